@@ -1,0 +1,100 @@
+import type { Span } from "./span.js";
+
+export const SECOND_MS = 1000;
+export const MINUTE_MS = 60 * SECOND_MS;
+export const HOUR_MS = 60 * MINUTE_MS;
+export const DAY_MS = 24 * HOUR_MS;
+
+const UNIT_MS: Readonly<Record<string, number>> = {
+  s: SECOND_MS,
+  m: MINUTE_MS,
+  h: HOUR_MS,
+  d: DAY_MS,
+  w: 7 * DAY_MS,
+};
+
+/** A duration, rounded down: `40s`, `45m`, `2h10m`, `2h`, `3d 4h`. */
+export function format(durationMs: number): string {
+  if (!Number.isFinite(durationMs)) return "unknown";
+  const ms = Math.max(0, durationMs);
+  if (ms < MINUTE_MS) return `${Math.floor(ms / SECOND_MS)}s`;
+  if (ms < DAY_MS) return formatHours(ms);
+  const hours = Math.floor((ms % DAY_MS) / HOUR_MS);
+  return `${Math.floor(ms / DAY_MS)}d${hours ? ` ${hours}h` : ""}`;
+}
+
+/** Like `format`, but never in days: 50 hours of work is a working week, which `2d 2h` hides. */
+export function formatHours(durationMs: number): string {
+  if (durationMs < MINUTE_MS) return format(durationMs);
+  const hours = Math.floor(durationMs / HOUR_MS);
+  const minutes = Math.floor((durationMs % HOUR_MS) / MINUTE_MS);
+  return `${hours ? `${hours}h` : ""}${minutes ? `${minutes}m` : ""}`;
+}
+
+/** Like `formatHours`, with the seconds kept below ten minutes, where most turns end: `1m40s`. */
+export function formatTurn(durationMs: number): string {
+  const seconds = Math.floor((durationMs % MINUTE_MS) / SECOND_MS);
+  const showsSeconds = durationMs >= MINUTE_MS && durationMs < 10 * MINUTE_MS && seconds > 0;
+  return `${formatHours(durationMs)}${showsSeconds ? `${seconds}s` : ""}`;
+}
+
+/** A range of time left, rounded up so that it never promises too early: `5-12m`, `40s-6m`. */
+export function formatWindow(minMs: number, maxMs: number): string {
+  const up = (ms: number): string => {
+    const step = ms < MINUTE_MS ? SECOND_MS : MINUTE_MS;
+    return formatHours(Math.ceil(ms / step) * step);
+  };
+  const [min, max] = [up(minMs), up(maxMs)];
+  if (min === max) return max;
+  const sharesUnit = /^\d+([smh])-\d+\1$/.test(`${min}-${max}`) || min === "0s";
+  return `${sharesUnit ? min.slice(0, -1) : min}-${max}`;
+}
+
+const AGO = {
+  en: { never: "never", now: "just now", past: (amount: string): string => `${amount} ago` },
+  es: { never: "nunca", now: "ahora mismo", past: (amount: string): string => `hace ${amount}` },
+};
+
+/** How long ago, in its largest unit: `3d ago`, `just now`, `never`. */
+export function ago(atMs: number | null, nowMs: number, locale: "en" | "es" = "en"): string {
+  const words = AGO[locale];
+  if (atMs === null || !(atMs > 0)) return words.never;
+  const passedMs = nowMs - atMs;
+  if (passedMs < MINUTE_MS) return words.now;
+  const step = passedMs < HOUR_MS ? MINUTE_MS : passedMs < DAY_MS ? HOUR_MS : DAY_MS;
+  return words.past(format(passedMs - (passedMs % step)));
+}
+
+/** Active time, calendar time, sessions and last activity, on one line. */
+export function line(span: Span, nowMs: number): string {
+  if (span.lastMs === null) return "no activity";
+  const times = `active ${format(span.activeMs)} · calendar ${format(span.wallMs)}`;
+  return `${times} · ${count(span.sessions, "session")} · last ${ago(span.lastMs, nowMs)}`;
+}
+
+/** `1 turn`, `1,204 turns`. */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${grouped(amount)} ${amount === 1 ? noun : plural}`;
+}
+
+export function grouped(amount: number): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
+
+const DURATION_PART =
+  /(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) */gy;
+
+/** Reads `90s`, `10m`, `1h30m` or `2 days`. Only zero needs no unit. */
+export function parseDuration(text: string): number | null {
+  const typed = text.trim().toLowerCase();
+  if (typed === "0") return 0;
+  const parts = [...typed.matchAll(DURATION_PART)];
+  if (!typed || parts.map(([whole]) => whole).join("") !== typed) return null;
+  return Math.round(
+    parts.reduce((ms, [, amount, unit = ""]) => ms + Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0), 0),
+  );
+}

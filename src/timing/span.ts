@@ -1,0 +1,95 @@
+/** One timestamped thing that a person (`user`), an agent (`assistant`) or anything else did. */
+export type Event = { role: string; atMs: number };
+
+/** The most that one gap may add, and the gap that starts a new session. */
+export type Caps = { workCapMs: number; waitCapMs: number; sessionGapMs: number };
+
+/** Active time against calendar time for some events. */
+export type Span = {
+  activeMs: number;
+  wallMs: number;
+  sessions: number;
+  messages: number;
+  firstMs: number | null;
+  lastMs: number | null;
+};
+
+/** The most that a gap of work adds: 30 minutes. */
+export const WORK_CAP_MS = 30 * 60_000;
+/** The most that a wait for the person adds: 5 minutes. */
+export const WAIT_CAP_MS = 5 * 60_000;
+/** A longer gap starts a new session: 45 minutes. */
+export const SESSION_GAP_MS = 45 * 60_000;
+
+export const DEFAULT_CAPS: Caps = { workCapMs: WORK_CAP_MS, waitCapMs: WAIT_CAP_MS, sessionGapMs: SESSION_GAP_MS };
+
+export const EMPTY_SPAN: Span = Object.freeze({
+  activeMs: 0,
+  wallMs: 0,
+  sessions: 0,
+  messages: 0,
+  firstMs: null,
+  lastMs: null,
+});
+
+export function withDefaults(caps: Partial<Caps> = {}): Caps {
+  const cap = (name: keyof Caps): number => {
+    const value = caps[name] ?? DEFAULT_CAPS[name];
+    if (!(value >= 0)) throw new RangeError(`${name} must be zero or more, not ${value}`);
+    return value;
+  };
+  return { workCapMs: cap("workCapMs"), waitCapMs: cap("waitCapMs"), sessionGapMs: cap("sessionGapMs") };
+}
+
+export function inTimeOrder<T extends Event>(events: readonly T[]): T[] {
+  return events.filter((event) => Number.isFinite(event.atMs) && event.atMs > 0).sort((a, b) => a.atMs - b.atMs);
+}
+
+export function isWait(from: Event, to: Event): boolean {
+  return from.role === "assistant" && to.role === "user";
+}
+
+/** What the gap between two neighbours adds to active time. */
+export function countedMs(from: Event, to: Event, caps: Caps): number {
+  return Math.min(to.atMs - from.atMs, isWait(from, to) ? caps.waitCapMs : caps.workCapMs);
+}
+
+export function startsSession(from: Event, to: Event, caps: Caps): boolean {
+  return to.atMs - from.atMs > caps.sessionGapMs;
+}
+
+/** The span of one chat's events, in any order. Events with no positive time are dropped. */
+export function compute(events: readonly Event[], caps?: Partial<Caps>): Span {
+  const limits = withDefaults(caps);
+  const ordered = inTimeOrder(events);
+  const first = ordered[0];
+  if (!first) return { ...EMPTY_SPAN };
+  let last = first;
+  let activeMs = 0;
+  let sessions = 1;
+  for (const event of ordered) {
+    activeMs += countedMs(last, event, limits);
+    if (startsSession(last, event, limits)) sessions++;
+    last = event;
+  }
+  const [firstMs, lastMs] = [first.atMs, last.atMs];
+  return { activeMs, wallMs: lastMs - firstMs, sessions, messages: ordered.length, firstMs, lastMs };
+}
+
+/** Adds two spans. Associative and commutative, with the empty span as identity. */
+export function merge(a: Span, b: Span): Span {
+  const firstMs = either(Math.min, a.firstMs, b.firstMs);
+  const lastMs = either(Math.max, a.lastMs, b.lastMs);
+  return {
+    activeMs: a.activeMs + b.activeMs,
+    wallMs: firstMs === null || lastMs === null ? 0 : lastMs - firstMs,
+    sessions: a.sessions + b.sessions,
+    messages: a.messages + b.messages,
+    firstMs,
+    lastMs,
+  };
+}
+
+function either(pick: (a: number, b: number) => number, a: number | null, b: number | null): number | null {
+  return a === null || b === null ? (a ?? b) : pick(a, b);
+}

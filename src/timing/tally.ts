@@ -1,0 +1,72 @@
+import { ascending } from "./quantiles.js";
+import type { Span } from "./span.js";
+import { holds, type Interval, type Stretch } from "./stretches.js";
+
+export type Totals = Span & {
+  readonly agentMs: number;
+  readonly humanMs: number;
+  /** The length of the union of the counted intervals: chats in parallel count once. */
+  readonly clockMs: number;
+  readonly chats: number;
+};
+
+/** Adds up stretches. Give it one chat after another, each in time order. */
+export class Tally {
+  private agentMs = 0;
+  private humanMs = 0;
+  private messages = 0;
+  private sessions = 0;
+  private chats = 0;
+  private firstMs = Infinity;
+  private lastMs = -Infinity;
+  private readonly startsMs: number[] = [];
+  private readonly endsMs: number[] = [];
+  private chat: unknown;
+  private session = -1;
+
+  /** Counts the part of a stretch that lies within an interval. */
+  add(chat: unknown, stretch: Stretch, within: Interval): void {
+    const startMs = Math.max(stretch.startMs, within.startMs);
+    const endMs = Math.min(stretch.endMs, within.endMs);
+    if (holds(within, stretch.startMs)) {
+      this.messages += stretch.messages;
+      this.firstMs = Math.min(this.firstMs, stretch.startMs);
+      this.lastMs = Math.max(this.lastMs, stretch.lastEventMs);
+    } else if (endMs <= startMs) return;
+    if (stretch.waiting) this.humanMs += endMs - startMs;
+    else this.agentMs += endMs - startMs;
+    if (chat !== this.chat) this.chats++;
+    if (chat !== this.chat || stretch.session !== this.session) this.sessions++;
+    this.chat = chat;
+    this.session = stretch.session;
+    if (this.endsMs.at(-1) === startMs) this.endsMs[this.endsMs.length - 1] = endMs;
+    else {
+      this.startsMs.push(startMs);
+      this.endsMs.push(endMs);
+    }
+  }
+
+  totals(): Totals {
+    const startsMs = ascending(this.startsMs);
+    const endsMs = ascending(this.endsMs);
+    // With starts and ends sorted apart, the union has a hole exactly where a start passes the previous end.
+    let clockMs = 0;
+    for (let index = 0; index < endsMs.length; index++) {
+      clockMs += (endsMs[index] ?? 0) - Math.max(startsMs[index] ?? 0, endsMs[index - 1] ?? -Infinity);
+    }
+    const { agentMs, humanMs, sessions, messages, chats } = this;
+    return {
+      activeMs: agentMs + humanMs,
+      agentMs,
+      humanMs,
+      clockMs,
+      // Where a gap is cut at an edge, calendar time reaches as far as the counted time does.
+      wallMs: (endsMs.at(-1) ?? 0) - (startsMs[0] ?? 0),
+      sessions,
+      messages,
+      chats,
+      firstMs: messages > 0 ? this.firstMs : null,
+      lastMs: messages > 0 ? this.lastMs : null,
+    };
+  }
+}

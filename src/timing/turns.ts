@@ -1,0 +1,255 @@
+import { type ChatEvent, type EventOf, type Opener, type TaskStatus, type TaskType, UNKNOWN_TIME } from "./events.js";
+
+export type Trigger = "prompt" | "answer" | "automatic";
+export type Outcome = "done" | "asked" | "interrupted" | "error" | "unfinished";
+
+/** From the moment the agent is handed control until it next needs the person. */
+export type Turn = {
+  opener: Opener;
+  trigger: Trigger;
+  outcome: Outcome;
+  startedAtMs: number;
+  endedAtMs: number;
+  /** In file order, without the opener. */
+  readonly events: ChatEvent[];
+  /** Background subagents that it launched, and whose results have not come back. */
+  readonly awaited: Set<number>;
+  /** The agent marked its start, and has not yet marked its end. */
+  marked: boolean;
+};
+
+/** Background work, from its launch. */
+export type Task = {
+  readonly start: EventOf<"task-started">;
+  readonly type: TaskType;
+  readonly turn: Turn;
+  end: { readonly atMs: number; readonly status: TaskStatus } | null;
+};
+
+export type Conversation = {
+  readonly turns: readonly Turn[];
+  readonly tasks: readonly Task[];
+  /** Prompts that never got a reply. They are no turns. */
+  readonly unanswered: readonly Turn[];
+  /** The last opener, while its reply may still come. */
+  readonly pending: Turn | null;
+};
+
+export function isFinished(turn: { readonly trigger: Trigger; readonly outcome: Outcome }): boolean {
+  return turn.trigger !== "automatic" && (turn.outcome === "done" || turn.outcome === "asked");
+}
+
+/** The one state machine: a chat's main events, in file order, become its turns. */
+export function buildTurns(events: readonly ChatEvent[]): Conversation {
+  const machine = new TurnMachine();
+  for (const event of events) machine.accept(event);
+  return machine;
+}
+
+const TRIGGERS = { prompt: "prompt", answer: "answer", wake: "automatic", begin: "automatic" } as const;
+
+/** A turn that has stopped in the middle of a step for longer than this is taken to have died there. */
+const LONGEST_PAUSE_MS = 5 * 60_000;
+
+class TurnMachine implements Conversation {
+  readonly turns: Turn[] = [];
+  readonly tasks: Task[] = [];
+  readonly unanswered: Turn[] = [];
+  pending: Turn | null = null;
+  private current: Turn | null = null;
+  private readonly running = new Map<number, Task>();
+  /** Subagents of the current turn that have ended, and whose wake-up is still to be delivered. */
+  private readonly undelivered = new Set<number>();
+  /** The current turn's last word was a reply, so the agent is not in the middle of a step. */
+  private resting = false;
+  /** A question was put inside the agent's own marks, so its answer is inside them too. */
+  private askedInMarks = false;
+
+  accept(event: ChatEvent): void {
+    if (event.kind === "task-ended") this.endTask(event);
+    else if (event.atMs === UNKNOWN_TIME || event.kind === "exit") return;
+    else if (event.kind === "begin") this.begin(event);
+    else if (event.kind === "prompt") this.prompt(event);
+    else if (event.kind === "answer") this.answer(event);
+    else if (event.kind === "wake") this.wake(event);
+    else if (event.kind === "local") this.handleLocally(event);
+    else if (event.kind === "interrupt") this.interrupt(event);
+    else if (event.kind === "end") this.end(event);
+    else if (event.kind === "task-started") this.startTask(event);
+    else if (event.kind === "result" || event.kind === "note" || event.kind === "blocked") this.continueWith(event);
+    else this.speak(event);
+  }
+
+  private begin(event: Opener): void {
+    if (this.current?.marked) this.current.marked = false;
+    this.open(event).marked = true;
+  }
+
+  private prompt(event: Opener): void {
+    if (this.pending?.marked && this.pending.trigger === "automatic") {
+      this.pending.trigger = "prompt";
+      this.pending.opener = event;
+    } else if ((this.pending ?? this.current)?.marked) this.continueWith(event);
+    else this.open(event);
+  }
+
+  private answer(event: Opener): void {
+    this.open(event).marked = this.askedInMarks;
+  }
+
+  private wake(event: Opener): void {
+    const turn = this.current;
+    if (this.pending) {
+      if (this.pending.marked) this.pending.opener = event;
+      if (!this.pending.opener.command) return;
+    }
+    const isOwnResult =
+      this.tasks.findLast(({ start }) => start.ref === event.ref && start.task === "subagent")?.turn === turn;
+    const isHeld = turn?.outcome === "unfinished" && (turn.marked || turn.awaited.size > 0 || this.isMidStep(event));
+    if (!turn || !(isHeld || (isOwnResult && turn.outcome === "done"))) {
+      this.open(event);
+      return;
+    }
+    this.pending = null;
+    this.deliver(turn);
+    this.resting = false;
+    extend(turn, event);
+  }
+
+  /** Some commands print something and then set the agent to work, so only one typed mid-step is dropped here. */
+  private handleLocally(event: ChatEvent): void {
+    if (!this.pending?.opener.command) return;
+    if (this.isMidStep(event)) this.pending = null;
+    else this.pending.events.push(event);
+  }
+
+  private isMidStep({ atMs }: ChatEvent): boolean {
+    return this.current?.outcome === "unfinished" && !this.resting && atMs - this.current.endedAtMs <= LONGEST_PAUSE_MS;
+  }
+
+  /** The agent's own output, which makes a turn of a pending opener. */
+  private speak(event: EventOf<"reply" | "call" | "question" | "error">): void {
+    const turn = this.confirm();
+    if (!turn) return;
+    if (event.kind === "error" && !this.resting && turn.outcome === "error") return;
+    // Calls sent together with a question do not take it back.
+    if (turn.outcome === "asked" && event.kind === "call") return;
+    extend(turn, event);
+    if (!this.resting) this.deliver(turn);
+    this.resting = event.kind === "reply";
+    if (event.kind === "question") {
+      this.askedInMarks ||= turn.marked;
+      this.close(turn, "asked");
+    } else if (event.kind === "error") turn.outcome = "error";
+    else turn.outcome = this.resting && !turn.marked && turn.awaited.size === 0 ? "done" : "unfinished";
+  }
+
+  private interrupt(event: ChatEvent): void {
+    if (this.pending && !this.pending.marked) {
+      this.pending.outcome = "interrupted";
+      extend(this.pending, event);
+      this.abandon();
+      return;
+    }
+    const turn = this.confirm();
+    if (!turn || turn.outcome === "asked" || turn.outcome === "interrupted") return;
+    extend(turn, event);
+    this.close(turn, "interrupted");
+  }
+
+  private end(event: ChatEvent): void {
+    if (!(this.pending ?? this.current)?.marked) return;
+    // Older Codex saves no error: a failed turn just ends with nothing said.
+    const saidNothing = this.pending?.trigger === "prompt";
+    const turn = this.confirm();
+    if (!turn) return;
+    extend(turn, event);
+    this.close(turn, saidNothing || turn.outcome === "error" ? "error" : "done");
+  }
+
+  private continueWith(event: ChatEvent): void {
+    const turn = this.pending ?? this.current;
+    if (!turn) return;
+    const stopped = turn.outcome !== "unfinished" && (turn.outcome !== "done" || event.kind !== "result");
+    if (stopped) return;
+    extend(turn, event);
+    if (event.kind === "result" && turn === this.current) {
+      turn.outcome = "unfinished";
+      this.resting = false;
+    }
+  }
+
+  private startTask(event: EventOf<"task-started">): void {
+    const turn = this.current;
+    if (!turn || this.running.has(event.ref)) return;
+    const task: Task = { start: event, type: event.task, turn, end: null };
+    this.tasks.push(task);
+    this.running.set(event.ref, task);
+    turn.events.push(event);
+    if (event.task === "subagent") turn.awaited.add(event.ref);
+  }
+
+  private endTask(event: EventOf<"task-ended">): void {
+    const task = this.running.get(event.ref);
+    if (!task) return;
+    this.running.delete(event.ref);
+    task.end = { atMs: event.atMs, status: event.status };
+    if (task.turn !== this.current || !task.turn.awaited.has(event.ref)) return;
+    // A lost task is reported on resume, long after its turn died.
+    if (event.status === "lost") this.current = null;
+    else {
+      this.undelivered.add(event.ref);
+      task.turn.events.push(event);
+    }
+  }
+
+  private deliver(turn: Turn): void {
+    for (const ref of this.undelivered) turn.awaited.delete(ref);
+    this.undelivered.clear();
+  }
+
+  private open(opener: Opener): Turn {
+    this.abandon();
+    this.pending = {
+      opener,
+      trigger: TRIGGERS[opener.kind],
+      outcome: "unfinished",
+      startedAtMs: opener.atMs,
+      endedAtMs: opener.atMs,
+      events: [],
+      awaited: new Set(),
+      marked: false,
+    };
+    return this.pending;
+  }
+
+  private abandon(): void {
+    if (this.pending?.trigger === "prompt" && !this.pending.opener.command) {
+      this.unanswered.push(this.pending);
+      this.current = null;
+    }
+    this.pending = null;
+  }
+
+  private confirm(): Turn | null {
+    if (this.pending) {
+      this.current = this.pending;
+      this.turns.push(this.pending);
+      this.pending = null;
+      this.resting = false;
+      this.askedInMarks = false;
+      this.undelivered.clear();
+    }
+    return this.current;
+  }
+
+  private close(turn: Turn, outcome: Outcome): void {
+    turn.outcome = outcome;
+    turn.marked = false;
+  }
+}
+
+function extend(turn: Turn, event: ChatEvent): void {
+  turn.events.push(event);
+  turn.endedAtMs = Math.max(turn.endedAtMs, event.atMs);
+}
