@@ -1,0 +1,5 @@
+import type { Migration } from "kysely";
+import * as store from "./0001-store.js";
+
+/** In order. They are imported, not found on disk, so that they travel inside the bundle. */
+export const MIGRATIONS: Record<string, Migration> = { "0001-store": store };

@@ -1,0 +1,27 @@
+/** A failure whose message is meant for the user: what is wrong, where, and what to do. Exits 1. */
+export class Failure extends Error {}
+
+/** A command line that cannot be carried out as typed. Exits 2. */
+export class UsageError extends Failure {}
+
+export function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}
+
+const CAUSES: Readonly<Record<string, string>> = {
+  EACCES: "permission denied",
+  EPERM: "permission denied",
+  EROFS: "the file system is read-only",
+  ENOSPC: "the disk is full",
+  EDQUOT: "the disk quota is used up",
+  ENOENT: "no such file or folder",
+  ENOTDIR: "a part of the path is not a folder",
+  EEXIST: "a file stands in its place",
+  EISDIR: "it is a folder",
+  ELOOP: "its symbolic links form a loop",
+};
+
+/** An error's cause in plain words. */
+export function causeOf(error: unknown): string {
+  return CAUSES[codeOf(error)] ?? (error instanceof Error ? error.message : String(error));
+}

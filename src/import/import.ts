@@ -1,0 +1,84 @@
+import { derive } from "../store/derive.js";
+import { fileStamps, filesAt, saveFiles } from "../store/files.js";
+import type { Db } from "../store/schema.js";
+import { writing } from "../store/statements.js";
+import { addThreads } from "../store/threads.js";
+import { sum } from "../timing/quantiles.js";
+import { discover, type Place, type Problem } from "./discover.js";
+import { readFiles } from "./pool.js";
+import { type ReadJob, type ReadResult, readerOf, stampOf, UNRECOGNISED } from "./read-file.js";
+
+export type ImportOptions = {
+  /** The built `worker.ts`. Without it, everything is read on this thread. */
+  readonly workerUrl?: URL;
+  readonly onProgress?: (doneBytes: number, totalBytes: number) => void;
+};
+
+/** What one run read. */
+export type Imported = {
+  files: number;
+  events: number;
+  turns: number;
+  skippedLines: number;
+  readonly chats: Set<string>;
+  readonly unrecognised: string[];
+  readonly problems: Problem[];
+};
+
+/** Fewer, larger transactions are quicker; this keeps each short enough that a hook never notices. */
+const EVENTS_PER_TRANSACTION = 10_000;
+
+/** Reads what is new in these places. A file's events, its offset and the derived rows are committed together. */
+export async function importPlaces(db: Db, places: readonly Place[], options: ImportOptions = {}): Promise<Imported> {
+  const { jobs, problems } = await plan(db, places);
+  const imported: Imported = {
+    files: 0,
+    events: 0,
+    turns: 0,
+    skippedLines: 0,
+    chats: new Set(),
+    unrecognised: [],
+    problems,
+  };
+  const totalBytes = sum(jobs.map(({ bytes }) => bytes));
+  let doneBytes = 0;
+  const unsaved: ReadResult[] = [];
+  for await (const results of readFiles(jobs, options.workerUrl)) {
+    for (const result of results) unsaved.push(result);
+    if (sum(unsaved.map(({ events }) => events)) >= EVENTS_PER_TRANSACTION) await save(db, unsaved.splice(0), imported);
+    doneBytes += sum(results.map(({ bytes }) => bytes));
+    options.onProgress?.(doneBytes, totalBytes);
+  }
+  if (unsaved.length > 0) await save(db, unsaved, imported);
+  return imported;
+}
+
+async function plan(db: Db, places: readonly Place[]): Promise<{ jobs: ReadJob[]; problems: Problem[] }> {
+  const { files, problems } = discover(places);
+  const fresh: string[] = [];
+  for (const { path, stamp, source, reader } of await fileStamps(db, [...files.keys()])) {
+    const stats = files.get(path);
+    if (!stats || reader !== readerOf(source)) continue;
+    if (stamp === stampOf(stats)) files.delete(path);
+    else fresh.push(path);
+  }
+  const known = new Map(fresh.length > 0 ? (await filesAt(db, fresh)).map((file) => [file.path, file]) : []);
+  return { jobs: [...files].map(([path, { size }]) => ({ path, bytes: size, known: known.get(path) })), problems };
+}
+
+async function save(db: Db, results: readonly ReadResult[], imported: Imported): Promise<void> {
+  const threads = results.flatMap((result) => result.threads);
+  const files = results.flatMap(({ file }) => file ?? []);
+  imported.turns += await writing(db, async () => {
+    await saveFiles(db, files);
+    return derive(db, await addThreads(db, threads));
+  });
+  for (const { chat } of threads) imported.chats.add(chat);
+  for (const { path, file, events, skippedLines, problem } of results) {
+    if (file?.source) imported.files++;
+    imported.events += events;
+    imported.skippedLines += skippedLines;
+    if (problem === UNRECOGNISED) imported.unrecognised.push(path);
+    else if (problem) imported.problems.push({ path, problem });
+  }
+}

@@ -1,0 +1,12 @@
+const MIB = 2 ** 20;
+
+/** A line with several pasted screenshots reaches about 30 MiB. */
+export const LONGEST_LINE_BYTES = 64 * MIB;
+
+/** The largest transcripts reported are under 1 GiB. */
+export const LARGEST_EXPANSION_BYTES = 2048 * MIB;
+
+export function describeBytes(bytes: number): string {
+  if (bytes < MIB) return `${Math.ceil(bytes / 1024)} KiB`;
+  return bytes < 1024 * MIB ? `${+(bytes / MIB).toFixed(1)} MiB` : `${+(bytes / MIB / 1024).toFixed(1)} GiB`;
+}

@@ -1,0 +1,135 @@
+import { amount, contentText, type Fields, fields, flag, name, parseJson, text } from "../fields.js";
+import { refOf } from "../hash.js";
+import { MAIN_THREAD } from "../source.js";
+import { callOf } from "../tools.js";
+import { promptTraits, replyTraits } from "../traits.js";
+import type { Rollout } from "./rollout.js";
+
+const MACHINE = /^\s*<(?:heartbeat|codex_delegation)\b/;
+/** The IDE and the desktop app put their context above what was typed. */
+const REQUEST_HEADING = "## My request for Codex:";
+/** A command's status stands in the first lines of its output. */
+const STATUS_CHARS = 200;
+
+/** An `event_msg`: what the client shows. */
+export function readEvent(event: Fields, rollout: Rollout): void {
+  // Migration invents these marks for old files, and stamps each end at the next turn's start.
+  const isInvented = text(event.turn_id).startsWith("rollout-");
+  switch (event.type) {
+    case "task_started":
+    case "turn_started":
+      if (!isInvented) rollout.beginTurn(event);
+      return;
+    case "task_complete":
+    case "turn_complete":
+      if (isInvented) return;
+      if (event.error) rollout.add({ kind: "error" }, "failed");
+      rollout.add({ kind: "end" }, "end");
+      return;
+    case "turn_aborted":
+      rollout.add({ kind: "interrupt" }, "end");
+      return;
+    case "error":
+      rollout.add({ kind: "error" }, `${rollout.atMs}`);
+      return;
+    case "user_message":
+      readPrompt(text(event.message), rollout);
+      return;
+    case "item_completed":
+      readCompleted(fields(event.item), rollout);
+      return;
+    case "thread_name_updated":
+      rollout.thread.facts.title = name(event.thread_name);
+      return;
+  }
+}
+
+function readCompleted(item: Fields, rollout: Rollout): void {
+  if (item.type === "UserMessage") readPrompt(contentText(item.content), rollout);
+  // A command that was still running when Codex exited is reported so, after its turn's end.
+  if (item.type === "CommandExecution" && item.exit_code === -1) {
+    const ref = refOf(item.id);
+    rollout.add({ kind: "task-ended", status: "killed" }, text(item.id), ref);
+  }
+}
+
+function readPrompt(message: string, rollout: Rollout): void {
+  if (rollout.thread.name !== MAIN_THREAD) {
+    rollout.add({ kind: "note" });
+    return;
+  }
+  if (MACHINE.test(message)) {
+    rollout.add({ kind: "wake", ...rollout.opening });
+    return;
+  }
+  const said = message.split(REQUEST_HEADING).at(-1) ?? "";
+  const approvesPlan = flag(/^\s*(?:PLEASE IMPLEMENT THIS PLAN|Implement the plan)/.test(said));
+  rollout.add({ kind: "prompt", ...rollout.opening, traits: promptTraits(said), approvesPlan });
+}
+
+/** A `response_item`: what the model saw or said. Its user messages repeat an event, or are injected. */
+export function readItem(item: Fields, rollout: Rollout): void {
+  const { model } = rollout;
+  switch (item.type) {
+    case "message": {
+      if (item.role !== "assistant") return;
+      const more = flag(item.phase === "commentary");
+      const traits = more || rollout.thread.name !== MAIN_THREAD ? undefined : replyTraits(contentText(item.content));
+      rollout.add({ kind: "reply", model, traits, more });
+      return;
+    }
+    case "reasoning":
+      rollout.add({ kind: "reply", model, more: true });
+      return;
+    case "web_search_call":
+      rollout.add(callOf("web_search", {}, model));
+      return;
+    case "local_shell_call":
+      rollout.add(callOf("shell", fields(item.action), model), callId(item), refOf(item.call_id));
+      return;
+    case "function_call":
+    case "custom_tool_call":
+      readCall(item, rollout);
+      return;
+    case "function_call_output":
+    case "custom_tool_call_output":
+      readOutput(item, rollout);
+      return;
+  }
+}
+
+/** Publishers of transcripts sometimes blank an id, and then it tells no two calls apart. */
+function callId(item: Fields): string | undefined {
+  return item.call_id === "REDACTED" ? undefined : name(item.call_id);
+}
+
+function readCall(item: Fields, rollout: Rollout): void {
+  const [tool, ref, { model, memory }] = [name(item.name) ?? "unknown", refOf(item.call_id), rollout];
+  if (tool === "request_user_input") {
+    memory.question = ref;
+    rollout.add({ kind: "question", tool, model }, callId(item), ref);
+    return;
+  }
+  const input = fields(parseJson(text(item.arguments) || "{}"));
+  // Code mode wraps the same tools in a script.
+  const script = tool === "exec" ? text(item.input).slice(0, 1000) : "";
+  const [, inner, command] = /\btools\.(\w+)\((?:[^)]*?\bcmd"?: *["'`]([^\n]*))?/.exec(script) ?? [];
+  const call = inner ? { ...callOf(inner, { command }, model), tool } : callOf(tool, input, model);
+  rollout.add(call, callId(item), ref);
+  memory.polled = tool === "write_stdin" ? amount(input.session_id) : undefined;
+}
+
+function readOutput(item: Fields, rollout: Rollout): void {
+  const [ref, id, { memory }] = [refOf(item.call_id), callId(item), rollout];
+  if (memory.question === ref) {
+    memory.question = undefined;
+    if (text(item.output).startsWith("aborted by user")) return;
+    rollout.add({ kind: "answer", ...rollout.opening, traits: promptTraits(text(item.output)) }, id, ref);
+    return;
+  }
+  const status = text(item.output).slice(0, STATUS_CHARS);
+  rollout.add({ kind: "result", failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)) }, id, ref);
+  if (memory.polled === undefined && status.includes("Process running with session ID")) {
+    rollout.add({ kind: "task-started", task: "shell" }, id, ref);
+  }
+}

@@ -1,0 +1,60 @@
+import type { Happening, Opening } from "../../timing/events.js";
+import { amount, type Fields, flag, name, text } from "../fields.js";
+import { keyOf } from "../hash.js";
+import type { Memory, Reading, Thread } from "../source.js";
+
+/** `started_at` is in whole seconds, so a turn's own start can seem a little early. */
+const CLOCK_SLACK_MS = 2000;
+
+/** A rollout at one record. It gives events the keys that survive a fork's restamping and a migration. */
+export class Rollout {
+  readonly memory: Memory;
+  readonly thread: Thread;
+
+  constructor(
+    file: Reading,
+    readonly atMs: number,
+  ) {
+    this.memory = file.memory;
+    this.thread = file.thread(text(file.memory.chat), text(file.memory.thread));
+  }
+
+  get model(): string | undefined {
+    return name(this.memory.model);
+  }
+
+  get opening(): Opening {
+    const { mode, effort, branch, headless } = this.memory;
+    return { mode: name(mode), effort: name(effort), branch: name(branch), headless: flag(headless) };
+  }
+
+  beginTurn(started: Fields): void {
+    const id = text(started.turn_id);
+    const startedAtMs = uuidTimeMs(id) ?? (amount(started.started_at) ?? Infinity) * 1000;
+    const predatesFile = startedAtMs < (amount(this.memory.createdAtMs) ?? 0) - CLOCK_SLACK_MS;
+    // A copy that kept its times is matched by key. One stamped with the fork's time says nothing true.
+    this.memory.copying = Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS;
+    this.memory.turn = id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`;
+    this.memory.step = 0;
+    this.add({ kind: "begin", ...this.opening }, "begin");
+  }
+
+  /** `id` tells the event from the others of its turn. With none, its place in the turn does. */
+  add(happening: Happening, id?: string, ref = 0): void {
+    const { memory, atMs } = this;
+    if (memory.copying) return;
+    let place = id;
+    if (place === undefined) {
+      if (memory.turn === undefined && memory.stepAtMs !== atMs) memory.step = 0;
+      memory.stepAtMs = atMs;
+      memory.step = (amount(memory.step) ?? 0) + 1;
+      place = String(memory.step);
+    }
+    this.thread.add(keyOf(`${memory.turn ?? `${memory.id} ${atMs}`} ${happening.kind} ${place}`), atMs, happening, ref);
+  }
+}
+
+/** A version 7 UUID begins with the time at which it was made. */
+function uuidTimeMs(id: string): number | undefined {
+  return /^[\da-f]{8}-[\da-f]{4}-7/.test(id) ? Number.parseInt(id.slice(0, 8) + id.slice(9, 13), 16) : undefined;
+}

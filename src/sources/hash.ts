@@ -1,0 +1,31 @@
+/** The hashes here are stored, so they must never change. */
+
+/** A 48-bit key: two 32-bit multiplicative hashes, mixed. It fits a JSON number exactly. */
+export function keyOf(id: string, salt = 0): number {
+  let low = 0x811c9dc5 ^ salt;
+  let high = 0x9e3779b9;
+  for (let index = 0; index < id.length; index++) {
+    const code = id.charCodeAt(index);
+    low = Math.imul(low ^ code, 0x01000193);
+    high = Math.imul(high ^ code, 0x5bd1e995) ^ (high >>> 15);
+  }
+  return (mix(high ^ mix(low)) >>> 16) * 2 ** 32 + (mix(low ^ high) >>> 0);
+}
+
+/** Pairs events inside one chat, where 24 bits are plenty. 0 stands for no id. */
+export function refOf(id: unknown): number {
+  return typeof id === "string" && id !== "" ? (keyOf(id) % 2 ** 24) + 1 : 0;
+}
+
+/** So few that many words share each one: a bucket can hint at a word, and cannot name it. */
+export const WORD_BUCKETS = 4096;
+
+export function bucketOf(word: string): number {
+  return keyOf(word) % WORD_BUCKETS;
+}
+
+function mix(value: number): number {
+  const once = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
+  const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);
+  return twice ^ (twice >>> 16);
+}

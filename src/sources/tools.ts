@@ -1,0 +1,55 @@
+import type { Activity, Call } from "../timing/events.js";
+import { type Fields, fields, list, text } from "./fields.js";
+import { bucketOf } from "./hash.js";
+import { shellActivity, shellProgram, sleepSeconds } from "./shell.js";
+
+/** Every agent's tool names, in lower case without underscores. */
+const TOOLS: Readonly<Partial<Record<Activity | "shell", string>>> = {
+  shell: "bash powershell shell shellcommand execcommand localshell runshellcommand runcommand",
+  read: "read readfile readmanyfiles view viewfile viewimage notebookread webfetch fetch readurlcontent",
+  search:
+    "grep glob ls list find listdir listdirectory grepsearch searchfilecontent findbyname codebasesearch " +
+    "websearch googlewebsearch searchweb codesearch lsp rg",
+  plan: "todowrite taskcreate updateplan writetodos updatetodo enterplanmode",
+  edit:
+    "edit multiedit write create notebookedit applypatch patch replace writefile strreplace " +
+    "writetofile replacefilecontent multireplacefilecontent",
+  delegate: "agent task workflow spawnagent invokesubagent invokeagent",
+  wait: "taskoutput bashoutput monitor schedulewakeup waitagent readagent sleep",
+};
+
+const KINDS = new Map(
+  Object.entries(TOOLS).flatMap(([kind, names]) => names.split(" ").map((tool) => [tool, kind as Activity | "shell"])),
+);
+
+/** What is kept of a tool call: its name and purpose, and nothing of its input. */
+export function callOf(tool: string, input: Fields, model: string | undefined): Call {
+  const plainName = tool.toLowerCase().replaceAll("_", "");
+  const kind = KINDS.get(plainName) ?? "other";
+  if (kind === "shell") {
+    const command = commandOf(input.command ?? input.cmd ?? input.CommandLine);
+    const program = bucketOf(shellProgram(command));
+    return { kind: "call", tool, activity: shellActivity(command), model, program, sleepS: sleepSeconds(command) };
+  }
+  const call = { kind: "call", tool, activity: kind, model } as const;
+  if (plainName === "taskcreate") return { ...call, todoChange: 1 };
+  if (plainName === "taskupdate" && isClosed(input)) return { ...call, todoChange: -1 };
+  const items = input.todos ?? input.plan;
+  if (kind !== "plan" || !Array.isArray(items)) return call;
+  // Ticking an item off is bookkeeping. Only a fresh list is planning.
+  const todos = items.filter((item) => !isClosed(fields(item))).length;
+  return { ...call, activity: todos === items.length ? "plan" : "other", todos };
+}
+
+function isClosed({ status }: Fields): boolean {
+  return status === "completed" || status === "cancelled" || status === "deleted";
+}
+
+/** What follows is a here-document or a script, which says little of the command's purpose. */
+const LONGEST_COMMAND = 600;
+
+function commandOf(command: unknown): string {
+  const words = list(command).map(text);
+  const whole = /^-l?c$/.test(words[1] ?? "") ? words.slice(2).join(" ") : words.join(" ") || text(command);
+  return whole.slice(0, LONGEST_COMMAND);
+}

@@ -1,0 +1,110 @@
+import { refOf } from "../sources/hash.js";
+import { MAIN_THREAD } from "../sources/source.js";
+import { type ChatEvent, isOpener } from "../timing/events.js";
+import { ascending } from "../timing/quantiles.js";
+import { followSubagents, type Mark, marksOf } from "../timing/roles.js";
+import { buildTurns, type Conversation } from "../timing/turns.js";
+import { unpackEvents } from "./packing.js";
+import type { Db, ThreadRow } from "./schema.js";
+import { anyOf } from "./statements.js";
+import { threadsByChat } from "./threads.js";
+
+/** A chat's threads, unpacked. */
+export type RawChat = {
+  readonly id: string;
+  readonly source: string;
+  readonly project: string | null;
+  readonly title: string | null;
+  readonly fork: boolean;
+  readonly main: readonly ChatEvent[];
+  readonly subagents: ReadonlyMap<string, readonly ChatEvent[]>;
+};
+
+/** A chat with what it repeats of others taken out, and its turns built. */
+export type Chat = RawChat & Conversation & { marks(): Mark[] };
+
+/** Null while the store holds only subagents of the chat. */
+export function unpackChat(id: string, threads: readonly ThreadRow[]): RawChat | null {
+  const spine = threads.find(({ name }) => name === MAIN_THREAD);
+  if (!spine) return null;
+  const subagents = threads.filter((thread) => thread !== spine);
+  return {
+    id,
+    source: spine.source,
+    project: spine.project,
+    title: spine.title,
+    fork: spine.fork === 1,
+    main: unpackEvents(spine.events),
+    subagents: new Map(subagents.map(({ name, events }) => [name, unpackEvents(events)])),
+  };
+}
+
+export async function rawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
+  const chats = new Map<string, RawChat>();
+  for (const [id, threads] of await threadsByChat(db, ids)) {
+    const chat = unpackChat(id, threads);
+    if (chat) chats.set(id, chat);
+  }
+  return chats;
+}
+
+export function assemble(raw: RawChat, owners: readonly RawChat[]): Chat {
+  const main = owners.length > 0 ? withoutInherited(raw.main, owners) : raw.main;
+  const { turns, tasks, unanswered, pending } = buildTurns(main);
+  const timesMsByTask = new Map<number, number[]>();
+  if (raw.subagents.size > 0) {
+    // A side question's file replays records of its parent.
+    const seen = new Set(raw.main.map(({ key }) => key));
+    for (const [name, events] of raw.subagents) {
+      const own = events.filter(({ key }) => !seen.has(key) && seen.add(key));
+      timesMsByTask.set(
+        refOf(name),
+        own.map(({ atMs }) => atMs),
+      );
+    }
+    followSubagents({ turns, tasks, unanswered, pending }, timesMsByTask);
+  }
+  const marks = (): Mark[] => marksOf(turns, ascending([...timesMsByTask.values()].flat()));
+  return { ...raw, main, turns, tasks, unanswered, pending, marks };
+}
+
+function withoutInherited(events: readonly ChatEvent[], owners: readonly RawChat[]): ChatEvent[] {
+  const inherited = new Set(owners.flatMap((owner) => owner.main.map(({ key }) => key)));
+  const own: ChatEvent[] = [];
+  let isOpen = false;
+  for (const event of events) {
+    if (inherited.has(event.key)) {
+      if (isOpener(event)) isOpen = false;
+      continue;
+    }
+    // A chat that is forked in the middle of a turn works on, with nobody having asked it to.
+    const resumes: boolean = !isOpen && (event.kind === "reply" || event.kind === "call");
+    if (resumes) own.push({ key: event.key, atMs: event.atMs, ref: 0, kind: "wake" });
+    isOpen ||= resumes || isOpener(event);
+    own.push(event);
+  }
+  return own;
+}
+
+/** Bounds the events held in memory at once. */
+export const CHATS_PER_BATCH = 50;
+
+/** The chats with these ids, in the order given, from their events. */
+export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator<Chat> {
+  for (let at = 0; at < ids.length; at += CHATS_PER_BATCH) {
+    const batch = ids.slice(at, at + CHATS_PER_BATCH);
+    const rows = await db.selectFrom("chats").select(["id", "inherits"]).where("id", "in", anyOf(batch)).execute();
+    const ownerIds = new Map(rows.map(({ id, inherits }): [string, string[]] => [id, JSON.parse(inherits ?? "[]")]));
+    const raw = await rawChats(db, new Set([...batch, ...[...ownerIds.values()].flat()]));
+    for (const id of batch) {
+      const chat = raw.get(id);
+      const owners = ownerIds.get(id)?.flatMap((owner) => raw.get(owner) ?? []);
+      if (chat) yield assemble(chat, owners ?? []);
+    }
+  }
+}
+
+export async function loadChat(db: Db, id: string): Promise<Chat | null> {
+  for await (const chat of loadChats(db, [id])) return chat;
+  return null;
+}

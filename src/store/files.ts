@@ -1,0 +1,30 @@
+import type { Db, FileRow } from "./schema.js";
+import { anyOf, put } from "./statements.js";
+
+export type FileStamp = Pick<FileRow, "path" | "stamp" | "source" | "reader">;
+
+/** Enough of each known file to tell whether it must be read again. */
+export function fileStamps(db: Db, paths: readonly string[]): Promise<FileStamp[]> {
+  const columns = ["path", "stamp", "source", "reader"] as const;
+  return db.selectFrom("files").select(columns).where("path", "in", anyOf(paths)).execute();
+}
+
+export function filesAt(db: Db, paths: readonly string[]): Promise<FileRow[]> {
+  return db.selectFrom("files").selectAll().where("path", "in", anyOf(paths)).execute();
+}
+
+export function saveFiles(db: Db, files: readonly FileRow[]): Promise<void> {
+  return put(db, "files", files);
+}
+
+export async function rememberedFolders(db: Db): Promise<string[]> {
+  return (await db.selectFrom("folders").select("path").execute()).map(({ path }) => path);
+}
+
+export function rememberFolders(db: Db, paths: readonly string[]): Promise<void> {
+  return put(
+    db,
+    "folders",
+    paths.map((path) => ({ path })),
+  );
+}

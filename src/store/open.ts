@@ -1,0 +1,130 @@
+import { closeSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import Database from "better-sqlite3";
+import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
+import { MIGRATIONS } from "../../migrations/index.js";
+import { causeOf, codeOf, Failure } from "../errors.js";
+import type { Db, Schema } from "./schema.js";
+import { writing } from "./statements.js";
+
+export const STORE_FILE = "nem.db";
+export const IN_MEMORY = ":memory:";
+
+/** Longer than any other nem holds the write lock. */
+const PATIENCE_MS = 60_000;
+
+export function storePath(dataFolder: string): string {
+  return join(dataFolder, STORE_FILE);
+}
+
+/** Opens the store, creating or migrating it as needed. */
+export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db> {
+  let db: Db | undefined;
+  try {
+    if (path !== IN_MEMORY) createPrivately(path);
+    db = connect(new Database(path, { timeout: patienceMs }));
+    const isCurrent = (await missingMigrations(db, path)).length === 0;
+    // In WAL mode a power cut can then lose the last commit, which the next import reads again, and no more.
+    await sql`pragma synchronous = normal`.execute(db);
+    if (!isCurrent) await migrate(db, path, patienceMs);
+    return db;
+  } catch (error) {
+    await db?.destroy();
+    throw (
+      explainStoreError(error, path) ?? new Failure(`cannot open the store ${path}: ${causeOf(error)}. ${ELSEWHERE}`)
+    );
+  }
+}
+
+export function connect(database: Database.Database): Db {
+  return new Kysely<Schema>({ dialect: new SqliteDialect({ database }) });
+}
+
+/** SQLite gives its side files the permissions of the store. */
+function createPrivately(path: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  try {
+    closeSync(openSync(path, "wx", 0o600));
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
+/** Refuses, before anything is written, a file that is not a store or that a newer nem has migrated. */
+export async function missingMigrations(db: Db, path: string): Promise<string[]> {
+  const tables = (await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db)).rows;
+  if (tables.length === 0) return Object.keys(MIGRATIONS);
+  if (!tables.some(({ name }) => name === "kysely_migration")) {
+    throw new Failure(`${path} is a database, but not a nem store. It was left untouched.`);
+  }
+  const applied = (await sql<{ name: string }>`select name from kysely_migration`.execute(db)).rows;
+  if (applied.some(({ name }) => !Object.hasOwn(MIGRATIONS, name))) {
+    throw new Failure(`${path} was written by a newer nem, and was left untouched. Upgrade nem to read it.`);
+  }
+  return Object.keys(MIGRATIONS).filter((migration) => !applied.some(({ name }) => name === migration));
+}
+
+async function migrate(db: Db, path: string, patienceMs: number): Promise<void> {
+  await useWriteAheadLog(db, patienceMs);
+  // Kysely runs SQLite migrations outside a transaction, where a kill would leave half of one.
+  await writing(db, async () => {
+    const missing = await missingMigrations(db, path);
+    if (missing.length > 0 && missing.length < Object.keys(MIGRATIONS).length) backUp(path, `before-${missing[0]}`);
+    const { error } = await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateToLatest();
+    if (error) throw error;
+  });
+}
+
+/** When several processes switch a new store at once, SQLite fails all but one at once and does not wait. */
+async function useWriteAheadLog(db: Db, patienceMs: number): Promise<void> {
+  const pauseMs = 10;
+  for (let waitedMs = 0; ; waitedMs += pauseMs) {
+    try {
+      await sql`pragma journal_mode = wal`.execute(db);
+      return;
+    } catch (error) {
+      if (!codeOf(error).startsWith("SQLITE_BUSY") || waitedMs >= patienceMs) throw error;
+      await new Promise((resume) => setTimeout(resume, pauseMs));
+    }
+  }
+}
+
+/** Copies through a second connection, because the first holds the write lock in a transaction. */
+function backUp(path: string, label: string): void {
+  const draft = `${path}.${label}.tmp`;
+  const original = new Database(path, { readonly: true });
+  try {
+    rmSync(draft, { force: true });
+    createPrivately(draft);
+    original.prepare("vacuum into ?").run(draft);
+    renameSync(draft, `${path}.${label}.bak`);
+  } finally {
+    original.close();
+  }
+}
+
+const ELSEWHERE = "Mend that, or set NEM_HOME to a folder that you can write to.";
+
+/** Turns SQLite's own errors into the cause and the way out. */
+export function explainStoreError(error: unknown, path: string): Failure | undefined {
+  if (error instanceof Failure) return error;
+  const code = codeOf(error);
+  if (/^SQLITE_(?:CORRUPT|NOTADB)/.test(code)) {
+    return new Failure(
+      `the store ${path} is damaged (${causeOf(error)}), and was left as it is. Restore it from a backup, ` +
+        "or move it aside: nem then starts a new one from the transcripts that are still on disk.",
+    );
+  }
+  if (/^SQLITE_(?:FULL|IOERR)/.test(code)) {
+    return new Failure(
+      `cannot write the store ${path}: the disk is full or failing. Nothing was lost. Free some space.`,
+    );
+  }
+  if (/^SQLITE_(?:READONLY|CANTOPEN|PERM)/.test(code)) {
+    return new Failure(`cannot write the store ${path}: it or its folder is read-only. ${ELSEWHERE}`);
+  }
+  if (code.startsWith("SQLITE_BUSY")) {
+    return new Failure(`another program is keeping the store ${path} locked. Close it, and try again.`);
+  }
+  return undefined;
+}

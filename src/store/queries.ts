@@ -1,0 +1,76 @@
+import type { SelectQueryBuilder } from "kysely";
+import { keyOf } from "../sources/hash.js";
+import { PHASES, type PhaseEntry } from "../timing/phases.js";
+import type { Interval, Stretch } from "../timing/stretches.js";
+import { unpackStretches } from "./packing.js";
+import type { ChatRow, Db, EtaRow, Schema, TurnRow } from "./schema.js";
+import { anyOf, put } from "./statements.js";
+
+export type ChatSummary = Pick<ChatRow, "id" | "source" | "project" | "title" | "first_ms" | "last_ms" | "seen_ms">;
+
+export function listChats(db: Db): Promise<ChatSummary[]> {
+  return db
+    .selectFrom("chats")
+    .select(["id", "source", "project", "title", "first_ms", "last_ms", "seen_ms"])
+    .orderBy("first_ms")
+    .orderBy("id")
+    .execute();
+}
+
+export async function rollUps(db: Db, chats: readonly string[]): Promise<Map<string, Stretch[]>> {
+  const rows = await db.selectFrom("chats").select(["id", "stretches"]).where("id", "in", anyOf(chats)).execute();
+  return new Map(rows.map(({ id, stretches }) => [id, unpackStretches(stretches)]));
+}
+
+function turnsIn(db: Db, chats: readonly string[]): SelectQueryBuilder<Schema, "turns", object> {
+  return db.selectFrom("turns").where("chat", "in", anyOf(chats)).orderBy("chat").orderBy("ordinal");
+}
+
+/** The named columns of these chats' turns, by chat and in order. */
+export async function turnsByChat<Column extends keyof TurnRow>(
+  db: Db,
+  chats: readonly string[],
+  columns: readonly Column[],
+): Promise<Map<string, Pick<TurnRow, Column>[]>> {
+  const rows = await turnsIn(db, chats)
+    .select(["chat", ...columns])
+    .$castTo<Pick<TurnRow, Column | "chat">>()
+    .execute();
+  const byChat = new Map(chats.map((chat): [string, Pick<TurnRow, Column>[]] => [chat, []]));
+  for (const row of rows) byChat.get(row.chat)?.push(row);
+  return byChat;
+}
+
+/** These chats' turns that start in a range, oldest first. */
+export function streamTurns(db: Db, chats: readonly string[], range: Interval): AsyncIterable<TurnRow> {
+  return turnsIn(db, chats)
+    .selectAll()
+    .where("started_at_ms", ">=", range.startMs)
+    .where("started_at_ms", "<", range.endMs)
+    .clearOrderBy()
+    .orderBy("started_at_ms")
+    .orderBy("chat")
+    .stream();
+}
+
+/** When a stored turn first entered each of its phases, in that order. */
+export function phaseEntries(turn: Pick<TurnRow, "phases" | "started_at_ms">): PhaseEntry[] {
+  const offsetsMs: Record<string, number> = JSON.parse(turn.phases);
+  return Object.entries(offsetsMs).flatMap(([name, offsetMs]) =>
+    PHASES.filter((phase) => phase === name).map((phase) => ({ phase, atMs: turn.started_at_ms + offsetMs })),
+  );
+}
+
+export function logEta(db: Db, eta: Omit<EtaRow, "key">): Promise<void> {
+  return put(db, "etas", [{ key: keyOf(JSON.stringify(eta)), ...eta }]);
+}
+
+export function etasWritten(db: Db, range: Interval): Promise<EtaRow[]> {
+  return db
+    .selectFrom("etas")
+    .selectAll()
+    .where("written_at_ms", ">=", range.startMs)
+    .where("written_at_ms", "<", range.endMs)
+    .orderBy("written_at_ms")
+    .execute();
+}

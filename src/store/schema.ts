@@ -1,0 +1,91 @@
+import type { Kysely } from "kysely";
+import type { Phase } from "../timing/phases.js";
+import type { Outcome, Trigger } from "../timing/turns.js";
+
+export type Db = Kysely<Schema>;
+
+export type Schema = {
+  // The permanent record.
+  threads: ThreadRow;
+  etas: EtaRow;
+  folders: { path: string };
+  // How far each file has been read.
+  files: FileRow;
+  // Derived from the threads, and rebuilt when the rules change.
+  /** Which chats hold each turn's opening event. Chats that share one are forks of each other. */
+  openers: { key: number; chat: string };
+  chats: ChatRow;
+  turns: TurnRow;
+  notes: { name: string; value: string };
+};
+
+export type ThreadRow = {
+  chat: string;
+  name: string;
+  source: string;
+  /** The repository's path, worked out while the working directory could still be looked at. */
+  project: string | null;
+  title: string | null;
+  fork: 0 | 1;
+  /** See `packing.ts`. */
+  events: string;
+};
+
+export type EtaRow = {
+  /** A hash of the rest, so that merging stores logs each write once. */
+  key: number;
+  file: string;
+  written_at_ms: number;
+  chat: string | null;
+  project: string | null;
+  state: string;
+  phase: Phase;
+  min_ms: number | null;
+  max_ms: number | null;
+  basis: string | null;
+};
+
+export type FileRow = {
+  path: string;
+  /** Inode, size and modification time when it was last read. */
+  stamp: string;
+  source: string | null;
+  /** The versions of the readers that saw it. */
+  reader: string;
+  /** JSON: where to go on reading. */
+  cursor: string | null;
+  problem: string | null;
+  skipped_lines: number;
+};
+
+export type ChatRow = {
+  id: string;
+  source: string;
+  project: string | null;
+  title: string | null;
+  /** JSON: the chats that own the history which this one repeats. */
+  inherits: string | null;
+  /** The first and last counted event. */
+  first_ms: number | null;
+  last_ms: number | null;
+  /** The last event of any kind. */
+  seen_ms: number | null;
+  /** The roll-up under the default caps. See `packing.ts`. */
+  stretches: Buffer;
+};
+
+export type TurnRow = {
+  chat: string;
+  ordinal: number;
+  started_at_ms: number;
+  ended_at_ms: number;
+  trigger: Trigger;
+  outcome: Outcome;
+  finished: 0 | 1;
+  model: string | null;
+  branch: string | null;
+  tool_calls: number;
+  blocked_ms: number | null;
+  /** JSON: for each phase, how long after the start the turn first entered it. */
+  phases: string;
+};

@@ -1,0 +1,54 @@
+import { type InsertObject, type RawBuilder, sql } from "kysely";
+import type { Db, Schema } from "./schema.js";
+
+/** Takes the write lock at once, so that a busy store means a wait and never a failed upgrade from reading. */
+export function writing<T>(db: Db, work: () => Promise<T>): Promise<T> {
+  return within(db, sql`begin immediate`, work);
+}
+
+/** Every query of `work` sees the store at one moment, whatever other processes import meanwhile. */
+export function reading<T>(db: Db, work: () => Promise<T>): Promise<T> {
+  return within(db, sql`begin`, work);
+}
+
+async function within<T>(db: Db, begin: RawBuilder<unknown>, work: () => Promise<T>): Promise<T> {
+  await begin.execute(db);
+  try {
+    const result = await work();
+    await sql`commit`.execute(db);
+    return result;
+  } catch (error) {
+    // After a full disk, SQLite has rolled back by itself.
+    await sql`rollback`.execute(db).catch(() => undefined);
+    throw error;
+  }
+}
+
+/** The right side of `in`, for any number of values. */
+export function anyOf<T extends string | number>(values: Iterable<T>): RawBuilder<T> {
+  return sql<T>`(select value from json_each(${JSON.stringify([...values])}))`;
+}
+
+/** Keeps a statement well under SQLite's limit of 32,766 parameters. */
+const ROWS_PER_STATEMENT = 500;
+
+export async function put<Table extends keyof Schema>(
+  db: Db,
+  table: Table,
+  rows: readonly InsertObject<Schema, Table>[],
+): Promise<void> {
+  for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) {
+    await db
+      .replaceInto(table)
+      .values(rows.slice(at, at + ROWS_PER_STATEMENT))
+      .execute();
+  }
+}
+
+export async function getNote(db: Db, name: string): Promise<string | undefined> {
+  return (await db.selectFrom("notes").select("value").where("name", "=", name).executeTakeFirst())?.value;
+}
+
+export function setNote(db: Db, name: string, value: string): Promise<void> {
+  return put(db, "notes", [{ name, value }]);
+}
