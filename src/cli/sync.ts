@@ -1,0 +1,66 @@
+import type { Config } from "../config.js";
+import { defaultPlaces, namedPlace, type Place } from "../import/discover.js";
+import { type Imported, importPlaces } from "../import/import.js";
+import { describeBytes } from "../import/limits.js";
+import { UNRECOGNISED } from "../import/read-file.js";
+import { bar } from "../render/charts.js";
+import { printable } from "../render/text.js";
+import { refreshDerived } from "../store/derive.js";
+import { rememberedFolders } from "../store/files.js";
+import { openDb, storePath } from "../store/open.js";
+import type { Db } from "../store/schema.js";
+import type { Context } from "./context.js";
+
+export async function withDb<T>(path: string, work: (db: Db) => Promise<T>): Promise<T> {
+  const db = await openDb(path);
+  try {
+    await refreshDerived(db);
+    return await work(db);
+  } finally {
+    await db.destroy();
+  }
+}
+
+export function withStore<T>(context: Context, work: (db: Db) => Promise<T>): Promise<T> {
+  return withDb(storePath(context.dataFolder), work);
+}
+
+/** Every agent's default place, and the folders that the user has imported. */
+export async function usualPlaces(db: Db, context: Context): Promise<Place[]> {
+  return [...defaultPlaces(context), ...(await rememberedFolders(db)).map(namedPlace)];
+}
+
+const MOST_NAMED = 10;
+const BAR_WIDTH = 30;
+/** Anything less is over before it can be read. */
+const PROGRESS_FROM_BYTES = 20 * 2 ** 20;
+
+/** Imports, with progress on a terminal, and names what could not be read. */
+export async function sync(db: Db, context: Context, _config: Config, places: readonly Place[]): Promise<Imported> {
+  const showProgress = (doneBytes: number, totalBytes: number): void => {
+    if (!process.stderr.isTTY || totalBytes < PROGRESS_FROM_BYTES) return;
+    const amounts = `${describeBytes(doneBytes)} of ${describeBytes(totalBytes)}`;
+    const line = `Reading transcripts ${bar(doneBytes, totalBytes, BAR_WIDTH).padEnd(BAR_WIDTH)} ${amounts}`;
+    process.stderr.write(`\r${doneBytes < totalBytes ? line : ""}\u001b[K`);
+  };
+  const workerUrl = new URL("worker.js", context.programUrl);
+  const imported = await importPlaces(db, places, { workerUrl, onProgress: showProgress });
+  const warnings = [
+    ...imported.problems.map(({ path, problem }) => `${path}: ${problem}`),
+    ...imported.unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),
+  ];
+  for (const warning of warnings.slice(0, MOST_NAMED)) context.warn(`nem: ${printable(warning)}`);
+  if (warnings.length > MOST_NAMED)
+    context.warn(`nem: and ${warnings.length - MOST_NAMED} more, which \`nem doctor\` lists`);
+  return imported;
+}
+
+export function whereNemLooked(places: readonly Place[]): string {
+  return [
+    "No transcripts found. nem looked in:",
+    ...places.map(({ path }) => `  ${printable(path)}`),
+    "",
+    "If yours are elsewhere:  nem import FOLDER",
+    "To see an example:       nem --demo",
+  ].join("\n");
+}

@@ -1,0 +1,59 @@
+import type { Project } from "../reports/projects.js";
+import { chatsIn, idsOf, type Scope } from "../reports/scope.js";
+import { seconds } from "../reports/units.js";
+import { phaseEntries, turnsByChat } from "../store/queries.js";
+import type { Phase } from "../timing/phases.js";
+import { quantilesOf } from "../timing/quantiles.js";
+import { holds } from "../timing/stretches.js";
+import type { Citation, Comparison } from "./record.js";
+
+/** With fewer, P10 and P90 rest on a turn or two each. */
+export const FEWEST_TURNS = 20;
+
+/**
+ * Plain quantiles of the time left on entering a phase, from the narrowest comparison that has enough turns.
+ * With too few in all, it gives how many there are.
+ */
+export async function citeComparable(
+  scope: Scope,
+  project: Project | undefined,
+  phase: Phase,
+): Promise<Citation | number> {
+  const chats = chatsIn(scope);
+  const columns = ["started_at_ms", "ended_at_ms", "finished", "phases"] as const;
+  const turnsOf = await turnsByChat(scope.history.db, idsOf(chats), columns);
+  const samples: Record<Exclude<Comparison, "forecast">, number[]> = {
+    "project-phase": [],
+    phase: [],
+    project: [],
+    all: [],
+  };
+  for (const chat of chats) {
+    for (const turn of turnsOf.get(chat.id) ?? []) {
+      if (!turn.finished || turn.ended_at_ms > scope.nowMs || !holds(scope.range, turn.started_at_ms)) continue;
+      const isOwn = chat.project === project;
+      for (const sample of [samples.all, ...(isOwn ? [samples.project] : [])]) {
+        sample.push(turn.ended_at_ms - turn.started_at_ms);
+      }
+      const entry = phaseEntries(turn).find((entered) => entered.phase === phase);
+      if (!entry) continue;
+      for (const sample of [samples.phase, ...(isOwn ? [samples["project-phase"]] : [])]) {
+        sample.push(turn.ended_at_ms - entry.atMs);
+      }
+    }
+  }
+  for (const comparison of ["project-phase", "phase", "project", "all"] as const) {
+    const sample = samples[comparison];
+    const quantiles = sample.length >= FEWEST_TURNS && quantilesOf(sample);
+    if (!quantiles) continue;
+    return {
+      scope: comparison,
+      project: comparison.startsWith("project") ? project?.name : undefined,
+      count: sample.length,
+      p10_s: seconds(quantiles.p10Ms),
+      p50_s: seconds(quantiles.p50Ms),
+      p90_s: seconds(quantiles.p90Ms),
+    };
+  }
+  return samples.all.length;
+}

@@ -1,0 +1,62 @@
+import Table from "cli-table3";
+import { paint, printable, type Style, type Terminal } from "./text.js";
+
+export type Cell = string | { readonly text: string; readonly style: Style | undefined };
+
+export type Column<Row> = {
+  readonly head: string;
+  readonly cell: (row: Row) => Cell;
+  readonly right?: true;
+  /** The column may be cut down to this width when the terminal is narrow. */
+  readonly shrinksTo?: number;
+  /** The column appears only in a terminal at least this wide. */
+  readonly fromWidth?: number;
+};
+
+const GAP = "  ";
+const EDGES =
+  "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid";
+const CHARS = { ...Object.fromEntries(EDGES.split(" ").map((edge) => [edge, ""])), middle: GAP };
+
+/** A borderless table that fits the terminal. Columns with nothing in them are left out. */
+export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows: readonly Row[]): string {
+  const textOf = (cell: Cell): string => printable(typeof cell === "string" ? cell : cell.text);
+  const columns = all
+    .filter(({ fromWidth = 0 }) => terminal.width >= fromWidth)
+    .map((column) => ({ ...column, cells: rows.map(column.cell) }))
+    .filter(({ cells }) => cells.some((cell) => textOf(cell) !== ""));
+  const colWidths = columns.map(({ head, cells }) =>
+    cells.reduce((widest, cell) => Math.max(widest, widthOf(textOf(cell))), head.length),
+  );
+  let excess = colWidths.reduce((total, width) => total + width + GAP.length, -GAP.length) - terminal.width;
+  for (; excess > 0; excess--) {
+    const slack = columns.map(({ shrinksTo = Infinity }, index) => (colWidths[index] ?? 0) - shrinksTo);
+    const widest = slack.indexOf(Math.max(...slack));
+    if (!((slack[widest] ?? 0) > 0)) break;
+    colWidths[widest] = (colWidths[widest] ?? 0) - 1;
+  }
+
+  const painted = (cell: Cell): string =>
+    typeof cell === "string" || !cell.style ? textOf(cell) : paint(terminal, cell.style, textOf(cell));
+  const body = rows.map((_, index) => columns.map(({ cells }) => painted(cells[index] ?? "")));
+  if (columns.some(({ head }) => head)) body.unshift(columns.map(({ head }) => paint(terminal, "dim", head)));
+  const colAligns = columns.map(({ right }) => (right ? "right" : "left"));
+  const style = { head: [], border: [], "padding-left": 0, "padding-right": 0, compact: true };
+  const lines: string[] = [];
+  // cli-table3's layout takes quadratic time, and with fixed widths the pieces line up.
+  for (let at = 0; at < body.length; at += 50) {
+    const piece = new Table({ chars: CHARS, colWidths, colAligns, style });
+    piece.push(...body.slice(at, at + 50));
+    lines.push(piece.toString().replace(/ +$/gm, ""));
+  }
+  return lines.join("\n");
+}
+
+/** cli-table3 measures wide characters, and gives out only the width of a whole table. */
+function widthOf(text: string): number {
+  if (/^[ -~·▁-▏]*$/.test(text)) return text.length;
+  const probe = new Table({ chars: CHARS, style: { border: [], "padding-left": 0, "padding-right": 0 } });
+  probe.push([text]);
+  probe.toString();
+  return probe.options.colWidths[0] ?? text.length;
+}

@@ -1,0 +1,51 @@
+import { styleText } from "node:util";
+
+/** Where text is going. */
+export type Terminal = { readonly width: number; readonly colour: boolean };
+
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
+
+export function paint(terminal: Terminal, style: Style, text: string): string {
+  return terminal.colour && text !== "" ? styleText(style, text, { validateStream: false }) : text;
+}
+
+/** Control characters, line separators and the marks that reorder text. */
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+/** Text from a transcript or a file name, made safe for one line of a terminal. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => (/\s/.test(character) ? " " : "\ufffd"));
+}
+
+/** The same for text that may have several lines. */
+export function printableLines(text: string): string {
+  return text.split(/\r?\n/).map(printable).join("\n");
+}
+
+/** `JSON.stringify` lets through the control characters above ASCII, which a terminal obeys. */
+export function toJson(value: unknown, indent = 2): string {
+  return JSON.stringify(value, null, indent).replace(UNPRINTABLE, (character) =>
+    character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** Breaks plain prose at spaces. A word longer than a line, such as a path, stays whole. */
+export function wrap(text: string, width: number, indent = ""): string {
+  const lines: string[] = [];
+  for (const word of printable(text).split(" ")) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(indent + word);
+  }
+  return lines.join("\n");
+}
+
+/** A dim remark under a table or a chart. */
+export function remark(terminal: Terminal, text: string): string {
+  return paint(terminal, "dim", wrap(text, terminal.width));
+}
+
+/** Joins the parts of a screen, leaving out those that are absent. */
+export function paragraphs(...parts: readonly (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}

@@ -1,0 +1,58 @@
+import { loadChats } from "../store/chat.js";
+import { rollUps } from "../store/queries.js";
+import type { Calendar } from "../timing/calendar.js";
+import { type Caps, DEFAULT_CAPS } from "../timing/span.js";
+import { type Interval, type Stretch, stretchesOf } from "../timing/stretches.js";
+import type { History, ListedChat } from "./history.js";
+import type { Target } from "./target.js";
+
+/** What a report covers, and how it counts. */
+export type Scope = {
+  readonly history: History;
+  readonly target: Target;
+  readonly source: string | undefined;
+  readonly range: Interval;
+  readonly caps: Caps;
+  readonly calendar: Calendar;
+  readonly nowMs: number;
+};
+
+export function labelOf({ target, source }: Scope): string {
+  const label = target.is === "everything" ? "All projects" : target.is === "chat" ? target.chat.id : target.label;
+  return source ? `${label} (${source})` : label;
+}
+
+export function isTargeted({ target, source }: Scope, chat: ListedChat): boolean {
+  if (source !== undefined && chat.source !== source) return false;
+  if (target.is === "chat") return chat.id === target.chat.id;
+  return target.is === "everything" || target.projects.includes(chat.project);
+}
+
+/** The chats of the target that reach into the range. */
+export function chatsIn(scope: Scope): ListedChat[] {
+  const { startMs, endMs } = scope.range;
+  return scope.history.chats.filter(
+    (chat) => isTargeted(scope, chat) && (chat.first_ms ?? Infinity) < endMs && (chat.last_ms ?? -Infinity) >= startMs,
+  );
+}
+
+export function idsOf(chats: readonly ListedChat[]): string[] {
+  return chats.map(({ id }) => id);
+}
+
+/** Each chat's counted time: from its roll-up where that is exact, and otherwise from its events. */
+export async function stretchesIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, Stretch[]>> {
+  const { history, caps, range } = scope;
+  const hasDefaultCaps =
+    caps.workCapMs === DEFAULT_CAPS.workCapMs &&
+    caps.waitCapMs === DEFAULT_CAPS.waitCapMs &&
+    caps.sessionGapMs === DEFAULT_CAPS.sessionGapMs;
+  const stretches = hasDefaultCaps ? await rollUps(history.db, idsOf(chats)) : new Map<string, Stretch[]>();
+  const straddles = ({ startMs, lastEventMs }: Stretch): boolean =>
+    (startMs < range.startMs && range.startMs <= lastEventMs) || (startMs < range.endMs && range.endMs <= lastEventMs);
+  const inexact = idsOf(chats).filter((id) => stretches.get(id)?.some(straddles) ?? true);
+  for await (const chat of loadChats(history.db, inexact)) {
+    stretches.set(chat.id, stretchesOf(chat.marks(), caps, range));
+  }
+  return stretches;
+}

@@ -1,0 +1,112 @@
+import { turnsByChat } from "../store/queries.js";
+import type { TurnRow } from "../store/schema.js";
+import { overlap, type Unit } from "../timing/calendar.js";
+import { holds } from "../timing/stretches.js";
+import { byPhase, byTool } from "./breakdown.js";
+import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./group.js";
+import type { ListedChat } from "./history.js";
+import { chatsIn, idsOf, type Scope, stretchesIn } from "./scope.js";
+import { seconds } from "./units.js";
+
+export const GROUPINGS = [
+  "project",
+  "chat",
+  "day",
+  "week",
+  "month",
+  "source",
+  "model",
+  "branch",
+  "phase",
+  "tool",
+] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
+export type Stats = {
+  readonly by: Grouping;
+  readonly total: Figures;
+  readonly groups: readonly KeyedFigures[];
+  /** The days up to the last activity, with no gaps. */
+  readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
+};
+
+const RECENT_DAYS = 90;
+/** Bounds the stretches and turns held in memory at once. */
+const CHATS_PER_PASS = 2000;
+
+export function isUnit(by: Grouping): by is Unit {
+  return by === "day" || by === "week" || by === "month";
+}
+
+export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
+  const { calendar, range } = scope;
+  const all = chatsIn(scope);
+  const total = new Group();
+  const groups = new Groups();
+  const lastMs = all.reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
+  const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
+  const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
+  const columns = [
+    "started_at_ms",
+    "ended_at_ms",
+    "finished",
+    ...(by === "model" || by === "branch" ? [by] : []),
+  ] as const;
+
+  for (let at = 0; at < all.length; at += CHATS_PER_PASS) {
+    const chats = all.slice(at, at + CHATS_PER_PASS);
+    const stretches = await stretchesIn(scope, chats);
+    const turnsOf = await turnsByChat(scope.history.db, idsOf(chats), columns);
+    for (const chat of chats) {
+      const turns = turnsOf.get(chat.id) ?? [];
+      for (const stretch of stretches.get(chat.id) ?? []) {
+        total.add(chat, stretch, range);
+        if (!isUnit(by)) groups.at(keyOf(by, chat, turns[stretch.part])).add(chat, stretch, range);
+        else {
+          for (const period of calendar.periodsOver(by, stretch)) {
+            groups.at(period.key).add(chat, stretch, overlap(period, range));
+          }
+        }
+        if (stretch.endMs < (days[0]?.startMs ?? 0)) continue;
+        for (const day of calendar.periodsOver("day", stretch)) {
+          const { startMs, endMs } = overlap(overlap(day, range), stretch);
+          const soFarMs = recentMs.get(day.key);
+          if (soFarMs !== undefined && endMs > startMs) recentMs.set(day.key, soFarMs + endMs - startMs);
+        }
+      }
+      for (const turn of turns) {
+        if (!holds(range, turn.started_at_ms)) continue;
+        const key = isUnit(by) ? calendar.periodAt(by, turn.started_at_ms).key : keyOf(by, chat, turn);
+        for (const group of [total, groups.at(key)]) {
+          group.addTurn(turn.ended_at_ms - turn.started_at_ms, turn.finished === 1);
+        }
+      }
+    }
+  }
+
+  const rows = by === "phase" ? await byPhase(scope) : by === "tool" ? await byTool(scope) : groups.figures();
+  return {
+    by,
+    total: total.figures(),
+    groups: isUnit(by) ? rows.sort(compareKeys) : rows,
+    recent_days: [...recentMs].map(([key, activeMs]) => ({ key, active_s: seconds(activeMs) })),
+  };
+}
+
+/** A wait is booked to the turn before it. */
+function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Pick<TurnRow, "model" | "branch">): string | null {
+  switch (by) {
+    case "project":
+      return chat.project.name;
+    case "chat":
+      return chat.id;
+    case "source":
+      return chat.source;
+    case "model":
+    case "branch":
+      return turn?.[by] ?? null;
+    case "phase":
+    case "tool":
+      return null;
+  }
+}

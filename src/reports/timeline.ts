@@ -1,0 +1,119 @@
+import { loadChat } from "../store/chat.js";
+import { turnsByChat } from "../store/queries.js";
+import { overlap, type Period } from "../timing/calendar.js";
+import { DAY_MS, MINUTE_MS } from "../timing/format.js";
+import { holds, type Interval } from "../timing/stretches.js";
+import { Tally } from "../timing/tally.js";
+import { blockedMs, slowestTool } from "../timing/tool-time.js";
+import type { Outcome, Trigger } from "../timing/turns.js";
+import { chatsIn, idsOf, type Scope, stretchesIn } from "./scope.js";
+import { iso, type SpanFigures, seconds, spanFigures } from "./units.js";
+
+export type TimelineDay = {
+  readonly key: string;
+  readonly active_s: number;
+  /** Active time in each quarter hour of the local clock. */
+  readonly quarters_s: readonly number[];
+};
+
+export type TimelineSession = SpanFigures & {
+  readonly chat: string;
+  readonly project: string;
+  readonly source: string;
+  readonly title: string | null;
+  readonly branch: string | null;
+};
+
+export type TimelineTurn = {
+  readonly started_at: string;
+  readonly duration_s: number;
+  readonly blocked_s: number | null;
+  readonly trigger: Trigger;
+  readonly outcome: Outcome;
+  readonly slowest_tool: string | null;
+  readonly slowest_tool_s: number | null;
+};
+
+/** Days, sessions and turns are oldest first. Turns are listed for a single chat only. */
+export type Timeline = {
+  readonly total: SpanFigures;
+  readonly days: readonly TimelineDay[];
+  readonly sessions: readonly TimelineSession[];
+  readonly turns: readonly TimelineTurn[];
+};
+
+const QUARTER_MS = 15 * MINUTE_MS;
+const QUARTERS = DAY_MS / QUARTER_MS;
+
+export async function timeline(scope: Scope): Promise<Timeline> {
+  const { calendar, range, history } = scope;
+  const chats = chatsIn(scope);
+  const stretches = await stretchesIn(scope, chats);
+  const turnsOf = await turnsByChat(history.db, idsOf(chats), ["branch"]);
+  const total = new Tally();
+  const days = new Map<string, number[]>();
+  const sessions: TimelineSession[] = [];
+
+  for (const chat of chats) {
+    const sittings = new Map<number, { tally: Tally; part: number }>();
+    for (const stretch of stretches.get(chat.id) ?? []) {
+      total.add(chat, stretch, range);
+      const sitting = sittings.get(stretch.session) ?? { tally: new Tally(), part: 0 };
+      sittings.set(stretch.session, sitting);
+      sitting.tally.add(chat, stretch, range);
+      sitting.part = stretch.part;
+      const counted = overlap(stretch, range);
+      if (counted.endMs <= counted.startMs) continue;
+      for (const day of calendar.periodsOver("day", counted)) {
+        const quartersMs = days.get(day.key) ?? new Array<number>(QUARTERS).fill(0);
+        days.set(day.key, quartersMs);
+        spread(scope, overlap(counted, day), day, quartersMs);
+      }
+    }
+    for (const { tally, part } of sittings.values()) {
+      const figures = spanFigures(tally.totals());
+      const branch = turnsOf.get(chat.id)?.[part]?.branch ?? null;
+      const { id, project, source, title } = chat;
+      if (figures.first) sessions.push({ chat: id, project: project.name, source, title, branch, ...figures });
+    }
+  }
+
+  return {
+    total: spanFigures(total.totals()),
+    days: [...days.keys()].sort().map((key) => dayFigures(key, days.get(key) ?? [])),
+    sessions: sessions.sort((a, b) => Date.parse(a.first ?? "") - Date.parse(b.first ?? "")),
+    turns: await turnsOfTarget(scope),
+  };
+}
+
+function spread({ calendar }: Scope, { startMs, endMs }: Interval, day: Period, quartersMs: number[]): void {
+  for (let atMs = startMs - (startMs % QUARTER_MS); atMs < endMs; atMs += QUARTER_MS) {
+    const quarter = Math.floor(calendar.clockMs(atMs, day) / QUARTER_MS);
+    quartersMs[quarter] = (quartersMs[quarter] ?? 0) + Math.min(endMs, atMs + QUARTER_MS) - Math.max(startMs, atMs);
+  }
+}
+
+function dayFigures(key: string, quartersMs: readonly number[]): TimelineDay {
+  return {
+    key,
+    active_s: seconds(quartersMs.reduce((a, b) => a + b)),
+    quarters_s: quartersMs.map((ms) => seconds(ms)),
+  };
+}
+
+async function turnsOfTarget({ target, history, range }: Scope): Promise<TimelineTurn[]> {
+  const chat = target.is === "chat" ? await loadChat(history.db, target.chat.id) : null;
+  const turns = chat?.turns.filter(({ startedAtMs }) => holds(range, startedAtMs)) ?? [];
+  return turns.map((turn) => {
+    const slowest = slowestTool(turn);
+    return {
+      started_at: iso(turn.startedAtMs),
+      duration_s: seconds(turn.endedAtMs - turn.startedAtMs),
+      blocked_s: seconds(blockedMs(turn)),
+      trigger: turn.trigger,
+      outcome: turn.outcome,
+      slowest_tool: slowest?.tool ?? null,
+      slowest_tool_s: seconds(slowest?.durationMs),
+    };
+  });
+}
