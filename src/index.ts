@@ -1,5 +1,6 @@
-export { openStore, type Store, spanForChats } from "./library.js";
+export { type Estimate, type EstimateOptions, estimate, openStore, type Store, spanForChats } from "./library.js";
 export { ago, format, line } from "./timing/format.js";
+export type { Phase } from "./timing/phases.js";
 export {
   type Caps,
   compute,

@@ -3,7 +3,8 @@ import { UsageError } from "../errors.js";
 import { parseDuration } from "../timing/format.js";
 import { PERIODS } from "./range.js";
 
-const value = { type: "string", requiresArg: true } as const;
+/** An option that takes a value. */
+export const VALUE = { type: "string", requiresArg: true } as const;
 const shared = { group: "Which history, and how it is counted:" } as const;
 
 export const JSON_OPTION = { json: { type: "boolean", describe: "Print JSON" } } as const;
@@ -11,14 +12,14 @@ export const JSON_OPTION = { json: { type: "boolean", describe: "Print JSON" } }
 /** What every command that reads history takes. */
 export const HISTORY_OPTIONS = {
   ...JSON_OPTION,
-  since: { ...value, ...shared, describe: "From a date, a time or an age (7d)" },
-  until: { ...value, ...shared, describe: "Up to a date (included), a time or an age" },
+  since: { ...VALUE, ...shared, describe: "From a date, a time or an age (7d)" },
+  until: { ...VALUE, ...shared, describe: "Up to a date (included), a time or an age" },
   period: { choices: PERIODS, requiresArg: true, ...shared, describe: "A day, week or month" },
-  source: { ...value, ...shared, describe: "Only this agent, such as codex" },
-  tz: { ...value, ...shared, describe: "Time zone, such as Europe/Madrid" },
-  "work-cap": { ...value, ...shared, describe: "Most that a gap of work adds (30m)" },
-  "wait-cap": { ...value, ...shared, describe: "Most that a wait for you adds (5m)" },
-  "session-gap": { ...value, ...shared, describe: "A longer gap starts a session (45m)" },
+  source: { ...VALUE, ...shared, describe: "Only this agent, such as codex" },
+  tz: { ...VALUE, ...shared, describe: "Time zone, such as Europe/Madrid" },
+  "work-cap": { ...VALUE, ...shared, describe: "Most that a gap of work adds (30m)" },
+  "wait-cap": { ...VALUE, ...shared, describe: "Most that a wait for you adds (5m)" },
+  "session-gap": { ...VALUE, ...shared, describe: "A longer gap starts a session (45m)" },
   sync: { type: "boolean", default: true, ...shared, describe: "Import first; --no-sync skips it" },
   demo: { type: "boolean", ...shared, describe: "Use the bundled example history" },
 } as const satisfies Record<string, Options>;
@@ -28,7 +29,7 @@ export type HistoryArgs = Partial<InferredOptionTypes<typeof HISTORY_OPTIONS>> &
 export const TARGET = { type: "string", describe: "A project's name, a path, or a chat's id or its start" } as const;
 
 export const LIST_OPTIONS = {
-  limit: { ...value, describe: "Rows to show in each list" },
+  limit: { ...VALUE, describe: "Rows to show in each list" },
   all: { type: "boolean", describe: "Show every row" },
 } as const;
 

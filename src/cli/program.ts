@@ -13,6 +13,8 @@ const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   timeline: () => import("./commands/timeline.js"),
   import: () => import("./commands/import.js"),
   export: () => import("./commands/export.js"),
+  estimate: () => import("./commands/estimate.js"),
+  calibration: () => import("./commands/calibration.js"),
   eta: () => import("./commands/eta.js"),
 };
 const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };

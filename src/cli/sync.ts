@@ -9,6 +9,7 @@ import { refreshDerived } from "../store/derive.js";
 import { rememberedFolders } from "../store/files.js";
 import { openDb, storePath } from "../store/open.js";
 import type { Db } from "../store/schema.js";
+import { count } from "../timing/format.js";
 import type { Context } from "./context.js";
 
 export async function withDb<T>(path: string, work: (db: Db) => Promise<T>): Promise<T> {
@@ -49,6 +50,7 @@ export async function sync(db: Db, context: Context, _config: Config, places: re
     ...imported.problems.map(({ path, problem }) => `${path}: ${problem}`),
     ...imported.unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),
   ];
+  for (const [path, lines] of imported.skippedIn) warnings.push(`${path}: skipped ${count(lines, "bad line")}`);
   for (const warning of warnings.slice(0, MOST_NAMED)) context.warn(`nem: ${printable(warning)}`);
   if (warnings.length > MOST_NAMED)
     context.warn(`nem: and ${warnings.length - MOST_NAMED} more, which \`nem doctor\` lists`);

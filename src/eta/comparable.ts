@@ -1,3 +1,4 @@
+import { FEWEST_TURNS } from "../forecast/forecaster.js";
 import type { Project } from "../reports/projects.js";
 import { chatsIn, idsOf, type Scope } from "../reports/scope.js";
 import { seconds } from "../reports/units.js";
@@ -7,8 +8,7 @@ import { quantilesOf } from "../timing/quantiles.js";
 import { holds } from "../timing/stretches.js";
 import type { Citation, Comparison } from "./record.js";
 
-/** With fewer, P10 and P90 rest on a turn or two each. */
-export const FEWEST_TURNS = 20;
+const TURNS_TO_SCORE = 300;
 
 /**
  * Plain quantiles of the time left on entering a phase, from the narrowest comparison that has enough turns.
@@ -28,18 +28,17 @@ export async function citeComparable(
     project: [],
     all: [],
   };
-  for (const chat of chats) {
-    for (const turn of turnsOf.get(chat.id) ?? []) {
-      if (!turn.finished || turn.ended_at_ms > scope.nowMs || !holds(scope.range, turn.started_at_ms)) continue;
-      const isOwn = chat.project === project;
-      for (const sample of [samples.all, ...(isOwn ? [samples.project] : [])]) {
-        sample.push(turn.ended_at_ms - turn.started_at_ms);
-      }
-      const entry = phaseEntries(turn).find((entered) => entered.phase === phase);
-      if (!entry) continue;
-      for (const sample of [samples.phase, ...(isOwn ? [samples["project-phase"]] : [])]) {
-        sample.push(turn.ended_at_ms - entry.atMs);
-      }
+  const turns = chats.flatMap((chat) => (turnsOf.get(chat.id) ?? []).map((turn) => ({ chat, turn })));
+  for (const { chat, turn } of turns.sort((a, b) => a.turn.ended_at_ms - b.turn.ended_at_ms)) {
+    if (!turn.finished || turn.ended_at_ms > scope.nowMs || !holds(scope.range, turn.started_at_ms)) continue;
+    const isOwn = chat.project === project;
+    for (const sample of [samples.all, ...(isOwn ? [samples.project] : [])]) {
+      sample.push(turn.ended_at_ms - turn.started_at_ms);
+    }
+    const entry = phaseEntries(turn).find((entered) => entered.phase === phase);
+    if (!entry) continue;
+    for (const sample of [samples.phase, ...(isOwn ? [samples["project-phase"]] : [])]) {
+      sample.push(turn.ended_at_ms - entry.atMs);
     }
   }
   for (const comparison of ["project-phase", "phase", "project", "all"] as const) {
@@ -53,7 +52,19 @@ export async function citeComparable(
       p10_s: seconds(quantiles.p10Ms),
       p50_s: seconds(quantiles.p50Ms),
       p90_s: seconds(quantiles.p90Ms),
+      held: trackRecord(sample),
     };
   }
   return samples.all.length;
+}
+
+/** How often a window made the same way, from the turns before each, would have held. It is remade every 20 turns. */
+function trackRecord(inOrderMs: readonly number[]): number | undefined {
+  const from = Math.max(FEWEST_TURNS, inOrderMs.length - TURNS_TO_SCORE);
+  let held = 0;
+  for (let at = from; at < inOrderMs.length; at += FEWEST_TURNS) {
+    const { p10Ms = 0, p90Ms = 0 } = quantilesOf(inOrderMs.slice(0, at)) ?? {};
+    held += inOrderMs.slice(at, at + FEWEST_TURNS).filter((leftMs) => p10Ms <= leftMs && leftMs <= p90Ms).length;
+  }
+  return inOrderMs.length - from >= FEWEST_TURNS ? held / (inOrderMs.length - from) : undefined;
 }

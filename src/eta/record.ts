@@ -5,9 +5,7 @@ import { causeOf, codeOf, Failure } from "../errors.js";
 import { amount, type Fields, fields, name, parseJson, time } from "../sources/fields.js";
 import { keyOf } from "../sources/hash.js";
 import { PHASES, type Phase } from "../timing/phases.js";
-
-export const STATES = ["working", "waiting", "needs-input", "ready"] as const;
-export type State = (typeof STATES)[number];
+import { STATES, type State } from "../timing/standing.js";
 
 /** What was compared: the first four are plain quantiles, from the narrowest to the widest. */
 const COMPARISONS = ["project-phase", "phase", "project", "all", "forecast"] as const;

@@ -1,7 +1,8 @@
 import { seconds } from "../reports/units.js";
 import { ago, count, DAY_MS, formatWindow, MINUTE_MS, percent } from "../timing/format.js";
 import type { Phase } from "../timing/phases.js";
-import type { Citation, EtaRecord, State, Window } from "./record.js";
+import type { State } from "../timing/standing.js";
+import type { Citation, EtaRecord, Window } from "./record.js";
 
 /** What a record says now. `min_s` and `max_s` are the time that remains. */
 export type EtaStatus = {

@@ -19,7 +19,8 @@ export type Imported = {
   files: number;
   events: number;
   turns: number;
-  skippedLines: number;
+  /** Bad lines, by file. */
+  readonly skippedIn: Map<string, number>;
   readonly chats: Set<string>;
   readonly unrecognised: string[];
   readonly problems: Problem[];
@@ -35,7 +36,7 @@ export async function importPlaces(db: Db, places: readonly Place[], options: Im
     files: 0,
     events: 0,
     turns: 0,
-    skippedLines: 0,
+    skippedIn: new Map(),
     chats: new Set(),
     unrecognised: [],
     problems,
@@ -77,7 +78,7 @@ async function save(db: Db, results: readonly ReadResult[], imported: Imported):
   for (const { path, file, events, skippedLines, problem } of results) {
     if (file?.source) imported.files++;
     imported.events += events;
-    imported.skippedLines += skippedLines;
+    if (skippedLines > 0) imported.skippedIn.set(path, skippedLines);
     if (problem === UNRECOGNISED) imported.unrecognised.push(path);
     else if (problem) imported.problems.push({ path, problem });
   }

@@ -133,6 +133,8 @@ function fingerprintOf(file: number, offset: number): number {
   return keyOf(Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]).toString("latin1"));
 }
 
+const LONGEST_TITLE = 200;
+
 function updateOf({ chat, name, facts, events }: Thread, source: string, appended: boolean): ThreadUpdate {
   const keys = new Set<number>();
   return {
@@ -140,7 +142,7 @@ function updateOf({ chat, name, facts, events }: Thread, source: string, appende
     name,
     source,
     project: facts.cwd === undefined ? null : repositoryOf(facts.cwd),
-    title: facts.title ?? null,
+    title: facts.title?.replace(/\s+/g, " ").trim().slice(0, LONGEST_TITLE) ?? null,
     fork: facts.fork ? 1 : 0,
     // Compaction can append history again.
     events: packEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),

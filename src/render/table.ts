@@ -54,7 +54,7 @@ export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows
 
 /** cli-table3 measures wide characters, and gives out only the width of a whole table. */
 function widthOf(text: string): number {
-  if (/^[ -~·▁-▏]*$/.test(text)) return text.length;
+  if (/^[ -~·×│▁-▏]*$/.test(text)) return text.length;
   const probe = new Table({ chars: CHARS, style: { border: [], "padding-left": 0, "padding-right": 0 } });
   probe.push([text]);
   probe.toString();

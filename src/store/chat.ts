@@ -48,6 +48,14 @@ export async function rawChats(db: Db, ids: Iterable<string>): Promise<Map<strin
   return chats;
 }
 
+/** The chat as it stood at a moment. */
+export function asOf(chat: Chat, nowMs: number): Chat {
+  const isPast = ({ atMs }: ChatEvent): boolean => atMs <= nowMs;
+  if ([chat.main, ...chat.subagents.values()].every((events) => events.every(isPast))) return chat;
+  const subagents = new Map([...chat.subagents].map(([name, events]) => [name, events.filter(isPast)]));
+  return assemble({ ...chat, main: chat.main.filter(isPast), subagents }, []);
+}
+
 export function assemble(raw: RawChat, owners: readonly RawChat[]): Chat {
   const main = owners.length > 0 ? withoutInherited(raw.main, owners) : raw.main;
   const { turns, tasks, unanswered, pending } = buildTurns(main);

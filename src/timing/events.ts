@@ -56,8 +56,8 @@ export type Happening =
   /** An agent's own marks around a turn. */
   | ({ readonly kind: "begin" } & Opening)
   | { readonly kind: "end" }
-  /** `more` says that the agent has not stopped: it is thinking, or a tool call follows. */
-  | { readonly kind: "reply"; readonly model?: string; readonly traits?: Traits; readonly more?: true }
+  /** `more` says why the agent has not stopped: this was only a thought, or a tool call follows. */
+  | { readonly kind: "reply"; readonly model?: string; readonly traits?: Traits; readonly more?: "thought" | "call" }
   | Call
   | { readonly kind: "result"; readonly failed?: true }
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }

@@ -1,9 +1,9 @@
 /** The 80% window and its middle. */
 export type Quantiles = { readonly p10Ms: number; readonly p50Ms: number; readonly p90Ms: number };
 
-/** Interpolates between order statistics, as a spreadsheet's PERCENTILE does. NaN for no values. */
-export function quantile(ascending: ArrayLike<number>, level: number): number {
-  const place = level * (ascending.length - 1);
+/** Of the values from an index on. It interpolates, as a spreadsheet's PERCENTILE does. NaN for no values. */
+export function quantile(ascending: ArrayLike<number>, level: number, from = 0): number {
+  const place = from + level * (ascending.length - from - 1);
   const below = ascending[Math.floor(place)] ?? Number.NaN;
   return below + (place % 1) * ((ascending[Math.ceil(place)] ?? below) - below);
 }

@@ -1,17 +1,17 @@
 import { resolve } from "node:path";
 import type { Argv } from "yargs";
 import { UsageError } from "../../errors.js";
-import { type EtaRecord, readRecord, STATES, VERSION, type Window } from "../../eta/record.js";
+import { type EtaRecord, readRecord, VERSION, type Window } from "../../eta/record.js";
 import { statusOf } from "../../eta/status.js";
 import { chatFromEnvironment, recordPath, type Task, windowFromHistory, writeEta } from "../../eta/write.js";
 import { printable, toJson } from "../../render/text.js";
 import { iso } from "../../reports/units.js";
 import { PHASES } from "../../timing/phases.js";
+import { STATES } from "../../timing/standing.js";
 import type { Context } from "../context.js";
-import { HISTORY_OPTIONS, JSON_OPTION } from "../options.js";
+import { HISTORY_OPTIONS, JSON_OPTION, VALUE } from "../options.js";
 import { withScope } from "../scope.js";
 
-const value = { type: "string", requiresArg: true } as const;
 const { demo: _demo, ...WRITE_HISTORY_OPTIONS } = HISTORY_OPTIONS;
 
 export function register(program: Argv, context: Context): Argv {
@@ -23,8 +23,8 @@ export function register(program: Argv, context: Context): Argv {
   return program.command("eta", "Write or show when a task will next need you", (eta) =>
     eta
       .options({
-        file: { ...value, describe: "The record. By default, one for each chat or folder" },
-        chat: { ...value, describe: "The chat's id, if the agent does not pass it on" },
+        file: { ...VALUE, describe: "The record. By default, one for each chat or folder" },
+        chat: { ...VALUE, describe: "The chat's id, if the agent does not pass it on" },
       })
       .command(
         "write",
@@ -34,8 +34,8 @@ export function register(program: Argv, context: Context): Argv {
             .options({
               state: { choices: STATES, demandOption: true, describe: "What the agent is doing" },
               phase: { choices: PHASES, demandOption: true, describe: "The kind of work" },
-              min: { ...value, describe: "Minutes until you are needed, at the least" },
-              max: { ...value, describe: "Minutes until you are needed, at the most" },
+              min: { ...VALUE, describe: "Minutes until you are needed, at the least" },
+              max: { ...VALUE, describe: "Minutes until you are needed, at the most" },
               "from-history": { type: "boolean", describe: "Take the window from your own past turns" },
               ...WRITE_HISTORY_OPTIONS,
             })

@@ -2,7 +2,7 @@ import type { Argv } from "yargs";
 import { csvChunks, jsonChunks } from "../../render/csv.js";
 import { EXPORT_KINDS, EXPORTS } from "../../reports/export.js";
 import type { Context } from "../context.js";
-import { HISTORY_OPTIONS, TARGET } from "../options.js";
+import { HISTORY_OPTIONS, TARGET, VALUE } from "../options.js";
 import { writeOut } from "../output.js";
 import { DEMO_LABEL, withScope } from "../scope.js";
 
@@ -15,7 +15,7 @@ export function register(program: Argv, context: Context): Argv {
         .positional("target", TARGET)
         .options({
           kind: { choices: EXPORT_KINDS, default: EXPORT_KINDS[0], describe: "What each row is" },
-          out: { type: "string", requiresArg: true, describe: "A file, in place of standard output" },
+          out: { ...VALUE, describe: "A file, in place of standard output" },
           ...HISTORY_OPTIONS,
         })
         .example("nem export --kind turns --out turns.csv", "Every turn, for a spreadsheet"),

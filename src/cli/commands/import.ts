@@ -9,6 +9,7 @@ import { toJson } from "../../render/text.js";
 import { rememberFolders } from "../../store/files.js";
 import { listChats } from "../../store/queries.js";
 import { count } from "../../timing/format.js";
+import { sum } from "../../timing/quantiles.js";
 import type { Context } from "../context.js";
 import { JSON_OPTION } from "../options.js";
 import { sync, usualPlaces, whereNemLooked, withStore } from "../sync.js";
@@ -30,12 +31,12 @@ export function register(program: Argv, context: Context): Argv {
         await rememberFolders(db, folders);
         const places = paths.length > 0 ? paths.map(namedPlace) : await usualPlaces(db, context);
         const imported = await sync(db, context, DEFAULT_CONFIG, places);
-        const { files, chats, events, turns, skippedLines, unrecognised, problems } = imported;
+        const { files, chats, events, turns, skippedIn, unrecognised, problems } = imported;
         // In a folder, one bad file stops nothing. A file that was asked for by name has to be read.
         const failed = [...problems.map(({ path }) => path), ...(files === 0 ? unrecognised : [])];
         if (failed.some((path) => paths.includes(path))) process.exitCode = 1;
         if (args.json) {
-          const counts = { files, chats: chats.size, events, turns, skipped_lines: skippedLines };
+          const counts = { files, chats: chats.size, events, turns, skipped_lines: sum(skippedIn.values()) };
           context.print(toJson({ ...counts, unrecognised, problems }));
         } else if (files === 0 && !process.exitCode && (await listChats(db)).length === 0) {
           context.print(whereNemLooked(places));
@@ -55,8 +56,7 @@ function isFolder(path: string, context: Context): boolean {
   }
 }
 
-function summary({ files, chats, events, turns, skippedLines }: Imported): string {
+function summary({ files, chats, events, turns }: Imported): string {
   if (files === 0) return "Nothing new.";
-  const read = `${count(chats.size, "chat")}, ${count(events, "event")}, ${count(turns, "new turn")}`;
-  return `Read ${count(files, "file")}: ${read}.${skippedLines > 0 ? ` Skipped ${count(skippedLines, "bad line")}.` : ""}`;
+  return `Read ${count(files, "file")}: ${count(chats.size, "chat")}, ${count(events, "event")}, ${count(turns, "new turn")}.`;
 }

@@ -36,7 +36,7 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   }
   if (calls.length > 0) return;
   const said = contentText(message.content);
-  const more = flag(said === "" || message.stop_reason === "tool_use");
+  const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
   const traits = more || thread.name !== MAIN_THREAD ? undefined : replyTraits(said);
   thread.add(keyOf(id), atMs, { kind: "reply", model, traits, more });
 }

@@ -73,13 +73,13 @@ export function readItem(item: Fields, rollout: Rollout): void {
   switch (item.type) {
     case "message": {
       if (item.role !== "assistant") return;
-      const more = flag(item.phase === "commentary");
+      const more = item.phase === "commentary" ? "call" : undefined;
       const traits = more || rollout.thread.name !== MAIN_THREAD ? undefined : replyTraits(contentText(item.content));
       rollout.add({ kind: "reply", model, traits, more });
       return;
     }
     case "reasoning":
-      rollout.add({ kind: "reply", model, more: true });
+      rollout.add({ kind: "reply", model, more: "thought" });
       return;
     case "web_search_call":
       rollout.add(callOf("web_search", {}, model));

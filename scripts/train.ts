@@ -1,0 +1,62 @@
+/**
+ * npm run train -- FOLDER [--folds N] [--stores FOLDER]
+ *
+ * FOLDER holds a folder of transcripts for each person. Without --folds, this writes the forecaster's weights.
+ * With it, each person is scored by a model fitted without them, and nothing is written.
+ * --stores keeps the imported histories, to make the next run quicker.
+ */
+import { readdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { saveModel } from "../src/forecast/network.js";
+import { replay } from "../src/forecast/replay.js";
+import { Scorer } from "../src/forecast/scoring.js";
+import { importPlaces } from "../src/import/import.js";
+import { refreshDerived } from "../src/store/derive.js";
+import { latestEpisodes } from "../src/store/episodes.js";
+import { IN_MEMORY, openDb } from "../src/store/open.js";
+import { fitModel, type Person } from "./training/fit-model.js";
+
+const options = { folds: { type: "string" }, stores: { type: "string" } } as const;
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const [folder] = positionals;
+if (!folder) throw new Error("usage: npm run train -- FOLDER [--folds N] [--stores FOLDER]");
+
+const people = new Map<string, Person>();
+for (const name of readdirSync(folder).sort()) {
+  const db = await openDb(values.stores ? join(values.stores, `${name}.db`) : IN_MEMORY);
+  await refreshDerived(db);
+  await importPlaces(db, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }]);
+  const person = await latestEpisodes(db, Infinity);
+  if (person.length > 0) people.set(name, person);
+  await db.destroy();
+}
+
+if (values.folds) crossValidate(Number(values.folds));
+else
+  writeFileSync("src/forecast/weights.json", `${JSON.stringify(saveModel(fitModel([...people.values()])), null, 2)}\n`);
+
+function crossValidate(folds: number): void {
+  const scorers = new Map<string, Scorer>();
+  const bySize = [...people].sort(([, a], [, b]) => b.length - a.length);
+  for (let fold = 0; fold < folds; fold++) {
+    const model = fitModel(bySize.filter((_, index) => index % folds !== fold).map(([, person]) => person));
+    for (const [name, person] of bySize.filter((_, index) => index % folds === fold)) {
+      for (const trial of replay(person, model)) {
+        const moment = trial.elapsedMs > 0 ? "mid-turn" : "start";
+        const own = moment === "start" && person.length >= 300 ? [`start, person ${name}`] : [];
+        for (const group of [moment, `${moment}, ${trial.episode.source}`, ...own]) {
+          scorers.set(group, scorers.get(group) ?? new Scorer());
+          scorers.get(group)?.add(trial);
+        }
+      }
+    }
+  }
+  for (const group of [...scorers.keys()].sort()) {
+    const { forecasts, skill, coverage, error_factor } = scorers.get(group)?.score() ?? {};
+    const share = (value?: number | null): string => `${(100 * (value ?? Number.NaN)).toFixed(1)}%`;
+    console.log(
+      `${group}: skill ${share(skill)}, coverage ${share(coverage)}, error ×${error_factor?.toFixed(2)}, ${forecasts} forecasts`,
+    );
+  }
+}

@@ -1,0 +1,40 @@
+import type { Quantiles } from "../timing/quantiles.js";
+
+/** The levels at which the network predicts. Between and beyond them, log time is linear in log odds. */
+export const LEVELS = [0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975] as const;
+
+const logOdds = (level: number): number => Math.log(level / (1 - level));
+const KNOTS = LEVELS.map(logOdds);
+/** Keeps the quantiles strictly increasing, so that the distribution can be inverted. */
+const LEAST_STEP = 0.01;
+
+/** The time until attention is next needed. */
+export class Distribution {
+  private readonly logs: number[] = [];
+
+  /** Log seconds at each of `LEVELS`. */
+  constructor(logs: readonly number[]) {
+    for (const log of logs.toSorted((a, b) => a - b)) {
+      this.logs.push(Math.max(log, (this.logs.at(-1) ?? -Infinity) + LEAST_STEP));
+    }
+  }
+
+  quantileMs(level: number): number {
+    return Math.round(1000 * Math.exp(interpolate(KNOTS, this.logs, logOdds(level))));
+  }
+
+  chanceWithin(durationMs: number): number {
+    return durationMs > 0 ? 1 / (1 + Math.exp(-interpolate(this.logs, KNOTS, Math.log(durationMs / 1000)))) : 0;
+  }
+
+  window(): Quantiles {
+    return { p10Ms: this.quantileMs(0.1), p50Ms: this.quantileMs(0.5), p90Ms: this.quantileMs(0.9) };
+  }
+}
+
+function interpolate(xs: readonly number[], ys: readonly number[], x: number): number {
+  let right = 1;
+  while (right < xs.length - 1 && (xs[right] ?? 0) < x) right++;
+  const [x0 = 0, x1 = 0, y0 = 0, y1 = 0] = [xs[right - 1], xs[right], ys[right - 1], ys[right]];
+  return y0 + ((x - x0) * (y1 - y0)) / (x1 - x0);
+}

@@ -1,0 +1,79 @@
+import { Distribution, LEVELS } from "./distribution.js";
+import { durationOf, type Episode, logSeconds } from "./episode.js";
+import { Experience } from "./experience.js";
+import { featuresOf, type Moment } from "./features.js";
+import { type Model, outputsOf } from "./network.js";
+
+/** With fewer, P10 and P90 rest on a turn or two each, and the answer is unknown. */
+export const FEWEST_TURNS = 20;
+
+/** The moments of a turn at which forecasts are scored. */
+const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
+
+export function checkpointsOf(episode: Episode): number[] {
+  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < durationOf(episode));
+}
+
+/**
+ * Recalibration is online quantile tracking: after each outcome, a quantile's shift moves by this many
+ * log seconds times (its level − whether the outcome fell below it), and so rests where the level holds.
+ */
+const SHIFT_RATE = 0.04;
+
+/** For forecasts at the start, and again for those mid-turn: a shift for each level, then windows made and held. */
+const RECORD_SIZE = LEVELS.length + 2;
+const [MADE, HELD] = [LEVELS.length, LEVELS.length + 1];
+
+/** The one forecaster: replay, `estimate` and the live commands all learn and predict through it. */
+export class Forecaster {
+  static readonly SIZE = 2 * RECORD_SIZE + Experience.SIZE;
+  readonly experience: Experience;
+
+  /** `state` is all that it has learned. */
+  constructor(
+    private readonly model: Model,
+    readonly state: Float32Array = new Float32Array(Forecaster.SIZE),
+  ) {
+    this.experience = new Experience(state.subarray(2 * RECORD_SIZE));
+  }
+
+  /** Null until it has learned `FEWEST_TURNS`. */
+  forecast(moment: Moment): Distribution | null {
+    return this.experience.turns < FEWEST_TURNS ? null : new Distribution(this.logs(moment));
+  }
+
+  /** The share of its past windows that held, at the start of a turn or mid-turn. Null while they are few. */
+  held(elapsedMs: number): number | null {
+    const record = this.recordFor(elapsedMs);
+    const made = record[MADE] ?? 0;
+    return made < FEWEST_TURNS ? null : (record[HELD] ?? 0) / made;
+  }
+
+  /** Takes finished turns in the order in which they ended. Each is forecast before it is learned. */
+  learn(episode: Episode): void {
+    for (const elapsedMs of this.experience.turns < FEWEST_TURNS ? [] : checkpointsOf(episode)) {
+      const logs = this.logs({ subject: episode, elapsedMs });
+      const leftMs = durationOf(episode) - elapsedMs;
+      const { p10Ms, p90Ms } = new Distribution(logs).window();
+      const record = this.recordFor(elapsedMs);
+      const steps = LEVELS.map(
+        (level, index) => SHIFT_RATE * (level - Number(logSeconds(leftMs) < (logs[index] ?? 0))),
+      );
+      for (const [index, step] of [...steps, 1, Number(p10Ms <= leftMs && leftMs <= p90Ms)].entries()) {
+        record[index] = (record[index] ?? 0) + step;
+      }
+    }
+    this.experience.learn(episode);
+  }
+
+  private logs(moment: Moment): number[] {
+    const { anchor, values } = featuresOf(moment, this.experience, this.model.words);
+    const shifts = this.recordFor(moment.elapsedMs);
+    return outputsOf(this.model.network, values).map((output, index) => anchor + output + (shifts[index] ?? 0));
+  }
+
+  private recordFor(elapsedMs: number): Float32Array {
+    const start = elapsedMs > 0 ? RECORD_SIZE : 0;
+    return this.state.subarray(start, start + RECORD_SIZE);
+  }
+}

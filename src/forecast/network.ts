@@ -1,0 +1,70 @@
+/** One hidden layer of rectified units, with a direct linear path beside it. */
+export type Network = {
+  readonly hidden: number;
+  readonly outputs: number;
+  /** A row for each input and a last for the bias. A row holds the hidden units, then the outputs. */
+  readonly first: Float32Array;
+  /** A row of outputs for each hidden unit. */
+  readonly second: Float32Array;
+};
+
+/** Fills `units` with the hidden units and, after them, the outputs. */
+export function activate(
+  { hidden, outputs, first, second }: Network,
+  inputs: readonly number[],
+  units: Float32Array,
+): void {
+  const width = hidden + outputs;
+  units.set(first.subarray(inputs.length * width));
+  for (let input = 0; input < inputs.length; input++) {
+    const value = inputs[input] ?? 0;
+    if (value === 0) continue;
+    for (let unit = 0, at = input * width; unit < width; unit++, at++) {
+      units[unit] = (units[unit] ?? 0) + value * (first[at] ?? 0);
+    }
+  }
+  for (let unit = 0; unit < hidden; unit++) {
+    const value = Math.max(0, units[unit] ?? 0);
+    units[unit] = value;
+    if (value === 0) continue;
+    for (let output = hidden, at = unit * outputs; output < width; output++, at++) {
+      units[output] = (units[output] ?? 0) + value * (second[at] ?? 0);
+    }
+  }
+}
+
+export function outputsOf(network: Network, inputs: readonly number[]): number[] {
+  const units = new Float32Array(network.hidden + network.outputs);
+  activate(network, inputs, units);
+  return [...units.subarray(network.hidden)];
+}
+
+/** What was fitted on other people's histories. */
+export type Model = { readonly network: Network; readonly words: Float32Array };
+
+export type SavedModel = {
+  readonly hidden: number;
+  readonly outputs: number;
+  readonly first: string;
+  readonly second: string;
+  readonly words: string;
+};
+
+export function saveModel({ network: { hidden, outputs, first, second }, words }: Model): SavedModel {
+  return { hidden, outputs, first: toBase64(first), second: toBase64(second), words: toBase64(words) };
+}
+
+export function loadModel({ hidden, outputs, first, second, words }: SavedModel): Model {
+  return {
+    network: { hidden, outputs, first: fromBase64(first), second: fromBase64(second) },
+    words: fromBase64(words),
+  };
+}
+
+export function toBase64(floats: Float32Array): string {
+  return Buffer.from(floats.buffer, floats.byteOffset, floats.byteLength).toString("base64");
+}
+
+export function fromBase64(text: string): Float32Array {
+  return new Float32Array(new Uint8Array(Buffer.from(text, "base64")).buffer);
+}

@@ -1,0 +1,100 @@
+import { citeComparable } from "../eta/comparable.js";
+import { durationOf, type Episode, type Subject } from "../forecast/episode.js";
+import type { Moment } from "../forecast/features.js";
+import { bySimilarity } from "../forecast/similar.js";
+import { promptTraits } from "../sources/traits.js";
+import { latestEpisodes } from "../store/episodes.js";
+import { forecasterAt, forecasterOf } from "../store/forecaster.js";
+import { count, MINUTE_MS } from "../timing/format.js";
+import type { Phase } from "../timing/phases.js";
+import { holds } from "../timing/stretches.js";
+import { estimateChat } from "./estimate-chat.js";
+import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./estimate-data.js";
+import type { Project } from "./projects.js";
+import { prospectOf } from "./running.js";
+import type { Scope } from "./scope.js";
+import { EVERYTHING } from "./target.js";
+import { iso, seconds } from "./units.js";
+
+export type Question = {
+  readonly prompt?: string;
+  readonly phase?: Phase;
+  readonly elapsedMs?: number;
+  readonly unit?: "turn" | "chat";
+};
+
+const CHANCES_WITHIN_MS = [1, 2, 5, 10, 20, 60].map((minutes) => minutes * MINUTE_MS);
+const TURNS_TO_COMPARE = 500;
+const COMPARABLES = 3;
+
+/** How long until attention is next needed. `here` is the project to assume where the target names none. */
+export async function estimate(scope: Scope, question: Question, here?: Project): Promise<Estimate> {
+  const { target, history, nowMs, range } = scope;
+  const project = target.is === "chat" ? target.chat.project : target.is === "projects" ? target.projects[0] : here;
+  if (question.unit === "chat") return estimateChat(scope, question, project);
+
+  const prospect = target.is === "chat" ? await prospectOf(history.db, target.chat.id, nowMs) : null;
+  const running = question.prompt === undefined ? prospect?.running : null;
+  if (!running && question.phase && !question.elapsedMs) return estimatePhase(scope, question.phase, project);
+  const subject: Subject = running?.subject ?? {
+    source: scope.source,
+    project: project?.path,
+    ...prospect?.next,
+    startedAtMs: nowMs - (question.elapsedMs ?? 0),
+    opening: question.prompt === undefined ? undefined : openingOf(question.prompt),
+  };
+  const elapsedMs = question.elapsedMs ?? running?.elapsedMs ?? 0;
+  const moment: Moment = { subject, elapsedMs, phase: question.phase };
+  const about = running ? "running-turn" : prospect ? "next-turn" : "turn";
+
+  const isLimited = Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
+  const endMs = Math.min(range.endMs, nowMs);
+  const forecaster = await (isLimited
+    ? forecasterOf(history.db, { ...range, endMs })
+    : forecasterAt(history.db, nowMs));
+  const { turns } = forecaster.experience;
+  const forecast = forecaster.forecast(moment);
+  if (!forecast) return unknownEstimate(about, turns, "finished turn");
+  const past = (await latestEpisodes(history.db, endMs, TURNS_TO_COMPARE)).filter(
+    (episode) => durationOf(episode) > elapsedMs && holds(range, episode.turn.endedAtMs),
+  );
+  const seen = [
+    subject.opening && "the prompt",
+    subject.backdrop && "this chat so far",
+    running && "the turn's tool calls",
+  ];
+  return {
+    ...knownEstimate(about, forecast.window(), elapsedMs, turns),
+    basis: [`${count(turns, "finished turn")} of yours`, ...seen.filter(Boolean)].join(", "),
+    held: forecaster.held(elapsedMs),
+    chances: CHANCES_WITHIN_MS.map((ms) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) })),
+    comparables: comparablesOf(scope, bySimilarity(subject, past)),
+  };
+}
+
+function openingOf(prompt: string): Subject["opening"] {
+  return { kind: "prompt", traits: promptTraits(prompt), command: /^\s*\/[\w:-]+(?:\s|$)/.test(prompt) || undefined };
+}
+
+function comparablesOf({ history }: Scope, episodes: readonly Episode[]): Comparable[] {
+  const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
+  const listed = episodes.flatMap((episode) => {
+    const chat = chats.get(episode.chat);
+    if (!chat) return [];
+    const times = { started_at: iso(episode.startedAtMs), duration_s: seconds(durationOf(episode)) };
+    return { chat: chat.id, project: chat.project.name, title: chat.title, ...times };
+  });
+  return listed.slice(0, COMPARABLES);
+}
+
+/** With a phase and nothing else to go by, the answer is the plain quantiles that `stats --by phase` shows. */
+async function estimatePhase(scope: Scope, phase: Phase, project: Project | undefined): Promise<Estimate> {
+  const cited = await citeComparable({ ...scope, target: EVERYTHING }, project, phase);
+  if (typeof cited === "number") return unknownEstimate("phase", cited, "finished turn");
+  const window = { p10Ms: cited.p10_s * 1000, p50Ms: cited.p50_s * 1000, p90Ms: cited.p90_s * 1000 };
+  const which = cited.scope.endsWith("phase")
+    ? `, from entering ${phase}`
+    : `, in any phase (too few reached ${phase})`;
+  const basis = `${count(cited.count, "finished turn")} in ${cited.project ?? "all projects"}${which}`;
+  return { ...knownEstimate("phase", window, 0, cited.count), basis };
+}

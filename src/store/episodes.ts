@@ -1,0 +1,52 @@
+import { type Episode, episodesOf } from "../forecast/episode.js";
+import { inOrderOfEnding } from "../forecast/replay.js";
+import { isFinished } from "../timing/turns.js";
+import { loadChats } from "./chat.js";
+import type { Db } from "./schema.js";
+
+export type Ending = { readonly chat: string; readonly ordinal: number; readonly ended_at_ms: number };
+
+/** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
+export function latestEndings(db: Db, fromMs: number, beforeMs: number, most: number): Promise<Ending[]> {
+  return db
+    .selectFrom("turns")
+    .select(["chat", "ordinal", "ended_at_ms"])
+    .where((where) => where("finished", "=", where.lit(1)))
+    .where("ended_at_ms", ">=", fromMs)
+    .where("ended_at_ms", "<", beforeMs)
+    .orderBy("ended_at_ms", "desc")
+    .limit(most)
+    .execute();
+}
+
+/** Changes whenever one of the last `most` finished turns before a moment is added, removed or altered. */
+export async function fingerprintBefore(db: Db, beforeMs: number, most: number): Promise<string> {
+  const latest = db
+    .selectFrom("turns")
+    .select(["started_at_ms", "ended_at_ms"])
+    .where((where) => where("finished", "=", where.lit(1)))
+    .where("ended_at_ms", "<", beforeMs)
+    .orderBy("ended_at_ms", "desc")
+    .limit(most);
+  const totals = await db
+    .selectFrom(latest.as("latest"))
+    .select(({ fn }) => [fn.sum("started_at_ms").as("starts"), fn.sum("ended_at_ms").as("ends")])
+    .executeTakeFirst();
+  return `${totals?.starts} ${totals?.ends}`;
+}
+
+/** Those turns with their events, in the order in which they ended. */
+export async function episodesAt(db: Db, endings: readonly Ending[]): Promise<Episode[]> {
+  const wanted = new Set(endings.map(({ chat, ordinal }) => `${ordinal} ${chat}`));
+  const found: Episode[] = [];
+  for await (const chat of loadChats(db, [...new Set(endings.map(({ chat }) => chat))])) {
+    for (const [ordinal, episode] of episodesOf(chat).episodes.entries()) {
+      if (wanted.has(`${ordinal} ${chat.id}`) && isFinished(episode.turn)) found.push(episode);
+    }
+  }
+  return inOrderOfEnding(found);
+}
+
+export async function latestEpisodes(db: Db, beforeMs: number, most = Number.MAX_SAFE_INTEGER): Promise<Episode[]> {
+  return episodesAt(db, await latestEndings(db, 0, beforeMs, most));
+}

@@ -1,0 +1,169 @@
+import { readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { Random } from "../fixtures/random.js";
+import { syntheticChat } from "../fixtures/synthetic.js";
+import { Distribution } from "../src/forecast/distribution.js";
+import { episodesOf } from "../src/forecast/episode.js";
+import { featuresOf } from "../src/forecast/features.js";
+import { Forecaster } from "../src/forecast/forecaster.js";
+import { replay } from "../src/forecast/replay.js";
+import { SHIPPED_MODEL } from "../src/forecast/shipped.js";
+import { estimate, openStore } from "../src/index.js";
+import { buildTurns, isFinished } from "../src/timing/turns.js";
+import { claude, machine } from "./machine.js";
+import { eventsOf } from "./reading.js";
+
+const START = Date.UTC(2026, 2, 1);
+
+/** Chats of ten turns that start twenty minutes apart, so that they overlap. */
+function history(chats) {
+  const random = new Random(7);
+  return Array.from({ length: chats }, (_, at) =>
+    syntheticChat(random, { startMs: START + at * 1_200_000, turns: 10 }),
+  );
+}
+
+function replayed(eventsByChat) {
+  const chats = eventsByChat.map((events, at) => ({
+    id: `${at}`,
+    source: "claude-code",
+    project: "/api",
+    ...buildTurns(events),
+  }));
+  const episodes = chats.flatMap((chat) => episodesOf(chat).episodes).filter(({ turn }) => isFinished(turn));
+  return [...replay(episodes, SHIPPED_MODEL)];
+}
+
+describe("a forecast", () => {
+  test("is unchanged by anything that happens after its moment", () => {
+    const events = history(6).map(eventsOf);
+    const trials = replayed(events);
+    fc.assert(
+      fc.property(
+        fc.constantFrom(...trials),
+        fc.integer({ min: 1, max: 900_000 }),
+        ({ episode, elapsedMs, forecast }, delayMs) => {
+          const atMs = episode.startedAtMs + elapsedMs;
+          const altered = (event) => ({
+            ...event,
+            atMs: event.atMs + delayMs,
+            activity: "push",
+            failed: true,
+            traits: { chars: 9 },
+          });
+          const again = replayed(
+            events.map((chat) => chat.map((event) => (event.atMs > atMs ? altered(event) : event))),
+          );
+          const same = again.find(
+            (trial) => trial.episode.startedAtMs === episode.startedAtMs && trial.elapsedMs === elapsedMs,
+          );
+          expect(same.forecast.window()).toEqual(forecast.window());
+        },
+      ),
+      { numRuns: 25 },
+    );
+  });
+
+  test("is a whole distribution, whose chances and quantiles agree", () => {
+    const logs = fc.array(fc.double({ min: 4, max: 9, noNaN: true }), { minLength: 7, maxLength: 7 });
+    fc.assert(
+      fc.property(logs, fc.double({ min: 0.02, max: 0.98, noNaN: true }), (knots, level) => {
+        const distribution = new Distribution(knots);
+        expect(distribution.chanceWithin(distribution.quantileMs(level))).toBeCloseTo(level, 2);
+      }),
+    );
+  });
+
+  test("uses weights that fit its features, and stay under 300 KB", () => {
+    const { first, hidden, outputs } = SHIPPED_MODEL.network;
+    const { values } = featuresOf(
+      { subject: { startedAtMs: 1 }, elapsedMs: 0 },
+      new Forecaster(SHIPPED_MODEL).experience,
+      [],
+    );
+    expect(first.length).toBe((values.length + 1) * (hidden + outputs));
+    expect(readFileSync("src/forecast/weights.json").length).toBeLessThan(300_000);
+  });
+});
+
+describe("estimate", () => {
+  test("is unknown below 20 finished turns, and says how many more are needed", () => {
+    const nem = machine(...history(1));
+    expect(nem.json("estimate")).toMatchObject({ p10_s: null, p50_s: null, p90_s: null, needed: 10 });
+    expect(nem.text("estimate")).toContain("10 more are needed");
+  });
+
+  test("learns which of the user's prompts take long, and cites turns like them", () => {
+    const nem = machine(...history(20));
+    const [short, long] = ["is that safe to deploy?", "implement it, with tests"].map((prompt) =>
+      nem.json(["estimate", "--prompt", prompt]),
+    );
+    expect(long.p50_s).toBeGreaterThan(3 * short.p50_s);
+    expect(Math.min(...long.comparables.map((turn) => turn.duration_s))).toBeGreaterThan(short.p50_s);
+  });
+
+  test("of a running turn is the replay's forecast, from a fresh or a saved state, in the library too", async () => {
+    const nem = machine(...history(6));
+    nem.text("calibration --rows rows.csv");
+    const rows = parse(readFileSync(nem.path("rows.csv")), { columns: true }).filter((row) => row.elapsed_s === "60");
+    for (const row of [rows[0], rows.at(-1), rows.at(-1), rows[1]]) {
+      const nowMs = Date.parse(row.started_at) + 60_000;
+      const expected = { about: "running-turn", p10_s: +row.p10_s, p50_s: +row.p50_s, p90_s: +row.p90_s };
+      expect(nem.at(nowMs).json(`estimate ${row.chat}`)).toMatchObject(expected);
+      const store = await openStore(nem.env.NEM_HOME);
+      expect((await estimate(store, { target: row.chat, nowMs })).p50Ms).toBe(Math.round(1000 * row.p50_s));
+      await store.close();
+    }
+  });
+
+  test("takes in older history that is imported after its state was saved", () => {
+    const [older, ...newer] = history(4);
+    const nem = machine(...newer);
+    expect(nem.json("estimate").sample).toBe(30);
+    expect(nem.save(older).json("estimate")).toEqual(machine(older, ...newer).json("estimate"));
+  });
+
+  test("of a whole task is the quantiles of past chats' active time", () => {
+    const nem = machine(...Array.from({ length: 21 }, (_, at) => claude(`chat-${at}`).turn(0, 60 * (at + 1))));
+    expect(nem.json("estimate --unit chat")).toMatchObject({ p10_s: 180, p50_s: 660, p90_s: 1140, sample: 21 });
+  });
+
+  test("is what --from-history writes while a turn is running", () => {
+    const running = claude("now", { start: "2026-03-20T11:59:00Z" }).prompt(0).call(5, "Bash", { command: "npm test" });
+    const nem = machine(...history(6), running);
+    const written = nem.json("eta write --state working --phase verification --from-history --chat now");
+    expect(written.cited).toMatchObject({ scope: "forecast", count: 60, p50_s: nem.json("estimate now").p50_s });
+    expect(written.text).toMatch(/calibrated on 60 turns; \d+% of such windows held/);
+  });
+});
+
+describe("calibration", () => {
+  test("finds that the windows hold and beat the baseline on a history with habits", () => {
+    const { verdict, start, by_source } = machine(...history(40)).json("calibration");
+    expect([verdict, start.forecasts, by_source.length]).toEqual(["holds", expect.closeTo(378, -1), 2]);
+    expect(start.skill).toBeGreaterThan(0.15);
+  });
+
+  test("says when the sample is too small, and when the windows do not hold", () => {
+    expect(machine(...history(3)).text("calibration")).toContain("Too few turns to judge");
+    const slowing = claude();
+    for (let turn = 0; turn < 90; turn++) slowing.turn(5, 2 * 1.12 ** turn);
+    expect(machine(slowing).text("calibration")).toContain("The windows do not hold");
+  });
+
+  test("scores declared windows", () => {
+    const nem = machine(claude().turn(0, 300)).at("2026-03-09T10:01Z");
+    for (const window of ["--min 5 --max 12", "--min 1 --max 5"])
+      nem.text(`eta write --chat chat-1 --state working --phase review ${window}`);
+    expect(nem.json("calibration").etas[0]).toEqual({
+      basis: "declared",
+      written: 2,
+      scored: 2,
+      held: 1,
+      early: 1,
+      late: 0,
+    });
+  });
+});
