@@ -1,6 +1,10 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
-  // Many tests start the built program several times, which a busy machine makes slow.
-  test: { include: ["test/*.test.ts"], setupFiles: ["test/setup.ts"], testTimeout: 120_000 },
-});
+export default defineConfig(({ mode }) => ({
+  test: {
+    include: [mode === "agents" ? "test/agents/*.test.ts" : "test/*.test.ts"],
+    setupFiles: ["test/setup.ts"],
+    // Many tests start the built program several times, which a busy machine makes slow.
+    testTimeout: 120_000,
+  },
+}));

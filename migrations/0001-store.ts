@@ -11,14 +11,17 @@ const STATEMENTS = [
     file text not null, written_at_ms integer not null, chat text, project text,
     state text not null, phase text not null, min_ms integer, max_ms integer, basis text,
     key integer primary key) strict`,
+  sql`create index recent_etas on etas (written_at_ms)`,
   sql`create table folders (path text primary key) strict, without rowid`,
   sql`create table files (
-    path text primary key, stamp text not null, source text, reader text not null,
+    path text primary key, stamp text not null, source text, chat text, reader text not null,
     cursor text, problem text, skipped_lines integer not null) strict`,
+  sql`create index files_of_chats on files (chat)`,
   sql`create table openers (key integer not null, chat text not null, primary key (key, chat)) strict, without rowid`,
   sql`create table chats (
     id text primary key, source text not null, project text, title text, inherits text,
-    first_ms integer, last_ms integer, seen_ms integer, stretches blob not null) strict`,
+    first_ms integer, last_ms integer, seen_ms integer, state text, state_ms integer,
+    stretches blob not null) strict`,
   sql`create index recent_chats on chats (seen_ms)`,
   sql`create table turns (
     chat text not null, ordinal integer not null, started_at_ms integer not null, ended_at_ms integer not null,

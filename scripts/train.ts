@@ -5,9 +5,11 @@
  * With it, each person is scored by a model fitted without them, and nothing is written.
  * --stores keeps the imported histories, to make the next run quicker.
  */
+
 import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { DEFAULT_CONFIG } from "../src/config.js";
 import { saveModel } from "../src/forecast/network.js";
 import { replay } from "../src/forecast/replay.js";
 import { Scorer } from "../src/forecast/scoring.js";
@@ -26,7 +28,9 @@ const people = new Map<string, Person>();
 for (const name of readdirSync(folder).sort()) {
   const db = await openDb(values.stores ? join(values.stores, `${name}.db`) : IN_MEMORY);
   await refreshDerived(db);
-  await importPlaces(db, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }]);
+  await importPlaces(db, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }], {
+    config: DEFAULT_CONFIG,
+  });
   const person = await latestEpisodes(db, Infinity);
   if (person.length > 0) people.set(name, person);
   await db.destroy();

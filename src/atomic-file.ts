@@ -2,10 +2,10 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { causeOf, Failure } from "./errors.js";
 
 /** Replaces a file in one step, so that a reader sees the old content or the new, and never a part. */
-export function replaceFile(path: string, content: string, mode = 0o600): void {
+export function replaceFile(path: string, content: string, { mode = 0o600, flush = true } = {}): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(draft, content, { mode, flush: true });
+    writeFileSync(draft, content, { mode, flush });
     renameSync(draft, path);
   } catch (error) {
     try {

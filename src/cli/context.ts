@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { type Config, DEFAULT_CONFIG } from "../config.js";
 import { dataFolderOf } from "../data-folder.js";
 import { causeOf, codeOf, UsageError } from "../errors.js";
 import { printableLines, type Terminal } from "../render/text.js";
@@ -13,6 +14,7 @@ export type Context = Environment & {
   readonly programUrl: URL;
   readonly terminal: Terminal;
   now(): number;
+  config(): Config;
   /** A renderer's output, which is already safe for a terminal. */
   print(text: string): void;
   warn(message: string): void;
@@ -35,6 +37,7 @@ export function contextOfProcess(): Context {
         colour: Boolean(isTTY) && !variables.NO_COLOR && variables.TERM !== "dumb",
       };
     },
+    config: () => DEFAULT_CONFIG,
     now() {
       if (!variables.NEM_NOW) return Date.now();
       const nowMs = time(variables.NEM_NOW);

@@ -16,6 +16,11 @@ const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   estimate: () => import("./commands/estimate.js"),
   calibration: () => import("./commands/calibration.js"),
   eta: () => import("./commands/eta.js"),
+  watch: () => import("./commands/watch.js"),
+  setup: () => import("./commands/setup.js"),
+  hook: () => import("./commands/hook.js"),
+  statusline: () => import("./commands/statusline.js"),
+  mcp: () => import("./commands/mcp.js"),
 };
 const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
 

@@ -1,7 +1,8 @@
 import { fileURLToPath } from "node:url";
-import { type Config, DEFAULT_CONFIG } from "../config.js";
+import type { Config } from "../config.js";
 import { UsageError } from "../errors.js";
 import { namedPlace } from "../import/discover.js";
+import { importPlaces } from "../import/import.js";
 import type { View } from "../render/figures.js";
 import { printable, toJson } from "../render/text.js";
 import { idShortener, loadHistory } from "../reports/history.js";
@@ -15,14 +16,14 @@ import { withDefaults } from "../timing/span.js";
 import type { Context } from "./context.js";
 import { durationOf, type HistoryArgs } from "./options.js";
 import { rangeOf } from "./range.js";
-import { sync, usualPlaces, whereNemLooked, withDb } from "./sync.js";
+import { allPlaces, sync, usualPlaces, whereNemLooked, withDb } from "./sync.js";
 
 /** The demo's clock stands just after its last event, so that "this week" and the board have something in them. */
 const DEMO_PAUSE_MS = 20_000;
 
 /** Imports what is new, and hands `work` the history that the arguments ask for. */
 export function withScope<T>(context: Context, args: HistoryArgs, work: (scope: Scope) => Promise<T>): Promise<T> {
-  const config = DEFAULT_CONFIG;
+  const config = context.config();
   const calendar = calendarOf(args.tz, config);
   const source = sourceNamed(args.source);
   const caps = withDefaults({
@@ -34,8 +35,8 @@ export function withScope<T>(context: Context, args: HistoryArgs, work: (scope: 
   rangeOf(args, calendar, context.now());
 
   return withDb(args.demo ? IN_MEMORY : storePath(context.dataFolder), async (db) => {
-    if (args.demo) await sync(db, context, config, [namedPlace(demoFolder(context))]);
-    else if (args.sync !== false) await sync(db, context, config, await usualPlaces(db, context));
+    if (args.demo) await importPlaces(db, [namedPlace(demoFolder(context))], { config });
+    else if (args.sync !== false) await sync(db, context, await allPlaces(db, context));
     const history = await loadHistory(db, config);
     const nowMs = args.demo
       ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS

@@ -1,8 +1,8 @@
-import type { Config } from "../config.js";
 import { defaultPlaces, namedPlace, type Place } from "../import/discover.js";
 import { type Imported, importPlaces } from "../import/import.js";
 import { describeBytes } from "../import/limits.js";
 import { UNRECOGNISED } from "../import/read-file.js";
+import { livePlaces } from "../live/catch-up.js";
 import { bar } from "../render/charts.js";
 import { printable } from "../render/text.js";
 import { refreshDerived } from "../store/derive.js";
@@ -31,13 +31,19 @@ export async function usualPlaces(db: Db, context: Context): Promise<Place[]> {
   return [...defaultPlaces(context), ...(await rememberedFolders(db)).map(namedPlace)];
 }
 
+/** Where anything new can be. */
+export async function allPlaces(db: Db, context: Context): Promise<Place[]> {
+  const live = await livePlaces(db, context.dataFolder, context.config(), context.now());
+  return [...(await usualPlaces(db, context)), ...live];
+}
+
 const MOST_NAMED = 10;
 const BAR_WIDTH = 30;
 /** Anything less is over before it can be read. */
 const PROGRESS_FROM_BYTES = 20 * 2 ** 20;
 
 /** Imports, with progress on a terminal, and names what could not be read. */
-export async function sync(db: Db, context: Context, _config: Config, places: readonly Place[]): Promise<Imported> {
+export async function sync(db: Db, context: Context, places: readonly Place[]): Promise<Imported> {
   const showProgress = (doneBytes: number, totalBytes: number): void => {
     if (!process.stderr.isTTY || totalBytes < PROGRESS_FROM_BYTES) return;
     const amounts = `${describeBytes(doneBytes)} of ${describeBytes(totalBytes)}`;
@@ -45,7 +51,8 @@ export async function sync(db: Db, context: Context, _config: Config, places: re
     process.stderr.write(`\r${doneBytes < totalBytes ? line : ""}\u001b[K`);
   };
   const workerUrl = new URL("worker.js", context.programUrl);
-  const imported = await importPlaces(db, places, { workerUrl, onProgress: showProgress });
+
+  const imported = await importPlaces(db, places, { config: context.config(), workerUrl, onProgress: showProgress });
   const warnings = [
     ...imported.problems.map(({ path, problem }) => `${path}: ${problem}`),
     ...imported.unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),

@@ -35,6 +35,8 @@ export type EtaRecord = {
   readonly phase: Phase | null;
   readonly written_at: string;
   readonly window?: Window;
+  /** Set where `nem hook` keeps the record, and not `nem eta write`. */
+  readonly by?: "hook";
 };
 
 export const VERSION = 1;
@@ -57,7 +59,7 @@ export function writeRecord(path: string, record: EtaRecord): void {
   if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
     throw new Failure(`cannot write ${path}: the folder ${dirname(path)} does not exist`);
   }
-  replaceFile(path, `${JSON.stringify(record, null, 2)}\n`);
+  replaceFile(path, `${JSON.stringify(record, null, 2)}\n`, { flush: record.by !== "hook" });
 }
 
 /** The record, or why there is none. */
@@ -87,7 +89,14 @@ function narrow(record: Fields): EtaRecord | string {
   if (phase === undefined) return "its phase is not known";
   if (!writtenAtMs) return "it has no valid time";
   if (window === null) return "its window is not valid";
-  return { version: VERSION, state, phase, written_at: new Date(writtenAtMs).toISOString(), window };
+  return {
+    version: VERSION,
+    state,
+    phase,
+    written_at: new Date(writtenAtMs).toISOString(),
+    window,
+    by: record.by === "hook" ? "hook" : undefined,
+  };
 }
 
 function narrowWindow(window: Fields): Window | null {

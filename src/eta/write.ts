@@ -1,4 +1,5 @@
 import { mkdirSync } from "node:fs";
+import { UsageError } from "../errors.js";
 import type { Moment } from "../forecast/features.js";
 import { FEWEST_TURNS } from "../forecast/forecaster.js";
 import { repositoryOf } from "../import/repository.js";
@@ -6,15 +7,25 @@ import type { Project } from "../reports/projects.js";
 import { ABANDONED_AFTER_MS, prospectOf } from "../reports/running.js";
 import type { Scope } from "../reports/scope.js";
 import { projectAt } from "../reports/target.js";
+import { iso } from "../reports/units.js";
 import { forecasterAt } from "../store/forecaster.js";
 import { logEta } from "../store/queries.js";
 import type { Db } from "../store/schema.js";
 import { writing } from "../store/statements.js";
 import { count } from "../timing/format.js";
 import type { Phase } from "../timing/phases.js";
+import type { State } from "../timing/standing.js";
 import { citeComparable } from "./comparable.js";
 import { forecastWindow } from "./forecast-window.js";
-import { chatRecordPath, type EtaRecord, folderRecordPath, recordsFolder, type Window, writeRecord } from "./record.js";
+import {
+  chatRecordPath,
+  type EtaRecord,
+  folderRecordPath,
+  recordsFolder,
+  VERSION,
+  type Window,
+  writeRecord,
+} from "./record.js";
 
 /** Whose record it is. */
 export type Task = {
@@ -34,7 +45,7 @@ export function recordPath({ file, chat, cwd, dataFolder }: Task): string {
 }
 
 /** A window from the user's own history, or why there is none. */
-export async function windowFromHistory(scope: Scope, task: Task, phase: Phase): Promise<Window | string> {
+async function windowFromHistory(scope: Scope, task: Task, phase: Phase): Promise<Window | string> {
   const chat = scope.history.chats.find(({ id }) => id === task.chat);
   const project = chat?.project ?? projectAt(scope.history, task.cwd);
   const running = await runningTurn(scope, task, project);
@@ -61,8 +72,30 @@ async function runningTurn(
   return running.length === 1 ? running[0] : undefined;
 }
 
-/** Replaces the record and logs the write. If either is refused, neither happens. */
-export function writeEta(db: Db, task: Task, record: EtaRecord & { readonly phase: Phase }): Promise<void> {
+export type EtaRequest = {
+  readonly state: State;
+  readonly phase: Phase;
+  readonly window: Window | "history" | undefined;
+};
+
+/** Writes the record. The caveat says why it has no window, if history could give none. */
+export async function writeEta(
+  scope: Scope,
+  task: Task,
+  request: EtaRequest,
+): Promise<{ record: EtaRecord; caveat?: string }> {
+  const { state, phase } = request;
+  const isBusy = state === "working" || state === "waiting";
+  const found =
+    request.window !== "history" ? request.window : isBusy ? await windowFromHistory(scope, task, phase) : undefined;
+  const [window, caveat] = typeof found === "string" ? [undefined, found] : [found, undefined];
+  const record = { version: VERSION, state, phase, written_at: iso(scope.nowMs), window } as const;
+  await replaceAndLog(scope.history.db, task, record);
+  return { record, caveat };
+}
+
+/** If either is refused, neither happens. */
+function replaceAndLog(db: Db, task: Task, record: EtaRecord & { readonly phase: Phase }): Promise<void> {
   const { window } = record;
   return writing(db, async () => {
     await logEta(db, {
@@ -79,4 +112,28 @@ export function writeEta(db: Db, task: Task, record: EtaRecord & { readonly phas
     if (task.file === undefined) mkdirSync(recordsFolder(task.dataFolder), { recursive: true, mode: 0o700 });
     writeRecord(recordPath(task), record);
   });
+}
+
+/** A year. A record is stale after a day anyway. */
+const MOST_MINUTES = 525_600;
+
+export function declaredWindow(
+  min: string | undefined,
+  max: string | undefined,
+  fromHistory: boolean,
+): Window | undefined {
+  if (min === undefined && max === undefined) return undefined;
+  if (fromHistory) throw new UsageError("--from-history cannot be combined with --min and --max");
+  if (min === undefined || max === undefined)
+    throw new UsageError("--min and --max come together: give both or neither");
+  const [least, most] = [minutes("--min", min), minutes("--max", max)];
+  if (least > most) throw new UsageError(`--min (${min}) is above --max (${max})`);
+  return { min_s: Math.round(least * 60), max_s: Math.round(most * 60), basis: "declared" };
+}
+
+function minutes(flag: string, typed: string): number {
+  const amount = /^(?:\d+\.?\d*|\.\d+)m?$/.test(typed.trim()) ? Number.parseFloat(typed) : Number.NaN;
+  if (!(amount <= MOST_MINUTES))
+    throw new UsageError(`${flag} (${typed}) is not a number of minutes from 0 to ${MOST_MINUTES}`);
+  return amount;
 }

@@ -14,6 +14,7 @@ import { repositoryOf } from "./repository.js";
 
 export type ReadJob = {
   readonly path: string;
+  /** How much there should be to read. */
   readonly bytes: number;
   /** What the last pass left, if the same reader made it. */
   readonly known: FileRow | undefined;
@@ -78,9 +79,10 @@ function readOpenFile({ path, bytes, known }: ReadJob, file: number): ReadResult
 
   const source = feed.source?.name ?? null;
   const skippedLines = source ? feed.skippedLines : 0;
+  const threads = reading.threads();
+  const updates = threads.map((thread) => updateOf(thread, reading.memory, source ?? "", from !== undefined));
   const cursor: Cursor | null =
     source && offset !== null ? { offset, fingerprint: fingerprintOf(file, offset), memory: reading.memory } : null;
-  const threads = reading.threads();
   return {
     path,
     bytes,
@@ -88,12 +90,13 @@ function readOpenFile({ path, bytes, known }: ReadJob, file: number): ReadResult
       path,
       stamp: stampOf(stats),
       source,
+      chat: threads[0]?.chat ?? known?.chat ?? null,
       reader: readerOf(source),
       cursor: cursor && JSON.stringify(cursor),
       problem,
       skipped_lines: skippedLines + (from ? (known?.skipped_lines ?? 0) : 0),
     },
-    threads: threads.map((thread) => updateOf(thread, source ?? "", from !== undefined)),
+    threads: updates,
     events: threads.reduce((total, { events }) => total + events.length, 0),
     skippedLines,
     problem: problem === known?.problem ? null : problem,
@@ -135,13 +138,21 @@ function fingerprintOf(file: number, offset: number): number {
 
 const LONGEST_TITLE = 200;
 
-function updateOf({ chat, name, facts, events }: Thread, source: string, appended: boolean): ThreadUpdate {
+function updateOf(
+  { chat, name, facts, events }: Thread,
+  memory: Memory,
+  source: string,
+  appended: boolean,
+): ThreadUpdate {
+  // A chat's project is where it began, and what is appended later must be known to belong there.
+  memory[`cwd ${chat}`] ??= facts.cwd;
+  const cwd = memory[`cwd ${chat}`];
   const keys = new Set<number>();
   return {
     chat,
     name,
     source,
-    project: facts.cwd === undefined ? null : repositoryOf(facts.cwd),
+    project: typeof cwd === "string" ? repositoryOf(cwd) : null,
     title: facts.title?.replace(/\s+/g, " ").trim().slice(0, LONGEST_TITLE) ?? null,
     fork: facts.fork ? 1 : 0,
     // Compaction can append history again.

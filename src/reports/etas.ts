@@ -1,7 +1,7 @@
 import { etasWritten, turnsByChat } from "../store/queries.js";
 import type { EtaRow } from "../store/schema.js";
 import { lastSegments } from "./projects.js";
-import { idsOf, isTargeted, type Scope } from "./scope.js";
+import { idsOf, isEtaTargeted, type Scope } from "./scope.js";
 import { iso, seconds } from "./units.js";
 
 export type WrittenEta = {
@@ -19,7 +19,7 @@ export type WrittenEta = {
 
 /** Every ETA that was written, with what then happened. */
 export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
-  const { history, target } = scope;
+  const { history } = scope;
   const etas: WrittenEta[] = [];
   for (const eta of await etasWritten(history.db, scope.range)) {
     const project = history.projects.get(eta.project ?? "");
@@ -32,11 +32,7 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
     );
     const running = await runningAt(scope, idsOf(candidates), eta);
     const chat = named ?? candidates.find(({ id }) => id === running?.chat);
-    const isMeant = chat
-      ? isTargeted(scope, chat)
-      : !scope.source &&
-        (target.is === "everything" || (target.is === "projects" && project && target.projects.includes(project)));
-    if (!isMeant) continue;
+    if (!isEtaTargeted(scope, chat, project)) continue;
     etas.push({
       chat: chat?.id ?? eta.chat,
       project: (chat?.project ?? project)?.name ?? (eta.project && lastSegments(eta.project)),

@@ -8,6 +8,7 @@ export type ListedChat = Omit<ChatSummary, "project"> & { readonly project: Proj
 /** The store's chats, oldest first, with their projects named. */
 export type History = {
   readonly db: Db;
+  readonly config: Config;
   readonly chats: readonly ListedChat[];
   /** By recorded repository. */
   readonly projects: ReadonlyMap<string, Project>;
@@ -24,7 +25,7 @@ export async function loadHistory(db: Db, config: Config): Promise<History> {
     title: config.storeTitles ? row.title : null,
     project: projects.get(row.project ?? "") ?? NO_PROJECT,
   }));
-  return { db, chats, projects };
+  return { db, config, chats, projects };
 }
 
 export function isExcluded(repository: string | null, config: Config): boolean {

@@ -3,15 +3,18 @@ import type { Moment } from "../forecast/features.js";
 import { asOf, type Chat, loadChat } from "../store/chat.js";
 import type { Db } from "../store/schema.js";
 import { HOUR_MS } from "../timing/format.js";
-import { standingOf } from "../timing/standing.js";
-import type { Turn } from "../timing/turns.js";
+import { liveStandingOf } from "../timing/live-standing.js";
+import type { Standing } from "../timing/standing.js";
 
 /** A turn that has shown nothing for this long was left for dead. Two hours is the longest that a command may run. */
 export const ABANDONED_AFTER_MS = 2 * HOUR_MS;
 
-export function subjectOf(chat: Chat, turn: Turn): Subject {
+/** The running turn as the forecaster takes it, if there is one and it may still be alive. */
+export function momentOf(chat: Chat, { running, evidenceMs }: Standing, nowMs: number): Moment | null {
+  if (!running || nowMs - evidenceMs >= ABANDONED_AFTER_MS) return null;
   const { episodes, next } = episodesOf(chat);
-  return episodes.find((episode) => episode.turn === turn) ?? episodeOf(chat, turn, next);
+  const subject = episodes.find(({ turn }) => turn === running) ?? episodeOf(chat, running, next);
+  return { subject, elapsedMs: Math.max(0, nowMs - running.startedAtMs) };
 }
 
 export type Prospect = {
@@ -25,11 +28,9 @@ export async function prospectOf(db: Db, id: string, nowMs: number): Promise<Pro
   const stored = await loadChat(db, id);
   if (!stored) return null;
   const chat = asOf(stored, nowMs);
-  const { running, evidenceMs = 0 } = standingOf(chat) ?? {};
-  const hasExited = chat.main.findLast(({ kind }) => kind !== "task-ended")?.kind === "exit";
-  const isAlive = running && !hasExited && nowMs - evidenceMs < ABANDONED_AFTER_MS;
+  const standing = liveStandingOf(chat);
   return {
-    running: isAlive ? { subject: subjectOf(chat, running), elapsedMs: nowMs - running.startedAtMs } : null,
+    running: standing && momentOf(chat, standing, nowMs),
     next: { chat: id, source: chat.source, project: chat.project, backdrop: episodesOf(chat).next },
   };
 }

@@ -4,6 +4,7 @@ import type { Calendar } from "../timing/calendar.js";
 import { type Caps, DEFAULT_CAPS } from "../timing/span.js";
 import { type Interval, type Stretch, stretchesOf } from "../timing/stretches.js";
 import type { History, ListedChat } from "./history.js";
+import type { Project } from "./projects.js";
 import type { Target } from "./target.js";
 
 /** What a report covers, and how it counts. */
@@ -55,4 +56,14 @@ export async function stretchesIn(scope: Scope, chats: readonly ListedChat[]): P
     stretches.set(chat.id, stretchesOf(chat.marks(), caps, range));
   }
   return stretches;
+}
+
+/** An ETA belongs to its chat or, with none known, to the project that it was written in. */
+export function isEtaTargeted(scope: Scope, chat: ListedChat | undefined, project: Project | undefined): boolean {
+  const { target, source } = scope;
+  if (chat) return isTargeted(scope, chat);
+  return (
+    !source &&
+    (target.is === "everything" || (target.is === "projects" && target.projects.some((one) => one === project)))
+  );
 }

@@ -86,3 +86,13 @@ function describeProject({ name, path }: Project): string {
 function describeChat({ id, project }: ListedChat): string {
   return `${id} (${project.name})`;
 }
+
+/** The same target in a history that was loaded later. */
+export function retarget(target: Target, history: History): Target {
+  if (target.is !== "projects") return target;
+  const paths = target.projects.map(({ path }) => path);
+  return {
+    ...target,
+    projects: [...new Set(history.chats.map(({ project }) => project))].filter(({ path }) => paths.includes(path)),
+  };
+}

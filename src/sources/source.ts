@@ -23,8 +23,10 @@ export type Source = {
   read(record: Fields, file: Reading): void;
 };
 
-/** The thread in which a chat's turns happen. Every other name is a subagent's. */
+/** The thread in which a chat's turns happen. Any name that is not listed here is a subagent's. */
 export const MAIN_THREAD = "";
+/** What the chat's hooks reported. */
+export const HOOK_THREAD = "#hooks";
 
 /** What a thread says of its chat. */
 export type Facts = {

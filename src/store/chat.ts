@@ -1,6 +1,7 @@
 import { refOf } from "../sources/hash.js";
-import { MAIN_THREAD } from "../sources/source.js";
-import { type ChatEvent, isOpener } from "../timing/events.js";
+import { HOOK_THREAD, MAIN_THREAD } from "../sources/source.js";
+import { type ChatEvent, type EventOf, isOpener } from "../timing/events.js";
+import { addPermissionWaits } from "../timing/permission.js";
 import { ascending } from "../timing/quantiles.js";
 import { followSubagents, type Mark, marksOf } from "../timing/roles.js";
 import { buildTurns, type Conversation } from "../timing/turns.js";
@@ -17,6 +18,7 @@ export type RawChat = {
   readonly title: string | null;
   readonly fork: boolean;
   readonly main: readonly ChatEvent[];
+  readonly signals: readonly EventOf<"signal">[];
   readonly subagents: ReadonlyMap<string, readonly ChatEvent[]>;
 };
 
@@ -25,16 +27,21 @@ export type Chat = RawChat & Conversation & { marks(): Mark[] };
 
 /** Null while the store holds only subagents of the chat. */
 export function unpackChat(id: string, threads: readonly ThreadRow[]): RawChat | null {
-  const spine = threads.find(({ name }) => name === MAIN_THREAD);
+  const named = (name: string): ThreadRow | undefined => threads.find((thread) => thread.name === name);
+  const [main, hooks] = [named(MAIN_THREAD), named(HOOK_THREAD)];
+  // The first hook can fire before the transcript exists.
+  const spine = main ?? hooks;
   if (!spine) return null;
-  const subagents = threads.filter((thread) => thread !== spine);
+  const subagents = threads.filter((thread) => thread !== main && thread !== hooks);
+  const signals = hooks ? unpackEvents(hooks.events).filter((event) => event.kind === "signal") : [];
   return {
     id,
     source: spine.source,
-    project: spine.project,
+    project: spine.project ?? hooks?.project ?? null,
     title: spine.title,
     fork: spine.fork === 1,
-    main: unpackEvents(spine.events),
+    main: main ? unpackEvents(main.events) : [],
+    signals: signals.sort((a, b) => a.atMs - b.atMs),
     subagents: new Map(subagents.map(({ name, events }) => [name, unpackEvents(events)])),
   };
 }
@@ -51,14 +58,15 @@ export async function rawChats(db: Db, ids: Iterable<string>): Promise<Map<strin
 /** The chat as it stood at a moment. */
 export function asOf(chat: Chat, nowMs: number): Chat {
   const isPast = ({ atMs }: ChatEvent): boolean => atMs <= nowMs;
-  if ([chat.main, ...chat.subagents.values()].every((events) => events.every(isPast))) return chat;
+  if ([chat.main, chat.signals, ...chat.subagents.values()].every((events) => events.every(isPast))) return chat;
   const subagents = new Map([...chat.subagents].map(([name, events]) => [name, events.filter(isPast)]));
-  return assemble({ ...chat, main: chat.main.filter(isPast), subagents }, []);
+  return assemble({ ...chat, main: chat.main.filter(isPast), signals: chat.signals.filter(isPast), subagents }, []);
 }
 
 export function assemble(raw: RawChat, owners: readonly RawChat[]): Chat {
   const main = owners.length > 0 ? withoutInherited(raw.main, owners) : raw.main;
   const { turns, tasks, unanswered, pending } = buildTurns(main);
+  addPermissionWaits(turns, raw.signals);
   const timesMsByTask = new Map<number, number[]>();
   if (raw.subagents.size > 0) {
     // A side question's file replays records of its parent.

@@ -1,4 +1,5 @@
 import { isOpener } from "../timing/events.js";
+import { liveStandingOf } from "../timing/live-standing.js";
 import { firstEntries } from "../timing/phases.js";
 import { DEFAULT_CAPS } from "../timing/span.js";
 import { stretchesOf } from "../timing/stretches.js";
@@ -103,8 +104,9 @@ function precedes(a: RawChat, b: RawChat): boolean {
 
 function chatRow(chat: Chat, owners: readonly RawChat[]): ChatRow {
   const marks = chat.marks();
+  const standing = liveStandingOf(chat);
   let seenMs = 0;
-  for (const events of [chat.main, ...chat.subagents.values()]) {
+  for (const events of [chat.main, chat.signals, ...chat.subagents.values()]) {
     for (const { atMs } of events) seenMs = Math.max(seenMs, atMs);
   }
   return {
@@ -116,6 +118,8 @@ function chatRow(chat: Chat, owners: readonly RawChat[]): ChatRow {
     first_ms: marks[0]?.atMs ?? null,
     last_ms: marks.at(-1)?.atMs ?? null,
     seen_ms: seenMs || null,
+    state: standing?.state ?? null,
+    state_ms: standing?.sinceMs ?? null,
     stretches: packStretches(stretchesOf(marks, DEFAULT_CAPS)),
   };
 }

@@ -28,3 +28,14 @@ export function rememberFolders(db: Db, paths: readonly string[]): Promise<void>
     paths.map((path) => ({ path })),
   );
 }
+
+/** The files of the chats that were seen last, where new activity is most likely. */
+export async function recentFiles(db: Db, sinceMs: number, mostChats: number): Promise<string[]> {
+  const chats = db
+    .selectFrom("chats")
+    .select("id")
+    .where("seen_ms", ">=", sinceMs)
+    .orderBy("seen_ms", "desc")
+    .limit(mostChats);
+  return (await db.selectFrom("files").select("path").where("chat", "in", chats).execute()).map(({ path }) => path);
+}

@@ -74,3 +74,17 @@ export function etasWritten(db: Db, range: Interval): Promise<EtaRow[]> {
     .orderBy("written_at_ms")
     .execute();
 }
+
+/** The chats that came to need their user since a time, the latest first. */
+export function chatsInNeed(
+  db: Db,
+  sinceMs: number,
+): Promise<Pick<ChatRow, "id" | "project" | "state" | "state_ms">[]> {
+  return db
+    .selectFrom("chats")
+    .select(["id", "project", "state", "state_ms"])
+    .where("seen_ms", ">=", sinceMs)
+    .where("state", "in", ["needs-input", "ready"])
+    .orderBy("seen_ms", "desc")
+    .execute();
+}

@@ -1,5 +1,6 @@
 import type { Kysely } from "kysely";
 import type { Phase } from "../timing/phases.js";
+import type { State } from "../timing/standing.js";
 import type { Outcome, Trigger } from "../timing/turns.js";
 
 export type Db = Kysely<Schema>;
@@ -50,6 +51,7 @@ export type FileRow = {
   /** Inode, size and modification time when it was last read. */
   stamp: string;
   source: string | null;
+  chat: string | null;
   /** The versions of the readers that saw it. */
   reader: string;
   /** JSON: where to go on reading. */
@@ -70,6 +72,9 @@ export type ChatRow = {
   last_ms: number | null;
   /** The last event of any kind. */
   seen_ms: number | null;
+  /** Where it stood after that event, and since when. Null once it has ended. */
+  state: State | null;
+  state_ms: number | null;
   /** The roll-up under the default caps. See `packing.ts`. */
   stretches: Buffer;
 };

@@ -52,3 +52,9 @@ export async function getNote(db: Db, name: string): Promise<string | undefined>
 export function setNote(db: Db, name: string, value: string): Promise<void> {
   return put(db, "notes", [{ name, value }]);
 }
+
+/** Changes whenever any connection, this one included, has written. */
+export async function changeCounter(db: Db): Promise<string> {
+  const { rows } = await sql`select data_version, total_changes() from pragma_data_version`.execute(db);
+  return JSON.stringify(rows);
+}

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { MAIN_THREAD } from "../sources/source.js";
+import { HOOK_THREAD, MAIN_THREAD } from "../sources/source.js";
 import { append, union } from "../timing/union.js";
 import { packEvents, unpackEvents } from "./packing.js";
 import type { Db, ThreadRow } from "./schema.js";
@@ -70,7 +70,10 @@ export async function withAncestors(db: Db, chats: Iterable<string>): Promise<Se
 /** Each chat's threads, with those of its subagents' subagents. */
 export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, ThreadRow[]>> {
   const ids = [...chats];
-  const filed = new Map<string, ThreadRow[]>([[MAIN_THREAD, []]]);
+  const filed = new Map<string, ThreadRow[]>([
+    [MAIN_THREAD, []],
+    [HOOK_THREAD, []],
+  ]);
   for (let wanted = ids; wanted.length > 0; ) {
     for (const chat of wanted) filed.set(chat, []);
     const threads = await threadsOf(db, wanted);
@@ -87,6 +90,6 @@ export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Ma
   return new Map(ids.map((chat) => [chat, familyOf(chat)]));
 }
 
-export async function allThreadChats(db: Db): Promise<string[]> {
-  return (await db.selectFrom("threads").select("chat").distinct().execute()).map(({ chat }) => chat);
+export async function allThreadChats(db: Db, most = -1): Promise<string[]> {
+  return (await db.selectFrom("threads").select("chat").distinct().limit(most).execute()).map(({ chat }) => chat);
 }

@@ -49,6 +49,30 @@ export type Call = {
   readonly todoChange?: number;
 };
 
+/** What a hook reported. Signals have a thread of their own, and build no turns. */
+export type Signal = {
+  readonly kind: "signal";
+  readonly says:
+    | "started"
+    | "prompt"
+    | "wake"
+    | "tool"
+    | "tool-done"
+    | "permission"
+    | "question"
+    | "subagent-done"
+    | "stopped"
+    | "waiting"
+    | "idle"
+    | "ended";
+  /** The subagent that it came from. */
+  readonly agent?: string;
+  readonly tool?: string;
+  readonly activity?: Activity;
+  /** How long a tool ran, without the wait for permission. */
+  readonly ranMs?: number;
+} & Opening;
+
 export type Happening =
   | ({ readonly kind: "prompt" } & Opening)
   | ({ readonly kind: "answer" } & Opening)
@@ -71,6 +95,9 @@ export type Happening =
   | { readonly kind: "task-ended"; readonly status: TaskStatus }
   /** A permission wait that ended at this event's time. */
   | { readonly kind: "blocked"; readonly forMs: number }
+  /** The person let a call run. */
+  | { readonly kind: "approval" }
+  | Signal
   /** The agent's process ended. */
   | { readonly kind: "exit"; readonly costUsd?: number };
 

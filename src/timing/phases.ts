@@ -6,7 +6,7 @@ export type Phase = (typeof PHASES)[number];
 
 export type PhaseEntry = { readonly phase: Phase; readonly atMs: number };
 
-const PHASE_OF: Readonly<Record<Activity, Phase | null>> = {
+export const PHASE_OF: Readonly<Record<Activity, Phase | null>> = {
   read: "research",
   search: "research",
   plan: "planning",

@@ -5,7 +5,13 @@ import type { Conversation, Turn } from "./turns.js";
 /** An event as a span sees it. `part` says what its time is booked to: here, the index of its turn. */
 export type Mark = Event & { readonly part: number };
 
-const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set(["task-started", "task-ended", "blocked", "local"]);
+const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set([
+  "task-started",
+  "task-ended",
+  "blocked",
+  "approval",
+  "local",
+]);
 
 /**
  * Gives each event the role of who really spoke: a turn opens with `user`, ends with `assistant`, and all

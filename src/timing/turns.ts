@@ -48,6 +48,19 @@ export function buildTurns(events: readonly ChatEvent[]): Conversation {
 
 const TRIGGERS = { prompt: "prompt", answer: "answer", wake: "automatic", begin: "automatic" } as const;
 
+export function turnOpenedBy(opener: Opener): Turn {
+  return {
+    opener,
+    trigger: TRIGGERS[opener.kind],
+    outcome: "unfinished",
+    startedAtMs: opener.atMs,
+    endedAtMs: opener.atMs,
+    events: [],
+    awaited: new Set(),
+    marked: false,
+  };
+}
+
 /** A turn that has stopped in the middle of a step for longer than this is taken to have died there. */
 const LONGEST_PAUSE_MS = 5 * 60_000;
 
@@ -67,7 +80,7 @@ class TurnMachine implements Conversation {
 
   accept(event: ChatEvent): void {
     if (event.kind === "task-ended") this.endTask(event);
-    else if (event.atMs === UNKNOWN_TIME || event.kind === "exit") return;
+    else if (event.atMs === UNKNOWN_TIME || event.kind === "exit" || event.kind === "signal") return;
     else if (event.kind === "begin") this.begin(event);
     else if (event.kind === "prompt") this.prompt(event);
     else if (event.kind === "answer") this.answer(event);
@@ -76,8 +89,8 @@ class TurnMachine implements Conversation {
     else if (event.kind === "interrupt") this.interrupt(event);
     else if (event.kind === "end") this.end(event);
     else if (event.kind === "task-started") this.startTask(event);
-    else if (event.kind === "result" || event.kind === "note" || event.kind === "blocked") this.continueWith(event);
-    else this.speak(event);
+    else if (isOutput(event)) this.speak(event);
+    else this.continueWith(event);
   }
 
   private begin(event: Opener): void {
@@ -128,7 +141,7 @@ class TurnMachine implements Conversation {
   }
 
   /** The agent's own output, which makes a turn of a pending opener. */
-  private speak(event: EventOf<"reply" | "call" | "question" | "error">): void {
+  private speak(event: ChatEvent): void {
     const turn = this.confirm();
     if (!turn) return;
     if (event.kind === "error" && !this.resting && turn.outcome === "error") return;
@@ -210,16 +223,7 @@ class TurnMachine implements Conversation {
 
   private open(opener: Opener): Turn {
     this.abandon();
-    this.pending = {
-      opener,
-      trigger: TRIGGERS[opener.kind],
-      outcome: "unfinished",
-      startedAtMs: opener.atMs,
-      endedAtMs: opener.atMs,
-      events: [],
-      awaited: new Set(),
-      marked: false,
-    };
+    this.pending = turnOpenedBy(opener);
     return this.pending;
   }
 
@@ -252,4 +256,8 @@ class TurnMachine implements Conversation {
 function extend(turn: Turn, event: ChatEvent): void {
   turn.events.push(event);
   turn.endedAtMs = Math.max(turn.endedAtMs, event.atMs);
+}
+
+function isOutput({ kind }: ChatEvent): boolean {
+  return kind === "reply" || kind === "call" || kind === "question" || kind === "error";
 }

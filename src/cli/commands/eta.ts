@@ -1,11 +1,9 @@
 import { resolve } from "node:path";
 import type { Argv } from "yargs";
-import { UsageError } from "../../errors.js";
-import { type EtaRecord, readRecord, VERSION, type Window } from "../../eta/record.js";
+import { type EtaRecord, readRecord } from "../../eta/record.js";
 import { statusOf } from "../../eta/status.js";
-import { chatFromEnvironment, recordPath, type Task, windowFromHistory, writeEta } from "../../eta/write.js";
+import { chatFromEnvironment, declaredWindow, recordPath, type Task, writeEta } from "../../eta/write.js";
 import { printable, toJson } from "../../render/text.js";
-import { iso } from "../../reports/units.js";
 import { PHASES } from "../../timing/phases.js";
 import { STATES } from "../../timing/standing.js";
 import type { Context } from "../context.js";
@@ -43,17 +41,12 @@ export function register(program: Argv, context: Context): Argv {
         (args) => {
           const { state, phase } = args;
           const task = taskOf(args, context);
-          const declared = declaredWindow(args.min, args.max);
-          if (declared && args.fromHistory)
-            throw new UsageError("--from-history cannot be combined with --min and --max");
-          const cites = Boolean(args.fromHistory) && (state === "working" || state === "waiting");
-          return withScope(context, { ...args, sync: cites && args.sync }, async (scope) => {
-            const found = cites ? await windowFromHistory(scope, task, phase) : declared;
-            if (typeof found === "string") context.warn(`nem: ${found}`);
-            const window = typeof found === "string" ? undefined : found;
-            const record = { version: VERSION, state, phase, written_at: iso(context.now()), window } as const;
-            await writeEta(scope.history.db, task, record);
-            show(record, Date.parse(record.written_at), args.json);
+          const window =
+            declaredWindow(args.min, args.max, args.fromHistory === true) ?? (args.fromHistory ? "history" : undefined);
+          return withScope(context, { ...args, sync: window === "history" && args.sync }, async (scope) => {
+            const { record, caveat } = await writeEta(scope, task, { state, phase, window });
+            if (caveat) context.warn(`nem: ${caveat}`);
+            show(record, scope.nowMs, args.json);
           });
         },
       )
@@ -72,23 +65,4 @@ export function register(program: Argv, context: Context): Argv {
 function taskOf(args: { file?: string; chat?: string }, { cwd, dataFolder, variables }: Context): Task {
   const file = args.file === undefined ? undefined : resolve(cwd, args.file);
   return { file, chat: args.chat || chatFromEnvironment(variables), cwd, dataFolder };
-}
-
-/** A year. A record is stale after a day anyway. */
-const MOST_MINUTES = 525_600;
-
-function declaredWindow(min: string | undefined, max: string | undefined): Window | undefined {
-  if (min === undefined && max === undefined) return undefined;
-  if (min === undefined || max === undefined)
-    throw new UsageError("--min and --max come together: give both or neither");
-  const [least, most] = [minutes("--min", min), minutes("--max", max)];
-  if (least > most) throw new UsageError(`--min (${min}) is above --max (${max})`);
-  return { min_s: Math.round(least * 60), max_s: Math.round(most * 60), basis: "declared" };
-}
-
-function minutes(flag: string, typed: string): number {
-  const amount = /^(?:\d+\.?\d*|\.\d+)m?$/.test(typed.trim()) ? Number.parseFloat(typed) : Number.NaN;
-  if (!(amount <= MOST_MINUTES))
-    throw new UsageError(`${flag} (${typed}) is not a number of minutes from 0 to ${MOST_MINUTES}`);
-  return amount;
 }

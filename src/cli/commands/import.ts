@@ -1,7 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Argv } from "yargs";
-import { DEFAULT_CONFIG } from "../../config.js";
 import { causeOf } from "../../errors.js";
 import { namedPlace } from "../../import/discover.js";
 import type { Imported } from "../../import/import.js";
@@ -12,7 +11,7 @@ import { count } from "../../timing/format.js";
 import { sum } from "../../timing/quantiles.js";
 import type { Context } from "../context.js";
 import { JSON_OPTION } from "../options.js";
-import { sync, usualPlaces, whereNemLooked, withStore } from "../sync.js";
+import { allPlaces, sync, whereNemLooked, withStore } from "../sync.js";
 
 export function register(program: Argv, context: Context): Argv {
   return program.command(
@@ -29,8 +28,8 @@ export function register(program: Argv, context: Context): Argv {
         const paths = (args.path ?? []).map((path) => resolve(context.cwd, path));
         const folders = paths.filter((path) => isFolder(path, context));
         await rememberFolders(db, folders);
-        const places = paths.length > 0 ? paths.map(namedPlace) : await usualPlaces(db, context);
-        const imported = await sync(db, context, DEFAULT_CONFIG, places);
+        const places = paths.length > 0 ? paths.map(namedPlace) : await allPlaces(db, context);
+        const imported = await sync(db, context, places);
         const { files, chats, events, turns, skippedIn, unrecognised, problems } = imported;
         // In a folder, one bad file stops nothing. A file that was asked for by name has to be read.
         const failed = [...problems.map(({ path }) => path), ...(files === 0 ? unrecognised : [])];

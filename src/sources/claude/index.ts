@@ -78,7 +78,10 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       const atMs = time(record.timestamp);
       const forMs = atMs - Math.max(amount(memory.stepAtMs) ?? atMs, amount(memory.approvedAtMs) ?? 0);
       memory.approvedAtMs = atMs;
-      if (forMs >= SHORTEST_BLOCK_MS) memory[`blocked ${refOf(record.toolUseId)}`] = forMs;
+      if (forMs < SHORTEST_BLOCK_MS) return;
+      const ref = refOf(record.toolUseId);
+      memory[`blocked ${ref}`] = forMs;
+      thread.add(keyOf(`${ref} approved ${atMs}`), atMs, { kind: "approval" }, ref);
       return;
     }
     case "cost-state": {

@@ -46,6 +46,10 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
   const blocks = list(content).map(fields);
   const results = blocks.filter((block) => block.type === "tool_result");
   if (results.length > 0) {
+    if (record.toolDenialBeforeRun && record.toolDenialKind === "user-rejected") {
+      const forMs = atMs - (amount(memory.stepAtMs) ?? atMs);
+      if (forMs > 0) thread.add(keyOf(`${id} refused`), atMs, { kind: "blocked", forMs });
+    }
     memory.stepAtMs = atMs;
     for (const [index, block] of results.entries()) readResult(record, block, keyOf(id, index), atMs, thread, memory);
     readTaskChange(fields(record.toolUseResult), id, atMs, thread);

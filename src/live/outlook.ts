@@ -1,0 +1,59 @@
+import { forecastWindow } from "../eta/forecast-window.js";
+import type { Window } from "../eta/record.js";
+import type { Forecaster } from "../forecast/forecaster.js";
+import { momentOf } from "../reports/running.js";
+import { asOf, type Chat } from "../store/chat.js";
+import { MINUTE_MS } from "../timing/format.js";
+import { liveStandingOf } from "../timing/live-standing.js";
+import { type Phase, phaseChanges } from "../timing/phases.js";
+import type { Standing } from "../timing/standing.js";
+import { toolRuns } from "../timing/tool-time.js";
+import { type ClientStatus, withClientStatus } from "./session-files.js";
+
+/** Where one chat stands now, and when it will need its user. The board, the hook and the status line all show this. */
+export type Outlook = Standing & {
+  readonly phase: Phase | null;
+  readonly window: (Window & { basis: "calibrated" }) | undefined;
+  readonly unusual: "long" | "silent" | null;
+};
+
+/** A turn is unusually long once it has passed this quantile of the forecast made at its start. */
+const UNUSUAL_LEVEL = 0.95;
+/** A model seldom writes for longer than the first without a record, and a command times out at the second. */
+const SILENT_AFTER_MS = 5 * MINUTE_MS;
+const SILENT_IN_TOOL_AFTER_MS = 10 * MINUTE_MS;
+
+/** Null for a chat that has ended. The forecaster is fetched only if a turn is running. */
+export async function outlookOf(
+  stored: Chat,
+  nowMs: number,
+  forecaster: () => Promise<Forecaster>,
+  client?: ClientStatus,
+): Promise<Outlook | null> {
+  const chat = asOf(stored, nowMs);
+  const recorded = liveStandingOf(chat);
+  if (!recorded) return null;
+  const standing = withClientStatus(recorded, client, nowMs);
+  const { state, running } = standing;
+  const turn = running ?? chat.turns.at(-1);
+  const phase = state === "waiting" ? "external" : ((turn && phaseChanges(turn).at(-1)?.phase) ?? null);
+  if (!running || state === "needs-input") return { ...standing, phase, window: undefined, unusual: null };
+
+  // A foreground subagent writes to its own file while its parent is silent.
+  const lastMs = [...chat.subagents.values()].reduce(
+    (latest, events) => Math.max(latest, events.at(-1)?.atMs ?? 0),
+    standing.evidenceMs,
+  );
+  const isInTool = state === "waiting" || toolRuns(running).some(({ endedAtMs }) => endedAtMs === null);
+  const isSilent = nowMs - lastMs > (isInTool ? SILENT_IN_TOOL_AFTER_MS : SILENT_AFTER_MS);
+  const moment = momentOf(chat, { ...standing, evidenceMs: lastMs }, nowMs);
+  const trained = moment && (await forecaster());
+  const expectedMs = moment && trained?.forecast({ ...moment, elapsedMs: 0 })?.quantileMs(UNUSUAL_LEVEL);
+  return {
+    ...standing,
+    evidenceMs: lastMs,
+    phase,
+    window: moment && trained ? forecastWindow(trained, moment) : undefined,
+    unusual: isSilent ? "silent" : moment && expectedMs && moment.elapsedMs > expectedMs ? "long" : null,
+  };
+}

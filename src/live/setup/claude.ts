@@ -1,0 +1,89 @@
+import { join } from "node:path";
+import { Failure } from "../../errors.js";
+import { claudeHome } from "../../sources/claude/index.js";
+import { fields, list, text } from "../../sources/fields.js";
+import type { Environment } from "../../sources/source.js";
+import { CEILING_VARIABLE } from "../../stalls/ceiling.js";
+import { CLAUDE_HOOKS, installHooks, removeHooks } from "./hooks.js";
+import type { Places } from "./journal.js";
+import type { JsonFile } from "./json-file.js";
+import { isOwn, type Launcher, serverEntry, shellCommand, unquoted } from "./launcher.js";
+import type { Setup } from "./setup.js";
+import { planSkill } from "./skill.js";
+
+const REFRESH_S = 5;
+const CEILING = ["env", CEILING_VARIABLE];
+
+export function claudeSettingsPath(environment: Environment): string {
+  return join(claudeHome(environment), "settings.json");
+}
+
+export function planClaude({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
+  const settings = claudeSettingsPath(environment);
+  plan.edit(settings, (before) =>
+    journal.editJson(settings, before, (file, places) => {
+      if (undo) {
+        places.restore(CEILING);
+        removeStatusLine(file, places);
+        removeHooks(file, places);
+        return;
+      }
+      if (live) installHooks(file, places, CLAUDE_HOOKS, launcher);
+      if (live) installStatusLine(file, places, launcher);
+      if (ceilingMs !== undefined) places.override(CEILING, String(ceilingMs));
+    }),
+  );
+  if (!live) return;
+
+  const state = join(
+    environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home,
+    ".claude.json",
+  );
+  plan.edit(state, (before) =>
+    journal.editJson(state, before, (file, places) => {
+      const server = file.get(["mcpServers", "nem"]);
+      const isOwnServer = /nem\.js$/.test(text(list(fields(server).args)[0]));
+      if (undo && isOwnServer) places.remove(["mcpServers", "nem"]);
+      // One that the user registered by hand serves as well.
+      else if (!undo && (isOwnServer || !server))
+        places.add(["mcpServers", "nem"], { type: "stdio", ...serverEntry(launcher) });
+    }),
+  );
+  planSkill(plan, join(claudeHome(environment), "skills", "nem", "SKILL.md"), undo);
+}
+
+/** The setting holds one command, so one that is already there runs inside nem's. */
+function installStatusLine(file: JsonFile, places: Places, launcher: Launcher): void {
+  const current = file.get(["statusLine"]);
+  if (current === undefined) {
+    places.add(["statusLine"], {
+      type: "command",
+      command: shellCommand(launcher, "statusline"),
+      refreshInterval: REFRESH_S,
+    });
+    return;
+  }
+  const { command } = fields(current);
+  if (typeof command !== "string") throw new Failure('its "statusLine" has no command');
+  const theirs = isOwn(command, "statusline") ? wrappedIn(command) : command;
+  file.set(
+    ["statusLine", "command"],
+    shellCommand(launcher, "statusline", ...(theirs === undefined ? [] : ["--wrap", theirs])),
+  );
+  if (file.get(["statusLine", "refreshInterval"]) === undefined)
+    places.override(["statusLine", "refreshInterval"], REFRESH_S);
+}
+
+function removeStatusLine(file: JsonFile, places: Places): void {
+  const command = file.get(["statusLine", "command"]);
+  if (!isOwn(command, "statusline")) return;
+  const theirs = wrappedIn(command);
+  places.restore(["statusLine", "refreshInterval"]);
+  if (theirs === undefined) places.remove(["statusLine"]);
+  else file.set(["statusLine", "command"], theirs);
+}
+
+function wrappedIn(command: string): string | undefined {
+  const word = / statusline --wrap (.*)$/s.exec(command)?.[1];
+  return word === undefined ? undefined : unquoted(word);
+}

@@ -1,0 +1,38 @@
+/** A hook must not wait for the store. It leaves its report here, for whoever next holds the write lock. */
+import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "../atomic-file.js";
+import { codeOf } from "../errors.js";
+import { parseJson } from "../sources/fields.js";
+import type { Report } from "./payload.js";
+
+export function spoolFolder(dataFolder: string): string {
+  return join(dataFolder, "spool");
+}
+
+export function spool(dataFolder: string, report: Report): void {
+  mkdirSync(spoolFolder(dataFolder), { recursive: true, mode: 0o700 });
+  const { atMs, key } = report.signal;
+  replaceFile(join(spoolFolder(dataFolder), `${atMs}-${key}.json`), JSON.stringify(report), { flush: false });
+}
+
+/** Hands over the waiting reports, and removes them once `keep` is done. Two that do so at once lose nothing. */
+export async function drain(dataFolder: string, keep: (reports: readonly Report[]) => Promise<void>): Promise<void> {
+  const folder = spoolFolder(dataFolder);
+  const names = unlessGone(() => readdirSync(folder))?.filter((name) => name.endsWith(".json")) ?? [];
+  if (names.length === 0) return;
+  const paths = names.sort().map((name) => join(folder, name));
+  const texts = paths.map((path) => unlessGone(() => readFileSync(path, "utf8")) ?? "");
+  // A power cut can leave a report empty.
+  await keep(texts.filter((json) => parseJson(json) !== undefined).map((json): Report => JSON.parse(json)));
+  for (const path of paths) rmSync(path, { force: true });
+}
+
+function unlessGone<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}

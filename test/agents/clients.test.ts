@@ -1,0 +1,113 @@
+import { spawn } from "node:child_process";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { claude, machine } from "../machine.js";
+import { mockModel } from "./mock-model.js";
+
+if (Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
+  throw new Error("These tests start real agents, so they run only isolated: use `npm run test:agents`.");
+}
+
+const client = (path) => join(process.env.NEM_CLIENTS, "node_modules", path);
+
+/** A scratch home on the real clock. */
+function liveMachine(...transcripts) {
+  const home = machine(...transcripts);
+  delete home.env.NEM_NOW;
+  home.write("work/README.md", "");
+  home.write("tmp/keep", "");
+  return home;
+}
+
+function launch(home, program, args, variables) {
+  const scratch = home.path("tmp");
+  const env = { ...home.env, TMPDIR: scratch, XDG_RUNTIME_DIR: scratch, SHELL: "/bin/sh", ...variables };
+  const child = spawn(program, args, { cwd: home.path("work"), env });
+  onTestFinished(() => child.kill());
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
+  return { stdin: child.stdin, done: new Promise((end) => child.on("close", (status) => end({ status, output }))) };
+}
+
+function launchClaude(home, url, args, variables = {}) {
+  return launch(home, client(`@anthropic-ai/claude-code-linux-${process.arch}/claude`), ["-p", ...args], {
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: "made-up",
+    CLAUDE_CODE_TMPDIR: home.path("tmp"),
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+    DISABLE_TELEMETRY: "1",
+    DISABLE_ERROR_REPORTING: "1",
+    DISABLE_AUTOUPDATER: "1",
+    ...variables,
+  });
+}
+
+/** A promise that holds the model's answer back until the test opens it. */
+function gate() {
+  let open = null;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { open, opened };
+}
+
+const boardShows = (home, row) =>
+  vi.waitFor(() => expect(home.json("watch --once").chats).toMatchObject([row]), { timeout: 60_000, interval: 500 });
+
+const resultsIn = ({ messages }) =>
+  messages
+    .flatMap(({ content }) => (Array.isArray(content) ? content : []))
+    .filter(({ type }) => type === "tool_result");
+
+test("after setup, a Claude Code turn goes from working to ready, and the agent can call nem_duration", async () => {
+  const home = liveMachine(claude().turn(0, 120));
+  home.text("setup --yes");
+  const answer = gate();
+  let told = null;
+  const url = await mockModel(async (request) => {
+    if (!request.tools?.length) return { text: "A title" };
+    [told] = resultsIn(request);
+    if (!told) return { tool: "mcp__nem__nem_duration", input: { target: "api" } };
+    return answer.opened.then(() => ({ text: "Two minutes." }));
+  });
+  const streaming = "--input-format stream-json --output-format stream-json --verbose".split(" ");
+  const run = launchClaude(home, url, [...streaming, "--allowedTools", "mcp__nem__nem_duration"]);
+  run.stdin.write(
+    `${JSON.stringify({ type: "user", message: { role: "user", content: "How long did api take?" } })}\n`,
+  );
+
+  await boardShows(home, { project: "work", source: "claude-code", state: "working" });
+  answer.open();
+  await boardShows(home, { project: "work", state: "ready" });
+  expect(JSON.stringify(told.content)).toContain("api: active 2m");
+  // Only a hook writes this record.
+  const [{ chat }] = home.json("watch --once").chats;
+  await vi.waitFor(() => expect(home.json(`eta show --chat ${chat}`).state).toBe("ready"), { timeout: 10_000 });
+  run.stdin.end();
+  expect((await run.done).status).toBe(0);
+});
+
+test("a Codex run appears on the board", async () => {
+  const home = liveMachine();
+  const answer = gate();
+  const url = await mockModel(() => answer.opened.then(() => ({ text: "Done." })));
+  const off = ["apps", "plugins", "remote_plugin", "daemon_auto_start", "daemon_updates"];
+  home.write(
+    ".codex/config.toml",
+    [
+      'model = "mock"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false',
+      `[model_providers.mock]\nname = "mock"\nbase_url = "${url}/v1"\nenv_key = "MOCK_KEY"\nwire_api = "responses"`,
+      "[analytics]\nenabled = false\n[feedback]\nenabled = false",
+      `[features]\n${off.map((feature) => `${feature} = false\n`).join("")}`,
+    ].join("\n"),
+  );
+  home.text("setup --yes");
+  const args = [client("@openai/codex/bin/codex.js"), "exec", "--skip-git-repo-check", "Say done"];
+  const run = launch(home, process.execPath, args, { MOCK_KEY: "made-up" });
+  run.stdin.end();
+
+  await boardShows(home, { project: "work", source: "codex", state: "working" });
+  answer.open();
+  expect(await run.done).toMatchObject({ status: 0 });
+  expect(home.csv("turns")).toMatchObject([{ source: "codex", trigger: "prompt", outcome: "done" }]);
+});

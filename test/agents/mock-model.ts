@@ -1,0 +1,53 @@
+import { createServer } from "node:http";
+import { onTestFinished } from "vitest";
+
+/**
+ * A scripted model on loopback that speaks Anthropic's Messages and OpenAI's Responses.
+ * `script` gets each request's body, and gives `{ text }` or `{ tool, input }`. It may take its time.
+ */
+export async function mockModel(script) {
+  let served = 0;
+  const server = createServer(async (request, response) => {
+    const body = Buffer.concat(await request.toArray()).toString();
+    const { pathname } = new URL(request.url, "http://127.0.0.1");
+    const speak = { "/v1/messages": anthropic, "/v1/responses": openAi }[pathname];
+    if (!speak) return response.writeHead(404).end();
+    const asked = JSON.parse(body);
+    const events = speak(await script(asked), `mock_${served++}`, asked.model);
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+  });
+  await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
+  onTestFinished(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
+function anthropic({ text, tool, input }, id, model) {
+  const usage = { input_tokens: 10, output_tokens: 10 };
+  const [block, delta] = tool
+    ? [
+        { type: "tool_use", id: `toolu_${id}`, name: tool, input: {} },
+        { type: "input_json_delta", partial_json: JSON.stringify(input) },
+      ]
+    : [
+        { type: "text", text: "" },
+        { type: "text_delta", text },
+      ];
+  return [
+    { type: "message_start", message: { id, type: "message", role: "assistant", model, content: [], usage } },
+    { type: "content_block_start", index: 0, content_block: block },
+    { type: "content_block_delta", index: 0, delta },
+    { type: "content_block_stop", index: 0 },
+    { type: "message_delta", delta: { stop_reason: tool ? "tool_use" : "end_turn" }, usage },
+    { type: "message_stop" },
+  ];
+}
+
+function openAi({ text }, id) {
+  const item = { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
+  return [
+    { type: "response.created", response: { id } },
+    { type: "response.output_item.done", item },
+    { type: "response.completed", response: { id, usage: { input_tokens: 10, output_tokens: 10, total_tokens: 20 } } },
+  ];
+}
