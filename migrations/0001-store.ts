@@ -12,15 +12,17 @@ const STATEMENTS = [
     state text not null, phase text not null, min_ms integer, max_ms integer, basis text,
     key integer primary key) strict`,
   sql`create index recent_etas on etas (written_at_ms)`,
-  sql`create table folders (path text primary key) strict, without rowid`,
+  sql`create table folders (path text primary key, hints text not null) strict, without rowid`,
+  sql`create table forgotten (key integer primary key) strict`,
   sql`create table files (
     path text primary key, stamp text not null, source text, chat text, reader text not null,
-    cursor text, problem text, skipped_lines integer not null) strict`,
+    cursor text, hints text, problem text, skipped_lines integer not null) strict`,
   sql`create index files_of_chats on files (chat)`,
   sql`create table openers (key integer not null, chat text not null, primary key (key, chat)) strict, without rowid`,
   sql`create table chats (
     id text primary key, source text not null, project text, title text, inherits text,
     first_ms integer, last_ms integer, seen_ms integer, state text, state_ms integer,
+    hooked_ms integer, headless integer not null, suspect integer not null, cost_usd real, subagents_ms text,
     stretches blob not null) strict`,
   sql`create index recent_chats on chats (seen_ms)`,
   sql`create table turns (

@@ -16,6 +16,8 @@ const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   estimate: () => import("./commands/estimate.js"),
   calibration: () => import("./commands/calibration.js"),
   eta: () => import("./commands/eta.js"),
+  stalls: () => import("./commands/stalls.js"),
+  audit: () => import("./commands/audit.js"),
   watch: () => import("./commands/watch.js"),
   setup: () => import("./commands/setup.js"),
   hook: () => import("./commands/hook.js"),

@@ -60,7 +60,7 @@ export function calendarOf(zone: string | undefined, config: Config): Calendar {
 /** The start of a name is enough: `claude` is `claude-code`. */
 function sourceNamed(typed: string | undefined): string | undefined {
   if (typed === undefined) return undefined;
-  const names = SOURCES.map(({ name }) => name);
+  const names = SOURCES.filter(({ agent }) => !agent).map(({ name }) => name);
   const [match, another] = names.filter((name) => name.startsWith(typed.toLowerCase().replace(/[ _]/g, "-")));
   if (!match || another) throw new UsageError(`--source (${typed}) is not one of ${names.join(", ")}`);
   return match;

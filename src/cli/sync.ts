@@ -1,7 +1,8 @@
 import { defaultPlaces, namedPlace, type Place } from "../import/discover.js";
+import { UNRECOGNISED } from "../import/forms.js";
 import { type Imported, importPlaces } from "../import/import.js";
 import { describeBytes } from "../import/limits.js";
-import { UNRECOGNISED } from "../import/read-file.js";
+import type { Request } from "../import/plan.js";
 import { livePlaces } from "../live/catch-up.js";
 import { bar } from "../render/charts.js";
 import { printable } from "../render/text.js";
@@ -28,7 +29,10 @@ export function withStore<T>(context: Context, work: (db: Db) => Promise<T>): Pr
 
 /** Every agent's default place, and the folders that the user has imported. */
 export async function usualPlaces(db: Db, context: Context): Promise<Place[]> {
-  return [...defaultPlaces(context), ...(await rememberedFolders(db)).map(namedPlace)];
+  return [
+    ...defaultPlaces(context),
+    ...(await rememberedFolders(db)).map(({ path, hints }) => ({ ...namedPlace(path), hints })),
+  ];
 }
 
 /** Where anything new can be. */
@@ -43,7 +47,7 @@ const BAR_WIDTH = 30;
 const PROGRESS_FROM_BYTES = 20 * 2 ** 20;
 
 /** Imports, with progress on a terminal, and names what could not be read. */
-export async function sync(db: Db, context: Context, places: readonly Place[]): Promise<Imported> {
+export async function sync(db: Db, context: Context, places: readonly Place[], request?: Request): Promise<Imported> {
   const showProgress = (doneBytes: number, totalBytes: number): void => {
     if (!process.stderr.isTTY || totalBytes < PROGRESS_FROM_BYTES) return;
     const amounts = `${describeBytes(doneBytes)} of ${describeBytes(totalBytes)}`;
@@ -52,12 +56,20 @@ export async function sync(db: Db, context: Context, places: readonly Place[]): 
   };
   const workerUrl = new URL("worker.js", context.programUrl);
 
-  const imported = await importPlaces(db, places, { config: context.config(), workerUrl, onProgress: showProgress });
+  const imported = await importPlaces(db, places, {
+    config: context.config(),
+    request,
+    workerUrl,
+    onProgress: showProgress,
+  });
   const warnings = [
     ...imported.problems.map(({ path, problem }) => `${path}: ${problem}`),
     ...imported.unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),
   ];
-  for (const [path, lines] of imported.skippedIn) warnings.push(`${path}: skipped ${count(lines, "bad line")}`);
+  for (const [path, lines] of imported.skippedIn) {
+    if (!imported.problems.some((told) => told.path === path))
+      warnings.push(`${path}: skipped ${count(lines, "bad line")}`);
+  }
   for (const warning of warnings.slice(0, MOST_NAMED)) context.warn(`nem: ${printable(warning)}`);
   if (warnings.length > MOST_NAMED)
     context.warn(`nem: and ${warnings.length - MOST_NAMED} more, which \`nem doctor\` lists`);

@@ -35,7 +35,7 @@ export async function watch(context: Context, first: Scope, options: WatchOption
   let footer = "q quits";
   let before: Board | undefined;
   const draw = (): void => {
-    const limit = Math.max(1, (process.stdout.rows || Infinity) - 8);
+    const limit = Math.max(1, (process.stdout.rows || Infinity) - (before?.stalls.length ? 12 : 7));
     const view = viewOf(context, { ...feed.scope, nowMs: context.now() }, limit);
     if (before) screen?.draw(paragraphs(renderBoard(before, view), remark(view.terminal, footer)));
   };
@@ -43,15 +43,12 @@ export async function watch(context: Context, first: Scope, options: WatchOption
   try {
     while (!stop.aborted) {
       const now = await feed.next();
-      for (const { project, state } of before ? newlyInNeed(before, now) : []) {
+      for (const news of before ? newsOf(before, now) : []) {
         if (options.bell) (screen ? process.stdout : process.stderr).write("\u0007");
         if (!options.notify) continue;
-        notifyDesktop(
-          printable(`${project ?? "A chat"} ${state === "ready" ? "is ready" : "needs input"}`),
-          (program) => {
-            footer = `q quits · no notification was sent: ${program} failed or is missing`;
-          },
-        );
+        notifyDesktop(printable(news), (program) => {
+          footer = `q quits · no notification was sent: ${program} failed or is missing`;
+        });
       }
       if (!screen && (!before || statesOf(before) !== statesOf(now))) {
         context.print(options.json ? toJson(now, 0) : `${renderBoard(now, viewOf(context, feed.scope))}\n`);
@@ -78,11 +75,20 @@ function stopOnQuit(readsKeys: boolean): AbortSignal {
   return stop.signal;
 }
 
-function statesOf({ chats }: Board): string {
-  return chats
-    .map(({ chat, file, state, unusual }) => `${chat ?? file} ${state} ${unusual}`)
-    .sort()
-    .join();
+function statesOf({ chats, stalls }: Board): string {
+  const states = chats.map(({ chat, file, state, unusual }) => `${chat ?? file} ${state} ${unusual}`);
+  return [...states.sort(), stalls.length].join();
+}
+
+/** What has come to need the user, in words. */
+function newsOf(before: Board, now: Board): string[] {
+  const died = now.stalls.filter(({ chat, at }) => !before.stalls.some((old) => old.chat === chat && old.at === at));
+  return [
+    ...newlyInNeed(before, now).map(
+      ({ project, state }) => `${project ?? "A chat"} ${state === "ready" ? "is ready" : "needs input"}`,
+    ),
+    ...died.map(({ project }) => `A run in ${project} has died`),
+  ];
 }
 
 /** A chat that has only just been opened is ready too, but that is no news. */

@@ -2,10 +2,12 @@ import { readdirSync, type Stats, statSync } from "node:fs";
 import { sep } from "node:path";
 import { causeOf, codeOf } from "../errors.js";
 import { SOURCES } from "../sources/index.js";
-import type { Environment } from "../sources/source.js";
+import type { Environment, Hints } from "../sources/source.js";
 
 /** A file or folder to look in, and which of the files below it to take. */
-export type Place = { readonly path: string; readonly keeps: (path: string) => boolean };
+export type Place = { readonly path: string; readonly keeps: (path: string) => boolean; readonly hints?: Hints };
+
+export type Found = { readonly stats: Stats; readonly hints: Hints | undefined };
 
 export type Problem = { readonly path: string; readonly problem: string };
 
@@ -17,20 +19,23 @@ export function defaultPlaces(environment: Environment): (Place & { readonly sou
 
 /** In a folder that the user names, every file is judged by its content. */
 export function namedPlace(path: string): Place {
-  return { path, keeps: (file) => !/\.meta\.json$|[\\/](?:\.DS_Store|tool-results[\\/][^\\/]*)$/.test(file) };
+  return {
+    path,
+    keeps: (file) => !/\.meta\.json$|-(?:wal|shm|journal)$|[\\/](?:\.DS_Store|tool-results[\\/][^\\/]*)$/.test(file),
+  };
 }
 
 const NEVER_ENTERED = new Set(["node_modules", ".git"]);
 
 /** Lists files, following links, and entering each folder once however many links lead to it. */
-export function discover(places: readonly Place[]): { files: Map<string, Stats>; problems: Problem[] } {
-  const files = new Map<string, Stats>();
+export function discover(places: readonly Place[]): { files: Map<string, Found>; problems: Problem[] } {
+  const files = new Map<string, Found>();
   const problems: Problem[] = [];
 
   const visit = (path: string, place: Place, entered: Set<string>): void => {
     try {
       const stats = statSync(path);
-      if (stats.isFile() && (path === place.path || place.keeps(path))) files.set(path, stats);
+      if (stats.isFile() && (path === place.path || place.keeps(path))) files.set(path, { stats, hints: place.hints });
       const identity = `${stats.dev} ${stats.ino || path}`;
       if (!stats.isDirectory() || entered.has(identity)) return;
       entered.add(identity);

@@ -3,6 +3,9 @@ const MIB = 2 ** 20;
 /** A line with several pasted screenshots reaches about 30 MiB. */
 export const LONGEST_LINE_BYTES = 64 * MIB;
 
+/** A table or a pretty-printed JSON file. A year of events from `nem export` is about 100 MiB. */
+export const LARGEST_DOCUMENT_BYTES = 256 * MIB;
+
 /** The largest transcripts reported are under 1 GiB. */
 export const LARGEST_EXPANSION_BYTES = 2048 * MIB;
 

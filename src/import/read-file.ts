@@ -1,15 +1,13 @@
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { causeOf, codeOf, Failure } from "../errors.js";
-import { keyOf } from "../sources/hash.js";
 import { SOURCES } from "../sources/index.js";
-import { type Memory, Reading, type Thread } from "../sources/source.js";
+import { type Hints, MAIN_THREAD, type Memory, Reading, type Thread } from "../sources/source.js";
+import { table } from "../sources/table/index.js";
 import { packEvents } from "../store/packing.js";
 import type { FileRow } from "../store/schema.js";
 import type { ThreadUpdate } from "../store/threads.js";
-import { expandChunks, isZstd, readAt, readChunks } from "./bytes.js";
-import { describeBytes, LONGEST_LINE_BYTES } from "./limits.js";
-import { LineSplitter } from "./lines.js";
-import { RecordFeed } from "./records.js";
+import { appendedFrom, type Cursor, cursorOf, fingerprintOf, stampOf } from "./cursor.js";
+import { isDatabase, type Pass, readDatabase, readText } from "./forms.js";
 import { repositoryOf } from "./repository.js";
 
 export type ReadJob = {
@@ -18,6 +16,7 @@ export type ReadJob = {
   readonly bytes: number;
   /** What the last pass left, if the same reader made it. */
   readonly known: FileRow | undefined;
+  readonly hints: Hints;
 };
 
 export type ReadResult = {
@@ -28,18 +27,15 @@ export type ReadResult = {
   readonly threads: readonly ThreadUpdate[];
   readonly events: number;
   readonly skippedLines: number;
-  /** What to tell the user, unless an earlier pass already has. */
   readonly problem: string | null;
+  /** The problem stopped the reading. */
+  readonly failed: boolean;
 };
 
-/** Where a pass stopped, and how the next can tell that the bytes before are still the same. */
-type Cursor = { readonly offset: number; readonly fingerprint: number; readonly memory: Memory };
+/** What `files.source` says of another nem store. */
+export const STORE_SOURCE = "nem";
 
-export const UNRECOGNISED = "not a transcript that nem recognises";
-
-export function stampOf(stats: Stats): string {
-  return `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
-}
+const NO_PROMPTS = "it has replies and no prompts, so its format may have changed";
 
 /** A file that no source claimed is offered again whenever any of them changes. */
 export function readerOf(source: string | null): string {
@@ -49,101 +45,96 @@ export function readerOf(source: string | null): string {
 
 /** Reads what is new in one file. It never throws: one file's trouble must not stop the rest. */
 export function readFile(job: ReadJob): ReadResult {
-  const failed = { path: job.path, bytes: job.bytes, file: null, threads: [], events: 0, skippedLines: 0 };
+  const nothing = { path: job.path, bytes: job.bytes, file: null, threads: [], events: 0, skippedLines: 0 };
   let file: number | undefined;
   try {
     file = openSync(job.path, "r");
     return readOpenFile(job, file);
   } catch (error) {
     // A file that was moved since it was listed turns up in its new place.
-    return { ...failed, problem: codeOf(error) === "ENOENT" ? null : `cannot be read: ${causeOf(error)}` };
+    const problem = codeOf(error) === "ENOENT" ? null : `cannot be read: ${causeOf(error)}`;
+    return { ...nothing, problem, failed: true };
   } finally {
     if (file !== undefined) closeSync(file);
   }
 }
 
-function readOpenFile({ path, bytes, known }: ReadJob, file: number): ReadResult {
+function readOpenFile(job: ReadJob, file: number): ReadResult {
+  const { path, bytes, known } = job;
   const stats = fstatSync(file);
-  const from = known && resumable(known, file, stats);
-  const reading = new Reading(path, from?.memory);
-  const feed = new RecordFeed(reading, from && SOURCES.find(({ name }) => name === known?.source));
-  let offset: number | null = null;
-  let problem: string | null = null;
+  const stamp = stampOf(path, stats);
+  const { reading, pass, appended, failure } = readOnce(job, file, stats);
+  const { source, offset } = pass;
+  const { memory, line, digest } = reading;
+  const threads = reading.threads();
+  // Another zone or order of dates gives a table's rows other times, which must replace the old ones.
+  const oldHints = source === table && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
+  const misread = oldHints ? readOnce({ ...job, hints: JSON.parse(oldHints) }, file, stats).reading : undefined;
+  const updates = threads.map((thread) => ({
+    ...rowOf(thread, offset === 0 ? {} : memory, source?.agent ?? source?.name ?? ""),
+    appended,
+    retracted: misread?.thread(thread.chat, thread.name).events.map(({ key }) => key),
+  }));
+  const drift = offset !== 0 && lacksPrompts(threads, memory) ? NO_PROMPTS : null;
+  const problem = failure ?? (reading.remarks.join("; ") || drift);
+  const skippedLines = source === table ? reading.badRows : pass.skippedLines;
+  const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
+  const cursor: Cursor | null =
+    offset !== null && (chat !== null || offset === 0)
+      ? { offset, fingerprint: fingerprintOf(file, offset), line, digest, memory }
+      : null;
+  const name = pass.isStore ? STORE_SOURCE : (source?.name ?? null);
+  const row: FileRow = {
+    path,
+    stamp,
+    source: name,
+    chat,
+    reader: readerOf(name),
+    cursor: cursor && JSON.stringify(cursor),
+    hints: source === table && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
+    problem,
+    skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
+  };
+  const events = threads.reduce((total, thread) => total + thread.events.length, 0);
+  return { path, bytes, file: row, threads: updates, events, skippedLines, problem, failed: failure !== null };
+}
+
+type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };
+
+function readOnce({ path, known, hints }: ReadJob, file: number, stats: Stats): Attempt {
+  const isText = !isDatabase(file);
+  const from = isText ? appendedFrom(known, file, stats) : cursorOf(known, stats);
+  const reading = Object.assign(new Reading(path, from?.memory), {
+    hints,
+    modifiedAtMs: Math.round(stats.mtimeMs),
+    line: from?.line ?? 0,
+    digest: from?.digest ?? 0,
+  });
+  const source = from && SOURCES.find(({ name }) => name === known?.source);
+  const pass: Pass = { source, isStore: false, offset: null, skippedLines: 0 };
+  const attempt = { reading, pass, appended: isText && from !== undefined };
   try {
-    ({ offset, problem } = readLines(file, from?.offset ?? 0, feed));
-    if (!feed.source && !feed.isBlank) problem = UNRECOGNISED;
+    if (isText) readText(file, stats.size, reading, pass, from?.offset ?? 0);
+    else readDatabase(reading, pass);
+    return { ...attempt, failure: null };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    problem = error.message;
+    return { ...attempt, failure: error.message };
   }
-
-  const source = feed.source?.name ?? null;
-  const skippedLines = source ? feed.skippedLines : 0;
-  const threads = reading.threads();
-  const updates = threads.map((thread) => updateOf(thread, reading.memory, source ?? "", from !== undefined));
-  const cursor: Cursor | null =
-    source && offset !== null ? { offset, fingerprint: fingerprintOf(file, offset), memory: reading.memory } : null;
-  return {
-    path,
-    bytes,
-    file: {
-      path,
-      stamp: stampOf(stats),
-      source,
-      chat: threads[0]?.chat ?? known?.chat ?? null,
-      reader: readerOf(source),
-      cursor: cursor && JSON.stringify(cursor),
-      problem,
-      skipped_lines: skippedLines + (from ? (known?.skipped_lines ?? 0) : 0),
-    },
-    threads: updates,
-    events: threads.reduce((total, { events }) => total + events.length, 0),
-    skippedLines,
-    problem: problem === known?.problem ? null : problem,
-  };
 }
 
-/** The offset is null for a compressed file, which cannot be entered in the middle. */
-function readLines(file: number, from: number, feed: RecordFeed): { offset: number | null; problem: string | null } {
-  const lines = new LineSplitter((line) => feed.line(line));
-  const onChunk = (chunk: Buffer): boolean => {
-    lines.push(chunk);
-    return !feed.isHopeless;
-  };
-  const isCompressed = from === 0 && isZstd(readAt(file, 0, 4));
-  if (isCompressed) expandChunks(file, onChunk);
-  else readChunks(file, from, onChunk);
-  lines.finish((line) => feed.take(line));
-  feed.skippedLines += lines.overlong;
-  return {
-    offset: isCompressed ? null : from + lines.consumed,
-    problem: lines.overlong > 0 ? `skipped a line longer than the limit of ${describeBytes(LONGEST_LINE_BYTES)}` : null,
-  };
-}
-
-/** Only a file that grew, and still has the same bytes at its start and before the offset, was appended to. */
-function resumable(known: FileRow, file: number, stats: Stats): Cursor | undefined {
-  const [inode, size] = known.stamp.split(" ").map(Number);
-  if (!known.cursor || inode !== stats.ino || stats.size <= (size ?? 0)) return undefined;
-  const cursor: Cursor = JSON.parse(known.cursor);
-  return fingerprintOf(file, cursor.offset) === cursor.fingerprint ? cursor : undefined;
-}
-
-const FINGERPRINT_BYTES = 2048;
-
-function fingerprintOf(file: number, offset: number): number {
-  const length = Math.min(offset, FINGERPRINT_BYTES);
-  return keyOf(Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]).toString("latin1"));
+/** When an agent changes how it writes prompts, its turns vanish and nothing else looks wrong. */
+function lacksPrompts(threads: readonly Thread[], memory: Memory): boolean {
+  const has = (...kinds: string[]): boolean =>
+    threads.some(({ name, events }) => name === MAIN_THREAD && events.some(({ kind }) => kinds.includes(kind)));
+  if (!memory.prompted && has("prompt", "wake")) memory.prompted = true;
+  if (!memory.prompted && has("reply")) memory.prompted = false;
+  return memory.prompted === false;
 }
 
 const LONGEST_TITLE = 200;
 
-function updateOf(
-  { chat, name, facts, events }: Thread,
-  memory: Memory,
-  source: string,
-  appended: boolean,
-): ThreadUpdate {
+function rowOf({ chat, name, facts, events }: Thread, memory: Memory, source: string): Omit<ThreadUpdate, "appended"> {
   // A chat's project is where it began, and what is appended later must be known to belong there.
   memory[`cwd ${chat}`] ??= facts.cwd;
   const cwd = memory[`cwd ${chat}`];
@@ -157,6 +148,5 @@ function updateOf(
     fork: facts.fork ? 1 : 0,
     // Compaction can append history again.
     events: packEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),
-    appended,
   };
 }

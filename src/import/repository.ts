@@ -9,9 +9,9 @@ const WORKTREE_LAYOUTS: readonly (readonly [RegExp, string])[] = [
   [/^(.+?\/(?:worktrees|conductor\/workspaces))\/([^/]+)\/.*/, "$1/$2"],
 ];
 
-/** The last two layouts give a repository's name, but not its place. */
+/** The last two layouts, and a table's `project`, give a repository's name but not its place. */
 export function isPlaceless(project: string): boolean {
-  return /\/(?:worktrees|conductor\/workspaces)\/[^/]+$/.test(project);
+  return !project.includes("/") || /\/(?:worktrees|conductor\/workspaces)\/[^/]+$/.test(project);
 }
 
 const known = new Map<string, string>();

@@ -4,6 +4,7 @@ import type { Forecaster } from "../forecast/forecaster.js";
 import type { ListedChat } from "../reports/history.js";
 import { lastSegments } from "../reports/projects.js";
 import { idsOf, isEtaTargeted, isTargeted, type Scope } from "../reports/scope.js";
+import { type Stall, stallsIn } from "../reports/stalls.js";
 import { iso } from "../reports/units.js";
 import { loadChats } from "../store/chat.js";
 import { forecasterAt } from "../store/forecaster.js";
@@ -33,7 +34,7 @@ export type BoardRow = {
   readonly file: string | null;
 };
 
-export type Board = { readonly chats: readonly BoardRow[] };
+export type Board = { readonly chats: readonly BoardRow[]; readonly stalls: readonly Stall[] };
 
 const URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"];
 
@@ -55,12 +56,15 @@ export async function board(scope: Scope, clients: ReadonlyMap<string, ClientSta
     trained ??= forecasterAt(history.db, nowMs);
     return trained;
   };
+  const stalls = await stallsIn({ ...scope, range: { startMs: nowMs - CURRENT_FOR_MS, endMs: Infinity } });
   const written = await writtenRows(scope);
   const rows = written.filter(({ chat }) => !recent.some(({ id }) => id === chat));
   for await (const chat of loadChats(history.db, idsOf(recent))) {
     const outlook = await outlookOf(chat, nowMs, forecaster, clients.get(chat.id));
     const listed = recent.find(({ id }) => id === chat.id);
-    if (!outlook || !listed) continue;
+    const hasDied = ({ chat: id, at }: Stall): boolean =>
+      id === chat.id && (at === null || Date.parse(at) >= (outlook?.sinceMs ?? 0));
+    if (!outlook || !listed || stalls.some(hasDied)) continue;
     const own = written.findLast((row) => row.chat === chat.id);
     const row = rowOf(listed, outlook);
     const isNewest = own && Date.parse(own.since) >= outlook.evidenceMs;
@@ -70,7 +74,7 @@ export async function board(scope: Scope, clients: ReadonlyMap<string, ClientSta
       rows.push({ ...own, ...(own.state === row.state && { since: row.since }), unusual: row.unusual });
     else if (isCurrent(outlook.state, outlook.evidenceMs, nowMs)) rows.push(row);
   }
-  return { chats: rows.sort(byUrgency) };
+  return { chats: rows.sort(byUrgency), stalls };
 }
 
 /** Of those that need the user, the longest wait comes first, and of the others, the soonest. */

@@ -4,6 +4,7 @@ import { formatTurn, formatWindow } from "../timing/format.js";
 import type { State } from "../timing/standing.js";
 import { roughly } from "./estimate.js";
 import { rest, type View } from "./figures.js";
+import { stallsBriefly } from "./stalls.js";
 import { type Cell, table } from "./table.js";
 import { paint, paragraphs, type Style, wrap } from "./text.js";
 
@@ -18,7 +19,7 @@ export function needsUser({ state }: BoardRow): boolean {
   return state === "needs-input" || state === "ready";
 }
 
-export function renderBoard({ chats }: Board, view: View): string {
+export function renderBoard({ chats, stalls }: Board, view: View): string {
   const { terminal, nowMs } = view;
   const heading = paint(
     terminal,
@@ -48,7 +49,11 @@ export function renderBoard({ chats }: Board, view: View): string {
     ],
     chats.slice(0, view.limit),
   );
-  return paragraphs(heading, chats.length > 0 && rows + rest(view, chats.length, "more", "more"));
+  return paragraphs(
+    heading,
+    chats.length > 0 && rows + rest(view, chats.length, "more", "more"),
+    stallsBriefly(stalls, view),
+  );
 }
 
 /** Answers "where do I look, and is there time for coffee?" */

@@ -5,17 +5,19 @@ import { sum } from "../timing/quantiles.js";
 import type { Outcome } from "../timing/turns.js";
 import { bar, largest, sparkline } from "./charts.js";
 import { hours, localTime, rest, turnLength, type View } from "./figures.js";
+import { stallsBriefly } from "./stalls.js";
 import { table } from "./table.js";
 import { paint, paragraphs, type Style, wrap } from "./text.js";
 
-export function renderTimeline({ total, days, sessions, turns }: Timeline, view: View): string {
+export function renderTimeline({ total, days, sessions, turns, stalls }: Timeline, view: View): string {
   const { terminal } = view;
   const [only] = turns.length > 0 ? sessions : [];
   const label = [view.label, only?.project, only?.title].filter(Boolean).join(" · ");
   return paragraphs(
     `${paint(terminal, "bold", wrap(label, terminal.width))}\n${wrap(line(spanFrom(total), view.nowMs), terminal.width)}`,
     days.length > 0 && dayChart(days, view),
-    turns.length > 0 ? turnTable(turns, view) : sessionTable(sessions, view),
+    turns.length > 0 ? turnTable(turns, view) : sessions.length > 0 && sessionTable(sessions, view),
+    stallsBriefly(stalls, view),
   );
 }
 
@@ -71,7 +73,7 @@ const OUTCOME_STYLES: Readonly<Record<Outcome, Style>> = {
 
 function turnTable(turns: readonly TimelineTurn[], view: View): string {
   const rows = turns.slice(-view.limit);
-  const longest = largest(rows.map(({ duration_s }) => duration_s));
+  const longest = largest(rows.map(({ duration_s }) => duration_s ?? 0));
   const barWidth = Math.min(60, Math.max(5, view.terminal.width - 62));
   const drawn = table<TimelineTurn>(
     view.terminal,
@@ -81,7 +83,7 @@ function turnTable(turns: readonly TimelineTurn[], view: View): string {
       {
         head: "",
         cell: ({ duration_s, outcome }) => ({
-          text: bar(duration_s, longest, barWidth),
+          text: bar(duration_s ?? 0, longest, barWidth),
           style: OUTCOME_STYLES[outcome],
         }),
       },

@@ -1,6 +1,7 @@
 import { loadChats } from "../store/chat.js";
 import { phaseEntries, streamTurns } from "../store/queries.js";
 import { holds } from "../timing/stretches.js";
+import { lengthMs } from "../timing/turns.js";
 import { writtenEtas } from "./etas.js";
 import { chatsIn, idsOf, type Scope } from "./scope.js";
 import { stats } from "./stats.js";
@@ -25,7 +26,7 @@ export const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = 
           project: chats.get(turn.chat)?.project.name ?? null,
           source: chats.get(turn.chat)?.source ?? null,
           started_at: iso(turn.started_at_ms),
-          duration_s: seconds(turn.ended_at_ms - turn.started_at_ms),
+          duration_s: seconds(lengthMs(turn.started_at_ms, turn.ended_at_ms)),
           blocked_s: seconds(turn.blocked_ms),
         };
       }
@@ -53,13 +54,13 @@ export const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = 
 
   chats: {
     columns: columns(
-      "chat project source active_s agent_s human_s clock_s wall_s sessions messages first last turns finished_turns title",
+      "chat project source active_s agent_s human_s clock_s wall_s sessions messages first last turns finished_turns title cost_usd",
     ),
     async *rows(scope) {
       const figures = new Map((await stats(scope, "chat")).groups.map((group) => [group.key, group]));
-      for (const { id, project, source, title } of chatsIn(scope)) {
+      for (const { id, project, source, title, cost_usd } of chatsIn(scope)) {
         const group = figures.get(id);
-        if (group) yield { chat: id, project: project.name, source, title, ...group };
+        if (group) yield { chat: id, project: project.name, source, title, cost_usd, ...group };
       }
     },
   },

@@ -5,8 +5,9 @@ import { DAY_MS, MINUTE_MS } from "../timing/format.js";
 import { holds, type Interval } from "../timing/stretches.js";
 import { Tally } from "../timing/tally.js";
 import { blockedMs, slowestTool } from "../timing/tool-time.js";
-import type { Outcome, Trigger } from "../timing/turns.js";
+import { lengthMs, type Outcome, type Trigger } from "../timing/turns.js";
 import { chatsIn, idsOf, type Scope, stretchesIn } from "./scope.js";
+import { type Stall, stallsIn } from "./stalls.js";
 import { iso, type SpanFigures, seconds, spanFigures } from "./units.js";
 
 export type TimelineDay = {
@@ -26,7 +27,7 @@ export type TimelineSession = SpanFigures & {
 
 export type TimelineTurn = {
   readonly started_at: string;
-  readonly duration_s: number;
+  readonly duration_s: number | null;
   readonly blocked_s: number | null;
   readonly trigger: Trigger;
   readonly outcome: Outcome;
@@ -40,6 +41,7 @@ export type Timeline = {
   readonly days: readonly TimelineDay[];
   readonly sessions: readonly TimelineSession[];
   readonly turns: readonly TimelineTurn[];
+  readonly stalls: readonly Stall[];
 };
 
 const QUARTER_MS = 15 * MINUTE_MS;
@@ -83,6 +85,7 @@ export async function timeline(scope: Scope): Promise<Timeline> {
     days: [...days.keys()].sort().map((key) => dayFigures(key, days.get(key) ?? [])),
     sessions: sessions.sort((a, b) => Date.parse(a.first ?? "") - Date.parse(b.first ?? "")),
     turns: await turnsOfTarget(scope),
+    stalls: await stallsIn(scope),
   };
 }
 
@@ -108,7 +111,7 @@ async function turnsOfTarget({ target, history, range }: Scope): Promise<Timelin
     const slowest = slowestTool(turn);
     return {
       started_at: iso(turn.startedAtMs),
-      duration_s: seconds(turn.endedAtMs - turn.startedAtMs),
+      duration_s: seconds(lengthMs(turn.startedAtMs, turn.endedAtMs)),
       blocked_s: seconds(blockedMs(turn)),
       trigger: turn.trigger,
       outcome: turn.outcome,

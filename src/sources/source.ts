@@ -1,4 +1,5 @@
 import type { ChatEvent, Happening } from "../timing/events.js";
+import type { DateOrder } from "../timing/typed-time.js";
 import type { Fields } from "./fields.js";
 
 /** What nem is told of the machine that it runs on. */
@@ -11,6 +12,8 @@ export type Environment = {
 export type Source = {
   /** As `--source` and the reports spell it. */
   readonly name: string;
+  /** The agent that its chats are reported under, if that has another source too. */
+  readonly agent?: string;
   /** Raise it when the same file would give other events. Its files are then read again. */
   readonly version: number;
   /** The folders or files where the agent keeps transcripts. */
@@ -21,12 +24,42 @@ export type Source = {
   claims(record: Fields): boolean;
   /** Turns one record into events. */
   read(record: Fields, file: Reading): void;
+  /** For a format with plain text between its records. True if the line meant something, which proves the format. */
+  readLine?(line: string, file: Reading): boolean;
+  /** Told of a line that is no record. */
+  skipLine?(file: Reading): void;
+  /** For an agent that keeps a SQLite database. False if this is not it. */
+  readDatabase?(tables: Tables, file: Reading): boolean;
+  /** At the end of each pass. */
+  finish?(file: Reading): void;
 };
 
-/** The thread in which a chat's turns happen. Any name that is not listed here is a subagent's. */
+/** Another program's database, read-only. */
+export type Tables = {
+  has(table: string): boolean;
+  rows(table: string, where?: Readonly<Record<string, string>>, order?: string): Iterable<Fields>;
+  /** The greatest `column` for each value of `by`. */
+  greatest(table: string, column: string, by: string): Map<string, number>;
+};
+
+/** What a table's own times leave open. */
+export type Hints = { readonly zone?: string; readonly dateOrder?: DateOrder };
+
+/** The thread in which a chat's turns happen. Any name that does not start with `#` is a subagent's. */
 export const MAIN_THREAD = "";
 /** What the chat's hooks reported. */
 export const HOOK_THREAD = "#hooks";
+/** What a headless run printed. It gives the turns only while there is no transcript. */
+export const LOG_THREAD = "#log";
+/** A table's rows. They count only while there is neither. */
+export const TABLE_THREAD = "#table";
+
+export function isSubagent(thread: string): boolean {
+  return thread !== MAIN_THREAD && !thread.startsWith("#");
+}
+
+/** The start of the id of a chat that is known only from a log which names none. */
+export const NAMELESS_LOG = "log-";
 
 /** What a thread says of its chat. */
 export type Facts = {
@@ -56,6 +89,16 @@ export type Memory = Record<string, string | number | boolean | undefined>;
 
 /** One pass over a file, from its start or from where the last pass stopped. */
 export class Reading {
+  hints: Hints = {};
+  modifiedAtMs = 0;
+  /** The current record's line and, in a JSON array, its place. Both count from 1. */
+  line = 0;
+  item = 0;
+  /** A hash of the lines so far that were no records. */
+  digest = 0;
+  badRows = 0;
+  /** What the user should know of the file, although it was read. */
+  readonly remarks: string[] = [];
   private readonly byName = new Map<string, Thread>();
   private latest: Thread | undefined;
 

@@ -1,9 +1,9 @@
 import { refOf } from "../sources/hash.js";
-import { HOOK_THREAD, MAIN_THREAD } from "../sources/source.js";
+import { HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, TABLE_THREAD } from "../sources/source.js";
 import { type ChatEvent, type EventOf, isOpener } from "../timing/events.js";
 import { addPermissionWaits } from "../timing/permission.js";
 import { ascending } from "../timing/quantiles.js";
-import { followSubagents, type Mark, marksOf } from "../timing/roles.js";
+import { followSubagents, type Mark, marksAsGiven, marksOf } from "../timing/roles.js";
 import { buildTurns, type Conversation } from "../timing/turns.js";
 import { unpackEvents } from "./packing.js";
 import type { Db, ThreadRow } from "./schema.js";
@@ -17,7 +17,10 @@ export type RawChat = {
   readonly project: string | null;
   readonly title: string | null;
   readonly fork: boolean;
+  /** The thread that `main` comes from: the transcript if there is one, else a log, else a table. */
+  readonly spine: string;
   readonly main: readonly ChatEvent[];
+  readonly log: readonly ChatEvent[];
   readonly signals: readonly EventOf<"signal">[];
   readonly subagents: ReadonlyMap<string, readonly ChatEvent[]>;
 };
@@ -28,19 +31,22 @@ export type Chat = RawChat & Conversation & { marks(): Mark[] };
 /** Null while the store holds only subagents of the chat. */
 export function unpackChat(id: string, threads: readonly ThreadRow[]): RawChat | null {
   const named = (name: string): ThreadRow | undefined => threads.find((thread) => thread.name === name);
-  const [main, hooks] = [named(MAIN_THREAD), named(HOOK_THREAD)];
+  const [log, hooks] = [named(LOG_THREAD), named(HOOK_THREAD)];
   // The first hook can fire before the transcript exists.
-  const spine = main ?? hooks;
+  const spine = named(MAIN_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
   if (!spine) return null;
-  const subagents = threads.filter((thread) => thread !== main && thread !== hooks);
+  const subagents = threads.filter(({ name }) => isSubagent(name));
+  const main = spine === hooks ? [] : unpackEvents(spine.events);
   const signals = hooks ? unpackEvents(hooks.events).filter((event) => event.kind === "signal") : [];
   return {
     id,
     source: spine.source,
-    project: spine.project ?? hooks?.project ?? null,
+    project: spine.project ?? log?.project ?? hooks?.project ?? null,
     title: spine.title,
     fork: spine.fork === 1,
-    main: main ? unpackEvents(main.events) : [],
+    spine: spine.name,
+    main: spine.name === TABLE_THREAD ? main.sort((a, b) => a.atMs - b.atMs) : main,
+    log: log ? unpackEvents(log.events) : [],
     signals: signals.sort((a, b) => a.atMs - b.atMs),
     subagents: new Map(subagents.map(({ name, events }) => [name, unpackEvents(events)])),
   };
@@ -80,7 +86,10 @@ export function assemble(raw: RawChat, owners: readonly RawChat[]): Chat {
     }
     followSubagents({ turns, tasks, unanswered, pending }, timesMsByTask);
   }
-  const marks = (): Mark[] => marksOf(turns, ascending([...timesMsByTask.values()].flat()));
+  const marks = (): Mark[] =>
+    raw.spine === TABLE_THREAD
+      ? marksAsGiven(main, turns)
+      : marksOf(turns, ascending([...timesMsByTask.values()].flat()));
   return { ...raw, main, turns, tasks, unanswered, pending, marks };
 }
 

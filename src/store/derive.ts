@@ -1,3 +1,6 @@
+import { subagentLengthsMs } from "../stalls/ceiling.js";
+import { findingsOf } from "../stalls/findings.js";
+import { costOf, isHeadless } from "../stalls/runs.js";
 import { isOpener } from "../timing/events.js";
 import { liveStandingOf } from "../timing/live-standing.js";
 import { firstEntries } from "../timing/phases.js";
@@ -105,8 +108,9 @@ function precedes(a: RawChat, b: RawChat): boolean {
 function chatRow(chat: Chat, owners: readonly RawChat[]): ChatRow {
   const marks = chat.marks();
   const standing = liveStandingOf(chat);
+  const subagentsMs = subagentLengthsMs(chat);
   let seenMs = 0;
-  for (const events of [chat.main, chat.signals, ...chat.subagents.values()]) {
+  for (const events of [chat.main, chat.log, chat.signals, ...chat.subagents.values()]) {
     for (const { atMs } of events) seenMs = Math.max(seenMs, atMs);
   }
   return {
@@ -120,6 +124,11 @@ function chatRow(chat: Chat, owners: readonly RawChat[]): ChatRow {
     seen_ms: seenMs || null,
     state: standing?.state ?? null,
     state_ms: standing?.sinceMs ?? null,
+    hooked_ms: chat.signals.at(-1)?.atMs ?? null,
+    headless: isHeadless(chat) ? 1 : 0,
+    suspect: findingsOf(chat).length > 0 ? 1 : 0,
+    cost_usd: costOf(chat),
+    subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
     stretches: packStretches(stretchesOf(marks, DEFAULT_CAPS)),
   };
 }

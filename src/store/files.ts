@@ -1,11 +1,12 @@
+import type { Hints } from "../sources/source.js";
 import type { Db, FileRow } from "./schema.js";
 import { anyOf, put } from "./statements.js";
 
-export type FileStamp = Pick<FileRow, "path" | "stamp" | "source" | "reader">;
+export type FileStamp = Pick<FileRow, "path" | "stamp" | "source" | "reader" | "problem">;
 
 /** Enough of each known file to tell whether it must be read again. */
 export function fileStamps(db: Db, paths: readonly string[]): Promise<FileStamp[]> {
-  const columns = ["path", "stamp", "source", "reader"] as const;
+  const columns = ["path", "stamp", "source", "reader", "problem"] as const;
   return db.selectFrom("files").select(columns).where("path", "in", anyOf(paths)).execute();
 }
 
@@ -17,15 +18,34 @@ export function saveFiles(db: Db, files: readonly FileRow[]): Promise<void> {
   return put(db, "files", files);
 }
 
-export async function rememberedFolders(db: Db): Promise<string[]> {
-  return (await db.selectFrom("folders").select("path").execute()).map(({ path }) => path);
+export async function dropFiles(db: Db, paths: readonly string[]): Promise<void> {
+  if (paths.length > 0) await db.deleteFrom("files").where("path", "in", anyOf(paths)).execute();
 }
 
-export function rememberFolders(db: Db, paths: readonly string[]): Promise<void> {
-  return put(
+/** The files that are noted under a hash, which starts with `#`. */
+export function veiledFiles(db: Db): Promise<FileRow[]> {
+  return db.selectFrom("files").selectAll().where("path", ">=", "#").where("path", "<", "$").execute();
+}
+
+export function listFiles(db: Db): Promise<Pick<FileRow, "path" | "source" | "chat" | "problem" | "skipped_lines">[]> {
+  return db
+    .selectFrom("files")
+    .select(["path", "source", "chat", "problem", "skipped_lines"])
+    .orderBy("path")
+    .execute();
+}
+
+export async function rememberedFolders(db: Db): Promise<{ path: string; hints: Hints }[]> {
+  const rows = await db.selectFrom("folders").selectAll().execute();
+  return rows.map(({ path, hints }) => ({ path, hints: JSON.parse(hints) }));
+}
+
+export async function rememberFolders(db: Db, paths: readonly string[], hints: Hints): Promise<void> {
+  const known = new Map((await rememberedFolders(db)).map((folder) => [folder.path, folder.hints]));
+  await put(
     db,
     "folders",
-    paths.map((path) => ({ path })),
+    paths.map((path) => ({ path, hints: JSON.stringify({ ...known.get(path), ...hints }) })),
   );
 }
 

@@ -6,12 +6,15 @@ import { unpackStretches } from "./packing.js";
 import type { ChatRow, Db, EtaRow, Schema, TurnRow } from "./schema.js";
 import { anyOf, put } from "./statements.js";
 
-export type ChatSummary = Pick<ChatRow, "id" | "source" | "project" | "title" | "first_ms" | "last_ms" | "seen_ms">;
+export type ChatSummary = Pick<
+  ChatRow,
+  "id" | "source" | "project" | "title" | "first_ms" | "last_ms" | "seen_ms" | "cost_usd"
+>;
 
 export function listChats(db: Db): Promise<ChatSummary[]> {
   return db
     .selectFrom("chats")
-    .select(["id", "source", "project", "title", "first_ms", "last_ms", "seen_ms"])
+    .select(["id", "source", "project", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"])
     .orderBy("first_ms")
     .orderBy("id")
     .execute();
@@ -87,4 +90,17 @@ export function chatsInNeed(
     .where("state", "in", ["needs-input", "ready"])
     .orderBy("seen_ms", "desc")
     .execute();
+}
+
+export async function suspectChats(db: Db): Promise<Set<string>> {
+  return new Set((await db.selectFrom("chats").select("id").where("suspect", "=", 1).execute()).map(({ id }) => id));
+}
+
+/** What the advice on the wait ceiling, and `nem doctor`, need to know of these chats. */
+export function chatFacts(
+  db: Db,
+  chats: readonly string[],
+): Promise<Pick<ChatRow, "source" | "project" | "headless" | "subagents_ms" | "hooked_ms">[]> {
+  const columns = ["source", "project", "headless", "subagents_ms", "hooked_ms"] as const;
+  return db.selectFrom("chats").select(columns).where("id", "in", anyOf(chats)).execute();
 }

@@ -9,7 +9,10 @@ export type Schema = {
   // The permanent record.
   threads: ThreadRow;
   etas: EtaRow;
-  folders: { path: string };
+  /** Folders that the user has imported, with the JSON of the hints given for their tables. */
+  folders: { path: string; hints: string };
+  /** Hashes of the chats and projects that must not come back. */
+  forgotten: { key: number };
   // How far each file has been read.
   files: FileRow;
   // Derived from the threads, and rebuilt when the rules change.
@@ -56,6 +59,8 @@ export type FileRow = {
   reader: string;
   /** JSON: where to go on reading. */
   cursor: string | null;
+  /** JSON: the zone and the order of dates in which a table was read. */
+  hints: string | null;
   problem: string | null;
   skipped_lines: number;
 };
@@ -75,6 +80,14 @@ export type ChatRow = {
   /** Where it stood after that event, and since when. Null once it has ended. */
   state: State | null;
   state_ms: number | null;
+  /** The last report of a hook. */
+  hooked_ms: number | null;
+  headless: 0 | 1;
+  /** It holds a stall, or will if nothing more is written. */
+  suspect: 0 | 1;
+  cost_usd: number | null;
+  /** JSON: how long each of its background subagents took to finish. */
+  subagents_ms: string | null;
   /** The roll-up under the default caps. See `packing.ts`. */
   stretches: Buffer;
 };

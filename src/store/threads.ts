@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { HOOK_THREAD, MAIN_THREAD } from "../sources/source.js";
+import { isSubagent } from "../sources/source.js";
 import { append, union } from "../timing/union.js";
 import { packEvents, unpackEvents } from "./packing.js";
 import type { Db, ThreadRow } from "./schema.js";
@@ -9,13 +9,15 @@ import { anyOf, put } from "./statements.js";
 export type ThreadUpdate = ThreadRow & {
   /** The pass began where an earlier one stopped. */
   readonly appended: boolean;
+  /** The keys that an earlier, wrong reading of the same rows gave. */
+  readonly retracted?: readonly number[];
 };
 
 export function threadsOf(db: Db, chats: Iterable<string>): Promise<ThreadRow[]> {
   return db.selectFrom("threads").selectAll().where("chat", "in", anyOf(chats)).orderBy("name").execute();
 }
 
-/** The store is the union of all events ever seen: this only ever adds. Returns the chats that changed. */
+/** The store is the union of all events ever seen. Returns the chats that changed. */
 export async function addThreads(db: Db, updates: readonly ThreadUpdate[]): Promise<Set<string>> {
   const idOf = (thread: ThreadRow): string => `${thread.chat}\n${thread.name}`;
   const stored = await db
@@ -27,9 +29,9 @@ export async function addThreads(db: Db, updates: readonly ThreadUpdate[]): Prom
     .execute();
   const held = new Map(stored.map((thread) => [idOf(thread), thread]));
   const changed = new Map<string, ThreadRow>();
-  for (const { appended, ...read } of updates) {
+  for (const { appended, retracted, ...read } of updates) {
     const before = held.get(idOf(read));
-    const after = before ? joined(before, read, appended) : read;
+    const after = before ? joined(before, read, appended, new Set(retracted)) : read;
     if (before && isSame(before, after)) continue;
     held.set(idOf(after), after);
     changed.set(idOf(after), after);
@@ -38,8 +40,9 @@ export async function addThreads(db: Db, updates: readonly ThreadUpdate[]): Prom
   return new Set([...changed.values()].map(({ chat }) => chat));
 }
 
-function joined(held: ThreadRow, read: ThreadRow, appended: boolean): ThreadRow {
-  const [heldEvents, readEvents] = [unpackEvents(held.events), unpackEvents(read.events)];
+function joined(held: ThreadRow, read: ThreadRow, appended: boolean, retracted: ReadonlySet<number>): ThreadRow {
+  const heldEvents = unpackEvents(held.events).filter(({ key }) => !retracted.has(key));
+  const readEvents = unpackEvents(read.events);
   const events = (appended ? append : union)(heldEvents, readEvents);
   // The project is that of the reading which starts first, and the title that of the one which ends last.
   const startsFirst = readEvents[0]?.key === events[0]?.key && heldEvents[0]?.key !== events[0]?.key;
@@ -70,20 +73,17 @@ export async function withAncestors(db: Db, chats: Iterable<string>): Promise<Se
 /** Each chat's threads, with those of its subagents' subagents. */
 export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, ThreadRow[]>> {
   const ids = [...chats];
-  const filed = new Map<string, ThreadRow[]>([
-    [MAIN_THREAD, []],
-    [HOOK_THREAD, []],
-  ]);
+  const filed = new Map<string, ThreadRow[]>();
   for (let wanted = ids; wanted.length > 0; ) {
     for (const chat of wanted) filed.set(chat, []);
     const threads = await threadsOf(db, wanted);
     for (const thread of threads) filed.get(thread.chat)?.push(thread);
-    wanted = threads.map(({ name }) => name).filter((name) => !filed.has(name));
+    wanted = threads.map(({ name }) => name).filter((name) => isSubagent(name) && !filed.has(name));
   }
   const familyOf = (chat: string): ThreadRow[] => {
     const family = new Set(filed.get(chat));
     for (const { name } of family) {
-      for (const below of filed.get(name) ?? []) if (below.name !== MAIN_THREAD) family.add(below);
+      for (const below of filed.get(name) ?? []) if (isSubagent(below.name)) family.add(below);
     }
     return [...family];
   };

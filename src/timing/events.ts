@@ -73,6 +73,20 @@ export type Signal = {
   readonly ranMs?: number;
 } & Opening;
 
+/** What only a headless run's output tells. None of it has a time. */
+type Logged =
+  /** The run's own account of a turn. The cost is a running total, and `alone` says that nothing else was printed. */
+  | {
+      readonly kind: "report";
+      readonly says: "success" | "error" | "error-as-success";
+      readonly costUsd?: number;
+      readonly killed?: number;
+      readonly alone?: true;
+    }
+  | { readonly kind: "kill-message"; readonly task?: TaskType; readonly label?: number; readonly afterMs?: number }
+  /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
+  | { readonly kind: "logged"; readonly byMs: number };
+
 export type Happening =
   | ({ readonly kind: "prompt" } & Opening)
   | ({ readonly kind: "answer" } & Opening)
@@ -91,15 +105,17 @@ export type Happening =
   | { readonly kind: "local" }
   | { readonly kind: "interrupt" }
   | { readonly kind: "error" }
-  | { readonly kind: "task-started"; readonly task: TaskType }
-  | { readonly kind: "task-ended"; readonly status: TaskStatus }
+  /** `label` is the hash bucket of its description. */
+  | { readonly kind: "task-started"; readonly task: TaskType; readonly label?: number }
+  | { readonly kind: "task-ended"; readonly status: TaskStatus; readonly task?: TaskType }
   /** A permission wait that ended at this event's time. */
   | { readonly kind: "blocked"; readonly forMs: number }
   /** The person let a call run. */
   | { readonly kind: "approval" }
   | Signal
   /** The agent's process ended. */
-  | { readonly kind: "exit"; readonly costUsd?: number };
+  | { readonly kind: "exit"; readonly costUsd?: number }
+  | Logged;
 
 export type ChatEvent = Happening & {
   /** The same in every copy of the record, in any file. */

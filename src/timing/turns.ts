@@ -35,8 +35,15 @@ export type Conversation = {
   readonly pending: Turn | null;
 };
 
-export function isFinished(turn: { readonly trigger: Trigger; readonly outcome: Outcome }): boolean {
-  return turn.trigger !== "automatic" && (turn.outcome === "done" || turn.outcome === "asked");
+/** Null where one stamp stands for the whole turn, as in a format that stamps a reply at its start. */
+export function lengthMs(startedAtMs: number, endedAtMs: number): number | null {
+  return endedAtMs > startedAtMs ? endedAtMs - startedAtMs : null;
+}
+
+export function isFinished({ trigger, outcome, startedAtMs, endedAtMs }: Turn): boolean {
+  return (
+    trigger !== "automatic" && (outcome === "done" || outcome === "asked") && lengthMs(startedAtMs, endedAtMs) !== null
+  );
 }
 
 /** The one state machine: a chat's main events, in file order, become its turns. */
@@ -45,6 +52,8 @@ export function buildTurns(events: readonly ChatEvent[]): Conversation {
   for (const event of events) machine.accept(event);
   return machine;
 }
+
+const UNCOUNTED: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "signal", "report", "kill-message", "logged"]);
 
 const TRIGGERS = { prompt: "prompt", answer: "answer", wake: "automatic", begin: "automatic" } as const;
 
@@ -80,7 +89,7 @@ class TurnMachine implements Conversation {
 
   accept(event: ChatEvent): void {
     if (event.kind === "task-ended") this.endTask(event);
-    else if (event.atMs === UNKNOWN_TIME || event.kind === "exit" || event.kind === "signal") return;
+    else if (event.atMs === UNKNOWN_TIME || UNCOUNTED.has(event.kind)) return;
     else if (event.kind === "begin") this.begin(event);
     else if (event.kind === "prompt") this.prompt(event);
     else if (event.kind === "answer") this.answer(event);

@@ -1,4 +1,4 @@
-import type { ChatEvent } from "./events.js";
+import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
 
 /** Events read from the end of a file follow the ones held. */
 export function append(held: readonly ChatEvent[], read: readonly ChatEvent[]): ChatEvent[] {
@@ -16,6 +16,7 @@ export function append(held: readonly ChatEvent[], read: readonly ChatEvent[]): 
 export function union(held: readonly ChatEvent[], read: readonly ChatEvent[]): ChatEvent[] {
   const heldKeys = new Set(held.map((event) => event.key));
   const readKeys = new Set(read.map((event) => event.key));
+  const [heldMs, readMs] = [placesOf(held), placesOf(read)];
   const order = new Set<number>();
   let heldAt = 0;
   let readAt = 0;
@@ -25,12 +26,24 @@ export function union(held: readonly ChatEvent[], read: readonly ChatEvent[]): C
     else if (b && order.has(b.key)) readAt++;
     else if (a && b) {
       const [aShared, bShared] = [readKeys.has(a.key), heldKeys.has(b.key)];
-      const aFirst = aShared === bShared ? (a.atMs - b.atMs || a.key - b.key) < 0 : bShared;
+      // Two runs with no times must not be shuffled into each other.
+      const [aMs = 0, bMs = 0] = [heldMs[heldAt], readMs[readAt]];
+      const tie = aMs === UNKNOWN_TIME ? -1 : a.key - b.key;
+      const aFirst = aShared === bShared ? (aMs - bMs || tie) < 0 : bShared;
       order.add(aFirst ? a.key : b.key);
     } else order.add((a ?? b)?.key ?? 0);
   }
   const byKey = new Map(append(held, read).map((event) => [event.key, event]));
   return [...order].flatMap((key) => byKey.get(key) ?? []);
+}
+
+/** An event with no time stays beside its neighbours. */
+function placesOf(events: readonly ChatEvent[]): number[] {
+  let placeMs = events.find(({ atMs }) => atMs !== UNKNOWN_TIME)?.atMs ?? UNKNOWN_TIME;
+  return events.map(({ atMs }) => {
+    if (atMs !== UNKNOWN_TIME) placeMs = atMs;
+    return placeMs;
+  });
 }
 
 /** A later stamp on one record is a copy's. With equal stamps, the new reading may know more. */

@@ -10,30 +10,38 @@ import { listChats } from "../../store/queries.js";
 import { count } from "../../timing/format.js";
 import { sum } from "../../timing/quantiles.js";
 import type { Context } from "../context.js";
-import { JSON_OPTION } from "../options.js";
+import { JSON_OPTION, VALUE } from "../options.js";
+import { calendarOf } from "../scope.js";
 import { allPlaces, sync, whereNemLooked, withStore } from "../sync.js";
 
 export function register(program: Argv, context: Context): Argv {
   return program.command(
     ["import [path..]", "ingest"],
-    "Read transcripts into the store",
+    "Read transcripts, logs, tables or another store",
     (command) =>
       command
         .positional("path", { type: "string", array: true, describe: "Files or folders. Folders are remembered" })
-        .options(JSON_OPTION)
+        .options({
+          tz: { ...VALUE, describe: "The zone of a table's times that give none" },
+          "date-order": { choices: ["day-first", "month-first"] as const, describe: "How a table means 03/04/2026" },
+          ...JSON_OPTION,
+        })
         .example("nem import", "Everything new in every agent's default place")
-        .example("nem import ~/backup/claude", "That folder too, from now on"),
+        .example("nem import ~/backup/claude", "That folder too, from now on")
+        .example("nem import server.db", "Merge another machine's store"),
     (args) =>
       withStore(context, async (db) => {
         const paths = (args.path ?? []).map((path) => resolve(context.cwd, path));
         const folders = paths.filter((path) => isFolder(path, context));
-        await rememberFolders(db, folders);
+        const zone = args.tz && calendarOf(args.tz, context.config()).zone;
+        const hints = { ...(zone && { zone }), ...(args.dateOrder && { dateOrder: args.dateOrder }) };
+        await rememberFolders(db, folders, hints);
         const places = paths.length > 0 ? paths.map(namedPlace) : await allPlaces(db, context);
-        const imported = await sync(db, context, places);
+        const imported = await sync(db, context, places, { files: new Set(paths), hints });
         const { files, chats, events, turns, skippedIn, unrecognised, problems } = imported;
         // In a folder, one bad file stops nothing. A file that was asked for by name has to be read.
-        const failed = [...problems.map(({ path }) => path), ...(files === 0 ? unrecognised : [])];
-        if (failed.some((path) => paths.includes(path))) process.exitCode = 1;
+        if (paths.some((path) => imported.failed.has(path) && (files === 0 || !unrecognised.includes(path))))
+          process.exitCode = 1;
         if (args.json) {
           const counts = { files, chats: chats.size, events, turns, skipped_lines: sum(skippedIn.values()) };
           context.print(toJson({ ...counts, unrecognised, problems }));
@@ -55,7 +63,8 @@ function isFolder(path: string, context: Context): boolean {
   }
 }
 
-function summary({ files, chats, events, turns }: Imported): string {
+function summary({ files, chats, events, turns, refused }: Imported): string {
   if (files === 0) return "Nothing new.";
-  return `Read ${count(files, "file")}: ${count(chats.size, "chat")}, ${count(events, "event")}, ${count(turns, "new turn")}.`;
+  const leftOut = refused.size > 0 ? ` Left out ${count(refused.size, "forgotten or excluded chat")}.` : "";
+  return `Read ${count(files, "file")}: ${count(chats.size, "chat")}, ${count(events, "event")}, ${count(turns, "new turn")}.${leftOut}`;
 }

@@ -19,7 +19,13 @@ export function register(program: Argv, context: Context): Argv {
       withScope(context, args, async (scope) => {
         const view = viewOf(context, scope, limitOf(args, scope.target.is === "chat" ? 30 : 12));
         const report = await timeline(scope);
-        await present(context, args, scope, report, () => report.sessions.length > 0 && renderTimeline(report, view));
+        await present(
+          context,
+          args,
+          scope,
+          report,
+          () => report.sessions.length + report.stalls.length > 0 && renderTimeline(report, view),
+        );
       }),
   );
 }

@@ -59,7 +59,7 @@ export function readText(path: string): string | null {
 function write(path: string, text: string, exists: boolean): void {
   mkdirSync(dirname(path), { recursive: true });
   const real = exists ? realpathSync(path) : path;
-  const mode = exists ? statSync(real).mode & 0o777 : 0o600;
+  const mode = exists ? statSync(real).mode & 0o777 : basename(path) === ".claude.json" ? 0o600 : 0o644;
   replaceFile(real, text, { mode });
   chmodSync(real, mode);
 }

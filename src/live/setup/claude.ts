@@ -2,8 +2,7 @@ import { join } from "node:path";
 import { Failure } from "../../errors.js";
 import { claudeHome } from "../../sources/claude/index.js";
 import { fields, list, text } from "../../sources/fields.js";
-import type { Environment } from "../../sources/source.js";
-import { CEILING_VARIABLE } from "../../stalls/ceiling.js";
+import { CEILING_SETTING, userSettingsPath } from "../../stalls/settings.js";
 import { CLAUDE_HOOKS, installHooks, removeHooks } from "./hooks.js";
 import type { Places } from "./journal.js";
 import type { JsonFile } from "./json-file.js";
@@ -12,25 +11,20 @@ import type { Setup } from "./setup.js";
 import { planSkill } from "./skill.js";
 
 const REFRESH_S = 5;
-const CEILING = ["env", CEILING_VARIABLE];
-
-export function claudeSettingsPath(environment: Environment): string {
-  return join(claudeHome(environment), "settings.json");
-}
 
 export function planClaude({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
-  const settings = claudeSettingsPath(environment);
+  const settings = userSettingsPath(environment);
   plan.edit(settings, (before) =>
     journal.editJson(settings, before, (file, places) => {
       if (undo) {
-        places.restore(CEILING);
+        places.restore(CEILING_SETTING);
         removeStatusLine(file, places);
         removeHooks(file, places);
         return;
       }
       if (live) installHooks(file, places, CLAUDE_HOOKS, launcher);
       if (live) installStatusLine(file, places, launcher);
-      if (ceilingMs !== undefined) places.override(CEILING, String(ceilingMs));
+      if (ceilingMs !== undefined) places.override(CEILING_SETTING, String(ceilingMs));
     }),
   );
   if (!live) return;

@@ -35,7 +35,7 @@ export const claude: Source = {
     const { memory } = file;
     const chat = name(record.sessionId) ?? name(memory.chat);
     // 1.0 writes a summary above the first record that names the session.
-    if (record.type === "summary") memory.summary = name(record.summary);
+    if (record.type === "summary" && !memory.named) memory.summary = name(record.summary);
     if (!chat) return;
     memory.chat = chat;
     const thread = file.thread(chat, threadName(record, file));

@@ -1,12 +1,14 @@
 import type { Opening, TaskStatus, TaskType } from "../../timing/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../fields.js";
-import { keyOf, refOf } from "../hash.js";
+import { bucketOf, keyOf, refOf } from "../hash.js";
 import { MAIN_THREAD, type Memory, type Thread } from "../source.js";
 import { callOf } from "../tools.js";
 import { promptTraits, replyTraits } from "../traits.js";
 import { INTERRUPT, speakerOf, tagged } from "./speaker.js";
 
 const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
+/** What a resumed chat is told of a task that died with the last process. */
+export const LOST_NOTICE = /No completion record was found|before the previous session ended/;
 const UUID_LENGTH = 36;
 
 /** A fork keeps a record's uuid, or points at it. Anything but a real uuid may be repeated, so it needs the time. */
@@ -126,7 +128,8 @@ function readPermission(record: Fields, ref: number, key: number, atMs: number, 
 function readTaskChange(result: Fields, id: string, atMs: number, thread: Thread): void {
   const launch = launchOf(result);
   if (launch) {
-    thread.add(keyOf(`${id} task`), atMs, { kind: "task-started", task: launch[0] }, refOf(launch[1]));
+    const label = typeof result.description === "string" ? bucketOf(result.description) : undefined;
+    thread.add(keyOf(`${id} task`), atMs, { kind: "task-started", task: launch[0], label }, refOf(launch[1]));
     return;
   }
   const polled = fields(result.task);
@@ -155,7 +158,7 @@ export function readNotification(content: string, atMs: number, thread: Thread):
   };
   if (!content.startsWith("<task-notification>")) return;
   for (const notice of content.split("<task-notification>").slice(1)) {
-    const isLost = /No completion record was found|before the previous session ended/.test(notice.slice(0, 2000));
+    const isLost = LOST_NOTICE.test(notice.slice(0, 2000));
     end(tagged(notice, "task-id"), isLost ? "lost" : statusOf(tagged(notice, "status")));
   }
 }

@@ -46,11 +46,17 @@ export function readEvent(event: Fields, rollout: Rollout): void {
 
 function readCompleted(item: Fields, rollout: Rollout): void {
   if (item.type === "UserMessage") readPrompt(contentText(item.content), rollout);
+  if (item.type !== "CommandExecution") return;
   // A command that was still running when Codex exited is reported so, after its turn's end.
-  if (item.type === "CommandExecution" && item.exit_code === -1) {
-    const ref = refOf(item.id);
-    rollout.add({ kind: "task-ended", status: "killed" }, text(item.id), ref);
-  }
+  if (item.exit_code === -1) rollout.add({ kind: "task-ended", status: "killed" }, text(item.id), refOf(item.id));
+  else endProcess(text(item.process_id), rollout);
+}
+
+function endProcess(process: string, rollout: Rollout): void {
+  const ref = amount(rollout.memory[`process ${process}`]);
+  if (ref === undefined) return;
+  delete rollout.memory[`process ${process}`];
+  rollout.add({ kind: "task-ended", status: "completed" }, `process ${process}`, ref);
 }
 
 function readPrompt(message: string, rollout: Rollout): void {
@@ -116,7 +122,7 @@ function readCall(item: Fields, rollout: Rollout): void {
   const [, inner, command] = /\btools\.(\w+)\((?:[^)]*?\bcmd"?: *["'`]([^\n]*))?/.exec(script) ?? [];
   const call = inner ? { ...callOf(inner, { command }, model), tool } : callOf(tool, input, model);
   rollout.add(call, callId(item), ref);
-  memory.polled = tool === "write_stdin" ? amount(input.session_id) : undefined;
+  if (tool === "write_stdin") memory[`polled ${ref}`] = amount(input.session_id);
 }
 
 function readOutput(item: Fields, rollout: Rollout): void {
@@ -129,7 +135,10 @@ function readOutput(item: Fields, rollout: Rollout): void {
   }
   const status = text(item.output).slice(0, STATUS_CHARS);
   rollout.add({ kind: "result", failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)) }, id, ref);
-  if (memory.polled === undefined && status.includes("Process running with session ID")) {
+  const [, process] = /Process running with session ID (\d+)/.exec(status) ?? [];
+  if (process && memory[`process ${process}`] === undefined) {
+    memory[`process ${process}`] = ref;
     rollout.add({ kind: "task-started", task: "shell" }, id, ref);
-  }
+  } else if (!process) endProcess(String(memory[`polled ${ref}`]), rollout);
+  delete memory[`polled ${ref}`];
 }

@@ -1,0 +1,84 @@
+/** A file is lines of JSON (plain or compressed), a delimited table or a database. This tells which, and reads it. */
+import { Failure } from "../errors.js";
+import { SOURCES } from "../sources/index.js";
+import type { Reading, Source } from "../sources/source.js";
+import { table } from "../sources/table/index.js";
+import { withTables } from "../store/foreign.js";
+import { expandChunks, isZstd, readAt, readChunks } from "./bytes.js";
+import { type Layout, layoutOf, readRows } from "./delimited.js";
+import { tooLarge } from "./document.js";
+import { describeBytes, LARGEST_DOCUMENT_BYTES, LONGEST_LINE_BYTES } from "./limits.js";
+import { LineSplitter } from "./lines.js";
+import { RecordFeed } from "./records.js";
+
+export const UNRECOGNISED = "not a transcript that nem recognises";
+
+/** How far a pass has come. It is filled in as the pass goes, so that a failure keeps what was read before it. */
+export type Pass = {
+  source: Source | undefined;
+  /** The file is another nem store. */
+  isStore: boolean;
+  /** Where the next pass can go on. 0 is a database, which keeps its place in its memory, and null is nowhere. */
+  offset: number | null;
+  skippedLines: number;
+};
+
+const HEAD_BYTES = 16 * 1024;
+
+export function isDatabase(file: number): boolean {
+  return readAt(file, 0, 16).toString("latin1") === "SQLite format 3\0";
+}
+
+export function readDatabase(reading: Reading, pass: Pass): void {
+  withTables(reading.path, (tables) => {
+    pass.isStore = tables.has("kysely_migration") && tables.has("threads");
+    pass.source = SOURCES.find((source) => source.readDatabase?.(tables, reading));
+  });
+  if (pass.source) pass.offset = 0;
+  else if (!pass.isStore) throw new Failure(UNRECOGNISED);
+}
+
+export function readText(file: number, size: number, reading: Reading, pass: Pass, from: number): void {
+  const head = readAt(file, 0, from === 0 ? HEAD_BYTES : 0);
+  const isCompressed = isZstd(head);
+  if (/^(?:fffe|feff)/.test(head.toString("hex", 0, 2))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
+  const layout = isCompressed || head[0] === "{".charCodeAt(0) ? undefined : layoutOf(new TextDecoder().decode(head));
+  if (layout) readTable(file, size, layout, reading, pass);
+  // Text never holds a NUL, but for the runs of them that a crash leaves.
+  else if (!isCompressed && head.includes(0) && !head.includes('{"')) throw new Failure(UNRECOGNISED);
+  else readLines(file, isCompressed ? null : from, reading, pass);
+}
+
+function readTable(file: number, size: number, layout: Layout, reading: Reading, pass: Pass): void {
+  if (size > LARGEST_DOCUMENT_BYTES) throw tooLarge();
+  pass.source = table;
+  readRows(new TextDecoder().decode(readAt(file, 0, size)), layout, (row, line) => {
+    reading.line = line;
+    table.read(row, reading);
+  });
+  table.finish?.(reading);
+}
+
+/** `from` is null for a compressed file, which cannot be entered in the middle. */
+function readLines(file: number, from: number | null, reading: Reading, pass: Pass): void {
+  const feed = new RecordFeed(reading, pass.source);
+  const lines = new LineSplitter((line) => feed.line(line));
+  const onChunk = (chunk: Buffer): boolean => {
+    lines.push(chunk);
+    return !feed.isHopeless;
+  };
+  try {
+    if (from === null) expandChunks(file, onChunk);
+    else readChunks(file, from, onChunk);
+    lines.finish((line) => feed.lastLine(line));
+    feed.finish();
+  } finally {
+    pass.source = feed.source;
+    pass.skippedLines = feed.skippedLines + lines.overlong;
+  }
+  if (lines.overlong > 0) reading.remarks.push(`skipped a line over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
+  if (!feed.source && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
+  if (!feed.source && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
+  if (from !== null && feed.source && feed.source !== table && !feed.hasBrokenDocument)
+    pass.offset = from + lines.consumed;
+}
