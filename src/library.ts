@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
-import { type Config, DEFAULT_CONFIG } from "./config.js";
+import type { Config } from "./config.js";
+import { loadConfig } from "./config-file.js";
 import { dataFolderOf } from "./data-folder.js";
 import { estimate as estimateReport } from "./reports/estimate.js";
 import { loadHistory } from "./reports/history.js";
@@ -26,10 +27,11 @@ export type Store = {
 
 /** Opens the store in a data folder, creating it if need be. By default, it is the one that `nem` uses. */
 export async function openStore(dataFolder?: string): Promise<Store> {
-  const path = storePath(dataFolder ?? dataFolderOf({ home: homedir(), variables: process.env }, process.platform));
+  const folder = dataFolder ?? dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
+  const [path, config] = [storePath(folder), loadConfig(folder, homedir())];
   const db = await openDb(path);
   await refreshDerived(db);
-  return { path, db, config: DEFAULT_CONFIG, close: () => db.destroy() };
+  return { path, db, config, close: () => db.destroy() };
 }
 
 /** The merged span of these chats. An id that is repeated counts once, and an unknown one adds nothing. */

@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
-import { type Config, DEFAULT_CONFIG } from "../config.js";
+import type { Config } from "../config.js";
+import { loadConfig } from "../config-file.js";
 import { dataFolderOf } from "../data-folder.js";
 import { causeOf, codeOf, UsageError } from "../errors.js";
 import { printableLines, type Terminal } from "../render/text.js";
@@ -23,12 +24,14 @@ export type Context = Environment & {
 export function contextOfProcess(): Context {
   const variables = process.env;
   const environment = { home: homedir(), variables };
+  const dataFolder = dataFolderOf(environment, process.platform);
+  let config: Config | undefined;
   return {
     ...environment,
     get cwd() {
       return process.cwd();
     },
-    dataFolder: dataFolderOf(environment, process.platform),
+    dataFolder,
     programUrl: new URL(".", import.meta.url),
     get terminal() {
       const { isTTY, columns } = process.stdout;
@@ -37,7 +40,10 @@ export function contextOfProcess(): Context {
         colour: Boolean(isTTY) && !variables.NO_COLOR && variables.TERM !== "dumb",
       };
     },
-    config: () => DEFAULT_CONFIG,
+    config() {
+      config ??= loadConfig(dataFolder, environment.home);
+      return config;
+    },
     now() {
       if (!variables.NEM_NOW) return Date.now();
       const nowMs = time(variables.NEM_NOW);

@@ -9,6 +9,10 @@ const shared = { group: "Which history, and how it is counted:" } as const;
 
 export const JSON_OPTION = { json: { type: "boolean", describe: "Print JSON" } } as const;
 
+export const SYNC_OPTION = {
+  sync: { type: "boolean", default: true, describe: "Import first; --no-sync skips it" },
+} as const;
+
 /** What every command that reads history takes. */
 export const HISTORY_OPTIONS = {
   ...JSON_OPTION,
@@ -20,7 +24,7 @@ export const HISTORY_OPTIONS = {
   "work-cap": { ...VALUE, ...shared, describe: "Most that a gap of work adds (30m)" },
   "wait-cap": { ...VALUE, ...shared, describe: "Most that a wait for you adds (5m)" },
   "session-gap": { ...VALUE, ...shared, describe: "A longer gap starts a session (45m)" },
-  sync: { type: "boolean", default: true, ...shared, describe: "Import first; --no-sync skips it" },
+  sync: { ...SYNC_OPTION.sync, ...shared },
   demo: { type: "boolean", ...shared, describe: "Use the bundled example history" },
 } as const satisfies Record<string, Options>;
 

@@ -20,6 +20,8 @@ const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   audit: () => import("./commands/audit.js"),
   watch: () => import("./commands/watch.js"),
   setup: () => import("./commands/setup.js"),
+  doctor: () => import("./commands/doctor.js"),
+  forget: () => import("./commands/forget.js"),
   hook: () => import("./commands/hook.js"),
   statusline: () => import("./commands/statusline.js"),
   mcp: () => import("./commands/mcp.js"),

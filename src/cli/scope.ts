@@ -8,7 +8,7 @@ import { printable, toJson } from "../render/text.js";
 import { idShortener, loadHistory } from "../reports/history.js";
 import { isTargeted, labelOf, type Scope } from "../reports/scope.js";
 import { findTarget } from "../reports/target.js";
-import { SOURCES } from "../sources/index.js";
+import { AGENTS } from "../sources/index.js";
 import { IN_MEMORY, storePath } from "../store/open.js";
 import { Calendar, isTimeZone } from "../timing/calendar.js";
 import { ago } from "../timing/format.js";
@@ -60,9 +60,9 @@ export function calendarOf(zone: string | undefined, config: Config): Calendar {
 /** The start of a name is enough: `claude` is `claude-code`. */
 function sourceNamed(typed: string | undefined): string | undefined {
   if (typed === undefined) return undefined;
-  const names = SOURCES.filter(({ agent }) => !agent).map(({ name }) => name);
-  const [match, another] = names.filter((name) => name.startsWith(typed.toLowerCase().replace(/[ _]/g, "-")));
-  if (!match || another) throw new UsageError(`--source (${typed}) is not one of ${names.join(", ")}`);
+
+  const [match, another] = AGENTS.filter((name) => name.startsWith(typed.toLowerCase().replace(/[ _]/g, "-")));
+  if (!match || another) throw new UsageError(`--source (${typed}) is not one of ${AGENTS.join(", ")}`);
   return match;
 }
 

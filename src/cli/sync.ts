@@ -1,6 +1,6 @@
 import { defaultPlaces, namedPlace, type Place } from "../import/discover.js";
 import { UNRECOGNISED } from "../import/forms.js";
-import { type Imported, importPlaces } from "../import/import.js";
+import { type Imported, type ImportOptions, importPlaces } from "../import/import.js";
 import { describeBytes } from "../import/limits.js";
 import type { Request } from "../import/plan.js";
 import { livePlaces } from "../live/catch-up.js";
@@ -46,22 +46,20 @@ const BAR_WIDTH = 30;
 /** Anything less is over before it can be read. */
 const PROGRESS_FROM_BYTES = 20 * 2 ** 20;
 
-/** Imports, with progress on a terminal, and names what could not be read. */
-export async function sync(db: Db, context: Context, places: readonly Place[], request?: Request): Promise<Imported> {
+/** Workers for a large import, and progress on a terminal. */
+export function importOptions(context: Context): ImportOptions {
   const showProgress = (doneBytes: number, totalBytes: number): void => {
     if (!process.stderr.isTTY || totalBytes < PROGRESS_FROM_BYTES) return;
     const amounts = `${describeBytes(doneBytes)} of ${describeBytes(totalBytes)}`;
     const line = `Reading transcripts ${bar(doneBytes, totalBytes, BAR_WIDTH).padEnd(BAR_WIDTH)} ${amounts}`;
     process.stderr.write(`\r${doneBytes < totalBytes ? line : ""}\u001b[K`);
   };
-  const workerUrl = new URL("worker.js", context.programUrl);
+  return { config: context.config(), workerUrl: new URL("worker.js", context.programUrl), onProgress: showProgress };
+}
 
-  const imported = await importPlaces(db, places, {
-    config: context.config(),
-    request,
-    workerUrl,
-    onProgress: showProgress,
-  });
+/** Imports, and names what could not be read. */
+export async function sync(db: Db, context: Context, places: readonly Place[], request?: Request): Promise<Imported> {
+  const imported = await importPlaces(db, places, { ...importOptions(context), request });
   const warnings = [
     ...imported.problems.map(({ path, problem }) => `${path}: ${problem}`),
     ...imported.unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),

@@ -5,15 +5,20 @@ import { SOURCES } from "../sources/index.js";
 import type { Environment, Hints } from "../sources/source.js";
 
 /** A file or folder to look in, and which of the files below it to take. */
-export type Place = { readonly path: string; readonly keeps: (path: string) => boolean; readonly hints?: Hints };
+export type Place = {
+  readonly path: string;
+  readonly keeps: (path: string) => boolean;
+  readonly isFlat?: true;
+  readonly hints?: Hints;
+};
 
 export type Found = { readonly stats: Stats; readonly hints: Hints | undefined };
 
 export type Problem = { readonly path: string; readonly problem: string };
 
 export function defaultPlaces(environment: Environment): (Place & { readonly source: string })[] {
-  return SOURCES.flatMap(({ name, places, keeps }) =>
-    places(environment).map((path) => ({ source: name, path, keeps })),
+  return SOURCES.flatMap(({ name, places, keeps, isFlat }) =>
+    places(environment).map((path) => ({ source: name, path, keeps, isFlat })),
   );
 }
 
@@ -37,7 +42,7 @@ export function discover(places: readonly Place[]): { files: Map<string, Found>;
       const stats = statSync(path);
       if (stats.isFile() && (path === place.path || place.keeps(path))) files.set(path, { stats, hints: place.hints });
       const identity = `${stats.dev} ${stats.ino || path}`;
-      if (!stats.isDirectory() || entered.has(identity)) return;
+      if (!stats.isDirectory() || entered.has(identity) || (place.isFlat && path !== place.path)) return;
       entered.add(identity);
       for (const name of readdirSync(path)) if (!NEVER_ENTERED.has(name)) visit(path + sep + name, place, entered);
     } catch (error) {

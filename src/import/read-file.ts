@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
 import { causeOf, codeOf, Failure } from "../errors.js";
 import { SOURCES } from "../sources/index.js";
 import { type Hints, MAIN_THREAD, type Memory, Reading, type Thread } from "../sources/source.js";
@@ -144,7 +145,12 @@ function rowOf({ chat, name, facts, events }: Thread, memory: Memory, source: st
     name,
     source,
     project: typeof cwd === "string" ? repositoryOf(cwd) : null,
-    title: facts.title?.replace(/\s+/g, " ").trim().slice(0, LONGEST_TITLE) ?? null,
+    title: facts.title
+      ? stripVTControlCharacters(facts.title)
+          .replace(/[\s\0]+/g, " ")
+          .trim()
+          .slice(0, LONGEST_TITLE)
+      : null,
     fork: facts.fork ? 1 : 0,
     // Compaction can append history again.
     events: packEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),

@@ -78,9 +78,10 @@ export class RecordFeed {
     // A progress display, and an old Mac, end their lines with a carriage return alone.
     const pieces = line.trim().split("\r");
     if (pieces.length > 1) return pieces.map((piece) => this.take(piece)).includes(true);
-    // A wrapper's stamp, or the NULs that a crash leaves, can stand before a good record.
+    // A wrapper's stamp, or the NULs that a crash leaves, can stand before a good record, and a comma after it.
     const brace = line.indexOf("{");
-    if (brace > start && this.takeValue(parseJson(line.slice(brace)))) return true;
+    const inner = brace < 0 ? "" : line.slice(brace).trimEnd().replace(/,$/, "");
+    if (inner.endsWith("}") && inner !== line && this.takeValue(parseJson(inner))) return true;
     const reader = (this.source ? [this.source] : SOURCES).find((source) => source.readLine?.(line, this.reading));
     this.source ??= reader;
     return reader !== undefined;

@@ -134,6 +134,7 @@ function joinNameless(placed: readonly Placed[]): Placed[] {
 }
 
 function stallOf({ chat, finding: { kind, certainty, atMs, lostMs, costUsd, evidence } }: Placed): Stall {
+  const isNote = kind === "background-shell";
   return {
     chat: chat.id,
     project: chat.project.name,
@@ -142,8 +143,8 @@ function stallOf({ chat, finding: { kind, certainty, atMs, lostMs, costUsd, evid
     kind,
     confidence: certainty === "confirmed" ? "confirmed" : "likely",
     at: iso(atMs),
-    lost_s: seconds(lostMs),
-    cost_usd: costUsd,
+    lost_s: isNote ? null : seconds(lostMs),
+    cost_usd: isNote ? null : costUsd,
     evidence,
     advice: ADVICE[kind],
   };

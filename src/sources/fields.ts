@@ -62,3 +62,10 @@ export function parseJson(json: string): unknown {
     return undefined;
   }
 }
+
+/** The text inside the first `<tag>`. */
+export function tagged(markup: string, tag: string): string {
+  const start = markup.indexOf(`<${tag}>`);
+  const end = start < 0 ? -1 : markup.indexOf(`</${tag}>`, start);
+  return end < 0 ? "" : markup.slice(start + tag.length + 2, end).trim();
+}

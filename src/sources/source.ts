@@ -20,6 +20,8 @@ export type Source = {
   places(environment: Environment): readonly string[];
   /** Whether a file in one of those folders should be a transcript. */
   keeps(path: string): boolean;
+  /** No folder inside a place is entered. */
+  readonly isFlat?: true;
   /** Whether a record proves that its file is of this format. */
   claims(record: Fields): boolean;
   /** Turns one record into events. */

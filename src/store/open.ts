@@ -103,6 +103,13 @@ function backUp(path: string, label: string): void {
   }
 }
 
+/** Reads every page, and throws as SQLite would on meeting the damage. */
+export async function checkIntegrity(db: Db): Promise<void> {
+  const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db);
+  const verdict = rows[0]?.quick_check ?? "ok";
+  if (verdict !== "ok") throw new Database.SqliteError(verdict.replace(/\s+/g, " "), "SQLITE_CORRUPT");
+}
+
 const ELSEWHERE = "Mend that, or set NEM_HOME to a folder that you can write to.";
 
 /** Turns SQLite's own errors into the cause and the way out. */

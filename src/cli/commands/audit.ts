@@ -7,7 +7,7 @@ import { printable, toJson } from "../../render/text.js";
 import { audit, planFix } from "../../stalls/audit/index.js";
 import { CONFIRM_OPTIONS, carryOut } from "../confirm.js";
 import type { Context } from "../context.js";
-import { HISTORY_OPTIONS, JSON_OPTION } from "../options.js";
+import { JSON_OPTION, SYNC_OPTION } from "../options.js";
 import { withScope } from "../scope.js";
 
 export function register(program: Argv, context: Context): Argv {
@@ -20,7 +20,7 @@ export function register(program: Argv, context: Context): Argv {
         .options({
           fix: { type: "boolean", describe: "Lift the ceiling in each project's settings" },
           check: { type: "boolean", describe: "Exit 1 if a script is not protected" },
-          sync: { ...HISTORY_OPTIONS.sync, group: undefined },
+          ...SYNC_OPTION,
           ...CONFIRM_OPTIONS,
           ...JSON_OPTION,
         })

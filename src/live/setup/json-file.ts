@@ -1,12 +1,5 @@
-import {
-  findNodeAtLocation,
-  getNodeValue,
-  type JSONPath,
-  type Node,
-  type ParseError,
-  parseTree,
-  printParseErrorCode,
-} from "jsonc-parser";
+import { findNodeAtLocation, getNodeValue, type JSONPath, type Node, type ParseError, parseTree } from "jsonc-parser";
+import { notJson } from "../../config-file.js";
 import { Failure } from "../../errors.js";
 
 /**
@@ -97,10 +90,7 @@ export class JsonFile {
     // A byte order mark is blanked and not dropped, so that offsets stay true.
     const root = parseTree(this.text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true });
     const [error] = errors;
-    if (error) {
-      const line = this.text.slice(0, error.offset).split("\n").length;
-      throw new Failure(`it is not valid JSON (${printParseErrorCode(error.error)} on line ${line})`);
-    }
+    if (error) throw new Failure(notJson(this.text, error));
     if (root?.type !== "object") throw new Failure("it is not a JSON object");
     return root;
   }

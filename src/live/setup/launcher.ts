@@ -28,3 +28,9 @@ export function isOwn(command: unknown, subcommand: "hook" | "statusline"): comm
     typeof command === "string" && new RegExp(String.raw`[\\/]nem\.js'? ${subcommand}(?:$| --wrap )`).test(command)
   );
 }
+
+/** The paths of Node and of nem in a hook's command. */
+export function programsIn(command: string): string[] {
+  const words = command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? [];
+  return words.slice(-3, -1).map(unquoted);
+}

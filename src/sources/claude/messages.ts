@@ -1,10 +1,10 @@
 import type { Opening, TaskStatus, TaskType } from "../../timing/events.js";
-import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../fields.js";
+import { amount, contentText, type Fields, fields, flag, list, name, tagged, text, time } from "../fields.js";
 import { bucketOf, keyOf, refOf } from "../hash.js";
 import { MAIN_THREAD, type Memory, type Thread } from "../source.js";
 import { callOf } from "../tools.js";
 import { promptTraits, replyTraits } from "../traits.js";
-import { INTERRUPT, speakerOf, tagged } from "./speaker.js";
+import { INTERRUPT, speakerOf } from "./speaker.js";
 
 const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 /** What a resumed chat is told of a task that died with the last process. */

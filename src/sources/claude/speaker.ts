@@ -1,4 +1,4 @@
-import { type Fields, fields } from "../fields.js";
+import { type Fields, fields, tagged } from "../fields.js";
 
 /** Who or what wrote a `user` record that holds no tool result. */
 export type Speaker =
@@ -32,11 +32,4 @@ export function speakerOf(record: Fields, content: string, hasImage: boolean): S
   }
   while (CONTEXT.test(said)) said = said.replace(CONTEXT, "");
   return said !== "" || hasImage ? { is: "person", said } : { is: "injection" };
-}
-
-/** The text inside the first `<tag>`. */
-export function tagged(markup: string, tag: string): string {
-  const start = markup.indexOf(`<${tag}>`);
-  const end = start < 0 ? -1 : markup.indexOf(`</${tag}>`, start);
-  return end < 0 ? "" : markup.slice(start + tag.length + 2, end).trim();
 }

@@ -106,7 +106,7 @@ function rowOf(record: Fields, columns: Columns, where: string): Row {
   return {
     where,
     chat: cell(columns.chat),
-    role: cell(columns.role).toLowerCase(),
+    role: cell(columns.role).normalize("NFKC").toLowerCase().replace(/[.:]$/, ""),
     typed: columns.date ? `${cell(columns.date)} ${cell(columns.clock)}`.trim() : cell(columns.timestamp),
     project: cell(columns.path) || cell(columns.project),
     isUtc: /utc/i.test(columns.timestamp ?? ""),

@@ -1,0 +1,98 @@
+import type { Happening } from "../../timing/events.js";
+import { type Fields, fields, flag, list, name, text, time } from "../fields.js";
+import { keyOf, refOf } from "../hash.js";
+import { MAIN_THREAD, type Reading } from "../source.js";
+import { callOf } from "../tools.js";
+import { promptTraits, replyTraits } from "../traits.js";
+
+/** An event of one message. `id` tells it from the others. */
+type Step = readonly [id: string, atMs: number, happening: Happening, ref?: number];
+
+export function readSession(session: Fields, messages: readonly Fields[], file: Reading): void {
+  const [id, parent] = [name(session.id), name(session.parentID)];
+  if (!id) return;
+  const thread = file.thread(parent ?? id, parent ? id : MAIN_THREAD);
+  const title = name(session.title);
+  Object.assign(thread.facts, { cwd: name(session.directory), title, fork: flag(/\(fork #\d+\)$/.test(title ?? "")) });
+  let previous: Fields | undefined;
+  for (const message of messages) {
+    const [info, parts] = [fields(message.info), list(message.parts).map(fields)];
+    const steps =
+      info.role === "assistant"
+        ? replySteps(info, parts)
+        : info.role === "user"
+          ? promptSteps(info, parts, previous)
+          : [];
+    if (info.role === "assistant") previous = info;
+    // A fork copies messages under new ids, so the key is made of what it keeps.
+    const print = `opencode ${parent ? id : ""} ${info.role} ${fields(info.time).created} ${info.modelID}`;
+    for (const [step, atMs, happening, ref] of steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1])) {
+      thread.add(
+        keyOf(`${print} ${step}`),
+        atMs,
+        parent && happening.kind === "prompt" ? { kind: "note" } : happening,
+        ref,
+      );
+    }
+  }
+}
+
+function promptSteps(info: Fields, parts: readonly Fields[], previous: Fields | undefined): Step[] {
+  const atMs = time(fields(info.time).created);
+  // A message is saved before its parts, and says nothing until they are.
+  if (parts.length === 0) return [];
+  if (parts.some(({ type }) => type === "compaction")) return [["", atMs, { kind: "note" }]];
+  const typed = parts.filter(({ type, synthetic }) => /^(?:text|subtask|file)$/.test(text(type)) && !synthetic);
+  if (typed.length === 0) return [["", atMs, { kind: "wake" }]];
+  // A prompt typed while the agent works is taken up when that step ends.
+  const takenAtMs = Math.max(atMs, time(fields(previous?.time).completed));
+  if (takenAtMs > atMs && previous?.finish === "tool-calls") return [["", takenAtMs, { kind: "note" }]];
+  const traits = promptTraits(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
+  return [["", takenAtMs, { kind: "prompt", traits, mode: name(info.agent) }]];
+}
+
+/** Rows are updated in place, so only what can no longer change becomes an event. */
+function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
+  const [model, endMs] = [name(info.modelID), time(fields(info.time).completed)];
+  if (info.summary === true) return [["end", endMs, { kind: "note" }]];
+  const steps = parts.flatMap((part, index): Step[] => {
+    if (part.type === "tool") return toolSteps(part, index, model);
+    const isSaid = part.type === "text" || part.type === "reasoning";
+    return isSaid ? [[`${index}`, time(fields(part.time).end), { kind: "reply", model, more: "thought" }]] : [];
+  });
+  if (info.error) {
+    const kind = /abort|interrupt/i.test(`${fields(info.error).name} ${fields(info.error).type}`)
+      ? "interrupt"
+      : "error";
+    return [
+      ...steps,
+      ["end", endMs || Math.max(time(fields(info.time).created), ...steps.map(([, atMs]) => atMs)), { kind }],
+    ];
+  }
+  if (info.finish === "tool-calls" || info.finish === "unknown" || parts.some(({ type }) => type === "tool"))
+    return steps;
+  const said = text(parts.findLast(({ type }) => type === "text")?.text);
+  return [...steps, ["end", endMs, { kind: "reply", model, traits: replyTraits(said) }]];
+}
+
+function toolSteps(part: Fields, index: number, model: string | undefined): Step[] {
+  const [tool, state, ref] = [name(part.tool) ?? "unknown", fields(part.state), refOf(`${index} ${text(part.callID)}`)];
+  const [startMs, endMs, failed] = [
+    time(fields(state.time).start),
+    time(fields(state.time).end),
+    flag(state.status === "error"),
+  ];
+  const [start, end]: [Happening, Happening] =
+    tool === "question"
+      ? [
+          { kind: "question", tool, model },
+          failed ? { kind: "interrupt" } : { kind: "answer", traits: promptTraits(text(state.output)) },
+        ]
+      : [callOf(tool, fields(state.input), model), { kind: "result", failed }];
+  return state.status === "pending"
+    ? []
+    : [
+        [`${index} call`, startMs, start, ref],
+        [`${index} result`, endMs, end, ref],
+      ];
+}

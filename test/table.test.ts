@@ -1,0 +1,131 @@
+import { expect, test } from "vitest";
+import { claude, codex, machine } from "./machine.js";
+
+/** A reply after 90 s, a wait of 10 min that counts as 5, and a reply after 30 s. */
+const ROLES = ["user", "assistant", "user", "assistant"];
+const CLOCKS = ["10:00:00", "10:01:30", "10:11:30", "10:12:00"];
+const SPAN = { active_s: 420, agent_s: 120, messages: 4, turns: 2, first: "2026-03-25T10:00:00.000Z" };
+
+const iso = (clock) => `2026-03-25T${clock}Z`;
+const rows = (row) => CLOCKS.map((clock, index) => row(clock, ROLES[index]));
+const csv = (spell = iso) =>
+  ["chat,role,timestamp", ...rows((clock, role) => `c,${role},${spell(clock)}`), ""].join("\n");
+
+function imported(text, flags = "") {
+  const home = machine();
+  home.write("chat.txt", text);
+  return { home, ...home.run(`import chat.txt ${flags}`) };
+}
+
+test.each([
+  ["plain", csv()],
+  ["from Excel", `\ufeffsep=;\r\nMy chats;;\r\n;;\r\n${csv().replaceAll(",", ";").replaceAll("\n", "\r\n")};;\r\n`],
+  ["with tabs and carriage returns", csv().replaceAll(",", "\t").replaceAll("\n", "\r")],
+  [
+    "with other names",
+    csv()
+      .replace("chat,role,timestamp", '"Conversation ID", Sender ,created_at')
+      .replaceAll("user", "Human")
+      .replaceAll("assistant", "AI"),
+  ],
+  [
+    "newest first, with text",
+    ["text,chat,role,timestamp", ...rows((clock, role) => `"a,\n""b""",c,${role},${iso(clock)}`).reverse()].join("\n"),
+  ],
+  [
+    "with the date apart",
+    ["Chat,Role,Date,Time", ...rows((clock, role) => `c,${role},25.03.2026,${clock}`)].join("\n"),
+  ],
+  ["in seconds", csv((clock) => Date.parse(iso(clock)) / 1000)],
+  ["in grouped milliseconds", csv((clock) => `"${Date.parse(iso(clock)).toLocaleString("en-US")}"`)],
+  ["in a spreadsheet's days", csv((clock) => (Date.parse(iso(clock)) / 86_400_000 + 25_569).toFixed(6))],
+  ["month first", csv((clock) => `3/25/26 ${clock} AM`)],
+  ["in words", csv((clock) => `"Mar 25, 2026 ${clock}"`)],
+  [
+    "as JSON Lines",
+    rows((clock, role) => JSON.stringify({ conversation_id: 7, role, created_at: iso(clock) })).join("\n"),
+  ],
+  [
+    "as a JSON array",
+    JSON.stringify(
+      rows((clock, role) => ({ chat: "c", role, timestamp: iso(clock) })),
+      null,
+      2,
+    ),
+  ],
+])("a table %s gives the same span", (_, text) => {
+  const { home, status, stderr } = imported(text);
+  expect([status, stderr]).toEqual([0, ""]);
+  expect(home.total()).toMatchObject(SPAN);
+});
+
+test("a time with no zone is in --tz, which is remembered and can be corrected", () => {
+  const local = csv((clock) => `2026-03-25 ${clock}`);
+  const { home } = imported(local, "--tz Asia/Tokyo");
+  home.write("chat.txt", `${local}\n`);
+  home.text("import chat.txt");
+  expect(home.total()).toMatchObject({ ...SPAN, first: "2026-03-25T01:00:00.000Z" });
+  home.text("import chat.txt --tz UTC");
+  expect(home.total()).toMatchObject(SPAN);
+});
+
+test("a date that could be either way round names the flag, and nothing is guessed", () => {
+  const { home, status, stderr } = imported(csv((clock) => `03/04/2026 ${clock}`));
+  expect([status, stderr]).toEqual([
+    1,
+    expect.stringMatching(/line 2: "03\/04\/2026 10:00:00".*--date-order day-first/),
+  ]);
+  expect(home.run("import chat.txt").status).toBe(1);
+  expect(home.total().chats).toBe(0);
+  home.text("import chat.txt --date-order day-first");
+  expect(home.total().first).toBe("2026-04-03T10:00:00.000Z");
+});
+
+test("one date that settles the order settles it for the whole file", () => {
+  const { home } = imported(`${csv((clock) => `03/04/2026 ${clock}`)}d,user,03/25/2026 09:00\n`);
+  expect(home.total().first).toBe("2026-03-04T10:00:00.000Z");
+});
+
+test("a bad row is reported with its line, and the rest are read", () => {
+  const { home, status, stderr } = imported(
+    `Title\n${csv()}"two\nlines",user,soon\n,user,${iso("10:00:00")}\nc,user,1.77E+12\n`,
+  );
+  expect(status).toBe(0);
+  expect(stderr).toMatch(/line 7: "soon" is not a time.*line 9: it has no chat.*line 10: .*rounded by a spreadsheet/);
+  expect(home.total()).toMatchObject(SPAN);
+});
+
+test.each([
+  [csv().replace("role", "who"), 'has no "role" column'],
+  [csv().replace("c,user", '"c,user'), "line 2 opens a quotation mark"],
+  [csv(() => "2026-03-25"), "has no time of day"],
+  [Buffer.from(`\ufeff${csv()}`, "utf16le"), "Save it as UTF-8"],
+])("what cannot be read is refused with its cause (%#)", (text, cause) => {
+  expect(imported(text)).toMatchObject({ status: 1, stderr: expect.stringContaining(cause) });
+});
+
+test("roles count exactly as given, and an unknown one is named", () => {
+  const { home, stderr } = imported(csv().replace("assistant", "bob"));
+  expect(stderr).toContain('the role "bob"');
+  expect(home.total()).toMatchObject({ active_s: 720, human_s: 0 });
+});
+
+test("exported events give the same spans in an empty store, and change nothing in their own", () => {
+  const first = claude("=a", { cwd: "/code/-api" })
+    .prompt(0)
+    .tool(0, "Read")
+    .tool(2400, "Bash")
+    .reply(0)
+    .turn(4000, 30);
+  const home = machine(
+    first,
+    codex("b", { cwd: "/other/-api" }).prompt(0).reply(5).prompt(400).call(1, "exec_command"),
+  );
+  const spans = (one) => one.csv("chats").map(({ source, title, turns, finished_turns, ...span }) => span);
+  const before = spans(home);
+  const events = home.text("export --kind events --out events.csv") || home.path("events.csv");
+  const empty = machine();
+  for (const one of [empty, home]) one.text(["import", events]);
+  expect([spans(empty), spans(home)]).toEqual([before, before]);
+  expect(home.csv("chats").map(({ source }) => source)).toEqual(["claude-code", "codex"]);
+});
