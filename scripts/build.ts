@@ -14,6 +14,6 @@ await build({
   splitting: true,
   minify: true,
   mainFields: ["module", "main"],
-  external: ["better-sqlite3", "@modelcontextprotocol/sdk", "zod"],
+  external: ["better-sqlite3", "@modelcontextprotocol/sdk", "zod", "@observablehq/plot", "linkedom"],
   banner: { js: 'import{createRequire as __require}from"node:module";const require=__require(import.meta.url);' },
 });

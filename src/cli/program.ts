@@ -12,6 +12,7 @@ const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
   stats: () => import("./commands/stats.js"),
   timeline: () => import("./commands/timeline.js"),
   import: () => import("./commands/import.js"),
+  report: () => import("./commands/report.js"),
   export: () => import("./commands/export.js"),
   estimate: () => import("./commands/estimate.js"),
   calibration: () => import("./commands/calibration.js"),

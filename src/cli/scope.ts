@@ -88,17 +88,16 @@ export async function present(
   report: object,
   text: () => string | false,
 ): Promise<void> {
-  const isEmpty = scope.history.chats.length === 0;
-  const nowhere = isEmpty ? whereNemLooked(await usualPlaces(scope.history.db, context)) : undefined;
   if (args.json) {
-    if (nowhere) context.warn(nowhere);
+    if (scope.history.chats.length === 0) context.warn(await whyEmpty(context, scope));
     return context.print(toJson(args.demo ? { demo: true, ...report } : report));
   }
   if (args.demo) context.print(`${DEMO_LABEL}\n`);
-  context.print(text() || nowhere || nothingIn(scope));
+  context.print(text() || (await whyEmpty(context, scope)));
 }
 
-function nothingIn(scope: Scope): string {
+export async function whyEmpty(context: Context, scope: Scope): Promise<string> {
+  if (scope.history.chats.length === 0) return whereNemLooked(await usualPlaces(scope.history.db, context));
   const { range, calendar, nowMs } = scope;
   const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
   const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";

@@ -55,7 +55,7 @@ const NOTES: Partial<Record<Grouping, string>> = {
   phase: "Typical and long (1 in 10) are the time left in a finished turn after it first enters the phase.",
   tool: "Typical and long (1 in 10) are for one call. A wait for permission lies inside its call.",
 };
-const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any phase)", tool: "(model and subagents)" };
+export const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any phase)", tool: "(model, subagents)" };
 
 function groupTable({ by, groups }: Stats, view: View, titleOf: (chat: string) => string | null): string {
   const { terminal, limit } = view;

@@ -1,0 +1,99 @@
+/** When the work happened, in the detail that a chart can show. */
+import { overlap } from "../timing/calendar.js";
+import { DAY_MS, HOUR_MS } from "../timing/format.js";
+import type { Interval, Stretch } from "../timing/stretches.js";
+import type { ListedChat } from "./history.js";
+import { chatsIn, type Scope, stretchesIn } from "./scope.js";
+import { seconds } from "./units.js";
+
+export type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
+
+/** An unbroken piece of one chat's work or waiting, in hours of the local clock. Chats that overlap have their own lanes. */
+export type LanePiece = {
+  readonly day: string;
+  readonly lane: number;
+  readonly project: string;
+  readonly title: string | null;
+  readonly who: "agent" | "human";
+  readonly from_h: number;
+  to_h: number;
+};
+
+export type Activity = { readonly days: readonly ProjectDay[]; readonly lanes: readonly LanePiece[] };
+
+const LANE_DAYS = 7;
+
+export async function activity(scope: Scope): Promise<Activity> {
+  const chats = chatsIn(scope);
+  const stretches = await stretchesIn(scope, chats);
+  const activeMs = new Map<string, Map<string, number>>();
+  for (const chat of chats) {
+    for (const { day, part } of dayParts(scope, stretches.get(chat.id))) {
+      const byProject = activeMs.get(day) ?? new Map<string, number>();
+      activeMs.set(
+        day,
+        byProject.set(chat.project.name, (byProject.get(chat.project.name) ?? 0) + part.endMs - part.startMs),
+      );
+    }
+  }
+  const keys = [...activeMs.keys()].sort();
+  const latest = keys.slice(-LANE_DAYS);
+  const recent = chats.filter(({ last_ms }) => (last_ms ?? 0) >= Date.parse(latest[0] ?? "") - DAY_MS);
+  return {
+    days: keys.flatMap((day) =>
+      [...(activeMs.get(day) ?? [])].map(([project, ms]) => ({ day, project, active_s: seconds(ms) })),
+    ),
+    lanes: latest.flatMap((day) =>
+      inLanes(recent.flatMap((chat) => sessionsOn(day, chat, stretches.get(chat.id), scope))),
+    ),
+  };
+}
+
+function* dayParts(
+  { calendar, range }: Scope,
+  stretches: readonly Stretch[] = [],
+): Generator<{ day: string; part: Interval; stretch: Stretch }> {
+  for (const stretch of stretches) {
+    const counted = overlap(stretch, range);
+    if (counted.endMs <= counted.startMs) continue;
+    for (const day of calendar.periodsOver("day", counted))
+      yield { day: day.key, part: overlap(counted, day), stretch };
+  }
+}
+
+function sessionsOn(
+  key: string,
+  chat: ListedChat,
+  stretches: readonly Stretch[] | undefined,
+  scope: Scope,
+): LanePiece[][] {
+  const sessions = new Map<number, LanePiece[]>();
+  for (const { day, part, stretch } of dayParts(scope, stretches)) {
+    if (day !== key) continue;
+    const from_h = scope.calendar.clockMs(part.startMs, scope.calendar.periodAt("day", part.startMs)) / HOUR_MS;
+    const to_h = Math.min(24, from_h + (part.endMs - part.startMs) / HOUR_MS);
+    const [who, pieces] = [
+      stretch.waiting ? ("human" as const) : ("agent" as const),
+      sessions.get(stretch.session) ?? [],
+    ];
+    const last = pieces.at(-1);
+    if (last?.who === who && Math.abs(from_h - last.to_h) < 1e-6) last.to_h = to_h;
+    else pieces.push({ day, lane: 0, project: chat.project.name, title: chat.title, who, from_h, to_h });
+    sessions.set(stretch.session, pieces);
+  }
+  return [...sessions.values()];
+}
+
+/** Each session takes the first lane that is free. */
+function inLanes(sessions: readonly LanePiece[][]): LanePiece[] {
+  const freeFrom: number[] = [];
+  const startOf = (pieces: readonly LanePiece[]): number => pieces[0]?.from_h ?? 0;
+  return sessions
+    .toSorted((a, b) => startOf(a) - startOf(b))
+    .flatMap((pieces) => {
+      const free = freeFrom.findIndex((hour) => hour <= startOf(pieces));
+      const lane = free < 0 ? freeFrom.length : free;
+      freeFrom[lane] = pieces.at(-1)?.to_h ?? 0;
+      return pieces.map((piece) => ({ ...piece, lane }));
+    });
+}

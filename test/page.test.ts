@@ -1,0 +1,91 @@
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+import { expect, onTestFinished, test } from "vitest";
+import { Random } from "../fixtures/random.js";
+import { syntheticChat } from "../fixtures/synthetic.js";
+import { claude, machine } from "./machine.js";
+
+const browser = [
+  process.env.CHROME_PATH,
+  ...process.env.PATH.split(delimiter).flatMap((folder) =>
+    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
+  ),
+].find((path) => path && existsSync(path));
+
+const HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)<\\script>&amp;';
+
+test.skipIf(!browser && !process.env.CI)(
+  "in a browser the page draws its charts, loads nothing, and keeps names as text",
+  async () => {
+    const chat = claude("a", { cwd: `/code/${HOSTILE}`, headless: true }).title(`</title></svg>${HOSTILE}`);
+    const home = machine(chat.turn(0, 20).turn(30, 90).prompt(60).tool(5, HOSTILE).call(1, "Bash"));
+    home.text("report --out page.html");
+    const running = await chromium.launch({ executablePath: browser, args: ["--disable-background-networking"] });
+    onTestFinished(() => running.close());
+    const [page, url, noise] = [await running.newPage(), pathToFileURL(home.path("page.html")).href, []];
+    page.on("request", (request) => request.url() === url || noise.push(request.url()));
+    page.on("console", (message) => noise.push(message.text())).on("pageerror", (error) => noise.push(error.message));
+    await page.goto(url);
+
+    expect(await page.locator("script, img").count()).toBe(0);
+    expect(await page.locator(".legend").first().textContent()).toContain(HOSTILE);
+    const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+    const light = await background();
+    await page.emulateMedia({ colorScheme: "dark" });
+    expect(await background()).not.toBe(light);
+    for (const width of [1100, 360]) {
+      await page.setViewportSize({ width, height: 800 });
+      expect(await page.locator("svg:visible").count()).toBe(6);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    }
+    expect(noise).toEqual([]);
+  },
+);
+
+test("the page has the terminal's figures, under the same filters, against the period before", () => {
+  const march = (id, day) => claude(id, { start: `2026-03-${day}T23:59:00Z` });
+  const home = machine(
+    march("before", "03").turn(0, 30),
+    march("a", 10).turn(0, 120).turn(45, 10),
+    march("b", 10).turn(30, 20),
+  );
+  const report = home.json("report --period last-week");
+  expect(report.total).toEqual(home.total("--period last-week"));
+  expect(report.tools).toEqual(home.json("stats --period last-week --by tool").groups);
+  expect(report).toMatchObject({
+    comparison: { before: { from: "2026-03-02T00:00:00.000Z", figures: { active_s: 30 } } },
+    days: [
+      { day: "2026-03-10", active_s: 80 },
+      { day: "2026-03-11", active_s: 115 },
+    ],
+    turn_lengths: { counts: [0, 1, 1, 0, 0, 1, 0, 0, 0, 0] },
+    waits: { total_s: 45 },
+  });
+  expect(report.lanes.map(({ lane, who }) => `${lane} ${who}`)).toEqual([
+    "0 agent",
+    "1 agent",
+    "0 agent",
+    "0 human",
+    "0 agent",
+  ]);
+});
+
+test("a busy year stays under 2 MB", () => {
+  const random = new Random(1);
+  const chats = Array.from({ length: 1500 }, (_, index) => {
+    const day = index < 1100 ? index % 365 : 358 + (index % 7);
+    return syntheticChat(random, {
+      startMs: Date.UTC(2025, 2, day, 8, random.below(600)),
+      turns: index < 1100 ? 1 : 12,
+    });
+  });
+  const home = machine(...chats);
+  home.text("report --out page.html");
+  expect(readFileSync(home.path("page.html")).length).toBeLessThan(2_000_000);
+});
+
+test("with no history, the page says where nem looked", () => {
+  expect(machine().text("report --out -")).toContain("No transcripts found");
+});
