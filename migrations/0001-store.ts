@@ -4,7 +4,7 @@ import { type Kysely, sql } from "kysely";
 const STATEMENTS = [
   sql`create table threads (
     chat text not null, name text not null, source text not null,
-    project text, title text, fork integer not null, events text not null,
+    project text, title text, fork integer not null, events blob not null,
     primary key (chat, name)) strict`,
   sql`create index subagent_threads on threads (name, chat)`,
   sql`create table etas (

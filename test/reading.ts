@@ -10,7 +10,10 @@ export function threadsOf({ records, path = "transcript.jsonl" }) {
   return reading.threads();
 }
 
-export const eventsOf = (transcript) => threadsOf(transcript).find(({ name }) => name === "").events;
+export const eventsOf = (transcript) =>
+  threadsOf(transcript)
+    .find(({ name }) => name === "")
+    .events.map(({ happening, ...stamp }) => ({ ...stamp, ...happening }));
 
 export const conversationOf = (transcript) => buildTurns(eventsOf(transcript));
 

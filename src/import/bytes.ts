@@ -2,14 +2,13 @@ import { readSync } from "node:fs";
 import { Decompress } from "fzstd";
 import { Failure } from "../errors.js";
 import { describeBytes, LARGEST_EXPANSION_BYTES } from "./limits.js";
-
-/** Small enough to stay in the processor's cache between the read and the parse. */
-const chunk = Buffer.allocUnsafeSlow(512 * 1024);
+import { chunkBuffer } from "./skim.js";
 
 /** A chunk is valid only during the callback, which returns false to stop. */
 export type OnChunk = (bytes: Buffer) => boolean;
 
 export function readChunks(file: number, from: number, onChunk: OnChunk): void {
+  const chunk = chunkBuffer();
   for (let position = from; ; ) {
     const length = readSync(file, chunk, 0, chunk.length, position);
     if (length === 0 || !onChunk(chunk.subarray(0, length))) return;

@@ -34,7 +34,7 @@ export function appendedFrom(known: FileRow | undefined, file: number, stats: St
   return cursor?.offset && fingerprintOf(file, cursor.offset) === cursor.fingerprint ? cursor : undefined;
 }
 
-const FINGERPRINT_BYTES = 2048;
+const FINGERPRINT_BYTES = 1024;
 
 export function fingerprintOf(file: number, offset: number): number {
   const length = Math.min(offset, FINGERPRINT_BYTES);

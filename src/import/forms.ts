@@ -62,7 +62,7 @@ function readTable(file: number, size: number, layout: Layout, reading: Reading,
 /** `from` is null for a compressed file, which cannot be entered in the middle. */
 function readLines(file: number, from: number | null, reading: Reading, pass: Pass): void {
   const feed = new RecordFeed(reading, pass.source);
-  const lines = new LineSplitter((line) => feed.line(line));
+  const lines = new LineSplitter((bytes, start, end) => feed.line(bytes, start, end));
   const onChunk = (chunk: Buffer): boolean => {
     lines.push(chunk);
     return !feed.isHopeless;

@@ -39,7 +39,7 @@ export class Imported {
 }
 
 /** Fewer, larger transactions are quicker; this keeps each short enough that a hook never notices. */
-const EVENTS_PER_TRANSACTION = 10_000;
+const EVENTS_PER_TRANSACTION = 25_000;
 
 /** Reads what is new in these places. A file's events, its offset and the derived rows are committed together. */
 export async function importPlaces(db: Db, places: readonly Place[], options: ImportOptions): Promise<Imported> {

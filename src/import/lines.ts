@@ -14,15 +14,15 @@ export class LineSplitter {
   private pieces: Buffer[] = [];
   private pendingBytes = 0;
 
-  constructor(private readonly onLine: (line: Buffer) => void) {}
+  constructor(private readonly onLine: (bytes: Buffer, start: number, end: number) => void) {}
 
   push(chunk: Buffer): void {
     let start = 0;
     for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
-      const piece = chunk.subarray(start, end);
-      const bytes = this.pendingBytes + piece.length;
+      const bytes = this.pendingBytes + end - start;
       if (bytes > LONGEST_LINE_BYTES) this.overlong++;
-      else this.onLine(this.pendingBytes > 0 ? Buffer.concat([...this.pieces, piece]) : piece);
+      else if (this.pendingBytes === 0) this.onLine(chunk, start, end);
+      else this.onLine(Buffer.concat([...this.pieces, chunk.subarray(start, end)]), 0, bytes);
       if (this.pendingBytes > 0) this.pieces = [];
       this.pendingBytes = 0;
       this.consumed += bytes + 1;

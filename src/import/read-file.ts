@@ -4,7 +4,7 @@ import { causeOf, codeOf, Failure } from "../errors.js";
 import { SOURCES } from "../sources/index.js";
 import { type Hints, MAIN_THREAD, type Memory, Reading, type Thread } from "../sources/source.js";
 import { table } from "../sources/table/index.js";
-import { packEvents } from "../store/packing.js";
+import { packStamped } from "../store/packing.js";
 import type { FileRow } from "../store/schema.js";
 import type { ThreadUpdate } from "../store/threads.js";
 import { appendedFrom, type Cursor, cursorOf, fingerprintOf, stampOf } from "./cursor.js";
@@ -127,7 +127,9 @@ function readOnce({ path, known, hints }: ReadJob, file: number, stats: Stats): 
 /** When an agent changes how it writes prompts, its turns vanish and nothing else looks wrong. */
 function lacksPrompts(threads: readonly Thread[], memory: Memory): boolean {
   const has = (...kinds: string[]): boolean =>
-    threads.some(({ name, events }) => name === MAIN_THREAD && events.some(({ kind }) => kinds.includes(kind)));
+    threads.some(
+      ({ name, events }) => name === MAIN_THREAD && events.some(({ happening }) => kinds.includes(happening.kind)),
+    );
   if (!memory.prompted && has("prompt", "wake")) memory.prompted = true;
   if (!memory.prompted && has("reply")) memory.prompted = false;
   return memory.prompted === false;
@@ -153,6 +155,6 @@ function rowOf({ chat, name, facts, events }: Thread, memory: Memory, source: st
       : null,
     fork: facts.fork ? 1 : 0,
     // Compaction can append history again.
-    events: packEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),
+    events: packStamped(events.filter(({ key }) => !keys.has(key) && keys.add(key))),
   };
 }

@@ -3,6 +3,7 @@ import { keyOf } from "../sources/hash.js";
 import { SOURCES } from "../sources/index.js";
 import type { Reading, Source } from "../sources/source.js";
 import { Document } from "./document.js";
+import { skim } from "./skim.js";
 
 /** A transcript shows what it is within its first few records. */
 const RECORDS_TO_RECOGNISE = 1000;
@@ -32,9 +33,18 @@ export class RecordFeed {
     return this.source && !this.source.readLine ? this.badLines : 0;
   }
 
-  line(bytes: Buffer): void {
+  line(bytes: Buffer, start = 0, end = bytes.length): void {
     this.reading.line++;
-    const line = decoder.decode(bytes);
+    if (this.takeSkimmed(bytes, start, end)) return;
+    const line = decoder.decode(bytes.subarray(start, end));
+    // The record that shows the source is skimmed too: a reader that meets records of one layout only is far quicker.
+    const first = this.isBlank && !this.source && !this.document && line.startsWith('{"') ? parseJson(line) : undefined;
+    if (isFields(first)) {
+      this.isBlank = false;
+      this.source = SOURCES.find((source) => source.claims(first));
+      if (!this.takeSkimmed(bytes, start, end)) this.record(first);
+      return;
+    }
     if (!this.gather(line)) this.readWhole(line);
   }
 
@@ -42,7 +52,7 @@ export class RecordFeed {
   lastLine(bytes: Buffer): boolean {
     this.reading.line++;
     const line = decoder.decode(bytes);
-    const isTaken = (this.document && this.gather(line)) || this.take(line);
+    const isTaken = this.takeSkimmed(bytes, 0, bytes.length) || (this.document && this.gather(line)) || this.take(line);
     this.reading.line--;
     return isTaken;
   }
@@ -60,6 +70,13 @@ export class RecordFeed {
     this.source = SOURCES.find((source) => source.claims(record));
     this.unclaimed.push(record);
     if (this.source) for (const early of this.unclaimed.splice(0)) this.source.read(early, this.reading);
+  }
+
+  private takeSkimmed(bytes: Buffer, start: number, end: number): boolean {
+    const wanted = this.document ? undefined : this.source?.wanted?.(this.reading.memory);
+    const record = wanted && skim(bytes, start, end, wanted);
+    if (record) this.source?.read(record, this.reading);
+    return record !== undefined;
   }
 
   private readWhole(line: string): void {

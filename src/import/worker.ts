@@ -1,4 +1,5 @@
-import { parentPort } from "node:worker_threads";
+import { type MessagePort, workerData } from "node:worker_threads";
 import { type ReadJob, readFile } from "./read-file.js";
 
-parentPort?.on("message", (jobs: readonly ReadJob[]) => parentPort?.postMessage(jobs.map(readFile)));
+const port: MessagePort = workerData;
+port.on("message", (jobs: readonly ReadJob[]) => port.postMessage(jobs.map(readFile)));

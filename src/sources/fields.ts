@@ -49,6 +49,7 @@ export function time(value: unknown): number {
 /** The text of a message whose content is a string or a list of blocks. */
 export function contentText(content: unknown): string {
   if (typeof content === "string") return content;
+  if (Array.isArray(content) && content.length === 1) return text(fields(content[0]).text);
   return list(content)
     .map((block) => text(fields(block).text))
     .filter(Boolean)

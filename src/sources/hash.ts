@@ -1,9 +1,9 @@
 /** The hashes here are stored, so they must never change. */
 
-/** A 48-bit key: two 32-bit multiplicative hashes, mixed. It fits a JSON number exactly. */
+/** A 48-bit key: two 32-bit multiplicative hashes, mixed. It fits a JSON number exactly. The salt may be another key. */
 export function keyOf(id: string, salt = 0): number {
   let low = 0x811c9dc5 ^ salt;
-  let high = 0x9e3779b9;
+  let high = 0x9e3779b9 ^ (salt / 2 ** 32);
   for (let index = 0; index < id.length; index++) {
     const code = id.charCodeAt(index);
     low = Math.imul(low ^ code, 0x01000193);

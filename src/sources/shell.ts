@@ -36,18 +36,18 @@ function stepsOf(command: string): string[] {
   return beforeHereDocument.split(/&&|\|\||[;\n]/).map((step) => step.replace(PREFIX, ""));
 }
 
-export function shellActivity(command: string): Activity {
+/** All of them as one pattern, in which the first group that matches is a step's activity. */
+const ANY_PATTERN = new RegExp(PATTERNS.map(([, pattern]) => `(${pattern.source})`).join("|"));
+
+/** `program` is the first two words of the first step that does something, such as `cargo test`. */
+export function purposeOf(command: string): { activity: Activity; program: string; sleepS: number | undefined } {
   const steps = stepsOf(command);
-  return PATTERNS.find(([, pattern]) => steps.some((step) => pattern.test(step)))?.[0] ?? "other";
-}
-
-/** The first two words of the first step that does something, such as `cargo test`. */
-export function shellProgram(command: string): string {
-  const step = stepsOf(command).find((candidate) => candidate && !/^(?:cd|export|source|set|echo|#)\s/.test(candidate));
-  return (step ?? "").split(/\s+/, 2).join(" ");
-}
-
-export function sleepSeconds(command: string): number | undefined {
-  const seconds = /\bsleep (\d{1,5})\b/.exec(command)?.[1];
-  return seconds === undefined ? undefined : Number(seconds);
+  const ranks = steps.map((step) => ANY_PATTERN.exec(step)?.findLastIndex((group) => group !== undefined) ?? Infinity);
+  const first = steps.find((step) => step && !/^(?:cd|export|source|set|echo|#)\s/.test(step)) ?? "";
+  const sleep = /\bsleep (\d{1,5})\b/.exec(command)?.[1];
+  return {
+    activity: PATTERNS[Math.min(...ranks) - 1]?.[0] ?? "other",
+    program: first.split(/\s+/, 2).join(" "),
+    sleepS: sleep === undefined ? undefined : Number(sleep),
+  };
 }

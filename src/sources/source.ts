@@ -1,4 +1,4 @@
-import type { ChatEvent, Happening } from "../timing/events.js";
+import type { Happening, Stamped } from "../timing/events.js";
 import type { DateOrder } from "../timing/typed-time.js";
 import type { Fields } from "./fields.js";
 
@@ -26,6 +26,8 @@ export type Source = {
   claims(record: Fields): boolean;
   /** Turns one record into events. */
   read(record: Fields, file: Reading): void;
+  /** Only for speed: the fields that `read` needs of the next record, if it can do with less than all. */
+  wanted?(memory: Memory): Wanted | undefined;
   /** For a format with plain text between its records. True if the line meant something, which proves the format. */
   readLine?(line: string, file: Reading): boolean;
   /** Told of a line that is no record. */
@@ -35,6 +37,21 @@ export type Source = {
   /** At the end of each pass. */
   finish?(file: Reading): void;
 };
+
+/** For each key: all of its value, the first so many characters of a text, or these fields of an object or a list's. */
+export type Wanted = { readonly [key: string]: true | number | Wanted | Sieve };
+
+/** All of a key's text, which decides whether its record matters at all: it must be, or must not be, one of these. */
+export class Sieve {
+  constructor(
+    readonly passes: "only" | "unless",
+    readonly texts: readonly string[],
+  ) {}
+}
+
+export function whole(keys: string): Wanted {
+  return Object.fromEntries(keys.split(" ").map((key) => [key, true]));
+}
 
 /** Another program's database, read-only. */
 export type Tables = {
@@ -73,8 +90,8 @@ export type Facts = {
 
 /** One line of activity in a chat: the main one, or a subagent's. */
 export class Thread {
-  readonly facts: Facts = {};
-  readonly events: ChatEvent[] = [];
+  readonly facts: Facts = { cwd: undefined, title: undefined, fork: undefined };
+  readonly events: Stamped[] = [];
 
   constructor(
     readonly chat: string,
@@ -82,7 +99,7 @@ export class Thread {
   ) {}
 
   add(key: number, atMs: number, happening: Happening, ref = 0): void {
-    this.events.push({ key, atMs, ref, ...happening });
+    this.events.push({ key, atMs, ref, happening });
   }
 }
 
@@ -104,10 +121,15 @@ export class Reading {
   private readonly byName = new Map<string, Thread>();
   private latest: Thread | undefined;
 
+  /** A plain dictionary, since its keys come and go. */
+  readonly memory: Memory = Object.create(null);
+
   constructor(
     readonly path: string,
-    readonly memory: Memory = {},
-  ) {}
+    memory?: Memory,
+  ) {
+    Object.assign(this.memory, memory);
+  }
 
   thread(chat: string, name = MAIN_THREAD): Thread {
     if (this.latest?.chat === chat && this.latest.name === name) return this.latest;

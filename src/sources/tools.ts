@@ -1,7 +1,8 @@
 import type { Activity, Call } from "../timing/events.js";
 import { type Fields, fields, list, text } from "./fields.js";
 import { bucketOf } from "./hash.js";
-import { shellActivity, shellProgram, sleepSeconds } from "./shell.js";
+import { purposeOf } from "./shell.js";
+import { type Wanted, whole } from "./source.js";
 
 /** Every agent's tool names, in lower case without underscores. */
 const TOOLS: Readonly<Partial<Record<Activity | "shell", string>>> = {
@@ -22,14 +23,29 @@ const KINDS = new Map(
   Object.entries(TOOLS).flatMap(([kind, names]) => names.split(" ").map((tool) => [tool, kind as Activity | "shell"])),
 );
 
+type Tool = { readonly plainName: string; readonly kind: Activity | "shell" };
+const known = new Map<string, Tool>();
+
+function recognise(tool: string): Tool {
+  const plainName = tool.toLowerCase().replaceAll("_", "");
+  const found = { plainName, kind: KINDS.get(plainName) ?? "other" };
+  known.set(tool, found);
+  return found;
+}
+
+/** What `callOf` reads of an input. */
+export const TOOL_INPUT: Wanted = {
+  ...whole("command cmd CommandLine status"),
+  todos: whole("status"),
+  plan: whole("status"),
+};
+
 /** What is kept of a tool call: its name and purpose, and nothing of its input. */
 export function callOf(tool: string, input: Fields, model: string | undefined): Call {
-  const plainName = tool.toLowerCase().replaceAll("_", "");
-  const kind = KINDS.get(plainName) ?? "other";
+  const { plainName, kind } = known.get(tool) ?? recognise(tool);
   if (kind === "shell") {
-    const command = commandOf(input.command ?? input.cmd ?? input.CommandLine);
-    const program = bucketOf(shellProgram(command));
-    return { kind: "call", tool, activity: shellActivity(command), model, program, sleepS: sleepSeconds(command) };
+    const { activity, program, sleepS } = purposeOf(commandOf(input.command ?? input.cmd ?? input.CommandLine));
+    return { kind: "call", tool, activity, model, program: bucketOf(program), sleepS };
   }
   const call = { kind: "call", tool, activity: kind, model } as const;
   if (plainName === "taskcreate") return { ...call, todoChange: 1 };
@@ -49,7 +65,8 @@ function isClosed({ status }: Fields): boolean {
 const LONGEST_COMMAND = 600;
 
 function commandOf(command: unknown): string {
+  if (typeof command === "string") return command.slice(0, LONGEST_COMMAND);
   const words = list(command).map(text);
-  const whole = /^-l?c$/.test(words[1] ?? "") ? words.slice(2).join(" ") : words.join(" ") || text(command);
+  const whole = /^-l?c$/.test(words[1] ?? "") ? words.slice(2).join(" ") : words.join(" ");
   return whole.slice(0, LONGEST_COMMAND);
 }

@@ -37,5 +37,8 @@ function wordsOf(passage: string): string[] {
 
 /** Sorted by bucket, so that the order of the words is gone. */
 function bucketsOf(words: readonly string[]): number[] {
-  return [...new Set(words.map(bucketOf))].sort((a, b) => a - b);
+  const sorted = new Uint16Array(words.map(bucketOf)).sort();
+  const buckets: number[] = [];
+  for (const bucket of sorted) if (bucket !== buckets.at(-1)) buckets.push(bucket);
+  return buckets;
 }

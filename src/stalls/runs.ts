@@ -1,6 +1,6 @@
 import { LOG_THREAD } from "../sources/source.js";
 import type { Chat } from "../store/chat.js";
-import { type ChatEvent, type EventOf, isOpener, UNKNOWN_TIME } from "../timing/events.js";
+import { type ChatEvent, type EventOf, UNKNOWN_TIME } from "../timing/events.js";
 import { buildTurns, type Conversation, type Task, type Turn } from "../timing/turns.js";
 
 /** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
@@ -23,8 +23,8 @@ export function knownTime(atMs: number | undefined): number | null {
   return atMs !== undefined && atMs > SOMETIME ? atMs : null;
 }
 
-export function isHeadless({ main, log }: Chat): boolean {
-  return log.length > 0 || main.some((event) => isOpener(event) && event.headless);
+export function isHeadless({ log, turns, unanswered, pending }: Chat): boolean {
+  return log.length > 0 || [...turns, ...unanswered, pending].some((turn) => turn?.opener.headless);
 }
 
 export function eventsOfKind<Kind extends ChatEvent["kind"]>(

@@ -9,7 +9,7 @@ import { stretchesOf } from "../timing/stretches.js";
 import { blockedMs, modelOf } from "../timing/tool-time.js";
 import { isFinished } from "../timing/turns.js";
 import { assemble, CHATS_PER_BATCH, type Chat, type RawChat, rawChats } from "./chat.js";
-import { packStretches } from "./packing.js";
+import { packStretches } from "./roll-up.js";
 import type { ChatRow, Db, TurnRow } from "./schema.js";
 import { anyOf, getNote, put, setNote, writing } from "./statements.js";
 import { allThreadChats, withAncestors } from "./threads.js";

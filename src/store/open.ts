@@ -26,6 +26,8 @@ export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db
     const isCurrent = (await missingMigrations(db, path)).length === 0;
     // In WAL mode a power cut can then lose the last commit, which the next import reads again, and no more.
     await sql`pragma synchronous = normal`.execute(db);
+    // A first import would otherwise stop to flush the log a dozen times.
+    await sql`pragma wal_autocheckpoint = 8000`.execute(db);
     if (!isCurrent) await migrate(db, path, patienceMs);
     return db;
   } catch (error) {

@@ -1,69 +1,126 @@
-import type { ChatEvent, Happening } from "../timing/events.js";
-import type { Stretch } from "../timing/stretches.js";
+import type { ChatEvent, Happening, Stamped } from "../timing/events.js";
 
 /**
- * A thread's events are one JSON value, because a row for each would cost more than reading the transcripts.
+ * A thread's events are one value, because a row for each would cost more than reading the transcripts.
  * Most events differ only in key, time and ref, so the rest of each is listed once, as a shape.
- * `rows` holds four numbers an event: key, time since the event before, ref, and index of the shape.
+ *
+ * Little-endian: the number of events in 4 bytes; for each its key (6), time (6), ref (4) and the index of its
+ * shape (4); then the shapes, as a JSON array.
  */
-type Packed = { readonly shapes: readonly Happening[]; readonly rows: readonly number[] };
+export type Packed = Uint8Array;
 
-export function packEvents(events: readonly ChatEvent[]): string {
-  const shapes = new Map<string, number>();
-  const rows: number[] = [];
-  let previousMs = 0;
-  for (const { key, atMs, ref, ...happening } of events) {
-    const shape = JSON.stringify(happening);
-    if (!shapes.has(shape)) shapes.set(shape, shapes.size);
-    rows.push(key, atMs - previousMs, ref, shapes.get(shape) ?? 0);
-    previousMs = atMs;
-  }
-  return `{"shapes":[${[...shapes.keys()].join()}],"rows":${JSON.stringify(rows)}}`;
+const [COUNT_BYTES, EVENT_BYTES] = [4, 20];
+
+export function packEvents(events: readonly ChatEvent[]): Packed {
+  return packStamped(events.map(({ key, atMs, ref, ...happening }) => ({ key, atMs, ref, happening })));
 }
 
-export function unpackEvents(packed: string): ChatEvent[] {
-  const { shapes, rows }: Packed = JSON.parse(packed);
+export function packStamped(events: readonly Stamped[]): Packed {
+  const shapes = new Shapes();
+  const indexes = events.map(({ happening }) => shapes.indexOf(happening));
+  const [json, shapesAt] = [JSON.stringify(shapes.list), COUNT_BYTES + events.length * EVENT_BYTES];
+  const bytes = Buffer.allocUnsafeSlow(shapesAt + Buffer.byteLength(json));
+  const view = viewOf(bytes);
+  view.setUint32(0, events.length, true);
+  for (const [index, { key, atMs, ref }] of events.entries()) {
+    const at = COUNT_BYTES + index * EVENT_BYTES;
+    setUint48(view, at, key);
+    setUint48(view, at + 6, atMs);
+    view.setUint32(at + 12, ref, true);
+    view.setUint32(at + 16, indexes[index] ?? 0, true);
+  }
+  bytes.write(json, shapesAt);
+  return bytes;
+}
+
+export function unpackEvents(packed: Packed): ChatEvent[] {
+  const view = viewOf(packed);
+  const shapesAt = COUNT_BYTES + view.getUint32(0, true) * EVENT_BYTES;
+  const shapes: Happening[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));
+  const steps = shapes.map((shape) => (isStep(shape) ? eventOf(0, 0, 0, shape) : shape));
   const events: ChatEvent[] = [];
-  let atMs = 0;
-  for (let at = 0; at < rows.length; at += 4) {
-    const shape = shapes[rows[at + 3] ?? 0];
-    atMs += rows[at + 1] ?? 0;
-    if (shape) events.push({ key: rows[at] ?? 0, atMs, ref: rows[at + 2] ?? 0, ...shape });
+  for (let at = COUNT_BYTES; at < shapesAt; at += EVENT_BYTES) {
+    const shape = steps[view.getUint32(at + 16, true)];
+    if (shape) events.push(eventOf(getUint48(view, at), getUint48(view, at + 6), view.getUint32(at + 12, true), shape));
   }
   return events;
 }
 
-/** Little-endian: the start as a double, five 32-bit integers, and a byte. */
-const STRETCH_BYTES = 29;
+const decoder = new TextDecoder();
 
-export function packStretches(stretches: readonly Stretch[]): Buffer {
-  const bytes = Buffer.alloc(stretches.length * STRETCH_BYTES);
-  for (const [index, stretch] of stretches.entries()) {
-    let at = bytes.writeDoubleLE(stretch.startMs, index * STRETCH_BYTES);
-    at = bytes.writeInt32LE(stretch.endMs - stretch.startMs, at);
-    at = bytes.writeInt32LE(stretch.lastEventMs - stretch.startMs, at);
-    at = bytes.writeInt32LE(stretch.messages, at);
-    at = bytes.writeInt32LE(stretch.session, at);
-    at = bytes.writeInt32LE(stretch.part, at);
-    bytes.writeUInt8(Number(stretch.waiting), at);
-  }
-  return bytes;
+function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-export function unpackStretches(bytes: Buffer): Stretch[] {
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const stretches: Stretch[] = [];
-  for (let at = 0; at < bytes.length; at += STRETCH_BYTES) {
-    const startMs = view.getFloat64(at, true);
-    stretches.push({
-      startMs,
-      endMs: startMs + view.getInt32(at + 8, true),
-      lastEventMs: startMs + view.getInt32(at + 12, true),
-      messages: view.getInt32(at + 16, true),
-      waiting: view.getUint8(at + 28) === 1,
-      session: view.getInt32(at + 20, true),
-      part: view.getInt32(at + 24, true),
-    });
+function setUint48(view: DataView, at: number, value: number): void {
+  view.setUint32(at, value, true);
+  view.setUint16(at + 4, value / 2 ** 32, true);
+}
+
+function getUint48(view: DataView, at: number): number {
+  return view.getUint32(at, true) + view.getUint16(at + 4, true) * 2 ** 32;
+}
+
+/** Lists each shape once. Only the plain steps repeat enough to be worth looking for. */
+class Shapes {
+  readonly list: Happening[] = [];
+  private readonly latest = new Map<unknown, number>();
+
+  indexOf(shape: Happening): number {
+    const sign =
+      shape.kind === "call"
+        ? (shape.program ?? shape.tool)
+        : shape.kind === "reply"
+          ? shape.more
+          : shape.kind === "result"
+            ? !shape.failed
+            : undefined;
+    const index = this.latest.get(sign) ?? -1;
+    if (sign !== undefined && index >= 0 && isSameStep(shape, this.list[index] ?? {})) return index;
+    this.latest.set(sign, this.list.length);
+    return this.list.push(shape) - 1;
   }
-  return stretches;
+}
+
+function isSameStep(a: AnyFields<Step>, b: AnyFields<Step>): boolean {
+  if (a.kind !== b.kind) return false;
+  if (a.kind === "result") return a.failed === b.failed;
+  if (a.kind === "reply") return a.model === b.model && a.more === b.more && a.traits === b.traits;
+  const isSameCall = a.tool === b.tool && a.activity === b.activity && a.model === b.model && a.program === b.program;
+  return isSameCall && a.sleepS === b.sleepS && a.todos === b.todos && a.todoChange === b.todoChange;
+}
+
+function isStep(shape: Happening): shape is Step {
+  return shape.kind === "call" || shape.kind === "result" || shape.kind === "reply";
+}
+
+type FieldOf<Union> = Union extends unknown ? keyof Union : never;
+type AnyFields<Union> = { readonly [Field in FieldOf<Union>]?: unknown };
+type Step = Extract<Happening, { kind: "call" | "result" | "reply" }>;
+
+/**
+ * Gives the steps, which are nine events in ten, one layout in memory. Passes over events of many layouts are
+ * several times slower. The checker sees to it that no field is left out.
+ */
+function eventOf(key: number, atMs: number, ref: number, shape: Happening): ChatEvent {
+  if (!isStep(shape)) return { key, atMs, ref, ...shape };
+  const { kind, tool, activity, model, program, sleepS, todos, todoChange, failed, traits, more }: AnyFields<Step> =
+    shape;
+  const step = {
+    kind,
+    tool,
+    activity,
+    model,
+    program,
+    sleepS,
+    todos,
+    todoChange,
+    failed,
+    traits,
+    more,
+    key,
+    atMs,
+    ref,
+  };
+  return step satisfies Required<AnyFields<Step>> as ChatEvent;
 }

@@ -2,7 +2,7 @@ import type { SelectQueryBuilder } from "kysely";
 import { keyOf } from "../sources/hash.js";
 import { PHASES, type PhaseEntry } from "../timing/phases.js";
 import type { Interval, Stretch } from "../timing/stretches.js";
-import { unpackStretches } from "./packing.js";
+import { unpackStretches } from "./roll-up.js";
 import type { ChatRow, Db, EtaRow, Schema, TurnRow } from "./schema.js";
 import { anyOf, put } from "./statements.js";
 

@@ -2,6 +2,7 @@ import type { Kysely } from "kysely";
 import type { Phase } from "../timing/phases.js";
 import type { State } from "../timing/standing.js";
 import type { Outcome, Trigger } from "../timing/turns.js";
+import type { Packed } from "./packing.js";
 
 export type Db = Kysely<Schema>;
 
@@ -31,8 +32,7 @@ export type ThreadRow = {
   project: string | null;
   title: string | null;
   fork: 0 | 1;
-  /** See `packing.ts`. */
-  events: string;
+  events: Packed;
 };
 
 export type EtaRow = {
@@ -88,7 +88,7 @@ export type ChatRow = {
   cost_usd: number | null;
   /** JSON: how long each of its background subagents took to finish. */
   subagents_ms: string | null;
-  /** The roll-up under the default caps. See `packing.ts`. */
+  /** The roll-up under the default caps. See `roll-up.ts`. */
   stretches: Buffer;
 };
 

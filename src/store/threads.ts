@@ -57,7 +57,9 @@ function joined(held: ThreadRow, read: ThreadRow, appended: boolean, retracted: 
 }
 
 function isSame(a: ThreadRow, b: ThreadRow): boolean {
-  return a.project === b.project && a.title === b.title && a.fork === b.fork && a.events === b.events;
+  return (
+    a.project === b.project && a.title === b.title && a.fork === b.fork && Buffer.compare(a.events, b.events) === 0
+  );
 }
 
 /** A Codex subagent may name only its parent, itself a subagent. This finds the chats above such threads. */

@@ -117,13 +117,18 @@ export type Happening =
   | { readonly kind: "exit"; readonly costUsd?: number }
   | Logged;
 
-export type ChatEvent = Happening & {
+type Stamp = {
   /** The same in every copy of the record, in any file. */
   readonly key: number;
   readonly atMs: number;
   /** Pairs a result with its call, an answer with its question, and a task's events. 0 if there is none. */
   readonly ref: number;
 };
+
+export type ChatEvent = Happening & Stamp;
+
+/** An event on its way to the store, which keeps the two parts apart. */
+export type Stamped = Stamp & { readonly happening: Happening };
 
 export type EventOf<Kind extends ChatEvent["kind"]> = ChatEvent & { readonly kind: Kind };
 

@@ -35,8 +35,8 @@ export function slowestTool(turn: Turn): { readonly tool: string; readonly durat
 
 /** Time spent at permission prompts. Most transcripts do not mark it, and then it is unknown. */
 export function blockedMs(turn: Turn): number | null {
-  const waitsMs = turn.events.flatMap((event) => (event.kind === "blocked" ? event.forMs : []));
-  return waitsMs.length > 0 ? sum(waitsMs) : null;
+  const waits = turn.events.filter((event) => event.kind === "blocked");
+  return waits.length > 0 ? sum(waits.map(({ forMs }) => forMs)) : null;
 }
 
 export function modelOf(turn: Turn): string | null {

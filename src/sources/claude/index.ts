@@ -1,8 +1,9 @@
 import { basename, join } from "node:path";
-import { amount, type Fields, name, text, time } from "../fields.js";
+import { amount, type Fields, fields, name, text, time } from "../fields.js";
 import { keyOf, refOf } from "../hash.js";
 import { type Environment, MAIN_THREAD, type Reading, type Source, type Thread } from "../source.js";
 import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
+import { WANTED, WANTED_WITH_ANSWER } from "./wanted.js";
 
 /** Records with which a transcript can begin, and that name no session. */
 const PREAMBLE = new Set(["summary", "file-history-snapshot"]);
@@ -31,7 +32,11 @@ export const claude: Source = {
   claims: (record) =>
     typeof record.type === "string" && (typeof record.sessionId === "string" || PREAMBLE.has(record.type)),
 
+  wanted: (memory) => (memory.questions ? WANTED_WITH_ANSWER : WANTED),
+
   read(record, file) {
+    if (record.type === "progress" || (record.attachment && fields(record.attachment).type !== "queued_command"))
+      return;
     const { memory } = file;
     const chat = name(record.sessionId) ?? name(memory.chat);
     // 1.0 writes a summary above the first record that names the session.

@@ -32,6 +32,7 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   for (const [index, block] of calls.entries()) {
     const [tool, ref] = [name(block.name) ?? "unknown", refOf(block.id)];
     if (QUESTION_TOOLS.has(tool)) {
+      if (!memory[`question ${ref}`]) memory.questions = (amount(memory.questions) ?? 0) + 1;
       memory[`question ${ref}`] = tool;
       thread.add(keyOf(id, index), atMs, { kind: "question", tool, model }, ref);
     } else thread.add(keyOf(id, index), atMs, callOf(tool, fields(block.input), model), ref);
@@ -101,9 +102,10 @@ function openingOf(record: Fields, memory: Memory): Opening {
 function readResult(record: Fields, block: Fields, key: number, atMs: number, thread: Thread, memory: Memory): void {
   const ref = refOf(block.tool_use_id);
   const failed = flag(block.is_error);
-  const question = memory[`question ${ref}`];
+  const question = memory.questions && memory[`question ${ref}`];
   if (question) {
     delete memory[`question ${ref}`];
+    memory.questions = Number(memory.questions) - 1;
     const approvesPlan = flag(question === "ExitPlanMode" && !failed);
     const traits = approvesPlan ? undefined : promptTraits(contentText(block.content));
     thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, traits }, ref);
@@ -143,7 +145,7 @@ function launchOf(result: Fields): [TaskType, unknown] | undefined {
   if (result.status === "async_launched") return ["subagent", result.agentId ?? result.taskId];
   if (result.resumedAgentId) return ["subagent", result.resumedAgentId];
   if (result.backgroundTaskId) return ["shell", result.backgroundTaskId];
-  if (result.taskId && "timeoutMs" in result) return ["monitor", result.taskId];
+  if (result.taskId && result.timeoutMs !== undefined) return ["monitor", result.taskId];
   return undefined;
 }
 
@@ -166,7 +168,6 @@ export function readNotification(content: string, atMs: number, thread: Thread):
 /** A prompt or a notification that was folded into the running turn. */
 export function readQueuedCommand(record: Fields, thread: Thread): void {
   const attachment = fields(record.attachment);
-  if (attachment.type !== "queued_command") return;
   const atMs = time(record.timestamp);
   readNotification(contentText(attachment.prompt), atMs, thread);
   thread.add(keyOf(idOf(record)), atMs, { kind: "note" });

@@ -3,6 +3,7 @@ import { amount, type Fields, fields, flag, isFields, name, text, time } from ".
 import { type Environment, MAIN_THREAD, type Reading, type Source } from "../source.js";
 import { readEvent, readItem } from "./items.js";
 import { Rollout } from "./rollout.js";
+import { WANTED, WANTED_WITH_ANSWER } from "./wanted.js";
 
 export function codexHome({ home, variables }: Environment): string {
   return variables.CODEX_HOME || join(home, ".codex");
@@ -17,6 +18,9 @@ export const codex: Source = {
   keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
+
+  wanted: ({ chat, question }) =>
+    chat === undefined ? undefined : question === undefined ? WANTED : WANTED_WITH_ANSWER,
 
   read(record, file) {
     const payload = fields(record.payload);

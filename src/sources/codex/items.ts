@@ -9,7 +9,9 @@ const MACHINE = /^\s*<(?:heartbeat|codex_delegation)\b/;
 /** The IDE and the desktop app put their context above what was typed. */
 const REQUEST_HEADING = "## My request for Codex:";
 /** A command's status stands in the first lines of its output. */
-const STATUS_CHARS = 200;
+export const STATUS_CHARS = 200;
+/** A script's first call of a tool stands within this. */
+export const SCRIPT_CHARS = 1000;
 
 /** An `event_msg`: what the client shows. */
 export function readEvent(event: Fields, rollout: Rollout): void {
@@ -116,9 +118,9 @@ function readCall(item: Fields, rollout: Rollout): void {
     rollout.add({ kind: "question", tool, model }, callId(item), ref);
     return;
   }
-  const input = fields(parseJson(text(item.arguments) || "{}"));
+  const input = fields(item.arguments && parseJson(text(item.arguments)));
   // Code mode wraps the same tools in a script.
-  const script = tool === "exec" ? text(item.input).slice(0, 1000) : "";
+  const script = tool === "exec" ? text(item.input).slice(0, SCRIPT_CHARS) : "";
   const [, inner, command] = /\btools\.(\w+)\((?:[^)]*?\bcmd"?: *["'`]([^\n]*))?/.exec(script) ?? [];
   const call = inner ? { ...callOf(inner, { command }, model), tool } : callOf(tool, input, model);
   rollout.add(call, callId(item), ref);
@@ -135,10 +137,13 @@ function readOutput(item: Fields, rollout: Rollout): void {
   }
   const status = text(item.output).slice(0, STATUS_CHARS);
   rollout.add({ kind: "result", failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)) }, id, ref);
-  const [, process] = /Process running with session ID (\d+)/.exec(status) ?? [];
+  const process = /Process running with session ID (\d+)/.exec(status)?.[1];
   if (process && memory[`process ${process}`] === undefined) {
     memory[`process ${process}`] = ref;
     rollout.add({ kind: "task-started", task: "shell" }, id, ref);
-  } else if (!process) endProcess(String(memory[`polled ${ref}`]), rollout);
+  }
+  const polled = memory[`polled ${ref}`];
+  if (polled === undefined) return;
   delete memory[`polled ${ref}`];
+  if (!process) endProcess(String(polled), rollout);
 }

@@ -34,7 +34,7 @@ export class Rollout {
     const predatesFile = startedAtMs < (amount(this.memory.createdAtMs) ?? 0) - CLOCK_SLACK_MS;
     // A copy that kept its times is matched by key. One stamped with the fork's time says nothing true.
     this.memory.copying = Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS;
-    this.memory.turn = id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`;
+    this.memory.turn = keyOf(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
     this.memory.step = 0;
     this.add({ kind: "begin", ...this.opening }, "begin");
   }
@@ -50,7 +50,8 @@ export class Rollout {
       memory.step = (amount(memory.step) ?? 0) + 1;
       place = String(memory.step);
     }
-    this.thread.add(keyOf(`${memory.turn ?? `${memory.id} ${atMs}`} ${happening.kind} ${place}`), atMs, happening, ref);
+    const turn = amount(memory.turn) ?? keyOf(`${memory.id} ${atMs}`);
+    this.thread.add(keyOf(place, keyOf(happening.kind, turn)), atMs, happening, ref);
   }
 }
 

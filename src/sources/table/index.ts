@@ -71,7 +71,7 @@ export const table: Source = {
       repeats.set(key, (repeats.get(key) ?? 0) + 1);
       const thread = file.thread(chat, TABLE_THREAD);
       thread.facts.cwd ??= name(project);
-      thread.add(key + (repeats.get(key) ?? 0), atMs, happening ?? { kind: "note" });
+      thread.add(keyOf(String(key), repeats.get(key)), atMs, happening ?? { kind: "note" });
     }
     file.badRows = bad.length;
     const skipped =
