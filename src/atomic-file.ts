@@ -2,7 +2,7 @@ import { renameSync, rmSync, writeFileSync } from "node:fs";
 import { causeOf, Failure } from "./errors.js";
 
 /** Replaces a file in one step, so that a reader sees the old content or the new, and never a part. */
-export function replaceFile(path: string, content: string, { mode = 0o600, flush = true } = {}): void {
+export function replaceFile(path: string, content: string | Buffer, { mode = 0o600, flush = true } = {}): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {
     writeFileSync(draft, content, { mode, flush });

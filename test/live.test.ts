@@ -131,6 +131,18 @@ describe("hooks", () => {
     expect(readFileSync(home.path("nem/hook.log"), "utf8")).toMatch(/^\S+ hook: .+\n$/);
   });
 
+  test("what a hook has only looked at is stored by the next command, once", () => {
+    const chat = claude().turn(0, 5);
+    const home = machine(chat);
+    home.text("import");
+    for (let step = 1; step <= 30; step++) {
+      home.save(chat.prompt(5).call(1, step < 30 ? "Read" : "AskUserQuestion"));
+      hook(home, chat, 5 + step * 6, "Notification", { notification_type: "permission_prompt" });
+    }
+    expect(home.json("eta show --chat chat-1")).toMatchObject({ state: "needs-input", phase: null });
+    expect(home.total().turns).toBe(31);
+  });
+
   test("with the store locked, the record is kept current and the report is not lost", () => {
     const [chat, home] = [claude(), machine()];
     hook(home, chat, 0, "UserPromptSubmit", { prompt: "go" });

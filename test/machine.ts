@@ -7,7 +7,7 @@ import { expect, onTestFinished } from "vitest";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import { CodexTranscript } from "../fixtures/builders/codex.js";
 
-export const PROGRAM = resolve("dist/nem.js");
+export const PROGRAM = resolve("dist/nem.cjs");
 
 export const claude = (id = "chat-1", options = {}) => new ClaudeTranscript(id, options);
 export const codex = (id = "thread-1", options = {}) => new CodexTranscript(id, options);

@@ -25,7 +25,7 @@ test("setup installs hooks, the status line, the server and the skill for each a
   const home = withAgents();
   expect(home.text("setup --yes")).toContain("Codex skips new hooks until you trust them");
   const { hooks, statusLine } = JSON.parse(read(home, SETTINGS));
-  expect(statusLine.command).toMatch(/nem\.js statusline$/);
+  expect(statusLine.command).toMatch(/nem\.cjs statusline$/);
   expect(JSON.parse(read(home, ".claude.json")).mcpServers.nem.args[1]).toBe("mcp");
   expect(parse(read(home, ".codex/config.toml"))).toMatchObject({ model: "gpt", mcp_servers: { nem: {} } });
   expect(Object.keys(JSON.parse(read(home, ".codex/hooks.json")).hooks)).toContain("Interrupt");

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { shellActivity } from "../src/sources/shell.js";
+import { purposeOf } from "../src/sources/shell.js";
 import { phaseChanges } from "../src/timing/phases.js";
 import { blockedMs } from "../src/timing/tool-time.js";
 import { claude, codex } from "./machine.js";
@@ -145,5 +145,5 @@ describe("phases", () => {
     ["git add . && git commit -m 'fix the test'", "commit"],
     ["sleep 60; gh run view", "wait"],
     ["curl localhost", "other"],
-  ])("`%s` is %s", (command, activity) => expect(shellActivity(command)).toBe(activity));
+  ])("`%s` is %s", (command, activity) => expect(purposeOf(command).activity).toBe(activity));
 });

@@ -60,7 +60,8 @@ async function parse(args: readonly string[], context: Context): Promise<void> {
     .middleware(keepLastOfRepeated, true)
     .version(manifest.version)
     .alias({ help: "h", version: "v" })
-    .wrap(Math.min(context.terminal.width, 110))
+    // yargs lays out the help on every run, and wrapping it takes as long as a report.
+    .wrap(isGeneral ? Math.min(context.terminal.width, 110) : null)
     .strict()
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;

@@ -3,6 +3,7 @@ import type { Config } from "../config.js";
 import { UsageError } from "../errors.js";
 import { namedPlace } from "../import/discover.js";
 import { importPlaces } from "../import/import.js";
+import { takeInHooks } from "../live/catch-up.js";
 import type { View } from "../render/figures.js";
 import { printable, toJson } from "../render/text.js";
 import { idShortener, loadHistory } from "../reports/history.js";
@@ -37,6 +38,7 @@ export function withScope<T>(context: Context, args: HistoryArgs, work: (scope: 
   return withDb(args.demo ? IN_MEMORY : storePath(context.dataFolder), async (db) => {
     if (args.demo) await importPlaces(db, [namedPlace(demoFolder(context))], { config });
     else if (args.sync !== false) await sync(db, context, await allPlaces(db, context));
+    else await takeInHooks(db, context.dataFolder, config);
     const history = await loadHistory(db, config);
     const nowMs = args.demo
       ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS

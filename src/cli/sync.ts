@@ -54,7 +54,7 @@ export function importOptions(context: Context): ImportOptions {
     const line = `Reading transcripts ${bar(doneBytes, totalBytes, BAR_WIDTH).padEnd(BAR_WIDTH)} ${amounts}`;
     process.stderr.write(`\r${doneBytes < totalBytes ? line : ""}\u001b[K`);
   };
-  return { config: context.config(), workerUrl: new URL("worker.js", context.programUrl), onProgress: showProgress };
+  return { config: context.config(), workerUrl: new URL("worker.cjs", context.programUrl), onProgress: showProgress };
 }
 
 /** Imports, and names what could not be read. */

@@ -1,6 +1,4 @@
-import { once } from "node:events";
 import { availableParallelism } from "node:os";
-import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { type ReadJob, type ReadResult, readFile } from "./read-file.js";
 
 /** One message's work: enough to be worth sending, and little enough to keep the workers level. */
@@ -15,12 +13,18 @@ const PARCELS_AHEAD = 6;
 /** Reads files, with worker threads if there is much to read. The main thread reads whenever it has nothing to store. */
 export async function* readFiles(jobs: readonly ReadJob[], workerUrl: URL | undefined): AsyncGenerator<ReadResult[]> {
   const parcels = parcelsOf(jobs);
-  const wanted = parcels.length < PARCELS_WORTH_WORKERS ? 0 : Math.min(availableParallelism() - 1, MOST_WORKERS);
-  // The readers meet new kinds of record all the time, and V8 spent a fifth of the time compiling them again, inlined.
-  if (workerUrl && parcels.length >= PARCELS_WORTH_WORKERS)
-    process.getBuiltinModule("node:v8").setFlagsFromString("--no-turbo-inlining");
+  if (!workerUrl || parcels.length < PARCELS_WORTH_WORKERS) {
+    for (const parcel of parcels) yield parcel.map(readFile);
+    return;
+  }
+  // The sources meet new kinds of record all the time, and V8 would spend a fifth of the time inlining them anew.
+  (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
+  const { Reader } = await import("./reader.js");
   const done: ReadResult[][] = [];
-  const readers = workerUrl ? Array.from({ length: wanted }, () => new Reader(workerUrl, done)) : [];
+  const readers = Array.from(
+    { length: Math.min(availableParallelism() - 1, MOST_WORKERS) },
+    () => new Reader(workerUrl, done),
+  );
   try {
     for (;;) {
       for (const reader of readers) {
@@ -52,51 +56,4 @@ function parcelsOf(jobs: readonly ReadJob[]): ReadJob[][] {
     bytes += job.bytes;
   }
   return parcels;
-}
-
-class Reader {
-  backlog = 0;
-  private readonly worker: Worker;
-  private readonly port: MessagePort;
-  private readonly failure: Promise<never>;
-
-  constructor(
-    url: URL,
-    private readonly done: ReadResult[][],
-  ) {
-    const { port1, port2 } = new MessageChannel();
-    this.port = port1.on("message", (results: ReadResult[]) => this.take(results));
-    this.worker = new Worker(url, {
-      workerData: port2,
-      transferList: [port2],
-      resourceLimits: { maxYoungGenerationSizeMb: 8 },
-    });
-    this.failure = new Promise((_, reject) => this.worker.once("error", reject));
-    // It is raised when this reader is next waited for.
-    this.failure.catch(() => undefined);
-  }
-
-  read(jobs: readonly ReadJob[]): void {
-    this.backlog++;
-    this.port.postMessage(jobs);
-  }
-
-  /** Takes what has arrived. The main thread is too busy to turn its event loop for that. */
-  collect(): void {
-    for (let got = receiveMessageOnPort(this.port); got; got = receiveMessageOnPort(this.port)) this.take(got.message);
-  }
-
-  next(): Promise<unknown> {
-    return Promise.race([once(this.port, "message"), this.failure]);
-  }
-
-  stop(): Promise<number> {
-    this.port.close();
-    return this.worker.terminate();
-  }
-
-  private take(results: ReadResult[]): void {
-    this.backlog--;
-    this.done.push(results);
-  }
 }

@@ -11,20 +11,20 @@ import { writing } from "../store/statements.js";
 import type { ThreadUpdate } from "../store/threads.js";
 import { HOUR_MS } from "../timing/format.js";
 import type { Report } from "./payload.js";
-import { drain } from "./spool.js";
+import { spooled } from "./spool.js";
 
 /** Moves what hooks have reported into the store, and returns the transcripts that they named. */
-async function takeInHooks(db: Db, dataFolder: string, config: Config): Promise<string[]> {
-  const transcripts = new Set<string>();
-  await drain(dataFolder, async (reports) => {
-    const byChat = new Map<string, Report[]>();
-    for (const report of reports) {
-      byChat.set(report.chat, [...(byChat.get(report.chat) ?? []), report]);
-      if (report.transcript) transcripts.add(report.transcript);
-    }
-    await writing(db, () => admit(db, [...byChat.values()].flatMap(threadOf), config));
-  });
-  return [...transcripts];
+export async function takeInHooks(db: Db, dataFolder: string, config: Config): Promise<string[]> {
+  const { reports, remove } = spooled(dataFolder);
+  if (reports.length > 0) await writing(db, () => admit(db, hookThreads(reports), config));
+  remove();
+  return [...new Set(reports.flatMap(({ transcript }) => transcript ?? []))];
+}
+
+export function hookThreads(reports: readonly Report[]): ThreadUpdate[] {
+  return [...new Set(reports.map(({ chat }) => chat))].flatMap((id) =>
+    threadOf(reports.filter(({ chat }) => chat === id)),
+  );
 }
 
 function threadOf(reports: readonly Report[]): ThreadUpdate[] {
@@ -57,6 +57,9 @@ const MOST_CURRENT_CHATS = 30;
 /** Takes in the hooks, and gives the files that they and the current chats are writing to, wherever those lie. */
 export async function livePlaces(db: Db, dataFolder: string, config: Config, nowMs: number): Promise<Place[]> {
   const named = await takeInHooks(db, dataFolder, config);
-  const current = await recentFiles(db, nowMs - CURRENT_FOR_MS, MOST_CURRENT_CHATS);
-  return [...named.flatMap(placesOf), ...current.map(namedPlace)];
+  return [...named.flatMap(placesOf), ...(await currentPlaces(db, nowMs))];
+}
+
+export async function currentPlaces(db: Db, nowMs: number): Promise<Place[]> {
+  return (await recentFiles(db, nowMs - CURRENT_FOR_MS, MOST_CURRENT_CHATS)).map(namedPlace);
 }

@@ -6,7 +6,7 @@ import { codeOf } from "../errors.js";
 import { parseJson } from "../sources/fields.js";
 import type { Report } from "./payload.js";
 
-export function spoolFolder(dataFolder: string): string {
+function spoolFolder(dataFolder: string): string {
   return join(dataFolder, "spool");
 }
 
@@ -16,16 +16,19 @@ export function spool(dataFolder: string, report: Report): void {
   replaceFile(join(spoolFolder(dataFolder), `${atMs}-${key}.json`), JSON.stringify(report), { flush: false });
 }
 
-/** Hands over the waiting reports, and removes them once `keep` is done. Two that do so at once lose nothing. */
-export async function drain(dataFolder: string, keep: (reports: readonly Report[]) => Promise<void>): Promise<void> {
+/** The waiting reports, and how to remove them once they are stored. Two processes that do so at once lose nothing. */
+export function spooled(dataFolder: string): { readonly reports: readonly Report[]; remove(): void } {
   const folder = spoolFolder(dataFolder);
   const names = unlessGone(() => readdirSync(folder))?.filter((name) => name.endsWith(".json")) ?? [];
-  if (names.length === 0) return;
   const paths = names.sort().map((name) => join(folder, name));
   const texts = paths.map((path) => unlessGone(() => readFileSync(path, "utf8")) ?? "");
-  // A power cut can leave a report empty.
-  await keep(texts.filter((json) => parseJson(json) !== undefined).map((json): Report => JSON.parse(json)));
-  for (const path of paths) rmSync(path, { force: true });
+  return {
+    // A power cut can leave a report empty.
+    reports: texts.filter((json) => parseJson(json) !== undefined).map((json): Report => JSON.parse(json)),
+    remove() {
+      for (const path of paths) rmSync(path, { force: true });
+    },
+  };
 }
 
 function unlessGone<T>(read: () => T): T | undefined {

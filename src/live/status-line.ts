@@ -15,7 +15,7 @@ const READY_IS_NEWS_MS = 15 * MINUTE_MS;
 
 /** `working 2m10s · 40s-6m left · web needs input` */
 export function statusLine(at: Glance, clients: ReadonlyMap<string, ClientStatus>): Promise<string> {
-  return glance({ ...at, client: clients.get(at.chat) }, async (outlook, db) => {
+  return glance({ ...at, client: clients.get(at.chat), withOthers: true }, async (outlook, db) => {
     const parts = [...ownParts(outlook, at.nowMs), await othersNote(db, at, clients)];
     return printable(parts.filter(Boolean).join(" · "));
   });

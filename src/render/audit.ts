@@ -27,7 +27,7 @@ export function renderAudit(audit: Audit, terminal: Terminal, cwd: string): stri
 }
 
 export function auditTotals({ scripts, protected_scripts }: Audit): string {
-  return `${protected_scripts} of ${count(scripts, "script")} ${protected_scripts === 1 ? "is" : "are"} protected`;
+  return `${protected_scripts} of ${count(scripts, "script")} ${protected_scripts === 1 || scripts === 1 ? "is" : "are"} protected`;
 }
 
 function reason({ ceiling_ms, set_by }: Launcher, short: (path: string) => string): string {

@@ -4,7 +4,7 @@ import { bucketOf } from "./hash.js";
 
 const WORD = /[\p{L}\p{N}]+/gu;
 const ASCII_WORD = /[a-z0-9]+/g;
-const CLOSING_QUESTION = /[?？][\s*_"')]*$/;
+const CLOSING_QUESTION = /[?\uff1f][\s*_"')]*$/;
 
 /** A long prompt is mostly pasted material, and what it asks for stands at its ends. */
 const PROMPT_END_CHARS = 300;
@@ -27,7 +27,7 @@ export function promptTraits(prompt: string): Traits {
 
 export function replyTraits(reply: string): Traits {
   const ending = reply.slice(-REPLY_END_CHARS);
-  return { chars: reply.length, asks: flag(/[?？]/.test(ending)), words: bucketsOf(wordsOf(ending)) };
+  return { chars: reply.length, asks: flag(/[?\uff1f]/.test(ending)), words: bucketsOf(wordsOf(ending)) };
 }
 
 function wordsOf(passage: string): string[] {

@@ -5,6 +5,7 @@ import { addPermissionWaits } from "../timing/permission.js";
 import { ascending } from "../timing/quantiles.js";
 import { followSubagents, type Mark, marksAsGiven, marksOf } from "../timing/roles.js";
 import { buildTurns, type Conversation } from "../timing/turns.js";
+import { append } from "../timing/union.js";
 import { unpackEvents } from "./packing.js";
 import type { Db, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
@@ -29,15 +30,21 @@ export type RawChat = {
 export type Chat = RawChat & Conversation & { marks(): Mark[] };
 
 /** Null while the store holds only subagents of the chat. */
-export function unpackChat(id: string, threads: readonly ThreadRow[]): RawChat | null {
+function unpackChat(id: string, threads: readonly ThreadRow[]): RawChat | null {
   const named = (name: string): ThreadRow | undefined => threads.find((thread) => thread.name === name);
   const [log, hooks] = [named(LOG_THREAD), named(HOOK_THREAD)];
   // The first hook can fire before the transcript exists.
   const spine = named(MAIN_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
   if (!spine) return null;
-  const subagents = threads.filter(({ name }) => isSubagent(name));
-  const main = spine === hooks ? [] : unpackEvents(spine.events);
-  const signals = hooks ? unpackEvents(hooks.events).filter((event) => event.kind === "signal") : [];
+  const eventsOf = (name: string): ChatEvent[] => {
+    const [first = [], ...later] = threads
+      .filter((thread) => thread.name === name)
+      .map(({ events }) => unpackEvents(events));
+    return later.reduce(append, first);
+  };
+  const subagents = threads.map(({ name }) => name).filter(isSubagent);
+  const main = spine === hooks ? [] : eventsOf(spine.name);
+  const signals = eventsOf(HOOK_THREAD).filter((event) => event.kind === "signal");
   return {
     id,
     source: spine.source,
@@ -46,16 +53,20 @@ export function unpackChat(id: string, threads: readonly ThreadRow[]): RawChat |
     fork: spine.fork === 1,
     spine: spine.name,
     main: spine.name === TABLE_THREAD ? main.sort((a, b) => a.atMs - b.atMs) : main,
-    log: log ? unpackEvents(log.events) : [],
+    log: eventsOf(LOG_THREAD),
     signals: signals.sort((a, b) => a.atMs - b.atMs),
-    subagents: new Map(subagents.map(({ name, events }) => [name, unpackEvents(events)])),
+    subagents: new Map(subagents.map((name) => [name, eventsOf(name)])),
   };
 }
 
-export async function rawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
+export async function rawChats(
+  db: Db,
+  ids: Iterable<string>,
+  unstored: readonly ThreadRow[] = [],
+): Promise<Map<string, RawChat>> {
   const chats = new Map<string, RawChat>();
   for (const [id, threads] of await threadsByChat(db, ids)) {
-    const chat = unpackChat(id, threads);
+    const chat = threads.length > 0 && unpackChat(id, [...threads, ...unstored.filter((thread) => thread.chat === id)]);
     if (chat) chats.set(id, chat);
   }
   return chats;
@@ -114,13 +125,17 @@ function withoutInherited(events: readonly ChatEvent[], owners: readonly RawChat
 /** Bounds the events held in memory at once. */
 export const CHATS_PER_BATCH = 50;
 
-/** The chats with these ids, in the order given, from their events. */
-export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator<Chat> {
+/** The chats with these ids, in the order given, from their events. `unstored` follows the ends of their threads. */
+export async function* loadChats(
+  db: Db,
+  ids: readonly string[],
+  unstored: readonly ThreadRow[] = [],
+): AsyncGenerator<Chat> {
   for (let at = 0; at < ids.length; at += CHATS_PER_BATCH) {
     const batch = ids.slice(at, at + CHATS_PER_BATCH);
     const rows = await db.selectFrom("chats").select(["id", "inherits"]).where("id", "in", anyOf(batch)).execute();
     const ownerIds = new Map(rows.map(({ id, inherits }): [string, string[]] => [id, JSON.parse(inherits ?? "[]")]));
-    const raw = await rawChats(db, new Set([...batch, ...[...ownerIds.values()].flat()]));
+    const raw = await rawChats(db, new Set([...batch, ...[...ownerIds.values()].flat()]), unstored);
     for (const id of batch) {
       const chat = raw.get(id);
       const owners = ownerIds.get(id)?.flatMap((owner) => raw.get(owner) ?? []);
@@ -129,7 +144,7 @@ export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator
   }
 }
 
-export async function loadChat(db: Db, id: string): Promise<Chat | null> {
-  for await (const chat of loadChats(db, [id])) return chat;
+export async function loadChat(db: Db, id: string, unstored?: readonly ThreadRow[]): Promise<Chat | null> {
+  for await (const chat of loadChats(db, [id], unstored)) return chat;
   return null;
 }

@@ -33,7 +33,7 @@ export function register(program: Argv, context: Context): Argv {
       const ceilingMs = ceilingOf(args.waitCeiling);
       if (undo && (ceilingMs !== undefined || !args.live))
         throw new UsageError("--undo takes back everything, and takes no other choice");
-      const program = fileURLToPath(new URL("nem.js", context.programUrl));
+      const program = fileURLToPath(new URL("nem.cjs", context.programUrl));
       const launcher = { node: process.execPath, program, nemHome: context.variables.NEM_HOME && context.dataFolder };
       const [plan, journal] = [new Plan(), new Journal(context.dataFolder)];
       const agents = planSetup({ environment: context, launcher, plan, journal, undo, live: args.live, ceilingMs });

@@ -36,7 +36,7 @@ export function planClaude({ environment, plan, journal, launcher, undo, live, c
   plan.edit(state, (before) =>
     journal.editJson(state, before, (file, places) => {
       const server = file.get(["mcpServers", "nem"]);
-      const isOwnServer = /nem\.js$/.test(text(list(fields(server).args)[0]));
+      const isOwnServer = /nem\.cjs$/.test(text(list(fields(server).args)[0]));
       if (undo && isOwnServer) places.remove(["mcpServers", "nem"]);
       // One that the user registered by hand serves as well.
       else if (!undo && (isOwnServer || !server))

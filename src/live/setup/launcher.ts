@@ -25,7 +25,7 @@ export function serverEntry({ node, program, nemHome }: Launcher): { command: st
 /** Whether a command line is one that setup wrote, for this or an earlier place of nem. */
 export function isOwn(command: unknown, subcommand: "hook" | "statusline"): command is string {
   return (
-    typeof command === "string" && new RegExp(String.raw`[\\/]nem\.js'? ${subcommand}(?:$| --wrap )`).test(command)
+    typeof command === "string" && new RegExp(String.raw`[\\/]nem\.cjs'? ${subcommand}(?:$| --wrap )`).test(command)
   );
 }
 

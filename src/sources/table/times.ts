@@ -24,7 +24,8 @@ export function cellTime(typed: string, calendar: Calendar, order: DateOrder | u
 
 /** NaN unless it is a number, with or without grouped thousands and a decimal comma. */
 function numberOf(typed: string): number {
-  const [, whole, , fraction = "0"] = /^(\d+|\d{1,3}(?:([,.'’\s])\d{3})(?:\2\d{3})+)(?:[.,](\d+))?$/.exec(typed) ?? [];
+  const [, whole, , fraction = "0"] =
+    /^(\d+|\d{1,3}(?:([,.'\u2019\s])\d{3})(?:\2\d{3})+)(?:[.,](\d+))?$/.exec(typed) ?? [];
   return whole
     ? Number(`${whole.replace(/\D/g, "")}.${fraction}`)
     : /^\d\.\d+e\+\d+$/i.test(typed)

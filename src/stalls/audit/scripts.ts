@@ -40,6 +40,8 @@ const PROSE = /^(?:README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTES?|TODO|INSTALL|NEWS|\.
 /** A script that people write is far smaller. What is larger is a bundle or data. */
 const LARGEST_SCRIPT_BYTES = 2 ** 20;
 
+const MINIFIED_FROM_CHARS = 10_000;
+
 /** The scripts below a folder that launch headless Claude Code. `seen` keeps a linked one from counting twice. */
 export function scriptsIn(path: string, seen: Set<string>, problems: Problem[], entry?: Dirent): Script[] {
   try {
@@ -82,6 +84,7 @@ function scriptAt(path: string, seen: Set<string>, problems: Problem[]): Script[
         ?.replace(sourced.includes(UNREADABLE) ? /^\// : /^$/, "") ?? "";
     return [dirname(path), dirname(dirname(path))].map((folder) => textOf(resolve(folder, relative))).find(Boolean);
   };
+  if (read === javaScript && text.split("\n").some((line) => line.length > MINIFIED_FROM_CHARS)) return [];
   const launches = read?.(text, include) ?? [];
   return launches.length > 0 ? [{ path, isWorkflow: read === workflowLaunches, launches }] : [];
 }

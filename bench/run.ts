@@ -1,0 +1,132 @@
+/**
+ * npm run bench -- [FOLDER] [--large] [--ccusage PROGRAM]
+ *
+ * Measures nem beside ccusage and bare Node, on a copy of FOLDER's transcripts or on 1 GB of made-up ones.
+ * --large adds one 600 MB file and a history of 100,000 turns, which needs 12 GB of disk.
+ */
+import { execFileSync } from "node:child_process";
+import { chmodSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { ClaudeTranscript } from "../fixtures/builders/claude.js";
+import { estimate, openStore } from "../src/index.js";
+import { ascending, quantile } from "../src/timing/quantiles.js";
+import { Home, NEM } from "./home.js";
+
+const options = { large: { type: "boolean" }, ccusage: { type: "string" } } as const;
+const {
+  values,
+  positionals: [folder],
+} = parseArgs({ options, allowPositionals: true });
+
+const scratch = mkdtempSync(join(tmpdir(), "nem-bench-"));
+try {
+  await main();
+} finally {
+  rmSync(scratch, { recursive: true, force: true });
+}
+
+async function main(): Promise<void> {
+  const home = new Home(join(scratch, "usual"));
+  if (folder) home.copy(folder);
+  else home.generate(10_000);
+  const ccusage = [values.ccusage ?? installCcusage(), "daily", "--offline", "--json"];
+  const bytes = home.bytesIn(".claude", ".codex");
+  console.log(`${(bytes / 1e9).toFixed(1)} GB of transcripts`);
+  home.time(ccusage);
+  compare(
+    "first import ÷ ccusage",
+    1.5,
+    5,
+    () => firstImport(home),
+    () => home.time(ccusage),
+  );
+  compare(
+    "stats ÷ ccusage",
+    0.15,
+    5,
+    () => home.time([...NEM, "stats"]),
+    () => home.time(ccusage),
+  );
+  await measureStore(home, bytes);
+  report("replay of all turns", home.time([...NEM, "calibration"]), "s", 15);
+  const [short, long] = [5, 35].map((seconds) => home.usage(["watch"], seconds).cpuS);
+  report("idle watch", (100 * ((long ?? 0) - (short ?? 0))) / 30, "% of a core", 2);
+  if (!values.large) return;
+
+  console.log("\nOne file of 600 MB");
+  const single = new Home(join(scratch, "single"));
+  single.generateOne(600e6);
+  report("peak memory", single.usage(["import"]).mib, "MiB", 300);
+  rmSync(single.path, { recursive: true });
+
+  const large = new Home(join(scratch, "large"));
+  large.generate(100_000);
+  const largeBytes = large.bytesIn(".claude", ".codex");
+  console.log(`\n${(largeBytes / 1e9).toFixed(1)} GB of transcripts, 100,000 turns`);
+  firstImport(large);
+  report("stats", median(Array.from({ length: 5 }, () => large.time([...NEM, "stats"]))), "s", 1);
+  await measureStore(large, largeBytes);
+}
+
+async function measureStore(home: Home, bytes: number): Promise<void> {
+  report("first import", firstImport(home) / (bytes / 1e9), "s/GB");
+  home.dropStore();
+  report("peak memory", home.usage(["import"]).mib, "MiB", 300);
+  report("store ÷ transcripts", (100 * home.bytesIn("nem")) / bytes, "%", 4);
+
+  // A chat that is being written: it has grown by one tool call each time that nem looks.
+  const chat = new ClaudeTranscript("live", { start: Date.now() - 600_000 }).prompt(0);
+  for (const command of ["hook", "statusline"]) {
+    const step = (): number => {
+      const transcript_path = home.append(chat.call(1, "Read").result(1, undefined, "x".repeat(7000)));
+      const payload = { session_id: chat.id, transcript_path, hook_event_name: "PostToolUse", tool_name: "Read" };
+      return home.time([...NEM, command], JSON.stringify(payload));
+    };
+    compare(`${command} ÷ node -e 0`, 3, 31, step, () => home.time([process.execPath, "-e", "0"]));
+  }
+
+  const store = await openStore(home.dataFolder);
+  const timesMs: number[] = [];
+  for (let run = 0; run < 21; run++) {
+    const startMs = performance.now();
+    await estimate(store, { target: chat.id });
+    timesMs.push(performance.now() - startMs);
+  }
+  await store.close();
+  report("one forecast", median(timesMs), "ms", 20);
+}
+
+function firstImport(home: Home): number {
+  home.dropStore();
+  return home.time([...NEM, "import"]);
+}
+
+/** The median ratio of runs made in pairs, so that a busy moment slows both. */
+function compare(name: string, limit: number, runs: number, ours: () => number, theirs: () => number): void {
+  const pairs = Array.from({ length: runs }, () => [ours(), theirs()] as const);
+  const [own, other] = [pairs.map(([s]) => s), pairs.map(([, s]) => s)].map((times) => median(times).toFixed(3));
+  report(name, median(pairs.map(([a, b]) => a / b)), `(${own} s, ${other} s)`, limit);
+}
+
+function report(name: string, value: number, unit: string, limit?: number): void {
+  const verdict = limit === undefined ? "" : `${value <= limit ? "within" : "OVER"} ${limit}`;
+  console.log(`${name.padEnd(26)}${value.toFixed(2).padStart(8)} ${unit.padEnd(22)}${verdict}`);
+  if (limit !== undefined && value > limit) process.exitCode = 1;
+}
+
+function median(values: readonly number[]): number {
+  return quantile(ascending(values), 0.5);
+}
+
+function installCcusage(): string {
+  const [prefix, name] = [
+    resolve("node_modules/.cache/ccusage"),
+    `@ccusage/ccusage-${process.platform}-${process.arch}`,
+  ];
+  const program = join(prefix, "node_modules", name, "bin", "ccusage");
+  if (!existsSync(program)) execFileSync("npm", ["install", "--prefix", prefix, "--ignore-scripts", `${name}@20.0.24`]);
+  chmodSync(program, 0o755);
+  return program;
+}
