@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { appendFileSync, copyFileSync, mkdirSync, readdirSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import type { Transcript } from "../fixtures/builders/transcript.js";
@@ -23,7 +23,7 @@ export class Home {
     mkdirSync(path, { recursive: true });
   }
 
-  /** Adds made-up chats, spread over the last year. A turn is about 100 kB, as in real histories. */
+  /** Adds made-up chats, spread over the last year. A turn is about 100 kB. */
   generate(turns: number): void {
     for (let made = 0; made < turns; made += TURNS_PER_CHAT) {
       const startMs = Date.now() - (2 + this.random.next() * 363) * DAY_MS;
@@ -81,16 +81,14 @@ export class Home {
 
   /** Runs nem to its end, or for so many seconds. */
   usage(args: readonly string[], seconds?: number): { readonly mib: number; readonly cpuS: number } {
-    const { output } = spawnSync(
-      process.execPath,
-      ["--require", resolve("bench/usage.cjs"), ...NEM.slice(1), ...args],
-      {
-        env: this.env,
-        stdio: ["ignore", "ignore", "ignore", "pipe"],
-        timeout: seconds && seconds * 1000,
-      },
+    spawnSync(process.execPath, ["--require", resolve("bench/usage.cjs"), ...NEM.slice(1), ...args], {
+      env: this.env,
+      stdio: "ignore",
+      timeout: seconds && seconds * 1000,
+    });
+    const { maxRSS, userCPUTime, systemCPUTime }: NodeJS.ResourceUsage = JSON.parse(
+      readFileSync(join(this.path, "usage.json"), "utf8"),
     );
-    const { maxRSS, userCPUTime, systemCPUTime }: NodeJS.ResourceUsage = JSON.parse(String(output[3]));
     return { mib: maxRSS / 1024, cpuS: (userCPUTime + systemCPUTime) / 1e6 };
   }
 

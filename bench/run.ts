@@ -10,7 +10,10 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
-import { estimate, openStore } from "../src/index.js";
+import { outlookOf } from "../src/live/outlook.js";
+import { loadChat } from "../src/store/chat.js";
+import { forecasterAt } from "../src/store/forecaster.js";
+import { openDb, storePath } from "../src/store/open.js";
 import { ascending, quantile } from "../src/timing/quantiles.js";
 import { Home, NEM } from "./home.js";
 
@@ -87,14 +90,18 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
     compare(`${command} ÷ node -e 0`, 3, 31, step, () => home.time([process.execPath, "-e", "0"]));
   }
 
-  const store = await openStore(home.dataFolder);
+  // From the store to the window, as the hook does it.
+  home.time([...NEM, "import"]);
+  const db = await openDb(storePath(home.dataFolder));
   const timesMs: number[] = [];
   for (let run = 0; run < 21; run++) {
-    const startMs = performance.now();
-    await estimate(store, { target: chat.id });
+    const [startMs, nowMs] = [performance.now(), Date.now()];
+    const stored = await loadChat(db, chat.id);
+    const outlook = stored && (await outlookOf(stored, nowMs, () => forecasterAt(db, nowMs)));
+    if (!outlook?.window) throw new Error("the running turn got no forecast");
     timesMs.push(performance.now() - startMs);
   }
-  await store.close();
+  await db.destroy();
   report("one forecast", median(timesMs), "ms", 20);
 }
 

@@ -1,5 +1,4 @@
-// Loaded into a measured process, to report its peak memory and its processor time on descriptor 3.
+// Loaded into a measured process, to leave its peak memory and its processor time in its scratch home folder.
 process.on("exit", () => {
-  if (require("node:worker_threads").isMainThread)
-    require("node:fs").writeSync(3, JSON.stringify(process.resourceUsage()));
+  require("node:fs").writeFileSync(`${process.env.HOME}/usage.json`, JSON.stringify(process.resourceUsage()));
 });

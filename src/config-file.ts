@@ -4,7 +4,7 @@ import type { Day } from "date-fns";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { type Config, DEFAULT_CONFIG } from "./config.js";
 import { causeOf, codeOf, Failure } from "./errors.js";
-import { type Fields, isFields } from "./sources/fields.js";
+import { type Fields, isFields, text } from "./sources/fields.js";
 import { isTimeZone } from "./timing/calendar.js";
 import { parseDuration } from "./timing/format.js";
 
@@ -26,7 +26,7 @@ export function loadConfig(dataFolder: string, home: string): Config {
     throw new Failure(`${path}: "${key}" must be ${expected}, not ${JSON.stringify(value).slice(0, 60)}`);
   };
   const duration = (key: string): number | undefined =>
-    setting(key, 'a duration like "10m"', (value) => parseDuration(String(value)));
+    setting(key, 'a duration like "10m"', (value) => parseDuration(value === 0 ? "0" : text(value)));
   const yesOrNo = (key: string): boolean =>
     setting(key, "true or false", (value) => (typeof value === "boolean" ? value : null)) ?? true;
   const isName = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
@@ -55,7 +55,7 @@ export function loadConfig(dataFolder: string, home: string): Config {
 }
 
 function dayNamed(value: unknown): Day | undefined {
-  const typed = String(value).toLowerCase();
+  const typed = text(value).toLowerCase();
   return ([0, 1, 2, 3, 4, 5, 6] as const).find((day) => typed.length >= 3 && DAYS[day]?.startsWith(typed));
 }
 

@@ -6,7 +6,7 @@ import { table } from "../sources/table/index.js";
 import { withTables } from "../store/foreign.js";
 import { expandChunks, isZstd, readAt, readChunks } from "./bytes.js";
 import { type Layout, layoutOf, readRows } from "./delimited.js";
-import { tooLarge } from "./document.js";
+import { Document, tooLarge } from "./document.js";
 import { describeBytes, LARGEST_DOCUMENT_BYTES, LONGEST_LINE_BYTES } from "./limits.js";
 import { LineSplitter } from "./lines.js";
 import { RecordFeed } from "./records.js";
@@ -42,7 +42,10 @@ export function readText(file: number, size: number, reading: Reading, pass: Pas
   const head = readAt(file, 0, from === 0 ? HEAD_BYTES : 0);
   const isCompressed = isZstd(head);
   if (/^(?:fffe|feff)/.test(head.toString("hex", 0, 2))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
-  const layout = isCompressed || head[0] === "{".charCodeAt(0) ? undefined : layoutOf(new TextDecoder().decode(head));
+  const isRecords = isCompressed || head.toString("latin1", 0, 2) === '{"';
+  const text = isRecords ? "" : new TextDecoder().decode(head);
+  const layout = layoutOf(text);
+  if (size > LARGEST_DOCUMENT_BYTES && (layout || Document.openedBy(text.split("\n", 1)[0] ?? ""))) throw tooLarge();
   if (layout) readTable(file, size, layout, reading, pass);
   // Text never holds a NUL, but for the runs of them that a crash leaves.
   else if (!isCompressed && head.includes(0) && !head.includes('{"')) throw new Failure(UNRECOGNISED);
@@ -50,7 +53,6 @@ export function readText(file: number, size: number, reading: Reading, pass: Pas
 }
 
 function readTable(file: number, size: number, layout: Layout, reading: Reading, pass: Pass): void {
-  if (size > LARGEST_DOCUMENT_BYTES) throw tooLarge();
   pass.source = table;
   readRows(new TextDecoder().decode(readAt(file, 0, size)), layout, (row, line) => {
     reading.line = line;

@@ -1,5 +1,4 @@
 import type { Config } from "../config.js";
-import { codeOf } from "../errors.js";
 import { discover, type Place } from "../import/discover.js";
 import { importPlaces } from "../import/import.js";
 import { plan } from "../import/plan.js";
@@ -7,7 +6,7 @@ import { readFile } from "../import/read-file.js";
 import { type Chat, loadChat } from "../store/chat.js";
 import { isDerivationCurrent, refreshDerived } from "../store/derive.js";
 import { forecasterAt } from "../store/forecaster.js";
-import { openDb, storePath } from "../store/open.js";
+import { isBusy, openDb, storePath } from "../store/open.js";
 import type { Db } from "../store/schema.js";
 import { allThreadChats } from "../store/threads.js";
 import { sum } from "../timing/quantiles.js";
@@ -83,7 +82,7 @@ async function catchUp(db: Db, { dataFolder, config, nowMs }: Glance, places: re
     });
     return true;
   } catch (error) {
-    if (!codeOf(error).startsWith("SQLITE_BUSY")) throw error;
+    if (!isBusy(error)) throw error;
     return false;
   }
 }

@@ -6,6 +6,7 @@ import { withoutWords } from "../import/admit.js";
 import { repositoryOf } from "../import/repository.js";
 import { isExcluded } from "../reports/history.js";
 import { iso } from "../reports/units.js";
+import { isBusy } from "../store/open.js";
 import type { Signal } from "../timing/events.js";
 import type { State } from "../timing/standing.js";
 import { glance } from "./glance.js";
@@ -36,6 +37,9 @@ export async function recordHook(report: Report, dataFolder: string, config: Con
     outlook = await glance({ dataFolder, config, chat, transcript, nowMs }, async (found, _, isBehind) =>
       isBehind ? null : found,
     );
+  } catch (error) {
+    // Another process is creating the store. The report waits in the spool.
+    if (!isBusy(error)) throw error;
   } finally {
     const implied = signal.agent === undefined || signal.says === "permission" ? IMPLIED[signal.says] : undefined;
     const state = outlook?.state ?? implied;

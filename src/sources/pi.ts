@@ -38,7 +38,7 @@ export const pi: Source = {
     const [atMs, message] = [time(record.timestamp), fields(record.message)];
     // A fork keeps both times, and a migration adds ids, so the key is made of times.
     memory.repeat = memory.atMs === atMs ? (amount(memory.repeat) ?? 0) + 1 : 0;
-    const id = `pi ${atMs} ${message.timestamp} ${memory.repeat}`;
+    const id = `pi ${atMs} ${time(message.timestamp)} ${memory.repeat}`;
     for (const [index, [happening, ref]] of happeningsOf(message, atMs, memory).entries()) {
       thread.add(keyOf(id, index), atMs, happening, ref);
     }

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Database from "better-sqlite3";
 import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
@@ -44,7 +44,7 @@ export function connect(database: Database.Database): Db {
 
 /** SQLite gives its side files the permissions of the store. */
 function createPrivately(path: string): void {
-  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  if (!statSync(dirname(path), { throwIfNoEntry: false })) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   try {
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
@@ -85,7 +85,7 @@ async function useWriteAheadLog(db: Db, patienceMs: number): Promise<void> {
       await sql`pragma journal_mode = wal`.execute(db);
       return;
     } catch (error) {
-      if (!codeOf(error).startsWith("SQLITE_BUSY") || waitedMs >= patienceMs) throw error;
+      if (!isBusy(error) || waitedMs >= patienceMs) throw error;
       await new Promise((resume) => setTimeout(resume, pauseMs));
     }
   }
@@ -112,6 +112,10 @@ export async function checkIntegrity(db: Db): Promise<void> {
   if (verdict !== "ok") throw new Database.SqliteError(verdict.replace(/\s+/g, " "), "SQLITE_CORRUPT");
 }
 
+export function isBusy(error: unknown): boolean {
+  return codeOf(error instanceof Failure ? error.cause : error).startsWith("SQLITE_BUSY");
+}
+
 const ELSEWHERE = "Mend that, or set NEM_HOME to a folder that you can write to.";
 
 /** Turns SQLite's own errors into the cause and the way out. */
@@ -132,8 +136,10 @@ export function explainStoreError(error: unknown, path: string): Failure | undef
   if (/^SQLITE_(?:READONLY|CANTOPEN|PERM)/.test(code)) {
     return new Failure(`cannot write the store ${path}: it or its folder is read-only. ${ELSEWHERE}`);
   }
-  if (code.startsWith("SQLITE_BUSY")) {
-    return new Failure(`another program is keeping the store ${path} locked. Close it, and try again.`);
+  if (isBusy(error)) {
+    return new Failure(`another program is keeping the store ${path} locked. Close it, and try again.`, {
+      cause: error,
+    });
   }
   return undefined;
 }

@@ -33,7 +33,16 @@ export function packStamped(events: readonly Stamped[]): Packed {
   return bytes;
 }
 
+/** SQLite keeps no checksums, so damage inside a value first shows here. */
 export function unpackEvents(packed: Packed): ChatEvent[] {
+  try {
+    return unpack(packed);
+  } catch {
+    throw Object.assign(new Error("a chat's events cannot be read"), { code: "SQLITE_CORRUPT" });
+  }
+}
+
+function unpack(packed: Packed): ChatEvent[] {
   const view = viewOf(packed);
   const shapesAt = COUNT_BYTES + view.getUint32(0, true) * EVENT_BYTES;
   const shapes: Happening[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));

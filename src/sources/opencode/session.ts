@@ -25,7 +25,7 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
           : [];
     if (info.role === "assistant") previous = info;
     // A fork copies messages under new ids, so the key is made of what it keeps.
-    const print = `opencode ${parent ? id : ""} ${info.role} ${fields(info.time).created} ${info.modelID}`;
+    const print = `opencode ${parent ? id : ""} ${text(info.role)} ${time(fields(info.time).created)} ${text(info.modelID)}`;
     for (const [step, atMs, happening, ref] of steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1])) {
       thread.add(
         keyOf(`${print} ${step}`),
@@ -61,7 +61,7 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
     return isSaid ? [[`${index}`, time(fields(part.time).end), { kind: "reply", model, more: "thought" }]] : [];
   });
   if (info.error) {
-    const kind = /abort|interrupt/i.test(`${fields(info.error).name} ${fields(info.error).type}`)
+    const kind = /abort|interrupt/i.test(text(fields(info.error).name ?? fields(info.error).type))
       ? "interrupt"
       : "error";
     return [
