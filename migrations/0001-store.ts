@@ -23,7 +23,7 @@ const STATEMENTS = [
     id text primary key, source text not null, project text, title text, inherits text,
     first_ms integer, last_ms integer, seen_ms integer, state text, state_ms integer,
     hooked_ms integer, headless integer not null, suspect integer not null, cost_usd real, subagents_ms text,
-    stretches blob not null) strict`,
+    roll_up blob not null) strict`,
   sql`create index recent_chats on chats (seen_ms)`,
   sql`create table turns (
     chat text not null, ordinal integer not null, started_at_ms integer not null, ended_at_ms integer not null,

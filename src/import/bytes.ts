@@ -17,7 +17,7 @@ export function readChunks(file: number, from: number, onChunk: OnChunk): void {
 }
 
 export function readAt(file: number, position: number, length: number): Buffer {
-  const bytes = Buffer.alloc(length);
+  const bytes = Buffer.allocUnsafe(length);
   return bytes.subarray(0, readSync(file, bytes, 0, length, position));
 }
 

@@ -1,8 +1,9 @@
-import { readdirSync, type Stats, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { sep } from "node:path";
 import { causeOf, codeOf } from "../errors.js";
 import { SOURCES } from "../sources/index.js";
 import type { Environment, Hints } from "../sources/source.js";
+import { stampOf } from "./cursor.js";
 
 /** A file or folder to look in, and which of the files below it to take. */
 export type Place = {
@@ -12,7 +13,7 @@ export type Place = {
   readonly hints?: Hints;
 };
 
-export type Found = { readonly stats: Stats; readonly hints: Hints | undefined };
+export type Found = { readonly size: number; readonly stamp: string; readonly hints: Hints | undefined };
 
 export type Problem = { readonly path: string; readonly problem: string };
 
@@ -40,9 +41,11 @@ export function discover(places: readonly Place[]): { files: Map<string, Found>;
   const visit = (path: string, place: Place, entered: Set<string>): void => {
     try {
       const stats = statSync(path);
-      if (stats.isFile() && (path === place.path || place.keeps(path))) files.set(path, { stats, hints: place.hints });
+      if (stats.isFile() && (path === place.path || place.keeps(path)))
+        files.set(path, { size: stats.size, stamp: stampOf(path, stats), hints: place.hints });
+      if (!stats.isDirectory()) return;
       const identity = `${stats.dev} ${stats.ino || path}`;
-      if (!stats.isDirectory() || entered.has(identity) || (place.isFlat && path !== place.path)) return;
+      if (entered.has(identity) || (place.isFlat && path !== place.path)) return;
       entered.add(identity);
       for (const name of readdirSync(path)) if (!NEVER_ENTERED.has(name)) visit(path + sep + name, place, entered);
     } catch (error) {

@@ -39,17 +39,20 @@ export function readDatabase(reading: Reading, pass: Pass): void {
 }
 
 export function readText(file: number, size: number, reading: Reading, pass: Pass, from: number): void {
-  const head = readAt(file, 0, from === 0 ? HEAD_BYTES : 0);
-  const isCompressed = isZstd(head);
-  if (/^(?:fffe|feff)/.test(head.toString("hex", 0, 2))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
-  const isRecords = isCompressed || head.toString("latin1", 0, 2) === '{"';
-  const text = isRecords ? "" : new TextDecoder().decode(head);
+  const magic = readAt(file, 0, from === 0 ? 4 : 0);
+  const isCompressed = isZstd(magic);
+  if (from > 0 || isCompressed || magic.toString("latin1", 0, 2) === '{"') {
+    readLines(file, isCompressed ? null : from, reading, pass);
+    return;
+  }
+  if (/^(?:fffe|feff)/.test(magic.toString("hex"))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
+  const text = new TextDecoder().decode(readAt(file, 0, HEAD_BYTES));
   const layout = layoutOf(text);
   if (size > LARGEST_DOCUMENT_BYTES && (layout || Document.openedBy(text.split("\n", 1)[0] ?? ""))) throw tooLarge();
   if (layout) readTable(file, size, layout, reading, pass);
   // Text never holds a NUL, but for the runs of them that a crash leaves.
-  else if (!isCompressed && head.includes(0) && !head.includes('{"')) throw new Failure(UNRECOGNISED);
-  else readLines(file, isCompressed ? null : from, reading, pass);
+  else if (text.includes("\0") && !text.includes('{"')) throw new Failure(UNRECOGNISED);
+  else readLines(file, 0, reading, pass);
 }
 
 function readTable(file: number, size: number, layout: Layout, reading: Reading, pass: Pass): void {

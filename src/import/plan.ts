@@ -3,7 +3,7 @@ import { keyOf } from "../sources/hash.js";
 import type { Hints } from "../sources/source.js";
 import { fileStamps, filesAt, veiledFiles } from "../store/files.js";
 import type { Db, FileRow } from "../store/schema.js";
-import { stampedSize, stampOf } from "./cursor.js";
+import { stampedSize } from "./cursor.js";
 import type { Found } from "./discover.js";
 import { type ReadJob, readerOf } from "./read-file.js";
 
@@ -23,23 +23,23 @@ export async function plan(db: Db, found: Map<string, Found>, config: Config, re
     const file = found.get(path);
     if (!file) continue;
     const isAsked = (hasHints && source === "table") || (problem !== null && request?.files.has(path));
-    if (stamp === stampOf(path, file.stats) && reader === readerOf(source) && !isAsked) found.delete(path);
+    if (stamp === file.stamp && reader === readerOf(source) && !isAsked) found.delete(path);
     else changed.push(path);
   }
   if (found.size === 0) return [];
 
   const rows = new Map([...(await filesAt(db, changed)), ...(await veiledFiles(db))].map((row) => [row.path, row]));
-  return [...found].flatMap(([path, { stats, hints }]): ReadJob[] => {
+  return [...found].flatMap(([path, { size, stamp, hints }]): ReadJob[] => {
     const row = rows.get(path) ?? rows.get(veiledPath(path));
     const isVeiled = row !== undefined && row.path !== path;
     const isSameReader = row?.reader === (isVeiled ? veiledReader(config) : readerOf(row?.source ?? null));
-    if (isVeiled && isSameReader && !hasHints && row.stamp === stampOf(path, stats)) return [];
+    if (isVeiled && isSameReader && !hasHints && row.stamp === stamp) return [];
     const known = row && (isSameReader ? row : { ...row, cursor: null });
     const readBytes = known?.cursor ? stampedSize(known) : 0;
     return [
       {
         path,
-        bytes: stats.size > readBytes ? stats.size - readBytes : stats.size,
+        bytes: size > readBytes ? size - readBytes : size,
         known,
         hints: { zone: config.timeZone, ...hints, ...JSON.parse(known?.hints ?? "{}"), ...request?.hints },
       },

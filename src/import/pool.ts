@@ -18,7 +18,8 @@ export async function* readFiles(jobs: readonly ReadJob[], workerUrl: URL | unde
     return;
   }
   // The sources meet new kinds of record all the time, and V8 would spend a fifth of the time inlining them anew.
-  (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
+  // Its helper threads for garbage would only take the readers' cores.
+  (await import("node:v8")).setFlagsFromString("--no-turbo-inlining --no-parallel-scavenge");
   const { Reader } = await import("./reader.js");
   const done: ReadResult[][] = [];
   const readers = Array.from(

@@ -40,9 +40,13 @@ const NO_PROMPTS = "it has replies and no prompts, so its format may have change
 
 /** A file that no source claimed is offered again whenever any of them changes. */
 export function readerOf(source: string | null): string {
-  const readers = SOURCES.filter(({ name }) => source === null || name === source);
-  return readers.map(({ version }) => version).join(".");
+  return READERS.get(source) ?? "";
 }
+
+const READERS = new Map<string | null, string>([
+  ...SOURCES.map(({ name, version }) => [name, String(version)] as const),
+  [null, SOURCES.map(({ version }) => version).join(".")],
+]);
 
 /** Reads what is new in one file. It never throws: one file's trouble must not stop the rest. */
 export function readFile(job: ReadJob): ReadResult {

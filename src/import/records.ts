@@ -51,8 +51,9 @@ export class RecordFeed {
   /** A last line with no line feed may be half written. False if it is left for the next pass. */
   lastLine(bytes: Buffer): boolean {
     this.reading.line++;
-    const line = decoder.decode(bytes);
-    const isTaken = this.takeSkimmed(bytes, 0, bytes.length) || (this.document && this.gather(line)) || this.take(line);
+    const line = (): string => decoder.decode(bytes);
+    const isTaken =
+      this.takeSkimmed(bytes, 0, bytes.length) || (this.document && this.gather(line())) || this.take(line());
     this.reading.line--;
     return isTaken;
   }

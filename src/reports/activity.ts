@@ -3,7 +3,7 @@ import { overlap } from "../timing/calendar.js";
 import { DAY_MS, HOUR_MS } from "../timing/format.js";
 import type { Interval, Stretch } from "../timing/stretches.js";
 import type { ListedChat } from "./history.js";
-import { chatsIn, type Scope, stretchesIn } from "./scope.js";
+import { chatsIn, rollUpsIn, type Scope } from "./scope.js";
 import { seconds } from "./units.js";
 
 export type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
@@ -25,10 +25,10 @@ const LANE_DAYS = 7;
 
 export async function activity(scope: Scope): Promise<Activity> {
   const chats = chatsIn(scope);
-  const stretches = await stretchesIn(scope, chats);
+  const rollUps = await rollUpsIn(scope, chats);
   const activeMs = new Map<string, Map<string, number>>();
   for (const chat of chats) {
-    for (const { day, part } of dayParts(scope, stretches.get(chat.id))) {
+    for (const { day, part } of dayParts(scope, rollUps.get(chat.id)?.stretches)) {
       const byProject = activeMs.get(day) ?? new Map<string, number>();
       activeMs.set(
         day,
@@ -44,7 +44,7 @@ export async function activity(scope: Scope): Promise<Activity> {
       [...(activeMs.get(day) ?? [])].map(([project, ms]) => ({ day, project, active_s: seconds(ms) })),
     ),
     lanes: latest.flatMap((day) =>
-      inLanes(recent.flatMap((chat) => sessionsOn(day, chat, stretches.get(chat.id), scope))),
+      inLanes(recent.flatMap((chat) => sessionsOn(day, chat, rollUps.get(chat.id)?.stretches, scope))),
     ),
   };
 }

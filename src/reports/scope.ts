@@ -1,5 +1,6 @@
 import { loadChats } from "../store/chat.js";
 import { rollUps } from "../store/queries.js";
+import type { RollUp } from "../store/roll-up.js";
 import type { Calendar } from "../timing/calendar.js";
 import { type Caps, DEFAULT_CAPS } from "../timing/span.js";
 import { type Interval, type Stretch, stretchesOf } from "../timing/stretches.js";
@@ -42,20 +43,20 @@ export function idsOf(chats: readonly ListedChat[]): string[] {
 }
 
 /** Each chat's counted time: from its roll-up where that is exact, and otherwise from its events. */
-export async function stretchesIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, Stretch[]>> {
+export async function rollUpsIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, RollUp>> {
   const { history, caps, range } = scope;
   const hasDefaultCaps =
     caps.workCapMs === DEFAULT_CAPS.workCapMs &&
     caps.waitCapMs === DEFAULT_CAPS.waitCapMs &&
     caps.sessionGapMs === DEFAULT_CAPS.sessionGapMs;
-  const stretches = hasDefaultCaps ? await rollUps(history.db, idsOf(chats)) : new Map<string, Stretch[]>();
+  const found = await rollUps(history.db, idsOf(chats));
   const straddles = ({ startMs, lastEventMs }: Stretch): boolean =>
     (startMs < range.startMs && range.startMs <= lastEventMs) || (startMs < range.endMs && range.endMs <= lastEventMs);
-  const inexact = idsOf(chats).filter((id) => stretches.get(id)?.some(straddles) ?? true);
+  const inexact = idsOf(chats).filter((id) => !hasDefaultCaps || found.get(id)?.stretches.some(straddles));
   for await (const chat of loadChats(history.db, inexact)) {
-    stretches.set(chat.id, stretchesOf(chat.marks(), caps, range));
+    found.set(chat.id, { stretches: stretchesOf(chat.marks(), caps, range), turns: found.get(chat.id)?.turns ?? [] });
   }
-  return stretches;
+  return found;
 }
 
 /** An ETA belongs to its chat or, with none known, to the project that it was written in. */

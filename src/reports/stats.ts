@@ -1,11 +1,12 @@
 import { turnsByChat } from "../store/queries.js";
+import type { TurnTimes } from "../store/roll-up.js";
 import type { TurnRow } from "../store/schema.js";
 import { overlap, type Unit } from "../timing/calendar.js";
 import { holds } from "../timing/stretches.js";
 import { byPhase, byTool } from "./breakdown.js";
 import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./group.js";
 import type { ListedChat } from "./history.js";
-import { chatsIn, idsOf, type Scope, stretchesIn } from "./scope.js";
+import { chatsIn, idsOf, rollUpsIn, type Scope } from "./scope.js";
 import { seconds } from "./units.js";
 
 export const GROUPINGS = [
@@ -32,7 +33,7 @@ export type Stats = {
 
 const RECENT_DAYS = 90;
 /** Bounds the stretches and turns held in memory at once. */
-const CHATS_PER_PASS = 2000;
+const CHATS_PER_PASS = 250;
 
 export function isUnit(by: Grouping): by is Unit {
   return by === "day" || by === "week" || by === "month";
@@ -46,20 +47,17 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
   const lastMs = all.reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
   const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
-  const columns = [
-    "started_at_ms",
-    "ended_at_ms",
-    "finished",
-    ...(by === "model" || by === "branch" ? [by] : []),
-  ] as const;
 
   for (let at = 0; at < all.length; at += CHATS_PER_PASS) {
     const chats = all.slice(at, at + CHATS_PER_PASS);
-    const stretches = await stretchesIn(scope, chats);
-    const turnsOf = await turnsByChat(scope.history.db, idsOf(chats), columns);
+    const rollUps = await rollUpsIn(scope, chats);
+    const named =
+      by === "model" || by === "branch"
+        ? await turnsByChat(scope.history.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
+        : undefined;
     for (const chat of chats) {
-      const turns = turnsOf.get(chat.id) ?? [];
-      for (const stretch of stretches.get(chat.id) ?? []) {
+      const turns: readonly Turn[] = named?.get(chat.id) ?? rollUps.get(chat.id)?.turns ?? [];
+      for (const stretch of rollUps.get(chat.id)?.stretches ?? []) {
         total.add(chat, stretch, range);
         if (!isUnit(by)) groups.at(keyOf(by, chat, turns[stretch.part])).add(chat, stretch, range);
         else {
@@ -77,9 +75,9 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
       for (const turn of turns) {
         if (!holds(range, turn.started_at_ms)) continue;
         const key = isUnit(by) ? calendar.periodAt(by, turn.started_at_ms).key : keyOf(by, chat, turn);
-        for (const group of [total, groups.at(key)]) {
-          group.addTurn(turn.ended_at_ms - turn.started_at_ms, turn.finished === 1);
-        }
+        const [lengthMs, isFinished] = [turn.ended_at_ms - turn.started_at_ms, turn.finished === 1];
+        total.addTurn(lengthMs, isFinished);
+        groups.at(key).addTurn(lengthMs, isFinished);
       }
     }
   }
@@ -93,8 +91,10 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
   };
 }
 
+type Turn = TurnTimes & Partial<Pick<TurnRow, "model" | "branch">>;
+
 /** A wait is booked to the turn before it. */
-function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Pick<TurnRow, "model" | "branch">): string | null {
+function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Turn): string | null {
   switch (by) {
     case "project":
       return chat.project.name;

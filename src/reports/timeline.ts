@@ -6,7 +6,7 @@ import { holds, type Interval } from "../timing/stretches.js";
 import { Tally } from "../timing/tally.js";
 import { blockedMs, slowestTool } from "../timing/tool-time.js";
 import { lengthMs, type Outcome, type Trigger } from "../timing/turns.js";
-import { chatsIn, idsOf, type Scope, stretchesIn } from "./scope.js";
+import { chatsIn, idsOf, rollUpsIn, type Scope } from "./scope.js";
 import { type Stall, stallsIn } from "./stalls.js";
 import { iso, type SpanFigures, seconds, spanFigures } from "./units.js";
 
@@ -50,7 +50,7 @@ const QUARTERS = DAY_MS / QUARTER_MS;
 export async function timeline(scope: Scope): Promise<Timeline> {
   const { calendar, range, history } = scope;
   const chats = chatsIn(scope);
-  const stretches = await stretchesIn(scope, chats);
+  const rollUps = await rollUpsIn(scope, chats);
   const turnsOf = await turnsByChat(history.db, idsOf(chats), ["branch"]);
   const total = new Tally();
   const days = new Map<string, number[]>();
@@ -58,7 +58,7 @@ export async function timeline(scope: Scope): Promise<Timeline> {
 
   for (const chat of chats) {
     const sittings = new Map<number, { tally: Tally; part: number }>();
-    for (const stretch of stretches.get(chat.id) ?? []) {
+    for (const stretch of rollUps.get(chat.id)?.stretches ?? []) {
       total.add(chat, stretch, range);
       const sitting = sittings.get(stretch.session) ?? { tally: new Tally(), part: 0 };
       sittings.set(stretch.session, sitting);

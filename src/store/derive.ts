@@ -9,7 +9,7 @@ import { stretchesOf } from "../timing/stretches.js";
 import { blockedMs, modelOf } from "../timing/tool-time.js";
 import { isFinished } from "../timing/turns.js";
 import { assemble, CHATS_PER_BATCH, type Chat, type RawChat, rawChats } from "./chat.js";
-import { packStretches } from "./roll-up.js";
+import { packRollUp } from "./roll-up.js";
 import type { ChatRow, Db, TurnRow } from "./schema.js";
 import { anyOf, getNote, put, setNote, writing } from "./statements.js";
 import { allThreadChats, withAncestors } from "./threads.js";
@@ -60,8 +60,9 @@ async function deriveBatch(db: Db, ids: readonly string[]): Promise<number> {
   for (const one of affected) {
     const owners = (relatives.get(one.id) ?? []).filter((relative) => precedes(relative, one));
     const chat = assemble(one, owners);
-    chatRows.push(chatRow(chat, owners));
-    for (const row of turnRowsOf(chat)) turnRows.push(row);
+    const turns = turnRowsOf(chat);
+    chatRows.push(chatRow(chat, owners, turns));
+    for (const row of turns) turnRows.push(row);
   }
   const affectedIds = anyOf(affected.map(({ id }) => id));
   const { numDeletedRows } = await db.deleteFrom("turns").where("chat", "in", affectedIds).executeTakeFirst();
@@ -105,7 +106,7 @@ function precedes(a: RawChat, b: RawChat): boolean {
   return order === 0 ? a.id < b.id : order < 0;
 }
 
-function chatRow(chat: Chat, owners: readonly RawChat[]): ChatRow {
+function chatRow(chat: Chat, owners: readonly RawChat[], turns: readonly TurnRow[]): ChatRow {
   const marks = chat.marks();
   const standing = liveStandingOf(chat);
   const subagentsMs = subagentLengthsMs(chat);
@@ -129,7 +130,7 @@ function chatRow(chat: Chat, owners: readonly RawChat[]): ChatRow {
     suspect: findingsOf(chat).length > 0 ? 1 : 0,
     cost_usd: costOf(chat),
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
-    stretches: packStretches(stretchesOf(marks, DEFAULT_CAPS)),
+    roll_up: packRollUp({ stretches: stretchesOf(marks, DEFAULT_CAPS), turns }),
   };
 }
 

@@ -1,13 +1,16 @@
 import type { Hints } from "../sources/source.js";
 import type { Db, FileRow } from "./schema.js";
-import { anyOf, put } from "./statements.js";
+import { anyOf, inBulk, put } from "./statements.js";
 
 export type FileStamp = Pick<FileRow, "path" | "stamp" | "source" | "reader" | "problem">;
 
-/** Enough of each known file to tell whether it must be read again. */
+const QUICKER_TO_SCAN = 1000;
+
+/** Enough of these files, and perhaps of others, to tell whether each must be read again. */
 export function fileStamps(db: Db, paths: readonly string[]): Promise<FileStamp[]> {
   const columns = ["path", "stamp", "source", "reader", "problem"] as const;
-  return db.selectFrom("files").select(columns).where("path", "in", anyOf(paths)).execute();
+  const all = db.selectFrom("files").select(columns);
+  return paths.length < QUICKER_TO_SCAN ? all.where("path", "in", anyOf(paths)).execute() : inBulk(db, all);
 }
 
 export function filesAt(db: Db, paths: readonly string[]): Promise<FileRow[]> {

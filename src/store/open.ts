@@ -39,7 +39,15 @@ export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db
 }
 
 export function connect(database: Database.Database): Db {
-  return new Kysely<Schema>({ dialect: new SqliteDialect({ database }) });
+  // Kysely prepares each query anew, and a statement's memory is freed only when the collector gets round to it.
+  const statements = new Map<string, Database.Statement>();
+  const prepare = (query: string): Database.Statement => {
+    const known = statements.get(query);
+    const statement = known && !known.busy ? known : database.prepare(query);
+    statements.set(query, statement);
+    return statement;
+  };
+  return new Kysely<Schema>({ dialect: new SqliteDialect({ database: { prepare, close: () => database.close() } }) });
 }
 
 /** SQLite gives its side files the permissions of the store. */

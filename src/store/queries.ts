@@ -1,28 +1,28 @@
 import type { SelectQueryBuilder } from "kysely";
 import { keyOf } from "../sources/hash.js";
 import { PHASES, type PhaseEntry } from "../timing/phases.js";
-import type { Interval, Stretch } from "../timing/stretches.js";
-import { unpackStretches } from "./roll-up.js";
+import type { Interval } from "../timing/stretches.js";
+import { type RollUp, unpackRollUp } from "./roll-up.js";
 import type { ChatRow, Db, EtaRow, Schema, TurnRow } from "./schema.js";
-import { anyOf, put } from "./statements.js";
+import { anyOf, inBulk, put } from "./statements.js";
 
 export type ChatSummary = Pick<
   ChatRow,
   "id" | "source" | "project" | "title" | "first_ms" | "last_ms" | "seen_ms" | "cost_usd"
 >;
 
-export function listChats(db: Db): Promise<ChatSummary[]> {
-  return db
-    .selectFrom("chats")
-    .select(["id", "source", "project", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"])
-    .orderBy("first_ms")
-    .orderBy("id")
-    .execute();
+/** Oldest first. */
+export async function listChats(db: Db): Promise<ChatSummary[]> {
+  const chats = await inBulk(
+    db,
+    db.selectFrom("chats").select(["id", "source", "project", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"]),
+  );
+  return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }
 
-export async function rollUps(db: Db, chats: readonly string[]): Promise<Map<string, Stretch[]>> {
-  const rows = await db.selectFrom("chats").select(["id", "stretches"]).where("id", "in", anyOf(chats)).execute();
-  return new Map(rows.map(({ id, stretches }) => [id, unpackStretches(stretches)]));
+export async function rollUps(db: Db, chats: readonly string[]): Promise<Map<string, RollUp>> {
+  const rows = await db.selectFrom("chats").select(["id", "roll_up"]).where("id", "in", anyOf(chats)).execute();
+  return new Map(rows.map(({ id, roll_up }) => [id, unpackRollUp(roll_up)]));
 }
 
 function turnsIn(db: Db, chats: readonly string[]): SelectQueryBuilder<Schema, "turns", object> {

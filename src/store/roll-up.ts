@@ -1,26 +1,37 @@
 import type { Stretch } from "../timing/stretches.js";
+import type { TurnRow } from "./schema.js";
 
-/** Little-endian: the start as a double, five 32-bit integers, and a byte. */
-const STRETCH_BYTES = 29;
+export type TurnTimes = Pick<TurnRow, "started_at_ms" | "ended_at_ms" | "finished">;
 
-export function packStretches(stretches: readonly Stretch[]): Buffer {
-  const bytes = Buffer.alloc(stretches.length * STRETCH_BYTES);
-  for (const [index, stretch] of stretches.entries()) {
-    let at = bytes.writeDoubleLE(stretch.startMs, index * STRETCH_BYTES);
-    at = bytes.writeInt32LE(stretch.endMs - stretch.startMs, at);
-    at = bytes.writeInt32LE(stretch.lastEventMs - stretch.startMs, at);
-    at = bytes.writeInt32LE(stretch.messages, at);
-    at = bytes.writeInt32LE(stretch.session, at);
-    at = bytes.writeInt32LE(stretch.part, at);
-    bytes.writeUInt8(Number(stretch.waiting), at);
+/** All that the common reports need of a chat. One value for each chat is far quicker to read than rows. */
+export type RollUp = { readonly stretches: Stretch[]; readonly turns: readonly TurnTimes[] };
+
+/**
+ * Little-endian: the number of stretches; for each its start as a double, five 32-bit integers and a byte; then
+ * for each turn its start and its end as doubles, and a byte.
+ */
+const [COUNT_BYTES, STRETCH_BYTES, TURN_BYTES] = [4, 29, 17];
+
+export function packRollUp({ stretches, turns }: RollUp): Buffer {
+  const bytes = Buffer.alloc(COUNT_BYTES + stretches.length * STRETCH_BYTES + turns.length * TURN_BYTES);
+  let at = bytes.writeUInt32LE(stretches.length);
+  for (const { startMs, endMs, lastEventMs, messages, session, part, waiting } of stretches) {
+    at = bytes.writeDoubleLE(startMs, at);
+    for (const value of [endMs - startMs, lastEventMs - startMs, messages, session, part])
+      at = bytes.writeInt32LE(value, at);
+    at = bytes.writeUInt8(Number(waiting), at);
+  }
+  for (const { started_at_ms, ended_at_ms, finished } of turns) {
+    at = bytes.writeUInt8(finished, bytes.writeDoubleLE(ended_at_ms, bytes.writeDoubleLE(started_at_ms, at)));
   }
   return bytes;
 }
 
-export function unpackStretches(bytes: Buffer): Stretch[] {
+export function unpackRollUp(bytes: Buffer): RollUp {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const stretches: Stretch[] = [];
-  for (let at = 0; at < bytes.length; at += STRETCH_BYTES) {
+  const turnsAt = COUNT_BYTES + view.getUint32(0, true) * STRETCH_BYTES;
+  const [stretches, turns]: [Stretch[], TurnTimes[]] = [[], []];
+  for (let at = COUNT_BYTES; at < turnsAt; at += STRETCH_BYTES) {
     const startMs = view.getFloat64(at, true);
     stretches.push({
       startMs,
@@ -32,5 +43,9 @@ export function unpackStretches(bytes: Buffer): Stretch[] {
       part: view.getInt32(at + 24, true),
     });
   }
-  return stretches;
+  for (let at = turnsAt; at < bytes.length; at += TURN_BYTES) {
+    const finished = view.getUint8(at + 16) === 1 ? 1 : 0;
+    turns.push({ started_at_ms: view.getFloat64(at, true), ended_at_ms: view.getFloat64(at + 8, true), finished });
+  }
+  return { stretches, turns };
 }

@@ -88,8 +88,8 @@ export type ChatRow = {
   cost_usd: number | null;
   /** JSON: how long each of its background subagents took to finish. */
   subagents_ms: string | null;
-  /** The roll-up under the default caps. See `roll-up.ts`. */
-  stretches: Buffer;
+  /** Under the default caps. See `roll-up.ts`. */
+  roll_up: Buffer;
 };
 
 export type TurnRow = {

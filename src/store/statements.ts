@@ -1,4 +1,5 @@
-import { type InsertObject, type RawBuilder, sql } from "kysely";
+import { type InsertObject, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { jsonArrayFrom } from "kysely/helpers/sqlite";
 import type { Db, Schema } from "./schema.js";
 
 /** Takes the write lock at once, so that a busy store means a wait and never a failed upgrade from reading. */
@@ -29,8 +30,17 @@ export function anyOf<T extends string | number>(values: Iterable<T>): RawBuilde
   return sql<T>`(select value from json_each(${JSON.stringify([...values])}))`;
 }
 
-/** Keeps a statement well under SQLite's limit of 32,766 parameters. */
-const ROWS_PER_STATEMENT = 500;
+/** A query's rows by way of JSON, which for thousands takes half the time of the driver's own objects. No blobs. */
+export async function inBulk<Table extends keyof Schema, Row>(
+  db: Db,
+  query: SelectQueryBuilder<Schema, Table, Row>,
+): Promise<Row[]> {
+  const { rows } = await db.selectNoFrom(jsonArrayFrom(query).$castTo<string>().as("rows")).executeTakeFirstOrThrow();
+  return JSON.parse(rows);
+}
+
+/** Few enough that there are few sizes of statement to prepare. */
+const ROWS_PER_STATEMENT = 32;
 
 export async function put<Table extends keyof Schema>(
   db: Db,

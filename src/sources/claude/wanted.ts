@@ -5,10 +5,11 @@ import { INTERRUPT } from "./speaker.js";
 /** Every field that this folder's readers look at in a transcript. */
 const wanting = (result: true | number): Wanted => ({
   ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
-  ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode planContent"),
+  ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode"),
   ...whole("toolDenialBeforeRun toolDenialKind toolUseId operation content summary aiTitle customTitle"),
   ...whole("startTime totalDuration totalCostUSD"),
   type: new Sieve("unless", ["progress", "file-history-snapshot"]),
+  planContent: 1,
   forkedFrom: whole("messageUuid"),
   origin: whole("kind"),
   permissionDecision: whole("source"),

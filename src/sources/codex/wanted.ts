@@ -8,8 +8,9 @@ const wanting = (output: true | number): Wanted => ({
   type: new Sieve("unless", ["compacted"]),
   payload: {
     type: new Sieve("unless", "token_count agent_message agent_reasoning exec_command_end patch_apply_end".split(" ")),
-    ...whole("id turn_id started_at error message thread_name role phase name call_id arguments"),
+    ...whole("id turn_id started_at error message thread_name phase name call_id arguments"),
     ...whole("model effort approval_policy"),
+    role: new Sieve("only", ["assistant"]),
     collaboration_mode: whole("mode"),
     content: whole("text"),
     item: { ...whole("type id exit_code process_id"), content: whole("text") },
