@@ -21,7 +21,7 @@ type Snapshot = {
   readonly state: string;
 };
 
-export const SNAPSHOT_NOTE = "forecaster";
+const SNAPSHOT_NOTE = "forecaster";
 
 /** The forecaster that has learned the turns which ended before `nowMs`. It goes on from a saved state if it can. */
 export async function forecasterAt(db: Db, nowMs: number): Promise<Forecaster> {

@@ -6,7 +6,7 @@ export type Phase = (typeof PHASES)[number];
 
 export type PhaseEntry = { readonly phase: Phase; readonly atMs: number };
 
-export const PHASE_OF: Readonly<Record<Activity, Phase | null>> = {
+const PHASE_OF: Readonly<Record<Activity, Phase | null>> = {
   read: "research",
   search: "research",
   plan: "planning",
