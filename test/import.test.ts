@@ -29,6 +29,14 @@ describe("import", () => {
     expect(nem.total().chats).toBe(2);
   });
 
+  test("remembers an empty folder, and says so", () => {
+    const nem = machine();
+    nem.write("logs/.keep", "");
+    expect(nem.text("import logs")).toBe(`Nothing new.\nnem reads ${nem.path("logs")} before every report.\n`);
+    nem.write("logs/a.jsonl", twoTurns("a").text);
+    expect(nem.total().chats).toBe(1);
+  });
+
   test("reads only what was appended, and waits for a half-written line", () => {
     const chat = twoTurns();
     const nem = machine(chat);

@@ -69,6 +69,11 @@ test("a time with no zone is in --tz, which is remembered and can be corrected",
   expect(home.total()).toMatchObject(SPAN);
 });
 
+test("a chat's short name is shown whole", () => {
+  const { home } = imported(csv().replaceAll("\nc,", "\nsupport-1,"));
+  expect(home.text("stats --by chat")).toContain("support-1");
+});
+
 test("a date that could be either way round names the flag, and nothing is guessed", () => {
   const { home, status, stderr } = imported(csv((clock) => `03/04/2026 ${clock}`));
   expect([status, stderr]).toEqual([

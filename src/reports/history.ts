@@ -33,10 +33,13 @@ export function isExcluded(repository: string | null, config: Config): boolean {
 }
 
 const SHORTEST_ID = 8;
+/** An id this short is a name that somebody chose, and reads better whole. */
+const LONGEST_WHOLE_ID = 14;
 
 /** Shortens a chat's id as far as it still names that chat alone. Codex ids begin with the time, and often agree. */
 export function idShortener(chats: readonly { readonly id: string }[]): (id: string) => string {
   return (id) => {
+    if (id.length <= LONGEST_WHOLE_ID) return id;
     let length = SHORTEST_ID;
     for (const other of chats) {
       while (other.id !== id && length < id.length && other.id.startsWith(id.slice(0, length))) length++;

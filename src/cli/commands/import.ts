@@ -4,7 +4,7 @@ import type { Argv } from "yargs";
 import { causeOf } from "../../errors.js";
 import { namedPlace } from "../../import/discover.js";
 import type { Imported } from "../../import/import.js";
-import { toJson } from "../../render/text.js";
+import { printable, toJson } from "../../render/text.js";
 import { rememberFolders } from "../../store/files.js";
 import { listChats } from "../../store/queries.js";
 import { count } from "../../timing/format.js";
@@ -45,9 +45,12 @@ export function register(program: Argv, context: Context): Argv {
         if (args.json) {
           const counts = { files, chats: chats.size, events, turns, skipped_lines: sum(skippedIn.values()) };
           context.print(toJson({ ...counts, unrecognised, problems }));
-        } else if (files === 0 && !process.exitCode && (await listChats(db)).length === 0) {
+        } else if (paths.length === 0 && files === 0 && (await listChats(db)).length === 0) {
           context.print(whereNemLooked(places));
-        } else if (files > 0 || !process.exitCode) context.print(summary(imported));
+        } else if (files > 0 || !process.exitCode) {
+          context.print(summary(imported));
+          for (const folder of folders) context.print(`nem reads ${printable(folder)} before every report.`);
+        }
       }),
   );
 }
