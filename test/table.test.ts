@@ -69,6 +69,30 @@ test("a time with no zone is in --tz, which is remembered and can be corrected",
   expect(home.total()).toMatchObject(SPAN);
 });
 
+test("a corrected table only adds, and says so, until --replace is given", () => {
+  const { home } = imported(csv().replace("10:12:00", "20:12:00"));
+  home.write("chat.txt", csv());
+  expect(home.run("import chat.txt").stderr).toMatch(/keeps 1 row .* --replace/);
+  expect(home.total().messages).toBe(5);
+  expect(home.run("import chat.txt --replace")).toMatchObject({ status: 0, stderr: "" });
+  expect(home.total()).toMatchObject(SPAN);
+});
+
+test("--replace keeps a chat that spans two tables whole, and the chats that neither has", () => {
+  const { home } = imported(`${csv()}other,user,${iso("09:00:00")}\n`);
+  const [header, ...lines] = csv().split("\n");
+  home.write("parts/1.csv", [header, ...lines.slice(0, 2)].join("\n"));
+  home.write("parts/2.csv", [header, ...lines.slice(2)].join("\n"));
+  home.text("import parts --replace");
+  expect(home.total()).toMatchObject({ chats: 2, messages: 5 });
+});
+
+test("a table that has only grown gets no warning", () => {
+  const { home } = imported(csv());
+  home.write("chat.txt", `${csv()}c,user,${iso("11:00:00")}\n`);
+  expect(home.run("import chat.txt")).toMatchObject({ status: 0, stderr: "" });
+});
+
 test("a chat's short name is shown whole", () => {
   const { home } = imported(csv().replaceAll("\nc,", "\nsupport-1,"));
   expect(home.text("stats --by chat")).toContain("support-1");
@@ -111,7 +135,7 @@ test.each([
 
 test("roles count exactly as given, and an unknown one is named", () => {
   const { home, stderr } = imported(csv().replace("assistant", "bob"));
-  expect(stderr).toContain('the role "bob"');
+  expect(stderr).toContain('the role "bob" (first on line 3)');
   expect(home.total()).toMatchObject({ active_s: 720, human_s: 0 });
 });
 

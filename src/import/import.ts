@@ -6,6 +6,7 @@ import type { Db } from "../store/schema.js";
 import { writing } from "../store/statements.js";
 import { sum } from "../timing/quantiles.js";
 import { admit } from "./admit.js";
+import { leftOverRows, replacing } from "./corrections.js";
 import { discover, type Place, type Problem } from "./discover.js";
 import { UNRECOGNISED } from "./forms.js";
 import { plan, type Request, veiled } from "./plan.js";
@@ -49,6 +50,8 @@ export async function importPlaces(db: Db, places: readonly Place[], options: Im
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
   const jobs = (await plan(db, files, config, request)).filter(({ bytes }) => bytes <= mostBytes);
   const told = new Map(jobs.map(({ path, known }) => [path, request?.files.has(path) ? null : known?.problem]));
+  const readBefore = new Set(jobs.flatMap(({ path, known }) => (known ? path : [])));
+  const replaced = new Set<string>();
   const totalBytes = sum(jobs.map(({ bytes }) => bytes));
   let doneBytes = 0;
   const unsaved: ReadResult[] = [];
@@ -56,7 +59,10 @@ export async function importPlaces(db: Db, places: readonly Place[], options: Im
     for (const read of results) {
       const result = read.file?.source === STORE_SOURCE ? await merged(db, read, config, imported) : read;
       if (result.problem !== told.get(result.path)) tell(imported, result);
-      unsaved.push(result);
+      const { path } = result;
+      const leftOver = readBefore.has(path) && !request?.replace ? await leftOverRows(db, result) : null;
+      tell(imported, { path, problem: leftOver, failed: false });
+      unsaved.push(request?.replace && !result.failed ? replacing(result, replaced) : result);
     }
     if (sum(unsaved.map(({ events }) => events)) >= EVENTS_PER_TRANSACTION)
       await save(db, unsaved.splice(0), config, imported);

@@ -12,17 +12,19 @@ export type Request = {
   /** Files named one by one. What was wrong with them is told again. */
   readonly files: ReadonlySet<string>;
   readonly hints: Hints;
+  /** A table's rows take the place of those held for its chats. */
+  readonly replace: boolean;
 };
 
 /** The files that have changed since they were read, or whose reader has. It takes the others out of `found`. */
 export async function plan(db: Db, found: Map<string, Found>, config: Config, request?: Request): Promise<ReadJob[]> {
   if (found.size === 0) return [];
-  const hasHints = Object.keys(request?.hints ?? {}).length > 0;
+  const rereadsTables = request?.replace || Object.keys(request?.hints ?? {}).length > 0;
   const changed: string[] = [];
   for (const { path, stamp, source, reader, problem } of await fileStamps(db, [...found.keys()])) {
     const file = found.get(path);
     if (!file) continue;
-    const isAsked = (hasHints && source === "table") || (problem !== null && request?.files.has(path));
+    const isAsked = (rereadsTables && source === "table") || (problem !== null && request?.files.has(path));
     if (stamp === file.stamp && reader === readerOf(source) && !isAsked) found.delete(path);
     else changed.push(path);
   }
@@ -33,7 +35,7 @@ export async function plan(db: Db, found: Map<string, Found>, config: Config, re
     const row = rows.get(path) ?? rows.get(veiledPath(path));
     const isVeiled = row !== undefined && row.path !== path;
     const isSameReader = row?.reader === (isVeiled ? veiledReader(config) : readerOf(row?.source ?? null));
-    if (isVeiled && isSameReader && !hasHints && row.stamp === stamp) return [];
+    if (isVeiled && isSameReader && !rereadsTables && row.stamp === stamp) return [];
     const known = row && (isSameReader ? row : { ...row, cursor: null });
     const readBytes = known?.cursor ? stampedSize(known) : 0;
     return [

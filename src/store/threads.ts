@@ -11,6 +11,8 @@ export type ThreadUpdate = ThreadRow & {
   readonly appended: boolean;
   /** The keys that an earlier, wrong reading of the same rows gave. */
   readonly retracted?: readonly number[];
+  /** The user has asked that what is held of the thread be dropped. */
+  readonly replaces?: boolean;
 };
 
 export function threadsOf(db: Db, chats: Iterable<string>): Promise<ThreadRow[]> {
@@ -29,9 +31,9 @@ export async function addThreads(db: Db, updates: readonly ThreadUpdate[]): Prom
     .execute();
   const held = new Map(stored.map((thread) => [idOf(thread), thread]));
   const changed = new Map<string, ThreadRow>();
-  for (const { appended, retracted, ...read } of updates) {
+  for (const { appended, retracted, replaces, ...read } of updates) {
     const before = held.get(idOf(read));
-    const after = before ? joined(before, read, appended, new Set(retracted)) : read;
+    const after = before && !replaces ? joined(before, read, appended, new Set(retracted)) : read;
     if (before && isSame(before, after)) continue;
     held.set(idOf(after), after);
     changed.set(idOf(after), after);

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Argv } from "yargs";
-import { causeOf } from "../../errors.js";
+import { causeOf, UsageError } from "../../errors.js";
 import { namedPlace } from "../../import/discover.js";
 import type { Imported } from "../../import/import.js";
 import { printable, toJson } from "../../render/text.js";
@@ -24,6 +24,7 @@ export function register(program: Argv, context: Context): Argv {
         .options({
           tz: { ...VALUE, describe: "The zone of a table's times that give none" },
           "date-order": { choices: ["day-first", "month-first"] as const, describe: "How a table means 03/04/2026" },
+          replace: { type: "boolean", describe: "A corrected table's rows replace those held for its chats" },
           ...JSON_OPTION,
         })
         .example("nem import", "Everything new in every agent's default place")
@@ -31,13 +32,15 @@ export function register(program: Argv, context: Context): Argv {
         .example("nem import server.db", "Merge another machine's store"),
     (args) =>
       withStore(context, async (db) => {
+        const replace = args.replace === true;
+        if (replace && !args.path?.length) throw new UsageError("--replace needs the table's path");
         const paths = (args.path ?? []).map((path) => resolve(context.cwd, path));
         const folders = paths.filter((path) => isFolder(path, context));
         const zone = args.tz && calendarOf(args.tz, context.config()).zone;
         const hints = { ...(zone && { zone }), ...(args.dateOrder && { dateOrder: args.dateOrder }) };
         await rememberFolders(db, folders, hints);
         const places = paths.length > 0 ? paths.map(namedPlace) : await allPlaces(db, context);
-        const imported = await sync(db, context, places, { files: new Set(paths), hints });
+        const imported = await sync(db, context, places, { files: new Set(paths), hints, replace });
         const { files, chats, events, turns, skippedIn, unrecognised, problems } = imported;
         // In a folder, one bad file stops nothing. A file that was asked for by name has to be read.
         if (paths.some((path) => imported.failed.has(path) && (files === 0 || !unrecognised.includes(path))))

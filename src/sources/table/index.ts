@@ -56,7 +56,7 @@ export const table: Source = {
           "Import it with --date-order day-first or --date-order month-first.",
       );
     }
-    const strangers = new Set<string>();
+    const strangers = new Map<string, string>();
     const repeats = new Map<number, number>();
     for (const [index, { where, chat, role, typed, project }] of rows.entries()) {
       const atMs = times[index];
@@ -66,7 +66,7 @@ export const table: Source = {
         continue;
       }
       const happening = ROLES.find(([pattern]) => pattern.test(role))?.[1];
-      if (!happening) strangers.add(shown(role));
+      if (!happening && !strangers.has(role)) strangers.set(role, `${shown(role)} (first on ${where})`);
       const key = keyOf(`${chat} ${happening?.kind} ${atMs}`);
       repeats.set(key, (repeats.get(key) ?? 0) + 1);
       const thread = file.thread(chat, TABLE_THREAD);
@@ -80,7 +80,7 @@ export const table: Source = {
     if (bad.length > 0) file.remarks.push(`skipped ${skipped}`);
     if (strangers.size > 0) {
       file.remarks.push(
-        `counted as neither user nor assistant: the role ${[...strangers].slice(0, MOST_NAMED).join(", ")}`,
+        `counted as neither user nor assistant: the role ${[...strangers.values()].slice(0, MOST_NAMED).join(", ")}`,
       );
     }
   },
