@@ -5,6 +5,27 @@ import { claude, machine } from "./machine.js";
 const WORKING = "eta write --file eta.json --state working --phase verification";
 const shown = (nem) => nem.text("eta --file eta.json show").trim();
 
+test.each([
+  ["notes.txt", "my notes"],
+  ["package.json", '{"name": "api", "version": "1.0.0"}'],
+  ["tsconfig.json", '{ // strict\n"compilerOptions": {} }'],
+  ["chat.jsonl", claude().turn(0, 5).text],
+])("%s is not overwritten with a record", (name, text) => {
+  const nem = machine();
+  nem.write(name, text);
+  const refused = nem.run(WORKING.replace("eta.json", name));
+  expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("not an ETA record") });
+  expect(readFileSync(nem.path(name), "utf8")).toBe(text);
+  expect(nem.csv("etas")).toEqual([]);
+});
+
+test.each(["", "{oops", '{"version": 1, "state": "wor'])("the damaged record '%s' is replaced", (text) => {
+  const nem = machine();
+  nem.write("eta.json", text);
+  nem.text(WORKING);
+  expect(shown(nem)).toContain("WORKING");
+});
+
 describe("a declared window", () => {
   test("counts down, expires and goes stale, and notices a changed clock", () => {
     const nem = machine().at("2026-03-20T12:00Z");

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { replaceFile } from "../atomic-file.js";
 import { causeOf, codeOf, Failure } from "../errors.js";
 import { amount, type Fields, fields, name, parseJson, time } from "../sources/fields.js";
@@ -40,7 +40,7 @@ export type EtaRecord = {
 };
 
 export const VERSION = 1;
-const LARGEST_RECORD_BYTES = 64 * 1024;
+export const LARGEST_RECORD_BYTES = 64 * 1024;
 
 export function recordsFolder(dataFolder: string): string {
   return join(dataFolder, "etas");
@@ -53,6 +53,11 @@ export function chatRecordPath(dataFolder: string, chat: string): string {
 
 export function folderRecordPath(dataFolder: string, cwd: string): string {
   return join(recordsFolder(dataFolder), `folder-${keyOf(cwd).toString(16)}.json`);
+}
+
+/** What to call a record that names no chat. The name that nem gives a folder's record would tell nobody anything. */
+export function recordLabel(path: string): string {
+  return /^folder-[\da-f]+\.json$/.test(basename(path)) ? "ETA record" : basename(path);
 }
 
 export function writeRecord(path: string, record: EtaRecord): void {

@@ -17,6 +17,7 @@ import type { Phase } from "../timing/phases.js";
 import type { State } from "../timing/standing.js";
 import { citeComparable } from "./comparable.js";
 import { forecastWindow } from "./forecast-window.js";
+import { refuseForeignFile } from "./foreign-file.js";
 import {
   chatRecordPath,
   type EtaRecord,
@@ -84,6 +85,7 @@ export async function writeEta(
   task: Task,
   request: EtaRequest,
 ): Promise<{ record: EtaRecord; caveat?: string }> {
+  if (task.file !== undefined) refuseForeignFile(task.file);
   const { state, phase } = request;
   const isBusy = state === "working" || state === "waiting";
   const found =

@@ -1,5 +1,5 @@
+import { recordLabel } from "../eta/record.js";
 import type { Board, BoardRow } from "../live/board.js";
-import { lastSegments } from "../reports/projects.js";
 import { formatTurn, formatWindow } from "../timing/format.js";
 import type { State } from "../timing/standing.js";
 import { roughly } from "./estimate.js";
@@ -43,7 +43,7 @@ export function renderBoard({ chats, stalls }: Board, view: View): string {
       { head: "Needs you in", cell: windowCell, shrinksTo: 16 },
       {
         head: "Title",
-        cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : lastSegments(file ?? "")),
+        cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
         shrinksTo: 6,
       },
     ],
