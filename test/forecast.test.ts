@@ -125,6 +125,27 @@ describe("estimate", () => {
     expect(nem.save(older).json("estimate")).toEqual(machine(older, ...newer).json("estimate"));
   });
 
+  test("with --source rests on that agent's turns alone", () => {
+    const nem = machine(...history(6));
+    const { finished_turns } = nem.json("stats --source codex").total;
+    expect(finished_turns).toBeLessThan(60);
+    expect(nem.json("estimate --source codex").sample).toBe(finished_turns);
+    expect(nem.text("estimate --source pi")).toContain("unknown. Your history has 0 finished turns in pi");
+  });
+
+  test("for a project cites that project's turns, however many came after them", () => {
+    const old = claude("old", { cwd: "/code/legacy", start: "2026-02-01T10:00:00Z" }).turn(0, 40);
+    const { basis, comparables } = machine(old, ...history(51)).json(["estimate", "legacy", "--prompt", "fix it"]);
+    expect(comparables).toMatchObject([{ chat: "old", duration_s: 40 }]);
+    expect(basis).toBe("511 finished turns of yours and the prompt");
+  });
+
+  test("of a turn that has gone silent says so", () => {
+    const nem = machine(...history(3), claude("now", { start: "2026-03-20T11:59:00Z" }).prompt(0).call(0, "Bash"));
+    expect(nem.json("estimate now").silent_s).toBeNull();
+    expect(nem.at("2026-03-20T12:59Z").text("estimate now")).toMatch(/written\s+nothing\s+for\s+1h,/);
+  });
+
   test("of a whole task is the quantiles of past chats' active time", () => {
     const nem = machine(...Array.from({ length: 21 }, (_, at) => claude(`chat-${at}`).turn(0, 60 * (at + 1))));
     expect(nem.json("estimate --unit chat")).toMatchObject({ p10_s: 180, p50_s: 660, p90_s: 1140, sample: 21 });

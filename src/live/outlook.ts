@@ -1,13 +1,11 @@
 import { forecastWindow } from "../eta/forecast-window.js";
 import type { Window } from "../eta/record.js";
 import type { Forecaster } from "../forecast/forecaster.js";
-import { momentOf } from "../reports/running.js";
+import { momentOf, signsOfLife } from "../reports/running.js";
 import { asOf, type Chat } from "../store/chat.js";
-import { MINUTE_MS } from "../timing/format.js";
 import { liveStandingOf } from "../timing/live-standing.js";
 import { type Phase, phaseChanges } from "../timing/phases.js";
 import type { Standing } from "../timing/standing.js";
-import { toolRuns } from "../timing/tool-time.js";
 import { type ClientStatus, withClientStatus } from "./session-files.js";
 
 /** Where one chat stands now, and when it will need its user. The board, the hook and the status line all show this. */
@@ -19,9 +17,6 @@ export type Outlook = Standing & {
 
 /** A turn is unusually long once it has passed this quantile of the forecast made at its start. */
 const UNUSUAL_LEVEL = 0.95;
-/** A model seldom writes for longer than the first without a record, and a command times out at the second. */
-const SILENT_AFTER_MS = 5 * MINUTE_MS;
-const SILENT_IN_TOOL_AFTER_MS = 10 * MINUTE_MS;
 
 /** Null for a chat that has ended. The forecaster is fetched only if a turn is running. */
 export async function outlookOf(
@@ -39,13 +34,7 @@ export async function outlookOf(
   const phase = state === "waiting" ? "external" : ((turn && phaseChanges(turn).at(-1)?.phase) ?? null);
   if (!running || state === "needs-input") return { ...standing, phase, window: undefined, unusual: null };
 
-  // A foreground subagent writes to its own file while its parent is silent.
-  const lastMs = [...chat.subagents.values()].reduce(
-    (latest, events) => Math.max(latest, events.at(-1)?.atMs ?? 0),
-    standing.evidenceMs,
-  );
-  const isInTool = state === "waiting" || toolRuns(running).some(({ endedAtMs }) => endedAtMs === null);
-  const isSilent = nowMs - lastMs > (isInTool ? SILENT_IN_TOOL_AFTER_MS : SILENT_AFTER_MS);
+  const { lastMs, isSilent } = signsOfLife(chat, standing, nowMs);
   const moment = momentOf(chat, { ...standing, evidenceMs: lastMs }, nowMs);
   const trained = moment && (await forecaster());
   const expectedMs = moment && trained?.forecast({ ...moment, elapsedMs: 0 })?.quantileMs(UNUSUAL_LEVEL);

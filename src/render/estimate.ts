@@ -28,11 +28,13 @@ export function roughly(seconds: number): string {
 }
 
 /** The whole answer in a sentence or two. */
-export function estimateSentence({ about, p10_s, p50_s, p90_s, elapsed_s, basis }: Estimate): string {
+export function estimateSentence({ about, p10_s, p50_s, p90_s, elapsed_s, silent_s, basis }: Estimate): string {
   const subject = `${SUBJECTS[about]}${elapsed_s > 0 ? `, ${format(elapsed_s * 1000)} in` : ""}`;
   if (p10_s === null || p50_s === null || p90_s === null) return `${subject}: unknown. Your ${basis}.`;
   const more = elapsed_s > 0 ? " more" : "";
-  return `${subject}: typically ${roughly(p50_s)}${more}; 80% window ${formatWindow(p10_s * 1000, p90_s * 1000)}.`;
+  const doubt =
+    silent_s === null ? "" : ` But it has written nothing for ${format(silent_s * 1000)}, and may have stopped.`;
+  return `${subject}: typically ${roughly(p50_s)}${more}; 80% window ${formatWindow(p10_s * 1000, p90_s * 1000)}.${doubt}`;
 }
 
 export function evidenceSentence({ basis, held }: Estimate): string {

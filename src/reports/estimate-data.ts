@@ -19,6 +19,8 @@ export type Estimate = {
   readonly p50_s: number | null;
   readonly p90_s: number | null;
   readonly elapsed_s: number;
+  /** How long the running turn has written nothing, where that is unusual. */
+  readonly silent_s: number | null;
   /** What it rests on, or why it is unknown, in words. */
   readonly basis: string;
   /** How many turns or chats it rests on, and how many more it needs. */
@@ -30,7 +32,7 @@ export type Estimate = {
   readonly comparables: readonly Comparable[];
 };
 
-const NOTHING = { elapsed_s: 0, needed: 0, held: null, chances: [], comparables: [] };
+const NOTHING = { elapsed_s: 0, silent_s: null, needed: 0, held: null, chances: [], comparables: [] };
 
 export function knownEstimate(
   about: Estimate["about"],

@@ -12,7 +12,7 @@ import { estimateChat } from "./estimate-chat.js";
 import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./estimate-data.js";
 import type { Project } from "./projects.js";
 import { prospectOf } from "./running.js";
-import type { Scope } from "./scope.js";
+import { chatsIn, idsOf, type Scope } from "./scope.js";
 import { EVERYTHING } from "./target.js";
 import { iso, seconds } from "./units.js";
 
@@ -47,25 +47,30 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const moment: Moment = { subject, elapsedMs, phase: question.phase };
   const about = running ? "running-turn" : prospect ? "next-turn" : "turn";
 
-  const isLimited = Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
+  const isLimited = scope.source !== undefined || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
   const endMs = Math.min(range.endMs, nowMs);
+  const everywhere = { ...scope, target: EVERYTHING };
   const forecaster = await (isLimited
-    ? forecasterOf(history.db, { ...range, endMs })
+    ? forecasterOf(history.db, { ...range, endMs }, idsOf(chatsIn(everywhere)))
     : forecasterAt(history.db, nowMs));
   const { turns } = forecaster.experience;
   const forecast = forecaster.forecast(moment);
-  if (!forecast) return unknownEstimate(about, turns, "finished turn");
-  const past = (await latestEpisodes(history.db, endMs, TURNS_TO_COMPARE)).filter(
+  const which = scope.source ? ` in ${scope.source}` : "";
+  if (!forecast) return unknownEstimate(about, turns, "finished turn", which);
+  const compared = idsOf(chatsIn(target.is === "projects" ? scope : everywhere));
+  const past = (await latestEpisodes(history.db, endMs, TURNS_TO_COMPARE, compared)).filter(
     (episode) => durationOf(episode) > elapsedMs && holds(range, episode.turn.endedAtMs),
   );
-  const seen = [
+  const evidence = [
+    `${count(turns, "finished turn")} of yours${which}`,
     subject.opening && "the prompt",
     subject.backdrop && "this chat so far",
     running && "the turn's tool calls",
-  ];
+  ].filter(Boolean);
   return {
     ...knownEstimate(about, forecast.window(), elapsedMs, turns),
-    basis: [`${count(turns, "finished turn")} of yours`, ...seen.filter(Boolean)].join(", "),
+    basis: [evidence.slice(0, -1).join(", "), evidence.at(-1)].filter(Boolean).join(" and "),
+    silent_s: running && prospect?.silentMs ? seconds(prospect.silentMs) : null,
     held: forecaster.held(elapsedMs),
     chances: CHANCES_WITHIN_MS.map((ms) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) })),
     comparables: comparablesOf(scope, bySimilarity(subject, past)),

@@ -2,12 +2,32 @@ import { episodeOf, episodesOf, type Subject } from "../forecast/episode.js";
 import type { Moment } from "../forecast/features.js";
 import { asOf, type Chat, loadChat } from "../store/chat.js";
 import type { Db } from "../store/schema.js";
-import { HOUR_MS } from "../timing/format.js";
+import { HOUR_MS, MINUTE_MS } from "../timing/format.js";
 import { liveStandingOf } from "../timing/live-standing.js";
 import type { Standing } from "../timing/standing.js";
+import { toolRuns } from "../timing/tool-time.js";
 
 /** A turn that has shown nothing for this long was left for dead. Two hours is the longest that a command may run. */
 export const ABANDONED_AFTER_MS = 2 * HOUR_MS;
+/** A model seldom writes for longer than the first without a record, and a command times out at the second. */
+const SILENT_AFTER_MS = 5 * MINUTE_MS;
+const SILENT_IN_TOOL_AFTER_MS = 10 * MINUTE_MS;
+
+/** When the running turn last showed anything, and whether that is unusually long ago. */
+export function signsOfLife(
+  chat: Chat,
+  { state, running, evidenceMs }: Standing,
+  nowMs: number,
+): { lastMs: number; isSilent: boolean } {
+  // A foreground subagent writes to its own file while its parent is silent.
+  const lastMs = [...chat.subagents.values()].reduce(
+    (latest, events) => Math.max(latest, events.at(-1)?.atMs ?? 0),
+    evidenceMs,
+  );
+  if (!running || state === "needs-input") return { lastMs, isSilent: false };
+  const isInTool = state === "waiting" || toolRuns(running).some(({ endedAtMs }) => endedAtMs === null);
+  return { lastMs, isSilent: nowMs - lastMs > (isInTool ? SILENT_IN_TOOL_AFTER_MS : SILENT_AFTER_MS) };
+}
 
 /** The running turn as the forecaster takes it, if there is one and it may still be alive. */
 export function momentOf(chat: Chat, { running, evidenceMs }: Standing, nowMs: number): Moment | null {
@@ -20,6 +40,8 @@ export function momentOf(chat: Chat, { running, evidenceMs }: Standing, nowMs: n
 export type Prospect = {
   /** The turn that is running now. */
   readonly running: Moment | null;
+  /** How long it has shown nothing, where that is unusual. */
+  readonly silentMs: number | null;
   /** What the chat's next turn would start from. */
   readonly next: Pick<Subject, "chat" | "source" | "project" | "backdrop">;
 };
@@ -29,8 +51,10 @@ export async function prospectOf(db: Db, id: string, nowMs: number): Promise<Pro
   if (!stored) return null;
   const chat = asOf(stored, nowMs);
   const standing = liveStandingOf(chat);
+  const signs = standing && signsOfLife(chat, standing, nowMs);
   return {
-    running: standing && momentOf(chat, standing, nowMs),
+    running: standing && signs && momentOf(chat, { ...standing, evidenceMs: signs.lastMs }, nowMs),
+    silentMs: signs?.isSilent ? nowMs - signs.lastMs : null,
     next: { chat: id, source: chat.source, project: chat.project, backdrop: episodesOf(chat).next },
   };
 }

@@ -3,15 +3,23 @@ import { inOrderOfEnding } from "../forecast/replay.js";
 import { isFinished } from "../timing/turns.js";
 import { loadChats } from "./chat.js";
 import type { Db } from "./schema.js";
+import { anyOf } from "./statements.js";
 
 export type Ending = { readonly chat: string; readonly ordinal: number; readonly ended_at_ms: number };
 
 /** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
-export function latestEndings(db: Db, fromMs: number, beforeMs: number, most: number): Promise<Ending[]> {
+export function latestEndings(
+  db: Db,
+  fromMs: number,
+  beforeMs: number,
+  most: number,
+  chats?: readonly string[],
+): Promise<Ending[]> {
   return db
     .selectFrom("turns")
     .select(["chat", "ordinal", "ended_at_ms"])
     .where((where) => where("finished", "=", where.lit(1)))
+    .$if(chats !== undefined, (query) => query.where("chat", "in", anyOf(chats ?? [])))
     .where("ended_at_ms", ">=", fromMs)
     .where("ended_at_ms", "<", beforeMs)
     .orderBy("ended_at_ms", "desc")
@@ -47,6 +55,11 @@ export async function episodesAt(db: Db, endings: readonly Ending[]): Promise<Ep
   return inOrderOfEnding(found);
 }
 
-export async function latestEpisodes(db: Db, beforeMs: number, most = Number.MAX_SAFE_INTEGER): Promise<Episode[]> {
-  return episodesAt(db, await latestEndings(db, 0, beforeMs, most));
+export async function latestEpisodes(
+  db: Db,
+  beforeMs: number,
+  most = Number.MAX_SAFE_INTEGER,
+  chats?: readonly string[],
+): Promise<Episode[]> {
+  return episodesAt(db, await latestEndings(db, 0, beforeMs, most, chats));
 }

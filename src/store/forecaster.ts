@@ -40,10 +40,14 @@ export async function forecasterAt(db: Db, nowMs: number): Promise<Forecaster> {
   return forecaster;
 }
 
-/** A forecaster that knows only the turns which ended in a range. */
-export async function forecasterOf(db: Db, { startMs, endMs }: Interval): Promise<Forecaster> {
+/** A forecaster that knows only the turns of these chats which ended in a range. */
+export async function forecasterOf(
+  db: Db,
+  { startMs, endMs }: Interval,
+  chats: readonly string[],
+): Promise<Forecaster> {
   const forecaster = new Forecaster(SHIPPED_MODEL);
-  for (const episode of await episodesAt(db, await latestEndings(db, startMs, endMs, MOST_TURNS)))
+  for (const episode of await episodesAt(db, await latestEndings(db, startMs, endMs, MOST_TURNS, chats)))
     forecaster.learn(episode);
   return forecaster;
 }
