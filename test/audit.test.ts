@@ -126,6 +126,13 @@ describe("settings", () => {
     expect([user, project, local].map(launches)).toEqual(["1:1", "1:2", "1:3"]);
   });
 
+  test("that outrank the fix are left to the user, who is told", () => {
+    const home = withFiles({ "code/app/a.sh": "claude -p a", "code/app/.claude/settings.local.json": settings("3") });
+    const output = home.text("audit code --fix --yes");
+    expect(output).toMatch(/outranks the fix\. Change it to 0 by\shand/);
+    expect(output).not.toContain("`nem audit --fix`");
+  });
+
   test("of the user do not reach a CI workflow", () => {
     const workflow = { "code/app/.github/workflows/a.yml": "steps:\n- run: claude -p a" };
     expect(launches({ ...workflow, ".claude/settings.json": settings("0") })).toBe("2:null");

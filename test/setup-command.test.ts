@@ -56,6 +56,16 @@ test.each([
   expect(snapshot(home)).toEqual(before);
 });
 
+test("a ceiling that looks like seconds or minutes needs its unit", () => {
+  const home = withAgents("{}");
+  expect(home.run("setup --yes --wait-ceiling 3600")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("unit"),
+  });
+  for (const hour of ["1h", "3600000"])
+    expect(home.text(`setup --dry-run --no-live --wait-ceiling ${hour}`)).toContain('"3600000"');
+});
+
 test("an existing status line still runs, and the old settings are backed up", () => {
   const settings = JSON.stringify({ statusLine: { type: "command", command: `echo "it's $((6 * 7))"` } });
   const home = withAgents(settings);

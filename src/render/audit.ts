@@ -5,20 +5,23 @@ import { count, formatTurn } from "../timing/format.js";
 import { paint, paragraphs, printable, remark, type Terminal, wrap } from "./text.js";
 
 export function renderAudit(audit: Audit, terminal: Terminal, cwd: string): string {
-  const { launchers, scripts, protected_scripts } = audit;
+  const { launchers, scripts } = audit;
   const short = (path: string): string => (relative(cwd, path).startsWith("..") ? path : relative(cwd, path));
   const rows = launchers.map((launcher) => {
     const verdict = launcher.protected ? paint(terminal, "green", "protected") : paint(terminal, "red", "at risk  ");
     const why = paint(terminal, "dim", printable(reason(launcher, short)));
     return `${verdict}  ${printable(short(launcher.path))}:${launcher.line}  ${why}`;
   });
+  const atRisk = launchers.filter((launcher) => !launcher.protected);
   const headline =
     scripts === 0 ? "No script launches headless Claude Code." : `${auditTotals(audit)} from the wait ceiling.`;
   return paragraphs(
     paint(terminal, "bold", wrap(headline, terminal.width)),
     rows.join("\n"),
-    protected_scripts < scripts &&
+    atRisk.some(({ overridden }) => !overridden) &&
       wrap("`nem audit --fix` sets the ceiling to 0 in each project's .claude/settings.json.", terminal.width),
+    atRisk.some(({ overridden }) => overridden) &&
+      wrap("A value in settings.local.json or --settings outranks the fix. Change it to 0 by hand.", terminal.width),
     remark(
       terminal,
       "This is a static reading: nothing was run, and what a caller puts in the environment is not seen.",

@@ -16,10 +16,14 @@ export function projectSettingsPath(root: string): string {
   return join(root, ".claude", "settings.json");
 }
 
+export function localSettingsPath(root: string): string {
+  return join(root, ".claude", "settings.local.json");
+}
+
 /** The settings that a run in a project reads, the strongest first. A CI runner has only those that are committed. */
 export function settingsPaths(root: string, environment: Environment | null): string[] {
   const shared = projectSettingsPath(root);
-  return environment ? [join(root, ".claude", "settings.local.json"), shared, userSettingsPath(environment)] : [shared];
+  return environment ? [localSettingsPath(root), shared, userSettingsPath(environment)] : [shared];
 }
 
 /** Claude Code ignores settings that it cannot parse. */

@@ -7,6 +7,7 @@ import { planSetup } from "../../live/setup/setup.js";
 import { wrap } from "../../render/text.js";
 import { claudeHome } from "../../sources/claude/index.js";
 import { codexHome } from "../../sources/codex/index.js";
+import { MINUTE_MS } from "../../timing/format.js";
 import { CONFIRM_OPTIONS, carryOut } from "../confirm.js";
 import type { Context } from "../context.js";
 import { durationOf, VALUE } from "../options.js";
@@ -50,7 +51,8 @@ export function register(program: Argv, context: Context): Argv {
   );
 }
 
-/** A bare number is milliseconds, as in the variable itself. */
+/** A bare number is milliseconds, as in the variable itself. A small one was hardly meant so, and needs a unit. */
 function ceilingOf(typed: string | undefined): number | undefined {
-  return typed !== undefined && /^\d{1,12}$/.test(typed) ? Number(typed) : durationOf("--wait-ceiling", typed);
+  const bareMs = /^\d{1,12}$/.test(typed ?? "") ? Number(typed) : 0;
+  return bareMs >= MINUTE_MS ? bareMs : durationOf("--wait-ceiling", typed);
 }

@@ -9,6 +9,7 @@ import {
   ceilingInJson,
   ceilingMsOf,
   ceilingSetIn,
+  localSettingsPath,
   projectSettingsPath,
   settingsPaths,
 } from "../settings.js";
@@ -23,6 +24,8 @@ export type Launcher = {
   readonly ceiling_ms: number | null;
   /** `script`, or the settings file that decides. Null where nothing does. */
   readonly set_by: string | null;
+  /** What sets it outranks the project's settings, so a fix there cannot change it. */
+  readonly overridden: boolean;
   /** The project's root. */
   readonly project: string;
 };
@@ -63,9 +66,19 @@ function launchersOf({ path, isWorkflow, launches }: Script, project: string, en
   const fromFiles = ceilingSetIn(settingsPaths(project, isWorkflow ? null : environment));
   const launchers = launches.map((launch): Launcher => {
     const own = { path: "script", value: launch.value };
-    const { path: setBy, value } = fromFlag(launch, [dirname(path), project]) ?? fromFiles ?? own;
+    const flagged = fromFlag(launch, [dirname(path), project]);
+    const { path: setBy, value } = flagged ?? fromFiles ?? own;
+    const overridden = flagged !== undefined || setBy === localSettingsPath(project);
     const ceiling_ms = ceilingMsOf(value);
-    return { path, line: launch.line, protected: ceiling_ms === 0, ceiling_ms, set_by: value ? setBy : null, project };
+    return {
+      path,
+      line: launch.line,
+      protected: ceiling_ms === 0,
+      ceiling_ms,
+      set_by: value ? setBy : null,
+      overridden,
+      project,
+    };
   });
   // A function that is called twice is one launcher, protected only if it is both times.
   launchers.sort((a, b) => Number(b.protected) - Number(a.protected));
