@@ -58,6 +58,20 @@ describe("stats", () => {
     expect(keyed(nem.json("stats --by tool"), "agent_s")).toEqual({ null: 6, Edit: 4, Bash: 20 });
   });
 
+  test("says which path it looked for, and when the config hides a project", () => {
+    const nem = machine(claude().turn(0, 10));
+    expect(nem.run("stats ./web").stderr).toContain(`matches "${nem.path("web")}"`);
+    nem.write("nem/config.json", '{"exclude": ["api"]}');
+    expect(nem.run("stats api").stderr).toContain('"exclude" hides "api"');
+    expect(nem.text("stats")).toContain('"exclude" hides every chat');
+  });
+
+  test("is explained by `nem help stats`", () => {
+    const nem = machine();
+    expect(nem.text("help stats")).toBe(nem.text("stats --help"));
+    expect(nem.text("help")).toBe(nem.text("--help"));
+  });
+
   test("takes a project, a path or the start of a chat's id, and names the nearest for a miss", () => {
     const nem = machine(claude("abc-1").turn(0, 10), claude("abd-2", { cwd: "/code/web" }).turn(0, 7));
     expect(["API", "/code/web/src", "abd", "/code"].map((target) => nem.total(target).active_s)).toEqual([

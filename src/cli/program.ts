@@ -30,12 +30,12 @@ const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
 const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
 
 /** These are about the whole program. Any other option with no command is meant for `stats`. */
-const GENERAL = new Set(["--help", "-h", "--version", "-v", "help", "completion", "--get-yargs-completions"]);
+const GENERAL = new Set(["--help", "-h", "--version", "-v", "completion", "--get-yargs-completions"]);
 
 export async function run(args: readonly string[], context: Context): Promise<void> {
   leaveQuietlyOnClosedPipe();
   try {
-    await parse(args, context);
+    await parse(args[0] === "help" ? [...args.slice(1), "--help"] : args, context);
   } catch (error) {
     const failure = error instanceof Failure ? error : explainStoreError(error, storePath(context.dataFolder));
     if (!failure) throw error;

@@ -11,6 +11,7 @@ import { isTargeted, labelOf, type Scope } from "../reports/scope.js";
 import { findTarget } from "../reports/target.js";
 import { AGENTS } from "../sources/index.js";
 import { IN_MEMORY, storePath } from "../store/open.js";
+import { listChats } from "../store/queries.js";
 import { Calendar, isTimeZone } from "../timing/calendar.js";
 import { ago } from "../timing/format.js";
 import { withDefaults } from "../timing/span.js";
@@ -99,11 +100,15 @@ export async function present(
 }
 
 export async function whyEmpty(context: Context, scope: Scope): Promise<string> {
-  if (scope.history.chats.length === 0) return whereNemLooked(await usualPlaces(scope.history.db, context));
+  const { history } = scope;
+  if (history.chats.length === 0) {
+    if ((await listChats(history.db)).length > 0) return 'The config\'s "exclude" hides every chat that nem holds.';
+    return whereNemLooked(await usualPlaces(history.db, context));
+  }
   const { range, calendar, nowMs } = scope;
   const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
   const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";
-  const chats = scope.history.chats.filter((chat) => isTargeted(scope, chat));
+  const chats = history.chats.filter((chat) => isTargeted(scope, chat));
   const lastMs = chats.reduce((latest, { last_ms }) => Math.max(latest, last_ms ?? 0), 0);
   const last = lastMs > 0 ? `\nThe last was on ${calendar.label(lastMs, "yyyy-MM-dd")}, ${ago(lastMs, nowMs)}.` : "";
   return `${printable(labelOf(scope))}: no timed activity${from}${to}.${last}`;

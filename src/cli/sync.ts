@@ -77,7 +77,7 @@ export async function sync(db: Db, context: Context, places: readonly Place[], r
 export function whereNemLooked(places: readonly Place[]): string {
   return [
     "No transcripts found. nem looked in:",
-    ...places.map(({ path }) => `  ${printable(path)}`),
+    ...new Set(places.map(({ path }) => `  ${printable(path)}`)),
     "",
     "If yours are elsewhere:  nem import FOLDER",
     "To see an example:       nem --demo",

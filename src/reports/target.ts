@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import leven from "leven";
 import { Failure } from "../errors.js";
 import { normalised, repositoryOf } from "../import/repository.js";
-import type { History, ListedChat } from "./history.js";
+import { type History, isExcluded, type ListedChat } from "./history.js";
 import { lastSegments, type Project } from "./projects.js";
 
 export type Target =
@@ -31,8 +31,10 @@ export function findTarget(history: History, typed: string | undefined, cwd: str
     if (matches[0]) return { is: "projects", label: matches[0].name, projects: matches };
   }
 
-  if (/[\\/]|^\.\.?$/.test(typed)) {
-    const atPath = projectsAt(history, /^[a-z]:[\\/]/i.test(typed) ? typed : resolve(cwd, typed));
+  const isPath = /[\\/]|^\.\.?$/.test(typed);
+  const meant = isPath && !/^[a-z]:[\\/]/i.test(typed) ? resolve(cwd, typed) : typed;
+  if (isPath) {
+    const atPath = projectsAt(history, meant);
     const label = atPath.length === 1 ? atPath[0]?.name : typed;
     if (atPath.length > 0) return { is: "projects", label: label ?? typed, projects: atPath };
   }
@@ -40,7 +42,8 @@ export function findTarget(history: History, typed: string | undefined, cwd: str
   const chats = history.chats.filter(({ id }) => id.toLowerCase().startsWith(lower));
   if (chats.length > 1) throw ambiguous(typed, chats.map(describeChat));
   if (chats[0]) return { is: "chat", chat: chats[0] };
-  throw new Failure(`no project or chat matches "${typed}". ${suggest(lower, projects, history.chats)}`);
+  if (isExcluded(meant, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
+  throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history.chats)}`);
 }
 
 /** The project that a folder lies in. */
