@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import { type Episode, episodesOf } from "../forecast/episode.js";
 import { inOrderOfEnding } from "../forecast/replay.js";
 import { isFinished } from "../timing/turns.js";
@@ -15,11 +16,12 @@ export function latestEndings(
   most: number,
   chats?: readonly string[],
 ): Promise<Ending[]> {
+  // The plus keeps SQLite on the index of endings, where it would else read and sort every turn of the chats.
   return db
     .selectFrom("turns")
     .select(["chat", "ordinal", "ended_at_ms"])
     .where((where) => where("finished", "=", where.lit(1)))
-    .$if(chats !== undefined, (query) => query.where("chat", "in", anyOf(chats ?? [])))
+    .$if(chats !== undefined, (query) => query.where(sql`+chat`, "in", anyOf(chats ?? [])))
     .where("ended_at_ms", ">=", fromMs)
     .where("ended_at_ms", "<", beforeMs)
     .orderBy("ended_at_ms", "desc")
