@@ -1,7 +1,7 @@
 import { forecastWindow } from "../eta/forecast-window.js";
 import type { Window } from "../eta/record.js";
 import type { Forecaster } from "../forecast/forecaster.js";
-import { momentOf, signsOfLife } from "../reports/running.js";
+import { progressOf } from "../reports/running.js";
 import { asOf, type Chat } from "../store/chat.js";
 import { liveStandingOf } from "../timing/live-standing.js";
 import { type Phase, phaseChanges } from "../timing/phases.js";
@@ -32,10 +32,10 @@ export async function outlookOf(
   const { state, running } = standing;
   const turn = running ?? chat.turns.at(-1);
   const phase = state === "waiting" ? "external" : ((turn && phaseChanges(turn).at(-1)?.phase) ?? null);
-  if (!running || state === "needs-input") return { ...standing, phase, window: undefined, unusual: null };
+  const progress = state === "needs-input" ? null : progressOf(chat, standing, nowMs);
+  if (!progress) return { ...standing, phase, window: undefined, unusual: null };
 
-  const { lastMs, isSilent } = signsOfLife(chat, standing, nowMs);
-  const moment = momentOf(chat, { ...standing, evidenceMs: lastMs }, nowMs);
+  const { moment, lastMs, isSilent } = progress;
   const trained = moment && (await forecaster());
   const expectedMs = moment && trained?.forecast({ ...moment, elapsedMs: 0 })?.quantileMs(UNUSUAL_LEVEL);
   return {

@@ -13,28 +13,31 @@ export const ABANDONED_AFTER_MS = 2 * HOUR_MS;
 const SILENT_AFTER_MS = 5 * MINUTE_MS;
 const SILENT_IN_TOOL_AFTER_MS = 10 * MINUTE_MS;
 
-/** When the running turn last showed anything, and whether that is unusually long ago. */
-export function signsOfLife(
-  chat: Chat,
-  { state, running, evidenceMs }: Standing,
-  nowMs: number,
-): { lastMs: number; isSilent: boolean } {
+export type Progress = {
+  /** The turn as the forecaster takes it, unless it was left for dead. */
+  readonly moment: Moment | null;
+  /** When it last showed anything. */
+  readonly lastMs: number;
+  /** Whether that is unusually long ago. */
+  readonly isSilent: boolean;
+};
+
+/** How the running turn is getting on, if there is one. */
+export function progressOf(chat: Chat, { state, running, evidenceMs }: Standing, nowMs: number): Progress | null {
+  if (!running) return null;
   // A foreground subagent writes to its own file while its parent is silent.
   const lastMs = [...chat.subagents.values()].reduce(
     (latest, events) => Math.max(latest, events.at(-1)?.atMs ?? 0),
     evidenceMs,
   );
-  if (!running || state === "needs-input") return { lastMs, isSilent: false };
+  const quietMs = nowMs - lastMs;
   const isInTool = state === "waiting" || toolRuns(running).some(({ endedAtMs }) => endedAtMs === null);
-  return { lastMs, isSilent: nowMs - lastMs > (isInTool ? SILENT_IN_TOOL_AFTER_MS : SILENT_AFTER_MS) };
-}
+  const isSilent = state !== "needs-input" && quietMs > (isInTool ? SILENT_IN_TOOL_AFTER_MS : SILENT_AFTER_MS);
+  if (quietMs >= ABANDONED_AFTER_MS) return { moment: null, lastMs, isSilent };
 
-/** The running turn as the forecaster takes it, if there is one and it may still be alive. */
-export function momentOf(chat: Chat, { running, evidenceMs }: Standing, nowMs: number): Moment | null {
-  if (!running || nowMs - evidenceMs >= ABANDONED_AFTER_MS) return null;
   const { episodes, next } = episodesOf(chat);
   const subject = episodes.find(({ turn }) => turn === running) ?? episodeOf(chat, running, next);
-  return { subject, elapsedMs: Math.max(0, nowMs - running.startedAtMs) };
+  return { moment: { subject, elapsedMs: Math.max(0, nowMs - running.startedAtMs) }, lastMs, isSilent };
 }
 
 export type Prospect = {
@@ -51,10 +54,10 @@ export async function prospectOf(db: Db, id: string, nowMs: number): Promise<Pro
   if (!stored) return null;
   const chat = asOf(stored, nowMs);
   const standing = liveStandingOf(chat);
-  const signs = standing && signsOfLife(chat, standing, nowMs);
+  const progress = standing && progressOf(chat, standing, nowMs);
   return {
-    running: standing && signs && momentOf(chat, { ...standing, evidenceMs: signs.lastMs }, nowMs),
-    silentMs: signs?.isSilent ? nowMs - signs.lastMs : null,
+    running: progress?.moment ?? null,
+    silentMs: progress?.isSilent ? nowMs - progress.lastMs : null,
     next: { chat: id, source: chat.source, project: chat.project, backdrop: episodesOf(chat).next },
   };
 }
