@@ -66,10 +66,10 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     subject.opening && "the prompt",
     subject.backdrop && "this chat so far",
     running && "the turn's tool calls",
-  ].filter(Boolean);
+  ].filter((part) => typeof part === "string");
   return {
     ...knownEstimate(about, forecast.window(), elapsedMs, turns),
-    basis: [evidence.slice(0, -1).join(", "), evidence.at(-1)].filter(Boolean).join(" and "),
+    basis: new Intl.ListFormat("en-GB").format(evidence),
     silent_s: running && prospect?.silentMs ? seconds(prospect.silentMs) : null,
     held: forecaster.held(elapsedMs),
     chances: CHANCES_WITHIN_MS.map((ms) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) })),

@@ -67,6 +67,6 @@ const LONGEST_COMMAND = 600;
 function commandOf(command: unknown): string {
   if (typeof command === "string") return command.slice(0, LONGEST_COMMAND);
   const words = list(command).map(text);
-  const whole = /^-l?c$/.test(words[1] ?? "") ? words.slice(2).join(" ") : words.join(" ");
-  return whole.slice(0, LONGEST_COMMAND);
+  const script = /^-l?c$/.test(words[1] ?? "") ? words.slice(2).join(" ") : words.join(" ");
+  return script.slice(0, LONGEST_COMMAND);
 }
