@@ -1,0 +1,67 @@
+/** What users stored with the release opens whole. */
+import { existsSync, readFileSync } from "node:fs";
+import { parse } from "csv-parse/sync";
+import { describe, expect, test } from "vitest";
+import { releasedHistory } from "../../fixtures/released/history.js";
+import { machine } from "../machine.js";
+import { released, releasedMachine } from "./released.js";
+
+const KINDS = ["turns", "phases", "chats", "events", "etas"];
+const releasedRows = (kind) => parse(released(`exports/${kind}.csv`), { columns: true });
+
+describe("the released store", () => {
+  test.each(KINDS)("gives the same %s with no transcript left", async (kind) => {
+    expect(await releasedMachine().csv(kind)).toMatchObject(releasedRows(kind));
+  });
+
+  test("keeps its stalls", async () => {
+    const { stalls } = await releasedMachine().json("stalls");
+    expect(stalls).toMatchObject(JSON.parse(released("exports/stalls.json")).stalls);
+  });
+
+  test("counts nothing twice beside its transcripts, and keeps what it forgot, its zones and its folders", async () => {
+    const nem = releasedMachine();
+    for (const [path, text] of Object.entries(releasedHistory())) nem.write(path, text);
+    await nem.text("import chats.csv");
+    expect(await nem.csv("turns")).toMatchObject(releasedRows("turns"));
+    expect((await nem.json("doctor")).folders).toMatchObject([{ path: nem.path("logs"), files: 1 }]);
+  });
+
+  test("merges whole from another machine, and is only read", async () => {
+    const [nem, { store }] = [machine(), releasedMachine()];
+    const bytes = readFileSync(store);
+    nem.write("nem/config.json", released("config.json"));
+    await nem.text(["import", store]);
+    for (const kind of KINDS) expect(await nem.csv(kind)).toMatchObject(releasedRows(kind));
+    expect(readFileSync(store).equals(bytes)).toBe(true);
+  });
+});
+
+test("the released ETA record is shown with what it cited", async () => {
+  const { window, written_at } = JSON.parse(released("eta.json"));
+  expect(await releasedMachine().json("eta show --file task/eta.json")).toMatchObject({
+    state: "working",
+    phase: "verification",
+    basis: "calibrated",
+    cited: window.cited,
+    written_at,
+  });
+});
+
+test("the released config sets the zone, the week, a cap and an alias", async () => {
+  const nem = releasedMachine();
+  expect((await nem.json("stats --by week")).groups.map(({ key }) => key)).toEqual(["2026-03-08"]);
+  expect((await nem.total("support")).active_s).toBe(36);
+  expect((await nem.total("api-chat")).human_s).toBe((await nem.total("api-chat --wait-cap 4m")).human_s);
+  expect(await nem.text("timeline support")).toContain("2026-03-09 06:00");
+});
+
+test("the released setup journal takes back all that setup did", async () => {
+  const nem = releasedMachine();
+  await nem.text("setup --undo --yes");
+  expect(readFileSync(nem.path(".claude/settings.json"), "utf8")).toBe(released("before-setup/settings.json"));
+  expect(readFileSync(nem.path(".codex/config.toml"), "utf8")).toBe(released("before-setup/config.toml"));
+  expect([".claude.json", ".codex/hooks.json", "nem/setup.json"].filter((path) => existsSync(nem.path(path)))).toEqual(
+    [],
+  );
+});
