@@ -5,9 +5,9 @@ import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import type { Transcript } from "../fixtures/builders/transcript.js";
 import { Random } from "../fixtures/random.js";
 import { addTurns, syntheticChat } from "../fixtures/synthetic.js";
-import { discover } from "../src/import/discover.js";
-import { DAY_MS } from "../src/timing/format.js";
-import { sum } from "../src/timing/quantiles.js";
+import { DAY_MS } from "../src/core/format.js";
+import { sum } from "../src/core/quantiles.js";
+import { discover } from "../src/platform/find-files.js";
 
 export const NEM = [process.execPath, resolve("dist/nem.cjs")];
 

@@ -10,11 +10,11 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
-import { outlookOf } from "../src/live/outlook.js";
-import { loadChat } from "../src/store/chat.js";
-import { forecasterAt } from "../src/store/forecaster.js";
+import { forecasterAt } from "../src/app/forecasting/forecaster.js";
+import { outlookOf } from "../src/app/live/chat-progress.js";
+import { ascending, quantile } from "../src/core/quantiles.js";
+import { loadChat } from "../src/store/load-chats.js";
 import { openDb, storePath } from "../src/store/open.js";
-import { ascending, quantile } from "../src/timing/quantiles.js";
 import { Home, NEM } from "./home.js";
 
 const options = { large: { type: "boolean" }, ccusage: { type: "string" } } as const;

@@ -20,13 +20,13 @@ const program: BuildOptions = {
   supported: { "dynamic-import": false },
 };
 
-await build({ ...program, entryPoints: { nem: "src/cli/launcher.ts" } });
+await build({ ...program, entryPoints: { nem: "src/ui/cli/launcher.ts" } });
 
 // Loading packages file by file would cost more than a whole report, so the program carries the small ones along.
 const { outputFiles } = await build({
   ...program,
   write: false,
-  entryPoints: { main: "src/cli/main.ts", live: "src/cli/live.ts", worker: "src/import/worker.ts" },
+  entryPoints: { main: "src/ui/cli/main.ts", live: "src/ui/cli/live.ts", worker: "src/app/ingest/worker.ts" },
   minify: true,
   external: ["*.node", "@modelcontextprotocol/sdk", "zod", "@observablehq/plot", "linkedom", "yaml", "unbash"],
   // better-sqlite3 would search a dozen folders for its binary. Its version is pinned, so that the two halves match.

@@ -9,13 +9,13 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
-import { DEFAULT_CONFIG } from "../src/config.js";
+import { DEFAULT_CONFIG } from "../src/app/config.js";
+import { importPlaces } from "../src/app/ingest/import-files.js";
 import { saveModel } from "../src/forecast/network.js";
 import { replay } from "../src/forecast/replay.js";
 import { Scorer } from "../src/forecast/scoring.js";
-import { importPlaces } from "../src/import/import.js";
 import { refreshDerived } from "../src/store/derive.js";
-import { latestEpisodes } from "../src/store/episodes.js";
+import { latestPastTurns } from "../src/store/finished-turns.js";
 import { IN_MEMORY, openDb } from "../src/store/open.js";
 import { fitModel, type Person } from "./training/fit-model.js";
 
@@ -31,7 +31,7 @@ for (const name of readdirSync(folder).sort()) {
   await importPlaces(db, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }], {
     config: DEFAULT_CONFIG,
   });
-  const person = await latestEpisodes(db, Infinity);
+  const person = await latestPastTurns(db, Infinity);
   if (person.length > 0) people.set(name, person);
   await db.destroy();
 }
@@ -46,12 +46,12 @@ function crossValidate(folds: number): void {
   for (let fold = 0; fold < folds; fold++) {
     const model = fitModel(bySize.filter((_, index) => index % folds !== fold).map(([, person]) => person));
     for (const [name, person] of bySize.filter((_, index) => index % folds === fold)) {
-      for (const trial of replay(person, model)) {
-        const moment = trial.elapsedMs > 0 ? "mid-turn" : "start";
+      for (const replayed of replay(person, model)) {
+        const moment = replayed.elapsedMs > 0 ? "mid-turn" : "start";
         const own = moment === "start" && person.length >= 300 ? [`start, person ${name}`] : [];
-        for (const group of [moment, `${moment}, ${trial.episode.source}`, ...own]) {
+        for (const group of [moment, `${moment}, ${replayed.pastTurn.source}`, ...own]) {
           scorers.set(group, scorers.get(group) ?? new Scorer());
-          scorers.get(group)?.add(trial);
+          scorers.get(group)?.add(replayed);
         }
       }
     }

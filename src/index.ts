@@ -1,6 +1,6 @@
-export { type Estimate, type EstimateOptions, estimate, openStore, type Store, spanForChats } from "./library.js";
-export { ago, format, line } from "./timing/format.js";
-export type { Phase } from "./timing/phases.js";
+export { type Estimate, type EstimateOptions, estimate, openStore, type Store, spanForChats } from "./app/library.js";
+export { ago, format, line } from "./core/format.js";
+export type { Phase } from "./core/phases.js";
 export {
   type Caps,
   compute,
@@ -10,4 +10,4 @@ export {
   type Span,
   WAIT_CAP_MS,
   WORK_CAP_MS,
-} from "./timing/span.js";
+} from "./core/span.js";

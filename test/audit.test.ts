@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { audit } from "../src/stalls/audit/index.js";
+import { audit } from "../src/audit/index.js";
 import { claude, machine } from "./machine.js";
 
 const NAME = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS";

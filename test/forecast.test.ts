@@ -4,14 +4,14 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Random } from "../fixtures/random.js";
 import { syntheticChat } from "../fixtures/synthetic.js";
+import { buildTurns, isFinished } from "../src/core/turns.js";
 import { Distribution } from "../src/forecast/distribution.js";
-import { episodesOf } from "../src/forecast/episode.js";
 import { featuresOf } from "../src/forecast/features.js";
 import { Forecaster } from "../src/forecast/forecaster.js";
+import { pastTurnsOf } from "../src/forecast/past-turn.js";
 import { replay } from "../src/forecast/replay.js";
 import { SHIPPED_MODEL } from "../src/forecast/shipped.js";
 import { estimate, openStore } from "../src/index.js";
-import { buildTurns, isFinished } from "../src/timing/turns.js";
 import { claude, machine } from "./machine.js";
 import { eventsOf } from "./reading.js";
 
@@ -32,20 +32,20 @@ function replayed(eventsByChat) {
     project: "/api",
     ...buildTurns(events),
   }));
-  const episodes = chats.flatMap((chat) => episodesOf(chat).episodes).filter(({ turn }) => isFinished(turn));
-  return [...replay(episodes, SHIPPED_MODEL)];
+  const pastTurns = chats.flatMap((chat) => pastTurnsOf(chat).pastTurns).filter(({ turn }) => isFinished(turn));
+  return [...replay(pastTurns, SHIPPED_MODEL)];
 }
 
 describe("a forecast", () => {
   test("is unchanged by anything that happens after its moment", () => {
     const events = history(6).map(eventsOf);
-    const trials = replayed(events);
+    const forecasts = replayed(events);
     fc.assert(
       fc.property(
-        fc.constantFrom(...trials),
+        fc.constantFrom(...forecasts),
         fc.integer({ min: 1, max: 900_000 }),
-        ({ episode, elapsedMs, forecast }, delayMs) => {
-          const atMs = episode.startedAtMs + elapsedMs;
+        ({ pastTurn, elapsedMs, forecast }, delayMs) => {
+          const atMs = pastTurn.startedAtMs + elapsedMs;
           const altered = (event) => ({
             ...event,
             atMs: event.atMs + delayMs,
@@ -57,7 +57,7 @@ describe("a forecast", () => {
             events.map((chat) => chat.map((event) => (event.atMs > atMs ? altered(event) : event))),
           );
           const same = again.find(
-            (trial) => trial.episode.startedAtMs === episode.startedAtMs && trial.elapsedMs === elapsedMs,
+            (replayed) => replayed.pastTurn.startedAtMs === pastTurn.startedAtMs && replayed.elapsedMs === elapsedMs,
           );
           expect(same.forecast.window()).toEqual(forecast.window());
         },
@@ -80,7 +80,7 @@ describe("a forecast", () => {
     const { first, hidden, outputs } = SHIPPED_MODEL.network;
     const { values } = featuresOf(
       { subject: { startedAtMs: 1 }, elapsedMs: 0 },
-      new Forecaster(SHIPPED_MODEL).experience,
+      new Forecaster(SHIPPED_MODEL).statistics,
       [],
     );
     expect(first.length).toBe((values.length + 1) * (hidden + outputs));

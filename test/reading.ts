@@ -1,6 +1,6 @@
-import { RecordFeed } from "../src/import/records.js";
-import { Reading } from "../src/sources/source.js";
-import { buildTurns } from "../src/timing/turns.js";
+import { buildTurns } from "../src/core/turns.js";
+import { Reading } from "../src/sources/reading/reading.js";
+import { RecordFeed } from "../src/sources/reading/record-feed.js";
 
 /** Reads records in memory, with no store. */
 export function threadsOf({ records, path = "transcript.jsonl" }) {
@@ -13,7 +13,7 @@ export function threadsOf({ records, path = "transcript.jsonl" }) {
 export const eventsOf = (transcript) =>
   threadsOf(transcript)
     .find(({ name }) => name === "")
-    .events.map(({ happening, ...stamp }) => ({ ...stamp, ...happening }));
+    .events.map(({ data, ...stamp }) => ({ ...stamp, ...data }));
 
 export const conversationOf = (transcript) => buildTurns(eventsOf(transcript));
 

@@ -2,27 +2,30 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../fixtures/random.js";
 import { syntheticChat } from "../fixtures/synthetic.js";
-import { skim } from "../src/import/skim.js";
+import { RecordFilter } from "../src/platform/projection.js";
+import { skim } from "../src/platform/skimmer.js";
 import { SOURCES } from "../src/sources/index.js";
-import { Reading, Sieve } from "../src/sources/source.js";
+import { Reading } from "../src/sources/reading/reading.js";
 import { claude, codex } from "./machine.js";
 import { threadsOf } from "./reading.js";
 
-const WANTED = {
+const PROJECTION = {
   timestamp: true,
   start: 3,
   message: { text: true, timestamp: true },
-  type: new Sieve("unless", ["noise"]),
+  type: new RecordFilter("unless", ["noise"]),
 };
-const skimmed = (line, wanted = WANTED) => skim(Buffer.from(line), 0, Buffer.byteLength(line), wanted);
+const skimmed = (line, projection = PROJECTION) => skim(Buffer.from(line), 0, Buffer.byteLength(line), projection);
 
 /** What skimming should give, worked out from the plain parser's value. */
-function picked(value, wanted) {
-  if (typeof wanted === "number") return typeof value === "string" ? [...value].slice(0, wanted).join("") : null;
-  if (wanted === true || wanted instanceof Sieve || typeof value !== "object" || value === null) return value;
-  if (Array.isArray(value)) return value.map((element) => picked(element, wanted));
+function picked(value, projection) {
+  if (typeof projection === "number")
+    return typeof value === "string" ? [...value].slice(0, projection).join("") : null;
+  if (projection === true || projection instanceof RecordFilter || typeof value !== "object" || value === null)
+    return value;
+  if (Array.isArray(value)) return value.map((element) => picked(element, projection));
   return Object.fromEntries(
-    Object.keys(wanted).flatMap((key) => (key in value ? [[key, picked(value[key], wanted[key])]] : [])),
+    Object.keys(projection).flatMap((key) => (key in value ? [[key, picked(value[key], projection[key])]] : [])),
   );
 }
 
@@ -44,11 +47,11 @@ const { record } = fc.letrec((tie) => ({
   record: fc.dictionary(keys, tie("value"), { maxKeys: 6, noNullPrototype: true }),
 }));
 
-test("skimming gives what the plain parser gives, of the wanted fields", () => {
+test("skimming gives what the plain parser gives, of the projected fields", () => {
   fc.assert(
     fc.property(record, fc.boolean(), (value, isSpaced) => {
       const line = isSpaced ? JSON.stringify(value, null, "\t").replaceAll("\n", " ") : JSON.stringify(value);
-      expect(skimmed(line)).toEqual(picked(value, WANTED));
+      expect(skimmed(line)).toEqual(picked(value, PROJECTION));
     }),
     { numRuns: 3000 },
   );
@@ -64,7 +67,7 @@ test("a line that is cut short is never taken for a record", () => {
   );
 });
 
-test("a sieve goes by the record's own field, and not by one of that name inside it", () => {
+test("a filter goes by the record's own field, and not by one of that name inside it", () => {
   expect(skimmed('{"type":"noise","timestamp":1}')).toBeNull();
   expect(skimmed('{"data":{"type":"noise"},"type":"user"}')).toEqual({ type: "user" });
 });

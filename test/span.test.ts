@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { Calendar } from "../src/core/calendar.js";
+import { formatWindow, parseDuration } from "../src/core/format.js";
+import { intervalsOf } from "../src/core/intervals.js";
+import { sum } from "../src/core/quantiles.js";
+import { DEFAULT_CAPS, inTimeOrder } from "../src/core/span.js";
+import { ALL_TIME } from "../src/core/time-range.js";
+import { TotalsAccumulator } from "../src/core/totals.js";
 import { ago, compute, format, line, merge } from "../src/index.js";
-import { Calendar } from "../src/timing/calendar.js";
-import { formatWindow, parseDuration } from "../src/timing/format.js";
-import { sum } from "../src/timing/quantiles.js";
-import { DEFAULT_CAPS, inTimeOrder } from "../src/timing/span.js";
-import { ALL_TIME, stretchesOf } from "../src/timing/stretches.js";
-import { Tally } from "../src/timing/tally.js";
 
 const MINUTE = 60_000;
 // The night before clocks go forward in Europe.
@@ -45,11 +46,11 @@ const role = fc.constantFrom("user", "assistant", "tool");
 const chat = fc.array(fc.record({ role, atMs: fc.integer({ min: START, max: START + 1800 * MINUTE }) }), {
   maxLength: 60,
 });
-const stretches = (events) => stretchesOf(inTimeOrder(events.map((event) => ({ ...event, part: 0 }))), DEFAULT_CAPS);
+const intervals = (events) => intervalsOf(inTimeOrder(events.map((event) => ({ ...event, part: 0 }))), DEFAULT_CAPS);
 function totals(chats, within = ALL_TIME) {
-  const tally = new Tally();
-  for (const events of chats) for (const stretch of stretches(events)) tally.add(events, stretch, within);
-  return tally.totals();
+  const totals = new TotalsAccumulator();
+  for (const events of chats) for (const interval of intervals(events)) totals.add(events, interval, within);
+  return totals.totals();
 }
 
 describe("for any events", () => {

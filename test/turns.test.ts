@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { blockedMs } from "../src/core/calls.js";
+import { phaseChanges } from "../src/core/phases.js";
 import { purposeOf } from "../src/sources/shell.js";
-import { phaseChanges } from "../src/timing/phases.js";
-import { blockedMs } from "../src/timing/tool-time.js";
 import { claude, codex } from "./machine.js";
 import { conversationOf, turnsOf } from "./reading.js";
 

@@ -1,18 +1,18 @@
 import { Random } from "../../fixtures/random.js";
-import { durationOf, type Episode, logSeconds } from "../../src/forecast/episode.js";
-import { Experience } from "../../src/forecast/experience.js";
-import { featuresOf, type Moment } from "../../src/forecast/features.js";
+import { phaseChanges } from "../../src/core/phases.js";
+import { sum } from "../../src/core/quantiles.js";
+import { type ForecastInput, featuresOf } from "../../src/forecast/features.js";
 import { checkpointsOf } from "../../src/forecast/forecaster.js";
 import type { Model } from "../../src/forecast/network.js";
+import { durationOf, logSeconds, type PastTurn } from "../../src/forecast/past-turn.js";
 import { walk } from "../../src/forecast/replay.js";
+import { TurnStatistics } from "../../src/forecast/statistics.js";
 import { Regression } from "../../src/forecast/tables.js";
 import { wordTerms } from "../../src/forecast/terms.js";
-import { phaseChanges } from "../../src/timing/phases.js";
-import { sum } from "../../src/timing/quantiles.js";
 import { type Example, fitEnsemble } from "./fit-network.js";
 
 /** One person's finished turns. */
-export type Person = readonly Episode[];
+export type Person = readonly PastTurn[];
 
 const SEED = 1;
 const MEMBERS = 5;
@@ -35,12 +35,16 @@ function weightOf(person: Person): number {
 /** What each word adds to a turn's log duration, over its author's mean. */
 function fitWords(people: readonly Person[], random: Random): Float32Array {
   const rows = people.flatMap((person) => {
-    const mean = sum(person.map((episode) => logSeconds(durationOf(episode)))) / person.length;
-    return person.map((episode) => ({ episode, excess: logSeconds(durationOf(episode)) - mean, order: random.next() }));
+    const mean = sum(person.map((pastTurn) => logSeconds(durationOf(pastTurn)))) / person.length;
+    return person.map((pastTurn) => ({
+      pastTurn,
+      excess: logSeconds(durationOf(pastTurn)) - mean,
+      order: random.next(),
+    }));
   });
   const regression = new Regression();
-  for (const { episode, excess } of rows.sort((a, b) => a.order - b.order))
-    regression.learn(wordTerms(episode), excess);
+  for (const { pastTurn, excess } of rows.sort((a, b) => a.order - b.order))
+    regression.learn(wordTerms(pastTurn), excess);
   return regression.weights;
 }
 
@@ -48,38 +52,38 @@ function fitWords(people: readonly Person[], random: Random): Float32Array {
 const BLINDED_SHARE = 0.15;
 
 function examplesOf(person: Person, words: Float32Array, random: Random): Example[] {
-  const experience = new Experience(new Float32Array(Experience.SIZE));
+  const statistics = new TurnStatistics(new Float32Array(TurnStatistics.SIZE));
   // Live forecasts come at any moment, so random ones are added to the checkpoints.
-  const elapsedTimesOf = (episode: Episode): number[] => {
+  const elapsedTimesOf = (pastTurn: PastTurn): number[] => {
     const anyTime = Array.from({ length: 6 }, () => Math.round(random.around(90_000, 1.5)) + 1);
-    return [0, 0, ...checkpointsOf(episode), ...anyTime.filter((elapsedMs) => elapsedMs < durationOf(episode))];
+    return [0, 0, ...checkpointsOf(pastTurn), ...anyTime.filter((elapsedMs) => elapsedMs < durationOf(pastTurn))];
   };
   const examples: Example[] = [];
-  for (const { episode, elapsedMs } of walk(person, elapsedTimesOf, (ended) => experience.learn(ended))) {
-    if (experience.turns < 5) continue;
+  for (const { pastTurn, elapsedMs } of walk(person, elapsedTimesOf, (ended) => statistics.learn(ended))) {
+    if (statistics.turns < 5) continue;
     const moment =
-      random.next() < BLINDED_SHARE ? blinded(episode, elapsedMs, random) : { subject: episode, elapsedMs };
-    const { anchor, values } = featuresOf(moment, experience, words);
+      random.next() < BLINDED_SHARE ? blinded(pastTurn, elapsedMs, random) : { context: pastTurn, elapsedMs };
+    const { anchor, values } = featuresOf(moment, statistics, words);
     examples.push({
       inputs: values,
-      target: logSeconds(durationOf(episode) - elapsedMs) - anchor,
+      target: logSeconds(durationOf(pastTurn) - elapsedMs) - anchor,
       weight: weightOf(person),
     });
   }
   return examples;
 }
 
-function blinded(episode: Episode, elapsedMs: number, random: Random): Moment {
+function blinded(pastTurn: PastTurn, elapsedMs: number, random: Random): ForecastInput {
   const maybe = <T>(known: T): T | undefined => (random.next() < 0.4 ? known : undefined);
-  const { startedAtMs, project, source, opening, backdrop, turn } = episode;
+  const { startedAtMs, project, source, opening, chatSoFar, turn } = pastTurn;
   const phase = phaseChanges(turn).findLast(({ atMs }) => atMs < startedAtMs + elapsedMs)?.phase;
   return {
-    subject: {
+    context: {
       startedAtMs,
       project: maybe(project),
       source: maybe(source),
       opening: maybe(opening),
-      backdrop: maybe(backdrop),
+      chatSoFar: maybe(chatSoFar),
     },
     elapsedMs,
     phase: maybe(phase),

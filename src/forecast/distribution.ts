@@ -1,4 +1,4 @@
-import type { Quantiles } from "../timing/quantiles.js";
+import type { Quantiles } from "../core/quantiles.js";
 
 /** The levels at which the network predicts. Between and beyond them, log time is linear in log odds. */
 export const LEVELS = [0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975] as const;

@@ -1,17 +1,17 @@
 /** The numbers that the network sees, each scaled to about ±1. Any change here needs `npm run train`. */
 
-import type { Activity, ChatEvent } from "../timing/events.js";
-import { PHASES, type Phase, phaseChanges } from "../timing/phases.js";
-import { sum } from "../timing/quantiles.js";
-import { toolRuns } from "../timing/tool-time.js";
-import type { Turn } from "../timing/turns.js";
-import { logSeconds, NEW_CHAT, openTodos, type Subject } from "./episode.js";
-import type { Experience } from "./experience.js";
+import { timedCalls } from "../core/calls.js";
+import type { Activity, ChatEvent } from "../core/events.js";
+import { PHASES, type Phase, phaseChanges } from "../core/phases.js";
+import { sum } from "../core/quantiles.js";
+import type { Turn } from "../core/turns.js";
+import { logSeconds, NEW_CHAT, openTodos, type TurnContext } from "./past-turn.js";
+import type { TurnStatistics } from "./statistics.js";
 import { dot } from "./tables.js";
 import { allTerms, callBucket, settingBuckets, wordTerms } from "./terms.js";
 
 /** A turn, some time after its start. `phase` is for a turn whose events cannot be seen. */
-export type Moment = { readonly subject: Subject; readonly elapsedMs: number; readonly phase?: Phase };
+export type ForecastInput = { readonly context: TurnContext; readonly elapsedMs: number; readonly phase?: Phase };
 
 export type Features = {
   /** The median log seconds left in the person's recent turns that ran this long. The network corrects it. */
@@ -22,12 +22,16 @@ export type Features = {
 type Value = number | boolean | undefined;
 
 /** `sharedWords` holds what each word bucket adds to log duration, across people. */
-export function featuresOf(moment: Moment, experience: Experience, sharedWords: ArrayLike<number>): Features {
-  const { subject, elapsedMs } = moment;
-  const { share, logs } = experience.survivors(elapsedMs);
+export function featuresOf(
+  moment: ForecastInput,
+  statistics: TurnStatistics,
+  sharedWords: ArrayLike<number>,
+): Features {
+  const { context, elapsedMs } = moment;
+  const { share, logs } = statistics.survivors(elapsedMs);
   const [low = 0, anchor = 0, high = 0] = logs;
-  const usual = experience.mean();
-  const turn = subject.turn && elapsedMs > 0 ? shownBy(subject.turn, subject.startedAtMs + elapsedMs) : undefined;
+  const usual = statistics.mean();
+  const turn = context.turn && elapsedMs > 0 ? shownBy(context.turn, context.startedAtMs + elapsedMs) : undefined;
   const phase = turn ? phaseChanges(turn).at(-1)?.phase : moment.phase;
   const values: Value[] = [
     elapsedMs === 0,
@@ -38,16 +42,16 @@ export function featuresOf(moment: Moment, experience: Experience, sharedWords: 
     high - anchor - 1.7,
     anchor - 4.7,
     usual - 4.3,
-    2 * (experience.mean(1) - usual),
-    experience.mean(2) - usual,
-    20 / (20 + experience.turns),
-    subject.source === "codex",
-    ...settingBuckets(subject).map((bucket) => bucket !== undefined && 2 * experience.settings.mean(bucket, 0, 5)),
-    ...ofOpening(subject, experience, sharedWords),
-    ...ofBackdrop(subject, usual),
+    2 * (statistics.mean(1) - usual),
+    statistics.mean(2) - usual,
+    20 / (20 + statistics.turns),
+    context.source === "codex",
+    ...settingBuckets(context).map((bucket) => bucket !== undefined && 2 * statistics.settings.mean(bucket, 0, 5)),
+    ...ofOpening(context, statistics, sharedWords),
+    ...ofChatSoFar(context, usual),
     elapsedMs > 0 && !turn,
     ...PHASES.map((one) => one === phase),
-    ...ofProgress(turn, subject, subject.startedAtMs + elapsedMs, experience),
+    ...ofProgress(turn, context, context.startedAtMs + elapsedMs, statistics),
   ];
   return { anchor, values: values.map((value) => Number(value ?? 0)) };
 }
@@ -60,13 +64,13 @@ function size(amount: number): number {
   return Math.log1p(amount) / 2;
 }
 
-function ofOpening(subject: Subject, experience: Experience, sharedWords: ArrayLike<number>): Value[] {
-  const { opening, backdrop } = subject;
+function ofOpening(context: TurnContext, statistics: TurnStatistics, sharedWords: ArrayLike<number>): Value[] {
+  const { opening, chatSoFar } = context;
   const traits = opening?.traits;
   const lead = traits?.lead;
-  const terms = wordTerms(subject);
-  const mode = opening?.mode ?? backdrop?.mode;
-  const effort = opening?.effort ?? backdrop?.effort;
+  const terms = wordTerms(context);
+  const mode = opening?.mode ?? chatSoFar?.mode;
+  const effort = opening?.effort ?? chatSoFar?.effort;
   return [
     !opening,
     traits && Math.log1p(traits.chars) / 1.5 - 2.8,
@@ -81,20 +85,20 @@ function ofOpening(subject: Subject, experience: Experience, sharedWords: ArrayL
     mode === "bypassPermissions" || mode === "auto" || mode === "never",
     mode === "default",
     effort === "xhigh" || effort === "max",
-    1.5 * experience.words.predict(terms),
-    1.5 * experience.words.predict(allTerms(subject)),
+    1.5 * statistics.words.predict(terms),
+    1.5 * statistics.words.predict(allTerms(context)),
     2 * dot(sharedWords, terms),
-    lead !== undefined && 1.5 * experience.leads.mean(lead, 0, 1),
-    lead !== undefined && size(experience.leads.weight(lead)),
+    lead !== undefined && 1.5 * statistics.leads.mean(lead, 0, 1),
+    lead !== undefined && size(statistics.leads.weight(lead)),
   ];
 }
 
-function ofBackdrop({ backdrop, startedAtMs }: Subject, usual: number): Value[] {
-  const before = backdrop ?? NEW_CHAT;
+function ofChatSoFar({ chatSoFar, startedAtMs }: TurnContext, usual: number): Value[] {
+  const before = chatSoFar ?? NEW_CHAT;
   const { turns, lastReply, lastEndedAtMs } = before;
   return [
-    !backdrop,
-    backdrop && turns === 0,
+    !chatSoFar,
+    chatSoFar && turns === 0,
     size(turns),
     size(before.calls) / 2,
     turns > 0 && (before.lastLog - usual) / 1.5,
@@ -125,17 +129,17 @@ const ACTIVITIES: readonly (readonly Activity[])[] = [
   ["other"],
 ];
 
-function ofProgress(turn: Turn | undefined, subject: Subject, atMs: number, experience: Experience): Value[] {
+function ofProgress(turn: Turn | undefined, context: TurnContext, atMs: number, statistics: TurnStatistics): Value[] {
   const events = turn?.events ?? [];
-  const runs = turn ? toolRuns(turn) : [];
+  const runs = turn ? timedCalls(turn) : [];
   const calls = runs.map(({ call }) => call);
   const flying = runs.filter(({ endedAtMs }) => endedAtMs === null).map(({ call }) => call);
   const [last, slowest] = [calls.at(-1), flying.at(-1)];
   const latest = events.findLast(({ kind }) => kind === "reply" || kind === "call" || kind === "result");
-  const sinceLog = (event: ChatEvent | undefined): number => logSeconds(atMs - (event?.atMs ?? subject.startedAtMs));
+  const sinceLog = (event: ChatEvent | undefined): number => logSeconds(atMs - (event?.atMs ?? context.startedAtMs));
   const amountOf = (isOne: (event: ChatEvent) => unknown): number => events.filter(isOne).length;
-  const leftAfter = calls.map((call) => experience.leftAfterCall.mean(callBucket(call)));
-  const todos = calls.reduce(openTodos, subject.backdrop?.todos ?? 0);
+  const leftAfter = calls.map((call) => statistics.leftAfterCall.mean(callBucket(call)));
+  const todos = calls.reduce(openTodos, context.chatSoFar?.todos ?? 0);
   const usesTodos = calls.some((call) => call.todos !== undefined || call.todoChange);
   const toolMs = sum(runs.map(({ call, endedAtMs }) => (endedAtMs ?? atMs) - call.atMs));
   const subagents = amountOf((event) => event.kind === "task-started" && event.task === "subagent");
@@ -155,16 +159,16 @@ function ofProgress(turn: Turn | undefined, subject: Subject, atMs: number, expe
     size(amountOf((event) => event.kind === "reply" && event.more === "thought")),
     slowest !== undefined,
     size(flying.length),
-    slowest && experience.callLength(callBucket(slowest)) / 2,
-    slowest && (experience.callLength(callBucket(slowest)) - sinceLog(slowest)) / 2,
+    slowest && statistics.callLength(callBucket(slowest)) / 2,
+    slowest && (statistics.callLength(callBucket(slowest)) - sinceLog(slowest)) / 2,
     slowest?.sleepS && logSeconds(slowest.atMs + slowest.sleepS * 1000 - atMs) / 3,
     2 * (leftAfter.at(-1) ?? 0),
     (2 * sum(leftAfter.slice(-5))) / (leftAfter.slice(-5).length + 1),
-    last && size(experience.leftAfterCall.weight(callBucket(last))),
+    last && size(statistics.leftAfterCall.weight(callBucket(last))),
     usesTodos && size(todos),
     usesTodos && todos === 0,
     size(Math.max(0, subagents - amountOf(({ kind }) => kind === "task-ended"))),
     amountOf((event) => event.kind === "task-started" && event.task !== "subagent") > 0,
-    turn && Math.min(1, toolMs / (atMs - subject.startedAtMs)),
+    turn && Math.min(1, toolMs / (atMs - context.startedAtMs)),
   ];
 }

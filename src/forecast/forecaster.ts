@@ -1,8 +1,8 @@
 import { Distribution, LEVELS } from "./distribution.js";
-import { durationOf, type Episode, logSeconds } from "./episode.js";
-import { Experience } from "./experience.js";
-import { featuresOf, type Moment } from "./features.js";
+import { type ForecastInput, featuresOf } from "./features.js";
 import { type Model, outputsOf } from "./network.js";
+import { durationOf, logSeconds, type PastTurn } from "./past-turn.js";
+import { TurnStatistics } from "./statistics.js";
 
 /** With fewer, P10 and P90 rest on a turn or two each, and the answer is unknown. */
 export const FEWEST_TURNS = 20;
@@ -10,8 +10,8 @@ export const FEWEST_TURNS = 20;
 /** The moments of a turn at which forecasts are scored. */
 const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
 
-export function checkpointsOf(episode: Episode): number[] {
-  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < durationOf(episode));
+export function checkpointsOf(pastTurn: PastTurn): number[] {
+  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < durationOf(pastTurn));
 }
 
 /**
@@ -26,20 +26,20 @@ const [MADE, HELD] = [LEVELS.length, LEVELS.length + 1];
 
 /** The one forecaster: replay, `estimate` and the live commands all learn and predict through it. */
 export class Forecaster {
-  static readonly SIZE = 2 * RECORD_SIZE + Experience.SIZE;
-  readonly experience: Experience;
+  static readonly SIZE = 2 * RECORD_SIZE + TurnStatistics.SIZE;
+  readonly statistics: TurnStatistics;
 
   /** `state` is all that it has learned. */
   constructor(
     private readonly model: Model,
     readonly state: Float32Array = new Float32Array(Forecaster.SIZE),
   ) {
-    this.experience = new Experience(state.subarray(2 * RECORD_SIZE));
+    this.statistics = new TurnStatistics(state.subarray(2 * RECORD_SIZE));
   }
 
   /** Null until it has learned `FEWEST_TURNS`. */
-  forecast(moment: Moment): Distribution | null {
-    return this.experience.turns < FEWEST_TURNS ? null : new Distribution(this.logs(moment));
+  forecast(moment: ForecastInput): Distribution | null {
+    return this.statistics.turns < FEWEST_TURNS ? null : new Distribution(this.logs(moment));
   }
 
   /** The share of its past windows that held, at the start of a turn or mid-turn. Null while they are few. */
@@ -50,10 +50,10 @@ export class Forecaster {
   }
 
   /** Takes finished turns in the order in which they ended. Each is forecast before it is learned. */
-  learn(episode: Episode): void {
-    for (const elapsedMs of this.experience.turns < FEWEST_TURNS ? [] : checkpointsOf(episode)) {
-      const logs = this.logs({ subject: episode, elapsedMs });
-      const leftMs = durationOf(episode) - elapsedMs;
+  learn(pastTurn: PastTurn): void {
+    for (const elapsedMs of this.statistics.turns < FEWEST_TURNS ? [] : checkpointsOf(pastTurn)) {
+      const logs = this.logs({ context: pastTurn, elapsedMs });
+      const leftMs = durationOf(pastTurn) - elapsedMs;
       const { p10Ms, p90Ms } = new Distribution(logs).window();
       const record = this.recordFor(elapsedMs);
       const steps = LEVELS.map(
@@ -63,11 +63,11 @@ export class Forecaster {
         record[index] = (record[index] ?? 0) + step;
       }
     }
-    this.experience.learn(episode);
+    this.statistics.learn(pastTurn);
   }
 
-  private logs(moment: Moment): number[] {
-    const { anchor, values } = featuresOf(moment, this.experience, this.model.words);
+  private logs(moment: ForecastInput): number[] {
+    const { anchor, values } = featuresOf(moment, this.statistics, this.model.words);
     const shifts = this.recordFor(moment.elapsedMs);
     return outputsOf(this.model.network, values).map((output, index) => anchor + output + (shifts[index] ?? 0));
   }

@@ -1,54 +1,54 @@
-import { ascending, type Quantiles, quantile } from "../timing/quantiles.js";
+import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
 import type { Distribution } from "./distribution.js";
-import { durationOf, type Episode } from "./episode.js";
 import { checkpointsOf, Forecaster } from "./forecaster.js";
 import type { Model } from "./network.js";
+import { durationOf, type PastTurn } from "./past-turn.js";
 
 /** A forecast as it would have been made, and what then happened. */
-export type Trial = {
-  readonly episode: Episode;
+export type ReplayedForecast = {
+  readonly pastTurn: PastTurn;
   readonly elapsedMs: number;
   readonly leftMs: number;
   readonly forecast: Distribution;
   readonly baseline: Quantiles;
 };
 
-export function inOrderOfEnding(episodes: readonly Episode[]): Episode[] {
-  return episodes.toSorted(
+export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
+  return pastTurns.toSorted(
     (a, b) => a.turn.endedAtMs - b.turn.endedAtMs || a.startedAtMs - b.startedAtMs || (a.chat < b.chat ? -1 : 1),
   );
 }
 
 /** Steps through finished turns in time. Before each moment, `learn` gets the turns that had ended by then. */
 export function* walk(
-  episodes: readonly Episode[],
-  elapsedTimesOf: (episode: Episode) => readonly number[],
-  learn: (episode: Episode) => void,
-): Generator<{ episode: Episode; elapsedMs: number }> {
-  const endings = inOrderOfEnding(episodes);
+  pastTurns: readonly PastTurn[],
+  elapsedTimesOf: (pastTurn: PastTurn) => readonly number[],
+  learn: (pastTurn: PastTurn) => void,
+): Generator<{ pastTurn: PastTurn; elapsedMs: number }> {
+  const endings = inOrderOfEnding(pastTurns);
   const moments = endings
-    .flatMap((episode) => elapsedTimesOf(episode).map((elapsedMs) => ({ episode, elapsedMs })))
-    .sort((a, b) => a.episode.startedAtMs + a.elapsedMs - (b.episode.startedAtMs + b.elapsedMs));
+    .flatMap((pastTurn) => elapsedTimesOf(pastTurn).map((elapsedMs) => ({ pastTurn, elapsedMs })))
+    .sort((a, b) => a.pastTurn.startedAtMs + a.elapsedMs - (b.pastTurn.startedAtMs + b.elapsedMs));
   let learned = 0;
   for (const moment of moments) {
-    const atMs = moment.episode.startedAtMs + moment.elapsedMs;
+    const atMs = moment.pastTurn.startedAtMs + moment.elapsedMs;
     for (let next = endings[learned]; next && next.turn.endedAtMs < atMs; next = endings[++learned]) learn(next);
     yield moment;
   }
 }
 
 /** Forecasts each of a person's finished turns, at its start and at each checkpoint that it reached. */
-export function* replay(episodes: readonly Episode[], model: Model): Generator<Trial> {
+export function* replay(pastTurns: readonly PastTurn[], model: Model): Generator<ReplayedForecast> {
   const forecaster = new Forecaster(model);
   const plain = new Baseline();
-  const learn = (episode: Episode): void => {
-    forecaster.learn(episode);
-    plain.learn(durationOf(episode));
+  const learn = (pastTurn: PastTurn): void => {
+    forecaster.learn(pastTurn);
+    plain.learn(durationOf(pastTurn));
   };
-  for (const { episode, elapsedMs } of walk(episodes, checkpointsOf, learn)) {
-    const forecast = forecaster.forecast({ subject: episode, elapsedMs });
+  for (const { pastTurn, elapsedMs } of walk(pastTurns, checkpointsOf, learn)) {
+    const forecast = forecaster.forecast({ context: pastTurn, elapsedMs });
     if (forecast)
-      yield { episode, elapsedMs, leftMs: durationOf(episode) - elapsedMs, forecast, baseline: plain.at(elapsedMs) };
+      yield { pastTurn, elapsedMs, leftMs: durationOf(pastTurn) - elapsedMs, forecast, baseline: plain.at(elapsedMs) };
   }
 }
 

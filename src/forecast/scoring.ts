@@ -1,6 +1,6 @@
-import { ascending, type Quantiles, quantile } from "../timing/quantiles.js";
-import { logSeconds } from "./episode.js";
-import type { Trial } from "./replay.js";
+import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
+import { logSeconds } from "./past-turn.js";
+import type { ReplayedForecast } from "./replay.js";
 
 export type Score = {
   readonly forecasts: number;
@@ -12,14 +12,14 @@ export type Score = {
   readonly error_factor: number | null;
 };
 
-/** Adds up trials. */
+/** Adds up forecasts. */
 export class Scorer {
   private held = 0;
   private loss = 0;
   private baselineLoss = 0;
   private readonly logErrors: number[] = [];
 
-  add({ forecast, baseline, leftMs }: Trial): void {
+  add({ forecast, baseline, leftMs }: ReplayedForecast): void {
     const window = forecast.window();
     if (window.p10Ms <= leftMs && leftMs <= window.p90Ms) this.held++;
     this.loss += pinball(window, leftMs);

@@ -1,4 +1,4 @@
-import { keyOf } from "../sources/hash.js";
+import { keyOf } from "../core/hash.js";
 import { loadModel, type Model } from "./network.js";
 import weights from "./weights.json" with { type: "json" };
 

@@ -1,5 +1,5 @@
-import { sum } from "../timing/quantiles.js";
-import type { Episode, Subject } from "./episode.js";
+import { sum } from "../core/quantiles.js";
+import type { PastTurn, TurnContext } from "./past-turn.js";
 
 /** A shared project or opening phrase counts as this much of a perfect match of words. */
 const SAME_PROJECT = 0.15;
@@ -7,27 +7,27 @@ const SAME_LEAD = 0.3;
 /** What is taken off for each factor of e between the lengths of the prompts. */
 const OTHER_LENGTH = 0.03;
 
-/** Past turns, the most like the subject first, and the latest first among equals. Rare words count the most. */
-export function bySimilarity(subject: Subject, episodes: readonly Episode[]): Episode[] {
+/** Past turns, the most like the context first, and the latest first among equals. Rare words count the most. */
+export function bySimilarity(context: TurnContext, pastTurns: readonly PastTurn[]): PastTurn[] {
   const uses = new Map<number, number>();
-  for (const { opening } of episodes)
+  for (const { opening } of pastTurns)
     for (const word of opening?.traits?.words ?? []) uses.set(word, (uses.get(word) ?? 0) + 1);
   const mass = (words: Iterable<number>): number =>
-    sum([...words].map((word) => Math.log(1 + episodes.length / (uses.get(word) ?? 1))));
-  const traits = subject.opening?.traits;
+    sum([...words].map((word) => Math.log(1 + pastTurns.length / (uses.get(word) ?? 1))));
+  const traits = context.opening?.traits;
   const wanted = new Set(traits?.words);
-  const similarity = ({ opening, project }: Episode): number => {
+  const similarity = ({ opening, project }: PastTurn): number => {
     const words = opening?.traits?.words ?? [];
     const overlap = mass(words.filter((word) => wanted.has(word))) / (mass(new Set([...wanted, ...words])) || 1);
     const sameLead = traits?.lead !== undefined && traits.lead === opening?.traits?.lead;
     const lengthGap =
       traits && opening?.traits ? Math.abs(Math.log1p(traits.chars) - Math.log1p(opening.traits.chars)) : 0;
     return (
-      overlap - OTHER_LENGTH * lengthGap + (sameLead ? SAME_LEAD : 0) + (project === subject.project ? SAME_PROJECT : 0)
+      overlap - OTHER_LENGTH * lengthGap + (sameLead ? SAME_LEAD : 0) + (project === context.project ? SAME_PROJECT : 0)
     );
   };
-  return episodes
-    .map((episode) => ({ episode, score: similarity(episode) }))
-    .sort((a, b) => b.score - a.score || b.episode.startedAtMs - a.episode.startedAtMs)
-    .map(({ episode }) => episode);
+  return pastTurns
+    .map((pastTurn) => ({ pastTurn, score: similarity(pastTurn) }))
+    .sort((a, b) => b.score - a.score || b.pastTurn.startedAtMs - a.pastTurn.startedAtMs)
+    .map(({ pastTurn }) => pastTurn);
 }

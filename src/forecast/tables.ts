@@ -1,5 +1,5 @@
 /** The forecaster's memories. Each lives in a slice of one array, so that all can be saved as one value. */
-import { WORD_BUCKETS } from "../sources/hash.js";
+import { WORD_BUCKETS } from "../core/hash.js";
 
 /** A bucket's mean follows about its last this many values. */
 const MOST_WEIGHT = 40;

@@ -1,4 +1,4 @@
-import type { Activity } from "../timing/events.js";
+import type { Activity } from "../core/events.js";
 
 /** What may stand before the program that does the work. */
 const PREFIX =

@@ -1,8 +1,9 @@
-import type { Activity, Call } from "../timing/events.js";
-import { type Fields, fields, list, text } from "./fields.js";
-import { bucketOf } from "./hash.js";
+import type { Activity, Call } from "../core/events.js";
+import { type Fields, fields, list, text } from "../core/fields.js";
+import { bucketOf } from "../core/hash.js";
+import type { Projection } from "../platform/projection.js";
+import { whole } from "../platform/projection.js";
 import { purposeOf } from "./shell.js";
-import { type Wanted, whole } from "./source.js";
 
 /** Every agent's tool names, in lower case without underscores. */
 const TOOLS: Readonly<Partial<Record<Activity | "shell", string>>> = {
@@ -33,15 +34,15 @@ function recognise(tool: string): Tool {
   return found;
 }
 
-/** What `callOf` reads of an input. */
-export const TOOL_INPUT: Wanted = {
+/** What `callEvent` reads of an input. */
+export const TOOL_INPUT: Projection = {
   ...whole("command cmd CommandLine status"),
   todos: whole("status"),
   plan: whole("status"),
 };
 
 /** What is kept of a tool call: its name and purpose, and nothing of its input. */
-export function callOf(tool: string, input: Fields, model: string | undefined): Call {
+export function callEvent(tool: string, input: Fields, model: string | undefined): Call {
   const { plainName, kind } = known.get(tool) ?? recognise(tool);
   if (kind === "shell") {
     const { activity, program, sleepS } = purposeOf(commandOf(input.command ?? input.cmd ?? input.CommandLine));

@@ -1,18 +1,18 @@
-import { subagentLengthsMs } from "../stalls/ceiling.js";
-import { findingsOf } from "../stalls/findings.js";
-import { costOf, isHeadless } from "../stalls/runs.js";
-import { isOpener } from "../timing/events.js";
-import { liveStandingOf } from "../timing/live-standing.js";
-import { firstEntries } from "../timing/phases.js";
-import { DEFAULT_CAPS } from "../timing/span.js";
-import { stretchesOf } from "../timing/stretches.js";
-import { blockedMs, modelOf } from "../timing/tool-time.js";
-import { isFinished } from "../timing/turns.js";
-import { assemble, CHATS_PER_BATCH, type Chat, type RawChat, rawChats } from "./chat.js";
+import { blockedMs, modelOf } from "../core/calls.js";
+import { isOpener } from "../core/events.js";
+import { intervalsOf } from "../core/intervals.js";
+import { firstEntries } from "../core/phases.js";
+import { costOf, isHeadless } from "../core/runs.js";
+import { DEFAULT_CAPS } from "../core/span.js";
+import { findingsOf } from "../core/stalls.js";
+import { liveStandingOf } from "../core/status/evidence.js";
+import { isFinished } from "../core/turns.js";
+import { subagentLengthsMs } from "../sources/claude-code/ceiling.js";
+import { allThreadChats, withAncestors } from "./archive.js";
+import { assemble, CHATS_PER_BATCH, type Chat, type RawChat, rawChats } from "./load-chats.js";
 import { packRollUp } from "./roll-up.js";
 import type { ChatRow, Db, TurnRow } from "./schema.js";
 import { anyOf, getNote, put, setNote, writing } from "./statements.js";
-import { allThreadChats, withAncestors } from "./threads.js";
 
 /** Raise it when the same events would give other turns, phases or roll-ups. */
 const DERIVATION_VERSION = "1";
@@ -107,7 +107,7 @@ function precedes(a: RawChat, b: RawChat): boolean {
 }
 
 function chatRow(chat: Chat, owners: readonly RawChat[], turns: readonly TurnRow[]): ChatRow {
-  const marks = chat.marks();
+  const spanEvents = chat.spanEvents();
   const standing = liveStandingOf(chat);
   const subagentsMs = subagentLengthsMs(chat);
   let seenMs = 0;
@@ -120,8 +120,8 @@ function chatRow(chat: Chat, owners: readonly RawChat[], turns: readonly TurnRow
     project: chat.project,
     title: chat.title,
     inherits: owners.length > 0 ? JSON.stringify(owners.map(({ id }) => id)) : null,
-    first_ms: marks[0]?.atMs ?? null,
-    last_ms: marks.at(-1)?.atMs ?? null,
+    first_ms: spanEvents[0]?.atMs ?? null,
+    last_ms: spanEvents.at(-1)?.atMs ?? null,
     seen_ms: seenMs || null,
     state: standing?.state ?? null,
     state_ms: standing?.sinceMs ?? null,
@@ -130,7 +130,7 @@ function chatRow(chat: Chat, owners: readonly RawChat[], turns: readonly TurnRow
     suspect: findingsOf(chat).length > 0 ? 1 : 0,
     cost_usd: costOf(chat),
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
-    roll_up: packRollUp({ stretches: stretchesOf(marks, DEFAULT_CAPS), turns }),
+    roll_up: packRollUp({ intervals: intervalsOf(spanEvents, DEFAULT_CAPS), turns }),
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Hints } from "../sources/source.js";
+import type { Hints } from "../sources/reading/reading.js";
 import type { Db, FileRow } from "./schema.js";
 import { anyOf, inBulk, put } from "./statements.js";
 

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { keyOf } from "../sources/hash.js";
+import { keyOf } from "../core/hash.js";
 import type { Db } from "./schema.js";
 import { anyOf, put, writing } from "./statements.js";
 

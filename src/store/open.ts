@@ -1,9 +1,10 @@
 import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import Database from "better-sqlite3";
 import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
 import { MIGRATIONS } from "../../migrations/index.js";
-import { causeOf, codeOf, Failure } from "../errors.js";
+import { causeOf, codeOf, Failure } from "../platform/errors.js";
+import type { Sqlite, Statement } from "../platform/sqlite.js";
+import { openSqlite } from "../platform/sqlite.js";
 import type { Db, Schema } from "./schema.js";
 import { writing } from "./statements.js";
 
@@ -22,7 +23,7 @@ export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db
   let db: Db | undefined;
   try {
     if (path !== IN_MEMORY) createPrivately(path);
-    db = connect(new Database(path, { timeout: patienceMs }));
+    db = connect(openSqlite(path, { timeout: patienceMs }));
     const isCurrent = (await missingMigrations(db, path)).length === 0;
     // In WAL mode a power cut can then lose the last commit, which the next import reads again, and no more.
     await sql`pragma synchronous = normal`.execute(db);
@@ -38,10 +39,10 @@ export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db
   }
 }
 
-export function connect(database: Database.Database): Db {
+export function connect(database: Sqlite): Db {
   // Kysely prepares each query anew, and a statement's memory is freed only when the collector gets round to it.
-  const statements = new Map<string, Database.Statement>();
-  const prepare = (query: string): Database.Statement => {
+  const statements = new Map<string, Statement>();
+  const prepare = (query: string): Statement => {
     const known = statements.get(query);
     const statement = known && !known.busy ? known : database.prepare(query);
     statements.set(query, statement);
@@ -102,7 +103,7 @@ async function useWriteAheadLog(db: Db, patienceMs: number): Promise<void> {
 /** Copies through a second connection, because the first holds the write lock in a transaction. */
 function backUp(path: string, label: string): void {
   const draft = `${path}.${label}.tmp`;
-  const original = new Database(path, { readonly: true });
+  const original = openSqlite(path, { readonly: true });
   try {
     rmSync(draft, { force: true });
     createPrivately(draft);
@@ -117,7 +118,7 @@ function backUp(path: string, label: string): void {
 export async function checkIntegrity(db: Db): Promise<void> {
   const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db);
   const verdict = rows[0]?.quick_check ?? "ok";
-  if (verdict !== "ok") throw new Database.SqliteError(verdict.replace(/\s+/g, " "), "SQLITE_CORRUPT");
+  if (verdict !== "ok") throw Object.assign(new Error(verdict.replace(/\s+/g, " ")), { code: "SQLITE_CORRUPT" });
 }
 
 export function isBusy(error: unknown): boolean {

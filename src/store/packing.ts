@@ -1,4 +1,4 @@
-import type { ChatEvent, Happening, Stamped } from "../timing/events.js";
+import type { ChatEvent, EventData, SourceEvent } from "../core/events.js";
 
 /**
  * A thread's events are one value, because a row for each would cost more than reading the transcripts.
@@ -12,12 +12,12 @@ export type Packed = Uint8Array;
 const [COUNT_BYTES, EVENT_BYTES] = [4, 20];
 
 export function packEvents(events: readonly ChatEvent[]): Packed {
-  return packStamped(events.map(({ key, atMs, ref, ...happening }) => ({ key, atMs, ref, happening })));
+  return packSourceEvents(events.map(({ key, atMs, ref, ...data }) => ({ key, atMs, ref, data })));
 }
 
-export function packStamped(events: readonly Stamped[]): Packed {
+export function packSourceEvents(events: readonly SourceEvent[]): Packed {
   const shapes = new Shapes();
-  const indexes = events.map(({ happening }) => shapes.indexOf(happening));
+  const indexes = events.map(({ data }) => shapes.indexOf(data));
   const [json, shapesAt] = [JSON.stringify(shapes.list), COUNT_BYTES + events.length * EVENT_BYTES];
   const bytes = Buffer.allocUnsafeSlow(shapesAt + Buffer.byteLength(json));
   const view = viewOf(bytes);
@@ -45,7 +45,7 @@ export function unpackEvents(packed: Packed): ChatEvent[] {
 function unpack(packed: Packed): ChatEvent[] {
   const view = viewOf(packed);
   const shapesAt = COUNT_BYTES + view.getUint32(0, true) * EVENT_BYTES;
-  const shapes: Happening[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));
+  const shapes: EventData[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));
   const steps = shapes.map((shape) => (isStep(shape) ? eventOf(0, 0, 0, shape) : shape));
   const events: ChatEvent[] = [];
   for (let at = COUNT_BYTES; at < shapesAt; at += EVENT_BYTES) {
@@ -72,10 +72,10 @@ function getUint48(view: DataView, at: number): number {
 
 /** Lists each shape once. Only the plain steps repeat enough to be worth looking for. */
 class Shapes {
-  readonly list: Happening[] = [];
+  readonly list: EventData[] = [];
   private readonly latest = new Map<unknown, number>();
 
-  indexOf(shape: Happening): number {
+  indexOf(shape: EventData): number {
     const sign =
       shape.kind === "call"
         ? (shape.program ?? shape.tool)
@@ -99,19 +99,19 @@ function isSameStep(a: AnyFields<Step>, b: AnyFields<Step>): boolean {
   return isSameCall && a.sleepS === b.sleepS && a.todos === b.todos && a.todoChange === b.todoChange;
 }
 
-function isStep(shape: Happening): shape is Step {
+function isStep(shape: EventData): shape is Step {
   return shape.kind === "call" || shape.kind === "result" || shape.kind === "reply";
 }
 
 type FieldOf<Union> = Union extends unknown ? keyof Union : never;
 type AnyFields<Union> = { readonly [Field in FieldOf<Union>]?: unknown };
-type Step = Extract<Happening, { kind: "call" | "result" | "reply" }>;
+type Step = Extract<EventData, { kind: "call" | "result" | "reply" }>;
 
 /**
  * Gives the steps, which are nine events in ten, one layout in memory. Passes over events of many layouts are
  * several times slower. The checker sees to it that no field is left out.
  */
-function eventOf(key: number, atMs: number, ref: number, shape: Happening): ChatEvent {
+function eventOf(key: number, atMs: number, ref: number, shape: EventData): ChatEvent {
   if (!isStep(shape)) return { key, atMs, ref, ...shape };
   const { kind, tool, activity, model, program, sleepS, todos, todoChange, failed, traits, more }: AnyFields<Step> =
     shape;

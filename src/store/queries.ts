@@ -1,7 +1,7 @@
 import type { SelectQueryBuilder } from "kysely";
-import { keyOf } from "../sources/hash.js";
-import { PHASES, type PhaseEntry } from "../timing/phases.js";
-import type { Interval } from "../timing/stretches.js";
+import { keyOf } from "../core/hash.js";
+import { PHASES, type PhaseEntry } from "../core/phases.js";
+import type { TimeRange } from "../core/time-range.js";
 import { type RollUp, unpackRollUp } from "./roll-up.js";
 import type { ChatRow, Db, EtaRow, Schema, TurnRow } from "./schema.js";
 import { anyOf, inBulk, put } from "./statements.js";
@@ -45,7 +45,7 @@ export async function turnsByChat<Column extends keyof TurnRow>(
 }
 
 /** These chats' turns that start in a range, oldest first. */
-export function streamTurns(db: Db, chats: readonly string[], range: Interval): AsyncIterable<TurnRow> {
+export function streamTurns(db: Db, chats: readonly string[], range: TimeRange): AsyncIterable<TurnRow> {
   return turnsIn(db, chats)
     .selectAll()
     .where("started_at_ms", ">=", range.startMs)
@@ -68,7 +68,7 @@ export function logEta(db: Db, eta: Omit<EtaRow, "key">): Promise<void> {
   return put(db, "etas", [{ key: keyOf(JSON.stringify(eta)), ...eta }]);
 }
 
-export function etasWritten(db: Db, range: Interval): Promise<EtaRow[]> {
+export function etasWritten(db: Db, range: TimeRange): Promise<EtaRow[]> {
   return db
     .selectFrom("etas")
     .selectAll()

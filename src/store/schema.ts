@@ -1,7 +1,7 @@
 import type { Kysely } from "kysely";
-import type { Phase } from "../timing/phases.js";
-import type { State } from "../timing/standing.js";
-import type { Outcome, Trigger } from "../timing/turns.js";
+import type { Phase } from "../core/phases.js";
+import type { State } from "../core/status/from-transcript.js";
+import type { Outcome, Trigger } from "../core/turns.js";
 import type { Packed } from "./packing.js";
 
 export type Db = Kysely<Schema>;

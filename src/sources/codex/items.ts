@@ -1,8 +1,8 @@
-import { amount, contentText, type Fields, fields, flag, name, parseJson, text } from "../fields.js";
-import { refOf } from "../hash.js";
-import { MAIN_THREAD } from "../source.js";
-import { callOf } from "../tools.js";
-import { promptTraits, replyTraits } from "../traits.js";
+import { amount, contentText, type Fields, fields, flag, name, parseJson, text } from "../../core/fields.js";
+import { refOf } from "../../core/hash.js";
+import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import { callEvent } from "../tools.js";
 import type { Rollout } from "./rollout.js";
 
 const MACHINE = /^\s*<(?:heartbeat|codex_delegation)\b/;
@@ -41,7 +41,7 @@ export function readEvent(event: Fields, rollout: Rollout): void {
       readCompleted(fields(event.item), rollout);
       return;
     case "thread_name_updated":
-      rollout.thread.facts.title = name(event.thread_name);
+      rollout.thread.metadata.title = name(event.thread_name);
       return;
   }
 }
@@ -90,10 +90,10 @@ export function readItem(item: Fields, rollout: Rollout): void {
       rollout.add({ kind: "reply", model, more: "thought" });
       return;
     case "web_search_call":
-      rollout.add(callOf("web_search", {}, model));
+      rollout.add(callEvent("web_search", {}, model));
       return;
     case "local_shell_call":
-      rollout.add(callOf("shell", fields(item.action), model), callId(item), refOf(item.call_id));
+      rollout.add(callEvent("shell", fields(item.action), model), callId(item), refOf(item.call_id));
       return;
     case "function_call":
     case "custom_tool_call":
@@ -122,7 +122,7 @@ function readCall(item: Fields, rollout: Rollout): void {
   // Code mode wraps the same tools in a script.
   const script = tool === "exec" ? text(item.input).slice(0, SCRIPT_CHARS) : "";
   const [, inner, command] = /\btools\.(\w+)\((?:[^)]*?\bcmd"?: *["'`]([^\n]*))?/.exec(script) ?? [];
-  const call = inner ? { ...callOf(inner, { command }, model), tool } : callOf(tool, input, model);
+  const call = inner ? { ...callEvent(inner, { command }, model), tool } : callEvent(tool, input, model);
   rollout.add(call, callId(item), ref);
   if (tool === "write_stdin") memory[`polled ${ref}`] = amount(input.session_id);
 }

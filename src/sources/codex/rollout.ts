@@ -1,7 +1,7 @@
-import type { Happening, Opening } from "../../timing/events.js";
-import { amount, type Fields, flag, name, text } from "../fields.js";
-import { keyOf } from "../hash.js";
-import type { Memory, Reading, Thread } from "../source.js";
+import type { EventData, Opening } from "../../core/events.js";
+import { amount, type Fields, flag, name, text } from "../../core/fields.js";
+import { keyOf } from "../../core/hash.js";
+import type { Memory, Reading, Thread } from "../reading/reading.js";
 
 /** `started_at` is in whole seconds, so a turn's own start can seem a little early. */
 const CLOCK_SLACK_MS = 2000;
@@ -40,7 +40,7 @@ export class Rollout {
   }
 
   /** `id` tells the event from the others of its turn. With none, its place in the turn does. */
-  add(happening: Happening, id?: string, ref = 0): void {
+  add(data: EventData, id?: string, ref = 0): void {
     const { memory, atMs } = this;
     if (memory.copying) return;
     let place = id;
@@ -51,7 +51,7 @@ export class Rollout {
       place = String(memory.step);
     }
     const turn = amount(memory.turn) ?? keyOf(`${memory.id} ${atMs}`);
-    this.thread.add(keyOf(place, keyOf(happening.kind, turn)), atMs, happening, ref);
+    this.thread.add(keyOf(place, keyOf(data.kind, turn)), atMs, data, ref);
   }
 }
 

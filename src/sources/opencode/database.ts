@@ -1,8 +1,10 @@
 /** Puts the rows of OpenCode's database into the shape of its export. */
-import { Failure } from "../../errors.js";
-import { MINUTE_MS } from "../../timing/format.js";
-import { amount, type Fields, fields, list, parseJson, text } from "../fields.js";
-import type { Reading, Tables } from "../source.js";
+
+import { amount, type Fields, fields, list, parseJson, text } from "../../core/fields.js";
+import { MINUTE_MS } from "../../core/format.js";
+import { Failure } from "../../platform/errors.js";
+import type { Tables } from "../../platform/foreign-database.js";
+import type { Reading } from "../reading/reading.js";
 import { readSession } from "./session.js";
 
 /** A part can change while its message and its session do not, but only this soon after one of them did. */

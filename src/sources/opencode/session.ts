@@ -1,19 +1,24 @@
-import type { Happening } from "../../timing/events.js";
-import { type Fields, fields, flag, list, name, text, time } from "../fields.js";
-import { keyOf, refOf } from "../hash.js";
-import { MAIN_THREAD, type Reading } from "../source.js";
-import { callOf } from "../tools.js";
-import { promptTraits, replyTraits } from "../traits.js";
+import type { EventData } from "../../core/events.js";
+import { type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { keyOf, refOf } from "../../core/hash.js";
+import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import type { Reading } from "../reading/reading.js";
+import { callEvent } from "../tools.js";
 
 /** An event of one message. `id` tells it from the others. */
-type Step = readonly [id: string, atMs: number, happening: Happening, ref?: number];
+type Step = readonly [id: string, atMs: number, data: EventData, ref?: number];
 
 export function readSession(session: Fields, messages: readonly Fields[], file: Reading): void {
   const [id, parent] = [name(session.id), name(session.parentID)];
   if (!id) return;
   const thread = file.thread(parent ?? id, parent ? id : MAIN_THREAD);
   const title = name(session.title);
-  Object.assign(thread.facts, { cwd: name(session.directory), title, fork: flag(/\(fork #\d+\)$/.test(title ?? "")) });
+  Object.assign(thread.metadata, {
+    cwd: name(session.directory),
+    title,
+    fork: flag(/\(fork #\d+\)$/.test(title ?? "")),
+  });
   let previous: Fields | undefined;
   for (const message of messages) {
     const [info, parts] = [fields(message.info), list(message.parts).map(fields)];
@@ -26,13 +31,8 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
     if (info.role === "assistant") previous = info;
     // A fork copies messages under new ids, so the key is made of what it keeps.
     const print = `opencode ${parent ? id : ""} ${text(info.role)} ${time(fields(info.time).created)} ${text(info.modelID)}`;
-    for (const [step, atMs, happening, ref] of steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1])) {
-      thread.add(
-        keyOf(`${print} ${step}`),
-        atMs,
-        parent && happening.kind === "prompt" ? { kind: "note" } : happening,
-        ref,
-      );
+    for (const [step, atMs, data, ref] of steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1])) {
+      thread.add(keyOf(`${print} ${step}`), atMs, parent && data.kind === "prompt" ? { kind: "note" } : data, ref);
     }
   }
 }
@@ -82,13 +82,13 @@ function toolSteps(part: Fields, index: number, model: string | undefined): Step
     time(fields(state.time).end),
     flag(state.status === "error"),
   ];
-  const [start, end]: [Happening, Happening] =
+  const [start, end]: [EventData, EventData] =
     tool === "question"
       ? [
           { kind: "question", tool, model },
           failed ? { kind: "interrupt" } : { kind: "answer", traits: promptTraits(text(state.output)) },
         ]
-      : [callOf(tool, fields(state.input), model), { kind: "result", failed }];
+      : [callEvent(tool, fields(state.input), model), { kind: "result", failed }];
   return state.status === "pending"
     ? []
     : [

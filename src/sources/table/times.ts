@@ -1,7 +1,7 @@
-import type { Calendar } from "../../timing/calendar.js";
-import { DAY_MS } from "../../timing/format.js";
-import { type DateOrder, readTime } from "../../timing/typed-time.js";
-import { time } from "../fields.js";
+import type { Calendar } from "../../core/calendar.js";
+import { time } from "../../core/fields.js";
+import { DAY_MS } from "../../core/format.js";
+import { type DateOrder, readTime } from "../../core/typed-time.js";
 
 /** A spreadsheet that has lost a cell's format shows its days since 1899-12-30. These are the years 2000 to 2100. */
 const SERIAL_DAYS = { first: 36_526, last: 73_051, atEpoch: 25_569 };

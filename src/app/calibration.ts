@@ -1,0 +1,138 @@
+import { contains } from "../core/time-range.js";
+import { iso, seconds } from "../core/units.js";
+import { type ReplayedForecast, replay } from "../forecast/replay.js";
+import { type Score, Scorer } from "../forecast/scoring.js";
+import { SHIPPED_MODEL } from "../forecast/shipped.js";
+import { latestPastTurns } from "../store/finished-turns.js";
+import { writtenEtas } from "./eta/written.js";
+import type { Row } from "./export.js";
+import { chatsIn, type Scope } from "./scope/scope.js";
+
+export type KeyedScore = { readonly key: string } & Score;
+
+export type Verdict = "too-few" | "holds" | "too-narrow" | "too-wide";
+
+export type Calibration = {
+  readonly promised: number;
+  readonly finished_turns: number;
+  /** Judged on the forecasts made at the start of a turn, since those of one turn are not independent. */
+  readonly verdict: Verdict;
+  readonly total: Score;
+  readonly start: Score;
+  readonly mid_turn: Score;
+  /** For each promised chance of being needed by a time, how often it came true. */
+  readonly reliability: readonly { readonly promised: number; readonly actual: number }[];
+  readonly by_project: readonly KeyedScore[];
+  readonly by_source: readonly KeyedScore[];
+  /** Keyed by seconds. */
+  readonly by_elapsed: readonly KeyedScore[];
+  /** The windows of `nem eta write`. */
+  readonly etas: readonly EtaScore[];
+};
+
+export type EtaScore = {
+  readonly basis: string;
+  readonly written: number;
+  /** Those whose turn is known to have ended by itself. */
+  readonly scored: number;
+  readonly held: number;
+  readonly early: number;
+  readonly late: number;
+};
+
+export const FORECAST_COLUMNS = ["chat", "started_at", "elapsed_s", "p10_s", "p50_s", "p90_s", "actual_s"];
+
+const PROMISED = 0.8;
+const CHANCES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
+/** With fewer, chance alone moves coverage by more than 10 points. */
+export const FEWEST_TO_JUDGE = 60;
+/** A miss of this much or less would change nobody's decision. */
+const TOLERANCE = 0.03;
+
+/** Replays the whole history, as the forecaster would have lived it, and scores the turns in the scope. */
+export async function calibration(scope: Scope, onForecast?: (row: Row) => void): Promise<Calibration> {
+  const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
+  const pastTurns = await latestPastTurns(scope.history.db, Infinity);
+  const [total, start, midTurn] = [new Scorer(), new Scorer(), new Scorer()];
+  const [byProject, bySource, byElapsed] = [new Scorers(), new Scorers(), new Scorers()];
+  const cameTrue = CHANCES.map(() => 0);
+
+  for (const replayed of replay(pastTurns, SHIPPED_MODEL)) {
+    const { pastTurn, elapsedMs, leftMs, forecast } = replayed;
+    const project = projects.get(pastTurn.chat);
+    if (project === undefined || !contains(scope.range, pastTurn.startedAtMs)) continue;
+    const groups = [byProject.at(project), bySource.at(pastTurn.source), byElapsed.at(`${seconds(elapsedMs)}`)];
+    for (const scorer of [total, elapsedMs > 0 ? midTurn : start, ...groups]) scorer.add(replayed);
+    const chance = forecast.chanceWithin(leftMs);
+    for (const [index, promised] of CHANCES.entries())
+      cameTrue[index] = (cameTrue[index] ?? 0) + Number(chance <= promised);
+    onForecast?.(rowOf(replayed));
+  }
+
+  const { forecasts } = total.score();
+  return {
+    promised: PROMISED,
+    finished_turns: pastTurns.length,
+    verdict: verdictOn(start.score()),
+    total: total.score(),
+    start: start.score(),
+    mid_turn: midTurn.score(),
+    reliability:
+      forecasts > 0 ? CHANCES.map((promised, index) => ({ promised, actual: (cameTrue[index] ?? 0) / forecasts })) : [],
+    by_project: byProject.scores(),
+    by_source: bySource.scores(),
+    by_elapsed: byElapsed.scores().sort((a, b) => Number(a.key) - Number(b.key)),
+    etas: await scoreEtas(scope),
+  };
+}
+
+function verdictOn({ forecasts, coverage }: Score): Verdict {
+  if (coverage === null || forecasts < FEWEST_TO_JUDGE) return "too-few";
+  const twoStandardErrors = 2 * Math.sqrt((PROMISED * (1 - PROMISED)) / forecasts);
+  if (Math.abs(coverage - PROMISED) <= Math.max(TOLERANCE, twoStandardErrors)) return "holds";
+  return coverage < PROMISED ? "too-narrow" : "too-wide";
+}
+
+class Scorers {
+  private readonly byKey = new Map<string, Scorer>();
+
+  at(key: string): Scorer {
+    const scorer = this.byKey.get(key) ?? new Scorer();
+    this.byKey.set(key, scorer);
+    return scorer;
+  }
+
+  scores(): KeyedScore[] {
+    return [...this.byKey]
+      .map(([key, scorer]) => ({ key, ...scorer.score() }))
+      .sort((a, b) => b.forecasts - a.forecasts);
+  }
+}
+
+function rowOf({ pastTurn, elapsedMs, leftMs, forecast }: ReplayedForecast): Row {
+  const { p10Ms, p50Ms, p90Ms } = forecast.window();
+  return {
+    chat: pastTurn.chat,
+    started_at: iso(pastTurn.startedAtMs),
+    elapsed_s: seconds(elapsedMs),
+    p10_s: seconds(p10Ms),
+    p50_s: seconds(p50Ms),
+    p90_s: seconds(p90Ms),
+    actual_s: seconds(leftMs),
+  };
+}
+
+async function scoreEtas(scope: Scope): Promise<EtaScore[]> {
+  const etas = await writtenEtas(scope);
+  return ["declared", "calibrated"].map((basis) => {
+    const written = etas.filter((eta) => eta.basis === basis);
+    const scored = written.flatMap(({ actual_s, min_s, max_s }) =>
+      actual_s === null ? [] : { isEarly: actual_s < (min_s ?? 0), isLate: actual_s > (max_s ?? 0) },
+    );
+    const [early, late] = [
+      scored.filter(({ isEarly }) => isEarly).length,
+      scored.filter(({ isLate }) => isLate).length,
+    ];
+    return { basis, written: written.length, scored: scored.length, held: scored.length - early - late, early, late };
+  });
+}

@@ -1,0 +1,25 @@
+import type { Day } from "date-fns";
+import type { Caps } from "../core/span.js";
+
+/** The user's settings. */
+export type Config = {
+  readonly caps: Partial<Caps>;
+  readonly timeZone: string | undefined;
+  readonly weekStartsOn: Day;
+  /** A project's name or path, and the name to report it under. */
+  readonly aliases: ReadonlyMap<string, string>;
+  /** Names or paths of projects that are neither imported nor reported. */
+  readonly exclude: readonly string[];
+  readonly storeTitles: boolean;
+  readonly storeWords: boolean;
+};
+
+export const DEFAULT_CONFIG: Config = {
+  caps: {},
+  timeZone: undefined,
+  weekStartsOn: 1,
+  aliases: new Map(),
+  exclude: [],
+  storeTitles: true,
+  storeWords: true,
+};

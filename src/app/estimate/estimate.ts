@@ -1,0 +1,105 @@
+import { count, MINUTE_MS } from "../../core/format.js";
+import type { Phase } from "../../core/phases.js";
+import type { Project } from "../../core/projects.js";
+import { promptTraits } from "../../core/text-features.js";
+import { contains } from "../../core/time-range.js";
+import { iso, seconds } from "../../core/units.js";
+import type { ForecastInput } from "../../forecast/features.js";
+import { durationOf, type PastTurn, type TurnContext } from "../../forecast/past-turn.js";
+import { bySimilarity } from "../../forecast/similar.js";
+import { latestPastTurns } from "../../store/finished-turns.js";
+import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
+import { citeComparable } from "../forecasting/plain-quantiles.js";
+import { prospectOf } from "../forecasting/running.js";
+import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
+import { EVERYTHING } from "../scope/target.js";
+import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
+import { estimateChat } from "./whole-chat.js";
+
+export type Question = {
+  readonly prompt?: string;
+  readonly phase?: Phase;
+  readonly elapsedMs?: number;
+  readonly unit?: "turn" | "chat";
+};
+
+const CHANCES_WITHIN_MS = [1, 2, 5, 10, 20, 60].map((minutes) => minutes * MINUTE_MS);
+const TURNS_TO_COMPARE = 500;
+const COMPARABLES = 3;
+
+/** How long until attention is next needed. `here` is the project to assume where the target names none. */
+export async function estimate(scope: Scope, question: Question, here?: Project): Promise<Estimate> {
+  const { target, history, nowMs, range } = scope;
+  const project = target.is === "chat" ? target.chat.project : target.is === "projects" ? target.projects[0] : here;
+  if (question.unit === "chat") return estimateChat(scope, question, project);
+
+  const prospect = target.is === "chat" ? await prospectOf(history.db, target.chat.id, nowMs) : null;
+  const running = question.prompt === undefined ? prospect?.running : null;
+  if (!running && question.phase && !question.elapsedMs) return estimatePhase(scope, question.phase, project);
+  const context: TurnContext = running?.context ?? {
+    source: scope.source,
+    project: project?.path,
+    ...prospect?.next,
+    startedAtMs: nowMs - (question.elapsedMs ?? 0),
+    opening: question.prompt === undefined ? undefined : openingOf(question.prompt),
+  };
+  const elapsedMs = question.elapsedMs ?? running?.elapsedMs ?? 0;
+  const moment: ForecastInput = { context, elapsedMs, phase: question.phase };
+  const about = running ? "running-turn" : prospect ? "next-turn" : "turn";
+
+  const isLimited = scope.source !== undefined || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
+  const endMs = Math.min(range.endMs, nowMs);
+  const everywhere = { ...scope, target: EVERYTHING };
+  const forecaster = await (isLimited
+    ? forecasterOf(history.db, { ...range, endMs }, idsOf(chatsIn(everywhere)))
+    : forecasterAt(history.db, nowMs));
+  const { turns } = forecaster.statistics;
+  const forecast = forecaster.forecast(moment);
+  const which = scope.source ? ` in ${scope.source}` : "";
+  if (!forecast) return unknownEstimate(about, turns, "finished turn", which);
+  const compared = idsOf(chatsIn(target.is === "projects" ? scope : everywhere));
+  const past = (await latestPastTurns(history.db, endMs, TURNS_TO_COMPARE, compared)).filter(
+    (pastTurn) => durationOf(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
+  );
+  const evidence = [
+    `${count(turns, "finished turn")} of yours${which}`,
+    context.opening && "the prompt",
+    context.chatSoFar && "this chat so far",
+    running && "the turn's tool calls",
+  ].filter((part) => typeof part === "string");
+  return {
+    ...knownEstimate(about, forecast.window(), elapsedMs, turns),
+    basis: new Intl.ListFormat("en-GB").format(evidence),
+    silent_s: running && prospect?.silentMs ? seconds(prospect.silentMs) : null,
+    held: forecaster.held(elapsedMs),
+    chances: CHANCES_WITHIN_MS.map((ms) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) })),
+    comparables: comparablesOf(scope, bySimilarity(context, past)),
+  };
+}
+
+function openingOf(prompt: string): TurnContext["opening"] {
+  return { kind: "prompt", traits: promptTraits(prompt), command: /^\s*\/[\w:-]+(?:\s|$)/.test(prompt) || undefined };
+}
+
+function comparablesOf({ history }: Scope, pastTurns: readonly PastTurn[]): Comparable[] {
+  const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
+  const listed = pastTurns.flatMap((pastTurn) => {
+    const chat = chats.get(pastTurn.chat);
+    if (!chat) return [];
+    const times = { started_at: iso(pastTurn.startedAtMs), duration_s: seconds(durationOf(pastTurn)) };
+    return { chat: chat.id, project: chat.project.name, title: chat.title, ...times };
+  });
+  return listed.slice(0, COMPARABLES);
+}
+
+/** With a phase and nothing else to go by, the answer is the plain quantiles that `stats --by phase` shows. */
+async function estimatePhase(scope: Scope, phase: Phase, project: Project | undefined): Promise<Estimate> {
+  const cited = await citeComparable({ ...scope, target: EVERYTHING }, project, phase);
+  if (typeof cited === "number") return unknownEstimate("phase", cited, "finished turn");
+  const window = { p10Ms: cited.p10_s * 1000, p50Ms: cited.p50_s * 1000, p90Ms: cited.p90_s * 1000 };
+  const which = cited.scope.endsWith("phase")
+    ? `, from entering ${phase}`
+    : `, in any phase (too few reached ${phase})`;
+  const basis = `${count(cited.count, "finished turn")} in ${cited.project ?? "all projects"}${which}`;
+  return { ...knownEstimate("phase", window, 0, cited.count), basis };
+}

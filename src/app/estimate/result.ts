@@ -1,0 +1,51 @@
+import { count } from "../../core/format.js";
+import type { Quantiles } from "../../core/quantiles.js";
+import { seconds } from "../../core/units.js";
+import { FEWEST_TURNS } from "../../forecast/forecaster.js";
+
+/** A past turn or chat that is like the one asked about. */
+export type Comparable = {
+  readonly chat: string;
+  readonly project: string;
+  readonly title: string | null;
+  readonly started_at: string;
+  readonly duration_s: number;
+};
+
+/** A forecast of the time that remains, with its evidence. The quantiles are null when it is unknown. */
+export type Estimate = {
+  readonly about: "turn" | "running-turn" | "next-turn" | "phase" | "chat";
+  readonly p10_s: number | null;
+  readonly p50_s: number | null;
+  readonly p90_s: number | null;
+  readonly elapsed_s: number;
+  /** How long the running turn has written nothing, where that is unusual. */
+  readonly silent_s: number | null;
+  /** What it rests on, or why it is unknown, in words. */
+  readonly basis: string;
+  /** How many turns or chats it rests on, and how many more it needs. */
+  readonly sample: number;
+  readonly needed: number;
+  /** The share of this user's past windows that held. */
+  readonly held: number | null;
+  readonly chances: readonly { readonly within_s: number; readonly chance: number }[];
+  readonly comparables: readonly Comparable[];
+};
+
+const NOTHING = { elapsed_s: 0, silent_s: null, needed: 0, held: null, chances: [], comparables: [] };
+
+export function knownEstimate(
+  about: Estimate["about"],
+  window: Quantiles,
+  elapsedMs: number,
+  sample: number,
+): Omit<Estimate, "basis"> {
+  const [p10_s, p50_s, p90_s] = [seconds(window.p10Ms), seconds(window.p50Ms), seconds(window.p90Ms)];
+  return { about, p10_s, p50_s, p90_s, sample, ...NOTHING, elapsed_s: seconds(elapsedMs) };
+}
+
+export function unknownEstimate(about: Estimate["about"], sample: number, noun: string, which = ""): Estimate {
+  const needed = FEWEST_TURNS - sample;
+  const basis = `history has ${count(sample, noun)}${which}; ${needed} more ${needed === 1 ? "is" : "are"} needed`;
+  return { about, p10_s: null, p50_s: null, p90_s: null, basis, sample, ...NOTHING, needed };
+}

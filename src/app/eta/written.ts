@@ -1,0 +1,64 @@
+import { lastSegments } from "../../core/projects.js";
+import { iso, seconds } from "../../core/units.js";
+import { etasWritten, turnsByChat } from "../../store/queries.js";
+import type { EtaRow } from "../../store/schema.js";
+import { idsOf, isEtaTargeted, type Scope } from "../scope/scope.js";
+
+export type WrittenEta = {
+  readonly chat: string | null;
+  readonly project: string | null;
+  readonly written_at: string;
+  readonly state: string;
+  readonly phase: string;
+  readonly min_s: number | null;
+  readonly max_s: number | null;
+  readonly basis: string | null;
+  /** The time until attention was really needed. Unknown unless one turn was running, and it ended by itself. */
+  readonly actual_s: number | null;
+};
+
+/** Every ETA that was written, with what then happened. */
+export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
+  const { history } = scope;
+  const etas: WrittenEta[] = [];
+  for (const eta of await etasWritten(history.db, scope.range)) {
+    const project = history.projects.get(eta.project ?? "");
+    const named = history.chats.find(({ id }) => id === eta.chat);
+    const candidates = history.chats.filter(
+      (chat) =>
+        (eta.chat === null ? chat.project === project : chat === named) &&
+        (chat.first_ms ?? Infinity) <= eta.written_at_ms &&
+        (chat.last_ms ?? 0) >= eta.written_at_ms,
+    );
+    const running = await runningAt(scope, idsOf(candidates), eta);
+    const chat = named ?? candidates.find(({ id }) => id === running?.chat);
+    if (!isEtaTargeted(scope, chat, project)) continue;
+    etas.push({
+      chat: chat?.id ?? eta.chat,
+      project: (chat?.project ?? project)?.name ?? (eta.project && lastSegments(eta.project)),
+      written_at: iso(eta.written_at_ms),
+      state: eta.state,
+      phase: eta.phase,
+      min_s: seconds(eta.min_ms),
+      max_s: seconds(eta.max_ms),
+      basis: eta.basis,
+      actual_s: seconds(running?.remainingMs),
+    });
+  }
+  return etas;
+}
+
+async function runningAt(
+  { history }: Scope,
+  chats: readonly string[],
+  { written_at_ms: atMs }: EtaRow,
+): Promise<{ chat: string; remainingMs: number | null } | undefined> {
+  if (chats.length === 0) return undefined;
+  const byChat = await turnsByChat(history.db, chats, ["chat", "started_at_ms", "ended_at_ms", "outcome"]);
+  const [turn, another] = [...byChat.values()]
+    .flat()
+    .filter((one) => one.started_at_ms <= atMs && atMs <= one.ended_at_ms);
+  if (!turn || another) return undefined;
+  const endedByItself = turn.outcome === "done" || turn.outcome === "asked";
+  return { chat: turn.chat, remainingMs: endedByItself ? turn.ended_at_ms - atMs : null };
+}

@@ -1,0 +1,88 @@
+import { contains } from "../core/time-range.js";
+import { lengthMs } from "../core/turns.js";
+import { iso, seconds } from "../core/units.js";
+import { loadChats } from "../store/load-chats.js";
+import { phaseEntries, streamTurns } from "../store/queries.js";
+import { writtenEtas } from "./eta/written.js";
+import { chatsIn, idsOf, type Scope } from "./scope/scope.js";
+import { stats } from "./stats/stats.js";
+
+export type Row = Readonly<Record<string, string | number | null>>;
+
+export type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<Row> };
+
+export const EXPORT_KINDS = ["turns", "phases", "chats", "events", "etas"] as const;
+
+const columns = (names: string): string[] => names.split(" ");
+
+export const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
+  turns: {
+    columns: columns("chat project source model started_at duration_s blocked_s trigger outcome tool_calls branch"),
+    async *rows(scope) {
+      const chats = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
+      for await (const turn of streamTurns(scope.history.db, [...chats.keys()], scope.range)) {
+        yield {
+          ...turn,
+          project: chats.get(turn.chat)?.project.name ?? null,
+          source: chats.get(turn.chat)?.source ?? null,
+          started_at: iso(turn.started_at_ms),
+          duration_s: seconds(lengthMs(turn.started_at_ms, turn.ended_at_ms)),
+          blocked_s: seconds(turn.blocked_ms),
+        };
+      }
+    },
+  },
+
+  phases: {
+    columns: columns("chat project started_at phase entered_at remaining_s"),
+    async *rows(scope) {
+      const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
+      for await (const turn of streamTurns(scope.history.db, [...projects.keys()], scope.range)) {
+        for (const { phase, atMs } of turn.finished ? phaseEntries(turn) : []) {
+          yield {
+            chat: turn.chat,
+            project: projects.get(turn.chat) ?? null,
+            started_at: iso(turn.started_at_ms),
+            phase,
+            entered_at: iso(atMs),
+            remaining_s: seconds(turn.ended_at_ms - atMs),
+          };
+        }
+      }
+    },
+  },
+
+  chats: {
+    columns: columns(
+      "chat project source active_s agent_s human_s clock_s wall_s sessions messages first last turns finished_turns title cost_usd",
+    ),
+    async *rows(scope) {
+      const figures = new Map((await stats(scope, "chat")).groups.map((group) => [group.key, group]));
+      for (const { id, project, source, title, cost_usd } of chatsIn(scope)) {
+        const group = figures.get(id);
+        if (group) yield { chat: id, project: project.name, source, title, cost_usd, ...group };
+      }
+    },
+  },
+
+  events: {
+    columns: columns("chat project project_path role timestamp"),
+    async *rows(scope) {
+      const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project]));
+      for await (const chat of loadChats(scope.history.db, idsOf(chatsIn(scope)))) {
+        const { name = null, path = null } = projects.get(chat.id) ?? {};
+        for (const { role, atMs } of chat.spanEvents()) {
+          if (!contains(scope.range, atMs)) continue;
+          yield { chat: chat.id, project: path && name, project_path: path, role, timestamp: iso(atMs) };
+        }
+      }
+    },
+  },
+
+  etas: {
+    columns: columns("chat project written_at state phase min_s max_s basis actual_s"),
+    async *rows(scope) {
+      yield* await writtenEtas(scope);
+    },
+  },
+};

@@ -1,0 +1,64 @@
+import { MINUTE_MS } from "../../core/format.js";
+import type { TimeRange } from "../../core/time-range.js";
+import { Forecaster } from "../../forecast/forecaster.js";
+import { fromBase64, toBase64 } from "../../forecast/network.js";
+import { MODEL_VERSION, SHIPPED_MODEL } from "../../forecast/shipped.js";
+import { codeOf } from "../../platform/errors.js";
+import { fingerprintBefore, latestEndings, pastTurnsAt } from "../../store/finished-turns.js";
+import type { Db } from "../../store/schema.js";
+import { getNote, setNote } from "../../store/statements.js";
+
+/** The forecaster's memory fades, so a fresh one learns this many turns and no more, however long the history. */
+const MOST_TURNS = 2000;
+
+/** A turn that has just ended may yet be extended, so it is learned anew each time until this has passed. */
+const SETTLING_MS = 10 * MINUTE_MS;
+
+type Snapshot = {
+  readonly model: number;
+  readonly beforeMs: number;
+  readonly fingerprint: string;
+  readonly state: string;
+};
+
+const SNAPSHOT_NOTE = "forecaster";
+
+/** The forecaster that has learned the turns which ended before `nowMs`. It goes on from a saved state if it can. */
+export async function forecasterAt(db: Db, nowMs: number): Promise<Forecaster> {
+  const saved: Snapshot | null = JSON.parse((await getNote(db, SNAPSHOT_NOTE)) ?? "null");
+  const isValid =
+    saved?.model === MODEL_VERSION &&
+    saved.beforeMs <= nowMs &&
+    saved.fingerprint === (await fingerprintBefore(db, saved.beforeMs, MOST_TURNS));
+  const forecaster = new Forecaster(SHIPPED_MODEL, isValid ? fromBase64(saved.state) : undefined);
+  const pastTurns = await pastTurnsAt(db, await latestEndings(db, isValid ? saved.beforeMs : 0, nowMs, MOST_TURNS));
+  const settled = pastTurns.filter(({ turn }) => turn.endedAtMs < nowMs - SETTLING_MS);
+  for (const pastTurn of settled) forecaster.learn(pastTurn);
+  const last = settled.at(-1);
+  if (last) await save(db, forecaster, last.turn.endedAtMs + 1);
+  for (const pastTurn of pastTurns.slice(settled.length)) forecaster.learn(pastTurn);
+  return forecaster;
+}
+
+/** A forecaster that knows only the turns of these chats which ended in a range. */
+export async function forecasterOf(
+  db: Db,
+  { startMs, endMs }: TimeRange,
+  chats: readonly string[],
+): Promise<Forecaster> {
+  const forecaster = new Forecaster(SHIPPED_MODEL);
+  for (const pastTurn of await pastTurnsAt(db, await latestEndings(db, startMs, endMs, MOST_TURNS, chats)))
+    forecaster.learn(pastTurn);
+  return forecaster;
+}
+
+async function save(db: Db, { state }: Forecaster, beforeMs: number): Promise<void> {
+  const fingerprint = await fingerprintBefore(db, beforeMs, MOST_TURNS);
+  const snapshot: Snapshot = { model: MODEL_VERSION, beforeMs, fingerprint, state: toBase64(state) };
+  try {
+    await setNote(db, SNAPSHOT_NOTE, JSON.stringify(snapshot));
+  } catch (error) {
+    // It only saves time, so a store that is busy or cannot be written must not cost the forecast.
+    if (!/^SQLITE_(?:BUSY|READONLY|FULL)/.test(codeOf(error))) throw error;
+  }
+}

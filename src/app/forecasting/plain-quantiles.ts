@@ -1,0 +1,70 @@
+import type { Phase } from "../../core/phases.js";
+import type { Project } from "../../core/projects.js";
+import { quantilesOf } from "../../core/quantiles.js";
+import { contains } from "../../core/time-range.js";
+import { seconds } from "../../core/units.js";
+import { FEWEST_TURNS } from "../../forecast/forecaster.js";
+import { phaseEntries, turnsByChat } from "../../store/queries.js";
+import type { Citation, Comparison } from "../eta/record.js";
+import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
+
+const TURNS_TO_SCORE = 300;
+
+/**
+ * Plain quantiles of the time left on entering a phase, from the narrowest comparison that has enough turns.
+ * With too few in all, it gives how many there are.
+ */
+export async function citeComparable(
+  scope: Scope,
+  project: Project | undefined,
+  phase: Phase,
+): Promise<Citation | number> {
+  const chats = chatsIn(scope);
+  const columns = ["started_at_ms", "ended_at_ms", "finished", "phases"] as const;
+  const turnsOf = await turnsByChat(scope.history.db, idsOf(chats), columns);
+  const samples: Record<Exclude<Comparison, "forecast">, number[]> = {
+    "project-phase": [],
+    phase: [],
+    project: [],
+    all: [],
+  };
+  const turns = chats.flatMap((chat) => (turnsOf.get(chat.id) ?? []).map((turn) => ({ chat, turn })));
+  for (const { chat, turn } of turns.sort((a, b) => a.turn.ended_at_ms - b.turn.ended_at_ms)) {
+    if (!turn.finished || turn.ended_at_ms > scope.nowMs || !contains(scope.range, turn.started_at_ms)) continue;
+    const isOwn = chat.project === project;
+    for (const sample of [samples.all, ...(isOwn ? [samples.project] : [])]) {
+      sample.push(turn.ended_at_ms - turn.started_at_ms);
+    }
+    const entry = phaseEntries(turn).find((entered) => entered.phase === phase);
+    if (!entry) continue;
+    for (const sample of [samples.phase, ...(isOwn ? [samples["project-phase"]] : [])]) {
+      sample.push(turn.ended_at_ms - entry.atMs);
+    }
+  }
+  for (const comparison of ["project-phase", "phase", "project", "all"] as const) {
+    const sample = samples[comparison];
+    const quantiles = sample.length >= FEWEST_TURNS && quantilesOf(sample);
+    if (!quantiles) continue;
+    return {
+      scope: comparison,
+      project: comparison.startsWith("project") ? project?.name : undefined,
+      count: sample.length,
+      p10_s: seconds(quantiles.p10Ms),
+      p50_s: seconds(quantiles.p50Ms),
+      p90_s: seconds(quantiles.p90Ms),
+      held: trackRecord(sample),
+    };
+  }
+  return samples.all.length;
+}
+
+/** How often a window made the same way, from the turns before each, would have held. It is remade every 20 turns. */
+function trackRecord(inOrderMs: readonly number[]): number | undefined {
+  const from = Math.max(FEWEST_TURNS, inOrderMs.length - TURNS_TO_SCORE);
+  let held = 0;
+  for (let at = from; at < inOrderMs.length; at += FEWEST_TURNS) {
+    const { p10Ms = 0, p90Ms = 0 } = quantilesOf(inOrderMs.slice(0, at)) ?? {};
+    held += inOrderMs.slice(at, at + FEWEST_TURNS).filter((leftMs) => p10Ms <= leftMs && leftMs <= p90Ms).length;
+  }
+  return inOrderMs.length - from >= FEWEST_TURNS ? held / (inOrderMs.length - from) : undefined;
+}

@@ -1,0 +1,42 @@
+import { type Stats, statSync } from "node:fs";
+import { keyOf } from "../../core/hash.js";
+import { readAt } from "../../platform/chunks.js";
+import type { Memory } from "../../sources/reading/reading.js";
+import type { FileRow } from "../../store/schema.js";
+
+/** Where a pass stopped, and how the next can tell that the bytes before are still the same. */
+export type Cursor = {
+  readonly offset: number;
+  readonly fingerprint: number;
+  readonly line: number;
+  readonly digest: number;
+  readonly memory: Memory;
+};
+
+/** Changes whenever the file does. A database's newest rows lie in a log beside it. */
+export function stampOf(path: string, stats: Stats): string {
+  const log = /\.(?:db|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
+  return `${stats.ino} ${stats.size} ${stats.mtimeMs}${log?.size ? ` ${log.size} ${log.mtimeMs}` : ""}`;
+}
+
+export function stampedSize({ stamp }: FileRow): number {
+  return Number(stamp.split(" ")[1]);
+}
+
+/** The last pass's cursor, if this is still the same file. */
+export function cursorOf(known: FileRow | undefined, stats: Stats): Cursor | undefined {
+  return known?.cursor && known.stamp.startsWith(`${stats.ino} `) ? JSON.parse(known.cursor) : undefined;
+}
+
+/** Only a file that grew, and still has the same bytes at its start and before the offset, was appended to. */
+export function appendedFrom(known: FileRow | undefined, file: number, stats: Stats): Cursor | undefined {
+  const cursor = known && stats.size > stampedSize(known) ? cursorOf(known, stats) : undefined;
+  return cursor?.offset && fingerprintOf(file, cursor.offset) === cursor.fingerprint ? cursor : undefined;
+}
+
+const FINGERPRINT_BYTES = 1024;
+
+export function fingerprintOf(file: number, offset: number): number {
+  const length = Math.min(offset, FINGERPRINT_BYTES);
+  return keyOf(Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]).toString("latin1"));
+}

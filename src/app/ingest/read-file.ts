@@ -1,0 +1,168 @@
+import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
+import { stripVTControlCharacters } from "node:util";
+import { MAIN_THREAD } from "../../core/threads.js";
+import { causeOf, codeOf, Failure } from "../../platform/errors.js";
+import { SOURCES } from "../../sources/index.js";
+import { isDatabase, type Pass, readDatabase, readText } from "../../sources/reading/file-types.js";
+import type { Hints, Memory } from "../../sources/reading/reading.js";
+import { Reading, type Thread } from "../../sources/reading/reading.js";
+import { repositoryOf } from "../../sources/repository.js";
+import { table } from "../../sources/table/transcript.js";
+import type { ThreadUpdate } from "../../store/archive.js";
+import { packSourceEvents } from "../../store/packing.js";
+import type { FileRow } from "../../store/schema.js";
+import { appendedFrom, type Cursor, cursorOf, fingerprintOf, stampOf } from "./cursor.js";
+
+export type ReadJob = {
+  readonly path: string;
+  /** How much there should be to read. */
+  readonly bytes: number;
+  /** What the last pass left, if the same reader made it. */
+  readonly known: FileRow | undefined;
+  readonly hints: Hints;
+};
+
+export type ReadResult = {
+  readonly path: string;
+  readonly bytes: number;
+  /** Null if the file could not be read, and is to be tried again. */
+  readonly file: FileRow | null;
+  readonly threads: readonly ThreadUpdate[];
+  readonly events: number;
+  readonly skippedLines: number;
+  readonly problem: string | null;
+  /** The problem stopped the reading. */
+  readonly failed: boolean;
+};
+
+/** What `files.source` says of another nem store. */
+export const STORE_SOURCE = "nem";
+
+const NO_PROMPTS = "it has replies and no prompts, so its format may have changed";
+
+/** A file that no source claimed is offered again whenever any of them changes. */
+export function readerOf(source: string | null): string {
+  return READERS.get(source) ?? "";
+}
+
+const READERS = new Map<string | null, string>([
+  ...SOURCES.map(({ name, version }) => [name, String(version)] as const),
+  [null, SOURCES.map(({ version }) => version).join(".")],
+]);
+
+/** Reads what is new in one file. It never throws: one file's trouble must not stop the rest. */
+export function readFile(job: ReadJob): ReadResult {
+  const nothing = { path: job.path, bytes: job.bytes, file: null, threads: [], events: 0, skippedLines: 0 };
+  let file: number | undefined;
+  try {
+    file = openSync(job.path, "r");
+    return readOpenFile(job, file);
+  } catch (error) {
+    // A file that was moved since it was listed turns up in its new place.
+    const problem = codeOf(error) === "ENOENT" ? null : `cannot be read: ${causeOf(error)}`;
+    return { ...nothing, problem, failed: true };
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+function readOpenFile(job: ReadJob, file: number): ReadResult {
+  const { path, bytes, known } = job;
+  const stats = fstatSync(file);
+  const stamp = stampOf(path, stats);
+  const { reading, pass, appended, failure } = readOnce(job, file, stats);
+  const { source, offset } = pass;
+  const { memory, line, digest } = reading;
+  const threads = reading.threads();
+  // Another zone or order of dates gives a table's rows other times, which must replace the old ones.
+  const oldHints = source === table && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
+  const misread = oldHints ? readOnce({ ...job, hints: JSON.parse(oldHints) }, file, stats).reading : undefined;
+  const updates = threads.map((thread) => ({
+    ...rowOf(thread, offset === 0 ? {} : memory, source?.agent ?? source?.name ?? ""),
+    appended,
+    retracted: misread?.thread(thread.chat, thread.name).events.map(({ key }) => key),
+  }));
+  const drift = offset !== 0 && lacksPrompts(threads, memory) ? NO_PROMPTS : null;
+  const problem = failure ?? (reading.remarks.join("; ") || drift);
+  const skippedLines = source === table ? reading.badRows : pass.skippedLines;
+  const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
+  const cursor: Cursor | null =
+    offset !== null && (chat !== null || offset === 0)
+      ? { offset, fingerprint: fingerprintOf(file, offset), line, digest, memory }
+      : null;
+  const name = pass.isStore ? STORE_SOURCE : (source?.name ?? null);
+  const row: FileRow = {
+    path,
+    stamp,
+    source: name,
+    chat,
+    reader: readerOf(name),
+    cursor: cursor && JSON.stringify(cursor),
+    hints: source === table && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
+    problem,
+    skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
+  };
+  const events = threads.reduce((total, thread) => total + thread.events.length, 0);
+  return { path, bytes, file: row, threads: updates, events, skippedLines, problem, failed: failure !== null };
+}
+
+type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };
+
+function readOnce({ path, known, hints }: ReadJob, file: number, stats: Stats): Attempt {
+  const isText = !isDatabase(file);
+  const from = isText ? appendedFrom(known, file, stats) : cursorOf(known, stats);
+  const reading = Object.assign(new Reading(path, from?.memory), {
+    hints,
+    modifiedAtMs: Math.round(stats.mtimeMs),
+    line: from?.line ?? 0,
+    digest: from?.digest ?? 0,
+  });
+  const source = from && SOURCES.find(({ name }) => name === known?.source);
+  const pass: Pass = { source, isStore: false, offset: null, skippedLines: 0 };
+  const attempt = { reading, pass, appended: isText && from !== undefined };
+  try {
+    if (isText) readText(file, stats.size, reading, pass, from?.offset ?? 0);
+    else readDatabase(reading, pass);
+    return { ...attempt, failure: null };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { ...attempt, failure: error.message };
+  }
+}
+
+/** When an agent changes how it writes prompts, its turns vanish and nothing else looks wrong. */
+function lacksPrompts(threads: readonly Thread[], memory: Memory): boolean {
+  const has = (...kinds: string[]): boolean =>
+    threads.some(({ name, events }) => name === MAIN_THREAD && events.some(({ data }) => kinds.includes(data.kind)));
+  if (!memory.prompted && has("prompt", "wake")) memory.prompted = true;
+  if (!memory.prompted && has("reply")) memory.prompted = false;
+  return memory.prompted === false;
+}
+
+const LONGEST_TITLE = 200;
+
+function rowOf(
+  { chat, name, metadata, events }: Thread,
+  memory: Memory,
+  source: string,
+): Omit<ThreadUpdate, "appended"> {
+  // A chat's project is where it began, and what is appended later must be known to belong there.
+  memory[`cwd ${chat}`] ??= metadata.cwd;
+  const cwd = memory[`cwd ${chat}`];
+  const keys = new Set<number>();
+  return {
+    chat,
+    name,
+    source,
+    project: typeof cwd === "string" ? repositoryOf(cwd) : null,
+    title: metadata.title
+      ? stripVTControlCharacters(metadata.title)
+          .replace(/[\s\0]+/g, " ")
+          .trim()
+          .slice(0, LONGEST_TITLE)
+      : null,
+    fork: metadata.fork ? 1 : 0,
+    // Compaction can append history again.
+    events: packSourceEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),
+  };
+}

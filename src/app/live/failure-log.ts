@@ -1,0 +1,30 @@
+import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "../../platform/atomic-file.js";
+import { causeOf } from "../../platform/errors.js";
+
+const LARGEST_LOG_BYTES = 32 * 1024;
+const LINES_KEPT = 50;
+
+export function failureLogPath(dataFolder: string): string {
+  return join(dataFolder, "hook.log");
+}
+
+/** A hook may print nothing, so its failures go here. */
+export function logFailure(dataFolder: string, command: string, error: unknown): void {
+  const path = failureLogPath(dataFolder);
+  try {
+    mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
+    const cause = causeOf(error).replace(/\s+/g, " ").slice(0, 300);
+    appendFileSync(path, `${new Date().toISOString()} ${command}: ${cause}\n`, { mode: 0o600 });
+    if (statSync(path).size > LARGEST_LOG_BYTES)
+      replaceFile(path, `${loggedFailures(dataFolder).slice(-LINES_KEPT).join("\n")}\n`);
+  } catch {
+    // There is nowhere left to say it.
+  }
+}
+
+export function loggedFailures(dataFolder: string): string[] {
+  const path = failureLogPath(dataFolder);
+  return statSync(path, { throwIfNoEntry: false }) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
+}

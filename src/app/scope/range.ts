@@ -1,0 +1,55 @@
+import type { Calendar, Unit } from "../../core/calendar.js";
+import { parseDuration } from "../../core/format.js";
+import type { TimeRange } from "../../core/time-range.js";
+import { readTime } from "../../core/typed-time.js";
+import { UsageError } from "../../platform/errors.js";
+
+const PERIOD_UNITS = {
+  today: "day",
+  yesterday: "day",
+  "this-week": "week",
+  "last-week": "week",
+  "this-month": "month",
+  "last-month": "month",
+} as const satisfies Record<string, Unit>;
+
+export type PeriodName = keyof typeof PERIOD_UNITS;
+export const PERIODS = Object.keys(PERIOD_UNITS).filter(isPeriod);
+
+export type RangeArgs = { readonly since?: string; readonly until?: string; readonly period?: PeriodName };
+
+function isPeriod(name: string): name is PeriodName {
+  return Object.hasOwn(PERIOD_UNITS, name);
+}
+
+export function rangeOf({ since, until, period }: RangeArgs, calendar: Calendar, nowMs: number): TimeRange {
+  if (period && (since !== undefined || until !== undefined)) {
+    throw new UsageError("--period cannot be combined with --since or --until");
+  }
+  if (period) return periodNamed(period, calendar, nowMs);
+  const startMs = since === undefined ? -Infinity : moment("--since", since, calendar, nowMs).startMs;
+  const endMs = until === undefined ? Infinity : moment("--until", until, calendar, nowMs).endMs;
+  if (startMs >= endMs) throw new UsageError(`--since (${since}) is not before --until (${until})`);
+  return { startMs, endMs };
+}
+
+function periodNamed(name: PeriodName, calendar: Calendar, nowMs: number): TimeRange {
+  const current = calendar.periodAt(PERIOD_UNITS[name], nowMs);
+  const isPast = name === "yesterday" || name.startsWith("last-");
+  const { startMs, endMs } = isPast ? calendar.periodAt(PERIOD_UNITS[name], current.startMs - 1) : current;
+  return { startMs, endMs };
+}
+
+/** A date or a named period is an interval, so that it is included whole. A time is a point. */
+function moment(flag: string, typed: string, calendar: Calendar, nowMs: number): TimeRange {
+  const word = typed.trim().toLowerCase();
+  if (isPeriod(word)) return periodNamed(word, calendar, nowMs);
+  const agoMs = word === "now" ? 0 : parseDuration(word.replace(/ ago$/, ""));
+  if (agoMs !== null) return { startMs: nowMs - agoMs, endMs: nowMs - agoMs };
+  const read = readTime(typed, calendar);
+  if (read === "ambiguous")
+    throw new UsageError(`${flag} (${typed}) could be day-first or month-first: write it as 2026-03-09`);
+  if (!read)
+    throw new UsageError(`${flag} (${typed}) is not a date (2026-03-09), a time (2026-03-09T14:00) or an age (7d)`);
+  return read.hasClock ? { startMs: read.atMs, endMs: read.atMs } : calendar.periodAt("day", read.atMs);
+}

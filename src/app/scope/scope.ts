@@ -1,0 +1,74 @@
+import type { Calendar } from "../../core/calendar.js";
+import { type Interval, intervalsOf } from "../../core/intervals.js";
+import type { Project } from "../../core/projects.js";
+import { type Caps, DEFAULT_CAPS } from "../../core/span.js";
+import type { TimeRange } from "../../core/time-range.js";
+import { loadChats } from "../../store/load-chats.js";
+import { rollUps } from "../../store/queries.js";
+import type { RollUp } from "../../store/roll-up.js";
+import type { History, ListedChat } from "./history.js";
+import type { Target } from "./target.js";
+
+/** What a report covers, and how it counts. */
+export type Scope = {
+  readonly history: History;
+  readonly target: Target;
+  readonly source: string | undefined;
+  readonly range: TimeRange;
+  readonly caps: Caps;
+  readonly calendar: Calendar;
+  readonly nowMs: number;
+};
+
+export function labelOf({ target, source }: Scope): string {
+  const label = target.is === "everything" ? "All projects" : target.is === "chat" ? target.chat.id : target.label;
+  return source ? `${label} (${source})` : label;
+}
+
+export function isTargeted({ target, source }: Scope, chat: ListedChat): boolean {
+  if (source !== undefined && chat.source !== source) return false;
+  if (target.is === "chat") return chat.id === target.chat.id;
+  return target.is === "everything" || target.projects.includes(chat.project);
+}
+
+/** The chats of the target that reach into the range. */
+export function chatsIn(scope: Scope): ListedChat[] {
+  const { startMs, endMs } = scope.range;
+  return scope.history.chats.filter(
+    (chat) => isTargeted(scope, chat) && (chat.first_ms ?? Infinity) < endMs && (chat.last_ms ?? -Infinity) >= startMs,
+  );
+}
+
+export function idsOf(chats: readonly ListedChat[]): string[] {
+  return chats.map(({ id }) => id);
+}
+
+/** Each chat's counted time: from its roll-up where that is exact, and otherwise from its events. */
+export async function rollUpsIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, RollUp>> {
+  const { history, caps, range } = scope;
+  const hasDefaultCaps =
+    caps.workCapMs === DEFAULT_CAPS.workCapMs &&
+    caps.waitCapMs === DEFAULT_CAPS.waitCapMs &&
+    caps.sessionGapMs === DEFAULT_CAPS.sessionGapMs;
+  const found = await rollUps(history.db, idsOf(chats));
+  const straddles = ({ startMs, lastEventMs }: Interval): boolean =>
+    (startMs < range.startMs && range.startMs <= lastEventMs) || (startMs < range.endMs && range.endMs <= lastEventMs);
+  const inexact = idsOf(chats).filter((id) => !hasDefaultCaps || found.get(id)?.intervals.some(straddles));
+  for await (const chat of loadChats(history.db, inexact)) {
+    found.set(chat.id, {
+      intervals: intervalsOf(chat.spanEvents(), caps, range),
+      turns: found.get(chat.id)?.turns ?? [],
+    });
+  }
+  return found;
+}
+
+/** An ETA belongs to its chat or, with none known, to the project that it was written in. */
+export function isEtaTargeted(scope: Scope, chat: ListedChat | undefined, project: Project | undefined): boolean {
+  const { target, source } = scope;
+  if (chat) return isTargeted(scope, chat);
+  return (
+    !source &&
+    (target.is === "everything" || (target.is === "projects" && target.projects.some((one) => one === project)))
+  );
+}

@@ -1,0 +1,101 @@
+import { resolve } from "node:path";
+import leven from "leven";
+import { lastSegments, type Project } from "../../core/projects.js";
+import { Failure } from "../../platform/errors.js";
+import { normalised, repositoryOf } from "../../sources/repository.js";
+import { type History, isExcluded, type ListedChat } from "./history.js";
+
+export type Target =
+  | { readonly is: "everything" }
+  | { readonly is: "projects"; readonly label: string; readonly projects: readonly Project[] }
+  | { readonly is: "chat"; readonly chat: ListedChat };
+
+export const EVERYTHING: Target = { is: "everything" };
+
+const MOST_SUGGESTIONS = 5;
+
+/** Reads a target: a project's name, a path, or a chat's id or its prefix. */
+export function findTarget(history: History, typed: string | undefined, cwd: string): Target {
+  if (typed === undefined || typed === "") return EVERYTHING;
+  const projects = [...new Set(history.chats.map(({ project }) => project))];
+  const lower = typed.toLowerCase();
+  const exactChat = history.chats.find(({ id }) => id === typed);
+  if (exactChat) return { is: "chat", chat: exactChat };
+
+  for (const matches of [
+    projects.filter(({ name }) => name === typed),
+    projects.filter(({ name }) => name.toLowerCase() === lower),
+    projects.filter(({ name }) => lastSegments(name).toLowerCase() === lower),
+  ]) {
+    if (matches.length > 1) throw ambiguous(typed, matches.map(describeProject));
+    if (matches[0]) return { is: "projects", label: matches[0].name, projects: matches };
+  }
+
+  const isPath = /[\\/]|^\.\.?$/.test(typed);
+  const meant = isPath && !/^[a-z]:[\\/]/i.test(typed) ? resolve(cwd, typed) : typed;
+  if (isPath) {
+    const atPath = projectsAt(history, meant);
+    const label = atPath.length === 1 ? atPath[0]?.name : typed;
+    if (atPath.length > 0) return { is: "projects", label: label ?? typed, projects: atPath };
+  }
+
+  const chats = history.chats.filter(({ id }) => id.toLowerCase().startsWith(lower));
+  if (chats.length > 1) throw ambiguous(typed, chats.map(describeChat));
+  if (chats[0]) return { is: "chat", chat: chats[0] };
+  if (isExcluded(meant, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
+  throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history.chats)}`);
+}
+
+/** The project that a folder lies in. */
+export function projectAt(history: History, folder: string): Project | undefined {
+  const repository = repositoryOf(folder);
+  const around = [...history.projects.keys()].filter((path) => `${repository}/`.startsWith(`${path}/`));
+  const innermost = around.sort((a, b) => b.length - a.length)[0];
+  return innermost === undefined ? undefined : history.projects.get(innermost);
+}
+
+/** The project at a folder, else those below it, else the one that it lies in. */
+function projectsAt(history: History, folder: string): Project[] {
+  const exact = history.projects.get(repositoryOf(folder));
+  if (exact) return [exact];
+  const below = [...history.projects].filter(([path]) => path.startsWith(`${normalised(folder)}/`));
+  const around = projectAt(history, folder);
+  return below.length > 0 ? [...new Set(below.map(([, project]) => project))] : around ? [around] : [];
+}
+
+function suggest(typed: string, projects: readonly Project[], chats: readonly ListedChat[]): string {
+  if (chats.length === 0) return "There is no history yet: `nem import` says where nem looks.";
+  const wanted = lastSegments(typed).slice(0, 100);
+  const distance = (name: string): number => (name.includes(wanted) ? 0 : leven(wanted, lastSegments(name)));
+  const nearest = [
+    ...projects.map(({ name }) => ({ name, off: distance(name.toLowerCase()) })),
+    ...chats
+      .map(({ id }) => ({ name: id, off: leven(wanted, id.slice(0, wanted.length)) }))
+      .filter(({ off }) => wanted.length >= 6 && off <= 1),
+  ].sort((a, b) => a.off - b.off);
+  const names = nearest.slice(0, 3).map(({ name }) => name);
+  return `Nearest: ${names.join(", ")}. \`nem stats --all\` lists every project.`;
+}
+
+function ambiguous(typed: string, matches: readonly string[]): Failure {
+  const more = matches.length > MOST_SUGGESTIONS ? `, and ${matches.length - MOST_SUGGESTIONS} more` : "";
+  return new Failure(`"${typed}" could be ${matches.slice(0, MOST_SUGGESTIONS).join(", or ")}${more}`);
+}
+
+function describeProject({ name, path }: Project): string {
+  return `${name} (${path})`;
+}
+
+function describeChat({ id, project }: ListedChat): string {
+  return `${id} (${project.name})`;
+}
+
+/** The same target in a history that was loaded later. */
+export function retarget(target: Target, history: History): Target {
+  if (target.is !== "projects") return target;
+  const paths = target.projects.map(({ path }) => path);
+  return {
+    ...target,
+    projects: [...new Set(history.chats.map(({ project }) => project))].filter(({ path }) => paths.includes(path)),
+  };
+}

@@ -1,0 +1,112 @@
+import type { Unit } from "../../core/calendar.js";
+import { contains, overlap } from "../../core/time-range.js";
+import { seconds } from "../../core/units.js";
+import { turnsByChat } from "../../store/queries.js";
+import type { TurnTimes } from "../../store/roll-up.js";
+import type { TurnRow } from "../../store/schema.js";
+import type { ListedChat } from "../scope/history.js";
+import { chatsIn, idsOf, rollUpsIn, type Scope } from "../scope/scope.js";
+import { byPhase, byTool } from "./breakdown.js";
+import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./groups.js";
+
+export const GROUPINGS = [
+  "project",
+  "chat",
+  "day",
+  "week",
+  "month",
+  "source",
+  "model",
+  "branch",
+  "phase",
+  "tool",
+] as const;
+export type Grouping = (typeof GROUPINGS)[number];
+
+export type Stats = {
+  readonly by: Grouping;
+  readonly total: Figures;
+  readonly groups: readonly KeyedFigures[];
+  /** The days up to the last activity, with no gaps. */
+  readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
+};
+
+const RECENT_DAYS = 90;
+/** Bounds the intervals and turns held in memory at once. */
+const CHATS_PER_PASS = 250;
+
+export function isUnit(by: Grouping): by is Unit {
+  return by === "day" || by === "week" || by === "month";
+}
+
+export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
+  const { calendar, range } = scope;
+  const all = chatsIn(scope);
+  const total = new Group();
+  const groups = new Groups();
+  const lastMs = all.reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
+  const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
+  const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
+
+  for (let at = 0; at < all.length; at += CHATS_PER_PASS) {
+    const chats = all.slice(at, at + CHATS_PER_PASS);
+    const rollUps = await rollUpsIn(scope, chats);
+    const named =
+      by === "model" || by === "branch"
+        ? await turnsByChat(scope.history.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
+        : undefined;
+    for (const chat of chats) {
+      const turns: readonly Turn[] = named?.get(chat.id) ?? rollUps.get(chat.id)?.turns ?? [];
+      for (const interval of rollUps.get(chat.id)?.intervals ?? []) {
+        total.add(chat, interval, range);
+        if (!isUnit(by)) groups.at(keyOf(by, chat, turns[interval.part])).add(chat, interval, range);
+        else {
+          for (const period of calendar.periodsOver(by, interval)) {
+            groups.at(period.key).add(chat, interval, overlap(period, range));
+          }
+        }
+        if (interval.endMs < (days[0]?.startMs ?? 0)) continue;
+        for (const day of calendar.periodsOver("day", interval)) {
+          const { startMs, endMs } = overlap(overlap(day, range), interval);
+          const soFarMs = recentMs.get(day.key);
+          if (soFarMs !== undefined && endMs > startMs) recentMs.set(day.key, soFarMs + endMs - startMs);
+        }
+      }
+      for (const turn of turns) {
+        if (!contains(range, turn.started_at_ms)) continue;
+        const key = isUnit(by) ? calendar.periodAt(by, turn.started_at_ms).key : keyOf(by, chat, turn);
+        const [lengthMs, isFinished] = [turn.ended_at_ms - turn.started_at_ms, turn.finished === 1];
+        total.addTurn(lengthMs, isFinished);
+        groups.at(key).addTurn(lengthMs, isFinished);
+      }
+    }
+  }
+
+  const rows = by === "phase" ? await byPhase(scope) : by === "tool" ? await byTool(scope) : groups.figures();
+  return {
+    by,
+    total: total.figures(),
+    groups: isUnit(by) ? rows.sort(compareKeys) : rows,
+    recent_days: [...recentMs].map(([key, activeMs]) => ({ key, active_s: seconds(activeMs) })),
+  };
+}
+
+type Turn = TurnTimes & Partial<Pick<TurnRow, "model" | "branch">>;
+
+/** A wait is booked to the turn before it. */
+function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Turn): string | null {
+  switch (by) {
+    case "project":
+      return chat.project.name;
+    case "chat":
+      return chat.id;
+    case "source":
+      return chat.source;
+    case "model":
+    case "branch":
+      return turn?.[by] ?? null;
+    case "phase":
+    case "tool":
+      return null;
+  }
+}

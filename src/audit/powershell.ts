@@ -1,0 +1,47 @@
+import { CEILING_VARIABLE } from "../sources/claude-code/ceiling.js";
+import { blanked, isClaude, isHeadless, type Launch, lineAt, settingsIn, UNREADABLE, type Value } from "./launch.js";
+
+const STRING = String.raw`@"[\s\S]*?\n"@|@'[\s\S]*?\n'@|"(?:[^"\x60]|\x60[\s\S])*"|'[^']*'`;
+const COMMENT_OR_STRING = new RegExp(String.raw`<#[\s\S]*?#>|#.*|${STRING}`, "g");
+/** A statement ends at a line's end that is not escaped, at a pipe and at a brace. */
+const STATEMENT = new RegExp(String.raw`(?:${STRING}|\x60\n|@\([^)]*\)|\$\{[^}]*\}|[^\n;|{}])+`, "g");
+const WORD = new RegExp(String.raw`${STRING}|=|[^\s,()@&=\x60]+`, "g");
+
+const SETS = new RegExp(
+  String.raw`^\s*(?:\$\{?env:${CEILING_VARIABLE}\}?\s*=|Set-Item\s.*env:\\?${CEILING_VARIABLE}["']?\s+(?:-Value)?|\[(?:System\.)?Environment\]::SetEnvironmentVariable\(\s*["']${CEILING_VARIABLE}["']\s*,)\s*["']?([^\s"',)]*)["']?\s*(?:,.*Process.*|\))?\s*$`,
+  "i",
+);
+const UNSETS = new RegExp(String.raw`^\s*Remove-Item\s.*env:\\?${CEILING_VARIABLE}`, "i");
+
+export function powerShellLaunches(script: string, inherited?: Value): Launch[] {
+  const code = script.replace(COMMENT_OR_STRING, (found) => (/^<?#/.test(found) ? blanked(found) : found));
+  const variables = new Map<string, string[]>();
+  const launches: Launch[] = [];
+  const inFunctions: Launch[] = [];
+  let value = inherited;
+  for (const { 0: statement, index } of code.matchAll(STATEMENT)) {
+    const words = [...statement.matchAll(WORD)].flatMap(
+      ([word]) => variables.get(word.replace(/^\$?/, "$").toLowerCase()) ?? word.replace(/^["']|["']$/g, ""),
+    );
+    const set = SETS.exec(statement)?.[1];
+    const [, assigned, literal] = /^\s*(\$\w+)\s*=\s*(["'@\d])?/.exec(statement) ?? [];
+    if (set !== undefined) value = set.startsWith("$") ? (variables.get(set.toLowerCase())?.[0] ?? UNREADABLE) : set;
+    else if (UNSETS.test(statement)) value = undefined;
+    else if (assigned && literal) variables.set(assigned.toLowerCase(), words.slice(words.indexOf("=") + 1));
+    else {
+      const command = assigned ? words.slice(words.indexOf("=") + 1) : words;
+      const isWrapped = /^(?:Start-Process|npx|cmd)$/i.test(command[0] ?? "");
+      const at = isWrapped ? command.findIndex(isClaude) : isClaude(command[0] ?? "") ? 0 : -1;
+      const args = command.slice(at + 1).flatMap((arg) => (isWrapped ? arg.split(" ") : arg));
+      const launch = { line: lineAt(code, index), value, settings: settingsIn(args) };
+      if (at >= 0 && isHeadless(args)) (isInFunction(code, index) ? inFunctions : launches).push(launch);
+    }
+  }
+  // A function runs when it is called, which is taken to be after the script's settings.
+  return [...launches, ...inFunctions.map((launch) => ({ ...launch, value: launch.value ?? value }))];
+}
+
+function isInFunction(code: string, offset: number): boolean {
+  const above = code.slice(0, offset);
+  return above.search(/^function\s(?![\s\S]*^\})/im) >= 0;
+}

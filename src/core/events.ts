@@ -1,0 +1,139 @@
+/**
+ * The events that every source emits. They are the store's permanent record, so a field may be added
+ * but never renamed or given a new meaning. None holds a prompt, a reply, a command line or tool output.
+ */
+
+/** The time of an event whose record has none. */
+export const UNKNOWN_TIME = 0;
+
+/** What a tool call is for. */
+export type Activity =
+  "read" | "search" | "plan" | "edit" | "test" | "build" | "diff" | "commit" | "push" | "delegate" | "wait" | "other";
+
+/** What a forecast may know of a text. `words` and `lead` are colliding hash buckets. */
+export type Traits = {
+  readonly chars: number;
+  readonly lines?: number;
+  readonly asks?: true;
+  readonly words?: readonly number[];
+  /** The slash command, or the first three words. */
+  readonly lead?: number;
+};
+
+export type TaskType = "subagent" | "shell" | "monitor";
+export type TaskStatus = "completed" | "failed" | "stopped" | "killed" | "lost";
+
+/** What hands control to the agent. */
+export type Opening = {
+  readonly traits?: Traits;
+  /** A slash command, which may be handled with no reply. */
+  readonly command?: true;
+  readonly approvesPlan?: true;
+  readonly mode?: string;
+  readonly effort?: string;
+  readonly branch?: string;
+  /** Nobody is watching: `claude -p`, `codex exec`. */
+  readonly headless?: true;
+};
+
+export type Call = {
+  readonly kind: "call";
+  readonly tool: string;
+  readonly activity: Activity;
+  readonly model?: string;
+  /** The hash bucket of a shell command's first two words. */
+  readonly program?: number;
+  readonly sleepS?: number;
+  /** Open to-do items: the whole count, or a change to it. */
+  readonly todos?: number;
+  readonly todoChange?: number;
+};
+
+/** What a hook reported. Signals have a thread of their own, and build no turns. */
+export type Signal = {
+  readonly kind: "signal";
+  readonly says:
+    | "started"
+    | "prompt"
+    | "wake"
+    | "tool"
+    | "tool-done"
+    | "permission"
+    | "question"
+    | "subagent-done"
+    | "stopped"
+    | "waiting"
+    | "idle"
+    | "ended";
+  /** The subagent that it came from. */
+  readonly agent?: string;
+  readonly tool?: string;
+  readonly activity?: Activity;
+  /** How long a tool ran, without the wait for permission. */
+  readonly ranMs?: number;
+} & Opening;
+
+/** What only a headless run's output tells. None of it has a time. */
+type Logged =
+  /** The run's own account of a turn. The cost is a running total, and `alone` says that nothing else was printed. */
+  | {
+      readonly kind: "report";
+      readonly says: "success" | "error" | "error-as-success";
+      readonly costUsd?: number;
+      readonly killed?: number;
+      readonly alone?: true;
+    }
+  | { readonly kind: "kill-message"; readonly task?: TaskType; readonly label?: number; readonly afterMs?: number }
+  /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
+  | { readonly kind: "logged"; readonly byMs: number };
+
+export type EventData =
+  | ({ readonly kind: "prompt" } & Opening)
+  | ({ readonly kind: "answer" } & Opening)
+  | ({ readonly kind: "wake" } & Opening)
+  /** An agent's own marks around a turn. */
+  | ({ readonly kind: "begin" } & Opening)
+  | { readonly kind: "end" }
+  /** `more` says why the agent has not stopped: this was only a thought, or a tool call follows. */
+  | { readonly kind: "reply"; readonly model?: string; readonly traits?: Traits; readonly more?: "thought" | "call" }
+  | Call
+  | { readonly kind: "result"; readonly failed?: true }
+  | { readonly kind: "question"; readonly tool: string; readonly model?: string }
+  /** Text injected mid-turn, or a retry. */
+  | { readonly kind: "note" }
+  /** The output of a command that the client handled by itself. */
+  | { readonly kind: "local" }
+  | { readonly kind: "interrupt" }
+  | { readonly kind: "error" }
+  /** `label` is the hash bucket of its description. */
+  | { readonly kind: "task-started"; readonly task: TaskType; readonly label?: number }
+  | { readonly kind: "task-ended"; readonly status: TaskStatus; readonly task?: TaskType }
+  /** A permission wait that ended at this event's time. */
+  | { readonly kind: "blocked"; readonly forMs: number }
+  /** The person let a call run. */
+  | { readonly kind: "approval" }
+  | Signal
+  /** The agent's process ended. */
+  | { readonly kind: "exit"; readonly costUsd?: number }
+  | Logged;
+
+type Stamp = {
+  /** The same in every copy of the record, in any file. */
+  readonly key: number;
+  readonly atMs: number;
+  /** Pairs a result with its call, an answer with its question, and a task's events. 0 if there is none. */
+  readonly ref: number;
+};
+
+export type ChatEvent = EventData & Stamp;
+
+/** An event on its way to the store, which keeps the two parts apart. */
+export type SourceEvent = Stamp & { readonly data: EventData };
+
+export type EventOf<Kind extends ChatEvent["kind"]> = ChatEvent & { readonly kind: Kind };
+
+export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin">;
+
+export function isOpener(event: ChatEvent): event is Opener {
+  return event.kind === "prompt" || event.kind === "answer" || event.kind === "wake" || event.kind === "begin";
+}

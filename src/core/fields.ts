@@ -1,0 +1,72 @@
+/** Narrowing for outside data. Every field of a transcript is optional, and may have any type. */
+import { UNKNOWN_TIME } from "./events.js";
+
+export type Fields = { readonly [name: string]: unknown };
+
+const NO_FIELDS: Fields = {};
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function fields(value: unknown): Fields {
+  return isFields(value) ? value : NO_FIELDS;
+}
+
+export function list(value: unknown): readonly unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function text(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** An id, a path or a title is never this long. Anything longer is content that must not be stored. */
+const LONGEST_NAME = 1024;
+
+export function name(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value.slice(0, LONGEST_NAME) : undefined;
+}
+
+export function amount(value: unknown): number | undefined {
+  return typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
+}
+
+export function flag(holds: unknown): true | undefined {
+  return holds ? true : undefined;
+}
+
+/** Times outside these years are a wrong clock or a wrong unit. */
+const EARLIEST_MS = Date.UTC(1990, 0);
+const LATEST_MS = Date.UTC(2200, 0);
+
+/** An ISO time, or milliseconds since the epoch. */
+export function time(value: unknown): number {
+  const atMs = typeof value === "string" ? Date.parse(value) : typeof value === "number" ? Math.round(value) : 0;
+  return atMs >= EARLIEST_MS && atMs < LATEST_MS ? atMs : UNKNOWN_TIME;
+}
+
+/** The text of a message whose content is a string or a list of blocks. */
+export function contentText(content: unknown): string {
+  if (typeof content === "string") return content;
+  if (Array.isArray(content) && content.length === 1) return text(fields(content[0]).text);
+  return list(content)
+    .map((block) => text(fields(block).text))
+    .filter(Boolean)
+    .join("\n");
+}
+
+export function parseJson(json: string): unknown {
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The text inside the first `<tag>`. */
+export function tagged(markup: string, tag: string): string {
+  const start = markup.indexOf(`<${tag}>`);
+  const end = start < 0 ? -1 : markup.indexOf(`</${tag}>`, start);
+  return end < 0 ? "" : markup.slice(start + tag.length + 2, end).trim();
+}

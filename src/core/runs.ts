@@ -1,0 +1,132 @@
+import type { Chat } from "../store/load-chats.js";
+import { type ChatEvent, type EventOf, UNKNOWN_TIME } from "./events.js";
+import { LOG_THREAD } from "./threads.js";
+import { buildTurns, type Conversation, type Task, type Turn } from "./turns.js";
+
+/** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
+export type Run = {
+  readonly events: readonly ChatEvent[];
+  /** Its last turn, or its prompt if that got no reply. Null where a log holds a result and nothing else. */
+  readonly last: Turn | null;
+  readonly isAnswered: boolean;
+  readonly tasks: readonly Task[];
+  /** When the chat's next prompt came, if one did. */
+  readonly nextAtMs: number | null;
+  log: readonly ChatEvent[];
+  costUsd: number | null;
+};
+
+/** Stands in for the time of a log's events that have none, since the turn machine passes over those. */
+const SOMETIME = 1;
+
+export function knownTime(atMs: number | undefined): number | null {
+  return atMs !== undefined && atMs > SOMETIME ? atMs : null;
+}
+
+export function isHeadless({ log, turns, unanswered, pending }: Chat): boolean {
+  return log.length > 0 || [...turns, ...unanswered, pending].some((turn) => turn?.opener.headless);
+}
+
+export function eventsOfKind<Kind extends ChatEvent["kind"]>(
+  events: readonly ChatEvent[],
+  kind: Kind,
+): EventOf<Kind>[] {
+  return events.filter((event): event is EventOf<Kind> => event.kind === kind);
+}
+
+export function runsOf(chat: Chat): Run[] {
+  if (!isHeadless(chat)) return [];
+  const isLogOnly = chat.primaryThread === LOG_THREAD;
+  const events = isLogOnly ? withTimesCarried(chat.main) : chat.main;
+  const runs = split(events, isLogOnly ? buildTurns(events) : chat, chat.log.length > 0);
+  const unmatched: ChatEvent[][] = [];
+  for (const part of partsOf(chat.log)) {
+    const keys = new Set(part.map(({ key }) => key));
+    const run = runs.find((one) => one.events.some(({ key, kind }) => kind !== "report" && keys.has(key)));
+    if (run) run.log = [...run.log, ...part];
+    else unmatched.push(part);
+  }
+  // A bare result shares no record with its transcript. The last belongs to the last run, and so on back.
+  const unlogged = runs.filter(({ log }) => log.length === 0);
+  for (const log of unmatched.reverse()) {
+    const run = unlogged.pop();
+    if (run) run.log = log;
+    else runs.unshift({ events: [], last: null, isAnswered: true, tasks: [], nextAtMs: null, log, costUsd: null });
+  }
+  addCosts(runs, isLogOnly || chat.main.some(({ kind }) => kind === "exit"));
+  return runs;
+}
+
+export function costOf(chat: Chat): number | null {
+  const costs = runsOf(chat).flatMap(({ costUsd }) => costUsd ?? []);
+  const lastTotal = eventsOfKind(chat.main, "exit").at(-1)?.costUsd ?? null;
+  return costs.length > 0
+    ? rounded(
+        Math.max(
+          lastTotal ?? 0,
+          costs.reduce((a, b) => a + b),
+        ),
+      )
+    : lastTotal;
+}
+
+function withTimesCarried(events: readonly ChatEvent[]): ChatEvent[] {
+  let atMs = SOMETIME;
+  return events.map((event) => {
+    if (event.atMs !== UNKNOWN_TIME) atMs = event.atMs;
+    return { ...event, atMs: event.kind === "prompt" ? event.atMs || SOMETIME : atMs };
+  });
+}
+
+function split(events: readonly ChatEvent[], conversation: Conversation, hasLog: boolean): Run[] {
+  const { turns, tasks, unanswered, pending } = conversation;
+  const places = new Map(events.map((event, index) => [event, index]));
+  const placeOf = (turn: Turn): number => places.get(turn.opener) ?? 0;
+  const awaited = pending?.trigger === "prompt" ? [pending] : [];
+  const all = [...turns, ...unanswered, ...awaited].sort((a, b) => placeOf(a) - placeOf(b));
+  const firsts = all.filter((turn, index) => index === 0 || turn.trigger === "prompt");
+  return firsts.flatMap((first, index): Run[] => {
+    const next = firsts[index + 1];
+    // A host that sets its own entry point is headless all the same, if it left a log of its only run.
+    if (!first.opener.headless && !(hasLog && firsts.length === 1)) return [];
+    const own = all.slice(all.indexOf(first), next && all.indexOf(next));
+    return [
+      {
+        events: events.slice(placeOf(first), next && placeOf(next)),
+        last: own.at(-1) ?? first,
+        isAnswered: turns.includes(first),
+        tasks: tasks.filter(({ turn }) => own.includes(turn)),
+        nextAtMs: next?.startedAtMs ?? null,
+        log: [],
+        costUsd: null,
+      },
+    ];
+  });
+}
+
+/** A log's runs: each streamed one, then each bare result in the order of their running totals. */
+function partsOf(log: readonly ChatEvent[]): ChatEvent[][] {
+  const streamed: ChatEvent[][] = [];
+  for (const event of log) {
+    if (event.kind === "prompt" || (event.kind === "wake" && streamed.length === 0)) streamed.push([]);
+    if (event.kind !== "report" || !event.alone) streamed.at(-1)?.push(event);
+  }
+  const bare = eventsOfKind(log, "report").filter(({ alone }) => alone);
+  return [...streamed, ...bare.sort((a, b) => (a.costUsd ?? 0) - (b.costUsd ?? 0)).map((report) => [report])];
+}
+
+/** A total carries over a resume in clients that save it at exit, and starts again in older ones. */
+function addCosts(runs: readonly Run[], mayCarryOver: boolean): void {
+  let before = 0;
+  for (const run of runs) {
+    const exit = eventsOfKind(run.events, "exit")[0];
+    const total = exit?.costUsd ?? eventsOfKind(run.log, "report").at(-1)?.costUsd;
+    if (total === undefined) continue;
+    run.costUsd = rounded(mayCarryOver && total >= before ? total - before : total);
+    before = total;
+  }
+}
+
+function rounded(costUsd: number): number {
+  return Math.round(costUsd * 1e6) / 1e6;
+}

@@ -1,0 +1,44 @@
+import type { Traits } from "./events.js";
+import { flag } from "./fields.js";
+import { bucketOf } from "./hash.js";
+
+const WORD = /[\p{L}\p{N}]+/gu;
+const ASCII_WORD = /[a-z0-9]+/g;
+const CLOSING_QUESTION = /[?\uff1f][\s*_"')]*$/;
+
+/** A long prompt is mostly pasted material, and what it asks for stands at its ends. */
+const PROMPT_END_CHARS = 300;
+/** What a reply offers to do next stands in its last sentence or two. */
+const REPLY_END_CHARS = 160;
+
+export function promptTraits(prompt: string): Traits {
+  const typed = prompt.trim();
+  const isLong = typed.length > 2 * PROMPT_END_CHARS;
+  const words = wordsOf(isLong ? `${typed.slice(0, PROMPT_END_CHARS)} ${typed.slice(-PROMPT_END_CHARS)}` : typed);
+  const lead = /^\/[\w:-]+(?=\s|$)/.exec(typed)?.[0] ?? words.slice(0, 3).join(" ");
+  return {
+    chars: typed.length,
+    lines: typed.split("\n").length,
+    asks: flag(CLOSING_QUESTION.test(typed.slice(-20))),
+    words: bucketsOf(words),
+    lead: bucketOf(lead),
+  };
+}
+
+export function replyTraits(reply: string): Traits {
+  const ending = reply.slice(-REPLY_END_CHARS);
+  return { chars: reply.length, asks: flag(/[?\uff1f]/.test(ending)), words: bucketsOf(wordsOf(ending)) };
+}
+
+function wordsOf(passage: string): string[] {
+  const lower = passage.toLowerCase();
+  return lower.match(/[\u00aa-\u1fff\u2c00-\ud7ff]/.test(lower) ? WORD : ASCII_WORD) ?? [];
+}
+
+/** Sorted by bucket, so that the order of the words is gone. */
+function bucketsOf(words: readonly string[]): number[] {
+  const sorted = new Uint16Array(words.map(bucketOf)).sort();
+  const buckets: number[] = [];
+  for (const bucket of sorted) if (bucket !== buckets.at(-1)) buckets.push(bucket);
+  return buckets;
+}

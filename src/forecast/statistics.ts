@@ -1,0 +1,104 @@
+import { timedCalls } from "../core/calls.js";
+import { ascending, quantile } from "../core/quantiles.js";
+import { durationOf, logSeconds, type PastTurn } from "./past-turn.js";
+import { Means, Regression } from "./tables.js";
+import { allTerms, callBucket, settingBuckets } from "./terms.js";
+
+/** How many past durations are kept whole. */
+const RECENT_TURNS = 400;
+/** Fading means of log duration, over about this many turns each. */
+const HORIZONS = [100, 20, 4];
+/** Log seconds of a typical turn and tool call, which stand in until the user's own are known. */
+const USUAL_TURN_LOG = 4.3;
+const USUAL_CALL_LOG = 0.7;
+
+/** What one person's finished turns have taught. It is a fixed size, however long the history. */
+export class TurnStatistics {
+  static readonly SIZE = 1 + HORIZONS.length + RECENT_TURNS + Regression.SIZE + 4 * Means.SIZE;
+
+  /** All of these are relative to the slowest fading mean. */
+  readonly words: Regression;
+  readonly leads: Means;
+  readonly settings: Means;
+  /** After a call, the time that was left in the turn once it returned. */
+  readonly leftAfterCall: Means;
+  /** Absolute: how long the call itself took. */
+  private readonly callLengths: Means;
+
+  private readonly counter: Float32Array;
+  private readonly means: Float32Array;
+  private readonly recent: Float32Array;
+  private sorted: Float64Array | undefined;
+
+  constructor(cells: Float32Array) {
+    let used = 0;
+    const take = (size: number): Float32Array => {
+      used += size;
+      return cells.subarray(used - size, used);
+    };
+    this.counter = take(1);
+    this.means = take(HORIZONS.length);
+    this.recent = take(RECENT_TURNS);
+    this.words = new Regression(take(Regression.SIZE));
+    this.leads = new Means(take(Means.SIZE));
+    this.settings = new Means(take(Means.SIZE));
+    this.leftAfterCall = new Means(take(Means.SIZE));
+    this.callLengths = new Means(take(Means.SIZE));
+  }
+
+  get turns(): number {
+    return this.counter[0] ?? 0;
+  }
+
+  /** Mean log seconds: 0 is the slowest-fading mean, and 2 the quickest. */
+  mean(horizon = 0): number {
+    return USUAL_TURN_LOG + (this.means[horizon] ?? 0);
+  }
+
+  callLength(bucket: number): number {
+    return this.callLengths.mean(bucket, USUAL_CALL_LOG, 1);
+  }
+
+  /** The share of recent turns that ran this long, and log quantiles of the time that they had left. */
+  survivors(elapsedMs: number): { share: number; logs: number[] } {
+    this.sorted ??= ascending(this.recent.subarray(0, this.turns));
+    const first = this.sorted.findIndex((durationMs) => durationMs > elapsedMs);
+    const longer = this.sorted.subarray(first < 0 ? this.sorted.length : first);
+    // With few left to go by, a turn is expected to run about as long again.
+    const trust = longer.length / (longer.length + 5);
+    const logs = [0.1, 0.5, 0.9].map((level) => {
+      const guess = logSeconds(elapsedMs + 40_000) + 4.5 * (level - 0.6);
+      return trust > 0 ? trust * logSeconds(quantile(longer, level) - elapsedMs) + (1 - trust) * guess : guess;
+    });
+    return { share: (longer.length + 1) / (this.sorted.length + 1), logs };
+  }
+
+  learn(pastTurn: PastTurn): void {
+    const durationMs = durationOf(pastTurn);
+    const usual = this.mean();
+    const excess = logSeconds(durationMs) - usual;
+    this.words.learn(allTerms(pastTurn), excess);
+    const lead = pastTurn.opening?.traits?.lead;
+    if (lead !== undefined) this.leads.add(lead, excess);
+    for (const bucket of settingBuckets(pastTurn)) if (bucket !== undefined) this.settings.add(bucket, excess);
+
+    // One long turn has hundreds of calls, and must not outvote the others: each kind of call counts once in it.
+    const leftAfter = new Map<number, { total: number; calls: number }>();
+    for (const { call, endedAtMs } of timedCalls(pastTurn.turn)) {
+      if (endedAtMs === null) continue;
+      const bucket = callBucket(call);
+      this.callLengths.add(bucket, logSeconds(endedAtMs - call.atMs));
+      const { total = 0, calls = 0 } = leftAfter.get(bucket) ?? {};
+      leftAfter.set(bucket, { total: total + logSeconds(pastTurn.turn.endedAtMs - endedAtMs), calls: calls + 1 });
+    }
+    for (const [bucket, { total, calls }] of leftAfter) this.leftAfterCall.add(bucket, total / calls - usual);
+
+    for (const [index, horizon] of HORIZONS.entries()) {
+      const step = (logSeconds(durationMs) - this.mean(index)) / Math.min(horizon, this.turns + 2);
+      this.means[index] = (this.means[index] ?? 0) + step;
+    }
+    this.recent[this.turns % RECENT_TURNS] = durationMs;
+    this.counter[0] = this.turns + 1;
+    this.sorted = undefined;
+  }
+}

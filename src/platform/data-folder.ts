@@ -1,0 +1,10 @@
+import { join, resolve } from "node:path";
+import type { Environment } from "./environment.js";
+
+/** Where the store, the config and the ETA records lie: `NEM_HOME`, or the platform's data folder. */
+export function dataFolderOf({ home, variables }: Environment, platform: NodeJS.Platform): string {
+  if (variables.NEM_HOME) return resolve(variables.NEM_HOME);
+  if (platform === "darwin") return join(home, "Library", "Application Support", "nem");
+  if (platform === "win32") return join(variables.LOCALAPPDATA || join(home, "AppData", "Local"), "nem");
+  return join(variables.XDG_DATA_HOME || join(home, ".local", "share"), "nem");
+}

@@ -1,0 +1,5 @@
+/** What nem is told of the machine that it runs on. */
+export type Environment = {
+  readonly home: string;
+  readonly variables: Readonly<Record<string, string | undefined>>;
+};

@@ -1,0 +1,175 @@
+import type { Opening, TaskStatus, TaskType } from "../../core/events.js";
+import { amount, contentText, type Fields, fields, flag, list, name, tagged, text, time } from "../../core/fields.js";
+import { bucketOf, keyOf, refOf } from "../../core/hash.js";
+import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import type { Memory, Thread } from "../reading/reading.js";
+import { callEvent } from "../tools.js";
+import { INTERRUPT, speakerOf } from "./speaker.js";
+
+const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
+/** What a resumed chat is told of a task that died with the last process. */
+export const LOST_NOTICE = /No completion record was found|before the previous session ended/;
+const UUID_LENGTH = 36;
+
+/** A fork keeps a record's uuid, or points at it. Anything but a real uuid may be repeated, so it needs the time. */
+function idOf(record: Fields): string {
+  const uuid = text(fields(record.forkedFrom).messageUuid) || text(record.uuid);
+  return uuid.length === UUID_LENGTH ? uuid : `${uuid} ${text(record.type)} ${text(record.timestamp)}`;
+}
+
+export function readAssistant(record: Fields, thread: Thread, memory: Memory): void {
+  const [id, atMs, message] = [idOf(record), time(record.timestamp), fields(record.message)];
+  if (record.isApiErrorMessage) {
+    thread.add(keyOf(id), atMs, { kind: "error" });
+    return;
+  }
+  if (message.model === "<synthetic>") return;
+  memory.stepAtMs = atMs;
+  const model = name(message.model);
+  const calls = list(message.content)
+    .map(fields)
+    .filter((block) => block.type === "tool_use");
+  for (const [index, block] of calls.entries()) {
+    const [tool, ref] = [name(block.name) ?? "unknown", refOf(block.id)];
+    if (QUESTION_TOOLS.has(tool)) {
+      if (!memory[`question ${ref}`]) memory.questions = (amount(memory.questions) ?? 0) + 1;
+      memory[`question ${ref}`] = tool;
+      thread.add(keyOf(id, index), atMs, { kind: "question", tool, model }, ref);
+    } else thread.add(keyOf(id, index), atMs, callEvent(tool, fields(block.input), model), ref);
+  }
+  if (calls.length > 0) return;
+  const said = contentText(message.content);
+  const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
+  const traits = more || thread.name !== MAIN_THREAD ? undefined : replyTraits(said);
+  thread.add(keyOf(id), atMs, { kind: "reply", model, traits, more });
+}
+
+export function readUser(record: Fields, thread: Thread, memory: Memory): void {
+  const [id, atMs, { content }] = [idOf(record), time(record.timestamp), fields(record.message)];
+  const blocks = list(content).map(fields);
+  const results = blocks.filter((block) => block.type === "tool_result");
+  if (results.length > 0) {
+    if (record.toolDenialBeforeRun && record.toolDenialKind === "user-rejected") {
+      const forMs = atMs - (amount(memory.stepAtMs) ?? atMs);
+      if (forMs > 0) thread.add(keyOf(`${id} refused`), atMs, { kind: "blocked", forMs });
+    }
+    memory.stepAtMs = atMs;
+    for (const [index, block] of results.entries()) readResult(record, block, keyOf(id, index), atMs, thread, memory);
+    readTaskChange(fields(record.toolUseResult), id, atMs, thread);
+    return;
+  }
+  const key = keyOf(id);
+  if (thread.name !== MAIN_THREAD) {
+    thread.add(key, atMs, { kind: "note" });
+    return;
+  }
+  const said = contentText(content);
+  readNotification(said, atMs, thread);
+  const speaker = speakerOf(record, said, blocks.length > 0 && blocks.some((block) => block.type !== "text"));
+  switch (speaker.is) {
+    case "person":
+      memory.stepAtMs = atMs;
+      thread.add(key, atMs, {
+        kind: "prompt",
+        ...openingOf(record, memory),
+        traits: promptTraits(speaker.said),
+        command: speaker.command,
+        approvesPlan: flag(record.planContent || said.startsWith("Implement the following plan")),
+      });
+      return;
+    case "machine":
+      thread.add(key, atMs, { kind: "wake", ...openingOf(record, memory) }, refOf(tagged(said, "task-id")));
+      return;
+    case "injection":
+      thread.add(key, atMs, { kind: "note" });
+      return;
+    case "interrupt":
+      thread.add(key, atMs, { kind: "interrupt" });
+      return;
+    case "local-output":
+      thread.add(key, atMs, { kind: "local" });
+      return;
+    case "bookkeeping":
+      return;
+  }
+}
+
+function openingOf(record: Fields, memory: Memory): Opening {
+  memory.mode = name(record.permissionMode) ?? memory.mode;
+  return { mode: name(memory.mode), branch: name(record.gitBranch), headless: flag(record.entrypoint === "sdk-cli") };
+}
+
+function readResult(record: Fields, block: Fields, key: number, atMs: number, thread: Thread, memory: Memory): void {
+  const ref = refOf(block.tool_use_id);
+  const failed = flag(block.is_error);
+  const question = memory.questions && memory[`question ${ref}`];
+  if (question) {
+    delete memory[`question ${ref}`];
+    memory.questions = Number(memory.questions) - 1;
+    const approvesPlan = flag(question === "ExitPlanMode" && !failed);
+    const traits = approvesPlan ? undefined : promptTraits(contentText(block.content));
+    thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, traits }, ref);
+    return;
+  }
+  if (record.permissionDecision) readPermission(record, ref, key, atMs, thread, memory);
+  const interrupted = failed && text(block.content).startsWith(INTERRUPT);
+  thread.add(key, atMs, interrupted ? { kind: "interrupt" } : { kind: "result", failed }, ref);
+}
+
+/** Newer clients note when a call really started, and whether a person let it. */
+function readPermission(record: Fields, ref: number, key: number, atMs: number, thread: Thread, memory: Memory): void {
+  const forMs = amount(memory[`blocked ${ref}`]);
+  if (forMs === undefined) return;
+  delete memory[`blocked ${ref}`];
+  if (text(fields(record.permissionDecision).source).startsWith("user")) {
+    thread.add(keyOf(`${key} blocked`), atMs, { kind: "blocked", forMs }, ref);
+  }
+}
+
+/** Only a result tells that work went to the background: the call's input does not. */
+function readTaskChange(result: Fields, id: string, atMs: number, thread: Thread): void {
+  const launch = launchOf(result);
+  if (launch) {
+    const label = typeof result.description === "string" ? bucketOf(result.description) : undefined;
+    thread.add(keyOf(`${id} task`), atMs, { kind: "task-started", task: launch[0], label }, refOf(launch[1]));
+    return;
+  }
+  const polled = fields(result.task);
+  const isStop = typeof result.task_type === "string" && typeof result.message === "string";
+  const status = isStop ? "stopped" : statusOf(polled.status);
+  const task = isStop ? result.task_id : polled.task_id;
+  if (status && task) thread.add(keyOf(`${id} task`), atMs, { kind: "task-ended", status }, refOf(task));
+}
+
+function launchOf(result: Fields): [TaskType, unknown] | undefined {
+  if (result.status === "async_launched") return ["subagent", result.agentId ?? result.taskId];
+  if (result.resumedAgentId) return ["subagent", result.resumedAgentId];
+  if (result.backgroundTaskId) return ["shell", result.backgroundTaskId];
+  if (result.taskId && result.timeoutMs !== undefined) return ["monitor", result.taskId];
+  return undefined;
+}
+
+export function statusOf(value: unknown): TaskStatus | undefined {
+  return (["completed", "failed", "stopped", "killed"] as const).find((status) => status === value);
+}
+
+/** A notification with no status is a monitor's event, not the end of a task. */
+export function readNotification(content: string, atMs: number, thread: Thread): void {
+  const end = (task: string, status: TaskStatus | undefined): void => {
+    if (task && status) thread.add(keyOf(`${task} ended ${atMs}`), atMs, { kind: "task-ended", status }, refOf(task));
+  };
+  if (!content.startsWith("<task-notification>")) return;
+  for (const notice of content.split("<task-notification>").slice(1)) {
+    const isLost = LOST_NOTICE.test(notice.slice(0, 2000));
+    end(tagged(notice, "task-id"), isLost ? "lost" : statusOf(tagged(notice, "status")));
+  }
+}
+
+/** A prompt or a notification that was folded into the running turn. */
+export function readQueuedCommand(record: Fields, thread: Thread): void {
+  const attachment = fields(record.attachment);
+  const atMs = time(record.timestamp);
+  readNotification(contentText(attachment.prompt), atMs, thread);
+  thread.add(keyOf(idOf(record)), atMs, { kind: "note" });
+}

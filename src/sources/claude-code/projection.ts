@@ -1,0 +1,31 @@
+import type { Projection } from "../../platform/projection.js";
+import { RecordFilter, whole } from "../../platform/projection.js";
+import { TOOL_INPUT } from "../tools.js";
+import { INTERRUPT } from "./speaker.js";
+
+/** Every field that this folder's readers look at in a transcript. */
+const projecting = (result: true | number): Projection => ({
+  ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
+  ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode"),
+  ...whole("toolDenialBeforeRun toolDenialKind toolUseId operation content summary aiTitle customTitle"),
+  ...whole("startTime totalDuration totalCostUSD"),
+  type: new RecordFilter("unless", ["progress", "file-history-snapshot"]),
+  planContent: 1,
+  forkedFrom: whole("messageUuid"),
+  origin: whole("kind"),
+  permissionDecision: whole("source"),
+  attachment: { type: new RecordFilter("only", ["queued_command"]), prompt: true },
+  message: {
+    ...whole("model stop_reason"),
+    content: { ...whole("type text id name tool_use_id is_error"), content: result, input: TOOL_INPUT },
+  },
+  toolUseResult: {
+    ...whole("status agentId resumedAgentId taskId backgroundTaskId timeoutMs description task_id task_type"),
+    message: 1,
+    task: whole("task_id status"),
+  },
+});
+
+export const PROJECTION = projecting(INTERRUPT.length);
+/** The answer to a question is a result that is read whole. */
+export const PROJECTION_WITH_ANSWER = projecting(true);

@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import type { Setup } from "../../app/setup.js";
+import { fields, list, text } from "../../core/fields.js";
+import { Failure } from "../../platform/errors.js";
+import type { JsonFile } from "../../platform/json-file.js";
+import { CLAUDE_HOOKS, installHooks, removeHooks } from "../setup/hook-settings.js";
+import type { FileJournal } from "../setup/journal.js";
+import { isOwn, type Launcher, serverEntry, shellCommand, unquoted } from "../setup/launcher.js";
+import { planSkill } from "../setup/skill.js";
+import { claudeHome } from "./transcript.js";
+import { CEILING_SETTING, userSettingsPath } from "./wait-ceiling.js";
+
+const REFRESH_S = 5;
+
+export function planClaude({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
+  const settings = userSettingsPath(environment);
+  plan.edit(settings, (before) =>
+    journal.editJson(settings, before, (file, places) => {
+      if (undo) {
+        places.restore(CEILING_SETTING);
+        removeStatusLine(file, places);
+        removeHooks(file, places);
+        return;
+      }
+      if (live) installHooks(file, places, CLAUDE_HOOKS, launcher);
+      if (live) installStatusLine(file, places, launcher);
+      if (ceilingMs !== undefined) places.override(CEILING_SETTING, String(ceilingMs));
+    }),
+  );
+  if (!live) return;
+
+  const state = join(
+    environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home,
+    ".claude.json",
+  );
+  plan.edit(state, (before) =>
+    journal.editJson(state, before, (file, places) => {
+      const server = file.get(["mcpServers", "nem"]);
+      const isOwnServer = /nem\.cjs$/.test(text(list(fields(server).args)[0]));
+      if (undo && isOwnServer) places.remove(["mcpServers", "nem"]);
+      // One that the user registered by hand serves as well.
+      else if (!undo && (isOwnServer || !server))
+        places.add(["mcpServers", "nem"], { type: "stdio", ...serverEntry(launcher) });
+    }),
+  );
+  planSkill(plan, join(claudeHome(environment), "skills", "nem", "SKILL.md"), undo);
+}
+
+/** The setting holds one command, so one that is already there runs inside nem's. */
+function installStatusLine(file: JsonFile, places: FileJournal, launcher: Launcher): void {
+  const current = file.get(["statusLine"]);
+  if (current === undefined) {
+    places.add(["statusLine"], {
+      type: "command",
+      command: shellCommand(launcher, "statusline"),
+      refreshInterval: REFRESH_S,
+    });
+    return;
+  }
+  const { command } = fields(current);
+  if (typeof command !== "string") throw new Failure('its "statusLine" has no command');
+  const theirs = isOwn(command, "statusline") ? wrappedIn(command) : command;
+  file.set(
+    ["statusLine", "command"],
+    shellCommand(launcher, "statusline", ...(theirs === undefined ? [] : ["--wrap", theirs])),
+  );
+  if (file.get(["statusLine", "refreshInterval"]) === undefined)
+    places.override(["statusLine", "refreshInterval"], REFRESH_S);
+}
+
+function removeStatusLine(file: JsonFile, places: FileJournal): void {
+  const command = file.get(["statusLine", "command"]);
+  if (!isOwn(command, "statusline")) return;
+  const theirs = wrappedIn(command);
+  places.restore(["statusLine", "refreshInterval"]);
+  if (theirs === undefined) places.remove(["statusLine"]);
+  else file.set(["statusLine", "command"], theirs);
+}
+
+function wrappedIn(command: string): string | undefined {
+  const word = / statusline --wrap (.*)$/s.exec(command)?.[1];
+  return word === undefined ? undefined : unquoted(word);
+}

@@ -1,0 +1,35 @@
+import { type Fields, fields, tagged } from "../../core/fields.js";
+
+/** Who or what wrote a `user` record that holds no tool result. */
+export type Speaker =
+  | { readonly is: "person"; readonly said: string; readonly command?: true }
+  | { readonly is: "machine" | "injection" | "interrupt" | "local-output" | "bookkeeping" };
+
+export const INTERRUPT = "[Request interrupted by user";
+
+const MACHINE =
+  /^(?:<(?:task-notification|teammate-message|scheduled-task|ci-monitor-event|tick|goal|session-start-hook)\b|Another Claude)/;
+const CONTEXT = /^<(ide_opened_file|ide_selection|system-reminder|system_instruction)>[\s\S]*?<\/\1>\s*/;
+
+export function speakerOf(record: Fields, content: string, hasImage: boolean): Speaker {
+  let said = content.trimStart();
+  if (record.isCompactSummary || said.startsWith("This session is being continued")) return { is: "injection" };
+  // Both are stamped at the time of a resume, and no reply follows.
+  if (record.queueTranscriptOnly || said.startsWith("Continue from where you left off")) {
+    if (record.queueTranscriptOnly || record.isMeta) return { is: "bookkeeping" };
+  }
+  const origin = fields(record.origin).kind;
+  if ((origin !== undefined && origin !== "human") || record.promptSource === "system") return { is: "machine" };
+  if (said.startsWith("<local-command-caveat>") || said.startsWith("Caveat: The messages"))
+    return { is: "bookkeeping" };
+  if (record.isMeta || said.startsWith("Stop hook feedback")) return { is: "injection" };
+  if (said.startsWith(INTERRUPT)) return { is: "interrupt" };
+  if (MACHINE.test(said)) return { is: "machine" };
+  if (/^<(?:local-command|bash)-std(?:out|err)>/.test(said)) return { is: "local-output" };
+  if (said.startsWith("<bash-input>")) return { is: "bookkeeping" };
+  if (/^<command-(?:name|message)>/.test(said)) {
+    return { is: "person", said: `${tagged(said, "command-name")} ${tagged(said, "command-args")}`, command: true };
+  }
+  while (CONTEXT.test(said)) said = said.replace(CONTEXT, "");
+  return said !== "" || hasImage ? { is: "person", said } : { is: "injection" };
+}

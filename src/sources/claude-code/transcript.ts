@@ -1,0 +1,125 @@
+import { basename, join } from "node:path";
+import { amount, type Fields, fields, name, text, time } from "../../core/fields.js";
+import { keyOf, refOf } from "../../core/hash.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import type { Environment } from "../../platform/environment.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import type { Source } from "../source.js";
+import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
+import { PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
+
+/** Records with which a transcript can begin, and that name no session. */
+const PREAMBLE = new Set(["summary", "file-history-snapshot"]);
+
+/** A slower start than this was a permission prompt, not the client's own checks. */
+const SHORTEST_BLOCK_MS = 500;
+
+export function claudeHome({ home, variables }: Environment): string {
+  return variables.CLAUDE_CONFIG_DIR?.split(",")[0]?.trim() || join(home, ".claude");
+}
+
+export const claude: Source = {
+  name: "claude-code",
+  version: 1,
+
+  places({ home, variables }) {
+    // A comma list is a convention of other readers, which users have in their shell profiles.
+    const roots = variables.CLAUDE_CONFIG_DIR?.split(",").map((root) => root.trim()) ?? [];
+    const usual = [join(home, ".claude"), join(variables.XDG_CONFIG_HOME || join(home, ".config"), "claude")];
+    return (roots.some(Boolean) ? roots.filter(Boolean) : usual).map((root) => join(root, "projects"));
+  },
+
+  keeps: (path) =>
+    path.endsWith(".jsonl") && !/[\\/](?:(?:tool-results|memory)[\\/][^\\/]*|journal\.jsonl)$/.test(path),
+
+  claims: (record) =>
+    typeof record.type === "string" && (typeof record.sessionId === "string" || PREAMBLE.has(record.type)),
+
+  projection: (memory) => (memory.questions ? PROJECTION_WITH_ANSWER : PROJECTION),
+
+  read(record, file) {
+    if (record.type === "progress" || (record.attachment && fields(record.attachment).type !== "queued_command"))
+      return;
+    const { memory } = file;
+    const chat = name(record.sessionId) ?? name(memory.chat);
+    // 1.0 writes a summary above the first record that names the session.
+    if (record.type === "summary" && !memory.named) memory.summary = name(record.summary);
+    if (!chat) return;
+    memory.chat = chat;
+    const thread = file.thread(chat, threadName(record, file));
+    if (thread.metadata.cwd === undefined) thread.metadata.cwd = name(record.cwd);
+    if (record.forkedFrom || (record.requestSessionId ?? chat) !== chat) thread.metadata.fork = true;
+    readRecord(record, thread, file);
+    readTitle(record, thread, file);
+  },
+};
+
+function threadName(record: Fields, file: Reading): string {
+  if (record.isSidechain === true) {
+    const agent = name(record.agentId) ?? "sidechain";
+    // Bookkeeping in a subagent's own file does not say whose it is.
+    if (basename(file.path).startsWith("agent-")) file.memory.agent = agent;
+    return agent;
+  }
+  return record.isSidechain === undefined ? text(file.memory.agent) : MAIN_THREAD;
+}
+
+function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
+  switch (record.type) {
+    case "user":
+      readUser(record, thread, memory);
+      return;
+    case "assistant":
+      readAssistant(record, thread, memory);
+      return;
+    case "attachment":
+      readQueuedCommand(record, thread);
+      return;
+    case "queue-operation":
+      // A notification is enqueued when its task ends. Its delivery can be hours later.
+      if (record.operation === "enqueue") readNotification(text(record.content), time(record.timestamp), thread);
+      return;
+    case "system":
+      readSystem(record, thread);
+      return;
+    case "call-started": {
+      const atMs = time(record.timestamp);
+      const forMs = atMs - Math.max(amount(memory.stepAtMs) ?? atMs, amount(memory.approvedAtMs) ?? 0);
+      memory.approvedAtMs = atMs;
+      if (forMs < SHORTEST_BLOCK_MS) return;
+      const ref = refOf(record.toolUseId);
+      memory[`blocked ${ref}`] = forMs;
+      thread.add(keyOf(`${ref} approved ${atMs}`), atMs, { kind: "approval" }, ref);
+      return;
+    }
+    case "cost-state": {
+      const startedAtMs = time(record.startTime);
+      const lastedMs = amount(record.totalDuration) ?? 0;
+      // After a resume the sum falls short of the exit, which was no earlier than the last event.
+      const atMs = Math.max(time(startedAtMs + lastedMs), amount(memory.stepAtMs) ?? 0);
+      const costUsd = amount(record.totalCostUSD);
+      thread.add(keyOf(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd });
+      return;
+    }
+  }
+}
+
+function readSystem(record: Fields, thread: Thread): void {
+  const atMs = time(record.timestamp);
+  const key = keyOf(`${text(record.uuid)} ${atMs}`);
+  if (record.subtype === "api_error") thread.add(key, atMs, { kind: "note" });
+  if (record.subtype === "scheduled_task_fire") thread.add(key, atMs, { kind: "wake" });
+  if (record.subtype === "local_command" && text(record.content).startsWith("<local-command-std")) {
+    thread.add(key, atMs, { kind: "local" });
+  }
+}
+
+/** The user's own name for a chat outranks the agent's, which outranks an old summary. */
+function readTitle(record: Fields, thread: Thread, { memory }: Reading): void {
+  if (record.type === "custom-title") memory.named = true;
+  const generated = memory.named ? undefined : (record.aiTitle ?? memory.summary);
+  const title = name(record.customTitle ?? generated);
+  if (title === undefined) return;
+  thread.metadata.title = title;
+  memory.summary = undefined;
+}

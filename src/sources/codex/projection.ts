@@ -1,0 +1,29 @@
+import type { Projection } from "../../platform/projection.js";
+import { RecordFilter, whole } from "../../platform/projection.js";
+import { TOOL_INPUT } from "../tools.js";
+import { SCRIPT_CHARS, STATUS_CHARS } from "./items.js";
+
+/** Every field that this folder's readers look at below a rollout's header. */
+const projecting = (output: true | number): Projection => ({
+  timestamp: true,
+  type: new RecordFilter("unless", ["compacted"]),
+  payload: {
+    type: new RecordFilter(
+      "unless",
+      "token_count agent_message agent_reasoning exec_command_end patch_apply_end".split(" "),
+    ),
+    ...whole("id turn_id started_at error message thread_name phase name call_id arguments"),
+    ...whole("model effort approval_policy"),
+    role: new RecordFilter("only", ["assistant"]),
+    collaboration_mode: whole("mode"),
+    content: whole("text"),
+    item: { ...whole("type id exit_code process_id"), content: whole("text") },
+    action: TOOL_INPUT,
+    input: SCRIPT_CHARS,
+    output,
+  },
+});
+
+export const PROJECTION = projecting(STATUS_CHARS);
+/** The answer to a question is an output that is read whole. */
+export const PROJECTION_WITH_ANSWER = projecting(true);

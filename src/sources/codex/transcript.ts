@@ -1,0 +1,71 @@
+import { join } from "node:path";
+import { amount, type Fields, fields, flag, isFields, name, text, time } from "../../core/fields.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import type { Environment } from "../../platform/environment.js";
+import type { Reading } from "../reading/reading.js";
+import type { Source } from "../source.js";
+import { readEvent, readItem } from "./items.js";
+import { PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
+import { Rollout } from "./rollout.js";
+
+export function codexHome({ home, variables }: Environment): string {
+  return variables.CODEX_HOME || join(home, ".codex");
+}
+
+export const codex: Source = {
+  name: "codex",
+  version: 1,
+
+  places: (environment) => ["sessions", "archived_sessions"].map((folder) => join(codexHome(environment), folder)),
+
+  keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
+
+  claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
+
+  projection: ({ chat, question }) =>
+    chat === undefined ? undefined : question === undefined ? PROJECTION : PROJECTION_WITH_ANSWER,
+
+  read(record, file) {
+    const payload = fields(record.payload);
+    // A fork repeats its ancestors' headers, so only the first names the file.
+    if (file.memory.chat === undefined) {
+      if (record.type === "session_meta") readHeader(payload, file);
+      else if (isUntimedHeader(record)) readHeader(record, file);
+      return;
+    }
+    const rollout = new Rollout(file, time(record.timestamp));
+    if (record.type === "event_msg") readEvent(payload, rollout);
+    else if (record.type === "response_item") readItem(payload, rollout);
+    else if (record.type === "session_meta" && payload.id !== file.memory.id) file.memory.inherits = true;
+    else if (record.type === "turn_context") {
+      file.memory.model = name(payload.model);
+      file.memory.effort = name(payload.effort);
+      file.memory.mode = fields(payload.collaboration_mode).mode === "plan" ? "plan" : name(payload.approval_policy);
+    }
+  },
+};
+
+/** Until autumn 2025 a rollout had one time, in its header. Its chat is known, and its durations are not. */
+function isUntimedHeader(record: Fields): boolean {
+  return typeof record.id === "string" && "instructions" in record && "timestamp" in record && !("type" in record);
+}
+
+function readHeader(header: Fields, file: Reading): void {
+  const id = name(header.id);
+  if (!id) return;
+  const { subagent } = fields(header.source);
+  const root = header.session_id === id ? undefined : header.session_id;
+  const parent = name(root ?? header.parent_thread_id ?? fields(fields(subagent).thread_spawn).parent_thread_id);
+  const chat = subagent ? (parent ?? id) : id;
+  const thread = subagent ? id : MAIN_THREAD;
+  Object.assign(file.memory, {
+    id,
+    chat,
+    thread,
+    createdAtMs: amount(time(header.timestamp)),
+    inherits: flag(header.forked_from_id),
+    branch: name(fields(header.git).branch),
+    headless: flag(text(header.source) === "exec"),
+  });
+  Object.assign(file.thread(chat, thread).metadata, { cwd: name(header.cwd), fork: flag(header.forked_from_id) });
+}

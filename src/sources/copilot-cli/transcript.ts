@@ -1,0 +1,106 @@
+import { join } from "node:path";
+import type { EventData } from "../../core/events.js";
+import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { keyOf, refOf } from "../../core/hash.js";
+import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { HOOK_THREAD, MAIN_THREAD } from "../../core/threads.js";
+import type { Memory } from "../reading/reading.js";
+import type { Source } from "../source.js";
+import { callEvent } from "../tools.js";
+
+const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
+
+/** Adds an event at the record's time, to the thread of the record's agent unless another is named. */
+type Add = (data: EventData, id?: unknown, thread?: string) => void;
+
+export const copilot: Source = {
+  name: "copilot-cli",
+  version: 1,
+
+  places: ({ home, variables }) => [join(variables.COPILOT_HOME || join(home, ".copilot"), "session-state")],
+
+  keeps: (path) => /(?:[\\/]events|session-state[\\/][^\\/]*)\.jsonl$/.test(path),
+
+  claims: (record) => record.type === "session.start" && typeof fields(record.data).sessionId === "string",
+
+  read(record, file) {
+    const [{ memory }, data] = [file, fields(record.data)];
+    if (record.type === "session.start") memory.chat = name(data.sessionId);
+    if (!memory.chat) return;
+    const [chat, agent, atMs] = [text(memory.chat), name(record.agentId), time(record.timestamp)];
+    if (record.type === "session.start" || record.type === "session.resume") {
+      file.thread(chat).metadata.cwd ??= name(fields(data.context).cwd);
+      memory.branch = name(fields(data.context).branch);
+    }
+    if (record.type === "session.title_changed") file.thread(chat).metadata.title = name(data.title);
+    let added = 0;
+    const add: Add = (data, id, thread = agent) =>
+      file.thread(chat, thread).add(keyOf(`${text(record.id)} ${record.type} ${atMs}`, added++), atMs, data, refOf(id));
+    const type = text(record.type);
+    if (type.startsWith("tool.")) readTool(type, data, memory, add);
+    else if (type.startsWith("permission.")) readPermission(type, data, atMs, memory, add);
+    else if (type.startsWith("subagent.") || type === "system.notification") readSubagent(type, data, memory, add);
+    else readMessage(type, data, agent !== undefined, memory, add);
+  },
+};
+
+function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Memory, add: Add): void {
+  if (type === "user.message") {
+    const isMachine = isSubagent || data.isAutopilotContinuation || /^(?:system|skill-|agent-)/.test(text(data.source));
+    const opensTurn = !isMachine && /^(?:|idle|queued)$/.test(text(data.delivery));
+    const traits = promptTraits(text(data.content));
+    add(opensTurn ? { kind: "prompt", traits, branch: name(memory.branch) } : { kind: "note" });
+  } else if (type === "assistant.message") {
+    const more = list(data.toolRequests).length > 0 ? "call" : undefined;
+    add({
+      kind: "reply",
+      model: name(data.model),
+      more,
+      traits: more || isSubagent ? undefined : replyTraits(text(data.content)),
+    });
+  } else if (type === "session.task_complete") add({ kind: "reply" });
+  else if (type === "abort") add({ kind: "interrupt" });
+  else if (type === "session.error") add({ kind: "error" });
+  else if (type === "session.shutdown") add({ kind: "exit" });
+}
+
+function readTool(type: string, data: Fields, memory: Memory, add: Add): void {
+  const id = text(data.toolCallId);
+  if (type === "tool.execution_start") {
+    const [tool, input, model] = [name(data.toolName) ?? "unknown", fields(data.arguments), name(data.model)];
+    memory[`call ${id}`] = tool;
+    if (tool === "task" && input.mode === "background") memory[`agent ${refOf(input.name)}`] = id;
+    add(QUESTION_TOOLS.has(tool) ? { kind: "question", tool, model } : callEvent(tool, input, model), id);
+  } else if (type === "tool.execution_complete" && !data.isUserRequested) {
+    const isAnswer = QUESTION_TOOLS.has(text(memory[`call ${id}`]));
+    delete memory[`call ${id}`];
+    const traits = isAnswer ? promptTraits(text(fields(data.result).content)) : undefined;
+    add(isAnswer ? { kind: "answer", traits } : { kind: "result", failed: flag(data.success === false) }, id);
+  }
+}
+
+/** Copilot alone saves both ends of a permission prompt, so its transcript tells what another's hooks do. */
+function readPermission(type: string, data: Fields, atMs: number, memory: Memory, add: Add): void {
+  const request = `request ${text(data.requestId)}`;
+  const askedAtMs = amount(memory[request]);
+  if (type === "permission.requested" && !data.resolvedByHook) {
+    memory[request] = atMs;
+    const tool = name(memory[`call ${text(fields(data.permissionRequest).toolCallId)}`]);
+    add({ kind: "signal", says: "permission", tool }, undefined, HOOK_THREAD);
+  } else if (type === "permission.completed" && askedAtMs !== undefined) {
+    delete memory[request];
+    add({ kind: "approval" }, undefined, MAIN_THREAD);
+    add({ kind: "blocked", forMs: Math.max(0, atMs - askedAtMs) }, undefined, MAIN_THREAD);
+  }
+}
+
+function readSubagent(type: string, data: Fields, memory: Memory, add: Add): void {
+  const id = name(data.toolCallId);
+  if (type === "system.notification") add({ kind: "wake" }, memory[`agent ${refOf(fields(data.kind).agentId)}`]);
+  else if (!id || !Object.values(memory).includes(id)) return;
+  else if (type === "subagent.started") add({ kind: "task-started", task: "subagent" }, id, MAIN_THREAD);
+  else if (type === "subagent.completed" || type === "subagent.failed") {
+    const status = type === "subagent.failed" ? "failed" : data.cancelled ? "stopped" : "completed";
+    add({ kind: "task-ended", status }, id, MAIN_THREAD);
+  }
+}

@@ -1,0 +1,132 @@
+/** One JSON document, or from April 2026 a log of changes in which a message is written again whenever it grows. */
+
+import { basename, dirname, join } from "node:path";
+import { contentText, type Fields, fields, flag, list, name, parseJson, text, time } from "../../core/fields.js";
+import { keyOf, refOf } from "../../core/hash.js";
+import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import { sideText } from "../../platform/side-file.js";
+import type { Thread } from "../reading/reading.js";
+import type { Source } from "../source.js";
+import { callEvent } from "../tools.js";
+
+const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
+const INJECTED =
+  /^(?:<(?:session_context|hook_context|state_snapshot|scratchpad)>|I ran the following shell command|System: )/;
+
+export const gemini: Source = {
+  name: "gemini-cli",
+  version: 1,
+
+  places: ({ home, variables }) => [join(variables.GEMINI_CLI_HOME || home, ".gemini", "tmp")],
+
+  keeps: (path) => /[\\/]chats[\\/].*\.jsonl?$/.test(path),
+
+  claims: (record) => typeof record.sessionId === "string" && "projectHash" in record,
+
+  read(record, file) {
+    const { memory, path } = file;
+    if (gemini.claims(record)) {
+      const parent =
+        record.kind === "subagent" && basename(dirname(path)) !== "chats" ? basename(dirname(path)) : undefined;
+      memory.chat = parent ?? name(record.sessionId);
+      memory.thread = record.kind === "subagent" ? name(record.sessionId) : MAIN_THREAD;
+      file.thread(text(memory.chat), text(memory.thread)).metadata.cwd ??= projectOf(path);
+    }
+    if (!memory.chat) return;
+    const thread = file.thread(text(memory.chat), text(memory.thread));
+    const change = record.$set ? fields(record.$set) : record;
+    thread.metadata.title = name(change.summary) ?? thread.metadata.title;
+    for (const message of record.type ? [record] : withoutRestamped(list(change.messages).map(fields))) {
+      readMessage(message, thread);
+    }
+  },
+};
+
+/** The folder above `chats` is named for the project: by a short name, or by the hash of its path. */
+function projectOf(path: string): string | undefined {
+  const [, folder] = /^(.*)[\\/]chats[\\/]/.exec(path) ?? [];
+  if (folder === undefined) return undefined;
+  const hashOf = (project: string): string => process.getBuiltinModule("node:crypto").hash("sha256", project);
+  const known = Object.entries(fields(fields(parseJson(sideText(join(folder, "..", "..", "projects.json")))).projects));
+  return (
+    name(sideText(join(folder, ".project_root")).trim()) ??
+    known.find(([project, short]) => [short, hashOf(project)].includes(basename(folder)))?.[0]
+  );
+}
+
+/** No model answers this fast. */
+const AT_ONCE_MS = 10;
+
+/** Compaction writes the history again with new ids and the present time, which shows as replies that took no time. */
+function withoutRestamped(messages: readonly Fields[]): Fields[] {
+  const burstsMs = messages.flatMap(({ type, timestamp }, index) => {
+    const before = messages[index - 1];
+    const isInstant =
+      type === "gemini" && before?.type === "user" && Math.abs(time(timestamp) - time(before.timestamp)) < AT_ONCE_MS;
+    return isInstant ? time(timestamp) : [];
+  });
+  const distinctMs = [...new Set(burstsMs)];
+  return messages.filter(({ timestamp }) => !distinctMs.some((atMs) => Math.abs(time(timestamp) - atMs) < AT_ONCE_MS));
+}
+
+function readMessage(message: Fields, thread: Thread): void {
+  const [id, atMs, said] = [
+    `${thread.chat} ${text(message.id)}`,
+    time(message.timestamp),
+    contentText(message.content),
+  ];
+  const isMain = thread.name === MAIN_THREAD;
+  if (message.type === "user") {
+    thread.metadata.cwd ??= name(
+      /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/.exec(said)?.[1],
+    );
+    if (INJECTED.test(said) || list(message.content).some((part) => fields(part).functionResponse)) return;
+    const traits = promptTraits(contentText(message.displayContent) || said);
+    thread.add(
+      keyOf(id),
+      atMs,
+      isMain ? { kind: "prompt", traits, command: flag(said.startsWith("/")) } : { kind: "note" },
+    );
+  } else if (message.type === "gemini") {
+    const model = name(message.model);
+    thread.add(
+      keyOf(id),
+      atMs,
+      said
+        ? { kind: "reply", model, traits: isMain ? replyTraits(said) : undefined }
+        : { kind: "reply", model, more: "thought" },
+    );
+    readCalls(list(message.toolCalls).map(fields), id, atMs, model, thread);
+  } else if (message.type === "info" && said.startsWith("Request cancelled"))
+    thread.add(keyOf(id), atMs, { kind: "interrupt" });
+  else if (message.type === "error" && said.startsWith("[API Error")) thread.add(keyOf(id), atMs, { kind: "error" });
+}
+
+/** A call is stamped only when it is complete. It began when its message ended. */
+function readCalls(
+  calls: readonly Fields[],
+  id: string,
+  atMs: number,
+  model: string | undefined,
+  thread: Thread,
+): void {
+  for (const [index, call] of calls.entries()) {
+    const [tool, ref, endMs] = [name(call.name) ?? "unknown", refOf(call.id), time(call.timestamp) || atMs];
+    const isQuestion = QUESTION_TOOLS.has(tool);
+    thread.add(
+      keyOf(`${id} call`, index),
+      atMs,
+      isQuestion ? { kind: "question", tool, model } : callEvent(tool, fields(call.args), model),
+      ref,
+    );
+    if (!/^(?:success|error|cancelled)$/.test(text(call.status))) continue;
+    const kind = call.status === "cancelled" ? "interrupt" : isQuestion ? "answer" : "result";
+    thread.add(
+      keyOf(`${id} result`, index),
+      endMs,
+      kind === "result" ? { kind, failed: flag(call.status === "error") } : { kind },
+      ref,
+    );
+  }
+}

@@ -1,0 +1,72 @@
+import { join } from "node:path";
+import type { EventData } from "../../core/events.js";
+import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { keyOf, refOf } from "../../core/hash.js";
+import { promptTraits, replyTraits } from "../../core/text-features.js";
+import type { Memory } from "../reading/reading.js";
+import type { Source } from "../source.js";
+import { callEvent } from "../tools.js";
+
+/** A message typed during a tool call is written straight after that call's result. */
+const STEERING_MS = 1000;
+
+export const pi: Source = {
+  name: "pi",
+  version: 1,
+
+  places: ({ home, variables }) => [
+    variables.PI_CODING_AGENT_SESSION_DIR ||
+      join(variables.PI_CODING_AGENT_DIR || join(home, ".pi", "agent"), "sessions"),
+  ],
+
+  keeps: (path) => path.endsWith(".jsonl"),
+
+  claims: (record) => record.type === "session" && typeof record.id === "string" && "cwd" in record,
+
+  read(record, file) {
+    const { memory } = file;
+    if (record.type === "session") memory.chat = name(record.id);
+    if (!memory.chat) return;
+    const thread = file.thread(text(memory.chat));
+    if (record.type === "session") {
+      Object.assign(thread.metadata, {
+        cwd: name(record.cwd),
+        fork: flag(record.parentSession ?? record.branchedFrom),
+      });
+    }
+    if (record.type === "session_info") thread.metadata.title = name(record.name);
+    if (record.thinkingLevel) memory.effort = name(record.thinkingLevel);
+    if (record.type !== "message") return;
+
+    // The entry's time is when the message was complete. The message's own is when it was begun.
+    const [atMs, message] = [time(record.timestamp), fields(record.message)];
+    // A fork keeps both times, and a migration adds ids, so the key is made of times.
+    memory.repeat = memory.atMs === atMs ? (amount(memory.repeat) ?? 0) + 1 : 0;
+    const id = `pi ${atMs} ${time(message.timestamp)} ${memory.repeat}`;
+    for (const [index, [data, ref]] of eventsOf(message, atMs, memory).entries()) {
+      thread.add(keyOf(id, index), atMs, data, ref);
+    }
+    Object.assign(memory, { atMs, role: name(message.role) });
+  },
+};
+
+function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, number?][] {
+  if (message.role === "toolResult")
+    return [[{ kind: "result", failed: flag(message.isError) }, refOf(message.toolCallId)]];
+  if (message.role === "user") {
+    const isSteering = memory.role === "toolResult" && atMs - (amount(memory.atMs) ?? 0) < STEERING_MS;
+    const traits = promptTraits(contentText(message.content));
+    return [[isSteering ? { kind: "note" } : { kind: "prompt", traits, effort: name(memory.effort) }]];
+  }
+  if (message.role !== "assistant") return [];
+  const [model, blocks] = [name(message.model), list(message.content).map(fields)];
+  if (message.stopReason === "error") return [[{ kind: "error" }]];
+  if (message.stopReason === "aborted") {
+    return blocks.length > 0
+      ? [[{ kind: "reply", model, more: "thought" }], [{ kind: "interrupt" }]]
+      : [[{ kind: "interrupt" }]];
+  }
+  const calls = blocks.filter(({ type }) => type === "toolCall");
+  if (calls.length === 0) return [[{ kind: "reply", model, traits: replyTraits(contentText(blocks)) }]];
+  return calls.map((call) => [callEvent(name(call.name) ?? "unknown", fields(call.arguments), model), refOf(call.id)]);
+}

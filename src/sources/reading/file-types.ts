@@ -1,0 +1,92 @@
+/** A file is lines of JSON (plain or compressed), a delimited table or a database. This tells which, and reads it. */
+
+import { expandChunks, isZstd, readAt, readChunks } from "../../platform/chunks.js";
+import { Failure } from "../../platform/errors.js";
+import { withTables } from "../../platform/foreign-database.js";
+import { describeBytes, LARGEST_DOCUMENT_BYTES, LONGEST_LINE_BYTES } from "../../platform/limits.js";
+import { LineSplitter } from "../../platform/lines.js";
+import { SOURCES } from "../index.js";
+import type { Source } from "../source.js";
+import { type Layout, layoutOf, readRows } from "../table/delimited.js";
+import { table } from "../table/transcript.js";
+import { JsonDocument, tooLarge } from "./json-document.js";
+import type { Reading } from "./reading.js";
+import { RecordFeed } from "./record-feed.js";
+
+export const UNRECOGNISED = "not a transcript that nem recognises";
+
+/** How far a pass has come. It is filled in as the pass goes, so that a failure keeps what was read before it. */
+export type Pass = {
+  source: Source | undefined;
+  /** The file is another nem store. */
+  isStore: boolean;
+  /** Where the next pass can go on. 0 is a database, which keeps its place in its memory, and null is nowhere. */
+  offset: number | null;
+  skippedLines: number;
+};
+
+const HEAD_BYTES = 16 * 1024;
+
+export function isDatabase(file: number): boolean {
+  return readAt(file, 0, 16).toString("latin1") === "SQLite format 3\0";
+}
+
+export function readDatabase(reading: Reading, pass: Pass): void {
+  withTables(reading.path, (tables) => {
+    pass.isStore = tables.has("kysely_migration") && tables.has("threads");
+    pass.source = SOURCES.find((source) => source.readDatabase?.(tables, reading));
+  });
+  if (pass.source) pass.offset = 0;
+  else if (!pass.isStore) throw new Failure(UNRECOGNISED);
+}
+
+export function readText(file: number, size: number, reading: Reading, pass: Pass, from: number): void {
+  const magic = readAt(file, 0, from === 0 ? 4 : 0);
+  const isCompressed = isZstd(magic);
+  if (from > 0 || isCompressed || magic.toString("latin1", 0, 2) === '{"') {
+    readLines(file, isCompressed ? null : from, reading, pass);
+    return;
+  }
+  if (/^(?:fffe|feff)/.test(magic.toString("hex"))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
+  const text = new TextDecoder().decode(readAt(file, 0, HEAD_BYTES));
+  const layout = layoutOf(text);
+  if (size > LARGEST_DOCUMENT_BYTES && (layout || JsonDocument.openedBy(text.split("\n", 1)[0] ?? "")))
+    throw tooLarge();
+  if (layout) readTable(file, size, layout, reading, pass);
+  // Text never holds a NUL, but for the runs of them that a crash leaves.
+  else if (text.includes("\0") && !text.includes('{"')) throw new Failure(UNRECOGNISED);
+  else readLines(file, 0, reading, pass);
+}
+
+function readTable(file: number, size: number, layout: Layout, reading: Reading, pass: Pass): void {
+  pass.source = table;
+  readRows(new TextDecoder().decode(readAt(file, 0, size)), layout, (row, line) => {
+    reading.line = line;
+    table.read(row, reading);
+  });
+  table.finish?.(reading);
+}
+
+/** `from` is null for a compressed file, which cannot be entered in the middle. */
+function readLines(file: number, from: number | null, reading: Reading, pass: Pass): void {
+  const feed = new RecordFeed(reading, pass.source);
+  const lines = new LineSplitter((bytes, start, end) => feed.line(bytes, start, end));
+  const onChunk = (chunk: Buffer): boolean => {
+    lines.push(chunk);
+    return !feed.isHopeless;
+  };
+  try {
+    if (from === null) expandChunks(file, onChunk);
+    else readChunks(file, from, onChunk);
+    lines.finish((line) => feed.lastLine(line));
+    feed.finish();
+  } finally {
+    pass.source = feed.source;
+    pass.skippedLines = feed.skippedLines + lines.overlong;
+  }
+  if (lines.overlong > 0) reading.remarks.push(`skipped a line over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
+  if (!feed.source && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
+  if (!feed.source && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
+  if (from !== null && feed.source && feed.source !== table && !feed.hasBrokenDocument)
+    pass.offset = from + lines.consumed;
+}

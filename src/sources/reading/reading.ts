@@ -1,0 +1,70 @@
+import type { EventData, SourceEvent } from "../../core/events.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import type { DateOrder } from "../../core/typed-time.js";
+
+/** What a table's own times leave open. */
+export type Hints = { readonly zone?: string; readonly dateOrder?: DateOrder };
+
+/** What a thread says of its chat. */
+export type ThreadMetadata = {
+  cwd?: string;
+  title?: string;
+  /** The agent marked some of its records as copies of another chat's. */
+  fork?: true;
+};
+
+/** One line of activity in a chat: the main one, or a subagent's. */
+export class Thread {
+  readonly metadata: ThreadMetadata = { cwd: undefined, title: undefined, fork: undefined };
+  readonly events: SourceEvent[] = [];
+
+  constructor(
+    readonly chat: string,
+    readonly name: string,
+  ) {}
+
+  add(key: number, atMs: number, data: EventData, ref = 0): void {
+    this.events.push({ key, atMs, ref, data });
+  }
+}
+
+/** What a source remembers between records. It is saved with the file's offset, so it must hold no content. */
+export type Memory = Record<string, string | number | boolean | undefined>;
+
+/** One pass over a file, from its start or from where the last pass stopped. */
+export class Reading {
+  hints: Hints = {};
+  modifiedAtMs = 0;
+  /** The current record's line and, in a JSON array, its place. Both count from 1. */
+  line = 0;
+  item = 0;
+  /** A hash of the lines so far that were no records. */
+  digest = 0;
+  badRows = 0;
+  /** What the user should know of the file, although it was read. */
+  readonly remarks: string[] = [];
+  private readonly byName = new Map<string, Thread>();
+  private latest: Thread | undefined;
+
+  /** A plain dictionary, since its keys come and go. */
+  readonly memory: Memory = Object.create(null);
+
+  constructor(
+    readonly path: string,
+    memory?: Memory,
+  ) {
+    Object.assign(this.memory, memory);
+  }
+
+  thread(chat: string, name = MAIN_THREAD): Thread {
+    if (this.latest?.chat === chat && this.latest.name === name) return this.latest;
+    const id = `${chat}\n${name}`;
+    this.latest = this.byName.get(id) ?? new Thread(chat, name);
+    this.byName.set(id, this.latest);
+    return this.latest;
+  }
+
+  threads(): Thread[] {
+    return [...this.byName.values()];
+  }
+}

@@ -1,0 +1,143 @@
+import { type Fields, isFields, parseJson } from "../../core/fields.js";
+import { keyOf } from "../../core/hash.js";
+import { skim } from "../../platform/skimmer.js";
+import { SOURCES } from "../index.js";
+import type { Source } from "../source.js";
+import { JsonDocument } from "./json-document.js";
+import type { Reading } from "./reading.js";
+
+/** A transcript shows what it is within its first few records. */
+const RECORDS_TO_RECOGNISE = 1000;
+
+const decoder = new TextDecoder();
+
+/** Hands a file's records to its source, which it first finds by their content. */
+export class RecordFeed {
+  isBlank = true;
+  /** A document was begun and not finished, or was not JSON after all. */
+  hasBrokenDocument = false;
+  private badLines = 0;
+  private unclaimed: Fields[] = [];
+  private document: JsonDocument | undefined;
+
+  constructor(
+    private readonly reading: Reading,
+    public source: Source | undefined,
+  ) {}
+
+  get isHopeless(): boolean {
+    return !this.source && this.unclaimed.length >= RECORDS_TO_RECOGNISE;
+  }
+
+  /** In a log, lines that are no records are to be expected. */
+  get skippedLines(): number {
+    return this.source && !this.source.readLine ? this.badLines : 0;
+  }
+
+  line(bytes: Buffer, start = 0, end = bytes.length): void {
+    this.reading.line++;
+    if (this.takeSkimmed(bytes, start, end)) return;
+    const line = decoder.decode(bytes.subarray(start, end));
+    // The record that shows the source is skimmed too: a reader that meets records of one layout only is far quicker.
+    const first = this.isBlank && !this.source && !this.document && line.startsWith('{"') ? parseJson(line) : undefined;
+    if (isFields(first)) {
+      this.isBlank = false;
+      this.source = SOURCES.find((source) => source.claims(first));
+      if (!this.takeSkimmed(bytes, start, end)) this.record(first);
+      return;
+    }
+    if (!this.gather(line)) this.readWhole(line);
+  }
+
+  /** A last line with no line feed may be half written. False if it is left for the next pass. */
+  lastLine(bytes: Buffer): boolean {
+    this.reading.line++;
+    const line = (): string => decoder.decode(bytes);
+    const isTaken =
+      this.takeSkimmed(bytes, 0, bytes.length) || (this.document && this.gather(line())) || this.take(line());
+    this.reading.line--;
+    return isTaken;
+  }
+
+  finish(): void {
+    this.giveUpDocument();
+    this.source?.finish?.(this.reading);
+  }
+
+  record(record: Fields): void {
+    if (this.source) {
+      this.source.read(record, this.reading);
+      return;
+    }
+    this.source = SOURCES.find((source) => source.claims(record));
+    this.unclaimed.push(record);
+    if (this.source) for (const early of this.unclaimed.splice(0)) this.source.read(early, this.reading);
+  }
+
+  private takeSkimmed(bytes: Buffer, start: number, end: number): boolean {
+    const projection = this.document ? undefined : this.source?.projection?.(this.reading.memory);
+    const record = projection && skim(bytes, start, end, projection);
+    if (record) this.source?.read(record, this.reading);
+    return record !== undefined;
+  }
+
+  private readWhole(line: string): void {
+    if (this.take(line)) return;
+    this.badLines++;
+    this.reading.digest = keyOf(line, this.reading.digest);
+    this.source?.skipLine?.(this.reading);
+  }
+
+  /** False if the line holds nothing that can be read. */
+  private take(line: string): boolean {
+    const start = line.search(/\S/);
+    if (start < 0) return true;
+    this.isBlank = false;
+    if ("{[".includes(line.charAt(start)) && this.takeValue(parseJson(line))) return true;
+    // A progress display, and an old Mac, end their lines with a carriage return alone.
+    const pieces = line.trim().split("\r");
+    if (pieces.length > 1) return pieces.map((piece) => this.take(piece)).includes(true);
+    // A wrapper's stamp, or the NULs that a crash leaves, can stand before a good record, and a comma after it.
+    const brace = line.indexOf("{");
+    const inner = brace < 0 ? "" : line.slice(brace).trimEnd().replace(/,$/, "");
+    if (inner.endsWith("}") && inner !== line && this.takeValue(parseJson(inner))) return true;
+    const reader = (this.source ? [this.source] : SOURCES).find((source) => source.readLine?.(line, this.reading));
+    this.source ??= reader;
+    return reader !== undefined;
+  }
+
+  private takeValue(value: unknown): boolean {
+    if (isFields(value)) this.record(value);
+    else if (Array.isArray(value) && value.every(isFields)) {
+      for (const [index, record] of value.entries()) {
+        this.reading.item = index + 1;
+        if (!this.isHopeless) this.record(record);
+      }
+      this.reading.item = 0;
+    } else return false;
+    return true;
+  }
+
+  /** False if the line is no part of a pretty-printed document. */
+  private gather(line: string): boolean {
+    const place = this.document?.placeOf(line);
+    if (place === "stray") return false;
+    if (place === "breaks") this.giveUpDocument();
+    if (!this.document) {
+      this.document = JsonDocument.openedBy(line);
+      return this.document !== undefined;
+    }
+    this.isBlank = false;
+    this.document.add(line);
+    if (place !== "last") return true;
+    if (this.takeValue(parseJson(this.document.lines.join("\n")))) this.document = undefined;
+    else this.giveUpDocument();
+    return true;
+  }
+
+  private giveUpDocument(): void {
+    this.hasBrokenDocument ||= this.document !== undefined;
+    for (const line of this.document?.lines ?? []) this.readWhole(line);
+    this.document = undefined;
+  }
+}

@@ -1,0 +1,76 @@
+import { recordLabel } from "../../app/eta/record.js";
+import type { Board, BoardRow } from "../../app/live/board.js";
+import { formatTurn, formatWindow } from "../../core/format.js";
+import type { State } from "../../core/status/from-transcript.js";
+import { roughly } from "./estimate.js";
+import { rest, type View } from "./figures.js";
+import { stallsBriefly } from "./stalls.js";
+import { type Cell, table } from "./table.js";
+import { paint, paragraphs, type Style, wrap } from "./text.js";
+
+const STYLES: Readonly<Record<State, Style>> = {
+  "needs-input": "red",
+  ready: "green",
+  working: "cyan",
+  waiting: "dim",
+};
+
+export function needsUser({ state }: BoardRow): boolean {
+  return state === "needs-input" || state === "ready";
+}
+
+export function renderBoard({ chats, stalls }: Board, view: View): string {
+  const { terminal, nowMs } = view;
+  const heading = paint(
+    terminal,
+    "bold",
+    wrap(`${view.calendar.label(nowMs, "HH:mm")} · ${summary(chats)}`, terminal.width),
+  );
+  const rows = table<BoardRow>(
+    terminal,
+    [
+      { head: "State", cell: ({ state }) => ({ text: state, style: STYLES[state] }) },
+      { head: "For", cell: ({ since }) => formatTurn(nowMs - Date.parse(since)), right: true },
+      { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
+      {
+        head: "Chat",
+        cell: ({ chat }) => ({ text: chat ? view.shortId(chat) : "", style: "dim" }),
+        fromWidth: 100,
+        shrinksTo: 14,
+      },
+      { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 120 },
+      { head: "Phase", cell: (row) => (needsUser(row) ? "" : (row.phase ?? "")), fromWidth: 70 },
+      { head: "Needs you in", cell: windowCell, shrinksTo: 16 },
+      {
+        head: "Title",
+        cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
+        shrinksTo: 6,
+      },
+    ],
+    chats.slice(0, view.limit),
+  );
+  return paragraphs(
+    heading,
+    chats.length > 0 && rows + rest(view, chats.length, "more", "more"),
+    stallsBriefly(stalls, view),
+  );
+}
+
+/** Answers "where do I look, and is there time for coffee?" */
+function summary(chats: readonly BoardRow[]): string {
+  const waiting = chats.filter(needsUser).length;
+  if (waiting > 0) return `${waiting} of ${chats.length} ${waiting === 1 ? "needs" : "need"} you now`;
+  if (chats.length === 0) return "no current chats";
+  const typical = chats.flatMap(({ p50_s }) => p50_s ?? []);
+  return `nobody needs you${typical.length > 0 ? `; the next typically will in ${roughly(Math.min(...typical))}` : ""}`;
+}
+
+function windowCell(row: BoardRow): Cell {
+  const { p10_s, p50_s, p90_s, basis, unusual } = row;
+  if (needsUser(row)) return "now";
+  if (unusual === "silent") return { text: "unusually silent", style: "yellow" };
+  if (p10_s === null || p90_s === null) return { text: basis ? "window expired" : "unknown", style: "dim" };
+  const window = formatWindow(p10_s * 1000, p90_s * 1000);
+  if (unusual) return { text: `${window}, unusually long`, style: "yellow" };
+  return p50_s === null ? `${window}${basis === "declared" ? " declared" : ""}` : `~${roughly(p50_s)} (${window})`;
+}

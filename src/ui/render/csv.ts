@@ -1,0 +1,36 @@
+import { stringify } from "csv-stringify/sync";
+import type { Row } from "../../app/export.js";
+import { printableLines, toJson } from "./text.js";
+
+type Rows = AsyncIterable<Row> | Iterable<Row>;
+
+const ROWS_PER_CHUNK = 1000;
+
+/** RFC 4180. A cell that a spreadsheet would run as a formula gets a leading apostrophe. */
+export async function* csvChunks(columns: readonly string[], rows: Rows): AsyncGenerator<string> {
+  const options = {
+    record_delimiter: "windows",
+    escape_formulas: true,
+    quoted_match: "\n",
+    cast: { string: printableLines },
+  } as const;
+  let chunk: unknown[][] = [[...columns]];
+  for await (const row of rows) {
+    chunk.push(columns.map((column) => row[column]));
+    if (chunk.length < ROWS_PER_CHUNK) continue;
+    yield stringify(chunk, options);
+    chunk = [];
+  }
+  yield stringify(chunk, options);
+}
+
+/** The same rows as one JSON array. */
+export async function* jsonChunks(columns: readonly string[], rows: Rows): AsyncGenerator<string> {
+  let separator = "";
+  yield "[";
+  for await (const row of rows) {
+    yield `${separator}\n${toJson(Object.fromEntries(columns.map((column) => [column, row[column] ?? null])), 0)}`;
+    separator = ",";
+  }
+  yield "\n]\n";
+}

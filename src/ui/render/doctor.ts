@@ -1,0 +1,60 @@
+import type { Doctor, HookHealth, PlaceHealth, SourceHealth } from "../../app/doctor.js";
+import { ago, count, grouped } from "../../core/format.js";
+import { describeBytes } from "../../platform/limits.js";
+import { rest, type View } from "./figures.js";
+import { ceilingSentence } from "./stalls.js";
+import { table } from "./table.js";
+import { paint, paragraphs, printable, wrap } from "./text.js";
+
+const LOG_LINES = 5;
+
+export function renderDoctor(report: Doctor, view: View, home: string): string {
+  const { store, config, sources, folders, hooks, hook_log, problems, warnings, ceiling } = report;
+  const { terminal, nowMs, limit } = view;
+  const short = (path: string): string => printable(path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
+  const since = (at: string | null): string => ago(at === null ? null : Date.parse(at), nowMs);
+  const place = ({ path, exists }: PlaceHealth): string => short(path) + (exists ? "" : " (absent)");
+  const section = (title: string, lines: readonly string[]): string | false =>
+    lines.length > 0 && [paint(terminal, "bold", title), ...lines].join("\n");
+  const hookLine = ({ source, installed, last_fired }: HookHealth): string =>
+    `${source.padEnd(11)}  ${installed ? "installed" : "not installed (`nem setup`)"}${installed || last_fired ? `, last fired: ${since(last_fired)}` : ""}`;
+
+  // A source has a row for each of its places that exists, or else for its first.
+  const rows = sources.flatMap((source) => {
+    const present = source.places.filter(({ exists }) => exists);
+    const [first, ...more] = present.length > 0 ? present : source.places.slice(0, 1);
+    return [{ source, at: first }, ...more.map((at) => ({ source: undefined, at }))];
+  });
+  type Row = { source: SourceHealth | undefined; at: PlaceHealth | undefined };
+  const sourceTable = table<Row>(
+    terminal,
+    [
+      { head: "Source", cell: ({ source }) => source?.source ?? "" },
+      { head: "Files", cell: ({ source }) => (source ? grouped(source.files) : ""), right: true },
+      { head: "Chats", cell: ({ source }) => (source ? grouped(source.chats) : ""), right: true },
+      { head: "Last", cell: ({ source }) => (source?.last ? since(source.last) : "") },
+      { head: "Place", cell: ({ at }) => ({ text: at ? place(at) : "", style: at?.exists ? undefined : "dim" }) },
+    ],
+    rows,
+  );
+  const listed = problems
+    .slice(0, limit)
+    .map(({ path, problem }) => `${short(path)}\n${wrap(problem, terminal.width, "  ")}`);
+  return paragraphs(
+    `Store   ${short(store.path)} · ${describeBytes(store.bytes)} · ${count(store.chats, "chat")}\nConfig  ${place({ ...config, files: 0 })}`,
+    sourceTable,
+    section(
+      "Remembered folders",
+      folders.map((folder) => `${place(folder)} · ${count(folder.files, "file")}`),
+    ),
+    section("Hooks", hooks.map(hookLine)),
+    section(`Hook failures, from ${short(hook_log.path)}`, hook_log.lines.slice(-LOG_LINES).map(printable)),
+    problems.length > 0 && section("Files with problems", listed) + rest(view, problems.length, "more", "more"),
+    section(
+      "Warnings",
+      warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width))),
+    ),
+    ceiling.over_default > 0 && wrap(ceilingSentence(ceiling), terminal.width),
+    problems.length + warnings.length + hook_log.lines.length === 0 && "Nothing is wrong.",
+  );
+}

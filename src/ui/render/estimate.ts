@@ -1,0 +1,70 @@
+import type { Comparable, Estimate } from "../../app/estimate/result.js";
+import { format, formatWindow, MINUTE_MS, percent } from "../../core/format.js";
+import { localTime, turnLength, type View } from "./figures.js";
+import { table } from "./table.js";
+import { paint, paragraphs, remark, wrap } from "./text.js";
+
+const SUBJECTS: Readonly<Record<Estimate["about"], string>> = {
+  turn: "A turn",
+  "running-turn": "The running turn",
+  "next-turn": "This chat's next turn",
+  phase: "From entering that phase",
+  chat: "A whole task, in active time",
+};
+
+/** A window spans a factor of ten or more, so a forecast in exact seconds would be false precision. */
+export function roughly(seconds: number): string {
+  const stepMs =
+    seconds < 10
+      ? 1000
+      : seconds < 55
+        ? 5000
+        : seconds < 180
+          ? MINUTE_MS / 2
+          : seconds < 3600
+            ? MINUTE_MS
+            : 10 * MINUTE_MS;
+  return turnLength((Math.max(1, Math.round((seconds * 1000) / stepMs)) * stepMs) / 1000);
+}
+
+/** The whole answer in a sentence or two. */
+export function estimateSentence({ about, p10_s, p50_s, p90_s, elapsed_s, silent_s, basis }: Estimate): string {
+  const subject = `${SUBJECTS[about]}${elapsed_s > 0 ? `, ${format(elapsed_s * 1000)} in` : ""}`;
+  if (p10_s === null || p50_s === null || p90_s === null) return `${subject}: unknown. Your ${basis}.`;
+  const more = elapsed_s > 0 ? " more" : "";
+  const doubt =
+    silent_s === null ? "" : ` But it has written nothing for ${format(silent_s * 1000)}, and may have stopped.`;
+  return `${subject}: typically ${roughly(p50_s)}${more}; 80% window ${formatWindow(p10_s * 1000, p90_s * 1000)}.${doubt}`;
+}
+
+export function evidenceSentence({ basis, held }: Estimate): string {
+  return `Rests on ${basis}.${held === null ? "" : ` ${percent(held)} of such windows have held for you.`}`;
+}
+
+export function renderEstimate(estimate: Estimate, view: View): string {
+  const { terminal } = view;
+  const answer = paint(terminal, "bold", wrap(estimateSentence(estimate), terminal.width));
+  if (estimate.p50_s === null) return answer;
+  const chances = estimate.chances
+    .filter(({ chance }) => chance >= 0.05 && chance < 0.97)
+    .map(({ within_s, chance }) => `${percent(Math.round(chance * 20) / 20)} in ${turnLength(within_s)}`);
+  const comparables = table<Comparable>(
+    terminal,
+    [
+      { head: "Comparable", cell: ({ started_at }) => localTime(view.calendar, started_at) },
+      { head: "Took", cell: ({ duration_s }) => turnLength(duration_s), right: true },
+      { head: "Chat", cell: ({ chat }) => ({ text: view.shortId(chat), style: "dim" }), shrinksTo: 14 },
+      { head: "Project", cell: ({ project }) => project, shrinksTo: 8 },
+      { head: "Title", cell: ({ title }) => title ?? "", shrinksTo: 10 },
+    ],
+    estimate.comparables,
+  );
+  return paragraphs(
+    answer +
+      (chances.length > 0
+        ? `\n${wrap(`Chance that you are needed: ${chances.slice(0, 4).join(", ")}.`, terminal.width)}`
+        : ""),
+    estimate.comparables.length > 0 && comparables,
+    remark(terminal, evidenceSentence(estimate)),
+  );
+}

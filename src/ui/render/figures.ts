@@ -1,0 +1,33 @@
+import type { Calendar } from "../../core/calendar.js";
+import { count, formatHours, formatTurn } from "../../core/format.js";
+import { remark, type Terminal } from "./text.js";
+
+/** What a renderer needs beside the report. */
+export type View = {
+  readonly terminal: Terminal;
+  readonly calendar: Calendar;
+  readonly nowMs: number;
+  readonly label: string;
+  /** The most rows that a list shows. */
+  readonly limit: number;
+  readonly shortId: (chat: string) => string;
+};
+
+export const UNKNOWN = "-";
+
+export function hours(seconds: number): string {
+  return formatHours(seconds * 1000);
+}
+
+export function turnLength(seconds: number | null): string {
+  return seconds === null ? UNKNOWN : formatTurn(seconds * 1000);
+}
+
+export function localTime(calendar: Calendar, iso: string | null, pattern?: string): string {
+  return iso === null ? UNKNOWN : calendar.label(Date.parse(iso), pattern);
+}
+
+/** The line under a list that was cut, with its line break. Empty if nothing was. */
+export function rest({ terminal, limit }: View, rows: number, noun: string, plural?: string): string {
+  return rows > limit ? `\n${remark(terminal, `… and ${count(rows - limit, noun, plural)}: add --all`)}` : "";
+}

@@ -1,0 +1,75 @@
+import type { Ceiling, Stall, Stalls } from "../../app/stalls.js";
+import { count, formatTurn, grouped } from "../../core/format.js";
+import { DEFAULT_CEILING_MS } from "../../sources/claude-code/ceiling.js";
+import { hours, localTime, rest, turnLength, type View } from "./figures.js";
+import { paint, paragraphs, remark, wrap } from "./text.js";
+
+export function renderStalls(report: Stalls, view: View): string {
+  const { stalls, notes, ceiling } = report;
+  const { terminal, limit } = view;
+  const advice = new Map(stalls.map(({ kind, advice }) => [kind, wrap(`${kind}: ${advice}`, terminal.width, "  ")]));
+  const list = (rows: readonly Stall[], noun: string): string =>
+    rows
+      .slice(0, limit)
+      .map((stall) => entry(stall, view))
+      .join("\n") + rest(view, rows.length, `earlier ${noun}`);
+  return paragraphs(
+    paint(terminal, "bold", wrap(`${view.label} · ${stallTotals(report)}`, terminal.width)),
+    stalls.length > 0 && list(stalls, "stall"),
+    stalls.length > 0 && [paint(terminal, "bold", "What to do"), ...advice.values()].join("\n"),
+    notes.length > 0 &&
+      [
+        paint(terminal, "bold", "Notes"),
+        remark(terminal, `These look just like a dev server left running, and are no stalls. ${notes[0]?.advice}`),
+        list(notes, "note"),
+      ].join("\n"),
+    ceiling.subagents > 0 && wrap(ceilingSentence(ceiling), terminal.width),
+  );
+}
+
+export function stallTotals({ total, headless_chats }: Stalls): string {
+  if (total.stalls === 0)
+    return headless_chats > 0
+      ? `no stalls in ${count(headless_chats, "headless chat")}`
+      : "no headless runs, so no stalls";
+  return [count(total.stalls, "stall"), lossOf(total)].filter(Boolean).join(" · ");
+}
+
+export function lossOf({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">): string {
+  const cost = cost_usd && (cost_usd < 0.005 ? "under $0.01" : `$${cost_usd.toFixed(2)}`);
+  const known = [lost_s !== null && hours(lost_s), cost].filter(Boolean);
+  return known.length > 0 ? `${known.join(" and ")} lost` : "";
+}
+
+function entry(stall: Stall, view: View): string {
+  const { terminal, calendar } = view;
+  const when = stall.at === null ? "time unknown" : localTime(calendar, stall.at);
+  const what = paint(terminal, stall.kind === "background-shell" ? "dim" : "red", stall.kind);
+  const where = [stall.project, view.shortId(stall.chat), stall.title, lossOf(stall)].filter(Boolean).join(" · ");
+  const details = [where, stall.evidence].map((line) => wrap(line, terminal.width, "  "));
+  return [`${when.padEnd(16)}  ${what} (${stall.confidence})`, ...details].join("\n");
+}
+
+export function ceilingSentence({ subagents, p50_s, p90_s, over_default, covering_ms }: Ceiling): string {
+  const spread = subagents >= 10 ? `, and 1 in 10 over ${turnLength(p90_s)}` : "";
+  const usual = `Your ${count(subagents, "finished background subagent")} typically took ${turnLength(p50_s)}${spread}.`;
+  const limit = `the ${formatTurn(DEFAULT_CEILING_MS)} that \`claude -p\` waits by default`;
+  if (over_default === 0) return `${usual} None outlasted ${limit}.`;
+  const covering = `A ceiling of ${formatTurn(covering_ms ?? 0)} (${covering_ms} ms) would have covered them all.`;
+  return `${usual} ${grouped(over_default)} outlasted ${limit}. ${covering}`;
+}
+
+const MOST_BRIEFLY = 3;
+
+/** A line for each of the latest stalls, under another report. */
+export function stallsBriefly(stalls: readonly Stall[], view: View): string | false {
+  const { terminal, calendar } = view;
+  const lines = stalls.slice(0, MOST_BRIEFLY).map(({ at, kind, project, chat }) => {
+    const when = at === null ? "time unknown" : localTime(calendar, at);
+    return wrap([when, kind, project, view.shortId(chat)].join(" · "), terminal.width, "  ");
+  });
+  return (
+    stalls.length > 0 &&
+    [`${paint(terminal, "red", count(stalls.length, "stall"))}: see \`nem stalls\``, ...lines].join("\n")
+  );
+}

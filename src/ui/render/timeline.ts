@@ -1,0 +1,101 @@
+import type { Timeline, TimelineDay, TimelineSession, TimelineTurn } from "../../app/timeline.js";
+import { line } from "../../core/format.js";
+import { sum } from "../../core/quantiles.js";
+import type { Outcome } from "../../core/turns.js";
+import { spanFrom } from "../../core/units.js";
+import { bar, largest, sparkline } from "./charts.js";
+import { hours, localTime, rest, turnLength, type View } from "./figures.js";
+import { stallsBriefly } from "./stalls.js";
+import { table } from "./table.js";
+import { paint, paragraphs, type Style, wrap } from "./text.js";
+
+export function renderTimeline({ total, days, sessions, turns, stalls }: Timeline, view: View): string {
+  const { terminal } = view;
+  const [only] = turns.length > 0 ? sessions : [];
+  const label = [view.label, only?.project, only?.title].filter(Boolean).join(" · ");
+  return paragraphs(
+    `${paint(terminal, "bold", wrap(label, terminal.width))}\n${wrap(line(spanFrom(total), view.nowMs), terminal.width)}`,
+    days.length > 0 && dayChart(days, view),
+    turns.length > 0 ? turnTable(turns, view) : sessions.length > 0 && sessionTable(sessions, view),
+    stallsBriefly(stalls, view),
+  );
+}
+
+const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+const DAY_LABEL = "Mon 2026-03-09  ".length;
+const DAY_TOTAL = "  10h10m".length;
+
+/** A row for each active day. A full block is a whole cell of work; chats in parallel cannot raise it further. */
+function dayChart(days: readonly TimelineDay[], view: View): string {
+  const { terminal } = view;
+  const perHour = [4, 2].find((cells) => DAY_LABEL + 24 * cells + DAY_TOTAL <= terminal.width) ?? 1;
+  const quarters = 4 / perHour;
+  const axis = Array.from({ length: 8 }, (_, tick) => `${tick * 3}`.padStart(2, "0").padEnd(3 * perHour)).join("");
+  const rows = days.slice(-view.limit).map(({ key, active_s, quarters_s }) => {
+    const cells = Array.from({ length: 24 * perHour }, (_, at) =>
+      sum(quarters_s.slice(at * quarters, (at + 1) * quarters)),
+    );
+    const chart = sparkline(cells, quarters * 900).replace(/·+|[^·]+/g, (run) =>
+      paint(terminal, run.startsWith("·") ? "dim" : "cyan", run),
+    );
+    return `${WEEKDAYS[new Date(key).getUTCDay()]} ${key}  ${chart}${hours(active_s).padStart(DAY_TOTAL)}`;
+  });
+  const head = paint(terminal, "dim", `${" ".repeat(DAY_LABEL)}${axis}${"Active".padStart(DAY_TOTAL)}`);
+  return [head, ...rows].join("\n") + rest(view, days.length, "earlier day");
+}
+
+function sessionTable(sessions: readonly TimelineSession[], view: View): string {
+  const rows = sessions.slice(-view.limit);
+  const hasOneProject = sessions.every(({ project }) => project === view.label);
+  const drawn = table<TimelineSession>(
+    view.terminal,
+    [
+      { head: "Session", cell: ({ first }) => localTime(view.calendar, first) },
+      { head: "Active", cell: ({ active_s }) => hours(active_s), right: true },
+      { head: "Chat", cell: ({ chat }) => ({ text: view.shortId(chat), style: "dim" }), shrinksTo: 14 },
+      { head: "Source", cell: ({ source }) => source, fromWidth: 120 },
+      { head: "Project", cell: ({ project }) => (hasOneProject ? "" : project), shrinksTo: 8 },
+      { head: "Branch", cell: ({ branch }) => branch ?? "", shrinksTo: 6 },
+      { head: "Title", cell: ({ title }) => title ?? "", shrinksTo: 14 },
+    ],
+    rows,
+  );
+  return drawn + rest(view, sessions.length, "earlier session");
+}
+
+const OUTCOME_STYLES: Readonly<Record<Outcome, Style>> = {
+  done: "green",
+  asked: "cyan",
+  interrupted: "yellow",
+  unfinished: "yellow",
+  error: "red",
+};
+
+function turnTable(turns: readonly TimelineTurn[], view: View): string {
+  const rows = turns.slice(-view.limit);
+  const longest = largest(rows.map(({ duration_s }) => duration_s ?? 0));
+  const barWidth = Math.min(60, Math.max(5, view.terminal.width - 62));
+  const drawn = table<TimelineTurn>(
+    view.terminal,
+    [
+      { head: "Turn", cell: ({ started_at }) => localTime(view.calendar, started_at, "MM-dd HH:mm") },
+      { head: "Took", cell: ({ duration_s }) => turnLength(duration_s), right: true },
+      {
+        head: "",
+        cell: ({ duration_s, outcome }) => ({
+          text: bar(duration_s ?? 0, longest, barWidth),
+          style: OUTCOME_STYLES[outcome],
+        }),
+      },
+      { head: "Outcome", cell: ({ trigger, outcome }) => (trigger === "automatic" ? `${outcome} (auto)` : outcome) },
+      { head: "Slowest tool", cell: ({ slowest_tool }) => slowest_tool ?? "", shrinksTo: 12 },
+      {
+        head: "",
+        cell: ({ slowest_tool_s }) => (slowest_tool_s === null ? "" : turnLength(slowest_tool_s)),
+        right: true,
+      },
+    ],
+    rows,
+  );
+  return drawn + rest(view, turns.length, "earlier turn");
+}
