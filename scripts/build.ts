@@ -28,7 +28,7 @@ const { outputFiles } = await build({
   write: false,
   entryPoints: { main: "src/ui/cli/main.ts", live: "src/ui/cli/live.ts", worker: "src/app/ingest/worker.ts" },
   minify: true,
-  external: ["*.node", "@modelcontextprotocol/sdk", "zod", "@observablehq/plot", "linkedom", "yaml", "unbash"],
+  external: ["*.node", "@modelcontextprotocol/server", "zod", "@observablehq/plot", "linkedom", "yaml", "unbash"],
   // better-sqlite3 would search a dozen folders for its binary. Its version is pinned, so that the two halves match.
   alias: { bindings: "./scripts/bindings.cjs" },
   define: { "import.meta.url": "programUrl" },

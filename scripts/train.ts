@@ -10,13 +10,13 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { DEFAULT_CONFIG } from "../src/app/config.js";
-import { importPlaces } from "../src/app/ingest/import-files.js";
+import { importFiles } from "../src/app/ingest/import-files.js";
+import { openStore } from "../src/app/store.js";
 import { saveModel } from "../src/forecast/network.js";
 import { replay } from "../src/forecast/replay.js";
 import { Scorer } from "../src/forecast/scoring.js";
-import { refreshDerived } from "../src/store/derive.js";
 import { latestPastTurns } from "../src/store/finished-turns.js";
-import { IN_MEMORY, openDb } from "../src/store/open.js";
+import { IN_MEMORY } from "../src/store/open.js";
 import { fitModel, type Person } from "./training/fit-model.js";
 
 const options = { folds: { type: "string" }, stores: { type: "string" } } as const;
@@ -26,14 +26,11 @@ if (!folder) throw new Error("usage: npm run train -- FOLDER [--folds N] [--stor
 
 const people = new Map<string, Person>();
 for (const name of readdirSync(folder).sort()) {
-  const db = await openDb(values.stores ? join(values.stores, `${name}.db`) : IN_MEMORY);
-  await refreshDerived(db);
-  await importPlaces(db, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }], {
-    config: DEFAULT_CONFIG,
-  });
-  const person = await latestPastTurns(db, Infinity);
+  const store = await openStore(folder, DEFAULT_CONFIG, values.stores ? join(values.stores, `${name}.db`) : IN_MEMORY);
+  await importFiles(store, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }]);
+  const person = await latestPastTurns(store.db, Infinity);
   if (person.length > 0) people.set(name, person);
-  await db.destroy();
+  await store.close();
 }
 
 if (values.folds) crossValidate(Number(values.folds));

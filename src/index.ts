@@ -1,4 +1,3 @@
-export { type Estimate, type EstimateOptions, estimate, openStore, type Store, spanForChats } from "./app/library.js";
 export { ago, format, line } from "./core/format.js";
 export type { Phase } from "./core/phases.js";
 export {
@@ -11,3 +10,4 @@ export {
   WAIT_CAP_MS,
   WORK_CAP_MS,
 } from "./core/span.js";
+export { type Estimate, type EstimateOptions, estimate, openStore, type Store, spanForChats } from "./ui/library.js";

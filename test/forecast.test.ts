@@ -79,7 +79,7 @@ describe("a forecast", () => {
   test("uses weights that fit its features, and stay under 300 KB", () => {
     const { first, hidden, outputs } = SHIPPED_MODEL.network;
     const { values } = featuresOf(
-      { subject: { startedAtMs: 1 }, elapsedMs: 0 },
+      { context: { startedAtMs: 1 }, elapsedMs: 0 },
       new Forecaster(SHIPPED_MODEL).statistics,
       [],
     );

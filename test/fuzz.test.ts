@@ -3,7 +3,7 @@ import { KILL_MESSAGES, linesOf, resultOf, streamOf } from "../fixtures/builders
 import * as other from "../fixtures/builders/others.js";
 import { Random } from "../fixtures/random.js";
 import { DEFAULT_CONFIG } from "../src/app/config.js";
-import { importPlaces } from "../src/app/ingest/import-files.js";
+import { importFiles } from "../src/app/ingest/import-files.js";
 import { audit } from "../src/audit/index.js";
 import { namedPlace } from "../src/platform/find-files.js";
 import { reportOf } from "../src/sources/claude-code/hooks.js";
@@ -76,7 +76,7 @@ async function expectToSurvive(files) {
   const home = machine();
   for (const [index, content] of files.entries()) home.write(`in/${index}`, content);
   const db = await openDb(IN_MEMORY);
-  const { problems, events } = await importPlaces(db, [namedPlace(home.path("in"))], { config: DEFAULT_CONFIG });
+  const { problems, events } = await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(home.path("in"))]);
   await db.destroy();
   expect(problems.filter(({ problem }) => problem.startsWith("cannot be read"))).toEqual([]);
   expect(events).toBeGreaterThan(0);

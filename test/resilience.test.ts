@@ -14,7 +14,7 @@ import { Random } from "../fixtures/random.js";
 import { syntheticChat } from "../fixtures/synthetic.js";
 import { MIGRATIONS } from "../migrations/index.js";
 import { DEFAULT_CONFIG } from "../src/app/config.js";
-import { importPlaces } from "../src/app/ingest/import-files.js";
+import { importFiles } from "../src/app/ingest/import-files.js";
 import { namedPlace } from "../src/platform/find-files.js";
 import { IN_MEMORY, openDb } from "../src/store/open.js";
 import { unpackEvents } from "../src/store/packing.js";
@@ -115,7 +115,7 @@ describe("a transcript that changes", () => {
     const db = await openDb(IN_MEMORY);
     for (const bytes of versions) {
       fs.writeFileSync(path, bytes);
-      await importPlaces(db, [namedPlace(path)], { config: DEFAULT_CONFIG });
+      await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(path)]);
     }
     const stored = [
       await db.selectFrom("chats").selectAll().execute(),

@@ -4,7 +4,7 @@ import { sum } from "../../src/core/quantiles.js";
 import { type ForecastInput, featuresOf } from "../../src/forecast/features.js";
 import { checkpointsOf } from "../../src/forecast/forecaster.js";
 import type { Model } from "../../src/forecast/network.js";
-import { durationOf, logSeconds, type PastTurn } from "../../src/forecast/past-turn.js";
+import { lengthOf, logSeconds, type PastTurn } from "../../src/forecast/past-turn.js";
 import { walk } from "../../src/forecast/replay.js";
 import { TurnStatistics } from "../../src/forecast/statistics.js";
 import { Regression } from "../../src/forecast/tables.js";
@@ -35,10 +35,10 @@ function weightOf(person: Person): number {
 /** What each word adds to a turn's log duration, over its author's mean. */
 function fitWords(people: readonly Person[], random: Random): Float32Array {
   const rows = people.flatMap((person) => {
-    const mean = sum(person.map((pastTurn) => logSeconds(durationOf(pastTurn)))) / person.length;
+    const mean = sum(person.map((pastTurn) => logSeconds(lengthOf(pastTurn)))) / person.length;
     return person.map((pastTurn) => ({
       pastTurn,
-      excess: logSeconds(durationOf(pastTurn)) - mean,
+      excess: logSeconds(lengthOf(pastTurn)) - mean,
       order: random.next(),
     }));
   });
@@ -56,7 +56,7 @@ function examplesOf(person: Person, words: Float32Array, random: Random): Exampl
   // Live forecasts come at any moment, so random ones are added to the checkpoints.
   const elapsedTimesOf = (pastTurn: PastTurn): number[] => {
     const anyTime = Array.from({ length: 6 }, () => Math.round(random.around(90_000, 1.5)) + 1);
-    return [0, 0, ...checkpointsOf(pastTurn), ...anyTime.filter((elapsedMs) => elapsedMs < durationOf(pastTurn))];
+    return [0, 0, ...checkpointsOf(pastTurn), ...anyTime.filter((elapsedMs) => elapsedMs < lengthOf(pastTurn))];
   };
   const examples: Example[] = [];
   for (const { pastTurn, elapsedMs } of walk(person, elapsedTimesOf, (ended) => statistics.learn(ended))) {
@@ -66,7 +66,7 @@ function examplesOf(person: Person, words: Float32Array, random: Random): Exampl
     const { anchor, values } = featuresOf(moment, statistics, words);
     examples.push({
       inputs: values,
-      target: logSeconds(durationOf(pastTurn) - elapsedMs) - anchor,
+      target: logSeconds(lengthOf(pastTurn) - elapsedMs) - anchor,
       weight: weightOf(person),
     });
   }

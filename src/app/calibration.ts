@@ -6,6 +6,7 @@ import { SHIPPED_MODEL } from "../forecast/shipped.js";
 import { latestPastTurns } from "../store/finished-turns.js";
 import { writtenEtas } from "./eta/written.js";
 import type { Row } from "./export.js";
+import { defineReport } from "./scope/report.js";
 import { chatsIn, type Scope } from "./scope/scope.js";
 
 export type KeyedScore = { readonly key: string } & Score;
@@ -40,7 +41,20 @@ export type EtaScore = {
   readonly late: number;
 };
 
+export { FEWEST_TURNS } from "../forecast/forecaster.js";
+
 export const FORECAST_COLUMNS = ["chat", "started_at", "elapsed_s", "p10_s", "p50_s", "p90_s", "actual_s"];
+
+export const calibrationReport = defineReport({
+  name: "calibration",
+  summary: "Replay your history, and score the forecasts",
+  options: { rows: { flag: true, describe: "List every forecast too" } },
+  async read(scope, values): Promise<Calibration & { readonly rows?: readonly Row[] }> {
+    if (!values.rows) return calibration(scope);
+    const rows: Row[] = [];
+    return { ...(await calibration(scope, (row) => rows.push(row))), rows };
+  },
+});
 
 const PROMISED = 0.8;
 const CHANCES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
@@ -52,7 +66,7 @@ const TOLERANCE = 0.03;
 /** Replays the whole history, as the forecaster would have lived it, and scores the turns in the scope. */
 export async function calibration(scope: Scope, onForecast?: (row: Row) => void): Promise<Calibration> {
   const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
-  const pastTurns = await latestPastTurns(scope.history.db, Infinity);
+  const pastTurns = await latestPastTurns(scope.store.db, Infinity);
   const [total, start, midTurn] = [new Scorer(), new Scorer(), new Scorer()];
   const [byProject, bySource, byElapsed] = [new Scorers(), new Scorers(), new Scorers()];
   const cameTrue = CHANCES.map(() => 0);

@@ -19,10 +19,16 @@ import { listFiles, rememberedFolders } from "../store/files.js";
 import { checkIntegrity, storePath } from "../store/open.js";
 import { chatFacts } from "../store/queries.js";
 import { configPath } from "./config-file.js";
+import { sync } from "./ingest/sync.js";
 import { failureLogPath, loggedFailures } from "./live/failure-log.js";
-import type { History } from "./scope/history.js";
+import { scopeOf } from "./scope/open-scope.js";
+import { SYNC_OPTION } from "./scope/options.js";
+import { answerOf } from "./scope/report.js";
+import type { Scope } from "./scope/scope.js";
 import { idsOf } from "./scope/scope.js";
 import { type Ceiling, ceilingOf } from "./stalls.js";
+import { withStore } from "./store.js";
+import { defineUseCase } from "./use-case.js";
 
 export type Doctor = {
   readonly store: { readonly path: string; readonly bytes: number; readonly chats: number };
@@ -49,16 +55,26 @@ export type SourceHealth = {
 
 export type HookHealth = { readonly source: string; readonly installed: boolean; readonly last_fired: string | null };
 
-type ThreadMetadata = Awaited<ReturnType<typeof chatFacts>>;
+export const doctorReport = defineUseCase({
+  name: "doctor",
+  summary: "What was found where, and what is wrong",
+  options: SYNC_OPTION,
+  run: (host, values) =>
+    withStore(host, async (store) => {
+      // The report lists the problems itself.
+      const imported = values.sync === false ? null : await sync(store, { ...host, warn: () => undefined });
+      const scope = await scopeOf(store, host, {});
+      return answerOf(scope, await doctor(scope, imported?.problems ?? []));
+    }),
+});
+
+type ChatFacts = Awaited<ReturnType<typeof chatFacts>>;
 
 /** `unreadable` is what the import just before could not open. The store notes nothing of such files. */
-export async function doctor(
-  history: History,
-  environment: Environment,
-  dataFolder: string,
+async function doctor(
+  { store: { db, dataFolder }, history: { chats }, host: environment }: Scope,
   unreadable: readonly Problem[],
 ): Promise<Doctor> {
-  const { db, chats } = history;
   await checkIntegrity(db);
   const [files, facts] = [await listFiles(db), await chatFacts(db, idsOf(chats))];
   const placeAt = (path: string): PlaceHealth => ({
@@ -107,7 +123,7 @@ function latest(timesMs: readonly (number | null)[]): string | null {
   return iso(timesMs.reduce((a: number, b) => Math.max(a, b ?? 0), 0) || null);
 }
 
-function hookHealth(source: string, path: string, facts: ThreadMetadata, warnings: string[]): HookHealth {
+function hookHealth(source: string, path: string, facts: ChatFacts, warnings: string[]): HookHealth {
   const last_fired = latest(facts.filter((chat) => chat.source === source).map(({ hooked_ms }) => hooked_ms));
   let commands: string[] = [];
   try {
@@ -124,7 +140,7 @@ function hookHealth(source: string, path: string, facts: ThreadMetadata, warning
   return { source, installed: commands.length > 0, last_fired };
 }
 
-function ceilingWarnings(facts: ThreadMetadata, environment: Environment): string[] {
+function ceilingWarnings(facts: ChatFacts, environment: Environment): string[] {
   const isLifted = (project: string | null): boolean => {
     const set = ceilingSetIn(project ? settingsPaths(project, environment) : [userSettingsPath(environment)]);
     return ceilingMsOf(set?.value ?? environment.variables[CEILING_VARIABLE]) === 0;

@@ -4,23 +4,46 @@ import { iso, seconds } from "../core/units.js";
 import { loadChats } from "../store/load-chats.js";
 import { phaseEntries, streamTurns } from "../store/queries.js";
 import { writtenEtas } from "./eta/written.js";
+import { openScope } from "./scope/open-scope.js";
+import { SCOPE_OPTIONS } from "./scope/options.js";
 import { chatsIn, idsOf, type Scope } from "./scope/scope.js";
 import { stats } from "./stats/stats.js";
+import { defineUseCase } from "./use-case.js";
 
 export type Row = Readonly<Record<string, string | number | null>>;
 
-export type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<Row> };
+/** Rows that are made as they are read. The store stays open until the last. */
+export type Table = { readonly columns: readonly string[]; readonly rows: AsyncIterable<Row> };
 
-export const EXPORT_KINDS = ["turns", "phases", "chats", "events", "etas"] as const;
+type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<Row> };
+
+const EXPORT_KINDS = ["turns", "phases", "chats", "events", "etas"] as const;
+
+export const exportRows = defineUseCase({
+  name: "export",
+  summary: "Write turns, phases, chats, events or ETAs as CSV",
+  options: { kind: { choices: EXPORT_KINDS, describe: "What each row is. By default, a turn" }, ...SCOPE_OPTIONS },
+  async run(host, values): Promise<Table> {
+    const [kind, scope] = [EXPORTS[values.kind ?? "turns"], await openScope(host, values)];
+    async function* rows(): AsyncIterable<Row> {
+      try {
+        yield* kind.rows(scope);
+      } finally {
+        await scope.store.close();
+      }
+    }
+    return { columns: kind.columns, rows: rows() };
+  },
+});
 
 const columns = (names: string): string[] => names.split(" ");
 
-export const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
+const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
   turns: {
     columns: columns("chat project source model started_at duration_s blocked_s trigger outcome tool_calls branch"),
     async *rows(scope) {
       const chats = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
-      for await (const turn of streamTurns(scope.history.db, [...chats.keys()], scope.range)) {
+      for await (const turn of streamTurns(scope.store.db, [...chats.keys()], scope.range)) {
         yield {
           ...turn,
           project: chats.get(turn.chat)?.project.name ?? null,
@@ -37,7 +60,7 @@ export const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = 
     columns: columns("chat project started_at phase entered_at remaining_s"),
     async *rows(scope) {
       const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
-      for await (const turn of streamTurns(scope.history.db, [...projects.keys()], scope.range)) {
+      for await (const turn of streamTurns(scope.store.db, [...projects.keys()], scope.range)) {
         for (const { phase, atMs } of turn.finished ? phaseEntries(turn) : []) {
           yield {
             chat: turn.chat,
@@ -69,7 +92,7 @@ export const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = 
     columns: columns("chat project project_path role timestamp"),
     async *rows(scope) {
       const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project]));
-      for await (const chat of loadChats(scope.history.db, idsOf(chatsIn(scope)))) {
+      for await (const chat of loadChats(scope.store.db, idsOf(chatsIn(scope)))) {
         const { name = null, path = null } = projects.get(chat.id) ?? {};
         for (const { role, atMs } of chat.spanEvents()) {
           if (!contains(scope.range, atMs)) continue;

@@ -1,25 +1,61 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ALL_TIME } from "../core/time-range.js";
+import { Failure, UsageError } from "../platform/errors.js";
 import { openSqlite } from "../platform/sqlite.js";
 import { refreshDerived } from "../store/derive.js";
 import { type Doomed, erase, scrub, withDependants } from "../store/forgetting.js";
 import { connect, STORE_FILE } from "../store/open.js";
 import { etasWritten } from "../store/queries.js";
 import { chatRecordPath, recordsFolder } from "./eta/record.js";
-import { isTargeted, type Scope } from "./scope/scope.js";
+import { sync } from "./ingest/sync.js";
+import { scopeOf } from "./scope/open-scope.js";
+import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
+import { isTargeted, labelOf, type Scope } from "./scope/scope.js";
+import type { Store } from "./store.js";
+import { withStore } from "./store.js";
+import { defineUseCase } from "./use-case.js";
 
-export function doomedIn(scope: Scope): Doomed {
+/** What would go, and the step that makes it so. */
+export type ForgetPlan = Doomed & { readonly label: string; apply(): Promise<void> };
+
+export const planForget = defineUseCase({
+  name: "forget",
+  summary: "Remove a project or a chat for good",
+  options: { target: { ...TARGET_OPTION.target, required: true }, ...SYNC_OPTION },
+  async run(host, { target, sync: syncs }): Promise<ForgetPlan> {
+    if (!target) throw new UsageError("name the project or the chat to forget");
+    return withStore(host, async (store) => {
+      if (syncs !== false) await sync(store, host);
+      // What the config hides from reports is still in the store, and can be forgotten.
+      const scope = await scopeOf({ ...store, config: { ...store.config, exclude: [] } }, host, { target });
+      const doomed = doomedIn(scope);
+      return { ...doomed, label: labelOf(scope), apply: () => withStore(host, (open) => forgetOrFail(open, doomed)) };
+    });
+  },
+});
+
+function doomedIn(scope: Scope): Doomed {
   const { target, history } = scope;
-  const meant = target.is === "projects" ? target.projects : [];
   return {
     chats: history.chats.filter((chat) => isTargeted(scope, chat)).map(({ id }) => id),
-    projects: [...history.projects].filter(([, project]) => meant.includes(project)).map(([path]) => path),
+    projects: [...history.projects].flatMap(([path, project]) =>
+      target.is === "projects" && target.projects.has(project) ? path : [],
+    ),
   };
 }
 
+async function forgetOrFail(store: Store, doomed: Doomed): Promise<void> {
+  const unclean = await forget(store, doomed);
+  if (unclean.length === 0) return;
+  throw new Failure(
+    `it is forgotten, but ${unclean.join(" and ")} could not be cleaned. ` +
+      "Delete such a backup; a -wal file goes by itself once every nem has exited.",
+  );
+}
+
 /** Removes it from the store, the store's backups and nem's own ETA records. Returns the files that may still hold it. */
-export async function forget({ history: { db } }: Scope, listed: Doomed, dataFolder: string): Promise<string[]> {
+async function forget({ db, dataFolder }: Store, listed: Doomed): Promise<string[]> {
   const doomed = await withDependants(db, listed);
   const records = (await etasWritten(db, ALL_TIME))
     .filter(({ chat, project }) => doomed.chats.includes(chat ?? "") || doomed.projects.includes(project ?? ""))

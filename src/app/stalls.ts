@@ -9,6 +9,7 @@ import { CEILING_VARIABLE, DEFAULT_CEILING_MS } from "../sources/claude-code/cei
 import { asOf, loadChats } from "../store/load-chats.js";
 import { chatFacts, suspectChats } from "../store/queries.js";
 import type { ListedChat } from "./scope/history.js";
+import { defineReport } from "./scope/report.js";
 import { chatsIn, idsOf, isTargeted, type Scope } from "./scope/scope.js";
 
 export type Stall = {
@@ -44,6 +45,13 @@ export type Stalls = {
   readonly ceiling: Ceiling;
 };
 
+export const stallsReport = defineReport({
+  name: "stalls",
+  summary: "Unattended runs that died quietly",
+  options: {},
+  read: stalls,
+});
+
 const ADVICE: Readonly<Record<Kind, string>> = {
   "killed-background": `Set ${CEILING_VARIABLE} to 0: \`nem setup --wait-ceiling 0\` does so for every project, and \`nem audit\` finds the scripts that lack it.`,
   "no-reply": "Check the login, the usage limit and the network, and make the script check the exit status.",
@@ -64,7 +72,7 @@ export async function stalls(scope: Scope): Promise<Stalls> {
   const total = (values: (number | null)[]): number | null =>
     values.some((value) => value !== null) ? +sum(values.map((value) => value ?? 0)).toFixed(6) : null;
   const untimed = scope.history.chats.filter((chat) => chat.first_ms === null && isTargeted(scope, chat));
-  const facts = await chatFacts(scope.history.db, idsOf([...chatsIn(scope), ...untimed]));
+  const facts = await chatFacts(scope.store.db, idsOf([...chatsIn(scope), ...untimed]));
   return {
     stalls: found,
     notes: all.filter((one) => !isStall(one)),
@@ -88,12 +96,12 @@ function isStall({ kind }: Stall): boolean {
 }
 
 async function stallsAndNotes(scope: Scope): Promise<Stall[]> {
-  const { history, range, nowMs } = scope;
-  const suspects = await suspectChats(history.db);
+  const { store, history, range, nowMs } = scope;
+  const suspects = await suspectChats(store.db);
   const chats = history.chats.filter(({ id, seen_ms }) => suspects.has(id) && (seen_ms ?? Infinity) >= range.startMs);
   const byId = new Map(chats.map((chat) => [chat.id, chat]));
   const placed: Placed[] = [];
-  for await (const loaded of loadChats(history.db, idsOf(chats))) {
+  for await (const loaded of loadChats(store.db, idsOf(chats))) {
     const chat = byId.get(loaded.id);
     const loggedMs = eventsOfKind(loaded.log, "logged")[0]?.byMs ?? 0;
     for (const finding of findingsOf(asOf(loaded, nowMs))) {

@@ -8,6 +8,7 @@ import { lengthMs, type Outcome, type Trigger } from "../core/turns.js";
 import { iso, type SpanFigures, seconds, spanFigures } from "../core/units.js";
 import { loadChat } from "../store/load-chats.js";
 import { turnsByChat } from "../store/queries.js";
+import { defineReport } from "./scope/report.js";
 import { chatsIn, idsOf, rollUpsIn, type Scope } from "./scope/scope.js";
 import { type Stall, stallsIn } from "./stalls.js";
 
@@ -45,14 +46,21 @@ export type Timeline = {
   readonly stalls: readonly Stall[];
 };
 
+export const timelineReport = defineReport({
+  name: "timeline",
+  summary: "Sessions through time, or one chat turn by turn",
+  options: {},
+  read: timeline,
+});
+
 const QUARTER_MS = 15 * MINUTE_MS;
 const QUARTERS = DAY_MS / QUARTER_MS;
 
 export async function timeline(scope: Scope): Promise<Timeline> {
-  const { calendar, range, history } = scope;
+  const { calendar, range, store } = scope;
   const chats = chatsIn(scope);
   const rollUps = await rollUpsIn(scope, chats);
-  const turnsOf = await turnsByChat(history.db, idsOf(chats), ["branch"]);
+  const turnsOf = await turnsByChat(store.db, idsOf(chats), ["branch"]);
   const total = new TotalsAccumulator();
   const days = new Map<string, number[]>();
   const sessions: TimelineSession[] = [];
@@ -105,8 +113,8 @@ function dayFigures(key: string, quartersMs: readonly number[]): TimelineDay {
   };
 }
 
-async function turnsOfTarget({ target, history, range }: Scope): Promise<TimelineTurn[]> {
-  const chat = target.is === "chat" ? await loadChat(history.db, target.chat.id) : null;
+async function turnsOfTarget({ target, store, range }: Scope): Promise<TimelineTurn[]> {
+  const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
   const turns = chat?.turns.filter(({ startedAtMs }) => contains(range, startedAtMs)) ?? [];
   return turns.map((turn) => {
     const slowest = slowestTool(turn);

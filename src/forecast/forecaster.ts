@@ -1,7 +1,7 @@
 import { Distribution, LEVELS } from "./distribution.js";
 import { type ForecastInput, featuresOf } from "./features.js";
 import { type Model, outputsOf } from "./network.js";
-import { durationOf, logSeconds, type PastTurn } from "./past-turn.js";
+import { lengthOf, logSeconds, type PastTurn } from "./past-turn.js";
 import { TurnStatistics } from "./statistics.js";
 
 /** With fewer, P10 and P90 rest on a turn or two each, and the answer is unknown. */
@@ -11,7 +11,7 @@ export const FEWEST_TURNS = 20;
 const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
 
 export function checkpointsOf(pastTurn: PastTurn): number[] {
-  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < durationOf(pastTurn));
+  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < lengthOf(pastTurn));
 }
 
 /**
@@ -53,7 +53,7 @@ export class Forecaster {
   learn(pastTurn: PastTurn): void {
     for (const elapsedMs of this.statistics.turns < FEWEST_TURNS ? [] : checkpointsOf(pastTurn)) {
       const logs = this.logs({ context: pastTurn, elapsedMs });
-      const leftMs = durationOf(pastTurn) - elapsedMs;
+      const leftMs = lengthOf(pastTurn) - elapsedMs;
       const { p10Ms, p90Ms } = new Distribution(logs).window();
       const record = this.recordFor(elapsedMs);
       const steps = LEVELS.map(

@@ -67,7 +67,7 @@ export function logSeconds(ms: number): number {
   return Math.log(Math.max(1, ms / 1000));
 }
 
-export function durationOf({ turn }: PastTurn): number {
+export function lengthOf({ turn }: PastTurn): number {
   return turn.endedAtMs - turn.startedAtMs;
 }
 

@@ -2,7 +2,7 @@ import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
 import type { Distribution } from "./distribution.js";
 import { checkpointsOf, Forecaster } from "./forecaster.js";
 import type { Model } from "./network.js";
-import { durationOf, type PastTurn } from "./past-turn.js";
+import { lengthOf, type PastTurn } from "./past-turn.js";
 
 /** A forecast as it would have been made, and what then happened. */
 export type ReplayedForecast = {
@@ -43,12 +43,12 @@ export function* replay(pastTurns: readonly PastTurn[], model: Model): Generator
   const plain = new Baseline();
   const learn = (pastTurn: PastTurn): void => {
     forecaster.learn(pastTurn);
-    plain.learn(durationOf(pastTurn));
+    plain.learn(lengthOf(pastTurn));
   };
   for (const { pastTurn, elapsedMs } of walk(pastTurns, checkpointsOf, learn)) {
     const forecast = forecaster.forecast({ context: pastTurn, elapsedMs });
     if (forecast)
-      yield { pastTurn, elapsedMs, leftMs: durationOf(pastTurn) - elapsedMs, forecast, baseline: plain.at(elapsedMs) };
+      yield { pastTurn, elapsedMs, leftMs: lengthOf(pastTurn) - elapsedMs, forecast, baseline: plain.at(elapsedMs) };
   }
 }
 

@@ -1,6 +1,6 @@
 import { timedCalls } from "../core/calls.js";
 import { ascending, quantile } from "../core/quantiles.js";
-import { durationOf, logSeconds, type PastTurn } from "./past-turn.js";
+import { lengthOf, logSeconds, type PastTurn } from "./past-turn.js";
 import { Means, Regression } from "./tables.js";
 import { allTerms, callBucket, settingBuckets } from "./terms.js";
 
@@ -74,7 +74,7 @@ export class TurnStatistics {
   }
 
   learn(pastTurn: PastTurn): void {
-    const durationMs = durationOf(pastTurn);
+    const durationMs = lengthOf(pastTurn);
     const usual = this.mean();
     const excess = logSeconds(durationMs) - usual;
     this.words.learn(allTerms(pastTurn), excess);

@@ -1,5 +1,8 @@
-import { execFile } from "node:child_process";
+import type { Writable } from "node:stream";
 import type { WriteStream } from "node:tty";
+
+/** A stream that may be a terminal. */
+export type Output = Writable & Partial<Pick<WriteStream, "isTTY" | "columns" | "rows">>;
 
 const ENTER = "\u001b[?1049h\u001b[?25l\u001b[?7l";
 const LEAVE = "\u001b[?7h\u001b[?25h\u001b[?1049l";
@@ -9,10 +12,14 @@ export class Screen {
   private shown = "";
   private readonly restore = (): void => void this.output.write(LEAVE);
 
-  constructor(private readonly output: WriteStream) {
+  constructor(
+    private readonly output: Output,
+    redraw: () => void,
+  ) {
     output.write(ENTER);
     output.on("resize", () => {
       this.shown = "";
+      redraw();
     });
     process.once("exit", this.restore);
   }
@@ -30,15 +37,4 @@ export class Screen {
     process.off("exit", this.restore);
     this.restore();
   }
-}
-
-/** The text goes as an argument, never through a shell or into a script. */
-export function notifyDesktop(text: string, onFailure: (program: string) => void): void {
-  const script = ["on run argv", 'display notification (item 1 of argv) with title "nem"', "end run"];
-  const [program, args] =
-    process.platform === "darwin"
-      ? ["osascript", [...script.flatMap((line) => ["-e", line]), "--", text]]
-      : // Notification servers read the body as markup, and the summary as plain text.
-        ["notify-send", ["--app-name=nem", "--", text]];
-  execFile(program, args, (error) => error && onFailure(program));
 }

@@ -1,5 +1,4 @@
 import { readSync } from "node:fs";
-import { type Fields, isFields, parseJson } from "../core/fields.js";
 import { codeOf } from "./errors.js";
 import { describeBytes, LONGEST_LINE_BYTES } from "./limits.js";
 
@@ -20,10 +19,4 @@ export function readStandardInput(): Buffer {
     }
   }
   throw new Error(`the payload is over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
-}
-
-export function payloadOf(input: Buffer): Fields {
-  const payload = parseJson(new TextDecoder().decode(input));
-  if (!isFields(payload)) throw new Error("standard input is not a JSON object");
-  return payload;
 }

@@ -1,18 +1,21 @@
 import { count, MINUTE_MS } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
+import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
 import { promptTraits } from "../../core/text-features.js";
 import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
-import { durationOf, type PastTurn, type TurnContext } from "../../forecast/past-turn.js";
+import { lengthOf, type PastTurn, type TurnContext } from "../../forecast/past-turn.js";
 import { bySimilarity } from "../../forecast/similar.js";
 import { latestPastTurns } from "../../store/finished-turns.js";
 import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
 import { prospectOf } from "../forecasting/running.js";
+import { durationOf } from "../scope/options.js";
+import { defineReport } from "../scope/report.js";
 import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
-import { EVERYTHING } from "../scope/target.js";
+import { EVERYTHING, projectAt } from "../scope/target.js";
 import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
 import { estimateChat } from "./whole-chat.js";
 
@@ -23,21 +26,39 @@ export type Question = {
   readonly unit?: "turn" | "chat";
 };
 
+export const estimateReport = defineReport({
+  name: "estimate",
+  summary: "Forecast when you will be needed, with the evidence",
+  options: {
+    prompt: { describe: "The request to forecast" },
+    phase: { choices: PHASES, describe: "The phase that the turn is in" },
+    elapsed: { describe: "How long it has run (3m)" },
+    unit: { choices: ["turn", "chat"], describe: "One turn (the default), or a whole task in active time" },
+  },
+  read: (scope, { prompt, phase, unit, elapsed }) =>
+    estimate(
+      scope,
+      { prompt, phase, unit, elapsedMs: durationOf("--elapsed", elapsed) },
+      projectAt(scope.history, scope.host.cwd),
+    ),
+});
+
 const CHANCES_WITHIN_MS = [1, 2, 5, 10, 20, 60].map((minutes) => minutes * MINUTE_MS);
 const TURNS_TO_COMPARE = 500;
 const COMPARABLES = 3;
 
 /** How long until attention is next needed. `here` is the project to assume where the target names none. */
 export async function estimate(scope: Scope, question: Question, here?: Project): Promise<Estimate> {
-  const { target, history, nowMs, range } = scope;
-  const project = target.is === "chat" ? target.chat.project : target.is === "projects" ? target.projects[0] : here;
+  const { target, store, nowMs, range } = scope;
+  const project =
+    target.is === "chat" ? target.chat.project : target.is === "projects" ? [...target.projects][0] : here;
   if (question.unit === "chat") return estimateChat(scope, question, project);
 
-  const prospect = target.is === "chat" ? await prospectOf(history.db, target.chat.id, nowMs) : null;
+  const prospect = target.is === "chat" ? await prospectOf(store.db, target.chat.id, nowMs) : null;
   const running = question.prompt === undefined ? prospect?.running : null;
   if (!running && question.phase && !question.elapsedMs) return estimatePhase(scope, question.phase, project);
   const context: TurnContext = running?.context ?? {
-    source: scope.source,
+    source: scope.sources.length === 1 ? scope.sources[0] : undefined,
     project: project?.path,
     ...prospect?.next,
     startedAtMs: nowMs - (question.elapsedMs ?? 0),
@@ -47,19 +68,19 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const moment: ForecastInput = { context, elapsedMs, phase: question.phase };
   const about = running ? "running-turn" : prospect ? "next-turn" : "turn";
 
-  const isLimited = scope.source !== undefined || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
+  const isLimited = scope.sources.length > 0 || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
   const endMs = Math.min(range.endMs, nowMs);
   const everywhere = { ...scope, target: EVERYTHING };
   const forecaster = await (isLimited
-    ? forecasterOf(history.db, { ...range, endMs }, idsOf(chatsIn(everywhere)))
-    : forecasterAt(history.db, nowMs));
+    ? forecasterOf(store.db, { ...range, endMs }, idsOf(chatsIn(everywhere)))
+    : forecasterAt(store.db, nowMs));
   const { turns } = forecaster.statistics;
   const forecast = forecaster.forecast(moment);
-  const which = scope.source ? ` in ${scope.source}` : "";
+  const which = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
   if (!forecast) return unknownEstimate(about, turns, "finished turn", which);
   const compared = idsOf(chatsIn(target.is === "projects" ? scope : everywhere));
-  const past = (await latestPastTurns(history.db, endMs, TURNS_TO_COMPARE, compared)).filter(
-    (pastTurn) => durationOf(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
+  const past = (await latestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
+    (pastTurn) => lengthOf(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
   );
   const evidence = [
     `${count(turns, "finished turn")} of yours${which}`,
@@ -86,7 +107,7 @@ function comparablesOf({ history }: Scope, pastTurns: readonly PastTurn[]): Comp
   const listed = pastTurns.flatMap((pastTurn) => {
     const chat = chats.get(pastTurn.chat);
     if (!chat) return [];
-    const times = { started_at: iso(pastTurn.startedAtMs), duration_s: seconds(durationOf(pastTurn)) };
+    const times = { started_at: iso(pastTurn.startedAtMs), duration_s: seconds(lengthOf(pastTurn)) };
     return { chat: chat.id, project: chat.project.name, title: chat.title, ...times };
   });
   return listed.slice(0, COMPARABLES);

@@ -50,14 +50,10 @@ export async function estimateChat(scope: Scope, question: Question, project: Pr
   };
 }
 
-async function mostAlike(
-  { history, nowMs }: Scope,
-  prompt: string,
-  pool: readonly Comparable[],
-): Promise<Comparable[]> {
+async function mostAlike({ store, nowMs }: Scope, prompt: string, pool: readonly Comparable[]): Promise<Comparable[]> {
   const recent = new Map(pool.slice(0, CHATS_TO_COMPARE).map((chat) => [chat.chat, chat]));
   const openings = [];
-  for await (const chat of loadChats(history.db, [...recent.keys()])) {
+  for await (const chat of loadChats(store.db, [...recent.keys()])) {
     openings.push(...pastTurnsOf({ ...chat, turns: chat.turns.slice(0, 1) }).pastTurns);
   }
   return bySimilarity({ startedAtMs: nowMs, opening: { traits: promptTraits(prompt) } }, openings)

@@ -2,7 +2,10 @@ import { ago, count, DAY_MS, formatWindow, MINUTE_MS, percent } from "../../core
 import type { Phase } from "../../core/phases.js";
 import type { State } from "../../core/status/from-transcript.js";
 import { seconds } from "../../core/units.js";
+import { defineUseCase } from "../use-case.js";
 import type { Citation, EtaRecord, Window } from "./record.js";
+import { readRecord } from "./record.js";
+import { TASK_OPTIONS, taskOf } from "./task.js";
 
 /** What a record says now. `min_s` and `max_s` are the time that remains. */
 export type EtaStatus = {
@@ -17,6 +20,13 @@ export type EtaStatus = {
   readonly text: string;
 };
 
+export const showEta = defineUseCase({
+  name: "show",
+  summary: "Print the record, less the time that has passed",
+  options: TASK_OPTIONS,
+  run: async (host, values) => etaStatus(readRecord(taskOf(host, values).path), host.now()),
+});
+
 const STALE_AFTER_MS = DAY_MS;
 /** Machines that share a folder disagree by seconds without anything being wrong. */
 const CLOCK_SKEW_MS = MINUTE_MS / 12;
@@ -30,7 +40,7 @@ const LABELS: Readonly<Record<State, string>> = {
 
 const NO_WINDOW = { min_s: null, max_s: null, basis: null, cited: null };
 
-export function statusOf(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
+export function etaStatus(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
   if ("cause" in record) {
     return { state: "unknown", phase: null, ...NO_WINDOW, written_at: null, text: `UNKNOWN | ${record.cause}` };
   }

@@ -1,56 +1,90 @@
 import { mkdirSync } from "node:fs";
 import { count } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
+import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
-import type { State } from "../../core/status/from-transcript.js";
+import { STATES } from "../../core/status/from-transcript.js";
 import { iso } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { UsageError } from "../../platform/errors.js";
 import { repositoryOf } from "../../sources/repository.js";
 import { logEta } from "../../store/queries.js";
-import type { Db } from "../../store/schema.js";
 import { writing } from "../../store/statements.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
 import { ABANDONED_AFTER_MS, prospectOf } from "../forecasting/running.js";
 import { forecastWindow } from "../forecasting/window.js";
+import { withScope } from "../scope/open-scope.js";
+import { HISTORY_OPTIONS } from "../scope/options.js";
 import type { Scope } from "../scope/scope.js";
 import { projectAt } from "../scope/target.js";
+import { defineUseCase } from "../use-case.js";
 import { refuseForeignFile } from "./foreign-file.js";
-import {
-  chatRecordPath,
-  type EtaRecord,
-  folderRecordPath,
-  recordsFolder,
-  VERSION,
-  type Window,
-  writeRecord,
-} from "./record.js";
+import { type EtaRecord, recordsFolder, VERSION, type Window, writeRecord } from "./record.js";
+import type { EtaStatus } from "./show.js";
+import { etaStatus } from "./show.js";
+import type { Task } from "./task.js";
+import { TASK_OPTIONS, taskOf } from "./task.js";
 
-/** Whose record it is. */
-export type Task = {
-  readonly file: string | undefined;
-  readonly chat: string | undefined;
-  readonly cwd: string;
-  readonly dataFolder: string;
-};
+export const writeEta = defineUseCase({
+  name: "write",
+  summary: "Replace the record",
+  options: {
+    state: { choices: STATES, required: true, describe: "What the agent is doing" },
+    phase: { choices: PHASES, required: true, describe: "The kind of work" },
+    min: { describe: "Minutes until you are needed, at the least" },
+    max: { describe: "Minutes until you are needed, at the most" },
+    "from-history": { flag: true, describe: "Take the window from your own past turns" },
+    ...TASK_OPTIONS,
+    ...HISTORY_OPTIONS,
+  },
+  /** The caveat says why the record has no window, if history could give none. */
+  async run(host, values): Promise<{ readonly eta: EtaStatus; readonly caveat: string | undefined }> {
+    const { state, phase, min, max, "from-history": fromHistory = false } = values;
+    const [task, declared] = [taskOf(host, values), declaredWindow(min, max, fromHistory)];
+    if (task.isNamed) refuseForeignFile(task.path);
+    return withScope(host, { ...values, sync: fromHistory && values.sync }, async (scope) => {
+      const isBusy = state === "working" || state === "waiting";
+      const found = fromHistory && isBusy ? await windowFromHistory(scope, task, phase) : declared;
+      const [window, caveat] = typeof found === "string" ? [undefined, found] : [found, undefined];
+      const record = { version: VERSION, state, phase, written_at: iso(scope.nowMs), window } as const;
+      await replaceAndLog(scope, task, record);
+      return { eta: etaStatus(record, scope.nowMs), caveat };
+    });
+  },
+});
 
-/** Claude Code and Codex each tell the programs that they start which chat they run in. */
-export function chatFromEnvironment(variables: Readonly<Record<string, string | undefined>>): string | undefined {
-  return variables.CLAUDE_CODE_SESSION_ID || variables.CODEX_THREAD_ID || undefined;
-}
-
-export function recordPath({ file, chat, cwd, dataFolder }: Task): string {
-  return file ?? (chat === undefined ? folderRecordPath(dataFolder, cwd) : chatRecordPath(dataFolder, chat));
+/** If either is refused, neither happens. */
+function replaceAndLog(
+  { store, host }: Scope,
+  task: Task,
+  record: EtaRecord & { readonly phase: Phase },
+): Promise<void> {
+  const { window } = record;
+  return writing(store.db, async () => {
+    await logEta(store.db, {
+      file: task.path,
+      written_at_ms: Date.parse(record.written_at),
+      chat: task.chat ?? null,
+      project: repositoryOf(host.cwd),
+      state: record.state,
+      phase: record.phase,
+      min_ms: window ? Math.round(window.min_s * 1000) : null,
+      max_ms: window ? Math.round(window.max_s * 1000) : null,
+      basis: window?.basis ?? null,
+    });
+    if (!task.isNamed) mkdirSync(recordsFolder(store.dataFolder), { recursive: true, mode: 0o700 });
+    writeRecord(task.path, record);
+  });
 }
 
 /** A window from the user's own history, or why there is none. */
 async function windowFromHistory(scope: Scope, task: Task, phase: Phase): Promise<Window | string> {
   const chat = scope.history.chats.find(({ id }) => id === task.chat);
-  const project = chat?.project ?? projectAt(scope.history, task.cwd);
+  const project = chat?.project ?? projectAt(scope.history, scope.host.cwd);
   const running = await runningTurn(scope, task, project);
-  const forecast = running && forecastWindow(await forecasterAt(scope.history.db, scope.nowMs), running);
+  const forecast = running && forecastWindow(await forecasterAt(scope.store.db, scope.nowMs), running);
   if (forecast) return forecast;
   const cited = await citeComparable(scope, project, phase);
   if (typeof cited !== "number") return { min_s: cited.p10_s, max_s: cited.p90_s, basis: "calibrated", cited };
@@ -59,7 +93,7 @@ async function windowFromHistory(scope: Scope, task: Task, phase: Phase): Promis
 
 /** The turn of the task's chat or, with no chat given, the only one that is running in the project. */
 async function runningTurn(
-  { history, nowMs }: Scope,
+  { store, history, nowMs }: Scope,
   task: Task,
   project: Project | undefined,
 ): Promise<ForecastInput | undefined> {
@@ -67,63 +101,16 @@ async function runningTurn(
   for (const chat of history.chats) {
     const isCandidate = task.chat === undefined ? chat.project === project : chat.id === task.chat;
     if (!isCandidate || nowMs - (chat.seen_ms ?? 0) >= ABANDONED_AFTER_MS) continue;
-    const moment = (await prospectOf(history.db, chat.id, nowMs))?.running;
+    const moment = (await prospectOf(store.db, chat.id, nowMs))?.running;
     if (moment) running.push(moment);
   }
   return running.length === 1 ? running[0] : undefined;
 }
 
-export type EtaRequest = {
-  readonly state: State;
-  readonly phase: Phase;
-  readonly window: Window | "history" | undefined;
-};
-
-/** Writes the record. The caveat says why it has no window, if history could give none. */
-export async function writeEta(
-  scope: Scope,
-  task: Task,
-  request: EtaRequest,
-): Promise<{ record: EtaRecord; caveat?: string }> {
-  if (task.file !== undefined) refuseForeignFile(task.file);
-  const { state, phase } = request;
-  const isBusy = state === "working" || state === "waiting";
-  const found =
-    request.window !== "history" ? request.window : isBusy ? await windowFromHistory(scope, task, phase) : undefined;
-  const [window, caveat] = typeof found === "string" ? [undefined, found] : [found, undefined];
-  const record = { version: VERSION, state, phase, written_at: iso(scope.nowMs), window } as const;
-  await replaceAndLog(scope.history.db, task, record);
-  return { record, caveat };
-}
-
-/** If either is refused, neither happens. */
-function replaceAndLog(db: Db, task: Task, record: EtaRecord & { readonly phase: Phase }): Promise<void> {
-  const { window } = record;
-  return writing(db, async () => {
-    await logEta(db, {
-      file: recordPath(task),
-      written_at_ms: Date.parse(record.written_at),
-      chat: task.chat ?? null,
-      project: repositoryOf(task.cwd),
-      state: record.state,
-      phase: record.phase,
-      min_ms: window ? Math.round(window.min_s * 1000) : null,
-      max_ms: window ? Math.round(window.max_s * 1000) : null,
-      basis: window?.basis ?? null,
-    });
-    if (task.file === undefined) mkdirSync(recordsFolder(task.dataFolder), { recursive: true, mode: 0o700 });
-    writeRecord(recordPath(task), record);
-  });
-}
-
 /** A year. A record is stale after a day anyway. */
 const MOST_MINUTES = 525_600;
 
-export function declaredWindow(
-  min: string | undefined,
-  max: string | undefined,
-  fromHistory: boolean,
-): Window | undefined {
+function declaredWindow(min: string | undefined, max: string | undefined, fromHistory: boolean): Window | undefined {
   if (min === undefined && max === undefined) return undefined;
   if (fromHistory) throw new UsageError("--from-history cannot be combined with --min and --max");
   if (min === undefined || max === undefined)

@@ -19,9 +19,9 @@ export type WrittenEta = {
 
 /** Every ETA that was written, with what then happened. */
 export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
-  const { history } = scope;
+  const { store, history } = scope;
   const etas: WrittenEta[] = [];
-  for (const eta of await etasWritten(history.db, scope.range)) {
+  for (const eta of await etasWritten(store.db, scope.range)) {
     const project = history.projects.get(eta.project ?? "");
     const named = history.chats.find(({ id }) => id === eta.chat);
     const candidates = history.chats.filter(
@@ -49,12 +49,12 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
 }
 
 async function runningAt(
-  { history }: Scope,
+  { store }: Scope,
   chats: readonly string[],
   { written_at_ms: atMs }: EtaRow,
 ): Promise<{ chat: string; remainingMs: number | null } | undefined> {
   if (chats.length === 0) return undefined;
-  const byChat = await turnsByChat(history.db, chats, ["chat", "started_at_ms", "ended_at_ms", "outcome"]);
+  const byChat = await turnsByChat(store.db, chats, ["chat", "started_at_ms", "ended_at_ms", "outcome"]);
   const [turn, another] = [...byChat.values()]
     .flat()
     .filter((one) => one.started_at_ms <= atMs && atMs <= one.ended_at_ms);

@@ -21,7 +21,7 @@ export async function citeComparable(
 ): Promise<Citation | number> {
   const chats = chatsIn(scope);
   const columns = ["started_at_ms", "ended_at_ms", "finished", "phases"] as const;
-  const turnsOf = await turnsByChat(scope.history.db, idsOf(chats), columns);
+  const turnsOf = await turnsByChat(scope.store.db, idsOf(chats), columns);
   const samples: Record<Exclude<Comparison, "forecast">, number[]> = {
     "project-phase": [],
     phase: [],

@@ -9,12 +9,12 @@ import { recentFiles } from "../../store/files.js";
 import { packEvents } from "../../store/packing.js";
 import type { Db } from "../../store/schema.js";
 import { writing } from "../../store/statements.js";
-import type { Config } from "../config.js";
+import type { Store } from "../store.js";
 import { admit } from "./ingest.js";
 import { spooled } from "./spool.js";
 
 /** Moves what hooks have reported into the store, and returns the transcripts that they named. */
-export async function takeInHooks(db: Db, dataFolder: string, config: Config): Promise<string[]> {
+export async function ingestHookReports({ db, dataFolder, config }: Store): Promise<string[]> {
   const { reports, remove } = spooled(dataFolder);
   if (reports.length > 0) await writing(db, () => admit(db, hookThreads(reports), config));
   remove();
@@ -55,9 +55,9 @@ export const CURRENT_FOR_MS = 12 * HOUR_MS;
 const MOST_CURRENT_CHATS = 30;
 
 /** Takes in the hooks, and gives the files that they and the current chats are writing to, wherever those lie. */
-export async function livePlaces(db: Db, dataFolder: string, config: Config, nowMs: number): Promise<Place[]> {
-  const named = await takeInHooks(db, dataFolder, config);
-  return [...named.flatMap(placesOf), ...(await currentPlaces(db, nowMs))];
+export async function livePlaces(store: Store, nowMs: number): Promise<Place[]> {
+  const named = await ingestHookReports(store);
+  return [...named.flatMap(placesOf), ...(await currentPlaces(store.db, nowMs))];
 }
 
 export async function currentPlaces(db: Db, nowMs: number): Promise<Place[]> {

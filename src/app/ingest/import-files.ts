@@ -7,15 +7,15 @@ import { explainStoreError } from "../../store/open.js";
 import type { Db } from "../../store/schema.js";
 import { writing } from "../../store/statements.js";
 import type { Config } from "../config.js";
+import type { Store } from "../store.js";
 import { admit } from "./ingest.js";
-import { plan, type Request, veiled } from "./plan.js";
+import { type ImportRequest, plan, veiled } from "./plan.js";
 import { type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
 import { leftOverRows, replacing } from "./table-corrections.js";
 
 export type ImportOptions = {
-  readonly config: Config;
-  readonly request?: Request;
+  readonly request?: ImportRequest;
   /** A file with more than this to read is left for a later run. */
   readonly mostBytes?: number;
   /** The built `worker.ts`. Without it, everything is read on this thread. */
@@ -43,8 +43,12 @@ export class Imported {
 const EVENTS_PER_TRANSACTION = 25_000;
 
 /** Reads what is new in these places. A file's events, its offset and the derived rows are committed together. */
-export async function importPlaces(db: Db, places: readonly Place[], options: ImportOptions): Promise<Imported> {
-  const { config, request, mostBytes = Infinity } = options;
+export async function importFiles(
+  { db, config }: Store,
+  places: readonly Place[],
+  options: ImportOptions = {},
+): Promise<Imported> {
+  const { request, mostBytes = Infinity } = options;
   const imported = new Imported();
   const { files, problems } = discover(places);
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });

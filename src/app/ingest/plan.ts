@@ -8,7 +8,7 @@ import { stampedSize } from "./cursor.js";
 import { type ReadJob, readerOf } from "./read-file.js";
 
 /** What the user typed at `nem import`. */
-export type Request = {
+export type ImportRequest = {
   /** Files named one by one. What was wrong with them is told again. */
   readonly files: ReadonlySet<string>;
   readonly hints: Hints;
@@ -17,7 +17,12 @@ export type Request = {
 };
 
 /** The files that have changed since they were read, or whose reader has. It takes the others out of `found`. */
-export async function plan(db: Db, found: Map<string, Found>, config: Config, request?: Request): Promise<ReadJob[]> {
+export async function plan(
+  db: Db,
+  found: Map<string, Found>,
+  config: Config,
+  request?: ImportRequest,
+): Promise<ReadJob[]> {
   if (found.size === 0) return [];
   const rereadsTables = request?.replace || Object.keys(request?.hints ?? {}).length > 0;
   const changed: string[] = [];

@@ -4,14 +4,15 @@ import { lastSegments } from "../../core/projects.js";
 import type { State } from "../../core/status/from-transcript.js";
 import { iso } from "../../core/units.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
-import type { ClientStatus } from "../../sources/claude-code/processes.js";
+import { clientStatuses } from "../../sources/claude-code/processes.js";
 import { loadChats } from "../../store/load-chats.js";
 import { etasWritten } from "../../store/queries.js";
 import { readRecord } from "../eta/record.js";
-import { statusOf } from "../eta/show.js";
+import { etaStatus } from "../eta/show.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import { CURRENT_FOR_MS } from "../ingest/hook-reports.js";
 import type { ListedChat } from "../scope/history.js";
+import { defineReport } from "../scope/report.js";
 import { idsOf, isEtaTargeted, isTargeted, type Scope } from "../scope/scope.js";
 import { type Stall, stallsIn } from "../stalls.js";
 import { type Outlook, outlookOf } from "./chat-progress.js";
@@ -36,6 +37,13 @@ export type BoardRow = {
 
 export type Board = { readonly chats: readonly BoardRow[]; readonly stalls: readonly Stall[] };
 
+export const boardReport = defineReport({
+  name: "watch",
+  summary: "A live board of which agent needs you next",
+  options: {},
+  read: board,
+});
+
 const URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"];
 
 /** An open question stays for a working day. Anything else that has been idle this long drops off. */
@@ -46,20 +54,21 @@ function isCurrent(state: State, evidenceMs: number, nowMs: number): boolean {
 }
 
 /** The current chats, the most urgent first. */
-export async function board(scope: Scope, clients: ReadonlyMap<string, ClientStatus>): Promise<Board> {
-  const { history, nowMs } = scope;
+export async function board(scope: Scope): Promise<Board> {
+  const clients = clientStatuses(scope.host);
+  const { store, history, nowMs } = scope;
   const recent = history.chats.filter(
     (chat) => isTargeted(scope, chat) && nowMs - (chat.seen_ms ?? 0) < CURRENT_FOR_MS,
   );
   let trained: Promise<Forecaster> | undefined;
   const forecaster = (): Promise<Forecaster> => {
-    trained ??= forecasterAt(history.db, nowMs);
+    trained ??= forecasterAt(store.db, nowMs);
     return trained;
   };
   const stalls = await stallsIn({ ...scope, range: { startMs: nowMs - CURRENT_FOR_MS, endMs: Infinity } });
   const written = await writtenRows(scope);
   const rows = written.filter(({ chat }) => !recent.some(({ id }) => id === chat));
-  for await (const chat of loadChats(history.db, idsOf(recent))) {
+  for await (const chat of loadChats(store.db, idsOf(recent))) {
     const outlook = await outlookOf(chat, nowMs, forecaster, clients.get(chat.id));
     const listed = recent.find(({ id }) => id === chat.id);
     const hasDied = ({ chat: id, at }: Stall): boolean =>
@@ -97,15 +106,15 @@ function rowOf(
 }
 
 async function writtenRows(scope: Scope): Promise<BoardRow[]> {
-  const { history, nowMs } = scope;
-  const etas = await etasWritten(history.db, { startMs: nowMs - CURRENT_FOR_MS, endMs: Infinity });
+  const { store, history, nowMs } = scope;
+  const etas = await etasWritten(store.db, { startMs: nowMs - CURRENT_FOR_MS, endMs: Infinity });
   return [...new Map(etas.map((eta) => [eta.file, eta])).values()].flatMap((eta): BoardRow[] => {
     const record = readRecord(eta.file);
     if ("cause" in record || record.by === "hook") return [];
     const chat = history.chats.find(({ id }) => id === eta.chat);
     const project = chat?.project ?? history.projects.get(eta.project ?? "");
     const isMeant = isEtaTargeted(scope, chat, project);
-    const { min_s, max_s, basis } = statusOf(record, nowMs);
+    const { min_s, max_s, basis } = etaStatus(record, nowMs);
     if (!isMeant || (max_s === null && !isCurrent(record.state, Date.parse(record.written_at), nowMs))) return [];
     return [
       {

@@ -9,7 +9,7 @@ import type { Db } from "../../store/schema.js";
 import type { Config } from "../config.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import { currentPlaces, hookThreads, livePlaces, placesOf } from "../ingest/hook-reports.js";
-import { importPlaces } from "../ingest/import-files.js";
+import { importFiles } from "../ingest/import-files.js";
 import { plan } from "../ingest/plan.js";
 import { readFile } from "../ingest/read-file.js";
 import { spooled } from "../ingest/spool.js";
@@ -76,10 +76,8 @@ async function catchUp(db: Db, { dataFolder, config, nowMs }: Glance, places: re
   try {
     // Rebuilding a whole history after an upgrade is left to the next report.
     if (!(await isDerivationCurrent(db)) && (await allThreadChats(db, 1)).length === 0) await refreshDerived(db);
-    await importPlaces(db, [...(await livePlaces(db, dataFolder, config, nowMs)), ...places], {
-      config,
-      mostBytes: MOST_BYTES,
-    });
+    const store = { db, config, dataFolder, close: () => db.destroy() };
+    await importFiles(store, [...(await livePlaces(store, nowMs)), ...places], { mostBytes: MOST_BYTES });
     return true;
   } catch (error) {
     if (!isBusy(error)) throw error;

@@ -3,16 +3,22 @@ import type { Signal } from "../../core/events.js";
 import type { State } from "../../core/status/from-transcript.js";
 import { iso } from "../../core/units.js";
 import type { Report } from "../../sources/claude-code/hooks.js";
+import { reportOf } from "../../sources/claude-code/hooks.js";
 import { repositoryOf } from "../../sources/repository.js";
 import { isBusy } from "../../store/open.js";
 import type { Config } from "../config.js";
+import { loadConfig } from "../config-file.js";
 import { chatRecordPath, type EtaRecord, readRecord, recordsFolder, VERSION, writeRecord } from "../eta/record.js";
-import { statusOf } from "../eta/show.js";
+import { etaStatus } from "../eta/show.js";
+import type { Host } from "../host.js";
 import { withoutWords } from "../ingest/ingest.js";
 import { spool } from "../ingest/spool.js";
 import { isExcluded } from "../scope/history.js";
 import type { Outlook } from "./chat-progress.js";
 import { glance } from "./current-chat.js";
+import { logFailure } from "./failure-log.js";
+import type { ReadInput } from "./payload.js";
+import { payloadOf } from "./payload.js";
 
 /** The state that a signal implies by itself, for when the store cannot be asked. */
 const IMPLIED: Readonly<Partial<Record<Signal["says"], State>>> = {
@@ -27,8 +33,20 @@ const IMPLIED: Readonly<Partial<Record<Signal["says"], State>>> = {
   ended: "ready",
 };
 
+/** It says nothing and never fails: output reaches the model, and exit status 2 blocks the agent. */
+export async function runHook(host: Host, readInput: ReadInput): Promise<void> {
+  try {
+    // A payload has no time. The start of this process is the nearest thing to it.
+    const atMs = host.variables.NEM_NOW ? host.now() : Math.round(performance.timeOrigin);
+    const report = reportOf(payloadOf(await readInput()), atMs, String(process.pid));
+    if (report) await recordHook(report, host.dataFolder, loadConfig(host.dataFolder, host.home), host.now());
+  } catch (error) {
+    logFailure(host.dataFolder, "hook", error);
+  }
+}
+
 /** Records a hook's report, and keeps its chat's ETA record current. The report is safe before anything can fail. */
-export async function recordHook(report: Report, dataFolder: string, config: Config, nowMs: number): Promise<void> {
+async function recordHook(report: Report, dataFolder: string, config: Config, nowMs: number): Promise<void> {
   const { chat, cwd, transcript, signal } = report;
   if (cwd !== undefined && isExcluded(repositoryOf(cwd), config)) return;
   spool(dataFolder, config.storeWords ? report : { ...report, signal: withoutWords(signal) });
@@ -53,7 +71,7 @@ function keepRecord(dataFolder: string, chat: string, state: State, outlook: Out
   const isOfThisTurn =
     "state" in old && Date.parse(old.written_at) >= (outlook?.running?.startedAtMs ?? outlook?.sinceMs ?? Infinity);
   // A window that the agent wrote for this turn stands until it runs out.
-  if (isOfThisTurn && !old.by && old.state === state && statusOf(old, nowMs).max_s !== null) return;
+  if (isOfThisTurn && !old.by && old.state === state && etaStatus(old, nowMs).max_s !== null) return;
   const phase = outlook?.phase ?? (isOfThisTurn ? old.phase : null);
   const record: EtaRecord = {
     version: VERSION,

@@ -6,6 +6,7 @@ import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { turnsByChat } from "../../store/queries.js";
 import { type Calibration, calibration } from "../calibration.js";
+import { defineReport } from "../scope/report.js";
 import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
 import { type Stalls, stalls } from "../stalls.js";
 import { byPhase, byTool } from "../stats/breakdown.js";
@@ -36,6 +37,13 @@ export type Overview = Activity & {
   readonly calibration: Calibration;
   readonly stalls: Stalls;
 };
+
+export const overviewReport = defineReport({
+  name: "report",
+  summary: "Write one self-contained HTML page",
+  options: {},
+  read: overview,
+});
 
 /** Each bin's lower edge. They roughly double, since turns run from seconds to hours. */
 export const BIN_EDGES_S = [0, 5, 15, 30, 60, 120, 300, 600, 1200, 3600];
@@ -86,7 +94,7 @@ function before({ startMs, endMs }: TimeRange, { calendar }: Scope): TimeRange {
 async function histograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
   const columns = ["started_at_ms", "ended_at_ms", "finished", "trigger"] as const;
   const [lengthsMs, waitsMs]: [number[], number[]] = [[], []];
-  for (const turns of (await turnsByChat(scope.history.db, idsOf(chatsIn(scope)), columns)).values()) {
+  for (const turns of (await turnsByChat(scope.store.db, idsOf(chatsIn(scope)), columns)).values()) {
     for (const [index, { started_at_ms, ended_at_ms, finished }] of turns.entries()) {
       if (!finished || !contains(scope.range, started_at_ms)) continue;
       lengthsMs.push(ended_at_ms - started_at_ms);

@@ -6,29 +6,35 @@ import type { TimeRange } from "../../core/time-range.js";
 import { loadChats } from "../../store/load-chats.js";
 import { rollUps } from "../../store/queries.js";
 import type { RollUp } from "../../store/roll-up.js";
+import type { Host } from "../host.js";
+import type { Store } from "../store.js";
 import type { History, ListedChat } from "./history.js";
 import type { Target } from "./target.js";
 
 /** What a report covers, and how it counts. */
 export type Scope = {
+  readonly store: Store;
+  readonly host: Host;
   readonly history: History;
   readonly target: Target;
-  readonly source: string | undefined;
+  /** Empty for all. */
+  readonly sources: readonly string[];
   readonly range: TimeRange;
   readonly caps: Caps;
   readonly calendar: Calendar;
   readonly nowMs: number;
+  readonly isDemo: boolean;
 };
 
-export function labelOf({ target, source }: Scope): string {
+export function labelOf({ target, sources }: Scope): string {
   const label = target.is === "everything" ? "All projects" : target.is === "chat" ? target.chat.id : target.label;
-  return source ? `${label} (${source})` : label;
+  return sources.length > 0 ? `${label} (${sources.join(", ")})` : label;
 }
 
-export function isTargeted({ target, source }: Scope, chat: ListedChat): boolean {
-  if (source !== undefined && chat.source !== source) return false;
+export function isTargeted({ target, sources }: Scope, chat: ListedChat): boolean {
+  if (sources.length > 0 && !sources.includes(chat.source)) return false;
   if (target.is === "chat") return chat.id === target.chat.id;
-  return target.is === "everything" || target.projects.includes(chat.project);
+  return target.is === "everything" || target.projects.has(chat.project);
 }
 
 /** The chats of the target that reach into the range. */
@@ -45,16 +51,16 @@ export function idsOf(chats: readonly ListedChat[]): string[] {
 
 /** Each chat's counted time: from its roll-up where that is exact, and otherwise from its events. */
 export async function rollUpsIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, RollUp>> {
-  const { history, caps, range } = scope;
+  const { store, caps, range } = scope;
   const hasDefaultCaps =
     caps.workCapMs === DEFAULT_CAPS.workCapMs &&
     caps.waitCapMs === DEFAULT_CAPS.waitCapMs &&
     caps.sessionGapMs === DEFAULT_CAPS.sessionGapMs;
-  const found = await rollUps(history.db, idsOf(chats));
+  const found = await rollUps(store.db, idsOf(chats));
   const straddles = ({ startMs, lastEventMs }: Interval): boolean =>
     (startMs < range.startMs && range.startMs <= lastEventMs) || (startMs < range.endMs && range.endMs <= lastEventMs);
   const inexact = idsOf(chats).filter((id) => !hasDefaultCaps || found.get(id)?.intervals.some(straddles));
-  for await (const chat of loadChats(history.db, inexact)) {
+  for await (const chat of loadChats(store.db, inexact)) {
     found.set(chat.id, {
       intervals: intervalsOf(chat.spanEvents(), caps, range),
       turns: found.get(chat.id)?.turns ?? [],
@@ -65,10 +71,10 @@ export async function rollUpsIn(scope: Scope, chats: readonly ListedChat[]): Pro
 
 /** An ETA belongs to its chat or, with none known, to the project that it was written in. */
 export function isEtaTargeted(scope: Scope, chat: ListedChat | undefined, project: Project | undefined): boolean {
-  const { target, source } = scope;
+  const { target, sources } = scope;
   if (chat) return isTargeted(scope, chat);
   return (
-    !source &&
-    (target.is === "everything" || (target.is === "projects" && target.projects.some((one) => one === project)))
+    sources.length === 0 &&
+    (target.is === "everything" || (target.is === "projects" && project !== undefined && target.projects.has(project)))
   );
 }

@@ -7,7 +7,7 @@ import { type History, isExcluded, type ListedChat } from "./history.js";
 
 export type Target =
   | { readonly is: "everything" }
-  | { readonly is: "projects"; readonly label: string; readonly projects: readonly Project[] }
+  | { readonly is: "projects"; readonly label: string; readonly projects: ReadonlySet<Project> }
   | { readonly is: "chat"; readonly chat: ListedChat };
 
 export const EVERYTHING: Target = { is: "everything" };
@@ -26,9 +26,15 @@ export function findTarget(history: History, typed: string | undefined, cwd: str
     projects.filter(({ name }) => name === typed),
     projects.filter(({ name }) => name.toLowerCase() === lower),
     projects.filter(({ name }) => lastSegments(name).toLowerCase() === lower),
+    // A project still answers to the name that an alias has replaced.
+    [
+      ...new Set(
+        [...history.projects].flatMap(([path, one]) => (`/${path.toLowerCase()}`.endsWith(`/${lower}`) ? one : [])),
+      ),
+    ],
   ]) {
     if (matches.length > 1) throw ambiguous(typed, matches.map(describeProject));
-    if (matches[0]) return { is: "projects", label: matches[0].name, projects: matches };
+    if (matches[0]) return { is: "projects", label: matches[0].name, projects: new Set(matches) };
   }
 
   const isPath = /[\\/]|^\.\.?$/.test(typed);
@@ -36,7 +42,7 @@ export function findTarget(history: History, typed: string | undefined, cwd: str
   if (isPath) {
     const atPath = projectsAt(history, meant);
     const label = atPath.length === 1 ? atPath[0]?.name : typed;
-    if (atPath.length > 0) return { is: "projects", label: label ?? typed, projects: atPath };
+    if (atPath.length > 0) return { is: "projects", label: label ?? typed, projects: new Set(atPath) };
   }
 
   const chats = history.chats.filter(({ id }) => id.toLowerCase().startsWith(lower));
@@ -93,9 +99,9 @@ function describeChat({ id, project }: ListedChat): string {
 /** The same target in a history that was loaded later. */
 export function retarget(target: Target, history: History): Target {
   if (target.is !== "projects") return target;
-  const paths = target.projects.map(({ path }) => path);
+  const paths = new Set([...target.projects].map(({ path }) => path));
   return {
     ...target,
-    projects: [...new Set(history.chats.map(({ project }) => project))].filter(({ path }) => paths.includes(path)),
+    projects: new Set(history.chats.map(({ project }) => project).filter(({ path }) => paths.has(path))),
   };
 }

@@ -54,7 +54,7 @@ async function breakDown(
   samplesOf: (turn: Turn) => Sample[],
 ): Promise<KeyedFigures[]> {
   const groups = new Groups();
-  for await (const chat of loadChats(scope.history.db, idsOf(chatsIn(scope)))) {
+  for await (const chat of loadChats(scope.store.db, idsOf(chatsIn(scope)))) {
     const changes = chat.turns.flatMap((turn): Change[] => [...changesOf(turn), { key: null, atMs: turn.endedAtMs }]);
     let part = -1;
     const spanEvents = chat.spanEvents().map(({ role, atMs }) => {

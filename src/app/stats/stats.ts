@@ -5,6 +5,7 @@ import { turnsByChat } from "../../store/queries.js";
 import type { TurnTimes } from "../../store/roll-up.js";
 import type { TurnRow } from "../../store/schema.js";
 import type { ListedChat } from "../scope/history.js";
+import { defineReport } from "../scope/report.js";
 import { chatsIn, idsOf, rollUpsIn, type Scope } from "../scope/scope.js";
 import { byPhase, byTool } from "./breakdown.js";
 import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./groups.js";
@@ -31,6 +32,13 @@ export type Stats = {
   readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
 };
 
+export const statsReport = defineReport({
+  name: "stats",
+  summary: "How long the work took (the default)",
+  options: { by: { choices: GROUPINGS, describe: "What each row is. By default, a project" } },
+  read: (scope, { by = "project" }) => stats(scope, by),
+});
+
 const RECENT_DAYS = 90;
 /** Bounds the intervals and turns held in memory at once. */
 const CHATS_PER_PASS = 250;
@@ -53,7 +61,7 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
     const rollUps = await rollUpsIn(scope, chats);
     const named =
       by === "model" || by === "branch"
-        ? await turnsByChat(scope.history.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
+        ? await turnsByChat(scope.store.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
         : undefined;
     for (const chat of chats) {
       const turns: readonly Turn[] = named?.get(chat.id) ?? rollUps.get(chat.id)?.turns ?? [];

@@ -1,11 +1,11 @@
 import { join } from "node:path";
-import type { Setup } from "../../app/setup.js";
 import { fields, list, text } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
 import type { JsonFile } from "../../platform/json-file.js";
 import { CLAUDE_HOOKS, installHooks, removeHooks } from "../setup/hook-settings.js";
 import type { FileJournal } from "../setup/journal.js";
 import { isOwn, type Launcher, serverEntry, shellCommand, unquoted } from "../setup/launcher.js";
+import type { Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
 import { claudeHome } from "./transcript.js";
 import { CEILING_SETTING, userSettingsPath } from "./wait-ceiling.js";

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { parse, TomlError } from "smol-toml";
-import type { Setup } from "../../app/setup.js";
 import { fields } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
 import { Failure } from "../../platform/errors.js";
 import { CODEX_HOOKS, installHooks, removeHooks } from "../setup/hook-settings.js";
 import { type Launcher, serverEntry } from "../setup/launcher.js";
+import type { Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
 import { codexHome } from "./transcript.js";
 

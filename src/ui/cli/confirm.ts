@@ -1,39 +1,41 @@
 import { createInterface } from "node:readline";
 import { structuredPatch } from "diff";
+import type { Options, Values } from "../../app/use-case.js";
 import { Failure } from "../../platform/errors.js";
 import type { Change, Plan } from "../../platform/file-changes.js";
 import { paint, printable, type Terminal } from "../render/text.js";
 import type { Context } from "./context.js";
+import type { JSON_OPTION } from "./present.js";
 
 export const CONFIRM_OPTIONS = {
-  yes: { type: "boolean", alias: "y", describe: "Do not ask" },
-  "dry-run": { type: "boolean", describe: "Show what would be done, and stop" },
-} as const;
+  yes: { flag: true, describe: "Do not ask" },
+  "dry-run": { flag: true, describe: "Show what would be done, and stop" },
+} as const satisfies Options;
 
-export type ConfirmArgs = { readonly yes?: boolean; readonly dryRun?: boolean; readonly json?: boolean };
+type ConfirmArgs = Values<typeof CONFIRM_OPTIONS & typeof JSON_OPTION>;
 
 export async function confirm(context: Context, args: ConfirmArgs, question: string): Promise<boolean> {
-  if (args.dryRun) return false;
+  if (args["dry-run"]) return false;
   if (args.yes) return true;
-  process.stderr.write(`${question} [y/N] `);
-  const lines = createInterface({ input: process.stdin, terminal: false });
+  const { stdin, stderr } = context.streams;
+  stderr.write(`${question} [y/N] `);
+  const lines = createInterface({ input: stdin, terminal: false });
   const { value: answer } = await lines[Symbol.asyncIterator]().next();
   lines.close();
-  if (!process.stdin.isTTY) process.stderr.write("\n");
+  if (!stdin.isTTY) stderr.write("\n");
   if (answer === undefined)
     throw new Failure("nothing was changed, since nobody answered. Add --yes to go ahead without asking.");
   const isYes = /^y(?:es)?$/i.test(answer.trim());
-  if (!isYes) context.warn("Nothing was changed.");
+  if (!isYes) context.note("Nothing was changed.");
   return isYes;
 }
 
 /** Shows a plan's diff, asks, and applies it. Returns whether any file was changed. */
 export async function carryOut(context: Context, args: ConfirmArgs, plan: Plan): Promise<boolean> {
-  const say = args.json ? context.warn : context.print;
-  const terminal = args.json ? { ...context.terminal, colour: false } : context.terminal;
+  const say = args.json ? context.note : context.print;
+  const terminal = args.json ? { ...context.terminal(), colour: false } : context.terminal();
   for (const change of plan.changes) say(`${diffOf(change, terminal)}\n`);
-  for (const refusal of plan.refusals) context.warn(`nem: ${printable(refusal)}`);
-  if (plan.refusals.length > 0) process.exitCode = 1;
+  for (const refusal of plan.refusals) context.warn(refusal);
   if (plan.changes.length === 0 && plan.refusals.length === 0) say("Nothing to change.");
   if (plan.changes.length === 0 || !(await confirm(context, args, "Make these changes?"))) return false;
   const backups = plan.apply(context.dataFolder, context.now());

@@ -1,67 +1,52 @@
-import { homedir } from "node:os";
-import type { Config } from "../../app/config.js";
-import { loadConfig } from "../../app/config-file.js";
-import { time } from "../../core/fields.js";
-import { dataFolderOf } from "../../platform/data-folder.js";
-import type { Environment } from "../../platform/environment.js";
-import { causeOf, codeOf, UsageError } from "../../platform/errors.js";
-import { printableLines, type Terminal } from "../render/text.js";
+import type { Readable } from "node:stream";
+import type { ReadStream } from "node:tty";
+import type { Host } from "../../app/host.js";
+import { describeBytes } from "../../platform/limits.js";
+import type { Output } from "../../platform/screen.js";
+import { bar } from "../render/charts.js";
+import type { Terminal } from "../render/text.js";
+import { printable, printableLines } from "../render/text.js";
+import type { Invocation } from "./host.js";
+import { hostOf } from "./host.js";
 
-/** Everything that a command knows of the process that it runs in. */
-export type Context = Environment & {
-  readonly cwd: string;
-  readonly dataFolder: string;
-  /** The folder of the built program. */
-  readonly programUrl: URL;
-  readonly terminal: Terminal;
-  now(): number;
-  config(): Config;
-  /** A renderer's output, which is already safe for a terminal. */
-  print(text: string): void;
-  warn(message: string): void;
+type Streams = {
+  readonly stdin: Readable & Partial<Pick<ReadStream, "isTTY" | "setRawMode">>;
+  readonly stdout: Output;
+  readonly stderr: Output;
 };
 
-export function contextOfProcess(): Context {
-  const variables = process.env;
-  const environment = { home: homedir(), variables };
-  const dataFolder = dataFolderOf(environment, process.platform);
-  let config: Config | undefined;
-  return {
-    ...environment,
-    get cwd() {
-      return process.cwd();
-    },
-    dataFolder,
-    programUrl: new URL(".", import.meta.url),
-    get terminal() {
-      const { isTTY, columns } = process.stdout;
-      return {
-        width: (isTTY && columns) || Number(variables.COLUMNS) || 80,
-        colour: Boolean(isTTY) && !variables.NO_COLOR && variables.TERM !== "dumb",
-      };
-    },
-    config() {
-      config ??= loadConfig(dataFolder, environment.home);
-      return config;
-    },
-    now() {
-      if (!variables.NEM_NOW) return Date.now();
-      const nowMs = time(variables.NEM_NOW);
-      if (!nowMs) throw new UsageError(`NEM_NOW (${variables.NEM_NOW}) is not a time like 2026-03-09T14:00:00Z`);
-      return nowMs;
-    },
-    print: (text) => void process.stdout.write(`${text}\n`),
-    warn: (message) => void process.stderr.write(`${printableLines(message)}\n`),
-  };
-}
+/** The host of a command, with its streams. */
+export type Context = Host & {
+  readonly streams: Streams;
+  terminal(): Terminal;
+  /** Writes a renderer's output, which is already safe for a terminal. */
+  print(text: string): void;
+  /** Writes what is no data to standard error. */
+  note(text: string): void;
+};
 
-/** `nem export | head` is no error. */
-export function leaveQuietlyOnClosedPipe(): void {
-  for (const stream of [process.stdout, process.stderr]) {
-    stream.on("error", (error) => {
-      if (codeOf(error) === "EPIPE") process.exit();
-      if (stream === process.stdout) process.stderr.write(`nem: cannot write the output: ${causeOf(error)}\n`);
-      process.exit(1);
-    });
-  }
+const BAR_WIDTH = 30;
+/** Anything less is over before it can be read. */
+const PROGRESS_FROM_BYTES = 20 * 2 ** 20;
+
+export function createContext(given: Invocation & Streams): Context {
+  const { variables, stdout, stderr } = given;
+  const note = (text: string): void => void stderr.write(`${printableLines(text)}\n`);
+  return {
+    ...hostOf(given),
+    streams: given,
+    terminal: () => ({
+      width: (stdout.isTTY && stdout.columns) || Number(variables.COLUMNS) || 80,
+      colour: Boolean(stdout.isTTY) && !variables.NO_COLOR && variables.TERM !== "dumb",
+    }),
+    print: (text) => void stdout.write(`${text}\n`),
+    note,
+    warn: (problem) => note(`nem: ${printable(problem)}`),
+    onProgress(doneBytes, totalBytes) {
+      if (!stderr.isTTY || totalBytes < PROGRESS_FROM_BYTES) return;
+      const amounts = `${describeBytes(doneBytes)} of ${describeBytes(totalBytes)}`;
+      const line = `Reading transcripts ${bar(doneBytes, totalBytes, BAR_WIDTH).padEnd(BAR_WIDTH)} ${amounts}`;
+      stderr.write(`\r${doneBytes < totalBytes ? line : ""}\u001b[K`);
+    },
+  };
 }

@@ -1,6 +1,13 @@
-import { run as hook } from "./commands/hook.js";
-import { run as statusline } from "./commands/statusline.js";
-import { contextOfProcess } from "./context.js";
+/** The entry for the hook and the status line, which loads neither the argument parser nor Node's streams. */
 
-const [command, , wrapped] = process.argv.slice(2);
-void (command === "hook" ? hook(contextOfProcess()) : statusline(contextOfProcess(), wrapped));
+import { writeSync } from "node:fs";
+import { runHook } from "../../app/live/hook.js";
+import { readStandardInput } from "../../platform/standard-input.js";
+import { statusLineText } from "../render/status-line.js";
+import { hostOf, invocationOfProcess } from "./host.js";
+
+const [name, , wrapped] = process.argv.slice(2);
+const host = hostOf(invocationOfProcess());
+
+if (name === "hook") void runHook(host, readStandardInput);
+else void statusLineText(host, readStandardInput, wrapped).then((line) => writeSync(1, `${line}\n`));

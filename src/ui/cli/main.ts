@@ -1,4 +1,29 @@
-import { contextOfProcess } from "./context.js";
+import { causeOf, codeOf } from "../../platform/errors.js";
+import { createContext } from "./context.js";
+import { invocationOfProcess } from "./host.js";
 import { run } from "./program.js";
 
-void run(process.argv.slice(2), contextOfProcess());
+const { stdout, stderr } = process;
+
+// `nem export | head` is no error.
+for (const stream of [stdout, stderr]) {
+  stream.on("error", (error) => {
+    if (codeOf(error) === "EPIPE") process.exit();
+    if (stream === stdout) stderr.write(`nem: cannot write the output: ${causeOf(error)}\n`);
+    process.exit(1);
+  });
+}
+
+const context = createContext({
+  ...invocationOfProcess(),
+  // Opening it takes time, and few commands read it.
+  get stdin() {
+    return process.stdin;
+  },
+  stdout,
+  stderr,
+});
+
+void run(process.argv.slice(2), context).then((status) => {
+  process.exitCode = status;
+});

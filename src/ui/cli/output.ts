@@ -2,31 +2,27 @@ import { once } from "node:events";
 import { createWriteStream } from "node:fs";
 import { resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { refuseToOverwriteHistory } from "../../app/overwrite-guard.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
-import { filesAt } from "../../store/files.js";
-import { storePath } from "../../store/open.js";
-import type { Db } from "../../store/schema.js";
 import type { Context } from "./context.js";
 
-/** Streams to a file, or to standard output if there is none or it is `-`. */
-export async function writeOut(
-  context: Context,
-  db: Db,
-  file: string | undefined,
-  chunks: AsyncIterable<string> | Iterable<string>,
-): Promise<void> {
+type Write = (chunks: AsyncIterable<string> | Iterable<string>) => Promise<void>;
+
+/** Where a file of output goes: standard output if none is named, or `-`. A file that holds history is refused. */
+export async function outputTo(context: Context, file: string | undefined): Promise<Write> {
+  const { stdout } = context.streams;
   if (file === undefined || file === "-") {
-    for await (const chunk of chunks) if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
-    return;
+    return async (chunks) => {
+      for await (const chunk of chunks) if (!stdout.write(chunk)) await once(stdout, "drain");
+    };
   }
   const path = resolve(context.cwd, file);
-  const [imported] = await filesAt(db, [path]);
-  if (path.startsWith(storePath(context.dataFolder)) || (imported?.source && imported.source !== "table")) {
-    throw new Failure(`${path} holds your history, and will not be overwritten. Choose another name.`);
-  }
-  try {
-    await pipeline(chunks, createWriteStream(path));
-  } catch (error) {
-    throw codeOf(error).startsWith("E") ? new Failure(`cannot write ${path}: ${causeOf(error)}`) : error;
-  }
+  await refuseToOverwriteHistory(context, path);
+  return async (chunks) => {
+    try {
+      await pipeline(chunks, createWriteStream(path));
+    } catch (error) {
+      throw codeOf(error).startsWith("E") ? new Failure(`cannot write ${path}: ${causeOf(error)}`) : error;
+    }
+  };
 }

@@ -1,14 +1,13 @@
 import leven from "leven";
-import yargs, { type Argv } from "yargs";
+import yargs from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
-import { Failure, UsageError } from "../../platform/errors.js";
-import { explainStoreError, storePath } from "../../store/open.js";
-import { type Context, leaveQuietlyOnClosedPipe } from "./context.js";
-
-type Command = { register(program: Argv, context: Context): Argv };
+import { failureOf } from "../../app/store.js";
+import { UsageError } from "../../platform/errors.js";
+import type { Action, Command } from "./command.js";
+import type { Context } from "./context.js";
 
 /** In the order of `--help`. Only the command that is run is loaded. */
-const COMMANDS: Readonly<Record<string, () => Promise<Command>>> = {
+const COMMANDS: Readonly<Record<string, () => Promise<{ default: Command }>>> = {
   stats: () => import("./commands/stats.js"),
   timeline: () => import("./commands/timeline.js"),
   import: () => import("./commands/import.js"),
@@ -32,19 +31,20 @@ const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
 /** These are about the whole program. Any other option with no command is meant for `stats`. */
 const GENERAL = new Set(["--help", "-h", "--version", "-v", "completion", "--get-yargs-completions"]);
 
-export async function run(args: readonly string[], context: Context): Promise<void> {
-  leaveQuietlyOnClosedPipe();
+/** Carries out a command line, and gives its exit status. */
+export async function run(args: readonly string[], context: Context): Promise<number> {
   try {
-    await parse(args[0] === "help" ? [...args.slice(1), "--help"] : args, context);
+    const action = await parse(args[0] === "help" ? [...args.slice(1), "--help"] : args, context);
+    return (await action(context)) ?? 0;
   } catch (error) {
-    const failure = error instanceof Failure ? error : explainStoreError(error, storePath(context.dataFolder));
+    const failure = failureOf(error, context);
     if (!failure) throw error;
-    context.warn(`nem: ${failure.message}`);
-    process.exitCode = failure instanceof UsageError ? 2 : 1;
+    context.warn(failure.message);
+    return failure instanceof UsageError ? 2 : 1;
   }
 }
 
-async function parse(args: readonly string[], context: Context): Promise<void> {
+async function parse(args: readonly string[], context: Context): Promise<Action> {
   const typed = args.map((arg) => (Object.hasOwn(ALIASES, arg) ? ALIASES[arg] : arg)).find(isCommand);
   const isGeneral = args.some((arg) => GENERAL.has(arg));
   const [first = "-"] = args;
@@ -52,39 +52,40 @@ async function parse(args: readonly string[], context: Context): Promise<void> {
     throw unknownCommand(first);
   }
   const name = typed ?? (isGeneral ? undefined : "stats");
-  let program = yargs(typed || isGeneral ? args : ["stats", ...args])
+  let program = yargs()
     .scriptName("nem")
     .detectLocale(false)
     .usage("How long coding-agent work took, when you are needed next, and what died.\n\nnem [command] [options]")
     .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "dot-notation": false })
-    .middleware(keepLastOfRepeated, true)
     .version(manifest.version)
     .alias({ help: "h", version: "v" })
     // yargs lays out the help on every run, and wrapping it takes as long as a report.
-    .wrap(isGeneral ? Math.min(context.terminal.width, 110) : null)
-    .strict()
+    .wrap(isGeneral ? Math.min(context.terminal().width, 110) : null)
+    // A hook must not fail, whatever a settings file passes it.
+    .strict(name !== undefined && name !== "hook")
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
       const problem = (message ?? error.message).replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
       throw new UsageError(`${problem}. See \`nem ${name ? `${name} ` : ""}--help\`.`);
     });
+  let chosen: Action | undefined;
   for (const [command, load] of Object.entries(COMMANDS)) {
-    if (isGeneral || command === name) program = (await load()).register(program, context);
+    if (isGeneral || command === name)
+      program = (await load()).default(program, (action) => {
+        chosen = action;
+      });
   }
-  await program.completion("completion", "Print a completion script for bash or zsh").parseAsync();
+  let help = "";
+  await program
+    .completion("completion", "Print a completion script for bash or zsh")
+    .parseAsync(typed || isGeneral ? args : ["stats", ...args], {}, (_error, _args, output) => {
+      help = output;
+    });
+  return chosen ?? (async () => context.print(help));
 }
 
 function isCommand(word: string | undefined): boolean {
   return word !== undefined && Object.hasOwn(COMMANDS, word);
-}
-
-/** The positional lists. An option that is given twice takes its last value, as with most programs. */
-const LISTS = new Set(["_", "path", "folder"]);
-
-function keepLastOfRepeated(args: Record<string, unknown>): void {
-  for (const [name, value] of Object.entries(args)) {
-    if (Array.isArray(value) && !LISTS.has(name)) args[name] = value.at(-1);
-  }
 }
 
 function unknownCommand(typed: string): UsageError {

@@ -1,78 +1,78 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { livePlaces } from "../../app/ingest/hook-reports.js";
-import { importPlaces } from "../../app/ingest/import-files.js";
-import { type Board, board } from "../../app/live/board.js";
-import { loadHistory } from "../../app/scope/history.js";
-import type { Scope } from "../../app/scope/scope.js";
-import { retarget } from "../../app/scope/target.js";
-import { notifyDesktop, Screen } from "../../platform/screen.js";
-import { clientStatuses } from "../../sources/claude-code/processes.js";
-import { changeCounter } from "../../store/statements.js";
+import type { Board } from "../../app/live/board.js";
+import type { Answer } from "../../app/scope/report.js";
+import { notifyDesktop } from "../../platform/notify.js";
+import { Screen } from "../../platform/screen.js";
 import { needsUser, renderBoard } from "../render/board.js";
 import { paragraphs, printable, remark, toJson } from "../render/text.js";
+import { viewOf } from "../render/view.js";
 import type { Context } from "./context.js";
-import { viewOf } from "./scope.js";
-import { usualPlaces } from "./sync.js";
 
-export type WatchOptions = {
+type WatchOptions = {
   readonly json?: boolean;
-  readonly sync?: boolean;
   readonly bell?: boolean;
   readonly notify?: boolean;
 };
 
 const TICK_MS = 1000;
-/** With nothing new, forecasts are made again this often. */
-const FORECAST_EVERY_MS = 15_000;
-/** The search for new chats looks at every file, so it is spaced to take at most this share of the time. */
-const SEARCH_SHARE = 1 / 200;
 
 /** Keeps the board current until the user quits. Off a terminal, it prints the board whenever a state changes. */
-export async function watch(context: Context, first: Scope, options: WatchOptions): Promise<void> {
-  const screen = process.stdout.isTTY && !options.json ? new Screen(process.stdout) : null;
-  const stop = stopOnQuit(screen !== null);
-  const feed = new BoardFeed(context, first, options.sync !== false);
+export async function watch(
+  context: Context,
+  feed: AsyncIterable<Answer<Board>>,
+  options: WatchOptions,
+): Promise<void> {
+  const { stdout, stderr } = context.streams;
+  let screen: Screen | undefined;
   let footer = "q quits";
-  let before: Board | undefined;
+  let shown: Answer<Board> | undefined;
   const draw = (): void => {
-    const limit = Math.max(1, (process.stdout.rows || Infinity) - (before?.stalls.length ? 12 : 7));
-    const view = viewOf(context, { ...feed.scope, nowMs: context.now() }, limit);
-    if (before) screen?.draw(paragraphs(renderBoard(before, view), remark(view.terminal, footer)));
+    if (!shown || !screen) return;
+    const limit = Math.max(1, (stdout.rows || Infinity) - (shown.data.stalls.length > 0 ? 12 : 7));
+    const view = viewOf({ ...shown.scope, nowMs: context.now() }, context.terminal(), limit);
+    screen.draw(paragraphs(renderBoard(shown.data, view), remark(view.terminal, footer)));
   };
-  process.stdout.on("resize", draw);
+  let quit: Quit | undefined;
   try {
-    while (!stop.aborted) {
-      const now = await feed.next();
-      for (const news of before ? newsOf(before, now) : []) {
-        if (options.bell) (screen ? process.stdout : process.stderr).write("\u0007");
+    for await (const answer of feed) {
+      // The first import has shown its progress by now.
+      if (stdout.isTTY && !options.json) screen ??= new Screen(stdout, draw);
+      quit ??= listenForQuit(screen && context.streams.stdin);
+      for (const news of shown ? newsOf(shown.data, answer.data) : []) {
+        if (options.bell) (screen ? stdout : stderr).write("\u0007");
         if (!options.notify) continue;
         notifyDesktop(printable(news), (program) => {
           footer = `q quits · no notification was sent: ${program} failed or is missing`;
         });
       }
-      if (!screen && (!before || statesOf(before) !== statesOf(now))) {
-        context.print(options.json ? toJson(now, 0) : `${renderBoard(now, viewOf(context, feed.scope))}\n`);
+      if (!screen && (!shown || statesOf(shown.data) !== statesOf(answer.data))) {
+        context.print(
+          options.json
+            ? toJson(answer.data, 0)
+            : `${renderBoard(answer.data, viewOf(answer.scope, context.terminal()))}\n`,
+        );
       }
-      before = now;
+      shown = answer;
       draw();
-      await sleep(TICK_MS, undefined, { signal: stop }).catch(() => undefined);
+      await sleep(TICK_MS, undefined, { signal: quit.signal }).catch(() => undefined);
+      if (quit.signal.aborted) break;
     }
   } finally {
-    process.stdout.off("resize", draw);
     screen?.close();
-    if (process.stdin.isTTY) process.stdin.setRawMode(false).unref();
+    quit?.release();
   }
 }
 
-function stopOnQuit(readsKeys: boolean): AbortSignal {
-  const stop = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => stop.abort());
-  if (readsKeys && process.stdin.isTTY) {
-    // In raw mode, Ctrl-C and Ctrl-D arrive as keys.
-    const quitKeys = ["q", "Q", "\u0003", "\u0004"];
-    process.stdin.setRawMode(true).on("data", (keys) => quitKeys.some((key) => keys.includes(key)) && stop.abort());
-  }
-  return stop.signal;
+type Quit = { readonly signal: AbortSignal; release(): void };
+
+/** In raw mode, Ctrl-C and Ctrl-D arrive as keys. */
+const QUIT_KEYS = ["q", "Q", "\u0003", "\u0004"];
+
+function listenForQuit(keyboard: Context["streams"]["stdin"] | undefined): Quit {
+  const quit = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => quit.abort());
+  keyboard?.setRawMode?.(true).on("data", (keys) => QUIT_KEYS.some((key) => keys.includes(key)) && quit.abort());
+  return { signal: quit.signal, release: () => keyboard?.setRawMode?.(false).unref() };
 }
 
 function statesOf({ chats, stalls }: Board): string {
@@ -99,41 +99,4 @@ function newlyInNeed(before: Board, now: Board): Board["chats"] {
       ? old.state !== row.state || (old.since !== row.since && row.state === "ready")
       : row.state === "needs-input";
   });
-}
-
-/** Gives the board, doing as little as it can while nothing happens. */
-class BoardFeed {
-  private latest: { board: Board; version: string; atMs: number } | undefined;
-  private counter = "";
-  private searchAtMs = 0;
-
-  constructor(
-    private readonly context: Context,
-    public scope: Scope,
-    private readonly syncs: boolean,
-  ) {}
-
-  async next(): Promise<Board> {
-    const { db, config } = this.scope.history;
-    const nowMs = this.context.now();
-    if (this.syncs) await this.catchUp(nowMs);
-    const [counter, clients] = [await changeCounter(db), clientStatuses(this.context)];
-    const history = counter === this.counter ? this.scope.history : await loadHistory(db, config);
-    this.counter = counter;
-    this.scope = { ...this.scope, history, target: retarget(this.scope.target, history), nowMs };
-    const version = counter + JSON.stringify([...clients]);
-    if (this.latest?.version !== version || Math.abs(nowMs - this.latest.atMs) >= FORECAST_EVERY_MS) {
-      this.latest = { board: await board(this.scope, clients), version, atMs: nowMs };
-    }
-    return this.latest.board;
-  }
-
-  private async catchUp(nowMs: number): Promise<void> {
-    const { db, config } = this.scope.history;
-    await importPlaces(db, await livePlaces(db, this.context.dataFolder, config, nowMs), { config });
-    const startedAtMs = performance.now();
-    if (startedAtMs < this.searchAtMs) return;
-    const { files } = await importPlaces(db, await usualPlaces(db, this.context), { config });
-    if (files === 0) this.searchAtMs = startedAtMs + (performance.now() - startedAtMs) / SEARCH_SHARE;
-  }
 }

@@ -1,6 +1,7 @@
 /** Reports as a few plain sentences, for an agent. Each says how much it rests on. */
+
 import type { Estimate } from "../../app/estimate/result.js";
-import { labelOf, type Scope } from "../../app/scope/scope.js";
+import type { Answer } from "../../app/scope/report.js";
 import type { Stats } from "../../app/stats/stats.js";
 import type { Timeline } from "../../app/timeline.js";
 import { count, line } from "../../core/format.js";
@@ -11,17 +12,17 @@ import { printable } from "../render/text.js";
 
 const MOST_LINES = 10;
 
-export function durationAnswer({ total }: Stats, scope: Scope): string {
+export function durationAnswer({ data: { total }, scope }: Answer<Stats>): string {
   const lengths =
     total.finished_turns > 0
       ? `: typically ${turnLength(total.turn_p50_s)}, 1 in 10 over ${turnLength(total.turn_p90_s)}`
       : "";
   const split = total.chats > 0 ? ` Agent ${hours(total.agent_s)}, human ${hours(total.human_s)}.` : "";
   const sample = `${count(total.chats, "chat")}, ${count(total.finished_turns, "finished turn")}${lengths}.`;
-  return `${printable(labelOf(scope))}: ${line(spanFrom(total), scope.nowMs)}.${split}\n${sample}`;
+  return `${printable(scope.label)}: ${line(spanFrom(total), scope.nowMs)}.${split}\n${sample}`;
 }
 
-export function timelineAnswer({ total, sessions, turns }: Timeline, scope: Scope): string {
+export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answer<Timeline>): string {
   const at = (iso: string | null): string => localTime(scope.calendar, iso);
   const [noun, lines] =
     turns.length > 0
@@ -36,12 +37,12 @@ export function timelineAnswer({ total, sessions, turns }: Timeline, scope: Scop
     lines.length > MOST_LINES
       ? `The last ${MOST_LINES} of ${count(lines.length, noun)}:`
       : `${count(lines.length, noun)}:`;
-  return [`${labelOf(scope)}: ${line(spanFrom(total), scope.nowMs)}.`, shown, ...lines.slice(-MOST_LINES)]
+  return [`${scope.label}: ${line(spanFrom(total), scope.nowMs)}.`, shown, ...lines.slice(-MOST_LINES)]
     .map(printable)
     .join("\n");
 }
 
-export function estimateAnswer(estimate: Estimate): string {
+export function estimateAnswer({ data: estimate }: Answer<Estimate>): string {
   const evidence = estimate.p50_s === null ? "Say that it is unknown; do not guess." : evidenceSentence(estimate);
   return `${estimateSentence(estimate)}\n${printable(evidence)}`;
 }

@@ -1,15 +1,14 @@
 import { relative } from "node:path";
-import type { Audit, Launcher } from "../../audit/index.js";
+import type { Audit, AuditResult, Launcher } from "../../app/audit.js";
 import { count, formatTurn } from "../../core/format.js";
-import { DEFAULT_CEILING_MS } from "../../sources/claude-code/ceiling.js";
 import { paint, paragraphs, printable, remark, type Terminal, wrap } from "./text.js";
 
-export function renderAudit(audit: Audit, terminal: Terminal, cwd: string): string {
+export function renderAudit({ data: audit, defaultCeilingMs }: AuditResult, terminal: Terminal, cwd: string): string {
   const { launchers, scripts } = audit;
   const short = (path: string): string => (relative(cwd, path).startsWith("..") ? path : relative(cwd, path));
   const rows = launchers.map((launcher) => {
     const verdict = launcher.protected ? paint(terminal, "green", "protected") : paint(terminal, "red", "at risk  ");
-    const why = paint(terminal, "dim", printable(reason(launcher, short)));
+    const why = paint(terminal, "dim", printable(reason(launcher, defaultCeilingMs, short)));
     return `${verdict}  ${printable(short(launcher.path))}:${launcher.line}  ${why}`;
   });
   const atRisk = launchers.filter((launcher) => !launcher.protected);
@@ -33,8 +32,8 @@ export function auditTotals({ scripts, protected_scripts }: Audit): string {
   return `${protected_scripts} of ${count(scripts, "script")} ${protected_scripts === 1 || scripts === 1 ? "is" : "are"} protected`;
 }
 
-function reason({ ceiling_ms, set_by }: Launcher, short: (path: string) => string): string {
-  if (set_by === null) return `not set: waits ${formatTurn(DEFAULT_CEILING_MS)}`;
+function reason({ ceiling_ms, set_by }: Launcher, defaultCeilingMs: number, short: (path: string) => string): string {
+  if (set_by === null) return `not set: waits ${formatTurn(defaultCeilingMs)}`;
   const value = ceiling_ms === null ? "a value that cannot be read" : ceiling_ms === 0 ? "0" : `${ceiling_ms} ms`;
   return `${value}, in ${set_by === "script" ? "the script" : short(set_by)}`;
 }

@@ -3,10 +3,11 @@ import type { Board, BoardRow } from "../../app/live/board.js";
 import { formatTurn, formatWindow } from "../../core/format.js";
 import type { State } from "../../core/status/from-transcript.js";
 import { roughly } from "./estimate.js";
-import { rest, type View } from "./figures.js";
+import { rest } from "./figures.js";
 import { stallsBriefly } from "./stalls.js";
 import { type Cell, table } from "./table.js";
 import { paint, paragraphs, type Style, wrap } from "./text.js";
+import type { View } from "./view.js";
 
 const STYLES: Readonly<Record<State, Style>> = {
   "needs-input": "red",

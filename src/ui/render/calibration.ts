@@ -1,10 +1,16 @@
-import { type Calibration, type EtaScore, FEWEST_TO_JUDGE, type KeyedScore } from "../../app/calibration.js";
+import {
+  type Calibration,
+  type EtaScore,
+  FEWEST_TO_JUDGE,
+  FEWEST_TURNS,
+  type KeyedScore,
+} from "../../app/calibration.js";
 import { count, grouped, percent } from "../../core/format.js";
-import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { bar } from "./charts.js";
-import { rest, turnLength, UNKNOWN, type View } from "./figures.js";
+import { rest, turnLength, UNKNOWN } from "./figures.js";
 import { table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
+import type { View } from "./view.js";
 
 export function verdictSentence({ verdict, start, finished_turns }: Calibration): string {
   if (start.coverage === null) {

@@ -1,10 +1,11 @@
 import type { Doctor, HookHealth, PlaceHealth, SourceHealth } from "../../app/doctor.js";
 import { ago, count, grouped } from "../../core/format.js";
 import { describeBytes } from "../../platform/limits.js";
-import { rest, type View } from "./figures.js";
+import { rest } from "./figures.js";
 import { ceilingSentence } from "./stalls.js";
 import { table } from "./table.js";
 import { paint, paragraphs, printable, wrap } from "./text.js";
+import type { View } from "./view.js";
 
 const LOG_LINES = 5;
 

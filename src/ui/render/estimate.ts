@@ -1,8 +1,9 @@
 import type { Comparable, Estimate } from "../../app/estimate/result.js";
 import { format, formatWindow, MINUTE_MS, percent } from "../../core/format.js";
-import { localTime, turnLength, type View } from "./figures.js";
+import { localTime, turnLength } from "./figures.js";
 import { table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
+import type { View } from "./view.js";
 
 const SUBJECTS: Readonly<Record<Estimate["about"], string>> = {
   turn: "A turn",

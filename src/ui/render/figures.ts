@@ -1,17 +1,7 @@
 import type { Calendar } from "../../core/calendar.js";
 import { count, formatHours, formatTurn } from "../../core/format.js";
-import { remark, type Terminal } from "./text.js";
-
-/** What a renderer needs beside the report. */
-export type View = {
-  readonly terminal: Terminal;
-  readonly calendar: Calendar;
-  readonly nowMs: number;
-  readonly label: string;
-  /** The most rows that a list shows. */
-  readonly limit: number;
-  readonly shortId: (chat: string) => string;
-};
+import { remark } from "./text.js";
+import type { View } from "./view.js";
 
 export const UNKNOWN = "-";
 

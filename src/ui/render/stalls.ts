@@ -1,10 +1,12 @@
 import type { Ceiling, Stall, Stalls } from "../../app/stalls.js";
 import { count, formatTurn, grouped } from "../../core/format.js";
 import { DEFAULT_CEILING_MS } from "../../sources/claude-code/ceiling.js";
-import { hours, localTime, rest, turnLength, type View } from "./figures.js";
+import { hours, localTime, rest, turnLength } from "./figures.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
+import type { View } from "./view.js";
 
-export function renderStalls(report: Stalls, view: View): string {
+export function renderStalls(report: Stalls, view: View): string | false {
+  if (view.noHistory) return false;
   const { stalls, notes, ceiling } = report;
   const { terminal, limit } = view;
   const advice = new Map(stalls.map(({ kind, advice }) => [kind, wrap(`${kind}: ${advice}`, terminal.width, "  ")]));

@@ -2,12 +2,14 @@ import type { Figures, KeyedFigures } from "../../app/stats/groups.js";
 import { type Grouping, isUnit, type Stats } from "../../app/stats/stats.js";
 import { ago, count, format, grouped } from "../../core/format.js";
 import { bar, largest, sparkline } from "./charts.js";
-import { hours, localTime, rest, turnLength, type View } from "./figures.js";
+import { hours, localTime, rest, turnLength } from "./figures.js";
 import { type Column, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
+import type { View } from "./view.js";
 
-export function renderStats(stats: Stats, view: View, titleOf: (chat: string) => string | null): string {
+export function renderStats(stats: Stats, view: View): string | false {
   const { total } = stats;
+  if (total.chats === 0) return false;
   const [first, last] = [total.first, total.last].map((at) => localTime(view.calendar, at, "yyyy-MM-dd"));
   const days = total.first === null ? "" : ` · ${first === last ? first : `${first} to ${last}`}`;
   const heading = wrap(`${view.label}${days} · ${count(total.chats, "chat")}`, view.terminal.width);
@@ -15,7 +17,7 @@ export function renderStats(stats: Stats, view: View, titleOf: (chat: string) =>
     paint(view.terminal, "bold", heading),
     headline(total, view),
     recentDays(stats, view),
-    groupTable(stats, view, titleOf),
+    groupTable(stats, view),
   );
 }
 
@@ -57,7 +59,7 @@ const NOTES: Partial<Record<Grouping, string>> = {
 };
 export const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any phase)", tool: "(model, subagents)" };
 
-function groupTable({ by, groups }: Stats, view: View, titleOf: (chat: string) => string | null): string {
+function groupTable({ by, groups }: Stats, view: View): string {
   const { terminal, limit } = view;
   const note = NOTES[by];
   const timeOf = (group: KeyedFigures): number => (note ? group.agent_s : group.active_s);
@@ -78,7 +80,7 @@ function groupTable({ by, groups }: Stats, view: View, titleOf: (chat: string) =
       cell: ({ key }) => nameOf(key),
       shrinksTo: by === "chat" ? 36 : 12,
     },
-    { head: "Title", cell: ({ key }) => (by === "chat" && key && titleOf(key)) || "", shrinksTo: 10 },
+    { head: "Title", cell: ({ key }) => (by === "chat" && key && view.titles.get(key)) || "", shrinksTo: 10 },
     number(note ? "Agent" : "Active", (group) => hours(timeOf(group))),
     { head: "", cell: (group) => ({ text: bar(timeOf(group), most, barWidth), style: "cyan" }), fromWidth: 80 },
     ...(note

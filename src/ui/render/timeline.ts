@@ -4,12 +4,14 @@ import { sum } from "../../core/quantiles.js";
 import type { Outcome } from "../../core/turns.js";
 import { spanFrom } from "../../core/units.js";
 import { bar, largest, sparkline } from "./charts.js";
-import { hours, localTime, rest, turnLength, type View } from "./figures.js";
+import { hours, localTime, rest, turnLength } from "./figures.js";
 import { stallsBriefly } from "./stalls.js";
 import { table } from "./table.js";
 import { paint, paragraphs, type Style, wrap } from "./text.js";
+import type { View } from "./view.js";
 
-export function renderTimeline({ total, days, sessions, turns, stalls }: Timeline, view: View): string {
+export function renderTimeline({ total, days, sessions, turns, stalls }: Timeline, view: View): string | false {
+  if (sessions.length + stalls.length === 0) return false;
   const { terminal } = view;
   const [only] = turns.length > 0 ? sessions : [];
   const label = [view.label, only?.project, only?.title].filter(Boolean).join(" · ");

@@ -1,68 +1,40 @@
-import { resolve } from "node:path";
-import type { Argv } from "yargs";
-import { type EtaRecord, readRecord } from "../../../app/eta/record.js";
-import { statusOf } from "../../../app/eta/show.js";
-import { chatFromEnvironment, declaredWindow, recordPath, type Task, writeEta } from "../../../app/eta/write.js";
-import { PHASES } from "../../../core/phases.js";
-import { STATES } from "../../../core/status/from-transcript.js";
+import type { EtaStatus } from "../../../app/eta/show.js";
+import { showEta } from "../../../app/eta/show.js";
+import { TASK_OPTIONS } from "../../../app/eta/task.js";
+import { writeEta } from "../../../app/eta/write.js";
 import { printable, toJson } from "../../render/text.js";
-import type { Context } from "../context.js";
-import { HISTORY_OPTIONS, JSON_OPTION, VALUE } from "../options.js";
-import { withScope } from "../scope.js";
+import { command, group } from "../command.js";
+import { JSON_OPTION } from "../present.js";
 
-const { demo: _demo, ...WRITE_HISTORY_OPTIONS } = HISTORY_OPTIONS;
+const write = command(writeEta, {
+  options: JSON_OPTION,
+  examples: { "nem eta write --state working --phase verification --from-history": "A window with its evidence" },
+  async run(context, args) {
+    const { eta, caveat } = await writeEta.run(context, args);
+    if (caveat) context.warn(caveat);
+    context.print(textOf(eta, args.json));
+  },
+});
 
-export function register(program: Argv, context: Context): Argv {
-  const show = (record: EtaRecord | { cause: string }, nowMs: number, json?: boolean): void => {
-    const status = statusOf(record, nowMs);
-    context.print(json ? toJson(status) : printable(status.text));
-  };
+const show = command(showEta, {
+  options: JSON_OPTION,
+  examples: { "nem eta show --file eta.json": "One line" },
+  run: async (context, args) => context.print(textOf(await showEta.run(context, args), args.json)),
+});
 
-  return program.command("eta", "Write or show when a task will next need you", (eta) =>
-    eta
-      .options({
-        file: { ...VALUE, describe: "The record. By default, one for each chat or folder" },
-        chat: { ...VALUE, describe: "The chat's id, if the agent does not pass it on" },
-      })
-      .command(
-        "write",
-        "Replace the record",
-        (command) =>
-          command
-            .options({
-              state: { choices: STATES, demandOption: true, describe: "What the agent is doing" },
-              phase: { choices: PHASES, demandOption: true, describe: "The kind of work" },
-              min: { ...VALUE, describe: "Minutes until you are needed, at the least" },
-              max: { ...VALUE, describe: "Minutes until you are needed, at the most" },
-              "from-history": { type: "boolean", describe: "Take the window from your own past turns" },
-              ...WRITE_HISTORY_OPTIONS,
-            })
-            .example("nem eta write --state working --phase verification --from-history", "A window with its evidence"),
-        (args) => {
-          const { state, phase } = args;
-          const task = taskOf(args, context);
-          const window =
-            declaredWindow(args.min, args.max, args.fromHistory === true) ?? (args.fromHistory ? "history" : undefined);
-          return withScope(context, { ...args, sync: window === "history" && args.sync }, async (scope) => {
-            const { record, caveat } = await writeEta(scope, task, { state, phase, window });
-            if (caveat) context.warn(`nem: ${caveat}`);
-            show(record, scope.nowMs, args.json);
-          });
-        },
-      )
-      .command(
-        "show",
-        "Print the record, less the time that has passed",
-        (command) => command.options(JSON_OPTION).example("nem eta show --file eta.json", "One line"),
-        (args) => show(readRecord(recordPath(taskOf(args, context))), context.now(), args.json),
-      )
-      .example("nem eta write --state working --phase review --min 5 --max 12", "Declare a window")
-      .example("nem eta show", "See what is left of it")
-      .demandCommand(1, "Say `nem eta write` or `nem eta show`"),
-  );
-}
+export default group(
+  {
+    name: "eta",
+    summary: "Write or show when a task will next need you",
+    options: TASK_OPTIONS,
+    examples: {
+      "nem eta write --state working --phase review --min 5 --max 12": "Declare a window",
+      "nem eta show": "See what is left of it",
+    },
+  },
+  { write, show },
+);
 
-function taskOf(args: { file?: string; chat?: string }, { cwd, dataFolder, variables }: Context): Task {
-  const file = args.file === undefined ? undefined : resolve(cwd, args.file);
-  return { file, chat: args.chat || chatFromEnvironment(variables), cwd, dataFolder };
+function textOf(eta: EtaStatus, json: boolean | undefined): string {
+  return json ? toJson(eta) : printable(eta.text);
 }

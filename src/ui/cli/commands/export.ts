@@ -1,29 +1,16 @@
-import type { Argv } from "yargs";
-import { EXPORT_KINDS, EXPORTS } from "../../../app/export.js";
+import { exportRows } from "../../../app/export.js";
 import { csvChunks, jsonChunks } from "../../render/csv.js";
-import type { Context } from "../context.js";
-import { HISTORY_OPTIONS, TARGET, VALUE } from "../options.js";
-import { writeOut } from "../output.js";
-import { DEMO_LABEL, withScope } from "../scope.js";
+import { command } from "../command.js";
+import { outputTo } from "../output.js";
+import { DEMO_LABEL, JSON_OPTION } from "../present.js";
 
-export function register(program: Argv, context: Context): Argv {
-  return program.command(
-    "export [target]",
-    "Write turns, phases, chats, events or ETAs as CSV",
-    (command) =>
-      command
-        .positional("target", TARGET)
-        .options({
-          kind: { choices: EXPORT_KINDS, default: EXPORT_KINDS[0], describe: "What each row is" },
-          out: { ...VALUE, describe: "A file, in place of standard output" },
-          ...HISTORY_OPTIONS,
-        })
-        .example("nem export --kind turns --out turns.csv", "Every turn, for a spreadsheet"),
-    (args) =>
-      withScope(context, args, async (scope) => {
-        const { columns, rows } = EXPORTS[args.kind];
-        if (args.demo) context.warn(DEMO_LABEL);
-        await writeOut(context, scope.history.db, args.out, (args.json ? jsonChunks : csvChunks)(columns, rows(scope)));
-      }),
-  );
-}
+export default command(exportRows, {
+  options: { out: { describe: "A file, in place of standard output" }, ...JSON_OPTION },
+  examples: { "nem export --kind turns --out turns.csv": "Every turn, for a spreadsheet" },
+  async run(context, args) {
+    const write = await outputTo(context, args.out);
+    const { columns, rows } = await exportRows.run(context, args);
+    if (args.demo) context.note(DEMO_LABEL);
+    await write((args.json ? jsonChunks : csvChunks)(columns, rows));
+  },
+});

@@ -1,31 +1,16 @@
-import type { Argv } from "yargs";
-import { timeline } from "../../../app/timeline.js";
+import { timelineReport } from "../../../app/timeline.js";
 import { renderTimeline } from "../../render/timeline.js";
-import type { Context } from "../context.js";
-import { HISTORY_OPTIONS, LIST_OPTIONS, limitOf, TARGET } from "../options.js";
-import { present, viewOf, withScope } from "../scope.js";
+import { command } from "../command.js";
+import { JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
 
-export function register(program: Argv, context: Context): Argv {
-  return program.command(
-    "timeline [target]",
-    "Sessions through time, or one chat turn by turn",
-    (command) =>
-      command
-        .positional("target", TARGET)
-        .options({ ...LIST_OPTIONS, ...HISTORY_OPTIONS })
-        .example("nem timeline api --since 7d", "A project's week, hour by hour")
-        .example("nem timeline 3f2a9c1e", "One chat's turns"),
-    (args) =>
-      withScope(context, args, async (scope) => {
-        const view = viewOf(context, scope, limitOf(args, scope.target.is === "chat" ? 30 : 12));
-        const report = await timeline(scope);
-        await present(
-          context,
-          args,
-          scope,
-          report,
-          () => report.sessions.length + report.stalls.length > 0 && renderTimeline(report, view),
-        );
-      }),
-  );
-}
+export default command(timelineReport, {
+  options: { ...LIST_OPTIONS, ...JSON_OPTION },
+  examples: {
+    "nem timeline api --since 7d": "A project's week, hour by hour",
+    "nem timeline 3f2a9c1e": "One chat's turns",
+  },
+  async run(context, args) {
+    const [limit, answer] = [limitOf(args), await timelineReport.run(context, args)];
+    present(context, args, answer, renderTimeline, limit ?? (answer.scope.isOneChat ? 30 : 12));
+  },
+});

@@ -6,9 +6,10 @@ import type { Figures, KeyedFigures } from "../../../app/stats/groups.js";
 import { count, DAY_MS, grouped, percent } from "../../../core/format.js";
 import { sum } from "../../../core/quantiles.js";
 import { verdictSentence } from "../calibration.js";
-import { hours, localTime, turnLength, UNKNOWN, type View } from "../figures.js";
+import { hours, localTime, turnLength, UNKNOWN } from "../figures.js";
 import { lossOf, stallTotals } from "../stalls.js";
 import { UNKEYED } from "../stats.js";
+import type { View } from "../view.js";
 import {
   AGENT,
   daysChart,

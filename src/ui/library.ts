@@ -1,18 +1,13 @@
 import { homedir } from "node:os";
-import { Calendar } from "../core/calendar.js";
+import { loadConfig } from "../app/config-file.js";
+import { estimate as estimateIn } from "../app/estimate/estimate.js";
+import { scopeOf } from "../app/scope/open-scope.js";
+import { type Store as OpenStore, openStore as open } from "../app/store.js";
 import type { Phase } from "../core/phases.js";
 import { type Caps, compute, EMPTY_SPAN, merge, type Span, withDefaults } from "../core/span.js";
-import { ALL_TIME } from "../core/time-range.js";
 import { dataFolderOf } from "../platform/data-folder.js";
-import { refreshDerived } from "../store/derive.js";
 import { loadChats } from "../store/load-chats.js";
-import { openDb, storePath } from "../store/open.js";
-import type { Db } from "../store/schema.js";
-import type { Config } from "./config.js";
-import { loadConfig } from "./config-file.js";
-import { estimate as estimateReport } from "./estimate/estimate.js";
-import { loadHistory } from "./scope/history.js";
-import { findTarget } from "./scope/target.js";
+import { storePath } from "../store/open.js";
 
 /** An open store: the history that `nem import` has read. */
 export type Store = {
@@ -20,25 +15,21 @@ export type Store = {
   readonly path: string;
   close(): Promise<void>;
   /** @internal */
-  readonly db: Db;
-  /** @internal */
-  readonly config: Config;
+  readonly open: OpenStore;
 };
 
 /** Opens the store in a data folder, creating it if need be. By default, it is the one that `nem` uses. */
 export async function openStore(dataFolder?: string): Promise<Store> {
   const folder = dataFolder ?? dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
-  const [path, config] = [storePath(folder), loadConfig(folder, homedir())];
-  const db = await openDb(path);
-  await refreshDerived(db);
-  return { path, db, config, close: () => db.destroy() };
+  const store = await open(folder, loadConfig(folder, homedir()));
+  return { path: storePath(folder), open: store, close: store.close };
 }
 
 /** The merged span of these chats. An id that is repeated counts once, and an unknown one adds nothing. */
 export async function spanForChats(store: Store, chatIds: readonly string[], caps?: Partial<Caps>): Promise<Span> {
   const limits = withDefaults(caps);
   let span = { ...EMPTY_SPAN };
-  for await (const chat of loadChats(store.db, [...new Set(chatIds)]))
+  for await (const chat of loadChats(store.open.db, [...new Set(chatIds)]))
     span = merge(span, compute(chat.spanEvents(), limits));
   return span;
 }
@@ -68,18 +59,17 @@ export type Estimate = {
 
 /** Forecasts the time until attention is next needed, as `nem estimate --no-sync` does. */
 export async function estimate(store: Store, options: EstimateOptions = {}): Promise<Estimate> {
-  const { config } = store;
-  const history = await loadHistory(store.db, config);
-  const scope = {
-    history,
-    target: findTarget(history, options.target, process.cwd()),
-    source: undefined,
-    range: ALL_TIME,
-    caps: withDefaults(config.caps),
-    calendar: new Calendar(config.timeZone),
-    nowMs: options.nowMs ?? Date.now(),
+  const host = {
+    home: homedir(),
+    variables: process.env,
+    cwd: process.cwd(),
+    dataFolder: store.open.dataFolder,
+    programUrl: new URL(".", import.meta.url),
+    now: () => options.nowMs ?? Date.now(),
+    warn: () => undefined,
   };
-  const { p10_s, p50_s, p90_s, basis, sample } = await estimateReport(scope, options);
+  const scope = await scopeOf(store.open, host, { target: options.target });
+  const { p10_s, p50_s, p90_s, basis, sample } = await estimateIn(scope, options);
   const ms = (seconds: number | null): number | null => (seconds === null ? null : Math.round(seconds * 1000));
   return { p10Ms: ms(p10_s), p50Ms: ms(p50_s), p90Ms: ms(p90_s), basis, sample };
 }

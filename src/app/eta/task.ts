@@ -1,0 +1,18 @@
+import { resolve } from "node:path";
+import type { Host } from "../host.js";
+import type { Options, Values } from "../use-case.js";
+import { chatRecordPath, folderRecordPath } from "./record.js";
+
+export const TASK_OPTIONS = {
+  file: { describe: "The record. By default, one for each chat or folder" },
+  chat: { describe: "The chat's id, if the agent does not pass it on" },
+} as const satisfies Options;
+
+/** Whose record it is, and where it lies. */
+export type Task = { readonly chat: string | undefined; readonly path: string; readonly isNamed: boolean };
+
+export function taskOf({ cwd, dataFolder, variables }: Host, values: Values<typeof TASK_OPTIONS>): Task {
+  const chat = values.chat || variables.CLAUDE_CODE_SESSION_ID || variables.CODEX_THREAD_ID || undefined;
+  if (values.file !== undefined) return { chat, path: resolve(cwd, values.file), isNamed: true };
+  return { chat, path: chat ? chatRecordPath(dataFolder, chat) : folderRecordPath(dataFolder, cwd), isNamed: false };
+}

@@ -1,0 +1,56 @@
+import { fileURLToPath } from "node:url";
+import { namedPlace } from "../../platform/find-files.js";
+import { IN_MEMORY } from "../../store/open.js";
+import { loadConfig } from "../config-file.js";
+import type { Host } from "../host.js";
+import { ingestHookReports } from "../ingest/hook-reports.js";
+import { importFiles } from "../ingest/import-files.js";
+import { sync } from "../ingest/sync.js";
+import type { Store } from "../store.js";
+import { openStore } from "../store.js";
+import { loadHistory } from "./history.js";
+import type { ScopeValues } from "./options.js";
+import { countingOf } from "./options.js";
+import { rangeOf } from "./range.js";
+import type { Scope } from "./scope.js";
+import { findTarget } from "./target.js";
+
+/** The demo's clock stands just after its last event, so that "this week" and the board have something in them. */
+const DEMO_PAUSE_MS = 20_000;
+
+/** Imports what is new, and gives the history that the options ask for. The caller closes `scope.store`. */
+export async function openScope(host: Host, values: ScopeValues): Promise<Scope> {
+  const config = loadConfig(host.dataFolder, host.home);
+  // Wrong usage is reported before a first import, not after it.
+  rangeOf(values, countingOf(values, config).calendar, host.now());
+  const store = await openStore(host.dataFolder, config, values.demo ? IN_MEMORY : undefined);
+  try {
+    if (values.demo)
+      await importFiles(store, [namedPlace(fileURLToPath(new URL("../fixtures/demo", host.programUrl)))]);
+    else if (values.sync === false) await ingestHookReports(store);
+    else await sync(store, host);
+    return await scopeOf(store, host, values);
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+export async function withScope<T>(host: Host, values: ScopeValues, work: (scope: Scope) => Promise<T>): Promise<T> {
+  const scope = await openScope(host, values);
+  try {
+    return await work(scope);
+  } finally {
+    await scope.store.close();
+  }
+}
+
+/** The scope in a store as it stands. */
+export async function scopeOf(store: Store, host: Host, values: ScopeValues): Promise<Scope> {
+  const history = await loadHistory(store);
+  const counting = countingOf(values, store.config);
+  const isDemo = values.demo === true;
+  const nowMs = isDemo ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS : host.now();
+  const target = findTarget(history, values.target, host.cwd);
+  return { store, host, history, target, ...counting, range: rangeOf(values, counting.calendar, nowMs), nowMs, isDemo };
+}

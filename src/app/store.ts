@@ -1,0 +1,43 @@
+import type { Failure } from "../platform/errors.js";
+import { refreshDerived } from "../store/derive.js";
+import { explainStoreError, openDb, storePath } from "../store/open.js";
+import type { Db } from "../store/schema.js";
+import type { Config } from "./config.js";
+import { loadConfig } from "./config-file.js";
+import type { Host } from "./host.js";
+
+/** The open store, with the settings that say what may enter it. */
+export type Store = {
+  readonly db: Db;
+  readonly config: Config;
+  readonly dataFolder: string;
+  close(): Promise<void>;
+};
+
+/** Opens the store, and brings what is derived up to date. */
+export async function openStore(dataFolder: string, config: Config, path = storePath(dataFolder)): Promise<Store> {
+  const db = await openDb(path);
+  const store = { db, config, dataFolder, close: () => db.destroy() };
+  try {
+    await refreshDerived(db);
+    return store;
+  } catch (error) {
+    await store.close();
+    throw error;
+  }
+}
+
+/** The config is read anew each time, so that a server which runs for days follows it. */
+export async function withStore<T>({ dataFolder, home }: Host, work: (store: Store) => Promise<T>): Promise<T> {
+  const store = await openStore(dataFolder, loadConfig(dataFolder, home));
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}
+
+/** An error as the user should hear of it, unless it is a fault of nem's own. */
+export function failureOf(error: unknown, { dataFolder }: Host): Failure | undefined {
+  return explainStoreError(error, storePath(dataFolder));
+}

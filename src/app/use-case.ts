@@ -1,0 +1,39 @@
+import type { Host } from "./host.js";
+
+/** One thing that nem does. The command line and the MCP server take its options and its words from here. */
+export type UseCase<Own extends Options, Result> = {
+  readonly name: string;
+  readonly summary: string;
+  readonly options: Own;
+  run(host: Host, values: Values<Own>): Promise<Result>;
+};
+
+export function defineUseCase<const Own extends Options, Result>(useCase: UseCase<Own, Result>): UseCase<Own, Result> {
+  return useCase;
+}
+
+/** An option is text, as a person types it, unless it is a flag. The use case reads the text. */
+export type Option = {
+  readonly describe: string;
+  readonly flag?: true;
+  readonly choices?: readonly string[];
+  readonly required?: true;
+  /** It may be given several times. */
+  readonly list?: true;
+  /** On a command line, it stands without its name. */
+  readonly positional?: true;
+};
+
+export type Options = Readonly<Record<string, Option>>;
+
+export type ValueOf<One extends Option> = One extends { flag: true }
+  ? boolean
+  : One extends { choices: readonly (infer Choice)[] }
+    ? Choice
+    : One extends { list: true }
+      ? readonly string[]
+      : string;
+
+export type Values<Own extends Options> = { readonly [Name in keyof Own]?: ValueOf<Own[Name]> } & {
+  readonly [Name in keyof Own as Own[Name] extends { required: true } ? Name : never]: ValueOf<Own[Name]>;
+};

@@ -1,0 +1,83 @@
+/** Makes a command of a use case. */
+
+import type { ArgumentsCamelCase, Argv } from "yargs";
+import { SCOPE_OPTIONS } from "../../app/scope/options.js";
+import type { Option, Options, UseCase, Values } from "../../app/use-case.js";
+import type { Context } from "./context.js";
+
+/** What a command does, once its line is parsed. It may give an exit status. */
+export type Action = (context: Context) => Promise<number | void>;
+
+/** Adds itself to the parser, and calls `choose` if the line names it. */
+export type Command = (program: Argv, choose: (action: Action) => void) => Argv;
+
+type Args<Own extends Options, Extra extends Options> = Values<Omit<Own, keyof Extra>> & Values<Extra>;
+
+type Examples = Readonly<Record<string, string>>;
+
+/** What the command line adds to a use case: options for its output, examples, and the showing of the result. */
+type Adapter<Own extends Options, Extra extends Options> = {
+  readonly aliases?: readonly string[];
+  readonly options: Extra;
+  readonly examples: Examples;
+  run(context: Context, args: ArgumentsCamelCase<Args<Own, Extra>>): ReturnType<Action>;
+};
+
+export function command<Own extends Options, const Extra extends Options>(
+  useCase: Omit<UseCase<Own, unknown>, "run">,
+  adapter: Adapter<Own, Extra>,
+): Command {
+  const options: Options = { ...useCase.options, ...adapter.options };
+  const positionals = Object.entries(options).flatMap(([name, { positional, required, list }]) =>
+    positional ? (required ? `<${name}>` : `[${name}${list ? ".." : ""}]`) : [],
+  );
+  return (program, choose) =>
+    program.command<Args<Own, Extra>>(
+      [[useCase.name, ...positionals].join(" "), ...(adapter.aliases ?? [])],
+      useCase.summary,
+      (parser) => void describe(parser, options, adapter.examples),
+      (args) => choose((context) => adapter.run(context, args)),
+    );
+}
+
+/** A command that only holds others, such as `nem eta`. */
+export function group(
+  { name, summary, options, examples }: Omit<UseCase<Options, unknown>, "run"> & { readonly examples: Examples },
+  members: Readonly<Record<string, Command>>,
+): Command {
+  const choices = Object.keys(members).map((member) => `\`nem ${name} ${member}\``);
+  return (program, choose) =>
+    program.command(name, summary, (parser) => {
+      for (const member of Object.values(members)) member(parser, choose);
+      describe(parser, options, examples).demandCommand(1, `Say ${choices.join(" or ")}`);
+    });
+}
+
+const SHARED_HEADING = "Which history, and how it is counted:";
+const SHARED = new Set<Option>(Object.values(SCOPE_OPTIONS));
+
+function describe(parser: Argv, options: Options, examples: Examples): Argv {
+  for (const [name, option] of Object.entries(options)) {
+    const { describe, flag, choices, required, list } = option;
+    if (option.positional) parser.positional(name, { type: "string", describe, ...(list && { array: true }) });
+    else {
+      parser.option(name, {
+        type: flag ? "boolean" : "string",
+        describe,
+        choices,
+        requiresArg: !flag,
+        demandOption: required,
+        alias: name === "yes" ? "y" : undefined,
+        group: SHARED.has(option) ? SHARED_HEADING : undefined,
+      });
+    }
+  }
+  for (const [line, meaning] of Object.entries(examples)) parser.example(line, meaning);
+  // An option that is given twice takes its last value, as with most programs, unless it is a list.
+  return parser.middleware((args) => {
+    for (const [name, { list }] of Object.entries(options)) {
+      const given = [args[name] ?? []].flat();
+      if (given.length > 0) args[name] = list ? given : given.at(-1);
+    }
+  }, true);
+}

@@ -1,0 +1,40 @@
+import { homedir } from "node:os";
+import type { Host } from "../../app/host.js";
+import { time } from "../../core/fields.js";
+import { dataFolderOf } from "../../platform/data-folder.js";
+import type { Environment } from "../../platform/environment.js";
+import { UsageError } from "../../platform/errors.js";
+
+/** Who runs nem, and where. */
+export type Invocation = Environment & { readonly cwd: string; readonly programUrl: URL };
+
+export function invocationOfProcess(): Invocation {
+  return { home: homedir(), variables: process.env, cwd: currentFolder(), programUrl: new URL(".", import.meta.url) };
+}
+
+/** An agent may have deleted the worktree that its hook runs in. */
+function currentFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    return process.env.PWD ?? homedir();
+  }
+}
+
+/** A host that keeps its warnings to itself. */
+export function hostOf({ home, variables, cwd, programUrl }: Invocation): Host {
+  return {
+    home,
+    variables,
+    cwd,
+    programUrl,
+    dataFolder: dataFolderOf({ home, variables }, process.platform),
+    now() {
+      if (!variables.NEM_NOW) return Date.now();
+      const nowMs = time(variables.NEM_NOW);
+      if (!nowMs) throw new UsageError(`NEM_NOW (${variables.NEM_NOW}) is not a time like 2026-03-09T14:00:00Z`);
+      return nowMs;
+    },
+    warn: () => undefined,
+  };
+}

@@ -1,0 +1,41 @@
+import type { Answer } from "../../app/scope/report.js";
+import type { Options, Values } from "../../app/use-case.js";
+import { UsageError } from "../../platform/errors.js";
+import { whyEmpty } from "../render/empty.js";
+import { toJson } from "../render/text.js";
+import type { View } from "../render/view.js";
+import { viewOf } from "../render/view.js";
+import type { Context } from "./context.js";
+
+export const JSON_OPTION = { json: { flag: true, describe: "Print JSON" } } as const satisfies Options;
+
+export const LIST_OPTIONS = {
+  limit: { describe: "Rows to show in each list" },
+  all: { flag: true, describe: "Show every row" },
+} as const satisfies Options;
+
+/** Undefined where the report's own limit holds. */
+export function limitOf({ limit, all }: Values<typeof LIST_OPTIONS>): number | undefined {
+  if (limit !== undefined && !/^[1-9]\d*$/.test(limit))
+    throw new UsageError(`--limit (${limit}) is not a whole number above 0`);
+  return all ? Infinity : limit === undefined ? undefined : Number(limit);
+}
+
+export const DEMO_LABEL = "DEMO: made-up history, kept out of your store";
+
+/** Prints a report as JSON or as text. `render` gives false where the report has nothing in it. */
+export function present<Data extends object>(
+  context: Context,
+  { json }: Values<typeof JSON_OPTION>,
+  { data, scope }: Answer<Data>,
+  render: (data: Data, view: View) => string | false,
+  limit = Infinity,
+): void {
+  if (json) {
+    if (scope.noHistory) context.note(whyEmpty(scope));
+    context.print(toJson(scope.isDemo ? { demo: true, ...data } : data));
+    return;
+  }
+  if (scope.isDemo) context.print(`${DEMO_LABEL}\n`);
+  context.print(render(data, viewOf(scope, context.terminal(), limit)) || whyEmpty(scope));
+}

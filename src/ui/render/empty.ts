@@ -1,0 +1,23 @@
+import type { ScopeSummary } from "../../app/scope/report.js";
+import { ago } from "../../core/format.js";
+import { printable } from "./text.js";
+
+/** What to say in place of a report that has nothing in it. */
+export function whyEmpty({ noHistory, label, range, calendar, lastMs, nowMs }: ScopeSummary): string {
+  if (noHistory === "excluded") return 'The config\'s "exclude" hides every chat that nem holds.';
+  if (noHistory) return whereNemLooked(noHistory.lookedIn);
+  const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
+  const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";
+  const last = lastMs ? `\nThe last was on ${calendar.label(lastMs, "yyyy-MM-dd")}, ${ago(lastMs, nowMs)}.` : "";
+  return `${printable(label)}: no timed activity${from}${to}.${last}`;
+}
+
+export function whereNemLooked(paths: readonly string[]): string {
+  return [
+    "No transcripts found. nem looked in:",
+    ...new Set(paths.map((path) => `  ${printable(path)}`)),
+    "",
+    "If yours are elsewhere:  nem import FOLDER",
+    "To see an example:       nem --demo",
+  ].join("\n");
+}
