@@ -7,7 +7,7 @@ import { Random } from "../fixtures/random.js";
 import { addTurns, syntheticChat } from "../fixtures/synthetic.js";
 import { DAY_MS } from "../src/core/format.js";
 import { sum } from "../src/core/quantiles.js";
-import { discover } from "../src/platform/find-files.js";
+import { findFiles } from "../src/platform/find-files.js";
 
 export const NEM = [process.execPath, resolve("dist/nem.cjs")];
 
@@ -49,7 +49,7 @@ export class Home {
 
   /** Copies Claude Code and Codex transcripts to where both programs look. */
   copy(folder: string): void {
-    for (const path of discover([{ path: resolve(folder), keeps: (file) => file.endsWith(".jsonl") }]).files.keys()) {
+    for (const path of findFiles([{ path: resolve(folder), keeps: (file) => file.endsWith(".jsonl") }]).files.keys()) {
       const usual = basename(path).startsWith("rollout-") ? ".codex/sessions" : ".claude/projects/copied";
       const copy = join(this.path, /\.(?:claude|codex)\/.*/.exec(path)?.[0] ?? join(usual, basename(path)));
       mkdirSync(dirname(copy), { recursive: true });

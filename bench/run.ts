@@ -4,6 +4,7 @@
  * Measures nem beside ccusage and bare Node, on a copy of FOLDER's transcripts or on 0.9 GB of made-up ones.
  * --large adds one 600 MB file and a history of 100,000 turns, which needs 12 GB of disk.
  */
+
 import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -11,7 +12,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import { forecasterAt } from "../src/app/forecasting/forecaster.js";
-import { outlookOf } from "../src/app/live/chat-progress.js";
+import { liveForecast, progressOf } from "../src/app/live/chat-progress.js";
 import { ascending, quantile } from "../src/core/quantiles.js";
 import { loadChat } from "../src/store/load-chats.js";
 import { openDb, storePath } from "../src/store/open.js";
@@ -97,8 +98,9 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
   for (let run = 0; run < 21; run++) {
     const [startMs, nowMs] = [performance.now(), Date.now()];
     const stored = await loadChat(db, chat.id);
-    const outlook = stored && (await outlookOf(stored, nowMs, () => forecasterAt(db, nowMs)));
-    if (!outlook?.window) throw new Error("the running turn got no forecast");
+    const forecast =
+      stored && (await liveForecast(progressOf(stored, undefined, nowMs), () => forecasterAt(db, nowMs)));
+    if (!forecast?.window) throw new Error("the running turn got no forecast");
     timesMs.push(performance.now() - startMs);
   }
   await db.destroy();

@@ -10,12 +10,12 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { DEFAULT_CONFIG } from "../src/app/config.js";
+import { latestPastTurns } from "../src/app/forecasting/past-turns.js";
 import { importFiles } from "../src/app/ingest/import-files.js";
 import { openStore } from "../src/app/store.js";
 import { saveModel } from "../src/forecast/network.js";
 import { replay } from "../src/forecast/replay.js";
 import { Scorer } from "../src/forecast/scoring.js";
-import { latestPastTurns } from "../src/store/finished-turns.js";
 import { IN_MEMORY } from "../src/store/open.js";
 import { fitModel, type Person } from "./training/fit-model.js";
 

@@ -3,7 +3,7 @@ import { phaseChanges } from "../../src/core/phases.js";
 import { sum } from "../../src/core/quantiles.js";
 import { type ForecastInput, featuresOf } from "../../src/forecast/features.js";
 import { checkpointsOf } from "../../src/forecast/forecaster.js";
-import type { Model } from "../../src/forecast/network.js";
+import type { Model, Vocabulary } from "../../src/forecast/network.js";
 import { lengthOf, logSeconds, type PastTurn } from "../../src/forecast/past-turn.js";
 import { walk } from "../../src/forecast/replay.js";
 import { TurnStatistics } from "../../src/forecast/statistics.js";
@@ -19,12 +19,23 @@ const MEMBERS = 5;
 
 export function fitModel(people: readonly Person[]): Model {
   const random = new Random(SEED);
+  const sources = sourcesToTellApart(people);
   // The network must learn how far to trust the word weights for someone whom they were not fitted on.
   const examples = people.flatMap((person) => {
     const others = people.filter((other) => other !== person);
-    return examplesOf(person, fitWords(others, random), random);
+    return examplesOf(person, { words: fitWords(others, random), sources }, random);
   });
-  return { network: fitEnsemble(examples, MEMBERS, random), words: fitWords(people, random) };
+  return { network: fitEnsemble(examples, MEMBERS, random), words: fitWords(people, random), sources };
+}
+
+/** The agent with the most turns is the network's default, which any agent that it has not met gets too. */
+function sourcesToTellApart(people: readonly Person[]): string[] {
+  const turns = new Map<string, number>();
+  for (const { source } of people.flat()) turns.set(source, (turns.get(source) ?? 0) + 1);
+  return [...turns]
+    .sort(([, a], [, b]) => b - a)
+    .slice(1)
+    .map(([source]) => source);
 }
 
 /** A person with thousands of turns counts for less a turn, so that no one's habits rule. */
@@ -51,7 +62,7 @@ function fitWords(people: readonly Person[], random: Random): Float32Array {
 /** `nem estimate` can be asked with no prompt, no chat or no tool calls, so this share of examples lacks some. */
 const BLINDED_SHARE = 0.15;
 
-function examplesOf(person: Person, words: Float32Array, random: Random): Example[] {
+function examplesOf(person: Person, vocabulary: Vocabulary, random: Random): Example[] {
   const statistics = new TurnStatistics(new Float32Array(TurnStatistics.SIZE));
   // Live forecasts come at any moment, so random ones are added to the checkpoints.
   const elapsedTimesOf = (pastTurn: PastTurn): number[] => {
@@ -63,7 +74,7 @@ function examplesOf(person: Person, words: Float32Array, random: Random): Exampl
     if (statistics.turns < 5) continue;
     const moment =
       random.next() < BLINDED_SHARE ? blinded(pastTurn, elapsedMs, random) : { context: pastTurn, elapsedMs };
-    const { anchor, values } = featuresOf(moment, statistics, words);
+    const { anchor, values } = featuresOf(moment, statistics, vocabulary);
     examples.push({
       inputs: values,
       target: logSeconds(lengthOf(pastTurn) - elapsedMs) - anchor,

@@ -3,7 +3,7 @@ import { isAbsolute, resolve } from "node:path";
 import type { Audit } from "../audit/index.js";
 import { Failure } from "../platform/errors.js";
 import type { Plan } from "../platform/file-changes.js";
-import { DEFAULT_CEILING_MS } from "../sources/claude-code/ceiling.js";
+import { DEFAULT_CEILING_MS } from "../sources/claude-code/wait-ceiling.js";
 import type { Host } from "./host.js";
 import { withScope } from "./scope/open-scope.js";
 import { SYNC_OPTION } from "./scope/options.js";

@@ -1,11 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Day } from "date-fns";
-import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type ParseError, parse } from "jsonc-parser";
 import { isTimeZone } from "../core/calendar.js";
 import { type Fields, isFields, text } from "../core/fields.js";
 import { parseDuration } from "../core/format.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
+import { notJson } from "../platform/json-file.js";
 import { type Config, DEFAULT_CONFIG } from "./config.js";
 
 const KEYS = "work_cap wait_cap session_gap tz week_starts_on aliases exclude store_titles store_words".split(" ");
@@ -86,8 +87,4 @@ function jsonAt(path: string): Fields {
   if (error) throw new Failure(`${path}: ${notJson(json, error)}`);
   if (!isFields(value)) throw new Failure(`${path}: it is not a JSON object`);
   return value;
-}
-
-export function notJson(json: string, { error, offset }: ParseError): string {
-  return `it is not valid JSON (${printParseErrorCode(error)} on line ${json.slice(0, offset).split("\n").length})`;
 }

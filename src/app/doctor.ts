@@ -1,20 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { sep } from "node:path";
-import { text } from "../core/fields.js";
 import { count } from "../core/format.js";
 import { sum } from "../core/quantiles.js";
 import { iso } from "../core/units.js";
-import type { Environment } from "../platform/environment.js";
-import { Failure } from "../platform/errors.js";
-import { readText } from "../platform/file-changes.js";
-import { defaultPlaces, type Problem } from "../platform/find-files.js";
-import { JsonFile } from "../platform/json-file.js";
-import { CEILING_VARIABLE } from "../sources/claude-code/ceiling.js";
-import { ceilingMsOf, ceilingSetIn, settingsPaths, userSettingsPath } from "../sources/claude-code/wait-ceiling.js";
-import { codexHooksPath } from "../sources/codex/setup.js";
-import { AGENTS, SOURCES } from "../sources/index.js";
-import { ownHooks } from "../sources/setup/hook-settings.js";
-import { programsIn } from "../sources/setup/launcher.js";
+import type { Problem } from "../platform/find-files.js";
+import { SOURCES } from "../sources/index.js";
+import type { Source } from "../sources/source.js";
 import { listFiles, rememberedFolders } from "../store/files.js";
 import { checkIntegrity, storePath } from "../store/open.js";
 import { chatFacts } from "../store/queries.js";
@@ -26,9 +17,10 @@ import { SYNC_OPTION } from "./scope/options.js";
 import { answerOf } from "./scope/report.js";
 import type { Scope } from "./scope/scope.js";
 import { idsOf } from "./scope/scope.js";
-import { type Ceiling, ceilingOf } from "./stalls.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
+import type { Ceiling } from "./wait-ceiling.js";
+import { ceilingOf } from "./wait-ceiling.js";
 
 export type Doctor = {
   readonly store: { readonly path: string; readonly bytes: number; readonly chats: number };
@@ -68,8 +60,6 @@ export const doctorReport = defineUseCase({
     }),
 });
 
-type ChatFacts = Awaited<ReturnType<typeof chatFacts>>;
-
 /** `unreadable` is what the import just before could not open. The store notes nothing of such files. */
 async function doctor(
   { store: { db, dataFolder }, history: { chats }, host: environment }: Scope,
@@ -77,20 +67,18 @@ async function doctor(
 ): Promise<Doctor> {
   await checkIntegrity(db);
   const [files, facts] = [await listFiles(db), await chatFacts(db, idsOf(chats))];
+  const sources = SOURCES.toSorted((a, b) => a.name.localeCompare(b.name));
   const placeAt = (path: string): PlaceHealth => ({
     path,
     exists: existsSync(path),
     files: files.filter((file) => file.source && `${file.path}${sep}`.startsWith(path + sep)).length,
   });
-  const sourceOf = (source: string): SourceHealth => {
+  const sourceOf = ({ name: source, places, formats }: Source): SourceHealth => {
     const own = chats.filter((chat) => chat.source === source);
-    const readers = SOURCES.filter(({ name, agent = name }) => agent === source).map(({ name }) => name);
     return {
       source,
-      places: defaultPlaces(environment)
-        .filter((place) => place.source === source)
-        .map(({ path }) => placeAt(path)),
-      files: files.filter((file) => readers.includes(file.source ?? "")).length,
+      places: places(environment).map(({ path }) => placeAt(path)),
+      files: files.filter((file) => formats.some(({ name }) => name === file.source)).length,
       chats: own.length,
       last: latest(own.map(({ seen_ms }) => seen_ms)),
     };
@@ -99,58 +87,35 @@ async function doctor(
     const told = problem ?? (skipped_lines > 0 && `skipped ${count(skipped_lines, "bad line")}`);
     return told && existsSync(path) ? { path, problem: told } : [];
   });
-  const warnings = ceilingWarnings(facts, environment);
-  const hooks = Object.entries({
-    "claude-code": userSettingsPath(environment),
-    codex: codexHooksPath(environment),
-  }).map(([source, path]) => hookHealth(source, path, facts, warnings));
+  const [hooks, warnings]: [HookHealth[], string[]] = [[], []];
+  for (const { name: source, setup, waitCeiling } of sources) {
+    const own = facts.filter((chat) => chat.source === source);
+    const exposure = waitCeiling?.warning(
+      own.flatMap(({ headless, project }) => (headless ? [project] : [])),
+      environment,
+    );
+    if (exposure) warnings.push(exposure);
+    if (!setup) continue;
+    const last_fired = latest(own.map(({ hooked_ms }) => hooked_ms));
+    const health = (await setup()).default.check(environment, last_fired !== null);
+    hooks.push({ source, installed: health.installed, last_fired });
+    warnings.push(...health.warnings);
+  }
   const store = storePath(dataFolder);
   const bytes = sum([store, `${store}-wal`].map((path) => statSync(path, { throwIfNoEntry: false })?.size ?? 0));
   return {
     store: { path: store, bytes, chats: chats.length },
     config: { path: configPath(dataFolder), exists: existsSync(configPath(dataFolder)) },
-    sources: AGENTS.map(sourceOf),
+    sources: sources.map(sourceOf),
     folders: (await rememberedFolders(db)).map(({ path }) => placeAt(path)),
     hooks,
     hook_log: { path: failureLogPath(dataFolder), lines: loggedFailures(dataFolder) },
     problems: [...new Map([...unreadable, ...stored].map((problem) => [problem.path, problem])).values()],
-    ceiling: ceilingOf(facts.filter(({ source }) => source === "claude-code")),
+    ceiling: ceilingOf(facts),
     warnings,
   };
 }
 
 function latest(timesMs: readonly (number | null)[]): string | null {
   return iso(timesMs.reduce((a: number, b) => Math.max(a, b ?? 0), 0) || null);
-}
-
-function hookHealth(source: string, path: string, facts: ChatFacts, warnings: string[]): HookHealth {
-  const last_fired = latest(facts.filter((chat) => chat.source === source).map(({ hooked_ms }) => hooked_ms));
-  let commands: string[] = [];
-  try {
-    const file = new JsonFile(readText(path)?.trim() || "{}");
-    commands = ownHooks(file).map((place) => text(file.get([...place, "command"])));
-  } catch (error) {
-    warnings.push(`${path}: ${error instanceof Failure ? error.message : "it cannot be read"}.`);
-  }
-  const gone = commands.flatMap(programsIn).find((program) => !existsSync(program));
-  if (gone) warnings.push(`The ${source} hooks run ${gone}, which is gone. Run \`nem setup\` again.`);
-  else if (source === "codex" && commands.length > 0 && !last_fired) {
-    warnings.push("The codex hooks have never fired. Codex skips them until you start it and trust them.");
-  }
-  return { source, installed: commands.length > 0, last_fired };
-}
-
-function ceilingWarnings(facts: ChatFacts, environment: Environment): string[] {
-  const isLifted = (project: string | null): boolean => {
-    const set = ceilingSetIn(project ? settingsPaths(project, environment) : [userSettingsPath(environment)]);
-    return ceilingMsOf(set?.value ?? environment.variables[CEILING_VARIABLE]) === 0;
-  };
-  const headless = facts.filter((chat) => chat.headless && chat.source === "claude-code");
-  const open = new Set([...new Set(headless.map(({ project }) => project))].filter((project) => !isLifted(project)));
-  const exposed = headless.filter(({ project }) => open.has(project)).length;
-  if (exposed === 0) return [];
-  return [
-    `You have ${count(exposed, "headless Claude Code chat")}, and no setting lifts the wait ceiling (${CEILING_VARIABLE}), ` +
-      "so background work can be killed. `nem setup --wait-ceiling 0` lifts it everywhere, and `nem audit` checks your scripts.",
-  ];
 }

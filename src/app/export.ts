@@ -1,5 +1,4 @@
 import { contains } from "../core/time-range.js";
-import { lengthMs } from "../core/turns.js";
 import { iso, seconds } from "../core/units.js";
 import { loadChats } from "../store/load-chats.js";
 import { phaseEntries, streamTurns } from "../store/queries.js";
@@ -40,7 +39,9 @@ const columns = (names: string): string[] => names.split(" ");
 
 const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
   turns: {
-    columns: columns("chat project source model started_at duration_s blocked_s trigger outcome tool_calls branch"),
+    columns: columns(
+      "chat project source model started_at duration_s blocked_s trigger outcome tool_calls branch finished",
+    ),
     async *rows(scope) {
       const chats = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
       for await (const turn of streamTurns(scope.store.db, [...chats.keys()], scope.range)) {
@@ -49,7 +50,7 @@ const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
           project: chats.get(turn.chat)?.project.name ?? null,
           source: chats.get(turn.chat)?.source ?? null,
           started_at: iso(turn.started_at_ms),
-          duration_s: seconds(lengthMs(turn.started_at_ms, turn.ended_at_ms)),
+          duration_s: seconds(turn.duration_ms),
           blocked_s: seconds(turn.blocked_ms),
         };
       }

@@ -4,10 +4,12 @@ import { ALL_TIME } from "../core/time-range.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { openSqlite } from "../platform/sqlite.js";
 import { refreshDerived } from "../store/derive.js";
-import { type Doomed, erase, scrub, withDependants } from "../store/forgetting.js";
+import { erase, type ForgetTarget, scrub, scrubIfNeeded, withDependants } from "../store/forgetting.js";
 import { connect, STORE_FILE } from "../store/open.js";
 import { etasWritten } from "../store/queries.js";
+import { chatsSharingTurnsWith } from "../store/relatives.js";
 import { chatRecordPath, recordsFolder } from "./eta/record.js";
+import { followConfig } from "./follow-config.js";
 import { sync } from "./ingest/sync.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
@@ -17,7 +19,12 @@ import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
 
 /** What would go, and the step that makes it so. */
-export type ForgetPlan = Doomed & { readonly label: string; apply(): Promise<void> };
+export type ForgetPlan = ForgetTarget & {
+  readonly label: string;
+  /** Other chats that repeat some of its turns, and will count them from now on. */
+  readonly forks: readonly string[];
+  apply(): Promise<void>;
+};
 
 export const planForget = defineUseCase({
   name: "forget",
@@ -29,13 +36,20 @@ export const planForget = defineUseCase({
       if (syncs !== false) await sync(store, host);
       // What the config hides from reports is still in the store, and can be forgotten.
       const scope = await scopeOf({ ...store, config: { ...store.config, exclude: [] } }, host, { target });
-      const doomed = doomedIn(scope);
-      return { ...doomed, label: labelOf(scope), apply: () => withStore(host, (open) => forgetOrFail(open, doomed)) };
+      const unwanted = forgetTargetOf(scope);
+      const own = new Set(unwanted.chats);
+      const forks = (await chatsSharingTurnsWith(store.db, unwanted.chats)).filter((chat) => !own.has(chat));
+      return {
+        ...unwanted,
+        forks,
+        label: labelOf(scope),
+        apply: () => withStore(host, (open) => forgetOrFail(open, unwanted)),
+      };
     });
   },
 });
 
-function doomedIn(scope: Scope): Doomed {
+function forgetTargetOf(scope: Scope): ForgetTarget {
   const { target, history } = scope;
   return {
     chats: history.chats.filter((chat) => isTargeted(scope, chat)).map(({ id }) => id),
@@ -45,8 +59,8 @@ function doomedIn(scope: Scope): Doomed {
   };
 }
 
-async function forgetOrFail(store: Store, doomed: Doomed): Promise<void> {
-  const unclean = await forget(store, doomed);
+async function forgetOrFail(store: Store, unwanted: ForgetTarget): Promise<void> {
+  const unclean = await forget(store, unwanted);
   if (unclean.length === 0) return;
   throw new Failure(
     `it is forgotten, but ${unclean.join(" and ")} could not be cleaned. ` +
@@ -55,13 +69,15 @@ async function forgetOrFail(store: Store, doomed: Doomed): Promise<void> {
 }
 
 /** Removes it from the store, the store's backups and nem's own ETA records. Returns the files that may still hold it. */
-async function forget({ db, dataFolder }: Store, listed: Doomed): Promise<string[]> {
-  const doomed = await withDependants(db, listed);
+async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
+  const { db, dataFolder } = store;
+  const unwanted = await withDependants(db, listed);
+  const chats = new Set(unwanted.chats);
   const records = (await etasWritten(db, ALL_TIME))
-    .filter(({ chat, project }) => doomed.chats.includes(chat ?? "") || doomed.projects.includes(project ?? ""))
+    .filter(({ chat, project }) => chats.has(chat ?? "") || unwanted.projects.includes(project ?? ""))
     .map(({ file }) => file)
     .filter((file) => file.startsWith(recordsFolder(dataFolder)));
-  for (const file of [...records, ...doomed.chats.map((chat) => chatRecordPath(dataFolder, chat))])
+  for (const file of [...records, ...unwanted.chats.map((chat) => chatRecordPath(dataFolder, chat))])
     rmSync(file, { force: true });
 
   const unclean: string[] = [];
@@ -69,17 +85,18 @@ async function forget({ db, dataFolder }: Store, listed: Doomed): Promise<string
     const path = join(dataFolder, name);
     // A backup that was cut off is no use to anyone.
     if (name.endsWith(".tmp")) rmSync(path, { force: true });
-    else if (name.endsWith(".bak") && !(await eraseBackup(path, doomed))) unclean.push(path);
+    else if (name.endsWith(".bak") && !(await eraseBackup(path, unwanted))) unclean.push(path);
   }
-  await erase(db, doomed);
+  await erase(db, unwanted);
   await refreshDerived(db);
-  return (await scrub(db)) ? unclean : [...unclean, join(dataFolder, `${STORE_FILE}-wal`)];
+  await followConfig(store);
+  return (await scrubIfNeeded(db)) ? unclean : [...unclean, join(dataFolder, `${STORE_FILE}-wal`)];
 }
 
-async function eraseBackup(path: string, doomed: Doomed): Promise<boolean> {
+async function eraseBackup(path: string, unwanted: ForgetTarget): Promise<boolean> {
   const backup = connect(openSqlite(path));
   try {
-    await erase(backup, doomed);
+    await erase(backup, unwanted);
     return await scrub(backup);
   } catch {
     return false;

@@ -1,12 +1,50 @@
+import { existsSync, type Stats, statSync } from "node:fs";
+import { relative, sep } from "node:path";
 import { Failure } from "../platform/errors.js";
-import { filesAt } from "../store/files.js";
+import { findFiles, stampOf } from "../platform/find-files.js";
+import { realPathOf } from "../platform/real-path.js";
+import { SOURCES } from "../sources/index.js";
+import { anonymousFiles, anonymousPath, listFiles } from "../store/files.js";
 import { storePath } from "../store/open.js";
+import { configPath } from "./config-file.js";
 import type { Host } from "./host.js";
 import { withStore } from "./store.js";
 
+/** What nem keeps in the data folder. */
+const OWN_FILE = /^(?:nem\.db|config\.json$|setup\.json$|backups$|spool$)/;
+
+/**
+ * Refuses a file of output that would replace history: the store, the config, a transcript, or anything else that was
+ * imported. Files are compared by what they are and not by their names, so no link gets round it.
+ */
 export async function refuseToOverwriteHistory(host: Host, path: string): Promise<void> {
-  const [imported] = await withStore(host, ({ db }) => filesAt(db, [path]));
-  if (path.startsWith(storePath(host.dataFolder)) || (imported?.source && imported.source !== "table")) {
-    throw new Failure(`${path} holds your history, and will not be overwritten. Choose another name.`);
+  const [inDataFolder = ""] = relative(realPathOf(host.dataFolder), realPathOf(path)).split(sep);
+  const target = statsOf(path);
+  if (OWN_FILE.test(inDataFolder) || (target?.isFile() && (await holdsHistory(host, path, target))))
+    throw new Failure(`${path} holds your history or your settings, and will not be overwritten. Choose another name.`);
+}
+
+async function holdsHistory(host: Host, path: string, target: Stats): Promise<boolean> {
+  const isTarget = (other: string): boolean => {
+    const stats = statsOf(other);
+    return stats?.ino === target.ino && stats.dev === target.dev;
+  };
+  const store = storePath(host.dataFolder);
+  // An agent's transcript is safe before it is first imported, too.
+  const transcripts = findFiles(SOURCES.flatMap(({ places }) => places(host))).files.keys();
+  if ([store, `${store}-wal`, configPath(host.dataFolder), ...transcripts].some(isTarget)) return true;
+  if (!existsSync(store)) return false;
+  return withStore(host, async ({ db }) => {
+    const [names, stamp] = [[path, realPathOf(path)].map(anonymousPath), stampOf(path, target)];
+    const isAnonymous = (await anonymousFiles(db)).some((file) => names.includes(file.path) || file.stamp === stamp);
+    return isAnonymous || (await listFiles(db)).some((file) => file.source !== null && isTarget(file.path));
+  });
+}
+
+function statsOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
   }
 }

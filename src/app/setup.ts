@@ -1,14 +1,9 @@
-import { existsSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { MINUTE_MS } from "../core/format.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { Plan } from "../platform/file-changes.js";
-import { planClaude } from "../sources/claude-code/setup.js";
-import { claudeHome } from "../sources/claude-code/transcript.js";
-import { planCodex } from "../sources/codex/setup.js";
-import { codexHome } from "../sources/codex/transcript.js";
+import { SOURCES } from "../sources/index.js";
 import { Journal } from "../sources/setup/journal.js";
-import type { Setup } from "../sources/setup/setup.js";
 import { durationOf } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
 
@@ -35,20 +30,17 @@ export const planSetup = defineUseCase({
     const program = fileURLToPath(new URL("nem.cjs", host.programUrl));
     const launcher = { node: process.execPath, program, nemHome: host.variables.NEM_HOME && host.dataFolder };
     const [plan, journal] = [new Plan(), new Journal(host.dataFolder)];
-    const agents = planAgents({ environment: host, launcher, plan, journal, undo, live, ceilingMs });
-    if (agents.length === 0 && !undo) {
-      throw new Failure(
-        `found no agent to set up: neither ${claudeHome(host)} nor ${codexHome(host)} exists. Start one once.`,
-      );
+    const agents = (await Promise.all(SOURCES.flatMap(({ setup }) => setup?.() ?? []))).map((loaded) => loaded.default);
+    const notes = agents.map((agent) =>
+      agent.plan({ environment: host, launcher, plan, journal, undo, live, ceilingMs }),
+    );
+    if (!undo && notes.every((own) => own === null)) {
+      const homes = agents.map((agent) => agent.home(host)).join(", ");
+      throw new Failure(`found no agent to set up: none of ${homes} exists. Start one once.`);
     }
     return {
       plan,
-      notes:
-        !undo && agents.includes("Codex")
-          ? [
-              'Codex skips new hooks until you trust them: start `codex`, and at "Hooks need review" choose to trust them.',
-            ]
-          : [],
+      notes: notes.flatMap((own) => own ?? []),
       finish() {
         if (!undo) journal.save();
         else if (plan.refusals.length === 0) journal.discard();
@@ -61,13 +53,4 @@ export const planSetup = defineUseCase({
 function typedCeilingMs(typed: string | undefined): number | undefined {
   const bareMs = /^\d{1,12}$/.test(typed ?? "") ? Number(typed) : 0;
   return bareMs >= MINUTE_MS ? bareMs : durationOf("--wait-ceiling", typed);
-}
-
-/** Adds to the plan what each agent on this machine needs, and returns their names. */
-function planAgents(setup: Setup): ("Claude Code" | "Codex")[] {
-  const hasClaude = existsSync(claudeHome(setup.environment)) || setup.ceilingMs !== undefined;
-  const hasCodex = existsSync(codexHome(setup.environment)) && setup.live;
-  if (hasClaude) planClaude(setup);
-  if (hasCodex) planCodex(setup);
-  return [...(hasClaude ? (["Claude Code"] as const) : []), ...(hasCodex ? (["Codex"] as const) : [])];
 }

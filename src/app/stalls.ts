@@ -1,16 +1,21 @@
+import { asOf, loggedAtMs } from "../core/chat.js";
 import { MINUTE_MS } from "../core/format.js";
-import { quantilesOf, sum } from "../core/quantiles.js";
-import { eventsOfKind } from "../core/runs.js";
+import { sum } from "../core/quantiles.js";
 import { type Finding, findingsOf, type Kind } from "../core/stalls.js";
+import { evidenceOf } from "../core/status/evidence.js";
+import { chatStatus } from "../core/status/status.js";
 import { NAMELESS_LOG } from "../core/threads.js";
 import { contains } from "../core/time-range.js";
 import { iso, seconds } from "../core/units.js";
-import { CEILING_VARIABLE, DEFAULT_CEILING_MS } from "../sources/claude-code/ceiling.js";
-import { asOf, loadChats } from "../store/load-chats.js";
+import { sourceNamed } from "../sources/index.js";
+import { loadChats } from "../store/load-chats.js";
 import { chatFacts, suspectChats } from "../store/queries.js";
+import { processesOn } from "./live/chat-progress.js";
 import type { ListedChat } from "./scope/history.js";
 import { defineReport } from "./scope/report.js";
 import { chatsIn, idsOf, isTargeted, type Scope } from "./scope/scope.js";
+import type { Ceiling } from "./wait-ceiling.js";
+import { ceilingOf } from "./wait-ceiling.js";
 
 export type Stall = {
   readonly chat: string;
@@ -24,16 +29,6 @@ export type Stall = {
   readonly cost_usd: number | null;
   readonly evidence: string;
   readonly advice: string;
-};
-
-/** How long the user's background subagents take, against the time that `claude -p` waits for them. */
-export type Ceiling = {
-  readonly subagents: number;
-  readonly p50_s: number | null;
-  readonly p90_s: number | null;
-  readonly over_default: number;
-  /** The least whole number of minutes that would have covered them all. */
-  readonly covering_ms: number | null;
 };
 
 /** Both lists are newest first. Notes are no stalls. The totals add up what is known. */
@@ -53,18 +48,15 @@ export const stallsReport = defineReport({
 });
 
 const ADVICE: Readonly<Record<Kind, string>> = {
-  "killed-background": `Set ${CEILING_VARIABLE} to 0: \`nem setup --wait-ceiling 0\` does so for every project, and \`nem audit\` finds the scripts that lack it.`,
+  "killed-background": "Have the agent wait for its background work before it ends.",
   "no-reply": "Check the login, the usage limit and the network, and make the script check the exit status.",
   "died-in-tool": "Look for what ended the process (a timeout, sleep, memory), and for work left half done.",
   "failed-as-success": "Make the script check is_error or the exit status, not the subtype.",
   "background-shell": "If the command mattered, have the agent run it in the foreground.",
 };
 
-/** Three times the longest that a foreground command may run. Until then, a silent run may still be going. */
-const QUIET_MS = 30 * MINUTE_MS;
-
 /** A finding, and when it was, or failing that when its log was last written. */
-type Placed = { readonly chat: ListedChat; finding: Finding; readonly orderMs: number };
+type Placed = { readonly chat: ListedChat; finding: Finding; readonly orderMs: number; readonly isCurrent: boolean };
 
 export async function stalls(scope: Scope): Promise<Stalls> {
   const all = await stallsAndNotes(scope);
@@ -82,7 +74,7 @@ export async function stalls(scope: Scope): Promise<Stalls> {
       cost_usd: total(found.map(({ cost_usd }) => cost_usd)),
     },
     headless_chats: sum(facts.map(({ headless }) => headless)),
-    ceiling: ceilingOf(facts.filter(({ source }) => source === "claude-code")),
+    ceiling: ceilingOf(facts),
   };
 }
 
@@ -101,16 +93,17 @@ async function stallsAndNotes(scope: Scope): Promise<Stall[]> {
   const chats = history.chats.filter(({ id, seen_ms }) => suspects.has(id) && (seen_ms ?? Infinity) >= range.startMs);
   const byId = new Map(chats.map((chat) => [chat.id, chat]));
   const placed: Placed[] = [];
-  for await (const loaded of loadChats(store.db, idsOf(chats))) {
-    const chat = byId.get(loaded.id);
-    const loggedMs = eventsOfKind(loaded.log, "logged")[0]?.byMs ?? 0;
-    for (const finding of findingsOf(asOf(loaded, nowMs))) {
-      if (chat) placed.push({ chat, finding, orderMs: finding.atMs ?? loggedMs });
-    }
+  const processes = processesOn(scope.host);
+  for await (const stored of loadChats(store.db, idsOf(chats))) {
+    const [chat, loaded] = [byId.get(stored.id), asOf(stored, nowMs)];
+    if (!chat) continue;
+    const { isCurrent } = chatStatus(evidenceOf(loaded), processes.get(chat.id), nowMs);
+    for (const finding of findingsOf(loaded, sourceNamed(chat.source)))
+      placed.push({ chat, finding, orderMs: finding.atMs ?? loggedAtMs(loaded), isCurrent });
   }
   return joinNameless(placed)
-    .filter(({ chat, finding, orderMs }) => {
-      const mayBeGoing = finding.certainty === "quiet" && nowMs - (chat.seen_ms ?? orderMs) < QUIET_MS;
+    .filter(({ chat, finding, orderMs, isCurrent }) => {
+      const mayBeGoing = finding.certainty === "quiet" && isCurrent;
       return !mayBeGoing && isTargeted(scope, chat) && contains(range, orderMs);
     })
     .sort((a, b) => b.orderMs - a.orderMs)
@@ -154,19 +147,6 @@ function stallOf({ chat, finding: { kind, certainty, atMs, lostMs, costUsd, evid
     lost_s: isNote ? null : seconds(lostMs),
     cost_usd: isNote ? null : costUsd,
     evidence,
-    advice: ADVICE[kind],
-  };
-}
-
-export function ceilingOf(chats: readonly { readonly subagents_ms: string | null }[]): Ceiling {
-  const lengthsMs = chats.flatMap(({ subagents_ms }): number[] => JSON.parse(subagents_ms ?? "[]"));
-  const quantiles = quantilesOf(lengthsMs);
-  const longestMs = lengthsMs.reduce((a, b) => Math.max(a, b), 0);
-  return {
-    subagents: lengthsMs.length,
-    p50_s: seconds(quantiles?.p50Ms),
-    p90_s: seconds(quantiles?.p90Ms),
-    over_default: lengthsMs.filter((ms) => ms > DEFAULT_CEILING_MS).length,
-    covering_ms: quantiles && Math.ceil(longestMs / MINUTE_MS) * MINUTE_MS,
+    advice: (kind === "killed-background" && sourceNamed(chat.source)?.waitCeiling?.advice) || ADVICE[kind],
   };
 }

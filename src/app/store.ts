@@ -1,9 +1,11 @@
 import type { Failure } from "../platform/errors.js";
 import { refreshDerived } from "../store/derive.js";
+import { scrubIfNeeded } from "../store/forgetting.js";
 import { explainStoreError, openDb, storePath } from "../store/open.js";
 import type { Db } from "../store/schema.js";
 import type { Config } from "./config.js";
 import { loadConfig } from "./config-file.js";
+import { followConfig } from "./follow-config.js";
 import type { Host } from "./host.js";
 
 /** The open store, with the settings that say what may enter it. */
@@ -11,15 +13,18 @@ export type Store = {
   readonly db: Db;
   readonly config: Config;
   readonly dataFolder: string;
+  readonly path: string;
   close(): Promise<void>;
 };
 
 /** Opens the store, and brings what is derived up to date. */
 export async function openStore(dataFolder: string, config: Config, path = storePath(dataFolder)): Promise<Store> {
   const db = await openDb(path);
-  const store = { db, config, dataFolder, close: () => db.destroy() };
+  const store = { db, config, dataFolder, path, close: () => db.destroy() };
   try {
     await refreshDerived(db);
+    await followConfig(store);
+    await scrubIfNeeded(db);
     return store;
   } catch (error) {
     await store.close();

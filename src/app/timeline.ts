@@ -9,7 +9,7 @@ import { iso, type SpanFigures, seconds, spanFigures } from "../core/units.js";
 import { loadChat } from "../store/load-chats.js";
 import { turnsByChat } from "../store/queries.js";
 import { defineReport } from "./scope/report.js";
-import { chatsIn, idsOf, rollUpsIn, type Scope } from "./scope/scope.js";
+import { chatsIn, chatTimesIn, idsOf, type Scope } from "./scope/scope.js";
 import { type Stall, stallsIn } from "./stalls.js";
 
 export type TimelineDay = {
@@ -59,7 +59,7 @@ const QUARTERS = DAY_MS / QUARTER_MS;
 export async function timeline(scope: Scope): Promise<Timeline> {
   const { calendar, range, store } = scope;
   const chats = chatsIn(scope);
-  const rollUps = await rollUpsIn(scope, chats);
+  const chatTimes = await chatTimesIn(scope, chats);
   const turnsOf = await turnsByChat(store.db, idsOf(chats), ["branch"]);
   const total = new TotalsAccumulator();
   const days = new Map<string, number[]>();
@@ -67,7 +67,7 @@ export async function timeline(scope: Scope): Promise<Timeline> {
 
   for (const chat of chats) {
     const sittings = new Map<number, { totals: TotalsAccumulator; part: number }>();
-    for (const interval of rollUps.get(chat.id)?.intervals ?? []) {
+    for (const interval of chatTimes.get(chat.id)?.intervals ?? []) {
       total.add(chat, interval, range);
       const sitting = sittings.get(interval.session) ?? { totals: new TotalsAccumulator(), part: 0 };
       sittings.set(interval.session, sitting);
@@ -120,7 +120,7 @@ async function turnsOfTarget({ target, store, range }: Scope): Promise<TimelineT
     const slowest = slowestTool(turn);
     return {
       started_at: iso(turn.startedAtMs),
-      duration_s: seconds(lengthMs(turn.startedAtMs, turn.endedAtMs)),
+      duration_s: seconds(lengthMs(turn)),
       blocked_s: seconds(blockedMs(turn)),
       trigger: turn.trigger,
       outcome: turn.outcome,

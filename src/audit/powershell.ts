@@ -1,4 +1,4 @@
-import { CEILING_VARIABLE } from "../sources/claude-code/ceiling.js";
+import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { blanked, isClaude, isHeadless, type Launch, lineAt, settingsIn, UNREADABLE, type Value } from "./launch.js";
 
 const STRING = String.raw`@"[\s\S]*?\n"@|@'[\s\S]*?\n'@|"(?:[^"\x60]|\x60[\s\S])*"|'[^']*'`;

@@ -1,5 +1,5 @@
 /** Python and JavaScript, read by their strings and brackets, which is all that a launch consists of. */
-import { CEILING_VARIABLE } from "../sources/claude-code/ceiling.js";
+import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { blanked, isClaude, isHeadless, type Launch, lineAt, settingsIn, UNREADABLE, type Value } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 

@@ -1,6 +1,7 @@
 /** Files that hold pieces of shell: Makefiles and package scripts. Each piece runs in a shell of its own. */
+
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
-import { CEILING_VARIABLE } from "../sources/claude-code/ceiling.js";
+import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { type Launch, lineAt, UNREADABLE } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 

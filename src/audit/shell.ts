@@ -1,7 +1,8 @@
 /** Follows a shell script's variables, functions and subshells to each launch. It runs nothing, and takes every branch. */
+
 import { basename } from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
-import { CEILING_VARIABLE } from "../sources/claude-code/ceiling.js";
+import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { isClaude, isHeadless, type Launch, lineAt, settingsIn, UNREADABLE, type Value } from "./launch.js";
 
 type Variables = Map<string, { readonly value: Value; readonly exported: boolean }>;

@@ -1,6 +1,7 @@
 /** CI workflows: GitHub Actions, GitLab, CircleCI, Azure Pipelines and others of that shape. */
+
 import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
-import { CEILING_VARIABLE } from "../sources/claude-code/ceiling.js";
+import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { type Launch, lineAt, UNREADABLE, type Value } from "./launch.js";
 import { powerShellLaunches } from "./powershell.js";
 import { type Include, Shell } from "./shell.js";

@@ -2,25 +2,27 @@ import type { EventOf } from "./events.js";
 import { sum } from "./quantiles.js";
 import type { Turn } from "./turns.js";
 
-export type TimedCall = { readonly call: EventOf<"call">; readonly endedAtMs: number | null };
+export type TimedCall = { readonly call: EventOf<"call">; endedAtMs: number | null; failed: boolean };
 
 /** A turn's calls, each ended by its own result. Where results carry no usable id, they pair in order. */
 export function timedCalls(turn: Turn): TimedCall[] {
-  const runs: { call: EventOf<"call">; endedAtMs: number | null }[] = [];
-  const open = new Map<number, typeof runs>();
+  const calls: TimedCall[] = [];
+  const open = new Map<number, TimedCall[]>();
   for (const event of turn.events) {
     if (event.kind === "call") {
-      const run = { call: event, endedAtMs: null };
-      runs.push(run);
+      const timed = { call: event, endedAtMs: null, failed: false };
+      calls.push(timed);
       const waiting = open.get(event.ref);
-      if (waiting) waiting.push(run);
-      else open.set(event.ref, [run]);
+      if (waiting) waiting.push(timed);
+      else open.set(event.ref, [timed]);
     } else if (event.kind === "result") {
-      const run = open.get(event.ref)?.shift();
-      if (run) run.endedAtMs = Math.max(event.atMs, run.call.atMs);
+      const timed = open.get(event.ref)?.shift();
+      if (!timed) continue;
+      timed.endedAtMs = Math.max(event.atMs, timed.call.atMs);
+      timed.failed = event.failed === true;
     }
   }
-  return runs;
+  return calls;
 }
 
 export function slowestTool(turn: Turn): { readonly tool: string; readonly durationMs: number } | null {

@@ -11,7 +11,7 @@ export type Activity =
   "read" | "search" | "plan" | "edit" | "test" | "build" | "diff" | "commit" | "push" | "delegate" | "wait" | "other";
 
 /** What a forecast may know of a text. `words` and `lead` are colliding hash buckets. */
-export type Traits = {
+export type TextFeatures = {
   readonly chars: number;
   readonly lines?: number;
   readonly asks?: true;
@@ -25,7 +25,7 @@ export type TaskStatus = "completed" | "failed" | "stopped" | "killed" | "lost";
 
 /** What hands control to the agent. */
 export type Opening = {
-  readonly traits?: Traits;
+  readonly features?: TextFeatures;
   /** A slash command, which may be handled with no reply. */
   readonly command?: true;
   readonly approvesPlan?: true;
@@ -95,7 +95,12 @@ export type EventData =
   | ({ readonly kind: "begin" } & Opening)
   | { readonly kind: "end" }
   /** `more` says why the agent has not stopped: this was only a thought, or a tool call follows. */
-  | { readonly kind: "reply"; readonly model?: string; readonly traits?: Traits; readonly more?: "thought" | "call" }
+  | {
+      readonly kind: "reply";
+      readonly model?: string;
+      readonly features?: TextFeatures;
+      readonly more?: "thought" | "call";
+    }
   | Call
   | { readonly kind: "result"; readonly failed?: true }
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }

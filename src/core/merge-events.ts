@@ -1,19 +1,35 @@
 import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
 
-/** Events read from the end of a file follow the ones held. */
-export function append(held: readonly ChatEvent[], read: readonly ChatEvent[]): ChatEvent[] {
-  const byKey = new Map<number, ChatEvent>();
-  for (const events of [held, read]) {
-    for (const event of events) byKey.set(event.key, earlier(byKey.get(event.key) ?? event, event));
-  }
-  return [...byKey.values()];
+/** Runs of events, one after another. A record that is written again, as compaction does, counts where it first stood. */
+export function concatenate(runs: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
+  if (runs.length === 1 && runs[0]) return runs[0];
+  const keys = new Set<number>();
+  return runs.flatMap((events) => events.filter(({ key }) => !keys.has(key) && keys.add(key)));
+}
+
+/** The times of the records that a reader has read. A record is known by its time, whatever a reader makes of it. */
+function timesOf(events: readonly ChatEvent[], moreMs: readonly number[] = []): Set<number> {
+  const timesMs = new Set([...events.map(({ atMs }) => atMs), ...moreMs]);
+  timesMs.delete(UNKNOWN_TIME);
+  return timesMs;
+}
+
+/** What is left of an older reader's events, once a newer reader has read these records and given these events. */
+export function notSuperseded(
+  older: readonly ChatEvent[],
+  newer: readonly ChatEvent[],
+  recordTimesMs?: readonly number[],
+): ChatEvent[] {
+  const [keys, timesMs] = [new Set(newer.map(({ key }) => key)), timesOf(newer, recordTimesMs)];
+  return older.filter(({ key, atMs }) => !keys.has(key) && !timesMs.has(atMs));
 }
 
 /**
  * Joins two readings of one thread, such as a file and its rewrite, keeping the order of each.
  * They are aligned at the events that they share, and between those they interleave by time.
  */
-export function union(held: readonly ChatEvent[], read: readonly ChatEvent[]): ChatEvent[] {
+export function union(held: readonly ChatEvent[], read: readonly ChatEvent[]): readonly ChatEvent[] {
+  if (held.length === 0 || read.length === 0) return held.length === 0 ? read : held;
   const heldKeys = new Set(held.map((event) => event.key));
   const readKeys = new Set(read.map((event) => event.key));
   const [heldMs, readMs] = [placesOf(held), placesOf(read)];
@@ -33,7 +49,8 @@ export function union(held: readonly ChatEvent[], read: readonly ChatEvent[]): C
       order.add(aFirst ? a.key : b.key);
     } else order.add((a ?? b)?.key ?? 0);
   }
-  const byKey = new Map(append(held, read).map((event) => [event.key, event]));
+  const byKey = new Map(held.map((event) => [event.key, event]));
+  for (const event of read) byKey.set(event.key, earlier(byKey.get(event.key) ?? event, event));
   return [...order].flatMap((key) => byKey.get(key) ?? []);
 }
 

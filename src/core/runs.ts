@@ -1,4 +1,4 @@
-import type { Chat } from "../store/load-chats.js";
+import type { Chat } from "./chat.js";
 import { type ChatEvent, type EventOf, UNKNOWN_TIME } from "./events.js";
 import { LOG_THREAD } from "./threads.js";
 import { buildTurns, type Conversation, type Task, type Turn } from "./turns.js";
@@ -129,4 +129,11 @@ function addCosts(runs: readonly Run[], mayCarryOver: boolean): void {
 
 function rounded(costUsd: number): number {
   return Math.round(costUsd * 1e6) / 1e6;
+}
+
+/** From launch to notification, for the background subagents that finished. */
+export function subagentLengthsMs({ tasks }: Conversation): number[] {
+  return tasks.flatMap(({ type, start, end }) =>
+    type === "subagent" && end?.status === "completed" && end.atMs > start.atMs ? end.atMs - start.atMs : [],
+  );
 }

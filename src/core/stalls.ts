@@ -1,7 +1,7 @@
 /** How a headless run died, read from the structure of its events and never from what the agent said. */
 
-import type { Chat } from "../store/load-chats.js";
 import { timedCalls } from "./calls.js";
+import type { Chat } from "./chat.js";
 import type { ChatEvent, EventOf, TaskType } from "./events.js";
 import { count, formatTurn, SECOND_MS } from "./format.js";
 import { refOf } from "./hash.js";
@@ -36,20 +36,23 @@ type Cut = { readonly task: Task; readonly isRecorded: boolean; readonly endMs?:
 /** Prompts closer than this were sent together, and one reply serves both. */
 const SENT_TOGETHER_MS = 10 * SECOND_MS;
 
-export function findingsOf(chat: Chat): Finding[] {
+/** What the findings need to know of the agent. By default, whatever might be a stall with any agent is found. */
+type Agent = { readonly label: string; readonly hidesErrors?: true };
+
+export function findingsOf(chat: Chat, agent: Agent = { label: "The agent", hidesErrors: true }): Finding[] {
   const runs = runsOf(chat);
   if (runs.length === 0 && chat.log.length === 0) return [];
   const cuts = new Map(runs.map((run) => [run, run.tasks.flatMap((task) => cutOf(task, run, chat) ?? [])]));
   // A message names no run. It goes to those that lost a task, from the last back, and then to any.
   const messages = eventsOfKind(chat.log, "kill-message");
   const bereaved = runs.filter((run) => cuts.get(run)?.length || killedCount(run) > 0);
-  const heirs = [...runs.filter((run) => !bereaved.includes(run)), ...bereaved];
-  const messageOf = new Map(heirs.reverse().map((run) => [run, messages.pop()]));
+  const heirs = [...new Set([...bereaved.toReversed(), ...runs.toReversed()])];
+  const messageOf = new Map(heirs.map((run) => [run, messages.pop()]));
 
   const findings = runs.flatMap((run) => {
     const isOver = hasEnded(run, chat);
-    const killed = killedWork(run, cuts.get(run) ?? [], messageOf.get(run), isOver);
-    const verdict = killed?.kind === "killed-background" ? killed : (otherDeath(run, chat, isOver) ?? killed);
+    const killed = killedWork(run, cuts.get(run) ?? [], messageOf.get(run), isOver, agent);
+    const verdict = killed?.kind === "killed-background" ? killed : (otherDeath(run, agent, isOver) ?? killed);
     return verdict && !wasInterrupted(run) ? [findingOf(verdict, run)] : [];
   });
   const unknown = {
@@ -59,7 +62,7 @@ export function findingsOf(chat: Chat): Finding[] {
     lostMs: null,
     costUsd: null,
   } as const;
-  for (const message of messages) findings.push({ ...unknown, evidence: messageSentence(message), message });
+  for (const message of messages) findings.push({ ...unknown, evidence: messageSentence(agent, message), message });
   const launched = new Set(eventsOfKind(chat.main, "task-started").map(({ ref }) => ref));
   const orphans = eventsOfKind(chat.log, "task-ended").filter(({ task, ref }) => task && !launched.has(ref));
   if (orphans.length > 0 && !findings.some(({ kind }) => kind === unknown.kind)) {
@@ -123,6 +126,7 @@ function killedWork(
   cuts: readonly Cut[],
   message: KillMessage | undefined,
   isOver: boolean,
+  agent: Agent,
 ): Verdict | undefined {
   const work = cuts.filter(({ task }) => task.type !== "shell");
   const killed = killedCount(run);
@@ -132,7 +136,7 @@ function killedWork(
   const isRecorded = lost.some((cut) => cut.isRecorded);
   const what = lost.length > 0 ? tasksInWords(lost) : killed > 0 ? count(killed, "subagent") : undefined;
   const proof = message
-    ? `, and ${stoppedAfter(message)}`
+    ? `, and ${stoppedAfter(agent, message)}`
     : killed > 0 || isRecorded
       ? `, and ${lost.length > 1 || killed > 1 ? "they were" : "it was"} killed`
       : isOver
@@ -141,7 +145,7 @@ function killedWork(
   return {
     kind: isStall ? "killed-background" : "background-shell",
     certainty: message || killed > 0 || isRecorded || isOver ? "confirmed" : "quiet",
-    evidence: message && !what ? messageSentence(message) : `The run ended with ${what} unfinished${proof}.`,
+    evidence: message && !what ? messageSentence(agent, message) : `The run ended with ${what} unfinished${proof}.`,
     atMs: Math.max(0, ...lost.map(({ endMs = 0 }) => endMs)),
     labels: lost.map(({ task }) => task.start.label),
     message,
@@ -159,15 +163,15 @@ function tasksInWords(cuts: readonly Cut[]): string {
   return [...new Set(nouns)].map((noun) => count(nouns.filter((one) => one === noun).length, noun)).join(" and ");
 }
 
-function stoppedAfter({ afterMs }: KillMessage, what = "it"): string {
-  return `Claude Code said that it stopped ${what}${afterMs === undefined ? "" : ` after waiting ${formatTurn(afterMs)}`}`;
+function stoppedAfter({ label }: Agent, { afterMs }: KillMessage, what = "it"): string {
+  return `${label} said that it stopped ${what}${afterMs === undefined ? "" : ` after waiting ${formatTurn(afterMs)}`}`;
 }
 
-function messageSentence(message: KillMessage): string {
-  return `${stoppedAfter(message, message.task ? `an unfinished ${TASK_NOUNS[message.task]}` : "unfinished background work")}.`;
+function messageSentence(agent: Agent, message: KillMessage): string {
+  return `${stoppedAfter(agent, message, message.task ? `an unfinished ${TASK_NOUNS[message.task]}` : "unfinished background work")}.`;
 }
 
-function otherDeath(run: Run, chat: Chat, isOver: boolean): Verdict | undefined {
+function otherDeath(run: Run, agent: Agent, isOver: boolean): Verdict | undefined {
   const { last, log, nextAtMs } = run;
   const report = eventsOfKind(log, "report").at(-1);
   if (report?.says === "error-as-success") {
@@ -183,8 +187,8 @@ function otherDeath(run: Run, chat: Chat, isOver: boolean): Verdict | undefined 
       ? "nothing has been written since"
       : "a later prompt came";
   const hasSpoken = last.events.some(({ kind }) => kind === "reply" || kind === "call");
-  if (last.outcome === "error" && chat.source === "claude-code") {
-    const evidence = 'The run ended on an API error, which Claude Code reports with the subtype "success".';
+  if (last.outcome === "error" && agent.hidesErrors) {
+    const evidence = `The run ended on an API error, which ${agent.label} reports with the subtype "success".`;
     return { kind: "failed-as-success", certainty: "likely", evidence };
   }
   if (last.outcome === "error" && !hasSpoken) {

@@ -1,4 +1,4 @@
-import type { Traits } from "./events.js";
+import type { TextFeatures } from "./events.js";
 import { flag } from "./fields.js";
 import { bucketOf } from "./hash.js";
 
@@ -11,7 +11,7 @@ const PROMPT_END_CHARS = 300;
 /** What a reply offers to do next stands in its last sentence or two. */
 const REPLY_END_CHARS = 160;
 
-export function promptTraits(prompt: string): Traits {
+export function promptFeatures(prompt: string): TextFeatures {
   const typed = prompt.trim();
   const isLong = typed.length > 2 * PROMPT_END_CHARS;
   const words = wordsOf(isLong ? `${typed.slice(0, PROMPT_END_CHARS)} ${typed.slice(-PROMPT_END_CHARS)}` : typed);
@@ -25,7 +25,7 @@ export function promptTraits(prompt: string): Traits {
   };
 }
 
-export function replyTraits(reply: string): Traits {
+export function replyFeatures(reply: string): TextFeatures {
   const ending = reply.slice(-REPLY_END_CHARS);
   return { chars: reply.length, asks: flag(/[?\uff1f]/.test(ending)), words: bucketsOf(wordsOf(ending)) };
 }

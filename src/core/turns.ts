@@ -16,6 +16,7 @@ export type Turn = {
   readonly awaited: Set<number>;
   /** The agent marked its start, and has not yet marked its end. */
   marked: boolean;
+  hasWrongStamp: boolean;
 };
 
 /** Background work, from its launch. */
@@ -35,14 +36,14 @@ export type Conversation = {
   readonly pending: Turn | null;
 };
 
-/** Null where one stamp stands for the whole turn, as in a format that stamps a reply at its start. */
-export function lengthMs(startedAtMs: number, endedAtMs: number): number | null {
-  return endedAtMs > startedAtMs ? endedAtMs - startedAtMs : null;
+/** Null where a stamp is wrong, or one stands for the whole turn, as in a format that stamps a reply at its start. */
+export function lengthMs({ startedAtMs, endedAtMs, hasWrongStamp }: Turn): number | null {
+  return endedAtMs > startedAtMs && !hasWrongStamp ? endedAtMs - startedAtMs : null;
 }
 
-export function isFinished({ trigger, outcome, startedAtMs, endedAtMs }: Turn): boolean {
+export function isFinished(turn: Turn): boolean {
   return (
-    trigger !== "automatic" && (outcome === "done" || outcome === "asked") && lengthMs(startedAtMs, endedAtMs) !== null
+    turn.trigger !== "automatic" && (turn.outcome === "done" || turn.outcome === "asked") && lengthMs(turn) !== null
   );
 }
 
@@ -50,7 +51,28 @@ export function isFinished({ trigger, outcome, startedAtMs, endedAtMs }: Turn): 
 export function buildTurns(events: readonly ChatEvent[]): Conversation {
   const machine = new TurnMachine();
   for (const event of events) machine.accept(event);
+  mendFutureStamps(machine);
   return machine;
+}
+
+/** A turn can overlap the next by this much with no clock being wrong, since a queued prompt has the time it was typed. */
+const LONGEST_OVERLAP_MS = 60 * 60_000;
+
+/** What is stamped long after the start of the next turn has a wrong stamp, and is moved to its neighbour. */
+function mendFutureStamps({ turns, pending }: Conversation): void {
+  for (const [index, turn] of turns.entries()) {
+    const nextMs = (turns[index + 1] ?? pending)?.startedAtMs ?? Infinity;
+    const limitMs = nextMs + LONGEST_OVERLAP_MS;
+    // If the next turn begins before the last did, its own stamp is the wrong one.
+    if (turn.endedAtMs <= limitMs || nextMs < (turns[index - 1]?.startedAtMs ?? 0)) continue;
+    turn.hasWrongStamp = true;
+    if (turn.startedAtMs > limitMs) turn.startedAtMs = turn.events.find(({ atMs }) => atMs <= nextMs)?.atMs ?? nextMs;
+    turn.endedAtMs = turn.startedAtMs;
+    for (const [place, event] of turn.events.entries()) {
+      if (event.atMs > limitMs) turn.events[place] = { ...event, atMs: turn.endedAtMs };
+      else turn.endedAtMs = Math.max(turn.endedAtMs, event.atMs);
+    }
+  }
 }
 
 const UNCOUNTED: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "signal", "report", "kill-message", "logged"]);
@@ -67,6 +89,7 @@ export function turnOpenedBy(opener: Opener): Turn {
     events: [],
     awaited: new Set(),
     marked: false,
+    hasWrongStamp: false,
   };
 }
 

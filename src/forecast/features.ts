@@ -5,6 +5,7 @@ import type { Activity, ChatEvent } from "../core/events.js";
 import { PHASES, type Phase, phaseChanges } from "../core/phases.js";
 import { sum } from "../core/quantiles.js";
 import type { Turn } from "../core/turns.js";
+import type { Vocabulary } from "./network.js";
 import { logSeconds, NEW_CHAT, openTodos, type TurnContext } from "./past-turn.js";
 import type { TurnStatistics } from "./statistics.js";
 import { dot } from "./tables.js";
@@ -21,11 +22,10 @@ export type Features = {
 
 type Value = number | boolean | undefined;
 
-/** `sharedWords` holds what each word bucket adds to log duration, across people. */
 export function featuresOf(
   moment: ForecastInput,
   statistics: TurnStatistics,
-  sharedWords: ArrayLike<number>,
+  { words: sharedWords, sources }: Vocabulary,
 ): Features {
   const { context, elapsedMs } = moment;
   const { share, logs } = statistics.survivors(elapsedMs);
@@ -45,7 +45,7 @@ export function featuresOf(
     2 * (statistics.mean(1) - usual),
     statistics.mean(2) - usual,
     20 / (20 + statistics.turns),
-    context.source === "codex",
+    ...sources.map((source) => source === context.source),
     ...settingBuckets(context).map((bucket) => bucket !== undefined && 2 * statistics.settings.mean(bucket, 0, 5)),
     ...ofOpening(context, statistics, sharedWords),
     ...ofChatSoFar(context, usual),
@@ -66,17 +66,17 @@ function size(amount: number): number {
 
 function ofOpening(context: TurnContext, statistics: TurnStatistics, sharedWords: ArrayLike<number>): Value[] {
   const { opening, chatSoFar } = context;
-  const traits = opening?.traits;
-  const lead = traits?.lead;
+  const features = opening?.features;
+  const lead = features?.lead;
   const terms = wordTerms(context);
   const mode = opening?.mode ?? chatSoFar?.mode;
   const effort = opening?.effort ?? chatSoFar?.effort;
   return [
     !opening,
-    traits && Math.log1p(traits.chars) / 1.5 - 2.8,
-    traits && traits.chars < 20,
-    traits?.lines && Math.log(traits.lines) / 2,
-    traits?.asks,
+    features && Math.log1p(features.chars) / 1.5 - 2.8,
+    features && features.chars < 20,
+    features?.lines && Math.log(features.lines) / 2,
+    features?.asks,
     opening?.kind === "answer",
     opening?.approvesPlan,
     opening?.command,

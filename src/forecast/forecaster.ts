@@ -67,7 +67,7 @@ export class Forecaster {
   }
 
   private logs(moment: ForecastInput): number[] {
-    const { anchor, values } = featuresOf(moment, this.statistics, this.model.words);
+    const { anchor, values } = featuresOf(moment, this.statistics, this.model);
     const shifts = this.recordFor(moment.elapsedMs);
     return outputsOf(this.model.network, values).map((output, index) => anchor + output + (shifts[index] ?? 0));
   }

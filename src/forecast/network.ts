@@ -40,7 +40,14 @@ export function outputsOf(network: Network, inputs: readonly number[]): number[]
 }
 
 /** What was fitted on other people's histories. */
-export type Model = { readonly network: Network; readonly words: Float32Array };
+export type Model = Vocabulary & { readonly network: Network };
+
+export type Vocabulary = {
+  /** What each word bucket adds to log duration, across people. */
+  readonly words: Float32Array;
+  /** The agents that the network tells from the commonest one in its training. */
+  readonly sources: readonly string[];
+};
 
 export type SavedModel = {
   readonly hidden: number;
@@ -48,16 +55,18 @@ export type SavedModel = {
   readonly first: string;
   readonly second: string;
   readonly words: string;
+  readonly sources: readonly string[];
 };
 
-export function saveModel({ network: { hidden, outputs, first, second }, words }: Model): SavedModel {
-  return { hidden, outputs, first: toBase64(first), second: toBase64(second), words: toBase64(words) };
+export function saveModel({ network: { hidden, outputs, first, second }, words, sources }: Model): SavedModel {
+  return { sources, hidden, outputs, first: toBase64(first), second: toBase64(second), words: toBase64(words) };
 }
 
-export function loadModel({ hidden, outputs, first, second, words }: SavedModel): Model {
+export function loadModel({ hidden, outputs, first, second, words, sources }: SavedModel): Model {
   return {
     network: { hidden, outputs, first: fromBase64(first), second: fromBase64(second) },
     words: fromBase64(words),
+    sources,
   };
 }
 

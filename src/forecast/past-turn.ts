@@ -1,5 +1,5 @@
 import { modelOf } from "../core/calls.js";
-import type { Opening, Traits } from "../core/events.js";
+import type { Opening, TextFeatures } from "../core/events.js";
 import type { Outcome, Turn } from "../core/turns.js";
 
 /** What a chat had shown before a turn began. */
@@ -11,7 +11,7 @@ export type ChatSoFar = {
   readonly meanLog: number;
   readonly lastOutcome: Outcome | null;
   readonly lastEndedAtMs: number | null;
-  readonly lastReply: Traits | undefined;
+  readonly lastReply: TextFeatures | undefined;
   readonly lastCalls: number;
   readonly lastEdited: boolean;
   readonly lastCommitted: boolean;
@@ -100,7 +100,7 @@ function after(before: ChatSoFar, turn: Turn): ChatSoFar {
     meanLog: before.meanLog + (lastLog - before.meanLog) * Math.max(CHAT_MEAN_RATE, 1 / (before.turns + 1)),
     lastOutcome: turn.outcome,
     lastEndedAtMs: turn.endedAtMs,
-    lastReply: last?.kind === "reply" ? last.traits : undefined,
+    lastReply: last?.kind === "reply" ? last.features : undefined,
     lastCalls: calls.length,
     lastEdited: calls.some(({ activity }) => activity === "edit"),
     lastCommitted: calls.some(({ activity }) => activity === "commit" || activity === "push"),

@@ -11,17 +11,17 @@ const OTHER_LENGTH = 0.03;
 export function bySimilarity(context: TurnContext, pastTurns: readonly PastTurn[]): PastTurn[] {
   const uses = new Map<number, number>();
   for (const { opening } of pastTurns)
-    for (const word of opening?.traits?.words ?? []) uses.set(word, (uses.get(word) ?? 0) + 1);
+    for (const word of opening?.features?.words ?? []) uses.set(word, (uses.get(word) ?? 0) + 1);
   const mass = (words: Iterable<number>): number =>
     sum([...words].map((word) => Math.log(1 + pastTurns.length / (uses.get(word) ?? 1))));
-  const traits = context.opening?.traits;
-  const wanted = new Set(traits?.words);
+  const features = context.opening?.features;
+  const wanted = new Set(features?.words);
   const similarity = ({ opening, project }: PastTurn): number => {
-    const words = opening?.traits?.words ?? [];
+    const words = opening?.features?.words ?? [];
     const overlap = mass(words.filter((word) => wanted.has(word))) / (mass(new Set([...wanted, ...words])) || 1);
-    const sameLead = traits?.lead !== undefined && traits.lead === opening?.traits?.lead;
+    const sameLead = features?.lead !== undefined && features.lead === opening?.features?.lead;
     const lengthGap =
-      traits && opening?.traits ? Math.abs(Math.log1p(traits.chars) - Math.log1p(opening.traits.chars)) : 0;
+      features && opening?.features ? Math.abs(Math.log1p(features.chars) - Math.log1p(opening.features.chars)) : 0;
     return (
       overlap - OTHER_LENGTH * lengthGap + (sameLead ? SAME_LEAD : 0) + (project === context.project ? SAME_PROJECT : 0)
     );

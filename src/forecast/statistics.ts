@@ -78,7 +78,7 @@ export class TurnStatistics {
     const usual = this.mean();
     const excess = logSeconds(durationMs) - usual;
     this.words.learn(allTerms(pastTurn), excess);
-    const lead = pastTurn.opening?.traits?.lead;
+    const lead = pastTurn.opening?.features?.lead;
     if (lead !== undefined) this.leads.add(lead, excess);
     for (const bucket of settingBuckets(pastTurn)) if (bucket !== undefined) this.settings.add(bucket, excess);
 

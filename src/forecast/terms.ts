@@ -8,14 +8,14 @@ const SHORT_PROMPT_CHARS = 60;
 
 /** The words that describe the task: the prompt's, and those that ended the reply before it. */
 export function wordTerms({ opening, chatSoFar }: TurnContext): Terms {
-  const traits = opening?.traits;
-  if (!traits) return [];
+  const features = opening?.features;
+  if (!features) return [];
   const spread = (buckets: readonly number[] = [], weight: number, shift: number): Terms =>
     buckets.map((bucket) => [(bucket + shift) % WORD_BUCKETS, weight / Math.sqrt(buckets.length + 2)]);
   return [
-    ...spread(traits.words, 1.5, 0),
-    ...spread(traits.lead === undefined ? [] : [traits.lead], 1.7, 1),
-    ...spread(chatSoFar?.lastReply?.words, (1.5 * SHORT_PROMPT_CHARS) / (SHORT_PROMPT_CHARS + traits.chars), 2),
+    ...spread(features.words, 1.5, 0),
+    ...spread(features.lead === undefined ? [] : [features.lead], 1.7, 1),
+    ...spread(chatSoFar?.lastReply?.words, (1.5 * SHORT_PROMPT_CHARS) / (SHORT_PROMPT_CHARS + features.chars), 2),
   ];
 }
 
@@ -26,7 +26,7 @@ export function settingBuckets({ source, project, opening, chatSoFar }: TurnCont
     source,
     model: chatSoFar?.model && `${chatSoFar.model} ${opening?.effort ?? chatSoFar.effort}`,
     mode: opening?.mode ?? chatSoFar?.mode,
-    opener: opening?.traits && `${opening.kind} ${opening.approvesPlan} ${opening.command} ${chatSoFar?.turns === 0}`,
+    opener: opening?.features && `${opening.kind} ${opening.approvesPlan} ${opening.command} ${chatSoFar?.turns === 0}`,
   };
   return Object.entries(settings).map(([name, value]) => (value ? bucketOf(`${name} ${value}`) : undefined));
 }
@@ -44,7 +44,7 @@ export function allTerms(context: TurnContext): Terms {
   const length = (chars: number | undefined): number => Math.round(Math.log1p(chars ?? 0) * 1.5);
   const circumstances = [
     `chat ${chat}`,
-    `prompt ${length(opening?.traits?.chars)} ${opening?.traits?.asks}`,
+    `prompt ${length(opening?.features?.chars)} ${opening?.features?.asks}`,
     `reply ${length(chatSoFar?.lastReply?.chars)} ${chatSoFar?.lastReply?.asks}`,
   ].map(bucketOf);
   const known = [...circumstances, ...settingBuckets(context)].filter((bucket) => bucket !== undefined);

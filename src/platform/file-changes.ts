@@ -1,22 +1,32 @@
 import { chmodSync, copyFileSync, mkdirSync, readFileSync, realpathSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { keyOf } from "../core/hash.js";
 import { replaceFile } from "./atomic-file.js";
 import { causeOf, codeOf, Failure } from "./errors.js";
 
 /** A file's text before and after. Null is no file. */
-export type Change = { readonly path: string; readonly before: string | null; readonly after: string | null };
+export type Change = {
+  readonly path: string;
+  readonly before: string | null;
+  readonly after: string | null;
+} & FileOptions;
+
+type FileOptions = {
+  /** If it is made, only its owner may read it. */
+  readonly isPrivate?: true;
+  /** If it is removed, these go too, where nothing else is in them. */
+  readonly ownFolders?: readonly string[];
+};
 
 /** What would be done to some files, and the files that are left alone, each with the reason. */
 export class Plan {
   readonly changes: Change[] = [];
   readonly refusals: string[] = [];
 
-  edit(path: string, edit: (before: string | null) => string | null): void {
+  edit(path: string, edit: (before: string | null) => string | null, options: FileOptions = {}): void {
     try {
       const before = readText(path);
       const after = edit(before);
-      if (after !== before) this.changes.push({ path, before, after });
+      if (after !== before) this.changes.push({ path, before, after, ...options });
     } catch (error) {
       if (!(error instanceof Failure) && !codeOf(error)) throw error;
       this.refusals.push(`${path} was left untouched: ${causeOf(error)}`);
@@ -28,15 +38,19 @@ export class Plan {
     // The agent may have written its settings while the user read the diff.
     const outdated = this.changes.find(({ path, before }) => readText(path) !== before);
     if (outdated) throw new Failure(`${outdated.path} has just changed, so nothing was done. Run the command again.`);
-    const backups = join(dataFolder, "backups", new Date(nowMs).toISOString().replace(/[:.]/g, "-"));
-    for (const { path, before, after } of this.changes) {
+    const backups = join(
+      dataFolder,
+      "backups",
+      `${new Date(nowMs).toISOString().replace(/[:.]/g, "-")}-${crypto.randomUUID().slice(0, 4)}`,
+    );
+    for (const [index, { path, before, after, ...options }] of this.changes.entries()) {
       try {
         if (before !== null) {
           mkdirSync(backups, { recursive: true, mode: 0o700 });
-          copyFileSync(path, join(backups, `${keyOf(path + before).toString(16)}-${basename(path)}`));
+          copyFileSync(path, join(backups, `${index + 1}-${basename(path)}`));
         }
-        if (after === null) remove(path);
-        else write(path, after, before !== null);
+        if (after === null) remove(path, options);
+        else write(path, after, before !== null, options);
       } catch (error) {
         throw error instanceof Failure ? error : new Failure(`cannot change ${path}: ${causeOf(error)}`);
       }
@@ -56,19 +70,19 @@ export function readText(path: string): string | null {
 }
 
 /** Settings are often a link into a dotfiles repository, which must stay a link. */
-function write(path: string, text: string, exists: boolean): void {
+function write(path: string, text: string, exists: boolean, { isPrivate }: FileOptions): void {
   mkdirSync(dirname(path), { recursive: true });
   const real = exists ? realpathSync(path) : path;
-  const mode = exists ? statSync(real).mode & 0o777 : basename(path) === ".claude.json" ? 0o600 : 0o644;
+  const mode = exists ? statSync(real).mode & 0o777 : isPrivate ? 0o600 : 0o644;
   replaceFile(real, text, { mode });
   chmodSync(real, mode);
 }
 
-function remove(path: string): void {
+function remove(path: string, { ownFolders = [] }: FileOptions): void {
   rmSync(path);
   try {
-    if (basename(path) === "SKILL.md") for (const folder of [dirname(path), dirname(dirname(path))]) rmdirSync(folder);
+    for (const folder of ownFolders) rmdirSync(folder);
   } catch {
-    // The folder holds other skills.
+    // The folder holds other files.
   }
 }

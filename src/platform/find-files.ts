@@ -1,9 +1,5 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync, type Stats, statSync } from "node:fs";
 import { sep } from "node:path";
-import { stampOf } from "../app/ingest/cursor.js";
-import { SOURCES } from "../sources/index.js";
-import type { Hints } from "../sources/reading/reading.js";
-import type { Environment } from "./environment.js";
 import { causeOf, codeOf } from "./errors.js";
 
 /** A file or folder to look in, and which of the files below it to take. */
@@ -11,39 +7,26 @@ export type Place = {
   readonly path: string;
   readonly keeps: (path: string) => boolean;
   readonly isFlat?: true;
-  readonly hints?: Hints;
 };
 
-export type Found = { readonly size: number; readonly stamp: string; readonly hints: Hints | undefined };
+export type Found<In extends Place> = { readonly size: number; readonly stamp: string; readonly place: In };
 
 export type Problem = { readonly path: string; readonly problem: string };
-
-export function defaultPlaces(environment: Environment): (Place & { readonly source: string })[] {
-  return SOURCES.flatMap(({ name, places, keeps, isFlat }) =>
-    places(environment).map((path) => ({ source: name, path, keeps, isFlat })),
-  );
-}
-
-/** In a folder that the user names, every file is judged by its content. */
-export function namedPlace(path: string): Place {
-  return {
-    path,
-    keeps: (file) => !/\.meta\.json$|-(?:wal|shm|journal)$|[\\/](?:\.DS_Store|tool-results[\\/][^\\/]*)$/.test(file),
-  };
-}
 
 const NEVER_ENTERED = new Set(["node_modules", ".git"]);
 
 /** Lists files, following links, and entering each folder once however many links lead to it. */
-export function discover(places: readonly Place[]): { files: Map<string, Found>; problems: Problem[] } {
-  const files = new Map<string, Found>();
+export function findFiles<In extends Place>(
+  places: readonly In[],
+): { files: Map<string, Found<In>>; problems: Problem[] } {
+  const files = new Map<string, Found<In>>();
   const problems: Problem[] = [];
 
-  const visit = (path: string, place: Place, entered: Set<string>): void => {
+  const visit = (path: string, place: In, entered: Set<string>): void => {
     try {
       const stats = statSync(path);
       if (stats.isFile() && (path === place.path || place.keeps(path)))
-        files.set(path, { size: stats.size, stamp: stampOf(path, stats), hints: place.hints });
+        files.set(path, { size: stats.size, stamp: stampOf(path, stats), place });
       if (!stats.isDirectory()) return;
       const identity = `${stats.dev} ${stats.ino || path}`;
       if (entered.has(identity) || (place.isFlat && path !== place.path)) return;
@@ -56,7 +39,13 @@ export function discover(places: readonly Place[]): { files: Map<string, Found>;
   };
   for (const place of places) visit(place.path, place, new Set());
 
-  // While Codex expands or compresses a rollout, both names exist.
+  // While a program expands or compresses a file, both names exist.
   for (const path of files.keys()) if (path.endsWith(".zst") && files.has(path.slice(0, -4))) files.delete(path);
   return { files, problems };
+}
+
+/** Changes whenever the file does. A database's newest rows lie in a log beside it. */
+export function stampOf(path: string, stats: Stats): string {
+  const log = /\.(?:db|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
+  return `${stats.ino} ${stats.size} ${stats.mtimeMs}${log?.size ? ` ${log.size} ${log.mtimeMs}` : ""}`;
 }

@@ -1,5 +1,12 @@
-import { findNodeAtLocation, getNodeValue, type JSONPath, type Node, type ParseError, parseTree } from "jsonc-parser";
-import { notJson } from "../app/config-file.js";
+import {
+  findNodeAtLocation,
+  getNodeValue,
+  type JSONPath,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 import { Failure } from "./errors.js";
 
 /**
@@ -98,4 +105,8 @@ export class JsonFile {
 
 function endOf(node: Node): number {
   return node.offset + node.length;
+}
+
+export function notJson(json: string, { error, offset }: ParseError): string {
+  return `it is not valid JSON (${printParseErrorCode(error)} on line ${json.slice(0, offset).split("\n").length})`;
 }

@@ -1,16 +1,18 @@
-import { antigravity } from "./antigravity/transcript.js";
-import { claudeLog } from "./claude-code/log.js";
-import { claude } from "./claude-code/transcript.js";
-import { codex } from "./codex/transcript.js";
-import { copilot } from "./copilot-cli/transcript.js";
-import { gemini } from "./gemini-cli/transcript.js";
-import { opencode } from "./opencode/transcript.js";
-import { pi } from "./pi/transcript.js";
+import { antigravity } from "./antigravity/index.js";
+import { claudeCode } from "./claude-code/index.js";
+import { codex } from "./codex/index.js";
+import { copilotCli } from "./copilot-cli/index.js";
+import { geminiCli } from "./gemini-cli/index.js";
+import { opencode } from "./opencode/index.js";
+import { pi } from "./pi/index.js";
 import type { Source } from "./source.js";
-import { table } from "./table/transcript.js";
+import { table } from "./table/index.js";
 
-/** The first that claims one of a file's records reads the file. */
-export const SOURCES: readonly Source[] = [claude, claudeLog, codex, opencode, gemini, antigravity, pi, copilot, table];
+/** The first that claims a record or a hook's payload reads it. So an agent stands before any that it imitates. */
+export const SOURCES: readonly Source[] = [codex, claudeCode, opencode, geminiCli, antigravity, pi, copilotCli, table];
 
-/** What `--source` takes, and what reports show. */
-export const AGENTS = SOURCES.filter(({ agent }) => !agent).map(({ name }) => name);
+export const FORMATS = SOURCES.flatMap(({ formats }) => formats);
+
+export function sourceNamed(name: string): Source | undefined {
+  return SOURCES.find((source) => source.name === name);
+}

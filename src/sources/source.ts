@@ -1,23 +1,45 @@
+import type { Signal } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
+import type { ProcessStatus } from "../core/status/status.js";
 import type { Environment } from "../platform/environment.js";
+import type { Place } from "../platform/find-files.js";
 import type { Tables } from "../platform/foreign-database.js";
 import type { Projection } from "../platform/projection.js";
 import type { Memory, Reading } from "./reading/reading.js";
+import type { AgentSetup } from "./setup/setup.js";
 
-/** One agent's format. Adding an agent is one such module, and one line in `index.ts`. */
+/** All that nem knows of one agent. Adding an agent is a folder that exports one of these, and a line in `index.ts`. */
 export type Source = {
   /** As `--source` and the reports spell it. */
   readonly name: string;
-  /** The agent that its chats are reported under, if that has another source too. */
-  readonly agent?: string;
-  /** Raise it when the same file would give other events. Its files are then read again. */
+  /** As a sentence spells it. */
+  readonly label: string;
+  /** Where the agent keeps its transcripts. */
+  places(environment: Environment): readonly Place[];
+  /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
+  isSideFile?(path: string): boolean;
+  readonly formats: readonly Format[];
+  readonly hooks?: Hooks;
+  /** The variable in which the agent tells the programs that it starts which chat they run in. */
+  readonly chatVariable?: string;
+  /** What its running processes say of themselves, by chat. */
+  processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
+  /** It is loaded only when it is needed, since every hook loads the rest. */
+  setup?(): Promise<{ readonly default: AgentSetup }>;
+  /** Its headless runs report an API error as a success. */
+  readonly hidesErrors?: true;
+  readonly waitCeiling?: WaitCeiling;
+};
+
+/** One kind of file that an agent writes. */
+export type Format = {
+  /** It is stored with each file that the format has read. */
+  readonly name: string;
+  /**
+   * When the same file would give other events, set it above the version of every format. Its files are then read
+   * again, and the new events take the place of the old.
+   */
   readonly version: number;
-  /** The folders or files where the agent keeps transcripts. */
-  places(environment: Environment): readonly string[];
-  /** Whether a file in one of those folders should be a transcript. */
-  keeps(path: string): boolean;
-  /** No folder inside a place is entered. */
-  readonly isFlat?: true;
   /** Whether a record proves that its file is of this format. */
   claims(record: Fields): boolean;
   /** Turns one record into events. */
@@ -32,4 +54,32 @@ export type Source = {
   readDatabase?(tables: Tables, file: Reading): boolean;
   /** At the end of each pass. */
   finish?(file: Reading): void;
+};
+
+export type Hooks = {
+  /** Whether a hook's payload is this agent's. */
+  claims(payload: Fields): boolean;
+  /** Null for an event that changes nothing. */
+  read(payload: Fields): HookCall | null;
+  /** Where else a chat is being written, beside its transcript. */
+  placesBeside?(transcript: string): readonly Place[];
+};
+
+/** What one call of a hook says. */
+export type HookCall = {
+  readonly chat: string;
+  readonly cwd: string | undefined;
+  readonly transcript: string | undefined;
+  /** The agent's id for the turn, as a ref. */
+  readonly ref: number;
+  readonly signal: Signal;
+};
+
+/** For an agent whose headless runs wait only so long for their background work. */
+export type WaitCeiling = {
+  readonly defaultMs: number;
+  /** What to do about a run that it has cut off. */
+  readonly advice: string;
+  /** What `nem doctor` says of headless chats in these projects, if they are open to it. */
+  warning(projects: readonly (string | null)[], environment: Environment): string | undefined;
 };

@@ -1,4 +1,5 @@
-import type { Hints } from "../sources/reading/reading.js";
+import { keyOf } from "../core/hash.js";
+import type { Hints } from "../core/time-hints.js";
 import type { Db, FileRow } from "./schema.js";
 import { anyOf, inBulk, put } from "./statements.js";
 
@@ -25,9 +26,18 @@ export async function dropFiles(db: Db, paths: readonly string[]): Promise<void>
   if (paths.length > 0) await db.deleteFrom("files").where("path", "in", anyOf(paths)).execute();
 }
 
-/** The files that are noted under a hash, which starts with `#`. */
-export function veiledFiles(db: Db): Promise<FileRow[]> {
+/** A file with a forgotten or excluded chat in it is noted under a hash, since its path may name the chat. */
+export function anonymousPath(path: string): string {
+  return path.startsWith("#") ? path : `#${keyOf(path)}`;
+}
+
+export function anonymousFiles(db: Db): Promise<FileRow[]> {
   return db.selectFrom("files").selectAll().where("path", ">=", "#").where("path", "<", "$").execute();
+}
+
+/** Has these chats' files read again from their start. */
+export async function rereadFilesOf(db: Db, chats: Iterable<string>): Promise<void> {
+  await db.updateTable("files").set({ reader: "" }).where("chat", "in", anyOf(chats)).execute();
 }
 
 export function listFiles(db: Db): Promise<Pick<FileRow, "path" | "source" | "chat" | "problem" | "skipped_lines">[]> {

@@ -1,12 +1,10 @@
 import { sql } from "kysely";
-import { isFinished } from "../core/turns.js";
-import { type PastTurn, pastTurnsOf } from "../forecast/past-turn.js";
-import { inOrderOfEnding } from "../forecast/replay.js";
-import { loadChats } from "./load-chats.js";
 import type { Db } from "./schema.js";
 import { anyOf } from "./statements.js";
 
 export type Ending = { readonly chat: string; readonly ordinal: number; readonly ended_at_ms: number };
+
+const IS_CITED = sql<boolean>`finished = 1 and +chat not in hidden_chats`;
 
 /** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
 export function latestEndings(
@@ -20,7 +18,7 @@ export function latestEndings(
   return db
     .selectFrom("turns")
     .select(["chat", "ordinal", "ended_at_ms"])
-    .where((where) => where("finished", "=", where.lit(1)))
+    .where(IS_CITED)
     .$if(chats !== undefined, (query) => query.where(sql`+chat`, "in", anyOf(chats ?? [])))
     .where("ended_at_ms", ">=", fromMs)
     .where("ended_at_ms", "<", beforeMs)
@@ -34,7 +32,7 @@ export async function fingerprintBefore(db: Db, beforeMs: number, most: number):
   const latest = db
     .selectFrom("turns")
     .select(["started_at_ms", "ended_at_ms"])
-    .where((where) => where("finished", "=", where.lit(1)))
+    .where(IS_CITED)
     .where("ended_at_ms", "<", beforeMs)
     .orderBy("ended_at_ms", "desc")
     .limit(most);
@@ -43,25 +41,4 @@ export async function fingerprintBefore(db: Db, beforeMs: number, most: number):
     .select(({ fn }) => [fn.sum("started_at_ms").as("starts"), fn.sum("ended_at_ms").as("ends")])
     .executeTakeFirst();
   return `${totals?.starts} ${totals?.ends}`;
-}
-
-/** Those turns with their events, in the order in which they ended. */
-export async function pastTurnsAt(db: Db, endings: readonly Ending[]): Promise<PastTurn[]> {
-  const wanted = new Set(endings.map(({ chat, ordinal }) => `${ordinal} ${chat}`));
-  const found: PastTurn[] = [];
-  for await (const chat of loadChats(db, [...new Set(endings.map(({ chat }) => chat))])) {
-    for (const [ordinal, pastTurn] of pastTurnsOf(chat).pastTurns.entries()) {
-      if (wanted.has(`${ordinal} ${chat.id}`) && isFinished(pastTurn.turn)) found.push(pastTurn);
-    }
-  }
-  return inOrderOfEnding(found);
-}
-
-export async function latestPastTurns(
-  db: Db,
-  beforeMs: number,
-  most = Number.MAX_SAFE_INTEGER,
-  chats?: readonly string[],
-): Promise<PastTurn[]> {
-  return pastTurnsAt(db, await latestEndings(db, 0, beforeMs, most, chats));
 }

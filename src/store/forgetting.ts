@@ -1,12 +1,14 @@
 import { sql } from "kysely";
 import { keyOf } from "../core/hash.js";
+import { anonymousPath, dropFiles, saveFiles } from "./files.js";
 import type { Db } from "./schema.js";
-import { anyOf, put, writing } from "./statements.js";
+import { DERIVED_TABLES } from "./schema.js";
+import { anyOf, deleteMeta, getMeta, put, setMeta, writing } from "./statements.js";
 
 /** What is to be gone: chats by id, and projects by their recorded repository. */
-export type Doomed = { readonly chats: readonly string[]; readonly projects: readonly string[] };
+export type ForgetTarget = { readonly chats: readonly string[]; readonly projects: readonly string[] };
 
-type Owned = { readonly chat: string | null; readonly project: string | null };
+export type Owned = { readonly chat: string | null; readonly project: string | null };
 
 /** Only hashes are kept, so that the store does not name what it has forgotten. */
 const chatKey = (chat: string): number => keyOf(`chat ${chat}`);
@@ -20,7 +22,7 @@ export async function forgottenTest(db: Db): Promise<(owned: Owned) => boolean> 
 }
 
 /** Widens it to every chat with a thread that belongs to it, listed or not: subagents may be filed apart. */
-export async function withDependants(db: Db, { chats, projects }: Doomed): Promise<Doomed> {
+export async function withDependants(db: Db, { chats, projects }: ForgetTarget): Promise<ForgetTarget> {
   const threads = await db.selectFrom("threads").select(["chat", "name", "project"]).execute();
   const listed = new Set((await db.selectFrom("chats").select("id").execute()).map(({ id }) => id));
   const found = new Set(chats);
@@ -33,37 +35,69 @@ export async function withDependants(db: Db, { chats, projects }: Doomed): Promi
   return { chats: [...found], projects };
 }
 
-/** Removes it from the permanent record, and drops everything derived, for `refreshDerived` to rebuild. */
-export async function erase(db: Db, { chats, projects }: Doomed): Promise<void> {
+/**
+ * Removes it from the archive, and drops everything derived, for `refreshDerived` to rebuild. It also serves the
+ * backups that migrations have left, so it goes by the tables that it finds.
+ */
+export async function erase(db: Db, { chats, projects }: ForgetTarget): Promise<void> {
   await sql`pragma secure_delete = on`.execute(db);
   await writing(db, async () => {
+    const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db);
+    const tables = new Set(rows.map(({ name }) => name));
     await put(
       db,
       "forgotten",
       [...chats.map(chatKey), ...projects.map(projectKey)].map((key) => ({ key })),
     );
-    await db.deleteFrom("threads").where("chat", "in", anyOf(chats)).execute();
-    await db.updateTable("threads").set({ project: null }).where("project", "in", anyOf(projects)).execute();
-    await db.deleteFrom("etas").where("chat", "in", anyOf(chats)).execute();
+    for (const table of ["threads", "segments", "etas"] as const)
+      if (tables.has(table)) await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
+    const noPlace = tables.has("segments") ? { project: null, cwd: null } : { project: null };
+    await db.updateTable("threads").set(noPlace).where("project", "in", anyOf(projects)).execute();
     await db.deleteFrom("etas").where("project", "in", anyOf(projects)).execute();
-    const isDoomed = new Set(chats);
-    const names = new RegExp([...chats, ...projects].map((name) => name.replace(/\W/g, "\\$&")).join("|"));
-    const files = await db.selectFrom("files").select(["path", "chat", "cursor"]).execute();
-    const naming = files.filter(
-      ({ path, chat, cursor }) => isDoomed.has(chat ?? "") || names.test(`${path} ${cursor}`),
-    );
-    await db
-      .deleteFrom("files")
-      .where("path", "in", anyOf(naming.map(({ path }) => path)))
-      .execute();
+    await anonymiseFiles(db, { chats, projects });
     for (const project of projects) {
       await db
         .deleteFrom("folders")
         .where(sql<boolean>`instr(path || '/', ${`${project}/`}) = 1`)
         .execute();
     }
-    for (const table of ["openers", "chats", "turns", "notes"] as const) await db.deleteFrom(table).execute();
+    for (const table of [...DERIVED_TABLES, "meta", "notes"])
+      if (tables.has(table)) await sql`delete from ${sql.table(table)}`.execute(db);
+    if (tables.has("meta")) await setMeta(db, "needs scrub");
   });
+}
+
+/** A file that names it is read again, as it may hold other chats. A table keeps its zone and its order of dates. */
+async function anonymiseFiles(db: Db, { chats, projects }: ForgetTarget): Promise<void> {
+  const isForgotten = new Set(chats);
+  const names = [...chats, ...projects].map((name) => name.replace(/\W/g, "\\$&")).join("|");
+  const mention = new RegExp(`(?<![a-zA-Z\\d])(?:${names})(?![a-zA-Z\\d])`);
+  const naming = (await db.selectFrom("files").selectAll().execute()).filter(
+    ({ path, chat, cursor }) => isForgotten.has(chat ?? "") || mention.test(`${path} ${cursor}`),
+  );
+  await dropFiles(
+    db,
+    naming.map(({ path }) => path),
+  );
+  await saveFiles(
+    db,
+    naming.map((file) => ({
+      ...file,
+      path: anonymousPath(file.path),
+      stamp: "",
+      chat: null,
+      cursor: null,
+      problem: null,
+    })),
+  );
+}
+
+/** Finishes the work of a `nem forget`, also of one that was killed. False if it must be tried again. */
+export async function scrubIfNeeded(db: Db): Promise<boolean> {
+  if ((await getMeta(db, "needs scrub")) === undefined) return true;
+  const isClean = await scrub(db);
+  if (isClean) await deleteMeta(db, "needs scrub");
+  return isClean;
 }
 
 /** Rewrites the file and empties its log, so that no old page is left. False if another process held the log open. */

@@ -48,7 +48,36 @@ export function connect(database: Sqlite): Db {
     statements.set(query, statement);
     return statement;
   };
-  return new Kysely<Schema>({ dialect: new SqliteDialect({ database: { prepare, close: () => database.close() } }) });
+  const db = new Kysely<Schema>({
+    dialect: new SqliteDialect({ database: { prepare, close: () => database.close() } }),
+  });
+  connections.set(db, database);
+  return db;
+}
+
+const connections = new WeakMap<Db, Sqlite>();
+
+export function sqliteOf(db: Db): Sqlite {
+  const sqlite = connections.get(db);
+  if (!sqlite) throw new Error("the store was not opened by `connect`");
+  return sqlite;
+}
+
+/** Opens another machine's store, which is only read. One from an older nem is copied into memory and migrated there. */
+export async function openOtherDb(path: string): Promise<Db> {
+  const file = openSqlite(path, { readonly: true });
+  let isKept = false;
+  try {
+    const db = connect(file);
+    isKept = (await missingMigrations(db, path)).length === 0;
+    if (isKept) return db;
+    // These two bytes say that a log lies beside the file, which a copy in memory cannot have.
+    const copy = connect(openSqlite(file.serialize().fill(1, 18, 20)));
+    await migrateToLatest(copy);
+    return copy;
+  } finally {
+    if (!isKept) file.close();
+  }
 }
 
 /** SQLite gives its side files the permissions of the store. */
@@ -62,7 +91,7 @@ function createPrivately(path: string): void {
 }
 
 /** Refuses, before anything is written, a file that is not a store or that a newer nem has migrated. */
-export async function missingMigrations(db: Db, path: string): Promise<string[]> {
+async function missingMigrations(db: Db, path: string): Promise<string[]> {
   const tables = (await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db)).rows;
   if (tables.length === 0) return Object.keys(MIGRATIONS);
   if (!tables.some(({ name }) => name === "kysely_migration")) {
@@ -81,9 +110,13 @@ async function migrate(db: Db, path: string, patienceMs: number): Promise<void> 
   await writing(db, async () => {
     const missing = await missingMigrations(db, path);
     if (missing.length > 0 && missing.length < Object.keys(MIGRATIONS).length) backUp(path, `before-${missing[0]}`);
-    const { error } = await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateToLatest();
-    if (error) throw error;
+    await migrateToLatest(db);
   });
+}
+
+async function migrateToLatest(db: Db): Promise<void> {
+  const { error } = await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateToLatest();
+  if (error) throw error;
 }
 
 /** When several processes switch a new store at once, SQLite fails all but one at once and does not wait. */

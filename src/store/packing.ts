@@ -1,13 +1,18 @@
 import type { ChatEvent, EventData, SourceEvent } from "../core/events.js";
+import type { Fields } from "../core/fields.js";
+import { Failure } from "../platform/errors.js";
 
 /**
- * A thread's events are one value, because a row for each would cost more than reading the transcripts.
+ * A run of events is one value, because a row for each would cost more than reading the transcripts.
  * Most events differ only in key, time and ref, so the rest of each is listed once, as a shape.
  *
  * Little-endian: the number of events in 4 bytes; for each its key (6), time (6), ref (4) and the index of its
  * shape (4); then the shapes, as a JSON array.
  */
 export type Packed = Uint8Array;
+
+/** What is written. Format 1 differs only in calling an event's `features` its `traits`. */
+export const PACKING_FORMAT = 2;
 
 const [COUNT_BYTES, EVENT_BYTES] = [4, 20];
 
@@ -33,24 +38,36 @@ export function packSourceEvents(events: readonly SourceEvent[]): Packed {
   return bytes;
 }
 
+export function countOf(packed: Packed): number {
+  return viewOf(packed).getUint32(0, true);
+}
+
 /** SQLite keeps no checksums, so damage inside a value first shows here. */
-export function unpackEvents(packed: Packed): ChatEvent[] {
+export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent[] {
+  if (format > PACKING_FORMAT)
+    throw new Failure("a newer nem wrote some of the store's events. Upgrade nem to read them.");
   try {
-    return unpack(packed);
+    return unpack(packed, format);
   } catch {
     throw Object.assign(new Error("a chat's events cannot be read"), { code: "SQLITE_CORRUPT" });
   }
 }
 
-function unpack(packed: Packed): ChatEvent[] {
+function unpack(packed: Packed, format: number): ChatEvent[] {
   const view = viewOf(packed);
-  const shapesAt = COUNT_BYTES + view.getUint32(0, true) * EVENT_BYTES;
-  const shapes: EventData[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));
-  const steps = shapes.map((shape) => (isStep(shape) ? eventOf(0, 0, 0, shape) : shape));
+  const shapesAt = COUNT_BYTES + countOf(packed) * EVENT_BYTES;
+  const json = decoder.decode(packed.subarray(shapesAt));
+  const shapes: EventData[] = JSON.parse(format === 1 ? json.replaceAll('"traits":{', '"features":{') : json);
   const events: ChatEvent[] = [];
   for (let at = COUNT_BYTES; at < shapesAt; at += EVENT_BYTES) {
-    const shape = steps[view.getUint32(at + 16, true)];
-    if (shape) events.push(eventOf(getUint48(view, at), getUint48(view, at + 6), view.getUint32(at + 12, true), shape));
+    const shape = shapes[view.getUint32(at + 16, true)];
+    if (!shape) throw new RangeError("an event has no shape");
+    events.push({
+      key: getUint48(view, at),
+      atMs: getUint48(view, at + 6),
+      ref: view.getUint32(at + 12, true),
+      ...shape,
+    });
   }
   return events;
 }
@@ -70,66 +87,23 @@ function getUint48(view: DataView, at: number): number {
   return view.getUint32(at, true) + view.getUint16(at + 4, true) * 2 ** 32;
 }
 
-/** Lists each shape once. Only the plain steps repeat enough to be worth looking for. */
+/** Lists each shape, and finds those that repeat by looking at the last one like it. */
 class Shapes {
   readonly list: EventData[] = [];
   private readonly latest = new Map<unknown, number>();
 
   indexOf(shape: EventData): number {
-    const sign =
-      shape.kind === "call"
-        ? (shape.program ?? shape.tool)
-        : shape.kind === "reply"
-          ? shape.more
-          : shape.kind === "result"
-            ? !shape.failed
-            : undefined;
-    const index = this.latest.get(sign) ?? -1;
-    if (sign !== undefined && index >= 0 && isSameStep(shape, this.list[index] ?? {})) return index;
-    this.latest.set(sign, this.list.length);
+    const likeness =
+      shape.kind === "call" ? (shape.program ?? shape.tool) : shape.kind === "reply" ? shape.more : shape.kind;
+    const index = this.latest.get(likeness) ?? -1;
+    const known = index < 0 ? undefined : this.list[index];
+    if (known && hasAllOf(known, shape) && hasAllOf(shape, known)) return index;
+    this.latest.set(likeness, this.list.length);
     return this.list.push(shape) - 1;
   }
 }
 
-function isSameStep(a: AnyFields<Step>, b: AnyFields<Step>): boolean {
-  if (a.kind !== b.kind) return false;
-  if (a.kind === "result") return a.failed === b.failed;
-  if (a.kind === "reply") return a.model === b.model && a.more === b.more && a.traits === b.traits;
-  const isSameCall = a.tool === b.tool && a.activity === b.activity && a.model === b.model && a.program === b.program;
-  return isSameCall && a.sleepS === b.sleepS && a.todos === b.todos && a.todoChange === b.todoChange;
-}
-
-function isStep(shape: EventData): shape is Step {
-  return shape.kind === "call" || shape.kind === "result" || shape.kind === "reply";
-}
-
-type FieldOf<Union> = Union extends unknown ? keyof Union : never;
-type AnyFields<Union> = { readonly [Field in FieldOf<Union>]?: unknown };
-type Step = Extract<EventData, { kind: "call" | "result" | "reply" }>;
-
-/**
- * Gives the steps, which are nine events in ten, one layout in memory. Passes over events of many layouts are
- * several times slower. The checker sees to it that no field is left out.
- */
-function eventOf(key: number, atMs: number, ref: number, shape: EventData): ChatEvent {
-  if (!isStep(shape)) return { key, atMs, ref, ...shape };
-  const { kind, tool, activity, model, program, sleepS, todos, todoChange, failed, traits, more }: AnyFields<Step> =
-    shape;
-  const step = {
-    kind,
-    tool,
-    activity,
-    model,
-    program,
-    sleepS,
-    todos,
-    todoChange,
-    failed,
-    traits,
-    more,
-    key,
-    atMs,
-    ref,
-  };
-  return step satisfies Required<AnyFields<Step>> as ChatEvent;
+function hasAllOf(a: Fields, b: Fields): boolean {
+  for (const field in b) if (a[field] !== b[field]) return false;
+  return true;
 }

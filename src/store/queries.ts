@@ -1,28 +1,64 @@
-import type { SelectQueryBuilder } from "kysely";
+import { type SelectQueryBuilder, sql } from "kysely";
 import { keyOf } from "../core/hash.js";
+import type { Interval } from "../core/intervals.js";
 import { PHASES, type PhaseEntry } from "../core/phases.js";
+import type { Evidence } from "../core/status/evidence.js";
 import type { TimeRange } from "../core/time-range.js";
-import { type RollUp, unpackRollUp } from "./roll-up.js";
 import type { ChatRow, Db, EtaRow, Schema, TurnRow } from "./schema.js";
 import { anyOf, inBulk, put } from "./statements.js";
 
 export type ChatSummary = Pick<
   ChatRow,
-  "id" | "source" | "project" | "title" | "first_ms" | "last_ms" | "seen_ms" | "cost_usd"
+  "id" | "source" | "project" | "cwd" | "title" | "first_ms" | "last_ms" | "seen_ms" | "cost_usd"
 >;
 
 /** Oldest first. */
 export async function listChats(db: Db): Promise<ChatSummary[]> {
   const chats = await inBulk(
     db,
-    db.selectFrom("chats").select(["id", "source", "project", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"]),
+    db
+      .selectFrom("chats")
+      .select(["id", "source", "project", "cwd", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"]),
   );
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }
 
-export async function rollUps(db: Db, chats: readonly string[]): Promise<Map<string, RollUp>> {
-  const rows = await db.selectFrom("chats").select(["id", "roll_up"]).where("id", "in", anyOf(chats)).execute();
-  return new Map(rows.map(({ id, roll_up }) => [id, unpackRollUp(roll_up)]));
+export type TurnTimes = Pick<TurnRow, "started_at_ms" | "ended_at_ms" | "finished">;
+
+/** All that the common reports need of a chat. */
+export type ChatTimes = { readonly intervals: readonly Interval[]; readonly turns: readonly TurnTimes[] };
+
+type IntervalTuple = [number, number, number, number, number, number, number];
+
+/** Under the default caps. SQLite hands over each chat's rows as JSON, which takes a third of the time of objects. */
+export async function chatTimes(db: Db, chats: readonly string[]): Promise<Map<string, ChatTimes>> {
+  const { rows } = await sql<{ id: string; intervals: string; turns: string }>`
+    select id,
+      (select json_group_array(json_array(start_ms, end_ms - start_ms, last_event_ms - start_ms, messages, waiting, session, turn))
+        from (select * from intervals where chat = chats.id order by ordinal)) as intervals,
+      (select json_group_array(json_array(started_at_ms, ended_at_ms - started_at_ms, finished))
+        from (select * from turns where chat = chats.id order by ordinal)) as turns
+    from chats where id in ${anyOf(chats)}`.execute(db);
+  const intervalOf = ([startMs, lengthMs, lastMs, messages, waiting, session, part]: IntervalTuple): Interval => {
+    return {
+      startMs,
+      endMs: startMs + lengthMs,
+      lastEventMs: startMs + lastMs,
+      messages,
+      waiting: waiting === 1,
+      session,
+      part,
+    };
+  };
+  const turnOf = ([started_at_ms, lengthMs, finished]: [number, number, 0 | 1]): TurnTimes => {
+    return { started_at_ms, ended_at_ms: started_at_ms + lengthMs, finished };
+  };
+  return new Map(
+    rows.map(({ id, intervals, turns }) => [
+      id,
+      { intervals: JSON.parse(intervals).map(intervalOf), turns: JSON.parse(turns).map(turnOf) },
+    ]),
+  );
 }
 
 function turnsIn(db: Db, chats: readonly string[]): SelectQueryBuilder<Schema, "turns", object> {
@@ -64,8 +100,15 @@ export function phaseEntries(turn: Pick<TurnRow, "phases" | "started_at_ms">): P
   );
 }
 
-export function logEta(db: Db, eta: Omit<EtaRow, "key">): Promise<void> {
-  return put(db, "etas", [{ key: keyOf(JSON.stringify(eta)), ...eta }]);
+/** One that comes from another store brings its key. */
+export type Eta = Omit<EtaRow, "key"> & { readonly key?: number };
+
+export function logEtas(db: Db, etas: readonly Eta[]): Promise<void> {
+  return put(
+    db,
+    "etas",
+    etas.map((eta) => ({ key: keyOf(JSON.stringify(eta)), ...eta })),
+  );
 }
 
 export function etasWritten(db: Db, range: TimeRange): Promise<EtaRow[]> {
@@ -78,18 +121,20 @@ export function etasWritten(db: Db, range: TimeRange): Promise<EtaRow[]> {
     .execute();
 }
 
-/** The chats that came to need their user since a time, the latest first. */
-export function chatsInNeed(
+/** The chats that were seen since a time and are not hidden, the latest first. */
+export async function chatsSeenSince(
   db: Db,
   sinceMs: number,
-): Promise<Pick<ChatRow, "id" | "project" | "state" | "state_ms">[]> {
-  return db
+): Promise<{ id: string; project: string | null; evidence: Evidence }[]> {
+  const rows = await db
     .selectFrom("chats")
-    .select(["id", "project", "state", "state_ms"])
+    .leftJoin("project_names", "path", "project")
+    .select(["id", "name as project", "evidence"])
     .where("seen_ms", ">=", sinceMs)
-    .where("state", "in", ["needs-input", "ready"])
+    .where("id", "not in", db.selectFrom("hidden_chats").select("chat"))
     .orderBy("seen_ms", "desc")
     .execute();
+  return rows.map((row) => ({ ...row, evidence: JSON.parse(row.evidence) }));
 }
 
 export async function suspectChats(db: Db): Promise<Set<string>> {

@@ -1,28 +1,57 @@
 import type { Kysely } from "kysely";
 import type { Phase } from "../core/phases.js";
-import type { State } from "../core/status/from-transcript.js";
 import type { Outcome, Trigger } from "../core/turns.js";
 import type { Packed } from "./packing.js";
 
 export type Db = Kysely<Schema>;
 
-export type Schema = {
-  // The permanent record.
+export type Schema = Archive & Derived & { files: FileRow; meta: { name: MetaName; value: string } };
+
+/** The permanent record. */
+type Archive = {
   threads: ThreadRow;
+  segments: SegmentRow;
   etas: EtaRow;
   /** Folders that the user has imported, with the JSON of the hints given for their tables. */
   folders: { path: string; hints: string };
   /** Hashes of the chats and projects that must not come back. */
   forgotten: { key: number };
-  // How far each file has been read.
-  files: FileRow;
-  // Derived from the threads, and rebuilt when the rules change.
+};
+
+/** What can be rebuilt from the archive and the config. */
+type Derived = {
   /** Which chats hold each turn's opening event. Chats that share one are forks of each other. */
   openers: { key: number; chat: string };
   chats: ChatRow;
   turns: TurnRow;
-  notes: { name: string; value: string };
+  intervals: IntervalRow;
+  calls: CallRow;
+  /** What reports call each recorded repository. */
+  project_names: { path: string; name: string };
+  /** Chats that were stored before the config excluded them. */
+  hidden_chats: { chat: string };
 };
+
+export const DERIVED_TABLES = [
+  "openers",
+  "chats",
+  "turns",
+  "intervals",
+  "calls",
+  "project_names",
+  "hidden_chats",
+] as const satisfies (keyof Derived)[];
+
+export type MetaName =
+  /** The version of the rules that made the derived rows. */
+  | "derivation"
+  /** A hash of the settings that the names and the hidden chats follow. */
+  | "settings"
+  | "hides titles"
+  /** What the forecaster has learned so far. */
+  | "forecaster"
+  /** Something was forgotten, and the file may still hold its old pages. */
+  | "needs scrub";
 
 export type ThreadRow = {
   chat: string;
@@ -30,8 +59,21 @@ export type ThreadRow = {
   source: string;
   /** The repository's path, worked out while the working directory could still be looked at. */
   project: string | null;
+  /** The working directory in which it began. */
+  cwd: string | null;
   title: string | null;
   fork: 0 | 1;
+};
+
+/** A run of one thread's events. */
+export type SegmentRow = {
+  chat: string;
+  name: string;
+  /** The version of the reader that gave them. */
+  reader: number;
+  ordinal: number;
+  /** How they are packed. See `packing.ts`. */
+  format: number;
   events: Packed;
 };
 
@@ -69,17 +111,17 @@ export type ChatRow = {
   id: string;
   source: string;
   project: string | null;
+  cwd: string | null;
   title: string | null;
-  /** JSON: the chats that own the history which this one repeats. */
-  inherits: string | null;
+  /** JSON: the runs of its main events that another chat owns. */
+  inherited: string | null;
   /** The first and last counted event. */
   first_ms: number | null;
   last_ms: number | null;
   /** The last event of any kind. */
   seen_ms: number | null;
-  /** Where it stood after that event, and since when. Null once it has ended. */
-  state: State | null;
-  state_ms: number | null;
+  /** JSON: what its status rests on. */
+  evidence: string;
   /** The last report of a hook. */
   hooked_ms: number | null;
   headless: 0 | 1;
@@ -88,8 +130,10 @@ export type ChatRow = {
   cost_usd: number | null;
   /** JSON: how long each of its background subagents took to finish. */
   subagents_ms: string | null;
-  /** Under the default caps. See `roll-up.ts`. */
-  roll_up: Buffer;
+  /** JSON: how many of its rows are unlikely to change, and their hash. See `chat-rows.ts`. */
+  settled: string | null;
+  /** Its rows in `calls` are current. */
+  has_calls: 0 | 1;
 };
 
 export type TurnRow = {
@@ -97,6 +141,7 @@ export type TurnRow = {
   ordinal: number;
   started_at_ms: number;
   ended_at_ms: number;
+  duration_ms: number | null;
   trigger: Trigger;
   outcome: Outcome;
   finished: 0 | 1;
@@ -106,4 +151,28 @@ export type TurnRow = {
   blocked_ms: number | null;
   /** JSON: for each phase, how long after the start the turn first entered it. */
   phases: string;
+};
+
+/** An `Interval` under the default caps. */
+export type IntervalRow = {
+  chat: string;
+  ordinal: number;
+  turn: number;
+  session: number;
+  waiting: 0 | 1;
+  start_ms: number;
+  end_ms: number;
+  last_event_ms: number;
+  messages: number;
+};
+
+export type CallRow = {
+  chat: string;
+  ordinal: number;
+  turn: number;
+  tool: string;
+  started_at_ms: number;
+  /** Both are null for a call with no result. */
+  duration_ms: number | null;
+  failed: 0 | 1 | null;
 };

@@ -1,19 +1,11 @@
-import { type InsertObject, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { CompiledQuery, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { jsonArrayFrom } from "kysely/helpers/sqlite";
-import type { Db, Schema } from "./schema.js";
+import type { Fields } from "../core/fields.js";
+import type { Db, MetaName, Schema } from "./schema.js";
 
 /** Takes the write lock at once, so that a busy store means a wait and never a failed upgrade from reading. */
-export function writing<T>(db: Db, work: () => Promise<T>): Promise<T> {
-  return within(db, sql`begin immediate`, work);
-}
-
-/** Every query of `work` sees the store at one moment, whatever other processes import meanwhile. */
-export function reading<T>(db: Db, work: () => Promise<T>): Promise<T> {
-  return within(db, sql`begin`, work);
-}
-
-async function within<T>(db: Db, begin: RawBuilder<unknown>, work: () => Promise<T>): Promise<T> {
-  await begin.execute(db);
+export async function writing<T>(db: Db, work: () => Promise<T>): Promise<T> {
+  await sql`begin immediate`.execute(db);
   try {
     const result = await work();
     await sql`commit`.execute(db);
@@ -42,25 +34,32 @@ export async function inBulk<Table extends keyof Schema, Row>(
 /** Few enough that there are few sizes of statement to prepare. */
 const ROWS_PER_STATEMENT = 32;
 
+/** Inserts rows, each in place of any with its key. The query is built once, which for many rows halves the time. */
 export async function put<Table extends keyof Schema>(
   db: Db,
   table: Table,
-  rows: readonly InsertObject<Schema, Table>[],
+  rows: readonly Schema[Table][],
 ): Promise<void> {
+  const columns = Object.keys(rows[0] ?? {});
+  const [into, blanks] = [`replace into ${table} (${columns}) values `, `(${columns.map(() => "?")})`];
   for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) {
-    await db
-      .replaceInto(table)
-      .values(rows.slice(at, at + ROWS_PER_STATEMENT))
-      .execute();
+    const some: readonly Fields[] = rows.slice(at, at + ROWS_PER_STATEMENT);
+    const values = [];
+    for (const row of some) for (const column of columns) values.push(row[column]);
+    await db.executeQuery(CompiledQuery.raw(into + some.map(() => blanks).join(), values));
   }
 }
 
-export async function getNote(db: Db, name: string): Promise<string | undefined> {
-  return (await db.selectFrom("notes").select("value").where("name", "=", name).executeTakeFirst())?.value;
+export async function getMeta(db: Db, name: MetaName): Promise<string | undefined> {
+  return (await db.selectFrom("meta").select("value").where("name", "=", name).executeTakeFirst())?.value;
 }
 
-export function setNote(db: Db, name: string, value: string): Promise<void> {
-  return put(db, "notes", [{ name, value }]);
+export function setMeta(db: Db, name: MetaName, value = ""): Promise<void> {
+  return put(db, "meta", [{ name, value }]);
+}
+
+export async function deleteMeta(db: Db, ...names: readonly MetaName[]): Promise<void> {
+  await db.deleteFrom("meta").where("name", "in", names).execute();
 }
 
 /** Changes whenever any connection, this one included, has written. */

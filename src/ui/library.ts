@@ -1,13 +1,12 @@
 import { homedir } from "node:os";
+import { spanOfChats } from "../app/chat-spans.js";
 import { loadConfig } from "../app/config-file.js";
 import { estimate as estimateIn } from "../app/estimate/estimate.js";
 import { scopeOf } from "../app/scope/open-scope.js";
 import { type Store as OpenStore, openStore as open } from "../app/store.js";
 import type { Phase } from "../core/phases.js";
-import { type Caps, compute, EMPTY_SPAN, merge, type Span, withDefaults } from "../core/span.js";
+import { type Caps, type Span, withDefaults } from "../core/span.js";
 import { dataFolderOf } from "../platform/data-folder.js";
-import { loadChats } from "../store/load-chats.js";
-import { storePath } from "../store/open.js";
 
 /** An open store: the history that `nem import` has read. */
 export type Store = {
@@ -22,16 +21,12 @@ export type Store = {
 export async function openStore(dataFolder?: string): Promise<Store> {
   const folder = dataFolder ?? dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
   const store = await open(folder, loadConfig(folder, homedir()));
-  return { path: storePath(folder), open: store, close: store.close };
+  return { path: store.path, open: store, close: store.close };
 }
 
 /** The merged span of these chats. An id that is repeated counts once, and an unknown one adds nothing. */
 export async function spanForChats(store: Store, chatIds: readonly string[], caps?: Partial<Caps>): Promise<Span> {
-  const limits = withDefaults(caps);
-  let span = { ...EMPTY_SPAN };
-  for await (const chat of loadChats(store.open.db, [...new Set(chatIds)]))
-    span = merge(span, compute(chat.spanEvents(), limits));
-  return span;
+  return spanOfChats(store.open, chatIds, withDefaults(caps));
 }
 
 /** What to forecast. With nothing given, it is a typical turn of this user. */

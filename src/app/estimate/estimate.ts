@@ -1,30 +1,26 @@
+import { asOf } from "../../core/chat.js";
 import { count, MINUTE_MS } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
-import { promptTraits } from "../../core/text-features.js";
+import { promptFeatures } from "../../core/text-features.js";
 import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
-import { lengthOf, type PastTurn, type TurnContext } from "../../forecast/past-turn.js";
+import { lengthOf, type PastTurn, pastTurnsOf, type TurnContext } from "../../forecast/past-turn.js";
 import { bySimilarity } from "../../forecast/similar.js";
-import { latestPastTurns } from "../../store/finished-turns.js";
+import { loadChat } from "../../store/load-chats.js";
 import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
+import { latestPastTurns } from "../forecasting/past-turns.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
-import { prospectOf } from "../forecasting/running.js";
+import { processesOn, progressOf } from "../live/chat-progress.js";
 import { durationOf } from "../scope/options.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
 import { EVERYTHING, projectAt } from "../scope/target.js";
+import type { Question } from "./question.js";
 import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
 import { estimateChat } from "./whole-chat.js";
-
-export type Question = {
-  readonly prompt?: string;
-  readonly phase?: Phase;
-  readonly elapsedMs?: number;
-  readonly unit?: "turn" | "chat";
-};
 
 export const estimateReport = defineReport({
   name: "estimate",
@@ -54,19 +50,25 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     target.is === "chat" ? target.chat.project : target.is === "projects" ? [...target.projects][0] : here;
   if (question.unit === "chat") return estimateChat(scope, question, project);
 
-  const prospect = target.is === "chat" ? await prospectOf(store.db, target.chat.id, nowMs) : null;
-  const running = question.prompt === undefined ? prospect?.running : null;
+  const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
+  const progress = chat && progressOf(chat, processesOn(scope.host).get(chat.id), nowMs);
+  const running = question.prompt === undefined ? progress?.running : null;
   if (!running && question.phase && !question.elapsedMs) return estimatePhase(scope, question.phase, project);
   const context: TurnContext = running?.context ?? {
     source: scope.sources.length === 1 ? scope.sources[0] : undefined,
     project: project?.path,
-    ...prospect?.next,
+    ...(chat && {
+      chat: chat.id,
+      source: chat.source,
+      project: chat.project,
+      chatSoFar: pastTurnsOf(asOf(chat, nowMs)).next,
+    }),
     startedAtMs: nowMs - (question.elapsedMs ?? 0),
     opening: question.prompt === undefined ? undefined : openingOf(question.prompt),
   };
   const elapsedMs = question.elapsedMs ?? running?.elapsedMs ?? 0;
   const moment: ForecastInput = { context, elapsedMs, phase: question.phase };
-  const about = running ? "running-turn" : prospect ? "next-turn" : "turn";
+  const about = running ? "running-turn" : chat ? "next-turn" : "turn";
 
   const isLimited = scope.sources.length > 0 || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
   const endMs = Math.min(range.endMs, nowMs);
@@ -91,7 +93,7 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   return {
     ...knownEstimate(about, forecast.window(), elapsedMs, turns),
     basis: new Intl.ListFormat("en-GB").format(evidence),
-    silent_s: running && prospect?.silentMs ? seconds(prospect.silentMs) : null,
+    silent_s: running && progress?.isSilent ? seconds(nowMs - progress.lastMs) : null,
     held: forecaster.held(elapsedMs),
     chances: CHANCES_WITHIN_MS.map((ms) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) })),
     comparables: comparablesOf(scope, bySimilarity(context, past)),
@@ -99,7 +101,11 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
 }
 
 function openingOf(prompt: string): TurnContext["opening"] {
-  return { kind: "prompt", traits: promptTraits(prompt), command: /^\s*\/[\w:-]+(?:\s|$)/.test(prompt) || undefined };
+  return {
+    kind: "prompt",
+    features: promptFeatures(prompt),
+    command: /^\s*\/[\w:-]+(?:\s|$)/.test(prompt) || undefined,
+  };
 }
 
 function comparablesOf({ history }: Scope, pastTurns: readonly PastTurn[]): Comparable[] {

@@ -1,7 +1,7 @@
 import { count, format } from "../../core/format.js";
 import type { Project } from "../../core/projects.js";
 import { quantilesOf } from "../../core/quantiles.js";
-import { promptTraits } from "../../core/text-features.js";
+import { promptFeatures } from "../../core/text-features.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { pastTurnsOf } from "../../forecast/past-turn.js";
 import { bySimilarity } from "../../forecast/similar.js";
@@ -9,7 +9,7 @@ import { loadChats } from "../../store/load-chats.js";
 import type { Scope } from "../scope/scope.js";
 import { EVERYTHING } from "../scope/target.js";
 import { stats } from "../stats/stats.js";
-import type { Question } from "./estimate.js";
+import type { Question } from "./question.js";
 import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
 
 /** The chats whose first prompts are compared, and the share of them that counts as alike. */
@@ -56,7 +56,7 @@ async function mostAlike({ store, nowMs }: Scope, prompt: string, pool: readonly
   for await (const chat of loadChats(store.db, [...recent.keys()])) {
     openings.push(...pastTurnsOf({ ...chat, turns: chat.turns.slice(0, 1) }).pastTurns);
   }
-  return bySimilarity({ startedAtMs: nowMs, opening: { traits: promptTraits(prompt) } }, openings)
+  return bySimilarity({ startedAtMs: nowMs, opening: { features: promptFeatures(prompt) } }, openings)
     .slice(0, Math.max(FEWEST_TURNS, Math.ceil(recent.size * ALIKE_SHARE)))
     .flatMap(({ chat }) => recent.get(chat) ?? []);
 }

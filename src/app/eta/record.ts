@@ -3,7 +3,8 @@ import { basename, dirname, join } from "node:path";
 import { amount, type Fields, fields, name, parseJson, time } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
-import { STATES, type State } from "../../core/status/from-transcript.js";
+import type { State } from "../../core/status/state.js";
+import { STATES } from "../../core/status/state.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
 

@@ -1,6 +1,6 @@
 import { ago, count, DAY_MS, formatWindow, MINUTE_MS, percent } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
-import type { State } from "../../core/status/from-transcript.js";
+import type { State } from "../../core/status/state.js";
 import { seconds } from "../../core/units.js";
 import { defineUseCase } from "../use-case.js";
 import type { Citation, EtaRecord, Window } from "./record.js";

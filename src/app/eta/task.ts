@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { SOURCES } from "../../sources/index.js";
 import type { Host } from "../host.js";
 import type { Options, Values } from "../use-case.js";
 import { chatRecordPath, folderRecordPath } from "./record.js";
@@ -12,7 +13,7 @@ export const TASK_OPTIONS = {
 export type Task = { readonly chat: string | undefined; readonly path: string; readonly isNamed: boolean };
 
 export function taskOf({ cwd, dataFolder, variables }: Host, values: Values<typeof TASK_OPTIONS>): Task {
-  const chat = values.chat || variables.CLAUDE_CODE_SESSION_ID || variables.CODEX_THREAD_ID || undefined;
+  const chat = values.chat || SOURCES.map(({ chatVariable = "" }) => variables[chatVariable]).find(Boolean);
   if (values.file !== undefined) return { chat, path: resolve(cwd, values.file), isNamed: true };
   return { chat, path: chat ? chatRecordPath(dataFolder, chat) : folderRecordPath(dataFolder, cwd), isNamed: false };
 }

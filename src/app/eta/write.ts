@@ -3,21 +3,25 @@ import { count } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
-import { STATES } from "../../core/status/from-transcript.js";
+import { STATES } from "../../core/status/state.js";
+import type { ProcessStatus } from "../../core/status/status.js";
 import { iso } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { UsageError } from "../../platform/errors.js";
 import { repositoryOf } from "../../sources/repository.js";
-import { logEta } from "../../store/queries.js";
-import { writing } from "../../store/statements.js";
+import { loadChats } from "../../store/load-chats.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
-import { ABANDONED_AFTER_MS, prospectOf } from "../forecasting/running.js";
 import { forecastWindow } from "../forecasting/window.js";
+import { ingest } from "../ingest/ingest.js";
+import { processesOn, progressOf } from "../live/chat-progress.js";
+import { refuseToOverwriteHistory } from "../overwrite-guard.js";
+import { currentChats } from "../scope/history.js";
 import { withScope } from "../scope/open-scope.js";
 import { HISTORY_OPTIONS } from "../scope/options.js";
 import type { Scope } from "../scope/scope.js";
+import { idsOf } from "../scope/scope.js";
 import { projectAt } from "../scope/target.js";
 import { defineUseCase } from "../use-case.js";
 import { refuseForeignFile } from "./foreign-file.js";
@@ -44,6 +48,7 @@ export const writeEta = defineUseCase({
     const { state, phase, min, max, "from-history": fromHistory = false } = values;
     const [task, declared] = [taskOf(host, values), declaredWindow(min, max, fromHistory)];
     if (task.isNamed) refuseForeignFile(task.path);
+    if (task.isNamed) await refuseToOverwriteHistory(host, task.path);
     return withScope(host, { ...values, sync: fromHistory && values.sync }, async (scope) => {
       const isBusy = state === "working" || state === "waiting";
       const found = fromHistory && isBusy ? await windowFromHistory(scope, task, phase) : declared;
@@ -56,24 +61,24 @@ export const writeEta = defineUseCase({
 });
 
 /** If either is refused, neither happens. */
-function replaceAndLog(
+async function replaceAndLog(
   { store, host }: Scope,
   task: Task,
   record: EtaRecord & { readonly phase: Phase },
 ): Promise<void> {
   const { window } = record;
-  return writing(store.db, async () => {
-    await logEta(store.db, {
-      file: task.path,
-      written_at_ms: Date.parse(record.written_at),
-      chat: task.chat ?? null,
-      project: repositoryOf(host.cwd),
-      state: record.state,
-      phase: record.phase,
-      min_ms: window ? Math.round(window.min_s * 1000) : null,
-      max_ms: window ? Math.round(window.max_s * 1000) : null,
-      basis: window?.basis ?? null,
-    });
+  const eta = {
+    file: task.path,
+    written_at_ms: Date.parse(record.written_at),
+    chat: task.chat ?? null,
+    project: repositoryOf(host.cwd),
+    state: record.state,
+    phase: record.phase,
+    min_ms: window ? Math.round(window.min_s * 1000) : null,
+    max_ms: window ? Math.round(window.max_s * 1000) : null,
+    basis: window?.basis ?? null,
+  };
+  await ingest(store, { etas: [{ ...eta, cwd: host.cwd }] }, () => {
     if (!task.isNamed) mkdirSync(recordsFolder(store.dataFolder), { recursive: true, mode: 0o700 });
     writeRecord(task.path, record);
   });
@@ -93,16 +98,17 @@ async function windowFromHistory(scope: Scope, task: Task, phase: Phase): Promis
 
 /** The turn of the task's chat or, with no chat given, the only one that is running in the project. */
 async function runningTurn(
-  { store, history, nowMs }: Scope,
+  { store, host, history, nowMs }: Scope,
   task: Task,
   project: Project | undefined,
 ): Promise<ForecastInput | undefined> {
-  const running: ForecastInput[] = [];
-  for (const chat of history.chats) {
-    const isCandidate = task.chat === undefined ? chat.project === project : chat.id === task.chat;
-    if (!isCandidate || nowMs - (chat.seen_ms ?? 0) >= ABANDONED_AFTER_MS) continue;
-    const moment = (await prospectOf(store.db, chat.id, nowMs))?.running;
-    if (moment) running.push(moment);
+  const candidates = currentChats(history, nowMs).filter((chat) =>
+    task.chat === undefined ? chat.project === project : chat.id === task.chat,
+  );
+  const [running, processes]: [ForecastInput[], Map<string, ProcessStatus>] = [[], processesOn(host)];
+  for await (const chat of loadChats(store.db, idsOf(candidates))) {
+    const turn = progressOf(chat, processes.get(chat.id), nowMs).running;
+    if (turn) running.push(turn);
   }
   return running.length === 1 ? running[0] : undefined;
 }

@@ -1,8 +1,12 @@
+import { groupBy } from "../../core/group-by.js";
 import { lastSegments } from "../../core/projects.js";
+import type { TimeRange } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { etasWritten, turnsByChat } from "../../store/queries.js";
 import type { EtaRow } from "../../store/schema.js";
+import { isExcluded } from "../exclusion.js";
 import { idsOf, isEtaTargeted, type Scope } from "../scope/scope.js";
+import type { Store } from "../store.js";
 
 export type WrittenEta = {
   readonly chat: string | null;
@@ -17,18 +21,25 @@ export type WrittenEta = {
   readonly actual_s: number | null;
 };
 
+/** The ETAs of a range that `exclude` does not hide. */
+export async function shownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
+  return (await etasWritten(db, range)).filter((eta) => !isExcluded(eta, config));
+}
+
 /** Every ETA that was written, with what then happened. */
 export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
   const { store, history } = scope;
+  const [byId, byProject] = [
+    new Map(history.chats.map((chat) => [chat.id, chat])),
+    groupBy(history.chats, ({ project }) => project),
+  ];
   const etas: WrittenEta[] = [];
-  for (const eta of await etasWritten(store.db, scope.range)) {
+  for (const eta of await shownEtas(store, scope.range)) {
     const project = history.projects.get(eta.project ?? "");
-    const named = history.chats.find(({ id }) => id === eta.chat);
-    const candidates = history.chats.filter(
-      (chat) =>
-        (eta.chat === null ? chat.project === project : chat === named) &&
-        (chat.first_ms ?? Infinity) <= eta.written_at_ms &&
-        (chat.last_ms ?? 0) >= eta.written_at_ms,
+    const named = byId.get(eta.chat ?? "");
+    const possible = named ? [named] : (eta.chat === null && project && byProject.get(project)) || [];
+    const candidates = possible.filter(
+      ({ first_ms, last_ms }) => (first_ms ?? Infinity) <= eta.written_at_ms && (last_ms ?? 0) >= eta.written_at_ms,
     );
     const running = await runningAt(scope, idsOf(candidates), eta);
     const chat = named ?? candidates.find(({ id }) => id === running?.chat);

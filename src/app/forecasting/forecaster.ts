@@ -4,9 +4,10 @@ import { Forecaster } from "../../forecast/forecaster.js";
 import { fromBase64, toBase64 } from "../../forecast/network.js";
 import { MODEL_VERSION, SHIPPED_MODEL } from "../../forecast/shipped.js";
 import { codeOf } from "../../platform/errors.js";
-import { fingerprintBefore, latestEndings, pastTurnsAt } from "../../store/finished-turns.js";
+import { fingerprintBefore, latestEndings } from "../../store/finished-turns.js";
 import type { Db } from "../../store/schema.js";
-import { getNote, setNote } from "../../store/statements.js";
+import { getMeta, setMeta } from "../../store/statements.js";
+import { pastTurnsAt } from "./past-turns.js";
 
 /** The forecaster's memory fades, so a fresh one learns this many turns and no more, however long the history. */
 const MOST_TURNS = 2000;
@@ -21,11 +22,9 @@ type Snapshot = {
   readonly state: string;
 };
 
-const SNAPSHOT_NOTE = "forecaster";
-
 /** The forecaster that has learned the turns which ended before `nowMs`. It goes on from a saved state if it can. */
 export async function forecasterAt(db: Db, nowMs: number): Promise<Forecaster> {
-  const saved: Snapshot | null = JSON.parse((await getNote(db, SNAPSHOT_NOTE)) ?? "null");
+  const saved: Snapshot | null = JSON.parse((await getMeta(db, "forecaster")) ?? "null");
   const isValid =
     saved?.model === MODEL_VERSION &&
     saved.beforeMs <= nowMs &&
@@ -56,7 +55,7 @@ async function save(db: Db, { state }: Forecaster, beforeMs: number): Promise<vo
   const fingerprint = await fingerprintBefore(db, beforeMs, MOST_TURNS);
   const snapshot: Snapshot = { model: MODEL_VERSION, beforeMs, fingerprint, state: toBase64(state) };
   try {
-    await setNote(db, SNAPSHOT_NOTE, JSON.stringify(snapshot));
+    await setMeta(db, "forecaster", JSON.stringify(snapshot));
   } catch (error) {
     // It only saves time, so a store that is busy or cannot be written must not cost the forecast.
     if (!/^SQLITE_(?:BUSY|READONLY|FULL)/.test(codeOf(error))) throw error;

@@ -1,4 +1,4 @@
-import { type Stats, statSync } from "node:fs";
+import type { Stats } from "node:fs";
 import { keyOf } from "../../core/hash.js";
 import { readAt } from "../../platform/chunks.js";
 import type { Memory } from "../../sources/reading/reading.js";
@@ -12,12 +12,6 @@ export type Cursor = {
   readonly digest: number;
   readonly memory: Memory;
 };
-
-/** Changes whenever the file does. A database's newest rows lie in a log beside it. */
-export function stampOf(path: string, stats: Stats): string {
-  const log = /\.(?:db|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
-  return `${stats.ino} ${stats.size} ${stats.mtimeMs}${log?.size ? ` ${log.size} ${log.mtimeMs}` : ""}`;
-}
 
 export function stampedSize({ stamp }: FileRow): number {
   return Number(stamp.split(" ")[1]);

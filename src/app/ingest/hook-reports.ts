@@ -1,65 +1,58 @@
-import { statSync } from "node:fs";
-import { HOUR_MS } from "../../core/format.js";
+import type { EventOf } from "../../core/events.js";
+import type { Fields } from "../../core/fields.js";
+import { groupBy } from "../../core/group-by.js";
+import { keyOf } from "../../core/hash.js";
 import { HOOK_THREAD } from "../../core/threads.js";
-import { namedPlace, type Place } from "../../platform/find-files.js";
-import type { Report } from "../../sources/claude-code/hooks.js";
+import { SOURCES } from "../../sources/index.js";
 import { repositoryOf } from "../../sources/repository.js";
-import type { ThreadUpdate } from "../../store/archive.js";
-import { recentFiles } from "../../store/files.js";
 import { packEvents } from "../../store/packing.js";
-import type { Db } from "../../store/schema.js";
-import { writing } from "../../store/statements.js";
-import type { Store } from "../store.js";
-import { admit } from "./ingest.js";
-import { spooled } from "./spool.js";
+import type { ThreadUpdate } from "../../store/write-archive.js";
+import type { Whereabouts } from "../exclusion.js";
 
-/** Moves what hooks have reported into the store, and returns the transcripts that they named. */
-export async function ingestHookReports({ db, dataFolder, config }: Store): Promise<string[]> {
-  const { reports, remove } = spooled(dataFolder);
-  if (reports.length > 0) await writing(db, () => admit(db, hookThreads(reports), config));
-  remove();
-  return [...new Set(reports.flatMap(({ transcript }) => transcript ?? []))];
-}
+/** What is kept of one call of a hook. */
+export type HookReport = {
+  readonly chat: string;
+  readonly source: string;
+  readonly cwd: string | undefined;
+  readonly transcript: string | undefined;
+  readonly signal: EventOf<"signal">;
+};
 
-export function hookThreads(reports: readonly Report[]): ThreadUpdate[] {
-  return [...new Set(reports.map(({ chat }) => chat))].flatMap((id) =>
-    threadOf(reports.filter(({ chat }) => chat === id)),
-  );
-}
-
-function threadOf(reports: readonly Report[]): ThreadUpdate[] {
-  return reports.slice(0, 1).map(({ chat, source, cwd }) => ({
+/** Reads a hook's payload. It is null for an event that changes nothing. `nonce` tells two calls at one time apart. */
+export function hookReportOf(payload: Fields, atMs: number, nonce: string): HookReport | null {
+  const source = SOURCES.find(({ hooks }) => hooks?.claims(payload));
+  if (!source) throw new Error("the payload names no chat or no event");
+  const call = source.hooks?.read(payload);
+  if (!call) return null;
+  const { chat, cwd, transcript, ref, signal } = call;
+  return {
     chat,
-    name: HOOK_THREAD,
-    source,
-    project: cwd === undefined ? null : repositoryOf(cwd),
-    title: null,
-    fork: 0,
-    events: packEvents(reports.map(({ signal }) => signal)),
-    appended: true,
-  }));
-}
-
-/** A transcript, and the folder where Claude Code keeps its subagents' files. */
-export function placesOf(transcript: string): Place[] {
-  if (statSync(transcript, { throwIfNoEntry: false })?.isDirectory()) return [];
-  const subagents = {
-    path: transcript.replace(/(?:\.jsonl)?$/, "/subagents"),
-    keeps: (path: string) => /agent-[^\\/]*\.jsonl$/.test(path),
+    source: source.name,
+    cwd,
+    transcript,
+    signal: { key: keyOf(`${chat} ${atMs} ${nonce}`), atMs, ref, ...signal },
   };
-  return [namedPlace(transcript), subagents];
 }
 
-/** The board shows nothing older. */
-export const CURRENT_FOR_MS = 12 * HOUR_MS;
-const MOST_CURRENT_CHATS = 30;
-
-/** Takes in the hooks, and gives the files that they and the current chats are writing to, wherever those lie. */
-export async function livePlaces(store: Store, nowMs: number): Promise<Place[]> {
-  const named = await ingestHookReports(store);
-  return [...named.flatMap(placesOf), ...(await currentPlaces(store.db, nowMs))];
+export function whereaboutsOf({ cwd }: HookReport): Required<Whereabouts> {
+  return cwd === undefined ? { project: null, cwd: null } : { project: repositoryOf(cwd), cwd };
 }
 
-export async function currentPlaces(db: Db, nowMs: number): Promise<Place[]> {
-  return (await recentFiles(db, nowMs - CURRENT_FOR_MS, MOST_CURRENT_CHATS)).map(namedPlace);
+/** A payload is not kept, so no later reader can read it again. */
+const HOOK_READER = 1;
+
+export function hookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
+  return [...groupBy(reports, ({ chat, cwd }) => `${chat}\n${cwd}`).values()].flatMap((own) =>
+    own.slice(0, 1).map((first) => ({
+      chat: first.chat,
+      name: HOOK_THREAD,
+      source: first.source,
+      ...whereaboutsOf(first),
+      title: null,
+      fork: 0,
+      events: packEvents(own.map(({ signal }) => signal)),
+      reader: HOOK_READER,
+      mode: "append",
+    })),
+  );
 }

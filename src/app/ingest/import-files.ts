@@ -1,15 +1,15 @@
 import { sum } from "../../core/quantiles.js";
 import { causeOf } from "../../platform/errors.js";
-import { discover, type Place, type Problem } from "../../platform/find-files.js";
+import { findFiles, type Problem } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
-import { dropFiles, saveFiles } from "../../store/files.js";
+import { anonymousPath, dropFiles, saveFiles } from "../../store/files.js";
 import { explainStoreError } from "../../store/open.js";
-import type { Db } from "../../store/schema.js";
-import { writing } from "../../store/statements.js";
-import type { Config } from "../config.js";
 import type { Store } from "../store.js";
-import { admit } from "./ingest.js";
-import { type ImportRequest, plan, veiled } from "./plan.js";
+import type { Ingested } from "./ingest.js";
+import { ingest } from "./ingest.js";
+import { mergeStore } from "./merge-store.js";
+import type { ImportPlace } from "./places.js";
+import { anonymised, type ImportRequest, plan } from "./plan.js";
 import { type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
 import { leftOverRows, replacing } from "./table-corrections.js";
@@ -37,6 +37,13 @@ export class Imported {
   readonly unrecognised: string[] = [];
   readonly problems: Problem[] = [];
   readonly failed = new Set<string>();
+
+  add({ chats, newTurns, refused }: Ingested, events: number): void {
+    this.turns += newTurns;
+    this.events += events;
+    for (const chat of chats) this.chats.add(chat);
+    for (const { chat } of refused) if (!this.chats.has(chat)) this.refused.add(chat);
+  }
 }
 
 /** Fewer, larger transactions are quicker; this keeps each short enough that a hook never notices. */
@@ -44,13 +51,14 @@ const EVENTS_PER_TRANSACTION = 25_000;
 
 /** Reads what is new in these places. A file's events, its offset and the derived rows are committed together. */
 export async function importFiles(
-  { db, config }: Store,
-  places: readonly Place[],
+  store: Store,
+  places: readonly ImportPlace[],
   options: ImportOptions = {},
 ): Promise<Imported> {
+  const { db, config } = store;
   const { request, mostBytes = Infinity } = options;
   const imported = new Imported();
-  const { files, problems } = discover(places);
+  const { files, problems } = findFiles(places);
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
   const jobs = (await plan(db, files, config, request)).filter(({ bytes }) => bytes <= mostBytes);
   const told = new Map(jobs.map(({ path, known }) => [path, request?.files.has(path) ? null : known?.problem]));
@@ -61,7 +69,7 @@ export async function importFiles(
   const unsaved: ReadResult[] = [];
   for await (const results of readFiles(jobs, options.workerUrl)) {
     for (const read of results) {
-      const result = read.file?.source === STORE_SOURCE ? await merged(db, read, config, imported) : read;
+      const result = read.file?.source === STORE_SOURCE ? await merged(store, read, imported) : read;
       if (result.problem !== told.get(result.path)) tell(imported, result);
       const { path } = result;
       const leftOver = readBefore.has(path) && !request?.replace ? await leftOverRows(db, result) : null;
@@ -69,17 +77,17 @@ export async function importFiles(
       unsaved.push(request?.replace && !result.failed ? replacing(result, replaced) : result);
     }
     if (sum(unsaved.map(({ events }) => events)) >= EVENTS_PER_TRANSACTION)
-      await save(db, unsaved.splice(0), config, imported);
+      await save(store, unsaved.splice(0), imported);
     doneBytes += sum(results.map(({ bytes }) => bytes));
     options.onProgress?.(doneBytes, totalBytes);
   }
-  if (unsaved.length > 0) await save(db, unsaved, config, imported);
+  if (unsaved.length > 0) await save(store, unsaved, imported);
   return imported;
 }
 
-async function merged(db: Db, result: ReadResult, config: Config, imported: Imported): Promise<ReadResult> {
+async function merged(store: Store, result: ReadResult, imported: Imported): Promise<ReadResult> {
   try {
-    await (await import("./merge-store.js")).mergeStore(db, result.path, config, imported);
+    for await (const [ingested, events] of mergeStore(store, result.path)) imported.add(ingested, events);
     return result;
   } catch (error) {
     if (explainStoreError(error, result.path) !== error) throw error;
@@ -94,30 +102,24 @@ function tell(imported: Imported, { path, problem, failed }: Pick<ReadResult, "p
   else imported.problems.push({ path, problem });
 }
 
-async function save(db: Db, results: readonly ReadResult[], config: Config, imported: Imported): Promise<void> {
-  await writing(db, async () => {
-    await admit(
-      db,
-      results.flatMap(({ threads }) => threads),
-      config,
-      imported,
-    );
-    const hidden = results.filter(({ threads }) => threads.some(({ chat }) => imported.refused.has(chat)));
+async function save(store: Store, results: readonly ReadResult[], imported: Imported): Promise<void> {
+  const { db, config } = store;
+  const ingested = await ingest(store, { threads: results.flatMap(({ threads }) => threads) }, async ({ refused }) => {
+    const isHidden = ({ threads }: ReadResult): boolean => threads.some((thread) => refused.has(thread));
     await dropFiles(
       db,
-      hidden.map(({ path }) => path),
-    );
-    const rows = results.map((result) =>
-      result.file && hidden.includes(result) ? veiled(result.file, config) : result.file,
+      results.map((result) => (isHidden(result) ? result.path : anonymousPath(result.path))),
     );
     await saveFiles(
       db,
-      rows.filter((row) => row !== null),
+      results.flatMap(
+        (result) => (result.file && isHidden(result) ? anonymised(result.file, config) : result.file) ?? [],
+      ),
     );
   });
+  imported.add(ingested, sum(results.map(({ events }) => events)));
   for (const { path, file, events, skippedLines, failed } of results) {
     if (file?.source && (!failed || events > 0)) imported.files++;
-    imported.events += events;
     if (skippedLines > 0) imported.skippedIn.set(path, skippedLines);
   }
 }

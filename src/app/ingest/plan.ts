@@ -1,10 +1,12 @@
-import { keyOf } from "../../core/hash.js";
+import type { Hints } from "../../core/time-hints.js";
 import type { Found } from "../../platform/find-files.js";
-import type { Hints } from "../../sources/reading/reading.js";
-import { fileStamps, filesAt, veiledFiles } from "../../store/files.js";
+import { anonymousFiles, anonymousPath, fileStamps, filesAt } from "../../store/files.js";
+import { allThreadChats } from "../../store/read-archive.js";
 import type { Db, FileRow } from "../../store/schema.js";
 import type { Config } from "../config.js";
+import { settingsHash } from "../follow-config.js";
 import { stampedSize } from "./cursor.js";
+import type { ImportPlace } from "./places.js";
 import { type ReadJob, readerOf } from "./read-file.js";
 
 /** What the user typed at `nem import`. */
@@ -19,7 +21,7 @@ export type ImportRequest = {
 /** The files that have changed since they were read, or whose reader has. It takes the others out of `found`. */
 export async function plan(
   db: Db,
-  found: Map<string, Found>,
+  found: Map<string, Found<ImportPlace>>,
   config: Config,
   request?: ImportRequest,
 ): Promise<ReadJob[]> {
@@ -35,37 +37,51 @@ export async function plan(
   }
   if (found.size === 0) return [];
 
-  const rows = new Map([...(await filesAt(db, changed)), ...(await veiledFiles(db))].map((row) => [row.path, row]));
-  return [...found].flatMap(([path, { size, stamp, hints }]): ReadJob[] => {
-    const row = rows.get(path) ?? rows.get(veiledPath(path));
-    const isVeiled = row !== undefined && row.path !== path;
-    const isSameReader = row?.reader === (isVeiled ? veiledReader(config) : readerOf(row?.source ?? null));
-    if (isVeiled && isSameReader && !rereadsTables && row.stamp === stamp) return [];
-    const known = row && (isSameReader ? row : { ...row, cursor: null });
-    const readBytes = known?.cursor ? stampedSize(known) : 0;
-    return [
+  const rows = new Map([...(await filesAt(db, changed)), ...(await anonymousFiles(db))].map((row) => [row.path, row]));
+  // In an empty store there is no older reader's work to take back.
+  const notesTimes = (await allThreadChats(db, 1)).length > 0;
+  return [...found].flatMap(
+    ([
+      path,
       {
-        path,
-        bytes: size > readBytes ? size - readBytes : size,
-        known,
-        hints: { zone: config.timeZone, ...hints, ...JSON.parse(known?.hints ?? "{}"), ...request?.hints },
+        size,
+        stamp,
+        place: { hints },
       },
-    ];
-  });
+    ]): ReadJob[] => {
+      const row = rows.get(path) ?? rows.get(anonymousPath(path));
+      const isAnonymous = row !== undefined && row.path !== path;
+      const isSameReader = row?.reader === (isAnonymous ? anonymousReader(config) : readerOf(row?.source ?? null));
+      if (isAnonymous && isSameReader && !rereadsTables && row.stamp === stamp) return [];
+      const known = row && (isSameReader ? row : { ...row, cursor: null });
+      const readBytes = known?.cursor ? stampedSize(known) : 0;
+      return [
+        {
+          path,
+          bytes: size > readBytes ? size - readBytes : size,
+          known,
+          notesTimes,
+          hints: { zone: config.timeZone, ...hints, ...JSON.parse(known?.hints ?? "{}"), ...request?.hints },
+        },
+      ];
+    },
+  );
 }
 
-/** A file with a forgotten or excluded chat in it is noted under a hash, since its path and cursor name the chat. */
-export function veiled(file: FileRow, config: Config): FileRow {
-  const isDatabase = file.cursor?.startsWith('{"offset":0,');
-  const cursor = isDatabase ? file.cursor : null;
-  return { ...file, path: veiledPath(file.path), chat: null, cursor, problem: null, reader: veiledReader(config) };
-}
-
-function veiledPath(path: string): string {
-  return `#${keyOf(path)}`;
+/** The note of a file with a forgotten or excluded chat in it. Only a database's cursor names no chat. */
+export function anonymised(file: FileRow, config: Config): FileRow {
+  const cursor = file.cursor?.startsWith('{"offset":0,') ? file.cursor : null;
+  return {
+    ...file,
+    path: anonymousPath(file.path),
+    chat: null,
+    cursor,
+    problem: null,
+    reader: anonymousReader(config),
+  };
 }
 
 /** Such a file is read again when the exclusions change. */
-function veiledReader({ exclude }: Config): string {
-  return `${readerOf(null)} ${keyOf(exclude.join("\n"))}`;
+function anonymousReader(config: Config): string {
+  return `${readerOf(null)} ${settingsHash(config)}`;
 }

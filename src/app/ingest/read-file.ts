@@ -1,17 +1,20 @@
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
 import { MAIN_THREAD } from "../../core/threads.js";
+import type { Hints } from "../../core/time-hints.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
-import { SOURCES } from "../../sources/index.js";
+import { stampOf } from "../../platform/find-files.js";
+import { FORMATS, SOURCES } from "../../sources/index.js";
 import { isDatabase, type Pass, readDatabase, readText } from "../../sources/reading/file-types.js";
-import type { Hints, Memory } from "../../sources/reading/reading.js";
+import type { Memory } from "../../sources/reading/reading.js";
 import { Reading, type Thread } from "../../sources/reading/reading.js";
 import { repositoryOf } from "../../sources/repository.js";
-import { table } from "../../sources/table/transcript.js";
-import type { ThreadUpdate } from "../../store/archive.js";
-import { packSourceEvents } from "../../store/packing.js";
+import { transcript as table } from "../../sources/table/transcript.js";
+import type { Unstored } from "../../store/load-chats.js";
+import { packEvents, packSourceEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
-import { appendedFrom, type Cursor, cursorOf, fingerprintOf, stampOf } from "./cursor.js";
+import type { ThreadUpdate } from "../../store/write-archive.js";
+import { appendedFrom, type Cursor, cursorOf, fingerprintOf } from "./cursor.js";
 
 export type ReadJob = {
   readonly path: string;
@@ -20,6 +23,8 @@ export type ReadJob = {
   /** What the last pass left, if the same reader made it. */
   readonly known: FileRow | undefined;
   readonly hints: Hints;
+  /** Whether to note the time of each record. */
+  readonly notesTimes: boolean;
 };
 
 export type ReadResult = {
@@ -46,8 +51,8 @@ export function readerOf(source: string | null): string {
 }
 
 const READERS = new Map<string | null, string>([
-  ...SOURCES.map(({ name, version }) => [name, String(version)] as const),
-  [null, SOURCES.map(({ version }) => version).join(".")],
+  ...FORMATS.map(({ name, version }) => [name, String(version)] as const),
+  [null, FORMATS.map(({ version }) => version).join(".")],
 ]);
 
 /** Reads what is new in one file. It never throws: one file's trouble must not stop the rest. */
@@ -71,26 +76,37 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const stats = fstatSync(file);
   const stamp = stampOf(path, stats);
   const { reading, pass, appended, failure } = readOnce(job, file, stats);
-  const { source, offset } = pass;
+  const { format, offset } = pass;
   const { memory, line, digest } = reading;
   const threads = reading.threads();
   // Another zone or order of dates gives a table's rows other times, which must replace the old ones.
-  const oldHints = source === table && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
+  const oldHints = format === table && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
   const misread = oldHints ? readOnce({ ...job, hints: JSON.parse(oldHints) }, file, stats).reading : undefined;
-  const updates = threads.map((thread) => ({
-    ...rowOf(thread, offset === 0 ? {} : memory, source?.agent ?? source?.name ?? ""),
-    appended,
-    retracted: misread?.thread(thread.chat, thread.name).events.map(({ key }) => key),
-  }));
+  const source = SOURCES.find(({ formats }) => formats.some((one) => one === format))?.name ?? "";
+  const { recordTimesMs } = reading;
+  const updates = threads.map(
+    (thread): ThreadUpdate => ({
+      ...contentOf(thread, offset === 0 ? {} : memory),
+      source,
+      reader: format?.version ?? 0,
+      mode: appended ? "append" : "join",
+      // The records of a table or a database belong to many chats, and their times say nothing of any one.
+      recordTimesMs: format === table ? undefined : recordTimesMs,
+      retractedKeys: misread?.thread(thread.chat, thread.name).events.map(({ key }) => key),
+    }),
+  );
+  const isByNewReader = known !== undefined && known.reader !== readerOf(known.source);
+  if (isByNewReader && known.chat !== null && recordTimesMs?.length && !threads.some(({ chat }) => chat === known.chat))
+    updates.push(retraction(known.chat, recordTimesMs));
   const drift = offset !== 0 && lacksPrompts(threads, memory) ? NO_PROMPTS : null;
   const problem = failure ?? (reading.remarks.join("; ") || drift);
-  const skippedLines = source === table ? reading.badRows : pass.skippedLines;
+  const skippedLines = format === table ? reading.badRows : pass.skippedLines;
   const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
   const cursor: Cursor | null =
     offset !== null && (chat !== null || offset === 0)
       ? { offset, fingerprint: fingerprintOf(file, offset), line, digest, memory }
       : null;
-  const name = pass.isStore ? STORE_SOURCE : (source?.name ?? null);
+  const name = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
   const row: FileRow = {
     path,
     stamp,
@@ -98,7 +114,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     chat,
     reader: readerOf(name),
     cursor: cursor && JSON.stringify(cursor),
-    hints: source === table && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
+    hints: format === table && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
     problem,
     skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
   };
@@ -108,7 +124,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
 
 type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };
 
-function readOnce({ path, known, hints }: ReadJob, file: number, stats: Stats): Attempt {
+function readOnce({ path, known, hints, notesTimes }: ReadJob, file: number, stats: Stats): Attempt {
   const isText = !isDatabase(file);
   const from = isText ? appendedFrom(known, file, stats) : cursorOf(known, stats);
   const reading = Object.assign(new Reading(path, from?.memory), {
@@ -116,9 +132,10 @@ function readOnce({ path, known, hints }: ReadJob, file: number, stats: Stats): 
     modifiedAtMs: Math.round(stats.mtimeMs),
     line: from?.line ?? 0,
     digest: from?.digest ?? 0,
+    recordTimesMs: notesTimes && !from ? [] : undefined,
   });
-  const source = from && SOURCES.find(({ name }) => name === known?.source);
-  const pass: Pass = { source, isStore: false, offset: null, skippedLines: 0 };
+  const format = from && FORMATS.find(({ name }) => name === known?.source);
+  const pass: Pass = { format, isStore: false, offset: null, skippedLines: 0 };
   const attempt = { reading, pass, appended: isText && from !== undefined };
   try {
     if (isText) readText(file, stats.size, reading, pass, from?.offset ?? 0);
@@ -141,11 +158,14 @@ function lacksPrompts(threads: readonly Thread[], memory: Memory): boolean {
 
 const LONGEST_TITLE = 200;
 
-function rowOf(
-  { chat, name, metadata, events }: Thread,
-  memory: Memory,
-  source: string,
-): Omit<ThreadUpdate, "appended"> {
+/** An older reader took the file for this chat's, and the present one does not. */
+function retraction(chat: string, recordTimesMs: readonly number[]): ThreadUpdate {
+  const nothing = { source: "", project: null, cwd: null, title: null, fork: 0, events: packEvents([]) } as const;
+  const reader = Math.max(...FORMATS.map(({ version }) => version));
+  return { ...nothing, chat, name: MAIN_THREAD, reader, mode: "retract", recordTimesMs };
+}
+
+function contentOf({ chat, name, metadata, events }: Thread, memory: Memory): Omit<Unstored, "source"> {
   // A chat's project is where it began, and what is appended later must be known to belong there.
   memory[`cwd ${chat}`] ??= metadata.cwd;
   const cwd = memory[`cwd ${chat}`];
@@ -153,7 +173,7 @@ function rowOf(
   return {
     chat,
     name,
-    source,
+    cwd: typeof cwd === "string" ? cwd : null,
     project: typeof cwd === "string" ? repositoryOf(cwd) : null,
     title: metadata.title
       ? stripVTControlCharacters(metadata.title)

@@ -1,22 +1,11 @@
 import { count } from "../../core/format.js";
-import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
-import { defaultPlaces, namedPlace } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
-import { rememberedFolders } from "../../store/files.js";
 import type { Host } from "../host.js";
 import type { Store } from "../store.js";
-import { livePlaces } from "./hook-reports.js";
 import { type Imported, importFiles } from "./import-files.js";
+import { livePlaces, usualPlaces } from "./places.js";
 import type { ImportRequest } from "./plan.js";
-
-/** Every agent's default place, and the folders that the user has imported. */
-export async function usualPlaces({ db }: Store, environment: Environment): Promise<Place[]> {
-  return [
-    ...defaultPlaces(environment),
-    ...(await rememberedFolders(db)).map(({ path, hints }) => ({ ...namedPlace(path), hints })),
-  ];
-}
 
 /** Imports from these places or, by default, from wherever anything new can be. The host hears what could not be read. */
 export async function sync(

@@ -3,9 +3,10 @@
 import { count } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
 import { TABLE_THREAD } from "../../core/threads.js";
-import { type ThreadUpdate, threadsOf } from "../../store/archive.js";
 import { type Packed, unpackEvents } from "../../store/packing.js";
+import { eventsIn, layersOf, threadsOf } from "../../store/read-archive.js";
 import type { Db } from "../../store/schema.js";
+import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { ReadResult } from "./read-file.js";
 
 const isTable = ({ name }: ThreadUpdate): boolean => name === TABLE_THREAD;
@@ -16,7 +17,7 @@ export function replacing(result: ReadResult, replaced: Set<string>): ReadResult
   const threads = result.threads.map((thread) => {
     if (!isTable(thread) || replaced.has(thread.chat)) return thread;
     replaced.add(thread.chat);
-    return { ...thread, replaces: true };
+    return { ...thread, mode: "replace" } as const;
   });
   return { ...result, threads };
 }
@@ -26,11 +27,11 @@ export async function leftOverRows(db: Db, { threads }: ReadResult): Promise<str
   const read = new Map(threads.filter(isTable).map((thread) => [thread.chat, thread]));
   if (read.size === 0) return null;
   const rows = sum(
-    (await threadsOf(db, read.keys())).map(({ chat, name, events }) => {
+    (await threadsOf(db, read.keys())).map(({ chat, name, segments }) => {
       const thread = read.get(chat);
       if (name !== TABLE_THREAD || !thread) return 0;
-      const known = new Set([...keysOf(thread.events), ...(thread.retracted ?? [])]);
-      return keysOf(events).filter((key) => !known.has(key)).length;
+      const known = new Set([...keysOf(thread.events), ...(thread.retractedKeys ?? [])]);
+      return eventsIn(layersOf(segments)).filter(({ key }) => !known.has(key)).length;
     }),
   );
   if (rows === 0) return null;

@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { clientStatuses } from "../../sources/claude-code/processes.js";
 import { changeCounter } from "../../store/statements.js";
 import { loadConfig } from "../config-file.js";
+import { followConfig } from "../follow-config.js";
 import type { Host } from "../host.js";
-import { livePlaces } from "../ingest/hook-reports.js";
 import { importFiles } from "../ingest/import-files.js";
-import { usualPlaces } from "../ingest/sync.js";
+import { livePlaces, usualPlaces } from "../ingest/places.js";
 import { loadHistory } from "../scope/history.js";
 import { openScope } from "../scope/open-scope.js";
 import type { ScopeValues } from "../scope/options.js";
@@ -14,6 +13,7 @@ import { answerOf } from "../scope/report.js";
 import { retarget } from "../scope/target.js";
 import type { Board } from "./board.js";
 import { board } from "./board.js";
+import { processesOn } from "./chat-progress.js";
 
 /** With nothing new, forecasts are made again this often. */
 const FORECAST_EVERY_MS = 15_000;
@@ -29,15 +29,16 @@ export async function* boardFeed(host: Host, values: ScopeValues): AsyncGenerato
     for (;;) {
       const nowMs = host.now();
       const store = { ...scope.store, config: loadConfig(host.dataFolder, host.home) };
+      if (!isDeepStrictEqual(store.config, scope.store.config)) await followConfig(store);
       if (values.sync !== false) {
         await importFiles(store, await livePlaces(store, nowMs));
         const startedAtMs = performance.now();
         if (startedAtMs >= searchAtMs && (await importFiles(store, await usualPlaces(store, host))).files === 0)
           searchAtMs = startedAtMs + (performance.now() - startedAtMs) / SEARCH_SHARE;
       }
-      const [before, processes] = [counter, clientStatuses(host)];
+      const [before, processes] = [counter, processesOn(host)];
       counter = await changeCounter(store.db);
-      const hasChanged = counter !== before || !isDeepStrictEqual(store.config, scope.store.config);
+      const hasChanged = counter !== before;
       const history = hasChanged ? await loadHistory(store) : scope.history;
       scope = { ...scope, store, history, target: retarget(scope.target, history), nowMs };
       const isOld = Math.abs(nowMs - (latest?.answer.scope.nowMs ?? 0)) >= FORECAST_EVERY_MS;

@@ -1,21 +1,20 @@
-import { HOUR_MS } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import { lastSegments } from "../../core/projects.js";
-import type { State } from "../../core/status/from-transcript.js";
+import type { State } from "../../core/status/state.js";
+import { currentForMs, LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { iso } from "../../core/units.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
-import { clientStatuses } from "../../sources/claude-code/processes.js";
 import { loadChats } from "../../store/load-chats.js";
-import { etasWritten } from "../../store/queries.js";
 import { readRecord } from "../eta/record.js";
 import { etaStatus } from "../eta/show.js";
+import { shownEtas } from "../eta/written.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
-import { CURRENT_FOR_MS } from "../ingest/hook-reports.js";
-import type { ListedChat } from "../scope/history.js";
+import { currentChats } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { idsOf, isEtaTargeted, isTargeted, type Scope } from "../scope/scope.js";
+import { isEtaTargeted, isTargeted, type Scope } from "../scope/scope.js";
 import { type Stall, stallsIn } from "../stalls.js";
-import { type Outlook, outlookOf } from "./chat-progress.js";
+import type { LiveForecast } from "./chat-progress.js";
+import { liveForecast, processesOn, progressOf } from "./chat-progress.js";
 
 export type BoardRow = {
   /** Null for a hand-written record that names no chat. */
@@ -30,7 +29,7 @@ export type BoardRow = {
   readonly p50_s: number | null;
   readonly p90_s: number | null;
   readonly basis: "declared" | "calibrated" | null;
-  readonly unusual: Outlook["unusual"];
+  readonly unusual: LiveForecast["unusual"];
   /** The hand-written record that the row comes from, if any. */
   readonly file: string | null;
 };
@@ -46,42 +45,50 @@ export const boardReport = defineReport({
 
 const URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"];
 
-/** An open question stays for a working day. Anything else that has been idle this long drops off. */
-const IDLE_AFTER_MS = 3 * HOUR_MS;
-
-function isCurrent(state: State, evidenceMs: number, nowMs: number): boolean {
-  return nowMs - evidenceMs < (state === "needs-input" ? CURRENT_FOR_MS : IDLE_AFTER_MS);
-}
-
 /** The current chats, the most urgent first. */
 export async function board(scope: Scope): Promise<Board> {
-  const clients = clientStatuses(scope.host);
   const { store, history, nowMs } = scope;
-  const recent = history.chats.filter(
-    (chat) => isTargeted(scope, chat) && nowMs - (chat.seen_ms ?? 0) < CURRENT_FOR_MS,
+  const processes = processesOn(scope.host);
+  const recent = new Map(
+    currentChats(history, nowMs).flatMap((chat) => (isTargeted(scope, chat) ? [[chat.id, chat]] : [])),
   );
   let trained: Promise<Forecaster> | undefined;
   const forecaster = (): Promise<Forecaster> => {
     trained ??= forecasterAt(store.db, nowMs);
     return trained;
   };
-  const stalls = await stallsIn({ ...scope, range: { startMs: nowMs - CURRENT_FOR_MS, endMs: Infinity } });
+  const stalls = await stallsIn({ ...scope, range: { startMs: nowMs - LONGEST_CURRENT_MS, endMs: Infinity } });
   const written = await writtenRows(scope);
-  const rows = written.filter(({ chat }) => !recent.some(({ id }) => id === chat));
-  for await (const chat of loadChats(store.db, idsOf(recent))) {
-    const outlook = await outlookOf(chat, nowMs, forecaster, clients.get(chat.id));
-    const listed = recent.find(({ id }) => id === chat.id);
-    const hasDied = ({ chat: id, at }: Stall): boolean =>
-      id === chat.id && (at === null || Date.parse(at) >= (outlook?.sinceMs ?? 0));
-    if (!outlook || !listed || stalls.some(hasDied)) continue;
+  const rows = written.filter(({ chat }) => !recent.has(chat ?? ""));
+  for await (const chat of loadChats(store.db, [...recent.keys()])) {
+    const [progress, listed] = [progressOf(chat, processes.get(chat.id), nowMs), recent.get(chat.id)];
+    const { state, sinceMs, lastMs, phase, isCurrent } = progress;
+    // A log that names no chat can prove a death that the chat's own events do not.
+    const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
+    if (!listed || state === "ended" || hasDied) continue;
+    const { window, unusual } = await liveForecast(progress, forecaster);
     const own = written.findLast((row) => row.chat === chat.id);
-    const row = rowOf(listed, outlook);
-    const isNewest = own && Date.parse(own.since) >= outlook.evidenceMs;
+    const isNewest = own && Date.parse(own.since) >= lastMs;
     // The agent's next step does not take back a window that it declared for this turn.
-    const stillApplies = own?.state === row.state && own.p90_s !== null && Date.parse(own.since) >= outlook.sinceMs;
+    const stillApplies = own?.state === state && own.p90_s !== null && Date.parse(own.since) >= sinceMs;
     if (own && (isNewest || stillApplies))
-      rows.push({ ...own, ...(own.state === row.state && { since: row.since }), unusual: row.unusual });
-    else if (isCurrent(outlook.state, outlook.evidenceMs, nowMs)) rows.push(row);
+      rows.push({ ...own, ...(own.state === state && { since: iso(sinceMs) }), unusual });
+    else if (isCurrent && state !== "unknown") {
+      const { p10_s = null, p50_s = null, p90_s = null } = window?.cited ?? {};
+      const about = { chat: chat.id, project: listed.project.name, source: listed.source, title: listed.title };
+      rows.push({
+        ...about,
+        state,
+        since: iso(sinceMs),
+        phase,
+        p10_s,
+        p50_s,
+        p90_s,
+        basis: window?.basis ?? null,
+        unusual,
+        file: null,
+      });
+    }
   }
   return { chats: rows.sort(byUrgency), stalls };
 }
@@ -96,18 +103,9 @@ function byUrgency(a: BoardRow, b: BoardRow): number {
   );
 }
 
-function rowOf(
-  { id, project, source, title }: ListedChat,
-  { state, sinceMs, phase, window, unusual }: Outlook,
-): BoardRow {
-  const { p10_s = null, p50_s = null, p90_s = null } = window?.cited ?? {};
-  const forecast = { p10_s, p50_s, p90_s, basis: window?.basis ?? null, unusual };
-  return { chat: id, project: project.name, source, title, state, since: iso(sinceMs), phase, ...forecast, file: null };
-}
-
 async function writtenRows(scope: Scope): Promise<BoardRow[]> {
   const { store, history, nowMs } = scope;
-  const etas = await etasWritten(store.db, { startMs: nowMs - CURRENT_FOR_MS, endMs: Infinity });
+  const etas = await shownEtas(store, { startMs: nowMs - LONGEST_CURRENT_MS, endMs: Infinity });
   return [...new Map(etas.map((eta) => [eta.file, eta])).values()].flatMap((eta): BoardRow[] => {
     const record = readRecord(eta.file);
     if ("cause" in record || record.by === "hook") return [];
@@ -115,7 +113,8 @@ async function writtenRows(scope: Scope): Promise<BoardRow[]> {
     const project = chat?.project ?? history.projects.get(eta.project ?? "");
     const isMeant = isEtaTargeted(scope, chat, project);
     const { min_s, max_s, basis } = etaStatus(record, nowMs);
-    if (!isMeant || (max_s === null && !isCurrent(record.state, Date.parse(record.written_at), nowMs))) return [];
+    if (!isMeant || (max_s === null && nowMs - Date.parse(record.written_at) >= currentForMs(record.state, false)))
+      return [];
     return [
       {
         chat: eta.chat,

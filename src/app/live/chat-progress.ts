@@ -1,16 +1,44 @@
-import { type Phase, phaseChanges } from "../../core/phases.js";
-import { liveStandingOf } from "../../core/status/evidence.js";
-import type { Standing } from "../../core/status/from-transcript.js";
+import type { Chat } from "../../core/chat.js";
+import { asOf } from "../../core/chat.js";
+import type { Phase } from "../../core/phases.js";
+import { phaseChanges } from "../../core/phases.js";
+import { evidenceOf } from "../../core/status/evidence.js";
+import type { ProcessStatus, Status } from "../../core/status/status.js";
+import { chatStatus } from "../../core/status/status.js";
+import type { ForecastInput } from "../../forecast/features.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
-import { type ClientStatus, withClientStatus } from "../../sources/claude-code/processes.js";
-import { asOf, type Chat } from "../../store/load-chats.js";
+import { pastTurnOf, pastTurnsOf } from "../../forecast/past-turn.js";
+import type { Environment } from "../../platform/environment.js";
+import { SOURCES } from "../../sources/index.js";
 import type { Window } from "../eta/record.js";
-import { progressOf } from "../forecasting/running.js";
 import { forecastWindow } from "../forecasting/window.js";
 
-/** Where one chat stands now, and when it will need its user. The board, the hook and the status line all show this. */
-export type Outlook = Standing & {
+/** A chat's status, with what a forecast of its running turn needs. */
+export type Progress = Status & {
   readonly phase: Phase | null;
+  /** The running turn, if its events show it. */
+  readonly running: ForecastInput | null;
+};
+
+export function processesOn(environment: Environment): Map<string, ProcessStatus> {
+  return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
+}
+
+export function progressOf(stored: Chat, process: ProcessStatus | undefined, nowMs: number): Progress {
+  const chat = asOf(stored, nowMs);
+  const evidence = evidenceOf(chat);
+  const status = chatStatus(evidence, process, nowMs);
+  const turn = status.isRunning ? evidence.turn : null;
+  const latest = turn ?? chat.turns.at(-1);
+  const phase = status.state === "waiting" ? "external" : ((latest && phaseChanges(latest).at(-1)?.phase) ?? null);
+  if (!turn) return { ...status, phase, running: null };
+  const { pastTurns, next } = pastTurnsOf(chat);
+  const context = pastTurns.findLast((past) => past.turn === turn) ?? pastTurnOf(chat, turn, next);
+  return { ...status, phase, running: { context, elapsedMs: Math.max(0, nowMs - turn.startedAtMs) } };
+}
+
+/** When a chat will need its user, as the board, the status line and the hook's record give it. */
+export type LiveForecast = {
   readonly window: (Window & { basis: "calibrated" }) | undefined;
   readonly unusual: "long" | "silent" | null;
 };
@@ -18,31 +46,16 @@ export type Outlook = Standing & {
 /** A turn is unusually long once it has passed this quantile of the forecast made at its start. */
 const UNUSUAL_LEVEL = 0.95;
 
-/** Null for a chat that has ended. The forecaster is fetched only if a turn is running. */
-export async function outlookOf(
-  stored: Chat,
-  nowMs: number,
+/** The forecaster is fetched only if there is something to forecast. */
+export async function liveForecast(
+  { state, running, isSilent }: Progress,
   forecaster: () => Promise<Forecaster>,
-  client?: ClientStatus,
-): Promise<Outlook | null> {
-  const chat = asOf(stored, nowMs);
-  const recorded = liveStandingOf(chat);
-  if (!recorded) return null;
-  const standing = withClientStatus(recorded, client, nowMs);
-  const { state, running } = standing;
-  const turn = running ?? chat.turns.at(-1);
-  const phase = state === "waiting" ? "external" : ((turn && phaseChanges(turn).at(-1)?.phase) ?? null);
-  const progress = state === "needs-input" ? null : progressOf(chat, standing, nowMs);
-  if (!progress) return { ...standing, phase, window: undefined, unusual: null };
-
-  const { moment, lastMs, isSilent } = progress;
-  const trained = moment && (await forecaster());
-  const expectedMs = moment && trained?.forecast({ ...moment, elapsedMs: 0 })?.quantileMs(UNUSUAL_LEVEL);
+): Promise<LiveForecast> {
+  if (!running || state === "needs-input") return { window: undefined, unusual: isSilent ? "silent" : null };
+  const trained = await forecaster();
+  const expectedMs = trained.forecast({ ...running, elapsedMs: 0 })?.quantileMs(UNUSUAL_LEVEL) ?? Infinity;
   return {
-    ...standing,
-    evidenceMs: lastMs,
-    phase,
-    window: moment && trained ? forecastWindow(trained, moment) : undefined,
-    unusual: isSilent ? "silent" : moment && expectedMs && moment.elapsedMs > expectedMs ? "long" : null,
+    window: forecastWindow(trained, running),
+    unusual: isSilent ? "silent" : running.elapsedMs > expectedMs ? "long" : null,
   };
 }

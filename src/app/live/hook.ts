@@ -1,21 +1,19 @@
 import { mkdirSync } from "node:fs";
 import type { Signal } from "../../core/events.js";
-import type { State } from "../../core/status/from-transcript.js";
+import type { State } from "../../core/status/state.js";
+import { STATES } from "../../core/status/state.js";
 import { iso } from "../../core/units.js";
-import type { Report } from "../../sources/claude-code/hooks.js";
-import { reportOf } from "../../sources/claude-code/hooks.js";
-import { repositoryOf } from "../../sources/repository.js";
-import { isBusy } from "../../store/open.js";
-import type { Config } from "../config.js";
 import { loadConfig } from "../config-file.js";
-import { chatRecordPath, type EtaRecord, readRecord, recordsFolder, VERSION, writeRecord } from "../eta/record.js";
+import { chatRecordPath, readRecord, recordsFolder, VERSION, writeRecord } from "../eta/record.js";
 import { etaStatus } from "../eta/show.js";
+import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
-import { withoutWords } from "../ingest/ingest.js";
+import type { HookReport } from "../ingest/hook-reports.js";
+import { hookReportOf, whereaboutsOf } from "../ingest/hook-reports.js";
+import { unwantedTest, withoutWords } from "../ingest/ingest.js";
 import { spool } from "../ingest/spool.js";
-import { isExcluded } from "../scope/history.js";
-import type { Outlook } from "./chat-progress.js";
-import { glance } from "./current-chat.js";
+import type { CurrentChat } from "./current-chat.js";
+import { currentChat, unlessBusy, withStoreAtOnce } from "./current-chat.js";
 import { logFailure } from "./failure-log.js";
 import type { ReadInput } from "./payload.js";
 import { payloadOf } from "./payload.js";
@@ -38,49 +36,45 @@ export async function runHook(host: Host, readInput: ReadInput): Promise<void> {
   try {
     // A payload has no time. The start of this process is the nearest thing to it.
     const atMs = host.variables.NEM_NOW ? host.now() : Math.round(performance.timeOrigin);
-    const report = reportOf(payloadOf(await readInput()), atMs, String(process.pid));
-    if (report) await recordHook(report, host.dataFolder, loadConfig(host.dataFolder, host.home), host.now());
+    const report = hookReportOf(payloadOf(await readInput()), atMs, String(process.pid));
+    if (report) await recordHook(host, report);
   } catch (error) {
     logFailure(host.dataFolder, "hook", error);
   }
 }
 
 /** Records a hook's report, and keeps its chat's ETA record current. The report is safe before anything can fail. */
-async function recordHook(report: Report, dataFolder: string, config: Config, nowMs: number): Promise<void> {
-  const { chat, cwd, transcript, signal } = report;
-  if (cwd !== undefined && isExcluded(repositoryOf(cwd), config)) return;
-  spool(dataFolder, config.storeWords ? report : { ...report, signal: withoutWords(signal) });
-  let outlook: Outlook | null = null;
+async function recordHook(host: Host, report: HookReport): Promise<void> {
+  const { signal } = report;
+  const config = loadConfig(host.dataFolder, host.home);
+  const owned = { chat: report.chat, ...whereaboutsOf(report) };
+  // The spool lies on disk, so it keeps to the settings before the report reaches the store.
+  if (isExcluded(owned, config)) return;
+  spool(host.dataFolder, config.storeWords ? report : { ...report, signal: withoutWords(signal) });
+  const found: { now: CurrentChat["now"]; isUnwanted: boolean } = { now: null, isUnwanted: false };
   try {
-    outlook = await glance({ dataFolder, config, chat, transcript, nowMs }, async (found, _, isBehind) =>
-      isBehind ? null : found,
+    await unlessBusy(() =>
+      withStoreAtOnce(host, config, async (store) => {
+        const { now, isBehind } = await currentChat(store, host, report);
+        found.now = isBehind ? null : now;
+        found.isUnwanted = !now && (await unwantedTest(store))(owned);
+      }),
     );
-  } catch (error) {
-    // Another process is creating the store. The report waits in the spool.
-    if (!isBusy(error)) throw error;
   } finally {
     const implied = signal.agent === undefined || signal.says === "permission" ? IMPLIED[signal.says] : undefined;
-    const state = outlook?.state ?? implied;
-    if (state) keepRecord(dataFolder, chat, state, outlook, nowMs);
+    const state = STATES.find((known) => known === found.now?.state) ?? implied;
+    if (state && !found.isUnwanted) keepRecord(host, report.chat, state, found.now);
   }
 }
 
-function keepRecord(dataFolder: string, chat: string, state: State, outlook: Outlook | null, nowMs: number): void {
-  const path = chatRecordPath(dataFolder, chat);
+function keepRecord(host: Host, chat: string, state: State, now: CurrentChat["now"]): void {
+  const [path, nowMs] = [chatRecordPath(host.dataFolder, chat), host.now()];
   const old = readRecord(path);
   const isOfThisTurn =
-    "state" in old && Date.parse(old.written_at) >= (outlook?.running?.startedAtMs ?? outlook?.sinceMs ?? Infinity);
+    "state" in old && Date.parse(old.written_at) >= (now?.running?.context.startedAtMs ?? now?.sinceMs ?? Infinity);
   // A window that the agent wrote for this turn stands until it runs out.
   if (isOfThisTurn && !old.by && old.state === state && etaStatus(old, nowMs).max_s !== null) return;
-  const phase = outlook?.phase ?? (isOfThisTurn ? old.phase : null);
-  const record: EtaRecord = {
-    version: VERSION,
-    state,
-    phase,
-    written_at: iso(nowMs),
-    window: outlook?.window,
-    by: "hook",
-  };
-  mkdirSync(recordsFolder(dataFolder), { recursive: true, mode: 0o700 });
-  writeRecord(path, record);
+  const phase = now?.phase ?? (isOfThisTurn ? old.phase : null);
+  mkdirSync(recordsFolder(host.dataFolder), { recursive: true, mode: 0o700 });
+  writeRecord(path, { version: VERSION, state, phase, written_at: iso(nowMs), window: now?.window, by: "hook" });
 }

@@ -1,56 +1,40 @@
-import { formatTurn, formatWindow, MINUTE_MS } from "../../core/format.js";
-import { nameProjects } from "../../core/projects.js";
-import type { ClientStatus } from "../../sources/claude-code/processes.js";
-import { chatsInNeed } from "../../store/queries.js";
-import type { Db } from "../../store/schema.js";
-import { printable } from "../../ui/render/text.js";
-import type { Config } from "../config.js";
-import { CURRENT_FOR_MS } from "../ingest/hook-reports.js";
-import { isExcluded } from "../scope/history.js";
-import type { Outlook } from "./chat-progress.js";
-import { type Glance, glance } from "./current-chat.js";
+import type { Fields } from "../../core/fields.js";
+import { name } from "../../core/fields.js";
+import { MINUTE_MS } from "../../core/format.js";
+import type { Status } from "../../core/status/status.js";
+import { chatStatus, LONGEST_CURRENT_MS } from "../../core/status/status.js";
+import { chatsSeenSince } from "../../store/queries.js";
+import { loadConfig } from "../config-file.js";
+import type { Host } from "../host.js";
+import { processesOn } from "./chat-progress.js";
+import type { CurrentChat } from "./current-chat.js";
+import { currentChat, withStoreAtOnce } from "./current-chat.js";
+
+export type StatusLine = {
+  readonly own: CurrentChat["now"];
+  /** The other chats that need their user, the most urgent first. */
+  readonly others: readonly { readonly project: string | null; readonly state: Status["state"] }[];
+  readonly nowMs: number;
+};
 
 /** A finished chat is news for this long. A question stays until it is answered. */
 const READY_IS_NEWS_MS = 15 * MINUTE_MS;
 
-/** `working 2m10s · 40s-6m left · web needs input` */
-export function statusLine(at: Glance, clients: ReadonlyMap<string, ClientStatus>): Promise<string> {
-  return glance({ ...at, client: clients.get(at.chat), withOthers: true }, async (outlook, db) => {
-    const parts = [...ownParts(outlook, at.nowMs), await othersNote(db, at, clients)];
-    return printable(parts.filter(Boolean).join(" · "));
+/** What the status line says of the chat that a payload names. */
+export function statusLine(host: Host, payload: Fields): Promise<StatusLine> {
+  const query = {
+    chat: name(payload.session_id) ?? "",
+    transcript: name(payload.transcript_path),
+    withOthers: true,
+  } as const;
+  return withStoreAtOnce(host, loadConfig(host.dataFolder, host.home), async (store) => {
+    const { now: own } = await currentChat(store, host, query);
+    const [nowMs, processes] = [host.now(), processesOn(host)];
+    const others = (await chatsSeenSince(store.db, nowMs - LONGEST_CURRENT_MS)).flatMap(({ id, project, evidence }) => {
+      const { state, sinceMs, isCurrent } = chatStatus(evidence, processes.get(id), nowMs);
+      const isNews = state === "needs-input" || (state === "ready" && nowMs - sinceMs < READY_IS_NEWS_MS);
+      return id !== query.chat && isCurrent && isNews ? { project, state } : [];
+    });
+    return { own, others: others.sort((a, b) => Number(a.state === "ready") - Number(b.state === "ready")), nowMs };
   });
-}
-
-function ownParts(outlook: Outlook | null, nowMs: number): (string | false | undefined | null)[] {
-  if (!outlook) return ["ready"];
-  const { state, sinceMs, window, unusual } = outlook;
-  return [
-    `${state.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
-    window && `${formatWindow(window.min_s * 1000, window.max_s * 1000)} left`,
-    unusual && `unusually ${unusual}`,
-  ];
-}
-
-async function othersNote(
-  db: Db,
-  { chat, config, nowMs }: Glance,
-  clients: ReadonlyMap<string, ClientStatus>,
-): Promise<string> {
-  const others = (await chatsInNeed(db, nowMs - CURRENT_FOR_MS)).filter(({ id, project, state, state_ms: sinceMs }) => {
-    const client = clients.get(id);
-    const hasMovedOn = client?.status === "busy" && client.atMs > (sinceMs ?? 0);
-    const isNews = state === "needs-input" || nowMs - (sinceMs ?? 0) < READY_IS_NEWS_MS;
-    return id !== chat && isNews && !hasMovedOn && !isExcluded(project, config);
-  });
-  const first = others.find(({ state }) => state === "needs-input") ?? others[0];
-  if (!first) return "";
-  const more = others.length > 1 ? ` (+${others.length - 1})` : "";
-  return `${nameOf(first.project, config)} ${first.state === "ready" ? "is ready" : "needs input"}${more}`;
-}
-
-const LONGEST_NAME = 24;
-
-function nameOf(project: string | null, { aliases }: Config): string {
-  const name = project && nameProjects([project], aliases).get(project)?.name;
-  return name ? name.slice(0, LONGEST_NAME) : "another chat";
 }

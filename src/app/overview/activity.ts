@@ -6,7 +6,7 @@ import type { TimeRange } from "../../core/time-range.js";
 import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import type { ListedChat } from "../scope/history.js";
-import { chatsIn, rollUpsIn, type Scope } from "../scope/scope.js";
+import { chatsIn, chatTimesIn, type Scope } from "../scope/scope.js";
 
 export type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
 
@@ -27,10 +27,10 @@ const LANE_DAYS = 7;
 
 export async function activity(scope: Scope): Promise<Activity> {
   const chats = chatsIn(scope);
-  const rollUps = await rollUpsIn(scope, chats);
+  const chatTimes = await chatTimesIn(scope, chats);
   const activeMs = new Map<string, Map<string, number>>();
   for (const chat of chats) {
-    for (const { day, part } of dayParts(scope, rollUps.get(chat.id)?.intervals)) {
+    for (const { day, part } of dayParts(scope, chatTimes.get(chat.id)?.intervals)) {
       const byProject = activeMs.get(day) ?? new Map<string, number>();
       activeMs.set(
         day,
@@ -46,7 +46,7 @@ export async function activity(scope: Scope): Promise<Activity> {
       [...(activeMs.get(day) ?? [])].map(([project, ms]) => ({ day, project, active_s: seconds(ms) })),
     ),
     lanes: latest.flatMap((day) =>
-      inLanes(recent.flatMap((chat) => sessionsOn(day, chat, rollUps.get(chat.id)?.intervals, scope))),
+      inLanes(recent.flatMap((chat) => sessionsOn(day, chat, chatTimes.get(chat.id)?.intervals, scope))),
     ),
   };
 }

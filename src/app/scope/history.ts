@@ -1,6 +1,8 @@
-import { isMeant, NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
+import { NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
+import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { type ChatSummary, listChats } from "../../store/queries.js";
 import type { Config } from "../config.js";
+import { isExcluded } from "../exclusion.js";
 import type { Store } from "../store.js";
 
 export type ListedChat = Omit<ChatSummary, "project"> & { readonly project: Project };
@@ -14,7 +16,7 @@ export type History = {
 };
 
 export async function loadHistory({ db, config }: Store): Promise<History> {
-  const rows = (await listChats(db)).filter(({ project }) => !isExcluded(project, config));
+  const rows = (await listChats(db)).filter((chat) => !isExcluded(chat, config));
   const projects = nameProjects(
     rows.flatMap(({ project }) => project ?? []),
     config.aliases,
@@ -27,6 +29,7 @@ export async function loadHistory({ db, config }: Store): Promise<History> {
   return { config, chats, projects };
 }
 
-export function isExcluded(repository: string | null, config: Config): boolean {
-  return repository !== null && config.exclude.some((setting) => isMeant(setting, repository));
+/** The chats whose status may be current. */
+export function currentChats({ chats }: History, nowMs: number): ListedChat[] {
+  return chats.filter(({ seen_ms }) => nowMs - (seen_ms ?? 0) < LONGEST_CURRENT_MS);
 }

@@ -1,10 +1,10 @@
 import { fileURLToPath } from "node:url";
-import { namedPlace } from "../../platform/find-files.js";
 import { IN_MEMORY } from "../../store/open.js";
 import { loadConfig } from "../config-file.js";
 import type { Host } from "../host.js";
-import { ingestHookReports } from "../ingest/hook-reports.js";
 import { importFiles } from "../ingest/import-files.js";
+import { namedPlace } from "../ingest/places.js";
+import { ingestHookReports } from "../ingest/spool.js";
 import { sync } from "../ingest/sync.js";
 import type { Store } from "../store.js";
 import { openStore } from "../store.js";

@@ -2,7 +2,7 @@ import { Calendar, isTimeZone } from "../../core/calendar.js";
 import { parseDuration } from "../../core/format.js";
 import { withDefaults } from "../../core/span.js";
 import { UsageError } from "../../platform/errors.js";
-import { AGENTS } from "../../sources/index.js";
+import { SOURCES } from "../../sources/index.js";
 import type { Config } from "../config.js";
 import type { Options, Values } from "../use-case.js";
 import { PERIODS } from "./range.js";
@@ -42,7 +42,7 @@ export type ScopeValues = Values<typeof SCOPE_OPTIONS>;
 export function countingOf(values: ScopeValues, config: Config): Pick<Scope, "sources" | "caps" | "calendar"> {
   return {
     calendar: calendarOf(values.tz, config),
-    sources: [...new Set(values.source?.map(sourceNamed))],
+    sources: [...new Set(values.source?.map(sourceMeant))],
     caps: withDefaults({
       workCapMs: durationOf("--work-cap", values["work-cap"]) ?? config.caps.workCapMs,
       waitCapMs: durationOf("--wait-cap", values["wait-cap"]) ?? config.caps.waitCapMs,
@@ -66,8 +66,9 @@ export function durationOf(flag: string, typed: string | undefined): number | un
 }
 
 /** The start of a name is enough: `claude` is `claude-code`. */
-function sourceNamed(typed: string): string {
-  const [match, another] = AGENTS.filter((name) => name.startsWith(typed.toLowerCase().replace(/[ _]/g, "-")));
-  if (!match || another) throw new UsageError(`--source (${typed}) is not one of ${AGENTS.join(", ")}`);
+function sourceMeant(typed: string): string {
+  const names = SOURCES.map(({ name }) => name).sort();
+  const [match, another] = names.filter((name) => name.startsWith(typed.toLowerCase().replace(/[ _]/g, "-")));
+  if (!match || another) throw new UsageError(`--source (${typed}) is not one of ${names.join(", ")}`);
   return match;
 }

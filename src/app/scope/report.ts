@@ -3,7 +3,7 @@
 import type { Calendar } from "../../core/calendar.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { listChats } from "../../store/queries.js";
-import { usualPlaces } from "../ingest/sync.js";
+import { usualPlaces } from "../ingest/places.js";
 import type { Options, UseCase, Values } from "../use-case.js";
 import { withScope } from "./open-scope.js";
 import { SCOPE_OPTIONS } from "./options.js";

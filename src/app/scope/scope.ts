@@ -4,8 +4,8 @@ import type { Project } from "../../core/projects.js";
 import { type Caps, DEFAULT_CAPS } from "../../core/span.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { loadChats } from "../../store/load-chats.js";
-import { rollUps } from "../../store/queries.js";
-import type { RollUp } from "../../store/roll-up.js";
+import type { ChatTimes } from "../../store/queries.js";
+import { chatTimes } from "../../store/queries.js";
 import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import type { History, ListedChat } from "./history.js";
@@ -49,14 +49,14 @@ export function idsOf(chats: readonly ListedChat[]): string[] {
   return chats.map(({ id }) => id);
 }
 
-/** Each chat's counted time: from its roll-up where that is exact, and otherwise from its events. */
-export async function rollUpsIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, RollUp>> {
+/** Each chat's counted time: from its rows where that is exact, and otherwise from its events. */
+export async function chatTimesIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, ChatTimes>> {
   const { store, caps, range } = scope;
   const hasDefaultCaps =
     caps.workCapMs === DEFAULT_CAPS.workCapMs &&
     caps.waitCapMs === DEFAULT_CAPS.waitCapMs &&
     caps.sessionGapMs === DEFAULT_CAPS.sessionGapMs;
-  const found = await rollUps(store.db, idsOf(chats));
+  const found = await chatTimes(store.db, idsOf(chats));
   const straddles = ({ startMs, lastEventMs }: Interval): boolean =>
     (startMs < range.startMs && range.startMs <= lastEventMs) || (startMs < range.endMs && range.endMs <= lastEventMs);
   const inexact = idsOf(chats).filter((id) => !hasDefaultCaps || found.get(id)?.intervals.some(straddles));

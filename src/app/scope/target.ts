@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
 import leven from "leven";
-import { lastSegments, type Project } from "../../core/projects.js";
+import { lastSegments, normalised, type Project } from "../../core/projects.js";
 import { Failure } from "../../platform/errors.js";
-import { normalised, repositoryOf } from "../../sources/repository.js";
-import { type History, isExcluded, type ListedChat } from "./history.js";
+import { repositoryOf } from "../../sources/repository.js";
+import { isExcluded } from "../exclusion.js";
+import type { History, ListedChat } from "./history.js";
 
 export type Target =
   | { readonly is: "everything" }
@@ -48,7 +49,7 @@ export function findTarget(history: History, typed: string | undefined, cwd: str
   const chats = history.chats.filter(({ id }) => id.toLowerCase().startsWith(lower));
   if (chats.length > 1) throw ambiguous(typed, chats.map(describeChat));
   if (chats[0]) return { is: "chat", chat: chats[0] };
-  if (isExcluded(meant, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
+  if (isExcluded({ project: meant }, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
   throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history.chats)}`);
 }
 

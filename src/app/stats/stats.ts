@@ -1,12 +1,12 @@
 import type { Unit } from "../../core/calendar.js";
 import { contains, overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
+import type { TurnTimes } from "../../store/queries.js";
 import { turnsByChat } from "../../store/queries.js";
-import type { TurnTimes } from "../../store/roll-up.js";
 import type { TurnRow } from "../../store/schema.js";
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, idsOf, rollUpsIn, type Scope } from "../scope/scope.js";
+import { chatsIn, chatTimesIn, idsOf, type Scope } from "../scope/scope.js";
 import { byPhase, byTool } from "./breakdown.js";
 import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./groups.js";
 
@@ -58,14 +58,14 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
 
   for (let at = 0; at < all.length; at += CHATS_PER_PASS) {
     const chats = all.slice(at, at + CHATS_PER_PASS);
-    const rollUps = await rollUpsIn(scope, chats);
+    const chatTimes = await chatTimesIn(scope, chats);
     const named =
       by === "model" || by === "branch"
         ? await turnsByChat(scope.store.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
         : undefined;
     for (const chat of chats) {
-      const turns: readonly Turn[] = named?.get(chat.id) ?? rollUps.get(chat.id)?.turns ?? [];
-      for (const interval of rollUps.get(chat.id)?.intervals ?? []) {
+      const turns: readonly Turn[] = named?.get(chat.id) ?? chatTimes.get(chat.id)?.turns ?? [];
+      for (const interval of chatTimes.get(chat.id)?.intervals ?? []) {
         total.add(chat, interval, range);
         if (!isUnit(by)) groups.at(keyOf(by, chat, turns[interval.part])).add(chat, interval, range);
         else {

@@ -1,19 +1,7 @@
-import type { Conversation, Turn } from "../turns.js";
+import type { Conversation } from "../turns.js";
+import type { Observation } from "./state.js";
 
-export const STATES = ["working", "waiting", "needs-input", "ready"] as const;
-export type State = (typeof STATES)[number];
-
-/** Where a chat stands after its last event. */
-export type Standing = {
-  readonly state: State;
-  readonly sinceMs: number;
-  /** The time of the newest event that bears on it. */
-  readonly evidenceMs: number;
-  /** The turn that is still running, if one is. */
-  readonly running: Turn | null;
-};
-
-export function standingOf({ turns, unanswered, pending }: Conversation): Standing | null {
+export function observeTranscript({ turns, unanswered, pending }: Conversation): Observation | null {
   const awaitsReply = pending && !pending.events.some(({ kind }) => kind === "local");
   const [last, cancelled] = [turns.at(-1), unanswered.at(-1)];
   const turn = awaitsReply ? pending : cancelled && cancelled.startedAtMs > (last?.startedAtMs ?? 0) ? cancelled : last;

@@ -1,30 +1,20 @@
 /** Every step is stamped at its start, in whole seconds. So the time that a turn's last reply takes is not recorded. */
 
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { EventData } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, parseJson, tagged, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
-import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import type { Reading } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
 const UUID = /[\da-f]{8}(?:-[\da-z]{4}){3}-[\da-z]{12}/g;
 
 type Add = (data: EventData, ref?: number, atMs?: number) => void;
 
-export const antigravity: Source = {
+export const transcript: Format = {
   name: "antigravity",
   version: 1,
-
-  places: ({ home }) =>
-    ["antigravity-cli", "antigravity", "antigravity-ide"].map((app) => join(home, ".gemini", app, "brain")),
-
-  // The full file is the same conversation, with its texts uncut.
-  keeps: (path) =>
-    /[\\/]transcript\.jsonl$/.test(path) ||
-    (/[\\/]transcript_full\.jsonl$/.test(path) && !existsSync(path.replace(/_full(?=\.jsonl$)/, ""))),
 
   claims: (record) => typeof record.step_index === "number" && "source" in record && "created_at" in record,
 
@@ -43,7 +33,7 @@ export const antigravity: Source = {
     if (record.type === "USER_INPUT") {
       memory.repliedAt = undefined;
       memory.model = name(/`Model Selection` from .*? to (.{1,60}?)\. /.exec(content)?.[1]) ?? memory.model;
-      add({ kind: "prompt", traits: promptTraits(tagged(content, "USER_REQUEST") || content) });
+      add({ kind: "prompt", features: promptFeatures(tagged(content, "USER_REQUEST") || content) });
     } else if (record.type === "PLANNER_RESPONSE") {
       const [calls, model] = [list(record.tool_calls).map(fields), name(memory.model)];
       for (const call of calls) {
@@ -53,7 +43,7 @@ export const antigravity: Source = {
       }
       if (calls.length > 0) return;
       memory.repliedAt = step;
-      add({ kind: "reply", model, traits: replyTraits(content) });
+      add({ kind: "reply", model, features: replyFeatures(content) });
     } else if (record.source === "MODEL") readResult(record, content, startMs, add);
     else if (record.type === "SYSTEM_MESSAGE") readMessage(content, add);
     else if (record.type === "ERROR_MESSAGE") add({ kind: "error" });

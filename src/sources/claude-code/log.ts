@@ -8,19 +8,16 @@ import { bucketOf, keyOf, refOf } from "../../core/hash.js";
 import { LOG_THREAD, NAMELESS_LOG } from "../../core/threads.js";
 import { sideText } from "../../platform/side-file.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { LOST_NOTICE, readAssistant, readUser, statusOf } from "./messages.js";
 
 /** Both wordings. A wrapper may put a stamp before it, but a quotation mark shows a text that only cites it. */
 const KILL_MESSAGE =
   /^[^"'`]{0,200}Background tasks still running (?:after ([\w. ]{1,20}); terminating|([\w. ]{1,20}) after the last turn(.{0,2000}); stopping them)/;
 
-export const claudeLog: Source = {
+export const log: Format = {
   name: "claude-log",
-  agent: "claude-code",
   version: 1,
-  places: () => [],
-  keeps: () => false,
 
   claims: (record) =>
     typeof record.session_id === "string" && /^(?:system|assistant|user|result)$/.test(text(record.type)),
@@ -98,15 +95,15 @@ function readSystem(record: Fields, uuid: string, thread: Thread, memory: Memory
   }
 }
 
-function readMessage(record: Fields, log: Thread, file: Reading): void {
+function readMessage(record: Fields, main: Thread, file: Reading): void {
   const { memory } = file;
   const parent = name(record.parent_tool_use_id);
-  const thread = parent ? file.thread(log.chat, name(record.agent_id ?? memory[`agent ${parent}`]) ?? parent) : log;
+  const thread = parent ? file.thread(main.chat, name(record.agent_id ?? memory[`agent ${parent}`]) ?? parent) : main;
   const atMs = time(record.timestamp);
   if (!parent) {
     // With the start unknown, the time counts from here, and the turn is not one to cite.
     if ((memory.untimed || !memory.streams) && atMs)
-      log.add(keyOf(`${text(record.uuid)} wake`), atMs, { kind: "wake", headless: true });
+      main.add(keyOf(`${text(record.uuid)} wake`), atMs, { kind: "wake", headless: true });
     Object.assign(memory, { streams: true, opened: undefined, untimed: undefined });
     if (record.type === "assistant") memory.notified = undefined;
   }

@@ -1,13 +1,13 @@
 import type { Opening, TaskStatus, TaskType } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, tagged, text, time } from "../../core/fields.js";
 import { bucketOf, keyOf, refOf } from "../../core/hash.js";
-import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Thread } from "../reading/reading.js";
 import { callEvent } from "../tools.js";
 import { INTERRUPT, speakerOf } from "./speaker.js";
 
-const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
+export const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 /** What a resumed chat is told of a task that died with the last process. */
 export const LOST_NOTICE = /No completion record was found|before the previous session ended/;
 const UUID_LENGTH = 36;
@@ -41,8 +41,8 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   if (calls.length > 0) return;
   const said = contentText(message.content);
   const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
-  const traits = more || thread.name !== MAIN_THREAD ? undefined : replyTraits(said);
-  thread.add(keyOf(id), atMs, { kind: "reply", model, traits, more });
+  const features = more || thread.name !== MAIN_THREAD ? undefined : replyFeatures(said);
+  thread.add(keyOf(id), atMs, { kind: "reply", model, features, more });
 }
 
 export function readUser(record: Fields, thread: Thread, memory: Memory): void {
@@ -73,7 +73,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       thread.add(key, atMs, {
         kind: "prompt",
         ...openingOf(record, memory),
-        traits: promptTraits(speaker.said),
+        features: promptFeatures(speaker.said),
         command: speaker.command,
         approvesPlan: flag(record.planContent || said.startsWith("Implement the following plan")),
       });
@@ -108,8 +108,8 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
     delete memory[`question ${ref}`];
     memory.questions = Number(memory.questions) - 1;
     const approvesPlan = flag(question === "ExitPlanMode" && !failed);
-    const traits = approvesPlan ? undefined : promptTraits(contentText(block.content));
-    thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, traits }, ref);
+    const features = approvesPlan ? undefined : promptFeatures(contentText(block.content));
+    thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, features }, ref);
     return;
   }
   if (record.permissionDecision) readPermission(record, ref, key, atMs, thread, memory);

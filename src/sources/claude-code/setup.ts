@@ -1,18 +1,38 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fields, list, text } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
 import type { JsonFile } from "../../platform/json-file.js";
-import { CLAUDE_HOOKS, installHooks, removeHooks } from "../setup/hook-settings.js";
+import type { HookSpec } from "../setup/hook-settings.js";
+import { checkHooks, hooksOn, installHooks, removeHooks } from "../setup/hook-settings.js";
 import type { FileJournal } from "../setup/journal.js";
 import { isOwn, type Launcher, serverEntry, shellCommand, unquoted } from "../setup/launcher.js";
-import type { Setup } from "../setup/setup.js";
+import type { AgentSetup, Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
-import { claudeHome } from "./transcript.js";
+import { claudeHome } from "./home.js";
+import { QUESTION_TOOLS } from "./messages.js";
 import { CEILING_SETTING, userSettingsPath } from "./wait-ceiling.js";
 
 const REFRESH_S = 5;
 
-export function planClaude({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
+const HOOKS: readonly HookSpec[] = [
+  ...hooksOn("SessionStart UserPromptSubmit PermissionRequest Notification SubagentStop Stop StopFailure SessionEnd"),
+  { event: "PreToolUse", matcher: [...QUESTION_TOOLS].join("|") },
+  // It fires for every call, so the agent does not wait for it.
+  { event: "PostToolUse", async: true },
+];
+
+export default {
+  home: claudeHome,
+  plan(setup) {
+    if (!existsSync(claudeHome(setup.environment)) && setup.ceilingMs === undefined) return null;
+    planFiles(setup);
+    return [];
+  },
+  check: (environment) => checkHooks(userSettingsPath(environment), "claude-code"),
+} satisfies AgentSetup;
+
+function planFiles({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
   const settings = userSettingsPath(environment);
   plan.edit(settings, (before) =>
     journal.editJson(settings, before, (file, places) => {
@@ -22,7 +42,7 @@ export function planClaude({ environment, plan, journal, launcher, undo, live, c
         removeHooks(file, places);
         return;
       }
-      if (live) installHooks(file, places, CLAUDE_HOOKS, launcher);
+      if (live) installHooks(file, places, HOOKS, launcher);
       if (live) installStatusLine(file, places, launcher);
       if (ceilingMs !== undefined) places.override(CEILING_SETTING, String(ceilingMs));
     }),
@@ -33,15 +53,18 @@ export function planClaude({ environment, plan, journal, launcher, undo, live, c
     environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home,
     ".claude.json",
   );
-  plan.edit(state, (before) =>
-    journal.editJson(state, before, (file, places) => {
-      const server = file.get(["mcpServers", "nem"]);
-      const isOwnServer = /nem\.cjs$/.test(text(list(fields(server).args)[0]));
-      if (undo && isOwnServer) places.remove(["mcpServers", "nem"]);
-      // One that the user registered by hand serves as well.
-      else if (!undo && (isOwnServer || !server))
-        places.add(["mcpServers", "nem"], { type: "stdio", ...serverEntry(launcher) });
-    }),
+  plan.edit(
+    state,
+    (before) =>
+      journal.editJson(state, before, (file, places) => {
+        const server = file.get(["mcpServers", "nem"]);
+        const isOwnServer = /nem\.cjs$/.test(text(list(fields(server).args)[0]));
+        if (undo && isOwnServer) places.remove(["mcpServers", "nem"]);
+        // One that the user registered by hand serves as well.
+        else if (!undo && (isOwnServer || !server))
+          places.add(["mcpServers", "nem"], { type: "stdio", ...serverEntry(launcher) });
+      }),
+    { isPrivate: true },
   );
   planSkill(plan, join(claudeHome(environment), "skills", "nem", "SKILL.md"), undo);
 }

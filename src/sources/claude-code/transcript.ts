@@ -1,10 +1,9 @@
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { amount, type Fields, fields, name, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import type { Environment } from "../../platform/environment.js";
 import type { Reading, Thread } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
 import { PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
 
@@ -14,23 +13,9 @@ const PREAMBLE = new Set(["summary", "file-history-snapshot"]);
 /** A slower start than this was a permission prompt, not the client's own checks. */
 const SHORTEST_BLOCK_MS = 500;
 
-export function claudeHome({ home, variables }: Environment): string {
-  return variables.CLAUDE_CONFIG_DIR?.split(",")[0]?.trim() || join(home, ".claude");
-}
-
-export const claude: Source = {
+export const transcript: Format = {
   name: "claude-code",
   version: 1,
-
-  places({ home, variables }) {
-    // A comma list is a convention of other readers, which users have in their shell profiles.
-    const roots = variables.CLAUDE_CONFIG_DIR?.split(",").map((root) => root.trim()) ?? [];
-    const usual = [join(home, ".claude"), join(variables.XDG_CONFIG_HOME || join(home, ".config"), "claude")];
-    return (roots.some(Boolean) ? roots.filter(Boolean) : usual).map((root) => join(root, "projects"));
-  },
-
-  keeps: (path) =>
-    path.endsWith(".jsonl") && !/[\\/](?:(?:tool-results|memory)[\\/][^\\/]*|journal\.jsonl)$/.test(path),
 
   claims: (record) =>
     typeof record.type === "string" && (typeof record.sessionId === "string" || PREAMBLE.has(record.type)),

@@ -1,10 +1,33 @@
 import { join } from "node:path";
 import { type ParseError, parse } from "jsonc-parser";
 import { fields } from "../../core/fields.js";
+import { count, MINUTE_MS } from "../../core/format.js";
 import type { Environment } from "../../platform/environment.js";
 import { sideText } from "../../platform/side-file.js";
-import { CEILING_VARIABLE } from "./ceiling.js";
-import { claudeHome } from "./transcript.js";
+import type { WaitCeiling } from "../source.js";
+import { claudeHome } from "./home.js";
+
+/** How long `claude -p` waits for background work after its last turn. 0 waits for as long as it takes. */
+export const CEILING_VARIABLE = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS";
+export const DEFAULT_CEILING_MS = 10 * MINUTE_MS;
+
+export const waitCeiling: WaitCeiling = {
+  defaultMs: DEFAULT_CEILING_MS,
+  advice: `Set ${CEILING_VARIABLE} to 0: \`nem setup --wait-ceiling 0\` does so for every project, and \`nem audit\` finds the scripts that lack it.`,
+  warning(projects, environment) {
+    const isLifted = (project: string | null): boolean => {
+      const set = ceilingSetIn(project ? settingsPaths(project, environment) : [userSettingsPath(environment)]);
+      return ceilingMsOf(set?.value ?? environment.variables[CEILING_VARIABLE]) === 0;
+    };
+    const lifted = new Set([...new Set(projects)].filter(isLifted));
+    const exposed = projects.filter((project) => !lifted.has(project)).length;
+    if (exposed === 0) return undefined;
+    return (
+      `You have ${count(exposed, "headless Claude Code chat")}, and no setting lifts the wait ceiling (${CEILING_VARIABLE}), ` +
+      "so background work can be killed. `nem setup --wait-ceiling 0` lifts it everywhere, and `nem audit` checks your scripts."
+    );
+  },
+};
 
 export const CEILING_SETTING = ["env", CEILING_VARIABLE];
 

@@ -1,10 +1,11 @@
 import { amount, contentText, type Fields, fields, flag, name, parseJson, text } from "../../core/fields.js";
 import { refOf } from "../../core/hash.js";
-import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { callEvent } from "../tools.js";
 import type { Rollout } from "./rollout.js";
 
+export const QUESTION_TOOLS = new Set(["request_user_input"]);
 const MACHINE = /^\s*<(?:heartbeat|codex_delegation)\b/;
 /** The IDE and the desktop app put their context above what was typed. */
 const REQUEST_HEADING = "## My request for Codex:";
@@ -72,7 +73,7 @@ function readPrompt(message: string, rollout: Rollout): void {
   }
   const said = message.split(REQUEST_HEADING).at(-1) ?? "";
   const approvesPlan = flag(/^\s*(?:PLEASE IMPLEMENT THIS PLAN|Implement the plan)/.test(said));
-  rollout.add({ kind: "prompt", ...rollout.opening, traits: promptTraits(said), approvesPlan });
+  rollout.add({ kind: "prompt", ...rollout.opening, features: promptFeatures(said), approvesPlan });
 }
 
 /** A `response_item`: what the model saw or said. Its user messages repeat an event, or are injected. */
@@ -82,8 +83,9 @@ export function readItem(item: Fields, rollout: Rollout): void {
     case "message": {
       if (item.role !== "assistant") return;
       const more = item.phase === "commentary" ? "call" : undefined;
-      const traits = more || rollout.thread.name !== MAIN_THREAD ? undefined : replyTraits(contentText(item.content));
-      rollout.add({ kind: "reply", model, traits, more });
+      const features =
+        more || rollout.thread.name !== MAIN_THREAD ? undefined : replyFeatures(contentText(item.content));
+      rollout.add({ kind: "reply", model, features, more });
       return;
     }
     case "reasoning":
@@ -113,7 +115,7 @@ function callId(item: Fields): string | undefined {
 
 function readCall(item: Fields, rollout: Rollout): void {
   const [tool, ref, { model, memory }] = [name(item.name) ?? "unknown", refOf(item.call_id), rollout];
-  if (tool === "request_user_input") {
+  if (QUESTION_TOOLS.has(tool)) {
     memory.question = ref;
     rollout.add({ kind: "question", tool, model }, callId(item), ref);
     return;
@@ -132,7 +134,7 @@ function readOutput(item: Fields, rollout: Rollout): void {
   if (memory.question === ref) {
     memory.question = undefined;
     if (text(item.output).startsWith("aborted by user")) return;
-    rollout.add({ kind: "answer", ...rollout.opening, traits: promptTraits(text(item.output)) }, id, ref);
+    rollout.add({ kind: "answer", ...rollout.opening, features: promptFeatures(text(item.output)) }, id, ref);
     return;
   }
   const status = text(item.output).slice(0, STATUS_CHARS);

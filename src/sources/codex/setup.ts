@@ -1,23 +1,43 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse, TomlError } from "smol-toml";
 import { fields } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
 import { Failure } from "../../platform/errors.js";
-import { CODEX_HOOKS, installHooks, removeHooks } from "../setup/hook-settings.js";
+import { checkHooks, hooksOn, installHooks, removeHooks } from "../setup/hook-settings.js";
 import { type Launcher, serverEntry } from "../setup/launcher.js";
-import type { Setup } from "../setup/setup.js";
+import type { AgentSetup, Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
-import { codexHome } from "./transcript.js";
+import { codexHome } from "./home.js";
 
-export function codexHooksPath(environment: Environment): string {
+const HOOKS = hooksOn("SessionStart UserPromptSubmit PermissionRequest PostToolUse Stop Interrupt SessionEnd");
+
+const TRUST =
+  'Codex skips new hooks until you trust them: start `codex`, and at "Hooks need review" choose to trust them.';
+const NEVER_FIRED = "The codex hooks have never fired. Codex skips them until you start it and trust them.";
+
+export default {
+  home: codexHome,
+  plan(setup) {
+    if (!existsSync(codexHome(setup.environment)) || !setup.live) return null;
+    planFiles(setup);
+    return setup.undo ? [] : [TRUST];
+  },
+  check(environment, haveHooksFired) {
+    const { installed, warnings } = checkHooks(hooksPath(environment), "codex");
+    return { installed, warnings: installed && warnings.length === 0 && !haveHooksFired ? [NEVER_FIRED] : warnings };
+  },
+} satisfies AgentSetup;
+
+function hooksPath(environment: Environment): string {
   return join(codexHome(environment), "hooks.json");
 }
 
-export function planCodex({ environment, plan, journal, launcher, undo }: Setup): void {
-  const hooks = codexHooksPath(environment);
+function planFiles({ environment, plan, journal, launcher, undo }: Setup): void {
+  const hooks = hooksPath(environment);
   plan.edit(hooks, (before) =>
     journal.editJson(hooks, before, (file, places) =>
-      undo ? removeHooks(file, places) : installHooks(file, places, CODEX_HOOKS, launcher),
+      undo ? removeHooks(file, places) : installHooks(file, places, HOOKS, launcher),
     ),
   );
   plan.edit(join(codexHome(environment), "config.toml"), (before) => withServer(before, undo ? null : launcher));

@@ -1,24 +1,14 @@
-import { join } from "node:path";
 import { amount, type Fields, fields, flag, isFields, name, text, time } from "../../core/fields.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import type { Environment } from "../../platform/environment.js";
 import type { Reading } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { readEvent, readItem } from "./items.js";
 import { PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
 import { Rollout } from "./rollout.js";
 
-export function codexHome({ home, variables }: Environment): string {
-  return variables.CODEX_HOME || join(home, ".codex");
-}
-
-export const codex: Source = {
+export const transcript: Format = {
   name: "codex",
   version: 1,
-
-  places: (environment) => ["sessions", "archived_sessions"].map((folder) => join(codexHome(environment), folder)),
-
-  keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
 

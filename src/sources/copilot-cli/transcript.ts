@@ -1,11 +1,10 @@
-import { join } from "node:path";
 import type { EventData } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
-import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { HOOK_THREAD, MAIN_THREAD } from "../../core/threads.js";
 import type { Memory } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
 const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
@@ -13,13 +12,9 @@ const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
 /** Adds an event at the record's time, to the thread of the record's agent unless another is named. */
 type Add = (data: EventData, id?: unknown, thread?: string) => void;
 
-export const copilot: Source = {
+export const transcript: Format = {
   name: "copilot-cli",
   version: 1,
-
-  places: ({ home, variables }) => [join(variables.COPILOT_HOME || join(home, ".copilot"), "session-state")],
-
-  keeps: (path) => /(?:[\\/]events|session-state[\\/][^\\/]*)\.jsonl$/.test(path),
 
   claims: (record) => record.type === "session.start" && typeof fields(record.data).sessionId === "string",
 
@@ -48,15 +43,15 @@ function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Me
   if (type === "user.message") {
     const isMachine = isSubagent || data.isAutopilotContinuation || /^(?:system|skill-|agent-)/.test(text(data.source));
     const opensTurn = !isMachine && /^(?:|idle|queued)$/.test(text(data.delivery));
-    const traits = promptTraits(text(data.content));
-    add(opensTurn ? { kind: "prompt", traits, branch: name(memory.branch) } : { kind: "note" });
+    const features = promptFeatures(text(data.content));
+    add(opensTurn ? { kind: "prompt", features, branch: name(memory.branch) } : { kind: "note" });
   } else if (type === "assistant.message") {
     const more = list(data.toolRequests).length > 0 ? "call" : undefined;
     add({
       kind: "reply",
       model: name(data.model),
       more,
-      traits: more || isSubagent ? undefined : replyTraits(text(data.content)),
+      features: more || isSubagent ? undefined : replyFeatures(text(data.content)),
     });
   } else if (type === "session.task_complete") add({ kind: "reply" });
   else if (type === "abort") add({ kind: "interrupt" });
@@ -74,8 +69,8 @@ function readTool(type: string, data: Fields, memory: Memory, add: Add): void {
   } else if (type === "tool.execution_complete" && !data.isUserRequested) {
     const isAnswer = QUESTION_TOOLS.has(text(memory[`call ${id}`]));
     delete memory[`call ${id}`];
-    const traits = isAnswer ? promptTraits(text(fields(data.result).content)) : undefined;
-    add(isAnswer ? { kind: "answer", traits } : { kind: "result", failed: flag(data.success === false) }, id);
+    const features = isAnswer ? promptFeatures(text(fields(data.result).content)) : undefined;
+    add(isAnswer ? { kind: "answer", features } : { kind: "result", failed: flag(data.success === false) }, id);
   }
 }
 

@@ -3,30 +3,26 @@
 import { basename, dirname, join } from "node:path";
 import { contentText, type Fields, fields, flag, list, name, parseJson, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
-import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { sideText } from "../../platform/side-file.js";
 import type { Thread } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
 const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
 const INJECTED =
   /^(?:<(?:session_context|hook_context|state_snapshot|scratchpad)>|I ran the following shell command|System: )/;
 
-export const gemini: Source = {
+export const transcript: Format = {
   name: "gemini-cli",
   version: 1,
-
-  places: ({ home, variables }) => [join(variables.GEMINI_CLI_HOME || home, ".gemini", "tmp")],
-
-  keeps: (path) => /[\\/]chats[\\/].*\.jsonl?$/.test(path),
 
   claims: (record) => typeof record.sessionId === "string" && "projectHash" in record,
 
   read(record, file) {
     const { memory, path } = file;
-    if (gemini.claims(record)) {
+    if (transcript.claims(record)) {
       const parent =
         record.kind === "subagent" && basename(dirname(path)) !== "chats" ? basename(dirname(path)) : undefined;
       memory.chat = parent ?? name(record.sessionId);
@@ -82,11 +78,11 @@ function readMessage(message: Fields, thread: Thread): void {
       /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/.exec(said)?.[1],
     );
     if (INJECTED.test(said) || list(message.content).some((part) => fields(part).functionResponse)) return;
-    const traits = promptTraits(contentText(message.displayContent) || said);
+    const features = promptFeatures(contentText(message.displayContent) || said);
     thread.add(
       keyOf(id),
       atMs,
-      isMain ? { kind: "prompt", traits, command: flag(said.startsWith("/")) } : { kind: "note" },
+      isMain ? { kind: "prompt", features, command: flag(said.startsWith("/")) } : { kind: "note" },
     );
   } else if (message.type === "gemini") {
     const model = name(message.model);
@@ -94,7 +90,7 @@ function readMessage(message: Fields, thread: Thread): void {
       keyOf(id),
       atMs,
       said
-        ? { kind: "reply", model, traits: isMain ? replyTraits(said) : undefined }
+        ? { kind: "reply", model, features: isMain ? replyFeatures(said) : undefined }
         : { kind: "reply", model, more: "thought" },
     );
     readCalls(list(message.toolCalls).map(fields), id, atMs, model, thread);

@@ -1,7 +1,7 @@
 import type { EventData } from "../../core/events.js";
 import { type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
-import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Reading } from "../reading/reading.js";
 import { callEvent } from "../tools.js";
@@ -47,8 +47,8 @@ function promptSteps(info: Fields, parts: readonly Fields[], previous: Fields | 
   // A prompt typed while the agent works is taken up when that step ends.
   const takenAtMs = Math.max(atMs, time(fields(previous?.time).completed));
   if (takenAtMs > atMs && previous?.finish === "tool-calls") return [["", takenAtMs, { kind: "note" }]];
-  const traits = promptTraits(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
-  return [["", takenAtMs, { kind: "prompt", traits, mode: name(info.agent) }]];
+  const features = promptFeatures(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
+  return [["", takenAtMs, { kind: "prompt", features, mode: name(info.agent) }]];
 }
 
 /** Rows are updated in place, so only what can no longer change becomes an event. */
@@ -72,7 +72,7 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
   if (info.finish === "tool-calls" || info.finish === "unknown" || parts.some(({ type }) => type === "tool"))
     return steps;
   const said = text(parts.findLast(({ type }) => type === "text")?.text);
-  return [...steps, ["end", endMs, { kind: "reply", model, traits: replyTraits(said) }]];
+  return [...steps, ["end", endMs, { kind: "reply", model, features: replyFeatures(said) }]];
 }
 
 function toolSteps(part: Fields, index: number, model: string | undefined): Step[] {
@@ -86,7 +86,7 @@ function toolSteps(part: Fields, index: number, model: string | undefined): Step
     tool === "question"
       ? [
           { kind: "question", tool, model },
-          failed ? { kind: "interrupt" } : { kind: "answer", traits: promptTraits(text(state.output)) },
+          failed ? { kind: "interrupt" } : { kind: "answer", features: promptFeatures(text(state.output)) },
         ]
       : [callEvent(tool, fields(state.input), model), { kind: "result", failed }];
   return state.status === "pending"

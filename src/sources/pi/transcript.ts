@@ -1,25 +1,17 @@
-import { join } from "node:path";
 import type { EventData } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
-import { promptTraits, replyTraits } from "../../core/text-features.js";
+import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import type { Memory } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
 /** A message typed during a tool call is written straight after that call's result. */
 const STEERING_MS = 1000;
 
-export const pi: Source = {
+export const transcript: Format = {
   name: "pi",
   version: 1,
-
-  places: ({ home, variables }) => [
-    variables.PI_CODING_AGENT_SESSION_DIR ||
-      join(variables.PI_CODING_AGENT_DIR || join(home, ".pi", "agent"), "sessions"),
-  ],
-
-  keeps: (path) => path.endsWith(".jsonl"),
 
   claims: (record) => record.type === "session" && typeof record.id === "string" && "cwd" in record,
 
@@ -55,8 +47,8 @@ function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, nu
     return [[{ kind: "result", failed: flag(message.isError) }, refOf(message.toolCallId)]];
   if (message.role === "user") {
     const isSteering = memory.role === "toolResult" && atMs - (amount(memory.atMs) ?? 0) < STEERING_MS;
-    const traits = promptTraits(contentText(message.content));
-    return [[isSteering ? { kind: "note" } : { kind: "prompt", traits, effort: name(memory.effort) }]];
+    const features = promptFeatures(contentText(message.content));
+    return [[isSteering ? { kind: "note" } : { kind: "prompt", features, effort: name(memory.effort) }]];
   }
   if (message.role !== "assistant") return [];
   const [model, blocks] = [name(message.model), list(message.content).map(fields)];
@@ -67,6 +59,6 @@ function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, nu
       : [[{ kind: "interrupt" }]];
   }
   const calls = blocks.filter(({ type }) => type === "toolCall");
-  if (calls.length === 0) return [[{ kind: "reply", model, traits: replyTraits(contentText(blocks)) }]];
+  if (calls.length === 0) return [[{ kind: "reply", model, features: replyFeatures(contentText(blocks)) }]];
   return calls.map((call) => [callEvent(name(call.name) ?? "unknown", fields(call.arguments), model), refOf(call.id)]);
 }

@@ -5,10 +5,10 @@ import { Failure } from "../../platform/errors.js";
 import { withTables } from "../../platform/foreign-database.js";
 import { describeBytes, LARGEST_DOCUMENT_BYTES, LONGEST_LINE_BYTES } from "../../platform/limits.js";
 import { LineSplitter } from "../../platform/lines.js";
-import { SOURCES } from "../index.js";
-import type { Source } from "../source.js";
+import { FORMATS } from "../index.js";
+import type { Format } from "../source.js";
 import { type Layout, layoutOf, readRows } from "../table/delimited.js";
-import { table } from "../table/transcript.js";
+import { transcript as table } from "../table/transcript.js";
 import { JsonDocument, tooLarge } from "./json-document.js";
 import type { Reading } from "./reading.js";
 import { RecordFeed } from "./record-feed.js";
@@ -17,7 +17,7 @@ export const UNRECOGNISED = "not a transcript that nem recognises";
 
 /** How far a pass has come. It is filled in as the pass goes, so that a failure keeps what was read before it. */
 export type Pass = {
-  source: Source | undefined;
+  format: Format | undefined;
   /** The file is another nem store. */
   isStore: boolean;
   /** Where the next pass can go on. 0 is a database, which keeps its place in its memory, and null is nowhere. */
@@ -34,9 +34,9 @@ export function isDatabase(file: number): boolean {
 export function readDatabase(reading: Reading, pass: Pass): void {
   withTables(reading.path, (tables) => {
     pass.isStore = tables.has("kysely_migration") && tables.has("threads");
-    pass.source = SOURCES.find((source) => source.readDatabase?.(tables, reading));
+    pass.format = FORMATS.find((format) => format.readDatabase?.(tables, reading));
   });
-  if (pass.source) pass.offset = 0;
+  if (pass.format) pass.offset = 0;
   else if (!pass.isStore) throw new Failure(UNRECOGNISED);
 }
 
@@ -59,7 +59,7 @@ export function readText(file: number, size: number, reading: Reading, pass: Pas
 }
 
 function readTable(file: number, size: number, layout: Layout, reading: Reading, pass: Pass): void {
-  pass.source = table;
+  pass.format = table;
   readRows(new TextDecoder().decode(readAt(file, 0, size)), layout, (row, line) => {
     reading.line = line;
     table.read(row, reading);
@@ -69,7 +69,7 @@ function readTable(file: number, size: number, layout: Layout, reading: Reading,
 
 /** `from` is null for a compressed file, which cannot be entered in the middle. */
 function readLines(file: number, from: number | null, reading: Reading, pass: Pass): void {
-  const feed = new RecordFeed(reading, pass.source);
+  const feed = new RecordFeed(reading, pass.format);
   const lines = new LineSplitter((bytes, start, end) => feed.line(bytes, start, end));
   const onChunk = (chunk: Buffer): boolean => {
     lines.push(chunk);
@@ -81,12 +81,12 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
     lines.finish((line) => feed.lastLine(line));
     feed.finish();
   } finally {
-    pass.source = feed.source;
+    pass.format = feed.format;
     pass.skippedLines = feed.skippedLines + lines.overlong;
   }
   if (lines.overlong > 0) reading.remarks.push(`skipped a line over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
-  if (!feed.source && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
-  if (!feed.source && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
-  if (from !== null && feed.source && feed.source !== table && !feed.hasBrokenDocument)
+  if (!feed.format && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
+  if (!feed.format && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
+  if (from !== null && feed.format && feed.format !== table && !feed.hasBrokenDocument)
     pass.offset = from + lines.consumed;
 }

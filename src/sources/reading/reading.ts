@@ -1,9 +1,6 @@
 import type { EventData, SourceEvent } from "../../core/events.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import type { DateOrder } from "../../core/typed-time.js";
-
-/** What a table's own times leave open. */
-export type Hints = { readonly zone?: string; readonly dateOrder?: DateOrder };
+import type { Hints } from "../../core/time-hints.js";
 
 /** What a thread says of its chat. */
 export type ThreadMetadata = {
@@ -41,6 +38,8 @@ export class Reading {
   /** A hash of the lines so far that were no records. */
   digest = 0;
   badRows = 0;
+  /** If it is set, each record's time is added to it. */
+  recordTimesMs: number[] | undefined;
   /** What the user should know of the file, although it was read. */
   readonly remarks: string[] = [];
   private readonly byName = new Map<string, Thread>();

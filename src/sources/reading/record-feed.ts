@@ -1,8 +1,8 @@
-import { type Fields, isFields, parseJson } from "../../core/fields.js";
+import { type Fields, isFields, parseJson, time } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import { skim } from "../../platform/skimmer.js";
-import { SOURCES } from "../index.js";
-import type { Source } from "../source.js";
+import { FORMATS } from "../index.js";
+import type { Format } from "../source.js";
 import { JsonDocument } from "./json-document.js";
 import type { Reading } from "./reading.js";
 
@@ -11,7 +11,7 @@ const RECORDS_TO_RECOGNISE = 1000;
 
 const decoder = new TextDecoder();
 
-/** Hands a file's records to its source, which it first finds by their content. */
+/** Hands a file's records to its format, which it first finds by their content. */
 export class RecordFeed {
   isBlank = true;
   /** A document was begun and not finished, or was not JSON after all. */
@@ -22,27 +22,27 @@ export class RecordFeed {
 
   constructor(
     private readonly reading: Reading,
-    public source: Source | undefined,
+    public format: Format | undefined,
   ) {}
 
   get isHopeless(): boolean {
-    return !this.source && this.unclaimed.length >= RECORDS_TO_RECOGNISE;
+    return !this.format && this.unclaimed.length >= RECORDS_TO_RECOGNISE;
   }
 
   /** In a log, lines that are no records are to be expected. */
   get skippedLines(): number {
-    return this.source && !this.source.readLine ? this.badLines : 0;
+    return this.format && !this.format.readLine ? this.badLines : 0;
   }
 
   line(bytes: Buffer, start = 0, end = bytes.length): void {
     this.reading.line++;
     if (this.takeSkimmed(bytes, start, end)) return;
     const line = decoder.decode(bytes.subarray(start, end));
-    // The record that shows the source is skimmed too: a reader that meets records of one layout only is far quicker.
-    const first = this.isBlank && !this.source && !this.document && line.startsWith('{"') ? parseJson(line) : undefined;
+    // The record that shows the format is skimmed too: a reader that meets records of one layout only is far quicker.
+    const first = this.isBlank && !this.format && !this.document && line.startsWith('{"') ? parseJson(line) : undefined;
     if (isFields(first)) {
       this.isBlank = false;
-      this.source = SOURCES.find((source) => source.claims(first));
+      this.format = FORMATS.find((format) => format.claims(first));
       if (!this.takeSkimmed(bytes, start, end)) this.record(first);
       return;
     }
@@ -61,23 +61,24 @@ export class RecordFeed {
 
   finish(): void {
     this.giveUpDocument();
-    this.source?.finish?.(this.reading);
+    this.format?.finish?.(this.reading);
   }
 
   record(record: Fields): void {
-    if (this.source) {
-      this.source.read(record, this.reading);
+    this.reading.recordTimesMs?.push(time(record.timestamp));
+    if (this.format) {
+      this.format.read(record, this.reading);
       return;
     }
-    this.source = SOURCES.find((source) => source.claims(record));
+    this.format = FORMATS.find((format) => format.claims(record));
     this.unclaimed.push(record);
-    if (this.source) for (const early of this.unclaimed.splice(0)) this.source.read(early, this.reading);
+    if (this.format) for (const early of this.unclaimed.splice(0)) this.format.read(early, this.reading);
   }
 
   private takeSkimmed(bytes: Buffer, start: number, end: number): boolean {
-    const projection = this.document ? undefined : this.source?.projection?.(this.reading.memory);
+    const projection = this.document ? undefined : this.format?.projection?.(this.reading.memory);
     const record = projection && skim(bytes, start, end, projection);
-    if (record) this.source?.read(record, this.reading);
+    if (record) this.record(record);
     return record !== undefined;
   }
 
@@ -85,7 +86,7 @@ export class RecordFeed {
     if (this.take(line)) return;
     this.badLines++;
     this.reading.digest = keyOf(line, this.reading.digest);
-    this.source?.skipLine?.(this.reading);
+    this.format?.skipLine?.(this.reading);
   }
 
   /** False if the line holds nothing that can be read. */
@@ -101,8 +102,8 @@ export class RecordFeed {
     const brace = line.indexOf("{");
     const inner = brace < 0 ? "" : line.slice(brace).trimEnd().replace(/,$/, "");
     if (inner.endsWith("}") && inner !== line && this.takeValue(parseJson(inner))) return true;
-    const reader = (this.source ? [this.source] : SOURCES).find((source) => source.readLine?.(line, this.reading));
-    this.source ??= reader;
+    const reader = (this.format ? [this.format] : FORMATS).find((format) => format.readLine?.(line, this.reading));
+    this.format ??= reader;
     return reader !== undefined;
   }
 

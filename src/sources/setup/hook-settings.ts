@@ -1,20 +1,18 @@
-import { fields, list } from "../../core/fields.js";
-import type { JsonFile } from "../../platform/json-file.js";
+import { existsSync } from "node:fs";
+import { fields, list, text } from "../../core/fields.js";
+import { Failure } from "../../platform/errors.js";
+import { readText } from "../../platform/file-changes.js";
+import { JsonFile } from "../../platform/json-file.js";
+
 import type { FileJournal } from "./journal.js";
-import { isOwn, type Launcher, shellCommand } from "./launcher.js";
+import { isOwn, type Launcher, programsIn, shellCommand } from "./launcher.js";
+import type { SetupHealth } from "./setup.js";
 
 export type HookSpec = { readonly event: string; readonly matcher?: string; readonly async?: true };
 
-const on = (events: string): HookSpec[] => events.split(" ").map((event) => ({ event }));
-
-export const CLAUDE_HOOKS: readonly HookSpec[] = [
-  ...on("SessionStart UserPromptSubmit PermissionRequest Notification SubagentStop Stop StopFailure SessionEnd"),
-  { event: "PreToolUse", matcher: "AskUserQuestion|ExitPlanMode" },
-  // It fires for every call, so the agent does not wait for it.
-  { event: "PostToolUse", async: true },
-];
-
-export const CODEX_HOOKS = on("SessionStart UserPromptSubmit PermissionRequest PostToolUse Stop Interrupt SessionEnd");
+export function hooksOn(events: string): HookSpec[] {
+  return events.split(" ").map((event) => ({ event }));
+}
 
 /** Codex allows no more for some events. */
 const TIMEOUT_S = 3;
@@ -22,7 +20,7 @@ const TIMEOUT_S = 3;
 type Place = readonly ["hooks", string, number, "hooks", number];
 
 /** Where nem's handlers stand, the last first, so that removing one moves no other. */
-export function ownHooks(file: JsonFile): Place[] {
+function ownHooks(file: JsonFile): Place[] {
   const places = Object.entries(fields(file.get(["hooks"]))).flatMap(([event, groups]) =>
     list(groups).flatMap((group, at) =>
       list(fields(group).hooks).flatMap((handler, index): Place[] =>
@@ -54,4 +52,23 @@ export function removeHooks(file: JsonFile, places: FileJournal): void {
     const isAlone = list(file.get([root, event, at, key])).length === 1;
     places.remove(isAlone ? [root, event, at] : [root, event, at, key, index]);
   }
+}
+
+/** Whether a settings file holds nem's hooks, and whether they can still start. */
+export function checkHooks(path: string, agent: string): SetupHealth {
+  let commands: string[];
+  try {
+    const file = new JsonFile(readText(path)?.trim() || "{}");
+    commands = ownHooks(file).map((place) => text(file.get([...place, "command"])));
+  } catch (error) {
+    return {
+      installed: false,
+      warnings: [`${path}: ${error instanceof Failure ? error.message : "it cannot be read"}.`],
+    };
+  }
+  const gone = commands.flatMap(programsIn).find((program) => !existsSync(program));
+  return {
+    installed: commands.length > 0,
+    warnings: gone ? [`The ${agent} hooks run ${gone}, which is gone. Run \`nem setup\` again.`] : [],
+  };
 }

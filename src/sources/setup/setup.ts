@@ -13,3 +13,13 @@ export type Setup = {
   readonly live: boolean;
   readonly ceilingMs: number | undefined;
 };
+/** How one agent is set up. */
+export type AgentSetup = {
+  /** Its folder, which exists once it has been started. */
+  home(environment: Environment): string;
+  /** Adds its changes to the plan, and gives what the user must still do. Null if it has nothing to do on this machine. */
+  plan(setup: Setup): readonly string[] | null;
+  check(environment: Environment, haveHooksFired: boolean): SetupHealth;
+};
+
+export type SetupHealth = { readonly installed: boolean; readonly warnings: readonly string[] };

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { Failure } from "../../platform/errors.js";
 import type { Plan } from "../../platform/file-changes.js";
 
@@ -18,10 +19,14 @@ Your own sense of how long work takes is several times too long. nem has measure
 `;
 
 export function planSkill(plan: Plan, path: string, isUndo: boolean): void {
-  plan.edit(path, (before) => {
-    const isOwn = before === null || before.includes(MARK);
-    if (isUndo) return isOwn ? null : before;
-    if (!isOwn) throw new Failure("it is another skill of the same name");
-    return SKILL;
-  });
+  plan.edit(
+    path,
+    (before) => {
+      const isOwn = before === null || before.includes(MARK);
+      if (isUndo) return isOwn ? null : before;
+      if (!isOwn) throw new Failure("it is another skill of the same name");
+      return SKILL;
+    },
+    { ownFolders: [dirname(path), dirname(dirname(path))] },
+  );
 }

@@ -8,7 +8,7 @@ import { TABLE_THREAD } from "../../core/threads.js";
 import { type DateOrder, orderShownBy } from "../../core/typed-time.js";
 import { Failure } from "../../platform/errors.js";
 import type { Reading } from "../reading/reading.js";
-import type { Source } from "../source.js";
+import type { Format } from "../source.js";
 import { type Columns, columnsOf, missingColumns } from "./columns.js";
 import { cellTime } from "./times.js";
 
@@ -27,11 +27,9 @@ const pendingOf = new WeakMap<Reading, Pending>();
 
 const MOST_NAMED = 5;
 
-export const table: Source = {
+export const transcript: Format = {
   name: "table",
   version: 1,
-  places: () => [],
-  keeps: () => false,
   claims: (record) => missingColumns(Object.keys(record)).length === 0,
 
   read(record, file) {

@@ -6,7 +6,7 @@ import type { Option, Options, UseCase, Values } from "../../app/use-case.js";
 import type { Context } from "./context.js";
 
 /** What a command does, once its line is parsed. It may give an exit status. */
-export type Action = (context: Context) => Promise<number | void>;
+export type Action = (context: Context) => Promise<number | undefined> | Promise<void>;
 
 /** Adds itself to the parser, and calls `choose` if the line names it. */
 export type Command = (program: Argv, choose: (action: Action) => void) => Argv;

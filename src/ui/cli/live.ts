@@ -3,8 +3,8 @@
 import { writeSync } from "node:fs";
 import { runHook } from "../../app/live/hook.js";
 import { readStandardInput } from "../../platform/standard-input.js";
-import { statusLineText } from "../render/status-line.js";
 import { hostOf, invocationOfProcess } from "./host.js";
+import { statusLineText } from "./status-line.js";
 
 const [name, , wrapped] = process.argv.slice(2);
 const host = hostOf(invocationOfProcess());

@@ -13,6 +13,7 @@ const COMMANDS: Readonly<Record<string, () => Promise<{ default: Command }>>> = 
   import: () => import("./commands/import.js"),
   report: () => import("./commands/report.js"),
   export: () => import("./commands/export.js"),
+  sql: () => import("./commands/sql.js"),
   estimate: () => import("./commands/estimate.js"),
   calibration: () => import("./commands/calibration.js"),
   eta: () => import("./commands/eta.js"),

@@ -1,7 +1,7 @@
 import { recordLabel } from "../../app/eta/record.js";
 import type { Board, BoardRow } from "../../app/live/board.js";
 import { formatTurn, formatWindow } from "../../core/format.js";
-import type { State } from "../../core/status/from-transcript.js";
+import type { State } from "../../core/status/state.js";
 import { roughly } from "./estimate.js";
 import { rest } from "./figures.js";
 import { stallsBriefly } from "./stalls.js";

@@ -18,6 +18,11 @@ export function localTime(calendar: Calendar, iso: string | null, pattern?: stri
 }
 
 /** The line under a list that was cut, with its line break. Empty if nothing was. */
-export function rest({ terminal, limit }: View, rows: number, noun: string, plural?: string): string {
+export function rest(
+  { terminal, limit }: Pick<View, "terminal" | "limit">,
+  rows: number,
+  noun: string,
+  plural?: string,
+): string {
   return rows > limit ? `\n${remark(terminal, `… and ${count(rows - limit, noun, plural)}: add --all`)}` : "";
 }

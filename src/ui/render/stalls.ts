@@ -1,6 +1,6 @@
-import type { Ceiling, Stall, Stalls } from "../../app/stalls.js";
+import type { Stall, Stalls } from "../../app/stalls.js";
+import type { Ceiling } from "../../app/wait-ceiling.js";
 import { count, formatTurn, grouped } from "../../core/format.js";
-import { DEFAULT_CEILING_MS } from "../../sources/claude-code/ceiling.js";
 import { hours, localTime, rest, turnLength } from "./figures.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
@@ -52,10 +52,10 @@ function entry(stall: Stall, view: View): string {
   return [`${when.padEnd(16)}  ${what} (${stall.confidence})`, ...details].join("\n");
 }
 
-export function ceilingSentence({ subagents, p50_s, p90_s, over_default, covering_ms }: Ceiling): string {
+export function ceilingSentence({ subagents, p50_s, p90_s, default_ms, over_default, covering_ms }: Ceiling): string {
   const spread = subagents >= 10 ? `, and 1 in 10 over ${turnLength(p90_s)}` : "";
   const usual = `Your ${count(subagents, "finished background subagent")} typically took ${turnLength(p50_s)}${spread}.`;
-  const limit = `the ${formatTurn(DEFAULT_CEILING_MS)} that \`claude -p\` waits by default`;
+  const limit = `the ${formatTurn(default_ms)} that \`claude -p\` waits by default`;
   if (over_default === 0) return `${usual} None outlasted ${limit}.`;
   const covering = `A ceiling of ${formatTurn(covering_ms ?? 0)} (${covering_ms} ms) would have covered them all.`;
   return `${usual} ${grouped(over_default)} outlasted ${limit}. ${covering}`;

@@ -1,29 +1,27 @@
-import { loadConfig } from "../../app/config-file.js";
-import type { Host } from "../../app/host.js";
-import { logFailure } from "../../app/live/failure-log.js";
-import type { ReadInput } from "../../app/live/payload.js";
-import { payloadOf } from "../../app/live/payload.js";
-import { statusLine } from "../../app/live/status-line.js";
-import { name } from "../../core/fields.js";
-import { shellOutput } from "../../platform/shell-output.js";
-import { clientStatuses } from "../../sources/claude-code/processes.js";
+import type { StatusLine } from "../../app/live/status-line.js";
+import { formatTurn, formatWindow } from "../../core/format.js";
+import { printable } from "./text.js";
 
-/** A failure would blank the whole line, so the wrapped command's part is given whatever happens to nem's. */
-export async function statusLineText(host: Host, readInput: ReadInput, wrapped: string | undefined): Promise<string> {
-  let theirs: Promise<string> | undefined;
-  let ours = "nem: see `nem doctor`";
-  try {
-    const input = await readInput();
-    theirs = wrapped === undefined ? undefined : shellOutput(wrapped, input);
-    const payload = payloadOf(input);
-    const { dataFolder } = host;
-    const chat = { chat: name(payload.session_id) ?? "", transcript: name(payload.transcript_path) };
-    ours = await statusLine(
-      { ...chat, dataFolder, config: loadConfig(dataFolder, host.home), nowMs: host.now() },
-      clientStatuses(host),
-    );
-  } catch (error) {
-    logFailure(host.dataFolder, "statusline", error);
-  }
-  return [await theirs, ours].filter(Boolean).join(" · ");
+const LONGEST_NAME = 24;
+
+/** `working 2m10s · 40s-6m left · web needs input` */
+export function renderStatusLine({ own, others, nowMs }: StatusLine): string {
+  return printable([...ownParts(own, nowMs), othersNote(others)].filter(Boolean).join(" · "));
+}
+
+function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | null)[] {
+  if (!own || own.state === "ended") return ["ready"];
+  const { state, sinceMs, lastMs, window, unusual } = own;
+  if (state === "unknown") return [`silent for ${formatTurn(nowMs - lastMs)}, may have stopped`];
+  return [
+    `${state.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
+    window && `${formatWindow(window.min_s * 1000, window.max_s * 1000)} left`,
+    unusual && `unusually ${unusual}`,
+  ];
+}
+
+function othersNote([first, ...more]: StatusLine["others"]): string {
+  if (!first) return "";
+  const project = first.project?.slice(0, LONGEST_NAME) ?? "another chat";
+  return `${project} ${first.state === "ready" ? "is ready" : "needs input"}${more.length > 0 ? ` (+${more.length})` : ""}`;
 }

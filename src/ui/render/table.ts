@@ -39,7 +39,8 @@ export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows
   const painted = (cell: Cell): string =>
     typeof cell === "string" || !cell.style ? textOf(cell) : paint(terminal, cell.style, textOf(cell));
   const body = rows.map((_, index) => columns.map(({ cells }) => painted(cells[index] ?? "")));
-  if (columns.some(({ head }) => head)) body.unshift(columns.map(({ head }) => paint(terminal, "dim", head)));
+  if (columns.some(({ head }) => head))
+    body.unshift(columns.map(({ head }) => paint(terminal, "dim", printable(head))));
   const colAligns = columns.map(({ right }) => (right ? "right" : "left"));
   const style = { head: [], border: [], "padding-left": 0, "padding-right": 0, compact: true };
   const lines: string[] = [];

@@ -8,9 +8,12 @@ export default command(planForget, {
   options: CONFIRM_OPTIONS,
   examples: { "nem forget client-x": "Say what would go, and ask" },
   async run(context, args) {
-    const { label, chats, projects, apply } = await planForget.run(context, args);
+    const { label, chats, projects, forks, apply } = await planForget.run(context, args);
     context.print(`${printable(label)}: ${count(chats.length, "chat")}`);
     for (const project of projects) context.print(`  ${printable(project)}, and any later chat there`);
+    if (forks.length > 0)
+      context.print("These forks hold copies of its turns, and keep them unless you forget them too:");
+    for (const fork of forks) context.print(`  ${printable(fork)}`);
     context.print("No import or merge will bring this back. The agents' own transcripts are not touched.");
     if (!(await confirm(context, args, "Forget it?"))) return;
     await apply();

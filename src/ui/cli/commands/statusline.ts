@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
-import { statusLineText } from "../../render/status-line.js";
 import { command } from "../command.js";
+import { statusLineText } from "../status-line.js";
 
 export default command(
   { name: "statusline", summary: "One line for Claude Code's status bar (`nem setup` installs it)", options: {} },

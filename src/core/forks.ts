@@ -1,0 +1,49 @@
+import type { ChatEvent } from "./events.js";
+import { isOpener } from "./events.js";
+
+/** Runs of a chat's main events that another chat owns, each from an index up to another. */
+export type Inherited = readonly (readonly [from: number, to: number])[];
+
+type Relative = { readonly id: string; readonly fork: boolean; readonly main: readonly ChatEvent[] };
+
+/** Gives the history that chats share to the first of them, so that each event is counted once. */
+export function inheritanceOf(relatives: readonly Relative[]): Map<string, Inherited> {
+  const owned = new Set<number>();
+  const inheritance = new Map<string, Inherited>();
+  for (const { id, main } of relatives.toSorted(byPrecedence)) {
+    const runs: [number, number][] = [];
+    for (const [index, { key }] of main.entries()) {
+      const last = runs.at(-1);
+      if (!owned.has(key)) owned.add(key);
+      else if (last?.[1] === index) last[1]++;
+      else runs.push([index, index + 1]);
+    }
+    inheritance.set(id, runs);
+  }
+  return inheritance;
+}
+
+/** The order is total and rests on the chats' events alone, so the order of imports changes nothing. */
+function byPrecedence(a: Relative, b: Relative): number {
+  const startMs = ({ main }: Relative): number => main.find(isOpener)?.atMs ?? 0;
+  const endMs = ({ main }: Relative): number => main.at(-1)?.atMs ?? 0;
+  return startMs(a) - startMs(b) || Number(a.fork) - Number(b.fork) || endMs(a) - endMs(b) || (a.id < b.id ? -1 : 1);
+}
+
+export function withoutInherited(events: readonly ChatEvent[], inherited: Inherited): ChatEvent[] {
+  const others = new Set(inherited.flatMap(([from, to]) => events.slice(from, to)));
+  const own: ChatEvent[] = [];
+  let isOpen = false;
+  for (const event of events) {
+    if (others.has(event)) {
+      if (isOpener(event)) isOpen = false;
+      continue;
+    }
+    // A chat that is forked in the middle of a turn works on, with nobody having asked it to.
+    const resumes: boolean = !isOpen && (event.kind === "reply" || event.kind === "call");
+    if (resumes) own.push({ key: event.key, atMs: event.atMs, ref: 0, kind: "wake" });
+    isOpen ||= resumes || isOpener(event);
+    own.push(event);
+  }
+  return own;
+}

@@ -1,0 +1,19 @@
+import { join } from "node:path";
+import type { Source } from "../source.js";
+import { codexHome } from "./home.js";
+import { hooks } from "./hooks.js";
+import { transcript } from "./transcript.js";
+
+export const codex: Source = {
+  name: "codex",
+  label: "Codex",
+  places: (environment) =>
+    ["sessions", "archived_sessions"].map((folder) => ({
+      path: join(codexHome(environment), folder),
+      keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
+    })),
+  formats: [transcript],
+  hooks,
+  chatVariable: "CODEX_THREAD_ID",
+  setup: () => import("./setup.js"),
+};

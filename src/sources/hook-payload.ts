@@ -1,0 +1,71 @@
+/** The payload that Claude Code gives its hooks, which other agents have taken up. */
+
+import type { Signal } from "../core/events.js";
+import type { Fields } from "../core/fields.js";
+import { amount, fields, flag, list, name, text } from "../core/fields.js";
+import { refOf } from "../core/hash.js";
+import { promptFeatures } from "../core/text-features.js";
+import type { HookCall } from "./source.js";
+import { callEvent } from "./tools.js";
+
+export function readHookPayload(payload: Fields, questionTools: ReadonlySet<string>): HookCall | null {
+  const said = signalOf(payload, questionTools);
+  return (
+    said && {
+      chat: name(payload.session_id) ?? "",
+      cwd: name(payload.cwd),
+      transcript: name(payload.transcript_path),
+      ref: refOf(payload.prompt_id ?? payload.turn_id),
+      signal: { kind: "signal", agent: name(payload.agent_id), ...said },
+    }
+  );
+}
+
+export function isHookPayload(payload: Fields): boolean {
+  return name(payload.session_id) !== undefined && name(payload.hook_event_name) !== undefined;
+}
+
+function signalOf(payload: Fields, questionTools: ReadonlySet<string>): Omit<Signal, "kind"> | null {
+  const tool = name(payload.tool_name);
+  const isQuestion = questionTools.has(tool ?? "");
+  const activity = tool && callEvent(tool, fields(payload.tool_input), undefined).activity;
+  switch (payload.hook_event_name) {
+    case "SessionStart":
+      return payload.source === "compact" ? null : { says: "started" };
+    case "UserPromptSubmit": {
+      const prompt = text(payload.prompt);
+      if (prompt.startsWith("<task-notification>")) return { says: "wake" };
+      const command = flag(/^\/[\w:-]+(?:\s|$)/.test(prompt));
+      return { says: "prompt", features: promptFeatures(prompt), command, mode: name(payload.permission_mode) };
+    }
+    case "PreToolUse":
+      return isQuestion ? { says: "question", tool } : { says: "tool", tool, activity: activity || undefined };
+    case "PermissionRequest":
+      return { says: isQuestion ? "question" : "permission", tool };
+    case "PostToolUse":
+    case "PostToolUseFailure":
+    case "PermissionDenied":
+      return { says: "tool-done", tool, activity: activity || undefined, ranMs: amount(payload.duration_ms) };
+    case "Notification":
+      if (payload.notification_type === "idle_prompt") return { says: "idle" };
+      return /^(?:permission_prompt|elicitation_dialog)$/.test(text(payload.notification_type))
+        ? { says: "permission" }
+        : null;
+    case "SubagentStop":
+      return name(payload.agent_id) ? { says: "subagent-done" } : null;
+    case "Stop":
+      return { says: list(payload.background_tasks).map(fields).some(holdsTurnOpen) ? "waiting" : "stopped" };
+    case "StopFailure":
+    case "Interrupt":
+      return { says: "stopped" };
+    case "SessionEnd":
+      return { says: "ended" };
+    default:
+      return null;
+  }
+}
+
+/** A shell or a monitor may run for ever, as a dev server does. */
+function holdsTurnOpen({ type, status = "running" }: Fields): boolean {
+  return (type === "subagent" || type === "workflow") && (status === "running" || status === "pending");
+}

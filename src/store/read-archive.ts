@@ -1,0 +1,83 @@
+import { sql } from "kysely";
+import type { ChatEvent } from "../core/events.js";
+import { groupBy } from "../core/group-by.js";
+import { concatenate, union } from "../core/merge-events.js";
+import { isSubagent } from "../core/threads.js";
+import { unpackEvents } from "./packing.js";
+import type { Db, SegmentRow, ThreadRow } from "./schema.js";
+import { anyOf } from "./statements.js";
+
+/** A thread's events by the version of the reader that gave them, the oldest reader first. */
+export type Layers = Map<number, readonly ChatEvent[]>;
+
+export type StoredThread = ThreadRow & { readonly segments: readonly SegmentRow[] };
+
+export function threadId({ chat, name }: Pick<ThreadRow, "chat" | "name">): string {
+  return `${chat}\n${name}`;
+}
+
+export async function threadsOf(db: Db, chats: Iterable<string>): Promise<StoredThread[]> {
+  const ids = anyOf(chats);
+  const threads = await db
+    .selectFrom("threads")
+    .selectAll()
+    .where("chat", "in", ids)
+    .orderBy("chat")
+    .orderBy("name")
+    .execute();
+  const segments = await db
+    .selectFrom("segments")
+    .selectAll()
+    .where("chat", "in", ids)
+    .orderBy(sql`chat, name, reader, ordinal`)
+    .execute();
+  const byThread = groupBy(segments, threadId);
+  return threads.map((thread) => ({ ...thread, segments: byThread.get(threadId(thread)) ?? [] }));
+}
+
+export function layersOf(segments: readonly SegmentRow[]): Layers {
+  return new Map(
+    [...groupBy(segments, ({ reader }) => reader)].map(([reader, own]) => [
+      reader,
+      concatenate(own.map(({ events, format }) => unpackEvents(events, format))),
+    ]),
+  );
+}
+
+export function eventsIn(layers: Layers): readonly ChatEvent[] {
+  return [...layers.values()].reduce(union, []);
+}
+
+/** A subagent may name only its parent, itself a subagent. This finds the chats above such threads. */
+export async function withAncestors(db: Db, chats: Iterable<string>): Promise<Set<string>> {
+  const found = new Set(chats);
+  for (let names = [...found]; names.length > 0; ) {
+    const parents = await db.selectFrom("threads").select("chat").where("name", "in", anyOf(names)).execute();
+    names = parents.map(({ chat }) => chat).filter((chat) => !found.has(chat) && found.add(chat));
+  }
+  return found;
+}
+
+/** Each chat's threads, with those of its subagents' subagents. */
+export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, StoredThread[]>> {
+  const ids = [...chats];
+  const filed = new Map<string, StoredThread[]>();
+  for (let wanted = ids; wanted.length > 0; ) {
+    for (const chat of wanted) filed.set(chat, []);
+    const threads = await threadsOf(db, wanted);
+    for (const thread of threads) filed.get(thread.chat)?.push(thread);
+    wanted = threads.map(({ name }) => name).filter((name) => isSubagent(name) && !filed.has(name));
+  }
+  const familyOf = (chat: string): StoredThread[] => {
+    const family = new Set(filed.get(chat));
+    for (const { name } of family) {
+      for (const below of filed.get(name) ?? []) if (isSubagent(below.name)) family.add(below);
+    }
+    return [...family];
+  };
+  return new Map(ids.map((chat) => [chat, familyOf(chat)]));
+}
+
+export async function allThreadChats(db: Db, most = -1): Promise<string[]> {
+  return (await db.selectFrom("threads").select("chat").distinct().limit(most).execute()).map(({ chat }) => chat);
+}

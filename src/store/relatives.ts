@@ -1,0 +1,51 @@
+/** Finds the chats that share turns. An opener that a chat has lost stays listed, which costs only a look. */
+
+import { sql } from "kysely";
+import type { RawChat } from "../core/chat.js";
+import { isOpener } from "../core/events.js";
+import type { Db } from "./schema.js";
+import { anyOf } from "./statements.js";
+
+export async function addOpeners(db: Db, chats: readonly RawChat[]): Promise<void> {
+  const keysByChat = JSON.stringify(
+    Object.fromEntries(chats.map(({ id, main }) => [id, main.filter(isOpener).map(({ key }) => key)])),
+  );
+  await sql`insert or ignore into openers
+    select keys.value, chats.key from json_each(${keysByChat}) as chats, json_each(chats.value) as keys`.execute(db);
+}
+
+/** Those of these chats that share a turn with any other. */
+export async function chatsWithRelatives(db: Db, chats: readonly string[]): Promise<Set<string>> {
+  const rows = await db
+    .selectFrom("openers as own")
+    .select("chat")
+    .distinct()
+    .where("chat", "in", anyOf(chats))
+    .where(({ exists, selectFrom }) =>
+      exists(
+        selectFrom("openers as other")
+          .select("key")
+          .whereRef("other.key", "=", "own.key")
+          .whereRef("other.chat", "!=", "own.chat"),
+      ),
+    )
+    .execute();
+  return new Set(rows.map(({ chat }) => chat));
+}
+
+/** Every chat that is linked to one of these by shared turns, however remotely. */
+export async function relativesOf(db: Db, chats: readonly string[]): Promise<string[]> {
+  const found = await chatsWithRelatives(db, chats);
+  for (let latest = [...found]; latest.length > 0; ) {
+    latest = (await chatsSharingTurnsWith(db, latest)).filter((chat) => !found.has(chat) && found.add(chat));
+  }
+  return [...found];
+}
+
+/** These chats among them. */
+export async function chatsSharingTurnsWith(db: Db, chats: readonly string[]): Promise<string[]> {
+  const keys = db.selectFrom("openers").select("key").where("chat", "in", anyOf(chats));
+  return (await db.selectFrom("openers").select("chat").distinct().where("key", "in", keys).execute()).map(
+    ({ chat }) => chat,
+  );
+}

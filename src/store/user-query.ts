@@ -1,0 +1,41 @@
+import { grouped } from "../core/format.js";
+import { causeOf, codeOf, Failure, UsageError } from "../platform/errors.js";
+import { sqliteOf } from "./open.js";
+import type { Db } from "./schema.js";
+
+export type QueryResult = { readonly columns: readonly string[]; readonly rows: readonly (readonly Value[])[] };
+
+type Value = string | number | null;
+
+/** A query that never ends, such as a recursive one with no limit, is stopped here. */
+const MOST_ROWS = 2_000_000;
+
+/** Runs one statement of the user's, which may only read. */
+export function runUserQuery(db: Db, query: string): QueryResult {
+  const sqlite = sqliteOf(db);
+  // Some pragmas act as soon as they are prepared.
+  sqlite.pragma("query_only = on");
+  try {
+    const statement = sqlite.prepare<[], (Value | Buffer)[]>(query);
+    if (!statement.reader || !statement.readonly)
+      throw new UsageError("the query would change something, or gives no rows. `nem sql` only reads.");
+    const rows: Value[][] = [];
+    for (const row of statement.raw().iterate()) {
+      if (rows.push(row.map((value) => (Buffer.isBuffer(value) ? value.toString("hex") : value))) > MOST_ROWS)
+        throw new Failure(`the query gives more than the limit of ${grouped(MOST_ROWS)} rows. Add a LIMIT.`);
+    }
+    return { columns: statement.columns().map(({ name }) => name), rows };
+  } catch (error) {
+    // better-sqlite3 itself refuses several statements, none, or a parameter.
+    const isInQuery =
+      /^SQLITE_(?:ERROR|READONLY$|TOOBIG|MISMATCH)/.test(codeOf(error)) ||
+      error instanceof RangeError ||
+      error instanceof TypeError;
+    if (!isInQuery) throw error;
+    throw new UsageError(
+      `the query failed: ${causeOf(error)}. The views are nem_chats, nem_turns, nem_intervals and nem_calls.`,
+    );
+  } finally {
+    sqlite.pragma("query_only = off");
+  }
+}

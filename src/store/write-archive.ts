@@ -1,0 +1,175 @@
+import { isDeepStrictEqual } from "node:util";
+import type { SelectQueryBuilder } from "kysely";
+import type { ChatEvent } from "../core/events.js";
+import { groupBy } from "../core/group-by.js";
+import { concatenate, notSuperseded, union } from "../core/merge-events.js";
+import type { Packed } from "./packing.js";
+import { countOf, PACKING_FORMAT, packEvents, unpackEvents } from "./packing.js";
+import type { Layers } from "./read-archive.js";
+import { eventsIn, layersOf, threadId } from "./read-archive.js";
+import type { Db, Schema, SegmentRow, ThreadRow } from "./schema.js";
+import { anyOf, put } from "./statements.js";
+
+/** A thread as one pass of one reader saw it. */
+export type ThreadUpdate = ThreadRow & {
+  readonly events: Packed;
+  /** The reader's version. */
+  readonly reader: number;
+  /**
+   * - `append`: the pass began where an earlier one stopped.
+   * - `join`: it began at the start, and what else is held stays.
+   * - `replace`: the user has asked that what is held be dropped.
+   * - `retract`: it gave this thread nothing, though an older reader of the same file had.
+   */
+  readonly mode: "append" | "join" | "replace" | "retract";
+  /** The times of the records that were read, with or without an event. Older readers' events at these times go. */
+  readonly recordTimesMs?: readonly number[];
+  /** The keys that an earlier, wrong reading of the same rows gave. */
+  readonly retractedKeys?: readonly number[];
+};
+
+/** An append is added to a last segment of fewer events than this, and otherwise starts a new one. */
+const SMALL_SEGMENT_EVENTS = 200;
+
+/** Returns the chats that changed. */
+export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Promise<Set<string>> {
+  const rows = await db
+    .selectFrom("threads")
+    .selectAll()
+    .where("chat", "in", anyOf(updates.map(({ chat }) => chat)))
+    .execute();
+  const held = new Map(rows.map((thread) => [threadId(thread), thread]));
+  const updatesOf = groupBy(updates, threadId);
+  // Nearly all of a first import is threads that are new, whose bytes need no look.
+  const isNew = (update: ThreadUpdate): boolean =>
+    !held.has(threadId(update)) && updatesOf.get(threadId(update))?.[0] === update && update.mode !== "retract";
+  const fresh = new Set(updates.filter(isNew));
+  await put(db, "threads", [...fresh].map(rowOf));
+  await put(
+    db,
+    "segments",
+    [...fresh].map((update) => segmentOf(update, update.reader, 0, update.events)),
+  );
+  for (const update of fresh) held.set(threadId(update), rowOf(update));
+
+  const changed = new Set([...fresh].map(({ chat }) => chat));
+  for (const update of updates) {
+    const before = held.get(threadId(update));
+    if (fresh.has(update) || (!before && update.mode === "retract")) continue;
+    const { after, hasNewEvents } = await (before && update.mode === "append"
+      ? append(db, before, update)
+      : joinWithHeld(db, before ?? rowOf(update), update));
+    if (!hasNewEvents && isDeepStrictEqual(before, after)) continue;
+    changed.add(update.chat);
+    if (after) {
+      held.set(threadId(after), after);
+      await put(db, "threads", [after]);
+    } else {
+      held.delete(threadId(update));
+      await db.deleteFrom("threads").where("chat", "=", update.chat).where("name", "=", update.name).execute();
+    }
+  }
+  return changed;
+}
+
+/** `after` is null where nothing is left of the thread. */
+type Written = { readonly after: ThreadRow | null; readonly hasNewEvents: boolean };
+
+async function append(db: Db, held: ThreadRow, update: ThreadUpdate): Promise<Written> {
+  const events = unpackEvents(update.events);
+  if (events.length > 0) await appendEvents(db, update, events);
+  return { after: metadataOf(held, update, { startsFirst: false, endsLast: true }), hasNewEvents: events.length > 0 };
+}
+
+async function appendEvents(db: Db, update: ThreadUpdate, events: readonly ChatEvent[]): Promise<void> {
+  const { reader } = update;
+  const last = await segmentsOf(db, update)
+    .where("reader", "=", reader)
+    .orderBy("ordinal", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  const segment =
+    last && countOf(last.events) < SMALL_SEGMENT_EVENTS
+      ? segmentOf(
+          update,
+          reader,
+          last.ordinal,
+          packEvents(concatenate([unpackEvents(last.events, last.format), events])),
+        )
+      : segmentOf(update, reader, (last?.ordinal ?? -1) + 1, packEvents(events));
+  await put(db, "segments", [segment]);
+}
+
+async function joinWithHeld(db: Db, held: ThreadRow, update: ThreadUpdate): Promise<Written> {
+  const before = layersOf(await segmentsOf(db, update).orderBy("reader").orderBy("ordinal").execute());
+  const read = unpackEvents(update.events);
+  const after = joinedLayers(before, read, update);
+  let hasNewEvents = false;
+  for (const [reader, events] of after) {
+    const old = before.get(reader) ?? [];
+    // A file that is rewritten whole at each step mostly just grows.
+    const isKept =
+      old.length <= events.length && Buffer.compare(packEvents(old), packEvents(events.slice(0, old.length))) === 0;
+    if (isKept && old.length === events.length) continue;
+    hasNewEvents = true;
+    const { chat, name } = update;
+    if (!isKept)
+      await db
+        .deleteFrom("segments")
+        .where("chat", "=", chat)
+        .where("name", "=", name)
+        .where("reader", "=", reader)
+        .execute();
+    if (events.length > 0) await appendEvents(db, { ...update, reader }, events.slice(isKept ? old.length : 0));
+  }
+  const [all, first] = [eventsIn(after), eventsIn(before)[0]];
+  if (update.mode === "retract") return { after: all.length > 0 ? held : null, hasNewEvents };
+  const isNewer = [...before.keys()].every((reader) => reader < update.reader);
+  const place = {
+    startsFirst: update.mode === "replace" || (read[0]?.key === all[0]?.key && first?.key !== all[0]?.key),
+    endsLast: read.at(-1)?.key === all.at(-1)?.key,
+  };
+  return { after: { ...metadataOf(held, update, place), source: isNewer ? update.source : held.source }, hasNewEvents };
+}
+
+/** Where two readers have read one record, the newer is right. All else of either stays. */
+function joinedLayers(held: Layers, read: readonly ChatEvent[], update: ThreadUpdate): Layers {
+  const retracted = new Set(update.retractedKeys);
+  const layers: Layers = new Map();
+  let own = read;
+  for (const [reader, events] of held) {
+    const kept = update.mode === "replace" ? [] : events.filter(({ key }) => !retracted.has(key));
+    layers.set(reader, reader < update.reader ? notSuperseded(kept, read, update.recordTimesMs) : kept);
+    if (reader > update.reader) own = notSuperseded(own, kept);
+  }
+  layers.set(update.reader, union(layers.get(update.reader) ?? [], own));
+  return new Map([...layers].sort(([a], [b]) => a - b));
+}
+
+/** The place is that of the reading which starts first, and the title that of the one which ends last. */
+function metadataOf(
+  held: ThreadRow,
+  read: ThreadRow,
+  { startsFirst, endsLast }: { startsFirst: boolean; endsLast: boolean },
+): ThreadRow {
+  const [first, second] = startsFirst ? [read, held] : [held, read];
+  return {
+    ...held,
+    project: first.project ?? second.project,
+    cwd: first.cwd ?? second.cwd,
+    title: endsLast ? (read.title ?? held.title) : (held.title ?? read.title),
+    fork: held.fork || read.fork,
+  };
+}
+
+function segmentsOf(db: Db, { chat, name }: ThreadRow): SelectQueryBuilder<Schema, "segments", SegmentRow> {
+  return db.selectFrom("segments").selectAll().where("chat", "=", chat).where("name", "=", name);
+}
+
+function rowOf({ chat, name, source, project, cwd, title, fork }: ThreadRow): ThreadRow {
+  return { chat, name, source, project, cwd, title, fork };
+}
+
+function segmentOf({ chat, name }: ThreadRow, reader: number, ordinal: number, events: Packed): SegmentRow {
+  return { chat, name, reader, ordinal, format: PACKING_FORMAT, events };
+}

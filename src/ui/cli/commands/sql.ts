@@ -1,0 +1,21 @@
+import { sqlQuery } from "../../../app/sql.js";
+import { UsageError } from "../../../platform/errors.js";
+import { csvChunks } from "../../render/csv.js";
+import { renderRows } from "../../render/rows.js";
+import { toJson } from "../../render/text.js";
+import { command } from "../command.js";
+import { outputTo } from "../output.js";
+import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf } from "../present.js";
+
+export default command(sqlQuery, {
+  options: { csv: { flag: true, describe: "Print CSV" }, ...JSON_OPTION, ...LIST_OPTIONS },
+  examples: { 'nem sql "select project, sum(active_s) / 3600 as hours from nem_chats group by 1"': "Hours by project" },
+  async run(context, args) {
+    if (args.csv && args.json) throw new UsageError("--csv cannot be combined with --json");
+    const [limit, { columns, rows }] = [limitOf(args) ?? 100, await sqlQuery.run(context, args)];
+    if (args.demo) context.note(DEMO_LABEL);
+    if (args.csv) await (await outputTo(context, "-"))(csvChunks(columns, rows));
+    else
+      context.print(args.json ? toJson({ rows }) : renderRows(columns, rows, { terminal: context.terminal(), limit }));
+  },
+});

@@ -1,0 +1,26 @@
+import type { Row } from "../../app/export.js";
+import { rest, UNKNOWN } from "./figures.js";
+import type { Column } from "./table.js";
+import { table } from "./table.js";
+import type { View } from "./view.js";
+
+/** The rows of a user's query. A number is never cut, and loses only the noise of adding fractions. */
+export function renderRows(
+  columns: readonly string[],
+  rows: readonly Row[],
+  view: Pick<View, "terminal" | "limit">,
+): string {
+  if (rows.length === 0) return "No rows.";
+  const shown = rows.slice(0, view.limit);
+  const textOf = (value: Row[string] = null): string =>
+    typeof value === "number" && !Number.isInteger(value)
+      ? String(Number(value.toPrecision(12)))
+      : String(value ?? UNKNOWN);
+  const layout = columns.map((head): Column<Row> => {
+    const cell = (row: Row): string => textOf(row[head]) || " ";
+    return shown.some((row) => typeof row[head] === "number")
+      ? { head, cell, right: true }
+      : { head, cell, shrinksTo: 24 };
+  });
+  return table(view.terminal, layout, shown) + rest(view, rows.length, "more row");
+}
