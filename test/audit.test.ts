@@ -40,22 +40,22 @@ const ELEVEN = {
   "code/k/tool": "\0claude -p go",
 };
 
-test("of eleven scripts one is protected, and all are after --fix, which a second time changes nothing", () => {
+test("of eleven scripts one is protected, and all are after --fix, which a second time changes nothing", async () => {
   const home = withFiles(ELEVEN);
-  expect(home.text("audit code")).toMatch(/^1 of 11 scripts is protected.*static reading/s);
-  expect(home.run("audit code --check").status).toBe(1);
-  expect(home.text("audit code --fix", { input: "n\n" })).not.toContain("11 of 11");
-  expect(home.text("audit code --fix --check", { input: "y\n" })).toMatch(/\+\s+"env".*11 of 11/s);
+  expect(await home.text("audit code")).toMatch(/^1 of 11 scripts is protected.*static reading/s);
+  expect((await home.run("audit code --check")).status).toBe(1);
+  expect(await home.text("audit code --fix", { input: "n\n" })).not.toContain("11 of 11");
+  expect(await home.text("audit code --fix --check", { input: "y\n" })).toMatch(/\+\s+"env".*11 of 11/s);
   expect(readFileSync(home.path("code/k/.claude/settings.json"), "utf8")).toBe(
     `{\n\t"model": "opus",\n\t"env": {\n\t\t"${NAME}": "0"\n\t}\n}\n`,
   );
-  expect(home.text("audit code --fix")).toContain("Nothing to change.");
+  expect(await home.text("audit code --fix")).toContain("Nothing to change.");
 });
 
-test("with no folder, it reads the projects that nem knows", () => {
+test("with no folder, it reads the projects that nem knows", async () => {
   const home = withFiles(ELEVEN);
   home.save(claude("chat", { cwd: home.path("code/b") }).turn(0, 5));
-  expect(home.json("audit").launchers).toMatchObject([
+  expect((await home.json("audit")).launchers).toMatchObject([
     { path: home.path("code/b/loop.sh"), line: 2, protected: false },
   ]);
 });
@@ -126,9 +126,9 @@ describe("settings", () => {
     expect([user, project, local].map(launches)).toEqual(["1:1", "1:2", "1:3"]);
   });
 
-  test("that outrank the fix are left to the user, who is told", () => {
+  test("that outrank the fix are left to the user, who is told", async () => {
     const home = withFiles({ "code/app/a.sh": "claude -p a", "code/app/.claude/settings.local.json": settings("3") });
-    const output = home.text("audit code --fix --yes");
+    const output = await home.text("audit code --fix --yes");
     expect(output).toMatch(/outranks the fix\. Change it to 0 by\shand/);
     expect(output).not.toContain("`nem audit --fix`");
   });
@@ -139,14 +139,14 @@ describe("settings", () => {
     expect(launches({ ...workflow, "code/app/.claude/settings.json": settings("0") })).toBe("2:0");
   });
 
-  test("go to the nearest folder with .git, and one that cannot be parsed is left alone", () => {
+  test("go to the nearest folder with .git, and one that cannot be parsed is left alone", async () => {
     const home = withFiles({
       "code/org/app/.git/HEAD": "",
       "code/org/app/bin/a.sh": "claude -p a",
       "code/bad/a.sh": "claude -p a",
       "code/bad/.claude/settings.json": "{",
     });
-    const { status, stdout, stderr } = home.run("audit code --fix --yes --json");
+    const { status, stdout, stderr } = await home.run("audit code --fix --yes --json");
     expect([status, stderr]).toEqual([1, expect.stringContaining("was left untouched")]);
     expect(JSON.parse(stdout).launchers.map(({ set_by }) => set_by)).toEqual([
       null,

@@ -1,56 +1,61 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { mapInOrder } from "./in-order.js";
 import { claude, machine } from "./machine.js";
 
 const WORKING = "eta write --file eta.json --state working --phase verification";
-const shown = (nem) => nem.text("eta --file eta.json show").trim();
+const shown = async (nem) => (await nem.text("eta --file eta.json show")).trim();
 
 test.each([
   ["notes.txt", "my notes"],
   ["package.json", '{"name": "api", "version": "1.0.0"}'],
   ["tsconfig.json", '{ // strict\n"compilerOptions": {} }'],
   ["chat.jsonl", claude().turn(0, 5).text],
-])("%s is not overwritten with a record", (name, text) => {
+])("%s is not overwritten with a record", async (name, text) => {
   const nem = machine();
   nem.write(name, text);
-  const refused = nem.run(WORKING.replace("eta.json", name));
+  const refused = await nem.run(WORKING.replace("eta.json", name));
   expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining("not an ETA record") });
   expect(readFileSync(nem.path(name), "utf8")).toBe(text);
-  expect(nem.csv("etas")).toEqual([]);
+  expect(await nem.csv("etas")).toEqual([]);
 });
 
-test.each(["", "{oops", '{"version": 1, "state": "wor'])("the damaged record '%s' is replaced", (text) => {
+test.each(["", "{oops", '{"version": 1, "state": "wor'])("the damaged record '%s' is replaced", async (text) => {
   const nem = machine();
   nem.write("eta.json", text);
-  nem.text(WORKING);
-  expect(shown(nem)).toContain("WORKING");
+  await nem.text(WORKING);
+  expect(await shown(nem)).toContain("WORKING");
 });
 
 describe("a declared window", () => {
-  test("counts down, expires and goes stale, and notices a changed clock", () => {
+  test("counts down, expires and goes stale, and notices a changed clock", async () => {
     const nem = machine().at("2026-03-20T12:00Z");
-    nem.text(`${WORKING} --min 5 --max 12`);
-    expect(shown(nem)).toBe("verification | WORKING | rough next-attention window 5-12m | declared, not calibrated");
-    expect(shown(nem.at("2026-03-20T12:03:30Z"))).toContain("window 2-9m");
-    expect(nem.json("eta show --file eta.json")).toMatchObject({
+    await nem.text(`${WORKING} --min 5 --max 12`);
+    expect(await shown(nem)).toBe(
+      "verification | WORKING | rough next-attention window 5-12m | declared, not calibrated",
+    );
+    expect(await shown(nem.at("2026-03-20T12:03:30Z"))).toContain("window 2-9m");
+    expect(await nem.json("eta show --file eta.json")).toMatchObject({
       state: "working",
       min_s: 90,
       max_s: 510,
       basis: "declared",
     });
-    expect(shown(nem.at("2026-03-20T12:13Z"))).toBe("verification | WORKING | declared window expired; refresh needed");
-    expect(shown(nem.at("2026-03-21T12:01Z"))).toMatch(/^verification \| STALE \| written 1d ago/);
-    expect(shown(nem.at("2026-03-20T11:00Z"))).toContain("clock changed");
+    expect(await shown(nem.at("2026-03-20T12:13Z"))).toBe(
+      "verification | WORKING | declared window expired; refresh needed",
+    );
+    expect(await shown(nem.at("2026-03-21T12:01Z"))).toMatch(/^verification \| STALE \| written 1d ago/);
+    expect(await shown(nem.at("2026-03-20T11:00Z"))).toContain("clock changed");
   });
 
   test.each([
     ["needs-input --phase implementation --min 1 --max 2", "implementation | INPUT NEEDED"],
     ["ready --phase review", "review | READY FOR REVIEW"],
     ["waiting --phase external", "external | WAITING | next attention window unknown"],
-  ])("--state %s shows %s", (flags, line) => {
+  ])("--state %s shows %s", async (flags, line) => {
     const nem = machine();
-    nem.text(`eta write --file eta.json --state ${flags}`);
-    expect(shown(nem)).toBe(line);
+    await nem.text(`eta write --file eta.json --state ${flags}`);
+    expect(await shown(nem)).toBe(line);
   });
 
   test.each([
@@ -59,44 +64,47 @@ describe("a declared window", () => {
     ["--min=-1 --max 5", "--min (-1)"],
     ["--min 1 --max soon", "--max (soon)"],
     ["--min 1 --max 2 --from-history", "cannot be combined"],
-  ])("%s is refused, and the old record stays", (flags, message) => {
+  ])("%s is refused, and the old record stays", async (flags, message) => {
     const nem = machine();
-    nem.text(`${WORKING} --min 1 --max 2`);
+    await nem.text(`${WORKING} --min 1 --max 2`);
     const before = readFileSync(nem.path("eta.json"), "utf8");
-    expect(nem.run(`${WORKING} ${flags}`)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+    expect(await nem.run(`${WORKING} ${flags}`)).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
     expect(readFileSync(nem.path("eta.json"), "utf8")).toBe(before);
   });
 
-  test("needs its folder, and is not logged without it", () => {
+  test("needs its folder, and is not logged without it", async () => {
     const nem = machine();
-    expect(nem.run(`${WORKING} --file no/eta.json`)).toMatchObject({
+    expect(await nem.run(`${WORKING} --file no/eta.json`)).toMatchObject({
       status: 1,
       stderr: expect.stringContaining("does not exist"),
     });
-    expect(nem.csv("etas")).toEqual([]);
+    expect(await nem.csv("etas")).toEqual([]);
   });
 
-  test("is scored against what happened", () => {
+  test("is scored against what happened", async () => {
     const nem = machine(claude().turn(0, 300)).at("2026-03-09T10:01Z");
-    nem.text(`${WORKING} --min 5 --max 12 --chat chat-1`);
-    expect(nem.csv("etas")).toMatchObject([
+    await nem.text(`${WORKING} --min 5 --max 12 --chat chat-1`);
+    expect(await nem.csv("etas")).toMatchObject([
       { chat: "chat-1", project: "api", min_s: "300", basis: "declared", actual_s: "240" },
     ]);
   });
 });
 
-test("a missing or malformed record is unknown, with the cause", () => {
+test("a missing or malformed record is unknown, with the cause", async () => {
   const nem = machine();
-  expect(shown(nem)).toMatch(/^UNKNOWN \| no record/);
+  expect(await shown(nem)).toMatch(/^UNKNOWN \| no record/);
   nem.write("eta.json", '{"version":1,"state":"dancing"}');
-  expect(shown(nem)).toMatch(/^UNKNOWN \| malformed.*state/);
+  expect(await shown(nem)).toMatch(/^UNKNOWN \| malformed.*state/);
 });
 
-test("with no file, each chat and each folder has its own record", () => {
+test("with no file, each chat and each folder has its own record", async () => {
   const nem = machine();
-  nem.text("eta write --state ready --phase review", { CLAUDE_CODE_SESSION_ID: "a" });
-  nem.text("eta write --state waiting --phase external");
-  const states = ["--chat a", "--chat ../b", ""].map((flags) => nem.json(`eta show ${flags}`).state);
+  await nem.text("eta write --state ready --phase review", { CLAUDE_CODE_SESSION_ID: "a" });
+  await nem.text("eta write --state waiting --phase external");
+  const states = await mapInOrder(
+    ["--chat a", "--chat ../b", ""],
+    async (flags) => (await nem.json(`eta show ${flags}`)).state,
+  );
   expect(states).toEqual(["ready", "unknown", "waiting"]);
 });
 
@@ -112,27 +120,29 @@ describe("--from-history", () => {
     return chat;
   }
 
-  test("cites the project's turns in that phase, as stats shows them", () => {
+  test("cites the project's turns in that phase, as stats shows them", async () => {
     const nem = machine();
     nem.save(testRuns(21, nem.home));
-    expect(nem.text(`${WORKING} --from-history`)).toMatch(/window 30s-4m \| calibrated on 21 turns in nem-test-\w+\n/);
+    expect(await nem.text(`${WORKING} --from-history`)).toMatch(
+      /window 30s-4m \| calibrated on 21 turns in nem-test-\w+\n/,
+    );
     const { cited } = JSON.parse(readFileSync(nem.path("eta.json"), "utf8")).window;
     expect(cited).toMatchObject({ scope: "project-phase", count: 21, p10_s: 30, p50_s: 110, p90_s: 190 });
-    expect(nem.json("stats --by phase").groups[0]).toMatchObject({
+    expect((await nem.json("stats --by phase")).groups[0]).toMatchObject({
       finished_turns: 21,
       turn_p10_s: 30,
       turn_p90_s: 190,
     });
   });
 
-  test("widens the comparison, and says so", () => {
+  test("widens the comparison, and says so", async () => {
     const nem = machine(testRuns(20, "/code/web"));
-    expect(nem.text(`${WORKING} --from-history`)).toMatch(/20 turns in all projects\n/);
-    expect(nem.text(`${WORKING} --from-history --phase review`)).toContain("20 turns in all projects, any phase");
+    expect(await nem.text(`${WORKING} --from-history`)).toMatch(/20 turns in all projects\n/);
+    expect(await nem.text(`${WORKING} --from-history --phase review`)).toContain("20 turns in all projects, any phase");
   });
 
-  test("writes no window from fewer than 20 turns, and says why", () => {
-    const { stdout, stderr } = machine(testRuns(19, "/code/web")).run(`${WORKING} --from-history`);
+  test("writes no window from fewer than 20 turns, and says why", async () => {
+    const { stdout, stderr } = await machine(testRuns(19, "/code/web")).run(`${WORKING} --from-history`);
     expect(stdout).toContain("window unknown");
     expect(stderr).toContain("19 finished turns, and 20 are needed");
   });

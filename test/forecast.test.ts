@@ -12,6 +12,7 @@ import { pastTurnsOf } from "../src/forecast/past-turn.js";
 import { replay } from "../src/forecast/replay.js";
 import { SHIPPED_MODEL } from "../src/forecast/shipped.js";
 import { estimate, openStore } from "../src/index.js";
+import { mapInOrder } from "./in-order.js";
 import { claude, machine } from "./machine.js";
 import { eventsOf } from "./reading.js";
 
@@ -89,15 +90,15 @@ describe("a forecast", () => {
 });
 
 describe("estimate", () => {
-  test("is unknown below 20 finished turns, and says how many more are needed", () => {
+  test("is unknown below 20 finished turns, and says how many more are needed", async () => {
     const nem = machine(...history(1));
-    expect(nem.json("estimate")).toMatchObject({ p10_s: null, p50_s: null, p90_s: null, needed: 10 });
-    expect(nem.text("estimate")).toContain("10 more are needed");
+    expect(await nem.json("estimate")).toMatchObject({ p10_s: null, p50_s: null, p90_s: null, needed: 10 });
+    expect(await nem.text("estimate")).toContain("10 more are needed");
   });
 
-  test("learns which of the user's prompts take long, and cites turns like them", () => {
+  test("learns which of the user's prompts take long, and cites turns like them", async () => {
     const nem = machine(...history(20));
-    const [short, long] = ["is that safe to deploy?", "implement it, with tests"].map((prompt) =>
+    const [short, long] = await mapInOrder(["is that safe to deploy?", "implement it, with tests"], (prompt) =>
       nem.json(["estimate", "--prompt", prompt]),
     );
     expect(long.p50_s).toBeGreaterThan(3 * short.p50_s);
@@ -106,79 +107,88 @@ describe("estimate", () => {
 
   test("of a running turn is the replay's forecast, from a fresh or a saved state, in the library too", async () => {
     const nem = machine(...history(6));
-    nem.text("calibration --rows rows.csv");
+    await nem.text("calibration --rows rows.csv");
     const rows = parse(readFileSync(nem.path("rows.csv")), { columns: true }).filter((row) => row.elapsed_s === "60");
     for (const row of [rows[0], rows.at(-1), rows.at(-1), rows[1]]) {
       const nowMs = Date.parse(row.started_at) + 60_000;
       const expected = { about: "running-turn", p10_s: +row.p10_s, p50_s: +row.p50_s, p90_s: +row.p90_s };
-      expect(nem.at(nowMs).json(`estimate ${row.chat}`)).toMatchObject(expected);
+      expect(await nem.at(nowMs).json(`estimate ${row.chat}`)).toMatchObject(expected);
       const store = await openStore(nem.env.NEM_HOME);
       expect((await estimate(store, { target: row.chat, nowMs })).p50Ms).toBe(Math.round(1000 * row.p50_s));
       await store.close();
     }
   });
 
-  test("takes in older history that is imported after its state was saved", () => {
+  test("takes in older history that is imported after its state was saved", async () => {
     const [older, ...newer] = history(4);
     const nem = machine(...newer);
-    expect(nem.json("estimate").sample).toBe(30);
-    expect(nem.save(older).json("estimate")).toEqual(machine(older, ...newer).json("estimate"));
+    expect((await nem.json("estimate")).sample).toBe(30);
+    expect(await nem.save(older).json("estimate")).toEqual(await machine(older, ...newer).json("estimate"));
   });
 
-  test("with --source rests on that agent's turns alone", () => {
+  test("with --source rests on that agent's turns alone", async () => {
     const nem = machine(...history(6));
-    const { finished_turns } = nem.json("stats --source codex").total;
+    const { finished_turns } = (await nem.json("stats --source codex")).total;
     expect(finished_turns).toBeLessThan(60);
-    expect(nem.json("estimate --source codex").sample).toBe(finished_turns);
-    expect(nem.text("estimate --source pi")).toContain("unknown. Your history has 0 finished turns in pi");
+    expect((await nem.json("estimate --source codex")).sample).toBe(finished_turns);
+    expect(await nem.text("estimate --source pi")).toContain("unknown. Your history has 0 finished turns in pi");
   });
 
-  test("for a project cites that project's turns, however many came after them", () => {
+  test("for a project cites that project's turns, however many came after them", async () => {
     const old = claude("old", { cwd: "/code/legacy", start: "2026-02-01T10:00:00Z" }).turn(0, 40);
-    const { basis, comparables } = machine(old, ...history(51)).json(["estimate", "legacy", "--prompt", "fix it"]);
+    const { basis, comparables } = await machine(old, ...history(51)).json([
+      "estimate",
+      "legacy",
+      "--prompt",
+      "fix it",
+    ]);
     expect(comparables).toMatchObject([{ chat: "old", duration_s: 40 }]);
     expect(basis).toBe("511 finished turns of yours and the prompt");
   });
 
-  test("of a turn that has gone silent says so", () => {
+  test("of a turn that has gone silent says so", async () => {
     const nem = machine(...history(3), claude("now", { start: "2026-03-20T11:59:00Z" }).prompt(0).call(0, "Bash"));
-    expect(nem.json("estimate now").silent_s).toBeNull();
-    expect(nem.at("2026-03-20T12:59Z").text("estimate now")).toMatch(/written\s+nothing\s+for\s+1h,/);
+    expect((await nem.json("estimate now")).silent_s).toBeNull();
+    expect(await nem.at("2026-03-20T12:59Z").text("estimate now")).toMatch(/written\s+nothing\s+for\s+1h,/);
   });
 
-  test("of a whole task is the quantiles of past chats' active time", () => {
+  test("of a whole task is the quantiles of past chats' active time", async () => {
     const nem = machine(...Array.from({ length: 21 }, (_, at) => claude(`chat-${at}`).turn(0, 60 * (at + 1))));
-    expect(nem.json("estimate --unit chat")).toMatchObject({ p10_s: 180, p50_s: 660, p90_s: 1140, sample: 21 });
+    expect(await nem.json("estimate --unit chat")).toMatchObject({ p10_s: 180, p50_s: 660, p90_s: 1140, sample: 21 });
   });
 
-  test("is what --from-history writes while a turn is running", () => {
+  test("is what --from-history writes while a turn is running", async () => {
     const running = claude("now", { start: "2026-03-20T11:59:00Z" }).prompt(0).call(5, "Bash", { command: "npm test" });
     const nem = machine(...history(6), running);
-    const written = nem.json("eta write --state working --phase verification --from-history --chat now");
-    expect(written.cited).toMatchObject({ scope: "forecast", count: 60, p50_s: nem.json("estimate now").p50_s });
+    const written = await nem.json("eta write --state working --phase verification --from-history --chat now");
+    expect(written.cited).toMatchObject({
+      scope: "forecast",
+      count: 60,
+      p50_s: (await nem.json("estimate now")).p50_s,
+    });
     expect(written.text).toMatch(/calibrated on 60 turns; \d+% of such windows held/);
   });
 });
 
 describe("calibration", () => {
-  test("finds that the windows hold and beat the baseline on a history with habits", () => {
-    const { verdict, start, by_source } = machine(...history(40)).json("calibration");
+  test("finds that the windows hold and beat the baseline on a history with habits", async () => {
+    const { verdict, start, by_source } = await machine(...history(40)).json("calibration");
     expect([verdict, start.forecasts, by_source.length]).toEqual(["holds", expect.closeTo(378, -1), 2]);
     expect(start.skill).toBeGreaterThan(0.15);
   });
 
-  test("says when the sample is too small, and when the windows do not hold", () => {
-    expect(machine(...history(3)).text("calibration")).toContain("Too few turns to judge");
+  test("says when the sample is too small, and when the windows do not hold", async () => {
+    expect(await machine(...history(3)).text("calibration")).toContain("Too few turns to judge");
     const slowing = claude();
     for (let turn = 0; turn < 90; turn++) slowing.turn(5, 2 * 1.12 ** turn);
-    expect(machine(slowing).text("calibration")).toContain("The windows do not hold");
+    expect(await machine(slowing).text("calibration")).toContain("The windows do not hold");
   });
 
-  test("scores declared windows", () => {
+  test("scores declared windows", async () => {
     const nem = machine(claude().turn(0, 300)).at("2026-03-09T10:01Z");
     for (const window of ["--min 5 --max 12", "--min 1 --max 5"])
-      nem.text(`eta write --chat chat-1 --state working --phase review ${window}`);
-    expect(nem.json("calibration").etas[0]).toEqual({
+      await nem.text(`eta write --chat chat-1 --state working --phase review ${window}`);
+    expect((await nem.json("calibration")).etas[0]).toEqual({
       basis: "declared",
       written: 2,
       scored: 2,

@@ -97,8 +97,8 @@ test.each(Object.entries(RECORDS))(
         damaged(JSON.stringify(records, null, 2), random),
       ]).flat(),
     );
-    home.text("import in");
-    expect(home.json("report").total.active_s).toBeGreaterThanOrEqual(0);
+    await home.text("import in");
+    expect((await home.json("report")).total.active_s).toBeGreaterThanOrEqual(0);
   },
 );
 

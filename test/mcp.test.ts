@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
-import { claude, machine, PROGRAM } from "./machine.js";
+import { claude, machine, NODE, PROGRAM } from "./machine.js";
 
 async function serverWith(turns) {
   const chat = claude().title("Fix the login");
@@ -9,7 +9,7 @@ async function serverWith(turns) {
   const home = machine(chat);
   const client = new Client({ name: "test", version: "1" });
   const env = { ...home.env, CLAUDE_CODE_SESSION_ID: "asking-chat" };
-  await client.connect(new StdioClientTransport({ command: process.execPath, args: [PROGRAM, "mcp"], env }));
+  await client.connect(new StdioClientTransport({ command: NODE, args: [PROGRAM, "mcp"], env }));
   onTestFinished(() => client.close());
   const call = async (name, input = {}) => {
     const { content, isError } = await client.callTool({ name, arguments: input });
@@ -31,7 +31,7 @@ test("the four tools answer briefly, and say what they rest on", async () => {
   expect(timeline).toMatch(/1 session:\n.*1h29m · api · main · Fix the login$/);
   expect(estimate).toContain("30 ");
   expect(await call("nem_eta_write", { state: "working", phase: "review" })).toContain("calibrated on 30 turns");
-  expect(home.json("eta show --chat asking-chat")).toMatchObject({ state: "working", basis: "calibrated" });
+  expect(await home.json("eta show --chat asking-chat")).toMatchObject({ state: "working", basis: "calibrated" });
 });
 
 test("with too little history the agent is told not to guess", async () => {

@@ -21,7 +21,7 @@ test.skipIf(!browser && !process.env.CI)(
   async () => {
     const chat = claude("a", { cwd: `/code/${HOSTILE}`, headless: true }).title(`</title></svg>${HOSTILE}`);
     const home = machine(chat.turn(0, 20).turn(30, 90).prompt(60).tool(5, HOSTILE).call(1, "Bash"));
-    home.text("report --out page.html");
+    await home.text("report --out page.html");
     const running = await chromium.launch({ executablePath: browser, args: ["--disable-background-networking"] });
     onTestFinished(() => running.close());
     const [page, url, noise] = [await running.newPage(), pathToFileURL(home.path("page.html")).href, []];
@@ -44,16 +44,16 @@ test.skipIf(!browser && !process.env.CI)(
   },
 );
 
-test("the page has the terminal's figures, under the same filters, against the period before", () => {
+test("the page has the terminal's figures, under the same filters, against the period before", async () => {
   const march = (id, day) => claude(id, { start: `2026-03-${day}T23:59:00Z` });
   const home = machine(
     march("before", "03").turn(0, 30),
     march("a", 10).turn(0, 120).turn(45, 10),
     march("b", 10).turn(30, 20),
   );
-  const report = home.json("report --period last-week");
-  expect(report.total).toEqual(home.total("--period last-week"));
-  expect(report.tools).toEqual(home.json("stats --period last-week --by tool").groups);
+  const report = await home.json("report --period last-week");
+  expect(report.total).toEqual(await home.total("--period last-week"));
+  expect(report.tools).toEqual((await home.json("stats --period last-week --by tool")).groups);
   expect(report).toMatchObject({
     comparison: { before: { from: "2026-03-02T00:00:00.000Z", figures: { active_s: 30 } } },
     days: [
@@ -72,7 +72,7 @@ test("the page has the terminal's figures, under the same filters, against the p
   ]);
 });
 
-test("a busy year stays under 2 MB", () => {
+test("a busy year stays under 2 MB", async () => {
   const random = new Random(1);
   const chats = Array.from({ length: 1500 }, (_, index) => {
     const day = index < 1100 ? index % 365 : 358 + (index % 7);
@@ -82,10 +82,10 @@ test("a busy year stays under 2 MB", () => {
     });
   });
   const home = machine(...chats);
-  home.text("report --out page.html");
+  await home.text("report --out page.html");
   expect(readFileSync(home.path("page.html")).length).toBeLessThan(2_000_000);
 });
 
-test("with no history, the page says where nem looked", () => {
-  expect(machine().text("report --out -")).toContain("No transcripts found");
+test("with no history, the page says where nem looked", async () => {
+  expect(await machine().text("report --out -")).toContain("No transcripts found");
 });

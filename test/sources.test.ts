@@ -32,15 +32,15 @@ test.each([
     linesOf(...other.antigravityRecords()),
     ["prompt done 20", "prompt done "],
   ],
-])("%s is found at %s", (source, path, text, turns) => {
+])("%s is found at %s", async (source, path, text, turns) => {
   const home = withFile(path, text);
-  expect(home.turns()).toEqual(turns);
-  expect(home.csv("phases")).toMatchObject([{ project: "api", phase: "verification", remaining_s: "18" }]);
-  expect(home.at("2026-03-09T10:02Z").json("watch --once").chats).toMatchObject([{ source, state: "ready" }]);
-  expect(home.json("doctor").problems).toEqual([]);
+  expect(await home.turns()).toEqual(turns);
+  expect(await home.csv("phases")).toMatchObject([{ project: "api", phase: "verification", remaining_s: "18" }]);
+  expect((await home.at("2026-03-09T10:02Z").json("watch --once")).chats).toMatchObject([{ source, state: "ready" }]);
+  expect((await home.json("doctor")).problems).toEqual([]);
 });
 
-test("each agent's own variable moves its place", () => {
+test("each agent's own variable moves its place", async () => {
   const home = machine();
   home.write("p/sessions/a.jsonl", linesOf(...other.piRecords()));
   home.write("c/session-state/a.jsonl", linesOf(...other.copilotRecords()));
@@ -50,16 +50,16 @@ test("each agent's own variable moves its place", () => {
     COPILOT_HOME: home.path("c"),
     GEMINI_CLI_HOME: home.path("g"),
   };
-  expect(home.json("import", variables)).toMatchObject({ files: 3, turns: 6 });
+  expect(await home.json("import", variables)).toMatchObject({ files: 3, turns: 6 });
 });
 
-test("a pi fork repeats its parent and adds nothing", () => {
+test("a pi fork repeats its parent and adds nothing", async () => {
   const home = withFile(".pi/agent/sessions/a.jsonl", linesOf(...other.piRecords()));
   home.write(".pi/agent/sessions/b.jsonl", linesOf(...other.piRecords("pi-2")));
-  expect(home.turns()).toEqual(BOTH);
+  expect(await home.turns()).toEqual(BOTH);
 });
 
-test("Gemini's compaction restamps the history, which is not counted again", () => {
+test("Gemini's compaction restamps the history, which is not counted again", async () => {
   const copies = other
     .geminiMessages()
     .map((message) => ({ ...message, id: `new ${message.id}`, timestamp: "2026-03-09T11:00:00Z" }));
@@ -67,22 +67,22 @@ test("Gemini's compaction restamps the history, which is not counted again", () 
     ".gemini/tmp/api/chats/a.jsonl",
     linesOf(...other.geminiRecords(), { $set: { messages: copies } }),
   );
-  expect(home.turns()).toEqual(BOTH);
+  expect(await home.turns()).toEqual(BOTH);
 });
 
 describe("Copilot", () => {
   const path = ".copilot/session-state/a/events.jsonl";
   const record = other.copilotRecord;
 
-  test("a permission prompt needs input, and then becomes blocked_s", () => {
+  test("a permission prompt needs input, and then becomes blocked_s", async () => {
     const home = withFile(path, linesOf(...other.copilotRecords().slice(0, 5))).at("2026-03-09T10:00:08Z");
-    expect(home.json("watch --once").chats).toMatchObject([{ state: "needs-input" }]);
+    expect((await home.json("watch --once")).chats).toMatchObject([{ state: "needs-input" }]);
     home.write(path, linesOf(...other.copilotRecords().slice(0, 6)));
-    expect(home.json("watch --once").chats).toMatchObject([{ state: "working" }]);
-    expect(home.csv("turns")).toMatchObject([{ blocked_s: "4" }]);
+    expect((await home.json("watch --once")).chats).toMatchObject([{ state: "working" }]);
+    expect(await home.csv("turns")).toMatchObject([{ blocked_s: "4" }]);
   });
 
-  test("a question ends a turn, and a background subagent holds the next open", () => {
+  test("a question ends a turn, and a background subagent holds the next open", async () => {
     const records = [
       ...other.copilotRecords().slice(0, 2),
       record(3, "tool.execution_start", { toolCallId: "q", toolName: "ask_user" }),
@@ -100,7 +100,7 @@ describe("Copilot", () => {
       record(91, "system.notification", { kind: { agentId: "n" } }),
       record(95, "assistant.message", { content: "Done." }),
     ];
-    expect(withFile(path, linesOf(...records)).turns()).toEqual(["prompt asked 3", "answer done 65"]);
+    expect(await withFile(path, linesOf(...records)).turns()).toEqual(["prompt asked 3", "answer done 65"]);
   });
 });
 
@@ -127,20 +127,20 @@ describe("OpenCode", () => {
     return { db, insert, add };
   }
 
-  test("its database is read while in use and never written, and its export is the same chat", () => {
+  test("its database is read while in use and never written, and its export is the same chat", async () => {
     const home = machine();
     const { db, add } = database(home);
     add("ses_1", other.openCodeMessages().slice(0, 3));
-    expect(home.turns()).toEqual(BOTH.slice(0, 1));
+    expect(await home.turns()).toEqual(BOTH.slice(0, 1));
     add("ses_1", other.openCodeMessages().slice(3));
     const before = [db.name, `${db.name}-wal`].map((path) => readFileSync(path));
-    expect(home.turns()).toEqual(BOTH);
+    expect(await home.turns()).toEqual(BOTH);
     expect([db.name, `${db.name}-wal`].map((path) => readFileSync(path))).toEqual(before);
     home.write("export.json", `Exporting session: ses_1\n${pretty(other.openCodeExport())}`);
-    expect(home.json("import export.json")).toMatchObject({ chats: 1, turns: 0 });
+    expect(await home.json("import export.json")).toMatchObject({ chats: 1, turns: 0 });
   });
 
-  test("a child session belongs to its parent, and a fork adds only its own turns", () => {
+  test("a child session belongs to its parent, and a fork adds only its own turns", async () => {
     const home = machine();
     const { insert, add } = database(home);
     insert("session", "ses_child", "ses_1", "/code/api", "Child", 0);
@@ -149,14 +149,14 @@ describe("OpenCode", () => {
     add("ses_1", other.openCodeMessages());
     add("ses_child", reply(3, 9));
     add("ses_0", [...other.openCodeMessages(), ...reply(200, 207)]);
-    expect(home.csv("turns").map(({ chat, duration_s }) => `${chat} ${duration_s}`)).toEqual([
+    expect((await home.csv("turns")).map(({ chat, duration_s }) => `${chat} ${duration_s}`)).toEqual([
       "ses_1 20",
       "ses_1 5",
       "ses_0 7",
     ]);
   });
 
-  test("messages with their parts inline are read too, and a question ends a turn", () => {
+  test("messages with their parts inline are read too, and a question ends a turn", async () => {
     const home = machine();
     const { insert } = database(home);
     const at = (seconds) => Date.parse("2026-03-09T10:00:00Z") + seconds * 1000;
@@ -174,36 +174,36 @@ describe("OpenCode", () => {
     ];
     for (const [seq, [type, data]] of rows.entries())
       insert("session_message", seq, "ses_1", type, seq, at(36), JSON.stringify(data));
-    expect(home.turns()).toEqual(["prompt asked 4", "answer done 6"]);
+    expect(await home.turns()).toEqual(["prompt asked 4", "answer done 6"]);
   });
 
-  test("a layout that nem does not know is said to be so", () => {
+  test("a layout that nem does not know is said to be so", async () => {
     const home = machine();
     database(home).db.exec("drop table message; drop table session_message; create table project (id)");
-    expect(home.run("import").stderr).toContain("a layout that this nem does not know");
+    expect((await home.run("import")).stderr).toContain("a layout that this nem does not know");
   });
 });
 
 describe("drift", () => {
-  test("an unknown file, or one with no prompts, is reported once and stays listed by doctor", () => {
+  test("an unknown file, or one with no prompts, is reported once and stays listed by doctor", async () => {
     const chat = claude().reply(1);
     const home = machine(chat);
     const unknown = home.write(".codex/sessions/new.jsonl", '{"v":2}\n');
-    const first = home.run("import --json");
+    const first = await home.run("import --json");
     expect(JSON.parse(first.stdout).unrecognised).toEqual([unknown]);
     expect(first.stderr).toContain("replies and no prompts");
-    expect(home.save(chat.reply(1)).run("import").stderr).toBe("");
-    expect(home.json("doctor").problems.map(({ path }) => path)).toEqual([home.path(chat.path), unknown]);
-    expect(home.save(chat.turn(1, 1)).json("doctor").problems).toHaveLength(1);
+    expect((await home.save(chat.reply(1)).run("import")).stderr).toBe("");
+    expect((await home.json("doctor")).problems.map(({ path }) => path)).toEqual([home.path(chat.path), unknown]);
+    expect((await home.save(chat.turn(1, 1)).json("doctor")).problems).toHaveLength(1);
   });
 
-  test("doctor tells whether hooks are installed and firing, and warns of the ceiling until it is lifted", () => {
+  test("doctor tells whether hooks are installed and firing, and warns of the ceiling until it is lifted", async () => {
     const home = machine(claude("run", { headless: true }).turn(0, 5));
-    expect(home.text("doctor")).toMatch(/claude-code +1 +1 .*not installed.*nem\s+setup\s+--wait-ceiling 0/s);
-    home.text("setup --yes --wait-ceiling 0");
-    home.run("hook", { input: "nonsense" });
-    home.run("hook", { input: '{"session_id":"run","hook_event_name":"Stop"}' });
-    expect(home.json("doctor")).toMatchObject({
+    expect(await home.text("doctor")).toMatch(/claude-code +1 +1 .*not installed.*nem\s+setup\s+--wait-ceiling 0/s);
+    await home.text("setup --yes --wait-ceiling 0");
+    await home.run("hook", { input: "nonsense" });
+    await home.run("hook", { input: '{"session_id":"run","hook_event_name":"Stop"}' });
+    expect(await home.json("doctor")).toMatchObject({
       hooks: [{ installed: true, last_fired: "2026-03-20T12:00:00.000Z" }, { installed: false }],
       hook_log: { lines: [expect.stringContaining("not a JSON object")] },
       warnings: [],

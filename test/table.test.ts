@@ -11,10 +11,10 @@ const rows = (row) => CLOCKS.map((clock, index) => row(clock, ROLES[index]));
 const csv = (spell = iso) =>
   ["chat,role,timestamp", ...rows((clock, role) => `c,${role},${spell(clock)}`), ""].join("\n");
 
-function imported(text, flags = "") {
+async function imported(text, flags = "") {
   const home = machine();
   home.write("chat.txt", text);
-  return { home, ...home.run(`import chat.txt ${flags}`) };
+  return { home, ...(await home.run(`import chat.txt ${flags}`)) };
 }
 
 test.each([
@@ -53,75 +53,75 @@ test.each([
       2,
     ),
   ],
-])("a table %s gives the same span", (_, text) => {
-  const { home, status, stderr } = imported(text);
+])("a table %s gives the same span", async (_, text) => {
+  const { home, status, stderr } = await imported(text);
   expect([status, stderr]).toEqual([0, ""]);
-  expect(home.total()).toMatchObject(SPAN);
+  expect(await home.total()).toMatchObject(SPAN);
 });
 
-test("a time with no zone is in --tz, which is remembered and can be corrected", () => {
+test("a time with no zone is in --tz, which is remembered and can be corrected", async () => {
   const local = csv((clock) => `2026-03-25 ${clock}`);
-  const { home } = imported(local, "--tz Asia/Tokyo");
+  const { home } = await imported(local, "--tz Asia/Tokyo");
   home.write("chat.txt", `${local}\n`);
-  home.text("import chat.txt");
-  expect(home.total()).toMatchObject({ ...SPAN, first: "2026-03-25T01:00:00.000Z" });
-  home.text("import chat.txt --tz UTC");
-  expect(home.total()).toMatchObject(SPAN);
+  await home.text("import chat.txt");
+  expect(await home.total()).toMatchObject({ ...SPAN, first: "2026-03-25T01:00:00.000Z" });
+  await home.text("import chat.txt --tz UTC");
+  expect(await home.total()).toMatchObject(SPAN);
 });
 
-test("a corrected table only adds, and says so, until --replace is given", () => {
-  const { home } = imported(csv().replace("10:12:00", "20:12:00"));
+test("a corrected table only adds, and says so, until --replace is given", async () => {
+  const { home } = await imported(csv().replace("10:12:00", "20:12:00"));
   home.write("chat.txt", csv());
-  expect(home.run("import chat.txt").stderr).toMatch(/keeps 1 row .* --replace/);
-  expect(home.total().messages).toBe(5);
-  expect(home.run("import chat.txt --replace")).toMatchObject({ status: 0, stderr: "" });
-  expect(home.total()).toMatchObject(SPAN);
+  expect((await home.run("import chat.txt")).stderr).toMatch(/keeps 1 row .* --replace/);
+  expect((await home.total()).messages).toBe(5);
+  expect(await home.run("import chat.txt --replace")).toMatchObject({ status: 0, stderr: "" });
+  expect(await home.total()).toMatchObject(SPAN);
 });
 
-test("--replace keeps a chat that spans two tables whole, and the chats that neither has", () => {
-  const { home } = imported(`${csv()}other,user,${iso("09:00:00")}\n`);
+test("--replace keeps a chat that spans two tables whole, and the chats that neither has", async () => {
+  const { home } = await imported(`${csv()}other,user,${iso("09:00:00")}\n`);
   const [header, ...lines] = csv().split("\n");
   home.write("parts/1.csv", [header, ...lines.slice(0, 2)].join("\n"));
   home.write("parts/2.csv", [header, ...lines.slice(2)].join("\n"));
-  home.text("import parts --replace");
-  expect(home.total()).toMatchObject({ chats: 2, messages: 5 });
+  await home.text("import parts --replace");
+  expect(await home.total()).toMatchObject({ chats: 2, messages: 5 });
 });
 
-test("a table that has only grown gets no warning", () => {
-  const { home } = imported(csv());
+test("a table that has only grown gets no warning", async () => {
+  const { home } = await imported(csv());
   home.write("chat.txt", `${csv()}c,user,${iso("11:00:00")}\n`);
-  expect(home.run("import chat.txt")).toMatchObject({ status: 0, stderr: "" });
+  expect(await home.run("import chat.txt")).toMatchObject({ status: 0, stderr: "" });
 });
 
-test("a chat's short name is shown whole", () => {
-  const { home } = imported(csv().replaceAll("\nc,", "\nsupport-1,"));
-  expect(home.text("stats --by chat")).toContain("support-1");
+test("a chat's short name is shown whole", async () => {
+  const { home } = await imported(csv().replaceAll("\nc,", "\nsupport-1,"));
+  expect(await home.text("stats --by chat")).toContain("support-1");
 });
 
-test("a date that could be either way round names the flag, and nothing is guessed", () => {
-  const { home, status, stderr } = imported(csv((clock) => `03/04/2026 ${clock}`));
+test("a date that could be either way round names the flag, and nothing is guessed", async () => {
+  const { home, status, stderr } = await imported(csv((clock) => `03/04/2026 ${clock}`));
   expect([status, stderr]).toEqual([
     1,
     expect.stringMatching(/line 2: "03\/04\/2026 10:00:00".*--date-order day-first/),
   ]);
-  expect(home.run("import chat.txt").status).toBe(1);
-  expect(home.total().chats).toBe(0);
-  home.text("import chat.txt --date-order day-first");
-  expect(home.total().first).toBe("2026-04-03T10:00:00.000Z");
+  expect((await home.run("import chat.txt")).status).toBe(1);
+  expect((await home.total()).chats).toBe(0);
+  await home.text("import chat.txt --date-order day-first");
+  expect((await home.total()).first).toBe("2026-04-03T10:00:00.000Z");
 });
 
-test("one date that settles the order settles it for the whole file", () => {
-  const { home } = imported(`${csv((clock) => `03/04/2026 ${clock}`)}d,user,03/25/2026 09:00\n`);
-  expect(home.total().first).toBe("2026-03-04T10:00:00.000Z");
+test("one date that settles the order settles it for the whole file", async () => {
+  const { home } = await imported(`${csv((clock) => `03/04/2026 ${clock}`)}d,user,03/25/2026 09:00\n`);
+  expect((await home.total()).first).toBe("2026-03-04T10:00:00.000Z");
 });
 
-test("a bad row is reported with its line, and the rest are read", () => {
-  const { home, status, stderr } = imported(
+test("a bad row is reported with its line, and the rest are read", async () => {
+  const { home, status, stderr } = await imported(
     `Title\n${csv()}"two\nlines",user,soon\n,user,${iso("10:00:00")}\nc,user,1.77E+12\n`,
   );
   expect(status).toBe(0);
   expect(stderr).toMatch(/line 7: "soon" is not a time.*line 9: it has no chat.*line 10: .*rounded by a spreadsheet/);
-  expect(home.total()).toMatchObject(SPAN);
+  expect(await home.total()).toMatchObject(SPAN);
 });
 
 test.each([
@@ -129,17 +129,17 @@ test.each([
   [csv().replace("c,user", '"c,user'), "line 2 opens a quotation mark"],
   [csv(() => "2026-03-25"), "has no time of day"],
   [Buffer.from(`\ufeff${csv()}`, "utf16le"), "Save it as UTF-8"],
-])("what cannot be read is refused with its cause (%#)", (text, cause) => {
-  expect(imported(text)).toMatchObject({ status: 1, stderr: expect.stringContaining(cause) });
+])("what cannot be read is refused with its cause (%#)", async (text, cause) => {
+  expect(await imported(text)).toMatchObject({ status: 1, stderr: expect.stringContaining(cause) });
 });
 
-test("roles count exactly as given, and an unknown one is named", () => {
-  const { home, stderr } = imported(csv().replace("assistant", "bob"));
+test("roles count exactly as given, and an unknown one is named", async () => {
+  const { home, stderr } = await imported(csv().replace("assistant", "bob"));
   expect(stderr).toContain('the role "bob" (first on line 3)');
-  expect(home.total()).toMatchObject({ active_s: 720, human_s: 0 });
+  expect(await home.total()).toMatchObject({ active_s: 720, human_s: 0 });
 });
 
-test("exported events give the same spans in an empty store, and change nothing in their own", () => {
+test("exported events give the same spans in an empty store, and change nothing in their own", async () => {
   const first = claude("=a", { cwd: "/code/-api" })
     .prompt(0)
     .tool(0, "Read")
@@ -150,11 +150,12 @@ test("exported events give the same spans in an empty store, and change nothing 
     first,
     codex("b", { cwd: "/other/-api" }).prompt(0).reply(5).prompt(400).call(1, "exec_command"),
   );
-  const spans = (one) => one.csv("chats").map(({ source, title, turns, finished_turns, ...span }) => span);
-  const before = spans(home);
-  const events = home.text("export --kind events --out events.csv") || home.path("events.csv");
+  const spans = async (one) =>
+    (await one.csv("chats")).map(({ source, title, turns, finished_turns, ...span }) => span);
+  const before = await spans(home);
+  const events = (await home.text("export --kind events --out events.csv")) || home.path("events.csv");
   const empty = machine();
-  for (const one of [empty, home]) one.text(["import", events]);
-  expect([spans(empty), spans(home)]).toEqual([before, before]);
-  expect(home.csv("chats").map(({ source }) => source)).toEqual(["claude-code", "codex"]);
+  for (const one of [empty, home]) await one.text(["import", events]);
+  expect([await spans(empty), await spans(home)]).toEqual([before, before]);
+  expect((await home.csv("chats")).map(({ source }) => source)).toEqual(["claude-code", "codex"]);
 });

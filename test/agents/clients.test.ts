@@ -52,7 +52,10 @@ function gate() {
 }
 
 const boardShows = (home, row) =>
-  vi.waitFor(() => expect(home.json("watch --once").chats).toMatchObject([row]), { timeout: 60_000, interval: 500 });
+  vi.waitFor(async () => expect((await home.json("watch --once")).chats).toMatchObject([row]), {
+    timeout: 60_000,
+    interval: 500,
+  });
 
 const resultsIn = ({ messages }) =>
   messages
@@ -61,7 +64,7 @@ const resultsIn = ({ messages }) =>
 
 test("after setup, a Claude Code turn goes from working to ready, and the agent can call nem_duration", async () => {
   const home = liveMachine(claude().turn(0, 120));
-  home.text("setup --yes");
+  await home.text("setup --yes");
   const answer = gate();
   let told = null;
   const url = await mockModel(async (request) => {
@@ -81,8 +84,10 @@ test("after setup, a Claude Code turn goes from working to ready, and the agent 
   await boardShows(home, { project: "work", state: "ready" });
   expect(JSON.stringify(told.content)).toContain("api: active 2m");
   // Only a hook writes this record.
-  const [{ chat }] = home.json("watch --once").chats;
-  await vi.waitFor(() => expect(home.json(`eta show --chat ${chat}`).state).toBe("ready"), { timeout: 10_000 });
+  const [{ chat }] = (await home.json("watch --once")).chats;
+  await vi.waitFor(async () => expect((await home.json(`eta show --chat ${chat}`)).state).toBe("ready"), {
+    timeout: 10_000,
+  });
   run.stdin.end();
   expect((await run.done).status).toBe(0);
 });
@@ -101,7 +106,7 @@ test("a Codex run appears on the board", async () => {
       `[features]\n${off.map((feature) => `${feature} = false\n`).join("")}`,
     ].join("\n"),
   );
-  home.text("setup --yes");
+  await home.text("setup --yes");
   const args = [client("@openai/codex/bin/codex.js"), "exec", "--skip-git-repo-check", "Say done"];
   const run = launch(home, process.execPath, args, { MOCK_KEY: "made-up" });
   run.stdin.end();
@@ -109,5 +114,5 @@ test("a Codex run appears on the board", async () => {
   await boardShows(home, { project: "work", source: "codex", state: "working" });
   answer.open();
   expect(await run.done).toMatchObject({ status: 0 });
-  expect(home.csv("turns")).toMatchObject([{ source: "codex", trigger: "prompt", outcome: "done" }]);
+  expect(await home.csv("turns")).toMatchObject([{ source: "codex", trigger: "prompt", outcome: "done" }]);
 });

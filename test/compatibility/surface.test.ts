@@ -35,7 +35,7 @@ async function mcpTools(nem) {
     { method: "notifications/initialized" },
     { id: 2, method: "tools/list" },
   ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
-  const { stdout } = await nem.start("mcp", input.join("")).done;
+  const { stdout } = await nem.spawn("mcp", { input: input.join("") });
   return JSON.parse(stdout.trim().split("\n").at(-1)).result.tools.flatMap(({ name, inputSchema }) =>
     Object.entries(inputSchema.properties).map(
       ([argument, { type }]) => `mcp ${name} ${argument} ${type}${inputSchema.required?.includes(argument) ? "" : "?"}`,
