@@ -4,7 +4,7 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [mode === "agents" ? "test/agents/*.test.ts" : "test/**/*.test.ts"],
     exclude: mode === "agents" ? [] : ["test/agents/**"],
-    setupFiles: ["test/setup.ts"],
+    setupFiles: ["test/support/setup.ts"],
     // Processes, since a thread cannot have a home folder or a time zone of its own.
     pool: "forks",
     env: { TZ: "UTC" },

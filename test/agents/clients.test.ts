@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { claude, machine } from "../machine.js";
+import { claude, machine } from "../support/machine.js";
 import { mockModel } from "./mock-model.js";
 
 if (Object.keys(networkInterfaces()).some((name) => name !== "lo")) {

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import Database from "better-sqlite3";
-import { machine } from "../machine.js";
+import { machine } from "../support/machine.js";
 
 const RELEASED_HOME = "/home/dev";
 

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { releasedHistory } from "../../fixtures/released/history.js";
-import { machine } from "../machine.js";
+import { machine } from "../support/machine.js";
 import { released, releasedMachine } from "./released.js";
 
 const KINDS = ["turns", "phases", "chats", "events", "etas"];

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { releasedHistory } from "../../fixtures/released/history.js";
 import * as library from "../../src/index.js";
-import { claude, machine } from "../machine.js";
+import { claude, machine } from "../support/machine.js";
 import { released } from "./released.js";
 
 const JSON_COMMANDS = [

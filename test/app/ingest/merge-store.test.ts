@@ -1,0 +1,33 @@
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { imported } from "../../support/histories.js";
+import { claude, codex, machine } from "../../support/machine.js";
+
+describe("merging", () => {
+  test("in either order, twice, and with a chat in common, everything counts once", async () => {
+    const [laptop, server] = [
+      await imported(claude("both").turn(0, 10), claude("mine").turn(0, 20)),
+      await imported(claude("both").turn(0, 10).turn(60, 5), codex().prompt(0).reply(7)),
+    ];
+    await server.text("eta write --state working --phase review --min 1 --max 2");
+    const bytes = readFileSync(server.store);
+    const [a, b] = [machine(), machine()];
+    for (const { store } of [laptop, server, laptop]) await a.text(["import", store]);
+    await b.text(["import", server.store, laptop.store]);
+    expect(await a.total()).toMatchObject({ chats: 3, turns: 4, active_s: 102 });
+    expect([await b.json("stats"), (await b.csv("etas")).length]).toEqual([await a.json("stats"), 1]);
+    expect(readFileSync(server.store)).toEqual(bytes);
+    await a.text(["import", a.store]);
+    expect(await a.json("stats")).toEqual(await b.json("stats"));
+  });
+
+  test("a damaged store is named, and this one is unharmed", async () => {
+    const home = await imported(claude().turn(0, 10));
+    home.write("other.db", readFileSync(home.store).fill(7, 4096));
+    expect(await home.run("import other.db")).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/other\.db: .*malformed/),
+    });
+    expect((await home.total()).turns).toBe(1);
+  });
+});

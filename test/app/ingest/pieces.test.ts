@@ -1,0 +1,57 @@
+import * as fs from "node:fs";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { linesOf, resultOf, streamOf } from "../../../fixtures/builders/log.js";
+import * as other from "../../../fixtures/builders/others.js";
+import { DEFAULT_CONFIG } from "../../../src/app/config.js";
+import { importFiles } from "../../../src/app/ingest/import-files.js";
+import { namedPlace } from "../../../src/platform/find-files.js";
+import { IN_MEMORY, openDb } from "../../../src/store/open.js";
+import { claude, codex, machine } from "../../support/machine.js";
+
+describe("a transcript that changes", () => {
+  const run = claude("run", { headless: true })
+    .title("naïve 漢")
+    .prompt(0, "é")
+    .launchSubagent(1, "a")
+    .call(1, "AskUserQuestion")
+    .result(9)
+    .notification(5, "a")
+    .reply(1);
+
+  async function storedAfter(path, versions) {
+    const db = await openDb(IN_MEMORY);
+    for (const bytes of versions) {
+      fs.writeFileSync(path, bytes);
+      await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(path)]);
+    }
+    const stored = [
+      await db.selectFrom("chats").selectAll().execute(),
+      await db.selectFrom("turns").selectAll().execute(),
+    ];
+    await db.destroy();
+    return stored;
+  }
+
+  test.each([
+    ["Claude Code", run.text],
+    ["Codex", codex().prompt(0).call(1, "request_user_input").result(4).reply(1).prompt(9).abort(2).text],
+    ["a headless log", linesOf("starting", ...streamOf(run), resultOf("run"))],
+    ["pi", linesOf(...other.piRecords())],
+    ["Copilot", linesOf(...other.copilotRecords())],
+    ["Gemini", linesOf(...other.geminiRecords())],
+    ["Antigravity", linesOf(...other.antigravityRecords())],
+    ["OpenCode's export", JSON.stringify(other.openCodeExport(), null, 2)],
+  ])("%s, read in arbitrary pieces as it grows, gives what it gives whole", async (_, text) => {
+    const [path, bytes] = [machine().path("file.jsonl"), Buffer.from(text)];
+    const whole = await storedAfter(path, [bytes]);
+    expect(whole[1].length).toBeGreaterThan(0);
+    await fc.assert(
+      fc.asyncProperty(fc.array(fc.nat(bytes.length), { maxLength: 6 }), async (cuts) => {
+        const pieces = [...cuts.sort((a, b) => a - b), bytes.length].map((cut) => bytes.subarray(0, cut));
+        expect(await storedAfter(path, pieces)).toEqual(whole);
+      }),
+      { numRuns: 25 },
+    );
+  });
+});

@@ -1,0 +1,85 @@
+import { readFileSync } from "node:fs";
+import Database from "better-sqlite3";
+import { describe, expect, test } from "vitest";
+import { second, states } from "../../support/board.js";
+import { claude, codex, machine } from "../../support/machine.js";
+
+async function hook(home, chat, seconds, event, more = {}) {
+  const payload = { session_id: chat.id, transcript_path: home.path(chat.path), cwd: "/code/api" };
+  const input = JSON.stringify({ ...payload, hook_event_name: event, ...more });
+  expect(await home.at(second(seconds)).run("hook", { input })).toMatchObject({ status: 0, stdout: "", stderr: "" });
+}
+
+describe("hooks", () => {
+  test("a chat is on the board before its transcript exists", async () => {
+    const home = machine();
+    await hook(home, claude(), 0, "UserPromptSubmit", { prompt: "go" });
+    expect(await states(home, 1)).toEqual(["chat-1 working"]);
+    expect((await home.json("eta show --chat chat-1")).state).toBe("working");
+  });
+
+  test("a permission request needs input, and its wait becomes blocked_s", async () => {
+    const chat = claude().prompt(0).call(1, "Bash");
+    const home = machine(chat);
+    await hook(home, chat, 1, "PermissionRequest", { tool_name: "Bash" });
+    expect(await states(home, 5)).toEqual(["chat-1 needs-input"]);
+    home.save(chat.result(10));
+    await hook(home, chat, 11, "PostToolUse", { tool_name: "Bash", duration_ms: 2000 });
+    expect(await states(home, 11)).toEqual(["chat-1 working"]);
+    home.save(chat.reply(1));
+    expect(await home.csv("turns")).toMatchObject([{ duration_s: "12", blocked_s: "8" }]);
+  });
+
+  test("a stop is waiting while a subagent runs, and ready if only a shell does", async () => {
+    const [chat, home] = [claude(), machine()];
+    await hook(home, chat, 0, "UserPromptSubmit", { prompt: "go" });
+    await hook(home, chat, 5, "Stop", { background_tasks: [{ type: "subagent", status: "running" }] });
+    expect(await states(home, 6)).toEqual(["chat-1 waiting"]);
+    await hook(home, chat, 20, "Stop", { background_tasks: [{ type: "shell", status: "running" }] });
+    expect(await states(home, 21)).toEqual(["chat-1 ready"]);
+    await hook(home, chat, 30, "SessionEnd");
+    expect(await states(home, 31)).toEqual([]);
+  });
+
+  test("Esc fires no hook, so a later interrupt in the transcript wins", async () => {
+    const chat = claude().prompt(0).call(1, "Bash");
+    const home = machine(chat);
+    await hook(home, chat, 1, "PermissionRequest", { tool_name: "Bash" });
+    expect(await states(home.save(chat.interrupt(3)), 5)).toEqual(["chat-1 ready"]);
+  });
+
+  test("Codex's hooks are told from Claude Code's", async () => {
+    const [chat, home] = [codex(), machine()];
+    await hook(home, chat, 0, "UserPromptSubmit", { prompt: "go", turn_id: "t1" });
+    await hook(home, chat, 3, "Interrupt", { turn_id: "t1" });
+    expect((await home.json("watch --once")).chats).toMatchObject([{ source: "codex", state: "ready" }]);
+  });
+
+  test.each(["", "not json", "[]", '{"session_id":7}'])("%j prints nothing, exits 0 and is logged", async (input) => {
+    const home = machine();
+    expect(await home.run("hook --no-such-flag", { input })).toMatchObject({ status: 0, stdout: "", stderr: "" });
+    expect(readFileSync(home.path("nem/hook.log"), "utf8")).toMatch(/^\S+ hook: .+\n$/);
+  });
+
+  test("what a hook has only looked at is stored by the next command, once", async () => {
+    const chat = claude().turn(0, 5);
+    const home = machine(chat);
+    await home.text("import");
+    for (let step = 1; step <= 30; step++) {
+      home.save(chat.prompt(5).call(1, step < 30 ? "Read" : "AskUserQuestion"));
+      await hook(home, chat, 5 + step * 6, "Notification", { notification_type: "permission_prompt" });
+    }
+    expect(await home.json("eta show --chat chat-1")).toMatchObject({ state: "needs-input", phase: null });
+    expect((await home.total()).turns).toBe(31);
+  });
+
+  test("with the store locked, the record is kept current and the report is not lost", async () => {
+    const [chat, home] = [claude(), machine()];
+    await hook(home, chat, 0, "UserPromptSubmit", { prompt: "go" });
+    const lock = new Database(home.store).exec("begin immediate");
+    await hook(home, chat, 5, "PermissionRequest", { tool_name: "Bash" });
+    expect((await home.json("eta show --chat chat-1")).state).toBe("needs-input");
+    lock.close();
+    expect(await states(home, 6)).toEqual(["chat-1 needs-input"]);
+  });
+});

@@ -1,0 +1,75 @@
+import { readFileSync } from "node:fs";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { buildTurns, isFinished } from "../../src/core/turns.js";
+import { Distribution } from "../../src/forecast/distribution.js";
+import { featuresOf } from "../../src/forecast/features.js";
+import { Forecaster } from "../../src/forecast/forecaster.js";
+import { pastTurnsOf } from "../../src/forecast/past-turn.js";
+import { replay } from "../../src/forecast/replay.js";
+import { SHIPPED_MODEL } from "../../src/forecast/shipped.js";
+import { history } from "../support/histories.js";
+import { eventsOf } from "../support/reading.js";
+
+function replayed(eventsByChat) {
+  const chats = eventsByChat.map((events, at) => ({
+    id: `${at}`,
+    source: "claude-code",
+    project: "/api",
+    ...buildTurns(events),
+  }));
+  const pastTurns = chats.flatMap((chat) => pastTurnsOf(chat).pastTurns).filter(({ turn }) => isFinished(turn));
+  return [...replay(pastTurns, SHIPPED_MODEL)];
+}
+
+describe("a forecast", () => {
+  test("is unchanged by anything that happens after its moment", () => {
+    const events = history(6).map(eventsOf);
+    const forecasts = replayed(events);
+    fc.assert(
+      fc.property(
+        fc.constantFrom(...forecasts),
+        fc.integer({ min: 1, max: 900_000 }),
+        ({ pastTurn, elapsedMs, forecast }, delayMs) => {
+          const atMs = pastTurn.startedAtMs + elapsedMs;
+          const altered = (event) => ({
+            ...event,
+            atMs: event.atMs + delayMs,
+            activity: "push",
+            failed: true,
+            traits: { chars: 9 },
+          });
+          const again = replayed(
+            events.map((chat) => chat.map((event) => (event.atMs > atMs ? altered(event) : event))),
+          );
+          const same = again.find(
+            (one) => one.pastTurn.startedAtMs === pastTurn.startedAtMs && one.elapsedMs === elapsedMs,
+          );
+          expect(same.forecast.window()).toEqual(forecast.window());
+        },
+      ),
+      { numRuns: 25 },
+    );
+  });
+
+  test("is a whole distribution, whose chances and quantiles agree", () => {
+    const logs = fc.array(fc.double({ min: 4, max: 9, noNaN: true }), { minLength: 7, maxLength: 7 });
+    fc.assert(
+      fc.property(logs, fc.double({ min: 0.02, max: 0.98, noNaN: true }), (knots, level) => {
+        const distribution = new Distribution(knots);
+        expect(distribution.chanceWithin(distribution.quantileMs(level))).toBeCloseTo(level, 2);
+      }),
+    );
+  });
+
+  test("uses weights that fit its features, and stay under 300 KB", () => {
+    const { first, hidden, outputs } = SHIPPED_MODEL.network;
+    const { values } = featuresOf(
+      { context: { startedAtMs: 1 }, elapsedMs: 0 },
+      new Forecaster(SHIPPED_MODEL).statistics,
+      [],
+    );
+    expect(first.length).toBe((values.length + 1) * (hidden + outputs));
+    expect(readFileSync("src/forecast/weights.json").length).toBeLessThan(300_000);
+  });
+});
