@@ -5,8 +5,8 @@ import { claude, machine } from "../support/machine.js";
 describe("export", () => {
   test("leaves unknown cells empty, and keeps a formula as text", async () => {
     expect(await machine(claude("a", { cwd: "/code/=SUM(1,2)" }).turn(0, 1.5)).text("export --kind turns")).toBe(
-      "chat,project,source,model,started_at,duration_s,blocked_s,trigger,outcome,tool_calls,branch\r\n" +
-        `a,"'=SUM(1,2)",claude-code,claude-opus,2026-03-09T10:00:00.000Z,1.5,,prompt,done,0,main\r\n`,
+      "chat,project,source,model,started_at,duration_s,blocked_s,trigger,outcome,tool_calls,branch,finished\r\n" +
+        `a,"'=SUM(1,2)",claude-code,claude-opus,2026-03-09T10:00:00.000Z,1.5,,prompt,done,0,main,1\r\n`,
     );
   });
 

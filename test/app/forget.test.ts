@@ -1,5 +1,7 @@
 import { copyFileSync, readdirSync, readFileSync, statSync } from "node:fs";
+import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { releasedMachine } from "../compatibility/released.js";
 import { imported } from "../support/histories.js";
 import { claude, machine } from "../support/machine.js";
 
@@ -41,4 +43,41 @@ describe("forgetting", () => {
     expect((await home.run("forget hush-project")).status).toBe(1);
     expect((await home.total()).chats).toBe(1);
   });
+});
+
+test("forgetting a chat names the forks that keep its turns", async () => {
+  const chat = claude("original").turn(0, 10);
+  const nem = await imported(chat, chat.fork("the-fork").turn(5, 5), claude("other").turn(0, 5));
+  expect(await nem.text("forget original --dry-run")).toMatch(/forks.*\n {2}the-fork\nNo import/);
+});
+
+test("forgetting one chat of a table keeps the zone of the others", async () => {
+  const nem = machine();
+  const rows = [1, 2].flatMap((chat) => [
+    `${chat},user,2026-03-09 1${chat}:00:00`,
+    `${chat},ai,2026-03-09 1${chat}:00:30`,
+  ]);
+  nem.write("chats.csv", ["chat,role,timestamp", ...rows].join("\n"));
+  await nem.text("import chats.csv --tz Asia/Tokyo");
+  await nem.text("forget 1 --yes");
+  await nem.text("import chats.csv");
+  expect(await nem.csv("turns")).toMatchObject([{ chat: "2", started_at: "2026-03-09T03:00:00.000Z" }]);
+});
+
+test("a forget that was cut off before it cleaned the file is finished by the next command", async () => {
+  const nem = await imported(claude().turn(0, 5));
+  const store = new Database(nem.store);
+  store.exec("pragma secure_delete = off; create table old as select 'hush' || zeroblob(9000); drop table old");
+  store.exec("insert into meta values ('needs scrub', '')").close();
+  expect(readFileSync(nem.store).includes("hush")).toBe(true);
+  await nem.text("stats");
+  expect(readFileSync(nem.store).includes("hush")).toBe(false);
+});
+
+test("forgetting reaches into the backup that the released store leaves", async () => {
+  const nem = releasedMachine();
+  await nem.text("forget web --yes");
+  const backup = `${nem.store}.before-0002-archive-and-views.bak`;
+  expect([nem.store, backup].map((path) => readFileSync(path).includes("web-thread"))).toEqual([false, false]);
+  expect((await machine().json(["import", backup])).chats).toBe(4);
 });

@@ -78,3 +78,16 @@ describe("stats", () => {
     expect((await nem.run("stats ab")).stderr).toMatch(/could be abc-1.*abd-2/);
   });
 });
+
+test("--source may be given twice", async () => {
+  const nem = machine(claude().turn(0, 5), codex().prompt(0).reply(7));
+  nem.write("chats.csv", "chat,role,timestamp\na,user,2026-03-09 14:00:00\na,assistant,2026-03-09 14:00:30\n");
+  await nem.text("import chats.csv");
+  expect((await nem.total("--source codex --source table")).active_s).toBe(37);
+});
+
+test("a project answers to the name that an alias has replaced", async () => {
+  const nem = machine(claude().turn(0, 5));
+  nem.write("nem/config.json", '{"aliases": {"api": "backend"}}');
+  expect((await nem.json("stats api")).groups).toMatchObject([{ key: "backend", active_s: 5 }]);
+});

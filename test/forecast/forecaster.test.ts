@@ -67,7 +67,7 @@ describe("a forecast", () => {
     const { values } = featuresOf(
       { context: { startedAtMs: 1 }, elapsedMs: 0 },
       new Forecaster(SHIPPED_MODEL).statistics,
-      [],
+      SHIPPED_MODEL,
     );
     expect(first.length).toBe((values.length + 1) * (hidden + outputs));
     expect(readFileSync("src/forecast/weights.json").length).toBeLessThan(300_000);

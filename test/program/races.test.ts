@@ -17,7 +17,11 @@ test("four imports and fifty hooks at once lose nothing and double nothing", asy
   const db = new Database(home.store, { readonly: true });
   onTestFinished(() => db.close());
   expect(
-    db.prepare("select events from threads where name = '#hooks'").pluck().all().flatMap(unpackEvents),
+    db
+      .prepare("select events from segments where name = '#hooks'")
+      .pluck()
+      .all()
+      .flatMap((events) => unpackEvents(events)),
   ).toHaveLength(50);
   expect((await home.json("doctor")).hook_log.lines).toEqual([]);
 });

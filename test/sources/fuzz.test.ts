@@ -3,9 +3,9 @@ import { KILL_MESSAGES, linesOf, resultOf, streamOf } from "../../fixtures/build
 import * as other from "../../fixtures/builders/others.js";
 import { Random } from "../../fixtures/random.js";
 import { DEFAULT_CONFIG } from "../../src/app/config.js";
+import { hookReportOf } from "../../src/app/ingest/hook-reports.js";
 import { importFiles } from "../../src/app/ingest/import-files.js";
-import { namedPlace } from "../../src/platform/find-files.js";
-import { reportOf } from "../../src/sources/claude-code/hooks.js";
+import { namedPlace } from "../../src/app/ingest/places.js";
 import { IN_MEMORY, openDb } from "../../src/store/open.js";
 import { damaged, mutated } from "../support/damage.js";
 import { claude, codex, machine } from "../support/machine.js";
@@ -89,9 +89,9 @@ test("a hook's payload with wrong values is read or refused, by name", () => {
       random,
     );
     try {
-      reportOf({ ...payload }, 1, "");
+      hookReportOf({ ...payload }, 1, "");
     } catch (error) {
-      expect(error.message).toContain("the payload has no");
+      expect(error.message).toContain("the payload names no");
     }
   }
 });

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { Random } from "../../fixtures/random.js";
 import { syntheticChat } from "../../fixtures/synthetic.js";
-import { SOURCES } from "../../src/sources/index.js";
+import { FORMATS } from "../../src/sources/index.js";
 import { Reading } from "../../src/sources/reading/reading.js";
 import { claude, codex } from "../support/machine.js";
 import { threadsOf } from "../support/reading.js";
@@ -36,7 +36,7 @@ test("no source reads a field that it has not asked for", () => {
   ];
   for (const transcript of transcripts) {
     const plain = new Reading("transcript.jsonl");
-    const source = SOURCES.find(({ claims }) => claims(transcript.records[0]));
+    const source = FORMATS.find(({ claims }) => claims(transcript.records[0]));
     for (const line of transcript.text.trim().split("\n")) source.read(JSON.parse(line), plain);
     expect(threadsOf({ records: transcript.records })).toEqual(plain.threads());
   }

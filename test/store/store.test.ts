@@ -30,7 +30,7 @@ describe("the store", () => {
     const nem = machine(twoTurns());
     const before = await nem.json("stats");
     rmSync(nem.path(".claude"), { recursive: true });
-    new Database(nem.store).exec("delete from turns; update notes set value = 'old' where name = 'derivation'").close();
+    new Database(nem.store).exec("delete from turns; update meta set value = 'old' where name = 'derivation'").close();
     expect(await nem.json("stats")).toEqual(before);
   });
 });

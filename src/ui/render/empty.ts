@@ -15,7 +15,7 @@ export function whyEmpty({ noHistory, label, range, calendar, lastMs, nowMs }: S
 export function whereNemLooked(paths: readonly string[]): string {
   return [
     "No transcripts found. nem looked in:",
-    ...new Set(paths.map((path) => `  ${printable(path)}`)),
+    ...new Set(paths.toSorted().map((path) => `  ${printable(path)}`)),
     "",
     "If yours are elsewhere:  nem import FOLDER",
     "To see an example:       nem --demo",

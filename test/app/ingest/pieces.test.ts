@@ -5,7 +5,7 @@ import { linesOf, resultOf, streamOf } from "../../../fixtures/builders/log.js";
 import * as other from "../../../fixtures/builders/others.js";
 import { DEFAULT_CONFIG } from "../../../src/app/config.js";
 import { importFiles } from "../../../src/app/ingest/import-files.js";
-import { namedPlace } from "../../../src/platform/find-files.js";
+import { namedPlace } from "../../../src/app/ingest/places.js";
 import { IN_MEMORY, openDb } from "../../../src/store/open.js";
 import { claude, codex, machine } from "../../support/machine.js";
 
