@@ -1,6 +1,5 @@
-import { type SelectQueryBuilder, sql } from "kysely";
+import type { SelectQueryBuilder } from "kysely";
 import { keyOf } from "../core/hash.js";
-import type { Interval } from "../core/intervals.js";
 import { PHASES, type PhaseEntry } from "../core/phases.js";
 import type { Evidence } from "../core/status/evidence.js";
 import type { TimeRange } from "../core/time-range.js";
@@ -21,44 +20,6 @@ export async function listChats(db: Db): Promise<ChatSummary[]> {
       .select(["id", "source", "project", "cwd", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"]),
   );
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
-}
-
-export type TurnTimes = Pick<TurnRow, "started_at_ms" | "ended_at_ms" | "finished">;
-
-/** All that the common reports need of a chat. */
-export type ChatTimes = { readonly intervals: readonly Interval[]; readonly turns: readonly TurnTimes[] };
-
-type IntervalTuple = [number, number, number, number, number, number, number];
-
-/** Under the default caps. SQLite hands over each chat's rows as JSON, which takes a third of the time of objects. */
-export async function chatTimes(db: Db, chats: readonly string[]): Promise<Map<string, ChatTimes>> {
-  const { rows } = await sql<{ id: string; intervals: string; turns: string }>`
-    select id,
-      (select json_group_array(json_array(start_ms, end_ms - start_ms, last_event_ms - start_ms, messages, waiting, session, turn))
-        from (select * from intervals where chat = chats.id order by ordinal)) as intervals,
-      (select json_group_array(json_array(started_at_ms, ended_at_ms - started_at_ms, finished))
-        from (select * from turns where chat = chats.id order by ordinal)) as turns
-    from chats where id in ${anyOf(chats)}`.execute(db);
-  const intervalOf = ([startMs, lengthMs, lastMs, messages, waiting, session, part]: IntervalTuple): Interval => {
-    return {
-      startMs,
-      endMs: startMs + lengthMs,
-      lastEventMs: startMs + lastMs,
-      messages,
-      waiting: waiting === 1,
-      session,
-      part,
-    };
-  };
-  const turnOf = ([started_at_ms, lengthMs, finished]: [number, number, 0 | 1]): TurnTimes => {
-    return { started_at_ms, ended_at_ms: started_at_ms + lengthMs, finished };
-  };
-  return new Map(
-    rows.map(({ id, intervals, turns }) => [
-      id,
-      { intervals: JSON.parse(intervals).map(intervalOf), turns: JSON.parse(turns).map(turnOf) },
-    ]),
-  );
 }
 
 function turnsIn(db: Db, chats: readonly string[]): SelectQueryBuilder<Schema, "turns", object> {

@@ -1,7 +1,7 @@
 import type { Unit } from "../../core/calendar.js";
 import { contains, overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
-import type { TurnTimes } from "../../store/queries.js";
+import type { TurnTimes } from "../../store/chat-times.js";
 import { turnsByChat } from "../../store/queries.js";
 import type { TurnRow } from "../../store/schema.js";
 import type { ListedChat } from "../scope/history.js";
