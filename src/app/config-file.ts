@@ -1,16 +1,41 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Day } from "date-fns";
-import { type ParseError, parse } from "jsonc-parser";
+import { getNodeValue, type ParseError, parseTree } from "jsonc-parser";
+import * as z from "zod/mini";
 import { isTimeZone } from "../core/calendar.js";
-import { type Fields, isFields, text } from "../core/fields.js";
+import { fields } from "../core/fields.js";
 import { parseDuration } from "../core/format.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import { notJson } from "../platform/json-file.js";
 import { type Config, DEFAULT_CONFIG } from "./config.js";
 
-const KEYS = "work_cap wait_cap session_gap tz week_starts_on aliases exclude store_titles store_words".split(" ");
 const DAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
+
+/** A key and its value. A file may give one key several times. */
+type Entry = readonly [key: string, value: unknown];
+
+/** Each error says what the value must be. */
+function settingsSchema() {
+  const duration = textAs('a duration like "10m"', parseDuration);
+  const cap = z.nullish(z.pipe(z.transform(zeroAsText), duration));
+  const names = (error: string) => z.string(error).check(z.refine(isName, error));
+  const [aliases, list] = ['an object like {"old-name": "name"}', "a list of names or paths"];
+  const yesOrNo = z.nullish(z.boolean("true or false"));
+  return z.object({
+    work_cap: cap,
+    wait_cap: cap,
+    session_gap: cap,
+    tz: z.nullish(
+      textAs('a time zone like "Europe/Madrid"', (zone) => (isName(zone) && isTimeZone(zone) ? zone : null)),
+    ),
+    week_starts_on: z.nullish(textAs('a day like "sunday"', dayNamed)),
+    aliases: z.nullish(z.record(z.string(), names(aliases), aliases)),
+    exclude: z.nullish(z.array(names(list), list)),
+    store_titles: yesOrNo,
+    store_words: yesOrNo,
+  });
+}
 
 export function configPath(dataFolder: string): string {
   return join(dataFolder, "config.json");
@@ -19,72 +44,95 @@ export function configPath(dataFolder: string): string {
 /** Reads `config.json`, which may have comments. `~` in a path is the home folder. */
 export function loadConfig(dataFolder: string, home: string): Config {
   const path = configPath(dataFolder);
-  const settings = settingsAt(path);
-  const setting = <T>(key: string, expected: string, read: (value: unknown) => T | null | undefined): T | undefined => {
-    const value = settings.get(key) ?? undefined;
-    const understood = value === undefined ? undefined : (read(value) ?? undefined);
-    if (value === undefined || understood !== undefined) return understood;
-    throw new Failure(`${path}: "${key}" must be ${expected}, not ${JSON.stringify(value).slice(0, 60)}`);
-  };
-  const duration = (key: string): number | undefined =>
-    setting(key, 'a duration like "10m"', (value) => parseDuration(value === 0 ? "0" : text(value)));
-  const yesOrNo = (key: string): boolean =>
-    setting(key, "true or false", (value) => (typeof value === "boolean" ? value : null)) ?? true;
-  const isName = (value: unknown): value is string => typeof value === "string" && value.trim() !== "";
+  try {
+    const entries = entriesAt(path);
+    return entries.length === 0 ? DEFAULT_CONFIG : configOf(entries, path, home);
+  } catch (error) {
+    // The parser calls itself for each level.
+    throw error instanceof RangeError ? new Failure(`${path}: its lists or objects are nested too deeply`) : error;
+  }
+}
+
+function configOf(typed: readonly Entry[], path: string, home: string): Config {
+  const schema = settingsSchema();
+  const entries = typed.map(([key, value]): Entry => [settingNamed(key, Object.keys(schema.shape), path), value]);
+  const latest = Object.fromEntries(entries);
+  const { data: settings, error } = schema.safeParse(latest);
+  if (error) {
+    const [issue] = error.issues;
+    const key = String(issue?.path[0]);
+    throw new Failure(`${path}: "${key}" must be ${issue?.message}, not ${JSON.stringify(latest[key]).slice(0, 60)}`);
+  }
+  // These two add up, or a second "exclude" would let the first one's projects in. Only the last value of a key can
+  // be refused, so an earlier one gives whatever names it has.
+  const valuesOf = (setting: keyof typeof settings): unknown[] =>
+    entries.filter(([key]) => key === setting).map(([, value]) => value);
+  const aliases = valuesOf("aliases").flatMap((value) => Object.entries(fields(value)));
   const expanded = (name: string): string => name.replace(/^~(?=$|[\\/])/, () => home);
-
   return {
-    caps: { workCapMs: duration("work_cap"), waitCapMs: duration("wait_cap"), sessionGapMs: duration("session_gap") },
-    timeZone: setting("tz", 'a time zone like "Europe/Madrid"', (value) =>
-      isName(value) && isTimeZone(value) ? value : null,
-    ),
-    weekStartsOn: setting("week_starts_on", 'a day like "sunday"', dayNamed) ?? DEFAULT_CONFIG.weekStartsOn,
-    aliases: new Map(
-      setting("aliases", 'an object like {"old-name": "name"}', (value) =>
-        isFields(value) && Object.values(value).every(isName)
-          ? Object.entries(value).map(([from, to]) => [expanded(from), String(to)] as const)
-          : null,
-      ),
-    ),
-    exclude:
-      setting("exclude", "a list of names or paths", (value) =>
-        Array.isArray(value) && value.every(isName) ? value.map(expanded) : null,
-      ) ?? [],
-    storeTitles: yesOrNo("store_titles"),
-    storeWords: yesOrNo("store_words"),
+    caps: {
+      workCapMs: settings.work_cap ?? undefined,
+      waitCapMs: settings.wait_cap ?? undefined,
+      sessionGapMs: settings.session_gap ?? undefined,
+    },
+    timeZone: settings.tz ?? DEFAULT_CONFIG.timeZone,
+    weekStartsOn: settings.week_starts_on ?? DEFAULT_CONFIG.weekStartsOn,
+    aliases: new Map(aliases.flatMap(([from, to]) => (isName(to) ? [[expanded(from), to]] : []))),
+    exclude: valuesOf("exclude").flat().filter(isName).map(expanded),
+    storeTitles: settings.store_titles ?? DEFAULT_CONFIG.storeTitles,
+    storeWords: settings.store_words ?? DEFAULT_CONFIG.storeWords,
   };
 }
 
-function dayNamed(value: unknown): Day | undefined {
-  const typed = text(value).toLowerCase();
-  return ([0, 1, 2, 3, 4, 5, 6] as const).find((day) => typed.length >= 3 && DAYS[day]?.startsWith(typed));
-}
-
-/** A key may be spelled as its flag is, or in camel case. An unknown one is refused, since it may be a misspelt `exclude`. */
-function settingsAt(path: string): Map<string, unknown> {
-  const plain = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "");
-  return new Map(
-    Object.entries(jsonAt(path)).flatMap(([typed, value]) => {
-      const key = KEYS.find((known) => plain(known) === plain(typed).replace("timezone", "tz"));
-      if (!key) throw new Failure(`${path}: "${typed}" is not a setting. The settings are ${KEYS.join(", ")}.`);
-      return [[key, value]];
+/** A text that `read` makes a value of. */
+function textAs<T>(expected: string, read: (text: string) => T | null): z.ZodMiniType<T, string> {
+  return z.pipe(
+    z.string(expected),
+    z.transform((text, { issues }) => {
+      const value = read(text);
+      if (value !== null) return value;
+      issues.push({ code: "custom", message: expected, input: text });
+      return z.NEVER;
     }),
   );
 }
 
-function jsonAt(path: string): Fields {
+/** Zero needs no unit, and so no quotes. */
+function zeroAsText(value: unknown): unknown {
+  return value === 0 ? "0" : value;
+}
+
+function isName(value: unknown): value is string {
+  return typeof value === "string" && value.trim() !== "";
+}
+
+function dayNamed(text: string): Day | null {
+  const typed = text.toLowerCase();
+  return ([0, 1, 2, 3, 4, 5, 6] as const).find((day) => typed.length >= 3 && DAYS[day]?.startsWith(typed)) ?? null;
+}
+
+/** A key may be spelled as its flag is, or in camel case. An unknown one is refused, since it may be a misspelt `exclude`. */
+function settingNamed(typed: string, settings: readonly string[], path: string): string {
+  const plain = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "");
+  const setting = settings.find((known) => plain(known) === plain(typed).replace("timezone", "tz"));
+  if (!setting) throw new Failure(`${path}: "${typed}" is not a setting. The settings are ${settings.join(", ")}.`);
+  return setting;
+}
+
+function entriesAt(path: string): Entry[] {
   let json: string;
   try {
     json = new TextDecoder().decode(readFileSync(path));
   } catch (error) {
     // A data folder that cannot be entered is for the store to report.
-    if (/^(?:ENOENT|ENOTDIR|ELOOP)$/.test(codeOf(error))) return {};
+    if (/^(?:ENOENT|ENOTDIR|ELOOP)$/.test(codeOf(error))) return [];
     throw new Failure(`cannot read ${path}: ${causeOf(error)}`);
   }
   const errors: ParseError[] = [];
-  const value: unknown = parse(json, errors, { allowTrailingComma: true, allowEmptyContent: true }) ?? {};
+  const root = parseTree(json, errors, { allowTrailingComma: true, allowEmptyContent: true });
   const [error] = errors;
   if (error) throw new Failure(`${path}: ${notJson(json, error)}`);
-  if (!isFields(value)) throw new Failure(`${path}: it is not a JSON object`);
-  return value;
+  if (!root || root.type === "null") return [];
+  if (root.type !== "object") throw new Failure(`${path}: it is not a JSON object`);
+  return (root.children ?? []).map(({ children: [key, value] = [] }) => [key?.value, value && getNodeValue(value)]);
 }

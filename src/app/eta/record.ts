@@ -1,10 +1,11 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { amount, type Fields, fields, name, parseJson, time } from "../../core/fields.js";
+import * as z from "zod/mini";
+import { amount, fields, name, parseJson, time } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
-import type { State } from "../../core/status/state.js";
-import { STATES } from "../../core/status/state.js";
+import { STATES, type State } from "../../core/status/state.js";
+import { iso } from "../../core/units.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
 
@@ -79,45 +80,55 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
     return { cause: codeOf(error) === "ENOENT" ? `no record at ${path}` : `cannot read ${path}: ${causeOf(error)}` };
   }
   const parsed = parseJson(json);
-  const record = parsed === undefined ? "it is not valid JSON" : narrow(fields(parsed));
-  return typeof record === "string" ? { cause: `malformed record ${path}: ${record}` } : record;
+  if (parsed === undefined) return { cause: `malformed record ${path}: it is not valid JSON` };
+  const { data, error } = recordSchema().safeParse(fields(parsed));
+  return error ? { cause: `malformed record ${path}: ${error.issues[0]?.message}` } : data;
 }
 
-function narrow(record: Fields): EtaRecord | string {
-  if ((amount(record.version) ?? 0) > VERSION) return "a newer nem wrote it";
-  if (record.version !== VERSION) return "it has no format version";
-  const state = STATES.find((known) => known === record.state);
-  const phase = record.phase === null ? null : PHASES.find((known) => known === record.phase);
-  const writtenAtMs = time(record.written_at);
-  const window =
-    record.window === undefined || record.window === null ? undefined : narrowWindow(fields(record.window));
-  if (!state) return "its state is not known";
-  if (phase === undefined) return "its phase is not known";
-  if (!writtenAtMs) return "it has no valid time";
-  if (window === null) return "its window is not valid";
-  return {
-    version: VERSION,
-    state,
-    phase,
-    written_at: new Date(writtenAtMs).toISOString(),
-    window,
-    by: record.by === "hook" ? "hook" : undefined,
-  };
+/** Each error is a reason for the user. Only the first is shown, so the order of the fields matters. */
+function recordSchema(): z.ZodMiniType<EtaRecord> {
+  return z.object({
+    version: z.literal(VERSION, {
+      error: ({ input }) => ((amount(input) ?? 0) > VERSION ? "a newer nem wrote it" : "it has no format version"),
+    }),
+    state: z.enum(STATES, "its state is not known"),
+    phase: z.nullable(z.enum(PHASES, "its phase is not known")),
+    written_at: z.pipe(
+      z.transform((value) => (time(value) ? iso(time(value)) : null)),
+      z.string("it has no valid time"),
+    ),
+    window: z.pipe(
+      z.nullish(windowSchema("its window is not valid")),
+      z.transform((window) => window ?? undefined),
+    ),
+    by: z.catch(z.optional(z.literal("hook")), undefined),
+  });
 }
 
-function narrowWindow(window: Fields): Window | null {
-  const [min_s, max_s] = [amount(window.min_s), amount(window.max_s)];
-  if (min_s === undefined || max_s === undefined || min_s > max_s) return null;
-  if (window.basis === "declared") return { min_s, max_s, basis: "declared" };
-  const cited = fields(window.cited);
-  const scope = COMPARISONS.find((known) => known === cited.scope);
-  const [count, p50_s] = [amount(cited.count), amount(cited.p50_s)];
-  if (window.basis !== "calibrated" || !scope || count === undefined || p50_s === undefined) return null;
-  const [project, held] = [name(cited.project), amount(cited.held)];
-  return {
-    min_s,
-    max_s,
-    basis: "calibrated",
-    cited: { scope, project, count, p10_s: min_s, p50_s, p90_s: max_s, held },
-  };
+function windowSchema(error: string): z.ZodMiniType<Window> {
+  const figure = z.number(error).check(z.gte(0, error));
+  const bounds = { min_s: figure, max_s: figure };
+  const declared = z.object({ ...bounds, basis: z.literal("declared") });
+  const cited = z.object(
+    {
+      scope: z.enum(COMPARISONS, error),
+      project: z.optional(z.transform(name)),
+      count: figure,
+      p50_s: figure,
+      held: z.optional(z.transform(amount)),
+    },
+    error,
+  );
+  const calibrated = z.object({ ...bounds, basis: z.literal("calibrated"), cited });
+  return z.pipe(
+    z
+      .discriminatedUnion("basis", [declared, calibrated], error)
+      .check(z.refine(({ min_s, max_s }) => min_s <= max_s, error)),
+    // The bounds are the cited quantiles, whatever else the file says.
+    z.transform((window): Window => {
+      if (window.basis === "declared") return window;
+      const { scope, project, count, p50_s, held } = window.cited;
+      return { ...window, cited: { scope, project, count, p10_s: window.min_s, p50_s, p90_s: window.max_s, held } };
+    }),
+  );
 }

@@ -1,0 +1,71 @@
+import { expect, test } from "vitest";
+import { DEFAULT_CONFIG } from "../../src/app/config.js";
+import { loadConfig } from "../../src/app/config-file.js";
+import { Failure } from "../../src/platform/errors.js";
+import { machine } from "../machine.js";
+
+async function configOf(json: string) {
+  const home = await machine();
+  await home.write("nem/config.json", json);
+  return loadConfig(await home.path("nem"), "/home/ann");
+}
+
+test.each(["", "// nothing yet", "null", "{}", '{"tz": null, "exclude": null}'])(
+  "%j gives the defaults",
+  async (json) => {
+    expect(await configOf(json)).toEqual(DEFAULT_CONFIG);
+  },
+);
+
+test("every setting is read, however its key is spelled", async () => {
+  const config = await configOf(`{
+    "work-cap": "1h30m", "waitCap": 0, "session_gap": "90s", "Time Zone": "Europe/Madrid", "week_starts_on": "Sun",
+    "aliases": {"~/old": "new"}, "exclude": ["~/clients", "~ann"], "store_titles": false, "storeWords": false,
+  }`);
+  expect(config).toEqual({
+    caps: { workCapMs: 5_400_000, waitCapMs: 0, sessionGapMs: 90_000 },
+    timeZone: "Europe/Madrid",
+    weekStartsOn: 0,
+    aliases: new Map([["/home/ann/old", "new"]]),
+    exclude: ["/home/ann/clients", "~ann"],
+    storeTitles: false,
+    storeWords: false,
+  });
+});
+
+test("a repeated exclude or aliases adds up, and of any other key the last wins", async () => {
+  const config = await configOf(`{
+    "exclude": ["a"], "aliases": {"x": "1", "y": "1"}, "tz": "Asia/Tokyo",
+    "exclude": ["b"], "Aliases": {"y": "2"}, "timezone": "UTC", "Exclude": ["c"], "exclude": null
+  }`);
+  expect(config.exclude).toEqual(["a", "b", "c"]);
+  expect(Object.fromEntries(config.aliases)).toEqual({ x: "1", y: "2" });
+  expect(config.timeZone).toBe("UTC");
+});
+
+test("a wrong value that a later one follows is not refused, and its names still count", async () => {
+  const config = await configOf('{"tz": 5, "tz": "UTC", "exclude": "a", "exclude": [1, "b"], "exclude": ["c"]}');
+  expect(config).toMatchObject({ timeZone: "UTC", exclude: ["a", "b", "c"] });
+});
+
+test.each([
+  ['{"work_cap": 10}', '"work_cap" must be a duration like "10m", not 10'],
+  ['{"wait_cap": "soon"}', '"wait_cap" must be a duration like "10m", not "soon"'],
+  ['{"tz": "Mars/Olympus"}', '"tz" must be a time zone like "Europe/Madrid", not "Mars/Olympus"'],
+  ['{"week_starts_on": "s"}', '"week_starts_on" must be a day like "sunday", not "s"'],
+  ['{"aliases": {"a": " "}}', '"aliases" must be an object like {"old-name": "name"}, not {"a":" "}'],
+  ['{"aliases": ["a"]}', '"aliases" must be an object like {"old-name": "name"}, not ["a"]'],
+  ['{"exclude": ["a", 1]}', '"exclude" must be a list of names or paths, not ["a",1]'],
+  ['{"store_words": "no"}', '"store_words" must be true or false, not "no"'],
+  ['{"exlude": []}', '"exlude" is not a setting. The settings are work_cap, wait_cap,'],
+  ["[]", "it is not a JSON object"],
+  ['{\n"tz" 1}', "it is not valid JSON (ColonExpected on line 2)"],
+])("%s is refused", async (json, message) => {
+  await expect(configOf(json)).rejects.toThrow(`config.json: ${message}`);
+});
+
+test.each([3000, 5000, 100_000])("a config nested %i deep is refused in words", async (depth) => {
+  const refusal = configOf(`{"exclude": ${"[".repeat(depth)}${"]".repeat(depth)}}`);
+  await expect(refusal).rejects.toBeInstanceOf(Failure);
+  await expect(refusal).rejects.toThrow(/nested too deeply|must be a list of names/);
+});
