@@ -88,7 +88,10 @@ export function percent(share: number): string {
 const DURATION_PART =
   /(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) */gy;
 
-/** Reads `90s`, `10m`, `1h30m` or `2 days`. Only zero needs no unit. */
+/**
+ * Reads `90s`, `10m`, `1h30m` or `2 days`. Only zero needs no unit.
+ * The packages ms and parse-duration take a bare `10` for milliseconds, and the second takes `1,5h` for 15 hours.
+ */
 export function parseDuration(text: string): number | null {
   const typed = text.trim().toLowerCase();
   if (typed === "0") return 0;

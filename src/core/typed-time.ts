@@ -15,7 +15,10 @@ const YEAR_LAST = /^(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)$/;
 const DAY_THEN_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?[ -]([a-z]{3})[a-z]*\.?,?[ -](\d{4}|\d\d)$/;
 const NAME_THEN_DAY = /^([a-z]{3})[a-z]*\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})$/;
 
-/** Reads a date, with or without a clock time, as people and spreadsheets write it. With no zone it is local. */
+/**
+ * Reads a date, with or without a clock time, as people and spreadsheets write it. With no zone it is local.
+ * chrono-node guesses where this must refuse (`03/04/2026`), and date-fns needs a pattern for each spelling.
+ */
 export function readTime(typed: string, calendar: Calendar, order?: DateOrder): TypedTime | "ambiguous" | null {
   const { date, clock } = split(typed);
   const parts = dateParts(date, order);

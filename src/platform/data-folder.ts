@@ -1,7 +1,10 @@
 import { join, resolve } from "node:path";
 import type { Environment } from "./environment.js";
 
-/** Where the store, the config and the ETA records lie: `NEM_HOME`, or the platform's data folder. */
+/**
+ * Where the store, the config and the ETA records lie: `NEM_HOME`, or the platform's data folder.
+ * env-paths cannot be told the home folder or the variables, and on Windows its folder is `nem\Data`.
+ */
 export function dataFolderOf({ home, variables }: Environment, platform: NodeJS.Platform): string {
   if (variables.NEM_HOME) return resolve(variables.NEM_HOME);
   if (platform === "darwin") return join(home, "Library", "Application Support", "nem");
