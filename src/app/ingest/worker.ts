@@ -1,5 +1,4 @@
-import { type MessagePort, workerData } from "node:worker_threads";
+import { serveTasks } from "../../platform/worker-pool.js";
 import { type ReadJob, readFile } from "./read-file.js";
 
-const port: MessagePort = workerData;
-port.on("message", (jobs: readonly ReadJob[]) => port.postMessage(jobs.map(readFile)));
+serveTasks((parcel: readonly ReadJob[]) => parcel.map(readFile));
