@@ -1,6 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 import { type BuildOptions, build } from "esbuild";
+import { loadHeavyPackages, refuseHeavyPackages, vendorEntries } from "./building/heavy-packages.js";
+import { licenceNotices } from "./building/licences.js";
+import { sqliteAddons } from "./building/sqlite-addons.js";
 
 rmSync("dist", { recursive: true, force: true });
 
@@ -8,37 +11,42 @@ const flags = "-O3 --runtime stub --enable simd --noAssert --initialMemory 2".sp
 const kernel = await asc.main(["wasm/skim.ts", "-o", "dist/skim.wasm", ...flags]);
 if (kernel.error) throw new Error(String(kernel.stderr));
 
-const shared: BuildOptions = { bundle: true, platform: "node", target: "node20.19", outdir: "dist" };
+const shared: BuildOptions = { bundle: true, platform: "node", target: "node20.19", mainFields: ["module", "main"] };
 
-await build({ ...shared, entryPoints: ["src/index.ts"], format: "esm", packages: "external" });
-
-const program: BuildOptions = {
+const library: BuildOptions = {
   ...shared,
-  format: "cjs",
-  outExtension: { ".js": ".cjs" },
-  mainFields: ["module", "main"],
-  supported: { "dynamic-import": false },
+  format: "esm",
+  // The CommonJS packages in it call `require`.
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module";const require = requireFrom(import.meta.url);',
+  },
 };
 
-await build({ ...program, entryPoints: { nem: "src/ui/cli/launcher.ts" } });
+const commonJs: BuildOptions = { ...shared, format: "cjs", supported: { "dynamic-import": false } };
 
-// Loading packages file by file would cost more than a whole report, so the program carries the small ones along.
-const { outputFiles } = await build({
-  ...program,
-  write: false,
-  entryPoints: { main: "src/ui/cli/main.ts", live: "src/ui/cli/live.ts", worker: "src/app/ingest/worker.ts" },
+const program: BuildOptions = {
+  ...commonJs,
   minify: true,
-  external: ["*.node", "@modelcontextprotocol/server", "zod", "@observablehq/plot", "linkedom", "yaml", "unbash"],
-  // better-sqlite3 would search a dozen folders for its binary. Its version is pinned, so that the two halves match.
-  alias: { bindings: "./scripts/bindings.cjs" },
   define: { "import.meta.url": "programUrl" },
   banner: { js: '"use strict";const programUrl=require("node:url").pathToFileURL(__dirname+"/nem.cjs").href;' },
-});
+};
 
-// The launcher reads a bundle as ASCII, which is quickest. esbuild leaves regular expressions as they were written.
-for (const { path, text } of outputFiles) {
-  writeFileSync(
-    path,
-    text.replace(/[\u0080-\uffff]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`),
-  );
-}
+const small = [sqliteAddons, refuseHeavyPackages];
+
+const bundles: readonly BuildOptions[] = [
+  { ...library, entryPoints: ["src/index.ts"], outfile: "dist/index.js", plugins: small },
+  { ...commonJs, entryPoints: ["src/ui/cli/launcher.ts"], outfile: "dist/nem.cjs" },
+  {
+    ...program,
+    entryPoints: ["src/ui/cli/main.ts"],
+    outfile: "dist/main.cjs",
+    plugins: [sqliteAddons, loadHeavyPackages],
+  },
+  { ...program, entryPoints: ["src/ui/cli/live.ts"], outfile: "dist/live.cjs", plugins: small },
+  { ...program, entryPoints: ["src/app/ingest/worker.ts"], outfile: "dist/worker.cjs", plugins: small },
+  ...vendorEntries.map((entry) => ({ ...commonJs, ...entry, minify: true })),
+];
+
+const results = await Promise.all(bundles.map((options) => build({ ...options, metafile: true })));
+const outputs = results.flatMap(({ metafile }) => Object.values(metafile.outputs));
+writeFileSync("dist/THIRD-PARTY-NOTICES.txt", licenceNotices(outputs.flatMap(({ inputs }) => Object.keys(inputs))));

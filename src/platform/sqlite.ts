@@ -1,9 +1,52 @@
-import Database from "better-sqlite3";
+import { createRequire } from "node:module";
+import { sep } from "node:path";
+import Database12 from "better-sqlite3";
+import Database13 from "better-sqlite3-13";
+import { causeOf, Failure } from "./errors.js";
 
-export type Sqlite = Database.Database;
-export type Statement = Database.Statement;
+export type Sqlite = Database12.Database;
+export type Statement = Database12.Statement;
+
+type Driver = new (file: string | Buffer, options?: Database12.Options) => Sqlite;
+
+/** better-sqlite3 13 crashes a Node whose Node-API is older than this, which is any before 22.14. */
+const NODE_API_OF_13 = 10;
+
+let driver: Driver | undefined;
 
 /** The one place where a SQLite file, or its bytes, is opened. */
-export function openSqlite(file: string | Buffer, options?: Database.Options): Sqlite {
-  return new Database(file, options);
+export function openSqlite(file: string | Buffer, options?: Database12.Options): Sqlite {
+  driver ??= loadDriver();
+  return new driver(file, options);
+}
+
+/** One binary of version 13 serves every Node that it runs on. Version 12 serves only the Node that installed it. */
+function loadDriver(): Driver {
+  const drivers = Number(process.versions.napi) >= NODE_API_OF_13 ? [Database13, Database12] : [Database12];
+  const causes: string[] = [];
+  for (const candidate of drivers) {
+    try {
+      // The addon is loaded with the first database.
+      new candidate(":memory:").close();
+      return candidate;
+    } catch (error) {
+      causes.push(
+        causeOf(error)
+          .replace(/\s*(?:Please try|Require stack).*/s, "")
+          .replace(/\s+/g, " "),
+      );
+    }
+  }
+  throw new Failure(`the SQLite addon does not load on Node ${process.version} (${causes.join("; ")}). ${remedy()}`);
+}
+
+function remedy(): string {
+  try {
+    const manifest = createRequire(import.meta.url).resolve("better-sqlite3/package.json");
+    const folder = manifest.slice(0, manifest.lastIndexOf(`${sep}node_modules${sep}`));
+    return `Run \`npm rebuild better-sqlite3\` in ${folder}`;
+  } catch {
+    // npm leaves out an optional package that it could not build.
+    return "Install nem again with this Node, adding `--include=optional --foreground-scripts` to the npm command.";
+  }
 }

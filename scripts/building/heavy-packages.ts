@@ -1,0 +1,45 @@
+import type { BuildOptions, Plugin } from "esbuild";
+
+/**
+ * Packages that few commands need, by the file of `dist/vendor/` that holds them. nem's own code is not split off with
+ * them: esbuild cannot share code between CommonJS files, and a second copy of `Failure` would be another class.
+ */
+const HEAVY_PACKAGES: Readonly<Record<string, readonly string[]>> = {
+  charts: ["@observablehq/plot", "linkedom"],
+  scripts: ["unbash", "yaml"],
+  mcp: ["@modelcontextprotocol/server", "@modelcontextprotocol/server/stdio", "zod"],
+};
+
+const NAMESPACE = "heavy";
+
+/** For each file, a module that exports its packages under their names. */
+export const vendorEntries: readonly BuildOptions[] = Object.entries(HEAVY_PACKAGES).map(([file, names]) => ({
+  stdin: { contents: names.map((name) => `export * as "${name}" from "${name}";`).join("\n"), resolveDir: "." },
+  outfile: `dist/vendor/${file}.cjs`,
+}));
+
+/** Takes these packages from `dist/vendor/`, which is read when the module that imports them is first run. */
+export const loadHeavyPackages: Plugin = {
+  name: "load-heavy-packages",
+  setup(build) {
+    build.onResolve({ filter: /^\.\/vendor\//, namespace: NAMESPACE }, () => ({ external: true }));
+    build.onResolve({ filter: /^[^.]/ }, ({ path }) => (fileOf(path) ? { path, namespace: NAMESPACE } : undefined));
+    build.onLoad({ filter: /^/, namespace: NAMESPACE }, ({ path }) => ({
+      contents: `module.exports = require("./vendor/${fileOf(path)}.cjs")["${path}"];`,
+    }));
+  },
+};
+
+/** Fails the build of a bundle that must stay small. */
+export const refuseHeavyPackages: Plugin = {
+  name: "refuse-heavy-packages",
+  setup(build) {
+    build.onResolve({ filter: /^[^.]/ }, ({ path }) =>
+      fileOf(path) ? { errors: [{ text: `${path} is too heavy for this bundle` }] } : undefined,
+    );
+  },
+};
+
+function fileOf(name: string): string | undefined {
+  return Object.keys(HEAVY_PACKAGES).find((file) => HEAVY_PACKAGES[file]?.includes(name));
+}
