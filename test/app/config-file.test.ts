@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { DEFAULT_CONFIG } from "../../src/app/config.js";
 import { loadConfig } from "../../src/app/config-file.js";
 import { Failure } from "../../src/platform/errors.js";
-import { machine } from "../machine.js";
+import { machine } from "../support/machine.js";
 
 async function configOf(json: string) {
   const home = await machine();

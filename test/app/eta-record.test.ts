@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readRecord, writeRecord } from "../../src/app/eta/record.js";
-import { machine } from "../machine.js";
+import { machine } from "../support/machine.js";
 
 const RECORD = { version: 1, state: "working", phase: "review", written_at: "2026-03-09T14:00:00.000Z" } as const;
 const CITED = { scope: "project", project: "api", count: 30, p10_s: 60, p50_s: 90, p90_s: 300, held: 0.8 } as const;

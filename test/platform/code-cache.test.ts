@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readCodeCache, writeCodeCache } from "../../src/platform/code-cache.js";
-import { machine } from "../machine.js";
+import { machine } from "../support/machine.js";
 
 const CODE = Buffer.from("some compiled code");
 

@@ -1,7 +1,7 @@
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { runTasks } from "../../src/platform/worker-pool.js";
-import { machine } from "../machine.js";
+import { machine } from "../support/machine.js";
 
 const TASKS = Array.from({ length: 40 }, (_, task) => task);
 

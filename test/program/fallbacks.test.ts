@@ -2,9 +2,8 @@ import { spawnSync } from "node:child_process";
 import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
-import { claude, machine } from "../machine.js";
+import { claude, machine, NODE } from "../support/machine.js";
 
-const NODE = process.env.NEM_TEST_NODE ?? process.execPath;
 const ADDONS = ["better-sqlite3", "better-sqlite3-13"];
 
 /** A home with these chats, and a copy of the built program that has no package but these. */
