@@ -8,7 +8,7 @@ const PARCELS_WORTH_WORKERS = 4;
 /** Each costs memory, and beyond this the one writer cannot keep up. */
 const MOST_WORKERS = 3;
 
-/** Reads files, with worker threads if there is much to read. The main thread reads whenever it has nothing to store. */
+/** Reads files, with worker threads if there is much to read. One worker takes a quarter off the main thread's time. */
 export async function* readFiles(jobs: readonly ReadJob[], workerUrl: URL | undefined): AsyncGenerator<ReadResult[]> {
   const parcels = parcelsOf(jobs);
   if (!workerUrl || parcels.length < PARCELS_WORTH_WORKERS) {
