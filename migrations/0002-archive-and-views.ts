@@ -1,7 +1,4 @@
-import { type Kysely, type RawBuilder, sql } from "kysely";
-
-const iso = (column: string): RawBuilder<string> =>
-  sql`strftime('%Y-%m-%dT%H:%M:%fZ', ${sql.ref(column)} / 1000.0, 'unixepoch')`;
+import { type Kysely, sql } from "kysely";
 
 /** `src/store/schema.ts` says what each column means. */
 const STATEMENTS = [
@@ -13,6 +10,12 @@ const STATEMENTS = [
   sql`insert into segments select chat, name, 1, 0, 1, events from threads`,
   sql`alter table threads drop column events`,
   sql`alter table threads add column cwd text`,
+  sql`alter table threads add column retracted text`,
+  // A file's cursor remembers where its chat began.
+  sql`update threads set cwd = (
+    select memory.value from files, json_each(files.cursor, '$.memory') as memory
+    where files.chat = threads.chat and memory.key = 'cwd ' || threads.chat
+      and coalesce(files.cursor ->> '$.memory.agent', files.cursor ->> '$.memory.thread', '') = '') where name = '' and project is not null`,
 
   // What is derived starts empty, and is rebuilt from the archive.
   ...["openers", "chats", "turns", "notes"].map((table) => sql`drop table ${sql.table(table)}`),
@@ -41,36 +44,8 @@ const STATEMENTS = [
     started_at_ms integer not null, duration_ms integer, failed integer,
     primary key (chat, ordinal)) strict, without rowid`,
   sql`create table project_names (path text primary key, name text not null) strict, without rowid`,
+  sql`create table excluded (key integer primary key) strict`,
   sql`create table hidden_chats (chat text primary key) strict, without rowid`,
-  sql`create view shown_chats as
-    select id, coalesce(project_names.name, '(no project)') as project, source, first_ms, last_ms, cost_usd,
-      case when not exists (select 1 from meta where name = 'hides titles') then title end as title
-    from chats left join project_names on project_names.path = chats.project
-    where first_ms is not null and id not in hidden_chats`,
-
-  // The public views.
-  sql`create view nem_chats as
-    select id as chat, project, source, title,
-      (select total(end_ms - start_ms) from intervals where chat = id) / 1000.0 as active_s,
-      (select total(end_ms - start_ms) from intervals where chat = id and not waiting) / 1000.0 as agent_s,
-      (select total(end_ms - start_ms) from intervals where chat = id and waiting) / 1000.0 as human_s,
-      ${iso("first_ms")} as first, ${iso("last_ms")} as last,
-      (select count(*) from turns where chat = id) as turns,
-      (select count(*) from turns where chat = id and finished) as finished_turns,
-      cost_usd
-    from shown_chats`,
-  sql`create view nem_turns as
-    select chat, project, source, model, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s,
-      blocked_ms / 1000.0 as blocked_s, trigger, outcome, tool_calls, branch, finished
-    from turns join shown_chats on id = chat`,
-  sql`create view nem_intervals as
-    select chat, project, case when waiting then 'human' else 'agent' end as who,
-      ${iso("start_ms")} as started_at, ${iso("end_ms")} as ended_at, (end_ms - start_ms) / 1000.0 as duration_s
-    from intervals join shown_chats on id = chat
-    where end_ms > start_ms`,
-  sql`create view nem_calls as
-    select chat, project, tool, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s, failed
-    from calls join shown_chats on id = chat`,
 ];
 
 export async function up(db: Kysely<unknown>): Promise<void> {

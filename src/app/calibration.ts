@@ -11,7 +11,7 @@ import { chatsIn, type Scope } from "./scope/scope.js";
 
 export type KeyedScore = { readonly key: string } & Score;
 
-export type Verdict = "too-few" | "holds" | "too-narrow" | "too-wide";
+type Verdict = "too-few" | "holds" | "too-narrow" | "too-wide";
 
 export type Calibration = {
   readonly promised: number;

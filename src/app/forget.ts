@@ -9,6 +9,7 @@ import { connect, STORE_FILE } from "../store/open.js";
 import { etasWritten } from "../store/queries.js";
 import { chatsSharingTurnsWith } from "../store/relatives.js";
 import { chatRecordPath, recordsFolder } from "./eta/record.js";
+import { isExcluded } from "./exclusion.js";
 import { followConfig } from "./follow-config.js";
 import { sync } from "./ingest/sync.js";
 import { scopeOf } from "./scope/open-scope.js";
@@ -35,7 +36,12 @@ export const planForget = defineUseCase({
     return withStore(host, async (store) => {
       if (syncs !== false) await sync(store, host);
       // What the config hides from reports is still in the store, and can be forgotten.
-      const scope = await scopeOf({ ...store, config: { ...store.config, exclude: [] } }, host, { target });
+      const scope = await scopeOf({ ...store, config: { ...store.config, exclude: [] } }, host, { target }).catch(
+        (error) => {
+          if (!(error instanceof Failure) || !isExcluded({ project: target }, store.config)) throw error;
+          throw new Failure(`nothing of "${target}" is stored, since the config's "exclude" keeps it out.`);
+        },
+      );
       const unwanted = forgetTargetOf(scope);
       const own = new Set(unwanted.chats);
       const forks = (await chatsSharingTurnsWith(store.db, unwanted.chats)).filter((chat) => !own.has(chat));

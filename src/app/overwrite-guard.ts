@@ -2,6 +2,7 @@ import { existsSync, type Stats, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { Failure } from "../platform/errors.js";
 import { findFiles, stampOf } from "../platform/find-files.js";
+import { isSqliteFile } from "../platform/foreign-database.js";
 import { realPathOf } from "../platform/real-path.js";
 import { SOURCES } from "../sources/index.js";
 import { anonymousFiles, anonymousPath, listFiles } from "../store/files.js";
@@ -11,11 +12,11 @@ import type { Host } from "./host.js";
 import { withStore } from "./store.js";
 
 /** What nem keeps in the data folder. */
-const OWN_FILE = /^(?:nem\.db|config\.json$|setup\.json$|backups$|spool$)/;
+const OWN_FILE = /^(?:nem\.db|config\.json$|setup\.json$|backups$|etas$|spool$)/;
 
 /**
- * Refuses a file of output that would replace history: the store, the config, a transcript, or anything else that was
- * imported. Files are compared by what they are and not by their names, so no link gets round it.
+ * Refuses a file of output that would replace history: a database, nem's or an agent's settings, a transcript, or
+ * anything else that was imported. Files are compared by what they are and not by their names, so no link gets round it.
  */
 export async function refuseToOverwriteHistory(host: Host, path: string): Promise<void> {
   const [inDataFolder = ""] = relative(realPathOf(host.dataFolder), realPathOf(path)).split(sep);
@@ -30,9 +31,11 @@ async function holdsHistory(host: Host, path: string, target: Stats): Promise<bo
     return stats?.ino === target.ino && stats.dev === target.dev;
   };
   const store = storePath(host.dataFolder);
+  const setups = await Promise.all(SOURCES.flatMap(({ setup }) => setup?.() ?? []));
+  if (isSqliteFile(path) || setups.some((agent) => agent.default.files(host).some(isTarget))) return true;
   // An agent's transcript is safe before it is first imported, too.
   const transcripts = findFiles(SOURCES.flatMap(({ places }) => places(host))).files.keys();
-  if ([store, `${store}-wal`, configPath(host.dataFolder), ...transcripts].some(isTarget)) return true;
+  if ([`${store}-wal`, configPath(host.dataFolder), ...transcripts].some(isTarget)) return true;
   if (!existsSync(store)) return false;
   return withStore(host, async ({ db }) => {
     const [names, stamp] = [[path, realPathOf(path)].map(anonymousPath), stampOf(path, target)];

@@ -1,5 +1,5 @@
+import { fillCalls } from "../store/call-rows.js";
 import { runUserQuery } from "../store/user-query.js";
-import { fillCalls } from "../store/views.js";
 import type { Row } from "./export.js";
 import { withScope } from "./scope/open-scope.js";
 import { SCOPE_OPTIONS, SYNC_OPTION } from "./scope/options.js";

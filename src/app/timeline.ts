@@ -56,7 +56,7 @@ export const timelineReport = defineReport({
 const QUARTER_MS = 15 * MINUTE_MS;
 const QUARTERS = DAY_MS / QUARTER_MS;
 
-export async function timeline(scope: Scope): Promise<Timeline> {
+async function timeline(scope: Scope): Promise<Timeline> {
   const { calendar, range, store } = scope;
   const chats = chatsIn(scope);
   const chatTimes = await chatTimesIn(scope, chats);

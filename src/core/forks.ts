@@ -6,11 +6,16 @@ export type Inherited = readonly (readonly [from: number, to: number])[];
 
 type Relative = { readonly id: string; readonly fork: boolean; readonly main: readonly ChatEvent[] };
 
-/** Gives the history that chats share to the first of them, so that each event is counted once. */
-export function inheritanceOf(relatives: readonly Relative[]): Map<string, Inherited> {
+/** Gives the history that chats share to the first of them, so that each event is counted once. Hidden chats come last. */
+export function inheritanceOf(
+  relatives: readonly Relative[],
+  hidden: ReadonlySet<string> = new Set(),
+): Map<string, Inherited> {
   const owned = new Set<number>();
   const inheritance = new Map<string, Inherited>();
-  for (const { id, main } of relatives.toSorted(byPrecedence)) {
+  for (const { id, main } of relatives.toSorted(
+    (a, b) => Number(hidden.has(a.id)) - Number(hidden.has(b.id)) || byPrecedence(a, b),
+  )) {
     const runs: [number, number][] = [];
     for (const [index, { key }] of main.entries()) {
       const last = runs.at(-1);

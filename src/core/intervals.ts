@@ -20,7 +20,7 @@ export type Interval = {
 /** Every zone's midnight falls on a quarter hour, so an interval's events never lie on two days. */
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 
-/** Rolls spanEvents up into intervals. No interval has events on both sides of an edge of `range`. */
+/** Rolls events up into intervals. No interval has events on both sides of an edge of `range`. */
 export function intervalsOf(spanEvents: readonly SpanEvent[], caps: Caps, range: TimeRange = ALL_TIME): Interval[] {
   const intervals: Interval[] = [];
   let open: Interval | undefined;

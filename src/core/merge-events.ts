@@ -1,4 +1,5 @@
 import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
+import { hasWords } from "./text-features.js";
 
 /** Runs of events, one after another. A record that is written again, as compaction does, counts where it first stood. */
 export function concatenate(runs: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
@@ -15,7 +16,7 @@ function timesOf(events: readonly ChatEvent[], moreMs: readonly number[] = []): 
 }
 
 /** What is left of an older reader's events, once a newer reader has read these records and given these events. */
-export function notSuperseded(
+export function leftOfOlderReader(
   older: readonly ChatEvent[],
   newer: readonly ChatEvent[],
   recordTimesMs?: readonly number[],
@@ -63,7 +64,8 @@ function placesOf(events: readonly ChatEvent[]): number[] {
   });
 }
 
-/** A later stamp on one record is a copy's. With equal stamps, the new reading may know more. */
+/** A later stamp on one record is a copy's. With equal stamps, the new reading may know more, unless it keeps less. */
 function earlier(held: ChatEvent, read: ChatEvent): ChatEvent {
+  if (held.atMs === read.atMs) return hasWords(held) && !hasWords(read) ? held : read;
   return held.atMs > 0 && (held.atMs < read.atMs || read.atMs === 0) ? held : read;
 }

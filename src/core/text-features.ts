@@ -1,4 +1,4 @@
-import type { TextFeatures } from "./events.js";
+import type { ChatEvent, TextFeatures } from "./events.js";
 import { flag } from "./fields.js";
 import { bucketOf } from "./hash.js";
 
@@ -41,4 +41,17 @@ function bucketsOf(words: readonly string[]): number[] {
   const buckets: number[] = [];
   for (const bucket of sorted) if (bucket !== buckets.at(-1)) buckets.push(bucket);
   return buckets;
+}
+
+export function withoutWords<Event extends ChatEvent>(event: Event): Event {
+  if (event.kind === "call") return { ...event, program: undefined };
+  if ("label" in event) return { ...event, label: undefined };
+  return "features" in event && event.features
+    ? { ...event, features: { ...event.features, words: undefined, lead: undefined } }
+    : event;
+}
+
+export function hasWords(event: ChatEvent): boolean {
+  if (event.kind === "call") return event.program !== undefined;
+  return "label" in event ? event.label !== undefined : "features" in event && event.features?.words !== undefined;
 }

@@ -71,7 +71,7 @@ export function lengthOf({ turn }: PastTurn): number {
   return turn.endedAtMs - turn.startedAtMs;
 }
 
-/** Each turn of a chat with its chatSoFar, and the chatSoFar for the turn to come. */
+/** Each turn of a chat with what came before it, and all that comes before the next. */
 export function pastTurnsOf(chat: ChatOfTurns): { pastTurns: PastTurn[]; next: ChatSoFar } {
   let next = NEW_CHAT;
   const pastTurns = chat.turns.map((turn) => {

@@ -1,3 +1,5 @@
+import { closeSync, openSync } from "node:fs";
+import { readAt } from "./chunks.js";
 import { openSqlite } from "./sqlite.js";
 
 type Row = Readonly<Record<string, unknown>>;
@@ -34,5 +36,18 @@ export function withTables(path: string, read: (tables: Tables) => void): void {
     database.transaction(read)(tables);
   } finally {
     database.close();
+  }
+}
+
+export function isDatabase(file: number): boolean {
+  return readAt(file, 0, 16).toString("latin1") === "SQLite format 3\0";
+}
+
+export function isSqliteFile(path: string): boolean {
+  const file = openSync(path, "r");
+  try {
+    return isDatabase(file);
+  } finally {
+    closeSync(file);
   }
 }

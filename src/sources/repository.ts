@@ -2,7 +2,7 @@ import { isAbsolute } from "node:path";
 import { normalised } from "../core/projects.js";
 import { gitRoot } from "../platform/git.js";
 
-/** FileJournal where tools keep worktrees, and what each says of the repository. Paths have forward slashes. */
+/** Places where tools keep worktrees, and what each says of the repository. Paths have forward slashes. */
 const WORKTREE_LAYOUTS: readonly (readonly [RegExp, string])[] = [
   [/^(.+?)\/(?:\.claude\/worktrees|\.worktrees|\.conductor|\.git\/worktrees)\/.*/, "$1"],
   [/^(.+?[^/])[.-]worktrees\/.*/, "$1"],

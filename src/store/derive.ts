@@ -10,6 +10,7 @@ import { addOpeners, chatsWithRelatives, relativesOf } from "./relatives.js";
 import type { Db } from "./schema.js";
 import { DERIVED_TABLES } from "./schema.js";
 import { deleteMeta, getMeta, setMeta, writing } from "./statements.js";
+import { createViews } from "./views.js";
 
 /** Raise it when the same events would give other rows. */
 const DERIVATION_VERSION = "2";
@@ -26,6 +27,7 @@ export async function refreshDerived(db: Db): Promise<void> {
     for (const table of DERIVED_TABLES) await db.deleteFrom(table).execute();
     await deleteMeta(db, "settings", "forecaster");
     await derive(db, await allThreadChats(db));
+    await createViews(db);
     await setMeta(db, "derivation", DERIVATION_VERSION);
   });
 }
@@ -56,6 +58,7 @@ export async function derive(db: Db, changed: Iterable<string>): Promise<number>
 /** A change to one chat can change what its relatives own. All are looked at, once, and only those that differ are written. */
 async function deriveForks(db: Db, changed: readonly string[], loaded: ReadonlyMap<string, RawChat>): Promise<number> {
   const relatives = await relativesOf(db, changed);
+  if (relatives.length === 0) return 0;
   const chats = [
     ...loaded.values(),
     ...(
@@ -65,7 +68,8 @@ async function deriveForks(db: Db, changed: readonly string[], loaded: ReadonlyM
       )
     ).values(),
   ];
-  const [before, after] = [await storedInheritance(db, relatives), inheritanceOf(chats)];
+  const hidden = new Set((await db.selectFrom("hidden_chats").select("chat").execute()).map(({ chat }) => chat));
+  const [before, after] = [await storedInheritance(db, relatives), inheritanceOf(chats, hidden)];
   const outdated = chats.filter(({ id }) => loaded.has(id) || !isDeepStrictEqual(before.get(id), after.get(id)));
   return writeChatRows(
     db,

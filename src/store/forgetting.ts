@@ -15,13 +15,48 @@ const chatKey = (chat: string): number => keyOf(`chat ${chat}`);
 const projectKey = (project: string): number => keyOf(`project ${project}`);
 
 export async function forgottenTest(db: Db): Promise<(owned: Owned) => boolean> {
-  const keys = new Set((await db.selectFrom("forgotten").select("key").execute()).map(({ key }) => key));
+  const keys = await keysIn(db, "forgotten");
   return ({ chat, project }) =>
     keys.size > 0 &&
     ((chat !== null && keys.has(chatKey(chat))) || (project !== null && keys.has(projectKey(project))));
 }
 
-/** Widens it to every chat with a thread that belongs to it, listed or not: subagents may be filed apart. */
+/** Whether a chat has been kept out under the present config. */
+export async function keptOutTest(db: Db): Promise<(chat: string | null) => boolean> {
+  const keys = await keysIn(db, "excluded");
+  return (chat) => keys.size > 0 && chat !== null && keys.has(chatKey(chat));
+}
+
+async function keysIn(db: Db, table: "forgotten" | "excluded"): Promise<Set<number>> {
+  return new Set((await db.selectFrom(table).select("key").execute()).map(({ key }) => key));
+}
+
+export async function markKeptOut(db: Db, keptOut: readonly string[], letIn: readonly string[]): Promise<void> {
+  await put(
+    db,
+    "excluded",
+    keptOut.map((chat) => ({ key: chatKey(chat) })),
+  );
+  if (letIn.length > 0)
+    await db
+      .deleteFrom("excluded")
+      .where("key", "in", anyOf(letIn.map(chatKey)))
+      .execute();
+}
+
+export async function clearKeptOut(db: Db): Promise<void> {
+  await db.deleteFrom("excluded").execute();
+}
+
+/** Removes the parts of chats that came before nem could know that the chats were unwanted. */
+export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<void> {
+  if (chats.length === 0) return;
+  for (const table of ["threads", "segments", "etas"] as const)
+    await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
+  await anonymiseFiles(db, { chats, projects: [] });
+}
+
+/** Adds to the target every chat with a thread that belongs to it, listed or not: subagents may be filed apart. */
 export async function withDependants(db: Db, { chats, projects }: ForgetTarget): Promise<ForgetTarget> {
   const threads = await db.selectFrom("threads").select(["chat", "name", "project"]).execute();
   const listed = new Set((await db.selectFrom("chats").select("id").execute()).map(({ id }) => id));
@@ -36,7 +71,7 @@ export async function withDependants(db: Db, { chats, projects }: ForgetTarget):
 }
 
 /**
- * Removes it from the archive, and drops everything derived, for `refreshDerived` to rebuild. It also serves the
+ * Removes the target from the archive, and drops everything derived, for `refreshDerived` to rebuild. It also serves the
  * backups that migrations have left, so it goes by the tables that it finds.
  */
 export async function erase(db: Db, { chats, projects }: ForgetTarget): Promise<void> {
@@ -67,7 +102,7 @@ export async function erase(db: Db, { chats, projects }: ForgetTarget): Promise<
   });
 }
 
-/** A file that names it is read again, as it may hold other chats. A table keeps its zone and its order of dates. */
+/** A file that names the target is read again, as it may hold other chats. A table keeps its zone and its order of dates. */
 async function anonymiseFiles(db: Db, { chats, projects }: ForgetTarget): Promise<void> {
   const isForgotten = new Set(chats);
   const names = [...chats, ...projects].map((name) => name.replace(/\W/g, "\\$&")).join("|");

@@ -7,7 +7,7 @@ import { HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, TABLE_THREAD } from "
 import type { Packed } from "./packing.js";
 import { unpackEvents } from "./packing.js";
 import type { StoredThread } from "./read-archive.js";
-import { eventsIn, layersOf, threadsByChat } from "./read-archive.js";
+import { eventsByReader, eventsIn, threadsByChat } from "./read-archive.js";
 import type { Db, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
 
@@ -26,7 +26,7 @@ function unpackChat(id: string, threads: readonly StoredThread[], unstored: read
     [...groupBy(all, ({ name }) => name)].map(([name, parts]) => [
       name,
       concatenate(
-        parts.map((part) => ("segments" in part ? eventsIn(layersOf(part.segments)) : unpackEvents(part.events))),
+        parts.map((part) => ("segments" in part ? eventsIn(eventsByReader(part.segments)) : unpackEvents(part.events))),
       ),
     ]),
   );

@@ -4,38 +4,42 @@ import { groupBy } from "../core/group-by.js";
 import { concatenate, union } from "../core/merge-events.js";
 import { isSubagent } from "../core/threads.js";
 import { unpackEvents } from "./packing.js";
-import type { Db, SegmentRow, ThreadRow } from "./schema.js";
+import type { Db, Schema, SegmentRow, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
 
 /** A thread's events by the version of the reader that gave them, the oldest reader first. */
-export type Layers = Map<number, readonly ChatEvent[]>;
+export type EventsByReader = Map<number, readonly ChatEvent[]>;
 
-export type StoredThread = ThreadRow & { readonly segments: readonly SegmentRow[] };
+export type StoredThread = Schema["threads"] & { readonly segments: readonly SegmentRow[] };
 
 export function threadId({ chat, name }: Pick<ThreadRow, "chat" | "name">): string {
   return `${chat}\n${name}`;
 }
 
-export async function threadsOf(db: Db, chats: Iterable<string>): Promise<StoredThread[]> {
-  const ids = anyOf(chats);
-  const threads = await db
+export function threadRowsOf(db: Db, chats: Iterable<string>): Promise<Schema["threads"][]> {
+  return db
     .selectFrom("threads")
     .selectAll()
-    .where("chat", "in", ids)
+    .where("chat", "in", anyOf(chats))
     .orderBy("chat")
     .orderBy("name")
     .execute();
+}
+
+export async function threadsOf(db: Db, chats: Iterable<string>): Promise<StoredThread[]> {
+  const ids = [...chats];
+  const threads = await threadRowsOf(db, ids);
   const segments = await db
     .selectFrom("segments")
     .selectAll()
-    .where("chat", "in", ids)
+    .where("chat", "in", anyOf(ids))
     .orderBy(sql`chat, name, reader, ordinal`)
     .execute();
   const byThread = groupBy(segments, threadId);
   return threads.map((thread) => ({ ...thread, segments: byThread.get(threadId(thread)) ?? [] }));
 }
 
-export function layersOf(segments: readonly SegmentRow[]): Layers {
+export function eventsByReader(segments: readonly SegmentRow[]): EventsByReader {
   return new Map(
     [...groupBy(segments, ({ reader }) => reader)].map(([reader, own]) => [
       reader,
@@ -44,8 +48,8 @@ export function layersOf(segments: readonly SegmentRow[]): Layers {
   );
 }
 
-export function eventsIn(layers: Layers): readonly ChatEvent[] {
-  return [...layers.values()].reduce(union, []);
+export function eventsIn(byReader: EventsByReader): readonly ChatEvent[] {
+  return [...byReader.values()].reduce(union, []);
 }
 
 /** A subagent may name only its parent, itself a subagent. This finds the chats above such threads. */

@@ -42,7 +42,7 @@ export async function relativesOf(db: Db, chats: readonly string[]): Promise<str
   return [...found];
 }
 
-/** These chats among them. */
+/** The chats that hold any turn of these, which includes these. */
 export async function chatsSharingTurnsWith(db: Db, chats: readonly string[]): Promise<string[]> {
   const keys = db.selectFrom("openers").select("key").where("chat", "in", anyOf(chats));
   return (await db.selectFrom("openers").select("chat").distinct().where("key", "in", keys).execute()).map(

@@ -9,7 +9,8 @@ export type Schema = Archive & Derived & { files: FileRow; meta: { name: MetaNam
 
 /** The permanent record. */
 type Archive = {
-  threads: ThreadRow;
+  /** `retracted` is JSON: the keys of a table's rows that a correction has taken back. */
+  threads: ThreadRow & { retracted: string | null };
   segments: SegmentRow;
   etas: EtaRow;
   /** Folders that the user has imported, with the JSON of the hints given for their tables. */
@@ -30,6 +31,8 @@ type Derived = {
   project_names: { path: string; name: string };
   /** Chats that were stored before the config excluded them. */
   hidden_chats: { chat: string };
+  /** Hashes of the chats that the config has kept out, so that their other parts are kept out too. */
+  excluded: { key: number };
 };
 
 export const DERIVED_TABLES = [
@@ -40,6 +43,7 @@ export const DERIVED_TABLES = [
   "calls",
   "project_names",
   "hidden_chats",
+  "excluded",
 ] as const satisfies (keyof Derived)[];
 
 export type MetaName =

@@ -1,7 +1,9 @@
 import { grouped } from "../core/format.js";
 import { causeOf, codeOf, Failure, UsageError } from "../platform/errors.js";
+import type { Sqlite } from "../platform/sqlite.js";
 import { sqliteOf } from "./open.js";
 import type { Db } from "./schema.js";
+import { PUBLIC_VIEWS } from "./views.js";
 
 export type QueryResult = { readonly columns: readonly string[]; readonly rows: readonly (readonly Value[])[] };
 
@@ -32,10 +34,21 @@ export function runUserQuery(db: Db, query: string): QueryResult {
       error instanceof RangeError ||
       error instanceof TypeError;
     if (!isInQuery) throw error;
-    throw new UsageError(
-      `the query failed: ${causeOf(error)}. The views are nem_chats, nem_turns, nem_intervals and nem_calls.`,
-    );
+    throw new UsageError(`the query failed: ${causeOf(error)}. ${hintFor(sqlite, query)}`);
   } finally {
     sqlite.pragma("query_only = off");
   }
+}
+
+function hintFor(sqlite: Sqlite, query: string): string {
+  const named = PUBLIC_VIEWS.filter((view) => query.toLowerCase().includes(view));
+  const columnsOf = (view: string): string[] =>
+    sqlite
+      .prepare(`select * from ${view}`)
+      .columns()
+      .map(({ name }) => name);
+  return (
+    named.map((view) => `${view} has ${columnsOf(view).join(", ")}.`).join(" ") ||
+    `The views are ${PUBLIC_VIEWS.join(", ")}.`
+  );
 }

@@ -1,72 +1,48 @@
-/** What the public views need beside the rows that every import derives. */
+/** The public views. They are made anew with the derived rows, so a change needs a new `DERIVATION_VERSION`. */
 
-import { timedCalls } from "../core/calls.js";
-import type { Chat } from "../core/chat.js";
-import { CHATS_PER_BATCH, loadChats } from "./load-chats.js";
-import type { CallRow, Db } from "./schema.js";
-import { anyOf, deleteMeta, put, setMeta, writing } from "./statements.js";
+import { type RawBuilder, sql } from "kysely";
+import type { Db } from "./schema.js";
 
-export async function hasUnnamedProject(db: Db, chats: Iterable<string>): Promise<boolean> {
-  const named = db.selectFrom("project_names").select("path");
-  const query = db
-    .selectFrom("chats")
-    .select("id")
-    .where("id", "in", anyOf(chats))
-    .where("project", "is not", null)
-    .where("project", "not in", named);
-  return (await query.limit(1).executeTakeFirst()) !== undefined;
-}
+const iso = (column: string): RawBuilder<string> =>
+  sql`strftime('%Y-%m-%dT%H:%M:%fZ', ${sql.ref(column)} / 1000.0, 'unixepoch')`;
 
-/** How the config has the store shown. */
-export type Shown = {
-  /** By recorded repository. */
-  readonly names: ReadonlyMap<string, string>;
-  readonly hiddenChats: readonly string[];
-  readonly hidesTitles: boolean;
+const VIEWS = {
+  /** What the others share. It is not public. */
+  shown_chats: sql`
+    select id, coalesce(project_names.name, '(no project)') as project, source, first_ms, last_ms, cost_usd,
+      case when not exists (select 1 from meta where name = 'hides titles') then title end as title
+    from chats left join project_names on project_names.path = chats.project
+    where first_ms is not null and id not in hidden_chats`,
+
+  nem_chats: sql`
+    select id as chat, project, source, title,
+      (select total(end_ms - start_ms) from intervals where chat = id) / 1000.0 as active_s,
+      (select total(end_ms - start_ms) from intervals where chat = id and not waiting) / 1000.0 as agent_s,
+      (select total(end_ms - start_ms) from intervals where chat = id and waiting) / 1000.0 as human_s,
+      ${iso("first_ms")} as first, ${iso("last_ms")} as last,
+      (select count(*) from turns where chat = id) as turns,
+      (select count(*) from turns where chat = id and finished) as finished_turns,
+      cost_usd
+    from shown_chats`,
+  nem_turns: sql`
+    select chat, project, source, model, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s,
+      blocked_ms / 1000.0 as blocked_s, trigger, outcome, tool_calls, branch, finished
+    from turns join shown_chats on id = chat`,
+  nem_intervals: sql`
+    select chat, project, case when waiting then 'human' else 'agent' end as who,
+      ${iso("start_ms")} as started_at, ${iso("end_ms")} as ended_at, (end_ms - start_ms) / 1000.0 as duration_s
+    from intervals join shown_chats on id = chat
+    where end_ms > start_ms`,
+  nem_calls: sql`
+    select chat, project, tool, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s, failed
+    from calls join shown_chats on id = chat`,
 };
 
-export async function saveShown(db: Db, { names, hiddenChats, hidesTitles }: Shown): Promise<void> {
-  await db.deleteFrom("project_names").execute();
-  await put(
-    db,
-    "project_names",
-    [...names].map(([path, name]) => ({ path, name })),
-  );
-  await (hidesTitles ? setMeta(db, "hides titles") : deleteMeta(db, "hides titles"));
-  const hidden = new Set((await db.deleteFrom("hidden_chats").returning("chat").execute()).map(({ chat }) => chat));
-  await put(
-    db,
-    "hidden_chats",
-    hiddenChats.map((chat) => ({ chat })),
-  );
-  // What it has learned from a chat cannot be taken out again.
-  if (hidden.size !== hiddenChats.length || hiddenChats.some((chat) => !hidden.has(chat)))
-    await deleteMeta(db, "forecaster");
-}
+export const PUBLIC_VIEWS = Object.keys(VIEWS).filter((name) => name.startsWith("nem_"));
 
-/** Calls outnumber turns by more than ten to one, so an import leaves their rows to whoever wants them. */
-export async function fillCalls(db: Db): Promise<void> {
-  const stale = db.selectFrom("chats").select("id").where("has_calls", "=", 0).limit(CHATS_PER_BATCH);
-  while (await stale.executeTakeFirst()) {
-    await writing(db, async () => {
-      const ids = (await stale.execute()).map(({ id }) => id);
-      await db.deleteFrom("calls").where("chat", "in", anyOf(ids)).execute();
-      for await (const chat of loadChats(db, ids)) await put(db, "calls", callRowsOf(chat));
-      await db.updateTable("chats").set({ has_calls: 1 }).where("id", "in", anyOf(ids)).execute();
-    });
+export async function createViews(db: Db): Promise<void> {
+  for (const [name, query] of Object.entries(VIEWS)) {
+    await sql`drop view if exists ${sql.table(name)}`.execute(db);
+    await sql`create view ${sql.table(name)} as ${query}`.execute(db);
   }
-}
-
-function callRowsOf({ id, turns }: Chat): CallRow[] {
-  return turns
-    .flatMap((one, turn) => timedCalls(one).map((call) => ({ ...call, turn })))
-    .map(({ call, endedAtMs, failed, turn }, ordinal) => ({
-      chat: id,
-      ordinal,
-      turn,
-      tool: call.tool,
-      started_at_ms: call.atMs,
-      duration_ms: endedAtMs === null ? null : endedAtMs - call.atMs,
-      failed: endedAtMs === null ? null : failed ? 1 : 0,
-    }));
 }

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import type { SelectQueryBuilder } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
-import { concatenate, notSuperseded, union } from "../core/merge-events.js";
+import { concatenate, leftOfOlderReader, union } from "../core/merge-events.js";
 import type { Packed } from "./packing.js";
 import { countOf, PACKING_FORMAT, packEvents, unpackEvents } from "./packing.js";
-import type { Layers } from "./read-archive.js";
-import { eventsIn, layersOf, threadId } from "./read-archive.js";
+import type { EventsByReader } from "./read-archive.js";
+import { eventsByReader, eventsIn, threadId, threadRowsOf } from "./read-archive.js";
 import type { Db, Schema, SegmentRow, ThreadRow } from "./schema.js";
-import { anyOf, put } from "./statements.js";
+import { put } from "./statements.js";
 
 /** A thread as one pass of one reader saw it. */
 export type ThreadUpdate = ThreadRow & {
@@ -18,26 +18,28 @@ export type ThreadUpdate = ThreadRow & {
   /**
    * - `append`: the pass began where an earlier one stopped.
    * - `join`: it began at the start, and what else is held stays.
+   * - `merge`: it comes from another store, and brings back no row that a correction has taken back.
    * - `replace`: the user has asked that what is held be dropped.
    * - `retract`: it gave this thread nothing, though an older reader of the same file had.
    */
-  readonly mode: "append" | "join" | "replace" | "retract";
+  readonly mode: "append" | "join" | "merge" | "replace" | "retract";
   /** The times of the records that were read, with or without an event. Older readers' events at these times go. */
   readonly recordTimesMs?: readonly number[];
   /** The keys that an earlier, wrong reading of the same rows gave. */
   readonly retractedKeys?: readonly number[];
 };
 
+type HeldThread = Schema["threads"];
+
 /** An append is added to a last segment of fewer events than this, and otherwise starts a new one. */
 const SMALL_SEGMENT_EVENTS = 200;
 
 /** Returns the chats that changed. */
 export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Promise<Set<string>> {
-  const rows = await db
-    .selectFrom("threads")
-    .selectAll()
-    .where("chat", "in", anyOf(updates.map(({ chat }) => chat)))
-    .execute();
+  const rows = await threadRowsOf(
+    db,
+    updates.map(({ chat }) => chat),
+  );
   const held = new Map(rows.map((thread) => [threadId(thread), thread]));
   const updatesOf = groupBy(updates, threadId);
   // Nearly all of a first import is threads that are new, whose bytes need no look.
@@ -73,9 +75,9 @@ export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Pr
 }
 
 /** `after` is null where nothing is left of the thread. */
-type Written = { readonly after: ThreadRow | null; readonly hasNewEvents: boolean };
+type Written = { readonly after: HeldThread | null; readonly hasNewEvents: boolean };
 
-async function append(db: Db, held: ThreadRow, update: ThreadUpdate): Promise<Written> {
+async function append(db: Db, held: HeldThread, update: ThreadUpdate): Promise<Written> {
   const events = unpackEvents(update.events);
   if (events.length > 0) await appendEvents(db, update, events);
   return { after: metadataOf(held, update, { startsFirst: false, endsLast: true }), hasNewEvents: events.length > 0 };
@@ -100,10 +102,13 @@ async function appendEvents(db: Db, update: ThreadUpdate, events: readonly ChatE
   await put(db, "segments", [segment]);
 }
 
-async function joinWithHeld(db: Db, held: ThreadRow, update: ThreadUpdate): Promise<Written> {
-  const before = layersOf(await segmentsOf(db, update).orderBy("reader").orderBy("ordinal").execute());
-  const read = unpackEvents(update.events);
-  const after = joinedLayers(before, read, update);
+async function joinWithHeld(db: Db, held: HeldThread, update: ThreadUpdate): Promise<Written> {
+  const before = eventsByReader(await segmentsOf(db, update).orderBy("reader").orderBy("ordinal").execute());
+  const takenBack = new Set<number>(JSON.parse(held.retracted ?? "[]"));
+  const offered = unpackEvents(update.events);
+  const read = update.mode === "merge" ? offered.filter(({ key }) => !takenBack.has(key)) : offered;
+  // Where two stores have each taken back the other's rows, this one's stay.
+  const after = joinedByReader(before, read, read.length < offered.length ? { ...update, retractedKeys: [] } : update);
   let hasNewEvents = false;
   for (const [reader, events] of after) {
     const old = before.get(reader) ?? [];
@@ -129,29 +134,33 @@ async function joinWithHeld(db: Db, held: ThreadRow, update: ThreadUpdate): Prom
     startsFirst: update.mode === "replace" || (read[0]?.key === all[0]?.key && first?.key !== all[0]?.key),
     endsLast: read.at(-1)?.key === all.at(-1)?.key,
   };
-  return { after: { ...metadataOf(held, update, place), source: isNewer ? update.source : held.source }, hasNewEvents };
+  for (const key of update.retractedKeys ?? []) takenBack.add(key);
+  if (update.mode === "replace") for (const { key } of eventsIn(before)) takenBack.add(key);
+  if (takenBack.size > 0) for (const { key } of all) takenBack.delete(key);
+  const [source, retracted] = [isNewer ? update.source : held.source, jsonOf([...takenBack])];
+  return { after: { ...metadataOf(held, update, place), source, retracted }, hasNewEvents };
 }
 
 /** Where two readers have read one record, the newer is right. All else of either stays. */
-function joinedLayers(held: Layers, read: readonly ChatEvent[], update: ThreadUpdate): Layers {
+function joinedByReader(held: EventsByReader, read: readonly ChatEvent[], update: ThreadUpdate): EventsByReader {
   const retracted = new Set(update.retractedKeys);
-  const layers: Layers = new Map();
+  const byReader: EventsByReader = new Map();
   let own = read;
   for (const [reader, events] of held) {
     const kept = update.mode === "replace" ? [] : events.filter(({ key }) => !retracted.has(key));
-    layers.set(reader, reader < update.reader ? notSuperseded(kept, read, update.recordTimesMs) : kept);
-    if (reader > update.reader) own = notSuperseded(own, kept);
+    byReader.set(reader, reader < update.reader ? leftOfOlderReader(kept, read, update.recordTimesMs) : kept);
+    if (reader > update.reader) own = leftOfOlderReader(own, kept);
   }
-  layers.set(update.reader, union(layers.get(update.reader) ?? [], own));
-  return new Map([...layers].sort(([a], [b]) => a - b));
+  byReader.set(update.reader, union(byReader.get(update.reader) ?? [], own));
+  return new Map([...byReader].sort(([a], [b]) => a - b));
 }
 
 /** The place is that of the reading which starts first, and the title that of the one which ends last. */
 function metadataOf(
-  held: ThreadRow,
+  held: HeldThread,
   read: ThreadRow,
   { startsFirst, endsLast }: { startsFirst: boolean; endsLast: boolean },
-): ThreadRow {
+): HeldThread {
   const [first, second] = startsFirst ? [read, held] : [held, read];
   return {
     ...held,
@@ -166,8 +175,12 @@ function segmentsOf(db: Db, { chat, name }: ThreadRow): SelectQueryBuilder<Schem
   return db.selectFrom("segments").selectAll().where("chat", "=", chat).where("name", "=", name);
 }
 
-function rowOf({ chat, name, source, project, cwd, title, fork }: ThreadRow): ThreadRow {
-  return { chat, name, source, project, cwd, title, fork };
+function rowOf({ chat, name, source, project, cwd, title, fork, retractedKeys = [] }: ThreadUpdate): HeldThread {
+  return { chat, name, source, project, cwd, title, fork, retracted: jsonOf(retractedKeys) };
+}
+
+function jsonOf(keys: readonly number[]): string | null {
+  return keys.length > 0 ? JSON.stringify(keys) : null;
 }
 
 function segmentOf({ chat, name }: ThreadRow, reader: number, ordinal: number, events: Packed): SegmentRow {

@@ -89,3 +89,50 @@ test.each(["excluded", "forgotten"])("no ETA and no hook brings in a project tha
   });
   expect(mentions(nem, "merger")).toEqual([]);
 });
+
+describe("the parts of an excluded chat that ran elsewhere", () => {
+  const chat = claude("hush", { cwd: "/code/secret" }).turn(0, 60);
+  const parts = {
+    transcript: (nem) => nem.save(chat).text("import"),
+    subagent: (nem) => nem.save(claude("hush", { cwd: "/code/open", agent: "a" }).turn(5, 5)).text("import"),
+    hook: (nem) =>
+      nem.text("hook", {
+        input: JSON.stringify({ session_id: "hush", cwd: "/code/open", hook_event_name: "UserPromptSubmit" }),
+      }),
+    eta: (nem) => nem.text(`${ETA} --chat hush --file eta.json`),
+  };
+
+  test.each(["transcript subagent hook eta", "hook eta subagent transcript"])(
+    "stay out in the order: %s",
+    async (order) => {
+      const nem = machine().at(second(100));
+      configure(nem, { exclude: ["secret"] });
+      for (const part of order.split(" ")) await parts[part](nem);
+      const held =
+        "select chat from threads union select chat from etas union select chat from files where chat is not null";
+      expect([(await nem.json(["sql", held])).rows, (await nem.json("watch --once")).chats]).toEqual([[], []]);
+      configure(nem, {});
+      expect(await nem.total()).toMatchObject({ active_s: 60, messages: 4 });
+    },
+  );
+});
+
+test("a chat that went on in an excluded folder keeps its start, however its files come", async () => {
+  const files = [claude("c").turn(0, 10), claude("c", { cwd: "/code/secret" }).turn(100, 20)];
+  for (const steps of [[files], files.toReversed().map((file) => [file])]) {
+    const nem = machine();
+    configure(nem, { exclude: ["secret"] });
+    for (const step of steps) await nem.save(...step).text("import");
+    expect(await nem.turns()).toEqual(["prompt done 10"]);
+  }
+});
+
+test("a fork of an excluded chat counts the same, whenever the exclusion was made", async () => {
+  const original = claude("a", { cwd: "/code/secret" }).turn(0, 10);
+  const fork = claude("b").turn(100, 20);
+  fork.records.unshift(...original.records.map((record) => ({ ...record, sessionId: "b", cwd: "/code/api" })));
+  for (const nem of [machine(original, fork), await imported(original, fork)]) {
+    configure(nem, { exclude: ["secret"] });
+    expect(await nem.turns()).toEqual(["prompt done 10", "prompt done 20"]);
+  }
+});

@@ -19,6 +19,8 @@ async function machineWithHistory() {
   symlinkSync(chat.path, nem.path("soft"));
   linkSync(nem.path(chat.path), nem.path("hard"));
   linkSync(nem.store, nem.path("hard.db"));
+  nem.write("laptop.db", readFileSync(nem.store));
+  nem.write(".claude/settings.json", "{}");
   return nem.save(unread);
 }
 
@@ -28,6 +30,8 @@ test.each([
   "soft",
   "hard",
   "hard.db",
+  "laptop.db",
+  ".claude/settings.json",
   "data/nem.db",
   "data/config.json",
   excluded.path,

@@ -86,3 +86,10 @@ describe("nem sql", () => {
     expect([readFileSync(nem.store).equals(filled), existsSync(nem.path("copy.db"))]).toEqual([true, false]);
   });
 });
+
+test("a query may start with a comment, and a wrong column is answered with the right ones", async () => {
+  expect(await rows(machine(), "-- one\nselect 1 as n")).toEqual([{ n: 1 }]);
+  expect((await machine().run(["sql", "select length from nem_calls"])).stderr).toContain(
+    "nem_calls has chat, project, tool",
+  );
+});

@@ -65,3 +65,11 @@ test("the released setup journal takes back all that setup did", async () => {
     [],
   );
 });
+
+test("the released store's chats know where they began", async () => {
+  const { rows } = await releasedMachine().json([
+    "sql",
+    "select distinct cwd from chats where source != 'table' order by 1",
+  ]);
+  expect(rows).toEqual([{ cwd: "/code/api" }, { cwd: "/code/web" }]);
+});

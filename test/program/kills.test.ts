@@ -34,7 +34,7 @@ describe("kill -9", () => {
   test.each([1, 4, 9, 14])("after statement %i of a migration leaves none of it", async (statements) => {
     const home = machine(claude().turn(0, 5));
     const killer = `
-      const Database = require(${JSON.stringify(resolve("node_modules/better-sqlite3"))});
+      const Database = require(${JSON.stringify(resolve("node_modules/better-sqlite3"))} + (process.versions.napi >= 10 ? "-13" : ""));
       const Statement = Object.getPrototypeOf(new Database().prepare("select 1"));
       const { run } = Statement;
       let left = ${statements};

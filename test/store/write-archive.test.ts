@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { IN_MEMORY, openDb } from "../../src/store/open.js";
 import { countOf, packEvents, unpackEvents } from "../../src/store/packing.js";
-import { eventsIn, layersOf, threadsOf } from "../../src/store/read-archive.js";
+import { eventsByReader, eventsIn, threadsOf } from "../../src/store/read-archive.js";
 import { writeThreads } from "../../src/store/write-archive.js";
 
 const event = (key, atMs, kind = "reply") => ({ key, atMs, ref: 0, kind });
@@ -16,7 +16,7 @@ async function archive(...updates) {
     write: ({ events, ...more }) =>
       writeThreads(db, [{ ...THREAD, reader: 1, mode: "join", events: packEvents(events), ...more }]),
     thread: async () => (await threadsOf(db, ["a"]))[0],
-    events: async () => eventsIn(layersOf((await self.thread())?.segments ?? [])),
+    events: async () => eventsIn(eventsByReader((await self.thread())?.segments ?? [])),
     sizes: async () => (await self.thread()).segments.map(({ events }) => countOf(events)),
   };
   for (const update of updates) await self.write(update);

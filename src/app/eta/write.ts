@@ -1,4 +1,5 @@
 import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
 import { count } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import { PHASES } from "../../core/phases.js";
@@ -48,7 +49,8 @@ export const writeEta = defineUseCase({
     const { state, phase, min, max, "from-history": fromHistory = false } = values;
     const [task, declared] = [taskOf(host, values), declaredWindow(min, max, fromHistory)];
     if (task.isNamed) refuseForeignFile(task.path);
-    if (task.isNamed) await refuseToOverwriteHistory(host, task.path);
+    if (task.isNamed && dirname(task.path) !== recordsFolder(host.dataFolder))
+      await refuseToOverwriteHistory(host, task.path);
     return withScope(host, { ...values, sync: fromHistory && values.sync }, async (scope) => {
       const isBusy = state === "working" || state === "waiting";
       const found = fromHistory && isBusy ? await windowFromHistory(scope, task, phase) : declared;

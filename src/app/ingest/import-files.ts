@@ -87,8 +87,13 @@ export async function importFiles(
 
 async function merged(store: Store, result: ReadResult, imported: Imported): Promise<ReadResult> {
   try {
-    for await (const [ingested, events] of mergeStore(store, result.path)) imported.add(ingested, events);
-    return result;
+    let isWhole = true;
+    for await (const [ingested, events] of mergeStore(store, result.path)) {
+      imported.add(ingested, events);
+      isWhole &&= ingested.refused.size === 0;
+    }
+    // What was left out may be wanted under another config, and the store is then merged again.
+    return isWhole ? result : { ...result, file: result.file && anonymised(result.file, store.config) };
   } catch (error) {
     if (explainStoreError(error, result.path) !== error) throw error;
     return { ...result, file: null, problem: causeOf(error), failed: true };
@@ -108,7 +113,7 @@ async function save(store: Store, results: readonly ReadResult[], imported: Impo
     const isHidden = ({ threads }: ReadResult): boolean => threads.some((thread) => refused.has(thread));
     await dropFiles(
       db,
-      results.map((result) => (isHidden(result) ? result.path : anonymousPath(result.path))),
+      results.flatMap((result) => (result.file ? [result.path, anonymousPath(result.path)] : [])),
     );
     await saveFiles(
       db,

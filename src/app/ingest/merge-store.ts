@@ -9,7 +9,7 @@ import { openOtherDb } from "../../store/open.js";
 import { countOf, packEvents } from "../../store/packing.js";
 import { etasWritten } from "../../store/queries.js";
 import type { StoredThread } from "../../store/read-archive.js";
-import { allThreadChats, layersOf, threadsOf } from "../../store/read-archive.js";
+import { allThreadChats, eventsByReader, threadsOf } from "../../store/read-archive.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Store } from "../store.js";
 import type { Ingested } from "./ingest.js";
@@ -45,9 +45,15 @@ function fromOther<T>(read: () => Promise<T>): Promise<T> {
   });
 }
 
-function updatesOf({ segments, ...thread }: StoredThread): ThreadUpdate[] {
-  const layers = segments.length > 0 ? [...layersOf(segments)] : [[1, []] as const];
-  return layers.map(([reader, events]) => ({ ...thread, reader, events: packEvents(events), mode: "join" }));
+function updatesOf({ segments, retracted, ...thread }: StoredThread): ThreadUpdate[] {
+  const byReader = segments.length > 0 ? [...eventsByReader(segments)] : [[1, []] as const];
+  return byReader.map(([reader, events]) => ({
+    ...thread,
+    reader,
+    events: packEvents(events),
+    mode: "merge",
+    retractedKeys: JSON.parse(retracted ?? "[]"),
+  }));
 }
 
 function isOutdated({ source, name, reader }: ThreadUpdate): boolean {

@@ -4,7 +4,7 @@ import { count } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
 import { TABLE_THREAD } from "../../core/threads.js";
 import { type Packed, unpackEvents } from "../../store/packing.js";
-import { eventsIn, layersOf, threadsOf } from "../../store/read-archive.js";
+import { eventsByReader, eventsIn, threadsOf } from "../../store/read-archive.js";
 import type { Db } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { ReadResult } from "./read-file.js";
@@ -31,7 +31,7 @@ export async function leftOverRows(db: Db, { threads }: ReadResult): Promise<str
       const thread = read.get(chat);
       if (name !== TABLE_THREAD || !thread) return 0;
       const known = new Set([...keysOf(thread.events), ...(thread.retractedKeys ?? [])]);
-      return eventsIn(layersOf(segments)).filter(({ key }) => !known.has(key)).length;
+      return eventsIn(eventsByReader(segments)).filter(({ key }) => !known.has(key)).length;
     }),
   );
   if (rows === 0) return null;

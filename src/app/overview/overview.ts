@@ -48,7 +48,7 @@ export const overviewReport = defineReport({
 /** Each bin's lower edge. They roughly double, since turns run from seconds to hours. */
 export const BIN_EDGES_S = [0, 5, 15, 30, 60, 120, 300, 600, 1200, 3600];
 
-export async function overview(scope: Scope): Promise<Overview> {
+async function overview(scope: Scope): Promise<Overview> {
   const { total, groups } = await stats(scope, "project");
   return {
     total,

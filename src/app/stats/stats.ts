@@ -10,18 +10,7 @@ import { chatsIn, chatTimesIn, idsOf, type Scope } from "../scope/scope.js";
 import { byPhase, byTool } from "./breakdown.js";
 import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./groups.js";
 
-export const GROUPINGS = [
-  "project",
-  "chat",
-  "day",
-  "week",
-  "month",
-  "source",
-  "model",
-  "branch",
-  "phase",
-  "tool",
-] as const;
+const GROUPINGS = ["project", "chat", "day", "week", "month", "source", "model", "branch", "phase", "tool"] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
 export type Stats = {

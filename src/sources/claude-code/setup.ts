@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fields, list, text } from "../../core/fields.js";
+import type { Environment } from "../../platform/environment.js";
 import { Failure } from "../../platform/errors.js";
 import type { JsonFile } from "../../platform/json-file.js";
 import type { HookSpec } from "../setup/hook-settings.js";
@@ -24,6 +25,7 @@ const HOOKS: readonly HookSpec[] = [
 
 export default {
   home: claudeHome,
+  files: (environment) => [userSettingsPath(environment), statePath(environment)],
   plan(setup) {
     if (!existsSync(claudeHome(setup.environment)) && setup.ceilingMs === undefined) return null;
     planFiles(setup);
@@ -31,6 +33,10 @@ export default {
   },
   check: (environment) => checkHooks(userSettingsPath(environment), "claude-code"),
 } satisfies AgentSetup;
+
+function statePath(environment: Environment): string {
+  return join(environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home, ".claude.json");
+}
 
 function planFiles({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
   const settings = userSettingsPath(environment);
@@ -49,10 +55,7 @@ function planFiles({ environment, plan, journal, launcher, undo, live, ceilingMs
   );
   if (!live) return;
 
-  const state = join(
-    environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home,
-    ".claude.json",
-  );
+  const state = statePath(environment);
   plan.edit(
     state,
     (before) =>

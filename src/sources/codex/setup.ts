@@ -18,6 +18,7 @@ const NEVER_FIRED = "The codex hooks have never fired. Codex skips them until yo
 
 export default {
   home: codexHome,
+  files: (environment) => [hooksPath(environment), tomlPath(environment)],
   plan(setup) {
     if (!existsSync(codexHome(setup.environment)) || !setup.live) return null;
     planFiles(setup);
@@ -33,6 +34,10 @@ function hooksPath(environment: Environment): string {
   return join(codexHome(environment), "hooks.json");
 }
 
+function tomlPath(environment: Environment): string {
+  return join(codexHome(environment), "config.toml");
+}
+
 function planFiles({ environment, plan, journal, launcher, undo }: Setup): void {
   const hooks = hooksPath(environment);
   plan.edit(hooks, (before) =>
@@ -40,7 +45,7 @@ function planFiles({ environment, plan, journal, launcher, undo }: Setup): void 
       undo ? removeHooks(file, places) : installHooks(file, places, HOOKS, launcher),
     ),
   );
-  plan.edit(join(codexHome(environment), "config.toml"), (before) => withServer(before, undo ? null : launcher));
+  plan.edit(tomlPath(environment), (before) => withServer(before, undo ? null : launcher));
   planSkill(plan, join(codexHome(environment), "skills", "nem", "SKILL.md"), undo);
 }
 

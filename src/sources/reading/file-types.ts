@@ -27,10 +27,6 @@ export type Pass = {
 
 const HEAD_BYTES = 16 * 1024;
 
-export function isDatabase(file: number): boolean {
-  return readAt(file, 0, 16).toString("latin1") === "SQLite format 3\0";
-}
-
 export function readDatabase(reading: Reading, pass: Pass): void {
   withTables(reading.path, (tables) => {
     pass.isStore = tables.has("kysely_migration") && tables.has("threads");

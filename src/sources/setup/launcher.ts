@@ -6,7 +6,7 @@ export type Launcher = {
   readonly nemHome: string | undefined;
 };
 
-export function quoted(word: string): string {
+function quoted(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 

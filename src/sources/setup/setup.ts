@@ -17,6 +17,8 @@ export type Setup = {
 export type AgentSetup = {
   /** Its folder, which exists once it has been started. */
   home(environment: Environment): string;
+  /** The settings that setup changes. */
+  files(environment: Environment): readonly string[];
   /** Adds its changes to the plan, and gives what the user must still do. Null if it has nothing to do on this machine. */
   plan(setup: Setup): readonly string[] | null;
   check(environment: Environment, haveHooksFired: boolean): SetupHealth;

@@ -35,7 +35,9 @@ const GENERAL = new Set(["--help", "-h", "--version", "-v", "completion", "--get
 /** Carries out a command line, and gives its exit status. */
 export async function run(args: readonly string[], context: Context): Promise<number> {
   try {
-    const action = await parse(args[0] === "help" ? [...args.slice(1), "--help"] : args, context);
+    // No option has a space in its name. A query that starts with a comment does.
+    const words = args.map((arg) => (/^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));
+    const action = await parse(words[0] === "help" ? [...words.slice(1), "--help"] : words, context);
     return (await action(context)) ?? 0;
   } catch (error) {
     const failure = failureOf(error, context);

@@ -4,7 +4,7 @@ import type { Column } from "./table.js";
 import { table } from "./table.js";
 import type { View } from "./view.js";
 
-/** The rows of a user's query. A number is never cut, and loses only the noise of adding fractions. */
+/** The rows of a user's query. Fractions have three digits, and a chat's id is never cut. */
 export function renderRows(
   columns: readonly string[],
   rows: readonly Row[],
@@ -14,13 +14,13 @@ export function renderRows(
   const shown = rows.slice(0, view.limit);
   const textOf = (value: Row[string] = null): string =>
     typeof value === "number" && !Number.isInteger(value)
-      ? String(Number(value.toPrecision(12)))
+      ? String(Number(Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(3)))
       : String(value ?? UNKNOWN);
   const layout = columns.map((head): Column<Row> => {
     const cell = (row: Row): string => textOf(row[head]) || " ";
     return shown.some((row) => typeof row[head] === "number")
       ? { head, cell, right: true }
-      : { head, cell, shrinksTo: 24 };
+      : { head, cell, shrinksTo: 36 };
   });
   return table(view.terminal, layout, shown) + rest(view, rows.length, "more row");
 }

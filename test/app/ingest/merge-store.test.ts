@@ -31,3 +31,34 @@ describe("merging", () => {
     expect((await home.total()).turns).toBe(1);
   });
 });
+
+test("what exclude left out of a merge comes once it is lifted", async () => {
+  const [nem, other] = [machine(), await imported(claude().turn(0, 5))];
+  nem.write("nem/config.json", '{"exclude": ["api"]}');
+  await nem.text(["import", other.store]);
+  nem.write("nem/config.json", "");
+  expect((await nem.json(["import", other.store])).turns).toBe(1);
+});
+
+test("a store that keeps no words takes none from this one", async () => {
+  const [nem, other] = [await imported(claude().turn(0, 5)), machine(claude().turn(0, 5))];
+  other.write("nem/config.json", '{"store_words": false}');
+  await other.text("import");
+  await nem.text(["import", other.store]);
+  expect((await nem.json(["sql", "select instr(events, 'words') > 0 as kept from segments"])).rows).toEqual([
+    { kept: 1 },
+  ]);
+});
+
+test("a merge, in either direction, brings back no row that a correction took back", async () => {
+  const [stale, corrected] = [machine(), machine()];
+  for (const nem of [stale, corrected]) {
+    nem.write("z.csv", "chat,role,timestamp\na,user,2026-03-09 14:00:00\na,assistant,2026-03-09 14:02:00\n");
+    await nem.text("import z.csv");
+  }
+  await corrected.text("import z.csv --tz Asia/Tokyo");
+  await corrected.text(["import", stale.store]);
+  await stale.text(["import", corrected.store]);
+  for (const nem of [stale, corrected])
+    expect(await nem.csv("turns")).toMatchObject([{ started_at: "2026-03-09T05:00:00.000Z" }]);
+});

@@ -8,14 +8,20 @@ import { outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf } from "../present.js";
 
 export default command(sqlQuery, {
-  options: { csv: { flag: true, describe: "Print CSV" }, ...JSON_OPTION, ...LIST_OPTIONS },
+  options: {
+    csv: { flag: true, describe: "Print CSV" },
+    out: { describe: "Write CSV, or JSON, to this file" },
+    ...JSON_OPTION,
+    ...LIST_OPTIONS,
+  },
   examples: { 'nem sql "select project, sum(active_s) / 3600 as hours from nem_chats group by 1"': "Hours by project" },
   async run(context, args) {
     if (args.csv && args.json) throw new UsageError("--csv cannot be combined with --json");
-    const [limit, { columns, rows }] = [limitOf(args) ?? 100, await sqlQuery.run(context, args)];
+    const [limit, write] = [limitOf(args) ?? 100, await outputTo(context, args.out)];
+    const { columns, rows } = await sqlQuery.run(context, args);
     if (args.demo) context.note(DEMO_LABEL);
-    if (args.csv) await (await outputTo(context, "-"))(csvChunks(columns, rows));
-    else
-      context.print(args.json ? toJson({ rows }) : renderRows(columns, rows, { terminal: context.terminal(), limit }));
+    if (args.json) await write([`${toJson({ rows })}\n`]);
+    else if (args.csv || args.out !== undefined) await write(csvChunks(columns, rows));
+    else context.print(renderRows(columns, rows, { terminal: context.terminal(), limit }));
   },
 });
