@@ -21,14 +21,8 @@ export async function chatsWithRelatives(db: Db, chats: readonly string[]): Prom
     .select("chat")
     .distinct()
     .where("chat", "in", anyOf(chats))
-    .where(({ exists, selectFrom }) =>
-      exists(
-        selectFrom("openers as other")
-          .select("key")
-          .whereRef("other.key", "=", "own.key")
-          .whereRef("other.chat", "!=", "own.chat"),
-      ),
-    )
+    // As `exists`, SQLite would make a join of it, and visit every pair of forks.
+    .where(sql`(select 1 from openers as other where other.key = own.key and other.chat != own.chat limit 1)`, "=", 1)
     .execute();
   return new Set(rows.map(({ chat }) => chat));
 }
