@@ -1,13 +1,14 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { amount, fields, name, parseJson, time } from "../../core/fields.js";
+import { amount, fields, name, parseJson, text, time } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
 import { STATES, type State } from "../../core/status/state.js";
 import { iso } from "../../core/units.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
+import { sideText } from "../../platform/side-file.js";
 
 /** What was compared: the first four are plain quantiles, from the narrowest to the widest. */
 const COMPARISONS = ["project-phase", "phase", "project", "all", "forecast"] as const;
@@ -83,6 +84,14 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
   if (parsed === undefined) return { cause: `malformed record ${path}: it is not valid JSON` };
   const { data, error } = recordSchema().safeParse(fields(parsed));
   return error ? { cause: `malformed record ${path}: ${error.issues[0]?.message}` } : data;
+}
+
+/** The little that a hook needs of a record which a hook wrote. Checking the whole would take 5% of its time. */
+export function readHookRecord(path: string): Pick<EtaRecord, "phase" | "written_at"> | undefined {
+  const { by, phase, written_at } = fields(parseJson(sideText(path)));
+  return by === "hook"
+    ? { phase: PHASES.find((known) => known === phase) ?? null, written_at: text(written_at) }
+    : undefined;
 }
 
 /** Each error is a reason for the user. Only the first is shown, so the order of the fields matters. */

@@ -5,7 +5,7 @@ import { STATES } from "../../core/status/state.js";
 import { withoutWords } from "../../core/text-features.js";
 import { iso } from "../../core/units.js";
 import { loadConfig } from "../config-file.js";
-import { chatRecordPath, readRecord, recordsFolder, VERSION, writeRecord } from "../eta/record.js";
+import { chatRecordPath, readHookRecord, readRecord, recordsFolder, VERSION, writeRecord } from "../eta/record.js";
 import { etaStatus } from "../eta/show.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
@@ -36,7 +36,7 @@ const IMPLIED: Readonly<Partial<Record<Signal["says"], State>>> = {
 export async function runHook(host: Host, readInput: ReadInput): Promise<void> {
   try {
     // A payload has no time. The start of this process is the nearest thing to it.
-    const atMs = host.variables.NEM_NOW ? host.now() : Math.round(performance.timeOrigin);
+    const atMs = host.variables.NEM_NOW ? host.now() : Date.now() - Math.round(process.uptime() * 1000);
     const report = hookReportOf(payloadOf(await readInput()), atMs, String(process.pid));
     if (report) await recordHook(host, report);
   } catch (error) {
@@ -70,11 +70,14 @@ async function recordHook(host: Host, report: HookReport): Promise<void> {
 
 function keepRecord(host: Host, chat: string, state: State, now: CurrentChat["now"]): void {
   const [path, nowMs] = [chatRecordPath(host.dataFolder, chat), host.now()];
-  const old = readRecord(path);
+  const byHook = readHookRecord(path);
+  const read = byHook ? undefined : readRecord(path);
+  const declared = read && "state" in read ? read : undefined;
+  const old = byHook ?? declared;
   const isOfThisTurn =
-    "state" in old && Date.parse(old.written_at) >= (now?.running?.context.startedAtMs ?? now?.sinceMs ?? Infinity);
+    old && Date.parse(old.written_at) >= (now?.running?.context.startedAtMs ?? now?.sinceMs ?? Infinity);
   // A window that the agent wrote for this turn stands until it runs out.
-  if (isOfThisTurn && !old.by && old.state === state && etaStatus(old, nowMs).max_s !== null) return;
+  if (isOfThisTurn && declared?.state === state && etaStatus(declared, nowMs).max_s !== null) return;
   const phase = now?.phase ?? (isOfThisTurn ? old.phase : null);
   mkdirSync(recordsFolder(host.dataFolder), { recursive: true, mode: 0o700 });
   writeRecord(path, { version: VERSION, state, phase, written_at: iso(nowMs), window: now?.window, by: "hook" });
