@@ -10,6 +10,7 @@ const STATEMENTS = [
   sql`insert into segments select chat, name, 1, 0, 1, events from threads`,
   sql`alter table threads drop column events`,
   sql`alter table threads add column cwd text`,
+  sql`alter table threads add column remote integer`,
   sql`alter table threads add column retracted text`,
   // A file's cursor remembers where its chat began.
   sql`update threads set cwd = (
@@ -23,7 +24,7 @@ const STATEMENTS = [
   sql`create table openers (key integer not null, chat text not null, primary key (key, chat)) strict, without rowid`,
   sql`create index openers_of_chats on openers (chat)`,
   sql`create table chats (
-    id text primary key, source text not null, project text, cwd text, title text, inherited text,
+    id text primary key, source text not null, project text, cwd text, remote integer, location integer, title text, inherited text,
     first_ms integer, last_ms integer, seen_ms integer, hooked_ms integer, evidence text not null,
     headless integer not null, suspect integer not null, cost_usd real, subagents_ms text,
     settled text, has_calls integer not null) strict`,
@@ -43,7 +44,7 @@ const STATEMENTS = [
     chat text not null, ordinal integer not null, turn integer not null, tool text not null,
     started_at_ms integer not null, duration_ms integer, failed integer,
     primary key (chat, ordinal)) strict, without rowid`,
-  sql`create table project_names (path text primary key, name text not null) strict, without rowid`,
+  sql`create table project_names (location integer primary key, name text not null) strict`,
   sql`create table excluded (key integer primary key) strict`,
   sql`create table hidden_chats (chat text primary key) strict, without rowid`,
 ];

@@ -1,19 +1,18 @@
-import { aliasOf, isMeant, isWithin, normalised } from "../core/projects.js";
+import type { Location } from "../core/location.js";
+import { comparablePath, isWithin } from "../core/paths.js";
+import { aliasOf, isMeant } from "../core/projects.js";
 import type { Config } from "./config.js";
 
-/** Where a chat or an ETA belongs. */
-export type Whereabouts = { readonly project: string | null; readonly cwd?: string | null };
-
 /** Whether `exclude` covers it: by its repository's name or path, by its alias, or by a folder above where it ran. */
-export function isExcluded({ project, cwd }: Whereabouts, { exclude, aliases }: Config): boolean {
+export function isExcluded({ project, cwd }: Location, { exclude, aliases }: Config): boolean {
   if (project === null || exclude.length === 0) return false;
   const alias = aliasOf(project, aliases)?.toLowerCase();
-  return exclude.some((typed) => {
-    const setting = normalised(typed).toLowerCase();
-    return (
-      setting === alias ||
-      isMeant(setting, project.toLowerCase()) ||
-      (!!cwd && isWithin(normalised(cwd).toLowerCase(), setting))
-    );
-  });
+  // Hiding too much can be undone, so letter case never counts here.
+  const folder = cwd ? comparablePath(cwd).toLowerCase() : "";
+  return exclude.some(
+    (setting) =>
+      setting.toLowerCase() === alias ||
+      isMeant(setting.toLowerCase(), project.toLowerCase()) ||
+      isWithin(folder, comparablePath(setting).toLowerCase()),
+  );
 }

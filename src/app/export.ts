@@ -1,11 +1,15 @@
+import { groupBy } from "../core/group-by.js";
+import { gapBetween } from "../core/roles.js";
 import { contains } from "../core/time-range.js";
 import { iso, seconds } from "../core/units.js";
+import { turnRowsOf } from "../store/chat-rows.js";
 import { loadChats } from "../store/load-chats.js";
 import { phaseEntries, streamTurns } from "../store/queries.js";
+import type { TurnRow } from "../store/schema.js";
 import { writtenEtas } from "./eta/written.js";
 import { openScope } from "./scope/open-scope.js";
 import { SCOPE_OPTIONS } from "./scope/options.js";
-import { chatsIn, idsOf, type Scope } from "./scope/scope.js";
+import { chatsIn, type Scope } from "./scope/scope.js";
 import { stats } from "./stats/stats.js";
 import { defineUseCase } from "./use-case.js";
 
@@ -46,12 +50,9 @@ const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
       const chats = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
       for await (const turn of streamTurns(scope.store.db, [...chats.keys()], scope.range)) {
         yield {
-          ...turn,
+          ...turnFigures(turn),
           project: chats.get(turn.chat)?.project.name ?? null,
           source: chats.get(turn.chat)?.source ?? null,
-          started_at: iso(turn.started_at_ms),
-          duration_s: seconds(turn.duration_ms),
-          blocked_s: seconds(turn.blocked_ms),
         };
       }
     },
@@ -90,14 +91,28 @@ const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
   },
 
   events: {
-    columns: columns("chat project project_path role timestamp"),
+    columns: columns(
+      "chat project project_path role timestamp counts_as trigger outcome duration_s finished model branch tool_calls blocked_s",
+    ),
     async *rows(scope) {
       const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project]));
-      for await (const chat of loadChats(scope.store.db, idsOf(chatsIn(scope)))) {
+      for await (const chat of loadChats(scope.store.db, [...projects.keys()])) {
         const { name = null, path = null } = projects.get(chat.id) ?? {};
-        for (const { role, atMs } of chat.spanEvents()) {
+        const [events, turns] = [chat.spanEvents(), groupBy(turnRowsOf(chat), ({ started_at_ms }) => started_at_ms)];
+        for (const [index, event] of events.entries()) {
+          const { role, atMs } = event;
+          const [next, turn] = [events[index + 1], role === "user" ? turns.get(atMs)?.shift() : undefined];
           if (!contains(scope.range, atMs)) continue;
-          yield { chat: chat.id, project: path && name, project_path: path, role, timestamp: iso(atMs) };
+          const counts_as = next ? gapBetween(event, next) : null;
+          yield {
+            ...(turn && turnFigures(turn)),
+            chat: chat.id,
+            project: path && name,
+            project_path: path,
+            role,
+            timestamp: iso(atMs),
+            counts_as,
+          };
         }
       }
     },
@@ -110,3 +125,12 @@ const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
     },
   },
 };
+
+function turnFigures(turn: TurnRow): Row {
+  return {
+    ...turn,
+    started_at: iso(turn.started_at_ms),
+    duration_s: seconds(turn.duration_ms),
+    blocked_s: seconds(turn.blocked_ms),
+  };
+}

@@ -25,9 +25,9 @@ export async function followConfig(store: Configured): Promise<void> {
 /** Call it inside a transaction. */
 export async function saveConfigRows({ db, config }: Configured): Promise<void> {
   const chats = groupBy(await listChats(db), (chat) => isExcluded(chat, config));
-  const projects = nameProjects(chats.get(false)?.flatMap(({ project }) => project ?? []) ?? [], config.aliases);
+  const projects = nameProjects(chats.get(false) ?? [], config.aliases);
   await saveShown(db, {
-    names: new Map([...projects].map(([path, { name }]) => [path, name])),
+    names: new Map([...projects].map(([key, { name }]) => [key, name])),
     hiddenChats: chats.get(true)?.map(({ id }) => id) ?? [],
     hidesTitles: !config.storeTitles,
   });

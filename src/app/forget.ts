@@ -1,5 +1,6 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { groupBy } from "../core/group-by.js";
 import { ALL_TIME } from "../core/time-range.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { openSqlite } from "../platform/sqlite.js";
@@ -14,7 +15,7 @@ import { followConfig } from "./follow-config.js";
 import { sync } from "./ingest/sync.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
-import { isTargeted, labelOf, type Scope } from "./scope/scope.js";
+import { idsOf, isTargeted, labelOf, type Scope } from "./scope/scope.js";
 import type { Store } from "./store.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
@@ -56,13 +57,11 @@ export const planForget = defineUseCase({
 });
 
 function forgetTargetOf(scope: Scope): ForgetTarget {
-  const { target, history } = scope;
-  return {
-    chats: history.chats.filter((chat) => isTargeted(scope, chat)).map(({ id }) => id),
-    projects: [...history.projects].flatMap(([path, project]) =>
-      target.is === "projects" && target.projects.has(project) ? path : [],
-    ),
-  };
+  const byFate = groupBy(scope.history.chats, (chat) => isTargeted(scope, chat));
+  const [chats = [], kept] = [byFate.get(true), new Set(byFate.get(false)?.map(({ repository }) => repository))];
+  const repositories = scope.target.is === "projects" ? chats.flatMap(({ repository }) => repository ?? []) : [];
+  // Worktrees of two projects can have been recorded under one guess.
+  return { chats: idsOf(chats), projects: [...new Set(repositories)].filter((path) => !kept.has(path)) };
 }
 
 async function forgetOrFail(store: Store, unwanted: ForgetTarget): Promise<void> {

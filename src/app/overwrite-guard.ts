@@ -39,7 +39,9 @@ async function holdsHistory(host: Host, path: string, target: Stats): Promise<bo
   if (!existsSync(store)) return false;
   return withStore(host, async ({ db }) => {
     const [names, stamp] = [[path, realPathOf(path)].map(anonymousPath), stampOf(path, target)];
-    const isAnonymous = (await anonymousFiles(db)).some((file) => names.includes(file.path) || file.stamp === stamp);
+    const isAnonymous = (await anonymousFiles(db)).some(
+      (file) => names.includes(file.path) || `${file.stamp} `.startsWith(`${stamp} `),
+    );
     return isAnonymous || (await listFiles(db)).some((file) => file.source !== null && isTarget(file.path));
   });
 }

@@ -1,10 +1,11 @@
 import type { Period } from "../core/calendar.js";
 import { blockedMs, slowestTool } from "../core/calls.js";
+import type { Outcome, Trigger } from "../core/events.js";
 import { DAY_MS, MINUTE_MS } from "../core/format.js";
 import type { TimeRange } from "../core/time-range.js";
 import { contains, overlap } from "../core/time-range.js";
 import { TotalsAccumulator } from "../core/totals.js";
-import { lengthMs, type Outcome, type Trigger } from "../core/turns.js";
+import { lengthMs } from "../core/turns.js";
 import { iso, type SpanFigures, seconds, spanFigures } from "../core/units.js";
 import { loadChat } from "../store/load-chats.js";
 import { turnsByChat } from "../store/queries.js";

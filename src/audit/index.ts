@@ -3,6 +3,7 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Environment } from "../platform/environment.js";
 import { Plan } from "../platform/file-changes.js";
 import type { Problem } from "../platform/find-files.js";
+import { isCheckout } from "../platform/git.js";
 import { JsonFile } from "../platform/json-file.js";
 import {
   CEILING_SETTING,
@@ -56,7 +57,7 @@ export function audit(folders: readonly string[], environment: Environment): Aud
 /** The home folder's `.claude` holds the user's settings, and makes no project of it. */
 function rootOf(script: string, audited: string, { home }: Environment): string {
   for (let folder = dirname(script); folder !== dirname(folder); folder = dirname(folder)) {
-    if (folder !== home && [".git", ".claude"].some((marker) => existsSync(join(folder, marker)))) return folder;
+    if (folder !== home && (isCheckout(folder) || existsSync(join(folder, ".claude")))) return folder;
   }
   const [child = "", ...below] = relative(audited, script).split(sep);
   return below.length > 0 && !child.startsWith(".") ? join(audited, child) : child ? audited : dirname(script);

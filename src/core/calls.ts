@@ -1,11 +1,11 @@
-import type { EventOf } from "./events.js";
+import type { ChatEvent, EventOf } from "./events.js";
 import { sum } from "./quantiles.js";
 import type { Turn } from "./turns.js";
 
 export type TimedCall = { readonly call: EventOf<"call">; endedAtMs: number | null; failed: boolean };
 
 /** A turn's calls, each ended by its own result. Where results carry no usable id, they pair in order. */
-export function timedCalls(turn: Turn): TimedCall[] {
+export function timedCalls(turn: { readonly events: readonly ChatEvent[] }): TimedCall[] {
   const calls: TimedCall[] = [];
   const open = new Map<number, TimedCall[]>();
   for (const event of turn.events) {
@@ -44,4 +44,8 @@ export function blockedMs(turn: Turn): number | null {
 export function modelOf(turn: Turn): string | null {
   for (const event of turn.events) if ("model" in event && event.model) return event.model;
   return null;
+}
+
+export function callCount({ opener, events }: Turn): number {
+  return opener.stated?.turn?.calls ?? events.filter(({ kind }) => kind === "call" || kind === "question").length;
 }

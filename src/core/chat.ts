@@ -2,13 +2,15 @@ import { addPermissionWaits } from "./approvals.js";
 import type { ChatEvent, EventOf } from "./events.js";
 import type { Inherited } from "./forks.js";
 import { withoutInherited } from "./forks.js";
-import { refOf } from "./hash.js";
-import { ascending } from "./quantiles.js";
 import type { SpanEvent } from "./roles.js";
-import { followSubagents, spanEventsAsGiven, spanEventsOf } from "./roles.js";
+import { spanEventsAsGiven, spanEventsOf } from "./roles.js";
+import { markLongSilences } from "./silences.js";
+import { withStatedTurns } from "./stated-turns.js";
+import { followSubagents, subagentsOf } from "./subagents.js";
 import { TABLE_THREAD } from "./threads.js";
 import type { Conversation } from "./turns.js";
 import { buildTurns } from "./turns.js";
+import { mendFutureStamps } from "./wrong-stamps.js";
 
 /** A chat's threads, unpacked. */
 export type RawChat = {
@@ -16,6 +18,7 @@ export type RawChat = {
   readonly source: string;
   readonly project: string | null;
   readonly cwd: string | null;
+  readonly remote: number | null;
   readonly title: string | null;
   readonly fork: boolean;
   /** The thread that `main` comes from: the transcript if there is one, else a log, else a table. */
@@ -40,25 +43,15 @@ export function asOf(chat: Chat, nowMs: number): Chat {
 /** `inherited` says which of its main events another chat owns. */
 export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
   const main = inherited.length > 0 ? withoutInherited(raw.main, inherited) : raw.main;
-  const { turns, tasks, unanswered, pending } = buildTurns(main);
-  addPermissionWaits(turns, raw.signals);
-  const timesMsByTask = new Map<number, number[]>();
-  if (raw.subagents.size > 0) {
-    // A side question's file replays records of its parent.
-    const seen = new Set(raw.main.map(({ key }) => key));
-    for (const [name, events] of raw.subagents) {
-      const own = events.filter(({ key }) => !seen.has(key) && seen.add(key));
-      timesMsByTask.set(
-        refOf(name),
-        own.map(({ atMs }) => atMs),
-      );
-    }
-    followSubagents({ turns, tasks, unanswered, pending }, timesMsByTask);
-  }
-  const spanEvents = (): SpanEvent[] =>
-    raw.primaryThread === TABLE_THREAD
-      ? spanEventsAsGiven(main, turns)
-      : spanEventsOf(turns, ascending([...timesMsByTask.values()].flat()));
+  const isTable = raw.primaryThread === TABLE_THREAD;
+  const subagents = subagentsOf(raw.main, raw.subagents);
+  const shown = buildTurns(main);
+  mendFutureStamps(shown);
+  addPermissionWaits(shown.turns, raw.signals);
+  followSubagents(shown, subagents);
+  markLongSilences(shown, subagents);
+  const { turns, tasks, unanswered, pending } = isTable ? withStatedTurns(shown, main) : shown;
+  const spanEvents = (): SpanEvent[] => (isTable ? spanEventsAsGiven(main, turns) : spanEventsOf(turns, subagents));
   return { ...raw, main, turns, tasks, unanswered, pending, spanEvents };
 }
 

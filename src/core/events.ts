@@ -34,6 +34,10 @@ export type Opening = {
   readonly branch?: string;
   /** Nobody is watching: `claude -p`, `codex exec`. */
   readonly headless?: true;
+  /** A schedule or a plugin began the chat, and nobody waits for its answer. */
+  readonly unattended?: true;
+  /** A reviewer of the agent's own decides on permissions, and not the person. */
+  readonly autoReview?: true;
 };
 
 export type Call = {
@@ -44,6 +48,10 @@ export type Call = {
   /** The hash bucket of a shell command's first two words. */
   readonly program?: number;
   readonly sleepS?: number;
+  /** The longest that the agent lets this command run, if it has a limit. */
+  readonly timeoutMs?: number;
+  /** It puts a question to the person, and the agent works on meanwhile. */
+  readonly asks?: true;
   /** Open to-do items: the whole count, or a change to it. */
   readonly todos?: number;
   readonly todoChange?: number;
@@ -71,6 +79,8 @@ export type Signal = {
   readonly activity?: Activity;
   /** How long a tool ran, without the wait for permission. */
   readonly ranMs?: number;
+  /** Why it stopped, if not because it was done. */
+  readonly reason?: "interrupted" | "error" | "limit";
 } & Opening;
 
 /** What only a headless run's output tells. None of it has a time. */
@@ -87,7 +97,32 @@ type Logged =
   /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
   | { readonly kind: "logged"; readonly byMs: number };
 
-export type EventData =
+export type Trigger = "prompt" | "answer" | "automatic";
+export type Outcome = "done" | "asked" | "interrupted" | "error" | "unfinished";
+
+/** What a gap between two events counts as. */
+export type Gap = "agent" | "human" | "none";
+
+/** What a row of nem's own export of events states, where a transcript's events would show it. */
+export type Stated = {
+  /** The gap after this event. */
+  readonly gap?: Gap;
+  /** The turn that this event opens. */
+  readonly turn?: {
+    readonly trigger: Trigger;
+    readonly outcome: Outcome;
+    readonly lengthMs?: number;
+    readonly isFinished: boolean;
+    readonly model?: string;
+    readonly branch?: string;
+    readonly calls?: number;
+    readonly blockedMs?: number;
+  };
+};
+
+export type EventData = EventBody & { readonly stated?: Stated };
+
+type EventBody =
   | ({ readonly kind: "prompt" } & Opening)
   | ({ readonly kind: "answer" } & Opening)
   | ({ readonly kind: "wake" } & Opening)
@@ -109,7 +144,8 @@ export type EventData =
   /** The output of a command that the client handled by itself. */
   | { readonly kind: "local" }
   | { readonly kind: "interrupt" }
-  | { readonly kind: "error" }
+  /** `limit` is a usage limit or a rate limit. */
+  | { readonly kind: "error"; readonly limit?: true; readonly resetsAtMs?: number }
   /** `label` is the hash bucket of its description. */
   | { readonly kind: "task-started"; readonly task: TaskType; readonly label?: number }
   | { readonly kind: "task-ended"; readonly status: TaskStatus; readonly task?: TaskType }
@@ -141,4 +177,18 @@ export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin">;
 
 export function isOpener(event: ChatEvent): event is Opener {
   return event.kind === "prompt" || event.kind === "answer" || event.kind === "wake" || event.kind === "begin";
+}
+
+const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set([
+  "task-started",
+  "task-ended",
+  "blocked",
+  "approval",
+  "local",
+  "exit",
+]);
+
+/** Whether it is something that was done at a known time, and not only a note on something else. */
+export function isStep({ kind, atMs }: ChatEvent): boolean {
+  return atMs !== UNKNOWN_TIME && !BOOKKEEPING.has(kind);
 }

@@ -13,7 +13,7 @@ export function inheritanceOf(
 ): Map<string, Inherited> {
   const owned = new Set<number>();
   const inheritance = new Map<string, Inherited>();
-  for (const { id, main } of relatives.toSorted(
+  for (const { id, main, fork } of relatives.toSorted(
     (a, b) => Number(hidden.has(a.id)) - Number(hidden.has(b.id)) || byPrecedence(a, b),
   )) {
     const runs: [number, number][] = [];
@@ -23,7 +23,10 @@ export function inheritanceOf(
       else if (last?.[1] === index) last[1]++;
       else runs.push([index, index + 1]);
     }
-    inheritance.set(id, runs);
+    // Some formats' keys are made of times, so two chats that a script prompted at once share that prompt alone.
+    const isByChance = ([from, to]: [number, number]): boolean =>
+      to - from === 1 && to < main.length && main[from]?.kind === "prompt";
+    inheritance.set(id, !fork && runs.every(isByChance) ? [] : runs);
   }
   return inheritance;
 }

@@ -1,6 +1,7 @@
 import { MINUTE_MS } from "./format.js";
 import type { SpanEvent } from "./roles.js";
-import { type Caps, countedMs, isWait, startsSession } from "./span.js";
+import { gapBetween } from "./roles.js";
+import { type Caps, startsSession } from "./span.js";
 import type { TimeRange } from "./time-range.js";
 import { ALL_TIME, contains } from "./time-range.js";
 
@@ -28,8 +29,9 @@ export function intervalsOf(spanEvents: readonly SpanEvent[], caps: Caps, range:
   for (const [index, event] of spanEvents.entries()) {
     const { atMs, part } = event;
     const next = spanEvents[index + 1] ?? event;
-    const waiting = isWait(event, next);
-    const endMs = atMs + countedMs(event, next, caps);
+    const gap = gapBetween(event, next);
+    const waiting = gap !== "agent";
+    const endMs = atMs + Math.min(next.atMs - atMs, gap === "none" ? 0 : waiting ? caps.waitCapMs : caps.workCapMs);
     if (
       open?.endMs === atMs &&
       open.waiting === waiting &&

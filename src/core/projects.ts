@@ -1,4 +1,8 @@
 import { groupBy } from "./group-by.js";
+import type { Location } from "./location.js";
+import { locationKey } from "./location.js";
+import { comparablePath, isWithin, lastSegments, normalised } from "./paths.js";
+import { repositoriesOf } from "./same-repository.js";
 
 export type Project = {
   /** The last segment of its path, with more where two repositories share one. */
@@ -8,18 +12,9 @@ export type Project = {
 
 export const NO_PROJECT: Project = { name: "(no project)", path: null };
 
-export function lastSegments(path: string, amount = 1): string {
-  return path.split("/").filter(Boolean).slice(-amount).join("/") || path;
-}
-
 /** Whether a setting that gives a name or a path means this repository. A path covers what is below it. */
 export function isMeant(setting: string, path: string): boolean {
-  const meant = normalised(setting);
-  return isWithin(path, meant) || path.endsWith(`/${meant}`);
-}
-
-export function isWithin(path: string, folder: string): boolean {
-  return `${path}/`.startsWith(`${folder}/`);
+  return isWithin(comparablePath(path), comparablePath(setting)) || path.endsWith(`/${normalised(setting)}`);
 }
 
 export function aliasOf(path: string, aliases: ReadonlyMap<string, string>): string | undefined {
@@ -27,24 +22,27 @@ export function aliasOf(path: string, aliases: ReadonlyMap<string, string>): str
   return undefined;
 }
 
-/** The project of each recorded repository. Repositories that are one project share one object. */
-export function nameProjects(recorded: Iterable<string>, aliases: ReadonlyMap<string, string>): Map<string, Project> {
+/** The project of each location, by its key. Locations of one project share one object. */
+export function nameProjects(all: readonly Location[], aliases: ReadonlyMap<string, string>): Map<string, Project> {
+  const locations = new Map(
+    all.flatMap((location) => (location.project === null ? [] : [[locationKey(location), location]])),
+  );
+  const repositories = repositoriesOf(locations);
+  const names = new Map(
+    [...groupBy(new Set(repositories.values()), (path) => lastSegments(path)).values()].flatMap((namesakes) => [
+      ...shortestNames(namesakes),
+    ]),
+  );
   const byName = new Map<string, Project>();
-  const projects = new Map<string, Project>();
-  for (const namesakes of groupBy([...new Set(recorded)].sort(), (path) => lastSegments(path)).values()) {
-    const placed = namesakes.filter((path) => !isPlaceless(path));
-    // A worktree that gives only its repository's name joins the repository of that name, if there is just one.
-    const only = placed.length > 1 ? undefined : (placed[0] ?? namesakes[0]);
-    const names = shortestNames(only === undefined ? namesakes : [only]);
-    for (const recordedPath of namesakes) {
-      const path = only ?? recordedPath;
-      const name = aliasOf(recordedPath, aliases) ?? aliasOf(path, aliases) ?? names.get(path) ?? path;
+  return new Map(
+    [...repositories].map(([key, path]) => {
+      const name =
+        aliasOf(locations.get(key)?.project ?? path, aliases) ?? aliasOf(path, aliases) ?? names.get(path) ?? path;
       const project = byName.get(name) ?? { name, path };
       byName.set(name, project);
-      projects.set(recordedPath, project);
-    }
-  }
-  return projects;
+      return [key, project];
+    }),
+  );
 }
 
 /** For each path, the fewest last segments that no other ends in. One with no such ending is left out. */
@@ -57,16 +55,4 @@ function shortestNames(paths: readonly string[]): Map<string, string> {
     left = left.filter((path) => !names.has(path) && isLonger(path));
   }
   return names;
-}
-
-export function normalised(path: string): string {
-  if (!/^(?:[a-z]:[\\/]|\\\\)/i.test(path)) return path.replace(/(?<=.)\/+$/, "");
-  return normalised(`/${path.replaceAll("\\", "/")}`)
-    .slice(1)
-    .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
-}
-
-/** Some tools' worktrees, and a table's `project`, give a repository's name but not its place. */
-function isPlaceless(project: string): boolean {
-  return !project.includes("/") || /\/(?:worktrees|conductor\/workspaces)\/[^/]+$/.test(project);
 }

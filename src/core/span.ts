@@ -50,7 +50,7 @@ export function isWait(from: Event, to: Event): boolean {
 }
 
 /** What the gap between two neighbours adds to active time. */
-export function countedMs(from: Event, to: Event, caps: Caps): number {
+function countedMs(from: Event, to: Event, caps: Caps): number {
   return Math.min(to.atMs - from.atMs, isWait(from, to) ? caps.waitCapMs : caps.workCapMs);
 }
 

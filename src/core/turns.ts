@@ -1,7 +1,5 @@
+import type { Outcome, Trigger } from "./events.js";
 import { type ChatEvent, type EventOf, type Opener, type TaskStatus, type TaskType, UNKNOWN_TIME } from "./events.js";
-
-export type Trigger = "prompt" | "answer" | "automatic";
-export type Outcome = "done" | "asked" | "interrupted" | "error" | "unfinished";
 
 /** From the moment the agent is handed control until it next needs the person. */
 export type Turn = {
@@ -17,6 +15,8 @@ export type Turn = {
   /** The agent marked its start, and has not yet marked its end. */
   marked: boolean;
   hasWrongStamp: boolean;
+  /** It holds a gap too long for work: the machine slept, or nobody came. */
+  hasLongSilence: boolean;
 };
 
 /** Background work, from its launch. */
@@ -41,38 +41,17 @@ export function lengthMs({ startedAtMs, endedAtMs, hasWrongStamp }: Turn): numbe
   return endedAtMs > startedAtMs && !hasWrongStamp ? endedAtMs - startedAtMs : null;
 }
 
+/** Only such turns are cited as history. */
 export function isFinished(turn: Turn): boolean {
-  return (
-    turn.trigger !== "automatic" && (turn.outcome === "done" || turn.outcome === "asked") && lengthMs(turn) !== null
-  );
+  const hasEndedWell = turn.outcome === "done" || turn.outcome === "asked";
+  return turn.trigger !== "automatic" && hasEndedWell && lengthMs(turn) !== null && !turn.hasLongSilence;
 }
 
 /** The one state machine: a chat's main events, in file order, become its turns. */
 export function buildTurns(events: readonly ChatEvent[]): Conversation {
   const machine = new TurnMachine();
   for (const event of events) machine.accept(event);
-  mendFutureStamps(machine);
   return machine;
-}
-
-/** A turn can overlap the next by this much with no clock being wrong, since a queued prompt has the time it was typed. */
-const LONGEST_OVERLAP_MS = 60 * 60_000;
-
-/** What is stamped long after the start of the next turn has a wrong stamp, and is moved to its neighbour. */
-function mendFutureStamps({ turns, pending }: Conversation): void {
-  for (const [index, turn] of turns.entries()) {
-    const nextMs = (turns[index + 1] ?? pending)?.startedAtMs ?? Infinity;
-    const limitMs = nextMs + LONGEST_OVERLAP_MS;
-    // If the next turn begins before the last did, its own stamp is the wrong one.
-    if (turn.endedAtMs <= limitMs || nextMs < (turns[index - 1]?.startedAtMs ?? 0)) continue;
-    turn.hasWrongStamp = true;
-    if (turn.startedAtMs > limitMs) turn.startedAtMs = turn.events.find(({ atMs }) => atMs <= nextMs)?.atMs ?? nextMs;
-    turn.endedAtMs = turn.startedAtMs;
-    for (const [place, event] of turn.events.entries()) {
-      if (event.atMs > limitMs) turn.events[place] = { ...event, atMs: turn.endedAtMs };
-      else turn.endedAtMs = Math.max(turn.endedAtMs, event.atMs);
-    }
-  }
 }
 
 const UNCOUNTED: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "signal", "report", "kill-message", "logged"]);
@@ -90,11 +69,12 @@ export function turnOpenedBy(opener: Opener): Turn {
     awaited: new Set(),
     marked: false,
     hasWrongStamp: false,
+    hasLongSilence: false,
   };
 }
 
 /** A turn that has stopped in the middle of a step for longer than this is taken to have died there. */
-const LONGEST_PAUSE_MS = 5 * 60_000;
+export const LONGEST_PAUSE_MS = 5 * 60_000;
 
 class TurnMachine implements Conversation {
   readonly turns: Turn[] = [];
@@ -204,7 +184,7 @@ class TurnMachine implements Conversation {
 
   private end(event: ChatEvent): void {
     if (!(this.pending ?? this.current)?.marked) return;
-    // Older Codex saves no error: a failed turn just ends with nothing said.
+    // Where no error is saved, a failed turn just ends with nothing said.
     const saidNothing = this.pending?.trigger === "prompt";
     const turn = this.confirm();
     if (!turn) return;

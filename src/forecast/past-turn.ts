@@ -1,6 +1,6 @@
 import { modelOf } from "../core/calls.js";
-import type { Opening, TextFeatures } from "../core/events.js";
-import type { Outcome, Turn } from "../core/turns.js";
+import type { Opening, Outcome, TextFeatures } from "../core/events.js";
+import type { Turn } from "../core/turns.js";
 
 /** What a chat had shown before a turn began. */
 export type ChatSoFar = {

@@ -6,7 +6,8 @@ import { causeOf, codeOf } from "./errors.js";
 export type Place = {
   readonly path: string;
   readonly keeps: (path: string) => boolean;
-  readonly isFlat?: true;
+  /** Whether to look in a folder below it. By default, all are entered. */
+  readonly enters?: (path: string) => boolean;
 };
 
 export type Found<In extends Place> = { readonly size: number; readonly stamp: string; readonly place: In };
@@ -29,7 +30,7 @@ export function findFiles<In extends Place>(
         files.set(path, { size: stats.size, stamp: stampOf(path, stats), place });
       if (!stats.isDirectory()) return;
       const identity = `${stats.dev} ${stats.ino || path}`;
-      if (entered.has(identity) || (place.isFlat && path !== place.path)) return;
+      if (entered.has(identity) || (path !== place.path && place.enters?.(path) === false)) return;
       entered.add(identity);
       for (const name of readdirSync(path)) if (!NEVER_ENTERED.has(name)) visit(path + sep + name, place, entered);
     } catch (error) {

@@ -1,22 +1,29 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { sideText } from "./side-file.js";
 
-/** The repository that a folder lies in. For a worktree, it is the one that it was made from. */
-export function gitRoot(cwd: string): string | undefined {
-  try {
-    // A folder that is gone may have been a repository of its own, whatever lies above it now.
-    if (!statSync(cwd, { throwIfNoEntry: false })) return undefined;
-    for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
-      const marker = statSync(join(folder, ".git"), { throwIfNoEntry: false });
-      if (marker?.isDirectory()) return folder;
-      if (!marker?.isFile()) continue;
-      const link = /^gitdir: (.+?)(?:[\\/]\.(?:git|bare)|\.git)[\\/]worktrees[\\/]/.exec(
-        readFileSync(join(folder, ".git"), "utf8"),
-      );
-      return link?.[1] ? resolve(folder, link[1]) : folder;
-    }
-  } catch {
-    // A folder that cannot be looked at is judged by its path.
+export type Repository = {
+  /** For a worktree, it is that of the repository that it was made from. */
+  readonly root: string;
+  readonly remoteUrl: string | undefined;
+};
+
+/** The repository that a folder lies in. A folder that is gone may have been one of its own, whatever lies above it now. */
+export function repositoryAround(start: string): Repository | undefined {
+  if (!existsSync(start)) return undefined;
+  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
+    if (!isCheckout(folder)) continue;
+    const link = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(sideText(join(folder, ".git")))?.[1];
+    const git = resolve(folder, link ?? ".git");
+    const remoteUrl = /^\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)/m.exec(sideText(join(git, "config")))?.[1];
+    const isOwn = /(?:[\\/]\.bare|\.git)$/.test(git);
+    return { root: isOwn ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder, remoteUrl };
   }
   return undefined;
+}
+
+/** A sandbox leaves an empty `.git`, folder or file, where it may write. That is no repository. */
+export function isCheckout(folder: string): boolean {
+  const marker = join(folder, ".git");
+  return existsSync(join(marker, "HEAD")) || sideText(marker).startsWith("gitdir:");
 }

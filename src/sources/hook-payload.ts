@@ -34,7 +34,11 @@ function signalOf(payload: Fields, questionTools: ReadonlySet<string>): Omit<Sig
       return payload.source === "compact" ? null : { says: "started" };
     case "UserPromptSubmit": {
       const prompt = text(payload.prompt);
-      if (prompt.startsWith("<task-notification>")) return { says: "wake" };
+      if (
+        /^<(?:task-notification|teammate-message)\b/.test(prompt) ||
+        /_wakeup$|^(?:system|poll_event)$/.test(text(payload.source))
+      )
+        return { says: "wake" };
       const command = flag(/^\/[\w:-]+(?:\s|$)/.test(prompt));
       return { says: "prompt", features: promptFeatures(prompt), command, mode: name(payload.permission_mode) };
     }
@@ -56,8 +60,9 @@ function signalOf(payload: Fields, questionTools: ReadonlySet<string>): Omit<Sig
     case "Stop":
       return { says: list(payload.background_tasks).map(fields).some(holdsTurnOpen) ? "waiting" : "stopped" };
     case "StopFailure":
+      return { says: "stopped", reason: payload.error === "rate_limit" ? "limit" : "error" };
     case "Interrupt":
-      return { says: "stopped" };
+      return { says: "stopped", reason: "interrupted" };
     case "SessionEnd":
       return { says: "ended" };
     default:

@@ -1,26 +1,23 @@
 import { isAbsolute } from "node:path";
-import { normalised } from "../core/projects.js";
-import { gitRoot } from "../platform/git.js";
+import { normalised, remoteKey } from "../core/paths.js";
+import { guessRepository } from "../core/worktrees.js";
+import { repositoryAround } from "../platform/git.js";
 
-/** Places where tools keep worktrees, and what each says of the repository. Paths have forward slashes. */
-const WORKTREE_LAYOUTS: readonly (readonly [RegExp, string])[] = [
-  [/^(.+?)\/(?:\.claude\/worktrees|\.worktrees|\.conductor|\.git\/worktrees)\/.*/, "$1"],
-  [/^(.+?[^/])[.-]worktrees\/.*/, "$1"],
-  [/^(.+?\/\.codex\/worktrees)\/[^/]+\/([^/]+).*/, "$1/$2"],
-  [/^(.+?\/(?:worktrees|conductor\/workspaces))\/([^/]+)\/.*/, "$1/$2"],
-];
+export type FoundLocation = { readonly project: string; readonly cwd: string; readonly remote: number | null };
 
-const known = new Map<string, string>();
+/** What git, the agent's own record or else the path shows of a working directory. */
+export function locate(
+  cwd: string,
+  recorded: { readonly root?: string; readonly remote?: string } = {},
+): FoundLocation {
+  const found = [cwd, recorded.root].flatMap(
+    (folder) => (folder && isAbsolute(folder) && repositoryAround(folder)) || [],
+  )[0];
+  const remoteUrl = recorded.remote ?? found?.remoteUrl;
+  const project = found ? normalised(found.root) : guessRepository(normalised(recorded.root ?? cwd));
+  return { project, cwd, remote: remoteUrl === undefined ? null : remoteKey(remoteUrl) };
+}
 
-/** The repository that a working directory belongs to, as far as git or the path shows it. */
 export function repositoryOf(cwd: string): string {
-  let repository = known.get(cwd);
-  if (repository === undefined) {
-    const root = isAbsolute(cwd) ? gitRoot(cwd) : undefined;
-    const path = normalised(root ?? cwd);
-    const layout = root ? undefined : WORKTREE_LAYOUTS.find(([pattern]) => pattern.test(path));
-    repository = layout ? path.replace(...layout) : path;
-    known.set(cwd, repository);
-  }
-  return repository;
+  return locate(cwd).project;
 }

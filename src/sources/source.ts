@@ -18,6 +18,8 @@ export type Source = {
   places(environment: Environment): readonly Place[];
   /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
   isSideFile?(path: string): boolean;
+  /** What the agent says of a transcript's chat in another file. Nothing if the path is not of one of its transcripts. */
+  factsBeside?(path: string): SideFacts | undefined;
   readonly formats: readonly Format[];
   readonly hooks?: Hooks;
   /** The variable in which the agent tells the programs that it starts which chat they run in. */
@@ -31,6 +33,8 @@ export type Source = {
   readonly waitCeiling?: WaitCeiling;
 };
 
+export type SideFacts = { readonly title?: string; readonly cwd?: string };
+
 /** One kind of file that an agent writes. */
 export type Format = {
   /** It is stored with each file that the format has read. */
@@ -41,7 +45,7 @@ export type Format = {
    */
   readonly version: number;
   /** Whether a record proves that its file is of this format. */
-  claims(record: Fields): boolean;
+  claims(record: Fields, path: string): boolean;
   /** Turns one record into events. */
   read(record: Fields, file: Reading): void;
   /** Only for speed: the fields that `read` needs of the next record, if it can do with less than all. */
@@ -60,7 +64,7 @@ export type Hooks = {
   /** Whether a hook's payload is this agent's. */
   claims(payload: Fields): boolean;
   /** Null for an event that changes nothing. */
-  read(payload: Fields): HookCall | null;
+  read(payload: Fields, environment: Environment): HookCall | null;
   /** Where else a chat is being written, beside its transcript. */
   placesBeside?(transcript: string): readonly Place[];
 };

@@ -1,5 +1,5 @@
 import type { Activity, Call } from "../core/events.js";
-import { type Fields, fields, list, text } from "../core/fields.js";
+import { amount, type Fields, fields, list, text } from "../core/fields.js";
 import { bucketOf } from "../core/hash.js";
 import type { Projection } from "../platform/projection.js";
 import { whole } from "../platform/projection.js";
@@ -36,17 +36,18 @@ function recognise(tool: string): Tool {
 
 /** What `callEvent` reads of an input. */
 export const TOOL_INPUT: Projection = {
-  ...whole("command cmd CommandLine status"),
+  ...whole("command cmd CommandLine status timeout timeout_ms"),
   todos: whole("status"),
   plan: whole("status"),
 };
 
 /** What is kept of a tool call: its name and purpose, and nothing of its input. */
-export function callEvent(tool: string, input: Fields, model: string | undefined): Call {
+export function callEvent(tool: string, input: Fields, model: string | undefined, usualTimeoutMs?: number): Call {
   const { plainName, kind } = known.get(tool) ?? recognise(tool);
   if (kind === "shell") {
     const { activity, program, sleepS } = purposeOf(commandOf(input.command ?? input.cmd ?? input.CommandLine));
-    return { kind: "call", tool, activity, model, program: bucketOf(program), sleepS };
+    const timeoutMs = amount(input.timeout_ms) ?? (usualTimeoutMs && (amount(Number(input.timeout)) || usualTimeoutMs));
+    return { kind: "call", tool, activity, model, program: bucketOf(program), sleepS, timeoutMs };
   }
   const call = { kind: "call", tool, activity: kind, model } as const;
   if (plainName === "taskcreate") return { ...call, todoChange: 1 };

@@ -1,11 +1,12 @@
 /** The derived rows of one chat. */
 
-import { blockedMs, modelOf } from "../core/calls.js";
+import { blockedMs, callCount, modelOf } from "../core/calls.js";
 import type { Chat, RawChat } from "../core/chat.js";
 import { assemble, lastSeenMs } from "../core/chat.js";
 import type { Inherited } from "../core/forks.js";
 import { keyOf } from "../core/hash.js";
 import { intervalsOf } from "../core/intervals.js";
+import { locationKey } from "../core/location.js";
 import { firstEntries } from "../core/phases.js";
 import { costOf, isHeadless, subagentLengthsMs } from "../core/runs.js";
 import { DEFAULT_CAPS } from "../core/span.js";
@@ -103,6 +104,8 @@ function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows): ChatRow {
     source: chat.source,
     project: chat.project,
     cwd: chat.cwd,
+    remote: chat.remote,
+    location: chat.project === null ? null : keyOf(locationKey(chat)),
     title: chat.title,
     inherited: inherited.length > 0 ? JSON.stringify(inherited) : null,
     first_ms: rows.intervals[0]?.start_ms ?? null,
@@ -133,7 +136,7 @@ function intervalRowsOf(chat: Chat): IntervalRow[] {
   }));
 }
 
-function turnRowsOf(chat: Chat): TurnRow[] {
+export function turnRowsOf(chat: Chat): TurnRow[] {
   let branch: string | null = null;
   return chat.turns.map((turn, ordinal) => {
     branch = turn.opener.branch ?? branch;
@@ -149,7 +152,7 @@ function turnRowsOf(chat: Chat): TurnRow[] {
       finished: isFinished(turn) ? 1 : 0,
       model: modelOf(turn),
       branch,
-      tool_calls: turn.events.filter(({ kind }) => kind === "call" || kind === "question").length,
+      tool_calls: callCount(turn),
       blocked_ms: blockedMs(turn),
       phases: JSON.stringify(Object.fromEntries(entries)),
     };

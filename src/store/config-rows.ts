@@ -1,24 +1,25 @@
 /** The rows that say how the config has the store shown. */
 
+import { keyOf } from "../core/hash.js";
 import { derive } from "./derive.js";
 import { chatsWithRelatives } from "./relatives.js";
 import type { Db } from "./schema.js";
 import { anyOf, deleteMeta, put, setMeta } from "./statements.js";
 
 export async function hasUnnamedProject(db: Db, chats: Iterable<string>): Promise<boolean> {
-  const named = db.selectFrom("project_names").select("path");
+  const named = db.selectFrom("project_names").select("location");
   const query = db
     .selectFrom("chats")
     .select("id")
     .where("id", "in", anyOf(chats))
-    .where("project", "is not", null)
-    .where("project", "not in", named);
+    .where("location", "is not", null)
+    .where("location", "not in", named);
   return (await query.limit(1).executeTakeFirst()) !== undefined;
 }
 
 /** How the config has the store shown. */
 export type Shown = {
-  /** By recorded repository. */
+  /** By the key of a location. */
   readonly names: ReadonlyMap<string, string>;
   readonly hiddenChats: readonly string[];
   readonly hidesTitles: boolean;
@@ -29,7 +30,7 @@ export async function saveShown(db: Db, { names, hiddenChats, hidesTitles }: Sho
   await put(
     db,
     "project_names",
-    [...names].map(([path, name]) => ({ path, name })),
+    [...names].map(([key, name]) => ({ location: keyOf(key), name })),
   );
   await (hidesTitles ? setMeta(db, "hides titles") : deleteMeta(db, "hides titles"));
   const hidden = new Set((await db.deleteFrom("hidden_chats").returning("chat").execute()).map(({ chat }) => chat));

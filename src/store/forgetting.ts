@@ -86,7 +86,7 @@ export async function erase(db: Db, { chats, projects }: ForgetTarget): Promise<
     );
     for (const table of ["threads", "segments", "etas"] as const)
       if (tables.has(table)) await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
-    const noPlace = tables.has("segments") ? { project: null, cwd: null } : { project: null };
+    const noPlace = tables.has("segments") ? { project: null, cwd: null, remote: null } : { project: null };
     await db.updateTable("threads").set(noPlace).where("project", "in", anyOf(projects)).execute();
     await db.deleteFrom("etas").where("project", "in", anyOf(projects)).execute();
     await anonymiseFiles(db, { chats, projects });

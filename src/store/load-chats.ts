@@ -1,5 +1,6 @@
 import type { Chat, RawChat } from "../core/chat.js";
 import { assemble } from "../core/chat.js";
+import type { ChatEvent } from "../core/events.js";
 import type { Inherited } from "../core/forks.js";
 import { groupBy } from "../core/group-by.js";
 import { concatenate } from "../core/merge-events.js";
@@ -7,7 +8,7 @@ import { HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, TABLE_THREAD } from "
 import type { Packed } from "./packing.js";
 import { unpackEvents } from "./packing.js";
 import type { StoredThread } from "./read-archive.js";
-import { eventsByReader, eventsIn, threadsByChat } from "./read-archive.js";
+import { eventsByReader, eventsIn, subagentIds, threadsByChat } from "./read-archive.js";
 import type { Db, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
 
@@ -17,7 +18,8 @@ export type Unstored = ThreadRow & { readonly events: Packed };
 /** Null while the store holds only subagents of the chat. */
 function unpackChat(id: string, threads: readonly StoredThread[], unstored: readonly Unstored[]): RawChat | null {
   const all = [...threads, ...unstored];
-  const named = (name: string): ThreadRow | undefined => all.find((thread) => thread.name === name);
+  const named = (name: string): ThreadRow | undefined =>
+    all.find((thread) => thread.name === name && thread.chat === id);
   const [log, hooks] = [named(LOG_THREAD), named(HOOK_THREAD)];
   // The first hook can fire before the transcript exists.
   const primary = named(MAIN_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
@@ -25,9 +27,7 @@ function unpackChat(id: string, threads: readonly StoredThread[], unstored: read
   const events = new Map(
     [...groupBy(all, ({ name }) => name)].map(([name, parts]) => [
       name,
-      concatenate(
-        parts.map((part) => ("segments" in part ? eventsIn(eventsByReader(part.segments)) : unpackEvents(part.events))),
-      ),
+      concatenate(parts.map((part) => eventsOfPart(part, id))),
     ]),
   );
   const main = (primary !== hooks && events.get(primary.name)) || [];
@@ -38,6 +38,7 @@ function unpackChat(id: string, threads: readonly StoredThread[], unstored: read
     source: primary.source,
     project: placed?.project ?? null,
     cwd: placed?.cwd ?? null,
+    remote: placed?.remote ?? null,
     title: primary.title,
     fork: primary.fork === 1,
     primaryThread: primary.name,
@@ -46,6 +47,13 @@ function unpackChat(id: string, threads: readonly StoredThread[], unstored: read
     signals: signals.sort((a, b) => a.atMs - b.atMs),
     subagents: new Map([...events].filter(([name]) => isSubagent(name))),
   };
+}
+
+function eventsOfPart(part: StoredThread | Unstored, chat: string): readonly ChatEvent[] {
+  const events = "segments" in part ? eventsIn(eventsByReader(part.segments)) : unpackEvents(part.events);
+  return part.chat === chat
+    ? events
+    : events.map((event) => (event.kind === "signal" ? { ...event, agent: part.chat } : event));
 }
 
 export async function rawChats(
@@ -64,6 +72,9 @@ export async function rawChats(
       );
     if (chat) chats.set(id, chat);
   }
+  // A subagent that fires hooks under its own id is no chat.
+  const onlyHooked = [...chats.values()].flatMap(({ id, primaryThread }) => (primaryThread === HOOK_THREAD ? id : []));
+  for (const id of await subagentIds(db, onlyHooked)) chats.delete(id);
   return chats;
 }
 

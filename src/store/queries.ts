@@ -8,7 +8,7 @@ import { anyOf, inBulk, put } from "./statements.js";
 
 export type ChatSummary = Pick<
   ChatRow,
-  "id" | "source" | "project" | "cwd" | "title" | "first_ms" | "last_ms" | "seen_ms" | "cost_usd"
+  "id" | "source" | "project" | "cwd" | "remote" | "title" | "first_ms" | "last_ms" | "seen_ms" | "cost_usd"
 >;
 
 /** Oldest first. */
@@ -17,7 +17,7 @@ export async function listChats(db: Db): Promise<ChatSummary[]> {
     db,
     db
       .selectFrom("chats")
-      .select(["id", "source", "project", "cwd", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"]),
+      .select(["id", "source", "project", "cwd", "remote", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"]),
   );
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }
@@ -89,7 +89,7 @@ export async function chatsSeenSince(
 ): Promise<{ id: string; project: string | null; evidence: Evidence }[]> {
   const rows = await db
     .selectFrom("chats")
-    .leftJoin("project_names", "path", "project")
+    .leftJoin("project_names", "project_names.location", "chats.location")
     .select(["id", "name as project", "evidence"])
     .where("seen_ms", ">=", sinceMs)
     .where("id", "not in", db.selectFrom("hidden_chats").select("chat"))

@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
 import { concatenate, union } from "../core/merge-events.js";
-import { isSubagent } from "../core/threads.js";
+import { HOOK_THREAD, isSubagent } from "../core/threads.js";
 import { unpackEvents } from "./packing.js";
 import type { Db, Schema, SegmentRow, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
@@ -62,7 +62,7 @@ export async function withAncestors(db: Db, chats: Iterable<string>): Promise<Se
   return found;
 }
 
-/** Each chat's threads, with those of its subagents' subagents. */
+/** Each chat's threads, with its subagents' subagents, and the hooks that they fired under their own ids. */
 export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, StoredThread[]>> {
   const ids = [...chats];
   const filed = new Map<string, StoredThread[]>();
@@ -75,7 +75,8 @@ export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Ma
   const familyOf = (chat: string): StoredThread[] => {
     const family = new Set(filed.get(chat));
     for (const { name } of family) {
-      for (const below of filed.get(name) ?? []) if (isSubagent(below.name)) family.add(below);
+      for (const below of filed.get(name) ?? [])
+        if (isSubagent(below.name) || below.name === HOOK_THREAD) family.add(below);
     }
     return [...family];
   };
@@ -84,4 +85,12 @@ export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Ma
 
 export async function allThreadChats(db: Db, most = -1): Promise<string[]> {
   return (await db.selectFrom("threads").select("chat").distinct().limit(most).execute()).map(({ chat }) => chat);
+}
+
+/** Those of these ids that are subagents'. */
+export async function subagentIds(db: Db, ids: readonly string[]): Promise<Set<string>> {
+  if (ids.length === 0) return new Set();
+  return new Set(
+    (await db.selectFrom("threads").select("name").where("name", "in", anyOf(ids)).execute()).map(({ name }) => name),
+  );
 }

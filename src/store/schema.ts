@@ -1,6 +1,6 @@
 import type { Kysely } from "kysely";
+import type { Outcome, Trigger } from "../core/events.js";
 import type { Phase } from "../core/phases.js";
-import type { Outcome, Trigger } from "../core/turns.js";
 import type { Packed } from "./packing.js";
 
 export type Db = Kysely<Schema>;
@@ -27,8 +27,8 @@ type Derived = {
   turns: TurnRow;
   intervals: IntervalRow;
   calls: CallRow;
-  /** What reports call each recorded repository. */
-  project_names: { path: string; name: string };
+  /** What reports call each location. */
+  project_names: { location: number; name: string };
   /** Chats that were stored before the config excluded them. */
   hidden_chats: { chat: string };
   /** Hashes of the chats that the config has kept out, so that their other parts are kept out too. */
@@ -65,6 +65,8 @@ export type ThreadRow = {
   project: string | null;
   /** The working directory in which it began. */
   cwd: string | null;
+  /** The key of the repository's remote. */
+  remote: number | null;
   title: string | null;
   fork: 0 | 1;
 };
@@ -116,6 +118,9 @@ export type ChatRow = {
   source: string;
   project: string | null;
   cwd: string | null;
+  remote: number | null;
+  /** The hash of those three's `locationKey`, if it has a project. */
+  location: number | null;
   title: string | null;
   /** JSON: the runs of its main events that another chat owns. */
   inherited: string | null;

@@ -11,7 +11,7 @@ const VIEWS = {
   shown_chats: sql`
     select id, coalesce(project_names.name, '(no project)') as project, source, first_ms, last_ms, cost_usd,
       case when not exists (select 1 from meta where name = 'hides titles') then title end as title
-    from chats left join project_names on project_names.path = chats.project
+    from chats left join project_names using (location)
     where first_ms is not null and id not in hidden_chats`,
 
   nem_chats: sql`

@@ -3,6 +3,9 @@ import type { SelectQueryBuilder } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
 import { concatenate, leftOfOlderReader, union } from "../core/merge-events.js";
+import { normalised } from "../core/paths.js";
+import { isSubagent } from "../core/threads.js";
+import { isPlaceless } from "../core/worktrees.js";
 import type { Packed } from "./packing.js";
 import { countOf, PACKING_FORMAT, packEvents, unpackEvents } from "./packing.js";
 import type { EventsByReader } from "./read-archive.js";
@@ -27,6 +30,8 @@ export type ThreadUpdate = ThreadRow & {
   readonly recordTimesMs?: readonly number[];
   /** The keys that an earlier, wrong reading of the same rows gave. */
   readonly retractedKeys?: readonly number[];
+  /** Its folder could be looked at, or the agent recorded its repository. */
+  readonly isLocationCertain?: boolean;
 };
 
 type HeldThread = Schema["threads"];
@@ -54,7 +59,7 @@ export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Pr
   );
   for (const update of fresh) held.set(threadId(update), rowOf(update));
 
-  const changed = new Set([...fresh].map(({ chat }) => chat));
+  const changed = new Set([...fresh].flatMap(({ chat, name }) => (isSubagent(name) ? [chat, name] : chat)));
   for (const update of updates) {
     const before = held.get(threadId(update));
     if (fresh.has(update) || (!before && update.mode === "retract")) continue;
@@ -131,7 +136,10 @@ async function joinWithHeld(db: Db, held: HeldThread, update: ThreadUpdate): Pro
   if (update.mode === "retract") return { after: all.length > 0 ? held : null, hasNewEvents };
   const isNewer = [...before.keys()].every((reader) => reader < update.reader);
   const place = {
-    startsFirst: update.mode === "replace" || (read[0]?.key === all[0]?.key && first?.key !== all[0]?.key),
+    startsFirst:
+      update.mode === "replace" ||
+      (isNewer && isBetterLocated(update, held)) ||
+      (read[0]?.key === all[0]?.key && first?.key !== all[0]?.key),
     endsLast: read.at(-1)?.key === all.at(-1)?.key,
   };
   for (const key of update.retractedKeys ?? []) takenBack.add(key);
@@ -155,6 +163,16 @@ function joinedByReader(held: EventsByReader, read: readonly ChatEvent[], update
   return new Map([...byReader].sort(([a], [b]) => a - b));
 }
 
+/** What git once showed of a folder that has gone is better than any guess from its path. */
+function isBetterLocated(update: ThreadUpdate, { project, cwd }: HeldThread): boolean {
+  if (update.cwd !== cwd) return false;
+  const wasGuess =
+    project === null ||
+    isPlaceless(project) ||
+    (cwd !== null && (project === normalised(cwd) || normalised(cwd).startsWith(`${project}-worktrees/`)));
+  return update.isLocationCertain === true || wasGuess;
+}
+
 /** The place is that of the reading which starts first, and the title that of the one which ends last. */
 function metadataOf(
   held: HeldThread,
@@ -166,6 +184,7 @@ function metadataOf(
     ...held,
     project: first.project ?? second.project,
     cwd: first.cwd ?? second.cwd,
+    remote: first.remote ?? second.remote,
     title: endsLast ? (read.title ?? held.title) : (held.title ?? read.title),
     fork: held.fork || read.fork,
   };
@@ -175,8 +194,18 @@ function segmentsOf(db: Db, { chat, name }: ThreadRow): SelectQueryBuilder<Schem
   return db.selectFrom("segments").selectAll().where("chat", "=", chat).where("name", "=", name);
 }
 
-function rowOf({ chat, name, source, project, cwd, title, fork, retractedKeys = [] }: ThreadUpdate): HeldThread {
-  return { chat, name, source, project, cwd, title, fork, retracted: jsonOf(retractedKeys) };
+function rowOf({
+  chat,
+  name,
+  source,
+  project,
+  cwd,
+  remote,
+  title,
+  fork,
+  retractedKeys = [],
+}: ThreadUpdate): HeldThread {
+  return { chat, name, source, project, cwd, remote, title, fork, retracted: jsonOf(retractedKeys) };
 }
 
 function jsonOf(keys: readonly number[]): string | null {

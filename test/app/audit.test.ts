@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { claude } from "../support/machine.js";
 import { NAME, settings, withFiles } from "../support/scripts.js";
@@ -47,6 +47,13 @@ describe("settings", () => {
     const output = await home.text("audit code --fix --yes");
     expect(output).toMatch(/outranks the fix\. Change it to 0 by\shand/);
     expect(output).not.toContain("`nem audit --fix`");
+  });
+
+  test("never go above the folder that was given for the sake of an empty .git", async () => {
+    const home = withFiles({ "tmp/work/app/a.sh": "claude -p a" });
+    mkdirSync(home.path("tmp/.git"));
+    const { launchers } = await home.json("audit tmp/work/app --fix --yes");
+    expect(launchers).toMatchObject([{ set_by: home.path("tmp/work/app/.claude/settings.json") }]);
   });
 
   test("go to the nearest folder with .git, and one that cannot be parsed is left alone", async () => {

@@ -12,7 +12,11 @@ describe("calibration", () => {
   test("says when the sample is too small, and when the windows do not hold", async () => {
     expect(await machine(...history(3)).text("calibration")).toContain("Too few turns to judge");
     const slowing = claude();
-    for (let turn = 0; turn < 90; turn++) slowing.turn(5, 2 * 1.12 ** turn);
+    for (let turn = 0; turn < 90; turn++)
+      slowing
+        .prompt(5)
+        .tool(2 * 1.12 ** turn, "Bash", { timeout: 1e8 })
+        .reply(0);
     expect(await machine(slowing).text("calibration")).toContain("The windows do not hold");
   });
 

@@ -13,7 +13,7 @@ const family = fc
       const added = Array.from({ length: own }, () => ({ key: ++key, atMs: key, kind: key % 2 ? "prompt" : "reply" }));
       chats.push({
         id: `chat-${chats.length}`,
-        fork: false,
+        fork: chats.length > 0,
         main: [...from.slice(0, copied % (from.length + 1)), ...added],
       });
     }

@@ -89,7 +89,7 @@ test("a hook's payload with wrong values is read or refused, by name", () => {
       random,
     );
     try {
-      hookReportOf({ ...payload }, 1, "");
+      hookReportOf({ ...payload }, { variables: {} }, 1, "");
     } catch (error) {
       expect(error.message).toContain("the payload names no");
     }

@@ -36,7 +36,7 @@ test("no source reads a field that it has not asked for", () => {
   ];
   for (const transcript of transcripts) {
     const plain = new Reading("transcript.jsonl");
-    const source = FORMATS.find(({ claims }) => claims(transcript.records[0]));
+    const source = FORMATS.find(({ claims }) => claims(transcript.records[0], ""));
     for (const line of transcript.text.trim().split("\n")) source.read(JSON.parse(line), plain);
     expect(threadsOf({ records: transcript.records })).toEqual(plain.threads());
   }

@@ -159,3 +159,16 @@ test("exported events give the same spans in an empty store, and change nothing 
   expect([await spans(empty), await spans(home)]).toEqual([before, before]);
   expect((await home.csv("chats")).map(({ source }) => source)).toEqual(["claude-code", "codex"]);
 });
+
+test("exported events give the same turns again, with their outcomes", async () => {
+  const chat = claude().prompt(0).tool(4, "Read").call(1, "AskUserQuestion").result(30).reply(2);
+  chat.prompt(9).call(1, "Bash").interrupt(3).prompt(9).apiError(1).notification(60, "timer").reply(4);
+  const home = machine(chat.prompt(9).tool(9000, "Edit").reply(1).prompt(9).call(1, "Bash"));
+  const turns = async (one) => (await one.csv("turns")).map(({ source, ...turn }) => turn);
+  await home.text("export --kind events --out events.csv");
+  const empty = machine();
+  await empty.text(["import", home.path("events.csv")]);
+  expect(new Set((await turns(home)).map(({ outcome }) => outcome)).size).toBe(5);
+  expect(await turns(empty)).toEqual(await turns(home));
+  expect(await empty.total()).toEqual(await home.total());
+});

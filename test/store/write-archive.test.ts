@@ -7,7 +7,7 @@ import { writeThreads } from "../../src/store/write-archive.js";
 
 const event = (key, atMs, kind = "reply") => ({ key, atMs, ref: 0, kind });
 const replies = (from, to) => Array.from({ length: to - from }, (_, index) => event(from + index, 1000 + from + index));
-const THREAD = { chat: "a", name: "", source: "old", project: null, cwd: null, title: null, fork: 0 };
+const THREAD = { chat: "a", name: "", source: "old", project: null, cwd: null, remote: null, title: null, fork: 0 };
 
 async function archive(...updates) {
   const db = await openDb(IN_MEMORY);

@@ -1,5 +1,5 @@
 import { groupBy } from "../../core/group-by.js";
-import { lastSegments } from "../../core/projects.js";
+import { lastSegments } from "../../core/paths.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { etasWritten, turnsByChat } from "../../store/queries.js";

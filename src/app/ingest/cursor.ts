@@ -1,7 +1,9 @@
 import type { Stats } from "node:fs";
 import { keyOf } from "../../core/hash.js";
 import { readAt } from "../../platform/chunks.js";
+import { SOURCES } from "../../sources/index.js";
 import type { Memory } from "../../sources/reading/reading.js";
+import type { SideFacts } from "../../sources/source.js";
 import type { FileRow } from "../../store/schema.js";
 
 /** Where a pass stopped, and how the next can tell that the bytes before are still the same. */
@@ -33,4 +35,17 @@ const FINGERPRINT_BYTES = 1024;
 export function fingerprintOf(file: number, offset: number): number {
   const length = Math.min(offset, FINGERPRINT_BYTES);
   return keyOf(Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]).toString("latin1"));
+}
+
+export function factsBeside(path: string): SideFacts | undefined {
+  for (const source of SOURCES) {
+    const facts = source.factsBeside?.(path);
+    if (facts) return facts;
+  }
+  return undefined;
+}
+
+/** A chat that is renamed in another file is read again, though its transcript is the same. */
+export function withFacts(stamp: string, { title, cwd }: SideFacts = {}): string {
+  return title || cwd ? `${stamp} ${keyOf(`${title} ${cwd}`)}` : stamp;
 }

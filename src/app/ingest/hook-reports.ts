@@ -2,12 +2,13 @@ import type { EventOf } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { groupBy } from "../../core/group-by.js";
 import { keyOf } from "../../core/hash.js";
+import type { Location } from "../../core/location.js";
 import { HOOK_THREAD } from "../../core/threads.js";
+import type { Environment } from "../../platform/environment.js";
 import { SOURCES } from "../../sources/index.js";
-import { repositoryOf } from "../../sources/repository.js";
+import { locate } from "../../sources/repository.js";
 import { packEvents } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-import type { Whereabouts } from "../exclusion.js";
 
 /** What is kept of one call of a hook. */
 export type HookReport = {
@@ -19,10 +20,15 @@ export type HookReport = {
 };
 
 /** Reads a hook's payload. It is null for an event that changes nothing. `nonce` tells two calls at one time apart. */
-export function hookReportOf(payload: Fields, atMs: number, nonce: string): HookReport | null {
+export function hookReportOf(
+  payload: Fields,
+  environment: Environment,
+  atMs: number,
+  nonce: string,
+): HookReport | null {
   const source = SOURCES.find(({ hooks }) => hooks?.claims(payload));
   if (!source) throw new Error("the payload names no chat or no event");
-  const call = source.hooks?.read(payload);
+  const call = source.hooks?.read(payload, environment);
   if (!call) return null;
   const { chat, cwd, transcript, ref, signal } = call;
   return {
@@ -34,8 +40,8 @@ export function hookReportOf(payload: Fields, atMs: number, nonce: string): Hook
   };
 }
 
-export function whereaboutsOf({ cwd }: HookReport): Required<Whereabouts> {
-  return cwd === undefined ? { project: null, cwd: null } : { project: repositoryOf(cwd), cwd };
+export function locationOf({ cwd }: HookReport): Required<Location> {
+  return cwd === undefined ? { project: null, cwd: null, remote: null } : locate(cwd);
 }
 
 /** A payload is not kept, so no later reader can read it again. */
@@ -47,7 +53,7 @@ export function hookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
       chat: first.chat,
       name: HOOK_THREAD,
       source: first.source,
-      ...whereaboutsOf(first),
+      ...locationOf(first),
       title: null,
       fork: 0,
       events: packEvents(own.map(({ signal }) => signal)),

@@ -1,3 +1,4 @@
+import type { Location } from "../../core/location.js";
 import { hasUnnamedProject } from "../../store/config-rows.js";
 import { derive } from "../../store/derive.js";
 import type { Eta } from "../../store/queries.js";
@@ -5,13 +6,12 @@ import { logEtas } from "../../store/queries.js";
 import { writing } from "../../store/statements.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { writeThreads } from "../../store/write-archive.js";
-import type { Whereabouts } from "../exclusion.js";
 import { saveConfigRows } from "../follow-config.js";
 import type { Store } from "../store.js";
 import { keepOutChats, redacted, unwantedTest } from "./privacy.js";
 
 /** What is on its way into the store. */
-export type Arrivals = { readonly threads?: readonly ThreadUpdate[]; readonly etas?: readonly (Eta & Whereabouts)[] };
+export type Arrivals = { readonly threads?: readonly ThreadUpdate[]; readonly etas?: readonly (Eta & Location)[] };
 
 export type Ingested = {
   readonly chats: ReadonlySet<string>;

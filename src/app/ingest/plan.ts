@@ -5,7 +5,7 @@ import { allThreadChats } from "../../store/read-archive.js";
 import type { Db, FileRow } from "../../store/schema.js";
 import type { Config } from "../config.js";
 import { settingsHash } from "../follow-config.js";
-import { stampedSize } from "./cursor.js";
+import { factsBeside, stampedSize, withFacts } from "./cursor.js";
 import type { ImportPlace } from "./places.js";
 import { type ReadJob, readerOf } from "./read-file.js";
 
@@ -32,7 +32,8 @@ export async function plan(
     const file = found.get(path);
     if (!file) continue;
     const isAsked = (rereadsTables && source === "table") || (problem !== null && request?.files.has(path));
-    if (stamp === file.stamp && reader === readerOf(source) && !isAsked) found.delete(path);
+    if (stamp === withFacts(file.stamp, factsBeside(path)) && reader === readerOf(source) && !isAsked)
+      found.delete(path);
     else changed.push(path);
   }
   if (found.size === 0) return [];
@@ -52,7 +53,7 @@ export async function plan(
       const row = rows.get(path) ?? rows.get(anonymousPath(path));
       const isAnonymous = row !== undefined && row.path !== path;
       const isSameReader = row?.reader === (isAnonymous ? anonymousReader(config) : readerOf(row?.source ?? null));
-      if (isAnonymous && isSameReader && !rereadsTables && row.stamp === stamp) return [];
+      if (isAnonymous && isSameReader && !rereadsTables && row.stamp === withFacts(stamp, factsBeside(path))) return [];
       const known = row && (isSameReader ? row : { ...row, cursor: null });
       const readBytes = known?.cursor ? stampedSize(known) : 0;
       return [

@@ -1,6 +1,8 @@
 /** What `exclude`, `forget`, `store_titles` and `store_words` keep out of the store. */
 
 import { groupBy } from "../../core/group-by.js";
+import type { Location } from "../../core/location.js";
+import { normalised } from "../../core/paths.js";
 import { withoutWords } from "../../core/text-features.js";
 import { HOOK_THREAD, isSubagent } from "../../core/threads.js";
 import type { Owned } from "../../store/forgetting.js";
@@ -10,11 +12,10 @@ import { threadRowsOf } from "../../store/read-archive.js";
 import type { ThreadRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Config } from "../config.js";
-import type { Whereabouts } from "../exclusion.js";
 import { isExcluded } from "../exclusion.js";
 import type { Store } from "../store.js";
 
-type Test = (owned: Owned & Whereabouts) => boolean;
+type Test = (owned: Owned & Location) => boolean;
 
 /** Whether a hook's report, a subagent or an ETA is unwanted: for where it ran, or for its chat. */
 export async function unwantedTest(store: Store): Promise<Test> {
@@ -24,7 +25,11 @@ export async function unwantedTest(store: Store): Promise<Test> {
 
 async function ownTest({ db, config }: Store): Promise<Test> {
   const isForgotten = await forgottenTest(db);
-  return (owned) => isForgotten(owned) || isExcluded(owned, config);
+  // An earlier release may have recorded the project as the folder itself, or as the one just below a pool of worktrees.
+  const recordedAs = ({ project, cwd }: Location): (string | null)[] =>
+    cwd ? [project, normalised(cwd), normalised(cwd).replace(/(\/worktrees\/[^/]+)\/.*/, "$1")] : [project];
+  return (owned) =>
+    recordedAs(owned).some((project) => isForgotten({ chat: owned.chat, project })) || isExcluded(owned, config);
 }
 
 /**

@@ -1,5 +1,4 @@
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
-import { stripVTControlCharacters } from "node:util";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
@@ -9,13 +8,12 @@ import { FORMATS, SOURCES } from "../../sources/index.js";
 import { type Pass, readDatabase, readText } from "../../sources/reading/file-types.js";
 import type { Memory } from "../../sources/reading/reading.js";
 import { Reading, type Thread } from "../../sources/reading/reading.js";
-import { repositoryOf } from "../../sources/repository.js";
 import { transcript as table } from "../../sources/table/transcript.js";
-import type { Unstored } from "../../store/load-chats.js";
-import { packEvents, packSourceEvents } from "../../store/packing.js";
+import { packEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-import { appendedFrom, type Cursor, cursorOf, fingerprintOf } from "./cursor.js";
+import { appendedFrom, type Cursor, cursorOf, factsBeside, fingerprintOf, withFacts } from "./cursor.js";
+import { contentOf } from "./thread-content.js";
 
 export type ReadJob = {
   readonly path: string;
@@ -75,11 +73,16 @@ export function readFile(job: ReadJob): ReadResult {
 function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { path, bytes, known } = job;
   const stats = fstatSync(file);
-  const stamp = stampOf(path, stats);
+  const beside = factsBeside(path);
+  const stamp = withFacts(stampOf(path, stats), beside);
   const { reading, pass, appended, failure } = readOnce(job, file, stats);
   const { format, offset } = pass;
   const { memory, line, digest } = reading;
   const threads = reading.threads();
+  for (const { name, metadata } of threads) {
+    metadata.cwd = beside?.cwd ?? metadata.cwd;
+    if (name === MAIN_THREAD) metadata.title = beside?.title ?? metadata.title;
+  }
   // Another zone or order of dates gives a table's rows other times, which must replace the old ones.
   const oldHints = format === table && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
   const misread = oldHints ? readOnce({ ...job, hints: JSON.parse(oldHints) }, file, stats).reading : undefined;
@@ -97,7 +100,13 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     }),
   );
   const isByNewReader = known !== undefined && known.reader !== readerOf(known.source);
-  if (isByNewReader && known.chat !== null && recordTimesMs?.length && !threads.some(({ chat }) => chat === known.chat))
+  if (
+    format &&
+    isByNewReader &&
+    known.chat !== null &&
+    recordTimesMs?.length &&
+    !threads.some(({ chat }) => chat === known.chat)
+  )
     updates.push(retraction(known.chat, recordTimesMs));
   const drift = offset !== 0 && lacksPrompts(threads, memory) ? NO_PROMPTS : null;
   const problem = failure ?? (reading.remarks.join("; ") || drift);
@@ -157,33 +166,17 @@ function lacksPrompts(threads: readonly Thread[], memory: Memory): boolean {
   return memory.prompted === false;
 }
 
-const LONGEST_TITLE = 200;
-
 /** An older reader took the file for this chat's, and the present one does not. */
 function retraction(chat: string, recordTimesMs: readonly number[]): ThreadUpdate {
-  const nothing = { source: "", project: null, cwd: null, title: null, fork: 0, events: packEvents([]) } as const;
+  const nothing = {
+    source: "",
+    project: null,
+    cwd: null,
+    remote: null,
+    title: null,
+    fork: 0,
+    events: packEvents([]),
+  } as const;
   const reader = Math.max(...FORMATS.map(({ version }) => version));
   return { ...nothing, chat, name: MAIN_THREAD, reader, mode: "retract", recordTimesMs };
-}
-
-function contentOf({ chat, name, metadata, events }: Thread, memory: Memory): Omit<Unstored, "source"> {
-  // A chat's project is where it began, and what is appended later must be known to belong there.
-  memory[`cwd ${chat}`] ??= metadata.cwd;
-  const cwd = memory[`cwd ${chat}`];
-  const keys = new Set<number>();
-  return {
-    chat,
-    name,
-    cwd: typeof cwd === "string" ? cwd : null,
-    project: typeof cwd === "string" ? repositoryOf(cwd) : null,
-    title: metadata.title
-      ? stripVTControlCharacters(metadata.title)
-          .replace(/[\s\0]+/g, " ")
-          .trim()
-          .slice(0, LONGEST_TITLE)
-      : null,
-    fork: metadata.fork ? 1 : 0,
-    // Compaction can append history again.
-    events: packSourceEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),
-  };
 }

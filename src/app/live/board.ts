@@ -1,6 +1,6 @@
+import { lastSegments } from "../../core/paths.js";
 import type { Phase } from "../../core/phases.js";
-import { lastSegments } from "../../core/projects.js";
-import type { State } from "../../core/status/state.js";
+import type { Reason, State } from "../../core/status/state.js";
 import { currentForMs, LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { iso } from "../../core/units.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
@@ -23,6 +23,9 @@ export type BoardRow = {
   readonly source: string | null;
   readonly title: string | null;
   readonly state: State;
+  readonly reason: Reason | null;
+  /** When the limit that it has hit ends, if the agent said. */
+  readonly resets_at: string | null;
   readonly since: string;
   readonly phase: Phase | null;
   readonly p10_s: number | null;
@@ -62,7 +65,7 @@ export async function board(scope: Scope): Promise<Board> {
   const rows = written.filter(({ chat }) => !recent.has(chat ?? ""));
   for await (const chat of loadChats(store.db, [...recent.keys()])) {
     const [progress, listed] = [progressOf(chat, processes.get(chat.id), nowMs), recent.get(chat.id)];
-    const { state, sinceMs, lastMs, phase, isCurrent } = progress;
+    const { state, reason, resetsAtMs, sinceMs, lastMs, phase, isCurrent } = progress;
     // A log that names no chat can prove a death that the chat's own events do not.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
     if (!listed || state === "ended" || hasDied) continue;
@@ -72,13 +75,15 @@ export async function board(scope: Scope): Promise<Board> {
     // The agent's next step does not take back a window that it declared for this turn.
     const stillApplies = own?.state === state && own.p90_s !== null && Date.parse(own.since) >= sinceMs;
     if (own && (isNewest || stillApplies))
-      rows.push({ ...own, ...(own.state === state && { since: iso(sinceMs) }), unusual });
+      rows.push({ ...own, ...(own.state === state && { since: iso(sinceMs), reason }), unusual });
     else if (isCurrent && state !== "unknown") {
       const { p10_s = null, p50_s = null, p90_s = null } = window?.cited ?? {};
       const about = { chat: chat.id, project: listed.project.name, source: listed.source, title: listed.title };
       rows.push({
         ...about,
         state,
+        reason,
+        resets_at: iso(resetsAtMs),
         since: iso(sinceMs),
         phase,
         p10_s,
@@ -122,6 +127,8 @@ async function writtenRows(scope: Scope): Promise<BoardRow[]> {
         source: chat?.source ?? null,
         title: chat?.title ?? null,
         state: record.state,
+        reason: null,
+        resets_at: null,
         since: record.written_at,
         phase: record.phase,
         p10_s: min_s,

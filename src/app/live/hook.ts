@@ -10,7 +10,7 @@ import { etaStatus } from "../eta/show.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
 import type { HookReport } from "../ingest/hook-reports.js";
-import { hookReportOf, whereaboutsOf } from "../ingest/hook-reports.js";
+import { hookReportOf, locationOf } from "../ingest/hook-reports.js";
 import { unwantedTest } from "../ingest/privacy.js";
 import { spool } from "../ingest/spool.js";
 import type { CurrentChat } from "./current-chat.js";
@@ -37,7 +37,7 @@ export async function runHook(host: Host, readInput: ReadInput): Promise<void> {
   try {
     // A payload has no time. The start of this process is the nearest thing to it.
     const atMs = host.variables.NEM_NOW ? host.now() : Date.now() - Math.round(process.uptime() * 1000);
-    const report = hookReportOf(payloadOf(await readInput()), atMs, String(process.pid));
+    const report = hookReportOf(payloadOf(await readInput()), host, atMs, String(process.pid));
     if (report) await recordHook(host, report);
   } catch (error) {
     logFailure(host.dataFolder, "hook", error);
@@ -48,7 +48,7 @@ export async function runHook(host: Host, readInput: ReadInput): Promise<void> {
 async function recordHook(host: Host, report: HookReport): Promise<void> {
   const { signal } = report;
   const config = loadConfig(host.dataFolder, host.home);
-  const owned = { chat: report.chat, ...whereaboutsOf(report) };
+  const owned = { chat: report.chat, ...locationOf(report) };
   // The spool lies on disk, so it keeps to the settings before the report reaches the store.
   if (isExcluded(owned, config)) return;
   spool(host.dataFolder, config.storeWords ? report : { ...report, signal: withoutWords(signal) });

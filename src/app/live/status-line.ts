@@ -1,6 +1,7 @@
 import type { Fields } from "../../core/fields.js";
 import { name } from "../../core/fields.js";
 import { MINUTE_MS } from "../../core/format.js";
+import type { Reason } from "../../core/status/state.js";
 import type { Status } from "../../core/status/status.js";
 import { chatStatus, LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { chatsSeenSince } from "../../store/queries.js";
@@ -13,7 +14,11 @@ import { currentChat, withStoreAtOnce } from "./current-chat.js";
 export type StatusLine = {
   readonly own: CurrentChat["now"];
   /** The other chats that need their user, the most urgent first. */
-  readonly others: readonly { readonly project: string | null; readonly state: Status["state"] }[];
+  readonly others: readonly {
+    readonly project: string | null;
+    readonly state: Status["state"];
+    readonly reason: Reason | null;
+  }[];
   readonly nowMs: number;
 };
 
@@ -31,9 +36,9 @@ export function statusLine(host: Host, payload: Fields): Promise<StatusLine> {
     const { now: own } = await currentChat(store, host, query);
     const [nowMs, processes] = [host.now(), processesOn(host)];
     const others = (await chatsSeenSince(store.db, nowMs - LONGEST_CURRENT_MS)).flatMap(({ id, project, evidence }) => {
-      const { state, sinceMs, isCurrent } = chatStatus(evidence, processes.get(id), nowMs);
+      const { state, reason, sinceMs, isCurrent } = chatStatus(evidence, processes.get(id), nowMs);
       const isNews = state === "needs-input" || (state === "ready" && nowMs - sinceMs < READY_IS_NEWS_MS);
-      return id !== query.chat && isCurrent && isNews ? { project, state } : [];
+      return id !== query.chat && isCurrent && isNews ? { project, state, reason } : [];
     });
     return { own, others: others.sort((a, b) => Number(a.state === "ready") - Number(b.state === "ready")), nowMs };
   });

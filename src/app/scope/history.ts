@@ -1,3 +1,4 @@
+import { locationKey } from "../../core/location.js";
 import { NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { type ChatSummary, listChats } from "../../store/queries.js";
@@ -5,7 +6,11 @@ import type { Config } from "../config.js";
 import { isExcluded } from "../exclusion.js";
 import type { Store } from "../store.js";
 
-export type ListedChat = Omit<ChatSummary, "project"> & { readonly project: Project };
+export type ListedChat = Omit<ChatSummary, "project"> & {
+  readonly project: Project;
+  /** The repository's path as it was recorded. */
+  readonly repository: string | null;
+};
 
 /** The store's chats, oldest first, with their projects named. */
 export type History = {
@@ -17,15 +22,13 @@ export type History = {
 
 export async function loadHistory({ db, config }: Store): Promise<History> {
   const rows = (await listChats(db)).filter((chat) => !isExcluded(chat, config));
-  const projects = nameProjects(
-    rows.flatMap(({ project }) => project ?? []),
-    config.aliases,
-  );
-  const chats = rows.map((row) => ({
-    ...row,
-    title: config.storeTitles ? row.title : null,
-    project: projects.get(row.project ?? "") ?? NO_PROJECT,
-  }));
+  const named = nameProjects(rows, config.aliases);
+  const projects = new Map<string, Project>();
+  const chats = rows.map((row) => {
+    const project = (row.project !== null && named.get(locationKey(row))) || NO_PROJECT;
+    if (row.project !== null) projects.set(row.project, project);
+    return { ...row, title: config.storeTitles ? row.title : null, project, repository: row.project };
+  });
   return { config, chats, projects };
 }
 

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import leven from "leven";
-import { lastSegments, normalised, type Project } from "../../core/projects.js";
+import { lastSegments, normalised } from "../../core/paths.js";
+import type { Project } from "../../core/projects.js";
 import { Failure } from "../../platform/errors.js";
 import { repositoryOf } from "../../sources/repository.js";
 import { isExcluded } from "../exclusion.js";

@@ -57,9 +57,9 @@ async function breakDown(
   for await (const chat of loadChats(scope.store.db, idsOf(chatsIn(scope)))) {
     const changes = chat.turns.flatMap((turn): Change[] => [...changesOf(turn), { key: null, atMs: turn.endedAtMs }]);
     let part = -1;
-    const spanEvents = chat.spanEvents().map(({ role, atMs }) => {
+    const spanEvents = chat.spanEvents().map(({ role, atMs, gap }) => {
       while ((changes[part + 1]?.atMs ?? Infinity) <= atMs) part++;
-      return { role, atMs, part };
+      return { role, atMs, gap, part };
     });
     for (const interval of intervalsOf(spanEvents, scope.caps, scope.range)) {
       groups.at(changes[interval.part]?.key ?? null).add(chat, interval, scope.range);

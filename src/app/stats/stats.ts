@@ -1,4 +1,5 @@
 import type { Unit } from "../../core/calendar.js";
+import { groupBy } from "../../core/group-by.js";
 import { contains, overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import type { TurnTimes } from "../../store/chat-times.js";
@@ -16,7 +17,8 @@ export type Grouping = (typeof GROUPINGS)[number];
 export type Stats = {
   readonly by: Grouping;
   readonly total: Figures;
-  readonly groups: readonly KeyedFigures[];
+  /** A branch also gives its project. */
+  readonly groups: readonly (KeyedFigures & { readonly project?: string | null })[];
   /** The days up to the last activity, with no gaps. */
   readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
 };
@@ -83,7 +85,7 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
   return {
     by,
     total: total.figures(),
-    groups: isUnit(by) ? rows.sort(compareKeys) : rows,
+    groups: isUnit(by) ? rows.sort(compareKeys) : by === "branch" ? asBranches(rows) : rows,
     recent_days: [...recentMs].map(([key, activeMs]) => ({ key, active_s: seconds(activeMs) })),
   };
 }
@@ -100,10 +102,25 @@ function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Turn): stri
     case "source":
       return chat.source;
     case "model":
+      return turn?.model ?? null;
     case "branch":
-      return turn?.[by] ?? null;
+      return turn?.branch ? `${chat.project.name}${OF_PROJECT}${turn.branch}` : null;
     case "phase":
     case "tool":
       return null;
   }
+}
+
+/** No branch's name has a colon. */
+const OF_PROJECT = ":";
+
+/** A branch belongs to its repository. Its key names the project too where another has a branch of that name. */
+function asBranches(rows: readonly KeyedFigures[]): Stats["groups"] {
+  const branchOf = ({ key }: KeyedFigures): string | null => key?.slice(key.lastIndexOf(OF_PROJECT) + 1) ?? null;
+  const namesakes = groupBy(rows, branchOf);
+  return rows.map((row) => ({
+    ...row,
+    key: namesakes.get(branchOf(row))?.length === 1 ? branchOf(row) : row.key,
+    project: row.key?.slice(0, row.key.lastIndexOf(OF_PROJECT)) ?? null,
+  }));
 }

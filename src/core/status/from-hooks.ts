@@ -1,64 +1,79 @@
 import type { EventOf } from "../events.js";
 import type { Turn } from "../turns.js";
 import { turnOpenedBy } from "../turns.js";
-import type { Observation, State } from "./state.js";
+import type { Observation, Reason, State } from "./state.js";
 
 type Signal = EventOf<"signal">;
+
+/** Hooks are stamped when their process starts, which a busy machine delays. */
+const HOOK_DELAY_MS = 1000;
 
 /** What the hooks alone show, as their signals come in. */
 export class HookObserver {
   observation: Observation | null = null;
-  /** A permission request or a question that no later hook has answered. */
-  ask: Signal | null = null;
+  /** The permission requests and questions that no later hook has answered, the oldest first. */
+  requests: Signal[] = [];
   aliveAtMs = 0;
   endedAtMs = 0;
+  /** A chat that was only opened has had no turn. */
+  hasWorked = false;
 
   accept(signal: Signal): void {
     const { says, agent, atMs } = signal;
-    if (says === "ended") {
-      this.endedAtMs = atMs;
-      return;
-    }
-    if (says === "started" || says === "prompt") this.aliveAtMs = atMs;
-    if (says === "permission" || says === "question") {
-      // The notification that follows a request names no tool, and adds nothing.
-      if (signal.tool || !this.ask) this.ask = signal;
-      return;
-    }
-    if (this.answers(signal)) this.ask = null;
+    if (says === "permission" || says === "question") this.request(signal);
+    else this.settle(signal);
     if (agent !== undefined) return;
-    const running = this.observation?.running;
-    if (says === "started" || says === "stopped") this.enter("ready", atMs, null);
-    else if (says === "idle" && this.observation?.state !== "waiting") this.enter("ready", atMs, null);
-    else if (says === "waiting") this.enter("waiting", atMs, running ?? this.open(signal));
+    if (says === "ended") this.endedAtMs = atMs;
+    if (says === "started" || says === "prompt") this.aliveAtMs = atMs;
+    this.hasWorked ||= says !== "started" && says !== "idle" && says !== "ended";
+    const { running, state, reason = null } = this.observation ?? {};
+    if (says === "stopped") this.enter("ready", signal.reason ?? "done", atMs, null);
+    else if (says === "started" || (says === "idle" && state !== "waiting"))
+      this.enter("ready", state === "ready" ? reason : null, atMs, null);
+    else if (says === "waiting") this.enter("waiting", "subagent", atMs, running ?? this.open(signal));
     else if (says === "prompt") {
       // A prompt typed mid-turn carries the running turn's id.
-      const isQueued =
-        running && this.observation?.state === "working" && signal.ref !== 0 && signal.ref === running.opener.ref;
-      this.enter("working", atMs, isQueued ? running : this.open(signal));
+      const isQueued = running && state === "working" && signal.ref !== 0 && signal.ref === running.opener.ref;
+      this.enter("working", null, atMs, isQueued ? running : this.open(signal));
     } else if (says === "wake" || says === "tool" || says === "tool-done") {
       const turn = running ?? this.open(signal);
       const { key, tool, activity } = signal;
       if (tool && activity) turn.events.push({ kind: "call", key, atMs, ref: 0, tool, activity });
       if (says === "tool-done") turn.events.push({ kind: "result", key, atMs, ref: 0 });
-      this.enter("working", atMs, turn);
+      this.enter("working", null, atMs, turn);
     }
   }
 
-  private answers({ says, agent, tool }: Signal): boolean {
-    const { ask } = this;
-    if (says === "tool-done") return ask?.agent === agent && (!ask?.tool || ask.tool === tool);
-    if (says === "tool" || says === "idle") return false;
-    return ask?.agent === agent || says === "prompt" || says === "started";
+  private request(signal: Signal): void {
+    // A question fires two hooks, and the notification that follows any request names no tool.
+    const isRepeated = this.requests.some(
+      ({ agent, tool }) =>
+        !signal.tool || (signal.says === "question" && agent === signal.agent && tool === signal.tool),
+    );
+    if (!isRepeated) this.requests = [...this.requests.filter(({ tool }) => tool), signal];
+  }
+
+  private settle({ says, agent, tool, atMs, ranMs = 0 }: Signal): void {
+    if (says === "tool-done") {
+      // A call that was already running at the request is not the one that asked.
+      const settled = this.requests.findIndex(
+        (request) =>
+          !request.tool ||
+          (request.agent === agent && request.tool === tool && atMs - ranMs > request.atMs - HOOK_DELAY_MS),
+      );
+      if (settled >= 0) this.requests.splice(settled, 1);
+    } else if (agent === undefined && (says === "prompt" || says === "started")) this.requests = [];
+    else if (says !== "tool" && says !== "idle")
+      this.requests = this.requests.filter((request) => request.agent !== agent);
   }
 
   private open(signal: Signal): Turn {
     return turnOpenedBy({ ...signal, kind: signal.says === "prompt" ? "prompt" : "wake" });
   }
 
-  private enter(state: State, atMs: number, running: Turn | null): void {
+  private enter(state: State, reason: Reason | null, atMs: number, running: Turn | null): void {
     const unchangedSinceMs = this.observation?.state === state ? this.observation.sinceMs : atMs;
     const sinceMs = state === "working" && running ? running.startedAtMs : unchangedSinceMs;
-    this.observation = { state, sinceMs, evidenceMs: atMs, running };
+    this.observation = { state, reason, sinceMs, evidenceMs: atMs, running };
   }
 }

@@ -1,4 +1,4 @@
-import type { Conversation } from "../turns.js";
+import type { Conversation, Turn } from "../turns.js";
 import type { Observation } from "./state.js";
 
 export function observeTranscript({ turns, unanswered, pending }: Conversation): Observation | null {
@@ -9,11 +9,27 @@ export function observeTranscript({ turns, unanswered, pending }: Conversation):
   const evidenceMs = turn.endedAtMs;
   const step = turn.events.findLast(({ kind }) => kind !== "task-started" && kind !== "task-ended" && kind !== "note");
   const hasStopped = step?.kind === "reply" && !step.more;
-  if (turn.outcome === "asked") return { state: "needs-input", sinceMs: evidenceMs, evidenceMs, running: null };
+  const stopped = { sinceMs: evidenceMs, evidenceMs, running: null };
+  if (turn.outcome === "asked") return { ...stopped, state: "needs-input", reason: "question" };
   // A reply that announces a tool call counts as the turn's end only until that call is written.
   const isRunning = turn !== cancelled && (turn.outcome === "unfinished" || (step?.kind === "reply" && !hasStopped));
-  if (!isRunning) return { state: "ready", sinceMs: evidenceMs, evidenceMs, running: null };
+  const asked = turn.events.findLast((event) => event.kind === "prompt" || (event.kind === "call" && event.asks));
+  if (asked?.kind === "call" && (isRunning || turn.outcome === "done"))
+    return {
+      state: "needs-input",
+      reason: "question",
+      sinceMs: asked.atMs,
+      evidenceMs,
+      running: isRunning ? turn : null,
+    };
+  if (!isRunning) return { ...stopped, state: "ready", ...whyStopped(turn) };
   return hasStopped && turn.awaited.size > 0
-    ? { state: "waiting", sinceMs: step.atMs, evidenceMs, running: turn }
-    : { state: "working", sinceMs: turn.startedAtMs, evidenceMs, running: turn };
+    ? { state: "waiting", reason: "subagent", sinceMs: step.atMs, evidenceMs, running: turn }
+    : { state: "working", reason: null, sinceMs: turn.startedAtMs, evidenceMs, running: turn };
+}
+
+function whyStopped({ outcome, events }: Turn): Pick<Observation, "reason" | "resetsAtMs"> {
+  if (outcome !== "error") return { reason: outcome === "done" ? "done" : "interrupted" };
+  const error = events.findLast((event) => event.kind === "error");
+  return error?.limit ? { reason: "limit", resetsAtMs: error.resetsAtMs } : { reason: "error" };
 }

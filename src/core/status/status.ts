@@ -1,14 +1,22 @@
 import { HOUR_MS, MINUTE_MS } from "../format.js";
 import type { Evidence } from "./evidence.js";
-import type { State } from "./state.js";
+import type { Reason, State } from "./state.js";
+import { SAME_MOMENT_MS } from "./state.js";
 
-/** What an agent's running process says of itself. */
-export type ProcessStatus = { readonly status: "busy" | "waiting" | "idle"; readonly atMs: number };
+/** What an agent's process last said of itself, and whether it has gone since without taking that back. */
+export type ProcessStatus = {
+  readonly status: "busy" | "waiting" | "idle";
+  readonly atMs: number;
+  readonly isGone: boolean;
+};
 
 /** What a chat is doing at a moment. */
 export type Status = {
   /** `unknown` is a turn that has shown nothing for so long that it is no longer taken to be running. */
   readonly state: State | "ended" | "unknown";
+  readonly reason: Reason | null;
+  /** When the limit that it has hit ends, if the agent said. */
+  readonly resetsAtMs: number | null;
   readonly sinceMs: number;
   /** Its newest sign of life. */
   readonly lastMs: number;
@@ -38,12 +46,25 @@ const SILENT_AFTER_MS = { inReply: 5 * MINUTE_MS, inCall: 10 * MINUTE_MS };
 
 /** The one answer to "is it still running?", for the board, the status line, estimates, ETA records and stalls. */
 export function chatStatus(recorded: Evidence, process: ProcessStatus | undefined, nowMs: number): Status {
-  const { state, sinceMs, lastMs, startedAtMs, isInCall, isHeadless } = withProcess(recorded, process, nowMs);
+  const {
+    state,
+    reason,
+    resetsAtMs = null,
+    sinceMs,
+    lastMs,
+    startedAtMs,
+    isInCall,
+    isHeadless,
+  } = withSubagents(withProcess(recorded, process, nowMs), nowMs);
   const quietMs = nowMs - lastMs;
-  const isCurrent = quietMs < currentForMs(state, isHeadless);
+  // A chat at its limit can go on only after the reset.
+  const isCurrent =
+    quietMs < LONGEST_CURRENT_MS && nowMs - Math.max(lastMs, resetsAtMs ?? 0) < currentForMs(state, isHeadless);
   const isBusy = state === "working" || state === "waiting";
   return {
     state: isBusy && !isCurrent ? "unknown" : state,
+    reason,
+    resetsAtMs,
     sinceMs,
     lastMs,
     isRunning: startedAtMs !== null && isCurrent,
@@ -56,16 +77,34 @@ export function currentForMs(state: Evidence["state"], isHeadless: boolean): num
   return CURRENT_FOR_MS[isHeadless ? "headless" : state === "needs-input" ? "question" : "attended"];
 }
 
-/** The process alone shows an Esc before any output and, with no hooks, a permission prompt. */
+/** A teammate, or a subagent that holds no turn open, keeps its chat waiting for as long as it shows signs of work. */
+function withSubagents(recorded: Evidence, nowMs: number): Evidence {
+  const isDelegated = recorded.state === "ready" && nowMs - (recorded.delegatedMs ?? 0) < SILENT_AFTER_MS.inCall;
+  return isDelegated ? { ...recorded, state: "waiting", reason: "subagent" } : recorded;
+}
+
+/** The process alone shows a crash, an Esc before any output and, with no hooks, a permission prompt. */
 function withProcess(recorded: Evidence, process: ProcessStatus | undefined, nowMs: number): Evidence {
-  const { state, startedAtMs, evidenceMs, lastMs } = recorded;
-  if (!process || state === "ended" || process.atMs <= evidenceMs || process.atMs > nowMs) return recorded;
-  const changed = { ...recorded, sinceMs: process.atMs, lastMs: Math.max(lastMs, process.atMs) };
+  const { state, sinceMs, startedAtMs, evidenceMs, lastMs } = recorded;
+  if (!process || state === "ended" || process.atMs > nowMs) return recorded;
+  const stopped = { ...recorded, startedAtMs: null, resetsAtMs: undefined, delegatedMs: undefined };
+  if (process.isGone) {
+    // It would have told of any later turn, so such a turn is another process's.
+    if ((startedAtMs ?? sinceMs) > process.atMs + SAME_MOMENT_MS) return recorded;
+    const wasIdle = state === "ready" || recorded.isHeadless;
+    return wasIdle
+      ? { ...stopped, state: "ended", reason: null }
+      : { ...stopped, state: "ready", reason: "crashed", sinceMs: lastMs };
+  }
+  if (process.atMs <= evidenceMs) return recorded;
+  const since = { sinceMs: process.atMs, lastMs: Math.max(lastMs, process.atMs) };
   if (process.status === "waiting" && state !== "needs-input" && startedAtMs !== null)
-    return { ...changed, state: "needs-input" };
-  if (process.status === "idle" && state !== "ready") return { ...changed, state: "ready", startedAtMs: null };
-  if (process.status === "busy" && startedAtMs === null) return { ...changed, state: "working" };
+    return { ...recorded, ...since, state: "needs-input", reason: "permission" };
+  if (process.status === "idle" && state !== "ready")
+    return { ...stopped, ...since, state: "ready", reason: "interrupted" };
+  if (process.status === "busy" && startedAtMs === null)
+    return { ...stopped, ...since, state: "working", reason: null };
   if (process.status === "busy" && state === "needs-input")
-    return { ...changed, state: "working", sinceMs: startedAtMs ?? process.atMs };
+    return { ...recorded, ...since, state: "working", reason: null, sinceMs: startedAtMs ?? process.atMs };
   return recorded;
 }

@@ -1,14 +1,12 @@
 import { join } from "node:path";
 import type { Source } from "../source.js";
+import { coworkPlaces, coworkTask, isCoworkAudit } from "./cowork.js";
+import { isTranscriptPath } from "./home.js";
 import { hooks } from "./hooks.js";
 import { log } from "./log.js";
 import { processes } from "./processes.js";
 import { transcript } from "./transcript.js";
 import { waitCeiling } from "./wait-ceiling.js";
-
-function keeps(path: string): boolean {
-  return path.endsWith(".jsonl") && !/[\\/](?:(?:tool-results|memory)[\\/][^\\/]*|journal\.jsonl)$/.test(path);
-}
 
 export const claudeCode: Source = {
   name: "claude-code",
@@ -17,12 +15,14 @@ export const claudeCode: Source = {
     // A comma list is a convention of other readers, which users have in their shell profiles.
     const roots = variables.CLAUDE_CONFIG_DIR?.split(",").map((root) => root.trim()) ?? [];
     const usual = [join(home, ".claude"), join(variables.XDG_CONFIG_HOME || join(home, ".config"), "claude")];
-    return (roots.some(Boolean) ? roots.filter(Boolean) : usual).map((root) => ({
+    const own = (roots.some(Boolean) ? roots.filter(Boolean) : usual).map((root) => ({
       path: join(root, "projects"),
-      keeps,
+      keeps: isTranscriptPath,
     }));
+    return [...own, ...coworkPlaces({ home, variables })];
   },
-  isSideFile: (path) => /\.meta\.json$|[\\/]tool-results[\\/][^\\/]*$/.test(path),
+  isSideFile: (path) => /\.meta\.json$|[\\/]tool-results[\\/][^\\/]*$/.test(path) || isCoworkAudit(path),
+  factsBeside: coworkTask,
   formats: [transcript, log],
   hooks,
   chatVariable: "CLAUDE_CODE_SESSION_ID",

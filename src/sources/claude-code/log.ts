@@ -17,7 +17,7 @@ const KILL_MESSAGE =
 
 export const log: Format = {
   name: "claude-log",
-  version: 1,
+  version: 2,
 
   claims: (record) =>
     typeof record.session_id === "string" && /^(?:system|assistant|user|result)$/.test(text(record.type)),

@@ -1,15 +1,19 @@
-import type { Opening, TaskStatus, TaskType } from "../../core/events.js";
+import type { EventData, Opening, TaskStatus, TaskType } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, tagged, text, time } from "../../core/fields.js";
 import { bucketOf, keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Thread } from "../reading/reading.js";
+import { resetTimeIn } from "../reset-time.js";
 import { callEvent } from "../tools.js";
-import { INTERRUPT, speakerOf } from "./speaker.js";
+import type { Speaker } from "./speaker.js";
+import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
 
 export const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 /** What a resumed chat is told of a task that died with the last process. */
 export const LOST_NOTICE = /No completion record was found|before the previous session ended/;
+/** How long a command may run, unless its call says otherwise. */
+const BASH_TIMEOUT_MS = 120_000;
 const UUID_LENGTH = 36;
 
 /** A fork keeps a record's uuid, or points at it. Anything but a real uuid may be repeated, so it needs the time. */
@@ -21,7 +25,7 @@ function idOf(record: Fields): string {
 export function readAssistant(record: Fields, thread: Thread, memory: Memory): void {
   const [id, atMs, message] = [idOf(record), time(record.timestamp), fields(record.message)];
   if (record.isApiErrorMessage) {
-    thread.add(keyOf(id), atMs, { kind: "error" });
+    thread.add(keyOf(id), atMs, errorOf(record, contentText(message.content), atMs));
     return;
   }
   if (message.model === "<synthetic>") return;
@@ -36,13 +40,28 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
       if (!memory[`question ${ref}`]) memory.questions = (amount(memory.questions) ?? 0) + 1;
       memory[`question ${ref}`] = tool;
       thread.add(keyOf(id, index), atMs, { kind: "question", tool, model }, ref);
-    } else thread.add(keyOf(id, index), atMs, callEvent(tool, fields(block.input), model), ref);
+    } else
+      thread.add(
+        keyOf(id, index),
+        atMs,
+        callEvent(tool, fields(block.input), model, tool === "Bash" ? BASH_TIMEOUT_MS : undefined),
+        ref,
+      );
   }
   if (calls.length > 0) return;
   const said = contentText(message.content);
   const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
   const features = more || thread.name !== MAIN_THREAD ? undefined : replyFeatures(said);
   thread.add(keyOf(id), atMs, { kind: "reply", model, features, more });
+}
+
+function errorOf(record: Fields, said: string, atMs: number): EventData {
+  // The oldest clients give no kind of error, and put the reset after a bar.
+  const [old, resetsAtS] = /usage limit reached\|(\d{10})$/.exec(said) ?? [];
+  if (record.error !== "rate_limit" && !old && !/^(?:You've hit your|[\w -]{1,20} limit reached)/.test(said))
+    return { kind: "error" };
+  const stated = time(1000 * Number(fields(record.quotaLimits).resetsAt ?? resetsAtS));
+  return { kind: "error", limit: true, resetsAtMs: stated || resetTimeIn(said, atMs) };
 }
 
 export function readUser(record: Fields, thread: Thread, memory: Memory): void {
@@ -66,7 +85,9 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
   }
   const said = contentText(content);
   readNotification(said, atMs, thread);
-  const speaker = speakerOf(record, said, blocks.length > 0 && blocks.some((block) => block.type !== "text"));
+  memory.observes ||= flag(isObserver(record, said));
+  const writer = speakerOf(record, said, blocks.length > 0 && blocks.some((block) => block.type !== "text"));
+  const speaker: Speaker = memory.observes && writer.is === "person" ? { is: "machine" } : writer;
   switch (speaker.is) {
     case "person":
       memory.stepAtMs = atMs;
@@ -79,7 +100,16 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       });
       return;
     case "machine":
-      thread.add(key, atMs, { kind: "wake", ...openingOf(record, memory) }, refOf(tagged(said, "task-id")));
+      thread.add(
+        key,
+        atMs,
+        {
+          kind: "wake",
+          ...openingOf(record, memory),
+          unattended: flag(memory.observes || said.startsWith("<scheduled-task")),
+        },
+        refOf(tagged(said, "task-id")),
+      );
       return;
     case "injection":
       thread.add(key, atMs, { kind: "note" });

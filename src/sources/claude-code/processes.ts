@@ -1,28 +1,41 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { fields, name, parseJson, time } from "../../core/fields.js";
+import { fields, name, parseJson, text, time } from "../../core/fields.js";
 import type { ProcessStatus } from "../../core/status/status.js";
 import type { Environment } from "../../platform/environment.js";
+import { isProcessGone, machineId, pidNamespace } from "../../platform/processes.js";
+import { sideText } from "../../platform/side-file.js";
 import { claudeHome } from "./home.js";
 
 const STATUSES = ["busy", "waiting", "idle"] as const;
 
-/** What a running Claude Code says of itself. Only newer clients do, and it is not documented. */
+/** What each running Claude Code says of itself. Only newer clients do, and one that is killed leaves its file behind. */
 export function processes(environment: Environment): Map<string, ProcessStatus> {
   const statuses = new Map<string, ProcessStatus>();
   const folder = join(claudeHome(environment), "sessions");
   try {
     for (const file of readdirSync(folder).filter((entry) => /^\d+\.json$/.test(entry))) {
-      const session = fields(parseJson(readFileSync(join(folder, file), "utf8")));
+      const session = fields(parseJson(sideText(join(folder, file))));
       const [chat, status, atMs] = [
         name(session.sessionId),
         STATUSES.find((known) => known === session.status),
-        time(session.statusUpdatedAt),
+        time(session.statusUpdatedAt ?? session.updatedAt),
       ];
-      if (chat && status && atMs > (statuses.get(chat)?.atMs ?? 0)) statuses.set(chat, { status, atMs });
+      if (!chat || !status) continue;
+      const isGone =
+        isVisible(text(session.pidDomain)) && isProcessGone(Number.parseInt(file, 10), name(session.procStart));
+      const other = statuses.get(chat);
+      if (!other || (other.isGone === isGone ? atMs > other.atMs : other.isGone))
+        statuses.set(chat, { status, atMs, isGone });
     }
   } catch {
-    // The folder is absent, or a file went away with its process. Hooks and transcripts still tell.
+    // The folder is absent. Hooks and transcripts still tell.
   }
   return statuses;
+}
+
+/** A client in a container, or on another machine that shares the folder, has ids that mean nothing here. */
+function isVisible(domain: string): boolean {
+  if (!domain.startsWith("linux:")) return domain === "" || domain.startsWith(process.platform);
+  return domain === `linux:${machineId()}:${pidNamespace()}`;
 }

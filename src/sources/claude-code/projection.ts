@@ -6,11 +6,14 @@ import { INTERRUPT } from "./speaker.js";
 /** Every field that this folder's readers look at in a transcript. */
 const projecting = (result: true | number): Projection => ({
   ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
-  ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode"),
+  ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
   ...whole("toolDenialBeforeRun toolDenialKind toolUseId operation content summary aiTitle customTitle"),
   ...whole("startTime totalDuration totalCostUSD"),
   type: new RecordFilter("unless", ["progress", "file-history-snapshot"]),
   planContent: 1,
+  error: 20,
+  quotaLimits: whole("resetsAt"),
+  worktreeSession: whole("originalCwd"),
   forkedFrom: whole("messageUuid"),
   origin: whole("kind"),
   permissionDecision: whole("source"),

@@ -1,4 +1,4 @@
-import { type Fields, fields, tagged } from "../../core/fields.js";
+import { type Fields, fields, tagged, text } from "../../core/fields.js";
 
 /** Who or what wrote a `user` record that holds no tool result. */
 export type Speaker =
@@ -30,6 +30,14 @@ export function speakerOf(record: Fields, content: string, hasImage: boolean): S
   if (/^<command-(?:name|message)>/.test(said)) {
     return { is: "person", said: `${tagged(said, "command-name")} ${tagged(said, "command-args")}`, command: true };
   }
+  // A host such as Conductor sends what was attached as context, with or without anything typed.
+  const hasAttachment = hasImage || /^<system_instruction>[^<]{0,200}\battach/.test(said);
   while (CONTEXT.test(said)) said = said.replace(CONTEXT, "");
-  return said !== "" || hasImage ? { is: "person", said } : { is: "injection" };
+  return said !== "" || hasAttachment ? { is: "person", said } : { is: "injection" };
+}
+
+/** A memory plugin runs a chat of its own through the SDK, and prompts it with each step of the person's. */
+export function isObserver({ entrypoint, cwd }: Fields, said: string): boolean {
+  const isSentSteps = entrypoint !== "cli" && said.slice(0, 20_000).includes("<observed_from_primary_session>");
+  return isSentSteps || /[\\/]observer-sessions(?:[\\/]|$)/.test(text(cwd));
 }

@@ -15,10 +15,13 @@ const SHORTEST_BLOCK_MS = 500;
 
 export const transcript: Format = {
   name: "claude-code",
-  version: 1,
+  version: 2,
 
+  // Qwen Code has the same envelope, around parts and not content.
   claims: (record) =>
-    typeof record.type === "string" && (typeof record.sessionId === "string" || PREAMBLE.has(record.type)),
+    typeof record.type === "string" &&
+    (typeof record.sessionId === "string" || PREAMBLE.has(record.type)) &&
+    !("parts" in fields(record.message) || "systemPayload" in record),
 
   projection: (memory) => (memory.questions ? PROJECTION_WITH_ANSWER : PROJECTION),
 
@@ -26,18 +29,38 @@ export const transcript: Format = {
     if (record.type === "progress" || (record.attachment && fields(record.attachment).type !== "queued_command"))
       return;
     const { memory } = file;
-    const chat = name(record.sessionId) ?? name(memory.chat);
+    const chat = chatOf(record, file);
     // 1.0 writes a summary above the first record that names the session.
     if (record.type === "summary" && !memory.named) memory.summary = name(record.summary);
     if (!chat) return;
     memory.chat = chat;
     const thread = file.thread(chat, threadName(record, file));
-    if (thread.metadata.cwd === undefined) thread.metadata.cwd = name(record.cwd);
-    if (record.forkedFrom || (record.requestSessionId ?? chat) !== chat) thread.metadata.fork = true;
+    if (record.type === "worktree-state" && !memory.placed)
+      memory.root = name(fields(record.worktreeSession).originalCwd);
+    if (thread.metadata.cwd === undefined && record.cwd) {
+      Object.assign(thread.metadata, { cwd: name(record.cwd), root: name(memory.root) });
+      memory.placed = true;
+    }
+    if (record.forkedFrom || (record.requestSessionId ?? record.sessionId ?? chat) !== chat)
+      thread.metadata.fork = true;
     readRecord(record, thread, file);
     readTitle(record, thread, file);
   },
 };
+
+/**
+ * Old clients resume into a new file, where the copied prompts keep the old id and all else takes the new one. So a
+ * file that is named for a chat is that chat's, and in any other a record belongs with the one that it follows.
+ */
+function chatOf(record: Fields, { memory, path }: Reading): string | undefined {
+  memory.fileChat ??= /(?:^|[\\/])([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.jsonl$/.exec(path)?.[1] ?? false;
+  const said = name(record.sessionId);
+  if (memory.fileChat) return said || memory.chat ? text(memory.fileChat) : undefined;
+  const follows = typeof record.parentUuid === "string" && record.parentUuid === memory.uuid;
+  memory.uuid = name(record.uuid) ?? memory.uuid;
+  if (follows && said !== memory.chat) memory.alias = said;
+  return said === undefined || said === memory.alias ? name(memory.chat) : said;
+}
 
 function threadName(record: Fields, file: Reading): string {
   if (record.isSidechain === true) {

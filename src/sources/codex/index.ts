@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Source } from "../source.js";
 import { codexHome } from "./home.js";
 import { hooks } from "./hooks.js";
+import { titleBeside } from "./titles.js";
 import { transcript } from "./transcript.js";
 
 export const codex: Source = {
@@ -12,6 +13,7 @@ export const codex: Source = {
       path: join(codexHome(environment), folder),
       keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
     })),
+  factsBeside: titleBeside,
   formats: [transcript],
   hooks,
   chatVariable: "CODEX_THREAD_ID",

@@ -1,12 +1,15 @@
+import type { EventData } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, name, parseJson, text } from "../../core/fields.js";
 import { refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
+import { resetTimeIn } from "../reset-time.js";
 import { callEvent } from "../tools.js";
 import type { Rollout } from "./rollout.js";
 
 export const QUESTION_TOOLS = new Set(["request_user_input"]);
-const MACHINE = /^\s*<(?:heartbeat|codex_delegation)\b/;
+const MACHINE = /^\s*<(?:heartbeat|codex_delegation|subagent_notification)\b/;
+const SCHEDULED = /^\s*Automation: .*\r?\nAutomation ID: /;
 /** The IDE and the desktop app put their context above what was typed. */
 const REQUEST_HEADING = "## My request for Codex:";
 /** A command's status stands in the first lines of its output. */
@@ -26,14 +29,14 @@ export function readEvent(event: Fields, rollout: Rollout): void {
     case "task_complete":
     case "turn_complete":
       if (isInvented) return;
-      if (event.error) rollout.add({ kind: "error" }, "failed");
+      if (event.error) rollout.add(errorOf(fields(event.error), rollout), "failed");
       rollout.add({ kind: "end" }, "end");
       return;
     case "turn_aborted":
       rollout.add({ kind: "interrupt" }, "end");
       return;
     case "error":
-      rollout.add({ kind: "error" }, `${rollout.atMs}`);
+      rollout.add(errorOf(event, rollout), `${rollout.atMs}`);
       return;
     case "user_message":
       readPrompt(text(event.message), rollout);
@@ -45,6 +48,15 @@ export function readEvent(event: Fields, rollout: Rollout): void {
       rollout.thread.metadata.title = name(event.thread_name);
       return;
   }
+}
+
+function errorOf({ codex_error_info: info, message }: Fields, { atMs, memory }: Rollout): EventData {
+  const isLimit =
+    info === "usage_limit_exceeded" ||
+    Object.values(fields(info)).some((cause) => fields(cause).http_status_code === 429);
+  return isLimit
+    ? { kind: "error", limit: true, resetsAtMs: resetTimeIn(text(message), atMs, name(memory.zone)) }
+    : { kind: "error" };
 }
 
 function readCompleted(item: Fields, rollout: Rollout): void {
@@ -67,8 +79,10 @@ function readPrompt(message: string, rollout: Rollout): void {
     rollout.add({ kind: "note" });
     return;
   }
-  if (MACHINE.test(message)) {
-    rollout.add({ kind: "wake", ...rollout.opening });
+  const unattended = flag(rollout.memory.unattended || SCHEDULED.test(message));
+  rollout.memory.unattended = undefined;
+  if (unattended || MACHINE.test(message)) {
+    rollout.add({ kind: "wake", ...rollout.opening, unattended });
     return;
   }
   const said = message.split(REQUEST_HEADING).at(-1) ?? "";
@@ -125,7 +139,7 @@ function readCall(item: Fields, rollout: Rollout): void {
   const script = tool === "exec" ? text(item.input).slice(0, SCRIPT_CHARS) : "";
   const [, inner, command] = /\btools\.(\w+)\((?:[^)]*?\bcmd"?: *["'`]([^\n]*))?/.exec(script) ?? [];
   const call = inner ? { ...callEvent(inner, { command }, model), tool } : callEvent(tool, input, model);
-  rollout.add(call, callId(item), ref);
+  rollout.add((inner ?? tool) === "request_user_input_async" ? { ...call, asks: true } : call, callId(item), ref);
   if (tool === "write_stdin") memory[`polled ${ref}`] = amount(input.session_id);
 }
 

@@ -13,7 +13,7 @@ const projecting = (output: true | number): Projection => ({
       "token_count agent_message agent_reasoning exec_command_end patch_apply_end".split(" "),
     ),
     ...whole("id turn_id started_at error message thread_name phase name call_id arguments"),
-    ...whole("model effort approval_policy"),
+    ...whole("model effort approval_policy approvals_reviewer timezone codex_error_info"),
     role: new RecordFilter("only", ["assistant"]),
     collaboration_mode: whole("mode"),
     content: whole("text"),

@@ -24,8 +24,14 @@ export class Rollout {
   }
 
   get opening(): Opening {
-    const { mode, effort, branch, headless } = this.memory;
-    return { mode: name(mode), effort: name(effort), branch: name(branch), headless: flag(headless) };
+    const { mode, effort, branch, headless, autoReview } = this.memory;
+    return {
+      mode: name(mode),
+      effort: name(effort),
+      branch: name(branch),
+      headless: flag(headless),
+      autoReview: flag(autoReview),
+    };
   }
 
   beginTurn(started: Fields): void {
@@ -33,7 +39,10 @@ export class Rollout {
     const startedAtMs = uuidTimeMs(id) ?? (amount(started.started_at) ?? Infinity) * 1000;
     const predatesFile = startedAtMs < (amount(this.memory.createdAtMs) ?? 0) - CLOCK_SLACK_MS;
     // A copy that kept its times is matched by key. One stamped with the fork's time says nothing true.
-    this.memory.copying = Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS;
+    // Another agent's chat, which Codex has imported, has the time of the import on every line.
+    this.memory.copying =
+      id.startsWith("external-import-turn") ||
+      (Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS);
     this.memory.turn = keyOf(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
     this.memory.step = 0;
     this.add({ kind: "begin", ...this.opening }, "begin");

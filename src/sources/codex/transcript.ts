@@ -8,7 +8,7 @@ import { Rollout } from "./rollout.js";
 
 export const transcript: Format = {
   name: "codex",
-  version: 1,
+  version: 2,
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
 
@@ -29,6 +29,8 @@ export const transcript: Format = {
     else if (record.type === "session_meta" && payload.id !== file.memory.id) file.memory.inherits = true;
     else if (record.type === "turn_context") {
       file.memory.model = name(payload.model);
+      file.memory.autoReview = flag(name(payload.approvals_reviewer) && payload.approvals_reviewer !== "user");
+      file.memory.zone = name(payload.timezone);
       file.memory.effort = name(payload.effort);
       file.memory.mode = fields(payload.collaboration_mode).mode === "plan" ? "plan" : name(payload.approval_policy);
     }
@@ -55,7 +57,15 @@ function readHeader(header: Fields, file: Reading): void {
     createdAtMs: amount(time(header.timestamp)),
     inherits: flag(header.forked_from_id),
     branch: name(fields(header.git).branch),
+    // A schedule, another thread or Codex itself wrote its first message.
+    unattended: flag(
+      /automation|subagent|memory|guardian/.test(text(header.thread_source)) || fields(header.source).internal,
+    ),
     headless: flag(text(header.source) === "exec"),
   });
-  Object.assign(file.thread(chat, thread).metadata, { cwd: name(header.cwd), fork: flag(header.forked_from_id) });
+  Object.assign(file.thread(chat, thread).metadata, {
+    cwd: name(header.cwd),
+    remote: name(fields(header.git).repository_url),
+    fork: flag(header.forked_from_id),
+  });
 }

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Source } from "../source.js";
+import { titleBeside } from "./titles.js";
 import { transcript } from "./transcript.js";
 
 export const copilotCli: Source = {
@@ -11,5 +12,6 @@ export const copilotCli: Source = {
       keeps: (path) => /(?:[\\/]events|session-state[\\/][^\\/]*)\.jsonl$/.test(path),
     },
   ],
+  factsBeside: titleBeside,
   formats: [transcript],
 };

@@ -14,9 +14,11 @@ type Add = (data: EventData, id?: unknown, thread?: string) => void;
 
 export const transcript: Format = {
   name: "copilot-cli",
-  version: 1,
+  version: 2,
 
-  claims: (record) => record.type === "session.start" && typeof fields(record.data).sessionId === "string",
+  // Copilot Chat in VS Code writes the same events.
+  claims: ({ type, data }) =>
+    type === "session.start" && typeof fields(data).sessionId === "string" && !("vscodeVersion" in fields(data)),
 
   read(record, file) {
     const [{ memory }, data] = [file, fields(record.data)];
@@ -24,8 +26,13 @@ export const transcript: Format = {
     if (!memory.chat) return;
     const [chat, agent, atMs] = [text(memory.chat), name(record.agentId), time(record.timestamp)];
     if (record.type === "session.start" || record.type === "session.resume") {
-      file.thread(chat).metadata.cwd ??= name(fields(data.context).cwd);
-      memory.branch = name(fields(data.context).branch);
+      const [{ cwd, gitRoot, repository, repositoryHost = "github.com", branch }, { metadata }] = [
+        fields(data.context),
+        file.thread(chat),
+      ];
+      const remote = name(repository) && `https://${text(repositoryHost)}/${repository}`;
+      if (!metadata.cwd) Object.assign(metadata, { cwd: name(cwd), root: name(gitRoot), remote });
+      memory.branch = name(branch);
     }
     if (record.type === "session.title_changed") file.thread(chat).metadata.title = name(data.title);
     let added = 0;
@@ -41,10 +48,10 @@ export const transcript: Format = {
 
 function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Memory, add: Add): void {
   if (type === "user.message") {
-    const isMachine = isSubagent || data.isAutopilotContinuation || /^(?:system|skill-|agent-)/.test(text(data.source));
-    const opensTurn = !isMachine && /^(?:|idle|queued)$/.test(text(data.delivery));
-    const features = promptFeatures(text(data.content));
-    add(opensTurn ? { kind: "prompt", features, branch: name(memory.branch) } : { kind: "note" });
+    const isAside = isSubagent || data.isAutopilotContinuation || text(data.source).startsWith("skill-");
+    if (isAside || !/^(?:|idle|queued)$/.test(text(data.delivery))) add({ kind: "note" });
+    else if (/^(?:system|agent-|schedule)/.test(text(data.source))) add({ kind: "wake" });
+    else add({ kind: "prompt", features: promptFeatures(text(data.content)), branch: name(memory.branch) });
   } else if (type === "assistant.message") {
     const more = list(data.toolRequests).length > 0 ? "call" : undefined;
     add({
@@ -55,7 +62,8 @@ function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Me
     });
   } else if (type === "session.task_complete") add({ kind: "reply" });
   else if (type === "abort") add({ kind: "interrupt" });
-  else if (type === "session.error") add({ kind: "error" });
+  else if (type === "session.error")
+    add({ kind: "error", limit: flag(/^(?:quota|rate_limit)$/.test(text(data.errorType))) });
   else if (type === "session.shutdown") add({ kind: "exit" });
 }
 

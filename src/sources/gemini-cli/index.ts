@@ -5,11 +5,13 @@ import { transcript } from "./transcript.js";
 export const geminiCli: Source = {
   name: "gemini-cli",
   label: "Gemini CLI",
-  places: ({ home, variables }) => [
-    {
-      path: join(variables.GEMINI_CLI_HOME || home, ".gemini", "tmp"),
+  places({ home, variables }) {
+    const root = variables.GEMINI_CLI_HOME || home;
+    // Under the sandbox of macOS, it may write only to the second.
+    return [root, join(root, ".cache")].map((folder) => ({
+      path: join(folder, ".gemini", "tmp"),
       keeps: (path) => /[\\/]chats[\\/].*\.jsonl?$/.test(path),
-    },
-  ],
+    }));
+  },
   formats: [transcript],
 };

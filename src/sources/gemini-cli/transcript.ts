@@ -22,7 +22,7 @@ export const transcript: Format = {
 
   read(record, file) {
     const { memory, path } = file;
-    if (transcript.claims(record)) {
+    if (transcript.claims(record, path)) {
       const parent =
         record.kind === "subagent" && basename(dirname(path)) !== "chats" ? basename(dirname(path)) : undefined;
       memory.chat = parent ?? name(record.sessionId);

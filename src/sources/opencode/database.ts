@@ -19,6 +19,9 @@ export function readDatabase(tables: Tables, file: Reading): boolean {
 
   const sinceMs = (amount(file.memory.changedAtMs) ?? 0) - SETTLING_MS;
   const changes = messageTables.map((table) => tables.greatest(table, "time_updated", "session_id"));
+  // Sessions outside any repository share a project whose worktree is the root.
+  const projects = tables.has("project") ? [...tables.rows("project")].filter(({ worktree }) => worktree !== "/") : [];
+  const roots = new Map(projects.map(({ id, worktree }) => [id, worktree]));
   for (const session of sessionTables.flatMap((table) => [...tables.rows(table)])) {
     const id = text(session.id);
     const changedAtMs = Math.max(amount(session.time_updated) ?? 0, ...changes.map((change) => change.get(id) ?? 0));
@@ -34,7 +37,11 @@ export function readDatabase(tables: Tables, file: Reading): boolean {
     const later = newer
       .map(inlineMessage)
       .filter(({ info }) => (amount(fields(fields(info).time).created) ?? 0) > lastMs);
-    readSession({ ...session, parentID: session.parent_id }, [...older, ...later], file);
+    readSession(
+      { ...session, parentID: session.parent_id, root: roots.get(session.project_id) },
+      [...older, ...later],
+      file,
+    );
   }
   return true;
 }
@@ -63,6 +70,8 @@ function inlineMessage(row: Fields): Fields {
       const state = { ...fields(part.state), time: { start: ran ?? created, end: completed } };
       return part.type === "tool" ? { type: "tool", tool: part.name, callID: part.id, state } : part;
     });
-  const info = { time: { created: row.time_created }, ...data, role: row.type, modelID: fields(data.model).id };
-  return { info, parts: row.type === "user" ? [{ type: "text", text: data.text }] : parts };
+  const synthetic = row.type === "synthetic";
+  const role = synthetic ? "user" : row.type;
+  const info = { time: { created: row.time_created }, ...data, role, modelID: fields(data.model).id };
+  return { info, parts: role === "user" ? [{ type: "text", text: data.text, synthetic }] : parts };
 }

@@ -13,7 +13,7 @@ export const opencode: Source = {
       {
         path: resolve(folder, variables.OPENCODE_DB ?? ""),
         keeps: (path) => /[\\/]opencode(?:-[^\\/]+)?\.db$/.test(path),
-        isFlat: true,
+        enters: () => false,
       },
     ];
   },

@@ -16,6 +16,7 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
   const title = name(session.title);
   Object.assign(thread.metadata, {
     cwd: name(session.directory),
+    root: name(session.root),
     title,
     fork: flag(/\(fork #\d+\)$/.test(title ?? "")),
   });
@@ -43,7 +44,12 @@ function promptSteps(info: Fields, parts: readonly Fields[], previous: Fields | 
   if (parts.length === 0) return [];
   if (parts.some(({ type }) => type === "compaction")) return [["", atMs, { kind: "note" }]];
   const typed = parts.filter(({ type, synthetic }) => /^(?:text|subtask|file)$/.test(text(type)) && !synthetic);
-  if (typed.length === 0) return [["", atMs, { kind: "wake" }]];
+  if (typed.length === 0) {
+    const [, task, state] = /^<task id="([^"]+)" state="(?!running)(\w+)"/.exec(text(parts[0]?.text)) ?? [];
+    const wake: Step = ["", atMs, { kind: "wake" }, refOf(task)];
+    const status = state === "completed" ? state : "failed";
+    return task ? [["task", atMs, { kind: "task-ended", status }, refOf(task)], wake] : [wake];
+  }
   // A prompt typed while the agent works is taken up when that step ends.
   const takenAtMs = Math.max(atMs, time(fields(previous?.time).completed));
   if (takenAtMs > atMs && previous?.finish === "tool-calls") return [["", takenAtMs, { kind: "note" }]];
@@ -89,10 +95,13 @@ function toolSteps(part: Fields, index: number, model: string | undefined): Step
           failed ? { kind: "interrupt" } : { kind: "answer", features: promptFeatures(text(state.output)) },
         ]
       : [callEvent(tool, fields(state.input), model), { kind: "result", failed }];
-  return state.status === "pending"
-    ? []
-    : [
-        [`${index} call`, startMs, start, ref],
-        [`${index} result`, endMs, end, ref],
-      ];
+  if (state.status === "pending") return [];
+  const steps: Step[] = [
+    [`${index} call`, startMs, start, ref],
+    [`${index} result`, endMs, end, ref],
+  ];
+  const { background, sessionId } = fields(state.metadata);
+  if (background === true && sessionId)
+    steps.push([`${index} task`, endMs, { kind: "task-started", task: "subagent" }, refOf(sessionId)]);
+  return steps;
 }

@@ -80,6 +80,10 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
     pass.format = feed.format;
     pass.skippedLines = feed.skippedLines + lines.overlong;
   }
+  if (reading.isLookAlike) {
+    pass.format = undefined;
+    throw new Failure(UNRECOGNISED);
+  }
   if (lines.overlong > 0) reading.remarks.push(`skipped a line over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
   if (!feed.format && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
   if (!feed.format && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);

@@ -5,6 +5,9 @@ import type { Hints } from "../../core/time-hints.js";
 /** What a thread says of its chat. */
 export type ThreadMetadata = {
   cwd?: string;
+  /** Its repository's folder and remote, where the agent records them. */
+  root?: string;
+  remote?: string;
   title?: string;
   /** The agent marked some of its records as copies of another chat's. */
   fork?: true;
@@ -12,7 +15,13 @@ export type ThreadMetadata = {
 
 /** One line of activity in a chat: the main one, or a subagent's. */
 export class Thread {
-  readonly metadata: ThreadMetadata = { cwd: undefined, title: undefined, fork: undefined };
+  readonly metadata: ThreadMetadata = {
+    cwd: undefined,
+    root: undefined,
+    remote: undefined,
+    title: undefined,
+    fork: undefined,
+  };
   readonly events: SourceEvent[] = [];
 
   constructor(
@@ -38,6 +47,8 @@ export class Reading {
   /** A hash of the lines so far that were no records. */
   digest = 0;
   badRows = 0;
+  /** The file has turned out to be another agent's, which only looks like the format that claimed it. */
+  isLookAlike = false;
   /** If it is set, each record's time is added to it. */
   recordTimesMs: number[] | undefined;
   /** What the user should know of the file, although it was read. */
@@ -64,6 +75,6 @@ export class Reading {
   }
 
   threads(): Thread[] {
-    return [...this.byName.values()];
+    return this.isLookAlike ? [] : [...this.byName.values()];
   }
 }

@@ -42,7 +42,7 @@ export class RecordFeed {
     const first = this.isBlank && !this.format && !this.document && line.startsWith('{"') ? parseJson(line) : undefined;
     if (isFields(first)) {
       this.isBlank = false;
-      this.format = FORMATS.find((format) => format.claims(first));
+      this.format = FORMATS.find((format) => format.claims(first, this.reading.path));
       if (!this.takeSkimmed(bytes, start, end)) this.record(first);
       return;
     }
@@ -70,7 +70,7 @@ export class RecordFeed {
       this.format.read(record, this.reading);
       return;
     }
-    this.format = FORMATS.find((format) => format.claims(record));
+    this.format = FORMATS.find((format) => format.claims(record, this.reading.path));
     this.unclaimed.push(record);
     if (this.format) for (const early of this.unclaimed.splice(0)) this.format.read(early, this.reading);
   }

@@ -7,9 +7,20 @@ const NAMES = {
   clock: "time",
   project: "project projectname repository repo",
   path: "projectpath cwd",
+  // The rest are those of `nem export --kind events`.
+  gap: "countsas",
+  trigger: "trigger",
+  outcome: "outcome",
+  duration: "durations",
+  finished: "finished",
+  model: "model",
+  branch: "branch",
+  calls: "toolcalls",
+  blocked: "blockeds",
 } as const;
 
-type Column = keyof typeof NAMES;
+export type Column = keyof typeof NAMES;
+const COLUMNS = Object.keys(NAMES).filter((name): name is Column => name in NAMES);
 export type Columns = Partial<Record<Column, string>>;
 
 export const REQUIRED_COLUMNS = ["chat", "role", "timestamp"] as const;
@@ -30,7 +41,12 @@ export function columnsOf(headings: readonly string[]): Columns {
       .find((heading) => heading !== undefined);
   const [timestamp, date, clock] = [find("timestamp"), find("date"), find("clock")];
   const split = date !== undefined && timestamp === clock ? { date, clock } : {};
-  return { chat: find("chat"), role: find("role"), timestamp, project: find("project"), path: find("path"), ...split };
+  return {
+    ...Object.fromEntries(COLUMNS.map((column) => [column, find(column)])),
+    date: undefined,
+    clock: undefined,
+    ...split,
+  };
 }
 
 export function missingColumns(headings: readonly string[]): string[] {

@@ -1,7 +1,7 @@
 /** Any other chat, as rows of a chat, a role and a time. */
 
 import { Calendar } from "../../core/calendar.js";
-import type { EventData } from "../../core/events.js";
+import type { EventData, Stated } from "../../core/events.js";
 import { type Fields, name } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import { TABLE_THREAD } from "../../core/threads.js";
@@ -10,6 +10,7 @@ import { Failure } from "../../platform/errors.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { type Columns, columnsOf, missingColumns } from "./columns.js";
+import { statedIn } from "./stated.js";
 import { cellTime } from "./times.js";
 
 const ROLES: readonly (readonly [RegExp, EventData])[] = [
@@ -19,12 +20,21 @@ const ROLES: readonly (readonly [RegExp, EventData])[] = [
   [/^(?:system|developer)$/, { kind: "note" }],
 ];
 
-type Row = { where: string; chat: string; role: string; typed: string; project: string; isUtc: boolean };
+type Row = {
+  where: string;
+  chat: string;
+  role: string;
+  typed: string;
+  project: string;
+  isUtc: boolean;
+  stated: Stated | undefined;
+};
 
 /** The order of day and month may be settled by the last row, so no row is read before then. */
 type Pending = { rows: Row[]; bad: string[]; headings: string; columns: Columns };
 const pendingOf = new WeakMap<Reading, Pending>();
 
+const NOTE = { kind: "note" } as const;
 const MOST_NAMED = 5;
 
 export const transcript: Format = {
@@ -59,7 +69,7 @@ export const transcript: Format = {
     }
     const strangers = new Map<string, string>();
     const repeats = new Map<number, number>();
-    for (const [index, { where, chat, role, typed, project }] of rows.entries()) {
+    for (const [index, { where, chat, role, typed, project, stated }] of rows.entries()) {
       const atMs = times[index];
       const lacking = chat === "" ? "chat" : role === "" ? "role" : typed === "" ? "timestamp" : undefined;
       if (lacking || typeof atMs !== "number") {
@@ -72,7 +82,7 @@ export const transcript: Format = {
       repeats.set(key, (repeats.get(key) ?? 0) + 1);
       const thread = file.thread(chat, TABLE_THREAD);
       thread.metadata.cwd ??= name(project);
-      thread.add(keyOf(String(key), repeats.get(key)), atMs, data ?? { kind: "note" });
+      thread.add(keyOf(String(key), repeats.get(key)), atMs, stated ? { ...(data ?? NOTE), stated } : (data ?? NOTE));
     }
     file.badRows = bad.length;
     const skipped =
@@ -110,6 +120,7 @@ function rowOf(record: Fields, columns: Columns, where: string): Row {
     role: cell(columns.role).normalize("NFKC").toLowerCase().replace(/[.:]$/, ""),
     typed: columns.date ? `${cell(columns.date)} ${cell(columns.clock)}`.trim() : cell(columns.timestamp),
     project: cell(columns.path) || cell(columns.project),
+    stated: columns.gap || columns.trigger ? statedIn((column) => cell(columns[column])) : undefined,
     isUtc: /utc/i.test(columns.timestamp ?? ""),
   };
 }

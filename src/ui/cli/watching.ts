@@ -4,6 +4,7 @@ import type { Answer } from "../../app/scope/report.js";
 import { notifyDesktop } from "../../platform/notify.js";
 import { Screen } from "../../platform/screen.js";
 import { needsUser, renderBoard } from "../render/board.js";
+import { whatHappened } from "../render/news.js";
 import { paragraphs, printable, remark, toJson } from "../render/text.js";
 import { viewOf } from "../render/view.js";
 import type { Context } from "./context.js";
@@ -76,7 +77,7 @@ function listenForQuit(keyboard: Context["streams"]["stdin"] | undefined): Quit 
 }
 
 function statesOf({ chats, stalls }: Board): string {
-  const states = chats.map(({ chat, file, state, unusual }) => `${chat ?? file} ${state} ${unusual}`);
+  const states = chats.map(({ chat, file, state, reason, unusual }) => `${chat ?? file} ${state} ${reason} ${unusual}`);
   return [...states.sort(), stalls.length].join();
 }
 
@@ -84,9 +85,7 @@ function statesOf({ chats, stalls }: Board): string {
 function newsOf(before: Board, now: Board): string[] {
   const died = now.stalls.filter(({ chat, at }) => !before.stalls.some((old) => old.chat === chat && old.at === at));
   return [
-    ...newlyInNeed(before, now).map(
-      ({ project, state }) => `${project ?? "A chat"} ${state === "ready" ? "is ready" : "needs input"}`,
-    ),
+    ...newlyInNeed(before, now).map((row) => `${row.project ?? "A chat"} ${whatHappened(row)}`),
     ...died.map(({ project }) => `A run in ${project} has died`),
   ];
 }
@@ -97,6 +96,6 @@ function newlyInNeed(before: Board, now: Board): Board["chats"] {
     const old = before.chats.find(({ chat, file }) => (chat ?? file) === (row.chat ?? row.file));
     return old
       ? old.state !== row.state || (old.since !== row.since && row.state === "ready")
-      : row.state === "needs-input";
+      : row.state === "needs-input" || row.reason === "limit" || row.reason === "error";
   });
 }

@@ -1,6 +1,6 @@
 import { recordLabel } from "../../app/eta/record.js";
 import type { Board, BoardRow } from "../../app/live/board.js";
-import { formatTurn, formatWindow } from "../../core/format.js";
+import { DAY_MS, formatTurn, formatWindow } from "../../core/format.js";
 import type { State } from "../../core/status/state.js";
 import { roughly } from "./estimate.js";
 import { rest } from "./figures.js";
@@ -25,7 +25,7 @@ export function renderBoard({ chats, stalls }: Board, view: View): string {
   const heading = paint(
     terminal,
     "bold",
-    wrap(`${view.calendar.label(nowMs, "HH:mm")} · ${summary(chats)}`, terminal.width),
+    wrap(`${view.calendar.label(nowMs, "HH:mm")} · ${summary(chats, nowMs)}`, terminal.width),
   );
   const rows = table<BoardRow>(
     terminal,
@@ -40,8 +40,8 @@ export function renderBoard({ chats, stalls }: Board, view: View): string {
         shrinksTo: 14,
       },
       { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 120 },
-      { head: "Phase", cell: (row) => (needsUser(row) ? "" : (row.phase ?? "")), fromWidth: 70 },
-      { head: "Needs you in", cell: windowCell, shrinksTo: 16 },
+      { head: "Why", cell: whyCell, fromWidth: 60 },
+      { head: "Needs you in", cell: (row) => windowCell(row, view), shrinksTo: 16 },
       {
         head: "Title",
         cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
@@ -58,20 +58,35 @@ export function renderBoard({ chats, stalls }: Board, view: View): string {
 }
 
 /** Answers "where do I look, and is there time for coffee?" */
-function summary(chats: readonly BoardRow[]): string {
-  const waiting = chats.filter(needsUser).length;
+function summary(chats: readonly BoardRow[], nowMs: number): string {
+  const waiting = chats.filter((row) => needsUser(row) && !isHeldByLimit(row, nowMs)).length;
   if (waiting > 0) return `${waiting} of ${chats.length} ${waiting === 1 ? "needs" : "need"} you now`;
   if (chats.length === 0) return "no current chats";
   const typical = chats.flatMap(({ p50_s }) => p50_s ?? []);
   return `nobody needs you${typical.length > 0 ? `; the next typically will in ${roughly(Math.min(...typical))}` : ""}`;
 }
 
-function windowCell(row: BoardRow): Cell {
+function windowCell(row: BoardRow, view: View): Cell {
   const { p10_s, p50_s, p90_s, basis, unusual } = row;
+  if (isHeldByLimit(row, view.nowMs)) return `at ${resetLabel(Date.parse(row.resets_at ?? ""), view)}`;
   if (needsUser(row)) return "now";
   if (unusual === "silent") return { text: "unusually silent", style: "yellow" };
   if (p10_s === null || p90_s === null) return { text: basis ? "window expired" : "unknown", style: "dim" };
   const window = formatWindow(p10_s * 1000, p90_s * 1000);
   if (unusual) return { text: `${window}, unusually long`, style: "yellow" };
   return p50_s === null ? `${window}${basis === "declared" ? " declared" : ""}` : `~${roughly(p50_s)} (${window})`;
+}
+
+function isHeldByLimit({ resets_at }: BoardRow, nowMs: number): boolean {
+  return resets_at !== null && Date.parse(resets_at) > nowMs;
+}
+
+function resetLabel(atMs: number, { calendar, nowMs }: View): string {
+  return calendar.label(atMs, atMs - nowMs < DAY_MS ? "HH:mm" : "MM-dd HH:mm");
+}
+
+/** Why it has stopped or, while it works, at what. */
+function whyCell({ reason, phase }: BoardRow): Cell {
+  const isBad = reason === "limit" || reason === "error" || reason === "crashed";
+  return { text: reason ?? phase ?? "", style: isBad ? "yellow" : undefined };
 }

@@ -59,6 +59,8 @@ const NOTES: Partial<Record<Grouping, string>> = {
 };
 export const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any phase)", tool: "(model, subagents)" };
 
+type Row = Stats["groups"][number];
+
 function groupTable({ by, groups }: Stats, view: View): string {
   const { terminal, limit } = view;
   const note = NOTES[by];
@@ -67,19 +69,21 @@ function groupTable({ by, groups }: Stats, view: View): string {
   const most = largest(rows.map(timeOf));
   const nameOf = (key: string | null): string =>
     key === null ? (UNKEYED[by] ?? "(unknown)") : by === "chat" ? view.shortId(key) : key;
-  const number = (head: string, cell: (group: KeyedFigures) => string, fromWidth = 0): Column<KeyedFigures> => ({
+  const number = (head: string, cell: (group: KeyedFigures) => string, fromWidth = 0): Column<Row> => ({
     head,
     cell,
     right: true,
     fromWidth,
   });
   const barWidth = Math.min(30, Math.max(note ? 20 : 8, terminal.width - 110));
-  const columns: Column<KeyedFigures>[] = [
+  const columns: Column<Row>[] = [
     {
       head: by.charAt(0).toUpperCase() + by.slice(1),
-      cell: ({ key }) => nameOf(key),
+      cell: ({ key, project }) =>
+        nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
       shrinksTo: by === "chat" ? 36 : 12,
     },
+    { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
     { head: "Title", cell: ({ key }) => (by === "chat" && key && view.titles.get(key)) || "", shrinksTo: 10 },
     number(note ? "Agent" : "Active", (group) => hours(timeOf(group))),
     { head: "", cell: (group) => ({ text: bar(timeOf(group), most, barWidth), style: "cyan" }), fromWidth: 80 },

@@ -1,5 +1,6 @@
 import type { StatusLine } from "../../app/live/status-line.js";
-import { formatTurn, formatWindow } from "../../core/format.js";
+import { formatHours, formatTurn, formatWindow } from "../../core/format.js";
+import { whatHappened } from "./news.js";
 import { printable } from "./text.js";
 
 const LONGEST_NAME = 24;
@@ -11,7 +12,9 @@ export function renderStatusLine({ own, others, nowMs }: StatusLine): string {
 
 function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | null)[] {
   if (!own || own.state === "ended") return ["ready"];
-  const { state, sinceMs, lastMs, window, unusual } = own;
+  const { state, reason, resetsAtMs, sinceMs, lastMs, window, unusual } = own;
+  if (reason === "limit")
+    return ["at a limit", resetsAtMs && resetsAtMs > nowMs ? `resets in ${formatHours(resetsAtMs - nowMs)}` : null];
   if (state === "unknown") return [`silent for ${formatTurn(nowMs - lastMs)}, may have stopped`];
   return [
     `${state.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
@@ -23,5 +26,5 @@ function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | 
 function othersNote([first, ...more]: StatusLine["others"]): string {
   if (!first) return "";
   const project = first.project?.slice(0, LONGEST_NAME) ?? "another chat";
-  return `${project} ${first.state === "ready" ? "is ready" : "needs input"}${more.length > 0 ? ` (+${more.length})` : ""}`;
+  return `${project} ${whatHappened(first)}${more.length > 0 ? ` (+${more.length})` : ""}`;
 }

@@ -1,7 +1,7 @@
 import type { Timeline, TimelineDay, TimelineSession, TimelineTurn } from "../../app/timeline.js";
+import type { Outcome } from "../../core/events.js";
 import { line } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
-import type { Outcome } from "../../core/turns.js";
 import { spanFrom } from "../../core/units.js";
 import { bar, largest, sparkline } from "./charts.js";
 import { hours, localTime, rest, turnLength } from "./figures.js";

@@ -1,14 +1,8 @@
 import { readFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { second, states } from "../../support/board.js";
+import { hook, states } from "../../support/board.js";
 import { claude, codex, machine } from "../../support/machine.js";
-
-async function hook(home, chat, seconds, event, more = {}) {
-  const payload = { session_id: chat.id, transcript_path: home.path(chat.path), cwd: "/code/api" };
-  const input = JSON.stringify({ ...payload, hook_event_name: event, ...more });
-  expect(await home.at(second(seconds)).run("hook", { input })).toMatchObject({ status: 0, stdout: "", stderr: "" });
-}
 
 describe("hooks", () => {
   test("a chat is on the board before its transcript exists", async () => {

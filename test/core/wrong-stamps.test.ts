@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { buildTurns, lengthMs } from "../../src/core/turns.js";
+import { mendFutureStamps } from "../../src/core/wrong-stamps.js";
 
 const YEAR = 365 * 86_400;
 
@@ -11,7 +12,9 @@ function lengths(...seconds) {
     atMs: 1e12 + at * 1000,
     kind: key % 2 ? "reply" : "prompt",
   }));
-  return buildTurns(events).turns.map((turn) => lengthMs(turn) && lengthMs(turn) / 1000);
+  const conversation = buildTurns(events);
+  mendFutureStamps(conversation);
+  return conversation.turns.map((turn) => lengthMs(turn) && lengthMs(turn) / 1000);
 }
 
 describe("a stamp from the future", () => {

@@ -1,0 +1,37 @@
+import { existsSync } from "node:fs";
+import { isAbsolute } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { text } from "../../core/fields.js";
+import type { Memory, Thread } from "../../sources/reading/reading.js";
+import { locate } from "../../sources/repository.js";
+import { packSourceEvents } from "../../store/packing.js";
+import type { ThreadUpdate } from "../../store/write-archive.js";
+
+const LONGEST_TITLE = 200;
+
+/** What the store keeps of a thread that was read. */
+export function contentOf(
+  { chat, name, metadata, events }: Thread,
+  memory: Memory,
+): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
+  // A chat's project is where it began, and what is appended later must be known to belong there.
+  if (memory[`cwd ${chat}`] === undefined)
+    Object.assign(memory, { [`cwd ${chat}`]: metadata.cwd, [`root ${chat}`]: metadata.root });
+  const [cwd, root] = [text(memory[`cwd ${chat}`]), text(memory[`root ${chat}`]) || undefined];
+  const keys = new Set<number>();
+  return {
+    chat,
+    name,
+    ...(cwd ? locate(cwd, { root, remote: metadata.remote }) : { project: null, cwd: null, remote: null }),
+    isLocationCertain: root !== undefined || (isAbsolute(cwd) && existsSync(cwd)),
+    title: metadata.title
+      ? stripVTControlCharacters(metadata.title)
+          .replace(/[\s\0]+/g, " ")
+          .trim()
+          .slice(0, LONGEST_TITLE)
+      : null,
+    fork: metadata.fork ? 1 : 0,
+    // Compaction can append history again.
+    events: packSourceEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),
+  };
+}

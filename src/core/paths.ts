@@ -1,0 +1,36 @@
+import { keyOf } from "./hash.js";
+
+/** With forward slashes, a capital drive letter and no slash at the end. */
+export function normalised(path: string): string {
+  if (!/^(?:[a-z]:[\\/]|\\\\)/i.test(path)) return path.replace(/(?<=.)\/+$/, "");
+  return normalised(`/${path.replace(/^\\\\\?\\(?=[a-z]:)/i, "").replaceAll("\\", "/")}`)
+    .slice(1)
+    .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
+}
+
+/** The same for every spelling of one folder: from Windows or from WSL, and in any case where the disk ignores it. */
+export function comparablePath(path: string): string {
+  const plain = normalised(path)
+    .replace(/^\/\/wsl(?:\$|\.localhost)\/[^/]+(?=\/)/i, "")
+    .replace(/^\/(?:mnt|cygdrive)\/([a-z])(?=\/|$)/, "$1:")
+    .replace(/^\/private(?=\/(?:tmp|var)\/)/, "");
+  return /^(?:[a-z]:|\/\/|\/Users\/)/i.test(plain) ? plain.toLowerCase() : plain;
+}
+
+export function lastSegments(path: string, amount = 1): string {
+  return path.split("/").filter(Boolean).slice(-amount).join("/") || path;
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}
+
+/** The same for a repository's remote by any protocol. It is a hash, since a URL may hold a token. */
+export function remoteKey(url: string): number {
+  const address = url
+    .trim()
+    .toLowerCase()
+    .replace(/^\w[\w+]*:\/\//, "")
+    .replace(/^[^/]*@/, "");
+  return keyOf(address.replace(/:(?:\d+\/|\/)?/, "/").replace(/(?:\.git)?\/*$/, ""));
+}

@@ -1,0 +1,97 @@
+/** Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newest wins. */
+
+import { timedCalls } from "../calls.js";
+import type { Chat } from "../chat.js";
+import type { ChatEvent, EventOf } from "../events.js";
+import { HookObserver } from "./from-hooks.js";
+import { observeTranscript } from "./from-transcript.js";
+import type { Observation } from "./state.js";
+import { SAME_MOMENT_MS } from "./state.js";
+
+type Signal = EventOf<"signal">;
+
+/** Null for a chat that has ended, or that has had no turn. */
+export function observe(chat: Chat): Observation | null {
+  const seen = observeTranscript(chat);
+  const hooked = new HookObserver();
+  for (const signal of chat.signals) hooked.accept(signal);
+  if (!seen && !hooked.hasWorked && hooked.requests.length === 0) return null;
+  const exit = chat.main.findLast(({ kind }) => kind === "exit" || kind === "prompt" || kind === "reply");
+  const endedAtMs = Math.max(hooked.endedAtMs, exit?.kind === "exit" ? exit.atMs : 0);
+  if (endedAtMs > 0 && endedAtMs >= Math.max(hooked.aliveAtMs, seen?.running?.startedAtMs ?? seen?.sinceMs ?? 0))
+    return null;
+
+  const newest = newer(seen, hooked.observation);
+  const request = hooked.requests.find((one) => isForPerson(one, chat) && !isAnswered(one, seen, chat));
+  if (request) {
+    const [reason, evidenceMs] = [
+      request.says === "question" ? "question" : "permission",
+      Math.max(request.atMs, newest?.evidenceMs ?? 0),
+    ] as const;
+    return { state: "needs-input", reason, sinceMs: request.atMs, evidenceMs, running: newest?.running ?? null };
+  }
+  // No hook tells of a question that does not block, so the hooks of later calls do not take it back.
+  const isStillAsking = seen?.state === "needs-input" && (seen.running ?? chat.turns.at(-1))?.outcome !== "asked";
+  return isStillAsking && hooked.aliveAtMs <= seen.sinceMs && newest?.reason !== "interrupted" ? seen : newest;
+}
+
+/** In a headless run a request is refused at once, and under automatic review the reviewer decides. */
+function isForPerson({ says, headless }: Signal, { turns, pending }: Chat): boolean {
+  const { opener } = pending ?? turns.at(-1) ?? {};
+  return says === "question" || !(headless || opener?.headless || opener?.autoReview);
+}
+
+function newer(seen: Observation | null, hooked: Observation | null): Observation | null {
+  if (!seen || !hooked) return seen ?? hooked;
+  if (seen.evidenceMs > hooked.evidenceMs) return seen;
+  const { state, reason, evidenceMs, running } = hooked;
+  if (!running)
+    return seen.state === state ? { ...seen, evidenceMs, ...(seen.reason === "done" && reason && { reason }) } : hooked;
+  // The transcript knows more of a turn than hooks do, once it has caught up with the turn's start.
+  const hasCaughtUp = seen.running && seen.evidenceMs >= running.startedAtMs - SAME_MOMENT_MS;
+  const isSameTurn = seen.running && (running.trigger === "automatic" || hasCaughtUp || seen.running.events.length > 0);
+  if (
+    !seen.running ||
+    !isSameTurn ||
+    (seen.state === "waiting" && running.trigger === "prompt" && running.startedAtMs > seen.sinceMs)
+  ) {
+    return hooked;
+  }
+  return {
+    state,
+    reason,
+    sinceMs: state === "working" ? seen.running.startedAtMs : hooked.sinceMs,
+    evidenceMs,
+    running: seen.running,
+  };
+}
+
+/** Whether the transcript has moved on. The result of another call, sent in parallel, answers nothing. */
+function isAnswered(request: Signal, seen: Observation | null, { subagents }: Chat): boolean {
+  if (request.agent !== undefined) {
+    // A subagent's request stands until it goes on, its parent stops, or the person types the next prompt.
+    const events = subagents.get(request.agent) ?? [];
+    if (events.some(({ atMs }) => atMs > request.atMs)) return !isInCall(events, request);
+    return (
+      seen !== null &&
+      seen.evidenceMs > request.atMs &&
+      (seen.running?.startedAtMs ?? Infinity) > request.atMs &&
+      seen.running?.trigger !== "automatic"
+    );
+  }
+  if (!seen || seen.evidenceMs <= request.atMs) return false;
+  const turn = seen.running;
+  if (!turn || turn.startedAtMs > request.atMs) return true;
+  return (
+    turn.events.some(({ kind, atMs }) => kind === "approval" && atMs >= request.atMs) || !isInCall(turn.events, request)
+  );
+}
+
+/** A hook and a transcript need not call a shell by one name. */
+function isInCall(events: readonly ChatEvent[], { tool, atMs }: Signal): boolean {
+  const open = timedCalls({ events }).filter(
+    ({ call, endedAtMs }) => endedAtMs === null && call.atMs <= atMs + SAME_MOMENT_MS,
+  );
+  const isNamed = events.some((event) => event.kind === "call" && event.tool === tool);
+  return open.some(({ call }) => !isNamed || call.tool === tool);
+}

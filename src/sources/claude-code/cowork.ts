@@ -1,0 +1,44 @@
+/** Claude Desktop gives each Cowork task a Claude Code home of its own, with a file about the task beside it. */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { fields, list, name, parseJson } from "../../core/fields.js";
+import type { Environment } from "../../platform/environment.js";
+import type { Place } from "../../platform/find-files.js";
+import { sideText } from "../../platform/side-file.js";
+import type { SideFacts } from "../source.js";
+import { isTranscriptPath } from "./home.js";
+
+const TASKS = "local-agent-mode-sessions";
+
+export function coworkPlaces({ home, variables }: Environment): Place[] {
+  const local = variables.LOCALAPPDATA || join(home, "AppData", "Local");
+  const settingsFolders = [
+    variables.XDG_CONFIG_HOME || join(home, ".config"),
+    join(home, "Library", "Application Support"),
+    variables.APPDATA || join(home, "AppData", "Roaming"),
+    join(local, "Packages", "Claude_pzs8sxrjxfjjc", "LocalCache", "Roaming"),
+  ];
+  return settingsFolders
+    .map((folder) => join(folder, "Claude", TASKS))
+    .filter((path) => existsSync(path))
+    .map((path) => ({
+      path,
+      keeps: (file) => /[\\/]\.claude[\\/]projects[\\/]/.test(file) && isTranscriptPath(file),
+      // A task's own files can be whole repositories.
+      enters: (folder) => !/[\\/]local_[^\\/]*[\\/](?!\.claude(?:$|[\\/]projects))/.test(folder.slice(path.length)),
+    }));
+}
+
+/** It repeats the chat as a headless log. */
+export function isCoworkAudit(path: string): boolean {
+  return /[\\/]local_[^\\/]*[\\/]audit\.jsonl$/.test(path);
+}
+
+/** The transcript's own working directory lies in a sandbox. */
+export function coworkTask(transcript: string): SideFacts | undefined {
+  const [, task] = (transcript.includes(TASKS) && /^(.*[\\/]local_[^\\/]*)[\\/]\.claude[\\/]/.exec(transcript)) || [];
+  if (task === undefined) return undefined;
+  const { title, userSelectedFolders } = fields(parseJson(sideText(`${task}.json`)));
+  return { title: name(title), cwd: name(list(userSelectedFolders)[0]) ?? "Cowork" };
+}
