@@ -24,6 +24,8 @@ export type Source = {
   readonly hooks?: Hooks;
   /** The variable in which the agent tells the programs that it starts which chat they run in. */
   readonly chatVariable?: string;
+  /** Which chat an MCP call comes from, for an agent that says so in the call's `_meta`. */
+  chatOfCall?(meta: Fields): string | undefined;
   /** What its running processes say of themselves, by chat. */
   processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
   /** It is loaded only when it is needed, since every hook loads the rest. */

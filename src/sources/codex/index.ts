@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { name } from "../../core/fields.js";
 import type { Source } from "../source.js";
 import { codexHome } from "./home.js";
 import { hooks } from "./hooks.js";
@@ -17,5 +18,6 @@ export const codex: Source = {
   formats: [transcript],
   hooks,
   chatVariable: "CODEX_THREAD_ID",
+  chatOfCall: (meta) => name(meta.threadId),
   setup: () => import("./setup.js"),
 };

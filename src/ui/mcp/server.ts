@@ -4,6 +4,7 @@ import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { estimateReport } from "../../app/estimate/estimate.js";
+import { callingChat } from "../../app/eta/caller.js";
 import { writeEta } from "../../app/eta/write.js";
 import type { Host } from "../../app/host.js";
 import { statsReport } from "../../app/stats/stats.js";
@@ -79,9 +80,16 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
       }),
       annotations: { destructiveHint: false, openWorldHint: false },
     },
-    ({ min, max, from_history = min === undefined && max === undefined, ...args }) =>
+    ({ min, max, from_history = min === undefined && max === undefined, ...args }, { mcpReq }) =>
       reply(
-        () => writeEta.run(host, { ...args, min: min?.toString(), max: max?.toString(), "from-history": from_history }),
+        () =>
+          writeEta.run(host, {
+            ...args,
+            chat: args.chat || callingChat(mcpReq._meta),
+            min: min?.toString(),
+            max: max?.toString(),
+            "from-history": from_history,
+          }),
         ({ eta, caveat }) => [eta.text, caveat].filter(Boolean).join("\n"),
       ),
   );
