@@ -9,15 +9,16 @@ import { join } from "node:path";
 import { Script } from "node:vm";
 import { type CodeCache, readCodeCache, writeCodeCache } from "../../platform/code-cache.js";
 import { dataFolderOf } from "../../platform/data-folder.js";
+import { liveOptionsIn } from "./live-options.js";
 
-const [command = "stats", option] = process.argv.slice(2);
+const [command = "stats", ...args] = process.argv.slice(2);
+const { values, isPlain } = liveOptionsIn(args);
 // An agent waits for these two many times a minute, so they have a bundle without the argument parser.
 const isLive =
-  (command === "hook" && option !== "--help" && option !== "-h") ||
-  (command === "statusline" && process.argv.length === (option === "--wrap" ? 5 : 3));
+  (command === "hook" && args[0] !== "--help" && args[0] !== "-h") || (command === "statusline" && isPlain);
 const filename = join(__dirname, isLive ? "live.cjs" : "main.cjs");
 
-const dataFolder = dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
+const dataFolder = values["nem-home"] || dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
 const cache: CodeCache = {
   folder: join(dataFolder, "compiled"),
   // Code is compiled as it is first run, so each frequent command keeps its own.

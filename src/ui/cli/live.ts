@@ -4,10 +4,12 @@ import { writeSync } from "node:fs";
 import { runHook } from "../../app/live/hook.js";
 import { readStandardInput } from "../../platform/standard-input.js";
 import { hostOf, invocationOfProcess } from "./host.js";
+import { liveOptionsIn, withNemHome, wrappedCommand } from "./live-options.js";
 import { statusLineText } from "./status-line.js";
 
-const [name, , wrapped] = process.argv.slice(2);
-const host = hostOf(invocationOfProcess());
+const [name, ...args] = process.argv.slice(2);
+const { values } = liveOptionsIn(args);
+const host = withNemHome(hostOf(invocationOfProcess()), values);
 
 if (name === "hook") void runHook(host, readStandardInput);
-else void statusLineText(host, readStandardInput, wrapped).then((line) => writeSync(1, `${line}\n`));
+else void statusLineText(host, readStandardInput, wrappedCommand(values)).then((line) => writeSync(1, `${line}\n`));

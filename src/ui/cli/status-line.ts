@@ -12,7 +12,7 @@ export async function statusLineText(host: Host, readInput: ReadInput, wrapped: 
   let ours = "nem: see `nem doctor`";
   try {
     const input = await readInput();
-    theirs = wrapped === undefined ? undefined : shellOutput(wrapped, input);
+    theirs = wrapped === undefined ? undefined : shellOutput(wrapped, input, host.variables);
     ours = renderStatusLine(await statusLine(host, payloadOf(input)));
   } catch (error) {
     logFailure(host.dataFolder, "statusline", error);

@@ -1,12 +1,13 @@
 import { buffer } from "node:stream/consumers";
 import { runHook } from "../../../app/live/hook.js";
 import { command } from "../command.js";
+import { HOOK_OPTIONS, withNemHome } from "../live-options.js";
 
 export default command(
   { name: "hook", summary: "Record what an agent's hook reports (`nem setup` installs it)", options: {} },
   {
-    options: {},
+    options: HOOK_OPTIONS,
     examples: { "nem hook < payload.json": "Prints nothing, and always exits 0" },
-    run: (context) => runHook(context, () => buffer(context.streams.stdin)),
+    run: (context, args) => runHook(withNemHome(context, args), () => buffer(context.streams.stdin)),
   },
 );

@@ -1,0 +1,38 @@
+/** The options of the hook and the status line, which must be read without the argument parser. */
+
+import { resolve } from "node:path";
+import type { Host } from "../../app/host.js";
+import type { Options, Values } from "../../app/use-case.js";
+
+export const HOOK_OPTIONS = {
+  "nem-home": { describe: "The data folder, where NEM_HOME cannot be set" },
+} as const satisfies Options;
+
+export const STATUS_LINE_OPTIONS = {
+  wrap: { describe: "Your own status line command, shown before nem's" },
+  "wrap-encoded": { describe: "The same in Base64, which no shell alters" },
+  ...HOOK_OPTIONS,
+} as const satisfies Options;
+
+type LiveValues = Values<typeof STATUS_LINE_OPTIONS>;
+
+/** `isPlain` is false if the line holds anything but these options, each with its value. */
+export function liveOptionsIn(args: readonly string[]): { readonly values: LiveValues; readonly isPlain: boolean } {
+  const [rest, values]: [string[], Record<string, string>] = [[...args], {}];
+  let isPlain = true;
+  while (rest.length > 0) {
+    const [, name = "", attached] = /^--([^=]+)(?:=(.*))?$/s.exec(rest.shift() ?? "") ?? [];
+    const value = Object.hasOwn(STATUS_LINE_OPTIONS, name) ? (attached ?? rest.shift()) : undefined;
+    if (value === undefined) isPlain = false;
+    else values[name] = value;
+  }
+  return { values, isPlain };
+}
+
+export function withNemHome(host: Host, { "nem-home": folder }: LiveValues): Host {
+  return folder ? { ...host, dataFolder: resolve(host.cwd, folder) } : host;
+}
+
+export function wrappedCommand({ wrap, "wrap-encoded": encoded }: LiveValues): string | undefined {
+  return encoded === undefined ? wrap : Buffer.from(encoded, "base64").toString();
+}
