@@ -1,11 +1,11 @@
 import {
-  findNodeAtLocation,
   getNodeValue,
   type JSONPath,
   type Node,
   type ParseError,
   parseTree,
   printParseErrorCode,
+  visit,
 } from "jsonc-parser";
 import { Failure } from "./errors.js";
 
@@ -19,28 +19,58 @@ export class JsonFile {
   }
 
   get(path: JSONPath): unknown {
-    const node = findNodeAtLocation(this.root(), path);
+    const node = nodeAt(this.root(), path);
     return node && getNodeValue(node);
   }
 
-  /** Sets a property, or an array's element. Objects and arrays on the way are made as needed. */
+  /** A value as it is written. */
+  sourceOf(path: JSONPath): string | undefined {
+    const node = nodeAt(this.root(), path);
+    return node && this.text.slice(node.offset, endOf(node));
+  }
+
+  setSource(path: JSONPath, source: string): void {
+    const node = nodeAt(this.root(), path);
+    if (node) this.splice(node.offset, node.length, source);
+  }
+
+  /** The first thing in it that is not plain JSON, in words. */
+  firstExtension(): string | undefined {
+    const found: string[] = [];
+    let commaLine = 0;
+    visit(this.text.replace(/^\ufeff/, " "), {
+      onSeparator: (_character, _offset, _length, line) => {
+        commaLine = line;
+      },
+      onComment: (_offset, _length, line) => found.push(`a comment on line ${line + 1}`),
+      // The constructor has refused every other error.
+      onError: () => found.push(`a trailing comma on line ${commaLine + 1}`),
+    });
+    return found[0];
+  }
+
+  /** Sets a property, or an array's element. Objects and arrays on the way are made as needed. Undefined removes it. */
   set(path: JSONPath, value: unknown): void {
+    if (value === undefined) {
+      this.remove(path);
+      return;
+    }
     const root = this.root();
-    const node = findNodeAtLocation(root, path);
+    const node = nodeAt(root, path);
     if (node) {
       if (JSON.stringify(getNodeValue(node)) === JSON.stringify(value)) return;
       this.splice(node.offset, node.length, this.written(value, this.indentAt(node.offset), this.isMultiline(node)));
       return;
     }
     const [parentPath, key = ""] = [path.slice(0, -1), path.at(-1)];
-    const parent = findNodeAtLocation(root, parentPath);
+    const parent = nodeAt(root, parentPath);
     if (!parent) this.set(parentPath, typeof key === "number" ? [value] : { [key]: value });
     else if (parent.type === (typeof key === "number" ? "array" : "object")) this.append(parent, key, value);
     else throw new Failure(`its "${parentPath.join(".")}" is not ${typeof key === "number" ? "a list" : "an object"}`);
   }
 
   remove(path: JSONPath): void {
-    const found = findNodeAtLocation(this.root(), path);
+    const found = nodeAt(this.root(), path);
     const node = found?.parent?.type === "property" ? found.parent : found;
     if (!node?.parent) return;
     const { offset, length, children = [] } = node.parent;
@@ -101,6 +131,16 @@ export class JsonFile {
     if (root?.type !== "object") throw new Failure("it is not a JSON object");
     return root;
   }
+}
+
+/** Of two properties with one name the last counts, as in `JSON.parse`. jsonc-parser's own search takes the first. */
+function nodeAt(root: Node, path: JSONPath): Node | undefined {
+  return path.reduce<Node | undefined>((node, key) => {
+    if (node?.type !== (typeof key === "number" ? "array" : "object")) return undefined;
+    return typeof key === "number"
+      ? node.children?.[key]
+      : node.children?.findLast(({ children }) => children?.[0]?.value === key)?.children?.[1];
+  }, root);
 }
 
 function endOf(node: Node): number {
