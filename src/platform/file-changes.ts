@@ -1,7 +1,8 @@
 import { chmodSync, copyFileSync, mkdirSync, readFileSync, realpathSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { replaceFile } from "./atomic-file.js";
+import { removeDrafts, replaceFile } from "./atomic-file.js";
 import { causeOf, codeOf, Failure } from "./errors.js";
+import { realPathOf } from "./real-path.js";
 
 /** A file's text before and after. Null is no file. */
 export type Change = {
@@ -21,8 +22,10 @@ type FileOptions = {
 export class Plan {
   readonly changes: Change[] = [];
   readonly refusals: string[] = [];
+  private readonly files = new Map<string, FileOptions>();
 
   edit(path: string, edit: (before: string | null) => string | null, options: FileOptions = {}): void {
+    this.files.set(path, options);
     try {
       const before = readText(path);
       const after = edit(before);
@@ -33,11 +36,20 @@ export class Plan {
     }
   }
 
-  /** Backs up and replaces each file. Returns the folder of the backups. */
-  apply(dataFolder: string, nowMs: number): string {
+  /** Removes what a killed run has left in the place of these files. */
+  tidy(): void {
+    for (const [path, options] of this.files) {
+      removeDrafts(realPathOf(path));
+      removeOwnFolders(options);
+    }
+  }
+
+  /** Backs up and replaces each file, and calls `begin` before the first. Returns the folder of the backups. */
+  apply(dataFolder: string, nowMs: number, begin?: () => void): string {
     // The agent may have written its settings while the user read the diff.
     const outdated = this.changes.find(({ path, before }) => readText(path) !== before);
     if (outdated) throw new Failure(`${outdated.path} has just changed, so nothing was done. Run the command again.`);
+    begin?.();
     const backups = join(
       dataFolder,
       "backups",
@@ -49,6 +61,7 @@ export class Plan {
           mkdirSync(backups, { recursive: true, mode: 0o700 });
           copyFileSync(path, join(backups, `${index + 1}-${basename(path)}`));
         }
+        removeDrafts(realPathOf(path));
         if (after === null) remove(path, options);
         else write(path, after, before !== null, options);
       } catch (error) {
@@ -78,8 +91,12 @@ function write(path: string, text: string, exists: boolean, { isPrivate }: FileO
   chmodSync(real, mode);
 }
 
-function remove(path: string, { ownFolders = [] }: FileOptions): void {
+function remove(path: string, options: FileOptions): void {
   rmSync(path);
+  removeOwnFolders(options);
+}
+
+function removeOwnFolders({ ownFolders = [] }: FileOptions): void {
   try {
     for (const folder of ownFolders) rmdirSync(folder);
   } catch {

@@ -1,6 +1,7 @@
 import { createInterface } from "node:readline";
 import { structuredPatch } from "diff";
 import type { Options, Values } from "../../app/use-case.js";
+import { count } from "../../core/format.js";
 import { Failure } from "../../platform/errors.js";
 import type { Change, Plan } from "../../platform/file-changes.js";
 import { paint, printable, type Terminal } from "../render/text.js";
@@ -31,16 +32,20 @@ export async function confirm(context: Context, args: ConfirmArgs, question: str
 }
 
 /** Shows a plan's diff, asks, and applies it. Returns whether any file was changed. */
-export async function carryOut(context: Context, args: ConfirmArgs, plan: Plan): Promise<boolean> {
+export async function carryOut(context: Context, args: ConfirmArgs, plan: Plan, begin?: () => void): Promise<boolean> {
   const say = args.json ? context.note : context.print;
   const terminal = args.json ? { ...context.terminal(), colour: false } : context.terminal();
   for (const change of plan.changes) say(`${diffOf(change, terminal)}\n`);
   for (const refusal of plan.refusals) context.warn(refusal);
   if (plan.changes.length === 0 && plan.refusals.length === 0) say("Nothing to change.");
   if (plan.changes.length === 0 || !(await confirm(context, args, "Make these changes?"))) return false;
-  const backups = plan.apply(context.dataFolder, context.now());
+  const backups = plan.apply(context.dataFolder, context.now(), begin);
+  const outcome =
+    plan.refusals.length > 0 ? `Incomplete: ${count(plan.refusals.length, "file")} could not be changed.` : "Done.";
   say(
-    plan.changes.some(({ before }) => before !== null) ? `Done. The old files are in ${printable(backups)}` : "Done.",
+    plan.changes.some(({ before }) => before !== null)
+      ? `${outcome} The old files are in ${printable(backups)}`
+      : outcome,
   );
   return true;
 }
