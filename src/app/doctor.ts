@@ -17,6 +17,7 @@ import { SYNC_OPTION } from "./scope/options.js";
 import { answerOf } from "./scope/report.js";
 import type { Scope } from "./scope/scope.js";
 import { idsOf } from "./scope/scope.js";
+import { outdatedFiles } from "./setup.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
 import type { Ceiling } from "./wait-ceiling.js";
@@ -97,9 +98,13 @@ async function doctor(
     if (exposure) warnings.push(exposure);
     if (!setup) continue;
     const last_fired = latest(own.map(({ hooked_ms }) => hooked_ms));
-    const health = (await setup()).default.check(environment, last_fired !== null);
+    const { default: agent } = await setup();
+    const health = agent.check(environment, last_fired !== null);
     hooks.push({ source, installed: health.installed, last_fired });
     warnings.push(...health.warnings);
+    const outdated = health.installed ? outdatedFiles(environment, agent) : [];
+    if (outdated.length > 0)
+      warnings.push(`The ${source} set-up is out of date in ${outdated.join(", ")}. Run \`nem setup\` again.`);
   }
   const store = storePath(dataFolder);
   const bytes = sum([store, `${store}-wal`].map((path) => statSync(path, { throwIfNoEntry: false })?.size ?? 0));

@@ -2,8 +2,12 @@ import { fileURLToPath } from "node:url";
 import { MINUTE_MS } from "../core/format.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { Plan } from "../platform/file-changes.js";
+import { isInPackageCache, lastingNode, releaseFolderOf } from "../platform/lasting-paths.js";
 import { SOURCES } from "../sources/index.js";
 import { Journal } from "../sources/setup/journal.js";
+import type { Launcher } from "../sources/setup/launcher.js";
+import type { AgentSetup } from "../sources/setup/setup.js";
+import type { Host } from "./host.js";
 import { durationOf } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
 
@@ -11,7 +15,9 @@ export type SetupPlan = {
   readonly plan: Plan;
   /** What the user must still do. */
   readonly notes: readonly string[];
-  /** To be called once the plan has been applied. */
+  /** To be called before the first file is changed, so that `--undo` can take back a run that was killed. */
+  begin(): void;
+  /** To be called once the files are as planned. */
   finish(): void;
 };
 
@@ -27,9 +33,7 @@ export const planSetup = defineUseCase({
     const ceilingMs = typedCeilingMs(ceiling);
     if (undo && (ceilingMs !== undefined || !live))
       throw new UsageError("--undo takes back everything, and takes no other choice");
-    const program = fileURLToPath(new URL("nem.cjs", host.programUrl));
-    const launcher = { node: process.execPath, program, nemHome: host.variables.NEM_HOME && host.dataFolder };
-    const [plan, journal] = [new Plan(), new Journal(host.dataFolder)];
+    const [launcher, plan, journal] = [launcherOf(host), new Plan(), new Journal(host.dataFolder)];
     const agents = (await Promise.all(SOURCES.flatMap(({ setup }) => setup?.() ?? []))).map((loaded) => loaded.default);
     const notes = agents.map((agent) =>
       agent.plan({ environment: host, launcher, plan, journal, undo, live, ceilingMs }),
@@ -40,14 +44,47 @@ export const planSetup = defineUseCase({
     }
     return {
       plan,
-      notes: notes.flatMap((own) => own ?? []),
-      finish() {
+      notes: [...notes.flatMap((own) => own ?? []), ...(live && !undo ? pathNotes(launcher, plan) : [])],
+      begin() {
         if (!undo) journal.save();
-        else if (plan.refusals.length === 0) journal.discard();
+      },
+      finish() {
+        plan.tidy();
+        if (undo && plan.refusals.length === 0) journal.discard();
       },
     };
   },
 });
+
+/** The files of an agent that `nem setup` would change. */
+export function outdatedFiles(host: Host, agent: AgentSetup): string[] {
+  const [launcher, plan, journal] = [launcherOf(host), new Plan(), new Journal(host.dataFolder)];
+  agent.plan({ environment: host, launcher, plan, journal, undo: false, live: true, ceilingMs: undefined });
+  return plan.changes.map(({ path }) => path);
+}
+
+function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
+  return {
+    node: lastingNode(process.execPath, variables.PATH ?? ""),
+    program: fileURLToPath(new URL("nem.cjs", programUrl)),
+    nemHome: variables.NEM_HOME && dataFolder,
+    isWindows: process.platform === "win32",
+  };
+}
+
+/** What to say of a path that may not last. */
+function pathNotes({ node, program }: Launcher, plan: Plan): string[] {
+  if (isInPackageCache(program)) {
+    return [
+      "This nem runs from the cache of npx or its like, and the hooks will stop when that is cleared. " +
+        "For a set-up that lasts, run `npm install -g nem-timing`, and then `nem setup` again.",
+    ];
+  }
+  const release = releaseFolderOf(node) ?? releaseFolderOf(program);
+  return release && plan.changes.length > 0
+    ? [`The hooks need ${release}. If an upgrade removes it, run \`nem setup\` again.`]
+    : [];
+}
 
 /** A bare number is milliseconds, as in the variable itself. A small one was hardly meant so, and needs a unit. */
 function typedCeilingMs(typed: string | undefined): number | undefined {

@@ -1,4 +1,5 @@
-import { existsSync, lstatSync, readdirSync, symlinkSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { existsSync, lstatSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
 import { read, SETTINGS, withAgents } from "../support/agent-settings.js";
 
@@ -13,7 +14,11 @@ test.each([
   ["an empty object", "{}"],
   ["one line", '{"model":"opus","hooks":{}}'],
   ["tabs, CRLF and a byte order mark", '\ufeff{\r\n\t"env": {\r\n\t\t"A": "1"\r\n\t}\r\n}\r\n'],
-  ["comments", '{\n    // mine\n    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}\n}\n'],
+  ["empty containers with space in them", '{\n  "permissions": { "allow": [ ] },\n  "hooks": {\n  }\n}\n'],
+  ["a key that is there twice", '{"env": {"A": "1"}, "env": {"B": "2"}}'],
+  ["a rule for one of nem's tools", '{"permissions": {"allow": ["mcp__nem__nem_estimate", "Bash(ls)"]}}'],
+  ["a rule for all of nem's tools", '{"permissions": {"allow": ["mcp__nem"]}}'],
+  ["hooks of the user's", '{\n    "hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}\n}\n'],
   ["a status line", `{\n  "statusLine": { "type": "command", "command": "echo 'it'\\"'\\"'s' $HOME" }\n}`],
   ["another ceiling", '{"env": {"CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS": "5000"}}\n'],
 ])("with %s, twice is the same as once, and --undo gives back every byte", async (_, settings) => {
@@ -72,4 +77,44 @@ test("settings that are a link into dotfiles stay a link", async () => {
   await home.text("setup", { input: "y\n" });
   expect(lstatSync(home.path(SETTINGS)).isSymbolicLink()).toBe(true);
   expect(read(home, "dotfiles/claude.json")).toContain("statusline");
+});
+
+test("the journal is saved before any file, so --undo takes back a setup that stopped half-way", async () => {
+  const home = withAgents();
+  symlinkSync(home.path("gone"), home.path(".claude/skills"));
+  const before = snapshot(home);
+  expect((await home.run("setup --yes --wait-ceiling 0")).status).toBe(1);
+  expect(read(home, SETTINGS)).toContain("mcp__nem");
+  await home.text("setup --undo --yes");
+  expect(snapshot(home)).toEqual(before);
+});
+
+test("--undo takes back a ceiling whose replacement was noted and never written", async () => {
+  const home = withAgents("{}");
+  await home.text("setup --yes --no-live --wait-ceiling 0");
+  const first = read(home, SETTINGS);
+  await home.text("setup --yes --no-live --wait-ceiling 1h");
+  home.write(SETTINGS, first);
+  await home.text("setup --undo --yes");
+  expect(read(home, SETTINGS)).toBe("{}");
+});
+
+test("the drafts of a killed setup are removed, and those of a running one are not", async () => {
+  const home = withAgents();
+  home.write(`${SETTINGS}.${process.ppid}.tmp`, "{");
+  const before = snapshot(home);
+  const { pid } = spawnSync(process.execPath, ["--version"]);
+  for (const path of [SETTINGS, ".claude.json", ".codex/skills/nem/SKILL.md"]) home.write(`${path}.${pid}.tmp`, "{");
+  await home.text("setup --undo --dry-run");
+  expect(snapshot(home)).not.toEqual(before);
+  await home.text("setup --undo --yes");
+  expect(snapshot(home)).toEqual(before);
+});
+
+test("--undo finds the server of a Claude Code whose folder has gone", async () => {
+  const home = withAgents();
+  await home.text("setup --yes");
+  rmSync(home.path(".claude"), { recursive: true });
+  await home.text("setup --undo --yes");
+  expect(existsSync(home.path(".claude.json"))).toBe(false);
 });

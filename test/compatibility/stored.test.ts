@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
 import { releasedHistory } from "../../fixtures/released/history.js";
-import { machine } from "../support/machine.js";
+import { machine, PROGRAM } from "../support/machine.js";
 import { released, releasedMachine } from "./released.js";
 
 const KINDS = ["turns", "phases", "chats", "events", "etas"];
@@ -64,6 +64,30 @@ test("the released setup journal takes back all that setup did", async () => {
   expect([".claude.json", ".codex/hooks.json", "nem/setup.json"].filter((path) => existsSync(nem.path(path)))).toEqual(
     [],
   );
+});
+
+test("doctor asks for the released setup to be run again, after which --undo still gives back every byte", async () => {
+  const nem = releasedMachine();
+  const files = [".claude/settings.json", ".claude.json", ".codex/config.toml", ".codex/hooks.json"];
+  const read = (path) => readFileSync(nem.path(path), "utf8");
+  // The upgrade has put this nem in the place of the released one.
+  const moved = (text) =>
+    text.replaceAll(nem.path("bin/node"), process.execPath).replaceAll(nem.path("nem-timing/dist/nem.cjs"), PROGRAM);
+  for (const path of files) nem.write(path, moved(read(path)));
+  const trust = '\n[hooks.state."hooks.json:stop:0:0"]\ntrusted_hash = "sha256:0"\n';
+  nem.write(".codex/config.toml", read(".codex/config.toml") + trust);
+  const trusted = read(".codex/hooks.json");
+
+  expect((await nem.json("doctor")).warnings[0]).toMatch(/claude-code.*settings\.json.*Run `nem setup` again/);
+  await nem.text("setup --yes");
+  expect(read(".claude/settings.json")).toContain("PostToolUseFailure");
+  expect(read(".codex/hooks.json")).toBe(trusted);
+  expect((await nem.json("doctor")).warnings.join()).not.toContain("`nem setup` again");
+
+  await nem.text("setup --undo --yes");
+  expect(read(".claude/settings.json")).toBe(released("before-setup/settings.json"));
+  expect(read(".codex/config.toml")).toBe(released("before-setup/config.toml") + trust);
+  expect(files.filter((path) => existsSync(nem.path(path)))).toHaveLength(2);
 });
 
 test("the released store's chats know where they began", async () => {

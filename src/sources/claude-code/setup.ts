@@ -1,109 +1,118 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fields, list, text } from "../../core/fields.js";
+import { fields, list, parseJson } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
-import { Failure } from "../../platform/errors.js";
 import type { JsonFile } from "../../platform/json-file.js";
-import type { HookSpec } from "../setup/hook-settings.js";
-import { checkHooks, hooksOn, installHooks, removeHooks } from "../setup/hook-settings.js";
+import { sideText } from "../../platform/side-file.js";
+import type { Handler, HookSpec } from "../setup/hook-settings.js";
+import { checkHooks, hooksOn, installedPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
 import type { FileJournal } from "../setup/journal.js";
-import { isOwn, type Launcher, serverEntry, shellCommand, unquoted } from "../setup/launcher.js";
+import { argumentsOf, type Launcher, shellCommand, withInstalledNode } from "../setup/launcher.js";
+import { requireStrictJson } from "../setup/loadable.js";
+import { runsProgram, serverKeys } from "../setup/server.js";
 import type { AgentSetup, Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
 import { claudeHome } from "./home.js";
 import { QUESTION_TOOLS } from "./messages.js";
+import { requireLoadable } from "./settings-types.js";
+import { installStatusLine, removeStatusLine } from "./status-line-setting.js";
 import { CEILING_SETTING, userSettingsPath } from "./wait-ceiling.js";
-
-const REFRESH_S = 5;
 
 const HOOKS: readonly HookSpec[] = [
   ...hooksOn("SessionStart UserPromptSubmit PermissionRequest Notification SubagentStop Stop StopFailure SessionEnd"),
+  { event: "Interrupt" },
   { event: "PreToolUse", matcher: [...QUESTION_TOOLS].join("|") },
-  // It fires for every call, so the agent does not wait for it.
-  { event: "PostToolUse", async: true },
+  // One of these ends every call, so the agent does not wait for them.
+  ...hooksOn("PostToolUse PostToolUseFailure PermissionDenied").map((hook): HookSpec => ({ ...hook, async: true })),
 ];
+
+const SERVER = ["mcpServers", "nem"];
+const ALLOWED = ["permissions", "allow"];
+/** Each by name, since a rule for the whole server would also cover any other that is called nem. */
+const TOOL_RULES = ["duration", "timeline", "estimate", "eta_write"].map((tool) => `mcp__nem__nem_${tool}`);
+const SERVER_RULES = ["mcp__nem", "mcp__nem__*"];
 
 export default {
   home: claudeHome,
   files: (environment) => [userSettingsPath(environment), statePath(environment)],
   plan(setup) {
-    if (!existsSync(claudeHome(setup.environment)) && setup.ceilingMs === undefined) return null;
-    planFiles(setup);
-    return [];
+    const { environment, plan, live, undo, ceilingMs } = setup;
+    if (!existsSync(claudeHome(environment)) && ceilingMs === undefined && !undo) return null;
+    const installed = installedPrograms(userSettingsPath(environment));
+    const kept = { ...setup, launcher: withInstalledNode(setup.launcher, installed) };
+    planSettings(kept);
+    if (!live) return [];
+    planServer(kept, installed !== undefined);
+    planSkill(plan, join(claudeHome(environment), "skills", "nem", "SKILL.md"), undo);
+    return undo ? [] : disabledHooks(environment);
   },
-  check: (environment) => checkHooks(userSettingsPath(environment), "claude-code"),
+  check(environment) {
+    const { installed, warnings } = checkHooks(userSettingsPath(environment), "claude-code", requireLoadable);
+    return { installed, warnings: [...warnings, ...(installed ? disabledHooks(environment) : [])] };
+  },
 } satisfies AgentSetup;
 
 function statePath(environment: Environment): string {
   return join(environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home, ".claude.json");
 }
 
-function planFiles({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
-  const settings = userSettingsPath(environment);
-  plan.edit(settings, (before) =>
-    journal.editJson(settings, before, (file, places) => {
+function planSettings({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
+  const path = userSettingsPath(environment);
+  plan.edit(path, (before) =>
+    journal.editJson(path, before, (file, places) => {
       if (undo) {
         places.restore(CEILING_SETTING);
+        for (const rule of TOOL_RULES) places.exclude(ALLOWED, rule);
         removeStatusLine(file, places);
         removeHooks(file, places);
         return;
       }
-      if (live) installHooks(file, places, HOOKS, launcher);
-      if (live) installStatusLine(file, places, launcher);
+      requireLoadable(file);
+      if (live) {
+        installHooks(file, places, HOOKS, handlerOf(launcher));
+        installStatusLine(file, places, launcher);
+        allowTools(file, places);
+      }
       if (ceilingMs !== undefined) places.override(CEILING_SETTING, String(ceilingMs));
     }),
   );
-  if (!live) return;
-
-  const state = statePath(environment);
-  plan.edit(
-    state,
-    (before) =>
-      journal.editJson(state, before, (file, places) => {
-        const server = file.get(["mcpServers", "nem"]);
-        const isOwnServer = /nem\.cjs$/.test(text(list(fields(server).args)[0]));
-        if (undo && isOwnServer) places.remove(["mcpServers", "nem"]);
-        // One that the user registered by hand serves as well.
-        else if (!undo && (isOwnServer || !server))
-          places.add(["mcpServers", "nem"], { type: "stdio", ...serverEntry(launcher) });
-      }),
-    { isPrivate: true },
-  );
-  planSkill(plan, join(claudeHome(environment), "skills", "nem", "SKILL.md"), undo);
 }
 
-/** The setting holds one command, so one that is already there runs inside nem's. */
-function installStatusLine(file: JsonFile, places: FileJournal, launcher: Launcher): void {
-  const current = file.get(["statusLine"]);
-  if (current === undefined) {
-    places.add(["statusLine"], {
-      type: "command",
-      command: shellCommand(launcher, "statusline"),
-      refreshInterval: REFRESH_S,
-    });
-    return;
-  }
-  const { command } = fields(current);
-  if (typeof command !== "string") throw new Failure('its "statusLine" has no command');
-  const theirs = isOwn(command, "statusline") ? wrappedIn(command) : command;
-  file.set(
-    ["statusLine", "command"],
-    shellCommand(launcher, "statusline", ...(theirs === undefined ? [] : ["--wrap", theirs])),
-  );
-  if (file.get(["statusLine", "refreshInterval"]) === undefined)
-    places.override(["statusLine", "refreshInterval"], REFRESH_S);
+/** On Windows the shell is Git Bash or PowerShell, and both are slow to start. */
+function handlerOf(launcher: Launcher): Handler {
+  return launcher.isWindows
+    ? { command: launcher.node, args: argumentsOf(launcher, "hook") }
+    : { command: shellCommand(launcher, "hook") };
 }
 
-function removeStatusLine(file: JsonFile, places: FileJournal): void {
-  const command = file.get(["statusLine", "command"]);
-  if (!isOwn(command, "statusline")) return;
-  const theirs = wrappedIn(command);
-  places.restore(["statusLine", "refreshInterval"]);
-  if (theirs === undefined) places.remove(["statusLine"]);
-  else file.set(["statusLine", "command"], theirs);
+/** Claude Code asks even before a tool that only reads, and a headless run refuses it. */
+function allowTools(file: JsonFile, places: FileJournal): void {
+  if (SERVER_RULES.some((rule) => list(file.get(ALLOWED)).includes(rule))) return;
+  for (const rule of TOOL_RULES) places.include(ALLOWED, rule);
 }
 
-function wrappedIn(command: string): string | undefined {
-  const word = / statusline --wrap (.*)$/s.exec(command)?.[1];
-  return word === undefined ? undefined : unquoted(word);
+function planServer({ environment, plan, journal, launcher, undo }: Setup, hasHooks: boolean): void {
+  const path = statePath(environment);
+  const edit = (file: JsonFile, places: FileJournal): void => {
+    const server = file.get(SERVER);
+    // One that the user registered by hand serves as well, and stays.
+    const isOwn = server === undefined || (runsProgram(server) && (places.notes.isOwn(SERVER) ?? (undo || hasHooks)));
+    if (undo) {
+      if (isOwn) places.remove(SERVER);
+      return;
+    }
+    requireStrictJson(file, "Claude Code");
+    places.notes.setOwn(SERVER, isOwn);
+    const keys = serverKeys(launcher, server);
+    if (server === undefined) places.add(SERVER, { type: "stdio", ...keys });
+    else if (isOwn) for (const [key, value] of Object.entries(keys)) file.set([...SERVER, key], value);
+  };
+  plan.edit(path, (before) => journal.editJson(path, before, edit), { isPrivate: true });
+}
+
+function disabledHooks(environment: Environment): string[] {
+  const path = userSettingsPath(environment);
+  return fields(parseJson(sideText(path).trim())).disableAllHooks === true
+    ? [`${path} sets "disableAllHooks", so Claude Code runs neither nem's hooks nor its status line.`]
+    : [];
 }

@@ -1,14 +1,16 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { parse, TomlError } from "smol-toml";
-import { fields } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
-import { Failure } from "../../platform/errors.js";
-import { checkHooks, hooksOn, installHooks, removeHooks } from "../setup/hook-settings.js";
-import { type Launcher, serverEntry } from "../setup/launcher.js";
+import type { JsonFile } from "../../platform/json-file.js";
+import { isSameFile } from "../../platform/lasting-paths.js";
+import { sideText } from "../../platform/side-file.js";
+import { checkHooks, hooksOn, installedPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
+import { type Launcher, type Programs, shellCommand, withInstalledNode } from "../setup/launcher.js";
+import { requireStrictJson } from "../setup/loadable.js";
 import type { AgentSetup, Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
 import { codexHome } from "./home.js";
+import { checkServer, planServer } from "./server-table.js";
 
 const HOOKS = hooksOn("SessionStart UserPromptSubmit PermissionRequest PostToolUse Stop Interrupt SessionEnd");
 
@@ -20,13 +22,15 @@ export default {
   home: codexHome,
   files: (environment) => [hooksPath(environment), tomlPath(environment)],
   plan(setup) {
-    if (!existsSync(codexHome(setup.environment)) || !setup.live) return null;
+    const { environment, plan, live, undo } = setup;
+    if (!existsSync(codexHome(environment)) || !live) return null;
     planFiles(setup);
-    return setup.undo ? [] : [TRUST];
+    return !undo && plan.changes.some(({ path }) => path === hooksPath(environment)) ? [TRUST] : [];
   },
   check(environment, haveHooksFired) {
-    const { installed, warnings } = checkHooks(hooksPath(environment), "codex");
-    return { installed, warnings: installed && warnings.length === 0 && !haveHooksFired ? [NEVER_FIRED] : warnings };
+    const { installed, warnings } = checkHooks(hooksPath(environment), "codex", requireLoadable);
+    const problems = [...warnings, ...checkServer(tomlPath(environment))];
+    return { installed, warnings: installed && problems.length === 0 && !haveHooksFired ? [NEVER_FIRED] : problems };
   },
 } satisfies AgentSetup;
 
@@ -38,43 +42,29 @@ function tomlPath(environment: Environment): string {
   return join(codexHome(environment), "config.toml");
 }
 
-function planFiles({ environment, plan, journal, launcher, undo }: Setup): void {
+function requireLoadable(file: JsonFile): void {
+  requireStrictJson(file, "Codex");
+}
+
+function planFiles(setup: Setup): void {
+  const { environment, plan, journal, undo } = setup;
   const hooks = hooksPath(environment);
+  const installed = installedPrograms(hooks);
+  const launcher = withInstalledNode(setup.launcher, installed);
   plan.edit(hooks, (before) =>
-    journal.editJson(hooks, before, (file, places) =>
-      undo ? removeHooks(file, places) : installHooks(file, places, HOOKS, launcher),
-    ),
+    journal.editJson(hooks, before, (file, places) => {
+      if (undo) return removeHooks(file, places);
+      requireLoadable(file);
+      installHooks(file, places, HOOKS, { command: hookCommand(launcher, installed, environment) });
+    }),
   );
-  plan.edit(tomlPath(environment), (before) => withServer(before, undo ? null : launcher));
+  planServer(tomlPath(environment), { ...setup, launcher }, installed);
   planSkill(plan, join(codexHome(environment), "skills", "nem", "SKILL.md"), undo);
 }
 
-/** The table is appended as text and found again by its comment, so that the rest of the file keeps every byte. */
-const HEADER = "[mcp_servers.nem] # added by nem setup";
-const OWN_TABLE = /(?:\r?\n)?\[mcp_servers\.nem\] # added by nem setup\r?\n(?:(?!\[)[^\r\n]+\r?\n)*/;
-
-function withServer(before: string | null, launcher: Launcher | null): string | null {
-  const toml = before ?? "";
-  const hasServer = "nem" in fields(parsed(toml).mcp_servers);
-  const own = OWN_TABLE.exec(toml);
-  if (!own && (hasServer || !launcher)) return before;
-  const [head, tail] = own ? [toml.slice(0, own.index), toml.slice(own.index + own[0].length)] : [toml, ""];
-  const newline = toml.includes("\r\n") ? "\r\n" : "\n";
-  const after = head + (launcher ? [...(head ? [""] : []), ...tableOf(launcher), ""].join(newline) : "") + tail;
-  parsed(after);
-  return after || null;
-}
-
-function tableOf(launcher: Launcher): string[] {
-  const { command, args } = serverEntry(launcher);
-  const env = launcher.nemHome ? [`env = { NEM_HOME = ${JSON.stringify(launcher.nemHome)} }`] : [];
-  return [HEADER, `command = ${JSON.stringify(command)}`, `args = ${JSON.stringify(args)}`, ...env];
-}
-
-function parsed(toml: string): Record<string, unknown> {
-  try {
-    return parse(toml);
-  } catch (error) {
-    throw error instanceof TomlError ? new Failure(`it is not TOML that nem can add to (line ${error.line})`) : error;
-  }
+/** Codex silently skips a trusted hook whose command has changed, so a better path to the same Node is no reason. */
+function hookCommand(launcher: Launcher, installed: Programs | undefined, environment: Environment): string {
+  const isTrusted = sideText(tomlPath(environment)).includes("trusted_hash");
+  const isKept = isTrusted && installed?.program === launcher.program && isSameFile(installed.node, launcher.node);
+  return shellCommand(isKept ? { ...launcher, node: installed.node } : launcher, "hook");
 }

@@ -1,14 +1,18 @@
 import { existsSync } from "node:fs";
-import { fields, list, text } from "../../core/fields.js";
-import { Failure } from "../../platform/errors.js";
+import { isAbsolute } from "node:path";
+import { fields, list } from "../../core/fields.js";
+import { causeOf } from "../../platform/errors.js";
 import { readText } from "../../platform/file-changes.js";
 import { JsonFile } from "../../platform/json-file.js";
-
+import { isInPackageCache } from "../../platform/lasting-paths.js";
 import type { FileJournal } from "./journal.js";
-import { isOwn, type Launcher, programsIn, shellCommand } from "./launcher.js";
+import { ownCommand, type Programs } from "./launcher.js";
 import type { SetupHealth } from "./setup.js";
 
 export type HookSpec = { readonly event: string; readonly matcher?: string; readonly async?: true };
+
+/** With `args`, the agent starts `command` itself, and no shell reads it. */
+export type Handler = { readonly command: string; readonly args?: readonly string[] };
 
 export function hooksOn(events: string): HookSpec[] {
   return events.split(" ").map((event) => ({ event }));
@@ -17,18 +21,19 @@ export function hooksOn(events: string): HookSpec[] {
 /** Codex allows no more for some events. */
 const TIMEOUT_S = 3;
 
-type Place = readonly ["hooks", string, number, "hooks", number];
+type OwnHook = Programs & { readonly place: readonly ["hooks", string, number, "hooks", number] };
 
-/** Where nem's handlers stand, the last first, so that removing one moves no other. */
-function ownHooks(file: JsonFile): Place[] {
-  const places = Object.entries(fields(file.get(["hooks"]))).flatMap(([event, groups]) =>
+/** nem's handlers, the last first, so that removing one moves no other. */
+function ownHooks(file: JsonFile): OwnHook[] {
+  const hooks = Object.entries(fields(file.get(["hooks"]))).flatMap(([event, groups]) =>
     list(groups).flatMap((group, at) =>
-      list(fields(group).hooks).flatMap((handler, index): Place[] =>
-        isOwn(fields(handler).command, "hook") ? [["hooks", event, at, "hooks", index]] : [],
-      ),
+      list(fields(group).hooks).flatMap((handler, index): OwnHook[] => {
+        const own = ownCommand(fields(handler).command, "hook", fields(handler).args);
+        return own ? [{ ...own, place: ["hooks", event, at, "hooks", index] }] : [];
+      }),
     ),
   );
-  return places.reverse();
+  return hooks.reverse();
 }
 
 /** New hooks go last, and old ones stay where they are: Codex trusts a hook by its position. */
@@ -36,39 +41,55 @@ export function installHooks(
   file: JsonFile,
   places: FileJournal,
   specs: readonly HookSpec[],
-  launcher: Launcher,
+  { command, args }: Handler,
 ): void {
-  const command = shellCommand(launcher, "hook");
-  const own = ownHooks(file);
-  for (const place of own) file.set([...place, "command"], command);
+  const own = ownHooks(file).map(({ place }) => place);
+  for (const place of own) {
+    file.set([...place, "command"], command);
+    file.set([...place, "args"], args);
+  }
   for (const { event, matcher, async } of specs.filter((spec) => !own.some(([, name]) => name === spec.event))) {
-    const group = { matcher, hooks: [{ type: "command", command, timeout: TIMEOUT_S, async }] };
+    const group = { matcher, hooks: [{ type: "command", command, args, timeout: TIMEOUT_S, async }] };
     places.add(["hooks", event, list(file.get(["hooks", event])).length], group);
   }
 }
 
 export function removeHooks(file: JsonFile, places: FileJournal): void {
-  for (const [root, event, at, key, index] of ownHooks(file)) {
-    const isAlone = list(file.get([root, event, at, key])).length === 1;
-    places.remove(isAlone ? [root, event, at] : [root, event, at, key, index]);
+  for (const { place } of ownHooks(file)) {
+    const isAlone = list(file.get(place.slice(0, -1))).length === 1;
+    places.remove(isAlone ? place.slice(0, -2) : [...place]);
   }
 }
 
-/** Whether a settings file holds nem's hooks, and whether they can still start. */
-export function checkHooks(path: string, agent: string): SetupHealth {
-  let commands: string[];
+/** What nem's hooks in a settings file run. Undefined if it has none, or cannot be read. */
+export function installedPrograms(path: string): Programs | undefined {
   try {
-    const file = new JsonFile(readText(path)?.trim() || "{}");
-    commands = ownHooks(file).map((place) => text(file.get([...place, "command"])));
-  } catch (error) {
-    return {
-      installed: false,
-      warnings: [`${path}: ${error instanceof Failure ? error.message : "it cannot be read"}.`],
-    };
+    return ownHooks(settingsAt(path))[0];
+  } catch {
+    return undefined;
   }
-  const gone = commands.flatMap(programsIn).find((program) => !existsSync(program));
-  return {
-    installed: commands.length > 0,
-    warnings: gone ? [`The ${agent} hooks run ${gone}, which is gone. Run \`nem setup\` again.`] : [],
-  };
+}
+
+/** Whether a settings file holds nem's hooks, and whether they can still start. `requireLoadable` throws the cause. */
+export function checkHooks(path: string, agent: string, requireLoadable: (file: JsonFile) => void): SetupHealth {
+  let hooks: OwnHook[];
+  try {
+    const file = settingsAt(path);
+    requireLoadable(file);
+    hooks = ownHooks(file);
+  } catch (error) {
+    return { installed: false, warnings: [`${path}: ${causeOf(error)}.`] };
+  }
+  const programs = hooks.flatMap(({ node, program }) => [node, program]).filter(isAbsolute);
+  const [gone, cached] = [programs.find((path) => !existsSync(path)), programs.find(isInPackageCache)];
+  const problem = gone
+    ? `${gone}, which is gone. Run \`nem setup\` again.`
+    : cached &&
+      `${cached}, in a cache that may be cleared. Run \`npm install -g nem-timing\`, and \`nem setup\` again.`;
+  return { installed: hooks.length > 0, warnings: problem ? [`The ${agent} hooks run ${problem}`] : [] };
+}
+
+function settingsAt(path: string): JsonFile {
+  const text = readText(path);
+  return new JsonFile(text?.trim() ? text : "{}");
 }

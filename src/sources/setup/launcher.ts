@@ -1,36 +1,64 @@
+import { normalize } from "node:path";
+import { isLasting, isSameFile } from "../../platform/lasting-paths.js";
+import { posixWord, windowsWord, wordsOf } from "./shell-words.js";
+
 /** How an agent starts this very nem. Paths are absolute, since an agent's PATH is often not the shell's. */
-export type Launcher = {
-  readonly node: string;
-  readonly program: string;
+export type Launcher = Programs & {
   /** Set where the user has set it, so that hooks write to the store that reports read. */
   readonly nemHome: string | undefined;
+  readonly isWindows: boolean;
 };
 
-function quoted(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+export type Programs = { readonly node: string; readonly program: string };
+
+type Subcommand = "hook" | "statusline";
+
+/** A command that setup wrote, for this or an earlier place of nem. */
+export type OwnCommand = Programs & { readonly wrapped: string | undefined };
+
+/** `wrapped` is a command line of the user's, for nem to run. */
+export function shellCommand(launcher: Launcher, subcommand: Subcommand, wrapped?: string): string {
+  const { node, program, nemHome, isWindows } = launcher;
+  if (!isWindows) {
+    const words = [node, program, subcommand, ...(wrapped === undefined ? [] : ["--wrap", wrapped])];
+    return `${nemHome ? `NEM_HOME=${posixWord(nemHome)} ` : ""}${words.map(posixWord).join(" ")}`;
+  }
+  const words = [node, ...argumentsOf(launcher, subcommand)].map((word) => word.replaceAll("\\", "/"));
+  // Windows PowerShell drops an argument's double quotes, and Git Bash rewrites what looks like a path.
+  const wrap = wrapped === undefined ? [] : [`--wrap-encoded=${Buffer.from(wrapped).toString("base64url")}`];
+  return [...words.map(windowsWord), ...wrap].join(" ");
 }
 
-export function unquoted(word: string): string {
-  return word.startsWith("'") ? word.slice(1, -1).replaceAll("'\\''", "'") : word;
+/** Node's arguments, where no variable can be set. */
+export function argumentsOf({ program, nemHome }: Launcher, subcommand: Subcommand): string[] {
+  return [program, subcommand, ...(nemHome ? ["--nem-home", nemHome] : [])];
 }
 
-export function shellCommand({ node, program, nemHome }: Launcher, ...args: string[]): string {
-  return `${nemHome ? `NEM_HOME=${quoted(nemHome)} ` : ""}${[node, program, ...args].map(quoted).join(" ")}`;
+export function isProgram(word: unknown): word is string {
+  return typeof word === "string" && /[\\/]nem\.cjs$/.test(word);
 }
 
-export function serverEntry({ node, program, nemHome }: Launcher): { command: string; args: string[]; env?: object } {
-  return { command: node, args: [program, "mcp"], ...(nemHome && { env: { NEM_HOME: nemHome } }) };
+/** Reads a command line, or a program with its arguments. Undefined if it is not one of nem's. */
+export function ownCommand(command: unknown, subcommand: Subcommand, args?: unknown): OwnCommand | undefined {
+  if (typeof command !== "string") return undefined;
+  const words = Array.isArray(args) ? [command, ...args.map(String)] : wordsOf(command);
+  const at = words.findIndex(isProgram);
+  const [node = "", program = ""] = [words[at - 1], words[at]];
+  if (at < 0 || words[at + 1] !== subcommand) return undefined;
+  let wrapped: string | undefined;
+  for (const options = words.slice(at + 2); options.length > 0; ) {
+    const [option, attached] = options.shift()?.split("=") ?? [];
+    const value = attached ?? options.shift() ?? "";
+    if (option === "--wrap" && attached === undefined) wrapped = value;
+    else if (option === "--wrap-encoded") wrapped = Buffer.from(value, "base64").toString();
+    else if (option !== "--nem-home") return undefined;
+  }
+  return { node: normalize(node), program: normalize(program), wrapped };
 }
 
-/** Whether a command line is one that setup wrote, for this or an earlier place of nem. */
-export function isOwn(command: unknown, subcommand: "hook" | "statusline"): command is string {
-  return (
-    typeof command === "string" && new RegExp(String.raw`[\\/]nem\.cjs'? ${subcommand}(?:$| --wrap )`).test(command)
-  );
-}
-
-/** The paths of Node and of nem in a hook's command. */
-export function programsIn(command: string): string[] {
-  const words = command.match(/(?:'[^']*'|\\.|[^\s'\\])+/g) ?? [];
-  return words.slice(-3, -1).map(unquoted);
+/** Keeps the installed path to this Node if it will last, so that what setup writes does not vary with the PATH. */
+export function withInstalledNode(launcher: Launcher, installed: Programs | undefined): Launcher {
+  return installed && isLasting(installed.node) && isSameFile(installed.node, launcher.node)
+    ? { ...launcher, node: installed.node }
+    : launcher;
 }

@@ -1,5 +1,6 @@
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { expect, test } from "vitest";
+import { read, SETTINGS } from "../../support/agent-settings.js";
 import { serverWith } from "../../support/mcp-client.js";
 
 function inProcess(home) {
@@ -18,4 +19,19 @@ test("a wrong argument is an error with its cause, and the server goes on", asyn
   expect(await call("nem_duration", { target: "apu" })).toMatch(/^error: .*Nearest: api/);
   expect(await call("nem_eta_write", { state: "working", phase: "review", min: 9, max: 2 })).toMatch(/^error: .*above/);
   expect(await call("nem_duration")).toContain("3 finished turns");
+});
+
+test("an ETA goes to the thread that Codex names in the call, unless the agent names a chat", async () => {
+  const { home, client } = await serverWith(3, inProcess);
+  const eta = { state: "working", phase: "review", min: 5, max: 9 };
+  for (const input of [eta, { ...eta, chat: "named" }])
+    await client.callTool({ name: "nem_eta_write", arguments: input, _meta: { threadId: "thread-1" } });
+  expect((await home.csv("etas")).map(({ chat }) => chat).sort()).toEqual(["named", "thread-1"]);
+});
+
+test("setup allows each of the server's tools in Claude Code", async () => {
+  const { home, client } = await serverWith(1, inProcess);
+  await home.text("setup --yes");
+  const rules = (await client.listTools()).tools.map(({ name }) => `mcp__nem__${name}`);
+  expect(JSON.parse(read(home, SETTINGS)).permissions.allow).toEqual(rules);
 });

@@ -10,8 +10,9 @@ export default command(planSetup, {
     "nem setup --wait-ceiling 0 --no-live": "Only keep unattended runs from being cut off",
   },
   async run(context, args) {
-    const { plan, notes, finish } = await planSetup.run(context, args);
-    if (await carryOut(context, args, plan)) finish();
+    const { plan, notes, begin, finish } = await planSetup.run(context, args);
+    const isApplied = await carryOut(context, args, plan, begin);
+    if (isApplied || (plan.changes.length === 0 && !args["dry-run"])) finish();
     for (const note of notes) context.print(wrap(note, context.terminal().width));
     return plan.refusals.length > 0 ? 1 : 0;
   },

@@ -1,0 +1,55 @@
+/** nem's entry among the MCP servers of config.toml. */
+
+import { fields, list } from "../../core/fields.js";
+import { causeOf } from "../../platform/errors.js";
+import { readText } from "../../platform/file-changes.js";
+import { TomlFile } from "../../platform/toml-file.js";
+import type { Programs } from "../setup/launcher.js";
+import { runsProgram, serverKeys } from "../setup/server.js";
+import type { Setup } from "../setup/setup.js";
+
+const SERVER = ["mcp_servers", "nem"];
+const MARK = "added by nem setup";
+
+/** `hooked` is what nem's hooks run, if they are installed. */
+export function planServer(path: string, setup: Setup, hooked: Programs | undefined): void {
+  const { plan, journal, launcher, undo } = setup;
+  plan.edit(path, (before) =>
+    journal.edit(path, (notes) => {
+      const file = new TomlFile(before ?? "");
+      const server = file.get(SERVER);
+      const isMarked = file.headerOf(SERVER)?.includes(MARK) ?? false;
+      // Codex drops the comment when it rewrites the servers.
+      const { command, args } = fields(server);
+      const isAsHooked = hooked !== undefined && command === hooked.node && list(args)[0] === hooked.program;
+      const isOwn = !isComplete(server) || (runsProgram(server) && (isMarked || (notes.isOwn(SERVER) ?? isAsHooked)));
+      if (!undo) notes.setOwn(SERVER, isOwn);
+      if (!isOwn || (undo && server === undefined)) return before;
+      if (undo) {
+        file.remove(SERVER);
+        return file.text === "" && (notes.isOwn([]) ?? isMarked) ? null : file.text;
+      }
+      if (!isComplete(server)) notes.setOwn([], before === null);
+      file.update(SERVER, serverKeys(launcher, server), MARK);
+      return file.text;
+    }),
+  );
+}
+
+export function checkServer(path: string): string[] {
+  try {
+    const server = new TomlFile(readText(path) ?? "").get(SERVER);
+    if (server === undefined || isComplete(server)) return [];
+    return [
+      `${path} has settings for the MCP server nem but no command, so Codex cannot start. ` +
+        "`nem setup` repairs the entry, and `nem setup --undo` removes it.",
+    ];
+  } catch (error) {
+    return [`${path}: ${causeOf(error)}.`];
+  }
+}
+
+/** Codex does not start if a server has neither. */
+function isComplete(server: unknown): boolean {
+  return "command" in fields(server) || "url" in fields(server);
+}

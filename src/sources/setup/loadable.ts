@@ -1,0 +1,12 @@
+import { Failure } from "../../platform/errors.js";
+import type { JsonFile } from "../../platform/json-file.js";
+
+/** What is added to a file that the agent does not load would look installed, and do nothing. */
+export function notLoaded(agent: string, cause: string): Failure {
+  return new Failure(`${cause}, so ${agent} ignores the whole file. Mend that, and run \`nem setup\` again`);
+}
+
+export function requireStrictJson(file: JsonFile, agent: string): void {
+  const extension = file.firstExtension();
+  if (extension) throw notLoaded(agent, `it has ${extension}, which strict JSON does not allow`);
+}
