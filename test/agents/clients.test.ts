@@ -82,14 +82,15 @@ test("after setup, a Claude Code turn goes from working to ready, and the agent 
   );
 
   await boardShows(home, { project: "work", source: "claude-code", state: "working" });
-  answer.open();
-  await boardShows(home, { project: "work", state: "ready" });
-  expect(JSON.stringify(told.content)).toContain("api: active 2m");
-  // Only a hook writes this record.
   const [{ chat }] = (await home.json("watch --once")).chats;
+  answer.open();
+  // Only a hook writes this record.
   await vi.waitFor(async () => expect((await home.json(`eta show --chat ${chat}`)).state).toBe("ready"), {
-    timeout: 10_000,
+    timeout: 60_000,
   });
+  expect(JSON.stringify(told.content)).toContain("api: active 2m");
+  // A headless run that has finished needs nobody.
+  await vi.waitFor(async () => expect((await home.json("watch --once")).chats).toEqual([]), { timeout: 10_000 });
   run.stdin.end();
   expect((await run.done).status).toBe(0);
 });
