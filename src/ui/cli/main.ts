@@ -24,6 +24,12 @@ const context = createContext({
   stderr,
 });
 
-void run(process.argv.slice(2), context).then((status) => {
-  process.exitCode = status;
-});
+void run(process.argv.slice(2), context)
+  // Node's own report would quote the line that threw, which in the bundle is the whole program.
+  .catch((error: unknown) => {
+    context.warn(`unexpected error: ${error instanceof Error ? error.stack : error}`);
+    return 1;
+  })
+  .then((status) => {
+    process.exitCode = status;
+  });
