@@ -32,7 +32,7 @@ const STATEMENTS = [
   sql`create table turns (
     chat text not null, ordinal integer not null, started_at_ms integer not null, ended_at_ms integer not null,
     duration_ms integer, trigger text not null, outcome text not null, finished integer not null, model text,
-    branch text, tool_calls integer not null, blocked_ms integer, phases text not null,
+    branch text, version text, tool_calls integer not null, blocked_ms integer, phases text not null,
     primary key (chat, ordinal)) strict, without rowid`,
   sql`create index finished_turns on turns (ended_at_ms, started_at_ms) where finished = 1`,
   sql`create table intervals (
@@ -40,9 +40,13 @@ const STATEMENTS = [
     waiting integer not null, start_ms integer not null, end_ms integer not null, last_event_ms integer not null,
     messages integer not null,
     primary key (chat, ordinal)) strict, without rowid`,
+  sql`create table profiles (
+    chat text not null, ordinal integer not null, started_at_ms integer not null, segments text not null,
+    causes_ms text not null, timings text not null, primary key (chat, ordinal)) strict`,
   sql`create table calls (
     chat text not null, ordinal integer not null, turn integer not null, tool text not null,
-    started_at_ms integer not null, duration_ms integer, failed integer,
+    command text, started_at_ms integer not null, duration_ms integer, ran_ms integer,
+    approval_ms integer not null, failed integer,
     primary key (chat, ordinal)) strict, without rowid`,
   sql`create table project_names (location integer primary key, name text not null) strict`,
   sql`create table excluded (key integer primary key) strict`,

@@ -4,7 +4,7 @@ import { type ReplayedForecast, replay } from "../forecast/replay.js";
 import { type Score, Scorer } from "../forecast/scoring.js";
 import { SHIPPED_MODEL } from "../forecast/shipped.js";
 import { writtenEtas } from "./eta/written.js";
-import type { Row } from "./export.js";
+import type { Row } from "./export/tables.js";
 import { latestPastTurns } from "./forecasting/past-turns.js";
 import { defineReport } from "./scope/report.js";
 import { chatsIn, type Scope } from "./scope/scope.js";

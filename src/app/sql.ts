@@ -1,6 +1,6 @@
 import { fillCalls } from "../store/call-rows.js";
 import { runUserQuery } from "../store/user-query.js";
-import type { Row } from "./export.js";
+import type { Row } from "./export/tables.js";
 import { withScope } from "./scope/open-scope.js";
 import { SCOPE_OPTIONS, SYNC_OPTION } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";

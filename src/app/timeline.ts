@@ -1,16 +1,17 @@
 import type { Period } from "../core/calendar.js";
-import { blockedMs, slowestTool } from "../core/calls.js";
+import { blockedMs } from "../core/calls.js";
+import { slowestCall } from "../core/causes/call-runs.js";
 import type { Outcome, Trigger } from "../core/events.js";
 import { DAY_MS, MINUTE_MS } from "../core/format.js";
 import type { TimeRange } from "../core/time-range.js";
-import { contains, overlap } from "../core/time-range.js";
+import { overlap } from "../core/time-range.js";
 import { TotalsAccumulator } from "../core/totals.js";
 import { lengthMs } from "../core/turns.js";
 import { iso, type SpanFigures, seconds, spanFigures } from "../core/units.js";
 import { loadChat } from "../store/load-chats.js";
 import { turnsByChat } from "../store/queries.js";
 import { defineReport } from "./scope/report.js";
-import { chatsIn, chatTimesIn, idsOf, type Scope } from "./scope/scope.js";
+import { chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "./scope/scope.js";
 import { type Stall, stallsIn } from "./stalls.js";
 
 export type TimelineDay = {
@@ -57,7 +58,7 @@ export const timelineReport = defineReport({
 const QUARTER_MS = 15 * MINUTE_MS;
 const QUARTERS = DAY_MS / QUARTER_MS;
 
-async function timeline(scope: Scope): Promise<Timeline> {
+export async function timeline(scope: Scope): Promise<Timeline> {
   const { calendar, range, store } = scope;
   const chats = chatsIn(scope);
   const chatTimes = await chatTimesIn(scope, chats);
@@ -114,19 +115,20 @@ function dayFigures(key: string, quartersMs: readonly number[]): TimelineDay {
   };
 }
 
-async function turnsOfTarget({ target, store, range }: Scope): Promise<TimelineTurn[]> {
-  const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
-  const turns = chat?.turns.filter(({ startedAtMs }) => contains(range, startedAtMs)) ?? [];
+async function turnsOfTarget(scope: Scope): Promise<TimelineTurn[]> {
+  const chat = scope.target.is === "chat" ? await loadChat(scope.store.db, scope.target.chat.id) : null;
+  const turns =
+    chat?.turns.filter(({ startedAtMs }, ordinal) => countsTurn(scope, chat.id, ordinal, startedAtMs)) ?? [];
   return turns.map((turn) => {
-    const slowest = slowestTool(turn);
+    const slowest = slowestCall(turn);
     return {
       started_at: iso(turn.startedAtMs),
       duration_s: seconds(lengthMs(turn)),
       blocked_s: seconds(blockedMs(turn)),
       trigger: turn.trigger,
       outcome: turn.outcome,
-      slowest_tool: slowest?.tool ?? null,
-      slowest_tool_s: seconds(slowest?.durationMs),
+      slowest_tool: slowest?.call.tool ?? null,
+      slowest_tool_s: seconds(slowest?.ranMs),
     };
   });
 }

@@ -20,6 +20,8 @@ export type Option = {
   readonly required?: true;
   /** It may be given several times. */
   readonly list?: true;
+  /** On a command line, this many values follow its name. */
+  readonly words?: number;
   /** On a command line, it stands without its name. */
   readonly positional?: true;
 };

@@ -1,28 +1,61 @@
-import type { EventOf } from "./events.js";
-import type { Turn } from "./turns.js";
+/** The waits for permission that can be measured. */
 
-/** A hook and the transcript stamp one result this far apart at most. */
-const SAME_RESULT_MS = 2000;
+import type { Annotation, EventOf } from "./events.js";
+import type { Turn, Wait } from "./turns.js";
 
-/** Adds to their turns the permission waits that hooks saw and the transcript does not mark. */
-export function addPermissionWaits(turns: readonly Turn[], signals: readonly EventOf<"signal">[]): void {
-  const askedAtMs = new Map<string, number>();
-  for (const { says, agent, tool, ranMs, key, atMs } of signals) {
+/** A hook and the transcript stamp one moment this far apart at most. */
+const SAME_MOMENT_MS = 2000;
+
+export function addPermissionWaits(
+  turns: readonly Turn[],
+  signals: readonly EventOf<"signal">[],
+  annotations: readonly Annotation[],
+): void {
+  for (const turn of turns) {
+    for (const event of turn.events)
+      if (event.kind === "blocked") turn.waits.push(markedWait(event, turn, annotations));
+  }
+  const [askedAtMs, matched] = [new Map<string, number>(), new Set<Wait>()];
+  const turnAt = (atMs: number): Turn | undefined => turns.findLast(({ startedAtMs }) => startedAtMs <= atMs);
+  for (const { says, agent, tool, ranMs, atMs } of signals) {
     const asker = `${agent} ${tool}`;
     const fromMs = askedAtMs.get(asker);
     if (says === "prompt" || says === "stopped") askedAtMs.clear();
-    if (says === "permission" && tool) askedAtMs.set(asker, atMs);
+    if (says === "permission" && tool) {
+      const marked = turnAt(atMs)?.waits.find(
+        (wait) => !wait.isSubagents && !matched.has(wait) && wait.startMs - SAME_MOMENT_MS <= atMs && atMs < wait.endMs,
+      );
+      if (!marked || agent !== undefined) askedAtMs.set(asker, atMs);
+      else {
+        // A marker counts from the call, and so includes a silent hook. The person was first asked now.
+        marked.startMs = Math.max(marked.startMs, atMs);
+        matched.add(marked);
+      }
+    }
     if (says !== "tool-done" || fromMs === undefined) continue;
     // No hook fires on approval: the wait is what remains of the call without its running time.
-    const forMs = ranMs === undefined ? 0 : Math.round(atMs - ranMs - fromMs);
+    const endMs = ranMs === undefined ? fromMs : Math.round(atMs - ranMs);
     // A call of the same tool that was already running is not the one that asked.
-    if (forMs < 0) continue;
+    if (endMs < fromMs) continue;
     askedAtMs.delete(asker);
-    const turn = turns.findLast(({ startedAtMs }) => startedAtMs <= fromMs);
-    const isMarked = turn?.events.some(
-      (event) => event.kind === "blocked" && Math.abs(event.atMs - atMs) < SAME_RESULT_MS,
+    const turn = turnAt(fromMs);
+    const isMarked = turn?.waits.some(
+      (wait) => Math.abs(wait.endMs - endMs) < SAME_MOMENT_MS && wait.startMs < endMs && fromMs < wait.endMs,
     );
-    if (turn && fromMs <= turn.endedAtMs && forMs > 0 && !isMarked)
-      turn.events.push({ kind: "blocked", forMs, key, atMs, ref: 0 });
+    if (turn && fromMs <= turn.endedAtMs && endMs > fromMs && !isMarked)
+      turn.waits.push({ startMs: fromMs, endMs, isSubagents: agent !== undefined });
   }
+}
+
+function markedWait(
+  { ref, atMs, forMs, ranMs = 0 }: EventOf<"blocked">,
+  { events }: Turn,
+  annotations: readonly Annotation[],
+): Wait {
+  const approval = ref === 0 ? undefined : events.find((event) => event.kind === "approval" && event.ref === ref);
+  const endMs = approval?.atMs ?? atMs - ranMs;
+  const hooksMs = annotations.flatMap((one) =>
+    one.ref === ref && one.kind === "spent" && one.hook === "PreToolUse" ? (one.forMs ?? 0) : [],
+  );
+  return { startMs: Math.min(endMs, endMs - forMs + Math.max(0, ...hooksMs)), endMs };
 }

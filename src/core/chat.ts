@@ -1,5 +1,6 @@
 import { addPermissionWaits } from "./approvals.js";
-import type { ChatEvent, EventOf } from "./events.js";
+import type { Annotation, ChatEvent, EventOf } from "./events.js";
+import { isAnnotation } from "./events.js";
 import type { Inherited } from "./forks.js";
 import { withoutInherited } from "./forks.js";
 import type { SpanEvent } from "./roles.js";
@@ -30,7 +31,7 @@ export type RawChat = {
 };
 
 /** A chat with what it repeats of others taken out, and its turns built. */
-export type Chat = RawChat & Conversation & { spanEvents(): SpanEvent[] };
+export type Chat = RawChat & Conversation & { readonly annotations: readonly Annotation[]; spanEvents(): SpanEvent[] };
 
 /** The chat as it stood at a moment. */
 export function asOf(chat: Chat, nowMs: number): Chat {
@@ -42,17 +43,19 @@ export function asOf(chat: Chat, nowMs: number): Chat {
 
 /** `inherited` says which of its main events another chat owns. */
 export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
-  const main = inherited.length > 0 ? withoutInherited(raw.main, inherited) : raw.main;
+  const own = inherited.length > 0 ? withoutInherited(raw.main, inherited) : raw.main;
+  const annotations = own.filter(isAnnotation).sort((a, b) => a.atMs - b.atMs);
+  const main = annotations.length > 0 ? own.filter((event) => !isAnnotation(event)) : own;
   const isTable = raw.primaryThread === TABLE_THREAD;
   const subagents = subagentsOf(raw.main, raw.subagents);
   const shown = buildTurns(main);
   mendFutureStamps(shown);
-  addPermissionWaits(shown.turns, raw.signals);
+  addPermissionWaits(shown.turns, raw.signals, annotations);
   followSubagents(shown, subagents);
   markLongSilences(shown, subagents);
   const { turns, tasks, unanswered, pending } = isTable ? withStatedTurns(shown, main) : shown;
   const spanEvents = (): SpanEvent[] => (isTable ? spanEventsAsGiven(main, turns) : spanEventsOf(turns, subagents));
-  return { ...raw, main, turns, tasks, unanswered, pending, spanEvents };
+  return { ...raw, main, annotations, turns, tasks, unanswered, pending, spanEvents };
 }
 
 /** When a log with no times of its own was last written, or 0. */

@@ -32,6 +32,8 @@ export type Opening = {
   readonly mode?: string;
   readonly effort?: string;
   readonly branch?: string;
+  /** The client's version. */
+  readonly version?: string;
   /** Nobody is watching: `claude -p`, `codex exec`. */
   readonly headless?: true;
   /** A schedule or a plugin began the chat, and nobody waits for its answer. */
@@ -47,6 +49,10 @@ export type Call = {
   readonly model?: string;
   /** The hash bucket of a shell command's first two words. */
   readonly program?: number;
+  /** A shell command's or a subagent's name from a fixed list, or `other`. */
+  readonly name?: string;
+  /** It only waits for more of a command that an earlier call started. */
+  readonly polls?: true;
   readonly sleepS?: number;
   /** The longest that the agent lets this command run, if it has a limit. */
   readonly timeoutMs?: number;
@@ -97,6 +103,18 @@ type Logged =
   /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
   | { readonly kind: "logged"; readonly byMs: number };
 
+/** What tells where time went, and changes no turn. */
+type AnnotationData =
+  /** It ended at this event's time. With no `forMs`, it began at the step before. `hook` is the event that fired it. */
+  | {
+      readonly kind: "spent";
+      readonly on: "hooks" | "retries" | "compaction";
+      readonly hook?: string;
+      readonly forMs?: number;
+    }
+  /** It only carries `tokens`. */
+  | { readonly kind: "usage" };
+
 export type Trigger = "prompt" | "answer" | "automatic";
 export type Outcome = "done" | "asked" | "interrupted" | "error" | "unfinished";
 
@@ -120,7 +138,8 @@ export type Stated = {
   };
 };
 
-export type EventData = EventBody & { readonly stated?: Stated };
+/** `continues` marks a part of the model's reply that comes after the result of an earlier part. */
+export type EventData = EventBody & { readonly stated?: Stated; readonly continues?: true };
 
 type EventBody =
   | ({ readonly kind: "prompt" } & Opening)
@@ -137,10 +156,11 @@ type EventBody =
       readonly more?: "thought" | "call";
     }
   | Call
-  | { readonly kind: "result"; readonly failed?: true }
+  /** `ranMs` is how long the call really ran, and `unasked` says that no person was asked to permit it. */
+  | { readonly kind: "result"; readonly failed?: true; readonly ranMs?: number; readonly unasked?: true }
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }
-  /** Text injected mid-turn, or a retry. */
-  | { readonly kind: "note" }
+  /** Text injected mid-turn, or a request that failed and will be tried again. */
+  | { readonly kind: "note"; readonly retryInMs?: number }
   /** The output of a command that the client handled by itself. */
   | { readonly kind: "local" }
   | { readonly kind: "interrupt" }
@@ -149,10 +169,11 @@ type EventBody =
   /** `label` is the hash bucket of its description. */
   | { readonly kind: "task-started"; readonly task: TaskType; readonly label?: number }
   | { readonly kind: "task-ended"; readonly status: TaskStatus; readonly task?: TaskType }
-  /** A permission wait that ended at this event's time. */
-  | { readonly kind: "blocked"; readonly forMs: number }
+  /** A permission wait. It ended at the `approval` with its ref, or else `ranMs` before this event. */
+  | { readonly kind: "blocked"; readonly forMs: number; readonly ranMs?: number }
   /** The person let a call run. */
   | { readonly kind: "approval" }
+  | AnnotationData
   | Signal
   /** The agent's process ended. */
   | { readonly kind: "exit"; readonly costUsd?: number }
@@ -164,6 +185,8 @@ type Stamp = {
   readonly atMs: number;
   /** Pairs a result with its call, an answer with its question, and a task's events. 0 if there is none. */
   readonly ref: number;
+  /** Output tokens of the reply that this event is part of, or follows, which no earlier event has counted. */
+  tokens?: number;
 };
 
 export type ChatEvent = EventData & Stamp;
@@ -172,6 +195,8 @@ export type ChatEvent = EventData & Stamp;
 export type SourceEvent = Stamp & { readonly data: EventData };
 
 export type EventOf<Kind extends ChatEvent["kind"]> = ChatEvent & { readonly kind: Kind };
+
+export type Annotation = EventOf<"spent" | "usage">;
 
 export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin">;
 
@@ -186,9 +211,20 @@ const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set([
   "approval",
   "local",
   "exit",
+  "spent",
+  "usage",
 ]);
 
 /** Whether it is something that was done at a known time, and not only a note on something else. */
 export function isStep({ kind, atMs }: ChatEvent): boolean {
   return atMs !== UNKNOWN_TIME && !BOOKKEEPING.has(kind);
+}
+
+export function isAnnotation(event: ChatEvent): event is Annotation {
+  return event.kind === "spent" || event.kind === "usage";
+}
+
+/** Whether the model wrote it. */
+export function isModelOutput(event: ChatEvent): event is EventOf<"reply" | "call" | "question"> {
+  return event.kind === "reply" || event.kind === "call" || event.kind === "question";
 }

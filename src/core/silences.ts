@@ -33,7 +33,7 @@ export function markLongSilences({ turns, tasks }: Conversation, subagents: Suba
     );
     const timesMs = [startedAtMs, ...inside.sort((a, b) => a - b), endedAtMs];
     turn.hasLongSilence ||=
-      events.some((event) => event.kind === "blocked" && event.forMs > WORK_CAP_MS) ||
+      turn.waits.some(({ startMs, endMs }) => endMs - startMs > WORK_CAP_MS) ||
       timesMs.some(
         (startMs, index) => unexplainedMs({ startMs, endMs: timesMs[index + 1] ?? startMs }, running) > WORK_CAP_MS,
       );

@@ -21,14 +21,13 @@ export function withStatedTurns(shown: Conversation, events: readonly ChatEvent[
 function turnOf(opener: Opener, stated: NonNullable<Stated["turn"]>): Turn {
   const { trigger, outcome, lengthMs = 0, isFinished, model, branch, blockedMs } = stated;
   const stamp = { key: opener.key, atMs: opener.atMs + lengthMs, ref: 0 };
-  const events: ChatEvent[] = [{ ...stamp, kind: "reply", model }];
-  if (blockedMs !== undefined) events.unshift({ ...stamp, kind: "blocked", forMs: blockedMs });
   return {
     ...turnOpenedBy({ ...opener, branch }),
     trigger,
     outcome,
     endedAtMs: stamp.atMs,
-    events,
+    events: [{ ...stamp, kind: "reply", model }],
+    waits: blockedMs === undefined ? [] : [{ startMs: opener.atMs, endMs: opener.atMs + blockedMs }],
     hasLongSilence: !isFinished,
   };
 }

@@ -27,7 +27,7 @@ export class TotalsAccumulator {
   private session = -1;
 
   /** Counts the part of an interval that lies within a range. */
-  add(chat: unknown, interval: Interval, within: TimeRange): void {
+  add(chat: { readonly id: string }, interval: Interval, within: TimeRange): void {
     const startMs = Math.max(interval.startMs, within.startMs);
     const endMs = Math.min(interval.endMs, within.endMs);
     if (contains(within, interval.startMs)) {

@@ -1,5 +1,13 @@
 import type { Outcome, Trigger } from "./events.js";
-import { type ChatEvent, type EventOf, type Opener, type TaskStatus, type TaskType, UNKNOWN_TIME } from "./events.js";
+import {
+  type ChatEvent,
+  type EventOf,
+  isModelOutput,
+  type Opener,
+  type TaskStatus,
+  type TaskType,
+  UNKNOWN_TIME,
+} from "./events.js";
 
 /** From the moment the agent is handed control until it next needs the person. */
 export type Turn = {
@@ -10,6 +18,8 @@ export type Turn = {
   endedAtMs: number;
   /** In file order, without the opener. */
   readonly events: ChatEvent[];
+  /** Its waits for permission, as far as a hook or a marker shows them. */
+  readonly waits: Wait[];
   /** Background subagents that it launched, and whose results have not come back. */
   readonly awaited: Set<number>;
   /** The agent marked its start, and has not yet marked its end. */
@@ -18,6 +28,8 @@ export type Turn = {
   /** It holds a gap too long for work: the machine slept, or nobody came. */
   hasLongSilence: boolean;
 };
+
+export type Wait = { startMs: number; readonly endMs: number; readonly isSubagents?: boolean };
 
 /** Background work, from its launch. */
 export type Task = {
@@ -66,6 +78,7 @@ export function turnOpenedBy(opener: Opener): Turn {
     startedAtMs: opener.atMs,
     endedAtMs: opener.atMs,
     events: [],
+    waits: [],
     awaited: new Set(),
     marked: false,
     hasWrongStamp: false,
@@ -101,7 +114,7 @@ class TurnMachine implements Conversation {
     else if (event.kind === "interrupt") this.interrupt(event);
     else if (event.kind === "end") this.end(event);
     else if (event.kind === "task-started") this.startTask(event);
-    else if (isOutput(event)) this.speak(event);
+    else if (isModelOutput(event) || event.kind === "error") this.speak(event);
     else this.continueWith(event);
   }
 
@@ -268,8 +281,4 @@ class TurnMachine implements Conversation {
 function extend(turn: Turn, event: ChatEvent): void {
   turn.events.push(event);
   turn.endedAtMs = Math.max(turn.endedAtMs, event.atMs);
-}
-
-function isOutput({ kind }: ChatEvent): boolean {
-  return kind === "reply" || kind === "call" || kind === "question" || kind === "error";
 }

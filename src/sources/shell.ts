@@ -1,4 +1,5 @@
 import type { Activity } from "../core/events.js";
+import { commandName } from "./known-names.js";
 
 /** What may stand before the program that does the work. */
 const PREFIX =
@@ -39,8 +40,25 @@ function stepsOf(command: string): string[] {
 /** All of them as one pattern, in which the first group that matches is a step's activity. */
 const ANY_PATTERN = new RegExp(PATTERNS.map(([, pattern]) => `(${pattern.source})`).join("|"));
 
+/** The patterns from this rank on are of commands that take no time. */
+const FIRST_QUICK_RANK = PATTERNS.findIndex(([activity]) => activity === "edit") + 1;
+const BUILT_IN = /^(?:(?:cd|export|source|set|echo|printf|for|done|fi|else|true|pwd|exit)\b|[^\w.]|$)/;
+
+/** The step that is likely to take the time: a test or a build, then any unknown program, and last a quick one. */
+function mainStep(steps: readonly string[], ranks: readonly number[]): string {
+  const best = Math.min(...ranks);
+  const unknown =
+    best < FIRST_QUICK_RANK ? undefined : steps.find((step, at) => ranks[at] === Infinity && !BUILT_IN.test(step));
+  return unknown ?? steps[ranks.indexOf(best)] ?? "";
+}
+
 /** `program` is the first two words of the first step that does something, such as `cargo test`. */
-export function purposeOf(command: string): { activity: Activity; program: string; sleepS: number | undefined } {
+export function purposeOf(command: string): {
+  activity: Activity;
+  program: string;
+  name: string;
+  sleepS: number | undefined;
+} {
   const steps = stepsOf(command);
   const ranks = steps.map((step) => ANY_PATTERN.exec(step)?.findLastIndex((group) => group !== undefined) ?? Infinity);
   const first = steps.find((step) => step && !/^(?:cd|export|source|set|echo|#)\s/.test(step)) ?? "";
@@ -48,6 +66,7 @@ export function purposeOf(command: string): { activity: Activity; program: strin
   return {
     activity: PATTERNS[Math.min(...ranks) - 1]?.[0] ?? "other",
     program: first.split(/\s+/, 2).join(" "),
+    name: commandName(mainStep(steps, ranks)),
     sleepS: sleep === undefined ? undefined : Number(sleep),
   };
 }

@@ -3,6 +3,7 @@ import { amount, type Fields, fields, list, text } from "../core/fields.js";
 import { bucketOf } from "../core/hash.js";
 import type { Projection } from "../platform/projection.js";
 import { whole } from "../platform/projection.js";
+import { subagentName } from "./known-names.js";
 import { purposeOf } from "./shell.js";
 
 /** Every agent's tool names, in lower case without underscores. */
@@ -36,7 +37,7 @@ function recognise(tool: string): Tool {
 
 /** What `callEvent` reads of an input. */
 export const TOOL_INPUT: Projection = {
-  ...whole("command cmd CommandLine status timeout timeout_ms"),
+  ...whole("command cmd CommandLine status timeout timeout_ms subagent_type agent_type"),
   todos: whole("status"),
   plan: whole("status"),
 };
@@ -45,11 +46,12 @@ export const TOOL_INPUT: Projection = {
 export function callEvent(tool: string, input: Fields, model: string | undefined, usualTimeoutMs?: number): Call {
   const { plainName, kind } = known.get(tool) ?? recognise(tool);
   if (kind === "shell") {
-    const { activity, program, sleepS } = purposeOf(commandOf(input.command ?? input.cmd ?? input.CommandLine));
+    const { activity, program, name, sleepS } = purposeOf(commandOf(input.command ?? input.cmd ?? input.CommandLine));
     const timeoutMs = amount(input.timeout_ms) ?? (usualTimeoutMs && (amount(Number(input.timeout)) || usualTimeoutMs));
-    return { kind: "call", tool, activity, model, program: bucketOf(program), sleepS, timeoutMs };
+    return { kind: "call", tool, activity, model, program: bucketOf(program), name, sleepS, timeoutMs };
   }
   const call = { kind: "call", tool, activity: kind, model } as const;
+  if (kind === "delegate") return { ...call, name: subagentName(text(input.subagent_type ?? input.agent_type)) };
   if (plainName === "taskcreate") return { ...call, todoChange: 1 };
   if (plainName === "taskupdate" && isClosed(input)) return { ...call, todoChange: -1 };
   const items = input.todos ?? input.plan;

@@ -6,18 +6,18 @@ import { Failure } from "../platform/errors.js";
  * A run of events is one value, because a row for each would cost more than reading the transcripts.
  * Most events differ only in key, time and ref, so the rest of each is listed once, as a shape.
  *
- * Little-endian: the number of events in 4 bytes; for each its key (6), time (6), ref (4) and the index of its
- * shape (4); then the shapes, as a JSON array.
+ * Little-endian: the number of events in 4 bytes; for each its key (6), time (6), ref (4), the index of its
+ * shape (4) and its tokens (3); then the shapes, as a JSON array.
  */
 export type Packed = Uint8Array;
 
-/** What is written. Format 1 differs only in calling an event's `features` its `traits`. */
+/** What is written. Format 1 has no tokens, and calls an event's `features` its `traits`. */
 export const PACKING_FORMAT = 2;
 
-const [COUNT_BYTES, EVENT_BYTES] = [4, 20];
+const [COUNT_BYTES, EVENT_BYTES, TOKEN_BYTES] = [4, 23, 3];
 
 export function packEvents(events: readonly ChatEvent[]): Packed {
-  return packSourceEvents(events.map(({ key, atMs, ref, ...data }) => ({ key, atMs, ref, data })));
+  return packSourceEvents(events.map(({ key, atMs, ref, tokens, ...data }) => ({ key, atMs, ref, tokens, data })));
 }
 
 export function packSourceEvents(events: readonly SourceEvent[]): Packed {
@@ -27,12 +27,14 @@ export function packSourceEvents(events: readonly SourceEvent[]): Packed {
   const bytes = Buffer.allocUnsafeSlow(shapesAt + Buffer.byteLength(json));
   const view = viewOf(bytes);
   view.setUint32(0, events.length, true);
-  for (const [index, { key, atMs, ref }] of events.entries()) {
+  for (const [index, { key, atMs, ref, tokens = 0 }] of events.entries()) {
     const at = COUNT_BYTES + index * EVENT_BYTES;
     setUint48(view, at, key);
     setUint48(view, at + 6, atMs);
     view.setUint32(at + 12, ref, true);
     view.setUint32(at + 16, indexes[index] ?? 0, true);
+    view.setUint16(at + 20, tokens, true);
+    view.setUint8(at + 22, tokens >>> 16);
   }
   bytes.write(json, shapesAt);
   return bytes;
@@ -55,19 +57,23 @@ export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent
 
 function unpack(packed: Packed, format: number): ChatEvent[] {
   const view = viewOf(packed);
-  const shapesAt = COUNT_BYTES + countOf(packed) * EVENT_BYTES;
+  const eventBytes = format === 1 ? EVENT_BYTES - TOKEN_BYTES : EVENT_BYTES;
+  const shapesAt = COUNT_BYTES + countOf(packed) * eventBytes;
   const json = decoder.decode(packed.subarray(shapesAt));
   const shapes: EventData[] = JSON.parse(format === 1 ? json.replaceAll('"traits":{', '"features":{') : json);
   const events: ChatEvent[] = [];
-  for (let at = COUNT_BYTES; at < shapesAt; at += EVENT_BYTES) {
+  for (let at = COUNT_BYTES; at < shapesAt; at += eventBytes) {
     const shape = shapes[view.getUint32(at + 16, true)];
     if (!shape) throw new RangeError("an event has no shape");
-    events.push({
+    const event: ChatEvent = {
       key: getUint48(view, at),
       atMs: getUint48(view, at + 6),
       ref: view.getUint32(at + 12, true),
       ...shape,
-    });
+    };
+    const tokens = format === 1 ? 0 : view.getUint16(at + 20, true) + (view.getUint8(at + 22) << 16);
+    if (tokens > 0) event.tokens = tokens;
+    events.push(event);
   }
   return events;
 }

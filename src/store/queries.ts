@@ -110,3 +110,17 @@ export function chatFacts(
   const columns = ["source", "project", "headless", "subagents_ms", "hooked_ms"] as const;
   return db.selectFrom("chats").select(columns).where("id", "in", anyOf(chats)).execute();
 }
+
+export async function distinctModels(db: Db): Promise<string[]> {
+  return (await db.selectFrom("turns").select("model").distinct().execute()).flatMap(({ model }) => model ?? []);
+}
+
+export function turnsWith(
+  db: Db,
+  models: readonly string[] | undefined,
+  branch: string | undefined,
+): Promise<Pick<TurnRow, "chat" | "ordinal">[]> {
+  const all = db.selectFrom("turns").select(["chat", "ordinal"]);
+  const ofModels = models ? all.where("model", "in", anyOf(models)) : all;
+  return (branch === undefined ? ofModels : ofModels.where("branch", "=", branch)).execute();
+}

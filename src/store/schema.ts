@@ -26,6 +26,7 @@ type Derived = {
   chats: ChatRow;
   turns: TurnRow;
   intervals: IntervalRow;
+  profiles: ProfileRow;
   calls: CallRow;
   /** What reports call each location. */
   project_names: { location: number; name: string };
@@ -40,6 +41,7 @@ export const DERIVED_TABLES = [
   "chats",
   "turns",
   "intervals",
+  "profiles",
   "calls",
   "project_names",
   "hidden_chats",
@@ -156,6 +158,7 @@ export type TurnRow = {
   finished: 0 | 1;
   model: string | null;
   branch: string | null;
+  version: string | null;
   tool_calls: number;
   blocked_ms: number | null;
   /** JSON: for each phase, how long after the start the turn first entered it. */
@@ -175,13 +178,29 @@ export type IntervalRow = {
   messages: number;
 };
 
+/** Where the time of the turn with this ordinal went. */
+export type ProfileRow = {
+  chat: string;
+  ordinal: number;
+  started_at_ms: number;
+  /** JSON: its `PackedSegments`. */
+  segments: string;
+  /** JSON: the `CauseTotals` of the agent time that is booked to it under the default caps. */
+  causes_ms: string;
+  /** JSON: its `Timings`. */
+  timings: string;
+};
+
 export type CallRow = {
   chat: string;
   ordinal: number;
   turn: number;
   tool: string;
+  command: string | null;
   started_at_ms: number;
-  /** Both are null for a call with no result. */
+  /** Up to its result. It is null with none, and so is `failed`. */
   duration_ms: number | null;
+  ran_ms: number | null;
+  approval_ms: number;
   failed: 0 | 1 | null;
 };

@@ -1,10 +1,18 @@
 /** The public views. They are made anew with the derived rows, so a change needs a new `DERIVATION_VERSION`. */
 
 import { type RawBuilder, sql } from "kysely";
+import type { Cause } from "../core/causes/causes.js";
+import { CAUSES } from "../core/causes/causes.js";
 import type { Db } from "./schema.js";
 
 const iso = (column: string): RawBuilder<string> =>
   sql`strftime('%Y-%m-%dT%H:%M:%fZ', ${sql.ref(column)} / 1000.0, 'unixepoch')`;
+
+const causes = (...names: readonly Cause[]): RawBuilder<number> =>
+  sql.raw(`(${names.map((name) => `json_extract(causes_ms, '$[${CAUSES.indexOf(name)}]')`).join(" + ")}) / 1000.0`);
+
+const causeColumn = (name: Cause): RawBuilder<number> =>
+  sql`${name === "approval" ? causes(name, "approval_inferred") : causes(name)} as ${sql.ref(`${name}_s`)}`;
 
 const VIEWS = {
   /** What the others share. It is not public. */
@@ -26,15 +34,17 @@ const VIEWS = {
     from shown_chats`,
   nem_turns: sql`
     select chat, project, source, model, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s,
-      blocked_ms / 1000.0 as blocked_s, trigger, outcome, tool_calls, branch, finished
-    from turns join shown_chats on id = chat`,
+      blocked_ms / 1000.0 as blocked_s, trigger, outcome, tool_calls, branch, finished, version,
+      ${causes(...CAUSES)} as agent_s, ${sql.join(CAUSES.map(causeColumn))}
+    from turns join profiles using (chat, ordinal, started_at_ms) join shown_chats on id = chat`,
   nem_intervals: sql`
     select chat, project, case when waiting then 'human' else 'agent' end as who,
       ${iso("start_ms")} as started_at, ${iso("end_ms")} as ended_at, (end_ms - start_ms) / 1000.0 as duration_s
     from intervals join shown_chats on id = chat
     where end_ms > start_ms`,
   nem_calls: sql`
-    select chat, project, tool, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s, failed
+    select chat, project, tool, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s, failed,
+      command, ran_ms / 1000.0 as ran_s, approval_ms / 1000.0 as approval_s
     from calls join shown_chats on id = chat`,
 };
 

@@ -70,7 +70,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const moment: ForecastInput = { context, elapsedMs, phase: question.phase };
   const about = running ? "running-turn" : chat ? "next-turn" : "turn";
 
-  const isLimited = scope.sources.length > 0 || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
+  const isLimited =
+    scope.sources.length > 0 || scope.filter !== null || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
   const endMs = Math.min(range.endMs, nowMs);
   const everywhere = { ...scope, target: EVERYTHING };
   const forecaster = await (isLimited

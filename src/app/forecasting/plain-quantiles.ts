@@ -1,12 +1,11 @@
 import type { Phase } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
 import { quantilesOf } from "../../core/quantiles.js";
-import { contains } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { phaseEntries, turnsByChat } from "../../store/queries.js";
 import type { Citation, Comparison } from "../eta/record.js";
-import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
+import { chatsIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
 
 const TURNS_TO_SCORE = 300;
 
@@ -20,7 +19,7 @@ export async function citeComparable(
   phase: Phase,
 ): Promise<Citation | number> {
   const chats = chatsIn(scope);
-  const columns = ["started_at_ms", "ended_at_ms", "finished", "phases"] as const;
+  const columns = ["ordinal", "started_at_ms", "ended_at_ms", "finished", "phases"] as const;
   const turnsOf = await turnsByChat(scope.store.db, idsOf(chats), columns);
   const samples: Record<Exclude<Comparison, "forecast">, number[]> = {
     "project-phase": [],
@@ -30,7 +29,12 @@ export async function citeComparable(
   };
   const turns = chats.flatMap((chat) => (turnsOf.get(chat.id) ?? []).map((turn) => ({ chat, turn })));
   for (const { chat, turn } of turns.sort((a, b) => a.turn.ended_at_ms - b.turn.ended_at_ms)) {
-    if (!turn.finished || turn.ended_at_ms > scope.nowMs || !contains(scope.range, turn.started_at_ms)) continue;
+    if (
+      !turn.finished ||
+      turn.ended_at_ms > scope.nowMs ||
+      !countsTurn(scope, chat.id, turn.ordinal, turn.started_at_ms)
+    )
+      continue;
     const isOwn = chat.project === project;
     for (const sample of [samples.all, ...(isOwn ? [samples.project] : [])]) {
       sample.push(turn.ended_at_ms - turn.started_at_ms);

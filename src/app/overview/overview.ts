@@ -2,14 +2,12 @@
 
 import { quantilesOf, sum } from "../../core/quantiles.js";
 import type { TimeRange } from "../../core/time-range.js";
-import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { turnsByChat } from "../../store/queries.js";
 import { type Calibration, calibration } from "../calibration.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
+import { chatsIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
 import { type Stalls, stalls } from "../stalls.js";
-import { byPhase, byTool } from "../stats/breakdown.js";
 import type { Figures, KeyedFigures } from "../stats/groups.js";
 import { stats } from "../stats/stats.js";
 import { type Activity, activity } from "./activity.js";
@@ -56,8 +54,8 @@ async function overview(scope: Scope): Promise<Overview> {
     comparison: await comparisonOf(scope, total),
     ...(await activity(scope)),
     ...(await histograms(scope)),
-    phases: await byPhase(scope),
-    tools: await byTool(scope),
+    phases: (await stats(scope, "phase")).groups,
+    tools: (await stats(scope, "tool")).groups,
     calibration: await calibration(scope),
     stalls: await stalls(scope),
   };
@@ -94,9 +92,9 @@ function before({ startMs, endMs }: TimeRange, { calendar }: Scope): TimeRange {
 async function histograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
   const columns = ["started_at_ms", "ended_at_ms", "finished", "trigger"] as const;
   const [lengthsMs, waitsMs]: [number[], number[]] = [[], []];
-  for (const turns of (await turnsByChat(scope.store.db, idsOf(chatsIn(scope)), columns)).values()) {
+  for (const [chat, turns] of await turnsByChat(scope.store.db, idsOf(chatsIn(scope)), columns)) {
     for (const [index, { started_at_ms, ended_at_ms, finished }] of turns.entries()) {
-      if (!finished || !contains(scope.range, started_at_ms)) continue;
+      if (!finished || !countsTurn(scope, chat, index, started_at_ms)) continue;
       lengthsMs.push(ended_at_ms - started_at_ms);
       const next = turns[index + 1];
       const waitMs = next && next.trigger !== "automatic" ? Math.max(0, next.started_at_ms - ended_at_ms) : Infinity;

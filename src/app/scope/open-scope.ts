@@ -14,6 +14,7 @@ import { countingOf } from "./options.js";
 import { rangeOf } from "./range.js";
 import type { Scope } from "./scope.js";
 import { findTarget } from "./target.js";
+import { turnFilterOf } from "./turn-filter.js";
 
 /** The demo's clock stands just after its last event, so that "this week" and the board have something in them. */
 const DEMO_PAUSE_MS = 20_000;
@@ -52,5 +53,16 @@ export async function scopeOf(store: Store, host: Host, values: ScopeValues): Pr
   const isDemo = values.demo === true;
   const nowMs = isDemo ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS : host.now();
   const target = findTarget(history, values.target, host.cwd);
-  return { store, host, history, target, ...counting, range: rangeOf(values, counting.calendar, nowMs), nowMs, isDemo };
+  const filter = await turnFilterOf(store.db, values);
+  return {
+    store,
+    host,
+    history,
+    target,
+    filter,
+    ...counting,
+    range: rangeOf(values, counting.calendar, nowMs),
+    nowMs,
+    isDemo,
+  };
 }

@@ -41,7 +41,7 @@ function periodNamed(name: PeriodName, calendar: Calendar, nowMs: number): TimeR
 }
 
 /** A date or a named period is an interval, so that it is included whole. A time is a point. */
-function moment(flag: string, typed: string, calendar: Calendar, nowMs: number): TimeRange {
+export function moment(flag: string, typed: string, calendar: Calendar, nowMs: number): TimeRange {
   const word = typed.trim().toLowerCase();
   if (isPeriod(word)) return periodNamed(word, calendar, nowMs);
   const agoMs = word === "now" ? 0 : parseDuration(word.replace(/ ago$/, ""));

@@ -3,6 +3,7 @@ import { type Interval, intervalsOf } from "../../core/intervals.js";
 import type { Project } from "../../core/projects.js";
 import { type Caps, DEFAULT_CAPS } from "../../core/span.js";
 import type { TimeRange } from "../../core/time-range.js";
+import { contains } from "../../core/time-range.js";
 import type { ChatTimes } from "../../store/chat-times.js";
 import { chatTimes } from "../../store/chat-times.js";
 import { loadChats } from "../../store/load-chats.js";
@@ -10,6 +11,7 @@ import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import type { History, ListedChat } from "./history.js";
 import type { Target } from "./target.js";
+import type { TurnFilter } from "./turn-filter.js";
 
 /** What a report covers, and how it counts. */
 export type Scope = {
@@ -19,6 +21,7 @@ export type Scope = {
   readonly target: Target;
   /** Empty for all. */
   readonly sources: readonly string[];
+  readonly filter: TurnFilter | null;
   readonly range: TimeRange;
   readonly caps: Caps;
   readonly calendar: Calendar;
@@ -26,15 +29,27 @@ export type Scope = {
   readonly isDemo: boolean;
 };
 
-export function labelOf({ target, sources }: Scope): string {
+export function labelOf({ target, sources, filter }: Scope): string {
   const label = target.is === "everything" ? "All projects" : target.is === "chat" ? target.chat.id : target.label;
-  return sources.length > 0 ? `${label} (${sources.join(", ")})` : label;
+  const limits = [...sources, ...(filter?.names ?? [])];
+  return limits.length > 0 ? `${label} (${limits.join(", ")})` : label;
 }
 
-export function isTargeted({ target, sources }: Scope, chat: ListedChat): boolean {
+export function isTargeted({ target, sources, filter }: Scope, chat: ListedChat): boolean {
+  if (filter && !filter.kept.has(chat.id)) return false;
   if (sources.length > 0 && !sources.includes(chat.source)) return false;
   if (target.is === "chat") return chat.id === target.chat.id;
   return target.is === "everything" || target.projects.has(chat.project);
+}
+
+/** Whether the filters keep a chat's turn, and with it the wait that follows. */
+export function keepsTurn({ filter }: Scope, chat: string, ordinal: number): boolean {
+  return !filter || filter.kept.get(chat)?.has(ordinal) === true;
+}
+
+/** Whether a report counts a chat's turn. It belongs to the moment of its start. */
+export function countsTurn(scope: Scope, chat: string, ordinal: number, startedAtMs: number): boolean {
+  return contains(scope.range, startedAtMs) && keepsTurn(scope, chat, ordinal);
 }
 
 /** The chats of the target that reach into the range. */
@@ -66,6 +81,8 @@ export async function chatTimesIn(scope: Scope, chats: readonly ListedChat[]): P
       turns: found.get(chat.id)?.turns ?? [],
     });
   }
+  for (const [id, { intervals, turns }] of scope.filter ? found : [])
+    found.set(id, { turns, intervals: intervals.filter(({ part }) => keepsTurn(scope, id, part)) });
   return found;
 }
 
@@ -75,6 +92,7 @@ export function isEtaTargeted(scope: Scope, chat: ListedChat | undefined, projec
   if (chat) return isTargeted(scope, chat);
   return (
     sources.length === 0 &&
+    !scope.filter &&
     (target.is === "everything" || (target.is === "projects" && project !== undefined && target.projects.has(project)))
   );
 }

@@ -38,21 +38,26 @@ export class Group extends TotalsAccumulator {
 
 export type KeyedFigures = { readonly key: string | null } & Figures;
 
-/** Groups by key. The key is null where it is unknown. */
-export class Groups {
-  private readonly byKey = new Map<string | null, Group>();
+/** Makes a group, which may add up more than the usual figures. */
+export type NewGroup<More> = () => Omit<Group, "figures"> & { figures(): Figures & More };
 
-  at(key: string | null): Group {
+/** Groups by key. The key is null where it is unknown. */
+export class Groups<More = unknown> {
+  private readonly byKey = new Map<string | null, ReturnType<NewGroup<More>>>();
+
+  constructor(private readonly newGroup: NewGroup<More>) {}
+
+  at(key: string | null): ReturnType<NewGroup<More>> {
     let group = this.byKey.get(key);
     if (!group) {
-      group = new Group();
+      group = this.newGroup();
       this.byKey.set(key, group);
     }
     return group;
   }
 
   /** The most active first. */
-  figures(): KeyedFigures[] {
+  figures(): (KeyedFigures & More)[] {
     return [...this.byKey]
       .map(([key, group]) => ({ key, ...group.figures() }))
       .filter(({ chats, turns }) => chats + turns > 0)

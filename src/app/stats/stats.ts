@@ -1,24 +1,37 @@
 import type { Unit } from "../../core/calendar.js";
 import { groupBy } from "../../core/group-by.js";
-import { contains, overlap } from "../../core/time-range.js";
+import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import type { TurnTimes } from "../../store/chat-times.js";
 import { turnsByChat } from "../../store/queries.js";
 import type { TurnRow } from "../../store/schema.js";
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, chatTimesIn, idsOf, type Scope } from "../scope/scope.js";
-import { byPhase, byTool } from "./breakdown.js";
+import { chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
+import { BREAKDOWNS, breakDown } from "./breakdown.js";
+import type { NewGroup } from "./groups.js";
 import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./groups.js";
 
-const GROUPINGS = ["project", "chat", "day", "week", "month", "source", "model", "branch", "phase", "tool"] as const;
+export const GROUPINGS = [
+  "project",
+  "chat",
+  "day",
+  "week",
+  "month",
+  "source",
+  "model",
+  "version",
+  "branch",
+  "phase",
+  "tool",
+] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-export type Stats = {
+export type Stats<More = unknown> = {
   readonly by: Grouping;
-  readonly total: Figures;
+  readonly total: Figures & More;
   /** A branch also gives its project. */
-  readonly groups: readonly (KeyedFigures & { readonly project?: string | null })[];
+  readonly groups: readonly (KeyedFigures & More & { readonly project?: string | null })[];
   /** The days up to the last activity, with no gaps. */
   readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
 };
@@ -38,11 +51,17 @@ export function isUnit(by: Grouping): by is Unit {
   return by === "day" || by === "week" || by === "month";
 }
 
-export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
+export function stats(scope: Scope, by: Grouping): Promise<Stats> {
+  return tally(scope, by, () => new Group());
+}
+
+/** Gives each counted interval and each turn to its group, and to the total. */
+export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup<More>): Promise<Stats<More>> {
   const { calendar, range } = scope;
   const all = chatsIn(scope);
-  const total = new Group();
-  const groups = new Groups();
+  const total = newGroup();
+  const groups = new Groups(newGroup);
+  const isBreakdown = by === "phase" || by === "tool";
   const lastMs = all.reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
   const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
@@ -51,19 +70,18 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
     const chats = all.slice(at, at + CHATS_PER_PASS);
     const chatTimes = await chatTimesIn(scope, chats);
     const named =
-      by === "model" || by === "branch"
+      by === "model" || by === "version" || by === "branch"
         ? await turnsByChat(scope.store.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
         : undefined;
     for (const chat of chats) {
       const turns: readonly Turn[] = named?.get(chat.id) ?? chatTimes.get(chat.id)?.turns ?? [];
       for (const interval of chatTimes.get(chat.id)?.intervals ?? []) {
         total.add(chat, interval, range);
-        if (!isUnit(by)) groups.at(keyOf(by, chat, turns[interval.part])).add(chat, interval, range);
-        else {
+        if (isUnit(by)) {
           for (const period of calendar.periodsOver(by, interval)) {
             groups.at(period.key).add(chat, interval, overlap(period, range));
           }
-        }
+        } else if (!isBreakdown) groups.at(keyOf(by, chat, turns[interval.part])).add(chat, interval, range);
         if (interval.endMs < (days[0]?.startMs ?? 0)) continue;
         for (const day of calendar.periodsOver("day", interval)) {
           const { startMs, endMs } = overlap(overlap(day, range), interval);
@@ -71,17 +89,20 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
           if (soFarMs !== undefined && endMs > startMs) recentMs.set(day.key, soFarMs + endMs - startMs);
         }
       }
-      for (const turn of turns) {
-        if (!contains(range, turn.started_at_ms)) continue;
-        const key = isUnit(by) ? calendar.periodAt(by, turn.started_at_ms).key : keyOf(by, chat, turn);
+      for (const [ordinal, turn] of turns.entries()) {
+        if (!countsTurn(scope, chat.id, ordinal, turn.started_at_ms)) continue;
         const [lengthMs, isFinished] = [turn.ended_at_ms - turn.started_at_ms, turn.finished === 1];
         total.addTurn(lengthMs, isFinished);
-        groups.at(key).addTurn(lengthMs, isFinished);
+        if (isBreakdown) continue;
+        groups
+          .at(isUnit(by) ? calendar.periodAt(by, turn.started_at_ms).key : keyOf(by, chat, turn))
+          .addTurn(lengthMs, isFinished);
       }
     }
   }
 
-  const rows = by === "phase" ? await byPhase(scope) : by === "tool" ? await byTool(scope) : groups.figures();
+  if (isBreakdown) await breakDown(scope, BREAKDOWNS[by], groups);
+  const rows = groups.figures();
   return {
     by,
     total: total.figures(),
@@ -90,10 +111,10 @@ export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
   };
 }
 
-type Turn = TurnTimes & Partial<Pick<TurnRow, "model" | "branch">>;
+type Turn = TurnTimes & Partial<Pick<TurnRow, "model" | "version" | "branch">>;
 
 /** A wait is booked to the turn before it. */
-function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Turn): string | null {
+function keyOf(by: Exclude<Grouping, Unit | "phase" | "tool">, chat: ListedChat, turn?: Turn): string | null {
   switch (by) {
     case "project":
       return chat.project.name;
@@ -102,12 +123,10 @@ function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Turn): stri
     case "source":
       return chat.source;
     case "model":
-      return turn?.model ?? null;
+    case "version":
+      return turn?.[by] ?? null;
     case "branch":
       return turn?.branch ? `${chat.project.name}${OF_PROJECT}${turn.branch}` : null;
-    case "phase":
-    case "tool":
-      return null;
   }
 }
 
@@ -115,7 +134,7 @@ function keyOf(by: Exclude<Grouping, Unit>, chat: ListedChat, turn?: Turn): stri
 const OF_PROJECT = ":";
 
 /** A branch belongs to its repository. Its key names the project too where another has a branch of that name. */
-function asBranches(rows: readonly KeyedFigures[]): Stats["groups"] {
+function asBranches<More>(rows: readonly (KeyedFigures & More)[]): Stats<More>["groups"] {
   const branchOf = ({ key }: KeyedFigures): string | null => key?.slice(key.lastIndexOf(OF_PROJECT) + 1) ?? null;
   const namesakes = groupBy(rows, branchOf);
   return rows.map((row) => ({

@@ -45,7 +45,8 @@ function isOver(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless:
     return reason === "done" && chat.turns.length > 0 && chat.turns.every(({ opener }) => opener.unattended);
   const hasDied = ({ kind, certainty, atMs }: Finding): boolean =>
     kind !== "background-shell" && certainty !== "quiet" && (atMs ?? Infinity) >= sinceMs;
-  return state === "ready" || findingsOf(chat).some(hasDied);
+  const hasFailed = reason === "limit" || reason === "error";
+  return (state === "ready" && !hasFailed) || findingsOf(chat).some(hasDied);
 }
 
 function delegatedSince({ subagents }: Chat, sinceMs: number): number | undefined {

@@ -14,7 +14,7 @@ type Add = (data: EventData, ref?: number, atMs?: number) => void;
 
 export const transcript: Format = {
   name: "antigravity",
-  version: 1,
+  version: 2,
 
   claims: (record) => typeof record.step_index === "number" && "source" in record && "created_at" in record,
 

@@ -6,6 +6,7 @@ import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Thread } from "../reading/reading.js";
 import { resetTimeIn } from "../reset-time.js";
 import { callEvent } from "../tools.js";
+import { ranMsOf } from "./overheads.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
 
@@ -30,29 +31,36 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   }
   if (message.model === "<synthetic>") return;
   memory.stepAtMs = atMs;
-  const model = name(message.model);
+  const [model, messageKey] = [name(message.model), refOf(message.id)];
+  const isSameReply = messageKey !== 0 && messageKey === memory.reply;
+  const continues = flag(isSameReply && memory.hasResult);
   const calls = list(message.content)
     .map(fields)
     .filter((block) => block.type === "tool_use");
   for (const [index, block] of calls.entries()) {
     const [tool, ref] = [name(block.name) ?? "unknown", refOf(block.id)];
-    if (QUESTION_TOOLS.has(tool)) {
+    const call: EventData = QUESTION_TOOLS.has(tool)
+      ? { kind: "question", tool, model }
+      : callEvent(tool, fields(block.input), model, tool === "Bash" ? BASH_TIMEOUT_MS : undefined);
+    if (call.kind === "question") {
       if (!memory[`question ${ref}`]) memory.questions = (amount(memory.questions) ?? 0) + 1;
       memory[`question ${ref}`] = tool;
-      thread.add(keyOf(id, index), atMs, { kind: "question", tool, model }, ref);
-    } else
-      thread.add(
-        keyOf(id, index),
-        atMs,
-        callEvent(tool, fields(block.input), model, tool === "Bash" ? BASH_TIMEOUT_MS : undefined),
-        ref,
-      );
+    }
+    thread.add(keyOf(id, index), atMs, continues ? { ...call, continues } : call, ref);
   }
-  if (calls.length > 0) return;
-  const said = contentText(message.content);
-  const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
-  const features = more || thread.name !== MAIN_THREAD ? undefined : replyFeatures(said);
-  thread.add(keyOf(id), atMs, { kind: "reply", model, features, more });
+  if (calls.length === 0) {
+    const said = contentText(message.content);
+    const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
+    const features = more || thread.name !== MAIN_THREAD ? undefined : replyFeatures(said);
+    thread.add(keyOf(id), atMs, { kind: "reply", model, features, more, continues });
+  }
+  // Each row of a reply repeats its count, which is a true one only on a row that says why the reply stopped.
+  const counted = isSameReply ? (amount(memory.tokens) ?? 0) : 0;
+  const stated = message.stop_reason ? amount(fields(message.usage).output_tokens) : undefined;
+  memory.tokens = Math.max(counted, stated ?? 0);
+  thread.countTokens(memory.tokens - counted);
+  memory.reply = messageKey;
+  memory.hasResult = undefined;
 }
 
 function errorOf(record: Fields, said: string, atMs: number): EventData {
@@ -74,6 +82,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       if (forMs > 0) thread.add(keyOf(`${id} refused`), atMs, { kind: "blocked", forMs });
     }
     memory.stepAtMs = atMs;
+    memory.hasResult = true;
     for (const [index, block] of results.entries()) readResult(record, block, keyOf(id, index), atMs, thread, memory);
     readTaskChange(fields(record.toolUseResult), id, atMs, thread);
     return;
@@ -127,7 +136,12 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
 
 function openingOf(record: Fields, memory: Memory): Opening {
   memory.mode = name(record.permissionMode) ?? memory.mode;
-  return { mode: name(memory.mode), branch: name(record.gitBranch), headless: flag(record.entrypoint === "sdk-cli") };
+  return {
+    mode: name(memory.mode),
+    branch: name(record.gitBranch),
+    version: name(record.version),
+    headless: flag(record.entrypoint === "sdk-cli"),
+  };
 }
 
 function readResult(record: Fields, block: Fields, key: number, atMs: number, thread: Thread, memory: Memory): void {
@@ -144,7 +158,9 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
   }
   if (record.permissionDecision) readPermission(record, ref, key, atMs, thread, memory);
   const interrupted = failed && text(block.content).startsWith(INTERRUPT);
-  thread.add(key, atMs, interrupted ? { kind: "interrupt" } : { kind: "result", failed }, ref);
+  const [ranMs, source] = [ranMsOf(ref, atMs, memory), text(fields(record.permissionDecision).source)];
+  const unasked = flag(source && !source.startsWith("user"));
+  thread.add(key, atMs, interrupted ? { kind: "interrupt" } : { kind: "result", failed, ranMs, unasked }, ref);
 }
 
 /** Newer clients note when a call really started, and whether a person let it. */

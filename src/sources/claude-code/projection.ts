@@ -3,13 +3,18 @@ import { RecordFilter, whole } from "../../platform/projection.js";
 import { TOOL_INPUT } from "../tools.js";
 import { INTERRUPT } from "./speaker.js";
 
+export const ATTACHMENTS = ["queued_command", "hook_success", "hook_non_blocking_error", "hook_cancelled"];
+
 /** Every field that this folder's readers look at in a transcript. */
 const projecting = (result: true | number): Projection => ({
   ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
   ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
   ...whole("toolDenialBeforeRun toolDenialKind toolUseId operation content summary aiTitle customTitle"),
-  ...whole("startTime totalDuration totalCostUSD"),
-  type: new RecordFilter("unless", ["progress", "file-history-snapshot"]),
+  ...whole("startTime totalDuration totalCostUSD version retryInMs parentToolUseID"),
+  type: new RecordFilter("unless", ["file-history-snapshot", "api-request-blob"]),
+  data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },
+  hookInfos: whole("durationMs"),
+  compactMetadata: whole("durationMs"),
   planContent: 1,
   error: 20,
   quotaLimits: whole("resetsAt"),
@@ -17,9 +22,10 @@ const projecting = (result: true | number): Projection => ({
   forkedFrom: whole("messageUuid"),
   origin: whole("kind"),
   permissionDecision: whole("source"),
-  attachment: { type: new RecordFilter("only", ["queued_command"]), prompt: true },
+  attachment: { type: new RecordFilter("only", ATTACHMENTS), ...whole("prompt hookEvent durationMs toolUseID") },
   message: {
-    ...whole("model stop_reason"),
+    ...whole("id model stop_reason"),
+    usage: whole("output_tokens"),
     content: { ...whole("type text id name tool_use_id is_error"), content: result, input: TOOL_INPUT },
   },
   toolUseResult: {

@@ -5,7 +5,8 @@ import { MAIN_THREAD } from "../../core/threads.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
-import { PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
+import { readOverhead, readProgress, wholeMs } from "./overheads.js";
+import { ATTACHMENTS, PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
 
 /** Records with which a transcript can begin, and that name no session. */
 const PREAMBLE = new Set(["summary", "file-history-snapshot"]);
@@ -26,9 +27,9 @@ export const transcript: Format = {
   projection: (memory) => (memory.questions ? PROJECTION_WITH_ANSWER : PROJECTION),
 
   read(record, file) {
-    if (record.type === "progress" || (record.attachment && fields(record.attachment).type !== "queued_command"))
-      return;
     const { memory } = file;
+    if (record.type === "progress") return readProgress(record, memory);
+    if (record.attachment && !ATTACHMENTS.includes(text(fields(record.attachment).type))) return;
     const chat = chatOf(record, file);
     // 1.0 writes a summary above the first record that names the session.
     if (record.type === "summary" && !memory.named) memory.summary = name(record.summary);
@@ -73,6 +74,7 @@ function threadName(record: Fields, file: Reading): string {
 }
 
 function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
+  if (record.message && thread.name === MAIN_THREAD) memory.requestedAtMs = undefined;
   switch (record.type) {
     case "user":
       readUser(record, thread, memory);
@@ -81,7 +83,11 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       readAssistant(record, thread, memory);
       return;
     case "attachment":
-      readQueuedCommand(record, thread);
+      if (fields(record.attachment).type === "queued_command") readQueuedCommand(record, thread);
+      else readOverhead(record, thread, memory);
+      return;
+    case "api-request":
+      readOverhead(record, thread, memory);
       return;
     case "queue-operation":
       // A notification is enqueued when its task ends. Its delivery can be hours later.
@@ -89,6 +95,7 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       return;
     case "system":
       readSystem(record, thread);
+      readOverhead(record, thread, memory);
       return;
     case "call-started": {
       const atMs = time(record.timestamp);
@@ -115,7 +122,8 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
 function readSystem(record: Fields, thread: Thread): void {
   const atMs = time(record.timestamp);
   const key = keyOf(`${text(record.uuid)} ${atMs}`);
-  if (record.subtype === "api_error") thread.add(key, atMs, { kind: "note" });
+  if (record.subtype === "api_error")
+    thread.add(key, atMs, { kind: "note", retryInMs: wholeMs(record.retryInMs) ?? 0 });
   if (record.subtype === "scheduled_task_fire") thread.add(key, atMs, { kind: "wake" });
   if (record.subtype === "local_command" && text(record.content).startsWith("<local-command-std")) {
     thread.add(key, atMs, { kind: "local" });

@@ -5,6 +5,7 @@ import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { resetTimeIn } from "../reset-time.js";
 import { callEvent } from "../tools.js";
+import { ranMsIn, readApproval, readCompaction, readTokens } from "./overheads.js";
 import type { Rollout } from "./rollout.js";
 
 export const QUESTION_TOOLS = new Set(["request_user_input"]);
@@ -42,7 +43,13 @@ export function readEvent(event: Fields, rollout: Rollout): void {
       readPrompt(text(event.message), rollout);
       return;
     case "item_completed":
-      readCompleted(fields(event.item), rollout);
+      readCompleted(event, rollout);
+      return;
+    case "context_compacted":
+      readCompaction(event, rollout);
+      return;
+    case "token_count":
+      readTokens(event, rollout);
       return;
     case "thread_name_updated":
       rollout.thread.metadata.title = name(event.thread_name);
@@ -59,9 +66,12 @@ function errorOf({ codex_error_info: info, message }: Fields, { atMs, memory }: 
     : { kind: "error" };
 }
 
-function readCompleted(item: Fields, rollout: Rollout): void {
+function readCompleted(event: Fields, rollout: Rollout): void {
+  const item = fields(event.item);
+  if (item.type === "ContextCompaction") readCompaction(event, rollout);
   if (item.type === "UserMessage") readPrompt(contentText(item.content), rollout);
   if (item.type !== "CommandExecution") return;
+  readApproval(event, rollout);
   // A command that was still running when Codex exited is reported so, after its turn's end.
   if (item.exit_code === -1) rollout.add({ kind: "task-ended", status: "killed" }, text(item.id), refOf(item.id));
   else endProcess(text(item.process_id), rollout);
@@ -71,6 +81,7 @@ function endProcess(process: string, rollout: Rollout): void {
   const ref = amount(rollout.memory[`process ${process}`]);
   if (ref === undefined) return;
   delete rollout.memory[`process ${process}`];
+  delete rollout.memory[`command ${ref}`];
   rollout.add({ kind: "task-ended", status: "completed" }, `process ${process}`, ref);
 }
 
@@ -139,8 +150,16 @@ function readCall(item: Fields, rollout: Rollout): void {
   const script = tool === "exec" ? text(item.input).slice(0, SCRIPT_CHARS) : "";
   const [, inner, command] = /\btools\.(\w+)\((?:[^)]*?\bcmd"?: *["'`]([^\n]*))?/.exec(script) ?? [];
   const call = inner ? { ...callEvent(inner, { command }, model), tool } : callEvent(tool, input, model);
-  rollout.add((inner ?? tool) === "request_user_input_async" ? { ...call, asks: true } : call, callId(item), ref);
-  if (tool === "write_stdin") memory[`polled ${ref}`] = amount(input.session_id);
+  const polled = tool === "write_stdin" ? amount(input.session_id) : undefined;
+  const polledName = polled === undefined ? undefined : name(memory[`command ${memory[`process ${polled}`]}`]);
+  const asks = flag((inner ?? tool) === "request_user_input_async");
+  rollout.add(
+    asks || polledName ? { ...call, asks, name: polledName, polls: flag(polledName) } : call,
+    callId(item),
+    ref,
+  );
+  if (polled !== undefined) memory[`polled ${ref}`] = polled;
+  if (tool === "exec_command") memory[`command ${ref}`] = call.name;
 }
 
 function readOutput(item: Fields, rollout: Rollout): void {
@@ -152,8 +171,13 @@ function readOutput(item: Fields, rollout: Rollout): void {
     return;
   }
   const status = text(item.output).slice(0, STATUS_CHARS);
-  rollout.add({ kind: "result", failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)) }, id, ref);
+  rollout.add(
+    { kind: "result", failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)), ranMs: ranMsIn(status) },
+    id,
+    ref,
+  );
   const process = /Process running with session ID (\d+)/.exec(status)?.[1];
+  if (!process) delete memory[`command ${ref}`];
   if (process && memory[`process ${process}`] === undefined) {
     memory[`process ${process}`] = ref;
     rollout.add({ kind: "task-started", task: "shell" }, id, ref);

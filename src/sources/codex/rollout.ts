@@ -24,11 +24,12 @@ export class Rollout {
   }
 
   get opening(): Opening {
-    const { mode, effort, branch, headless, autoReview } = this.memory;
+    const { mode, effort, branch, version, headless, autoReview } = this.memory;
     return {
       mode: name(mode),
       effort: name(effort),
       branch: name(branch),
+      version: name(version),
       headless: flag(headless),
       autoReview: flag(autoReview),
     };
@@ -45,6 +46,7 @@ export class Rollout {
       (Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS);
     this.memory.turn = keyOf(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
     this.memory.step = 0;
+    this.memory.turnAtMs = this.atMs;
     this.add({ kind: "begin", ...this.opening }, "begin");
   }
 

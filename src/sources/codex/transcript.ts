@@ -57,6 +57,7 @@ function readHeader(header: Fields, file: Reading): void {
     createdAtMs: amount(time(header.timestamp)),
     inherits: flag(header.forked_from_id),
     branch: name(fields(header.git).branch),
+    version: name(header.cli_version),
     // A schedule, another thread or Codex itself wrote its first message.
     unattended: flag(
       /automation|subagent|memory|guardian/.test(text(header.thread_source)) || fields(header.source).internal,

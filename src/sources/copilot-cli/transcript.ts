@@ -22,7 +22,8 @@ export const transcript: Format = {
 
   read(record, file) {
     const [{ memory }, data] = [file, fields(record.data)];
-    if (record.type === "session.start") memory.chat = name(data.sessionId);
+    if (record.type === "session.start")
+      Object.assign(memory, { chat: name(data.sessionId), version: name(data.copilotVersion) });
     if (!memory.chat) return;
     const [chat, agent, atMs] = [text(memory.chat), name(record.agentId), time(record.timestamp)];
     if (record.type === "session.start" || record.type === "session.resume") {
@@ -43,6 +44,7 @@ export const transcript: Format = {
     else if (type.startsWith("permission.")) readPermission(type, data, atMs, memory, add);
     else if (type.startsWith("subagent.") || type === "system.notification") readSubagent(type, data, memory, add);
     else readMessage(type, data, agent !== undefined, memory, add);
+    if (type === "assistant.message") file.thread(chat, agent).countTokens(data.outputTokens);
   },
 };
 
@@ -51,7 +53,13 @@ function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Me
     const isAside = isSubagent || data.isAutopilotContinuation || text(data.source).startsWith("skill-");
     if (isAside || !/^(?:|idle|queued)$/.test(text(data.delivery))) add({ kind: "note" });
     else if (/^(?:system|agent-|schedule)/.test(text(data.source))) add({ kind: "wake" });
-    else add({ kind: "prompt", features: promptFeatures(text(data.content)), branch: name(memory.branch) });
+    else
+      add({
+        kind: "prompt",
+        features: promptFeatures(text(data.content)),
+        branch: name(memory.branch),
+        version: name(memory.version),
+      });
   } else if (type === "assistant.message") {
     const more = list(data.toolRequests).length > 0 ? "call" : undefined;
     add({

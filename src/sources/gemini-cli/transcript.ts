@@ -16,7 +16,7 @@ const INJECTED =
 
 export const transcript: Format = {
   name: "gemini-cli",
-  version: 1,
+  version: 2,
 
   claims: (record) => typeof record.sessionId === "string" && "projectHash" in record,
 
@@ -93,6 +93,7 @@ function readMessage(message: Fields, thread: Thread): void {
         ? { kind: "reply", model, features: isMain ? replyFeatures(said) : undefined }
         : { kind: "reply", model, more: "thought" },
     );
+    thread.countTokens(fields(message.tokens).output, fields(message.tokens).thoughts);
     readCalls(list(message.toolCalls).map(fields), id, atMs, model, thread);
   } else if (message.type === "info" && said.startsWith("Request cancelled"))
     thread.add(keyOf(id), atMs, { kind: "interrupt" });

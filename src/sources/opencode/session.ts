@@ -1,5 +1,5 @@
 import type { EventData } from "../../core/events.js";
-import { type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
@@ -32,8 +32,12 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
     if (info.role === "assistant") previous = info;
     // A fork copies messages under new ids, so the key is made of what it keeps.
     const print = `opencode ${parent ? id : ""} ${text(info.role)} ${time(fields(info.time).created)} ${text(info.modelID)}`;
-    for (const [step, atMs, data, ref] of steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1])) {
-      thread.add(keyOf(`${print} ${step}`), atMs, parent && data.kind === "prompt" ? { kind: "note" } : data, ref);
+    const timed = steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1]);
+    for (const [index, [step, atMs, data, ref]] of timed.entries()) {
+      const own: EventData =
+        data.kind !== "prompt" ? data : parent ? { kind: "note" } : { ...data, version: name(session.version) };
+      thread.add(keyOf(`${print} ${step}`), atMs, own, ref);
+      if (index === 0) thread.countTokens(fields(info.tokens).output, fields(info.tokens).reasoning);
     }
   }
 }
@@ -60,7 +64,13 @@ function promptSteps(info: Fields, parts: readonly Fields[], previous: Fields | 
 /** Rows are updated in place, so only what can no longer change becomes an event. */
 function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
   const [model, endMs] = [name(info.modelID), time(fields(info.time).completed)];
-  if (info.summary === true) return [["end", endMs, { kind: "note" }]];
+  if (info.summary === true) {
+    const forMs = amount(endMs - time(fields(info.time).created));
+    return [
+      ["end", endMs, { kind: "note" }],
+      ["spent", endMs, { kind: "spent", on: "compaction", forMs }],
+    ];
+  }
   const steps = parts.flatMap((part, index): Step[] => {
     if (part.type === "tool") return toolSteps(part, index, model);
     const isSaid = part.type === "text" || part.type === "reasoning";

@@ -50,6 +50,7 @@ export const transcript: Format = {
     for (const [index, [data, ref]] of eventsOf(message, atMs, memory).entries()) {
       thread.add(keyOf(id, index), atMs, data, ref);
     }
+    if (message.role === "assistant") thread.countTokens(fields(message.usage).output);
     Object.assign(memory, { atMs, role: name(message.role), nudgedAtMs: undefined });
   },
 };

@@ -1,4 +1,6 @@
 import type { EventData, SourceEvent } from "../../core/events.js";
+import { amount } from "../../core/fields.js";
+import { sum } from "../../core/quantiles.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
 
@@ -30,7 +32,13 @@ export class Thread {
   ) {}
 
   add(key: number, atMs: number, data: EventData, ref = 0): void {
-    this.events.push({ key, atMs, ref, data });
+    this.events.push({ key, atMs, ref, tokens: undefined, data });
+  }
+
+  /** Gives output tokens to the event that was just added. */
+  countTokens(...counts: readonly unknown[]): void {
+    const [last, tokens] = [this.events.at(-1), sum(counts.map((count) => amount(count) ?? 0))];
+    if (last && tokens > 0) last.tokens = Math.round(tokens);
   }
 }
 

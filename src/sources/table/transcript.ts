@@ -31,7 +31,7 @@ type Row = {
 };
 
 /** The order of day and month may be settled by the last row, so no row is read before then. */
-type Pending = { rows: Row[]; bad: string[]; headings: string; columns: Columns };
+type Pending = { rows: Row[]; bad: string[]; unread: string[]; headings: string; columns: Columns };
 const pendingOf = new WeakMap<Reading, Pending>();
 
 const NOTE = { kind: "note" } as const;
@@ -47,7 +47,7 @@ export const transcript: Format = {
     const headings = Object.keys(record);
     if (pending.headings !== headings.join())
       Object.assign(pending, { headings: headings.join(), columns: columnsOf(headings) });
-    const row = rowOf(record, pending.columns, whereIn(file));
+    const row = rowOf(record, pending, whereIn(file));
     // Files that were joined repeat their header.
     if (row.role !== pending.columns.role?.trim().toLowerCase()) pending.rows.push(row);
   },
@@ -55,7 +55,7 @@ export const transcript: Format = {
   skipLine: (file) => void pendingIn(file).bad.push(`${whereIn(file)}: it is not a JSON object`),
 
   finish(file) {
-    const { rows, bad } = pendingIn(file);
+    const { rows, bad, unread } = pendingIn(file);
     file.hints = { ...file.hints, zone: file.hints.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone };
     const order = file.hints.dateOrder ?? orderOf(rows);
     const [local, utc] = [new Calendar(file.hints.zone), new Calendar("UTC")];
@@ -85,10 +85,9 @@ export const transcript: Format = {
       thread.add(keyOf(String(key), repeats.get(key)), atMs, stated ? { ...(data ?? NOTE), stated } : (data ?? NOTE));
     }
     file.badRows = bad.length;
-    const skipped =
-      bad.slice(0, MOST_NAMED).join("; ") + (bad.length > MOST_NAMED ? `; and ${bad.length - MOST_NAMED} more` : "");
-    if (bad.length > 0 && repeats.size === 0) throw new Failure(`no row could be read. ${skipped}`);
-    if (bad.length > 0) file.remarks.push(`skipped ${skipped}`);
+    if (bad.length > 0 && repeats.size === 0) throw new Failure(`no row could be read. ${listed(bad)}`);
+    if (bad.length > 0) file.remarks.push(`skipped ${listed(bad)}`);
+    if (unread.length > 0) file.remarks.push(`could not read, and left unknown, ${listed(unread)}`);
     if (strangers.size > 0) {
       file.remarks.push(
         `counted as neither user nor assistant: the role ${[...strangers.values()].slice(0, MOST_NAMED).join(", ")}`,
@@ -97,8 +96,15 @@ export const transcript: Format = {
   },
 };
 
+function listed(faults: readonly string[]): string {
+  return (
+    faults.slice(0, MOST_NAMED).join("; ") +
+    (faults.length > MOST_NAMED ? `; and ${faults.length - MOST_NAMED} more` : "")
+  );
+}
+
 function pendingIn(file: Reading): Pending {
-  const pending = pendingOf.get(file) ?? { rows: [], bad: [], headings: "", columns: {} };
+  const pending = pendingOf.get(file) ?? { rows: [], bad: [], unread: [], headings: "", columns: {} };
   pendingOf.set(file, pending);
   return pending;
 }
@@ -107,7 +113,7 @@ function whereIn({ line, item }: Reading): string {
   return item > 0 ? `item ${item}` : `line ${line}`;
 }
 
-function rowOf(record: Fields, columns: Columns, where: string): Row {
+function rowOf(record: Fields, { columns, unread }: Pending, where: string): Row {
   const cell = (heading: string | undefined): string => {
     const value = heading === undefined ? undefined : record[heading];
     const typed = typeof value === "number" ? String(value) : (name(value) ?? "");
@@ -120,7 +126,13 @@ function rowOf(record: Fields, columns: Columns, where: string): Row {
     role: cell(columns.role).normalize("NFKC").toLowerCase().replace(/[.:]$/, ""),
     typed: columns.date ? `${cell(columns.date)} ${cell(columns.clock)}`.trim() : cell(columns.timestamp),
     project: cell(columns.path) || cell(columns.project),
-    stated: columns.gap || columns.trigger ? statedIn((column) => cell(columns[column])) : undefined,
+    stated:
+      columns.gap || columns.trigger
+        ? statedIn(
+            (column) => cell(columns[column]),
+            (column) => unread.push(`${where}: ${columns[column] ?? column} ${shown(cell(columns[column]))}`),
+          )
+        : undefined,
     isUtc: /utc/i.test(columns.timestamp ?? ""),
   };
 }

@@ -10,6 +10,8 @@ import type { Context } from "./context.js";
 const COMMANDS: Readonly<Record<string, () => Promise<{ default: Command }>>> = {
   stats: () => import("./commands/stats.js"),
   timeline: () => import("./commands/timeline.js"),
+  profile: () => import("./commands/profile.js"),
+  compare: () => import("./commands/compare.js"),
   import: () => import("./commands/import.js"),
   report: () => import("./commands/report.js"),
   export: () => import("./commands/export.js"),

@@ -1,13 +1,15 @@
 /** Reports as a few plain sentences, for an agent. Each says how much it rests on. */
 
 import type { Estimate } from "../../app/estimate/result.js";
+import type { Profile } from "../../app/profile/profile.js";
 import type { Answer } from "../../app/scope/report.js";
 import type { Stats } from "../../app/stats/stats.js";
 import type { Timeline } from "../../app/timeline.js";
-import { count, line } from "../../core/format.js";
+import { count, line, percent } from "../../core/format.js";
 import { spanFrom } from "../../core/units.js";
 import { estimateSentence, evidenceSentence } from "../render/estimate.js";
 import { hours, localTime, turnLength } from "../render/figures.js";
+import { NO_ADVICE, sharesOf } from "../render/profile.js";
 import { printable } from "../render/text.js";
 
 const MOST_LINES = 10;
@@ -45,4 +47,22 @@ export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answ
 export function estimateAnswer({ data: estimate }: Answer<Estimate>): string {
   const evidence = estimate.p50_s === null ? "Say that it is unknown; do not guess." : evidenceSentence(estimate);
   return `${estimateSentence(estimate)}\n${printable(evidence)}`;
+}
+
+export function profileAnswer({ data: { total, commands, advice }, scope }: Answer<Profile>): string {
+  if (total.agent_s === 0) return `${printable(scope.label)}: no agent time.`;
+  const causes = sharesOf(total).map(({ label, time, share }) => `${label.toLowerCase()} ${time} (${percent(share)})`);
+  const slowest = commands
+    .slice(0, 5)
+    .map(
+      ({ command, calls, total_s, p50_s }) =>
+        `${command} ${hours(total_s)} (${count(calls, "run")}, typically ${turnLength(p50_s)})`,
+    );
+  return [
+    `${scope.label}: ${hours(total.agent_s)} of agent time in ${count(total.turns, "turn")}: ${causes.join(", ")}.`,
+    ...(slowest.length > 0 ? [`Slowest commands: ${slowest.join(", ")}.`] : []),
+    ...(advice.length > 0 ? advice.map(({ text }) => text) : [NO_ADVICE]),
+  ]
+    .map(printable)
+    .join("\n");
 }

@@ -7,12 +7,13 @@ import { estimateReport } from "../../app/estimate/estimate.js";
 import { callingChat } from "../../app/eta/caller.js";
 import { writeEta } from "../../app/eta/write.js";
 import type { Host } from "../../app/host.js";
+import { profileReport } from "../../app/profile/profile.js";
 import { statsReport } from "../../app/stats/stats.js";
 import { failureOf } from "../../app/store.js";
 import { timelineReport } from "../../app/timeline.js";
 import { schemaOf } from "../option-schema.js";
 import { printableLines } from "../render/text.js";
-import { durationAnswer, estimateAnswer, timelineAnswer } from "./answers.js";
+import { durationAnswer, estimateAnswer, profileAnswer, timelineAnswer } from "./answers.js";
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 const minutes = z.number().min(0).optional();
@@ -49,6 +50,17 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
       annotations: READS,
     },
     (args) => reply(() => timelineReport.run(host, args), timelineAnswer),
+  );
+
+  server.registerTool(
+    "nem_profile",
+    {
+      description:
+        "Why the work was slow: the agent's time by cause, the slowest commands, and what the user could change.",
+      inputSchema: schemaOf(profileReport.options, ["target", "since", "until", "model", "branch"]),
+      annotations: READS,
+    },
+    (args) => reply(() => profileReport.run(host, args), profileAnswer),
   );
 
   server.registerTool(

@@ -69,6 +69,7 @@ function summary(chats: readonly BoardRow[], nowMs: number): string {
 function windowCell(row: BoardRow, view: View): Cell {
   const { p10_s, p50_s, p90_s, basis, unusual } = row;
   if (isHeldByLimit(row, view.nowMs)) return `at ${resetLabel(Date.parse(row.resets_at ?? ""), view)}`;
+  if (row.reason === "limit" && row.resets_at === null) return "when it resets";
   if (needsUser(row)) return "now";
   if (unusual === "silent") return { text: "unusually silent", style: "yellow" };
   if (p10_s === null || p90_s === null) return { text: basis ? "window expired" : "unknown", style: "dim" };

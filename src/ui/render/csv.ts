@@ -1,5 +1,6 @@
 import { stringify } from "csv-stringify/sync";
-import type { Row } from "../../app/export.js";
+import type { Row } from "../../app/export/tables.js";
+import type { TraceEvent } from "../../app/export/trace.js";
 import { printableLines, toJson } from "./text.js";
 
 type Rows = AsyncIterable<Row> | Iterable<Row>;
@@ -25,11 +26,24 @@ export async function* csvChunks(columns: readonly string[], rows: Rows): AsyncG
 }
 
 /** The same rows as one JSON array. */
-export async function* jsonChunks(columns: readonly string[], rows: Rows): AsyncGenerator<string> {
+export function jsonChunks(columns: readonly string[], rows: Rows): AsyncGenerator<string> {
+  return arrayChunks(rows, (row) => Object.fromEntries(columns.map((column) => [column, row[column] ?? null])));
+}
+
+export async function* traceChunks(events: AsyncIterable<TraceEvent>): AsyncGenerator<string> {
+  yield '{"displayTimeUnit":"ms","traceEvents":';
+  yield* arrayChunks(events, (event) => event);
+  yield "}\n";
+}
+
+async function* arrayChunks<Item>(
+  items: AsyncIterable<Item> | Iterable<Item>,
+  shown: (item: Item) => unknown,
+): AsyncGenerator<string> {
   let separator = "";
   yield "[";
-  for await (const row of rows) {
-    yield `${separator}\n${toJson(Object.fromEntries(columns.map((column) => [column, row[column] ?? null])), 0)}`;
+  for await (const item of items) {
+    yield `${separator}\n${toJson(shown(item), 0)}`;
     separator = ",";
   }
   yield "\n]\n";

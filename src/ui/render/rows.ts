@@ -1,4 +1,4 @@
-import type { Row } from "../../app/export.js";
+import type { Row } from "../../app/export/tables.js";
 import { rest, UNKNOWN } from "./figures.js";
 import type { Column } from "./table.js";
 import { table } from "./table.js";

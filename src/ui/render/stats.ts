@@ -55,11 +55,27 @@ function recentDays({ recent_days, total }: Stats, { terminal, calendar }: View)
 
 const NOTES: Partial<Record<Grouping, string>> = {
   phase: "Typical and long (1 in 10) are the time left in a finished turn after it first enters the phase.",
-  tool: "Typical and long (1 in 10) are for one call. A wait for permission lies inside its call.",
+  tool: "Typical and long (1 in 10) are for one call. A known wait for approval is no part of it.",
 };
-export const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any phase)", tool: "(model, subagents)" };
+export const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any phase)", tool: "(model, waits)" };
 
 type Row = Stats["groups"][number];
+
+/** The columns that say what each row of a grouping is. */
+export function keyColumns(by: Grouping, view: View): Column<Pick<Row, "key" | "project">>[] {
+  const nameOf = (key: string | null): string =>
+    key === null ? (UNKEYED[by] ?? "(unknown)") : by === "chat" ? view.shortId(key) : key;
+  return [
+    {
+      head: by.charAt(0).toUpperCase() + by.slice(1),
+      cell: ({ key, project }) =>
+        nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
+      shrinksTo: by === "chat" || by === "branch" ? 36 : 12,
+    },
+    { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
+    { head: "Title", cell: ({ key }) => (by === "chat" && key && view.titles.get(key)) || "", shrinksTo: 10 },
+  ];
+}
 
 function groupTable({ by, groups }: Stats, view: View): string {
   const { terminal, limit } = view;
@@ -67,31 +83,27 @@ function groupTable({ by, groups }: Stats, view: View): string {
   const timeOf = (group: KeyedFigures): number => (note ? group.agent_s : group.active_s);
   const rows = isUnit(by) ? groups.slice(-limit) : groups.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
   const most = largest(rows.map(timeOf));
-  const nameOf = (key: string | null): string =>
-    key === null ? (UNKEYED[by] ?? "(unknown)") : by === "chat" ? view.shortId(key) : key;
   const number = (head: string, cell: (group: KeyedFigures) => string, fromWidth = 0): Column<Row> => ({
     head,
     cell,
     right: true,
     fromWidth,
   });
+  const isWide = by === "chat" || by === "branch";
   const barWidth = Math.min(30, Math.max(note ? 20 : 8, terminal.width - 110));
   const columns: Column<Row>[] = [
-    {
-      head: by.charAt(0).toUpperCase() + by.slice(1),
-      cell: ({ key, project }) =>
-        nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
-      shrinksTo: by === "chat" ? 36 : 12,
-    },
-    { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
-    { head: "Title", cell: ({ key }) => (by === "chat" && key && view.titles.get(key)) || "", shrinksTo: 10 },
+    ...keyColumns(by, view),
     number(note ? "Agent" : "Active", (group) => hours(timeOf(group))),
-    { head: "", cell: (group) => ({ text: bar(timeOf(group), most, barWidth), style: "cyan" }), fromWidth: 80 },
+    {
+      head: "",
+      cell: (group) => ({ text: bar(timeOf(group), most, barWidth), style: "cyan" }),
+      fromWidth: by === "branch" ? 120 : 80,
+    },
     ...(note
       ? []
       : [
-          number("Agent", ({ agent_s }) => hours(agent_s), by === "chat" ? 110 : 70),
-          number("Human", ({ human_s }) => hours(human_s), by === "chat" ? 110 : 70),
+          number("Agent", ({ agent_s }) => hours(agent_s), isWide ? 110 : 70),
+          number("Human", ({ human_s }) => hours(human_s), isWide ? 110 : 70),
           number("Clock", ({ clock_s }) => hours(clock_s), by === "chat" ? Infinity : 100),
           number("Sessions", ({ sessions }) => grouped(sessions), 110),
         ]),

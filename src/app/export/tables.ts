@@ -1,56 +1,44 @@
-import { groupBy } from "../core/group-by.js";
-import { gapBetween } from "../core/roles.js";
-import { contains } from "../core/time-range.js";
-import { iso, seconds } from "../core/units.js";
-import { turnRowsOf } from "../store/chat-rows.js";
-import { loadChats } from "../store/load-chats.js";
-import { phaseEntries, streamTurns } from "../store/queries.js";
-import type { TurnRow } from "../store/schema.js";
-import { writtenEtas } from "./eta/written.js";
-import { openScope } from "./scope/open-scope.js";
-import { SCOPE_OPTIONS } from "./scope/options.js";
-import { chatsIn, type Scope } from "./scope/scope.js";
-import { stats } from "./stats/stats.js";
-import { defineUseCase } from "./use-case.js";
+import { noCauses, SPLIT_COLUMNS, splitOf } from "../../core/causes/causes.js";
+import { groupBy } from "../../core/group-by.js";
+import { gapBetween } from "../../core/roles.js";
+import { ALL_TIME } from "../../core/time-range.js";
+import { iso, seconds } from "../../core/units.js";
+import { callRowsOf } from "../../store/call-rows.js";
+import { turnRowsOf } from "../../store/chat-rows.js";
+import { loadChats } from "../../store/load-chats.js";
+import { phaseEntries, streamTurns } from "../../store/queries.js";
+import type { TurnRow } from "../../store/schema.js";
+import { writtenEtas } from "../eta/written.js";
+import { causesOfTurns } from "../profile/timelines.js";
+import { chatsIn, countsTurn, keepsTurn, type Scope } from "../scope/scope.js";
+import { stats } from "../stats/stats.js";
+import { timeline } from "../timeline.js";
 
 export type Row = Readonly<Record<string, string | number | null>>;
 
-/** Rows that are made as they are read. The store stays open until the last. */
-export type Table = { readonly columns: readonly string[]; readonly rows: AsyncIterable<Row> };
-
 type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<Row> };
 
-const EXPORT_KINDS = ["turns", "phases", "chats", "events", "etas"] as const;
-
-export const exportRows = defineUseCase({
-  name: "export",
-  summary: "Write turns, phases, chats, events or ETAs as CSV",
-  options: { kind: { choices: EXPORT_KINDS, describe: "What each row is. By default, a turn" }, ...SCOPE_OPTIONS },
-  async run(host, values): Promise<Table> {
-    const [kind, scope] = [EXPORTS[values.kind ?? "turns"], await openScope(host, values)];
-    async function* rows(): AsyncIterable<Row> {
-      try {
-        yield* kind.rows(scope);
-      } finally {
-        await scope.store.close();
-      }
-    }
-    return { columns: kind.columns, rows: rows() };
-  },
-});
+export const TABLE_KINDS = ["turns", "phases", "chats", "sessions", "days", "calls", "events", "etas"] as const;
 
 const columns = (names: string): string[] => names.split(" ");
 
-const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
+export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
   turns: {
-    columns: columns(
-      "chat project source model started_at duration_s blocked_s trigger outcome tool_calls branch finished",
-    ),
+    columns: [
+      ...columns(
+        "chat project source model started_at duration_s blocked_s trigger outcome tool_calls branch finished version",
+      ),
+      ...SPLIT_COLUMNS,
+    ],
     async *rows(scope) {
       const chats = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
+      // A turn's row is whole, like its duration, where the range cuts it.
+      const causes = await causesOfTurns({ ...scope, range: ALL_TIME }, [...chats.values()]);
       for await (const turn of streamTurns(scope.store.db, [...chats.keys()], scope.range)) {
+        if (!keepsTurn(scope, turn.chat, turn.ordinal)) continue;
         yield {
           ...turnFigures(turn),
+          ...splitOf(causes.get(turn.chat)?.[turn.ordinal] ?? noCauses()),
           project: chats.get(turn.chat)?.project.name ?? null,
           source: chats.get(turn.chat)?.source ?? null,
         };
@@ -63,7 +51,9 @@ const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
     async *rows(scope) {
       const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
       for await (const turn of streamTurns(scope.store.db, [...projects.keys()], scope.range)) {
-        for (const { phase, atMs } of turn.finished ? phaseEntries(turn) : []) {
+        for (const { phase, atMs } of turn.finished && keepsTurn(scope, turn.chat, turn.ordinal)
+          ? phaseEntries(turn)
+          : []) {
           yield {
             chat: turn.chat,
             project: projects.get(turn.chat) ?? null,
@@ -90,6 +80,41 @@ const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
     },
   },
 
+  sessions: {
+    columns: columns("chat project source title branch first last active_s agent_s human_s wall_s messages"),
+    async *rows(scope) {
+      yield* (await timeline(scope)).sessions;
+    },
+  },
+
+  days: {
+    columns: columns("day active_s agent_s human_s clock_s sessions chats turns finished_turns first last"),
+    async *rows(scope) {
+      for (const { key, project: _, ...figures } of (await stats(scope, "day")).groups) yield { day: key, ...figures };
+    },
+  },
+
+  calls: {
+    columns: columns("chat project tool started_at duration_s failed command ran_s approval_s"),
+    async *rows(scope) {
+      const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
+      for await (const chat of loadChats(scope.store.db, [...projects.keys()])) {
+        for (const call of callRowsOf(chat).filter(({ turn, started_at_ms }) =>
+          countsTurn(scope, chat.id, turn, started_at_ms),
+        )) {
+          yield {
+            ...call,
+            project: projects.get(chat.id) ?? null,
+            started_at: iso(call.started_at_ms),
+            duration_s: seconds(call.duration_ms),
+            ran_s: seconds(call.ran_ms),
+            approval_s: seconds(call.approval_ms),
+          };
+        }
+      }
+    },
+  },
+
   events: {
     columns: columns(
       "chat project project_path role timestamp counts_as trigger outcome duration_s finished model branch tool_calls blocked_s",
@@ -102,7 +127,7 @@ const EXPORTS: Readonly<Record<(typeof EXPORT_KINDS)[number], Export>> = {
         for (const [index, event] of events.entries()) {
           const { role, atMs } = event;
           const [next, turn] = [events[index + 1], role === "user" ? turns.get(atMs)?.shift() : undefined];
-          if (!contains(scope.range, atMs)) continue;
+          if (!countsTurn(scope, chat.id, event.part, atMs)) continue;
           const counts_as = next ? gapBetween(event, next) : null;
           yield {
             ...(turn && turnFigures(turn)),

@@ -1,0 +1,128 @@
+import type { TimedReply } from "../../core/causes/replies.js";
+import { repliesOf } from "../../core/causes/replies.js";
+import { factsOfTurns } from "../../core/causes/turn-facts.js";
+import { groupBy } from "../../core/group-by.js";
+import type { Difference, Sample, Statistic } from "../../core/resampling.js";
+import { compareSamples, MEAN, MEDIAN } from "../../core/resampling.js";
+import { iso } from "../../core/units.js";
+import { UsageError } from "../../platform/errors.js";
+import { loadChats } from "../../store/load-chats.js";
+import { defineReport } from "../scope/report.js";
+import type { Scope } from "../scope/scope.js";
+import type { NamedSide, SideKind, SideTurn } from "./sides.js";
+import { SIDE_KINDS, sidesAt, sidesBy, turnsIn } from "./sides.js";
+import { warningsOn } from "./warnings.js";
+
+export type SideSummary = {
+  readonly name: string;
+  readonly chats: number;
+  readonly turns: number;
+  readonly first: string | null;
+  readonly last: string | null;
+};
+
+export type Measure = Difference & {
+  readonly name: MeasureName;
+  /** Of b. More calls count as slower. */
+  readonly verdict: "slower" | "faster" | "unclear";
+};
+
+export type SideComparison = {
+  readonly by: SideKind | "date";
+  readonly a: SideSummary;
+  readonly b: SideSummary;
+  readonly measures: readonly Measure[];
+  readonly warnings: readonly string[];
+};
+
+export const compareReport = defineReport({
+  name: "compare",
+  summary: "Whether one model, version, agent, project or period is slower",
+  options: {
+    by: { choices: SIDE_KINDS, describe: "What differs between the sides. By default, the model" },
+    between: { list: true, words: 2, describe: "The two sides. By default, those with the most turns" },
+    at: { describe: "Compare before and after this date" },
+  },
+  async read(scope, { by, between, at }) {
+    if (at !== undefined && (by || between)) throw new UsageError("--at cannot be combined with --by or --between");
+    if (between && between.length !== 2) throw new UsageError("--between takes two names");
+    const turns = await turnsIn(scope);
+    return at === undefined
+      ? compare(scope, by ?? "model", ...sidesBy(turns, by ?? "model", between))
+      : compare(scope, "date", ...sidesAt(turns, at, scope));
+  },
+});
+
+export type MeasureName = "turn_p50_s" | "step_p50_s" | "tokens_per_s" | "calls_per_turn";
+
+const MEASURES: readonly {
+  readonly name: MeasureName;
+  readonly statistic: Statistic;
+  readonly isMoreFaster?: true;
+  samplesOf(turn: SideTurn, replies: readonly TimedReply[]): Sample[];
+}[] = [
+  {
+    name: "turn_p50_s",
+    statistic: MEDIAN,
+    samplesOf: ({ finished, duration_ms }) => (finished ? [{ value: (duration_ms ?? 0) / 1000 }] : []),
+  },
+  {
+    name: "step_p50_s",
+    statistic: MEDIAN,
+    samplesOf: (_, replies) => replies.map((reply) => ({ value: secondsOf(reply) })),
+  },
+  {
+    name: "tokens_per_s",
+    statistic: MEAN,
+    isMoreFaster: true,
+    samplesOf: (_, replies) =>
+      replies.flatMap((reply) => (reply.tokens > 0 ? { value: reply.tokens, per: secondsOf(reply) } : [])),
+  },
+  {
+    name: "calls_per_turn",
+    statistic: MEAN,
+    samplesOf: ({ finished, tool_calls }) => (finished ? [{ value: tool_calls }] : []),
+  },
+];
+
+async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: NamedSide): Promise<SideComparison> {
+  const replies = new Map<string, TimedReply[][]>();
+  const ids = new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id));
+  for await (const chat of loadChats(scope.store.db, [...ids])) replies.set(chat.id, factsOfTurns(chat).map(repliesOf));
+  // A turn goes by its first model, so a reply of another is left out.
+  const repliesIn = ({ chat, ordinal, model }: SideTurn): TimedReply[] =>
+    replies.get(chat.id)?.[ordinal]?.filter((reply) => !reply.model || reply.model === model) ?? [];
+
+  const measures = MEASURES.map(({ name, statistic, isMoreFaster, samplesOf }): Measure => {
+    const samples = ({ turns }: NamedSide): Sample[][] =>
+      [...groupBy(turns, ({ chat }) => chat).values()].map((own) =>
+        own.flatMap((turn) => samplesOf(turn, repliesIn(turn))),
+      );
+    const { a: ofA, b: ofB, ratio, low, high } = compareSamples(samples(a), samples(b), statistic);
+    const [isMore, isLess] = [(low ?? 1) > 1, (high ?? 1) < 1];
+    const verdict = !isMore && !isLess ? "unclear" : isMore === Boolean(isMoreFaster) ? "faster" : "slower";
+    return {
+      name,
+      a: rounded(ofA),
+      b: rounded(ofB),
+      ratio: rounded(ratio),
+      low: rounded(low),
+      high: rounded(high),
+      verdict,
+    };
+  });
+  return { by, a: summaryOf(a), b: summaryOf(b), measures, warnings: warningsOn(a, b, by) };
+}
+
+function secondsOf({ startMs, endMs }: TimedReply): number {
+  return (endMs - startMs) / 1000;
+}
+
+function rounded(value: number | null): number | null {
+  return value === null ? null : Number(value.toFixed(3));
+}
+
+function summaryOf({ name, turns }: NamedSide): SideSummary {
+  const [first, last] = [iso(turns[0]?.started_at_ms ?? null), iso(turns.at(-1)?.started_at_ms ?? null)];
+  return { name, chats: new Set(turns.map(({ chat }) => chat)).size, turns: turns.length, first, last };
+}

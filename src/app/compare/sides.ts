@@ -1,0 +1,76 @@
+import { groupBy } from "../../core/group-by.js";
+import { Failure, UsageError } from "../../platform/errors.js";
+import { turnsByChat } from "../../store/queries.js";
+import type { TurnRow } from "../../store/schema.js";
+import type { ListedChat } from "../scope/history.js";
+import { moment } from "../scope/range.js";
+import type { Scope } from "../scope/scope.js";
+import { chatsIn, countsTurn, idsOf } from "../scope/scope.js";
+import { namesMeant } from "../scope/turn-filter.js";
+
+export const SIDE_KINDS = ["model", "version", "source", "project"] as const;
+export type SideKind = (typeof SIDE_KINDS)[number];
+
+const COLUMNS = ["ordinal", "started_at_ms", "duration_ms", "finished", "tool_calls", "model", "version"] as const;
+
+export type SideTurn = Pick<TurnRow, (typeof COLUMNS)[number]> & {
+  readonly chat: ListedChat;
+  readonly source: string;
+  readonly project: string;
+};
+
+/** Its turns are in time order. */
+export type NamedSide = { readonly name: string; readonly turns: readonly SideTurn[] };
+
+export async function turnsIn(scope: Scope): Promise<SideTurn[]> {
+  const chats = chatsIn(scope);
+  const turnsOf = await turnsByChat(scope.store.db, idsOf(chats), COLUMNS);
+  return chats
+    .flatMap((chat) =>
+      (turnsOf.get(chat.id) ?? []).map((turn) => ({ ...turn, chat, source: chat.source, project: chat.project.name })),
+    )
+    .filter(({ chat, ordinal, started_at_ms }) => countsTurn(scope, chat.id, ordinal, started_at_ms))
+    .sort((a, b) => a.started_at_ms - b.started_at_ms);
+}
+
+export function sidesAt(turns: readonly SideTurn[], typed: string, { calendar, nowMs }: Scope): [NamedSide, NamedSide] {
+  const atMs = moment("--at", typed, calendar, nowMs).startMs;
+  const label = calendar.label(atMs, "yyyy-MM-dd HH:mm").replace(" 00:00", "");
+  return [
+    { name: `before ${label}`, turns: turns.filter(({ started_at_ms }) => started_at_ms < atMs) },
+    { name: `from ${label}`, turns: turns.filter(({ started_at_ms }) => started_at_ms >= atMs) },
+  ];
+}
+
+/** With no names, the two that have the most turns, the earlier first. */
+export function sidesBy(
+  turns: readonly SideTurn[],
+  by: SideKind,
+  between: readonly string[] | undefined,
+): [NamedSide, NamedSide] {
+  const all = [...groupBy(turns, (turn) => turn[by])]
+    .flatMap(([name, own]) => (name === null ? [] : { name, turns: own }))
+    .sort((a, b) => b.turns.length - a.turns.length);
+  const names = all.map(({ name }) => name);
+  const sideNamed = (typed: string): NamedSide => {
+    const meant = namesMeant(typed, names);
+    if (meant.length === 0)
+      throw new Failure(`no turn here has the ${by} ${typed}. There are: ${names.slice(0, 12).join(", ") || "none"}`);
+    const name = meant.length === 1 ? meant.join() : `*${typed}*`;
+    return { name, turns: turns.filter((turn) => meant.includes(turn[by] ?? "")) };
+  };
+  const middleMs = (side: NamedSide): number => side.turns[side.turns.length >> 1]?.started_at_ms ?? 0;
+  const [a, b] = between
+    ? between.map(sideNamed)
+    : all.slice(0, 2).sort((one, other) => middleMs(one) - middleMs(other));
+  if (!a || !b)
+    throw new Failure(
+      `there are not two of ${by} to compare here, only: ${names.join() || "none"}. Try another --by, or --at DATE.`,
+    );
+  const inA = new Set(a.turns);
+  if (b.turns.some((turn) => inA.has(turn)))
+    throw new UsageError(
+      `--between (${between?.join(" ")}) names one ${by} twice. There are: ${names.slice(0, 12).join(", ")}`,
+    );
+  return [a, b];
+}

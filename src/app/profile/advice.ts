@@ -1,0 +1,109 @@
+/** What the user could change, each with the time that it would have saved in this history. */
+
+import type { TimingKind } from "../../core/causes/timings.js";
+import { EDITS, OTHER } from "../../core/causes/timings.js";
+import { count, formatHours, formatTurn, grouped } from "../../core/format.js";
+import { groupBy } from "../../core/group-by.js";
+import { sum } from "../../core/quantiles.js";
+import { compareSamples, MEDIAN } from "../../core/resampling.js";
+import { seconds } from "../../core/units.js";
+import type { Scope } from "../scope/scope.js";
+import type { Occurrences } from "./occurrences.js";
+import { knownLengthsMs, timesByName, timeTaken } from "./occurrences.js";
+
+export type Advice = {
+  readonly kind: "approval" | "hook" | "slower-command" | "compaction";
+  readonly saving_s: number;
+  readonly text: string;
+};
+
+/** Advice must save this much, and this share of the agent's time. */
+export const LEAST_SAVING = { seconds: 300, share: 0.01 };
+const MOST_ADVICE = 5;
+/** Once or twice is an accident, and no habit to change. */
+const FEWEST_TIMES = 3;
+
+const hours = (totalS: number): string => formatHours(totalS * 1000);
+
+export function adviceFrom(occurrences: (kind: TimingKind) => Occurrences[], agentS: number, scope: Scope): Advice[] {
+  const leastS = Math.max(LEAST_SAVING.seconds, LEAST_SAVING.share * agentS);
+  const commands = occurrences("command");
+  return [
+    ...onApprovals(occurrences("approval"), new Set(commands.map(({ name }) => name)), scope),
+    ...onHooks(occurrences("hook"), scope),
+    ...onCompaction(occurrences("compaction"), scope),
+    ...onSlowerCommands(commands, leastS, scope),
+  ]
+    .filter(({ saving_s }) => saving_s >= leastS)
+    .sort((a, b) => b.saving_s - a.saving_s)
+    .slice(0, MOST_ADVICE);
+}
+
+/** Permissions are set for each project, and apart for edits, commands and each other tool. */
+function onApprovals(waits: readonly Occurrences[], commands: ReadonlySet<string>, scope: Scope): Advice[] {
+  const subjectOf = ({ name }: Occurrences): string =>
+    name === EDITS ? "Edits" : commands.has(name) ? "Commands" : `${name} calls`;
+  return [...groupBy(waits, ({ chat }) => chat.project)].flatMap(([project, own]) =>
+    [...groupBy(own, subjectOf)].flatMap(([subject, all]): Advice | [] => {
+      const { calls, total_s } = timeTaken(all, scope);
+      if (calls < FEWEST_TIMES) return [];
+      const most = timesByName(all, scope)
+        .filter(([name]) => name !== OTHER)
+        .slice(0, 3)
+        .map(([name, taken]) => `${name} (${hours(taken.total_s)})`);
+      const change =
+        subject !== "Commands"
+          ? "Allow them there."
+          : `Allow those that you trust there${most.length > 0 ? `, such as ${most.join(", ")}` : ""}.`;
+      const text = `${subject} waited at least ${hours(total_s)} for approval in ${project.name}, in ${count(calls, "wait")}. ${change}`;
+      return { kind: "approval", saving_s: total_s, text };
+    }),
+  );
+}
+
+function onHooks(hooks: readonly Occurrences[], scope: Scope): Advice[] {
+  return timesByName(hooks, scope).flatMap(([event, { calls, total_s, p50_s }]): Advice | [] => {
+    const each = formatTurn((p50_s ?? 0) * 1000);
+    const text = `${event} hooks took ${hours(total_s)} in ${count(calls, "run")}, typically ${each} each. Make them quicker, or let them run in the background.`;
+    return calls < FEWEST_TIMES ? [] : { kind: "hook", saving_s: total_s, text };
+  });
+}
+
+function onCompaction(compactions: readonly Occurrences[], scope: Scope): Advice[] {
+  const { calls, total_s } = timeTaken(compactions, scope);
+  const text = `Compaction took ${hours(total_s)} in ${count(calls, "run")}. A new chat for each task needs less of it.`;
+  return calls < FEWEST_TIMES ? [] : [{ kind: "compaction", saving_s: total_s, text }];
+}
+
+const FEWEST_RUNS = 30;
+const SLOWER_BY = 1.5;
+
+/** Compares the first third of a command's turns in a project with the last, and speaks only if chance is ruled out. */
+function onSlowerCommands(commands: readonly Occurrences[], leastS: number, scope: Scope): Advice[] {
+  // Only these do the same work each time. Any other command's time is in its arguments.
+  const repeatable = commands.filter(
+    ({ name }) =>
+      /test|spec|build|check|lint|clippy|vet|compile|jest|mocha|tsc|make$/.test(name) && !name.startsWith("gh "),
+  );
+  return [...groupBy(repeatable, ({ name, chat }) => `${name} in ${chat.project.name}`)].flatMap(
+    ([subject, all]): Advice | [] => {
+      const { calls, total_s } = timeTaken(all, scope);
+      if (calls < FEWEST_RUNS || total_s < leastS) return [];
+      const [inOrder, third] = [all.toSorted((a, b) => a.atMs - b.atMs), Math.ceil(all.length / 3)];
+      const [early, late] = [inOrder.slice(0, third), inOrder.slice(-third)];
+      const samplesOf = (turns: readonly Occurrences[]): { value: number }[][] =>
+        [...groupBy(turns, ({ chat }) => chat).values()].map((own) => knownLengthsMs(own).map((value) => ({ value })));
+      const { a, b, ratio, low } = compareSamples(samplesOf(early), samplesOf(late), MEDIAN);
+      if (a === null || b === null || (ratio ?? 0) < SLOWER_BY || (low ?? 0) <= 1) return [];
+      const dayOf = (turn: Occurrences | undefined): string => scope.calendar.label(turn?.atMs ?? 0, "yyyy-MM-dd");
+      const text =
+        `${subject} ran ${grouped(calls)} times, and has slowed: typically ${formatTurn(a)} until ${dayOf(early.at(-1))}, ` +
+        `and ${formatTurn(b)} since ${dayOf(late[0])}. Find what grew, or have the agent run less of it.`;
+      return {
+        kind: "slower-command",
+        saving_s: seconds(sum(knownLengthsMs(late).map((ms) => Math.min(ms, b) - Math.min(ms, a)))),
+        text,
+      };
+    },
+  );
+}

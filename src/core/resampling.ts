@@ -1,0 +1,83 @@
+/** Compares two sides by resampling whole chats, because the turns of one chat are alike. */
+
+import { ascending, quantile, sum } from "./quantiles.js";
+import { Random } from "./random.js";
+
+/** `per` is what a mean divides by. It is 1 unless given. */
+export type Sample = { readonly value: number; readonly per?: number };
+
+/** One list for each chat. */
+export type Side = readonly (readonly Sample[])[];
+
+/** Prepares a side, and then gives its statistic for any number of copies of each chat. */
+export type Statistic = (side: Side) => (copies: Uint32Array) => number;
+
+/** The ratio is b ÷ a, with its 95% interval. That is null where a side has too few chats. */
+export type Difference = Readonly<Record<"a" | "b" | "ratio" | "low" | "high", number | null>>;
+
+export const FEWEST_CHATS = 5;
+const RESAMPLES = 1000;
+const SEED = 1;
+
+export const MEAN: Statistic = (side) => {
+  const totals = side.map((chat) => [sum(chat.map(({ value }) => value)), sum(chat.map(({ per = 1 }) => per))]);
+  const total = (copies: Uint32Array, at: number): number =>
+    sum(totals.map((own, chat) => (own[at] ?? 0) * (copies[chat] ?? 0)));
+  return (copies) => total(copies, 0) / total(copies, 1);
+};
+
+export const MEDIAN: Statistic = (side) => {
+  const sorted = side
+    .flatMap((samples, chat) => samples.map(({ value }) => ({ value, chat })))
+    .sort((a, b) => a.value - b.value);
+  const chats = Uint32Array.from(sorted, ({ chat }) => chat);
+  return (copies) => {
+    const half = sum(side.map(({ length }, chat) => length * (copies[chat] ?? 0))) / 2;
+    let [at, passed] = [0, 0];
+    while (passed < half) passed += copies[chats[at++] ?? 0] ?? 0;
+    const below = sorted[at - 1]?.value ?? Number.NaN;
+    if (passed > half) return below;
+    while (copies[chats[at] ?? -1] === 0) at++;
+    return (below + (sorted[at]?.value ?? below)) / 2;
+  };
+};
+
+export function compareSamples(sideA: Side, sideB: Side, statistic: Statistic): Difference {
+  const random = new Random(SEED);
+  const prepare = (all: Side): { whole: number; chats: number; draw(): number; weight: number } => {
+    const side = all.filter(({ length }) => length > 0);
+    const [of, sizes] = [statistic(side), side.map(({ length }) => length)];
+    const draw = (): number => {
+      const copies = new Uint32Array(side.length);
+      for (let left = side.length; left > 0; left--) {
+        const chat = random.below(side.length);
+        copies[chat] = (copies[chat] ?? 0) + 1;
+      }
+      return of(copies);
+    };
+    const weight = sum(sizes) ** 2 / sum(sizes.map((size) => size ** 2));
+    return { whole: of(new Uint32Array(side.length).fill(1)), chats: side.length, draw, weight };
+  };
+  const [a, b] = [prepare(sideA), prepare(sideB)];
+  const ratio = b.whole / a.whole;
+  const figures = { a: known(a.whole), b: known(b.whole), ratio: known(ratio) };
+  if (Math.min(a.chats, b.chats) < FEWEST_CHATS || !Number.isFinite(ratio) || ratio === 0)
+    return { ...figures, low: null, high: null };
+  const ratios = ascending(Array.from({ length: RESAMPLES }, () => b.draw() / a.draw()));
+  const widened = (level: number): number | null =>
+    known(ratio * (quantile(ratios, level) / ratio) ** wideningFor(Math.min(a.weight, b.weight)));
+  return { ...figures, low: widened(0.025), high: widened(0.975) };
+}
+
+/**
+ * A resampled interval is too narrow with few chats, or with one that has most of the samples. This is Student's t over
+ * the normal's 1.96, by its series, for as many equal chats as would weigh the same.
+ */
+function wideningFor(chats: number): number {
+  const freedom = Math.max(1, chats - 1);
+  return (1 + 1.21 / freedom + 1.44 / freedom ** 2) * Math.sqrt(1 + 1 / freedom);
+}
+
+function known(value: number): number | null {
+  return Number.isFinite(value) ? value : null;
+}

@@ -1,0 +1,145 @@
+import { LEAST_SAVING } from "../../app/profile/advice.js";
+import type { TimeTaken } from "../../app/profile/occurrences.js";
+import type { Profile } from "../../app/profile/profile.js";
+import { isUnit } from "../../app/stats/stats.js";
+import type { Split } from "../../core/causes/causes.js";
+import { count, grouped, percent } from "../../core/format.js";
+import { bar, largest } from "./charts.js";
+import { hours, localTime, rest, turnLength } from "./figures.js";
+import { keyColumns } from "./stats.js";
+import type { Column } from "./table.js";
+import { table } from "./table.js";
+import { paint, paragraphs, remark, wrap } from "./text.js";
+import type { View } from "./view.js";
+
+const LABELS = [
+  ["model_s", "Model"],
+  ["tools_s", "Tools"],
+  ["subagents_s", "Subagents"],
+  ["approval_s", "Approval"],
+  ["hooks_s", "Hooks"],
+  ["compaction_s", "Compaction"],
+  ["retries_s", "Retries"],
+  ["unknown_s", "Unknown"],
+] as const;
+
+export type Share = { readonly label: string; readonly time: string; readonly share: number };
+
+/** The causes that took any time, the largest first. */
+export function sharesOf(split: Split): Share[] {
+  return LABELS.filter(([key]) => split[key] > 0)
+    .map(([key, label]) => ({
+      label,
+      time: `${key === "approval_s" && split.approval_inferred_s > 0 ? "at least " : ""}${hours(split[key])}`,
+      share: split[key] / split.agent_s,
+    }))
+    .sort((a, b) => b.share - a.share);
+}
+
+export function renderProfile(profile: Profile, view: View): string | false {
+  const [{ total, commands, tools, hooks, subagents }, { terminal }] = [profile, view];
+  if (total.agent_s === 0) return false;
+  const heading = `${view.label} · ${hours(total.agent_s)} of agent time · ${count(total.turns, "turn")}`;
+  return paragraphs(
+    paint(terminal, "bold", wrap(heading, terminal.width)),
+    causeBars(total, view),
+    view.isOneChat && profile.by === "project" ? turnTable(profile, view) : groupTable(profile, view),
+    slowest("Command", commands, ({ command }) => command, view),
+    slowest("Tool", tools, ({ tool }) => tool, view),
+    slowest("Hook", hooks, ({ hook }) => hook, view),
+    slowest("Subagent", subagents, ({ subagent }) => subagent, view),
+    adviceList(profile, view),
+  );
+}
+
+function causeBars(total: Profile["total"], { terminal }: View): string {
+  const shares = sharesOf(total);
+  const [most, width] = [largest(shares.map(({ share }) => share)), Math.max(5, Math.min(40, terminal.width - 38))];
+  const columns: Column<Share>[] = [
+    { head: "", cell: ({ label }) => label },
+    { head: "", cell: ({ time }) => ({ text: time, style: "bold" }), right: true },
+    { head: "", cell: ({ share }) => (share < 0.005 ? "<1%" : percent(share)), right: true },
+    { head: "", cell: ({ share }) => ({ text: bar(share, most, width), style: "cyan" }) },
+  ];
+  const notes = [
+    total.approval_inferred_s > 0 &&
+      "Most transcripts do not mark a wait for approval, so a short one counts as its tool.",
+    total.hooks_outside_s >= 1 && `Hooks before and after turns took another ${hours(total.hooks_outside_s)}.`,
+  ].filter(Boolean);
+  return [table(terminal, columns, shares), notes.length > 0 && remark(terminal, notes.join(" "))]
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** The smaller causes have columns of their own only in a wide terminal. */
+function splitColumns(rows: readonly Split[], { terminal }: View, shown: (seconds: number) => string): Column<Split>[] {
+  const used = LABELS.filter(([key]) => rows.some((row) => row[key] >= 0.5));
+  const own = terminal.width >= 110 || used.length <= 5 ? used : used.slice(0, 4);
+  const column = (head: string, of: (row: Split) => number, isBound?: (row: Split) => boolean): Column<Split> => ({
+    head,
+    cell: (row) => (of(row) < 0.5 ? "" : `${isBound?.(row) ? "≥" : ""}${shown(of(row))}`),
+    right: true,
+  });
+  return [
+    { head: "Agent", cell: ({ agent_s }) => shown(agent_s), right: true },
+    ...own.map(([key, head]) =>
+      column(
+        head,
+        (row) => row[key],
+        (row) => key === "approval_s" && row.approval_inferred_s > 0,
+      ),
+    ),
+    column("Other", (row) => own.reduce((left, [key]) => left - row[key], own === used ? 0 : row.agent_s)),
+  ];
+}
+
+function groupTable({ by, groups }: Profile, view: View): string | false {
+  if (groups.length < 2 && by === "project") return false;
+  const rows = isUnit(by) ? groups.slice(-view.limit) : groups.slice(0, view.limit);
+  const more = isUnit(by) ? rest(view, groups.length, `earlier ${by}`) : rest(view, groups.length, "more", "more");
+  return (
+    table<Profile["groups"][number]>(
+      view.terminal,
+      [...keyColumns(by, view), ...splitColumns(rows, view, hours)],
+      rows,
+    ) + more
+  );
+}
+
+function turnTable({ turns }: Profile, view: View): string {
+  const rows = turns.slice(-view.limit);
+  const columns: Column<Profile["turns"][number]>[] = [
+    { head: "Turn", cell: ({ started_at }) => localTime(view.calendar, started_at) },
+    ...splitColumns(rows, view, turnLength),
+  ];
+  return table(view.terminal, columns, rows) + rest(view, turns.length, "earlier turn");
+}
+
+function slowest<Row extends TimeTaken>(
+  head: string,
+  rows: readonly Row[],
+  nameOf: (row: Row) => string,
+  view: View,
+): string | false {
+  const columns: Column<Row>[] = [
+    { head: head.padEnd(18), cell: nameOf, shrinksTo: 12 },
+    { head: "Count", cell: ({ calls }) => grouped(calls).padStart(6), right: true },
+    { head: "Total", cell: ({ total_s }) => hours(total_s).padStart(7), right: true },
+    { head: "Typical", cell: ({ p50_s }) => turnLength(p50_s), right: true },
+    { head: "Long", cell: ({ p90_s }) => turnLength(p90_s).padStart(6), right: true },
+  ];
+  return (
+    rows.length > 0 &&
+    table(view.terminal, columns, rows.slice(0, view.limit)) + rest(view, rows.length, "more", "more")
+  );
+}
+
+export const NO_ADVICE = `No advice: nothing that nem can see would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
+
+function adviceList({ advice }: Profile, { terminal }: View): string {
+  if (advice.length === 0) return remark(terminal, NO_ADVICE);
+  const lines = advice.map(
+    ({ saving_s, text }) => `${hours(saving_s).padStart(7)}  ${wrap(text, terminal.width, " ".repeat(9)).trimStart()}`,
+  );
+  return [paint(terminal, "bold", "What you could save"), ...lines].join("\n");
+}
