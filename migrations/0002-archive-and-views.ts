@@ -27,7 +27,7 @@ const STATEMENTS = [
     id text primary key, source text not null, project text, cwd text, remote integer, location integer, title text, inherited text,
     first_ms integer, last_ms integer, seen_ms integer, hooked_ms integer, evidence text not null,
     headless integer not null, suspect integer not null, cost_usd real, subagents_ms text,
-    settled text, has_calls integer not null) strict`,
+    settled text, has_profiles integer not null, has_calls integer not null) strict`,
   sql`create index recent_chats on chats (seen_ms)`,
   sql`create table turns (
     chat text not null, ordinal integer not null, started_at_ms integer not null, ended_at_ms integer not null,

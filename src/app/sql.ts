@@ -1,4 +1,4 @@
-import { fillCalls } from "../store/call-rows.js";
+import { fill } from "../store/on-demand.js";
 import { runUserQuery } from "../store/user-query.js";
 import type { Row } from "./export/tables.js";
 import { withScope } from "./scope/open-scope.js";
@@ -19,7 +19,8 @@ export const sqlQuery = defineUseCase({
   },
   run: (host, values) =>
     withScope(host, values, async ({ store }): Promise<{ columns: string[]; rows: Row[] }> => {
-      await fillCalls(store.db);
+      await fill(store.db, "profiles");
+      await fill(store.db, "calls");
       const result = runUserQuery(store.db, values.query);
       // A join can give two columns one name, and a row has room for one.
       const columns = result.columns.map((name, place) =>

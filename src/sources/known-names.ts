@@ -29,12 +29,9 @@ const GROUPS = setOf("run exec pr issue compose mod");
 
 /** A script such as `test:unit` goes by its first part. */
 export function commandName(step: string): string {
-  const [typed = "", ...rest] = step.split(/[\s"')]+/, 7);
-  const program = typed.replace(/^(python|pip)[\d.]+$/, "$1");
+  const program = /^(?:python|pip)(?=[\d.]*(?:\s|$))|^[\w.-]*(?=[\s"')]|$)/.exec(step)?.[0] ?? "";
   if (!WITH_SUBCOMMANDS.has(program)) return ALONE.has(program) ? program : OTHER;
-  const [first, second] = rest
-    .map((word) => word.split(":", 1)[0] ?? "")
-    .filter((word) => SUBCOMMANDS.has(word) || GROUPS.has(word));
+  const [first, second] = step.split(/[\s"')]+|:\S*/, 7).filter((word) => SUBCOMMANDS.has(word) || GROUPS.has(word));
   return [program, first, first && GROUPS.has(first) ? second : undefined].filter(Boolean).join(" ");
 }
 

@@ -4,22 +4,7 @@ import { factsOfTurns } from "../core/causes/turn-facts.js";
 import type { Chat } from "../core/chat.js";
 import { groupBy } from "../core/group-by.js";
 import { sum } from "../core/quantiles.js";
-import { CHATS_PER_BATCH, loadChats } from "./load-chats.js";
-import type { CallRow, Db } from "./schema.js";
-import { anyOf, put, writing } from "./statements.js";
-
-/** Calls outnumber turns by more than ten to one, so an import leaves their rows to whoever wants them. */
-export async function fillCalls(db: Db): Promise<void> {
-  const stale = db.selectFrom("chats").select("id").where("has_calls", "=", 0).limit(CHATS_PER_BATCH);
-  while (await stale.executeTakeFirst()) {
-    await writing(db, async () => {
-      const ids = (await stale.execute()).map(({ id }) => id);
-      await db.deleteFrom("calls").where("chat", "in", anyOf(ids)).execute();
-      for await (const chat of loadChats(db, ids)) await put(db, "calls", callRowsOf(chat));
-      await db.updateTable("chats").set({ has_calls: 1 }).where("id", "in", anyOf(ids)).execute();
-    });
-  }
-}
+import type { CallRow } from "./schema.js";
 
 export function callRowsOf(chat: Chat): CallRow[] {
   let ordinal = 0;

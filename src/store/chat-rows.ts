@@ -13,18 +13,13 @@ import { DEFAULT_CAPS } from "../core/span.js";
 import { findingsOf } from "../core/stalls.js";
 import { evidenceOf } from "../core/status/evidence.js";
 import { isFinished, lengthMs } from "../core/turns.js";
-import { profileRowsOf } from "./profile-rows.js";
-import type { ChatRow, Db, IntervalRow, ProfileRow, TurnRow } from "./schema.js";
+import type { ChatRow, Db, IntervalRow, TurnRow } from "./schema.js";
 import { anyOf, put } from "./statements.js";
 
 /** The first so many turns and intervals of a chat, and their hash. While they stay the same, they are not written again. */
 type Settled = readonly [turns: number, intervals: number, hash: number];
 
-type Rows = {
-  readonly turns: readonly TurnRow[];
-  readonly profiles: readonly ProfileRow[];
-  readonly intervals: readonly IntervalRow[];
-};
+type Rows = { readonly turns: readonly TurnRow[]; readonly intervals: readonly IntervalRow[] };
 
 /** A shorter chat is as quickly written whole. */
 const TURNS_WORTH_KEEPING = 50;
@@ -44,54 +39,40 @@ export async function writeChatRows(
   const settledOf = new Map(
     held.map(({ id, settled }): [string, Settled | null] => [id, JSON.parse(settled ?? "null")]),
   );
-  const [chatRows, fresh]: [ChatRow[], Rows[]] = [[], []];
+  const [chatRows, turnRows, intervalRows]: [ChatRow[], (readonly TurnRow[])[], (readonly IntervalRow[])[]] = [
+    [],
+    [],
+    [],
+  ];
   let newTurns = 0;
   for (const { chat: raw, inherited } of chats) {
     const chat = assemble(raw, inherited);
-    const counted = intervalRowsOf(chat);
-    const rows = { turns: turnRowsOf(chat), profiles: profileRowsOf(chat, counted), intervals: counted };
+    const rows = { turns: turnRowsOf(chat), intervals: intervalRowsOf(chat) };
     const before = settledOf.get(chat.id);
     const [turns, intervals] = before && before[2] === hashOf(rows, before[0], before[1]) ? before : [0, 0];
     if (before !== undefined) {
       await deleteFrom(db, "intervals", chat.id, intervals);
-      await deleteFrom(db, "profiles", chat.id, turns);
       newTurns -= await deleteFrom(db, "turns", chat.id, turns);
     }
     newTurns += rows.turns.length - turns;
     chatRows.push(chatRowOf(chat, inherited, rows));
-    fresh.push({
-      turns: rows.turns.slice(turns),
-      profiles: rows.profiles.slice(turns),
-      intervals: rows.intervals.slice(intervals),
-    });
+    turnRows.push(rows.turns.slice(turns));
+    intervalRows.push(rows.intervals.slice(intervals));
   }
   await put(db, "chats", chatRows);
-  await put(
-    db,
-    "turns",
-    fresh.flatMap(({ turns }) => turns),
-  );
-  await put(
-    db,
-    "profiles",
-    fresh.flatMap(({ profiles }) => profiles),
-  );
-  await put(
-    db,
-    "intervals",
-    fresh.flatMap(({ intervals }) => intervals),
-  );
+  await put(db, "turns", turnRows.flat());
+  await put(db, "intervals", intervalRows.flat());
   return newTurns;
 }
 
 export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
   await db.deleteFrom("chats").where("id", "in", anyOf(ids)).execute();
-  for (const table of ["turns", "profiles", "intervals", "calls"] as const)
+  for (const table of ["turns", "intervals", "profiles", "calls"] as const)
     await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
 }
 
-async function deleteFrom(db: Db, table: keyof Rows, chat: string, ordinal: number): Promise<number> {
+async function deleteFrom(db: Db, table: "turns" | "intervals", chat: string, ordinal: number): Promise<number> {
   const { numDeletedRows } = await db
     .deleteFrom(table)
     .where("chat", "=", chat)
@@ -112,11 +93,7 @@ function settledIn(rows: Rows): Settled | null {
 
 function hashOf(rows: Rows, turns: number, intervals: number): number {
   const hash = (salt: number, row: object): number => keyOf(Object.values(row).slice(1).join(), salt);
-  return [
-    ...rows.turns.slice(0, turns),
-    ...rows.profiles.slice(0, turns),
-    ...rows.intervals.slice(0, intervals),
-  ].reduce(hash, 0);
+  return rows.intervals.slice(0, intervals).reduce(hash, rows.turns.slice(0, turns).reduce(hash, 0));
 }
 
 function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows): ChatRow {
@@ -141,6 +118,7 @@ function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows): ChatRow {
     cost_usd: costOf(chat),
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
     settled: settled && JSON.stringify(settled),
+    has_profiles: 0,
     has_calls: 0,
   };
 }

@@ -7,11 +7,13 @@ import type { Timings } from "../core/causes/timings.js";
 import { timingsOf } from "../core/causes/timings.js";
 import { factsOfTurns } from "../core/causes/turn-facts.js";
 import type { Chat } from "../core/chat.js";
+import { intervalsOf } from "../core/intervals.js";
+import { DEFAULT_CAPS } from "../core/span.js";
 import { TABLE_THREAD } from "../core/threads.js";
-import type { Db, IntervalRow, ProfileRow } from "./schema.js";
+import type { Db, ProfileRow } from "./schema.js";
 import { anyOf } from "./statements.js";
 
-export function profileRowsOf(chat: Chat, intervals: readonly IntervalRow[]): ProfileRow[] {
+export function profileRowsOf(chat: Chat): ProfileRow[] {
   const timeline = new CauseTimeline(chat.primaryThread === TABLE_THREAD);
   const turns = factsOfTurns(chat).map((facts) => {
     const [{ startedAtMs }, segments] = [facts.turn, segmentsOf(facts)];
@@ -19,9 +21,9 @@ export function profileRowsOf(chat: Chat, intervals: readonly IntervalRow[]): Pr
     timeline.addTurn(startedAtMs, packed);
     return { startedAtMs, packed, timings: timingsOf(facts, segments), causesMs: noCauses() };
   });
-  for (const { turn, waiting, start_ms, end_ms } of intervals) {
-    const causesMs = waiting ? undefined : turns[turn]?.causesMs;
-    if (causesMs) timeline.addTo(causesMs, { startMs: start_ms, endMs: end_ms });
+  for (const interval of intervalsOf(chat.spanEvents(), DEFAULT_CAPS)) {
+    const causesMs = interval.waiting ? undefined : turns[interval.part]?.causesMs;
+    if (causesMs) timeline.addTo(causesMs, interval);
   }
   return turns.map(({ startedAtMs, packed, timings, causesMs }, ordinal) => ({
     chat: chat.id,

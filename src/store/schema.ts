@@ -143,7 +143,8 @@ export type ChatRow = {
   subagents_ms: string | null;
   /** JSON: how many of its rows are unlikely to change, and their hash. See `chat-rows.ts`. */
   settled: string | null;
-  /** Its rows in `calls` are current. */
+  /** Its rows in those tables are current. See `on-demand.ts`. */
+  has_profiles: 0 | 1;
   has_calls: 0 | 1;
 };
 

@@ -15,12 +15,14 @@ const causeColumn = (name: Cause): RawBuilder<number> =>
   sql`${name === "approval" ? causes(name, "approval_inferred") : causes(name)} as ${sql.ref(`${name}_s`)}`;
 
 const VIEWS = {
-  /** What the others share. It is not public. */
+  /** What the others share. These two are not public. */
   shown_chats: sql`
     select id, coalesce(project_names.name, '(no project)') as project, source, first_ms, last_ms, cost_usd,
       case when not exists (select 1 from meta where name = 'hides titles') then title end as title
     from chats left join project_names using (location)
     where first_ms is not null and id not in hidden_chats`,
+
+  current_profiles: sql`select chat, ordinal, causes_ms from profiles join chats on id = chat where has_profiles`,
 
   nem_chats: sql`
     select id as chat, project, source, title,
@@ -36,7 +38,7 @@ const VIEWS = {
     select chat, project, source, model, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s,
       blocked_ms / 1000.0 as blocked_s, trigger, outcome, tool_calls, branch, finished, version,
       ${causes(...CAUSES)} as agent_s, ${sql.join(CAUSES.map(causeColumn))}
-    from turns join profiles using (chat, ordinal, started_at_ms) join shown_chats on id = chat`,
+    from turns join shown_chats on id = turns.chat left join current_profiles using (chat, ordinal)`,
   nem_intervals: sql`
     select chat, project, case when waiting then 'human' else 'agent' end as who,
       ${iso("start_ms")} as started_at, ${iso("end_ms")} as ended_at, (end_ms - start_ms) / 1000.0 as duration_s

@@ -2,6 +2,7 @@ import type { TimingKind } from "../../core/causes/timings.js";
 import { groupBy } from "../../core/group-by.js";
 import { quantilesOf } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
+import { fill } from "../../store/on-demand.js";
 import { profilesOf } from "../../store/profile-rows.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
@@ -28,6 +29,7 @@ export async function occurrencesIn(
   chats: readonly ListedChat[],
 ): Promise<(kind: TimingKind) => Occurrences[]> {
   const byId = new Map(chats.map((chat) => [chat.id, chat]));
+  await fill(scope.store.db, "profiles", idsOf(chats));
   const byKind = new Map<TimingKind, Occurrences[]>();
   for await (const [id, turns] of profilesOf(scope.store.db, idsOf(chats), "timings")) {
     const chat = byId.get(id);

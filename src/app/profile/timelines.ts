@@ -2,12 +2,14 @@ import type { CauseTotals } from "../../core/causes/causes.js";
 import { noCauses } from "../../core/causes/causes.js";
 import { CauseTimeline } from "../../core/causes/timeline.js";
 import { overlap } from "../../core/time-range.js";
+import { fill } from "../../store/on-demand.js";
 import { profilesOf } from "../../store/profile-rows.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 import { chatTimesIn, idsOf } from "../scope/scope.js";
 
 export async function timelinesOf({ store }: Scope, chats: readonly ListedChat[]): Promise<Map<string, CauseTimeline>> {
+  await fill(store.db, "profiles", idsOf(chats));
   const timelines = new Map(chats.map(({ id, source }) => [id, new CauseTimeline(source === TABLE_SOURCE)]));
   for await (const [chat, turns] of profilesOf(store.db, idsOf(chats), "segments"))
     for (const [startedAtMs, segments] of turns) timelines.get(chat)?.addTurn(startedAtMs, segments);

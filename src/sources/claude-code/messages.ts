@@ -31,8 +31,8 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   }
   if (message.model === "<synthetic>") return;
   memory.stepAtMs = atMs;
-  const [model, messageKey] = [name(message.model), refOf(message.id)];
-  const isSameReply = messageKey !== 0 && messageKey === memory.reply;
+  const [model, reply] = [name(message.model), name(message.id)];
+  const isSameReply = reply !== undefined && reply === memory.reply;
   const continues = flag(isSameReply && memory.hasResult);
   const calls = list(message.content)
     .map(fields)
@@ -59,7 +59,7 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   const stated = message.stop_reason ? amount(fields(message.usage).output_tokens) : undefined;
   memory.tokens = Math.max(counted, stated ?? 0);
   thread.countTokens(memory.tokens - counted);
-  memory.reply = messageKey;
+  memory.reply = reply;
   memory.hasResult = undefined;
 }
 

@@ -158,6 +158,9 @@ function readCall(item: Fields, rollout: Rollout): void {
     callId(item),
     ref,
   );
+  // The outputs of one response follow all its calls.
+  if (!memory.isCalling) memory.calledAtMs = rollout.atMs;
+  memory.isCalling = true;
   if (polled !== undefined) memory[`polled ${ref}`] = polled;
   if (tool === "exec_command") memory[`command ${ref}`] = call.name;
 }
@@ -172,11 +175,16 @@ function readOutput(item: Fields, rollout: Rollout): void {
   }
   const status = text(item.output).slice(0, STATUS_CHARS);
   rollout.add(
-    { kind: "result", failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)), ranMs: ranMsIn(status) },
+    {
+      kind: "result",
+      failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)),
+      ranMs: ranMsIn(status, rollout),
+    },
     id,
     ref,
   );
   const process = /Process running with session ID (\d+)/.exec(status)?.[1];
+  memory.isCalling = undefined;
   if (!process) delete memory[`command ${ref}`];
   if (process && memory[`process ${process}`] === undefined) {
     memory[`process ${process}`] = ref;

@@ -40,8 +40,8 @@ export function readTokens({ info }: Fields, rollout: Rollout): void {
   rollout.thread.countTokens(fields(last).output_tokens);
 }
 
-/** From the head of a command's output. */
-export function ranMsIn(status: string): number | undefined {
-  const seconds = /Wall time:? ([\d.]+) seconds/.exec(status)?.[1];
-  return amount(Math.round(Number(seconds) * 1000));
+/** From the head of a command's output, unless the call cannot have stood open for much longer than it ran. */
+export function ranMsIn(status: string, { atMs, memory }: Rollout): number | undefined {
+  const ranMs = amount(Math.round(Number(/Wall time:? ([\d.]+) seconds/.exec(status)?.[1]) * 1000));
+  return ranMs !== undefined && atMs - (amount(memory.calledAtMs) ?? 0) - ranMs > SHORTEST_BLOCK_MS ? ranMs : undefined;
 }
