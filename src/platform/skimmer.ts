@@ -33,6 +33,7 @@ const [LISTED, PASSED_OVER] = [0, 1];
 const CHUNK_BYTES = 512 * 1024;
 /** A longer line is left to the plain parser. Memory that no line has reached costs nothing. */
 const LONGEST_BYTES = 32 * 2 ** 20;
+const [ZERO, MOST_DIGITS] = ["0".charCodeAt(0), 15];
 const PAGE_BYTES = 64 * 1024;
 
 type Node = {
@@ -95,7 +96,7 @@ class Skimmer {
       const [start, end] = [tokens[at - 1] ?? 0, tokens[at + 1] ?? 0];
       return kind === PLAIN
         ? this.texts.slice(start + 1 - textsAt, end - 1 - textsAt)
-        : JSON.parse(this.memory.toString("utf8", start, end));
+        : (this.wholeNumber(start, end) ?? JSON.parse(this.memory.toString("utf8", start, end)));
     }
     if (!node || (kind !== OPEN_OBJECT && kind !== OPEN_ARRAY))
       return kind === TRUE ? true : kind === FALSE ? false : null;
@@ -106,6 +107,18 @@ class Skimmer {
     }
     this.token += 2;
     return kind === OPEN_ARRAY ? values : node.build(values);
+  }
+
+  /** Most numbers are counts, and reading their digits here is far quicker than making a text of them. */
+  private wholeNumber(start: number, end: number): number | undefined {
+    if (end - start > MOST_DIGITS || end === start || this.memory[start] === ZERO) return undefined;
+    let number = 0;
+    for (let at = start; at < end; at++) {
+      const digit = (this.memory[at] ?? 0) - ZERO;
+      if (digit < 0 || digit > 9) return undefined;
+      number = number * 10 + digit;
+    }
+    return number;
   }
 
   private want(node: number, key: string, rule: number, place: number): boolean {

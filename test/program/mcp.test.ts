@@ -8,10 +8,17 @@ function builtProgram(home) {
   return new StdioClientTransport({ command: NODE, args: [PROGRAM, "mcp"], env });
 }
 
-test("the four tools answer briefly, and say what they rest on", async () => {
+test("the tools answer briefly, and say what they rest on", async () => {
   const { client, call, home } = await serverWith(30, builtProgram);
   const { tools } = await client.listTools();
-  expect(tools.map(({ name }) => name)).toEqual(["nem_duration", "nem_timeline", "nem_estimate", "nem_eta_write"]);
+  expect(tools.map(({ name }) => name)).toEqual([
+    "nem_duration",
+    "nem_timeline",
+    "nem_profile",
+    "nem_estimate",
+    "nem_eta_write",
+  ]);
+  expect(await call("nem_profile", { target: "api" })).toMatch(/^api: 1h of agent time in 30 turns: model 1h \(100%\)/);
   const [duration, timeline, estimate] = await Promise.all([
     call("nem_duration", { target: "api" }),
     call("nem_timeline", { target: "api" }),

@@ -164,11 +164,27 @@ test("exported events give the same turns again, with their outcomes", async () 
   const chat = claude().prompt(0).tool(4, "Read").call(1, "AskUserQuestion").result(30).reply(2);
   chat.prompt(9).call(1, "Bash").interrupt(3).prompt(9).apiError(1).notification(60, "timer").reply(4);
   const home = machine(chat.prompt(9).tool(9000, "Edit").reply(1).prompt(9).call(1, "Bash"));
-  const turns = async (one) => (await one.csv("turns")).map(({ source, ...turn }) => turn);
+  const turns = async (one) =>
+    (await one.csv("turns")).map((turn) =>
+      Object.entries(turn)
+        .slice(0, 14)
+        .filter(([name]) => name !== "source"),
+    );
   await home.text("export --kind events --out events.csv");
   const empty = machine();
   await empty.text(["import", home.path("events.csv")]);
-  expect(new Set((await turns(home)).map(({ outcome }) => outcome)).size).toBe(5);
+  expect(new Set((await home.csv("turns")).map(({ outcome }) => outcome)).size).toBe(5);
   expect(await turns(empty)).toEqual(await turns(home));
   expect(await empty.total()).toEqual(await home.total());
+});
+
+test("a stated cell that cannot be read is named, and its row is kept", async () => {
+  const home = machine();
+  const rows = ["a,user,2026-03-09T10:00Z,prompt,done,n/a", "a,user,2026-03-09T11:00Z,prompt,done,9 s"];
+  const { stdout, stderr } = await home.run([
+    "import",
+    home.write("t.csv", `chat,role,timestamp,trigger,outcome,duration_s\n${rows.join("\n")}`),
+  ]);
+  expect(stdout + stderr).toContain('line 2: duration_s "n/a"');
+  expect(await home.turns()).toEqual(["prompt done ", "prompt done 9"]);
 });

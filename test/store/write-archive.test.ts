@@ -95,7 +95,8 @@ describe("packing", () => {
   });
 
   test("reads the released format, and refuses a newer one", () => {
-    const packed = packEvents([{ ...event(1, 2), traits: { chars: 3 } }]);
+    const current = packEvents([{ ...event(1, 2), traits: { chars: 3 } }]);
+    const packed = Buffer.concat([current.subarray(0, 24), current.subarray(27)]);
     expect(unpackEvents(packed, 1)).toEqual([{ ...event(1, 2), features: { chars: 3 } }]);
     expect(() => unpackEvents(packed, 99)).toThrow("newer nem");
   });

@@ -1,3 +1,4 @@
+import { addPermissionWaits } from "../../src/core/approvals.js";
 import { buildTurns } from "../../src/core/turns.js";
 import { Reading } from "../../src/sources/reading/reading.js";
 import { RecordFeed } from "../../src/sources/reading/record-feed.js";
@@ -15,7 +16,11 @@ export const eventsOf = (transcript) =>
     .find(({ name }) => name === "")
     .events.map(({ data, ...stamp }) => ({ ...stamp, ...data }));
 
-export const conversationOf = (transcript) => buildTurns(eventsOf(transcript));
+export function conversationOf(transcript) {
+  const conversation = buildTurns(eventsOf(transcript));
+  addPermissionWaits(conversation.turns, [], []);
+  return conversation;
+}
 
 /** Each turn as `trigger outcome seconds`. */
 export const turnsOf = (transcript) =>

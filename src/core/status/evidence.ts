@@ -45,8 +45,9 @@ function isOver(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless:
     return reason === "done" && chat.turns.length > 0 && chat.turns.every(({ opener }) => opener.unattended);
   const hasDied = ({ kind, certainty, atMs }: Finding): boolean =>
     kind !== "background-shell" && certainty !== "quiet" && (atMs ?? Infinity) >= sinceMs;
-  const hasFailed = reason === "limit" || reason === "error";
-  return (state === "ready" && !hasFailed) || findingsOf(chat).some(hasDied);
+  // Not every agent's failed run is a stall, and none may pass for one that has finished.
+  if (reason === "limit" || reason === "error") return false;
+  return state === "ready" || findingsOf(chat).some(hasDied);
 }
 
 function delegatedSince({ subagents }: Chat, sinceMs: number): number | undefined {

@@ -6,7 +6,7 @@ import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Thread } from "../reading/reading.js";
 import { resetTimeIn } from "../reset-time.js";
 import { callEvent } from "../tools.js";
-import { ranMsOf } from "./overheads.js";
+import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
 
@@ -42,6 +42,7 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
     const call: EventData = QUESTION_TOOLS.has(tool)
       ? { kind: "question", tool, model }
       : callEvent(tool, fields(block.input), model, tool === "Bash" ? BASH_TIMEOUT_MS : undefined);
+    if (tool === "Bash" && thread.name === MAIN_THREAD) expectProgress(memory);
     if (call.kind === "question") {
       if (!memory[`question ${ref}`]) memory.questions = (amount(memory.questions) ?? 0) + 1;
       memory[`question ${ref}`] = tool;
@@ -158,7 +159,7 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
   }
   if (record.permissionDecision) readPermission(record, ref, key, atMs, thread, memory);
   const interrupted = failed && text(block.content).startsWith(INTERRUPT);
-  const [ranMs, source] = [ranMsOf(ref, atMs, memory), text(fields(record.permissionDecision).source)];
+  const [ranMs, source] = [endProgress(ref, atMs, memory), text(fields(record.permissionDecision).source)];
   const unasked = flag(source && !source.startsWith("user"));
   thread.add(key, atMs, interrupted ? { kind: "interrupt" } : { kind: "result", failed, ranMs, unasked }, ref);
 }

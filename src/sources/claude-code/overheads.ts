@@ -45,21 +45,6 @@ function overheadOf(record: Fields, atMs: number, memory: Memory): EventData | u
   }
 }
 
-/** A command's progress tells when it really began. */
-export function readProgress(record: Fields, memory: Memory): void {
-  const [elapsedS, atMs] = [amount(fields(record.data).elapsedTimeSeconds), time(record.timestamp)];
-  if (elapsedS === undefined || atMs === 0) return;
-  memory[`began ${refOf(record.parentToolUseID)}`] ??= atMs - elapsedS * 1000;
-  memory.hasProgress = true;
-}
-
-export function ranMsOf(ref: number, endedAtMs: number, memory: Memory): number | undefined {
-  const beganAtMs = memory.hasProgress ? amount(memory[`began ${ref}`]) : undefined;
-  if (beganAtMs === undefined) return undefined;
-  delete memory[`began ${ref}`];
-  return wholeMs(endedAtMs - beganAtMs);
-}
-
 export function wholeMs(value: unknown): number | undefined {
   return amount(typeof value === "number" ? Math.round(value) : undefined);
 }

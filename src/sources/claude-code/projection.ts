@@ -1,17 +1,18 @@
 import type { Projection } from "../../platform/projection.js";
 import { RecordFilter, whole } from "../../platform/projection.js";
+import type { Memory } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools.js";
 import { INTERRUPT } from "./speaker.js";
 
 export const ATTACHMENTS = ["queued_command", "hook_success", "hook_non_blocking_error", "hook_cancelled"];
 
 /** Every field that this folder's readers look at in a transcript. */
-const projecting = (result: true | number): Projection => ({
+const projecting = (result: true | number, hasProgress: boolean): Projection => ({
   ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
   ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
   ...whole("toolDenialBeforeRun toolDenialKind toolUseId operation content summary aiTitle customTitle"),
   ...whole("startTime totalDuration totalCostUSD version retryInMs parentToolUseID"),
-  type: new RecordFilter("unless", ["file-history-snapshot", "api-request-blob"]),
+  type: hasProgress || new RecordFilter("unless", ["progress", "file-history-snapshot", "api-request-blob"]),
   data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },
   hookInfos: whole("durationMs"),
   compactMetadata: whole("durationMs"),
@@ -35,6 +36,11 @@ const projecting = (result: true | number): Projection => ({
   },
 });
 
-export const PROJECTION = projecting(INTERRUPT.length);
+const USUAL = projecting(INTERRUPT.length, false);
+const WITH_PROGRESS = projecting(INTERRUPT.length, true);
 /** The answer to a question is a result that is read whole. */
-export const PROJECTION_WITH_ANSWER = projecting(true);
+const WITH_ANSWER = projecting(true, true);
+
+export function projection({ questions, awaitsProgress }: Memory): Projection {
+  return questions ? WITH_ANSWER : awaitsProgress ? WITH_PROGRESS : USUAL;
+}

@@ -5,8 +5,9 @@ import { MAIN_THREAD } from "../../core/threads.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
-import { readOverhead, readProgress, wholeMs } from "./overheads.js";
-import { ATTACHMENTS, PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
+import { readOverhead, wholeMs } from "./overheads.js";
+import { readProgress } from "./progress.js";
+import { ATTACHMENTS, projection } from "./projection.js";
 
 /** Records with which a transcript can begin, and that name no session. */
 const PREAMBLE = new Set(["summary", "file-history-snapshot"]);
@@ -24,7 +25,7 @@ export const transcript: Format = {
     (typeof record.sessionId === "string" || PREAMBLE.has(record.type)) &&
     !("parts" in fields(record.message) || "systemPayload" in record),
 
-  projection: (memory) => (memory.questions ? PROJECTION_WITH_ANSWER : PROJECTION),
+  projection,
 
   read(record, file) {
     const { memory } = file;

@@ -3,6 +3,7 @@
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, text } from "../../core/fields.js";
 import { refOf } from "../../core/hash.js";
+import { MAIN_THREAD } from "../../core/threads.js";
 import type { Rollout } from "./rollout.js";
 
 /** A slower start than this was a permission prompt, not the start of a sandbox. */
@@ -35,7 +36,7 @@ export function readTokens({ info }: Fields, rollout: Rollout): void {
   const soFar = amount(fields(total).output_tokens);
   if (soFar === undefined || soFar === rollout.memory.tokens) return;
   rollout.memory.tokens = soFar;
-  if (rollout.memory.copying) return;
+  if (rollout.memory.copying || rollout.thread.name !== MAIN_THREAD) return;
   rollout.add({ kind: "usage" }, `${soFar}`);
   rollout.thread.countTokens(fields(last).output_tokens);
 }

@@ -118,6 +118,15 @@ describe("a chat at its usage limit", () => {
       "Claude Code",
       claude().prompt(0).record(0, { message, type: "assistant" }, { isApiErrorMessage: true, error: "rate_limit" }),
     ],
+    [
+      "headless Codex",
+      codex("exec", { header: { source: "exec" } })
+        .prompt(0)
+        .call(0, "exec_command")
+        .result(0)
+        .record(0, "event_msg", error)
+        .end(0),
+    ],
     ["Codex", codex().prompt(0).record(0, "event_msg", error).end(0)],
   ])("says when it resets, and stays on the board until then: %s", async (_, chat) => {
     const home = machine(chat);
