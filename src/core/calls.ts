@@ -1,4 +1,4 @@
-import type { ChatEvent, EventOf } from "./events.js";
+import type { Call, ChatEvent, EventOf } from "./events.js";
 import { sum } from "./quantiles.js";
 import type { Turn } from "./turns.js";
 
@@ -37,4 +37,12 @@ export function modelOf(turn: Turn): string | null {
 
 export function callCount({ opener, events }: Turn): number {
   return opener.stated?.turn?.calls ?? events.filter(({ kind }) => kind === "call" || kind === "question").length;
+}
+
+/** Whether it ran a shell command. Old events have no name, and with `store_words` off none has a program. */
+export function isCommand({ program, name, activity, tool }: Call): boolean {
+  return (
+    program !== undefined ||
+    (name === undefined ? /^(?:bash|shell)/i.test(tool) && activity !== "wait" : activity !== "delegate")
+  );
 }

@@ -101,3 +101,8 @@ export function parseDuration(text: string): number | null {
     parts.reduce((ms, [, amount, unit = ""]) => ms + Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0), 0),
   );
 }
+
+/** Like `formatTurn`, with tenths below ten seconds, where most calls and hooks end: `0.4s`. */
+export function formatCall(durationMs: number): string {
+  return durationMs < 10 * SECOND_MS ? `${(Math.floor(durationMs / 100) / 10).toFixed(1)}s` : formatTurn(durationMs);
+}

@@ -1,4 +1,4 @@
-import { timedCalls } from "./calls.js";
+import { isCommand, timedCalls } from "./calls.js";
 import type { Call } from "./events.js";
 import { isStep } from "./events.js";
 import { HOUR_MS } from "./format.js";
@@ -40,9 +40,9 @@ export function markLongSilences({ turns, tasks }: Conversation, subagents: Suba
   }
 }
 
-function longestMs({ timeoutMs, program, activity }: Call): number {
-  const isInstant = program === undefined && /^(?:read|search|plan|edit)$/.test(activity);
-  return timeoutMs ?? (isInstant ? 0 : LONGEST_COMMAND_MS);
+function longestMs(call: Call): number {
+  const isQuick = !isCommand(call) && /^(?:read|search|plan|edit)$/.test(call.activity);
+  return call.timeoutMs ?? (isQuick ? 0 : LONGEST_COMMAND_MS);
 }
 
 function unexplainedMs(gap: TimeRange, running: readonly TimeRange[]): number {

@@ -1,4 +1,4 @@
-import type { Activity, Call } from "../core/events.js";
+import type { Activity, Call, EventData } from "../core/events.js";
 import { amount, type Fields, fields, list, text } from "../core/fields.js";
 import { bucketOf } from "../core/hash.js";
 import type { Projection } from "../platform/projection.js";
@@ -25,7 +25,9 @@ const KINDS = new Map(
   Object.entries(TOOLS).flatMap(([kind, names]) => names.split(" ").map((tool) => [tool, kind as Activity | "shell"])),
 );
 
-type Tool = { readonly plainName: string; readonly kind: Activity | "shell" };
+type Result = Extract<EventData, { kind: "result" }>;
+
+type Tool = { readonly plainName: string; readonly kind: Activity | "shell"; lastCall?: Call };
 const known = new Map<string, Tool>();
 
 function recognise(tool: string): Tool {
@@ -44,13 +46,16 @@ export const TOOL_INPUT: Projection = {
 
 /** What is kept of a tool call: its name and purpose, and nothing of its input. */
 export function callEvent(tool: string, input: Fields, model: string | undefined, usualTimeoutMs?: number): Call {
-  const { plainName, kind } = known.get(tool) ?? recognise(tool);
+  const recognised = known.get(tool) ?? recognise(tool);
+  const { plainName, kind, lastCall } = recognised;
   if (kind === "shell") {
     const { activity, program, name, sleepS } = purposeOf(commandOf(input.command ?? input.cmd ?? input.CommandLine));
     const timeoutMs = amount(input.timeout_ms) ?? (usualTimeoutMs && (amount(Number(input.timeout)) || usualTimeoutMs));
     return { kind: "call", tool, activity, model, program: bucketOf(program), name, sleepS, timeoutMs };
   }
-  const call = { kind: "call", tool, activity: kind, model } as const;
+  // Calls that are alike share one object, which is quicker to keep and to pack.
+  const call: Call = lastCall && lastCall.model === model ? lastCall : { kind: "call", tool, activity: kind, model };
+  recognised.lastCall = call;
   if (kind === "delegate") return { ...call, name: subagentName(text(input.subagent_type ?? input.agent_type)) };
   if (plainName === "taskcreate") return { ...call, todoChange: 1 };
   if (plainName === "taskupdate" && isClosed(input)) return { ...call, todoChange: -1 };
@@ -73,4 +78,10 @@ function commandOf(command: unknown): string {
   const words = list(command).map(text);
   const script = /^-l?c$/.test(words[1] ?? "") ? words.slice(2).join(" ") : words.join(" ");
   return script.slice(0, LONGEST_COMMAND);
+}
+
+const PLAIN_RESULT: Result = { kind: "result" };
+
+export function resultEvent(failed: true | undefined, ranMs: number | undefined, unasked?: true): Result {
+  return failed || unasked || ranMs !== undefined ? { kind: "result", failed, ranMs, unasked } : PLAIN_RESULT;
 }

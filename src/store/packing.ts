@@ -99,14 +99,22 @@ class Shapes {
   private readonly latest = new Map<unknown, number>();
 
   indexOf(shape: EventData): number {
-    const likeness =
-      shape.kind === "call" ? (shape.program ?? shape.tool) : shape.kind === "reply" ? shape.more : shape.kind;
+    const likeness = likenessOf(shape);
+    // No two texts have the same features, and no two overheads the same length.
+    if (likeness === null) return this.list.push(shape) - 1;
     const index = this.latest.get(likeness) ?? -1;
     const known = index < 0 ? undefined : this.list[index];
-    if (known && hasAllOf(known, shape) && hasAllOf(shape, known)) return index;
+    if (known === shape || (known && hasAllOf(known, shape) && hasAllOf(shape, known))) return index;
     this.latest.set(likeness, this.list.length);
     return this.list.push(shape) - 1;
   }
+}
+
+function likenessOf(shape: EventData): unknown {
+  if (shape.kind === "call") return shape.program ?? shape.tool;
+  if (shape.kind === "reply") return shape.features ? null : shape.more;
+  if (shape.kind === "result") return shape.ranMs === undefined ? shape.failed === true : null;
+  return shape.kind === "spent" ? null : shape.kind;
 }
 
 function hasAllOf(a: Fields, b: Fields): boolean {

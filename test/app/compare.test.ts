@@ -73,3 +73,11 @@ describe("it refuses", () => {
     });
   });
 });
+
+test("a speed that few of a side's chats record is unknown", async () => {
+  const silent = chatsOf("new", 20);
+  for (const { message } of silent.slice(1).flatMap(({ records }) => records)) delete message.usage;
+  const { measures, warnings } = await machine(...chatsOf("old", 10), ...silent).json("compare");
+  expect(measures[2]).toMatchObject({ a: 10, b: null, verdict: "unclear" });
+  expect(warnings).toEqual([expect.stringContaining("Only 1 of the 8 chats")]);
+});

@@ -3,7 +3,7 @@ import { repliesOf } from "../../core/causes/replies.js";
 import { factsOfTurns } from "../../core/causes/turn-facts.js";
 import { groupBy } from "../../core/group-by.js";
 import type { Difference, Sample, Statistic } from "../../core/resampling.js";
-import { compareSamples, MEAN, MEDIAN } from "../../core/resampling.js";
+import { compareSamples, FEWEST_CHATS, MEAN, MEDIAN } from "../../core/resampling.js";
 import { iso } from "../../core/units.js";
 import { UsageError } from "../../platform/errors.js";
 import { loadChats } from "../../store/load-chats.js";
@@ -93,12 +93,23 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
   const repliesIn = ({ chat, ordinal, model }: SideTurn): TimedReply[] =>
     replies.get(chat.id)?.[ordinal]?.filter((reply) => !reply.model || reply.model === model) ?? [];
 
+  const warnings = warningsOn(a, b, by);
   const measures = MEASURES.map(({ name, statistic, isMoreFaster, samplesOf }): Measure => {
     const samples = ({ turns }: NamedSide): Sample[][] =>
       [...groupBy(turns, ({ chat }) => chat).values()].map((own) =>
         own.flatMap((turn) => samplesOf(turn, repliesIn(turn))),
       );
-    const { a: ofA, b: ofB, ratio, low, high } = compareSamples(samples(a), samples(b), statistic);
+    const [inA = [], inB = []] = [a, b].map((side) => {
+      const chats = samples(side);
+      const recorded = chats.filter(({ length }) => length > 0).length;
+      // Some clients record a reply's tokens only by accident, and a few such replies stand for nothing.
+      if (recorded >= Math.min(FEWEST_CHATS, chats.length / 2)) return chats;
+      warnings.push(
+        `Only ${recorded} of the ${chats.length} chats of "${side.name}" record ${name}, so it is unknown.`,
+      );
+      return [];
+    });
+    const { a: ofA, b: ofB, ratio, low, high } = compareSamples(inA, inB, statistic);
     const [isMore, isLess] = [(low ?? 1) > 1, (high ?? 1) < 1];
     const verdict = !isMore && !isLess ? "unclear" : isMore === Boolean(isMoreFaster) ? "faster" : "slower";
     return {
@@ -111,7 +122,7 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
       verdict,
     };
   });
-  return { by, a: summaryOf(a), b: summaryOf(b), measures, warnings: warningsOn(a, b, by) };
+  return { by, a: summaryOf(a), b: summaryOf(b), measures, warnings };
 }
 
 function secondsOf({ startMs, endMs }: TimedReply): number {

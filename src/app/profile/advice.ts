@@ -1,8 +1,8 @@
 /** What the user could change, each with the time that it would have saved in this history. */
 
 import type { TimingKind } from "../../core/causes/timings.js";
-import { EDITS, OTHER } from "../../core/causes/timings.js";
-import { count, formatHours, formatTurn, grouped } from "../../core/format.js";
+import { EDITS } from "../../core/causes/timings.js";
+import { count, formatCall, formatHours, formatTurn, grouped } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { sum } from "../../core/quantiles.js";
 import { compareSamples, MEDIAN } from "../../core/resampling.js";
@@ -22,6 +22,11 @@ export const LEAST_SAVING = { seconds: 300, share: 0.01 };
 const MOST_ADVICE = 5;
 /** Once or twice is an accident, and no habit to change. */
 const FEWEST_TIMES = 3;
+
+/** Tests, builds and linters do the same work each time. Any other command's time is in its arguments. */
+const REPEATABLE = /\b(?:\w*test|rspec|build|(?:type)?check|\w*lint|clippy|vet|compile|jest|mocha|tsc|mypy|^make)$/;
+/** Beside those, only commands that change nothing are named as ones to allow. */
+const READ_ONLY = /^(?:rg|grep|cat|ls|head|tail|wc|git (?:diff|status|log|show))$/;
 
 const hours = (totalS: number): string => formatHours(totalS * 1000);
 
@@ -48,7 +53,7 @@ function onApprovals(waits: readonly Occurrences[], commands: ReadonlySet<string
       const { calls, total_s } = timeTaken(all, scope);
       if (calls < FEWEST_TIMES) return [];
       const most = timesByName(all, scope)
-        .filter(([name]) => name !== OTHER)
+        .filter(([name, taken]) => taken.calls >= FEWEST_TIMES && (REPEATABLE.test(name) || READ_ONLY.test(name)))
         .slice(0, 3)
         .map(([name, taken]) => `${name} (${hours(taken.total_s)})`);
       const change =
@@ -63,8 +68,8 @@ function onApprovals(waits: readonly Occurrences[], commands: ReadonlySet<string
 
 function onHooks(hooks: readonly Occurrences[], scope: Scope): Advice[] {
   return timesByName(hooks, scope).flatMap(([event, { calls, total_s, p50_s }]): Advice | [] => {
-    const each = formatTurn((p50_s ?? 0) * 1000);
-    const text = `${event} hooks took ${hours(total_s)} in ${count(calls, "run")}, typically ${each} each. Make them quicker, or let them run in the background.`;
+    const each = formatCall((p50_s ?? 0) * 1000);
+    const text = `${event} hooks took ${hours(total_s)} in ${count(calls, "run")}, typically ${each} each. The slowest of them sets the time: make it quicker, or let it run in the background.`;
     return calls < FEWEST_TIMES ? [] : { kind: "hook", saving_s: total_s, text };
   });
 }
@@ -80,11 +85,7 @@ const SLOWER_BY = 1.5;
 
 /** Compares the first third of a command's turns in a project with the last, and speaks only if chance is ruled out. */
 function onSlowerCommands(commands: readonly Occurrences[], leastS: number, scope: Scope): Advice[] {
-  // Only these do the same work each time. Any other command's time is in its arguments.
-  const repeatable = commands.filter(
-    ({ name }) =>
-      /test|spec|build|check|lint|clippy|vet|compile|jest|mocha|tsc|make$/.test(name) && !name.startsWith("gh "),
-  );
+  const repeatable = commands.filter(({ name }) => REPEATABLE.test(name));
   return [...groupBy(repeatable, ({ name, chat }) => `${name} in ${chat.project.name}`)].flatMap(
     ([subject, all]): Advice | [] => {
       const { calls, total_s } = timeTaken(all, scope);

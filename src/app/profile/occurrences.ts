@@ -18,6 +18,8 @@ export type Occurrences = {
 
 export type TimeTaken = {
   readonly calls: number;
+  /** Those of the calls whose length is unknown. They add nothing to the total. */
+  readonly untimed: number;
   readonly total_s: number;
   readonly p50_s: number | null;
   readonly p90_s: number | null;
@@ -54,8 +56,10 @@ export function knownLengthsMs(all: readonly Occurrences[]): number[] {
 export function timeTaken(all: readonly Occurrences[], { caps }: Scope): TimeTaken {
   const known = knownLengthsMs(all);
   const quantiles = quantilesOf(known);
+  const calls = all.reduce((soFar, { lengthsMs }) => soFar + lengthsMs.length, 0);
   return {
-    calls: all.reduce((calls, { lengthsMs }) => calls + lengthsMs.length, 0),
+    calls,
+    untimed: calls - known.length,
     total_s: seconds(known.reduce((totalMs, ms) => totalMs + Math.min(ms, caps.workCapMs), 0)),
     p50_s: seconds(quantiles?.p50Ms),
     p90_s: seconds(quantiles?.p90Ms),

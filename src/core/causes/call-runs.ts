@@ -1,7 +1,7 @@
 /** Tells the time in which a call ran from the time in which it only stood open. */
 
 import type { TimedCall } from "../calls.js";
-import { timedCalls } from "../calls.js";
+import { isCommand, timedCalls } from "../calls.js";
 import type { Call } from "../events.js";
 import { isStep } from "../events.js";
 import type { Turn } from "../turns.js";
@@ -47,10 +47,11 @@ export function callRuns(turn: Turn): CallRun[] {
 }
 
 /** It reads or writes a local file. A fetch and a script can take any time. */
-function isInstant({ activity, program, tool }: Call): boolean {
+function isInstant(call: Call): boolean {
+  const { activity, tool } = call;
   return (
-    program === undefined &&
     (activity === "edit" || activity === "read" || activity === "plan") &&
+    !isCommand(call) &&
     !/fetch|url|exec/i.test(tool)
   );
 }

@@ -1,5 +1,6 @@
 /** How long each of the things that a turn waited for took. */
 
+import { isCommand } from "../calls.js";
 import type { Call } from "../events.js";
 import type { CallRun } from "./call-runs.js";
 import type { Segment } from "./causes.js";
@@ -16,8 +17,8 @@ export const OTHER = "other";
 export const EDITS = "edits";
 
 /** A shell call that was stored with no name has none that is known. */
-export function commandOf({ program, polls, name }: Call): string | undefined {
-  return program === undefined && !polls ? undefined : (name ?? OTHER);
+export function commandOf(call: Call): string | undefined {
+  return isCommand(call) ? (call.name ?? OTHER) : undefined;
 }
 
 export function timingsOf(facts: TurnFacts, segments: readonly Segment[]): Timings {
@@ -48,11 +49,12 @@ export function timingsOf(facts: TurnFacts, segments: readonly Segment[]): Timin
     runs.push(ranMs === null || polledMs === null || (isLaunch && ranMs < LAUNCH_MS) ? null : ranMs + (polledMs ?? 0));
   }
   for (const { on, hook = "", startMs, endMs } of firingsOf(overheads)) {
-    if (on === "retries") continue;
-    listOf(on === "hooks" ? "hook" : on, hook).push(endMs - startMs);
-    const outsideMs =
-      endMs - startMs - Math.max(0, Math.min(endMs, turn.endedAtMs) - Math.max(startMs, turn.startedAtMs));
-    if (on === "hooks" && outsideMs > 0) listOf("outside", hook).push(outsideMs);
+    const insideMs = Math.max(0, Math.min(endMs, turn.endedAtMs) - Math.max(startMs, turn.startedAtMs));
+    // Before a compaction that the person asked for, the time since the last step is the person's own.
+    if (on === "compaction" && insideMs > 0) listOf(on, "").push(insideMs);
+    if (on !== "hooks") continue;
+    listOf("hook", hook).push(endMs - startMs);
+    if (insideMs < endMs - startMs) listOf("outside", hook).push(endMs - startMs - insideMs);
   }
   for (const segment of segments) {
     const asker = askerIn(segment, calls)?.call;

@@ -5,7 +5,7 @@ import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Thread } from "../reading/reading.js";
 import { resetTimeIn } from "../reset-time.js";
-import { callEvent } from "../tools.js";
+import { callEvent, resultEvent } from "../tools.js";
 import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
@@ -161,7 +161,7 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
   const interrupted = failed && text(block.content).startsWith(INTERRUPT);
   const [ranMs, source] = [endProgress(ref, atMs, memory), text(fields(record.permissionDecision).source)];
   const unasked = flag(source && !source.startsWith("user"));
-  thread.add(key, atMs, interrupted ? { kind: "interrupt" } : { kind: "result", failed, ranMs, unasked }, ref);
+  thread.add(key, atMs, interrupted ? { kind: "interrupt" } : resultEvent(failed, ranMs, unasked), ref);
 }
 
 /** Newer clients note when a call really started, and whether a person let it. */

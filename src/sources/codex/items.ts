@@ -4,7 +4,7 @@ import { refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { resetTimeIn } from "../reset-time.js";
-import { callEvent } from "../tools.js";
+import { callEvent, resultEvent } from "../tools.js";
 import { ranMsIn, readApproval, readCompaction, readTokens } from "./overheads.js";
 import type { Rollout } from "./rollout.js";
 
@@ -175,11 +175,7 @@ function readOutput(item: Fields, rollout: Rollout): void {
   }
   const status = text(item.output).slice(0, STATUS_CHARS);
   rollout.add(
-    {
-      kind: "result",
-      failed: flag(/(?:exited with code|Exit code:) [1-9]/.test(status)),
-      ranMs: ranMsIn(status, rollout),
-    },
+    resultEvent(flag(/(?:exited with code|Exit code:) [1-9]/.test(status)), ranMsIn(status, rollout)),
     id,
     ref,
   );

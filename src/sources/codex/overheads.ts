@@ -30,6 +30,8 @@ export function readCompaction({ started_at_ms, completed_at_ms }: Fields, rollo
   rollout.add({ kind: "spent", on: "compaction", forMs }, `compacted ${rollout.memory.step}`);
 }
 
+const USAGE = { kind: "usage" } as const;
+
 /** The count is written again whenever the limits change, with the same total. */
 export function readTokens({ info }: Fields, rollout: Rollout): void {
   const { total_token_usage: total, last_token_usage: last } = fields(info);
@@ -37,7 +39,7 @@ export function readTokens({ info }: Fields, rollout: Rollout): void {
   if (soFar === undefined || soFar === rollout.memory.tokens) return;
   rollout.memory.tokens = soFar;
   if (rollout.memory.copying || rollout.thread.name !== MAIN_THREAD) return;
-  rollout.add({ kind: "usage" }, `${soFar}`);
+  rollout.add(USAGE, `${soFar}`);
   rollout.thread.countTokens(fields(last).output_tokens);
 }
 

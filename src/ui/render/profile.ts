@@ -3,9 +3,9 @@ import type { TimeTaken } from "../../app/profile/occurrences.js";
 import type { Profile } from "../../app/profile/profile.js";
 import { isUnit } from "../../app/stats/stats.js";
 import type { Split } from "../../core/causes/causes.js";
-import { count, grouped, percent } from "../../core/format.js";
+import { count, formatCall, grouped, percent } from "../../core/format.js";
 import { bar, largest } from "./charts.js";
-import { hours, localTime, rest, turnLength } from "./figures.js";
+import { hours, localTime, rest, turnLength, UNKNOWN } from "./figures.js";
 import { keyColumns } from "./stats.js";
 import type { Column } from "./table.js";
 import { table } from "./table.js";
@@ -48,6 +48,8 @@ export function renderProfile(profile: Profile, view: View): string | false {
     slowest("Tool", tools, ({ tool }) => tool, view),
     slowest("Hook", hooks, ({ hook }) => hook, view),
     slowest("Subagent", subagents, ({ subagent }) => subagent, view),
+    tools.length > 0 &&
+      remark(terminal, "These lists add up each timed run, with its hooks, so runs in parallel count twice."),
     adviceList(profile, view),
   );
 }
@@ -100,7 +102,7 @@ function groupTable({ by, groups }: Profile, view: View): string | false {
   return (
     table<Profile["groups"][number]>(
       view.terminal,
-      [...keyColumns(by, view), ...splitColumns(rows, view, hours)],
+      [...keyColumns(by, view, 14), ...splitColumns(rows, view, hours)],
       rows,
     ) + more
   );
@@ -125,14 +127,17 @@ function slowest<Row extends TimeTaken>(
     { head: head.padEnd(18), cell: nameOf, shrinksTo: 12 },
     { head: "Count", cell: ({ calls }) => grouped(calls).padStart(6), right: true },
     { head: "Total", cell: ({ total_s }) => hours(total_s).padStart(7), right: true },
-    { head: "Typical", cell: ({ p50_s }) => turnLength(p50_s), right: true },
-    { head: "Long", cell: ({ p90_s }) => turnLength(p90_s).padStart(6), right: true },
+    { head: "Typical", cell: ({ p50_s }) => callLength(p50_s), right: true },
+    { head: "Long", cell: ({ p90_s }) => callLength(p90_s).padStart(6), right: true },
+    { head: "Untimed", cell: ({ untimed }) => (untimed > 0 ? grouped(untimed) : ""), right: true },
   ];
   return (
     rows.length > 0 &&
     table(view.terminal, columns, rows.slice(0, view.limit)) + rest(view, rows.length, "more", "more")
   );
 }
+
+const callLength = (seconds: number | null): string => (seconds === null ? UNKNOWN : formatCall(seconds * 1000));
 
 export const NO_ADVICE = `No advice: nothing that nem can see would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
 

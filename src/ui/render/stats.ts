@@ -62,7 +62,7 @@ export const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any 
 type Row = Stats["groups"][number];
 
 /** The columns that say what each row of a grouping is. */
-export function keyColumns(by: Grouping, view: View): Column<Pick<Row, "key" | "project">>[] {
+export function keyColumns(by: Grouping, view: View, leastWidth: number): Column<Pick<Row, "key" | "project">>[] {
   const nameOf = (key: string | null): string =>
     key === null ? (UNKEYED[by] ?? "(unknown)") : by === "chat" ? view.shortId(key) : key;
   return [
@@ -70,7 +70,7 @@ export function keyColumns(by: Grouping, view: View): Column<Pick<Row, "key" | "
       head: by.charAt(0).toUpperCase() + by.slice(1),
       cell: ({ key, project }) =>
         nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
-      shrinksTo: by === "chat" || by === "branch" ? 36 : 12,
+      shrinksTo: by === "chat" ? 36 : leastWidth,
     },
     { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
     { head: "Title", cell: ({ key }) => (by === "chat" && key && view.titles.get(key)) || "", shrinksTo: 10 },
@@ -92,7 +92,7 @@ function groupTable({ by, groups }: Stats, view: View): string {
   const isWide = by === "chat" || by === "branch";
   const barWidth = Math.min(30, Math.max(note ? 20 : 8, terminal.width - 110));
   const columns: Column<Row>[] = [
-    ...keyColumns(by, view),
+    ...keyColumns(by, view, by === "branch" ? 36 : 12),
     number(note ? "Agent" : "Active", (group) => hours(timeOf(group))),
     {
       head: "",

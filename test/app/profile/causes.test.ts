@@ -174,7 +174,7 @@ describe("in Codex", () => {
       .result(10, "Process running with session ID 7");
     chat.call(1, "write_stdin", { session_id: 7 }).result(30).reply(1);
     expect((await machine(chat).json("profile")).commands).toEqual([
-      { command: "cargo test", calls: 1, total_s: 40, p50_s: 40, p90_s: 40 },
+      { command: "cargo test", calls: 1, untimed: 0, total_s: 40, p50_s: 40, p90_s: 40 },
     ]);
   });
 });

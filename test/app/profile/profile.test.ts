@@ -25,7 +25,7 @@ test("commands and subagents have known names, and no argument or private name i
 test("a command that outlasted its limit, or went to the background, has no known length", async () => {
   const chat = claude().prompt(0).tool(900, "Bash", { command: "npm run dev" }).launchShell(1, "b").reply(1);
   expect((await machine(chat).json("profile")).commands).toEqual([
-    { command: "npm run dev", calls: 2, total_s: 0, p50_s: null, p90_s: null },
+    { command: "npm run dev", calls: 2, untimed: 2, total_s: 0, p50_s: null, p90_s: null },
   ]);
 });
 
@@ -123,4 +123,19 @@ describe("--model and --branch", () => {
       { key: "2.1.9", agent_s: 7 },
     ]);
   });
+});
+
+test("with no words stored, a command is still no instant tool", async () => {
+  const home = machine(claude().prompt(0).tool(60, "Bash", { command: "cat big.log" }).reply(1));
+  home.write("nem/config.json", '{"store_words": false}');
+  expect(await home.json("profile")).toMatchObject({
+    total: { tools_s: 60, approval_s: 0 },
+    commands: [{ command: "cat" }],
+  });
+});
+
+test("advice to allow commands names only harmless ones that waited often", async () => {
+  const waits = (chat, command) => repeated(3, (one) => one.prompt(9).tool(420, "Bash", { command }).reply(1), chat);
+  const [{ text }] = await adviceOn(["git reset --hard", "git checkout .", "go test"].reduce(waits, claude()));
+  expect(text).toMatch(/such as go test \(15m\)\.$/);
 });
