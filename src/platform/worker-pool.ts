@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { MessageChannel, MessagePort, receiveMessageOnPort, Worker, workerData } from "node:worker_threads";
 
 /** Tasks sent ahead to each worker, so that it works on while the main thread is busy. */
@@ -83,8 +84,8 @@ class Thread<Task, Result> {
     this.worker = new Worker(url, {
       workerData: port2,
       transferList: [port2],
-      // This takes 7 MiB off the peak for each worker, at no cost in time.
-      resourceLimits: { maxYoungGenerationSizeMb: 8 },
+      // The default costs 15 MiB more for each worker, and saves 3% of the time. Only a lone worker can afford it.
+      resourceLimits: availableParallelism() > 2 ? { maxYoungGenerationSizeMb: 8 } : {},
     });
     // An error is followed by the exit. If a task caused it, the main thread meets it again.
     this.worker.on("error", () => undefined).once("exit", () => this.handBack());

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import type { SourceEvent } from "../../core/events.js";
 import { text } from "../../core/fields.js";
+import { ascending } from "../../core/quantiles.js";
 import type { Memory, Thread } from "../../sources/reading/reading.js";
 import { locate } from "../../sources/repository.js";
 import { packSourceEvents } from "../../store/packing.js";
@@ -18,7 +20,6 @@ export function contentOf(
   if (memory[`cwd ${chat}`] === undefined)
     Object.assign(memory, { [`cwd ${chat}`]: metadata.cwd, [`root ${chat}`]: metadata.root });
   const [cwd, root] = [text(memory[`cwd ${chat}`]), text(memory[`root ${chat}`]) || undefined];
-  const keys = new Set<number>();
   return {
     chat,
     name,
@@ -31,7 +32,13 @@ export function contentOf(
           .slice(0, LONGEST_TITLE)
       : null,
     fork: metadata.fork ? 1 : 0,
-    // Compaction can append history again.
-    events: packSourceEvents(events.filter(({ key }) => !keys.has(key) && keys.add(key))),
+    events: packSourceEvents(withoutRepeats(events)),
   };
+}
+
+/** Compaction can append history again. That is rare, and a sort shows it in a fraction of the time that a set takes. */
+function withoutRepeats(events: readonly SourceEvent[]): readonly SourceEvent[] {
+  if (ascending(events.map(({ key }) => key)).every((key, at, sorted) => key !== sorted[at + 1])) return events;
+  const keys = new Set<number>();
+  return events.filter(({ key }) => !keys.has(key) && keys.add(key));
 }
