@@ -4,7 +4,7 @@ import type { Annotation, EventOf } from "./events.js";
 import type { Turn, Wait } from "./turns.js";
 
 /** A hook and the transcript stamp one moment this far apart at most. */
-const SAME_MOMENT_MS = 2000;
+const STAMP_SLACK_MS = 2000;
 
 export function addPermissionWaits(
   turns: readonly Turn[],
@@ -23,7 +23,7 @@ export function addPermissionWaits(
     if (says === "prompt" || says === "stopped") askedAtMs.clear();
     if (says === "permission" && tool) {
       const marked = turnAt(atMs)?.waits.find(
-        (wait) => !wait.isSubagents && !matched.has(wait) && wait.startMs - SAME_MOMENT_MS <= atMs && atMs < wait.endMs,
+        (wait) => !wait.isSubagents && !matched.has(wait) && wait.startMs - STAMP_SLACK_MS <= atMs && atMs < wait.endMs,
       );
       if (!marked || agent !== undefined) askedAtMs.set(asker, atMs);
       else {
@@ -40,7 +40,7 @@ export function addPermissionWaits(
     askedAtMs.delete(asker);
     const turn = turnAt(fromMs);
     const isMarked = turn?.waits.some(
-      (wait) => Math.abs(wait.endMs - endMs) < SAME_MOMENT_MS && wait.startMs < endMs && fromMs < wait.endMs,
+      (wait) => Math.abs(wait.endMs - endMs) < STAMP_SLACK_MS && wait.startMs < endMs && fromMs < wait.endMs,
     );
     if (turn && fromMs <= turn.endedAtMs && endMs > fromMs && !isMarked)
       turn.waits.push({ startMs: fromMs, endMs, isSubagents: agent !== undefined });

@@ -7,6 +7,7 @@ import type { SpanEvent } from "./roles.js";
 import { spanEventsAsGiven, spanEventsOf } from "./roles.js";
 import { markLongSilences } from "./silences.js";
 import { withStatedTurns } from "./stated-turns.js";
+import type { Subagents } from "./subagents.js";
 import { followSubagents, subagentsOf } from "./subagents.js";
 import { TABLE_THREAD } from "./threads.js";
 import type { Conversation } from "./turns.js";
@@ -31,7 +32,13 @@ export type RawChat = {
 };
 
 /** A chat with what it repeats of others taken out, and its turns built. */
-export type Chat = RawChat & Conversation & { readonly annotations: readonly Annotation[]; spanEvents(): SpanEvent[] };
+export type Chat = RawChat &
+  Conversation & {
+    readonly annotations: readonly Annotation[];
+    /** What each subagent did itself, without the records that it replays. */
+    readonly subagentWork: Subagents;
+    spanEvents(): SpanEvent[];
+  };
 
 /** The chat as it stood at a moment. */
 export function asOf(chat: Chat, nowMs: number): Chat {
@@ -55,7 +62,7 @@ export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
   markLongSilences(shown, subagents);
   const { turns, tasks, unanswered, pending } = isTable ? withStatedTurns(shown, main) : shown;
   const spanEvents = (): SpanEvent[] => (isTable ? spanEventsAsGiven(main, turns) : spanEventsOf(turns, subagents));
-  return { ...raw, main, annotations, turns, tasks, unanswered, pending, spanEvents };
+  return { ...raw, main, annotations, subagentWork: subagents, turns, tasks, unanswered, pending, spanEvents };
 }
 
 /** When a log with no times of its own was last written, or 0. */

@@ -1,5 +1,4 @@
 import { sql } from "kysely";
-import { noCauses } from "../core/causes/causes.js";
 import { segmentsOf } from "../core/causes/segments.js";
 import type { PackedSegments } from "../core/causes/timeline.js";
 import { CauseTimeline, packSegments } from "../core/causes/timeline.js";
@@ -19,18 +18,15 @@ export function profileRowsOf(chat: Chat): ProfileRow[] {
     const [{ startedAtMs }, segments] = [facts.turn, segmentsOf(facts)];
     const packed = packSegments(segments);
     timeline.addTurn(startedAtMs, packed);
-    return { startedAtMs, packed, timings: timingsOf(facts, segments), causesMs: noCauses() };
+    return { startedAtMs, packed, timings: timingsOf(facts, segments) };
   });
-  for (const interval of intervalsOf(chat.spanEvents(), DEFAULT_CAPS)) {
-    const causesMs = interval.waiting ? undefined : turns[interval.part]?.causesMs;
-    if (causesMs) timeline.addTo(causesMs, interval);
-  }
-  return turns.map(({ startedAtMs, packed, timings, causesMs }, ordinal) => ({
+  const causesMs = timeline.byTurn(turns.length, intervalsOf(chat.spanEvents(), DEFAULT_CAPS));
+  return turns.map(({ startedAtMs, packed, timings }, ordinal) => ({
     chat: chat.id,
     ordinal,
     started_at_ms: startedAtMs,
     segments: JSON.stringify(packed),
-    causes_ms: JSON.stringify(causesMs),
+    causes_ms: JSON.stringify(causesMs[ordinal]),
     timings: JSON.stringify(timings),
   }));
 }

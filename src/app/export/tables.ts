@@ -51,9 +51,8 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
     async *rows(scope) {
       const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
       for await (const turn of streamTurns(scope.store.db, [...projects.keys()], scope.range)) {
-        for (const { phase, atMs } of turn.finished && keepsTurn(scope, turn.chat, turn.ordinal)
-          ? phaseEntries(turn)
-          : []) {
+        if (!turn.finished || !keepsTurn(scope, turn.chat, turn.ordinal)) continue;
+        for (const { phase, atMs } of phaseEntries(turn)) {
           yield {
             chat: turn.chat,
             project: projects.get(turn.chat) ?? null,

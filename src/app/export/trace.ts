@@ -6,7 +6,7 @@ import { commandOf } from "../../core/causes/timings.js";
 import { factsOfTurns } from "../../core/causes/turn-facts.js";
 import type { Chat } from "../../core/chat.js";
 import type { Call } from "../../core/events.js";
-import { assignmentsOf, subagentsOf } from "../../core/subagents.js";
+import { assignmentsOf } from "../../core/subagents.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { loadChats } from "../../store/load-chats.js";
 import type { Scope } from "../scope/scope.js";
@@ -53,7 +53,7 @@ function tracksOf(chat: Chat, scope: Scope): Track[] {
     );
     return countsTurn(scope, chat.id, ordinal, chat.turns[ordinal]?.startedAtMs ?? startMs);
   };
-  const subagents = [...subagentsOf(chat.main, chat.subagents).values()].flatMap((events, index): Track[] => {
+  const subagents = [...chat.subagentWork.values()].flatMap((events, index): Track[] => {
     const name = `subagent ${index + 1}`;
     const assignments = assignmentsOf(events).map((timesMs) => ({
       name,

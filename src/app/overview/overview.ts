@@ -8,7 +8,9 @@ import { type Calibration, calibration } from "../calibration.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
 import { type Stalls, stalls } from "../stalls.js";
+import { BREAKDOWNS, breakDown } from "../stats/breakdown.js";
 import type { Figures, KeyedFigures } from "../stats/groups.js";
+import { Group, Groups } from "../stats/groups.js";
 import { stats } from "../stats/stats.js";
 import { type Activity, activity } from "./activity.js";
 
@@ -54,11 +56,17 @@ async function overview(scope: Scope): Promise<Overview> {
     comparison: await comparisonOf(scope, total),
     ...(await activity(scope)),
     ...(await histograms(scope)),
-    phases: (await stats(scope, "phase")).groups,
-    tools: (await stats(scope, "tool")).groups,
+    phases: await rowsBy(scope, "phase"),
+    tools: await rowsBy(scope, "tool"),
     calibration: await calibration(scope),
     stalls: await stalls(scope),
   };
+}
+
+async function rowsBy(scope: Scope, by: keyof typeof BREAKDOWNS): Promise<KeyedFigures[]> {
+  const groups = new Groups(() => new Group());
+  await breakDown(scope, BREAKDOWNS[by], groups);
+  return groups.figures();
 }
 
 async function comparisonOf(scope: Scope, total: Figures): Promise<Overview["comparison"]> {

@@ -1,7 +1,5 @@
 import type { CauseTotals } from "../../core/causes/causes.js";
-import { noCauses } from "../../core/causes/causes.js";
 import { CauseTimeline } from "../../core/causes/timeline.js";
-import { overlap } from "../../core/time-range.js";
 import { fill } from "../../store/on-demand.js";
 import { profilesOf } from "../../store/profile-rows.js";
 import type { ListedChat } from "../scope/history.js";
@@ -23,12 +21,7 @@ export async function causesOfTurns(scope: Scope, chats: readonly ListedChat[]):
   const timelines = await timelinesOf(scope, chats);
   const causes = new Map<string, CauseTotals[]>();
   for (const [chat, { intervals, turns }] of await chatTimesIn(scope, chats)) {
-    const totals = turns.map(noCauses);
-    for (const interval of intervals) {
-      const own = interval.waiting ? undefined : totals[interval.part];
-      if (own) timelines.get(chat)?.addTo(own, overlap(interval, scope.range));
-    }
-    causes.set(chat, totals);
+    causes.set(chat, timelines.get(chat)?.byTurn(turns.length, intervals, scope.range) ?? []);
   }
   return causes;
 }

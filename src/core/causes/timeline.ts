@@ -1,6 +1,8 @@
+import type { Interval } from "../intervals.js";
 import type { TimeRange } from "../time-range.js";
+import { ALL_TIME, overlap } from "../time-range.js";
 import type { Cause, CauseTotals, Segment } from "./causes.js";
-import { CAUSES } from "./causes.js";
+import { CAUSES, noCauses } from "./causes.js";
 
 /** A turn's segments as one number each: the length, and in the last digit the cause. They hold under any caps. */
 export type PackedSegments = readonly number[];
@@ -43,6 +45,16 @@ export class CauseTimeline {
       totalsMs[cause] = (totalsMs[cause] ?? 0) + toMs - fromMs;
       fromMs = toMs;
     }
+  }
+
+  /** By ordinal, the causes of the agent time that is booked to each turn. */
+  byTurn(turns: number, intervals: readonly Interval[], range: TimeRange = ALL_TIME): CauseTotals[] {
+    const totals = Array.from({ length: turns }, noCauses);
+    for (const interval of intervals) {
+      const own = interval.waiting ? undefined : totals[interval.part];
+      if (own) this.addTo(own, overlap(interval, range));
+    }
+    return totals;
   }
 
   private placeOf(atMs: number): number {

@@ -3,7 +3,6 @@ import type { Annotation, ChatEvent, EventOf } from "../events.js";
 import { isStep } from "../events.js";
 import { MINUTE_MS } from "../format.js";
 import { groupBy } from "../group-by.js";
-import { subagentsOf } from "../subagents.js";
 import { TABLE_THREAD } from "../threads.js";
 import type { TimeRange } from "../time-range.js";
 import type { Task, Turn } from "../turns.js";
@@ -35,9 +34,6 @@ export function factsOfTurns(chat: Chat): TurnFacts[] {
     chat.tasks.filter(({ type }) => type === "subagent"),
     ({ turn }) => turn,
   );
-  const subagents = chat.tasks.some(({ type, end }) => type === "subagent" && !end)
-    ? subagentsOf(chat.main, chat.subagents)
-    : undefined;
   let used = 0;
   return chat.turns.map((turn, index) => {
     const [from, nextMs] = [used, chat.turns[index + 1]?.startedAtMs ?? Infinity];
@@ -47,7 +43,7 @@ export function factsOfTurns(chat: Chat): TurnFacts[] {
     const delegated = (tasksOf.get(turn) ?? []).map((task) => ({
       task,
       startMs: task.start.atMs,
-      endMs: task.end?.atMs ?? subagents?.get(task.start.ref)?.at(-1)?.atMs ?? task.start.atMs,
+      endMs: task.end?.atMs ?? chat.subagentWork.get(task.start.ref)?.at(-1)?.atMs ?? task.start.atMs,
     }));
     const isOpaque = chat.primaryThread === TABLE_THREAD;
     return {
