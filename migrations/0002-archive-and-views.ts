@@ -27,7 +27,7 @@ const STATEMENTS = [
     id text primary key, source text not null, project text, cwd text, remote integer, location integer, title text, inherited text,
     first_ms integer, last_ms integer, seen_ms integer, hooked_ms integer, evidence text not null,
     headless integer not null, suspect integer not null, cost_usd real, subagents_ms text,
-    settled text, has_profiles integer not null, has_calls integer not null) strict`,
+    settled text, has_profiles integer not null, has_calls integer not null, has_actions integer not null) strict`,
   sql`create index recent_chats on chats (seen_ms)`,
   sql`create table turns (
     chat text not null, ordinal integer not null, started_at_ms integer not null, ended_at_ms integer not null,
@@ -40,6 +40,12 @@ const STATEMENTS = [
     waiting integer not null, start_ms integer not null, end_ms integer not null, last_event_ms integer not null,
     messages integer not null,
     primary key (chat, ordinal)) strict, without rowid`,
+  sql`create table commits (
+    chat text not null, ordinal integer not null, sha text not null, branch text, at_ms integer not null,
+    primary key (chat, ordinal)) strict, without rowid`,
+  sql`create table pull_requests (
+    chat text not null, number integer not null, branch text, opened integer not null, at_ms integer not null,
+    primary key (chat, number)) strict, without rowid`,
   sql`create table profiles (
     chat text not null, ordinal integer not null, started_at_ms integer not null, segments text not null,
     causes_ms text not null, timings text not null, primary key (chat, ordinal)) strict`,
@@ -48,6 +54,7 @@ const STATEMENTS = [
     command text, started_at_ms integer not null, duration_ms integer, ran_ms integer,
     approval_ms integer not null, failed integer,
     primary key (chat, ordinal)) strict, without rowid`,
+  sql`create table actions (chat text not null, at_ms integer not null, primary key (chat, at_ms)) strict, without rowid`,
   sql`create table project_names (location integer primary key, name text not null) strict`,
   sql`create table excluded (key integer primary key) strict`,
   sql`create table hidden_chats (chat text primary key) strict, without rowid`,

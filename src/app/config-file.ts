@@ -4,11 +4,14 @@ import type { Day } from "date-fns";
 import { getNodeValue, type ParseError, parseTree } from "jsonc-parser";
 import * as z from "zod/mini";
 import { isTimeZone } from "../core/calendar.js";
+import type { Clients } from "../core/clients.js";
 import { fields } from "../core/fields.js";
 import { parseDuration } from "../core/format.js";
+import { comparablePath } from "../core/paths.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import { notJson } from "../platform/json-file.js";
 import { type Config, DEFAULT_CONFIG } from "./config.js";
+import { TIMESHEET_SETTINGS } from "./timesheet/settings.js";
 
 const DAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"];
 
@@ -21,6 +24,13 @@ function settingsSchema() {
   const cap = z.nullish(z.pipe(z.transform(zeroAsText), duration));
   const names = (error: string) => z.string(error).check(z.refine(isName, error));
   const [aliases, list] = ['an object like {"old-name": "name"}', "a list of names or paths"];
+  const clients = 'an object like {"Acme": ["api", "~/acme"]}';
+  const durationText = z.nullish(
+    z.pipe(
+      z.transform(zeroAsText),
+      textAs('a duration like "15m"', (text) => (parseDuration(text) === null ? null : text)),
+    ),
+  );
   const yesOrNo = z.nullish(z.boolean("true or false"));
   return z.object({
     work_cap: cap,
@@ -34,6 +44,18 @@ function settingsSchema() {
     exclude: z.nullish(z.array(names(list), list)),
     store_titles: yesOrNo,
     store_words: yesOrNo,
+    clients: z.nullish(z.record(z.string(), z.union([names(clients), z.array(names(clients))], clients), clients)),
+    count: choice(TIMESHEET_SETTINGS.count),
+    idle: durationText,
+    round: durationText,
+    rounding: choice(TIMESHEET_SETTINGS.rounding),
+    email: z.nullish(names("an email address")),
+    date_format: choice(TIMESHEET_SETTINGS["date-format"]),
+    time_format: choice(TIMESHEET_SETTINGS["time-format"]),
+    duration_format: choice(TIMESHEET_SETTINGS["duration-format"]),
+    first_name: z.nullish(names("a name")),
+    last_name: z.nullish(names("a name")),
+    task: z.nullish(names("a name")),
   });
 }
 
@@ -63,7 +85,7 @@ function configOf(typed: readonly Entry[], path: string, home: string): Config {
     const key = String(issue?.path[0]);
     throw new Failure(`${path}: "${key}" must be ${issue?.message}, not ${JSON.stringify(latest[key]).slice(0, 60)}`);
   }
-  // These two add up, or a second "exclude" would let the first one's projects in. Only the last value of a key can
+  // Lists and objects add up, or a second "exclude" would let the first one's projects in. Only the last value of a key can
   // be refused, so an earlier one gives whatever names it has.
   const valuesOf = (setting: keyof typeof settings): unknown[] =>
     entries.filter(([key]) => key === setting).map(([, value]) => value);
@@ -81,7 +103,37 @@ function configOf(typed: readonly Entry[], path: string, home: string): Config {
     exclude: valuesOf("exclude").flat().filter(isName).map(expanded),
     storeTitles: settings.store_titles ?? DEFAULT_CONFIG.storeTitles,
     storeWords: settings.store_words ?? DEFAULT_CONFIG.storeWords,
+    clients: clientsOf(valuesOf("clients"), expanded, path),
+    timesheet: Object.fromEntries(
+      Object.keys(TIMESHEET_SETTINGS).map((flag) => [flag, fields(settings)[flag.replace("-", "_")] ?? undefined]),
+    ),
   };
+}
+
+/** A project that two clients claim would be billed to whichever came first, so it is refused. */
+function clientsOf(values: readonly unknown[], expanded: (name: string) => string, path: string): Clients {
+  const [clients, owners] = [new Map<string, string[]>(), new Map<string, string>()];
+  for (const [client, value] of values.flatMap((one) => Object.entries(fields(one)))) {
+    const settings = [value]
+      .flat()
+      .filter(isName)
+      .map((name) => expanded(name.trim()));
+    for (const setting of settings) {
+      const key = comparablePath(setting).toLowerCase();
+      const owner = owners.get(key) ?? client;
+      if (owner !== client) throw new Failure(`${path}: "clients" gives ${setting} to both ${owner} and ${client}`);
+      owners.set(key, client);
+    }
+    clients.set(client, [...(clients.get(client) ?? []), ...settings]);
+  }
+  return clients;
+}
+
+/** One of a flag's choices, in any letter case. */
+function choice({ choices }: { readonly choices: readonly string[] }) {
+  const meant = (text: string): string | null =>
+    choices.find((one) => one.toLowerCase() === text.trim().toLowerCase()) ?? null;
+  return z.nullish(textAs(`one of ${choices.map((one) => `"${one}"`).join(", ")}`, meant));
 }
 
 /** A text that `read` makes a value of. */

@@ -1,5 +1,7 @@
 import type { Day } from "date-fns";
+import type { Clients } from "../core/clients.js";
 import type { Caps } from "../core/span.js";
+import type { TimesheetSettings } from "./timesheet/settings.js";
 
 /** The user's settings. */
 export type Config = {
@@ -12,6 +14,8 @@ export type Config = {
   readonly exclude: readonly string[];
   readonly storeTitles: boolean;
   readonly storeWords: boolean;
+  readonly clients: Clients;
+  readonly timesheet: TimesheetSettings;
 };
 
 export const DEFAULT_CONFIG: Config = {
@@ -22,4 +26,6 @@ export const DEFAULT_CONFIG: Config = {
   exclude: [],
   storeTitles: true,
   storeWords: true,
+  clients: new Map(),
+  timesheet: {},
 };

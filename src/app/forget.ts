@@ -31,7 +31,14 @@ export type ForgetPlan = ForgetTarget & {
 export const planForget = defineUseCase({
   name: "forget",
   summary: "Remove a project or a chat for good",
-  options: { target: { ...TARGET_OPTION.target, required: true }, ...SYNC_OPTION },
+  options: {
+    target: {
+      ...TARGET_OPTION.target,
+      describe: "A project, a client, a path, or a chat's id or its start",
+      required: true,
+    },
+    ...SYNC_OPTION,
+  },
   async run(host, { target, sync: syncs }): Promise<ForgetPlan> {
     if (!target) throw new UsageError("name the project or the chat to forget");
     return withStore(host, async (store) => {
@@ -57,6 +64,10 @@ export const planForget = defineUseCase({
 });
 
 function forgetTargetOf(scope: Scope): ForgetTarget {
+  if (scope.target.is === "commits")
+    throw new UsageError(
+      `only a whole chat can be forgotten. ${scope.target.label} is in ${[...scope.target.commits.keys()].join(", ")}`,
+    );
   const byFate = groupBy(scope.history.chats, (chat) => isTargeted(scope, chat));
   const [chats = [], kept] = [byFate.get(true), new Set(byFate.get(false)?.map(({ repository }) => repository))];
   const repositories = scope.target.is === "projects" ? chats.flatMap(({ repository }) => repository ?? []) : [];

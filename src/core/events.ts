@@ -103,7 +103,7 @@ type Logged =
   /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
   | { readonly kind: "logged"; readonly byMs: number };
 
-/** What tells where time went, and changes no turn. */
+/** What tells where time went and what came of it, and changes no turn. */
 type AnnotationData =
   /** It ended at this event's time. With no `forMs`, it began at the step before. `hook` is the event that fired it. */
   | {
@@ -113,7 +113,15 @@ type AnnotationData =
       readonly forMs?: number;
     }
   /** It only carries `tokens`. */
-  | { readonly kind: "usage" };
+  | { readonly kind: "usage" }
+  | Made;
+
+/** `branch` is the one that the command names or prints, and `checkedOut` the one that the chat's folder was on. */
+export type Made = { readonly branch?: string; readonly checkedOut?: string } & (
+  | { readonly kind: "commit"; readonly sha: string }
+  /** The chat opened this pull request, or else was only linked to it. */
+  | { readonly kind: "pr"; readonly number: number; readonly opened?: true }
+);
 
 export type Trigger = "prompt" | "answer" | "automatic";
 export type Outcome = "done" | "asked" | "interrupted" | "error" | "unfinished";
@@ -159,8 +167,8 @@ type EventBody =
   /** `ranMs` is how long the call really ran, and `unasked` says that no person was asked to permit it. */
   | { readonly kind: "result"; readonly failed?: true; readonly ranMs?: number; readonly unasked?: true }
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }
-  /** Text injected mid-turn, or a request that failed and will be tried again. */
-  | { readonly kind: "note"; readonly retryInMs?: number }
+  /** Text injected mid-turn, which the person may have `typed`, or a request that failed and will be tried again. */
+  | { readonly kind: "note"; readonly typed?: true; readonly retryInMs?: number }
   /** The output of a command that the client handled by itself. */
   | { readonly kind: "local" }
   | { readonly kind: "interrupt" }
@@ -196,7 +204,7 @@ export type SourceEvent = Stamp & { readonly data: EventData };
 
 export type EventOf<Kind extends ChatEvent["kind"]> = ChatEvent & { readonly kind: Kind };
 
-export type Annotation = EventOf<"spent" | "usage">;
+export type Annotation = EventOf<"spent" | "usage" | "commit" | "pr">;
 
 export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin">;
 
@@ -213,6 +221,8 @@ const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set([
   "exit",
   "spent",
   "usage",
+  "commit",
+  "pr",
 ]);
 
 /** Whether it is something that was done at a known time, and not only a note on something else. */
@@ -221,7 +231,7 @@ export function isStep({ kind, atMs }: ChatEvent): boolean {
 }
 
 export function isAnnotation(event: ChatEvent): event is Annotation {
-  return event.kind === "spent" || event.kind === "usage";
+  return event.kind === "spent" || event.kind === "usage" || event.kind === "commit" || event.kind === "pr";
 }
 
 /** Whether the model wrote it. */

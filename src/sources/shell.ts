@@ -1,4 +1,5 @@
 import type { Activity } from "../core/events.js";
+import { type Fields, list, text } from "../core/fields.js";
 import { commandName } from "./known-names.js";
 
 /** What may stand before the program that does the work. */
@@ -69,4 +70,12 @@ export function purposeOf(command: string): {
     name: commandName(mainStep(steps, ranks)),
     sleepS: sleep === undefined ? undefined : Number(sleep),
   };
+}
+
+/** From the input of any agent's shell tool. */
+export function commandLineOf(input: Fields): string {
+  const command = input.command ?? input.cmd ?? input.CommandLine;
+  if (typeof command === "string") return command;
+  const words = list(command).map(text);
+  return (/^-l?c$/.test(words[1] ?? "") ? words.slice(2) : words).join(" ");
 }

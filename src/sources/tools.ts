@@ -1,10 +1,10 @@
 import type { Activity, Call, EventData } from "../core/events.js";
-import { amount, type Fields, fields, list, text } from "../core/fields.js";
+import { amount, type Fields, fields, text } from "../core/fields.js";
 import { bucketOf } from "../core/hash.js";
 import type { Projection } from "../platform/projection.js";
 import { whole } from "../platform/projection.js";
 import { subagentName } from "./known-names.js";
-import { purposeOf } from "./shell.js";
+import { commandLineOf, purposeOf } from "./shell.js";
 
 /** Every agent's tool names, in lower case without underscores. */
 const TOOLS: Readonly<Partial<Record<Activity | "shell", string>>> = {
@@ -49,7 +49,7 @@ export function callEvent(tool: string, input: Fields, model: string | undefined
   const recognised = known.get(tool) ?? recognise(tool);
   const { plainName, kind, lastCall } = recognised;
   if (kind === "shell") {
-    const { activity, program, name, sleepS } = purposeOf(commandOf(input.command ?? input.cmd ?? input.CommandLine));
+    const { activity, program, name, sleepS } = purposeOf(commandLineOf(input).slice(0, LONGEST_COMMAND));
     const timeoutMs = amount(input.timeout_ms) ?? (usualTimeoutMs && (amount(Number(input.timeout)) || usualTimeoutMs));
     return { kind: "call", tool, activity, model, program: bucketOf(program), name, sleepS, timeoutMs };
   }
@@ -72,13 +72,6 @@ function isClosed({ status }: Fields): boolean {
 
 /** What follows is a here-document or a script, which says little of the command's purpose. */
 const LONGEST_COMMAND = 600;
-
-function commandOf(command: unknown): string {
-  if (typeof command === "string") return command.slice(0, LONGEST_COMMAND);
-  const words = list(command).map(text);
-  const script = /^-l?c$/.test(words[1] ?? "") ? words.slice(2).join(" ") : words.join(" ");
-  return script.slice(0, LONGEST_COMMAND);
-}
 
 const PLAIN_RESULT: Result = { kind: "result" };
 

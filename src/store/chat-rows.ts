@@ -3,6 +3,7 @@
 import { blockedMs, callCount, modelOf } from "../core/calls.js";
 import type { Chat, RawChat } from "../core/chat.js";
 import { assemble, lastSeenMs } from "../core/chat.js";
+import { madeBy } from "../core/commits.js";
 import type { Inherited } from "../core/forks.js";
 import { keyOf } from "../core/hash.js";
 import { intervalsOf } from "../core/intervals.js";
@@ -13,6 +14,7 @@ import { DEFAULT_CAPS } from "../core/span.js";
 import { findingsOf } from "../core/stalls.js";
 import { evidenceOf } from "../core/status/evidence.js";
 import { isFinished, lengthMs } from "../core/turns.js";
+import { type ChatCommits, writeCommitRows } from "./commit-rows.js";
 import type { ChatRow, Db, IntervalRow, TurnRow } from "./schema.js";
 import { anyOf, put } from "./statements.js";
 
@@ -44,6 +46,7 @@ export async function writeChatRows(
     [],
     [],
   ];
+  const made: ChatCommits[] = [];
   let newTurns = 0;
   for (const { chat: raw, inherited } of chats) {
     const chat = assemble(raw, inherited);
@@ -56,19 +59,21 @@ export async function writeChatRows(
     }
     newTurns += rows.turns.length - turns;
     chatRows.push(chatRowOf(chat, inherited, rows));
+    made.push({ chat: chat.id, ...madeBy(chat) });
     turnRows.push(rows.turns.slice(turns));
     intervalRows.push(rows.intervals.slice(intervals));
   }
   await put(db, "chats", chatRows);
   await put(db, "turns", turnRows.flat());
   await put(db, "intervals", intervalRows.flat());
+  await writeCommitRows(db, made);
   return newTurns;
 }
 
 export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
   await db.deleteFrom("chats").where("id", "in", anyOf(ids)).execute();
-  for (const table of ["turns", "intervals", "profiles", "calls"] as const)
+  for (const table of ["turns", "intervals", "commits", "pull_requests", "profiles", "calls", "actions"] as const)
     await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
 }
 
@@ -120,6 +125,7 @@ function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows): ChatRow {
     settled: settled && JSON.stringify(settled),
     has_profiles: 0,
     has_calls: 0,
+    has_actions: 0,
   };
 }
 

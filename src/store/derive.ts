@@ -13,7 +13,7 @@ import { deleteMeta, getMeta, setMeta, writing } from "./statements.js";
 import { createViews } from "./views.js";
 
 /** Raise it when the same events would give other rows. */
-const DERIVATION_VERSION = "4";
+const DERIVATION_VERSION = "5";
 
 export async function isDerivationCurrent(db: Db): Promise<boolean> {
   return (await getMeta(db, "derivation")) === DERIVATION_VERSION;

@@ -1,12 +1,13 @@
 /** Rows that would slow every import and hook by a fifth, and so are made only for whoever wants them. */
 
+import { actionRowsOf } from "./action-rows.js";
 import { callRowsOf } from "./call-rows.js";
 import { CHATS_PER_BATCH, loadChats } from "./load-chats.js";
 import { profileRowsOf } from "./profile-rows.js";
 import type { Db } from "./schema.js";
 import { anyOf, put, writing } from "./statements.js";
 
-const ROWS_OF = { calls: callRowsOf, profiles: profileRowsOf };
+const ROWS_OF = { actions: actionRowsOf, calls: callRowsOf, profiles: profileRowsOf };
 
 /** Brings a table up to date for these chats, or for all. */
 export async function fill(db: Db, table: keyof typeof ROWS_OF, chats?: readonly string[]): Promise<void> {

@@ -8,7 +8,17 @@ import { anyOf, inBulk, put } from "./statements.js";
 
 export type ChatSummary = Pick<
   ChatRow,
-  "id" | "source" | "project" | "cwd" | "remote" | "title" | "first_ms" | "last_ms" | "seen_ms" | "cost_usd"
+  | "id"
+  | "source"
+  | "project"
+  | "cwd"
+  | "remote"
+  | "title"
+  | "first_ms"
+  | "last_ms"
+  | "seen_ms"
+  | "cost_usd"
+  | "headless"
 >;
 
 /** Oldest first. */
@@ -17,7 +27,19 @@ export async function listChats(db: Db): Promise<ChatSummary[]> {
     db,
     db
       .selectFrom("chats")
-      .select(["id", "source", "project", "cwd", "remote", "title", "first_ms", "last_ms", "seen_ms", "cost_usd"]),
+      .select([
+        "id",
+        "source",
+        "project",
+        "cwd",
+        "remote",
+        "title",
+        "first_ms",
+        "last_ms",
+        "seen_ms",
+        "cost_usd",
+        "headless",
+      ]),
   );
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }

@@ -26,8 +26,12 @@ type Derived = {
   chats: ChatRow;
   turns: TurnRow;
   intervals: IntervalRow;
+  commits: CommitRow;
+  pull_requests: PullRequestRow;
   profiles: ProfileRow;
   calls: CallRow;
+  /** When the person typed, answered, approved or interrupted. */
+  actions: { chat: string; at_ms: number };
   /** What reports call each location. */
   project_names: { location: number; name: string };
   /** Chats that were stored before the config excluded them. */
@@ -41,8 +45,11 @@ export const DERIVED_TABLES = [
   "chats",
   "turns",
   "intervals",
+  "commits",
+  "pull_requests",
   "profiles",
   "calls",
+  "actions",
   "project_names",
   "hidden_chats",
   "excluded",
@@ -146,6 +153,7 @@ export type ChatRow = {
   /** Its rows in those tables are current. See `on-demand.ts`. */
   has_profiles: 0 | 1;
   has_calls: 0 | 1;
+  has_actions: 0 | 1;
 };
 
 export type TurnRow = {
@@ -178,6 +186,10 @@ export type IntervalRow = {
   last_event_ms: number;
   messages: number;
 };
+
+export type CommitRow = { chat: string; ordinal: number; sha: string; branch: string | null; at_ms: number };
+
+export type PullRequestRow = { chat: string; number: number; branch: string | null; opened: 0 | 1; at_ms: number };
 
 /** Where the time of the turn with this ordinal went. */
 export type ProfileRow = {

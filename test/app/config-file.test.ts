@@ -21,6 +21,8 @@ test("every setting is read, however its key is spelled", async () => {
   const config = await configOf(`{
     "work-cap": "1h30m", "waitCap": 0, "session_gap": "90s", "Time Zone": "Europe/Madrid", "week_starts_on": "Sun",
     "aliases": {"~/old": "new"}, "exclude": ["~/clients", "~ann"], "store_titles": false, "storeWords": false,
+    "clients": {"Acme": ["api", "~/acme"], "Beta": "web"}, "Count": "Clock", "round": "15m", "first-name": "Ann",
+    "dateFormat": "dd/mm/yyyy",
   }`);
   expect(config).toEqual({
     caps: { workCapMs: 5_400_000, waitCapMs: 0, sessionGapMs: 90_000 },
@@ -30,7 +32,21 @@ test("every setting is read, however its key is spelled", async () => {
     exclude: ["/home/ann/clients", "~ann"],
     storeTitles: false,
     storeWords: false,
+    clients: new Map([
+      ["Acme", ["api", "/home/ann/acme"]],
+      ["Beta", ["web"]],
+    ]),
+    timesheet: { count: "clock", round: "15m", "first-name": "Ann", "date-format": "DD/MM/YYYY" },
   });
+});
+
+test.each([
+  ['{"clients": {"Acme": ["api"], "Beta": ["API"]}}', "gives API to both Acme and Beta"],
+  ['{"clients": ["Acme"]}', '"clients" must be an object like'],
+  ['{"round": 15}', '"round" must be a duration'],
+  ['{"rounding": "ceil"}', 'one of "nearest", "up", "down"'],
+])("%s is refused", async (json, cause) => {
+  await expect(configOf(json)).rejects.toThrow(cause);
 });
 
 test("a repeated exclude or aliases adds up, and of any other key the last wins", async () => {

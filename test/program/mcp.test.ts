@@ -15,10 +15,14 @@ test("the tools answer briefly, and say what they rest on", async () => {
     "nem_duration",
     "nem_timeline",
     "nem_profile",
+    "nem_timesheet",
     "nem_estimate",
     "nem_eta_write",
   ]);
   expect(await call("nem_profile", { target: "api" })).toMatch(/^api: 1h of agent time in 30 turns: model 1h \(100%\)/);
+  expect(await call("nem_timesheet", { round: "1h" })).toMatch(
+    /Total 1:00 .*\napi: 1.00 h\n1 entry:\n.* · api · 1.00 h · Fix the login$/,
+  );
   const [duration, timeline, estimate] = await Promise.all([
     call("nem_duration", { target: "api" }),
     call("nem_timeline", { target: "api" }),

@@ -8,7 +8,7 @@ import type { Scope } from "../scope/scope.js";
 import { chatsIn, countsTurn, idsOf } from "../scope/scope.js";
 import { namesMeant } from "../scope/turn-filter.js";
 
-export const SIDE_KINDS = ["model", "version", "source", "project"] as const;
+export const SIDE_KINDS = ["model", "version", "source", "project", "client"] as const;
 export type SideKind = (typeof SIDE_KINDS)[number];
 
 const COLUMNS = ["ordinal", "started_at_ms", "duration_ms", "finished", "tool_calls", "model", "version"] as const;
@@ -17,6 +17,7 @@ export type SideTurn = Pick<TurnRow, (typeof COLUMNS)[number]> & {
   readonly chat: ListedChat;
   readonly source: string;
   readonly project: string;
+  readonly client: string | null;
 };
 
 /** Its turns are in time order. */
@@ -27,7 +28,13 @@ export async function turnsIn(scope: Scope): Promise<SideTurn[]> {
   const turnsOf = await turnsByChat(scope.store.db, idsOf(chats), COLUMNS);
   return chats
     .flatMap((chat) =>
-      (turnsOf.get(chat.id) ?? []).map((turn) => ({ ...turn, chat, source: chat.source, project: chat.project.name })),
+      (turnsOf.get(chat.id) ?? []).map((turn) => ({
+        ...turn,
+        chat,
+        source: chat.source,
+        project: chat.project.name,
+        client: chat.client,
+      })),
     )
     .filter(({ chat, ordinal, started_at_ms }) => countsTurn(scope, chat.id, ordinal, started_at_ms))
     .sort((a, b) => a.started_at_ms - b.started_at_ms);

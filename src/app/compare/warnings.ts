@@ -19,7 +19,7 @@ export function warningsOn(a: NamedSide, b: NamedSide, by: SideKind | "date"): s
     if (shared < ALIKE)
       warnings.push(`The sides differ in ${what}: they overlap by only ${percent(shared)}. ${advice}`);
   };
-  if (by !== "project")
+  if (by !== "project" && by !== "client")
     check(
       "project",
       sharedBy(a, b, ({ project }) => project),

@@ -9,6 +9,7 @@ import { iso, seconds } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { lengthOf, type PastTurn, pastTurnsOf, type TurnContext } from "../../forecast/past-turn.js";
 import { bySimilarity } from "../../forecast/similar.js";
+import { UsageError } from "../../platform/errors.js";
 import { loadChat } from "../../store/load-chats.js";
 import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
 import { latestPastTurns } from "../forecasting/past-turns.js";
@@ -46,6 +47,8 @@ const COMPARABLES = 3;
 /** How long until attention is next needed. `here` is the project to assume where the target names none. */
 export async function estimate(scope: Scope, question: Question, here?: Project): Promise<Estimate> {
   const { target, store, nowMs, range } = scope;
+  if (target.is === "commits")
+    throw new UsageError(`${target.label} is past work: \`nem stats\` tells how long it took`);
   const project =
     target.is === "chat" ? target.chat.project : target.is === "projects" ? [...target.projects][0] : here;
   if (question.unit === "chat") return estimateChat(scope, question, project);

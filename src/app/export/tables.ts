@@ -8,6 +8,7 @@ import { turnRowsOf } from "../../store/chat-rows.js";
 import { loadChats } from "../../store/load-chats.js";
 import { phaseEntries, streamTurns } from "../../store/queries.js";
 import type { TurnRow } from "../../store/schema.js";
+import { commitsIn } from "../commits.js";
 import { writtenEtas } from "../eta/written.js";
 import { causesOfTurns } from "../profile/timelines.js";
 import { chatsIn, countsTurn, keepsTurn, type Scope } from "../scope/scope.js";
@@ -18,7 +19,17 @@ export type Row = Readonly<Record<string, string | number | null>>;
 
 type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<Row> };
 
-export const TABLE_KINDS = ["turns", "phases", "chats", "sessions", "days", "calls", "events", "etas"] as const;
+export const TABLE_KINDS = [
+  "turns",
+  "phases",
+  "chats",
+  "sessions",
+  "days",
+  "calls",
+  "commits",
+  "events",
+  "etas",
+] as const;
 
 const columns = (names: string): string[] => names.split(" ");
 
@@ -35,7 +46,7 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
       // A turn's row is whole, like its duration, where the range cuts it.
       const causes = await causesOfTurns({ ...scope, range: ALL_TIME }, [...chats.values()]);
       for await (const turn of streamTurns(scope.store.db, [...chats.keys()], scope.range)) {
-        if (!keepsTurn(scope, turn.chat, turn.ordinal)) continue;
+        if (!keepsTurn(scope, turn.chat, turn.ordinal, turn.started_at_ms)) continue;
         yield {
           ...turnFigures(turn),
           ...splitOf(causes.get(turn.chat)?.[turn.ordinal] ?? noCauses()),
@@ -51,7 +62,7 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
     async *rows(scope) {
       const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
       for await (const turn of streamTurns(scope.store.db, [...projects.keys()], scope.range)) {
-        if (!turn.finished || !keepsTurn(scope, turn.chat, turn.ordinal)) continue;
+        if (!turn.finished || !keepsTurn(scope, turn.chat, turn.ordinal, turn.started_at_ms)) continue;
         for (const { phase, atMs } of phaseEntries(turn)) {
           yield {
             chat: turn.chat,
@@ -111,6 +122,13 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
           };
         }
       }
+    },
+  },
+
+  commits: {
+    columns: columns("sha chat project branch committed_at active_s pr agent_s human_s client subject"),
+    async *rows(scope) {
+      yield* await commitsIn(scope);
     },
   },
 

@@ -10,10 +10,10 @@ import { turnsByChat } from "../../store/queries.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import { chatsIn, countsTurn } from "../scope/scope.js";
+import { GROUPINGS, type Grouping, isUnit, type KeyDetails } from "../stats/groupings.js";
 import type { Figures } from "../stats/groups.js";
 import { Group } from "../stats/groups.js";
-import type { Grouping } from "../stats/stats.js";
-import { GROUPINGS, isUnit, tally } from "../stats/stats.js";
+import { tally } from "../stats/stats.js";
 import type { Advice } from "./advice.js";
 import { adviceFrom } from "./advice.js";
 import type { TimeTaken } from "./occurrences.js";
@@ -24,11 +24,11 @@ export type Profile = {
   readonly by: Grouping;
   /** `hooks_outside_s` is of hooks before or after a turn, such as Stop hooks. It is no part of `agent_s`. */
   readonly total: Split & { readonly hooks_outside_s: number; readonly chats: number; readonly turns: number };
-  readonly groups: readonly (Split & {
-    readonly key: string | null;
-    readonly project?: string | null;
-    readonly turns: number;
-  })[];
+  readonly groups: readonly (Split &
+    KeyDetails & {
+      readonly key: string | null;
+      readonly turns: number;
+    })[];
   readonly commands: readonly (TimeTaken & { readonly command: string })[];
   readonly tools: readonly (TimeTaken & { readonly tool: string })[];
   readonly hooks: readonly (TimeTaken & { readonly hook: string })[];
@@ -66,7 +66,7 @@ async function profile(scope: Scope, by: Grouping): Promise<Profile> {
   const chats = chatsIn(scope);
   const [timelines, occurrences] = [await timelinesOf(scope, chats), await occurrencesIn(scope, chats)];
   const { total, groups } = await tally<{ readonly split: Split }>(scope, by, () => new ProfiledGroup(timelines));
-  const rows = groups.map(({ key, project, turns, split }) => ({ key, project, turns, ...split }));
+  const rows = groups.map(({ key, project, title, turns, split }) => ({ key, project, title, turns, ...split }));
   return {
     by,
     total: {

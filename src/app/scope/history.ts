@@ -1,3 +1,5 @@
+import { clientOf } from "../../core/clients.js";
+import { groupBy } from "../../core/group-by.js";
 import { locationKey } from "../../core/location.js";
 import { NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
@@ -8,6 +10,7 @@ import type { Store } from "../store.js";
 
 export type ListedChat = Omit<ChatSummary, "project"> & {
   readonly project: Project;
+  readonly client: string | null;
   /** The repository's path as it was recorded. */
   readonly repository: string | null;
 };
@@ -24,10 +27,15 @@ export async function loadHistory({ db, config }: Store): Promise<History> {
   const rows = (await listChats(db)).filter((chat) => !isExcluded(chat, config));
   const named = nameProjects(rows, config.aliases);
   const projects = new Map<string, Project>();
+  const projectOf = (row: ChatSummary): Project => (row.project !== null && named.get(locationKey(row))) || NO_PROJECT;
+  const clients = new Map<Project, string | undefined>();
+  for (const [project, own] of config.clients.size > 0 ? groupBy(rows, projectOf) : [])
+    clients.set(project, clientOf(project, [...new Set(own.flatMap((row) => row.project ?? []))], config.clients));
   const chats = rows.map((row) => {
-    const project = (row.project !== null && named.get(locationKey(row))) || NO_PROJECT;
+    const project = projectOf(row);
     if (row.project !== null) projects.set(row.project, project);
-    return { ...row, title: config.storeTitles ? row.title : null, project, repository: row.project };
+    const [title, client] = [config.storeTitles ? row.title : null, clients.get(project) ?? null];
+    return { ...row, title, project, client, repository: row.project };
   });
   return { config, chats, projects };
 }

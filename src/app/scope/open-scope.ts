@@ -52,7 +52,7 @@ export async function scopeOf(store: Store, host: Host, values: ScopeValues): Pr
   const counting = countingOf(values, store.config);
   const isDemo = values.demo === true;
   const nowMs = isDemo ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS : host.now();
-  const target = findTarget(history, values.target, host.cwd);
+  const target = await findTarget(store.db, history, values.target, host.cwd);
   const filter = await turnFilterOf(store.db, values);
   return {
     store,

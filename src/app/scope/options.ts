@@ -9,7 +9,10 @@ import { PERIODS } from "./range.js";
 import type { Scope } from "./scope.js";
 
 export const TARGET_OPTION = {
-  target: { positional: true, describe: "A project's name, a path ('.' is this project), or a chat's id or its start" },
+  target: {
+    positional: true,
+    describe: "A project, a client, a path ('.' is this project), a chat's id or its start, a commit, or '#123'",
+  },
 } as const satisfies Options;
 
 export const SYNC_OPTION = {

@@ -39,17 +39,22 @@ export function isTargeted({ target, sources, filter }: Scope, chat: ListedChat)
   if (filter && !filter.kept.has(chat.id)) return false;
   if (sources.length > 0 && !sources.includes(chat.source)) return false;
   if (target.is === "chat") return chat.id === target.chat.id;
+  if (target.is === "commits") return target.commits.has(chat.id);
   return target.is === "everything" || target.projects.has(chat.project);
 }
 
-/** Whether the filters keep a chat's turn, and with it the wait that follows. */
-export function keepsTurn({ filter }: Scope, chat: string, ordinal: number): boolean {
+/** Whether the filters and the target keep a moment of a chat's turn, or of the wait that follows it. */
+export function keepsTurn({ filter, target }: Scope, chat: string, ordinal: number, atMs: number): boolean {
+  if (target.is === "commits" && !target.commits.get(chat)?.some((commit) => contains(commit, atMs))) return false;
   return !filter || filter.kept.get(chat)?.has(ordinal) === true;
 }
 
+/** The `part` of the events that a report does not keep. */
+export const LEFT_OUT = -2;
+
 /** Whether a report counts a chat's turn. It belongs to the moment of its start. */
 export function countsTurn(scope: Scope, chat: string, ordinal: number, startedAtMs: number): boolean {
-  return contains(scope.range, startedAtMs) && keepsTurn(scope, chat, ordinal);
+  return contains(scope.range, startedAtMs) && keepsTurn(scope, chat, ordinal, startedAtMs);
 }
 
 /** The chats of the target that reach into the range. */
@@ -74,15 +79,17 @@ export async function chatTimesIn(scope: Scope, chats: readonly ListedChat[]): P
   const found = await chatTimes(store.db, idsOf(chats));
   const straddles = ({ startMs, lastEventMs }: Interval): boolean =>
     (startMs < range.startMs && range.startMs <= lastEventMs) || (startMs < range.endMs && range.endMs <= lastEventMs);
-  const inexact = idsOf(chats).filter((id) => !hasDefaultCaps || found.get(id)?.intervals.some(straddles));
+  // A commit can fall inside a stored interval.
+  const cutsTurns = scope.target.is === "commits";
+  const inexact = idsOf(chats).filter((id) => cutsTurns || !hasDefaultCaps || found.get(id)?.intervals.some(straddles));
   for await (const chat of loadChats(store.db, inexact)) {
-    found.set(chat.id, {
-      intervals: intervalsOf(chat.spanEvents(), caps, range),
-      turns: found.get(chat.id)?.turns ?? [],
-    });
+    const events = chat
+      .spanEvents()
+      .map((event) => (keepsTurn(scope, chat.id, event.part, event.atMs) ? event : { ...event, part: LEFT_OUT }));
+    found.set(chat.id, { intervals: intervalsOf(events, caps, range), turns: found.get(chat.id)?.turns ?? [] });
   }
-  for (const [id, { intervals, turns }] of scope.filter ? found : [])
-    found.set(id, { turns, intervals: intervals.filter(({ part }) => keepsTurn(scope, id, part)) });
+  for (const [id, { intervals, turns }] of scope.filter || cutsTurns ? found : [])
+    found.set(id, { turns, intervals: intervals.filter(({ part, startMs }) => keepsTurn(scope, id, part, startMs)) });
   return found;
 }
 

@@ -4,25 +4,34 @@ import { lastSegments, normalised } from "../../core/paths.js";
 import type { Project } from "../../core/projects.js";
 import { Failure } from "../../platform/errors.js";
 import { repositoryOf } from "../../sources/repository.js";
+import type { Db } from "../../store/schema.js";
 import { isExcluded } from "../exclusion.js";
+import { findCommits } from "./commit-target.js";
+import type { Commits } from "./commits.js";
 import type { History, ListedChat } from "./history.js";
 
 export type Target =
   | { readonly is: "everything" }
   | { readonly is: "projects"; readonly label: string; readonly projects: ReadonlySet<Project> }
-  | { readonly is: "chat"; readonly chat: ListedChat };
+  | { readonly is: "chat"; readonly chat: ListedChat }
+  /** Only the time that went to these. */
+  | { readonly is: "commits"; readonly label: string; readonly commits: Commits };
 
 export const EVERYTHING: Target = { is: "everything" };
 
 const MOST_SUGGESTIONS = 5;
 
-/** Reads a target: a project's name, a path, or a chat's id or its prefix. */
-export function findTarget(history: History, typed: string | undefined, cwd: string): Target {
+/** Reads a target: a client's or a project's name, a path, a chat's id or its prefix, a commit or a pull request. */
+export async function findTarget(db: Db, history: History, typed: string | undefined, cwd: string): Promise<Target> {
   if (typed === undefined || typed === "") return EVERYTHING;
   const projects = [...new Set(history.chats.map(({ project }) => project))];
   const lower = typed.toLowerCase();
   const exactChat = history.chats.find(({ id }) => id === typed);
   if (exactChat) return { is: "chat", chat: exactChat };
+
+  // A client often has a project of its own name, and an invoice must not stop at that one.
+  const client = [...history.config.clients.keys()].find((name) => name.toLowerCase() === lower);
+  if (client !== undefined) return clientTarget(history, client);
 
   for (const matches of [
     projects.filter(({ name }) => name === typed),
@@ -50,8 +59,19 @@ export function findTarget(history: History, typed: string | undefined, cwd: str
   const chats = history.chats.filter(({ id }) => id.toLowerCase().startsWith(lower));
   if (chats.length > 1) throw ambiguous(typed, chats.map(describeChat));
   if (chats[0]) return { is: "chat", chat: chats[0] };
+  const commits = await findCommits(db, history, typed);
+  if (commits) return { is: "commits", ...commits };
   if (isExcluded({ project: meant }, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
   throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history.chats)}`);
+}
+
+function clientTarget({ chats, config }: History, client: string): Target {
+  const projects = new Set(chats.flatMap((chat) => (chat.client === client ? chat.project : [])));
+  if (projects.size > 0) return { is: "projects", label: client, projects };
+  const settings = config.clients.get(client)?.join(", ") || "nothing";
+  throw new Failure(
+    `no project belongs to ${client}, for whom the config names ${settings}. \`nem stats --all\` lists every project.`,
+  );
 }
 
 /** The project that a folder lies in. */
@@ -76,7 +96,10 @@ function suggest(typed: string, projects: readonly Project[], chats: readonly Li
   const wanted = lastSegments(typed).slice(0, 100);
   const distance = (name: string): number => (name.includes(wanted) ? 0 : leven(wanted, lastSegments(name)));
   const nearest = [
-    ...projects.map(({ name }) => ({ name, off: distance(name.toLowerCase()) })),
+    ...[...new Set(chats.flatMap(({ client }) => client ?? [])), ...projects.map(({ name }) => name)].map((name) => ({
+      name,
+      off: distance(name.toLowerCase()),
+    })),
     ...chats
       .map(({ id }) => ({ name: id, off: leven(wanted, id.slice(0, wanted.length)) }))
       .filter(({ off }) => wanted.length >= 6 && off <= 1),

@@ -6,7 +6,7 @@ import { firstEntries, phaseChanges } from "../../core/phases.js";
 import { overlap } from "../../core/time-range.js";
 import { isFinished, type Turn } from "../../core/turns.js";
 import { loadChats } from "../../store/load-chats.js";
-import { chatsIn, countsTurn, idsOf, keepsTurn, type Scope } from "../scope/scope.js";
+import { chatsIn, countsTurn, idsOf, keepsTurn, LEFT_OUT, type Scope } from "../scope/scope.js";
 import type { Groups } from "./groups.js";
 
 /** From this time on, a turn's time is booked to `key`. */
@@ -58,7 +58,7 @@ export async function breakDown<More>(
     // An interval must not span two changes' events, nor a turn that is kept and one that is not.
     const spanEvents = chat.spanEvents().map(({ role, atMs, gap, part }) => {
       while ((changes[change + 1]?.atMs ?? Infinity) <= atMs) change++;
-      return { role, atMs, gap, part: keepsTurn(scope, chat.id, part) ? change : LEFT_OUT };
+      return { role, atMs, gap, part: keepsTurn(scope, chat.id, part, atMs) ? change : LEFT_OUT };
     });
     for (const interval of intervalsOf(spanEvents, scope.caps, scope.range)) {
       // A change can also fall between two events, as when a call starts to run after a wait.
@@ -76,5 +76,3 @@ export async function breakDown<More>(
     }
   }
 }
-
-const LEFT_OUT = -2;

@@ -1,37 +1,17 @@
-import type { Unit } from "../../core/calendar.js";
-import { groupBy } from "../../core/group-by.js";
 import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
-import type { TurnTimes } from "../../store/chat-times.js";
 import { turnsByChat } from "../../store/queries.js";
-import type { TurnRow } from "../../store/schema.js";
-import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
 import { BREAKDOWNS, breakDown } from "./breakdown.js";
+import { GROUPINGS, type Grouping, isUnit, type KeyDetails, type KeyedTurn, keysFor } from "./groupings.js";
 import type { NewGroup } from "./groups.js";
 import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./groups.js";
-
-export const GROUPINGS = [
-  "project",
-  "chat",
-  "day",
-  "week",
-  "month",
-  "source",
-  "model",
-  "version",
-  "branch",
-  "phase",
-  "tool",
-] as const;
-export type Grouping = (typeof GROUPINGS)[number];
 
 export type Stats<More = unknown> = {
   readonly by: Grouping;
   readonly total: Figures & More;
-  /** A branch also gives its project. */
-  readonly groups: readonly (KeyedFigures & More & { readonly project?: string | null })[];
+  readonly groups: readonly (KeyedFigures & More & KeyDetails)[];
   /** The days up to the last activity, with no gaps. */
   readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
 };
@@ -47,10 +27,6 @@ const RECENT_DAYS = 90;
 /** Bounds the intervals and turns held in memory at once. */
 const CHATS_PER_PASS = 250;
 
-export function isUnit(by: Grouping): by is Unit {
-  return by === "day" || by === "week" || by === "month";
-}
-
 export function stats(scope: Scope, by: Grouping): Promise<Stats> {
   return tally(scope, by, () => new Group());
 }
@@ -62,6 +38,7 @@ export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup
   const total = newGroup();
   const groups = new Groups(newGroup);
   const isBreakdown = by === "phase" || by === "tool";
+  const keys = isBreakdown ? undefined : await keysFor(scope, by);
   const lastMs = all.reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
   const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
@@ -74,14 +51,11 @@ export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup
         ? await turnsByChat(scope.store.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
         : undefined;
     for (const chat of chats) {
-      const turns: readonly Turn[] = named?.get(chat.id) ?? chatTimes.get(chat.id)?.turns ?? [];
+      const turns: readonly KeyedTurn[] = named?.get(chat.id) ?? chatTimes.get(chat.id)?.turns ?? [];
       for (const interval of chatTimes.get(chat.id)?.intervals ?? []) {
         total.add(chat, interval, range);
-        if (isUnit(by)) {
-          for (const period of calendar.periodsOver(by, interval)) {
-            groups.at(period.key).add(chat, interval, overlap(period, range));
-          }
-        } else if (!isBreakdown) groups.at(keyOf(by, chat, turns[interval.part])).add(chat, interval, range);
+        for (const part of keys?.over(chat, interval, turns[interval.part]) ?? [])
+          groups.at(part.key).add(chat, interval, overlap(part, range));
         if (interval.endMs < (days[0]?.startMs ?? 0)) continue;
         for (const day of calendar.periodsOver("day", interval)) {
           const { startMs, endMs } = overlap(overlap(day, range), interval);
@@ -93,10 +67,8 @@ export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup
         if (!countsTurn(scope, chat.id, ordinal, turn.started_at_ms)) continue;
         const [lengthMs, isFinished] = [turn.ended_at_ms - turn.started_at_ms, turn.finished === 1];
         total.addTurn(lengthMs, isFinished);
-        if (isBreakdown) continue;
-        groups
-          .at(isUnit(by) ? calendar.periodAt(by, turn.started_at_ms).key : keyOf(by, chat, turn))
-          .addTurn(lengthMs, isFinished);
+        const [part] = keys?.over(chat, { startMs: turn.started_at_ms, endMs: turn.started_at_ms }, turn) ?? [];
+        if (part) groups.at(part.key).addTurn(lengthMs, isFinished);
       }
     }
   }
@@ -106,40 +78,7 @@ export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup
   return {
     by,
     total: total.figures(),
-    groups: isUnit(by) ? rows.sort(compareKeys) : by === "branch" ? asBranches(rows) : rows,
+    groups: isUnit(by) ? rows.sort(compareKeys) : ((await keys?.detailed?.(rows)) ?? rows),
     recent_days: [...recentMs].map(([key, activeMs]) => ({ key, active_s: seconds(activeMs) })),
   };
-}
-
-type Turn = TurnTimes & Partial<Pick<TurnRow, "model" | "version" | "branch">>;
-
-/** A wait is booked to the turn before it. */
-function keyOf(by: Exclude<Grouping, Unit | "phase" | "tool">, chat: ListedChat, turn?: Turn): string | null {
-  switch (by) {
-    case "project":
-      return chat.project.name;
-    case "chat":
-      return chat.id;
-    case "source":
-      return chat.source;
-    case "model":
-    case "version":
-      return turn?.[by] ?? null;
-    case "branch":
-      return turn?.branch ? `${chat.project.name}${OF_PROJECT}${turn.branch}` : null;
-  }
-}
-
-/** No branch's name has a colon. */
-const OF_PROJECT = ":";
-
-/** A branch belongs to its repository. Its key names the project too where another has a branch of that name. */
-function asBranches<More>(rows: readonly (KeyedFigures & More)[]): Stats<More>["groups"] {
-  const branchOf = ({ key }: KeyedFigures): string | null => key?.slice(key.lastIndexOf(OF_PROJECT) + 1) ?? null;
-  const namesakes = groupBy(rows, branchOf);
-  return rows.map((row) => ({
-    ...row,
-    key: namesakes.get(branchOf(row))?.length === 1 ? branchOf(row) : row.key,
-    project: row.key?.slice(0, row.key.lastIndexOf(OF_PROJECT)) ?? null,
-  }));
 }

@@ -4,11 +4,15 @@ import type { EventData } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, parseJson, tagged, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
-import type { Reading } from "../reading/reading.js";
+import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
+import type { Memory, Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
 const UUID = /[\da-f]{8}(?:-[\da-z]{4}){3}-[\da-z]{12}/g;
+
+/** The step that holds a command's output. No id ties it to its call. */
+const COMMAND = "RUN_COMMAND";
 
 type Add = (data: EventData, ref?: number, atMs?: number) => void;
 
@@ -39,12 +43,13 @@ export const transcript: Format = {
       for (const call of calls) {
         const input = unquoted(fields(call.args));
         thread.metadata.cwd ??= name(input.Cwd);
+        seek(memory, COMMAND, soughtAfter(input));
         add(callEvent(name(call.name) ?? "unknown", input, model));
       }
       if (calls.length > 0) return;
       memory.repliedAt = step;
       add({ kind: "reply", model, features: replyFeatures(content) });
-    } else if (record.source === "MODEL") readResult(record, content, startMs, add);
+    } else if (record.source === "MODEL") readResult(record, content, startMs, memory, add);
     else if (record.type === "SYSTEM_MESSAGE") readMessage(content, add);
     else if (record.type === "ERROR_MESSAGE") add({ kind: "error" });
     // The step after a chat's first reply is a checkpoint, which dates that reply's end.
@@ -74,9 +79,11 @@ function unquoted(args: Fields): Fields {
   );
 }
 
-function readResult(record: Fields, content: string, startMs: number, add: Add): void {
+function readResult(record: Fields, content: string, startMs: number, memory: Memory, add: Add): void {
   const endMs = time(/^Completed At: (\S+)/m.exec(content.slice(0, 200))?.[1]) || startMs;
   add({ kind: "result", failed: flag(record.status === "ERROR") }, 0, endMs);
+  if (record.type === COMMAND)
+    for (const made of madeIn(content.replace(/^\t+/gm, ""), stopSeeking(memory, COMMAND))) add(made, 0, endMs);
   if (record.type !== "INVOKE_SUBAGENT") return;
   for (const [, id] of content.matchAll(new RegExp(`": *"(${UUID.source})"`, "g"))) {
     add({ kind: "task-started", task: "subagent" }, refOf(id), endMs);

@@ -3,9 +3,11 @@ import { amount, contentText, type Fields, fields, flag, list, name, tagged, tex
 import { bucketOf, keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
+import { seek, soughtAfter } from "../git-output.js";
 import type { Memory, Thread } from "../reading/reading.js";
 import { resetTimeIn } from "../reset-time.js";
 import { callEvent, resultEvent } from "../tools.js";
+import { readMade } from "./commits.js";
 import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
@@ -42,6 +44,7 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
     const call: EventData = QUESTION_TOOLS.has(tool)
       ? { kind: "question", tool, model }
       : callEvent(tool, fields(block.input), model, tool === "Bash" ? BASH_TIMEOUT_MS : undefined);
+    seek(memory, ref, soughtAfter(fields(block.input)));
     if (tool === "Bash" && thread.name === MAIN_THREAD) expectProgress(memory);
     if (call.kind === "question") {
       if (!memory[`question ${ref}`]) memory.questions = (amount(memory.questions) ?? 0) + 1;
@@ -84,7 +87,10 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
     }
     memory.stepAtMs = atMs;
     memory.hasResult = true;
-    for (const [index, block] of results.entries()) readResult(record, block, keyOf(id, index), atMs, thread, memory);
+    for (const [index, block] of results.entries()) {
+      readResult(record, block, keyOf(id, index), atMs, thread, memory);
+      readMade(record, block, id, thread, memory);
+    }
     readTaskChange(fields(record.toolUseResult), id, atMs, thread);
     return;
   }
@@ -217,6 +223,10 @@ export function readNotification(content: string, atMs: number, thread: Thread):
 export function readQueuedCommand(record: Fields, thread: Thread): void {
   const attachment = fields(record.attachment);
   const atMs = time(record.timestamp);
-  readNotification(contentText(attachment.prompt), atMs, thread);
-  thread.add(keyOf(idOf(record)), atMs, { kind: "note" });
+  const said = contentText(attachment.prompt);
+  readNotification(said, atMs, thread);
+  thread.add(keyOf(idOf(record)), atMs, {
+    kind: "note",
+    typed: flag(speakerOf(attachment, said, false).is === "person"),
+  });
 }

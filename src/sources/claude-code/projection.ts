@@ -11,7 +11,7 @@ const projecting = (result: true | number, hasProgress: boolean): Projection => 
   ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
   ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
   ...whole("toolDenialBeforeRun toolDenialKind toolUseId operation content summary aiTitle customTitle"),
-  ...whole("startTime totalDuration totalCostUSD version retryInMs parentToolUseID"),
+  ...whole("startTime totalDuration totalCostUSD version retryInMs parentToolUseID prNumber"),
   type: hasProgress || new RecordFilter("unless", ["progress", "file-history-snapshot", "api-request-blob"]),
   data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },
   hookInfos: whole("durationMs"),
@@ -23,14 +23,19 @@ const projecting = (result: true | number, hasProgress: boolean): Projection => 
   forkedFrom: whole("messageUuid"),
   origin: whole("kind"),
   permissionDecision: whole("source"),
-  attachment: { type: new RecordFilter("only", ATTACHMENTS), ...whole("prompt hookEvent durationMs toolUseID") },
+  attachment: {
+    type: new RecordFilter("only", ATTACHMENTS),
+    ...whole("prompt hookEvent durationMs toolUseID isMeta origin"),
+  },
   message: {
     ...whole("id model stop_reason"),
     usage: whole("output_tokens"),
     content: { ...whole("type text id name tool_use_id is_error"), content: result, input: TOOL_INPUT },
   },
   toolUseResult: {
-    ...whole("status agentId resumedAgentId taskId backgroundTaskId timeoutMs description task_id task_type"),
+    ...whole(
+      "status agentId resumedAgentId taskId backgroundTaskId timeoutMs description task_id task_type gitOperation",
+    ),
     message: 1,
     task: whole("task_id status"),
   },
@@ -38,9 +43,9 @@ const projecting = (result: true | number, hasProgress: boolean): Projection => 
 
 const USUAL = projecting(INTERRUPT.length, false);
 const WITH_PROGRESS = projecting(INTERRUPT.length, true);
-/** The answer to a question is a result that is read whole. */
-const WITH_ANSWER = projecting(true, true);
+/** For the answer to a question, and the output of a command that commits. */
+const WITH_RESULT = projecting(true, true);
 
-export function projection({ questions, awaitsProgress }: Memory): Projection {
-  return questions ? WITH_ANSWER : awaitsProgress ? WITH_PROGRESS : USUAL;
+export function projection({ questions, seeking, awaitsProgress }: Memory): Projection {
+  return questions || seeking ? WITH_RESULT : awaitsProgress ? WITH_PROGRESS : USUAL;
 }

@@ -29,7 +29,9 @@ const HOOKS: readonly HookSpec[] = [
 const SERVER = ["mcpServers", "nem"];
 const ALLOWED = ["permissions", "allow"];
 /** Each by name, since a rule for the whole server would also cover any other that is called nem. */
-const TOOL_RULES = ["duration", "timeline", "profile", "estimate", "eta_write"].map((tool) => `mcp__nem__nem_${tool}`);
+const TOOL_RULES = ["duration", "timeline", "profile", "timesheet", "estimate", "eta_write"].map(
+  (tool) => `mcp__nem__nem_${tool}`,
+);
 const SERVER_RULES = ["mcp__nem", "mcp__nem__*"];
 
 export default {

@@ -4,6 +4,7 @@ import { keyOf, refOf } from "../../core/hash.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
+import { readLink } from "./commits.js";
 import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
 import { readOverhead, wholeMs } from "./overheads.js";
 import { readProgress } from "./progress.js";
@@ -89,6 +90,9 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       return;
     case "api-request":
       readOverhead(record, thread, memory);
+      return;
+    case "pr-link":
+      readLink(record, thread, memory);
       return;
     case "queue-operation":
       // A notification is enqueued when its task ends. Its delivery can be hours later.

@@ -5,6 +5,7 @@ import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { resetTimeIn } from "../reset-time.js";
 import { callEvent, resultEvent } from "../tools.js";
+import { readMade, seekMade } from "./commits.js";
 import { ranMsIn, readApproval, readCompaction, readTokens } from "./overheads.js";
 import type { Rollout } from "./rollout.js";
 
@@ -121,6 +122,7 @@ export function readItem(item: Fields, rollout: Rollout): void {
       return;
     case "local_shell_call":
       rollout.add(callEvent("shell", fields(item.action), model), callId(item), refOf(item.call_id));
+      seekMade(fields(item.action), "", refOf(item.call_id), rollout);
       return;
     case "function_call":
     case "custom_tool_call":
@@ -150,6 +152,7 @@ function readCall(item: Fields, rollout: Rollout): void {
   const script = tool === "exec" ? text(item.input).slice(0, SCRIPT_CHARS) : "";
   const [, inner, command] = /\btools\.(\w+)\((?:[^)]*?\bcmd"?: *["'`]([^\n]*))?/.exec(script) ?? [];
   const call = inner ? { ...callEvent(inner, { command }, model), tool } : callEvent(tool, input, model);
+  seekMade(inner ? { command: script } : input, script || text(item.arguments), ref, rollout);
   const polled = tool === "write_stdin" ? amount(input.session_id) : undefined;
   const polledName = polled === undefined ? undefined : name(memory[`command ${memory[`process ${polled}`]}`]);
   const asks = flag((inner ?? tool) === "request_user_input_async");
@@ -179,6 +182,7 @@ function readOutput(item: Fields, rollout: Rollout): void {
     id,
     ref,
   );
+  readMade(item.output, ref, rollout);
   const process = /Process running with session ID (\d+)/.exec(status)?.[1];
   memory.isCalling = undefined;
   if (!process) delete memory[`command ${ref}`];

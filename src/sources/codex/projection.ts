@@ -23,5 +23,5 @@ const projecting = (output: true | number): Projection => ({
 });
 
 export const PROJECTION = projecting(STATUS_CHARS);
-/** The answer to a question is an output that is read whole. */
-export const PROJECTION_WITH_ANSWER = projecting(true);
+/** For the answer to a question, and the output of a command that commits. */
+export const PROJECTION_WITH_OUTPUT = projecting(true);

@@ -3,7 +3,7 @@ import { MAIN_THREAD } from "../../core/threads.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { readEvent, readItem } from "./items.js";
-import { PROJECTION, PROJECTION_WITH_ANSWER } from "./projection.js";
+import { PROJECTION, PROJECTION_WITH_OUTPUT } from "./projection.js";
 import { Rollout } from "./rollout.js";
 
 export const transcript: Format = {
@@ -12,8 +12,8 @@ export const transcript: Format = {
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
 
-  projection: ({ chat, question }) =>
-    chat === undefined ? undefined : question === undefined ? PROJECTION : PROJECTION_WITH_ANSWER,
+  projection: ({ chat, question, seeking }) =>
+    chat === undefined ? undefined : question === undefined && !seeking ? PROJECTION : PROJECTION_WITH_OUTPUT,
 
   read(record, file) {
     const payload = fields(record.payload);

@@ -3,6 +3,7 @@ import { amount, type Fields, fields, flag, list, name, text, time } from "../..
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { HOOK_THREAD, MAIN_THREAD } from "../../core/threads.js";
+import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
 import type { Memory } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
@@ -51,7 +52,8 @@ export const transcript: Format = {
 function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Memory, add: Add): void {
   if (type === "user.message") {
     const isAside = isSubagent || data.isAutopilotContinuation || text(data.source).startsWith("skill-");
-    if (isAside || !/^(?:|idle|queued)$/.test(text(data.delivery))) add({ kind: "note" });
+    if (isAside || !/^(?:|idle|queued)$/.test(text(data.delivery)))
+      add({ kind: "note", typed: flag(!isAside && !data.source) });
     else if (/^(?:system|agent-|schedule)/.test(text(data.source))) add({ kind: "wake" });
     else
       add({
@@ -80,6 +82,7 @@ function readTool(type: string, data: Fields, memory: Memory, add: Add): void {
   if (type === "tool.execution_start") {
     const [tool, input, model] = [name(data.toolName) ?? "unknown", fields(data.arguments), name(data.model)];
     memory[`call ${id}`] = tool;
+    seek(memory, id, soughtAfter(input));
     if (tool === "task" && input.mode === "background") memory[`agent ${refOf(input.name)}`] = id;
     add(QUESTION_TOOLS.has(tool) ? { kind: "question", tool, model } : callEvent(tool, input, model), id);
   } else if (type === "tool.execution_complete" && !data.isUserRequested) {
@@ -87,6 +90,7 @@ function readTool(type: string, data: Fields, memory: Memory, add: Add): void {
     delete memory[`call ${id}`];
     const features = isAnswer ? promptFeatures(text(fields(data.result).content)) : undefined;
     add(isAnswer ? { kind: "answer", features } : { kind: "result", failed: flag(data.success === false) }, id);
+    for (const made of madeIn(text(fields(data.result).content), stopSeeking(memory, id))) add(made);
   }
 }
 

@@ -6,6 +6,7 @@ import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { sideText } from "../../platform/side-file.js";
+import { madeIn, soughtAfter } from "../git-output.js";
 import type { Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
@@ -125,5 +126,8 @@ function readCalls(
       kind === "result" ? { kind, failed: flag(call.status === "error") } : { kind },
       ref,
     );
+    const output = text(fields(fields(fields(list(call.result)[0]).functionResponse).response).output);
+    for (const made of madeIn(output.replace(/^Output: /m, ""), soughtAfter(fields(call.args))))
+      thread.add(keyOf(`${id} ${JSON.stringify(made)}`), endMs, made);
   }
 }

@@ -3,6 +3,7 @@ import { amount, type Fields, fields, flag, list, name, text, time } from "../..
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
+import { madeIn, soughtAfter } from "../git-output.js";
 import type { Reading } from "../reading/reading.js";
 import { callEvent } from "../tools.js";
 
@@ -56,7 +57,7 @@ function promptSteps(info: Fields, parts: readonly Fields[], previous: Fields | 
   }
   // A prompt typed while the agent works is taken up when that step ends.
   const takenAtMs = Math.max(atMs, time(fields(previous?.time).completed));
-  if (takenAtMs > atMs && previous?.finish === "tool-calls") return [["", takenAtMs, { kind: "note" }]];
+  if (takenAtMs > atMs && previous?.finish === "tool-calls") return [["", takenAtMs, { kind: "note", typed: true }]];
   const features = promptFeatures(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
   return [["", takenAtMs, { kind: "prompt", features, mode: name(info.agent) }]];
 }
@@ -109,6 +110,9 @@ function toolSteps(part: Fields, index: number, model: string | undefined): Step
   const steps: Step[] = [
     [`${index} call`, startMs, start, ref],
     [`${index} result`, endMs, end, ref],
+    ...madeIn(text(state.output), soughtAfter(fields(state.input))).map(
+      (made, at): Step => [`${index} made ${at}`, endMs, made],
+    ),
   ];
   const { background, sessionId } = fields(state.metadata);
   if (background === true && sessionId)

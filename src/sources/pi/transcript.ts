@@ -2,6 +2,7 @@ import type { EventData } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
+import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
 import type { Memory } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
@@ -56,12 +57,15 @@ export const transcript: Format = {
 };
 
 function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, number?][] {
-  if (message.role === "toolResult")
-    return [[{ kind: "result", failed: flag(message.isError) }, refOf(message.toolCallId)]];
+  if (message.role === "toolResult") {
+    const ref = refOf(message.toolCallId);
+    const made = madeIn(contentText(message.content), stopSeeking(memory, ref));
+    return [[{ kind: "result", failed: flag(message.isError) }, ref], ...made.map((data): [EventData] => [data])];
+  }
   if (message.role === "user") {
     const isSteering = memory.role === "toolResult" && atMs - (amount(memory.atMs) ?? 0) < STEERING_MS;
     const features = promptFeatures(contentText(message.content));
-    return [[isSteering ? { kind: "note" } : { kind: "prompt", features, effort: name(memory.effort) }]];
+    return [[isSteering ? { kind: "note", typed: true } : { kind: "prompt", features, effort: name(memory.effort) }]];
   }
   if (message.role !== "assistant") return [];
   const [model, blocks] = [name(message.model), list(message.content).map(fields)];
@@ -73,5 +77,6 @@ function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, nu
   }
   const calls = blocks.filter(({ type }) => type === "toolCall");
   if (calls.length === 0) return [[{ kind: "reply", model, features: replyFeatures(contentText(blocks)) }]];
+  for (const call of calls) seek(memory, refOf(call.id), soughtAfter(fields(call.arguments)));
   return calls.map((call) => [callEvent(name(call.name) ?? "unknown", fields(call.arguments), model), refOf(call.id)]);
 }

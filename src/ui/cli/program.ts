@@ -12,6 +12,7 @@ const COMMANDS: Readonly<Record<string, () => Promise<{ default: Command }>>> = 
   timeline: () => import("./commands/timeline.js"),
   profile: () => import("./commands/profile.js"),
   compare: () => import("./commands/compare.js"),
+  timesheet: () => import("./commands/timesheet.js"),
   import: () => import("./commands/import.js"),
   report: () => import("./commands/report.js"),
   export: () => import("./commands/export.js"),

@@ -5,12 +5,17 @@ import type { Profile } from "../../app/profile/profile.js";
 import type { Answer } from "../../app/scope/report.js";
 import type { Stats } from "../../app/stats/stats.js";
 import type { Timeline } from "../../app/timeline.js";
+import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
 import { count, line, percent } from "../../core/format.js";
+import { groupBy } from "../../core/group-by.js";
+import { sum } from "../../core/quantiles.js";
 import { spanFrom } from "../../core/units.js";
 import { estimateSentence, evidenceSentence } from "../render/estimate.js";
 import { hours, localTime, turnLength } from "../render/figures.js";
 import { NO_ADVICE, sharesOf } from "../render/profile.js";
 import { printable } from "../render/text.js";
+import { rowName } from "../render/timesheet/rows.js";
+import { totalSentences } from "../render/timesheet/screen.js";
 
 const MOST_LINES = 10;
 
@@ -62,6 +67,29 @@ export function profileAnswer({ data: { total, commands, advice }, scope }: Answ
     `${scope.label}: ${hours(total.agent_s)} of agent time in ${count(total.turns, "turn")}: ${causes.join(", ")}.`,
     ...(slowest.length > 0 ? [`Slowest commands: ${slowest.join(", ")}.`] : []),
     ...(advice.length > 0 ? advice.map(({ text }) => text) : [NO_ADVICE]),
+  ]
+    .map(printable)
+    .join("\n");
+}
+
+/** A month of three projects. */
+const MOST_ENTRIES = 70;
+
+export function timesheetAnswer({ data: sheet, scope }: Answer<Timesheet>): string {
+  const { entries, by } = sheet;
+  const inHours = (some: readonly Entry[]): string =>
+    `${(sum(some.map(({ rounded_s }) => rounded_s)) / 3600).toFixed(2)} h`;
+  return [
+    `${scope.label}, ${sheet.count} time. ${totalSentences(sheet).join(" ")}`,
+    ...[...groupBy(entries, (entry) => rowName(entry, by))].map(([name, own]) => `${name}: ${inHours(own)}`),
+    entries.length > MOST_ENTRIES
+      ? `The last ${MOST_ENTRIES} of ${entries.length} entries:`
+      : `${count(entries.length, "entry", "entries")}:`,
+    ...entries
+      .slice(-MOST_ENTRIES)
+      .map((entry) =>
+        [entry.date, entry.project, entry.branch, inHours([entry]), entry.description].filter(Boolean).join(" · "),
+      ),
   ]
     .map(printable)
     .join("\n");

@@ -11,9 +11,10 @@ import { profileReport } from "../../app/profile/profile.js";
 import { statsReport } from "../../app/stats/stats.js";
 import { failureOf } from "../../app/store.js";
 import { timelineReport } from "../../app/timeline.js";
+import { timesheetReport } from "../../app/timesheet/timesheet.js";
 import { schemaOf } from "../option-schema.js";
 import { printableLines } from "../render/text.js";
-import { durationAnswer, estimateAnswer, profileAnswer, timelineAnswer } from "./answers.js";
+import { durationAnswer, estimateAnswer, profileAnswer, timelineAnswer, timesheetAnswer } from "./answers.js";
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 const minutes = z.number().min(0).optional();
@@ -61,6 +62,25 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
       annotations: READS,
     },
     (args) => reply(() => profileReport.run(host, args), profileAnswer),
+  );
+
+  server.registerTool(
+    "nem_timesheet",
+    {
+      description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
+      inputSchema: schemaOf(timesheetReport.options, [
+        "target",
+        "since",
+        "until",
+        "period",
+        "by",
+        "count",
+        "round",
+        "rounding",
+      ]),
+      annotations: READS,
+    },
+    (args) => reply(() => timesheetReport.run(host, args), timesheetAnswer),
   );
 
   server.registerTool(

@@ -1,7 +1,7 @@
 import { LEAST_SAVING } from "../../app/profile/advice.js";
 import type { TimeTaken } from "../../app/profile/occurrences.js";
 import type { Profile } from "../../app/profile/profile.js";
-import { isUnit } from "../../app/stats/stats.js";
+import { isUnit } from "../../app/stats/groupings.js";
 import type { Split } from "../../core/causes/causes.js";
 import { count, formatCall, grouped, percent } from "../../core/format.js";
 import { bar, largest } from "./charts.js";

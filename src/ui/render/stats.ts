@@ -1,5 +1,6 @@
+import { type Grouping, isUnit } from "../../app/stats/groupings.js";
 import type { Figures, KeyedFigures } from "../../app/stats/groups.js";
-import { type Grouping, isUnit, type Stats } from "../../app/stats/stats.js";
+import type { Stats } from "../../app/stats/stats.js";
 import { ago, count, format, grouped } from "../../core/format.js";
 import { bar, largest, sparkline } from "./charts.js";
 import { hours, localTime, rest, turnLength } from "./figures.js";
@@ -57,23 +58,37 @@ const NOTES: Partial<Record<Grouping, string>> = {
   phase: "Typical and long (1 in 10) are the time left in a finished turn after it first enters the phase.",
   tool: "Typical and long (1 in 10) are for one call. A known wait for approval is no part of it.",
 };
-export const UNKEYED: Partial<Record<Grouping, string>> = { phase: "(before any phase)", tool: "(model, waits)" };
+export const UNKEYED: Partial<Record<Grouping, string>> = {
+  phase: "(before any phase)",
+  tool: "(model, waits)",
+  client: "(no client)",
+  commit: "(no commit)",
+  pr: "(none)",
+};
 
 type Row = Stats["groups"][number];
 
 /** The columns that say what each row of a grouping is. */
-export function keyColumns(by: Grouping, view: View, leastWidth: number): Column<Pick<Row, "key" | "project">>[] {
+export function keyColumns(
+  by: Grouping,
+  view: View,
+  leastWidth: number,
+): Column<Pick<Row, "key" | "project" | "title">>[] {
   const nameOf = (key: string | null): string =>
     key === null ? (UNKEYED[by] ?? "(unknown)") : by === "chat" ? view.shortId(key) : key;
   return [
     {
-      head: by.charAt(0).toUpperCase() + by.slice(1),
+      head: by === "pr" ? "PR" : by.charAt(0).toUpperCase() + by.slice(1),
       cell: ({ key, project }) =>
         nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
       shrinksTo: by === "chat" ? 36 : leastWidth,
     },
     { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
-    { head: "Title", cell: ({ key }) => (by === "chat" && key && view.titles.get(key)) || "", shrinksTo: 10 },
+    {
+      head: by === "pr" ? "Branch" : "Title",
+      cell: ({ key, title }) => (by === "chat" && key ? view.titles.get(key) : title) ?? "",
+      shrinksTo: 10,
+    },
   ];
 }
 
@@ -89,7 +104,7 @@ function groupTable({ by, groups }: Stats, view: View): string {
     right: true,
     fromWidth,
   });
-  const isWide = by === "chat" || by === "branch";
+  const isWide = by === "chat" || by === "branch" || by === "commit" || by === "pr";
   const barWidth = Math.min(30, Math.max(note ? 20 : 8, terminal.width - 110));
   const columns: Column<Row>[] = [
     ...keyColumns(by, view, by === "branch" ? 36 : 12),
@@ -97,7 +112,7 @@ function groupTable({ by, groups }: Stats, view: View): string {
     {
       head: "",
       cell: (group) => ({ text: bar(timeOf(group), most, barWidth), style: "cyan" }),
-      fromWidth: by === "branch" ? 120 : 80,
+      fromWidth: isWide && by !== "chat" ? 120 : 80,
     },
     ...(note
       ? []

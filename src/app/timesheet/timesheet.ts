@@ -1,0 +1,139 @@
+import { MINUTE_MS } from "../../core/format.js";
+import { groupBy, type NonEmpty } from "../../core/group-by.js";
+import { sum } from "../../core/quantiles.js";
+import type { Rounding } from "../../core/timesheet/rounding.js";
+import { roundTogether } from "../../core/timesheet/rounding.js";
+import { iso, seconds } from "../../core/units.js";
+import { durationOf } from "../scope/options.js";
+import { defineReport } from "../scope/report.js";
+import type { Describe } from "./descriptions.js";
+import { describer } from "./descriptions.js";
+import type { OwnedTime } from "./owned-time.js";
+import { ownedTime } from "./owned-time.js";
+import { TIMESHEET_SETTINGS } from "./settings.js";
+
+const ROWS = ["project", "client", "branch"] as const;
+const IDLE_MS = 15 * MINUTE_MS;
+
+/** `branch` is null unless the sheet is by branch. */
+type Work = {
+  readonly date: string;
+  readonly client: string | null;
+  readonly project: string;
+  readonly branch: string | null;
+  readonly description: string;
+};
+
+export type Entry = Work & { readonly duration_s: number; readonly rounded_s: number };
+
+/** Unbroken time within a day. It is never rounded, and overlaps no other. */
+export type Stretch = Work & { readonly started_at: string; readonly ended_at: string };
+
+export type Timesheet = {
+  readonly by: (typeof ROWS)[number];
+  readonly count: "attended" | "clock";
+  readonly idle_s: number;
+  readonly round_s: number | null;
+  readonly rounding: Rounding;
+  /** `unattended_s` is agents' work with no action near it. It is part of the other two only on the clock. */
+  readonly total: { readonly duration_s: number; readonly rounded_s: number; readonly unattended_s: number };
+  readonly entries: readonly Entry[];
+  readonly stretches: readonly Stretch[];
+};
+
+export const timesheetReport = defineReport({
+  name: "timesheet",
+  summary: "Hours that can be billed, by day and project",
+  options: { by: { choices: ROWS, describe: "What each row is. By default, a project" }, ...TIMESHEET_SETTINGS },
+  async read(scope, values): Promise<Timesheet> {
+    const [{ by = "project" }, settings] = [values, scope.store.config.timesheet];
+    const [count, rounding] = [
+      values.count ?? settings.count ?? "attended",
+      values.rounding ?? settings.rounding ?? "nearest",
+    ];
+    const idleMs = durationOf("--idle", values.idle ?? settings.idle) ?? IDLE_MS;
+    const stepMs = durationOf("--round", values.round ?? settings.round) || null;
+
+    const owned = await ownedTime(scope, idleMs);
+    const counted = count === "clock" ? owned : owned.filter(({ isAttended }) => isAttended);
+    const sheet = new Sheet(by === "branch", await describer(scope, counted));
+    const entries = sheet.entries(counted, (amountsMs) =>
+      stepMs ? roundTogether(amountsMs, stepMs, rounding) : amountsMs,
+    );
+    return {
+      by,
+      count,
+      idle_s: seconds(idleMs),
+      round_s: seconds(stepMs),
+      rounding,
+      total: {
+        duration_s: seconds(lengthMs(counted)),
+        rounded_s: seconds(sum(entries.map(({ rounded_s }) => rounded_s * 1000))),
+        unattended_s: seconds(lengthMs(owned.filter(({ isAttended, isWait }) => !isAttended && !isWait))),
+      },
+      entries,
+      stretches: sheet.stretches(counted),
+    };
+  },
+});
+
+function lengthMs(times: readonly OwnedTime[]): number {
+  return sum(times.map(({ startMs, endMs }) => endMs - startMs));
+}
+
+class Sheet {
+  constructor(
+    private readonly hasBranches: boolean,
+    private readonly describe: Describe,
+  ) {}
+
+  /** A day's time on a project is rounded as one, so that the total is the same whatever the rows. */
+  entries(times: readonly OwnedTime[], round: (amountsMs: number[]) => number[]): Entry[] {
+    const entries = [...groupBy(times, ({ date, chat }) => `${date} ${chat.project.name}`).values()].flatMap((day) => {
+      const rows = [...groupBy(day, (time) => this.branchOf(time)).values()];
+      const roundedMs = round(rows.map(lengthMs));
+      return rows.map((own, index) => ({
+        ...this.workOf(own),
+        duration_s: seconds(lengthMs(own)),
+        rounded_s: seconds(roundedMs[index] ?? 0),
+      }));
+    });
+    const orderOf = ({ date, client, project, branch }: Entry): string => [date, client, project, branch].join("\n");
+    return entries.sort((a, b) => (orderOf(a) < orderOf(b) ? -1 : 1));
+  }
+
+  stretches(times: readonly OwnedTime[]): Stretch[] {
+    const runs: NonEmpty<OwnedTime>[] = [];
+    for (const [index, time] of times.entries()) {
+      const last = times[index - 1];
+      const goesOn =
+        last?.endMs === time.startMs &&
+        last.date === time.date &&
+        last.chat.project === time.chat.project &&
+        this.branchOf(last) === this.branchOf(time);
+      if (goesOn) runs.at(-1)?.push(time);
+      else runs.push([time]);
+    }
+    return runs.map((own) => ({
+      ...this.workOf(own),
+      started_at: iso(own[0].startMs),
+      ended_at: iso(own[0].startMs + lengthMs(own)),
+    }));
+  }
+
+  private branchOf({ branch }: OwnedTime): string | null {
+    return this.hasBranches ? branch : null;
+  }
+
+  private workOf(times: NonEmpty<OwnedTime>): Work {
+    const [first] = times;
+    const { client, project } = first.chat;
+    return {
+      date: first.date,
+      client,
+      project: project.name,
+      branch: this.branchOf(first),
+      description: this.describe(times),
+    };
+  }
+}

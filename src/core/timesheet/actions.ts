@@ -1,0 +1,27 @@
+import { segmentsOf } from "../causes/segments.js";
+import { factsOfTurns } from "../causes/turn-facts.js";
+import type { Chat } from "../chat.js";
+import { isOpener } from "../events.js";
+import { MINUTE_MS } from "../format.js";
+
+/** A shorter wait that no record shows could be a slow hook, and would bill a night's work as attended. */
+const SHORTEST_INFERRED_APPROVAL_MS = MINUTE_MS;
+
+/** When the person typed a prompt, answered, approved or interrupted, in order. A headless run has no actions. */
+export function actionsOf(chat: Chat): number[] {
+  const timesMs: number[] = [];
+  let isWatched = true;
+  for (const event of chat.main) {
+    if (isOpener(event)) isWatched = !event.headless && !event.unattended;
+    const isTyped = event.kind === "prompt" || event.kind === "answer" || (event.kind === "note" && event.typed);
+    const isTimer = event.stated?.turn?.trigger === "automatic";
+    if (isWatched && !isTimer && event.atMs > 0 && (isTyped || event.kind === "interrupt")) timesMs.push(event.atMs);
+  }
+  for (const facts of factsOfTurns(chat)) {
+    if (facts.turn.opener.headless) continue;
+    for (const { endMs } of facts.turn.waits) timesMs.push(endMs);
+    for (const { cause, startMs, endMs } of segmentsOf(facts))
+      if (cause === "approval_inferred" && endMs - startMs > SHORTEST_INFERRED_APPROVAL_MS) timesMs.push(endMs);
+  }
+  return timesMs.sort((a, b) => a - b);
+}

@@ -1,0 +1,54 @@
+import { extname } from "node:path";
+import { loadConfig } from "../../../app/config-file.js";
+import { timesheetReport } from "../../../app/timesheet/timesheet.js";
+import { UsageError } from "../../../platform/errors.js";
+import { whyEmpty } from "../../render/empty.js";
+import { toJson } from "../../render/text.js";
+import type { FormatName } from "../../render/timesheet/formats.js";
+import { FORMAT_NAMES, FORMATS } from "../../render/timesheet/formats.js";
+import { renderTimesheet, totalSentences } from "../../render/timesheet/screen.js";
+import { command } from "../command.js";
+import { outputTo } from "../output.js";
+import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
+
+const BY_EXTENSION: Readonly<Record<string, FormatName>> = { ".csv": "csv", ".md": "markdown", ".ics": "ics" };
+/** Any month fits. */
+const WEEKS_SHOWN = 6;
+
+export default command(timesheetReport, {
+  options: {
+    format: { choices: FORMAT_NAMES, describe: "Write a file for an invoice or a time tracker" },
+    out: { describe: "A file, in place of standard output. A .csv, .md or .ics needs no --format" },
+    ...LIST_OPTIONS,
+    ...JSON_OPTION,
+  },
+  examples: {
+    "nem timesheet --period last-week": "Every project, day by day",
+    "nem timesheet Acme --period last-month --round 15m --out acme.md": "One client's hours, for an invoice",
+  },
+  async run(context, args) {
+    const { json, out } = args;
+    if (json && args.format) throw new UsageError("--format cannot be combined with --json");
+    const name = args.format ?? (json ? undefined : BY_EXTENSION[extname(out ?? "").toLowerCase()]);
+    if (out !== undefined && !name && !json)
+      throw new UsageError(`say what --out (${out}) is to hold: --format ${FORMAT_NAMES.join(", ")}, or --json`);
+    const [limit, write] = [limitOf(args) ?? WEEKS_SHOWN, await outputTo(context, out)];
+    const answer = await timesheetReport.run(context, args);
+    const { data: sheet, scope } = answer;
+    if (!name)
+      return out === undefined ? present(context, args, answer, renderTimesheet, limit) : write([`${toJson(sheet)}\n`]);
+
+    const { isExact, write: chunksOf } = FORMATS[name];
+    if (sheet.entries.length === 0 && sheet.total.unattended_s === 0) context.note(whyEmpty(scope));
+    await write(chunksOf(sheet, scope, { ...loadConfig(context.dataFolder, context.home).timesheet, ...args }));
+    if (scope.isDemo) context.note(DEMO_LABEL);
+    const written = isExact
+      ? { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: sheet.total.duration_s } }
+      : sheet;
+    if (isExact && sheet.round_s)
+      context.note(
+        `Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`,
+      );
+    if (out !== undefined && out !== "-") context.note([`Wrote ${out}.`, ...totalSentences(written)].join("\n"));
+  },
+});

@@ -1,0 +1,29 @@
+import type { Stretch, Timesheet } from "../../../app/timesheet/timesheet.js";
+import { format, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../core/format.js";
+import type { TimeRange } from "../../../core/time-range.js";
+
+/** Four places keep a column's sum within seconds of the total. */
+export function decimalHours(seconds: number): number {
+  return Number((seconds / 3600).toFixed(4));
+}
+
+export function clockLength(lengthMs: number, style: "h:mm" | "hh:mm:ss" = "h:mm"): string {
+  const two = (amount: number): string => String(Math.floor(amount)).padStart(2, "0");
+  const [hours, minutes] = [Math.floor(lengthMs / HOUR_MS), two((lengthMs % HOUR_MS) / MINUTE_MS)];
+  return style === "h:mm"
+    ? `${hours}:${minutes}`
+    : `${two(hours)}:${minutes}:${two((lengthMs % MINUTE_MS) / SECOND_MS)}`;
+}
+
+/** For a format that knows nothing finer than a step. Both ends move alike, so neighbours still meet and never overlap. */
+export function onGrid(stretches: readonly Stretch[], stepMs: number): (Stretch & TimeRange)[] {
+  const snapped = (time: string): number => Math.round(Date.parse(time) / stepMs) * stepMs;
+  return stretches
+    .map((stretch) => ({ ...stretch, startMs: snapped(stretch.started_at), endMs: snapped(stretch.ended_at) }))
+    .filter(({ startMs, endMs }) => endMs > startMs);
+}
+
+/** `up to 15m`, `to the nearest 15m`. */
+export function roundingWords({ rounding, round_s }: Timesheet): string {
+  return `${rounding === "nearest" ? "to the nearest" : `${rounding} to`} ${format((round_s ?? 0) * 1000)}`;
+}

@@ -1,0 +1,36 @@
+import type { Entry, Timesheet } from "../../../app/timesheet/timesheet.js";
+import { groupBy } from "../../../core/group-by.js";
+import { sum } from "../../../core/quantiles.js";
+import { roundTogether, shareOut } from "../../../core/timesheet/rounding.js";
+
+export function rowName({ client, project, branch }: Entry, by: Timesheet["by"]): string {
+  if (by === "client") return client ?? "(no client)";
+  return by === "branch" ? `${project}: ${branch ?? "(no branch)"}` : project;
+}
+
+export type Shown = Entry & { readonly shownMs: number };
+
+/** The entries in whole steps, so that they add up to their rows, and those to the total, as they are printed. */
+export function shownEntries({ entries, by }: Timesheet, stepMs: number): Shown[] {
+  const lengthsMs = (some: readonly Entry[]): number[] => some.map(({ rounded_s }) => Math.round(rounded_s * 1000));
+  const rows = [...groupBy(entries, (entry) => rowName(entry, by)).values()];
+  const totalsMs = roundTogether(
+    rows.map((own) => sum(lengthsMs(own))),
+    stepMs,
+  );
+  const shownMs = new Map(
+    rows.flatMap((own, row) =>
+      shareOut(lengthsMs(own), stepMs, totalsMs[row] ?? 0).map((ms, index) => [own[index], ms] as const),
+    ),
+  );
+  return entries.map((entry) => ({ ...entry, shownMs: shownMs.get(entry) ?? 0 }));
+}
+
+export function shownMsOf(entries: readonly Shown[]): number {
+  return sum(entries.map(({ shownMs }) => shownMs));
+}
+
+/** `2026-03-02 to 2026-03-06`, one day, or nothing. */
+export function datesOf(entries: readonly Entry[]): string {
+  return [...new Set([entries[0]?.date, entries.at(-1)?.date])].filter(Boolean).join(" to ");
+}

@@ -1,0 +1,104 @@
+import type { Timesheet } from "../../../app/timesheet/timesheet.js";
+import type { Period } from "../../../core/calendar.js";
+import { format, MINUTE_MS } from "../../../core/format.js";
+import { groupBy } from "../../../core/group-by.js";
+import { sum } from "../../../core/quantiles.js";
+import { overlap } from "../../../core/time-range.js";
+import { rest } from "../figures.js";
+import type { Cell, Column } from "../table.js";
+import { table } from "../table.js";
+import { paint, paragraphs, remark, wrap } from "../text.js";
+import type { View } from "../view.js";
+import { clockLength, roundingWords } from "./amounts.js";
+import { datesOf, rowName, type Shown, shownEntries, shownMsOf } from "./rows.js";
+
+type Row = { readonly name: string; readonly entries: readonly Shown[]; readonly isTotal?: true };
+
+export function renderTimesheet(sheet: Timesheet, view: View): string | false {
+  const { terminal, calendar } = view;
+  if (sheet.entries.length === 0 && sheet.total.unattended_s === 0) return false;
+  const entries = shownEntries(sheet, MINUTE_MS);
+  const weeks = [
+    ...groupBy(entries, ({ date }) => calendar.periodAt("week", calendar.instant(new Date(`${date}T12:00Z`))).startMs),
+  ];
+  const heading = [view.label, datesOf(entries), `${sheet.count} time, in hours and minutes`]
+    .filter(Boolean)
+    .join(" · ");
+  return paragraphs(
+    paint(terminal, "bold", wrap(heading, terminal.width)) + rest(view, weeks.length, "earlier week"),
+    ...weeks
+      .slice(-view.limit)
+      .map(([startMs, own]) => weekTable(calendar.periodAt("week", startMs), rowsOf(own, sheet), view)),
+    weeks.length > 1 && table(terminal, [nameColumn("All weeks"), totalColumn, hoursColumn], rowsOf(entries, sheet)),
+    totalSentences(sheet)
+      .map((sentence, index) => (index === 0 ? wrap(sentence, terminal.width) : remark(terminal, sentence)))
+      .join("\n"),
+  );
+}
+
+/** The total, and then what it leaves out. */
+export function totalSentences(sheet: Timesheet): string[] {
+  const { duration_s, rounded_s, unattended_s } = sheet.total;
+  const length = (seconds: number): string => clockLength(Math.round(seconds / 60) * MINUTE_MS);
+  const rounded = sheet.round_s
+    ? `, from ${length(duration_s)} with each day's entries rounded ${roundingWords(sheet)}`
+    : "";
+  const [alone, idle] = [length(unattended_s), format(sheet.idle_s * 1000)];
+  const unattended =
+    unattended_s === 0
+      ? "Agents did no unattended work beside this."
+      : sheet.count === "clock"
+        ? `Agents worked ${alone} of that unattended.`
+        : `Agents worked another ${alone} unattended (idle after ${idle}): --count clock adds it.`;
+  return [
+    `Total ${length(rounded_s)} (${(rounded_s / 3600).toFixed(2)} h)${rounded}.`,
+    unattended,
+    "Time away from agents, such as meetings or editing by hand, is not seen.",
+  ];
+}
+
+function rowsOf(entries: readonly Shown[], { by }: Timesheet): Row[] {
+  const rows = [...groupBy(entries, (entry) => rowName(entry, by))].map(([name, own]) => ({ name, entries: own }));
+  return [
+    ...rows.sort((a, b) => shownMsOf(b.entries) - shownMsOf(a.entries)),
+    { name: "Total", entries, isTotal: true },
+  ];
+}
+
+function cellOf({ isTotal }: Row, entries: readonly Shown[]): Cell {
+  return entries.length === 0
+    ? { text: "·", style: "dim" }
+    : { text: clockLength(shownMsOf(entries)), style: isTotal && "bold" };
+}
+
+function nameColumn(head: string): Column<Row> {
+  return { head, cell: ({ name, isTotal }) => ({ text: name, style: isTotal && "bold" }), shrinksTo: 10 };
+}
+
+const totalColumn: Column<Row> = {
+  head: "Total",
+  right: true,
+  cell: (row) => cellOf({ ...row, isTotal: true }, row.entries),
+};
+const hoursColumn: Column<Row> = {
+  head: "Hours",
+  right: true,
+  cell: ({ entries }) => (sum(entries.map(({ rounded_s }) => rounded_s)) / 3600).toFixed(2),
+};
+
+const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+
+function weekTable(week: Period, rows: readonly Row[], { calendar, range, terminal }: View): string {
+  const days = calendar.periodsOver("day", overlap(week, range)).map(
+    ({ key, startMs }): Column<Row> => ({
+      head: `${WEEKDAYS[calendar.local(startMs).getDay()]} ${key.slice(-2)}`,
+      cell: (row) =>
+        cellOf(
+          row,
+          row.entries.filter(({ date }) => date === key),
+        ),
+      right: true,
+    }),
+  );
+  return table(terminal, [nameColumn(week.key), ...days, totalColumn], rows);
+}

@@ -1,0 +1,117 @@
+/** The CSV files that time trackers import. */
+
+import type { Row } from "../../../app/export/tables.js";
+import { TIMESHEET_SETTINGS, type TimesheetSettings } from "../../../app/timesheet/settings.js";
+import type { Timesheet } from "../../../app/timesheet/timesheet.js";
+import type { Option } from "../../../app/use-case.js";
+import type { Calendar } from "../../../core/calendar.js";
+import { MINUTE_MS, SECOND_MS } from "../../../core/format.js";
+import { Failure, UsageError } from "../../../platform/errors.js";
+import { clockLength, decimalHours, onGrid } from "./amounts.js";
+
+export type Table = { readonly columns: readonly string[]; readonly rows: readonly Row[] };
+
+export function plainTable({ entries }: Timesheet): Table {
+  return {
+    columns: "date client project branch hours exact_hours rounded_s duration_s description".split(" "),
+    rows: entries.map((entry) => ({
+      ...entry,
+      hours: decimalHours(entry.rounded_s),
+      exact_hours: decimalHours(entry.duration_s),
+    })),
+  };
+}
+
+export function togglTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): Table {
+  const { email } = required("Toggl", settings, ["email"]);
+  return tableOf(
+    "Email,Client,Project,Description,Start date,Start time,Duration",
+    onGrid(stretches, SECOND_MS).map(({ client, project, description, startMs, endMs }) => [
+      email,
+      client,
+      project,
+      description,
+      calendar.label(startMs, "yyyy-MM-dd"),
+      calendar.label(startMs, "HH:mm:ss"),
+      clockLength(endMs - startMs, "hh:mm:ss"),
+    ]),
+  );
+}
+
+export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): Table {
+  const given = required("Clockify", settings, ["email", "date-format", "time-format", "duration-format"]);
+  const length = given["duration-format"];
+  const datePattern = given["date-format"].replace("DD", "dd").replace("YYYY", "yyyy");
+  const seconds = length === "hh:mm:ss" ? ":ss" : "";
+  const timePattern = given["time-format"] === "12h" ? `h:mm${seconds} a` : `HH:mm${seconds}`;
+  return tableOf(
+    "Project,Client,Description,Email,Start Date,Start Time,Duration (h)",
+    onGrid(stretches, seconds ? SECOND_MS : MINUTE_MS).map(({ client, project, description, startMs, endMs }) => [
+      project,
+      client,
+      description,
+      given.email,
+      calendar.label(startMs, datePattern),
+      calendar.label(startMs, timePattern),
+      length === "decimal" ? decimalHours((endMs - startMs) / 1000) : clockLength(endMs - startMs, length),
+    ]),
+  );
+}
+
+export function harvestTable({ entries }: Timesheet, _: Calendar, settings: TimesheetSettings): Table {
+  const person = required("Harvest", settings, ["first-name", "last-name"]);
+  const billed = entries.filter(({ rounded_s }) => decimalHours(rounded_s) > 0);
+  const strays = new Set(billed.flatMap(({ client, project }) => (client === null ? project : [])));
+  if (strays.size > 0)
+    throw new Failure(
+      `Harvest needs a client for ${[...strays].join(", ")}. Name one under "clients" in the config, or give a client as the target.`,
+    );
+  return tableOf(
+    "Date,Client,Project,Task,Notes,Hours,First name,Last name",
+    billed.map(({ date, client, project, description, rounded_s }) => [
+      date,
+      client,
+      project,
+      settings.task ?? "Development",
+      description,
+      decimalHours(rounded_s),
+      person["first-name"],
+      person["last-name"],
+    ]),
+  );
+}
+
+function tableOf(header: string, rows: readonly (readonly Row[string][])[]): Table {
+  const columns = header.split(",");
+  return {
+    columns,
+    rows: rows.map((cells) => Object.fromEntries(columns.map((column, at) => [column, cells[at] ?? null]))),
+  };
+}
+
+type Given<Name extends keyof TimesheetSettings> = { [Own in Name]: NonNullable<TimesheetSettings[Own]> };
+
+/** Asks for all that is missing at once. */
+function required<Name extends keyof TimesheetSettings>(
+  service: string,
+  settings: TimesheetSettings,
+  names: readonly Name[],
+): Given<Name> {
+  const missing = names.filter((name) => !settings[name]?.trim());
+  const isWhole = (given: TimesheetSettings): given is TimesheetSettings & Given<Name> =>
+    names.every((name) => given[name]?.trim());
+  if (!isWhole(settings)) {
+    const flags = missing.map((name) => {
+      const option: Option = TIMESHEET_SETTINGS[name];
+      return `--${name}${option.choices ? ` (${option.choices.join(" | ")})` : ""}`;
+    });
+    const keys = missing.map((name) => `"${name.replace("-", "_")}"`);
+    throw new UsageError(
+      `${service} needs ${flags.join(", ")}, as in your account there. The config can hold ${keys.join(", ")}.`,
+    );
+  }
+  // Toggl makes a paying user of an address that it does not know.
+  if (names.some((name) => name === "email") && !/^[^\s@]+@[^\s@]+$/.test(settings.email ?? ""))
+    throw new UsageError(`--email (${settings.email}) is not an email address`);
+  return settings;
+}
