@@ -187,9 +187,9 @@ export type IntervalRow = {
   messages: number;
 };
 
-export type CommitRow = { chat: string; ordinal: number; sha: string; branch: string | null; at_ms: number };
+type CommitRow = { chat: string; ordinal: number; sha: string; branch: string | null; at_ms: number };
 
-export type PullRequestRow = { chat: string; number: number; branch: string | null; opened: 0 | 1; at_ms: number };
+type PullRequestRow = { chat: string; number: number; branch: string | null; opened: 0 | 1; at_ms: number };
 
 /** Where the time of the turn with this ordinal went. */
 export type ProfileRow = {
