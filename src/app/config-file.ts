@@ -186,5 +186,12 @@ function entriesAt(path: string): Entry[] {
   if (error) throw new Failure(`${path}: ${notJson(json, error)}`);
   if (!root || root.type === "null") return [];
   if (root.type !== "object") throw new Failure(`${path}: it is not a JSON object`);
-  return (root.children ?? []).map(({ children: [key, value] = [] }) => [key?.value, value && getNodeValue(value)]);
+  return (root.children ?? []).map(({ children: [key, value] = [] }) => {
+    const lists =
+      value?.type === "object" ? value.children?.filter(({ children }) => children?.[1]?.type === "array") : [];
+    const names = (lists ?? []).map(({ children }) => children?.[0]?.value);
+    const repeated = names.find((name, index) => names.indexOf(name) < index);
+    if (repeated !== undefined) throw new Failure(`${path}: "${key?.value}" has two lists for ${repeated}. Join them.`);
+    return [key?.value, value && getNodeValue(value)];
+  });
 }

@@ -12,6 +12,7 @@ import { chatFacts } from "../store/queries.js";
 import { configPath } from "./config-file.js";
 import { sync } from "./ingest/sync.js";
 import { failureLogPath, loggedFailures } from "./live/failure-log.js";
+import { clientWarnings } from "./scope/client-warnings.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION } from "./scope/options.js";
 import { answerOf } from "./scope/report.js";
@@ -63,10 +64,11 @@ export const doctorReport = defineUseCase({
 
 /** `unreadable` is what the import just before could not open. The store notes nothing of such files. */
 async function doctor(
-  { store: { db, dataFolder }, history: { chats }, host: environment }: Scope,
+  { store: { db, dataFolder }, history, host: environment }: Scope,
   unreadable: readonly Problem[],
 ): Promise<Doctor> {
   await checkIntegrity(db);
+  const { chats } = history;
   const [files, facts] = [await listFiles(db), await chatFacts(db, idsOf(chats))];
   const sources = SOURCES.toSorted((a, b) => a.name.localeCompare(b.name));
   const placeAt = (path: string): PlaceHealth => ({
@@ -88,7 +90,7 @@ async function doctor(
     const told = problem ?? (skipped_lines > 0 && `skipped ${count(skipped_lines, "bad line")}`);
     return told && existsSync(path) ? { path, problem: told } : [];
   });
-  const [hooks, warnings]: [HookHealth[], string[]] = [[], []];
+  const [hooks, warnings]: [HookHealth[], string[]] = [[], clientWarnings(history)];
   for (const { name: source, setup, waitCeiling } of sources) {
     const own = facts.filter((chat) => chat.source === source);
     const exposure = waitCeiling?.warning(

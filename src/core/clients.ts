@@ -10,11 +10,15 @@ export function clientOf(project: Project, repositories: readonly string[], clie
   let best: { client?: string; rank: number } = { rank: 0 };
   for (const [client, settings] of clients) {
     for (const setting of settings) {
-      const isNamed = setting.toLowerCase() === project.name.toLowerCase();
-      const isAbove = repositories.some((path) => isMeant(setting, path));
-      const rank = isNamed ? Infinity : isAbove ? comparablePath(setting).length : 0;
+      const rank = rankOf(setting, project, repositories);
       if (rank > best.rank) best = { client, rank };
     }
   }
   return best.client;
+}
+
+/** 0 if the setting does not mean the project. */
+export function rankOf(setting: string, project: Project, repositories: readonly string[]): number {
+  if (setting.toLowerCase() === project.name.toLowerCase()) return Infinity;
+  return repositories.some((path) => isMeant(setting, path)) ? comparablePath(setting).length : 0;
 }

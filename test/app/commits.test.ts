@@ -48,7 +48,8 @@ test("two projects' pull requests of one number stay apart", async () => {
   const home = machine(...twoChats(), ...twoChats("/code/web"));
   expect(await activeBy(home, "pr")).toEqual({ "api:#12": 340, "web:#12": 340, null: 120 });
   expect((await home.run("stats #12")).stderr).toContain("could be api#12, or web#12");
-  expect((await home.total("web#12")).active_s).toBe(340);
+  for (const target of ["web#12", "https://example.com/acme/web/pull/12/files"])
+    expect((await home.total(target)).active_s).toBe(340);
 });
 
 test("a commit on the trunk is in no pull request of a branch, nor in one that was opened hours later", async () => {

@@ -43,6 +43,7 @@ test("every setting is read, however its key is spelled", async () => {
 test.each([
   ['{"clients": {"Acme": ["api"], "Beta": ["API"]}}', "gives API to both Acme and Beta"],
   ['{"clients": ["Acme"]}', '"clients" must be an object like'],
+  ['{"clients": {"Acme": ["a"], "Acme": ["b"]}}', "two lists for Acme"],
   ['{"round": 15}', '"round" must be a duration'],
   ['{"rounding": "ceil"}', 'one of "nearest", "up", "down"'],
 ])("%s is refused", async (json, cause) => {

@@ -6,14 +6,15 @@ import { type Commits, loadCommits } from "./commits.js";
 import type { History } from "./history.js";
 
 const PULL_REQUEST = /^(?:(.+?):?)?#(\d+)$/;
+const ADDRESS = /^https?:\/\/.*?([^/]+)\/(?:pull|-\/merge_requests)\/(\d+).*/;
 
-/** Reads `#123`, `api#123` or a hash. Undefined if it is none of these, or no commit has that hash. */
+/** Reads `#123`, `api#123`, its address or a hash. Undefined if it is none of these, or no commit has that hash. */
 export async function findCommits(
   db: Db,
   history: History,
   typed: string,
 ): Promise<{ label: string; commits: Commits } | undefined> {
-  const [, project, number] = PULL_REQUEST.exec(typed) ?? [];
+  const [, project, number] = ADDRESS.exec(typed) ?? PULL_REQUEST.exec(typed) ?? [];
   const hash = typed.toLowerCase();
   if (number === undefined && !(hash.length >= SHORT_SHA && /^[\da-f]+$/.test(hash))) return undefined;
   const found = [...(await loadCommits(db, history)).values()]
@@ -21,7 +22,8 @@ export async function findCommits(
     .filter(({ sha, pr, chat }) =>
       number === undefined
         ? sha.startsWith(hash) || hash.startsWith(sha)
-        : pr === Number(number) && (project === undefined || chat.project.name.toLowerCase() === project.toLowerCase()),
+        : pr === Number(number) &&
+          (project === undefined || `/${chat.project.name}`.toLowerCase().endsWith(`/${project.toLowerCase()}`)),
     );
   const projects = [...new Set(found.map(({ chat }) => chat.project.name))];
   if (number !== undefined && projects.length !== 1) {

@@ -1,7 +1,9 @@
 /** Says what some time was for, in words that its client may read. */
 
 import { isTrunk } from "../../core/commits.js";
+import { lastSegments } from "../../core/paths.js";
 import { subjectsOf } from "../commits.js";
+import type { ListedCommit } from "../scope/commits.js";
 import type { History } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 import type { OwnedTime } from "./owned-time.js";
@@ -10,33 +12,59 @@ import type { OwnedTime } from "./owned-time.js";
 const LONGEST = 240;
 const MOST_PULL_REQUESTS = 12;
 
-/** Describes times of one project. */
-export type Describe = (times: readonly OwnedTime[]) => string;
+/** What says nothing to a client. */
+const HOUSEKEEPING = /^(?:wip\W*$|(?:fixup|squash|amend)! |Merge (?:remote-tracking )?branch )/i;
 
-export async function describer(scope: Scope, all: readonly OwnedTime[]): Promise<Describe> {
+export async function describerOf(scope: Scope, all: readonly OwnedTime[]): Promise<Describer> {
   const subjects = await subjectsOf(scope, new Set(all.flatMap(({ commit }) => commit ?? [])));
-  const mayRead = discretionOf(scope.history);
-  return (times) => {
+  return new Describer(subjects, discretionOf(scope.history));
+}
+
+export class Describer {
+  /** The texts that were left out, for naming another client. */
+  readonly withheld = new Set<string>();
+
+  constructor(
+    private readonly subjects: ReadonlyMap<ListedCommit, string>,
+    private readonly mayRead: (client: string | null, text: string) => boolean,
+  ) {}
+
+  /** Describes times of one project. */
+  describe(times: readonly OwnedTime[]): string {
     const [topicsMs, numbers] = [new Map<string, number>(), new Set<number>()];
-    for (const { chat, branch, commit, startMs, endMs } of times) {
-      const subject = commit && subjects.get(commit);
-      const told = [chat.title, subject].flatMap((text) => (text && mayRead(chat.client, text) ? oneLine(text) : []));
-      if (told.length === 0 && branch && !isTrunk(branch) && mayRead(chat.client, branch))
-        told.push(`Branch ${branch}`);
-      for (const topic of told) topicsMs.set(topic, (topicsMs.get(topic) ?? 0) + endMs - startMs);
+    const told = new Set(times.flatMap((time) => (this.topicsOf(time).length > 0 ? [time.branch] : [])));
+    for (const time of times) {
+      const { commit, startMs, endMs } = time;
+      const branch = told.has(time.branch) ? null : this.branchOf(time);
+      for (const topic of isTrunk(branch) ? this.topicsOf(time) : [`Branch ${branch}`])
+        topicsMs.set(topic, (topicsMs.get(topic) ?? 0) + endMs - startMs);
       // A chat can go into another repository and commit there.
-      if (commit?.pr && (subject || commit.branch === branch)) numbers.add(commit.pr);
+      if (commit?.pr && (this.subjects.has(commit) || commit.branch === time.branch)) numbers.add(commit.pr);
     }
-    const [said, pulls] = [
-      fitted(topicsMs),
-      listed(
-        [...numbers].map((number) => `#${number}`),
-        MOST_PULL_REQUESTS,
-        ", ",
-      ),
-    ];
+    const said = fitted(topicsMs);
+    const pulls = listed(
+      [...numbers].map((number) => `#${number}`),
+      MOST_PULL_REQUESTS,
+      ", ",
+    );
     return said && pulls ? `${said} (PR ${pulls})` : pulls ? `PR ${pulls}` : said;
-  };
+  }
+
+  branchOf({ chat, branch }: OwnedTime): string | null {
+    return branch !== null && this.isReadable(chat.client, branch) ? branch : null;
+  }
+
+  private topicsOf({ chat, commit }: OwnedTime): string[] {
+    return [chat.title, commit && this.subjects.get(commit)].flatMap((text) =>
+      text && !HOUSEKEEPING.test(text) && this.isReadable(chat.client, text) ? oneLine(text) : [],
+    );
+  }
+
+  private isReadable(client: string | null, text: string): boolean {
+    const isReadable = this.mayRead(client, text);
+    if (!isReadable) this.withheld.add(text);
+    return isReadable;
+  }
 }
 
 function fitted(topicsMs: ReadonlyMap<string, number>): string {
@@ -54,8 +82,8 @@ function listed(items: readonly string[], most: number, separator: string): stri
 }
 
 function oneLine(text: string): string {
-  const letters = [...text.replace(/\s+/g, " ").trim()];
-  return letters.length > LONGEST ? `${letters.slice(0, LONGEST - 1).join("")}…` : letters.join("");
+  const line = text.replace(/\s+/g, " ").trim();
+  return line.length > LONGEST ? `${[...line].slice(0, LONGEST - 1).join("")}…` : line;
 }
 
 /**
@@ -73,7 +101,11 @@ function discretionOf({ chats, config }: History): (client: string | null, text:
   );
   const names = [
     ...[...config.clients.keys()].map((client) => ({ client, name: client, pattern: word(client, "iu") })),
-    ...[...owners].map(([name, client]) => ({ client, name, pattern: word(name, "u") })),
+    ...[...owners].map(([name, client]) => ({
+      client,
+      name: lastSegments(name),
+      pattern: word(lastSegments(name), "u"),
+    })),
   ];
   return (reader, text) => {
     // `acme-api` is no mention of another client's `api`.

@@ -4,10 +4,10 @@ import { sum } from "../../core/quantiles.js";
 import type { Rounding } from "../../core/timesheet/rounding.js";
 import { roundTogether } from "../../core/timesheet/rounding.js";
 import { iso, seconds } from "../../core/units.js";
+import { clientWarnings } from "../scope/client-warnings.js";
 import { durationOf } from "../scope/options.js";
 import { defineReport } from "../scope/report.js";
-import type { Describe } from "./descriptions.js";
-import { describer } from "./descriptions.js";
+import { type Describer, describerOf } from "./descriptions.js";
 import type { OwnedTime } from "./owned-time.js";
 import { ownedTime } from "./owned-time.js";
 import { TIMESHEET_SETTINGS } from "./settings.js";
@@ -39,6 +39,8 @@ export type Timesheet = {
   readonly total: { readonly duration_s: number; readonly rounded_s: number; readonly unattended_s: number };
   readonly entries: readonly Entry[];
   readonly stretches: readonly Stretch[];
+  /** How many titles, subjects and branches were left out, for naming another client. */
+  readonly withheld: number;
 };
 
 export const timesheetReport = defineReport({
@@ -54,9 +56,11 @@ export const timesheetReport = defineReport({
     const idleMs = durationOf("--idle", values.idle ?? settings.idle) ?? IDLE_MS;
     const stepMs = durationOf("--round", values.round ?? settings.round) || null;
 
+    for (const warning of clientWarnings(scope.history)) scope.host.warn(warning);
     const owned = await ownedTime(scope, idleMs);
     const counted = count === "clock" ? owned : owned.filter(({ isAttended }) => isAttended);
-    const sheet = new Sheet(by === "branch", await describer(scope, counted));
+    const describer = await describerOf(scope, counted);
+    const sheet = new Sheet(by === "branch", describer);
     const entries = sheet.entries(counted, (amountsMs) =>
       stepMs ? roundTogether(amountsMs, stepMs, rounding) : amountsMs,
     );
@@ -73,6 +77,7 @@ export const timesheetReport = defineReport({
       },
       entries,
       stretches: sheet.stretches(counted),
+      withheld: describer.withheld.size,
     };
   },
 });
@@ -84,7 +89,7 @@ function lengthMs(times: readonly OwnedTime[]): number {
 class Sheet {
   constructor(
     private readonly hasBranches: boolean,
-    private readonly describe: Describe,
+    private readonly describer: Describer,
   ) {}
 
   /** A day's time on a project is rounded as one, so that the total is the same whatever the rows. */
@@ -121,8 +126,8 @@ class Sheet {
     }));
   }
 
-  private branchOf({ branch }: OwnedTime): string | null {
-    return this.hasBranches ? branch : null;
+  private branchOf(time: OwnedTime): string | null {
+    return this.hasBranches ? this.describer.branchOf(time) : null;
   }
 
   private workOf(times: NonEmpty<OwnedTime>): Work {
@@ -133,7 +138,7 @@ class Sheet {
       client,
       project: project.name,
       branch: this.branchOf(first),
-      description: this.describe(times),
+      description: this.describer.describe(times),
     };
   }
 }

@@ -68,6 +68,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     "nem_timesheet",
     {
       description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
+      // It is strict, or a guessed argument such as `client` would give every client's hours.
       inputSchema: schemaOf(timesheetReport.options, [
         "target",
         "since",
@@ -77,7 +78,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
         "count",
         "round",
         "rounding",
-      ]),
+      ]).strict(),
       annotations: READS,
     },
     (args) => reply(() => timesheetReport.run(host, args), timesheetAnswer),

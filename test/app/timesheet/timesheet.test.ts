@@ -121,6 +121,13 @@ describe("clients", () => {
     ]);
   });
 
+  test("a name that matches no project, or two, gets a warning", async () => {
+    const home = machine(...["a", "b"].map((owner) => claude(owner, { cwd: `/${owner}/api` }).turn(0, 60)));
+    const { stderr } = await configured(home, { clients: { Acme: ["api", "wbe"] } }).run("timesheet");
+    expect(stderr).toMatch(/"api" to Acme, and it matches a\/api and b\/api.*\n.*"wbe" to Acme, and no project/);
+    expect((await home.json("doctor")).warnings).toHaveLength(2);
+  });
+
   test("a client is a target, also where a project has its name, and a grouping", async () => {
     const home = work();
     expect(await secondsOf(home, "acme")).toEqual({ acme: 100, web: 100 });
@@ -160,6 +167,12 @@ describe("descriptions", () => {
     chat.commit(10, others.commit("Plan the merger"), "merger").openPullRequest(1, 7).reply(1);
     home.save(chat, claude("b", { cwd: others.cwd }).turn(3600, 60).title("Cart"));
     expect(await described(home)).toEqual({ "acme-shop": "Release acme-shop 2", shop: "Cart" });
+    expect((await home.run("timesheet Acme --format csv")).stderr).toContain("2 texts that may name another client");
+  });
+
+  test("a row does not give a branch that names another client", async () => {
+    const home = configured(machine(chatIn("api", { branch: "birch-port" }).turn(0, 60)), { clients: { Birch: [] } });
+    expect(await home.text("timesheet --by branch --format csv")).not.toContain("birch");
   });
 
   test("a long day keeps what took longest", async () => {

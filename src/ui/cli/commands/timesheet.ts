@@ -5,8 +5,8 @@ import { UsageError } from "../../../platform/errors.js";
 import { whyEmpty } from "../../render/empty.js";
 import { toJson } from "../../render/text.js";
 import type { FormatName } from "../../render/timesheet/formats.js";
-import { FORMAT_NAMES, FORMATS } from "../../render/timesheet/formats.js";
-import { renderTimesheet, totalSentences } from "../../render/timesheet/screen.js";
+import { FORMAT_NAMES, FORMATS, remarksOn } from "../../render/timesheet/formats.js";
+import { renderTimesheet } from "../../render/timesheet/screen.js";
 import { command } from "../command.js";
 import { outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
@@ -38,17 +38,11 @@ export default command(timesheetReport, {
     if (!name)
       return out === undefined ? present(context, args, answer, renderTimesheet, limit) : write([`${toJson(sheet)}\n`]);
 
-    const { isExact, write: chunksOf } = FORMATS[name];
-    if (sheet.entries.length === 0 && sheet.total.unattended_s === 0) context.note(whyEmpty(scope));
-    await write(chunksOf(sheet, scope, { ...loadConfig(context.dataFolder, context.home).timesheet, ...args }));
+    const settings = { ...loadConfig(context.dataFolder, context.home).timesheet, ...args };
+    const isEmpty = sheet.entries.length === 0 && sheet.total.unattended_s === 0;
+    if (isEmpty) context.note(whyEmpty(scope));
+    await write(FORMATS[name].write(sheet, scope, settings));
     if (scope.isDemo) context.note(DEMO_LABEL);
-    const written = isExact
-      ? { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: sheet.total.duration_s } }
-      : sheet;
-    if (isExact && sheet.round_s)
-      context.note(
-        `Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`,
-      );
-    if (out !== undefined && out !== "-") context.note([`Wrote ${out}.`, ...totalSentences(written)].join("\n"));
+    if (!isEmpty) context.note(remarksOn(sheet, name, settings).join("\n"));
   },
 });

@@ -2,15 +2,19 @@ import type { ScopeSummary } from "../../../app/scope/report.js";
 import type { TimesheetSettings } from "../../../app/timesheet/settings.js";
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Calendar } from "../../../core/calendar.js";
+import { count, SECOND_MS } from "../../../core/format.js";
+import { sum } from "../../../core/quantiles.js";
 import { csvChunks } from "../csv.js";
+import { onGrid } from "./amounts.js";
 import { iCalendar, timewarriorJson } from "./calendars.js";
 import { markdownSheet } from "./markdown.js";
+import { totalSentences } from "./screen.js";
 import type { Table } from "./services.js";
-import { clockifyTable, harvestTable, plainTable, togglTable } from "./services.js";
+import { clockifyStepMs, clockifyTable, harvestTable, plainTable, togglTable } from "./services.js";
 
 type Format = {
-  /** It lists stretches with their start times, and so cannot be rounded. */
-  readonly isExact?: true;
+  /** For a format that lists stretches, and so cannot be rounded: the finest time that it holds. */
+  stepMs?(settings: TimesheetSettings): number;
   /** It throws before it gives anything, if the service needs what it has not been told. */
   write(sheet: Timesheet, scope: ScopeSummary, settings: TimesheetSettings): AsyncIterable<string> | Iterable<string>;
 };
@@ -27,10 +31,28 @@ export type FormatName = (typeof FORMAT_NAMES)[number];
 
 export const FORMATS: Readonly<Record<FormatName, Format>> = {
   csv: { write: asCsv(plainTable) },
-  toggl: { isExact: true, write: asCsv(togglTable) },
-  clockify: { isExact: true, write: asCsv(clockifyTable) },
+  toggl: { stepMs: () => SECOND_MS, write: asCsv(togglTable) },
+  clockify: { stepMs: clockifyStepMs, write: asCsv(clockifyTable) },
   harvest: { write: asCsv(harvestTable) },
-  timewarrior: { isExact: true, write: (sheet) => [timewarriorJson(sheet)] },
-  ics: { isExact: true, write: (sheet, { nowMs }) => [iCalendar(sheet, nowMs)] },
-  markdown: { write: (sheet, { label }) => [markdownSheet(sheet, label)] },
+  timewarrior: { stepMs: () => SECOND_MS, write: (sheet) => [timewarriorJson(sheet)] },
+  ics: { stepMs: () => SECOND_MS, write: (sheet, { nowMs }) => [iCalendar(sheet, nowMs)] },
+  markdown: { write: (sheet, scope) => [markdownSheet(sheet, scope)] },
 };
+
+/** What a file holds, and what to look at before it is sent. */
+export function remarksOn(sheet: Timesheet, name: FormatName, settings: TimesheetSettings): string[] {
+  const stepMs = FORMATS[name].stepMs?.(settings);
+  const listedS = stepMs && sum(onGrid(sheet.stretches, stepMs).map(({ startMs, endMs }) => endMs - startMs)) / 1000;
+  const written =
+    listedS === undefined ? sheet : { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: listedS } };
+  const blank = sheet.entries.filter(({ description, rounded_s }) => !description && rounded_s > 0).length;
+  return [
+    ...totalSentences(written),
+    stepMs &&
+      sheet.round_s &&
+      `Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`,
+    blank > 0 && `${count(blank, "entry has", "entries have")} no description.`,
+    sheet.withheld > 0 &&
+      `${count(sheet.withheld, "text")} that may name another client ${sheet.withheld === 1 ? "was" : "were"} left out.`,
+  ].filter((remark) => typeof remark === "string");
+}

@@ -1,3 +1,4 @@
+import type { ScopeSummary } from "../../../app/scope/report.js";
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { HOUR_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
@@ -6,11 +7,12 @@ import { roundingWords } from "./amounts.js";
 import { datesOf, rowName, type Shown, shownEntries, shownMsOf } from "./rows.js";
 
 /** A page to attach to an invoice. Its hours add up as they are printed. */
-export function markdownSheet(sheet: Timesheet, label: string): string {
+export function markdownSheet(sheet: Timesheet, { label, range, calendar }: ScopeSummary): string {
   const entries = shownEntries(sheet, HOUR_MS / 100).filter(({ shownMs }) => shownMs > 0);
   const hours = (some: readonly Shown[]): string => (shownMsOf(some) / HOUR_MS).toFixed(2);
   const line = (...cells: string[]): string => `| ${cells.join(" | ")} |`;
-  const days = datesOf(entries);
+  const isBounded = Number.isFinite(range.endMs - range.startMs);
+  const days = datesOf(isBounded ? calendar.periodsOver("day", range).map(({ key }) => ({ date: key })) : entries);
   const rows = groupBy(entries, (entry) => rowName(entry, sheet.by));
   const totals = [...rows].map(([name, own]) => line(escaped(name), hours(own)));
   return [

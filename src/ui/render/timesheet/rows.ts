@@ -31,6 +31,6 @@ export function shownMsOf(entries: readonly Shown[]): number {
 }
 
 /** `2026-03-02 to 2026-03-06`, one day, or nothing. */
-export function datesOf(entries: readonly Entry[]): string {
+export function datesOf(entries: readonly { readonly date: string }[]): string {
   return [...new Set([entries[0]?.date, entries.at(-1)?.date])].filter(Boolean).join(" to ");
 }

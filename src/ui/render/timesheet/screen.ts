@@ -86,19 +86,26 @@ const hoursColumn: Column<Row> = {
   cell: ({ entries }) => (sum(entries.map(({ rounded_s }) => rounded_s)) / 3600).toFixed(2),
 };
 
+const WEEK_WIDTH = 8 * "  Mon 09".length;
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 
 function weekTable(week: Period, rows: readonly Row[], { calendar, range, terminal }: View): string {
-  const days = calendar.periodsOver("day", overlap(week, range)).map(
-    ({ key, startMs }): Column<Row> => ({
-      head: `${WEEKDAYS[calendar.local(startMs).getDay()]} ${key.slice(-2)}`,
-      cell: (row) =>
-        cellOf(
-          row,
-          row.entries.filter(({ date }) => date === key),
-        ),
-      right: true,
-    }),
-  );
+  // Long names need the room of the days with no work.
+  const isTight = rows.some(({ name }) => name.length > terminal.width - WEEK_WIDTH);
+  const worked = new Set(rows.at(-1)?.entries.map(({ date }) => date));
+  const days = calendar
+    .periodsOver("day", overlap(week, range))
+    .filter(({ key }) => !isTight || worked.has(key))
+    .map(
+      ({ key, startMs }): Column<Row> => ({
+        head: `${WEEKDAYS[calendar.local(startMs).getDay()]} ${key.slice(-2)}`,
+        cell: (row) =>
+          cellOf(
+            row,
+            row.entries.filter(({ date }) => date === key),
+          ),
+        right: true,
+      }),
+    );
   return table(terminal, [nameColumn(week.key), ...days, totalColumn], rows);
 }

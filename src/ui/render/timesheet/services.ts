@@ -38,6 +38,10 @@ export function togglTable({ stretches }: Timesheet, calendar: Calendar, setting
   );
 }
 
+export function clockifyStepMs(settings: TimesheetSettings): number {
+  return settings["duration-format"] === "hh:mm:ss" ? SECOND_MS : MINUTE_MS;
+}
+
 export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): Table {
   const given = required("Clockify", settings, ["email", "date-format", "time-format", "duration-format"]);
   const length = given["duration-format"];
@@ -46,7 +50,7 @@ export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, sett
   const timePattern = given["time-format"] === "12h" ? `h:mm${seconds} a` : `HH:mm${seconds}`;
   return tableOf(
     "Project,Client,Description,Email,Start Date,Start Time,Duration (h)",
-    onGrid(stretches, seconds ? SECOND_MS : MINUTE_MS).map(({ client, project, description, startMs, endMs }) => [
+    onGrid(stretches, clockifyStepMs(settings)).map(({ client, project, description, startMs, endMs }) => [
       project,
       client,
       description,

@@ -1,0 +1,23 @@
+import { rankOf } from "../../core/clients.js";
+import { groupBy } from "../../core/group-by.js";
+import type { History } from "./history.js";
+
+/** A misspelt name would leave hours off an invoice, and one that two projects share would add another's. */
+export function clientWarnings({ chats, config }: History): string[] {
+  const projects = [...groupBy(chats, ({ project }) => project)].map(([project, own]) => ({
+    project,
+    client: own[0].client,
+    repositories: [...new Set(own.flatMap(({ repository }) => repository ?? []))],
+  }));
+  return [...config.clients].flatMap(([client, settings]) =>
+    settings.flatMap((setting) => {
+      const meant = projects.filter(({ project, repositories }) => rankOf(setting, project, repositories) > 0);
+      const names = meant.flatMap((one) => (one.client === client ? one.project.name : []));
+      if (meant.length === 0) return `The config gives "${setting}" to ${client}, and no project matches it.`;
+      const isName = !/[\\/]/.test(setting);
+      return isName && names.length > 1
+        ? `The config gives "${setting}" to ${client}, and it matches ${names.join(" and ")}. A path would name one.`
+        : [];
+    }),
+  );
+}
