@@ -17,6 +17,8 @@ const STATEMENTS = [
     select memory.value from files, json_each(files.cursor, '$.memory') as memory
     where files.chat = threads.chat and memory.key = 'cwd ' || threads.chat
       and coalesce(files.cursor ->> '$.memory.agent', files.cursor ->> '$.memory.thread', '') = '') where name = '' and project is not null`,
+  sql`create table wrapped_runs (
+    id text primary key, project text, cwd text, started_at_ms integer not null, run text not null) strict`,
 
   // What is derived starts empty, and is rebuilt from the archive.
   ...["openers", "chats", "turns", "notes"].map((table) => sql`drop table ${sql.table(table)}`),
@@ -40,6 +42,9 @@ const STATEMENTS = [
     waiting integer not null, start_ms integer not null, end_ms integer not null, last_event_ms integer not null,
     messages integer not null,
     primary key (chat, ordinal)) strict, without rowid`,
+  sql`create table runs (
+    chat text not null, ordinal integer not null, started_at_ms integer, ended_at_ms integer, order_ms integer not null,
+    cost_usd real, wrapped_by text, primary key (chat, ordinal)) strict, without rowid`,
   sql`create table commits (
     chat text not null, ordinal integer not null, sha text not null, branch text, at_ms integer not null,
     primary key (chat, ordinal)) strict, without rowid`,

@@ -31,6 +31,7 @@ function settingsSchema() {
       textAs('a duration like "15m"', (text) => (parseDuration(text) === null ? null : text)),
     ),
   );
+  const command = 'a program and its arguments, like ["notify-phone", "--urgent"]';
   const yesOrNo = z.nullish(z.boolean("true or false"));
   return z.object({
     work_cap: cap,
@@ -44,6 +45,9 @@ function settingsSchema() {
     exclude: z.nullish(z.array(names(list), list)),
     store_titles: yesOrNo,
     store_words: yesOrNo,
+    notify_command: z.nullish(
+      z.array(z.string(command), command).check(z.refine(([program]) => program !== "", command)),
+    ),
     clients: z.nullish(z.record(z.string(), z.union([names(clients), z.array(names(clients))], clients), clients)),
     count: choice(TIMESHEET_SETTINGS.count),
     idle: durationText,
@@ -103,6 +107,7 @@ function configOf(typed: readonly Entry[], path: string, home: string): Config {
     exclude: valuesOf("exclude").flat().filter(isName).map(expanded),
     storeTitles: settings.store_titles ?? DEFAULT_CONFIG.storeTitles,
     storeWords: settings.store_words ?? DEFAULT_CONFIG.storeWords,
+    notifyCommand: settings.notify_command?.length ? settings.notify_command.map(expanded) : undefined,
     clients: clientsOf(valuesOf("clients"), expanded, path),
     timesheet: Object.fromEntries(
       Object.keys(TIMESHEET_SETTINGS).map((flag) => [flag, fields(settings)[flag.replace("-", "_")] ?? undefined]),

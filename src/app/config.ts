@@ -14,6 +14,8 @@ export type Config = {
   readonly exclude: readonly string[];
   readonly storeTitles: boolean;
   readonly storeWords: boolean;
+  /** A program and its arguments. */
+  readonly notifyCommand: readonly string[] | undefined;
   readonly clients: Clients;
   readonly timesheet: TimesheetSettings;
 };
@@ -26,6 +28,7 @@ export const DEFAULT_CONFIG: Config = {
   exclude: [],
   storeTitles: true,
   storeWords: true,
+  notifyCommand: undefined,
   clients: new Map(),
   timesheet: {},
 };

@@ -12,6 +12,9 @@ import { chatFacts } from "../store/queries.js";
 import { configPath } from "./config-file.js";
 import { sync } from "./ingest/sync.js";
 import { failureLogPath, loggedFailures } from "./live/failure-log.js";
+import { type NotifyHealth, notifyHealth } from "./notify/health.js";
+import type { Ceiling } from "./runs/wait-ceiling.js";
+import { ceilingOf } from "./runs/wait-ceiling.js";
 import { clientWarnings } from "./scope/client-warnings.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION } from "./scope/options.js";
@@ -21,8 +24,6 @@ import { idsOf } from "./scope/scope.js";
 import { outdatedFiles } from "./setup.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
-import type { Ceiling } from "./wait-ceiling.js";
-import { ceilingOf } from "./wait-ceiling.js";
 
 export type Doctor = {
   readonly store: { readonly path: string; readonly bytes: number; readonly chats: number };
@@ -31,6 +32,7 @@ export type Doctor = {
   readonly folders: readonly PlaceHealth[];
   readonly hooks: readonly HookHealth[];
   readonly hook_log: { readonly path: string; readonly lines: readonly string[] };
+  readonly notify: NotifyHealth;
   /** Files that were not read, or not read whole. */
   readonly problems: readonly Problem[];
   readonly ceiling: Ceiling;
@@ -52,13 +54,15 @@ export type HookHealth = { readonly source: string; readonly installed: boolean;
 export const doctorReport = defineUseCase({
   name: "doctor",
   summary: "What was found where, and what is wrong",
-  options: SYNC_OPTION,
+  options: { "test-notify": { flag: true, describe: "Send a test message through notify_command" }, ...SYNC_OPTION },
   run: (host, values) =>
     withStore(host, async (store) => {
       // The report lists the problems itself.
       const imported = values.sync === false ? null : await sync(store, { ...host, warn: () => undefined });
       const scope = await scopeOf(store, host, {});
-      return answerOf(scope, await doctor(scope, imported?.problems ?? []));
+      const report = await doctor(scope, imported?.problems ?? []);
+      const notify = await notifyHealth(host, store.config, values["test-notify"] === true);
+      return answerOf<Doctor>(scope, { ...report, notify });
     }),
 });
 
@@ -66,7 +70,7 @@ export const doctorReport = defineUseCase({
 async function doctor(
   { store: { db, dataFolder }, history, host: environment }: Scope,
   unreadable: readonly Problem[],
-): Promise<Doctor> {
+): Promise<Omit<Doctor, "notify">> {
   await checkIntegrity(db);
   const { chats } = history;
   const [files, facts] = [await listFiles(db), await chatFacts(db, idsOf(chats))];

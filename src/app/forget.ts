@@ -1,6 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { groupBy } from "../core/group-by.js";
+import { lastSegments } from "../core/paths.js";
 import { ALL_TIME } from "../core/time-range.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { openSqlite } from "../platform/sqlite.js";
@@ -13,6 +14,7 @@ import { chatRecordPath, recordsFolder } from "./eta/record.js";
 import { isExcluded } from "./exclusion.js";
 import { followConfig } from "./follow-config.js";
 import { sync } from "./ingest/sync.js";
+import { dropNotices } from "./notify/outbox.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
 import { idsOf, isTargeted, labelOf, type Scope } from "./scope/scope.js";
@@ -70,7 +72,12 @@ function forgetTargetOf(scope: Scope): ForgetTarget {
     );
   const byFate = groupBy(scope.history.chats, (chat) => isTargeted(scope, chat));
   const [chats = [], kept] = [byFate.get(true), new Set(byFate.get(false)?.map(({ repository }) => repository))];
-  const repositories = scope.target.is === "projects" ? chats.flatMap(({ repository }) => repository ?? []) : [];
+  const { target, history } = scope;
+  const ofRuns = [...history.projects].flatMap(([path, project]) =>
+    target.is === "projects" && target.projects.has(project) ? path : [],
+  );
+  const repositories =
+    target.is === "projects" ? [...chats.flatMap(({ repository }) => repository ?? []), ...ofRuns] : [];
   // Worktrees of two projects can have been recorded under one guess.
   return { chats: idsOf(chats), projects: [...new Set(repositories)].filter((path) => !kept.has(path)) };
 }
@@ -95,6 +102,11 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
     .filter((file) => file.startsWith(recordsFolder(dataFolder)));
   for (const file of [...records, ...unwanted.chats.map((chat) => chatRecordPath(dataFolder, chat))])
     rmSync(file, { force: true });
+
+  const names = unwanted.projects.map((path) => lastSegments(path));
+  dropNotices(dataFolder, ({ chat, project }) =>
+    chat === null ? names.includes(lastSegments(project ?? "")) : chats.has(chat),
+  );
 
   const unclean: string[] = [];
   for (const name of readdirSync(dataFolder).filter((file) => file.startsWith(`${STORE_FILE}.`))) {

@@ -10,9 +10,9 @@ import { lengthMs } from "../core/turns.js";
 import { iso, type SpanFigures, seconds, spanFigures } from "../core/units.js";
 import { loadChat } from "../store/load-chats.js";
 import { turnsByChat } from "../store/queries.js";
+import { type Stall, stallsIn } from "./runs/stalls.js";
 import { defineReport } from "./scope/report.js";
 import { chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "./scope/scope.js";
-import { type Stall, stallsIn } from "./stalls.js";
 
 export type TimelineDay = {
   readonly key: string;

@@ -63,6 +63,12 @@ export type Call = {
   readonly todoChange?: number;
 };
 
+/** A pane of tmux, such as `%3`. Its id means something only to the server, a process, that gave it. */
+export type Pane = { readonly id: string; readonly socket?: string; readonly server?: string };
+
+/** What an agent ran into, beside a usage limit: the end of its turns, money, tokens or context, or a silent server. */
+export type Obstacle = "budget" | "hung";
+
 /** What a hook reported. Signals have a thread of their own, and build no turns. */
 export type Signal = {
   readonly kind: "signal";
@@ -87,6 +93,9 @@ export type Signal = {
   readonly ranMs?: number;
   /** Why it stopped, if not because it was done. */
   readonly reason?: "interrupted" | "error" | "limit";
+  /** The id of the `nem run` that the agent runs under. */
+  readonly run?: string;
+  readonly pane?: Pane;
 } & Opening;
 
 /** What only a headless run's output tells. None of it has a time. */
@@ -98,6 +107,10 @@ type Logged =
       readonly costUsd?: number;
       readonly killed?: number;
       readonly alone?: true;
+      readonly why?: Obstacle | "limit";
+      readonly resetsAtMs?: number;
+      /** As many calls were denied as it says that it made. */
+      readonly allDenied?: true;
     }
   | { readonly kind: "kill-message"; readonly task?: TaskType; readonly label?: number; readonly afterMs?: number }
   /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
@@ -151,7 +164,8 @@ export type EventData = EventBody & { readonly stated?: Stated; readonly continu
 
 type EventBody =
   | ({ readonly kind: "prompt" } & Opening)
-  | ({ readonly kind: "answer" } & Opening)
+  /** It has `failed` where the question was refused, or could not be put. */
+  | ({ readonly kind: "answer"; readonly failed?: true } & Opening)
   | ({ readonly kind: "wake" } & Opening)
   /** An agent's own marks around a turn. */
   | ({ readonly kind: "begin" } & Opening)
@@ -165,7 +179,13 @@ type EventBody =
     }
   | Call
   /** `ranMs` is how long the call really ran, and `unasked` says that no person was asked to permit it. */
-  | { readonly kind: "result"; readonly failed?: true; readonly ranMs?: number; readonly unasked?: true }
+  | {
+      readonly kind: "result";
+      readonly failed?: true;
+      readonly denied?: true;
+      readonly ranMs?: number;
+      readonly unasked?: true;
+    }
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }
   /** Text injected mid-turn, which the person may have `typed`, or a request that failed and will be tried again. */
   | { readonly kind: "note"; readonly typed?: true; readonly retryInMs?: number }
@@ -173,7 +193,7 @@ type EventBody =
   | { readonly kind: "local" }
   | { readonly kind: "interrupt" }
   /** `limit` is a usage limit or a rate limit. */
-  | { readonly kind: "error"; readonly limit?: true; readonly resetsAtMs?: number }
+  | { readonly kind: "error"; readonly limit?: true; readonly resetsAtMs?: number; readonly why?: Obstacle }
   /** `label` is the hash bucket of its description. */
   | { readonly kind: "task-started"; readonly task: TaskType; readonly label?: number }
   | { readonly kind: "task-ended"; readonly status: TaskStatus; readonly task?: TaskType }
@@ -183,8 +203,8 @@ type EventBody =
   | { readonly kind: "approval" }
   | AnnotationData
   | Signal
-  /** The agent's process ended. */
-  | { readonly kind: "exit"; readonly costUsd?: number }
+  /** The agent's process ended. `overBudget` says that it had cost more than it was allowed to. */
+  | { readonly kind: "exit"; readonly costUsd?: number; readonly overBudget?: true }
   | Logged;
 
 type Stamp = {

@@ -1,5 +1,6 @@
 import type { Signal } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
+import type { RunHabits } from "../core/runs/verdict.js";
 import type { ProcessStatus } from "../core/status/status.js";
 import type { Environment } from "../platform/environment.js";
 import type { Place } from "../platform/find-files.js";
@@ -30,8 +31,12 @@ export type Source = {
   processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
   /** It is loaded only when it is needed, since every hook loads the rest. */
   setup?(): Promise<{ readonly default: AgentSetup }>;
-  /** Its headless runs report an API error as a success. */
-  readonly hidesErrors?: true;
+  resumeCommand?(chat: string): readonly string[];
+  /** Set if its files tell a headless run from any other chat, and how that ended. */
+  readonly runs?: RunHabits & {
+    /** The chat that a line of a run's plain output names. */
+    chatInOutput?(line: string): string | undefined;
+  };
   readonly waitCeiling?: WaitCeiling;
 };
 
@@ -83,6 +88,8 @@ export type HookCall = {
 
 /** For an agent whose headless runs wait only so long for their background work. */
 export type WaitCeiling = {
+  /** It holds the time in milliseconds, or 0 for no limit. */
+  readonly variable: string;
   readonly defaultMs: number;
   /** What to do about a run that it has cut off. */
   readonly advice: string;

@@ -9,13 +9,14 @@ import { keyOf } from "../core/hash.js";
 import { intervalsOf } from "../core/intervals.js";
 import { locationKey } from "../core/location.js";
 import { firstEntries } from "../core/phases.js";
-import { costOf, isHeadless, subagentLengthsMs } from "../core/runs.js";
+import { findingsOf } from "../core/runs/findings.js";
+import { costOf, isHeadless, type Run, runsOf, subagentLengthsMs } from "../core/runs/runs.js";
 import { DEFAULT_CAPS } from "../core/span.js";
-import { findingsOf } from "../core/stalls.js";
 import { evidenceOf } from "../core/status/evidence.js";
 import { isFinished, lengthMs } from "../core/turns.js";
 import { type ChatCommits, writeCommitRows } from "./commit-rows.js";
-import type { ChatRow, Db, IntervalRow, TurnRow } from "./schema.js";
+import { runRowsOf } from "./run-rows.js";
+import type { ChatRow, Db, IntervalRow, RunRow, TurnRow } from "./schema.js";
 import { anyOf, put } from "./statements.js";
 
 /** The first so many turns and intervals of a chat, and their hash. While they stay the same, they are not written again. */
@@ -46,10 +47,11 @@ export async function writeChatRows(
     [],
     [],
   ];
-  const made: ChatCommits[] = [];
+  const [made, runRows]: [ChatCommits[], RunRow[]] = [[], []];
   let newTurns = 0;
   for (const { chat: raw, inherited } of chats) {
     const chat = assemble(raw, inherited);
+    const runs = runsOf(chat);
     const rows = { turns: turnRowsOf(chat), intervals: intervalRowsOf(chat) };
     const before = settledOf.get(chat.id);
     const [turns, intervals] = before && before[2] === hashOf(rows, before[0], before[1]) ? before : [0, 0];
@@ -58,12 +60,15 @@ export async function writeChatRows(
       newTurns -= await deleteFrom(db, "turns", chat.id, turns);
     }
     newTurns += rows.turns.length - turns;
-    chatRows.push(chatRowOf(chat, inherited, rows));
+    chatRows.push(chatRowOf(chat, inherited, rows, runs));
+    runRows.push(...runRowsOf(chat, runs));
     made.push({ chat: chat.id, ...madeBy(chat) });
     turnRows.push(rows.turns.slice(turns));
     intervalRows.push(rows.intervals.slice(intervals));
   }
+  await db.deleteFrom("runs").where("chat", "in", anyOf(settledOf.keys())).execute();
   await put(db, "chats", chatRows);
+  await put(db, "runs", runRows);
   await put(db, "turns", turnRows.flat());
   await put(db, "intervals", intervalRows.flat());
   await writeCommitRows(db, made);
@@ -73,7 +78,16 @@ export async function writeChatRows(
 export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
   await db.deleteFrom("chats").where("id", "in", anyOf(ids)).execute();
-  for (const table of ["turns", "intervals", "commits", "pull_requests", "profiles", "calls", "actions"] as const)
+  for (const table of [
+    "turns",
+    "intervals",
+    "runs",
+    "commits",
+    "pull_requests",
+    "profiles",
+    "calls",
+    "actions",
+  ] as const)
     await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
 }
 
@@ -101,7 +115,7 @@ function hashOf(rows: Rows, turns: number, intervals: number): number {
   return rows.intervals.slice(0, intervals).reduce(hash, rows.turns.slice(0, turns).reduce(hash, 0));
 }
 
-function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows): ChatRow {
+function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows, runs: readonly Run[]): ChatRow {
   const { turn: _, ...evidence } = evidenceOf(chat);
   const [subagentsMs, settled] = [subagentLengthsMs(chat), settledIn(rows)];
   return {
@@ -120,7 +134,7 @@ function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows): ChatRow {
     evidence: JSON.stringify(evidence),
     headless: isHeadless(chat) ? 1 : 0,
     suspect: findingsOf(chat).length > 0 ? 1 : 0,
-    cost_usd: costOf(chat),
+    cost_usd: costOf(chat, runs),
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
     settled: settled && JSON.stringify(settled),
     has_profiles: 0,

@@ -89,6 +89,10 @@ export async function erase(db: Db, { chats, projects }: ForgetTarget): Promise<
     const noPlace = tables.has("segments") ? { project: null, cwd: null, remote: null } : { project: null };
     await db.updateTable("threads").set(noPlace).where("project", "in", anyOf(projects)).execute();
     await db.deleteFrom("etas").where("project", "in", anyOf(projects)).execute();
+    if (tables.has("wrapped_runs")) {
+      await sql`delete from wrapped_runs where project in ${anyOf(projects)}
+        or exists (select 1 from json_each(run, '$.chats') where value in ${anyOf(chats)})`.execute(db);
+    }
     await anonymiseFiles(db, { chats, projects });
     for (const project of projects) {
       await db

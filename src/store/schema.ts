@@ -13,6 +13,8 @@ type Archive = {
   threads: ThreadRow & { retracted: string | null };
   segments: SegmentRow;
   etas: EtaRow;
+  /** `run` is JSON: the whole `WrappedRun`. */
+  wrapped_runs: { id: string; project: string | null; cwd: string | null; started_at_ms: number; run: string };
   /** Folders that the user has imported, with the JSON of the hints given for their tables. */
   folders: { path: string; hints: string };
   /** Hashes of the chats and projects that must not come back. */
@@ -26,6 +28,7 @@ type Derived = {
   chats: ChatRow;
   turns: TurnRow;
   intervals: IntervalRow;
+  runs: RunRow;
   commits: CommitRow;
   pull_requests: PullRequestRow;
   profiles: ProfileRow;
@@ -45,6 +48,7 @@ export const DERIVED_TABLES = [
   "chats",
   "turns",
   "intervals",
+  "runs",
   "commits",
   "pull_requests",
   "profiles",
@@ -185,6 +189,19 @@ export type IntervalRow = {
   end_ms: number;
   last_event_ms: number;
   messages: number;
+};
+
+/** One headless run of a chat. */
+export type RunRow = {
+  chat: string;
+  ordinal: number;
+  started_at_ms: number | null;
+  ended_at_ms: number | null;
+  /** Its end or, with none known, when its log was last written. */
+  order_ms: number;
+  cost_usd: number | null;
+  /** The id of the `nem run` that its hooks named. */
+  wrapped_by: string | null;
 };
 
 type CommitRow = { chat: string; ordinal: number; sha: string; branch: string | null; at_ms: number };

@@ -5,7 +5,7 @@ import { iso, seconds } from "../../core/units.js";
 import { etasWritten, turnsByChat } from "../../store/queries.js";
 import type { EtaRow } from "../../store/schema.js";
 import { isExcluded } from "../exclusion.js";
-import { idsOf, isEtaTargeted, type Scope } from "../scope/scope.js";
+import { idsOf, isChatOrProjectTargeted, type Scope } from "../scope/scope.js";
 import type { Store } from "../store.js";
 
 export type WrittenEta = {
@@ -43,7 +43,7 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
     );
     const running = await runningAt(scope, idsOf(candidates), eta);
     const chat = named ?? candidates.find(({ id }) => id === running?.chat);
-    if (!isEtaTargeted(scope, chat, project)) continue;
+    if (!isChatOrProjectTargeted(scope, chat, project)) continue;
     etas.push({
       chat: chat?.id ?? eta.chat,
       project: (chat?.project ?? project)?.name ?? (eta.project && lastSegments(eta.project)),

@@ -11,11 +11,12 @@ import type { TurnRow } from "../../store/schema.js";
 import { commitsIn } from "../commits.js";
 import { writtenEtas } from "../eta/written.js";
 import { causesOfTurns } from "../profile/timelines.js";
+import { runs } from "../runs/runs.js";
 import { chatsIn, countsTurn, keepsTurn, type Scope } from "../scope/scope.js";
 import { stats } from "../stats/stats.js";
 import { timeline } from "../timeline.js";
 
-export type Row = Readonly<Record<string, string | number | null>>;
+export type Row = Readonly<Record<string, string | number | boolean | null>>;
 
 type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<Row> };
 
@@ -27,6 +28,7 @@ export const TABLE_KINDS = [
   "days",
   "calls",
   "commits",
+  "runs",
   "events",
   "etas",
 ] as const;
@@ -129,6 +131,15 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
     columns: columns("sha chat project branch committed_at active_s pr agent_s human_s client subject"),
     async *rows(scope) {
       yield* await commitsIn(scope);
+    },
+  },
+
+  runs: {
+    columns: columns(
+      "name chat project started_at ended_at duration_s exit_code verdict checked cost_usd usual_s commits source confidence rerun evidence",
+    ),
+    async *rows(scope) {
+      yield* (await runs(scope)).runs;
     },
   },
 

@@ -1,10 +1,13 @@
-import type { EventOf } from "../../core/events.js";
+import type { EventOf, Signal } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
+import { name } from "../../core/fields.js";
 import { groupBy } from "../../core/group-by.js";
 import { keyOf } from "../../core/hash.js";
 import type { Location } from "../../core/location.js";
+import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
 import { HOOK_THREAD } from "../../core/threads.js";
 import type { Environment } from "../../platform/environment.js";
+import { paneOf } from "../../platform/tmux.js";
 import { SOURCES } from "../../sources/index.js";
 import { locate } from "../../sources/repository.js";
 import { packEvents } from "../../store/packing.js";
@@ -36,8 +39,18 @@ export function hookReportOf(
     source: source.name,
     cwd,
     transcript,
-    signal: { key: keyOf(`${chat} ${atMs} ${nonce}`), atMs, ref, ...signal },
+    signal: {
+      key: keyOf(`${chat} ${atMs} ${nonce}`),
+      atMs,
+      ref,
+      ...signal,
+      ...(signal.says === "prompt" && whereItRuns(environment)),
+    },
   };
+}
+
+function whereItRuns({ variables }: Environment): Pick<Signal, "run" | "pane"> {
+  return { run: name(variables[RUN_VARIABLE]), pane: paneOf(variables) };
 }
 
 export function locationOf({ cwd }: HookReport): Required<Location> {

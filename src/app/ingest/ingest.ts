@@ -1,8 +1,10 @@
 import type { Location } from "../../core/location.js";
+import type { WrappedRun } from "../../core/runs/wrapped.js";
 import { hasUnnamedProject } from "../../store/config-rows.js";
 import { derive } from "../../store/derive.js";
 import type { Eta } from "../../store/queries.js";
 import { logEtas } from "../../store/queries.js";
+import { logWrappedRuns } from "../../store/run-rows.js";
 import { writing } from "../../store/statements.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { writeThreads } from "../../store/write-archive.js";
@@ -11,7 +13,11 @@ import type { Store } from "../store.js";
 import { keepOutChats, redacted, unwantedTest } from "./privacy.js";
 
 /** What is on its way into the store. */
-export type Arrivals = { readonly threads?: readonly ThreadUpdate[]; readonly etas?: readonly (Eta & Location)[] };
+export type Arrivals = {
+  readonly threads?: readonly ThreadUpdate[];
+  readonly etas?: readonly (Eta & Location)[];
+  readonly runs?: readonly WrappedRun[];
+};
 
 export type Ingested = {
   readonly chats: ReadonlySet<string>;
@@ -21,12 +27,12 @@ export type Ingested = {
 };
 
 /**
- * The one way into the store, for files, hooks, other stores and ETAs alike. It leaves out what the user has forgotten
+ * The one way into the store, for files, hooks, other stores, ETAs and `nem run` alike. It leaves out what the user has forgotten
  * or does not want kept. `alongside` runs in the same transaction, so that both happen or neither does.
  */
 export function ingest(
   store: Store,
-  { threads = [], etas = [] }: Arrivals,
+  { threads = [], etas = [], runs = [] }: Arrivals,
   alongside?: (ingested: Ingested) => Promise<void> | void,
 ): Promise<Ingested> {
   const { db, config } = store;
@@ -38,6 +44,10 @@ export function ingest(
     await logEtas(
       db,
       etas.filter((eta) => !isUnwanted(eta)).map(({ cwd: _, ...eta }) => eta),
+    );
+    await logWrappedRuns(
+      db,
+      runs.filter((run) => ![null, ...run.chats].some((chat) => isUnwanted({ ...run, chat }))),
     );
     const changed = await writeThreads(db, wanted);
     const newTurns = await derive(db, [...changed, ...dropped]);

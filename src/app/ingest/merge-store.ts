@@ -10,6 +10,7 @@ import { countOf, packEvents } from "../../store/packing.js";
 import { etasWritten } from "../../store/queries.js";
 import type { StoredThread } from "../../store/read-archive.js";
 import { allThreadChats, eventsByReader, threadsOf } from "../../store/read-archive.js";
+import { listWrappedRuns } from "../../store/run-rows.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Store } from "../store.js";
 import type { Ingested } from "./ingest.js";
@@ -32,7 +33,11 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<[I
       const ingested = await ingest(store, { threads }, () => rereadFilesOf(store.db, outdated));
       yield [ingested, sum(threads.map(({ events }) => countOf(events)))];
     }
-    await ingest(store, { etas: await fromOther(() => etasWritten(other, ALL_TIME)) });
+    const [etas, runs] = [
+      await fromOther(() => etasWritten(other, ALL_TIME)),
+      await fromOther(() => listWrappedRuns(other)),
+    ];
+    await ingest(store, { etas, runs });
   } finally {
     await other.destroy();
   }

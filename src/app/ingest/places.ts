@@ -7,7 +7,7 @@ import { SOURCES } from "../../sources/index.js";
 import { recentFiles, rememberedFolders } from "../../store/files.js";
 import type { Db } from "../../store/schema.js";
 import type { Store } from "../store.js";
-import { ingestHookReports } from "./spool.js";
+import { ingestSpool } from "./spool.js";
 
 /** A place, with what was said of the times in its tables. */
 export type ImportPlace = Place & { readonly hints?: Hints };
@@ -37,7 +37,7 @@ export function placesOf(transcript: string): Place[] {
 
 /** Takes in the hooks, and gives the files that they and the current chats are writing to, wherever those lie. */
 export async function livePlaces(store: Store, nowMs: number): Promise<Place[]> {
-  const named = await ingestHookReports(store);
+  const named = await ingestSpool(store);
   return [...named.flatMap(placesOf), ...(await currentPlaces(store.db, nowMs))];
 }
 

@@ -1,8 +1,9 @@
-/** A hook must not wait for the store. It leaves its report here, for whoever next holds the write lock. */
+/** A hook or a run must not wait for the store. It leaves its report here, for whoever next holds the write lock. */
 
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { parseJson } from "../../core/fields.js";
+import type { WrappedRun } from "../../core/runs/wrapped.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { codeOf } from "../../platform/errors.js";
 import type { Store } from "../store.js";
@@ -10,25 +11,36 @@ import type { HookReport } from "./hook-reports.js";
 import { hookThreads } from "./hook-reports.js";
 import { ingest } from "./ingest.js";
 
-function spoolFolder(dataFolder: string): string {
-  return join(dataFolder, "spool");
-}
+/** The folder of each kind of report. */
+const FOLDERS = { hooks: "spool", runs: join("spool", "runs") };
 
-export function spool(dataFolder: string, report: HookReport): void {
-  mkdirSync(spoolFolder(dataFolder), { recursive: true, mode: 0o700 });
-  const { atMs, key } = report.signal;
-  replaceFile(join(spoolFolder(dataFolder), `${atMs}-${key}.json`), JSON.stringify(report), { flush: false });
+type Reports = { hooks: HookReport; runs: WrappedRun };
+
+/** Returns the file. No name may be used twice, since a reader removes what it has read. */
+export function spool<Kind extends keyof Reports>(
+  dataFolder: string,
+  kind: Kind,
+  name: string,
+  report: Reports[Kind],
+): string {
+  const path = join(dataFolder, FOLDERS[kind], `${name}.json`);
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  replaceFile(path, JSON.stringify(report), { flush: kind === "runs" });
+  return path;
 }
 
 /** The waiting reports, and how to remove them once they are stored. Two processes that do so at once lose nothing. */
-export function spooled(dataFolder: string): { readonly reports: readonly HookReport[]; remove(): void } {
-  const folder = spoolFolder(dataFolder);
+export function spooled<Kind extends keyof Reports>(
+  dataFolder: string,
+  kind: Kind,
+): { readonly reports: readonly Reports[Kind][]; remove(): void } {
+  const folder = join(dataFolder, FOLDERS[kind]);
   const names = unlessGone(() => readdirSync(folder))?.filter((name) => name.endsWith(".json")) ?? [];
   const paths = names.sort().map((name) => join(folder, name));
   const texts = paths.map((path) => unlessGone(() => readFileSync(path, "utf8")) ?? "");
   return {
     // A power cut can leave a report empty.
-    reports: texts.filter((json) => parseJson(json) !== undefined).map((json): HookReport => JSON.parse(json)),
+    reports: texts.filter((json) => parseJson(json) !== undefined).map((json) => JSON.parse(json)),
     remove() {
       for (const path of paths) rmSync(path, { force: true });
     },
@@ -36,11 +48,13 @@ export function spooled(dataFolder: string): { readonly reports: readonly HookRe
 }
 
 /** Moves the waiting reports into the store, and returns the transcripts that they named. */
-export async function ingestHookReports(store: Store): Promise<string[]> {
-  const { reports, remove } = spooled(store.dataFolder);
-  if (reports.length > 0) await ingest(store, { threads: hookThreads(reports) });
-  remove();
-  return [...new Set(reports.flatMap(({ transcript }) => transcript ?? []))];
+export async function ingestSpool(store: Store): Promise<string[]> {
+  const [hooks, runs] = [spooled(store.dataFolder, "hooks"), spooled(store.dataFolder, "runs")];
+  if (hooks.reports.length + runs.reports.length > 0)
+    await ingest(store, { threads: hookThreads(hooks.reports), runs: runs.reports });
+  hooks.remove();
+  runs.remove();
+  return [...new Set(hooks.reports.flatMap(({ transcript }) => transcript ?? []))];
 }
 
 function unlessGone<T>(read: () => T): T | undefined {

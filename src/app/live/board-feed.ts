@@ -5,6 +5,7 @@ import { followConfig } from "../follow-config.js";
 import type { Host } from "../host.js";
 import { importFiles } from "../ingest/import-files.js";
 import { livePlaces, usualPlaces } from "../ingest/places.js";
+import { ingestSpool } from "../ingest/spool.js";
 import { loadHistory } from "../scope/history.js";
 import { openScope } from "../scope/open-scope.js";
 import type { ScopeValues } from "../scope/options.js";
@@ -30,7 +31,8 @@ export async function* boardFeed(host: Host, values: ScopeValues): AsyncGenerato
       const nowMs = host.now();
       const store = { ...scope.store, config: loadConfig(host.dataFolder, host.home) };
       if (!isDeepStrictEqual(store.config, scope.store.config)) await followConfig(store);
-      if (values.sync !== false) {
+      if (values.sync === false) await ingestSpool(store);
+      else {
         await importFiles(store, await livePlaces(store, nowMs));
         const startedAtMs = performance.now();
         if (startedAtMs >= searchAtMs && (await importFiles(store, await usualPlaces(store, host))).files === 0)

@@ -9,10 +9,10 @@ import { readRecord } from "../eta/record.js";
 import { etaStatus } from "../eta/show.js";
 import { shownEtas } from "../eta/written.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
+import { type Stall, stallsIn } from "../runs/stalls.js";
 import { currentChats } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { isEtaTargeted, isTargeted, type Scope } from "../scope/scope.js";
-import { type Stall, stallsIn } from "../stalls.js";
+import { isChatOrProjectTargeted, isTargeted, type Scope } from "../scope/scope.js";
 import type { LiveForecast } from "./chat-progress.js";
 import { liveForecast, processesOn, progressOf } from "./chat-progress.js";
 
@@ -27,6 +27,8 @@ export type BoardRow = {
   /** When the limit that it has hit ends, if the agent said. */
   readonly resets_at: string | null;
   readonly since: string;
+  /** Its newest sign of life. */
+  readonly last: string;
   readonly phase: Phase | null;
   readonly p10_s: number | null;
   readonly p50_s: number | null;
@@ -60,7 +62,11 @@ export async function board(scope: Scope): Promise<Board> {
     trained ??= forecasterAt(store.db, nowMs);
     return trained;
   };
-  const stalls = await stallsIn({ ...scope, range: { startMs: nowMs - LONGEST_CURRENT_MS, endMs: Infinity } });
+  const startMs = Math.min(
+    nowMs - LONGEST_CURRENT_MS,
+    Number.isFinite(scope.range.startMs) ? scope.range.startMs : nowMs,
+  );
+  const stalls = await stallsIn({ ...scope, range: { startMs, endMs: Infinity } });
   const written = await writtenRows(scope);
   const rows = written.filter(({ chat }) => !recent.has(chat ?? ""));
   for await (const chat of loadChats(store.db, [...recent.keys()])) {
@@ -85,6 +91,7 @@ export async function board(scope: Scope): Promise<Board> {
         reason,
         resets_at: iso(resetsAtMs),
         since: iso(sinceMs),
+        last: iso(lastMs),
         phase,
         p10_s,
         p50_s,
@@ -116,7 +123,7 @@ async function writtenRows(scope: Scope): Promise<BoardRow[]> {
     if ("cause" in record || record.by === "hook") return [];
     const chat = history.chats.find(({ id }) => id === eta.chat);
     const project = chat?.project ?? history.projects.get(eta.project ?? "");
-    const isMeant = isEtaTargeted(scope, chat, project);
+    const isMeant = isChatOrProjectTargeted(scope, chat, project);
     const { min_s, max_s, basis } = etaStatus(record, nowMs);
     if (!isMeant || (max_s === null && nowMs - Date.parse(record.written_at) >= currentForMs(record.state, false)))
       return [];
@@ -130,6 +137,7 @@ async function writtenRows(scope: Scope): Promise<BoardRow[]> {
         reason: null,
         resets_at: null,
         since: record.written_at,
+        last: record.written_at,
         phase: record.phase,
         p10_s: min_s,
         p50_s: null,

@@ -79,7 +79,7 @@ async function preview(
   nowMs: number,
 ): Promise<Chat | null> {
   const { db, dataFolder, config } = store;
-  const { reports } = spooled(dataFolder);
+  const { reports } = spooled(dataFolder, "hooks");
   const own = reports.filter((report) => report.chat === chat);
   if (reports.length > UNSTORED.reports || (withOthers && own.length < reports.length)) return null;
   const others = withOthers ? await currentPlaces(db, nowMs) : [];

@@ -51,7 +51,12 @@ async function recordHook(host: Host, report: HookReport): Promise<void> {
   const owned = { chat: report.chat, ...locationOf(report) };
   // The spool lies on disk, so it keeps to the settings before the report reaches the store.
   if (isExcluded(owned, config)) return;
-  spool(host.dataFolder, config.storeWords ? report : { ...report, signal: withoutWords(signal) });
+  spool(
+    host.dataFolder,
+    "hooks",
+    `${signal.atMs}-${signal.key}`,
+    config.storeWords ? report : { ...report, signal: withoutWords(signal) },
+  );
   const found: { now: CurrentChat["now"]; isUnwanted: boolean } = { now: null, isUnwanted: false };
   try {
     await unlessBusy(() =>

@@ -4,6 +4,7 @@ import { locationKey } from "../../core/location.js";
 import { NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { type ChatSummary, listChats } from "../../store/queries.js";
+import { wrappedLocations } from "../../store/run-rows.js";
 import type { Config } from "../config.js";
 import { isExcluded } from "../exclusion.js";
 import type { Store } from "../store.js";
@@ -37,6 +38,16 @@ export async function loadHistory({ db, config }: Store): Promise<History> {
     const [title, client] = [config.storeTitles ? row.title : null, clients.get(project) ?? null];
     return { ...row, title, project, client, repository: row.project };
   });
+  // A command that never got as far as a chat has a project too.
+  const ran = (await wrappedLocations(db)).filter(
+    (place) => !projects.has(place.project ?? "") && !isExcluded(place, config),
+  );
+  const renamed = ran.length > 0 ? nameProjects([...rows, ...ran], config.aliases) : undefined;
+  for (const place of ran) {
+    const own = renamed?.get(locationKey(place));
+    if (own && place.project !== null)
+      projects.set(place.project, [...projects.values()].find(({ name }) => name === own.name) ?? own);
+  }
   return { config, chats, projects };
 }
 

@@ -4,7 +4,7 @@ import { loadConfig } from "../config-file.js";
 import type { Host } from "../host.js";
 import { importFiles } from "../ingest/import-files.js";
 import { namedPlace } from "../ingest/places.js";
-import { ingestHookReports } from "../ingest/spool.js";
+import { ingestSpool } from "../ingest/spool.js";
 import { sync } from "../ingest/sync.js";
 import type { Store } from "../store.js";
 import { openStore } from "../store.js";
@@ -28,7 +28,7 @@ export async function openScope(host: Host, values: ScopeValues): Promise<Scope>
   try {
     if (values.demo)
       await importFiles(store, [namedPlace(fileURLToPath(new URL("../fixtures/demo", host.programUrl)))]);
-    else if (values.sync === false) await ingestHookReports(store);
+    else if (values.sync === false) await ingestSpool(store);
     else await sync(store, host);
     return await scopeOf(store, host, values);
   } catch (error) {

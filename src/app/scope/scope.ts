@@ -93,8 +93,12 @@ export async function chatTimesIn(scope: Scope, chats: readonly ListedChat[]): P
   return found;
 }
 
-/** An ETA belongs to its chat or, with none known, to the project that it was written in. */
-export function isEtaTargeted(scope: Scope, chat: ListedChat | undefined, project: Project | undefined): boolean {
+/** An ETA or a run belongs to its chat or, with none known, to the project that it was in. */
+export function isChatOrProjectTargeted(
+  scope: Scope,
+  chat: ListedChat | undefined,
+  project: Project | undefined,
+): boolean {
   const { target, sources } = scope;
   if (chat) return isTargeted(scope, chat);
   return (

@@ -24,7 +24,7 @@ const MOST_SUGGESTIONS = 5;
 /** Reads a target: a client's or a project's name, a path, a chat's id or its prefix, a commit or a pull request. */
 export async function findTarget(db: Db, history: History, typed: string | undefined, cwd: string): Promise<Target> {
   if (typed === undefined || typed === "") return EVERYTHING;
-  const projects = [...new Set(history.chats.map(({ project }) => project))];
+  const projects = projectsOf(history);
   const lower = typed.toLowerCase();
   const exactChat = history.chats.find(({ id }) => id === typed);
   if (exactChat) return { is: "chat", chat: exactChat };
@@ -63,6 +63,10 @@ export async function findTarget(db: Db, history: History, typed: string | undef
   if (commits) return { is: "commits", ...commits };
   if (isExcluded({ project: meant }, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
   throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history.chats)}`);
+}
+
+function projectsOf({ chats, projects }: History): Project[] {
+  return [...new Set([...chats.map(({ project }) => project), ...projects.values()])];
 }
 
 function clientTarget({ chats, config }: History, client: string): Target {
@@ -127,6 +131,6 @@ export function retarget(target: Target, history: History): Target {
   const paths = new Set([...target.projects].map(({ path }) => path));
   return {
     ...target,
-    projects: new Set(history.chats.map(({ project }) => project).filter(({ path }) => paths.has(path))),
+    projects: new Set(projectsOf(history).filter(({ path }) => paths.has(path))),
   };
 }

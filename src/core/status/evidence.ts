@@ -2,9 +2,9 @@ import { timedCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
 import { lastSeenMs, loggedAtMs } from "../chat.js";
 import { isStep } from "../events.js";
-import { runsOf } from "../runs.js";
-import type { Finding } from "../stalls.js";
-import { findingsOf } from "../stalls.js";
+import type { Finding } from "../runs/findings.js";
+import { findingsOf } from "../runs/findings.js";
+import { runsOf } from "../runs/runs.js";
 import { isAtWork } from "../subagents.js";
 import type { Turn } from "../turns.js";
 import { observe } from "./observe.js";
@@ -45,7 +45,7 @@ function isOver(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless:
     return reason === "done" && chat.turns.length > 0 && chat.turns.every(({ opener }) => opener.unattended);
   const hasDied = ({ kind, certainty, atMs }: Finding): boolean =>
     kind !== "background-shell" && certainty !== "quiet" && (atMs ?? Infinity) >= sinceMs;
-  // Not every agent's failed run is a stall, and none may pass for one that has finished.
+  // A run that has failed must not pass for one that has finished.
   if (reason === "limit" || reason === "error") return false;
   return state === "ready" || findingsOf(chat).some(hasDied);
 }

@@ -8,6 +8,10 @@ export type ProcessStatus = {
   readonly status: "busy" | "waiting" | "idle";
   readonly atMs: number;
   readonly isGone: boolean;
+  /** Known for a process on this machine. */
+  readonly pid?: number;
+  /** The id of its pane in tmux. */
+  readonly pane?: string;
 };
 
 /** What a chat is doing at a moment. */

@@ -28,6 +28,7 @@ export const claudeCode: Source = {
   chatVariable: "CLAUDE_CODE_SESSION_ID",
   processes,
   setup: () => import("./setup.js"),
-  hidesErrors: true,
+  resumeCommand: (chat) => ["claude", "--resume", chat],
+  runs: { hidesErrors: true, finalTool: "StructuredOutput" },
   waitCeiling,
 };

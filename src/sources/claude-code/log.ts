@@ -2,13 +2,15 @@
 
 import { extname } from "node:path";
 import { UNKNOWN_TIME } from "../../core/events.js";
-import { amount, type Fields, fields, flag, name, text, time } from "../../core/fields.js";
+import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { parseDuration } from "../../core/format.js";
 import { bucketOf, keyOf, refOf } from "../../core/hash.js";
 import { LOG_THREAD, NAMELESS_LOG } from "../../core/threads.js";
 import { sideText } from "../../platform/side-file.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
+import { markUntimedLogs } from "../reading/untimed-logs.js";
 import type { Format } from "../source.js";
+import { errorOf } from "./errors.js";
 import { LOST_NOTICE, readAssistant, readUser, statusOf } from "./messages.js";
 
 /** Both wordings. A wrapper may put a stamp before it, but a quotation mark shows a text that only cites it. */
@@ -56,10 +58,7 @@ export const log: Format = {
       if (chats.length > 1) file.memory.message = undefined;
       placeMessage(file, chats[0]);
     }
-    for (const thread of file.threads()) {
-      if (thread.name !== LOG_THREAD || thread.events.some(({ atMs }) => atMs !== UNKNOWN_TIME)) continue;
-      thread.add(keyOf(`${thread.chat} logged`), UNKNOWN_TIME, { kind: "logged", byMs: file.modifiedAtMs });
-    }
+    markUntimedLogs(file);
   },
 };
 
@@ -120,8 +119,15 @@ function readResult(record: Fields, uuid: string, thread: Thread, memory: Memory
   const killed = amount(fields(fields(record.subagent_stats).killed).system) || undefined;
   if (text(record.terminal_reason).startsWith("aborted"))
     thread.add(keyOf(uuid, 1), UNKNOWN_TIME, { kind: "interrupt" });
+  const error =
+    record.is_error === true || record.subtype !== "success" ? errorOf(record, text(record.result), 0) : undefined;
+  const denials = list(record.permission_denials).length;
   thread.add(keyOf(uuid), UNKNOWN_TIME, {
     kind: "report",
+    why: error?.limit ? "limit" : error?.why,
+    resetsAtMs: error?.resetsAtMs,
+    // The last turn is the reply.
+    allDenied: flag(denials > 0 && denials >= (amount(record.num_turns) ?? Infinity) - 1),
     says: record.subtype !== "success" ? "error" : record.is_error === true ? "error-as-success" : "success",
     costUsd: amount(record.total_cost_usd ?? record.cost_usd),
     killed,

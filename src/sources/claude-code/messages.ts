@@ -5,9 +5,9 @@ import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { seek, soughtAfter } from "../git-output.js";
 import type { Memory, Thread } from "../reading/reading.js";
-import { resetTimeIn } from "../reset-time.js";
 import { callEvent, resultEvent } from "../tools.js";
 import { readMade } from "./commits.js";
+import { errorOf, isDenial } from "./errors.js";
 import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
@@ -65,15 +65,6 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   thread.countTokens(memory.tokens - counted);
   memory.reply = reply;
   memory.hasResult = undefined;
-}
-
-function errorOf(record: Fields, said: string, atMs: number): EventData {
-  // The oldest clients give no kind of error, and put the reset after a bar.
-  const [old, resetsAtS] = /usage limit reached\|(\d{10})$/.exec(said) ?? [];
-  if (record.error !== "rate_limit" && !old && !/^(?:You've hit your|[\w -]{1,20} limit reached)/.test(said))
-    return { kind: "error" };
-  const stated = time(1000 * Number(fields(record.quotaLimits).resetsAt ?? resetsAtS));
-  return { kind: "error", limit: true, resetsAtMs: stated || resetTimeIn(said, atMs) };
 }
 
 export function readUser(record: Fields, thread: Thread, memory: Memory): void {
@@ -160,14 +151,16 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
     memory.questions = Number(memory.questions) - 1;
     const approvesPlan = flag(question === "ExitPlanMode" && !failed);
     const features = approvesPlan ? undefined : promptFeatures(contentText(block.content));
-    thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, features }, ref);
+    thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, features, failed }, ref);
     return;
   }
   if (record.permissionDecision) readPermission(record, ref, key, atMs, thread, memory);
   const interrupted = failed && text(block.content).startsWith(INTERRUPT);
   const [ranMs, source] = [endProgress(ref, atMs, memory), text(fields(record.permissionDecision).source)];
   const unasked = flag(source && !source.startsWith("user"));
-  thread.add(key, atMs, interrupted ? { kind: "interrupt" } : resultEvent(failed, ranMs, unasked), ref);
+  const result = resultEvent(failed, ranMs, unasked);
+  const isDenied = failed && isDenial(record, block);
+  thread.add(key, atMs, interrupted ? { kind: "interrupt" } : isDenied ? { ...result, denied: true } : result, ref);
 }
 
 /** Newer clients note when a call really started, and whether a person let it. */

@@ -22,11 +22,12 @@ export function processes(environment: Environment): Map<string, ProcessStatus> 
         time(session.statusUpdatedAt ?? session.updatedAt),
       ];
       if (!chat || !status) continue;
-      const isGone =
-        isVisible(text(session.pidDomain)) && isProcessGone(Number.parseInt(file, 10), name(session.procStart));
+      const pid = isVisible(text(session.pidDomain)) ? Number.parseInt(file, 10) : undefined;
+      const isGone = pid !== undefined && isProcessGone(pid, name(session.procStart));
+      const pane = pid === undefined || isGone ? undefined : /%\d+$/.exec(text(session.tmux))?.[0];
       const other = statuses.get(chat);
       if (!other || (other.isGone === isGone ? atMs > other.atMs : other.isGone))
-        statuses.set(chat, { status, atMs, isGone });
+        statuses.set(chat, { status, atMs, isGone, pid, pane });
     }
   } catch {
     // The folder is absent. Hooks and transcripts still tell.

@@ -4,7 +4,14 @@ import type { Memory } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools.js";
 import { INTERRUPT } from "./speaker.js";
 
-export const ATTACHMENTS = ["queued_command", "hook_success", "hook_non_blocking_error", "hook_cancelled"];
+export const ATTACHMENTS = [
+  "queued_command",
+  "hook_success",
+  "hook_non_blocking_error",
+  "hook_cancelled",
+  "max_turns_reached",
+  "budget_usd",
+];
 
 /** Every field that this folder's readers look at in a transcript. */
 const projecting = (result: true | number, hasProgress: boolean): Projection => ({
@@ -18,6 +25,7 @@ const projecting = (result: true | number, hasProgress: boolean): Projection => 
   compactMetadata: whole("durationMs"),
   planContent: 1,
   error: 20,
+  apiError: 20,
   quotaLimits: whole("resetsAt"),
   worktreeSession: whole("originalCwd"),
   forkedFrom: whole("messageUuid"),
@@ -25,7 +33,7 @@ const projecting = (result: true | number, hasProgress: boolean): Projection => 
   permissionDecision: whole("source"),
   attachment: {
     type: new RecordFilter("only", ATTACHMENTS),
-    ...whole("prompt hookEvent durationMs toolUseID isMeta origin"),
+    ...whole("prompt hookEvent durationMs toolUseID isMeta origin total"),
   },
   message: {
     ...whole("id model stop_reason"),

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
-import { amount, type Fields, fields, name, text, time } from "../../core/fields.js";
+import { amount, type Fields, fields, flag, name, text, time } from "../../core/fields.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import type { Reading, Thread } from "../reading/reading.js";
+import type { Memory, Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { readLink } from "./commits.js";
 import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
@@ -85,8 +85,7 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       readAssistant(record, thread, memory);
       return;
     case "attachment":
-      if (fields(record.attachment).type === "queued_command") readQueuedCommand(record, thread);
-      else readOverhead(record, thread, memory);
+      readAttachment(record, thread, memory);
       return;
     case "api-request":
       readOverhead(record, thread, memory);
@@ -118,10 +117,21 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       // After a resume the sum falls short of the exit, which was no earlier than the last event.
       const atMs = Math.max(time(startedAtMs + lastedMs), amount(memory.stepAtMs) ?? 0);
       const costUsd = amount(record.totalCostUSD);
-      thread.add(keyOf(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd });
+      const overBudget = flag((costUsd ?? 0) >= (amount(memory.budgetUsd) ?? Infinity));
+      memory.budgetUsd = undefined;
+      thread.add(keyOf(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd, overBudget });
       return;
     }
   }
+}
+
+function readAttachment(record: Fields, thread: Thread, memory: Memory): void {
+  const [{ type, total }, atMs] = [fields(record.attachment), time(record.timestamp)];
+  if (type === "queued_command") readQueuedCommand(record, thread);
+  else if (type === "budget_usd") memory.budgetUsd = amount(total);
+  else if (type === "max_turns_reached")
+    thread.add(keyOf(`${text(record.uuid)} ${atMs}`), atMs, { kind: "error", why: "budget" });
+  else readOverhead(record, thread, memory);
 }
 
 function readSystem(record: Fields, thread: Thread): void {

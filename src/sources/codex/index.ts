@@ -3,6 +3,7 @@ import { name } from "../../core/fields.js";
 import type { Source } from "../source.js";
 import { codexHome } from "./home.js";
 import { hooks } from "./hooks.js";
+import { log } from "./log.js";
 import { titleBeside } from "./titles.js";
 import { transcript } from "./transcript.js";
 
@@ -15,9 +16,11 @@ export const codex: Source = {
       keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
     })),
   factsBeside: titleBeside,
-  formats: [transcript],
+  formats: [transcript, log],
   hooks,
   chatVariable: "CODEX_THREAD_ID",
   chatOfCall: (meta) => name(meta.threadId),
   setup: () => import("./setup.js"),
+  resumeCommand: (chat) => ["codex", "resume", chat],
+  runs: { chatInOutput: (line) => /^session id: ([\da-f-]{36})$/.exec(line)?.[1] },
 };

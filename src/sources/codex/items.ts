@@ -1,11 +1,10 @@
-import type { EventData } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, name, parseJson, text } from "../../core/fields.js";
 import { refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import { resetTimeIn } from "../reset-time.js";
 import { callEvent, resultEvent } from "../tools.js";
 import { readMade, seekMade } from "./commits.js";
+import { DENIAL, errorOf, UNAVAILABLE } from "./errors.js";
 import { ranMsIn, readApproval, readCompaction, readTokens } from "./overheads.js";
 import type { Rollout } from "./rollout.js";
 
@@ -31,14 +30,14 @@ export function readEvent(event: Fields, rollout: Rollout): void {
     case "task_complete":
     case "turn_complete":
       if (isInvented) return;
-      if (event.error) rollout.add(errorOf(fields(event.error), rollout), "failed");
+      if (event.error) rollout.add(errorOf(fields(event.error), rollout.atMs, name(rollout.memory.zone)), "failed");
       rollout.add({ kind: "end" }, "end");
       return;
     case "turn_aborted":
       rollout.add({ kind: "interrupt" }, "end");
       return;
     case "error":
-      rollout.add(errorOf(event, rollout), `${rollout.atMs}`);
+      rollout.add(errorOf(event, rollout.atMs, name(rollout.memory.zone)), `${rollout.atMs}`);
       return;
     case "user_message":
       readPrompt(text(event.message), rollout);
@@ -56,15 +55,6 @@ export function readEvent(event: Fields, rollout: Rollout): void {
       rollout.thread.metadata.title = name(event.thread_name);
       return;
   }
-}
-
-function errorOf({ codex_error_info: info, message }: Fields, { atMs, memory }: Rollout): EventData {
-  const isLimit =
-    info === "usage_limit_exceeded" ||
-    Object.values(fields(info)).some((cause) => fields(cause).http_status_code === 429);
-  return isLimit
-    ? { kind: "error", limit: true, resetsAtMs: resetTimeIn(text(message), atMs, name(memory.zone)) }
-    : { kind: "error" };
 }
 
 function readCompleted(event: Fields, rollout: Rollout): void {
@@ -173,15 +163,13 @@ function readOutput(item: Fields, rollout: Rollout): void {
   if (memory.question === ref) {
     memory.question = undefined;
     if (text(item.output).startsWith("aborted by user")) return;
-    rollout.add({ kind: "answer", ...rollout.opening, features: promptFeatures(text(item.output)) }, id, ref);
+    const failed = flag(text(item.output).startsWith(UNAVAILABLE));
+    rollout.add({ kind: "answer", ...rollout.opening, features: promptFeatures(text(item.output)), failed }, id, ref);
     return;
   }
   const status = text(item.output).slice(0, STATUS_CHARS);
-  rollout.add(
-    resultEvent(flag(/(?:exited with code|Exit code:) [1-9]/.test(status)), ranMsIn(status, rollout)),
-    id,
-    ref,
-  );
+  const result = resultEvent(flag(/(?:exited with code|Exit code:) [1-9]/.test(status)), ranMsIn(status, rollout));
+  rollout.add(DENIAL.test(status) ? { ...result, failed: true, denied: true } : result, id, ref);
   readMade(item.output, ref, rollout);
   const process = /Process running with session ID (\d+)/.exec(status)?.[1];
   memory.isCalling = undefined;

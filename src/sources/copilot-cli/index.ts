@@ -13,5 +13,6 @@ export const copilotCli: Source = {
     },
   ],
   factsBeside: titleBeside,
+  resumeCommand: (chat) => ["copilot", `--resume=${chat}`],
   formats: [transcript],
 };

@@ -13,5 +13,6 @@ export const geminiCli: Source = {
       keeps: (path) => /[\\/]chats[\\/].*\.jsonl?$/.test(path),
     }));
   },
+  resumeCommand: (chat) => ["gemini", "--resume", chat],
   formats: [transcript],
 };

@@ -17,5 +17,6 @@ export const opencode: Source = {
       },
     ];
   },
+  resumeCommand: (chat) => ["opencode", "--session", chat],
   formats: [transcript],
 };

@@ -20,5 +20,6 @@ export const pi: Source = {
       keeps: (file) => file.endsWith(".jsonl"),
     }));
   },
+  resumeCommand: (chat) => ["pi", "--session", chat],
   formats: [transcript],
 };

@@ -20,6 +20,8 @@ const COMMANDS: Readonly<Record<string, () => Promise<{ default: Command }>>> = 
   estimate: () => import("./commands/estimate.js"),
   calibration: () => import("./commands/calibration.js"),
   eta: () => import("./commands/eta.js"),
+  run: () => import("./commands/run.js"),
+  runs: () => import("./commands/runs.js"),
   stalls: () => import("./commands/stalls.js"),
   audit: () => import("./commands/audit.js"),
   watch: () => import("./commands/watch.js"),
@@ -39,7 +41,7 @@ const GENERAL = new Set(["--help", "-h", "--version", "-v", "completion", "--get
 export async function run(args: readonly string[], context: Context): Promise<number> {
   try {
     // No option has a space in its name. A query that starts with a comment does.
-    const words = args.map((arg) => (/^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));
+    const words = args.map((arg, at) => (at < ownWords(args).length && /^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));
     const action = await parse(words[0] === "help" ? [...words.slice(1), "--help"] : words, context);
     return (await action(context)) ?? 0;
   } catch (error) {
@@ -51,18 +53,27 @@ export async function run(args: readonly string[], context: Context): Promise<nu
 }
 
 async function parse(args: readonly string[], context: Context): Promise<Action> {
-  const typed = args.map((arg) => (Object.hasOwn(ALIASES, arg) ? ALIASES[arg] : arg)).find(isCommand);
-  const isGeneral = args.some((arg) => GENERAL.has(arg));
+  const typed = ownWords(args)
+    .map((arg) => (Object.hasOwn(ALIASES, arg) ? ALIASES[arg] : arg))
+    .find(isCommand);
+  const isGeneral = ownWords(args).some((arg) => GENERAL.has(arg));
   const [first = "-"] = args;
   if (!first.startsWith("-") && !GENERAL.has(first) && !isCommand(first) && !Object.hasOwn(ALIASES, first)) {
     throw unknownCommand(first);
   }
   const name = typed ?? (isGeneral ? undefined : "stats");
+  if (name === "run" && !isGeneral && !args.includes("--"))
+    throw new UsageError('put -- before the command, as in: nem run -- claude -p "fix the build"');
   let program = yargs()
     .scriptName("nem")
     .detectLocale(false)
     .usage("How long coding-agent work took, when you are needed next, and what died.\n\nnem [command] [options]")
-    .parserConfiguration({ "parse-numbers": false, "parse-positional-numbers": false, "dot-notation": false })
+    .parserConfiguration({
+      "parse-numbers": false,
+      "parse-positional-numbers": false,
+      "dot-notation": false,
+      "populate--": name === "run",
+    })
     .version(manifest.version)
     .alias({ help: "h", version: "v" })
     // yargs lays out the help on every run, and wrapping it takes as long as a report.
@@ -88,6 +99,11 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
       help = output;
     });
   return chosen ?? (async () => context.print(help));
+}
+
+/** What follows `--` is another program's. */
+function ownWords(args: readonly string[]): readonly string[] {
+  return args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
 }
 
 function isCommand(word: string | undefined): boolean {

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { loadConfig } from "../../app/config-file.js";
 import type { Board } from "../../app/live/board.js";
+import { noticesOn } from "../../app/notify/notices.js";
+import { notify } from "../../app/notify/notify.js";
 import type { Answer } from "../../app/scope/report.js";
 import { notifyDesktop } from "../../platform/notify.js";
-import { Screen } from "../../platform/screen.js";
 import { needsUser, renderBoard } from "../render/board.js";
 import { whatHappened } from "../render/news.js";
-import { paragraphs, printable, remark, toJson } from "../render/text.js";
+import { printable, toJson } from "../render/text.js";
 import { viewOf } from "../render/view.js";
+import { BoardScreen } from "./board-screen.js";
 import type { Context } from "./context.js";
 
 type WatchOptions = {
@@ -16,6 +19,7 @@ type WatchOptions = {
 };
 
 const TICK_MS = 1000;
+const RETRY_MS = 60_000;
 
 /** Keeps the board current until the user quits. Off a terminal, it prints the board whenever a state changes. */
 export async function watch(
@@ -24,56 +28,53 @@ export async function watch(
   options: WatchOptions,
 ): Promise<void> {
   const { stdout, stderr } = context.streams;
-  let screen: Screen | undefined;
-  let footer = "q quits";
+  const quit = new AbortController();
+  let screen: BoardScreen | undefined;
   let shown: Answer<Board> | undefined;
-  const draw = (): void => {
-    if (!shown || !screen) return;
-    const limit = Math.max(1, (stdout.rows || Infinity) - (shown.data.stalls.length > 0 ? 12 : 7));
-    const view = viewOf({ ...shown.scope, nowMs: context.now() }, context.terminal(), limit);
-    screen.draw(paragraphs(renderBoard(shown.data, view), remark(view.terminal, footer)));
-  };
-  let quit: Quit | undefined;
+  const warn = (problem: string): void => (screen ? screen.say(problem) : context.warn(problem));
+  const tell = teller({ ...context, warn });
   try {
     for await (const answer of feed) {
-      // The first import has shown its progress by now.
-      if (stdout.isTTY && !options.json) screen ??= new Screen(stdout, draw);
-      quit ??= listenForQuit(screen && context.streams.stdin);
-      for (const news of shown ? newsOf(shown.data, answer.data) : []) {
-        if (options.bell) (screen ? stdout : stderr).write("\u0007");
-        if (!options.notify) continue;
-        notifyDesktop(printable(news), (program) => {
-          footer = `q quits · no notification was sent: ${program} failed or is missing`;
-        });
-      }
-      if (!screen && (!shown || statesOf(shown.data) !== statesOf(answer.data))) {
+      // The first import has shown its progress by now, and could be interrupted until now.
+      if (!shown) for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => quit.abort());
+      if (stdout.isTTY && !options.json) screen ??= new BoardScreen(context, () => quit.abort());
+      const news = shown ? newsOf(shown.data, answer.data) : [];
+      if (options.bell) (screen ? stdout : stderr).write("\u0007".repeat(news.length));
+      if (options.notify) tell(answer.data, news);
+      if (!screen && (!shown || statesOf(shown.data) !== statesOf(answer.data)))
         context.print(
           options.json
             ? toJson(answer.data, 0)
             : `${renderBoard(answer.data, viewOf(answer.scope, context.terminal()))}\n`,
         );
-      }
       shown = answer;
-      draw();
+      screen?.show(answer);
       await sleep(TICK_MS, undefined, { signal: quit.signal }).catch(() => undefined);
       if (quit.signal.aborted) break;
     }
   } finally {
     screen?.close();
-    quit?.release();
   }
 }
 
-type Quit = { readonly signal: AbortSignal; release(): void };
-
-/** In raw mode, Ctrl-C and Ctrl-D arrive as keys. */
-const QUIT_KEYS = ["q", "Q", "\u0003", "\u0004"];
-
-function listenForQuit(keyboard: Context["streams"]["stdin"] | undefined): Quit {
-  const quit = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => quit.abort());
-  keyboard?.setRawMode?.(true).on("data", (keys) => QUIT_KEYS.some((key) => keys.includes(key)) && quit.abort());
-  return { signal: quit.signal, release: () => keyboard?.setRawMode?.(false).unref() };
+/** The desktop hears of each change, and `notify_command` of each notice. The board never waits for either. */
+function teller(context: Context): (board: Board, news: readonly string[]) => void {
+  let [isSending, sentKeys, sentAt] = [false, "", -Infinity];
+  return (board, news) => {
+    const { notifyCommand } = loadConfig(context.dataFolder, context.home);
+    for (const text of news) {
+      void notifyDesktop(printable(text), context).then((problem) => {
+        if (problem && !notifyCommand) context.warn(`no notification was sent: ${problem}`);
+      });
+    }
+    const notices = noticesOn(board, context.now());
+    const keys = notices.map(({ key }) => key).join();
+    if (!notifyCommand || isSending || (keys === sentKeys && performance.now() - sentAt < RETRY_MS)) return;
+    [isSending, sentKeys, sentAt] = [true, keys, performance.now()];
+    void notify(context, notifyCommand, notices).finally(() => {
+      isSending = false;
+    });
+  };
 }
 
 function statesOf({ chats, stalls }: Board): string {
@@ -83,10 +84,15 @@ function statesOf({ chats, stalls }: Board): string {
 
 /** What has come to need the user, in words. */
 function newsOf(before: Board, now: Board): string[] {
-  const died = now.stalls.filter(({ chat, at }) => !before.stalls.some((old) => old.chat === chat && old.at === at));
+  const died = now.stalls.filter(({ run }) => !before.stalls.some((old) => old.run === run));
+  const isSilent = ({ unusual }: Board["chats"][number]): boolean => unusual === "silent";
+  const silent = now.chats.filter(
+    (row) => isSilent(row) && !before.chats.some((old) => old.chat === row.chat && isSilent(old)),
+  );
   return [
     ...newlyInNeed(before, now).map((row) => `${row.project ?? "A chat"} ${whatHappened(row)}`),
-    ...died.map(({ project }) => `A run in ${project} has died`),
+    ...silent.map(({ project }) => `${project ?? "A chat"} is unusually silent`),
+    ...died.map(({ name, project, reason }) => `${name ?? "A run"} in ${project} is a stall: ${reason}`),
   ];
 }
 

@@ -20,7 +20,7 @@ export function needsUser({ state }: BoardRow): boolean {
   return state === "needs-input" || state === "ready";
 }
 
-export function renderBoard({ chats, stalls }: Board, view: View): string {
+export function renderBoard({ chats, stalls }: Board, view: View, chosen?: BoardRow): string {
   const { terminal, nowMs } = view;
   const heading = paint(
     terminal,
@@ -30,6 +30,7 @@ export function renderBoard({ chats, stalls }: Board, view: View): string {
   const rows = table<BoardRow>(
     terminal,
     [
+      { head: "", cell: (row) => ({ text: row === chosen ? "›" : "", style: "bold" }) },
       { head: "State", cell: ({ state }) => ({ text: state, style: STYLES[state] }) },
       { head: "For", cell: ({ since }) => formatTurn(nowMs - Date.parse(since)), right: true },
       { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },

@@ -13,7 +13,7 @@ export async function* csvChunks(columns: readonly string[], rows: Rows): AsyncG
     record_delimiter: "windows",
     escape_formulas: true,
     quoted_match: "\n",
-    cast: { string: printableLines },
+    cast: { string: printableLines, boolean: String },
   } as const;
   let chunk: unknown[][] = [[...columns]];
   for await (const row of rows) {

@@ -1,4 +1,5 @@
 import type { Doctor, HookHealth, PlaceHealth, SourceHealth } from "../../app/doctor.js";
+import type { NotifyHealth } from "../../app/notify/health.js";
 import { ago, count, grouped } from "../../core/format.js";
 import { describeBytes } from "../../platform/limits.js";
 import { rest } from "./figures.js";
@@ -10,7 +11,7 @@ import type { View } from "./view.js";
 const LOG_LINES = 5;
 
 export function renderDoctor(report: Doctor, view: View, home: string): string {
-  const { store, config, sources, folders, hooks, hook_log, problems, warnings, ceiling } = report;
+  const { store, config, sources, folders, hooks, hook_log, problems, warnings, ceiling, notify } = report;
   const { terminal, nowMs, limit } = view;
   const short = (path: string): string => printable(path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
   const since = (at: string | null): string => ago(at === null ? null : Date.parse(at), nowMs);
@@ -50,12 +51,25 @@ export function renderDoctor(report: Doctor, view: View, home: string): string {
     ),
     section("Hooks", hooks.map(hookLine)),
     section(`Hook failures, from ${short(hook_log.path)}`, hook_log.lines.slice(-LOG_LINES).map(printable)),
+    section(
+      "Notifications",
+      notifyLines(notify).map((line) => wrap(line, terminal.width)),
+    ),
     problems.length > 0 && section("Files with problems", listed) + rest(view, problems.length, "more", "more"),
     section(
       "Warnings",
       warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width))),
     ),
     ceiling.over_default > 0 && wrap(ceilingSentence(ceiling), terminal.width),
-    problems.length + warnings.length + hook_log.lines.length === 0 && "Nothing is wrong.",
+    problems.length + warnings.length + hook_log.lines.length === 0 && notify.problem === null && "Nothing is wrong.",
   );
+}
+
+function notifyLines({ program, waiting, problem, test }: NotifyHealth): string[] {
+  return [
+    program &&
+      `notify_command runs ${program}. ${test ? `The test message ${test === "sent" ? "was sent" : "failed"}.` : "`nem doctor --test-notify` tries it."}`,
+    waiting > 0 && `${count(waiting, "notification")} could not be sent yet, and will be tried again.`,
+    problem && `The last problem: ${problem}.`,
+  ].filter((line) => typeof line === "string");
 }

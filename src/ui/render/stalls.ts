@@ -1,15 +1,18 @@
-import type { Stall, Stalls } from "../../app/stalls.js";
-import type { Ceiling } from "../../app/wait-ceiling.js";
+import type { Coverage } from "../../app/runs/coverage.js";
+import type { Stall, Stalls } from "../../app/runs/stalls.js";
+import type { Ceiling } from "../../app/runs/wait-ceiling.js";
 import { count, formatTurn, grouped } from "../../core/format.js";
 import { hours, localTime, rest, turnLength } from "./figures.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
 export function renderStalls(report: Stalls, view: View): string | false {
-  if (view.noHistory) return false;
+  if (view.noHistory && report.coverage.runs + report.stalls.length === 0) return false;
   const { stalls, notes, ceiling } = report;
   const { terminal, limit } = view;
-  const advice = new Map(stalls.map(({ kind, advice }) => [kind, wrap(`${kind}: ${advice}`, terminal.width, "  ")]));
+  const advice = new Map(
+    stalls.map(({ reason, advice }) => [reason, wrap(`${reason}: ${advice}`, terminal.width, "  ")]),
+  );
   const list = (rows: readonly Stall[], noun: string): string =>
     rows
       .slice(0, limit)
@@ -17,6 +20,7 @@ export function renderStalls(report: Stalls, view: View): string | false {
       .join("\n") + rest(view, rows.length, `earlier ${noun}`);
   return paragraphs(
     paint(terminal, "bold", wrap(`${view.label} · ${stallTotals(report)}`, terminal.width)),
+    wrap(notChecked(report.coverage), terminal.width),
     stalls.length > 0 && list(stalls, "stall"),
     stalls.length > 0 && [paint(terminal, "bold", "What to do"), ...advice.values()].join("\n"),
     notes.length > 0 &&
@@ -29,12 +33,28 @@ export function renderStalls(report: Stalls, view: View): string | false {
   );
 }
 
-export function stallTotals({ total, headless_chats }: Stalls): string {
-  if (total.stalls === 0)
-    return headless_chats > 0
-      ? `no stalls in ${count(headless_chats, "headless chat")}`
-      : "no headless runs, so no stalls";
-  return [count(total.stalls, "stall"), lossOf(total)].filter(Boolean).join(" · ");
+export function stallTotals({ total, coverage: { runs, running, unchecked } }: Stalls): string {
+  if (total.stalls > 0) return [count(total.stalls, "stall"), lossOf(total)].filter(Boolean).join(" · ");
+  const checked = runs - running - unchecked;
+  if (checked > 0) return `no stalls in ${count(checked, checked < runs ? "checked run" : "run")}`;
+  return runs > 0 ? "no run could be checked" : "no run found, so nothing was checked";
+}
+
+/** What an all-clear does not cover. Empty if it covers everything. */
+export function notChecked({ running, unchecked, unchecked_sources }: Coverage): string {
+  return [
+    running > 0 && `${count(running, "run is", "runs are")} still going.`,
+    unchecked > 0 && `${count(unchecked, "run")} exited 0 and left no chat to check.`,
+    unchecked_sources.length > 0 &&
+      `nem cannot check the runs of ${unchecked_sources.join(", ")}, beyond their exit under \`nem run\`.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Its reason, and how it looked where that says more. */
+export function stallName({ kind, reason }: Stall): string {
+  return reason === null || reason === kind ? kind : `${reason}, ${kind}`;
 }
 
 export function lossOf({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">): string {
@@ -46,8 +66,17 @@ export function lossOf({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">)
 function entry(stall: Stall, view: View): string {
   const { terminal, calendar } = view;
   const when = stall.at === null ? "time unknown" : localTime(calendar, stall.at);
-  const what = paint(terminal, stall.kind === "background-shell" ? "dim" : "red", stall.kind);
-  const where = [stall.project, view.shortId(stall.chat), stall.title, lossOf(stall)].filter(Boolean).join(" · ");
+  const what = paint(terminal, stall.kind === "background-shell" ? "dim" : "red", stallName(stall));
+  const where = [
+    stall.name,
+    stall.project,
+    stall.chat && view.shortId(stall.chat),
+    stall.title,
+    lossOf(stall),
+    stall.resets_at && `resets ${localTime(calendar, stall.resets_at)}`,
+  ]
+    .filter(Boolean)
+    .join(" · ");
   const details = [where, stall.evidence].map((line) => wrap(line, terminal.width, "  "));
   return [`${when.padEnd(16)}  ${what} (${stall.confidence})`, ...details].join("\n");
 }
@@ -66,9 +95,13 @@ const MOST_BRIEFLY = 3;
 /** A line for each of the latest stalls, under another report. */
 export function stallsBriefly(stalls: readonly Stall[], view: View): string | false {
   const { terminal, calendar } = view;
-  const lines = stalls.slice(0, MOST_BRIEFLY).map(({ at, kind, project, chat }) => {
+  const lines = stalls.slice(0, MOST_BRIEFLY).map(({ at, reason, name, project, chat }) => {
     const when = at === null ? "time unknown" : localTime(calendar, at);
-    return wrap([when, kind, project, view.shortId(chat)].join(" · "), terminal.width, "  ");
+    return wrap(
+      [when, reason, name, project, chat && view.shortId(chat)].filter(Boolean).join(" · "),
+      terminal.width,
+      "  ",
+    );
   });
   return (
     stalls.length > 0 &&

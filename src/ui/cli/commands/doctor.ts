@@ -13,5 +13,6 @@ export default command(doctorReport, {
     context.print(
       args.json ? toJson(data) : renderDoctor(data, viewOf(scope, context.terminal(), limit), context.home),
     );
+    return data.notify.test === "failed" ? 1 : 0;
   },
 });

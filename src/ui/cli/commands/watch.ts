@@ -1,5 +1,8 @@
+import { loadConfig } from "../../../app/config-file.js";
 import { boardReport } from "../../../app/live/board.js";
 import { boardFeed } from "../../../app/live/board-feed.js";
+import { noticesOn } from "../../../app/notify/notices.js";
+import { notify } from "../../../app/notify/notify.js";
 import { renderBoard } from "../../render/board.js";
 import { command } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present } from "../present.js";
@@ -9,11 +12,14 @@ export default command(boardReport, {
   options: {
     once: { flag: true, describe: "Print the board and exit" },
     bell: { flag: true, describe: "Ring when a chat starts to need you" },
-    notify: { flag: true, describe: "Send a desktop notification then" },
+    notify: { flag: true, describe: "Tell you then, on the desktop and through notify_command" },
     all: LIST_OPTIONS.all,
     ...JSON_OPTION,
   },
-  examples: { "nem watch --bell": "Keep it open in a corner", "nem watch --once": "One look" },
+  examples: {
+    "nem watch --bell": "Keep it open in a corner",
+    "nem watch --once --notify": "From cron: tell each new thing once",
+  },
   async run(context, args) {
     if (!args.once && !args.demo && !args.all) return watch(context, boardFeed(context, args), args);
     const answer = await boardReport.run(context, args);
@@ -21,7 +27,13 @@ export default command(boardReport, {
       context,
       args,
       answer,
-      (data, view) => (data.chats.length > 0 || !view.noHistory) && renderBoard(data, view),
+      (data, view) => (data.chats.length + data.stalls.length > 0 || !view.noHistory) && renderBoard(data, view),
+    );
+    if (!args.notify || args.demo) return;
+    await notify(
+      context,
+      loadConfig(context.dataFolder, context.home).notifyCommand,
+      noticesOn(answer.data, context.now()),
     );
   },
 });

@@ -1,13 +1,13 @@
 import type { Calibration } from "../../../app/calibration.js";
 import type { ProjectDay } from "../../../app/overview/activity.js";
 import type { Histogram, Overview, Period } from "../../../app/overview/overview.js";
-import type { Stalls } from "../../../app/stalls.js";
+import type { Stalls } from "../../../app/runs/stalls.js";
 import type { Figures, KeyedFigures } from "../../../app/stats/groups.js";
 import { count, DAY_MS, grouped, percent } from "../../../core/format.js";
 import { sum } from "../../../core/quantiles.js";
 import { verdictSentence } from "../calibration.js";
 import { hours, localTime, turnLength, UNKNOWN } from "../figures.js";
-import { lossOf, stallTotals } from "../stalls.js";
+import { lossOf, notChecked, stallName, stallTotals } from "../stalls.js";
 import { UNKEYED } from "../stats.js";
 import type { View } from "../view.js";
 import {
@@ -224,10 +224,17 @@ const MOST_STALLS = 8;
 function stallSection(report: Stalls, { calendar, shortId }: View): Html {
   const entries = report.stalls.slice(0, MOST_STALLS).map((stall) => {
     const when = stall.at === null ? "time unknown" : localTime(calendar, stall.at);
-    const facts = [when, stall.project, stall.title ?? shortId(stall.chat), lossOf(stall)].filter(Boolean).join(" · ");
-    return html`<div class="stall"><b>${stall.kind}</b> (${stall.confidence}) · ${facts}<p>${stall.evidence}</p></div>`;
+    const facts = [when, stall.name, stall.project, stall.title ?? (stall.chat && shortId(stall.chat)), lossOf(stall)]
+      .filter(Boolean)
+      .join(" · ");
+    return html`<div class="stall"><b>${stallName(stall)}</b> (${stall.confidence}) · ${facts}<p>${stall.evidence}</p></div>`;
   });
   const totals = stallTotals(report);
   const more = entries.length > 0 && html`<p><code>nem stalls</code> lists them all, and says what to do.</p>`;
-  return section("Unattended runs that died", `${totals.charAt(0).toUpperCase()}${totals.slice(1)}.`, entries, more);
+  return section(
+    "Unattended runs that died",
+    `${totals.charAt(0).toUpperCase()}${totals.slice(1)}. ${notChecked(report.coverage)}`.trim(),
+    entries,
+    more,
+  );
 }

@@ -1,7 +1,7 @@
-import { MINUTE_MS } from "../core/format.js";
-import { quantilesOf } from "../core/quantiles.js";
-import { seconds } from "../core/units.js";
-import { SOURCES } from "../sources/index.js";
+import { MINUTE_MS } from "../../core/format.js";
+import { quantilesOf } from "../../core/quantiles.js";
+import { seconds } from "../../core/units.js";
+import { SOURCES } from "../../sources/index.js";
 
 /** How long the user's background subagents take, against the time that a headless run waits for them. */
 export type Ceiling = {

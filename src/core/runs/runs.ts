@@ -1,7 +1,8 @@
-import type { Chat } from "./chat.js";
-import { type ChatEvent, type EventOf, UNKNOWN_TIME } from "./events.js";
-import { LOG_THREAD } from "./threads.js";
-import { buildTurns, type Conversation, type Task, type Turn } from "./turns.js";
+import type { Chat } from "../chat.js";
+import { type ChatEvent, type EventOf, UNKNOWN_TIME } from "../events.js";
+import { HOOK_THREAD, LOG_THREAD } from "../threads.js";
+import { buildTurns, type Conversation, type Task, type Turn } from "../turns.js";
+import { stepsOfHook } from "./hooked.js";
 
 /** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
 export type Run = {
@@ -12,6 +13,9 @@ export type Run = {
   readonly tasks: readonly Task[];
   /** When the chat's next prompt came, if one did. */
   readonly nextAtMs: number | null;
+  /** Null where a log has no times. The end is its exit, or else its last step so far. */
+  readonly startedAtMs: number | null;
+  readonly endedAtMs: number | null;
   log: readonly ChatEvent[];
   costUsd: number | null;
 };
@@ -23,7 +27,8 @@ export function knownTime(atMs: number | undefined): number | null {
   return atMs !== undefined && atMs > SOMETIME ? atMs : null;
 }
 
-export function isHeadless({ log, turns, unanswered, pending }: Chat): boolean {
+export function isHeadless({ log, turns, unanswered, pending, signals, primaryThread }: Chat): boolean {
+  if (primaryThread === HOOK_THREAD) return signals.some(({ headless }) => headless);
   return log.length > 0 || [...turns, ...unanswered, pending].some((turn) => turn?.opener.headless);
 }
 
@@ -34,11 +39,26 @@ export function eventsOfKind<Kind extends ChatEvent["kind"]>(
   return events.filter((event): event is EventOf<Kind> => event.kind === kind);
 }
 
+const ONLY_LOGGED = {
+  events: [],
+  last: null,
+  isAnswered: true,
+  tasks: [],
+  nextAtMs: null,
+  startedAtMs: null,
+  endedAtMs: null,
+  costUsd: null,
+};
+
 export function runsOf(chat: Chat): Run[] {
   if (!isHeadless(chat)) return [];
   const isLogOnly = chat.primaryThread === LOG_THREAD;
-  const events = isLogOnly ? withTimesCarried(chat.main) : chat.main;
-  const runs = split(events, isLogOnly ? buildTurns(events) : chat, chat.log.length > 0);
+  const events = isLogOnly
+    ? withTimesCarried(chat.main)
+    : chat.primaryThread === HOOK_THREAD
+      ? chat.signals.flatMap(stepsOfHook)
+      : chat.main;
+  const runs = split(events, events === chat.main ? chat : buildTurns(events), chat.log.length > 0);
   const unmatched: ChatEvent[][] = [];
   for (const part of partsOf(chat.log)) {
     const keys = new Set(part.map(({ key }) => key));
@@ -51,14 +71,14 @@ export function runsOf(chat: Chat): Run[] {
   for (const log of unmatched.reverse()) {
     const run = unlogged.pop();
     if (run) run.log = log;
-    else runs.unshift({ events: [], last: null, isAnswered: true, tasks: [], nextAtMs: null, log, costUsd: null });
+    else if (log.some(({ kind }) => kind === "report")) runs.unshift({ ...ONLY_LOGGED, log });
   }
   addCosts(runs, isLogOnly || chat.main.some(({ kind }) => kind === "exit"));
   return runs;
 }
 
-export function costOf(chat: Chat): number | null {
-  const costs = runsOf(chat).flatMap(({ costUsd }) => costUsd ?? []);
+export function costOf(chat: Chat, runs: readonly Run[]): number | null {
+  const costs = runs.flatMap(({ costUsd }) => costUsd ?? []);
   const lastTotal = eventsOfKind(chat.main, "exit").at(-1)?.costUsd ?? null;
   return costs.length > 0
     ? rounded(
@@ -90,10 +110,13 @@ function split(events: readonly ChatEvent[], conversation: Conversation, hasLog:
     // A host that sets its own entry point is headless all the same, if it left a log of its only run.
     if (!first.opener.headless && !(hasLog && firsts.length === 1)) return [];
     const own = all.slice(all.indexOf(first), next && all.indexOf(next));
+    const [steps, last] = [events.slice(placeOf(first), next && placeOf(next)), own.at(-1) ?? first];
     return [
       {
-        events: events.slice(placeOf(first), next && placeOf(next)),
-        last: own.at(-1) ?? first,
+        events: steps,
+        last,
+        startedAtMs: first.opener.kind === "prompt" ? knownTime(first.startedAtMs) : null,
+        endedAtMs: knownTime(Math.max(eventsOfKind(steps, "exit")[0]?.atMs ?? 0, last.endedAtMs)),
         isAnswered: turns.includes(first),
         tasks: tasks.filter(({ turn }) => own.includes(turn)),
         nextAtMs: next?.startedAtMs ?? null,

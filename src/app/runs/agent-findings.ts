@@ -1,0 +1,65 @@
+import { asOf, loggedAtMs } from "../../core/chat.js";
+import { MINUTE_MS } from "../../core/format.js";
+import type { Finding } from "../../core/runs/findings.js";
+import { findingsOf } from "../../core/runs/findings.js";
+import { withProof } from "../../core/runs/verdict.js";
+import { evidenceOf } from "../../core/status/evidence.js";
+import { chatStatus } from "../../core/status/status.js";
+import { NAMELESS_LOG } from "../../core/threads.js";
+import { sourceNamed } from "../../sources/index.js";
+import { loadChats } from "../../store/load-chats.js";
+import { suspectChats } from "../../store/queries.js";
+import { processesOn } from "../live/chat-progress.js";
+import type { ListedChat } from "../scope/history.js";
+import type { Scope } from "../scope/scope.js";
+
+/** A finding, and when it was, or failing that when its log was last written. */
+export type Placed = {
+  readonly chat: ListedChat;
+  finding: Finding;
+  readonly orderMs: number;
+  /** Its chat has shown something so lately that the run may still be going. */
+  readonly isCurrent: boolean;
+  /** Its process is known to be there. */
+  readonly isAlive: boolean;
+};
+
+/** What the transcripts, logs and hooks of these chats show. */
+export async function agentFindings({ store, host, nowMs }: Scope, chats: readonly ListedChat[]): Promise<Placed[]> {
+  const [suspects, processes] = [await suspectChats(store.db), processesOn(host)];
+  const byId = new Map(chats.flatMap((chat) => (suspects.has(chat.id) ? [[chat.id, chat]] : [])));
+  const placed: Placed[] = [];
+  for await (const stored of loadChats(store.db, [...byId.keys()])) {
+    const [chat, loaded, process] = [byId.get(stored.id), asOf(stored, nowMs), processes.get(stored.id)];
+    if (!chat) continue;
+    const { isCurrent } = chatStatus(evidenceOf(loaded), process, nowMs);
+    const isAlive = process?.pid !== undefined && !process.isGone;
+    for (const finding of findingsOf(loaded, sourceNamed(chat.source)))
+      placed.push({ chat, finding, orderMs: finding.atMs ?? loggedAtMs(loaded), isCurrent, isAlive });
+  }
+  return joinNameless(placed);
+}
+
+function isNameless({ id, seen_ms }: ListedChat): boolean {
+  return id.startsWith(NAMELESS_LOG) && seen_ms === null;
+}
+
+/** How far a text log's last write may lie from the kill that a transcript implies. */
+const SAME_KILL_MS = MINUTE_MS;
+
+/** A text log names no chat. Its kill is that of a transcript which lost a task of that name, or lost one just then. */
+function joinNameless(placed: readonly Placed[]): Placed[] {
+  return placed.filter(({ chat, finding: { message }, orderMs }) => {
+    if (!message || !isNameless(chat)) return true;
+    const same = placed.findLast(({ finding: { message: own, labels, atMs, certainty } }) => {
+      if (own || !labels || atMs === null) return false;
+      const waitedMs = certainty === "quiet" ? (message.afterMs ?? 0) : 0;
+      const isJustThen = orderMs >= atMs - SAME_KILL_MS && orderMs <= atMs + waitedMs + SAME_KILL_MS;
+      return isJustThen || (message.label !== undefined && labels.includes(message.label));
+    });
+    if (!same) return true;
+    const evidence = withProof(same.finding.evidence, "a log holds the kill message");
+    same.finding = { ...same.finding, kind: "killed-background", certainty: "confirmed", evidence, message };
+    return false;
+  });
+}

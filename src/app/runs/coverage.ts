@@ -1,0 +1,35 @@
+import { sourceNamed } from "../../sources/index.js";
+import type { Scope } from "../scope/scope.js";
+import { chatsIn } from "../scope/scope.js";
+import type { Options } from "../use-case.js";
+import type { JudgedRun } from "./judged-runs.js";
+
+/** How far "no stalls" reaches. */
+export type Coverage = {
+  /** Those that have started. The next two are among them. */
+  readonly runs: number;
+  readonly running: number;
+  /** They exited with 0, and left no chat that nem can check. */
+  readonly unchecked: number;
+  /** Agents that worked in the range, and whose files do not show a run or how it ended. */
+  readonly unchecked_sources: readonly string[];
+};
+
+export function coverageOf(scope: Scope, all: readonly JudgedRun[]): Coverage {
+  const runs = all.filter(({ verdict, wrapped }) => verdict?.reason !== "missed" && !wrapped?.isRerun);
+  const sources = new Set(chatsIn(scope).map(({ source }) => source));
+  return {
+    runs: runs.length,
+    running: runs.filter(({ isRunning }) => isRunning).length,
+    unchecked: runs.filter(({ chat, verdict, isRunning }) => !chat && !verdict && !isRunning).length,
+    unchecked_sources: [...sources].filter((source) => !sourceNamed(source)?.runs).sort(),
+  };
+}
+
+export const NAME_OPTION = {
+  name: { describe: "Only the runs that `nem run --name` gave this name" },
+} as const satisfies Options;
+
+export function named(runs: readonly JudgedRun[], name: string | undefined): readonly JudgedRun[] {
+  return name === undefined ? runs : runs.filter(({ wrapped }) => wrapped?.name === name);
+}

@@ -1,0 +1,192 @@
+/** Every run, with its one verdict: from what its agent wrote, and from what `nem run` saw. */
+
+import { format } from "../../core/format.js";
+import type { Project } from "../../core/projects.js";
+import { NO_PROJECT } from "../../core/projects.js";
+import { linksOf } from "../../core/runs/links.js";
+import type { Verdict } from "../../core/runs/verdict.js";
+import { verdict } from "../../core/runs/verdict.js";
+import type { WrappedRun } from "../../core/runs/wrapped.js";
+import { HEARTBEAT_MS, schedulesOf, verdictOnExit } from "../../core/runs/wrapped.js";
+import { contains } from "../../core/time-range.js";
+import { isProcessGone, machineName } from "../../platform/processes.js";
+import { listRuns, listWrappedRuns } from "../../store/run-rows.js";
+import { isExcluded } from "../exclusion.js";
+import type { ListedChat } from "../scope/history.js";
+import type { Scope } from "../scope/scope.js";
+import { isChatOrProjectTargeted } from "../scope/scope.js";
+import type { Placed } from "./agent-findings.js";
+import { agentFindings } from "./agent-findings.js";
+
+export type JudgedRun = {
+  /** It stays the same while the run goes on, and after. */
+  readonly id: string;
+  /** With none, only its exit status is known. */
+  readonly chat?: ListedChat;
+  readonly project: Project;
+  readonly wrapped?: WrappedRun;
+  /** Set on the last of a wrapper's runs. */
+  readonly exitCode?: number;
+  readonly startedAtMs: number | null;
+  readonly endedAtMs: number | null;
+  /** What places it in a range: its end, where that is known. */
+  readonly orderMs: number;
+  readonly costUsd: number | null;
+  readonly isRunning: boolean;
+  readonly verdict?: Verdict;
+};
+
+/** The target's, newest first. A run that is overdue stays in every range that reaches the present. */
+export async function judgedRuns(scope: Scope): Promise<JudgedRun[]> {
+  const { store, history, range, nowMs } = scope;
+  const all = (await listWrappedRuns(store.db)).filter(
+    (run) => !isExcluded(run, history.config) && run.startedAtMs <= nowMs,
+  );
+  const wrappers = all.filter(({ seenAtMs, exit }) => !exit || seenAtMs >= range.startMs);
+  const own = await agentRuns(scope, wrappers);
+  const lastOf = new Map(own.map((run) => [run.wrapped, run]));
+  const runs = [
+    ...own.map((run) =>
+      run.wrapped && lastOf.get(run.wrapped) === run ? withWrapper(run, run.wrapped, scope) : settled(run),
+    ),
+    ...wrappers.flatMap((wrapper) =>
+      lastOf.has(wrapper) ? [] : withWrapper(onlyWrapped(wrapper, scope), wrapper, scope),
+    ),
+    ...missedRuns(all, scope),
+  ];
+  return runs
+    .filter(({ chat, project, orderMs }) => contains(range, orderMs) && isChatOrProjectTargeted(scope, chat, project))
+    .sort((a, b) => b.orderMs - a.orderMs);
+}
+
+/** A run as its agent's files show it. A `quiet` verdict has yet to be weighed. */
+type Unsettled = Omit<JudgedRun, "isRunning"> & Partial<Pick<Placed, "isCurrent" | "isAlive">>;
+
+async function agentRuns(scope: Scope, wrappers: readonly WrappedRun[]): Promise<Unsettled[]> {
+  const { store, history, range, nowMs } = scope;
+  const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
+  const sinceMs = wrappers.reduce((earliestMs, { startedAtMs }) => Math.min(earliestMs, startedAtMs), range.startMs);
+  const named = new Set(wrappers.flatMap((wrapper) => wrapper.chats));
+  const recent = history.chats.filter(({ id, seen_ms }) => (seen_ms ?? Infinity) >= sinceMs || named.has(id));
+  const rows = (
+    await listRuns(
+      store.db,
+      recent.map(({ id }) => id),
+    )
+  ).flatMap((row) => {
+    const [listed, startedAtMs, endedAtMs] = [chats.get(row.chat), row.started_at_ms, row.ended_at_ms];
+    if (!listed || (startedAtMs ?? 0) > nowMs) return [];
+    return { ...row, listed, project: listed.repository, startedAtMs, endedAtMs, wrappedBy: row.wrapped_by };
+  });
+  const [links, placed] = [linksOf(rows, wrappers), await agentFindings(scope, recent)];
+  const findings = new Map(placed.map((one) => [`${one.chat.id} ${one.finding.ordinal}`, one]));
+  const found = ({ finding, orderMs, isCurrent, isAlive }: Placed) => ({
+    verdict: { ...finding, atMs: undefined },
+    endedAtMs: finding.atMs,
+    orderMs,
+    isCurrent,
+    isAlive,
+  });
+  return [
+    ...placed
+      .filter(({ finding }) => finding.ordinal === null)
+      .map((one) => {
+        const { chat, finding } = one;
+        return {
+          id: `${chat.id} ${finding.message?.key}`,
+          chat,
+          project: chat.project,
+          startedAtMs: null,
+          costUsd: null,
+          ...found(one),
+        };
+      }),
+    ...rows.map((row) => {
+      const [id, { listed: chat, startedAtMs, endedAtMs }] = [`${row.chat} ${row.ordinal}`, row];
+      const [wrapped, own] = [links.get(row), findings.get(id)];
+      return {
+        id,
+        chat,
+        project: chat.project,
+        wrapped,
+        startedAtMs,
+        endedAtMs,
+        orderMs: row.order_ms,
+        costUsd: row.cost_usd,
+        ...(own && found(own)),
+      };
+    }),
+  ];
+}
+
+function settled({ isCurrent, isAlive: _, ...run }: Unsettled): JudgedRun {
+  const isRunning = run.verdict?.certainty === "quiet" && run.verdict.kind !== "background-shell" && isCurrent === true;
+  const mayGoOn = run.verdict?.certainty === "quiet" && isCurrent;
+  return { ...run, isRunning, ...(mayGoOn && { verdict: undefined }), ...(isRunning && { endedAtMs: null }) };
+}
+
+function onlyWrapped(wrapped: WrappedRun, { history }: Scope): Unsettled {
+  const { id, startedAtMs, seenAtMs } = wrapped;
+  const project = history.projects.get(wrapped.project ?? "") ?? NO_PROJECT;
+  return { id, project, wrapped, startedAtMs, endedAtMs: null, orderMs: seenAtMs, costUsd: null };
+}
+
+/** With this many heartbeats missing, a nem on another machine is taken to have died. */
+const SILENT_BEATS = 30;
+
+function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: WrappedRun, { nowMs }: Scope): JudgedRun {
+  const { exit, seenAtMs, watcher } = wrapper;
+  const whole = { ...run, startedAtMs: run.startedAtMs ?? wrapper.startedAtMs };
+  const running = {
+    ...whole,
+    endedAtMs: null,
+    orderMs: nowMs,
+    isRunning: true,
+    verdict: run.verdict?.certainty === "quiet" ? undefined : run.verdict,
+  };
+  if (exit) {
+    if (exit.code === 0 && !exit.endedBy && isAlive && run.verdict?.certainty === "quiet") return running;
+    return {
+      ...whole,
+      exitCode: exit.code,
+      endedAtMs: seenAtMs,
+      orderMs: seenAtMs,
+      isRunning: false,
+      verdict: verdictOnExit(exit, run.verdict),
+    };
+  }
+  const isHere = watcher.machine === machineName();
+  if (isHere ? !isProcessGone(watcher.pid, watcher.startTicks) : nowMs - seenAtMs < SILENT_BEATS * HEARTBEAT_MS)
+    return running;
+  const lost = isHere
+    ? verdict(
+        "killed",
+        "confirmed",
+        "The `nem run` around it was killed, or the machine went down, before the command had ended.",
+      )
+    : verdict(
+        "killed",
+        "likely",
+        "The `nem run` around it, on another machine, stopped reporting before the command had ended.",
+      );
+  const lastMs = Math.max(seenAtMs, run.endedAtMs ?? 0);
+  return { ...whole, endedAtMs: lastMs, orderMs: lastMs, isRunning: false, verdict: lost };
+}
+
+function missedRuns(all: readonly WrappedRun[], scope: Scope): JudgedRun[] {
+  const { calendar, nowMs, range } = scope;
+  return schedulesOf(all).flatMap(({ last, everyMs, lateAtMs }) => {
+    if (nowMs <= lateAtMs) return [];
+    const evidence = `${last.name} is due every ${format(everyMs)}, and last started on ${calendar.label(last.startedAtMs)}.`;
+    const missed = { ...verdict("missed", "confirmed", evidence), atMs: last.startedAtMs + everyMs };
+    const orderMs = Math.max(lateAtMs, Math.min(range.startMs, nowMs));
+    return {
+      ...onlyWrapped(last, scope),
+      id: `after ${last.id}`,
+      startedAtMs: null,
+      orderMs,
+      isRunning: false,
+      verdict: missed,
+    };
+  });
+}

@@ -1,0 +1,119 @@
+import { groupBy } from "../../core/group-by.js";
+import { quantilesOf } from "../../core/quantiles.js";
+import type { Reason } from "../../core/runs/verdict.js";
+import { schedulesOf } from "../../core/runs/wrapped.js";
+import { ALL_TIME } from "../../core/time-range.js";
+import { iso, seconds } from "../../core/units.js";
+import { Failure } from "../../platform/errors.js";
+import { listWrappedRuns } from "../../store/run-rows.js";
+import { ingest } from "../ingest/ingest.js";
+import { loadCommits } from "../scope/commits.js";
+import { defineReport } from "../scope/report.js";
+import type { Scope } from "../scope/scope.js";
+import { EVERYTHING } from "../scope/target.js";
+import type { Coverage } from "./coverage.js";
+import { coverageOf, NAME_OPTION, named } from "./coverage.js";
+import type { JudgedRun } from "./judged-runs.js";
+import { judgedRuns } from "./judged-runs.js";
+
+export type RunFigures = {
+  readonly name: string | null;
+  readonly chat: string | null;
+  readonly project: string;
+  readonly source: string | null;
+  readonly title: string | null;
+  readonly started_at: string | null;
+  readonly ended_at: string | null;
+  /** For one that is running, so far. */
+  readonly duration_s: number | null;
+  /** The median of the good runs before it that have its name or, with none, its project and agent. */
+  readonly usual_s: number | null;
+  readonly exit_code: number | null;
+  readonly verdict: "ok" | "running" | Reason;
+  readonly confidence: "confirmed" | "likely" | null;
+  /** False where nem has no chat of it, and so knows the exit status at most. */
+  readonly checked: boolean;
+  /** It hit a limit, and `--wait-for-limit` ran it again. */
+  readonly rerun: boolean;
+  readonly cost_usd: number | null;
+  readonly commits: number | null;
+  readonly evidence: string | null;
+};
+
+export type Runs = { readonly runs: readonly RunFigures[]; readonly coverage: Coverage };
+
+export const runsReport = defineReport({
+  name: "runs",
+  summary: "Every unattended run, and how it ended",
+  options: { ...NAME_OPTION, retire: { describe: "Stop expecting runs of this name" } },
+  async read(scope, { name, retire }) {
+    if (retire !== undefined) await retireName(scope, retire);
+    return runs(scope, name);
+  },
+});
+
+async function retireName({ store }: Scope, name: string): Promise<void> {
+  const all = await listWrappedRuns(store.db);
+  const last = all.findLast((run) => run.name === name);
+  const names = schedulesOf(all).map((schedule) => schedule.last.name);
+  if (!last) throw new Failure(`no run is named "${name}". nem expects ${names.join(", ") || "none"}.`);
+  await ingest(store, { runs: [{ ...last, isRetired: true }] });
+}
+
+export async function runs(scope: Scope, name?: string): Promise<Runs> {
+  const listed = named(await judgedRuns(scope), name);
+  const [commits, usualMs] = [await loadCommits(scope.store.db, scope.history), await usualLengths(scope)];
+  const figures = listed.map((run): RunFigures => {
+    const { chat, wrapped, startedAtMs, endedAtMs, isRunning } = run;
+    const stall = run.verdict?.kind === "background-shell" ? undefined : run.verdict;
+    const made =
+      chat && startedAtMs !== null
+        ? (commits.get(chat.id) ?? []).filter(({ atMs }) => atMs >= startedAtMs && atMs <= (endedAtMs ?? Infinity))
+        : undefined;
+    return {
+      name: wrapped?.name ?? null,
+      chat: chat?.id ?? null,
+      project: run.project.name,
+      source: chat?.source ?? null,
+      title: chat?.title ?? null,
+      started_at: iso(startedAtMs),
+      ended_at: iso(endedAtMs),
+      duration_s: seconds(lengthMs(isRunning ? { ...run, endedAtMs: scope.nowMs } : run)),
+      usual_s: seconds(usualMs.get(run.id)),
+      exit_code: run.exitCode ?? null,
+      verdict: stall?.reason ?? (isRunning ? "running" : "ok"),
+      confidence: stall ? (stall.certainty === "confirmed" ? "confirmed" : "likely") : null,
+      checked: chat !== undefined,
+      rerun: wrapped?.isRerun === true,
+      cost_usd: run.costUsd,
+      // A log with no times has no commits that nem could place.
+      commits: made && (made.length > 0 || chat?.first_ms !== null) ? made.length : null,
+      evidence: stall?.evidence ?? null,
+    };
+  });
+  return { runs: figures, coverage: coverageOf(scope, listed) };
+}
+
+function lengthMs({ startedAtMs, endedAtMs }: JudgedRun): number | null {
+  return startedAtMs === null || endedAtMs === null ? null : Math.max(0, endedAtMs - startedAtMs);
+}
+
+const USUAL = { fewest: 3, most: 20 };
+
+/** By the run's id. */
+async function usualLengths(scope: Scope): Promise<Map<string, number | undefined>> {
+  const all = await judgedRuns({ ...scope, range: ALL_TIME, target: EVERYTHING, filter: null, sources: [] });
+  const usualMs = new Map<string, number | undefined>();
+  for (const alike of groupBy(
+    all.reverse(),
+    ({ wrapped, project, chat }) => wrapped?.name ?? `${project.name}\n${chat?.source}`,
+  ).values()) {
+    const goodMs: number[] = [];
+    for (const run of alike) {
+      if (goodMs.length >= USUAL.fewest) usualMs.set(run.id, quantilesOf(goodMs.slice(-USUAL.most))?.p50Ms);
+      const ownMs = lengthMs(run);
+      if (ownMs !== null && !run.verdict) goodMs.push(ownMs);
+    }
+  }
+  return usualMs;
+}

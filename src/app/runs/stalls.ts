@@ -1,0 +1,127 @@
+import { sum } from "../../core/quantiles.js";
+import type { Kind, Reason, Verdict } from "../../core/runs/verdict.js";
+import { iso, seconds } from "../../core/units.js";
+import { sourceNamed } from "../../sources/index.js";
+import { chatFacts } from "../../store/queries.js";
+import { defineReport } from "../scope/report.js";
+import { chatsIn, idsOf, isTargeted, type Scope } from "../scope/scope.js";
+import type { Coverage } from "./coverage.js";
+import { coverageOf, NAME_OPTION, named } from "./coverage.js";
+import type { JudgedRun } from "./judged-runs.js";
+import { judgedRuns } from "./judged-runs.js";
+import type { Ceiling } from "./wait-ceiling.js";
+import { ceilingOf } from "./wait-ceiling.js";
+
+/** `chat` and `source` are null where only `nem run` knows of the run. */
+export type Stall = {
+  readonly run: string;
+  readonly name: string | null;
+  readonly chat: string | null;
+  readonly project: string;
+  readonly source: string | null;
+  readonly title: string | null;
+  readonly kind: Kind;
+  /** A note has none. */
+  readonly reason: Reason | null;
+  readonly confidence: "confirmed" | "likely";
+  readonly at: string | null;
+  readonly resets_at: string | null;
+  readonly lost_s: number | null;
+  readonly cost_usd: number | null;
+  readonly evidence: string;
+  readonly advice: string;
+};
+
+/** Both lists are newest first. Notes are no stalls. The totals add up what is known. */
+export type Stalls = {
+  readonly stalls: readonly Stall[];
+  readonly notes: readonly Stall[];
+  readonly total: { readonly stalls: number; readonly lost_s: number | null; readonly cost_usd: number | null };
+  readonly coverage: Coverage;
+  readonly headless_chats: number;
+  readonly ceiling: Ceiling;
+};
+
+export const stallsReport = defineReport({
+  name: "stalls",
+  summary: "Unattended runs that ended badly",
+  options: NAME_OPTION,
+  read: (scope, { name }) => stalls(scope, name),
+});
+
+const ADVICE: Readonly<Record<Reason | "background-shell", string>> = {
+  "killed-background": "Have the agent wait for its background work before it ends.",
+  killed: "Look for what ended the process (a timeout, sleep, memory), and for work left half done.",
+  hung: "Check the network, and look for a command that waits for input. `nem run --stall-after` ends such a run.",
+  denied: "Allow the tools that the task needs, in the agent's flags or settings, or widen its sandbox.",
+  limit: "Run it again after the reset. `nem run --wait-for-limit 1` does that for you.",
+  budget: "Raise the run's limit on turns or money, or split the task.",
+  unanswered: "Put the answer in the prompt, or tell the agent to decide for itself.",
+  missed: "Check the scheduler, and that the machine was on. If the job is over, use `nem runs --retire NAME`.",
+  failed: "Read the run's output. Check its flags, the login and the network.",
+  "background-shell": "If the command mattered, have the agent run it in the foreground.",
+};
+
+export async function stalls(scope: Scope, name?: string): Promise<Stalls> {
+  const runs = named(await judgedRuns(scope), name);
+  const all = runs.flatMap(findingOf);
+  const found = all.filter(({ reason }) => reason);
+  const total = (values: (number | null)[]): number | null =>
+    values.some((value) => value !== null) ? +sum(values.map((value) => value ?? 0)).toFixed(6) : null;
+  const untimed = scope.history.chats.filter((chat) => chat.first_ms === null && isTargeted(scope, chat));
+  const facts = await chatFacts(scope.store.db, idsOf([...chatsIn(scope), ...untimed]));
+  return {
+    stalls: found,
+    notes: all.filter(({ reason }) => !reason),
+    total: {
+      stalls: found.length,
+      lost_s: total(found.map(({ lost_s }) => lost_s)),
+      cost_usd: total(found.map(({ cost_usd }) => cost_usd)),
+    },
+    coverage: coverageOf(scope, runs),
+    headless_chats: sum(facts.map(({ headless }) => headless)),
+    ceiling: ceilingOf(facts),
+  };
+}
+
+/** For the reports that show stalls beside their own data. */
+export async function stallsIn(scope: Scope): Promise<Stall[]> {
+  return stallsAmong(await judgedRuns(scope));
+}
+
+export function stallsAmong(runs: readonly JudgedRun[]): Stall[] {
+  return runs.flatMap(findingOf).filter(({ reason }) => reason);
+}
+
+/** A run that was run again after its limit has recovered, or else the later run is the stall. */
+function findingOf(run: JudgedRun): Stall[] {
+  return run.verdict && !run.wrapped?.isRerun ? [stallOf(run, run.verdict)] : [];
+}
+
+function stallOf({ id, chat, project, wrapped, startedAtMs, endedAtMs, costUsd }: JudgedRun, verdict: Verdict): Stall {
+  const { kind, reason, certainty, evidence, atMs = endedAtMs, resetsAtMs = null } = verdict;
+  const isNote = kind === "background-shell";
+  const lostMs = startedAtMs !== null && endedAtMs !== null && endedAtMs > startedAtMs ? endedAtMs - startedAtMs : null;
+  const ofCeiling = kind === "killed-background" && chat ? sourceNamed(chat.source)?.waitCeiling?.advice : undefined;
+  const ofScript =
+    kind === "failed-as-success" && !wrapped
+      ? " A script must check is_error or the exit status, not the subtype."
+      : "";
+  return {
+    run: id,
+    name: wrapped?.name ?? null,
+    chat: chat?.id ?? null,
+    project: project.name,
+    source: chat?.source ?? null,
+    title: chat?.title ?? null,
+    kind,
+    reason: isNote ? null : reason,
+    confidence: certainty === "confirmed" ? "confirmed" : "likely",
+    at: iso(atMs),
+    resets_at: iso(resetsAtMs),
+    lost_s: isNote ? null : seconds(lostMs),
+    cost_usd: isNote ? null : costUsd,
+    evidence,
+    advice: ofCeiling ?? ADVICE[isNote ? kind : reason] + ofScript,
+  };
+}

@@ -1,0 +1,133 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import { lastSegments } from "../../core/paths.js";
+import { verdictOnExit } from "../../core/runs/wrapped.js";
+import { causeOf, UsageError } from "../../platform/errors.js";
+import { locate } from "../../sources/repository.js";
+import type { Config } from "../config.js";
+import { DEFAULT_CONFIG } from "../config.js";
+import { loadConfig } from "../config-file.js";
+import { isExcluded } from "../exclusion.js";
+import type { Host } from "../host.js";
+import { ingest } from "../ingest/ingest.js";
+import { spool } from "../ingest/spool.js";
+import { sync } from "../ingest/sync.js";
+import { stallNotice } from "../notify/notices.js";
+import { notify } from "../notify/notify.js";
+import { scopeOf } from "../scope/open-scope.js";
+import { durationOf } from "../scope/options.js";
+import { failureOf, withStore } from "../store.js";
+import type { Options, Values } from "../use-case.js";
+import type { Attempted, Job } from "./attempt.js";
+import { attempt } from "./attempt.js";
+import { judgedRuns } from "./judged-runs.js";
+import type { Stall } from "./stalls.js";
+import { stallsAmong } from "./stalls.js";
+
+export const WRAP = {
+  name: "run",
+  summary: "Run an agent's command, and record how it ends",
+  options: {
+    name: { describe: "What to call this job" },
+    every: { describe: "How often a job of this name is due, such as 24h" },
+    timeout: { describe: "End the command after this long" },
+    "stall-after": { describe: "End it when its output and its transcripts have been still for this long" },
+    "wait-for-limit": { describe: "At a usage limit, wait for the reset and run it again, at most this many times" },
+  } as const satisfies Options,
+};
+
+const LONGEST_NAME = 100;
+/** A reset is given to the minute, and clocks differ. */
+const AFTER_RESET_MS = MINUTE_MS;
+const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
+
+/** Gives the exit status: the command's, or 1 if that is 0 and the run has stalled. */
+export async function wrap(
+  host: Host,
+  values: Values<typeof WRAP.options>,
+  command: Pick<Job, "words" | "outputs">,
+): Promise<number> {
+  const { name = null, "wait-for-limit": reruns = "0" } = values;
+  if (!command.words[0]) throw new UsageError('give the command after --, as in: nem run -- claude -p "fix the build"');
+  if (!/^\d{1,3}$/.test(reruns))
+    throw new UsageError(`--wait-for-limit (${reruns}) is not how many times to run again, like 1`);
+  if (name !== null && (!name.trim() || name.length > LONGEST_NAME))
+    throw new UsageError(`--name must have 1 to ${LONGEST_NAME} characters`);
+  if (values.every !== undefined && name === null)
+    throw new UsageError("--every needs a --name, by which to know the next run");
+  const [everyMs = null, timeoutMs, stallAfterMs] = (["every", "timeout", "stall-after"] as const).map(
+    (flag) => durationOf(`--${flag}`, values[flag]) || undefined,
+  );
+  const config = configOrDefault(host);
+  const job = { ...command, name, everyMs, timeoutMs, stallAfterMs, isRecorded: !isExcluded(locate(host.cwd), config) };
+
+  for (let left = Number(reruns); ; left--) {
+    const attempted = await attempt(host, job);
+    const stalls = await stallsOf(host, attempted, job.isRecorded);
+    for (const { reason, evidence, advice } of stalls)
+      host.warn(`the run is a stall (${reason}). ${evidence} ${advice}`);
+    const [last] = stalls;
+    const waitMs = left > 0 && last?.reason === "limit" ? waitFor(last, host.now()) : undefined;
+    const remark = waitMs === undefined ? "" : ` It will be run again in ${format(waitMs)}.`;
+    if (remark) host.warn(remark.trim());
+    if (config.notifyCommand)
+      await notify(
+        host,
+        config.notifyCommand,
+        stalls.map((stall) => stallNotice(stall, remark)),
+      );
+    if (waitMs === undefined) return attempted.run.exit.code || Number(stalls.length > 0);
+    // A timer stands still while the machine sleeps, and the reset does not.
+    for (const untilMs = Date.now() + waitMs; Date.now() < untilMs; )
+      await sleep(Math.min(untilMs - Date.now(), 30 * SECOND_MS));
+    if (job.isRecorded)
+      spool(host.dataFolder, "runs", `${attempted.run.id}-rerun`, { ...attempted.run, isRerun: true });
+  }
+}
+
+function configOrDefault(host: Host): Config {
+  try {
+    return loadConfig(host.dataFolder, host.home);
+  } catch (error) {
+    host.warn(`${causeOf(error)} The command runs all the same.`);
+    return DEFAULT_CONFIG;
+  }
+}
+
+function waitFor({ resets_at }: Stall, nowMs: number): number {
+  return resets_at === null ? UNKNOWN_RESET_MS : Math.max(0, Date.parse(resets_at) + AFTER_RESET_MS - nowMs);
+}
+
+/** Newest first. Without the store, only the exit can be judged. */
+async function stallsOf(host: Host, { run, threads }: Attempted, isRecorded: boolean): Promise<Stall[]> {
+  try {
+    const own = isRecorded
+      ? await withStore(host, async (store) => {
+          // Trouble with other files is not this job's.
+          await sync(store, { ...host, warn: () => undefined, onProgress: undefined });
+          await ingest(store, { threads, runs: [run] });
+          const scope = await scopeOf(store, host, {});
+          const since = { ...scope, range: { startMs: run.startedAtMs, endMs: Infinity } };
+          return (await judgedRuns(since)).filter(({ wrapped }) => wrapped?.id === run.id);
+        })
+      : [];
+    if (own.length > 0) return stallsAmong(own);
+    host.warn("only the exit status was checked, since this project is excluded or forgotten.");
+  } catch (error) {
+    host.warn(`only the exit status was checked: ${causeOf(failureOf(error, host) ?? error)}`);
+  }
+  const { id, project, startedAtMs, seenAtMs, exit } = run;
+  const times = { startedAtMs, endedAtMs: seenAtMs, orderMs: seenAtMs };
+  const place = { name: lastSegments(project ?? ""), path: project };
+  return stallsAmong([
+    {
+      id,
+      project: place,
+      wrapped: run,
+      ...times,
+      costUsd: null,
+      isRunning: false,
+      verdict: verdictOnExit(exit, undefined),
+    },
+  ]);
+}

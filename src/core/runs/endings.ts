@@ -1,0 +1,124 @@
+/** How a run's own steps ended, if badly. */
+
+import { timedCalls } from "../calls.js";
+import type { ChatEvent, EventOf } from "../events.js";
+import { count, SECOND_MS } from "../format.js";
+import type { Turn } from "../turns.js";
+import type { Run } from "./runs.js";
+import { eventsOfKind } from "./runs.js";
+import type { Agent, Verdict } from "./verdict.js";
+import { verdict } from "./verdict.js";
+
+/** Prompts closer than this were sent together, and one reply serves both. */
+const SENT_TOGETHER_MS = 10 * SECOND_MS;
+
+const OBSTACLES = {
+  limit: "The run hit a usage or rate limit",
+  budget: "The run used up its turns, money, tokens or context",
+  hung: "The model stopped answering until the client gave up",
+  failed: "The run ended on an error",
+};
+
+export function badEnding(run: Run, agent: Agent, isOver: boolean): Verdict | undefined {
+  const { last, log } = run;
+  const report = eventsOfKind(log, "report").at(-1);
+  const wasInterrupted = last?.outcome === "interrupted" || log.some(({ kind }) => kind === "interrupt");
+  if (wasInterrupted) return interruption(run, isOver || report !== undefined);
+  if (report && report.says !== "success") return reportedFailure(report, last);
+  if (!report && last?.outcome === "error") return failure(last, agent, isOver);
+  const cut = !report && last ? cutShort(run, last, agent, isOver) : undefined;
+  return cut ?? refusal(run, report);
+}
+
+/** A program that drives the agent passes on its user's Esc, and then the next prompt, in one process. */
+function interruption({ nextAtMs }: Run, isOver: boolean): Verdict | undefined {
+  if (nextAtMs !== null && !isOver) return undefined;
+  return verdict("killed", "confirmed", "The run was interrupted, as by `timeout` or Ctrl-C.");
+}
+
+function reportedFailure({ says, why, resetsAtMs }: EventOf<"report">, last: Turn | null): Verdict {
+  const error = last?.outcome === "error" ? eventsOfKind(last.events, "error").at(-1) : undefined;
+  const reason = why ?? (error?.limit ? "limit" : (error?.why ?? "failed"));
+  const isHidden = says === "error-as-success";
+  const evidence = `${OBSTACLES[reason]}, and its result ${isHidden ? 'has the subtype "success" with is_error true' : "says so"}.`;
+  return {
+    ...verdict(reason, "confirmed", evidence, isHidden ? "failed-as-success" : reason),
+    resetsAtMs: resetsAtMs ?? error?.resetsAtMs,
+  };
+}
+
+function failure({ events, marked }: Turn, agent: Agent, isOver: boolean): Verdict {
+  const error = eventsOfKind(events, "error").at(-1);
+  const reason = error?.limit ? "limit" : (error?.why ?? "failed");
+  const hasSpoken = events.some(({ kind }) => kind === "reply" || kind === "call");
+  const isHidden = agent.runs?.hidesErrors && reason !== "budget";
+  const kind = isHidden ? "failed-as-success" : hasSpoken ? reason : "no-reply";
+  const how = isHidden
+    ? `, which ${agent.label} reports with the subtype "success"`
+    : hasSpoken
+      ? ""
+      : " before any reply";
+  // An agent that marks the ends of its turns may still try again.
+  const certainty = marked && !isOver ? "quiet" : "confirmed";
+  return { ...verdict(reason, certainty, `${OBSTACLES[reason]}${how}.`, kind), resetsAtMs: error?.resetsAtMs };
+}
+
+/** A run that stops with a step still to take. */
+function cutShort(run: Run, last: Turn, agent: Agent, isOver: boolean): Verdict | undefined {
+  const { nextAtMs } = run;
+  const certainty = isOver ? "confirmed" : nextAtMs === null ? "quiet" : "likely";
+  const since = isOver
+    ? "its process has exited"
+    : nextAtMs === null
+      ? "nothing has been written since"
+      : "a later prompt came";
+  const reason = eventsOfKind(run.events, "exit")[0]?.overBudget ? "budget" : "killed";
+  const found = (what: string, kind?: Verdict["kind"]): Verdict =>
+    verdict(reason, certainty, `${what}, and ${reason === "budget" ? "it had spent its budget" : since}.`, kind);
+  if (!run.isAnswered) {
+    const wasBatched = !isOver && nextAtMs !== null && nextAtMs - last.startedAtMs < SENT_TOGETHER_MS;
+    return last.opener.command || wasBatched ? undefined : found("The prompt got no reply", "no-reply");
+  }
+  if (last.outcome === "asked")
+    return verdict("unanswered", certainty, `The run put a question that nobody answered, and ${since}.`);
+  const step = last.events.findLast(({ kind }) => kind === "call" || kind === "reply");
+  if (step?.kind === "reply" && !last.marked) {
+    const isCut = step.more !== undefined && !last.events.some(({ kind }) => kind === "end");
+    return isCut ? found("The run stops in the middle of a reply") : undefined;
+  }
+  if (last.outcome !== "unfinished") return undefined;
+  if (step?.kind !== "call") return found("The run's turn has no end");
+  if (timedCalls(last).some(({ call, endedAtMs }) => call === step && endedAtMs === null))
+    return found(`The run's last step is a call of ${step.tool} with no result`, "died-in-tool");
+  return step.tool === agent.runs?.finalTool
+    ? undefined
+    : found(`The run stops after a call of ${step.tool} with no reply to it`);
+}
+
+/** A run that ended in good order, but did nothing more once it had been refused. */
+function refusal({ events, last }: Run, report: EventOf<"report"> | undefined): Verdict | undefined {
+  if (!last)
+    return (
+      report?.allDenied && verdict("denied", "likely", "The result lists as many denied calls as the run had steps.")
+    );
+  const at = events.findLastIndex(isRefusal);
+  if (at < 0 || last.awaited.size > 0) return undefined;
+  const later = timedCalls({ events: events.slice(at) }).filter(
+    ({ call }) => call.activity !== "plan" && call.todos === undefined && !call.todoChange,
+  );
+  if (later.some(({ result }) => result && !result.failed)) return undefined;
+  if (events[at]?.kind === "answer")
+    return verdict("unanswered", "confirmed", "The run put a question with nobody there to answer, and did no more.");
+  const calls = timedCalls({ events });
+  const denied = calls.filter(({ result }) => result?.denied).map(({ call }) => call.tool);
+  // One that had changed something may have been refused only a last, small step.
+  const hasWorked =
+    later.length > 0 ||
+    calls.some(({ call, result }) => result && !result.failed && /edit|commit|push/.test(call.activity));
+  const what = `${count(denied.length, "call")} (${[...new Set(denied)].join(", ")}) ${denied.length === 1 ? "was" : "were"} denied`;
+  return verdict("denied", hasWorked ? "likely" : "confirmed", `${what}, and no call succeeded after that.`);
+}
+
+function isRefusal(event: ChatEvent): boolean {
+  return Boolean((event.kind === "result" && event.denied) || (event.kind === "answer" && event.failed));
+}

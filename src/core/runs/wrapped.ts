@@ -1,0 +1,103 @@
+/** What `nem run` saw of a command from outside, and what that adds to the agent's own account. */
+
+import { format, MINUTE_MS } from "../format.js";
+import type { Verdict } from "./verdict.js";
+import { verdict, withProof } from "./verdict.js";
+
+/** Holds the run's id, for the hooks and the processes below it. */
+export const RUN_VARIABLE = "NEM_RUN";
+
+/** How often nem notes that it is still watching. */
+export const HEARTBEAT_MS = MINUTE_MS;
+
+/** It has no command line. */
+export type WrappedRun = {
+  readonly id: string;
+  readonly name: string | null;
+  readonly project: string | null;
+  readonly cwd: string | null;
+  readonly startedAtMs: number;
+  /** When nem was last known to be watching it. Once it has an `exit`, this is its end. */
+  readonly seenAtMs: number;
+  readonly everyMs: number | null;
+  /** The process of nem itself. */
+  readonly watcher: { readonly pid: number; readonly startTicks?: string; readonly machine: string };
+  /** Those that its output or its processes have named. */
+  readonly chats: readonly string[];
+  readonly exit: Exit | null;
+  /** It hit a limit, and `--wait-for-limit` has run it again. */
+  readonly isRerun?: true;
+  /** `nem runs --retire` has said that no other is to follow. */
+  readonly isRetired?: true;
+};
+
+export type Exit = {
+  /** As a shell gives it: 128 more than the number of a signal, and 127 for no such program. */
+  readonly code: number;
+  readonly signal?: string;
+  /** What made nem end it, or `start` if it could not be started. */
+  readonly endedBy?: "timeout" | "silence" | "signal" | "start";
+  readonly afterMs?: number;
+};
+
+/** Two accounts of one run. What has once been seen is not taken back, so the order of imports does not matter. */
+export function joinAccounts(a: WrappedRun, b: WrappedRun): WrappedRun {
+  const later = a.exit && !b.exit ? a : b.exit && !a.exit ? b : a.seenAtMs > b.seenAtMs ? a : b;
+  return { ...later, isRerun: a.isRerun ?? b.isRerun, isRetired: a.isRetired ?? b.isRetired };
+}
+
+/** The statuses of `timeout`, and of a shell whose command got SIGHUP, SIGINT, SIGKILL or SIGTERM. */
+const KILLED = new Set([124, 129, 130, 137, 143]);
+
+/** `own` is the verdict on the last agent run inside it. An agent that has named its trouble knows best. */
+export function verdictOnExit(
+  { code, signal, endedBy, afterMs = 0 }: Exit,
+  own: Verdict | undefined,
+): Verdict | undefined {
+  if (endedBy === "start") return verdict("failed", "confirmed", "The command could not be started.");
+  if (endedBy === "silence")
+    return verdict("hung", "confirmed", `Nothing moved for ${format(afterMs)}, so nem ended the run.`);
+  const stall = own?.kind === "background-shell" ? undefined : own;
+  if (stall && stall.certainty !== "quiet" && stall.reason !== "killed" && !endedBy) return stall;
+  const isKilled = endedBy !== undefined || signal !== undefined || KILLED.has(code);
+  const proof =
+    endedBy === "timeout"
+      ? `nem ended the command at its timeout of ${format(afterMs)}`
+      : signal
+        ? `the command was ended by ${signal}`
+        : `the command exited with status ${code}`;
+  if (stall) {
+    const reason = isKilled
+      ? "killed"
+      : code !== 0 && stall.reason === "killed" && stall.certainty === "quiet"
+        ? "failed"
+        : stall.reason;
+    // A script may have left its agent running in the background.
+    const certainty = code === 0 && !isKilled && stall.certainty === "quiet" ? "likely" : "confirmed";
+    const kind = stall.kind === stall.reason ? reason : stall.kind;
+    return { ...stall, kind, reason, certainty, evidence: withProof(stall.evidence, proof) };
+  }
+  const sentence = `${proof.replace(/^the/, "The")}.`;
+  return isKilled
+    ? verdict("killed", "confirmed", sentence)
+    : code === 0
+      ? own
+      : verdict("failed", "confirmed", sentence);
+}
+
+/** A run is missed once it is this share of its period late. */
+const GRACE = 1 / 4;
+
+/** For each name with a schedule, its last run and when the next becomes overdue. `runs` are oldest first. */
+export function schedulesOf(runs: readonly WrappedRun[]): { last: WrappedRun; everyMs: number; lateAtMs: number }[] {
+  const byName = new Map<string | null, { last: WrappedRun; everyMs: number | null }>();
+  // A run by hand, with no --every, keeps the schedule.
+  for (const run of runs)
+    byName.set(run.name, {
+      last: run,
+      everyMs: run.isRetired ? null : (run.everyMs ?? byName.get(run.name)?.everyMs ?? null),
+    });
+  return [...byName.values()].flatMap(({ last, everyMs }) =>
+    everyMs ? { last, everyMs, lateAtMs: last.startedAtMs + everyMs * (1 + GRACE) } : [],
+  );
+}
