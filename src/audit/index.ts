@@ -3,18 +3,22 @@ import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Environment } from "../platform/environment.js";
 import { Plan } from "../platform/file-changes.js";
 import type { Problem } from "../platform/find-files.js";
-import { isCheckout } from "../platform/git.js";
+import { checkoutAround, isCheckout } from "../platform/git.js";
 import { JsonFile } from "../platform/json-file.js";
+import { sideText } from "../platform/side-file.js";
+import { requireLoadable } from "../sources/claude-code/settings-types.js";
 import {
   CEILING_SETTING,
+  CEILING_VARIABLE,
   ceilingInJson,
   ceilingMsOf,
   ceilingSetIn,
-  localSettingsPath,
+  isProtective,
   projectSettingsPath,
   settingsPaths,
+  whyIgnored,
 } from "../sources/claude-code/wait-ceiling.js";
-import type { Launch } from "./launch.js";
+import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
 import { type Script, scriptsIn } from "./scripts.js";
 
 export type Launcher = {
@@ -29,6 +33,10 @@ export type Launcher = {
   readonly overridden: boolean;
   /** The project's root. */
   readonly project: string;
+  /** Where it starts. Null where only running the script would tell. */
+  readonly folder: string | null;
+  /** The settings file in which `--fix` would protect it. Null where it reads none that a fix may write. */
+  readonly fix_in: string | null;
 };
 
 export type Audit = {
@@ -43,7 +51,7 @@ export function audit(folders: readonly string[], environment: Environment): Aud
   const [seen, problems]: [Set<string>, Problem[]] = [new Set(), []];
   const byScript = folders.flatMap((folder) =>
     scriptsIn(folder, seen, problems).map((script) =>
-      launchersOf(script, rootOf(script.path, folder, environment), environment),
+      launchersOf(script, rootOf(script.path, folder, environment), environment, problems),
     ),
   );
   return {
@@ -63,27 +71,61 @@ function rootOf(script: string, audited: string, { home }: Environment): string 
   return below.length > 0 && !child.startsWith(".") ? join(audited, child) : child ? audited : dirname(script);
 }
 
-function launchersOf({ path, isWorkflow, launches }: Script, project: string, environment: Environment): Launcher[] {
-  const fromFiles = ceilingSetIn(settingsPaths(project, isWorkflow ? null : environment));
+function launchersOf(
+  { path, launches }: Script,
+  project: string,
+  environment: Environment,
+  problems: Problem[],
+): Launcher[] {
   const launchers = launches.map((launch): Launcher => {
-    const own = { path: "script", value: launch.value };
-    const flagged = fromFlag(launch, [dirname(path), project]);
-    const { path: setBy, value } = flagged ?? fromFiles ?? own;
-    const overridden = flagged !== undefined || setBy === localSettingsPath(project);
-    const ceiling_ms = ceilingMsOf(value);
+    const folder = folderOf(launch, dirname(path), project, environment);
+    const sources = launch.isElsewhere
+      ? ["project"].filter((source) => launch.sources?.includes(source) ?? true)
+      : launch.sources;
+    const read = settingsPaths(folder, environment, sources);
+    for (const problem of read.flatMap(ignoredCeiling))
+      if (!problems.some((told) => told.path === problem.path)) problems.push(problem);
+    const flagged = fromFlag(launch, [folder ?? project, dirname(path)]);
+    const { path: setBy, value } = flagged ?? ceilingSetIn(read) ?? { path: "script", value: launch.value };
+    const overridden = flagged !== undefined || setBy.endsWith("settings.local.json");
+    const [ceiling_ms, shared] = [ceilingMsOf(value), projectSettingsPath(folder ?? project)];
+    const isFixable = !overridden && folder !== environment.home && read.includes(shared);
     return {
       path,
       line: launch.line,
-      protected: ceiling_ms === 0,
+      protected: isProtective(ceiling_ms),
       ceiling_ms,
       set_by: value ? setBy : null,
       overridden,
       project,
+      folder: folder ?? null,
+      fix_in: isFixable ? shared : null,
     };
   });
   // A function that is called twice is one launcher, protected only if it is both times.
   launchers.sort((a, b) => Number(b.protected) - Number(a.protected));
   return [...new Map(launchers.map((launcher) => [launcher.line, launcher])).values()];
+}
+
+/** Undefined for a folder that is unknown, or is not on this disk. A script is taken to be started in its project's root. */
+function folderOf(
+  { folder = ".", isElsewhere }: Launch,
+  scriptFolder: string,
+  project: string,
+  { home }: Environment,
+): string | undefined {
+  if (folder.includes(UNREADABLE) || (isElsewhere && folder.startsWith("~"))) return undefined;
+  const path = folder
+    .replace(SCRIPT_FOLDER, () => scriptFolder)
+    .replace(ROOT, () => checkoutAround(scriptFolder) ?? project)
+    .replace(/^~(?=\/|$)/, () => home);
+  return [project, scriptFolder].map((start) => resolve(start, path)).find((found) => existsSync(found));
+}
+
+function ignoredCeiling(path: string): Problem[] {
+  const json = sideText(path);
+  const cause = json.includes(CEILING_VARIABLE) ? whyIgnored(json) : undefined;
+  return cause ? [{ path, problem: `Claude Code ignores the whole file, and the ceiling in it, since ${cause}` }] : [];
 }
 
 function fromFlag({ settings }: Launch, folders: readonly string[]): { path: string; value: string } | undefined {
@@ -94,13 +136,13 @@ function fromFlag({ settings }: Launch, folders: readonly string[]): { path: str
     : { path: "script", value };
 }
 
-/** A project's settings cover its scripts in any language. */
+/** The settings of the folder that it starts in cover a launch in any language. */
 export function planFix({ launchers }: Audit): Plan {
   const plan = new Plan();
-  for (const project of new Set(launchers.filter((launcher) => !launcher.protected).map(({ project }) => project))) {
-    plan.edit(projectSettingsPath(project), (before) => {
-      if (ceilingMsOf(ceilingInJson(before ?? "")) === 0) return before;
+  for (const path of new Set(launchers.flatMap((launcher) => (launcher.protected ? [] : (launcher.fix_in ?? []))))) {
+    plan.edit(path, (before) => {
       const file = new JsonFile(before?.trim() ? before : "{}\n");
+      requireLoadable(file);
       file.set(CEILING_SETTING, "0");
       return file.text;
     });

@@ -12,7 +12,31 @@ export type Launch = {
   readonly value: Value;
   /** What `--settings` was given: JSON, or a path. */
   readonly settings?: string;
+  /** What `--setting-sources` was given. */
+  readonly sources?: readonly string[];
+  /** Where it starts: a path that may begin with a stand-in or `~`. By default, the project's root. */
+  readonly folder?: string;
+  /** It runs on another machine, or as another user, and so has only the settings that are committed. */
+  readonly isElsewhere?: true;
 };
+
+/** Stand for the script's own folder, and for the root of its repository. */
+export const [SCRIPT_FOLDER, ROOT] = ["\u0001", "\u0002"];
+
+/** The folder after a `cd`. */
+export function entered(folder: string | undefined, path: string): string {
+  const isAnchored = /^(?:[/~]|\w:)/.test(path) || [SCRIPT_FOLDER, ROOT, UNREADABLE].includes(path.charAt(0));
+  return isAnchored || folder === undefined ? path : `${folder}/${path}`;
+}
+
+/** `nem run` lifts the ceiling unless it is set. */
+export function underNemRun(value: Value): string {
+  return value || "0";
+}
+
+export function isNemRun([program = "", command]: readonly string[]): boolean {
+  return /^nem(?:-timing|\.c?js|\.cmd)?(?:@.*)?$/.test(basename(program)) && command === "run";
+}
 
 export function isClaude(program: string): boolean {
   return /^(?:claude(?:\.exe|\.cmd)?|claude-code(?:@.*)?)$/i.test(basename(program.replaceAll("\\", "/")));
@@ -25,9 +49,12 @@ export function isHeadless(args: readonly string[]): boolean {
   return !SUBCOMMANDS.has(args[0] ?? "") && args.some((arg) => /^(?:--print|-[cd]?p[cd]?)$/.test(arg));
 }
 
-export function settingsIn(args: readonly string[]): string | undefined {
-  const at = args.findLastIndex((arg) => /^--settings(?:=|$)/.test(arg));
-  return at < 0 ? undefined : args[at]?.slice("--settings=".length) || args[at + 1];
+export function settingsIn(args: readonly string[]): Pick<Launch, "settings" | "sources"> {
+  const given = (flag: string): string | undefined => {
+    const at = args.findLastIndex((arg) => arg === flag || arg.startsWith(`${flag}=`));
+    return at < 0 ? undefined : args[at] === flag ? args[at + 1] : args[at]?.slice(flag.length + 1);
+  };
+  return { settings: given("--settings"), sources: given("--setting-sources")?.split(/\s*,\s*/) };
 }
 
 export function lineAt(text: string, offset: number): number {

@@ -1,5 +1,18 @@
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { blanked, isClaude, isHeadless, type Launch, lineAt, settingsIn, UNREADABLE, type Value } from "./launch.js";
+import {
+  blanked,
+  entered,
+  isClaude,
+  isHeadless,
+  isNemRun,
+  type Launch,
+  lineAt,
+  SCRIPT_FOLDER,
+  settingsIn,
+  UNREADABLE,
+  underNemRun,
+  type Value,
+} from "./launch.js";
 
 const STRING = String.raw`@"[\s\S]*?\n"@|@'[\s\S]*?\n'@|"(?:[^"\x60]|\x60[\s\S])*"|'[^']*'`;
 const COMMENT_OR_STRING = new RegExp(String.raw`<#[\s\S]*?#>|#.*|${STRING}`, "g");
@@ -19,6 +32,7 @@ export function powerShellLaunches(script: string, inherited?: Value): Launch[] 
   const launches: Launch[] = [];
   const inFunctions: Launch[] = [];
   let value = inherited;
+  let folder: string | undefined;
   for (const { 0: statement, index } of code.matchAll(STATEMENT)) {
     const words = [...statement.matchAll(WORD)].flatMap(
       ([word]) => variables.get(word.replace(/^\$?/, "$").toLowerCase()) ?? word.replace(/^["']|["']$/g, ""),
@@ -27,13 +41,19 @@ export function powerShellLaunches(script: string, inherited?: Value): Launch[] 
     const [, assigned, literal] = /^\s*(\$\w+)\s*=\s*(["'@\d])?/.exec(statement) ?? [];
     if (set !== undefined) value = set.startsWith("$") ? (variables.get(set.toLowerCase())?.[0] ?? UNREADABLE) : set;
     else if (UNSETS.test(statement)) value = undefined;
+    else if (/^(?:cd|Set-Location|Push-Location)$/i.test(words[0] ?? "")) folder = entered(folder, pathIn(words));
     else if (assigned && literal) variables.set(assigned.toLowerCase(), words.slice(words.indexOf("=") + 1));
     else {
       const command = assigned ? words.slice(words.indexOf("=") + 1) : words;
-      const isWrapped = /^(?:Start-Process|npx|cmd)$/i.test(command[0] ?? "");
+      const isWrapped = /^(?:Start-Process|npx|cmd)$/i.test(command[0] ?? "") || isNemRun(command);
       const at = isWrapped ? command.findIndex(isClaude) : isClaude(command[0] ?? "") ? 0 : -1;
       const args = command.slice(at + 1).flatMap((arg) => (isWrapped ? arg.split(" ") : arg));
-      const launch = { line: lineAt(code, index), value, settings: settingsIn(args) };
+      const launch = {
+        line: lineAt(code, index),
+        value: isNemRun(command) ? underNemRun(value) : value,
+        folder,
+        ...settingsIn(args),
+      };
       if (at >= 0 && isHeadless(args)) (isInFunction(code, index) ? inFunctions : launches).push(launch);
     }
   }
@@ -44,4 +64,14 @@ export function powerShellLaunches(script: string, inherited?: Value): Launch[] 
 function isInFunction(code: string, offset: number): boolean {
   const above = code.slice(0, offset);
   return above.search(/^function\s(?![\s\S]*^\})/im) >= 0;
+}
+
+function pathIn([, ...args]: readonly string[]): string {
+  const [path = "~", ...more] = args.filter((arg) => !arg.startsWith("-"));
+  return more.length > 0
+    ? UNREADABLE
+    : path
+        .replace(/^\$PSScriptRoot/i, SCRIPT_FOLDER)
+        .replace(/\$.*/, UNREADABLE)
+        .replaceAll("\\", "/");
 }

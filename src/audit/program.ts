@@ -1,6 +1,18 @@
 /** Python and JavaScript, read by their strings and brackets, which is all that a launch consists of. */
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { blanked, isClaude, isHeadless, type Launch, lineAt, settingsIn, UNREADABLE, type Value } from "./launch.js";
+import {
+  blanked,
+  isClaude,
+  isHeadless,
+  isNemRun,
+  type Launch,
+  lineAt,
+  SCRIPT_FOLDER,
+  settingsIn,
+  UNREADABLE,
+  underNemRun,
+  type Value,
+} from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
 const QUOTED = String.raw`"(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\\n]|\\[\s\S])*'`;
@@ -12,6 +24,8 @@ const TOKENS = {
 /** A call that starts a process, up to its bracket, or a tag such as zx's, up to its template. */
 const STARTS =
   /\b(?:run|call|check_call|check_output|getoutput|Popen|popen|system|create_subprocess_\w+|(?:spawn|exec)(?:File|a|aCommand|[lv]p?e?)?(?:Sync|Async)?)\s*\(|(?:\$|\bexeca)(?=`)/g;
+const SDK =
+  /(?:from|require\(|import\()\s*["']@anthropic-ai\/claude-(?:agent-sdk|code)["']|^\s*from claude_(?:agent|code)_sdk import/m;
 const PROCESS_ENVIRONMENT =
   /(?:\benviron\b(?:\[|\.\w+\([\s{]*)|\bputenv\(|(?:process|Bun)\.env[.[]|Object\.assign\(\s*process\.env,[\s{]*)["']?$/;
 const SETTING = new RegExp(
@@ -23,23 +37,29 @@ type Piece = { readonly start: number; readonly end: number };
 
 export function programLaunches(source: string, language: keyof typeof TOKENS, include: Include): Launch[] {
   const program = new Program(source, TOKENS[language]);
-  return [...program.bare.matchAll(STARTS)].flatMap(({ 0: head, index }): Launch[] => {
+  const [usesSdk, query = "query"] = [SDK.test(source), /\bquery as (\w+)/.exec(program.bare)?.[1]];
+  const starts = usesSdk
+    ? new RegExp(String.raw`(?<sdk>(?<![\w.])(?<!function |def )${query}\s*\()|${STARTS.source}`, "g")
+    : STARTS;
+  return [...program.bare.matchAll(starts)].flatMap(({ 0: head, index, groups }): Launch[] => {
     const call = program.expressionAt(index + head.length - (head.endsWith("(") ? 1 : 0), true);
     const pieces = program.withDefinitions(call);
     const strings = pieces.flatMap((piece) => program.stringsIn(piece));
-    const value = program.valueFor(call, pieces);
+    const [value, folder] = [program.valueFor(call, pieces), program.folderIn(pieces)];
+    if (groups?.sdk) return [{ line: lineAt(source, index), value, folder, sources: program.sourcesIn(pieces) }];
     // The line is where the command is spelled out, if that is inside the call.
     const named = strings.find(({ text, start }) => /claude/i.test(text) && start >= call.start && start < call.end);
     const line = lineAt(source, named?.start ?? index);
     const words = strings.map(({ text }) => text);
     if (words.some(isClaude) && isHeadless(words.filter((word) => !isClaude(word)))) {
-      return [{ line, value, settings: settingsIn(words) }];
+      const isWrapped = words.some((_, at) => isNemRun(words.slice(at, at + 2)));
+      return [{ line, value: isWrapped ? underNemRun(value) : value, folder, ...settingsIn(words) }];
     }
     const commands = words
       .filter((word) => word.includes("claude"))
       .map((word) => word.replace(/\$\{[^}]*\}/g, UNREADABLE));
     return commands
-      .flatMap((command) => new Shell(value, include).run(command).launches)
+      .flatMap((command) => new Shell(value, include, folder).run(command).launches)
       .map((launch) => ({ ...launch, line }));
   });
 }
@@ -128,6 +148,25 @@ class Program {
     return /^\d/.test(value)
       ? value.replaceAll("_", "")
       : (new RegExp(String.raw`\b${value || "$^"} *= *["']?(\d+)`).exec(this.code)?.[1] ?? UNREADABLE);
+  }
+
+  /** The `cwd` that a call passes. */
+  folderIn(pieces: readonly Piece[]): string | undefined {
+    const [found, literal, own] =
+      /\bcwd\s*[=:]\s*(?:["']([^"'\n]*)["']\s*[,)}]|(__dirname|import\.meta\.dirname)\s*[,)}]|(?!\s|(?:process\.|os\.get|Path\.)cwd\(\)))/.exec(
+        this.codeOf(pieces),
+      ) ?? [];
+    return found === undefined ? undefined : (literal ?? (own ? SCRIPT_FOLDER : UNREADABLE));
+  }
+
+  /** The settings that a call of the Agent SDK asks for. */
+  sourcesIn(pieces: readonly Piece[]): string[] | undefined {
+    const listed = /\bsetting_?[sS]ources\s*[=:]\s*\[([^\]]*)\]/.exec(this.codeOf(pieces))?.[1];
+    return listed === undefined ? undefined : (listed.match(/\w+/g) ?? []);
+  }
+
+  private codeOf(pieces: readonly Piece[]): string {
+    return pieces.map(({ start, end }) => this.code.slice(start, end)).join("\n");
   }
 
   /** Inside a longer string, such as a command line, which the shell's reader takes. */

@@ -1,8 +1,8 @@
-/** Files that hold pieces of shell: Makefiles and package scripts. Each piece runs in a shell of its own. */
+/** Files that hold pieces of shell: Makefiles and package scripts. Each piece runs in a shell of its own, in the file's folder. */
 
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { type Launch, lineAt, UNREADABLE } from "./launch.js";
+import { type Launch, lineAt, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
 export function packageLaunches(json: string, include: Include): Launch[] {
@@ -11,7 +11,9 @@ export function packageLaunches(json: string, include: Include): Launch[] {
   return scripts.flatMap(({ children: [, script] = [] }) => {
     if (typeof script?.value !== "string") return [];
     const line = lineAt(json, script.offset);
-    return new Shell(undefined, include).run(script.value).launches.map((launch) => ({ ...launch, line }));
+    return new Shell(undefined, include, SCRIPT_FOLDER)
+      .run(script.value)
+      .launches.map((launch) => ({ ...launch, line }));
   });
 }
 
@@ -63,6 +65,6 @@ export function makeLaunches(makefile: string, include: Include): Launch[] {
       .map((target) => byTarget.get(target))
       .find((setting) => setting?.exported || (setting && exported));
     const value = own?.value ?? (exported ? variables.get(CEILING_VARIABLE) : undefined);
-    return new Shell(value && expanded(value), include).run(expanded(source), line).launches;
+    return new Shell(value && expanded(value), include, SCRIPT_FOLDER).run(expanded(source), line).launches;
   });
 }

@@ -3,14 +3,15 @@ import { basename, dirname, join, resolve } from "node:path";
 import { causeOf } from "../platform/errors.js";
 import type { Problem } from "../platform/find-files.js";
 import { describeBytes } from "../platform/limits.js";
-import { type Launch, UNREADABLE } from "./launch.js";
+import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
 import { powerShellLaunches } from "./powershell.js";
 import { programLaunches } from "./program.js";
 import { makeLaunches, packageLaunches } from "./recipes.js";
+import { cronLaunches, dockerLaunches, unitLaunches } from "./services.js";
 import { type Include, Shell } from "./shell.js";
 import { workflowLaunches } from "./workflow.js";
 
-export type Script = { readonly path: string; readonly isWorkflow: boolean; readonly launches: readonly Launch[] };
+export type Script = { readonly path: string; readonly launches: readonly Launch[] };
 
 type Reader = (text: string, include: Include) => Launch[];
 
@@ -27,6 +28,9 @@ const READERS: readonly (readonly [path: RegExp, Reader, shebang?: RegExp])[] = 
     /\/(?:\.(?:github|gitea|forgejo|circleci|buildkite|gitlab|woodpecker)\/.*|[^/]*(?:-ci|pipelines?|travis|drone)|action)\.ya?ml$/,
     workflowLaunches,
   ],
+  [/\.service(?:\.in|\.d\/[^/]+\.conf)?$/, unitLaunches],
+  [/\/(?:crontab(?:\.(?!sh$|py$|md$)\w+)?|[^/]+\.cron(?:tab)?|(?:cron\.d|crontabs)\/[^/]+)$/, cronLaunches],
+  [/(?:\/|\.)(?:docker|container)file(?:\.(?!md$)[\w-]+)?$/, dockerLaunches],
   [/\.psm?1$/, powerShell, /pwsh/],
   [/\.pyw?$/, python, /python|\buv\b/],
   [/\.[cm]?[jt]s$/, javaScript, /node|bun|deno|tsx|zx/],
@@ -76,7 +80,8 @@ function scriptAt(path: string, seen: Set<string>, problems: Problem[]): Script[
     ) ??
     [];
   // What stands before a sourced file's name is usually the script's own folder.
-  const include: Include = (sourced) => {
+  const include: Include = (written) => {
+    const sourced = written.replaceAll(SCRIPT_FOLDER, UNREADABLE).replaceAll(ROOT, UNREADABLE);
     const relative =
       sourced
         .split(UNREADABLE)
@@ -86,7 +91,7 @@ function scriptAt(path: string, seen: Set<string>, problems: Problem[]): Script[
   };
   if (read === javaScript && text.split("\n").some((line) => line.length > MINIFIED_FROM_CHARS)) return [];
   const launches = read?.(text, include) ?? [];
-  return launches.length > 0 ? [{ path, isWorkflow: read === workflowLaunches, launches }] : [];
+  return launches.length > 0 ? [{ path, launches }] : [];
 }
 
 /** Undefined for what is no small text file. */

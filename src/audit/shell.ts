@@ -1,9 +1,22 @@
 /** Follows a shell script's variables, functions and subshells to each launch. It runs nothing, and takes every branch. */
 
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { isClaude, isHeadless, type Launch, lineAt, settingsIn, UNREADABLE, type Value } from "./launch.js";
+import {
+  entered,
+  isClaude,
+  isHeadless,
+  isNemRun,
+  type Launch,
+  lineAt,
+  ROOT,
+  SCRIPT_FOLDER,
+  settingsIn,
+  UNREADABLE,
+  underNemRun,
+  type Value,
+} from "./launch.js";
 
 type Variables = Map<string, { readonly value: Value; readonly exported: boolean }>;
 
@@ -16,6 +29,7 @@ export type Include = (path: string) => string | undefined;
 /** Programs that run the command in their arguments, and pass the environment on. */
 const WRAPPERS =
   /^(?:env|cross-env|timeout|gtimeout|nohup|nice|ionice|time|exec|command|sudo|doas|xargs|parallel|caffeinate|stdbuf|unbuffer|setsid|flock|watch|retry|npx|bunx|pnpx|pnpm|yarn|npm|uv|mise|direnv|dotenv|docker|podman|systemd-inhibit)$/;
+const FINDS = /^\s*(?:CDPATH=\S* )?(?:cd|pwd|dirname|which|command -v|realpath|readlink|git .*--show-toplevel)\b/;
 const SHELLS = /^(?:ba|z|da|k)?sh$/;
 /** Bounds the work on a script whose functions call each other. */
 const DEEPEST_CALL = 12;
@@ -32,7 +46,12 @@ export class Shell {
   constructor(
     inherited: Value,
     private readonly include: Include,
+    folder?: string,
   ) {
+    this.set("PWD", folder);
+    this.set("HOME", "~");
+    for (const name of ["0", "BASH_SOURCE"]) this.set(name, `${SCRIPT_FOLDER}/script`);
+    for (const name of ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"]) this.set(name, ROOT);
     if (inherited !== undefined) this.variables.set(CEILING_VARIABLE, { value: inherited, exported: true });
   }
 
@@ -90,6 +109,9 @@ export class Shell {
     if (this.functions.has(program)) this.call(program, args);
     else if (/^(?:export|declare|typeset|local|readonly)$/.test(program)) this.declare(program, args);
     else if (program === "unset") for (const variable of args) this.variables.delete(variable);
+    else if (/^(?:cd|pushd|popd)$/.test(program))
+      this.enter(program === "popd" ? "-" : (args.findLast((arg) => !/^-./.test(arg)) ?? "~"));
+    else if (isNemRun([program, ...args])) this.inSubshell(() => this.nemRun(args, line));
     else if (program === "set") {
       const [, sign] = /(?:^| )([-+])(?:[b-z]*a[a-z]*|o allexport)(?: |$)/.exec(args.join(" ")) ?? [];
       if (sign) this.exportsAll = sign === "-";
@@ -99,9 +121,26 @@ export class Shell {
     else if (isClaude(program)) this.launch(args, line);
   }
 
+  private get folder(): Value {
+    return this.variables.get("PWD")?.value;
+  }
+
+  private enter(path: string): void {
+    const next = path === "-" ? this.variables.get("OLDPWD")?.value : entered(this.folder, path);
+    this.set("OLDPWD", this.folder);
+    this.set("PWD", next);
+  }
+
+  private nemRun(args: readonly string[], line: number): void {
+    const { value, exported } = this.variables.get(CEILING_VARIABLE) ?? {};
+    this.set(CEILING_VARIABLE, underNemRun(exported ? value : undefined), true);
+    this.execute(args.slice(args.indexOf("--") + 1), line);
+  }
+
   private launch(args: readonly string[], line: number): void {
     const { value, exported } = this.variables.get(CEILING_VARIABLE) ?? {};
-    if (isHeadless(args)) this.launches.push({ line, value: exported ? value : undefined, settings: settingsIn(args) });
+    if (isHeadless(args))
+      this.launches.push({ line, value: exported ? value : undefined, folder: this.folder, ...settingsIn(args) });
   }
 
   private wrap(name: string, args: readonly string[], line: number): void {
@@ -111,7 +150,10 @@ export class Shell {
       return;
     }
     const runs = (arg: string, index: number): boolean =>
-      SHELLS.test(basename(arg)) || WRAPPERS.test(arg) || (isClaude(arg) && !isClaude(args[index + 1] ?? ""));
+      SHELLS.test(basename(arg)) ||
+      isNemRun(args.slice(index)) ||
+      WRAPPERS.test(arg) ||
+      (isClaude(arg) && !isClaude(args[index + 1] ?? ""));
     const start = args.findIndex(runs);
     if (start < 0) return;
     const own = args.slice(0, start);
@@ -186,6 +228,25 @@ export class Shell {
     return word.parts?.map((part) => this.expand(part)).join("") ?? word.value;
   }
 
+  /** What a command prints, where it is one of those by which scripts find a program or a folder. */
+  private outputOf(source: string): string {
+    let output = UNREADABLE;
+    const visit = (node: SyntaxNode): void => {
+      if (node.type !== "Command") return forEachChild(node, visit);
+      const [program, ...args] = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) =>
+        arg.type === "Word" ? this.wordsOf(arg) : [],
+      );
+      const last = args.at(-1) ?? UNREADABLE;
+      if (program === "cd") this.enter(last);
+      else if (program === "pwd") output = this.folder ?? ROOT;
+      else if (program === "dirname") output = last.endsWith("/script") ? dirname(last) : `${last}/..`;
+      else if (/^(?:which|command|realpath|readlink)$/.test(program ?? "")) output = last;
+      else if (program === "git" && last === "--show-toplevel") output = ROOT;
+    };
+    if (FINDS.test(source)) this.inSubshell(() => this.deeper(() => visit(parse(source))));
+    return output;
+  }
+
   private expand(part: WordPart): string {
     switch (part.type) {
       case "DoubleQuoted":
@@ -194,13 +255,14 @@ export class Shell {
         return this.variables.get(part.text.slice(1))?.value ?? UNREADABLE;
       case "ParameterExpansion": {
         const value = this.variables.get(part.parameter)?.value;
+        if (part.text.endsWith("%/*}") && value?.startsWith(SCRIPT_FOLDER)) return dirname(value);
         if (part.operation?.type !== "Default" || !/[-=]/.test(part.operation.operator)) return value ?? UNREADABLE;
         const chosen = value || this.textOf(part.operation.operand);
         if (part.operation.operator.endsWith("=")) this.set(part.parameter, chosen);
         return chosen;
       }
       case "CommandExpansion":
-        return /^(?:\$\(|`)\s*(?:which|command -v) (\S+?)\s*[)`]$/.exec(part.text)?.[1] ?? UNREADABLE;
+        return this.outputOf(part.text.replace(/^(?:\$\(|`)|[)`]$/g, ""));
       default:
         return "value" in part ? part.value : UNREADABLE;
     }

@@ -2,7 +2,7 @@
 
 import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { type Launch, lineAt, UNREADABLE, type Value } from "./launch.js";
+import { type Launch, lineAt, ROOT, UNREADABLE, type Value } from "./launch.js";
 import { powerShellLaunches } from "./powershell.js";
 import { type Include, Shell } from "./shell.js";
 
@@ -23,15 +23,18 @@ export function workflowLaunches(yaml: string, include: Include): Launch[] {
     };
 
     /** Returns what the node hands on to later steps. */
-    const visit = (node: unknown, inherited: Value): Value => {
+    const visit = (node: unknown, inherited: Value, above?: string): Value => {
       if (isSeq(node)) {
-        node.items.reduce((value: Value, item) => visit(item, value) ?? value, inherited);
+        node.items.reduce((value: Value, item) => visit(item, value, above) ?? value, inherited);
         return undefined;
       }
       if (!isMap(node)) return undefined;
       const value = valueIn(node) ?? inherited;
+      const own = node.get("working-directory") ?? node.getIn(["defaults", "run", "working-directory"]);
+      const folder =
+        typeof own === "string" ? withoutExpressions(own.replace(/\$\{\{ *github\.workspace *\}\}/, ROOT)) : above;
       // GitLab runs a job's lists of commands in one shell.
-      const shell = new Shell(value, include);
+      const shell = new Shell(value, include, folder);
       let handedOn: Value;
       for (const { key, value: child } of node.items) {
         const name = isScalar(key) ? String(key.value) : "";
@@ -43,7 +46,7 @@ export function workflowLaunches(yaml: string, include: Include): Launch[] {
           launches.push({ line: firstLineOf(child, yaml), value });
         }
         if (!SCRIPTS.test(name) || isMap(child)) {
-          handedOn = visit(child, value) ?? handedOn;
+          handedOn = visit(child, value, folder) ?? handedOn;
           continue;
         }
         for (const script of (isSeq(child) ? child.items : [child]).filter((item) => isScalar(item))) {
@@ -58,7 +61,7 @@ export function workflowLaunches(yaml: string, include: Include): Launch[] {
     };
     visit(document.contents, undefined);
   }
-  return launches;
+  return launches.map((launch) => ({ ...launch, isElsewhere: true }));
 }
 
 function withoutExpressions(text: string): string {

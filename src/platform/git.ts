@@ -10,15 +10,17 @@ export type Repository = {
 
 /** The repository that a folder lies in. A folder that is gone may have been one of its own, whatever lies above it now. */
 export function repositoryAround(start: string): Repository | undefined {
-  if (!existsSync(start)) return undefined;
-  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
-    if (!isCheckout(folder)) continue;
-    const link = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(sideText(join(folder, ".git")))?.[1];
-    const git = resolve(folder, link ?? ".git");
-    const remoteUrl = /^\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)/m.exec(sideText(join(git, "config")))?.[1];
-    const isOwn = /(?:[\\/]\.bare|\.git)$/.test(git);
-    return { root: isOwn ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder, remoteUrl };
-  }
+  const folder = existsSync(start) ? checkoutAround(start) : undefined;
+  if (folder === undefined) return undefined;
+  const link = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(sideText(join(folder, ".git")))?.[1];
+  const git = resolve(folder, link ?? ".git");
+  const remoteUrl = /^\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)/m.exec(sideText(join(git, "config")))?.[1];
+  const isOwn = /(?:[\\/]\.bare|\.git)$/.test(git);
+  return { root: isOwn ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder, remoteUrl };
+}
+
+export function checkoutAround(start: string): string | undefined {
+  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) if (isCheckout(folder)) return folder;
   return undefined;
 }
 

@@ -71,3 +71,39 @@ describe("settings", () => {
     ]);
   });
 });
+
+test.each([[`// ours\n${settings("0")}`], [`{"model": 5, "env": {"VAR": "0"}}`]])(
+  "settings that Claude Code drops protect nothing, and --fix leaves them alone: %j",
+  async (json) => {
+    const home = withFiles({ "code/app/a.sh": "claude -p a", "code/app/.claude/settings.json": json });
+    const { status, stdout, stderr } = await home.run("audit code --fix --yes --check");
+    expect([status, stdout, stderr]).toEqual([
+      1,
+      expect.stringContaining("0 of 1"),
+      expect.stringContaining("ignores the whole file"),
+    ]);
+  },
+);
+
+test("--fix writes where the launch starts, and nowhere for one that starts in the home folder", async () => {
+  const home = withFiles({
+    "code/app/a.sh": "cd web\nclaude -p a",
+    "code/app/web/a": "",
+    "code/app/crontab": "@daily claude -p a",
+  });
+  expect((await home.json("audit code --fix --yes")).launchers.map(({ set_by }) => set_by)).toEqual([
+    home.path("code/app/web/.claude/settings.json"),
+    null,
+  ]);
+  expect(await home.text("audit code")).toContain("put `nem run --`");
+});
+
+test.each([
+  ["7200000", 0],
+  ["600000", 1],
+  ["5000", 1],
+])("with a ceiling of %s, --check exits %i", async (ceiling, status) => {
+  expect((await withFiles({ "code/app/a.sh": `VAR=${ceiling} claude -p a` }).run("audit code --check")).status).toBe(
+    status,
+  );
+});

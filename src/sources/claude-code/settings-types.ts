@@ -81,11 +81,17 @@ function isHookGroup({ matcher = "", hooks }: Fields): boolean {
 /** Throws the reason why Claude Code would not load these settings. */
 export function requireLoadable(file: JsonFile): void {
   requireStrictJson(file, "Claude Code");
-  const settings = file.get([]);
+  const cause = wrongKeyIn(file.get([]));
+  if (cause) throw notLoaded("Claude Code", cause);
+}
+
+/** In words. */
+export function wrongKeyIn(settings: unknown): string | undefined {
   for (const { keys, expected, holds } of RULES) {
     for (const key of keys.split(/\s+/)) {
       const value = key.split(".").reduce((parent, part) => fields(parent)[part], settings);
-      if (value !== undefined && !holds(value)) throw notLoaded("Claude Code", `its "${key}" is not ${expected}`);
+      if (value !== undefined && !holds(value)) return `its "${key}" is not ${expected}`;
     }
   }
+  return undefined;
 }

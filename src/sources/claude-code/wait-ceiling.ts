@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { type ParseError, parse } from "jsonc-parser";
-import { fields } from "../../core/fields.js";
+import { fields, parseJson } from "../../core/fields.js";
 import { count, MINUTE_MS } from "../../core/format.js";
 import type { Environment } from "../../platform/environment.js";
+import { checkoutAround } from "../../platform/git.js";
 import { sideText } from "../../platform/side-file.js";
 import type { WaitCeiling } from "../source.js";
 import { claudeHome } from "./home.js";
+import { wrongKeyIn } from "./settings-types.js";
 
 /** How long `claude -p` waits for background work after its last turn. 0 waits for as long as it takes. */
 export const CEILING_VARIABLE = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS";
@@ -17,8 +18,8 @@ export const waitCeiling: WaitCeiling = {
   advice: `Set ${CEILING_VARIABLE} to 0: \`nem run\` does so for one command, \`nem setup --wait-ceiling 0\` for every project, and \`nem audit\` finds the scripts that lack it.`,
   warning(projects, environment) {
     const isLifted = (project: string | null): boolean => {
-      const set = ceilingSetIn(project ? settingsPaths(project, environment) : [userSettingsPath(environment)]);
-      return ceilingMsOf(set?.value ?? environment.variables[CEILING_VARIABLE]) === 0;
+      const set = ceilingSetIn(settingsPaths(project ?? undefined, environment));
+      return isProtective(ceilingMsOf(set?.value ?? environment.variables[CEILING_VARIABLE]));
     };
     const lifted = new Set([...new Set(projects)].filter(isLifted));
     const exposed = projects.filter((project) => !lifted.has(project)).length;
@@ -40,21 +41,46 @@ export function projectSettingsPath(root: string): string {
   return join(root, ".claude", "settings.json");
 }
 
-export function localSettingsPath(root: string): string {
+function localSettingsPath(root: string): string {
   return join(root, ".claude", "settings.local.json");
 }
 
-/** The settings that a run in a project reads, the strongest first. A CI runner has only those that are committed. */
-export function settingsPaths(root: string, environment: Environment | null): string[] {
-  const shared = projectSettingsPath(root);
-  return environment ? [localSettingsPath(root), shared, userSettingsPath(environment)] : [shared];
+const SETTING_SOURCES = ["local", "project", "user"] as const;
+
+/**
+ * The settings that a run reads, the strongest first. Shared settings come from the folder that it starts in alone, and
+ * local ones from the repository's root too.
+ */
+export function settingsPaths(
+  folder: string | undefined,
+  environment: Environment,
+  sources: readonly string[] = SETTING_SOURCES,
+): string[] {
+  const root = folder === undefined || process.platform === "win32" ? undefined : checkoutAround(folder);
+  const paths = {
+    local: [folder, root === environment.home ? undefined : root].flatMap((one) => (one ? localSettingsPath(one) : [])),
+    project: folder ? [projectSettingsPath(folder)] : [],
+    user: [userSettingsPath(environment)],
+  };
+  return SETTING_SOURCES.flatMap((source) => (sources.includes(source) ? paths[source] : []));
 }
 
-/** Claude Code ignores settings that it cannot parse. */
+/** Why Claude Code would drop these settings whole. */
+export function whyIgnored(json: string): string | undefined {
+  const settings = parseJson(json.trim());
+  return settings === undefined
+    ? "it is not strict JSON, which has no comments or trailing commas"
+    : wrongKeyIn(settings);
+}
+
 export function ceilingInJson(json: string): string | undefined {
-  const errors: ParseError[] = [];
-  const value = fields(fields(parse(json, errors, { allowTrailingComma: true })).env)[CEILING_VARIABLE];
-  return errors.length === 0 && (typeof value === "string" || typeof value === "number") ? String(value) : undefined;
+  const value = fields(fields(parseJson(json.trim())).env)[CEILING_VARIABLE];
+  return (typeof value === "string" || typeof value === "number") && !whyIgnored(json) ? String(value) : undefined;
+}
+
+/** No limit, or one that somebody has raised on purpose. */
+export function isProtective(ceilingMs: number | null): boolean {
+  return ceilingMs === 0 || (ceilingMs ?? 0) > DEFAULT_CEILING_MS;
 }
 
 /** The first of these files that sets the ceiling. Any of them overrides the environment. */

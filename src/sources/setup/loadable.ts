@@ -3,7 +3,7 @@ import type { JsonFile } from "../../platform/json-file.js";
 
 /** What is added to a file that the agent does not load would look installed, and do nothing. */
 export function notLoaded(agent: string, cause: string): Failure {
-  return new Failure(`${cause}, so ${agent} ignores the whole file. Mend that, and run \`nem setup\` again`);
+  return new Failure(`${cause}, so ${agent} ignores the whole file. Mend that, and try again`);
 }
 
 export function requireStrictJson(file: JsonFile, agent: string): void {

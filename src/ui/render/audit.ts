@@ -17,8 +17,16 @@ export function renderAudit({ data: audit, defaultCeilingMs }: AuditResult, term
   return paragraphs(
     paint(terminal, "bold", wrap(headline, terminal.width)),
     rows.join("\n"),
-    atRisk.some(({ overridden }) => !overridden) &&
-      wrap("`nem audit --fix` sets the ceiling to 0 in each project's .claude/settings.json.", terminal.width),
+    atRisk.some(({ fix_in }) => fix_in) &&
+      wrap(
+        "`nem audit --fix` sets the ceiling to 0 in the .claude/settings.json that each launch reads.",
+        terminal.width,
+      ),
+    atRisk.some(({ fix_in, overridden }) => !fix_in && !overridden) &&
+      wrap(
+        "Where nem knows of no project's settings that a launch reads, put `nem run --` before it, or set the variable in the script.",
+        terminal.width,
+      ),
     atRisk.some(({ overridden }) => overridden) &&
       wrap("A value in settings.local.json or --settings outranks the fix. Change it to 0 by hand.", terminal.width),
     remark(
@@ -32,7 +40,12 @@ export function auditTotals({ scripts, protected_scripts }: Audit): string {
   return `${protected_scripts} of ${count(scripts, "script")} ${protected_scripts === 1 || scripts === 1 ? "is" : "are"} protected`;
 }
 
-function reason({ ceiling_ms, set_by }: Launcher, defaultCeilingMs: number, short: (path: string) => string): string {
+function reason(
+  { ceiling_ms, set_by, folder }: Launcher,
+  defaultCeilingMs: number,
+  short: (path: string) => string,
+): string {
+  if (set_by === null && folder === null) return "not set, and the folder that it starts in is unknown";
   if (set_by === null) return `not set: waits ${formatTurn(defaultCeilingMs)}`;
   const value = ceiling_ms === null ? "a value that cannot be read" : ceiling_ms === 0 ? "0" : `${ceiling_ms} ms`;
   return `${value}, in ${set_by === "script" ? "the script" : short(set_by)}`;
