@@ -1,50 +1,9 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
-import { networkInterfaces } from "node:os";
-import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { APPROVAL, asOnWindows, CONFIG, read, SETTINGS } from "../support/agent-settings.js";
-import { claude, machine } from "../support/machine.js";
+import { claude } from "../support/machine.js";
+import { configureCodex, launchClaude, launchCodex, liveMachine, resultsIn } from "./clients.js";
 import { mockModel } from "./mock-model.js";
-
-if (Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
-  throw new Error("These tests start real agents, so they run only isolated: use `npm run test:agents`.");
-}
-
-const client = (path) => join(process.env.NEM_CLIENTS, "node_modules", path);
-
-/** A scratch home on the real clock. */
-function liveMachine(...transcripts) {
-  const home = machine(...transcripts);
-  delete home.env.NEM_NOW;
-  home.write("work/README.md", "");
-  home.write("tmp/keep", "");
-  return home;
-}
-
-function launch(home, program, args, variables) {
-  const scratch = home.path("tmp");
-  const env = { ...home.env, TMPDIR: scratch, XDG_RUNTIME_DIR: scratch, SHELL: "/bin/sh", ...variables };
-  const child = spawn(program, args, { cwd: home.path("work"), env });
-  onTestFinished(() => child.kill());
-  let output = "";
-  for (const stream of [child.stdout, child.stderr]) stream.on("data", (data) => (output += data));
-  return { stdin: child.stdin, done: new Promise((end) => child.on("close", (status) => end({ status, output }))) };
-}
-
-function launchClaude(home, url, args, variables = {}) {
-  return launch(home, client(`@anthropic-ai/claude-code-linux-${process.arch}/claude`), ["-p", ...args], {
-    ANTHROPIC_BASE_URL: url,
-    ANTHROPIC_API_KEY: "made-up",
-    CLAUDE_CODE_TMPDIR: home.path("tmp"),
-    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
-    DISABLE_TELEMETRY: "1",
-    DISABLE_ERROR_REPORTING: "1",
-    DISABLE_AUTOUPDATER: "1",
-    ...variables,
-  });
-}
 
 /** A promise that holds the model's answer back until the test opens it. */
 function gate() {
@@ -58,11 +17,6 @@ const boardShows = (home, row) =>
     timeout: 60_000,
     interval: 500,
   });
-
-const resultsIn = ({ messages }) =>
-  messages
-    .flatMap(({ content }) => (Array.isArray(content) ? content : []))
-    .filter(({ type }) => type === "tool_result");
 
 test("after setup, a Claude Code turn goes from working to ready, and the agent calls nem_duration with no approval", async () => {
   const home = liveMachine(claude().turn(0, 120));
@@ -134,25 +88,6 @@ test.each([
   const isAccepted = (await home.run("setup --dry-run")).status === 0;
   expect([existsSync(home.path("work/fired")), isAccepted]).toEqual([isLoaded, isLoaded]);
 });
-
-function configureCodex(home, url) {
-  const off = ["apps", "plugins", "remote_plugin", "daemon_auto_start", "daemon_updates"];
-  home.write(
-    CONFIG,
-    [
-      'model = "mock"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false',
-      `[model_providers.mock]\nname = "mock"\nbase_url = "${url}/v1"\nenv_key = "MOCK_KEY"\nwire_api = "responses"`,
-      "[analytics]\nenabled = false\n[feedback]\nenabled = false",
-      `[features]\n${off.map((feature) => `${feature} = false\n`).join("")}`,
-    ].join("\n"),
-  );
-}
-
-function launchCodex(home, args = ["exec", "--skip-git-repo-check", "Say done"]) {
-  const run = launch(home, process.execPath, [client("@openai/codex/bin/codex.js"), ...args], { MOCK_KEY: "made-up" });
-  run.stdin.end();
-  return run;
-}
 
 test("a Codex run appears on the board", async () => {
   const home = liveMachine();

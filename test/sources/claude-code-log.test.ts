@@ -60,13 +60,14 @@ describe("stalls, from a log", () => {
     expect((await home.json("stalls")).stalls).toMatchObject([{ chat: "run-1", confidence: "confirmed" }]);
   });
 
-  test("an error is a stall only where it is called a success", async () => {
+  test("an error is a stall, whether or not it is called a success", async () => {
     const log = linesOf(
       resultOf("quiet", { is_error: true }),
       resultOf("loud", { is_error: true, subtype: "error_max_turns" }),
     );
-    expect((await (await withLogs({ "run.log": log })).json("stalls")).stalls).toMatchObject([
-      { chat: "quiet", kind: "failed-as-success" },
+    expect((await kinds(await withLogs({ "run.log": log }))).sort()).toEqual([
+      "budget confirmed",
+      "failed-as-success confirmed",
     ]);
   });
 

@@ -74,7 +74,7 @@ export async function board(scope: Scope): Promise<Board> {
     const { state, reason, resetsAtMs, sinceMs, lastMs, phase, isCurrent } = progress;
     // A log that names no chat can prove a death that the chat's own events do not.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
-    if (!listed || state === "ended" || hasDied) continue;
+    if (!listed || state === "ended" || (hasDied && resetsAtMs === null)) continue;
     const { window, unusual } = await liveForecast(progress, forecaster);
     const own = written.findLast((row) => row.chat === chat.id);
     const isNewest = own && Date.parse(own.since) >= lastMs;

@@ -14,9 +14,11 @@ export type Notice = {
 };
 
 export function noticesOn({ chats, stalls }: Board, nowMs: number): Notice[] {
+  // A run at its limit is both a stall and a row.
+  const rows = chats.filter((row) => row.reason !== "limit" || !stalls.some(({ chat }) => chat === row.chat));
   return [
     ...stalls.map((stall) => stallNotice(stall)).reverse(),
-    ...chats.flatMap((row) => rowNotice(row, nowMs) ?? []),
+    ...rows.flatMap((row) => rowNotice(row, nowMs) ?? []),
   ];
 }
 

@@ -6,6 +6,7 @@ import { withProof } from "../../core/runs/verdict.js";
 import { evidenceOf } from "../../core/status/evidence.js";
 import { chatStatus } from "../../core/status/status.js";
 import { NAMELESS_LOG } from "../../core/threads.js";
+import { contains, type TimeRange } from "../../core/time-range.js";
 import { sourceNamed } from "../../sources/index.js";
 import { loadChats } from "../../store/load-chats.js";
 import { suspectChats } from "../../store/queries.js";
@@ -25,7 +26,10 @@ export type Placed = {
 };
 
 /** What the transcripts, logs and hooks of these chats show. */
-export async function agentFindings({ store, host, nowMs }: Scope, chats: readonly ListedChat[]): Promise<Placed[]> {
+export async function agentFindings(
+  { store, host, nowMs, range }: Scope,
+  chats: readonly ListedChat[],
+): Promise<Placed[]> {
   const [suspects, processes] = [await suspectChats(store.db), processesOn(host)];
   const byId = new Map(chats.flatMap((chat) => (suspects.has(chat.id) ? [[chat.id, chat]] : [])));
   const placed: Placed[] = [];
@@ -37,7 +41,7 @@ export async function agentFindings({ store, host, nowMs }: Scope, chats: readon
     for (const finding of findingsOf(loaded, sourceNamed(chat.source)))
       placed.push({ chat, finding, orderMs: finding.atMs ?? loggedAtMs(loaded), isCurrent, isAlive });
   }
-  return joinNameless(placed);
+  return joinNameless(placed, range);
 }
 
 function isNameless({ id, seen_ms }: ListedChat): boolean {
@@ -47,16 +51,27 @@ function isNameless({ id, seen_ms }: ListedChat): boolean {
 /** How far a text log's last write may lie from the kill that a transcript implies. */
 const SAME_KILL_MS = MINUTE_MS;
 
-/** A text log names no chat. Its kill is that of a transcript which lost a task of that name, or lost one just then. */
-function joinNameless(placed: readonly Placed[]): Placed[] {
+/**
+ * A text log names no chat. Its kill is that of a transcript which lost a task of that name, or lost one just then. A
+ * log that was copied has a later time, and goes to the one earlier kill in the range that has no log, if there is just one.
+ */
+function joinNameless(placed: readonly Placed[], range: TimeRange): Placed[] {
   return placed.filter(({ chat, finding: { message }, orderMs }) => {
     if (!message || !isNameless(chat)) return true;
-    const same = placed.findLast(({ finding: { message: own, labels, atMs, certainty } }) => {
-      if (own || !labels || atMs === null) return false;
+    const unlogged = placed.filter(({ finding }) => !finding.message && finding.labels && finding.atMs !== null);
+    const matched = unlogged.findLast(({ orderMs: atMs, finding: { labels, certainty } }) => {
       const waitedMs = certainty === "quiet" ? (message.afterMs ?? 0) : 0;
       const isJustThen = orderMs >= atMs - SAME_KILL_MS && orderMs <= atMs + waitedMs + SAME_KILL_MS;
-      return isJustThen || (message.label !== undefined && labels.includes(message.label));
+      return isJustThen || (message.label !== undefined && labels?.includes(message.label));
     });
+    const earlier = unlogged.filter(
+      (one) =>
+        one.finding.kind === "killed-background" &&
+        !one.isCurrent &&
+        one.orderMs < orderMs &&
+        contains(range, one.orderMs),
+    );
+    const same = matched ?? (earlier.length === 1 && message.label === undefined ? earlier[0] : undefined);
     if (!same) return true;
     const evidence = withProof(same.finding.evidence, "a log holds the kill message");
     same.finding = { ...same.finding, kind: "killed-background", certainty: "confirmed", evidence, message };

@@ -15,7 +15,7 @@ export const DEFAULT_CEILING_MS = 10 * MINUTE_MS;
 export const waitCeiling: WaitCeiling = {
   variable: CEILING_VARIABLE,
   defaultMs: DEFAULT_CEILING_MS,
-  advice: `Set ${CEILING_VARIABLE} to 0: \`nem run\` does so for one command, \`nem setup --wait-ceiling 0\` for every project, and \`nem audit\` finds the scripts that lack it.`,
+  advice: `Set ${CEILING_VARIABLE} to 0: \`nem setup --wait-ceiling 0\` does so for every project, and \`nem audit\` finds the scripts that lack it.`,
   warning(projects, environment) {
     const isLifted = (project: string | null): boolean => {
       const set = ceilingSetIn(settingsPaths(project ?? undefined, environment));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { KILL_MESSAGES, linesOf, resultOf } from "../../fixtures/builders/log.js";
-import { delegated, headless, kinds, withLogs } from "../support/headless-runs.js";
-import { claude, codex, machine } from "../support/machine.js";
+import { KILL_MESSAGES, linesOf, resultOf } from "../../../fixtures/builders/log.js";
+import { delegated, headless, kinds, withLogs } from "../../support/headless-runs.js";
+import { claude, codex, machine } from "../../support/machine.js";
 
 describe("stalls, from a transcript", () => {
   test("a run that exits with a subagent unfinished has lost its time and its cost", async () => {
@@ -39,7 +39,7 @@ describe("stalls, from a transcript", () => {
     ]);
   });
 
-  test("finished work, a deliberate stop, an interrupt and interactive chats are no stalls", async () => {
+  test("finished work, a deliberate stop, an Esc that a host passed on and interactive chats are no stalls", async () => {
     const home = machine(
       delegated("finished").notification(900, "a1").reply(3).exit(1, 1),
       delegated("notice-lost"),
@@ -48,7 +48,7 @@ describe("stalls, from a transcript", () => {
         .call(1, "TaskStop")
         .result(0, { task_id: "a1", task_type: "local_agent", message: "" })
         .reply(1),
-      headless("interrupted").call(1, "Bash").interrupt(5),
+      headless("interrupted").call(1, "Bash").interrupt(5).turn(5, 5),
       headless("only-says-so").reply(5, "I'll wait for the background task.").exit(1, 1),
       claude("interactive").prompt(0).launchSubagent(1, "a1").reply(1).exit(5, 1),
     );

@@ -1,0 +1,94 @@
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { NAME } from "../support/scripts.js";
+import { configureCodex, launchClaude, launchCodex, liveMachine, resultsIn } from "./clients.js";
+import { mockModel } from "./mock-model.js";
+
+const NEVER = new Promise(() => {});
+const under = (home, ...flags) => ({ ...home, wrapper: flags });
+const runsOf = async (home) => (await home.json("runs")).runs;
+const asks = ({ messages }, words) => JSON.stringify(messages).includes(words);
+
+function claudeRun(home, url, args, variables = {}) {
+  const run = launchClaude(home, url, args, variables);
+  run.stdin.end();
+  return run.done;
+}
+
+/** A model that makes one call, and then replies. */
+const calling = (call) => (request) =>
+  request.tools?.length && resultsIn(request).length === 0 ? call : { text: "Done." };
+
+test("a healthy and a denied run at once in one folder, with plain output and no hooks, each get their own chat", async () => {
+  const home = liveMachine();
+  const url = await mockModel(calling({ tool: "Bash", input: { command: "sleep 1; touch made" } }));
+  const [good, bad] = await Promise.all([
+    claudeRun(under(home, "--name", "good"), url, ["Make it", "--allowedTools", "Bash"]),
+    claudeRun(under(home, "--name", "bad"), url, ["Make it", "--permission-mode", "default"]),
+  ]);
+  expect([good.status, good.output, bad.status]).toEqual([0, "Done.\n", 1]);
+  expect((await runsOf(home)).sort((a, b) => a.name.localeCompare(b.name))).toMatchObject([
+    { name: "bad", verdict: "denied", exit_code: 0, checked: true },
+    { name: "good", verdict: "ok", exit_code: 0, checked: true },
+  ]);
+});
+
+test.each([
+  ["is killed at the ceiling", { [NAME]: "1000" }, 1, "killed-background"],
+  ["is saved by the wrapper, which lifts it", {}, 0, "ok"],
+])("a background subagent %s", async (_, variables, status, verdict) => {
+  const home = liveMachine();
+  const delegate = {
+    tool: "Agent",
+    input: { description: "Slow", prompt: "Take your time", subagent_type: "general-purpose", run_in_background: true },
+  };
+  const work = { tool: "Bash", input: { command: `sleep 12; echo "$${NAME}" > ceiling-$${NAME}` } };
+  const url = await mockModel((request) => calling(asks(request, "Hand it over") ? delegate : work)(request));
+  expect(
+    (await claudeRun(under(home), url, ["Hand it over", "--allowedTools", "Bash", "Agent"], variables)).status,
+  ).toBe(status);
+  expect(await runsOf(home)).toMatchObject([{ verdict, exit_code: 0, checked: true }]);
+  expect(existsSync(home.path("work/ceiling-0"))).toBe(verdict === "ok");
+});
+
+test("a run whose model never answers is ended as hung, and one that works in silence is left alone", async () => {
+  const home = liveMachine();
+  const slowly = (request) =>
+    sleep(
+      2000,
+      resultsIn(request).length < 5 && request.tools?.length
+        ? { tool: "Bash", input: { command: "true" } }
+        : { text: "Done." },
+    );
+  const url = await mockModel((request) => (asks(request, "Hang") ? NEVER : slowly(request)));
+  const run = (name) =>
+    claudeRun(under(home, "--name", name, "--stall-after", "8s"), url, [name, "--allowedTools", "Bash"]);
+  expect((await Promise.all([run("Hang"), run("Work")])).map(({ status }) => status === 0)).toEqual([false, true]);
+  expect((await runsOf(home)).map(({ name, verdict, checked }) => `${name} ${verdict} ${checked}`).sort()).toEqual([
+    "Hang hung true",
+    "Work ok true",
+  ]);
+});
+
+test.each([[[]], [["--json"]], [["--json", "--ephemeral"]]])(
+  "a healthy and a killed run of codex exec %j",
+  async (flags) => {
+    const home = liveMachine();
+    configureCodex(
+      home,
+      await mockModel(({ input }) => (JSON.stringify(input).includes("Never end") ? NEVER : { text: "Done." })),
+    );
+    const run = (name) =>
+      launchCodex(under(home, "--name", name, "--timeout", "8s"), ["exec", "--skip-git-repo-check", ...flags, name])
+        .done;
+    expect((await Promise.all([run("Never end"), run("Say done")])).map(({ status }) => status === 0)).toEqual([
+      false,
+      true,
+    ]);
+    expect(await runsOf(home)).toMatchObject([
+      { name: "Never end", verdict: "killed", checked: true },
+      { name: "Say done", verdict: "ok", checked: true },
+    ]);
+  },
+);

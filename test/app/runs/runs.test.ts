@@ -1,0 +1,119 @@
+import { describe, expect, test } from "vitest";
+import { spool } from "../../../src/app/ingest/spool.js";
+import { hook, second } from "../../support/board.js";
+import { claude, machine } from "../../support/machine.js";
+
+const DAY_S = 86_400;
+const run = (id, startS, tookS = 60) => claude(id, { headless: true, start: second(startS) }).turn(0, tookS);
+let accounts = 0;
+
+/** Leaves what `nem run` would. */
+function wrapped(home, name, fromS, toS, more = {}) {
+  const watcher = { pid: 1, machine: "another" };
+  const times = { startedAtMs: second(fromS), seenAtMs: second(toS), everyMs: null, exit: { code: 0 } };
+  const account = {
+    id: `${name} ${fromS}`,
+    name,
+    project: "/code/api",
+    cwd: "/code/api",
+    watcher,
+    chats: [],
+    ...times,
+    ...more,
+  };
+  spool(home.env.NEM_HOME, "runs", String(accounts++), account);
+  return home;
+}
+
+const rows = async (home, more = "") =>
+  (await home.json(`runs ${more}`)).runs.map(({ name, chat, verdict }) => `${name} ${chat} ${verdict}`);
+
+test("each run has its length against the usual one, its cost and its commits", async () => {
+  const last = claude("d", { headless: true, start: second(3 * DAY_S) })
+    .prompt(0)
+    .commit(500, "aaaaaa1")
+    .reply(100)
+    .exit(0, 1.5);
+  const home = machine(run("a", 0, 50), run("b", DAY_S, 60), run("c", 2 * DAY_S, 90), last);
+  expect(await home.text("runs --limit 1")).toMatch(/4 runs: 4 ok.*03-12 10:00 +api +d +ok +10m +1m +\$1.50 +1\n/s);
+  expect((await home.csv("runs"))[0]).toMatchObject({
+    chat: "d",
+    duration_s: "600",
+    usual_s: "60",
+    verdict: "ok",
+    checked: "true",
+    exit_code: "",
+  });
+});
+
+describe("a wrapper is linked", () => {
+  test("to the one run in its folder and its time", async () => {
+    expect(await rows(wrapped(machine(run("a", 10), run("later", 500)), "job", 0, 100))).toEqual([
+      "null later ok",
+      "job a ok",
+    ]);
+  });
+
+  test("by what its output or its hooks named, when several ran at once, and otherwise to nothing", async () => {
+    const chats = [run("a", 10), run("b", 11), run("c", 12)];
+    const home = wrapped(wrapped(machine(...chats), "one", 0, 100, { chats: ["b"] }), "two", 1, 101);
+    wrapped(wrapped(home, "three", 2, 102), "four", 3, 103);
+    await hook(home, chats[0], 10, "UserPromptSubmit", {}, { NEM_RUN: "two 1" });
+    expect(await rows(home.at(second(200)))).toEqual([
+      "four null ok",
+      "three null ok",
+      "two a ok",
+      "one b ok",
+      "null c ok",
+    ]);
+    expect(await home.text("runs")).toContain("exit 0, not checked");
+  });
+
+  test("to its own run of a chat that each night resumes", async () => {
+    const home = wrapped(machine(run("a", 10).prompt(DAY_S).call(1, "Bash")), "first", 0, 100, { chats: ["a"] });
+    wrapped(home, "second", DAY_S, DAY_S + 100, { chats: ["a"], exit: { code: 137 } });
+    expect(await rows(home)).toEqual(["second a killed", "first a ok"]);
+    expect((await home.json("stalls")).stalls).toMatchObject([
+      { kind: "died-in-tool", confidence: "confirmed", lost_s: 30 },
+    ]);
+  });
+});
+
+test("a healthy chat does not hide its command's failure", async () => {
+  expect(await rows(wrapped(machine(run("a", 10)), "job", 0, 100, { exit: { code: 2 } }))).toEqual(["job a failed"]);
+});
+
+test("a wrapper on another machine is running until its heartbeat has long stopped", async () => {
+  const home = wrapped(machine(), "job", 0, 60, { exit: null });
+  expect([await rows(home.at(second(600))), await rows(home.at(second(3600)))]).toEqual([
+    ["job null running"],
+    ["job null killed"],
+  ]);
+});
+
+test("a run is missed a quarter of its period late, in every later range, until it comes or is retired", async () => {
+  const home = wrapped(machine(), "nightly", 0, 60, { everyMs: DAY_S * 1000 });
+  const missed = async (days, more = "") =>
+    (await home.at(second(days * DAY_S)).json(`stalls ${more}`)).stalls.map(({ kind }) => kind);
+  expect([
+    await missed(1.24),
+    await missed(1.26),
+    await missed(9, "--since 1d"),
+    await missed(9, "--until 2026-03-09"),
+  ]).toEqual([[], ["missed"], ["missed"], []]);
+  wrapped(home, "nightly", 9 * DAY_S, 9 * DAY_S + 60);
+  expect([await missed(10), await missed(11)]).toEqual([[], ["missed"]]);
+  expect((await home.run("runs --retire nihgtly")).stderr).toContain("nem expects nightly");
+  await home.text("runs --retire nightly");
+  expect(await missed(11)).toEqual([]);
+});
+
+test("a project with only a wrapped run is a target, merges with its store, and can be excluded or forgotten", async () => {
+  const [home, other] = [wrapped(machine(), "job", 0, 5, { exit: { code: 2 } }), machine()];
+  expect(await rows(home, "api")).toEqual(["job null failed"]);
+  await other.text(["import", home.store]);
+  expect(await rows(other)).toEqual(["job null failed"]);
+  other.write("nem/config.json", '{"exclude": ["api"]}');
+  await home.text("forget api --yes");
+  expect([await rows(other), await rows(wrapped(home, "job", 10, 15))]).toEqual([[], []]);
+});

@@ -1,0 +1,143 @@
+import { existsSync, readFileSync } from "node:fs";
+import { expect, test, vi } from "vitest";
+import { linesOf, resultOf } from "../../fixtures/builders/log.js";
+import { isProcessGone } from "../../src/platform/processes.js";
+import { listenIn } from "../support/listener.js";
+import { claude, machine, NODE, PROGRAM } from "../support/machine.js";
+import { NAME } from "../support/scripts.js";
+
+function liveMachine() {
+  const home = machine();
+  delete home.env.NEM_NOW;
+  return home;
+}
+
+const wrapping = (script, ...flags) => ["run", ...flags, "--", "sh", "-c", script];
+const verdicts = async (home) =>
+  (await home.json("runs")).runs.map(({ verdict, exit_code }) => `${verdict} ${exit_code}`);
+const until = (holds) => vi.waitFor(async () => expect(await holds()).toBe(true), { timeout: 30_000, interval: 100 });
+
+test("input, arguments, both outputs and the status pass through, and no word of the command is kept", async () => {
+  const home = liveMachine();
+  const script = `cat; echo "$${NAME} $*"; echo zebra > /dev/stderr; exit 3`;
+  const { status, stdout, stderr } = await home.spawn([...wrapping(script), "sh", "--help", "--a b", "007", ""], {
+    input: "in\n",
+  });
+  expect([status, stdout, stderr]).toEqual([
+    3,
+    "in\n0 --help --a b 007 \n",
+    expect.stringMatching(/^zebra\nnem: the run is a stall \(failed\)/),
+  ]);
+  expect(await verdicts(home)).toEqual(["failed 3"]);
+  expect(readFileSync(home.store).includes("zebra")).toBe(false);
+  expect(await home.spawn(wrapping(`echo $${NAME}`), { [NAME]: "5" })).toMatchObject({
+    status: 0,
+    stdout: "5\n",
+    stderr: "",
+  });
+});
+
+test("outputs that share a file keep their order, and what the command leaves running keeps its output", async () => {
+  const home = liveMachine();
+  const inner = "for n in 1 2 3; do echo $n; echo e$n >&2; done; (until test -e go; do sleep 0.1; done; echo late) &";
+  await home.spawn(wrapping(`"${NODE}" "${PROGRAM}" run -- sh -c '${inner}' > log 2>&1`));
+  home.write("go", "");
+  await until(() => readFileSync(home.path("log"), "utf8") === "1\ne1\n2\ne2\n3\ne3\nlate\n");
+});
+
+test("a run that exits 0 with a stall in its output exits 1, and is told at once, and not again", async () => {
+  const home = liveMachine();
+  const told = listenIn(home);
+  home.write("output", linesOf(resultOf("run-1", { permission_denials: [{}] })));
+  expect((await home.spawn(wrapping("cat output", "--name", "night"))).status).toBe(1);
+  await home.text("watch --once --notify");
+  expect(told()).toMatchObject([{ kind: "denied", chat: "run-1", message: expect.stringMatching(/^night in /) }]);
+});
+
+test("a signal is passed on, and the run is killed although it then exits 0", async () => {
+  const home = liveMachine();
+  const { child, output, done } = home.start(
+    wrapping("trap 'echo got; exit 0' TERM; echo up; while :; do sleep 0.1; done"),
+  );
+  await until(() => output.stdout === "up\n");
+  expect(await verdicts(home)).toEqual(["running null"]);
+  child.kill("SIGTERM");
+  expect(await done).toMatchObject({ status: 1, stdout: "up\ngot\n" });
+  expect(await verdicts(home)).toEqual(["killed 0"]);
+});
+
+test("a run whose nem was killed is found killed", async () => {
+  const home = liveMachine();
+  const { child, output, done } = home.start(wrapping("while echo up; do sleep 0.1; done"));
+  await until(() => output.stdout !== "");
+  child.kill("SIGKILL");
+  await done;
+  expect(await verdicts(home)).toEqual(["killed null"]);
+});
+
+test.each([
+  ["--timeout", "killed 143"],
+  ["--stall-after", "hung 143"],
+])("%s ends the whole group", async (flag, verdict) => {
+  const home = liveMachine();
+  const { status, stdout } = await home.spawn(wrapping("sleep 300 & echo $!; wait", flag, "1s"));
+  expect([status, isProcessGone(Number(stdout), undefined), await verdicts(home)]).toEqual([143, true, [verdict]]);
+});
+
+test("a subagent that writes keeps a silent run alive, and another chat does not", async () => {
+  const busy = async (chat) => {
+    const home = liveMachine();
+    const path = home.write(claude(chat, { agent: "a" }).path, "");
+    const script = `echo '{"type":"system","session_id":"run-1"}'; for n in $(seq 25); do sleep 0.2; touch ${path}; done; touch finished`;
+    await home.spawn(wrapping(script, "--stall-after", "3s"));
+    return existsSync(home.path("finished"));
+  };
+  expect(await Promise.all([busy("run-1"), busy("other")])).toEqual([true, false]);
+});
+
+test("a run at its limit is run again only when asked, and then is no stall if it recovers", async () => {
+  const home = liveMachine();
+  const api_error_params = { rate_limit_info: { resetsAt: Math.floor(Date.now() / 1000) - 600 } };
+  for (const id of [1, 2, 3])
+    home.write(
+      `${id}`,
+      linesOf(resultOf(`run-${id}`, id < 3 ? { is_error: true, api_error_status: 429, api_error_params } : {})),
+    );
+  const script = "echo >> tries; cat $(wc -l < tries | tr -d ' ')";
+  expect((await home.spawn(wrapping(script))).status).toBe(1);
+  expect((await home.spawn(wrapping(script, "--name", "night", "--wait-for-limit", "5"))).status).toBe(0);
+  expect(await verdicts(home)).toEqual(["ok 0", "limit 0", "limit 0"]);
+  expect((await home.run("stalls --check --name night --expect 1")).status).toBe(0);
+});
+
+test("with a damaged store the command runs, a failure is told, and the run is kept for later", async () => {
+  const home = liveMachine();
+  const told = listenIn(home);
+  home.write("nem/nem.db", "not a database".repeat(100));
+  expect(await home.spawn(wrapping("echo ran; exit 4"))).toMatchObject({
+    status: 4,
+    stdout: "ran\n",
+    stderr: expect.stringContaining("only the exit status"),
+  });
+  expect(told()).toMatchObject([{ kind: "failed" }]);
+  home.write("nem/nem.db", "");
+  expect(await verdicts(home)).toEqual(["failed 4"]);
+});
+
+test("with no data folder to write to, the command runs", async () => {
+  const home = liveMachine();
+  expect(await home.spawn(wrapping("echo ran"), { NEM_HOME: `${home.write("file", "")}/nem` })).toMatchObject({
+    status: 0,
+    stdout: "ran\n",
+  });
+});
+
+test.each([
+  ["run claude -p", 2, "put -- before the command"],
+  ["run --", 2, "give the command after --"],
+  ["run --every 1h -- true", 2, "--every needs a --name"],
+  ["run --timeout 5 -- true", 2, "not a duration"],
+  ["run -- no-such-program", 127, "cannot run no-such-program"],
+])("nem %s", async (line, status, message) => {
+  expect(await liveMachine().spawn(line)).toMatchObject({ status, stderr: expect.stringContaining(message) });
+});
