@@ -17,6 +17,7 @@ const STATEMENTS = [
     select memory.value from files, json_each(files.cursor, '$.memory') as memory
     where files.chat = threads.chat and memory.key = 'cwd ' || threads.chat
       and coalesce(files.cursor ->> '$.memory.agent', files.cursor ->> '$.memory.thread', '') = '') where name = '' and project is not null`,
+  sql`alter table etas add column guess_ms integer`,
   sql`create table wrapped_runs (
     id text primary key, project text, cwd text, started_at_ms integer not null, run text not null) strict`,
 
@@ -28,7 +29,7 @@ const STATEMENTS = [
   sql`create table chats (
     id text primary key, source text not null, project text, cwd text, remote integer, location integer, title text, inherited text,
     first_ms integer, last_ms integer, seen_ms integer, hooked_ms integer, evidence text not null,
-    headless integer not null, suspect integer not null, cost_usd real, subagents_ms text,
+    headless integer not null, suspect integer not null, guesses integer not null, cost_usd real, subagents_ms text,
     settled text, has_profiles integer not null, has_calls integer not null, has_actions integer not null) strict`,
   sql`create index recent_chats on chats (seen_ms)`,
   sql`create table turns (

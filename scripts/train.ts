@@ -1,9 +1,10 @@
 /**
- * npm run train -- FOLDER [--folds N] [--stores FOLDER]
+ * npm run train -- FOLDER [--folds N] [--stores FOLDER] [--guesses FILE]
  *
  * FOLDER holds a folder of transcripts for each person. Without --folds, this writes the forecaster's weights.
  * With it, each person is scored by a model fitted without them, and nothing is written.
  * --stores keeps the imported histories, to make the next run quicker.
+ * --guesses fits the prior for guesses anew, and scores it with each person left out.
  */
 
 import { readdirSync, writeFileSync } from "node:fs";
@@ -15,14 +16,20 @@ import { importFiles } from "../src/app/ingest/import-files.js";
 import { openStore } from "../src/app/store.js";
 import { saveModel } from "../src/forecast/network.js";
 import { replay } from "../src/forecast/replay.js";
-import { Scorer } from "../src/forecast/scoring.js";
+import { type Score, Scorer } from "../src/forecast/scoring.js";
+import { SHIPPED_MODEL } from "../src/forecast/shipped.js";
 import { IN_MEMORY } from "../src/store/open.js";
+import { fitGuessPrior, readGuessed, scoreLeftOut } from "./training/fit-guess-prior.js";
 import { fitModel, type Person } from "./training/fit-model.js";
 
-const options = { folds: { type: "string" }, stores: { type: "string" } } as const;
+const options = { folds: { type: "string" }, stores: { type: "string" }, guesses: { type: "string" } } as const;
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const [folder] = positionals;
-if (!folder) throw new Error("usage: npm run train -- FOLDER [--folds N] [--stores FOLDER]");
+if (!folder) throw new Error("usage: npm run train -- FOLDER [--folds N] [--stores FOLDER] [--guesses FILE]");
+
+const guessed = values.guesses === undefined ? undefined : readGuessed(values.guesses);
+const guessPrior = guessed ? fitGuessPrior(guessed) : SHIPPED_MODEL.guessPrior;
+if (guessed) report("guesses", scoreLeftOut(guessed));
 
 const people = new Map<string, Person>();
 for (const name of readdirSync(folder).sort()) {
@@ -35,13 +42,19 @@ for (const name of readdirSync(folder).sort()) {
 
 if (values.folds) crossValidate(Number(values.folds));
 else
-  writeFileSync("src/forecast/weights.json", `${JSON.stringify(saveModel(fitModel([...people.values()])), null, 2)}\n`);
+  writeFileSync(
+    "src/forecast/weights.json",
+    `${JSON.stringify(saveModel(fitModel([...people.values()], guessPrior)), null, 2)}\n`,
+  );
 
 function crossValidate(folds: number): void {
   const scorers = new Map<string, Scorer>();
   const bySize = [...people].sort(([, a], [, b]) => b.length - a.length);
   for (let fold = 0; fold < folds; fold++) {
-    const model = fitModel(bySize.filter((_, index) => index % folds !== fold).map(([, person]) => person));
+    const model = fitModel(
+      bySize.filter((_, index) => index % folds !== fold).map(([, person]) => person),
+      guessPrior,
+    );
     for (const [name, person] of bySize.filter((_, index) => index % folds === fold)) {
       for (const replayed of replay(person, model)) {
         const moment = replayed.elapsedMs > 0 ? "mid-turn" : "start";
@@ -53,11 +66,12 @@ function crossValidate(folds: number): void {
       }
     }
   }
-  for (const group of [...scorers.keys()].sort()) {
-    const { forecasts, skill, coverage, error_factor } = scorers.get(group)?.score() ?? {};
-    const share = (value?: number | null): string => `${(100 * (value ?? Number.NaN)).toFixed(1)}%`;
-    console.log(
-      `${group}: skill ${share(skill)}, coverage ${share(coverage)}, error ×${error_factor?.toFixed(2)}, ${forecasts} forecasts`,
-    );
-  }
+  for (const [group, scorer] of [...scorers].sort(([a], [b]) => (a < b ? -1 : 1))) report(group, scorer.score());
+}
+
+function report(group: string, { forecasts, skill, coverage, error_factor }: Score): void {
+  const share = (value: number | null): string => `${(100 * (value ?? Number.NaN)).toFixed(1)}%`;
+  console.log(
+    `${group}: skill ${share(skill)}, coverage ${share(coverage)}, error ×${error_factor?.toFixed(2)}, ${forecasts} forecasts`,
+  );
 }

@@ -3,6 +3,7 @@ import { phaseChanges } from "../../src/core/phases.js";
 import { sum } from "../../src/core/quantiles.js";
 import { type ForecastInput, featuresOf } from "../../src/forecast/features.js";
 import { checkpointsOf } from "../../src/forecast/forecaster.js";
+import type { GuessPrior } from "../../src/forecast/guessing.js";
 import type { Model, Vocabulary } from "../../src/forecast/network.js";
 import { lengthOf, logSeconds, type PastTurn } from "../../src/forecast/past-turn.js";
 import { walk } from "../../src/forecast/replay.js";
@@ -17,7 +18,7 @@ export type Person = readonly PastTurn[];
 const SEED = 1;
 const MEMBERS = 5;
 
-export function fitModel(people: readonly Person[]): Model {
+export function fitModel(people: readonly Person[], guessPrior: GuessPrior): Model {
   const random = new Random(SEED);
   const sources = sourcesToTellApart(people);
   // The network must learn how far to trust the word weights for someone whom they were not fitted on.
@@ -25,7 +26,7 @@ export function fitModel(people: readonly Person[]): Model {
     const others = people.filter((other) => other !== person);
     return examplesOf(person, { words: fitWords(others, random), sources }, random);
   });
-  return { network: fitEnsemble(examples, MEMBERS, random), words: fitWords(people, random), sources };
+  return { network: fitEnsemble(examples, MEMBERS, random), words: fitWords(people, random), sources, guessPrior };
 }
 
 /** The agent with the most turns is the network's default, which any agent that it has not met gets too. */

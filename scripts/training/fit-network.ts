@@ -8,7 +8,9 @@ const HIDDEN = 32;
 const EPOCHS = 6;
 const BATCH = 64;
 const LEARNING_RATE = 0.004;
-const WEIGHT_DECAY = 0.4;
+const WEIGHT_DECAY = 0.3;
+/** This share of the inputs is hidden each time, so that the network cannot know a person by a few of them. */
+const DROPOUT = 0.1;
 
 /** The mean of several small networks, as one wide one. Their mistakes differ, and partly cancel. */
 export function fitEnsemble(examples: readonly Example[], members: number, random: Random): Network {
@@ -52,7 +54,7 @@ function fitOne(examples: readonly Example[], random: Random): Network {
     gradient.fill(0);
     for (let drawn = 0; drawn < BATCH; drawn++) {
       const example = examples[random.below(examples.length)];
-      if (example) addGradient(network, example, gradient);
+      if (example) addGradient(network, { ...example, inputs: thinned(example.inputs, random) }, gradient);
     }
     const rate = LEARNING_RATE * Math.min(step / 100, 1 - step / steps);
     for (let at = 0; at < weights.length; at++) {
@@ -66,6 +68,10 @@ function fitOne(examples: readonly Example[], random: Random): Network {
     }
   }
   return network;
+}
+
+function thinned(inputs: readonly number[], random: Random): number[] {
+  return inputs.map((value) => (value === 0 || random.next() < DROPOUT ? 0 : value / (1 - DROPOUT)));
 }
 
 const units = new Float32Array(HIDDEN + LEVELS.length);

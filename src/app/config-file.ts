@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Day } from "date-fns";
-import { getNodeValue, type ParseError, parseTree } from "jsonc-parser";
+import { getNodeValue, type ParseError, parse, parseTree } from "jsonc-parser";
 import * as z from "zod/mini";
 import { isTimeZone } from "../core/calendar.js";
 import type { Clients } from "../core/clients.js";
@@ -10,6 +10,7 @@ import { parseDuration } from "../core/format.js";
 import { comparablePath } from "../core/paths.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import { notJson } from "../platform/json-file.js";
+import { sideText } from "../platform/side-file.js";
 import { type Config, DEFAULT_CONFIG } from "./config.js";
 import { TIMESHEET_SETTINGS } from "./timesheet/settings.js";
 
@@ -45,6 +46,8 @@ function settingsSchema() {
     exclude: z.nullish(z.array(names(list), list)),
     store_titles: yesOrNo,
     store_words: yesOrNo,
+    tell_time: yesOrNo,
+    ask_guess: yesOrNo,
     notify_command: z.nullish(
       z.array(z.string(command), command).check(z.refine(([program]) => program !== "", command)),
     ),
@@ -108,6 +111,8 @@ function configOf(typed: readonly Entry[], path: string, home: string): Config {
     storeTitles: settings.store_titles ?? DEFAULT_CONFIG.storeTitles,
     storeWords: settings.store_words ?? DEFAULT_CONFIG.storeWords,
     notifyCommand: settings.notify_command?.length ? settings.notify_command.map(expanded) : undefined,
+    tellTime: settings.tell_time ?? DEFAULT_CONFIG.tellTime,
+    askGuess: settings.ask_guess ?? DEFAULT_CONFIG.askGuess,
     clients: clientsOf(valuesOf("clients"), expanded, path),
     timesheet: Object.fromEntries(
       Object.keys(TIMESHEET_SETTINGS).map((flag) => [flag, fields(settings)[flag.replace("-", "_")] ?? undefined]),
@@ -199,4 +204,16 @@ function entriesAt(path: string): Entry[] {
     if (repeated !== undefined) throw new Failure(`${path}: "${key?.value}" has two lists for ${repeated}. Join them.`);
     return [key?.value, value && getNodeValue(value)];
   });
+}
+
+/** The one setting that must work in a config which is refused, so that the user hears of that. */
+export function notifyCommandIn(dataFolder: string, home: string): Config["notifyCommand"] {
+  try {
+    const own = Object.entries(fields(parse(sideText(configPath(dataFolder))))).filter(([key]) =>
+      /^notify.?command$/i.test(key),
+    );
+    return configOf(own, "", home).notifyCommand;
+  } catch {
+    return undefined;
+  }
 }

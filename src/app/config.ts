@@ -16,6 +16,9 @@ export type Config = {
   readonly storeWords: boolean;
   /** A program and its arguments. */
   readonly notifyCommand: readonly string[] | undefined;
+  /** The prompt hook gives the agent the times, and with `askGuess` asks for its guess too. */
+  readonly tellTime: boolean;
+  readonly askGuess: boolean;
   readonly clients: Clients;
   readonly timesheet: TimesheetSettings;
 };
@@ -29,6 +32,8 @@ export const DEFAULT_CONFIG: Config = {
   storeTitles: true,
   storeWords: true,
   notifyCommand: undefined,
+  tellTime: false,
+  askGuess: false,
   clients: new Map(),
   timesheet: {},
 };

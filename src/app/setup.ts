@@ -2,11 +2,13 @@ import { fileURLToPath } from "node:url";
 import { MINUTE_MS } from "../core/format.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { Plan } from "../platform/file-changes.js";
+import { JsonFile } from "../platform/json-file.js";
 import { isInPackageCache, lastingNode, releaseFolderOf } from "../platform/lasting-paths.js";
 import { SOURCES } from "../sources/index.js";
 import { Journal } from "../sources/setup/journal.js";
 import type { Launcher } from "../sources/setup/launcher.js";
 import type { AgentSetup } from "../sources/setup/setup.js";
+import { configPath } from "./config-file.js";
 import type { Host } from "./host.js";
 import { durationOf } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
@@ -28,10 +30,15 @@ export const planSetup = defineUseCase({
     undo: { flag: true, describe: "Remove what setup added" },
     "wait-ceiling": { describe: "How long `claude -p` waits for background work; 0 is no limit" },
     live: { flag: true, describe: "With --no-live, only the ceiling is set" },
+    "tell-time": { flag: true, describe: "With each prompt, tell the agent the time" },
+    "ask-guess": { flag: true, describe: "The same, and ask for its guess of the turn's length" },
   },
-  async run(host, { undo = false, live = true, "wait-ceiling": ceiling }): Promise<SetupPlan> {
+  async run(
+    host,
+    { undo = false, live = true, "wait-ceiling": ceiling, "tell-time": tell_time, "ask-guess": ask_guess },
+  ): Promise<SetupPlan> {
     const ceilingMs = typedCeilingMs(ceiling);
-    if (undo && (ceilingMs !== undefined || !live))
+    if (undo && (ceilingMs !== undefined || !live || tell_time || ask_guess))
       throw new UsageError("--undo takes back everything, and takes no other choice");
     const [launcher, plan, journal] = [launcherOf(host), new Plan(), new Journal(host.dataFolder)];
     const agents = (await Promise.all(SOURCES.flatMap(({ setup }) => setup?.() ?? []))).map((loaded) => loaded.default);
@@ -42,6 +49,7 @@ export const planSetup = defineUseCase({
       const homes = agents.map((agent) => agent.home(host)).join(", ");
       throw new Failure(`found no agent to set up: none of ${homes} exists. Start one once.`);
     }
+    planSwitches(plan, host, undo ? { tell_time: false, ask_guess: false } : { tell_time, ask_guess });
     return {
       plan,
       notes: [...notes.flatMap((own) => own ?? []), ...(live && !undo ? pathNotes(launcher, plan) : [])],
@@ -55,6 +63,19 @@ export const planSetup = defineUseCase({
     };
   },
 });
+
+/** They are settings of nem's, and not flags of the hook, since Codex stops trusting a hook whose command changes. */
+function planSwitches(plan: Plan, { dataFolder }: Host, switches: Readonly<Record<string, boolean | undefined>>): void {
+  const given = Object.entries(switches).filter(([, isOn]) => isOn !== undefined);
+  if (given.length === 0) return;
+  const edit = (before: string | null): string | null => {
+    if (!given.some(([key, isOn]) => isOn || before?.includes(key))) return before;
+    const file = new JsonFile(before?.trim() ? before : "{}\n");
+    for (const [key, isOn] of given) file.set([key], isOn || undefined);
+    return /^\{\s*\}\s*$/.test(file.text) ? null : file.text;
+  };
+  plan.edit(configPath(dataFolder), edit, { isPrivate: true });
+}
 
 /** The files of an agent that `nem setup` would change. */
 export function outdatedFiles(host: Host, agent: AgentSetup): string[] {

@@ -28,8 +28,10 @@ export type Include = (path: string) => string | undefined;
 
 /** Programs that run the command in their arguments, and pass the environment on. */
 const WRAPPERS =
-  /^(?:env|cross-env|timeout|gtimeout|nohup|nice|ionice|time|exec|command|sudo|doas|xargs|parallel|caffeinate|stdbuf|unbuffer|setsid|flock|watch|retry|npx|bunx|pnpx|pnpm|yarn|npm|uv|mise|direnv|dotenv|docker|podman|systemd-inhibit)$/;
+  /^(?:env|cross-env|timeout|gtimeout|nohup|nice|ionice|time|exec|command|sudo|doas|xargs|parallel|caffeinate|stdbuf|unbuffer|setsid|flock|watch|retry|npx|bunx|pnpx|pnpm|yarn|npm|uv|mise|direnv|dotenv|docker|podman|ssh|systemd-inhibit)$/;
 const FINDS = /^\s*(?:CDPATH=\S* )?(?:cd|pwd|dirname|which|command -v|realpath|readlink|git .*--show-toplevel)\b/;
+/** Set while a command runs as another user or on another machine. No variable can have this name. */
+const ELSEWHERE = "else where";
 const SHELLS = /^(?:ba|z|da|k)?sh$/;
 /** Bounds the work on a script whose functions call each other. */
 const DEEPEST_CALL = 12;
@@ -140,7 +142,13 @@ export class Shell {
   private launch(args: readonly string[], line: number): void {
     const { value, exported } = this.variables.get(CEILING_VARIABLE) ?? {};
     if (isHeadless(args))
-      this.launches.push({ line, value: exported ? value : undefined, folder: this.folder, ...settingsIn(args) });
+      this.launches.push({
+        line,
+        value: exported ? value : undefined,
+        folder: this.folder,
+        isElsewhere: this.variables.has(ELSEWHERE) || undefined,
+        ...settingsIn(args),
+      });
   }
 
   private wrap(name: string, args: readonly string[], line: number): void {
@@ -158,10 +166,13 @@ export class Shell {
     if (start < 0) return;
     const own = args.slice(0, start);
     const passes = own.some((arg) => /^(?:-E|--preserve-env)$/.test(arg) || arg.endsWith(CEILING_VARIABLE));
-    const clears = /^(?:sudo|doas|docker|podman)$/.test(name)
+    const clears = /^(?:sudo|doas|docker|podman|ssh)$/.test(name)
       ? !passes
       : name === "env" &&
         own.some((arg) => /^(?:-i?|--ignore-environment)$/.test(arg) || arg.endsWith(CEILING_VARIABLE));
+    if (/^(?:sudo|doas|docker|podman|ssh)$/.test(name)) this.set(ELSEWHERE, name);
+    // A container has the project's settings only if the project is mounted, which takes running it to know.
+    if (/^(?:docker|podman|ssh)$/.test(name)) this.set("PWD", UNREADABLE);
     if (clears) this.variables.delete(CEILING_VARIABLE);
     this.declare(
       "export",
@@ -232,7 +243,10 @@ export class Shell {
   private outputOf(source: string): string {
     let output = UNREADABLE;
     const visit = (node: SyntaxNode): void => {
-      if (node.type !== "Command") return forEachChild(node, visit);
+      if (node.type !== "Command") {
+        forEachChild(node, visit);
+        return;
+      }
       const [program, ...args] = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) =>
         arg.type === "Word" ? this.wordsOf(arg) : [],
       );

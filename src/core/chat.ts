@@ -3,6 +3,7 @@ import type { Annotation, ChatEvent, EventOf } from "./events.js";
 import { isAnnotation } from "./events.js";
 import type { Inherited } from "./forks.js";
 import { withoutInherited } from "./forks.js";
+import { addGuesses } from "./guesses.js";
 import type { SpanEvent } from "./roles.js";
 import { spanEventsAsGiven, spanEventsOf } from "./roles.js";
 import { markLongSilences } from "./silences.js";
@@ -28,6 +29,8 @@ export type RawChat = {
   readonly main: readonly ChatEvent[];
   readonly log: readonly ChatEvent[];
   readonly signals: readonly EventOf<"signal">[];
+  /** The guesses that came through `nem eta write`. Those in replies are among `main`. */
+  readonly written: readonly ChatEvent[];
   readonly subagents: ReadonlyMap<string, readonly ChatEvent[]>;
 };
 
@@ -45,7 +48,12 @@ export function asOf(chat: Chat, nowMs: number): Chat {
   const isPast = ({ atMs }: ChatEvent): boolean => atMs <= nowMs;
   if ([chat.main, chat.signals, ...chat.subagents.values()].every((events) => events.every(isPast))) return chat;
   const subagents = new Map([...chat.subagents].map(([name, events]) => [name, events.filter(isPast)]));
-  return assemble({ ...chat, main: chat.main.filter(isPast), signals: chat.signals.filter(isPast), subagents });
+  return assemble({
+    ...chat,
+    main: [...chat.main, ...chat.annotations].filter(isPast),
+    signals: chat.signals.filter(isPast),
+    subagents,
+  });
 }
 
 /** `inherited` says which of its main events another chat owns. */
@@ -61,6 +69,7 @@ export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
   followSubagents(shown, subagents);
   markLongSilences(shown, subagents);
   const { turns, tasks, unanswered, pending } = isTable ? withStatedTurns(shown, main) : shown;
+  addGuesses(pending ? [...turns, pending] : turns, [...annotations, ...raw.written]);
   const spanEvents = (): SpanEvent[] => (isTable ? spanEventsAsGiven(main, turns) : spanEventsOf(turns, subagents));
   return { ...raw, main, annotations, subagentWork: subagents, turns, tasks, unanswered, pending, spanEvents };
 }

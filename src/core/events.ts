@@ -127,6 +127,8 @@ type AnnotationData =
     }
   /** It only carries `tokens`. */
   | { readonly kind: "usage" }
+  /** The agent's own figure for the time until it next needs the person. */
+  | { readonly kind: "guess"; readonly leftMs: number; readonly model?: string }
   | Made;
 
 /** `branch` is the one that the command names or prints, and `checkedOut` the one that the chat's folder was on. */
@@ -224,7 +226,10 @@ export type SourceEvent = Stamp & { readonly data: EventData };
 
 export type EventOf<Kind extends ChatEvent["kind"]> = ChatEvent & { readonly kind: Kind };
 
-export type Annotation = EventOf<"spent" | "usage" | "commit" | "pr">;
+/** An agent's guess, at the moment that it was made. */
+export type Guess = Pick<EventOf<"guess">, "atMs" | "leftMs" | "model">;
+
+export type Annotation = EventOf<"spent" | "usage" | "commit" | "pr" | "guess">;
 
 export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin">;
 
@@ -232,17 +237,16 @@ export function isOpener(event: ChatEvent): event is Opener {
   return event.kind === "prompt" || event.kind === "answer" || event.kind === "wake" || event.kind === "begin";
 }
 
-const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set([
+const ANNOTATIONS: ReadonlySet<ChatEvent["kind"]> = new Set(["spent", "usage", "commit", "pr", "guess"]);
+
+const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set<ChatEvent["kind"]>([
   "task-started",
   "task-ended",
   "blocked",
   "approval",
   "local",
   "exit",
-  "spent",
-  "usage",
-  "commit",
-  "pr",
+  ...ANNOTATIONS,
 ]);
 
 /** Whether it is something that was done at a known time, and not only a note on something else. */
@@ -251,7 +255,7 @@ export function isStep({ kind, atMs }: ChatEvent): boolean {
 }
 
 export function isAnnotation(event: ChatEvent): event is Annotation {
-  return event.kind === "spent" || event.kind === "usage" || event.kind === "commit" || event.kind === "pr";
+  return ANNOTATIONS.has(event.kind);
 }
 
 /** Whether the model wrote it. */

@@ -13,4 +13,8 @@ export class Random {
   below(limit: number): number {
     return Math.floor(this.next() * limit);
   }
+
+  normal(): number {
+    return Math.sqrt(-2 * Math.log(1 - this.next())) * Math.cos(2 * Math.PI * this.next());
+  }
 }

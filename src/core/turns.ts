@@ -1,4 +1,4 @@
-import type { Outcome, Trigger } from "./events.js";
+import type { Guess, Outcome, Trigger } from "./events.js";
 import {
   type ChatEvent,
   type EventOf,
@@ -20,6 +20,8 @@ export type Turn = {
   readonly events: ChatEvent[];
   /** Its waits for permission, as far as a hook or a marker shows them. */
   readonly waits: Wait[];
+  /** Oldest first. */
+  readonly guesses: Guess[];
   /** Background subagents that it launched, and whose results have not come back. */
   readonly awaited: Set<number>;
   /** The agent marked its start, and has not yet marked its end. */
@@ -79,6 +81,7 @@ export function turnOpenedBy(opener: Opener): Turn {
     endedAtMs: opener.atMs,
     events: [],
     waits: [],
+    guesses: [],
     awaited: new Set(),
     marked: false,
     hasWrongStamp: false,

@@ -10,7 +10,13 @@ const LEAST_STEP = 0.01;
 
 /** The time until attention is next needed. */
 export class Distribution {
-  private readonly logs: number[] = [];
+  readonly logs: number[] = [];
+
+  /** From a window alone, whose two halves are continued outwards. */
+  static of({ p10Ms, p50Ms, p90Ms }: Quantiles): Distribution {
+    const logs = [p10Ms, p50Ms, p90Ms].map((ms) => Math.log(Math.max(1, ms / 1000)));
+    return new Distribution(KNOTS.map((knot) => interpolate([0.1, 0.5, 0.9].map(logOdds), logs, knot)));
+  }
 
   /** Log seconds at each of `LEVELS`. */
   constructor(logs: readonly number[]) {
@@ -25,6 +31,15 @@ export class Distribution {
 
   chanceWithin(durationMs: number): number {
     return durationMs > 0 ? 1 / (1 + Math.exp(-interpolate(this.logs, KNOTS, Math.log(durationMs / 1000)))) : 0;
+  }
+
+  /** What is left of it, given that this much has passed. */
+  after(passedMs: number): Distribution {
+    if (passedMs === 0) return this;
+    const past = Math.min(this.chanceWithin(passedMs), 1 - 1e-6);
+    return new Distribution(
+      LEVELS.map((level) => Math.log(Math.max(1, (this.quantileMs(past + level * (1 - past)) - passedMs) / 1000))),
+    );
   }
 
   window(): Quantiles {

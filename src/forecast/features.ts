@@ -2,17 +2,24 @@
 
 import { timedCalls } from "../core/calls.js";
 import type { Activity, ChatEvent } from "../core/events.js";
+import { bucketOf } from "../core/hash.js";
 import { PHASES, type Phase, phaseChanges } from "../core/phases.js";
 import { sum } from "../core/quantiles.js";
 import type { Turn } from "../core/turns.js";
 import type { Vocabulary } from "./network.js";
+import { paceOf } from "./pace.js";
 import { logSeconds, NEW_CHAT, openTodos, type TurnContext } from "./past-turn.js";
 import type { TurnStatistics } from "./statistics.js";
 import { dot } from "./tables.js";
 import { allTerms, callBucket, settingBuckets, wordTerms } from "./terms.js";
 
-/** A turn, some time after its start. `phase` is for a turn whose events cannot be seen. */
-export type ForecastInput = { readonly context: TurnContext; readonly elapsedMs: number; readonly phase?: Phase };
+/** A turn, some time after its start. `phase` is for a turn whose events cannot be seen, and `guessMs` is a guess made just now. */
+export type ForecastInput = {
+  readonly context: TurnContext;
+  readonly elapsedMs: number;
+  readonly phase?: Phase;
+  readonly guessMs?: number;
+};
 
 export type Features = {
   /** The median log seconds left in the person's recent turns that ran this long. The network corrects it. */
@@ -52,6 +59,7 @@ export function featuresOf(
     elapsedMs > 0 && !turn,
     ...PHASES.map((one) => one === phase),
     ...ofProgress(turn, context, context.startedAtMs + elapsedMs, statistics),
+    ...ofPace(turn, elapsedMs),
   ];
   return { anchor, values: values.map((value) => Number(value ?? 0)) };
 }
@@ -63,6 +71,24 @@ function shownBy(turn: Turn, atMs: number): Turn {
 function size(amount: number): number {
   return Math.log1p(amount) / 2;
 }
+
+/** Kinds of request. The network can weigh these together with the chat so far, which it cannot do with single words. */
+const CUES = [
+  "commit push",
+  "pr merge rebase",
+  "review audit analyze investigate research explore",
+  "implement build create add write refactor",
+  "fix error fails failing failed broken bug",
+  "test tests ci",
+  "plan",
+  "yes ok okay sure proceed continue go",
+  "why what how which explain",
+  "all each every everything",
+  "then after also",
+  "just only quick",
+  "agent agents subagent subagents parallel",
+  "remove rename update change move",
+].map((words) => words.split(" ").map(bucketOf));
 
 function ofOpening(context: TurnContext, statistics: TurnStatistics, sharedWords: ArrayLike<number>): Value[] {
   const { opening, chatSoFar } = context;
@@ -90,6 +116,7 @@ function ofOpening(context: TurnContext, statistics: TurnStatistics, sharedWords
     2 * dot(sharedWords, terms),
     lead !== undefined && 1.5 * statistics.leads.mean(lead, 0, 1),
     lead !== undefined && size(statistics.leads.weight(lead)),
+    ...CUES.map((buckets) => buckets.some((bucket) => features?.words?.includes(bucket))),
   ];
 }
 
@@ -170,5 +197,21 @@ function ofProgress(turn: Turn | undefined, context: TurnContext, atMs: number, 
     size(Math.max(0, subagents - amountOf(({ kind }) => kind === "task-ended"))),
     amountOf((event) => event.kind === "task-started" && event.task !== "subagent") > 0,
     turn && Math.min(1, toolMs / (atMs - context.startedAtMs)),
+  ];
+}
+
+function ofPace(turn: Turn | undefined, elapsedMs: number): Value[] {
+  const pace = paceOf(turn?.startedAtMs ?? 0, turn?.events ?? []);
+  const hasReplied = pace.replies > 0;
+  return [
+    size(pace.replies),
+    hasReplied && logSeconds(pace.modelMs / pace.replies) - 2,
+    hasReplied && logSeconds(pace.longestReplyMs) - 2.8,
+    hasReplied && logSeconds(pace.lastReplyMs) - 2,
+    hasReplied && pace.modelMs / elapsedMs,
+    logSeconds(pace.longestCallMs) / 2,
+    logSeconds(pace.editMs) / 2,
+    size(pace.retries),
+    pace.tokens > 0 && Math.log(pace.tokens) / 1.5 - 4.7,
   ];
 }

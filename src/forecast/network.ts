@@ -1,3 +1,5 @@
+import type { GuessPrior } from "./guessing.js";
+
 /** One hidden layer of rectified units, with a direct linear path beside it. */
 export type Network = {
   readonly hidden: number;
@@ -40,7 +42,7 @@ export function outputsOf(network: Network, inputs: readonly number[]): number[]
 }
 
 /** What was fitted on other people's histories. */
-export type Model = Vocabulary & { readonly network: Network };
+export type Model = Vocabulary & { readonly network: Network; readonly guessPrior: GuessPrior };
 
 export type Vocabulary = {
   /** What each word bucket adds to log duration, across people. */
@@ -56,17 +58,32 @@ export type SavedModel = {
   readonly second: string;
   readonly words: string;
   readonly sources: readonly string[];
+  readonly guessPrior: GuessPrior;
 };
 
-export function saveModel({ network: { hidden, outputs, first, second }, words, sources }: Model): SavedModel {
-  return { sources, hidden, outputs, first: toBase64(first), second: toBase64(second), words: toBase64(words) };
+export function saveModel({
+  network: { hidden, outputs, first, second },
+  words,
+  sources,
+  guessPrior,
+}: Model): SavedModel {
+  return {
+    sources,
+    guessPrior,
+    hidden,
+    outputs,
+    first: toBase64(first),
+    second: toBase64(second),
+    words: toBase64(words),
+  };
 }
 
-export function loadModel({ hidden, outputs, first, second, words, sources }: SavedModel): Model {
+export function loadModel({ hidden, outputs, first, second, words, sources, guessPrior }: SavedModel): Model {
   return {
     network: { hidden, outputs, first: fromBase64(first), second: fromBase64(second) },
     words: fromBase64(words),
     sources,
+    guessPrior,
   };
 }
 

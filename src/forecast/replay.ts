@@ -1,6 +1,7 @@
+import type { Guess } from "../core/events.js";
 import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
 import type { Distribution } from "./distribution.js";
-import { checkpointsOf, Forecaster } from "./forecaster.js";
+import { checkpointsOf, Forecaster, guessesOf } from "./forecaster.js";
 import type { Model } from "./network.js";
 import { lengthOf, type PastTurn } from "./past-turn.js";
 
@@ -11,6 +12,10 @@ export type ReplayedForecast = {
   readonly leftMs: number;
   readonly forecast: Distribution;
   readonly baseline: Quantiles;
+  /** False for a moment that is there only for its guess. */
+  readonly isCheckpoint: boolean;
+  /** Set where a guess was made at this very moment, with the forecast from history alone. */
+  readonly guessed?: { readonly guess: Guess; readonly history: Distribution };
 };
 
 export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
@@ -37,7 +42,7 @@ export function* walk(
   }
 }
 
-/** Forecasts each of a person's finished turns, at its start and at each checkpoint that it reached. */
+/** Forecasts each of a person's finished turns, at its start, at each checkpoint that it reached, and at each guess. */
 export function* replay(pastTurns: readonly PastTurn[], model: Model): Generator<ReplayedForecast> {
   const forecaster = new Forecaster(model);
   const plain = new Baseline();
@@ -45,10 +50,24 @@ export function* replay(pastTurns: readonly PastTurn[], model: Model): Generator
     forecaster.learn(pastTurn);
     plain.learn(lengthOf(pastTurn));
   };
-  for (const { pastTurn, elapsedMs } of walk(pastTurns, checkpointsOf, learn)) {
-    const forecast = forecaster.forecast({ context: pastTurn, elapsedMs });
-    if (forecast)
-      yield { pastTurn, elapsedMs, leftMs: lengthOf(pastTurn) - elapsedMs, forecast, baseline: plain.at(elapsedMs) };
+  const momentsOf = (pastTurn: PastTurn): number[] => [
+    ...new Set([...checkpointsOf(pastTurn), ...guessesOf(pastTurn).map(({ atMs }) => atMs - pastTurn.startedAtMs)]),
+  ];
+  for (const { pastTurn, elapsedMs } of walk(pastTurns, momentsOf, learn)) {
+    const moment = { context: pastTurn, elapsedMs };
+    const forecast = forecaster.forecast(moment);
+    if (!forecast) continue;
+    const guess = guessesOf(pastTurn).findLast(({ atMs }) => atMs === pastTurn.startedAtMs + elapsedMs);
+    const history = guess && forecaster.fromHistory(moment);
+    yield {
+      pastTurn,
+      elapsedMs,
+      leftMs: lengthOf(pastTurn) - elapsedMs,
+      forecast,
+      baseline: plain.at(elapsedMs),
+      isCheckpoint: checkpointsOf(pastTurn).includes(elapsedMs),
+      guessed: guess && history ? { guess, history } : undefined,
+    };
   }
 }
 

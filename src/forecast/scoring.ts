@@ -19,7 +19,7 @@ export class Scorer {
   private baselineLoss = 0;
   private readonly logErrors: number[] = [];
 
-  add({ forecast, baseline, leftMs }: ReplayedForecast): void {
+  add({ forecast, baseline, leftMs }: Pick<ReplayedForecast, "forecast" | "baseline" | "leftMs">): void {
     const window = forecast.window();
     if (window.p10Ms <= leftMs && leftMs <= window.p90Ms) this.held++;
     this.loss += pinball(window, leftMs);

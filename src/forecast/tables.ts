@@ -1,5 +1,5 @@
 /** The forecaster's memories. Each lives in a slice of one array, so that all can be saved as one value. */
-import { WORD_BUCKETS } from "../core/hash.js";
+import { keyOf, WORD_BUCKETS } from "../core/hash.js";
 
 /** A bucket's mean follows about its last this many values. */
 const MOST_WEIGHT = 40;
@@ -65,4 +65,41 @@ export class Regression {
       this.evidence[bucket] = Math.min(MOST_WEIGHT, (this.evidence[bucket] ?? 0) + weight ** 2 / spread);
     }
   }
+}
+
+/** Records of some numbers each, for the names that were learned from last. The latest comes first. */
+export class Records {
+  static sizeOf(records: number, width: number): number {
+    return records * (width + 1);
+  }
+
+  constructor(
+    private readonly cells: Float32Array,
+    private readonly width: number,
+  ) {}
+
+  /** With no name, the latest. It is all zeros for a name that is new. */
+  read(name: string | undefined): Float32Array {
+    const at = name === undefined ? 0 : this.placeOf(name);
+    return at < 0 ? new Float32Array(this.width) : this.cells.subarray(at + 1, at + 1 + this.width);
+  }
+
+  /** Moves it to the front, where it may be changed. A new name pushes the oldest out. */
+  open(name: string): Float32Array {
+    const [record, at] = [this.read(name).slice(), this.placeOf(name)];
+    this.cells.copyWithin(this.width + 1, 0, at < 0 ? this.cells.length - this.width - 1 : at);
+    this.cells.set([keyFor(name), ...record]);
+    return this.read(undefined);
+  }
+
+  private placeOf(name: string): number {
+    const key = keyFor(name);
+    for (let at = 0; at < this.cells.length; at += this.width + 1) if (this.cells[at] === key) return at;
+    return -1;
+  }
+}
+
+/** Above 0, and exact in 32 bits. */
+function keyFor(name: string): number {
+  return (keyOf(name) % 2 ** 23) + 1;
 }

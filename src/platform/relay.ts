@@ -7,6 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
+import { causeOf, codeOf } from "./errors.js";
 
 /** One of this process's own outputs. */
 export type Destination = { readonly fd: number; readonly stream: Writable };
@@ -15,6 +16,8 @@ export type Destination = { readonly fd: number; readonly stream: Writable };
 const DRAIN_MS = 200;
 
 export class Relay {
+  /** Why some of the output could not be written. */
+  problem: string | undefined;
   private readonly pipe = openPipe();
   private reader: Readable | undefined;
 
@@ -35,7 +38,10 @@ export class Relay {
       ? new Socket({ fd: this.pipe.readFd, readable: true, writable: false })
       : (own ?? undefined);
     // A reader that has left, as `head` does, is then the command's to notice.
-    this.to.stream.removeAllListeners("error").on("error", () => this.reader?.destroy());
+    this.to.stream.removeAllListeners("error").on("error", (error) => {
+      if (codeOf(error) !== "EPIPE") this.problem = causeOf(error);
+      this.reader?.destroy();
+    });
     this.reader?.on("data", this.onOutput).pipe(this.to.stream, { end: false });
   }
 

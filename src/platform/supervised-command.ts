@@ -26,6 +26,8 @@ export type Ending = {
   readonly wasSignalled: boolean;
   /** Why it could not be started. */
   readonly problem?: string;
+  /** Why some of its output could not be written. */
+  readonly lostOutput?: string;
 };
 
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
@@ -92,7 +94,7 @@ export class SupervisedCommand {
     await this.ending;
     for (const signal of [...ENDING_SIGNALS, ...USER_SIGNALS]) process.off(signal, pass);
     await Promise.all([...new Set([out, err])].map((relay) => relay?.finish()));
-    return { ...ending, wasSignalled };
+    return { ...ending, wasSignalled, lostOutput: out?.problem ?? err?.problem };
   }
 
   /** False once there is nobody to get it. */

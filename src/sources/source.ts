@@ -84,6 +84,8 @@ export type HookCall = {
   /** The agent's id for the turn, as a ref. */
   readonly ref: number;
   readonly signal: Signal;
+  /** A person, and no script, is known to read the replies. */
+  readonly isAttended?: boolean;
 };
 
 /** For an agent whose headless runs wait only so long for their background work. */

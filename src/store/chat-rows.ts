@@ -134,6 +134,7 @@ function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows, runs: readonly 
     evidence: JSON.stringify(evidence),
     headless: isHeadless(chat) ? 1 : 0,
     suspect: findingsOf(chat).length > 0 ? 1 : 0,
+    guesses: chat.annotations.filter(({ kind }) => kind === "guess").length,
     cost_usd: costOf(chat, runs),
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
     settled: settled && JSON.stringify(settled),

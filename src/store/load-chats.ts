@@ -45,6 +45,7 @@ function unpackChat(id: string, threads: readonly StoredThread[], unstored: read
     main: primary.name === TABLE_THREAD ? main.toSorted((a, b) => a.atMs - b.atMs) : main,
     log: events.get(LOG_THREAD) ?? [],
     signals: signals.sort((a, b) => a.atMs - b.atMs),
+    written: events.get(HOOK_THREAD)?.filter(({ kind }) => kind === "guess") ?? [],
     subagents: new Map([...events].filter(([name]) => isSubagent(name))),
   };
 }

@@ -146,3 +146,7 @@ export function turnsWith(
   const ofModels = models ? all.where("model", "in", anyOf(models)) : all;
   return (branch === undefined ? ofModels : ofModels.where("branch", "=", branch)).execute();
 }
+
+export async function guessingChats(db: Db): Promise<Set<string>> {
+  return new Set((await db.selectFrom("chats").select("id").where("guesses", ">", 0).execute()).map(({ id }) => id));
+}

@@ -108,6 +108,7 @@ export type EtaRow = {
   min_ms: number | null;
   max_ms: number | null;
   basis: string | null;
+  guess_ms: number | null;
 };
 
 export type FileRow = {
@@ -149,6 +150,8 @@ export type ChatRow = {
   headless: 0 | 1;
   /** It holds a stall, or will if nothing more is written. */
   suspect: 0 | 1;
+  /** How many its replies hold. */
+  guesses: number;
   cost_usd: number | null;
   /** JSON: how long each of its background subagents took to finish. */
   subagents_ms: string | null;

@@ -49,6 +49,43 @@ test("after setup, a Claude Code turn goes from working to ready, and the agent 
   expect((await run.done).status).toBe(0);
 });
 
+test("with --ask-guess, Claude Code is asked, and its guess moves the status line's window", async () => {
+  const history = claude("past", { start: Date.now() - 86_400_000 });
+  for (let turn = 0; turn < 30; turn++) history.turn(60, 40 + turn * 2);
+  const home = liveMachine(history);
+  await home.text("setup --yes --ask-guess");
+  await home.text("import");
+  const [guess, answer, heard] = [gate(), gate(), []];
+  const url = await mockModel((request) => {
+    if (!request.tools?.length) return { text: "A title" };
+    heard.push(JSON.stringify(request.messages).includes("start your reply with a line like"));
+    if (resultsIn(request).length > 0) return answer.opened.then(() => ({ text: "Done." }));
+    return guess.opened.then(() => ({ said: "ETA ~4m", tool: "Bash", input: { command: "true" } }));
+  });
+  // An editor drives the client through the same flag as a script does, and says so in this variable.
+  const run = launchClaude(home, url, ["Do it", "--allowedTools", "Bash"], { CLAUDE_CODE_ENTRYPOINT: "claude-vscode" });
+  run.stdin.end();
+  await vi.waitFor(() => expect(heard).toEqual([true]), { timeout: 60_000 });
+  await boardShows(home, { state: "working", basis: "calibrated" });
+  const [before] = (await home.json("watch --once")).chats;
+  guess.open();
+  await boardShows(home, {
+    state: "working",
+    basis: "guess",
+    p50_s: expect.toSatisfy((seconds) => seconds > 1.3 * before.p50_s),
+  });
+  expect(await home.text("statusline", { input: JSON.stringify({ session_id: before.chat }) })).toContain(
+    "left, with guess",
+  );
+  answer.open();
+  await run.done;
+
+  const headless = launchClaude(home, url, ["Do it again", "--allowedTools", "Bash"]);
+  headless.stdin.end();
+  await headless.done;
+  expect(heard).toEqual([true, true, false, false]);
+});
+
 test("a call that fails reaches nem, as does a hook that is started with no shell", async () => {
   const home = liveMachine();
   home.write(SETTINGS, "{}");

@@ -3,7 +3,7 @@ import { onTestFinished } from "vitest";
 
 /**
  * A scripted model on loopback that speaks Anthropic's Messages and OpenAI's Responses.
- * `script` gets each request's body, and gives `{ text }` or `{ tool, input }`. It may take its time.
+ * `script` gets each request's body, and gives `{ text }` or `{ tool, input }`, which may have `said` before it. It may take its time.
  */
 export async function mockModel(script) {
   let served = 0;
@@ -22,22 +22,26 @@ export async function mockModel(script) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
-function anthropic({ text, tool, input }, id, model) {
+function anthropic({ text, tool, input, said }, id, model) {
   const usage = { input_tokens: 10, output_tokens: 10 };
-  const [block, delta] = tool
-    ? [
-        { type: "tool_use", id: `toolu_${id}`, name: tool, input: {} },
-        { type: "input_json_delta", partial_json: JSON.stringify(input) },
-      ]
-    : [
-        { type: "text", text: "" },
-        { type: "text_delta", text },
-      ];
+  const words = said ?? text;
+  const blocks = [
+    words && [
+      { type: "text", text: "" },
+      { type: "text_delta", text: words },
+    ],
+    tool && [
+      { type: "tool_use", id: `toolu_${id}`, name: tool, input: {} },
+      { type: "input_json_delta", partial_json: JSON.stringify(input) },
+    ],
+  ].filter(Boolean);
   return [
     { type: "message_start", message: { id, type: "message", role: "assistant", model, content: [], usage } },
-    { type: "content_block_start", index: 0, content_block: block },
-    { type: "content_block_delta", index: 0, delta },
-    { type: "content_block_stop", index: 0 },
+    ...blocks.flatMap(([content_block, delta], index) => [
+      { type: "content_block_start", index, content_block },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ]),
     { type: "message_delta", delta: { stop_reason: tool ? "tool_use" : "end_turn" }, usage },
     { type: "message_stop" },
   ];

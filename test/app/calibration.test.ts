@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { Random } from "../../fixtures/random.js";
 import { history } from "../support/histories.js";
 import { claude, machine } from "../support/machine.js";
 
@@ -11,13 +12,13 @@ describe("calibration", () => {
 
   test("says when the sample is too small, and when the windows do not hold", async () => {
     expect(await machine(...history(3)).text("calibration")).toContain("Too few turns to judge");
-    const slowing = claude();
+    const [everWilder, random] = [claude(), new Random(1)];
     for (let turn = 0; turn < 90; turn++)
-      slowing
+      everWilder
         .prompt(5)
-        .tool(2 * 1.12 ** turn, "Bash", { timeout: 1e8 })
+        .tool(300 * 1.07 ** (turn * Math.sign(random.normal())), "Bash", { timeout: 1e9 })
         .reply(0);
-    expect(await machine(slowing).text("calibration")).toContain("The windows do not hold");
+    expect(await machine(everWilder).text("calibration")).toContain("The windows do not hold");
   });
 
   test("scores declared windows", async () => {

@@ -32,6 +32,8 @@ test("every setting is read, however its key is spelled", async () => {
     exclude: ["/home/ann/clients", "~ann"],
     storeTitles: false,
     storeWords: false,
+    tellTime: false,
+    askGuess: false,
     clients: new Map([
       ["Acme", ["api", "/home/ann/acme"]],
       ["Beta", ["web"]],

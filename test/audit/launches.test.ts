@@ -117,6 +117,7 @@ describe("the root's shared settings reach only a launch that starts there and r
     ["bin/a.sh", 'cd "$1"\nclaude -p a\ncd "$(git rev-parse --show-toplevel)"\nclaude -p b', "2:null 4:0"],
     ["a.sh", 'claude -p a --setting-sources=""\nclaude -p b --setting-sources project', "1:null 2:0"],
     ["bin/a.ps1", "Set-Location $PSScriptRoot\nclaude -p a\ncd ..\nclaude -p b", "2:null 4:0"],
+    ["a.sh", "ssh box claude -p a\ndocker run --rm image claude -p b\nclaude -p c", "1:null 2:null 3:0"],
     ["web/Makefile", "a:\n\tclaude -p a\n\tcd .. && claude -p b", "2:null 3:0"],
     [
       ".github/workflows/a.yml",

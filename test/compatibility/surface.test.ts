@@ -37,8 +37,10 @@ async function mcpTools(nem) {
   ].map((message) => `${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
   const { stdout } = await nem.spawn("mcp", { input: input.join("") });
   return JSON.parse(stdout.trim().split("\n").at(-1)).result.tools.flatMap(({ name, inputSchema }) =>
-    Object.entries(inputSchema.properties).map(
-      ([argument, { type }]) => `mcp ${name} ${argument} ${type}${inputSchema.required?.includes(argument) ? "" : "?"}`,
+    Object.entries(inputSchema.properties).flatMap(([argument, schema]) =>
+      (schema.anyOf ?? [schema]).map(
+        ({ type }) => `mcp ${name} ${argument} ${type}${inputSchema.required?.includes(argument) ? "" : "?"}`,
+      ),
     ),
   );
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { buildTurns, isFinished } from "../../src/core/turns.js";
+import { Correction } from "../../src/forecast/correction.js";
 import { Distribution } from "../../src/forecast/distribution.js";
 import { featuresOf } from "../../src/forecast/features.js";
 import { Forecaster } from "../../src/forecast/forecaster.js";
@@ -70,6 +71,7 @@ describe("a forecast", () => {
       SHIPPED_MODEL,
     );
     expect(first.length).toBe((values.length + 1) * (hidden + outputs));
+    expect(values.length).toBeLessThanOrEqual(Correction.MOST_INPUTS);
     expect(readFileSync("src/forecast/weights.json").length).toBeLessThan(300_000);
   });
 });

@@ -117,7 +117,7 @@ test("with a damaged store the command runs, a failure is told, and the run is k
   expect(await home.spawn(wrapping("echo ran; exit 4"))).toMatchObject({
     status: 4,
     stdout: "ran\n",
-    stderr: expect.stringContaining("only the exit status"),
+    stderr: expect.stringContaining("not in the store yet"),
   });
   expect(told()).toMatchObject([{ kind: "failed" }]);
   home.write("nem/nem.db", "");
@@ -140,4 +140,30 @@ test.each([
   ["run -- no-such-program", 127, "cannot run no-such-program"],
 ])("nem %s", async (line, status, message) => {
   expect(await liveMachine().spawn(line)).toMatchObject({ status, stderr: expect.stringContaining(message) });
+});
+
+test("a config that is refused, or a mistyped flag, is told, and a stall is found all the same", async () => {
+  const home = liveMachine();
+  const told = listenIn(home);
+  await home.spawn("run --stall-afer 1m -- true");
+  home.write("nem/config.json", readFileSync(home.path("nem/config.json"), "utf8").replace("{", '{"work_capp": "5m",'));
+  home.write("output", linesOf(resultOf("run-1", { permission_denials: [{}] })));
+  expect((await home.spawn(wrapping("cat output"))).status).toBe(1);
+  await home.run("watch --once --notify");
+  expect(
+    told()
+      .map(({ message }) => message)
+      .join("\n"),
+  ).toMatch(/^nem run .*stall-afer.*\nnem run .*work_capp.*\n.*denied.*\nnem watch .*work_capp[^\n]*$/);
+});
+
+test("a slow reader is no silence, and output that cannot be written is a failure", async () => {
+  const [home, nem] = [liveMachine(), `"${NODE}" "${PROGRAM}" run`];
+  expect((await home.spawn(wrapping(`${nem} --stall-after 1s -- seq 200000 | (sleep 3; wc -l)`))).stdout.trim()).toBe(
+    "200000",
+  );
+  expect(await home.spawn(wrapping(`${nem} -- echo hi > /dev/full`))).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("the disk is full"),
+  });
 });

@@ -1,46 +1,78 @@
 import { asOf } from "../../core/chat.js";
-import { count, MINUTE_MS } from "../../core/format.js";
+import { count, formatTurn } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
 import { promptFeatures } from "../../core/text-features.js";
 import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
+import { Distribution } from "../../forecast/distribution.js";
 import type { ForecastInput } from "../../forecast/features.js";
+import { type Forecaster, guessAt } from "../../forecast/forecaster.js";
 import { lengthOf, type PastTurn, pastTurnsOf, type TurnContext } from "../../forecast/past-turn.js";
 import { bySimilarity } from "../../forecast/similar.js";
+import { inTurn } from "../../forecast/together.js";
 import { UsageError } from "../../platform/errors.js";
 import { loadChat } from "../../store/load-chats.js";
 import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
 import { latestPastTurns } from "../forecasting/past-turns.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
+import { GUESS_OPTION, guessMsOf } from "../forecasting/typed-guess.js";
 import { processesOn, progressOf } from "../live/chat-progress.js";
 import { durationOf } from "../scope/options.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
 import { EVERYTHING, projectAt } from "../scope/target.js";
 import type { Question } from "./question.js";
-import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
-import { estimateChat } from "./whole-chat.js";
+import { type Comparable, chancesOf, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
+import { estimateRunning } from "./running-chats.js";
+import { estimateWhole } from "./whole-task.js";
 
 export const estimateReport = defineReport({
   name: "estimate",
   summary: "Forecast when you will be needed, with the evidence",
   options: {
-    prompt: { describe: "The request to forecast" },
+    prompt: { list: true, describe: "The request to forecast. Several are a queue, forecast as a whole" },
     phase: { choices: PHASES, describe: "The phase that the turn is in" },
     elapsed: { describe: "How long it has run (3m)" },
-    unit: { choices: ["turn", "chat"], describe: "One turn (the default), or a whole task in active time" },
+    ...GUESS_OPTION,
+    within: { describe: "Give the chance that you are needed within this (10m)" },
+    unit: {
+      choices: ["turn", "chat", "pr"],
+      describe: "One turn (the default), or a whole chat or pull request in active time",
+    },
   },
-  read: (scope, { prompt, phase, unit, elapsed }) =>
-    estimate(
-      scope,
-      { prompt, phase, unit, elapsedMs: durationOf("--elapsed", elapsed) },
-      projectAt(scope.history, scope.host.cwd),
-    ),
+  async read(scope, { prompt: prompts = [], phase, unit, elapsed, guess, within }) {
+    const [prompt, ...queued] = prompts;
+    const [elapsedMs, withinMs, guessMs] = [
+      durationOf("--elapsed", elapsed),
+      durationOf("--within", within),
+      guessMsOf(guess),
+    ];
+    if ((guessMs || queued.length > 0) && unit && unit !== "turn")
+      throw new UsageError(`--guess and a queue of prompts are for turns, and not for --unit ${unit}`);
+    if (guessMs && queued.length > 0)
+      throw new UsageError("--guess is for one turn, and cannot be combined with several prompts");
+    const isBare = withinMs !== undefined && [prompt, phase, unit, elapsed, guess].every((one) => one === undefined);
+    const question = { prompt, queued, phase, unit, elapsedMs, withinMs, guessMs };
+    const answer =
+      (isBare && (await estimateRunning(scope, withinMs))) ||
+      (await estimate(scope, question, projectAt(scope.history, scope.host.cwd)));
+    return withinMs === undefined || answer.chance !== null ? answer : withPlainChance(answer, withinMs);
+  },
 });
 
-const CHANCES_WITHIN_MS = [1, 2, 5, 10, 20, 60].map((minutes) => minutes * MINUTE_MS);
+/** Where there are only three quantiles to go by. */
+function withPlainChance(answer: Estimate, withinMs: number): Estimate {
+  const { p10_s, p50_s, p90_s } = answer;
+  if (p10_s === null || p50_s === null || p90_s === null) return answer;
+  const { chance, within_s } = chancesOf(
+    Distribution.of({ p10Ms: p10_s * 1000, p50Ms: p50_s * 1000, p90Ms: p90_s * 1000 }),
+    withinMs,
+  );
+  return { ...answer, chance, within_s };
+}
+
 const TURNS_TO_COMPARE = 500;
 const COMPARABLES = 3;
 
@@ -51,12 +83,14 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     throw new UsageError(`${target.label} is past work: \`nem stats\` tells how long it took`);
   const project =
     target.is === "chat" ? target.chat.project : target.is === "projects" ? [...target.projects][0] : here;
-  if (question.unit === "chat") return estimateChat(scope, question, project);
+  if (question.unit === "chat" || question.unit === "pr") return estimateWhole(scope, question.unit, question, project);
+  const { guessMs, queued = [] } = question;
 
   const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
   const progress = chat && progressOf(chat, processesOn(scope.host).get(chat.id), nowMs);
   const running = question.prompt === undefined ? progress?.running : null;
-  if (!running && question.phase && !question.elapsedMs) return estimatePhase(scope, question.phase, project);
+  if (!running && question.phase && !question.elapsedMs && !guessMs && queued.length === 0)
+    return estimatePhase(scope, question.phase, project);
   const context: TurnContext = running?.context ?? {
     source: scope.sources.length === 1 ? scope.sources[0] : undefined,
     project: project?.path,
@@ -70,8 +104,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     opening: question.prompt === undefined ? undefined : openingOf(question.prompt),
   };
   const elapsedMs = question.elapsedMs ?? running?.elapsedMs ?? 0;
-  const moment: ForecastInput = { context, elapsedMs, phase: question.phase };
-  const about = running ? "running-turn" : chat ? "next-turn" : "turn";
+  const moment: ForecastInput = { context, elapsedMs, phase: question.phase, guessMs };
+  const about = queued.length > 0 ? "queue" : running ? "running-turn" : chat ? "next-turn" : "turn";
 
   const isLimited =
     scope.sources.length > 0 || scope.filter !== null || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
@@ -81,16 +115,28 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     ? forecasterOf(store.db, { ...range, endMs }, idsOf(chatsIn(everywhere)))
     : forecasterAt(store.db, nowMs));
   const { turns } = forecaster.statistics;
-  const forecast = forecaster.forecast(moment);
+  const first = forecaster.forecast(moment);
+  const later = queued.flatMap((prompt) => {
+    const { source, project: path } = context;
+    return (
+      forecaster.forecast({
+        context: { source, project: path, startedAtMs: nowMs, opening: openingOf(prompt) },
+        elapsedMs: 0,
+      }) ?? []
+    );
+  });
+  const forecast = first && later.length > 0 ? inTurn([first, ...later]) : first;
   const which = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
   if (!forecast) return unknownEstimate(about, turns, "finished turn", which);
   const compared = idsOf(chatsIn(target.is === "projects" ? scope : everywhere));
   const past = (await latestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
     (pastTurn) => lengthOf(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
   );
+  const guess = guessAt(moment);
   const evidence = [
     `${count(turns, "finished turn")} of yours${which}`,
-    context.opening && "the prompt",
+    context.opening && (queued.length > 0 ? `the ${queued.length + 1} prompts` : "the prompt"),
+    guess && `the agent's guess of ${formatTurn(guess.leftMs)}`,
     context.chatSoFar && "this chat so far",
     running && "the turn's tool calls",
   ].filter((part) => typeof part === "string");
@@ -98,10 +144,28 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     ...knownEstimate(about, forecast.window(), elapsedMs, turns),
     basis: new Intl.ListFormat("en-GB").format(evidence),
     silent_s: running && progress?.isSilent ? seconds(nowMs - progress.lastMs) : null,
-    held: forecaster.held(elapsedMs),
-    chances: CHANCES_WITHIN_MS.map((ms) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) })),
-    comparables: comparablesOf(scope, bySimilarity(context, past)),
+    ...(queued.length === 0 && trackRecord(forecaster, moment, project, target.is === "everything")),
+    guess_s: seconds(guess?.leftMs),
+    ...chancesOf(forecast, question.withinMs),
+    comparables: queued.length > 0 ? [] : comparablesOf(scope, bySimilarity(context, past)),
   };
+}
+
+/** The record of what was asked about. Only a question about no project in particular may fall back on that of all. */
+function trackRecord(
+  forecaster: Forecaster,
+  moment: ForecastInput,
+  project: Project | undefined,
+  isGeneral: boolean,
+): Pick<Estimate, "held" | "held_where"> {
+  const own = forecaster.held(moment);
+  const where = guessAt(moment) ? "with a guess" : moment.context.project ? `in ${project?.name}` : "for you";
+  if (own !== null) return { held: own, held_where: where };
+  const general =
+    isGeneral && !guessAt(moment)
+      ? forecaster.held({ ...moment, context: { ...moment.context, project: null } })
+      : null;
+  return { held: general, held_where: general === null ? null : "for you" };
 }
 
 function openingOf(prompt: string): TurnContext["opening"] {

@@ -2,7 +2,11 @@ import type { Phase } from "../../core/phases.js";
 
 export type Question = {
   readonly prompt?: string;
+  /** Prompts that are to follow it, one turn after another. */
+  readonly queued?: readonly string[];
   readonly phase?: Phase;
   readonly elapsedMs?: number;
-  readonly unit?: "turn" | "chat";
+  readonly guessMs?: number;
+  readonly withinMs?: number;
+  readonly unit?: "turn" | "chat" | "pr";
 };

@@ -1,9 +1,10 @@
-import { count } from "../../core/format.js";
+import { count, MINUTE_MS } from "../../core/format.js";
 import type { Quantiles } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
+import type { Distribution } from "../../forecast/distribution.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 
-/** A past turn or chat that is like the one asked about. */
+/** A past turn or chat that is like the one asked about. Of a pull request, `chat` holds the number, as `#12`. */
 export type Comparable = {
   readonly chat: string;
   readonly project: string;
@@ -14,7 +15,7 @@ export type Comparable = {
 
 /** A forecast of the time that remains, with its evidence. The quantiles are null when it is unknown. */
 export type Estimate = {
-  readonly about: "turn" | "running-turn" | "next-turn" | "phase" | "chat";
+  readonly about: "turn" | "running-turn" | "next-turn" | "queue" | "running-chats" | "phase" | "chat" | "pr";
   readonly p10_s: number | null;
   readonly p50_s: number | null;
   readonly p90_s: number | null;
@@ -26,13 +27,29 @@ export type Estimate = {
   /** How many turns or chats it rests on, and how many more it needs. */
   readonly sample: number;
   readonly needed: number;
-  /** The share of this user's past windows that held. */
+  /** The share of past windows like it that held, and which those were, in words. */
   readonly held: number | null;
+  readonly held_where: string | null;
+  readonly guess_s: number | null;
+  /** That it is over within `within_s`, where that was asked. */
+  readonly chance: number | null;
+  readonly within_s: number | null;
   readonly chances: readonly { readonly within_s: number; readonly chance: number }[];
   readonly comparables: readonly Comparable[];
 };
 
-const NOTHING = { elapsed_s: 0, silent_s: null, needed: 0, held: null, chances: [], comparables: [] };
+const NOTHING = {
+  elapsed_s: 0,
+  silent_s: null,
+  needed: 0,
+  held: null,
+  held_where: null,
+  guess_s: null,
+  chance: null,
+  within_s: null,
+  chances: [],
+  comparables: [],
+};
 
 export function knownEstimate(
   about: Estimate["about"],
@@ -48,4 +65,17 @@ export function unknownEstimate(about: Estimate["about"], sample: number, noun: 
   const needed = FEWEST_TURNS - sample;
   const basis = `history has ${count(sample, noun)}${which}; ${needed} more ${needed === 1 ? "is" : "are"} needed`;
   return { about, p10_s: null, p50_s: null, p90_s: null, basis, sample, ...NOTHING, needed };
+}
+
+const CHANCES_WITHIN_MS = [1, 2, 5, 10, 20, 60].map((minutes) => minutes * MINUTE_MS);
+
+export function chancesOf(
+  forecast: Distribution,
+  withinMs: number | undefined,
+): Pick<Estimate, "chance" | "within_s" | "chances"> {
+  const within = (ms: number) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) });
+  return {
+    ...(withinMs === undefined ? { chance: null, within_s: null } : within(withinMs)),
+    chances: CHANCES_WITHIN_MS.map(within),
+  };
 }

@@ -23,11 +23,13 @@ export type Citation = {
   readonly p90_s: number;
   /** The share of this user's past windows that held. */
   readonly held?: number;
+  /** The agent's own figure, where the forecast has weighed one. */
+  readonly guess_s?: number;
 };
 
 export type Window = { readonly min_s: number; readonly max_s: number } & (
   | { readonly basis: "declared" }
-  | { readonly basis: "calibrated"; readonly cited: Citation }
+  | { readonly basis: "calibrated" | "guess"; readonly cited: Citation }
 );
 
 /** The ETA record, as it lies on disk. */
@@ -125,10 +127,11 @@ function windowSchema(error: string): z.ZodMiniType<Window> {
       count: figure,
       p50_s: figure,
       held: z.optional(z.transform(amount)),
+      guess_s: z.optional(z.transform(amount)),
     },
     error,
   );
-  const calibrated = z.object({ ...bounds, basis: z.literal("calibrated"), cited });
+  const calibrated = z.object({ ...bounds, basis: z.enum(["calibrated", "guess"]), cited });
   return z.pipe(
     z
       .discriminatedUnion("basis", [declared, calibrated], error)
@@ -136,8 +139,11 @@ function windowSchema(error: string): z.ZodMiniType<Window> {
     // The bounds are the cited quantiles, whatever else the file says.
     z.transform((window): Window => {
       if (window.basis === "declared") return window;
-      const { scope, project, count, p50_s, held } = window.cited;
-      return { ...window, cited: { scope, project, count, p10_s: window.min_s, p50_s, p90_s: window.max_s, held } };
+      const { scope, project, count, p50_s, held, guess_s } = window.cited;
+      return {
+        ...window,
+        cited: { scope, project, count, p10_s: window.min_s, p50_s, p90_s: window.max_s, held, guess_s },
+      };
     }),
   );
 }

@@ -1,4 +1,4 @@
-import { ago, count, DAY_MS, formatWindow, MINUTE_MS, percent } from "../../core/format.js";
+import { ago, count, DAY_MS, formatTurn, formatWindow, MINUTE_MS, percent } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import type { State } from "../../core/status/state.js";
 import { seconds } from "../../core/units.js";
@@ -64,7 +64,9 @@ export function etaStatus(record: EtaRecord | { readonly cause: string }, nowMs:
   const left = { min_s: Math.ceil(seconds(minMs)), max_s: Math.ceil(seconds(maxMs)), basis };
   const range = `next-attention window ${formatWindow(minMs, maxMs)}`;
   if (window.basis === "declared") return { ...status(label, `rough ${range}`, "declared, not calibrated"), ...left };
-  return { ...status(label, range, `calibrated on ${describe(window.cited)}`), ...left, cited: window.cited };
+  const { guess_s } = window.cited;
+  const guess = guess_s === undefined ? "" : `a guess of ${formatTurn(guess_s * 1000)}, `;
+  return { ...status(label, range, `${guess}calibrated on ${describe(window.cited)}`), ...left, cited: window.cited };
 }
 
 function describe({ scope, project, count: turns, held }: Citation): string {

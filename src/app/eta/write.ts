@@ -9,12 +9,15 @@ import type { ProcessStatus } from "../../core/status/status.js";
 import { iso } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
+import type { TurnContext } from "../../forecast/past-turn.js";
 import { UsageError } from "../../platform/errors.js";
 import { repositoryOf } from "../../sources/repository.js";
 import { loadChats } from "../../store/load-chats.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
+import { GUESS_OPTION, guessMsOf } from "../forecasting/typed-guess.js";
 import { forecastWindow } from "../forecasting/window.js";
+import { guessThread } from "../ingest/hook-reports.js";
 import { ingest } from "../ingest/ingest.js";
 import { processesOn, progressOf } from "../live/chat-progress.js";
 import { refuseToOverwriteHistory } from "../overwrite-guard.js";
@@ -41,22 +44,39 @@ export const writeEta = defineUseCase({
     min: { describe: "Minutes until you are needed, at the least" },
     max: { describe: "Minutes until you are needed, at the most" },
     "from-history": { flag: true, describe: "Take the window from your own past turns" },
+    ...GUESS_OPTION,
     ...TASK_OPTIONS,
     ...HISTORY_OPTIONS,
   },
   /** The caveat says why the record has no window, if history could give none. */
   async run(host, values): Promise<{ readonly eta: EtaStatus; readonly caveat: string | undefined }> {
-    const { state, phase, min, max, "from-history": fromHistory = false } = values;
+    const [{ state, phase, min, max }, guessMs] = [values, guessMsOf(values.guess)];
+    if (guessMs && (min ?? max) !== undefined) throw new UsageError("--guess cannot be combined with --min and --max");
+    const fromHistory = values["from-history"] === true || guessMs !== undefined;
     const [task, declared] = [taskOf(host, values), declaredWindow(min, max, fromHistory)];
     if (task.isNamed) refuseForeignFile(task.path);
     if (task.isNamed && dirname(task.path) !== recordsFolder(host.dataFolder))
       await refuseToOverwriteHistory(host, task.path);
     return withScope(host, { ...values, sync: fromHistory && values.sync }, async (scope) => {
-      const isBusy = state === "working" || state === "waiting";
-      const found = fromHistory && isBusy ? await windowFromHistory(scope, task, phase) : declared;
+      const isForecast = fromHistory && (state === "working" || state === "waiting");
+      const project =
+        scope.history.chats.find(({ id }) => id === task.chat)?.project ?? projectAt(scope.history, host.cwd);
+      const running = isForecast ? await runningTurn(scope, task, project) : undefined;
+      const unseen = guessMs
+        ? { context: { project: project?.path, startedAtMs: scope.nowMs }, elapsedMs: 0 }
+        : undefined;
+      const moment = running ?? unseen;
+      const found = isForecast
+        ? await windowFromHistory(scope, project, phase, moment && { ...moment, guessMs })
+        : declared;
       const [window, caveat] = typeof found === "string" ? [undefined, found] : [found, undefined];
       const record = { version: VERSION, state, phase, written_at: iso(scope.nowMs), window } as const;
-      await replaceAndLog(scope, task, record);
+      await replaceAndLog(
+        scope,
+        task,
+        record,
+        isForecast && guessMs ? { guessMs, context: running?.context } : undefined,
+      );
       return { eta: etaStatus(record, scope.nowMs), caveat };
     });
   },
@@ -67,6 +87,7 @@ async function replaceAndLog(
   { store, host }: Scope,
   task: Task,
   record: EtaRecord & { readonly phase: Phase },
+  guessed: { readonly guessMs: number; readonly context: TurnContext | undefined } | undefined,
 ): Promise<void> {
   const { window } = record;
   const eta = {
@@ -78,20 +99,26 @@ async function replaceAndLog(
     phase: record.phase,
     min_ms: window ? Math.round(window.min_s * 1000) : null,
     max_ms: window ? Math.round(window.max_s * 1000) : null,
-    basis: window?.basis ?? null,
+    // A window that only draws on an earlier guess is no new one.
+    basis: guessed ? "guess" : window?.basis === "guess" ? "calibrated" : (window?.basis ?? null),
+    guess_ms: guessed?.guessMs ?? null,
   };
-  await ingest(store, { etas: [{ ...eta, cwd: host.cwd }] }, () => {
+  const { chat, source } = guessed?.context ?? {};
+  const threads = guessed && chat && source ? [guessThread(chat, source, eta.written_at_ms, guessed.guessMs)] : [];
+  await ingest(store, { threads, etas: [{ ...eta, cwd: host.cwd }] }, () => {
     if (!task.isNamed) mkdirSync(recordsFolder(store.dataFolder), { recursive: true, mode: 0o700 });
     writeRecord(task.path, record);
   });
 }
 
 /** A window from the user's own history, or why there is none. */
-async function windowFromHistory(scope: Scope, task: Task, phase: Phase): Promise<Window | string> {
-  const chat = scope.history.chats.find(({ id }) => id === task.chat);
-  const project = chat?.project ?? projectAt(scope.history, scope.host.cwd);
-  const running = await runningTurn(scope, task, project);
-  const forecast = running && forecastWindow(await forecasterAt(scope.store.db, scope.nowMs), running);
+async function windowFromHistory(
+  scope: Scope,
+  project: Project | undefined,
+  phase: Phase,
+  moment: ForecastInput | undefined,
+): Promise<Window | string> {
+  const forecast = moment && forecastWindow(await forecasterAt(scope.store.db, scope.nowMs), moment);
   if (forecast) return forecast;
   const cited = await citeComparable(scope, project, phase);
   if (typeof cited !== "number") return { min_s: cited.p10_s, max_s: cited.p90_s, basis: "calibrated", cited };

@@ -1,11 +1,15 @@
+import type { Guess } from "../../core/events.js";
 import { groupBy } from "../../core/group-by.js";
+import { foretells } from "../../core/guesses.js";
 import { lastSegments } from "../../core/paths.js";
 import type { TimeRange } from "../../core/time-range.js";
+import { isFinished } from "../../core/turns.js";
 import { iso, seconds } from "../../core/units.js";
-import { etasWritten, turnsByChat } from "../../store/queries.js";
+import { loadChats } from "../../store/load-chats.js";
+import { etasWritten, guessingChats, turnsByChat } from "../../store/queries.js";
 import type { EtaRow } from "../../store/schema.js";
 import { isExcluded } from "../exclusion.js";
-import { idsOf, isChatOrProjectTargeted, type Scope } from "../scope/scope.js";
+import { chatsIn, countsTurn, idsOf, isChatOrProjectTargeted, type Scope } from "../scope/scope.js";
 import type { Store } from "../store.js";
 
 export type WrittenEta = {
@@ -13,12 +17,13 @@ export type WrittenEta = {
   readonly project: string | null;
   readonly written_at: string;
   readonly state: string;
-  readonly phase: string;
+  readonly phase: string | null;
   readonly min_s: number | null;
   readonly max_s: number | null;
   readonly basis: string | null;
   /** The time until attention was really needed. Unknown unless one turn was running, and it ended by itself. */
   readonly actual_s: number | null;
+  readonly guess_s: number | null;
 };
 
 /** The ETAs of a range that `exclude` does not hide. */
@@ -54,7 +59,41 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
       max_s: seconds(eta.max_ms),
       basis: eta.basis,
       actual_s: seconds(running?.remainingMs),
+      guess_s: seconds(eta.guess_ms),
     });
+  }
+  return etas;
+}
+
+/** The guesses that replies began with. Each is a window of no width. */
+export async function repliedGuesses(scope: Scope): Promise<WrittenEta[]> {
+  const guessing = await guessingChats(scope.store.db);
+  const projects = new Map(chatsIn(scope).flatMap(({ id, project }) => (guessing.has(id) ? [[id, project.name]] : [])));
+  const etas: WrittenEta[] = [];
+  for await (const chat of loadChats(scope.store.db, [...projects.keys()])) {
+    const written = new Set<Guess>(chat.written.filter((event) => event.kind === "guess"));
+    for (const [ordinal, turn] of chat.turns.entries()) {
+      for (const guess of turn.guesses.filter(
+        (one) => !written.has(one) && countsTurn(scope, chat.id, ordinal, one.atMs),
+      )) {
+        const [guess_s, isScored] = [seconds(guess.leftMs), isFinished(turn) && foretells(guess, turn)];
+        const figures = {
+          min_s: guess_s,
+          max_s: guess_s,
+          guess_s,
+          actual_s: isScored ? seconds(turn.endedAtMs - guess.atMs) : null,
+        };
+        etas.push({
+          chat: chat.id,
+          project: projects.get(chat.id) ?? null,
+          written_at: iso(guess.atMs),
+          state: "working",
+          phase: null,
+          basis: "guess",
+          ...figures,
+        });
+      }
+    }
   }
   return etas;
 }

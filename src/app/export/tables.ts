@@ -9,7 +9,7 @@ import { loadChats } from "../../store/load-chats.js";
 import { phaseEntries, streamTurns } from "../../store/queries.js";
 import type { TurnRow } from "../../store/schema.js";
 import { commitsIn } from "../commits.js";
-import { writtenEtas } from "../eta/written.js";
+import { repliedGuesses, writtenEtas } from "../eta/written.js";
 import { causesOfTurns } from "../profile/timelines.js";
 import { runs } from "../runs/runs.js";
 import { chatsIn, countsTurn, keepsTurn, type Scope } from "../scope/scope.js";
@@ -172,9 +172,10 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
   },
 
   etas: {
-    columns: columns("chat project written_at state phase min_s max_s basis actual_s"),
+    columns: columns("chat project written_at state phase min_s max_s basis actual_s guess_s"),
     async *rows(scope) {
-      yield* await writtenEtas(scope);
+      const etas = [...(await writtenEtas(scope)), ...(await repliedGuesses(scope))];
+      yield* etas.sort((a, b) => Date.parse(a.written_at) - Date.parse(b.written_at));
     },
   },
 };

@@ -20,6 +20,7 @@ export type HookReport = {
   readonly cwd: string | undefined;
   readonly transcript: string | undefined;
   readonly signal: EventOf<"signal">;
+  readonly isAttended?: boolean;
 };
 
 /** Reads a hook's payload. It is null for an event that changes nothing. `nonce` tells two calls at one time apart. */
@@ -33,12 +34,13 @@ export function hookReportOf(
   if (!source) throw new Error("the payload names no chat or no event");
   const call = source.hooks?.read(payload, environment);
   if (!call) return null;
-  const { chat, cwd, transcript, ref, signal } = call;
+  const { chat, cwd, transcript, ref, signal, isAttended } = call;
   return {
     chat,
     source: source.name,
     cwd,
     transcript,
+    isAttended,
     signal: {
       key: keyOf(`${chat} ${atMs} ${nonce}`),
       atMs,
@@ -74,4 +76,21 @@ export function hookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
       mode: "append",
     })),
   );
+}
+
+/** A guess that is written to nem goes beside the hooks' reports, since no transcript holds it. */
+export function guessThread(chat: string, source: string, atMs: number, leftMs: number): ThreadUpdate {
+  const events = packEvents([{ kind: "guess", leftMs, key: keyOf(`${chat} guess ${atMs} ${leftMs}`), atMs, ref: 0 }]);
+  const nowhere = { project: null, cwd: null, remote: null };
+  return {
+    chat,
+    name: HOOK_THREAD,
+    source,
+    ...nowhere,
+    title: null,
+    fork: 0,
+    events,
+    reader: HOOK_READER,
+    mode: "append",
+  };
 }

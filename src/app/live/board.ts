@@ -2,10 +2,12 @@ import { lastSegments } from "../../core/paths.js";
 import type { Phase } from "../../core/phases.js";
 import type { Reason, State } from "../../core/status/state.js";
 import { currentForMs, LONGEST_CURRENT_MS } from "../../core/status/status.js";
-import { iso } from "../../core/units.js";
+import { iso, seconds } from "../../core/units.js";
+import { Distribution } from "../../forecast/distribution.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
+import { firstOf } from "../../forecast/together.js";
 import { loadChats } from "../../store/load-chats.js";
-import { readRecord } from "../eta/record.js";
+import { readRecord, type Window } from "../eta/record.js";
 import { etaStatus } from "../eta/show.js";
 import { shownEtas } from "../eta/written.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
@@ -33,13 +35,18 @@ export type BoardRow = {
   readonly p10_s: number | null;
   readonly p50_s: number | null;
   readonly p90_s: number | null;
-  readonly basis: "declared" | "calibrated" | null;
+  readonly basis: Window["basis"] | null;
   readonly unusual: LiveForecast["unusual"];
   /** The hand-written record that the row comes from, if any. */
   readonly file: string | null;
 };
 
-export type Board = { readonly chats: readonly BoardRow[]; readonly stalls: readonly Stall[] };
+export type Board = {
+  readonly chats: readonly BoardRow[];
+  readonly stalls: readonly Stall[];
+  /** How long none of the running chats is likely to need the person. Null with none, or if one has no window. */
+  readonly free_s: number | null;
+};
 
 export const boardReport = defineReport({
   name: "watch",
@@ -76,7 +83,8 @@ export async function board(scope: Scope): Promise<Board> {
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
     if (!listed || state === "ended" || (hasDied && resetsAtMs === null)) continue;
     const { window, unusual } = await liveForecast(progress, forecaster);
-    const own = written.findLast((row) => row.chat === chat.id);
+    // A written guess is part of the turn, and is forecast anew with it.
+    const own = written.findLast((row) => row.chat === chat.id && !(row.basis === "guess" && window));
     const isNewest = own && Date.parse(own.since) >= lastMs;
     // The agent's next step does not take back a window that it declared for this turn.
     const stillApplies = own?.state === state && own.p90_s !== null && Date.parse(own.since) >= sinceMs;
@@ -102,7 +110,25 @@ export async function board(scope: Scope): Promise<Board> {
       });
     }
   }
-  return { chats: rows.sort(byUrgency), stalls };
+  return { chats: rows.sort(byUrgency), stalls, free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)) };
+}
+
+/** What the board means by "likely". */
+const LIKELY = 3 / 4;
+
+export function isBusy({ state }: BoardRow): boolean {
+  return state === "working" || state === "waiting";
+}
+
+/** The time until the first of the running chats needs the person. A declared window is taken at its word. */
+export function nextNeed(rows: readonly BoardRow[]): Distribution | undefined {
+  const busy = rows.filter(isBusy);
+  const forecasts = busy.flatMap(({ p10_s, p50_s, p90_s }) =>
+    p10_s === null || p90_s === null
+      ? []
+      : Distribution.of({ p10Ms: p10_s * 1000, p50Ms: (p50_s ?? (p10_s + p90_s) / 2) * 1000, p90Ms: p90_s * 1000 }),
+  );
+  return busy.length > 0 && forecasts.length === busy.length ? firstOf(forecasts) : undefined;
 }
 
 /** Of those that need the user, the longest wait comes first, and of the others, the soonest. */

@@ -6,12 +6,11 @@ import { evidenceOf } from "../../core/status/evidence.js";
 import type { ProcessStatus, Status } from "../../core/status/status.js";
 import { chatStatus } from "../../core/status/status.js";
 import type { ForecastInput } from "../../forecast/features.js";
-import type { Forecaster } from "../../forecast/forecaster.js";
+import { type Forecaster, guessAt } from "../../forecast/forecaster.js";
 import { pastTurnOf, pastTurnsOf } from "../../forecast/past-turn.js";
 import type { Environment } from "../../platform/environment.js";
 import { SOURCES } from "../../sources/index.js";
-import type { Window } from "../eta/record.js";
-import { forecastWindow } from "../forecasting/window.js";
+import { type ForecastWindow, forecastWindow } from "../forecasting/window.js";
 
 /** A chat's status, with what a forecast of its running turn needs. */
 export type Progress = Status & {
@@ -39,11 +38,11 @@ export function progressOf(stored: Chat, process: ProcessStatus | undefined, now
 
 /** When a chat will need its user, as the board, the status line and the hook's record give it. */
 export type LiveForecast = {
-  readonly window: (Window & { basis: "calibrated" }) | undefined;
+  readonly window: ForecastWindow | undefined;
   readonly unusual: "long" | "silent" | null;
 };
 
-/** A turn is unusually long once it has passed this quantile of the forecast made at its start. */
+/** A turn is unusually long once it has passed this quantile of the forecast made at its start, or at its last guess. */
 const UNUSUAL_LEVEL = 0.95;
 
 /** The forecaster is fetched only if there is something to forecast. */
@@ -53,7 +52,10 @@ export async function liveForecast(
 ): Promise<LiveForecast> {
   if (!running || state === "needs-input") return { window: undefined, unusual: isSilent ? "silent" : null };
   const trained = await forecaster();
-  const expectedMs = trained.forecast({ ...running, elapsedMs: 0 })?.quantileMs(UNUSUAL_LEVEL) ?? Infinity;
+  const guessedAfterMs = (guessAt(running)?.atMs ?? running.context.startedAtMs) - running.context.startedAtMs;
+  const expectedMs =
+    guessedAfterMs +
+    (trained.forecast({ ...running, elapsedMs: guessedAfterMs })?.quantileMs(UNUSUAL_LEVEL) ?? Infinity);
   return {
     window: forecastWindow(trained, running),
     unusual: isSilent ? "silent" : running.elapsedMs > expectedMs ? "long" : null,

@@ -13,6 +13,7 @@ import type { HookReport } from "../ingest/hook-reports.js";
 import { hookReportOf, locationOf } from "../ingest/hook-reports.js";
 import { unwantedTest } from "../ingest/privacy.js";
 import { spool } from "../ingest/spool.js";
+import { agentNote } from "./agent-note.js";
 import type { CurrentChat } from "./current-chat.js";
 import { currentChat, unlessBusy, withStoreAtOnce } from "./current-chat.js";
 import { logFailure } from "./failure-log.js";
@@ -32,25 +33,26 @@ const IMPLIED: Readonly<Partial<Record<Signal["says"], State>>> = {
   ended: "ready",
 };
 
-/** It says nothing and never fails: output reaches the model, and exit status 2 blocks the agent. */
-export async function runHook(host: Host, readInput: ReadInput): Promise<void> {
+/** Gives what to print, which reaches the model and is nothing unless asked for. It never fails: status 2 blocks the agent. */
+export async function runHook(host: Host, readInput: ReadInput): Promise<string | undefined> {
   try {
     // A payload has no time. The start of this process is the nearest thing to it.
     const atMs = host.variables.NEM_NOW ? host.now() : Date.now() - Math.round(process.uptime() * 1000);
     const report = hookReportOf(payloadOf(await readInput()), host, atMs, String(process.pid));
-    if (report) await recordHook(host, report);
+    return report ? await recordHook(host, report) : undefined;
   } catch (error) {
     logFailure(host.dataFolder, "hook", error);
+    return undefined;
   }
 }
 
 /** Records a hook's report, and keeps its chat's ETA record current. The report is safe before anything can fail. */
-async function recordHook(host: Host, report: HookReport): Promise<void> {
+async function recordHook(host: Host, report: HookReport): Promise<string | undefined> {
   const { signal } = report;
   const config = loadConfig(host.dataFolder, host.home);
   const owned = { chat: report.chat, ...locationOf(report) };
   // The spool lies on disk, so it keeps to the settings before the report reaches the store.
-  if (isExcluded(owned, config)) return;
+  if (isExcluded(owned, config)) return undefined;
   spool(
     host.dataFolder,
     "hooks",
@@ -71,6 +73,8 @@ async function recordHook(host: Host, report: HookReport): Promise<void> {
     const state = STATES.find((known) => known === found.now?.state) ?? implied;
     if (state && !found.isUnwanted) keepRecord(host, report.chat, state, found.now);
   }
+  const isTold = (config.tellTime || config.askGuess) && signal.says === "prompt" && signal.agent === undefined;
+  return isTold && report.isAttended && !signal.run ? agentNote(config, found.now, host.now()) : undefined;
 }
 
 function keepRecord(host: Host, chat: string, state: State, now: CurrentChat["now"]): void {
@@ -82,7 +86,13 @@ function keepRecord(host: Host, chat: string, state: State, now: CurrentChat["no
   const isOfThisTurn =
     old && Date.parse(old.written_at) >= (now?.running?.context.startedAtMs ?? now?.sinceMs ?? Infinity);
   // A window that the agent wrote for this turn stands until it runs out.
-  if (isOfThisTurn && declared?.state === state && etaStatus(declared, nowMs).max_s !== null) return;
+  if (
+    isOfThisTurn &&
+    declared?.state === state &&
+    declared.window?.basis !== "guess" &&
+    etaStatus(declared, nowMs).max_s !== null
+  )
+    return;
   const phase = now?.phase ?? (isOfThisTurn ? old.phase : null);
   mkdirSync(recordsFolder(host.dataFolder), { recursive: true, mode: 0o700 });
   writeRecord(path, { version: VERSION, state, phase, written_at: iso(nowMs), window: now?.window, by: "hook" });

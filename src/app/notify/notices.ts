@@ -22,9 +22,18 @@ export function noticesOn({ chats, stalls }: Board, nowMs: number): Notice[] {
   ];
 }
 
-export function stallNotice({ run, name, chat, project, reason, confidence, evidence }: Stall, remark = ""): Notice {
+export function stallNotice(
+  { run, name, chat, project, reason, confidence, evidence, resets_at }: Stall,
+  remark = "",
+): Notice {
   const what = `${name ?? "A run"} in ${project}: ${confidence === "likely" ? "likely " : ""}${reason}.`;
-  return { key: run, kind: reason ?? "failed", chat, project, message: `${what} ${evidence}${remark}` };
+  return {
+    key: run,
+    kind: reason ?? "failed",
+    chat,
+    project,
+    message: `${what} ${evidence}${resets_at ? ` It resets at ${resets_at.slice(0, 16).replace("T", " ")} UTC.` : ""}${remark}`,
+  };
 }
 
 const MISHAPS = {

@@ -1,5 +1,7 @@
+import { DAY_MS } from "../../core/format.js";
 import { causeOf } from "../../platform/errors.js";
 import { notifyByCommand, notifyDesktop, TIMED_OUT } from "../../platform/notify.js";
+import { notifyCommandIn } from "../config-file.js";
 import type { Host } from "../host.js";
 import type { Notice } from "./notices.js";
 import { deliver, post, waitingIn } from "./outbox.js";
@@ -36,4 +38,11 @@ export async function notify(
       problems.add(await deliver(host.dataFolder, notice, () => send(host, command, notice)).catch(causeOf));
   for (const problem of problems)
     if (problem) host.warn(`a notification was not sent, and will be tried again: ${problem}`);
+}
+
+/** For a command that nobody watches, and that cannot do its job. It is told once a day. */
+export async function tellFailure(host: Host, job: string, problem: string): Promise<void> {
+  const [command, message] = [notifyCommandIn(host.dataFolder, host.home), `nem ${job} cannot do its job: ${problem}`];
+  const key = `${message} ${Math.floor(Date.now() / DAY_MS)}`;
+  if (command) await notify(host, command, [{ key, kind: "failed", chat: null, project: null, message }]);
 }

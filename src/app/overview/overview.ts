@@ -4,7 +4,7 @@ import { quantilesOf, sum } from "../../core/quantiles.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { turnsByChat } from "../../store/queries.js";
-import { type Calibration, calibration } from "../calibration.js";
+import { type Calibration, calibration } from "../calibration/calibration.js";
 import { type Stalls, stalls } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";

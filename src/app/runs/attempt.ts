@@ -1,12 +1,11 @@
 /** One start of a wrapped command, watched to its end. Nothing here opens the store, or can keep the command from running. */
 
 import { randomUUID } from "node:crypto";
-import { rmSync, statSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { HOUR_MS } from "../../core/format.js";
 import type { Exit, WrappedRun } from "../../core/runs/wrapped.js";
 import { HEARTBEAT_MS, RUN_VARIABLE } from "../../core/runs/wrapped.js";
 import { causeOf } from "../../platform/errors.js";
-import { findFiles } from "../../platform/find-files.js";
 import { machineName, statOf, variablesOf } from "../../platform/processes.js";
 import { sideText } from "../../platform/side-file.js";
 import type { Supervision } from "../../platform/supervised-command.js";
@@ -18,6 +17,7 @@ import type { Host } from "../host.js";
 import { spool } from "../ingest/spool.js";
 import { processesOn } from "../live/chat-progress.js";
 import { OutputReader } from "./output-reader.js";
+import { transcriptsWrittenSince } from "./written-transcripts.js";
 
 export type Job = Pick<WrappedRun, "name" | "everyMs"> & {
   readonly words: readonly string[];
@@ -91,16 +91,24 @@ export async function attempt(host: Host, job: Job): Promise<Attempted> {
       [recordedAt, recordedChats] = [now, chats().length];
     }
     if (cut) return;
+    // A command that waits for whoever reads its output is not silent.
+    if (job.outputs.some(({ stream }) => stream.writableNeedDrain)) movedAt = now;
     if (now - movedAt >= stallAfterMs) movedAt = Math.max(movedAt, now - quietForMs(host, chats(), stallAfterMs));
     if (now - beganAt >= timeoutMs) cut = { endedBy: "timeout", afterMs: timeoutMs };
     else if (now - movedAt >= stallAfterMs) cut = { endedBy: "silence", afterMs: stallAfterMs };
     if (cut) command.end();
   }, TICK_MS);
-  const { code, signal, wasSignalled, problem } = await command.ended.finally(() => clearInterval(timer));
+  const { code, signal, wasSignalled, problem, lostOutput } = await command.ended.finally(() => clearInterval(timer));
 
   if (problem) host.warn(`cannot run ${job.words[0]}: ${problem}`);
+  if (lostOutput) host.warn(`cannot write the output: ${lostOutput}`);
   const threads = readers.flatMap((reader) => reader.threads(cwd, host.now()));
-  const exit: Exit = { code, signal, endedBy: problem ? "start" : wasSignalled ? "signal" : undefined, ...cut };
+  const exit: Exit = {
+    code: code || Number(lostOutput !== undefined),
+    signal,
+    endedBy: problem ? "start" : wasSignalled ? "signal" : undefined,
+    ...cut,
+  };
   const run = { ...account(), exit };
   record(run);
   return { run, threads };
@@ -127,16 +135,11 @@ function recorder(host: Host, isRecorded: boolean): (run: WrappedRun) => void {
  */
 function quietForMs(host: Host, chats: readonly string[], mostMs: number): number {
   const marks = chats.length > 0 ? chats : [JSON.stringify(host.cwd).slice(1, -1)];
-  let quietMs = Infinity;
-  for (const path of findFiles(SOURCES.flatMap(({ places }) => places(host))).files.keys()) {
-    const writtenMs = Math.max(
-      ...[path, `${path}-wal`].map((file) => statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0),
-    );
-    const ageMs = Date.now() - writtenMs;
-    if (ageMs >= Math.min(quietMs, mostMs) || ageMs < -HOUR_MS) continue;
-    const isOpaque = chats.length === 0 && !path.endsWith(".jsonl");
-    if (isOpaque || marks.some((mark) => path.includes(mark) || sideText(path).includes(mark)))
-      quietMs = Math.max(0, ageMs);
-  }
-  return quietMs;
+  const isOwn = (path: string): boolean =>
+    (chats.length === 0 && !path.endsWith(".jsonl")) ||
+    marks.some((mark) => path.includes(mark) || sideText(path).includes(mark));
+  const latest = transcriptsWrittenSince(host, Date.now() - mostMs).find(
+    ({ path, writtenAtMs }) => writtenAtMs < Date.now() + HOUR_MS && isOwn(path),
+  );
+  return latest ? Math.max(0, Date.now() - latest.writtenAtMs) : Infinity;
 }

@@ -1,7 +1,6 @@
 import { sourceNamed } from "../../sources/index.js";
 import type { Scope } from "../scope/scope.js";
 import { chatsIn } from "../scope/scope.js";
-import type { Options } from "../use-case.js";
 import type { JudgedRun } from "./judged-runs.js";
 
 /** How far "no stalls" reaches. */
@@ -24,12 +23,4 @@ export function coverageOf(scope: Scope, all: readonly JudgedRun[]): Coverage {
     unchecked: runs.filter(({ chat, verdict, isRunning }) => !chat && !verdict && !isRunning).length,
     unchecked_sources: [...sources].filter((source) => !sourceNamed(source)?.runs).sort(),
   };
-}
-
-export const NAME_OPTION = {
-  name: { describe: "Only the runs that `nem run --name` gave this name" },
-} as const satisfies Options;
-
-export function named(runs: readonly JudgedRun[], name: string | undefined): readonly JudgedRun[] {
-  return name === undefined ? runs : runs.filter(({ wrapped }) => wrapped?.name === name);
 }

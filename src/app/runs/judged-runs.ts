@@ -1,6 +1,6 @@
 /** Every run, with its one verdict: from what its agent wrote, and from what `nem run` saw. */
 
-import { format } from "../../core/format.js";
+import { DAY_MS, format } from "../../core/format.js";
 import type { Project } from "../../core/projects.js";
 import { NO_PROJECT } from "../../core/projects.js";
 import { linksOf } from "../../core/runs/links.js";
@@ -177,12 +177,14 @@ function missedRuns(all: readonly WrappedRun[], scope: Scope): JudgedRun[] {
   const { calendar, nowMs, range } = scope;
   return schedulesOf(all).flatMap(({ last, everyMs, lateAtMs }) => {
     if (nowMs <= lateAtMs) return [];
-    const evidence = `${last.name} is due every ${format(everyMs)}, and last started on ${calendar.label(last.startedAtMs)}.`;
+    const evidence = `${last.name} is due every ${format(everyMs)}, and last started on ${calendar.label(last.startedAtMs)}${last.exit ? "" : ", with no end on record"}.`;
     const missed = { ...verdict("missed", "confirmed", evidence), atMs: last.startedAtMs + everyMs };
+    // Each further run that is missed is news again, but once a day at the most.
+    const days = Math.floor((nowMs - lateAtMs) / Math.max(everyMs, DAY_MS));
     const orderMs = Math.max(lateAtMs, Math.min(range.startMs, nowMs));
     return {
       ...onlyWrapped(last, scope),
-      id: `after ${last.id}`,
+      id: `${days} after ${last.id}`,
       startedAtMs: null,
       orderMs,
       isRunning: false,

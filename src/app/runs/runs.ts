@@ -1,20 +1,18 @@
 import { groupBy } from "../../core/group-by.js";
 import { quantilesOf } from "../../core/quantiles.js";
 import type { Reason } from "../../core/runs/verdict.js";
-import { schedulesOf } from "../../core/runs/wrapped.js";
 import { ALL_TIME } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
-import { Failure } from "../../platform/errors.js";
-import { listWrappedRuns } from "../../store/run-rows.js";
 import { ingest } from "../ingest/ingest.js";
 import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import { EVERYTHING } from "../scope/target.js";
 import type { Coverage } from "./coverage.js";
-import { coverageOf, NAME_OPTION, named } from "./coverage.js";
+import { coverageOf } from "./coverage.js";
 import type { JudgedRun } from "./judged-runs.js";
 import { judgedRuns } from "./judged-runs.js";
+import { lastRunNamed, NAME_OPTION, runsNamed } from "./names.js";
 
 export type RunFigures = {
   readonly name: string | null;
@@ -47,21 +45,14 @@ export const runsReport = defineReport({
   summary: "Every unattended run, and how it ended",
   options: { ...NAME_OPTION, retire: { describe: "Stop expecting runs of this name" } },
   async read(scope, { name, retire }) {
-    if (retire !== undefined) await retireName(scope, retire);
+    if (retire !== undefined)
+      await ingest(scope.store, { runs: [{ ...(await lastRunNamed(scope, retire)), isRetired: true }] });
     return runs(scope, name);
   },
 });
 
-async function retireName({ store }: Scope, name: string): Promise<void> {
-  const all = await listWrappedRuns(store.db);
-  const last = all.findLast((run) => run.name === name);
-  const names = schedulesOf(all).map((schedule) => schedule.last.name);
-  if (!last) throw new Failure(`no run is named "${name}". nem expects ${names.join(", ") || "none"}.`);
-  await ingest(store, { runs: [{ ...last, isRetired: true }] });
-}
-
 export async function runs(scope: Scope, name?: string): Promise<Runs> {
-  const listed = named(await judgedRuns(scope), name);
+  const listed = await runsNamed(scope, name);
   const [commits, usualMs] = [await loadCommits(scope.store.db, scope.history), await usualLengths(scope)];
   const figures = listed.map((run): RunFigures => {
     const { chat, wrapped, startedAtMs, endedAtMs, isRunning } = run;

@@ -6,9 +6,10 @@ import { chatFacts } from "../../store/queries.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, idsOf, isTargeted, type Scope } from "../scope/scope.js";
 import type { Coverage } from "./coverage.js";
-import { coverageOf, NAME_OPTION, named } from "./coverage.js";
+import { coverageOf } from "./coverage.js";
 import type { JudgedRun } from "./judged-runs.js";
 import { judgedRuns } from "./judged-runs.js";
+import { NAME_OPTION, runsNamed } from "./names.js";
 import type { Ceiling } from "./wait-ceiling.js";
 import { ceilingOf } from "./wait-ceiling.js";
 
@@ -52,7 +53,7 @@ export const stallsReport = defineReport({
 const ADVICE: Readonly<Record<Reason | "background-shell", string>> = {
   "killed-background": "Have the agent wait for its background work before it ends.",
   killed: "Look for what ended the process (a timeout, sleep, memory), and for work left half done.",
-  hung: "Check the network, and look for a command that waits for input. `nem run --stall-after` ends such a run.",
+  hung: "Check the network, and look for a command that waits for input.",
   denied: "Allow the tools that the task needs, in the agent's flags or settings, or widen its sandbox.",
   limit: "Run it again after the reset. `nem run --wait-for-limit 1` does that for you.",
   budget: "Raise the run's limit on turns or money, or split the task.",
@@ -63,7 +64,7 @@ const ADVICE: Readonly<Record<Reason | "background-shell", string>> = {
 };
 
 export async function stalls(scope: Scope, name?: string): Promise<Stalls> {
-  const runs = named(await judgedRuns(scope), name);
+  const runs = await runsNamed(scope, name);
   const all = runs.flatMap(findingOf);
   const found = all.filter(({ reason }) => reason);
   const total = (values: (number | null)[]): number | null =>

@@ -1,28 +1,21 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
-import { lastSegments } from "../../core/paths.js";
-import { verdictOnExit } from "../../core/runs/wrapped.js";
 import { causeOf, UsageError } from "../../platform/errors.js";
 import { locate } from "../../sources/repository.js";
 import type { Config } from "../config.js";
 import { DEFAULT_CONFIG } from "../config.js";
-import { loadConfig } from "../config-file.js";
+import { loadConfig, notifyCommandIn } from "../config-file.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
-import { ingest } from "../ingest/ingest.js";
 import { spool } from "../ingest/spool.js";
-import { sync } from "../ingest/sync.js";
 import { stallNotice } from "../notify/notices.js";
-import { notify } from "../notify/notify.js";
-import { scopeOf } from "../scope/open-scope.js";
+import { notify, tellFailure } from "../notify/notify.js";
 import { durationOf } from "../scope/options.js";
-import { failureOf, withStore } from "../store.js";
 import type { Options, Values } from "../use-case.js";
-import type { Attempted, Job } from "./attempt.js";
+import type { Job } from "./attempt.js";
 import { attempt } from "./attempt.js";
-import { judgedRuns } from "./judged-runs.js";
+import { checkAttempt } from "./check-attempt.js";
 import type { Stall } from "./stalls.js";
-import { stallsAmong } from "./stalls.js";
 
 export const WRAP = {
   name: "run",
@@ -58,12 +51,12 @@ export async function wrap(
   const [everyMs = null, timeoutMs, stallAfterMs] = (["every", "timeout", "stall-after"] as const).map(
     (flag) => durationOf(`--${flag}`, values[flag]) || undefined,
   );
-  const config = configOrDefault(host);
+  const config = await configOrDefault(host);
   const job = { ...command, name, everyMs, timeoutMs, stallAfterMs, isRecorded: !isExcluded(locate(host.cwd), config) };
 
   for (let left = Number(reruns); ; left--) {
     const attempted = await attempt(host, job);
-    const stalls = await stallsOf(host, attempted, job.isRecorded);
+    const stalls = await checkAttempt(host, attempted, job.isRecorded);
     for (const { reason, evidence, advice } of stalls)
       host.warn(`the run is a stall (${reason}). ${evidence} ${advice}`);
     const [last] = stalls;
@@ -85,49 +78,15 @@ export async function wrap(
   }
 }
 
-function configOrDefault(host: Host): Config {
+async function configOrDefault(host: Host): Promise<Config> {
   try {
     return loadConfig(host.dataFolder, host.home);
   } catch (error) {
-    host.warn(`${causeOf(error)} The command runs all the same.`);
-    return DEFAULT_CONFIG;
+    await tellFailure(host, "run", causeOf(error));
+    return { ...DEFAULT_CONFIG, notifyCommand: notifyCommandIn(host.dataFolder, host.home) };
   }
 }
 
 function waitFor({ resets_at }: Stall, nowMs: number): number {
   return resets_at === null ? UNKNOWN_RESET_MS : Math.max(0, Date.parse(resets_at) + AFTER_RESET_MS - nowMs);
-}
-
-/** Newest first. Without the store, only the exit can be judged. */
-async function stallsOf(host: Host, { run, threads }: Attempted, isRecorded: boolean): Promise<Stall[]> {
-  try {
-    const own = isRecorded
-      ? await withStore(host, async (store) => {
-          // Trouble with other files is not this job's.
-          await sync(store, { ...host, warn: () => undefined, onProgress: undefined });
-          await ingest(store, { threads, runs: [run] });
-          const scope = await scopeOf(store, host, {});
-          const since = { ...scope, range: { startMs: run.startedAtMs, endMs: Infinity } };
-          return (await judgedRuns(since)).filter(({ wrapped }) => wrapped?.id === run.id);
-        })
-      : [];
-    if (own.length > 0) return stallsAmong(own);
-    host.warn("only the exit status was checked, since this project is excluded or forgotten.");
-  } catch (error) {
-    host.warn(`only the exit status was checked: ${causeOf(failureOf(error, host) ?? error)}`);
-  }
-  const { id, project, startedAtMs, seenAtMs, exit } = run;
-  const times = { startedAtMs, endedAtMs: seenAtMs, orderMs: seenAtMs };
-  const place = { name: lastSegments(project ?? ""), path: project };
-  return stallsAmong([
-    {
-      id,
-      project: place,
-      wrapped: run,
-      ...times,
-      costUsd: null,
-      isRunning: false,
-      verdict: verdictOnExit(exit, undefined),
-    },
-  ]);
 }

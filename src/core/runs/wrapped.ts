@@ -43,7 +43,12 @@ export type Exit = {
 /** Two accounts of one run. What has once been seen is not taken back, so the order of imports does not matter. */
 export function joinAccounts(a: WrappedRun, b: WrappedRun): WrappedRun {
   const later = a.exit && !b.exit ? a : b.exit && !a.exit ? b : a.seenAtMs > b.seenAtMs ? a : b;
-  return { ...later, isRerun: a.isRerun ?? b.isRerun, isRetired: a.isRetired ?? b.isRetired };
+  return {
+    ...later,
+    chats: [...new Set([...a.chats, ...b.chats])],
+    isRerun: a.isRerun ?? b.isRerun,
+    isRetired: a.isRetired ?? b.isRetired,
+  };
 }
 
 /** The statuses of `timeout`, and of a shell whose command got SIGHUP, SIGINT, SIGKILL or SIGTERM. */

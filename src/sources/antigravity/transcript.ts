@@ -2,6 +2,7 @@
 
 import type { EventData } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, parseJson, tagged, text, time } from "../../core/fields.js";
+import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
@@ -46,6 +47,7 @@ export const transcript: Format = {
         seek(memory, COMMAND, soughtAfter(input));
         add(callEvent(name(call.name) ?? "unknown", input, model));
       }
+      for (const guess of calls.length > 0 ? guessIn(content, model) : []) add(guess);
       if (calls.length > 0) return;
       memory.repliedAt = step;
       add({ kind: "reply", model, features: replyFeatures(content) });

@@ -7,8 +7,13 @@ export const hooks: Hooks = {
   claims: isHookPayload,
   read(payload, { variables }) {
     const call = readHookPayload(payload, QUESTION_TOOLS);
+    const entry = variables.CLAUDE_CODE_ENTRYPOINT ?? "";
     return (
-      call && { ...call, signal: { ...call.signal, headless: flag(variables.CLAUDE_CODE_ENTRYPOINT === "sdk-cli") } }
+      call && {
+        ...call,
+        signal: { ...call.signal, headless: flag(entry === "sdk-cli") },
+        isAttended: !/^sdk-|^mcp$|action/.test(entry),
+      }
     );
   },
   placesBeside: (transcript) => [

@@ -1,5 +1,6 @@
 import type { EventData, Opening, TaskStatus, TaskType } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, tagged, text, time } from "../../core/fields.js";
+import { guessIn } from "../../core/guesses.js";
 import { bucketOf, keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
@@ -39,6 +40,9 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   const calls = list(message.content)
     .map(fields)
     .filter((block) => block.type === "tool_use");
+  const said = contentText(message.content);
+  if (thread.name === MAIN_THREAD)
+    for (const guess of guessIn(said, model)) thread.add(keyOf(`${id} guess`), atMs, guess);
   for (const [index, block] of calls.entries()) {
     const [tool, ref] = [name(block.name) ?? "unknown", refOf(block.id)];
     const call: EventData = QUESTION_TOOLS.has(tool)
@@ -53,7 +57,6 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
     thread.add(keyOf(id, index), atMs, continues ? { ...call, continues } : call, ref);
   }
   if (calls.length === 0) {
-    const said = contentText(message.content);
     const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
     const features = more || thread.name !== MAIN_THREAD ? undefined : replyFeatures(said);
     thread.add(keyOf(id), atMs, { kind: "reply", model, features, more, continues });

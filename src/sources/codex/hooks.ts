@@ -1,4 +1,5 @@
 import { text } from "../../core/fields.js";
+import { sideText } from "../../platform/side-file.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
 import type { Hooks } from "../source.js";
 import { QUESTION_TOOLS } from "./items.js";
@@ -6,5 +7,11 @@ import { QUESTION_TOOLS } from "./items.js";
 export const hooks: Hooks = {
   claims: (payload) =>
     isHookPayload(payload) && ("turn_id" in payload || /rollout-[^\\/]*$/.test(text(payload.transcript_path))),
-  read: (payload) => readHookPayload(payload, QUESTION_TOOLS),
+  read(payload) {
+    const call = readHookPayload(payload, QUESTION_TOOLS);
+    if (call?.signal.says !== "prompt") return call;
+    // Only the rollout's header tells `codex exec` from the rest.
+    const source = /"source": ?"(\w+)"/.exec(sideText(call.transcript ?? ""))?.[1];
+    return { ...call, isAttended: source === "cli" || source === "vscode" };
+  },
 };

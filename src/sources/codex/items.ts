@@ -1,4 +1,5 @@
 import { amount, contentText, type Fields, fields, flag, name, parseJson, text } from "../../core/fields.js";
+import { guessIn } from "../../core/guesses.js";
 import { refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
@@ -102,6 +103,7 @@ export function readItem(item: Fields, rollout: Rollout): void {
       const features =
         more || rollout.thread.name !== MAIN_THREAD ? undefined : replyFeatures(contentText(item.content));
       rollout.add({ kind: "reply", model, features, more });
+      for (const guess of guessIn(contentText(item.content), model)) rollout.add(guess, `guess ${rollout.memory.step}`);
       return;
     }
     case "reasoning":

@@ -1,5 +1,6 @@
 import type { EventData } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { HOOK_THREAD, MAIN_THREAD } from "../../core/threads.js";
@@ -70,6 +71,7 @@ function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Me
       more,
       features: more || isSubagent ? undefined : replyFeatures(text(data.content)),
     });
+    for (const guess of guessIn(text(data.content), name(data.model))) add(guess);
   } else if (type === "session.task_complete") add({ kind: "reply" });
   else if (type === "abort") add({ kind: "interrupt" });
   else if (type === "session.error")

@@ -2,6 +2,7 @@
 
 import { basename, dirname, join } from "node:path";
 import { contentText, type Fields, fields, flag, list, name, parseJson, text, time } from "../../core/fields.js";
+import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
@@ -95,6 +96,7 @@ function readMessage(message: Fields, thread: Thread): void {
         : { kind: "reply", model, more: "thought" },
     );
     thread.countTokens(fields(message.tokens).output, fields(message.tokens).thoughts);
+    for (const guess of guessIn(said, model)) thread.add(keyOf(`${id} guess`), atMs, guess);
     readCalls(list(message.toolCalls).map(fields), id, atMs, model, thread);
   } else if (message.type === "info" && said.startsWith("Request cancelled"))
     thread.add(keyOf(id), atMs, { kind: "interrupt" });

@@ -1,5 +1,6 @@
 import type { EventData } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
@@ -75,7 +76,11 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
   const steps = parts.flatMap((part, index): Step[] => {
     if (part.type === "tool") return toolSteps(part, index, model);
     const isSaid = part.type === "text" || part.type === "reasoning";
-    return isSaid ? [[`${index}`, time(fields(part.time).end), { kind: "reply", model, more: "thought" }]] : [];
+    const saidAtMs = time(fields(part.time).end);
+    const guesses = guessIn(part.type === "text" ? text(part.text) : "", model).map(
+      (guess): Step => [`${index} guess`, saidAtMs, guess],
+    );
+    return isSaid ? [[`${index}`, saidAtMs, { kind: "reply", model, more: "thought" }], ...guesses] : [];
   });
   if (info.error) {
     const kind = /abort|interrupt/i.test(text(fields(info.error).name ?? fields(info.error).type))

@@ -1,5 +1,6 @@
 import type { EventData } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
@@ -51,7 +52,11 @@ export const transcript: Format = {
     for (const [index, [data, ref]] of eventsOf(message, atMs, memory).entries()) {
       thread.add(keyOf(id, index), atMs, data, ref);
     }
-    if (message.role === "assistant") thread.countTokens(fields(message.usage).output);
+    if (message.role === "assistant") {
+      thread.countTokens(fields(message.usage).output);
+      for (const guess of guessIn(contentText(message.content), name(message.model)))
+        thread.add(keyOf(`${id} guess`), atMs, guess);
+    }
     Object.assign(memory, { atMs, role: name(message.role), nudgedAtMs: undefined });
   },
 };

@@ -15,7 +15,7 @@ Your own sense of how long work takes is several times too long. nem has measure
 - Before you give a time estimate, call \`nem_estimate\` with the request as \`prompt\`. For a whole task or a plan, add \`unit: "chat"\`.
 - Give the typical time and the 80% window, and say how many turns they rest on. If nem says unknown, say unknown.
 - For how long something took, call \`nem_duration\` or \`nem_timeline\`. For why it was slow, call \`nem_profile\`. For hours to bill, call \`nem_timesheet\`.
-- Before a long stretch of work, call \`nem_eta_write\` with your state and phase, so that the user knows when to come back.
+- Before a long stretch of work, call \`nem_eta_write\` with your state, your phase and your own \`guess\`, so that the user knows when to come back.
 `;
 
 export function planSkill(plan: Plan, path: string, isUndo: boolean): void {

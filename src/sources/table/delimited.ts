@@ -9,18 +9,22 @@ export type Layout = { readonly delimiter: string; readonly headerLine: number }
 const LINES_TO_HEADER = 50;
 
 /** Finds a table's header in the start of a file: the first line that some separator splits into the needed columns. */
-export function layoutOf(head: string): Layout | undefined {
+export function layoutOf(
+  head: string,
+  required: readonly string[] = REQUIRED_COLUMNS,
+  missingOf = missingColumns,
+): Layout | undefined {
   if (/^\s*(?:\[\s*)?\{/.test(head)) return undefined;
   let nearMiss: string | undefined;
   for (const [index, line] of head.split(/\r\n|\r|\n/, LINES_TO_HEADER).entries()) {
     for (const delimiter of [",", ";", "\t", "|"]) {
-      const missing = missingColumns(line.split(delimiter));
+      const missing = missingOf(line.split(delimiter));
       if (missing.length === 0) return { delimiter, headerLine: index + 1 };
       if (missing.length === 1)
         nearMiss ??= `line ${index + 1} looks like a table's header, but has no "${missing[0]}" column`;
     }
   }
-  if (nearMiss) throw new Failure(`${nearMiss}. A table needs ${REQUIRED_COLUMNS.join(", ")}.`);
+  if (nearMiss) throw new Failure(`${nearMiss}. A table needs ${required.join(", ")}.`);
   return undefined;
 }
 

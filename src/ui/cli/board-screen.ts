@@ -51,7 +51,7 @@ export class BoardScreen {
 
   private press(key: string): void {
     const chosen = this.choice.chosen(this.rows);
-    if (key === "q" || key === "^c" || key === "^d") return this.quit();
+    if (key === "q" || key === "^c" || key === "^d") this.quit();
     if (key === "up" || key === "k") this.choice.move(this.rows, -1);
     if (key === "down" || key === "j") this.choice.move(this.rows, 1);
     if (key === "d") this.choice.dismiss(this.rows);

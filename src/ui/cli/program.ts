@@ -48,6 +48,10 @@ export async function run(args: readonly string[], context: Context): Promise<nu
     const failure = failureOf(error, context);
     if (!failure) throw error;
     context.warn(failure.message);
+    // From cron, a mistyped flag or setting would otherwise silence every alarm.
+    const [job = ""] = args;
+    if (!context.streams.stderr.isTTY && (job === "run" || (job === "watch" && args.includes("--notify"))))
+      await (await import("../../app/notify/notify.js")).tellFailure(context, job, failure.message);
     return failure instanceof UsageError ? 2 : 1;
   }
 }

@@ -89,14 +89,23 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description:
         "Call this before giving any time estimate. Forecasts a turn or a whole task from this user's own history.",
-      inputSchema: schemaOf(estimateReport.options, ["target", "prompt", "unit", "phase"]).extend({
+      inputSchema: schemaOf(estimateReport.options, ["target", "unit", "phase", "guess", "within"]).extend({
+        prompt: z
+          .union([z.string(), z.array(z.string())])
+          .optional()
+          .describe(estimateReport.options.prompt.describe),
         elapsed_minutes: minutes,
       }),
       annotations: READS,
     },
-    ({ elapsed_minutes, ...args }) =>
+    ({ elapsed_minutes, prompt = [], ...args }) =>
       reply(
-        () => estimateReport.run(host, { ...args, elapsed: elapsed_minutes?.toFixed(5).concat("m") }),
+        () =>
+          estimateReport.run(host, {
+            ...args,
+            prompt: [prompt].flat(),
+            elapsed: elapsed_minutes?.toFixed(5).concat("m"),
+          }),
         estimateAnswer,
       ),
   );
@@ -104,9 +113,8 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
   server.registerTool(
     "nem_eta_write",
     {
-      description:
-        "Tell the user when you will next need them. With no min and max, the window comes from their history.",
-      inputSchema: schemaOf(writeEta.options, ["state", "phase", "chat"]).extend({
+      description: "Tell the user when you will next need them. Give your guess, and nem weighs it with their history.",
+      inputSchema: schemaOf(writeEta.options, ["state", "phase", "chat", "guess"]).extend({
         min: minutes.describe("Minutes at the least, if you know better than history"),
         max: minutes.describe("Minutes at the most"),
         from_history: z.boolean().optional().describe("Default: true, unless min and max are given"),

@@ -20,12 +20,12 @@ export function needsUser({ state }: BoardRow): boolean {
   return state === "needs-input" || state === "ready";
 }
 
-export function renderBoard({ chats, stalls }: Board, view: View, chosen?: BoardRow): string {
+export function renderBoard({ chats, stalls, free_s }: Board, view: View, chosen?: BoardRow): string {
   const { terminal, nowMs } = view;
   const heading = paint(
     terminal,
     "bold",
-    wrap(`${view.calendar.label(nowMs, "HH:mm")} · ${summary(chats, nowMs)}`, terminal.width),
+    wrap(`${view.calendar.label(nowMs, "HH:mm")} · ${summary(chats, free_s, nowMs)}`, terminal.width),
   );
   const rows = table<BoardRow>(
     terminal,
@@ -59,12 +59,11 @@ export function renderBoard({ chats, stalls }: Board, view: View, chosen?: Board
 }
 
 /** Answers "where do I look, and is there time for coffee?" */
-function summary(chats: readonly BoardRow[], nowMs: number): string {
+function summary(chats: readonly BoardRow[], freeS: number | null, nowMs: number): string {
   const waiting = chats.filter((row) => needsUser(row) && !isHeldByLimit(row, nowMs)).length;
   if (waiting > 0) return `${waiting} of ${chats.length} ${waiting === 1 ? "needs" : "need"} you now`;
   if (chats.length === 0) return "no current chats";
-  const typical = chats.flatMap(({ p50_s }) => p50_s ?? []);
-  return `nobody needs you${typical.length > 0 ? `; the next typically will in ${roughly(Math.min(...typical))}` : ""}`;
+  return freeS === null ? "nobody needs you" : `nobody needs you, and likely nobody will for ${roughly(freeS)}`;
 }
 
 function windowCell(row: BoardRow, view: View): Cell {
@@ -76,7 +75,9 @@ function windowCell(row: BoardRow, view: View): Cell {
   if (p10_s === null || p90_s === null) return { text: basis ? "window expired" : "unknown", style: "dim" };
   const window = formatWindow(p10_s * 1000, p90_s * 1000);
   if (unusual) return { text: `${window}, unusually long`, style: "yellow" };
-  return p50_s === null ? `${window}${basis === "declared" ? " declared" : ""}` : `~${roughly(p50_s)} (${window})`;
+  return p50_s === null
+    ? `${window}${basis === "declared" ? " declared" : ""}`
+    : `~${roughly(p50_s)} (${window})${basis === "guess" ? " with guess" : ""}`;
 }
 
 function isHeldByLimit({ resets_at }: BoardRow, nowMs: number): boolean {

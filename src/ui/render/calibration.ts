@@ -4,9 +4,11 @@ import {
   FEWEST_TO_JUDGE,
   FEWEST_TURNS,
   type KeyedScore,
-} from "../../app/calibration.js";
+} from "../../app/calibration/calibration.js";
+import type { GuessScore } from "../../app/calibration/guess-scores.js";
 import { count, grouped, percent } from "../../core/format.js";
 import { bar } from "./charts.js";
+import { roughly } from "./estimate.js";
 import { rest, turnLength, UNKNOWN } from "./figures.js";
 import { table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
@@ -54,6 +56,7 @@ export function renderCalibration(report: Calibration, view: View): string {
     scoreTable(lines, view) + rest(view, report.by_project.length, "more project"),
     reliabilityChart(report, view),
     etas,
+    ...report.guesses.slice(0, view.limit).map((score) => guessTable(score, view)),
     remark(
       terminal,
       "Error: half of the turns were within this factor of the typical time. Skill: how much less the loss is than " +
@@ -126,4 +129,14 @@ function etaTable(etas: readonly EtaScore[], { terminal }: View): string {
     ],
     etas,
   );
+}
+
+function guessTable({ model, guesses, says_s, takes_s, history, raw, together }: GuessScore, view: View): string {
+  const says = `${model ?? "Your agent"} says ${roughly(says_s)} when it takes ${roughly(takes_s)}, in ${count(guesses, "guess", "guesses")}.`;
+  const lines = [
+    { key: "History alone", ...history },
+    { key: "The raw guess", ...raw },
+    { key: "Both together", ...together },
+  ];
+  return `${wrap(`${says} Skill here is against history alone.`, view.terminal.width)}\n${scoreTable(lines, view)}`;
 }

@@ -9,6 +9,9 @@ const SUBJECTS: Readonly<Record<Estimate["about"], string>> = {
   turn: "A turn",
   "running-turn": "The running turn",
   "next-turn": "This chat's next turn",
+  queue: "The whole queue",
+  "running-chats": "Until a running chat needs you",
+  pr: "A pull request, in active time",
   phase: "From entering that phase",
   chat: "A whole task, in active time",
 };
@@ -28,18 +31,25 @@ export function roughly(seconds: number): string {
   return turnLength((Math.max(1, Math.round((seconds * 1000) / stepMs)) * stepMs) / 1000);
 }
 
+function roughChance(chance: number): string {
+  return chance < 0.05 ? "under 5%" : chance > 0.975 ? "over 95%" : percent(Math.round(chance * 20) / 20);
+}
+
 /** The whole answer in a sentence or two. */
-export function estimateSentence({ about, p10_s, p50_s, p90_s, elapsed_s, silent_s, basis }: Estimate): string {
+export function estimateSentence(estimate: Estimate): string {
+  const { about, p10_s, p50_s, p90_s, elapsed_s, silent_s, basis, chance, within_s } = estimate;
   const subject = `${SUBJECTS[about]}${elapsed_s > 0 ? `, ${format(elapsed_s * 1000)} in` : ""}`;
   if (p10_s === null || p50_s === null || p90_s === null) return `${subject}: unknown. Your ${basis}.`;
   const more = elapsed_s > 0 ? " more" : "";
   const doubt =
     silent_s === null ? "" : ` But it has written nothing for ${format(silent_s * 1000)}, and may have stopped.`;
-  return `${subject}: typically ${roughly(p50_s)}${more}; 80% window ${formatWindow(p10_s * 1000, p90_s * 1000)}.${doubt}`;
+  const odds =
+    chance === null ? "" : ` The chance that it is within ${turnLength(within_s)} is ${roughChance(chance)}.`;
+  return `${subject}: typically ${roughly(p50_s)}${more}; 80% window ${formatWindow(p10_s * 1000, p90_s * 1000)}.${odds}${doubt}`;
 }
 
-export function evidenceSentence({ basis, held }: Estimate): string {
-  return `Rests on ${basis}.${held === null ? "" : ` ${percent(held)} of such windows have held for you.`}`;
+export function evidenceSentence({ basis, held, held_where }: Estimate): string {
+  return `Rests on ${basis}.${held === null ? "" : ` ${percent(held)} of such windows have held ${held_where}.`}`;
 }
 
 export function renderEstimate(estimate: Estimate, view: View): string {
@@ -48,13 +58,17 @@ export function renderEstimate(estimate: Estimate, view: View): string {
   if (estimate.p50_s === null) return answer;
   const chances = estimate.chances
     .filter(({ chance }) => chance >= 0.05 && chance < 0.97)
-    .map(({ within_s, chance }) => `${percent(Math.round(chance * 20) / 20)} in ${turnLength(within_s)}`);
+    .map(({ within_s, chance }) => `${roughChance(chance)} in ${turnLength(within_s)}`);
   const comparables = table<Comparable>(
     terminal,
     [
       { head: "Comparable", cell: ({ started_at }) => localTime(view.calendar, started_at) },
       { head: "Took", cell: ({ duration_s }) => turnLength(duration_s), right: true },
-      { head: "Chat", cell: ({ chat }) => ({ text: view.shortId(chat), style: "dim" }), shrinksTo: 14 },
+      {
+        head: estimate.about === "pr" ? "PR" : "Chat",
+        cell: ({ chat }) => ({ text: view.shortId(chat), style: "dim" }),
+        shrinksTo: 14,
+      },
       { head: "Project", cell: ({ project }) => project, shrinksTo: 8 },
       { head: "Title", cell: ({ title }) => title ?? "", shrinksTo: 10 },
     ],

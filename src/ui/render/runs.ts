@@ -20,7 +20,7 @@ export function renderRuns({ runs, coverage }: Runs, view: View): string | false
     terminal,
     [
       { head: "Started", cell: ({ started_at }) => localTime(calendar, started_at, "MM-dd HH:mm") },
-      { head: "Name", cell: ({ name }) => name ?? "", shrinksTo: 7 },
+      { head: "Name", cell: ({ name }) => name ?? "", shrinksTo: 18 },
       { head: "Project", cell: ({ project }) => project, shrinksTo: 7 },
       {
         head: "Chat",

@@ -18,7 +18,8 @@ function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | 
   if (state === "unknown") return [`silent for ${formatTurn(nowMs - lastMs)}, may have stopped`];
   return [
     `${state.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
-    window && `${formatWindow(window.min_s * 1000, window.max_s * 1000)} left`,
+    window &&
+      `${formatWindow(window.min_s * 1000, window.max_s * 1000)} left${window.basis === "guess" ? ", with guess" : ""}`,
     unusual && `unusually ${unusual}`,
   ];
 }

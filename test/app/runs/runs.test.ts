@@ -103,7 +103,7 @@ test("a run is missed a quarter of its period late, in every later range, until 
   ]).toEqual([[], ["missed"], ["missed"], []]);
   wrapped(home, "nightly", 9 * DAY_S, 9 * DAY_S + 60);
   expect([await missed(10), await missed(11)]).toEqual([[], ["missed"]]);
-  expect((await home.run("runs --retire nihgtly")).stderr).toContain("nem expects nightly");
+  expect((await home.run("runs --retire nihgtly")).stderr).toContain("The names are: nightly");
   await home.text("runs --retire nightly");
   expect(await missed(11)).toEqual([]);
 });

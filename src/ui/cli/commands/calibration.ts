@@ -1,4 +1,4 @@
-import { calibrationReport, FORECAST_COLUMNS } from "../../../app/calibration.js";
+import { calibrationReport, FORECAST_COLUMNS } from "../../../app/calibration/calibration.js";
 import { renderCalibration } from "../../render/calibration.js";
 import { csvChunks } from "../../render/csv.js";
 import { command } from "../command.js";

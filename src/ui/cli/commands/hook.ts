@@ -7,7 +7,10 @@ export default command(
   { name: "hook", summary: "Record what an agent's hook reports (`nem setup` installs it)", options: {} },
   {
     options: HOOK_OPTIONS,
-    examples: { "nem hook < payload.json": "Prints nothing, and always exits 0" },
-    run: (context, args) => runHook(withNemHome(context, args), () => buffer(context.streams.stdin)),
+    examples: { "nem hook < payload.json": "It always exits 0" },
+    async run(context, args) {
+      const note = await runHook(withNemHome(context, args), () => buffer(context.streams.stdin));
+      if (note) context.print(note);
+    },
   },
 );

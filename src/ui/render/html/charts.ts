@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
-import type { Calibration } from "../../../app/calibration.js";
+import type { Calibration } from "../../../app/calibration/calibration.js";
 import type { LanePiece, ProjectDay } from "../../../app/overview/activity.js";
 import { BIN_EDGES_S, type Histogram } from "../../../app/overview/overview.js";
 import { DAY_MS, format, grouped, percent } from "../../../core/format.js";

@@ -1,4 +1,4 @@
-import type { Calibration } from "../../../app/calibration.js";
+import type { Calibration } from "../../../app/calibration/calibration.js";
 import type { ProjectDay } from "../../../app/overview/activity.js";
 import type { Histogram, Overview, Period } from "../../../app/overview/overview.js";
 import type { Stalls } from "../../../app/runs/stalls.js";

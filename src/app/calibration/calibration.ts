@@ -1,13 +1,16 @@
-import { contains } from "../core/time-range.js";
-import { iso, seconds } from "../core/units.js";
-import { type ReplayedForecast, replay } from "../forecast/replay.js";
-import { type Score, Scorer } from "../forecast/scoring.js";
-import { SHIPPED_MODEL } from "../forecast/shipped.js";
-import { writtenEtas } from "./eta/written.js";
-import type { Row } from "./export/tables.js";
-import { latestPastTurns } from "./forecasting/past-turns.js";
-import { defineReport } from "./scope/report.js";
-import { chatsIn, type Scope } from "./scope/scope.js";
+import { resolve } from "node:path";
+import { contains } from "../../core/time-range.js";
+import { iso, seconds } from "../../core/units.js";
+import { type ReplayedForecast, replay } from "../../forecast/replay.js";
+import { type Score, Scorer } from "../../forecast/scoring.js";
+import { SHIPPED_MODEL } from "../../forecast/shipped.js";
+import { writtenEtas } from "../eta/written.js";
+import type { Row } from "../export/tables.js";
+import { latestPastTurns } from "../forecasting/past-turns.js";
+import { defineReport } from "../scope/report.js";
+import { chatsIn, type Scope } from "../scope/scope.js";
+import { addFiledGuesses, type FiledGuess, readGuesses } from "./filed-guesses.js";
+import { type GuessScore, scoreGuesses } from "./guess-scores.js";
 
 export type KeyedScore = { readonly key: string } & Score;
 
@@ -29,6 +32,8 @@ export type Calibration = {
   readonly by_elapsed: readonly KeyedScore[];
   /** The windows of `nem eta write`. */
   readonly etas: readonly EtaScore[];
+  /** By model. */
+  readonly guesses: readonly GuessScore[];
 };
 
 export type EtaScore = {
@@ -41,18 +46,23 @@ export type EtaScore = {
   readonly late: number;
 };
 
-export { FEWEST_TURNS } from "../forecast/forecaster.js";
+export { FEWEST_TURNS } from "../../forecast/forecaster.js";
 
 export const FORECAST_COLUMNS = ["chat", "started_at", "elapsed_s", "p10_s", "p50_s", "p90_s", "actual_s"];
 
 export const calibrationReport = defineReport({
   name: "calibration",
   summary: "Replay your history, and score the forecasts",
-  options: { rows: { flag: true, describe: "List every forecast too" } },
+  options: {
+    rows: { flag: true, describe: "List every forecast too" },
+    guesses: { describe: "Replay these guesses too: a CSV of chat, started_at, elapsed_s, guess_s" },
+  },
   async read(scope, values): Promise<Calibration & { readonly rows?: readonly Row[] }> {
-    if (!values.rows) return calibration(scope);
+    const guesses =
+      values.guesses === undefined ? [] : readGuesses(resolve(scope.host.cwd, values.guesses), scope.calendar);
+    if (!values.rows) return calibration(scope, guesses);
     const rows: Row[] = [];
-    return { ...(await calibration(scope, (row) => rows.push(row))), rows };
+    return { ...(await calibration(scope, guesses, (row) => rows.push(row))), rows };
   },
 });
 
@@ -60,13 +70,19 @@ const PROMISED = 0.8;
 const CHANCES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 /** With fewer, chance alone moves coverage by more than 10 points. */
 export const FEWEST_TO_JUDGE = 60;
-/** A miss of this much or less would change nobody's decision. */
+/** A miss of this much or less would change nobody's decision. One must exceed it by more than chance explains. */
 const TOLERANCE = 0.03;
 
 /** Replays the whole history, as the forecaster would have lived it, and scores the turns in the scope. */
-export async function calibration(scope: Scope, onForecast?: (row: Row) => void): Promise<Calibration> {
+export async function calibration(
+  scope: Scope,
+  guesses: readonly FiledGuess[] = [],
+  onForecast?: (row: Row) => void,
+): Promise<Calibration> {
   const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
   const pastTurns = await latestPastTurns(scope.store.db, Infinity);
+  addFiledGuesses(guesses, pastTurns, scope.host.warn);
+  const guessed: ReplayedForecast[] = [];
   const [total, start, midTurn] = [new Scorer(), new Scorer(), new Scorer()];
   const [byProject, bySource, byElapsed] = [new Scorers(), new Scorers(), new Scorers()];
   const cameTrue = CHANCES.map(() => 0);
@@ -75,12 +91,14 @@ export async function calibration(scope: Scope, onForecast?: (row: Row) => void)
     const { pastTurn, elapsedMs, leftMs, forecast } = replayed;
     const project = projects.get(pastTurn.chat);
     if (project === undefined || !contains(scope.range, pastTurn.startedAtMs)) continue;
+    if (replayed.guessed) guessed.push(replayed);
+    if (replayed.isCheckpoint || guesses.length > 0) onForecast?.(rowOf(replayed));
+    if (!replayed.isCheckpoint) continue;
     const groups = [byProject.at(project), bySource.at(pastTurn.source), byElapsed.at(`${seconds(elapsedMs)}`)];
     for (const scorer of [total, elapsedMs > 0 ? midTurn : start, ...groups]) scorer.add(replayed);
     const chance = forecast.chanceWithin(leftMs);
     for (const [index, promised] of CHANCES.entries())
       cameTrue[index] = (cameTrue[index] ?? 0) + Number(chance <= promised);
-    onForecast?.(rowOf(replayed));
   }
 
   const { forecasts } = total.score();
@@ -97,13 +115,14 @@ export async function calibration(scope: Scope, onForecast?: (row: Row) => void)
     by_source: bySource.scores(),
     by_elapsed: byElapsed.scores().sort((a, b) => Number(a.key) - Number(b.key)),
     etas: await scoreEtas(scope),
+    guesses: scoreGuesses(guessed),
   };
 }
 
 function verdictOn({ forecasts, coverage }: Score): Verdict {
   if (coverage === null || forecasts < FEWEST_TO_JUDGE) return "too-few";
   const twoStandardErrors = 2 * Math.sqrt((PROMISED * (1 - PROMISED)) / forecasts);
-  if (Math.abs(coverage - PROMISED) <= Math.max(TOLERANCE, twoStandardErrors)) return "holds";
+  if (Math.abs(coverage - PROMISED) <= TOLERANCE + twoStandardErrors) return "holds";
   return coverage < PROMISED ? "too-narrow" : "too-wide";
 }
 

@@ -12,40 +12,54 @@ import { stats } from "../stats/stats.js";
 import type { Question } from "./question.js";
 import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
 
-/** The chats whose first prompts are compared, and the share of them that counts as alike. */
+/** The chats whose first prompts are compared, and the share of them that counts as alike. In replay this takes 5% off the loss. */
 const CHATS_TO_COMPARE = 300;
 const ALIKE_SHARE = 1 / 3;
 
-/** How long a whole task takes: plain quantiles of the active time of past chats. */
-export async function estimateChat(scope: Scope, question: Question, project: Project | undefined): Promise<Estimate> {
+const NOUNS = { chat: "chat", pr: "pull request" };
+
+/** How long a whole task takes: plain quantiles of the active time of past chats, or of past pull requests. */
+export async function estimateWhole(
+  scope: Scope,
+  unit: "chat" | "pr",
+  question: Question,
+  project: Project | undefined,
+): Promise<Estimate> {
   const { target, history, nowMs, caps } = scope;
-  const { groups } = await stats({ ...scope, target: EVERYTHING }, "chat");
+  const [{ groups }, noun] = [await stats({ ...scope, target: EVERYTHING }, unit), NOUNS[unit]];
   const ownId = target.is === "chat" ? target.chat.id : undefined;
   const elapsedMs = question.elapsedMs ?? 1000 * (groups.find(({ key }) => key === ownId)?.active_s ?? 0);
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
   const past = groups
-    .flatMap(({ key, first, last, finished_turns, active_s }): Comparable[] => {
-      const chat = chats.get(key ?? "");
-      // A chat in its current sitting is not over, and would pull the figures down.
+    .flatMap(({ key, first, last, finished_turns, active_s, ...group }): Comparable[] => {
+      // One in its current sitting is not over, and would pull the figures down.
       const isOver = last !== null && nowMs - Date.parse(last) > caps.sessionGapMs;
-      if (!chat || !first || !isOver || key === ownId || finished_turns === 0 || active_s * 1000 <= elapsedMs)
-        return [];
-      return [
-        { chat: chat.id, project: chat.project.name, title: chat.title, started_at: first, duration_s: active_s },
-      ];
+      if (!key || !first || !isOver || key === ownId || active_s * 1000 <= elapsedMs) return [];
+      const [chat, times] = [chats.get(key), { started_at: first, duration_s: active_s }];
+      if (unit === "pr")
+        return [
+          { chat: key.slice(key.lastIndexOf("#")), project: group.project ?? "", title: group.title ?? null, ...times },
+        ];
+      return chat && finished_turns > 0 ? [{ chat: key, project: chat.project.name, title: chat.title, ...times }] : [];
     })
     .sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at));
 
-  const own = past.filter((chat) => chat.project === project?.name);
+  const own = past.filter((one) => one.project === project?.name);
   const pool = own.length >= FEWEST_TURNS ? own : past;
-  const sample = question.prompt === undefined ? pool : await mostAlike(scope, question.prompt, pool);
+  const { prompt } = question;
+  const usesPrompt = prompt !== undefined && unit === "chat" && pool.length > FEWEST_TURNS && history.config.storeWords;
+  const sample = usesPrompt ? await mostAlike(scope, prompt, pool) : pool;
   const longer = elapsedMs > 0 ? ` that ran over ${format(elapsedMs)}` : "";
   const window = quantilesOf(sample.map(({ duration_s }) => duration_s * 1000 - elapsedMs));
-  if (!window || sample.length < FEWEST_TURNS) return unknownEstimate("chat", sample.length, "finished chat", longer);
-  const alike = sample.length < pool.length && question.prompt !== undefined ? ", those that began most like this" : "";
+  if (!window || sample.length < FEWEST_TURNS) return unknownEstimate(unit, sample.length, `finished ${noun}`, longer);
+  const alike = usesPrompt
+    ? ", those that began most like this"
+    : prompt === undefined
+      ? ""
+      : "; the prompt is not used";
   return {
-    ...knownEstimate("chat", window, elapsedMs, sample.length),
-    basis: `the active time of ${count(sample.length, "chat")} in ${pool === own ? project?.name : "all projects"}${longer}${alike}`,
+    ...knownEstimate(unit, window, elapsedMs, sample.length),
+    basis: `the active time of ${count(sample.length, noun)} in ${pool === own ? project?.name : "all projects"}${longer}${alike}`,
     comparables: sample.slice(0, 3),
   };
 }

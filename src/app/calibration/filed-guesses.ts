@@ -1,0 +1,82 @@
+/** Guesses from a file, to be replayed as if the agent had said them. */
+
+import { readFileSync, statSync } from "node:fs";
+import type { Calendar } from "../../core/calendar.js";
+import { text } from "../../core/fields.js";
+import { count, SECOND_MS } from "../../core/format.js";
+import { groupBy } from "../../core/group-by.js";
+import { orderShownBy } from "../../core/typed-time.js";
+import type { PastTurn } from "../../forecast/past-turn.js";
+import { causeOf, Failure } from "../../platform/errors.js";
+import { describeBytes } from "../../platform/limits.js";
+import { layoutOf, readRows } from "../../sources/table/delimited.js";
+import { cellTime } from "../../sources/table/times.js";
+
+export type FiledGuess = {
+  readonly chat: string;
+  readonly startedAtMs: number;
+  readonly elapsedMs: number;
+  readonly leftMs: number;
+};
+
+const COLUMNS = ["chat", "started_at", "elapsed_s", "guess_s"];
+const LARGEST_BYTES = 64 * 2 ** 20;
+
+const plain = (heading: string): string => heading.toLowerCase().replace(/[^a-z]/g, "");
+
+export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
+  try {
+    if (statSync(path).size > LARGEST_BYTES)
+      throw new Failure(`it is over the limit of ${describeBytes(LARGEST_BYTES)}`);
+    const content = new TextDecoder().decode(readFileSync(path));
+    const layout = layoutOf(content, COLUMNS, (headings) =>
+      COLUMNS.filter((column) => !headings.map(plain).includes(plain(column))),
+    );
+    if (!layout) throw new Failure(`it has no header with ${COLUMNS.join(", ")}`);
+    const rows: { cells: string[]; line: number }[] = [];
+    readRows(content, layout, (row, line) => {
+      const cells = new Map(Object.entries(row).map(([heading, cell]) => [plain(heading), text(cell).trim()]));
+      rows.push({ cells: COLUMNS.map((column) => cells.get(plain(column)) ?? ""), line });
+    });
+    const order = rows.map(({ cells: [, started = ""] }) => orderShownBy(started)).find(Boolean);
+    return rows.map(({ cells: [chat = "", started = "", elapsed = "", guess = ""], line }) => {
+      const startedAtMs = cellTime(started, calendar, order);
+      if (typeof startedAtMs === "string")
+        throw new Failure(
+          `line ${line}: started_at (${started}) ${startedAtMs === "ambiguous" ? "could be day-first or month-first" : startedAtMs}`,
+        );
+      return { chat, startedAtMs, elapsedMs: msOf(elapsed, line), leftMs: msOf(guess, line) };
+    });
+  } catch (error) {
+    throw new Failure(`${path}: ${causeOf(error)}`);
+  }
+}
+
+/** `1,200` could have a decimal comma or a grouped thousand. */
+function msOf(cell: string, line: number): number {
+  if (!/^\d+(?:\.\d+|,\d\d?)?$/.test(cell))
+    throw new Failure(`line ${line}: "${cell}" is not a number of seconds, like 90 or 7.5`);
+  return Math.round(Number(cell.replace(",", ".")) * SECOND_MS);
+}
+
+/** Gives each to its turn. A spreadsheet may have dropped a start's milliseconds. */
+export function addFiledGuesses(
+  guesses: readonly FiledGuess[],
+  pastTurns: readonly PastTurn[],
+  warn: (problem: string) => void,
+): void {
+  const byChat = groupBy(guesses.length > 0 ? pastTurns : [], ({ chat }) => chat.toLowerCase());
+  let strays = 0;
+  for (const { chat, startedAtMs, elapsedMs, leftMs } of guesses) {
+    const turn = byChat
+      .get(chat.toLowerCase())
+      ?.find((one) => Math.abs(one.startedAtMs - startedAtMs) < SECOND_MS)?.turn;
+    if (!turn || turn.startedAtMs + elapsedMs >= turn.endedAtMs) strays++;
+    else {
+      turn.guesses.push({ atMs: turn.startedAtMs + elapsedMs, leftMs });
+      turn.guesses.sort((a, b) => a.atMs - b.atMs);
+    }
+  }
+  if (strays > 0)
+    warn(`${strays} of ${count(guesses.length, "guess", "guesses")} fall in no finished turn, and are left out.`);
+}

@@ -1,0 +1,21 @@
+import { count } from "../../core/format.js";
+import { board, isBusy, nextNeed } from "../live/board.js";
+import type { Scope } from "../scope/scope.js";
+import type { Estimate } from "./result.js";
+import { chancesOf, knownEstimate, unknownEstimate } from "./result.js";
+
+/** Stay or go: the time until the first of the target's running chats needs the person. Undefined if none is running. */
+export async function estimateRunning(scope: Scope, withinMs: number): Promise<Estimate | undefined> {
+  const { chats } = scope.target.is === "chat" ? { chats: [] } : await board(scope);
+  const [busy, forecast] = [chats.filter(isBusy).length, nextNeed(chats)];
+  if (busy === 0) return undefined;
+  if (!forecast)
+    return { ...unknownEstimate("running-chats", 0, ""), needed: 0, basis: "running chats do not all have a window" };
+  const waiting =
+    chats.length > busy ? `; ${count(chats.length - busy, "other needs", "others need")} you already` : "";
+  return {
+    ...knownEstimate("running-chats", forecast.window(), 0, busy),
+    ...chancesOf(forecast, withinMs),
+    basis: `the windows of ${count(busy, "running chat")}${waiting}`,
+  };
+}

@@ -1,0 +1,22 @@
+import { Calendar } from "../../core/calendar.js";
+import { format, formatTurn } from "../../core/format.js";
+import type { Config } from "../config.js";
+import type { CurrentChat } from "./current-chat.js";
+
+const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+
+/** What an agent, which has no clock, is told with a prompt. What nem does not know is left out. */
+export function agentNote({ askGuess, timeZone }: Config, now: CurrentChat["now"], nowMs: number): string {
+  const calendar = new Calendar(timeZone);
+  const [lastMs, typicalS] = [now?.running?.context.chatSoFar?.lastEndedAtMs, now?.window?.cited.p50_s];
+  const typical = typicalS === undefined ? undefined : formatTurn(Math.max(1, typicalS) * 1000);
+  return [
+    `It is ${WEEKDAYS[calendar.local(nowMs).getDay()]} ${calendar.label(nowMs)}.`,
+    lastMs && `The last message was ${format(nowMs - lastMs)} ago.`,
+    typical && `A typical turn here takes ${typical}.`,
+    askGuess &&
+      `If you will use tools, start your reply with a line like "ETA ~${typical ?? "2m"}": your guess of the time until you next need the user.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

@@ -1,0 +1,31 @@
+import { type ChatEvent, type EventData, type Guess, isModelOutput } from "./events.js";
+import { DAY_MS, parseDuration } from "./format.js";
+import type { Turn } from "./turns.js";
+
+/** A guess above this is of something else than a turn. */
+export const LONGEST_GUESS_MS = 7 * DAY_MS;
+
+/** `ETA ~4m`, also in bold or with a colon, as a range, or with more on its line. */
+const GUESS =
+  /^[\s*_`>#]*ETA[*_:\s]*[~≈]?\s*(?:(\d+(?:\.\d+)?) *([a-z]*) *[-–] *)?((?:\d+(?:\.\d+)? *(?:h(?:ou)?rs?|h|min(?:ute)?s?|m|sec(?:ond)?s?|s|days?|d) *){1,2})(?![a-z\d])/i;
+
+/** The guess that a reply begins with, if it does. Only its number is kept. */
+export function guessIn(reply: string, model: string | undefined): EventData[] {
+  const [, least, ownUnit, most = ""] = GUESS.exec(reply.slice(0, 80)) ?? [];
+  const mostMs = parseDuration(most);
+  const leastMs = least === undefined ? mostMs : parseDuration(least + (ownUnit || most.replace(/^[\d. ]+/, "")));
+  const leftMs = Math.round(Math.sqrt((leastMs ?? 0) * (mostMs ?? 0)));
+  return leftMs > 0 && leftMs <= LONGEST_GUESS_MS ? [{ kind: "guess", leftMs, model }] : [];
+}
+
+/** Gives each guess to the turn that had last begun by then. `turns` are in order. */
+export function addGuesses(turns: readonly Turn[], events: readonly ChatEvent[]): void {
+  for (const guess of events.filter((event) => event.kind === "guess").sort((a, b) => a.atMs - b.atMs))
+    turns.findLast(({ startedAtMs }) => startedAtMs <= guess.atMs)?.guesses.push(guess);
+}
+
+/** A guess at the head of a turn's last reply is stamped when that reply is complete, and so foretells nothing. */
+export function foretells({ atMs }: Guess, { events, endedAtMs }: Turn): boolean {
+  const last = events.findLast(isModelOutput);
+  return atMs < endedAtMs && !(last?.kind === "reply" && last.atMs === atMs);
+}
