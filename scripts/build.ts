@@ -44,6 +44,14 @@ const bundles: readonly BuildOptions[] = [
   },
   { ...program, entryPoints: ["src/ui/cli/live.ts"], outfile: "dist/live.cjs", plugins: small },
   { ...program, entryPoints: ["src/app/ingest/worker.ts"], outfile: "dist/worker.cjs", plugins: small },
+  {
+    bundle: true,
+    minify: true,
+    target: "es2022",
+    entryPoints: ["app.tsx", "app.css", "index.html", "icon.svg"].map((name) => `src/ui/web/${name}`),
+    loader: { ".html": "copy", ".svg": "copy" },
+    outdir: "dist/web",
+  },
   ...vendorEntries.map((entry) => ({ ...commonJs, ...entry, minify: true })),
 ];
 

@@ -7,6 +7,7 @@ import type { BuildOptions, Plugin } from "esbuild";
 const HEAVY_PACKAGES: Readonly<Record<string, readonly string[]>> = {
   charts: ["@observablehq/plot", "linkedom"],
   scripts: ["unbash", "yaml"],
+  server: ["hono", "hono/cookie", "hono/secure-headers", "hono/streaming", "@hono/node-server"],
   mcp: ["@modelcontextprotocol/server", "@modelcontextprotocol/server/stdio", "zod"],
 };
 

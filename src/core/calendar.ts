@@ -21,8 +21,12 @@ export class Calendar {
 
   constructor(
     readonly zone: string | undefined,
-    private readonly weekStartsOn: Day = 1,
+    readonly weekStartsOn: Day = 1,
   ) {}
+
+  get zoneName(): string {
+    return this.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
 
   local(atMs: number): Date {
     return this.zone ? new TZDate(atMs, this.zone) : new Date(atMs);

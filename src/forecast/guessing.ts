@@ -39,12 +39,15 @@ export function weighGuess(sums: ArrayLike<number>, lead: number, prior: GuessPr
   const scatter = guesses > 0 ? leadSquares - leads ** 2 / guesses : 0;
   const leadVariance = (scatter + 5 * prior.leadSpread ** 2) / (Math.max(0, guesses - 1) + 5);
   // An agent that is told the typical time stays near it. One that is not tends to quote a person's working hours.
-  const usualLead = expected((leads + lead) / (guesses + 1), leadVariance / (guesses + 1), [
+  const usualLead = expected(leads / (guesses || 1), leadVariance / (guesses || 0.001), [
     { chance: 0.85, mean: 0, spread: 0.15 },
-    { chance: 0.15, mean: 1, spread: 1.5 },
+    { chance: 0.15, mean: 0.5, spread: 1.5 },
   ]);
   const bias = usualLead - misses / (guesses + PRIOR_GUESSES);
-  const [squares, crossed] = [leadSquares - 2 * bias * leads + guesses * bias ** 2, products - bias * misses];
+  const [squares, crossed] = [
+    leadSquares - 2 * usualLead * leads + guesses * usualLead ** 2,
+    products - usualLead * misses,
+  ];
   const unexplainedAt = (worth: number): number => missSquares - 2 * worth * crossed + worth ** 2 * squares;
   const priorMisses = PRIOR_GUESSES * prior.missSpread ** 2;
   const pooled = (own: number): number => own + priorMisses * prior.narrowing ** 2;
@@ -55,8 +58,12 @@ export function weighGuess(sums: ArrayLike<number>, lead: number, prior: GuessPr
     { chance: 0.85, mean: prior.worth, spread: 0.15 },
     { chance: 0.15, mean: 0.2, spread: 0.4 },
   ]);
+  // While the record is short, a guess far from the usual may only show a bias that is not yet known.
+  const usualMost = 2.5 * prior.leadSpread;
+  const near = Math.max(-usualMost, Math.min(usualMost, lead - bias));
+  const believed = near + ((lead - bias - near) * (guesses + 1)) / (guesses + 12);
   return {
-    shift: Math.max(-MOST_SHIFT, Math.min(MOST_SHIFT, Math.max(0, worth) * (lead - bias))),
+    shift: Math.max(-MOST_SHIFT, Math.min(MOST_SHIFT, Math.max(0, worth) * believed)),
     narrowing: Math.min(1, Math.sqrt(pooled(unexplainedAt(worth)) / (missSquares + priorMisses))),
   };
 }

@@ -133,8 +133,16 @@ export function chatFacts(
   return db.selectFrom("chats").select(columns).where("id", "in", anyOf(chats)).execute();
 }
 
-export async function distinctModels(db: Db): Promise<string[]> {
-  return (await db.selectFrom("turns").select("model").distinct().execute()).flatMap(({ model }) => model ?? []);
+export async function distinctOfTurns(
+  db: Db,
+  column: "model" | "branch",
+  chats?: readonly string[],
+): Promise<string[]> {
+  const rows = await (chats ? turnsIn(db, chats).clearOrderBy() : db.selectFrom("turns"))
+    .select(column)
+    .distinct()
+    .execute();
+  return rows.flatMap((row) => row[column] ?? []);
 }
 
 export function turnsWith(

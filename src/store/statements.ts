@@ -67,3 +67,8 @@ export async function changeCounter(db: Db): Promise<string> {
   const { rows } = await sql`select data_version, total_changes() from pragma_data_version`.execute(db);
   return JSON.stringify(rows);
 }
+
+/** How long a statement waits for another program's lock. */
+export async function setPatience(db: Db, patienceMs: number): Promise<void> {
+  await sql`pragma busy_timeout = ${sql.lit(patienceMs)}`.execute(db);
+}

@@ -42,17 +42,20 @@ describe("a guess is weighed by its model's record", () => {
       past((trueS) => trueS, "sharp"),
     );
     const ratio = async (chat) => (await p50(home, `${chat} --guess 15m`)) / (await p50(home, chat));
-    expect(await ratio("past-blind")).toBeLessThan(1.7);
+    expect(await ratio("past-blind")).toBeLessThan(1.5);
     expect(await ratio("past-sharp")).toBeGreaterThan(5);
   });
 
-  test("with no record, a modest guess is believed, and a person's working day is not", async () => {
+  test("with no record, a modest guess is believed, a person's working day is not, and a longer guess is never shorter", async () => {
     const home = machine(past());
     const usual = await p50(home);
     expect((await p50(home, `--guess ${Math.round(2 * usual)}s`)) / usual).toSatisfy(
       (ratio) => ratio > 1.5 && ratio < 2.1,
     );
-    expect((await p50(home, "--guess 8h")) / usual).toBeLessThan(4);
+    const typicals = [];
+    for (const guess of ["10s", "1m", "4m", "8m", "20m", "8h"]) typicals.push(await p50(home, `--guess ${guess}`));
+    expect(typicals).toEqual(typicals.toSorted((a, b) => a - b));
+    expect(typicals.at(-1) / usual).toBeLessThan(8);
   });
 });
 
@@ -97,6 +100,13 @@ describe("in a running turn", () => {
     home.save(chat.result(200).reply(9)).at(second(300));
     expect(await home.csv("etas")).toMatchObject([{ basis: "guess", guess_s: "240", actual_s: "200" }]);
     expect((await home.json("calibration")).guesses).toMatchObject([{ guesses: 1, says_s: 240, takes_s: 200 }]);
+  });
+
+  test("the start of a chat's id is refused, where it would make a second row", async () => {
+    const { status, stderr } = await machine(claude("0123456789ab").turn(0, 5)).run(
+      "eta write --state working --phase review --guess 4m --chat 01234567",
+    );
+    expect([status, stderr]).toEqual([2, expect.stringContaining("0123456789ab")]);
   });
 
   test("a guess at the head of the last reply foretells nothing", async () => {
@@ -155,9 +165,9 @@ describe("the prompt hook", () => {
   test("gives the times, and asks for a guess, only as set-up was told", async () => {
     expect(await told("")).toBe("");
     expect(await told("--tell-time")).toMatch(
-      /^It is Mon 2026-03-09 10:13\. The last message was 12m ago\. A typical turn here takes \w+\.\n$/,
+      /^It is Mon 2026-03-09 10:13\. The last message was 12m ago\. A typical turn like this takes \w+\.\n$/,
     );
-    expect(await told("--ask-guess")).toMatch(/^It is .* a line like "ETA ~\w+": [^\n]*\n$/);
+    expect(await told("--ask-guess")).toMatch(/^It is .* the line "ETA ~<time>"[^\n]*\n$/);
     expect(await told("--ask-guess", {}, codex().prompt(0).reply(60), { turn_id: "t" })).toContain("ETA");
   });
 
@@ -192,6 +202,8 @@ describe("plans", () => {
     expect([lessS < freeS, two.about]).toEqual([true, "running-chats"]);
     expect(two.chance).toBeCloseTo(1 - (1 - one.chance) ** 2, 1);
     expect(await home.text("watch --once")).toMatch(/^10:00 · nobody needs you, and likely nobody will for \d+s/);
+    expect((await home.at(second(900)).json("watch --once")).free_s).toBeNull();
+    expect((await home.at(second(90_000)).json("estimate --within 1m")).basis).toContain("no chat is running");
   });
 
   test("a queue is longer than its turns' typical times together, and relatively narrower", async () => {

@@ -1,6 +1,8 @@
 import { resolve } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
+import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { type ReplayedForecast, replay } from "../../forecast/replay.js";
 import { type Score, Scorer } from "../../forecast/scoring.js";
 import { SHIPPED_MODEL } from "../../forecast/shipped.js";
@@ -19,6 +21,8 @@ type Verdict = "too-few" | "holds" | "too-narrow" | "too-wide";
 export type Calibration = {
   readonly promised: number;
   readonly finished_turns: number;
+  /** The turns that a forecast needs behind it, and the forecasts that a verdict needs. */
+  readonly fewest: { readonly to_forecast: number; readonly to_judge: number };
   /** Judged on the forecasts made at the start of a turn, since those of one turn are not independent. */
   readonly verdict: Verdict;
   readonly total: Score;
@@ -45,8 +49,6 @@ export type EtaScore = {
   readonly early: number;
   readonly late: number;
 };
-
-export { FEWEST_TURNS } from "../../forecast/forecaster.js";
 
 export const FORECAST_COLUMNS = ["chat", "started_at", "elapsed_s", "p10_s", "p50_s", "p90_s", "actual_s"];
 
@@ -86,8 +88,11 @@ export async function calibration(
   const [total, start, midTurn] = [new Scorer(), new Scorer(), new Scorer()];
   const [byProject, bySource, byElapsed] = [new Scorers(), new Scorers(), new Scorers()];
   const cameTrue = CHANCES.map(() => 0);
+  let replays = 0;
 
   for (const replayed of replay(pastTurns, SHIPPED_MODEL)) {
+    // A long replay must not hold up a server's other answers.
+    if (++replays % 100 === 0) await setImmediate();
     const { pastTurn, elapsedMs, leftMs, forecast } = replayed;
     const project = projects.get(pastTurn.chat);
     if (project === undefined || !contains(scope.range, pastTurn.startedAtMs)) continue;
@@ -105,6 +110,7 @@ export async function calibration(
   return {
     promised: PROMISED,
     finished_turns: pastTurns.length,
+    fewest: { to_forecast: FEWEST_TURNS, to_judge: FEWEST_TO_JUDGE },
     verdict: verdictOn(start.score()),
     total: total.score(),
     start: start.score(),

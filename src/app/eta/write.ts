@@ -58,6 +58,7 @@ export const writeEta = defineUseCase({
     if (task.isNamed && dirname(task.path) !== recordsFolder(host.dataFolder))
       await refuseToOverwriteHistory(host, task.path);
     return withScope(host, { ...values, sync: fromHistory && values.sync }, async (scope) => {
+      refuseShortId(scope, values.chat);
       const isForecast = fromHistory && (state === "working" || state === "waiting");
       const project =
         scope.history.chats.find(({ id }) => id === task.chat)?.project ?? projectAt(scope.history, host.cwd);
@@ -81,6 +82,13 @@ export const writeEta = defineUseCase({
     });
   },
 });
+
+/** Reports show the start of an id, but a record is filed under the whole. */
+function refuseShortId({ history }: Scope, typed = ""): void {
+  const ids = typed.length < 8 ? [] : idsOf(history.chats).filter((id) => id.startsWith(typed));
+  if (ids.length > 0 && !ids.includes(typed))
+    throw new UsageError(`--chat (${typed}) needs the whole id, such as ${ids[0]}`);
+}
 
 /** If either is refused, neither happens. */
 async function replaceAndLog(

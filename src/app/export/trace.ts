@@ -2,10 +2,9 @@
 
 import { timedCalls } from "../../core/calls.js";
 import { segmentsOf } from "../../core/causes/segments.js";
-import { commandOf } from "../../core/causes/timings.js";
 import { factsOfTurns } from "../../core/causes/turn-facts.js";
+import { callName } from "../../core/causes/waterfall.js";
 import type { Chat } from "../../core/chat.js";
-import type { Call } from "../../core/events.js";
 import { assignmentsOf } from "../../core/subagents.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { loadChats } from "../../store/load-chats.js";
@@ -61,7 +60,7 @@ function tracksOf(chat: Chat, scope: Scope): Track[] {
       endMs: timesMs.at(-1) ?? 0,
     }));
     const calls = timedCalls({ events }).map(({ call, endedAtMs }) => ({
-      name: nameOf(call),
+      name: callName(call),
       startMs: call.atMs,
       endMs: endedAtMs ?? call.atMs,
     }));
@@ -89,15 +88,11 @@ function tracksOf(chat: Chat, scope: Scope): Track[] {
       name: "calls",
       category: "call",
       slices: turns.flatMap(({ calls }) =>
-        calls.map(({ call, startMs, endMs }) => ({ name: nameOf(call), startMs, endMs })),
+        calls.map(({ call, startMs, endMs }) => ({ name: callName(call), startMs, endMs })),
       ),
     },
     ...subagents,
   ];
-}
-
-function nameOf(call: Call): string {
-  return [call.tool, commandOf(call)].filter(Boolean).join(": ");
 }
 
 /** Slices on one track must not overlap, so each takes the first lane that is free. */

@@ -13,9 +13,9 @@ export function agentNote({ askGuess, timeZone }: Config, now: CurrentChat["now"
   return [
     `It is ${WEEKDAYS[calendar.local(nowMs).getDay()]} ${calendar.label(nowMs)}.`,
     lastMs && `The last message was ${format(nowMs - lastMs)} ago.`,
-    typical && `A typical turn here takes ${typical}.`,
+    typical && `A typical turn like this takes ${typical}.`,
     askGuess &&
-      `If you will use tools, start your reply with a line like "ETA ~${typical ?? "2m"}": your guess of the time until you next need the user.`,
+      'If you will use tools, start your reply with the line "ETA ~<time>", in s or m: your own guess of the time until you next need the user.',
   ]
     .filter(Boolean)
     .join(" ");

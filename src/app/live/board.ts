@@ -123,8 +123,8 @@ export function isBusy({ state }: BoardRow): boolean {
 /** The time until the first of the running chats needs the person. A declared window is taken at its word. */
 export function nextNeed(rows: readonly BoardRow[]): Distribution | undefined {
   const busy = rows.filter(isBusy);
-  const forecasts = busy.flatMap(({ p10_s, p50_s, p90_s }) =>
-    p10_s === null || p90_s === null
+  const forecasts = busy.flatMap(({ p10_s, p50_s, p90_s, unusual }) =>
+    unusual === "silent" || p10_s === null || p90_s === null
       ? []
       : Distribution.of({ p10Ms: p10_s * 1000, p50Ms: (p50_s ?? (p10_s + p90_s) / 2) * 1000, p90Ms: p90_s * 1000 }),
   );

@@ -1,101 +1,79 @@
-/** When the work happened, in the detail that a chart can show. */
+/** How much work there was on each day, and how that compares with the period before. */
 
-import { DAY_MS, HOUR_MS } from "../../core/format.js";
-import type { Interval } from "../../core/intervals.js";
+import type { Unit } from "../../core/calendar.js";
+import { DAY_MS } from "../../core/format.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
-import type { ListedChat } from "../scope/history.js";
-import { chatsIn, chatTimesIn, type Scope } from "../scope/scope.js";
+import { defineReport } from "../scope/report.js";
+import type { Scope } from "../scope/scope.js";
+import { chatsIn, chatTimesIn } from "../scope/scope.js";
+import type { Figures, KeyedFigures } from "../stats/groups.js";
+import { stats } from "../stats/stats.js";
+import type { Comparison } from "./comparison.js";
+import { comparisonOf } from "./comparison.js";
+import { dayParts } from "./lanes.js";
 
 export type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
 
-/** An unbroken piece of one chat's work or waiting, in hours of the local clock. Chats that overlap have their own lanes. */
-export type LanePiece = {
-  readonly day: string;
-  readonly lane: number;
-  readonly project: string;
-  readonly title: string | null;
-  readonly who: "agent" | "human";
-  readonly from_h: number;
-  to_h: number;
+/** A day, a week or a month, cut to the days of the report. */
+export type Bucket = { readonly first_day: string; readonly last_day: string };
+
+export type Activity = {
+  readonly total: Figures;
+  readonly projects: readonly KeyedFigures[];
+  readonly comparison: Comparison | null;
+  readonly days: readonly ProjectDay[];
+  readonly unit: Unit;
+  /** The whole range up to today, with no gaps. Where it is open, it ends with the work. */
+  readonly buckets: readonly Bucket[];
 };
 
-export type Activity = { readonly days: readonly ProjectDay[]; readonly lanes: readonly LanePiece[] };
+export const activityReport = defineReport({
+  name: "activity",
+  summary: "Active time by day and project, against the period before",
+  options: { by: { choices: ["day", "week", "month"], describe: "By default, what gives a readable number of bars" } },
+  read: (scope, { by }) => activity(scope, by),
+});
 
-const LANE_DAYS = 7;
+const MOST_BUCKETS = 70;
+/** A range that reaches further than this before the first work starts with the work. */
+const LONGEST_LEAD_MS = 366 * DAY_MS;
 
-export async function activity(scope: Scope): Promise<Activity> {
-  const chats = chatsIn(scope);
-  const chatTimes = await chatTimesIn(scope, chats);
-  const activeMs = new Map<string, Map<string, number>>();
-  for (const chat of chats) {
-    for (const { day, part } of dayParts(scope, chatTimes.get(chat.id)?.intervals)) {
-      const byProject = activeMs.get(day) ?? new Map<string, number>();
-      activeMs.set(
-        day,
-        byProject.set(chat.project.name, (byProject.get(chat.project.name) ?? 0) + part.endMs - part.startMs),
-      );
-    }
-  }
-  const keys = [...activeMs.keys()].sort();
-  const latest = keys.slice(-LANE_DAYS);
-  const recent = chats.filter(({ last_ms }) => (last_ms ?? 0) >= Date.parse(latest[0] ?? "") - DAY_MS);
+export async function activity(scope: Scope, by?: Unit): Promise<Activity> {
+  const { total, groups } = await stats(scope, "project");
+  const { range, calendar, nowMs } = scope;
+  const [firstMs, lastMs] = [Date.parse(total.first ?? ""), Date.parse(total.last ?? "")];
+  const shown = {
+    startMs: firstMs - range.startMs < LONGEST_LEAD_MS ? range.startMs : firstMs,
+    endMs: Math.min(range.endMs, Math.max(lastMs + 1, Number.isFinite(range.startMs) ? nowMs : 0)),
+  };
+  const periodsOf = (unit: Unit): TimeRange[] => (total.first === null ? [] : calendar.periodsOver(unit, shown));
+  const unit = by ?? (["day", "week"] as const).find((one) => periodsOf(one).length <= MOST_BUCKETS) ?? "month";
+  const dayOf = (atMs: number): string => calendar.periodAt("day", atMs).key;
   return {
-    days: keys.flatMap((day) =>
-      [...(activeMs.get(day) ?? [])].map(([project, ms]) => ({ day, project, active_s: seconds(ms) })),
-    ),
-    lanes: latest.flatMap((day) =>
-      inLanes(recent.flatMap((chat) => sessionsOn(day, chat, chatTimes.get(chat.id)?.intervals, scope))),
-    ),
+    total,
+    projects: groups,
+    comparison: await comparisonOf(scope, total),
+    days: await projectDays(scope),
+    unit,
+    buckets: periodsOf(unit)
+      .map((period) => overlap(period, shown))
+      .map(({ startMs, endMs }) => ({ first_day: dayOf(startMs), last_day: dayOf(endMs - 1) })),
   };
 }
 
-function* dayParts(
-  { calendar, range }: Scope,
-  intervals: readonly Interval[] = [],
-): Generator<{ day: string; part: TimeRange; interval: Interval }> {
-  for (const interval of intervals) {
-    const counted = overlap(interval, range);
-    if (counted.endMs <= counted.startMs) continue;
-    for (const day of calendar.periodsOver("day", counted))
-      yield { day: day.key, part: overlap(counted, day), interval };
+async function projectDays(scope: Scope): Promise<ProjectDay[]> {
+  const chats = chatsIn(scope);
+  const chatTimes = await chatTimesIn(scope, chats);
+  const activeMs = new Map<string, Map<string, number>>();
+  for (const { id, project } of chats) {
+    for (const { day, part } of dayParts(scope, chatTimes.get(id)?.intervals)) {
+      const byProject = activeMs.get(day) ?? new Map<string, number>();
+      activeMs.set(day, byProject.set(project.name, (byProject.get(project.name) ?? 0) + part.endMs - part.startMs));
+    }
   }
-}
-
-function sessionsOn(
-  key: string,
-  chat: ListedChat,
-  intervals: readonly Interval[] | undefined,
-  scope: Scope,
-): LanePiece[][] {
-  const sessions = new Map<number, LanePiece[]>();
-  for (const { day, part, interval } of dayParts(scope, intervals)) {
-    if (day !== key) continue;
-    const from_h = scope.calendar.clockMs(part.startMs, scope.calendar.periodAt("day", part.startMs)) / HOUR_MS;
-    const to_h = Math.min(24, from_h + (part.endMs - part.startMs) / HOUR_MS);
-    const [who, pieces] = [
-      interval.waiting ? ("human" as const) : ("agent" as const),
-      sessions.get(interval.session) ?? [],
-    ];
-    const last = pieces.at(-1);
-    if (last?.who === who && Math.abs(from_h - last.to_h) < 1e-6) last.to_h = to_h;
-    else pieces.push({ day, lane: 0, project: chat.project.name, title: chat.title, who, from_h, to_h });
-    sessions.set(interval.session, pieces);
-  }
-  return [...sessions.values()];
-}
-
-/** Each session takes the first lane that is free. */
-function inLanes(sessions: readonly LanePiece[][]): LanePiece[] {
-  const freeFrom: number[] = [];
-  const startOf = (pieces: readonly LanePiece[]): number => pieces[0]?.from_h ?? 0;
-  return sessions
-    .toSorted((a, b) => startOf(a) - startOf(b))
-    .flatMap((pieces) => {
-      const free = freeFrom.findIndex((hour) => hour <= startOf(pieces));
-      const lane = free < 0 ? freeFrom.length : free;
-      freeFrom[lane] = pieces.at(-1)?.to_h ?? 0;
-      return pieces.map((piece) => ({ ...piece, lane }));
-    });
+  return [...activeMs.keys()]
+    .sort()
+    .flatMap((day) => [...(activeMs.get(day) ?? [])].map(([project, ms]) => ({ day, project, active_s: seconds(ms) })));
 }

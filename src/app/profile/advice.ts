@@ -1,5 +1,6 @@
 /** What the user could change, each with the time that it would have saved in this history. */
 
+import { LEAST_SAVING } from "../../core/causes/least-saving.js";
 import type { TimingKind } from "../../core/causes/timings.js";
 import { EDITS } from "../../core/causes/timings.js";
 import { count, formatCall, formatHours, formatTurn, grouped } from "../../core/format.js";
@@ -17,8 +18,6 @@ export type Advice = {
   readonly text: string;
 };
 
-/** Advice must save this much, and this share of the agent's time. */
-export const LEAST_SAVING = { seconds: 300, share: 0.01 };
 const MOST_ADVICE = 5;
 /** Once or twice is an accident, and no habit to change. */
 const FEWEST_TIMES = 3;

@@ -96,3 +96,8 @@ async function turnsOfTarget(scope: Scope): Promise<Profile["turns"]> {
       : [],
   );
 }
+
+export async function causesIn(scope: Scope): Promise<Split> {
+  const timelines = await timelinesOf(scope, chatsIn(scope));
+  return (await tally<{ readonly split: Split }>(scope, "source", () => new ProfiledGroup(timelines))).total.split;
+}

@@ -8,6 +8,7 @@ import { ingestSpool } from "../ingest/spool.js";
 import { sync } from "../ingest/sync.js";
 import type { Store } from "../store.js";
 import { openStore } from "../store.js";
+import type { History } from "./history.js";
 import { loadHistory } from "./history.js";
 import type { ScopeValues } from "./options.js";
 import { countingOf } from "./options.js";
@@ -47,8 +48,8 @@ export async function withScope<T>(host: Host, values: ScopeValues, work: (scope
 }
 
 /** The scope in a store as it stands. */
-export async function scopeOf(store: Store, host: Host, values: ScopeValues): Promise<Scope> {
-  const history = await loadHistory(store);
+export async function scopeOf(store: Store, host: Host, values: ScopeValues, known?: History): Promise<Scope> {
+  const history = known ?? (await loadHistory(store));
   const counting = countingOf(values, store.config);
   const isDemo = values.demo === true;
   const nowMs = isDemo ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS : host.now();

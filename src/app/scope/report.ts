@@ -10,7 +10,10 @@ import { SCOPE_OPTIONS } from "./options.js";
 import type { Scope } from "./scope.js";
 import { isTargeted, labelOf } from "./scope.js";
 
-export type Report<Own extends Options, Data> = UseCase<Own & typeof SCOPE_OPTIONS, Answer<Data>>;
+export type Report<Own extends Options, Data> = UseCase<Own & typeof SCOPE_OPTIONS, Answer<Data>> & {
+  /** For a caller that keeps the store open. */
+  read(scope: Scope, values: Values<Own & typeof SCOPE_OPTIONS>): Promise<Data>;
+};
 
 export type Answer<Data> = { readonly data: Data; readonly scope: ScopeSummary };
 
@@ -37,8 +40,7 @@ export function defineReport<const Own extends Options, Data>(report: {
   read(scope: Scope, values: Values<Own & typeof SCOPE_OPTIONS>): Promise<Data>;
 }): Report<Own, Data> {
   return {
-    name: report.name,
-    summary: report.summary,
+    ...report,
     options: { ...report.options, ...SCOPE_OPTIONS },
     run: (host, values) => withScope(host, values, async (scope) => answerOf(scope, await report.read(scope, values))),
   };

@@ -1,5 +1,5 @@
 import { groupBy } from "../../core/group-by.js";
-import { distinctModels, turnsWith } from "../../store/queries.js";
+import { distinctOfTurns, turnsWith } from "../../store/queries.js";
 import type { Db } from "../../store/schema.js";
 
 /** What `--model` and `--branch` keep: the ordinals of turns, by chat. */
@@ -10,7 +10,7 @@ export async function turnFilterOf(
   { model, branch }: { readonly model?: string; readonly branch?: string },
 ): Promise<TurnFilter | null> {
   if (model === undefined && branch === undefined) return null;
-  const models = model === undefined ? undefined : namesMeant(model, await distinctModels(db));
+  const models = model === undefined ? undefined : namesMeant(model, await distinctOfTurns(db, "model"));
   const byChat = groupBy(await turnsWith(db, models, branch), ({ chat }) => chat);
   return {
     names: [model, branch && `branch ${branch}`].flatMap((name) => name ?? []),

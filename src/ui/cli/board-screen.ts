@@ -5,8 +5,9 @@ import type { Answer } from "../../app/scope/report.js";
 import { causeOf } from "../../platform/errors.js";
 import { Screen } from "../../platform/screen.js";
 import { renderBoard } from "../render/board.js";
-import { paragraphs, printable, remark, wrap } from "../render/text.js";
+import { paragraphs, remark, wrap } from "../render/text.js";
 import { viewOf } from "../render/view.js";
+import { printable } from "../words/printable.js";
 import { BoardChoice } from "./board-choice.js";
 import type { Context } from "./context.js";
 

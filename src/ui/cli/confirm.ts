@@ -4,7 +4,8 @@ import type { Options, Values } from "../../app/use-case.js";
 import { count } from "../../core/format.js";
 import { Failure } from "../../platform/errors.js";
 import type { Change, Plan } from "../../platform/file-changes.js";
-import { paint, printable, type Terminal } from "../render/text.js";
+import { paint, type Terminal } from "../render/text.js";
+import { printable } from "../words/printable.js";
 import type { Context } from "./context.js";
 import type { JSON_OPTION } from "./present.js";
 

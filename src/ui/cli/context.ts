@@ -5,7 +5,7 @@ import { describeBytes } from "../../platform/limits.js";
 import type { Output } from "../../platform/screen.js";
 import { bar } from "../render/charts.js";
 import type { Terminal } from "../render/text.js";
-import { printable, printableLines } from "../render/text.js";
+import { printable, printableLines } from "../words/printable.js";
 import type { Invocation } from "./host.js";
 import { hostOf } from "./host.js";
 

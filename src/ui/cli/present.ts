@@ -1,10 +1,10 @@
 import type { Answer } from "../../app/scope/report.js";
 import type { Options, Values } from "../../app/use-case.js";
 import { UsageError } from "../../platform/errors.js";
-import { whyEmpty } from "../render/empty.js";
 import { toJson } from "../render/text.js";
 import type { View } from "../render/view.js";
 import { viewOf } from "../render/view.js";
+import { whyEmpty } from "../words/empty.js";
 import type { Context } from "./context.js";
 
 export const JSON_OPTION = { json: { flag: true, describe: "Print JSON" } } as const satisfies Options;

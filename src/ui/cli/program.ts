@@ -13,6 +13,7 @@ const COMMANDS: Readonly<Record<string, () => Promise<{ default: Command }>>> = 
   profile: () => import("./commands/profile.js"),
   compare: () => import("./commands/compare.js"),
   timesheet: () => import("./commands/timesheet.js"),
+  serve: () => import("./commands/serve.js"),
   import: () => import("./commands/import.js"),
   report: () => import("./commands/report.js"),
   export: () => import("./commands/export.js"),

@@ -5,10 +5,12 @@ import { noticesOn } from "../../app/notify/notices.js";
 import { notify } from "../../app/notify/notify.js";
 import type { Answer } from "../../app/scope/report.js";
 import { notifyDesktop } from "../../platform/notify.js";
-import { needsUser, renderBoard } from "../render/board.js";
+import { renderBoard } from "../render/board.js";
 import { whatHappened } from "../render/news.js";
-import { printable, toJson } from "../render/text.js";
+import { toJson } from "../render/text.js";
 import { viewOf } from "../render/view.js";
+import { needsUser } from "../words/board.js";
+import { printable } from "../words/printable.js";
 import { BoardScreen } from "./board-screen.js";
 import type { Context } from "./context.js";
 

@@ -11,11 +11,11 @@ import { groupBy } from "../../core/group-by.js";
 import { sum } from "../../core/quantiles.js";
 import { spanFrom } from "../../core/units.js";
 import { estimateSentence, evidenceSentence } from "../render/estimate.js";
-import { hours, localTime, turnLength } from "../render/figures.js";
-import { NO_ADVICE, sharesOf } from "../render/profile.js";
-import { printable } from "../render/text.js";
-import { rowName } from "../render/timesheet/rows.js";
-import { totalSentences } from "../render/timesheet/screen.js";
+import { NO_ADVICE, sharesOf } from "../words/causes.js";
+import { hours, localTime, turnLength } from "../words/figures.js";
+import { printable } from "../words/printable.js";
+import { totalSentences } from "../words/timesheet-amounts.js";
+import { rowName } from "../words/timesheet-rows.js";
 
 const MOST_LINES = 10;
 

@@ -2,36 +2,16 @@ import {
   type Calibration,
   type EtaScore,
   FEWEST_TO_JUDGE,
-  FEWEST_TURNS,
   type KeyedScore,
 } from "../../app/calibration/calibration.js";
 import type { GuessScore } from "../../app/calibration/guess-scores.js";
 import { count, grouped, percent } from "../../core/format.js";
+import { roughly, turnLength, UNKNOWN } from "../words/figures.js";
+import { verdictSentence } from "../words/forecasts.js";
 import { bar } from "./charts.js";
-import { roughly } from "./estimate.js";
-import { rest, turnLength, UNKNOWN } from "./figures.js";
-import { table } from "./table.js";
+import { rest, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
-
-export function verdictSentence({ verdict, start, finished_turns }: Calibration): string {
-  if (start.coverage === null) {
-    const cause =
-      finished_turns > FEWEST_TURNS ? "none of these turns has that many behind it" : `you have ${finished_turns}`;
-    return `Too few turns to score: a forecast needs ${FEWEST_TURNS} finished turns before it, and ${cause}.`;
-  }
-  const record = `promised 80%, and held ${percent(start.coverage)} of ${count(start.forecasts, "turn")}`;
-  switch (verdict) {
-    case "too-few":
-      return `Too few turns to judge (${FEWEST_TO_JUDGE} are needed). So far the windows ${record}.`;
-    case "holds":
-      return `The windows hold: they ${record}.`;
-    case "too-narrow":
-      return `The windows do not hold: they ${record}. Allow more than they say.`;
-    case "too-wide":
-      return `The windows are too wide: they ${record}.`;
-  }
-}
 
 export function renderCalibration(report: Calibration, view: View): string {
   const { terminal } = view;

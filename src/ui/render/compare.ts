@@ -1,17 +1,11 @@
-import type { Measure, MeasureName, SideComparison, SideSummary } from "../../app/compare/compare.js";
+import type { Measure, SideComparison, SideSummary } from "../../app/compare/compare.js";
 import { count } from "../../core/format.js";
-import { localTime, turnLength, UNKNOWN } from "./figures.js";
+import { COMPARISON_CAVEAT, MEASURE_LABELS, measureFigure } from "../words/comparison.js";
+import { localTime, UNKNOWN } from "../words/figures.js";
 import type { Column } from "./table.js";
 import { table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
-
-const LABELS: Readonly<Record<MeasureName, string>> = {
-  turn_p50_s: "Typical turn",
-  step_p50_s: "Typical reply",
-  tokens_per_s: "Tokens a second",
-  calls_per_turn: "Calls for each turn",
-};
 
 export function renderComparison(
   { a, b, measures, warnings }: SideComparison,
@@ -26,9 +20,9 @@ export function renderComparison(
     { head: "", cell: ({ first, last }) => (first ? `${day(first)} to ${day(last)}` : ""), fromWidth: 70 },
   ];
   const columns: Column<Measure>[] = [
-    { head: "", cell: ({ name }) => LABELS[name] },
-    { head: "A", cell: (measure) => figure(measure.name, measure.a), right: true },
-    { head: "B", cell: (measure) => figure(measure.name, measure.b), right: true },
+    { head: "", cell: ({ name }) => MEASURE_LABELS[name] },
+    { head: "A", cell: (measure) => measureFigure(measure.name, measure.a), right: true },
+    { head: "B", cell: (measure) => measureFigure(measure.name, measure.b), right: true },
     { head: "B/A", cell: ({ ratio }) => (ratio === null ? UNKNOWN : `×${ratio.toFixed(2)}`), right: true },
     {
       head: "95% interval",
@@ -49,14 +43,6 @@ export function renderComparison(
     table(terminal, columns, measures),
     warnings.length > 0 &&
       warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width))).join("\n"),
-    remark(
-      terminal,
-      "A turn's length mostly reflects what was asked. Judge a model by its replies and its tokens a second.",
-    ),
+    remark(terminal, COMPARISON_CAVEAT),
   );
-}
-
-function figure(name: MeasureName, value: number | null): string {
-  if (value === null) return UNKNOWN;
-  return name === "turn_p50_s" ? turnLength(value) : `${value.toFixed(1)}${name === "step_p50_s" ? "s" : ""}`;
 }

@@ -1,7 +1,8 @@
 import { stringify } from "csv-stringify/sync";
 import type { Row } from "../../app/export/tables.js";
 import type { TraceEvent } from "../../app/export/trace.js";
-import { printableLines, toJson } from "./text.js";
+import { printableLines } from "../words/printable.js";
+import { toJson } from "./text.js";
 
 type Rows = AsyncIterable<Row> | Iterable<Row>;
 

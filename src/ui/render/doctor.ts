@@ -2,10 +2,10 @@ import type { Doctor, HookHealth, PlaceHealth, SourceHealth } from "../../app/do
 import type { NotifyHealth } from "../../app/notify/health.js";
 import { ago, count, grouped } from "../../core/format.js";
 import { describeBytes } from "../../platform/limits.js";
-import { rest } from "./figures.js";
+import { printable } from "../words/printable.js";
 import { ceilingSentence } from "./stalls.js";
-import { table } from "./table.js";
-import { paint, paragraphs, printable, wrap } from "./text.js";
+import { rest, table } from "./table.js";
+import { paint, paragraphs, wrap } from "./text.js";
 import type { View } from "./view.js";
 
 const LOG_LINES = 5;

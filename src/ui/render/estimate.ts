@@ -1,6 +1,6 @@
 import type { Comparable, Estimate } from "../../app/estimate/result.js";
-import { format, formatWindow, MINUTE_MS, percent } from "../../core/format.js";
-import { localTime, turnLength } from "./figures.js";
+import { format, formatWindow, percent } from "../../core/format.js";
+import { localTime, roughly, turnLength } from "../words/figures.js";
 import { table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
@@ -15,21 +15,6 @@ const SUBJECTS: Readonly<Record<Estimate["about"], string>> = {
   phase: "From entering that phase",
   chat: "A whole task, in active time",
 };
-
-/** A window spans a factor of ten or more, so a forecast in exact seconds would be false precision. */
-export function roughly(seconds: number): string {
-  const stepMs =
-    seconds < 10
-      ? 1000
-      : seconds < 55
-        ? 5000
-        : seconds < 180
-          ? MINUTE_MS / 2
-          : seconds < 3600
-            ? MINUTE_MS
-            : 10 * MINUTE_MS;
-  return turnLength((Math.max(1, Math.round((seconds * 1000) / stepMs)) * stepMs) / 1000);
-}
 
 function roughChance(chance: number): string {
   return chance < 0.05 ? "under 5%" : chance > 0.975 ? "over 95%" : percent(Math.round(chance * 20) / 20);

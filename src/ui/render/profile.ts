@@ -1,40 +1,17 @@
-import { LEAST_SAVING } from "../../app/profile/advice.js";
 import type { TimeTaken } from "../../app/profile/occurrences.js";
 import type { Profile } from "../../app/profile/profile.js";
 import { isUnit } from "../../app/stats/groupings.js";
 import type { Split } from "../../core/causes/causes.js";
-import { count, formatCall, grouped, percent } from "../../core/format.js";
+import { count, grouped, percent } from "../../core/format.js";
+import type { Share } from "../words/causes.js";
+import { CAUSE_LABELS, NO_ADVICE, notesOn, sharesOf } from "../words/causes.js";
+import { callLength, hours, localTime, turnLength } from "../words/figures.js";
 import { bar, largest } from "./charts.js";
-import { hours, localTime, rest, turnLength, UNKNOWN } from "./figures.js";
 import { keyColumns } from "./stats.js";
 import type { Column } from "./table.js";
-import { table } from "./table.js";
+import { rest, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
-
-const LABELS = [
-  ["model_s", "Model"],
-  ["tools_s", "Tools"],
-  ["subagents_s", "Subagents"],
-  ["approval_s", "Approval"],
-  ["hooks_s", "Hooks"],
-  ["compaction_s", "Compaction"],
-  ["retries_s", "Retries"],
-  ["unknown_s", "Unknown"],
-] as const;
-
-export type Share = { readonly label: string; readonly time: string; readonly share: number };
-
-/** The causes that took any time, the largest first. */
-export function sharesOf(split: Split): Share[] {
-  return LABELS.filter(([key]) => split[key] > 0)
-    .map(([key, label]) => ({
-      label,
-      time: `${key === "approval_s" && split.approval_inferred_s > 0 ? "at least " : ""}${hours(split[key])}`,
-      share: split[key] / split.agent_s,
-    }))
-    .sort((a, b) => b.share - a.share);
-}
 
 export function renderProfile(profile: Profile, view: View): string | false {
   const [{ total, commands, tools, hooks, subagents }, { terminal }] = [profile, view];
@@ -63,19 +40,13 @@ function causeBars(total: Profile["total"], { terminal }: View): string {
     { head: "", cell: ({ share }) => (share < 0.005 ? "<1%" : percent(share)), right: true },
     { head: "", cell: ({ share }) => ({ text: bar(share, most, width), style: "cyan" }) },
   ];
-  const notes = [
-    total.approval_inferred_s > 0 &&
-      "Most transcripts do not mark a wait for approval, so a short one counts as its tool.",
-    total.hooks_outside_s >= 1 && `Hooks before and after turns took another ${hours(total.hooks_outside_s)}.`,
-  ].filter(Boolean);
-  return [table(terminal, columns, shares), notes.length > 0 && remark(terminal, notes.join(" "))]
-    .filter(Boolean)
-    .join("\n");
+  const notes = notesOn(total);
+  return [table(terminal, columns, shares), notes && remark(terminal, notes)].filter(Boolean).join("\n");
 }
 
 /** The smaller causes have columns of their own only in a wide terminal. */
 function splitColumns(rows: readonly Split[], { terminal }: View, shown: (seconds: number) => string): Column<Split>[] {
-  const used = LABELS.filter(([key]) => rows.some((row) => row[key] >= 0.5));
+  const used = CAUSE_LABELS.filter(([key]) => rows.some((row) => row[key] >= 0.5));
   const own = terminal.width >= 110 || used.length <= 5 ? used : used.slice(0, 4);
   const column = (head: string, of: (row: Split) => number, isBound?: (row: Split) => boolean): Column<Split> => ({
     head,
@@ -136,10 +107,6 @@ function slowest<Row extends TimeTaken>(
     table(view.terminal, columns, rows.slice(0, view.limit)) + rest(view, rows.length, "more", "more")
   );
 }
-
-const callLength = (seconds: number | null): string => (seconds === null ? UNKNOWN : formatCall(seconds * 1000));
-
-export const NO_ADVICE = `No advice: nothing that nem can see would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
 
 function adviceList({ advice }: Profile, { terminal }: View): string {
   if (advice.length === 0) return remark(terminal, NO_ADVICE);

@@ -1,7 +1,7 @@
 import type { Row } from "../../app/export/tables.js";
-import { rest, UNKNOWN } from "./figures.js";
+import { UNKNOWN } from "../words/figures.js";
 import type { Column } from "./table.js";
-import { table } from "./table.js";
+import { rest, table } from "./table.js";
 import type { View } from "./view.js";
 
 /** The rows of a user's query. Fractions have three digits, and a chat's id is never cut. */

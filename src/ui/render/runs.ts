@@ -1,10 +1,10 @@
 import type { RunFigures, Runs } from "../../app/runs/runs.js";
 import { count } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
-import { localTime, rest, turnLength, UNKNOWN } from "./figures.js";
-import { notChecked } from "./stalls.js";
+import { localTime, turnLength, UNKNOWN } from "../words/figures.js";
+import { notChecked, runVerdict } from "../words/runs.js";
 import type { Cell } from "./table.js";
-import { table } from "./table.js";
+import { rest, table, tonedCell } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -27,7 +27,7 @@ export function renderRuns({ runs, coverage }: Runs, view: View): string | false
         cell: ({ chat }) => ({ text: chat ? view.shortId(chat) : "", style: "dim" }),
         fromWidth: shown.some(({ name }) => name) ? 100 : 0,
       },
-      { head: "Verdict", cell: verdictCell },
+      { head: "Verdict", cell: (run) => tonedCell(runVerdict(run)) },
       { head: "Took", cell: tookCell, right: true },
       { head: "Usual", cell: ({ usual_s }) => (usual_s === null ? "" : turnLength(usual_s)), right: true },
       { head: "Cost", cell: ({ cost_usd }) => (cost_usd === null ? "" : `$${cost_usd.toFixed(2)}`), right: true },
@@ -50,15 +50,6 @@ export function renderRuns({ runs, coverage }: Runs, view: View): string | false
         .join(" "),
     ),
   );
-}
-
-function verdictCell({ verdict, checked, confidence, rerun, exit_code }: RunFigures): Cell {
-  if (verdict === "ok")
-    return checked ? { text: verdict, style: "green" } : { text: "exit 0, not checked", style: "yellow" };
-  if (verdict === "running") return { text: verdict, style: "cyan" };
-  if (rerun) return { text: `${verdict}, run again`, style: "dim" };
-  const detail = confidence === "likely" ? " (likely)" : verdict === "failed" && exit_code ? `, exit ${exit_code}` : "";
-  return { text: verdict + detail, style: "red" };
 }
 
 /** A length is marked when it is this many times its usual, or that much less. */

@@ -1,8 +1,9 @@
-import type { Coverage } from "../../app/runs/coverage.js";
 import type { Stall, Stalls } from "../../app/runs/stalls.js";
 import type { Ceiling } from "../../app/runs/wait-ceiling.js";
 import { count, formatTurn, grouped } from "../../core/format.js";
-import { hours, localTime, rest, turnLength } from "./figures.js";
+import { localTime, turnLength } from "../words/figures.js";
+import { lossOf, notChecked, stallName, stallTotals } from "../words/runs.js";
+import { rest } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -31,36 +32,6 @@ export function renderStalls(report: Stalls, view: View): string | false {
       ].join("\n"),
     ceiling.subagents > 0 && wrap(ceilingSentence(ceiling), terminal.width),
   );
-}
-
-export function stallTotals({ total, coverage: { runs, running, unchecked } }: Stalls): string {
-  if (total.stalls > 0) return [count(total.stalls, "stall"), lossOf(total)].filter(Boolean).join(" · ");
-  const checked = runs - running - unchecked;
-  if (checked > 0) return `no stalls in ${count(checked, checked < runs ? "checked run" : "run")}`;
-  return runs > 0 ? "no run could be checked" : "no run found, so nothing was checked";
-}
-
-/** What an all-clear does not cover. Empty if it covers everything. */
-export function notChecked({ running, unchecked, unchecked_sources }: Coverage): string {
-  return [
-    running > 0 && `${count(running, "run is", "runs are")} still going.`,
-    unchecked > 0 && `${count(unchecked, "run")} exited 0 and left no chat to check.`,
-    unchecked_sources.length > 0 &&
-      `nem cannot check the runs of ${unchecked_sources.join(", ")}, beyond their exit under \`nem run\`.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
-}
-
-/** Its reason, and how it looked where that says more. */
-export function stallName({ kind, reason }: Stall): string {
-  return reason === null || reason === kind ? kind : `${reason}, ${kind}`;
-}
-
-export function lossOf({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">): string {
-  const cost = cost_usd && (cost_usd < 0.005 ? "under $0.01" : `$${cost_usd.toFixed(2)}`);
-  const known = [lost_s !== null && hours(lost_s), cost].filter(Boolean);
-  return known.length > 0 ? `${known.join(" and ")} lost` : "";
 }
 
 function entry(stall: Stall, view: View): string {

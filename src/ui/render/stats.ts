@@ -2,9 +2,9 @@ import { type Grouping, isUnit } from "../../app/stats/groupings.js";
 import type { Figures, KeyedFigures } from "../../app/stats/groups.js";
 import type { Stats } from "../../app/stats/stats.js";
 import { ago, count, format, grouped } from "../../core/format.js";
+import { hours, localTime, turnLength } from "../words/figures.js";
 import { bar, largest, sparkline } from "./charts.js";
-import { hours, localTime, rest, turnLength } from "./figures.js";
-import { type Column, table } from "./table.js";
+import { type Column, rest, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 

@@ -1,7 +1,7 @@
 import type { StatusLine } from "../../app/live/status-line.js";
 import { formatHours, formatTurn, formatWindow } from "../../core/format.js";
+import { printable } from "../words/printable.js";
 import { whatHappened } from "./news.js";
-import { printable } from "./text.js";
 
 const LONGEST_NAME = 24;
 

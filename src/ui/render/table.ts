@@ -1,5 +1,8 @@
 import Table from "cli-table3";
-import { paint, printable, type Style, type Terminal } from "./text.js";
+import { count } from "../../core/format.js";
+import { printable } from "../words/printable.js";
+import type { Tone, Toned } from "../words/tone.js";
+import { paint, remark, type Style, type Terminal } from "./text.js";
 
 export type Cell = string | { readonly text: string; readonly style: Style | undefined };
 
@@ -60,4 +63,26 @@ function widthOf(text: string): number {
   probe.push([text]);
   probe.toString();
   return probe.options.colWidths[0] ?? text.length;
+}
+
+/** The line under a list that was cut, with its line break. Empty if nothing was. */
+export function rest(
+  { terminal, limit }: { readonly terminal: Terminal; readonly limit: number },
+  rows: number,
+  noun: string,
+  plural?: string,
+): string {
+  return rows > limit ? `\n${remark(terminal, `… and ${count(rows - limit, noun, plural)}: add --all`)}` : "";
+}
+
+const STYLES: Readonly<Record<Tone, Style>> = {
+  good: "green",
+  doubtful: "yellow",
+  bad: "red",
+  busy: "cyan",
+  quiet: "dim",
+};
+
+export function tonedCell({ text, tone }: Toned): Cell {
+  return { text, style: tone && STYLES[tone] };
 }

@@ -1,4 +1,5 @@
 import { styleText } from "node:util";
+import { printable, UNPRINTABLE } from "../words/printable.js";
 
 /** Where text is going. */
 export type Terminal = { readonly width: number; readonly colour: boolean };
@@ -7,19 +8,6 @@ export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 export function paint(terminal: Terminal, style: Style, text: string): string {
   return terminal.colour && text !== "" ? styleText(style, text, { validateStream: false }) : text;
-}
-
-/** Control characters, line separators and the marks that reorder text. */
-const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
-
-/** Text from a transcript or a file name, made safe for one line of a terminal. */
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => (/\s/.test(character) ? " " : "\ufffd"));
-}
-
-/** The same for text that may have several lines. */
-export function printableLines(text: string): string {
-  return text.split(/\r?\n/).map(printable).join("\n");
 }
 
 /** `JSON.stringify` lets through the control characters above ASCII, which a terminal obeys. */

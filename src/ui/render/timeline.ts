@@ -3,10 +3,10 @@ import type { Outcome } from "../../core/events.js";
 import { line } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
 import { spanFrom } from "../../core/units.js";
+import { hours, localTime, turnLength } from "../words/figures.js";
 import { bar, largest, sparkline } from "./charts.js";
-import { hours, localTime, rest, turnLength } from "./figures.js";
 import { stallsBriefly } from "./stalls.js";
-import { table } from "./table.js";
+import { rest, table } from "./table.js";
 import { paint, paragraphs, type Style, wrap } from "./text.js";
 import type { View } from "./view.js";
 

@@ -1,4 +1,4 @@
-import { printable } from "../text.js";
+import { printable } from "../../words/printable.js";
 
 /** Markup that is safe to put in a page. Anything else that goes into `html` is escaped. */
 export class Html {

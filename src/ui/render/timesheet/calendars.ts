@@ -5,8 +5,9 @@ import { SECOND_MS } from "../../../core/format.js";
 import { keyOf } from "../../../core/hash.js";
 import { iso } from "../../../core/units.js";
 import { Failure } from "../../../platform/errors.js";
-import { printable, toJson } from "../text.js";
-import { onGrid } from "./amounts.js";
+import { printable } from "../../words/printable.js";
+import { onGrid } from "../../words/timesheet-amounts.js";
+import { toJson } from "../text.js";
 
 function stamp(atMs: number): string {
   return iso(atMs).replace(/[-:]|\.\d+/g, "");

@@ -4,11 +4,10 @@ import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Calendar } from "../../../core/calendar.js";
 import { count, SECOND_MS } from "../../../core/format.js";
 import { sum } from "../../../core/quantiles.js";
+import { onGrid, totalSentences } from "../../words/timesheet-amounts.js";
 import { csvChunks } from "../csv.js";
-import { onGrid } from "./amounts.js";
 import { iCalendar, timewarriorJson } from "./calendars.js";
 import { markdownSheet } from "./markdown.js";
-import { totalSentences } from "./screen.js";
 import type { Table } from "./services.js";
 import { clockifyStepMs, clockifyTable, harvestTable, plainTable, togglTable } from "./services.js";
 

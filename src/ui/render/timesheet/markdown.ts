@@ -2,9 +2,10 @@ import type { ScopeSummary } from "../../../app/scope/report.js";
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { HOUR_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
-import { printable } from "../text.js";
-import { roundingWords } from "./amounts.js";
-import { datesOf, rowName, type Shown, shownEntries, shownMsOf } from "./rows.js";
+import { printable } from "../../words/printable.js";
+import { roundingWords } from "../../words/timesheet-amounts.js";
+import type { Shown } from "../../words/timesheet-rows.js";
+import { datesOf, rowName, shownEntries, shownMsOf } from "../../words/timesheet-rows.js";
 
 /** A page to attach to an invoice. Its hours add up as they are printed. */
 export function markdownSheet(sheet: Timesheet, { label, range, calendar }: ScopeSummary): string {

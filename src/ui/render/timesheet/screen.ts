@@ -1,16 +1,16 @@
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Period } from "../../../core/calendar.js";
-import { format, MINUTE_MS } from "../../../core/format.js";
+import { MINUTE_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
 import { sum } from "../../../core/quantiles.js";
 import { overlap } from "../../../core/time-range.js";
-import { rest } from "../figures.js";
+import { clockLength, totalSentences } from "../../words/timesheet-amounts.js";
+import type { Shown } from "../../words/timesheet-rows.js";
+import { datesOf, rowName, shownEntries, shownMsOf } from "../../words/timesheet-rows.js";
 import type { Cell, Column } from "../table.js";
-import { table } from "../table.js";
+import { rest, table } from "../table.js";
 import { paint, paragraphs, remark, wrap } from "../text.js";
 import type { View } from "../view.js";
-import { clockLength, roundingWords } from "./amounts.js";
-import { datesOf, rowName, type Shown, shownEntries, shownMsOf } from "./rows.js";
 
 type Row = { readonly name: string; readonly entries: readonly Shown[]; readonly isTotal?: true };
 
@@ -34,27 +34,6 @@ export function renderTimesheet(sheet: Timesheet, view: View): string | false {
       .map((sentence, index) => (index === 0 ? wrap(sentence, terminal.width) : remark(terminal, sentence)))
       .join("\n"),
   );
-}
-
-/** The total, and then what it leaves out. */
-export function totalSentences(sheet: Timesheet): string[] {
-  const { duration_s, rounded_s, unattended_s } = sheet.total;
-  const length = (seconds: number): string => clockLength(Math.round(seconds / 60) * MINUTE_MS);
-  const rounded = sheet.round_s
-    ? `, from ${length(duration_s)} with each day's entries rounded ${roundingWords(sheet)}`
-    : "";
-  const [alone, idle] = [length(unattended_s), format(sheet.idle_s * 1000)];
-  const unattended =
-    unattended_s === 0
-      ? "Agents did no unattended work beside this."
-      : sheet.count === "clock"
-        ? `Agents worked ${alone} of that unattended.`
-        : `Agents worked another ${alone} unattended (idle after ${idle}): --count clock adds it.`;
-  return [
-    `Total ${length(rounded_s)} (${(rounded_s / 3600).toFixed(2)} h)${rounded}.`,
-    unattended,
-    "Time away from agents, such as meetings or editing by hand, is not seen.",
-  ];
 }
 
 function rowsOf(entries: readonly Shown[], { by }: Timesheet): Row[] {

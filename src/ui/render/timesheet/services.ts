@@ -7,7 +7,7 @@ import type { Option } from "../../../app/use-case.js";
 import type { Calendar } from "../../../core/calendar.js";
 import { MINUTE_MS, SECOND_MS } from "../../../core/format.js";
 import { Failure, UsageError } from "../../../platform/errors.js";
-import { clockLength, decimalHours, onGrid } from "./amounts.js";
+import { clockLength, decimalHours, onGrid } from "../../words/timesheet-amounts.js";
 
 export type Table = { readonly columns: readonly string[]; readonly rows: readonly Row[] };
 

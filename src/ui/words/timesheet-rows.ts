@@ -1,7 +1,7 @@
-import type { Entry, Timesheet } from "../../../app/timesheet/timesheet.js";
-import { groupBy } from "../../../core/group-by.js";
-import { sum } from "../../../core/quantiles.js";
-import { roundTogether, shareOut } from "../../../core/timesheet/rounding.js";
+import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
+import { groupBy } from "../../core/group-by.js";
+import { sum } from "../../core/quantiles.js";
+import { roundTogether, shareOut } from "../../core/timesheet/rounding.js";
 
 export function rowName({ client, project, branch }: Entry, by: Timesheet["by"]): string {
   if (by === "client") return client ?? "(no client)";

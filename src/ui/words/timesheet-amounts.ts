@@ -1,6 +1,6 @@
-import type { Stretch, Timesheet } from "../../../app/timesheet/timesheet.js";
-import { format, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../core/format.js";
-import type { TimeRange } from "../../../core/time-range.js";
+import type { Stretch, Timesheet } from "../../app/timesheet/timesheet.js";
+import { format, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import type { TimeRange } from "../../core/time-range.js";
 
 /** Four places keep a column's sum within seconds of the total. */
 export function decimalHours(seconds: number): number {
@@ -26,4 +26,25 @@ export function onGrid(stretches: readonly Stretch[], stepMs: number): (Stretch 
 /** `up to 15m`, `to the nearest 15m`. */
 export function roundingWords({ rounding, round_s }: Timesheet): string {
   return `${rounding === "nearest" ? "to the nearest" : `${rounding} to`} ${format((round_s ?? 0) * 1000)}`;
+}
+
+/** The total, and then what it leaves out. */
+export function totalSentences(sheet: Timesheet): string[] {
+  const { duration_s, rounded_s, unattended_s } = sheet.total;
+  const length = (seconds: number): string => clockLength(Math.round(seconds / 60) * MINUTE_MS);
+  const rounded = sheet.round_s
+    ? `, from ${length(duration_s)} with each day's entries rounded ${roundingWords(sheet)}`
+    : "";
+  const [alone, idle] = [length(unattended_s), format(sheet.idle_s * 1000)];
+  const unattended =
+    unattended_s === 0
+      ? "Agents did no unattended work beside this."
+      : sheet.count === "clock"
+        ? `Agents worked ${alone} of that unattended.`
+        : `Agents worked another ${alone} unattended (idle after ${idle}): --count clock adds it.`;
+  return [
+    `Total ${length(rounded_s)} (${(rounded_s / 3600).toFixed(2)} h)${rounded}.`,
+    unattended,
+    "Time away from agents, such as meetings or editing by hand, is not seen.",
+  ];
 }

@@ -1,0 +1,75 @@
+/** One turn, as rows of bars on one clock. */
+
+import { timedCalls } from "../calls.js";
+import type { Chat } from "../chat.js";
+import type { Call } from "../events.js";
+import { groupBy } from "../group-by.js";
+import { sum } from "../quantiles.js";
+import { overlap } from "../time-range.js";
+import type { Cause, Segment } from "./causes.js";
+import { segmentsOf } from "./segments.js";
+import { commandOf } from "./timings.js";
+import type { TurnFacts } from "./turn-facts.js";
+
+export type WaterfallRow = {
+  /** Null for the row of a cause that is no call, such as the model. */
+  readonly name: string | null;
+  readonly cause: Cause;
+  /** It is a subagent's. */
+  readonly isNested: boolean;
+  readonly failed: boolean;
+  /** Null where it is not known how long it ran. */
+  readonly lengthMs: number | null;
+  readonly bars: readonly Segment[];
+};
+
+export function callName(call: Call): string {
+  return [call.tool, commandOf(call)].filter(Boolean).join(": ");
+}
+
+export function waterfallOf(facts: TurnFacts, { subagentWork }: Chat): WaterfallRow[] {
+  const plain = { isNested: false, failed: false };
+  const segments = segmentsOf(facts).map(
+    (one): Segment => (one.cause === "approval_inferred" ? { ...one, cause: "approval" } : one),
+  );
+  const overheads = [...groupBy(segments, ({ cause }) => cause)]
+    .filter(([cause]) => cause !== "tools" && cause !== "subagents")
+    .map(([cause, bars]) => ({
+      ...plain,
+      name: null,
+      cause,
+      lengthMs: sum(bars.map(({ startMs, endMs }) => endMs - startMs)),
+      bars,
+    }));
+  const approvals = segments.filter(({ cause }) => cause === "approval");
+
+  const calls = facts.calls.map(({ call, result, startMs, endMs, ranMs }): WaterfallRow => {
+    const cause = call.activity === "delegate" ? "subagents" : "tools";
+    const ranFromMs = ranMs === null ? startMs : endMs - ranMs;
+    const waits = approvals
+      .map((wait) => ({ ...wait, ...overlap(wait, { startMs: call.atMs, endMs: ranMs === null ? endMs : ranFromMs }) }))
+      .filter((wait) => wait.endMs > wait.startMs);
+    const bars: Segment[] = [{ startMs: ranFromMs, endMs, cause }, ...waits];
+    return { ...plain, name: callName(call), cause, failed: result?.failed === true, lengthMs: ranMs, bars };
+  });
+  const background = facts.delegated.map(({ startMs, endMs }): WaterfallRow => {
+    const bars = [{ startMs, endMs, cause: "subagents" as const }];
+    return { ...plain, name: "Subagent, in the background", cause: "subagents", lengthMs: endMs - startMs, bars };
+  });
+  const untilMs = Math.max(facts.turn.endedAtMs, ...facts.delegated.map(({ endMs }) => endMs));
+  const nested = [...subagentWork.values()]
+    .flatMap((events) => timedCalls({ events }))
+    .filter(({ call }) => call.atMs >= facts.turn.startedAtMs && call.atMs < untilMs)
+    .map(
+      ({ call, result, endedAtMs }): WaterfallRow => ({
+        name: callName(call),
+        cause: "subagents",
+        isNested: true,
+        failed: result?.failed === true,
+        lengthMs: typeof endedAtMs === "number" ? endedAtMs - call.atMs : null,
+        bars: [{ startMs: call.atMs, endMs: endedAtMs ?? call.atMs, cause: "subagents" }],
+      }),
+    );
+  const startOf = ({ bars }: WaterfallRow): number => Math.min(...bars.map(({ startMs }) => startMs));
+  return [...overheads, ...[...calls, ...background, ...nested].sort((a, b) => startOf(a) - startOf(b))];
+}

@@ -1,0 +1,142 @@
+import * as Plot from "@observablehq/plot";
+import type { LanePiece } from "../../app/overview/lanes.js";
+import { groupBy } from "../../core/group-by.js";
+import { largest } from "../render/charts.js";
+import { turnLength } from "../words/figures.js";
+import { printable } from "../words/printable.js";
+import { AGENT, GRID, HUMAN, REST } from "./colours.js";
+import type { Chart } from "./draw.js";
+import { shortened } from "./draw.js";
+
+const ROW_PX = 24;
+/** Chats beyond this many share the last row. */
+const MOST_ROWS = 40;
+const PARALLEL = "Chats at once";
+
+export const DAY_LEGEND = [
+  ["agent working", AGENT],
+  ["waiting for you", HUMAN],
+] as const;
+
+/** One day: a row for each chat, and above them how many were active at once. */
+export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) => string): Chart {
+  const chats = [
+    ...groupBy(
+      all.toSorted((a, b) => a.from_h - b.from_h),
+      ({ chat }) => chat,
+    ).values(),
+  ];
+  const [fromH, toH] = [chats[0]?.[0]?.from_h ?? 0, largest(all.map(({ to_h }) => to_h))];
+  const overlaps = overlapsOf(all);
+  const [top, most] = [overlaps.length > 0 ? 1 : 0, largest(overlaps.map(({ chats }) => chats))];
+  const rows = top + Math.min(chats.length, MOST_ROWS);
+  return {
+    label: "Each chat's work and waits through the day",
+    options(width) {
+      const labelPx = Math.min(270, Math.round(width * 0.34));
+      const stepH =
+        [1 / 60, 1 / 12, 0.25, 0.5, 1, 2, 3, 4, 6].find((one) => ((toH - fromH) / one + 1) * 56 <= width - labelPx) ??
+        12;
+      const [first, last] = [Math.floor(fromH / stepH), Math.ceil(toH / stepH)];
+      const ticks = Array.from({ length: Math.max(1, last - first) + 1 }, (_, index) => (first + index) * stepH);
+      const pixelH = ((ticks.length - 1) * stepH) / (width - labelPx);
+      const pieces = chats.flatMap((own, index) =>
+        thinned(own, pixelH).map((piece) => ({ ...piece, row: Math.min(top + index, rows - 1) })),
+      );
+      const names = chats
+        .slice(0, MOST_ROWS)
+        .map(([piece], index) =>
+          index === MOST_ROWS - 1 && chats.length > MOST_ROWS ? `${chats.length - index} more chats` : nameOf(piece),
+        );
+      return {
+        height: rows * ROW_PX + 30,
+        marginTop: 26,
+        marginBottom: 4,
+        marginLeft: labelPx,
+        marginRight: 18,
+        x: { axis: "top", domain: [ticks[0], ticks.at(-1)], ticks, tickFormat: clock, tickSize: 0, label: null },
+        y: { domain: [rows, 0], axis: null },
+        color: { type: "identity" },
+        marks: [
+          Plot.gridX(ticks, GRID),
+          Plot.ruleY(names, { y: (_, index) => top + index + 0.5, ...GRID, strokeOpacity: 0.5 }),
+          Plot.text(top ? [`${PARALLEL} (up to ${most})`] : [], {
+            y: 0.5,
+            frameAnchor: "left",
+            dx: -labelPx,
+            text: (name) => shortened(name, Math.floor(labelPx / 6.6)),
+          }),
+          Plot.rect(overlaps, {
+            x1: "from_h",
+            x2: "to_h",
+            y1: 0.9,
+            y2: ({ chats }) => 0.9 - (0.8 * chats) / most,
+            fill: REST,
+          }),
+          Plot.text(names, {
+            y: (_, index) => top + index + 0.5,
+            text: (name) => shortened(name, Math.floor(labelPx / 6.6)),
+            title: printable,
+            href: linkOf && ((_, index) => chats[index]?.[0] && linkOf(chats[index][0])),
+            frameAnchor: "left",
+            dx: -labelPx,
+            fill: "var(--ink)",
+          }),
+          Plot.rect(pieces, {
+            x1: "from_h",
+            x2: ({ from_h, to_h }) => Math.max(to_h, from_h + pixelH),
+            y1: ({ row, who }) => row + (who === "agent" ? 0.16 : 0.34),
+            y2: ({ row, who }) => row + (who === "agent" ? 0.84 : 0.66),
+            fill: ({ who }) => (who === "agent" ? AGENT : HUMAN),
+            title:
+              linkOf &&
+              (({ who, from_h, to_h }) =>
+                `${clock(from_h)} · ${who === "agent" ? "working" : "waiting for you"} · ${turnLength((to_h - from_h) * 3600)}`),
+            href: linkOf,
+          }),
+        ],
+      };
+    },
+  };
+}
+
+function nameOf(piece: LanePiece | undefined): string {
+  return piece ? `${piece.project} · ${piece.title ?? piece.chat.slice(0, 8)}` : "";
+}
+
+function clock(hour: number): string {
+  const minutes = Math.floor(hour * 60 + 1e-6);
+  return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}`;
+}
+
+/** The stretches in which two chats or more were active. */
+function overlapsOf(pieces: readonly LanePiece[]): { from_h: number; to_h: number; chats: number }[] {
+  const edges = pieces
+    .flatMap(({ from_h, to_h }) => [
+      { second: Math.round(from_h * 3600), by: 1 },
+      { second: Math.round(to_h * 3600), by: -1 },
+    ])
+    .sort((a, b) => a.second - b.second);
+  const overlaps: { from_h: number; to_h: number; chats: number }[] = [];
+  let chats = 0;
+  for (const [index, { second, by }] of edges.entries()) {
+    chats += by;
+    const [from_h, to_h, last] = [second / 3600, (edges[index + 1]?.second ?? second) / 3600, overlaps.at(-1)];
+    if (chats < 2 || to_h === from_h) continue;
+    if (last?.chats === chats && last.to_h === from_h) last.to_h = to_h;
+    else overlaps.push({ from_h, to_h, chats });
+  }
+  return overlaps;
+}
+
+/** A piece that is narrower than a pixel joins the one before it. */
+function thinned(pieces: readonly LanePiece[], pixelH: number): LanePiece[] {
+  const kept: LanePiece[] = [];
+  for (const piece of pieces) {
+    const last = kept.at(-1);
+    const touches = last !== undefined && piece.from_h - last.to_h < pixelH / 2;
+    if (touches && (last.who === piece.who || piece.to_h - piece.from_h < pixelH / 2)) last.to_h = piece.to_h;
+    else kept.push({ ...piece });
+  }
+  return kept;
+}

@@ -1,0 +1,118 @@
+/** What the server offers. Options that write, or name a file, are left out. */
+
+import { calibrationReport } from "../../app/calibration/calibration.js";
+import { compareReport } from "../../app/compare/compare.js";
+import { estimateReport } from "../../app/estimate/estimate.js";
+import { boardReport } from "../../app/live/board.js";
+import { activityReport } from "../../app/overview/activity.js";
+import { lanesReport } from "../../app/overview/lanes.js";
+import { overviewReport } from "../../app/overview/overview.js";
+import { profileReport } from "../../app/profile/profile.js";
+import { callsReport } from "../../app/rows/calls.js";
+import { chatsReport } from "../../app/rows/chats.js";
+import { turnsReport } from "../../app/rows/turns.js";
+import { waterfallReport } from "../../app/rows/waterfall.js";
+import { runsReport } from "../../app/runs/runs.js";
+import { stallsReport } from "../../app/runs/stalls.js";
+import type { Choices } from "../../app/scope/choices.js";
+import { choicesIn } from "../../app/scope/choices.js";
+import type { ScopeValues } from "../../app/scope/options.js";
+import { SCOPE_OPTIONS } from "../../app/scope/options.js";
+import type { Answer, Report } from "../../app/scope/report.js";
+import { answerOf, defineReport } from "../../app/scope/report.js";
+import type { Scope } from "../../app/scope/scope.js";
+import { statsReport } from "../../app/stats/stats.js";
+import { timelineReport } from "../../app/timeline.js";
+import { timesheetReport } from "../../app/timesheet/timesheet.js";
+import type { Options } from "../../app/use-case.js";
+import { iso } from "../../core/units.js";
+import { UsageError } from "../../platform/errors.js";
+import { schemaOf } from "../option-schema.js";
+import { whyEmpty } from "../words/empty.js";
+
+/** What the app needs to know beside a report's data. */
+export type About = Choices & {
+  readonly label: string;
+  readonly demo: boolean;
+  readonly zone: string;
+  readonly week_starts_on: number;
+  readonly now: string;
+  /** The target's last activity, in the range or not. */
+  readonly last: string | null;
+  readonly has_history: boolean;
+  /** What to say in place of a view that has nothing in it. */
+  readonly why_empty: string;
+};
+
+const aboutReport = defineReport({
+  name: "about",
+  summary: "The clock, and what the filters can be set to",
+  options: {},
+  async read(scope): Promise<About> {
+    const { scope: summary } = await answerOf(scope, undefined);
+    return {
+      ...(await choicesIn(scope)),
+      label: summary.label,
+      demo: scope.isDemo,
+      zone: scope.calendar.zoneName,
+      week_starts_on: scope.calendar.weekStartsOn,
+      now: iso(scope.nowMs),
+      last: iso(summary.lastMs),
+      has_history: !summary.noHistory,
+      why_empty: whyEmpty(summary),
+    };
+  },
+});
+
+const SHARED = Object.keys(SCOPE_OPTIONS).filter((name) => name !== "demo" && name !== "sync");
+
+type Offer<Data> = {
+  /** Checks the arguments of a query, and reads the report in the scope that they name. */
+  read(
+    query: Readonly<Record<string, readonly string[]>>,
+    open: (values: ScopeValues) => Promise<Scope>,
+  ): Promise<Answer<Data>>;
+};
+
+function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (keyof Own & string)[]): Offer<Data> {
+  const options: Options = report.options;
+  const schema = schemaOf(options, [...SHARED, ...own]).strict();
+  return {
+    async read(query, open) {
+      const given = Object.entries(query).map(([name, all]) => [name, options[name]?.list ? all : all.at(-1)]);
+      const { data, error } = schema.safeParse(Object.fromEntries(given));
+      const [issue] = error?.issues ?? [];
+      if (issue)
+        throw new UsageError(
+          [...issue.path.map((name) => `${String(name)} (${query[String(name)] ?? ""})`), issue.message].join(": "),
+        );
+      const values = data as Parameters<typeof report.read>[1];
+      const scope = await open(values);
+      return answerOf(scope, await report.read(scope, values));
+    },
+  };
+}
+
+export const REPORTS = {
+  stats: offer(statsReport, "by"),
+  timeline: offer(timelineReport),
+  profile: offer(profileReport, "by"),
+  compare: offer(compareReport, "by", "between", "at"),
+  timesheet: offer(timesheetReport, "by", "count", "idle", "round", "rounding"),
+  report: offer(overviewReport),
+  estimate: offer(estimateReport, "prompt", "phase", "elapsed", "guess", "within", "unit"),
+  calibration: offer(calibrationReport),
+  runs: offer(runsReport, "name"),
+  stalls: offer(stallsReport, "name"),
+  watch: offer(boardReport),
+  about: offer(aboutReport),
+  activity: offer(activityReport, "by"),
+  lanes: offer(lanesReport, "day"),
+  chats: offer(chatsReport),
+  turns: offer(turnsReport),
+  waterfall: offer(waterfallReport, "turn"),
+  calls: offer(callsReport, "kind", "name"),
+};
+
+export type ReportName = keyof typeof REPORTS;
+export type DataOf<Name extends ReportName> = (typeof REPORTS)[Name] extends Offer<infer Data> ? Data : never;

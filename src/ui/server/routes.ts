@@ -1,0 +1,105 @@
+import { readFileSync } from "node:fs";
+import { Readable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { Hono, type MiddlewareHandler } from "hono";
+import { secureHeaders } from "hono/secure-headers";
+import { streamSSE } from "hono/streaming";
+import type { Follower } from "../../app/live/follower.js";
+import { scopeOf } from "../../app/scope/open-scope.js";
+import type { ScopeValues } from "../../app/scope/options.js";
+import type { Scope } from "../../app/scope/scope.js";
+import { failureOf } from "../../app/store.js";
+import { UsageError } from "../../platform/errors.js";
+import { THEME } from "../charts/theme.js";
+import { FORMAT_NAMES, FORMATS, remarksOn } from "../render/timesheet/formats.js";
+import type { Pulse } from "./pulse.js";
+import { REPORTS } from "./reports.js";
+
+const SELF = ["'self'"];
+const NONE = ["'none'"];
+const HEADERS = secureHeaders({
+  strictTransportSecurity: false,
+  contentSecurityPolicy: {
+    defaultSrc: NONE,
+    scriptSrc: SELF,
+    styleSrc: SELF,
+    imgSrc: SELF,
+    connectSrc: SELF,
+    baseUri: NONE,
+    formAction: NONE,
+    frameAncestors: NONE,
+  },
+});
+
+const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml" };
+
+/** Every route is a GET. */
+export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandler): Hono {
+  const { host, isDemo } = follower.scope;
+  const built = (name: string): string => readFileSync(new URL(`web/${name}`, host.programUrl), "utf8");
+  const app = new Hono().use(HEADERS, guard, (context, next) => {
+    context.header("Cache-Control", "no-store");
+    return next();
+  });
+
+  app.get("/api/news", (context) =>
+    streamSSE(context, async (stream) => {
+      const stop = pulse.listen((news) => void stream.writeSSE({ data: JSON.stringify(news), retry: 1000 }));
+      await new Promise<void>((resolve) => stream.onAbort(resolve));
+      stop();
+    }),
+  );
+
+  app.get("/api/:name", async (context) => {
+    const [name, query, warnings] = [context.req.param("name"), context.req.queries(), new Set<string>()];
+    const { store, history } = follower.scope;
+    const open = (values: ScopeValues): Promise<Scope> =>
+      scopeOf(
+        store,
+        { ...host, warn: (problem) => warnings.add(problem) },
+        { tz: follower.values.tz, ...values, demo: isDemo },
+        history,
+      );
+    if (name === "timesheet" && query.format) {
+      const { format: typed, ...rest } = query;
+      const format = FORMAT_NAMES.find((one) => one === typed.at(-1));
+      if (!format) throw new UsageError(`format (${typed}) is not one of ${FORMAT_NAMES.join(", ")}`);
+      const { data, scope } = await REPORTS.timesheet.read(rest, open);
+      const file = await text(Readable.from(FORMATS[format].write(data, scope, store.config.timesheet)));
+      context.header("Nem-Warnings", headerOf(remarksOn(data, format, store.config.timesheet)));
+      return context.text(file);
+    }
+    const [, report] = Object.entries(REPORTS).find(([offered]) => offered === name) ?? [];
+    if (!report) return context.json({ error: `${name} is not one of ${Object.keys(REPORTS).join(", ")}` }, 404);
+    const { data } = await report.read(query, open);
+    context.header("Nem-Warnings", headerOf([...warnings]));
+    return context.json(isDemo ? { demo: true, ...data } : data);
+  });
+
+  for (const [name, type] of Object.entries(ASSETS)) {
+    const content = (name === "app.css" ? THEME : "") + built(name);
+    app.get(`/${name}`, (context) => context.body(content, 200, { "Content-Type": `${type}; charset=utf-8` }));
+  }
+  const page = built("index.html");
+  app.get("/:view{[a-z]*}?", (context) => context.html(page));
+
+  return app.onError((error, context) => {
+    const failure = failureOf(error, host);
+    if (!failure) host.warn(`${context.req.path} failed: ${error.stack}`);
+    const status = !failure ? 500 : failure === error ? 400 : 503;
+    return context.json(
+      { error: failure?.message ?? `nem failed, which is a fault of its own: ${error.message}` },
+      status,
+    );
+  });
+}
+
+/** A header holds ASCII alone, and little of it. */
+function headerOf(warnings: readonly string[]): string {
+  return encodeURIComponent(
+    warnings
+      .join("\n")
+      .slice(0, 1000)
+      .replace(/\p{Surrogate}/gu, ""),
+  );
+}

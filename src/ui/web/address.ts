@@ -1,0 +1,70 @@
+/** All that the app shows is named by its address. */
+
+import { useEffect, useState } from "preact/hooks";
+
+export type ViewName = "now" | "history" | "day" | "chats" | "chat" | "profile" | "runs" | "timesheet" | "forecasts";
+
+/** An undefined or empty value takes the parameter away. */
+export type Params = Readonly<Record<string, string | null | undefined>>;
+
+const RANGE = ["period", "since", "until"];
+const FILTERS = ["target", "source", "model", "branch"];
+
+export const NO_RANGE: Params = Object.fromEntries(RANGE.map((name) => [name, undefined]));
+export const NO_FILTERS: Params = Object.fromEntries(FILTERS.map((name) => [name, undefined]));
+
+export function param(name: string): string | undefined {
+  return new URLSearchParams(location.search).get(name) || undefined;
+}
+
+export function withParams(path: string, params: Params): string {
+  const query = String(
+    new URLSearchParams(Object.entries(params).flatMap(([name, value]) => (value ? [[name, value]] : []))),
+  );
+  return query ? `${path}?${query}` : path;
+}
+
+/** The range and the filters, which every view shares. */
+export function shared(): Params {
+  return Object.fromEntries([...RANGE, ...FILTERS].map((name) => [name, param(name)]));
+}
+
+export function linkTo(view: ViewName, params: Params = {}): string {
+  return withParams(`/${view}`, { ...shared(), ...params });
+}
+
+/** This view, with some parameters changed. */
+export function linkHere(params: Params): string {
+  return withParams(location.pathname, { ...Object.fromEntries(new URLSearchParams(location.search)), ...params });
+}
+
+export function daysRange(first: string, last = first): Params {
+  return { ...NO_RANGE, since: first, until: last };
+}
+
+export function go(url: string, how: "pushState" | "replaceState" = "pushState"): void {
+  const isAnotherView = new URL(url, location.href).pathname !== location.pathname;
+  history[how](null, "", url);
+  dispatchEvent(new Event("popstate"));
+  if (!isAnotherView) return;
+  scrollTo(0, 0);
+  document.querySelector("main")?.focus({ preventScroll: true });
+}
+
+/** Follows links with no reload, and draws the caller anew when the address changes. */
+export function useAddress(): void {
+  const [, setAddress] = useState(location.href);
+  useEffect(() => {
+    addEventListener("popstate", () => setAddress(location.href));
+    addEventListener("click", (event) => {
+      const link = event.target instanceof Element ? event.target.closest("a") : null;
+      const url =
+        link?.getAttribute("href") ??
+        link?.getAttribute("xlink:href") ??
+        link?.getAttributeNS("http://www.w3.org/1999/xlink", "href");
+      if (!url?.startsWith("/") || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
+      event.preventDefault();
+      go(url, link?.hasAttribute("data-replace") ? "replaceState" : "pushState");
+    });
+  }, []);
+}

@@ -1,0 +1,36 @@
+import type { JSX } from "preact";
+import type { Split } from "../../../core/causes/causes.js";
+import { causeColour } from "../../charts/colours.js";
+import { CAUSE_LABELS, sharesOf } from "../../words/causes.js";
+import { Legend } from "./figure.js";
+
+/** The agent's time by cause. It fills its place if it is `fullS` long. */
+export function CauseBar({ split, fullS }: { split: Split; fullS: number }): JSX.Element {
+  const shares = sharesOf(split);
+  const words = shares.map(({ label, time }) => `${label} ${time}`).join(", ");
+  return (
+    <span
+      class="causes"
+      role="img"
+      aria-label={words || "No agent time"}
+      title={words}
+      style={{ width: `${(100 * split.agent_s) / (fullS || 1)}%` }}
+    >
+      {CAUSE_LABELS.map(
+        ([key]) =>
+          split[key] > 0 && <i key={key} style={{ flexGrow: split[key] * 1000, background: causeColour(key) }} />,
+      )}
+    </span>
+  );
+}
+
+export function CauseLegend({ of }: { of: readonly Split[] }): JSX.Element {
+  return (
+    <Legend
+      of={CAUSE_LABELS.filter(([key]) => of.some((split) => split[key] > 0)).map(([key, label]) => [
+        label,
+        causeColour(key),
+      ])}
+    />
+  );
+}

@@ -1,0 +1,70 @@
+import type { JSX } from "preact";
+import type { PeriodName } from "../../../app/scope/range.js";
+import { useAbout } from "../about.js";
+import { go, linkHere, NO_FILTERS, NO_RANGE, param, shared } from "../address.js";
+import { Choice } from "./choice.js";
+
+const PERIOD_NAMES = {
+  today: "Today",
+  yesterday: "Yesterday",
+  "this-week": "This week",
+  "last-week": "Last week",
+  "this-month": "This month",
+  "last-month": "Last month",
+} satisfies Record<PeriodName, string>;
+
+export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
+  const { projects, clients, sources, models, branches } = useAbout();
+  const [target, hasDates] = [param("target"), Boolean(param("since") ?? param("until"))];
+  const isClient = clients.includes(target ?? "");
+  const pick = (
+    label: string,
+    name: string,
+    choices: readonly string[],
+    value: string | null = param(name) ?? null,
+  ): JSX.Element | null =>
+    choices.length > (label === "Client" ? 0 : 1) || value ? (
+      <Choice
+        label={label}
+        name={name}
+        value={value ?? ""}
+        choices={[["", "All"], ...choices.map((one) => [one, one] as const)]}
+      />
+    ) : null;
+  const date = (label: string, name: string): JSX.Element => (
+    <label>
+      {label}
+      <input
+        type="date"
+        value={param(name) ?? ""}
+        // A year that is being typed is a date too.
+        onChange={({ currentTarget: { value } }) =>
+          value.startsWith("0") || go(linkHere({ period: undefined, [name]: value }))
+        }
+      />
+    </label>
+  );
+  return (
+    <search class="controls filters">
+      {hasRange && (
+        <>
+          <Choice
+            label="Range"
+            name="period"
+            also={NO_RANGE}
+            value={hasDates ? "Dates" : undefined}
+            choices={[["", "All time"], ...Object.entries(PERIOD_NAMES)]}
+          />
+          {date("From", "since")}
+          {date("To", "until")}
+        </>
+      )}
+      {pick("Project", "target", projects, isClient ? null : (target ?? null))}
+      {pick("Client", "target", clients, isClient ? (target ?? null) : null)}
+      {pick("Agent", "source", sources)}
+      {pick("Model", "model", models)}
+      {pick("Branch", "branch", branches)}
+      {Object.values(shared()).some(Boolean) && <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear</a>}
+    </search>
+  );
+}

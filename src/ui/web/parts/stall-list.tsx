@@ -1,0 +1,25 @@
+import type { JSX } from "preact";
+import type { Stall } from "../../../app/runs/stalls.js";
+import { lossOf, stallName } from "../../words/runs.js";
+import { ChatLink, When } from "./chat-link.js";
+
+export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element {
+  return (
+    <ul class="rows">
+      {stalls.map((stall) => (
+        <li key={`${stall.run} ${stall.kind}`}>
+          <b class="bad">{stallName(stall)}</b> ({stall.confidence}) · <When at={stall.at} /> ·{" "}
+          {[stall.name, stall.project, lossOf(stall)].filter(Boolean).join(" · ")}
+          {stall.chat && (
+            <>
+              {" "}
+              · <ChatLink of={stall} at={stall.at} />
+            </>
+          )}
+          <p>{stall.evidence}</p>
+          <p>{stall.advice}</p>
+        </li>
+      ))}
+    </ul>
+  );
+}

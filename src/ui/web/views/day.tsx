@@ -1,0 +1,74 @@
+import type { JSX } from "preact";
+import { count, DAY_MS } from "../../../core/format.js";
+import { DAY_LEGEND, dayChart } from "../../charts/day.js";
+import { dayName } from "../../words/activity.js";
+import { localTime } from "../../words/figures.js";
+import { useAbout } from "../about.js";
+import { daysRange, go, linkHere, linkTo, NO_RANGE, param } from "../address.js";
+import { useReport } from "../api.js";
+import { ChatTable } from "../parts/chat-table.js";
+import { Figure, Legend } from "../parts/figure.js";
+import { Loaded } from "../parts/loaded.js";
+import { LongestTurns } from "../parts/longest-turns.js";
+import { Heading, Section } from "../parts/section.js";
+import { Tiles } from "../parts/tiles.js";
+
+export function DayView(): JSX.Element {
+  const { calendar, last, now } = useAbout();
+  const day = param("day") ?? localTime(calendar, last ?? now, "yyyy-MM-dd");
+  const within = daysRange(day);
+  const [lanes, chats] = [useReport("lanes", { ...NO_RANGE, day }), useReport("chats", within)];
+  if (!/^\d{4}-\d\d-\d\d$/.test(day) || Number.isNaN(Date.parse(day)))
+    return (
+      <p class="problem" role="alert">
+        {day} is not a date like 2026-03-09.
+      </p>
+    );
+  const step = (days: number): string =>
+    linkHere({ day: new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10) });
+  const controls = (
+    <>
+      <a class="button" href={step(-1)}>
+        ← Earlier
+      </a>
+      <input
+        type="date"
+        aria-label="Day"
+        value={day}
+        onChange={({ currentTarget: { value } }) => value.startsWith("0") || go(linkHere({ day: value }))}
+      />
+      <a class="button" href={step(1)}>
+        Later →
+      </a>
+    </>
+  );
+  return (
+    <Heading title={`${dayName(day)} ${day.slice(0, 4)}`} controls={controls}>
+      <Loaded from={chats}>
+        {({ total, chats: rows }) =>
+          rows.length === 0 ? (
+            <p class="empty">No timed activity on this day.</p>
+          ) : (
+            <>
+              <Tiles figures={total} within={within} />
+              <Section title="Chats on one clock" note="Choose a piece to open its turn.">
+                <Legend of={DAY_LEGEND} />
+                <Loaded from={lanes}>
+                  {({ lanes }) =>
+                    lanes.length > 0 && (
+                      <Figure chart={dayChart(lanes, ({ chat, at }) => linkTo("chat", { chat, at }))} />
+                    )
+                  }
+                </Loaded>
+              </Section>
+              <LongestTurns within={within} />
+              <Section title={count(rows.length, "chat")} note="Only their time on this day is counted.">
+                <ChatTable chats={rows} first={12} />
+              </Section>
+            </>
+          )
+        }
+      </Loaded>
+    </Heading>
+  );
+}

@@ -1,0 +1,145 @@
+import type { JSX } from "preact";
+import type { TimeTaken } from "../../../app/profile/occurrences.js";
+import type { Profile } from "../../../app/profile/profile.js";
+import type { SlowCall } from "../../../app/rows/calls.js";
+import { count, grouped } from "../../../core/format.js";
+import { causesChart } from "../../charts/shares.js";
+import { largest } from "../../render/charts.js";
+import { dayName } from "../../words/activity.js";
+import { NO_ADVICE, notesOn } from "../../words/causes.js";
+import { callLength, hours } from "../../words/figures.js";
+import { printable } from "../../words/printable.js";
+import { useAbout } from "../about.js";
+import { linkHere, linkTo, param } from "../address.js";
+import { useReport } from "../api.js";
+import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
+import { ChatLink, When } from "../parts/chat-link.js";
+import { Choice } from "../parts/choice.js";
+import { Figure } from "../parts/figure.js";
+import { Loaded } from "../parts/loaded.js";
+import { LongestTurns } from "../parts/longest-turns.js";
+import { Heading, Section } from "../parts/section.js";
+import type { Column } from "../parts/table.js";
+import { Table } from "../parts/table.js";
+import { Sides } from "./sides.js";
+
+type Kind = "command" | "tool" | "hook" | "subagent";
+
+/** For each grouping, the view and the parameters that show what is behind a row. */
+const BEHIND: Readonly<Record<string, (key: string) => string>> = {
+  project: (target) => linkHere({ target, by: "day" }),
+  day: (day) => linkTo("day", { day }),
+  source: (source) => linkHere({ source, by: undefined }),
+  model: (model) => linkHere({ model, by: undefined }),
+  branch: (branch) => linkHere({ branch: branch.slice(branch.lastIndexOf(":") + 1), by: "day" }),
+};
+
+export function ProfileView(): JSX.Element {
+  const [{ label }, by] = [useAbout(), param("by") ?? "project"];
+  return (
+    <Loaded from={useReport("profile", { by })} isEmpty={({ total }) => total.agent_s === 0}>
+      {({ total, groups, advice, commands, tools, hooks, subagents }) => {
+        const fullS = largest(groups.map(({ agent_s }) => agent_s));
+        const columns: Column<Profile["groups"][number]>[] = [
+          {
+            head: by.charAt(0).toUpperCase() + by.slice(1),
+            is: "text",
+            cell: ({ key }) =>
+              key === null ? "(unknown)" : <a href={BEHIND[by]?.(key)}>{by === "day" ? dayName(key) : key}</a>,
+          },
+          { head: "Turns", is: "minor", cell: ({ turns }) => grouped(turns) },
+          { head: "Agent", cell: ({ agent_s }) => hours(agent_s) },
+          { head: "Causes", is: "main bar", cell: (split) => <CauseBar split={split} fullS={fullS} /> },
+        ];
+        return (
+          <Heading
+            title={`${hours(total.agent_s)} of agent time`}
+            note={
+              <>
+                {label} ·{" "}
+                <a href={linkTo("chats", { sort: "-Agent" })}>
+                  {count(total.turns, "turn")} in {count(total.chats, "chat")}
+                </a>
+              </>
+            }
+          >
+            <div class="pair">
+              <Section title="Where it went" note={notesOn(total)}>
+                <Figure chart={causesChart(total)} />
+              </Section>
+              <Section title="What you could save" note={advice.length === 0 && NO_ADVICE}>
+                <ul class="rows advice">
+                  {advice.map(({ saving_s, text }) => (
+                    <li key={text}>
+                      <b>{hours(saving_s)}</b>
+                      <span>{text}</span>
+                    </li>
+                  ))}
+                </ul>
+              </Section>
+            </div>
+            <Section
+              title={`Causes by ${by}`}
+              controls={
+                <Choice label="By" name="by" value={by} choices={Object.keys(BEHIND).map((one) => [one, one])} />
+              }
+            >
+              <CauseLegend of={[total]} />
+              <Table label="Causes" columns={columns} rows={by === "day" ? groups.toReversed() : groups} first={7} />
+            </Section>
+            <div class="pair">
+              <Slowest kind="command" rows={commands.map((row) => ({ ...row, name: row.command }))} />
+              <Slowest kind="tool" rows={tools.map((row) => ({ ...row, name: row.tool }))} />
+              <Slowest kind="hook" rows={hooks.map((row) => ({ ...row, name: row.hook }))} />
+              <Slowest kind="subagent" rows={subagents.map((row) => ({ ...row, name: row.subagent }))} />
+            </div>
+            <LongestTurns />
+            <Sides />
+          </Heading>
+        );
+      }}
+    </Loaded>
+  );
+}
+
+function Slowest({ kind, rows }: { kind: Kind; rows: readonly (TimeTaken & { name: string })[] }): JSX.Element | null {
+  const name = param(kind);
+  if (rows.length === 0) return null;
+  if (name !== undefined) return <SlowCalls kind={kind} name={name} />;
+  const columns: Column<(typeof rows)[number]>[] = [
+    { head: "Name", is: "main", cell: (row) => <a href={linkHere({ [kind]: row.name })}>{printable(row.name)}</a> },
+    { head: "Count", cell: ({ calls }) => grouped(calls) },
+    { head: "Total", cell: ({ total_s }) => hours(total_s) },
+    { head: "Typical", cell: ({ p50_s }) => callLength(p50_s) },
+    { head: "1 in 10 over", is: "minor", cell: ({ p90_s }) => callLength(p90_s) },
+  ];
+  return (
+    <Section title={`Slowest ${kind}s`}>
+      <Table label={`Slowest ${kind}s`} columns={columns} rows={rows} first={7} />
+    </Section>
+  );
+}
+
+function SlowCalls({ kind, name }: { kind: Kind; name: string }): JSX.Element {
+  const columns: Column<SlowCall>[] = [
+    { head: "Chat", is: "main", cell: (call) => <ChatLink of={call} at={call.turn_at} /> },
+    { head: "Turn", is: "text minor", cell: ({ turn_at }) => <When at={turn_at} /> },
+    { head: "Took", cell: ({ duration_s }) => callLength(duration_s) },
+  ];
+  return (
+    <Section
+      title={`The slowest runs of ${name}`}
+      controls={<a href={linkHere({ [kind]: undefined })}>← All {kind}s</a>}
+    >
+      <Loaded from={useReport("calls", { kind, name })}>
+        {({ calls }) =>
+          calls.length === 0 ? (
+            <p class="empty">None was timed.</p>
+          ) : (
+            <Table label={`Runs of this ${kind}`} columns={columns} rows={calls} first={7} />
+          )
+        }
+      </Loaded>
+    </Section>
+  );
+}

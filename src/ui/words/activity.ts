@@ -1,0 +1,102 @@
+/** Active time as the rows of a table, and a period against the one before. */
+
+import type { Activity, Bucket } from "../../app/overview/activity.js";
+import type { ComparedPeriod, Comparison } from "../../app/overview/comparison.js";
+import type { Figures } from "../../app/stats/groups.js";
+import type { Calendar, Unit } from "../../core/calendar.js";
+import { count, grouped, percent } from "../../core/format.js";
+import { sum } from "../../core/quantiles.js";
+import { COLOURED_PROJECTS, projectColour, REST } from "../charts/colours.js";
+import { hours, localTime, turnLength, UNKNOWN } from "./figures.js";
+
+const [WEEKDAYS, MONTHS] = [
+  "Sun Mon Tue Wed Thu Fri Sat".split(" "),
+  "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" "),
+];
+
+/** `Mon 9 Mar`, for `2026-03-09`. */
+export function dayName(day: string, parts: "weekday" | "date" | "month" = "weekday"): string {
+  const date = new Date(day);
+  const month = MONTHS[date.getUTCMonth()];
+  if (parts === "month") return `${month} ${date.getUTCFullYear()}`;
+  return `${parts === "weekday" ? `${WEEKDAYS[date.getUTCDay()]} ` : ""}${date.getUTCDate()} ${month}`;
+}
+
+export function bucketName({ first_day, last_day }: Bucket, unit: Unit): string {
+  if (unit === "month") return dayName(first_day, "month");
+  return first_day === last_day ? dayName(first_day) : `${dayName(first_day, "date")} – ${dayName(last_day, "date")}`;
+}
+
+/** A project that has a colour, or with a `project` of null, all others. */
+export type Series = { readonly project: string | null; readonly name: string; readonly colour: string };
+
+export type BucketRow = Bucket & { readonly active_s: number; readonly series_s: readonly number[] };
+
+export function bucketTable({ projects, days, buckets }: Activity): { series: Series[]; rows: BucketRow[] } {
+  const named = projects.slice(0, COLOURED_PROJECTS);
+  const series: Series[] = named.map(({ key }) => ({
+    project: key,
+    name: key ?? "",
+    colour: projectColour(key, named),
+  }));
+  if (projects.length > named.length)
+    series.push({ project: null, name: count(projects.length - named.length, "other"), colour: REST });
+  const seriesOf = (project: string): Series | undefined =>
+    series.find((one) => one.project === project) ?? series.at(-1);
+  const rows = buckets.map((bucket) => {
+    const own = days.filter(({ day }) => day >= bucket.first_day && day <= bucket.last_day);
+    const series_s = series.map((one) =>
+      sum(own.map(({ project, active_s }) => (seriesOf(project) === one ? active_s : 0))),
+    );
+    return { ...bucket, active_s: sum(series_s), series_s };
+  });
+  return { series, rows };
+}
+
+export type Headline = {
+  readonly name: string;
+  readonly meaning: string;
+  of(figures: Figures): number | null;
+  shown(value: number): string;
+};
+
+export const HEADLINES: readonly Headline[] = [
+  { name: "Active", meaning: "agent + human", of: ({ active_s }) => active_s, shown: hours },
+  { name: "Agent", meaning: "agents at work", of: ({ agent_s }) => agent_s, shown: hours },
+  { name: "Human", meaning: "you, between turns", of: ({ human_s }) => human_s, shown: hours },
+  { name: "Clock", meaning: "parallel chats count once", of: ({ clock_s }) => clock_s, shown: hours },
+  { name: "Turns", meaning: "finished or not", of: ({ turns }) => turns, shown: grouped },
+  { name: "Typical turn", meaning: "median of the finished", of: ({ turn_p50_s }) => turn_p50_s, shown: turnLength },
+];
+
+export function headlineFigure({ of, shown }: Headline, figures: Figures): string {
+  const value = of(figures);
+  return value === null ? UNKNOWN : shown(value);
+}
+
+export function change(now: number | null, before: number | null): string {
+  return now === null || !before ? UNKNOWN : `${now >= before ? "+" : "−"}${percent(Math.abs(now / before - 1))}`;
+}
+
+export function comparisonSentence({ current, before, is_partial }: Comparison, calendar: Calendar): string {
+  const named = ({ from, to }: ComparedPeriod): string => {
+    const [first_day = "", last_day = ""] = [Date.parse(from), Date.parse(to) - 1].map(
+      (atMs) => calendar.periodAt("day", atMs).key,
+    );
+    return bucketName({ first_day, last_day }, "day");
+  };
+  if (before.figures.chats === 0) return `There was no activity in ${named(before)} to compare with.`;
+  return `${named(current)} against ${named(before)}${is_partial ? `, each up to ${localTime(calendar, current.to, "HH:mm")} on its last day` : ""}.`;
+}
+
+export type ProjectChange = { readonly project: string; readonly now_s: number; readonly before_s: number };
+
+export function projectChanges({ current, before }: Comparison): ProjectChange[] {
+  const activeIn = ({ projects }: ComparedPeriod, project: string): number =>
+    projects.find(({ key }) => key === project)?.active_s ?? 0;
+  return [...new Set([...current.projects, ...before.projects].map(({ key }) => key ?? ""))].map((project) => ({
+    project,
+    now_s: activeIn(current, project),
+    before_s: activeIn(before, project),
+  }));
+}

@@ -1,0 +1,46 @@
+import type { Split } from "../../core/causes/causes.js";
+import { LEAST_SAVING } from "../../core/causes/least-saving.js";
+import { percent } from "../../core/format.js";
+import { hours } from "./figures.js";
+
+export const CAUSE_LABELS = [
+  ["model_s", "Model"],
+  ["tools_s", "Tools"],
+  ["subagents_s", "Subagents"],
+  ["approval_s", "Approval"],
+  ["hooks_s", "Hooks"],
+  ["compaction_s", "Compaction"],
+  ["retries_s", "Retries"],
+  ["unknown_s", "Unknown"],
+] as const;
+
+export type Share = {
+  readonly key: (typeof CAUSE_LABELS)[number][0];
+  readonly label: string;
+  readonly time: string;
+  readonly share: number;
+};
+
+/** The causes that took any time, the largest first. */
+export function sharesOf(split: Split): Share[] {
+  return CAUSE_LABELS.filter(([key]) => split[key] > 0)
+    .map(([key, label]) => ({
+      key,
+      label,
+      time: `${key === "approval_s" && split.approval_inferred_s > 0 ? "at least " : ""}${hours(split[key])}`,
+      share: split[key] / split.agent_s,
+    }))
+    .sort((a, b) => b.share - a.share);
+}
+
+export const NO_ADVICE = `No advice: nothing that nem can see would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
+
+export function notesOn(total: Split & { readonly hooks_outside_s: number }): string {
+  return [
+    total.approval_inferred_s > 0 &&
+      "Most transcripts do not mark a wait for approval, so a short one counts as its tool.",
+    total.hooks_outside_s >= 1 && `Hooks before and after turns took another ${hours(total.hooks_outside_s)}.`,
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
