@@ -92,7 +92,7 @@ export class Home {
     return { mib: maxRSS / 1024, cpuS: (userCPUTime + systemCPUTime) / 1e6 };
   }
 
-  private get env(): NodeJS.ProcessEnv {
+  get env(): NodeJS.ProcessEnv {
     return { PATH: process.env.PATH, HOME: this.path, NEM_HOME: this.dataFolder, TZ: "UTC" };
   }
 }

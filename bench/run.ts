@@ -13,9 +13,9 @@ import { parseArgs } from "node:util";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import { forecasterAt } from "../src/app/forecasting/forecaster.js";
 import { liveForecast, progressOf } from "../src/app/live/chat-progress.js";
-import { ascending, quantile } from "../src/core/quantiles.js";
 import { loadChat } from "../src/store/load-chats.js";
 import { openDb, storePath } from "../src/store/open.js";
+import { median, report } from "./figures.js";
 import { Home, NEM } from "./home.js";
 
 const options = { large: { type: "boolean" }, ccusage: { type: "string" } } as const;
@@ -117,16 +117,6 @@ function compare(name: string, limit: number, runs: number, ours: () => number, 
   const pairs = Array.from({ length: runs }, () => [ours(), theirs()] as const);
   const [own, other] = [pairs.map(([s]) => s), pairs.map(([, s]) => s)].map((times) => median(times).toFixed(3));
   report(name, median(pairs.map(([a, b]) => a / b)), `(${own} s, ${other} s)`, limit);
-}
-
-function report(name: string, value: number, unit: string, limit?: number): void {
-  const verdict = limit === undefined ? "" : `${value <= limit ? "within" : "OVER"} ${limit}`;
-  console.log(`${name.padEnd(26)}${value.toFixed(2).padStart(8)} ${unit.padEnd(22)}${verdict}`);
-  if (limit !== undefined && value > limit) process.exitCode = 1;
-}
-
-function median(values: readonly number[]): number {
-  return quantile(ascending(values), 0.5);
 }
 
 function installCcusage(): string {

@@ -44,11 +44,10 @@ export function weighGuess(sums: ArrayLike<number>, lead: number, prior: GuessPr
     { chance: 0.15, mean: 0.5, spread: 1.5 },
   ]);
   const bias = usualLead - misses / (guesses + PRIOR_GUESSES);
-  const [squares, crossed] = [
-    leadSquares - 2 * usualLead * leads + guesses * usualLead ** 2,
-    products - usualLead * misses,
-  ];
-  const unexplainedAt = (worth: number): number => missSquares - 2 * worth * crossed + worth ** 2 * squares;
+  const squaresAround = (centre: number): number => leadSquares - 2 * centre * leads + guesses * centre ** 2;
+  const [squares, crossed] = [squaresAround(usualLead), products - usualLead * misses];
+  const unexplainedAt = (worth: number): number =>
+    missSquares - 2 * worth * (products - bias * misses) + worth ** 2 * squaresAround(bias);
   const priorMisses = PRIOR_GUESSES * prior.missSpread ** 2;
   const pooled = (own: number): number => own + priorMisses * prior.narrowing ** 2;
 

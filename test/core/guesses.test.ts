@@ -12,6 +12,8 @@ test.each([
   ["ETA 2-8m", 240],
   ["ETA ~30s–2m", 60],
   ["ETA ~4m so far", 240],
+  ["⏱️ ETA about 4 minutes", 240],
+  ["ETA <1m", 60],
   ["ETA ~4 months", undefined],
   ["ETA 14:30", undefined],
   ["ETA ~0s", undefined],

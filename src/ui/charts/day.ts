@@ -7,6 +7,7 @@ import { printable } from "../words/printable.js";
 import { AGENT, GRID, HUMAN, REST } from "./colours.js";
 import type { Chart } from "./draw.js";
 import { shortened } from "./draw.js";
+import { foldedClock } from "./folded-clock.js";
 
 const ROW_PX = 24;
 /** Chats beyond this many share the last row. */
@@ -18,6 +19,8 @@ export const DAY_LEGEND = [
   ["waiting for you", HUMAN],
 ] as const;
 
+export const FOLD_NOTE = "A dashed band stands for idle hours.";
+
 /** One day: a row for each chat, and above them how many were active at once. */
 export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) => string): Chart {
   const chats = [
@@ -26,7 +29,6 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
       ({ chat }) => chat,
     ).values(),
   ];
-  const [fromH, toH] = [chats[0]?.[0]?.from_h ?? 0, largest(all.map(({ to_h }) => to_h))];
   const overlaps = overlapsOf(all);
   const [top, most] = [overlaps.length > 0 ? 1 : 0, largest(overlaps.map(({ chats }) => chats))];
   const rows = top + Math.min(chats.length, MOST_ROWS);
@@ -34,12 +36,7 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
     label: "Each chat's work and waits through the day",
     options(width) {
       const labelPx = Math.min(270, Math.round(width * 0.34));
-      const stepH =
-        [1 / 60, 1 / 12, 0.25, 0.5, 1, 2, 3, 4, 6].find((one) => ((toH - fromH) / one + 1) * 56 <= width - labelPx) ??
-        12;
-      const [first, last] = [Math.floor(fromH / stepH), Math.ceil(toH / stepH)];
-      const ticks = Array.from({ length: Math.max(1, last - first) + 1 }, (_, index) => (first + index) * stepH);
-      const pixelH = ((ticks.length - 1) * stepH) / (width - labelPx);
+      const { scale, ticks, folds, pixelH } = foldedClock(all, labelPx, width - 18);
       const pieces = chats.flatMap((own, index) =>
         thinned(own, pixelH).map((piece) => ({ ...piece, row: Math.min(top + index, rows - 1) })),
       );
@@ -54,11 +51,22 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
         marginBottom: 4,
         marginLeft: labelPx,
         marginRight: 18,
-        x: { axis: "top", domain: [ticks[0], ticks.at(-1)], ticks, tickFormat: clock, tickSize: 0, label: null },
+        x: { axis: "top", ...scale, ticks, tickFormat: clock, tickSize: 0, label: null },
         y: { domain: [rows, 0], axis: null },
         color: { type: "identity" },
         marks: [
           Plot.gridX(ticks, GRID),
+          Plot.rect(folds, {
+            x1: "from_h",
+            x2: "to_h",
+            y1: 0,
+            y2: rows,
+            insetLeft: 12,
+            insetRight: 12,
+            fill: "var(--card)",
+            stroke: "var(--rule)",
+            strokeDasharray: "3 3",
+          }),
           Plot.ruleY(names, { y: (_, index) => top + index + 0.5, ...GRID, strokeOpacity: 0.5 }),
           Plot.text(top ? [`${PARALLEL} (up to ${most})`] : [], {
             y: 0.5,

@@ -5,7 +5,11 @@ import { printable } from "../words/printable.js";
 export type Chart = { readonly label: string; options(width: number): Plot.PlotOptions };
 
 /** An SVG with no style of its own, which a content security policy would refuse. Its label is left to the caller. */
-export function draw(chart: Chart, width: number, document: Document): Element {
+export function draw(
+  chart: Chart,
+  width: number,
+  document: Plot.PlotOptions["document"],
+): ReturnType<typeof Plot.plot> {
   const svg = Plot.plot({ document, figure: false, width, ...chart.options(width) });
   svg.querySelector("style")?.remove();
   for (const name of ["class", "font-size", "font-family"]) svg.removeAttribute(name);

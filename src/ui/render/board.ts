@@ -29,7 +29,7 @@ export function renderBoard(board: Board, view: View, chosen?: BoardRow): string
       },
       { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 120 },
       { head: "Why", cell: (row) => tonedCell(whyOrWhat(row)), fromWidth: 60 },
-      { head: "Needs you in", cell: (row) => tonedCell(whenNeeded(row, view)), shrinksTo: 16 },
+      { head: "Needs you in", cell: (row) => tonedCell(whenNeeded(row, view)), shrinksTo: 26 },
       {
         head: "Title",
         cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),

@@ -1,28 +1,20 @@
-import { existsSync, readFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
 import { expect, onTestFinished, test } from "vitest";
+import { CHROMIUM, launchChromium } from "../../../fixtures/browser.js";
 import { Random } from "../../../fixtures/random.js";
 import { syntheticChat } from "../../../fixtures/synthetic.js";
 import { claude, machine } from "../../support/machine.js";
 
-const browser = [
-  process.env.CHROME_PATH,
-  ...process.env.PATH.split(delimiter).flatMap((folder) =>
-    ["chromium", "chromium-browser", "google-chrome"].map((name) => join(folder, name)),
-  ),
-].find((path) => path && existsSync(path));
-
 const HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)<\\script>&amp;';
 
-test.skipIf(!browser && !process.env.CI)(
+test.skipIf(!CHROMIUM && !process.env.CI)(
   "in a browser the page draws its charts, loads nothing, and keeps names as text",
   async () => {
     const chat = claude("a", { cwd: `/code/${HOSTILE}`, headless: true }).title(`</title></svg>${HOSTILE}`);
     const home = machine(chat.turn(0, 20).turn(30, 90).prompt(60).tool(5, HOSTILE).call(1, "Bash"));
     await home.text("report --out page.html");
-    const running = await chromium.launch({ executablePath: browser, args: ["--disable-background-networking"] });
+    const running = await launchChromium();
     onTestFinished(() => running.close());
     const [page, url, noise] = [await running.newPage(), pathToFileURL(home.path("page.html")).href, []];
     page.on("request", (request) => request.url() === url || noise.push(request.url()));
@@ -37,7 +29,7 @@ test.skipIf(!browser && !process.env.CI)(
     expect(await background()).not.toBe(light);
     for (const width of [1100, 360]) {
       await page.setViewportSize({ width, height: 800 });
-      expect(await page.locator("svg:visible").count()).toBe(6);
+      expect(await page.locator("svg:visible").count()).toBe(7);
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
     }
     expect(noise).toEqual([]);
@@ -60,4 +52,17 @@ test("a busy year stays under 2 MB", async () => {
 
 test("with no history, the page says where nem looked", async () => {
   expect(await machine().text("report --out -")).toContain("No transcripts found");
+});
+
+test("the page prints each day's figures, names its zone, and explains its counts", async () => {
+  const chat = claude("a", { start: "2026-03-10T10:00Z" }).title("Slow one").turn(0, 95).prompt(30).call(1, "Bash");
+  const page = await machine(chat).text("report --period last-week --tz Europe/Madrid --out -");
+  for (const text of [
+    "<td>Tue 10 Mar</td><td>2m</td>",
+    "times in Europe/Madrid",
+    "The 1 of 2 turns that finished",
+    "api · Slow one · a</td>",
+    "nothing was checked",
+  ])
+    expect(page).toContain(text);
 });

@@ -7,7 +7,7 @@ import { count } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
 import { sum } from "../../../core/quantiles.js";
 import { activityChart, calendarChart } from "../../charts/activity.js";
-import { DAY_LEGEND, dayChart } from "../../charts/day.js";
+import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../charts/day.js";
 import {
   bucketName,
   bucketTable,
@@ -87,7 +87,7 @@ export function daySections(lanes: readonly LanePiece[]): Content {
     days.length > 0 && [
       section(
         "The latest active days, chat by chat",
-        "Chats that ran in parallel lie under each other.",
+        `Chats that ran in parallel lie under each other. ${FOLD_NOTE}`,
         legend(DAY_LEGEND),
       ),
       days.map(([day, pieces]) => html`<div class="day"><h3>${dayName(day)}</h3>${wideFigure(dayChart(pieces))}</div>`),

@@ -9,7 +9,7 @@ const [WIDE, NARROW, HALF] = [920, 360, 420];
 function svgOf(chart: Chart, width: number): Html {
   // Only attributes are shortened: a number in a title is the user's text.
   return new Html(
-    draw(chart, width, document).outerHTML.replace(/<[^>]+>/g, (tag) => tag.replace(/(\.\d\d)\d+/g, "$1")),
+    draw(chart, width, document).outerHTML.replace(/<[^>]+>/g, (tag: string) => tag.replace(/(\.\d\d)\d+/g, "$1")),
   );
 }
 

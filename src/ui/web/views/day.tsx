@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { count, DAY_MS } from "../../../core/format.js";
-import { DAY_LEGEND, dayChart } from "../../charts/day.js";
+import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../charts/day.js";
 import { dayName } from "../../words/activity.js";
 import { localTime } from "../../words/figures.js";
 import { useAbout } from "../about.js";
@@ -51,7 +51,7 @@ export function DayView(): JSX.Element {
           ) : (
             <>
               <Tiles figures={total} within={within} />
-              <Section title="Chats on one clock" note="Choose a piece to open its turn.">
+              <Section title="Chats on one clock" note={`Choose a piece to open its turn. ${FOLD_NOTE}`}>
                 <Legend of={DAY_LEGEND} />
                 <Loaded from={lanes}>
                   {({ lanes }) =>

@@ -51,7 +51,8 @@ function TrackRecord(): JSX.Element {
       waiting="Replaying your history, to see how the forecasts would have fared…"
     >
       {(report) => {
-        const { start, mid_turn, by_project, by_elapsed, guesses, etas } = report;
+        const { start, mid_turn, by_project, by_elapsed, guesses } = report;
+        const etas = report.etas.filter(({ written }) => written > 0);
         if (report.total.forecasts === 0) return <p class="empty">{verdictSentence(report)}</p>;
         const moments = by_elapsed.flatMap((one) =>
           one.key === "0" ? [] : { ...one, key: `after ${turnLength(Number(one.key))}` },

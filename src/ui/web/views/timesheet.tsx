@@ -64,7 +64,11 @@ export function TimesheetView(): JSX.Element {
   );
   const [total = "Timesheet", ...remarks] = answer.data ? totalSentences(answer.data) : [];
   return (
-    <Heading title={total.replace(/\.$/, "")} note={remarks.join(" ")} controls={controls}>
+    <Heading
+      title={total.replace(/\.$/, "")}
+      note={remarks.join(" ").replace("--count clock", "counting all clock time")}
+      controls={controls}
+    >
       <Loaded from={answer} isEmpty={({ entries, total }) => entries.length === 0 && total.unattended_s === 0}>
         {(sheet) => (
           <>

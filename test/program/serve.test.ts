@@ -1,0 +1,122 @@
+import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
+import { request } from "node:http";
+import { expect, onTestFinished, test } from "vitest";
+import { openSqlite } from "../../src/platform/sqlite.js";
+import { claude, machine } from "../support/machine.js";
+import { served } from "../support/served.js";
+
+const SOON = { timeout: 20_000 };
+
+test("the API gives each command's JSON, and explains a bad question", async () => {
+  const home = machine(claude().turn(0, 60).turn(30, 20));
+  const { get, json } = await served(home);
+  for (const name of [
+    "stats",
+    "timeline",
+    "profile",
+    "timesheet",
+    "runs",
+    "stalls",
+    "calibration",
+    "estimate",
+    "report",
+  ])
+    expect(await json(`${name}?target=api&source=claude`), name).toEqual(
+      await home.json(`${name} api --source claude`),
+    );
+  expect(await (await get("/api/timesheet?format=csv")).text()).toBe(await home.text("timesheet --format csv"));
+  for (const [path, status, cause] of [
+    ["stats?since=whenever", 400, "whenever"],
+    ["stats?by=colour", 400, "by (colour)"],
+    ["stats?target=nowhere", 400, "no project or chat matches"],
+    ["runs?retire=nightly", 400, "retire"],
+    ["calibration?guesses=g.csv", 400, "guesses"],
+    ["timesheet?format=toggl", 400, "email"],
+    ["waterfall?target=chat-1&turn=9", 400, "turn 9"],
+    ["forget?target=api", 404, "not one of"],
+  ]) {
+    const response = await get(`/api/${path}`);
+    expect([response.status, (await response.json()).error], path).toEqual([status, expect.stringContaining(cause)]);
+  }
+  expect((await get("/api/stats", { method: "POST" })).status).toBe(404);
+});
+
+test("only the token lets one in, under this machine's name, and its cookie outlives a restart", async () => {
+  const home = machine();
+  const first = await served(home);
+  const { port } = first.address;
+  for (const path of ["/", "/app.js", "/api/stats", "/api/news", "/?token=wrong"])
+    expect((await first.get(path, { headers: {} })).status, path).toBe(401);
+  const underName = (Host) =>
+    new Promise((resolve) =>
+      request(
+        { host: "127.0.0.1", port, path: "/api/stats", headers: { Host, Authorization: `Bearer ${first.token}` } },
+        (response) => resolve(response.resume().statusCode),
+      ).end(),
+    );
+  expect(
+    await Promise.all([`localhost:${port}`, "other.example", `127.0.0.1.other.example:${port}`].map(underName)),
+  ).toEqual([200, 403, 403]);
+
+  const swap = await first.get(`/day?token=${first.token}&day=2026-03-09`, { headers: {} });
+  expect(swap.headers.get("Location")).toBe(`${first.address.origin}/day?day=2026-03-09`);
+  expect(swap.headers.get("Set-Cookie")).toMatch(/HttpOnly; SameSite=Strict/);
+  expect(statSync(home.path("nem/serve-token")).mode & 0o777).toBe(0o600);
+  expect(await home.spawn(`serve --no-open --port ${port}`)).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("it is in use"),
+  });
+
+  first.child.kill("SIGINT");
+  expect((await first.done).status).toBe(0);
+  const page = await (await served(home, `--port ${port}`)).get("/day", {
+    headers: { Cookie: swap.headers.get("Set-Cookie").split(";")[0] },
+  });
+  expect([page.status, page.headers.get("Content-Security-Policy")]).toEqual([
+    200,
+    expect.stringContaining("default-src 'none'; script-src 'self'"),
+  ]);
+});
+
+test.runIf(process.platform === "linux")("the browser is opened on an address that works once", async () => {
+  const home = machine();
+  chmodSync(home.write("bin/xdg-open", '#!/bin/sh\necho "$1" > draft; /bin/mv draft opened\n'), 0o755);
+  const { get, token } = await served(home, "--port 0 --open", { PATH: home.path("bin") });
+  await expect.poll(() => existsSync(home.path("opened")), SOON).toBe(true);
+  const opened = readFileSync(home.path("opened"), "utf8").trim();
+  const visit = async () => (await get(opened, { headers: {} })).status;
+  expect([opened.includes(token), await visit(), await visit()]).toEqual([false, 302, 401]);
+});
+
+test("while the store is locked it says so and still answers, and then it catches up", async () => {
+  const home = machine(claude().turn(0, 60));
+  const { json, output } = await served(home);
+  const other = openSqlite(home.store);
+  onTestFinished(() => other.close());
+  other.exec("begin immediate");
+  home.save(claude("later", { cwd: "/code/web" }).turn(500, 30));
+  await expect.poll(() => output.stderr, SOON).toContain("locked");
+  expect((await json("stats")).total.active_s).toBe(60);
+  other.exec("rollback");
+  await expect.poll(async () => (await json("stats")).total.active_s, SOON).toBe(90);
+});
+
+test("a waterfall tells a call's wait for approval from its run, and the slowest run leads to its turn", async () => {
+  const chat = claude()
+    .turn(0, 10)
+    .prompt(50)
+    .call(5, "Edit")
+    .result(120)
+    .call(2, "Bash", { command: "npm test" })
+    .result(40)
+    .reply(3);
+  const { json } = await served(machine(chat));
+  const { steps } = await json("waterfall?target=chat-1&turn=1");
+  expect(steps.map(({ name, cause }) => name ?? cause)).toEqual(["model", "approval", "Edit", "Bash: npm test"]);
+  expect(steps[2].bars).toContainEqual(expect.objectContaining({ cause: "approval", from_s: 5 }));
+  expect(steps[3]).toMatchObject({ duration_s: 40, bars: [{ from_s: 127, to_s: 167, cause: "tools" }] });
+  const { turns } = await json("turns?target=chat-1");
+  expect((await json("calls?kind=command&name=npm test")).calls).toMatchObject([
+    { turn_at: turns[1].started_at, duration_s: 40 },
+  ]);
+});

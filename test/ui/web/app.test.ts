@@ -1,0 +1,135 @@
+import { readFileSync } from "node:fs";
+import axe from "axe-core";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { CHROMIUM, drawn, launchChromium, VIEWS } from "../../../fixtures/browser.js";
+import { claude, machine } from "../../support/machine.js";
+import { served } from "../../support/served.js";
+
+const HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)<\\script>&amp;';
+const SOON = { timeout: 20_000 };
+
+/** The app in a browser. `noise` holds all that it logs, and every request to another server. */
+async function app(home, more = "") {
+  const server = await served(home, `--port 0 ${more}`);
+  const browser = await launchChromium();
+  onTestFinished(() => browser.close());
+  const [page, noise, { origin }] = [await browser.newPage(), [], server.address];
+  page.on("request", (request) => request.url().includes(origin) || noise.push(request.url()));
+  page.on("console", (message) => noise.push(message.text())).on("pageerror", (error) => noise.push(error.message));
+  const visit = (path) => page.goto(new URL(path, origin).href).then(() => drawn(page));
+  await visit(server.address.href);
+  return { server, page, noise, visit, text: () => page.locator("main").textContent() };
+}
+
+async function seriousFindings(page) {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate("axe.run()");
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
+}
+
+describe.skipIf(!CHROMIUM && !process.env.CI)("the app", () => {
+  test.each([
+    ["light", 1280],
+    ["dark", 400],
+  ])(
+    "draws every view of the demo, %s and %i px wide, with no noise and no serious axe finding",
+    async (colorScheme, width) => {
+      const { server, page, noise, visit } = await app(machine(), "--demo");
+      await page.emulateMedia({ colorScheme });
+      await page.setViewportSize({ width, height: 800 });
+      const [{ chat, started_at }] = (await server.json("turns")).turns;
+      for (const view of [...VIEWS, `chat?chat=${chat}&at=${started_at}`]) {
+        await visit(view);
+        expect(await page.locator(".empty, .problem").allTextContents(), view).toEqual([]);
+        expect(await page.evaluate("document.documentElement.scrollWidth"), view).toBeLessThanOrEqual(width);
+        expect(await seriousFindings(page), view).toEqual([]);
+      }
+      expect(noise).toEqual([]);
+    },
+  );
+
+  test("leads from a day to its slow call, and Back and reload keep the place", async () => {
+    const slow = claude("slow")
+      .title("Slow one")
+      .turn(0, 10)
+      .prompt(50)
+      .call(2, "Bash", { command: "npm test" })
+      .result(100)
+      .reply(3);
+    const { page, visit, text } = await app(machine(slow, claude("other", { cwd: "/code/web" }).turn(0, 20)));
+    await visit("history");
+    await page.getByLabel("Project", { exact: false }).first().selectOption("api");
+    await page.getByRole("heading", { name: "api", exact: true }).waitFor();
+    await page.locator("figure a").first().click();
+    await page.getByRole("heading", { name: "1 chat" }).waitFor();
+    await page.getByRole("link", { name: "Slow one" }).first().press("Enter");
+    await expect.poll(text, SOON).toContain("slowest call: Bash: npm test, 1m40s");
+    await page.reload();
+    await expect.poll(text, SOON).toContain("slowest call");
+    await page.goBack();
+    await page.getByRole("heading", { name: "Mon 9 Mar 2026" }).waitFor();
+    expect(new URL(page.url()).search).toBe("?target=api&day=2026-03-09");
+  });
+
+  test("searches and sorts chats, and downloads a timesheet", async () => {
+    const home = machine(
+      claude("a").title("Fix tests").turn(0, 300),
+      claude("b").title("Fix docs").turn(900, 20),
+      claude("c").turn(50, 5),
+    );
+    const { page, visit } = await app(home);
+    const names = () => page.locator("td.main").allTextContents();
+    await visit("chats");
+    await page.getByLabel("Search chats").fill("FIX");
+    await expect.poll(names).toEqual(["Fix docs", "Fix tests"]);
+    await page.getByRole("link", { name: "Active", exact: true }).click();
+    await expect.poll(names).toEqual(["Fix tests", "Fix docs"]);
+    await visit("timesheet");
+    const [file] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("button", { name: "CSV" }).click(),
+    ]);
+    expect(readFileSync(await file.path(), "utf8")).toBe(await home.text("timesheet --format csv"));
+  });
+
+  test("keeps hostile names as text", async () => {
+    const chat = claude("a", { cwd: `/code/${HOSTILE}`, headless: true, model: HOSTILE, branch: HOSTILE }).title(
+      `</title></svg>${HOSTILE}`,
+    );
+    const { page, noise, visit, text } = await app(
+      machine(chat.turn(0, 20).prompt(60).tool(5, HOSTILE).call(1, "Bash")),
+    );
+    for (const view of [...VIEWS, "chat?chat=a&at=2027-01-01"]) {
+      await visit(view);
+      expect([await page.locator("body script, img").count(), (await text()).includes(HOSTILE)], view).toEqual([
+        0,
+        view !== "now" && view !== "forecasts",
+      ]);
+    }
+    expect(noise.filter((line) => !line.includes("400"))).toEqual([]);
+  });
+
+  test("from an empty home, shows new work with no reload, tells who is needed, and says when the server stops", async () => {
+    const home = machine().at("2026-03-09T10:02Z");
+    const { server, page, text } = await app(home);
+    expect(await text()).toContain("No transcripts found");
+    const chat = claude().title("Fresh").prompt(0).call(1, "Bash");
+    home.save(chat);
+    await expect.poll(text, SOON).toMatch(/Fresh.*working/);
+    await page.evaluate(`window.told = []; window.Notification = class {
+      static permission = "granted";
+      static requestPermission = async () => "granted";
+      constructor(title) { told.push(title); }
+    }`);
+    await page.getByRole("button", { name: "Notify me" }).click();
+    home.save(chat.result(30).reply(5));
+    await expect.poll(() => page.title(), SOON).toBe("(1) Now · nem");
+    await expect.poll(() => page.evaluate("told")).toEqual(["api is ready"]);
+    server.child.kill();
+    await expect.poll(text, SOON).toContain("nem serve has stopped");
+    await served(home, `--port ${server.address.port}`);
+    await expect.poll(text, SOON).not.toContain("has stopped");
+  });
+});
