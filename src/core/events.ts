@@ -64,7 +64,7 @@ export type Call = {
 };
 
 /** A pane of tmux, such as `%3`. Its id means something only to the server, a process, that gave it. */
-export type Pane = { readonly id: string; readonly socket?: string; readonly server?: string };
+type Pane = { readonly id: string; readonly socket?: string; readonly server?: string };
 
 /** What an agent ran into, beside a usage limit: the end of its turns, money, tokens or context, or a silent server. */
 export type Obstacle = "budget" | "hung";

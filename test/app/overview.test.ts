@@ -51,6 +51,7 @@ test("a period that is not over is set against the same part of the one before, 
         ],
       },
     });
+  expect((await home.json("report --since 2026-03-10")).comparison.history_starts).toBe("2026-03-09T09:00:00.000Z");
   expect((await home.json("report --since 2026-03-16")).comparison.before).toMatchObject({
     from: "2026-03-13T00:00:00.000Z",
     to: "2026-03-15T12:00:00.000Z",

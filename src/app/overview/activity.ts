@@ -14,7 +14,7 @@ import type { Comparison } from "./comparison.js";
 import { comparisonOf } from "./comparison.js";
 import { dayParts } from "./lanes.js";
 
-export type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
+type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
 
 /** A day, a week or a month, cut to the days of the report. */
 export type Bucket = { readonly first_day: string; readonly last_day: string };

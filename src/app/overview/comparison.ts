@@ -21,6 +21,8 @@ export type Comparison = {
   readonly is_latest_week: boolean;
   /** The range is not over, so both periods end at the same point of their course. */
   readonly is_partial: boolean;
+  /** The first work that nem knows of, if that is on a later day than the period before begins. */
+  readonly history_starts: string | null;
 };
 
 export async function comparisonOf(scope: Scope, total: Figures): Promise<Comparison | null> {
@@ -38,12 +40,14 @@ export async function comparisonOf(scope: Scope, total: Figures): Promise<Compar
     const { total: figures, groups: projects } = await stats({ ...scope, range: within }, "project");
     return { from: iso(within.startMs), to: iso(within.endMs), figures, projects };
   };
+  const firstMs = scope.history.chats.reduce((least, { first_ms }) => Math.min(least, first_ms ?? least), lastMs);
   const sameLength = { ...previous, endMs: previous.startMs + current.endMs - current.startMs };
   return {
     current: await periodOf(current),
     before: await periodOf(isPartial ? overlap(sameLength, previous) : previous),
     is_latest_week: isLatestWeek,
     is_partial: isPartial,
+    history_starts: firstMs - previous.startMs > DAY_MS ? iso(firstMs) : null,
   };
 }
 

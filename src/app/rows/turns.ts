@@ -7,7 +7,7 @@ import { causesOfTurns } from "../profile/timelines.js";
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
-import { chatsIn, countsTurn, idsOf } from "../scope/scope.js";
+import { chatsIn, chatTimesIn, countsTurn, idsOf } from "../scope/scope.js";
 import type { ChatLabel } from "./chats.js";
 import { chatLabel } from "./chats.js";
 
@@ -21,29 +21,29 @@ export type ListedTurn = ChatLabel &
 
 export const turnsReport = defineReport({
   name: "turns",
-  summary: "A chat's turns in order, or else the longest finished turns",
+  summary: "A chat's turns in order, or else the longest turns",
   options: {},
   read: async (scope) => ({
     turns: scope.target.is === "chat" ? await listed(scope, await countedTurns(scope)) : await longestTurns(scope, 50),
   }),
 });
 
-const COLUMNS = [
-  "ordinal",
-  "started_at_ms",
-  "duration_ms",
-  "finished",
-  "trigger",
-  "outcome",
-  "model",
-  "tool_calls",
-] as const;
+const COLUMNS = ["ordinal", "started_at_ms", "duration_ms", "trigger", "outcome", "model", "tool_calls"] as const;
 
 type Counted = { readonly chat: ListedChat; readonly row: Pick<TurnRow, (typeof COLUMNS)[number]> };
 
+/** By the agent's time, in which a turn that stood open overnight does not outweigh all others. */
 export async function longestTurns(scope: Scope, most: number): Promise<ListedTurn[]> {
-  const finished = (await countedTurns(scope)).filter(({ row }) => row.finished);
-  return listed(scope, finished.sort((a, b) => (b.row.duration_ms ?? 0) - (a.row.duration_ms ?? 0)).slice(0, most));
+  const agentMs = new Map<string, number[]>();
+  for (const [chat, { intervals }] of await chatTimesIn(scope, chatsIn(scope))) {
+    const own: number[] = [];
+    for (const { part, waiting, startMs, endMs } of intervals)
+      if (!waiting) own[part] = (own[part] ?? 0) + endMs - startMs;
+    agentMs.set(chat, own);
+  }
+  const agentMsOf = ({ chat, row }: Counted): number => agentMs.get(chat.id)?.[row.ordinal] ?? 0;
+  const turns = (await countedTurns(scope)).filter((turn) => agentMsOf(turn) > 0);
+  return listed(scope, turns.sort((a, b) => agentMsOf(b) - agentMsOf(a)).slice(0, most));
 }
 
 async function countedTurns(scope: Scope): Promise<Counted[]> {

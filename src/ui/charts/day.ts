@@ -109,7 +109,7 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
 }
 
 function nameOf(piece: LanePiece | undefined): string {
-  return piece ? `${piece.project} · ${piece.title ?? piece.chat.slice(0, 8)}` : "";
+  return piece ? `${piece.title ?? piece.chat.slice(0, 13)} · ${piece.project}` : "";
 }
 
 function clock(hour: number): string {

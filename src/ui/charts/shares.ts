@@ -3,9 +3,9 @@ import type { Split } from "../../core/causes/causes.js";
 import { percent } from "../../core/format.js";
 import { largest } from "../render/charts.js";
 import { sharesOf } from "../words/causes.js";
+import { printable } from "../words/printable.js";
 import { causeColour } from "./colours.js";
 import type { Chart } from "./draw.js";
-import { shortened } from "./draw.js";
 
 export type Bar = { readonly name: string; readonly value: number; readonly text: string; readonly colour: string };
 
@@ -27,7 +27,7 @@ export function barsChart(label: string, bars: readonly Bar[]): Chart {
         Plot.text(bars, {
           x: 0,
           y,
-          text: ({ name }) => shortened(name, 20),
+          text: ({ name }) => printable(name.length > 20 ? `…${name.slice(-19)}` : name),
           textAnchor: "end",
           dx: -8,
           fill: "var(--ink)",

@@ -23,6 +23,8 @@ import { answerOf, defineReport } from "../../app/scope/report.js";
 import type { Scope } from "../../app/scope/scope.js";
 import { statsReport } from "../../app/stats/stats.js";
 import { timelineReport } from "../../app/timeline.js";
+import type { TimesheetSettings } from "../../app/timesheet/settings.js";
+import { TIMESHEET_SETTINGS } from "../../app/timesheet/settings.js";
 import { timesheetReport } from "../../app/timesheet/timesheet.js";
 import type { Options } from "../../app/use-case.js";
 import { iso } from "../../core/units.js";
@@ -71,7 +73,7 @@ type Offer<Data> = {
   read(
     query: Readonly<Record<string, readonly string[]>>,
     open: (values: ScopeValues) => Promise<Scope>,
-  ): Promise<Answer<Data>>;
+  ): Promise<Answer<Data> & { readonly values: object }>;
 };
 
 function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (keyof Own & string)[]): Offer<Data> {
@@ -88,7 +90,7 @@ function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (ke
         );
       const values = data as Parameters<typeof report.read>[1];
       const scope = await open(values);
-      return answerOf(scope, await report.read(scope, values));
+      return { ...(await answerOf(scope, await report.read(scope, values))), values };
     },
   };
 }
@@ -98,7 +100,7 @@ export const REPORTS = {
   timeline: offer(timelineReport),
   profile: offer(profileReport, "by"),
   compare: offer(compareReport, "by", "between", "at"),
-  timesheet: offer(timesheetReport, "by", "count", "idle", "round", "rounding"),
+  timesheet: offer(timesheetReport, "by", ...(Object.keys(TIMESHEET_SETTINGS) as (keyof TimesheetSettings)[])),
   report: offer(overviewReport),
   estimate: offer(estimateReport, "prompt", "phase", "elapsed", "guess", "within", "unit"),
   calibration: offer(calibrationReport),

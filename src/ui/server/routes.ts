@@ -64,9 +64,10 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
       const { format: typed, ...rest } = query;
       const format = FORMAT_NAMES.find((one) => one === typed.at(-1));
       if (!format) throw new UsageError(`format (${typed}) is not one of ${FORMAT_NAMES.join(", ")}`);
-      const { data, scope } = await REPORTS.timesheet.read(rest, open);
-      const file = await text(Readable.from(FORMATS[format].write(data, scope, store.config.timesheet)));
-      context.header("Nem-Warnings", headerOf(remarksOn(data, format, store.config.timesheet)));
+      const { data, scope, values } = await REPORTS.timesheet.read(rest, open);
+      const settings = { ...store.config.timesheet, ...values };
+      const file = await text(Readable.from(FORMATS[format].write(data, scope, settings)));
+      context.header("Nem-Warnings", headerOf(remarksOn(data, format, settings)));
       return context.text(file);
     }
     const [, report] = Object.entries(REPORTS).find(([offered]) => offered === name) ?? [];

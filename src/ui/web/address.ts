@@ -42,8 +42,18 @@ export function daysRange(first: string, last = first): Params {
   return { ...NO_RANGE, since: first, until: last };
 }
 
+/** Keeps something with this entry of the browser's history, for when the person comes Back to it. */
+export function remember(state: Readonly<Record<string, number>>): void {
+  history.replaceState({ ...history.state, ...state }, "");
+}
+
+export function remembered(name: string): number | undefined {
+  return history.state?.[name];
+}
+
 export function go(url: string, how: "pushState" | "replaceState" = "pushState"): void {
   const isAnotherView = new URL(url, location.href).pathname !== location.pathname;
+  if (how === "pushState") remember({ scrollY });
   history[how](null, "", url);
   dispatchEvent(new Event("popstate"));
   if (!isAnotherView) return;
@@ -53,7 +63,8 @@ export function go(url: string, how: "pushState" | "replaceState" = "pushState")
 
 /** Follows links with no reload, and draws the caller anew when the address changes. */
 export function useAddress(): void {
-  const [, setAddress] = useState(location.href);
+  const [address, setAddress] = useState(location.href);
+  useEffect(() => scrollTo(0, remembered("scrollY") ?? scrollY), [address]);
   useEffect(() => {
     addEventListener("popstate", () => setAddress(location.href));
     addEventListener("click", (event) => {

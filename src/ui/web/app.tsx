@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { render } from "preact";
-import { useContext, useMemo, useRef } from "preact/hooks";
+import { useContext, useErrorBoundary, useMemo, useRef } from "preact/hooks";
 import type { Board } from "../../app/live/board.js";
 import { waitingRows } from "../words/board.js";
 import type { Known } from "./about.js";
@@ -13,6 +13,7 @@ import { NewsContext, useNews } from "./news.js";
 import { useNotifications } from "./notifications.js";
 import { Filters } from "./parts/filters.js";
 import { Waiting } from "./parts/loaded.js";
+import { setTitle } from "./title.js";
 import { ChatView } from "./views/chat.js";
 import { ChatsView } from "./views/chats.js";
 import { DayView } from "./views/day.js";
@@ -47,8 +48,15 @@ const VIEWS: Readonly<Record<string, (props: { board: Loading<Board> }) => JSX.E
 } satisfies Record<ViewName, unknown>;
 
 function App(): JSX.Element {
+  const [[fault], news] = [useErrorBoundary(), useNews()];
+  if (fault)
+    return (
+      <p class="problem" role="alert">
+        This page failed, which is a fault of nem's own: {String(fault)}. <a href={location.origin}>Start again</a>
+      </p>
+    );
   return (
-    <NewsContext.Provider value={useNews()}>
+    <NewsContext.Provider value={news}>
       <Frame />
     </NewsContext.Provider>
   );
@@ -67,7 +75,7 @@ function Frame(): JSX.Element {
   const waiting = about && board.data ? waitingRows(board.data.chats, about.nowMs()) : undefined;
   useNotifications(waiting);
   const title = Object.entries(TABS).find(([one]) => one === tab)?.[1];
-  document.title = `${waiting?.length ? `(${waiting.length}) ` : ""}${title ?? "Not found"} · nem`;
+  setTitle({ waiting: waiting?.length ?? 0, view: title ?? "Not found" });
   return (
     <AboutContext.Provider value={about}>
       <header>

@@ -78,7 +78,10 @@ export function change(now: number | null, before: number | null): string {
   return now === null || !before ? UNKNOWN : `${now >= before ? "+" : "−"}${percent(Math.abs(now / before - 1))}`;
 }
 
-export function comparisonSentence({ current, before, is_partial }: Comparison, calendar: Calendar): string {
+export function comparisonSentence(
+  { current, before, is_partial, history_starts }: Comparison,
+  calendar: Calendar,
+): string {
   const named = ({ from, to }: ComparedPeriod): string => {
     const [first_day = "", last_day = ""] = [Date.parse(from), Date.parse(to) - 1].map(
       (atMs) => calendar.periodAt("day", atMs).key,
@@ -86,7 +89,7 @@ export function comparisonSentence({ current, before, is_partial }: Comparison, 
     return bucketName({ first_day, last_day }, "day");
   };
   if (before.figures.chats === 0) return `There was no activity in ${named(before)} to compare with.`;
-  return `${named(current)} against ${named(before)}${is_partial ? `, each up to ${localTime(calendar, current.to, "HH:mm")} on its last day` : ""}.`;
+  return `${named(current)} against ${named(before)}${is_partial ? `, each up to ${localTime(calendar, current.to, "HH:mm")} on its last day` : ""}.${history_starts ? ` The history only starts on ${dayName(localTime(calendar, history_starts, "yyyy-MM-dd"), "date")}.` : ""}`;
 }
 
 export type ProjectChange = { readonly project: string; readonly now_s: number; readonly before_s: number };

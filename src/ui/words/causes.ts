@@ -44,3 +44,5 @@ export function notesOn(total: Split & { readonly hooks_outside_s: number }): st
     .filter(Boolean)
     .join(" ");
 }
+
+export const AGENT_TIME_NOTE = "Agent time caps each long gap, so it can be less than the time from start to end.";

@@ -64,13 +64,20 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("the app", () => {
     await page.getByRole("heading", { name: "api", exact: true }).waitFor();
     await page.locator("figure a").first().click();
     await page.getByRole("heading", { name: "1 chat" }).waitFor();
-    await page.getByRole("link", { name: "Slow one" }).first().press("Enter");
-    await expect.poll(text, SOON).toContain("slowest call: Bash: npm test, 1m40s");
+    await page.getByLabel("Table: The longest turns").getByRole("link").first().press("Enter");
+    await expect.poll(text, SOON).toContain("slowest timed call: Bash: npm test, 1m40s");
     await page.reload();
-    await expect.poll(text, SOON).toContain("slowest call");
+    await expect.poll(text, SOON).toContain("slowest timed call");
     await page.goBack();
     await page.getByRole("heading", { name: "Mon 9 Mar 2026" }).waitFor();
-    expect(new URL(page.url()).search).toBe("?target=api&day=2026-03-09");
+    expect([new URL(page.url()).search, await page.title()]).toEqual([
+      "?target=api&day=2026-03-09",
+      "Mon 9 Mar 2026 · Day · nem",
+    ]);
+    await page.getByLabel("Day", { exact: true }).pressSequentially("01272026", { delay: 30 });
+    await expect.poll(() => page.url()).toContain("day=2026-01-27");
+    await visit("chat?chat=slow&at=nonsense");
+    expect(await text()).toContain("2 turns");
   });
 
   test("searches and sorts chats, and downloads a timesheet", async () => {
@@ -92,6 +99,13 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("the app", () => {
       page.getByRole("button", { name: "CSV" }).click(),
     ]);
     expect(readFileSync(await file.path(), "utf8")).toBe(await home.text("timesheet --format csv"));
+    await page.getByRole("button", { name: "Toggl" }).click();
+    await page.getByLabel("email").fill("dev@example.com");
+    const [toggl] = await Promise.all([
+      page.waitForEvent("download"),
+      page.getByRole("button", { name: "Toggl" }).click(),
+    ]);
+    expect(readFileSync(await toggl.path(), "utf8")).toContain("dev@example.com");
   });
 
   test("keeps hostile names as text", async () => {
@@ -99,7 +113,10 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("the app", () => {
       `</title></svg>${HOSTILE}`,
     );
     const { page, noise, visit, text } = await app(
-      machine(chat.turn(0, 20).prompt(60).tool(5, HOSTILE).call(1, "Bash")),
+      machine(
+        chat.turn(0, 20).prompt(60).tool(5, HOSTILE).call(1, "Bash"),
+        claude("b", { cwd: `/code/${HOSTILE}` }).turn(0, 90),
+      ),
     );
     for (const view of [...VIEWS, "chat?chat=a&at=2027-01-01"]) {
       await visit(view);

@@ -13,7 +13,7 @@ import type { Bar } from "../../charts/shares.js";
 import { barsChart, causesChart } from "../../charts/shares.js";
 import { THEME } from "../../charts/theme.js";
 import { HEADLINES, headlineFigure } from "../../words/activity.js";
-import { notesOn, sharesOf } from "../../words/causes.js";
+import { AGENT_TIME_NOTE, notesOn, sharesOf } from "../../words/causes.js";
 import { hours, localTime, turnLength, UNKNOWN } from "../../words/figures.js";
 import { SCORE_COLUMNS, SCORE_KEY, verdictSentence } from "../../words/forecasts.js";
 import { lossOf, notChecked, stallName, stallTotals } from "../../words/runs.js";
@@ -62,8 +62,8 @@ function headline(total: Figures): Html {
 
 function sections(report: Overview, view: View): Content {
   const { total, comparison, causes, tools, phases, turn_lengths, waits } = report;
-  const spread = ({ p50_s, p90_s }: Histogram): string =>
-    `Typically ${turnLength(p50_s)}; 1 in 10 over ${turnLength(p90_s)}.`;
+  const spread = ({ p50_s, p90_s, counts }: Histogram): string =>
+    `Typically ${turnLength(p50_s)}${sum(counts) >= 10 ? `; 1 in 10 over ${turnLength(p90_s)}` : ""}.`;
   const finished = `The ${grouped(total.finished_turns)} of ${count(total.turns, "turn")} that finished${total.finished_turns < total.turns ? ". The others were interrupted, failed, fell silent or have no known end" : ""}.`;
   return [
     report.days.length > 0 && activitySections(report, view),
@@ -108,13 +108,14 @@ function longestSection(turns: readonly ListedTurn[], { calendar, shortId }: Vie
       [project, title, shortId(chat)].filter(Boolean).join(" · "),
       localTime(calendar, started_at),
       turnLength(duration_s),
+      turnLength(causes.agent_s),
       most ? `${most.label} ${most.time}` : UNKNOWN,
     ];
   });
   return section(
     "The longest turns",
-    "Of those that finished.",
-    table(["Chat", "Started", "Took", "Main cause"], rows),
+    AGENT_TIME_NOTE,
+    table(["Chat", "Started", "Start to end", "Agent", "Main cause"], rows),
   );
 }
 

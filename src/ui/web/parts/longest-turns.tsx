@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import type { ListedTurn } from "../../../app/rows/turns.js";
 import { largest } from "../../render/charts.js";
+import { AGENT_TIME_NOTE } from "../../words/causes.js";
 import { turnLength } from "../../words/figures.js";
 import type { Params } from "../address.js";
 import { useReport } from "../api.js";
@@ -13,7 +14,7 @@ import { Table } from "./table.js";
 
 export function LongestTurns({ within }: { within?: Params }): JSX.Element {
   return (
-    <Section title="The longest turns" note="Of those that finished. The bar is the agent's time in each.">
+    <Section title="The longest turns" note={AGENT_TIME_NOTE}>
       <Loaded from={useReport("turns", within)}>
         {({ turns }) => {
           const fullS = largest(turns.map(({ causes }) => causes.agent_s));
@@ -21,12 +22,13 @@ export function LongestTurns({ within }: { within?: Params }): JSX.Element {
             { head: "Chat", is: "main", cell: (turn) => <ChatLink of={turn} at={turn.started_at} /> },
             { head: "Project", is: "text minor", cell: ({ project }) => project },
             { head: "Started", is: "text minor", cell: ({ started_at }) => <When at={started_at} /> },
-            { head: "Took", cell: ({ duration_s }) => turnLength(duration_s) },
+            { head: "Start to end", is: "minor", cell: ({ duration_s }) => turnLength(duration_s) },
+            { head: "Agent", cell: ({ causes }) => turnLength(causes.agent_s) },
             { head: "Causes", is: "text bar", cell: ({ causes }) => <CauseBar split={causes} fullS={fullS} /> },
           ];
-          const rows = turns.toSorted((a, b) => (b.duration_s ?? 0) - (a.duration_s ?? 0));
+          const rows = turns.toSorted((a, b) => b.causes.agent_s - a.causes.agent_s);
           return turns.length === 0 ? (
-            <p class="empty">No turn has finished.</p>
+            <p class="empty">No turn began in this range.</p>
           ) : (
             <>
               <CauseLegend of={turns.map(({ causes }) => causes)} />

@@ -1,6 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import { printable } from "../../words/printable.js";
 import type { Toned } from "../../words/tone.js";
+import { setTitle } from "../title.js";
 
 type Props = {
   readonly title: string;
@@ -9,7 +11,12 @@ type Props = {
   readonly children?: ComponentChildren;
 };
 
-export function Heading({ title, note, controls, children }: Props): JSX.Element {
+/** One that `isName` names the tab too, for bookmarks. */
+export function Heading({ title, note, controls, children, isName }: Props & { isName?: true }): JSX.Element {
+  useLayoutEffect(() => {
+    setTitle({ heading: isName ? title : "" });
+    return () => setTitle({ heading: "" });
+  }, [title, isName]);
   return (
     <>
       <div class="heading">

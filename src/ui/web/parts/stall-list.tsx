@@ -5,7 +5,7 @@ import { ChatLink, When } from "./chat-link.js";
 
 export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element {
   return (
-    <ul class="rows">
+    <ul class="rows stalls">
       {stalls.map((stall) => (
         <li key={`${stall.run} ${stall.kind}`}>
           <b class="bad">{stallName(stall)}</b> ({stall.confidence}) · <When at={stall.at} /> ·{" "}

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { grouped } from "../../../core/format.js";
-import { linkHere, param } from "../address.js";
+import { linkHere, param, remember, remembered } from "../address.js";
 import { Swatch } from "./figure.js";
 
 export type Column<Row> = {
@@ -27,7 +27,11 @@ type Props<Row> = {
 const MORE_ROWS = 200;
 
 export function Table<Row>({ label, columns: all, rows, total, first = 12, sorted }: Props<Row>): JSX.Element {
-  const [most, setMost] = useState(first);
+  const [most, setMost] = useState(remembered(label) ?? first);
+  const showMore = (): void => {
+    remember({ [label]: most + MORE_ROWS });
+    setMost(most + MORE_ROWS);
+  };
   const columns = all.filter((column) => column !== false);
   const order = sorted && (param("sort") ?? sorted);
   const by = columns.find(({ head }) => head === order?.replace(/^-/, ""));
@@ -81,7 +85,7 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
         </table>
       </section>
       {rows.length > most && (
-        <button type="button" class="more" onClick={() => setMost(most + MORE_ROWS)}>
+        <button type="button" class="more" onClick={showMore}>
           Show more ({grouped(rows.length - most)} left)
         </button>
       )}

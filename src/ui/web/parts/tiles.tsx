@@ -22,7 +22,9 @@ export function Tiles({ figures, before, within }: Props): JSX.Element {
           <span>{one.name}</span>
           <b>
             {headlineFigure(one, figures)}{" "}
-            {before && one.of(before) ? <small>{change(one.of(figures), one.of(before))}</small> : null}
+            {before && one.of(before) && one.of(figures) !== null ? (
+              <small>{change(one.of(figures), one.of(before))}</small>
+            ) : null}
           </b>
           <span>{one.meaning}</span>
         </a>

@@ -3,6 +3,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { ListedTurn } from "../../../app/rows/turns.js";
 import { count } from "../../../core/format.js";
 import { largest } from "../../render/charts.js";
+import { AGENT_TIME_NOTE } from "../../words/causes.js";
 import { localTime, turnLength } from "../../words/figures.js";
 import { useAbout } from "../about.js";
 import type { Params } from "../address.js";
@@ -26,16 +27,16 @@ export function ChatView(): JSX.Element {
         const note = (
           <>
             <a href={linkTo("history", { target: chat.project })}>{chat.project}</a> · {chat.source} ·{" "}
-            <a href={linkTo("day", { day: localTime(calendar, param("at") ?? chat.last, "yyyy-MM-dd") })}>its day</a> ·{" "}
+            <a href={linkTo("day", { day: localTime(calendar, openedAt() ?? chat.last, "yyyy-MM-dd") })}>its day</a> ·{" "}
             <code>{chat.chat}</code>
           </>
         );
         return (
-          <Heading title={chatName(chat)} note={note}>
+          <Heading isName title={chatName(chat)} note={note}>
             <Tiles figures={chat} within={whole} />
             <Section
               title={count(chat.turns, "turn")}
-              note="The bar is the agent's time, by cause. Choose a turn to see its calls."
+              note={`Choose a turn to see its calls. The bar is its agent time, by cause. ${AGENT_TIME_NOTE}`}
             >
               <Loaded from={listed}>{({ turns }) => <Turns turns={turns} whole={whole} />}</Loaded>
             </Section>
@@ -46,8 +47,12 @@ export function ChatView(): JSX.Element {
   );
 }
 
+function openedAt(): string | undefined {
+  return Number.isNaN(Date.parse(param("at") ?? "")) ? undefined : param("at");
+}
+
 function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }): JSX.Element {
-  const at = param("at");
+  const at = openedAt();
   const open =
     at === undefined
       ? undefined

@@ -35,7 +35,7 @@ export function DayView(): JSX.Element {
         type="date"
         aria-label="Day"
         value={day}
-        onChange={({ currentTarget: { value } }) => value.startsWith("0") || go(linkHere({ day: value }))}
+        onChange={({ currentTarget: { value } }) => /^[1-9]/.test(value) && go(linkHere({ day: value }))}
       />
       <a class="button" href={step(1)}>
         Later →
@@ -43,7 +43,7 @@ export function DayView(): JSX.Element {
     </>
   );
   return (
-    <Heading title={`${dayName(day)} ${day.slice(0, 4)}`} controls={controls}>
+    <Heading isName title={`${dayName(day)} ${day.slice(0, 4)}`} controls={controls}>
       <Loaded from={chats}>
         {({ total, chats: rows }) =>
           rows.length === 0 ? (

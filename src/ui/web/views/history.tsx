@@ -67,8 +67,15 @@ export function HistoryView(): JSX.Element {
           },
         ];
         return (
-          <Heading title={label} note={`${[...new Set([first, last])].join(" to ")} · ${count(total.chats, "chat")}`}>
-            <Tiles figures={total} before={comparison?.is_latest_week ? undefined : comparison?.before.figures} />
+          <Heading
+            isName
+            title={label}
+            note={`${[...new Set([first, last])].join(" to ")} · ${count(total.chats, "chat")}`}
+          >
+            <Tiles
+              figures={total}
+              before={comparison?.is_latest_week || comparison?.history_starts ? undefined : comparison?.before.figures}
+            />
             <Section
               title={`Active time by ${unit}`}
               note="Chats in parallel each count. Choose a bar to see what is behind it."

@@ -1,32 +1,19 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { MINUTE_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
-import type { FormatName } from "../../render/timesheet/formats.js";
 import { dayName } from "../../words/activity.js";
 import { clockLength, totalSentences } from "../../words/timesheet-amounts.js";
 import type { Shown } from "../../words/timesheet-rows.js";
 import { datesOf, rowName, shownEntries, shownMsOf } from "../../words/timesheet-rows.js";
-import type { Params } from "../address.js";
-import { linkHere, linkTo, param, shared, withParams } from "../address.js";
-import type { Loading } from "../api.js";
-import { request, useReport } from "../api.js";
+import { linkHere, linkTo, param } from "../address.js";
+import { useReport } from "../api.js";
 import { Choice } from "../parts/choice.js";
 import { Loaded } from "../parts/loaded.js";
 import { Heading, Section } from "../parts/section.js";
 import type { Column } from "../parts/table.js";
 import { Table } from "../parts/table.js";
-
-const FILES = {
-  csv: ["CSV", "csv"],
-  markdown: ["Markdown", "md"],
-  ics: ["Calendar", "ics"],
-  toggl: ["Toggl", "toggl.csv"],
-  clockify: ["Clockify", "clockify.csv"],
-  harvest: ["Harvest", "harvest.csv"],
-  timewarrior: ["Timewarrior", "json"],
-} satisfies Record<FormatName, [label: string, extension: string]>;
+import { Downloads } from "./downloads.js";
 
 export function TimesheetView(): JSX.Element {
   const settings = { by: param("by"), count: param("count"), round: param("round") };
@@ -66,7 +53,9 @@ export function TimesheetView(): JSX.Element {
   return (
     <Heading
       title={total.replace(/\.$/, "")}
-      note={remarks.join(" ").replace("--count clock", "counting all clock time")}
+      note={[answer.data?.entries.length ? `${datesOf(answer.data.entries)}.` : "", ...remarks]
+        .join(" ")
+        .replace("--count clock", "counting all clock time")}
       controls={controls}
     >
       <Loaded from={answer} isEmpty={({ entries, total }) => entries.length === 0 && total.unattended_s === 0}>
@@ -127,35 +116,4 @@ function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
     { head: "Description", is: "main prose", cell: ({ description }) => description },
   ];
   return <Table label="Entries" columns={columns} rows={shownEntries(sheet, MINUTE_MS).reverse()} first={40} />;
-}
-
-function Downloads({ settings, name }: { settings: Params; name: string }): JSX.Element {
-  const [result, setResult] = useState<Loading<Blob>>({});
-  const download = async (format: string, extension: string): Promise<void> => {
-    const answer = await request(withParams("/api/timesheet", { ...shared(), ...settings, format }), (response) =>
-      response.blob(),
-    );
-    setResult(answer);
-    if (!answer.data) return;
-    const href = URL.createObjectURL(answer.data);
-    Object.assign(document.createElement("a"), { href, download: `${name}.${extension}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), MINUTE_MS);
-  };
-  return (
-    <Section
-      title="Download"
-      note="For an invoice or a time tracker. Your name and address for a tracker come from the config."
-    >
-      <div class="controls">
-        {Object.entries(FILES).map(([format, [label = "", extension = ""]]) => (
-          <button key={format} type="button" onClick={() => download(format, extension)}>
-            {label}
-          </button>
-        ))}
-      </div>
-      <p class={result.error ? "bad" : undefined} role="status">
-        {result.error ?? result.warnings}
-      </p>
-    </Section>
-  );
 }

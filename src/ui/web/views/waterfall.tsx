@@ -25,7 +25,7 @@ export function Waterfall({ turn, whole }: { turn: ListedTurn; whole: Params }):
           const facts = [
             turn.model,
             `begun by ${turn.trigger}`,
-            slowest?.duration_s && `slowest call: ${slowest.name}, ${callLength(slowest.duration_s)}`,
+            slowest?.duration_s && `slowest timed call: ${slowest.name}, ${callLength(slowest.duration_s)}`,
           ];
           return (
             <>
