@@ -28,7 +28,7 @@ export function activityChart(activity: Activity, linkOf?: LinkOf): Chart {
       return {
         height: 250,
         marginLeft: 46,
-        marginRight: 14 + room,
+        marginRight: 28 + room,
         marginTop: 22,
         x: {
           type: "band",

@@ -17,7 +17,7 @@ export function barsChart(label: string, bars: readonly Bar[]): Chart {
       height: bars.length * 26 + 4,
       marginTop: 2,
       marginBottom: 2,
-      marginLeft: 12 + 6.8 * Math.min(20, largest(bars.map(({ name }) => name.length))),
+      marginLeft: 14 + 7.4 * Math.min(20, largest(bars.map(({ name }) => name.length))),
       marginRight: 14 + 6.8 * largest(bars.map(({ text }) => text.length)),
       x: { axis: null },
       y: { axis: null, type: "band", padding: 0.3 },

@@ -6,7 +6,7 @@ import { causeOf } from "../../platform/errors.js";
 /** What the app is told. `change` is another text whenever what it shows may be old. */
 export type News = { readonly change: string; readonly problem: string | null };
 
-const TICK_MS = 700;
+const TICK_MS = 1000;
 /** With nothing new, the clock still moves the board. */
 const BEAT_MS = 15_000;
 

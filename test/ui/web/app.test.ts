@@ -122,7 +122,7 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("the app", () => {
       await visit(view);
       expect([await page.locator("body script, img").count(), (await text()).includes(HOSTILE)], view).toEqual([
         0,
-        view !== "now" && view !== "forecasts",
+        true,
       ]);
     }
     expect(noise.filter((line) => !line.includes("400"))).toEqual([]);

@@ -16,6 +16,7 @@ dd { margin: 0; font-size: 22px; font-weight: 600; white-space: nowrap }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 5px 0 5px 12px; border-bottom: 1px solid var(--rule); text-align: right; overflow-wrap: normal }
 th { color: var(--soft); font-size: 13px; font-weight: 400 }
+td + td { white-space: nowrap }
 th:first-child, td:first-child { padding-left: 0; text-align: left }
 .scroll { overflow-x: auto }
 .day { break-inside: avoid }

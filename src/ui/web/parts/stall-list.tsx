@@ -17,7 +17,7 @@ export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element
             </>
           )}
           <p>{stall.evidence}</p>
-          <p>{stall.advice}</p>
+          <p>{stall.advice.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}</p>
         </li>
       ))}
     </ul>

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { ListedTurn } from "../../../app/rows/turns.js";
 import { count } from "../../../core/format.js";
+import { groupBy } from "../../../core/group-by.js";
 import { largest } from "../../render/charts.js";
 import { AGENT_TIME_NOTE } from "../../words/causes.js";
 import { localTime, turnLength } from "../../words/figures.js";
@@ -15,6 +16,9 @@ import { Loaded } from "../parts/loaded.js";
 import { Heading, Section } from "../parts/section.js";
 import { Tiles } from "../parts/tiles.js";
 import { Waterfall } from "./waterfall.js";
+
+/** The browser lays out only the lists that are in sight. */
+const TURNS_PER_LIST = 20;
 
 /** A chat is shown whole, whatever the range and the filters. */
 export function ChatView(): JSX.Element {
@@ -57,34 +61,38 @@ function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }
     at === undefined
       ? undefined
       : (turns.findLast(({ started_at }) => Date.parse(started_at) <= Date.parse(at)) ?? turns[0]);
-  const [fullS, list] = [largest(turns.map(({ causes }) => causes.agent_s)), useRef<HTMLOListElement>(null)];
+  const [fullS, list] = [largest(turns.map(({ causes }) => causes.agent_s)), useRef<HTMLDivElement>(null)];
   // A turn that is opened later is in sight already.
-  useEffect(() => list.current?.querySelector(".open")?.scrollIntoView({ block: "start" }), []);
+  useEffect(() => list.current?.querySelector(".open")?.scrollIntoView({ block: "nearest" }), []);
   return (
     <>
       <CauseLegend of={turns.map(({ causes }) => causes)} />
-      <ol class="turns" ref={list}>
-        {turns.map((turn) => (
-          <li key={turn.ordinal} class={turn === open ? "open" : undefined}>
-            <a
-              href={linkHere({ at: turn === open ? undefined : turn.started_at })}
-              aria-expanded={turn === open}
-              data-replace
-            >
-              <span class="soft">{turn.ordinal + 1}</span>
-              <When at={turn.started_at} />
-              <b>{turnLength(turn.duration_s)}</b>
-              <span>
-                <CauseBar split={turn.causes} fullS={fullS} />
-              </span>
-              <span class="soft minor">
-                {count(turn.tool_calls, "call")} · {turn.outcome}
-              </span>
-            </a>
-            {turn === open && <Waterfall turn={turn} whole={whole} />}
-          </li>
+      <div ref={list}>
+        {[...groupBy(turns, ({ ordinal }) => ordinal - (ordinal % TURNS_PER_LIST))].map(([first, some]) => (
+          <ol key={first} class={open && some.includes(open) ? "turns" : "turns closed"} start={first + 1}>
+            {some.map((turn) => (
+              <li key={turn.ordinal} class={turn === open ? "open" : undefined}>
+                <a
+                  href={linkHere({ at: turn === open ? undefined : turn.started_at })}
+                  aria-expanded={turn === open}
+                  data-replace
+                >
+                  <span class="soft">{turn.ordinal + 1}</span>
+                  <When at={turn.started_at} />
+                  <b>{turnLength(turn.duration_s)}</b>
+                  <span>
+                    <CauseBar split={turn.causes} fullS={fullS} />
+                  </span>
+                  <span class="soft minor">
+                    {count(turn.tool_calls, "call")} · {turn.outcome}
+                  </span>
+                </a>
+                {turn === open && <Waterfall turn={turn} whole={whole} />}
+              </li>
+            ))}
+          </ol>
         ))}
-      </ol>
+      </div>
     </>
   );
 }

@@ -68,9 +68,9 @@ export function ProfileView(): JSX.Element {
                 <Figure chart={causesChart(total)} />
               </Section>
               <Section title="What you could save" note={advice.length === 0 && NO_ADVICE}>
-                <ul class="rows advice">
+                <ul class="rows">
                   {advice.map(({ saving_s, text }) => (
-                    <li key={text}>
+                    <li key={text} class="advice">
                       <b>{hours(saving_s)}</b>
                       <span>{text}</span>
                     </li>
