@@ -13,6 +13,7 @@ import { NewsContext, useNews } from "./news.js";
 import { useNotifications } from "./notifications.js";
 import { Filters } from "./parts/filters.js";
 import { Waiting } from "./parts/loaded.js";
+import { Heading } from "./parts/section.js";
 import { setTitle } from "./title.js";
 import { ChatView } from "./views/chat.js";
 import { ChatsView } from "./views/chats.js";
@@ -104,12 +105,12 @@ function Frame(): JSX.Element {
         ) : !about ? (
           <Waiting />
         ) : !View ? (
-          <h1>There is no such view</h1>
+          <Heading title="There is no such view" />
         ) : about.has_history || name === "runs" ? (
           <View board={board} />
         ) : (
           <>
-            <h1>No history yet</h1>
+            <Heading title="No history yet" />
             <pre>{about.why_empty.replace("nem --demo", "nem serve --demo")}</pre>
           </>
         )}
