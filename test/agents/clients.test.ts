@@ -58,12 +58,14 @@ test("with --ask-guess, Claude Code is asked, and its guess moves the status lin
   const [guess, answer, heard] = [gate(), gate(), []];
   const url = await mockModel((request) => {
     if (!request.tools?.length) return { text: "A title" };
-    heard.push(JSON.stringify(request.messages).includes("start your reply with a line like"));
+    heard.push(JSON.stringify(request.messages).includes("start your reply with the line"));
     if (resultsIn(request).length > 0) return answer.opened.then(() => ({ text: "Done." }));
     return guess.opened.then(() => ({ said: "ETA ~4m", tool: "Bash", input: { command: "true" } }));
   });
   // An editor drives the client through the same flag as a script does, and says so in this variable.
-  const run = launchClaude(home, url, ["Do it", "--allowedTools", "Bash"], { CLAUDE_CODE_ENTRYPOINT: "claude-vscode" });
+  // There the client sends a gateway's token, and no API key.
+  const editor = { CLAUDE_CODE_ENTRYPOINT: "claude-vscode", ANTHROPIC_AUTH_TOKEN: "made-up" };
+  const run = launchClaude(home, url, ["Do it", "--allowedTools", "Bash"], editor);
   run.stdin.end();
   await vi.waitFor(() => expect(heard).toEqual([true]), { timeout: 60_000 });
   await boardShows(home, { state: "working", basis: "calibrated" });
