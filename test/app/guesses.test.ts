@@ -128,6 +128,7 @@ describe("calibration --guesses", () => {
     };
     const { chat, started_at } = turns.at(-10);
     const [plain, guessed] = [await rowsWith([]), await rowsWith([[chat, started_at, 30, "200,5"]])];
+    expect(await rowsWith([[chat, started_at, "3E+01", "2,005E+02"]])).toEqual(guessed);
     const at = plain.findIndex((row) => row.started_at === started_at && row.elapsed_s === "30");
     expect(guessed.slice(0, at)).toEqual(plain.slice(0, at));
     expect(Number(guessed[at].p50_s)).toBeGreaterThan(1.3 * plain[at].p50_s);

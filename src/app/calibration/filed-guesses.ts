@@ -54,7 +54,7 @@ export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
 
 /** `1,200` could have a decimal comma or a grouped thousand. */
 function msOf(cell: string, line: number): number {
-  if (!/^\d+(?:\.\d+|,\d\d?)?$/.test(cell))
+  if (!/^\d+(?:(?:\.\d+|,\d\d?)?|(?:[.,]\d+)?e[+-]?0?\d)$/i.test(cell))
     throw new Failure(`line ${line}: "${cell}" is not a number of seconds, like 90 or 7.5`);
   return Math.round(Number(cell.replace(",", ".")) * SECOND_MS);
 }
