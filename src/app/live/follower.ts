@@ -45,8 +45,9 @@ export class Follower {
     if (hasNewConfig) await followConfig(store);
     await (this.values.sync === false ? ingestSpool(store) : this.importNew(store));
     const [counter, processes] = [await changeCounter(store.db), processesOn(host)];
-    const hasChanged = hasNewConfig || counter !== this.counter || !isDeepStrictEqual(processes, this.processes);
-    if (hasChanged) {
+    const hasNewHistory = hasNewConfig || counter !== this.counter;
+    const hasChanged = hasNewHistory || !isDeepStrictEqual(processes, this.processes);
+    if (hasNewHistory) {
       const history = await loadHistory(store);
       this.scope = { ...this.scope, store, history, target: retarget(this.scope.target, history) };
     }

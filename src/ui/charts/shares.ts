@@ -1,8 +1,8 @@
 import * as Plot from "@observablehq/plot";
 import type { Split } from "../../core/causes/causes.js";
-import { percent } from "../../core/format.js";
 import { largest } from "../render/charts.js";
 import { sharesOf } from "../words/causes.js";
+import { shareFigure } from "../words/figures.js";
 import { printable } from "../words/printable.js";
 import { causeColour } from "./colours.js";
 import type { Chart } from "./draw.js";
@@ -42,7 +42,7 @@ export function causesChart(split: Split): Chart {
   const bars = sharesOf(split).map(({ key, label, time, share }) => ({
     name: label,
     value: share,
-    text: `${time} · ${share < 0.005 ? "<1%" : percent(share)}`,
+    text: `${time} · ${shareFigure(share)}`,
     colour: causeColour(key),
   }));
   return barsChart("The agent's time by cause", bars);

@@ -2,10 +2,10 @@ import type { TimeTaken } from "../../app/profile/occurrences.js";
 import type { Profile } from "../../app/profile/profile.js";
 import { isUnit } from "../../app/stats/groupings.js";
 import type { Split } from "../../core/causes/causes.js";
-import { count, grouped, percent } from "../../core/format.js";
+import { count, grouped } from "../../core/format.js";
 import type { Share } from "../words/causes.js";
 import { CAUSE_LABELS, NO_ADVICE, notesOn, sharesOf } from "../words/causes.js";
-import { callLength, hours, localTime, turnLength } from "../words/figures.js";
+import { callLength, hours, localTime, shareFigure, turnLength } from "../words/figures.js";
 import { bar, largest } from "./charts.js";
 import { keyColumns } from "./stats.js";
 import type { Column } from "./table.js";
@@ -37,7 +37,7 @@ function causeBars(total: Profile["total"], { terminal }: View): string {
   const columns: Column<Share>[] = [
     { head: "", cell: ({ label }) => label },
     { head: "", cell: ({ time }) => ({ text: time, style: "bold" }), right: true },
-    { head: "", cell: ({ share }) => (share < 0.005 ? "<1%" : percent(share)), right: true },
+    { head: "", cell: ({ share }) => shareFigure(share), right: true },
     { head: "", cell: ({ share }) => ({ text: bar(share, most, width), style: "cyan" }) },
   ];
   const notes = notesOn(total);

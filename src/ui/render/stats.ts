@@ -2,7 +2,7 @@ import { type Grouping, isUnit } from "../../app/stats/groupings.js";
 import type { Figures, KeyedFigures } from "../../app/stats/groups.js";
 import type { Stats } from "../../app/stats/stats.js";
 import { ago, count, format, grouped } from "../../core/format.js";
-import { hours, localTime, turnLength } from "../words/figures.js";
+import { capitalised, hours, localTime, turnLength } from "../words/figures.js";
 import { bar, largest, sparkline } from "./charts.js";
 import { type Column, rest, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
@@ -78,7 +78,7 @@ export function keyColumns(
     key === null ? (UNKEYED[by] ?? "(unknown)") : by === "chat" ? view.shortId(key) : key;
   return [
     {
-      head: by === "pr" ? "PR" : by.charAt(0).toUpperCase() + by.slice(1),
+      head: by === "pr" ? "PR" : capitalised(by),
       cell: ({ key, project }) =>
         nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
       shrinksTo: by === "chat" ? 36 : leastWidth,

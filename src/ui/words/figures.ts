@@ -1,5 +1,5 @@
 import type { Calendar } from "../../core/calendar.js";
-import { formatCall, formatHours, formatTurn, MINUTE_MS } from "../../core/format.js";
+import { formatCall, formatHours, formatTurn, MINUTE_MS, percent } from "../../core/format.js";
 
 export const UNKNOWN = "-";
 
@@ -32,4 +32,13 @@ export function roughly(seconds: number): string {
 
 export function callLength(seconds: number | null): string {
   return seconds === null ? UNKNOWN : formatCall(seconds * 1000);
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** A share that is there at all does not read as 0%. */
+export function shareFigure(share: number): string {
+  return share < 0.005 ? "<1%" : percent(share);
 }

@@ -14,7 +14,7 @@ import { barsChart, causesChart } from "../../charts/shares.js";
 import { THEME } from "../../charts/theme.js";
 import { HEADLINES, headlineFigure } from "../../words/activity.js";
 import { AGENT_TIME_NOTE, notesOn, sharesOf } from "../../words/causes.js";
-import { hours, localTime, turnLength, UNKNOWN } from "../../words/figures.js";
+import { capitalised, hours, localTime, turnLength, UNKNOWN } from "../../words/figures.js";
 import { SCORE_COLUMNS, SCORE_KEY, verdictSentence } from "../../words/forecasts.js";
 import { lossOf, notChecked, stallName, stallTotals } from "../../words/runs.js";
 import { UNKEYED } from "../stats.js";
@@ -166,7 +166,7 @@ function stallSection(report: Stalls, { calendar, shortId }: View): Html {
   const more = entries.length > 0 && html`<p><code>nem stalls</code> lists them all, and says what to do.</p>`;
   return section(
     "Unattended runs that died",
-    `${totals.charAt(0).toUpperCase()}${totals.slice(1)}. ${notChecked(report.coverage)}`.trim(),
+    `${capitalised(totals)}. ${notChecked(report.coverage)}`.trim(),
     entries,
     more,
   );

@@ -5,7 +5,7 @@ import { count, DAY_MS } from "../../../core/format.js";
 import { activityChart, calendarChart } from "../../charts/activity.js";
 import type { BucketRow, ProjectChange } from "../../words/activity.js";
 import { bucketName, bucketTable, change, comparisonSentence, projectChanges } from "../../words/activity.js";
-import { hours, UNKNOWN } from "../../words/figures.js";
+import { capitalised, hours, UNKNOWN } from "../../words/figures.js";
 import { useAbout } from "../about.js";
 import type { Params } from "../address.js";
 import { daysRange, linkHere, linkTo, param } from "../address.js";
@@ -39,7 +39,7 @@ export function HistoryView(): JSX.Element {
         ];
         const columns: Column<BucketRow>[] = [
           {
-            head: unit.charAt(0).toUpperCase() + unit.slice(1),
+            head: capitalised(unit),
             is: "text",
             cell: (row) => <a href={bucketLink(row)}>{bucketName(row, unit)}</a>,
           },

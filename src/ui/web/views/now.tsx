@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Board, BoardRow } from "../../../app/live/board.js";
 import { AGENT } from "../../charts/colours.js";
 import { boardSummary, needsUser, STATE_TONES, whenNeeded, whyOrWhat } from "../../words/board.js";
-import { turnLength } from "../../words/figures.js";
+import { capitalised, turnLength } from "../../words/figures.js";
 import { useAbout } from "../about.js";
 import { linkTo } from "../address.js";
 import type { Loading } from "../api.js";
@@ -29,7 +29,7 @@ export function NowView({ board }: { board: Loading<Board> }): JSX.Element {
           data.chats.some(({ p90_s }) => p90_s !== null) &&
           "Each bar is a turn so far, and then the window in which it ends 8 times in 10.";
         return (
-          <Heading title={summary.charAt(0).toUpperCase() + summary.slice(1)} note={note} controls={<NotifySwitch />}>
+          <Heading title={capitalised(summary)} note={note} controls={<NotifySwitch />}>
             {data.chats.length === 0 && (
               <p class="empty">
                 A chat appears here as soon as you start one. <a href={linkTo("day")}>See the latest day</a>

@@ -7,7 +7,7 @@ import { causesChart } from "../../charts/shares.js";
 import { largest } from "../../render/charts.js";
 import { dayName } from "../../words/activity.js";
 import { NO_ADVICE, notesOn } from "../../words/causes.js";
-import { callLength, hours } from "../../words/figures.js";
+import { callLength, capitalised, hours } from "../../words/figures.js";
 import { printable } from "../../words/printable.js";
 import { useAbout } from "../about.js";
 import { linkHere, linkTo, param } from "../address.js";
@@ -42,7 +42,7 @@ export function ProfileView(): JSX.Element {
         const fullS = largest(groups.map(({ agent_s }) => agent_s));
         const columns: Column<Profile["groups"][number]>[] = [
           {
-            head: by.charAt(0).toUpperCase() + by.slice(1),
+            head: capitalised(by),
             is: "text",
             cell: ({ key }) =>
               key === null ? "(unknown)" : <a href={BEHIND[by]?.(key)}>{by === "day" ? dayName(key) : key}</a>,

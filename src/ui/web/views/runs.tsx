@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import { count } from "../../../core/format.js";
-import { turnLength, UNKNOWN } from "../../words/figures.js";
+import { capitalised, turnLength, UNKNOWN } from "../../words/figures.js";
 import { notChecked, runVerdict, stallTotals } from "../../words/runs.js";
 import { useReport } from "../api.js";
 import { ChatLink, When } from "../parts/chat-link.js";
@@ -20,7 +20,7 @@ export function RunsView(): JSX.Element {
       {(report) => {
         const totals = stallTotals(report);
         return (
-          <Heading title={totals.charAt(0).toUpperCase() + totals.slice(1)} note={notChecked(report.coverage)}>
+          <Heading title={capitalised(totals)} note={notChecked(report.coverage)}>
             {report.stalls.length > 0 && (
               <Section
                 title="Runs that ended badly"
