@@ -201,6 +201,7 @@ describe("plans", () => {
     home.save(running("b"));
     const [lessS, two] = await ask();
     expect([lessS < freeS, two.about]).toEqual([true, "running-chats"]);
+    expect((await home.json("estimate past-claude-opus --within 1m")).basis).not.toContain("no chat is running");
     expect(two.chance).toBeCloseTo(1 - (1 - one.chance) ** 2, 1);
     expect(await home.text("watch --once")).toMatch(/^10:00 · nobody needs you, and likely nobody will for \d+s/);
     expect((await home.at(second(900)).json("watch --once")).free_s).toBeNull();

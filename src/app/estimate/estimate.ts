@@ -58,7 +58,7 @@ export const estimateReport = defineReport({
     const answer =
       (isBare && (await estimateRunning(scope, withinMs))) ||
       (await estimate(scope, question, projectAt(scope.history, scope.host.cwd)));
-    if (isBare && answer.about !== "running-chats" && answer.about !== "running-turn" && answer.chance !== null)
+    if (isBare && answer.about === "turn" && answer.chance !== null)
       return { ...answer, basis: `${answer.basis}; no chat is running, so this is for your next turn` };
     return withinMs === undefined || answer.chance !== null ? answer : withPlainChance(answer, withinMs);
   },
