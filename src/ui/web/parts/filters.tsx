@@ -3,6 +3,7 @@ import type { PeriodName } from "../../../app/scope/range.js";
 import { useAbout } from "../about.js";
 import { go, linkHere, NO_FILTERS, NO_RANGE, param, shared } from "../address.js";
 import { Choice } from "./choice.js";
+import { DateInput } from "./date-input.js";
 
 const PERIOD_NAMES = {
   today: "Today",
@@ -32,17 +33,14 @@ export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
       />
     ) : null;
   const date = (label: string, name: string): JSX.Element => (
-    <label>
+    <span class="field">
       {label}
-      <input
-        type="date"
+      <DateInput
+        label={label}
         value={param(name) ?? ""}
-        // A year that is being typed is a date too.
-        onChange={({ currentTarget: { value } }) =>
-          value.startsWith("0") || go(linkHere({ period: undefined, [name]: value }))
-        }
+        onPick={(day) => go(linkHere({ period: undefined, [name]: day }))}
       />
-    </label>
+    </span>
   );
   return (
     <search class="controls filters">

@@ -7,6 +7,7 @@ import { useAbout } from "../about.js";
 import { daysRange, go, linkHere, linkTo, NO_RANGE, param } from "../address.js";
 import { useReport } from "../api.js";
 import { ChatTable } from "../parts/chat-table.js";
+import { DateInput } from "../parts/date-input.js";
 import { Figure, Legend } from "../parts/figure.js";
 import { Loaded } from "../parts/loaded.js";
 import { LongestTurns } from "../parts/longest-turns.js";
@@ -31,12 +32,7 @@ export function DayView(): JSX.Element {
       <a class="button" href={step(-1)}>
         ← Earlier
       </a>
-      <input
-        type="date"
-        aria-label="Day"
-        value={day}
-        onChange={({ currentTarget: { value } }) => /^[1-9]/.test(value) && go(linkHere({ day: value }))}
-      />
+      <DateInput label="Day" value={day} onPick={(picked) => picked && go(linkHere({ day: picked }))} />
       <a class="button" href={step(1)}>
         Later →
       </a>
