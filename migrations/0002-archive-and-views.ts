@@ -54,13 +54,15 @@ const STATEMENTS = [
     primary key (chat, number)) strict, without rowid`,
   sql`create table profiles (
     chat text not null, ordinal integer not null, started_at_ms integer not null, segments text not null,
-    causes_ms text not null, timings text not null, primary key (chat, ordinal)) strict`,
+    causes_ms text not null, timings text not null, replies text not null, primary key (chat, ordinal)) strict`,
   sql`create table calls (
     chat text not null, ordinal integer not null, turn integer not null, tool text not null,
     command text, started_at_ms integer not null, duration_ms integer, ran_ms integer,
     approval_ms integer not null, failed integer,
     primary key (chat, ordinal)) strict, without rowid`,
   sql`create table actions (chat text not null, at_ms integer not null, primary key (chat, at_ms)) strict, without rowid`,
+  sql`create table replays (
+    until_ms integer primary key, fingerprint integer not null, state text, forecasts blob not null) strict`,
   sql`create table project_names (location integer primary key, name text not null) strict`,
   sql`create table excluded (key integer primary key) strict`,
   sql`create table hidden_chats (chat text primary key) strict, without rowid`,

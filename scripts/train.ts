@@ -14,8 +14,9 @@ import { DEFAULT_CONFIG } from "../src/app/config.js";
 import { latestPastTurns } from "../src/app/forecasting/past-turns.js";
 import { importFiles } from "../src/app/ingest/import-files.js";
 import { openStore } from "../src/app/store.js";
+import { Forecaster } from "../src/forecast/forecaster.js";
 import { saveModel } from "../src/forecast/network.js";
-import { replay } from "../src/forecast/replay.js";
+import { Replay } from "../src/forecast/replay.js";
 import { type Score, Scorer } from "../src/forecast/scoring.js";
 import { SHIPPED_MODEL } from "../src/forecast/shipped.js";
 import { IN_MEMORY } from "../src/store/open.js";
@@ -56,10 +57,11 @@ function crossValidate(folds: number): void {
       guessPrior,
     );
     for (const [name, person] of bySize.filter((_, index) => index % folds === fold)) {
-      for (const replayed of replay(person, model)) {
+      const sources = new Map(person.map(({ chat, source }) => [chat, source]));
+      for (const replayed of new Replay(new Forecaster(model)).over(person)) {
         const moment = replayed.elapsedMs > 0 ? "mid-turn" : "start";
         const own = moment === "start" && person.length >= 300 ? [`start, person ${name}`] : [];
-        for (const group of [moment, `${moment}, ${replayed.pastTurn.source}`, ...own]) {
+        for (const group of [moment, `${moment}, ${sources.get(replayed.chat)}`, ...own]) {
           scorers.set(group, scorers.get(group) ?? new Scorer());
           scorers.get(group)?.add(replayed);
         }

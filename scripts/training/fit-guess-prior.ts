@@ -48,7 +48,7 @@ export function scoreLeftOut(rows: readonly Guessed[]): Score {
     const [prior, sums] = [fitGuessPrior(rows.filter((row) => row.person !== person)), new Float32Array(SUMS)];
     for (const { window, leftMs, lead, miss } of own) {
       scorer.add({
-        forecast: adjusted(Distribution.of(window), weighGuess(sums, lead, prior)),
+        window: adjusted(Distribution.of(window), weighGuess(sums, lead, prior)).window(),
         baseline: window,
         leftMs,
       });

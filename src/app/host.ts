@@ -9,5 +9,6 @@ export type Host = Environment & {
   now(): number;
   /** Tells of a problem that stops nothing. */
   warn(problem: string): void;
-  onProgress?(doneBytes: number, totalBytes: number): void;
+  /** Tells how much of a task that may be slow is done, from 0 to 1. */
+  onProgress?(task: string, share: number): void;
 };

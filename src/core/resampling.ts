@@ -20,19 +20,24 @@ const RESAMPLES = 1000;
 const SEED = 1;
 
 export const MEAN: Statistic = (side) => {
-  const totals = side.map((chat) => [sum(chat.map(({ value }) => value)), sum(chat.map(({ per = 1 }) => per))]);
-  const total = (copies: Uint32Array, at: number): number =>
-    sum(totals.map((own, chat) => (own[at] ?? 0) * (copies[chat] ?? 0)));
-  return (copies) => total(copies, 0) / total(copies, 1);
+  const values = side.map((chat) => sum(chat.map(({ value }) => value)));
+  const pers = side.map((chat) => sum(chat.map(({ per = 1 }) => per)));
+  return (copies) => totalOf(values, copies) / totalOf(pers, copies);
 };
+
+function totalOf(amounts: readonly number[], copies: Uint32Array): number {
+  let total = 0;
+  for (let chat = 0; chat < copies.length; chat++) total += (amounts[chat] ?? 0) * (copies[chat] ?? 0);
+  return total;
+}
 
 export const MEDIAN: Statistic = (side) => {
   const sorted = side
     .flatMap((samples, chat) => samples.map(({ value }) => ({ value, chat })))
     .sort((a, b) => a.value - b.value);
-  const chats = Uint32Array.from(sorted, ({ chat }) => chat);
+  const [chats, sizes] = [new Uint32Array(sorted.map(({ chat }) => chat)), side.map(({ length }) => length)];
   return (copies) => {
-    const half = sum(side.map(({ length }, chat) => length * (copies[chat] ?? 0))) / 2;
+    const half = totalOf(sizes, copies) / 2;
     let [at, passed] = [0, 0];
     while (passed < half) passed += copies[chats[at++] ?? 0] ?? 0;
     const below = sorted[at - 1]?.value ?? Number.NaN;

@@ -1,21 +1,24 @@
 import type { Guess } from "../core/events.js";
 import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
-import type { Distribution } from "./distribution.js";
-import { checkpointsOf, Forecaster, guessesOf } from "./forecaster.js";
-import type { Model } from "./network.js";
+import type { TimeRange } from "../core/time-range.js";
+import { ALL_TIME, contains } from "../core/time-range.js";
+import { checkpointsOf, type Forecaster, guessesOf } from "./forecaster.js";
 import { lengthOf, type PastTurn } from "./past-turn.js";
 
 /** A forecast as it would have been made, and what then happened. */
 export type ReplayedForecast = {
-  readonly pastTurn: PastTurn;
+  readonly chat: string;
+  readonly startedAtMs: number;
   readonly elapsedMs: number;
   readonly leftMs: number;
-  readonly forecast: Distribution;
+  readonly window: Quantiles;
   readonly baseline: Quantiles;
+  /** The chance that it gave of the turn ending as soon as it did. */
+  readonly chance: number;
   /** False for a moment that is there only for its guess. */
   readonly isCheckpoint: boolean;
-  /** Set where a guess was made at this very moment, with the forecast from history alone. */
-  readonly guessed?: { readonly guess: Guess; readonly history: Distribution };
+  /** Set where a guess was made at this very moment, with the window from history alone. */
+  readonly guessed?: { readonly guess: Guess; readonly history: Quantiles };
 };
 
 export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
@@ -24,51 +27,73 @@ export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
   );
 }
 
-/** Steps through finished turns in time. Before each moment, `learn` gets the turns that had ended by then. */
+/** Steps through finished turns in time. Before each moment, and at the end, `learn` gets the turns that had ended by then. */
 export function* walk(
   pastTurns: readonly PastTurn[],
   elapsedTimesOf: (pastTurn: PastTurn) => readonly number[],
   learn: (pastTurn: PastTurn) => void,
+  range: TimeRange = ALL_TIME,
 ): Generator<{ pastTurn: PastTurn; elapsedMs: number }> {
-  const endings = inOrderOfEnding(pastTurns);
+  const endings = inOrderOfEnding(pastTurns.filter(({ turn }) => turn.endedAtMs >= range.startMs));
   const moments = endings
     .flatMap((pastTurn) => elapsedTimesOf(pastTurn).map((elapsedMs) => ({ pastTurn, elapsedMs })))
+    .filter(({ pastTurn, elapsedMs }) => contains(range, pastTurn.startedAtMs + elapsedMs))
     .sort((a, b) => a.pastTurn.startedAtMs + a.elapsedMs - (b.pastTurn.startedAtMs + b.elapsedMs));
   let learned = 0;
-  for (const moment of moments) {
-    const atMs = moment.pastTurn.startedAtMs + moment.elapsedMs;
+  const learnUntil = (atMs: number): void => {
     for (let next = endings[learned]; next && next.turn.endedAtMs < atMs; next = endings[++learned]) learn(next);
+  };
+  for (const moment of moments) {
+    learnUntil(moment.pastTurn.startedAtMs + moment.elapsedMs);
     yield moment;
   }
+  learnUntil(range.endMs);
 }
 
 /** Forecasts each of a person's finished turns, at its start, at each checkpoint that it reached, and at each guess. */
-export function* replay(pastTurns: readonly PastTurn[], model: Model): Generator<ReplayedForecast> {
-  const forecaster = new Forecaster(model);
-  const plain = new Baseline();
-  const learn = (pastTurn: PastTurn): void => {
-    forecaster.learn(pastTurn);
-    plain.learn(lengthOf(pastTurn));
-  };
-  const momentsOf = (pastTurn: PastTurn): number[] => [
-    ...new Set([...checkpointsOf(pastTurn), ...guessesOf(pastTurn).map(({ atMs }) => atMs - pastTurn.startedAtMs)]),
-  ];
-  for (const { pastTurn, elapsedMs } of walk(pastTurns, momentsOf, learn)) {
-    const moment = { context: pastTurn, elapsedMs };
-    const forecast = forecaster.forecast(moment);
-    if (!forecast) continue;
-    const guess = guessesOf(pastTurn).findLast(({ atMs }) => atMs === pastTurn.startedAtMs + elapsedMs);
-    const history = guess && forecaster.fromHistory(moment);
-    yield {
-      pastTurn,
-      elapsedMs,
-      leftMs: lengthOf(pastTurn) - elapsedMs,
-      forecast,
-      baseline: plain.at(elapsedMs),
-      isCheckpoint: checkpointsOf(pastTurn).includes(elapsedMs),
-      guessed: guess && history ? { guess, history } : undefined,
-    };
+export class Replay {
+  private readonly plain = new Baseline();
+
+  /** To go on from an earlier replay, give its forecaster and the lengths of the turns that it had learned. */
+  constructor(
+    readonly forecaster: Forecaster,
+    learnedMs: readonly number[] = [],
+  ) {
+    for (const lengthMs of learnedMs) this.plain.learn(lengthMs);
   }
+
+  /** Ranges must follow each other with no gap. */
+  *over(pastTurns: readonly PastTurn[], range?: TimeRange): Generator<ReplayedForecast> {
+    const { forecaster, plain } = this;
+    const learn = (pastTurn: PastTurn): void => {
+      forecaster.learn(pastTurn);
+      plain.learn(lengthOf(pastTurn));
+    };
+    for (const { pastTurn, elapsedMs } of walk(pastTurns, momentsOf, learn, range)) {
+      const moment = { context: pastTurn, elapsedMs };
+      const forecast = forecaster.forecast(moment);
+      if (!forecast) continue;
+      const [{ chat, startedAtMs }, leftMs] = [pastTurn, lengthOf(pastTurn) - elapsedMs];
+      const guess = guessesOf(pastTurn).findLast(({ atMs }) => atMs === startedAtMs + elapsedMs);
+      const history = guess && forecaster.fromHistory(moment)?.window();
+      yield {
+        chat,
+        startedAtMs,
+        elapsedMs,
+        leftMs,
+        window: forecast.window(),
+        baseline: plain.at(elapsedMs),
+        chance: forecast.chanceWithin(leftMs),
+        isCheckpoint: checkpointsOf(pastTurn).includes(elapsedMs),
+        guessed: guess && history && { guess, history },
+      };
+    }
+  }
+}
+
+function momentsOf(pastTurn: PastTurn): number[] {
+  const guessedAfterMs = guessesOf(pastTurn).map(({ atMs }) => atMs - pastTurn.startedAtMs);
+  return [...new Set([...checkpointsOf(pastTurn), ...guessedAfterMs])];
 }
 
 const BASELINE_TURNS = 200;

@@ -19,8 +19,7 @@ export class Scorer {
   private baselineLoss = 0;
   private readonly logErrors: number[] = [];
 
-  add({ forecast, baseline, leftMs }: Pick<ReplayedForecast, "forecast" | "baseline" | "leftMs">): void {
-    const window = forecast.window();
+  add({ window, baseline, leftMs }: Pick<ReplayedForecast, "window" | "baseline" | "leftMs">): void {
     if (window.p10Ms <= leftMs && leftMs <= window.p90Ms) this.held++;
     this.loss += pinball(window, leftMs);
     this.baselineLoss += pinball(baseline, leftMs);

@@ -17,6 +17,7 @@ import { isFinished, lengthMs } from "../core/turns.js";
 import { type ChatCommits, writeCommitRows } from "./commit-rows.js";
 import { runRowsOf } from "./run-rows.js";
 import type { ChatRow, Db, IntervalRow, RunRow, TurnRow } from "./schema.js";
+import { CHAT_TABLES } from "./schema.js";
 import { anyOf, put } from "./statements.js";
 
 /** The first so many turns and intervals of a chat, and their hash. While they stay the same, they are not written again. */
@@ -78,17 +79,7 @@ export async function writeChatRows(
 export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
   await db.deleteFrom("chats").where("id", "in", anyOf(ids)).execute();
-  for (const table of [
-    "turns",
-    "intervals",
-    "runs",
-    "commits",
-    "pull_requests",
-    "profiles",
-    "calls",
-    "actions",
-  ] as const)
-    await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
+  for (const table of CHAT_TABLES) await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
 }
 
 async function deleteFrom(db: Db, table: "turns" | "intervals", chat: string, ordinal: number): Promise<number> {

@@ -2,7 +2,12 @@ import { sql } from "kysely";
 import type { Db } from "./schema.js";
 import { anyOf } from "./statements.js";
 
-export type Ending = { readonly chat: string; readonly ordinal: number; readonly ended_at_ms: number };
+export type Ending = {
+  readonly chat: string;
+  readonly ordinal: number;
+  readonly started_at_ms: number;
+  readonly ended_at_ms: number;
+};
 
 const IS_CITED = sql<boolean>`finished = 1 and +chat not in hidden_chats`;
 
@@ -17,7 +22,7 @@ export function latestEndings(
   // The plus keeps SQLite on the index of endings, where it would else read and sort every turn of the chats.
   return db
     .selectFrom("turns")
-    .select(["chat", "ordinal", "ended_at_ms"])
+    .select(["chat", "ordinal", "started_at_ms", "ended_at_ms"])
     .where(IS_CITED)
     .$if(chats !== undefined, (query) => query.where(sql`+chat`, "in", anyOf(chats ?? [])))
     .where("ended_at_ms", ">=", fromMs)
@@ -25,6 +30,11 @@ export function latestEndings(
     .orderBy("ended_at_ms", "desc")
     .limit(most)
     .execute();
+}
+
+export async function countEndings(db: Db): Promise<number> {
+  const all = db.selectFrom("turns").select(({ fn }) => fn.countAll<number>().as("turns"));
+  return (await all.where(IS_CITED).executeTakeFirstOrThrow()).turns;
 }
 
 /** Changes whenever one of the last `most` finished turns before a moment is added, removed or altered. */

@@ -179,7 +179,7 @@ export function explainStoreError(error: unknown, path: string): Failure | undef
     return new Failure(`cannot write the store ${path}: it or its folder is read-only. ${ELSEWHERE}`);
   }
   if (isBusy(error)) {
-    return new Failure(`another program is keeping the store ${path} locked. Close it, and try again.`, {
+    return new Failure(`another program is keeping the store ${path} locked. Wait for it to finish, or close it.`, {
       cause: error,
     });
   }

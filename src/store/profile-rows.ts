@@ -1,4 +1,6 @@
 import { sql } from "kysely";
+import type { ReplyLengths } from "../core/causes/replies.js";
+import { replyLengthsOf } from "../core/causes/replies.js";
 import { segmentsOf } from "../core/causes/segments.js";
 import type { PackedSegments } from "../core/causes/timeline.js";
 import { CauseTimeline, packSegments } from "../core/causes/timeline.js";
@@ -18,20 +20,21 @@ export function profileRowsOf(chat: Chat): ProfileRow[] {
     const [{ startedAtMs }, segments] = [facts.turn, segmentsOf(facts)];
     const packed = packSegments(segments);
     timeline.addTurn(startedAtMs, packed);
-    return { startedAtMs, packed, timings: timingsOf(facts, segments) };
+    return { startedAtMs, packed, timings: timingsOf(facts, segments), replies: replyLengthsOf(facts) };
   });
   const causesMs = timeline.byTurn(turns.length, intervalsOf(chat.spanEvents(), DEFAULT_CAPS));
-  return turns.map(({ startedAtMs, packed, timings }, ordinal) => ({
+  return turns.map(({ startedAtMs, packed, timings, replies }, ordinal) => ({
     chat: chat.id,
     ordinal,
     started_at_ms: startedAtMs,
     segments: JSON.stringify(packed),
     causes_ms: JSON.stringify(causesMs[ordinal]),
     timings: JSON.stringify(timings),
+    replies: JSON.stringify(replies),
   }));
 }
 
-type Columns = { segments: PackedSegments; timings: Timings };
+type Columns = { segments: PackedSegments; timings: Timings; replies: ReplyLengths };
 
 /** One column of each of these chats' turns, in order. A chat's rows come over as one value, which is quicker. */
 export async function* profilesOf<Column extends keyof Columns>(

@@ -35,6 +35,8 @@ type Derived = {
   calls: CallRow;
   /** When the person typed, answered, approved or interrupted. */
   actions: { chat: string; at_ms: number };
+  /** See `replay-rows.ts`. Only the last has a `state`. */
+  replays: { until_ms: number; fingerprint: number; state: string | null; forecasts: Uint8Array };
   /** What reports call each location. */
   project_names: { location: number; name: string };
   /** Chats that were stored before the config excluded them. */
@@ -43,9 +45,8 @@ type Derived = {
   excluded: { key: number };
 };
 
-export const DERIVED_TABLES = [
-  "openers",
-  "chats",
+/** Those whose rows each belong to a `chat`, and go with it. */
+export const CHAT_TABLES = [
   "turns",
   "intervals",
   "runs",
@@ -54,6 +55,13 @@ export const DERIVED_TABLES = [
   "profiles",
   "calls",
   "actions",
+] as const;
+
+export const DERIVED_TABLES = [
+  ...CHAT_TABLES,
+  "openers",
+  "chats",
+  "replays",
   "project_names",
   "hidden_chats",
   "excluded",
@@ -222,6 +230,8 @@ export type ProfileRow = {
   causes_ms: string;
   /** JSON: its `Timings`. */
   timings: string;
+  /** JSON: the `ReplyLengths` of its first model. */
+  replies: string;
 };
 
 export type CallRow = {

@@ -1,6 +1,7 @@
 import { CompiledQuery, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { jsonArrayFrom } from "kysely/helpers/sqlite";
 import type { Fields } from "../core/fields.js";
+import { codeOf } from "../platform/errors.js";
 import type { Db, MetaName, Schema } from "./schema.js";
 
 /** Takes the write lock at once, so that a busy store means a wait and never a failed upgrade from reading. */
@@ -71,4 +72,13 @@ export async function changeCounter(db: Db): Promise<string> {
 /** How long a statement waits for another program's lock. */
 export async function setPatience(db: Db, patienceMs: number): Promise<void> {
   await sql`pragma busy_timeout = ${sql.lit(patienceMs)}`.execute(db);
+}
+
+/** For a write that only saves time later. A store that is busy or cannot be written must not cost the answer. */
+export async function ifWritable(write: () => Promise<void>): Promise<void> {
+  try {
+    await write();
+  } catch (error) {
+    if (!/^SQLITE_(?:BUSY|READONLY|FULL)/.test(codeOf(error))) throw error;
+  }
 }

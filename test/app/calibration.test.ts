@@ -35,3 +35,24 @@ describe("calibration", () => {
     });
   });
 });
+
+describe("the replay", () => {
+  const chats = history(12, 86_400_000);
+  const fresh = (files) => machine(...files).text("calibration --rows -");
+
+  test("goes on from where it stopped, and gives what a fresh one gives", async () => {
+    const nem = machine();
+    for (const some of [chats.slice(0, 5), chats.slice(5, 9), [], chats.slice(9)])
+      await nem.save(...some).json("calibration");
+    expect(await nem.text("calibration --rows -")).toEqual(await fresh(chats));
+    expect((await nem.json(["sql", "select count(*) as steps from replays"])).rows).toEqual([{ steps: 3 }]);
+  });
+
+  test("starts anew when older turns arrive, or are forgotten", async () => {
+    const nem = machine(...chats.slice(4));
+    await nem.json("calibration");
+    expect(await nem.save(...chats).text("calibration --rows -")).toEqual(await fresh(chats));
+    await nem.text(`forget ${chats[2].id} --yes`);
+    expect(await nem.text("calibration --rows -")).toEqual(await fresh(chats.toSpliced(2, 1)));
+  });
+});

@@ -7,7 +7,7 @@ import { Distribution } from "../../src/forecast/distribution.js";
 import { featuresOf } from "../../src/forecast/features.js";
 import { Forecaster } from "../../src/forecast/forecaster.js";
 import { pastTurnsOf } from "../../src/forecast/past-turn.js";
-import { replay } from "../../src/forecast/replay.js";
+import { Replay } from "../../src/forecast/replay.js";
 import { SHIPPED_MODEL } from "../../src/forecast/shipped.js";
 import { history } from "../support/histories.js";
 import { eventsOf } from "../support/reading.js";
@@ -20,7 +20,7 @@ function replayed(eventsByChat) {
     ...buildTurns(events),
   }));
   const pastTurns = chats.flatMap((chat) => pastTurnsOf(chat).pastTurns).filter(({ turn }) => isFinished(turn));
-  return [...replay(pastTurns, SHIPPED_MODEL)];
+  return [...new Replay(new Forecaster(SHIPPED_MODEL)).over(pastTurns)];
 }
 
 describe("a forecast", () => {
@@ -31,8 +31,8 @@ describe("a forecast", () => {
       fc.property(
         fc.constantFrom(...forecasts),
         fc.integer({ min: 1, max: 900_000 }),
-        ({ pastTurn, elapsedMs, forecast }, delayMs) => {
-          const atMs = pastTurn.startedAtMs + elapsedMs;
+        ({ startedAtMs, elapsedMs, window }, delayMs) => {
+          const atMs = startedAtMs + elapsedMs;
           const altered = (event) => ({
             ...event,
             atMs: event.atMs + delayMs,
@@ -43,10 +43,8 @@ describe("a forecast", () => {
           const again = replayed(
             events.map((chat) => chat.map((event) => (event.atMs > atMs ? altered(event) : event))),
           );
-          const same = again.find(
-            (one) => one.pastTurn.startedAtMs === pastTurn.startedAtMs && one.elapsedMs === elapsedMs,
-          );
-          expect(same.forecast.window()).toEqual(forecast.window());
+          const same = again.find((one) => one.startedAtMs === startedAtMs && one.elapsedMs === elapsedMs);
+          expect(same.window).toEqual(window);
         },
       ),
       { numRuns: 25 },

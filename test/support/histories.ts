@@ -4,11 +4,11 @@ import { claude, machine } from "./machine.js";
 
 const START = Date.UTC(2026, 2, 1);
 
-/** Chats of ten turns that start twenty minutes apart, so that they overlap. */
-export function history(chats) {
+/** Chats of ten turns that start twenty minutes apart, so that they overlap, unless told otherwise. */
+export function history(chats, apartMs = 1_200_000) {
   const random = new Random(7);
   return Array.from({ length: chats }, (_, at) =>
-    syntheticChat(random, { startMs: START + at * 1_200_000, turns: 10 }),
+    syntheticChat(random, { startMs: START + at * apartMs, turns: 10 }),
   );
 }
 

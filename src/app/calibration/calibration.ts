@@ -1,18 +1,16 @@
 import { resolve } from "node:path";
-import { setImmediate } from "node:timers/promises";
 import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
-import { type ReplayedForecast, replay } from "../../forecast/replay.js";
+import type { ReplayedForecast } from "../../forecast/replay.js";
 import { type Score, Scorer } from "../../forecast/scoring.js";
-import { SHIPPED_MODEL } from "../../forecast/shipped.js";
 import { writtenEtas } from "../eta/written.js";
 import type { Row } from "../export/tables.js";
-import { latestPastTurns } from "../forecasting/past-turns.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, type Scope } from "../scope/scope.js";
-import { addFiledGuesses, type FiledGuess, readGuesses } from "./filed-guesses.js";
+import { type FiledGuess, readGuesses } from "./filed-guesses.js";
 import { type GuessScore, scoreGuesses } from "./guess-scores.js";
+import { replayHistory } from "./replay-history.js";
 
 export type KeyedScore = { readonly key: string } & Score;
 
@@ -21,6 +19,8 @@ type Verdict = "too-few" | "holds" | "too-narrow" | "too-wide";
 export type Calibration = {
   readonly promised: number;
   readonly finished_turns: number;
+  /** The latest of those. Only in a very long history are they fewer. */
+  readonly replayed_turns: number;
   /** The turns that a forecast needs behind it, and the forecasts that a verdict needs. */
   readonly fewest: { readonly to_forecast: number; readonly to_judge: number };
   /** Judged on the forecasts made at the start of a turn, since those of one turn are not independent. */
@@ -75,33 +75,27 @@ export const FEWEST_TO_JUDGE = 60;
 /** A miss of this much or less would change nobody's decision. One must exceed it by more than chance explains. */
 const TOLERANCE = 0.03;
 
-/** Replays the whole history, as the forecaster would have lived it, and scores the turns in the scope. */
+/** Scores the replay's forecasts of the turns in the scope. */
 export async function calibration(
   scope: Scope,
   guesses: readonly FiledGuess[] = [],
   onForecast?: (row: Row) => void,
 ): Promise<Calibration> {
-  const projects = new Map(chatsIn(scope).map(({ id, project }) => [id, project.name]));
-  const pastTurns = await latestPastTurns(scope.store.db, Infinity);
-  addFiledGuesses(guesses, pastTurns, scope.host.warn);
+  const chats = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
+  const { finishedTurns, replayedTurns, forecasts: all } = await replayHistory(scope, guesses);
   const guessed: ReplayedForecast[] = [];
   const [total, start, midTurn] = [new Scorer(), new Scorer(), new Scorer()];
   const [byProject, bySource, byElapsed] = [new Scorers(), new Scorers(), new Scorers()];
   const cameTrue = CHANCES.map(() => 0);
-  let replays = 0;
 
-  for (const replayed of replay(pastTurns, SHIPPED_MODEL)) {
-    // A long replay must not hold up a server's other answers.
-    if (++replays % 100 === 0) await setImmediate();
-    const { pastTurn, elapsedMs, leftMs, forecast } = replayed;
-    const project = projects.get(pastTurn.chat);
-    if (project === undefined || !contains(scope.range, pastTurn.startedAtMs)) continue;
+  for (const replayed of all) {
+    const [{ startedAtMs, elapsedMs, chance }, chat] = [replayed, chats.get(replayed.chat)];
+    if (!chat || !contains(scope.range, startedAtMs)) continue;
     if (replayed.guessed) guessed.push(replayed);
     if (replayed.isCheckpoint || guesses.length > 0) onForecast?.(rowOf(replayed));
     if (!replayed.isCheckpoint) continue;
-    const groups = [byProject.at(project), bySource.at(pastTurn.source), byElapsed.at(`${seconds(elapsedMs)}`)];
+    const groups = [byProject.at(chat.project.name), bySource.at(chat.source), byElapsed.at(`${seconds(elapsedMs)}`)];
     for (const scorer of [total, elapsedMs > 0 ? midTurn : start, ...groups]) scorer.add(replayed);
-    const chance = forecast.chanceWithin(leftMs);
     for (const [index, promised] of CHANCES.entries())
       cameTrue[index] = (cameTrue[index] ?? 0) + Number(chance <= promised);
   }
@@ -109,7 +103,8 @@ export async function calibration(
   const { forecasts } = total.score();
   return {
     promised: PROMISED,
-    finished_turns: pastTurns.length,
+    finished_turns: finishedTurns,
+    replayed_turns: replayedTurns,
     fewest: { to_forecast: FEWEST_TURNS, to_judge: FEWEST_TO_JUDGE },
     verdict: verdictOn(start.score()),
     total: total.score(),
@@ -148,11 +143,10 @@ class Scorers {
   }
 }
 
-function rowOf({ pastTurn, elapsedMs, leftMs, forecast }: ReplayedForecast): Row {
-  const { p10Ms, p50Ms, p90Ms } = forecast.window();
+function rowOf({ chat, startedAtMs, elapsedMs, leftMs, window: { p10Ms, p50Ms, p90Ms } }: ReplayedForecast): Row {
   return {
-    chat: pastTurn.chat,
-    started_at: iso(pastTurn.startedAtMs),
+    chat,
+    started_at: iso(startedAtMs),
     elapsed_s: seconds(elapsedMs),
     p10_s: seconds(p10Ms),
     p50_s: seconds(p50Ms),

@@ -1,7 +1,7 @@
 import { groupBy } from "../../core/group-by.js";
+import type { Quantiles } from "../../core/quantiles.js";
 import { ascending, quantile } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
-import { Distribution } from "../../forecast/distribution.js";
 import type { ReplayedForecast } from "../../forecast/replay.js";
 import type { Score } from "../../forecast/scoring.js";
 import { Scorer } from "../../forecast/scoring.js";
@@ -19,16 +19,15 @@ export type GuessScore = {
 };
 
 export function scoreGuesses(replayed: readonly ReplayedForecast[]): GuessScore[] {
-  const all = replayed.flatMap(({ guessed, forecast, leftMs }) => (guessed ? { ...guessed, forecast, leftMs } : []));
+  const all = replayed.flatMap(({ guessed, window, leftMs }) => (guessed ? { ...guessed, window, leftMs } : []));
   const scores = [...groupBy(all, ({ guess }) => guess.model ?? null)].map(([model, own]) => {
-    const scoreOf = (forecastOf: (one: (typeof all)[number]) => Distribution): Score => {
+    const scoreOf = (windowOf: (one: (typeof all)[number]) => Quantiles): Score => {
       const scorer = new Scorer();
-      for (const one of own)
-        scorer.add({ forecast: forecastOf(one), baseline: one.history.window(), leftMs: one.leftMs });
+      for (const one of own) scorer.add({ window: windowOf(one), baseline: one.history, leftMs: one.leftMs });
       return scorer.score();
     };
     const medianS = (valuesMs: number[]): number => seconds(quantile(ascending(valuesMs), 0.5));
-    const raw = scoreOf(({ guess: { leftMs } }) => Distribution.of({ p10Ms: leftMs, p50Ms: leftMs, p90Ms: leftMs }));
+    const raw = scoreOf(({ guess: { leftMs } }) => ({ p10Ms: leftMs, p50Ms: leftMs, p90Ms: leftMs }));
     return {
       model,
       guesses: own.length,
@@ -36,7 +35,7 @@ export function scoreGuesses(replayed: readonly ReplayedForecast[]): GuessScore[
       takes_s: medianS(own.map(({ leftMs }) => leftMs)),
       history: { ...scoreOf(({ history }) => history), skill: null },
       raw: { ...raw, coverage: null, skill: null },
-      together: scoreOf(({ forecast }) => forecast),
+      together: scoreOf(({ window }) => window),
     };
   });
   return scores.sort((a, b) => b.guesses - a.guesses);

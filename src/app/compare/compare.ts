@@ -1,12 +1,11 @@
-import type { TimedReply } from "../../core/causes/replies.js";
-import { repliesOf } from "../../core/causes/replies.js";
-import { factsOfTurns } from "../../core/causes/turn-facts.js";
+import type { ReplyLengths } from "../../core/causes/replies.js";
 import { groupBy } from "../../core/group-by.js";
 import type { Difference, Sample, Statistic } from "../../core/resampling.js";
 import { compareSamples, FEWEST_CHATS, MEAN, MEDIAN } from "../../core/resampling.js";
 import { iso } from "../../core/units.js";
 import { UsageError } from "../../platform/errors.js";
-import { loadChats } from "../../store/load-chats.js";
+import { fill } from "../../store/on-demand.js";
+import { profilesOf } from "../../store/profile-rows.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import type { NamedSide, SideKind, SideTurn } from "./sides.js";
@@ -59,7 +58,7 @@ const MEASURES: readonly {
   readonly name: MeasureName;
   readonly statistic: Statistic;
   readonly isMoreFaster?: true;
-  samplesOf(turn: SideTurn, replies: readonly TimedReply[]): Sample[];
+  samplesOf(turn: SideTurn, replies: ReplyLengths): Sample[];
 }[] = [
   {
     name: "turn_p50_s",
@@ -69,14 +68,14 @@ const MEASURES: readonly {
   {
     name: "step_p50_s",
     statistic: MEDIAN,
-    samplesOf: (_, replies) => replies.map((reply) => ({ value: secondsOf(reply) })),
+    samplesOf: (_, replies) => replies.map(([lengthMs]) => ({ value: lengthMs / 1000 })),
   },
   {
     name: "tokens_per_s",
     statistic: MEAN,
     isMoreFaster: true,
     samplesOf: (_, replies) =>
-      replies.flatMap((reply) => (reply.tokens > 0 ? { value: reply.tokens, per: secondsOf(reply) } : [])),
+      replies.filter(([, tokens]) => tokens > 0).map(([lengthMs, tokens]) => ({ value: tokens, per: lengthMs / 1000 })),
   },
   {
     name: "calls_per_turn",
@@ -86,12 +85,11 @@ const MEASURES: readonly {
 ];
 
 async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: NamedSide): Promise<SideComparison> {
-  const replies = new Map<string, TimedReply[][]>();
-  const ids = new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id));
-  for await (const chat of loadChats(scope.store.db, [...ids])) replies.set(chat.id, factsOfTurns(chat).map(repliesOf));
-  // A turn goes by its first model, so a reply of another is left out.
-  const repliesIn = ({ chat, ordinal, model }: SideTurn): TimedReply[] =>
-    replies.get(chat.id)?.[ordinal]?.filter((reply) => !reply.model || reply.model === model) ?? [];
+  const [{ db }, ids] = [scope.store, [...new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id))]];
+  await fill(db, "profiles", ids);
+  const replies = new Map<string, [number, ReplyLengths][]>();
+  for await (const [chat, turns] of profilesOf(db, ids, "replies")) replies.set(chat, turns);
+  const repliesIn = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal]?.[1] ?? [];
 
   const warnings = warningsOn(a, b, by);
   const measures = MEASURES.map(({ name, statistic, isMoreFaster, samplesOf }): Measure => {
@@ -123,10 +121,6 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
     };
   });
   return { by, a: summaryOf(a), b: summaryOf(b), measures, warnings };
-}
-
-function secondsOf({ startMs, endMs }: TimedReply): number {
-  return (endMs - startMs) / 1000;
 }
 
 function rounded(value: number | null): number | null {

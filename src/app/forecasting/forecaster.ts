@@ -3,10 +3,9 @@ import type { TimeRange } from "../../core/time-range.js";
 import { Forecaster } from "../../forecast/forecaster.js";
 import { fromBase64, toBase64 } from "../../forecast/network.js";
 import { MODEL_VERSION, SHIPPED_MODEL } from "../../forecast/shipped.js";
-import { codeOf } from "../../platform/errors.js";
 import { fingerprintBefore, latestEndings } from "../../store/finished-turns.js";
 import type { Db } from "../../store/schema.js";
-import { getMeta, setMeta } from "../../store/statements.js";
+import { getMeta, ifWritable, setMeta } from "../../store/statements.js";
 import { pastTurnsAt } from "./past-turns.js";
 
 /** The forecaster's memory fades, so a fresh one learns this many turns and no more, however long the history. */
@@ -54,10 +53,5 @@ export async function forecasterOf(
 async function save(db: Db, { state }: Forecaster, beforeMs: number): Promise<void> {
   const fingerprint = await fingerprintBefore(db, beforeMs, MOST_TURNS);
   const snapshot: Snapshot = { model: MODEL_VERSION, beforeMs, fingerprint, state: toBase64(state) };
-  try {
-    await setMeta(db, "forecaster", JSON.stringify(snapshot));
-  } catch (error) {
-    // It only saves time, so a store that is busy or cannot be written must not cost the forecast.
-    if (!/^SQLITE_(?:BUSY|READONLY|FULL)/.test(codeOf(error))) throw error;
-  }
+  await ifWritable(() => setMeta(db, "forecaster", JSON.stringify(snapshot)));
 }

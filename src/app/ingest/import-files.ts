@@ -4,6 +4,7 @@ import { findFiles, type Problem } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
 import { anonymousPath, dropFiles, saveFiles } from "../../store/files.js";
 import { explainStoreError } from "../../store/open.js";
+import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import type { Ingested } from "./ingest.js";
 import { ingest } from "./ingest.js";
@@ -20,7 +21,7 @@ export type ImportOptions = {
   readonly mostBytes?: number;
   /** The built `worker.ts`. Without it, everything is read on this thread. */
   readonly workerUrl?: URL;
-  readonly onProgress?: (doneBytes: number, totalBytes: number) => void;
+  readonly onProgress?: Host["onProgress"];
 };
 
 /** What one run read. */
@@ -79,7 +80,7 @@ export async function importFiles(
     if (sum(unsaved.map(({ events }) => events)) >= EVENTS_PER_TRANSACTION)
       await save(store, unsaved.splice(0), imported);
     doneBytes += sum(results.map(({ bytes }) => bytes));
-    options.onProgress?.(doneBytes, totalBytes);
+    options.onProgress?.("Reading transcripts", totalBytes > 0 ? doneBytes / totalBytes : 1);
   }
   if (unsaved.length > 0) await save(store, unsaved, imported);
   return imported;

@@ -1,3 +1,4 @@
+import { modelOf } from "../calls.js";
 import { isModelOutput } from "../events.js";
 import { LONGEST_REPLY_MS } from "./segments.js";
 import type { TurnFacts } from "./turn-facts.js";
@@ -37,4 +38,14 @@ export function repliesOf({ steps, overheads, annotations, isOpaque }: TurnFacts
     if (reply) reply.tokens += tokens;
   }
   return replies.filter(({ startMs, endMs }) => endMs > startMs && endMs - startMs <= LONGEST_REPLY_MS);
+}
+
+export type ReplyLengths = readonly (readonly [lengthMs: number, tokens: number])[];
+
+/** A turn goes by its first model, so a reply of another is left out. */
+export function replyLengthsOf(facts: TurnFacts): ReplyLengths {
+  const model = modelOf(facts.turn);
+  return repliesOf(facts)
+    .filter((reply) => !reply.model || reply.model === model)
+    .map(({ startMs, endMs, tokens }) => [endMs - startMs, tokens]);
 }

@@ -1,13 +1,12 @@
 import type { Readable } from "node:stream";
 import type { ReadStream } from "node:tty";
 import type { Host } from "../../app/host.js";
-import { describeBytes } from "../../platform/limits.js";
 import type { Output } from "../../platform/screen.js";
-import { bar } from "../render/charts.js";
 import type { Terminal } from "../render/text.js";
 import { printable, printableLines } from "../words/printable.js";
 import type { Invocation } from "./host.js";
 import { hostOf } from "./host.js";
+import { progressBar } from "./progress-bar.js";
 
 type Streams = {
   readonly stdin: Readable & Partial<Pick<ReadStream, "isTTY" | "setRawMode">>;
@@ -25,10 +24,6 @@ export type Context = Host & {
   note(text: string): void;
 };
 
-const BAR_WIDTH = 30;
-/** Anything less is over before it can be read. */
-const PROGRESS_FROM_BYTES = 20 * 2 ** 20;
-
 export function createContext(given: Invocation & Streams): Context {
   const { variables, stdout, stderr } = given;
   const note = (text: string): void => void stderr.write(`${printableLines(text)}\n`);
@@ -42,11 +37,6 @@ export function createContext(given: Invocation & Streams): Context {
     print: (text) => void stdout.write(`${text}\n`),
     note,
     warn: (problem) => note(`nem: ${printable(problem)}`),
-    onProgress(doneBytes, totalBytes) {
-      if (!stderr.isTTY || totalBytes < PROGRESS_FROM_BYTES) return;
-      const amounts = `${describeBytes(doneBytes)} of ${describeBytes(totalBytes)}`;
-      const line = `Reading transcripts ${bar(doneBytes, totalBytes, BAR_WIDTH).padEnd(BAR_WIDTH)} ${amounts}`;
-      stderr.write(`\r${doneBytes < totalBytes ? line : ""}\u001b[K`);
-    },
+    onProgress: stderr.isTTY ? progressBar(stderr) : undefined,
   };
 }

@@ -50,29 +50,35 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
     }),
   );
 
+  const opener =
+    (warn: (problem: string) => void) =>
+    (values: ScopeValues): Promise<Scope> => {
+      const { store, history } = follower.scope;
+      return scopeOf(store, { ...host, warn }, { tz: follower.values.tz, ...values, demo: isDemo }, history);
+    };
+
+  app.get("/api/timesheet", async (context, next) => {
+    const { format: typed, ...query } = context.req.queries();
+    if (!typed) return next();
+    const format = FORMAT_NAMES.find((one) => one === typed.at(-1));
+    if (!format) throw new UsageError(`format (${typed}) is not one of ${FORMAT_NAMES.join(", ")}`);
+    const { data, scope, values } = await REPORTS.timesheet.read(
+      query,
+      opener(() => undefined),
+    );
+    const settings = { ...follower.scope.store.config.timesheet, ...values };
+    context.header("Nem-Warnings", headerOf(remarksOn(data, format, settings)));
+    return context.text(await text(Readable.from(FORMATS[format].write(data, scope, settings))));
+  });
+
   app.get("/api/:name", async (context) => {
-    const [name, query, warnings] = [context.req.param("name"), context.req.queries(), new Set<string>()];
-    const { store, history } = follower.scope;
-    const open = (values: ScopeValues): Promise<Scope> =>
-      scopeOf(
-        store,
-        { ...host, warn: (problem) => warnings.add(problem) },
-        { tz: follower.values.tz, ...values, demo: isDemo },
-        history,
-      );
-    if (name === "timesheet" && query.format) {
-      const { format: typed, ...rest } = query;
-      const format = FORMAT_NAMES.find((one) => one === typed.at(-1));
-      if (!format) throw new UsageError(`format (${typed}) is not one of ${FORMAT_NAMES.join(", ")}`);
-      const { data, scope, values } = await REPORTS.timesheet.read(rest, open);
-      const settings = { ...store.config.timesheet, ...values };
-      const file = await text(Readable.from(FORMATS[format].write(data, scope, settings)));
-      context.header("Nem-Warnings", headerOf(remarksOn(data, format, settings)));
-      return context.text(file);
-    }
+    const [name, warnings] = [context.req.param("name"), new Set<string>()];
     const [, report] = Object.entries(REPORTS).find(([offered]) => offered === name) ?? [];
     if (!report) return context.json({ error: `${name} is not one of ${Object.keys(REPORTS).join(", ")}` }, 404);
-    const { data } = await report.read(query, open);
+    const { data } = await report.read(
+      context.req.queries(),
+      opener((problem) => warnings.add(problem)),
+    );
     context.header("Nem-Warnings", headerOf([...warnings]));
     return context.json(isDemo ? { demo: true, ...data } : data);
   });
@@ -82,6 +88,7 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
     app.get(`/${name}`, (context) => context.body(content, 200, { "Content-Type": `${type}; charset=utf-8` }));
   }
   const page = built("index.html");
+  app.get("/:view{[a-z]+}/", (context) => context.redirect(context.req.url.replace(/\/(?=\?|$)/, "")));
   app.get("/:view{[a-z]*}?", (context) => context.html(page));
 
   return app.onError((error, context) => {

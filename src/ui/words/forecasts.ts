@@ -2,7 +2,13 @@ import type { Calibration } from "../../app/calibration/calibration.js";
 import { count, grouped, percent } from "../../core/format.js";
 import { UNKNOWN } from "./figures.js";
 
-export function verdictSentence({ verdict, start, finished_turns, fewest }: Calibration): string {
+export function verdictSentence(report: Calibration): string {
+  const { finished_turns, replayed_turns } = report;
+  const bound = ` Only the latest ${grouped(replayed_turns)} of ${grouped(finished_turns)} finished turns are replayed.`;
+  return judgement(report) + (replayed_turns < finished_turns ? bound : "");
+}
+
+function judgement({ verdict, start, finished_turns, fewest }: Calibration): string {
   if (start.coverage === null) {
     const cause =
       finished_turns > fewest.to_forecast

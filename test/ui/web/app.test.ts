@@ -134,7 +134,7 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("the app", () => {
     expect(await text()).toContain("No transcripts found");
     const chat = claude().title("Fresh").prompt(0).call(1, "Bash");
     home.save(chat);
-    await expect.poll(text, SOON).toMatch(/Fresh.*working/);
+    await expect.poll(text, SOON).toMatch(/Fresh.*Working/);
     await page.evaluate(`window.told = []; window.Notification = class {
       static permission = "granted";
       static requestPermission = async () => "granted";

@@ -62,7 +62,7 @@ function BoardCard({ row, nowMs }: { row: BoardRow; nowMs: number }): JSX.Elemen
           <ChatLink of={row} at={row.last} />
         </h2>
         <p>
-          <b class={STATE_TONES[row.state]}>{row.state}</b> for {turnLength(elapsedS)}
+          <b class={STATE_TONES[row.state]}>{capitalised(row.state.replace("-", " "))}</b> for {turnLength(elapsedS)}
           {why.text && (
             <>
               {" "}
