@@ -7,9 +7,7 @@ const START = Date.UTC(2026, 2, 1);
 /** Chats of ten turns that start twenty minutes apart, so that they overlap, unless told otherwise. */
 export function history(chats, apartMs = 1_200_000) {
   const random = new Random(7);
-  return Array.from({ length: chats }, (_, at) =>
-    syntheticChat(random, { startMs: START + at * apartMs, turns: 10 }),
-  );
+  return Array.from({ length: chats }, (_, at) => syntheticChat(random, { startMs: START + at * apartMs, turns: 10 }));
 }
 
 export const twoTurns = (id, options) => claude(id, options).prompt(0).tool(9, "Read").reply(10).turn(60, 30);

@@ -12,7 +12,7 @@ const BEAT_MS = 15_000;
 
 /** Keeps the store current, and tells its listeners. */
 export class Pulse {
-  private news: News = { change: "", problem: null };
+  news: News = { change: "", problem: null };
   private readonly listeners = new Set<(news: News) => void>();
 
   /** Gives the way to stop listening. */

@@ -39,6 +39,7 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
   const built = (name: string): string => readFileSync(new URL(`web/${name}`, host.programUrl), "utf8");
   const app = new Hono().use(HEADERS, guard, (context, next) => {
     context.header("Cache-Control", "no-store");
+    context.header("Nem-Change", pulse.news.change);
     return next();
   });
 

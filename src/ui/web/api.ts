@@ -10,6 +10,8 @@ export type Loading<Data> = {
   readonly warnings?: string;
   /** When it arrived, on the browser's clock. */
   readonly atMs?: number;
+  /** The last change that the server knew of when it was asked. */
+  readonly change?: string | null;
 };
 
 export async function request<Data>(url: string, read: (response: Response) => Promise<Data>): Promise<Loading<Data>> {
@@ -18,7 +20,7 @@ export async function request<Data>(url: string, read: (response: Response) => P
     if (response.status === 401) return { error: await response.text() };
     if (!response.ok) return { error: (await response.json()).error };
     const warnings = decodeURIComponent(response.headers.get("Nem-Warnings") ?? "");
-    return { data: await read(response), warnings, atMs: Date.now() };
+    return { data: await read(response), warnings, atMs: Date.now(), change: response.headers.get("Nem-Change") };
   } catch {
     return { error: STOPPED };
   }
@@ -43,7 +45,9 @@ export function useReport<Name extends ReportName>(
   const stamp = `${problem} ${again === "change" ? change : again === "beat" ? beats : ""}`;
   useEffect(() => {
     const last = asked.current;
-    if (last.url === url && (last.isOpen || last.stamp === stamp || problem === STOPPED)) return;
+    // A page first hears of the last change just after it has asked, and the answer already holds that.
+    const isCurrent = last.stamp === stamp || (again === "change" && answers.get(url)?.change === change);
+    if (last.url === url && (last.isOpen || isCurrent || problem === STOPPED)) return;
     const own = { url, stamp, isOpen: true };
     asked.current = own;
     void request(url, (response) => response.json()).then((answer) => {
