@@ -8,6 +8,7 @@ import type { Clients } from "../core/clients.js";
 import { fields } from "../core/fields.js";
 import { parseDuration } from "../core/format.js";
 import { comparablePath } from "../core/paths.js";
+import { expandHome } from "../platform/environment.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import { notJson } from "../platform/json-file.js";
 import { sideText } from "../platform/side-file.js";
@@ -97,7 +98,7 @@ function configOf(typed: readonly Entry[], path: string, home: string): Config {
   const valuesOf = (setting: keyof typeof settings): unknown[] =>
     entries.filter(([key]) => key === setting).map(([, value]) => value);
   const aliases = valuesOf("aliases").flatMap((value) => Object.entries(fields(value)));
-  const expanded = (name: string): string => name.replace(/^~(?=$|[\\/])/, () => home);
+  const expanded = (name: string): string => expandHome(name, home);
   return {
     caps: {
       workCapMs: settings.work_cap ?? undefined,

@@ -3,9 +3,10 @@ import { sep } from "node:path";
 import { count } from "../core/format.js";
 import { sum } from "../core/quantiles.js";
 import { iso } from "../core/units.js";
-import type { Problem } from "../platform/find-files.js";
+import { findFiles, type Problem } from "../platform/find-files.js";
 import { SOURCES } from "../sources/index.js";
 import type { Source } from "../sources/source.js";
+import { UNTIMED } from "../sources/untimed.js";
 import { listFiles, rememberedFolders } from "../store/files.js";
 import { checkIntegrity, storePath } from "../store/open.js";
 import { chatFacts } from "../store/queries.js";
@@ -29,6 +30,8 @@ export type Doctor = {
   readonly store: { readonly path: string; readonly bytes: number; readonly chats: number };
   readonly config: { readonly path: string; readonly exists: boolean };
   readonly sources: readonly SourceHealth[];
+  /** Agents whose files were found, and hold no usable times. */
+  readonly uncounted: readonly Uncounted[];
   readonly folders: readonly PlaceHealth[];
   readonly hooks: readonly HookHealth[];
   readonly hook_log: { readonly path: string; readonly lines: readonly string[] };
@@ -49,7 +52,15 @@ export type SourceHealth = {
   readonly last: string | null;
 };
 
-export type HookHealth = { readonly source: string; readonly installed: boolean; readonly last_fired: string | null };
+type Uncounted = { readonly agent: string; readonly files: number; readonly why: string };
+
+export type HookHealth = {
+  readonly source: string;
+  /** The agent has been started on this machine. */
+  readonly found: boolean;
+  readonly installed: boolean;
+  readonly last_fired: string | null;
+};
 
 export const doctorReport = defineUseCase({
   name: "doctor",
@@ -106,7 +117,7 @@ async function doctor(
     const last_fired = latest(own.map(({ hooked_ms }) => hooked_ms));
     const { default: agent } = await setup();
     const health = agent.check(environment, last_fired !== null);
-    hooks.push({ source, installed: health.installed, last_fired });
+    hooks.push({ source, found: existsSync(agent.home(environment)), installed: health.installed, last_fired });
     warnings.push(...health.warnings);
     const outdated = health.installed ? outdatedFiles(environment, agent) : [];
     if (outdated.length > 0)
@@ -118,6 +129,10 @@ async function doctor(
     store: { path: store, bytes, chats: chats.length },
     config: { path: configPath(dataFolder), exists: existsSync(configPath(dataFolder)) },
     sources: sources.map(sourceOf),
+    uncounted: UNTIMED.flatMap(({ label, why, places }) => {
+      const { size } = findFiles(places(environment)).files;
+      return size > 0 ? { agent: label, files: size, why } : [];
+    }),
     folders: (await rememberedFolders(db)).map(({ path }) => placeAt(path)),
     hooks,
     hook_log: { path: failureLogPath(dataFolder), lines: loggedFailures(dataFolder) },

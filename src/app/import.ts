@@ -6,7 +6,7 @@ import type { Problem } from "../platform/find-files.js";
 import { rememberFolders } from "../store/files.js";
 import { listChats } from "../store/queries.js";
 import type { Host } from "./host.js";
-import { namedPlace, usualPlaces } from "./ingest/places.js";
+import { mainPlaces, namedPlace } from "./ingest/places.js";
 import { sync } from "./ingest/sync.js";
 import { calendarOf } from "./scope/options.js";
 import { withStore } from "./store.js";
@@ -70,7 +70,7 @@ export const importHistory = defineUseCase({
         refused: refused.size,
         folders,
         failed: kinds.includes("missing") || paths.some(isUnread),
-        lookedIn: isEmpty ? (await usualPlaces(store, host)).map(({ path }) => path) : null,
+        lookedIn: isEmpty ? await mainPlaces(store, host) : null,
       };
     }),
 });

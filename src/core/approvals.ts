@@ -17,10 +17,14 @@ export function addPermissionWaits(
   }
   const [askedAtMs, matched] = [new Map<string, number>(), new Set<Wait>()];
   const turnAt = (atMs: number): Turn | undefined => turns.findLast(({ startedAtMs }) => startedAtMs <= atMs);
+  for (const wait of answeredWaits(signals)) {
+    const turn = turnAt(wait.startMs);
+    if (turn && wait.startMs <= turn.endedAtMs) turn.waits.push(wait);
+  }
   for (const { says, agent, tool, ranMs, atMs } of signals) {
     const asker = `${agent} ${tool}`;
     const fromMs = askedAtMs.get(asker);
-    if (says === "prompt" || says === "stopped") askedAtMs.clear();
+    if (says === "prompt" || says === "stopped" || says === "resumed") askedAtMs.clear();
     if (says === "permission" && tool) {
       const marked = turnAt(atMs)?.waits.find(
         (wait) => !wait.isSubagents && !matched.has(wait) && wait.startMs - STAMP_SLACK_MS <= atMs && atMs < wait.endMs,
@@ -45,6 +49,17 @@ export function addPermissionWaits(
     if (turn && fromMs <= turn.endedAtMs && endMs > fromMs && !isMarked)
       turn.waits.push({ startMs: fromMs, endMs, isSubagents: agent !== undefined });
   }
+}
+
+/** Some agents' hooks tell when a request was answered. */
+function answeredWaits(signals: readonly EventOf<"signal">[]): Wait[] {
+  const askedAtMs = new Map<string | undefined, number>();
+  return signals.flatMap(({ says, agent, atMs }) => {
+    const startMs = askedAtMs.get(agent);
+    if (says === "permission") askedAtMs.set(agent, startMs ?? atMs);
+    else askedAtMs.delete(agent);
+    return says === "resumed" && startMs ? { startMs, endMs: atMs, isSubagents: agent !== undefined } : [];
+  });
 }
 
 function markedWait(

@@ -36,7 +36,8 @@ export function modelOf(turn: Turn): string | null {
 }
 
 export function callCount({ opener, events }: Turn): number {
-  return opener.stated?.turn?.calls ?? events.filter(({ kind }) => kind === "call" || kind === "question").length;
+  const told = opener.stated?.turn?.calls ?? opener.untimedCalls;
+  return told ?? events.filter(({ kind }) => kind === "call" || kind === "question").length;
 }
 
 /** Whether it ran a shell command. Old events have no name, and with `store_words` off none has a program. */

@@ -24,7 +24,7 @@ export type RawChat = {
   readonly remote: number | null;
   readonly title: string | null;
   readonly fork: boolean;
-  /** The thread that `main` comes from: the transcript if there is one, else a log, else a table. */
+  /** The thread that `main` comes from: the transcript if there is one, else its spare, else a log, else a table. */
   readonly primaryThread: string;
   readonly main: readonly ChatEvent[];
   readonly log: readonly ChatEvent[];

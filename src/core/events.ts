@@ -40,6 +40,8 @@ export type Opening = {
   readonly unattended?: true;
   /** A reviewer of the agent's own decides on permissions, and not the person. */
   readonly autoReview?: true;
+  /** How many calls the turn made, where the agent does not record how long they took. Its causes are then unknown. */
+  readonly untimedCalls?: number;
 };
 
 export type Call = {
@@ -80,6 +82,8 @@ export type Signal = {
     | "tool-done"
     | "permission"
     | "question"
+    /** Whatever the person was asked, the agent goes on. */
+    | "resumed"
     | "subagent-done"
     | "stopped"
     | "waiting"

@@ -46,6 +46,21 @@ export function time(value: unknown): number {
   return atMs >= EARLIEST_MS && atMs < LATEST_MS ? atMs : UNKNOWN_TIME;
 }
 
+/** A time in seconds since the epoch. */
+export function timeInSeconds(value: unknown): number {
+  return time((amount(value) ?? 0) * 1000);
+}
+
+/** The objects in a list, which may be given as JSON. */
+export function records(value: unknown): Fields[] {
+  return list(typeof value === "string" ? parseJson(value) : value).filter(isFields);
+}
+
+/** An object, which may be given as JSON. */
+export function fieldsIn(value: unknown): Fields {
+  return fields(typeof value === "string" ? parseJson(value) : value);
+}
+
 /** The text of a message whose content is a string or a list of blocks. */
 export function contentText(content: unknown): string {
   if (typeof content === "string") return content;

@@ -11,3 +11,14 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   }
   return groups;
 }
+
+/** Cuts a list before each item that starts a new run. */
+export function splitBefore<Item>(items: readonly Item[], starts: (item: Item) => boolean): [Item, ...Item[]][] {
+  const runs: [Item, ...Item[]][] = [];
+  for (const item of items) {
+    const last = runs.at(-1);
+    if (last && !starts(item)) last.push(item);
+    else runs.push([item]);
+  }
+  return runs;
+}

@@ -34,3 +34,13 @@ export function remoteKey(url: string): number {
     .replace(/^[^/]*@/, "");
   return keyOf(address.replace(/:(?:\d+\/|\/)?/, "/").replace(/(?:\.git)?\/*$/, ""));
 }
+
+/** The path that an editor's URI names, on this machine or a remote one. */
+export function pathOfUri(uri: string): string | undefined {
+  const [, path] = /^[\w+.-]+:\/\/[^/]*(\/.*)$/.exec(uri) ?? [];
+  try {
+    return path && decodeURIComponent(path).replace(/^\/(?=[a-z]:)/i, "");
+  } catch {
+    return undefined;
+  }
+}

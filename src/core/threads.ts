@@ -2,9 +2,11 @@
 export const MAIN_THREAD = "";
 /** What the chat's hooks reported. */
 export const HOOK_THREAD = "#hooks";
+/** A second record that the agent keeps of the chat. It gives the turns only while there is no first. */
+export const SPARE_THREAD = "#spare";
 /** What a headless run printed. It gives the turns only while there is no transcript. */
 export const LOG_THREAD = "#log";
-/** A table's rows. They count only while there is neither. */
+/** A table's rows. They count only while there is none of these. */
 export const TABLE_THREAD = "#table";
 
 export function isSubagent(thread: string): boolean {

@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { Decompress } from "fzstd";
+import { Decompress, decompress } from "fzstd";
 import { Failure } from "./errors.js";
 import { describeBytes, LARGEST_EXPANSION_BYTES } from "./limits.js";
 import { chunkBuffer } from "./skimmer.js";
@@ -45,5 +45,14 @@ export function expandChunks(file: number, onChunk: OnChunk): void {
     if (wanted) stream.push(new Uint8Array(), true);
   } catch (error) {
     throw error instanceof Failure ? error : new Failure("its zstd compression is damaged or cut short");
+  }
+}
+
+/** The text of one small compressed value. Empty if it is damaged. */
+export function expand(bytes: Uint8Array): string {
+  try {
+    return new TextDecoder().decode(decompress(bytes));
+  } catch {
+    return "";
   }
 }

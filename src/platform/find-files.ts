@@ -25,7 +25,8 @@ export function findFiles<In extends Place>(
 
   const visit = (path: string, place: In, entered: Set<string>): void => {
     try {
-      const stats = statSync(path);
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats) return;
       if (stats.isFile() && (path === place.path || place.keeps(path)))
         files.set(path, { size: stats.size, stamp: stampOf(path, stats), place });
       if (!stats.isDirectory()) return;
@@ -47,6 +48,6 @@ export function findFiles<In extends Place>(
 
 /** Changes whenever the file does. A database's newest rows lie in a log beside it. */
 export function stampOf(path: string, stats: Stats): string {
-  const log = /\.(?:db|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
+  const log = /\.(?:db|vscdb|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
   return `${stats.ino} ${stats.size} ${stats.mtimeMs}${log?.size ? ` ${log.size} ${log.mtimeMs}` : ""}`;
 }

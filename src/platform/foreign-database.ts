@@ -6,34 +6,25 @@ type Row = Readonly<Record<string, unknown>>;
 
 /** Another program's database, read-only. */
 export type Tables = {
-  has(table: string): boolean;
-  rows(table: string, where?: Readonly<Record<string, string>>, order?: string): Iterable<Row>;
-  /** The greatest `column` for each value of `by`. */
-  greatest(table: string, column: string, by: string): Map<string, number>;
+  /** Whether there is such a table, with all these columns. */
+  has(table: string, ...columns: string[]): boolean;
+  /** The query comes from nem, never from data. It must name no table that holds sign-in tokens. */
+  select(query: string, ...values: unknown[]): Row[];
 };
 
 /** The agent holds its write lock for milliseconds at a time. */
 const PATIENCE_MS = 2000;
 
-/** Opens another program's SQLite database read-only, and shows it at one moment. Names come from nem, never from data. */
-export function withTables(path: string, read: (tables: Tables) => void): void {
+/** Opens another program's SQLite database read-only, and shows it at one moment. */
+export function withTables<Read>(path: string, read: (tables: Tables) => Read): Read {
   const database = openSqlite(path, { readonly: true, fileMustExist: true, timeout: PATIENCE_MS });
-  const select = (query: string, ...values: unknown[]): Iterable<Row> =>
-    database.prepare<unknown[], Row>(query).iterate(...values);
-  const tables: Tables = {
-    has: (table) => [...select("select 1 from sqlite_schema where type = 'table' and name = ?", table)].length > 0,
-    *rows(table, where = {}, order = "rowid") {
-      const conditions = Object.keys(where).map((column) => `"${column}" = ?`);
-      const query = `select * from "${table}" where ${conditions.join(" and ") || "true"} order by ${order}`;
-      yield* select(query, ...Object.values(where));
-    },
-    greatest(table, column, by) {
-      const rows = [...select(`select "${by}" as key, max("${column}") as value from "${table}" group by 1`)];
-      return new Map(rows.map(({ key, value }) => [String(key), Number(value)]));
-    },
+  const select: Tables["select"] = (query, ...values) => database.prepare<unknown[], Row>(query).all(...values);
+  const has: Tables["has"] = (table, ...columns) => {
+    const present = select("select name from pragma_table_info(?)", table).map(({ name }) => name);
+    return present.length > 0 && columns.every((column) => present.includes(column));
   };
   try {
-    database.transaction(read)(tables);
+    return database.transaction(read)({ has, select });
   } finally {
     database.close();
   }

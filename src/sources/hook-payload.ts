@@ -2,13 +2,13 @@
 
 import type { Signal } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
-import { amount, fields, flag, list, name, text } from "../core/fields.js";
+import { amount, fields, flag, list, name, text, time } from "../core/fields.js";
 import { refOf } from "../core/hash.js";
 import { promptFeatures } from "../core/text-features.js";
-import type { HookCall } from "./source.js";
-import { callEvent } from "./tools.js";
+import type { HookCall, Hooks } from "./source.js";
+import { callEvent, isQuestionTool } from "./tools.js";
 
-export function readHookPayload(payload: Fields, questionTools: ReadonlySet<string>): HookCall | null {
+export function readHookPayload(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has">): HookCall | null {
   const said = signalOf(payload, questionTools);
   return (
     said && {
@@ -21,11 +21,39 @@ export function readHookPayload(payload: Fields, questionTools: ReadonlySet<stri
   );
 }
 
+type Dialect = {
+  /** Whether a payload is this agent's, where the hook's command does not say so. */
+  readonly claims?: (payload: Fields) => boolean;
+  /** Claude Code's name for each event that this agent calls otherwise. */
+  readonly events?: Readonly<Record<string, string>>;
+  /** Likewise, Claude Code's fields from this agent's. */
+  readonly fieldsOf?: (payload: Fields) => Fields;
+};
+
+/** The hooks of an agent whose payload is like Claude Code's. */
+export function hooksInDialect({ claims = () => false, events = {}, fieldsOf }: Dialect = {}): Hooks {
+  return {
+    claims,
+    read(payload) {
+      const event = text(payload.hook_event_name);
+      const translated = { ...payload, hook_event_name: events[event] ?? event, ...fieldsOf?.(payload) };
+      if (!isHookPayload(translated)) throw new Error(NOT_A_PAYLOAD);
+      const call = readHookPayload(translated, { has: isQuestionTool });
+      return call && { ...call, atMs: time(payload.timestamp) };
+    },
+  };
+}
+
+export const NOT_A_PAYLOAD = "the payload names no chat or no event";
+
+/** An event of nem's own naming: whatever the person was asked, the agent is at work again. */
+export const GOES_ON = "GoesOn";
+
 export function isHookPayload(payload: Fields): boolean {
   return name(payload.session_id) !== undefined && name(payload.hook_event_name) !== undefined;
 }
 
-function signalOf(payload: Fields, questionTools: ReadonlySet<string>): Omit<Signal, "kind"> | null {
+function signalOf(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has">): Omit<Signal, "kind"> | null {
   const tool = name(payload.tool_name);
   const isQuestion = questionTools.has(tool ?? "");
   const activity = tool && callEvent(tool, fields(payload.tool_input), undefined).activity;
@@ -40,8 +68,11 @@ function signalOf(payload: Fields, questionTools: ReadonlySet<string>): Omit<Sig
       )
         return { says: "wake" };
       const command = flag(/^\/[\w:-]+(?:\s|$)/.test(prompt));
-      return { says: "prompt", features: promptFeatures(prompt), command, mode: name(payload.permission_mode) };
+      const features = "prompt" in payload ? promptFeatures(prompt) : undefined;
+      return { says: "prompt", features, command, mode: name(payload.permission_mode) };
     }
+    case GOES_ON:
+      return { says: isQuestion ? "question" : "resumed", tool };
     case "PreToolUse":
       return isQuestion ? { says: "question", tool } : { says: "tool", tool, activity: activity || undefined };
     case "PermissionRequest":
@@ -52,7 +83,7 @@ function signalOf(payload: Fields, questionTools: ReadonlySet<string>): Omit<Sig
       return { says: "tool-done", tool, activity: activity || undefined, ranMs: amount(payload.duration_ms) };
     case "Notification":
       if (payload.notification_type === "idle_prompt") return { says: "idle" };
-      return /^(?:permission_prompt|elicitation_dialog)$/.test(text(payload.notification_type))
+      return /^(?:permission_prompt|elicitation_dialog|ToolPermission)$/.test(text(payload.notification_type))
         ? { says: "permission" }
         : null;
     case "SubagentStop":

@@ -1,15 +1,46 @@
 import { antigravity } from "./antigravity/index.js";
 import { claudeCode } from "./claude-code/index.js";
+import { cline, kilo, roo } from "./cline/index.js";
 import { codex } from "./codex/index.js";
 import { copilotCli } from "./copilot-cli/index.js";
+import { cursor } from "./cursor/index.js";
+import { droid } from "./droid/index.js";
 import { geminiCli } from "./gemini-cli/index.js";
+import { goose } from "./goose/index.js";
+import { hermes } from "./hermes/index.js";
+import { kimiCode } from "./kimi-code/index.js";
+import { kiroCli } from "./kiro-cli/index.js";
+import { openclaw } from "./openclaw/index.js";
 import { opencode } from "./opencode/index.js";
 import { pi } from "./pi/index.js";
+import { qwenCode } from "./qwen-code/index.js";
 import type { Source } from "./source.js";
 import { table } from "./table/index.js";
+import { vscodeCopilot } from "./vscode-copilot/index.js";
 
 /** The first that claims a record or a hook's payload reads it. So an agent stands before any that it imitates. */
-export const SOURCES: readonly Source[] = [codex, claudeCode, opencode, geminiCli, antigravity, pi, copilotCli, table];
+export const SOURCES: readonly Source[] = [
+  codex,
+  qwenCode,
+  geminiCli,
+  cursor,
+  vscodeCopilot,
+  copilotCli,
+  claudeCode,
+  cline,
+  roo,
+  kilo,
+  opencode,
+  antigravity,
+  openclaw,
+  pi,
+  droid,
+  kimiCode,
+  kiroCli,
+  goose,
+  hermes,
+  table,
+];
 
 export const FORMATS = SOURCES.flatMap(({ formats }) => formats);
 

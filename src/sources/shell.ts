@@ -76,6 +76,7 @@ export function purposeOf(command: string): {
 export function commandLineOf(input: Fields): string {
   const command = input.command ?? input.cmd ?? input.CommandLine;
   if (typeof command === "string") return command;
+  if (Array.isArray(input.commands)) return input.commands.map(text).join(" && ");
   const words = list(command).map(text);
   return (/^-l?c$/.test(words[1] ?? "") ? words.slice(2) : words).join(" ");
 }

@@ -15,6 +15,10 @@ export type Source = {
   readonly name: string;
   /** As a sentence spells it. */
   readonly label: string;
+  /** What its files record beyond turns. The manual's table is made from this and `verified`. */
+  readonly gives: readonly Detail[];
+  /** By running the program, on files that it wrote for others, or by descriptions of its files alone. */
+  readonly verified: "run" | "files" | "docs";
   /** Where the agent keeps its transcripts. */
   places(environment: Environment): readonly Place[];
   /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
@@ -40,7 +44,14 @@ export type Source = {
   readonly waitCeiling?: WaitCeiling;
 };
 
-export type SideFacts = { readonly title?: string; readonly cwd?: string };
+type Detail = "causes" | "interrupts" | "questions" | "subagents" | "permissions" | "branch" | "title";
+
+export type SideFacts = {
+  readonly title?: string;
+  readonly cwd?: string;
+  /** For a format that reads more in the other file. When this changes, the transcript is read again. */
+  readonly stamp?: string;
+};
 
 /** One kind of file that an agent writes. */
 export type Format = {
@@ -63,6 +74,8 @@ export type Format = {
   skipLine?(file: Reading): void;
   /** For an agent that keeps a SQLite database. False if this is not it. */
   readDatabase?(tables: Tables, file: Reading): boolean;
+  /** A later record can change what an earlier one meant, so each pass begins at the start. */
+  readonly isReadWhole?: true;
   /** At the end of each pass. */
   finish?(file: Reading): void;
 };
@@ -84,6 +97,8 @@ export type HookCall = {
   /** The agent's id for the turn, as a ref. */
   readonly ref: number;
   readonly signal: Signal;
+  /** When it happened, if the payload says. */
+  readonly atMs?: number;
   /** A person, and no script, is known to read the replies. */
   readonly isAttended?: boolean;
 };

@@ -6,20 +6,37 @@ import { whole } from "../platform/projection.js";
 import { subagentName } from "./known-names.js";
 import { commandLineOf, purposeOf } from "./shell.js";
 
-/** Every agent's tool names, in lower case without underscores. */
+/** Every agent's tool names, in lower case without underscores or a version. */
 const TOOLS: Readonly<Partial<Record<Activity | "shell", string>>> = {
-  shell: "bash powershell shell shellcommand execcommand localshell runshellcommand runcommand",
-  read: "read readfile readmanyfiles view viewfile viewimage notebookread webfetch fetch readurlcontent",
+  shell:
+    "bash powershell shell shellcommand execcommand localshell runshellcommand runcommand runcommands execute " +
+    "executecommand executebash terminal runinterminal runterminalcmd runterminalcommand developershell",
+  read:
+    "read readfile readfiles readmanyfiles view viewfile viewimage notebookread webfetch fetch readurlcontent " +
+    "fetchurl fetchwebcontent webextract fsread",
   search:
     "grep glob ls list find listdir listdirectory grepsearch searchfilecontent findbyname codebasesearch " +
-    "websearch googlewebsearch searchweb codesearch lsp rg",
-  plan: "todowrite taskcreate updateplan writetodos updatetodo enterplanmode",
+    "websearch googlewebsearch searchweb codesearch lsp rg searchfiles searchcodebase filesearch globfilesearch " +
+    "listfilestoplevel listfilesrecursive",
+  plan: "todowrite taskcreate updateplan writetodos updatetodo enterplanmode todolist settodolist updatetodolist",
   edit:
     "edit multiedit write create notebookedit applypatch patch replace writefile strreplace " +
-    "writetofile replacefilecontent multireplacefilecontent",
-  delegate: "agent task workflow spawnagent invokesubagent invokeagent",
+    "writetofile replacefilecontent multireplacefilecontent editor editfile createfile searchreplace fswrite " +
+    "strreplacefile replacestringinfile editedexistingfile newfilecreated applieddiff",
+  delegate: "agent task workflow spawnagent invokesubagent invokeagent delegate delegatetask newtask usesubagent",
   wait: "taskoutput bashoutput monitor schedulewakeup waitagent readagent sleep",
 };
+
+/** These stop the agent until the person answers. */
+const QUESTIONS = /^(?:ask(?:user|userquestion|question|followupquestion)|question|clarify|exit(?:plan|spec)mode)$/;
+
+export function isQuestionTool(tool: string): boolean {
+  return QUESTIONS.test(plainNameOf(tool));
+}
+
+function plainNameOf(tool: string): string {
+  return tool.toLowerCase().replace(/_v\d$|_/g, "");
+}
 
 const KINDS = new Map(
   Object.entries(TOOLS).flatMap(([kind, names]) => names.split(" ").map((tool) => [tool, kind as Activity | "shell"])),
@@ -31,7 +48,7 @@ type Tool = { readonly plainName: string; readonly kind: Activity | "shell"; las
 const known = new Map<string, Tool>();
 
 function recognise(tool: string): Tool {
-  const plainName = tool.toLowerCase().replaceAll("_", "");
+  const plainName = plainNameOf(tool);
   const found = { plainName, kind: KINDS.get(plainName) ?? "other" };
   known.set(tool, found);
   return found;
@@ -48,7 +65,8 @@ export const TOOL_INPUT: Projection = {
 export function callEvent(tool: string, input: Fields, model: string | undefined, usualTimeoutMs?: number): Call {
   const recognised = known.get(tool) ?? recognise(tool);
   const { plainName, kind, lastCall } = recognised;
-  if (kind === "shell") {
+  // Codex has an `exec` too, which takes a script.
+  if (kind === "shell" || (plainName === "exec" && typeof input.command === "string")) {
     const { activity, program, name, sleepS } = purposeOf(commandLineOf(input).slice(0, LONGEST_COMMAND));
     const timeoutMs = amount(input.timeout_ms) ?? (usualTimeoutMs && (amount(Number(input.timeout)) || usualTimeoutMs));
     return { kind: "call", tool, activity, model, program: bucketOf(program), name, sleepS, timeoutMs };

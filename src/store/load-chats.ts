@@ -4,7 +4,7 @@ import type { ChatEvent } from "../core/events.js";
 import type { Inherited } from "../core/forks.js";
 import { groupBy } from "../core/group-by.js";
 import { concatenate } from "../core/merge-events.js";
-import { HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, TABLE_THREAD } from "../core/threads.js";
+import { HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, SPARE_THREAD, TABLE_THREAD } from "../core/threads.js";
 import type { Packed } from "./packing.js";
 import { unpackEvents } from "./packing.js";
 import type { StoredThread } from "./read-archive.js";
@@ -22,7 +22,7 @@ function unpackChat(id: string, threads: readonly StoredThread[], unstored: read
     all.find((thread) => thread.name === name && thread.chat === id);
   const [log, hooks] = [named(LOG_THREAD), named(HOOK_THREAD)];
   // The first hook can fire before the transcript exists.
-  const primary = named(MAIN_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
+  const primary = named(MAIN_THREAD) ?? named(SPARE_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
   if (!primary) return null;
   const events = new Map(
     [...groupBy(all, ({ name }) => name)].map(([name, parts]) => [

@@ -20,8 +20,11 @@ describe("drift", () => {
     await home.text("setup --yes --wait-ceiling 0");
     await home.run("hook", { input: "nonsense" });
     await home.run("hook", { input: '{"session_id":"run","hook_event_name":"Stop"}' });
-    expect(await home.json("doctor")).toMatchObject({
-      hooks: [{ installed: true, last_fired: "2026-03-20T12:00:00.000Z" }, { installed: false }],
+    const report = await home.json("doctor");
+    expect(report.hooks.filter(({ found }) => found)).toEqual([
+      { source: "claude-code", found: true, installed: true, last_fired: "2026-03-20T12:00:00.000Z" },
+    ]);
+    expect(report).toMatchObject({
       hook_log: { lines: [expect.stringContaining("not a JSON object")] },
       warnings: [],
     });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { linesOf } from "../../fixtures/builders/log.js";
-import { copilotRecord, copilotRecords, piRecords } from "../../fixtures/builders/others.js";
+import { copilotRecords } from "../../fixtures/builders/others.js";
 import { claude, codex, machine } from "../support/machine.js";
 import { withFile } from "../support/other-agents.js";
 
@@ -11,24 +11,6 @@ test("a Cowork task is found once, with its title and the folder that was chosen
   home.write(`${task}/audit.jsonl`, claude("repeat").turn(0, 5).text);
   home.write(`${task}.json`, JSON.stringify({ title: "Sort receipts", userSelectedFolders: ["/docs/tax"] }));
   expect(await home.csv("chats")).toMatchObject([{ chat: "task", project: "tax", title: "Sort receipts" }]);
-});
-
-describe("a file that only looks like a known agent's is unrecognised", () => {
-  const qwen = claude().record(0, { type: "user", message: { role: "user", parts: [{ text: "hi" }] } });
-  const inVsCode = copilotRecord(0, "session.start", { sessionId: "s", vscodeVersion: "1.110" });
-  const snapshot = { type: "custom", customType: "model-snapshot" };
-
-  test.each([
-    ["Qwen Code", "chat.jsonl", qwen.text],
-    ["Copilot Chat in VS Code", "chat.jsonl", linesOf(inVsCode, ...copilotRecords().slice(1))],
-    ["OpenClaw, by its folder", ".openclaw/agents/main/sessions/chat.jsonl", linesOf(...piRecords())],
-    ["OpenClaw, by its entries", "chat.jsonl", linesOf(...piRecords(), snapshot)],
-  ])("%s", async (_, path, text) => {
-    const home = withFile(path, text);
-    const { stdout, stderr } = await home.run(["import", home.path(path)]);
-    expect(stdout + stderr).toMatch(/not a transcript|recognis/i);
-    expect((await home.json(["sql", "select * from nem_chats"])).rows).toEqual([]);
-  });
 });
 
 describe("a title that is kept beside the transcript is read", () => {

@@ -1,17 +1,34 @@
 import { expect, test } from "vitest";
-import { linesOf } from "../../fixtures/builders/log.js";
-import * as other from "../../fixtures/builders/others.js";
-import { machine } from "../support/machine.js";
+import { BUILDERS } from "../../fixtures/builders/scripted/index.js";
+import { STEPS } from "../../fixtures/builders/scripted/script.js";
+import { machineWith } from "../support/saved-files.js";
 
-test("each agent's own variable moves its place", async () => {
-  const home = machine();
-  home.write("p/sessions/a.jsonl", linesOf(...other.piRecords()));
-  home.write("c/session-state/a.jsonl", linesOf(...other.copilotRecords()));
-  home.write("g/.gemini/tmp/x/chats/a.jsonl", linesOf(...other.geminiRecords()));
-  const variables = {
-    PI_CODING_AGENT_DIR: home.path("p"),
-    COPILOT_HOME: home.path("c"),
-    GEMINI_CLI_HOME: home.path("g"),
-  };
-  expect(await home.json("import", variables)).toMatchObject({ files: 3, turns: 6 });
+/** What the agent would write in `usual`, written in `moved`. */
+const movedFiles = (source, usual, moved) =>
+  BUILDERS[source][0](STEPS).map((file) => ({ ...file, path: `${moved}/${file.path.slice(usual.length)}` }));
+
+test.each([
+  ["cline", "CLINE_DIR", ".cline"],
+  ["copilot-cli", "COPILOT_HOME", ".copilot"],
+  ["cursor", "XDG_CONFIG_HOME", ".config"],
+  ["droid", "FACTORY_HOME_OVERRIDE", ""],
+  ["gemini-cli", "GEMINI_CLI_HOME", ""],
+  ["goose", "XDG_DATA_HOME", ".local/share"],
+  ["hermes", "HERMES_HOME", ".hermes"],
+  ["kimi-code", "KIMI_CODE_HOME", ".kimi-code"],
+  ["kiro-cli", "KIRO_HOME", ".kiro"],
+  ["openclaw", "OPENCLAW_STATE_DIR", ".openclaw"],
+  ["pi", "PI_CODING_AGENT_DIR", ".pi/agent"],
+  ["qwen-code", "QWEN_HOME", ".qwen"],
+  ["vscode-copilot", "APPDATA", ".config"],
+])("%s is moved by %s", async (source, variable, usual) => {
+  const home = machineWith(movedFiles(source, usual, "moved"));
+  expect(await home.csv("chats")).toEqual([]);
+  await home.text("import", { [variable]: home.path("moved") });
+  expect(await home.csv("chats")).toMatchObject([{ source }]);
+});
+
+test.each(["cursor", "vscode-copilot", "roo"])("%s is found in the folders of macOS and Windows", async (source) => {
+  for (const folder of ["Library/Application Support", "AppData/Roaming"])
+    expect(await machineWith(movedFiles(source, ".config", folder)).csv("chats")).toMatchObject([{ source }]);
 });

@@ -46,6 +46,7 @@ export function factsBeside(path: string): SideFacts | undefined {
 }
 
 /** A chat that is renamed in another file is read again, though its transcript is the same. */
-export function withFacts(stamp: string, { title, cwd }: SideFacts = {}): string {
-  return title || cwd ? `${stamp} ${keyOf(`${title} ${cwd}`)}` : stamp;
+export function withFacts(stamp: string, facts: SideFacts = {}): string {
+  const told = Object.values(facts).filter(Boolean);
+  return told.length > 0 ? `${stamp} ${keyOf(told.join())}` : stamp;
 }

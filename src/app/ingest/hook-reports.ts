@@ -8,6 +8,7 @@ import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
 import { HOOK_THREAD } from "../../core/threads.js";
 import type { Environment } from "../../platform/environment.js";
 import { paneOf } from "../../platform/tmux.js";
+import { NOT_A_PAYLOAD } from "../../sources/hook-payload.js";
 import { SOURCES } from "../../sources/index.js";
 import { locate } from "../../sources/repository.js";
 import { packEvents } from "../../store/packing.js";
@@ -23,18 +24,20 @@ export type HookReport = {
   readonly isAttended?: boolean;
 };
 
-/** Reads a hook's payload. It is null for an event that changes nothing. `nonce` tells two calls at one time apart. */
-export function hookReportOf(
-  payload: Fields,
-  environment: Environment,
-  atMs: number,
-  nonce: string,
-): HookReport | null {
-  const source = SOURCES.find(({ hooks }) => hooks?.claims(payload));
-  if (!source) throw new Error("the payload names no chat or no event");
-  const call = source.hooks?.read(payload, environment);
+/** One start of `nem hook`. Its `nonce` tells two at one time apart, and `source` is the agent that its command names. */
+export type HookStart = { readonly atMs: number; readonly nonce: string; readonly source: string | undefined };
+
+/** A payload's own time is believed if the hook started this soon after it. */
+const LONGEST_DELAY_MS = 60_000;
+
+/** Reads a hook's payload. It is null for an event that changes nothing. */
+export function hookReportOf(payload: Fields, environment: Environment, start: HookStart): HookReport | null {
+  const source = SOURCES.find(({ name, hooks }) => (start.source ? name === start.source : hooks?.claims(payload)));
+  if (!source?.hooks) throw new Error(start.source ? `${start.source} is no source with hooks` : NOT_A_PAYLOAD);
+  const call = source.hooks.read(payload, environment);
   if (!call) return null;
   const { chat, cwd, transcript, ref, signal, isAttended } = call;
+  const atMs = call.atMs && Math.abs(start.atMs - call.atMs) < LONGEST_DELAY_MS ? call.atMs : start.atMs;
   return {
     chat,
     source: source.name,
@@ -42,7 +45,7 @@ export function hookReportOf(
     transcript,
     isAttended,
     signal: {
-      key: keyOf(`${chat} ${atMs} ${nonce}`),
+      key: keyOf(`${chat} ${atMs} ${start.nonce}`),
       atMs,
       ref,
       ...signal,

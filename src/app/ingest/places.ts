@@ -29,6 +29,12 @@ export async function usualPlaces({ db }: Store, environment: Environment): Prom
   ];
 }
 
+/** What to tell someone who has no history: each agent's first place, and the folders that they have imported. */
+export async function mainPlaces({ db }: Store, environment: Environment): Promise<string[]> {
+  const agents = SOURCES.flatMap(({ places }) => places(environment).slice(0, 1));
+  return [...agents, ...(await rememberedFolders(db))].map(({ path }) => path);
+}
+
 /** A transcript, and the places beside it where its chat is written too. */
 export function placesOf(transcript: string): Place[] {
   if (statSync(transcript, { throwIfNoEntry: false })?.isDirectory()) return [];

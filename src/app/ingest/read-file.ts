@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
-import { MAIN_THREAD } from "../../core/threads.js";
+import { MAIN_THREAD, SPARE_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
 import { stampOf } from "../../platform/find-files.js";
@@ -105,7 +105,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     isByNewReader &&
     known.chat !== null &&
     recordTimesMs?.length &&
-    !threads.some(({ chat }) => chat === known.chat)
+    !threads.some(({ chat, name }) => chat === known.chat && name !== SPARE_THREAD)
   )
     updates.push(retraction(known.chat, recordTimesMs));
   const drift = offset !== 0 && lacksPrompts(threads, memory) ? NO_PROMPTS : null;

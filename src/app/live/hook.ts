@@ -24,6 +24,7 @@ import { payloadOf } from "./payload.js";
 const IMPLIED: Readonly<Partial<Record<Signal["says"], State>>> = {
   prompt: "working",
   wake: "working",
+  resumed: "working",
   tool: "working",
   "tool-done": "working",
   permission: "needs-input",
@@ -34,11 +35,11 @@ const IMPLIED: Readonly<Partial<Record<Signal["says"], State>>> = {
 };
 
 /** Gives what to print, which reaches the model and is nothing unless asked for. It never fails: status 2 blocks the agent. */
-export async function runHook(host: Host, readInput: ReadInput): Promise<string | undefined> {
+export async function runHook(host: Host, readInput: ReadInput, source?: string): Promise<string | undefined> {
   try {
-    // A payload has no time. The start of this process is the nearest thing to it.
+    // Most payloads have no time. The start of this process is the nearest thing to it.
     const atMs = host.variables.NEM_NOW ? host.now() : Date.now() - Math.round(process.uptime() * 1000);
-    const report = hookReportOf(payloadOf(await readInput()), host, atMs, String(process.pid));
+    const report = hookReportOf(payloadOf(await readInput()), host, { atMs, nonce: String(process.pid), source });
     return report ? await recordHook(host, report) : undefined;
   } catch (error) {
     logFailure(host.dataFolder, "hook", error);

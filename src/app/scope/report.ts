@@ -3,7 +3,7 @@
 import type { Calendar } from "../../core/calendar.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { listChats } from "../../store/queries.js";
-import { usualPlaces } from "../ingest/places.js";
+import { mainPlaces } from "../ingest/places.js";
 import type { Options, UseCase, Values } from "../use-case.js";
 import { withScope } from "./open-scope.js";
 import { SCOPE_OPTIONS } from "./options.js";
@@ -67,5 +67,5 @@ export async function answerOf<Data>(scope: Scope, data: Data): Promise<Answer<D
 
 async function whyNoHistory({ store, host }: Scope): Promise<ScopeSummary["noHistory"]> {
   if ((await listChats(store.db)).length > 0) return "excluded";
-  return { lookedIn: (await usualPlaces(store, host)).map(({ path }) => path) };
+  return { lookedIn: await mainPlaces(store, host) };
 }

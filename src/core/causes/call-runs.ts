@@ -20,6 +20,7 @@ export type CallRun = TimedCall & {
 };
 
 export function callRuns(turn: Turn): CallRun[] {
+  if (turn.opener.untimedCalls) return [];
   let editedUntilMs = 0;
   return timedCalls(turn).map(({ call, endedAtMs, result }) => {
     const endMs = endedAtMs ?? abandonedAtMs(turn, call.atMs);

@@ -4,7 +4,7 @@ import { LONGEST_REPLY_MS } from "./segments.js";
 import type { TurnFacts } from "./turn-facts.js";
 
 /** One request to the model, from what it was last told to the last thing that it wrote. */
-export type TimedReply = {
+type TimedReply = {
   readonly model: string | undefined;
   readonly startMs: number;
   endMs: number;
@@ -12,7 +12,7 @@ export type TimedReply = {
 };
 
 /** Those of a known length. A hook, a compaction or a retry before a reply is not part of it. */
-export function repliesOf({ steps, overheads, annotations, isOpaque }: TurnFacts): TimedReply[] {
+function repliesOf({ steps, overheads, annotations, isOpaque }: TurnFacts): TimedReply[] {
   const replies: TimedReply[] = [];
   let toldAtMs: number | undefined;
   for (const step of isOpaque ? [] : steps) {

@@ -12,7 +12,7 @@ import { callRuns } from "./call-runs.js";
 /** All that shows where one turn's time went. */
 export type TurnFacts = {
   readonly turn: Turn;
-  /** A table shows nothing of what the agent did. */
+  /** Nothing tells the time of the model from that of the tools. */
   readonly isOpaque: boolean;
   /** In time order, from the opener on. */
   readonly steps: readonly ChatEvent[];
@@ -45,7 +45,7 @@ export function factsOfTurns(chat: Chat): TurnFacts[] {
       startMs: task.start.atMs,
       endMs: task.end?.atMs ?? chat.subagentWork.get(task.start.ref)?.at(-1)?.atMs ?? task.start.atMs,
     }));
-    const isOpaque = chat.primaryThread === TABLE_THREAD;
+    const isOpaque = chat.primaryThread === TABLE_THREAD || Boolean(turn.opener.untimedCalls);
     return {
       turn,
       isOpaque,

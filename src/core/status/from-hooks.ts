@@ -35,7 +35,7 @@ export class HookObserver {
       // A prompt typed mid-turn carries the running turn's id.
       const isQueued = running && state === "working" && signal.ref !== 0 && signal.ref === running.opener.ref;
       this.enter("working", null, atMs, isQueued ? running : this.open(signal));
-    } else if (says === "wake" || says === "tool" || says === "tool-done") {
+    } else if (says === "wake" || says === "resumed" || says === "tool" || says === "tool-done") {
       const turn = running ?? this.open(signal);
       const { key, tool, activity } = signal;
       if (tool && activity) turn.events.push({ kind: "call", key, atMs, ref: 0, tool, activity });

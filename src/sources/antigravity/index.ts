@@ -14,6 +14,8 @@ function keeps(path: string): boolean {
 export const antigravity: Source = {
   name: "antigravity",
   label: "Antigravity",
+  gives: ["causes"],
+  verified: "files",
   places: ({ home }) =>
     ["antigravity-cli", "antigravity", "antigravity-ide"].map((app) => ({
       path: join(home, ".gemini", app, "brain"),

@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fields, list, name, parseJson } from "../../core/fields.js";
+import { settingsFolders, windowsLocalFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
 import { sideText } from "../../platform/side-file.js";
@@ -11,16 +12,10 @@ import { isTranscriptPath } from "./home.js";
 
 const TASKS = "local-agent-mode-sessions";
 
-export function coworkPlaces({ home, variables }: Environment): Place[] {
-  const local = variables.LOCALAPPDATA || join(home, "AppData", "Local");
-  const settingsFolders = [
-    variables.XDG_CONFIG_HOME || join(home, ".config"),
-    join(home, "Library", "Application Support"),
-    variables.APPDATA || join(home, "AppData", "Roaming"),
-    join(local, "Packages", "Claude_pzs8sxrjxfjjc", "LocalCache", "Roaming"),
-  ];
-  return settingsFolders
-    .map((folder) => join(folder, "Claude", TASKS))
+export function coworkPlaces(environment: Environment): Place[] {
+  const packaged = windowsLocalFolder(environment, "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude");
+  return [...settingsFolders(environment, "Claude"), packaged]
+    .map((folder) => join(folder, TASKS))
     .filter((path) => existsSync(path))
     .map((path) => ({
       path,

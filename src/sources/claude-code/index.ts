@@ -11,6 +11,8 @@ import { waitCeiling } from "./wait-ceiling.js";
 export const claudeCode: Source = {
   name: "claude-code",
   label: "Claude Code",
+  gives: ["causes", "interrupts", "questions", "subagents", "permissions", "branch", "title"],
+  verified: "run",
   places({ home, variables }) {
     // A comma list is a convention of other readers, which users have in their shell profiles.
     const roots = variables.CLAUDE_CONFIG_DIR?.split(",").map((root) => root.trim()) ?? [];

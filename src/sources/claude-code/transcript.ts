@@ -22,9 +22,7 @@ export const transcript: Format = {
 
   // Qwen Code has the same envelope, around parts and not content.
   claims: (record) =>
-    typeof record.type === "string" &&
-    (typeof record.sessionId === "string" || PREAMBLE.has(record.type)) &&
-    !("parts" in fields(record.message) || "systemPayload" in record),
+    typeof record.type === "string" && (typeof record.sessionId === "string" || PREAMBLE.has(record.type)),
 
   projection,
 

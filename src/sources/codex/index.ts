@@ -10,6 +10,8 @@ import { transcript } from "./transcript.js";
 export const codex: Source = {
   name: "codex",
   label: "Codex",
+  gives: ["causes", "interrupts", "questions", "subagents", "branch", "title"],
+  verified: "run",
   places: (environment) =>
     ["sessions", "archived_sessions"].map((folder) => ({
       path: join(codexHome(environment), folder),

@@ -1,18 +1,27 @@
 import { join } from "node:path";
+import { text } from "../../core/fields.js";
+import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
+import { copilotHome } from "./home.js";
 import { titleBeside } from "./titles.js";
 import { transcript } from "./transcript.js";
 
 export const copilotCli: Source = {
   name: "copilot-cli",
   label: "Copilot CLI",
-  places: ({ home, variables }) => [
+  gives: ["causes", "interrupts", "questions", "subagents", "permissions", "branch", "title"],
+  verified: "run",
+  places: (environment) => [
     {
-      path: join(variables.COPILOT_HOME || join(home, ".copilot"), "session-state"),
+      path: join(copilotHome(environment), "session-state"),
       keeps: (path) => /(?:[\\/]events|session-state[\\/][^\\/]*)\.jsonl$/.test(path),
     },
   ],
   factsBeside: titleBeside,
+  hooks: hooksInDialect({
+    claims: (payload) => "timestamp" in payload && /[\\/]events\.jsonl$/.test(text(payload.transcript_path)),
+  }),
+  setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["copilot", `--resume=${chat}`],
   formats: [transcript],
 };

@@ -5,7 +5,7 @@ import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { HOOK_THREAD, MAIN_THREAD } from "../../core/threads.js";
 import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
-import type { Memory } from "../reading/reading.js";
+import type { Memory, Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
@@ -17,38 +17,37 @@ type Add = (data: EventData, id?: unknown, thread?: string) => void;
 export const transcript: Format = {
   name: "copilot-cli",
   version: 2,
-
-  // Copilot Chat in VS Code writes the same events.
-  claims: ({ type, data }) =>
-    type === "session.start" && typeof fields(data).sessionId === "string" && !("vscodeVersion" in fields(data)),
-
-  read(record, file) {
-    const [{ memory }, data] = [file, fields(record.data)];
-    if (record.type === "session.start")
-      Object.assign(memory, { chat: name(data.sessionId), version: name(data.copilotVersion) });
-    if (!memory.chat) return;
-    const [chat, agent, atMs] = [text(memory.chat), name(record.agentId), time(record.timestamp)];
-    if (record.type === "session.start" || record.type === "session.resume") {
-      const [{ cwd, gitRoot, repository, repositoryHost = "github.com", branch }, { metadata }] = [
-        fields(data.context),
-        file.thread(chat),
-      ];
-      const remote = name(repository) && `https://${text(repositoryHost)}/${repository}`;
-      if (!metadata.cwd) Object.assign(metadata, { cwd: name(cwd), root: name(gitRoot), remote });
-      memory.branch = name(branch);
-    }
-    if (record.type === "session.title_changed") file.thread(chat).metadata.title = name(data.title);
-    let added = 0;
-    const add: Add = (data, id, thread = agent) =>
-      file.thread(chat, thread).add(keyOf(`${text(record.id)} ${record.type} ${atMs}`, added++), atMs, data, refOf(id));
-    const type = text(record.type);
-    if (type.startsWith("tool.")) readTool(type, data, memory, add);
-    else if (type.startsWith("permission.")) readPermission(type, data, atMs, memory, add);
-    else if (type.startsWith("subagent.") || type === "system.notification") readSubagent(type, data, memory, add);
-    else readMessage(type, data, agent !== undefined, memory, add);
-    if (type === "assistant.message") file.thread(chat, agent).countTokens(data.outputTokens);
-  },
+  claims: ({ type, data }) => type === "session.start" && typeof fields(data).sessionId === "string",
+  read: (record, file) => readEvent(record, file, MAIN_THREAD),
 };
+
+/** `main` is the thread for all that is no subagent's. */
+export function readEvent(record: Fields, file: Reading, main: string): void {
+  const [{ memory }, data] = [file, fields(record.data)];
+  if (record.type === "session.start")
+    Object.assign(memory, { chat: name(data.sessionId), version: name(data.copilotVersion) });
+  if (!memory.chat) return;
+  const [chat, agent, atMs] = [text(memory.chat), name(record.agentId), time(record.timestamp)];
+  if (record.type === "session.start" || record.type === "session.resume") {
+    const [{ cwd, gitRoot, repository, repositoryHost = "github.com", branch }, { metadata }] = [
+      fields(data.context),
+      file.thread(chat, main),
+    ];
+    const remote = name(repository) && `https://${text(repositoryHost)}/${repository}`;
+    if (!metadata.cwd) Object.assign(metadata, { cwd: name(cwd), root: name(gitRoot), remote });
+    memory.branch = name(branch);
+  }
+  if (record.type === "session.title_changed") file.thread(chat, main).metadata.title = name(data.title);
+  let added = 0;
+  const add: Add = (data, id, thread = agent ?? main) =>
+    file.thread(chat, thread).add(keyOf(`${text(record.id)} ${record.type} ${atMs}`, added++), atMs, data, refOf(id));
+  const type = text(record.type);
+  if (type.startsWith("tool.")) readTool(type, data, memory, add);
+  else if (type.startsWith("permission.")) readPermission(type, data, atMs, memory, add);
+  else if (type.startsWith("subagent.") || type === "system.notification") readSubagent(type, data, memory, add);
+  else readMessage(type, data, agent !== undefined, memory, add);
+  if (type === "assistant.message") file.thread(chat, agent ?? main).countTokens(data.outputTokens);
+}
 
 function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Memory, add: Add): void {
   if (type === "user.message") {

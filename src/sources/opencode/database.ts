@@ -1,14 +1,12 @@
 /** Puts the rows of OpenCode's database into the shape of its export. */
 
 import { amount, type Fields, fields, list, parseJson, text } from "../../core/fields.js";
-import { MINUTE_MS } from "../../core/format.js";
+import { groupBy } from "../../core/group-by.js";
 import { Failure } from "../../platform/errors.js";
 import type { Tables } from "../../platform/foreign-database.js";
+import { readChangedChats } from "../reading/changed-chats.js";
 import type { Reading } from "../reading/reading.js";
 import { readSession } from "./session.js";
-
-/** A part can change while its message and its session do not, but only this soon after one of them did. */
-const SETTLING_MS = 15 * MINUTE_MS;
 
 export function readDatabase(tables: Tables, file: Reading): boolean {
   const present = (...names: string[]): string[] => names.filter((table) => tables.has(table));
@@ -17,24 +15,26 @@ export function readDatabase(tables: Tables, file: Reading): boolean {
   if (messageTables.length === 0)
     throw new Failure("it is an OpenCode database of a layout that this nem does not know");
 
-  const sinceMs = (amount(file.memory.changedAtMs) ?? 0) - SETTLING_MS;
-  const changes = messageTables.map((table) => tables.greatest(table, "time_updated", "session_id"));
+  const changes = messageTables.map((table) => `(select max(time_updated) from ${table} where session_id = s.id)`);
+  const sessions = sessionTables.flatMap((table) =>
+    tables.select(`select *, json_array(${changes}) as changes from ${table} s order by rowid`),
+  );
   // Sessions outside any repository share a project whose worktree is the root.
-  const projects = tables.has("project") ? [...tables.rows("project")].filter(({ worktree }) => worktree !== "/") : [];
+  const projects = tables.has("project") ? tables.select("select id, worktree from project where worktree != '/'") : [];
   const roots = new Map(projects.map(({ id, worktree }) => [id, worktree]));
-  for (const session of sessionTables.flatMap((table) => [...tables.rows(table)])) {
-    const id = text(session.id);
-    const changedAtMs = Math.max(amount(session.time_updated) ?? 0, ...changes.map((change) => change.get(id) ?? 0));
-    if (changedAtMs < sinceMs) continue;
-    file.memory.changedAtMs = Math.min(
-      Math.max(amount(file.memory.changedAtMs) ?? 0, changedAtMs),
-      file.modifiedAtMs + SETTLING_MS,
-    );
-    const older = tables.has("part") ? messagesOf(tables, id) : [];
-    const newer = tables.has("session_message") ? [...tables.rows("session_message", { session_id: id }, "seq")] : [];
+  readChangedChats(file, sessions, (session) => {
+    const rows = (table: string, order: string): Fields[] =>
+      tables.has(table)
+        ? tables.select(`select * from ${table} where session_id = ? order by ${order}`, session.id)
+        : [];
+    const parts = groupBy(rows("part", "id"), ({ message_id }) => message_id);
+    const older = rows("message", "time_created, id").map((row) => ({
+      info: dataOf(row),
+      parts: parts.get(row.id)?.map(dataOf),
+    }));
     // A session that was begun in the old tables goes on in the new one.
-    const lastMs = amount(fields(fields(older.at(-1)?.info).time).created) ?? 0;
-    const later = newer
+    const lastMs = amount(fields(older.at(-1)?.info.time).created) ?? 0;
+    const later = rows("session_message", "seq")
       .map(inlineMessage)
       .filter(({ info }) => (amount(fields(fields(info).time).created) ?? 0) > lastMs);
     readSession(
@@ -42,22 +42,12 @@ export function readDatabase(tables: Tables, file: Reading): boolean {
       [...older, ...later],
       file,
     );
-  }
+  });
   return true;
 }
 
 function dataOf(row: Fields): Fields {
   return fields(parseJson(text(row.data)));
-}
-
-function messagesOf(tables: Tables, session_id: string): Fields[] {
-  const parts = new Map<unknown, Fields[]>();
-  for (const row of tables.rows("part", { session_id }, "id"))
-    parts.set(row.message_id, [...(parts.get(row.message_id) ?? []), dataOf(row)]);
-  return [...tables.rows("message", { session_id }, "time_created, id")].map((row) => ({
-    info: dataOf(row),
-    parts: parts.get(row.id),
-  }));
 }
 
 /** From 2.0 a row holds a whole message, with its parts inline. */

@@ -1,22 +1,30 @@
-import { join, resolve } from "node:path";
+import { basename, resolve } from "node:path";
+import { dataFolder } from "../../platform/app-folders.js";
+import type { Environment } from "../../platform/environment.js";
+import type { Place } from "../../platform/find-files.js";
+import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { transcript } from "./transcript.js";
 
 export const opencode: Source = {
   name: "opencode",
   label: "OpenCode",
-  places({ home, variables }) {
-    // It is the same on macOS and Windows.
-    const folder = join(variables.XDG_DATA_HOME || join(home, ".local", "share"), "opencode");
-    // Whole repositories and their snapshots lie below the database.
-    return [
-      {
-        path: resolve(folder, variables.OPENCODE_DB ?? ""),
-        keeps: (path) => /[\\/]opencode(?:-[^\\/]+)?\.db$/.test(path),
-        enters: () => false,
-      },
-    ];
-  },
+  gives: ["causes", "interrupts", "questions", "subagents", "title"],
+  verified: "run",
+  places: (environment) => [databasePlace(environment, "opencode")],
+  hooks: hooksInDialect(),
+  setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["opencode", "--session", chat],
   formats: [transcript],
 };
+
+/** Where OpenCode, or a fork of it with this name, keeps its database. */
+export function databasePlace(environment: Environment, name: string): Place {
+  const moved = environment.variables[`${name.toUpperCase()}_DB`];
+  return {
+    path: resolve(dataFolder(environment, name), moved ?? ""),
+    keeps: (path) => new RegExp(String.raw`^${name}(?:-.+)?\.db$`).test(basename(path)),
+    // Whole repositories and their snapshots lie below the database.
+    enters: () => false,
+  };
+}

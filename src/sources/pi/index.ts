@@ -1,25 +1,31 @@
 import { isAbsolute, join } from "node:path";
 import { fields, parseJson, text } from "../../core/fields.js";
+import { expandHome } from "../../platform/environment.js";
 import { sideText } from "../../platform/side-file.js";
+import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
+import { piHome } from "./home.js";
 import { transcript } from "./transcript.js";
 
 export const pi: Source = {
   name: "pi",
   label: "pi",
-  places({ home, variables }) {
-    const expanded = (path: string): string => path.replace(/^~(?=$|[\\/])/, () => home);
-    const agent = expanded(variables.PI_CODING_AGENT_DIR || join(home, ".pi", "agent"));
+  gives: ["causes", "interrupts", "title"],
+  verified: "run",
+  places(environment) {
+    const [{ home, variables }, agent] = [environment, piHome(environment)];
     const { sessionDir } = fields(parseJson(sideText(join(agent, "settings.json"))));
     // A relative folder lies in each project, where only `nem import` can find it.
     const chosen = [text(variables.PI_CODING_AGENT_SESSION_DIR), text(sessionDir)]
-      .map(expanded)
+      .map((path) => expandHome(path, home))
       .filter((path) => isAbsolute(path));
     return [...new Set([...chosen, join(agent, "sessions")])].map((path) => ({
       path,
       keeps: (file) => file.endsWith(".jsonl"),
     }));
   },
+  hooks: hooksInDialect(),
+  setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["pi", "--session", chat],
   formats: [transcript],
 };

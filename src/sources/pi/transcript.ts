@@ -4,62 +4,56 @@ import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
-import type { Memory } from "../reading/reading.js";
+import type { Memory, Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
 /** A message typed during a tool call is written straight after that call's result. */
 const STEERING_MS = 1000;
 
-/** OpenClaw writes pi's records. Only its folders, under each of its names, and a few entries of its own show it. */
-const OPENCLAW_FOLDER = /[\\/]\.(?:openclaw|clawdbot|moltbot)\b/;
-const OPENCLAW_ENTRY = /^(?:model-snapshot$|openclaw)/;
-
 export const transcript: Format = {
   name: "pi",
   version: 2,
-
   claims: (record) => record.type === "session" && typeof record.id === "string" && "cwd" in record,
-
-  read(record, file) {
-    const { memory } = file;
-    if (record.type === "session") memory.chat = name(record.id);
-    const isInOpenClaw = record.type === "session" && OPENCLAW_FOLDER.test(file.path);
-    file.isLookAlike ||=
-      isInOpenClaw || OPENCLAW_ENTRY.test(text(record.customType)) || fields(record.message).provider === "openclaw";
-    if (!memory.chat) return;
-    const thread = file.thread(text(memory.chat));
-    if (record.type === "session") {
-      Object.assign(thread.metadata, {
-        cwd: name(record.cwd),
-        fork: flag(record.parentSession ?? record.branchedFrom),
-      });
-    }
-    if (record.type === "session_info") thread.metadata.title = name(record.name);
-    if (record.thinkingLevel) memory.effort = name(record.thinkingLevel);
-    if (record.type === "custom_message") memory.nudgedAtMs = time(record.timestamp);
-    if (record.type !== "message") return;
-
-    // The entry's time is when the message was complete. The message's own is when it was begun.
-    const [atMs, message] = [time(record.timestamp), fields(record.message)];
-    // A fork keeps both times, and a migration adds ids, so the key is made of times.
-    memory.repeat = memory.atMs === atMs ? (amount(memory.repeat) ?? 0) + 1 : 0;
-    const id = `pi ${atMs} ${time(message.timestamp)} ${memory.repeat}`;
-    // An extension's message need not set the agent to work, so it is known to have done so only by the reply.
-    const nudgedAtMs = amount(memory.nudgedAtMs);
-    if (nudgedAtMs && message.role === "assistant" && memory.role !== "user")
-      thread.add(keyOf(`${id} wake`), nudgedAtMs, { kind: "wake" });
-    for (const [index, [data, ref]] of eventsOf(message, atMs, memory).entries()) {
-      thread.add(keyOf(id, index), atMs, data, ref);
-    }
-    if (message.role === "assistant") {
-      thread.countTokens(fields(message.usage).output);
-      for (const guess of guessIn(contentText(message.content), name(message.model)))
-        thread.add(keyOf(`${id} guess`), atMs, guess);
-    }
-    Object.assign(memory, { atMs, role: name(message.role), nudgedAtMs: undefined });
-  },
+  read: (record, file) => readEntry(record, file, file.memory),
 };
+
+export function readEntry(record: Fields, file: Reading, memory: Memory): void {
+  if (record.type === "session") memory.chat = name(record.id);
+  if (!memory.chat) return;
+  const thread = file.thread(text(memory.chat));
+  if (record.type === "session") {
+    Object.assign(thread.metadata, {
+      cwd: name(record.cwd),
+      fork: flag(record.parentSession ?? record.branchedFrom),
+    });
+  }
+  if (record.type === "session_info") thread.metadata.title = name(record.name);
+  if (record.thinkingLevel) memory.effort = name(record.thinkingLevel);
+  if (record.type === "custom_message") memory.nudgedAtMs = time(record.timestamp);
+  if (record.type !== "message") return;
+
+  // The entry's time is when the message was complete. The message's own is when it was begun.
+  const [atMs, message] = [time(record.timestamp), fields(record.message)];
+  // A result that comes after the last reply belongs to no call of this turn.
+  if (message.role === "toolResult" && memory.hasStopped) return;
+  // A fork keeps both times, and a migration adds ids, so the key is made of times.
+  memory.repeat = memory.atMs === atMs ? (amount(memory.repeat) ?? 0) + 1 : 0;
+  const id = `pi ${atMs} ${time(message.timestamp)} ${memory.repeat}`;
+  // An extension's message need not set the agent to work, so it is known to have done so only by the reply.
+  const nudgedAtMs = amount(memory.nudgedAtMs);
+  if (nudgedAtMs && message.role === "assistant" && memory.role !== "user")
+    thread.add(keyOf(`${id} wake`), nudgedAtMs, { kind: "wake" });
+  const events = eventsOf(message, atMs, memory);
+  for (const [index, [data, ref]] of events.entries()) thread.add(keyOf(id, index), atMs, data, ref);
+  if (message.role === "assistant") {
+    thread.countTokens(fields(message.usage).output);
+    for (const guess of guessIn(contentText(message.content), name(message.model)))
+      thread.add(keyOf(`${id} guess`), atMs, guess);
+  }
+  const hasStopped = events.at(-1)?.[0].kind === "reply";
+  Object.assign(memory, { atMs, role: name(message.role), nudgedAtMs: undefined, hasStopped });
+}
 
 function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, number?][] {
   if (message.role === "toolResult") {

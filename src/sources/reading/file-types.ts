@@ -9,6 +9,7 @@ import { FORMATS } from "../index.js";
 import type { Format } from "../source.js";
 import { type Layout, layoutOf, readRows } from "../table/delimited.js";
 import { transcript as table } from "../table/transcript.js";
+import { whyUncounted } from "../untimed.js";
 import { JsonDocument, tooLarge } from "./json-document.js";
 import type { Reading } from "./reading.js";
 import { RecordFeed } from "./record-feed.js";
@@ -80,13 +81,10 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
     pass.format = feed.format;
     pass.skippedLines = feed.skippedLines + lines.overlong;
   }
-  if (reading.isLookAlike) {
-    pass.format = undefined;
-    throw new Failure(UNRECOGNISED);
-  }
   if (lines.overlong > 0) reading.remarks.push(`skipped a line over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
   if (!feed.format && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
+  if (!feed.format && feed.untimed) throw new Failure(whyUncounted(feed.untimed));
   if (!feed.format && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
-  if (from !== null && feed.format && feed.format !== table && !feed.hasBrokenDocument)
+  if (from !== null && feed.format && !feed.format.isReadWhole && !feed.hasBrokenDocument)
     pass.offset = from + lines.consumed;
 }

@@ -55,14 +55,13 @@ export class Reading {
   /** A hash of the lines so far that were no records. */
   digest = 0;
   badRows = 0;
-  /** The file has turned out to be another agent's, which only looks like the format that claimed it. */
-  isLookAlike = false;
   /** If it is set, each record's time is added to it. */
   recordTimesMs: number[] | undefined;
   /** What the user should know of the file, although it was read. */
   readonly remarks: string[] = [];
   private readonly byName = new Map<string, Thread>();
-  private latest: Thread | undefined;
+  /** The thread that was last asked for. */
+  latest: Thread | undefined;
 
   /** A plain dictionary, since its keys come and go. */
   readonly memory: Memory = Object.create(null);
@@ -83,6 +82,6 @@ export class Reading {
   }
 
   threads(): Thread[] {
-    return this.isLookAlike ? [] : [...this.byName.values()];
+    return [...this.byName.values()];
   }
 }

@@ -3,6 +3,7 @@ import { keyOf } from "../../core/hash.js";
 import { skim } from "../../platform/skimmer.js";
 import { FORMATS } from "../index.js";
 import type { Format } from "../source.js";
+import { UNTIMED, type Untimed } from "../untimed.js";
 import { JsonDocument } from "./json-document.js";
 import type { Reading } from "./reading.js";
 
@@ -27,6 +28,11 @@ export class RecordFeed {
 
   get isHopeless(): boolean {
     return !this.format && this.unclaimed.length >= RECORDS_TO_RECOGNISE;
+  }
+
+  /** The agent that wrote it, if that is one whose files have no times. */
+  get untimed(): Untimed | undefined {
+    return UNTIMED.find(({ claims }) => this.unclaimed.some(claims));
   }
 
   /** In a log, lines that are no records are to be expected. */

@@ -12,7 +12,13 @@ import type { SetupHealth } from "./setup.js";
 export type HookSpec = { readonly event: string; readonly matcher?: string; readonly async?: true };
 
 /** With `args`, the agent starts `command` itself, and no shell reads it. */
-export type Handler = { readonly command: string; readonly args?: readonly string[] };
+export type Handler = {
+  readonly command: string;
+  readonly args?: readonly string[];
+  /** In the agent's own unit. */
+  readonly timeout?: number;
+  readonly shell?: string;
+};
 
 export function hooksOn(events: string): HookSpec[] {
   return events.split(" ").map((event) => ({ event }));
@@ -41,7 +47,7 @@ export function installHooks(
   file: JsonFile,
   places: FileJournal,
   specs: readonly HookSpec[],
-  { command, args }: Handler,
+  { command, args, timeout = TIMEOUT_S, shell }: Handler,
 ): void {
   const own = ownHooks(file).map(({ place }) => place);
   for (const place of own) {
@@ -49,7 +55,7 @@ export function installHooks(
     file.set([...place, "args"], args);
   }
   for (const { event, matcher, async } of specs.filter((spec) => !own.some(([, name]) => name === spec.event))) {
-    const group = { matcher, hooks: [{ type: "command", command, args, timeout: TIMEOUT_S, async }] };
+    const group = { matcher, hooks: [{ type: "command", command, args, timeout, shell, async }] };
     places.add(["hooks", event, list(file.get(["hooks", event])).length], group);
   }
 }
@@ -80,6 +86,10 @@ export function checkHooks(path: string, agent: string, requireLoadable: (file: 
   } catch (error) {
     return { installed: false, warnings: [`${path}: ${causeOf(error)}.`] };
   }
+  return healthOf(hooks, agent);
+}
+
+export function healthOf(hooks: readonly Programs[], agent: string): SetupHealth {
   const programs = hooks.flatMap(({ node, program }) => [node, program]).filter(isAbsolute);
   const [gone, cached] = [programs.find((path) => !existsSync(path)), programs.find(isInPackageCache)];
   const problem = gone

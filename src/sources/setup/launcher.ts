@@ -29,6 +29,12 @@ export function shellCommand(launcher: Launcher, subcommand: Subcommand, wrapped
   return [...words.map(windowsWord), ...wrap].join(" ");
 }
 
+/** Some agents take a hook that fails for a veto. This one succeeds even when nem is gone. On Windows it is PowerShell. */
+export function harmlessHook(launcher: Launcher, source: string): string {
+  const command = `${shellCommand(launcher, "hook")} --source ${source}`;
+  return launcher.isWindows ? `& ${command} 2>$null; exit 0` : `${command} 2>/dev/null; exit 0`;
+}
+
 /** Node's arguments, where no variable can be set. */
 export function argumentsOf({ program, nemHome }: Launcher, subcommand: Subcommand): string[] {
   return [program, subcommand, ...(nemHome ? ["--nem-home", nemHome] : [])];
@@ -41,7 +47,9 @@ export function isProgram(word: unknown): word is string {
 /** Reads a command line, or a program with its arguments. Undefined if it is not one of nem's. */
 export function ownCommand(command: unknown, subcommand: Subcommand, args?: unknown): OwnCommand | undefined {
   if (typeof command !== "string") return undefined;
-  const words = Array.isArray(args) ? [command, ...args.map(String)] : wordsOf(command);
+  const words = Array.isArray(args)
+    ? [command, ...args.map(String)]
+    : wordsOf(command.replace(/^& | 2>\S+; exit 0$/g, ""));
   const at = words.findIndex(isProgram);
   const [node = "", program = ""] = [words[at - 1], words[at]];
   if (at < 0 || words[at + 1] !== subcommand) return undefined;
@@ -51,7 +59,7 @@ export function ownCommand(command: unknown, subcommand: Subcommand, args?: unkn
     const value = attached ?? options.shift() ?? "";
     if (option === "--wrap" && attached === undefined) wrapped = value;
     else if (option === "--wrap-encoded") wrapped = Buffer.from(value, "base64").toString();
-    else if (option !== "--nem-home") return undefined;
+    else if (option !== "--nem-home" && option !== "--source") return undefined;
   }
   return { node: normalize(node), program: normalize(program), wrapped };
 }

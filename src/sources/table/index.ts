@@ -4,6 +4,8 @@ import { transcript } from "./transcript.js";
 export const table: Source = {
   name: "table",
   label: "A table",
+  gives: [],
+  verified: "run",
   places: () => [],
   formats: [transcript],
 };

@@ -40,6 +40,8 @@ const MOST_NAMED = 5;
 export const transcript: Format = {
   name: "table",
   version: 1,
+  isReadWhole: true,
+
   claims: (record) => missingColumns(Object.keys(record)).length === 0,
 
   read(record, file) {

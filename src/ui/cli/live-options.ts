@@ -4,17 +4,22 @@ import { resolve } from "node:path";
 import type { Host } from "../../app/host.js";
 import type { Options, Values } from "../../app/use-case.js";
 
+const NEM_HOME = { "nem-home": { describe: "The data folder, where NEM_HOME cannot be set" } } as const;
+
 export const HOOK_OPTIONS = {
-  "nem-home": { describe: "The data folder, where NEM_HOME cannot be set" },
+  source: { describe: "The agent that calls, where its payload does not show it" },
+  ...NEM_HOME,
 } as const satisfies Options;
 
 export const STATUS_LINE_OPTIONS = {
   wrap: { describe: "Your own status line command, shown before nem's" },
   "wrap-encoded": { describe: "The same in Base64, which no shell alters" },
-  ...HOOK_OPTIONS,
+  ...NEM_HOME,
 } as const satisfies Options;
 
-type LiveValues = Values<typeof STATUS_LINE_OPTIONS>;
+const LIVE_OPTIONS = { ...HOOK_OPTIONS, ...STATUS_LINE_OPTIONS };
+
+type LiveValues = Partial<Values<typeof LIVE_OPTIONS>>;
 
 /** `isPlain` is false if the line holds anything but these options, each with its value. */
 export function liveOptionsIn(args: readonly string[]): { readonly values: LiveValues; readonly isPlain: boolean } {
@@ -22,7 +27,7 @@ export function liveOptionsIn(args: readonly string[]): { readonly values: LiveV
   let isPlain = true;
   while (rest.length > 0) {
     const [, name = "", attached] = /^--([^=]+)(?:=(.*))?$/s.exec(rest.shift() ?? "") ?? [];
-    const value = Object.hasOwn(STATUS_LINE_OPTIONS, name) ? (attached ?? rest.shift()) : undefined;
+    const value = Object.hasOwn(LIVE_OPTIONS, name) ? (attached ?? rest.shift()) : undefined;
     if (value === undefined) isPlain = false;
     else values[name] = value;
   }

@@ -11,5 +11,6 @@ const [name, ...args] = process.argv.slice(2);
 const { values } = liveOptionsIn(args);
 const host = withNemHome(hostOf(invocationOfProcess()), values);
 
-if (name === "hook") void runHook(host, readStandardInput).then((note) => note && writeSync(1, `${note}\n`));
+if (name === "hook")
+  void runHook(host, readStandardInput, values.source).then((note) => note && writeSync(1, `${note}\n`));
 else void statusLineText(host, readStandardInput, wrappedCommand(values)).then((line) => writeSync(1, `${line}\n`));

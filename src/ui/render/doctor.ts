@@ -11,7 +11,7 @@ import type { View } from "./view.js";
 const LOG_LINES = 5;
 
 export function renderDoctor(report: Doctor, view: View, home: string): string {
-  const { store, config, sources, folders, hooks, hook_log, problems, warnings, ceiling, notify } = report;
+  const { store, config, sources, uncounted, folders, hooks, hook_log, problems, warnings, ceiling, notify } = report;
   const { terminal, nowMs, limit } = view;
   const short = (path: string): string => printable(path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
   const since = (at: string | null): string => ago(at === null ? null : Date.parse(at), nowMs);
@@ -46,10 +46,14 @@ export function renderDoctor(report: Doctor, view: View, home: string): string {
     `Store   ${short(store.path)} · ${describeBytes(store.bytes)} · ${count(store.chats, "chat")}\nConfig  ${place({ ...config, files: 0 })}`,
     sourceTable,
     section(
+      "Found, and not counted",
+      uncounted.map(({ agent, files, why }) => wrap(`${agent}, ${count(files, "file")}: ${why}.`, terminal.width)),
+    ),
+    section(
       "Remembered folders",
       folders.map((folder) => `${place(folder)} · ${count(folder.files, "file")}`),
     ),
-    section("Hooks", hooks.map(hookLine)),
+    section("Hooks", hooks.filter(({ found, last_fired }) => found || last_fired).map(hookLine)),
     section(`Hook failures, from ${short(hook_log.path)}`, hook_log.lines.slice(-LOG_LINES).map(printable)),
     section(
       "Notifications",

@@ -17,6 +17,7 @@ export function whereNemLooked(paths: readonly string[]): string {
     "No transcripts found. nem looked in:",
     ...new Set(paths.toSorted().map((path) => `  ${printable(path)}`)),
     "",
+    "To see every place:      nem doctor",
     "If yours are elsewhere:  nem import FOLDER",
     "To see an example:       nem --demo",
   ].join("\n");

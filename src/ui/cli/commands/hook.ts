@@ -9,7 +9,7 @@ export default command(
     options: HOOK_OPTIONS,
     examples: { "nem hook < payload.json": "It always exits 0" },
     async run(context, args) {
-      const note = await runHook(withNemHome(context, args), () => buffer(context.streams.stdin));
+      const note = await runHook(withNemHome(context, args), () => buffer(context.streams.stdin), args.source);
       if (note) context.print(note);
     },
   },

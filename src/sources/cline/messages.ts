@@ -1,0 +1,63 @@
+/** Today's Cline: one document of messages, beside a manifest. */
+
+import { basename, dirname } from "node:path";
+import { contentText, type Fields, fields, fieldsIn, flag, name, records, text, time } from "../../core/fields.js";
+import { sideText } from "../../platform/side-file.js";
+import { callsIn, Message, titleUnlessPrompt } from "../message.js";
+import type { Format, SideFacts } from "../source.js";
+
+const ENDING = /\.messages\.json$/;
+/** A headless run ends with this call, and with no reply after it. */
+const LAST_CALL = "submit_and_exit";
+
+export const messages: Format = {
+  name: "cline",
+  version: 2,
+  isReadWhole: true,
+  claims: ({ agent, sessionId, messages }) =>
+    typeof agent === "string" && typeof sessionId === "string" && Array.isArray(messages),
+  read(document, file) {
+    const chat = name(document.sessionId);
+    if (!chat) return;
+    const isSubagent = /^(?:subagent|teammate)$/.test(text(document.agent));
+    const thread = isSubagent ? file.thread(basename(dirname(file.path)), basename(file.path)) : file.thread(chat);
+    const all = records(document.messages);
+    const submissions = new Set<unknown>();
+    for (const one of all)
+      readMessage(one, new Message(thread, file.memory, `cline ${text(one.id)} ${one.ts}`, time(one.ts)), submissions);
+    if (isSubagent) return;
+
+    const manifest = manifestOf(file.path);
+    const [{ title, fork }, endedAtMs] = [fields(manifest.metadata), time(manifest.ended_at)];
+    thread.metadata.cwd = name(manifest.cwd);
+    thread.metadata.fork = flag(fork);
+    thread.metadata.title = titleUnlessPrompt(title, contentText(all[0]?.content));
+    if (endedAtMs) new Message(thread, file.memory, `cline ${chat} ${endedAtMs}`, endedAtMs).add({ kind: "exit" });
+  },
+};
+
+function readMessage(one: Fields, message: Message, submissions: Set<unknown>): void {
+  const [blocks, said, about] = [records(one.content), contentText(one.content), fields(one.metadata)];
+  if (one.role === "assistant") {
+    const calls = callsIn(blocks);
+    const last = calls.find(({ tool }) => tool === LAST_CALL);
+    if (last) submissions.add(last.id);
+    message.reply(said || text(last?.input.summary), {
+      model: fields(one.modelInfo).id,
+      calls: last ? [] : calls,
+      tokens: fields(one.metrics).outputTokens,
+    });
+  } else if (blocks.some(({ tool_use_id }) => submissions.has(tool_use_id)) || message.results(blocks)) return;
+  else if (about.kind || about.displayRole || about.userRunSpan === 0) message.add({ kind: "note" });
+  else message.prompt(said.replace(/<\/?user_input\b[^>]*>/g, "").trim());
+}
+
+function manifestOf(path: string): Fields {
+  return ENDING.test(path) ? fieldsIn(sideText(path.replace(ENDING, ".json"))) : {};
+}
+
+export function manifestFacts(path: string): SideFacts | undefined {
+  if (!ENDING.test(path)) return undefined;
+  const { ended_at, metadata } = manifestOf(path);
+  return { stamp: `${text(ended_at)} ${text(fields(metadata).title)}` };
+}

@@ -1,0 +1,12 @@
+import { join } from "node:path";
+import { hooksOn } from "../setup/hook-settings.js";
+import { hooksInSettings } from "../setup/hooks-only.js";
+
+export default hooksInSettings(
+  {
+    source: "gemini-cli",
+    home: ({ home, variables }) => join(variables.GEMINI_CLI_HOME || home, ".gemini"),
+    file: "settings.json",
+  },
+  hooksOn("BeforeAgent BeforeTool AfterTool Notification AfterAgent SessionEnd"),
+);

@@ -1,0 +1,20 @@
+import { join } from "node:path";
+import { dataFolder, present, settingsFolders } from "../../platform/app-folders.js";
+import type { Source } from "../source.js";
+import { database } from "./database.js";
+
+export const goose: Source = {
+  name: "goose",
+  label: "Goose",
+  gives: ["subagents", "title"],
+  verified: "files",
+  places(environment) {
+    const root = environment.variables.GOOSE_PATH_ROOT;
+    const usual = [dataFolder(environment, "goose"), ...settingsFolders(environment, join("Block", "goose", "data"))];
+    return (root ? [join(root, "data")] : present(usual)).map((folder) => ({
+      path: join(folder, "sessions"),
+      keeps: (path) => /[\\/]sessions\.db$/.test(path),
+    }));
+  },
+  formats: [database],
+};

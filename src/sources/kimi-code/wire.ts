@@ -1,0 +1,95 @@
+/** Kimi Code's log of one agent. Its lines have no ids, and only its path names the chat. */
+
+import { join } from "node:path";
+import { amount, contentText, type Fields, fields, fieldsIn, flag, name, text, time } from "../../core/fields.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import { sideText } from "../../platform/side-file.js";
+import { Message } from "../message.js";
+import type { Memory, Thread } from "../reading/reading.js";
+import type { Format, SideFacts } from "../source.js";
+
+const PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
+
+export const wire: Format = {
+  name: "kimi-code",
+  version: 2,
+  claims: (line) => line.type === "metadata" && "protocol_version" in line && "created_at" in line,
+  read(line, file) {
+    const { memory } = file;
+    if (line.type === "metadata") memory.createdAtMs ??= time(line.created_at);
+    const [, , folder, agent = "main"] = PATH.exec(file.path) ?? [];
+    const chat = folder?.startsWith("ses") ? folder : `kimi-${memory.createdAtMs}`;
+    const thread = file.thread(chat, agent === "main" ? MAIN_THREAD : agent);
+    const [atMs, event] = [time(line.time), fields(line.event)];
+    // A chat that was moved from the older Kimi CLI has all its lines stamped at that moment.
+    if (!atMs || atMs === memory.createdAtMs) return;
+    const id = `kimi ${atMs} ${line.type} ${text(event.type)} ${text(event.toolCallId ?? event.uuid)}`;
+    const step = { message: new Message(thread, memory, id, atMs), thread, atMs, memory };
+    if (line.type === "context.append_loop_event") readLoop(event, step);
+    else if (text(line.type).startsWith("turn.")) readTurn(line, step);
+    else if (line.type === "llm.request") memory.model = name(line.model);
+    else if (line.type === "interaction.request" && line.kind === "approval") memory.readyAtMs = atMs;
+    else if (line.type === "permission.record_approval_result") approve(text(line.toolCallId), step);
+  },
+};
+
+type Step = { readonly message: Message; readonly thread: Thread; readonly atMs: number; readonly memory: Memory };
+
+function readTurn(line: Fields, { message }: Step): void {
+  const { kind, trigger } = fields(line.origin);
+  const isTyped = kind === "user" || trigger === "user-slash";
+  if (line.type === "turn.prompt" && isTyped) message.prompt(contentText(line.input));
+  else if (line.type === "turn.steer" && isTyped) message.add({ kind: "note", typed: true });
+  else if (line.type === "turn.prompt" || line.type === "turn.steer") message.add({ kind: "wake" });
+  else if (line.type === "turn.cancel" || line.reason === "cancelled") message.add({ kind: "interrupt" });
+  else if (line.reason === "failed" || line.reason === "blocked") message.add({ kind: "error" });
+}
+
+/** What a step has said so far. A pass that begins in the middle of a step goes without. */
+const said = new WeakMap<Thread, string>();
+
+function readLoop(event: Fields, step: Step): void {
+  const { message, thread, atMs, memory } = step;
+  const { output, isError } = fields(event.result);
+  if (event.type === "step.begin") {
+    Object.assign(memory, { beganAtMs: atMs, readyAtMs: undefined, approvedAtMs: undefined });
+    said.delete(thread);
+    return;
+  }
+  memory.readyAtMs = atMs;
+  if (event.type === "content.part") said.set(thread, (said.get(thread) ?? "") + text(fields(event.part).text));
+  else if (event.type === "tool.call")
+    message.call({ id: event.toolCallId, tool: event.name, input: fields(event.args) }, memory.model);
+  else if (event.type === "tool.result") message.result(event.toolCallId, contentText(output), isError);
+  else if (event.type === "step.end") endStep(event, step);
+}
+
+function endStep(event: Fields, { message, thread, memory }: Step): void {
+  const [approvedAtMs, streamMs] = [amount(memory.approvedAtMs), amount(event.llmStreamDurationMs)];
+  if (approvedAtMs && streamMs !== undefined) {
+    const askedAtMs =
+      (amount(memory.beganAtMs) ?? approvedAtMs) + (amount(event.llmFirstTokenLatencyMs) ?? 0) + streamMs;
+    message.add({ kind: "blocked", forMs: Math.max(0, approvedAtMs - askedAtMs) }, memory.approved);
+  }
+  if (/^(?:end_turn|max_tokens|completed)$/.test(text(event.finishReason)))
+    message.reply(said.get(thread) ?? "", { model: memory.model });
+  else message.add({ kind: "usage" });
+  thread.countTokens(fields(event.usage).output);
+}
+
+/** A call is written once it is allowed. The wait began at the step's last line or, with none, when its stream ended. */
+function approve(call: string, { message, atMs, memory }: Step): void {
+  const readyAtMs = amount(memory.readyAtMs);
+  message.add({ kind: "approval" }, call);
+  if (readyAtMs) message.add({ kind: "blocked", forMs: Math.max(0, atMs - readyAtMs) }, call);
+  else Object.assign(memory, { approvedAtMs: atMs, approved: name(call) });
+  memory.readyAtMs = atMs;
+}
+
+export function stateFacts(path: string): SideFacts | undefined {
+  const folder = PATH.exec(path)?.[1];
+  if (folder === undefined) return undefined;
+  const { cwd, workDir, title, isCustomTitle, titleKind } = fieldsIn(sideText(join(folder, "state.json")));
+  // Any other title is the first prompt.
+  return { cwd: name(cwd ?? workDir), title: name(flag(isCustomTitle || titleKind === "generated") && title) };
+}

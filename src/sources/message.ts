@@ -1,0 +1,103 @@
+import type { EventData, Opening } from "../core/events.js";
+import { contentText, type Fields, fields, flag, name, text } from "../core/fields.js";
+import { guessIn } from "../core/guesses.js";
+import { keyOf, refOf } from "../core/hash.js";
+import { promptFeatures, replyFeatures } from "../core/text-features.js";
+import { isSubagent } from "../core/threads.js";
+import { madeIn, seek, soughtAfter, stopSeeking } from "./git-output.js";
+import type { Memory, Thread } from "./reading/reading.js";
+import { callEvent, isQuestionTool } from "./tools.js";
+
+export type ToolCall = { readonly id: unknown; readonly tool: unknown; readonly input: Fields };
+
+type Reply = { readonly model?: unknown; readonly calls?: readonly ToolCall[]; readonly tokens?: unknown };
+
+/** One message of a chat, which gives events at one time. Its `id` is the same in every copy of it. */
+export class Message {
+  private added = 0;
+
+  constructor(
+    private readonly thread: Thread,
+    private readonly memory: Memory,
+    private readonly id: string,
+    private readonly atMs: number,
+  ) {}
+
+  /** `pairId` is the agent's id for the call that the event belongs to. */
+  add(data: EventData, pairId?: unknown): void {
+    this.thread.add(keyOf(`${this.id} ${data.kind}`, this.added++), this.atMs, data, refOf(pairId));
+  }
+
+  /** What a subagent is told is no person's prompt. */
+  prompt(typed: string, opening: Opening = {}): void {
+    this.add(
+      isSubagent(this.thread.name) ? { kind: "note" } : { kind: "prompt", features: promptFeatures(typed), ...opening },
+    );
+  }
+
+  /** A whole reply of the model. With no calls, it is the turn's last. */
+  reply(said: string, { model, calls = [], tokens }: Reply = {}): void {
+    if (calls.length === 0) this.add({ kind: "reply", model: name(model), features: replyFeatures(said) });
+    for (const call of calls) this.call(call, model);
+    this.thread.countTokens(tokens);
+    this.guesses(said, model);
+  }
+
+  /** A piece of a reply, after which the agent goes on. */
+  piece(said: string, model: unknown): void {
+    this.add({ kind: "reply", model: name(model), more: "thought" });
+    this.guesses(said, model);
+  }
+
+  call({ id, tool, input }: ToolCall, model: unknown): void {
+    const [named, ref] = [name(tool) ?? "unknown", refOf(id)];
+    if (isQuestionTool(named)) {
+      this.memory[`question ${ref}`] = true;
+      this.add({ kind: "question", tool: named, model: name(model) }, id);
+      return;
+    }
+    seek(this.memory, ref, soughtAfter(input));
+    this.add(callEvent(named, input, name(model)), id);
+  }
+
+  /** The result of a call, or the person's answer to a question. */
+  result(id: unknown, output: string, failed?: unknown): void {
+    const ref = refOf(id);
+    if (this.memory[`question ${ref}`]) {
+      delete this.memory[`question ${ref}`];
+      this.add({ kind: "answer", features: promptFeatures(output), failed: flag(failed) }, id);
+      return;
+    }
+    this.add({ kind: "result", failed: flag(failed) }, id);
+    for (const made of madeIn(output, stopSeeking(this.memory, ref))) this.add(made);
+  }
+
+  /** Takes the results among blocks of Anthropic's shape. False if there are none. */
+  results(blocks: readonly Fields[]): boolean {
+    const results = blocks.filter(({ type }) => type === "tool_result");
+    for (const block of results) this.result(block.tool_use_id, contentText(block.content), block.is_error);
+    return results.length > 0;
+  }
+
+  private guesses(said: string, model: unknown): void {
+    for (const guess of guessIn(said, name(model))) this.add(guess);
+  }
+}
+
+/** The calls among blocks of Anthropic's shape. */
+export function callsIn(blocks: readonly Fields[]): ToolCall[] {
+  return blocks.flatMap(({ type, id, name, input }) =>
+    type === "tool_use" ? { id, tool: name, input: fields(input) } : [],
+  );
+}
+
+/** An agent may cut the prompt short, and add a word of its own. */
+const TELLING_CHARS = 16;
+
+/** Some agents call a chat by its first prompt until it is renamed, and nem stores no prompt. */
+export function titleUnlessPrompt(title: unknown, prompt: string): string | undefined {
+  const squeezed = (words: string): string => words.replace(/\s+|\.{3}$|…$/g, "");
+  const typed = squeezed(prompt);
+  const telling = squeezed(text(title)).slice(0, Math.min(TELLING_CHARS, typed.length || TELLING_CHARS));
+  return typed.includes(telling) ? undefined : name(title);
+}

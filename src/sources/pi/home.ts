@@ -1,0 +1,6 @@
+import { join } from "node:path";
+import { type Environment, expandHome } from "../../platform/environment.js";
+
+export function piHome({ home, variables }: Environment): string {
+  return expandHome(variables.PI_CODING_AGENT_DIR || join(home, ".pi", "agent"), home);
+}

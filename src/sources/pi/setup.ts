@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { GOES_ON } from "../hook-payload.js";
+import { hooksInOwnFile } from "../setup/hooks-only.js";
+import { plugin } from "../setup/plugin.js";
+import { piHome } from "./home.js";
+
+/** A failed request may be tried again, so a failure is told only once pi has settled. */
+const BODY = `
+export default function (pi) {
+  let stopReason;
+  const say = (name, { cwd, sessionManager: chat }, more) =>
+    tell(name, () => ({ session_id: chat.getSessionId(), transcript_path: chat.getSessionFile(), cwd, ...more }));
+  const on = (event, handle) =>
+    pi.on(event, (...heard) => {
+      try {
+        handle(...heard);
+      } catch {}
+    });
+  on("before_agent_start", ({ prompt }, context) => say("UserPromptSubmit", context, { prompt }));
+  on("ui_prompt_start", (_, context) => context.isIdle() || say("PermissionRequest", context, { tool_name: "question" }));
+  on("ui_prompt_end", (_, context) => context.isIdle() || say("${GOES_ON}", context));
+  on("agent_end", ({ messages }, context) => {
+    stopReason = messages.findLast(({ role }) => role === "assistant")?.stopReason;
+    if (stopReason !== "error") say(stopReason === "aborted" ? "Interrupt" : "Stop", context);
+  });
+  on("agent_settled", (_, context) => stopReason === "error" && say("StopFailure", context));
+  on("session_shutdown", ({ reason }, context) => reason === "reload" || say("SessionEnd", context));
+}
+`;
+
+export default hooksInOwnFile({ source: "pi", home: piHome, file: join("extensions", "nem.ts") }, plugin("pi", BODY));

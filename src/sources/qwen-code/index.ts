@@ -1,0 +1,34 @@
+import { isAbsolute, join } from "node:path";
+import { fields, fieldsIn, text } from "../../core/fields.js";
+import { expandHome } from "../../platform/environment.js";
+import { sideText } from "../../platform/side-file.js";
+import { GOES_ON, hooksInDialect } from "../hook-payload.js";
+import type { Source } from "../source.js";
+import { homeOf } from "./home.js";
+import { transcript } from "./transcript.js";
+
+export const qwenCode: Source = {
+  name: "qwen-code",
+  label: "Qwen Code",
+  gives: ["causes", "interrupts", "questions", "subagents", "branch", "title"],
+  verified: "run",
+  places(environment) {
+    const home = homeOf(environment);
+    const { runtimeOutputDir } = fields(fieldsIn(sideText(join(home, "settings.json"))).advanced);
+    const moved = environment.variables.QWEN_RUNTIME_DIR || text(runtimeOutputDir);
+    const expanded = expandHome(moved, environment.home);
+    return [...new Set([isAbsolute(expanded) ? expanded : home, home])].map((folder) => ({
+      path: join(folder, "projects"),
+      keeps: (path) => /[\\/](?:chats|subagents)[\\/].*\.jsonl$/.test(path),
+    }));
+  },
+  // A call's hook runs once the call is allowed.
+  hooks: hooksInDialect({
+    claims: (payload) =>
+      "timestamp" in payload && /[\\/]chats[\\/][\da-f-]+\.jsonl$/.test(text(payload.transcript_path)),
+    events: { PreToolUse: GOES_ON },
+  }),
+  setup: () => import("./setup.js"),
+  resumeCommand: (chat) => ["qwen", "--resume", chat],
+  formats: [transcript],
+};

@@ -1,0 +1,41 @@
+/** Agents whose files have no usable times. nem says that it found them, so that nobody takes a report for complete. */
+
+import { join } from "node:path";
+import { type Fields, fields } from "../core/fields.js";
+import type { Environment } from "../platform/environment.js";
+import type { Place } from "../platform/find-files.js";
+
+export type Untimed = {
+  readonly label: string;
+  readonly why: string;
+  places(environment: Environment): readonly Place[];
+  claims(record: Fields): boolean;
+};
+
+export const UNTIMED: readonly Untimed[] = [
+  {
+    label: "Cursor CLI",
+    why: "its transcripts do not say when a turn ended. Chats in Cursor's editor are read from the editor's database",
+    places: ({ home, variables }) =>
+      ["projects", "chats"].map((folder) => ({
+        path: join(variables.CURSOR_CONFIG_DIR || join(home, ".cursor"), folder),
+        keeps: (path) => /agent-transcripts[\\/].*\.(?:jsonl|txt)$|[\\/]store\.db$/.test(path),
+      })),
+    claims: ({ role, message }) => typeof role === "string" && Array.isArray(fields(message).content),
+  },
+  {
+    label: "Mistral Vibe",
+    why: "its messages have no times",
+    places: ({ home, variables }) => [
+      {
+        path: join(variables.VIBE_HOME || join(home, ".vibe"), "logs", "session"),
+        keeps: (path) => /[\\/]messages\.jsonl$/.test(path),
+      },
+    ],
+    claims: ({ role, injected }) => typeof role === "string" && typeof injected === "boolean",
+  },
+];
+
+export function whyUncounted({ label, why }: Untimed): string {
+  return `${label} is not counted, because ${why}`;
+}
