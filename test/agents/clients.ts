@@ -9,7 +9,7 @@ if (Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
   throw new Error("These tests start real agents, so they run only isolated: use `npm run test:agents`.");
 }
 
-const client = (path) => join(process.env.NEM_CLIENTS, "node_modules", path);
+export const client = (path) => join(process.env.NEM_CLIENTS, "node_modules", path);
 
 /** A scratch home on the real clock. */
 export function liveMachine(...transcripts) {
@@ -21,9 +21,16 @@ export function liveMachine(...transcripts) {
 }
 
 /** With `home.wrapper` set, it runs under `nem run` with those flags. */
-function launch(home, program, args, variables) {
+export function launch(home, program, args, variables) {
   const scratch = home.path("tmp");
-  const env = { ...home.env, TMPDIR: scratch, XDG_RUNTIME_DIR: scratch, SHELL: "/bin/sh", ...variables };
+  const env = {
+    ...home.env,
+    PWD: home.path("work"),
+    TMPDIR: scratch,
+    XDG_RUNTIME_DIR: scratch,
+    SHELL: "/bin/sh",
+    ...variables,
+  };
   const [first, ...rest] = [...(home.wrapper ? [NODE, PROGRAM, "run", ...home.wrapper, "--"] : []), program, ...args];
   const child = spawn(first, rest, { cwd: home.path("work"), env });
   onTestFinished(() => child.kill());

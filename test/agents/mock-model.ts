@@ -2,7 +2,7 @@ import { createServer } from "node:http";
 import { onTestFinished } from "vitest";
 
 /**
- * A scripted model on loopback that speaks Anthropic's Messages and OpenAI's Responses.
+ * A scripted model on loopback that speaks Anthropic's Messages, OpenAI's Responses and Chat Completions, and Gemini.
  * `script` gets each request's body, and gives `{ text }` or `{ tool, input }`, which may have `said` before it. It may take its time.
  */
 export async function mockModel(script) {
@@ -10,12 +10,18 @@ export async function mockModel(script) {
   const server = createServer(async (request, response) => {
     const body = Buffer.concat(await request.toArray()).toString();
     const { pathname } = new URL(request.url, "http://127.0.0.1");
-    const speak = { "/v1/messages": anthropic, "/v1/responses": openAi }[pathname];
+    const speak = {
+      "/v1/messages": anthropic,
+      "/v1/responses": openAi,
+      "/v1/chat/completions": completions,
+      streamGenerateContent: gemini,
+    }[pathname.split(":").at(-1)];
     if (!speak) return response.writeHead(404).end();
     const asked = JSON.parse(body);
     const events = speak(await script(asked), `mock_${served++}`, asked.model);
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+    const lines = events.map((event) => `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}`);
+    response.end([...lines, ...(speak === completions ? ["data: [DONE]"] : []), ""].join("\n\n"));
   });
   await new Promise((listening) => server.listen(0, "127.0.0.1", listening));
   onTestFinished(() => server.close().closeAllConnections());
@@ -54,4 +60,28 @@ function openAi({ text }, id) {
     { type: "response.output_item.done", item },
     { type: "response.completed", response: { id, usage: { input_tokens: 10, output_tokens: 10, total_tokens: 20 } } },
   ];
+}
+
+function completions({ text, tool, input }, id, model) {
+  const call = { index: 0, id, type: "function", function: { name: tool, arguments: JSON.stringify(input) } };
+  const chunk = (choice) => ({
+    id,
+    object: "chat.completion.chunk",
+    created: 0,
+    model,
+    choices: [{ index: 0, ...choice }],
+  });
+  return [
+    chunk({ delta: { role: "assistant", ...(tool ? { tool_calls: [call] } : { content: text }) } }),
+    {
+      ...chunk({ delta: {}, finish_reason: tool ? "tool_calls" : "stop" }),
+      usage: { prompt_tokens: 10, completion_tokens: 10, total_tokens: 20 },
+    },
+  ];
+}
+
+function gemini({ text, tool, input }) {
+  const parts = [tool ? { functionCall: { name: tool, args: input } } : { text }];
+  const usageMetadata = { promptTokenCount: 10, candidatesTokenCount: 10, totalTokenCount: 20 };
+  return [{ candidates: [{ content: { role: "model", parts }, finishReason: "STOP" }], usageMetadata }];
 }
