@@ -1,3 +1,4 @@
+import { amp } from "./amp/index.js";
 import { antigravity } from "./antigravity/index.js";
 import { claudeCode } from "./claude-code/index.js";
 import { cline, kilo, roo } from "./cline/index.js";
@@ -39,6 +40,7 @@ export const SOURCES: readonly Source[] = [
   kiroCli,
   goose,
   hermes,
+  amp,
   table,
 ];
 

@@ -38,6 +38,7 @@ describe.each(cases)("$name, $path", ({ name, build, gives, path }) => {
     expect(await home.csv("chats")).toMatchObject([{ source: name, ...(gives && { project: "api" }) }]);
     expect((await home.json("doctor")).problems).toEqual([]);
     if (!gives) return;
+    expect(await home.csv("turns")).toMatchObject([{ tool_calls: name === "table" ? "0" : "1" }]);
     expect((await home.json("profile")).total.tools_s).toBe(gives.includes("causes") ? 9 : 0);
   });
 

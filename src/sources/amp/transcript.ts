@@ -1,0 +1,73 @@
+/** A thread is one document. A result has no time, but a trace says when each reply's calls were over. */
+
+import { contentText, type Fields, fields, name, records, text, time } from "../../core/fields.js";
+import { splitBefore } from "../../core/group-by.js";
+import { pathOfUri } from "../../core/paths.js";
+import { callsIn, Message } from "../message.js";
+import type { Thread } from "../reading/reading.js";
+import type { Format } from "../source.js";
+
+export const transcript: Format = {
+  name: "amp",
+  version: 2,
+  isReadWhole: true,
+  claims: (document) => text(document.id).startsWith("T-") && "created" in document && Array.isArray(document.messages),
+  read({ id, title, env, meta, messages }, file) {
+    const thread = file.thread(text(id));
+    thread.metadata.title = name(title);
+    thread.metadata.cwd = pathOfUri(text(records(fields(fields(env).initial).trees)[0]?.uri));
+    const traces = records(fields(meta).traces).filter((trace) => trace.name === "tools");
+    const callsOverMs = new Map(traces.map(({ context, endTime }) => [fields(context).messageId, time(endTime)]));
+    for (const turn of splitBefore(records(messages), isPrompt)) readTurn(turn, callsOverMs, thread);
+  },
+};
+
+function isPrompt({ role, content }: Fields): boolean {
+  return role === "user" && !records(content).some(({ type }) => type === "tool_result");
+}
+
+function readTurn(
+  [prompt, ...rest]: readonly [Fields, ...Fields[]],
+  callsOverMs: ReadonlyMap<unknown, number>,
+  thread: Thread,
+): void {
+  const startMs = time(fields(prompt.meta).sentAt);
+  if (!isPrompt(prompt)) return;
+  const memory = {};
+  // A message's own id is only its place in the thread.
+  const at = (one: Fields, atMs: number): Message =>
+    new Message(thread, memory, `amp ${startMs} ${one.messageId}`, atMs);
+  const callsOf = ({ content }: Fields): unknown[] => callsIn(records(content));
+  const isTimed = rest.every((one) => callsOf(one).length === 0 || callsOverMs.has(one.messageId));
+  const untimedCalls = isTimed ? undefined : rest.flatMap(callsOf).length;
+  at(prompt, startMs).prompt(contentText(prompt.content), { untimedCalls });
+
+  let [lastMs, overMs] = [startMs, 0];
+  for (const one of rest) {
+    const [blocks, { timestamp, model, outputTokens }, state] = [
+      records(one.content),
+      fields(one.usage),
+      fields(one.state).type,
+    ];
+    if (one.role === "assistant" && state !== "streaming") {
+      lastMs = time(timestamp) || lastMs;
+      overMs = callsOverMs.get(one.messageId) ?? 0;
+      const [message, calls] = [at(one, lastMs), callsIn(blocks)];
+      if (state === "cancelled" || state === "error") message.add({ kind: state === "error" ? "error" : "interrupt" });
+      else if (calls.length > 0 && !isTimed) message.piece(contentText(blocks), model);
+      else message.reply(contentText(blocks), { model, calls, tokens: outputTokens });
+    } else if (one.role === "user" && isTimed && overMs) {
+      lastMs = overMs;
+      readResults(blocks, at(one, overMs));
+    }
+  }
+}
+
+function readResults(blocks: readonly Fields[], message: Message): void {
+  const statuses = blocks.map(({ toolUseID, run }) => {
+    const { status, result } = fields(run);
+    message.result(toolUseID, text(fields(result).output), status === "error");
+    return status;
+  });
+  if (statuses.includes("cancelled")) message.add({ kind: "interrupt" });
+}
