@@ -30,7 +30,7 @@ const STATEMENTS = [
     id text primary key, source text not null, project text, cwd text, remote integer, location integer, title text, inherited text,
     first_ms integer, last_ms integer, seen_ms integer, hooked_ms integer, evidence text not null,
     headless integer not null, suspect integer not null, guesses integer not null, cost_usd real, subagents_ms text,
-    settled text, has_profiles integer not null, has_calls integer not null, has_actions integer not null) strict`,
+    has_profiles integer not null, has_calls integer not null, has_actions integer not null) strict`,
   sql`create index recent_chats on chats (seen_ms)`,
   sql`create table turns (
     chat text not null, ordinal integer not null, started_at_ms integer not null, ended_at_ms integer not null,
@@ -61,6 +61,10 @@ const STATEMENTS = [
     approval_ms integer not null, failed integer,
     primary key (chat, ordinal)) strict, without rowid`,
   sql`create table actions (chat text not null, at_ms integer not null, primary key (chat, at_ms)) strict, without rowid`,
+  sql`create table heads (chat text primary key, head text not null, marks blob not null) strict`,
+  sql`create table tails (
+    chat text not null, ordinal integer not null, name text not null, events blob not null,
+    primary key (chat, ordinal)) strict`,
   sql`create table replays (
     until_ms integer primary key, fingerprint integer not null, state text, forecasts blob not null) strict`,
   sql`create table project_names (location integer primary key, name text not null) strict`,

@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
+import { logSeconds } from "../../src/core/chat-so-far.js";
 import { groupBy } from "../../src/core/group-by.js";
 import type { Quantiles } from "../../src/core/quantiles.js";
 import { sum } from "../../src/core/quantiles.js";
 import { Distribution } from "../../src/forecast/distribution.js";
 import { adjusted, type GuessPrior, learnGuess, SUMS, weighGuess } from "../../src/forecast/guessing.js";
-import { logSeconds } from "../../src/forecast/past-turn.js";
 import { type Score, Scorer } from "../../src/forecast/scoring.js";
 
 /** A forecast from history, a guess made beside it, and what was really left. */

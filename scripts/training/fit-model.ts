@@ -1,11 +1,12 @@
 import { Random } from "../../fixtures/random.js";
+import { logSeconds } from "../../src/core/chat-so-far.js";
 import { phaseChanges } from "../../src/core/phases.js";
 import { sum } from "../../src/core/quantiles.js";
 import { type ForecastInput, featuresOf } from "../../src/forecast/features.js";
 import { checkpointsOf } from "../../src/forecast/forecaster.js";
 import type { GuessPrior } from "../../src/forecast/guessing.js";
 import type { Model, Vocabulary } from "../../src/forecast/network.js";
-import { lengthOf, logSeconds, type PastTurn } from "../../src/forecast/past-turn.js";
+import { lengthOf, type PastTurn } from "../../src/forecast/past-turn.js";
 import { walk } from "../../src/forecast/replay.js";
 import { TurnStatistics } from "../../src/forecast/statistics.js";
 import { Regression } from "../../src/forecast/tables.js";

@@ -4,6 +4,7 @@ import { isAnnotation } from "./events.js";
 import type { Inherited } from "./forks.js";
 import { withoutInherited } from "./forks.js";
 import { addGuesses } from "./guesses.js";
+import type { Head } from "./head.js";
 import type { SpanEvent } from "./roles.js";
 import { spanEventsAsGiven, spanEventsOf } from "./roles.js";
 import { markLongSilences } from "./silences.js";
@@ -32,6 +33,8 @@ export type RawChat = {
   /** The guesses that came through `nem eta write`. Those in replies are among `main`. */
   readonly written: readonly ChatEvent[];
   readonly subagents: ReadonlyMap<string, readonly ChatEvent[]>;
+  /** Set if these events are only the tail of a long chat. */
+  readonly head?: Head;
 };
 
 /** A chat with what it repeats of others taken out, and its turns built. */

@@ -34,8 +34,18 @@ export function inheritanceOf(
 /** The order is total and rests on the chats' events alone, so the order of imports changes nothing. */
 function byPrecedence(a: Relative, b: Relative): number {
   const startMs = ({ main }: Relative): number => main.find(isOpener)?.atMs ?? 0;
-  const endMs = ({ main }: Relative): number => main.at(-1)?.atMs ?? 0;
   return startMs(a) - startMs(b) || Number(a.fork) - Number(b.fork) || endMs(a) - endMs(b) || (a.id < b.id ? -1 : 1);
+}
+
+/** Those whose place in that order may change when they grow, since another ends as late. */
+export function outlastedAmong(relatives: readonly Relative[]): Set<string> {
+  const [last, ...others] = relatives.toSorted((a, b) => endMs(b) - endMs(a));
+  const isTied = last && others[0] && endMs(last) === endMs(others[0]);
+  return new Set((isTied ? relatives : others).map(({ id }) => id));
+}
+
+function endMs({ main }: Relative): number {
+  return main.at(-1)?.atMs ?? 0;
 }
 
 export function withoutInherited(events: readonly ChatEvent[], inherited: Inherited): ChatEvent[] {

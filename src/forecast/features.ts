@@ -1,6 +1,7 @@
 /** The numbers that the network sees, each scaled to about ±1. Any change here needs `npm run train`. */
 
 import { timedCalls } from "../core/calls.js";
+import { logSeconds, NEW_CHAT, openTodos } from "../core/chat-so-far.js";
 import type { Activity, ChatEvent } from "../core/events.js";
 import { bucketOf } from "../core/hash.js";
 import { PHASES, type Phase, phaseChanges } from "../core/phases.js";
@@ -8,7 +9,7 @@ import { sum } from "../core/quantiles.js";
 import type { Turn } from "../core/turns.js";
 import type { Vocabulary } from "./network.js";
 import { paceOf } from "./pace.js";
-import { logSeconds, NEW_CHAT, openTodos, type TurnContext } from "./past-turn.js";
+import type { TurnContext } from "./past-turn.js";
 import type { TurnStatistics } from "./statistics.js";
 import { dot } from "./tables.js";
 import { allTerms, callBucket, settingBuckets, wordTerms } from "./terms.js";

@@ -1,4 +1,5 @@
 import { modelOf } from "../core/calls.js";
+import { logSeconds } from "../core/chat-so-far.js";
 import type { Guess } from "../core/events.js";
 import { foretells } from "../core/guesses.js";
 import { sum } from "../core/quantiles.js";
@@ -7,7 +8,7 @@ import { Distribution, LEVELS } from "./distribution.js";
 import { type ForecastInput, featuresOf } from "./features.js";
 import { adjusted, learnGuess, SUMS, weighGuess } from "./guessing.js";
 import { type Model, outputsOf } from "./network.js";
-import { lengthOf, logSeconds, type PastTurn } from "./past-turn.js";
+import { lengthOf, type PastTurn } from "./past-turn.js";
 import { TurnStatistics } from "./statistics.js";
 import { Records } from "./tables.js";
 

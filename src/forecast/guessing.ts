@@ -4,9 +4,9 @@
  * the mean miss counts only once there are many. What is left of a lead foretells the miss by some slope, its worth.
  */
 
+import { logSeconds } from "../core/chat-so-far.js";
 import { sum } from "../core/quantiles.js";
 import { Distribution } from "./distribution.js";
-import { logSeconds } from "./past-turn.js";
 
 /** What is expected of a model before anything is known of it. */
 export type GuessPrior = {

@@ -1,5 +1,5 @@
+import { logSeconds } from "../core/chat-so-far.js";
 import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
-import { logSeconds } from "./past-turn.js";
 import type { ReplayedForecast } from "./replay.js";
 
 export type Score = {

@@ -1,6 +1,7 @@
 import { timedCalls } from "../core/calls.js";
+import { logSeconds } from "../core/chat-so-far.js";
 import { ascending, quantile } from "../core/quantiles.js";
-import { lengthOf, logSeconds, type PastTurn } from "./past-turn.js";
+import { lengthOf, type PastTurn } from "./past-turn.js";
 import { Means, Regression } from "./tables.js";
 import { allTerms, callBucket, settingBuckets } from "./terms.js";
 

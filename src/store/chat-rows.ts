@@ -1,5 +1,6 @@
 /** The derived rows of one chat. */
 
+import { isDeepStrictEqual } from "node:util";
 import { blockedMs, callCount, modelOf } from "../core/calls.js";
 import type { Chat, RawChat } from "../core/chat.js";
 import { assemble, lastSeenMs } from "../core/chat.js";
@@ -13,67 +14,92 @@ import { findingsOf } from "../core/runs/findings.js";
 import { costOf, isHeadless, type Run, runsOf, subagentLengthsMs } from "../core/runs/runs.js";
 import { DEFAULT_CAPS } from "../core/span.js";
 import { evidenceOf } from "../core/status/evidence.js";
+import { tailOf } from "../core/tail.js";
 import { isFinished, lengthMs } from "../core/turns.js";
 import { type ChatCommits, writeCommitRows } from "./commit-rows.js";
 import { runRowsOf } from "./run-rows.js";
 import type { ChatRow, Db, IntervalRow, RunRow, TurnRow } from "./schema.js";
 import { CHAT_TABLES } from "./schema.js";
 import { anyOf, put } from "./statements.js";
+import { dropTails, saveTail } from "./tails.js";
 
-/** The first so many turns and intervals of a chat, and their hash. While they stay the same, they are not written again. */
-type Settled = readonly [turns: number, intervals: number, hash: number];
+type Rows = {
+  readonly chat: ChatRow;
+  readonly turns: readonly TurnRow[];
+  readonly intervals: readonly IntervalRow[];
+  readonly runs: readonly RunRow[];
+};
 
-type Rows = { readonly turns: readonly TurnRow[]; readonly intervals: readonly IntervalRow[] };
-
-/** A shorter chat is as quickly written whole. */
-const TURNS_WORTH_KEEPING = 50;
-/** An append can still change the turn before the one that it opens. */
-const UNSETTLED_TURNS = 2;
+/** A chat to write. One that is `outlasted` by a fork could change places with it as it grows, and so gets no tail. */
+type Derivable = { readonly chat: RawChat; readonly inherited: Inherited; readonly isOutlasted?: boolean };
 
 /** Returns how many more turns there are than before. */
-export async function writeChatRows(
-  db: Db,
-  chats: readonly { readonly chat: RawChat; readonly inherited: Inherited }[],
-): Promise<number> {
-  const held = await db
+export async function writeChatRows(db: Db, chats: readonly Derivable[]): Promise<number> {
+  const listed = db
     .selectFrom("chats")
-    .select(["id", "settled"])
-    .where("id", "in", anyOf(chats.map(({ chat }) => chat.id)))
-    .execute();
-  const settledOf = new Map(
-    held.map(({ id, settled }): [string, Settled | null] => [id, JSON.parse(settled ?? "null")]),
-  );
-  const [chatRows, turnRows, intervalRows]: [ChatRow[], (readonly TurnRow[])[], (readonly IntervalRow[])[]] = [
-    [],
-    [],
-    [],
-  ];
-  const [made, runRows]: [ChatCommits[], RunRow[]] = [[], []];
-  let newTurns = 0;
-  for (const { chat: raw, inherited } of chats) {
-    const chat = assemble(raw, inherited);
-    const runs = runsOf(chat);
-    const rows = { turns: turnRowsOf(chat), intervals: intervalRowsOf(chat) };
-    const before = settledOf.get(chat.id);
-    const [turns, intervals] = before && before[2] === hashOf(rows, before[0], before[1]) ? before : [0, 0];
-    if (before !== undefined) {
-      await deleteFrom(db, "intervals", chat.id, intervals);
-      newTurns -= await deleteFrom(db, "turns", chat.id, turns);
-    }
-    newTurns += rows.turns.length - turns;
-    chatRows.push(chatRowOf(chat, inherited, rows, runs));
-    runRows.push(...runRowsOf(chat, runs));
-    made.push({ chat: chat.id, ...madeBy(chat) });
-    turnRows.push(rows.turns.slice(turns));
-    intervalRows.push(rows.intervals.slice(intervals));
+    .select("id")
+    .where("id", "in", anyOf(chats.map(({ chat }) => chat.id)));
+  const held = new Set((await listed.execute()).map(({ id }) => id));
+  const [all, made]: [Rows[], ChatCommits[]] = [[], []];
+  let oldTurns = 0;
+  if (held.size > 0) {
+    await dropTails(db, held);
+    await db.deleteFrom("runs").where("chat", "in", anyOf(held)).execute();
   }
-  await db.deleteFrom("runs").where("chat", "in", anyOf(settledOf.keys())).execute();
-  await put(db, "chats", chatRows);
-  await put(db, "runs", runRows);
-  await put(db, "turns", turnRows.flat());
-  await put(db, "intervals", intervalRows.flat());
+  for (const { chat: raw, inherited, isOutlasted } of chats) {
+    const chat = assemble(raw, inherited);
+    const rows = rowsOf(chat, inherited);
+    all.push(rows);
+    made.push({ chat: chat.id, ...madeBy(chat) });
+    if (!held.has(chat.id)) continue;
+    oldTurns += await deleteAfter(db, chat);
+    // Most chats are read once, when they are over. This one has changed, and may again.
+    if (!isOutlasted) await cutIfSound(db, chat, rows, inherited);
+  }
   await writeCommitRows(db, made);
-  return newTurns;
+  return (await putRows(db, all)) - oldTurns;
+}
+
+/** The same for the rows that follow a head. */
+export async function writeTailRows(db: Db, tail: Chat, inherited: Inherited): Promise<number> {
+  const oldTurns = await deleteAfter(db, tail);
+  return (await putRows(db, [rowsOf(tail, inherited)])) - oldTurns;
+}
+
+/** Work can span a cut in many ways, so a tail is kept only if it gives the very rows that the whole chat does. */
+async function cutIfSound(db: Db, chat: Chat, rows: Rows, inherited: Inherited): Promise<void> {
+  const tail = tailOf(
+    chat,
+    rows.intervals.map(({ turn, session, start_ms }) => ({ part: turn, session, startMs: start_ms })),
+  );
+  if (!tail) return;
+  const last = {
+    ...rows,
+    turns: rows.turns.slice(tail.head.turns),
+    intervals: rows.intervals.slice(tail.head.intervals),
+  };
+  if (isDeepStrictEqual(rowsOf(assemble(tail), inherited), last)) await saveTail(db, chat, tail);
+}
+
+async function putRows(db: Db, all: readonly Rows[]): Promise<number> {
+  const turns = all.flatMap((rows) => rows.turns);
+  await put(
+    db,
+    "chats",
+    all.map((rows) => rows.chat),
+  );
+  await put(
+    db,
+    "runs",
+    all.flatMap((rows) => rows.runs),
+  );
+  await put(db, "turns", turns);
+  await put(
+    db,
+    "intervals",
+    all.flatMap((rows) => rows.intervals),
+  );
+  return turns.length;
 }
 
 export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<void> {
@@ -82,33 +108,34 @@ export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<vo
   for (const table of CHAT_TABLES) await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
 }
 
-async function deleteFrom(db: Db, table: "turns" | "intervals", chat: string, ordinal: number): Promise<number> {
-  const { numDeletedRows } = await db
-    .deleteFrom(table)
-    .where("chat", "=", chat)
-    .where("ordinal", ">=", ordinal)
-    .executeTakeFirst();
-  return Number(numDeletedRows);
-}
-
-function settledIn(rows: Rows): Settled | null {
-  if (rows.turns.length < TURNS_WORTH_KEEPING) return null;
-  const turns = rows.turns.length - UNSETTLED_TURNS;
-  const intervals = Math.max(
-    0,
-    rows.intervals.findIndex(({ turn }) => turn >= turns),
+/** Deletes the turns and intervals that follow its head, or all with none. Returns how many turns those were. */
+async function deleteAfter(db: Db, { id, head }: Chat): Promise<number> {
+  const [, turns] = await Promise.all(
+    (["intervals", "turns"] as const).map((table) =>
+      db
+        .deleteFrom(table)
+        .where("chat", "=", id)
+        .where("ordinal", ">=", head?.[table] ?? 0)
+        .executeTakeFirst(),
+    ),
   );
-  return [turns, intervals, hashOf(rows, turns, intervals)];
+  return Number(turns?.numDeletedRows);
 }
 
-function hashOf(rows: Rows, turns: number, intervals: number): number {
-  const hash = (salt: number, row: object): number => keyOf(Object.values(row).slice(1).join(), salt);
-  return rows.intervals.slice(0, intervals).reduce(hash, rows.turns.slice(0, turns).reduce(hash, 0));
+function rowsOf(chat: Chat, inherited: Inherited): Rows {
+  const [runs, intervals] = [runsOf(chat), intervalRowsOf(chat)];
+  return {
+    chat: chatRowOf(chat, inherited, intervals, runs),
+    turns: turnRowsOf(chat),
+    intervals,
+    runs: runRowsOf(chat, runs),
+  };
 }
 
-function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows, runs: readonly Run[]): ChatRow {
+function chatRowOf(chat: Chat, inherited: Inherited, intervals: readonly IntervalRow[], runs: readonly Run[]): ChatRow {
   const { turn: _, ...evidence } = evidenceOf(chat);
-  const [subagentsMs, settled] = [subagentLengthsMs(chat), settledIn(rows)];
+  const { head } = chat;
+  const subagentsMs = [...(head?.subagentsMs ?? []), ...subagentLengthsMs(chat)];
   return {
     id: chat.id,
     source: chat.source,
@@ -118,17 +145,16 @@ function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows, runs: readonly 
     location: chat.project === null ? null : keyOf(locationKey(chat)),
     title: chat.title,
     inherited: inherited.length > 0 ? JSON.stringify(inherited) : null,
-    first_ms: rows.intervals[0]?.start_ms ?? null,
-    last_ms: rows.intervals.at(-1)?.last_event_ms ?? null,
+    first_ms: head?.firstMs ?? intervals[0]?.start_ms ?? null,
+    last_ms: intervals.at(-1)?.last_event_ms ?? null,
     seen_ms: lastSeenMs(chat) || null,
-    hooked_ms: chat.signals.at(-1)?.atMs ?? null,
+    hooked_ms: chat.signals.at(-1)?.atMs ?? head?.hookedMs ?? null,
     evidence: JSON.stringify(evidence),
     headless: isHeadless(chat) ? 1 : 0,
     suspect: findingsOf(chat).length > 0 ? 1 : 0,
-    guesses: chat.annotations.filter(({ kind }) => kind === "guess").length,
-    cost_usd: costOf(chat, runs),
+    guesses: (head?.guesses ?? 0) + chat.annotations.filter(({ kind }) => kind === "guess").length,
+    cost_usd: costOf(chat, runs) ?? head?.costUsd ?? null,
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
-    settled: settled && JSON.stringify(settled),
     has_profiles: 0,
     has_calls: 0,
     has_actions: 0,
@@ -136,11 +162,12 @@ function chatRowOf(chat: Chat, inherited: Inherited, rows: Rows, runs: readonly 
 }
 
 function intervalRowsOf(chat: Chat): IntervalRow[] {
-  return intervalsOf(chat.spanEvents(), DEFAULT_CAPS).map((interval, ordinal) => ({
+  const { intervals = 0, turns = 0, sessions = 0 } = chat.head ?? {};
+  return intervalsOf(chat.spanEvents(), DEFAULT_CAPS).map((interval, index) => ({
     chat: chat.id,
-    ordinal,
-    turn: interval.part,
-    session: interval.session,
+    ordinal: intervals + index,
+    turn: turns + interval.part,
+    session: sessions + interval.session,
     waiting: interval.waiting ? 1 : 0,
     start_ms: interval.startMs,
     end_ms: interval.endMs,
@@ -150,15 +177,14 @@ function intervalRowsOf(chat: Chat): IntervalRow[] {
 }
 
 export function turnRowsOf(chat: Chat): TurnRow[] {
-  let branch: string | null = null;
-  let version: string | null = null;
-  return chat.turns.map((turn, ordinal) => {
+  let { branch = null, version = null } = chat.head ?? {};
+  return chat.turns.map((turn, index) => {
     branch = turn.opener.branch ?? branch;
     version = turn.opener.version ?? version;
     const entries = firstEntries(turn).map(({ phase, atMs }) => [phase, atMs - turn.startedAtMs]);
     return {
       chat: chat.id,
-      ordinal,
+      ordinal: (chat.head?.turns ?? 0) + index,
       started_at_ms: turn.startedAtMs,
       ended_at_ms: turn.endedAtMs,
       duration_ms: lengthMs(turn),

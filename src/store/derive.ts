@@ -2,15 +2,20 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type { RawChat } from "../core/chat.js";
-import { inheritanceOf } from "../core/forks.js";
-import { deleteChatRows, writeChatRows } from "./chat-rows.js";
+import { inheritanceOf, outlastedAmong } from "../core/forks.js";
+import { groupBy } from "../core/group-by.js";
+import { isOutgrown } from "../core/tail.js";
+import { deleteChatRows, writeChatRows, writeTailRows } from "./chat-rows.js";
 import { CHATS_PER_BATCH, rawChats, storedInheritance } from "./load-chats.js";
-import { allThreadChats, withAncestors } from "./read-archive.js";
-import { addOpeners, chatsWithRelatives, relativesOf } from "./relatives.js";
+import { unpackEvents } from "./packing.js";
+import { allThreadChats, subagentIds, withAncestors } from "./read-archive.js";
+import { addOpeners, chatsWithRelatives, isShared, relativesOf } from "./relatives.js";
 import type { Db } from "./schema.js";
 import { DERIVED_TABLES } from "./schema.js";
 import { deleteMeta, getMeta, setMeta, writing } from "./statements.js";
+import { addToTail, dropTails, loadTail } from "./tails.js";
 import { createViews } from "./views.js";
+import type { ThreadUpdate } from "./write-archive.js";
 
 /** Raise it when the same events would give other rows. */
 const DERIVATION_VERSION = "5";
@@ -30,6 +35,35 @@ export async function refreshDerived(db: Db): Promise<void> {
     await createViews(db);
     await setMeta(db, "derivation", DERIVATION_VERSION);
   });
+}
+
+/** As `derive`, after these updates were written. A long chat that they only add to needs no more than its tail. */
+export async function deriveAfter(
+  db: Db,
+  updates: readonly ThreadUpdate[],
+  changed: Iterable<string>,
+): Promise<number> {
+  const [updatesOf, whole] = [groupBy(updates, ({ chat }) => chat), [] as string[]];
+  let newTurns = 0;
+  for (const id of changed) {
+    const own = updatesOf.get(id);
+    const added = own?.every(({ mode }) => mode === "append") ? await deriveTail(db, id, own) : null;
+    if (added === null) whole.push(id);
+    else newTurns += added;
+  }
+  return newTurns + (await derive(db, whole));
+}
+
+/** Null if it takes the whole chat. */
+async function deriveTail(db: Db, id: string, added: readonly ThreadUpdate[]): Promise<number | null> {
+  const tail = await loadTail(db, id, added);
+  if (!tail || isOutgrown(tail) || (await subagentIds(db, [id])).size > 0) return null;
+  const events = added.flatMap((update) => unpackEvents(update.events));
+  // Commits and pull requests are matched over the whole chat.
+  if (events.some(({ kind }) => kind === "commit" || kind === "pr") || (await isShared(db, id, events))) return null;
+  await addOpeners(db, [{ id, main: events }]);
+  await addToTail(db, id, added);
+  return Math.max(0, await writeTailRows(db, tail, (await storedInheritance(db, [id])).get(id) ?? []));
 }
 
 /** Brings the rows of these chats, and of their forks, up to date. Returns how many turns are new. */
@@ -71,8 +105,10 @@ async function deriveForks(db: Db, changed: readonly string[], loaded: ReadonlyM
   const hidden = new Set((await db.selectFrom("hidden_chats").select("chat").execute()).map(({ chat }) => chat));
   const [before, after] = [await storedInheritance(db, relatives), inheritanceOf(chats, hidden)];
   const outdated = chats.filter(({ id }) => loaded.has(id) || !isDeepStrictEqual(before.get(id), after.get(id)));
+  const outlasted = outlastedAmong(chats);
+  await dropTails(db, outlasted);
   return writeChatRows(
     db,
-    outdated.map((chat) => ({ chat, inherited: after.get(chat.id) ?? [] })),
+    outdated.map((chat) => ({ chat, inherited: after.get(chat.id) ?? [], isOutlasted: outlasted.has(chat.id) })),
   );
 }

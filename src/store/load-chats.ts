@@ -16,7 +16,11 @@ import { anyOf } from "./statements.js";
 export type Unstored = ThreadRow & { readonly events: Packed };
 
 /** Null while the store holds only subagents of the chat. */
-function unpackChat(id: string, threads: readonly StoredThread[], unstored: readonly Unstored[]): RawChat | null {
+export function unpackChat(
+  id: string,
+  threads: readonly StoredThread[],
+  unstored: readonly Unstored[],
+): RawChat | null {
   const all = [...threads, ...unstored];
   const named = (name: string): ThreadRow | undefined =>
     all.find((thread) => thread.name === name && thread.chat === id);
@@ -95,8 +99,8 @@ export async function* loadChats(
   }
 }
 
-export async function loadChat(db: Db, id: string, unstored?: readonly Unstored[]): Promise<Chat | null> {
-  for await (const chat of loadChats(db, [id], unstored)) return chat;
+export async function loadChat(db: Db, id: string): Promise<Chat | null> {
+  for await (const chat of loadChats(db, [id])) return chat;
   return null;
 }
 

@@ -2,6 +2,7 @@ import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync } from "no
 import { dirname, join } from "node:path";
 import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
 import { MIGRATIONS } from "../../migrations/index.js";
+import { OverAllowance, spend } from "../platform/allowance.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import type { Sqlite, Statement } from "../platform/sqlite.js";
 import { openSqlite } from "../platform/sqlite.js";
@@ -13,6 +14,7 @@ export const IN_MEMORY = ":memory:";
 
 /** Longer than any other nem holds the write lock. */
 const PATIENCE_MS = 60_000;
+const MIGRATED_BYTES_PER_MS = 20_000;
 
 export function storePath(dataFolder: string): string {
   return join(dataFolder, STORE_FILE);
@@ -33,6 +35,7 @@ export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db
     return db;
   } catch (error) {
     await db?.destroy();
+    if (error instanceof OverAllowance) throw error;
     throw (
       explainStoreError(error, path) ?? new Failure(`cannot open the store ${path}: ${causeOf(error)}. ${ELSEWHERE}`)
     );
@@ -105,6 +108,7 @@ async function missingMigrations(db: Db, path: string): Promise<string[]> {
 }
 
 async function migrate(db: Db, path: string, patienceMs: number): Promise<void> {
+  if (path !== IN_MEMORY) spend(statSync(path).size / MIGRATED_BYTES_PER_MS);
   await useWriteAheadLog(db, patienceMs);
   // Kysely runs SQLite migrations outside a transaction, where a kill would leave half of one.
   await writing(db, async () => {

@@ -2,16 +2,23 @@
 
 import { sql } from "kysely";
 import type { RawChat } from "../core/chat.js";
-import { isOpener } from "../core/events.js";
+import { type ChatEvent, isOpener } from "../core/events.js";
 import type { Db } from "./schema.js";
 import { anyOf } from "./statements.js";
 
-export async function addOpeners(db: Db, chats: readonly RawChat[]): Promise<void> {
+export async function addOpeners(db: Db, chats: readonly Pick<RawChat, "id" | "main">[]): Promise<void> {
   const keysByChat = JSON.stringify(
     Object.fromEntries(chats.map(({ id, main }) => [id, main.filter(isOpener).map(({ key }) => key)])),
   );
   await sql`insert or ignore into openers
     select keys.value, chats.key from json_each(${keysByChat}) as chats, json_each(chats.value) as keys`.execute(db);
+}
+
+/** Whether another chat holds a turn that one of these events opens. */
+export async function isShared(db: Db, chat: string, events: readonly ChatEvent[]): Promise<boolean> {
+  const keys = anyOf(events.filter(isOpener).map(({ key }) => key));
+  const other = db.selectFrom("openers").select("chat").where("key", "in", keys).where("chat", "!=", chat);
+  return (await other.limit(1).execute()).length > 0;
 }
 
 /** Those of these chats that share a turn with any other. */

@@ -35,6 +35,10 @@ type Derived = {
   calls: CallRow;
   /** When the person typed, answered, approved or interrupted. */
   actions: { chat: string; at_ms: number };
+  /** See `tails.ts`. `head` is JSON, and `marks` are numbers of 32 bits. */
+  heads: { chat: string; head: string; marks: Uint8Array };
+  /** Copies of a long chat's latest events, by thread. */
+  tails: { chat: string; ordinal: number; name: string; events: Packed };
   /** See `replay-rows.ts`. Only the last has a `state`. */
   replays: { until_ms: number; fingerprint: number; state: string | null; forecasts: Uint8Array };
   /** What reports call each location. */
@@ -55,6 +59,8 @@ export const CHAT_TABLES = [
   "profiles",
   "calls",
   "actions",
+  "heads",
+  "tails",
 ] as const;
 
 export const DERIVED_TABLES = [
@@ -163,8 +169,6 @@ export type ChatRow = {
   cost_usd: number | null;
   /** JSON: how long each of its background subagents took to finish. */
   subagents_ms: string | null;
-  /** JSON: how many of its rows are unlikely to change, and their hash. See `chat-rows.ts`. */
-  settled: string | null;
   /** Its rows in those tables are current. See `on-demand.ts`. */
   has_profiles: 0 | 1;
   has_calls: 0 | 1;

@@ -1,20 +1,24 @@
+import { groupBy } from "../../core/group-by.js";
+import type { Tail } from "../../core/tail.js";
 import { isFinished } from "../../core/turns.js";
 import type { PastTurn } from "../../forecast/past-turn.js";
 import { pastTurnsOf } from "../../forecast/past-turn.js";
 import { inOrderOfEnding } from "../../forecast/replay.js";
 import type { Ending } from "../../store/finished-turns.js";
 import { latestEndings } from "../../store/finished-turns.js";
-import { loadChats } from "../../store/load-chats.js";
 import type { Db } from "../../store/schema.js";
+import { loadLatest } from "../../store/tails.js";
 
 /** Those turns with their events, in the order in which they ended. */
 export async function pastTurnsAt(db: Db, endings: readonly Ending[]): Promise<PastTurn[]> {
-  const wanted = new Set(endings.map(({ chat, ordinal }) => `${ordinal} ${chat}`));
+  const wanted = groupBy(endings, ({ chat }) => chat);
+  const isEnough = ({ id, head }: Tail): boolean =>
+    (wanted.get(id) ?? []).every(({ ordinal }) => ordinal >= head.turns);
   const found: PastTurn[] = [];
-  for await (const chat of loadChats(db, [...new Set(endings.map(({ chat }) => chat))])) {
-    for (const [ordinal, pastTurn] of pastTurnsOf(chat).pastTurns.entries()) {
-      if (wanted.has(`${ordinal} ${chat.id}`) && isFinished(pastTurn.turn)) found.push(pastTurn);
-    }
+  for await (const chat of loadLatest(db, [...wanted.keys()], isEnough)) {
+    const ordinals = new Set(wanted.get(chat.id)?.map(({ ordinal }) => ordinal - (chat.head?.turns ?? 0)));
+    for (const [index, pastTurn] of pastTurnsOf(chat).pastTurns.entries())
+      if (ordinals.has(index) && isFinished(pastTurn.turn)) found.push(pastTurn);
   }
   return inOrderOfEnding(found);
 }

@@ -1,4 +1,5 @@
 import { sum } from "../../core/quantiles.js";
+import { spend } from "../../platform/allowance.js";
 import { causeOf } from "../../platform/errors.js";
 import { findFiles, type Problem } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
@@ -17,8 +18,6 @@ import { leftOverRows, replacing } from "./table-corrections.js";
 
 export type ImportOptions = {
   readonly request?: ImportRequest;
-  /** A file with more than this to read is left for a later run. */
-  readonly mostBytes?: number;
   /** The built `worker.ts`. Without it, everything is read on this thread. */
   readonly workerUrl?: URL;
   readonly onProgress?: Host["onProgress"];
@@ -49,6 +48,7 @@ export class Imported {
 
 /** Fewer, larger transactions are quicker; this keeps each short enough that a hook never notices. */
 const EVENTS_PER_TRANSACTION = 25_000;
+const BYTES_PER_MS = 50_000;
 
 /** Reads what is new in these places. A file's events, its offset and the derived rows are committed together. */
 export async function importFiles(
@@ -57,15 +57,16 @@ export async function importFiles(
   options: ImportOptions = {},
 ): Promise<Imported> {
   const { db, config } = store;
-  const { request, mostBytes = Infinity } = options;
+  const { request } = options;
   const imported = new Imported();
   const { files, problems } = findFiles(places);
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
-  const jobs = (await plan(db, files, config, request)).filter(({ bytes }) => bytes <= mostBytes);
+  const jobs = await plan(db, files, config, request);
   const told = new Map(jobs.map(({ path, known }) => [path, request?.files.has(path) ? null : known?.problem]));
   const readBefore = new Set(jobs.flatMap(({ path, known }) => (known ? path : [])));
   const replaced = new Set<string>();
   const totalBytes = sum(jobs.map(({ bytes }) => bytes));
+  spend(totalBytes / BYTES_PER_MS);
   let doneBytes = 0;
   const unsaved: ReadResult[] = [];
   for await (const results of readFiles(jobs, options.workerUrl)) {

@@ -1,7 +1,7 @@
 import type { Location } from "../../core/location.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
 import { hasUnnamedProject } from "../../store/config-rows.js";
-import { derive } from "../../store/derive.js";
+import { derive, deriveAfter } from "../../store/derive.js";
 import type { Eta } from "../../store/queries.js";
 import { logEtas } from "../../store/queries.js";
 import { logWrappedRuns } from "../../store/run-rows.js";
@@ -50,7 +50,7 @@ export function ingest(
       runs.filter((run) => ![null, ...run.chats].some((chat) => isUnwanted({ ...run, chat }))),
     );
     const changed = await writeThreads(db, wanted);
-    const newTurns = await derive(db, [...changed, ...dropped]);
+    const newTurns = (await deriveAfter(db, wanted, changed)) + (await derive(db, dropped));
     if (await hasUnnamedProject(db, changed)) await saveConfigRows(store);
     const ingested = {
       chats: new Set(wanted.flatMap(({ chat, mode }) => (mode === "retract" ? [] : chat))),

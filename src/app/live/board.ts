@@ -6,7 +6,7 @@ import { iso, seconds } from "../../core/units.js";
 import { Distribution } from "../../forecast/distribution.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
 import { firstOf } from "../../forecast/together.js";
-import { loadChats } from "../../store/load-chats.js";
+import { loadCurrent } from "../../store/tails.js";
 import { readRecord, type Window } from "../eta/record.js";
 import { etaStatus } from "../eta/show.js";
 import { shownEtas } from "../eta/written.js";
@@ -76,7 +76,7 @@ export async function board(scope: Scope): Promise<Board> {
   const stalls = await stallsIn({ ...scope, range: { startMs, endMs: Infinity } });
   const written = await writtenRows(scope);
   const rows = written.filter(({ chat }) => !recent.has(chat ?? ""));
-  for await (const chat of loadChats(store.db, [...recent.keys()])) {
+  for await (const chat of loadCurrent(store.db, [...recent.keys()], nowMs)) {
     const [progress, listed] = [progressOf(chat, processes.get(chat.id), nowMs), recent.get(chat.id)];
     const { state, reason, resetsAtMs, sinceMs, lastMs, phase, isCurrent } = progress;
     // A log that names no chat can prove a death that the chat's own events do not.

@@ -48,10 +48,10 @@ const UNUSUAL_LEVEL = 0.95;
 /** The forecaster is fetched only if there is something to forecast. */
 export async function liveForecast(
   { state, running, isSilent }: Progress,
-  forecaster: () => Promise<Forecaster>,
+  forecaster: () => Promise<Forecaster | undefined>,
 ): Promise<LiveForecast> {
-  if (!running || state === "needs-input") return { window: undefined, unusual: isSilent ? "silent" : null };
-  const trained = await forecaster();
+  const trained = running && state !== "needs-input" ? await forecaster() : undefined;
+  if (!running || !trained) return { window: undefined, unusual: isSilent ? "silent" : null };
   const guessedAfterMs = (guessAt(running)?.atMs ?? running.context.startedAtMs) - running.context.startedAtMs;
   const expectedMs =
     guessedAfterMs +

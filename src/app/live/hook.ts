@@ -1,12 +1,7 @@
-import { mkdirSync } from "node:fs";
 import type { Signal } from "../../core/events.js";
 import type { State } from "../../core/status/state.js";
-import { STATES } from "../../core/status/state.js";
 import { withoutWords } from "../../core/text-features.js";
-import { iso } from "../../core/units.js";
 import { loadConfig } from "../config-file.js";
-import { chatRecordPath, readHookRecord, readRecord, recordsFolder, VERSION, writeRecord } from "../eta/record.js";
-import { etaStatus } from "../eta/show.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
 import type { HookReport } from "../ingest/hook-reports.js";
@@ -14,9 +9,11 @@ import { hookReportOf, locationOf } from "../ingest/hook-reports.js";
 import { unwantedTest } from "../ingest/privacy.js";
 import { spool } from "../ingest/spool.js";
 import { agentNote } from "./agent-note.js";
+import { withStoreAtOnce } from "./at-once.js";
 import type { CurrentChat } from "./current-chat.js";
-import { currentChat, unlessBusy, withStoreAtOnce } from "./current-chat.js";
+import { currentChat } from "./current-chat.js";
 import { logFailure } from "./failure-log.js";
+import { keepRecord } from "./hook-record.js";
 import type { ReadInput } from "./payload.js";
 import { payloadOf } from "./payload.js";
 
@@ -62,39 +59,15 @@ async function recordHook(host: Host, report: HookReport): Promise<string | unde
   );
   const found: { now: CurrentChat["now"]; isUnwanted: boolean } = { now: null, isUnwanted: false };
   try {
-    await unlessBusy(() =>
-      withStoreAtOnce(host, config, async (store) => {
-        const { now, isBehind } = await currentChat(store, host, report);
-        found.now = isBehind ? null : now;
-        found.isUnwanted = !now && (await unwantedTest(store))(owned);
-      }),
-    );
+    await withStoreAtOnce(host, config, report, async (store) => {
+      const { now, isBehind } = await currentChat(store, host, report);
+      found.now = isBehind ? null : now;
+      found.isUnwanted = !now && (await unwantedTest(store))(owned);
+    });
   } finally {
     const implied = signal.agent === undefined || signal.says === "permission" ? IMPLIED[signal.says] : undefined;
-    const state = STATES.find((known) => known === found.now?.state) ?? implied;
-    if (state && !found.isUnwanted) keepRecord(host, report.chat, state, found.now);
+    if (!found.isUnwanted) keepRecord(host, report.chat, found.now, implied);
   }
   const isTold = (config.tellTime || config.askGuess) && signal.says === "prompt" && signal.agent === undefined;
   return isTold && report.isAttended && !signal.run ? agentNote(config, found.now, host.now()) : undefined;
-}
-
-function keepRecord(host: Host, chat: string, state: State, now: CurrentChat["now"]): void {
-  const [path, nowMs] = [chatRecordPath(host.dataFolder, chat), host.now()];
-  const byHook = readHookRecord(path);
-  const read = byHook ? undefined : readRecord(path);
-  const declared = read && "state" in read ? read : undefined;
-  const old = byHook ?? declared;
-  const isOfThisTurn =
-    old && Date.parse(old.written_at) >= (now?.running?.context.startedAtMs ?? now?.sinceMs ?? Infinity);
-  // A window that the agent wrote for this turn stands until it runs out.
-  if (
-    isOfThisTurn &&
-    declared?.state === state &&
-    declared.window?.basis !== "guess" &&
-    etaStatus(declared, nowMs).max_s !== null
-  )
-    return;
-  const phase = now?.phase ?? (isOfThisTurn ? old.phase : null);
-  mkdirSync(recordsFolder(host.dataFolder), { recursive: true, mode: 0o700 });
-  writeRecord(path, { version: VERSION, state, phase, written_at: iso(nowMs), window: now?.window, by: "hook" });
 }

@@ -7,12 +7,13 @@ import { chatStatus, LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { chatsSeenSince } from "../../store/queries.js";
 import { loadConfig } from "../config-file.js";
 import type { Host } from "../host.js";
+import { withStoreAtOnce } from "./at-once.js";
 import { processesOn } from "./chat-progress.js";
 import type { CurrentChat } from "./current-chat.js";
-import { currentChat, withStoreAtOnce } from "./current-chat.js";
+import { currentChat } from "./current-chat.js";
 
 export type StatusLine = {
-  readonly own: CurrentChat["now"];
+  readonly own: CurrentChat["now"] | "behind";
   /** The other chats that need their user, the most urgent first. */
   readonly others: readonly {
     readonly project: string | null;
@@ -26,14 +27,15 @@ export type StatusLine = {
 const READY_IS_NEWS_MS = 15 * MINUTE_MS;
 
 /** What the status line says of the chat that a payload names. */
-export function statusLine(host: Host, payload: Fields): Promise<StatusLine> {
+export async function statusLine(host: Host, payload: Fields): Promise<StatusLine> {
   const query = {
     chat: name(payload.session_id) ?? "",
     transcript: name(payload.transcript_path),
     withOthers: true,
   } as const;
-  return withStoreAtOnce(host, loadConfig(host.dataFolder, host.home), async (store) => {
-    const { now: own } = await currentChat(store, host, query);
+  const line = await withStoreAtOnce(host, loadConfig(host.dataFolder, host.home), query, async (store) => {
+    const { now, isBehind } = await currentChat(store, host, query);
+    const own = isBehind ? ("behind" as const) : now;
     const [nowMs, processes] = [host.now(), processesOn(host)];
     const others = (await chatsSeenSince(store.db, nowMs - LONGEST_CURRENT_MS)).flatMap(({ id, project, evidence }) => {
       const { state, reason, sinceMs, isCurrent } = chatStatus(evidence, processes.get(id), nowMs);
@@ -42,4 +44,5 @@ export function statusLine(host: Host, payload: Fields): Promise<StatusLine> {
     });
     return { own, others: others.sort((a, b) => Number(a.state === "ready") - Number(b.state === "ready")), nowMs };
   });
+  return line ?? { own: "behind", others: [], nowMs: host.now() };
 }

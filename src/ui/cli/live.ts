@@ -1,6 +1,7 @@
 /** The entry for the hook and the status line, which loads neither the argument parser nor Node's streams. */
 
 import { writeSync } from "node:fs";
+import { catchUpInBackground } from "../../app/live/catch-up.js";
 import { runHook } from "../../app/live/hook.js";
 import { readStandardInput } from "../../platform/standard-input.js";
 import { hostOf, invocationOfProcess } from "./host.js";
@@ -13,4 +14,6 @@ const host = withNemHome(hostOf(invocationOfProcess()), values);
 
 if (name === "hook")
   void runHook(host, readStandardInput, values.source).then((note) => note && writeSync(1, `${note}\n`));
+// No command has this name. The other two start it, by this file's path.
+else if (name === "catch-up") void catchUpInBackground(host, { chat: args[0] ?? "", transcript: args[1] });
 else void statusLineText(host, readStandardInput, wrappedCommand(values)).then((line) => writeSync(1, `${line}\n`));

@@ -11,6 +11,7 @@ export function renderStatusLine({ own, others, nowMs }: StatusLine): string {
 }
 
 function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | null)[] {
+  if (own === "behind") return ["nem is catching up"];
   if (!own || own.state === "ended") return ["ready"];
   const { state, reason, resetsAtMs, sinceMs, lastMs, window, unusual } = own;
   if (reason === "limit")

@@ -1,0 +1,95 @@
+/** Keeps the tails of long chats, so that an append, a hook or the board takes no longer for a chat's length. */
+
+import { assemble, type Chat } from "../core/chat.js";
+import type { Head } from "../core/head.js";
+import { isHeadless } from "../core/runs/runs.js";
+import { leavesHead, marksOf, type Tail, threadsIn } from "../core/tail.js";
+import { loadChats, type Unstored, unpackChat } from "./load-chats.js";
+import { packEvents, unpackEvents } from "./packing.js";
+import { threadRowsOf } from "./read-archive.js";
+import type { Db } from "./schema.js";
+import { anyOf, put } from "./statements.js";
+
+export async function saveTail(db: Db, whole: Chat, tail: Tail): Promise<void> {
+  await put(db, "heads", [
+    { chat: whole.id, head: JSON.stringify(tail.head), marks: new Uint8Array(marksOf(whole, tail).buffer) },
+  ]);
+  const threads = [...threadsIn(tail)].map(([name, events]) => ({ name, events: packEvents(events) }));
+  await addToTail(db, whole.id, threads);
+}
+
+export async function addToTail(
+  db: Db,
+  chat: string,
+  threads: readonly Pick<Unstored, "name" | "events">[],
+): Promise<void> {
+  const counted = db
+    .selectFrom("tails")
+    .select(({ fn }) => fn.countAll<number>().as("held"))
+    .where("chat", "=", chat);
+  const { held } = await counted.executeTakeFirstOrThrow();
+  await put(
+    db,
+    "tails",
+    threads.map(({ name, events }, index) => ({ chat, ordinal: held + index, name, events })),
+  );
+}
+
+export async function dropTails(db: Db, chats: Iterable<string>): Promise<void> {
+  for (const table of ["heads", "tails"] as const)
+    await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
+}
+
+/** A chat's tail with these events after it. Null if it has none, or if they could change what came before. */
+export async function loadTail(db: Db, id: string, added: readonly Unstored[]): Promise<(Chat & Tail) | null> {
+  const row = await db.selectFrom("heads").selectAll().where("chat", "=", id).executeTakeFirst();
+  if (!row) return null;
+  const [head, marks]: [Head, Uint32Array] = [JSON.parse(row.head), new Uint32Array(new Uint8Array(row.marks).buffer)];
+  const parts = await db
+    .selectFrom("tails")
+    .select(["name", "events"])
+    .where("chat", "=", id)
+    .orderBy("ordinal")
+    .execute();
+  const isApart = ({ name, events }: Unstored): boolean =>
+    unpackEvents(events).every((event) => parts.some((part) => part.name === name) && leavesHead(event, head, marks));
+  const threads = await threadRowsOf(db, [id]);
+  const [first] = threads;
+  if (!first || !added.every(isApart)) return null;
+  const raw = unpackChat(
+    id,
+    threads.map((thread) => ({ ...thread, segments: [] })),
+    [...parts.map((part) => ({ ...first, ...part })), ...added],
+  );
+  const tail = raw && { ...assemble(raw), head };
+  return tail && !isHeadless(tail) ? tail : null;
+}
+
+/** These chats in any order, each as its tail if that is enough, and otherwise whole. */
+export async function* loadLatest(
+  db: Db,
+  ids: readonly string[],
+  isEnough: (tail: Tail) => boolean,
+  unstored: readonly Unstored[] = [],
+): AsyncGenerator<Chat> {
+  const whole = new Set(ids);
+  for (const { chat } of await db.selectFrom("heads").select("chat").where("chat", "in", anyOf(ids)).execute()) {
+    const tail = await loadTail(
+      db,
+      chat,
+      unstored.filter((thread) => thread.chat === chat),
+    );
+    if (tail && isEnough(tail) && whole.delete(chat)) yield tail;
+  }
+  yield* loadChats(db, [...whole], unstored);
+}
+
+/** Each chat with as much of it as shows how it stands at a moment. */
+export function loadCurrent(
+  db: Db,
+  ids: readonly string[],
+  nowMs: number,
+  unstored?: readonly Unstored[],
+): AsyncGenerator<Chat> {
+  return loadLatest(db, ids, ({ head }) => head.closedAtMs <= nowMs, unstored);
+}
