@@ -9,7 +9,7 @@ import { orderShownBy } from "../../core/typed-time.js";
 import type { PastTurn } from "../../forecast/past-turn.js";
 import { causeOf, Failure } from "../../platform/errors.js";
 import { describeBytes } from "../../platform/limits.js";
-import { layoutOf, readRows } from "../../sources/table/delimited.js";
+import { layoutOf, RowReader } from "../../sources/table/delimited.js";
 import { cellTime } from "../../sources/table/times.js";
 
 export type FiledGuess = {
@@ -34,10 +34,10 @@ export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
     );
     if (!layout) throw new Failure(`it has no header with ${COLUMNS.join(", ")}`);
     const rows: { cells: string[]; line: number }[] = [];
-    readRows(content, layout, (row, line) => {
+    new RowReader(layout, (row, line) => {
       const cells = new Map(Object.entries(row).map(([heading, cell]) => [plain(heading), text(cell).trim()]));
       rows.push({ cells: COLUMNS.map((column) => cells.get(plain(column)) ?? ""), line });
-    });
+    }).finish(content);
     const order = rows.map(({ cells: [, started = ""] }) => orderShownBy(started)).find(Boolean);
     return rows.map(({ cells: [chat = "", started = "", elapsed = "", guess = ""], line }) => {
       const startedAtMs = cellTime(started, calendar, order);

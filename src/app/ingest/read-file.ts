@@ -1,4 +1,5 @@
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
+import { sum } from "../../core/quantiles.js";
 import { MAIN_THREAD, SPARE_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
@@ -9,7 +10,7 @@ import { type Pass, readDatabase, readText } from "../../sources/reading/file-ty
 import type { Memory } from "../../sources/reading/reading.js";
 import { Reading, type Thread } from "../../sources/reading/reading.js";
 import { transcript as table } from "../../sources/table/transcript.js";
-import { packEvents } from "../../store/packing.js";
+import { countOf, packEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { appendedFrom, type Cursor, cursorOf, factsBeside, fingerprintOf, withFacts } from "./cursor.js";
@@ -24,6 +25,7 @@ export type ReadJob = {
   readonly hints: Hints;
   /** Whether to note the time of each record. */
   readonly notesTimes: boolean;
+  readonly onRead?: Reading["onRead"];
 };
 
 export type ReadResult = {
@@ -90,13 +92,16 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { recordTimesMs } = reading;
   const updates = threads.map(
     (thread): ThreadUpdate => ({
-      ...contentOf(thread, offset === 0 ? {} : memory),
+      ...contentOf(thread, offset === 0 || format === table ? {} : memory),
       source,
       reader: format?.version ?? 0,
       mode: appended ? "append" : "join",
       // The records of a table or a database belong to many chats, and their times say nothing of any one.
       recordTimesMs: format === table ? undefined : recordTimesMs,
-      retractedKeys: misread?.thread(thread.chat, thread.name).events.map(({ key }) => key),
+      retractedKeys: misread
+        ?.thread(thread.chat, thread.name)
+        .allEvents()
+        .map(({ key }) => key),
     }),
   );
   const isByNewReader = known !== undefined && known.reader !== readerOf(known.source);
@@ -128,17 +133,19 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     problem,
     skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
   };
-  const events = threads.reduce((total, thread) => total + thread.events.length, 0);
+  const events = sum(updates.map((update) => countOf(update.events)));
   return { path, bytes, file: row, threads: updates, events, skippedLines, problem, failed: failure !== null };
 }
 
 type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };
 
-function readOnce({ path, known, hints, notesTimes }: ReadJob, file: number, stats: Stats): Attempt {
+function readOnce(job: ReadJob, file: number, stats: Stats, memory?: Memory): Attempt {
+  const { path, known, hints, notesTimes, onRead } = job;
   const isText = !isDatabase(file);
   const from = isText ? appendedFrom(known, file, stats) : cursorOf(known, stats);
-  const reading = Object.assign(new Reading(path, from?.memory), {
+  const reading = Object.assign(new Reading(path, memory ?? from?.memory), {
     hints,
+    onRead,
     modifiedAtMs: Math.round(stats.mtimeMs),
     line: from?.line ?? 0,
     digest: from?.digest ?? 0,
@@ -150,7 +157,7 @@ function readOnce({ path, known, hints, notesTimes }: ReadJob, file: number, sta
   try {
     if (isText) readText(file, stats.size, reading, pass, from?.offset ?? 0);
     else readDatabase(reading, pass);
-    return { ...attempt, failure: null };
+    return reading.isToBeRepeated ? readOnce(job, file, stats, reading.memory) : { ...attempt, failure: null };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { ...attempt, failure: error.message };

@@ -9,10 +9,14 @@ const PARCELS_WORTH_WORKERS = 4;
 const MOST_WORKERS = 3;
 
 /** Reads files, with worker threads if there is much to read. One worker takes a quarter off the main thread's time. */
-export async function* readFiles(jobs: readonly ReadJob[], workerUrl: URL | undefined): AsyncGenerator<ReadResult[]> {
+export async function* readFiles(
+  jobs: readonly ReadJob[],
+  workerUrl: URL | undefined,
+  onRead: ReadJob["onRead"],
+): AsyncGenerator<ReadResult[]> {
   const parcels = parcelsOf(jobs);
   if (!workerUrl || parcels.length < PARCELS_WORTH_WORKERS) {
-    for (const parcel of parcels) yield parcel.map(readFile);
+    for (const parcel of parcels) yield parcel.map((job) => readFile({ ...job, onRead }));
     return;
   }
   // The sources meet new kinds of record all the time, and inlining them anew costs an import 6 to 10% more CPU time.

@@ -3,7 +3,8 @@ import type { Place } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
 import type { Host } from "../host.js";
 import type { Store } from "../store.js";
-import { type Imported, importFiles } from "./import-files.js";
+import { importFiles } from "./import-files.js";
+import type { Imported } from "./imported.js";
 import { livePlaces, usualPlaces } from "./places.js";
 import type { ImportRequest } from "./plan.js";
 

@@ -1,8 +1,8 @@
 /** A table is often typed by hand, so a row that it no longer has may have been a mistake and not old history. */
 
 import { count } from "../../core/format.js";
-import { sum } from "../../core/quantiles.js";
 import { TABLE_THREAD } from "../../core/threads.js";
+import { CHATS_PER_BATCH } from "../../store/load-chats.js";
 import { type Packed, unpackEvents } from "../../store/packing.js";
 import { eventsByReader, eventsIn, threadsOf } from "../../store/read-archive.js";
 import type { Db } from "../../store/schema.js";
@@ -25,15 +25,16 @@ export function replacing(result: ReadResult, replaced: Set<string>): ReadResult
 /** What to tell the user if the store holds rows of a table's chats that the table does not. */
 export async function leftOverRows(db: Db, { threads }: ReadResult): Promise<string | null> {
   const read = new Map(threads.filter(isTable).map((thread) => [thread.chat, thread]));
-  if (read.size === 0) return null;
-  const rows = sum(
-    (await threadsOf(db, read.keys())).map(({ chat, name, segments }) => {
+  const chats = [...read.keys()];
+  let rows = 0;
+  for (let at = 0; at < chats.length; at += CHATS_PER_BATCH) {
+    for (const { chat, name, segments } of await threadsOf(db, chats.slice(at, at + CHATS_PER_BATCH))) {
       const thread = read.get(chat);
-      if (name !== TABLE_THREAD || !thread) return 0;
+      if (name !== TABLE_THREAD || !thread) continue;
       const known = new Set([...keysOf(thread.events), ...(thread.retractedKeys ?? [])]);
-      return eventsIn(eventsByReader(segments)).filter(({ key }) => !known.has(key)).length;
-    }),
-  );
+      rows += eventsIn(eventsByReader(segments)).filter(({ key }) => !known.has(key)).length;
+    }
+  }
   if (rows === 0) return null;
   return `nem keeps ${count(rows, "row")} of its chats that it does not have. If you corrected it, import it with --replace.`;
 }

@@ -12,10 +12,8 @@ import type { ThreadUpdate } from "../../store/write-archive.js";
 const LONGEST_TITLE = 200;
 
 /** What the store keeps of a thread that was read. */
-export function contentOf(
-  { chat, name, metadata, events }: Thread,
-  memory: Memory,
-): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
+export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
+  const { chat, name, metadata } = thread;
   // A chat's project is where it began, and what is appended later must be known to belong there.
   if (memory[`cwd ${chat}`] === undefined)
     Object.assign(memory, { [`cwd ${chat}`]: metadata.cwd, [`root ${chat}`]: metadata.root });
@@ -32,7 +30,7 @@ export function contentOf(
           .slice(0, LONGEST_TITLE)
       : null,
     fork: metadata.fork ? 1 : 0,
-    events: packSourceEvents(withoutRepeats(events)),
+    events: packSourceEvents(withoutRepeats(thread.allEvents())),
   };
 }
 

@@ -7,7 +7,7 @@ import { describeBytes, LARGEST_DOCUMENT_BYTES, LONGEST_LINE_BYTES } from "../..
 import { LineSplitter } from "../../platform/lines.js";
 import { FORMATS } from "../index.js";
 import type { Format } from "../source.js";
-import { type Layout, layoutOf, readRows } from "../table/delimited.js";
+import { type Layout, layoutOf, RowReader } from "../table/delimited.js";
 import { transcript as table } from "../table/transcript.js";
 import { whyUncounted } from "../untimed.js";
 import { JsonDocument, tooLarge } from "./json-document.js";
@@ -49,18 +49,25 @@ export function readText(file: number, size: number, reading: Reading, pass: Pas
   const layout = layoutOf(text);
   if (size > LARGEST_DOCUMENT_BYTES && (layout || JsonDocument.openedBy(text.split("\n", 1)[0] ?? "")))
     throw tooLarge();
-  if (layout) readTable(file, size, layout, reading, pass);
+  if (layout) readTable(file, layout, reading, pass);
   // Text never holds a NUL, but for the runs of them that a crash leaves.
   else if (text.includes("\0") && !text.includes('{"')) throw new Failure(UNRECOGNISED);
   else readLines(file, 0, reading, pass);
 }
 
-function readTable(file: number, size: number, layout: Layout, reading: Reading, pass: Pass): void {
+function readTable(file: number, layout: Layout, reading: Reading, pass: Pass): void {
   pass.format = table;
-  readRows(new TextDecoder().decode(readAt(file, 0, size)), layout, (row, line) => {
+  const decoder = new TextDecoder();
+  const rows = new RowReader(layout, (row, line) => {
     reading.line = line;
     table.read(row, reading);
   });
+  readChunks(file, 0, (chunk) => {
+    rows.push(decoder.decode(chunk, { stream: true }));
+    reading.onRead?.(chunk.length);
+    return true;
+  });
+  rows.finish(decoder.decode());
   table.finish?.(reading);
 }
 
@@ -70,6 +77,7 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
   const lines = new LineSplitter((bytes, start, end) => feed.line(bytes, start, end));
   const onChunk = (chunk: Buffer): boolean => {
     lines.push(chunk);
+    reading.onRead?.(chunk.length);
     return !feed.isHopeless;
   };
   try {

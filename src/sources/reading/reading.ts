@@ -25,6 +25,8 @@ export class Thread {
     fork: undefined,
   };
   readonly events: SourceEvent[] = [];
+  /** In place of `events`, for a file with too many to hold at once. */
+  makeEvents: (() => SourceEvent[]) | undefined;
 
   constructor(
     readonly chat: string,
@@ -33,6 +35,10 @@ export class Thread {
 
   add(key: number, atMs: number, data: EventData, ref = 0): void {
     this.events.push({ key, atMs, ref, tokens: undefined, data });
+  }
+
+  allEvents(): readonly SourceEvent[] {
+    return this.makeEvents?.() ?? this.events;
   }
 
   /** Gives output tokens to the event that was just added. */
@@ -57,6 +63,10 @@ export class Reading {
   badRows = 0;
   /** If it is set, each record's time is added to it. */
   recordTimesMs: number[] | undefined;
+  /** Told of each so many bytes that have been read. */
+  onRead: ((bytes: number) => void) | undefined;
+  /** A late record has shown how early ones are to be read. The pass is made again, with this memory. */
+  isToBeRepeated = false;
   /** What the user should know of the file, although it was read. */
   readonly remarks: string[] = [];
   private readonly byName = new Map<string, Thread>();

@@ -1,6 +1,8 @@
 import { CsvError, parse } from "csv-parse/sync";
 import type { Fields } from "../../core/fields.js";
+import { sum } from "../../core/quantiles.js";
 import { Failure } from "../../platform/errors.js";
+import { describeBytes, LONGEST_LINE_BYTES } from "../../platform/limits.js";
 import { missingColumns, REQUIRED_COLUMNS } from "./columns.js";
 
 export type Layout = { readonly delimiter: string; readonly headerLine: number };
@@ -28,33 +30,69 @@ export function layoutOf(
   return undefined;
 }
 
-/** Gives each row below the header as a record, with the line that it starts on. */
-export function readRows(
-  text: string,
-  { delimiter, headerLine }: Layout,
-  onRow: (row: Fields, line: number) => void,
-): void {
-  const lines = text.replace(/\r\n?/g, "\n");
-  let start = 0;
-  for (let line = 1; line < headerLine; line++) start = lines.indexOf("\n", start) + 1;
-  let header: string[] | undefined;
-  let nextLine = headerLine;
-  const on_record = (cells: string[], info: { lines: number }): null => {
-    const line = nextLine;
-    nextLine = headerLine + info.lines;
-    if (!header) header = cells;
+/** Takes a table's text in pieces, and gives each row below the header as a record, with the line that it starts on. */
+export class RowReader {
+  private header: string[] | undefined;
+  private waiting = "";
+  /** The line on which `waiting` starts. */
+  private line = 1;
+  /** A quoted cell can run over many pieces. It is tried again only when there is twice as much of it. */
+  private enough = 0;
+
+  constructor(
+    private readonly layout: Layout,
+    private readonly onRow: (row: Fields, line: number) => void,
+  ) {}
+
+  push(text: string): void {
+    this.waiting += text;
+    if (this.waiting.length < this.enough) return;
+    // A carriage return at the very end may be half of a line's end.
+    this.read(Math.max(this.waiting.lastIndexOf("\n"), this.waiting.lastIndexOf("\r", this.waiting.length - 2)) + 1);
+    this.enough = Math.min(2 * this.waiting.length, LONGEST_LINE_BYTES + 1);
+    if (this.waiting.length > LONGEST_LINE_BYTES)
+      throw new Failure(
+        `the row on line ${this.line} is over the limit of ${describeBytes(LONGEST_LINE_BYTES)}, or opens a quotation mark that is never closed`,
+      );
+  }
+
+  finish(text = ""): void {
+    this.waiting += text;
+    this.read(this.waiting.length);
+    if (this.waiting) throw new Failure(`line ${this.line} opens a quotation mark that is never closed`);
+  }
+
+  /** Reads the rows that are complete in this much of what waits. */
+  private read(length: number): void {
+    const { delimiter, headerLine } = this.layout;
+    const lines = this.waiting.slice(0, length).replace(/\r\n?/g, "\n");
+    const title = lines.split("\n", Math.max(0, headerLine - this.line)).map((line) => line.length + 1);
+    if (sum(title) > lines.length) return;
+    const [rows, firstLine] = [lines.slice(sum(title)), this.line + title.length];
+    this.line = firstLine;
+    const on_record = (cells: string[], info: { lines: number }): null => {
+      this.take(cells);
+      this.line = firstLine + info.lines;
+      return null;
+    };
+    this.waiting = this.waiting.slice(length);
+    try {
+      parse(rows, { delimiter, relax_column_count: true, relax_quotes: true, ltrim: true, on_record });
+    } catch (error) {
+      if (!(error instanceof CsvError)) throw error;
+      this.waiting =
+        rows
+          .split("\n")
+          .slice(this.line - firstLine)
+          .join("\n") + this.waiting;
+    }
+  }
+
+  private take(cells: string[]): void {
+    if (!this.header) this.header = cells;
     else if (cells.some((cell) => cell.trim() !== "")) {
       // Of two columns with one name, the first counts.
-      onRow(Object.fromEntries(header.map((name, index) => [name, cells[index]]).reverse()), line);
+      this.onRow(Object.fromEntries(this.header.map((name, index) => [name, cells[index]]).reverse()), this.line);
     }
-    return null;
-  };
-  const options = { delimiter, relax_column_count: true, relax_quotes: true, ltrim: true, on_record };
-  try {
-    parse(lines.slice(start), options);
-  } catch (error) {
-    throw error instanceof CsvError
-      ? new Failure(`line ${nextLine} opens a quotation mark that is never closed`)
-      : error;
   }
 }
