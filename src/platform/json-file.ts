@@ -35,14 +35,14 @@ export class JsonFile {
   }
 
   /** The first thing in it that is not plain JSON, in words. */
-  firstExtension(): string | undefined {
+  firstExtension({ allowComments = false } = {}): string | undefined {
     const found: string[] = [];
     let commaLine = 0;
     visit(this.text.replace(/^\ufeff/, " "), {
       onSeparator: (_character, _offset, _length, line) => {
         commaLine = line;
       },
-      onComment: (_offset, _length, line) => found.push(`a comment on line ${line + 1}`),
+      onComment: (_offset, _length, line) => allowComments || found.push(`a comment on line ${line + 1}`),
       // The constructor has refused every other error.
       onError: () => found.push(`a trailing comma on line ${commaLine + 1}`),
     });

@@ -74,4 +74,5 @@ test("a turn that Hermes stamped all at its end has no length", async () => {
   const messages = tables.messages.map((row, index) => ({ ...row, timestamp: START_MS / 1000 + index / 1000 }));
   const home = machineWith([{ path, tables: { ...tables, messages } }]);
   expect(await home.csv("turns")).toMatchObject([{ outcome: "done", duration_s: "" }]);
+  expect((await home.run("doctor")).stdout).toMatch(/stamped some turns all at their\s+end/);
 });

@@ -90,3 +90,24 @@ test("an agent that says when it goes on is working again at once, and not only 
     expect(await states(home, index * 10 + 1)).toEqual([`a ${state}`]);
   }
 });
+
+describe.each([
+  ["gemini-cli", '"hooksConfig": {"enabled": false}'],
+  ["qwen-code", '"disableAllHooks": true'],
+])("settings with which %s would run no hook", (source, offSwitch) => {
+  test("a switch is named by setup and by doctor", async () => {
+    const { home, path } = withAgent(source);
+    home.write(path, `{\n  // mine\n  ${offSwitch}\n}\n`);
+    for (const command of ["setup --yes", "doctor"]) {
+      const { stdout, stderr } = await home.run(command);
+      expect(stdout + stderr).toMatch(/runs\s+no\s+hooks/);
+    }
+  });
+
+  test("a trailing comma is refused, and the file is left alone", async () => {
+    const { home, path } = withAgent(source);
+    home.write(path, '{"theme": "dark",}');
+    expect((await home.run("setup --yes")).stderr).toContain("a trailing comma on line 1");
+    expect(read(home, path)).toBe('{"theme": "dark",}');
+  });
+});

@@ -19,8 +19,6 @@ export type Advice = {
 };
 
 const MOST_ADVICE = 5;
-/** Once or twice is an accident, and no habit to change. */
-const FEWEST_TIMES = 3;
 
 /** Tests, builds and linters do the same work each time. Any other command's time is in its arguments. */
 const REPEATABLE = /\b(?:\w*test|rspec|build|(?:type)?check|\w*lint|clippy|vet|compile|jest|mocha|tsc|mypy|^make)$/;
@@ -50,9 +48,9 @@ function onApprovals(waits: readonly Occurrences[], commands: ReadonlySet<string
   return [...groupBy(waits, ({ chat }) => chat.project)].flatMap(([project, own]) =>
     [...groupBy(own, subjectOf)].flatMap(([subject, all]): Advice | [] => {
       const { calls, total_s } = timeTaken(all, scope);
-      if (calls < FEWEST_TIMES) return [];
+      if (calls < LEAST_SAVING.times) return [];
       const most = timesByName(all, scope)
-        .filter(([name, taken]) => taken.calls >= FEWEST_TIMES && (REPEATABLE.test(name) || READ_ONLY.test(name)))
+        .filter(([name, taken]) => taken.calls >= LEAST_SAVING.times && (REPEATABLE.test(name) || READ_ONLY.test(name)))
         .slice(0, 3)
         .map(([name, taken]) => `${name} (${hours(taken.total_s)})`);
       const change =
@@ -69,14 +67,14 @@ function onHooks(hooks: readonly Occurrences[], scope: Scope): Advice[] {
   return timesByName(hooks, scope).flatMap(([event, { calls, total_s, p50_s }]): Advice | [] => {
     const each = formatCall((p50_s ?? 0) * 1000);
     const text = `${event} hooks took ${hours(total_s)} in ${count(calls, "run")}, typically ${each} each. The slowest of them sets the time: make it quicker, or let it run in the background.`;
-    return calls < FEWEST_TIMES ? [] : { kind: "hook", saving_s: total_s, text };
+    return calls < LEAST_SAVING.times ? [] : { kind: "hook", saving_s: total_s, text };
   });
 }
 
 function onCompaction(compactions: readonly Occurrences[], scope: Scope): Advice[] {
   const { calls, total_s } = timeTaken(compactions, scope);
   const text = `Compaction took ${hours(total_s)} in ${count(calls, "run")}. A new chat for each task needs less of it.`;
-  return calls < FEWEST_TIMES ? [] : [{ kind: "compaction", saving_s: total_s, text }];
+  return calls < LEAST_SAVING.times ? [] : [{ kind: "compaction", saving_s: total_s, text }];
 }
 
 const FEWEST_RUNS = 30;

@@ -8,5 +8,8 @@ export default hooksInSettings(
     home: ({ home, variables }) => join(variables.GEMINI_CLI_HOME || home, ".gemini"),
     file: "settings.json",
   },
-  hooksOn("BeforeAgent BeforeTool AfterTool Notification AfterAgent SessionEnd"),
+  {
+    hooks: hooksOn("BeforeAgent BeforeTool AfterTool Notification AfterAgent SessionEnd"),
+    offSwitch: { place: ["hooksConfig", "enabled"], value: false },
+  },
 );

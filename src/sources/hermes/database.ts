@@ -8,6 +8,9 @@ import type { Thread } from "../reading/reading.js";
 /** No model answers so soon. Until July 2026, Hermes stamped all of a turn's rows as it saved them, at the end. */
 const SAVING_MS = 50;
 
+const UNTIMED =
+  "Hermes stamped some turns all at their end. They have no length, and their time counts as a wait for you";
+
 export const database = databaseOnly("hermes", 2, (tables, file) => {
   if (!tables.has("messages", "session_id", "tool_call_id", "finish_reason") || !tables.has("sessions", "title"))
     return false;
@@ -24,8 +27,11 @@ export const database = databaseOnly("hermes", 2, (tables, file) => {
     const rows = tables.select("select * from messages where session_id = ? order by id", id);
     thread.metadata.cwd = name(session.cwd);
     if (!isSubagent) thread.metadata.title = titleUnlessPrompt(session.title, text(rows[0]?.content));
-    for (const turn of splitBefore(rows, isOpener)) readTurn(turn, session, thread);
+    const turns = splitBefore(rows, isOpener);
+    for (const turn of turns) readTurn(turn, session, thread);
+    if (turns.some(isStampedAtEnd)) file.memory.hasUntimedTurns = true;
   });
+  if (file.memory.hasUntimedTurns) file.remarks.push(UNTIMED);
   return true;
 });
 
@@ -33,9 +39,13 @@ function isOpener({ role, display_kind }: Fields): boolean {
   return role === "user" && display_kind !== "model_switch";
 }
 
+function isStampedAtEnd(rows: readonly [Fields, ...Fields[]]): boolean {
+  const firstReply = rows.find(({ role }) => role === "assistant");
+  return firstReply !== undefined && timeInSeconds(firstReply.timestamp) - timeInSeconds(rows[0].timestamp) < SAVING_MS;
+}
+
 function readTurn(rows: readonly [Fields, ...Fields[]], { model, git_branch }: Fields, thread: Thread): void {
-  const startMs = timeInSeconds(rows[0].timestamp);
-  const isTimed = timeInSeconds(rows.find(({ role }) => role === "assistant")?.timestamp) - startMs >= SAVING_MS;
+  const sharedMs = isStampedAtEnd(rows) ? timeInSeconds(rows[0].timestamp) : undefined;
   const memory = {};
   for (const row of rows) {
     const said = text(row.content);
@@ -43,7 +53,7 @@ function readTurn(rows: readonly [Fields, ...Fields[]], { model, git_branch }: F
       thread,
       memory,
       `hermes ${row.id} ${row.timestamp}`,
-      isTimed ? timeInSeconds(row.timestamp) : startMs,
+      sharedMs ?? timeInSeconds(row.timestamp),
     );
     if (isOpener(row) && said.startsWith("[ASYNC DELEGATION")) message.add({ kind: "wake" });
     else if (isOpener(row)) message.prompt(said, { branch: name(git_branch) });

@@ -4,6 +4,11 @@ import { homeOf } from "./home.js";
 
 export default hooksInSettings(
   { source: "qwen-code", home: homeOf, file: "settings.json" },
-  hooksOn("UserPromptSubmit PermissionRequest PreToolUse PostToolUse PostToolUseFailure Stop StopFailure SessionEnd"),
-  { shell: "powershell" },
+  {
+    hooks: hooksOn(
+      "UserPromptSubmit PermissionRequest PreToolUse PostToolUse PostToolUseFailure Stop StopFailure SessionEnd",
+    ),
+    offSwitch: { place: ["disableAllHooks"], value: true },
+    onWindows: { shell: "powershell" },
+  },
 );

@@ -99,7 +99,7 @@ export function healthOf(hooks: readonly Programs[], agent: string): SetupHealth
   return { installed: hooks.length > 0, warnings: problem ? [`The ${agent} hooks run ${problem}`] : [] };
 }
 
-function settingsAt(path: string): JsonFile {
+export function settingsAt(path: string): JsonFile {
   const text = readText(path);
   return new JsonFile(text?.trim() ? text : "{}");
 }

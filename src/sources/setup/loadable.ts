@@ -6,7 +6,7 @@ export function notLoaded(agent: string, cause: string): Failure {
   return new Failure(`${cause}, so ${agent} ignores the whole file. Mend that, and try again`);
 }
 
-export function requireStrictJson(file: JsonFile, agent: string): void {
-  const extension = file.firstExtension();
+export function requireStrictJson(file: JsonFile, agent: string, options?: { allowComments: boolean }): void {
+  const extension = file.firstExtension(options);
   if (extension) throw notLoaded(agent, `it has ${extension}, which strict JSON does not allow`);
 }

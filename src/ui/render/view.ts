@@ -25,7 +25,8 @@ function idShortener(ids: Iterable<string>): (id: string) => string {
     if (id.length <= LONGEST_WHOLE_ID) return id;
     const place = places.get(id);
     const rivals = place === undefined ? sorted : [sorted[place - 1], sorted[place + 1]];
-    let length = SHORTEST_ID;
+    // A word that begins every id of an agent, as in `session_…`, tells nothing.
+    let length = SHORTEST_ID + (/^[a-z]{4,}_/.exec(id)?.[0].length ?? 0);
     while (length < id.length && rivals.some((other) => other?.startsWith(id.slice(0, length)))) length++;
     return id.slice(0, length);
   };

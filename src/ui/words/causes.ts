@@ -33,7 +33,7 @@ export function sharesOf(split: Split): Share[] {
     .sort((a, b) => b.share - a.share);
 }
 
-export const NO_ADVICE = `No advice: nothing that nem can see would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
+export const NO_ADVICE = `No advice: nothing that nem saw ${LEAST_SAVING.times} times or more would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
 
 export function notesOn(total: Split & { readonly hooks_outside_s: number }): string {
   return [
