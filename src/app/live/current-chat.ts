@@ -22,7 +22,7 @@ import { liveForecast, processesOn, progressOf } from "./chat-progress.js";
 const UNSTORED = { reports: 24, bytes: 256 * 1024 };
 
 export type CurrentChat = {
-  /** Null if the store has nothing of it. */
+  /** Null if the store has nothing of it, or is behind. */
   readonly now: (Progress & LiveForecast) | null;
   /** What is new of it could not be read at once. */
   readonly isBehind: boolean;
@@ -31,16 +31,24 @@ export type CurrentChat = {
 export async function currentChat(store: Store, host: Host, query: ChatQuery): Promise<CurrentChat> {
   const { db } = store;
   const nowMs = host.now();
-  const waiting = await newsOf(store, query, nowMs);
-  const isStored = !waiting && (await ifAtOnce(() => storeNews(store, query, nowMs).then(() => true)));
-  // Where other chats had too much that is new, this one may still have little.
-  const unstored = waiting ?? (isStored ? [] : await newsOf(store, { ...query, withOthers: undefined }, nowMs));
-  let chat: Chat | undefined;
-  for await (chat of loadCurrent(db, [query.chat], nowMs, unstored ?? []));
-  if (!chat) return { now: null, isBehind: !unstored };
+  const { chat, isBehind } = await upToDate(store, query, nowMs);
+  if (!chat) return { now: null, isBehind };
   const progress = progressOf(chat, processesOn(host).get(chat.id), nowMs);
   const forecast = await liveForecast(progress, () => ifAtOnce(() => forecasterAt(db, nowMs)));
-  return { now: { ...progress, ...forecast }, isBehind: !unstored };
+  return { now: { ...progress, ...forecast }, isBehind };
+}
+
+async function upToDate(store: Store, query: ChatQuery, nowMs: number): Promise<{ chat?: Chat; isBehind: boolean }> {
+  const withNews = async (unstored: Unstored[] | null): Promise<Chat | undefined> => {
+    if (unstored) for await (const chat of loadCurrent(store.db, [query.chat], nowMs, unstored)) return chat;
+    return undefined;
+  };
+  const known = await withNews(await newsOf(store, query, nowMs));
+  if (known) return { chat: known, isBehind: false };
+  const isStored = await ifAtOnce(() => storeNews(store, query, nowMs).then(() => true));
+  // Where other chats had too much that is new, this one may still have little.
+  const chat = await withNews(isStored ? [] : await newsOf(store, { ...query, withOthers: undefined }, nowMs));
+  return { chat, isBehind: !isStored && !chat };
 }
 
 /** What the store lacks of a chat, if that is little and only adds to its ends. */

@@ -60,8 +60,8 @@ async function recordHook(host: Host, report: HookReport): Promise<string | unde
   const found: { now: CurrentChat["now"]; isUnwanted: boolean } = { now: null, isUnwanted: false };
   try {
     await withStoreAtOnce(host, config, report, async (store) => {
-      const { now, isBehind } = await currentChat(store, host, report);
-      found.now = isBehind ? null : now;
+      const { now } = await currentChat(store, host, report);
+      found.now = now;
       found.isUnwanted = !now && (await unwantedTest(store))(owned);
     });
   } finally {
