@@ -21,6 +21,11 @@ export function text(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
+/** An id or a stamp, which may be text or a number, as part of a key. */
+export function scalar(value: unknown): string {
+  return typeof value === "number" ? String(value) : text(value);
+}
+
 /** An id, a path or a title is never this long. Anything longer is content that must not be stored. */
 const LONGEST_NAME = 1024;
 

@@ -148,6 +148,8 @@ function backUp(path: string, label: string): void {
     renameSync(draft, `${path}.${label}.bak`);
   } finally {
     original.close();
+    // On a full disk, half a copy would keep it full.
+    rmSync(draft, { force: true });
   }
 }
 

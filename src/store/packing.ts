@@ -64,7 +64,7 @@ function unpack(packed: Packed, format: number): ChatEvent[] {
   const events: ChatEvent[] = [];
   for (let at = COUNT_BYTES; at < shapesAt; at += eventBytes) {
     const shape = shapes[view.getUint32(at + 16, true)];
-    if (!shape) throw new RangeError("an event has no shape");
+    if (!shape?.kind) throw new RangeError("an event has no shape");
     const event: ChatEvent = {
       key: getUint48(view, at),
       atMs: getUint48(view, at + 6),

@@ -1,6 +1,9 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { KILL_MESSAGES, linesOf, resultOf, streamOf } from "../../fixtures/builders/log.js";
 import * as other from "../../fixtures/builders/others.js";
+import { BUILDERS } from "../../fixtures/builders/scripted/index.js";
+import { STEPS } from "../../fixtures/builders/scripted/script.js";
 import { Random } from "../../fixtures/random.js";
 import { DEFAULT_CONFIG } from "../../src/app/config.js";
 import { hookReportOf } from "../../src/app/ingest/hook-reports.js";
@@ -9,6 +12,7 @@ import { namedPlace } from "../../src/app/ingest/places.js";
 import { IN_MEMORY, openDb } from "../../src/store/open.js";
 import { damaged, mutated } from "../support/damage.js";
 import { claude, codex, machine } from "../support/machine.js";
+import { saveAll } from "../support/saved-files.js";
 import { zstdOf } from "../support/zstd.js";
 
 const run = claude("run", { headless: true })
@@ -64,6 +68,36 @@ test.each(Object.entries(RECORDS))(
     expect((await home.json("report")).total.active_s).toBeGreaterThanOrEqual(0);
   },
 );
+
+test.each(Object.entries(BUILDERS))("each kind of file of %s survives them too", async (_, builders) => {
+  const [home, random] = [machine(), new Random(8)];
+  for (const [kind, build] of builders.entries()) {
+    saveAll(home, build(STEPS), { below: `in/${kind}` });
+    for (let round = 0; round < 24; round++) {
+      const [below, files] = [`in/${kind}-${round}`, build(STEPS)];
+      saveAll(home, round % 2 ? files : files.map((file) => withWrongValues(file, random)), { below });
+      const path = `${below}/${random.pick(files).path}`;
+      if (round % 2) home.write(path, damaged(readFileSync(home.path(path)), random));
+    }
+  }
+  await home.run("import in");
+  const { problems } = await home.json("doctor");
+  expect(problems.filter(({ problem }) => /^cannot be read(?!.*(?:malformed|database))/.test(problem))).toEqual([]);
+  const { total } = await home.json("profile");
+  expect(total.agent_s).toBeGreaterThan(0);
+  expect((await home.csv("turns")).filter(({ duration_s }) => duration_s < 0)).toEqual([]);
+});
+
+function withWrongValues({ path, lines, document, tables }, random) {
+  if (lines) return { path, lines: lines.map((line) => mutated(line, random)) };
+  if (!tables) return { path, document: mutated(document, random) };
+  const cell = (value) => {
+    const changed = mutated(/^\[?\{/.test(`${value}`) && typeof value === "string" ? JSON.parse(value) : value, random);
+    return ["string", "number"].includes(typeof changed) || changed === value ? changed : JSON.stringify(changed);
+  };
+  const each = (object, change) => Object.fromEntries(Object.entries(object).map(([key, one]) => [key, change(one)]));
+  return { path, tables: each(tables, (rows) => rows.map((row) => each(row, cell))) };
+}
 
 test("tables and compressed files survive damaged bytes", async () => {
   const random = new Random(8);

@@ -1,9 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { Random } from "../../fixtures/random.js";
 import { IN_MEMORY, openDb } from "../../src/store/open.js";
 import { countOf, packEvents, unpackEvents } from "../../src/store/packing.js";
 import { eventsByReader, eventsIn, threadsOf } from "../../src/store/read-archive.js";
 import { writeThreads } from "../../src/store/write-archive.js";
+import { damaged } from "../support/damage.js";
 
 const event = (key, atMs, kind = "reply") => ({ key, atMs, ref: 0, kind });
 const replies = (from, to) => Array.from({ length: to - from }, (_, index) => event(from + index, 1000 + from + index));
@@ -92,6 +94,21 @@ describe("packing", () => {
         expect(unpackEvents(packEvents(events))).toEqual(events);
       }),
     );
+  });
+
+  test("with damaged bytes gives events or says that the store is damaged, and a cut is always noticed", () => {
+    const random = new Random(3);
+    const packed = packEvents(Array.from({ length: 9 }, (_, at) => ({ ...event(at, at), tool: `t${at % 3}` })));
+    const outcomeOf = (bytes, format) => {
+      try {
+        return unpackEvents(bytes, format).every(({ kind }) => typeof kind === "string") ? "events" : "nonsense";
+      } catch ({ code }) {
+        return code;
+      }
+    };
+    const outcomes = Array.from({ length: 5000 }, () => outcomeOf(damaged(packed, random), random.pick([1, 2, 2])));
+    expect(new Set(outcomes)).toEqual(new Set(["events", "SQLITE_CORRUPT"]));
+    for (const length of packed.keys()) expect(outcomeOf(packed.subarray(0, length))).toBe("SQLITE_CORRUPT");
   });
 
   test("reads the released format, and refuses a newer one", () => {

@@ -1,9 +1,9 @@
 /** A thread is one document. A result has no time, but a trace says when each reply's calls were over. */
 
-import { contentText, type Fields, fields, name, records, text, time } from "../../core/fields.js";
+import { contentText, type Fields, fields, records, scalar, text, time } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
 import { pathOfUri } from "../../core/paths.js";
-import { callsIn, Message } from "../message.js";
+import { callsIn, Message, titleUnlessPrompt } from "../message.js";
 import type { Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 
@@ -14,7 +14,7 @@ export const transcript: Format = {
   claims: (document) => text(document.id).startsWith("T-") && "created" in document && Array.isArray(document.messages),
   read({ id, title, env, meta, messages }, file) {
     const thread = file.thread(text(id));
-    thread.metadata.title = name(title);
+    thread.metadata.title = titleUnlessPrompt(title, contentText(records(messages)[0]?.content));
     thread.metadata.cwd = pathOfUri(text(records(fields(fields(env).initial).trees)[0]?.uri));
     const traces = records(fields(meta).traces).filter((trace) => trace.name === "tools");
     const callsOverMs = new Map(traces.map(({ context, endTime }) => [fields(context).messageId, time(endTime)]));
@@ -36,7 +36,7 @@ function readTurn(
   const memory = {};
   // A message's own id is only its place in the thread.
   const at = (one: Fields, atMs: number): Message =>
-    new Message(thread, memory, `amp ${startMs} ${one.messageId}`, atMs);
+    new Message(thread, memory, `amp ${startMs} ${scalar(one.messageId)}`, atMs);
   const callsOf = ({ content }: Fields): unknown[] => callsIn(records(content));
   const isTimed = rest.every((one) => callsOf(one).length === 0 || callsOverMs.has(one.messageId));
   const untimedCalls = isTimed ? undefined : rest.flatMap(callsOf).length;

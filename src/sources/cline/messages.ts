@@ -1,7 +1,18 @@
 /** Today's Cline: one document of messages, beside a manifest. */
 
 import { basename, dirname } from "node:path";
-import { contentText, type Fields, fields, fieldsIn, flag, name, records, text, time } from "../../core/fields.js";
+import {
+  contentText,
+  type Fields,
+  fields,
+  fieldsIn,
+  flag,
+  name,
+  records,
+  scalar,
+  text,
+  time,
+} from "../../core/fields.js";
 import { sideText } from "../../platform/side-file.js";
 import { callsIn, Message, titleUnlessPrompt } from "../message.js";
 import type { Format, SideFacts } from "../source.js";
@@ -24,7 +35,11 @@ export const messages: Format = {
     const all = records(document.messages);
     const submissions = new Set<unknown>();
     for (const one of all)
-      readMessage(one, new Message(thread, file.memory, `cline ${text(one.id)} ${one.ts}`, time(one.ts)), submissions);
+      readMessage(
+        one,
+        new Message(thread, file.memory, `cline ${text(one.id)} ${scalar(one.ts)}`, time(one.ts)),
+        submissions,
+      );
     if (isSubagent) return;
 
     const manifest = manifestOf(file.path);

@@ -1,7 +1,7 @@
 /** `ui_messages.json`: what the extension's panel showed, each item stamped when it first appeared. */
 
 import { basename, dirname, join } from "node:path";
-import { type Fields, fields, fieldsIn, name, records, text, time } from "../../core/fields.js";
+import { type Fields, fields, fieldsIn, name, records, scalar, text, time } from "../../core/fields.js";
 import { promptFeatures } from "../../core/text-features.js";
 import { sideDocument, sideText } from "../../platform/side-file.js";
 import { Message, type ToolCall } from "../message.js";
@@ -37,7 +37,7 @@ function writerOf(item: Fields, path: string): string {
 
 function readTask(items: readonly Fields[], file: Reading): void {
   const folder = dirname(file.path);
-  const id = UUID.test(basename(folder)) || /^\d{13}$/.test(basename(folder)) ? basename(folder) : `${items[0]?.ts}`;
+  const id = UUID.test(basename(folder)) || /^\d{13}$/.test(basename(folder)) ? basename(folder) : scalar(items[0]?.ts);
   const listed = (): Fields[] => records(sideDocument(join(folder, "..", "..", "state", "taskHistory.json")));
   const own = fieldsIn(sideText(join(folder, "history_item.json")));
   const parent = name(own.parentTaskId);
@@ -117,7 +117,9 @@ class Task {
 }
 
 function callOf({ ts: id, text: said }: Fields, kind: string): ToolCall | undefined {
-  if (kind === "command") return { id: `${id}`, tool: "execute_command", input: { command: said } };
-  if (kind === "tool") return { id: `${id}`, tool: fieldsIn(said).tool, input: {} };
-  return /^(?:use_mcp_server|browser_action_launch)$/.test(kind) ? { id: `${id}`, tool: kind, input: {} } : undefined;
+  if (kind === "command") return { id: scalar(id), tool: "execute_command", input: { command: said } };
+  if (kind === "tool") return { id: scalar(id), tool: fieldsIn(said).tool, input: {} };
+  return /^(?:use_mcp_server|browser_action_launch)$/.test(kind)
+    ? { id: scalar(id), tool: kind, input: {} }
+    : undefined;
 }

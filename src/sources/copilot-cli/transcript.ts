@@ -1,5 +1,5 @@
 import type { EventData } from "../../core/events.js";
-import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { amount, type Fields, fields, flag, list, name, scalar, text, time } from "../../core/fields.js";
 import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
@@ -40,7 +40,9 @@ export function readEvent(record: Fields, file: Reading, main: string): void {
   if (record.type === "session.title_changed") file.thread(chat, main).metadata.title = name(data.title);
   let added = 0;
   const add: Add = (data, id, thread = agent ?? main) =>
-    file.thread(chat, thread).add(keyOf(`${text(record.id)} ${record.type} ${atMs}`, added++), atMs, data, refOf(id));
+    file
+      .thread(chat, thread)
+      .add(keyOf(`${text(record.id)} ${scalar(record.type)} ${atMs}`, added++), atMs, data, refOf(id));
   const type = text(record.type);
   if (type.startsWith("tool.")) readTool(type, data, memory, add);
   else if (type.startsWith("permission.")) readPermission(type, data, atMs, memory, add);

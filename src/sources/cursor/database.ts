@@ -1,7 +1,7 @@
 /** The editor's database, which can be gigabytes. Its `ItemTable` holds the person's sign-in, and is never read. */
 
 import { dirname, join } from "node:path";
-import { type Fields, fields, fieldsIn, list, name, parseJson, records, text } from "../../core/fields.js";
+import { type Fields, fields, fieldsIn, list, name, parseJson, records, scalar, text } from "../../core/fields.js";
 import { pathOfUri } from "../../core/paths.js";
 import type { Tables } from "../../platform/foreign-database.js";
 import { titleUnlessPrompt } from "../message.js";
@@ -23,7 +23,7 @@ export const database = databaseOnly("cursor", 2, (tables, file) => {
     const listed = records(chat.fullConversationHeadersOnly);
     const bubbles =
       listed.length > 0
-        ? listed.map(({ bubbleId }) => valueAt(tables, `bubbleId:${id}:${bubbleId}`))
+        ? listed.map(({ bubbleId }) => valueAt(tables, `bubbleId:${id}:${scalar(bubbleId)}`))
         : records(chat.conversation);
     if (bubbles.length === 0) return;
     parents ??= parentsOf(tables);

@@ -1,4 +1,4 @@
-import { amount, contentText, type Fields, fields, name, records, text, time } from "../../core/fields.js";
+import { amount, contentText, type Fields, fields, name, records, scalar, text, time } from "../../core/fields.js";
 import { callsIn, Message } from "../message.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
@@ -14,7 +14,7 @@ export const transcript: Format = {
     // An outcome has no time. It is written straight after the turn's last message.
     if (record.type === "message") memory.atMs = time(record.timestamp);
     const thread = file.thread(text(memory.chat), text(memory.agent));
-    const id = `droid ${record.type} ${text(record.id ?? record.turnId)} ${memory.atMs}`;
+    const id = `droid ${scalar(record.type)} ${text(record.id ?? record.turnId)} ${memory.atMs}`;
     const message = new Message(thread, memory, id, amount(memory.atMs) ?? 0);
     if (record.type === "message") readMessage(fields(record.message), message);
     else if (record.type === "agent_turn_outcome" && record.reason !== "completed")

@@ -1,7 +1,17 @@
 /** The older Kimi CLI's log, which has each piece of a stream as it came. */
 
 import { basename, dirname } from "node:path";
-import { amount, contentText, type Fields, fields, fieldsIn, name, text, timeInSeconds } from "../../core/fields.js";
+import {
+  amount,
+  contentText,
+  type Fields,
+  fields,
+  fieldsIn,
+  name,
+  scalar,
+  text,
+  timeInSeconds,
+} from "../../core/fields.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { Message } from "../message.js";
 import type { Reading } from "../reading/reading.js";
@@ -23,7 +33,7 @@ export const olderWire: Format = {
 function readMessage({ type, payload }: Fields, agent: string, timestamp: unknown, file: Reading): void {
   const [{ memory }, body, atMs] = [file, fields(payload), timeInSeconds(timestamp)];
   const thread = file.thread(text(memory.chat), agent);
-  const message = new Message(thread, memory, `kimi ${timestamp} ${text(body.id ?? body.tool_call_id)}`, atMs);
+  const message = new Message(thread, memory, `kimi ${scalar(timestamp)} ${text(body.id ?? body.tool_call_id)}`, atMs);
   if (type === "SubagentEvent" && agent === MAIN_THREAD)
     readMessage(fields(body.event), name(body.agent_id ?? body.task_tool_call_id) ?? "subagent", timestamp, file);
   else if (type === "TurnBegin") {

@@ -1,7 +1,18 @@
 /** Kimi Code's log of one agent. Its lines have no ids, and only its path names the chat. */
 
 import { join } from "node:path";
-import { amount, contentText, type Fields, fields, fieldsIn, flag, name, text, time } from "../../core/fields.js";
+import {
+  amount,
+  contentText,
+  type Fields,
+  fields,
+  fieldsIn,
+  flag,
+  name,
+  scalar,
+  text,
+  time,
+} from "../../core/fields.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { sideText } from "../../platform/side-file.js";
 import { Message } from "../message.js";
@@ -23,7 +34,7 @@ export const wire: Format = {
     const [atMs, event] = [time(line.time), fields(line.event)];
     // A chat that was moved from the older Kimi CLI has all its lines stamped at that moment.
     if (!atMs || atMs === memory.createdAtMs) return;
-    const id = `kimi ${atMs} ${line.type} ${text(event.type)} ${text(event.toolCallId ?? event.uuid)}`;
+    const id = `kimi ${atMs} ${scalar(line.type)} ${text(event.type)} ${text(event.toolCallId ?? event.uuid)}`;
     const step = { message: new Message(thread, memory, id, atMs), thread, atMs, memory };
     if (line.type === "context.append_loop_event") readLoop(event, step);
     else if (text(line.type).startsWith("turn.")) readTurn(line, step);

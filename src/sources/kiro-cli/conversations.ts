@@ -1,6 +1,6 @@
 /** Runs with `--no-interactive` are rows of a database, which holds the person's sign-in in another table. */
 
-import { type Fields, fields, fieldsIn, name, records, text, time } from "../../core/fields.js";
+import { type Fields, fields, fieldsIn, name, records, scalar, text, time } from "../../core/fields.js";
 import { SPARE_THREAD } from "../../core/threads.js";
 import { Message } from "../message.js";
 import { readChangedChats } from "../reading/changed-chats.js";
@@ -35,7 +35,7 @@ function readConversation({ conversation_id, history }: Fields, file: Reading): 
       fields(exchange.request_metadata),
     ];
     const at = (stamp: unknown): Message =>
-      new Message(thread, file.memory, `kiro ${text(request.request_id)} ${stamp}`, time(stamp));
+      new Message(thread, file.memory, `kiro ${text(request.request_id)} ${scalar(stamp)}`, time(stamp));
     const { Prompt, ToolUseResults, CancelledToolUses } = fields(user.content);
     const [sent, typed] = [at(request.request_start_timestamp_ms), fields(Prompt ?? CancelledToolUses).prompt];
     thread.metadata.cwd ??= name(fields(fields(user.env_context).env_state).current_working_directory);

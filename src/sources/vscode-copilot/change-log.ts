@@ -1,4 +1,4 @@
-import { amount, type Fields, fields, list } from "../../core/fields.js";
+import { amount, type Fields, fields, list, scalar } from "../../core/fields.js";
 
 const [WHOLE, SET, APPEND, DELETE] = [0, 1, 2, 3];
 
@@ -9,7 +9,7 @@ export function replay(changes: readonly Fields[]): Fields {
   let state: Fields = {};
   for (const { kind, k, v, i } of changes) {
     if (kind === WHOLE) state = fields(v);
-    const path = list(k).map(String);
+    const path = list(k).map(scalar);
     const key = path.pop();
     const parent = path.reduce<unknown>(
       (node, step) => (isNode(node) && Object.hasOwn(node, step) ? node[step] : undefined),
