@@ -1,3 +1,4 @@
+import type { OnProgress } from "../core/batches.js";
 import type { Environment } from "../platform/environment.js";
 
 /** All that a use case knows of the process that it runs in. Nothing below `ui/` looks for itself. */
@@ -9,6 +10,5 @@ export type Host = Environment & {
   now(): number;
   /** Tells of a problem that stops nothing. */
   warn(problem: string): void;
-  /** Tells how much of a task that may be slow is done, from 0 to 1. */
-  onProgress?(task: string, share: number): void;
+  readonly onProgress?: OnProgress | undefined;
 };

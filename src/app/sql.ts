@@ -19,8 +19,8 @@ export const sqlQuery = defineUseCase({
   },
   run: (host, values) =>
     withScope(host, values, async ({ store }): Promise<{ columns: string[]; rows: Row[] }> => {
-      await fill(store.db, "profiles");
-      await fill(store.db, "calls");
+      await fill(store, "profiles");
+      await fill(store, "calls");
       const result = runUserQuery(store.db, values.query);
       // A join can give two columns one name, and a row has room for one.
       const columns = result.columns.map((name, place) =>

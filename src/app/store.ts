@@ -1,3 +1,4 @@
+import type { OnProgress } from "../core/batches.js";
 import type { Failure } from "../platform/errors.js";
 import { refreshDerived } from "../store/derive.js";
 import { scrubIfNeeded } from "../store/forgetting.js";
@@ -14,15 +15,21 @@ export type Store = {
   readonly config: Config;
   readonly dataFolder: string;
   readonly path: string;
+  /** Is told of slow work on it. */
+  readonly onProgress?: OnProgress | undefined;
   close(): Promise<void>;
 };
 
 /** Opens the store, and brings what is derived up to date. */
-export async function openStore(dataFolder: string, config: Config, path = storePath(dataFolder)): Promise<Store> {
+export async function openStore(
+  { dataFolder, onProgress }: Pick<Host, "dataFolder" | "onProgress">,
+  config: Config,
+  path = storePath(dataFolder),
+): Promise<Store> {
   const db = await openDb(path);
-  const store = { db, config, dataFolder, path, close: () => db.destroy() };
+  const store = { db, config, dataFolder, path, onProgress, close: () => db.destroy() };
   try {
-    await refreshDerived(db);
+    await refreshDerived(db, onProgress);
     await followConfig(store);
     await scrubIfNeeded(db);
     return store;
@@ -33,8 +40,8 @@ export async function openStore(dataFolder: string, config: Config, path = store
 }
 
 /** The config is read anew each time, so that a server which runs for days follows it. */
-export async function withStore<T>({ dataFolder, home }: Host, work: (store: Store) => Promise<T>): Promise<T> {
-  const store = await openStore(dataFolder, loadConfig(dataFolder, home));
+export async function withStore<T>(host: Host, work: (store: Store) => Promise<T>): Promise<T> {
+  const store = await openStore(host, loadConfig(host.dataFolder, host.home));
   try {
     return await work(store);
   } finally {

@@ -1,6 +1,7 @@
 /** Keeps the derived rows in step with the archive. */
 
 import { isDeepStrictEqual } from "node:util";
+import { batchesOf, type OnProgress } from "../core/batches.js";
 import type { RawChat } from "../core/chat.js";
 import { inheritanceOf, outlastedAmong } from "../core/forks.js";
 import { groupBy } from "../core/group-by.js";
@@ -25,13 +26,13 @@ export async function isDerivationCurrent(db: Db): Promise<boolean> {
 }
 
 /** Rebuilds everything that is derived, if other rules made it. */
-export async function refreshDerived(db: Db): Promise<void> {
+export async function refreshDerived(db: Db, onProgress?: OnProgress): Promise<void> {
   if (await isDerivationCurrent(db)) return;
   await writing(db, async () => {
     if (await isDerivationCurrent(db)) return;
     for (const table of DERIVED_TABLES) await db.deleteFrom(table).execute();
     await deleteMeta(db, "settings", "forecaster");
-    await derive(db, await allThreadChats(db));
+    await derive(db, await allThreadChats(db), onProgress);
     await createViews(db);
     await setMeta(db, "derivation", DERIVATION_VERSION);
   });
@@ -67,12 +68,11 @@ async function deriveTail(db: Db, id: string, added: readonly ThreadUpdate[]): P
 }
 
 /** Brings the rows of these chats, and of their forks, up to date. Returns how many turns are new. */
-export async function derive(db: Db, changed: Iterable<string>): Promise<number> {
+export async function derive(db: Db, changed: Iterable<string>, onProgress?: OnProgress): Promise<number> {
   const ids = [...(await withAncestors(db, changed))];
   const related = new Map<string, RawChat>();
   let newTurns = 0;
-  for (let at = 0; at < ids.length; at += CHATS_PER_BATCH) {
-    const batch = ids.slice(at, at + CHATS_PER_BATCH);
+  for (const batch of batchesOf(ids, CHATS_PER_BATCH, ["Working out turns", onProgress])) {
     const raw = await rawChats(db, batch);
     await addOpeners(db, [...raw.values()]);
     const forks = await chatsWithRelatives(db, batch);

@@ -1,3 +1,4 @@
+import { batchesOf } from "../core/batches.js";
 import type { Chat, RawChat } from "../core/chat.js";
 import { assemble } from "../core/chat.js";
 import type { ChatEvent } from "../core/events.js";
@@ -92,8 +93,7 @@ export async function* loadChats(
   ids: readonly string[],
   unstored: readonly Unstored[] = [],
 ): AsyncGenerator<Chat> {
-  for (let at = 0; at < ids.length; at += CHATS_PER_BATCH) {
-    const batch = ids.slice(at, at + CHATS_PER_BATCH);
+  for (const batch of batchesOf(ids, CHATS_PER_BATCH)) {
     const [raw, inheritance] = [await rawChats(db, batch, unstored), await storedInheritance(db, batch)];
     for (const chat of raw.values()) yield assemble(chat, inheritance.get(chat.id));
   }

@@ -1,5 +1,6 @@
 import { CompiledQuery, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { jsonArrayFrom } from "kysely/helpers/sqlite";
+import { batchesOf } from "../core/batches.js";
 import type { Fields } from "../core/fields.js";
 import { spend } from "../platform/allowance.js";
 import { codeOf } from "../platform/errors.js";
@@ -46,8 +47,7 @@ export async function put<Table extends keyof Schema>(
   spend(rows.length / ROWS_PER_MS);
   const columns = Object.keys(rows[0] ?? {});
   const [into, blanks] = [`replace into ${table} (${columns}) values `, `(${columns.map(() => "?")})`];
-  for (let at = 0; at < rows.length; at += ROWS_PER_STATEMENT) {
-    const some: readonly Fields[] = rows.slice(at, at + ROWS_PER_STATEMENT);
+  for (const some of batchesOf<Fields>(rows, ROWS_PER_STATEMENT)) {
     const values = [];
     for (const row of some) for (const column of columns) values.push(row[column]);
     await db.executeQuery(CompiledQuery.raw(into + some.map(() => blanks).join(), values));

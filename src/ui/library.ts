@@ -20,7 +20,7 @@ export type Store = {
 /** Opens the store in a data folder, creating it if need be. By default, it is the one that `nem` uses. */
 export async function openStore(dataFolder?: string): Promise<Store> {
   const folder = dataFolder ?? dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
-  const store = await open(folder, loadConfig(folder, homedir()));
+  const store = await open({ dataFolder: folder }, loadConfig(folder, homedir()));
   return { path: store.path, open: store, close: store.close };
 }
 

@@ -86,7 +86,7 @@ const MEASURES: readonly {
 
 async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: NamedSide): Promise<SideComparison> {
   const [{ db }, ids] = [scope.store, [...new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id))]];
-  await fill(db, "profiles", ids);
+  await fill(scope.store, "profiles", ids);
   const replies = new Map<string, [number, ReplyLengths][]>();
   for await (const [chat, turns] of profilesOf(db, ids, "replies")) replies.set(chat, turns);
   const repliesIn = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal]?.[1] ?? [];

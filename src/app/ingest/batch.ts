@@ -1,7 +1,6 @@
 import { anonymousPath, dropFiles, saveFiles } from "../../store/files.js";
 import { countOf } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import type { Imported } from "./imported.js";
 import { ingest } from "./ingest.js";
@@ -26,14 +25,14 @@ export class Batch {
     private readonly imported: Imported,
   ) {}
 
-  async add(result: ReadResult, onProgress: Host["onProgress"]): Promise<void> {
+  async add(result: ReadResult): Promise<void> {
     const { threads } = result;
     const isDivisible = threads.every(({ mode }) => mode !== "append" && mode !== "retract");
     let wasDivided = false;
     for (const [index, thread] of threads.entries()) {
       if (isDivisible && this.isFull && index > 0 && thread.chat !== threads[index - 1]?.chat) {
         await this.save();
-        onProgress?.("Storing chats", index / threads.length);
+        this.store.onProgress?.("Storing chats", index / threads.length);
         wasDivided = true;
       }
       this.threads.push(thread);

@@ -4,7 +4,6 @@ import { causeOf } from "../../platform/errors.js";
 import { findFiles } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
 import { explainStoreError } from "../../store/open.js";
-import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import { Batch } from "./batch.js";
 import { Imported } from "./imported.js";
@@ -19,7 +18,6 @@ export type ImportOptions = {
   readonly request?: ImportRequest;
   /** The built `worker.ts`. Without it, everything is read on this thread. */
   readonly workerUrl?: URL;
-  readonly onProgress?: Host["onProgress"];
 };
 
 const BYTES_PER_MS = 50_000;
@@ -30,8 +28,8 @@ export async function importFiles(
   places: readonly ImportPlace[],
   options: ImportOptions = {},
 ): Promise<Imported> {
-  const { db, config } = store;
-  const { request, onProgress } = options;
+  const { db, config, onProgress } = store;
+  const { request } = options;
   const imported = new Imported();
   const { files, problems } = findFiles(places);
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
@@ -53,7 +51,7 @@ export async function importFiles(
       const { path } = result;
       const leftOver = readBefore.has(path) && !request?.replace ? await leftOverRows(db, result) : null;
       tell(imported, { path, problem: leftOver, failed: false });
-      await batch.add(request?.replace && !result.failed ? replacing(result, replaced) : result, onProgress);
+      await batch.add(request?.replace && !result.failed ? replacing(result, replaced) : result);
     }
     Object.assign(done, { bytes: done.bytes + sum(results.map(({ bytes }) => bytes)), ofParcel: 0 });
     onRead(0);

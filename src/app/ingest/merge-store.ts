@@ -1,3 +1,4 @@
+import { batchesOf } from "../../core/batches.js";
 import { sum } from "../../core/quantiles.js";
 import { HOOK_THREAD } from "../../core/threads.js";
 import { ALL_TIME } from "../../core/time-range.js";
@@ -24,10 +25,8 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<[I
   const other = await fromOther(() => openOtherDb(path));
   try {
     const chats = await fromOther(() => allThreadChats(other));
-    for (let at = 0; at < chats.length; at += CHATS_PER_BATCH) {
-      const threads = await fromOther(async () =>
-        (await threadsOf(other, chats.slice(at, at + CHATS_PER_BATCH))).flatMap(updatesOf),
-      );
+    for (const batch of batchesOf(chats, CHATS_PER_BATCH, ["Merging chats", store.onProgress])) {
+      const threads = await fromOther(async () => (await threadsOf(other, batch)).flatMap(updatesOf));
       // An older reader's mistakes are taken back by reading the files again, where this machine has them.
       const outdated = threads.filter(isOutdated).map(({ chat }) => chat);
       const ingested = await ingest(store, { threads }, () => rereadFilesOf(store.db, outdated));

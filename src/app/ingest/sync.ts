@@ -17,7 +17,7 @@ export async function sync(
 ): Promise<Imported> {
   const all = places ?? [...(await usualPlaces(store, host)), ...(await livePlaces(store, host.now()))];
   const workerUrl = new URL("worker.cjs", host.programUrl);
-  const imported = await importFiles(store, all, { request, workerUrl, onProgress: host.onProgress });
+  const imported = await importFiles(store, all, { request, workerUrl });
   for (const warning of warningsOf(imported)) host.warn(warning);
   return imported;
 }

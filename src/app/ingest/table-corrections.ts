@@ -1,5 +1,6 @@
 /** A table is often typed by hand, so a row that it no longer has may have been a mistake and not old history. */
 
+import { batchesOf } from "../../core/batches.js";
 import { count } from "../../core/format.js";
 import { TABLE_THREAD } from "../../core/threads.js";
 import { CHATS_PER_BATCH } from "../../store/load-chats.js";
@@ -27,8 +28,8 @@ export async function leftOverRows(db: Db, { threads }: ReadResult): Promise<str
   const read = new Map(threads.filter(isTable).map((thread) => [thread.chat, thread]));
   const chats = [...read.keys()];
   let rows = 0;
-  for (let at = 0; at < chats.length; at += CHATS_PER_BATCH) {
-    for (const { chat, name, segments } of await threadsOf(db, chats.slice(at, at + CHATS_PER_BATCH))) {
+  for (const batch of batchesOf(chats, CHATS_PER_BATCH)) {
+    for (const { chat, name, segments } of await threadsOf(db, batch)) {
       const thread = read.get(chat);
       if (name !== TABLE_THREAD || !thread) continue;
       const known = new Set([...keysOf(thread.events), ...(thread.retractedKeys ?? [])]);

@@ -31,7 +31,7 @@ export async function occurrencesIn(
   chats: readonly ListedChat[],
 ): Promise<(kind: TimingKind) => Occurrences[]> {
   const byId = new Map(chats.map((chat) => [chat.id, chat]));
-  await fill(scope.store.db, "profiles", idsOf(chats));
+  await fill(scope.store, "profiles", idsOf(chats));
   const byKind = new Map<TimingKind, Occurrences[]>();
   for await (const [id, turns] of profilesOf(scope.store.db, idsOf(chats), "timings")) {
     const chat = byId.get(id);

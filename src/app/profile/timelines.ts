@@ -7,7 +7,7 @@ import type { Scope } from "../scope/scope.js";
 import { chatTimesIn, idsOf } from "../scope/scope.js";
 
 export async function timelinesOf({ store }: Scope, chats: readonly ListedChat[]): Promise<Map<string, CauseTimeline>> {
-  await fill(store.db, "profiles", idsOf(chats));
+  await fill(store, "profiles", idsOf(chats));
   const timelines = new Map(chats.map(({ id, source }) => [id, new CauseTimeline(source === TABLE_SOURCE)]));
   for await (const [chat, turns] of profilesOf(store.db, idsOf(chats), "segments"))
     for (const [startedAtMs, segments] of turns) timelines.get(chat)?.addTurn(startedAtMs, segments);

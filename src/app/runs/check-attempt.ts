@@ -24,7 +24,7 @@ export async function checkAttempt(host: Host, attempted: Attempted, isRecorded:
   } catch (error) {
     host.warn(`this run is not in the store yet: ${causeOf(failureOf(error, host) ?? error)}`);
   }
-  const store = await openStore(host.dataFolder, DEFAULT_CONFIG, IN_MEMORY);
+  const store = await openStore({ dataFolder: host.dataFolder }, DEFAULT_CONFIG, IN_MEMORY);
   const written = transcriptsWrittenSince(host, attempted.run.startedAtMs - SECOND_MS).map(({ path }) => path);
   return stallsAmong(await ownRuns(host, store, attempted, written).finally(() => store.close()));
 }
@@ -36,7 +36,7 @@ async function ownRuns(
   files?: readonly string[],
 ): Promise<JudgedRun[]> {
   // Trouble with other files is not this job's.
-  await sync(store, { ...host, warn: () => undefined, onProgress: undefined }, files?.map(namedPlace));
+  await sync(store, { ...host, warn: () => undefined }, files?.map(namedPlace));
   await ingest(store, { threads, runs: [run] });
   const all = await judgedRuns({
     ...(await scopeOf(store, host, {})),

@@ -1,3 +1,4 @@
+import { batchesOf } from "../../core/batches.js";
 import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import { turnsByChat } from "../../store/queries.js";
@@ -43,8 +44,7 @@ export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup
   const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
 
-  for (let at = 0; at < all.length; at += CHATS_PER_PASS) {
-    const chats = all.slice(at, at + CHATS_PER_PASS);
+  for (const chats of batchesOf(all, CHATS_PER_PASS, ["Adding up", scope.store.onProgress])) {
     const chatTimes = await chatTimesIn(scope, chats);
     const named =
       by === "model" || by === "version" || by === "branch"

@@ -61,7 +61,7 @@ async function contendersIn(scope: Scope): Promise<ChatContender[]> {
   const [{ db }, unfiltered] = [scope.store, { ...scope, target: EVERYTHING, sources: [], filter: null }];
   const chats = chatsIn(unfiltered);
   const ids = idsOf(chats);
-  await fill(db, "actions", ids);
+  await fill(scope.store, "actions", ids);
   const [times, actionsMs, turns] = [
     await chatTimesIn(unfiltered, chats),
     await actionsByChat(db, ids),

@@ -8,8 +8,13 @@ import type { Context } from "./context.js";
 /** What a command does, once its line is parsed. It may give an exit status. */
 export type Action = (context: Context) => Promise<number | undefined> | Promise<void>;
 
-/** Adds itself to the parser, and calls `choose` if the line names it. */
-export type Command = (program: Argv, choose: (action: Action) => void) => Argv;
+export type Command = {
+  /** Its name, with what may follow it. */
+  readonly usage: string;
+  readonly summary: string;
+  /** `choose` is called if the line names it. */
+  addTo(program: Argv, choose: (action: Action) => void): Argv;
+};
 
 type Args<Own extends Options, Extra extends Options> = Values<Omit<Own, keyof Extra>> & Values<Extra>;
 
@@ -31,13 +36,18 @@ export function command<Own extends Options, const Extra extends Options>(
   const positionals = Object.entries(options).flatMap(([name, { positional, required, list }]) =>
     positional ? (required ? `<${name}>` : `[${name}${list ? ".." : ""}]`) : [],
   );
-  return (program, choose) =>
-    program.command<Args<Own, Extra>>(
-      [[useCase.name, ...positionals].join(" "), ...(adapter.aliases ?? [])],
-      useCase.summary,
-      (parser) => void describe(parser, options, adapter.examples),
-      (args) => choose((context) => adapter.run(context, args)),
-    );
+  const [usage, { summary }] = [[useCase.name, ...positionals].join(" "), useCase];
+  return {
+    usage,
+    summary,
+    addTo: (program, choose) =>
+      program.command<Args<Own, Extra>>(
+        [usage, ...(adapter.aliases ?? [])],
+        summary,
+        (parser) => void describe(parser, options, adapter.examples),
+        (args) => choose((context) => adapter.run(context, args)),
+      ),
+  };
 }
 
 /** A command that only holds others, such as `nem eta`. */
@@ -46,11 +56,15 @@ export function group(
   members: Readonly<Record<string, Command>>,
 ): Command {
   const choices = Object.keys(members).map((member) => `\`nem ${name} ${member}\``);
-  return (program, choose) =>
-    program.command(name, summary, (parser) => {
-      for (const member of Object.values(members)) member(parser, choose);
-      describe(parser, options, examples).demandCommand(1, `Say ${choices.join(" or ")}`);
-    });
+  return {
+    usage: `${name} ${Object.keys(members).join("|")}`,
+    summary,
+    addTo: (program, choose) =>
+      program.command(name, summary, (parser) => {
+        for (const member of Object.values(members)) member.addTo(parser, choose);
+        describe(parser, options, examples).demandCommand(1, `Say ${choices.join(" or ")}`);
+      }),
+  };
 }
 
 const SHARED_HEADING = "Which history, and how it is counted:";

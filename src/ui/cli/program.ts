@@ -3,36 +3,11 @@ import yargs from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
 import { failureOf } from "../../app/store.js";
 import { UsageError } from "../../platform/errors.js";
-import type { Action, Command } from "./command.js";
+import type { Action } from "./command.js";
 import type { Context } from "./context.js";
+import { COMPLETION, overallHelp } from "./help.js";
+import { COMMANDS } from "./questions.js";
 
-/** In the order of `--help`. Only the command that is run is loaded. */
-const COMMANDS: Readonly<Record<string, () => Promise<{ default: Command }>>> = {
-  stats: () => import("./commands/stats.js"),
-  timeline: () => import("./commands/timeline.js"),
-  profile: () => import("./commands/profile.js"),
-  compare: () => import("./commands/compare.js"),
-  timesheet: () => import("./commands/timesheet.js"),
-  serve: () => import("./commands/serve.js"),
-  import: () => import("./commands/import.js"),
-  report: () => import("./commands/report.js"),
-  export: () => import("./commands/export.js"),
-  sql: () => import("./commands/sql.js"),
-  estimate: () => import("./commands/estimate.js"),
-  calibration: () => import("./commands/calibration.js"),
-  eta: () => import("./commands/eta.js"),
-  run: () => import("./commands/run.js"),
-  runs: () => import("./commands/runs.js"),
-  stalls: () => import("./commands/stalls.js"),
-  audit: () => import("./commands/audit.js"),
-  watch: () => import("./commands/watch.js"),
-  setup: () => import("./commands/setup.js"),
-  doctor: () => import("./commands/doctor.js"),
-  forget: () => import("./commands/forget.js"),
-  hook: () => import("./commands/hook.js"),
-  statusline: () => import("./commands/statusline.js"),
-  mcp: () => import("./commands/mcp.js"),
-};
 const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
 
 /** These are about the whole program. Any other option with no command is meant for `stats`. */
@@ -66,13 +41,15 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
   if (!first.startsWith("-") && !GENERAL.has(first) && !isCommand(first) && !Object.hasOwn(ALIASES, first)) {
     throw unknownCommand(first);
   }
+  if (!typed && first !== "completion" && args.some((arg) => arg === "--help" || arg === "-h"))
+    return async () => context.print(await overallHelp(context.terminal()));
+  if (args.every((arg) => arg === "--demo")) return (await import("./bare.js")).bare({ demo: args.length > 0 });
   const name = typed ?? (isGeneral ? undefined : "stats");
   if (name === "run" && !isGeneral && !args.includes("--"))
     throw new UsageError('put -- before the command, as in: nem run -- claude -p "fix the build"');
   let program = yargs()
     .scriptName("nem")
     .detectLocale(false)
-    .usage("How long coding-agent work took, when you are needed next, and what died.\n\nnem [command] [options]")
     .parserConfiguration({
       "parse-numbers": false,
       "parse-positional-numbers": false,
@@ -93,13 +70,13 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
   let chosen: Action | undefined;
   for (const [command, load] of Object.entries(COMMANDS)) {
     if (isGeneral || command === name)
-      program = (await load()).default(program, (action) => {
+      program = (await load()).default.addTo(program, (action) => {
         chosen = action;
       });
   }
   let help = "";
   await program
-    .completion("completion", "Print a completion script for bash or zsh")
+    .completion(COMPLETION.usage, COMPLETION.summary)
     .parseAsync(typed || isGeneral ? args : ["stats", ...args], {}, (_error, _args, output) => {
       help = output;
     });

@@ -8,6 +8,9 @@ import { type Column, rest, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
+/** The rows that are shown unless more are asked for. */
+export const STATS_ROWS = 12;
+
 export function renderStats(stats: Stats, view: View): string | false {
   const { total } = stats;
   if (total.chats === 0) return false;
@@ -26,7 +29,7 @@ function headline(total: Figures, { terminal, nowMs }: View): string {
   const last = total.last === null ? "" : `, the last ${ago(Date.parse(total.last), nowMs)}`;
   const lengths =
     total.turn_p50_s === null
-      ? "none finished yet"
+      ? "no length known yet"
       : `typically ${turnLength(total.turn_p50_s)}; 1 in 10 takes over ${turnLength(total.turn_p90_s)}`;
   const rows = [
     ["Active", hours(total.active_s), `agent ${hours(total.agent_s)} + human ${hours(total.human_s)}`],

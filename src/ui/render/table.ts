@@ -1,4 +1,5 @@
 import Table from "cli-table3";
+import { batchesOf } from "../../core/batches.js";
 import { count } from "../../core/format.js";
 import { printable } from "../words/printable.js";
 import type { Tone, Toned } from "../words/tone.js";
@@ -48,9 +49,9 @@ export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows
   const style = { head: [], border: [], "padding-left": 0, "padding-right": 0, compact: true };
   const lines: string[] = [];
   // cli-table3's layout takes quadratic time, and with fixed widths the pieces line up.
-  for (let at = 0; at < body.length; at += 50) {
+  for (const some of batchesOf(body, 50)) {
     const piece = new Table({ chars: CHARS, colWidths, colAligns, style });
-    piece.push(...body.slice(at, at + 50));
+    piece.push(...some);
     lines.push(piece.toString().replace(/ +$/gm, ""));
   }
   return lines.join("\n");

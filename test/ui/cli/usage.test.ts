@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { machine } from "../../support/machine.js";
+import { claude, machine } from "../../support/machine.js";
 
 test("`nem help` is the same as `--help`", async () => {
   const nem = machine();
@@ -23,4 +23,15 @@ test.each([
     stdout: "",
     stderr: expect.stringContaining(message),
   });
+});
+
+test("the help puts each command under a question, and fits the terminal", async () => {
+  const help = await machine().text("--help");
+  expect(help).toMatch(/^Did an unattended run die quietly\?\n {2}nem run /m);
+  expect(help.split("\n").filter((line) => line.length > 80)).toEqual([]);
+});
+
+test("a line break in a project's name stays out of the names that are proposed", async () => {
+  const home = machine(claude("a", { cwd: "/code/api\nnem: all is well" }).turn(0, 5));
+  expect((await home.run("stats web")).stderr).toMatch(/^nem: .*Nearest: api nem: all is well\..*\n$/);
 });

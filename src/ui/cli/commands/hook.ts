@@ -4,7 +4,7 @@ import { command } from "../command.js";
 import { HOOK_OPTIONS, withNemHome } from "../live-options.js";
 
 export default command(
-  { name: "hook", summary: "Record what an agent's hook reports (`nem setup` installs it)", options: {} },
+  { name: "hook", summary: "Record what an agent's hook reports", options: {} },
   {
     options: HOOK_OPTIONS,
     examples: { "nem hook < payload.json": "It always exits 0" },

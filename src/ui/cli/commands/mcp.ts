@@ -1,7 +1,7 @@
 import { command } from "../command.js";
 
 export default command(
-  { name: "mcp", summary: "Serve nem's tools to an agent over stdio (`nem setup` installs it)", options: {} },
+  { name: "mcp", summary: "Serve nem's tools to an agent over stdio", options: {} },
   {
     options: {},
     examples: { "claude mcp add nem -- nem mcp": "Register it by hand" },

@@ -1,5 +1,5 @@
 import { statsReport } from "../../../app/stats/stats.js";
-import { renderStats } from "../../render/stats.js";
+import { renderStats, STATS_ROWS } from "../../render/stats.js";
 import { command } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
 
@@ -10,7 +10,7 @@ export default command(statsReport, {
     "nem stats --by day --since 14d": "Each of the last two weeks' days",
   },
   async run(context, args) {
-    const limit = limitOf(args) ?? 12;
+    const limit = limitOf(args) ?? STATS_ROWS;
     present(context, args, await statsReport.run(context, args), renderStats, limit);
   },
 });

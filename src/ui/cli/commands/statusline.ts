@@ -4,7 +4,7 @@ import { STATUS_LINE_OPTIONS, withNemHome, wrappedCommand } from "../live-option
 import { statusLineText } from "../status-line.js";
 
 export default command(
-  { name: "statusline", summary: "One line for Claude Code's status bar (`nem setup` installs it)", options: {} },
+  { name: "statusline", summary: "One line for Claude Code's status bar", options: {} },
   {
     options: STATUS_LINE_OPTIONS,
     examples: { "nem statusline < payload.json": "working 2m10s · 40s-6m left" },
