@@ -14,7 +14,7 @@ import { followSubagents, subagentsOf } from "./subagents.js";
 import { TABLE_THREAD } from "./threads.js";
 import type { Conversation } from "./turns.js";
 import { buildTurns } from "./turns.js";
-import { mendFutureStamps } from "./wrong-stamps.js";
+import { mendWrongStamps } from "./wrong-stamps.js";
 
 /** A chat's threads, unpacked. */
 export type RawChat = {
@@ -67,7 +67,7 @@ export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
   const isTable = raw.primaryThread === TABLE_THREAD;
   const subagents = subagentsOf(raw.main, raw.subagents);
   const shown = buildTurns(main);
-  mendFutureStamps(shown);
+  mendWrongStamps(shown);
   addPermissionWaits(shown.turns, raw.signals, annotations);
   followSubagents(shown, subagents);
   markLongSilences(shown, subagents);

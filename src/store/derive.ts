@@ -6,6 +6,7 @@ import type { RawChat } from "../core/chat.js";
 import { inheritanceOf, outlastedAmong } from "../core/forks.js";
 import { groupBy } from "../core/group-by.js";
 import { isOutgrown } from "../core/tail.js";
+import { TABLE_THREAD } from "../core/threads.js";
 import { deleteChatRows, writeChatRows, writeTailRows } from "./chat-rows.js";
 import { CHATS_PER_BATCH, rawChats, storedInheritance } from "./load-chats.js";
 import { unpackEvents } from "./packing.js";
@@ -19,7 +20,7 @@ import { createViews } from "./views.js";
 import type { ThreadUpdate } from "./write-archive.js";
 
 /** Raise it when the same events would give other rows. */
-const DERIVATION_VERSION = "5";
+const DERIVATION_VERSION = "6";
 
 export async function isDerivationCurrent(db: Db): Promise<boolean> {
   return (await getMeta(db, "derivation")) === DERIVATION_VERSION;
@@ -74,7 +75,11 @@ export async function derive(db: Db, changed: Iterable<string>, onProgress?: OnP
   let newTurns = 0;
   for (const batch of batchesOf(ids, CHATS_PER_BATCH, ["Working out turns", onProgress])) {
     const raw = await rawChats(db, batch);
-    await addOpeners(db, [...raw.values()]);
+    // A table's rows are keyed by their chat, so no other can share them.
+    await addOpeners(
+      db,
+      [...raw.values()].filter(({ primaryThread }) => primaryThread !== TABLE_THREAD),
+    );
     const forks = await chatsWithRelatives(db, batch);
     for (const [id, chat] of raw) if (forks.has(id)) related.set(id, chat);
     await deleteChatRows(

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { buildTurns, lengthMs } from "../../src/core/turns.js";
-import { mendFutureStamps } from "../../src/core/wrong-stamps.js";
+import { mendWrongStamps } from "../../src/core/wrong-stamps.js";
+import { claude, machine } from "../support/machine.js";
 
 const YEAR = 365 * 86_400;
 
@@ -13,7 +14,7 @@ function lengths(...seconds) {
     kind: key % 2 ? "reply" : "prompt",
   }));
   const conversation = buildTurns(events);
-  mendFutureStamps(conversation);
+  mendWrongStamps(conversation);
   return conversation.turns.map((turn) => lengthMs(turn) && lengthMs(turn) / 1000);
 }
 
@@ -28,5 +29,23 @@ describe("a stamp from the future", () => {
 
   test("is not blamed on the turn before one from the past", () => {
     expect(lengths(0, 60, 200, 260, 400 - YEAR, 460 - YEAR)).toEqual([60, 60, 60]);
+  });
+});
+
+describe("a last reply that is stamped backwards", () => {
+  const withReplyAfter = (seconds) =>
+    machine(claude().turn(0, 60).prompt(100).call(10, "Read").result(30).reply(seconds));
+
+  test.each([-20, -3600, -YEAR])(
+    "by %i s leaves its turn's length unknown, and the chat's time whole",
+    async (back) => {
+      const home = withReplyAfter(back);
+      expect((await home.csv("turns")).map(({ duration_s }) => duration_s)).toEqual(["60", ""]);
+      expect(await home.total()).toMatchObject({ sessions: 1, wall_s: 200, finished_turns: 1 });
+    },
+  );
+
+  test("by a second is a clock being set", async () => {
+    expect((await withReplyAfter(-1).csv("turns")).at(-1).duration_s).toBe("40");
   });
 });

@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
 import { describe, expect, test } from "vitest";
+import { TableChats } from "../../src/sources/table/chats.js";
 import { claude, machine } from "../support/machine.js";
 import { zstdOfSpaces } from "../support/zstd.js";
 
@@ -26,6 +27,15 @@ describe("past a limit, that item is skipped with a message", () => {
       status: 1,
       stderr: expect.stringContaining("over the limit of 256 MiB"),
     });
+  });
+
+  test.each([
+    ["1,000,000 rows", 1_000_001, () => "c"],
+    ["500,000 chats", 500_001, (row) => `c${row}`],
+  ])("a table of over %s", (limit, rows, chatOf) => {
+    const chats = new TableChats();
+    for (let row = 1; row < rows; row++) chats.add({ chat: chatOf(row) }, row, undefined);
+    expect(() => chats.add({ chat: chatOf(0) }, 0, undefined)).toThrow(`over the limit of ${limit}`);
   });
 
   test("a compressed file", async () => {

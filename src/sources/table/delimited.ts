@@ -1,4 +1,4 @@
-import { CsvError, parse } from "csv-parse/sync";
+import { parse } from "csv-parse/sync";
 import type { Fields } from "../../core/fields.js";
 import { sum } from "../../core/quantiles.js";
 import { Failure } from "../../platform/errors.js";
@@ -30,6 +30,15 @@ export function layoutOf(
   return undefined;
 }
 
+/** With these, the only error is a quotation mark that is still open at the end. */
+const LENIENT = {
+  record_delimiter: "\n",
+  relax_column_count: true,
+  relax_quotes: true,
+  ltrim: true,
+  skip_records_with_error: true,
+};
+
 /** Takes a table's text in pieces, and gives each row below the header as a record, with the line that it starts on. */
 export class RowReader {
   private header: string[] | undefined;
@@ -48,7 +57,7 @@ export class RowReader {
     this.waiting += text;
     if (this.waiting.length < this.enough) return;
     // A carriage return at the very end may be half of a line's end.
-    this.read(Math.max(this.waiting.lastIndexOf("\n"), this.waiting.lastIndexOf("\r", this.waiting.length - 2)) + 1);
+    this.read(Math.max(this.waiting.lastIndexOf("\n"), this.waiting.slice(0, -1).lastIndexOf("\r")) + 1);
     this.enough = Math.min(2 * this.waiting.length, LONGEST_LINE_BYTES + 1);
     if (this.waiting.length > LONGEST_LINE_BYTES)
       throw new Failure(
@@ -69,30 +78,25 @@ export class RowReader {
     const title = lines.split("\n", Math.max(0, headerLine - this.line)).map((line) => line.length + 1);
     if (sum(title) > lines.length) return;
     const [rows, firstLine] = [lines.slice(sum(title)), this.line + title.length];
+    const errors: unknown[] = [];
+    const on_skip = (error: unknown): undefined => void errors.push(error);
     this.line = firstLine;
-    const on_record = (cells: string[], info: { lines: number }): null => {
+    // The parser can tell each row's line, but then takes twice as long.
+    for (const cells of parse(rows, { ...LENIENT, delimiter, on_skip })) {
       this.take(cells);
-      this.line = firstLine + info.lines;
-      return null;
-    };
-    this.waiting = this.waiting.slice(length);
-    try {
-      parse(rows, { delimiter, relax_column_count: true, relax_quotes: true, ltrim: true, on_record });
-    } catch (error) {
-      if (!(error instanceof CsvError)) throw error;
-      this.waiting =
-        rows
-          .split("\n")
-          .slice(this.line - firstLine)
-          .join("\n") + this.waiting;
+      this.line += cells.join().split("\n").length;
     }
+    const unread = errors.length > 0 ? rows.split("\n").slice(this.line - firstLine) : [];
+    this.waiting = unread.join("\n") + this.waiting.slice(length);
   }
 
   private take(cells: string[]): void {
     if (!this.header) this.header = cells;
     else if (cells.some((cell) => cell.trim() !== "")) {
+      const row: Record<string, string | undefined> = {};
       // Of two columns with one name, the first counts.
-      this.onRow(Object.fromEntries(this.header.map((name, index) => [name, cells[index]]).reverse()), this.line);
+      for (const [index, name] of this.header.entries()) if (!Object.hasOwn(row, name)) row[name] = cells[index];
+      this.onRow(row, this.line);
     }
   }
 }
