@@ -1,0 +1,89 @@
+/** Each command that the docs show is run, on a history that has what the examples name. */
+
+import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
+import { describe, expect, test, vi } from "vitest";
+import { history } from "../support/histories.js";
+import { claude, machine } from "../support/machine.js";
+import { BLOCK, PAGES } from "./pages.js";
+
+const CLIENTS = '{"clients": {"Acme": ["api"]}, "notify_command": ["true"]}';
+
+function commandsIn(text) {
+  const inBlocks = (text.match(BLOCK) ?? []).flatMap((block) =>
+    /^ *```(?:sh|ini)?\n/.test(block) ? (block.match(/(?<=^ *|[$*&] +|env )nem(?: .*?)?(?= +[#>]+ |$)/gm) ?? []) : [],
+  );
+  const inline = [...text.replace(BLOCK, "").matchAll(/`(nem [^`]+?)(?: >>.*?)?`/g)].map(([, line]) => line);
+  return [...new Set([...inBlocks, ...inline])].filter((line) => line !== "nem is catching up");
+}
+
+const wordsOf = (line) => [...line.matchAll(/"(.*?)"|'(.*?)'|(\S+)/g)].map((match) => match.slice(1).join("")).slice(1);
+
+/** One with a blank to fill in, or only the name of a command that needs more. */
+const isPattern = (line) =>
+  /\[| [A-Z]+\b/.test(line) || /^nem (?:run|sql|forget|eta write(?: --guess 4m)?)$/.test(line);
+
+async function exampleMachine() {
+  const home = machine().at("2026-03-10T09:00:00Z");
+  const cwd = home.path("code/api");
+  for (const { path, text } of history(40, 5 * 3_600_000))
+    home.write(path, text.replaceAll('"/code/', `"${home.home}/code/`));
+  const chat = claude("3f2a9c1e-0000-4000-8000-000000000000", {
+    cwd,
+    branch: "fix/login",
+    start: "2026-03-10T08:50:00Z",
+  });
+  home.save(chat.prompt(0).commit(60, "1a2b3c4").openPullRequest(5, 123).reply(5).prompt(500).call(5, "Read"));
+  mkdirSync(`${cwd}/.git`, { recursive: true });
+  home.write("nem/config.json", CLIENTS);
+  home.write("code/api/chats.csv", "chat,role,timestamp\nc,user,2026-03-09 14:00\nc,ai,2026-03-09 14:01\n");
+  const result = { type: "result", subtype: "success", is_error: false, session_id: "night", result: "Done." };
+  chmodSync(home.write("bin/claude", `#!/bin/sh\necho '${JSON.stringify(result)}'\n`), 0o755);
+  // No browser is to open.
+  for (const opener of ["xdg-open", "open"]) chmodSync(home.write(`bin/${opener}`, "#!/bin/sh\n"), 0o755);
+  home.env.PATH = `${home.path("bin")}:${home.env.PATH}`;
+  await home.text("import");
+  copyFileSync(home.store, `${cwd}/laptop.db`);
+  return { home, cwd };
+}
+
+describe.each(PAGES.filter(({ text }) => commandsIn(text).length > 0))("$path", ({ text }) => {
+  test("its commands work", { timeout: 120_000 }, async () => {
+    const { home, cwd } = await exampleMachine();
+    for (const line of commandsIn(text)) {
+      const words = wordsOf(line).map((word) => word.replace(/^~/, home.home));
+      if (isPattern(line)) {
+        const help = await home.text([...words.filter((word, at) => at < 2 && /^[a-z]+$/.test(word)), "--help"]);
+        for (const flag of line.match(/--[a-z-]+/g) ?? []) expect(help, line).toContain(flag);
+      } else if (/^nem (?:serve|watch(?!.*--once))/.test(line)) {
+        const { child, output, done } = home.start(words, { cwd });
+        await vi.waitFor(() => expect(output.stdout + output.stderr, line).toMatch(/http:|need/), 20_000);
+        child.kill();
+        await done;
+      } else {
+        const confirmed = /^nem (?:setup|audit.*--fix)/.test(line) ? [...words, "--yes"] : words;
+        const input = words[0] === "mcp" ? "" : '{"session_id": "a"}';
+        const { status, stderr } = await home[/^(?:run|mcp)$/.test(words[0]) ? "spawn" : "run"](confirmed, {
+          cwd,
+          input,
+        });
+        expect.soft(status, `${line}\n${stderr}`).toBe(0);
+      }
+    }
+  });
+});
+
+// `npx vitest run test/docs -u` writes them anew.
+test.each(PAGES.filter(({ text }) => /^ *\$ nem/m.test(text)))(
+  "$path shows what the demo prints",
+  async ({ path, text }) => {
+    const home = machine();
+    const [, config = "{}"] = /```jsonc\n( *\{\s+"clients"[\s\S]*?)```/.exec(text) ?? [];
+    home.write("nem/config.json", config);
+    let page = text;
+    for (const [block, indent, line] of text.matchAll(/^( *)\$ (nem.*)\n[\s\S]*?(?=^ *```)/gm)) {
+      const printed = (await home.text([...wordsOf(line), "--demo"])).replace(/^DEMO.*\n\n/, "");
+      page = page.replace(block, () => `$ ${line}\n${printed}`.replace(/^(?=.)/gm, indent));
+    }
+    await expect(page).toMatchFileSnapshot(`../../${path}`);
+  },
+);

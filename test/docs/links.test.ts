@@ -1,0 +1,20 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test } from "vitest";
+import { BLOCK, PAGES } from "./pages.js";
+
+const anchorsOf = ({ text }) =>
+  [...text.replace(BLOCK, "").matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+
+test.each(PAGES)("each link in $path leads somewhere", ({ path, text }) => {
+  const broken = [...text.matchAll(/\]\((?!https?:)([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
+    const target = file ? join(dirname(path), file) : path;
+    return !existsSync(target) || (anchor && !anchorsOf(PAGES.find((page) => page.path === target)).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
