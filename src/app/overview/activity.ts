@@ -7,7 +7,7 @@ import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
-import { chatsIn, chatTimesIn } from "../scope/scope.js";
+import { chatBatches, chatTimesIn } from "../scope/scope.js";
 import type { Figures, KeyedFigures } from "../stats/groups.js";
 import { stats } from "../stats/stats.js";
 import type { Comparison } from "./comparison.js";
@@ -64,13 +64,14 @@ export async function activity(scope: Scope, by?: Unit): Promise<Activity> {
 }
 
 async function projectDays(scope: Scope): Promise<ProjectDay[]> {
-  const chats = chatsIn(scope);
-  const chatTimes = await chatTimesIn(scope, chats);
   const activeMs = new Map<string, Map<string, number>>();
-  for (const { id, project } of chats) {
-    for (const { day, part } of dayParts(scope, chatTimes.get(id)?.intervals)) {
-      const byProject = activeMs.get(day) ?? new Map<string, number>();
-      activeMs.set(day, byProject.set(project.name, (byProject.get(project.name) ?? 0) + part.endMs - part.startMs));
+  for (const chats of chatBatches(scope, "Adding up days")) {
+    const chatTimes = await chatTimesIn(scope, chats);
+    for (const { id, project } of chats) {
+      for (const { day, part } of dayParts(scope, chatTimes.get(id)?.intervals)) {
+        const byProject = activeMs.get(day) ?? new Map<string, number>();
+        activeMs.set(day, byProject.set(project.name, (byProject.get(project.name) ?? 0) + part.endMs - part.startMs));
+      }
     }
   }
   return [...activeMs.keys()]

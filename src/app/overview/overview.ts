@@ -10,7 +10,7 @@ import type { ListedTurn } from "../rows/turns.js";
 import { longestTurns } from "../rows/turns.js";
 import { type Stalls, stalls } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
+import { chatBatches, countsTurn, idsOf, type Scope } from "../scope/scope.js";
 import { BREAKDOWNS, breakDown } from "../stats/breakdown.js";
 import type { KeyedFigures } from "../stats/groups.js";
 import { Group, Groups } from "../stats/groups.js";
@@ -68,14 +68,16 @@ async function rowsBy(scope: Scope, by: keyof typeof BREAKDOWNS): Promise<KeyedF
 async function histograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
   const columns = ["started_at_ms", "ended_at_ms", "finished", "trigger"] as const;
   const [lengthsMs, waitsMs]: [number[], number[]] = [[], []];
-  for (const [chat, turns] of await turnsByChat(scope.store.db, idsOf(chatsIn(scope)), columns)) {
-    for (const [index, { started_at_ms, ended_at_ms, finished }] of turns.entries()) {
-      if (!finished || !countsTurn(scope, chat, index, started_at_ms)) continue;
-      lengthsMs.push(ended_at_ms - started_at_ms);
-      const next = turns[index + 1];
-      const waitMs = next && next.trigger !== "automatic" ? Math.max(0, next.started_at_ms - ended_at_ms) : Infinity;
-      // After a longer gap the person had left, and the agent was not being kept waiting.
-      if (waitMs <= scope.caps.sessionGapMs) waitsMs.push(waitMs);
+  for (const chats of chatBatches(scope, "Sorting turns by length")) {
+    for (const [chat, turns] of await turnsByChat(scope.store.db, idsOf(chats), columns)) {
+      for (const [index, { started_at_ms, ended_at_ms, finished }] of turns.entries()) {
+        if (!finished || !countsTurn(scope, chat, index, started_at_ms)) continue;
+        lengthsMs.push(ended_at_ms - started_at_ms);
+        const next = turns[index + 1];
+        const waitMs = next && next.trigger !== "automatic" ? Math.max(0, next.started_at_ms - ended_at_ms) : Infinity;
+        // After a longer gap the person had left, and the agent was not being kept waiting.
+        if (waitMs <= scope.caps.sessionGapMs) waitsMs.push(waitMs);
+      }
     }
   }
   return { turn_lengths: histogramOf(lengthsMs), waits: histogramOf(waitsMs) };

@@ -7,7 +7,7 @@ import { causesOfTurns } from "../profile/timelines.js";
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
-import { chatsIn, chatTimesIn, countsTurn, idsOf } from "../scope/scope.js";
+import { chatBatches, chatsIn, chatTimesIn, countsTurn, idsOf } from "../scope/scope.js";
 import type { ChatLabel } from "./chats.js";
 import { chatLabel } from "./chats.js";
 
@@ -24,7 +24,10 @@ export const turnsReport = defineReport({
   summary: "A chat's turns in order, or else the longest turns",
   options: {},
   read: async (scope) => ({
-    turns: scope.target.is === "chat" ? await listed(scope, await countedTurns(scope)) : await longestTurns(scope, 50),
+    turns:
+      scope.target.is === "chat"
+        ? await listed(scope, await countedTurns(scope, chatsIn(scope)))
+        : await longestTurns(scope, 50),
   }),
 });
 
@@ -34,20 +37,26 @@ type Counted = { readonly chat: ListedChat; readonly row: Pick<TurnRow, (typeof 
 
 /** By the agent's time, in which a turn that stood open overnight does not outweigh all others. */
 export async function longestTurns(scope: Scope, most: number): Promise<ListedTurn[]> {
-  const agentMs = new Map<string, number[]>();
-  for (const [chat, { intervals }] of await chatTimesIn(scope, chatsIn(scope))) {
-    const own: number[] = [];
-    for (const { part, waiting, startMs, endMs } of intervals)
-      if (!waiting) own[part] = (own[part] ?? 0) + endMs - startMs;
-    agentMs.set(chat, own);
+  let longest: (Counted & { readonly agentMs: number })[] = [];
+  for (const chats of chatBatches(scope, "Finding the longest turns")) {
+    const agentMs = new Map<string, number[]>();
+    for (const [chat, { intervals }] of await chatTimesIn(scope, chats)) {
+      const own: number[] = [];
+      for (const { part, waiting, startMs, endMs } of intervals)
+        if (!waiting) own[part] = (own[part] ?? 0) + endMs - startMs;
+      agentMs.set(chat, own);
+    }
+    for (const { chat, row } of await countedTurns(scope, chats))
+      longest.push({ chat, row, agentMs: agentMs.get(chat.id)?.[row.ordinal] ?? 0 });
+    longest = longest
+      .filter((turn) => turn.agentMs > 0)
+      .sort((a, b) => b.agentMs - a.agentMs)
+      .slice(0, most);
   }
-  const agentMsOf = ({ chat, row }: Counted): number => agentMs.get(chat.id)?.[row.ordinal] ?? 0;
-  const turns = (await countedTurns(scope)).filter((turn) => agentMsOf(turn) > 0);
-  return listed(scope, turns.sort((a, b) => agentMsOf(b) - agentMsOf(a)).slice(0, most));
+  return listed(scope, longest);
 }
 
-async function countedTurns(scope: Scope): Promise<Counted[]> {
-  const chats = chatsIn(scope);
+async function countedTurns(scope: Scope, chats: readonly ListedChat[]): Promise<Counted[]> {
   const rows = await turnsByChat(scope.store.db, idsOf(chats), COLUMNS);
   return chats.flatMap((chat) =>
     (rows.get(chat.id) ?? []).flatMap((row) =>

@@ -1,3 +1,4 @@
+import { batchesOf } from "../../core/batches.js";
 import type { Calendar } from "../../core/calendar.js";
 import { type Interval, intervalsOf } from "../../core/intervals.js";
 import type { Project } from "../../core/projects.js";
@@ -63,6 +64,14 @@ export function chatsIn(scope: Scope): ListedChat[] {
   return scope.history.chats.filter(
     (chat) => isTargeted(scope, chat) && (chat.first_ms ?? Infinity) < endMs && (chat.last_ms ?? -Infinity) >= startMs,
   );
+}
+
+/** Bounds the intervals and turns held in memory at once. */
+const CHATS_PER_PASS = 250;
+
+/** The same chats, some at a time, with the progress shown under the task's name. */
+export function chatBatches(scope: Scope, task: string): Iterable<ListedChat[]> {
+  return batchesOf(chatsIn(scope), CHATS_PER_PASS, [task, scope.store.onProgress]);
 }
 
 export function idsOf(chats: readonly ListedChat[]): string[] {

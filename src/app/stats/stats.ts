@@ -1,9 +1,8 @@
-import { batchesOf } from "../../core/batches.js";
 import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import { turnsByChat } from "../../store/queries.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
+import { chatBatches, chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
 import { BREAKDOWNS, breakDown } from "./breakdown.js";
 import { GROUPINGS, type Grouping, isUnit, type KeyDetails, type KeyedTurn, keysFor } from "./groupings.js";
 import type { NewGroup } from "./groups.js";
@@ -25,8 +24,6 @@ export const statsReport = defineReport({
 });
 
 const RECENT_DAYS = 90;
-/** Bounds the intervals and turns held in memory at once. */
-const CHATS_PER_PASS = 250;
 
 export function stats(scope: Scope, by: Grouping): Promise<Stats> {
   return tally(scope, by, () => new Group());
@@ -44,7 +41,7 @@ export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup
   const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
 
-  for (const chats of batchesOf(all, CHATS_PER_PASS, ["Adding up", scope.store.onProgress])) {
+  for (const chats of chatBatches(scope, "Adding up")) {
     const chatTimes = await chatTimesIn(scope, chats);
     const named =
       by === "model" || by === "version" || by === "branch"
