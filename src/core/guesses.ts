@@ -11,7 +11,8 @@ const GUESS =
 
 /** The guess that a reply begins with, if it does. Only its number is kept. */
 export function guessIn(reply: string, model: string | undefined): EventData[] {
-  const [, least, ownUnit, most = ""] = GUESS.exec(reply.slice(0, 80)) ?? [];
+  const [, least, ownUnit, most] = GUESS.exec(reply.slice(0, 80)) ?? [];
+  if (most === undefined) return [];
   const mostMs = parseDuration(most);
   const leastMs = least === undefined ? mostMs : parseDuration(least + (ownUnit || most.replace(/^[\d. ]+/, "")));
   const leftMs = Math.round(Math.sqrt((leastMs ?? 0) * (mostMs ?? 0)));

@@ -7,7 +7,7 @@ export const LONGEST_LINE_BYTES = 64 * MIB;
 export const LARGEST_DOCUMENT_BYTES = 256 * MIB;
 
 /** Each chat of a table is held until its end, and then worked out whole. */
-export const MOST_CHATS_IN_TABLE = 500_000;
+export const MOST_CHATS_IN_TABLE = 250_000;
 export const MOST_ROWS_IN_CHAT = 1_000_000;
 
 /** The largest transcripts reported are under 1 GiB. */

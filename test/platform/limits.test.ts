@@ -31,7 +31,7 @@ describe("past a limit, that item is skipped with a message", () => {
 
   test.each([
     ["1,000,000 rows", 1_000_001, () => "c"],
-    ["500,000 chats", 500_001, (row) => `c${row}`],
+    ["250,000 chats", 250_001, (row) => `c${row}`],
   ])("a table of over %s", (limit, rows, chatOf) => {
     const chats = new TableChats();
     for (let row = 1; row < rows; row++) chats.add({ chat: chatOf(row) }, row, undefined);

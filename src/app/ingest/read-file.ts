@@ -92,7 +92,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { recordTimesMs } = reading;
   const updates = threads.map(
     (thread): ThreadUpdate => ({
-      ...contentOf(thread, offset === 0 || format === table ? {} : memory),
+      ...contentOf(thread, offset === 0 || format === table ? Object.create(null) : memory),
       source,
       reader: format?.version ?? 0,
       mode: appended ? "append" : "join",

@@ -16,7 +16,7 @@ export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "s
   const { chat, name, metadata } = thread;
   // A chat's project is where it began, and what is appended later must be known to belong there.
   if (memory[`cwd ${chat}`] === undefined)
-    Object.assign(memory, { [`cwd ${chat}`]: metadata.cwd, [`root ${chat}`]: metadata.root });
+    [memory[`cwd ${chat}`], memory[`root ${chat}`]] = [metadata.cwd, metadata.root];
   const [cwd, root] = [text(memory[`cwd ${chat}`]), text(memory[`root ${chat}`]) || undefined];
   return {
     chat,
