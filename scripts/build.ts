@@ -4,6 +4,7 @@ import { type BuildOptions, build } from "esbuild";
 import { loadHeavyPackages, refuseHeavyPackages, vendorEntries } from "./building/heavy-packages.js";
 import { licenceNotices } from "./building/licences.js";
 import { sqliteAddons } from "./building/sqlite-addons.js";
+import { plainStringWidth } from "./building/string-width.js";
 
 rmSync("dist", { recursive: true, force: true });
 
@@ -40,7 +41,7 @@ const bundles: readonly BuildOptions[] = [
     ...program,
     entryPoints: ["src/ui/cli/main.ts"],
     outfile: "dist/main.cjs",
-    plugins: [sqliteAddons, loadHeavyPackages],
+    plugins: [sqliteAddons, loadHeavyPackages, plainStringWidth],
   },
   { ...program, entryPoints: ["src/ui/cli/live.ts"], outfile: "dist/live.cjs", plugins: small },
   { ...program, entryPoints: ["src/app/ingest/worker.ts"], outfile: "dist/worker.cjs", plugins: small },

@@ -7,7 +7,7 @@ export const LONGEST_GUESS_MS = 7 * DAY_MS;
 
 /** `ETA ~4m`, also in bold, after an emoji, with a colon or "about", as a range, or with more on its line. */
 const GUESS =
-  /^[^\p{L}\p{N}]*ETA[*_:\s]*(?:[~≈<]|about|around|under)?\s*(?:(\d+(?:\.\d+)?) *([a-z]*) *[-–] *)?((?:\d+(?:\.\d+)? *(?:h(?:ou)?rs?|h|min(?:ute)?s?|m|sec(?:ond)?s?|s|days?|d) *){1,2})(?![a-z\d])/iu;
+  /^[^\p{L}\p{N}]*ETA[*_:\s]*(?:[~\u2248<]|about|around|under)?\s*(?:(\d+(?:\.\d+)?) *([a-z]*) *[-\u2013] *)?((?:\d+(?:\.\d+)? *(?:h(?:ou)?rs?|h|min(?:ute)?s?|m|sec(?:ond)?s?|s|days?|d) *){1,2})(?![a-z\d])/iu;
 
 /** The guess that a reply begins with, if it does. Only its number is kept. */
 export function guessIn(reply: string, model: string | undefined): EventData[] {

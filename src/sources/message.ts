@@ -96,7 +96,7 @@ const TELLING_CHARS = 16;
 
 /** Some agents call a chat by its first prompt until it is renamed, and nem stores no prompt. */
 export function titleUnlessPrompt(title: unknown, prompt: string): string | undefined {
-  const squeezed = (words: string): string => words.replace(/\s+|\.{3}$|…$/g, "");
+  const squeezed = (words: string): string => words.replace(/\s+|\.{3}$|\u2026$/g, "");
   const typed = squeezed(prompt);
   const telling = squeezed(text(title)).slice(0, Math.min(TELLING_CHARS, typed.length || TELLING_CHARS));
   return typed.includes(telling) ? undefined : name(title);
