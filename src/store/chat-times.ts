@@ -40,7 +40,7 @@ async function numbersByChat<Row>(
 ): Promise<Map<string, Row[]>> {
   const all = ["ordinal", ...columns];
   const { rows } = await sql<{ chat: string; numbers: string }>`
-    select chat, group_concat(printf(${all.map(() => "%d").join()}, ${sql.join(all.map(sql.ref))})) as numbers
+    select chat, group_concat(concat_ws(',', ${sql.join(all.map(sql.ref))})) as numbers
     from ${sql.table(table)} where chat in ${anyOf(chats)} group by chat`.execute(db);
   return new Map(
     rows.map(({ chat, numbers }) => {

@@ -22,7 +22,7 @@ import type { ThreadUpdate } from "./write-archive.js";
 /** Raise it when the same events would give other rows. */
 const DERIVATION_VERSION = "6";
 
-export async function isDerivationCurrent(db: Db): Promise<boolean> {
+async function isDerivationCurrent(db: Db): Promise<boolean> {
   return (await getMeta(db, "derivation")) === DERIVATION_VERSION;
 }
 

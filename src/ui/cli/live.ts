@@ -12,8 +12,13 @@ const [name, ...args] = process.argv.slice(2);
 const { values } = liveOptionsIn(args);
 const host = withNemHome(hostOf(invocationOfProcess()), values);
 
-if (name === "hook")
-  void runHook(host, readStandardInput, values.source).then((note) => note && writeSync(1, `${note}\n`));
+if (name === "hook") void runHook(host, readStandardInput, values.source).then((note) => end(note && `${note}\n`));
 // No command has this name. The other two start it, by this file's path.
 else if (name === "catch-up") void catchUpInBackground(host, { chat: args[0] ?? "", transcript: args[1] });
-else void statusLineText(host, readStandardInput, wrappedCommand(values)).then((line) => writeSync(1, `${line}\n`));
+else void statusLineText(host, readStandardInput, wrappedCommand(values)).then((line) => end(`${line}\n`));
+
+/** Left to end by itself, Node first finishes compiling code that will never run. */
+function end(output: string | undefined): never {
+  if (output) writeSync(1, output);
+  process.exit();
+}

@@ -3,7 +3,11 @@ import { createContext } from "./context.js";
 import { invocationOfProcess } from "./host.js";
 import { run } from "./program.js";
 
+/** These may still be answering a call, or sending a notice, when they have given their status. */
+const LINGERING = new Set(["mcp", "serve", "watch"]);
+
 const { stdout, stderr } = process;
+const args = process.argv.slice(2);
 
 // `nem export | head` is no error.
 for (const stream of [stdout, stderr]) {
@@ -24,7 +28,7 @@ const context = createContext({
   stderr,
 });
 
-void run(process.argv.slice(2), context)
+void run(args, context)
   // Node's own report would quote the line that threw, which in the bundle is the whole program.
   .catch((error: unknown) => {
     context.warn(`unexpected error: ${error instanceof Error ? error.stack : error}`);
@@ -32,4 +36,6 @@ void run(process.argv.slice(2), context)
   })
   .then((status) => {
     process.exitCode = status;
+    // Left to end by itself, Node first finishes compiling code that will never run, for a sixth of a report's time.
+    if (!args.some((arg) => LINGERING.has(arg))) stdout.write("", () => stderr.write("", () => process.exit()));
   });
