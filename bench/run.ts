@@ -2,7 +2,7 @@
  * npm run bench -- [FOLDER] [--large] [--ccusage PROGRAM]
  *
  * Measures nem beside ccusage and bare Node, on a copy of FOLDER's transcripts or on 1.8 GB of made-up ones.
- * --large adds one 600 MB file and a history of 100,000 turns, which needs 12 GB of disk.
+ * --large adds one 600 MB file and a history of 100,000 turns, which needs 25 GB of disk.
  */
 
 import { execFileSync } from "node:child_process";
