@@ -75,6 +75,17 @@ test("a run whose nem was killed is found killed", async () => {
   expect(await verdicts(home)).toEqual(["killed null"]);
 });
 
+test("a command that outlives its killed nem is named, for as long as it runs", async () => {
+  const home = liveMachine();
+  const { child, output } = home.start(wrapping("echo $$; until test -e go; do sleep 0.1; done"));
+  const evidence = async () => (await home.json("stalls")).stalls[0]?.evidence ?? "";
+  await until(() => output.stdout !== "");
+  child.kill("SIGKILL");
+  await until(async () => (await evidence()).includes(`still running, unwatched, as process ${Number(output.stdout)}`));
+  home.write("go", "");
+  await until(async () => (await evidence()).includes("before the command had ended"));
+});
+
 test.each([
   ["--timeout", "killed 143"],
   ["--stall-after", "hung 143"],

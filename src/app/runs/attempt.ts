@@ -40,7 +40,8 @@ const LOOK = { closelyForTicks: 50, thenEveryTicks: 10 };
 export async function attempt(host: Host, job: Job): Promise<Attempted> {
   const { name, everyMs, timeoutMs = Infinity, stallAfterMs = Infinity } = job;
   const [{ project, cwd }, id, startedAtMs] = [locate(host.cwd), randomUUID(), host.now()];
-  const watcher = { pid: process.pid, startTicks: statOf(process.pid).startTicks, machine: machineName() };
+  const watcher = { ...processOf(process.pid), machine: machineName() };
+  let started: WrappedRun["command"];
   const [readers, found]: [OutputReader[], Set<string>] = [[], new Set()];
   const chats = (): string[] => [...new Set([...found, ...readers.flatMap((reader) => reader.chats())])];
   const account = (): WrappedRun => ({
@@ -52,6 +53,7 @@ export async function attempt(host: Host, job: Job): Promise<Attempted> {
     seenAtMs: host.now(),
     everyMs,
     watcher,
+    command: started,
     chats: chats(),
     exit: null,
   });
@@ -79,6 +81,8 @@ export async function attempt(host: Host, job: Job): Promise<Attempted> {
       };
     },
   });
+  if (command.pid !== undefined) started = processOf(command.pid);
+  record(account());
   const timer = setInterval(() => {
     const now = performance.now();
     if (++ticks < LOOK.closelyForTicks || ticks % LOOK.thenEveryTicks === 0) {
@@ -112,6 +116,10 @@ export async function attempt(host: Host, job: Job): Promise<Attempted> {
   const run = { ...account(), exit };
   record(run);
   return { run, threads };
+}
+
+function processOf(pid: number): { pid: number; startTicks?: string } {
+  return { pid, startTicks: statOf(pid).startTicks };
 }
 
 /** Each account takes the place of the one before. */

@@ -1,6 +1,6 @@
 /** Every run, with its one verdict: from what its agent wrote, and from what `nem run` saw. */
 
-import { DAY_MS, format } from "../../core/format.js";
+import { DAY_MS, format, SECOND_MS } from "../../core/format.js";
 import type { Project } from "../../core/projects.js";
 import { NO_PROJECT } from "../../core/projects.js";
 import { linksOf } from "../../core/runs/links.js";
@@ -78,7 +78,10 @@ async function agentRuns(scope: Scope, wrappers: readonly WrappedRun[]): Promise
     if (!listed || (startedAtMs ?? 0) > nowMs) return [];
     return { ...row, listed, project: listed.repository, startedAtMs, endedAtMs, wrappedBy: row.wrapped_by };
   });
-  const [links, placed] = [linksOf(rows, wrappers), await agentFindings(scope, recent)];
+  const [links, placed] = [
+    linksOf(rows, wrappers, (wrapper) => isLost(wrapper, nowMs)),
+    await agentFindings(scope, recent),
+  ];
   const findings = new Map(placed.map((one) => [`${one.chat.id} ${one.finding.ordinal}`, one]));
   const found = ({ finding, orderMs, isCurrent, isAlive }: Placed) => ({
     verdict: { ...finding, atMs: undefined },
@@ -135,7 +138,7 @@ function onlyWrapped(wrapped: WrappedRun, { history }: Scope): Unsettled {
 const SILENT_BEATS = 30;
 
 function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: WrappedRun, { nowMs }: Scope): JudgedRun {
-  const { exit, seenAtMs, watcher } = wrapper;
+  const { exit, seenAtMs } = wrapper;
   const whole = { ...run, startedAtMs: run.startedAtMs ?? wrapper.startedAtMs };
   const running = {
     ...whole,
@@ -155,22 +158,36 @@ function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: Wrap
       verdict: verdictOnExit(exit, run.verdict),
     };
   }
-  const isHere = watcher.machine === machineName();
-  if (isHere ? !isProcessGone(watcher.pid, watcher.startTicks) : nowMs - seenAtMs < SILENT_BEATS * HEARTBEAT_MS)
-    return running;
-  const lost = isHere
-    ? verdict(
-        "killed",
-        "confirmed",
-        "The `nem run` around it was killed, or the machine went down, before the command had ended.",
-      )
-    : verdict(
-        "killed",
-        "likely",
-        "The `nem run` around it, on another machine, stopped reporting before the command had ended.",
-      );
+  if (!isLost(wrapper, nowMs)) return running;
   const lastMs = Math.max(seenAtMs, run.endedAtMs ?? 0);
-  return { ...whole, endedAtMs: lastMs, orderMs: lastMs, isRunning: false, verdict: lost };
+  // With no sign of life since its start, how long it ran is unknown.
+  const endedAtMs = lastMs - whole.startedAtMs < SECOND_MS ? null : lastMs;
+  return {
+    ...whole,
+    endedAtMs,
+    orderMs: lastMs,
+    isRunning: false,
+    verdict: { ...verdictOnLoss(wrapper), atMs: lastMs },
+  };
+}
+
+/** Whether its nem has died without noting an exit. */
+function isLost({ exit, watcher, seenAtMs }: WrappedRun, nowMs: number): boolean {
+  if (exit) return false;
+  return watcher.machine === machineName()
+    ? isProcessGone(watcher.pid, watcher.startTicks)
+    : nowMs - seenAtMs >= SILENT_BEATS * HEARTBEAT_MS;
+}
+
+function verdictOnLoss({ watcher, command }: WrappedRun): Verdict {
+  const killed = (certainty: "confirmed" | "likely", what: string): Verdict =>
+    verdict("killed", certainty, `The \`nem run\` around it${what}.`);
+  if (watcher.machine !== machineName())
+    return killed("likely", ", on another machine, stopped reporting before the command had ended");
+  // Without its start's ticks, a process with that id may be any other.
+  return command?.startTicks && !isProcessGone(command.pid, command.startTicks)
+    ? killed("confirmed", ` was killed. The command is still running, unwatched, as process ${command.pid}`)
+    : killed("confirmed", " was killed, or the machine went down, before the command had ended");
 }
 
 function missedRuns(all: readonly WrappedRun[], scope: Scope): JudgedRun[] {

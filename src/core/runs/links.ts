@@ -21,6 +21,7 @@ const SLACK_MS = SECOND_MS;
 export function linksOf<Run extends AgentRun>(
   runs: readonly Run[],
   wrappers: readonly WrappedRun[],
+  isLost: (wrapper: WrappedRun) => boolean,
 ): Map<Run, WrappedRun> {
   const links = new Map<Run, WrappedRun>();
   const byId = new Map(wrappers.map((wrapper) => [wrapper.id, wrapper]));
@@ -50,10 +51,14 @@ export function linksOf<Run extends AgentRun>(
     ({ project }) => project,
   );
   for (const run of free.filter((one) => !links.has(one))) {
-    const around = unproven
-      .get(run.project)
-      ?.filter((wrapper) => isDuring(run.startedAtMs, wrapper) && isDuring(run.endedAtMs, wrapper));
-    if (around?.length === 1 && around[0]) links.set(run, around[0]);
+    const around = (unproven.get(run.project) ?? []).filter(
+      (wrapper) => isDuring(run.startedAtMs, wrapper) && isDuring(run.endedAtMs, wrapper),
+    );
+    // A quick retry takes over from a wrapper that died, and was last seen before it began.
+    const [owner, rival] = around.filter(
+      (wrapper) => !(isLost(wrapper) && around.some(({ startedAtMs }) => startedAtMs > wrapper.seenAtMs)),
+    );
+    if (owner && !rival) links.set(run, owner);
   }
   return links;
 }

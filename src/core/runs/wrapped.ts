@@ -10,6 +10,8 @@ export const RUN_VARIABLE = "NEM_RUN";
 /** How often nem notes that it is still watching. */
 export const HEARTBEAT_MS = MINUTE_MS;
 
+type Process = { readonly pid: number; readonly startTicks?: string };
+
 /** It has no command line. */
 export type WrappedRun = {
   readonly id: string;
@@ -21,7 +23,9 @@ export type WrappedRun = {
   readonly seenAtMs: number;
   readonly everyMs: number | null;
   /** The process of nem itself. */
-  readonly watcher: { readonly pid: number; readonly startTicks?: string; readonly machine: string };
+  readonly watcher: Process & { readonly machine: string };
+  /** The command's, which can outlive a nem that is killed. */
+  readonly command?: Process;
   /** Those that its output or its processes have named. */
   readonly chats: readonly string[];
   readonly exit: Exit | null;
@@ -54,12 +58,19 @@ export function joinAccounts(a: WrappedRun, b: WrappedRun): WrappedRun {
 /** The statuses of `timeout`, and of a shell whose command got SIGHUP, SIGINT, SIGKILL or SIGTERM. */
 const KILLED = new Set([124, 129, 130, 137, 143]);
 
+const NO_SUCH_PROGRAM = 127;
+
 /** `own` is the verdict on the last agent run inside it. An agent that has named its trouble knows best. */
 export function verdictOnExit(
   { code, signal, endedBy, afterMs = 0 }: Exit,
   own: Verdict | undefined,
 ): Verdict | undefined {
-  if (endedBy === "start") return verdict("failed", "confirmed", "The command could not be started.");
+  if (endedBy === "start")
+    return verdict(
+      "failed",
+      "confirmed",
+      `The command could not be started${code === NO_SUCH_PROGRAM ? ": there is no such program. Check the job's PATH" : ""}.`,
+    );
   if (endedBy === "silence")
     return verdict("hung", "confirmed", `Nothing moved for ${format(afterMs)}, so nem ended the run.`);
   const stall = own?.kind === "background-shell" ? undefined : own;

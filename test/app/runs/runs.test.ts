@@ -79,6 +79,19 @@ describe("a wrapper is linked", () => {
   });
 });
 
+test("a quick retry has its own run, unless the wrapper before it may still be watching", async () => {
+  const home = wrapped(machine(run("a", 20, 5)), "first", 0, 0, { exit: null });
+  wrapped(home, "retry", 15, 40);
+  expect(await rows(home.at(second(50)))).toEqual(["first null running", "retry null ok", "null a ok"]);
+  expect(await rows(home.at(second(3600)))).toEqual(["retry a ok", "first null killed"]);
+});
+
+test("a run whose nem died with no sign of life since its start has no length", async () => {
+  const home = wrapped(machine(), "job", 0, 0.01, { exit: null }).at(second(3600));
+  expect((await home.json("runs")).runs).toMatchObject([{ verdict: "killed", duration_s: null }]);
+  expect((await home.json("stalls")).stalls).toMatchObject([{ at: expect.any(String), lost_s: null }]);
+});
+
 test("a healthy chat does not hide its command's failure", async () => {
   expect(await rows(wrapped(machine(run("a", 10)), "job", 0, 100, { exit: { code: 2 } }))).toEqual(["job a failed"]);
 });
