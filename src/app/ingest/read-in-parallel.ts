@@ -15,13 +15,16 @@ export async function* readFiles(
   onRead: ReadJob["onRead"],
 ): AsyncGenerator<ReadResult[]> {
   const parcels = parcelsOf(jobs);
+  const tune = async (flags: string): Promise<void> => (await import("node:v8")).setFlagsFromString(flags);
   if (!workerUrl || parcels.length < PARCELS_WORTH_WORKERS) {
+    // V8 would let garbage reach three times what a large table holds.
+    if (workerUrl && jobs.some(({ bytes }) => bytes > PARCEL_BYTES)) await tune("--heap-growing-percent=30");
     for (const parcel of parcels) yield parcel.map((job) => readFile({ ...job, onRead }));
     return;
   }
   // The sources meet new kinds of record all the time, and inlining them anew costs an import 6 to 10% more CPU time.
   // Events die young, and taking them for long-lived costs it 20 MiB.
-  (await import("node:v8")).setFlagsFromString("--no-turbo-inlining --no-allocation-site-pretenuring");
+  await tune("--no-turbo-inlining --no-allocation-site-pretenuring");
   const { runTasks } = await import("../../platform/worker-pool.js");
   const workers = Math.min(availableParallelism() - 1, MOST_WORKERS);
   yield* runTasks(parcels, { workerUrl, workers, work: (parcel) => parcel.map(readFile) });
