@@ -47,6 +47,7 @@ describe("stats", () => {
     expect(keyed(await nem.json("stats --by week"), "turns")).toEqual({ "2026-03-09": 1, "2026-03-16": 1 });
     expect(keyed(await nem.json("stats --by model"), "active_s")).toEqual({ "claude-opus": 10, "gpt-codex": 7 });
     expect(await nem.text("stats --period today")).toContain("The last was on 2026-03-19");
+    expect(await nem.text("stats --until 2026-03-01")).toContain("There is later activity, up to 2026-03-19.");
   });
 
   test("by phase and by tool shows where the agent's time goes, as the export does", async () => {

@@ -2,14 +2,14 @@
 
 import { LEAST_SAVING } from "../../core/causes/least-saving.js";
 import type { TimingKind } from "../../core/causes/timings.js";
-import { EDITS } from "../../core/causes/timings.js";
+import { EDITS, OTHER } from "../../core/causes/timings.js";
 import { count, formatCall, formatHours, formatTurn, grouped } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { sum } from "../../core/quantiles.js";
 import { compareSamples, MEDIAN } from "../../core/resampling.js";
 import { seconds } from "../../core/units.js";
 import type { Scope } from "../scope/scope.js";
-import type { Occurrences } from "./occurrences.js";
+import type { Occurrences, TimeTaken } from "./occurrences.js";
 import { knownLengthsMs, timesByName, timeTaken } from "./occurrences.js";
 
 export type Advice = {
@@ -49,18 +49,22 @@ function onApprovals(waits: readonly Occurrences[], commands: ReadonlySet<string
     [...groupBy(own, subjectOf)].flatMap(([subject, all]): Advice | [] => {
       const { calls, total_s } = timeTaken(all, scope);
       if (calls < LEAST_SAVING.times) return [];
-      const most = timesByName(all, scope)
-        .filter(([name, taken]) => taken.calls >= LEAST_SAVING.times && (REPEATABLE.test(name) || READ_ONLY.test(name)))
-        .slice(0, 3)
-        .map(([name, taken]) => `${name} (${hours(taken.total_s)})`);
-      const change =
-        subject !== "Commands"
-          ? "Allow them there."
-          : `Allow those that you trust there${most.length > 0 ? `, such as ${most.join(", ")}` : ""}.`;
+      const change = subject === "Commands" ? commandsToAllow(timesByName(all, scope)) : "Allow them there.";
       const text = `${subject} waited at least ${hours(total_s)} for approval in ${project.name}, in ${count(calls, "wait")}. ${change}`;
       return { kind: "approval", saving_s: total_s, text };
     }),
   );
+}
+
+/** The command that waited longest is named even where nem would not suggest allowing it. */
+function commandsToAllow(waits: readonly [string, TimeTaken][]): string {
+  const named = ([name, { total_s }]: [string, TimeTaken]): string => `${name} (${hours(total_s)})`;
+  const safe = waits
+    .filter(([name, { calls }]) => calls >= LEAST_SAVING.times && (REPEATABLE.test(name) || READ_ONLY.test(name)))
+    .slice(0, 3);
+  const [worst] = waits;
+  const longest = worst && worst !== safe[0] && worst[0] !== OTHER ? `The longest was for ${named(worst)}. ` : "";
+  return `${longest}Allow those that you trust there${safe.length > 0 ? `, such as ${safe.map(named).join(", ")}` : ""}.`;
 }
 
 function onHooks(hooks: readonly Occurrences[], scope: Scope): Advice[] {

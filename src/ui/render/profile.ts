@@ -21,6 +21,7 @@ export function renderProfile(profile: Profile, view: View): string | false {
     paint(terminal, "bold", wrap(heading, terminal.width)),
     causeBars(total, view),
     view.isOneChat && profile.by === "project" ? turnTable(profile, view) : groupTable(profile, view),
+    slowestPeriod(profile, view),
     slowest("Command", commands, ({ command }) => command, view),
     slowest("Tool", tools, ({ tool }) => tool, view),
     slowest("Hook", hooks, ({ hook }) => hook, view),
@@ -77,6 +78,15 @@ function groupTable({ by, groups }: Profile, view: View): string | false {
       rows,
     ) + more
   );
+}
+
+/** Days are listed in their order, and the slowest may be among those left off. */
+function slowestPeriod({ by, groups }: Profile, { terminal }: View): string | false {
+  const [most] = groups.toSorted((a, b) => b.agent_s - a.agent_s);
+  if (!isUnit(by) || groups.length < 2 || !most) return false;
+  const [cause] = sharesOf(most).toSorted((a, b) => b.share - a.share);
+  const text = `The ${by} with most agent time is ${most.key}: ${hours(most.agent_s)}. Its largest cause is ${cause?.label.toLowerCase()}, with ${cause?.time}.`;
+  return wrap(text, terminal.width);
 }
 
 function turnTable({ turns }: Profile, view: View): string {

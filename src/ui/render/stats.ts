@@ -54,7 +54,8 @@ function recentDays({ recent_days, total }: Stats, { terminal, calendar }: View)
   const values = days.map(({ active_s }) => active_s);
   if (days.length < 2 || largest(values) === 0) return false;
   const line = paint(terminal, "cyan", sparkline(values, largest(values)));
-  return `${days[0]?.key} ${line} ${days.at(-1)?.key}  ${paint(terminal, "dim", `busiest day ${hours(largest(values))}`)}`;
+  const busiest = `busiest ${days[values.indexOf(largest(values))]?.key.slice(5)}: ${hours(largest(values))}`;
+  return `${days[0]?.key} ${line} ${days.at(-1)?.key}  ${paint(terminal, "dim", busiest)}`;
 }
 
 const NOTES: Partial<Record<Grouping, string>> = {

@@ -8,7 +8,12 @@ export function whyEmpty({ noHistory, label, range, calendar, lastMs, nowMs }: S
   if (noHistory) return whereNemLooked(noHistory.lookedIn);
   const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
   const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";
-  const last = lastMs ? `\nThe last was on ${calendar.label(lastMs, "yyyy-MM-dd")}, ${ago(lastMs, nowMs)}.` : "";
+  const day = (atMs: number): string => calendar.label(atMs, "yyyy-MM-dd");
+  const last = !lastMs
+    ? ""
+    : lastMs >= range.endMs
+      ? `\nThere is later activity, up to ${day(lastMs)}.`
+      : `\nThe last was on ${day(lastMs)}, ${ago(lastMs, nowMs)}.`;
   return `${printable(label)}: no timed activity${from}${to}.${last}`;
 }
 

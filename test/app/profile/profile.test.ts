@@ -65,6 +65,14 @@ describe("advice", () => {
     ]);
   });
 
+  test("names the command that waited longest, and suggests only one that changes nothing", async () => {
+    const step = (chat) =>
+      chat.prompt(9).tool(200, "Bash", { command: "rm a" }).tool(101, "Bash", { command: "ls" }).reply(1);
+    expect((await adviceOn(repeated(10, step)))[0].text).toMatch(
+      /longest was for rm \(33m\)\. Allow .*such as ls \(16m\)\.$/,
+    );
+  });
+
   test("is not given for a small saving, or for one accident", async () => {
     expect(await adviceOn(repeated(10, (chat) => chat.prompt(9).tool(21, "Edit").reply(1)))).toEqual([]);
     expect(await adviceOn(claude().prompt(0).tool(1500, "Edit").reply(1))).toEqual([]);
@@ -138,4 +146,11 @@ test("advice to allow commands names only harmless ones that waited often", asyn
   const waits = (chat, command) => repeated(3, (one) => one.prompt(9).tool(420, "Bash", { command }).reply(1), chat);
   const [{ text }] = await adviceOn(["git reset --hard", "git checkout .", "go test"].reduce(waits, claude()));
   expect(text).toMatch(/such as go test \(15m\)\.$/);
+});
+
+test("by day, it names the slowest day although its row is left off", async () => {
+  const home = machine(claude("a").turn(0, 600), claude("b", { start: "2026-03-11T10:00:00Z" }).turn(0, 60));
+  expect(await home.text("profile --by day --limit 1")).toMatch(
+    /most agent time is 2026-03-09: 10m\. Its largest cause is model/,
+  );
 });

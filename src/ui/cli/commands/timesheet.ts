@@ -7,6 +7,7 @@ import type { FormatName } from "../../render/timesheet/formats.js";
 import { FORMAT_NAMES, FORMATS, remarksOn } from "../../render/timesheet/formats.js";
 import { renderTimesheet } from "../../render/timesheet/screen.js";
 import { whyEmpty } from "../../words/empty.js";
+import { printable } from "../../words/printable.js";
 import { command } from "../command.js";
 import { outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
@@ -42,6 +43,7 @@ export default command(timesheetReport, {
     const isEmpty = sheet.entries.length === 0 && sheet.total.unattended_s === 0;
     if (isEmpty) context.note(whyEmpty(scope));
     await write(FORMATS[name].write(sheet, scope, settings));
+    if (out !== undefined && out !== "-") context.note(`Wrote ${printable(out)}`);
     if (scope.isDemo) context.note(DEMO_LABEL);
     if (!isEmpty) context.note(remarksOn(sheet, name, settings).join("\n"));
   },
