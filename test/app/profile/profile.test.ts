@@ -66,8 +66,13 @@ describe("advice", () => {
   });
 
   test("names the command that waited longest, and suggests only one that changes nothing", async () => {
+    // Only the time past a command's limit is known to be a wait: here 200 s and 100 s.
     const step = (chat) =>
-      chat.prompt(9).tool(200, "Bash", { command: "rm a" }).tool(101, "Bash", { command: "ls" }).reply(1);
+      chat
+        .prompt(9)
+        .tool(210, "Bash", { command: "rm a", timeout: 10_000 })
+        .tool(110, "Bash", { command: "ls", timeout: 10_000 })
+        .reply(1);
     expect((await adviceOn(repeated(10, step)))[0].text).toMatch(
       /longest was for rm \(33m\)\. Allow .*such as ls \(16m\)\.$/,
     );
