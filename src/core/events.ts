@@ -28,6 +28,8 @@ export type Opening = {
   readonly features?: TextFeatures;
   /** A slash command, which may be handled with no reply. */
   readonly command?: true;
+  /** The command is a shell command that the person typed. See `SHELL_COMMAND`. */
+  readonly shell?: true;
   readonly approvesPlan?: true;
   readonly mode?: string;
   readonly effort?: string;
@@ -43,6 +45,12 @@ export type Opening = {
   /** How many calls the turn made, where the agent does not record how long they took. Its causes are then unknown. */
   readonly untimedCalls?: number;
 };
+
+/**
+ * A shell command that the person typed (`!`), stamped with the time at which it ended. Its running time is the
+ * person's. If the model answers its output, that answer is a turn, which starts here.
+ */
+export const SHELL_COMMAND = { kind: "prompt", command: true, shell: true } as const;
 
 export type Call = {
   readonly kind: "call";
@@ -198,6 +206,11 @@ type EventBody =
   /** The output of a command that the client handled by itself. */
   | { readonly kind: "local" }
   | { readonly kind: "interrupt" }
+  /**
+   * A new process took up the chat, so a turn that was still open died with the last one. A reader gives this in place
+   * of the result, error or interrupt with which a resumed client closes the open call.
+   */
+  | { readonly kind: "restart" }
   /** `limit` is a usage limit or a rate limit. */
   | { readonly kind: "error"; readonly limit?: true; readonly resetsAtMs?: number; readonly why?: Obstacle }
   /** `label` is the hash bucket of its description. */
@@ -250,6 +263,7 @@ const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set<ChatEvent["kind"]>([
   "approval",
   "local",
   "exit",
+  "restart",
   ...ANNOTATIONS,
 ]);
 

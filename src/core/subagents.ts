@@ -40,12 +40,12 @@ function hasEnded({ kind }: ChatEvent): boolean {
   return kind === "end" || kind === "interrupt";
 }
 
-/** A turn left waiting on a subagent lasts as long as that subagent worked, up to the next opener. */
+/** A turn left waiting on a subagent lasts as long as that subagent worked, up to the next opener or a restart. */
 export function followSubagents({ turns, unanswered, pending }: Conversation, subagents: Subagents): void {
   for (const [index, turn] of turns.entries()) {
     if (turn.outcome !== "unfinished" || turn.awaited.size === 0) continue;
     const later = [turns[index + 1], pending, ...unanswered].map((other) => other?.startedAtMs ?? 0);
-    const limitMs = Math.min(...later.filter((atMs) => atMs > turn.startedAtMs));
+    const limitMs = Math.min(turn.restartedAtMs ?? Infinity, ...later.filter((atMs) => atMs > turn.startedAtMs));
     for (const ref of turn.awaited) {
       for (const { atMs } of subagents.get(ref) ?? [])
         if (atMs < limitMs) turn.endedAtMs = Math.max(turn.endedAtMs, atMs);

@@ -29,6 +29,8 @@ export type Turn = {
   hasWrongStamp: boolean;
   /** It holds a gap too long for work: the machine slept, or nobody came. */
   hasLongSilence: boolean;
+  /** Set if its process died in it: the time at which another process took up the chat. */
+  restartedAtMs: number | null;
 };
 
 export type Wait = { startMs: number; readonly endMs: number; readonly isSubagents?: boolean };
@@ -86,6 +88,7 @@ export function turnOpenedBy(opener: Opener): Turn {
     marked: false,
     hasWrongStamp: false,
     hasLongSilence: false,
+    restartedAtMs: null,
   };
 }
 
@@ -105,11 +108,15 @@ class TurnMachine implements Conversation {
   private resting = false;
   /** A question was put inside the agent's own marks, so its answer is inside them too. */
   private askedInMarks = false;
+  /** A new process has taken up the chat, and has had no turn yet. */
+  private isRestarted = false;
 
   accept(event: ChatEvent): void {
     if (event.kind === "task-ended") this.endTask(event);
     else if (event.atMs === UNKNOWN_TIME || UNCOUNTED.has(event.kind)) return;
     else if (event.kind === "begin") this.begin(event);
+    else if (event.kind === "restart") this.restart(event);
+    else if (event.kind === "prompt" && event.shell) this.shellCommand(event);
     else if (event.kind === "prompt") this.prompt(event);
     else if (event.kind === "answer") this.answer(event);
     else if (event.kind === "wake") this.wake(event);
@@ -132,6 +139,25 @@ class TurnMachine implements Conversation {
       this.pending.opener = event;
     } else if ((this.pending ?? this.current)?.marked) this.continueWith(event);
     else this.open(event);
+  }
+
+  /** The person's own command is no turn, also where the agent marks it as one. Only an answer to it is. */
+  private shellCommand(event: Opener): void {
+    const isMarkedAsTurn = this.pending?.marked === true && this.pending.trigger === "automatic";
+    const isInsideTurn = (this.pending ?? this.current)?.marked === true || this.isMidStep(event);
+    if (isMarkedAsTurn || !isInsideTurn) this.open(event);
+  }
+
+  /** A turn that was open stays as its last event left it, and nothing that the new process writes extends it. */
+  private restart(event: ChatEvent): void {
+    const open = this.pending?.opener.command ? this.current : (this.pending ?? this.current);
+    if (open?.outcome === "unfinished") {
+      open.restartedAtMs = event.atMs;
+      open.marked = false;
+    }
+    this.abandon();
+    this.current = null;
+    this.isRestarted = true;
   }
 
   private answer(event: Opener): void {
@@ -170,6 +196,8 @@ class TurnMachine implements Conversation {
 
   /** The agent's own output, which makes a turn of a pending opener. */
   private speak(event: ChatEvent): void {
+    // A resumed client may go on with the work by itself.
+    if (this.isRestarted && !this.pending) this.open({ kind: "wake", key: event.key, atMs: event.atMs, ref: 0 });
     const turn = this.confirm();
     if (!turn) return;
     if (event.kind === "error" && !this.resting && turn.outcome === "error") return;
@@ -270,6 +298,7 @@ class TurnMachine implements Conversation {
       this.pending = null;
       this.resting = false;
       this.askedInMarks = false;
+      this.isRestarted = false;
       this.undelivered.clear();
     }
     return this.current;

@@ -2,7 +2,7 @@ import type { Conversation, Turn } from "../turns.js";
 import type { Observation } from "./state.js";
 
 export function observeTranscript({ turns, unanswered, pending }: Conversation): Observation | null {
-  const awaitsReply = pending && !pending.events.some(({ kind }) => kind === "local");
+  const awaitsReply = pending && !pending.opener.shell && !pending.events.some(({ kind }) => kind === "local");
   const [last, cancelled] = [turns.at(-1), unanswered.at(-1)];
   const turn = awaitsReply ? pending : cancelled && cancelled.startedAtMs > (last?.startedAtMs ?? 0) ? cancelled : last;
   if (!turn) return null;
@@ -11,6 +11,10 @@ export function observeTranscript({ turns, unanswered, pending }: Conversation):
   const hasStopped = step?.kind === "reply" && !step.more;
   const stopped = { sinceMs: evidenceMs, evidenceMs, running: null };
   if (turn.outcome === "asked") return { ...stopped, state: "needs-input", reason: "question" };
+  if (turn.restartedAtMs !== null) {
+    const sinceMs = turn.restartedAtMs;
+    return { state: "ready", reason: "interrupted", sinceMs, evidenceMs: sinceMs, running: null };
+  }
   // A reply that announces a tool call counts as the turn's end only until that call is written.
   const isRunning = turn !== cancelled && (turn.outcome === "unfinished" || (step?.kind === "reply" && !hasStopped));
   const asked = turn.events.findLast((event) => event.kind === "prompt" || (event.kind === "call" && event.asks));

@@ -10,13 +10,16 @@ import { SAME_MOMENT_MS } from "./state.js";
 
 type Signal = EventOf<"signal">;
 
+/** The events that show whether the agent's process had ended, or was running. */
+const SHOWS_PROCESS: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "restart", "prompt", "reply"]);
+
 /** Null for a chat that has ended, or that has had no turn. */
 export function observe(chat: Chat): Observation | null {
   const seen = observeTranscript(chat);
   const hooked = new HookObserver();
   for (const signal of chat.signals) hooked.accept(signal);
   if (!seen && !hooked.hasWorked && hooked.requests.length === 0) return null;
-  const exit = chat.main.findLast(({ kind }) => kind === "exit" || kind === "prompt" || kind === "reply");
+  const exit = chat.main.findLast(({ kind }) => SHOWS_PROCESS.has(kind));
   const endedAtMs = Math.max(hooked.endedAtMs, exit?.kind === "exit" ? exit.atMs : 0);
   if (endedAtMs > 0 && endedAtMs >= Math.max(hooked.aliveAtMs, seen?.running?.startedAtMs ?? seen?.sinceMs ?? 0))
     return null;

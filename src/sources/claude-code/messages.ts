@@ -1,4 +1,5 @@
 import type { EventData, Opening, TaskStatus, TaskType } from "../../core/events.js";
+import { SHELL_COMMAND } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, tagged, text, time } from "../../core/fields.js";
 import { guessIn } from "../../core/guesses.js";
 import { bucketOf, keyOf, refOf } from "../../core/hash.js";
@@ -129,6 +130,10 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       return;
     case "local-output":
       thread.add(key, atMs, { kind: "local" });
+      return;
+    case "shell-output":
+      memory.stepAtMs = atMs;
+      thread.add(key, atMs, { ...SHELL_COMMAND, ...openingOf(record, memory) });
       return;
     case "bookkeeping":
       return;

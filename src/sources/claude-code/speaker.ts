@@ -3,7 +3,7 @@ import { type Fields, fields, tagged, text } from "../../core/fields.js";
 /** Who or what wrote a `user` record that holds no tool result. */
 export type Speaker =
   | { readonly is: "person"; readonly said: string; readonly command?: true }
-  | { readonly is: "machine" | "injection" | "interrupt" | "local-output" | "bookkeeping" };
+  | { readonly is: "machine" | "injection" | "interrupt" | "local-output" | "shell-output" | "bookkeeping" };
 
 export const INTERRUPT = "[Request interrupted by user";
 
@@ -25,7 +25,8 @@ export function speakerOf(record: Fields, content: string, hasImage: boolean): S
   if (record.isMeta || said.startsWith("Stop hook feedback")) return { is: "injection" };
   if (said.startsWith(INTERRUPT)) return { is: "interrupt" };
   if (MACHINE.test(said)) return { is: "machine" };
-  if (/^<(?:local-command|bash)-std(?:out|err)>/.test(said)) return { is: "local-output" };
+  if (/^<local-command-std(?:out|err)>/.test(said)) return { is: "local-output" };
+  if (/^<bash-std(?:out|err)>/.test(said)) return { is: "shell-output" };
   if (said.startsWith("<bash-input>")) return { is: "bookkeeping" };
   if (/^<command-(?:name|message)>/.test(said)) {
     return { is: "person", said: `${tagged(said, "command-name")} ${tagged(said, "command-args")}`, command: true };

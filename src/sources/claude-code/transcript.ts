@@ -18,7 +18,7 @@ const SHORTEST_BLOCK_MS = 500;
 
 export const transcript: Format = {
   name: "claude-code",
-  version: 2,
+  version: 3,
 
   // Qwen Code has the same envelope, around parts and not content.
   claims: (record) =>
