@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
-import { Hono, type MiddlewareHandler } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import type { Follower } from "../../app/live/follower.js";
@@ -59,7 +59,7 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
     };
 
   app.get("/api/timesheet", async (context, next) => {
-    const { format: typed, ...query } = context.req.queries();
+    const { format: typed, ...query } = parametersOf(context);
     if (!typed) return next();
     const format = FORMAT_NAMES.find((one) => one === typed.at(-1));
     if (!format) throw new UsageError(`format (${typed}) is not one of ${FORMAT_NAMES.join(", ")}`);
@@ -77,7 +77,7 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
     const [, report] = Object.entries(REPORTS).find(([offered]) => offered === name) ?? [];
     if (!report) return context.json({ error: `${name} is not one of ${Object.keys(REPORTS).join(", ")}` }, 404);
     const { data } = await report.read(
-      context.req.queries(),
+      parametersOf(context),
       opener((problem) => warnings.add(problem)),
     );
     context.header("Nem-Warnings", headerOf([...warnings]));
@@ -101,6 +101,12 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
       status,
     );
   });
+}
+
+/** A report's parameters. The token may stand among them, and is for the guard alone. */
+function parametersOf(context: Context): Record<string, string[]> {
+  const { token: _, ...parameters } = context.req.queries();
+  return parameters;
 }
 
 /** A header holds ASCII alone, and little of it. */

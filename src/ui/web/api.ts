@@ -3,6 +3,7 @@ import type { DataOf, ReportName } from "../server/reports.js";
 import type { Params } from "./address.js";
 import { shared, withParams } from "./address.js";
 import { NewsContext, STOPPED } from "./news.js";
+import { keptToken } from "./token.js";
 
 export type Loading<Data> = {
   readonly data?: Data;
@@ -16,7 +17,7 @@ export type Loading<Data> = {
 
 export async function request<Data>(url: string, read: (response: Response) => Promise<Data>): Promise<Loading<Data>> {
   try {
-    const response = await fetch(url);
+    const response = await fetch(url, { headers: { Authorization: `Bearer ${keptToken()}` } });
     if (response.status === 401) return { error: await response.text() };
     if (!response.ok) return { error: (await response.json()).error };
     const warnings = decodeURIComponent(response.headers.get("Nem-Warnings") ?? "");

@@ -15,6 +15,7 @@ import { Filters } from "./parts/filters.js";
 import { Waiting } from "./parts/loaded.js";
 import { Heading } from "./parts/section.js";
 import { setTitle } from "./title.js";
+import { signIn } from "./token.js";
 import { ChatView } from "./views/chat.js";
 import { ChatsView } from "./views/chats.js";
 import { DayView } from "./views/day.js";
@@ -103,7 +104,7 @@ function Frame(): JSX.Element {
             {error} <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear the range and filters</a>
           </p>
         ) : !about ? (
-          <Waiting />
+          !error && <Waiting />
         ) : !View ? (
           <Heading title="There is no such view" />
         ) : about.has_history || name === "runs" ? (
@@ -120,4 +121,4 @@ function Frame(): JSX.Element {
   );
 }
 
-render(<App />, document.body);
+void signIn().then(() => render(<App />, document.body));

@@ -1,6 +1,8 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import type { News } from "../server/pulse.js";
+import { NEEDS_TOKEN } from "../words/access.js";
+import { keptToken } from "./token.js";
 
 /** `beats` counts all that the server has said, which is at least four times a minute. */
 export type Heard = News & { readonly beats: number };
@@ -21,11 +23,14 @@ export function useNews(): Heard {
       tabs.postMessage(news);
     };
     const listen = (): void => {
-      const stream = new EventSource("/api/news");
+      // An EventSource can send no header.
+      const stream = new EventSource(`/api/news?token=${keptToken()}`);
       stream.onmessage = ({ data }) => tell(JSON.parse(data));
       stream.onerror = () => {
-        tell({ problem: STOPPED });
-        if (stream.readyState === EventSource.CLOSED) setTimeout(listen, 3000);
+        // The browser itself tries again to reach a server that has gone, and gives up only on one that refuses it.
+        const isRefused = stream.readyState === EventSource.CLOSED;
+        tell({ problem: isRefused ? NEEDS_TOKEN : STOPPED });
+        if (isRefused) setTimeout(listen, 3000);
       };
     };
     void navigator.locks.request("news", () => new Promise(listen));

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import axe from "axe-core";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CHROMIUM, drawn, launchChromium, VIEWS } from "../../../fixtures/browser.js";
@@ -49,6 +51,36 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("the app", () => {
       expect(noise).toEqual([]);
     },
   );
+
+  test("opens from a link on another page, and tells other local servers nothing", async () => {
+    const server = await served(machine(claude().turn(0, 60)));
+    const requests = [];
+    const other = createServer((request, response) => {
+      requests.push(JSON.stringify(request.headers));
+      response.setHeader("Content-Type", "text/html").end(`<a href="${server.address}">nem</a>`);
+    });
+    await once(other.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => other.close().closeAllConnections());
+    const browser = await launchChromium();
+    onTestFinished(() => browser.close());
+    const page = await browser.newPage();
+    const text = () => page.locator("main").textContent();
+
+    await page.goto(`${server.address.origin}/chats`);
+    await expect.poll(text, SOON).toBe("This needs nem's token. Open the address that `nem serve` printed.");
+
+    await page.goto(`http://localhost:${other.address().port}/`);
+    await page.click("a");
+    await drawn(page);
+    expect(page.url()).toBe(`${server.address.origin}/`);
+
+    await page.goto(`http://127.0.0.1:${other.address().port}/`);
+    expect(await page.evaluate("document.cookie + JSON.stringify(localStorage)")).toBe("{}");
+    expect(requests.join()).not.toContain(server.token);
+
+    await page.goto(`${server.address.origin}/chats?token=stale`);
+    await expect.poll(text, SOON).toContain("api");
+  });
 
   test("leads from a day to its slow call, and Back and reload keep the place", async () => {
     const slow = claude("slow")

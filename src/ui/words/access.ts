@@ -1,0 +1,1 @@
+export const NEEDS_TOKEN = "This needs nem's token. Open the address that `nem serve` printed.";
