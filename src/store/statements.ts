@@ -85,3 +85,13 @@ export async function ifWritable(write: () => Promise<void>): Promise<void> {
     if (!/^SQLITE_(?:BUSY|READONLY|FULL)/.test(codeOf(error))) throw error;
   }
 }
+
+/**
+ * Moves what the write-ahead log holds into the store's file, so that a copy of that file alone is whole. SQLite does
+ * this by itself only when the last connection closes. It waits for nobody, and costs nothing if nothing is new.
+ */
+export function checkpoint(db: Db): Promise<void> {
+  return ifWritable(async () => {
+    await sql`pragma wal_checkpoint(passive)`.execute(db);
+  });
+}

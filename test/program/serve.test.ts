@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, readFileSync, statSync } from "node:fs";
 import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { openSqlite } from "../../src/platform/sqlite.js";
@@ -41,11 +41,11 @@ test("the API gives each command's JSON, and explains a bad question", async () 
   expect((await get("/api/stats", { method: "POST" })).status).toBe(404);
 });
 
-test("only the token lets one in, under this machine's name, and its cookie outlives a restart", async () => {
+test("only the token lets one in, under this machine's name, and it outlives a restart", async () => {
   const home = machine();
   const first = await served(home);
   const { port } = first.address;
-  for (const path of ["/", "/app.js", "/api/stats", "/api/news", "/?token=wrong"])
+  for (const path of ["/api/stats", "/api/news", "/api/token", "/api/stats?token=wrong", "/%61pi/stats"])
     expect((await first.get(path, { headers: {} })).status, path).toBe(401);
   const underName = (Host) =>
     new Promise((resolve) =>
@@ -58,9 +58,10 @@ test("only the token lets one in, under this machine's name, and its cookie outl
     await Promise.all([`localhost:${port}`, "other.example", `127.0.0.1.other.example:${port}`].map(underName)),
   ).toEqual([200, 403, 403]);
 
-  const swap = await first.get(`/day?token=${first.token}&day=2026-03-09`, { headers: {} });
-  expect(swap.headers.get("Location")).toBe(`${first.address.origin}/day?day=2026-03-09`);
-  expect(swap.headers.get("Set-Cookie")).toMatch(/HttpOnly; SameSite=Strict/);
+  for (const path of [`/day?token=${first.token}`, `/api/stats?token=${first.token}`]) {
+    const response = await first.get(path, { headers: {} });
+    expect([response.status, response.headers.get("Set-Cookie")], path).toEqual([200, null]);
+  }
   expect(statSync(home.path("nem/serve-token")).mode & 0o777).toBe(0o600);
   expect(await home.spawn(`serve --no-open --port ${port}`)).toMatchObject({
     status: 1,
@@ -69,9 +70,9 @@ test("only the token lets one in, under this machine's name, and its cookie outl
 
   first.child.kill("SIGINT");
   expect((await first.done).status).toBe(0);
-  const page = await (await served(home, `--port ${port}`)).get("/day", {
-    headers: { Cookie: swap.headers.get("Set-Cookie").split(";")[0] },
-  });
+  const second = await served(home, `--port ${port}`);
+  expect(second.token).toBe(first.token);
+  const page = await second.get("/day");
   expect([page.status, page.headers.get("Content-Security-Policy")]).toEqual([
     200,
     expect.stringContaining("default-src 'none'; script-src 'self'"),
@@ -84,8 +85,10 @@ test.runIf(process.platform === "linux")("the browser is opened on an address th
   const { get, token } = await served(home, "--port 0 --open", { PATH: home.path("bin") });
   await expect.poll(() => existsSync(home.path("opened")), SOON).toBe(true);
   const opened = readFileSync(home.path("opened"), "utf8").trim();
-  const visit = async () => (await get(opened, { headers: {} })).status;
-  expect([opened.includes(token), await visit(), await visit()]).toEqual([false, 302, 401]);
+  const exchange = () => get(`/api/token${new URL(opened).search}`, { headers: {} });
+  expect(opened).not.toContain(token);
+  expect(await (await exchange()).text()).toBe(token);
+  expect((await exchange()).status).toBe(401);
 });
 
 test("while the store is locked it says so and still answers, and then it catches up", async () => {
@@ -119,4 +122,29 @@ test("a waterfall tells a call's wait for approval from its run, and the slowest
   expect((await json("calls?kind=command&name=npm test")).calls).toMatchObject([
     { turn_at: turns[1].started_at, duration_s: 40 },
   ]);
+});
+
+test("a token that nem 0.2 put in a cookie opens nothing", async () => {
+  const home = machine();
+  const leaked = "a".repeat(32);
+  home.write("nem/serve-token", `${leaked}\n`);
+  const { get } = await served(home);
+  expect((await get(`/api/stats?token=${leaked}`, { headers: {} })).status).toBe(401);
+});
+
+test("a copy of the store's file has what the server, or another nem beside it, has imported", async () => {
+  const home = machine(claude().turn(0, 60));
+  await served(home);
+  const copiedChats = async () => {
+    const other = machine();
+    copyFileSync(home.store, other.path("copy.db"));
+    await other.run("import copy.db");
+    return (await other.total())?.chats;
+  };
+  home.save(claude("later", { cwd: "/code/web" }).turn(500, 30));
+  await expect.poll(copiedChats, SOON).toBe(2);
+
+  home.write("table.csv", "chat,role,timestamp\na,user,2026-03-09 14:00:00\na,assistant,2026-03-09 14:02:00\n");
+  await home.text("import table.csv");
+  await expect.poll(copiedChats, SOON).toBe(3);
 });

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { FolderWatch } from "../../platform/folder-watch.js";
-import { changeCounter, setPatience } from "../../store/statements.js";
+import { changeCounter, checkpoint, setPatience } from "../../store/statements.js";
 import { loadConfig } from "../config-file.js";
 import { followConfig } from "../follow-config.js";
 import type { Host } from "../host.js";
@@ -44,6 +44,7 @@ export class Follower {
     const hasNewConfig = !isDeepStrictEqual(store.config, this.scope.store.config);
     if (hasNewConfig) await followConfig(store);
     await (this.values.sync === false ? ingestSpool(store) : this.importNew(store));
+    await checkpoint(store.db);
     const [counter, processes] = [await changeCounter(store.db), processesOn(host)];
     const hasNewHistory = hasNewConfig || counter !== this.counter;
     const hasChanged = hasNewHistory || !isDeepStrictEqual(processes, this.processes);
