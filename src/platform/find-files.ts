@@ -30,8 +30,9 @@ export function findFiles<In extends Place>(
       if (stats.isFile() && (path === place.path || place.keeps(path)))
         files.set(path, { size: stats.size, stamp: stampOf(path, stats), place });
       if (!stats.isDirectory()) return;
-      const identity = `${stats.dev} ${stats.ino || path}`;
-      if (entered.has(identity) || (path !== place.path && place.enters?.(path) === false)) return;
+      if (path !== place.path && place.enters?.(path) === false) return;
+      const identity = identifyFolder(path);
+      if (entered.has(identity)) return;
       entered.add(identity);
       for (const name of readdirSync(path)) if (!NEVER_ENTERED.has(name)) visit(path + sep + name, place, entered);
     } catch (error) {
@@ -44,6 +45,12 @@ export function findFiles<In extends Place>(
   // While a program expands or compresses a file, both names exist.
   for (const path of files.keys()) if (path.endsWith(".zst") && files.has(path.slice(0, -4))) files.delete(path);
   return { files, problems };
+}
+
+/** NTFS has ids of 64 bits, which as numbers are equal for neighbours. Some network drives give every folder the id 0. */
+function identifyFolder(path: string): string {
+  const { dev, ino } = statSync(path, { bigint: true });
+  return `${dev} ${ino || path}`;
 }
 
 /** Changes whenever the file does. A database's newest rows lie in a log beside it. */
