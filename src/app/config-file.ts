@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Day } from "date-fns";
-import { getNodeValue, type ParseError, parse, parseTree } from "jsonc-parser";
+import { getNodeValue, type ParseError, parseTree } from "jsonc-parser";
 import * as z from "zod/mini";
 import { isTimeZone } from "../core/calendar.js";
 import type { Clients } from "../core/clients.js";
@@ -11,7 +11,6 @@ import { comparablePath } from "../core/paths.js";
 import { expandHome } from "../platform/environment.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import { notJson } from "../platform/json-file.js";
-import { sideText } from "../platform/side-file.js";
 import { type Config, DEFAULT_CONFIG } from "./config.js";
 import { TIMESHEET_SETTINGS } from "./timesheet/settings.js";
 
@@ -19,6 +18,11 @@ const DAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", 
 
 /** A key and its value. A file may give one key several times. */
 type Entry = readonly [key: string, value: unknown];
+
+/** Something wrong in the file, with the setting that it concerns, if that is known. */
+type Mistake = { readonly setting?: string; readonly problem: string };
+
+const PRIVACY_SETTINGS = new Set(["exclude", "store_titles", "store_words"]);
 
 /** Each error says what the value must be. */
 function settingsSchema() {
@@ -71,28 +75,59 @@ export function configPath(dataFolder: string): string {
   return join(dataFolder, "config.json");
 }
 
-/** Reads `config.json`, which may have comments. `~` in a path is the home folder. */
+/** What can be used of `config.json`, and the first mistake in it, if there is one. */
+type ReadConfig = { readonly config: Config; readonly mistake: Failure | undefined };
+
+/** Reads `config.json`, which may have comments. `~` in a path is the home folder. A mistake in it is an error. */
 export function loadConfig(dataFolder: string, home: string): Config {
-  const path = configPath(dataFolder);
-  try {
-    const entries = entriesAt(path);
-    return entries.length === 0 ? DEFAULT_CONFIG : configOf(entries, path, home);
-  } catch (error) {
-    // The parser calls itself for each level.
-    throw error instanceof RangeError ? new Failure(`${path}: its lists or objects are nested too deeply`) : error;
-  }
+  const { config, mistake } = salvageConfig(dataFolder, home);
+  if (mistake) throw mistake;
+  return config;
 }
 
-function configOf(typed: readonly Entry[], path: string, home: string): Config {
-  const schema = settingsSchema();
-  const entries = typed.map(([key, value]): Entry => [settingNamed(key, Object.keys(schema.shape), path), value]);
-  const latest = Object.fromEntries(entries);
-  const { data: settings, error } = schema.safeParse(latest);
-  if (error) {
-    const [issue] = error.issues;
-    const key = String(issue?.path[0]);
-    throw new Failure(`${path}: "${key}" must be ${issue?.message}, not ${JSON.stringify(latest[key]).slice(0, 60)}`);
+/**
+ * For a hook or `nem run`, whose report must not be lost to a typo: every setting that is right by itself. Where a
+ * mistake may hide a wish for privacy, the config keeps neither words nor titles.
+ */
+export function salvageConfig(dataFolder: string, home: string): ReadConfig {
+  const path = configPath(dataFolder);
+  const mistakes: Mistake[] = [];
+  let config = DEFAULT_CONFIG;
+  try {
+    const entries = readEntries(path, mistakes);
+    if (entries.length > 0) config = buildConfig(entries, home, mistakes);
+  } catch (error) {
+    // The parser calls itself for each level.
+    if (!(error instanceof RangeError)) throw error;
+    mistakes.push({ problem: "its lists or objects are nested too deeply" });
   }
+  const mayHidePrivacy = mistakes.some(({ setting }) => setting === undefined || PRIVACY_SETTINGS.has(setting));
+  return {
+    config: mayHidePrivacy ? { ...config, storeTitles: false, storeWords: false } : config,
+    mistake: mistakes[0] && new Failure(`${path}: ${mistakes[0].problem}`),
+  };
+}
+
+function buildConfig(typed: readonly Entry[], home: string, mistakes: Mistake[]): Config {
+  const schema = settingsSchema();
+  const known = Object.keys(schema.shape);
+  const entries: Entry[] = [];
+  for (const [key, value] of typed) {
+    const setting = settingNamed(key, known);
+    if (setting) entries.push([setting, value]);
+    // An unknown key is refused, since it may be a misspelt `exclude`.
+    else mistakes.push({ problem: `"${key}" is not a setting. The settings are ${known.join(", ")}.` });
+  }
+
+  const latest = Object.fromEntries(entries);
+  for (const { path, message } of schema.safeParse(latest).error?.issues ?? []) {
+    const setting = String(path[0]);
+    const given = JSON.stringify(latest[setting])?.slice(0, 60);
+    mistakes.push({ setting, problem: `"${setting}" must be ${message}, not ${given}` });
+    delete latest[setting];
+  }
+  const settings = schema.parse(latest);
+
   // Lists and objects add up, or a second "exclude" would let the first one's projects in. Only the last value of a key can
   // be refused, so an earlier one gives whatever names it has.
   const valuesOf = (setting: keyof typeof settings): unknown[] =>
@@ -114,7 +149,7 @@ function configOf(typed: readonly Entry[], path: string, home: string): Config {
     notifyCommand: settings.notify_command?.length ? settings.notify_command.map(expanded) : undefined,
     tellTime: settings.tell_time ?? DEFAULT_CONFIG.tellTime,
     askGuess: settings.ask_guess ?? DEFAULT_CONFIG.askGuess,
-    clients: clientsOf(valuesOf("clients"), expanded, path),
+    clients: clientsOf(valuesOf("clients"), expanded, mistakes),
     timesheet: Object.fromEntries(
       Object.keys(TIMESHEET_SETTINGS).map((flag) => [flag, fields(settings)[flag.replace("-", "_")] ?? undefined]),
     ),
@@ -122,7 +157,7 @@ function configOf(typed: readonly Entry[], path: string, home: string): Config {
 }
 
 /** A project that two clients claim would be billed to whichever came first, so it is refused. */
-function clientsOf(values: readonly unknown[], expanded: (name: string) => string, path: string): Clients {
+function clientsOf(values: readonly unknown[], expanded: (name: string) => string, mistakes: Mistake[]): Clients {
   const [clients, owners] = [new Map<string, string[]>(), new Map<string, string>()];
   for (const [client, value] of values.flatMap((one) => Object.entries(fields(one)))) {
     const settings = [value]
@@ -132,7 +167,8 @@ function clientsOf(values: readonly unknown[], expanded: (name: string) => strin
     for (const setting of settings) {
       const key = comparablePath(setting).toLowerCase();
       const owner = owners.get(key) ?? client;
-      if (owner !== client) throw new Failure(`${path}: "clients" gives ${setting} to both ${owner} and ${client}`);
+      if (owner !== client)
+        mistakes.push({ setting: "clients", problem: `"clients" gives ${setting} to both ${owner} and ${client}` });
       owners.set(key, client);
     }
     clients.set(client, [...(clients.get(client) ?? []), ...settings]);
@@ -174,47 +210,43 @@ function dayNamed(text: string): Day | null {
   return ([0, 1, 2, 3, 4, 5, 6] as const).find((day) => typed.length >= 3 && DAYS[day]?.startsWith(typed)) ?? null;
 }
 
-/** A key may be spelled as its flag is, or in camel case. An unknown one is refused, since it may be a misspelt `exclude`. */
-function settingNamed(typed: string, settings: readonly string[], path: string): string {
+/** A key may be spelled as its flag is, or in camel case. */
+function settingNamed(typed: string, settings: readonly string[]): string | undefined {
   const plain = (key: string): string => key.toLowerCase().replace(/[-_ ]/g, "");
-  const setting = settings.find((known) => plain(known) === plain(typed).replace("timezone", "tz"));
-  if (!setting) throw new Failure(`${path}: "${typed}" is not a setting. The settings are ${settings.join(", ")}.`);
-  return setting;
+  return settings.find((known) => plain(known) === plain(typed).replace("timezone", "tz"));
 }
 
-function entriesAt(path: string): Entry[] {
+/** The file's entries. The parser goes on past a syntax error, so most of them are found even then. */
+function readEntries(path: string, mistakes: Mistake[]): Entry[] {
   let json: string;
   try {
     json = new TextDecoder().decode(readFileSync(path));
   } catch (error) {
     // A data folder that cannot be entered is for the store to report.
-    if (/^(?:ENOENT|ENOTDIR|ELOOP)$/.test(codeOf(error))) return [];
-    throw new Failure(`cannot read ${path}: ${causeOf(error)}`);
+    const isAbsent = /^(?:ENOENT|ENOTDIR|ELOOP)$/.test(codeOf(error));
+    if (!isAbsent) mistakes.push({ problem: `it cannot be read: ${causeOf(error)}` });
+    return [];
   }
   const errors: ParseError[] = [];
   const root = parseTree(json, errors, { allowTrailingComma: true, allowEmptyContent: true });
-  const [error] = errors;
-  if (error) throw new Failure(`${path}: ${notJson(json, error)}`);
+  if (errors[0]) mistakes.push({ problem: notJson(json, errors[0]) });
   if (!root || root.type === "null") return [];
-  if (root.type !== "object") throw new Failure(`${path}: it is not a JSON object`);
+  if (root.type !== "object") {
+    mistakes.push({ problem: "it is not a JSON object" });
+    return [];
+  }
   return (root.children ?? []).map(({ children: [key, value] = [] }) => {
     const lists =
       value?.type === "object" ? value.children?.filter(({ children }) => children?.[1]?.type === "array") : [];
     const names = (lists ?? []).map(({ children }) => children?.[0]?.value);
     const repeated = names.find((name, index) => names.indexOf(name) < index);
-    if (repeated !== undefined) throw new Failure(`${path}: "${key?.value}" has two lists for ${repeated}. Join them.`);
+    if (repeated !== undefined)
+      mistakes.push({ setting: key?.value, problem: `"${key?.value}" has two lists for ${repeated}. Join them.` });
     return [key?.value, value && getNodeValue(value)];
   });
 }
 
 /** The one setting that must work in a config which is refused, so that the user hears of that. */
 export function notifyCommandIn(dataFolder: string, home: string): Config["notifyCommand"] {
-  try {
-    const own = Object.entries(fields(parse(sideText(configPath(dataFolder))))).filter(([key]) =>
-      /^notify.?command$/i.test(key),
-    );
-    return configOf(own, "", home).notifyCommand;
-  } catch {
-    return undefined;
-  }
+  return salvageConfig(dataFolder, home).config.notifyCommand;
 }

@@ -1,7 +1,7 @@
 import type { Signal } from "../../core/events.js";
 import type { State } from "../../core/status/state.js";
 import { withoutWords } from "../../core/text-features.js";
-import { loadConfig } from "../config-file.js";
+import { salvageConfig } from "../config-file.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
 import type { HookReport } from "../ingest/hook-reports.js";
@@ -47,7 +47,7 @@ export async function runHook(host: Host, readInput: ReadInput, source?: string)
 /** Records a hook's report, and keeps its chat's ETA record current. The report is safe before anything can fail. */
 async function recordHook(host: Host, report: HookReport): Promise<string | undefined> {
   const { signal } = report;
-  const config = loadConfig(host.dataFolder, host.home);
+  const { config, mistake } = salvageConfig(host.dataFolder, host.home);
   const owned = { chat: report.chat, ...locationOf(report) };
   // The spool lies on disk, so it keeps to the settings before the report reaches the store.
   if (isExcluded(owned, config)) return undefined;
@@ -59,6 +59,8 @@ async function recordHook(host: Host, report: HookReport): Promise<string | unde
   );
   const found: { now: CurrentChat["now"]; isUnwanted: boolean } = { now: null, isUnwanted: false };
   try {
+    // Nothing is imported under a config that is refused. The report waits in the spool until that is mended.
+    if (mistake) throw mistake;
     await withStoreAtOnce(host, config, report, async (store) => {
       const { now } = await currentChat(store, host, report);
       found.now = now;

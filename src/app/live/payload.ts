@@ -5,7 +5,8 @@ import { isFields, parseJson } from "../../core/fields.js";
 export type ReadInput = () => Buffer | Promise<Buffer>;
 
 export function payloadOf(input: Buffer): Fields {
-  const payload = parseJson(new TextDecoder().decode(input));
+  // Each shell that a payload is piped through on Windows may add a byte order mark, which counts as white space.
+  const payload = parseJson(input.toString().trim());
   if (!isFields(payload)) throw new Error("standard input is not a JSON object");
   return payload;
 }

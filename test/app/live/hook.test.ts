@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { hook, states } from "../../support/board.js";
@@ -76,4 +76,42 @@ describe("hooks", () => {
     lock.close();
     expect(await states(home, 6)).toEqual(["chat-1 needs-input"]);
   });
+});
+
+describe("a mistake in the config", () => {
+  const spooled = (home) => {
+    const folder = home.path("nem/spool");
+    return readdirSync(folder)
+      .map((name) => readFileSync(`${folder}/${name}`, "utf8"))
+      .join();
+  };
+
+  test.each([
+    ['{"rounding": "upp", "exclude": ["web"]}', true],
+    ['{"clients": {"A": ["x"], "B": ["x"]}, "exclude": ["web"]}', true],
+    ['{"store_wrods": false, "exclude": ["web"]}', false],
+    ['{"tz": "UTC" "exclude": ["web"]', false],
+    ['{"exclude": "web"}', false],
+  ])("such as %s loses no report, and lets nothing private into the spool", async (config, keepsWords) => {
+    const chat = claude().prompt(0).call(1, "Bash");
+    const home = machine(chat);
+    home.write("nem/config.json", config);
+    await hook(home, chat, 0, "UserPromptSubmit", { prompt: "fix the parser" });
+    await hook(home, chat, 1, "PermissionRequest", { tool_name: "Bash" });
+    await hook(home, claude("private"), 1, "UserPromptSubmit", { prompt: "go", cwd: "/code/web" });
+    expect(spooled(home).includes('"words"')).toBe(keepsWords);
+    expect(spooled(home)).not.toContain("private");
+    expect(existsSync(home.store)).toBe(false);
+
+    home.write("nem/config.json", "{}");
+    expect((await home.json("eta show --chat chat-1")).state).toBe("needs-input");
+    expect(await states(home, 5)).toEqual(["chat-1 needs-input"]);
+  });
+});
+
+test("a payload may follow any number of byte order marks", async () => {
+  const home = machine();
+  const payload = { session_id: "chat-1", hook_event_name: "UserPromptSubmit", cwd: "/code/api", prompt: "go" };
+  await home.text("hook", { input: `\ufeff\ufeff${JSON.stringify(payload)}\r\n` });
+  expect((await home.json("watch --once")).chats).toMatchObject([{ state: "working" }]);
 });
