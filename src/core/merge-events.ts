@@ -15,14 +15,37 @@ function timesOf(events: readonly ChatEvent[], moreMs: readonly number[] = []): 
   return timesMs;
 }
 
-/** What is left of an older reader's events, once a newer reader has read these records and given these events. */
+/**
+ * What is left of an older reader's events, once a newer reader has read these records and given these events: those
+ * whose records have gone from the file. An event with neither its key nor its time in the new reading is surely one.
+ */
 export function leftOfOlderReader(
   older: readonly ChatEvent[],
   newer: readonly ChatEvent[],
   recordTimesMs?: readonly number[],
 ): ChatEvent[] {
-  const [keys, timesMs] = [new Set(newer.map(({ key }) => key)), timesOf(newer, recordTimesMs)];
-  return older.filter(({ key, atMs }) => !keys.has(key) && !timesMs.has(atMs));
+  const newerKeys = new Set(newer.map(({ key }) => key));
+  const readTimesMs = timesOf(newer, recordTimesMs);
+  const isReadAgain = ({ key }: ChatEvent): boolean => newerKeys.has(key);
+  const hasGone = ({ atMs }: ChatEvent): boolean => !readTimesMs.has(atMs);
+  const explainedTimesMs = timesOf(older.filter(isReadAgain));
+
+  // Two records can share a stamp, as a reply does with the prompt that was queued behind it. So at the edge of a stretch
+  // that has gone, a stamp proves nothing if an event that was read again accounts for it.
+  return splitAt(older, isReadAgain).flatMap((stretch) => {
+    const isGap = stretch.some((event) => event.atMs !== UNKNOWN_TIME && hasGone(event));
+    return stretch.filter((event) => hasGone(event) || (isGap && explainedTimesMs.has(event.atMs)));
+  });
+}
+
+/** The stretches of events that lie between the separators. */
+function splitAt(events: readonly ChatEvent[], isSeparator: (event: ChatEvent) => boolean): ChatEvent[][] {
+  const stretches: ChatEvent[][] = [[]];
+  for (const event of events) {
+    if (isSeparator(event)) stretches.push([]);
+    else stretches.at(-1)?.push(event);
+  }
+  return stretches;
 }
 
 /**

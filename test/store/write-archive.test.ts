@@ -66,6 +66,30 @@ describe("a newer reader", () => {
     expect(await held.events()).toEqual(older.events);
   });
 
+  test.each([
+    ["start", 2, 4],
+    ["end", 0, 2],
+  ])(
+    "leaves a turn that has gone from the file's %s, though it shares a stamp with what stays",
+    async (_, from, to) => {
+      const turns = [event(1, 10, "prompt"), event(2, 60), event(3, 60, "prompt"), event(4, 90)];
+      const left = turns.slice(from, to);
+      const held = await archive(
+        { events: turns },
+        { events: left, recordTimesMs: left.map(({ atMs }) => atMs), reader: 2 },
+      );
+      expect(await held.events()).toEqual(turns);
+    },
+  );
+
+  test("takes back an event that shares its stamp with one that stays, where nothing has gone", async () => {
+    const held = await archive(
+      { events: [gone, event(7, 40), right] },
+      { events: [gone, right], recordTimesMs: [10, 40, 40], reader: 2 },
+    );
+    expect(await held.events()).toEqual([gone, right]);
+  });
+
   test("is right also when the older reading comes later, from another store", async () => {
     const held = await archive({ events: [corrected, right], reader: 2 }, { events: [gone, misread, right] });
     expect(await held.events()).toEqual([gone, corrected, right]);
