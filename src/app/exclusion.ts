@@ -1,18 +1,21 @@
-import type { Location } from "../core/location.js";
+import { type Location, pooledFolder } from "../core/location.js";
 import { comparablePath, isWithin } from "../core/paths.js";
 import { aliasOf, isMeant } from "../core/projects.js";
+import { poolNamesake } from "../core/worktrees.js";
 import type { Config } from "./config.js";
 
 /** Whether `exclude` covers it: by its repository's name or path, by its alias, or by a folder above where it ran. */
-export function isExcluded({ project, cwd }: Location, { exclude, aliases }: Config): boolean {
+export function isExcluded(location: Location, { exclude, aliases }: Pick<Config, "exclude" | "aliases">): boolean {
+  const { project, cwd } = location;
   if (project === null || exclude.length === 0) return false;
-  const alias = aliasOf(project, aliases)?.toLowerCase();
-  // Hiding too much can be undone, so letter case never counts here.
+  // Hiding too much can be undone, so letter case never counts here, and a worktree that may be the project's is hidden.
   const folder = cwd ? comparablePath(cwd).toLowerCase() : "";
+  const repositories = [project, poolNamesake(pooledFolder(location) ?? "") ?? project];
+  const aliased = repositories.map((path) => aliasOf(path, aliases)?.toLowerCase());
   return exclude.some(
     (setting) =>
-      setting.toLowerCase() === alias ||
-      isMeant(setting.toLowerCase(), project.toLowerCase()) ||
+      aliased.includes(setting.toLowerCase()) ||
+      repositories.some((path) => isMeant(setting.toLowerCase(), path.toLowerCase())) ||
       isWithin(folder, comparablePath(setting).toLowerCase()),
   );
 }

@@ -3,17 +3,20 @@ import { join } from "node:path";
 import { groupBy } from "../core/group-by.js";
 import { lastSegments } from "../core/paths.js";
 import { ALL_TIME } from "../core/time-range.js";
+import { isPlaceless } from "../core/worktrees.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { openSqlite } from "../platform/sqlite.js";
 import { refreshDerived } from "../store/derive.js";
-import { erase, type ForgetTarget, scrub, scrubIfNeeded, withDependants } from "../store/forgetting.js";
+import { erase, type ForgetTarget, mentionPattern, scrub, scrubIfNeeded, withDependants } from "../store/forgetting.js";
 import { connect, STORE_FILE } from "../store/open.js";
 import { etasWritten } from "../store/queries.js";
 import { chatsSharingTurnsWith } from "../store/relatives.js";
 import { chatRecordPath, recordsFolder } from "./eta/record.js";
 import { isExcluded } from "./exclusion.js";
 import { followConfig } from "./follow-config.js";
+import { ingestSpool } from "./ingest/spool.js";
 import { sync } from "./ingest/sync.js";
+import { dropFailures } from "./live/failure-log.js";
 import { dropNotices } from "./notify/outbox.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
@@ -44,7 +47,7 @@ export const planForget = defineUseCase({
   async run(host, { target, sync: syncs }): Promise<ForgetPlan> {
     if (!target) throw new UsageError("name the project or the chat to forget");
     return withStore(host, async (store) => {
-      if (syncs !== false) await sync(store, host);
+      await (syncs === false ? ingestSpool(store) : sync(store, host));
       // What the config hides from reports is still in the store, and can be forgotten.
       const scope = await scopeOf({ ...store, config: { ...store.config, exclude: [] } }, host, { target }).catch(
         (error) => {
@@ -70,16 +73,29 @@ function forgetTargetOf(scope: Scope): ForgetTarget {
     throw new UsageError(
       `only a whole chat can be forgotten. ${scope.target.label} is in ${[...scope.target.commits.keys()].join(", ")}`,
     );
-  const byFate = groupBy(scope.history.chats, (chat) => isTargeted(scope, chat));
-  const [chats = [], kept] = [byFate.get(true), new Set(byFate.get(false)?.map(({ repository }) => repository))];
   const { target, history } = scope;
-  const ofRuns = [...history.projects].flatMap(([path, project]) =>
-    target.is === "projects" && target.projects.has(project) ? path : [],
-  );
-  const repositories =
-    target.is === "projects" ? [...chats.flatMap(({ repository }) => repository ?? []), ...ofRuns] : [];
-  // Worktrees of two projects can have been recorded under one guess.
-  return { chats: idsOf(chats), projects: [...new Set(repositories)].filter((path) => !kept.has(path)) };
+  const byFate = groupBy(history.chats, (chat) => isTargeted(scope, chat));
+  const chats = byFate.get(true) ?? [];
+  if (target.is !== "projects") return { chats: idsOf(chats), projects: [], remotes: [], names: [] };
+
+  // Worktrees of two projects can have been recorded under one guess, and one folder can have held two repositories.
+  const kept = byFate.get(false) ?? [];
+  const keptRepositories = new Set(kept.map(({ repository }) => repository));
+  const keptRemotes = new Set(kept.map(({ remote }) => remote));
+  const ofRuns = [...history.projects].flatMap(([path, project]) => (target.projects.has(project) ? path : []));
+  const repositories = new Set([...chats.flatMap(({ repository }) => repository ?? []), ...ofRuns]);
+  const projects = [...repositories].filter((path) => !keptRepositories.has(path));
+  const remotes = new Set(chats.flatMap(({ remote }) => remote ?? []));
+  const named = [
+    ...projects.filter((path) => !isPlaceless(path)),
+    ...[...target.projects].flatMap(({ path }) => path ?? []),
+  ];
+  return {
+    chats: idsOf(chats),
+    projects,
+    remotes: [...remotes].filter((remote) => !keptRemotes.has(remote)),
+    names: named.map((path) => lastSegments(path)),
+  };
 }
 
 async function forgetOrFail(store: Store, unwanted: ForgetTarget): Promise<void> {
@@ -91,7 +107,7 @@ async function forgetOrFail(store: Store, unwanted: ForgetTarget): Promise<void>
   );
 }
 
-/** Removes it from the store, the store's backups and nem's own ETA records. Returns the files that may still hold it. */
+/** Removes it from the store, its backups, the spool, the log and nem's own ETA records. Returns the files that may still hold it. */
 async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   const { db, dataFolder } = store;
   const unwanted = await withDependants(db, listed);
@@ -118,6 +134,9 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   await erase(db, unwanted);
   await refreshDerived(db);
   await followConfig(store);
+  // Reports that came meanwhile are refused now, and leave the spool.
+  await ingestSpool(store);
+  dropFailures(dataFolder, mentionPattern([...unwanted.chats, ...unwanted.projects]));
   return (await scrubIfNeeded(db)) ? unclean : [...unclean, join(dataFolder, `${STORE_FILE}-wal`)];
 }
 

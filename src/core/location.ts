@@ -1,5 +1,5 @@
 import { normalised } from "./paths.js";
-import { guessRepository, isInPool, isPlaceless } from "./worktrees.js";
+import { guessRepository, isInPool, isPlaceless, type Known, repositoryAmong } from "./worktrees.js";
 
 /** What was recorded of where a chat ran. */
 export type Location = {
@@ -20,4 +20,28 @@ export function pooledFolder({ project, cwd }: Location): string | undefined {
 /** The same for locations that must have the same project. */
 export function locationKey(location: Location): string {
   return `${pooledFolder(location) ?? location.project}\n${location.remote ?? ""}`;
+}
+
+/** The repository of a location that has one, given those that are known. */
+export function resolveRepository(location: Location, known: Known): string {
+  const folder = pooledFolder(location);
+  return folder ? repositoryAmong(folder, known) : (location.project ?? "");
+}
+
+/** How much a location says. A folder that git has placed in a repository says more than a guess from its path. */
+function weightOf({ project, cwd, remote }: Location): number {
+  if (project === null) return 0;
+  return 1 + (isGuessed({ project, cwd }) ? 0 : 2) + (remote ? 1 : 0);
+}
+
+/** Whether the project is no more than what the folder's path suggests, now or to an earlier release. */
+export function isGuessed({ project, cwd }: Location): boolean {
+  if (project === null || isPlaceless(project)) return true;
+  return typeof cwd === "string" && [normalised(cwd), guessRepository(normalised(cwd))].includes(project);
+}
+
+/** Orders two accounts of where one chat ran, the better first. Equals are ordered by their text, so that every store agrees. */
+export function compareLocations(a: Location, b: Location): number {
+  const text = ({ project, cwd, remote }: Location): string => `${project}\n${cwd}\n${remote}`;
+  return weightOf(b) - weightOf(a) || Number(text(a) > text(b)) - Number(text(a) < text(b));
 }

@@ -2,31 +2,19 @@
 
 import { groupBy } from "./group-by.js";
 import type { Location } from "./location.js";
-import { pooledFolder } from "./location.js";
+import { pooledFolder, resolveRepository } from "./location.js";
 import { comparablePath, lastSegments } from "./paths.js";
-import { isPlaceless, repositoryAmong } from "./worktrees.js";
+import { isPlaceless, type Known } from "./worktrees.js";
 
 type Entry = { readonly key: string; readonly path: string; readonly remote: number | null };
 
 /** One path for each repository, by the keys of its locations, in the order of those paths. */
 export function repositoriesOf(locations: ReadonlyMap<string, Location>): Map<string, string> {
-  const certain = [...locations.values()].flatMap((one) =>
-    one.project && !pooledFolder(one) && !isPlaceless(one.project) ? one.project : [],
-  );
-  const [paths, names] = [new Set(certain.map(comparablePath)), new Set(certain.map(nameOf))];
-  const known = {
-    hasPath: (path: string) => paths.has(comparablePath(path)),
-    hasName: (name: string) => names.has(nameOf(name)),
-  };
+  const known = knownRepositories(locations.values());
   const entries = [...locations]
-    .map(([key, location]): Entry => {
-      const folder = pooledFolder(location);
-      return {
-        key,
-        path: folder ? repositoryAmong(folder, known) : (location.project ?? ""),
-        remote: location.remote ?? null,
-      };
-    })
+    .map(
+      ([key, location]): Entry => ({ key, path: resolveRepository(location, known), remote: location.remote ?? null }),
+    )
     .sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1));
   const byKind = groupBy(entries, ({ path }) => isPlaceless(path));
 
@@ -59,6 +47,19 @@ export function repositoriesOf(locations: ReadonlyMap<string, Location>): Map<st
     repositories.set(key, repository);
   }
   return new Map([...repositories].sort(([, a], [, b]) => (a < b ? -1 : 1)));
+}
+
+/** The repositories that these locations place, by which the worktrees of a pool are told. */
+export function knownRepositories(locations: Iterable<Location>): Known {
+  const paths = new Set<string>();
+  const names = new Set<string>();
+  for (const location of locations) {
+    if (location.project === null || isPlaceless(location.project)) continue;
+    paths.add(comparablePath(location.project));
+    // A guess such as `api` for `api-worktrees/fix` holds for the rest of its pool, but lends its name to no other.
+    if (!pooledFolder(location)) names.add(nameOf(location.project));
+  }
+  return { hasPath: (path) => paths.has(comparablePath(path)), hasName: (name) => names.has(nameOf(name)) };
 }
 
 function nameOf(path: string): string {

@@ -8,15 +8,29 @@ const INSIDE_OR_BESIDE = /^(.+?)(?:\/(?:\.claude\/worktrees|\.conductor|\.git\/w
 /** A folder in which a tool keeps the worktrees of many repositories, and what lies below it. */
 const POOL = /^(.+?\/(?:(?:[^/]+-)?worktrees|conductor\/workspaces))\/(.+)/;
 
-/** `api-worktrees` is the pool of one repository, unless it is named for a tool. */
+/** `api-worktrees` may be the pool of one repository, unless it is named for a well-known tool. */
 const NAMED_FOR_REPOSITORY = /^(.*\/(?!(?:copilot|git|agent|claude|codex|cursor)-worktrees$)[^/]+)-worktrees$/;
+
+/** A worktree is often named for its branch, as in `feature/login`. No repository has such a name. */
+const BRANCH_PREFIX = /^(?:feat|features?|fix|bug|bugfix|hotfix|chore|refactor|release|wip)$/i;
 
 /** The repository that this path alone suggests. Where it gives only a name, that is put after the pool. */
 export function guessRepository(path: string): string {
   const [, owner] = INSIDE_OR_BESIDE.exec(path) ?? [];
   const [, pool, below = ""] = POOL.exec(path) ?? [];
   if (owner !== undefined || pool === undefined) return owner ?? path;
-  return NAMED_FOR_REPOSITORY.exec(pool)?.[1] ?? `${pool}/${likelyName(pool, below.split("/"))}`;
+
+  // `SOMETHING-worktrees/NAME` is a worktree of SOMETHING, but a tool of that name files them as `REPOSITORY/NAME`.
+  const segments = below.split("/");
+  const isOfOneRepository = segments.length === 1 || BRANCH_PREFIX.test(segments[0] ?? "");
+  const namesake = isOfOneRepository ? poolNamesake(path) : undefined;
+  return namesake ?? `${pool}/${likelyName(pool, segments)}`;
+}
+
+/** For a path in `…/api-worktrees`, the folder `…/api`. */
+export function poolNamesake(path: string): string | undefined {
+  const [, pool = ""] = POOL.exec(path) ?? [];
+  return NAMED_FOR_REPOSITORY.exec(pool)?.[1];
 }
 
 /** Tools file a worktree as `NAME/…`, `HOST/OWNER/NAME/…` or `TASK-ID/NAME`. */
@@ -42,11 +56,18 @@ export type Known = { hasPath(path: string): boolean; hasName(name: string): boo
 /** A better guess for a worktree in a pool: the known repository that holds the pool, or that the path names. */
 export function repositoryAmong(path: string, known: Known): string {
   const [, pool = "", below = ""] = POOL.exec(path) ?? [];
-  const [guess, holder] = [guessRepository(path), pool.replace(/\/\.[^/]+\/.*|[/-]worktrees$/, "")];
+  const holder = pool.replace(/\/\.[^/]+\/.*|[/-]worktrees$/, "");
   const isHome = /^(?:[A-Z]:)?(?:\/mnt\/[a-z])?(?:\/(?:home|Users)\/[^/]+|\/[^/]*)?$/.test(holder);
   if (!isHome && known.hasPath(holder)) return holder;
+
+  const guess = guessRepository(path);
   const segments = below.split("/");
-  const names = isPlaceless(guess) ? [lastSegments(guess), ...segments.slice(0, 3)] : segments.slice(0, -1).slice(0, 1);
+  const namesake = poolNamesake(path);
+  const names =
+    namesake === undefined
+      ? [lastSegments(guess), ...segments.slice(0, 3)]
+      : [...segments.slice(0, -1).slice(0, 1), ...(isPlaceless(guess) ? [lastSegments(namesake)] : [])];
   const name = names.find(known.hasName);
-  return name === undefined ? guess : `${pool}/${name}`;
+  if (name !== undefined) return `${pool}/${name}`;
+  return namesake !== undefined && known.hasPath(namesake) ? namesake : guess;
 }

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { normalised, remoteKey } from "../core/paths.js";
-import { guessRepository } from "../core/worktrees.js";
-import { repositoryAround } from "../platform/git.js";
+import { guessRepository, poolNamesake } from "../core/worktrees.js";
+import { isCheckout, repositoryAround } from "../platform/git.js";
 
 export type FoundLocation = { readonly project: string; readonly cwd: string; readonly remote: number | null };
 
@@ -10,7 +10,10 @@ export function locate(
   cwd: string,
   recorded: { readonly root?: string; readonly remote?: string } = {},
 ): FoundLocation {
-  const found = [cwd, recorded.root].flatMap(
+  // A worktree that has gone from `api-worktrees` is still known to be of `api`, if that is a checkout.
+  const namesake = poolNamesake(normalised(cwd));
+  const beside = namesake !== undefined && isCheckout(namesake) ? namesake : undefined;
+  const found = [cwd, recorded.root, beside].flatMap(
     (folder) => (folder && isAbsolute(folder) && repositoryAround(folder)) || [],
   )[0];
   const remoteUrl = recorded.remote ?? found?.remoteUrl;

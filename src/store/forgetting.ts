@@ -1,24 +1,104 @@
 import { sql } from "kysely";
 import { keyOf } from "../core/hash.js";
+import { type Location, resolveRepository } from "../core/location.js";
+import { comparablePath, lastSegments, normalised } from "../core/paths.js";
+import { knownRepositories } from "../core/same-repository.js";
+import { isPlaceless, type Known } from "../core/worktrees.js";
 import { anonymousPath, dropFiles, saveFiles } from "./files.js";
 import type { Db } from "./schema.js";
 import { DERIVED_TABLES } from "./schema.js";
 import { anyOf, deleteMeta, getMeta, put, setMeta, writing } from "./statements.js";
 
-/** What is to be gone: chats by id, and projects by their recorded repository. */
-export type ForgetTarget = { readonly chats: readonly string[]; readonly projects: readonly string[] };
+/** What is to be gone. */
+export type ForgetTarget = {
+  readonly chats: readonly string[];
+  /** The recorded paths of the projects' repositories. */
+  readonly projects: readonly string[];
+  /** The keys of their remotes, which their clones share. */
+  readonly remotes: readonly number[];
+  /** Their names, which is all that a table or a deleted worktree may tell. */
+  readonly names: readonly string[];
+};
 
-export type Owned = { readonly chat: string | null; readonly project: string | null };
+/** A thread, an ETA or a run: whose it is, and where it was made. */
+export type Owned = Location & { readonly chat: string | null };
 
-/** Only hashes are kept, so that the store does not name what it has forgotten. */
+// Only hashes are kept, so that the store does not name what it has forgotten.
 const chatKey = (chat: string): number => keyOf(`chat ${chat}`);
-const projectKey = (project: string): number => keyOf(`project ${project}`);
+const projectKey = (path: string): number => keyOf(`project ${path}`);
+const remoteKey = (remote: number): number => keyOf(`remote ${remote}`);
+const nameKey = (name: string): number => keyOf(`name ${name.toLowerCase()}`);
+const cloneKey = (path: string): number => keyOf(`clone ${comparablePath(path)}`);
 
-export async function forgottenTest(db: Db): Promise<(owned: Owned) => boolean> {
-  const keys = await keysIn(db, "forgotten");
-  return ({ chat, project }) =>
-    keys.size > 0 &&
-    ((chat !== null && keys.has(chatKey(chat))) || (project !== null && keys.has(projectKey(project))));
+/** What the user has forgotten. It covers all that nem would have counted as part of a forgotten project. */
+export class Forgotten {
+  private constructor(
+    private readonly keys: Set<number>,
+    /** The repositories that the store still holds. A name or a remote of theirs is not forgotten. */
+    private readonly kept: Known,
+    private readonly keptRemotes: ReadonlySet<number | null>,
+  ) {}
+
+  static async load(db: Db): Promise<Forgotten> {
+    const keys = await keysIn(db, "forgotten");
+    const locations = db.selectFrom("chats").select(["project", "cwd", "remote"]).distinct();
+    const kept = keys.size > 0 ? await locations.execute() : [];
+    return new Forgotten(keys, knownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
+  }
+
+  covers(owned: Owned): boolean {
+    if (this.keys.size === 0) return false;
+    return (owned.chat !== null && this.keys.has(chatKey(owned.chat))) || this.coversLocation(owned);
+  }
+
+  /**
+   * Notes what these threads show of a forgotten repository: the path of a clone, for what comes from there with no
+   * remote, and the remote of a path that was forgotten without it.
+   */
+  async learnFrom(db: Db, threads: readonly Owned[]): Promise<void> {
+    if (this.keys.size === 0) return;
+    const learned: number[] = [];
+    for (const { chat, project, remote } of threads) {
+      if (chat === null || project === null || !remote || this.keptRemotes.has(remote)) continue;
+      if (this.keys.has(remoteKey(remote))) learned.push(cloneKey(project));
+      else if (this.keys.has(chatKey(chat)) && this.hasPath(project)) learned.push(remoteKey(remote));
+    }
+    const added = [...new Set(learned)].filter((key) => !this.keys.has(key));
+    for (const key of added) this.keys.add(key);
+    await saveKeys(db, added);
+  }
+
+  private coversLocation(location: Location): boolean {
+    const { project, cwd, remote } = location;
+    if (project === null) return false;
+    if (remote && this.keys.has(remoteKey(remote))) return true;
+
+    const repository = resolveRepository(location, {
+      hasPath: (path) => this.hasPath(path) || this.kept.hasPath(path),
+      hasName: (name) => this.keys.has(nameKey(name)) || this.kept.hasName(name),
+    });
+    // An earlier release may have recorded the project as the folder itself, or as the one just below a pool of worktrees.
+    const recordedOnce = cwd ? [normalised(cwd), normalised(cwd).replace(/(\/worktrees\/[^/]+)\/.*/, "$1")] : [];
+    if ([project, repository, ...recordedOnce].some((path) => this.hasPath(path))) return true;
+
+    // A folder can hold another repository later, and two can share a name, so a remote outranks both.
+    if (remote) return false;
+    const name = lastSegments(repository);
+    const isByName = isPlaceless(repository) && this.keys.has(nameKey(name)) && !this.kept.hasName(name);
+    return isByName || this.keys.has(cloneKey(project));
+  }
+
+  private hasPath(path: string): boolean {
+    return this.keys.has(projectKey(path)) || this.keys.has(projectKey(comparablePath(path)));
+  }
+}
+
+function saveKeys(db: Db, keys: readonly number[]): Promise<void> {
+  return put(
+    db,
+    "forgotten",
+    keys.map((key) => ({ key })),
+  );
 }
 
 /** Whether a chat has been kept out under the present config. */
@@ -57,7 +137,8 @@ export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<
 }
 
 /** Adds to the target every chat with a thread that belongs to it, listed or not: subagents may be filed apart. */
-export async function withDependants(db: Db, { chats, projects }: ForgetTarget): Promise<ForgetTarget> {
+export async function withDependants(db: Db, target: ForgetTarget): Promise<ForgetTarget> {
+  const { chats, projects } = target;
   const threads = await db.selectFrom("threads").select(["chat", "name", "project"]).execute();
   const listed = new Set((await db.selectFrom("chats").select("id").execute()).map(({ id }) => id));
   const found = new Set(chats);
@@ -67,23 +148,24 @@ export async function withDependants(db: Db, { chats, projects }: ForgetTarget):
     before = found.size;
     for (const { chat, name } of threads) if (found.has(chat) && filed.has(name) && !listed.has(name)) found.add(name);
   }
-  return { chats: [...found], projects };
+  return { ...target, chats: [...found] };
 }
 
 /**
  * Removes the target from the archive, and drops everything derived, for `refreshDerived` to rebuild. It also serves the
  * backups that migrations have left, so it goes by the tables that it finds.
  */
-export async function erase(db: Db, { chats, projects }: ForgetTarget): Promise<void> {
+export async function erase(db: Db, { chats, projects, remotes, names }: ForgetTarget): Promise<void> {
   await sql`pragma secure_delete = on`.execute(db);
   await writing(db, async () => {
     const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db);
     const tables = new Set(rows.map(({ name }) => name));
-    await put(
-      db,
-      "forgotten",
-      [...chats.map(chatKey), ...projects.map(projectKey)].map((key) => ({ key })),
-    );
+    await saveKeys(db, [
+      ...chats.map(chatKey),
+      ...[...projects, ...projects.map(comparablePath)].map(projectKey),
+      ...remotes.map(remoteKey),
+      ...names.map(nameKey),
+    ]);
     for (const table of ["threads", "segments", "etas"] as const)
       if (tables.has(table)) await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
     const noPlace = tables.has("segments") ? { project: null, cwd: null, remote: null } : { project: null };
@@ -106,11 +188,16 @@ export async function erase(db: Db, { chats, projects }: ForgetTarget): Promise<
   });
 }
 
+/** Finds any of these ids or paths in a text, with any separators: Claude Code files `/code/api` under `-code-api`. */
+export function mentionPattern(names: readonly string[]): RegExp {
+  const spellings = names.map((name) => name.match(/[a-z\d]+/gi)?.join("[^a-z\\d]+")).filter(Boolean);
+  return new RegExp(`(?<![a-z\\d])(?:${spellings.join("|") || "(?!)"})(?![a-z\\d])`, "i");
+}
+
 /** A file that names the target is read again, as it may hold other chats. A table keeps its zone and its order of dates. */
-async function anonymiseFiles(db: Db, { chats, projects }: ForgetTarget): Promise<void> {
+async function anonymiseFiles(db: Db, { chats, projects }: Pick<ForgetTarget, "chats" | "projects">): Promise<void> {
   const isForgotten = new Set(chats);
-  const names = [...chats, ...projects].map((name) => name.replace(/\W/g, "\\$&")).join("|");
-  const mention = new RegExp(`(?<![a-zA-Z\\d])(?:${names})(?![a-zA-Z\\d])`);
+  const mention = mentionPattern([...chats, ...projects]);
   const naming = (await db.selectFrom("files").selectAll().execute()).filter(
     ({ path, chat, cursor }) => isForgotten.has(chat ?? "") || mention.test(`${path} ${cursor}`),
   );

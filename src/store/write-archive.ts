@@ -2,10 +2,9 @@ import { isDeepStrictEqual } from "node:util";
 import type { SelectQueryBuilder } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
+import { compareLocations, isGuessed } from "../core/location.js";
 import { concatenate, leftOfOlderReader, union } from "../core/merge-events.js";
-import { normalised } from "../core/paths.js";
 import { isSubagent } from "../core/threads.js";
-import { isPlaceless } from "../core/worktrees.js";
 import type { Packed } from "./packing.js";
 import { countOf, PACKING_FORMAT, packEvents, unpackEvents } from "./packing.js";
 import type { EventsByReader } from "./read-archive.js";
@@ -85,7 +84,7 @@ type Written = { readonly after: HeldThread | null; readonly hasNewEvents: boole
 async function append(db: Db, held: HeldThread, update: ThreadUpdate): Promise<Written> {
   const events = unpackEvents(update.events);
   if (events.length > 0) await appendEvents(db, update, events);
-  return { after: metadataOf(held, update, { startsFirst: false, endsLast: true }), hasNewEvents: events.length > 0 };
+  return { after: metadataOf(held, update, { location: false, title: true }), hasNewEvents: events.length > 0 };
 }
 
 async function appendEvents(db: Db, update: ThreadUpdate, events: readonly ChatEvent[]): Promise<void> {
@@ -132,21 +131,20 @@ async function joinWithHeld(db: Db, held: HeldThread, update: ThreadUpdate): Pro
         .execute();
     if (events.length > 0) await appendEvents(db, { ...update, reader }, events.slice(isKept ? old.length : 0));
   }
-  const [all, first] = [eventsIn(after), eventsIn(before)[0]];
+  const all = eventsIn(after);
   if (update.mode === "retract") return { after: all.length > 0 ? held : null, hasNewEvents };
+
   const isNewer = [...before.keys()].every((reader) => reader < update.reader);
-  const place = {
-    startsFirst:
-      update.mode === "replace" ||
-      (isNewer && isBetterLocated(update, held)) ||
-      (read[0]?.key === all[0]?.key && first?.key !== all[0]?.key),
-    endsLast: read.at(-1)?.key === all.at(-1)?.key,
+  const readings = { held: eventsIn(before), read, all };
+  const wins = {
+    location: update.mode === "replace" || hasBetterLocation(update, held, readings, isNewer),
+    title: hasLaterTitle(update, held, readings),
   };
   for (const key of update.retractedKeys ?? []) takenBack.add(key);
-  if (update.mode === "replace") for (const { key } of eventsIn(before)) takenBack.add(key);
+  if (update.mode === "replace") for (const { key } of readings.held) takenBack.add(key);
   if (takenBack.size > 0) for (const { key } of all) takenBack.delete(key);
   const [source, retracted] = [isNewer ? update.source : held.source, jsonOf([...takenBack])];
-  return { after: { ...metadataOf(held, update, place), source, retracted }, hasNewEvents };
+  return { after: { ...metadataOf(held, update, wins), source, retracted }, hasNewEvents };
 }
 
 /** Where two readers have read one record, the newer is right. All else of either stays. */
@@ -163,29 +161,45 @@ function joinedByReader(held: EventsByReader, read: readonly ChatEvent[], update
   return new Map([...byReader].sort(([a], [b]) => a - b));
 }
 
-/** What git once showed of a folder that has gone is better than any guess from its path. */
-function isBetterLocated(update: ThreadUpdate, { project, cwd }: HeldThread): boolean {
-  if (update.cwd !== cwd) return false;
-  const wasGuess =
-    project === null ||
-    isPlaceless(project) ||
-    (cwd !== null && (project === normalised(cwd) || normalised(cwd).startsWith(`${project}-worktrees/`)));
-  return update.isLocationCertain === true || wasGuess;
+/** A thread's events as they were held, as they have been read, and joined. */
+type Readings = Readonly<Record<"held" | "read" | "all", readonly ChatEvent[]>>;
+
+/** A chat is where it began. Of two readings that begin alike, the one that knows more wins, whichever came first. */
+function hasBetterLocation(
+  update: ThreadUpdate,
+  held: HeldThread,
+  readings: Readings,
+  isNewerReader: boolean,
+): boolean {
+  const firstKey = readings.all[0]?.key;
+  const startsFirst = readings.read[0]?.key === firstKey;
+  const heldStartsFirst = readings.held[0]?.key === firstKey;
+  if (update.cwd !== held.cwd && startsFirst !== heldStartsFirst) return startsFirst;
+
+  // A newer reader corrects an older one, but what git once showed of a folder that has gone outranks a guess.
+  const isCorrection = isNewerReader && update.mode === "join" && update.cwd === held.cwd;
+  if (isCorrection && (update.isLocationCertain || isGuessed(held))) return true;
+  return compareLocations(update, held) < 0;
 }
 
-/** The place is that of the reading which starts first, and the title that of the one which ends last. */
-function metadataOf(
-  held: HeldThread,
-  read: ThreadRow,
-  { startsFirst, endsLast }: { startsFirst: boolean; endsLast: boolean },
-): HeldThread {
-  const [first, second] = startsFirst ? [read, held] : [held, read];
+/** The title is that of the reading which ends last. Two stores that end alike must agree, whichever is merged first. */
+function hasLaterTitle(update: ThreadUpdate, held: HeldThread, readings: Readings): boolean {
+  const lastKey = readings.all.at(-1)?.key;
+  const endsLast = readings.read.at(-1)?.key === lastKey;
+  const isTie = update.mode === "merge" && endsLast === (readings.held.at(-1)?.key === lastKey);
+  return isTie ? (update.title ?? "") > (held.title ?? "") : endsLast;
+}
+
+/** What is held, with the location and the title of the new reading where those win. Each fills the other's blanks. */
+function metadataOf(held: HeldThread, read: ThreadRow, wins: { location: boolean; title: boolean }): HeldThread {
+  const first = wins.location ? read : held;
+  const second = wins.location ? held : read;
   return {
     ...held,
     project: first.project ?? second.project,
     cwd: first.cwd ?? second.cwd,
     remote: first.remote ?? second.remote,
-    title: endsLast ? (read.title ?? held.title) : (held.title ?? read.title),
+    title: wins.title ? (read.title ?? held.title) : (held.title ?? read.title),
     fork: held.fork || read.fork,
   };
 }

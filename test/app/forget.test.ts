@@ -1,7 +1,9 @@
-import { copyFileSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { keyOf } from "../../src/core/hash.js";
 import { releasedMachine } from "../compatibility/released.js";
+import { hook } from "../support/board.js";
 import { imported } from "../support/histories.js";
 import { claude, machine } from "../support/machine.js";
 
@@ -80,4 +82,90 @@ test("forgetting reaches into the backup that the released store leaves", async 
   const backup = `${nem.store}.before-0002-archive-and-views.bak`;
   expect([nem.store, backup].map((path) => readFileSync(path).includes("web-thread"))).toEqual([false, false]);
   expect((await machine().json(["import", backup])).chats).toBe(4);
+});
+
+describe("a forgotten repository", () => {
+  const REMOTE = "git@example.com:acme/hush.git";
+  const clone = (nem, folder, remote = REMOTE) => {
+    nem.write(`${folder}/.git/HEAD`, "ref: refs/heads/main\n");
+    nem.write(`${folder}/.git/config`, `[remote "origin"]\n\turl = ${remote}\n`);
+    return nem.path(folder);
+  };
+  const chatIn = (id, cwd) => claude(id, { cwd }).turn(0, 10);
+  const chatsOf = async (nem) => (await nem.csv("chats")).map(({ chat }) => chat).sort();
+  const forgetful = async () => {
+    const nem = machine(chatIn("kept", "/code/web"));
+    await nem.save(chatIn("first", clone(nem, "code/hush"))).text("forget hush --yes");
+    return nem;
+  };
+
+  test("does not return through a clone, nor once that clone is deleted", async () => {
+    const nem = await forgetful();
+    const cwd = clone(nem, "src/other-name", "https://example.com/acme/hush");
+    expect(await chatsOf(nem.save(chatIn("second", cwd)))).toEqual(["kept"]);
+    rmSync(cwd, { recursive: true });
+    expect(await chatsOf(nem.save(chatIn("third", cwd)))).toEqual(["kept"]);
+  });
+
+  test("does not return through a run in a clone", async () => {
+    const nem = await forgetful();
+    await nem.text(["run", "--", "true"], { cwd: clone(nem, "src/other-name") });
+    expect((await nem.json("runs")).runs).toEqual([]);
+  });
+
+  test("does not return from another machine, with its chats, ETAs or runs", async () => {
+    const nem = await forgetful();
+    const laptop = machine();
+    const cwd = clone(laptop, "src/hush");
+    await laptop.save(chatIn("second", cwd)).text("eta write --state working --phase review", { cwd });
+    await laptop.text(["run", "--", "true"], { cwd });
+    await laptop.text("import");
+    await nem.text(["import", laptop.store]);
+    expect(await chatsOf(nem)).toEqual(["kept"]);
+    expect([await nem.csv("etas"), await nem.csv("runs")]).toEqual([[], []]);
+  });
+
+  test("does not return through a worktree that has gone", async () => {
+    const nem = await forgetful();
+    const worktrees = [
+      "/me/.cursor/worktrees/hush/x1y",
+      "/me/tool-worktrees/hush/a",
+      nem.path("code/hush-worktrees/a/src"),
+    ];
+    rmSync(nem.path("code/hush"), { recursive: true });
+    expect(await chatsOf(nem.save(...worktrees.map((cwd, at) => chatIn(`later-${at}`, cwd))))).toEqual(["kept"]);
+  });
+
+  test("does not return under another spelling of its path", async () => {
+    const nem = machine(chatIn("first", "C:\\Code\\hush"), chatIn("kept", "/code/web"));
+    await nem.text("forget hush --yes");
+    expect(await chatsOf(nem.save(chatIn("second", "/mnt/c/code/hush")))).toEqual(["kept"]);
+  });
+
+  test("keeps out no other repository of its name, nor that one's worktrees", async () => {
+    const nem = await forgetful();
+    await nem.save(chatIn("other", clone(nem, "oss/hush", "git@example.com:oss/hush.git"))).text("import");
+    nem.save(chatIn("worktree", "/me/.cursor/worktrees/hush/x1y"));
+    expect(await chatsOf(nem)).toEqual(["kept", "other", "worktree"]);
+  });
+
+  test("that nem 0.2 knew by its path alone gains its remote when its transcript is read again", async () => {
+    const nem = await forgetful();
+    const store = new Database(nem.store);
+    const known = ["chat first", `project ${nem.path("code/hush")}`].map((text) => keyOf(text));
+    store.exec(`delete from forgotten where key not in (${known})`).close();
+    await nem.text("import");
+    expect(await chatsOf(nem.save(chatIn("second", clone(nem, "src/other-name"))))).toEqual(["kept"]);
+  });
+
+  test("leaves nothing in the spool or the log", async () => {
+    const chat = chatIn("first", "/code/hush");
+    const nem = await imported(chat);
+    await hook(nem, chat, 20, "UserPromptSubmit", { prompt: "go" });
+    nem.write("nem/spool/1-2.json.999999999.tmp", '{"cwd":"/code/hush"');
+    nem.write("nem/hook.log", "hook: cannot read /code/hush/a\nhook: the disk is full\n");
+    await nem.text("forget hush --yes --no-sync");
+    expect(readdirSync(nem.path("nem/spool"))).toEqual([]);
+    expect(readFileSync(nem.path("nem/hook.log"), "utf8")).toBe("hook: the disk is full\n");
+  });
 });

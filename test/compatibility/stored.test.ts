@@ -1,8 +1,15 @@
 /** What users stored with the release opens whole. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
+import { Migrator } from "kysely";
 import { describe, expect, test } from "vitest";
 import { releasedHistory } from "../../fixtures/released/history.js";
+import { MIGRATIONS } from "../../migrations/index.js";
+import { openSqlite } from "../../src/platform/sqlite.js";
+import { connect } from "../../src/store/open.js";
+import { packEvents } from "../../src/store/packing.js";
+import { put } from "../../src/store/statements.js";
 import { machine, PROGRAM } from "../support/machine.js";
 import { released, releasedMachine } from "./released.js";
 
@@ -96,4 +103,27 @@ test("the released store's chats know where they began", async () => {
     "select distinct cwd from chats where source != 'table' order by 1",
   ]);
   expect(rows).toEqual([{ cwd: "/code/api" }, { cwd: "/code/web" }]);
+});
+
+test("worktrees that nem 0.2 filed under their tool go to their repositories, with no transcript to read", async () => {
+  const nem = machine();
+  const db = connect(openSqlite(nem.write("nem/nem.db", "")));
+  await new Migrator({ db, provider: { getMigrations: async () => MIGRATIONS } }).migrateTo("0002-archive-and-views");
+  const recorded = [
+    ["/me/tool", "/me/tool-worktrees/web/one"],
+    ["C:/me/tool", "c:\\me\\tool-worktrees\\docs\\one"],
+    ["/a/api", "/a/api"],
+    ["/a/api", "/a/api-worktrees/one/src"],
+    ["/a/infra", "/a/infra-worktrees/one/"],
+  ];
+  for (const [index, [project, cwd]] of recorded.entries()) {
+    const thread = { chat: `chat-${index}`, name: "" };
+    const events = packEvents(
+      ["prompt", "reply"].map((kind, at) => ({ kind, key: index * 2 + at, atMs: 1.7e12 + at * 1000, ref: 0 })),
+    );
+    await put(db, "threads", [{ ...thread, source: "claude-code", project, cwd, fork: 0 }]);
+    await put(db, "segments", [{ ...thread, reader: 2, ordinal: 0, format: 2, events }]);
+  }
+  await db.destroy();
+  expect((await nem.csv("chats")).map(({ project }) => project)).toEqual(["web", "docs", "api", "api", "infra"]);
 });

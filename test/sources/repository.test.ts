@@ -29,10 +29,31 @@ describe("a project", () => {
     "/home/me/.tool/worktrees/github.com/acme/api/fix",
     "/var/tmp/vibe-kanban/worktrees/1a2b-fix/api",
     "/a/api-worktrees/fix",
+    "/a/api-worktrees/login/src",
+    "/elsewhere/api-worktrees/login/src",
+    "/home/me/newtool-worktrees/api/login",
     "/a/api/.worktrees/fix",
     "/a/api/worktrees/fix",
   ])("takes in %s, which has gone", async (worktree) => {
     expect(await projectsOf(machine(), "/a/api", worktree)).toEqual({ api: 2 });
+  });
+
+  test("is never the tool that files worktrees as TOOL-worktrees/REPOSITORY/NAME", async () => {
+    const folders = ["api/one", "api/two/src", "web/one"].map((below) => `/home/me/newtool-worktrees/${below}`);
+    expect(await projectsOf(machine(), ...folders)).toEqual({ api: 2, web: 1 });
+  });
+
+  test("is the namesake of a pool that holds a branch's folder, a worktree itself, or lies beside a checkout", async () => {
+    const nem = machine();
+    nem.write("docs/.git/HEAD", "ref: refs/heads/main\n");
+    const folders = ["/a/api-worktrees/feature/login", "/a/web-worktrees/one", "/a/web-worktrees/two/src"];
+    expect(await projectsOf(nem, ...folders, nem.path("docs-worktrees/one/src"))).toEqual({ api: 1, web: 2, docs: 1 });
+  });
+
+  test("is excluded with the worktrees in a pool of its name", async () => {
+    const nem = machine();
+    nem.write("nem/config.json", '{"exclude": ["api"]}');
+    expect(await projectsOf(nem, "/a/api-worktrees/login/src", "/a/web")).toEqual({ web: 1 });
   });
 
   test("takes in a folder of any name that recorded its remote, however that is spelled", async () => {

@@ -36,11 +36,11 @@ describe("a store that cannot be used", () => {
     const home = machine(claude().turn(0, 5));
     await home.text("import");
     const up = (db) => sql`delete from threads`.execute(db).then(() => Promise.reject(new Error("no good")));
-    MIGRATIONS["0002-test"] = { up };
-    onTestFinished(() => delete MIGRATIONS["0002-test"]);
+    MIGRATIONS["9999-test"] = { up };
+    onTestFinished(() => delete MIGRATIONS["9999-test"]);
     await expect(openDb(home.store)).rejects.toThrow("no good");
-    delete MIGRATIONS["0002-test"];
+    delete MIGRATIONS["9999-test"];
     expect(await home.csv("events")).toHaveLength(2);
-    expect((await machine().json(["import", `${home.store}.before-0002-test.bak`])).turns).toBe(1);
+    expect((await machine().json(["import", `${home.store}.before-9999-test.bak`])).turns).toBe(1);
   });
 });

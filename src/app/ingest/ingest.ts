@@ -1,7 +1,9 @@
 import type { Location } from "../../core/location.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
+import { locate } from "../../sources/repository.js";
 import { hasUnnamedProject } from "../../store/config-rows.js";
 import { derive, deriveAfter } from "../../store/derive.js";
+import { Forgotten } from "../../store/forgetting.js";
 import type { Eta } from "../../store/queries.js";
 import { logEtas } from "../../store/queries.js";
 import { logWrappedRuns } from "../../store/run-rows.js";
@@ -37,8 +39,10 @@ export function ingest(
 ): Promise<Ingested> {
   const { db, config } = store;
   return writing(db, async () => {
-    const dropped = await keepOutChats(store, threads);
-    const isUnwanted = await unwantedTest(store);
+    const forgotten = await Forgotten.load(db);
+    await forgotten.learnFrom(db, threads);
+    const dropped = await keepOutChats(store, forgotten, threads);
+    const isUnwanted = await unwantedTest(store, forgotten);
     const refused = new Set(threads.filter(isUnwanted));
     const wanted = threads.filter((thread) => !refused.has(thread)).map((thread) => redacted(thread, config));
     await logEtas(
@@ -47,7 +51,11 @@ export function ingest(
     );
     await logWrappedRuns(
       db,
-      runs.filter((run) => ![null, ...run.chats].some((chat) => isUnwanted({ ...run, chat }))),
+      runs.filter((run) => {
+        // A run records no remote, which is all that shows a clone.
+        const remote = run.cwd === null ? null : locate(run.cwd).remote;
+        return ![null, ...run.chats].some((chat) => isUnwanted({ ...run, remote, chat }));
+      }),
     );
     const changed = await writeThreads(db, wanted);
     const newTurns = (await deriveAfter(db, wanted, changed)) + (await derive(db, dropped));

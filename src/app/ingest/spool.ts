@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseJson } from "../../core/fields.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
-import { replaceFile } from "../../platform/atomic-file.js";
+import { removeDrafts, replaceFile } from "../../platform/atomic-file.js";
 import { codeOf } from "../../platform/errors.js";
 import type { Store } from "../store.js";
 import type { HookReport } from "./hook-reports.js";
@@ -35,14 +35,16 @@ export function spooled<Kind extends keyof Reports>(
   kind: Kind,
 ): { readonly reports: readonly Reports[Kind][]; remove(): void } {
   const folder = join(dataFolder, FOLDERS[kind]);
-  const names = unlessGone(() => readdirSync(folder))?.filter((name) => name.endsWith(".json")) ?? [];
-  const paths = names.sort().map((name) => join(folder, name));
+  const files = (unlessGone(() => readdirSync(folder)) ?? []).sort().map((name) => join(folder, name));
+  const paths = files.filter((path) => path.endsWith(".json"));
   const texts = paths.map((path) => unlessGone(() => readFileSync(path, "utf8")) ?? "");
   return {
     // A power cut can leave a report empty.
     reports: texts.filter((json) => parseJson(json) !== undefined).map((json) => JSON.parse(json)),
     remove() {
       for (const path of paths) rmSync(path, { force: true });
+      // A hook that was killed leaves the draft of its report, which names its folder.
+      for (const path of files) if (path.endsWith(".tmp")) removeDrafts(path.replace(/\.\d+\.tmp$/, ""));
     },
   };
 }

@@ -28,3 +28,10 @@ export function loggedFailures(dataFolder: string): string[] {
   const path = failureLogPath(dataFolder);
   return statSync(path, { throwIfNoEntry: false }) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
 }
+
+/** Removes the failures whose text matches, as when it names what the user has forgotten. */
+export function dropFailures(dataFolder: string, pattern: RegExp): void {
+  const failures = loggedFailures(dataFolder);
+  const kept = failures.filter((line) => !pattern.test(line));
+  if (kept.length < failures.length) replaceFile(failureLogPath(dataFolder), kept.map((line) => `${line}\n`).join(""));
+}

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { imported } from "../../support/histories.js";
 import { claude, codex, machine } from "../../support/machine.js";
@@ -61,4 +61,30 @@ test("a merge, in either direction, brings back no row that a correction took ba
   await stale.text(["import", corrected.store]);
   for (const nem of [stale, corrected])
     expect(await nem.csv("turns")).toMatchObject([{ started_at: "2026-03-09T05:00:00.000Z" }]);
+});
+
+test("the order of merges and imports chooses neither a chat's project nor its title", async () => {
+  const desktop = machine();
+  const cwd = desktop.path("api/packages/server");
+  desktop.write("api/.git/HEAD", "ref: refs/heads/main\n");
+  desktop.write("api/packages/server/index.ts", "");
+  await desktop.save(claude("both", { cwd }).title("One name").turn(0, 10)).text("import");
+  rmSync(desktop.path("api"), { recursive: true });
+  const elsewhere = claude("both", { cwd }).title("Another name").turn(0, 10);
+  const laptop = await imported(elsewhere);
+
+  const merged = [];
+  for (const order of [
+    [desktop, laptop],
+    [laptop, desktop],
+  ]) {
+    const nem = machine();
+    for (const { store } of order) await nem.text(["import", store]);
+    merged.push(await nem.csv("chats"));
+  }
+  expect(merged[0]).toEqual(merged[1]);
+  expect(merged[0]).toMatchObject([{ project: "api" }]);
+
+  await laptop.text(["import", desktop.store]);
+  expect(await laptop.csv("chats")).toEqual(merged[0]);
 });
