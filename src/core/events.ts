@@ -123,6 +123,11 @@ type Logged =
       readonly resetsAtMs?: number;
       /** As many calls were denied as it says that it made. */
       readonly allDenied?: true;
+      /**
+       * What a success holds: an `answer`; `no-answer`; none because the model's reply was `cut` at a call; `no-request`
+       * to the model and no output; or the client's word that it `rejected` the prompt.
+       */
+      readonly holds?: "answer" | "no-answer" | "cut" | "no-request" | "rejected";
     }
   | { readonly kind: "kill-message"; readonly task?: TaskType; readonly label?: number; readonly afterMs?: number }
   /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
@@ -204,7 +209,7 @@ type EventBody =
   /** Text injected mid-turn, which the person may have `typed`, or a request that failed and will be tried again. */
   | { readonly kind: "note"; readonly typed?: true; readonly retryInMs?: number }
   /** The output of a command that the client handled by itself. */
-  | { readonly kind: "local" }
+  | { readonly kind: "local"; readonly failed?: true }
   | { readonly kind: "interrupt" }
   /**
    * A new process took up the chat, so a turn that was still open died with the last one. A reader gives this in place

@@ -30,6 +30,8 @@ export type RunHabits = {
   readonly hidesErrors?: true;
   /** A healthy run may end on the result of this tool, with no reply. */
   readonly finalTool?: string;
+  /** A headless process takes one prompt, so an interrupt always ends it. */
+  readonly takesOnePrompt?: true;
 };
 
 /** What a verdict needs to know of the agent. */

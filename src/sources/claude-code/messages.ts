@@ -10,6 +10,7 @@ import type { Memory, Thread } from "../reading/reading.js";
 import { callEvent, resultEvent } from "../tools.js";
 import { readMade } from "./commits.js";
 import { errorOf, isDenial } from "./errors.js";
+import { localOutputEvent } from "./local-output.js";
 import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
@@ -129,7 +130,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       thread.add(key, atMs, { kind: "interrupt" });
       return;
     case "local-output":
-      thread.add(key, atMs, { kind: "local" });
+      thread.add(key, atMs, localOutputEvent(said));
       return;
     case "shell-output":
       memory.stepAtMs = atMs;

@@ -24,5 +24,5 @@ export const codex: Source = {
   chatOfCall: (meta) => name(meta.threadId),
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["codex", "resume", chat],
-  runs: { chatInOutput: (line) => /^session id: ([\da-f-]{36})$/.exec(line)?.[1] },
+  runs: { takesOnePrompt: true, chatInOutput: (line) => /^session id: ([\da-f-]{36})$/.exec(line)?.[1] },
 };
