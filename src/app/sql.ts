@@ -5,6 +5,9 @@ import { withScope } from "./scope/open-scope.js";
 import { SCOPE_OPTIONS, SYNC_OPTION } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
 
+/** SQLite has integers that are too large for a number. */
+export type QueryRow = Readonly<Record<string, Row[string] | bigint>>;
+
 export const sqlQuery = defineUseCase({
   name: "sql",
   summary: "Ask the store your own question",
@@ -18,7 +21,7 @@ export const sqlQuery = defineUseCase({
     demo: SCOPE_OPTIONS.demo,
   },
   run: (host, values) =>
-    withScope(host, values, async ({ store }): Promise<{ columns: string[]; rows: Row[] }> => {
+    withScope(host, values, async ({ store }): Promise<{ columns: string[]; rows: QueryRow[] }> => {
       await fill(store, "profiles");
       await fill(store, "calls");
       const result = runUserQuery(store.db, values.query);

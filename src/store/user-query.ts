@@ -7,7 +7,8 @@ import { PUBLIC_VIEWS } from "./views.js";
 
 export type QueryResult = { readonly columns: readonly string[]; readonly rows: readonly (readonly Value[])[] };
 
-type Value = string | number | null;
+/** An integer is a `bigint` only where a number would round it. */
+type Value = string | number | bigint | null;
 
 /** A query that never ends, such as a recursive one with no limit, is stopped here. */
 const MOST_ROWS = 2_000_000;
@@ -22,8 +23,8 @@ export function runUserQuery(db: Db, query: string): QueryResult {
     if (!statement.reader || !statement.readonly)
       throw new UsageError("the query would change something, or gives no rows. `nem sql` only reads.");
     const rows: Value[][] = [];
-    for (const row of statement.raw().iterate()) {
-      if (rows.push(row.map((value) => (Buffer.isBuffer(value) ? value.toString("hex") : value))) > MOST_ROWS)
+    for (const row of statement.raw().safeIntegers().iterate()) {
+      if (rows.push(row.map(toValue)) > MOST_ROWS)
         throw new Failure(`the query gives more than the limit of ${grouped(MOST_ROWS)} rows. Add a LIMIT.`);
     }
     return { columns: statement.columns().map(({ name }) => name), rows };
@@ -38,6 +39,11 @@ export function runUserQuery(db: Db, query: string): QueryResult {
   } finally {
     sqlite.pragma("query_only = off");
   }
+}
+
+function toValue(cell: Value | Buffer): Value {
+  if (Buffer.isBuffer(cell)) return cell.toString("hex");
+  return typeof cell === "bigint" && Number.isSafeInteger(Number(cell)) ? Number(cell) : cell;
 }
 
 function hintFor(sqlite: Sqlite, query: string): string {

@@ -93,3 +93,12 @@ test("a query may start with a comment, and a wrong column is answered with the 
     "nem_calls has chat, project, tool",
   );
 });
+
+test.each([
+  ["", /9007199254740993 +-9223372036854775807 +7/],
+  ["--csv", /^9007199254740993,-9223372036854775807,7\r$/m],
+  ["--json", /"a": 9007199254740993,\s+"b": -9223372036854775807,\s+"c": 7\s/],
+])("a large integer keeps every digit: nem sql %s", async (flag, digits) => {
+  const query = "select 9007199254740993 as a, -9223372036854775807 as b, 7 as c";
+  expect(await machine().text(["sql", query, flag].filter(Boolean))).toMatch(digits);
+});

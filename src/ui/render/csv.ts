@@ -1,15 +1,16 @@
 import { stringify } from "csv-stringify/sync";
 import type { Row } from "../../app/export/tables.js";
 import type { TraceEvent } from "../../app/export/trace.js";
+import type { QueryRow } from "../../app/sql.js";
 import { printableLines } from "../words/printable.js";
 import { toJson } from "./text.js";
 
-type Rows = AsyncIterable<Row> | Iterable<Row>;
+type Rows<One = Row> = AsyncIterable<One> | Iterable<One>;
 
 const ROWS_PER_CHUNK = 1000;
 
 /** RFC 4180. A cell that a spreadsheet would run as a formula gets a leading apostrophe. */
-export async function* csvChunks(columns: readonly string[], rows: Rows): AsyncGenerator<string> {
+export async function* csvChunks(columns: readonly string[], rows: Rows<QueryRow>): AsyncGenerator<string> {
   const options = {
     record_delimiter: "windows",
     escape_formulas: true,

@@ -1,8 +1,7 @@
 import { sqlQuery } from "../../../app/sql.js";
 import { UsageError } from "../../../platform/errors.js";
 import { csvChunks } from "../../render/csv.js";
-import { renderRows } from "../../render/rows.js";
-import { toJson } from "../../render/text.js";
+import { renderRows, rowsToJson } from "../../render/rows.js";
 import { command } from "../command.js";
 import { outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf } from "../present.js";
@@ -20,7 +19,7 @@ export default command(sqlQuery, {
     const [limit, write] = [limitOf(args) ?? 100, await outputTo(context, args.out)];
     const { columns, rows } = await sqlQuery.run(context, args);
     if (args.demo) context.note(DEMO_LABEL);
-    if (args.json) await write([`${toJson({ rows })}\n`]);
+    if (args.json) await write([`${rowsToJson(rows)}\n`]);
     else if (args.csv || args.out !== undefined) await write(csvChunks(columns, rows));
     else context.print(renderRows(columns, rows, { terminal: context.terminal(), limit }));
   },
