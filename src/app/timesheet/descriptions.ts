@@ -1,11 +1,11 @@
 /** Says what some time was for, in words that its client may read. */
 
 import { isTrunk } from "../../core/commits.js";
-import { lastSegments } from "../../core/paths.js";
 import { subjectsOf } from "../commits.js";
 import type { ListedCommit } from "../scope/commits.js";
-import type { History } from "../scope/history.js";
+import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
+import { type Discretion, loadDiscretion } from "./discretion.js";
 import type { OwnedTime } from "./owned-time.js";
 
 /** It fits a line of an invoice. What took least time is left out first. */
@@ -17,16 +17,16 @@ const HOUSEKEEPING = /^(?:wip\W*$|(?:fixup|squash|amend)! |Merge (?:remote-track
 
 export async function describerOf(scope: Scope, all: readonly OwnedTime[]): Promise<Describer> {
   const subjects = await subjectsOf(scope, new Set(all.flatMap(({ commit }) => commit ?? [])));
-  return new Describer(subjects, discretionOf(scope.history));
+  return new Describer(subjects, await loadDiscretion(scope));
 }
 
 export class Describer {
-  /** The texts that were left out, for naming another client. */
+  /** The texts that were left out, for naming other work. */
   readonly withheld = new Set<string>();
 
   constructor(
     private readonly subjects: ReadonlyMap<ListedCommit, string>,
-    private readonly mayRead: (client: string | null, text: string) => boolean,
+    private readonly mayRead: Discretion,
   ) {}
 
   /** Describes times of one project. */
@@ -51,17 +51,17 @@ export class Describer {
   }
 
   branchOf({ chat, branch }: OwnedTime): string | null {
-    return branch !== null && this.isReadable(chat.client, branch) ? branch : null;
+    return branch !== null && this.isReadable(chat, branch) ? branch : null;
   }
 
   private topicsOf({ chat, commit }: OwnedTime): string[] {
     return [chat.title, commit && this.subjects.get(commit)].flatMap((text) =>
-      text && !HOUSEKEEPING.test(text) && this.isReadable(chat.client, text) ? oneLine(text) : [],
+      text && !HOUSEKEEPING.test(text) && this.isReadable(chat, text) ? oneLine(text) : [],
     );
   }
 
-  private isReadable(client: string | null, text: string): boolean {
-    const isReadable = this.mayRead(client, text);
+  private isReadable(chat: ListedChat, text: string): boolean {
+    const isReadable = this.mayRead(chat, text);
     if (!isReadable) this.withheld.add(text);
     return isReadable;
   }
@@ -84,36 +84,4 @@ function listed(items: readonly string[], most: number, separator: string): stri
 function oneLine(text: string): string {
   const line = text.replace(/\s+/g, " ").trim();
   return line.length > LONGEST ? `${[...line].slice(0, LONGEST - 1).join("")}…` : line;
-}
-
-/**
- * Whether a client may read a text: it names no other client, and no project of another. A project's name must be
- * spelled exactly, since `api` and `web` are words too.
- */
-function discretionOf({ chats, config }: History): (client: string | null, text: string) => boolean {
-  const word = (name: string, flags: string): RegExp =>
-    new RegExp(
-      `(?<![\\p{L}\\p{N}])${name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "[\\s_-]*")}(?![\\p{L}\\p{N}])`,
-      flags,
-    );
-  const owners = new Map(
-    chats.flatMap(({ project, client }) => (client === null ? [] : [[project.name, client] as const])),
-  );
-  const names = [
-    ...[...config.clients.keys()].map((client) => ({ client, name: client, pattern: word(client, "iu") })),
-    ...[...owners].map(([name, client]) => ({
-      client,
-      name: lastSegments(name),
-      pattern: word(lastSegments(name), "u"),
-    })),
-  ];
-  return (reader, text) => {
-    // `acme-api` is no mention of another client's `api`.
-    const own = names.filter(({ client }) => client === reader).map(({ name }) => name);
-    return !names.some(
-      ({ client, name, pattern }) =>
-        client !== reader &&
-        pattern.test(own.reduce((rest, mine) => (mine.includes(name) ? rest.replaceAll(mine, " ") : rest), text)),
-    );
-  };
 }

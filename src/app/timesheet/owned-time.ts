@@ -22,12 +22,18 @@ export type OwnedTime = TimeRange & {
   readonly isWait: boolean;
 };
 
-/** The target's time, in order. Who owns an instant is settled over every chat, whatever the target and the filters. */
-export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTime[]> {
+export type OwnedTimes = {
+  readonly ofTarget: readonly OwnedTime[];
+  readonly ofAll: readonly (TimeRange & { readonly isAttended: boolean })[];
+};
+
+/** Counted time, in order. Who owns an instant is settled over every chat, whatever the target and the filters. */
+export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTimes> {
   const { store, history, calendar, caps, range } = scope;
   const commits = await loadCommits(store.db, history);
   const times: OwnedTime[] = [];
-  for (const owned of ownership(await contendersIn(scope), { beforeMs: caps.waitCapMs, afterMs: idleMs })) {
+  const ofAll = ownership(await contendersIn(scope), { beforeMs: caps.waitCapMs, afterMs: idleMs });
+  for (const owned of ofAll) {
     const [{ owner, interval, isAttended }, within] = [owned, overlap(owned, range)];
     const { chat, turns } = owner;
     if (within.endMs <= within.startMs || !isTargeted(scope, chat)) continue;
@@ -49,7 +55,7 @@ export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTime
       }
     }
   }
-  return times;
+  return { ofTarget: times, ofAll };
 }
 
 type ChatContender = Contender & {

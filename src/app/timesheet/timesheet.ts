@@ -1,6 +1,7 @@
 import { MINUTE_MS } from "../../core/format.js";
 import { groupBy, type NonEmpty } from "../../core/group-by.js";
 import { sum } from "../../core/quantiles.js";
+import { LocalStarts } from "../../core/timesheet/local-starts.js";
 import type { Rounding } from "../../core/timesheet/rounding.js";
 import { roundTogether } from "../../core/timesheet/rounding.js";
 import { iso, seconds } from "../../core/units.js";
@@ -27,7 +28,12 @@ type Work = {
 export type Entry = Work & { readonly duration_s: number; readonly rounded_s: number };
 
 /** Unbroken time within a day. It is never rounded, and overlaps no other. */
-export type Stretch = Work & { readonly started_at: string; readonly ended_at: string };
+export type Stretch = Work & {
+  readonly started_at: string;
+  readonly ended_at: string;
+  /** Only on a day when the clocks go back: a local start at which it overlaps no other on the clock's face either. */
+  readonly local_start: string | null;
+};
 
 export type Timesheet = {
   readonly by: (typeof ROWS)[number];
@@ -39,7 +45,7 @@ export type Timesheet = {
   readonly total: { readonly duration_s: number; readonly rounded_s: number; readonly unattended_s: number };
   readonly entries: readonly Entry[];
   readonly stretches: readonly Stretch[];
-  /** How many titles, subjects and branches were left out, for naming another client. */
+  /** How many titles, subjects and branches were left out, for naming another client or project. */
   readonly withheld: number;
 };
 
@@ -57,8 +63,9 @@ export const timesheetReport = defineReport({
     const stepMs = durationOf("--round", values.round ?? settings.round) || null;
 
     for (const warning of clientWarnings(scope.history)) scope.host.warn(warning);
-    const owned = await ownedTime(scope, idleMs);
-    const counted = count === "clock" ? owned : owned.filter(({ isAttended }) => isAttended);
+    const { ofTarget: owned, ofAll } = await ownedTime(scope, idleMs);
+    const isBilled = ({ isAttended }: { isAttended: boolean }): boolean => count === "clock" || isAttended;
+    const counted = owned.filter(isBilled);
     const describer = await describerOf(scope, counted);
     const sheet = new Sheet(by === "branch", describer);
     const entries = sheet.entries(counted, (amountsMs) =>
@@ -76,7 +83,7 @@ export const timesheetReport = defineReport({
         unattended_s: seconds(lengthMs(owned.filter(({ isAttended, isWait }) => !isAttended && !isWait))),
       },
       entries,
-      stretches: sheet.stretches(counted),
+      stretches: sheet.stretches(counted, new LocalStarts(ofAll.filter(isBilled), scope.calendar)),
       withheld: describer.withheld.size,
     };
   },
@@ -107,7 +114,7 @@ class Sheet {
     return entries.sort((a, b) => (orderOf(a) < orderOf(b) ? -1 : 1));
   }
 
-  stretches(times: readonly OwnedTime[]): Stretch[] {
+  stretches(times: readonly OwnedTime[], localStarts: LocalStarts): Stretch[] {
     const runs: NonEmpty<OwnedTime>[] = [];
     for (const [index, time] of times.entries()) {
       const last = times[index - 1];
@@ -123,6 +130,7 @@ class Sheet {
       ...this.workOf(own),
       started_at: iso(own[0].startMs),
       ended_at: iso(own[0].startMs + lengthMs(own)),
+      local_start: localStarts.find(own[0].startMs),
     }));
   }
 

@@ -175,6 +175,45 @@ describe("descriptions", () => {
     expect(await home.text("timesheet --by branch --format csv")).not.toContain("birch");
   });
 
+  const isShown = async (title, config = {}, others = ["larkportal", "docs"]) => {
+    const earlier = others.map((name) => chatIn(name, { start: "2025-01-01T10:00:00Z" }).turn(0, 60));
+    const home = machine(chatIn("api").turn(0, 60).title(title), ...earlier);
+    await home.text("import");
+    return (await entries(configured(home, config), "api --since 2026-01-01"))[0].description === title;
+  };
+
+  test.each([
+    ["Port the login from LarkPortal", false],
+    ["As in Lark Portal", false],
+    ["Use LARKPORTAL_URL", false],
+    ["Add a larkportalClient", false],
+    ["移植larkportal的登录", false],
+    ["Move the docs", false],
+    ["Docs for the api", true],
+    ["Add docstrings and a docsUrl", true],
+    ["Count larks", true],
+  ])("with no config, and other projects outside the range, %j is shown: %s", async (title, expected) => {
+    expect(await isShown(title)).toBe(expected);
+  });
+
+  test.each([
+    ["Copy Larkportal", { aliases: { larkportal: "heron" } }, false],
+    ["Copy Heron", { aliases: { larkportal: "heron" } }, false],
+    ["Copy Larkportal", { aliases: { larkportal: "api" } }, true],
+    ["Copy Larkportal", { exclude: ["/code/larkportal"] }, false],
+    ["Copy Moonshot", { exclude: ["~/private/moonshot"] }, false],
+    ["Copy Moonshot", { clients: { Birch: ["moonshot"] } }, false],
+    ["Copy Larkportal for ACME", { clients: { Acme: ["api", "larkportal"] } }, true],
+    ["Copy Larkportal", { clients: { Acme: ["larkportal"] } }, false],
+    ["As for muller", { clients: { Müller: [] } }, false],
+  ])("%j under %j is shown: %s", async (title, config, expected) => {
+    expect(await isShown(title, config)).toBe(expected);
+  });
+
+  test("a name that holds the entry's own is still another's", async () => {
+    expect(await isShown("Call the Birch API", {}, ["birch-api"])).toBe(false);
+  });
+
   test("a long day keeps what took longest", async () => {
     const chats = Array.from({ length: 9 }, (_, index) =>
       claude(`c${index}`)

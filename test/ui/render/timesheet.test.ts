@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import ICAL from "ical.js";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { claude, machine } from "../../support/machine.js";
 
 /** On Monday api has 10:00 to 10:05 and web the ten minutes after. On Sunday api has 14:00:20 to 14:12:50. */
@@ -116,4 +116,37 @@ test("a title stays text in every format", async () => {
   ]);
   expect(events[0].description).toBe(oneLine);
   expect(Math.max(...ics.split("\r\n").map((line) => Buffer.byteLength(line)))).toBeLessThanOrEqual(75);
+});
+
+describe("when the clocks go back", () => {
+  /** In Madrid, 03:00 became 02:00 at 01:00 UTC. */
+  const workAt = (project, utc, seconds) =>
+    claude(`${project}-${utc}`, { cwd: `/code/${project}`, start: `2025-10-26T${utc}:00Z` }).turn(0, seconds);
+  const flags = "--email a@example.com --tz Europe/Madrid";
+  const timesOf = async (home, more) =>
+    (await lines(home, `${more} ${flags}`)).slice(1).map((line) => line.split(",").slice(-3).join(" "));
+
+  test("work in the second 02:10 follows that in the first, also on a sheet of its own", async () => {
+    const home = machine(workAt("api", "00:10", 600), workAt("web", "01:10", 600), workAt("api", "09:00", 60));
+    expect(await timesOf(home, "--format toggl")).toEqual([
+      "2025-10-26 02:10:00 00:10:00",
+      "2025-10-26 02:20:00 00:10:00",
+      "2025-10-26 10:00:00 00:01:00",
+    ]);
+    expect(await timesOf(home, "web --format toggl")).toEqual(["2025-10-26 02:20:00 00:10:00"]);
+    expect((await home.run(`timesheet --format toggl ${flags}`)).stderr).toContain("clocks went back on 2025-10-26");
+  });
+
+  test("a row that spans the change keeps its length, and the next starts after it", async () => {
+    const home = machine(workAt("api", "00:55", 600), workAt("web", "01:56", 300));
+    const clockify = "--format clockify --date-format YYYY-MM-DD --time-format 24h --duration-format h:mm";
+    expect(await timesOf(home, clockify)).toEqual(["2025-10-26 02:55 0:10", "2025-10-26 03:05 0:05"]);
+  });
+
+  test("rows keep their date where the repeated hour is the day's last", async () => {
+    const at = (id, utc) => claude(id, { start: `2025-04-06T${utc}:00Z` }).turn(0, 600);
+    const home = machine(at("a", "02:45"), at("b", "03:45"));
+    const written = await lines(home, "--format toggl --email a@example.com --tz America/Santiago");
+    expect(written.slice(1).map((line) => line.slice(-28, -9))).toEqual(["2025-04-05,23:40:00", "2025-04-05,23:50:00"]);
+  });
 });

@@ -14,6 +14,8 @@ import { clockifyStepMs, clockifyTable, harvestTable, plainTable, togglTable } f
 type Format = {
   /** For a format that lists stretches, and so cannot be rounded: the finest time that it holds. */
   stepMs?(settings: TimesheetSettings): number;
+  /** Its start times name no zone. */
+  readonly hasLocalStarts?: true;
   /** It throws before it gives anything, if the service needs what it has not been told. */
   write(sheet: Timesheet, scope: ScopeSummary, settings: TimesheetSettings): AsyncIterable<string> | Iterable<string>;
 };
@@ -30,8 +32,8 @@ export type FormatName = (typeof FORMAT_NAMES)[number];
 
 export const FORMATS: Readonly<Record<FormatName, Format>> = {
   csv: { write: asCsv(plainTable) },
-  toggl: { stepMs: () => SECOND_MS, write: asCsv(togglTable) },
-  clockify: { stepMs: clockifyStepMs, write: asCsv(clockifyTable) },
+  toggl: { stepMs: () => SECOND_MS, hasLocalStarts: true, write: asCsv(togglTable) },
+  clockify: { stepMs: clockifyStepMs, hasLocalStarts: true, write: asCsv(clockifyTable) },
   harvest: { write: asCsv(harvestTable) },
   timewarrior: { stepMs: () => SECOND_MS, write: (sheet) => [timewarriorJson(sheet)] },
   ics: { stepMs: () => SECOND_MS, write: (sheet, { nowMs }) => [iCalendar(sheet, nowMs)] },
@@ -45,13 +47,17 @@ export function remarksOn(sheet: Timesheet, name: FormatName, settings: Timeshee
   const written =
     listedS === undefined ? sheet : { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: listedS } };
   const blank = sheet.entries.filter(({ description, rounded_s }) => !description && rounded_s > 0).length;
+  const longDays = new Set(sheet.stretches.flatMap(({ date, local_start }) => (local_start === null ? [] : date)));
   return [
     ...totalSentences(written),
     stepMs &&
       sheet.round_s &&
       `Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`,
+    FORMATS[name].hasLocalStarts &&
+      longDays.size > 0 &&
+      `The clocks went back on ${[...longDays].join(" and ")}. Any rows that would overlap then are moved, and keep their lengths.`,
     blank > 0 && `${count(blank, "entry has", "entries have")} no description.`,
     sheet.withheld > 0 &&
-      `${count(sheet.withheld, "text")} that may name another client ${sheet.withheld === 1 ? "was" : "were"} left out.`,
+      `${count(sheet.withheld, "text")} that may name another client or project ${sheet.withheld === 1 ? "was" : "were"} left out.`,
   ].filter((remark) => typeof remark === "string");
 }

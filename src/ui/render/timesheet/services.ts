@@ -2,10 +2,11 @@
 
 import type { Row } from "../../../app/export/tables.js";
 import { TIMESHEET_SETTINGS, type TimesheetSettings } from "../../../app/timesheet/settings.js";
-import type { Timesheet } from "../../../app/timesheet/timesheet.js";
+import type { Stretch, Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Option } from "../../../app/use-case.js";
-import type { Calendar } from "../../../core/calendar.js";
+import { Calendar } from "../../../core/calendar.js";
 import { MINUTE_MS, SECOND_MS } from "../../../core/format.js";
+import { iso } from "../../../core/units.js";
 import { Failure, UsageError } from "../../../platform/errors.js";
 import { clockLength, decimalHours, onGrid } from "../../words/timesheet-amounts.js";
 
@@ -22,18 +23,48 @@ export function plainTable({ entries }: Timesheet): Table {
   };
 }
 
+type LocalRow = Stretch & { readonly lengthMs: number; readonly labelStart: (pattern: string) => string };
+
+/** A clock that never changes, on which a local time reads as it is written. */
+const CLOCK_FACE = new Calendar("UTC");
+
+/** Stretches as a local start and a length, on a grid of this step. */
+function localRows(stretches: readonly Stretch[], stepMs: number, calendar: Calendar): LocalRow[] {
+  return onGrid(stretches.map(moveToClockFace), stepMs).map(({ startMs, endMs, ...stretch }) => ({
+    ...stretch,
+    lengthMs: endMs - startMs,
+    labelStart: (pattern) => (stretch.local_start === null ? calendar : CLOCK_FACE).label(startMs, pattern),
+  }));
+}
+
+function moveToClockFace(stretch: Stretch): Stretch {
+  const { date, local_start, started_at, ended_at } = stretch;
+  if (local_start === null) return stretch;
+  if (!local_start.startsWith(date))
+    throw new Failure(
+      `the clocks went back on ${date}, and its time of over 24 hours does not fit into local times. ` +
+        "Use --format csv for that day, and --since or --until for the rest.",
+    );
+  const startMs = Date.parse(`${local_start}Z`);
+  return {
+    ...stretch,
+    started_at: iso(startMs),
+    ended_at: iso(startMs + Date.parse(ended_at) - Date.parse(started_at)),
+  };
+}
+
 export function togglTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): Table {
   const { email } = required("Toggl", settings, ["email"]);
   return tableOf(
     "Email,Client,Project,Description,Start date,Start time,Duration",
-    onGrid(stretches, SECOND_MS).map(({ client, project, description, startMs, endMs }) => [
+    localRows(stretches, SECOND_MS, calendar).map(({ client, project, description, labelStart, lengthMs }) => [
       email,
       client,
       project,
       description,
-      calendar.label(startMs, "yyyy-MM-dd"),
-      calendar.label(startMs, "HH:mm:ss"),
-      clockLength(endMs - startMs, "hh:mm:ss"),
+      labelStart("yyyy-MM-dd"),
+      labelStart("HH:mm:ss"),
+      clockLength(lengthMs, "hh:mm:ss"),
     ]),
   );
 }
@@ -50,15 +81,17 @@ export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, sett
   const timePattern = given["time-format"] === "12h" ? `h:mm${seconds} a` : `HH:mm${seconds}`;
   return tableOf(
     "Project,Client,Description,Email,Start Date,Start Time,Duration (h)",
-    onGrid(stretches, clockifyStepMs(settings)).map(({ client, project, description, startMs, endMs }) => [
-      project,
-      client,
-      description,
-      given.email,
-      calendar.label(startMs, datePattern),
-      calendar.label(startMs, timePattern),
-      length === "decimal" ? decimalHours((endMs - startMs) / 1000) : clockLength(endMs - startMs, length),
-    ]),
+    localRows(stretches, clockifyStepMs(settings), calendar).map(
+      ({ client, project, description, labelStart, lengthMs }) => [
+        project,
+        client,
+        description,
+        given.email,
+        labelStart(datePattern),
+        labelStart(timePattern),
+        length === "decimal" ? decimalHours(lengthMs / 1000) : clockLength(lengthMs, length),
+      ],
+    ),
   );
 }
 

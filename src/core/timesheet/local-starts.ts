@@ -1,0 +1,50 @@
+/**
+ * Some time trackers take a local start and a length. On the day when the clocks go back an hour is shown twice, so
+ * rows that lie apart in time can lie on top of each other there.
+ */
+
+import type { Calendar, Period } from "../calendar.js";
+import { DAY_MS, SECOND_MS } from "../format.js";
+import { contains, overlap, type TimeRange } from "../time-range.js";
+
+/** `clockMs` is where it starts on the clock's face, as time since midnight. */
+type Placed = TimeRange & { clockMs: number };
+
+export class LocalStarts {
+  private readonly byDay = new Map<string, Placed[]>();
+
+  /** `billed` is the time of every project, in order, so that two clients' files do not overlap either. */
+  constructor(
+    private readonly billed: readonly TimeRange[],
+    private readonly calendar: Calendar,
+  ) {}
+
+  /** The local time to give a row that starts at this billed instant. Null on any day but such a one. */
+  find(atMs: number): string | null {
+    const day = this.calendar.periodAt("day", atMs);
+    if (day.endMs - day.startMs <= DAY_MS) return null;
+    const placed = this.byDay.get(day.key) ?? this.layOut(day);
+    this.byDay.set(day.key, placed);
+    const own = placed.find((range) => contains(range, atMs));
+    if (!own) return null;
+    return new Date(Date.parse(day.key) + own.clockMs + atMs - own.startMs).toISOString().replace("Z", "");
+  }
+
+  /** Each range keeps its length and its order. It starts later where it must, and earlier if the day would end first. */
+  private layOut(day: Period): Placed[] {
+    const ranges = this.billed.map((range) => overlap(range, day)).filter(({ startMs, endMs }) => endMs > startMs);
+    const placed: Placed[] = [];
+    let freeFromMs = 0;
+    for (const { startMs, endMs } of ranges) {
+      const clockMs = Math.max(freeFromMs, this.calendar.clockMs(startMs, day) + (startMs % SECOND_MS));
+      placed.push({ startMs, endMs, clockMs });
+      freeFromMs = clockMs + endMs - startMs;
+    }
+    let freeUntilMs = DAY_MS;
+    for (const range of placed.toReversed()) {
+      range.clockMs = Math.min(range.clockMs, freeUntilMs - (range.endMs - range.startMs));
+      freeUntilMs = range.clockMs;
+    }
+    return placed;
+  }
+}
