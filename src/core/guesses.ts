@@ -1,6 +1,7 @@
 import { type ChatEvent, type EventData, type Guess, isModelOutput } from "./events.js";
 import { DAY_MS, parseDuration } from "./format.js";
 import type { Turn } from "./turns.js";
+import { findDoubtfulThousand } from "./typed-number.js";
 
 /** A guess above this is of something else than a turn. */
 export const LONGEST_GUESS_MS = 7 * DAY_MS;
@@ -11,8 +12,8 @@ const GUESS =
 
 /** The guess that a reply begins with, if it does. Only its number is kept. */
 export function guessIn(reply: string, model: string | undefined): EventData[] {
-  const [, least, ownUnit, most] = GUESS.exec(reply.slice(0, 80)) ?? [];
-  if (most === undefined) return [];
+  const [said = "", least, ownUnit, most] = GUESS.exec(reply.slice(0, 80)) ?? [];
+  if (most === undefined || findDoubtfulThousand(said)) return [];
   const mostMs = parseDuration(most);
   const leastMs = least === undefined ? mostMs : parseDuration(least + (ownUnit || most.replace(/^[\d. ]+/, "")));
   const leftMs = Math.round(Math.sqrt((leastMs ?? 0) * (mostMs ?? 0)));

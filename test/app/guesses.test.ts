@@ -135,8 +135,29 @@ describe("calibration --guesses", () => {
   });
 
   test.each([
+    ["0,5", "1.200", 1200],
+    ["0.5", "1,200", 1200],
+    ["0.5", "1.200", 1.2],
+  ])("beside %s, a guess of %s is %d seconds", async (elapsed, guess, seconds) => {
+    const home = machine(past());
+    const { chat, started_at } = (await home.csv("turns")).at(-1);
+    home.write("g.csv", `chat;started_at;elapsed_s;guess_s\n${chat};${started_at};${elapsed};${guess}`);
+    expect((await home.json("calibration --guesses g.csv")).guesses).toMatchObject([{ says_s: seconds }]);
+  });
+
+  test.each(["estimate --guess 1.200s", "eta write --state working --phase review --min 1 --max 1.200"])(
+    "nor is the thousand in `%s` taken for a fraction",
+    async (command) => {
+      expect(await machine().run(command)).toMatchObject({ status: 2, stderr: expect.stringContaining("1.200") });
+    },
+  );
+
+  test.each([
     ["chat,started_at,guess_s\n", 1, 'has no "elapsed_s" column'],
     ["chat,started_at,elapsed_s,guess_s\na,2026-03-09T10:00Z,0,soon", 1, 'line 2: "soon" is not a number of seconds'],
+    ["chat;started_at;elapsed_s;guess_s\na;2026-03-09T10:00Z;0;1.200", 1, 'line 2: "1.200" could be 1200 or 1.2'],
+    ['chat,started_at,elapsed_s,guess_s\na,2026-03-09T10:00Z,0,"1,200"', 1, 'line 2: "1,200" could be 1200 or 1.2'],
+    ["chat,started_at,elapsed_s,guess_s\na,2026-03-09T10:00Z,0,1,200", 1, "line 2 has more cells than the header"],
     ["chat,started_at,elapsed_s,guess_s\na,2026-03-09T10:00Z,0,5", 0, "1 of 1 guess fall in no finished turn"],
   ])("explains %j", async (csv, status, cause) => {
     const home = machine(claude().turn(0, 5));

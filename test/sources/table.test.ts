@@ -69,15 +69,6 @@ test("a time with no zone is in --tz, which is remembered and can be corrected",
   expect(await home.total()).toMatchObject(SPAN);
 });
 
-test("a corrected table only adds, and says so, until --replace is given", async () => {
-  const { home } = await imported(csv().replace("10:12:00", "20:12:00"));
-  home.write("chat.txt", csv());
-  expect((await home.run("import chat.txt")).stderr).toMatch(/keeps 1 row .* --replace/);
-  expect((await home.total()).messages).toBe(5);
-  expect(await home.run("import chat.txt --replace")).toMatchObject({ status: 0, stderr: "" });
-  expect(await home.total()).toMatchObject(SPAN);
-});
-
 test("--replace keeps a chat that spans two tables whole, and the chats that neither has", async () => {
   const { home } = await imported(`${csv()}other,user,${iso("09:00:00")}\n`);
   const [header, ...lines] = csv().split("\n");
@@ -187,4 +178,44 @@ test("a stated cell that cannot be read is named, and its row is kept", async ()
   ]);
   expect(stdout + stderr).toContain('line 2: duration_s "n/a"');
   expect(await home.turns()).toEqual(["prompt done ", "prompt done 9"]);
+});
+
+const withDurations = (separator, ...durations) =>
+  [
+    "chat role timestamp trigger outcome duration_s".split(" "),
+    ...durations.map((duration, hour) => ["a", "user", iso(`1${hour}:00:00`), "prompt", "done", duration]),
+  ]
+    .map((cells) => cells.join(separator))
+    .join("\n");
+
+test.each([
+  [";", ["1.200", "0,5"], [1200, 0.5]],
+  [";", ["1,200", "0,5"], [1.2, 0.5]],
+  [";", ["1.200", "0.5"], [1.2, 0.5]],
+  [",", ['"1,200"', "0.5"], [1200, 0.5]],
+  [",", ["12.345", "7"], [12.345, 7]],
+  ["\t", ["1.200", "1.300,25", "1 400"], [1200, 1300.25, 1400]],
+])("with %j between cells, the durations %j are %j", async (separator, typed, seconds) => {
+  const { home, stderr } = await imported(withDurations(separator, ...typed));
+  expect([stderr, await home.turns()]).toEqual(["", seconds.map((length) => `prompt done ${length}`)]);
+});
+
+test.each([
+  [";", ["7", "1.200"], 'line 3: "1.200" could be 1200 or 1.2'],
+  [";", ["12.345"], 'line 2: "12.345" could be 12345 or 12.345'],
+  [",", ['"1,200"'], 'line 2: "1,200" could be 1200 or 1.2'],
+  [";", ["1.200", "0,5", "0.5"], 'line 4 has "0.5" and line 3 "0,5"'],
+  [",", ["1,200"], "line 2: it has more cells than the header"],
+])("with %j between cells, the durations %j are refused", async (separator, typed, cause) => {
+  const { home, status, stderr } = await imported(withDurations(separator, ...typed));
+  expect([status, stderr, await home.turns()]).toEqual([1, expect.stringContaining(cause), []]);
+});
+
+test.each([
+  ["2025-10-26 02:10", true],
+  ["2025-10-26 02:10+01:00", false],
+  ["2025-10-26 03:10", false],
+])("in Madrid, %s is named as a time that came twice: %s", async (typed, isNamed) => {
+  const { stderr } = await imported(`chat,role,timestamp\na,user,${typed}\n`, "--tz Europe/Madrid");
+  expect(/clocks went back.*line 2/.test(stderr)).toBe(isNamed);
 });

@@ -5,11 +5,13 @@ import type { Calendar } from "../../core/calendar.js";
 import { text } from "../../core/fields.js";
 import { count, SECOND_MS } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
+import { type DecimalMark, readNumber } from "../../core/typed-number.js";
 import { orderShownBy } from "../../core/typed-time.js";
 import type { PastTurn } from "../../forecast/past-turn.js";
 import { causeOf, Failure } from "../../platform/errors.js";
 import { describeBytes } from "../../platform/limits.js";
-import { layoutOf, RowReader } from "../../sources/table/delimited.js";
+import { MarkOfNumbers } from "../../sources/table/decimal-mark.js";
+import { layoutOf, RowReader, SPLIT } from "../../sources/table/delimited.js";
 import { cellTime } from "../../sources/table/times.js";
 
 export type FiledGuess = {
@@ -35,28 +37,37 @@ export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
     if (!layout) throw new Failure(`it has no header with ${COLUMNS.join(", ")}`);
     const rows: { cells: string[]; line: number }[] = [];
     new RowReader(layout, (row, line) => {
+      if (row[SPLIT]?.hasSurplus)
+        throw new Failure(
+          `line ${line} has more cells than the header. A number with "${layout.delimiter}" in it needs quotation marks.`,
+        );
       const cells = new Map(Object.entries(row).map(([heading, cell]) => [plain(heading), text(cell).trim()]));
       rows.push({ cells: COLUMNS.map((column) => cells.get(plain(column)) ?? ""), line });
     }).finish(content);
     const order = rows.map(({ cells: [, started = ""] }) => orderShownBy(started)).find(Boolean);
+    const numbers = new MarkOfNumbers();
+    for (const { cells, line } of rows) {
+      const [, , ...lengths] = cells;
+      for (const typed of lengths) numbers.see(`line ${line}`, typed, layout.delimiter);
+    }
+    const mark = numbers.settle();
     return rows.map(({ cells: [chat = "", started = "", elapsed = "", guess = ""], line }) => {
       const startedAtMs = cellTime(started, calendar, order);
       if (typeof startedAtMs === "string")
         throw new Failure(
           `line ${line}: started_at (${started}) ${startedAtMs === "ambiguous" ? "could be day-first or month-first" : startedAtMs}`,
         );
-      return { chat, startedAtMs, elapsedMs: msOf(elapsed, line), leftMs: msOf(guess, line) };
+      return { chat, startedAtMs, elapsedMs: readMs(elapsed, mark, line), leftMs: readMs(guess, mark, line) };
     });
   } catch (error) {
     throw new Failure(`${path}: ${causeOf(error)}`);
   }
 }
 
-/** `1,200` could have a decimal comma or a grouped thousand. */
-function msOf(cell: string, line: number): number {
-  if (!/^\d+(?:(?:\.\d+|,\d\d?)?|(?:[.,]\d+)?e[+-]?0?\d)$/i.test(cell))
-    throw new Failure(`line ${line}: "${cell}" is not a number of seconds, like 90 or 7.5`);
-  return Math.round(Number(cell.replace(",", ".")) * SECOND_MS);
+function readMs(cell: string, mark: DecimalMark, line: number): number {
+  const seconds = readNumber(cell, mark);
+  if (seconds === undefined) throw new Failure(`line ${line}: "${cell}" is not a number of seconds, like 90 or 7.5`);
+  return Math.round(seconds * SECOND_MS);
 }
 
 /** Gives each to its turn. A spreadsheet may have dropped a start's milliseconds. */

@@ -6,6 +6,7 @@ import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
 import { STATES } from "../../core/status/state.js";
 import type { ProcessStatus } from "../../core/status/status.js";
+import { findDoubtfulThousand } from "../../core/typed-number.js";
 import { iso } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
@@ -165,7 +166,7 @@ function declaredWindow(min: string | undefined, max: string | undefined, fromHi
 
 function minutes(flag: string, typed: string): number {
   const amount = /^(?:\d+\.?\d*|\.\d+)m?$/.test(typed.trim()) ? Number.parseFloat(typed) : Number.NaN;
-  if (!(amount <= MOST_MINUTES))
+  if (!(amount <= MOST_MINUTES) || findDoubtfulThousand(typed))
     throw new UsageError(`${flag} (${typed}) is not a number of minutes from 0 to ${MOST_MINUTES}`);
   return amount;
 }

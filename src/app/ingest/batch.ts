@@ -1,3 +1,4 @@
+import { typedId } from "../../core/tables/chat-ids.js";
 import { anonymousPath, dropFiles, saveFiles } from "../../store/files.js";
 import { countOf } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
@@ -40,6 +41,12 @@ export class Batch {
     }
     this.files.push(result);
     if (this.isFull || wasDivided) await this.save();
+  }
+
+  /** Stores what waits, if the store must show it before these chats of a table can be placed. */
+  async saveNamesakesOf(threads: readonly ThreadUpdate[]): Promise<void> {
+    const waiting = new Set(this.threads.map(({ chat }) => typedId(chat)));
+    if (threads.some(({ chat }) => waiting.has(typedId(chat)))) await this.save();
   }
 
   async save(): Promise<void> {

@@ -12,7 +12,8 @@ import type { ImportPlace } from "./places.js";
 import { anonymised, type ImportRequest, plan } from "./plan.js";
 import { type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
-import { leftOverRows, replacing } from "./table-corrections.js";
+import { type Admitted, addTable, awaitsReplace, replaceWithTable } from "./table-corrections.js";
+import { isTableThread } from "./table-placement.js";
 
 export type ImportOptions = {
   readonly request?: ImportRequest;
@@ -33,9 +34,12 @@ export async function importFiles(
   const imported = new Imported();
   const { files, problems } = findFiles(places);
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
-  const jobs = await plan(db, files, config, request);
+  // A refused table is told of each time, since the import that met it first may have had nobody to tell.
+  const jobs = await plan(db, files, config, request, (path, problem) =>
+    tell(imported, { path, problem, failed: true }),
+  );
   const told = new Map(jobs.map(({ path, known }) => [path, request?.files.has(path) ? null : known?.problem]));
-  const readBefore = new Set(jobs.flatMap(({ path, known }) => (known ? path : [])));
+  const notes = new Map(jobs.map(({ path, known }) => [path, known]));
   const replaced = new Set<string>();
   const totalBytes = sum(jobs.map(({ bytes }) => bytes));
   spend(totalBytes / BYTES_PER_MS);
@@ -44,14 +48,26 @@ export async function importFiles(
     done.ofParcel += bytes;
     onProgress?.("Reading transcripts", totalBytes > 0 ? Math.min(1, (done.bytes + done.ofParcel) / totalBytes) : 1);
   };
+  const admit = async (read: ReadResult): Promise<Admitted> => {
+    if (read.file?.source === STORE_SOURCE) {
+      // The other store's tables are placed by what this one holds.
+      await batch.save();
+      return { result: await merged(store, read, imported), remark: null };
+    }
+    if (!read.threads.some(isTableThread)) return { result: read, remark: null };
+    await batch.saveNamesakesOf(read.threads);
+    const known = notes.get(read.path);
+    const isOnlyFile = request?.files.size === 1 && request.files.has(read.path);
+    return request?.replace && !read.failed
+      ? replaceWithTable(db, read, known, { replaced, isOnlyFile })
+      : addTable(db, read, known);
+  };
   for await (const results of readFiles(jobs, options.workerUrl, onRead)) {
     for (const read of results) {
-      const result = read.file?.source === STORE_SOURCE ? await merged(store, read, imported) : read;
-      if (result.problem !== told.get(result.path)) tell(imported, result);
-      const { path } = result;
-      const leftOver = readBefore.has(path) && !request?.replace ? await leftOverRows(db, result) : null;
-      tell(imported, { path, problem: leftOver, failed: false });
-      await batch.add(request?.replace && !result.failed ? replacing(result, replaced) : result);
+      const { result, remark } = await admit(read);
+      if (result.problem !== told.get(result.path) || awaitsReplace(result.problem)) tell(imported, result);
+      tell(imported, { path: result.path, problem: remark, failed: false });
+      await batch.add(result);
     }
     Object.assign(done, { bytes: done.bytes + sum(results.map(({ bytes }) => bytes)), ofParcel: 0 });
     onRead(0);

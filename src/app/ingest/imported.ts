@@ -11,7 +11,7 @@ export class Imported {
   readonly chats = new Set<string>();
   /** Chats that were left out, because the user has forgotten or excluded them. */
   readonly refused = new Set<string>();
-  /** These three hold only what an earlier run has not told. */
+  /** These three hold only what an earlier run has not told, and the tables that await `--replace`. */
   readonly unrecognised: string[] = [];
   readonly problems: Problem[] = [];
   readonly failed = new Set<string>();

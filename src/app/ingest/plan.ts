@@ -8,6 +8,7 @@ import { settingsHash } from "../follow-config.js";
 import { factsBeside, stampedSize, withFacts } from "./cursor.js";
 import type { ImportPlace } from "./places.js";
 import { type ReadJob, readerOf } from "./read-file.js";
+import { awaitsReplace } from "./table-corrections.js";
 
 /** What the user typed at `nem import`. */
 export type ImportRequest = {
@@ -18,12 +19,16 @@ export type ImportRequest = {
   readonly replace: boolean;
 };
 
-/** The files that have changed since they were read, or whose reader has. It takes the others out of `found`. */
+/**
+ * The files that have changed since they were read, or whose reader has. It takes the others out of `found`, and gives
+ * `onRefused` those of them that still await `--replace`.
+ */
 export async function plan(
   db: Db,
   found: Map<string, Found<ImportPlace>>,
   config: Config,
   request?: ImportRequest,
+  onRefused?: (path: string, problem: string | null) => void,
 ): Promise<ReadJob[]> {
   if (found.size === 0) return [];
   const rereadsTables = request?.replace || Object.keys(request?.hints ?? {}).length > 0;
@@ -31,10 +36,15 @@ export async function plan(
   for (const { path, stamp, source, reader, problem } of await fileStamps(db, [...found.keys()])) {
     const file = found.get(path);
     if (!file) continue;
-    const isAsked = (rereadsTables && source === "table") || (problem !== null && request?.files.has(path));
-    if (stamp === withFacts(file.stamp, factsBeside(path)) && reader === readerOf(source) && !isAsked)
+    const isRefused = awaitsReplace(problem);
+    const isAsked =
+      (rereadsTables && source === "table") ||
+      (problem !== null && request?.files.has(path)) ||
+      (isRefused && request !== undefined);
+    if (stamp === withFacts(file.stamp, factsBeside(path)) && reader === readerOf(source) && !isAsked) {
       found.delete(path);
-    else changed.push(path);
+      if (isRefused) onRefused?.(path, problem);
+    } else changed.push(path);
   }
   if (found.size === 0) return [];
 

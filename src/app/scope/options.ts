@@ -1,6 +1,7 @@
 import { Calendar, isTimeZone } from "../../core/calendar.js";
 import { parseDuration } from "../../core/format.js";
 import { withDefaults } from "../../core/span.js";
+import { findDoubtfulThousand } from "../../core/typed-number.js";
 import { UsageError } from "../../platform/errors.js";
 import { SOURCES } from "../../sources/index.js";
 import type { Config } from "../config.js";
@@ -67,6 +68,11 @@ export function durationOf(flag: string, typed: string | undefined): number | un
   const durationMs = typed === undefined ? undefined : parseDuration(typed);
   if (durationMs === null)
     throw new UsageError(`${flag} (${typed}) is not a duration with a unit, like 90s, 10m or 1h30m`);
+  const thousand = findDoubtfulThousand(typed ?? "");
+  if (thousand)
+    throw new UsageError(
+      `${flag} (${typed}) could mean ${thousand.replace(".", "")} or ${Number(thousand)}. Write one of those.`,
+    );
   return durationMs;
 }
 

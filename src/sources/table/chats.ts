@@ -1,7 +1,9 @@
 import type { EventData, SourceEvent, Stated } from "../../core/events.js";
 import { name } from "../../core/fields.js";
 import { grouped } from "../../core/format.js";
-import { keyOf } from "../../core/hash.js";
+import { keyOf, refOf } from "../../core/hash.js";
+import { findFreeId, isUniqueId, typedId } from "../../core/tables/chat-ids.js";
+import { haveOtherProjects } from "../../core/tables/same-chat.js";
 import { TABLE_THREAD } from "../../core/threads.js";
 import { Failure } from "../../platform/errors.js";
 import { MOST_CHATS_IN_TABLE, MOST_ROWS_IN_CHAT } from "../../platform/limits.js";
@@ -20,11 +22,21 @@ export class TableChats {
   private readonly chats = new Map<string, Rows>();
   private readonly shapes = new Map<string, Shape>();
 
+  /** Once a second header has been seen: for each id typed below the latest one, the chat that it means. */
+  private belowHeader: Map<string, string> | undefined;
+
   get isEmpty(): boolean {
     return this.chats.size === 0;
   }
 
-  add({ chat, project, stated }: Row, atMs: number, data: EventData | undefined): void {
+  /** The rows that follow are another table's, which was joined to this one. */
+  startNextTable(): void {
+    this.belowHeader = new Map();
+  }
+
+  add(row: Row, atMs: number, data: EventData | undefined): void {
+    const { project, stated } = row;
+    const chat = this.identify(row);
     const rows = this.chats.get(chat) ?? { cwd: undefined, timesMs: [], shapes: [] };
     if (rows.timesMs.push(atMs) === 1) this.chats.set(chat, rows);
     rows.cwd ??= name(project);
@@ -39,8 +51,20 @@ export class TableChats {
     for (const [chat, rows] of this.chats) {
       const thread = file.thread(chat, TABLE_THREAD);
       thread.metadata.cwd = rows.cwd;
-      thread.makeEvents = () => eventsOf(chat, rows);
+      thread.makeEvents = () => eventsOf(typedId(chat), rows, tableRef(file.path));
     }
+  }
+
+  /** Of joined tables, each may have its own chat `1`. Their projects tell them apart. */
+  private identify({ chat, project }: Row): string {
+    if (!this.belowHeader) return chat;
+    const isOtherChat = (id: string): boolean => {
+      const cwd = this.chats.get(id)?.cwd ?? null;
+      return haveOtherProjects({ project: cwd, cwd }, { project: project || null, cwd: project });
+    };
+    const id = this.belowHeader.get(chat) ?? (isUniqueId(chat) ? chat : findFreeId(chat, isOtherChat));
+    this.belowHeader.set(chat, id);
+    return id;
   }
 
   private shapeOf(data: EventData | undefined, stated: Stated | undefined): Shape {
@@ -54,13 +78,18 @@ export class TableChats {
   }
 }
 
-function eventsOf(chat: string, { timesMs, shapes }: Rows): SourceEvent[] {
+/** A table has no calls to pair with results, so the `ref` of its rows is free to say which table gave them. */
+export function tableRef(path: string): number {
+  return refOf(path);
+}
+
+function eventsOf(chat: string, { timesMs, shapes }: Rows, ref: number): SourceEvent[] {
   const repeats = new Map<number, number>();
   return shapes.map(({ kind, data }, index) => {
     const atMs = timesMs[index] ?? 0;
     const key = keyOf(`${chat} ${kind} ${atMs}`);
     const repeat = (repeats.get(key) ?? 0) + 1;
     repeats.set(key, repeat);
-    return { key: keyOf(String(key), repeat), atMs, ref: 0, tokens: undefined, data };
+    return { key: keyOf(String(key), repeat), atMs, ref, tokens: undefined, data };
   });
 }

@@ -7,6 +7,18 @@ import { missingColumns, REQUIRED_COLUMNS } from "./columns.js";
 
 export type Layout = { readonly delimiter: string; readonly headerLine: number };
 
+/** The key under which a row tells how its line was split. No heading can clash with it. */
+export const SPLIT = Symbol("split");
+
+type Split = {
+  readonly delimiter: string;
+  /** The row has more cells than the header, as when a number holds the delimiter and is not quoted. */
+  readonly hasSurplus: boolean;
+};
+
+/** A table's row by its headings. One that came from JSON was not split. */
+export type TableRecord = Fields & { readonly [SPLIT]?: Split };
+
 /** A title, a date and a few empty rows may stand above the header. */
 const LINES_TO_HEADER = 50;
 
@@ -50,7 +62,7 @@ export class RowReader {
 
   constructor(
     private readonly layout: Layout,
-    private readonly onRow: (row: Fields, line: number) => void,
+    private readonly onRow: (row: TableRecord, line: number) => void,
   ) {}
 
   push(text: string): void {
@@ -93,7 +105,11 @@ export class RowReader {
   private take(cells: string[]): void {
     if (!this.header) this.header = cells;
     else if (cells.some((cell) => cell.trim() !== "")) {
-      const row: Record<string, string | undefined> = {};
+      const named = this.header.findLastIndex((heading) => heading.trim() !== "") + 1;
+      const hasSurplus = cells.slice(named).some((cell) => cell.trim() !== "");
+      const row: Record<string, string | undefined> & TableRecord = {
+        [SPLIT]: { delimiter: this.layout.delimiter, hasSurplus },
+      };
       // Of two columns with one name, the first counts.
       for (const [index, name] of this.header.entries()) if (!Object.hasOwn(row, name)) row[name] = cells[index];
       this.onRow(row, this.line);

@@ -1,7 +1,7 @@
 import type { EventData, Stated } from "../../core/events.js";
 import { type Fields, name } from "../../core/fields.js";
 import type { Columns } from "./columns.js";
-import { statedIn } from "./stated.js";
+import { type Cells, statedIn } from "./stated.js";
 
 const ROLES: readonly (readonly [RegExp, EventData])[] = [
   [/^(?:user|human|me|you|person|customer|prompt)$/, { kind: "prompt" }],
@@ -20,7 +20,12 @@ export type Row = {
 };
 
 /** `onUnread` is told of each optional cell that holds something else than it should. */
-export function rowOf(record: Fields, columns: Columns, onUnread: (cell: string) => void): Row {
+export function rowOf(
+  record: Fields,
+  columns: Columns,
+  readNumber: Cells["number"],
+  onUnread: (cell: string) => void,
+): Row {
   const cell = (heading: string | undefined): string => {
     const value = heading === undefined ? undefined : record[heading];
     const typed = typeof value === "number" ? String(value) : (name(value) ?? "");
@@ -34,10 +39,11 @@ export function rowOf(record: Fields, columns: Columns, onUnread: (cell: string)
     project: cell(columns.path) || cell(columns.project),
     stated:
       columns.gap || columns.trigger
-        ? statedIn(
-            (column) => cell(columns[column]),
-            (column) => onUnread(`${columns[column] ?? column} ${shown(cell(columns[column]))}`),
-          )
+        ? statedIn({
+            text: (column) => cell(columns[column]),
+            number: readNumber,
+            reportUnread: (column) => onUnread(`${columns[column] ?? column} ${shown(cell(columns[column]))}`),
+          })
         : undefined,
   };
 }

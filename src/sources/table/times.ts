@@ -1,6 +1,7 @@
-import type { Calendar } from "../../core/calendar.js";
+import { Calendar } from "../../core/calendar.js";
 import { time } from "../../core/fields.js";
 import { DAY_MS } from "../../core/format.js";
+import { readNumber } from "../../core/typed-number.js";
 import { type DateOrder, readTime } from "../../core/typed-time.js";
 
 /** A spreadsheet that has lost a cell's format shows its days since 1899-12-30. These are the years 2000 to 2100. */
@@ -8,8 +9,9 @@ const SERIAL_DAYS = { first: 36_526, last: 73_051, atEpoch: 25_569 };
 
 /** A cell's time, or what is wrong with it. */
 export function cellTime(typed: string, calendar: Calendar, order: DateOrder | undefined): number | string {
-  if (/^\d[.,]\d{1,8}e\+\d+$/i.test(typed)) return "was rounded by a spreadsheet, and has lost its time";
-  const number = numberOf(typed);
+  if (/^\d(?:[.,]\d{1,8})?e\+?\d+$/i.test(typed)) return "was rounded by a spreadsheet, and has lost its time";
+  // A number that either decimal mark can read has at most six digits, and so is no time by either.
+  const number = readNumber(typed, ".") ?? Number.NaN;
   if (number >= SERIAL_DAYS.first && number < SERIAL_DAYS.last && number % 1 !== 0) {
     return calendar.instant(new Date(Math.round(((number - SERIAL_DAYS.atEpoch) * DAY_MS) / 1000) * 1000));
   }
@@ -22,13 +24,18 @@ export function cellTime(typed: string, calendar: Calendar, order: DateOrder | u
   return time(read?.atMs) || "is not a time that nem can read";
 }
 
-/** NaN unless it is a number, with or without grouped thousands and a decimal comma. */
-function numberOf(typed: string): number {
-  const [, whole, , fraction = "0"] =
-    /^(\d+|\d{1,3}(?:([,.'\u2019\s])\d{3})(?:\2\d{3})+)(?:[.,](\d+))?$/.exec(typed) ?? [];
-  return whole
-    ? Number(`${whole.replace(/\D/g, "")}.${fraction}`)
-    : /^\d\.\d+e\+\d+$/i.test(typed)
-      ? Number(typed)
-      : Number.NaN;
+/** No zone has this offset, so a cell that gives the same instant here has a zone of its own. */
+const NO_ZONE = new Calendar("+00:01");
+
+/** Whether a cell, which was read as `atMs`, is a local time that the clocks showed twice. */
+export function isInRepeatedHour(
+  typed: string,
+  atMs: number,
+  calendar: Calendar,
+  order: DateOrder | undefined,
+): boolean {
+  const day = calendar.periodAt("day", atMs);
+  const repeatedMs = day.endMs - day.startMs - DAY_MS;
+  if (repeatedMs <= 0 || cellTime(typed, NO_ZONE, order) === atMs) return false;
+  return [atMs - repeatedMs, atMs + repeatedMs].some((otherMs) => calendar.label(otherMs) === calendar.label(atMs));
 }

@@ -1,7 +1,7 @@
 /** Any other chat, as rows of a chat, a role and a time. */
 
 import { Calendar } from "../../core/calendar.js";
-import type { Fields } from "../../core/fields.js";
+import { type DecimalMark, readNumber } from "../../core/typed-number.js";
 import type { DateOrder } from "../../core/typed-time.js";
 import { Failure } from "../../platform/errors.js";
 import type { Reading } from "../reading/reading.js";
@@ -9,12 +9,14 @@ import type { Format } from "../source.js";
 import { TableChats } from "./chats.js";
 import { type Columns, columnsOf, missingColumns } from "./columns.js";
 import { OrderOfDates } from "./date-order.js";
+import { MarkOfNumbers } from "./decimal-mark.js";
+import { SPLIT, type TableRecord } from "./delimited.js";
 import { eventOfRole, rowOf, shown } from "./row.js";
-import { cellTime } from "./times.js";
+import { cellTime, isInRepeatedHour } from "./times.js";
 
 export const transcript: Format = {
   name: "table",
-  version: 1,
+  version: 3,
   isReadWhole: true,
   claims: (record) => missingColumns(Object.keys(record)).length === 0,
   read: (record, file) => tableIn(file).read(record),
@@ -35,10 +37,14 @@ function tableIn(file: Reading): Table {
 class Table {
   readonly bad = new Faults();
   private readonly unread = new Faults();
+  private readonly repeatedHour = new Faults();
   private readonly strangers = new Map<string, string>();
   private readonly chats = new TableChats();
   private readonly dates = new OrderOfDates();
   private readonly order: DateOrder | undefined;
+  private readonly numbers = new MarkOfNumbers();
+  /** The first pass takes it for a point, as nem's own export has it. */
+  private readonly mark: DecimalMark;
   private headings = "";
   private columns: Columns = {};
   private calendar = new Calendar("UTC");
@@ -46,15 +52,24 @@ class Table {
   constructor(private readonly file: Reading) {
     file.hints = { ...file.hints, zone: file.hints.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone };
     this.order = file.hints.dateOrder ?? (file.memory.dateOrder as DateOrder | undefined);
+    this.mark = file.memory.decimalMark === "," ? "," : ".";
   }
 
-  read(record: Fields): void {
+  read(record: TableRecord): void {
     this.follow(Object.keys(record));
     const where = whereIn(this.file);
-    const row = rowOf(record, this.columns, (cell) => this.unread.add(`${where}: ${cell}`));
+    const split = record[SPLIT];
+    const readCell = (cell: string): number | undefined => {
+      this.numbers.see(where, cell, split?.delimiter);
+      return readNumber(cell, this.mark);
+    };
+    const row = rowOf(record, this.columns, readCell, (cell) => this.unread.add(`${where}: ${cell}`));
     const { chat, role, typed } = row;
     // Files that were joined repeat their header.
-    if (role === this.columns.role?.trim().toLowerCase()) return;
+    if (role === this.columns.role?.trim().toLowerCase()) {
+      this.chats.startNextTable();
+      return;
+    }
     const atMs = cellTime(typed, this.calendar, this.order);
     if (!this.order) this.dates.see(where, typed, atMs === "ambiguous");
     const lacking = chat === "" ? "chat" : role === "" ? "role" : typed === "" ? "timestamp" : undefined;
@@ -62,6 +77,11 @@ class Table {
       this.bad.add(`${where}: ${lacking ? `it has no ${lacking}` : `${shown(typed)} ${atMs}`}`);
       return;
     }
+    if (split?.hasSurplus && row.stated?.turn) {
+      this.bad.add(`${where}: it has more cells than the header, so its numbers may be in the wrong columns`);
+      return;
+    }
+    if (isInRepeatedHour(typed, atMs, this.calendar, this.order)) this.repeatedHour.add(`${where}: ${shown(typed)}`);
     const data = eventOfRole(role);
     if (!data && !this.strangers.has(role) && this.strangers.size < MOST_NAMED)
       this.strangers.set(role, `${shown(role)} (first on ${where})`);
@@ -69,16 +89,23 @@ class Table {
   }
 
   finish(): void {
-    const { file, bad, unread, strangers } = this;
+    const { file, bad, unread, repeatedHour, strangers } = this;
     tables.delete(file);
-    file.memory.dateOrder = this.dates.needed();
-    file.isToBeRepeated = file.memory.dateOrder !== undefined;
+    const order = this.dates.needed();
+    const mark = this.numbers.settle();
+    file.memory.dateOrder = order;
+    file.memory.decimalMark = mark;
+    file.isToBeRepeated = order !== undefined || mark !== this.mark;
     if (file.isToBeRepeated) return;
     this.chats.giveTo(file);
     file.badRows = bad.count;
     if (bad.count > 0 && this.chats.isEmpty) throw new Failure(`no row could be read. ${bad}`);
     if (bad.count > 0) file.remarks.push(`skipped ${bad}`);
     if (unread.count > 0) file.remarks.push(`could not read, and left unknown, ${unread}`);
+    if (repeatedHour.count > 0)
+      file.remarks.push(
+        `may be an hour off, as the clocks went back and it gives no offset such as +01:00, ${repeatedHour}`,
+      );
     if (strangers.size > 0)
       file.remarks.push(`counted as neither user nor assistant: the role ${[...strangers.values()].join(", ")}`);
   }

@@ -1,0 +1,84 @@
+/** Tells whether a table's chat is one that the store holds under the same typed id. */
+
+import type { ChatEvent } from "../events.js";
+import { isMeant } from "../projects.js";
+import { SESSION_GAP_MS } from "../span.js";
+import { isUniqueId } from "./chat-ids.js";
+
+/** A chat as one table, or one store, has it. */
+export type TableChat = {
+  readonly id: string;
+  readonly project: string | null;
+  readonly cwd: string | null;
+  /** In time order. A row's `ref` is a hash of the path of the table that gave it last. */
+  readonly rows: readonly ChatEvent[];
+  /** The keys of rows that a correction has taken back. */
+  readonly retracted: ReadonlySet<number>;
+};
+
+/** The `ref` of a row whose reader did not note its table. */
+export const UNKNOWN_TABLE = 0;
+
+export function startMsOf({ rows }: TableChat): number {
+  return rows[0]?.atMs ?? Infinity;
+}
+
+export function endMsOf({ rows }: TableChat): number {
+  return rows.at(-1)?.atMs ?? -Infinity;
+}
+
+/** The tables among these rows' that are nem's own export, whose roles say who spoke and not what a table called them. */
+export function listExports(rows: readonly ChatEvent[]): Set<number> {
+  return new Set(rows.flatMap(({ stated, ref }) => (stated ? ref : [])));
+}
+
+/** The held rows that the other has too. They are known by their times, since a role may have been corrected. */
+export function listSharedRows(read: TableChat, held: TableChat): ChatEvent[] {
+  const timesMs = new Set(read.rows.map(({ atMs }) => atMs));
+  return held.rows.filter(({ key, atMs }) => timesMs.has(atMs) || read.retracted.has(key));
+}
+
+type Located = Pick<TableChat, "project" | "cwd">;
+
+export function haveOtherProjects(a: Located, b: Located): boolean {
+  if (a.project === null || b.project === null || a.cwd === b.cwd) return false;
+  const one = a.project.toLowerCase();
+  const other = b.project.toLowerCase();
+  return !isMeant(one, other) && !isMeant(other, one);
+}
+
+/**
+ * - `same`: the rows show that they are one chat.
+ * - `mixed`: they are two chats, of which one holds rows of the other.
+ * - `unrelated`: the rows show nothing.
+ */
+export type Relation = "same" | "mixed" | "unrelated";
+
+export function relateByRows(read: TableChat, held: TableChat): Relation {
+  if (isUniqueId(read.id) || read.rows.some(({ key }) => held.retracted.has(key))) return "same";
+  const shared = listSharedRows(read, held).length;
+  if (shared === 0) return "unrelated";
+  if (!haveOtherProjects(read, held)) return "same";
+  // Times that were typed to the minute can meet once by chance.
+  if (shared < Math.min(2, read.rows.length, held.rows.length)) return "unrelated";
+  return startMsOf(read) === startMsOf(held) || listExports(read.rows).size > 0 ? "same" : "mixed";
+}
+
+/**
+ * The held chat that goes on in one with which it shares no row: that of an earlier version of the same table, or else
+ * one whose sitting it continues. `versions` are the `ref`s of those earlier versions.
+ */
+export function findContinued(
+  read: TableChat,
+  namesakes: readonly TableChat[],
+  versions: ReadonlySet<number>,
+): TableChat | undefined {
+  const gapMs = (held: TableChat): number => Math.max(startMsOf(read) - endMsOf(held), startMsOf(held) - endMsOf(read));
+  const nearest = namesakes.toSorted((a, b) => gapMs(a) - gapMs(b));
+  return (
+    // Another project at the same time is a correction. At another time it is another table, saved under the same name.
+    nearest.find(
+      (held) => held.rows.some(({ ref }) => versions.has(ref)) && (gapMs(held) <= 0 || !haveOtherProjects(read, held)),
+    ) ?? nearest.find((held) => gapMs(held) >= 0 && gapMs(held) <= SESSION_GAP_MS && !haveOtherProjects(read, held))
+  );
+}

@@ -1,0 +1,14 @@
+import { NAMESAKE_INFIX } from "../core/tables/chat-ids.js";
+import { TABLE_THREAD } from "../core/threads.js";
+import type { Db } from "./schema.js";
+
+/** The chats that were given another id than their table's, because that one was taken. */
+export async function listRenamedChats(db: Db): Promise<string[]> {
+  const rows = await db
+    .selectFrom("threads")
+    .select("chat")
+    .where("name", "=", TABLE_THREAD)
+    .where("chat", "like", `%${NAMESAKE_INFIX}%`)
+    .execute();
+  return rows.map(({ chat }) => chat);
+}
