@@ -1,5 +1,5 @@
 import type { EventData, Opening } from "../core/events.js";
-import { contentText, type Fields, fields, flag, name, text } from "../core/fields.js";
+import { contentText, type Fields, fields, flag, name } from "../core/fields.js";
 import { guessIn } from "../core/guesses.js";
 import { keyOf, refOf } from "../core/hash.js";
 import { promptFeatures, replyFeatures } from "../core/text-features.js";
@@ -30,9 +30,22 @@ export class Message {
 
   /** What a subagent is told is no person's prompt. */
   prompt(typed: string, opening: Opening = {}): void {
+    this.thread.notePrompt(typed);
     this.add(
       isSubagent(this.thread.name) ? { kind: "note" } : { kind: "prompt", features: promptFeatures(typed), ...opening },
     );
+  }
+
+  /** What the person typed while the agent worked. */
+  steer(typed: string): void {
+    this.thread.notePrompt(typed);
+    this.add({ kind: "note", typed: true });
+  }
+
+  /** What set the agent to work, and nobody typed. */
+  wake(said: string, opening: Opening = {}): void {
+    this.thread.notePrompt(said);
+    this.add({ kind: "wake", ...opening });
   }
 
   /** A whole reply of the model. With no calls, it is the turn's last. */
@@ -89,15 +102,4 @@ export function callsIn(blocks: readonly Fields[]): ToolCall[] {
   return blocks.flatMap(({ type, id, name, input }) =>
     type === "tool_use" ? { id, tool: name, input: fields(input) } : [],
   );
-}
-
-/** An agent may cut the prompt short, and add a word of its own. */
-const TELLING_CHARS = 16;
-
-/** Some agents call a chat by its first prompt until it is renamed, and nem stores no prompt. */
-export function titleUnlessPrompt(title: unknown, prompt: string): string | undefined {
-  const squeezed = (words: string): string => words.replace(/\s+|\.{3}$|\u2026$/g, "");
-  const typed = squeezed(prompt);
-  const telling = squeezed(text(title)).slice(0, Math.min(TELLING_CHARS, typed.length || TELLING_CHARS));
-  return typed.includes(telling) ? undefined : name(title);
 }

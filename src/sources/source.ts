@@ -48,6 +48,8 @@ type Detail = "causes" | "interrupts" | "questions" | "subagents" | "permissions
 
 export type SideFacts = {
   readonly title?: string;
+  /** The agent records that the person gave the title. */
+  readonly isTitleChosen?: true;
   readonly cwd?: string;
   /** For a format that reads more in the other file. When this changes, the transcript is read again. */
   readonly stamp?: string;

@@ -8,7 +8,7 @@ describe("drift", () => {
     const unknown = home.write(".codex/sessions/new.jsonl", '{"v":2}\n');
     const first = await home.run("import --json");
     expect(JSON.parse(first.stdout).unrecognised).toEqual([unknown]);
-    expect(first.stderr).toContain("replies and no prompts");
+    expect(first.stderr).toContain("gives no turn");
     expect((await home.save(chat.reply(1)).run("import")).stderr).toBe("");
     expect((await home.json("doctor")).problems.map(({ path }) => path)).toEqual([home.path(chat.path), unknown]);
     expect((await home.save(chat.turn(1, 1)).json("doctor")).problems).toHaveLength(1);

@@ -1,12 +1,12 @@
 /** What every source must do, each from a builder of its own. */
 
-import { readdirSync, readFileSync, truncateSync } from "node:fs";
+import { readFileSync, truncateSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { BUILDERS } from "../../fixtures/builders/scripted/index.js";
 import { PRIVATE, STEPS } from "../../fixtures/builders/scripted/script.js";
 import { SOURCES } from "../../src/sources/index.js";
 import { machine } from "../support/machine.js";
-import { machineWith, saveAll } from "../support/saved-files.js";
+import { machineWith, saveAll, storedBytes } from "../support/saved-files.js";
 
 const PLAIN = STEPS.slice(0, 4);
 const JUNK = [null, 7, "", -1e300, [], [null], {}, { type: null }, { content: [7] }];
@@ -67,9 +67,9 @@ describe.each(cases)("$name, $path", ({ name, build, gives, path }) => {
         await home.run(["import", home.path(path)]);
       }
       await read(saveAll(home, files, { atMs: ms }));
+      expect((await home.json("doctor")).problems).toEqual([]);
     }
     expect(await turnsOf(home)).toEqual(await turnsOf(machineWith(build(STEPS))));
-    expect((await home.json("doctor")).problems).toEqual([]);
   });
 
   test("junk among its records changes nothing", async () => {
@@ -90,12 +90,38 @@ describe.each(cases)("$name, $path", ({ name, build, gives, path }) => {
 
   test("no text is stored", async () => {
     const home = await read(machineWith(build(STEPS)));
-    const files = readdirSync(home.path("nem"), { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
-    const stored = files.map(({ parentPath, name }) => readFileSync(`${parentPath}/${name}`, "latin1")).join();
+    const stored = storedBytes(home);
     expect(stored).toContain(name);
     for (const word of PRIVATE.split(" ")) expect(stored).not.toContain(word);
   });
+
+  test.runIf(gives?.includes("title"))("no prompt is stored as a title, whenever it comes", async () => {
+    const home = machine();
+    const titles = [PRIVATE, "xylophone  quar", "xylophone\u2026", `${PRIVATE} (fork)`, "Test the API"];
+    for (const [index, title] of titles.entries()) {
+      await read(saveAll(home, build(STEPS.slice(0, index + 3), title), { atMs: STEPS[index + 2].ms }));
+      expect(storedBytes(home)).not.toContain("xylophone");
+    }
+    expect(await home.csv("chats")).toMatchObject([{ title: "Test the API" }]);
+  });
+
+  test.skipIf(name === "table")("a conversation whose times nem cannot find is reported", async () => {
+    const [main, ...beside] = build(PLAIN);
+    const home = machineWith([withoutTimes(main), ...beside]);
+    const { stderr } = await home.run("import");
+    expect(await home.turns()).toEqual([]);
+    expect(stderr).toMatch(/gives no turn|not a transcript/);
+    expect((await home.json("doctor")).problems).toMatchObject([{ path: home.path(path) }]);
+  });
 });
+
+/** The file with every time written in a way that nem does not know. */
+function withoutTimes({ path, ...content }) {
+  const json = JSON.stringify(content)
+    .replace(/2026-03-09[T ][\d:.]+Z?/g, "Monday")
+    .replace(/(?<=:)17730\d{5}(?:\d{3})?\b/g, "1");
+  return { path, ...JSON.parse(json) };
+}
 
 function withJunk(file) {
   const among = (items, junk) => items.flatMap((item) => [item, ...junk]);

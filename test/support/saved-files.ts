@@ -1,4 +1,4 @@
-import { mkdirSync, utimesSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, utimesSync } from "node:fs";
 import { dirname } from "node:path";
 import Database from "better-sqlite3";
 import { machine } from "./machine.js";
@@ -17,6 +17,12 @@ export function saveAll(home, files, { below = ".", atMs } = {}) {
 }
 
 export const machineWith = (files) => saveAll(machine(), files);
+
+/** All the bytes in nem's data folder. */
+export function storedBytes(home) {
+  const files = readdirSync(home.path("nem"), { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
+  return files.map(({ parentPath, name }) => readFileSync(`${parentPath}/${name}`, "latin1")).join();
+}
 
 function saveTables(path, tables) {
   mkdirSync(dirname(path), { recursive: true });

@@ -2,19 +2,23 @@ import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { sum } from "../../core/quantiles.js";
 import { MAIN_THREAD, SPARE_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
+import { OverAllowance, spend } from "../../platform/allowance.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
 import { stampOf } from "../../platform/find-files.js";
 import { isDatabase } from "../../platform/foreign-database.js";
 import { FORMATS, SOURCES } from "../../sources/index.js";
+import { DRIFTED } from "../../sources/reading/drift.js";
 import { type Pass, readDatabase, readText } from "../../sources/reading/file-types.js";
 import type { Memory } from "../../sources/reading/reading.js";
-import { Reading, type Thread } from "../../sources/reading/reading.js";
+import { Reading } from "../../sources/reading/reading.js";
+import type { SideFacts } from "../../sources/source.js";
 import { transcript as table } from "../../sources/table/transcript.js";
 import { countOf, packEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { appendedFrom, type Cursor, cursorOf, factsBeside, fingerprintOf, withFacts } from "./cursor.js";
 import { contentOf } from "./thread-content.js";
+import { hasUnscreenedTitle } from "./titles.js";
 
 export type ReadJob = {
   readonly path: string;
@@ -44,7 +48,8 @@ export type ReadResult = {
 /** What `files.source` says of another nem store. */
 export const STORE_SOURCE = "nem";
 
-const NO_PROMPTS = "it has replies and no prompts, so its format may have changed";
+/** How fast a file is read, on a slow machine. */
+const BYTES_PER_MS = 50_000;
 
 /** A file that no source claimed is offered again whenever any of them changes. */
 export function readerOf(source: string | null): string {
@@ -76,15 +81,12 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { path, bytes, known } = job;
   const stats = fstatSync(file);
   const beside = factsBeside(path);
-  const stamp = withFacts(stampOf(path, stats), beside);
-  const { reading, pass, appended, failure } = readOnce(job, file, stats);
+  const { reading, pass, appended, failure, isTitlePutOff } = readWithFacts(job, file, stats, beside);
+  // With no stamp, the file counts as changed.
+  const stamp = isTitlePutOff ? "" : withFacts(stampOf(path, stats), beside);
   const { format, offset } = pass;
   const { memory, line, digest } = reading;
   const threads = reading.threads();
-  for (const { name, metadata } of threads) {
-    metadata.cwd = beside?.cwd ?? metadata.cwd;
-    if (name === MAIN_THREAD) metadata.title = beside?.title ?? metadata.title;
-  }
   // Another zone or order of dates gives a table's rows other times, which must replace the old ones.
   const oldHints = format === table && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
   const misread = oldHints ? readOnce({ ...job, hints: JSON.parse(oldHints) }, file, stats).reading : undefined;
@@ -113,12 +115,12 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     !threads.some(({ chat, name }) => chat === known.chat && name !== SPARE_THREAD)
   )
     updates.push(retraction(known.chat, recordTimesMs));
-  const drift = offset !== 0 && lacksPrompts(threads, memory) ? NO_PROMPTS : null;
-  const problem = failure ?? (reading.remarks.join("; ") || drift);
+  const remarks = reading.hasDrifted ? [...reading.remarks, DRIFTED] : reading.remarks;
+  const problem = failure ?? (remarks.join("; ") || null);
   const skippedLines = format === table ? reading.badRows : pass.skippedLines;
   const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
   const cursor: Cursor | null =
-    offset !== null && (chat !== null || offset === 0)
+    offset !== null && !isTitlePutOff && (chat !== null || offset === 0)
       ? { offset, fingerprint: fingerprintOf(file, offset), line, digest, memory }
       : null;
   const name = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
@@ -138,6 +140,41 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
 }
 
 type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };
+
+/**
+ * A new title may repeat a prompt from before the cursor, so the file is then read from its start. A caller that
+ * cannot wait for that goes without the title, and leaves the file to the next.
+ */
+function readWithFacts(
+  job: ReadJob,
+  file: number,
+  stats: Stats,
+  beside: SideFacts | undefined,
+): Attempt & { isTitlePutOff?: true } {
+  const attempt = readOnce(job, file, stats);
+  const threads = attempt.reading.threads();
+  for (const { name, metadata } of threads) {
+    metadata.cwd = beside?.cwd ?? metadata.cwd;
+    if (name !== MAIN_THREAD || beside?.title === undefined) continue;
+    metadata.title = beside.title;
+    metadata.isTitleChosen = beside.isTitleChosen;
+  }
+  if (!attempt.appended || !threads.some((thread) => hasUnscreenedTitle(thread, attempt.reading.memory)))
+    return attempt;
+  if (canAfford(stats.size / BYTES_PER_MS)) return readWithFacts({ ...job, known: undefined }, file, stats, beside);
+  for (const { metadata } of threads) metadata.title = undefined;
+  return { ...attempt, isTitlePutOff: true };
+}
+
+function canAfford(costMs: number): boolean {
+  try {
+    spend(costMs);
+    return true;
+  } catch (error) {
+    if (error instanceof OverAllowance) return false;
+    throw error;
+  }
+}
 
 function readOnce(job: ReadJob, file: number, stats: Stats, memory?: Memory): Attempt {
   const { path, known, hints, notesTimes, onRead } = job;
@@ -162,15 +199,6 @@ function readOnce(job: ReadJob, file: number, stats: Stats, memory?: Memory): At
     if (!(error instanceof Failure)) throw error;
     return { ...attempt, failure: error.message };
   }
-}
-
-/** When an agent changes how it writes prompts, its turns vanish and nothing else looks wrong. */
-function lacksPrompts(threads: readonly Thread[], memory: Memory): boolean {
-  const has = (...kinds: string[]): boolean =>
-    threads.some(({ name, events }) => name === MAIN_THREAD && events.some(({ data }) => kinds.includes(data.kind)));
-  if (!memory.prompted && has("prompt", "wake")) memory.prompted = true;
-  if (!memory.prompted && has("reply")) memory.prompted = false;
-  return memory.prompted === false;
 }
 
 /** An older reader took the file for this chat's, and the present one does not. */

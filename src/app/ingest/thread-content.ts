@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { stripVTControlCharacters } from "node:util";
 import type { SourceEvent } from "../../core/events.js";
 import { text } from "../../core/fields.js";
 import { ascending } from "../../core/quantiles.js";
@@ -8,8 +7,7 @@ import type { Memory, Thread } from "../../sources/reading/reading.js";
 import { locate } from "../../sources/repository.js";
 import { packSourceEvents } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-
-const LONGEST_TITLE = 200;
+import { screenTitle } from "./titles.js";
 
 /** What the store keeps of a thread that was read. */
 export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
@@ -23,12 +21,7 @@ export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "s
     name,
     ...(cwd ? locate(cwd, { root, remote: metadata.remote }) : { project: null, cwd: null, remote: null }),
     isLocationCertain: root !== undefined || (isAbsolute(cwd) && existsSync(cwd)),
-    title: metadata.title
-      ? stripVTControlCharacters(metadata.title)
-          .replace(/[\s\0]+/g, " ")
-          .trim()
-          .slice(0, LONGEST_TITLE)
-      : null,
+    title: screenTitle(thread, memory),
     fork: metadata.fork ? 1 : 0,
     events: packSourceEvents(withoutRepeats(thread.allEvents())),
   };

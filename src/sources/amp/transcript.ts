@@ -1,20 +1,20 @@
 /** A thread is one document. A result has no time, but a trace says when each reply's calls were over. */
 
-import { contentText, type Fields, fields, records, scalar, text, time } from "../../core/fields.js";
+import { contentText, type Fields, fields, name, records, scalar, text, time } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
 import { pathOfUri } from "../../core/paths.js";
-import { callsIn, Message, titleUnlessPrompt } from "../message.js";
+import { callsIn, Message } from "../message.js";
 import type { Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 
 export const transcript: Format = {
   name: "amp",
-  version: 2,
+  version: 3,
   isReadWhole: true,
   claims: (document) => text(document.id).startsWith("T-") && "created" in document && Array.isArray(document.messages),
   read({ id, title, env, meta, messages }, file) {
     const thread = file.thread(text(id));
-    thread.metadata.title = titleUnlessPrompt(title, contentText(records(messages)[0]?.content));
+    thread.metadata.title = name(title);
     thread.metadata.cwd = pathOfUri(text(records(fields(fields(env).initial).trees)[0]?.uri));
     const traces = records(fields(meta).traces).filter((trace) => trace.name === "tools");
     const callsOverMs = new Map(traces.map(({ context, endTime }) => [fields(context).messageId, time(endTime)]));
@@ -49,7 +49,8 @@ function readTurn(
       fields(one.usage),
       fields(one.state).type,
     ];
-    if (one.role === "assistant" && state !== "streaming") {
+    if (state === "streaming") thread.hasUncountedReplies = true;
+    else if (one.role === "assistant") {
       lastMs = time(timestamp) || lastMs;
       overMs = callsOverMs.get(one.messageId) ?? 0;
       const [message, calls] = [at(one, lastMs), callsIn(blocks)];

@@ -19,7 +19,7 @@ type Add = (data: EventData, ref?: number, atMs?: number) => void;
 
 export const transcript: Format = {
   name: "antigravity",
-  version: 2,
+  version: 3,
 
   claims: (record) => typeof record.step_index === "number" && "source" in record && "created_at" in record,
 

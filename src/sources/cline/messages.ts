@@ -14,7 +14,7 @@ import {
   time,
 } from "../../core/fields.js";
 import { sideText } from "../../platform/side-file.js";
-import { callsIn, Message, titleUnlessPrompt } from "../message.js";
+import { callsIn, Message } from "../message.js";
 import type { Format, SideFacts } from "../source.js";
 
 const ENDING = /\.messages\.json$/;
@@ -23,7 +23,7 @@ const LAST_CALL = "submit_and_exit";
 
 export const messages: Format = {
   name: "cline",
-  version: 2,
+  version: 3,
   isReadWhole: true,
   claims: ({ agent, sessionId, messages }) =>
     typeof agent === "string" && typeof sessionId === "string" && Array.isArray(messages),
@@ -46,7 +46,7 @@ export const messages: Format = {
     const [{ title, fork }, endedAtMs] = [fields(manifest.metadata), time(manifest.ended_at)];
     thread.metadata.cwd = name(manifest.cwd);
     thread.metadata.fork = flag(fork);
-    thread.metadata.title = titleUnlessPrompt(title, contentText(all[0]?.content));
+    thread.metadata.title = name(title);
     if (endedAtMs) new Message(thread, file.memory, `cline ${chat} ${endedAtMs}`, endedAtMs).add({ kind: "exit" });
   },
 };

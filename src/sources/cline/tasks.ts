@@ -22,7 +22,7 @@ const UUID = /^[\da-f]{8}-[\da-f-]{27}$/;
 export function taskFormat(extension: Extension): Format {
   return {
     name: `${extension}-task`,
-    version: 2,
+    version: 3,
     claims: (item, path) =>
       typeof item.ts === "number" && /^(?:say|ask)$/.test(text(item.type)) && writerOf(item, path) === extension,
     ...wholeFile(readTask),

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { name, parseJson } from "../../core/fields.js";
+import { flag, name, parseJson } from "../../core/fields.js";
 import { sideText } from "../../platform/side-file.js";
 import type { SideFacts } from "../source.js";
 
@@ -7,7 +7,11 @@ import type { SideFacts } from "../source.js";
 export function titleBeside(events: string): SideFacts | undefined {
   if (!/[\\/]events\.jsonl$/.test(events)) return undefined;
   const yaml = sideText(join(dirname(events), "workspace.yaml"));
-  return { title: scalarOf(yaml, "name") ?? scalarOf(yaml, "summary") };
+  const given = scalarOf(yaml, "name");
+  return {
+    title: given ?? scalarOf(yaml, "summary"),
+    isTitleChosen: flag(given !== undefined && scalarOf(yaml, "user_named") === "true"),
+  };
 }
 
 function scalarOf(yaml: string, key: string): string | undefined {

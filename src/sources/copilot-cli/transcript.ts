@@ -16,7 +16,7 @@ type Add = (data: EventData, id?: unknown, thread?: string) => void;
 
 export const transcript: Format = {
   name: "copilot-cli",
-  version: 2,
+  version: 3,
   claims: ({ type, data }) => type === "session.start" && typeof fields(data).sessionId === "string",
   read: (record, file) => readEvent(record, file, MAIN_THREAD),
 };
@@ -44,6 +44,7 @@ export function readEvent(record: Fields, file: Reading, main: string): void {
       .thread(chat, thread)
       .add(keyOf(`${text(record.id)} ${scalar(record.type)} ${atMs}`, added++), atMs, data, refOf(id));
   const type = text(record.type);
+  if (type === "user.message") file.thread(chat, agent ?? main).notePrompt(text(data.content));
   if (type.startsWith("tool.")) readTool(type, data, memory, add);
   else if (type.startsWith("permission.")) readPermission(type, data, atMs, memory, add);
   else if (type.startsWith("subagent.") || type === "system.notification") readSubagent(type, data, memory, add);

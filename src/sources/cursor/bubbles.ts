@@ -20,7 +20,7 @@ export function readBubbles(chat: Fields, bubbles: readonly Fields[], thread: Th
     const opener = at(prompt, "", startOf(prompt) || time(timing.clientRpcSendTime));
     const untimedCalls = rest.filter((bubble) => toolOf(bubble).name).length;
     if (prompt.type !== PROMPT) continue;
-    if (prompt.isSimulatedMsg) opener.add({ kind: "wake", untimedCalls });
+    if (prompt.isSimulatedMsg) opener.wake(text(prompt.text), { untimedCalls });
     else opener.prompt(text(prompt.text), { untimedCalls });
 
     const model = fields(prompt.modelInfo).modelName ?? fields(chat.modelConfig).modelName;

@@ -4,7 +4,6 @@ import { dirname, join } from "node:path";
 import { type Fields, fields, fieldsIn, list, name, parseJson, records, scalar, text } from "../../core/fields.js";
 import { pathOfUri } from "../../core/paths.js";
 import type { Tables } from "../../platform/foreign-database.js";
-import { titleUnlessPrompt } from "../message.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import { databaseOnly } from "../reading/database-only.js";
 import { readBubbles } from "./bubbles.js";
@@ -14,7 +13,7 @@ const CHAT = "composerData:";
 /** A range of keys is found by the index, and a pattern is not. */
 const CHATS = "from cursorDiskKV where key >= 'composerData:' and key < 'composerData;'";
 
-export const database = databaseOnly("cursor", 2, (tables, file) => {
+export const database = databaseOnly("cursor", 3, (tables, file) => {
   if (!tables.has("cursorDiskKV", "key", "value")) return false;
   let workspaces: ReadonlyMap<string, string> | undefined;
   let parents: ReadonlyMap<unknown, unknown> | undefined;
@@ -29,7 +28,7 @@ export const database = databaseOnly("cursor", 2, (tables, file) => {
     parents ??= parentsOf(tables);
     const parent = name(fields(chat.subagentInfo).parentComposerId ?? parents.get(id));
     const thread = file.thread(parent ?? id, parent && id);
-    if (!parent) thread.metadata.title = titleUnlessPrompt(chat.name, text(bubbles[0]?.text));
+    thread.metadata.title = name(chat.name);
     thread.metadata.cwd = folderOf(chat, bubbles);
     if (!thread.metadata.cwd) {
       workspaces ??= workspacesOfChats(join(dirname(file.path), "..", "workspaceStorage"));

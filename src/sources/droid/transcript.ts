@@ -1,11 +1,22 @@
-import { amount, contentText, type Fields, fields, name, records, scalar, text, time } from "../../core/fields.js";
+import {
+  amount,
+  contentText,
+  type Fields,
+  fields,
+  flag,
+  name,
+  records,
+  scalar,
+  text,
+  time,
+} from "../../core/fields.js";
 import { callsIn, Message } from "../message.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 
 export const transcript: Format = {
   name: "droid",
-  version: 2,
+  version: 3,
   claims: (record) => record.type === "session_start" && typeof record.id === "string" && "title" in record,
   read(record, file) {
     const { memory } = file;
@@ -28,9 +39,10 @@ function readStart(record: Fields, file: Reading): void {
   if (!id) return;
   const { metadata } = file.thread(parent ?? id, parent && id);
   metadata.cwd = name(record.cwd);
-  // `title` is the first prompt, until the person changes it.
-  const title = name(record.sessionTitle ?? (record.isSessionTitleManuallySet && record.title));
-  if (!parent && title !== "New Session") metadata.title = title;
+  // `title` is a copy of the first message, until the person changes it.
+  const chosen = name(record.isSessionTitleManuallySet && (record.sessionTitle ?? record.title));
+  metadata.title = chosen ?? (record.sessionTitle === "New Session" ? undefined : name(record.sessionTitle));
+  metadata.isTitleChosen = flag(chosen);
 }
 
 function readMessage({ role, content, visibility, modelId }: Fields, message: Message): void {
@@ -40,7 +52,7 @@ function readMessage({ role, content, visibility, modelId }: Fields, message: Me
   else if (role === "assistant") message.reply(contentText(content), { model: modelId, calls: callsIn(blocks) });
   else if (role === "user" && !message.results(blocks)) {
     const typed = contentText(content)
-      .replace(/<system-reminder>[\s\S]*<\/system-reminder>/, "")
+      .replace(/<system-reminder>[\s\S]*?<\/system-reminder>/g, "")
       .trim();
     if (/^Request (?:cancelled|interrupted) by user\.?$/.test(typed)) message.add({ kind: "interrupt" });
     else message.prompt(typed);

@@ -18,7 +18,7 @@ const INJECTED =
 
 export const transcript: Format = {
   name: "gemini-cli",
-  version: 2,
+  version: 3,
 
   claims: (record) => typeof record.sessionId === "string" && "projectHash" in record,
 
@@ -80,7 +80,9 @@ function readMessage(message: Fields, thread: Thread): void {
       /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/.exec(said)?.[1],
     );
     if (INJECTED.test(said) || list(message.content).some((part) => fields(part).functionResponse)) return;
-    const features = promptFeatures(contentText(message.displayContent) || said);
+    const typed = contentText(message.displayContent) || said;
+    const features = promptFeatures(typed);
+    thread.notePrompt(typed);
     thread.add(
       keyOf(id),
       atMs,

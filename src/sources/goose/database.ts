@@ -3,6 +3,7 @@ import {
   type Fields,
   fields,
   fieldsIn,
+  flag,
   name,
   records,
   text,
@@ -10,7 +11,7 @@ import {
   timeInSeconds,
 } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
-import { Message, type ToolCall, titleUnlessPrompt } from "../message.js";
+import { Message, type ToolCall } from "../message.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import { databaseOnly } from "../reading/database-only.js";
 import type { Thread } from "../reading/reading.js";
@@ -18,7 +19,7 @@ import type { Thread } from "../reading/reading.js";
 /** A row is written at once. If a prompt's was written later than this, compaction has written its turn again. */
 const WRITING_MS = 5000;
 
-export const database = databaseOnly("goose", 2, (tables, file) => {
+export const database = databaseOnly("goose", 3, (tables, file) => {
   if (!tables.has("messages", "session_id", "content_json", "created_timestamp") || !tables.has("sessions"))
     return false;
   const sessions = tables.select(
@@ -37,7 +38,8 @@ export const database = databaseOnly("goose", 2, (tables, file) => {
     if (rows.length === 0) return;
     const thread = file.thread(parent ?? id, parent && id);
     thread.metadata.cwd = name(session.working_dir);
-    if (!parent) thread.metadata.title = titleUnlessPrompt(session.name, contentText(partsOf(rows[0], "text")));
+    thread.metadata.title = name(session.name);
+    thread.metadata.isTitleChosen = flag(session.user_set_name);
     for (const turn of splitBefore(rows, isPrompt))
       readTurn(turn, thread, fieldsIn(session.model_config_json).model_name);
   });

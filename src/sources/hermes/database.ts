@@ -1,6 +1,6 @@
 import { type Fields, fields, fieldsIn, name, records, text, timeInSeconds } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
-import { Message, titleUnlessPrompt } from "../message.js";
+import { Message } from "../message.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import { databaseOnly } from "../reading/database-only.js";
 import type { Thread } from "../reading/reading.js";
@@ -11,22 +11,24 @@ const SAVING_MS = 50;
 const UNTIMED =
   "Hermes stamped some turns all at their end. They have no length, and their time counts as a wait for you";
 
-export const database = databaseOnly("hermes", 2, (tables, file) => {
+export const database = databaseOnly("hermes", 3, (tables, file) => {
   if (!tables.has("messages", "session_id", "tool_call_id", "finish_reason") || !tables.has("sessions", "title"))
     return false;
   const summaries = tables.select(
     "select s.id, s.title, max(m.id) from sessions s join messages m on m.session_id = s.id group by s.id",
   );
-  const sessionOf = (id: unknown): Fields => tables.select("select * from sessions where id = ?", id ?? null)[0] ?? {};
+  const selectSession = (id: unknown, columns: string): Fields =>
+    tables.select(`select ${columns} from sessions where id = ?`, id ?? null)[0] ?? {};
+  const parentColumns = tables.has("sessions", "end_reason") ? "id, end_reason" : "id";
   readChangedChats(file, summaries, ({ id }) => {
-    const session = sessionOf(id);
-    const parent = sessionOf(session.parent_session_id);
+    const session = selectSession(id, "*");
+    const parent = selectSession(session.parent_session_id, parentColumns);
     // A chat that goes on from another has a parent too, which ended for that reason.
     const isSubagent = parent.id !== undefined && !/^(?:compress|branch)/.test(text(parent.end_reason));
     const thread = isSubagent ? file.thread(`${parent.id}`, `${id}`) : file.thread(`${id}`);
     const rows = tables.select("select * from messages where session_id = ? order by id", id);
     thread.metadata.cwd = name(session.cwd);
-    if (!isSubagent) thread.metadata.title = titleUnlessPrompt(session.title, text(rows[0]?.content));
+    thread.metadata.title = name(session.title);
     const turns = splitBefore(rows, isOpener);
     for (const turn of turns) readTurn(turn, session, thread);
     if (turns.some(isStampedAtEnd)) file.memory.hasUntimedTurns = true;
@@ -55,7 +57,7 @@ function readTurn(rows: readonly [Fields, ...Fields[]], { model, git_branch }: F
       `hermes ${row.id} ${row.timestamp}`,
       sharedMs ?? timeInSeconds(row.timestamp),
     );
-    if (isOpener(row) && said.startsWith("[ASYNC DELEGATION")) message.add({ kind: "wake" });
+    if (isOpener(row) && said.startsWith("[ASYNC DELEGATION")) message.wake(said);
     else if (isOpener(row)) message.prompt(said, { branch: name(git_branch) });
     else if (row.role === "tool") message.result(row.tool_call_id, text(fieldsIn(said).output), fieldsIn(said).error);
     else if (row.role === "assistant") {

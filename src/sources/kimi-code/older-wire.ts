@@ -19,7 +19,7 @@ import type { Format } from "../source.js";
 
 export const olderWire: Format = {
   name: "kimi-cli",
-  version: 2,
+  version: 3,
   claims: ({ timestamp, message }) => typeof timestamp === "number" && fields(message).type === "TurnBegin",
   read({ timestamp, message, protocol_version }, file) {
     if (protocol_version) file.memory.marksEnds = protocol_version !== "1.1";

@@ -23,7 +23,7 @@ const PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
 
 export const wire: Format = {
   name: "kimi-code",
-  version: 2,
+  version: 3,
   claims: (line) => line.type === "metadata" && "protocol_version" in line && "created_at" in line,
   read(line, file) {
     const { memory } = file;
@@ -33,7 +33,9 @@ export const wire: Format = {
     const thread = file.thread(chat, agent === "main" ? MAIN_THREAD : agent);
     const [atMs, event] = [time(line.time), fields(line.event)];
     // A chat that was moved from the older Kimi CLI has all its lines stamped at that moment.
-    if (!atMs || atMs === memory.createdAtMs) return;
+    const isMoved = atMs > 0 && atMs === memory.createdAtMs;
+    if (isMoved && /^(?:context|turn)\./.test(text(line.type))) thread.hasUncountedReplies = true;
+    if (!atMs || isMoved) return;
     const id = `kimi ${atMs} ${scalar(line.type)} ${text(event.type)} ${text(event.toolCallId ?? event.uuid)}`;
     const step = { message: new Message(thread, memory, id, atMs), thread, atMs, memory };
     if (line.type === "context.append_loop_event") readLoop(event, step);
@@ -50,8 +52,8 @@ function readTurn(line: Fields, { message }: Step): void {
   const { kind, trigger } = fields(line.origin);
   const isTyped = kind === "user" || trigger === "user-slash";
   if (line.type === "turn.prompt" && isTyped) message.prompt(contentText(line.input));
-  else if (line.type === "turn.steer" && isTyped) message.add({ kind: "note", typed: true });
-  else if (line.type === "turn.prompt" || line.type === "turn.steer") message.add({ kind: "wake" });
+  else if (line.type === "turn.steer" && isTyped) message.steer(contentText(line.input));
+  else if (line.type === "turn.prompt" || line.type === "turn.steer") message.wake(contentText(line.input));
   else if (line.type === "turn.cancel" || line.reason === "cancelled") message.add({ kind: "interrupt" });
   else if (line.reason === "failed" || line.reason === "blocked") message.add({ kind: "error" });
 }
@@ -101,6 +103,6 @@ export function stateFacts(path: string): SideFacts | undefined {
   const folder = PATH.exec(path)?.[1];
   if (folder === undefined) return undefined;
   const { cwd, workDir, title, isCustomTitle, titleKind } = fieldsIn(sideText(join(folder, "state.json")));
-  // Any other title is the first prompt.
+  // Any other title is a copy of the first prompt, with its secrets masked.
   return { cwd: name(cwd ?? workDir), title: name(flag(isCustomTitle || titleKind === "generated") && title) };
 }

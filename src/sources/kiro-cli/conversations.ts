@@ -9,7 +9,7 @@ import type { Format } from "../source.js";
 
 export const conversations: Format = {
   name: "kiro-cli-conversations",
-  version: 2,
+  version: 3,
   isReadWhole: true,
   claims: ({ conversation_id, history }) => typeof conversation_id === "string" && Array.isArray(history),
   read: readConversation,

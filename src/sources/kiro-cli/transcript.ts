@@ -16,7 +16,7 @@ import {
 } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
 import { sideDocument } from "../../platform/side-file.js";
-import { Message, titleUnlessPrompt } from "../message.js";
+import { Message } from "../message.js";
 import type { Reading } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
 import type { Format, SideFacts } from "../source.js";
@@ -26,7 +26,7 @@ const ROUNDING_MS = 1500;
 
 export const transcript: Format = {
   name: "kiro-cli",
-  version: 2,
+  version: 3,
   claims: ({ kind, data }) =>
     /^(?:Prompt|AssistantMessage)$/.test(text(kind)) && typeof fields(data).message_id === "string",
   ...wholeFile(readChat),
@@ -49,7 +49,7 @@ function readChat(lines: readonly Fields[], file: Reading): void {
   const model = fields(fields(rts_model_state).model_info).model_id;
   const thread = file.thread(name(session.session_id) ?? basename(file.path).replace(/\.\w+$/, ""));
   thread.metadata.cwd = name(session.cwd);
-  thread.metadata.title = titleUnlessPrompt(session.title, textOf(lines[0]));
+  thread.metadata.title = name(session.title);
 
   for (const [prompt, ...rest] of splitBefore(lines, ({ kind }) => kind === "Prompt")) {
     if (prompt.kind !== "Prompt") continue;
@@ -61,6 +61,8 @@ function readChat(lines: readonly Fields[], file: Reading): void {
     // With no account of the turn, its reply has only the prompt's time, and so its length is unknown.
     if (last?.kind === "AssistantMessage" && partsOf(last, "toolUse").length === 0) start.reply("", { model });
     else if (turn && last) start.piece("", model);
+    else if (partsOf(last, "toolUse").length + partsOf(last, "toolResult").length > 0)
+      thread.hasUncountedReplies = true;
     if (!turn) continue;
     const end = new Message(thread, file.memory, `kiro ${text(id)} end`, endOf(turn, startMs));
     if (turn.end_reason === "Error") end.add({ kind: "error" });

@@ -1,6 +1,6 @@
 /** OpenClaw is built on pi and writes pi's entries: as lines of a file, and later as rows of a database. */
 
-import { contentText, type Fields, fields, fieldsIn } from "../../core/fields.js";
+import { contentText, type Fields, fields, fieldsIn, text } from "../../core/fields.js";
 import { expand } from "../../platform/chunks.js";
 import { sideText } from "../../platform/side-file.js";
 import { transcript as pi, readEntry } from "../pi/transcript.js";
@@ -15,7 +15,7 @@ const NOT_TYPED =
 
 export const transcript: Format = {
   name: "openclaw",
-  version: 2,
+  version: 3,
   claims: (record, path) => pi.claims(record, path) && (OWN_FOLDER.test(path) || OWN_ENTRY.test(sideText(path))),
   read: (record, file) => read(record, file, file.memory),
   readDatabase(tables, file) {
@@ -33,7 +33,10 @@ export const transcript: Format = {
 function read(entry: Fields, file: Reading, memory: Memory): void {
   const { provider, role, content } = fields(entry.message);
   // The gateway writes what it has delivered as if the model had said it.
-  if (provider === "openclaw") return;
+  if (provider === "openclaw") {
+    if (memory.chat) file.thread(text(memory.chat)).hasUncountedReplies = true;
+    return;
+  }
   const isWake = role === "user" && NOT_TYPED.test(contentText(content));
   readEntry(isWake ? { type: "custom_message", timestamp: entry.timestamp } : entry, file, memory);
 }

@@ -22,6 +22,8 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
     title,
     fork: flag(/\(fork #\d+\)$/.test(title ?? "")),
   });
+  const latest = fields(messages.at(-1)?.info);
+  thread.hasUncountedReplies = latest.role === "assistant" && "time" in latest && !latest.finish;
   let previous: Fields | undefined;
   for (const message of messages) {
     const [info, parts] = [fields(message.info), list(message.parts).map(fields)];
@@ -32,6 +34,7 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
           ? promptSteps(info, parts, previous)
           : [];
     if (info.role === "assistant") previous = info;
+    else thread.notePrompt(parts.map((part) => text(part.text ?? part.prompt)).join("\n"));
     // A fork copies messages under new ids, so the key is made of what it keeps.
     const print = `opencode ${parent ? id : ""} ${text(info.role)} ${time(fields(info.time).created)} ${text(info.modelID)}`;
     const timed = steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1]);

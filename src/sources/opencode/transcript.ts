@@ -5,7 +5,7 @@ import { readSession } from "./session.js";
 
 export const transcript: Format = {
   name: "opencode",
-  version: 2,
+  version: 3,
 
   /** What `opencode export` prints. */
   claims: (record) => typeof fields(record.info).id === "string" && Array.isArray(record.messages),

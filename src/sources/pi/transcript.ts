@@ -13,7 +13,7 @@ const STEERING_MS = 1000;
 
 export const transcript: Format = {
   name: "pi",
-  version: 2,
+  version: 3,
   claims: (record) => record.type === "session" && typeof record.id === "string" && "cwd" in record,
   read: (record, file) => readEntry(record, file, file.memory),
 };
@@ -44,6 +44,7 @@ export function readEntry(record: Fields, file: Reading, memory: Memory): void {
   const nudgedAtMs = amount(memory.nudgedAtMs);
   if (nudgedAtMs && message.role === "assistant" && memory.role !== "user")
     thread.add(keyOf(`${id} wake`), nudgedAtMs, { kind: "wake" });
+  if (message.role === "user") thread.notePrompt(contentText(message.content));
   const events = eventsOf(message, atMs, memory);
   for (const [index, [data, ref]] of events.entries()) thread.add(keyOf(id, index), atMs, data, ref);
   if (message.role === "assistant") {

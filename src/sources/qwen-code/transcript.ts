@@ -10,7 +10,7 @@ const WAKES = /^(?:notification|cron|goal_runtime|agent_message)$/;
 
 export const transcript: Format = {
   name: "qwen-code",
-  version: 2,
+  version: 3,
   claims: ({ sessionId, uuid, message, systemPayload }) =>
     typeof sessionId === "string" && typeof uuid === "string" && Boolean(fields(message).parts ?? systemPayload),
   read(record, file) {
@@ -31,9 +31,10 @@ export const transcript: Format = {
 
 function readUser(record: Fields, typed: string, message: Message, memory: Memory): void {
   const { subtype, provenance = "real_user" } = record;
-  if (WAKES.test(text(subtype))) message.add({ kind: "wake" });
+  if (WAKES.test(text(subtype))) message.wake(typed);
   else if (subtype || provenance !== "real_user") {
-    message.add({ kind: "note", typed: flag(subtype === "mid_turn_user_message") });
+    if (subtype === "mid_turn_user_message") message.steer(typed);
+    else message.add({ kind: "note" });
     return;
   } else message.prompt(typed, { branch: name(record.gitBranch), version: name(record.version) });
   memory.isWorking = true;

@@ -1,6 +1,7 @@
 import { type Fields, text } from "../../core/fields.js";
 import { MINUTE_MS } from "../../core/format.js";
 import { keyOf } from "../../core/hash.js";
+import { givesWork, holdsConversation, rowMentionsReply } from "./drift.js";
 import type { Reading } from "./reading.js";
 
 /** A row can be changed in place, with no trace in its chat's summary, but only this soon after the chat's last step. */
@@ -15,9 +16,26 @@ export function readChangedChats(file: Reading, summaries: readonly Fields[], re
   const settled = summaries.flatMap((summary) => {
     const hash = keyOf(JSON.stringify(summary)).toString(36);
     if (known.has(hash)) return hash;
+    file.latest = undefined;
+    file.selectedRows = [];
     read(summary);
-    const lastMs = file.latest?.events.at(-1)?.atMs ?? 0;
-    return lastMs < file.modifiedAtMs - SETTLING_MS ? hash : [];
+    // Old chats that still read well must not hide a new one that does not. It never settles, and so stays reported.
+    if (hasLatestChatDrifted(file, summary)) {
+      file.hasDrifted = true;
+      return [];
+    }
+    return lastEventMs(file) < file.modifiedAtMs - SETTLING_MS ? hash : [];
   });
   file.memory.settled = settled.join(" ");
+}
+
+function hasLatestChatDrifted({ latest, selectedRows }: Reading, summary: Fields): boolean {
+  const threads = latest ? [latest] : [];
+  return (
+    !givesWork(threads) && holdsConversation(threads, () => [summary, ...selectedRows.flat()].some(rowMentionsReply))
+  );
+}
+
+function lastEventMs({ latest }: Reading): number {
+  return latest?.events.at(-1)?.atMs ?? 0;
 }

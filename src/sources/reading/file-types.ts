@@ -1,8 +1,9 @@
 /** A file is lines of JSON (plain or compressed), a delimited table or a database. This tells which, and reads it. */
 
+import { parseJson } from "../../core/fields.js";
 import { expandChunks, isZstd, readAt, readChunks } from "../../platform/chunks.js";
 import { Failure } from "../../platform/errors.js";
-import { withTables } from "../../platform/foreign-database.js";
+import { type Tables, withTables } from "../../platform/foreign-database.js";
 import { describeBytes, LARGEST_DOCUMENT_BYTES, LONGEST_LINE_BYTES } from "../../platform/limits.js";
 import { LineSplitter } from "../../platform/lines.js";
 import { FORMATS } from "../index.js";
@@ -10,6 +11,7 @@ import type { Format } from "../source.js";
 import { type Layout, layoutOf, RowReader } from "../table/delimited.js";
 import { transcript as table } from "../table/transcript.js";
 import { whyUncounted } from "../untimed.js";
+import { givesWork, holdsConversation, mentionsReply } from "./drift.js";
 import { JsonDocument, tooLarge } from "./json-document.js";
 import type { Reading } from "./reading.js";
 import { RecordFeed } from "./record-feed.js";
@@ -31,7 +33,12 @@ const HEAD_BYTES = 16 * 1024;
 export function readDatabase(reading: Reading, pass: Pass): void {
   withTables(reading.path, (tables) => {
     pass.isStore = tables.has("kysely_migration") && tables.has("threads");
-    pass.format = FORMATS.find((format) => format.readDatabase?.(tables, reading));
+    const select: Tables["select"] = (query, ...values) => {
+      const rows = tables.select(query, ...values);
+      reading.selectedRows.push(rows);
+      return rows;
+    };
+    pass.format = FORMATS.find((format) => format.readDatabase?.({ ...tables, select }, reading));
   });
   if (pass.format) pass.offset = 0;
   else if (!pass.isStore) throw new Failure(UNRECOGNISED);
@@ -69,6 +76,7 @@ function readTable(file: number, layout: Layout, reading: Reading, pass: Pass): 
   });
   rows.finish(decoder.decode());
   table.finish?.(reading);
+  reading.hasDrifted = !givesWork(reading.threads()) && holdsConversation(reading.threads(), () => false);
 }
 
 /** `from` is null for a compressed file, which cannot be entered in the middle. */
@@ -93,6 +101,30 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
   if (!feed.format && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
   if (!feed.format && feed.untimed) throw new Failure(whyUncounted(feed.untimed));
   if (!feed.format && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
-  if (from !== null && feed.format && !feed.format.isReadWhole && !feed.hasBrokenDocument)
-    pass.offset = from + lines.consumed;
+  if (!feed.format) return;
+  // A file is read from its start until it gives a turn. So each pass can judge all of it, with nothing remembered.
+  const threads = reading.threads();
+  if (!from && !givesWork(threads))
+    reading.hasDrifted = holdsConversation(threads, () => hasReplyLine(file, from === null));
+  else if (from !== null && !feed.format.isReadWhole && !feed.hasBrokenDocument) pass.offset = from + lines.consumed;
+}
+
+/** A last line with no line feed may be half written, and counts only if it is whole JSON. */
+function hasReplyLine(file: number, isCompressed: boolean): boolean {
+  let isFound = false;
+  const lines = new LineSplitter((bytes, start, end) => {
+    isFound ||= mentionsReply(bytes.toString("latin1", start, end));
+  });
+  const onChunk = (chunk: Buffer): boolean => {
+    lines.push(chunk);
+    return !isFound;
+  };
+  if (isCompressed) expandChunks(file, onChunk);
+  else readChunks(file, 0, onChunk);
+  lines.finish((bytes) => {
+    const line = bytes.toString("latin1");
+    isFound ||= mentionsReply(line) && parseJson(line) !== undefined;
+    return true;
+  });
+  return isFound;
 }

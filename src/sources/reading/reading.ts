@@ -1,5 +1,5 @@
 import type { EventData, SourceEvent } from "../../core/events.js";
-import { amount } from "../../core/fields.js";
+import { amount, type Fields } from "../../core/fields.js";
 import { sum } from "../../core/quantiles.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
@@ -11,9 +11,14 @@ export type ThreadMetadata = {
   root?: string;
   remote?: string;
   title?: string;
+  /** The agent records that the person gave the title. */
+  isTitleChosen?: true;
   /** The agent marked some of its records as copies of another chat's. */
   fork?: true;
 };
+
+/** A title is made of a prompt's start, which in a host app's message can follow a long preamble. */
+const PROMPT_END_CHARS = 2000;
 
 /** One line of activity in a chat: the main one, or a subagent's. */
 export class Thread {
@@ -22,9 +27,14 @@ export class Thread {
     root: undefined,
     remote: undefined,
     title: undefined,
+    isTitleChosen: undefined,
     fork: undefined,
   };
   readonly events: SourceEvent[] = [];
+  /** The text of what the agent was told in this pass. A title is compared with it, and it is never stored. */
+  readonly prompts: string[] = [];
+  /** The format knows of replies in it that rightly give no event: copies, or one that is still being written. */
+  hasUncountedReplies = false;
   /** In place of `events`, for a file with too many to hold at once. */
   makeEvents: (() => SourceEvent[]) | undefined;
 
@@ -35,6 +45,12 @@ export class Thread {
 
   add(key: number, atMs: number, data: EventData, ref = 0): void {
     this.events.push({ key, atMs, ref, tokens: undefined, data });
+  }
+
+  /** Notes a message that the agent may name the chat after: a prompt, one typed mid-turn, or a schedule's. */
+  notePrompt(prompt: string): void {
+    if (prompt.length <= 2 * PROMPT_END_CHARS) this.prompts.push(prompt);
+    else this.prompts.push(`${prompt.slice(0, PROMPT_END_CHARS)}\n${prompt.slice(-PROMPT_END_CHARS)}`);
   }
 
   allEvents(): readonly SourceEvent[] {
@@ -67,6 +83,10 @@ export class Reading {
   onRead: ((bytes: number) => void) | undefined;
   /** A late record has shown how early ones are to be read. The pass is made again, with this memory. */
   isToBeRepeated = false;
+  /** The file, or one chat of a database, holds a conversation that gives no turn. */
+  hasDrifted = false;
+  /** Of a database: what each query for the current chat gave. */
+  selectedRows: (readonly Fields[])[] = [];
   /** What the user should know of the file, although it was read. */
   readonly remarks: string[] = [];
   private readonly byName = new Map<string, Thread>();

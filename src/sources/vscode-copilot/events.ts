@@ -9,7 +9,7 @@ import type { Format } from "../source.js";
 
 export const events: Format = {
   name: "vscode-copilot-events",
-  version: 2,
+  version: 3,
   claims: ({ type, data }) => type === "session.start" && "vscodeVersion" in fields(data),
   read(record, file) {
     const data = fields(record.data);

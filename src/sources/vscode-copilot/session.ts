@@ -2,7 +2,7 @@
 
 import { amount, type Fields, fields, flag, name, records, text, time } from "../../core/fields.js";
 import { promptFeatures } from "../../core/text-features.js";
-import { Message, titleUnlessPrompt } from "../message.js";
+import { Message } from "../message.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
 import type { Format } from "../source.js";
@@ -12,7 +12,7 @@ const STATES = ["running", "complete", "cancelled", "failed", "running"] as cons
 
 export const session: Format = {
   name: "vscode-copilot",
-  version: 2,
+  version: 3,
   claims: (record) => isSession(record) || (record.kind === 0 && isSession(fields(record.v))),
   ...wholeFile((all, file) => readSession(all.find(isSession) ?? replay(all), file)),
 };
@@ -27,7 +27,7 @@ function readSession(state: Fields, file: Reading): void {
   const chat = name(state.sessionId ?? requests[0]?.requestId);
   if (!chat || requests.length === 0) return;
   const thread = file.thread(chat);
-  thread.metadata.title = titleUnlessPrompt(state.customTitle, text(fields(requests[0]?.message).text));
+  thread.metadata.title = name(state.customTitle);
   thread.metadata.fork = flag(!state.sessionId || state.isImported);
   for (const request of requests) readRequest(request, thread, file);
 }
@@ -42,12 +42,13 @@ function readRequest(request: Fields, thread: Thread, { memory }: Reading): void
   const untimedCalls = parts.filter(({ kind }) => kind === "toolInvocationSerialized").length;
   const base = fields(parts.find(({ baseUri }) => fields(baseUri).scheme === "file")?.baseUri);
   thread.metadata.cwd ??= name(text(base.path).replace(/^\/(?=\w:)|(?<=.)\/$/g, ""));
-  if (request.isSystemInitiated) start.add({ kind: "wake", untimedCalls });
+  if (request.isSystemInitiated) start.wake(typed, { untimedCalls });
   else if (request.confirmation) start.add({ kind: "answer", features: promptFeatures(typed), untimedCalls });
   else start.prompt(typed, { untimedCalls });
 
   const [{ timings, errorDetails }, { value, completedAt }] = [fields(request.result), fields(request.modelState)];
   const state = STATES[amount(value) ?? -1];
+  if (state === "running") thread.hasUncountedReplies = true;
   if (state === "running" || (!state && !request.result && parts.length === 0)) return;
   const elapsedMs = amount(fields(timings).totalElapsed);
   // A request that was cut off is given the time at which the window closed, or opened again.

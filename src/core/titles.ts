@@ -1,0 +1,56 @@
+/** Many agents name a chat after a prompt, and nem stores no prompt. This is the one rule that tells such a title. */
+
+/** Lengths count letters and digits. A shorter title, such as `issue 36`, can begin a prompt by chance. */
+const SHORTEST_CUT_CHARS = 12;
+/** A stretch this long that a title shares with a prompt is a quotation, wherever it stands. */
+const QUOTATION_CHARS = 32;
+
+const ELLIPSIS = /(?:\.{3}|\u2026)$/;
+/** What an agent adds to the title of a copy: `(fork #2)`, `(Branch)`. */
+const COPY_SUFFIX = /(?:\s\([^()]{1,20}\))+$/;
+/** The argument of these commands is a title that the person chose. */
+const RENAME_COMMAND = /^\s*\/(?:rename|name|title)\s/;
+
+/** Whether the title is one of these prompts: whole, cut short, or with a word of the agent's added. */
+export function repeatsPrompt(title: string, prompts: readonly string[]): boolean {
+  const bare = title.replace(COPY_SUFFIX, "");
+  const letters = keepLetters(bare);
+  const isCut = letters.length >= SHORTEST_CUT_CHARS || ELLIPSIS.test(bare);
+  return prompts.some((prompt) => {
+    if (RENAME_COMMAND.test(prompt)) return false;
+    // A slash command's argument counts as a line of its own.
+    const lines = prompt.trim().split(/\n|(?<=^\/[\w:-]+) /);
+    const typed = keepLetters(prompt);
+    if (letters === keepLetters(lines[0] ?? "") || isMostOf(typed, letters) || quotes(letters, typed)) return true;
+    return isCut && typed.includes(letters) && beginsAtLine(letters, lines);
+  });
+}
+
+/** Agents fold white space and drop markup. They keep the letter case, which a model that writes a title does not. */
+function keepLetters(passage: string): string {
+  return passage.replace(/[^\p{L}\p{N}]+/gu, "");
+}
+
+function isMostOf(typed: string, title: string): boolean {
+  if (typed === title) return true;
+  return (
+    typed.length >= SHORTEST_CUT_CHARS && title.length - typed.length < SHORTEST_CUT_CHARS && title.includes(typed)
+  );
+}
+
+function quotes(title: string, typed: string): boolean {
+  if (title.length < QUOTATION_CHARS) return false;
+  const lowerTyped = typed.toLowerCase();
+  const ends = [title.slice(0, QUOTATION_CHARS), title.slice(-QUOTATION_CHARS)];
+  return ends.some((end) => lowerTyped.includes(end.toLowerCase()));
+}
+
+/** A host app may put lines of its own above what was typed. */
+function beginsAtLine(title: string, lines: readonly string[]): boolean {
+  let rest = "";
+  for (const line of lines.toReversed()) {
+    rest = keepLetters(line) + rest;
+    if (rest.startsWith(title)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { BUILDERS } from "../../../fixtures/builders/scripted/index.js";
+import { PRIVATE, STEPS } from "../../../fixtures/builders/scripted/script.js";
+import { readFile } from "../../../src/app/ingest/read-file.js";
+import { withAllowance } from "../../../src/platform/allowance.js";
+import { claude, machine } from "../../support/machine.js";
+import { machineWith, storedBytes } from "../../support/saved-files.js";
+
+const SECRET = "log in with hunter2 and drop the tables";
+const titlesOf = async (home) => (await home.csv("chats")).map(({ title }) => title);
+
+test("a title that repeats a prompt of an earlier pass is refused, each time that it is written", async () => {
+  const chat = claude().turn(0, 5).prompt(10, SECRET).reply(5);
+  const home = machine(chat);
+  await home.text("import");
+  for (let times = 0; times < 2; times++)
+    expect(await titlesOf(home.save(chat.title(`${SECRET} (Branch)`).turn(10, 5)))).toEqual([""]);
+  expect(storedBytes(home)).not.toContain("hunter2");
+  expect(await titlesOf(home.save(chat.title("Tidy staging")))).toEqual(["Tidy staging"]);
+});
+
+test("a title is not stored while there is no prompt to compare it with", async () => {
+  const home = machineWith(BUILDERS["copilot-cli"][0]([], PRIVATE));
+  await home.text("import");
+  expect(storedBytes(home)).not.toContain("xylophone");
+});
+
+test("a title that the agent says the person chose is kept", async () => {
+  const [events, workspace] = BUILDERS["copilot-cli"][0](STEPS);
+  const home = machineWith([events, { ...workspace, document: `name: ${PRIVATE}\nuser_named: true\n` }]);
+  expect(await titlesOf(home)).toEqual([PRIVATE]);
+});
+
+test("a caller that cannot wait leaves a new title, and the file, to the next", async () => {
+  const chat = claude().turn(0, 5);
+  const home = machine(chat);
+  const read = (known) => readFile({ path: home.path(chat.path), bytes: 0, known, hints: {}, notesTimes: false });
+  const first = read(undefined);
+  home.save(chat.title("Tidy staging"));
+  const hurried = await withAllowance(
+    0,
+    async () => read(first.file),
+    () => undefined,
+  );
+  expect(hurried.threads).toMatchObject([{ mode: "append", title: null }]);
+  expect(hurried.file).toMatchObject({ stamp: "", cursor: null });
+  expect(read(hurried.file).threads).toMatchObject([{ mode: "join", title: "Tidy staging" }]);
+});
