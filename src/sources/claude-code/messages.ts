@@ -34,7 +34,10 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
     thread.add(keyOf(id), atMs, errorOf(record, contentText(message.content), atMs));
     return;
   }
-  if (message.model === "<synthetic>") return;
+  if (message.model === "<synthetic>") {
+    thread.hasUncountedReplies = true;
+    return;
+  }
   memory.stepAtMs = atMs;
   const [model, reply] = [name(message.model), name(message.id)];
   const isSameReply = reply !== undefined && reply === memory.reply;
@@ -102,6 +105,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
   const speaker: Speaker = memory.observes && writer.is === "person" ? { is: "machine" } : writer;
   switch (speaker.is) {
     case "person":
+      thread.notePrompt(speaker.said);
       memory.stepAtMs = atMs;
       thread.add(key, atMs, {
         kind: "prompt",
@@ -112,6 +116,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       });
       return;
     case "machine":
+      thread.notePrompt(said);
       thread.add(
         key,
         atMs,
@@ -227,6 +232,7 @@ export function readQueuedCommand(record: Fields, thread: Thread): void {
   const atMs = time(record.timestamp);
   const said = contentText(attachment.prompt);
   readNotification(said, atMs, thread);
+  thread.notePrompt(said);
   thread.add(keyOf(idOf(record)), atMs, {
     kind: "note",
     typed: flag(speakerOf(attachment, said, false).is === "person"),

@@ -78,6 +78,7 @@ function endProcess(process: string, rollout: Rollout): void {
 }
 
 function readPrompt(message: string, rollout: Rollout): void {
+  rollout.thread.notePrompt(message);
   if (rollout.thread.name !== MAIN_THREAD) {
     rollout.add({ kind: "note" });
     return;

@@ -44,6 +44,7 @@ export class Rollout {
     this.memory.copying =
       id.startsWith("external-import-turn") ||
       (Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS);
+    if (this.memory.copying) this.thread.hasUncountedReplies = true;
     this.memory.turn = keyOf(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
     this.memory.step = 0;
     this.memory.turnAtMs = this.atMs;

@@ -8,7 +8,7 @@ import { Rollout } from "./rollout.js";
 
 export const transcript: Format = {
   name: "codex",
-  version: 2,
+  version: 3,
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
 
