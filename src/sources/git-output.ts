@@ -7,14 +7,14 @@ import type { Memory } from "./reading/reading.js";
 import { commandLineOf } from "./shell.js";
 
 const MAY_MAKE = /commit|cherry-pick|revert|--continue|r create/;
-const COMMITS = /\b(?:git|gt)\b[^\n;&|]*? (?:commit|cherry-pick|revert|--continue)(?![\w-])/;
+const COMMITS = /\b(?:git|gt)\b[^\n;&|]*? (?:commit|cherry-pick|revert|--continue)(?![\w-])/i;
 /** An agent that tests a git tool commits to repositories that it then throws away. */
 const THROWAWAY = /(?:mktemp|\/tmp\/)[\s\S]*?\bgit (?:-C \S+ )?init\b/;
 /** `git commit -q` prints nothing, so agents ask for the newest commit after it. */
-const NEWEST = /^git log (?:--oneline -(?:n ?)?\d+|-(?:n ?)?\d+ --oneline)\s*(?:$|[&|;\n])/;
-const OPENS_PR = /\b(?:gh pr|glab mr) create\b/;
+const NEWEST = /^git(?:\.exe)? log (?:--oneline -(?:n ?)?\d+|-(?:n ?)?\d+ --oneline)\s*(?:$|[&|;\n])/;
+const OPENS_PR = /\b(?:gh|glab)(?:\.exe)?["']? [pm]r create\b/i;
 const HEAD = /\s(?:--head|-H|--source-branch)[ =]["']?(?:[\w-]+:)?([\w./-]{1,200})(?=["'\s]|$)/;
-const PUSHED = /\bgit push(?: -[\w-]+)* [\w-]+ (?!HEAD\b)(\w[\w./-]{0,200})(?=\s|$)/;
+const PUSHED = /\bgit(?:\.exe)? push(?: -[\w-]+)* [\w-]+ (?!HEAD\b)(\w[\w./-]{0,200})(?=\s|$)/;
 
 /** git's own line, `[main (root-commit) 1a2b3c4] Subject`, or the `ok 1a2b3c4` that the proxy rtk makes of it. */
 const COMMIT_LINE = /^(?:\[(?:(\S+)(?: \([^)\n]*\))?|[^\]\n]{1,60}) ([\da-f]{7,64})\] |ok ([\da-f]{7,64})\r?$)/gm;
@@ -29,7 +29,7 @@ export function soughtAfter(input: Fields): string | undefined {
   const command = commandLineOf(input);
   if (!MAY_MAKE.test(command)) return undefined;
   const commitAt = THROWAWAY.test(command) ? -1 : command.search(COMMITS);
-  const logAt = command.indexOf("git log");
+  const logAt = command.search(/git(?:\.exe)? log/);
   const isLogged =
     logAt > commitAt && command.slice(0, logAt).trimEnd().endsWith("&&") && NEWEST.test(command.slice(logAt));
   const opensAt = command.search(OPENS_PR);

@@ -7,14 +7,14 @@ const setOf = (...lines: string[]): ReadonlySet<string> => new Set(lines.join(" 
 const WITH_SUBCOMMANDS = setOf(
   "npm pnpm yarn bun deno cargo go make just mise task turbo nx mix swift dotnet mvn gradle gradlew rake zig flutter",
   "bazel composer bundle uv pip poetry git gh glab jj docker podman kubectl helm terraform brew apt-get playwright",
-  "next vite prisma rails ruff biome nix",
+  "next vite prisma rails ruff biome nix mvnw",
 );
 
 const ALONE = setOf(
   "pytest unittest vitest jest mocha cypress rspec phpunit tox bats ctest tsc eslint prettier mypy pyright cmake",
   "golangci-lint gofmt shellcheck pre-commit xcodebuild gcc clang rustc javac node tsx python ruby php perl java bash",
   "sh curl wget ssh scp rsync aws gcloud az psql mysql sqlite3 ffmpeg sleep rg grep find fd ls tree cat sed awk head",
-  "tail nl wc jq diff cp mv rm mkdir tar tmux claude codex gemini apply_patch",
+  "tail nl wc jq diff cp mv rm mkdir tar tmux claude codex gemini apply_patch msbuild",
 );
 
 const SUBCOMMANDS = setOf(

@@ -1,12 +1,15 @@
 import type { Activity } from "../core/events.js";
 import { type Fields, list, text } from "../core/fields.js";
 import { commandName } from "./known-names.js";
+import { respellProgram } from "./windows-commands.js";
 
 /** What may stand before the program that does the work. */
 const PREFIX =
-  /^(?:[\s("']+|\w+=\S*\s+|(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3? -m)\s+|\S*\/(?=[\w.-]+(?:\s|$)))+/;
+  /^(?:[\s("']+|\w+=\S*\s+|(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3?(?: -3[\d.]*)? -m)\s+|\S*\/(?=[\w.-]+(?:\s|$)))+/;
 
-const RUNNER = String.raw`(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mise|task|turbo|nx|mix|swift|dotnet|mvn|gradlew?|rake|zig|flutter|bazel|composer|hk)\b(?: +[^\s]+){0,4}? +[\w:-]*?`;
+const MOST_WRAPPERS = 5;
+
+const RUNNER = String.raw`(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mise|task|turbo|nx|mix|swift|dotnet|mvnw?|gradlew?|rake|zig|flutter|bazel|composer|hk)\b(?: +[^\s]+){0,4}? +[\w:-]*?`;
 
 /** In order of precedence: a line that tests and then commits is about the commit. */
 const PATTERNS: readonly (readonly [Activity, RegExp])[] = [
@@ -22,7 +25,7 @@ const PATTERNS: readonly (readonly [Activity, RegExp])[] = [
   [
     "build",
     new RegExp(
-      String.raw`^(?:${RUNNER}(?:build|check|lint|clippy|vet|fmt|format|compile|verify)|(?:make|cmake|tsc|eslint|biome|prettier|ruff|mypy|pyright|golangci-lint|gofmt|shellcheck|pre-commit|prek|xcodebuild|docker build)\b)`,
+      String.raw`^(?:${RUNNER}(?:build|check|lint|clippy|vet|fmt|format|compile|verify)|(?:make|cmake|tsc|eslint|biome|prettier|ruff|mypy|pyright|golangci-lint|gofmt|shellcheck|pre-commit|prek|xcodebuild|msbuild|docker build)\b)`,
     ),
   ],
   ["wait", /^sleep\b/],
@@ -35,7 +38,18 @@ const PATTERNS: readonly (readonly [Activity, RegExp])[] = [
 /** The programs that a command line starts, each with its arguments. What they are piped into is left out. */
 function stepsOf(command: string): string[] {
   const [beforeHereDocument = ""] = command.split(/<<-?\s*['"]?\w/, 1);
-  return beforeHereDocument.split(/&&|\|\||[;\n]/).map((step) => step.replace(PREFIX, ""));
+  return beforeHereDocument.split(/&&|\|\||[;\n]/).map(startAtProgram);
+}
+
+/** Respelling can bring another prefix to light, as in `cmd /c npx.cmd vitest`. */
+function startAtProgram(step: string): string {
+  let shortened = step;
+  for (let round = 0; round < MOST_WRAPPERS; round++) {
+    const before = shortened;
+    shortened = respellProgram(shortened).replace(PREFIX, "");
+    if (shortened === before) break;
+  }
+  return shortened;
 }
 
 /** All of them as one pattern, in which the first group that matches is a step's activity. */
@@ -63,7 +77,7 @@ export function purposeOf(command: string): {
   const steps = stepsOf(command);
   const ranks = steps.map((step) => ANY_PATTERN.exec(step)?.findLastIndex((group) => group !== undefined) ?? Infinity);
   const first = steps.find((step) => step && !/^(?:cd|export|source|set|echo|#)\s/.test(step)) ?? "";
-  const sleep = /\bsleep (\d{1,5})\b/.exec(command)?.[1];
+  const sleep = /\bsleep (?:-s(?:econds)? )?(\d{1,5})\b/i.exec(command)?.[1];
   return {
     activity: PATTERNS[Math.min(...ranks) - 1]?.[0] ?? "other",
     program: first.split(/\s+/, 2).join(" "),
@@ -78,5 +92,9 @@ export function commandLineOf(input: Fields): string {
   if (typeof command === "string") return command;
   if (Array.isArray(input.commands)) return input.commands.map(text).join(" && ");
   const words = list(command).map(text);
-  return (/^-l?c$/.test(words[1] ?? "") ? words.slice(2) : words).join(" ");
+  const isWindowsShell = /(?:^|[\\/])(?:powershell|pwsh|cmd)(?:\.exe)?$/i.test(words[0] ?? "");
+  const scriptAt = words.findIndex((word, at) =>
+    isWindowsShell ? /^(?:-c|-command|\/c)$/i.test(word) : at === 1 && /^-l?c$/.test(word),
+  );
+  return (scriptAt > 0 ? words.slice(scriptAt + 1) : words).join(" ");
 }
