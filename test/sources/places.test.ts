@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { BUILDERS } from "../../fixtures/builders/scripted/index.js";
 import { STEPS } from "../../fixtures/builders/scripted/script.js";
+import { claude, codex, machine } from "../support/machine.js";
 import { machineWith } from "../support/saved-files.js";
 
 /** What the agent would write in `usual`, written in `moved`. */
@@ -31,4 +32,14 @@ test.each([
 test.each(["cursor", "vscode-copilot", "roo"])("%s is found in the folders of macOS and Windows", async (source) => {
   for (const folder of ["Library/Application Support", "AppData/Roaming"])
     expect(await machineWith(movedFiles(source, ".config", folder)).csv("chats")).toMatchObject([{ source }]);
+});
+
+test("the homes that Xcode gives to Claude Code and Codex are found", async () => {
+  const home = machine();
+  const xcode = "Library/Developer/Xcode/CodingAssistant";
+  const claudeChat = claude().turn(0, 60);
+  const codexChat = codex().prompt(100).reply(30);
+  home.write(claudeChat.path.replace(".claude", `${xcode}/ClaudeAgentConfig`), claudeChat.text);
+  home.write(codexChat.path.replace(".codex", `${xcode}/codex`), codexChat.text);
+  expect((await home.turns()).sort()).toEqual(["prompt done 30", "prompt done 60"]);
 });

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Source } from "../source.js";
+import { findXcodeHomes } from "../xcode.js";
 import { coworkPlaces, coworkTask, isCoworkAudit } from "./cowork.js";
 import { isTranscriptPath } from "./home.js";
 import { hooks } from "./hooks.js";
@@ -17,10 +18,11 @@ export const claudeCode: Source = {
     // A comma list is a convention of other readers, which users have in their shell profiles.
     const roots = variables.CLAUDE_CONFIG_DIR?.split(",").map((root) => root.trim()) ?? [];
     const usual = [join(home, ".claude"), join(variables.XDG_CONFIG_HOME || join(home, ".config"), "claude")];
-    const own = (roots.some(Boolean) ? roots.filter(Boolean) : usual).map((root) => ({
-      path: join(root, "projects"),
-      keeps: isTranscriptPath,
-    }));
+    const homes = new Set([
+      ...(roots.some(Boolean) ? roots.filter(Boolean) : usual),
+      ...findXcodeHomes({ home, variables }, "ClaudeAgentConfig"),
+    ]);
+    const own = [...homes].map((root) => ({ path: join(root, "projects"), keeps: isTranscriptPath }));
     return [...own, ...coworkPlaces({ home, variables })];
   },
   isSideFile: (path) => /\.meta\.json$|[\\/]tool-results[\\/][^\\/]*$/.test(path) || isCoworkAudit(path),

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { name } from "../../core/fields.js";
 import type { Source } from "../source.js";
+import { findXcodeHomes } from "../xcode.js";
 import { codexHome } from "./home.js";
 import { hooks } from "./hooks.js";
 import { log } from "./log.js";
@@ -13,10 +14,12 @@ export const codex: Source = {
   gives: ["causes", "interrupts", "questions", "subagents", "branch", "title"],
   verified: "run",
   places: (environment) =>
-    ["sessions", "archived_sessions"].map((folder) => ({
-      path: join(codexHome(environment), folder),
-      keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
-    })),
+    [...new Set([codexHome(environment), ...findXcodeHomes(environment, "codex")])].flatMap((home) =>
+      ["sessions", "archived_sessions"].map((folder) => ({
+        path: join(home, folder),
+        keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
+      })),
+    ),
   factsBeside: titleBeside,
   formats: [transcript, log],
   hooks,
