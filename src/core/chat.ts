@@ -1,6 +1,7 @@
 import { addPermissionWaits } from "./approvals.js";
 import type { Annotation, ChatEvent, EventOf } from "./events.js";
 import { isAnnotation } from "./events.js";
+import { withForkedSkills } from "./forked-skills.js";
 import type { Inherited } from "./forks.js";
 import { withoutInherited } from "./forks.js";
 import { addGuesses } from "./guesses.js";
@@ -11,7 +12,7 @@ import { markLongSilences } from "./silences.js";
 import { withStatedTurns } from "./stated-turns.js";
 import type { Subagents } from "./subagents.js";
 import { followSubagents, subagentsOf } from "./subagents.js";
-import { TABLE_THREAD } from "./threads.js";
+import { MAIN_THREAD, TABLE_THREAD } from "./threads.js";
 import type { Conversation } from "./turns.js";
 import { buildTurns } from "./turns.js";
 import { mendWrongStamps } from "./wrong-stamps.js";
@@ -63,7 +64,9 @@ export function asOf(chat: Chat, nowMs: number): Chat {
 export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
   const own = inherited.length > 0 ? withoutInherited(raw.main, inherited) : raw.main;
   const annotations = own.filter(isAnnotation).sort((a, b) => a.atMs - b.atMs);
-  const main = annotations.length > 0 ? own.filter((event) => !isAnnotation(event)) : own;
+  const recorded = annotations.length > 0 ? own.filter((event) => !isAnnotation(event)) : own;
+  // A log shows a forked skill in its own way.
+  const main = raw.primaryThread === MAIN_THREAD ? withForkedSkills(recorded, raw.subagents) : recorded;
   const isTable = raw.primaryThread === TABLE_THREAD;
   const subagents = subagentsOf(raw.main, raw.subagents);
   const shown = buildTurns(main);

@@ -26,7 +26,7 @@ export type TaskStatus = "completed" | "failed" | "stopped" | "killed" | "lost";
 /** What hands control to the agent. */
 export type Opening = {
   readonly features?: TextFeatures;
-  /** A slash command, which may be handled with no reply. */
+  /** A command, such as a slash command, which may be handled with no reply. */
   readonly command?: true;
   /** The command is a shell command that the person typed. See `SHELL_COMMAND`. */
   readonly shell?: true;
@@ -189,6 +189,10 @@ type EventBody =
   /** An agent's own marks around a turn. */
   | ({ readonly kind: "begin" } & Opening)
   | { readonly kind: "end" }
+  /** While a goal is active, the agent starts a new turn as each one ends. The person may have `typed` this change. */
+  | { readonly kind: "goal"; readonly isActive: boolean; readonly typed?: true }
+  /** The agent began this marked turn by itself, to go on with what the turn before was for. */
+  | { readonly kind: "continuation" }
   /** `more` says why the agent has not stopped: this was only a thought, or a tool call follows. */
   | {
       readonly kind: "reply";
@@ -206,16 +210,26 @@ type EventBody =
       readonly unasked?: true;
     }
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }
-  /** Text injected mid-turn, which the person may have `typed`, or a request that failed and will be tried again. */
-  | { readonly kind: "note"; readonly typed?: true; readonly retryInMs?: number }
+  /**
+   * Text injected mid-turn, which the person may have `typed`, or a request that failed and will be tried again.
+   * A forked `skill` is the first note of the subagent that carries it out, which may be in a `headless` run.
+   */
+  | {
+      readonly kind: "note";
+      readonly typed?: true;
+      readonly retryInMs?: number;
+      readonly skill?: true;
+      readonly headless?: true;
+    }
   /** The output of a command that the client handled by itself. */
   | { readonly kind: "local"; readonly failed?: true }
   | { readonly kind: "interrupt" }
   /**
    * A new process took up the chat, so a turn that was still open died with the last one. A reader gives this in place
-   * of the result, error or interrupt with which a resumed client closes the open call.
+   * of the result, error or interrupt with which a resumed client closes the open call. If the model then speaks with
+   * no prompt, this opens its turn.
    */
-  | { readonly kind: "restart" }
+  | ({ readonly kind: "restart" } & Opening)
   /** `limit` is a usage limit or a rate limit. */
   | { readonly kind: "error"; readonly limit?: true; readonly resetsAtMs?: number; readonly why?: Obstacle }
   /** `label` is the hash bucket of its description. */
@@ -253,10 +267,12 @@ export type Guess = Pick<EventOf<"guess">, "atMs" | "leftMs" | "model">;
 
 export type Annotation = EventOf<"spent" | "usage" | "commit" | "pr" | "guess">;
 
-export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin">;
+export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin" | "restart">;
+
+const OPENERS: ReadonlySet<ChatEvent["kind"]> = new Set(["prompt", "answer", "wake", "begin", "restart"]);
 
 export function isOpener(event: ChatEvent): event is Opener {
-  return event.kind === "prompt" || event.kind === "answer" || event.kind === "wake" || event.kind === "begin";
+  return OPENERS.has(event.kind);
 }
 
 const ANNOTATIONS: ReadonlySet<ChatEvent["kind"]> = new Set(["spent", "usage", "commit", "pr", "guess"]);
@@ -269,6 +285,8 @@ const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set<ChatEvent["kind"]>([
   "local",
   "exit",
   "restart",
+  "goal",
+  "continuation",
   ...ANNOTATIONS,
 ]);
 

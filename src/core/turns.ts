@@ -31,6 +31,8 @@ export type Turn = {
   hasLongSilence: boolean;
   /** Set if its process died in it: the time at which another process took up the chat. */
   restartedAtMs: number | null;
+  /** A goal is active, so the agent is expected to go on by itself once it has ended. */
+  hasGoal: boolean;
 };
 
 export type Wait = { startMs: number; readonly endMs: number; readonly isSubagents?: boolean };
@@ -72,7 +74,13 @@ export function buildTurns(events: readonly ChatEvent[]): Conversation {
 
 const UNCOUNTED: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "signal", "report", "kill-message", "logged"]);
 
-const TRIGGERS = { prompt: "prompt", answer: "answer", wake: "automatic", begin: "automatic" } as const;
+const TRIGGERS = {
+  prompt: "prompt",
+  answer: "answer",
+  wake: "automatic",
+  begin: "automatic",
+  restart: "automatic",
+} as const;
 
 export function turnOpenedBy(opener: Opener): Turn {
   return {
@@ -89,11 +97,15 @@ export function turnOpenedBy(opener: Opener): Turn {
     hasWrongStamp: false,
     hasLongSilence: false,
     restartedAtMs: null,
+    hasGoal: false,
   };
 }
 
 /** A turn that has stopped in the middle of a step for longer than this is taken to have died there. */
 export const LONGEST_PAUSE_MS = 5 * 60_000;
+
+/** An agent goes on with a goal at once. A turn that it starts later than this after the last is one of its own. */
+export const LONGEST_GOAL_PAUSE_MS = 60_000;
 
 class TurnMachine implements Conversation {
   readonly turns: Turn[] = [];
@@ -108,14 +120,16 @@ class TurnMachine implements Conversation {
   private resting = false;
   /** A question was put inside the agent's own marks, so its answer is inside them too. */
   private askedInMarks = false;
-  /** A new process has taken up the chat, and has had no turn yet. */
-  private isRestarted = false;
+  /** The start of a new process that has had no turn yet. */
+  private restarted: Opener | null = null;
 
   accept(event: ChatEvent): void {
     if (event.kind === "task-ended") this.endTask(event);
     else if (event.atMs === UNKNOWN_TIME || UNCOUNTED.has(event.kind)) return;
     else if (event.kind === "begin") this.begin(event);
     else if (event.kind === "restart") this.restart(event);
+    else if (event.kind === "goal") this.changeGoal(event);
+    else if (event.kind === "continuation") this.continueGoal();
     else if (event.kind === "prompt" && event.shell) this.shellCommand(event);
     else if (event.kind === "prompt") this.prompt(event);
     else if (event.kind === "answer") this.answer(event);
@@ -149,7 +163,7 @@ class TurnMachine implements Conversation {
   }
 
   /** A turn that was open stays as its last event left it, and nothing that the new process writes extends it. */
-  private restart(event: ChatEvent): void {
+  private restart(event: Opener): void {
     const open = this.pending?.opener.command ? this.current : (this.pending ?? this.current);
     if (open?.outcome === "unfinished") {
       open.restartedAtMs = event.atMs;
@@ -157,11 +171,32 @@ class TurnMachine implements Conversation {
     }
     this.abandon();
     this.current = null;
-    this.isRestarted = true;
+    this.restarted = event;
+  }
+
+  private changeGoal({ isActive }: EventOf<"goal">): void {
+    const turn = this.pending ?? this.current;
+    if (turn && (turn.marked || !isActive)) turn.hasGoal = isActive;
+  }
+
+  /** Joins the turn that the agent has just begun by itself to the one that has just ended. */
+  private continueGoal(): void {
+    const { pending: begun, current: turn } = this;
+    if (!turn || !begun?.marked || begun.trigger !== "automatic") return;
+    const hasEnded = turn.outcome === "done" || turn.outcome === "error";
+    if (!hasEnded || begun.startedAtMs - turn.endedAtMs > LONGEST_GOAL_PAUSE_MS) return;
+    this.pending = null;
+    this.resting = false;
+    turn.outcome = "unfinished";
+    turn.marked = true;
+    turn.hasGoal = true;
+    extend(turn, begun.opener);
   }
 
   private answer(event: Opener): void {
-    this.open(event).marked = this.askedInMarks;
+    const turn = this.open(event);
+    turn.marked = this.askedInMarks;
+    turn.hasGoal = this.current?.hasGoal ?? false;
   }
 
   private wake(event: Opener): void {
@@ -197,7 +232,10 @@ class TurnMachine implements Conversation {
   /** The agent's own output, which makes a turn of a pending opener. */
   private speak(event: ChatEvent): void {
     // A resumed client may go on with the work by itself.
-    if (this.isRestarted && !this.pending) this.open({ kind: "wake", key: event.key, atMs: event.atMs, ref: 0 });
+    if (this.restarted && !this.pending) {
+      const resumed = this.open(this.restarted);
+      if (event.atMs - resumed.startedAtMs > LONGEST_PAUSE_MS) resumed.startedAtMs = event.atMs;
+    }
     const turn = this.confirm();
     if (!turn) return;
     if (event.kind === "error" && !this.resting && turn.outcome === "error") return;
@@ -214,7 +252,7 @@ class TurnMachine implements Conversation {
   }
 
   private interrupt(event: ChatEvent): void {
-    if (this.pending && !this.pending.marked) {
+    if (this.pending && (!this.pending.marked || this.pending.opener.command)) {
       this.pending.outcome = "interrupted";
       extend(this.pending, event);
       this.abandon();
@@ -265,8 +303,10 @@ class TurnMachine implements Conversation {
     task.end = { atMs: event.atMs, status: event.status };
     if (task.turn !== this.current || !task.turn.awaited.has(event.ref)) return;
     // A lost task is reported on resume, long after its turn died.
-    if (event.status === "lost") this.current = null;
-    else {
+    if (event.status === "lost") {
+      task.turn.restartedAtMs = event.atMs || null;
+      this.current = null;
+    } else {
       this.undelivered.add(event.ref);
       task.turn.events.push(event);
     }
@@ -298,7 +338,7 @@ class TurnMachine implements Conversation {
       this.pending = null;
       this.resting = false;
       this.askedInMarks = false;
-      this.isRestarted = false;
+      this.restarted = null;
       this.undelivered.clear();
     }
     return this.current;

@@ -65,6 +65,6 @@ describe("a turn whose process died", () => {
 
   test("is not extended by work that the resumed client starts by itself", () => {
     const chat = conversationOf([0, "prompt"], [5, "call"], [900, "restart"], [905, "call"], [920, "reply"]);
-    expect(describeTurns(chat)).toEqual(["prompt unfinished 5", "automatic done 15"]);
+    expect(describeTurns(chat)).toEqual(["prompt unfinished 5", "automatic done 20"]);
   });
 });

@@ -23,6 +23,9 @@ test("no source reads a field that it has not asked for", () => {
       .interrupt(1)
       .prompt(1)
       .apiError(1)
+      .launchSkill(1, "s")
+      .call(1, "Bash")
+      .resumeInCall(9)
       .exit(1, 2),
     codex("c", { paginated: true })
       .prompt(0, long)
@@ -32,7 +35,16 @@ test("no source reads a field that it has not asked for", () => {
       .result(1, "Process running with session ID 4")
       .call(1, "write_stdin", { session_id: 4 })
       .result(1)
-      .abort(1),
+      .abort(1)
+      .begin(1, null)
+      .typedShellEnds(1)
+      .end(0)
+      .typeGoal(1)
+      .pursueGoal(0)
+      .script(1, `const patch = "${long}"; await tools.exec_command({cmd: "npm test"})`)
+      .scriptEnds(1, { output: long, session_id: 5 })
+      .updateGoal(1, "complete")
+      .reply(1),
   ];
   for (const transcript of transcripts) {
     const plain = new Reading("transcript.jsonl");

@@ -54,6 +54,9 @@ test("a chat that Codex imported has only the turns that followed", () => {
 test("a prompt of attachments alone begins a turn", () => {
   const attached = "<system_instruction>\nThe user has attached these files: log.txt\n</system_instruction>";
   expect(turnsOf(claude().turn(0, 5, attached))).toEqual(["prompt done 5"]);
+  const withInstructions = `<system_instruction>\n${"You work in a host app. ".repeat(20)}</system_instruction>\n\n${attached}`;
+  expect(turnsOf(claude().turn(0, 5, withInstructions))).toEqual(["prompt done 5"]);
+  expect(turnsOf(codex().prompt(0, withInstructions).reply(5))).toEqual(["prompt done 5"]);
 });
 
 test("a pause is human time only if the person ends it", async () => {

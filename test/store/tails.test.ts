@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { hook } from "../support/board.js";
 import { imported } from "../support/histories.js";
-import { claude, machine } from "../support/machine.js";
+import { claude, codex, machine } from "../support/machine.js";
 
 const TURNS = 560;
 const DERIVED = ["turns", "intervals", "commits", "chats", "openers"];
@@ -66,6 +66,8 @@ const STEPS = {
   reply: (chat) => chat.reply(3),
   guess: (chat) => chat.reply(3, "ETA ~4m"),
   interrupt: (chat) => chat.interrupt(2),
+  "a typed shell command": (chat) => chat.typedShell(20, 5),
+  "a kill and a resume": (chat) => chat.call(1, "Bash").resumeInCall(600),
   "an old record again": (chat) => chat.records.push(chat.records[8], chat.records[9]),
   "an old record with a new stamp": (chat) =>
     chat.records.push({ ...chat.records[9], timestamp: new Date(chat.atMs + 1) }),
@@ -87,6 +89,19 @@ test("whatever is appended, the rows are those of the whole chat", async () => {
     }
     await expectSameAsRebuilt(nem);
   }
+}, 60_000);
+
+test("a goal that goes on in a long chat gives the rows of the whole chat", async () => {
+  const chat = codex();
+  for (let turn = 0; turn < TURNS; turn++) chat.typeGoal(30).pursueGoal(0).reply(5).pursueGoal(0).reply(5);
+  const nem = await imported(chat);
+  await nem.save(chat.typeGoal(30).pursueGoal(0).reply(5)).text("import");
+  expect(open(nem).prepare("select chat from heads").pluck().all()).toEqual([chat.id]);
+  for (const step of [() => chat.pursueGoal(0), () => chat.reply(9), () => chat.pursueGoal(0).reply(6)]) {
+    await nem.save(step()).at(chat.atMs).text("import");
+    await expectSameAsRebuilt(nem);
+  }
+  expect((await nem.turns()).at(-1)).toBe("prompt done 20");
 }, 60_000);
 
 test("a late subagent changes the rows of an early turn", async () => {

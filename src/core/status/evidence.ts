@@ -23,6 +23,8 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   readonly isHeadless: boolean;
   /** The last step of a subagent that has gone on working since the turn ended. */
   readonly delegatedMs?: number;
+  /** The agent has stopped with its goal still active. It is taken to work on, until that is overdue. */
+  readonly isBetweenGoalTurns?: true;
 };
 
 /** The evidence, and the running turn itself. */
@@ -35,6 +37,12 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
     return { ...nothing, state: "ended", sinceMs: lastMs, evidenceMs: lastMs, lastMs, isHeadless };
   }
   const { running: turn, ...observed } = seen;
+  const last = chat.turns.at(-1);
+  if (seen.reason === "done" && last?.hasGoal && !chat.pending) {
+    const { startedAtMs } = last;
+    const working = { state: "working", reason: null, sinceMs: startedAtMs, startedAtMs, isInCall: false } as const;
+    return { ...observed, ...working, lastMs, isHeadless, isBetweenGoalTurns: true, turn: last };
+  }
   const isInCall = turn !== null && timedCalls(turn).some(({ endedAtMs }) => endedAtMs === null);
   const delegatedMs = seen.reason === "done" ? delegatedSince(chat, seen.sinceMs + SAME_MOMENT_MS) : undefined;
   return { ...observed, lastMs, startedAtMs: turn?.startedAtMs ?? null, isInCall, isHeadless, delegatedMs, turn };

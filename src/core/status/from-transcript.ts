@@ -2,7 +2,7 @@ import type { Conversation, Turn } from "../turns.js";
 import type { Observation } from "./state.js";
 
 export function observeTranscript({ turns, unanswered, pending }: Conversation): Observation | null {
-  const awaitsReply = pending && !pending.opener.shell && !pending.events.some(({ kind }) => kind === "local");
+  const awaitsReply = pending && !isHandledLocally(pending);
   const [last, cancelled] = [turns.at(-1), unanswered.at(-1)];
   const turn = awaitsReply ? pending : cancelled && cancelled.startedAtMs > (last?.startedAtMs ?? 0) ? cancelled : last;
   if (!turn) return null;
@@ -30,6 +30,12 @@ export function observeTranscript({ turns, unanswered, pending }: Conversation):
   return hasStopped && turn.awaited.size > 0
     ? { state: "waiting", reason: "subagent", sinceMs: step.atMs, evidenceMs, running: turn }
     : { state: "working", reason: null, sinceMs: turn.startedAtMs, evidenceMs, running: turn };
+}
+
+/** Whether an opener that has no reply yet is a command that the client or the shell carries out. */
+function isHandledLocally({ opener, events }: Turn): boolean {
+  const isMarkedCommand = opener.kind === "begin" && opener.command === true;
+  return opener.shell === true || isMarkedCommand || events.some(({ kind }) => kind === "local");
 }
 
 function whyStopped({ outcome, events }: Turn): Pick<Observation, "reason" | "resetsAtMs"> {

@@ -1,4 +1,5 @@
 import { HOUR_MS, MINUTE_MS } from "../format.js";
+import { LONGEST_GOAL_PAUSE_MS } from "../turns.js";
 import type { Evidence } from "./evidence.js";
 import type { Reason, State } from "./state.js";
 import { SAME_MOMENT_MS } from "./state.js";
@@ -59,7 +60,7 @@ export function chatStatus(recorded: Evidence, process: ProcessStatus | undefine
     startedAtMs,
     isInCall,
     isHeadless,
-  } = withSubagents(withProcess(recorded, process, nowMs), nowMs);
+  } = withSubagents(withProcess(withGoal(recorded, nowMs), process, nowMs), nowMs);
   const quietMs = nowMs - lastMs;
   // A chat at its limit can go on only after the reset.
   const isCurrent =
@@ -79,6 +80,12 @@ export function chatStatus(recorded: Evidence, process: ProcessStatus | undefine
 
 export function currentForMs(state: Evidence["state"], isHeadless: boolean): number {
   return CURRENT_FOR_MS[isHeadless ? "headless" : state === "needs-input" ? "question" : "attended"];
+}
+
+/** An agent that has not gone on with its goal by now was done. */
+function withGoal(recorded: Evidence, nowMs: number): Evidence {
+  if (!recorded.isBetweenGoalTurns || nowMs - recorded.evidenceMs <= LONGEST_GOAL_PAUSE_MS) return recorded;
+  return { ...recorded, state: "ready", reason: "done", sinceMs: recorded.evidenceMs, startedAtMs: null };
 }
 
 /** A teammate, or a subagent that holds no turn open, keeps its chat waiting for as long as it shows signs of work. */

@@ -13,7 +13,7 @@ export function actionsOf(chat: Chat): number[] {
   let isWatched = true;
   for (const event of chat.main) {
     if (isOpener(event)) isWatched = !event.headless && !event.unattended;
-    const isTyped = event.kind === "prompt" || event.kind === "answer" || (event.kind === "note" && event.typed);
+    const isTyped = event.kind === "prompt" || event.kind === "answer" || ("typed" in event && event.typed);
     const isTimer = event.stated?.turn?.trigger === "automatic";
     if (isWatched && !isTimer && event.atMs > 0 && (isTyped || event.kind === "interrupt")) timesMs.push(event.atMs);
   }

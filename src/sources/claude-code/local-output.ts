@@ -1,8 +1,8 @@
 /** What the client prints when it handles a prompt by itself, and the model never sees it. */
 
-import type { EventData } from "../../core/events.js";
-import { type Fields, flag, text } from "../../core/fields.js";
-import { keyOf } from "../../core/hash.js";
+import { type Fields, fields, flag, parseJson, tagged, text } from "../../core/fields.js";
+import { SKILL_CALL } from "../../core/forked-skills.js";
+import { keyOf, refOf } from "../../core/hash.js";
 import type { Thread } from "../reading/reading.js";
 
 /** The client's words for a prompt that it turned away. It reports each as a success, and saves no record of the prompt. */
@@ -13,9 +13,20 @@ export function isRejection(output: string): boolean {
   return REJECTION.test(output);
 }
 
-export function localOutputEvent(output: string): EventData {
-  const hasFailed = output.trimStart().startsWith("<local-command-stderr>") || isRejection(output);
-  return { kind: "local", failed: flag(hasFailed) };
+/** Reads a command's output, which may say that a forked skill has gone to the background. */
+export function readLocalOutput(output: string, key: number, atMs: number, thread: Thread): void {
+  const { agentId } = fields(parseJson(tagged(output, "forked-skill-launch")));
+  if (typeof agentId !== "string") {
+    const hasFailed = output.trimStart().startsWith("<local-command-stderr>") || isRejection(output);
+    thread.add(key, atMs, { kind: "local", failed: flag(hasFailed) });
+    return;
+  }
+  // These are the steps of a model that launches a subagent and then waits for it.
+  const callRef = refOf(`call ${agentId}`);
+  thread.add(keyOf("call", key), atMs, SKILL_CALL, callRef);
+  thread.add(keyOf("result", key), atMs, { kind: "result" }, callRef);
+  thread.add(keyOf("task", key), atMs, { kind: "task-started", task: "subagent" }, refOf(agentId));
+  thread.add(key, atMs, { kind: "reply" });
 }
 
 /** Reads a `system` record of a headless run whose prompt was turned away, which would otherwise leave no run to judge. */

@@ -10,16 +10,17 @@ import type { Memory, Thread } from "../reading/reading.js";
 import { callEvent, resultEvent } from "../tools.js";
 import { readMade } from "./commits.js";
 import { errorOf, isDenial } from "./errors.js";
-import { localOutputEvent } from "./local-output.js";
+import { readLocalOutput } from "./local-output.js";
 import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
-import { INTERRUPT, isObserver, speakerOf } from "./speaker.js";
+import { INTERRUPT, isObserver, SESSION_ENDED, speakerOf } from "./speaker.js";
 
 export const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 /** What a resumed chat is told of a task that died with the last process. */
 export const LOST_NOTICE = /No completion record was found|before the previous session ended/;
 /** How long a command may run, unless its call says otherwise. */
 const BASH_TIMEOUT_MS = 120_000;
+const SHELL_TOOLS = new Set(["Bash", "PowerShell"]);
 const UUID_LENGTH = 36;
 
 /** A fork keeps a record's uuid, or points at it. Anything but a real uuid may be repeated, so it needs the time. */
@@ -36,6 +37,9 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
   }
   if (message.model === "<synthetic>") {
     thread.hasUncountedReplies = true;
+    // A resumed client answers so for the model, if the last process never did.
+    if (contentText(message.content) === "No response requested.")
+      thread.add(keyOf(id), atMs, { kind: "restart", ...openingOf(record, memory) });
     return;
   }
   memory.stepAtMs = atMs;
@@ -52,7 +56,7 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
     const [tool, ref] = [name(block.name) ?? "unknown", refOf(block.id)];
     const call: EventData = QUESTION_TOOLS.has(tool)
       ? { kind: "question", tool, model }
-      : callEvent(tool, fields(block.input), model, tool === "Bash" ? BASH_TIMEOUT_MS : undefined);
+      : callEvent(tool, fields(block.input), model, SHELL_TOOLS.has(tool) ? BASH_TIMEOUT_MS : undefined);
     seek(memory, ref, soughtAfter(fields(block.input)));
     if (tool === "Bash" && thread.name === MAIN_THREAD) expectProgress(memory);
     if (call.kind === "question") {
@@ -94,15 +98,18 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
     return;
   }
   const key = keyOf(id);
+  const said = contentText(content);
   if (thread.name !== MAIN_THREAD) {
-    thread.add(key, atMs, { kind: "note" });
+    thread.add(key, atMs, describeSubagentMessage(record, said), record.isMeta ? refOf(thread.name) : 0);
     return;
   }
-  const said = contentText(content);
   readNotification(said, atMs, thread);
   memory.observes ||= flag(isObserver(record, said));
   const writer = speakerOf(record, said, blocks.length > 0 && blocks.some((block) => block.type !== "text"));
   const speaker: Speaker = memory.observes && writer.is === "person" ? { is: "machine" } : writer;
+  // A forked skill is the one command that has no tags. Only the caveat before it tells it from a prompt.
+  const isBareCommand = memory.followsCaveat && /^\/[\w:-]+(?:\s|$)/.test(said);
+  memory.followsCaveat = flag(speaker.is === "caveat");
   switch (speaker.is) {
     case "person":
       thread.notePrompt(speaker.said);
@@ -111,7 +118,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
         kind: "prompt",
         ...openingOf(record, memory),
         features: promptFeatures(speaker.said),
-        command: speaker.command,
+        command: flag(speaker.command || isBareCommand),
         approvesPlan: flag(record.planContent || said.startsWith("Implement the following plan")),
       });
       return;
@@ -135,15 +142,26 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       thread.add(key, atMs, { kind: "interrupt" });
       return;
     case "local-output":
-      thread.add(key, atMs, localOutputEvent(said));
+      readLocalOutput(said, key, atMs, thread);
+      return;
+    case "restart":
+      thread.add(key, atMs, { kind: "restart", ...openingOf(record, memory) });
       return;
     case "shell-output":
       memory.stepAtMs = atMs;
       thread.add(key, atMs, { ...SHELL_COMMAND, ...openingOf(record, memory) });
       return;
+    case "caveat":
     case "bookkeeping":
       return;
   }
+}
+
+/** A subagent that the model starts is given a plain message. One that a skill starts is given an injected one. */
+function describeSubagentMessage(record: Fields, said: string): EventData {
+  if (SESSION_ENDED.test(said)) return { kind: "restart" };
+  if (!record.isMeta || record.parentUuid) return { kind: "note" };
+  return { kind: "note", skill: true, headless: flag(record.entrypoint === "sdk-cli") };
 }
 
 function openingOf(record: Fields, memory: Memory): Opening {
@@ -163,6 +181,12 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
   if (question) {
     delete memory[`question ${ref}`];
     memory.questions = Number(memory.questions) - 1;
+  }
+  if (failed && (record.toolCallEnded === "end_unknown" || SESSION_ENDED.test(text(block.content)))) {
+    thread.add(key, atMs, { kind: "restart", ...openingOf(record, memory) });
+    return;
+  }
+  if (question) {
     const approvesPlan = flag(question === "ExitPlanMode" && !failed);
     const features = approvesPlan ? undefined : promptFeatures(contentText(block.content));
     thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, features, failed }, ref);

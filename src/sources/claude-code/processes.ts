@@ -7,7 +7,13 @@ import { isProcessGone, machineId, pidNamespace } from "../../platform/processes
 import { sideText } from "../../platform/side-file.js";
 import { claudeHome } from "./home.js";
 
-const STATUSES = ["busy", "waiting", "idle"] as const;
+/** `shell` is idle, with a shell running in the background. */
+const STATUSES: ReadonlyMap<unknown, ProcessStatus["status"]> = new Map([
+  ["busy", "busy"],
+  ["waiting", "waiting"],
+  ["idle", "idle"],
+  ["shell", "idle"],
+]);
 
 /** What each running Claude Code says of itself. Only newer clients do, and one that is killed leaves its file behind. */
 export function processes(environment: Environment): Map<string, ProcessStatus> {
@@ -18,7 +24,7 @@ export function processes(environment: Environment): Map<string, ProcessStatus> 
       const session = fields(parseJson(sideText(join(folder, file))));
       const [chat, status, atMs] = [
         name(session.sessionId),
-        STATUSES.find((known) => known === session.status),
+        STATUSES.get(session.status),
         time(session.statusUpdatedAt ?? session.updatedAt),
       ];
       if (!chat || !status) continue;

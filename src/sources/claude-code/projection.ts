@@ -2,7 +2,6 @@ import type { Projection } from "../../platform/projection.js";
 import { RecordFilter, whole } from "../../platform/projection.js";
 import type { Memory } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools.js";
-import { INTERRUPT } from "./speaker.js";
 
 export const ATTACHMENTS = [
   "queued_command",
@@ -17,7 +16,7 @@ export const ATTACHMENTS = [
 const projecting = (result: true | number, hasProgress: boolean): Projection => ({
   ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
   ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
-  ...whole("toolDenialBeforeRun toolDenialKind toolUseId operation content summary aiTitle customTitle"),
+  ...whole("toolDenialBeforeRun toolDenialKind toolCallEnded toolUseId operation content summary aiTitle customTitle"),
   ...whole("startTime totalDuration totalCostUSD version retryInMs parentToolUseID prNumber"),
   type: hasProgress || new RecordFilter("unless", ["progress", "file-history-snapshot", "api-request-blob"]),
   data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },
@@ -49,8 +48,11 @@ const projecting = (result: true | number, hasProgress: boolean): Projection => 
   },
 });
 
-const USUAL = projecting(INTERRUPT.length, false);
-const WITH_PROGRESS = projecting(INTERRUPT.length, true);
+/** A result that stands for an interrupt, a denial or a restart says so within this. */
+const MARKER_CHARS = 42;
+
+const USUAL = projecting(MARKER_CHARS, false);
+const WITH_PROGRESS = projecting(MARKER_CHARS, true);
 /** For the answer to a question, and the output of a command that commits. */
 const WITH_RESULT = projecting(true, true);
 

@@ -1,27 +1,39 @@
 import { type Fields, fields, tagged, text } from "../../core/fields.js";
+import { splitHostContext } from "../host-context.js";
 
 /** Who or what wrote a `user` record that holds no tool result. */
 export type Speaker =
   | { readonly is: "person"; readonly said: string; readonly command?: true }
-  | { readonly is: "machine" | "injection" | "interrupt" | "local-output" | "shell-output" | "bookkeeping" };
+  | {
+      readonly is:
+        | "machine"
+        | "injection"
+        | "interrupt"
+        | "local-output"
+        | "shell-output"
+        | "caveat"
+        | "restart"
+        | "bookkeeping";
+    };
 
 export const INTERRUPT = "[Request interrupted by user";
 
+/** How a resumed client closes a call or a subagent's work, which the last process left open. */
+export const SESSION_ENDED = /^\[(?:Tool call|Request) interrupted: the session ended/;
+
 const MACHINE =
   /^(?:<(?:task-notification|teammate-message|scheduled-task|ci-monitor-event|tick|goal|session-start-hook)\b|Another Claude)/;
-const CONTEXT = /^<(ide_opened_file|ide_selection|system-reminder|system_instruction)>[\s\S]*?<\/\1>\s*/;
 
 export function speakerOf(record: Fields, content: string, hasImage: boolean): Speaker {
-  let said = content.trimStart();
+  const said = content.trimStart();
   if (record.isCompactSummary || said.startsWith("This session is being continued")) return { is: "injection" };
-  // Both are stamped at the time of a resume, and no reply follows.
-  if (record.queueTranscriptOnly || said.startsWith("Continue from where you left off")) {
-    if (record.queueTranscriptOnly || record.isMeta) return { is: "bookkeeping" };
-  }
+  // It is stamped at the time of a resume, and no reply follows.
+  if (record.queueTranscriptOnly) return { is: "bookkeeping" };
+  if ((record.isMeta && said.startsWith("Continue from where you left off")) || SESSION_ENDED.test(said))
+    return { is: "restart" };
   const origin = fields(record.origin).kind;
   if ((origin !== undefined && origin !== "human") || record.promptSource === "system") return { is: "machine" };
-  if (said.startsWith("<local-command-caveat>") || said.startsWith("Caveat: The messages"))
-    return { is: "bookkeeping" };
+  if (said.startsWith("<local-command-caveat>") || said.startsWith("Caveat: The messages")) return { is: "caveat" };
   if (record.isMeta || said.startsWith("Stop hook feedback")) return { is: "injection" };
   if (said.startsWith(INTERRUPT)) return { is: "interrupt" };
   if (MACHINE.test(said)) return { is: "machine" };
@@ -31,10 +43,8 @@ export function speakerOf(record: Fields, content: string, hasImage: boolean): S
   if (/^<command-(?:name|message)>/.test(said)) {
     return { is: "person", said: `${tagged(said, "command-name")} ${tagged(said, "command-args")}`, command: true };
   }
-  // A host such as Conductor sends what was attached as context, with or without anything typed.
-  const hasAttachment = hasImage || /^<system_instruction>[^<]{0,200}\battach/.test(said);
-  while (CONTEXT.test(said)) said = said.replace(CONTEXT, "");
-  return said !== "" || hasAttachment ? { is: "person", said } : { is: "injection" };
+  const { typed, hasAttachment } = splitHostContext(said);
+  return typed !== "" || hasAttachment || hasImage ? { is: "person", said: typed } : { is: "injection" };
 }
 
 /** A memory plugin runs a chat of its own through the SDK, and prompts it with each step of the person's. */

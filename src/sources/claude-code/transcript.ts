@@ -5,7 +5,7 @@ import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { readLink } from "./commits.js";
-import { localOutputEvent, readRejectedPrompt } from "./local-output.js";
+import { readLocalOutput, readRejectedPrompt } from "./local-output.js";
 import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
 import { readOverhead, wholeMs } from "./overheads.js";
 import { readProgress } from "./progress.js";
@@ -140,7 +140,7 @@ function readSystem(record: Fields, thread: Thread): void {
     thread.add(key, atMs, { kind: "note", retryInMs: wholeMs(record.retryInMs) ?? 0 });
   if (record.subtype === "scheduled_task_fire") thread.add(key, atMs, { kind: "wake" });
   if (record.subtype === "local_command" && text(record.content).startsWith("<local-command-std")) {
-    thread.add(key, atMs, localOutputEvent(text(record.content)));
+    readLocalOutput(text(record.content), key, atMs, thread);
   }
   readRejectedPrompt(record, key, atMs, thread);
 }

@@ -2,7 +2,7 @@ import { text } from "../../core/fields.js";
 import { sideText } from "../../platform/side-file.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
 import type { Hooks } from "../source.js";
-import { QUESTION_TOOLS } from "./items.js";
+import { QUESTION_TOOLS } from "./calls.js";
 
 export const hooks: Hooks = {
   claims: (payload) =>

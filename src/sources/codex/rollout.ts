@@ -1,5 +1,5 @@
 import type { EventData, Opening } from "../../core/events.js";
-import { amount, type Fields, flag, name, text } from "../../core/fields.js";
+import { amount, type Fields, flag, isFields, name, text } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
 
@@ -48,7 +48,11 @@ export class Rollout {
     this.memory.turn = keyOf(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
     this.memory.step = 0;
     this.memory.turnAtMs = this.atMs;
-    this.add({ kind: "begin", ...this.opening }, "begin");
+    this.memory.isCalling = undefined;
+    this.memory.askingCell = undefined;
+    // Newer clients say what triggered a turn. Nothing did if it only stands around a command, as around `!`.
+    const command = flag(isFields(started.turn_attribution) && !started.turn_attribution.turn_trigger);
+    this.add({ kind: "begin", ...this.opening, command }, "begin");
   }
 
   /** `id` tells the event from the others of its turn. With none, its place in the turn does. */

@@ -12,8 +12,10 @@ export const transcript: Format = {
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
 
-  projection: ({ chat, question, seeking }) =>
-    chat === undefined ? undefined : question === undefined && !seeking ? PROJECTION : PROJECTION_WITH_OUTPUT,
+  projection: ({ chat, question, seeking, openScripts }) => {
+    if (chat === undefined) return undefined;
+    return question !== undefined || seeking || openScripts ? PROJECTION_WITH_OUTPUT : PROJECTION;
+  },
 
   read(record, file) {
     const payload = fields(record.payload);
@@ -30,7 +32,7 @@ export const transcript: Format = {
     else if (record.type === "turn_context") {
       file.memory.model = name(payload.model);
       file.memory.autoReview = flag(name(payload.approvals_reviewer) && payload.approvals_reviewer !== "user");
-      file.memory.zone = name(payload.timezone);
+      file.memory.zone = name(payload.timezone) ?? file.memory.zone;
       file.memory.effort = name(payload.effort);
       file.memory.mode = fields(payload.collaboration_mode).mode === "plan" ? "plan" : name(payload.approval_policy);
     }
