@@ -104,7 +104,9 @@ export function turnOpenedBy(opener: Opener): Turn {
 /** A turn that has stopped in the middle of a step for longer than this is taken to have died there. */
 export const LONGEST_PAUSE_MS = 5 * 60_000;
 
-/** An agent goes on with a goal at once. A turn that it starts later than this after the last is one of its own. */
+/** An agent goes on with an active goal within this, unless a hook or a busy machine holds it up. */
+export const USUAL_GOAL_PAUSE_MS = 5000;
+/** A turn that it starts later than this after the last is one of its own. */
 export const LONGEST_GOAL_PAUSE_MS = 60_000;
 
 class TurnMachine implements Conversation {

@@ -57,13 +57,16 @@ describe("a Codex goal", () => {
     await hook(home, chat, 60.1, "Stop", { turn_id: "1" });
     expect(await states(home, 61)).toEqual(["thread-1 working"]);
     expect(await states(home.save(chat.end(1)), 62)).toEqual(["thread-1 working"]);
-    home.save(chat.pursueGoal(0).call(20, "update_goal", { status: "complete" }).result(0).say(9));
+    home.save(
+      chat.pursueGoal(0).script(20, 'await tools.goals__update_goal({status: "complete"})').scriptEnds(0).say(9),
+    );
     await hook(home, chat, 90.1, "Stop", { turn_id: "2" });
     expect(await states(home, 91)).toEqual(["thread-1 ready"]);
   });
 
   test("leaves the chat ready if Codex does not go on", async () => {
-    expect(await states(machine(firstStep().end(0)), 200)).toEqual(["thread-1 ready"]);
+    expect(await states(machine(firstStep().end(0)), 66)).toEqual(["thread-1 ready"]);
+    expect(await states(machine(firstStep().end(0).prompt(30).reply(10)), 101)).toEqual(["thread-1 ready"]);
   });
 });
 

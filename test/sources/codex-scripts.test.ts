@@ -36,6 +36,7 @@ describe("in Codex's code mode", () => {
       "edit",
     ],
     ['// it\'s tools.apply_patch() next\nawait tools.exec_command({cmd: "cat a"})', "read"],
+    ['await tools["exec_command"]({cmd: "make"})', "build"],
     ["text(1 + 1)", "other"],
   ])("script %# has its activity", (script, activity) => {
     expect(eventOf(codex().prompt(0).script(1, script), "call")).toMatchObject({ tool: "exec", activity });
@@ -51,7 +52,8 @@ describe("in Codex's code mode", () => {
   });
 
   test("a question splits the turn, also if its script has to be waited for", () => {
-    const asked = () => codex().prompt(0).script(5, "text(await tools.request_user_input({questions: []}))");
+    const asked = () =>
+      codex().prompt(0).script(5, "text(await tools.message_user__request_user_input({questions: []}))");
     const polled = asked().scriptGoesOn(10, 1).say(1).call(1, "wait", { cell_id: "1" });
     for (const chat of [asked(), polled])
       expect(turnsOf(chat.scriptEnds(300, { answers: {} }).reply(7))).toEqual(["prompt asked 5", "answer done 7"]);

@@ -7,6 +7,7 @@ import { findingsOf } from "../runs/findings.js";
 import { runsOf } from "../runs/runs.js";
 import { isAtWork } from "../subagents.js";
 import type { Turn } from "../turns.js";
+import { LONGEST_GOAL_PAUSE_MS, USUAL_GOAL_PAUSE_MS } from "../turns.js";
 import { observe } from "./observe.js";
 import type { Observation, State } from "./state.js";
 import { SAME_MOMENT_MS } from "./state.js";
@@ -23,8 +24,8 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   readonly isHeadless: boolean;
   /** The last step of a subagent that has gone on working since the turn ended. */
   readonly delegatedMs?: number;
-  /** The agent has stopped with its goal still active. It is taken to work on, until that is overdue. */
-  readonly isBetweenGoalTurns?: true;
+  /** The agent has stopped with its goal still active. It is taken to work on, unless it shows nothing by then. */
+  readonly goesOnByMs?: number;
 };
 
 /** The evidence, and the running turn itself. */
@@ -41,7 +42,9 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
   if (seen.reason === "done" && last?.hasGoal && !chat.pending) {
     const { startedAtMs } = last;
     const working = { state: "working", reason: null, sinceMs: startedAtMs, startedAtMs, isInCall: false } as const;
-    return { ...observed, ...working, lastMs, isHeadless, isBetweenGoalTurns: true, turn: last };
+    // A turn's end is marked only once all its Stop hooks have run.
+    const goesOnByMs = seen.evidenceMs + (last.marked ? LONGEST_GOAL_PAUSE_MS : USUAL_GOAL_PAUSE_MS);
+    return { ...observed, ...working, lastMs, isHeadless, goesOnByMs, turn: last };
   }
   const isInCall = turn !== null && timedCalls(turn).some(({ endedAtMs }) => endedAtMs === null);
   const delegatedMs = seen.reason === "done" ? delegatedSince(chat, seen.sinceMs + SAME_MOMENT_MS) : undefined;

@@ -1,5 +1,4 @@
 import { HOUR_MS, MINUTE_MS } from "../format.js";
-import { LONGEST_GOAL_PAUSE_MS } from "../turns.js";
 import type { Evidence } from "./evidence.js";
 import type { Reason, State } from "./state.js";
 import { SAME_MOMENT_MS } from "./state.js";
@@ -84,7 +83,7 @@ export function currentForMs(state: Evidence["state"], isHeadless: boolean): num
 
 /** An agent that has not gone on with its goal by now was done. */
 function withGoal(recorded: Evidence, nowMs: number): Evidence {
-  if (!recorded.isBetweenGoalTurns || nowMs - recorded.evidenceMs <= LONGEST_GOAL_PAUSE_MS) return recorded;
+  if (nowMs <= (recorded.goesOnByMs ?? Infinity)) return recorded;
   return { ...recorded, state: "ready", reason: "done", sinceMs: recorded.evidenceMs, startedAtMs: null };
 }
 

@@ -3,6 +3,7 @@
 import { amount, type Fields, flag, text } from "../../core/fields.js";
 import { promptFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
+import { USUAL_GOAL_PAUSE_MS } from "../../core/turns.js";
 import type { Rollout } from "./rollout.js";
 import type { ToolUse } from "./scripts.js";
 
@@ -24,19 +25,26 @@ export function readGoalUpdate({ status, objective }: Fields, rollout: Rollout):
   const isActive = status === "active";
   // Older clients write no message when the person sets or resumes a goal.
   if (isActive && !rollout.memory.hasGoal) rollout.memory.isGoalTyped = true;
+  if (text(objective) !== "") rollout.thread.notePrompt(text(objective));
   rollout.memory.goalChars = text(objective).length;
   changeGoal(isActive, rollout);
 }
 
-/** Older clients write no update when the model sets a goal, or declares it met. */
+/** Codex may write no update when the model sets a goal, or declares it met. */
 export function readGoalTool({ tool, input }: ToolUse, rollout: Rollout): void {
   if (tool === "create_goal" || tool === "update_goal")
     changeGoal(tool === "create_goal" || input.status === "active", rollout);
 }
 
-/** Each turn says again that there is a goal, so that it can be read without the turns before it. */
+/**
+ * Each turn says again that there is a goal, so that it can be read without the turns before it. Codex does not always
+ * record that a goal was met, but it would not have stood idle with one that was active.
+ */
 export function restateGoal(rollout: Rollout): void {
-  if (rollout.memory.hasGoal) addGoalEvent("begin", rollout);
+  const { memory, atMs } = rollout;
+  const idleMs = atMs - (amount(memory.turnEndedAtMs) ?? atMs);
+  if (idleMs > USUAL_GOAL_PAUSE_MS && !memory.isGoalTyped) memory.hasGoal = undefined;
+  if (memory.hasGoal) addGoalEvent("begin", rollout);
 }
 
 /** The turn that has just begun is for the goal: its first, if the person has just typed that, or else one more. */

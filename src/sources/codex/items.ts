@@ -76,6 +76,7 @@ function endTurn(kind: "end" | "interrupt", rollout: Rollout): void {
   // A goal that was set while this turn ran is this turn's, and opens no other.
   rollout.memory.isGoalTyped = undefined;
   rollout.memory.isCalling = undefined;
+  rollout.memory.turnEndedAtMs = rollout.atMs;
   rollout.add({ kind }, "end");
 }
 
@@ -108,7 +109,9 @@ function readInjected(message: string, rollout: Rollout): void {
 }
 
 function readPrompt(message: string, rollout: Rollout): void {
+  const said = splitHostContext(message).typed.split(REQUEST_HEADING).at(-1) ?? "";
   rollout.thread.notePrompt(message);
+  if (said !== message) rollout.thread.notePrompt(said);
   // With no marks around turns, this is what shows that a call which is still open has been given up.
   if (rollout.memory.turn === undefined) rollout.memory.isCalling = undefined;
   if (rollout.thread.name !== MAIN_THREAD) {
@@ -121,7 +124,6 @@ function readPrompt(message: string, rollout: Rollout): void {
     rollout.add({ kind: "wake", ...rollout.opening, unattended });
     return;
   }
-  const said = splitHostContext(message).typed.split(REQUEST_HEADING).at(-1) ?? "";
   const approvesPlan = flag(/^\s*(?:PLEASE IMPLEMENT THIS PLAN|Implement the plan)/.test(said));
   rollout.add({ kind: "prompt", ...rollout.opening, features: promptFeatures(said), approvesPlan });
 }

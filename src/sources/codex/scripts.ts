@@ -10,7 +10,8 @@ export const SCRIPT_CHARS = 50_000;
 
 const SHELL_TOOL = /^(?:exec_command|shell|shell_command)$/;
 
-const CALL = String.raw`\btools\.(?<tool>\w+)\s*\(`;
+/** Codex's own tools may have a namespace, as `goals__update_goal` has. That of an MCP server is part of the name. */
+const CALL = String.raw`\btools(?:\.|\[["'])(?:(?!mcp__)[a-z_]{1,40}__)?(?<tool>\w+)(?:["']\])?\s*\(`;
 const FIELD = String.raw`["']?\b(?<field>cmd|command|session_id|cell_id|status|agent_type)["']?\s*[:=]\s*(?:String\.raw)?`;
 const QUOTED = ['"', "'", "`"].map((mark) => String.raw`${mark}[^${mark}\\]*(?:\\[^][^${mark}\\]*)*${mark}?`).join("|");
 
