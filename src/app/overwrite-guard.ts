@@ -1,6 +1,7 @@
 import { existsSync, type Stats, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { Failure } from "../platform/errors.js";
+import { identifyFile } from "../platform/file-identity.js";
 import { findFiles, stampOf } from "../platform/find-files.js";
 import { isSqliteFile } from "../platform/foreign-database.js";
 import { realPathOf } from "../platform/real-path.js";
@@ -12,7 +13,7 @@ import type { Host } from "./host.js";
 import { withStore } from "./store.js";
 
 /** What nem keeps in the data folder. */
-const OWN_FILE = /^(?:nem\.db|config\.json$|setup\.json$|backups$|etas$|spool$)/;
+const OWN_FILE = /^(?:nem\.db|config\.json$|setup\.json$|changes-\d+\.json$|etas$|spool$)/;
 
 /**
  * Refuses a file of output that would replace history: a database, nem's or an agent's settings, a transcript, or
@@ -26,10 +27,8 @@ export async function refuseToOverwriteHistory(host: Host, path: string): Promis
 }
 
 async function holdsHistory(host: Host, path: string, target: Stats): Promise<boolean> {
-  const isTarget = (other: string): boolean => {
-    const stats = statsOf(other);
-    return stats?.ino === target.ino && stats.dev === target.dev;
-  };
+  const identity = identifyFile(path);
+  const isTarget = (other: string): boolean => identifyFile(other) === identity;
   const store = storePath(host.dataFolder);
   const setups = await Promise.all(SOURCES.flatMap(({ setup }) => setup?.() ?? []));
   if (isSqliteFile(path) || setups.some((agent) => agent.default.files(host).some(isTarget))) return true;
@@ -38,7 +37,8 @@ async function holdsHistory(host: Host, path: string, target: Stats): Promise<bo
   if ([`${store}-wal`, configPath(host.dataFolder), ...transcripts].some(isTarget)) return true;
   if (!existsSync(store)) return false;
   return withStore(host, async ({ db }) => {
-    const [names, stamp] = [[path, realPathOf(path)].map(anonymousPath), stampOf(path, target)];
+    const names = [path, realPathOf(path)].map(anonymousPath);
+    const stamp = stampOf(path, target);
     const isAnonymous = (await anonymousFiles(db)).some(
       (file) => names.includes(file.path) || `${file.stamp} `.startsWith(`${stamp} `),
     );
@@ -50,6 +50,7 @@ function statsOf(path: string): Stats | undefined {
   try {
     return statSync(path);
   } catch {
+    // What cannot be reached holds no history, and the write will name the cause.
     return undefined;
   }
 }

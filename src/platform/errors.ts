@@ -14,6 +14,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   EROFS: "the file system is read-only",
   ENOSPC: "the disk is full",
   EDQUOT: "the disk quota is used up",
+  EFBIG: "the file would be larger than the system allows",
   ENOENT: "no such file or folder",
   ENOTDIR: "a part of the path is not a folder",
   EEXIST: "a file stands in its place",

@@ -9,6 +9,7 @@ import { iso } from "../../core/units.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
 import { sideText } from "../../platform/side-file.js";
+import { writeUserFile } from "../../platform/user-file.js";
 
 /** What was compared: the first four are plain quantiles, from the narrowest to the widest. */
 const COMPARISONS = ["project-phase", "phase", "project", "all", "forecast"] as const;
@@ -69,7 +70,10 @@ export function writeRecord(path: string, record: EtaRecord): void {
   if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
     throw new Failure(`cannot write ${path}: the folder ${dirname(path)} does not exist`);
   }
-  replaceFile(path, `${JSON.stringify(record, null, 2)}\n`, { flush: record.by !== "hook" });
+  const json = `${JSON.stringify(record, null, 2)}\n`;
+  // A hook writes only in the data folder, and the agent waits for it. `--file` may name a link, or a shared file.
+  if (record.by === "hook") replaceFile(path, json, { flush: false });
+  else writeUserFile(path, json, { mode: 0o600 });
 }
 
 /** The record, or why there is none. */

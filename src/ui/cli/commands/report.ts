@@ -4,7 +4,7 @@ import { viewOf } from "../../render/view.js";
 import { whyEmpty } from "../../words/empty.js";
 import { printable } from "../../words/printable.js";
 import { command } from "../command.js";
-import { outputTo } from "../output.js";
+import { isStandardOutput, outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";
 
 export default command(overviewReport, {
@@ -20,6 +20,6 @@ export default command(overviewReport, {
         renderPage(data, viewOf(scope, context.terminal()), args.demo ? DEMO_LABEL : undefined, whyEmpty(scope)),
       ]);
     }
-    if (out !== "-") context.print(args.json ? toJson(data) : `Wrote ${printable(out ?? "")}`);
+    if (!isStandardOutput(out)) context.print(args.json ? toJson(data) : `Wrote ${printable(out ?? "")}`);
   },
 });
