@@ -2,11 +2,13 @@ import { fileURLToPath } from "node:url";
 import { MINUTE_MS } from "../core/format.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { Plan } from "../platform/file-changes.js";
-import { JsonFile } from "../platform/json-file.js";
+import type { Change } from "../platform/file-transaction.js";
+import { JsonFile, NO_SETTINGS } from "../platform/json-file.js";
 import { isInPackageCache, lastingNode, releaseFolderOf } from "../platform/lasting-paths.js";
 import { SOURCES } from "../sources/index.js";
 import { Journal } from "../sources/setup/journal.js";
 import type { Launcher } from "../sources/setup/launcher.js";
+import { mentionsOwnCommand } from "../sources/setup/own-command.js";
 import type { AgentSetup } from "../sources/setup/setup.js";
 import { configPath } from "./config-file.js";
 import type { Host } from "./host.js";
@@ -17,8 +19,8 @@ export type SetupPlan = {
   readonly plan: Plan;
   /** What the user must still do. */
   readonly notes: readonly string[];
-  /** To be called before the first file is changed, so that `--undo` can take back a run that was killed. */
-  begin(): void;
+  /** The change of the journal, which is made with the plan's and is not shown. */
+  readonly unshown: readonly Change[];
   /** To be called once the files are as planned. */
   finish(): void;
 };
@@ -40,7 +42,9 @@ export const planSetup = defineUseCase({
     const ceilingMs = typedCeilingMs(ceiling);
     if (undo && (ceilingMs !== undefined || !live || tell_time || ask_guess))
       throw new UsageError("--undo takes back everything, and takes no other choice");
-    const [launcher, plan, journal] = [launcherOf(host), new Plan(), new Journal(host.dataFolder)];
+    const launcher = launcherOf(host);
+    const plan = new Plan();
+    const journal = new Journal(host.dataFolder);
     const agents = (await Promise.all(SOURCES.flatMap(({ setup }) => setup?.() ?? []))).map((loaded) => loaded.default);
     const notes = agents.map((agent) =>
       agent.plan({ environment: host, launcher, plan, journal, undo, live, ceilingMs }),
@@ -50,15 +54,14 @@ export const planSetup = defineUseCase({
       throw new Failure(`found no agent to set up: none of ${homes} exists. Start one once.`);
     }
     planSwitches(plan, host, undo ? { tell_time: false, ask_guess: false } : { tell_time, ask_guess });
+    const closingNotes = undo ? leftoverNotes(plan) : live ? pathNotes(launcher, plan) : [];
     return {
       plan,
-      notes: [...notes.flatMap((own) => own ?? []), ...(live && !undo ? pathNotes(launcher, plan) : [])],
-      begin() {
-        if (!undo) journal.save();
-      },
+      notes: [...new Set(notes.flatMap((own) => own ?? [])), ...closingNotes],
+      unshown: undo ? [] : [journal.toChange()],
       finish() {
         plan.tidy();
-        if (undo && plan.refusals.length === 0) journal.discard();
+        if (undo) journal.forget([...plan.outcomes.keys()]);
       },
     };
   },
@@ -70,16 +73,18 @@ function planSwitches(plan: Plan, { dataFolder }: Host, switches: Readonly<Recor
   if (given.length === 0) return;
   const edit = (before: string | null): string | null => {
     if (!given.some(([key, isOn]) => isOn || before?.includes(key))) return before;
-    const file = new JsonFile(before?.trim() ? before : "{}\n");
+    const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);
     for (const [key, isOn] of given) file.set([key], isOn || undefined);
     return /^\{\s*\}\s*$/.test(file.text) ? null : file.text;
   };
-  plan.edit(configPath(dataFolder), edit, { isPrivate: true });
+  plan.edit(configPath(dataFolder), edit, { isPrivate: true, emptyText: NO_SETTINGS });
 }
 
 /** The files of an agent that `nem setup` would change. */
 export function outdatedFiles(host: Host, agent: AgentSetup): string[] {
-  const [launcher, plan, journal] = [launcherOf(host), new Plan(), new Journal(host.dataFolder)];
+  const launcher = launcherOf(host);
+  const plan = new Plan();
+  const journal = new Journal(host.dataFolder);
   agent.plan({ environment: host, launcher, plan, journal, undo: false, live: true, ceilingMs: undefined });
   return plan.changes.map(({ path }) => path);
 }
@@ -91,6 +96,12 @@ function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
     nemHome: variables.NEM_HOME && dataFolder,
     isWindows: process.platform === "win32",
   };
+}
+
+/** The files in which undo has left nem's command, since it could not be taken out of the user's. */
+function leftoverNotes(plan: Plan): string[] {
+  const paths = [...plan.outcomes].flatMap(([path, text]) => (mentionsOwnCommand(text ?? "") ? path : []));
+  return paths.map((path) => `${path} still names nem inside a command of your own. Take it out by hand.`);
 }
 
 /** What to say of a path that may not last. */

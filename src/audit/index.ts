@@ -4,7 +4,7 @@ import type { Environment } from "../platform/environment.js";
 import { Plan } from "../platform/file-changes.js";
 import type { Problem } from "../platform/find-files.js";
 import { checkoutAround, isCheckout } from "../platform/git.js";
-import { JsonFile } from "../platform/json-file.js";
+import { JsonFile, NO_SETTINGS } from "../platform/json-file.js";
 import { sideText } from "../platform/side-file.js";
 import { requireLoadable } from "../sources/claude-code/settings-types.js";
 import {
@@ -141,7 +141,7 @@ export function planFix({ launchers }: Audit): Plan {
   const plan = new Plan();
   for (const path of new Set(launchers.flatMap((launcher) => (launcher.protected ? [] : (launcher.fix_in ?? []))))) {
     plan.edit(path, (before) => {
-      const file = new JsonFile(before?.trim() ? before : "{}\n");
+      const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);
       requireLoadable(file);
       file.set(CEILING_SETTING, "0");
       return file.text;

@@ -1,105 +1,97 @@
-import { chmodSync, copyFileSync, mkdirSync, readFileSync, realpathSync, rmdirSync, rmSync, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { removeDrafts, replaceFile } from "./atomic-file.js";
+import { accessSync, constants, lstatSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { removeDrafts } from "./atomic-file.js";
 import { causeOf, codeOf, Failure } from "./errors.js";
+import { identifyFile } from "./file-identity.js";
+import { type Change, changeTogether } from "./file-transaction.js";
 import { realPathOf } from "./real-path.js";
+import { listMissingFolders, readText, removeEmptyFolders, requireWritable } from "./user-file.js";
 
-/** A file's text before and after. Null is no file. */
-export type Change = {
-  readonly path: string;
-  readonly before: string | null;
-  readonly after: string | null;
-} & FileOptions;
+export { readText };
 
-type FileOptions = {
-  /** If it is made, only its owner may read it. */
-  readonly isPrivate?: true;
-  /** If it is removed, these go too, where nothing else is in them. */
-  readonly ownFolders?: readonly string[];
+type FileOptions = Pick<Change, "isPrivate" | "ownFolders"> & {
+  /** What a linked file is left with in place of being removed, since the link is the user's. */
+  readonly emptyText?: string;
 };
 
-/** What would be done to some files, and the files that are left alone, each with the reason. */
-export class Plan {
-  readonly changes: Change[] = [];
-  readonly refusals: string[] = [];
-  private readonly files = new Map<string, FileOptions>();
+/** `isLinked` holds if any path that leads to the file is a link, or it has several names. */
+type PlannedFile = Change & { readonly isLinked: boolean };
 
+/** What would be done to some files, and the files that cannot be changed. */
+export class Plan {
+  /** The causes, by path. */
+  readonly refusals = new Map<string, string>();
+  private readonly optionsByPath = new Map<string, FileOptions>();
+  /** By identity, since two agents' paths may lead to one file. */
+  private readonly files = new Map<string, PlannedFile>();
+
+  /** Plans a file's new text, or with null its removal. `edit` is given the text as earlier edits have left it. */
   edit(path: string, edit: (before: string | null) => string | null, options: FileOptions = {}): void {
-    this.files.set(path, options);
+    this.optionsByPath.set(path, options);
     try {
-      const before = readText(path);
-      const after = edit(before);
-      if (after !== before) this.changes.push({ path, before, after, ...options });
+      const identity = identifyFile(path);
+      const file = this.files.get(identity) ?? readUnchanged(path, options);
+      const isLinked = file.isLinked || isSymbolicLink(path);
+      const after = edit(file.after) ?? (isLinked && file.before !== null ? (options.emptyText ?? "") : null);
+      const change = { ...file, after, isLinked };
+      if (change.after !== change.before) requireChangeable(path, change);
+      this.files.set(identity, change);
     } catch (error) {
       if (!(error instanceof Failure) && !codeOf(error)) throw error;
-      this.refusals.push(`${path} was left untouched: ${causeOf(error)}`);
+      this.refusals.set(path, causeOf(error));
     }
   }
 
-  /** Removes what a killed run has left in the place of these files. */
+  get changes(): Change[] {
+    const changed = [...this.files.values()].filter(({ before, after }) => before !== after);
+    return changed.map((change) => ({ ...change, ownFolders: this.removableFolders(change) }));
+  }
+
+  /** Each path that was looked at and not refused, with the text that it is to have. */
+  get outcomes(): Map<string, string | null> {
+    const paths = [...this.optionsByPath.keys()].filter((path) => !this.refusals.has(path));
+    return new Map(paths.map((path) => [path, this.files.get(identifyFile(path))?.after ?? null]));
+  }
+
+  /** Removes the drafts that killed runs have left in the place of these files. */
   tidy(): void {
-    for (const [path, options] of this.files) {
-      removeDrafts(realPathOf(path));
-      removeOwnFolders(options);
-    }
+    for (const [path, options] of this.optionsByPath)
+      if (removeDrafts(realPathOf(path))) removeEmptyFolders(this.removableFolders(options));
   }
 
-  /** Backs up and replaces each file, and calls `begin` before the first. Returns the folder of the backups. */
-  apply(dataFolder: string, nowMs: number, begin?: () => void): string {
-    // The agent may have written its settings while the user read the diff.
-    const outdated = this.changes.find(({ path, before }) => readText(path) !== before);
-    if (outdated) throw new Failure(`${outdated.path} has just changed, so nothing was done. Run the command again.`);
-    begin?.();
-    const backups = join(
-      dataFolder,
-      "backups",
-      `${new Date(nowMs).toISOString().replace(/[:.]/g, "-")}-${crypto.randomUUID().slice(0, 4)}`,
-    );
-    for (const [index, { path, before, after, ...options }] of this.changes.entries()) {
-      try {
-        if (before !== null) {
-          mkdirSync(backups, { recursive: true, mode: 0o700 });
-          copyFileSync(path, join(backups, `${index + 1}-${basename(path)}`));
-        }
-        removeDrafts(realPathOf(path));
-        if (after === null) remove(path, options);
-        else write(path, after, before !== null, options);
-      } catch (error) {
-        throw error instanceof Failure ? error : new Failure(`cannot change ${path}: ${causeOf(error)}`);
-      }
-    }
-    return backups;
+  /** Makes all the changes, or none. `unshown` are changes of nem's own files that go with them, and come first. */
+  apply(dataFolder: string, unshown: readonly Change[]): void {
+    changeTogether([...unshown, ...this.changes], dataFolder);
+  }
+
+  /** A folder that another agent's link leads to stays, so that the link does not dangle. */
+  private removableFolders({ ownFolders = [] }: FileOptions): string[] {
+    const parents = [...this.optionsByPath.keys()].flatMap((path) => [dirname(path), dirname(dirname(path))]);
+    const linkedTo = parents.filter(isSymbolicLink).map((link) => realPathOf(link));
+    return ownFolders.filter((folder) => !linkedTo.includes(realPathOf(folder)));
   }
 }
 
-export function readText(path: string): string | null {
+function readUnchanged(path: string, { isPrivate, ownFolders }: FileOptions): PlannedFile {
+  const text = readText(path);
+  const isLinked = text !== null && statSync(path).nlink > 1;
+  return { path, before: text, after: text, isPrivate, ownFolders, isLinked };
+}
+
+function isSymbolicLink(path: string): boolean {
   try {
-    // Fatal, because writing back a file that was decoded with replacements would damage it.
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
-  } catch (error) {
-    if (codeOf(error) === "ENOENT") return null;
-    throw error;
-  }
-}
-
-/** Settings are often a link into a dotfiles repository, which must stay a link. */
-function write(path: string, text: string, exists: boolean, { isPrivate }: FileOptions): void {
-  mkdirSync(dirname(path), { recursive: true });
-  const real = exists ? realpathSync(path) : path;
-  const mode = exists ? statSync(real).mode & 0o777 : isPrivate ? 0o600 : 0o644;
-  replaceFile(real, text, { mode });
-  chmodSync(real, mode);
-}
-
-function remove(path: string, options: FileOptions): void {
-  rmSync(path);
-  removeOwnFolders(options);
-}
-
-function removeOwnFolders({ ownFolders = [] }: FileOptions): void {
-  try {
-    for (const folder of ownFolders) rmdirSync(folder);
+    return lstatSync(path).isSymbolicLink();
   } catch {
-    // The folder holds other files.
+    // What cannot be reached is no link.
+    return false;
   }
+}
+
+/** Throws what would keep the change from being made, so that the user hears of it before being asked. */
+function requireChangeable(path: string, { before, after }: Change): void {
+  // A link that leads nowhere is not followed into new folders: its drive or its repository may only be absent.
+  const [firstNew = path] = listMissingFolders(path);
+  if (firstNew !== path) accessSync(dirname(firstNew), constants.W_OK);
+  else requireWritable(realPathOf(path));
+  if (before !== null && after === null) accessSync(dirname(path), constants.W_OK);
 }

@@ -1,4 +1,5 @@
 import {
+  createScanner,
   getNodeValue,
   type JSONPath,
   type Node,
@@ -9,9 +10,15 @@ import {
 } from "jsonc-parser";
 import { Failure } from "./errors.js";
 
+/** The text of a file that sets nothing. */
+export const NO_SETTINGS = "{}\n";
+
+/** A string, a mark, a comment or a stretch of white space. */
+type Token = { readonly text: string };
+
 /**
- * A settings file, edited in place. Only the bytes of the value in question change, and removing a value that was
- * just added gives the file back as it was. jsonc-parser's own `modify` would reformat the lines around it.
+ * A settings file, edited in place. Only the bytes of the value in question change, no comment is removed, and removing
+ * a value that was just added gives the file back as it was. jsonc-parser's own `modify` would reformat the lines around it.
  */
 export class JsonFile {
   constructor(public text: string) {
@@ -62,7 +69,8 @@ export class JsonFile {
       this.splice(node.offset, node.length, this.written(value, this.indentAt(node.offset), this.isMultiline(node)));
       return;
     }
-    const [parentPath, key = ""] = [path.slice(0, -1), path.at(-1)];
+    const parentPath = path.slice(0, -1);
+    const key = path.at(-1) ?? "";
     const parent = nodeAt(root, parentPath);
     if (!parent) this.set(parentPath, typeof key === "number" ? [value] : { [key]: value });
     else if (parent.type === (typeof key === "number" ? "array" : "object")) this.append(parent, key, value);
@@ -74,10 +82,46 @@ export class JsonFile {
     const node = found?.parent?.type === "property" ? found.parent : found;
     if (!node?.parent) return;
     const { offset, length, children = [] } = node.parent;
-    const [before, after] = [children[children.indexOf(node) - 1], children[children.indexOf(node) + 1]];
-    if (before) this.splice(endOf(before), endOf(node) - endOf(before), "");
-    else if (after) this.splice(node.offset, after.offset - node.offset, "");
-    else this.splice(offset + 1, length - 2, "");
+    const before = children[children.indexOf(node) - 1];
+    const after = children[children.indexOf(node) + 1];
+    const start = before ? endOf(before) : offset + 1;
+    const end = after ? after.offset : offset + length - 1;
+    if (this.tokensIn(start, end).some(isComment)) this.removeAmongComments(node, start, end);
+    else if (before) this.splice(start, endOf(node) - start, "");
+    else if (after) this.splice(node.offset, end - node.offset, "");
+    else this.splice(start, end - start, "");
+  }
+
+  /** Removes an entry and one comma, and keeps the comments in and around it. Its neighbours lie outside the range. */
+  private removeAmongComments(node: Node, start: number, end: number): void {
+    const lead = this.newline + this.indentAt(node.offset);
+    const inner = this.tokensIn(node.offset, endOf(node)).filter(isComment);
+    const earlier = this.tokensIn(start, node.offset);
+    const later = this.tokensIn(endOf(node), end);
+    const comma = later.find(isComma) ?? earlier.find(isComma);
+    const join = (tokens: readonly Token[]): string => tokens.map((one) => (one === comma ? "" : one.text)).join("");
+    const head = join(earlier).trimEnd() + inner.map(({ text }) => lead + text).join("");
+    const tail = join(later);
+    const lastKept = [...earlier, ...inner].findLast(isComment);
+    const needsNewline = lastKept?.text.startsWith("//") && !/^[ \t]*\r?\n/.test(tail);
+    this.splice(start, end - start, head + (needsNewline ? lead + tail.trimStart() : tail));
+  }
+
+  /** Whether the file, or a value in it, holds a comment. */
+  hasComments(path?: JSONPath): boolean {
+    const node = path && nodeAt(this.root(), path);
+    return this.tokensIn(node?.offset ?? 0, node ? endOf(node) : this.text.length).some(isComment);
+  }
+
+  private tokensIn(start: number, end: number): Token[] {
+    const range = this.text.slice(start, end);
+    const scanner = createScanner(range);
+    const tokens: Token[] = [];
+    while (scanner.getPosition() < range.length) {
+      scanner.scan();
+      tokens.push({ text: range.slice(scanner.getTokenOffset(), scanner.getPosition()) });
+    }
+    return tokens;
   }
 
   private append(parent: Node, key: string | number, value: unknown): void {
@@ -93,7 +137,7 @@ export class JsonFile {
       this.splice(
         parent.offset + 1,
         0,
-        `${lead}${entry}${isMultiline && !inside.includes("\n") ? this.newline + outer : ""}`,
+        `${lead}${entry}${isMultiline && /^[ \t]*$/.test(inside) ? this.newline + outer : ""}`,
       );
     }
   }
@@ -131,6 +175,14 @@ export class JsonFile {
     if (root?.type !== "object") throw new Failure("it is not a JSON object");
     return root;
   }
+}
+
+function isComment({ text }: Token): boolean {
+  return text.startsWith("/");
+}
+
+function isComma({ text }: Token): boolean {
+  return text === ",";
 }
 
 /** Of two properties with one name the last counts, as in `JSON.parse`. jsonc-parser's own search takes the first. */

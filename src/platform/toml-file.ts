@@ -15,9 +15,14 @@ type Statement = {
 };
 
 const KEY_PART = /"(?:\\.|[^"\\])*"|'[^']*'|[\w-]+/g;
+/** A string of any of the four kinds, or else a comment, which is the group. */
+const STRING_OR_COMMENT = /"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|(#[^\r\n]*)/gs;
 const LEADING_KEY = /^(?:"(?:\\.|[^"\\])*"|'[^']*'|[^=\]"'])*/;
 
-/** A TOML file, edited by whole statements, so that the others keep every byte. Parsers keep no comments or layout. */
+/**
+ * A TOML file, edited by whole statements, so that the others keep every byte. Parsers keep no comments or layout.
+ * The comments of a statement that is replaced or removed stay, as lines of their own.
+ */
 export class TomlFile {
   private readonly byteOrderMark: string;
   private readonly newline: string;
@@ -66,48 +71,66 @@ export class TomlFile {
     this.get([]);
   }
 
-  /** Removes a table and all that is below it, wherever that stands. It undoes `update` byte for byte. */
-  remove(path: Path): void {
-    if (this.get(path) === undefined || this.replaceInline(path, undefined)) return;
+  /**
+   * Removes a table and all that is below it, wherever that stands. It undoes `update` byte for byte, given the same
+   * `comment`. The keys of `kept` are left in the table's place, commented out.
+   */
+  remove(path: Path, { comment, kept = {} }: { readonly comment?: string; readonly kept?: Table } = {}): void {
+    if (this.get(path) === undefined) return;
+    const keptLines = pairsOf(kept).map((pair) => `# ${pair}`);
+    if (this.replaceInline(path, undefined, keptLines)) return;
     const statements = statementsOf(this.body);
     const gone = statements.map((statement, index) => {
+      if (statement.kind === "comment") return false;
       const next = statements.slice(index).find(({ kind }) => kind === "header" || kind === "pair");
-      // Comments after a table's last key are about what follows.
       if (next?.kind === "pair") return isUnder(next === statement ? next.path : next.table, path);
       const isLead = statement.kind === "blank" && statements[index + 1] === next;
       return next !== undefined && (next === statement || isLead) && isUnder(next.path, path);
     });
-    this.body = statements.map(({ text }, index) => (gone[index] ? "" : text)).join("");
+    const texts = statements.map(({ text }, index) => {
+      if (!gone[index]) return text;
+      const comments = listComments(text).map((line) => (comment ? line.replace(`# ${comment}`, "#") : line));
+      const lines = [
+        ...comments.filter((line) => line !== "#"),
+        ...(index === gone.lastIndexOf(true) ? keptLines : []),
+      ];
+      return this.joinLines(lines);
+    });
+    this.body = texts.join("");
     // A last header with no blank line before it was appended to a file with no final newline.
-    const last = statements[gone.lastIndexOf(false) + 1];
+    const last = statements[texts.findLastIndex((text) => text !== "") + 1];
     if (last && opens(last, path)) this.body = this.body.replace(/\r?\n$/, "");
     this.get([]);
   }
 
+  private joinLines(lines: readonly string[]): string {
+    return lines.map((line) => line + this.newline).join("");
+  }
+
   private setKey(table: Path, key: string, value: unknown): void {
     const path = [...table, key];
-    const line = pairsOf({ [key]: value })
-      .map((pair) => pair + this.newline)
-      .join("");
+    const line = this.joinLines(pairsOf({ [key]: value }));
     const isPair = (one: Statement): boolean =>
       one.kind === "pair" && one.path.length === path.length && isUnder(one.path, path);
     const isInPlace = statementsOf(this.body).some(isPair);
     if (!isInPlace) this.remove(path);
     const texts = statementsOf(this.body).map((one) => {
-      if (isPair(one)) return line;
+      if (isPair(one)) return this.joinLines(listComments(one.text)) + line;
       return !isInPlace && opens(one, table) ? one.text.replace(/(?<!\n)$/, this.newline) + line : one.text;
     });
     this.body = texts.join("");
   }
 
   /** Where a table lies inside its parent's braces, that statement is written again. */
-  private replaceInline(path: Path, value: Table | undefined): boolean {
-    const [parent, key = ""] = [path.slice(0, -1), path.at(-1)];
+  private replaceInline(path: Path, value: Table | undefined, comments: readonly string[] = []): boolean {
+    const parent = path.slice(0, -1);
+    const key = path.at(-1) ?? "";
     const statements = statementsOf(this.body);
     const holder = statements.find((one) => one.kind === "pair" && isUnder(parent, one.path));
     if (!holder || holder.path.length !== parent.length || this.get(path) === undefined) return false;
     const line = `${LEADING_KEY.exec(holder.text)?.[0]}= ${inline({ ...tableOf(this.get(parent)), [key]: value })}`;
-    this.body = statements.map((one) => (one === holder ? line + this.newline : one.text)).join("");
+    const lines = this.joinLines([...listComments(holder.text), line, ...comments]);
+    this.body = statements.map((one) => (one === holder ? lines : one.text)).join("");
     return true;
   }
 }
@@ -118,7 +141,8 @@ function parsed(toml: string): Table {
 
 function statementsOf(toml: string): Statement[] {
   const statements: Statement[] = [];
-  let [table, text]: [Path, string] = [[], ""];
+  let table: Path = [];
+  let text = "";
   for (const line of toml.split(/(?<=\n)/)) {
     text += line;
     const start = text.trimStart();
@@ -132,11 +156,16 @@ function statementsOf(toml: string): Statement[] {
   return statements;
 }
 
+function listComments(statement: string): string[] {
+  return [...statement.matchAll(STRING_OR_COMMENT)].flatMap(([, comment]) => comment ?? []);
+}
+
 function isComplete(statement: string): boolean {
   try {
     parsed(statement);
     return true;
   } catch {
+    // The whole file has parsed, so the statement only goes on in the next line.
     return false;
   }
 }

@@ -63,7 +63,9 @@ describe("settings", () => {
       "code/bad/a.sh": "claude -p a",
       "code/bad/.claude/settings.json": "{",
     });
-    const { status, stdout, stderr } = await home.run("audit code --fix --yes --json");
+    const refused = await home.run("audit code --fix --yes --json");
+    expect([refused.status, JSON.parse(refused.stdout).protected_scripts]).toEqual([1, 0]);
+    const { status, stdout, stderr } = await home.run("audit code --fix --yes --partial --json");
     expect([status, stderr]).toEqual([1, expect.stringContaining("was left untouched")]);
     expect(JSON.parse(stdout).launchers.map(({ set_by }) => set_by)).toEqual([
       null,

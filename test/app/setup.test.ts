@@ -1,13 +1,7 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, lstatSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, rmSync, symlinkSync } from "node:fs";
 import { expect, test } from "vitest";
-import { read, SETTINGS, withAgents } from "../support/agent-settings.js";
-
-/** Every file that is not nem's own, with its text. */
-function snapshot(home) {
-  const paths = readdirSync(home.home, { recursive: true }).filter((path) => !/^nem\b/.test(path));
-  return Object.fromEntries(paths.map((path) => [path, lstatSync(home.path(path)).isFile() && read(home, path)]));
-}
+import { read, SETTINGS, snapshot, withAgents } from "../support/agent-settings.js";
 
 test.each([
   ["no file", undefined],
@@ -79,11 +73,16 @@ test("settings that are a link into dotfiles stay a link", async () => {
   expect(read(home, "dotfiles/claude.json")).toContain("statusline");
 });
 
-test("the journal is saved before any file, so --undo takes back a setup that stopped half-way", async () => {
+test("a link that leads nowhere stops all of setup, unless the rest is asked for", async () => {
   const home = withAgents();
   symlinkSync(home.path("gone"), home.path(".claude/skills"));
   const before = snapshot(home);
-  expect((await home.run("setup --yes --wait-ceiling 0")).status).toBe(1);
+  expect(await home.run("setup --yes --wait-ceiling 0")).toMatchObject({
+    status: 1,
+    stderr: expect.stringMatching(/SKILL\.md was left untouched.*Nothing was changed.*--partial/s),
+  });
+  expect(snapshot(home)).toEqual(before);
+  expect((await home.run("setup --yes --wait-ceiling 0 --partial")).status).toBe(1);
   expect(read(home, SETTINGS)).toContain("mcp__nem");
   await home.text("setup --undo --yes");
   expect(snapshot(home)).toEqual(before);

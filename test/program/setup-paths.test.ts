@@ -85,10 +85,9 @@ describe("on Windows", () => {
     return { home, nem, before };
   }
 
-  test("Claude Code's hooks need no shell, and --undo gives back every byte", async () => {
+  test("Claude Code's hooks start nem for a client that drops `args`, and --undo gives back every byte", async () => {
     const { home, nem, before } = setUp();
-    const { command, args } = handlerIn(home, SETTINGS);
-    output(home, [command, ...args], { input: ASKS, NEM_HOME: undefined });
+    output(home, ["bash", "-c", handlerIn(home, SETTINGS).command], { input: ASKS, NEM_HOME: undefined });
     expect((await home.json("watch --once")).chats).toMatchObject([{ state: "needs-input" }]);
     expect(nem("setup --yes")).toBe("Nothing to change.\n");
     nem("setup --undo --yes");
@@ -100,7 +99,7 @@ describe("on Windows", () => {
     ["pwsh", "-NoProfile", "-Command"],
   ]) {
     const isMissing = spawnSync(shell[0], ["--version"]).error !== undefined;
-    test.skipIf(isMissing)(`Codex's hook and the status line run in ${shell[0]}`, () => {
+    test.skipIf(isMissing)(`the hooks and the status line run in ${shell[0]}`, () => {
       const { home } = setUp();
       const given = {
         input: ASKS,
@@ -109,10 +108,21 @@ describe("on Windows", () => {
         POWERSHELL_UPDATECHECK: "Off",
       };
       const run = (line) => output(home, [...shell, line], { ...given, DOTNET_ROOT: process.env.DOTNET_ROOT });
-      expect(run(handlerIn(home, CODEX_HOOKS).command)).toBe("");
+      for (const file of [SETTINGS, CODEX_HOOKS]) expect(run(handlerIn(home, file).command)).toBe("");
       expect(run(JSON.parse(read(home, SETTINGS)).statusLine.command)).toMatch(/^it's 42 · needs.input/);
     });
   }
+
+  test("a released hook with `args` is replaced by setup, and removed by --undo", async () => {
+    const handler = { type: "command", command: "C:\\nodejs\\node.exe", args: ["C:\\nem\\nem.cjs", "hook"] };
+    const released = JSON.stringify({ hooks: { PermissionRequest: [{ hooks: [handler] }] } });
+    const home = withAgents(released);
+    await home.spawn("setup --yes", asOnWindows(home));
+    expect(handlerIn(home, SETTINGS)).toEqual({ type: "command", command: expect.stringContaining("nem.cjs hook") });
+    home.write(SETTINGS, released);
+    await home.text("setup --undo --yes");
+    expect(read(home, SETTINGS)).toBe("{}");
+  });
 
   test("the lines that were written for a POSIX shell are replaced", async () => {
     const home = withAgents();

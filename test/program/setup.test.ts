@@ -1,6 +1,4 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
 import { read, SETTINGS, withAgents } from "../support/agent-settings.js";
@@ -23,13 +21,11 @@ test("setup installs hooks, the status line, the server and the skill for each a
   expect((await home.json("watch --once")).chats).toMatchObject([{ chat: "s", state: "needs-input" }]);
 });
 
-test("an existing status line still runs, and the old settings are backed up", async () => {
+test("an existing status line still runs", async () => {
   const settings = JSON.stringify({ statusLine: { type: "command", command: `echo "it's $((6 * 7))"` } });
   const home = withAgents(settings);
   expect((await home.spawn("setup --yes")).status).toBe(0);
   const { command } = JSON.parse(read(home, SETTINGS)).statusLine;
   const { stdout } = spawnSync(command, { shell: true, env: home.env, input: '{"session_id":"s"}', encoding: "utf8" });
   expect(stdout).toBe("it's 42 · ready\n");
-  const backup = readdirSync(home.path("nem/backups"), { recursive: true }).find((path) => /settings/.test(path));
-  expect(read(home, join("nem/backups", backup))).toBe(settings);
 });

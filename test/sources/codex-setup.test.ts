@@ -33,6 +33,25 @@ describe("--undo", () => {
     expect(read(home, CONFIG)).toBe(toml);
   });
 
+  test.each([
+    ["a comment in nem's table", (toml) => toml.replace("args =", "# mine\nargs ="), "# mine\n"],
+    ["a comment after a key", (toml) => toml.replace('"mcp"]', '"mcp"] # "mine"'), '# "mine"\n'],
+    ["a comment after nem's", (toml) => toml.replace("nem setup", "nem setup, ask Ann"), "#, ask Ann\n"],
+    ["a comment on a tool's table", (toml) => `${toml}[mcp_servers.nem.tools.x] # ok\nnote = "a # b"\n`, "# ok\n"],
+    [
+      "keys that were appended to the file, as comments",
+      (toml) => `${toml}\n# slow\ntimeout = 9\nenabled_tools = [\n"a",\n]\n`,
+      '# slow\n# timeout = 9\n# enabled_tools = ["a"]\n',
+    ],
+  ])("keeps %s", async (_, edit, left) => {
+    const home = withConfig(MODEL);
+    await home.text("setup --yes");
+    change(home, (toml) => `${edit(toml)}\n${DOCS}`);
+    expect(await home.text("setup --yes")).toBe("Nothing to change.\n");
+    await home.text("setup --undo --yes");
+    expect(read(home, CONFIG)).toBe(`${MODEL}${left}\n${DOCS}`);
+  });
+
   test("removes a config that setup made", async () => {
     const home = withConfig("");
     rmSync(home.path(CONFIG));
@@ -45,8 +64,7 @@ describe("--undo", () => {
     ["a table that follows", (toml) => `${toml}\n${APPROVAL}\n${DOCS}`],
     ["a table further down", (toml) => `${toml}\n${DOCS}\n${APPROVAL}`],
     ["a table further up", (toml) => `${toml.replace(MODEL, `${MODEL}\n${APPROVAL}`)}\n${DOCS}`],
-    ["quoted keys", (toml) => `${toml}\n  [ mcp_servers . "nem".'tools'.x ] # ok\nenabled = true\n\n${DOCS}`],
-    ["keys after a blank line", (toml) => `${toml}\n# slow\ntimeout = 9\nenabled_tools = [\n"a",\n]\n\n${DOCS}`],
+    ["quoted keys", (toml) => `${toml}\n  [ mcp_servers . "nem".'tools'.x ]\nenabled = true\n\n${DOCS}`],
     ["a lost comment", (toml) => `${toml.replace(/ # added.*/, "")}\n${DOCS}`],
   ])("removes all of nem's server, with %s, under either line ending", async (_, edit) => {
     for (const newline of ["\n", "\r\n"]) {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync } from "node:fs";
 import { machine } from "./machine.js";
 
 export const SETTINGS = ".claude/settings.json";
@@ -7,6 +7,12 @@ export const CODEX_HOOKS = ".codex/hooks.json";
 /** What Codex saves when a tool is approved for good. */
 export const APPROVAL = '[mcp_servers.nem.tools.nem_estimate]\napproval_mode = "approve"\n';
 export const read = (home, path) => readFileSync(home.path(path), "utf8");
+
+/** Every file that is not nem's own, with its text. */
+export function snapshot(home) {
+  const paths = readdirSync(home.home, { recursive: true }).filter((path) => !/^nem\b/.test(path));
+  return Object.fromEntries(paths.map((path) => [path, lstatSync(home.path(path)).isFile() && read(home, path)]));
+}
 
 export function withAgents(settings) {
   const home = machine();

@@ -4,10 +4,11 @@ import { fields, list, parseJson } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
 import type { JsonFile } from "../../platform/json-file.js";
 import { sideText } from "../../platform/side-file.js";
-import type { Handler, HookSpec } from "../setup/hook-settings.js";
+import type { HookSpec } from "../setup/hook-settings.js";
 import { checkHooks, hooksOn, installedPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
 import type { FileJournal } from "../setup/journal.js";
-import { argumentsOf, type Launcher, shellCommand, withInstalledNode } from "../setup/launcher.js";
+import { editJsonSettings } from "../setup/json-settings.js";
+import { shellCommand, withInstalledNode } from "../setup/launcher.js";
 import { requireStrictJson } from "../setup/loadable.js";
 import { runsProgram, serverKeys } from "../setup/server.js";
 import type { AgentSetup, Setup } from "../setup/setup.js";
@@ -38,15 +39,15 @@ export default {
   home: claudeHome,
   files: (environment) => [userSettingsPath(environment), statePath(environment)],
   plan(setup) {
-    const { environment, plan, live, undo, ceilingMs } = setup;
+    const { environment, live, undo, ceilingMs } = setup;
     if (!existsSync(claudeHome(environment)) && ceilingMs === undefined && !undo) return null;
     const installed = installedPrograms(userSettingsPath(environment));
     const kept = { ...setup, launcher: withInstalledNode(setup.launcher, installed) };
     planSettings(kept);
     if (!live) return [];
     planServer(kept, installed !== undefined);
-    planSkill(plan, join(claudeHome(environment), "skills", "nem", "SKILL.md"), undo);
-    return undo ? [] : disabledHooks(environment);
+    const notes = planSkill(setup, join(claudeHome(environment), "skills", "nem", "SKILL.md"));
+    return undo ? notes : [...notes, ...disabledHooks(environment)];
   },
   check(environment) {
     const { installed, warnings } = checkHooks(userSettingsPath(environment), "claude-code", requireLoadable);
@@ -58,33 +59,25 @@ function statePath(environment: Environment): string {
   return join(environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home, ".claude.json");
 }
 
-function planSettings({ environment, plan, journal, launcher, undo, live, ceilingMs }: Setup): void {
-  const path = userSettingsPath(environment);
-  plan.edit(path, (before) =>
-    journal.editJson(path, before, (file, places) => {
-      if (undo) {
-        places.restore(CEILING_SETTING);
-        for (const rule of TOOL_RULES) places.exclude(ALLOWED, rule);
-        removeStatusLine(file, places);
-        removeHooks(file, places);
-        return;
-      }
-      requireLoadable(file);
-      if (live) {
-        installHooks(file, places, HOOKS, handlerOf(launcher));
-        installStatusLine(file, places, launcher);
-        allowTools(file, places);
-      }
-      if (ceilingMs !== undefined) places.override(CEILING_SETTING, String(ceilingMs));
-    }),
-  );
-}
-
-/** On Windows the shell is Git Bash or PowerShell, and both are slow to start. */
-function handlerOf(launcher: Launcher): Handler {
-  return launcher.isWindows
-    ? { command: launcher.node, args: argumentsOf(launcher, "hook") }
-    : { command: shellCommand(launcher, "hook") };
+function planSettings(setup: Setup): void {
+  const { environment, launcher, undo, live, ceilingMs } = setup;
+  editJsonSettings(setup, userSettingsPath(environment), (file, places) => {
+    if (undo) {
+      places.restore(CEILING_SETTING);
+      for (const rule of TOOL_RULES) places.exclude(ALLOWED, rule);
+      removeStatusLine(file, places);
+      removeHooks(file, places);
+      return;
+    }
+    requireLoadable(file);
+    if (live) {
+      // A whole line, on Windows too. VS Code and older clients run these hooks and drop `args`, leaving a bare Node.
+      installHooks(file, places, HOOKS, { command: shellCommand(launcher, "hook") });
+      installStatusLine(file, places, launcher);
+      allowTools(file, places);
+    }
+    if (ceilingMs !== undefined) places.override(CEILING_SETTING, String(ceilingMs));
+  });
 }
 
 /** Claude Code asks even before a tool that only reads, and a headless run refuses it. */
@@ -93,8 +86,8 @@ function allowTools(file: JsonFile, places: FileJournal): void {
   for (const rule of TOOL_RULES) places.include(ALLOWED, rule);
 }
 
-function planServer({ environment, plan, journal, launcher, undo }: Setup, hasHooks: boolean): void {
-  const path = statePath(environment);
+function planServer(setup: Setup, hasHooks: boolean): void {
+  const { environment, launcher, undo } = setup;
   const edit = (file: JsonFile, places: FileJournal): void => {
     const server = file.get(SERVER);
     // One that the user registered by hand serves as well, and stays.
@@ -109,7 +102,7 @@ function planServer({ environment, plan, journal, launcher, undo }: Setup, hasHo
     if (server === undefined) places.add(SERVER, { type: "stdio", ...keys });
     else if (isOwn) for (const [key, value] of Object.entries(keys)) file.set([...SERVER, key], value);
   };
-  plan.edit(path, (before) => journal.editJson(path, before, edit), { isPrivate: true });
+  editJsonSettings(setup, statePath(environment), edit, { isPrivate: true });
 }
 
 function disabledHooks(environment: Environment): string[] {

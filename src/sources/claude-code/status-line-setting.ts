@@ -1,32 +1,32 @@
-import { fields, text } from "../../core/fields.js";
+import { text } from "../../core/fields.js";
 import type { JsonFile } from "../../platform/json-file.js";
 import type { FileJournal } from "../setup/journal.js";
-import { type Launcher, ownCommand, shellCommand } from "../setup/launcher.js";
+import { type Launcher, shellCommand } from "../setup/launcher.js";
+import { mentionsOwnCommand, ownCommand, removeOwnCommand, replaceOwnCommand } from "../setup/own-command.js";
 
 const REFRESH_S = 5;
+const COMMAND = ["statusLine", "command"];
+const REFRESH = ["statusLine", "refreshInterval"];
 
 /** The setting holds one command, so one that is already there runs inside nem's. */
 export function installStatusLine(file: JsonFile, places: FileJournal, launcher: Launcher): void {
-  const current = file.get(["statusLine"]);
-  if (current === undefined) {
-    places.add(["statusLine"], {
-      type: "command",
-      command: shellCommand(launcher, "statusline"),
-      refreshInterval: REFRESH_S,
-    });
-    return;
-  }
-  const command = text(fields(current).command);
-  const own = ownCommand(command, "statusline");
-  file.set(["statusLine", "command"], shellCommand(launcher, "statusline", own ? own.wrapped : command));
-  if (file.get(["statusLine", "refreshInterval"]) === undefined)
-    places.override(["statusLine", "refreshInterval"], REFRESH_S);
+  if (file.get(["statusLine"]) === undefined) places.add(["statusLine"], { type: "command" });
+  file.set(COMMAND, withOwnCommand(text(file.get(COMMAND)), launcher));
+  if (file.get(REFRESH) === undefined) places.override(REFRESH, REFRESH_S);
+}
+
+function withOwnCommand(line: string, launcher: Launcher): string {
+  const own = ownCommand(line, "statusline");
+  if (own) return replaceOwnCommand(line, "statusline", shellCommand(launcher, "statusline", own.wrapped));
+  return mentionsOwnCommand(line) ? line : shellCommand(launcher, "statusline", line || undefined);
 }
 
 export function removeStatusLine(file: JsonFile, places: FileJournal): void {
-  const own = ownCommand(file.get(["statusLine", "command"]), "statusline");
-  if (!own) return;
-  places.restore(["statusLine", "refreshInterval"]);
-  if (own.wrapped === undefined) places.remove(["statusLine"]);
-  else file.set(["statusLine", "command"], own.wrapped);
+  const line = text(file.get(COMMAND));
+  const theirs = removeOwnCommand(line, "statusline");
+  places.restore(REFRESH);
+  if (theirs === line) return;
+  // Claude Code ignores the whole file if the setting stays without a command.
+  if (theirs === "") places.remove(["statusLine"]);
+  else file.set(COMMAND, theirs);
 }

@@ -1,9 +1,9 @@
 /** nem's entry among the MCP servers of config.toml. */
 
-import { fields, list } from "../../core/fields.js";
+import { type Fields, fields, list } from "../../core/fields.js";
 import { causeOf } from "../../platform/errors.js";
-import { readText } from "../../platform/file-changes.js";
 import { TomlFile } from "../../platform/toml-file.js";
+import { readText } from "../../platform/user-file.js";
 import type { Programs } from "../setup/launcher.js";
 import { runsProgram, serverKeys } from "../setup/server.js";
 import type { Setup } from "../setup/setup.js";
@@ -16,6 +16,8 @@ export function planServer(path: string, setup: Setup, hooked: Programs | undefi
   const { plan, journal, launcher, undo } = setup;
   plan.edit(path, (before) =>
     journal.edit(path, (notes) => {
+      // A file that cannot have the entry need not be valid, and so cannot hold up the undo of the others.
+      if (undo && !/\bnem\b/.test(before ?? "")) return before;
       const file = new TomlFile(before ?? "");
       const server = file.get(SERVER);
       const isMarked = file.headerOf(SERVER)?.includes(MARK) ?? false;
@@ -26,7 +28,7 @@ export function planServer(path: string, setup: Setup, hooked: Programs | undefi
       if (!undo) notes.setOwn(SERVER, isOwn);
       if (!isOwn || (undo && server === undefined)) return before;
       if (undo) {
-        file.remove(SERVER);
+        file.remove(SERVER, { comment: MARK, kept: findAddedKeys(server) });
         return file.text === "" && (notes.isOwn([]) ?? isMarked) ? null : file.text;
       }
       if (!isComplete(server)) notes.setOwn([], before === null);
@@ -34,6 +36,13 @@ export function planServer(path: string, setup: Setup, hooked: Programs | undefi
       return file.text;
     }),
   );
+}
+
+/** What the user has put into nem's table, also by appending a line to the file. Codex itself writes the `tools`. */
+function findAddedKeys(server: unknown): Fields {
+  const { command: _command, args: _args, tools: _tools, env, ...added } = fields(server);
+  const { NEM_HOME: _home, ...variables } = fields(env);
+  return Object.keys(variables).length > 0 ? { ...added, env: variables } : added;
 }
 
 export function checkServer(path: string): string[] {

@@ -5,6 +5,7 @@ import type { JsonFile } from "../../platform/json-file.js";
 import { isSameFile } from "../../platform/lasting-paths.js";
 import { sideText } from "../../platform/side-file.js";
 import { checkHooks, hooksOn, installedPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
+import { editJsonSettings } from "../setup/json-settings.js";
 import { type Launcher, type Programs, shellCommand, withInstalledNode } from "../setup/launcher.js";
 import { requireStrictJson } from "../setup/loadable.js";
 import type { AgentSetup, Setup } from "../setup/setup.js";
@@ -23,9 +24,10 @@ export default {
   files: (environment) => [hooksPath(environment), tomlPath(environment)],
   plan(setup) {
     const { environment, plan, live, undo } = setup;
-    if (!existsSync(codexHome(environment)) || !live) return null;
+    if (!live || !(undo || existsSync(codexHome(environment)))) return null;
     planFiles(setup);
-    return !undo && plan.changes.some(({ path }) => path === hooksPath(environment)) ? [TRUST] : [];
+    const notes = planSkill(setup, join(codexHome(environment), "skills", "nem", "SKILL.md"));
+    return !undo && plan.changes.some(({ path }) => path === hooksPath(environment)) ? [...notes, TRUST] : notes;
   },
   check(environment, haveHooksFired) {
     const { installed, warnings } = checkHooks(hooksPath(environment), "codex", requireLoadable);
@@ -47,19 +49,16 @@ function requireLoadable(file: JsonFile): void {
 }
 
 function planFiles(setup: Setup): void {
-  const { environment, plan, journal, undo } = setup;
+  const { environment, undo } = setup;
   const hooks = hooksPath(environment);
   const installed = installedPrograms(hooks);
   const launcher = withInstalledNode(setup.launcher, installed);
-  plan.edit(hooks, (before) =>
-    journal.editJson(hooks, before, (file, places) => {
-      if (undo) return removeHooks(file, places);
-      requireLoadable(file);
-      installHooks(file, places, HOOKS, { command: hookCommand(launcher, installed, environment) });
-    }),
-  );
+  editJsonSettings(setup, hooks, (file, places) => {
+    if (undo) return removeHooks(file, places);
+    requireLoadable(file);
+    installHooks(file, places, HOOKS, { command: hookCommand(launcher, installed, environment) });
+  });
   planServer(tomlPath(environment), { ...setup, launcher }, installed);
-  planSkill(plan, join(codexHome(environment), "skills", "nem", "SKILL.md"), undo);
 }
 
 /** Codex silently skips a trusted hook whose command has changed, so a better path to the same Node is no reason. */

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { GOES_ON } from "../hook-payload.js";
-import { hooksInOwnFile } from "../setup/hooks-only.js";
-import { plugin } from "../setup/plugin.js";
+import { hooksInPlugin } from "../setup/plugin.js";
 
 /** OpenCode 1 calls `server` and OpenCode 2 calls `setup`. Each has names of its own for the events. */
 const BODY = `
@@ -56,11 +55,11 @@ export default {
 };
 `;
 
-export default hooksInOwnFile(
+export default hooksInPlugin(
   {
     source: "opencode",
     home: ({ home, variables }) => join(variables.XDG_CONFIG_HOME || join(home, ".config"), "opencode"),
     file: join("plugins", "nem.js"),
   },
-  plugin("opencode", BODY),
+  BODY,
 );

@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { GOES_ON } from "../hook-payload.js";
-import { hooksInOwnFile } from "../setup/hooks-only.js";
-import { plugin } from "../setup/plugin.js";
+import { hooksInPlugin } from "../setup/plugin.js";
 import { piHome } from "./home.js";
 
 /** A failed request may be tried again, so a failure is told only once pi has settled. */
@@ -28,4 +27,4 @@ export default function (pi) {
 }
 `;
 
-export default hooksInOwnFile({ source: "pi", home: piHome, file: join("extensions", "nem.ts") }, plugin("pi", BODY));
+export default hooksInPlugin({ source: "pi", home: piHome, file: join("extensions", "nem.ts") }, BODY);

@@ -1,20 +1,19 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { fields, list } from "../../core/fields.js";
+import { fields, list, text } from "../../core/fields.js";
 import { causeOf } from "../../platform/errors.js";
-import { readText } from "../../platform/file-changes.js";
 import { JsonFile } from "../../platform/json-file.js";
 import { isInPackageCache } from "../../platform/lasting-paths.js";
+import { readText } from "../../platform/user-file.js";
 import type { FileJournal } from "./journal.js";
-import { ownCommand, type Programs } from "./launcher.js";
+import type { Programs } from "./launcher.js";
+import { mentionsOwnCommand, ownCommand, removeOwnCommand, replaceOwnCommand } from "./own-command.js";
 import type { SetupHealth } from "./setup.js";
 
 export type HookSpec = { readonly event: string; readonly matcher?: string; readonly async?: true };
 
-/** With `args`, the agent starts `command` itself, and no shell reads it. */
 export type Handler = {
   readonly command: string;
-  readonly args?: readonly string[];
   /** In the agent's own unit. */
   readonly timeout?: number;
   readonly shell?: string;
@@ -27,15 +26,21 @@ export function hooksOn(events: string): HookSpec[] {
 /** Codex allows no more for some events. */
 const TIMEOUT_S = 3;
 
-type OwnHook = Programs & { readonly place: readonly ["hooks", string, number, "hooks", number] };
+type OwnHook = Programs & {
+  readonly place: readonly ["hooks", string, number, "hooks", number];
+  /** Undefined for a program with `args`, which an earlier release wrote on Windows. */
+  readonly line: string | undefined;
+};
 
 /** nem's handlers, the last first, so that removing one moves no other. */
 function ownHooks(file: JsonFile): OwnHook[] {
   const hooks = Object.entries(fields(file.get(["hooks"]))).flatMap(([event, groups]) =>
     list(groups).flatMap((group, at) =>
       list(fields(group).hooks).flatMap((handler, index): OwnHook[] => {
-        const own = ownCommand(fields(handler).command, "hook", fields(handler).args);
-        return own ? [{ ...own, place: ["hooks", event, at, "hooks", index] }] : [];
+        const { command, args } = fields(handler);
+        const own = ownCommand(command, "hook", args);
+        const line = Array.isArray(args) ? undefined : text(command);
+        return own ? [{ ...own, line, place: ["hooks", event, at, "hooks", index] }] : [];
       }),
     ),
   );
@@ -47,23 +52,25 @@ export function installHooks(
   file: JsonFile,
   places: FileJournal,
   specs: readonly HookSpec[],
-  { command, args, timeout = TIMEOUT_S, shell }: Handler,
+  { command, timeout = TIMEOUT_S, shell }: Handler,
 ): void {
-  const own = ownHooks(file).map(({ place }) => place);
-  for (const place of own) {
-    file.set([...place, "command"], command);
-    file.set([...place, "args"], args);
+  for (const { place, line } of ownHooks(file)) {
+    file.set([...place, "command"], line === undefined ? command : replaceOwnCommand(line, "hook", command));
+    file.remove([...place, "args"]);
   }
-  for (const { event, matcher, async } of specs.filter((spec) => !own.some(([, name]) => name === spec.event))) {
-    const group = { matcher, hooks: [{ type: "command", command, args, timeout, shell, async }] };
+  for (const { event, matcher, async } of specs) {
+    if (mentionsOwnCommand(JSON.stringify(list(file.get(["hooks", event]))))) continue;
+    const group = { matcher, hooks: [{ type: "command", command, timeout, shell, async }] };
     places.add(["hooks", event, list(file.get(["hooks", event])).length], group);
   }
 }
 
 export function removeHooks(file: JsonFile, places: FileJournal): void {
-  for (const { place } of ownHooks(file)) {
+  for (const { place, line = "" } of ownHooks(file)) {
+    const theirs = removeOwnCommand(line, "hook");
     const isAlone = list(file.get(place.slice(0, -1))).length === 1;
-    places.remove(isAlone ? place.slice(0, -2) : [...place]);
+    if (theirs) file.set([...place, "command"], theirs);
+    else places.remove(isAlone ? place.slice(0, -2) : [...place]);
   }
 }
 
@@ -72,6 +79,7 @@ export function installedPrograms(path: string): Programs | undefined {
   try {
     return ownHooks(settingsAt(path))[0];
   } catch {
+    // The edit of the file that follows names the cause.
     return undefined;
   }
 }
@@ -91,7 +99,8 @@ export function checkHooks(path: string, agent: string, requireLoadable: (file: 
 
 export function healthOf(hooks: readonly Programs[], agent: string): SetupHealth {
   const programs = hooks.flatMap(({ node, program }) => [node, program]).filter(isAbsolute);
-  const [gone, cached] = [programs.find((path) => !existsSync(path)), programs.find(isInPackageCache)];
+  const gone = programs.find((path) => !existsSync(path));
+  const cached = programs.find(isInPackageCache);
   const problem = gone
     ? `${gone}, which is gone. Run \`nem setup\` again.`
     : cached &&
@@ -100,6 +109,6 @@ export function healthOf(hooks: readonly Programs[], agent: string): SetupHealth
 }
 
 export function settingsAt(path: string): JsonFile {
-  const text = readText(path);
-  return new JsonFile(text?.trim() ? text : "{}");
+  const json = readText(path);
+  return new JsonFile(json?.trim() ? json : "{}");
 }

@@ -1,26 +1,24 @@
 /** The set-up of an agent that gets hooks and nothing else: among its settings, or in a file of nem's own. */
 
 import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
-import { Failure } from "../../platform/errors.js";
 import type { JsonFile } from "../../platform/json-file.js";
-import { sideText } from "../../platform/side-file.js";
 import {
   checkHooks,
   type Handler,
   type HookSpec,
-  healthOf,
   installedPrograms,
   installHooks,
   removeHooks,
   settingsAt,
 } from "./hook-settings.js";
-import { harmlessHook, type Launcher, type Programs, withInstalledNode } from "./launcher.js";
+import { editJsonSettings } from "./json-settings.js";
+import { harmlessHook, withInstalledNode } from "./launcher.js";
 import { requireStrictJson } from "./loadable.js";
 import type { AgentSetup, Setup } from "./setup.js";
 
-type Agent = { readonly source: string; readonly home: AgentSetup["home"]; readonly file: string };
+export type Agent = { readonly source: string; readonly home: AgentSetup["home"]; readonly file: string };
 
 const TIMEOUT_MS = 5000;
 
@@ -38,18 +36,17 @@ export function hooksInSettings(agent: Agent, { hooks, offSwitch, onWindows }: S
     file.get([...offSwitch.place]) === offSwitch.value
       ? [`${path} sets "${offSwitch.place.join(".")}" to ${offSwitch.value}, so ${agent.source} runs no hooks.`]
       : [];
-  return setupOf(agent, {
-    edit(path, { launcher, plan, journal, undo }) {
+  return setUpOneFile(agent, {
+    edit(path, setup) {
+      const { launcher, undo } = setup;
       const warnings: string[] = [];
-      plan.edit(path, (before) =>
-        journal.editJson(path, before, (file, places) => {
-          if (undo) return removeHooks(file, places);
-          requireLoadable(file);
-          const command = harmlessHook(withInstalledNode(launcher, installedPrograms(path)), agent.source);
-          installHooks(file, places, hooks, { command, timeout: TIMEOUT_MS, ...(launcher.isWindows && onWindows) });
-          warnings.push(...switchedOff(path, file));
-        }),
-      );
+      editJsonSettings(setup, path, (file, places) => {
+        if (undo) return removeHooks(file, places);
+        requireLoadable(file);
+        const command = harmlessHook(withInstalledNode(launcher, installedPrograms(path)), agent.source);
+        installHooks(file, places, hooks, { command, timeout: TIMEOUT_MS, ...(launcher.isWindows && onWindows) });
+        warnings.push(...switchedOff(path, file));
+      });
       return warnings;
     },
     check(path) {
@@ -59,38 +56,16 @@ export function hooksInSettings(agent: Agent, { hooks, offSwitch, onWindows }: S
   });
 }
 
-export type OwnFile = {
-  write(launcher: Launcher): string;
-  /** What such a text runs. Undefined if nem did not write it. */
-  programsIn(text: string): Programs | undefined;
-};
-
-export function hooksInOwnFile(agent: Agent, { write, programsIn }: OwnFile): AgentSetup {
-  return setupOf(agent, {
-    edit(path, { launcher, plan, undo }) {
-      const edit = (before: string | null): string | null => {
-        const installed = programsIn(before ?? "");
-        if (undo) return installed ? null : before;
-        if (before !== null && !installed) throw new Failure("it is another file of the same name");
-        return write(withInstalledNode(launcher, installed));
-      };
-      plan.edit(path, edit, { ownFolders: [dirname(path)] });
-      return [];
-    },
-    check: (path) => healthOf([programsIn(sideText(path)) ?? []].flat(), agent.source),
-  });
-}
-
 /** `edit` gives what the user should be told. */
 type FileSetup = { edit(path: string, setup: Setup): string[]; check(path: string): ReturnType<AgentSetup["check"]> };
 
-function setupOf({ home, file }: Agent, { edit, check }: FileSetup): AgentSetup {
+export function setUpOneFile({ home, file }: Agent, { edit, check }: FileSetup): AgentSetup {
   const pathOf = (environment: Environment): string => join(home(environment), file);
   return {
     home,
     files: (environment) => [pathOf(environment)],
     plan(setup) {
-      if (!setup.live || !existsSync(home(setup.environment))) return null;
+      if (!setup.live || !(setup.undo || existsSync(home(setup.environment)))) return null;
       return edit(pathOf(setup.environment), setup);
     },
     check: (environment) => check(pathOf(environment)),

@@ -1,23 +1,35 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import { fields, list, parseJson } from "../../core/fields.js";
-import { removeDrafts, replaceFile } from "../../platform/atomic-file.js";
-import { readText } from "../../platform/file-changes.js";
-import { JsonFile } from "../../platform/json-file.js";
+import { removeDrafts } from "../../platform/atomic-file.js";
+import type { Change } from "../../platform/file-transaction.js";
+import { JsonFile, NO_SETTINGS } from "../../platform/json-file.js";
+import { readText, writeUserFile } from "../../platform/user-file.js";
+import { formatNotes, JOURNAL_FILE, noteSource } from "./journal-file.js";
+
+/** The place of the note on the outer braces of a file that had nothing but comments. */
+const ROOT_LAYOUT = ["{}"];
 
 /**
  * What `--undo` cannot see in the files themselves: which files and empty containers were there before, which entries
  * are nem's, and the values that setup replaced. It is saved before any file is changed, so each note must also hold
- * for a change that was never made. Keys are a file's path and a place in it.
+ * for a change that was never made. Keys are a file's path and a place in it. It quotes no other text of the files.
  */
 export class Journal {
   private notes: Record<string, unknown>;
   private readonly path: string;
+  private readonly saved: string | null;
 
-  constructor(private readonly dataFolder: string) {
-    this.path = join(dataFolder, "setup.json");
-    this.notes = { ...fields(parseJson(readText(this.path) ?? "{}")) };
+  constructor(dataFolder: string) {
+    this.path = join(dataFolder, JOURNAL_FILE);
+    this.saved = readText(this.path);
+    this.notes = { ...fields(parseJson(this.saved ?? "{}")) };
+  }
+
+  /** Whether it has any note on a file. */
+  knows(path: string): boolean {
+    return Object.keys(this.notes).some((key) => isAbout(key, path));
   }
 
   /** An edit that throws leaves no notes. */
@@ -31,25 +43,40 @@ export class Journal {
   /** Edits a JSON file, which may be absent or blank, and gives that back if nothing is left in it. */
   editJson(path: string, before: string | null, edit: (file: JsonFile, place: FileJournal) => void): string | null {
     return this.edit(path, (notes) => {
-      const file = new JsonFile(before?.trim() ? before : "{}\n");
+      const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);
       const isEmpty = (): boolean => Object.keys(fields(file.get([]))).length === 0;
-      if (isEmpty()) notes.set([], before);
+      if (isEmpty()) notes.set([], before === null ? null : noteSource(before));
+      if (isEmpty() && file.hasComments()) notes.set(ROOT_LAYOUT, noteSource(file.sourceOf([]) ?? ""));
       edit(file, new FileJournal(file, notes));
+      if (!isEmpty()) return file.text;
       const empty = notes.get([]);
-      return isEmpty() && (typeof empty === "string" || empty === null) ? empty : file.text;
+      if (!file.hasComments() && (typeof empty === "string" || empty === null)) return empty;
+      restoreLayout(file, [], notes.get(ROOT_LAYOUT));
+      return file.text;
     });
   }
 
-  save(): void {
-    mkdirSync(this.dataFolder, { recursive: true, mode: 0o700 });
-    removeDrafts(this.path);
-    replaceFile(this.path, `${JSON.stringify(this.notes, null, 2)}\n`);
+  /** Its own change, to be made with those of the files. */
+  toChange(): Change {
+    return { path: this.path, before: this.saved, after: formatNotes(this.notes), isPrivate: true };
   }
 
-  discard(): void {
+  /** Drops the notes on files whose setup has been undone. Those on another `CLAUDE_CONFIG_DIR`, say, are still needed. */
+  forget(paths: readonly string[]): void {
+    const kept = Object.entries(this.notes).filter(([key]) => !paths.some((path) => isAbout(key, path)));
     removeDrafts(this.path);
-    rmSync(this.path, { force: true });
+    if (kept.length === 0) rmSync(this.path, { force: true });
+    else writeUserFile(this.path, formatNotes(Object.fromEntries(kept)), { mode: 0o600 });
   }
+}
+
+function isAbout(key: string, path: string): boolean {
+  return key === path || key.startsWith(`${path} `);
+}
+
+/** Gives an empty container the white space that it had, unless a comment stands in it. */
+function restoreLayout(file: JsonFile, place: JSONPath, note: unknown): void {
+  if (typeof note === "string" && !file.hasComments(place)) file.setSource(place, note);
 }
 
 /** The journal's notes on one file, by place. */
@@ -93,7 +120,7 @@ export class FileJournal {
   add(place: JSONPath, value: unknown): void {
     for (let depth = 1; depth < place.length; depth++) {
       const container = place.slice(0, depth);
-      if (this.isEmpty(container)) this.notes.set(container, this.file.sourceOf(container));
+      if (this.isEmpty(container)) this.notes.set(container, noteSource(this.file.sourceOf(container) ?? ""));
     }
     this.file.set(place, value);
   }
@@ -106,7 +133,7 @@ export class FileJournal {
     if (parent.length === 0 || !this.isEmpty(parent)) return;
     const note = this.notes.get(parent);
     if (!note) this.remove(parent);
-    else if (typeof note === "string") this.file.setSource(parent, note);
+    else restoreLayout(this.file, parent, note);
   }
 
   /** Adds an item to a list, unless the user has it there. */
@@ -141,7 +168,8 @@ export class FileJournal {
   }
 
   private isOverridden(place: JSONPath): boolean {
-    const [{ set, earlier }, value] = [fields(this.notes.get(place)), this.file.get(place)];
+    const { set, earlier } = fields(this.notes.get(place));
+    const value = this.file.get(place);
     return value !== undefined && (value === set || value === earlier);
   }
 

@@ -1,6 +1,5 @@
-import { normalize } from "node:path";
 import { isLasting, isSameFile } from "../../platform/lasting-paths.js";
-import { posixWord, windowsWord, wordsOf } from "./shell-words.js";
+import { posixWord, windowsWord } from "./shell-words.js";
 
 /** How an agent starts this very nem. Paths are absolute, since an agent's PATH is often not the shell's. */
 export type Launcher = Programs & {
@@ -11,10 +10,7 @@ export type Launcher = Programs & {
 
 export type Programs = { readonly node: string; readonly program: string };
 
-type Subcommand = "hook" | "statusline";
-
-/** A command that setup wrote, for this or an earlier place of nem. */
-export type OwnCommand = Programs & { readonly wrapped: string | undefined };
+export type Subcommand = "hook" | "statusline";
 
 /** `wrapped` is a command line of the user's, for nem to run. */
 export function shellCommand(launcher: Launcher, subcommand: Subcommand, wrapped?: string): string {
@@ -40,28 +36,12 @@ export function argumentsOf({ program, nemHome }: Launcher, subcommand: Subcomma
   return [program, subcommand, ...(nemHome ? ["--nem-home", nemHome] : [])];
 }
 
-export function isProgram(word: unknown): word is string {
-  return typeof word === "string" && /[\\/]nem\.cjs$/.test(word);
+export function isNode(word: string): boolean {
+  return /node[^\\/]*$/i.test(word);
 }
 
-/** Reads a command line, or a program with its arguments. Undefined if it is not one of nem's. */
-export function ownCommand(command: unknown, subcommand: Subcommand, args?: unknown): OwnCommand | undefined {
-  if (typeof command !== "string") return undefined;
-  const words = Array.isArray(args)
-    ? [command, ...args.map(String)]
-    : wordsOf(command.replace(/^& | 2>\S+; exit 0$/g, ""));
-  const at = words.findIndex(isProgram);
-  const [node = "", program = ""] = [words[at - 1], words[at]];
-  if (at < 0 || words[at + 1] !== subcommand) return undefined;
-  let wrapped: string | undefined;
-  for (const options = words.slice(at + 2); options.length > 0; ) {
-    const [option, attached] = options.shift()?.split("=") ?? [];
-    const value = attached ?? options.shift() ?? "";
-    if (option === "--wrap" && attached === undefined) wrapped = value;
-    else if (option === "--wrap-encoded") wrapped = Buffer.from(value, "base64").toString();
-    else if (option !== "--nem-home" && option !== "--source") return undefined;
-  }
-  return { node: normalize(node), program: normalize(program), wrapped };
+export function isProgram(word: unknown): word is string {
+  return typeof word === "string" && /[\\/]nem\.cjs$/.test(word);
 }
 
 /** Keeps the installed path to this Node if it will last, so that what setup writes does not vary with the PATH. */

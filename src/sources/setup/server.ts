@@ -1,9 +1,11 @@
-import { type Fields, fields, list } from "../../core/fields.js";
-import { isProgram, type Launcher } from "./launcher.js";
+import { type Fields, fields, list, text } from "../../core/fields.js";
+import { isNode, isProgram, type Launcher } from "./launcher.js";
 
-/** Whether an MCP server's entry starts nem in the way that setup writes it. */
+/** Whether an MCP server's entry starts nem in the way that setup writes it, and not through a program of the user's. */
 export function runsProgram(server: unknown): boolean {
-  return list(fields(server).args).some(isProgram);
+  const { command, args } = fields(server);
+  const script = list(args).find((word) => !text(word).startsWith("-"));
+  return isNode(text(command)) && isProgram(script);
 }
 
 /** The keys of the entry that setup decides. Arguments and variables that were added to them are kept. */

@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { Failure } from "../../platform/errors.js";
-import type { Plan } from "../../platform/file-changes.js";
+import { editOwnFile, isAsWritten } from "./own-file.js";
+import type { Setup } from "./setup.js";
 
 const MARK = "<!-- Installed by `nem setup`; `nem setup --undo` removes it. -->";
 
@@ -18,15 +19,23 @@ Your own sense of how long work takes is several times too long. nem has measure
 - Before a long stretch of work, call \`nem_eta_write\` with your state, your phase and your own \`guess\`, so that the user knows when to come back.
 `;
 
-export function planSkill(plan: Plan, path: string, isUndo: boolean): void {
-  plan.edit(
-    path,
-    (before) => {
-      const isOwn = before === null || before.includes(MARK);
-      if (isUndo) return isOwn ? null : before;
-      if (!isOwn) throw new Failure("it is another skill of the same name");
-      return SKILL;
-    },
-    { ownFolders: [dirname(path), dirname(dirname(path))] },
-  );
+/** Agents warn of a skill that has no name or description. */
+const EMPTY_SKILL = `---
+name: nem
+description: Not in use.
+---
+${MARK}
+`;
+
+/** Returns what the user should be told. */
+export function planSkill(setup: Setup, path: string): string[] {
+  const notes: string[] = [];
+  const folders = [dirname(path), dirname(dirname(path))];
+  editOwnFile(setup, path, { folders, emptyText: EMPTY_SKILL }, (before) => {
+    if (before === null || isAsWritten(before)) return setup.undo ? null : SKILL;
+    if (before.includes(MARK)) notes.push(`You have edited ${path}, so it stays as it is.`);
+    else if (!setup.undo) throw new Failure("it is another skill of the same name");
+    return before;
+  });
+  return notes;
 }

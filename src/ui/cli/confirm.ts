@@ -3,7 +3,8 @@ import { structuredPatch } from "diff";
 import type { Options, Values } from "../../app/use-case.js";
 import { count } from "../../core/format.js";
 import { Failure } from "../../platform/errors.js";
-import type { Change, Plan } from "../../platform/file-changes.js";
+import type { Plan } from "../../platform/file-changes.js";
+import type { Change } from "../../platform/file-transaction.js";
 import { paint, type Terminal } from "../render/text.js";
 import { printable } from "../words/printable.js";
 import type { Context } from "./context.js";
@@ -14,6 +15,12 @@ export const CONFIRM_OPTIONS = {
   "dry-run": { flag: true, describe: "Show what would be done, and stop" },
 } as const satisfies Options;
 
+export const PLAN_OPTIONS = {
+  ...CONFIRM_OPTIONS,
+  partial: { flag: true, describe: "If some files cannot be changed, change the others" },
+} as const satisfies Options;
+
+type PlanArgs = Values<typeof PLAN_OPTIONS & typeof JSON_OPTION>;
 type ConfirmArgs = Values<typeof CONFIRM_OPTIONS & typeof JSON_OPTION>;
 
 export async function confirm(context: Context, args: ConfirmArgs, question: string): Promise<boolean> {
@@ -33,21 +40,29 @@ export async function confirm(context: Context, args: ConfirmArgs, question: str
 }
 
 /** Shows a plan's diff, asks, and applies it. Returns whether any file was changed. */
-export async function carryOut(context: Context, args: ConfirmArgs, plan: Plan, begin?: () => void): Promise<boolean> {
+export async function carryOut(
+  context: Context,
+  args: PlanArgs,
+  plan: Plan,
+  unshown: readonly Change[] = [],
+): Promise<boolean> {
+  const { changes, refusals } = plan;
   const say = args.json ? context.note : context.print;
   const terminal = args.json ? { ...context.terminal(), colour: false } : context.terminal();
-  for (const change of plan.changes) say(`${diffOf(change, terminal)}\n`);
-  for (const refusal of plan.refusals) context.warn(refusal);
-  if (plan.changes.length === 0 && plan.refusals.length === 0) say("Nothing to change.");
-  if (plan.changes.length === 0 || !(await confirm(context, args, "Make these changes?"))) return false;
-  const backups = plan.apply(context.dataFolder, context.now(), begin);
-  const outcome =
-    plan.refusals.length > 0 ? `Incomplete: ${count(plan.refusals.length, "file")} could not be changed.` : "Done.";
-  say(
-    plan.changes.some(({ before }) => before !== null)
-      ? `${outcome} The old files are in ${printable(backups)}`
-      : outcome,
-  );
+  const isBlocked = refusals.size > 0 && !args.partial;
+  if (!isBlocked || args["dry-run"]) for (const change of changes) say(`${diffOf(change, terminal)}\n`);
+  for (const [path, cause] of refusals) context.warn(`${path} was left untouched: ${cause}`);
+  if (changes.length === 0) {
+    if (refusals.size === 0) say("Nothing to change.");
+    return false;
+  }
+  if (isBlocked) {
+    context.note(`Nothing was changed. To change the ${count(changes.length, "other file")} anyway, add --partial.`);
+    return false;
+  }
+  if (!(await confirm(context, args, "Make these changes?"))) return false;
+  plan.apply(context.dataFolder, unshown);
+  say(refusals.size > 0 ? `Incomplete: ${count(refusals.size, "file")} could not be changed.` : "Done.");
   return true;
 }
 

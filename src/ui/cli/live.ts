@@ -3,6 +3,7 @@
 import { writeSync } from "node:fs";
 import { catchUpInBackground } from "../../app/live/catch-up.js";
 import { runHook } from "../../app/live/hook.js";
+import { clearSetupLeftovers } from "../../app/setup-leftovers.js";
 import { readStandardInput } from "../../platform/standard-input.js";
 import { hostOf, invocationOfProcess } from "./host.js";
 import { liveOptionsIn, withNemHome, wrappedCommand } from "./live-options.js";
@@ -11,6 +12,8 @@ import { statusLineText } from "./status-line.js";
 const [name, ...args] = process.argv.slice(2);
 const { values } = liveOptionsIn(args);
 const host = withNemHome(hostOf(invocationOfProcess()), values);
+
+clearSetupLeftovers(host);
 
 if (name === "hook") void runHook(host, readStandardInput, values.source).then((note) => end(note && `${note}\n`));
 // No command has this name. The other two start it, by this file's path.

@@ -1,6 +1,7 @@
 import leven from "leven";
 import yargs from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
+import { clearSetupLeftovers } from "../../app/setup-leftovers.js";
 import { failureOf } from "../../app/store.js";
 import { UsageError } from "../../platform/errors.js";
 import type { Action } from "./command.js";
@@ -15,6 +16,7 @@ const GENERAL = new Set(["--help", "-h", "--version", "-v", "completion", "--get
 
 /** Carries out a command line, and gives its exit status. */
 export async function run(args: readonly string[], context: Context): Promise<number> {
+  clearSetupLeftovers(context);
   try {
     // No option has a space in its name. A query that starts with a comment does.
     const words = args.map((arg, at) => (at < ownWords(args).length && /^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));

@@ -3,19 +3,20 @@ import { UsageError } from "../../../platform/errors.js";
 import { auditTotals, renderAudit } from "../../render/audit.js";
 import { toJson } from "../../render/text.js";
 import { command } from "../command.js";
-import { CONFIRM_OPTIONS, carryOut } from "../confirm.js";
+import { carryOut, PLAN_OPTIONS } from "../confirm.js";
 import { JSON_OPTION } from "../present.js";
 
 export default command(auditScripts, {
   options: {
     fix: { flag: true, describe: "Lift the ceiling in each project's settings" },
     check: { flag: true, describe: "Exit 1 if a script is not protected" },
-    ...CONFIRM_OPTIONS,
+    ...PLAN_OPTIONS,
     ...JSON_OPTION,
   },
   examples: { "nem audit ~/code": "Which scripts are protected?", "nem audit ~/code --fix": "Show a diff, and ask" },
   async run(context, args) {
-    if (args["dry-run"] && !args.fix) throw new UsageError("--dry-run goes with --fix");
+    for (const flag of ["dry-run", "partial"] as const)
+      if (args[flag] && !args.fix) throw new UsageError(`--${flag} goes with --fix`);
     let result = await auditScripts.run(context, args);
     const plan = args.fix ? result.fix() : null;
     if (plan) {
@@ -25,6 +26,6 @@ export default command(auditScripts, {
     }
     const { data } = result;
     context.print(args.json ? toJson(data) : (plan ? "\n" : "") + renderAudit(result, context.terminal(), context.cwd));
-    return plan?.refusals.length || (args.check && data.protected_scripts < data.scripts) ? 1 : 0;
+    return plan?.refusals.size || (args.check && data.protected_scripts < data.scripts) ? 1 : 0;
   },
 });

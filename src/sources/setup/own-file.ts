@@ -1,0 +1,46 @@
+/** Files that setup writes whole: the skill, and the hooks of agents that load them from a folder. */
+
+import { existsSync } from "node:fs";
+import { keyOf } from "../../core/hash.js";
+import type { Setup } from "./setup.js";
+
+export type OwnFileOptions = {
+  /** The folders that setup may have to make for the file, the innermost first. */
+  readonly folders: readonly string[];
+  /** What the agent loads without complaint, and without effect. */
+  readonly emptyText: string;
+};
+
+/** Plans an edit. When the file is removed, so are the folders that setup made for it, and none that it found. */
+export function editOwnFile(
+  { plan, journal, undo }: Setup,
+  path: string,
+  { folders, emptyText }: OwnFileOptions,
+  edit: (before: string | null) => string | null,
+): void {
+  const ownFolders = journal.edit(path, (notes) =>
+    folders.filter((folder, depth) => {
+      const place = ["folders", depth];
+      if (!undo && !existsSync(path)) notes.setOwn(place, !existsSync(folder) || notes.isOwn(place) === true);
+      return notes.isOwn(place) ?? true;
+    }),
+  );
+  plan.edit(path, edit, { ownFolders, emptyText });
+}
+
+/**
+ * The keys of every skill and plugin that any release has written. A file with another text has been edited by the
+ * user, and is neither replaced nor removed. When a text changes, its new key is added here and the old one stays.
+ */
+const WRITTEN_TEXTS: ReadonlySet<number> = new Set([
+  196838909683607, // The skill of 0.1
+  17336273593726, // The skill of 0.2
+  231829390903174, // The empty skill
+  182888883233847, // pi's extension of 0.2, with no command
+  228064989253080, // OpenCode's plugin of 0.2, with no command
+]);
+
+/** Line endings do not count, since git may change them. */
+export function isAsWritten(text: string): boolean {
+  return WRITTEN_TEXTS.has(keyOf(text.replaceAll("\r\n", "\n")));
+}
