@@ -12,7 +12,8 @@ import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { ReadResult } from "./read-file.js";
 import { placeTableChats } from "./table-placement.js";
 
-const REFUSAL = "Nothing was imported from it. If you corrected it, import it with --replace.";
+const REFUSAL =
+  "Nothing was imported from it. If you corrected it, import it with --replace: its chats then have its rows alone.";
 
 /** Whether a file's problem is that it awaits `--replace`. */
 export function awaitsReplace(problem: string | null | undefined): boolean {
@@ -41,7 +42,7 @@ export async function addTable(db: Db, result: ReadResult, known: FileRow | unde
     },
   });
   if (correction) return { result: refuse(result, known, correction), remark: null };
-  const remark = `nem keeps ${count(rowsOutside, "row")} of its chats from other times. If those were mistakes, import it with --replace.`;
+  const remark = `nem keeps ${count(rowsOutside, "row")} of its chats from other times. If those were mistakes, --replace drops them.`;
   return { result: { ...result, threads }, remark: rowsOutside > 0 ? remark : null };
 }
 
