@@ -8,7 +8,7 @@ const SPELLINGS: Readonly<Record<DecimalMark, RegExp>> = {
 };
 
 /** Its value where this is the decimal mark. Undefined if it is no number then, or is negative. */
-export function readNumberWith(typed: string, mark: DecimalMark): number | undefined {
+function readNumberWith(typed: string, mark: DecimalMark): number | undefined {
   const [, whole, group, fraction = "", exponent = ""] = SPELLINGS[mark].exec(typed.normalize("NFKC")) ?? [];
   if (whole === undefined || (group && exponent)) return undefined;
   const value = Number(`0${whole.replace(/\D/g, "")}.${fraction}${exponent}`);
