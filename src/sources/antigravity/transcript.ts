@@ -1,74 +1,137 @@
-/** Every step is stamped at its start, in whole seconds. So the time that a turn's last reply takes is not recorded. */
+/**
+ * Every step is stamped at its start, in whole seconds. So the time that a turn's last reply takes is not recorded,
+ * and a call begins not with the model's step that makes it, but with the step that holds its result.
+ */
 
 import type { EventData } from "../../core/events.js";
-import { amount, type Fields, fields, flag, list, name, parseJson, tagged, text, time } from "../../core/fields.js";
+import { amount, type Fields, fields, flag, name, parseJson, records, tagged, text, time } from "../../core/fields.js";
 import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
-import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
-import type { Memory, Reading } from "../reading/reading.js";
+import { MAIN_THREAD } from "../../core/threads.js";
+import { madeIn, soughtAfter } from "../git-output.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import { wholeFile } from "../reading/whole-file.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
+import { findParent, listLaunched } from "./subagents.js";
 
-const UUID = /[\da-f]{8}(?:-[\da-z]{4}){3}-[\da-z]{12}/g;
-
-/** The step that holds a command's output. No id ties it to its call. */
-const COMMAND = "RUN_COMMAND";
+const IN_BRAIN = /^(.*)[\\/]([^\\/]+)[\\/]\.system_generated[\\/]/;
 
 type Add = (data: EventData, ref?: number, atMs?: number) => void;
+
+/** A call whose result has not been read yet. `add` adds an event to the step that made it. */
+type OpenCall = { readonly tool: string; readonly input: Fields; readonly add: Add };
 
 export const transcript: Format = {
   name: "antigravity",
   version: 3,
-
   claims: (record) => typeof record.step_index === "number" && "source" in record && "created_at" in record,
-
-  read(record, file) {
-    const { memory } = file;
-    const [step, startMs] = [amount(record.step_index), time(record.created_at)];
-    if (step === undefined) return;
-    if (memory.chat === undefined || (step === 0 && startMs !== memory.startMs)) begin(record, file);
-    const thread = file.thread(text(memory.chat));
-    let added = 0;
-    const add: Add = (data, ref = 0, atMs = startMs) =>
-      thread.add(keyOf(`${memory.seed} ${step} ${text(record.type)} ${startMs}`, added++), atMs, data, ref);
-    const content = text(record.content);
-    const followsReply = memory.repliedAt === step - 1;
-
-    if (record.type === "USER_INPUT") {
-      memory.repliedAt = undefined;
-      memory.model = name(/`Model Selection` from .*? to (.{1,60}?)\. /.exec(content)?.[1]) ?? memory.model;
-      add({ kind: "prompt", features: promptFeatures(tagged(content, "USER_REQUEST") || content) });
-    } else if (record.type === "PLANNER_RESPONSE") {
-      const [calls, model] = [list(record.tool_calls).map(fields), name(memory.model)];
-      for (const call of calls) {
-        const input = unquoted(fields(call.args));
-        thread.metadata.cwd ??= name(input.Cwd);
-        seek(memory, COMMAND, soughtAfter(input));
-        add(callEvent(name(call.name) ?? "unknown", input, model));
-      }
-      for (const guess of calls.length > 0 ? guessIn(content, model) : []) add(guess);
-      if (calls.length > 0) return;
-      memory.repliedAt = step;
-      add({ kind: "reply", model, features: replyFeatures(content) });
-    } else if (record.source === "MODEL") readResult(record, content, startMs, memory, add);
-    else if (record.type === "SYSTEM_MESSAGE") readMessage(content, add);
-    else if (record.type === "ERROR_MESSAGE") add({ kind: "error" });
-    // The step after a chat's first reply is a checkpoint, which dates that reply's end.
-    else if (record.type === "CHECKPOINT" && followsReply) add({ kind: "reply" });
-  },
+  ...wholeFile(readFile),
 };
 
 /** No record names its conversation. The folder does, and a file found elsewhere is named for its first step. */
-function begin(record: Fields, { memory, path }: Reading): void {
-  const seed = keyOf(`${text(record.created_at)} ${text(record.content).slice(0, 100)}`);
-  const folder = memory.chat === undefined ? /([^\\/]+)[\\/]\.system_generated[\\/]/.exec(path)?.[1] : undefined;
-  Object.assign(memory, {
-    seed,
-    startMs: time(record.created_at),
-    chat: folder ?? seed.toString(16),
-    repliedAt: undefined,
-  });
+function readFile(lines: readonly Fields[], file: Reading): void {
+  const [, brain, folder] = IN_BRAIN.exec(file.path) ?? [];
+  for (const [index, steps] of splitConversations(lines).entries()) {
+    const [first] = steps;
+    const seed = keyOf(`${text(first.created_at)} ${text(first.content).slice(0, 100)}`);
+    const id = (index === 0 ? folder : undefined) ?? seed.toString(16);
+    const parent = brain === undefined ? undefined : findParent(brain, id, time(first.created_at));
+    const conversation = new Conversation(file.thread(parent ?? id, parent ? id : MAIN_THREAD), seed);
+    for (const step of steps.toSorted((a, b) => indexOf(a) - indexOf(b))) {
+      file.recordTimesMs?.push(time(step.created_at));
+      conversation.read(step);
+    }
+  }
+}
+
+/** A recording may join several conversations, each of which counts its steps from 0. */
+function splitConversations(lines: readonly Fields[]): [Fields, ...Fields[]][] {
+  const conversations: [Fields, ...Fields[]][] = [];
+  for (const step of lines.filter(({ step_index }) => amount(step_index) !== undefined)) {
+    const current = conversations.at(-1);
+    if (current && (indexOf(step) > 0 || step.created_at === current[0].created_at)) current.push(step);
+    else conversations.push([step]);
+  }
+  return conversations;
+}
+
+function indexOf(step: Fields): number {
+  return amount(step.step_index) ?? 0;
+}
+
+class Conversation {
+  private model: string | undefined;
+  private repliedAtIndex: number | undefined;
+  /** No id ties a result to its call. They come in the same order. */
+  private openCalls: OpenCall[] = [];
+
+  constructor(
+    private readonly thread: Thread,
+    private readonly seed: number,
+  ) {}
+
+  read(step: Fields): void {
+    const startMs = time(step.created_at);
+    const id = `${this.seed} ${indexOf(step)} ${text(step.type)} ${startMs}`;
+    let added = 0;
+    const add: Add = (data, ref = 0, atMs = startMs) => this.thread.add(keyOf(id, added++), atMs, data, ref);
+    const content = text(step.content);
+    if (step.type === "USER_INPUT") this.readPrompt(content, add);
+    else if (step.type === "PLANNER_RESPONSE") this.readReply(step, content, add);
+    else if (step.source === "MODEL") this.readResult(step, content, add);
+    else if (step.type === "SYSTEM_MESSAGE") readMessage(content, add);
+    else if (step.type === "ERROR_MESSAGE") add({ kind: "error" });
+    // The step after a chat's first reply is a checkpoint, which dates that reply's end.
+    else if (step.type === "CHECKPOINT" && this.repliedAtIndex === indexOf(step) - 1) add({ kind: "reply" });
+  }
+
+  private readPrompt(content: string, add: Add): void {
+    this.closeCalls();
+    this.model = name(/`Model Selection` from .*? to (.{1,60}?)\. /.exec(content)?.[1]) ?? this.model;
+    if (this.thread.name !== MAIN_THREAD) add({ kind: "note" });
+    else add({ kind: "prompt", features: promptFeatures(tagged(content, "USER_REQUEST") || content) });
+  }
+
+  private readReply(step: Fields, content: string, add: Add): void {
+    const { model } = this;
+    this.closeCalls();
+    this.openCalls = records(step.tool_calls).map((call) => ({
+      tool: name(call.name) ?? "unknown",
+      input: unquoted(fields(call.args)),
+      add,
+    }));
+    if (this.openCalls.length === 0) {
+      this.repliedAtIndex = indexOf(step);
+      add({ kind: "reply", model, features: replyFeatures(content) });
+      return;
+    }
+    for (const { input } of this.openCalls) this.thread.metadata.cwd ??= name(input.Cwd);
+    // Until a call has its result, the turn shows only that the model is at work.
+    add({ kind: "note" });
+    this.thread.hasUncountedReplies = true;
+    for (const guess of guessIn(content, model)) add(guess);
+  }
+
+  /** A call that never got a result has only the stamp of the step that made it. */
+  private closeCalls(): void {
+    for (const { tool, input, add } of this.openCalls.splice(0)) add(callEvent(tool, input, this.model));
+  }
+
+  private readResult(step: Fields, content: string, add: Add): void {
+    const completedMs = time(/^Completed At: (\S+)/m.exec(content.slice(0, 200))?.[1]);
+    const startMs = time(step.created_at);
+    const endMs = completedMs || startMs;
+    const call = this.openCalls.shift();
+    // A result with one time does not show where the model's part ended, and its call keeps the model's stamp.
+    const hasOwnStart = completedMs > 0 || step.status === "RUNNING";
+    call?.add(callEvent(call.tool, call.input, this.model), 0, hasOwnStart ? startMs : undefined);
+    add({ kind: "result", failed: flag(step.status === "ERROR") }, 0, endMs);
+    for (const made of madeIn(content.replace(/^\t+/gm, ""), soughtAfter(call?.input ?? {}))) add(made, 0, endMs);
+    for (const id of listLaunched(step.type, content))
+      add({ kind: "task-started", task: "subagent" }, refOf(id), endMs);
+  }
 }
 
 /** Each argument is itself JSON. */
@@ -79,17 +142,6 @@ function unquoted(args: Fields): Fields {
       /^(?:Cwd|CommandLine)$/.test(key) ? (parseJson(text(value)) ?? value) : value,
     ]),
   );
-}
-
-function readResult(record: Fields, content: string, startMs: number, memory: Memory, add: Add): void {
-  const endMs = time(/^Completed At: (\S+)/m.exec(content.slice(0, 200))?.[1]) || startMs;
-  add({ kind: "result", failed: flag(record.status === "ERROR") }, 0, endMs);
-  if (record.type === COMMAND)
-    for (const made of madeIn(content.replace(/^\t+/gm, ""), stopSeeking(memory, COMMAND))) add(made, 0, endMs);
-  if (record.type !== "INVOKE_SUBAGENT") return;
-  for (const [, id] of content.matchAll(new RegExp(`": *"(${UUID.source})"`, "g"))) {
-    add({ kind: "task-started", task: "subagent" }, refOf(id), endMs);
-  }
 }
 
 function readMessage(content: string, add: Add): void {

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
-import { editorFolders } from "../editors.js";
+import { editorFolders, pathsInSetting } from "../editors.js";
 import { readDatabase } from "../opencode/database.js";
 import { databasePlace } from "../opencode/index.js";
 import { transcript as opencode } from "../opencode/transcript.js";
@@ -58,7 +58,12 @@ export const kilo: Source = {
 };
 
 function taskPlaces(environment: Environment, extension: Extension): Place[] {
-  return editorFolders(environment).map((user) => tasksIn(join(user, "globalStorage", EXTENSIONS[extension])));
+  const { folders, settings } = EXTENSIONS[extension];
+  const homes = editorFolders(environment).flatMap((user) => [
+    ...folders.map((folder) => join(user, "globalStorage", folder)),
+    ...settings.flatMap((setting) => pathsInSetting(user, setting)),
+  ]);
+  return [...new Set(homes)].map(tasksIn);
 }
 
 function tasksIn(folder: string): Place {

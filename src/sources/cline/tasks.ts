@@ -9,10 +9,14 @@ import type { Memory, Reading, Thread } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
 import type { Format } from "../source.js";
 
+/** Each extension's folders, and the settings that move them. Roo Code goes on as Zoo Code, with the same files. */
 export const EXTENSIONS = {
-  cline: "saoudrizwan.claude-dev",
-  roo: "rooveterinaryinc.roo-cline",
-  kilo: "kilocode.kilo-code",
+  cline: { folders: ["saoudrizwan.claude-dev"], settings: [] },
+  roo: {
+    folders: ["rooveterinaryinc.roo-cline", "zoocodeorganization.zoo-code"],
+    settings: ["roo-cline.customStoragePath", "zoo-code.customStoragePath"],
+  },
+  kilo: { folders: ["kilocode.kilo-code"], settings: ["kilo-code.customStoragePath"] },
 } as const;
 
 export type Extension = keyof typeof EXTENSIONS;
@@ -31,7 +35,10 @@ export function taskFormat(extension: Extension): Format {
 
 /** Away from the extension's folder, Kilo's tasks cannot be told from Roo's. */
 function writerOf(item: Fields, path: string): string {
-  const [host] = Object.entries(EXTENSIONS).find(([, folder]) => path.toLowerCase().includes(folder)) ?? [];
+  const [host] =
+    Object.entries(EXTENSIONS).find(([, { folders }]) =>
+      folders.some((folder) => path.toLowerCase().includes(folder)),
+    ) ?? [];
   return host ?? ("conversationHistoryIndex" in item || !UUID.test(basename(dirname(path))) ? "cline" : "roo");
 }
 

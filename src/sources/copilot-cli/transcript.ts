@@ -1,4 +1,4 @@
-import type { EventData } from "../../core/events.js";
+import { type EventData, SHELL_COMMAND } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, scalar, text, time } from "../../core/fields.js";
 import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
@@ -78,6 +78,7 @@ function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Me
   else if (type === "abort") add({ kind: "interrupt" });
   else if (type === "session.error")
     add({ kind: "error", limit: flag(/^(?:quota|rate_limit)$/.test(text(data.errorType))) });
+  else if (type === "session.resume" && !data.alreadyInUse && !data.sessionWasActive) add({ kind: "restart" });
   else if (type === "session.shutdown") add({ kind: "exit" });
 }
 
@@ -89,7 +90,8 @@ function readTool(type: string, data: Fields, memory: Memory, add: Add): void {
     seek(memory, id, soughtAfter(input));
     if (tool === "task" && input.mode === "background") memory[`agent ${refOf(input.name)}`] = id;
     add(QUESTION_TOOLS.has(tool) ? { kind: "question", tool, model } : callEvent(tool, input, model), id);
-  } else if (type === "tool.execution_complete" && !data.isUserRequested) {
+  } else if (type === "tool.execution_complete" && data.isUserRequested) add(SHELL_COMMAND);
+  else if (type === "tool.execution_complete") {
     const isAnswer = QUESTION_TOOLS.has(text(memory[`call ${id}`]));
     delete memory[`call ${id}`];
     const features = isAnswer ? promptFeatures(text(fields(data.result).content)) : undefined;

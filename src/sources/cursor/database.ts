@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { type Fields, fields, fieldsIn, list, name, parseJson, records, scalar, text } from "../../core/fields.js";
 import { pathOfUri } from "../../core/paths.js";
 import type { Tables } from "../../platform/foreign-database.js";
+import { nativePath } from "../editors.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import { databaseOnly } from "../reading/database-only.js";
 import { readBubbles } from "./bubbles.js";
@@ -52,8 +53,12 @@ function parentsOf(tables: Tables): Map<unknown, unknown> {
 }
 
 function folderOf(chat: Fields, bubbles: readonly Fields[]): string | undefined {
-  const said = bubbles.flatMap((one) => [pathOfUri(text(list(one.workspaceUris)[0])), name(one.workspaceProjectDir)]);
+  const said = bubbles.flatMap((one) => [
+    pathOfUri(text(list(one.workspaceUris)[0])),
+    nativePath(one.workspaceProjectDir),
+  ]);
   // Some versions give Cursor's own folder for the project here.
   const folder = said.find((path) => path && !/[\\/]\.cursor[\\/]projects[\\/]/.test(path));
-  return name(fields(fields(chat.workspaceIdentifier).uri).fsPath) ?? folder;
+  const { fsPath, path } = fields(fields(chat.workspaceIdentifier).uri);
+  return nativePath(fsPath) ?? folder ?? nativePath(path);
 }

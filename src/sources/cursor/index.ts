@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { list, text } from "../../core/fields.js";
 import { present, settingsFolders } from "../../platform/app-folders.js";
+import { nativePath } from "../editors.js";
 import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { database } from "./database.js";
@@ -30,7 +31,7 @@ export const cursor: Source = {
       return {
         hook_event_name: EVENTS[`${event} ${status}`] ?? EVENTS[event] ?? event,
         session_id: conversation_id,
-        cwd: list(workspace_roots)[0],
+        cwd: nativePath(list(workspace_roots)[0]),
         transcript_path: undefined,
       };
     },

@@ -1,7 +1,19 @@
 /** One JSON document, or from April 2026 a log of changes in which a message is written again whenever it grows. */
 
 import { basename, dirname, join } from "node:path";
-import { contentText, type Fields, fields, flag, list, name, parseJson, text, time } from "../../core/fields.js";
+import { SHELL_COMMAND } from "../../core/events.js";
+import {
+  contentText,
+  type Fields,
+  fields,
+  flag,
+  list,
+  name,
+  parseJson,
+  records,
+  text,
+  time,
+} from "../../core/fields.js";
 import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
@@ -11,10 +23,12 @@ import { madeIn, soughtAfter } from "../git-output.js";
 import type { Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
+import { endRewrite, skipRestamped, withoutRestamped } from "./restamped.js";
 
 const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
 const INJECTED =
-  /^(?:<(?:session_context|hook_context|state_snapshot|scratchpad)>|I ran the following shell command|System: )/;
+  /^(?:<(?:session_context|hook_context|state_snapshot|scratchpad)>|System: |Here is (?:a summary of changes in )?the user's editor context)/;
+const SHELL_NOTICE = "I ran the following shell command";
 
 export const transcript: Format = {
   name: "gemini-cli",
@@ -35,9 +49,10 @@ export const transcript: Format = {
     const thread = file.thread(text(memory.chat), text(memory.thread));
     const change = record.$set ? fields(record.$set) : record;
     thread.metadata.title = name(change.summary) ?? thread.metadata.title;
-    for (const message of record.type ? [record] : withoutRestamped(list(change.messages).map(fields))) {
-      readMessage(message, thread);
-    }
+    if (record.$patch || record.$rewindTo || change.messages) endRewrite(memory);
+    if (!record.type) for (const message of withoutRestamped(records(change.messages))) readMessage(message, thread);
+    else if (skipRestamped(record, thread, memory)) thread.hasUncountedReplies = true;
+    else readMessage(record, thread);
   },
 };
 
@@ -53,21 +68,6 @@ function projectOf(path: string): string | undefined {
   );
 }
 
-/** No model answers this fast. */
-const AT_ONCE_MS = 10;
-
-/** Compaction writes the history again with new ids and the present time, which shows as replies that took no time. */
-function withoutRestamped(messages: readonly Fields[]): Fields[] {
-  const burstsMs = messages.flatMap(({ type, timestamp }, index) => {
-    const before = messages[index - 1];
-    const isInstant =
-      type === "gemini" && before?.type === "user" && Math.abs(time(timestamp) - time(before.timestamp)) < AT_ONCE_MS;
-    return isInstant ? time(timestamp) : [];
-  });
-  const distinctMs = [...new Set(burstsMs)];
-  return messages.filter(({ timestamp }) => !distinctMs.some((atMs) => Math.abs(time(timestamp) - atMs) < AT_ONCE_MS));
-}
-
 function readMessage(message: Fields, thread: Thread): void {
   const [id, atMs, said] = [
     `${thread.chat} ${text(message.id)}`,
@@ -79,7 +79,11 @@ function readMessage(message: Fields, thread: Thread): void {
     thread.metadata.cwd ??= name(
       /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/.exec(said)?.[1],
     );
-    if (INJECTED.test(said) || list(message.content).some((part) => fields(part).functionResponse)) return;
+    if (said.startsWith(SHELL_NOTICE)) {
+      thread.add(keyOf(id), atMs, SHELL_COMMAND);
+      return;
+    }
+    if (!isFromPerson(message.content)) return;
     const typed = contentText(message.displayContent) || said;
     const features = promptFeatures(typed);
     thread.notePrompt(typed);
@@ -103,6 +107,13 @@ function readMessage(message: Fields, thread: Thread): void {
   } else if (message.type === "info" && said.startsWith("Request cancelled"))
     thread.add(keyOf(id), atMs, { kind: "interrupt" });
   else if (message.type === "error" && said.startsWith("[API Error")) thread.add(keyOf(id), atMs, { kind: "error" });
+}
+
+/** The client's own text may share a message with what the person typed or attached. */
+function isFromPerson(content: unknown): boolean {
+  const parts = typeof content === "string" ? [{ text: content }] : records(content);
+  if (parts.some((part) => part.functionResponse)) return false;
+  return parts.some((part) => part.inlineData || part.fileData || !INJECTED.test(text(part.text)));
 }
 
 /** A call is stamped only when it is complete. It began when its message ended. */

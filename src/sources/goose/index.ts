@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { dataFolder, present, settingsFolders } from "../../platform/app-folders.js";
 import type { Source } from "../source.js";
 import { database } from "./database.js";
+import { sessionFile } from "./session-file.js";
 
 export const goose: Source = {
   name: "goose",
@@ -13,8 +14,8 @@ export const goose: Source = {
     const usual = [dataFolder(environment, "goose"), ...settingsFolders(environment, join("Block", "goose", "data"))];
     return (root ? [join(root, "data")] : present(usual)).map((folder) => ({
       path: join(folder, "sessions"),
-      keeps: (path) => /[\\/]sessions\.db$/.test(path),
+      keeps: (path) => /[\\/]sessions\.db$|\.jsonl$/.test(path),
     }));
   },
-  formats: [database],
+  formats: [database, sessionFile],
 };

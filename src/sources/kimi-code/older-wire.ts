@@ -40,6 +40,8 @@ function readMessage({ type, payload }: Fields, agent: string, timestamp: unknow
     if (memory.marksEnds && agent === MAIN_THREAD) message.add({ kind: "begin" });
     message.prompt(contentText(body.user_input));
   } else if (type === "ContentPart") message.piece(text(body.text), undefined);
+  // The rest of a call's arguments, which the model is still writing.
+  else if (type === "ToolCallPart") message.add({ kind: "note" });
   else if (type === "TurnEnd") message.add({ kind: "end" });
   else if (type === "StepInterrupted") message.add({ kind: "interrupt" });
   else if (type === "ToolCall") {

@@ -20,6 +20,8 @@ import type { Memory, Thread } from "../reading/reading.js";
 import type { Format, SideFacts } from "../source.js";
 
 const PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
+/** The result with which a resumed chat closes a call that its last process left open. */
+const DEAD_CALL = "Tool execution was interrupted before its result was recorded";
 
 export const wire: Format = {
   name: "kimi-code",
@@ -73,6 +75,7 @@ function readLoop(event: Fields, step: Step): void {
   if (event.type === "content.part") said.set(thread, (said.get(thread) ?? "") + text(fields(event.part).text));
   else if (event.type === "tool.call")
     message.call({ id: event.toolCallId, tool: event.name, input: fields(event.args) }, memory.model);
+  else if (event.type === "tool.result" && contentText(output).startsWith(DEAD_CALL)) message.add({ kind: "restart" });
   else if (event.type === "tool.result") message.result(event.toolCallId, contentText(output), isError);
   else if (event.type === "step.end") endStep(event, step);
 }

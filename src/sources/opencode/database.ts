@@ -1,11 +1,12 @@
 /** Puts the rows of OpenCode's database into the shape of its export. */
 
-import { amount, type Fields, fields, list, parseJson, text } from "../../core/fields.js";
+import { amount, type Fields, fields, parseJson, text } from "../../core/fields.js";
 import { groupBy } from "../../core/group-by.js";
 import { Failure } from "../../platform/errors.js";
 import type { Tables } from "../../platform/foreign-database.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import type { Reading } from "../reading/reading.js";
+import { withPartsApart } from "./inline-messages.js";
 import { readSession } from "./session.js";
 
 export function readDatabase(tables: Tables, file: Reading): boolean {
@@ -35,8 +36,9 @@ export function readDatabase(tables: Tables, file: Reading): boolean {
     // A session that was begun in the old tables goes on in the new one.
     const lastMs = amount(fields(older.at(-1)?.info.time).created) ?? 0;
     const later = rows("session_message", "seq")
-      .map(inlineMessage)
+      .map((row) => withPartsApart({ time: { created: row.time_created }, ...dataOf(row), type: row.type }))
       .filter(({ info }) => (amount(fields(fields(info).time).created) ?? 0) > lastMs);
+    if (older.length + later.length === 0) sampleUnknownTables(tables, messageTables, session.id);
     readSession(
       { ...session, parentID: session.parent_id, root: roots.get(session.project_id) },
       [...older, ...later],
@@ -50,18 +52,11 @@ function dataOf(row: Fields): Fields {
   return fields(parseJson(text(row.data)));
 }
 
-/** From 2.0 a row holds a whole message, with its parts inline. */
-function inlineMessage(row: Fields): Fields {
-  const data = dataOf(row);
-  const parts = list(data.content)
-    .map(fields)
-    .map((part) => {
-      const { created, ran, completed } = fields(part.time);
-      const state = { ...fields(part.state), time: { start: ran ?? created, end: completed } };
-      return part.type === "tool" ? { type: "tool", tool: part.name, callID: part.id, state } : part;
-    });
-  const synthetic = row.type === "synthetic";
-  const role = synthetic ? "user" : row.type;
-  const info = { time: { created: row.time_created }, ...data, role, modelID: fields(data.model).id };
-  return { info, parts: role === "user" ? [{ type: "text", text: data.text, synthetic }] : parts };
+/** A newer OpenCode may keep a session's messages in a new table. A look at it lets the check for drift see them. */
+function sampleUnknownTables(tables: Tables, known: readonly string[], session: unknown): void {
+  for (const row of tables.select("select name from sqlite_master where type = 'table' and name like '%message%'")) {
+    const table = text(row.name);
+    if (!known.includes(table) && /^\w+$/.test(table) && tables.has(table, "session_id"))
+      tables.select(`select * from ${table} where session_id = ? limit 10`, session);
+  }
 }

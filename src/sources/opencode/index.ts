@@ -1,9 +1,10 @@
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { dataFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
 import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
+import { isSessionFile, isStorageSideFile, jsonFiles, messageFacts } from "./json-files.js";
 import { transcript } from "./transcript.js";
 
 export const opencode: Source = {
@@ -11,11 +12,16 @@ export const opencode: Source = {
   label: "OpenCode",
   gives: ["causes", "interrupts", "questions", "subagents", "title"],
   verified: "run",
-  places: (environment) => [databasePlace(environment, "opencode")],
+  places: (environment) => [
+    databasePlace(environment, "opencode"),
+    { path: join(dataFolder(environment, "opencode"), "storage", "session"), keeps: isSessionFile },
+  ],
+  isSideFile: isStorageSideFile,
+  factsBeside: messageFacts,
   hooks: hooksInDialect(),
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["opencode", "--session", chat],
-  formats: [transcript],
+  formats: [transcript, jsonFiles],
 };
 
 /** Where OpenCode, or a fork of it with this name, keeps its database. */

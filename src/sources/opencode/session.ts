@@ -1,5 +1,5 @@
-import type { EventData } from "../../core/events.js";
-import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { type EventData, SHELL_COMMAND } from "../../core/events.js";
+import { amount, type Fields, fields, flag, name, records, text, time } from "../../core/fields.js";
 import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
@@ -11,6 +11,15 @@ import { callEvent } from "../tools.js";
 /** An event of one message. `id` tells it from the others. */
 type Step = readonly [id: string, atMs: number, data: EventData, ref?: number];
 
+type SavedMessage = { readonly info: Fields; readonly parts: readonly Fields[] };
+
+/** How the message begins that stands for the person's own `!` command. */
+const SHELL_NOTICE = /^(?:The following (?:tool|shell command) was executed by the user|User shell command failed)/;
+/** With feedback, the model is told why and works on. */
+const REJECTION = /^The user (?:rejected|declined)(?!.* with the following feedback| fetching )/;
+/** What version 2 writes when it starts again, to close a call that its last process left open. */
+const DEAD_CALL = /^Tool execution interrupted: /;
+
 export function readSession(session: Fields, messages: readonly Fields[], file: Reading): void {
   const [id, parent] = [name(session.id), name(session.parentID)];
   if (!id) return;
@@ -20,21 +29,23 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
     cwd: name(session.directory),
     root: name(session.root),
     title,
-    fork: flag(/\(fork #\d+\)$/.test(title ?? "")),
+    fork: flag(session.fork || /\(fork #\d+\)$/.test(title ?? "")),
   });
-  const latest = fields(messages.at(-1)?.info);
+  const saved = messages.map((message) => ({ info: fields(message.info), parts: records(message.parts) }));
+  const latest = saved.at(-1)?.info ?? {};
+  // A reply gives its events as it ends.
   thread.hasUncountedReplies = latest.role === "assistant" && "time" in latest && !latest.finish;
-  let previous: Fields | undefined;
-  for (const message of messages) {
-    const [info, parts] = [fields(message.info), list(message.parts).map(fields)];
-    const steps =
-      info.role === "assistant"
-        ? replySteps(info, parts)
-        : info.role === "user"
-          ? promptSteps(info, parts, previous)
-          : [];
-    if (info.role === "assistant") previous = info;
-    else thread.notePrompt(parts.map((part) => text(part.text ?? part.prompt)).join("\n"));
+  let lastReply: SavedMessage | undefined;
+  for (const [position, message] of saved.entries()) {
+    const { info, parts } = message;
+    const before = saved[position - 1];
+    const isOwnCommand = isShellCall(message, before);
+    const steps = isOwnCommand ? shellSteps(info, parts, file) : messageSteps(message, before, lastReply);
+    if (isOwnCommand) thread.hasUncountedReplies = true;
+    else if (info.role === "assistant") lastReply = message;
+    else if (info.role === "user") thread.notePrompt(parts.map((part) => text(part.text ?? part.prompt)).join("\n"));
+    // Noting the times of a `!` command takes back the turn that an earlier reader made of it.
+    if (isShellNotice(message)) file.recordTimesMs?.push(time(fields(info.time).created));
     // A fork copies messages under new ids, so the key is made of what it keeps.
     const print = `opencode ${parent ? id : ""} ${text(info.role)} ${time(fields(info.time).created)} ${text(info.modelID)}`;
     const timed = steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1]);
@@ -47,21 +58,85 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
   }
 }
 
-function promptSteps(info: Fields, parts: readonly Fields[], previous: Fields | undefined): Step[] {
+function messageSteps(
+  message: SavedMessage,
+  before: SavedMessage | undefined,
+  lastReply: SavedMessage | undefined,
+): Step[] {
+  const { info, parts } = message;
+  const { created, completed } = fields(info.time);
+  switch (info.role) {
+    case "assistant":
+      return replySteps(info, parts);
+    case "user":
+      return isShellNotice(message) ? [] : promptSteps(info, parts, lastReply);
+    case "shell":
+      return [["", time(completed), SHELL_COMMAND]];
+    case "skill":
+      return isGoingOn(lastReply) ? [] : [["", time(created), { kind: "prompt", command: true }]];
+    case "idle":
+      return idleSteps(info, before);
+    default:
+      return [];
+  }
+}
+
+function isShellNotice({ info, parts }: SavedMessage): boolean {
+  return info.role === "user" && parts[0]?.synthetic === true && SHELL_NOTICE.test(text(parts[0].text));
+}
+
+/** Version 1 saves a `!` command as the model's call, in a message with no `finish`. */
+function isShellCall({ info, parts }: SavedMessage, before: SavedMessage | undefined): boolean {
+  const isOneCall = info.role === "assistant" && !info.finish && parts.every(({ type }) => type === "tool");
+  return isOneCall && before !== undefined && isShellNotice(before) && before.info.type === undefined;
+}
+
+function shellSteps(info: Fields, parts: readonly Fields[], { recordTimesMs }: Reading): Step[] {
+  for (const part of parts) recordTimesMs?.push(...Object.values(fields(fields(part.state).time)).map(time));
+  return [["shell", time(fields(info.time).completed), SHELL_COMMAND]];
+}
+
+/** Version 2 notes when it comes to rest. That is news only if the message before left the turn open. */
+function idleSteps(info: Fields, before: SavedMessage | undefined): Step[] {
+  const ending: EventData = { kind: info.outcome === "failed" ? "error" : "interrupt" };
+  if (before && isGoingOn(before)) {
+    const endMs = time(fields(before.info.time).completed);
+    return [["", endMs, info.outcome === "succeeded" ? { kind: "reply" } : ending]];
+  }
+  const isUnanswered = before?.info.type === "user" && info.outcome !== "succeeded";
+  return isUnanswered ? [["", time(fields(info.time).created), ending]] : [];
+}
+
+/** Whether another step of the model follows this one. */
+function isGoingOn(reply: SavedMessage | undefined): boolean {
+  return reply?.info.finish === "tool-calls" && !reply.info.error && !reply.parts.some(isRejected);
+}
+
+function isRejected(part: Fields): boolean {
+  return REJECTION.test(errorText(fields(part.state)));
+}
+
+function errorText({ error }: Fields): string {
+  return text(fields(error).message ?? error);
+}
+
+function promptSteps(info: Fields, parts: readonly Fields[], lastReply: SavedMessage | undefined): Step[] {
   const atMs = time(fields(info.time).created);
   // A message is saved before its parts, and says nothing until they are.
   if (parts.length === 0) return [];
   if (parts.some(({ type }) => type === "compaction")) return [["", atMs, { kind: "note" }]];
   const typed = parts.filter(({ type, synthetic }) => /^(?:text|subtask|file)$/.test(text(type)) && !synthetic);
   if (typed.length === 0) {
+    if (!parts.some(({ synthetic }) => synthetic)) return [];
     const [, task, state] = /^<task id="([^"]+)" state="(?!running)(\w+)"/.exec(text(parts[0]?.text)) ?? [];
     const wake: Step = ["", atMs, { kind: "wake" }, refOf(task)];
+    if (fields(info.metadata).notice === "restart") return [["restart", atMs, { kind: "restart" }], wake];
     const status = state === "completed" ? state : "failed";
     return task ? [["task", atMs, { kind: "task-ended", status }, refOf(task)], wake] : [wake];
   }
   // A prompt typed while the agent works is taken up when that step ends.
-  const takenAtMs = Math.max(atMs, time(fields(previous?.time).completed));
-  if (takenAtMs > atMs && previous?.finish === "tool-calls") return [["", takenAtMs, { kind: "note", typed: true }]];
+  const takenAtMs = Math.max(atMs, time(fields(lastReply?.info.time).completed));
+  if (takenAtMs > atMs && isGoingOn(lastReply)) return [["", takenAtMs, { kind: "note", typed: true }]];
   const features = promptFeatures(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
   return [["", takenAtMs, { kind: "prompt", features, mode: name(info.agent) }]];
 }
@@ -85,6 +160,7 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
     );
     return isSaid ? [[`${index}`, saidAtMs, { kind: "reply", model, more: "thought" }], ...guesses] : [];
   });
+  if (parts.some((part) => DEAD_CALL.test(errorText(fields(part.state))))) return steps;
   if (info.error) {
     const kind = /abort|interrupt/i.test(text(fields(info.error).name ?? fields(info.error).type))
       ? "interrupt"
@@ -94,6 +170,8 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
       ["end", endMs || Math.max(time(fields(info.time).created), ...steps.map(([, atMs]) => atMs)), { kind }],
     ];
   }
+  // OpenCode stops when the person rejects a call, and waits for them.
+  if (parts.some(isRejected)) return [...steps, ["end", endMs, { kind: "interrupt" }]];
   if (info.finish === "tool-calls" || info.finish === "unknown" || parts.some(({ type }) => type === "tool"))
     return steps;
   const said = text(parts.findLast(({ type }) => type === "text")?.text);
@@ -114,7 +192,12 @@ function toolSteps(part: Fields, index: number, model: string | undefined): Step
           failed ? { kind: "interrupt" } : { kind: "answer", features: promptFeatures(text(state.output)) },
         ]
       : [callEvent(tool, fields(state.input), model), { kind: "result", failed }];
-  if (state.status === "pending") return [];
+  if (state.status === "pending" || state.status === "streaming") return [];
+  if (DEAD_CALL.test(errorText(state)))
+    return [
+      [`${index} call`, startMs, start, ref],
+      [`${index} result`, endMs, { kind: "restart" }],
+    ];
   const steps: Step[] = [
     [`${index} call`, startMs, start, ref],
     [`${index} result`, endMs, end, ref],

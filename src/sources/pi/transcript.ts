@@ -1,4 +1,4 @@
-import type { EventData } from "../../core/events.js";
+import { type EventData, SHELL_COMMAND } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { guessIn } from "../../core/guesses.js";
 import { keyOf, refOf } from "../../core/hash.js";
@@ -10,6 +10,8 @@ import { callEvent } from "../tools.js";
 
 /** A message typed during a tool call is written straight after that call's result. */
 const STEERING_MS = 1000;
+/** The result with which OpenClaw closes a call that its last process left open. */
+const DEAD_CALL = "[openclaw] missing tool result";
 
 export const transcript: Format = {
   name: "pi",
@@ -35,6 +37,11 @@ export function readEntry(record: Fields, file: Reading, memory: Memory): void {
 
   // The entry's time is when the message was complete. The message's own is when it was begun.
   const [atMs, message] = [time(record.timestamp), fields(record.message)];
+  // The person's own command is written when it has ended. It changes nothing of where the agent stands.
+  if (message.role === "bashExecution") {
+    thread.add(keyOf(`pi ${atMs} ${time(message.timestamp)} shell`), atMs, SHELL_COMMAND);
+    return;
+  }
   // A result that comes after the last reply belongs to no call of this turn.
   if (message.role === "toolResult" && memory.hasStopped) return;
   // A fork keeps both times, and a migration adds ids, so the key is made of times.
@@ -53,11 +60,13 @@ export function readEntry(record: Fields, file: Reading, memory: Memory): void {
       thread.add(keyOf(`${id} guess`), atMs, guess);
   }
   const hasStopped = events.at(-1)?.[0].kind === "reply";
-  Object.assign(memory, { atMs, role: name(message.role), nudgedAtMs: undefined, hasStopped });
+  const role = events[0]?.[0].kind === "restart" ? undefined : name(message.role);
+  Object.assign(memory, { atMs, role, nudgedAtMs: undefined, hasStopped });
 }
 
 function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, number?][] {
   if (message.role === "toolResult") {
+    if (contentText(message.content).startsWith(DEAD_CALL)) return [[{ kind: "restart" }]];
     const ref = refOf(message.toolCallId);
     const made = madeIn(contentText(message.content), stopSeeking(memory, ref));
     return [[{ kind: "result", failed: flag(message.isError) }, ref], ...made.map((data): [EventData] => [data])];

@@ -101,7 +101,7 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
   if (!feed.format && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
   if (!feed.format && feed.untimed) throw new Failure(whyUncounted(feed.untimed));
   if (!feed.format && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
-  if (!feed.format) return;
+  if (!feed.format || reading.isCopy) return;
   // A file is read from its start until it gives a turn. So each pass can judge all of it, with nothing remembered.
   const threads = reading.threads();
   if (!from && !givesWork(threads))

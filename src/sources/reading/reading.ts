@@ -85,6 +85,8 @@ export class Reading {
   isToBeRepeated = false;
   /** The file, or one chat of a database, holds a conversation that gives no turn. */
   hasDrifted = false;
+  /** The agent has moved all of the file into another, which is read in its place. */
+  isCopy = false;
   /** Of a database: what each query for the current chat gave. */
   selectedRows: (readonly Fields[])[] = [];
   /** What the user should know of the file, although it was read. */

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { text } from "../../core/fields.js";
-import { editorFolders, workspaceOf } from "../editors.js";
+import { editorFolders, nativePath, workspaceOf } from "../editors.js";
 import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { events } from "./events.js";
@@ -32,7 +32,8 @@ export const vscodeCopilot: Source = {
   // VS Code runs the hooks in Claude Code's settings too.
   hooks: hooksInDialect({
     claims: (payload) => /[\\/]GitHub\.copilot-chat[\\/]/i.test(text(payload.transcript_path)),
-    fieldsOf: ({ session_id, sessionId, hook_event_name, hookEventName }) => ({
+    fieldsOf: ({ cwd, session_id, sessionId, hook_event_name, hookEventName }) => ({
+      cwd: nativePath(cwd),
       session_id: session_id ?? sessionId,
       hook_event_name: hook_event_name ?? hookEventName,
     }),

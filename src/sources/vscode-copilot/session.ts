@@ -2,6 +2,7 @@
 
 import { amount, type Fields, fields, flag, name, records, text, time } from "../../core/fields.js";
 import { promptFeatures } from "../../core/text-features.js";
+import { nativePath } from "../editors.js";
 import { Message } from "../message.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
@@ -41,7 +42,7 @@ function readRequest(request: Fields, thread: Thread, { memory }: Reading): void
   const [typed, start] = [text(fields(request.message).text), new Message(thread, memory, id, startMs)];
   const untimedCalls = parts.filter(({ kind }) => kind === "toolInvocationSerialized").length;
   const base = fields(parts.find(({ baseUri }) => fields(baseUri).scheme === "file")?.baseUri);
-  thread.metadata.cwd ??= name(text(base.path).replace(/^\/(?=\w:)|(?<=.)\/$/g, ""));
+  thread.metadata.cwd ??= nativePath(text(base.path).replace(/(?<=.)\/$/, ""));
   if (request.isSystemInitiated) start.wake(typed, { untimedCalls });
   else if (request.confirmation) start.add({ kind: "answer", features: promptFeatures(typed), untimedCalls });
   else start.prompt(typed, { untimedCalls });
