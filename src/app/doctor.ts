@@ -106,7 +106,7 @@ async function doctor(
     return told && existsSync(path) ? { path, problem: told } : [];
   });
   const [hooks, warnings]: [HookHealth[], string[]] = [[], clientWarnings(history)];
-  for (const { name: source, setup, waitCeiling } of sources) {
+  for (const { name: source, setup, waitCeiling, hasBeenStarted } of sources) {
     const own = facts.filter((chat) => chat.source === source);
     const exposure = waitCeiling?.warning(
       own.flatMap(({ headless, project }) => (headless ? [project] : [])),
@@ -117,7 +117,8 @@ async function doctor(
     const last_fired = latest(own.map(({ hooked_ms }) => hooked_ms));
     const { default: agent } = await setup();
     const health = agent.check(environment, last_fired !== null);
-    hooks.push({ source, found: existsSync(agent.home(environment)), installed: health.installed, last_fired });
+    const found = hasBeenStarted?.(environment) ?? existsSync(agent.home(environment));
+    hooks.push({ source, found, installed: health.installed, last_fired });
     warnings.push(...health.warnings);
     const outdated = health.installed ? outdatedFiles(environment, agent) : [];
     if (outdated.length > 0)

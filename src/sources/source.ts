@@ -21,6 +21,8 @@ export type Source = {
   readonly verified: "run" | "files" | "docs";
   /** Where the agent keeps its transcripts. */
   places(environment: Environment): readonly Place[];
+  /** Whether the agent has been started on this machine, if another program may have made its folder. */
+  hasBeenStarted?(environment: Environment): boolean;
   /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
   isSideFile?(path: string): boolean;
   /** What the agent says of a transcript's chat in another file. Nothing if the path is not of one of its transcripts. */

@@ -14,6 +14,15 @@ describe("drift", () => {
     expect((await home.save(chat.turn(1, 1)).json("doctor")).problems).toHaveLength(1);
   });
 
+  test("a folder that holds only Antigravity is not Gemini CLI", async () => {
+    const home = machine();
+    const isFound = async () => (await home.json("doctor")).hooks.find(({ source }) => source === "gemini-cli").found;
+    home.write(".gemini/antigravity/settings.pb", "");
+    expect(await isFound()).toBe(false);
+    home.write(".gemini/installation_id", "1");
+    expect(await isFound()).toBe(true);
+  });
+
   test("doctor tells whether hooks are installed and firing, and warns of the ceiling until it is lifted", async () => {
     const home = machine(claude("run", { headless: true }).turn(0, 5));
     expect(await home.text("doctor")).toMatch(/claude-code +1 +1 .*not installed.*nem\s+setup\s+--wait-ceiling 0/s);

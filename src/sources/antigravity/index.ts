@@ -14,7 +14,7 @@ function keeps(path: string): boolean {
 export const antigravity: Source = {
   name: "antigravity",
   label: "Antigravity",
-  gives: ["causes"],
+  gives: ["causes", "subagents"],
   verified: "files",
   places: ({ home }) =>
     ["antigravity-cli", "antigravity", "antigravity-ide"].map((app) => ({

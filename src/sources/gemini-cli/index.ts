@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { text } from "../../core/fields.js";
 import { GOES_ON, hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
+import { hasBeenStarted } from "./home.js";
 import { transcript } from "./transcript.js";
 
 export const geminiCli: Source = {
@@ -17,6 +18,7 @@ export const geminiCli: Source = {
       keeps: (path) => /[\\/]chats[\\/].*\.jsonl?$/.test(path),
     }));
   },
+  hasBeenStarted,
   // A call's hook runs once the call is allowed.
   hooks: hooksInDialect({
     claims: (payload) =>
