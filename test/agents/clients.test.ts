@@ -3,14 +3,7 @@ import { expect, test, vi } from "vitest";
 import { APPROVAL, asOnWindows, CONFIG, read, SETTINGS } from "../support/agent-settings.js";
 import { claude } from "../support/machine.js";
 import { configureCodex, launchClaude, launchCodex, liveMachine, resultsIn } from "./clients.js";
-import { mockModel } from "./mock-model.js";
-
-/** A promise that holds the model's answer back until the test opens it. */
-function gate() {
-  let open = null;
-  const opened = new Promise((resolve) => (open = resolve));
-  return { open, opened };
-}
+import { gate, mockModel } from "./mock-model.js";
 
 const boardShows = (home, row) =>
   vi.waitFor(async () => expect((await home.json("watch --once")).chats).toMatchObject([row]), {

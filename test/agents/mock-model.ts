@@ -1,4 +1,5 @@
 import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 
 /**
@@ -28,6 +29,32 @@ export async function mockModel(script) {
   return `http://127.0.0.1:${server.address().port}`;
 }
 
+/**
+ * A model for Claude Code or Codex that gives these steps in order, each after a second. A step may be a promise.
+ * `answers` gains the true times of each. A request for a title takes no step, and gets no usable one.
+ */
+export async function scriptedModel(steps) {
+  const answers = [];
+  const url = await mockModel(async (request) => {
+    const format = request.output_config?.format ?? request.text?.format;
+    if (format?.schema.properties.title) return { text: "No title." };
+    const answer = { askedAtMs: Date.now() };
+    const step = steps[answers.length] ?? { text: "The script has ended." };
+    answers.push(answer);
+    await Promise.all([step, sleep(1000)]);
+    answer.sentAtMs = Date.now();
+    return step;
+  });
+  return { url, answers };
+}
+
+/** A promise that holds the model's answer back until the test opens it. */
+export function gate() {
+  let open = null;
+  const opened = new Promise((resolve) => (open = resolve));
+  return { open, opened };
+}
+
 function anthropic({ text, tool, input, said }, id, model) {
   const usage = { input_tokens: 10, output_tokens: 10 };
   const words = said ?? text;
@@ -53,8 +80,11 @@ function anthropic({ text, tool, input, said }, id, model) {
   ];
 }
 
-function openAi({ text }, id) {
-  const item = { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
+/** A call's `input` is source text, as Codex's `exec` tool takes it. */
+function openAi({ text, tool, input }, id) {
+  const item = tool
+    ? { type: "custom_tool_call", id, call_id: `call_${id}`, name: tool, input }
+    : { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
   return [
     { type: "response.created", response: { id } },
     { type: "response.output_item.done", item },

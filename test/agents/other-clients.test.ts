@@ -2,11 +2,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { launch, liveMachine } from "./clients.js";
+import { launch, liveMachine, PATIENCE } from "./clients.js";
 import { mockModel } from "./mock-model.js";
 import { CLIENTS, PROMPT, shellCall } from "./other-clients.js";
-
-const PATIENCE = { timeout: 60_000, interval: 300 };
 
 /** Runs one turn with one command. It gives the time from the model's first request to its last answer. */
 async function runTurn(home, { prepare }, { afterPreparing = async () => {}, beforeReplying }) {

@@ -1,4 +1,7 @@
-/** How each further agent is pointed at the mock model, with its shell allowed and all that calls home switched off. */
+/**
+ * How each further agent is pointed at the mock model, on its default settings. An agent that
+ * runs no command unasked is also given the flag that a script would give it.
+ */
 
 import { client, launch } from "./clients.js";
 
@@ -10,8 +13,6 @@ const script = (path, ...args) => [process.env.NEM_CLIENT_NODE, client(path), ..
 const openCodeConfig = (url) =>
   JSON.stringify({
     model: "mock/mock",
-    autoupdate: false,
-    share: "disabled",
     provider: {
       mock: {
         npm: "@ai-sdk/openai-compatible",
@@ -21,17 +22,14 @@ const openCodeConfig = (url) =>
     },
   });
 
-const openCode =
-  (program, ...flags) =>
-  (_home, url) => ({
-    command: [client(program), "run", ...flags, PROMPT],
-    variables: {
-      OPENCODE_CONFIG_CONTENT: openCodeConfig(url),
-      OPENCODE_DISABLE_MODELS_FETCH: "1",
-      // With any plugin, OpenCode 1 first tries to fetch its package for plugins.
-      npm_config_fetch_retries: "0",
-    },
-  });
+const openCode = (program) => (_home, url) => ({
+  command: [client(program), "run", PROMPT],
+  variables: {
+    OPENCODE_CONFIG_CONTENT: openCodeConfig(url),
+    // With any plugin, OpenCode 1 first tries to fetch its package for plugins.
+    npm_config_fetch_retries: "0",
+  },
+});
 
 /** `folder` is what shows `nem setup` that the agent is installed. `hooks` is the file that it writes there. */
 export const CLIENTS = [
@@ -43,11 +41,10 @@ export const CLIENTS = [
     prepare(home, url) {
       const settings = {
         security: { auth: { selectedType: "gemini-api-key" } },
-        privacy: { usageStatisticsEnabled: false },
       };
       home.write(".gemini/settings.json", JSON.stringify(settings));
       return {
-        command: script("@google/gemini-cli/bundle/gemini.js", "--yolo", "-m", "gemini-2.5-flash", "-p", PROMPT),
+        command: script("@google/gemini-cli/bundle/gemini.js", "--yolo", "-p", PROMPT),
         variables: { GOOGLE_GEMINI_BASE_URL: url, GEMINI_API_KEY: "made-up", GEMINI_CLI_TRUST_WORKSPACE: "true" },
       };
     },
@@ -63,7 +60,6 @@ export const CLIENTS = [
         OPENAI_BASE_URL: `${url}/v1`,
         OPENAI_API_KEY: "made-up",
         OPENAI_MODEL: "mock",
-        QWEN_USAGE_STATISTICS_ENABLED: "0",
       },
     }),
   },
@@ -74,7 +70,7 @@ export const CLIENTS = [
     hooks: "hooks/nem.json",
     prepare: (_home, url) => ({
       command: [client(`@github/copilot-${linux}/copilot`), "--allow-all-tools", "-p", PROMPT],
-      variables: { COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_MODEL: "mock", COPILOT_OFFLINE: "true" },
+      variables: { COPILOT_PROVIDER_BASE_URL: `${url}/v1`, COPILOT_MODEL: "mock" },
     }),
   },
   {
@@ -91,7 +87,7 @@ export const CLIENTS = [
     source: "opencode",
     folder: ".config/opencode",
     hooks: "plugins/nem.js",
-    prepare: openCode(`@opencode/cli-${linux}/bin/opencode`, "--standalone"),
+    prepare: openCode(`@opencode/cli-${linux}/bin/opencode`),
   },
   {
     name: "pi",
@@ -103,7 +99,6 @@ export const CLIENTS = [
       home.write(".pi/agent/models.json", JSON.stringify({ providers: { mock } }));
       return {
         command: script("@earendil-works/pi-coding-agent/dist/cli.js", "--model", "mock/mock", "-p", PROMPT),
-        variables: { PI_OFFLINE: "1" },
       };
     },
   },
@@ -117,8 +112,6 @@ export const CLIENTS = [
         KIMI_MODEL_API_KEY: "made-up",
         KIMI_MODEL_BASE_URL: `${url}/v1`,
         KIMI_MODEL_PROVIDER_TYPE: "openai",
-        KIMI_DISABLE_TELEMETRY: "1",
-        KIMI_CODE_NO_AUTO_UPDATE: "1",
       },
     }),
   },
@@ -126,10 +119,10 @@ export const CLIENTS = [
     name: "Cline",
     source: "cline",
     async prepare(home, url) {
-      const [cline, variables] = [client(`@cline/cli-${linux}/bin/cline`), { CLINE_NO_AUTO_UPDATE: "1" }];
+      const cline = client(`@cline/cli-${linux}/bin/cline`);
       const signIn = `auth --provider openai-compatible --baseurl ${url}/v1 --apikey made-up --modelid mock`;
-      await launch(home, cline, signIn.split(" "), variables).done;
-      return { command: [cline, "--auto-approve", "true", PROMPT], variables };
+      await launch(home, cline, signIn.split(" ")).done;
+      return { command: [cline, PROMPT] };
     },
   },
   {
@@ -137,10 +130,9 @@ export const CLIENTS = [
     source: "droid",
     prepare(home, url) {
       const model = { model: "mock", baseUrl: `${url}/v1`, apiKey: "made-up", provider: "generic-chat-completion-api" };
-      home.write(".factory/settings.json", JSON.stringify({ cloudSessionSync: false, customModels: [model] }));
+      home.write(".factory/settings.json", JSON.stringify({ customModels: [model] }));
       return {
         command: [client(`@factory/cli-${linux}/bin/droid`), "exec", "--auto", "high", "-m", "custom:mock-0", PROMPT],
-        variables: { FACTORY_DROID_AUTO_UPDATE_ENABLED: "false" },
       };
     },
   },

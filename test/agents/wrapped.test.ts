@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { NAME } from "../support/scripts.js";
 import { configureCodex, launchClaude, launchCodex, liveMachine, resultsIn } from "./clients.js";
-import { mockModel } from "./mock-model.js";
+import { expectTurns } from "./expect-turns.js";
+import { mockModel, scriptedModel } from "./mock-model.js";
 
 const NEVER = new Promise(() => {});
 const under = (home, ...flags) => ({ ...home, wrapper: flags });
@@ -50,6 +51,44 @@ test.each([
   ).toBe(status);
   expect(await runsOf(home)).toMatchObject([{ verdict, exit_code: 0, checked: true }]);
   expect(existsSync(home.path("work/ceiling-0"))).toBe(verdict === "ok");
+});
+
+test.each([["text"], ["json"], ["stream-json", "--verbose"]])(
+  "a forked skill with %s output is no stall, and is one turn as long as its work",
+  async (...format) => {
+    const home = liveMachine();
+    const { url, answers } = await scriptedModel([
+      { tool: "Bash", input: { command: "sleep 1" } },
+      { text: "No findings." },
+    ]);
+    const launchedAtMs = Date.now();
+    const { status, output } = await claudeRun(under(home), url, ["/code-review", "--output-format", ...format]);
+    const exitedAtMs = Date.now();
+
+    expect(output).toContain("No findings.");
+    expect(status, output).toBe(0);
+    expect(await runsOf(home)).toMatchObject([{ verdict: "ok", exit_code: 0, checked: true }]);
+    expect((await home.json("stalls")).stalls).toEqual([]);
+    await expectTurns(home, [
+      { outcome: "done", starts: [launchedAtMs, answers[0].askedAtMs], ends: [answers[1].sentAtMs, exitedAtMs] },
+    ]);
+  },
+);
+
+describe.each([["text"], ["json"], ["stream-json", "--verbose"]])("with %s output and no model", (...format) => {
+  test.each([
+    ["a local command is ok", "/context", true],
+    ["a skill whose `!` command fails is a stall", "/broken", false],
+  ])("%s", async (_, prompt, isOk) => {
+    const home = liveMachine();
+    home.write("work/.claude/skills/broken/SKILL.md", "---\ndescription: Broken\n---\nSummarise: !`ls missing`\n");
+    const { url, answers } = await scriptedModel([{ text: "Done." }]);
+    const { status, output } = await claudeRun(under(home), url, [prompt, "--output-format", ...format]);
+
+    expect(answers).toEqual([]);
+    expect(status, output).toBe(isOk ? 0 : 1);
+    expect((await runsOf(home)).map(({ verdict }) => verdict === "ok")).toEqual([isOk]);
+  });
 });
 
 test("a run whose model never answers is ended as hung, and one that works in silence is left alone", async () => {

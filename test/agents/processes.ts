@@ -1,0 +1,45 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { expect, vi } from "vitest";
+
+/** A NUL-separated list in /proc, such as `environ`. */
+function readList(pid, name) {
+  try {
+    return readFileSync(`/proc/${pid}/${name}`, "utf8").split("\0");
+  } catch {
+    // The process has ended since it was listed.
+    return [];
+  }
+}
+
+/**
+ * The processes that a test started, known by its scratch home in their environment. Their ancestry does not tell,
+ * since Codex's daemon and tmux's server leave their parents.
+ */
+export function listProcesses(home) {
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .filter((pid) => readList(pid, "environ").includes(`HOME=${home.home}`))
+    .map((pid) => ({ pid: Number(pid), command: readList(pid, "cmdline").join(" ").trim() }));
+}
+
+/** Kills each process of a test by its id, as a power cut would, and waits until all have gone. */
+export function killProcesses(home) {
+  return vi.waitFor(
+    () => {
+      const running = listProcesses(home);
+      // All are stopped first, so that none sees another die and writes that down.
+      for (const signal of ["SIGSTOP", "SIGKILL"]) for (const { pid } of running) sendSignal(pid, signal);
+      expect(running).toEqual([]);
+    },
+    { timeout: 30_000 },
+  );
+}
+
+function sendSignal(pid, signal) {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    // A process that has ended by itself needs no signal.
+    if (error.code !== "ESRCH") throw error;
+  }
+}
