@@ -66,3 +66,15 @@ test.each([
   home.write("nem/config.json", `{"notify_command": ${command}}`);
   expect((await look(home, 60)).stderr).toContain(cause);
 });
+
+test("no part of a notice holds a control character, or one that changes the direction of text", async () => {
+  const chat = claude("a\u2066b", { cwd: "/code/api\u202e\u0007" })
+    .prompt(0)
+    .title("x\u200fy")
+    .call(1, "AskUserQuestion");
+  const home = machine(chat);
+  const told = listenIn(home);
+  await look(home, 60);
+  expect(told()).toMatchObject([{ chat: "a\ufffdb", project: "api\ufffd\ufffd" }]);
+  expect(told()[0].message).toBe("api\ufffd\ufffd (xy) needs input.");
+});

@@ -1,4 +1,5 @@
 import { DAY_MS } from "../../core/format.js";
+import { printable } from "../../core/printable.js";
 import { causeOf } from "../../platform/errors.js";
 import { notifyByCommand, notifyDesktop, TIMED_OUT } from "../../platform/notify.js";
 import { notifyCommandIn } from "../config-file.js";
@@ -12,10 +13,11 @@ export function send(
   command: readonly string[] | undefined,
   { kind, chat, project, message }: Omit<Notice, "key">,
 ): Promise<string | undefined> {
-  const text = message.replace(/[\p{Cc}\u2028\u2029]/gu, " ");
-  return command
-    ? notifyByCommand(command, `${JSON.stringify({ kind, chat, project, message: text })}\n`, host)
-    : notifyDesktop(text, host);
+  if (!command) return notifyDesktop(printable(message), host);
+  const json = JSON.stringify({ kind, chat, project, message }, (_, value) =>
+    typeof value === "string" ? printable(value) : value,
+  );
+  return notifyByCommand(command, `${json}\n`, host);
 }
 
 /** Tells each of these once, and tries again whatever could not be told before. It never fails: the host is warned. */

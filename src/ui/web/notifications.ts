@@ -1,5 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../app/live/board.js";
+import { printable } from "../words/printable.js";
 
 const KEY = "notify";
 
@@ -26,8 +27,8 @@ export function useNotifications(waiting: readonly BoardRow[] | undefined): void
     for (const [tag, { project, title, state, reason }] of rows) {
       if (!seen.current || seen.current.has(tag) || !isNotifying()) continue;
       // With one tag, several tabs show one notification.
-      const body = [reason, title].filter(Boolean).join(" · ");
-      new Notification(`${project ?? "A chat"} ${state === "ready" ? "is ready" : "needs input"}`, {
+      const body = printable([reason, title].filter(Boolean).join(" · "));
+      new Notification(`${printable(project ?? "A chat")} ${state === "ready" ? "is ready" : "needs input"}`, {
         body,
         tag,
       }).onclick = () => focus();

@@ -1,12 +1,8 @@
-/** Control characters, line separators and the marks that reorder text. */
-export const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+import { printable } from "../../core/printable.js";
 
-/** Text from a transcript or a file name, made safe for one line of a terminal. */
-export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, (character) => (/\s/.test(character) ? " " : "\ufffd"));
-}
+export { printable, UNPRINTABLE } from "../../core/printable.js";
 
-/** The same for text that may have several lines. */
+/** `printable`, for text that may have several lines. */
 export function printableLines(text: string): string {
   return text.split(/\r?\n/).map(printable).join("\n");
 }

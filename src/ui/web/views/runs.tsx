@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import { count } from "../../../core/format.js";
 import { capitalised, turnLength, UNKNOWN } from "../../words/figures.js";
+import { printable } from "../../words/printable.js";
 import { notChecked, runVerdict, stallTotals } from "../../words/runs.js";
 import { useReport } from "../api.js";
 import { ChatLink, When } from "../parts/chat-link.js";
@@ -51,9 +52,9 @@ function RunTable({ runs }: { runs: readonly RunFigures[] }): JSX.Element {
   const columns: (Column<RunFigures> | false)[] = [
     { head: "Started", is: "text", cell: ({ started_at }) => <When at={started_at} /> },
     { head: "Verdict", is: "text", cell: (run) => <Words {...runVerdict(run)} /> },
-    runs.some(({ name }) => name) && { head: "Name", is: "text", cell: ({ name }) => name },
+    runs.some(({ name }) => name) && { head: "Name", is: "text", cell: ({ name }) => name && printable(name) },
     { head: "Chat", is: "main", cell: (run) => <ChatLink of={run} at={run.started_at} /> },
-    { head: "Project", is: "text minor", cell: ({ project }) => project },
+    { head: "Project", is: "text minor", cell: ({ project }) => printable(project) },
     { head: "Took", cell: ({ duration_s }) => turnLength(duration_s) },
     { head: "Usual", is: "minor", cell: ({ usual_s }) => turnLength(usual_s) },
     runs.some(({ cost_usd }) => cost_usd) && {
