@@ -4,6 +4,7 @@ import { timedCalls } from "../calls.js";
 import type { ChatEvent, EventOf } from "../events.js";
 import { count, SECOND_MS } from "../format.js";
 import type { Turn } from "../turns.js";
+import { missingAnswer, rejectedPrompt } from "./missing-answer.js";
 import type { Run } from "./runs.js";
 import { eventsOfKind } from "./runs.js";
 import type { Agent, Verdict } from "./verdict.js";
@@ -23,11 +24,11 @@ export function badEnding(run: Run, agent: Agent, isOver: boolean): Verdict | un
   const { last, log } = run;
   const report = eventsOfKind(log, "report").at(-1);
   const wasInterrupted = last?.outcome === "interrupted" || log.some(({ kind }) => kind === "interrupt");
-  if (wasInterrupted) return interruption(run, isOver || report !== undefined);
+  if (wasInterrupted) return interruption(run, isOver || report !== undefined || agent.runs?.takesOnePrompt === true);
   if (report && report.says !== "success") return reportedFailure(report, last);
   if (!report && last?.outcome === "error") return failure(last, agent, isOver);
   const cut = !report && last ? cutShort(run, last, agent, isOver) : undefined;
-  return cut ?? refusal(run, report);
+  return rejectedPrompt(run, report) ?? cut ?? refusal(run, report) ?? missingAnswer(run, report, agent);
 }
 
 /** A program that drives the agent passes on its user's Esc, and then the next prompt, in one process. */
@@ -77,7 +78,8 @@ function cutShort(run: Run, last: Turn, agent: Agent, isOver: boolean): Verdict 
     verdict(reason, certainty, `${what}, and ${reason === "budget" ? "it had spent its budget" : since}.`, kind);
   if (!run.isAnswered) {
     const wasBatched = !isOver && nextAtMs !== null && nextAtMs - last.startedAtMs < SENT_TOGETHER_MS;
-    return last.opener.command || wasBatched ? undefined : found("The prompt got no reply", "no-reply");
+    const wasHandledLocally = last.opener.shell || last.events.some(({ kind }) => kind === "local");
+    return wasHandledLocally || wasBatched ? undefined : found("The prompt got no reply", "no-reply");
   }
   if (last.outcome === "asked")
     return verdict("unanswered", certainty, `The run put a question that nobody answered, and ${since}.`);

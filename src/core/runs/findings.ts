@@ -14,7 +14,7 @@ export type Finding = Omit<Verdict, "atMs"> & {
 };
 
 /** With it, whatever might be a stall with any agent is found. */
-const ANY_AGENT: Agent = { label: "The agent", runs: { hidesErrors: true } };
+const ANY_AGENT: Agent = { label: "The agent", runs: { hidesErrors: true, takesOnePrompt: true } };
 
 export function findingsOf(chat: Chat, agent = ANY_AGENT): Finding[] {
   const runs = runsOf(chat);

@@ -1,7 +1,7 @@
 import type { Chat } from "../chat.js";
-import { type ChatEvent, type EventOf, UNKNOWN_TIME } from "../events.js";
+import { type ChatEvent, type EventOf, isModelOutput, UNKNOWN_TIME } from "../events.js";
 import { HOOK_THREAD, LOG_THREAD } from "../threads.js";
-import { buildTurns, type Conversation, type Task, type Turn } from "../turns.js";
+import { buildTurns, type Conversation, type Task, type Turn, turnOpenedBy } from "../turns.js";
 import { stepsOfHook } from "./hooked.js";
 
 /** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
@@ -103,7 +103,8 @@ function split(events: readonly ChatEvent[], conversation: Conversation, hasLog:
   const places = new Map(events.map((event, index) => [event, index]));
   const placeOf = (turn: Turn): number => places.get(turn.opener) ?? 0;
   const awaited = pending?.trigger === "prompt" ? [pending] : [];
-  const all = [...turns, ...unanswered, ...awaited].sort((a, b) => placeOf(a) - placeOf(b));
+  const known = [...turns, ...unanswered, ...awaited];
+  const all = [...known, ...unansweredCommands(events, known)].sort((a, b) => placeOf(a) - placeOf(b));
   const firsts = all.filter((turn, index) => index === 0 || turn.trigger === "prompt");
   return firsts.flatMap((first, index): Run[] => {
     const next = firsts[index + 1];
@@ -124,6 +125,17 @@ function split(events: readonly ChatEvent[], conversation: Conversation, hasLog:
         costUsd: null,
       },
     ];
+  });
+}
+
+/** A slash command that the model never answered is no turn, but it was a run, also if the chat was resumed after it. */
+function unansweredCommands(events: readonly ChatEvent[], known: readonly Turn[]): Turn[] {
+  const openers = new Set<ChatEvent>(known.map(({ opener }) => opener));
+  const prompts = events.flatMap((event, index) => (event.kind === "prompt" ? { prompt: event, index } : []));
+  return prompts.flatMap(({ prompt, index }, ordinal) => {
+    if (!prompt.command || !prompt.headless || prompt.shell || openers.has(prompt)) return [];
+    const steps = events.slice(index + 1, prompts[ordinal + 1]?.index);
+    return steps.some(isModelOutput) ? [] : { ...turnOpenedBy(prompt), events: steps };
   });
 }
 

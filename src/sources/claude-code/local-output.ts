@@ -13,12 +13,15 @@ export function isRejection(output: string): boolean {
   return REJECTION.test(output);
 }
 
+export function isFailure(output: string): boolean {
+  return output.trimStart().startsWith("<local-command-stderr>") || isRejection(output);
+}
+
 /** Reads a command's output, which may say that a forked skill has gone to the background. */
 export function readLocalOutput(output: string, key: number, atMs: number, thread: Thread): void {
   const { agentId } = fields(parseJson(tagged(output, "forked-skill-launch")));
   if (typeof agentId !== "string") {
-    const hasFailed = output.trimStart().startsWith("<local-command-stderr>") || isRejection(output);
-    thread.add(key, atMs, { kind: "local", failed: flag(hasFailed) });
+    thread.add(key, atMs, { kind: "local", failed: flag(isFailure(output)) });
     return;
   }
   // These are the steps of a model that launches a subagent and then waits for it.

@@ -1,8 +1,8 @@
 /** What `claude -p` prints: `json`, `stream-json` or text, with or without its stderr and a wrapper's lines. */
 
 import { extname } from "node:path";
-import { UNKNOWN_TIME } from "../../core/events.js";
-import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
+import { type EventOf, UNKNOWN_TIME } from "../../core/events.js";
+import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { parseDuration } from "../../core/format.js";
 import { bucketOf, keyOf, refOf } from "../../core/hash.js";
 import { LOG_THREAD, NAMELESS_LOG } from "../../core/threads.js";
@@ -11,6 +11,7 @@ import type { Memory, Reading, Thread } from "../reading/reading.js";
 import { markUntimedLogs } from "../reading/untimed-logs.js";
 import type { Format } from "../source.js";
 import { errorOf } from "./errors.js";
+import { isFailure, isRejection } from "./local-output.js";
 import { LOST_NOTICE, readAssistant, readUser, statusOf } from "./messages.js";
 
 /** Both wordings. A wrapper may put a stamp before it, but a quotation mark shows a text that only cites it. */
@@ -19,7 +20,7 @@ const KILL_MESSAGE =
 
 export const log: Format = {
   name: "claude-log",
-  version: 2,
+  version: 3,
 
   claims: (record) =>
     typeof record.session_id === "string" && /^(?:system|assistant|user|result)$/.test(text(record.type)),
@@ -105,12 +106,21 @@ function readMessage(record: Fields, main: Thread, file: Reading): void {
       main.add(keyOf(`${text(record.uuid)} wake`), atMs, { kind: "wake", headless: true });
     Object.assign(memory, { streams: true, opened: undefined, untimed: undefined });
     if (record.type === "assistant") memory.notified = undefined;
+    readCommandOutcome(record, main);
   }
   if (record.type === "user") readUser({ ...record, toolUseResult: record.tool_use_result }, thread, memory);
   else {
     const isApiErrorMessage = record.error && fields(record.message).model === "<synthetic>";
     readAssistant({ ...record, isApiErrorMessage }, thread, memory);
   }
+}
+
+/** Newer clients print a local command's output as a reply of their own making, and older ones as a user's message. */
+function readCommandOutcome(record: Fields, thread: Thread): void {
+  const output =
+    record.type === "user" ? contentText(fields(record.message).content) : text(record.local_command_source);
+  if (output.startsWith("<local-command-std"))
+    thread.add(keyOf(`${text(record.uuid)} local`), UNKNOWN_TIME, { kind: "local", failed: flag(isFailure(output)) });
 }
 
 function readResult(record: Fields, uuid: string, thread: Thread, memory: Memory): void {
@@ -122,12 +132,14 @@ function readResult(record: Fields, uuid: string, thread: Thread, memory: Memory
   const error =
     record.is_error === true || record.subtype !== "success" ? errorOf(record, text(record.result), 0) : undefined;
   const denials = list(record.permission_denials).length;
+  const turns = amount(record.num_turns) ?? 0;
   thread.add(keyOf(uuid), UNKNOWN_TIME, {
     kind: "report",
     why: error?.limit ? "limit" : error?.why,
     resetsAtMs: error?.resetsAtMs,
-    // The last turn is the reply.
-    allDenied: flag(denials > 0 && denials >= (amount(record.num_turns) ?? Infinity) - 1),
+    // The last turn is the reply. A forked skill counts none of its turns.
+    allDenied: flag(denials > 0 && turns > 0 && denials >= turns - 1),
+    holds: error ? undefined : classifySuccess(record),
     says: record.subtype !== "success" ? "error" : record.is_error === true ? "error-as-success" : "success",
     costUsd: amount(record.total_cost_usd ?? record.cost_usd),
     killed,
@@ -136,6 +148,35 @@ function readResult(record: Fields, uuid: string, thread: Thread, memory: Memory
   memory.opened = undefined;
   memory.owesMessage = flag(killed && memory.message === undefined);
   addMessage(thread, memory);
+}
+
+type ResultContent = EventOf<"report">["holds"];
+
+/** Undefined where the result does not show whether the run came to an answer. */
+function classifySuccess(result: Fields): ResultContent {
+  if ((result.structured_output ?? null) !== null) return "answer";
+  if (result.num_turns === 0) return classifyLocalSuccess(result);
+  // The run answered its prompt before, and need not say anything to the news of a background task.
+  if (fields(result.origin).kind === "task-notification") return undefined;
+  const hasText = text(result.result).trim() !== "";
+  if (result.stop_reason === "tool_use") return hasText ? "no-answer" : "cut";
+  if (hasText) return "answer";
+  return typeof result.result === "string" ? "no-answer" : undefined;
+}
+
+/** A result with no turns is that of a local command, a forked skill, or a prompt that never reached the model. */
+function classifyLocalSuccess(result: Fields): ResultContent {
+  const output = text(result.result).trim();
+  if (fields(result.prompt_ending).kind === "blocked_by_hook" || isRejection(output)) return "rejected";
+  // The totals carry over a resume, so the usage since the last result is the better sign where it is given.
+  const usage = result.model_usage_since_last_result;
+  const hasUsedModel =
+    Object.keys(fields(usage ?? result.modelUsage)).length > 0 ||
+    (usage === undefined && (amount(result.total_cost_usd ?? result.cost_usd) ?? 0) > 0);
+  if (hasUsedModel) return "answer";
+  // A user's own skill can do nothing without the model, unlike a command that is built in.
+  if (result.local_command === "custom") return "rejected";
+  return output !== "" || name(result.local_command) ? "answer" : "no-request";
 }
 
 /** Gives the waiting kill message to a chat. A text log names none, and so is a chat of its own. */
