@@ -1,3 +1,4 @@
+import { sql } from "kysely";
 import type { Chat } from "../core/chat.js";
 import { loggedAtMs } from "../core/chat.js";
 import type { Location } from "../core/location.js";
@@ -43,7 +44,8 @@ export async function listWrappedRuns(db: Db, ids?: readonly string[]): Promise<
 }
 
 export function wrappedLocations(db: Db): Promise<Location[]> {
-  return db.selectFrom("wrapped_runs").select(["project", "cwd"]).distinct().execute();
+  const remote = sql<number | null>`run ->> 'remote'`.as("remote");
+  return db.selectFrom("wrapped_runs").select(["project", "cwd", remote]).distinct().execute();
 }
 
 export async function logWrappedRuns(db: Db, accounts: readonly WrappedRun[]): Promise<void> {

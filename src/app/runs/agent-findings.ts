@@ -25,17 +25,20 @@ export type Placed = {
   readonly isAlive: boolean;
 };
 
-/** What the transcripts, logs and hooks of these chats show. */
+/** What the transcripts, logs and hooks of these chats show, each up to its `horizonMs`. */
 export async function agentFindings(
   { store, host, nowMs, range }: Scope,
   chats: readonly ListedChat[],
+  horizonMs: (chat: string) => number,
 ): Promise<Placed[]> {
   const [suspects, processes] = [await suspectChats(store.db), processesOn(host)];
   const byId = new Map(chats.flatMap((chat) => (suspects.has(chat.id) ? [[chat.id, chat]] : [])));
   const placed: Placed[] = [];
   for await (const stored of loadChats(store.db, [...byId.keys()])) {
-    const [chat, loaded, process] = [byId.get(stored.id), asOf(stored, nowMs), processes.get(stored.id)];
+    const chat = byId.get(stored.id);
     if (!chat) continue;
+    const loaded = asOf(stored, horizonMs(stored.id));
+    const process = processes.get(stored.id);
     const { isCurrent } = chatStatus(evidenceOf(loaded), process, nowMs);
     const isAlive = process?.pid !== undefined && !process.isGone;
     for (const finding of findingsOf(loaded, sourceNamed(chat.source)))

@@ -2,21 +2,20 @@
 
 import { DAY_MS, format, SECOND_MS } from "../../core/format.js";
 import type { Project } from "../../core/projects.js";
-import { NO_PROJECT } from "../../core/projects.js";
-import { linksOf } from "../../core/runs/links.js";
+import { linksOf, timeDuring } from "../../core/runs/links.js";
 import type { Verdict } from "../../core/runs/verdict.js";
 import { verdict } from "../../core/runs/verdict.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
-import { HEARTBEAT_MS, schedulesOf, verdictOnExit } from "../../core/runs/wrapped.js";
+import { earliestStampMs, HEARTBEAT_MS, verdictOnExit } from "../../core/runs/wrapped.js";
 import { contains } from "../../core/time-range.js";
 import { isProcessGone, machineName } from "../../platform/processes.js";
-import { listRuns, listWrappedRuns } from "../../store/run-rows.js";
-import { isExcluded } from "../exclusion.js";
+import { listRuns } from "../../store/run-rows.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 import { isChatOrProjectTargeted } from "../scope/scope.js";
 import type { Placed } from "./agent-findings.js";
 import { agentFindings } from "./agent-findings.js";
+import { listJobs, projectOfRun, visibleWrappedRuns } from "./jobs.js";
 
 export type JudgedRun = {
   /** It stays the same while the run goes on, and after. */
@@ -38,12 +37,13 @@ export type JudgedRun = {
 
 /** The target's, newest first. A run that is overdue stays in every range that reaches the present. */
 export async function judgedRuns(scope: Scope): Promise<JudgedRun[]> {
-  const { store, history, range, nowMs } = scope;
-  const all = (await listWrappedRuns(store.db)).filter(
-    (run) => !isExcluded(run, history.config) && run.startedAtMs <= nowMs,
+  const { range } = scope;
+  const all = await visibleWrappedRuns(scope);
+  const horizonMs = findHorizonMs(scope, all);
+  const wrappers = all.filter(
+    ({ startedAtMs, seenAtMs, exit }) => startedAtMs <= horizonMs && (!exit || seenAtMs >= range.startMs),
   );
-  const wrappers = all.filter(({ seenAtMs, exit }) => !exit || seenAtMs >= range.startMs);
-  const own = await agentRuns(scope, wrappers);
+  const own = await agentRuns(scope, wrappers, horizonMs);
   const lastOf = new Map(own.map((run) => [run.wrapped, run]));
   const runs = [
     ...own.map((run) =>
@@ -59,13 +59,25 @@ export async function judgedRuns(scope: Scope): Promise<JudgedRun[]> {
     .sort((a, b) => b.orderMs - a.orderMs);
 }
 
+/**
+ * The latest time that counts as having happened. On the real clock, whatever is on disk has happened, even if the clock
+ * has been set back since. A stamp far ahead is simply wrong, and would stay in every range.
+ */
+function findHorizonMs({ host, nowMs }: Scope, wrappers: readonly WrappedRun[]): number {
+  if (host.variables.NEM_NOW) return nowMs;
+  const stampedUntilMs = wrappers.flatMap(({ seenAtMs, clockShiftsMs = [] }) =>
+    clockShiftsMs.map((shiftMs) => seenAtMs - shiftMs),
+  );
+  return Math.max(nowMs, ...stampedUntilMs) + DAY_MS;
+}
+
 /** A run as its agent's files show it. A `quiet` verdict has yet to be weighed. */
 type Unsettled = Omit<JudgedRun, "isRunning"> & Partial<Pick<Placed, "isCurrent" | "isAlive">>;
 
-async function agentRuns(scope: Scope, wrappers: readonly WrappedRun[]): Promise<Unsettled[]> {
+async function agentRuns(scope: Scope, wrappers: readonly WrappedRun[], horizonMs: number): Promise<Unsettled[]> {
   const { store, history, range, nowMs } = scope;
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
-  const sinceMs = wrappers.reduce((earliestMs, { startedAtMs }) => Math.min(earliestMs, startedAtMs), range.startMs);
+  const sinceMs = wrappers.reduce((earliestMs, run) => Math.min(earliestMs, earliestStampMs(run)), range.startMs);
   const named = new Set(wrappers.flatMap((wrapper) => wrapper.chats));
   const recent = history.chats.filter(({ id, seen_ms }) => (seen_ms ?? Infinity) >= sinceMs || named.has(id));
   const rows = (
@@ -75,13 +87,13 @@ async function agentRuns(scope: Scope, wrappers: readonly WrappedRun[]): Promise
     )
   ).flatMap((row) => {
     const [listed, startedAtMs, endedAtMs] = [chats.get(row.chat), row.started_at_ms, row.ended_at_ms];
-    if (!listed || (startedAtMs ?? 0) > nowMs) return [];
+    if (!listed || (startedAtMs ?? 0) > horizonMs) return [];
     return { ...row, listed, project: listed.repository, startedAtMs, endedAtMs, wrappedBy: row.wrapped_by };
   });
-  const [links, placed] = [
-    linksOf(rows, wrappers, (wrapper) => isLost(wrapper, nowMs)),
-    await agentFindings(scope, recent),
-  ];
+  const links = linksOf(rows, wrappers, (wrapper) => isLost(wrapper, nowMs));
+  // A command that has exited has written all that it will, whatever times it gave.
+  const exited = new Set([...links].flatMap(([{ chat }, { exit }]) => (exit ? chat : [])));
+  const placed = await agentFindings(scope, recent, (chat) => (exited.has(chat) ? Infinity : horizonMs));
   const findings = new Map(placed.map((one) => [`${one.chat.id} ${one.finding.ordinal}`, one]));
   const found = ({ finding, orderMs, isCurrent, isAlive }: Placed) => ({
     verdict: { ...finding, atMs: undefined },
@@ -130,7 +142,7 @@ function settled({ isCurrent, isAlive: _, ...run }: Unsettled): JudgedRun {
 
 function onlyWrapped(wrapped: WrappedRun, { history }: Scope): Unsettled {
   const { id, startedAtMs, seenAtMs } = wrapped;
-  const project = history.projects.get(wrapped.project ?? "") ?? NO_PROJECT;
+  const project = projectOfRun(wrapped, history);
   return { id, project, wrapped, startedAtMs, endedAtMs: null, orderMs: seenAtMs, costUsd: null };
 }
 
@@ -139,7 +151,7 @@ const SILENT_BEATS = 30;
 
 function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: WrappedRun, { nowMs }: Scope): JudgedRun {
   const { exit, seenAtMs } = wrapper;
-  const whole = { ...run, startedAtMs: run.startedAtMs ?? wrapper.startedAtMs };
+  const whole = { ...run, startedAtMs: timeDuring(run.startedAtMs, wrapper) ?? run.startedAtMs ?? wrapper.startedAtMs };
   const running = {
     ...whole,
     endedAtMs: null,
@@ -192,8 +204,9 @@ function verdictOnLoss({ watcher, command }: WrappedRun): Verdict {
 
 function missedRuns(all: readonly WrappedRun[], scope: Scope): JudgedRun[] {
   const { calendar, nowMs, range } = scope;
-  return schedulesOf(all).flatMap(({ last, everyMs, lateAtMs }) => {
-    if (nowMs <= lateAtMs) return [];
+  return listJobs(all, scope).flatMap(({ last, schedule }) => {
+    if (!schedule || nowMs <= schedule.lateAtMs) return [];
+    const { everyMs, lateAtMs } = schedule;
     const evidence = `${last.name} is due every ${format(everyMs)}, and last started on ${calendar.label(last.startedAtMs)}${last.exit ? "" : ", with no end on record"}.`;
     const missed = { ...verdict("missed", "confirmed", evidence), atMs: last.startedAtMs + everyMs };
     // Each further run that is missed is news again, but once a day at the most.

@@ -3,16 +3,16 @@ import { quantilesOf } from "../../core/quantiles.js";
 import type { Reason } from "../../core/runs/verdict.js";
 import { ALL_TIME } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
-import { ingest } from "../ingest/ingest.js";
 import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import { EVERYTHING } from "../scope/target.js";
 import type { Coverage } from "./coverage.js";
 import { coverageOf } from "./coverage.js";
+import { jobKey, retireJobs } from "./jobs.js";
 import type { JudgedRun } from "./judged-runs.js";
 import { judgedRuns } from "./judged-runs.js";
-import { lastRunNamed, NAME_OPTION, runsNamed } from "./names.js";
+import { NAME_OPTION, runsNamed } from "./names.js";
 
 export type RunFigures = {
   readonly name: string | null;
@@ -24,7 +24,7 @@ export type RunFigures = {
   readonly ended_at: string | null;
   /** For one that is running, so far. */
   readonly duration_s: number | null;
-  /** The median of the good runs before it that have its name or, with none, its project and agent. */
+  /** The median of the good runs before it that are of its job or, with no name, of its project and agent. */
   readonly usual_s: number | null;
   readonly exit_code: number | null;
   readonly verdict: "ok" | "running" | Reason;
@@ -38,16 +38,21 @@ export type RunFigures = {
   readonly evidence: string | null;
 };
 
-export type Runs = { readonly runs: readonly RunFigures[]; readonly coverage: Coverage };
+export type Runs = {
+  readonly runs: readonly RunFigures[];
+  readonly coverage: Coverage;
+  /** With `--retire`, the projects in which that job is no longer expected. */
+  readonly retired_in?: readonly string[];
+};
 
 export const runsReport = defineReport({
   name: "runs",
   summary: "Every unattended run, and how it ended",
-  options: { ...NAME_OPTION, retire: { describe: "Stop expecting runs of this name" } },
-  async read(scope, { name, retire }) {
-    if (retire !== undefined)
-      await ingest(scope.store, { runs: [{ ...(await lastRunNamed(scope, retire)), isRetired: true }] });
-    return runs(scope, name);
+  options: { ...NAME_OPTION, retire: { describe: "Stop expecting runs of this name, in the target's project" } },
+  async read(scope, { name, retire }): Promise<Runs> {
+    if (retire === undefined) return runs(scope, name);
+    const retired = await retireJobs(scope, retire);
+    return { ...(await runs(scope, name)), retired_in: retired.map(({ project }) => project.name) };
   },
 });
 
@@ -95,10 +100,9 @@ const USUAL = { fewest: 3, most: 20 };
 async function usualLengths(scope: Scope): Promise<Map<string, number | undefined>> {
   const all = await judgedRuns({ ...scope, range: ALL_TIME, target: EVERYTHING, filter: null, sources: [] });
   const usualMs = new Map<string, number | undefined>();
-  for (const alike of groupBy(
-    all.reverse(),
-    ({ wrapped, project, chat }) => wrapped?.name ?? `${project.name}\n${chat?.source}`,
-  ).values()) {
+  const likeness = ({ wrapped, project, chat }: JudgedRun): string =>
+    wrapped?.name ? jobKey(wrapped, scope.history) : `${project.name}\n${chat?.source}`;
+  for (const alike of groupBy(all.reverse(), likeness).values()) {
     const goodMs: number[] = [];
     for (const run of alike) {
       if (goodMs.length >= USUAL.fewest) usualMs.set(run.id, quantilesOf(goodMs.slice(-USUAL.most))?.p50Ms);

@@ -58,7 +58,7 @@ const ADVICE: Readonly<Record<Reason | "background-shell", string>> = {
   limit: "Run it again after the reset. `nem run --wait-for-limit 1` does that for you.",
   budget: "Raise the run's limit on turns or money, or split the task.",
   unanswered: "Put the answer in the prompt, or tell the agent to decide for itself.",
-  missed: "Check the scheduler, and that the machine was on. If the job is over, use `nem runs --retire NAME`.",
+  missed: "Check the scheduler, and that the machine was on. If the job is over, use `nem runs PROJECT --retire NAME`.",
   failed: "Read the run's output. Check its flags, the login and the network.",
   "background-shell": "If the command mattered, have the agent run it in the foreground.",
 };

@@ -63,7 +63,17 @@ export function linksOf<Run extends AgentRun>(
   return links;
 }
 
-/** A wrapper with no exit was watching until its next heartbeat at the most. */
-function isDuring(atMs: number | null, { startedAtMs, seenAtMs, exit }: WrappedRun): boolean {
-  return atMs !== null && atMs >= startedAtMs - SLACK_MS && atMs <= seenAtMs + (exit ? SLACK_MS : HEARTBEAT_MS);
+function isDuring(atMs: number | null, wrapper: WrappedRun): boolean {
+  return timeDuring(atMs, wrapper) !== undefined;
+}
+
+/** An agent's time by its wrapper's clock, which may have been set since. Undefined if it is not during that run. */
+export function timeDuring(atMs: number | null, wrapper: WrappedRun): number | undefined {
+  if (atMs === null) return undefined;
+  const { startedAtMs, seenAtMs, exit, clockShiftsMs = [] } = wrapper;
+  // A wrapper with no exit was watching until its next heartbeat at the most.
+  const endMs = seenAtMs + (exit ? SLACK_MS : HEARTBEAT_MS);
+  return [...clockShiftsMs, 0]
+    .map((shiftMs) => atMs + shiftMs)
+    .find((shiftedMs) => shiftedMs >= startedAtMs - SLACK_MS && shiftedMs <= endMs);
 }

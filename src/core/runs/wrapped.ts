@@ -18,7 +18,12 @@ export type WrappedRun = {
   readonly name: string | null;
   readonly project: string | null;
   readonly cwd: string | null;
+  /** The key of the repository's remote, by which a job is still known in a fresh clone. */
+  readonly remote?: number | null;
+  /** By the clock as it stood at `seenAtMs`, so that the two give its length. */
   readonly startedAtMs: number;
+  /** If the clock was set during the run: what must be added to a time from each earlier setting. */
+  readonly clockShiftsMs?: readonly number[];
   /** When nem was last known to be watching it. Once it has an `exit`, this is its end. */
   readonly seenAtMs: number;
   readonly everyMs: number | null;
@@ -46,13 +51,19 @@ export type Exit = {
 
 /** Two accounts of one run. What has once been seen is not taken back, so the order of imports does not matter. */
 export function joinAccounts(a: WrappedRun, b: WrappedRun): WrappedRun {
-  const later = a.exit && !b.exit ? a : b.exit && !a.exit ? b : a.seenAtMs > b.seenAtMs ? a : b;
+  const ageMs = ({ startedAtMs, seenAtMs }: WrappedRun): number => seenAtMs - startedAtMs;
+  const later = a.exit && !b.exit ? a : b.exit && !a.exit ? b : ageMs(a) > ageMs(b) ? a : b;
   return {
     ...later,
     chats: [...new Set([...a.chats, ...b.chats])],
     isRerun: a.isRerun ?? b.isRerun,
     isRetired: a.isRetired ?? b.isRetired,
   };
+}
+
+/** The earliest time that anything written during the run can bear. */
+export function earliestStampMs({ startedAtMs, clockShiftsMs = [] }: WrappedRun): number {
+  return startedAtMs - Math.max(0, ...clockShiftsMs);
 }
 
 /** The statuses of `timeout`, and of a shell whose command got SIGHUP, SIGINT, SIGKILL or SIGTERM. */
@@ -104,16 +115,13 @@ export function verdictOnExit(
 /** A run is missed once it is this share of its period late. */
 const GRACE = 1 / 4;
 
-/** For each name with a schedule, its last run and when the next becomes overdue. `runs` are oldest first. */
-export function schedulesOf(runs: readonly WrappedRun[]): { last: WrappedRun; everyMs: number; lateAtMs: number }[] {
-  const byName = new Map<string | null, { last: WrappedRun; everyMs: number | null }>();
+export type Schedule = { readonly everyMs: number; readonly lateAtMs: number };
+
+/** How often a job is due, and when its next run becomes overdue. `runs` are the job's, oldest first. */
+export function scheduleOf(runs: readonly WrappedRun[]): Schedule | undefined {
   // A run by hand, with no --every, keeps the schedule.
-  for (const run of runs)
-    byName.set(run.name, {
-      last: run,
-      everyMs: run.isRetired ? null : (run.everyMs ?? byName.get(run.name)?.everyMs ?? null),
-    });
-  return [...byName.values()].flatMap(({ last, everyMs }) =>
-    everyMs ? { last, everyMs, lateAtMs: last.startedAtMs + everyMs * (1 + GRACE) } : [],
-  );
+  const decisive = runs.findLast(({ everyMs, isRetired }) => everyMs || isRetired);
+  const last = runs.at(-1);
+  if (!last || !decisive?.everyMs || decisive.isRetired) return undefined;
+  return { everyMs: decisive.everyMs, lateAtMs: last.startedAtMs + decisive.everyMs * (1 + GRACE) };
 }

@@ -1,6 +1,9 @@
+import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { spool } from "../../../src/app/ingest/spool.js";
+import { machineName } from "../../../src/platform/processes.js";
 import { hook, second } from "../../support/board.js";
+import { listenIn } from "../../support/listener.js";
 import { claude, machine } from "../../support/machine.js";
 
 const DAY_S = 86_400;
@@ -129,4 +132,92 @@ test("a project with only a wrapped run is a target, merges with its store, and 
   other.write("nem/config.json", '{"exclude": ["api"]}');
   await home.text("forget api --yes");
   expect([await rows(other), await rows(wrapped(home, "job", 10, 15))]).toEqual([[], []]);
+});
+
+describe("a job is known by its project and its name", () => {
+  const daily = (home, project, day, more = {}) => {
+    const place = { project: home.path(project), cwd: home.path(project) };
+    const account = { id: `${project} ${day}`, everyMs: DAY_S * 1000, watcher: { pid: 1, machine: machineName() } };
+    home.write(`${project}/README.md`, "");
+    const tookS = project === "api" ? 60 : 600;
+    return wrapped(home, "nightly", day * DAY_S, day * DAY_S + tookS, { ...place, ...account, ...more });
+  };
+  const namesakes = () => daily(daily(machine(), "api", 0), "web", 0);
+  const missed = async (home, day) =>
+    (await home.at(second(day * DAY_S)).json("stalls")).stalls.map(({ project }) => project).sort();
+
+  test("so a namesake hides no missed run, and has no part in the usual length", async () => {
+    const home = namesakes();
+    for (const day of [1, 2, 3]) daily(home, "api", day);
+    expect(await missed(home, 3.5)).toEqual(["web"]);
+    daily(home, "web", 4);
+    const { runs } = await home.at(second(4.1 * DAY_S)).json("runs --limit 2");
+    expect(runs.slice(0, 2)).toMatchObject([
+      { project: "web", usual_s: null },
+      { project: "api", usual_s: 60 },
+    ]);
+  });
+
+  test("so each of two namesakes is told", async () => {
+    const home = namesakes().at(second(2 * DAY_S));
+    const told = listenIn(home);
+    await home.text("watch --once --notify");
+    expect(
+      told()
+        .map(({ project }) => project)
+        .sort(),
+    ).toEqual(["api", "web"]);
+  });
+
+  test("so a check of a name that only another project has does not pass", async () => {
+    const home = wrapped(daily(machine(), "web", 0), "other", 0, 5).at(second(1000));
+    expect(await home.run("stalls api --name nightly --check")).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("That job is in: web"),
+    });
+    expect((await home.run("stalls web --name nightly --check --since 1m")).status).toBe(0);
+  });
+
+  test("and a fresh clone is the same project", async () => {
+    const home = daily(daily(machine(), "build-1", 0, { remote: 7 }), "build-2", 1, { remote: 7 });
+    expect(await missed(home, 1.5)).toEqual([]);
+  });
+
+  test("and is retired alone: by the target or the current folder, and never by a guess", async () => {
+    const home = namesakes().at(second(2 * DAY_S));
+    expect((await home.run("runs --retire nightly")).stderr).toContain("Say which");
+    expect((await home.json("runs web --retire nightly")).retired_in).toEqual(["web"]);
+    expect(await missed(home, 2)).toEqual(["api"]);
+    daily(home, "web", 1).at(second(3 * DAY_S));
+    await home.text("runs --retire nightly", { cwd: home.path("api") });
+    expect(await missed(home, 3)).toEqual(["web"]);
+  });
+
+  test.each(["runs --retire nightly", "runs api --retire nightly"])(
+    "and `%s` reaches it from where its project has moved to",
+    async (line) => {
+      const home = daily(daily(machine(), "api", 0), "renamed", 2);
+      rmSync(home.path("api"), { recursive: true });
+      await home.at(second(2.5 * DAY_S)).text(line, { cwd: home.path("renamed") });
+      expect([await missed(home, 2.5), await missed(home, 4)]).toEqual([[], ["renamed"]]);
+    },
+  );
+});
+
+test.each([-3600, 3600])("a run keeps its chat and its length when the clock is set by %i s", async (shiftS) => {
+  const dead = claude("a", { headless: true, start: second(10) })
+    .prompt(0)
+    .call(1, "Bash");
+  const home = wrapped(machine(dead), "job", shiftS, shiftS + 100, { clockShiftsMs: [shiftS * 1000] });
+  expect((await home.json("runs")).runs).toMatchObject([{ name: "job", chat: "a", verdict: "killed", duration_s: 90 }]);
+});
+
+test("a run that a clock since set back has stamped is found, but not one whose stamps are far ahead", async () => {
+  const dead = (id, aheadS) =>
+    claude(id, { headless: true, start: Date.now() + aheadS * 1000 })
+      .prompt(0)
+      .exit(1, 1);
+  const home = machine(dead("soon", 3600), dead("wrong", 400 * DAY_S));
+  delete home.env.NEM_NOW;
+  expect(await rows(home)).toEqual(["null soon killed"]);
 });
