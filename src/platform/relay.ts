@@ -1,7 +1,7 @@
 /** Passes a command's output on, and sees it go by. */
 
 import { spawn, spawnSync } from "node:child_process";
-import { closeSync, constants, fstatSync, mkdtempSync, openSync, rmSync } from "node:fs";
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
 import { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -58,12 +58,6 @@ export class Relay {
         .unref();
     reader.destroy();
   }
-}
-
-/** As after `2>&1`. One relay then serves both, which keeps their order. */
-export function isSameFile(a: number, b: number): boolean {
-  const [one, other] = [fstatSync(a), fstatSync(b)];
-  return one.ino !== 0 && one.ino === other.ino && one.dev === other.dev;
 }
 
 /** Node's own "pipe" is a socket, on which a script's `> /dev/stderr` fails. Undefined where there is no `mkfifo`. */

@@ -3,15 +3,24 @@ import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
+import { isSameFile, isWritable } from "./descriptors.js";
 import type { Environment } from "./environment.js";
 import { causeOf, codeOf } from "./errors.js";
+import { ignoringSignals } from "./ignored-signals.js";
 import type { Destination } from "./relay.js";
-import { isSameFile, Relay } from "./relay.js";
+import { Relay } from "./relay.js";
+import { SignalWitness } from "./signal-witness.js";
 
-export type Supervision = {
-  readonly cwd: string;
-  readonly variables: Environment["variables"];
+/** What this process was started with, and hands on. */
+export type Inheritance = {
   readonly outputs: readonly [stdout: Destination, stderr: Destination];
+  /** Those above 2. */
+  readonly descriptors: readonly number[];
+  readonly ignoredSignals: readonly NodeJS.Signals[];
+};
+
+export type Supervision = Inheritance & {
+  readonly variables: Environment["variables"];
   /** It may have to be ended. It then gets a process group of its own, and its output is watched on a terminal too. */
   readonly isEndable: boolean;
   /** Makes the listener of one output. */
@@ -22,7 +31,7 @@ export type Ending = {
   /** As a shell gives it. */
   readonly code: number;
   readonly signal?: string;
-  /** It was passed a signal that asks a program to end. */
+  /** It got a signal that asks a program to end, and that it was not meant to ignore. */
   readonly wasSignalled: boolean;
   /** Why it could not be started. */
   readonly problem?: string;
@@ -30,20 +39,26 @@ export type Ending = {
   readonly lostOutput?: string;
 };
 
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
-const USER_SIGNALS = process.platform === "win32" ? [] : (["SIGUSR1", "SIGUSR2"] as const);
+const IS_WINDOWS = process.platform === "win32";
+const ENDING_SIGNALS: readonly NodeJS.Signals[] = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"];
+const PASSED_SIGNALS: readonly NodeJS.Signals[] = IS_WINDOWS
+  ? ENDING_SIGNALS
+  : [...ENDING_SIGNALS, "SIGUSR1", "SIGUSR2", "SIGALRM"];
 /** How long a command has between SIGTERM and SIGKILL. */
 const GRACE_MS = 5000;
 
 /** A command that runs as if it stood in this process's place: with its input, its output and its signals. */
 export class SupervisedCommand {
   readonly ended: Promise<Ending>;
+  /** Its output may still be on its way. */
+  hasExited = false;
+  private wasSignalled = false;
   private child: ChildProcess | undefined;
   private ending: Promise<void> | undefined;
   private readonly hasGroup: boolean;
 
   constructor(words: readonly string[], supervision: Supervision) {
-    this.hasGroup = supervision.isEndable && process.platform !== "win32";
+    this.hasGroup = supervision.isEndable && !IS_WINDOWS;
     this.ended = this.run(words, supervision);
   }
 
@@ -60,26 +75,28 @@ export class SupervisedCommand {
     })();
   }
 
-  private async run(
-    [program = "", ...args]: readonly string[],
-    { cwd, variables, outputs, isEndable, listener }: Supervision,
-  ): Promise<Ending> {
+  private async run(words: readonly string[], supervision: Supervision): Promise<Ending> {
+    const { variables, outputs, descriptors, ignoredSignals, isEndable, listener } = supervision;
     const relayTo = (to: Destination): Relay | undefined =>
       isatty(to.fd) && !isEndable ? undefined : new Relay(to, listener());
     const out = relayTo(outputs[0]);
-    const err = typeof out?.inlet === "number" && isSameFile(outputs[0].fd, outputs[1].fd) ? out : relayTo(outputs[1]);
-    let wasSignalled = false;
-    const pass = (signal: NodeJS.Signals): void => {
-      wasSignalled ||= ENDING_SIGNALS.some((ending) => ending === signal);
-      // A terminal has sent it to the command too, and a second Ctrl-C means more to many programs.
-      const isFromKeys = !this.hasGroup && isatty(0) && (signal === "SIGINT" || signal === "SIGQUIT");
-      if (!isFromKeys) this.send(signal);
+    // One relay serves all the descriptors that share a file, which keeps the order of what is written to them.
+    const sharesOut = typeof out?.inlet === "number" && isSameFile(outputs[0].fd, outputs[1].fd);
+    const err = sharesOut ? out : relayTo(outputs[1]);
+    const inletFor = (fd: number): number => {
+      if (isatty(fd) || !isWritable(fd)) return fd;
+      const inlet = (isSameFile(fd, outputs[0].fd) ? out : isSameFile(fd, outputs[1].fd) ? err : undefined)?.inlet;
+      return typeof inlet === "number" ? inlet : fd;
     };
-    for (const signal of [...ENDING_SIGNALS, ...USER_SIGNALS]) process.on(signal, pass);
+    const stdio: (number | "pipe" | "ignore")[] = [0, out?.inlet ?? outputs[0].fd, err?.inlet ?? outputs[1].fd];
+    for (let fd = 3; fd <= Math.max(...descriptors); fd++)
+      stdio.push(descriptors.includes(fd) ? inletFor(fd) : "ignore");
 
+    const [program = "", ...args] = ignoringSignals(ignoredSignals, words, variables);
+    const witness = IS_WINDOWS ? undefined : new SignalWitness(PASSED_SIGNALS, this.hasGroup);
+    const stopPassing = this.passSignals(witness, ignoredSignals);
     const exited = new Promise<Omit<Ending, "wasSignalled">>((resolve, reject) => {
-      const stdio = [0, out?.inlet ?? outputs[0].fd, err?.inlet ?? outputs[1].fd];
-      this.child = spawn(program, args, { cwd, env: variables, stdio, detached: this.hasGroup });
+      this.child = spawn(program, args, { env: variables, stdio, detached: this.hasGroup });
       this.child
         .on("error", reject)
         .on("exit", (code, signal) =>
@@ -88,21 +105,65 @@ export class SupervisedCommand {
     }).catch((error) =>
       codeOf(error) === "ENOENT" ? { code: 127, problem: "no such program" } : { code: 126, problem: causeOf(error) },
     );
+    if (this.hasGroup && this.pid !== undefined) witness?.guard(this.pid);
     out?.start(this.child?.stdout);
     if (err !== out) err?.start(this.child?.stderr);
     const ending = await exited;
+    this.hasExited = true;
     await this.ending;
-    for (const signal of [...ENDING_SIGNALS, ...USER_SIGNALS]) process.off(signal, pass);
+    witness?.close();
+    stopPassing();
     await Promise.all([...new Set([out, err])].map((relay) => relay?.finish()));
-    return { ...ending, wasSignalled, lostOutput: out?.problem ?? err?.problem };
+    return { ...ending, wasSignalled: this.wasSignalled, lostOutput: out?.problem ?? err?.problem };
+  }
+
+  /** Sees to it that the command gets each of this process's signals, once. Gives the function that stops that. */
+  private passSignals(witness: SignalWitness | undefined, ignored: readonly NodeJS.Signals[]): () => void {
+    const pending = new Set<NodeJS.Signals>();
+    const pass = async (signal: NodeJS.Signals): Promise<void> => {
+      this.wasSignalled ||= ENDING_SIGNALS.includes(signal) && !ignored.includes(signal);
+      // `timeout` signals its child and at once its group, which the system would merge for the command itself.
+      if (pending.has(signal)) return;
+      pending.add(signal);
+      // A console on Windows sends its keys to every process in it.
+      const isForAll = witness ? await witness.hasSeen(signal) : isatty(0) && signal === "SIGINT";
+      pending.delete(signal);
+      if (this.hasExited || this.pid === undefined) return;
+      // One that is ignored is passed on too, since a program may still choose to catch it.
+      if (!isForAll) this.send(signal);
+      // A command that has made a group of its own, as `timeout` does, has missed the signal to this one. For any
+      // other command there is no group of its id.
+      else if (!this.hasGroup && !IS_WINDOWS) signalProcess(-this.pid, signal);
+    };
+    const listeners = new Map<NodeJS.Signals, () => void>(
+      PASSED_SIGNALS.map((signal) => [signal, () => void pass(signal)]),
+    );
+    if (this.hasGroup) {
+      // A group with no terminal takes no notice of Ctrl-Z's own signal.
+      listeners.set("SIGTSTP", () => {
+        this.send("SIGSTOP");
+        process.kill(process.pid, "SIGSTOP");
+      });
+      for (const signal of ["SIGCONT", "SIGWINCH"] as const) listeners.set(signal, () => this.send(signal));
+    }
+    for (const [signal, listener] of listeners) process.on(signal, listener);
+    return () => {
+      for (const [signal, listener] of listeners) process.off(signal, listener);
+    };
   }
 
   /** False once there is nobody to get it. */
   private send(signal: NodeJS.Signals | 0): boolean {
-    try {
-      return this.pid !== undefined && process.kill(this.hasGroup ? -this.pid : this.pid, signal);
-    } catch {
-      return false;
-    }
+    return this.pid !== undefined && signalProcess(this.hasGroup ? -this.pid : this.pid, signal);
+  }
+}
+
+/** A negative id is a process group's. */
+function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    // It has gone, or has become another user's.
+    return false;
   }
 }

@@ -1,4 +1,5 @@
 import { count, SECOND_MS } from "../../core/format.js";
+import { earliestStampMs } from "../../core/runs/wrapped.js";
 import { causeOf } from "../../platform/errors.js";
 import { IN_MEMORY } from "../../store/open.js";
 import { DEFAULT_CONFIG } from "../config.js";
@@ -25,7 +26,7 @@ export async function checkAttempt(host: Host, attempted: Attempted, isRecorded:
     host.warn(`this run is not in the store yet: ${causeOf(failureOf(error, host) ?? error)}`);
   }
   const store = await openStore({ dataFolder: host.dataFolder }, DEFAULT_CONFIG, IN_MEMORY);
-  const written = transcriptsWrittenSince(host, attempted.run.startedAtMs - SECOND_MS).map(({ path }) => path);
+  const written = transcriptsWrittenSince(host, earliestStampMs(attempted.run) - SECOND_MS);
   return stallsAmong(await ownRuns(host, store, attempted, written).finally(() => store.close()));
 }
 
@@ -40,7 +41,7 @@ async function ownRuns(
   await ingest(store, { threads, runs: [run] });
   const all = await judgedRuns({
     ...(await scopeOf(store, host, {})),
-    range: { startMs: run.startedAtMs, endMs: Infinity },
+    range: { startMs: earliestStampMs(run), endMs: Infinity },
   });
   const own = all.filter(({ wrapped, verdict }) => wrapped?.id === run.id && verdict?.reason !== "missed");
   const chats = own.flatMap(({ chat }) => chat?.id ?? []);

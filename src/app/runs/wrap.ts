@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import type { Exit } from "../../core/runs/wrapped.js";
 import { causeOf, UsageError } from "../../platform/errors.js";
 import { locate } from "../../sources/repository.js";
 import type { Config } from "../config.js";
@@ -12,7 +13,7 @@ import { stallNotice } from "../notify/notices.js";
 import { notify, tellFailure } from "../notify/notify.js";
 import { durationOf } from "../scope/options.js";
 import type { Options, Values } from "../use-case.js";
-import type { Job } from "./attempt.js";
+import type { Launch } from "./attempt.js";
 import { attempt } from "./attempt.js";
 import { checkAttempt } from "./check-attempt.js";
 import type { Stall } from "./stalls.js";
@@ -34,12 +35,12 @@ const LONGEST_NAME = 100;
 const AFTER_RESET_MS = MINUTE_MS;
 const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
 
-/** Gives the exit status: the command's, or 1 if that is 0 and the run has stalled. */
+/** Gives the command's exit, with a status of 1 if that was 0 and the run has stalled. */
 export async function wrap(
   host: Host,
   values: Values<typeof WRAP.options>,
-  command: Pick<Job, "words" | "outputs">,
-): Promise<number> {
+  command: Pick<Launch, "words" | "inheritance">,
+): Promise<Pick<Exit, "code" | "signal">> {
   const { name = null, "wait-for-limit": reruns = "0" } = values;
   if (!command.words[0]) throw new UsageError('give the command after --, as in: nem run -- claude -p "fix the build"');
   if (!/^\d{1,3}$/.test(reruns))
@@ -52,11 +53,12 @@ export async function wrap(
     (flag) => durationOf(`--${flag}`, values[flag]) || undefined,
   );
   const config = await configOrDefault(host);
-  const job = { ...command, name, everyMs, timeoutMs, stallAfterMs, isRecorded: !isExcluded(locate(host.cwd), config) };
+  const isRecorded = !isExcluded(locate(host.cwd), config);
+  const launch = { ...command, name, everyMs, timeoutMs, stallAfterMs, isRecorded };
 
   for (let left = Number(reruns); ; left--) {
-    const attempted = await attempt(host, job);
-    const stalls = await checkAttempt(host, attempted, job.isRecorded);
+    const attempted = await attempt(host, launch);
+    const stalls = await checkAttempt(host, attempted, isRecorded);
     for (const { reason, evidence, advice } of stalls)
       host.warn(`the run is a stall (${reason}). ${evidence} ${advice}`);
     const [last] = stalls;
@@ -69,12 +71,12 @@ export async function wrap(
         config.notifyCommand,
         stalls.map((stall) => stallNotice(stall, remark)),
       );
-    if (waitMs === undefined) return attempted.run.exit.code || Number(stalls.length > 0);
+    const { code, signal } = attempted.run.exit;
+    if (waitMs === undefined) return { code: code || Number(stalls.length > 0), signal };
     // A timer stands still while the machine sleeps, and the reset does not.
     for (const untilMs = Date.now() + waitMs; Date.now() < untilMs; )
       await sleep(Math.min(untilMs - Date.now(), 30 * SECOND_MS));
-    if (job.isRecorded)
-      spool(host.dataFolder, "runs", `${attempted.run.id}-rerun`, { ...attempted.run, isRerun: true });
+    if (isRecorded) spool(host.dataFolder, "runs", `${attempted.run.id}-rerun`, { ...attempted.run, isRerun: true });
   }
 }
 

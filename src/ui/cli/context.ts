@@ -12,6 +12,8 @@ type Streams = {
   readonly stdin: Readable & Partial<Pick<ReadStream, "isTTY" | "setRawMode">>;
   readonly stdout: Output;
   readonly stderr: Output;
+  /** The descriptors above 2 that nem was started with, for a command that hands them on. */
+  readonly descriptors?: readonly number[];
 };
 
 /** The host of a command, with its streams. */

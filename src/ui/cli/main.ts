@@ -1,3 +1,5 @@
+// biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
+import { INHERITED_DESCRIPTORS } from "./inherited-descriptors.js";
 import { causeOf, codeOf } from "../../platform/errors.js";
 import { createContext } from "./context.js";
 import { invocationOfProcess } from "./host.js";
@@ -26,6 +28,7 @@ const context = createContext({
   },
   stdout,
   stderr,
+  descriptors: INHERITED_DESCRIPTORS,
 });
 
 void run(args, context)

@@ -1,8 +1,8 @@
 import { WRAP, wrap } from "../../../app/runs/wrap.js";
 import { list } from "../../../core/fields.js";
+import { closeLostTerminalAtExit } from "../../../platform/descriptors.js";
+import { findIgnoredSignals } from "../../../platform/ignored-signals.js";
 import { command } from "../command.js";
-
-const INTERRUPTED = 130;
 
 export default command(WRAP, {
   options: {},
@@ -11,14 +11,21 @@ export default command(WRAP, {
     "nem run --name nightly --every 24h --stall-after 20m -- ./night.sh": "From cron",
   },
   async run(context, args) {
-    const { stdout, stderr } = context.streams;
+    const { stdout, stderr, descriptors = [] } = context.streams;
     const outputs = [
       { fd: 1, stream: stdout },
       { fd: 2, stream: stderr },
     ] as const;
-    const status = await wrap(context, args, { words: list(args["--"]).map(String), outputs });
+    const ignoredSignals = findIgnoredSignals();
+    // These stay ignored after the command has ended, through the check, the notices and a wait for a limit.
+    for (const signal of ignoredSignals) process.on(signal, () => undefined);
+    // With nobody left to read nem's own words, a stall must still be told, and still set the exit status.
+    for (const { stream } of outputs) stream.removeAllListeners("error").on("error", () => undefined);
+    closeLostTerminalAtExit();
+    const inheritance = { outputs, descriptors, ignoredSignals };
+    const { code, signal } = await wrap(context, args, { words: list(args["--"]).map(String), inheritance });
     // A shell leaves its loop on Ctrl-C only if the command died of the signal. It reports the same status.
-    if (status === INTERRUPTED) process.kill(process.pid, "SIGINT");
-    return status;
+    if (signal === "SIGINT") process.kill(process.pid, signal);
+    return code;
   },
 });

@@ -1,0 +1,24 @@
+import { uptime } from "node:os";
+
+/** Some systems give their uptime in whole seconds. */
+const SMALLEST_CHANGE_MS = 2000;
+
+/** Notices when the system's clock is set. It is held against the uptime, which goes on through a sleep too. */
+export class ClockChanges {
+  /** For each earlier setting of the clock, oldest first, what must be added to its times to give the present one's. */
+  shiftsMs: readonly number[] = [];
+  private bootedAtMs = estimateBootMs();
+
+  /** Whether the clock was set since the last call. */
+  check(): boolean {
+    const changeMs = Math.round(estimateBootMs() - this.bootedAtMs);
+    if (Math.abs(changeMs) < SMALLEST_CHANGE_MS) return false;
+    this.bootedAtMs += changeMs;
+    this.shiftsMs = [...this.shiftsMs, 0].map((shiftMs) => shiftMs + changeMs);
+    return true;
+  }
+}
+
+function estimateBootMs(): number {
+  return Date.now() - uptime() * 1000;
+}
