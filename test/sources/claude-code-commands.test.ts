@@ -65,6 +65,13 @@ describe("a forked skill", () => {
     expect(await home.save(skill().reply(197)).turns()).toEqual(["prompt done 300"]);
   });
 
+  test("is not taken for a change of format, whether it ends or is killed", async () => {
+    const queued = () => run().bookkeeping({ type: "queue-operation", operation: "enqueue", content: "/code-review" });
+    const cost = { type: "cost-state", modelUsage: { opus: { outputTokens: 20 } } };
+    for (const main of [queued(), queued().forkedSkill(0, 300)])
+      expect(await machine(main.bookkeeping(cost), skill()).run("import")).toMatchObject({ status: 0, stderr: "" });
+  });
+
   test("that hits a usage limit is a stall", async () => {
     const home = machine(run().forkedSkill(0, 110, "You've hit your limit").exit(1, 0.4), skill().usageLimit(5));
     expect(await stallsOf(home)).toMatchObject([{ reason: "limit" }]);

@@ -13,7 +13,7 @@ import { errorOf, isDenial } from "./errors.js";
 import { readLocalOutput } from "./local-output.js";
 import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
-import { INTERRUPT, isObserver, SESSION_ENDED, speakerOf } from "./speaker.js";
+import { INTERRUPT, isObserver, SESSION_ENDED, SLASH_COMMAND, speakerOf } from "./speaker.js";
 
 export const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 /** What a resumed chat is told of a task that died with the last process. */
@@ -108,11 +108,12 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
   const writer = speakerOf(record, said, blocks.length > 0 && blocks.some((block) => block.type !== "text"));
   const speaker: Speaker = memory.observes && writer.is === "person" ? { is: "machine" } : writer;
   // A forked skill is the one command that has no tags. Only the caveat before it tells it from a prompt.
-  const isBareCommand = memory.followsCaveat && /^\/[\w:-]+(?:\s|$)/.test(said);
+  const isBareCommand = memory.followsCaveat && SLASH_COMMAND.test(said);
   memory.followsCaveat = flag(speaker.is === "caveat");
   switch (speaker.is) {
     case "person":
       thread.notePrompt(speaker.said);
+      memory.mayBeSkill = flag(isBareCommand);
       memory.stepAtMs = atMs;
       thread.add(key, atMs, {
         kind: "prompt",

@@ -21,6 +21,8 @@ export const INTERRUPT = "[Request interrupted by user";
 /** How a resumed client closes a call or a subagent's work, which the last process left open. */
 export const SESSION_ENDED = /^\[(?:Tool call|Request) interrupted: the session ended/;
 
+export const SLASH_COMMAND = /^\/[\w:-]+(?:\s|$)/;
+
 const MACHINE =
   /^(?:<(?:task-notification|teammate-message|scheduled-task|ci-monitor-event|tick|goal|session-start-hook)\b|Another Claude)/;
 

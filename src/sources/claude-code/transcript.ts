@@ -10,6 +10,7 @@ import { readAssistant, readNotification, readQueuedCommand, readUser } from "./
 import { readOverhead, wholeMs } from "./overheads.js";
 import { readProgress } from "./progress.js";
 import { ATTACHMENTS, projection } from "./projection.js";
+import { SLASH_COMMAND } from "./speaker.js";
 
 /** Records with which a transcript can begin, and that name no session. */
 const PREAMBLE = new Set(["summary", "file-history-snapshot"]);
@@ -94,7 +95,9 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       return;
     case "queue-operation":
       // A notification is enqueued when its task ends. Its delivery can be hours later.
-      if (record.operation === "enqueue") readNotification(text(record.content), time(record.timestamp), thread);
+      if (record.operation !== "enqueue") return;
+      readNotification(text(record.content), time(record.timestamp), thread);
+      memory.mayBeSkill = flag(SLASH_COMMAND.test(text(record.content)));
       return;
     case "system":
       readSystem(record, thread);
@@ -118,6 +121,8 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       const costUsd = amount(record.totalCostUSD);
       const overBudget = flag((costUsd ?? 0) >= (amount(memory.budgetUsd) ?? Infinity));
       memory.budgetUsd = undefined;
+      // This counts the tokens of a forked skill, whose replies are all in its subagent's file.
+      if (memory.mayBeSkill) thread.hasUncountedReplies = true;
       thread.add(keyOf(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd, overBudget });
       return;
     }
