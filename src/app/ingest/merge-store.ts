@@ -16,6 +16,7 @@ import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Store } from "../store.js";
 import type { Ingested } from "./ingest.js";
 import { ingest } from "./ingest.js";
+import { placeTableChats } from "./table-placement.js";
 
 /**
  * Adds another store's archive to this one, and gives each step with the number of its events. The other is only
@@ -26,7 +27,8 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<[I
   try {
     const chats = await fromOther(() => allThreadChats(other));
     for (const batch of batchesOf(chats, CHATS_PER_BATCH, ["Merging chats", store.onProgress])) {
-      const threads = await fromOther(async () => (await threadsOf(other, batch)).flatMap(updatesOf));
+      const offered = await fromOther(async () => (await threadsOf(other, batch)).flatMap(updatesOf));
+      const threads = await placeTableChats(store.db, offered);
       // An older reader's mistakes are taken back by reading the files again, where this machine has them.
       const outdated = threads.filter(isOutdated).map(({ chat }) => chat);
       const ingested = await ingest(store, { threads }, () => rereadFilesOf(store.db, outdated));

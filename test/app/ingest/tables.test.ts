@@ -50,6 +50,17 @@ describe("two tables with a chat of one number", () => {
     }
   });
 
+  test.each(PAIRS)("stay apart with %s, when two machines merge", async (_, first, second, chats) => {
+    const desktop = machine();
+    const laptop = machine();
+    await importAs(desktop, "a.csv", table(first));
+    await importAs(laptop, "a.csv", table(second));
+    await desktop.text(["import", laptop.store]);
+    await laptop.text(["import", desktop.store]);
+    await desktop.text(["import", laptop.store]);
+    expect([await chatsOf(desktop), await chatsOf(laptop)]).toEqual([chats, chats]);
+  });
+
   test("each goes on in its own table's later export", async () => {
     const home = machine();
     await importAs(home, "a.csv", table(EARLY));
