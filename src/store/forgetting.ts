@@ -1,10 +1,18 @@
 import { sql } from "kysely";
+import type { ChatEvent } from "../core/events.js";
+import { HOUR_MS } from "../core/format.js";
+import { groupBy } from "../core/group-by.js";
 import { keyOf } from "../core/hash.js";
 import { type Location, resolveRepository } from "../core/location.js";
 import { comparablePath, lastSegments, normalised } from "../core/paths.js";
 import { knownRepositories } from "../core/same-repository.js";
+import { isUniqueId, typedId } from "../core/tables/chat-ids.js";
+import { UNKNOWN_TABLE } from "../core/tables/same-chat.js";
+import { TABLE_THREAD } from "../core/threads.js";
 import { isPlaceless, type Known } from "../core/worktrees.js";
 import { anonymousPath, dropFiles, saveFiles } from "./files.js";
+import { type Packed, unpackEvents } from "./packing.js";
+import { eventsByReader, eventsIn, threadRowsOf, threadsOf } from "./read-archive.js";
 import type { Db } from "./schema.js";
 import { DERIVED_TABLES } from "./schema.js";
 import { anyOf, deleteMeta, getMeta, put, setMeta, writing } from "./statements.js";
@@ -21,7 +29,11 @@ export type ForgetTarget = {
 };
 
 /** A thread, an ETA or a run: whose it is, and where it was made. */
-export type Owned = Location & { readonly chat: string | null };
+export type Owned = Location & {
+  readonly chat: string | null;
+  readonly name?: string | null;
+  readonly events?: Packed;
+};
 
 // Only hashes are kept, so that the store does not name what it has forgotten.
 const chatKey = (chat: string): number => keyOf(`chat ${chat}`);
@@ -29,6 +41,27 @@ const projectKey = (path: string): number => keyOf(`project ${path}`);
 const remoteKey = (remote: number): number => keyOf(`remote ${remote}`);
 const nameKey = (name: string): number => keyOf(`name ${name.toLowerCase()}`);
 const cloneKey = (path: string): number => keyOf(`clone ${comparablePath(path)}`);
+
+/** Other tables may have a chat of the same id, so a table's chat is known by its id with its hours or with its table. */
+function tableChatKeys(chat: string, rows: readonly ChatEvent[]): number[] {
+  const hours = new Set(rows.map(({ atMs }) => `hour ${Math.floor(atMs / HOUR_MS)}`));
+  const tables = new Set(rows.flatMap(({ ref }) => (ref === UNKNOWN_TABLE ? [] : `table ${ref}`)));
+  return [...hours, ...tables].map((trait) => keyOf(`${trait} ${typedId(chat)}`));
+}
+
+/** The keys by which these stored chats will be known again. */
+async function listChatKeys(db: Db, chats: readonly string[]): Promise<number[]> {
+  const threads = groupBy(await threadRowsOf(db, chats), ({ chat }) => chat);
+  const byKind = groupBy(
+    chats,
+    (chat) => !isUniqueId(chat) && threads.get(chat)?.every(({ name }) => name === TABLE_THREAD) === true,
+  );
+  const ofTables = await threadsOf(db, byKind.get(true) ?? []);
+  return [
+    ...(byKind.get(false) ?? []).map(chatKey),
+    ...ofTables.flatMap(({ chat, segments }) => tableChatKeys(chat, eventsIn(eventsByReader(segments)))),
+  ];
+}
 
 /** What the user has forgotten. It covers all that nem would have counted as part of a forgotten project. */
 export class Forgotten {
@@ -48,7 +81,7 @@ export class Forgotten {
 
   covers(owned: Owned): boolean {
     if (this.keys.size === 0) return false;
-    return (owned.chat !== null && this.keys.has(chatKey(owned.chat))) || this.coversLocation(owned);
+    return this.coversChat(owned) || this.coversLocation(owned);
   }
 
   /**
@@ -66,6 +99,12 @@ export class Forgotten {
     const added = [...new Set(learned)].filter((key) => !this.keys.has(key));
     for (const key of added) this.keys.add(key);
     await saveKeys(db, added);
+  }
+
+  private coversChat({ chat, name, events }: Owned): boolean {
+    if (chat === null) return false;
+    const ofTable = name === TABLE_THREAD && events ? tableChatKeys(chat, unpackEvents(events)) : [];
+    return [chatKey(chat), ...ofTable].some((key) => this.keys.has(key));
   }
 
   private coversLocation(location: Location): boolean {
@@ -161,7 +200,7 @@ export async function erase(db: Db, { chats, projects, remotes, names }: ForgetT
     const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db);
     const tables = new Set(rows.map(({ name }) => name));
     await saveKeys(db, [
-      ...chats.map(chatKey),
+      ...(tables.has("segments") ? await listChatKeys(db, chats) : chats.map(chatKey)),
       ...[...projects, ...projects.map(comparablePath)].map(projectKey),
       ...remotes.map(remoteKey),
       ...names.map(nameKey),

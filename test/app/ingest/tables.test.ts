@@ -96,6 +96,17 @@ describe("two tables with a chat of one number", () => {
     expect(await chatsOf(home)).toEqual(["(no project) 30"]);
   });
 
+  test.each(["1", "api"])("`forget %s` does not keep out another table's chat", async (target) => {
+    const home = machine();
+    await importAs(home, "a.csv", table(API));
+    await home.text(`forget ${target} --yes`);
+    await importAs(home, "copy.csv", table(API));
+    await importAs(home, "a.csv", table(turn("16", "09:00", "09:01", { project: "api" })));
+    await importAs(home, "b.csv", table(WEB));
+    await importAs(home, "again.csv", table(API));
+    expect(await chatsOf(home)).toEqual(["web 20"]);
+  });
+
   test("one that was forgotten stays away, and the other stays", async () => {
     const home = machine();
     await importAs(home, "a.csv", table(API));
