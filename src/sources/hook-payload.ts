@@ -24,6 +24,7 @@ export function readHookPayload(payload: Fields, questionTools: Pick<ReadonlySet
 type Dialect = {
   /** Whether a payload is this agent's, where the hook's command does not say so. */
   readonly claims?: (payload: Fields) => boolean;
+  readonly runsOthersHooks?: true;
   /** Claude Code's name for each event that this agent calls otherwise. */
   readonly events?: Readonly<Record<string, string>>;
   /** Likewise, Claude Code's fields from this agent's. */
@@ -31,9 +32,10 @@ type Dialect = {
 };
 
 /** The hooks of an agent whose payload is like Claude Code's. */
-export function hooksInDialect({ claims = () => false, events = {}, fieldsOf }: Dialect = {}): Hooks {
+export function hooksInDialect({ claims = () => false, runsOthersHooks, events = {}, fieldsOf }: Dialect = {}): Hooks {
   return {
     claims,
+    runsOthersHooks,
     read(payload) {
       const event = text(payload.hook_event_name);
       const translated = { ...payload, hook_event_name: events[event] ?? event, ...fieldsOf?.(payload) };

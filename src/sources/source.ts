@@ -87,6 +87,8 @@ export type Format = {
 export type Hooks = {
   /** Whether a hook's payload is this agent's. */
   claims(payload: Fields): boolean;
+  /** It also runs the hooks in other agents' settings, so its claim outranks the source that a hook's command names. */
+  readonly runsOthersHooks?: true;
   /** Null for an event that changes nothing. */
   read(payload: Fields, environment: Environment): HookCall | null;
   /** Where else a chat is being written, beside its transcript. */
@@ -105,6 +107,8 @@ export type HookCall = {
   readonly atMs?: number;
   /** A person, and no script, is known to read the replies. */
   readonly isAttended?: boolean;
+  /** A server that several terminals share ran the hook, so its environment is that of whichever started the server. */
+  readonly isFromSharedServer?: boolean;
 };
 
 /** For an agent whose headless runs wait only so long for their background work. */

@@ -9,7 +9,7 @@ import { HOOK_THREAD } from "../../core/threads.js";
 import type { Environment } from "../../platform/environment.js";
 import { paneOf } from "../../platform/tmux.js";
 import { NOT_A_PAYLOAD } from "../../sources/hook-payload.js";
-import { SOURCES } from "../../sources/index.js";
+import { SOURCES, sourceNamed } from "../../sources/index.js";
 import { locate } from "../../sources/repository.js";
 import { packEvents } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
@@ -32,7 +32,8 @@ const LONGEST_DELAY_MS = 60_000;
 
 /** Reads a hook's payload. It is null for an event that changes nothing. */
 export function hookReportOf(payload: Fields, environment: Environment, start: HookStart): HookReport | null {
-  const source = SOURCES.find(({ name, hooks }) => (start.source ? name === start.source : hooks?.claims(payload)));
+  const claimant = SOURCES.find(({ hooks }) => hooks?.claims(payload));
+  const source = start.source && !claimant?.hooks?.runsOthersHooks ? sourceNamed(start.source) : claimant;
   if (!source?.hooks) throw new Error(start.source ? `${start.source} is no source with hooks` : NOT_A_PAYLOAD);
   const call = source.hooks.read(payload, environment);
   if (!call) return null;
@@ -49,7 +50,7 @@ export function hookReportOf(payload: Fields, environment: Environment, start: H
       atMs,
       ref,
       ...signal,
-      ...(signal.says === "prompt" && whereItRuns(environment)),
+      ...(signal.says === "prompt" && !call.isFromSharedServer && whereItRuns(environment)),
     },
   };
 }

@@ -7,11 +7,13 @@ import { QUESTION_TOOLS } from "./calls.js";
 export const hooks: Hooks = {
   claims: (payload) =>
     isHookPayload(payload) && ("turn_id" in payload || /rollout-[^\\/]*$/.test(text(payload.transcript_path))),
-  read(payload) {
+  read(payload, { variables }) {
     const call = readHookPayload(payload, QUESTION_TOOLS);
     if (call?.signal.says !== "prompt") return call;
     // Only the rollout's header tells `codex exec` from the rest.
     const source = /"source": ?"(\w+)"/.exec(sideText(call.transcript ?? ""))?.[1];
-    return { ...call, isAttended: source === "cli" || source === "vscode" };
+    // Codex's daemon signs its rollouts as the editor does. A chat that it only resumed shows it by the daemon's PATH.
+    const isFromSharedServer = source === "vscode" || /[\\/]app-server-daemon[\\/]/.test(variables.PATH ?? "");
+    return { ...call, isAttended: source === "cli" || source === "vscode", isFromSharedServer };
   },
 };

@@ -26,6 +26,7 @@ export const cursor: Source = {
   // Cursor runs the hooks in Claude Code's settings too. The transcript that it names has no times.
   hooks: hooksInDialect({
     claims: (payload) => "cursor_version" in payload || "conversation_id" in payload,
+    runsOthersHooks: true,
     fieldsOf({ hook_event_name, conversation_id, workspace_roots, status }) {
       const event = text(hook_event_name).replace(/^./, (first) => first.toUpperCase());
       return {

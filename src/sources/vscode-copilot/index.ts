@@ -29,9 +29,10 @@ export const vscodeCopilot: Source = {
     const storage = IN_WORKSPACE.exec(path)?.[1];
     return storage === undefined ? undefined : { cwd: workspaceOf(storage) };
   },
-  // VS Code runs the hooks in Claude Code's settings too.
+  // VS Code runs the hooks in Claude Code's and Copilot CLI's settings too.
   hooks: hooksInDialect({
     claims: (payload) => /[\\/]GitHub\.copilot-chat[\\/]/i.test(text(payload.transcript_path)),
+    runsOthersHooks: true,
     fieldsOf: ({ cwd, session_id, sessionId, hook_event_name, hookEventName }) => ({
       cwd: nativePath(cwd),
       session_id: session_id ?? sessionId,

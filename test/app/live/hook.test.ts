@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
+import { hookReportOf } from "../../../src/app/ingest/hook-reports.js";
 import { hook, states } from "../../support/board.js";
 import { claude, codex, machine } from "../../support/machine.js";
 
@@ -114,4 +115,24 @@ test("a payload may follow any number of byte order marks", async () => {
   const payload = { session_id: "chat-1", hook_event_name: "UserPromptSubmit", cwd: "/code/api", prompt: "go" };
   await home.text("hook", { input: `\ufeff\ufeff${JSON.stringify(payload)}\r\n` });
   expect((await home.json("watch --once")).chats).toMatchObject([{ state: "working" }]);
+});
+
+test("a payload of VS Code's is VS Code's, also from a hook in Copilot CLI's settings", async () => {
+  const home = machine();
+  const transcript_path = "/storage/GitHub.copilot-chat/transcripts/chat-1.jsonl";
+  const payload = { session_id: "chat-1", hook_event_name: "UserPromptSubmit", prompt: "go", transcript_path };
+  await home.text("hook --source copilot-cli", { input: JSON.stringify(payload) });
+  expect((await home.json("watch --once")).chats).toMatchObject([{ source: "vscode-copilot" }]);
+});
+
+test.each([
+  ["cli", "/usr/bin", "%3"],
+  ["vscode", "/usr/bin", undefined],
+  ["cli", "/me/.codex/packages/app-server-daemon/releases/1/codex-path:/usr/bin", undefined],
+])("a Codex chat from %s, whose hook has the PATH %s, is in the pane %s", (source, PATH, pane) => {
+  const chat = codex("thread-1", { header: { source } }).prompt(0);
+  const { home, path } = machine(chat);
+  const payload = { session_id: chat.id, hook_event_name: "UserPromptSubmit", transcript_path: path(chat.path) };
+  const variables = { PATH, TMUX: "/tmp/socket,42,0", TMUX_PANE: "%3" };
+  expect(hookReportOf(payload, { home, variables }, { atMs: 1, nonce: "" }).signal.pane?.id).toBe(pane);
 });
