@@ -8,6 +8,7 @@ import type { Clients } from "../core/clients.js";
 import { fields } from "../core/fields.js";
 import { parseDuration } from "../core/format.js";
 import { comparablePath } from "../core/paths.js";
+import { findDoubtfulThousand } from "../core/typed-number.js";
 import { expandHome } from "../platform/environment.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import { notJson } from "../platform/json-file.js";
@@ -26,7 +27,7 @@ const PRIVACY_SETTINGS = new Set(["exclude", "store_titles", "store_words"]);
 
 /** Each error says what the value must be. */
 function settingsSchema() {
-  const duration = textAs('a duration like "10m"', parseDuration);
+  const duration = textAs('a duration like "10m"', readDuration);
   const cap = z.nullish(z.pipe(z.transform(zeroAsText), duration));
   const names = (error: string) => z.string(error).check(z.refine(isName, error));
   const [aliases, list] = ['an object like {"old-name": "name"}', "a list of names or paths"];
@@ -34,7 +35,7 @@ function settingsSchema() {
   const durationText = z.nullish(
     z.pipe(
       z.transform(zeroAsText),
-      textAs('a duration like "15m"', (text) => (parseDuration(text) === null ? null : text)),
+      textAs('a duration like "15m"', (text) => (readDuration(text) === null ? null : text)),
     ),
   );
   const command = 'a program and its arguments, like ["notify-phone", "--urgent"]';
@@ -194,6 +195,11 @@ function textAs<T>(expected: string, read: (text: string) => T | null): z.ZodMin
       return z.NEVER;
     }),
   );
+}
+
+/** `1.200s` is refused, since some people mean 1,200 seconds by it. */
+function readDuration(text: string): number | null {
+  return findDoubtfulThousand(text) ? null : parseDuration(text);
 }
 
 /** Zero needs no unit, and so no quotes. */

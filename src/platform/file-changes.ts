@@ -7,8 +7,6 @@ import { type Change, changeTogether } from "./file-transaction.js";
 import { realPathOf } from "./real-path.js";
 import { listMissingFolders, readText, removeEmptyFolders, requireWritable } from "./user-file.js";
 
-export { readText };
-
 type FileOptions = Pick<Change, "isPrivate" | "ownFolders"> & {
   /** What a linked file is left with in place of being removed, since the link is the user's. */
   readonly emptyText?: string;

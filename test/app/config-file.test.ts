@@ -88,3 +88,9 @@ test.each([3000, 5000, 100_000])("a config nested %i deep is refused in words", 
   await expect(refusal).rejects.toBeInstanceOf(Failure);
   await expect(refusal).rejects.toThrow(/nested too deeply|must be a list of names/);
 });
+
+test("a duration that may have a grouped thousand is refused", async () => {
+  const nem = machine();
+  nem.write("nem/config.json", '{"work_cap": "1.200s"}');
+  expect(await nem.run("stats")).toMatchObject({ status: 1, stderr: expect.stringContaining('not "1.200s"') });
+});

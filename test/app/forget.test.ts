@@ -17,7 +17,8 @@ describe("forgetting", () => {
 
   test("a project leaves no trace in the store or its backups, and nothing brings it back", async () => {
     const subagent = claude("hush-chat", { cwd: "/tmp", agent: "a" }).turn(1, 2);
-    const home = await imported(secret(), subagent, claude("kept").turn(0, 20));
+    const chatless = { path: ".claude/projects/-code-hush-project/empty.jsonl", text: "" };
+    const home = await imported(secret(), subagent, chatless, claude("kept").turn(0, 20));
     await home.text("eta write --chat hush-chat --state working --phase review");
     copyFileSync(home.store, `${home.store}.before-0002.bak`);
     copyFileSync(home.store, home.path("copy.db"));

@@ -1,5 +1,5 @@
 import { typedId } from "../../core/tables/chat-ids.js";
-import { anonymousPath, dropFiles, saveFiles } from "../../store/files.js";
+import { anonymousPath, dropFiles, filesAt, saveFiles } from "../../store/files.js";
 import { countOf } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Store } from "../store.js";
@@ -55,7 +55,17 @@ export class Batch {
     [this.threads, this.files, this.events] = [[], [], 0];
     const ingested = await ingest(store, { threads }, async ({ refused }) => {
       for (const thread of refused) this.refused.add(thread);
-      const isHidden = (result: ReadResult): boolean => result.threads.some((thread) => this.refused.has(thread));
+      // A file that gave no chat is noted as it was before, since its path may name a forgotten project.
+      const wasHidden = new Set(
+        (
+          await filesAt(
+            store.db,
+            files.map(({ path }) => anonymousPath(path)),
+          )
+        ).map(({ path }) => path),
+      );
+      const isHidden = ({ path, threads }: ReadResult): boolean =>
+        threads.length === 0 ? wasHidden.has(anonymousPath(path)) : threads.some((thread) => this.refused.has(thread));
       await dropFiles(
         store.db,
         files.flatMap(({ file, path }) => (file ? [path, anonymousPath(path)] : [])),

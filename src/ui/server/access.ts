@@ -8,7 +8,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { MiddlewareHandler } from "hono";
 import { replaceFile } from "../../platform/atomic-file.js";
-import { readText } from "../../platform/file-changes.js";
+import { readText } from "../../platform/user-file.js";
 import { NEEDS_TOKEN } from "../words/access.js";
 
 const TOKEN_BYTES = 32;
