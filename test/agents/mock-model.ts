@@ -31,13 +31,16 @@ export async function mockModel(script) {
 
 /**
  * A model for Claude Code or Codex that gives these steps in order, each after a second. A step may be a promise.
- * `answers` gains the true times of each. A request for a title takes no step, and gets no usable one.
+ * `answers` gains the true times of each. A request for a title, or by the check of Claude Code's auto mode,
+ * takes no step and gets no usable answer.
  */
 export async function scriptedModel(steps) {
   const answers = [];
   const url = await mockModel(async (request) => {
     const format = request.output_config?.format ?? request.text?.format;
-    if (format?.schema.properties.title) return { text: "No title." };
+    const isForTitle = format?.schema.properties?.title !== undefined;
+    const isForSafetyCheck = !request.stream;
+    if (isForTitle || isForSafetyCheck) return { text: "No comment." };
     const answer = { askedAtMs: Date.now() };
     const step = steps[answers.length] ?? { text: "The script has ended." };
     answers.push(answer);
