@@ -2,12 +2,14 @@
 
 /** Lengths count letters and digits. A shorter title, such as `issue 36`, can begin a prompt by chance. */
 const SHORTEST_CUT_CHARS = 12;
-/** A stretch this long that a title shares with a prompt is a quotation, wherever it stands. */
+/** A title this long is not in a prompt by chance, though a model that writes one borrows shorter stretches. */
 const QUOTATION_CHARS = 32;
 
 const ELLIPSIS = /(?:\.{3}|\u2026)$/;
 /** What an agent adds to the title of a copy: `(fork #2)`, `(Branch)`. */
 const COPY_SUFFIX = /(?:\s\([^()]{1,20}\))+$/;
+/** What it puts before one: `Fork: `, `[Fork] `, `Copy of `. */
+const COPY_PREFIX = /^(?:\w+:|\[[^\]]{1,20}\]|\w+ of) /;
 /** The argument of these commands is a title that the person chose. */
 const RENAME_COMMAND = /^\s*\/(?:rename|name|title)\s/;
 
@@ -15,6 +17,7 @@ const RENAME_COMMAND = /^\s*\/(?:rename|name|title)\s/;
 export function repeatsPrompt(title: string, prompts: readonly string[]): boolean {
   const bare = title.replace(COPY_SUFFIX, "");
   const letters = keepLetters(bare);
+  const unlabelled = keepLetters(bare.replace(COPY_PREFIX, ""));
   const isCut = letters.length >= SHORTEST_CUT_CHARS || ELLIPSIS.test(bare);
   return prompts.some((prompt) => {
     if (RENAME_COMMAND.test(prompt)) return false;
@@ -22,6 +25,7 @@ export function repeatsPrompt(title: string, prompts: readonly string[]): boolea
     const lines = prompt.trim().split(/\n|(?<=^\/[\w:-]+) /);
     const typed = keepLetters(prompt);
     if (letters === keepLetters(lines[0] ?? "") || isMostOf(typed, letters) || quotes(letters, typed)) return true;
+    if (unlabelled.length >= SHORTEST_CUT_CHARS && typed.startsWith(unlabelled)) return true;
     return isCut && typed.includes(letters) && beginsAtLine(letters, lines);
   });
 }
@@ -38,11 +42,11 @@ function isMostOf(typed: string, title: string): boolean {
   );
 }
 
+/** Whether a long title begins as the prompt does, or stands in it whole. */
 function quotes(title: string, typed: string): boolean {
   if (title.length < QUOTATION_CHARS) return false;
-  const lowerTyped = typed.toLowerCase();
-  const ends = [title.slice(0, QUOTATION_CHARS), title.slice(-QUOTATION_CHARS)];
-  return ends.some((end) => lowerTyped.includes(end.toLowerCase()));
+  if (typed.startsWith(title.slice(0, QUOTATION_CHARS))) return true;
+  return typed.includes(title) || typed.toLowerCase().startsWith(title.toLowerCase());
 }
 
 /** A host app may put lines of its own above what was typed. */

@@ -24,6 +24,7 @@ test("a short prompt and a command's argument are prompts too", () => {
 test.each([
   ["Drop old staging tables", PROMPT],
   ["Check the comments", "check the comments on the pull request"],
+  ["Run accessibility review workflow for story 2.1", "Run the accessibility review workflow for story 2.1"],
   ["issue 36", "issue 36 needs a test"],
   ["Move the billing job and its alerts to Friday", "/rename Move the billing job and its alerts to Friday"],
 ])("%s is a title", (title, prompt) => {
