@@ -8,6 +8,7 @@ import type { Config } from "./config.js";
 import { loadConfig } from "./config-file.js";
 import { followConfig } from "./follow-config.js";
 import type { Host } from "./host.js";
+import { dropSuspectTitles, eraseDroppedTitles } from "./ingest/stored-titles.js";
 
 /** The open store, with the settings that say what may enter it. */
 export type Store = {
@@ -32,6 +33,8 @@ export async function openStore(
     await refreshDerived(db, onProgress);
     await followConfig(store);
     await scrubIfNeeded(db);
+    await dropSuspectTitles(db);
+    await eraseDroppedTitles(db, path);
     return store;
   } catch (error) {
     await store.close();

@@ -1,5 +1,8 @@
 /** Many agents name a chat after a prompt, and nem stores no prompt. This is the one rule that tells such a title. */
 
+import type { TextFeatures } from "./events.js";
+import { promptFeatures } from "./text-features.js";
+
 /** Lengths count letters and digits. A shorter title, such as `issue 36`, can begin a prompt by chance. */
 const SHORTEST_CUT_CHARS = 12;
 /** A title this long is not in a prompt by chance, though a model that writes one borrows shorter stretches. */
@@ -57,4 +60,22 @@ function beginsAtLine(title: string, lines: readonly string[]): boolean {
     if (rest.startsWith(title)) return true;
   }
   return false;
+}
+
+/** A model keeps its titles shorter than this. */
+const LONGEST_WRITTEN_TITLE_CHARS = 60;
+
+/**
+ * The same question where the prompt's text has gone, from its length and its word buckets. Those keep neither order
+ * nor letter case, so a title that only has the prompt's words must also look like a copy.
+ */
+export function resemblesPrompt(title: string, prompt: TextFeatures): boolean {
+  const bare = title.replace(COPY_SUFFIX, "").replace(ELLIPSIS, "");
+  const { chars, lead } = promptFeatures(bare);
+  // The last word may be cut in two.
+  const { words = [] } = promptFeatures(bare.replace(/\S+$/, ""));
+  if (chars > prompt.chars || lead !== prompt.lead || !words.every((word) => prompt.words?.includes(word)))
+    return false;
+  const isWhole = prompt.chars - chars < (prompt.lines ?? 1);
+  return isWhole || bare !== title || /^\p{Ll}/u.test(bare) || chars > LONGEST_WRITTEN_TITLE_CHARS;
 }

@@ -79,6 +79,10 @@ export type MetaName =
   /** A hash of the settings that the names and the hidden chats follow. */
   | "settings"
   | "hides titles"
+  /** The titles that earlier releases stored have been compared with their prompts' features. */
+  | "titles screened"
+  /** A title proved to be a prompt, and the file and its backups may still hold it. */
+  | "dropped titles"
   /** What the forecaster has learned so far. */
   | "forecaster"
   /** Something was forgotten, and the file may still hold its old pages. */

@@ -27,6 +27,8 @@ export type ThreadUpdate = ThreadRow & {
   readonly mode: "append" | "join" | "merge" | "replace" | "retract";
   /** The times of the records that were read, with or without an event. Older readers' events at these times go. */
   readonly recordTimesMs?: readonly number[];
+  /** The text of the prompts that were read, for the held title to be compared with. It is never stored. */
+  readonly prompts?: readonly string[];
   /** The keys that an earlier, wrong reading of the same rows gave. */
   readonly retractedKeys?: readonly number[];
   /** Its folder could be looked at, or the agent recorded its repository. */

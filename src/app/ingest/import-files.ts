@@ -12,6 +12,7 @@ import type { ImportPlace } from "./places.js";
 import { anonymised, type ImportRequest, plan } from "./plan.js";
 import { type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
+import { eraseDroppedTitles } from "./stored-titles.js";
 import { type Admitted, addTable, awaitsReplace, replaceWithTable } from "./table-corrections.js";
 import { isTableThread } from "./table-placement.js";
 
@@ -73,6 +74,7 @@ export async function importFiles(
     onRead(0);
   }
   await batch.save();
+  await eraseDroppedTitles(db, store.path);
   return imported;
 }
 

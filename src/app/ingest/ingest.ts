@@ -13,6 +13,7 @@ import { writeThreads } from "../../store/write-archive.js";
 import { saveConfigRows } from "../follow-config.js";
 import type { Store } from "../store.js";
 import { keepOutChats, redacted, unwantedTest } from "./privacy.js";
+import { dropRepeatedTitles, withoutSuspectTitle } from "./stored-titles.js";
 
 /** What is on its way into the store. */
 export type Arrivals = {
@@ -44,7 +45,9 @@ export function ingest(
     const dropped = await keepOutChats(store, forgotten, threads);
     const isUnwanted = await unwantedTest(store, forgotten);
     const refused = new Set(threads.filter(isUnwanted));
-    const wanted = threads.filter((thread) => !refused.has(thread)).map((thread) => redacted(thread, config));
+    const wanted = threads
+      .filter((thread) => !refused.has(thread))
+      .map((thread) => redacted(withoutSuspectTitle(thread), config));
     await logEtas(
       db,
       etas.filter((eta) => !isUnwanted(eta)).map(({ cwd: _, ...eta }) => eta),
@@ -57,8 +60,9 @@ export function ingest(
         return ![null, ...run.chats].some((chat) => isUnwanted({ ...run, remote, chat }));
       }),
     );
+    const untitled = await dropRepeatedTitles(db, wanted);
     const changed = await writeThreads(db, wanted);
-    const newTurns = (await deriveAfter(db, wanted, changed)) + (await derive(db, dropped));
+    const newTurns = (await deriveAfter(db, wanted, changed)) + (await derive(db, [...dropped, ...untitled]));
     if (await hasUnnamedProject(db, changed)) await saveConfigRows(store);
     const ingested = {
       chats: new Set(wanted.flatMap(({ chat, mode }) => (mode === "retract" ? [] : chat))),

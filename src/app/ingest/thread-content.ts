@@ -7,7 +7,7 @@ import type { Memory, Thread } from "../../sources/reading/reading.js";
 import { locate } from "../../sources/repository.js";
 import { packSourceEvents } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-import { screenTitle } from "./titles.js";
+import { listPrompts, screenTitle } from "./titles.js";
 
 /** What the store keeps of a thread that was read. */
 export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
@@ -22,6 +22,7 @@ export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "s
     ...(cwd ? locate(cwd, { root, remote: metadata.remote }) : { project: null, cwd: null, remote: null }),
     isLocationCertain: root !== undefined || (isAbsolute(cwd) && existsSync(cwd)),
     title: screenTitle(thread, memory),
+    prompts: listPrompts(thread, memory),
     fork: metadata.fork ? 1 : 0,
     events: packSourceEvents(withoutRepeats(thread.allEvents())),
   };

@@ -21,6 +21,13 @@ export function screenTitle(thread: Thread, memory: Memory): string | null {
   return memory[verdict] ? null : title;
 }
 
+/** The prompts that the store's title for this thread must not repeat: none, if the person chose that title. */
+export function listPrompts(thread: Thread, memory: Memory): readonly string[] {
+  if (isSubagent(thread.name)) return [];
+  if (thread.metadata.title !== undefined) memory.isTitleChosen = thread.metadata.isTitleChosen;
+  return memory.isTitleChosen ? [] : thread.prompts;
+}
+
 /** Whether the thread has a title that no pass has compared with the prompts before this pass's start. */
 export function hasUnscreenedTitle(thread: Thread, memory: Memory): boolean {
   const title = cleanTitle(thread);

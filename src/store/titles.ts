@@ -1,0 +1,27 @@
+import type { Db, ThreadRow } from "./schema.js";
+import { anyOf, setMeta } from "./statements.js";
+
+export async function listTitledChats(db: Db): Promise<string[]> {
+  const rows = await db.selectFrom("threads").select("chat").distinct().where("title", "is not", null).execute();
+  return rows.map(({ chat }) => chat);
+}
+
+/** Takes the titles out of the archive, and notes that their bytes are still to be erased. */
+export async function dropTitles(db: Db, threads: readonly Pick<ThreadRow, "chat" | "name">[]): Promise<void> {
+  for (const { chat, name } of threads)
+    await db.updateTable("threads").set({ title: null }).where("chat", "=", chat).where("name", "=", name).execute();
+  if (threads.length > 0) await setMeta(db, "dropped titles");
+}
+
+/** Leaves a backup, of any release, only the titles that the store itself still has. */
+export async function dropTitlesFromBackup(db: Db, backup: Db): Promise<void> {
+  const rows = await db.selectFrom("threads").select("title").distinct().execute();
+  const kept = anyOf(rows.flatMap(({ title }) => title ?? []));
+  for (const table of ["threads", "chats"] as const)
+    await backup
+      .updateTable(table)
+      .set({ title: null })
+      .where("title", "is not", null)
+      .where("title", "not in", kept)
+      .execute();
+}
