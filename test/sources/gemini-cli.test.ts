@@ -1,6 +1,8 @@
+import { readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { linesOf } from "../../fixtures/builders/log.js";
 import * as other from "../../fixtures/builders/others.js";
+import { machine } from "../support/machine.js";
 import { BOTH, expectToBeFound, pretty, withFile } from "../support/other-agents.js";
 
 test.each([
@@ -97,4 +99,12 @@ test("in Gemini, an attachment beside the client's own text opens a turn, and a 
   const home = withFile(".gemini/tmp/api/chats/a.jsonl", linesOf(other.GEMINI_HEADER, ...records));
   expect(await home.turns()).toEqual(["prompt done 8"]);
   expect((await home.at("2026-03-09T10:01Z").json("watch --once")).chats).toMatchObject([{ state: "ready" }]);
+});
+
+test("setup writes no settings for Gemini CLI into a folder that holds only Antigravity", async () => {
+  const home = machine();
+  home.write(".claude/settings.json", "{}");
+  home.write(".gemini/antigravity/settings.pb", "");
+  await home.text("setup --yes");
+  expect(readdirSync(home.path(".gemini"))).toEqual(["antigravity"]);
 });

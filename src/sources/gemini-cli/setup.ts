@@ -1,15 +1,17 @@
-import { join } from "node:path";
 import { hooksOn } from "../setup/hook-settings.js";
 import { hooksInSettings } from "../setup/hooks-only.js";
+import type { AgentSetup } from "../setup/setup.js";
+import { geminiHome, hasBeenStarted } from "./home.js";
 
-export default hooksInSettings(
-  {
-    source: "gemini-cli",
-    home: ({ home, variables }) => join(variables.GEMINI_CLI_HOME || home, ".gemini"),
-    file: "settings.json",
-  },
+const hooks = hooksInSettings(
+  { source: "gemini-cli", home: geminiHome, file: "settings.json" },
   {
     hooks: hooksOn("BeforeAgent BeforeTool AfterTool Notification AfterAgent SessionEnd"),
     offSwitch: { place: ["hooksConfig", "enabled"], value: false },
   },
 );
+
+export default {
+  ...hooks,
+  plan: (setup) => (setup.undo || hasBeenStarted(setup.environment) ? hooks.plan(setup) : null),
+} satisfies AgentSetup;
