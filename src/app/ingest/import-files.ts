@@ -10,7 +10,7 @@ import { Imported } from "./imported.js";
 import { mergeStore } from "./merge-store.js";
 import type { ImportPlace } from "./places.js";
 import { anonymised, type ImportRequest, plan } from "./plan.js";
-import { type ReadResult, STORE_SOURCE } from "./read-file.js";
+import { BYTES_PER_MS, type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
 import { eraseDroppedTitles } from "./stored-titles.js";
 import { type Admitted, addTable, awaitsReplace, replaceWithTable } from "./table-corrections.js";
@@ -21,8 +21,6 @@ export type ImportOptions = {
   /** The built `worker.ts`. Without it, everything is read on this thread. */
   readonly workerUrl?: URL;
 };
-
-const BYTES_PER_MS = 50_000;
 
 /** Reads what is new in these places. */
 export async function importFiles(

@@ -49,7 +49,7 @@ export type ReadResult = {
 export const STORE_SOURCE = "nem";
 
 /** How fast a file is read, on a slow machine. */
-const BYTES_PER_MS = 50_000;
+export const BYTES_PER_MS = 50_000;
 
 /** A file that no source claimed is offered again whenever any of them changes. */
 export function readerOf(source: string | null): string {
