@@ -11,3 +11,8 @@ export function printable(text: string): string {
     return /\s/.test(character) ? " " : "\ufffd";
   });
 }
+
+/** `printable`, for text that may have several lines. */
+export function printableLines(text: string): string {
+  return text.split(/\r?\n/).map(printable).join("\n");
+}

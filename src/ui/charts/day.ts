@@ -1,9 +1,9 @@
 import * as Plot from "@observablehq/plot";
 import type { LanePiece } from "../../app/overview/lanes.js";
 import { groupBy } from "../../core/group-by.js";
+import { printable } from "../../core/printable.js";
 import { largest } from "../render/charts.js";
 import { turnLength } from "../words/figures.js";
-import { printable } from "../words/printable.js";
 import { AGENT, GRID, HUMAN, REST } from "./colours.js";
 import type { Chart } from "./draw.js";
 import { shortened } from "./draw.js";

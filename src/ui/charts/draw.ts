@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { printable } from "../words/printable.js";
+import { printable } from "../../core/printable.js";
 
 /** A chart is its options, so that the page and the app can each draw it at their own widths. */
 export type Chart = { readonly label: string; options(width: number): Plot.PlotOptions };

@@ -1,9 +1,9 @@
 import * as Plot from "@observablehq/plot";
 import type { Split } from "../../core/causes/causes.js";
+import { printable } from "../../core/printable.js";
 import { largest } from "../render/charts.js";
 import { sharesOf } from "../words/causes.js";
 import { shareFigure } from "../words/figures.js";
-import { printable } from "../words/printable.js";
 import { causeColour } from "./colours.js";
 import type { Chart } from "./draw.js";
 

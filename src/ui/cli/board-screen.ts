@@ -2,12 +2,12 @@ import { emitKeypressEvents } from "node:readline";
 import type { Board, BoardRow } from "../../app/live/board.js";
 import { goToChat } from "../../app/live/go-to.js";
 import type { Answer } from "../../app/scope/report.js";
+import { printable } from "../../core/printable.js";
 import { causeOf } from "../../platform/errors.js";
 import { Screen } from "../../platform/screen.js";
 import { renderBoard } from "../render/board.js";
 import { paragraphs, remark, wrap } from "../render/text.js";
 import { viewOf } from "../render/view.js";
-import { printable } from "../words/printable.js";
 import { BoardChoice } from "./board-choice.js";
 import type { Context } from "./context.js";
 

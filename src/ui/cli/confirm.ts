@@ -2,11 +2,11 @@ import { createInterface } from "node:readline";
 import { structuredPatch } from "diff";
 import type { Options, Values } from "../../app/use-case.js";
 import { count } from "../../core/format.js";
+import { printable } from "../../core/printable.js";
 import { Failure } from "../../platform/errors.js";
 import type { Plan } from "../../platform/file-changes.js";
 import type { Change } from "../../platform/file-transaction.js";
 import { paint, type Terminal } from "../render/text.js";
-import { printable } from "../words/printable.js";
 import type { Context } from "./context.js";
 import type { JSON_OPTION } from "./present.js";
 

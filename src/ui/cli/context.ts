@@ -1,9 +1,9 @@
 import type { Readable } from "node:stream";
 import type { ReadStream } from "node:tty";
 import type { Host } from "../../app/host.js";
+import { printable, printableLines } from "../../core/printable.js";
 import type { Output } from "../../platform/screen.js";
 import type { Terminal } from "../render/text.js";
-import { printable, printableLines } from "../words/printable.js";
 import type { Invocation } from "./host.js";
 import { hostOf } from "./host.js";
 import { progressBar } from "./progress-bar.js";

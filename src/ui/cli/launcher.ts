@@ -18,6 +18,16 @@ const isLive =
   (command === "hook" && args[0] !== "--help" && args[0] !== "-h") || (command === "statusline" && isPlain);
 const filename = join(__dirname, isLive ? "live.cjs" : "main.cjs");
 
+// The argument parser asks for the current folder as it loads. A hook must work without one, since agents delete worktrees.
+if (!isLive) {
+  try {
+    process.cwd();
+  } catch {
+    console.error("nem: the current folder has been deleted. Change to another, and run this again.");
+    process.exit(1);
+  }
+}
+
 const dataFolder = values["nem-home"] || dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
 const cache: CodeCache = {
   folder: join(dataFolder, "compiled"),

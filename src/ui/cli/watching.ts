@@ -4,13 +4,13 @@ import type { Board } from "../../app/live/board.js";
 import { noticesOn } from "../../app/notify/notices.js";
 import { notify } from "../../app/notify/notify.js";
 import type { Answer } from "../../app/scope/report.js";
+import { printable } from "../../core/printable.js";
 import { notifyDesktop } from "../../platform/notify.js";
 import { renderBoard } from "../render/board.js";
 import { whatHappened } from "../render/news.js";
 import { toJson } from "../render/text.js";
 import { viewOf } from "../render/view.js";
 import { needsUser } from "../words/board.js";
-import { printable } from "../words/printable.js";
 import { BoardScreen } from "./board-screen.js";
 import type { Context } from "./context.js";
 

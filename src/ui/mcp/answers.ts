@@ -8,12 +8,12 @@ import type { Timeline } from "../../app/timeline.js";
 import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
 import { count, line, percent } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
+import { printable } from "../../core/printable.js";
 import { sum } from "../../core/quantiles.js";
 import { spanFrom } from "../../core/units.js";
 import { estimateSentence, evidenceSentence } from "../render/estimate.js";
 import { NO_ADVICE, sharesOf } from "../words/causes.js";
 import { hours, localTime, turnLength } from "../words/figures.js";
-import { printable } from "../words/printable.js";
 import { totalSentences } from "../words/timesheet-amounts.js";
 import { rowName } from "../words/timesheet-rows.js";
 

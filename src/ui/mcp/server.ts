@@ -12,8 +12,8 @@ import { statsReport } from "../../app/stats/stats.js";
 import { failureOf } from "../../app/store.js";
 import { timelineReport } from "../../app/timeline.js";
 import { timesheetReport } from "../../app/timesheet/timesheet.js";
+import { printableLines } from "../../core/printable.js";
 import { schemaOf } from "../option-schema.js";
-import { printableLines } from "../words/printable.js";
 import { durationAnswer, estimateAnswer, profileAnswer, timelineAnswer, timesheetAnswer } from "./answers.js";
 
 const READS = { readOnlyHint: true, openWorldHint: false };

@@ -1,7 +1,7 @@
 import { relative } from "node:path";
 import type { Audit, AuditResult, Launcher } from "../../app/audit.js";
 import { count, formatTurn } from "../../core/format.js";
-import { printable } from "../words/printable.js";
+import { printable } from "../../core/printable.js";
 import { paint, paragraphs, remark, type Terminal, wrap } from "./text.js";
 
 export function renderAudit({ data: audit, defaultCeilingMs }: AuditResult, terminal: Terminal, cwd: string): string {

@@ -2,7 +2,7 @@ import { stringify } from "csv-stringify/sync";
 import type { Row } from "../../app/export/tables.js";
 import type { TraceEvent } from "../../app/export/trace.js";
 import type { QueryRow } from "../../app/sql.js";
-import { printableLines } from "../words/printable.js";
+import { printableLines } from "../../core/printable.js";
 import { toJson } from "./text.js";
 
 type Rows<One = Row> = AsyncIterable<One> | Iterable<One>;

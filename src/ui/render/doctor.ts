@@ -1,8 +1,8 @@
 import type { Doctor, HookHealth, PlaceHealth, SourceHealth } from "../../app/doctor.js";
 import type { NotifyHealth } from "../../app/notify/health.js";
 import { ago, count, grouped } from "../../core/format.js";
+import { printable } from "../../core/printable.js";
 import { describeBytes } from "../../platform/limits.js";
-import { printable } from "../words/printable.js";
 import { ceilingSentence } from "./stalls.js";
 import { rest, table } from "./table.js";
 import { paint, paragraphs, wrap } from "./text.js";

@@ -1,6 +1,6 @@
 import type { StatusLine } from "../../app/live/status-line.js";
 import { formatHours, formatTurn, formatWindow } from "../../core/format.js";
-import { printable } from "../words/printable.js";
+import { printable } from "../../core/printable.js";
 import { whatHappened } from "./news.js";
 
 const LONGEST_NAME = 24;

@@ -1,7 +1,7 @@
 import Table from "cli-table3";
 import { batchesOf } from "../../core/batches.js";
 import { count } from "../../core/format.js";
-import { printable } from "../words/printable.js";
+import { printable } from "../../core/printable.js";
 import type { Tone, Toned } from "../words/tone.js";
 import { paint, remark, type Style, type Terminal } from "./text.js";
 

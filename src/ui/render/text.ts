@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { printable, UNPRINTABLE } from "../words/printable.js";
+import { printable, UNPRINTABLE } from "../../core/printable.js";
 
 /** Where text is going. */
 export type Terminal = { readonly width: number; readonly colour: boolean };

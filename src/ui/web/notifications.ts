@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../app/live/board.js";
-import { printable } from "../words/printable.js";
+import { printable } from "../../core/printable.js";
 
 const KEY = "notify";
 

@@ -1,6 +1,6 @@
 import type { ScopeSummary } from "../../app/scope/report.js";
 import { ago } from "../../core/format.js";
-import { printable } from "./printable.js";
+import { printable } from "../../core/printable.js";
 
 /** What to say in place of a report that has nothing in it. */
 export function whyEmpty({ noHistory, label, range, calendar, lastMs, nowMs }: ScopeSummary): string {

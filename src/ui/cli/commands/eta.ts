@@ -2,8 +2,8 @@ import type { EtaStatus } from "../../../app/eta/show.js";
 import { showEta } from "../../../app/eta/show.js";
 import { TASK_OPTIONS } from "../../../app/eta/task.js";
 import { writeEta } from "../../../app/eta/write.js";
+import { printable } from "../../../core/printable.js";
 import { toJson } from "../../render/text.js";
-import { printable } from "../../words/printable.js";
 import { command, group } from "../command.js";
 import { JSON_OPTION } from "../present.js";
 

@@ -1,6 +1,6 @@
 import { planForget } from "../../../app/forget.js";
 import { count } from "../../../core/format.js";
-import { printable } from "../../words/printable.js";
+import { printable } from "../../../core/printable.js";
 import { command } from "../command.js";
 import { CONFIRM_OPTIONS, confirm } from "../confirm.js";
 

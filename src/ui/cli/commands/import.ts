@@ -1,9 +1,9 @@
 import type { ImportResult } from "../../../app/import.js";
 import { importHistory } from "../../../app/import.js";
 import { count } from "../../../core/format.js";
+import { printable } from "../../../core/printable.js";
 import { toJson } from "../../render/text.js";
 import { whereNemLooked } from "../../words/empty.js";
-import { printable } from "../../words/printable.js";
 import { command } from "../command.js";
 import { JSON_OPTION } from "../present.js";
 

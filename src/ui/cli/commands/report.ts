@@ -1,8 +1,8 @@
 import { overviewReport } from "../../../app/overview/overview.js";
+import { printable } from "../../../core/printable.js";
 import { toJson } from "../../render/text.js";
 import { viewOf } from "../../render/view.js";
 import { whyEmpty } from "../../words/empty.js";
-import { printable } from "../../words/printable.js";
 import { command } from "../command.js";
 import { isStandardOutput, outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";

@@ -1,6 +1,6 @@
 import { runsReport } from "../../../app/runs/runs.js";
+import { printable } from "../../../core/printable.js";
 import { renderRuns } from "../../render/runs.js";
-import { printable } from "../../words/printable.js";
 import { command } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
 

@@ -1,13 +1,13 @@
 import { extname } from "node:path";
 import { loadConfig } from "../../../app/config-file.js";
 import { timesheetReport } from "../../../app/timesheet/timesheet.js";
+import { printable } from "../../../core/printable.js";
 import { UsageError } from "../../../platform/errors.js";
 import { toJson } from "../../render/text.js";
 import type { FormatName } from "../../render/timesheet/formats.js";
 import { FORMAT_NAMES, FORMATS, remarksOn } from "../../render/timesheet/formats.js";
 import { renderTimesheet } from "../../render/timesheet/screen.js";
 import { whyEmpty } from "../../words/empty.js";
-import { printable } from "../../words/printable.js";
 import { command } from "../command.js";
 import { outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";

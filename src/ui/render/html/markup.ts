@@ -1,4 +1,4 @@
-import { printable } from "../../words/printable.js";
+import { printable } from "../../../core/printable.js";
 
 /** Markup that is safe to put in a page. Anything else that goes into `html` is escaped. */
 export class Html {

@@ -3,9 +3,9 @@
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { SECOND_MS } from "../../../core/format.js";
 import { keyOf } from "../../../core/hash.js";
+import { printable } from "../../../core/printable.js";
 import { iso } from "../../../core/units.js";
 import { Failure } from "../../../platform/errors.js";
-import { printable } from "../../words/printable.js";
 import { onGrid } from "../../words/timesheet-amounts.js";
 import { toJson } from "../text.js";
 

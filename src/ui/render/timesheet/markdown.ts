@@ -2,7 +2,7 @@ import type { ScopeSummary } from "../../../app/scope/report.js";
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { HOUR_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
-import { printable } from "../../words/printable.js";
+import { printable } from "../../../core/printable.js";
 import { roundingWords } from "../../words/timesheet-amounts.js";
 import type { Shown } from "../../words/timesheet-rows.js";
 import { datesOf, rowName, shownEntries, shownMsOf } from "../../words/timesheet-rows.js";

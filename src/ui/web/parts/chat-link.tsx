@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
+import { printable } from "../../../core/printable.js";
 import { dayName } from "../../words/activity.js";
 import { localTime, UNKNOWN } from "../../words/figures.js";
-import { printable } from "../../words/printable.js";
 import { useAbout } from "../about.js";
 import { linkTo } from "../address.js";
 

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { printable } from "../../words/printable.js";
+import { printable } from "../../../core/printable.js";
 import type { Toned } from "../../words/tone.js";
 import { setTitle } from "../title.js";
 

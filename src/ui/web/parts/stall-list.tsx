@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { Stall } from "../../../app/runs/stalls.js";
+import { printable } from "../../../core/printable.js";
 import { lossOf, stallName } from "../../words/runs.js";
 import { ChatLink, When } from "./chat-link.js";
 
@@ -9,14 +10,14 @@ export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element
       {stalls.map((stall) => (
         <li key={`${stall.run} ${stall.kind}`}>
           <b class="bad">{stallName(stall)}</b> ({stall.confidence}) · <When at={stall.at} /> ·{" "}
-          {[stall.name, stall.project, lossOf(stall)].filter(Boolean).join(" · ")}
+          {printable([stall.name, stall.project, lossOf(stall)].filter(Boolean).join(" · "))}
           {stall.chat && (
             <>
               {" "}
               · <ChatLink of={stall} at={stall.at} />
             </>
           )}
-          <p>{stall.evidence}</p>
+          <p>{printable(stall.evidence)}</p>
           <p>{stall.advice.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}</p>
         </li>
       ))}

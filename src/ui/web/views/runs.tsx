@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import { count } from "../../../core/format.js";
+import { printable } from "../../../core/printable.js";
 import { capitalised, turnLength, UNKNOWN } from "../../words/figures.js";
-import { printable } from "../../words/printable.js";
 import { notChecked, runVerdict, stallTotals } from "../../words/runs.js";
 import { useReport } from "../api.js";
 import { ChatLink, When } from "../parts/chat-link.js";
