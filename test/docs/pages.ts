@@ -1,8 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
 
-/** The README and each page of the manual. */
+/** The README, the changelog and each page of the manual. */
 export const PAGES = [
   "README.md",
+  "CHANGELOG.md",
   ...readdirSync("docs").flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ].map((path) => ({ path, text: readFileSync(path, "utf8") }));
 
