@@ -14,11 +14,12 @@ export function stallTotals({ total, coverage: { runs, running, unchecked } }: S
 
 /** What an all-clear does not cover. Empty if it covers everything. */
 export function notChecked({ running, unchecked, unchecked_sources }: Coverage): string {
+  // A table is no agent, so it has no runs to check.
+  const agents = unchecked_sources.filter((source) => source !== "table");
   return [
     running > 0 && `${count(running, "run is", "runs are")} still going.`,
     unchecked > 0 && `${count(unchecked, "run")} exited 0 and left no chat to check.`,
-    unchecked_sources.length > 0 &&
-      `nem cannot check the runs of ${unchecked_sources.join(", ")}, beyond their exit under \`nem run\`.`,
+    agents.length > 0 && `nem cannot check the runs of ${agents.join(", ")}, beyond their exit under \`nem run\`.`,
   ]
     .filter(Boolean)
     .join(" ");
