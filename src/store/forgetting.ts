@@ -9,6 +9,7 @@ import { knownRepositories } from "../core/same-repository.js";
 import { isUniqueId, typedId } from "../core/tables/chat-ids.js";
 import { UNKNOWN_TABLE } from "../core/tables/same-chat.js";
 import { TABLE_THREAD } from "../core/threads.js";
+import { canonicalForm, type HiddenNameTest, spellProject } from "../core/timesheet/mentions.js";
 import { isPlaceless, type Known } from "../core/worktrees.js";
 import { anonymousPath, dropFiles, saveFiles } from "./files.js";
 import { type Packed, unpackEvents } from "./packing.js";
@@ -40,6 +41,8 @@ const chatKey = (chat: string): number => keyOf(`chat ${chat}`);
 const projectKey = (path: string): number => keyOf(`project ${path}`);
 const remoteKey = (remote: number): number => keyOf(`remote ${remote}`);
 const nameKey = (name: string): number => keyOf(`name ${name.toLowerCase()}`);
+// Wider than `nameKey`: it keeps a name off timesheets, and must not keep a project of a like name out of the store.
+const mentionKey = (form: string): number => keyOf(`mention ${form}`);
 const cloneKey = (path: string): number => keyOf(`clone ${comparablePath(path)}`);
 
 /** Other tables may have a chat of the same id, so a table's chat is known by its id with its hours or with its table. */
@@ -140,6 +143,12 @@ function saveKeys(db: Db, keys: readonly number[]): Promise<void> {
   );
 }
 
+/** Knows the names of the forgotten projects. Undefined if nothing is forgotten. */
+export async function loadForgottenNameTest(db: Db): Promise<HiddenNameTest | undefined> {
+  const keys = await keysIn(db, "forgotten");
+  return keys.size > 0 ? (form) => keys.has(mentionKey(form)) : undefined;
+}
+
 /** Whether a chat has been kept out under the present config. */
 export async function keptOutTest(db: Db): Promise<(chat: string | null) => boolean> {
   const keys = await keysIn(db, "excluded");
@@ -204,6 +213,7 @@ export async function erase(db: Db, { chats, projects, remotes, names }: ForgetT
       ...[...projects, ...projects.map(comparablePath)].map(projectKey),
       ...remotes.map(remoteKey),
       ...names.map(nameKey),
+      ...[...names, ...projects].map((path) => mentionKey(canonicalForm(spellProject(lastSegments(path))))),
     ]);
     for (const table of ["threads", "segments", "etas"] as const)
       if (tables.has(table)) await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();

@@ -3,8 +3,8 @@
 import { clientOf } from "../../core/clients.js";
 import { lastSegments, normalised } from "../../core/paths.js";
 import { aliasOf } from "../../core/projects.js";
-import { isCommonWord } from "../../core/timesheet/common-words.js";
-import { comparableName, type Name, NameIndex } from "../../core/timesheet/mentions.js";
+import { comparableName, type Name, NameIndex, spellProject } from "../../core/timesheet/mentions.js";
+import { loadForgottenNameTest } from "../../store/forgetting.js";
 import { listChats } from "../../store/queries.js";
 import type { Config } from "../config.js";
 import type { History, ListedChat } from "../scope/history.js";
@@ -16,7 +16,7 @@ type Owner = { readonly project: string | null; readonly client: string | null }
 /** Whether a text may describe this chat's time. */
 export type Discretion = (chat: ListedChat, text: string) => boolean;
 
-/** It knows every name in the store and in the config, whatever the report's target and range. */
+/** It knows every name in the store and in the config, and the forgotten ones, whatever the report's target and range. */
 export async function loadDiscretion({ store, history }: Scope): Promise<Discretion> {
   const { config } = history;
   // The history leaves out the projects that the config has excluded since they were stored.
@@ -28,7 +28,7 @@ export async function loadDiscretion({ store, history }: Scope): Promise<Discret
   const clients = [...config.clients.keys()].map(
     (client): Name<Owner> => ({ text: client, owner: { project: null, client }, isExact: false }),
   );
-  const index = new NameIndex([...recorded, ...configured, ...clients]);
+  const index = new NameIndex([...recorded, ...configured, ...clients], await loadForgottenNameTest(store.db));
   return ({ project, client }, text) =>
     !index.namesOthers(text, (owner) => owner.project === project.name || (client !== null && owner.client === client));
 }
@@ -63,7 +63,5 @@ function listConfiguredNames({ clients, aliases, exclude }: Config): Name<Owner>
 }
 
 function projectName(text: string, owner: Owner): Name<Owner> {
-  // `.config` and `__tests__` are spelled by their letters.
-  const word = text.replace(/^[._]+|[._]+$/g, "");
-  return { text: word, owner, isExact: isCommonWord(word) };
+  return { ...spellProject(text), owner };
 }

@@ -1,16 +1,21 @@
 /** Finds the names of clients and projects in a title, a commit's subject or a branch. */
 
 import { groupBy } from "../group-by.js";
+import { isCommonWord } from "./common-words.js";
 
-export type Name<Owner> = {
+export type Spelling = {
   readonly text: string;
-  readonly owner: Owner;
   /** It counts only as a whole word, and in its own letter case. */
   readonly isExact: boolean;
 };
 
-/** A name, and the characters of the text that spell it. */
-type Mention<Owner> = { readonly owner: Owner; readonly start: number; readonly end: number };
+export type Name<Owner> = Spelling & { readonly owner: Owner };
+
+/** Whether a name that cannot be listed, since only its hash is kept, has this `canonicalForm`. */
+export type HiddenNameTest = (form: string) => boolean;
+
+/** A name, and the characters of the text that spell it. A hidden name has no owner. */
+type Mention<Owner> = { readonly owner: Owner | null; readonly start: number; readonly end: number };
 
 /**
  * The pieces at whose edges a name may begin and end: runs of digits, the humps of `camelCase`, and single letters of
@@ -18,6 +23,20 @@ type Mention<Owner> = { readonly owner: Owner; readonly start: number; readonly 
  */
 const PIECE = /\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+|\p{L}/gu;
 const CASED_OR_DIGIT = /[\p{Lu}\p{Ll}\p{N}]/u;
+
+/** File systems allow a folder no longer name. */
+const LONGEST_HIDDEN_NAME = 255;
+
+export function spellProject(name: string): Spelling {
+  // `.config` and `__tests__` are spelled by their letters.
+  const text = name.replace(/^[._]+|[._]+$/g, "");
+  return { text, isExact: isCommonWord(text) };
+}
+
+/** The same for all spellings that count as one name. Its hash is stored, so it must never change. */
+export function canonicalForm({ text, isExact }: Spelling): string {
+  return isExact ? `=${text}` : comparableName(text);
+}
 
 /** The same for `Lark Portal`, `lark-portal` and `LARKPORTAL`. */
 export function comparableName(name: string): string {
@@ -37,15 +56,21 @@ export class NameIndex<Owner> {
   private readonly byComparable: ReadonlyMap<string, readonly Name<Owner>[]>;
   private readonly longest: number;
 
-  constructor(names: readonly Name<Owner>[]) {
+  constructor(
+    names: readonly Name<Owner>[],
+    private readonly isHidden?: HiddenNameTest,
+  ) {
     this.byComparable = groupBy(names, ({ text }) => comparableName(text));
-    this.longest = [...this.byComparable.keys()].reduce((most, { length }) => Math.max(most, length), 0);
+    this.longest = [...this.byComparable.keys()].reduce(
+      (most, { length }) => Math.max(most, length),
+      isHidden ? LONGEST_HIDDEN_NAME : 0,
+    );
   }
 
   /** A name inside one of the reader's own is no mention: `acme-api` does not name somebody else's `api`. */
   namesOthers(text: string, isOwn: (owner: Owner) => boolean): boolean {
     const mentions = this.findMentions(withoutAccents(text));
-    const own = mentions.filter(({ owner }) => isOwn(owner));
+    const own = mentions.filter(({ owner }) => owner !== null && isOwn(owner));
     return mentions.some((mention) => !own.some(({ start, end }) => start <= mention.start && mention.end <= end));
   }
 
@@ -57,15 +82,23 @@ export class NameIndex<Owner> {
       for (const piece of pieces.slice(first, first + this.longest)) {
         comparable += foldCase(piece[0]);
         const end = piece.index + piece[0].length;
+        const word = findWholeWord(text, start, end);
         for (const { text: name, owner, isExact } of this.byComparable.get(comparable) ?? []) {
-          if (!isExact || isWholeWord(name, text, start, end)) mentions.push({ owner, start, end });
+          if (!isExact || name === word) mentions.push({ owner, start, end });
         }
+        if (this.hides(comparable, word)) mentions.push({ owner: null, start, end });
       }
     }
     return mentions;
   }
+
+  private hides(comparable: string, word: string | null): boolean {
+    if (!this.isHidden) return false;
+    return this.isHidden(comparable) || (word !== null && this.isHidden(canonicalForm({ text: word, isExact: true })));
+  }
 }
 
-function isWholeWord(word: string, text: string, start: number, end: number): boolean {
-  return text.slice(start, end) === word && !CASED_OR_DIGIT.test(text.charAt(start - 1) + text.charAt(end));
+/** The characters between these places. Null if they are part of a longer word. */
+function findWholeWord(text: string, start: number, end: number): string | null {
+  return CASED_OR_DIGIT.test(text.charAt(start - 1) + text.charAt(end)) ? null : text.slice(start, end);
 }

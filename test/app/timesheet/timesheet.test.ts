@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { claude, codex, machine } from "../../support/machine.js";
 import { repositoryIn } from "../../support/repository.js";
@@ -208,6 +209,21 @@ describe("descriptions", () => {
     ["As for muller", { clients: { Müller: [] } }, false],
   ])("%j under %j is shown: %s", async (title, config, expected) => {
     expect(await isShown(title, config)).toBe(expected);
+  });
+
+  test("a forgotten project's name is left out like any other, and the store does not hold it", async () => {
+    const shown = ["Docs for the shop", "Add a docsUrl", "Count larks", "Mend the web app"];
+    const withheld = ["Port LarkPortal cart", "Branch feat/larkportal-sync", "As in LARK portal", "Move the docs"];
+    const own = [...shown, ...withheld].map((title, index) =>
+      claude(`c${index}`, { cwd: "/code/web" })
+        .turn(index * 3600, 60)
+        .title(title),
+    );
+    const forgotten = ["/old/lark-portal", "/old/docs", "/old/web"];
+    const home = machine(...own, ...forgotten.map((cwd, index) => claude(`old${index}`, { cwd }).turn(40_000, 60)));
+    for (const path of forgotten) await home.text(`forget ${path} --yes`);
+    expect((await entries(home))[0].description.split("; ").sort()).toEqual(shown.toSorted());
+    expect(readFileSync(home.store, "latin1")).not.toMatch(/lark-portal|LARKPORTAL/);
   });
 
   test("a name that holds the entry's own is still another's", async () => {
