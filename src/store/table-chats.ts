@@ -12,3 +12,16 @@ export async function listRenamedChats(db: Db): Promise<string[]> {
     .execute();
   return rows.map(({ chat }) => chat);
 }
+
+/** The chats that are known from tables alone, and may have a row between these times. */
+export async function listTableChatsDuring(db: Db, firstMs: number, lastMs: number): Promise<string[]> {
+  const rows = await db
+    .selectFrom("chats")
+    .select("id")
+    .where("source", "=", "table")
+    .where("seen_ms", ">=", firstMs)
+    .where((chat) => chat.or([chat("first_ms", "is", null), chat("first_ms", "<=", lastMs)]))
+    .orderBy("id")
+    .execute();
+  return rows.map(({ id }) => id);
+}

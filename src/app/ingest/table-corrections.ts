@@ -10,6 +10,7 @@ import { unpackEvents } from "../../store/packing.js";
 import type { Db, FileRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { ReadResult } from "./read-file.js";
+import { dropMissingChat, listMissingChats, type Missing } from "./table-missing-chats.js";
 import { placeTableChats } from "./table-placement.js";
 
 const REFUSAL =
@@ -42,11 +43,42 @@ export async function addTable(db: Db, result: ReadResult, known: FileRow | unde
     },
   });
   if (correction) return { result: refuse(result, known, correction), remark: null };
-  const remark = `nem keeps ${count(rowsOutside, "row")} of its chats from other times. If those were mistakes, --replace drops them.`;
-  return { result: { ...result, threads }, remark: rowsOutside > 0 ? remark : null };
+
+  const missing = await findMissing(db, result, known, threads);
+  const renamed = missing.find(({ isRenamed }) => isRenamed);
+  if (renamed) {
+    const cause = `it has the rows of the chat ${shown(renamed.held.id)} under another id`;
+    return { result: refuse(result, known, cause), remark: null };
+  }
+  return { result: { ...result, threads }, remark: describeKept(missing, rowsOutside) };
 }
 
-/** Lets a table's rows take the place of those held. A chat in `replaced` is only added to, since it may span files. */
+/** A file that is read for the first time has lost no chat, and one that was not read to its end may still have them. */
+async function findMissing(
+  db: Db,
+  result: ReadResult,
+  known: FileRow | undefined,
+  placed: readonly ThreadUpdate[],
+): Promise<Missing[]> {
+  if (!known || result.failed) return [];
+  return listMissingChats(db, placed, { ownRefs: listOwnRefs(result, known), ...measureTable(result.threads) });
+}
+
+function describeKept([first, ...others]: readonly Missing[], rowsOutside: number): string | null {
+  const kept: string[] = [];
+  if (first) {
+    const more = others.length > 0 ? ` and ${count(others.length, "other")}` : "";
+    kept.push(`the chat ${shown(first.held.id)}${more} that it no longer has`);
+  }
+  if (rowsOutside > 0) kept.push(`${count(rowsOutside, "row")} of its chats from other times`);
+  if (kept.length === 0) return null;
+  return `nem keeps ${kept.join(", and ")}. If those were mistakes, --replace drops them.`;
+}
+
+/**
+ * Lets a table's rows take the place of those held, and drops the chats that it has lost. A chat in `replaced` is only
+ * added to, since it may span files, or have moved to another.
+ */
 export async function replaceWithTable(
   db: Db,
   result: ReadResult,
@@ -63,7 +95,10 @@ export async function replaceWithTable(
     replaced.add(thread.chat);
     return { ...thread, mode: "replace" };
   });
-  return { result: { ...result, threads }, remark: null };
+  const [like] = result.threads;
+  const missing = (await findMissing(db, result, known, placed)).filter(({ held }) => !replaced.has(held.id));
+  const drops = like ? missing.map((chat) => dropMissingChat(chat, like)) : [];
+  return { result: { ...result, threads: [...threads, ...drops] }, remark: null };
 }
 
 /** Rows whose table was not noted may be this file's, if it has been read before and has changed since. */

@@ -81,7 +81,7 @@ async function* loadArrivals(db: Db, chats: readonly NonEmpty<ThreadUpdate>[]): 
   }
 }
 
-function unpackHeld({ chat, project, cwd, segments, retracted }: StoredThread): TableChat {
+export function unpackHeld({ chat, project, cwd, segments, retracted }: StoredThread): TableChat {
   const rows = inTimeOrder(eventsIn(eventsByReader(segments)));
   return { id: chat, project, cwd, rows, retracted: new Set(JSON.parse(retracted ?? "[]")) };
 }
@@ -158,7 +158,8 @@ class Placement {
   private findMatch(read: TableChat, namesakes: readonly TableChat[]): TableChat | undefined {
     const byRows = namesakes.find(({ id }) => id === this.matches.get(read.id));
     if (byRows) return byRows;
-    const free = namesakes.filter(({ id }) => !this.claimed.has(id));
+    // A chat that a correction has dropped has no rows to go on from.
+    const free = namesakes.filter(({ id, rows }) => !this.claimed.has(id) && rows.length > 0);
     const [only, another] = free.filter((held) => !haveOtherProjects(read, held));
     const isNamed = this.options.isNamedCorrection && this.matches.size === 0 && !another;
     return findContinued(read, free, this.versions) ?? (isNamed ? only : undefined);

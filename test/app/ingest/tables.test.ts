@@ -186,3 +186,80 @@ describe("a table that is imported again", () => {
     expect(await chatsOf(home)).toEqual(["(no project) 35"]);
   });
 });
+
+describe("a table that lacks a whole chat", () => {
+  const FIRST = turn("02", "09:00", "09:10", { chat: "1", project: "api" });
+  const second = (chat) => turn("05", "09:00", "09:05", { chat, project: "api" });
+  const THIRD = turn("09", "09:00", "09:20", { chat: "3", project: "api" });
+  const ALL = ["api 10", "api 20", "api 5"];
+
+  async function importAll() {
+    const home = machine();
+    await importAs(home, "a.csv", table(FIRST, second("2"), THIRD));
+    return home;
+  }
+
+  test("gives nothing until --replace, if the rows have another id", async () => {
+    const home = await importAll();
+    expect(await importAs(home, "a.csv", table(FIRST, second("22"), THIRD))).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/chat "2" under another id.*--replace/),
+    });
+    expect(await chatsOf(home)).toEqual(ALL);
+    expect(await home.run("import a.csv --replace")).toMatchObject({ status: 0, stderr: "" });
+    expect(await chatsOf(home)).toEqual(ALL);
+    expect((await home.run("stats 22")).status).toBe(0);
+  });
+
+  test("says once that the chat is kept, and --replace drops it until the table has it again", async () => {
+    const home = await importAll();
+    expect(await importAs(home, "a.csv", table(FIRST, THIRD))).toMatchObject({
+      status: 0,
+      stderr: expect.stringMatching(/keeps the chat "2".*--replace drops/),
+    });
+    expect([(await home.run("import a.csv")).stderr, await chatsOf(home)]).toEqual(["", ALL]);
+    await home.text("import a.csv --replace");
+    expect(await chatsOf(home)).toEqual(["api 10", "api 20"]);
+    expect(await home.total()).toMatchObject({ chats: 2 });
+    await importAs(home, "a.csv", table(FIRST, second("2"), THIRD));
+    expect(await chatsOf(home)).toEqual(ALL);
+  });
+
+  test("no merge brings a dropped chat back", async () => {
+    const stale = await importAll();
+    const corrected = await importAll();
+    await importAs(corrected, "a.csv", table(FIRST, THIRD), "--replace");
+    const third = machine();
+    await third.text(["import", corrected.store]);
+    for (const home of [corrected, third]) await home.text(["import", stale.store]);
+    await stale.text(["import", corrected.store]);
+    for (const home of [stale, corrected, third]) expect(await chatsOf(home)).toEqual(["api 10", "api 20"]);
+  });
+
+  test.each(["", "--replace"])("loses no older chat, nor another table's, with %j", async (flags) => {
+    const home = machine();
+    const crossing = turn("06", "09:00", "09:01", { chat: "1", project: "api" });
+    await importAs(home, "a.csv", table(turn("01", "09:00", "09:02", { chat: "0", project: "api" }), FIRST, crossing));
+    await importAs(home, "b.csv", table(turn("07", "09:00", "09:07", { chat: "7", project: "web" })));
+    expect(await importAs(home, "a.csv", table(second("2"), THIRD), flags)).toMatchObject({ status: 0, stderr: "" });
+    expect(await chatsOf(home)).toEqual(["api 11", "api 2", "api 20", "api 5", "web 7"]);
+  });
+
+  test.each(["a.csv b.csv", "b.csv a.csv"])(
+    "a chat that moved to another table outlasts replacing %s",
+    async (paths) => {
+      const home = await importAll();
+      home.write("a.csv", table(FIRST, THIRD));
+      home.write("b.csv", table(second("2")));
+      await home.text(`import ${paths} --replace`);
+      expect(await chatsOf(home)).toEqual(ALL);
+    },
+  );
+});
+
+test("`runs` does not take a table for an agent that it cannot check", async () => {
+  const home = machine();
+  await importAs(home, "a.csv", table(API));
+  for (const command of ["runs", "stalls"]) expect(await home.text(command)).not.toContain("cannot check");
+  expect((await home.json("stalls")).coverage.unchecked_sources).toEqual(["table"]);
+});
