@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { groupBy } from "../core/group-by.js";
-import { lastSegments } from "../core/paths.js";
+import { lastSegments, remoteKey } from "../core/paths.js";
 import { ALL_TIME } from "../core/time-range.js";
 import { isPlaceless } from "../core/worktrees.js";
 import { Failure, UsageError } from "../platform/errors.js";
@@ -85,7 +85,8 @@ function forgetTargetOf(scope: Scope): ForgetTarget {
   const ofRuns = [...history.projects].flatMap(([path, project]) => (target.projects.has(project) ? path : []));
   const repositories = new Set([...chats.flatMap(({ repository }) => repository ?? []), ...ofRuns]);
   const projects = [...repositories].filter((path) => !keptRepositories.has(path));
-  const remotes = new Set(chats.flatMap(({ remote }) => remote ?? []));
+  // A clone that was made on this disk has the repository's path for its remote.
+  const remotes = new Set([...chats.flatMap(({ remote }) => remote ?? []), ...projects.map(remoteKey)]);
   const named = [
     ...projects.filter((path) => !isPlaceless(path)),
     ...[...target.projects].flatMap(({ path }) => path ?? []),

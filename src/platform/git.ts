@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, isAbsolute, join, resolve } from "node:path";
 import { sideText } from "./side-file.js";
 
 export type Repository = {
@@ -12,11 +12,26 @@ export type Repository = {
 export function repositoryAround(start: string): Repository | undefined {
   const folder = existsSync(start) ? checkoutAround(start) : undefined;
   if (folder === undefined) return undefined;
+  const { root, remoteUrl } = readCheckout(folder);
+  // A clone of a checkout on this disk is of the same repository as that checkout.
+  const isLocalClone = remoteUrl !== undefined && isAbsolute(remoteUrl) && isCheckout(remoteUrl);
+  return { root, remoteUrl: (isLocalClone && readCheckout(remoteUrl).remoteUrl) || remoteUrl };
+}
+
+function readCheckout(folder: string): Repository {
   const link = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(sideText(join(folder, ".git")))?.[1];
   const git = resolve(folder, link ?? ".git");
-  const remoteUrl = /^\[remote "origin"\][^[]*?^\s*url\s*=\s*(\S+)/m.exec(sideText(join(git, "config")))?.[1];
   const isOwn = /(?:[\\/]\.bare|\.git)$/.test(git);
-  return { root: isOwn ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder, remoteUrl };
+  return {
+    root: isOwn ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder,
+    remoteUrl: findRemoteUrl(sideText(join(git, "config"))),
+  };
+}
+
+/** The address of `origin` or, where no remote has that name, of the first. */
+function findRemoteUrl(config: string): string | undefined {
+  const remotes = [...config.matchAll(/^\[remote "(.*)"\][^[]*?^\s*url\s*=\s*(.*\S)/gm)];
+  return (remotes.find(([, name]) => name === "origin") ?? remotes[0])?.[2];
 }
 
 export function checkoutAround(start: string): string | undefined {

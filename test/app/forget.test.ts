@@ -108,6 +108,17 @@ describe("a forgotten repository", () => {
     expect(await chatsOf(nem.save(chatIn("third", cwd)))).toEqual(["kept"]);
   });
 
+  test("does not return through a clone of its folder, or one whose remote has another name", async () => {
+    const nem = await forgetful();
+    const renamed = clone(nem, "src/renamed");
+    nem.write("src/renamed/.git/config", `[remote "github"]\n\turl = ${REMOTE}\n`);
+    nem.save(chatIn("second", renamed), chatIn("third", clone(nem, "src/copy", nem.path("code/hush"))));
+    expect(await chatsOf(nem)).toEqual(["kept"]);
+
+    rmSync(nem.path("code/hush"), { recursive: true });
+    expect(await chatsOf(nem.save(chatIn("fourth", clone(nem, "src/later", nem.path("code/hush")))))).toEqual(["kept"]);
+  });
+
   test("does not return through a run in a clone", async () => {
     const nem = await forgetful();
     await nem.text(["run", "--", "true"], { cwd: clone(nem, "src/other-name") });

@@ -5,7 +5,9 @@ import { RowReader } from "../../src/sources/table/delimited.js";
 
 function rowsIn(pieces, headerLine = 1) {
   const rows = [];
-  const reader = new RowReader({ delimiter: ";", headerLine }, (row, line) => rows.push({ ...row, line }));
+  const reader = new RowReader({ delimiter: ";", headerLine }, (row, line) =>
+    rows.push({ ...Object.fromEntries(Object.entries(row)), line }),
+  );
   for (const piece of pieces) reader.push(piece);
   reader.finish();
   return rows;

@@ -8,6 +8,7 @@ export function threadsOf({ records, path = "transcript.jsonl" }) {
   const reading = new Reading(path);
   const feed = new RecordFeed(reading, undefined);
   for (const record of records) feed.line(Buffer.from(JSON.stringify(record)));
+  feed.finish();
   return reading.threads();
 }
 
