@@ -212,12 +212,14 @@ type EventBody =
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }
   /**
    * Text injected mid-turn, which the person may have `typed`, or a request that failed and will be tried again.
+   * It `sendsBack` an agent that had stopped, as a Stop hook's feedback does.
    * A forked `skill` is the first note of the subagent that carries it out, which may be in a `headless` run.
    */
   | {
       readonly kind: "note";
       readonly typed?: true;
       readonly retryInMs?: number;
+      readonly sendsBack?: true;
       readonly skill?: true;
       readonly headless?: true;
     }

@@ -279,10 +279,11 @@ class TurnMachine implements Conversation {
   private continueWith(event: ChatEvent): void {
     const turn = this.pending ?? this.current;
     if (!turn) return;
-    const stopped = turn.outcome !== "unfinished" && (turn.outcome !== "done" || event.kind !== "result");
+    const reopens = event.kind === "result" || (event.kind === "note" && event.sendsBack === true);
+    const stopped = turn.outcome !== "unfinished" && (turn.outcome !== "done" || !reopens);
     if (stopped) return;
     extend(turn, event);
-    if (event.kind === "result" && turn === this.current) {
+    if (reopens && turn === this.current) {
       turn.outcome = "unfinished";
       this.resting = false;
     }

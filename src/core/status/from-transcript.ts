@@ -7,7 +7,9 @@ export function observeTranscript({ turns, unanswered, pending }: Conversation):
   const turn = awaitsReply ? pending : cancelled && cancelled.startedAtMs > (last?.startedAtMs ?? 0) ? cancelled : last;
   if (!turn) return null;
   const evidenceMs = turn.endedAtMs;
-  const step = turn.events.findLast(({ kind }) => kind !== "task-started" && kind !== "task-ended" && kind !== "note");
+  const step = turn.events.findLast((event) =>
+    event.kind === "note" ? event.sendsBack : event.kind !== "task-started" && event.kind !== "task-ended",
+  );
   const hasStopped = step?.kind === "reply" && !step.more;
   const stopped = { sinceMs: evidenceMs, evidenceMs, running: null };
   if (turn.outcome === "asked") return { ...stopped, state: "needs-input", reason: "question" };

@@ -46,7 +46,7 @@ function isForPerson({ says, headless }: Signal, { turns, pending }: Chat): bool
 
 function newer(seen: Observation | null, hooked: Observation | null): Observation | null {
   if (!seen || !hooked) return seen ?? hooked;
-  if (seen.evidenceMs > hooked.evidenceMs) return seen;
+  if (seen.evidenceMs > hooked.evidenceMs || isStopOverruled(seen, hooked)) return seen;
   const { state, reason, evidenceMs, running } = hooked;
   if (!running)
     return seen.state === state ? { ...seen, evidenceMs, ...(seen.reason === "done" && reason && { reason }) } : hooked;
@@ -67,6 +67,12 @@ function newer(seen: Observation | null, hooked: Observation | null): Observatio
     evidenceMs,
     running: seen.running,
   };
+}
+
+/** Stop hooks run side by side, so nem's may report the stop just after another has sent the agent back to work. */
+function isStopOverruled(seen: Observation, hooked: Observation): boolean {
+  const feedback = seen.running?.events.findLast((event) => event.kind === "note" && event.sendsBack);
+  return feedback !== undefined && hooked.reason === "done" && hooked.evidenceMs - feedback.atMs < SAME_MOMENT_MS;
 }
 
 /** Whether the transcript has moved on. The result of another call, sent in parallel, answers nothing. */

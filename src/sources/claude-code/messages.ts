@@ -139,6 +139,9 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
     case "injection":
       thread.add(key, atMs, { kind: "note" });
       return;
+    case "stop-feedback":
+      thread.add(key, atMs, { kind: "note", sendsBack: true });
+      return;
     case "interrupt":
       thread.add(key, atMs, { kind: "interrupt" });
       return;

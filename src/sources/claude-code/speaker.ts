@@ -8,6 +8,7 @@ export type Speaker =
       readonly is:
         | "machine"
         | "injection"
+        | "stop-feedback"
         | "interrupt"
         | "local-output"
         | "shell-output"
@@ -36,7 +37,8 @@ export function speakerOf(record: Fields, content: string, hasImage: boolean): S
   const origin = fields(record.origin).kind;
   if ((origin !== undefined && origin !== "human") || record.promptSource === "system") return { is: "machine" };
   if (said.startsWith("<local-command-caveat>") || said.startsWith("Caveat: The messages")) return { is: "caveat" };
-  if (record.isMeta || said.startsWith("Stop hook feedback")) return { is: "injection" };
+  if (said.startsWith("Stop hook feedback")) return { is: "stop-feedback" };
+  if (record.isMeta) return { is: "injection" };
   if (said.startsWith(INTERRUPT)) return { is: "interrupt" };
   if (MACHINE.test(said)) return { is: "machine" };
   if (/^<local-command-std(?:out|err)>/.test(said)) return { is: "local-output" };
