@@ -59,6 +59,20 @@ describe("a forked skill", () => {
     expect(await stallsOf(home)).toEqual([]);
   });
 
+  test("keeps its turn when the run's stream is read too", async () => {
+    const work = skill().reply(197);
+    const home = machine(run().forkedSkill(0, 300).exit(1, 0.4), work);
+    await home.text("import");
+    const { uuid, timestamp, message } = JSON.parse(work.text.split("\n")[0]);
+    const parent = { parent_tool_use_id: "forked-command-code-review", agent_id: "a1" };
+    const stream = [
+      { type: "system", subtype: "init", session_id: "run", uuid: "init" },
+      { type: "user", session_id: "run", uuid, timestamp, message, ...parent },
+    ];
+    await home.text(["import", home.write("run.log", stream.map((row) => `${JSON.stringify(row)}\n`).join(""))]);
+    expect(await home.turns()).toEqual(["prompt done 300"]);
+  });
+
   test("counts alike when its subagent's file comes later", async () => {
     const home = machine(run().forkedSkill(0, 300).exit(1, 0.4));
     expect(await stallsOf(home)).toEqual([]);

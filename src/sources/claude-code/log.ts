@@ -108,8 +108,11 @@ function readMessage(record: Fields, main: Thread, file: Reading): void {
     if (record.type === "assistant") memory.notified = undefined;
     readCommandOutcome(record, main);
   }
-  if (record.type === "user") readUser({ ...record, toolUseResult: record.tool_use_result }, thread, memory);
-  else {
+  if (record.type === "user") {
+    // The stream repeats a forked skill's instruction without the marks that it has in the transcript.
+    const skillMarks = parent?.startsWith("forked-command-") ? { isMeta: true, entrypoint: "sdk-cli" } : {};
+    readUser({ ...record, ...skillMarks, toolUseResult: record.tool_use_result }, thread, memory);
+  } else {
     const isApiErrorMessage = record.error && fields(record.message).model === "<synthetic>";
     readAssistant({ ...record, isApiErrorMessage }, thread, memory);
   }
