@@ -1,9 +1,11 @@
 import type { Location } from "../../core/location.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
+import { TABLE_THREAD } from "../../core/threads.js";
 import { locate } from "../../sources/repository.js";
 import { hasUnnamedProject } from "../../store/config-rows.js";
 import { derive, deriveAfter } from "../../store/derive.js";
 import { Forgotten } from "../../store/forgetting.js";
+import { countOf } from "../../store/packing.js";
 import type { Eta } from "../../store/queries.js";
 import { logEtas } from "../../store/queries.js";
 import { logWrappedRuns } from "../../store/run-rows.js";
@@ -65,11 +67,16 @@ export function ingest(
     const newTurns = (await deriveAfter(db, wanted, changed)) + (await derive(db, [...dropped, ...untitled]));
     if (await hasUnnamedProject(db, changed)) await saveConfigRows(store);
     const ingested = {
-      chats: new Set(wanted.flatMap(({ chat, mode }) => (mode === "retract" ? [] : chat))),
+      chats: new Set(wanted.filter((thread) => !takesBackOnly(thread)).map(({ chat }) => chat)),
       newTurns,
       refused,
     };
     await alongside?.(ingested);
     return ingested;
   });
+}
+
+/** Whether the update only takes back what a file gave before, and so is no chat that was imported. */
+function takesBackOnly({ mode, name, events }: ThreadUpdate): boolean {
+  return mode === "retract" || (name === TABLE_THREAD && countOf(events) === 0);
 }
