@@ -3,6 +3,8 @@
  * but never renamed or given a new meaning. None holds a prompt, a reply, a command line or tool output.
  */
 
+import type { Location } from "./location.js";
+
 /** The time of an event whose record has none. */
 export const UNKNOWN_TIME = 0;
 
@@ -34,6 +36,10 @@ export type Opening = {
   readonly mode?: string;
   readonly effort?: string;
   readonly branch?: string;
+  /** Where the turn started, if that is not in the repository in which its chat began. */
+  readonly location?: Required<Location>;
+  /** The turn started in a project that is excluded or forgotten. Only its times are kept, and no report counts it. */
+  readonly withheld?: true;
   /** The client's version. */
   readonly version?: string;
   /** Nobody is watching: `claude -p`, `codex exec`. */

@@ -44,3 +44,8 @@ export function pathOfUri(uri: string): string | undefined {
     return undefined;
   }
 }
+
+/** Whether a normalised path is a user's home, a folder at the top such as `/tmp`, or a root. */
+export function isHomeOrAbove(path: string): boolean {
+  return /^(?:[A-Z]:)?(?:\/mnt\/[a-z])?(?:\/(?:home|Users)\/[^/]+|\/[^/]*)?$/.test(path);
+}

@@ -1,6 +1,6 @@
 /** What the path of a worktree says of its repository, once the folder has gone. Paths have forward slashes. */
 
-import { lastSegments } from "./paths.js";
+import { isHomeOrAbove, lastSegments } from "./paths.js";
 
 /** `api/.claude/worktrees/fix`, and `api.worktrees/fix`. */
 const INSIDE_OR_BESIDE = /^(.+?)(?:\/(?:\.claude\/worktrees|\.conductor|\.git\/worktrees)|\/?\.worktrees)\/./;
@@ -57,8 +57,7 @@ export type Known = { hasPath(path: string): boolean; hasName(name: string): boo
 export function repositoryAmong(path: string, known: Known): string {
   const [, pool = "", below = ""] = POOL.exec(path) ?? [];
   const holder = pool.replace(/\/\.[^/]+\/.*|[/-]worktrees$/, "");
-  const isHome = /^(?:[A-Z]:)?(?:\/mnt\/[a-z])?(?:\/(?:home|Users)\/[^/]+|\/[^/]*)?$/.test(holder);
-  if (!isHome && known.hasPath(holder)) return holder;
+  if (!isHomeOrAbove(holder) && known.hasPath(holder)) return holder;
 
   const guess = guessRepository(path);
   const segments = below.split("/");
