@@ -279,7 +279,7 @@ export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin" | "restart">
 
 const OPENERS: ReadonlySet<ChatEvent["kind"]> = new Set(["prompt", "answer", "wake", "begin", "restart"]);
 
-export function isOpener(event: ChatEvent): event is Opener {
+export function isOpener<Event extends EventData>(event: Event): event is Event & { readonly kind: Opener["kind"] } {
   return OPENERS.has(event.kind);
 }
 

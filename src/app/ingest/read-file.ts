@@ -81,9 +81,9 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { path, bytes, known } = job;
   const stats = fstatSync(file);
   const beside = factsBeside(path);
-  const { reading, pass, appended, failure, isTitlePutOff } = readWithFacts(job, file, stats, beside);
+  const { reading, pass, appended, failure, isRereadPutOff } = readWithFacts(job, file, stats, beside);
   // With no stamp, the file counts as changed.
-  const stamp = isTitlePutOff ? "" : withFacts(stampOf(path, stats), beside);
+  const stamp = isRereadPutOff ? "" : withFacts(stampOf(path, stats), beside);
   const { format, offset } = pass;
   const { memory, line, digest } = reading;
   const threads = reading.threads();
@@ -120,7 +120,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const skippedLines = format === table ? reading.badRows : pass.skippedLines;
   const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
   const cursor: Cursor | null =
-    offset !== null && !isTitlePutOff && (chat !== null || offset === 0)
+    offset !== null && !isRereadPutOff && (chat !== null || offset === 0)
       ? { offset, fingerprint: fingerprintOf(file, offset), line, digest, memory }
       : null;
   const name = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
@@ -142,28 +142,31 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
 type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };
 
 /**
- * A new title may repeat a prompt from before the cursor, so the file is then read from its start. A caller that
- * cannot wait for that goes without the title, and leaves the file to the next.
+ * A new title may repeat a prompt from before the cursor, and a new record may revise what stands there, so the file is
+ * then read from its start. A caller that cannot wait for that goes without the title, and leaves the file to the next.
  */
 function readWithFacts(
   job: ReadJob,
   file: number,
   stats: Stats,
   beside: SideFacts | undefined,
-): Attempt & { isTitlePutOff?: true } {
+): Attempt & { isRereadPutOff?: true } {
   const attempt = readOnce(job, file, stats);
   const threads = attempt.reading.threads();
-  for (const { name, metadata } of threads) {
+  for (const { name, metadata, moves } of threads) {
+    // The folders that such a transcript names are a sandbox's.
+    if (beside?.cwd !== undefined) moves.length = 0;
     metadata.cwd = beside?.cwd ?? metadata.cwd;
     if (name !== MAIN_THREAD || beside?.title === undefined) continue;
     metadata.title = beside.title;
     metadata.isTitleChosen = beside.isTitleChosen;
   }
-  if (!attempt.appended || !threads.some((thread) => hasUnscreenedTitle(thread, attempt.reading.memory)))
-    return attempt;
+  const { memory, revisesEarlierPass } = attempt.reading;
+  const needsStart = revisesEarlierPass || threads.some((thread) => hasUnscreenedTitle(thread, memory));
+  if (!attempt.appended || !needsStart) return attempt;
   if (canAfford(stats.size / BYTES_PER_MS)) return readWithFacts({ ...job, known: undefined }, file, stats, beside);
   for (const { metadata } of threads) metadata.title = undefined;
-  return { ...attempt, isTitlePutOff: true };
+  return { ...attempt, isRereadPutOff: true };
 }
 
 function canAfford(costMs: number): boolean {

@@ -8,6 +8,7 @@ import { locate } from "../../sources/repository.js";
 import { packSourceEvents } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { listPrompts, screenTitle } from "./titles.js";
+import { locateTurns } from "./turn-locations.js";
 
 /** What the store keeps of a thread that was read. */
 export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
@@ -16,15 +17,17 @@ export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "s
   if (memory[`cwd ${chat}`] === undefined)
     [memory[`cwd ${chat}`], memory[`root ${chat}`]] = [metadata.cwd, metadata.root];
   const [cwd, root] = [text(memory[`cwd ${chat}`]), text(memory[`root ${chat}`]) || undefined];
+  const location = cwd ? locate(cwd, { root, remote: metadata.remote }) : undefined;
+  const events = location ? locateTurns(thread, { ...location, root }, memory) : thread.allEvents();
   return {
     chat,
     name,
-    ...(cwd ? locate(cwd, { root, remote: metadata.remote }) : { project: null, cwd: null, remote: null }),
+    ...(location ?? { project: null, cwd: null, remote: null }),
     isLocationCertain: root !== undefined || (isAbsolute(cwd) && existsSync(cwd)),
     title: screenTitle(thread, memory),
     prompts: listPrompts(thread, memory),
     fork: metadata.fork ? 1 : 0,
-    events: packSourceEvents(withoutRepeats(thread.allEvents())),
+    events: packSourceEvents(withoutRepeats(events)),
   };
 }
 

@@ -73,6 +73,7 @@ function readSystem(record: Fields, uuid: string, thread: Thread, memory: Memory
   memory.streams = true;
   if (record.subtype === "init") {
     thread.metadata.cwd ??= name(record.cwd);
+    thread.enter(name(record.cwd));
     // The prompt is not echoed, but each turn begins with this record, and a resumed run with two.
     if (memory.opened) return;
     const woken = amount(memory.notified);

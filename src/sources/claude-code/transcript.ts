@@ -44,6 +44,7 @@ export const transcript: Format = {
       Object.assign(thread.metadata, { cwd: name(record.cwd), root: name(memory.root) });
       memory.placed = true;
     }
+    thread.enter(name(record.cwd));
     if (record.forkedFrom || (record.requestSessionId ?? record.sessionId ?? chat) !== chat)
       thread.metadata.fork = true;
     readRecord(record, thread, file);

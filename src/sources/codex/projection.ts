@@ -13,7 +13,9 @@ const projecting = (output: true | number): Projection => ({
   payload: {
     type: new RecordFilter("unless", "agent_message agent_reasoning exec_command_end patch_apply_end".split(" ")),
     ...whole("id turn_id started_at error message thread_name phase name call_id arguments"),
-    ...whole("model effort approval_policy approvals_reviewer timezone codex_error_info started_at_ms completed_at_ms"),
+    ...whole(
+      "cwd model effort approval_policy approvals_reviewer timezone codex_error_info started_at_ms completed_at_ms",
+    ),
     info: { total_token_usage: whole("output_tokens"), last_token_usage: whole("output_tokens") },
     role: new RecordFilter("only", ["assistant", "user"]),
     rate_limits: { limit_id: true, primary: WINDOW, secondary: WINDOW },

@@ -2,6 +2,7 @@ import type { EventData, Opening } from "../../core/events.js";
 import { amount, type Fields, flag, isFields, name, text } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
+import { WITH_HEADERS_BRANCH } from "./folders.js";
 
 /** `started_at` is in whole seconds, so a turn's own start can seem a little early. */
 const CLOCK_SLACK_MS = 2000;
@@ -17,6 +18,7 @@ export class Rollout {
   ) {
     this.memory = file.memory;
     this.thread = file.thread(text(file.memory.chat), text(file.memory.thread));
+    this.thread.enter(name(file.memory.cwd), WITH_HEADERS_BRANCH);
   }
 
   get model(): string | undefined {

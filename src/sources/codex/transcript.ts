@@ -2,6 +2,7 @@ import { amount, type Fields, fields, flag, isFields, name, text, time } from ".
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
+import { changeFolder } from "./folders.js";
 import { readEvent, readItem } from "./items.js";
 import { PROJECTION, PROJECTION_WITH_OUTPUT } from "./projection.js";
 import { Rollout } from "./rollout.js";
@@ -30,6 +31,7 @@ export const transcript: Format = {
     else if (record.type === "response_item") readItem(payload, rollout);
     else if (record.type === "session_meta" && payload.id !== file.memory.id) file.memory.inherits = true;
     else if (record.type === "turn_context") {
+      changeFolder(name(payload.cwd), rollout.thread, file);
       file.memory.model = name(payload.model);
       file.memory.autoReview = flag(name(payload.approvals_reviewer) && payload.approvals_reviewer !== "user");
       file.memory.zone = name(payload.timezone) ?? file.memory.zone;
@@ -54,6 +56,7 @@ function readHeader(header: Fields, file: Reading): void {
   const thread = subagent ? id : MAIN_THREAD;
   Object.assign(file.memory, {
     id,
+    cwd: name(header.cwd),
     chat,
     thread,
     createdAtMs: amount(time(header.timestamp)),

@@ -5,7 +5,7 @@ import { keyOf, refOf } from "../../core/hash.js";
 import { promptFeatures, replyFeatures } from "../../core/text-features.js";
 import { HOOK_THREAD, MAIN_THREAD } from "../../core/threads.js";
 import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
-import type { Memory, Reading } from "../reading/reading.js";
+import type { Memory, Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { callEvent } from "../tools.js";
 
@@ -28,15 +28,11 @@ export function readEvent(record: Fields, file: Reading, main: string): void {
     Object.assign(memory, { chat: name(data.sessionId), version: name(data.copilotVersion) });
   if (!memory.chat) return;
   const [chat, agent, atMs] = [text(memory.chat), name(record.agentId), time(record.timestamp)];
-  if (record.type === "session.start" || record.type === "session.resume") {
-    const [{ cwd, gitRoot, repository, repositoryHost = "github.com", branch }, { metadata }] = [
-      fields(data.context),
-      file.thread(chat, main),
-    ];
-    const remote = name(repository) && `https://${text(repositoryHost)}/${repository}`;
-    if (!metadata.cwd) Object.assign(metadata, { cwd: name(cwd), root: name(gitRoot), remote });
-    memory.branch = name(branch);
-  }
+  if (record.type === "session.start" || record.type === "session.resume")
+    readContext(fields(data.context), file.thread(chat, main), memory);
+  if (record.type === "session.context_changed" && !agent) readContext(data, file.thread(chat, main), memory);
+  if (memory.cwd)
+    file.thread(chat, main).enter(name(memory.cwd), { root: name(memory.root), remote: name(memory.remote) });
   if (record.type === "session.title_changed") file.thread(chat, main).metadata.title = name(data.title);
   let added = 0;
   const add: Add = (data, id, thread = agent ?? main) =>
@@ -50,6 +46,16 @@ export function readEvent(record: Fields, file: Reading, main: string): void {
   else if (type.startsWith("subagent.") || type === "system.notification") readSubagent(type, data, memory, add);
   else readMessage(type, data, agent !== undefined, memory, add);
   if (type === "assistant.message") file.thread(chat, agent ?? main).countTokens(data.outputTokens);
+}
+
+function readContext(context: Fields, thread: Thread, memory: Memory): void {
+  const { cwd, gitRoot, repository, repositoryHost = "github.com", branch } = context;
+  memory.branch = name(branch);
+  if (!name(cwd)) return;
+  const remote = name(repository) && `https://${text(repositoryHost)}/${repository}`;
+  const folder = { cwd: name(cwd), root: name(gitRoot), remote };
+  if (!memory.cwd) Object.assign(thread.metadata, folder);
+  Object.assign(memory, folder);
 }
 
 function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Memory, add: Add): void {

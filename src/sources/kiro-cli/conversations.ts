@@ -38,7 +38,9 @@ function readConversation({ conversation_id, history }: Fields, file: Reading): 
       new Message(thread, file.memory, `kiro ${text(request.request_id)} ${scalar(stamp)}`, time(stamp));
     const { Prompt, ToolUseResults, CancelledToolUses } = fields(user.content);
     const [sent, typed] = [at(request.request_start_timestamp_ms), fields(Prompt ?? CancelledToolUses).prompt];
-    thread.metadata.cwd ??= name(fields(fields(user.env_context).env_state).current_working_directory);
+    const cwd = name(fields(fields(user.env_context).env_state).current_working_directory);
+    thread.metadata.cwd ??= cwd;
+    thread.enter(cwd);
     if (typeof typed === "string") sent.prompt(typed);
     for (const { tool_use_id, content, status } of records(fields(ToolUseResults).tool_use_results))
       sent.result(tool_use_id, text(fields(records(content)[0]?.Json).stdout), status === "Error");

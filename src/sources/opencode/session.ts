@@ -39,6 +39,9 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
   for (const [position, message] of saved.entries()) {
     const { info, parts } = message;
     const before = saved[position - 1];
+    // Only a reply says which folder it was made in, and so where the prompt before it was typed.
+    const { cwd, root } = fields(info.path ?? saved[position + 1]?.info.path);
+    thread.enter(name(cwd), { root: root === "/" ? undefined : name(root) });
     const isOwnCommand = isShellCall(message, before);
     const steps = isOwnCommand ? shellSteps(info, parts, file) : messageSteps(message, before, lastReply);
     if (isOwnCommand) thread.hasUncountedReplies = true;

@@ -17,6 +17,14 @@ export type ThreadMetadata = {
   fork?: true;
 };
 
+/** From this position in a thread's events on, the agent is in this folder. */
+export type Move = Pick<ThreadMetadata, "root" | "remote"> & {
+  readonly cwd: string;
+  readonly position: number;
+  /** The branch that its openers name is that of the folder in which the chat began. */
+  readonly keepsFirstBranch?: true;
+};
+
 /** A title is made of a prompt's start, which in a host app's message can follow a long preamble. */
 const PROMPT_END_CHARS = 2000;
 
@@ -31,6 +39,7 @@ export class Thread {
     fork: undefined,
   };
   readonly events: SourceEvent[] = [];
+  readonly moves: Move[] = [];
   /** The text of what the agent was told in this pass. A title is compared with it, and it is never stored. */
   readonly prompts: string[] = [];
   /** The format knows of replies in it that rightly give no event: copies, or one that is still being written. */
@@ -45,6 +54,15 @@ export class Thread {
 
   add(key: number, atMs: number, data: EventData, ref = 0): void {
     this.events.push({ key, atMs, ref, tokens: undefined, data });
+  }
+
+  /**
+   * Says which folder the agent is in, for the events that are added next or for those from an earlier `position` on.
+   * A reader that goes on from a cursor must say it again.
+   */
+  enter(cwd: string | undefined, details?: Partial<Omit<Move, "cwd">>): void {
+    if (cwd === undefined || cwd === this.moves.at(-1)?.cwd) return;
+    this.moves.push({ cwd, position: this.events.length, ...details });
   }
 
   /** Notes a message that the agent may name the chat after: a prompt, one typed mid-turn, or a schedule's. */
@@ -83,6 +101,8 @@ export class Reading {
   onRead: ((bytes: number) => void) | undefined;
   /** A late record has shown how early ones are to be read. The pass is made again, with this memory. */
   isToBeRepeated = false;
+  /** A record has changed what the events before this pass's first mean, so the file is to be read from its start. */
+  revisesEarlierPass = false;
   /** The file, or one chat of a database, holds a conversation that gives no turn. */
   hasDrifted = false;
   /** The agent has moved all of the file into another, which is read in its place. */
