@@ -41,6 +41,27 @@ test("the API gives each command's JSON, and explains a bad question", async () 
   expect((await get("/api/stats", { method: "POST" })).status).toBe(404);
 });
 
+test("no answer depends on the folder that the server was started in", async () => {
+  const home = machine();
+  for (const [project, lengthS] of [
+    ["quick", 20],
+    ["slow", 600],
+  ]) {
+    home.write(`${project}/README.md`, "");
+    const chat = claude(project, { cwd: home.path(project) });
+    for (let turn = 0; turn < 30; turn++) chat.turn(600, lengthS + turn);
+    home.save(chat);
+  }
+  const cwd = home.path("slow");
+  const { get, json } = await served(home, "--port 0", { cwd });
+  const ofNoProject = await home.json("estimate");
+  expect((await home.json("estimate", { cwd })).p50_s).not.toBe(ofNoProject.p50_s);
+  expect(await json("estimate")).toEqual(ofNoProject);
+  for (const target of [".", "../quick", "src/deep"])
+    expect((await get(`/api/stats?target=${target}`)).status, target).toBe(400);
+  expect((await json(`stats?target=${cwd}`)).total.turns).toBe(30);
+});
+
 test("only the token lets one in, under this machine's name, and it outlives a restart", async () => {
   const home = machine();
   const first = await served(home);

@@ -33,6 +33,9 @@ const HEADERS = secureHeaders({
 
 const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml" };
 
+/** The current folder that reports are given. It lies in no project, so no answer depends on where the server was started. */
+const NO_FOLDER = "/(no folder)";
+
 /** Every route is a GET. */
 export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandler): Hono {
   const { host, isDemo } = follower.scope;
@@ -55,7 +58,13 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
     (warn: (problem: string) => void) =>
     (values: ScopeValues): Promise<Scope> => {
       const { store, history } = follower.scope;
-      return scopeOf(store, { ...host, warn }, { tz: follower.values.tz, ...values, demo: isDemo }, history);
+      refuseRelativePath(values.target);
+      return scopeOf(
+        store,
+        { ...host, cwd: NO_FOLDER, warn },
+        { tz: follower.values.tz, ...values, demo: isDemo },
+        history,
+      );
     };
 
   app.get("/api/timesheet", async (context, next) => {
@@ -101,6 +110,13 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
       status,
     );
   });
+}
+
+function refuseRelativePath(target = ""): void {
+  if (/^\.\.?(?:[\\/]|$)/.test(target))
+    throw new UsageError(
+      `target (${target}) is a relative path, and a request has no folder. Give a name or a full path.`,
+    );
 }
 
 /** A report's parameters. The token may stand among them, and is for the guard alone. */
