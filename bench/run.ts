@@ -12,7 +12,7 @@ import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import { forecasterAt } from "../src/app/forecasting/forecaster.js";
-import { liveForecast, progressOf } from "../src/app/live/chat-progress.js";
+import { progressOf, withForecast } from "../src/app/live/chat-progress.js";
 import { loadChat } from "../src/store/load-chats.js";
 import { openDb, storePath } from "../src/store/open.js";
 import { median, report } from "./figures.js";
@@ -98,9 +98,8 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
   for (let run = 0; run < 21; run++) {
     const [startMs, nowMs] = [performance.now(), Date.now()];
     const stored = await loadChat(db, chat.id);
-    const forecast =
-      stored && (await liveForecast(progressOf(stored, undefined, nowMs), () => forecasterAt(db, nowMs)));
-    if (!forecast?.window) throw new Error("the running turn got no forecast");
+    const status = stored && (await withForecast(progressOf(stored, undefined, nowMs), () => forecasterAt(db, nowMs)));
+    if (!status?.forecast) throw new Error("the running turn got no forecast");
     timesMs.push(performance.now() - startMs);
   }
   await db.destroy();

@@ -1,7 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
-import { amount, fields, name, parseJson, text, time } from "../../core/fields.js";
+import { amount, fields, name, parseJson, time } from "../../core/fields.js";
+import { DAY_MS } from "../../core/format.js";
 import { keyOf } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
 import { STATES, type State } from "../../core/status/state.js";
@@ -47,6 +48,7 @@ export type EtaRecord = {
 
 export const VERSION = 1;
 export const LARGEST_RECORD_BYTES = 64 * 1024;
+export const STALE_AFTER_MS = DAY_MS;
 
 export function recordsFolder(dataFolder: string): string {
   return join(dataFolder, "etas");
@@ -92,12 +94,9 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
   return error ? { cause: `malformed record ${path}: ${error.issues[0]?.message}` } : data;
 }
 
-/** The little that a hook needs of a record which a hook wrote. Checking the whole would take 5% of its time. */
-export function readHookRecord(path: string): Pick<EtaRecord, "phase" | "written_at"> | undefined {
-  const { by, phase, written_at } = fields(parseJson(sideText(path)));
-  return by === "hook"
-    ? { phase: PHASES.find((known) => known === phase) ?? null, written_at: text(written_at) }
-    : undefined;
+/** Whether a hook wrote the record. Checking the whole of it would take 5% of a hook's time. */
+export function isKeptByHook(path: string): boolean {
+  return fields(parseJson(sideText(path))).by === "hook";
 }
 
 /** Each error is a reason for the user. Only the first is shown, so the order of the fields matters. */

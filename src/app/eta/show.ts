@@ -1,76 +1,76 @@
-import { ago, count, DAY_MS, formatTurn, formatWindow, MINUTE_MS, percent } from "../../core/format.js";
-import type { Phase } from "../../core/phases.js";
-import type { State } from "../../core/status/state.js";
-import { seconds } from "../../core/units.js";
+import { existsSync } from "node:fs";
+import { formatTurn } from "../../core/format.js";
+import { causeOf } from "../../platform/errors.js";
+import { storePath } from "../../store/open.js";
+import { loadConfig } from "../config-file.js";
+import type { Host } from "../host.js";
+import { withStoreAtOnce } from "../live/at-once.js";
+import { type LiveStatus, statusAsRecord } from "../live/chat-progress.js";
+import { type CurrentChat, currentChatById } from "../live/current-chat.js";
 import { defineUseCase } from "../use-case.js";
-import type { Citation, EtaRecord, Window } from "./record.js";
+import { type EtaStatus, etaStatus } from "./countdown.js";
 import { readRecord } from "./record.js";
-import { TASK_OPTIONS, taskOf } from "./task.js";
-
-/** What a record says now. `min_s` and `max_s` are the time that remains. */
-export type EtaStatus = {
-  readonly state: State | "stale" | "unknown";
-  readonly phase: Phase | null;
-  readonly min_s: number | null;
-  readonly max_s: number | null;
-  readonly basis: Window["basis"] | null;
-  readonly cited: Citation | null;
-  readonly written_at: string | null;
-  /** The line that `nem eta show` prints. */
-  readonly text: string;
-};
+import { TASK_OPTIONS, type Task, taskOf } from "./task.js";
+import { listLatestWrites } from "./written-records.js";
 
 export const showEta = defineUseCase({
   name: "show",
   summary: "Print the record, less the time that has passed",
   options: TASK_OPTIONS,
-  run: async (host, values) => etaStatus(readRecord(taskOf(host, values).path), host.now()),
+  async run(host, values): Promise<EtaStatus> {
+    const task = taskOf(host, values);
+    const recorded = etaStatus(readRecord(task.path), host.now());
+    const isMissing = !existsSync(task.path);
+    // A damaged record, and a file that was asked for by name and is not there, are for the user to hear of.
+    if (recorded.state === "unknown" && (task.isNamed || !isMissing)) return recorded;
+    const live = await findLiveStatus(host, task);
+    if (!live) return recorded;
+    const isOnBoard = live.isCurrent && live.state !== "ended";
+    const hasFreshRecord = !isMissing && recorded.state !== "stale";
+    return isOnBoard || hasFreshRecord ? describeStatus(live, host.now()) : recorded;
+  },
 });
 
-const STALE_AFTER_MS = DAY_MS;
-/** Machines that share a folder disagree by seconds without anything being wrong. */
-const CLOCK_SKEW_MS = MINUTE_MS / 12;
-
-const LABELS: Readonly<Record<State, string>> = {
-  working: "WORKING",
-  waiting: "WAITING",
-  "needs-input": "INPUT NEEDED",
-  ready: "READY FOR REVIEW",
-};
-
-const NO_WINDOW = { min_s: null, max_s: null, basis: null, cited: null };
-
-export function etaStatus(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
-  if ("cause" in record) {
-    return { state: "unknown", phase: null, ...NO_WINDOW, written_at: null, text: `UNKNOWN | ${record.cause}` };
+/** The status of the record's chat. Null if it has none, or if the store cannot tell at once, which the user is told. */
+async function findLiveStatus(host: Host, task: Task): Promise<LiveStatus | null> {
+  const mayHaveChat = task.isNamed || task.chat !== undefined;
+  if (!mayHaveChat || !existsSync(storePath(host.dataFolder))) return null;
+  let problem = "the store is locked, or is catching up";
+  try {
+    const current = await readCurrentChat(host, task);
+    if (current && !current.isBehind) return current.now;
+  } catch (error) {
+    // The record can be shown without the config and the store.
+    problem = causeOf(error);
   }
-  const { state, phase, written_at, window } = record;
-  const writtenAtMs = Date.parse(written_at);
-  const status = (...parts: string[]): EtaStatus => {
-    return { state, phase, ...NO_WINDOW, written_at, text: [phase, ...parts].filter(Boolean).join(" | ") };
-  };
-  if (nowMs - writtenAtMs > STALE_AFTER_MS) {
-    return { ...status("STALE", `written ${ago(writtenAtMs, nowMs)}; refresh needed`), state: "stale" };
-  }
-  const label = LABELS[state];
-  if (writtenAtMs - nowMs > CLOCK_SKEW_MS) return status(label, "clock changed since this was written; refresh needed");
-  if (state === "needs-input" || state === "ready") return status(label);
-  if (!window) return status(label, "next attention window unknown");
-
-  const passedMs = Math.max(0, nowMs - writtenAtMs);
-  const [minMs, maxMs] = [Math.max(0, window.min_s * 1000 - passedMs), window.max_s * 1000 - passedMs];
-  const { basis } = window;
-  if (maxMs <= 0 && passedMs > 0) return { ...status(label, `${basis} window expired; refresh needed`), basis };
-  const left = { min_s: Math.ceil(seconds(minMs)), max_s: Math.ceil(seconds(maxMs)), basis };
-  const range = `next-attention window ${formatWindow(minMs, maxMs)}`;
-  if (window.basis === "declared") return { ...status(label, `rough ${range}`, "declared, not calibrated"), ...left };
-  const { guess_s } = window.cited;
-  const guess = guess_s === undefined ? "" : `a guess of ${formatTurn(guess_s * 1000)}, `;
-  return { ...status(label, range, `${guess}calibrated on ${describe(window.cited)}`), ...left, cited: window.cited };
+  host.warn(`this is the record alone, and its chat may have moved on: ${problem}`);
+  return null;
 }
 
-function describe({ scope, project, count: turns, held }: Citation): string {
-  const where = scope === "forecast" ? "" : ` in ${project ?? "all projects"}`;
-  const widened = scope === "project" || scope === "all" ? ", any phase" : "";
-  return `${count(turns, "turn")}${where}${widened}${held === undefined ? "" : `; ${percent(held)} of such windows held`}`;
+function readCurrentChat(host: Host, task: Task): Promise<CurrentChat | undefined> {
+  const config = loadConfig(host.dataFolder, host.home);
+  return withStoreAtOnce(host, config, { chat: task.chat ?? "", transcript: undefined }, async (store) => {
+    // A named file belongs to the chat that wrote it, whoever asks.
+    const chat = task.isNamed
+      ? (await listLatestWrites(store, host.now())).find(({ file }) => file === task.path)?.chat
+      : task.chat;
+    return chat ? currentChatById(store, host, chat) : { now: null, isBehind: false };
+  });
+}
+
+/** Why a chat has stopped, where "ready for review" alone would pass for success. */
+const MISHAPS: Readonly<Record<string, string>> = {
+  interrupted: "it was interrupted",
+  error: "it stopped on an error",
+  limit: "it hit a limit",
+  crashed: "it crashed",
+  ended: "the chat has ended",
+};
+
+function describeStatus(live: LiveStatus, nowMs: number): EtaStatus {
+  const record = statusAsRecord(live, nowMs);
+  if (!record) return etaStatus({ cause: `silent for ${formatTurn(nowMs - live.lastMs)}, may have stopped` }, nowMs);
+  const status = etaStatus(record, nowMs);
+  const mishap = MISHAPS[live.reason ?? live.state];
+  return { ...status, reason: live.reason, text: mishap ? `${status.text} | ${mishap}` : status.text };
 }

@@ -29,10 +29,10 @@ import type { Scope } from "../scope/scope.js";
 import { idsOf } from "../scope/scope.js";
 import { projectAt } from "../scope/target.js";
 import { defineUseCase } from "../use-case.js";
+import type { EtaStatus } from "./countdown.js";
+import { etaStatus } from "./countdown.js";
 import { refuseForeignFile } from "./foreign-file.js";
 import { type EtaRecord, recordsFolder, VERSION, type Window, writeRecord } from "./record.js";
-import type { EtaStatus } from "./show.js";
-import { etaStatus } from "./show.js";
 import type { Task } from "./task.js";
 import { TASK_OPTIONS, taskOf } from "./task.js";
 
@@ -145,6 +145,7 @@ async function runningTurn(
   );
   const [running, processes]: [ForecastInput[], Map<string, ProcessStatus>] = [[], processesOn(host)];
   for await (const chat of loadChats(store.db, idsOf(candidates))) {
+    // The record that is about to be replaced has no say.
     const turn = progressOf(chat, processes.get(chat.id), nowMs).running;
     if (turn) running.push(turn);
   }

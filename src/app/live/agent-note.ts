@@ -8,7 +8,7 @@ const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 /** What an agent, which has no clock, is told with a prompt. What nem does not know is left out. */
 export function agentNote({ askGuess, timeZone }: Config, now: CurrentChat["now"], nowMs: number): string {
   const calendar = new Calendar(timeZone);
-  const [lastMs, typicalS] = [now?.running?.context.chatSoFar?.lastEndedAtMs, now?.window?.cited.p50_s];
+  const [lastMs, typicalS] = [now?.running?.context.chatSoFar?.lastEndedAtMs, now?.forecast?.cited.p50_s];
   const typical = typicalS === undefined ? undefined : formatTurn(Math.max(1, typicalS) * 1000);
   return [
     `It is ${WEEKDAYS[calendar.local(nowMs).getDay()]} ${calendar.label(nowMs)}.`,

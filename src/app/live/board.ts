@@ -1,22 +1,24 @@
 import { lastSegments } from "../../core/paths.js";
 import type { Phase } from "../../core/phases.js";
+import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import type { Reason, State } from "../../core/status/state.js";
-import { currentForMs, LONGEST_CURRENT_MS } from "../../core/status/status.js";
+import { isBusyState } from "../../core/status/state.js";
+import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { iso, seconds } from "../../core/units.js";
 import { Distribution } from "../../forecast/distribution.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
 import { firstOf } from "../../forecast/together.js";
+import type { EtaRow } from "../../store/schema.js";
 import { loadCurrent } from "../../store/tails.js";
-import { readRecord, type Window } from "../eta/record.js";
-import { etaStatus } from "../eta/show.js";
-import { shownEtas } from "../eta/written.js";
+import type { Window } from "../eta/record.js";
+import { listLatestWrites, readChatRecord, readWrittenRecord } from "../eta/written-records.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import { type Stall, stallsIn } from "../runs/stalls.js";
 import { currentChats } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
 import { isChatOrProjectTargeted, isTargeted, type Scope } from "../scope/scope.js";
-import type { LiveForecast } from "./chat-progress.js";
-import { liveForecast, processesOn, progressOf } from "./chat-progress.js";
+import type { LiveStatus } from "./chat-progress.js";
+import { processesOn, progressOf, statusWithoutTurn, timeLeft, withForecast } from "./chat-progress.js";
 
 export type BoardRow = {
   /** Null for a hand-written record that names no chat. */
@@ -36,7 +38,7 @@ export type BoardRow = {
   readonly p50_s: number | null;
   readonly p90_s: number | null;
   readonly basis: Window["basis"] | null;
-  readonly unusual: LiveForecast["unusual"];
+  readonly unusual: LiveStatus["unusual"];
   /** The hand-written record that the row comes from, if any. */
   readonly file: string | null;
 };
@@ -74,41 +76,19 @@ export async function board(scope: Scope): Promise<Board> {
     Number.isFinite(scope.range.startMs) ? scope.range.startMs : nowMs,
   );
   const stalls = await stallsIn({ ...scope, range: { startMs, endMs: Infinity } });
-  const written = await writtenRows(scope);
-  const rows = written.filter(({ chat }) => !recent.has(chat ?? ""));
+  const writes = await listLatestWrites(store, nowMs);
+  const writesAlone = writes.filter(({ chat }) => !recent.has(chat ?? ""));
+  const rows = writesAlone.flatMap((write) => rowOfRecordAlone(scope, write) ?? []);
   for await (const chat of loadCurrent(store.db, [...recent.keys()], nowMs)) {
-    const [progress, listed] = [progressOf(chat, processes.get(chat.id), nowMs), recent.get(chat.id)];
-    const { state, reason, resetsAtMs, sinceMs, lastMs, phase, isCurrent } = progress;
+    const listed = recent.get(chat.id);
+    const progress = progressOf(chat, processes.get(chat.id), nowMs, readChatRecord(writes, chat.id));
+    const { sinceMs, resetsAtMs } = progress;
     // A log that names no chat can prove a death that the chat's own events do not.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
-    if (!listed || state === "ended" || (hasDied && resetsAtMs === null)) continue;
-    const { window, unusual } = await liveForecast(progress, forecaster);
-    // A written guess is part of the turn, and is forecast anew with it.
-    const own = written.findLast((row) => row.chat === chat.id && !(row.basis === "guess" && window));
-    const isNewest = own && Date.parse(own.since) >= lastMs;
-    // The agent's next step does not take back a window that it declared for this turn.
-    const stillApplies = own?.state === state && own.p90_s !== null && Date.parse(own.since) >= sinceMs;
-    if (own && (isNewest || stillApplies))
-      rows.push({ ...own, ...(own.state === state && { since: iso(sinceMs), reason }), unusual });
-    else if (isCurrent && state !== "unknown") {
-      const { p10_s = null, p50_s = null, p90_s = null } = window?.cited ?? {};
-      const about = { chat: chat.id, project: listed.project.name, source: listed.source, title: listed.title };
-      rows.push({
-        ...about,
-        state,
-        reason,
-        resets_at: iso(resetsAtMs),
-        since: iso(sinceMs),
-        last: iso(lastMs),
-        phase,
-        p10_s,
-        p50_s,
-        p90_s,
-        basis: window?.basis ?? null,
-        unusual,
-        file: null,
-      });
-    }
+    if (!listed || (hasDied && resetsAtMs === null)) continue;
+    const subject = { chat: chat.id, project: listed.project.name, source: listed.source, title: listed.title };
+    const row = rowOf(subject, await withForecast(progress, forecaster), nowMs);
+    if (row) rows.push(row);
   }
   return { chats: rows.sort(byUrgency), stalls, free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)) };
 }
@@ -117,7 +97,7 @@ export async function board(scope: Scope): Promise<Board> {
 const LIKELY = 3 / 4;
 
 export function isBusy({ state }: BoardRow): boolean {
-  return state === "working" || state === "waiting";
+  return isBusyState(state);
 }
 
 /** The time until the first of the running chats needs the person. A declared window is taken at its word. */
@@ -141,37 +121,39 @@ function byUrgency(a: BoardRow, b: BoardRow): number {
   );
 }
 
-async function writtenRows(scope: Scope): Promise<BoardRow[]> {
-  const { store, history, nowMs } = scope;
-  const etas = await shownEtas(store, { startMs: nowMs - LONGEST_CURRENT_MS, endMs: Infinity });
-  return [...new Map(etas.map((eta) => [eta.file, eta])).values()].flatMap((eta): BoardRow[] => {
-    const record = readRecord(eta.file);
-    if ("cause" in record || record.by === "hook") return [];
-    const chat = history.chats.find(({ id }) => id === eta.chat);
-    const project = chat?.project ?? history.projects.get(eta.project ?? "");
-    const isMeant = isChatOrProjectTargeted(scope, chat, project);
-    const { min_s, max_s, basis } = etaStatus(record, nowMs);
-    if (!isMeant || (max_s === null && nowMs - Date.parse(record.written_at) >= currentForMs(record.state, false)))
-      return [];
-    return [
-      {
-        chat: eta.chat,
-        project: project?.name ?? (eta.project && lastSegments(eta.project)),
-        source: chat?.source ?? null,
-        title: chat?.title ?? null,
-        state: record.state,
-        reason: null,
-        resets_at: null,
-        since: record.written_at,
-        last: record.written_at,
-        phase: record.phase,
-        p10_s: min_s,
-        p50_s: null,
-        p90_s: max_s,
-        basis,
-        unusual: null,
-        file: eta.file,
-      },
-    ];
-  });
+type Subject = Pick<BoardRow, "chat" | "project" | "source" | "title">;
+
+/** Undefined for a chat that is not current. */
+function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | undefined {
+  const { state, reason, resetsAtMs, sinceMs, lastMs, phase, unusual, written, isCurrent } = status;
+  if (!isCurrent || state === "ended" || state === "unknown") return undefined;
+  return {
+    ...subject,
+    state,
+    reason,
+    resets_at: iso(resetsAtMs),
+    since: iso(sinceMs),
+    last: iso(lastMs),
+    phase,
+    ...timeLeft(status, nowMs),
+    unusual,
+    file: written?.file ?? null,
+  };
+}
+
+/** The row of a record that names no chat, or one that has shown nothing lately. */
+function rowOfRecordAlone(scope: Scope, eta: EtaRow): BoardRow | undefined {
+  const { history, nowMs } = scope;
+  const chat = history.chats.find(({ id }) => id === eta.chat);
+  const project = chat?.project ?? history.projects.get(eta.project ?? "");
+  const isMeant = isChatOrProjectTargeted(scope, chat, project);
+  if (!isMeant) return undefined;
+  const subject = {
+    chat: eta.chat,
+    project: project?.name ?? (eta.project && lastSegments(eta.project)),
+    source: chat?.source ?? null,
+    title: chat?.title ?? null,
+  };
+  const evidence = { ...NO_EVIDENCE, lastMs: chat?.seen_ms ?? 0 };
+  return rowOf(subject, statusWithoutTurn(evidence, undefined, nowMs, readWrittenRecord(eta.file)), nowMs);
 }

@@ -1,7 +1,7 @@
 import { derive } from "../../store/derive.js";
 import { writing } from "../../store/statements.js";
 import { loadTail } from "../../store/tails.js";
-import { chatRecordPath, readHookRecord } from "../eta/record.js";
+import { chatRecordPath, isKeptByHook } from "../eta/record.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import type { Host } from "../host.js";
 import { withStore } from "../store.js";
@@ -20,7 +20,7 @@ export async function catchUpInBackground(host: Host, query: ChatQuery): Promise
       await forecasterAt(db, host.now());
       // The chat has gone on meanwhile. This last look is quick, so it seldom crosses a later hook's.
       const { now } = await currentChat(store, host, query);
-      if (now?.window && readHookRecord(chatRecordPath(host.dataFolder, query.chat))) keepRecord(host, query.chat, now);
+      if (now?.forecast && isKeptByHook(chatRecordPath(host.dataFolder, query.chat))) keepRecord(host, query.chat, now);
     });
     endCatchUp(host);
   } catch (error) {

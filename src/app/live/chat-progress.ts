@@ -2,14 +2,19 @@ import type { Chat } from "../../core/chat.js";
 import { asOf } from "../../core/chat.js";
 import type { Phase } from "../../core/phases.js";
 import { phaseChanges } from "../../core/phases.js";
-import { evidenceOf } from "../../core/status/evidence.js";
+import { type Evidence, evidenceOf } from "../../core/status/evidence.js";
+import { isBusyState } from "../../core/status/state.js";
 import type { ProcessStatus, Status } from "../../core/status/status.js";
 import { chatStatus } from "../../core/status/status.js";
+import { iso } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { type Forecaster, guessAt } from "../../forecast/forecaster.js";
 import { pastTurnOf, pastTurnsOf } from "../../forecast/past-turn.js";
 import type { Environment } from "../../platform/environment.js";
 import { SOURCES } from "../../sources/index.js";
+import { etaStatus } from "../eta/countdown.js";
+import { type EtaRecord, VERSION, type Window } from "../eta/record.js";
+import type { WrittenRecord } from "../eta/written-records.js";
 import { type ForecastWindow, forecastWindow } from "../forecasting/window.js";
 
 /** A chat's status, with what a forecast of its running turn needs. */
@@ -17,28 +22,50 @@ export type Progress = Status & {
   readonly phase: Phase | null;
   /** The running turn, if its events show it. */
   readonly running: ForecastInput | null;
+  /** The written record, while it is in force. */
+  readonly written: WrittenRecord | undefined;
 };
 
 export function processesOn(environment: Environment): Map<string, ProcessStatus> {
   return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
 }
 
-export function progressOf(stored: Chat, process: ProcessStatus | undefined, nowMs: number): Progress {
+export function progressOf(
+  stored: Chat,
+  process: ProcessStatus | undefined,
+  nowMs: number,
+  written?: WrittenRecord,
+): Progress {
   const chat = asOf(stored, nowMs);
   const evidence = evidenceOf(chat);
-  const status = chatStatus(evidence, process, nowMs);
+  const status = statusWithoutTurn(evidence, process, nowMs, written);
   const turn = status.isRunning ? evidence.turn : null;
   const latest = turn ?? chat.turns.at(-1);
-  const phase = status.state === "waiting" ? "external" : ((latest && phaseChanges(latest).at(-1)?.phase) ?? null);
-  if (!turn) return { ...status, phase, running: null };
+  const seenPhase = status.state === "waiting" ? "external" : latest && phaseChanges(latest).at(-1)?.phase;
+  const phase = status.phase ?? seenPhase ?? null;
+  if (!turn) return { ...status, phase };
   const { pastTurns, next } = pastTurnsOf(chat);
   const context = pastTurns.findLast((past) => past.turn === turn) ?? pastTurnOf(chat, turn, next);
   return { ...status, phase, running: { context, elapsedMs: Math.max(0, nowMs - turn.startedAtMs) } };
 }
 
-/** When a chat will need its user, as the board, the status line and the hook's record give it. */
-export type LiveForecast = {
-  readonly window: ForecastWindow | undefined;
+/** A status where the chat's events are not at hand. Its phase and its window can come only from the written record. */
+export function statusWithoutTurn(
+  evidence: Evidence,
+  process: ProcessStatus | undefined,
+  nowMs: number,
+  record: WrittenRecord | undefined,
+): LiveStatus {
+  const status = chatStatus(evidence, process, nowMs, record);
+  const written = status.isWritten ? record : undefined;
+  const phase = written?.record.phase ?? null;
+  return { ...status, phase, running: null, written, forecast: undefined, unusual: null };
+}
+
+/** A chat's status, and when it will need its user. Every screen shows this. */
+export type LiveStatus = Progress & {
+  /** Undefined where the written record's window holds, or there is nothing to forecast from. */
+  readonly forecast: ForecastWindow | undefined;
   readonly unusual: "long" | "silent" | null;
 };
 
@@ -46,18 +73,52 @@ export type LiveForecast = {
 const UNUSUAL_LEVEL = 0.95;
 
 /** The forecaster is fetched only if there is something to forecast. */
-export async function liveForecast(
-  { state, running, isSilent }: Progress,
+export async function withForecast(
+  progress: Progress,
   forecaster: () => Promise<Forecaster | undefined>,
-): Promise<LiveForecast> {
-  const trained = running && state !== "needs-input" ? await forecaster() : undefined;
-  if (!running || !trained) return { window: undefined, unusual: isSilent ? "silent" : null };
+): Promise<LiveStatus> {
+  const { state, running, isSilent, written } = progress;
+  // A written guess is part of the turn, and is forecast anew with it.
+  const needsForecast = running && isBusyState(state) && (!written || written.isGuess);
+  const trained = needsForecast ? await forecaster() : undefined;
+  if (!running || !trained) return { ...progress, forecast: undefined, unusual: isSilent ? "silent" : null };
   const guessedAfterMs = (guessAt(running)?.atMs ?? running.context.startedAtMs) - running.context.startedAtMs;
   const expectedMs =
     guessedAfterMs +
     (trained.forecast({ ...running, elapsedMs: guessedAfterMs })?.quantileMs(UNUSUAL_LEVEL) ?? Infinity);
   return {
-    window: forecastWindow(trained, running),
+    ...progress,
+    forecast: forecastWindow(trained, running),
     unusual: isSilent ? "silent" : running.elapsedMs > expectedMs ? "long" : null,
+  };
+}
+
+/** The time until a chat needs its user. A written window has no median, and one that has run out only its basis. */
+export type TimeLeft = {
+  readonly p10_s: number | null;
+  readonly p50_s: number | null;
+  readonly p90_s: number | null;
+  readonly basis: Window["basis"] | null;
+};
+
+export function timeLeft({ forecast, written }: LiveStatus, nowMs: number): TimeLeft {
+  if (forecast) {
+    const { p10_s, p50_s, p90_s } = forecast.cited;
+    return { p10_s, p50_s, p90_s, basis: forecast.basis };
+  }
+  const left = written && etaStatus(written.record, nowMs);
+  return { p10_s: left?.min_s ?? null, p50_s: null, p90_s: left?.max_s ?? null, basis: left?.basis ?? null };
+}
+
+/** A status in the form of an ETA record. Undefined if the state is unknown, which a record cannot say. */
+export function statusAsRecord({ state, phase, forecast, written }: LiveStatus, nowMs: number): EtaRecord | undefined {
+  if (state === "unknown") return undefined;
+  if (written && !forecast) return written.record;
+  return {
+    version: VERSION,
+    state: state === "ended" ? "ready" : state,
+    phase,
+    written_at: iso(nowMs),
+    window: forecast,
   };
 }

@@ -1,29 +1,32 @@
-/** One chat as it is now, for the hook and the status line, in a time that depends neither on its length nor on the history's. */
+/** One chat as it is now, for the hook, the status line and `eta show`, in a time that depends neither on its length nor on the history's. */
 
+import { parse } from "node:path";
 import type { Chat } from "../../core/chat.js";
 import { sum } from "../../core/quantiles.js";
+import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import { findFiles } from "../../platform/find-files.js";
 import type { Unstored } from "../../store/load-chats.js";
 import { loadCurrent } from "../../store/tails.js";
+import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import type { Host } from "../host.js";
 import { hookThreads } from "../ingest/hook-reports.js";
 import { importFiles } from "../ingest/import-files.js";
-import { currentPlaces, livePlaces, placesOf } from "../ingest/places.js";
+import { currentPlaces, livePlaces, placesOf, usualPlaces } from "../ingest/places.js";
 import { plan } from "../ingest/plan.js";
 import { readFile } from "../ingest/read-file.js";
 import { spooled } from "../ingest/spool.js";
 import type { Store } from "../store.js";
 import { type ChatQuery, ifAtOnce } from "./at-once.js";
-import type { LiveForecast, Progress } from "./chat-progress.js";
-import { liveForecast, processesOn, progressOf } from "./chat-progress.js";
+import type { LiveStatus } from "./chat-progress.js";
+import { processesOn, progressOf, statusWithoutTurn, withForecast } from "./chat-progress.js";
 
 /** Writing to the store takes as long as all the rest. Up to this much that is new is read each time, and not stored. */
 const UNSTORED = { reports: 24, bytes: 256 * 1024 };
 
 export type CurrentChat = {
-  /** Null if the store has nothing of it, or is behind. */
-  readonly now: (Progress & LiveForecast) | null;
+  /** Null if nothing is known of it, or the store is behind. */
+  readonly now: LiveStatus | null;
   /** What is new of it could not be read at once. */
   readonly isBehind: boolean;
 };
@@ -32,10 +35,27 @@ export async function currentChat(store: Store, host: Host, query: ChatQuery): P
   const { db } = store;
   const nowMs = host.now();
   const { chat, isBehind } = await upToDate(store, query, nowMs);
-  if (!chat) return { now: null, isBehind };
-  const progress = progressOf(chat, processesOn(host).get(chat.id), nowMs);
-  const forecast = await liveForecast(progress, () => ifAtOnce(() => forecasterAt(db, nowMs)));
-  return { now: { ...progress, ...forecast }, isBehind };
+  if (isBehind) return { now: null, isBehind };
+  const process = processesOn(host).get(query.chat);
+  const written = readChatRecord(await listLatestWrites(store, nowMs), query.chat);
+  if (!chat) {
+    const status = statusWithoutTurn(NO_EVIDENCE, process, nowMs, written);
+    return { now: status.isWritten ? status : null, isBehind };
+  }
+  const progress = progressOf(chat, process, nowMs, written);
+  return { now: await withForecast(progress, () => ifAtOnce(() => forecasterAt(db, nowMs))), isBehind };
+}
+
+/** For a caller that was not told where the transcript is. Only a chat that the store has not seen lately needs a search. */
+export async function currentChatById(store: Store, host: Host, chat: string): Promise<CurrentChat> {
+  const isNamedForChat = (path: string): boolean => parse(path).name.endsWith(chat);
+  const known = (await currentPlaces(store.db, host.now())).find(({ path }) => isNamedForChat(path));
+  if (known) return currentChat(store, host, { chat, transcript: known.path });
+  const places = await usualPlaces(store, host);
+  const transcript = [...findFiles(places).files.keys()].find(isNamedForChat);
+  // Some agents name no file after the chat, so any of their files may hold its news.
+  const isReadable = transcript !== undefined || (await ifAtOnce(() => importFiles(store, places))) !== undefined;
+  return isReadable ? currentChat(store, host, { chat, transcript }) : { now: null, isBehind: true };
 }
 
 async function upToDate(store: Store, query: ChatQuery, nowMs: number): Promise<{ chat?: Chat; isBehind: boolean }> {

@@ -1,7 +1,8 @@
-import type { Signal } from "../../core/events.js";
-import type { State } from "../../core/status/state.js";
+import { evidenceOfSignal } from "../../core/status/evidence.js";
 import { withoutWords } from "../../core/text-features.js";
 import { salvageConfig } from "../config-file.js";
+import { chatRecordPath } from "../eta/record.js";
+import { readWrittenRecord } from "../eta/written-records.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
 import type { HookReport } from "../ingest/hook-reports.js";
@@ -10,26 +11,13 @@ import { unwantedTest } from "../ingest/privacy.js";
 import { spool } from "../ingest/spool.js";
 import { agentNote } from "./agent-note.js";
 import { withStoreAtOnce } from "./at-once.js";
+import { type LiveStatus, statusWithoutTurn } from "./chat-progress.js";
 import type { CurrentChat } from "./current-chat.js";
 import { currentChat } from "./current-chat.js";
 import { logFailure } from "./failure-log.js";
 import { keepRecord } from "./hook-record.js";
 import type { ReadInput } from "./payload.js";
 import { payloadOf } from "./payload.js";
-
-/** The state that a signal implies by itself, for when the store cannot be asked. */
-const IMPLIED: Readonly<Partial<Record<Signal["says"], State>>> = {
-  prompt: "working",
-  wake: "working",
-  resumed: "working",
-  tool: "working",
-  "tool-done": "working",
-  permission: "needs-input",
-  question: "needs-input",
-  waiting: "waiting",
-  stopped: "ready",
-  ended: "ready",
-};
 
 /** Gives what to print, which reaches the model and is nothing unless asked for. It never fails: status 2 blocks the agent. */
 export async function runHook(host: Host, readInput: ReadInput, source?: string): Promise<string | undefined> {
@@ -67,9 +55,17 @@ async function recordHook(host: Host, report: HookReport): Promise<string | unde
       found.isUnwanted = !now && (await unwantedTest(store))(owned);
     });
   } finally {
-    const implied = signal.agent === undefined || signal.says === "permission" ? IMPLIED[signal.says] : undefined;
-    if (!found.isUnwanted) keepRecord(host, report.chat, found.now, implied);
+    // A chat that was only opened counts as ended too, and gets no record.
+    const status = found.now && found.now.state !== "ended" ? found.now : statusFromReport(host, report);
+    if (status && !found.isUnwanted) keepRecord(host, report.chat, status);
   }
   const isTold = (config.tellTime || config.askGuess) && signal.says === "prompt" && signal.agent === undefined;
   return isTold && report.isAttended && !signal.run ? agentNote(config, found.now, host.now()) : undefined;
+}
+
+/** The status where the store gives none. */
+function statusFromReport(host: Host, { chat, signal }: HookReport): LiveStatus | undefined {
+  const evidence = evidenceOfSignal(signal);
+  if (!evidence) return undefined;
+  return statusWithoutTurn(evidence, undefined, host.now(), readWrittenRecord(chatRecordPath(host.dataFolder, chat)));
 }

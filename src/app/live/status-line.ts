@@ -6,6 +6,7 @@ import type { Status } from "../../core/status/status.js";
 import { chatStatus, LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { chatsSeenSince } from "../../store/queries.js";
 import { loadConfig } from "../config-file.js";
+import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
 import type { Host } from "../host.js";
 import { withStoreAtOnce } from "./at-once.js";
 import { processesOn } from "./chat-progress.js";
@@ -36,11 +37,15 @@ export async function statusLine(host: Host, payload: Fields): Promise<StatusLin
   const line = await withStoreAtOnce(host, loadConfig(host.dataFolder, host.home), query, async (store) => {
     const { now, isBehind } = await currentChat(store, host, query);
     const own = isBehind ? ("behind" as const) : now;
-    const [nowMs, processes] = [host.now(), processesOn(host)];
+    const nowMs = host.now();
+    const processes = processesOn(host);
+    const writes = await listLatestWrites(store, nowMs);
     const others = (await chatsSeenSince(store.db, nowMs - LONGEST_CURRENT_MS)).flatMap(({ id, project, evidence }) => {
-      const { state, reason, sinceMs, isCurrent } = chatStatus(evidence, processes.get(id), nowMs);
+      if (id === query.chat) return [];
+      const written = readChatRecord(writes, id);
+      const { state, reason, sinceMs, isCurrent } = chatStatus(evidence, processes.get(id), nowMs, written);
       const isNews = state === "needs-input" || (state === "ready" && nowMs - sinceMs < READY_IS_NEWS_MS);
-      return id !== query.chat && isCurrent && isNews ? { project, state, reason } : [];
+      return isCurrent && isNews ? { project, state, reason } : [];
     });
     return { own, others: others.sort((a, b) => Number(a.state === "ready") - Number(b.state === "ready")), nowMs };
   });

@@ -1,6 +1,7 @@
 import { timedCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
 import { lastSeenMs, loggedAtMs } from "../chat.js";
+import type { Signal } from "../events.js";
 import { isStep } from "../events.js";
 import type { Finding } from "../runs/findings.js";
 import { findingsOf } from "../runs/findings.js";
@@ -49,6 +50,41 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
   const isInCall = turn !== null && timedCalls(turn).some(({ endedAtMs }) => endedAtMs === null);
   const delegatedMs = seen.reason === "done" ? delegatedSince(chat, seen.sinceMs + SAME_MOMENT_MS) : undefined;
   return { ...observed, lastMs, startedAtMs: turn?.startedAtMs ?? null, isInCall, isHeadless, delegatedMs, turn };
+}
+
+/** The evidence for a chat of which nothing is known. */
+export const NO_EVIDENCE: Evidence = {
+  state: "ended",
+  reason: null,
+  sinceMs: 0,
+  evidenceMs: 0,
+  lastMs: 0,
+  startedAtMs: null,
+  isInCall: false,
+  isHeadless: false,
+};
+
+const IMPLIED_STATES: Readonly<Partial<Record<Signal["says"], State>>> = {
+  prompt: "working",
+  wake: "working",
+  resumed: "working",
+  tool: "working",
+  "tool-done": "working",
+  permission: "needs-input",
+  question: "needs-input",
+  waiting: "waiting",
+  stopped: "ready",
+  ended: "ready",
+};
+
+/** What one hook's signal shows by itself, for when the rest of its chat cannot be read. Undefined if nothing. */
+export function evidenceOfSignal({ says, agent, atMs }: Signal & { readonly atMs: number }): Evidence | undefined {
+  const state = agent === undefined || says === "permission" ? IMPLIED_STATES[says] : undefined;
+  if (!state) return undefined;
+  // Any signal but a prompt belongs to a turn that began at some earlier time.
+  const startedAtMs = says === "prompt" ? atMs : 0;
+  const times = { sinceMs: atMs, evidenceMs: atMs, lastMs: atMs };
+  return { ...NO_EVIDENCE, ...times, state, startedAtMs: state === "ready" ? null : startedAtMs };
 }
 
 function isOver(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless: boolean): boolean {

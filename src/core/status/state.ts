@@ -1,7 +1,27 @@
+import { HOUR_MS, MINUTE_MS } from "../format.js";
 import type { Turn } from "../turns.js";
 
 export const STATES = ["working", "waiting", "needs-input", "ready"] as const;
 export type State = (typeof STATES)[number];
+
+/** Whether a chat in this state is at work, and needs nobody. */
+export function isBusyState(state: string): boolean {
+  return state === "working" || state === "waiting";
+}
+
+/** How long a chat stays current with no sign of life. */
+const CURRENT_FOR_MS = {
+  /** Three times the longest that a headless run's foreground command may take. */
+  headless: 30 * MINUTE_MS,
+  /** The longest that a command may run. */
+  attended: 2 * HOUR_MS,
+  /** An open question stays for a working day. */
+  question: 12 * HOUR_MS,
+};
+
+export function currentForMs(state: State | "ended", isHeadless: boolean): number {
+  return CURRENT_FOR_MS[isHeadless ? "headless" : state === "needs-input" ? "question" : "attended"];
+}
 
 /** Why a chat needs input, why it is waiting, or why it has stopped. */
 export type Reason = "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";

@@ -1,7 +1,8 @@
-import { HOUR_MS, MINUTE_MS } from "../format.js";
+import { MINUTE_MS } from "../format.js";
 import type { Evidence } from "./evidence.js";
 import type { Reason, State } from "./state.js";
-import { SAME_MOMENT_MS } from "./state.js";
+import { currentForMs, isBusyState, SAME_MOMENT_MS } from "./state.js";
+import { hasTimeLeft, isInForce, type Written, withWritten } from "./written.js";
 
 /** What an agent's process last said of itself, and whether it has gone since without taking that back. */
 export type ProcessStatus = {
@@ -30,41 +31,36 @@ export type Status = {
   readonly isSilent: boolean;
   /** It has shown something lately enough to be on the board, and a headless run may still be going. */
   readonly isCurrent: boolean;
-};
-
-/** How long a chat stays current with no sign of life. */
-const CURRENT_FOR_MS = {
-  /** Three times the longest that a headless run's foreground command may take. */
-  headless: 30 * MINUTE_MS,
-  /** The longest that a command may run. */
-  attended: 2 * HOUR_MS,
-  /** An open question stays for a working day. */
-  question: 12 * HOUR_MS,
+  /** The written record is in force, and gives the state, the phase and the window. */
+  readonly isWritten: boolean;
 };
 
 /** No chat that was last seen longer ago is current. */
-export const LONGEST_CURRENT_MS = CURRENT_FOR_MS.question;
+export const LONGEST_CURRENT_MS = currentForMs("needs-input", false);
 
 /** A model seldom writes for longer than the first without a record, and a command times out at the second. */
 const SILENT_AFTER_MS = { inReply: 5 * MINUTE_MS, inCall: 10 * MINUTE_MS };
 
-/** The one answer to "is it still running?", for the board, the status line, estimates, ETA records and stalls. */
-export function chatStatus(recorded: Evidence, process: ProcessStatus | undefined, nowMs: number): Status {
-  const {
-    state,
-    reason,
-    resetsAtMs = null,
-    sinceMs,
-    lastMs,
-    startedAtMs,
-    isInCall,
-    isHeadless,
-  } = withSubagents(withProcess(withGoal(recorded, nowMs), process, nowMs), nowMs);
+/** The one answer to "what is it doing?", for the board, the status line, estimates, ETA records, notices and stalls. */
+export function chatStatus(
+  recorded: Evidence,
+  process: ProcessStatus | undefined,
+  nowMs: number,
+  written?: Written,
+): Status {
+  const seen = withSubagents(withProcess(withGoal(recorded, nowMs), process, nowMs), nowMs);
+  const isWritten = written !== undefined && isInForce(written, seen, process?.isGone === true, nowMs);
+  const evidence = isWritten ? withWritten(seen, written) : seen;
+  const { state, reason, resetsAtMs = null, sinceMs, lastMs, startedAtMs, isInCall, isHeadless } = evidence;
   const quietMs = nowMs - lastMs;
   // A chat at its limit can go on only after the reset.
-  const isCurrent =
+  const isRecent =
     quietMs < LONGEST_CURRENT_MS && nowMs - Math.max(lastMs, resetsAtMs ?? 0) < currentForMs(state, isHeadless);
-  const isBusy = state === "working" || state === "waiting";
+  // No window keeps a silent headless run from being taken for dead.
+  const isCurrent = isRecent || (isWritten && !isHeadless && hasTimeLeft(written, nowMs));
+  const isBusy = isBusyState(state);
+  // Work that only a record tells of is not expected to show in the transcript.
+  const shouldShowSteps = isBusy && isBusyState(seen.state);
   return {
     state: isBusy && !isCurrent ? "unknown" : state,
     reason,
@@ -72,13 +68,10 @@ export function chatStatus(recorded: Evidence, process: ProcessStatus | undefine
     sinceMs,
     lastMs,
     isRunning: startedAtMs !== null && isCurrent,
-    isSilent: isBusy && quietMs > SILENT_AFTER_MS[isInCall || state === "waiting" ? "inCall" : "inReply"],
+    isSilent: shouldShowSteps && quietMs > SILENT_AFTER_MS[isInCall || state === "waiting" ? "inCall" : "inReply"],
     isCurrent,
+    isWritten,
   };
-}
-
-export function currentForMs(state: Evidence["state"], isHeadless: boolean): number {
-  return CURRENT_FOR_MS[isHeadless ? "headless" : state === "needs-input" ? "question" : "attended"];
 }
 
 /** An agent that has not gone on with its goal by now was done. */

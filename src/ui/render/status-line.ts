@@ -1,3 +1,4 @@
+import { type TimeLeft, timeLeft } from "../../app/live/chat-progress.js";
 import type { StatusLine } from "../../app/live/status-line.js";
 import { formatHours, formatTurn, formatWindow } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
@@ -13,16 +14,27 @@ export function renderStatusLine({ own, others, nowMs }: StatusLine): string {
 function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | null)[] {
   if (own === "behind") return ["nem is catching up"];
   if (!own || own.state === "ended") return ["ready"];
-  const { state, reason, resetsAtMs, sinceMs, lastMs, window, unusual } = own;
+  const { state, reason, resetsAtMs, sinceMs, lastMs, unusual } = own;
   if (reason === "limit")
     return ["at a limit", resetsAtMs && resetsAtMs > nowMs ? `resets in ${formatHours(resetsAtMs - nowMs)}` : null];
   if (state === "unknown") return [`silent for ${formatTurn(nowMs - lastMs)}, may have stopped`];
   return [
     `${state.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
-    window &&
-      `${formatWindow(window.min_s * 1000, window.max_s * 1000)} left${window.basis === "guess" ? ", with guess" : ""}`,
+    windowNote(timeLeft(own, nowMs)),
     unusual && `unusually ${unusual}`,
   ];
+}
+
+const BASIS_NOTES: Readonly<Record<NonNullable<TimeLeft["basis"]>, string>> = {
+  calibrated: "",
+  guess: ", with guess",
+  declared: ", declared",
+};
+
+function windowNote({ p10_s, p90_s, basis }: TimeLeft): string | undefined {
+  if (basis === null) return undefined;
+  if (p10_s === null || p90_s === null) return "window expired";
+  return `${formatWindow(p10_s * 1000, p90_s * 1000)} left${BASIS_NOTES[basis]}`;
 }
 
 function othersNote([first, ...more]: StatusLine["others"]): string {

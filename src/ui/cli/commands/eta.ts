@@ -1,4 +1,4 @@
-import type { EtaStatus } from "../../../app/eta/show.js";
+import type { EtaStatus } from "../../../app/eta/countdown.js";
 import { showEta } from "../../../app/eta/show.js";
 import { TASK_OPTIONS } from "../../../app/eta/task.js";
 import { writeEta } from "../../../app/eta/write.js";
