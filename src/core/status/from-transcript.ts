@@ -1,7 +1,9 @@
-import type { Conversation, Turn } from "../turns.js";
+import type { Chat } from "../chat.js";
+import type { ChatEvent } from "../events.js";
+import type { Turn } from "../turns.js";
 import type { Observation } from "./state.js";
 
-export function observeTranscript({ turns, unanswered, pending }: Conversation): Observation | null {
+export function observeTranscript({ main, turns, unanswered, pending }: Chat): Observation | null {
   const awaitsReply = pending && !isHandledLocally(pending);
   const [last, cancelled] = [turns.at(-1), unanswered.at(-1)];
   const turn = awaitsReply ? pending : cancelled && cancelled.startedAtMs > (last?.startedAtMs ?? 0) ? cancelled : last;
@@ -12,11 +14,10 @@ export function observeTranscript({ turns, unanswered, pending }: Conversation):
   );
   const hasStopped = step?.kind === "reply" && !step.more;
   const stopped = { sinceMs: evidenceMs, evidenceMs, running: null };
+  const abandonedAtMs = turn.outcome === "asked" ? findAbandonedAnswerMs(main, turn) : turn.restartedAtMs;
+  if (abandonedAtMs !== null)
+    return { state: "ready", reason: "interrupted", sinceMs: abandonedAtMs, evidenceMs: abandonedAtMs, running: null };
   if (turn.outcome === "asked") return { ...stopped, state: "needs-input", reason: "question" };
-  if (turn.restartedAtMs !== null) {
-    const sinceMs = turn.restartedAtMs;
-    return { state: "ready", reason: "interrupted", sinceMs, evidenceMs: sinceMs, running: null };
-  }
   // A reply that announces a tool call counts as the turn's end only until that call is written.
   const isRunning = turn !== cancelled && (turn.outcome === "unfinished" || (step?.kind === "reply" && !hasStopped));
   const asked = turn.events.findLast((event) => event.kind === "prompt" || (event.kind === "call" && event.asks));
@@ -32,6 +33,13 @@ export function observeTranscript({ turns, unanswered, pending }: Conversation):
   return hasStopped && turn.awaited.size > 0
     ? { state: "waiting", reason: "subagent", sinceMs: step.atMs, evidenceMs, running: turn }
     : { state: "working", reason: null, sinceMs: turn.startedAtMs, evidenceMs, running: turn };
+}
+
+/** When the person, having answered a turn's question, interrupted before any reply. That leaves no turn to show it. */
+function findAbandonedAnswerMs(main: readonly ChatEvent[], asking: Turn): number | null {
+  const later = main.filter(({ atMs }) => atMs > asking.endedAtMs);
+  const interrupt = later.findLast(({ kind }) => kind === "interrupt");
+  return interrupt && later.some(({ kind }) => kind === "answer") ? interrupt.atMs : null;
 }
 
 /** Whether an opener that has no reply yet is a command that the client or the shell carries out. */

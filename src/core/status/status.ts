@@ -6,7 +6,8 @@ import { hasTimeLeft, isInForce, type Written, withWritten } from "./written.js"
 
 /** What an agent's process last said of itself, and whether it has gone since without taking that back. */
 export type ProcessStatus = {
-  readonly status: "busy" | "waiting" | "idle";
+  /** `typed-command` is busy with a shell command of the person's own, or with the model's answer to it. */
+  readonly status: "busy" | "waiting" | "idle" | "typed-command";
   readonly atMs: number;
   readonly isGone: boolean;
   /** Known for a process on this machine. */
@@ -100,6 +101,11 @@ function withProcess(recorded: Evidence, process: ProcessStatus | undefined, now
       : { ...stopped, state: "ready", reason: "crashed", sinceMs: lastMs };
   }
   if (process.atMs <= evidenceMs) return recorded;
+  if (process.status === "typed-command") {
+    // The command's time is the person's. Its output reaches the transcript when the model is asked.
+    const isAnswering = startedAtMs === null && lastMs > process.atMs;
+    return isAnswering ? { ...stopped, state: "working", reason: null, sinceMs: lastMs } : recorded;
+  }
   const since = { sinceMs: process.atMs, lastMs: Math.max(lastMs, process.atMs) };
   if (process.status === "waiting" && state !== "needs-input" && startedAtMs !== null)
     return { ...recorded, ...since, state: "needs-input", reason: "permission" };

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fields, name, parseJson, text, time } from "../../core/fields.js";
+import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import type { ProcessStatus } from "../../core/status/status.js";
 import type { Environment } from "../../platform/environment.js";
 import { isProcessGone, machineId, pidNamespace } from "../../platform/processes.js";
@@ -31,14 +32,28 @@ export function processes(environment: Environment): Map<string, ProcessStatus> 
       const pid = isVisible(text(session.pidDomain)) ? Number.parseInt(file, 10) : undefined;
       const isGone = pid !== undefined && isProcessGone(pid, name(session.procStart));
       const pane = pid === undefined || isGone ? undefined : /%\d+$/.exec(text(session.tmux))?.[0];
+      const isTyped = status === "busy" && !isGone && beganWithShellCommand(chat, atMs, environment);
       const other = statuses.get(chat);
       if (!other || (other.isGone === isGone ? atMs > other.atMs : other.isGone))
-        statuses.set(chat, { status, atMs, isGone, pid, pane });
+        statuses.set(chat, { status: isTyped ? "typed-command" : status, atMs, isGone, pid, pane });
     }
   } catch {
     // The folder is absent. Hooks and transcripts still tell.
   }
   return statuses;
+}
+
+/** Enough of the input history for the last few lines that were typed, in any chat. */
+const HISTORY_END_BYTES = 16 * 1024;
+
+/** Whether a `!` command made the client busy. The input history shows one at once, and the transcript only at its end. */
+function beganWithShellCommand(chat: string, busySinceMs: number, environment: Environment): boolean {
+  const typed = sideText(join(claudeHome(environment), "history.jsonl"), HISTORY_END_BYTES)
+    .split("\n")
+    .filter((line) => line.includes(chat))
+    .map((line) => fields(parseJson(line)))
+    .findLast(({ sessionId, timestamp }) => sessionId === chat && time(timestamp) <= busySinceMs);
+  return text(typed?.display).startsWith("!") && busySinceMs - time(typed?.timestamp) < SAME_MOMENT_MS;
 }
 
 /** A client in a container, or on another machine that shares the folder, has ids that mean nothing here. */

@@ -75,6 +75,11 @@ describe("somebody is needed", () => {
     expect(await reasons(home, 5)).toEqual(["needs-input permission"]);
   });
 
+  test("by no question that was answered, though the reply was interrupted before it began", async () => {
+    const chat = claude().prompt(0).call(1, "AskUserQuestion").result(5).interrupt(1);
+    expect(await reasons(machine(chat), 15)).toEqual(["ready interrupted"]);
+  });
+
   test("by a question that does not block, until it is answered", async () => {
     const chat = codex().prompt(0).call(1, "request_user_input_async").result(0).call(1, "exec_command");
     const home = machine(chat);
@@ -95,6 +100,33 @@ describe("a client's status file", () => {
   test("shows a crash once its process has gone", async () => {
     expect(await reasons(leftBy({ pid: process.pid }), 60)).toEqual(["working null"]);
     expect(await reasons(leftBy({ pid: gone }), 60)).toEqual(["ready crashed"]);
+  });
+
+  const busyAfterTyping = (chat, display, busySinceS) => {
+    const home = machine(chat);
+    const file = { sessionId: "chat-1", status: "busy", statusUpdatedAt: second(busySinceS) };
+    home.write(`.claude/sessions/${process.pid}.json`, JSON.stringify(file));
+    const typed = [
+      { display, timestamp: second(29), sessionId: "chat-1" },
+      { display: "!ls", timestamp: second(29.5), sessionId: "another" },
+    ];
+    home.write(".claude/history.jsonl", typed.map((entry) => `${JSON.stringify(entry)}\n`).join(""));
+    return home;
+  };
+
+  test("shows no work during the person's own command, until the model answers it", async () => {
+    const chat = claude().turn(0, 10);
+    const home = busyAfterTyping(chat, "!npm test", 30);
+    expect(await reasons(home, 60)).toEqual(["ready done"]);
+    expect(await reasons(home.save(chat.typedShell(19, 40)), 70)).toEqual(["working null"]);
+    expect(await reasons(home.save(chat.reply(5)), 80)).toEqual(["ready done"]);
+  });
+
+  test.each([
+    ["a slash command", "/compact", 30],
+    ["a turn that began long after such a command", "!npm test", 50],
+  ])("shows work during %s", async (_, display, busySinceS) => {
+    expect(await reasons(busyAfterTyping(claude().turn(0, 10), display, busySinceS), 60)).toEqual(["working null"]);
   });
 
   test("shows none if it was written in a container", async () => {
