@@ -20,7 +20,7 @@ import { createViews } from "./views.js";
 import type { ThreadUpdate } from "./write-archive.js";
 
 /** Raise it when the same events would give other rows. */
-const DERIVATION_VERSION = "7";
+export const DERIVATION_VERSION = "7";
 
 async function isDerivationCurrent(db: Db): Promise<boolean> {
   return (await getMeta(db, "derivation")) === DERIVATION_VERSION;
