@@ -8,6 +8,8 @@ export default defineConfig(({ mode }) => ({
     // Processes, since a thread cannot have a home folder or a time zone of its own.
     pool: "forks",
     env: { TZ: "UTC" },
+    // `nem report` imports the app's stylesheets, which Vitest would otherwise empty.
+    css: true,
     // Loading nem takes longer than most files' tests. Each test has its own home folder and store, and mocks nothing.
     isolate: false,
     maxWorkers: "100%",

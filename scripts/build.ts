@@ -41,6 +41,8 @@ const bundles: readonly BuildOptions[] = [
     ...program,
     entryPoints: ["src/ui/cli/main.ts"],
     outfile: "dist/main.cjs",
+    // `nem report` writes the app's stylesheets into its page.
+    loader: { ".css": "text" },
     plugins: [sqliteAddons, loadHeavyPackages, plainStringWidth],
   },
   { ...program, entryPoints: ["src/ui/cli/live.ts"], outfile: "dist/live.cjs", plugins: small },

@@ -5,7 +5,7 @@ import type { BuildOptions, Plugin } from "esbuild";
  * them: esbuild cannot share code between CommonJS files, and a second copy of `Failure` would be another class.
  */
 const HEAVY_PACKAGES: Readonly<Record<string, readonly string[]>> = {
-  charts: ["@observablehq/plot", "linkedom"],
+  report: ["@observablehq/plot", "linkedom", "preact", "preact/hooks", "preact/jsx-runtime", "preact-render-to-string"],
   scripts: ["unbash", "yaml"],
   server: ["hono", "hono/cookie", "hono/secure-headers", "hono/streaming", "@hono/node-server"],
   mcp: ["@modelcontextprotocol/server", "@modelcontextprotocol/server/stdio", "zod"],

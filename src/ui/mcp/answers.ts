@@ -9,13 +9,15 @@ import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
 import { count, line, percent } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { printable } from "../../core/printable.js";
-import { sum } from "../../core/quantiles.js";
 import { spanFrom } from "../../core/units.js";
 import { estimateSentence, evidenceSentence } from "../render/estimate.js";
 import { NO_ADVICE, sharesOf } from "../words/causes.js";
 import { hours, localTime, turnLength } from "../words/figures.js";
+import { PARALLEL_CHATS } from "../words/groups.js";
+import { TIME_TAKEN_COLUMNS } from "../words/time-taken.js";
 import { totalSentences } from "../words/timesheet-amounts.js";
-import { rowName } from "../words/timesheet-rows.js";
+import { rowName, SHEET_COLUMNS } from "../words/timesheet-rows.js";
+import { TURN_COLUMNS } from "../words/turns.js";
 
 const MOST_LINES = 10;
 
@@ -24,26 +26,27 @@ export function durationAnswer({ data: { total }, scope }: Answer<Stats>): strin
     total.finished_turns > 0
       ? `: typically ${turnLength(total.turn_p50_s)}, 1 in 10 over ${turnLength(total.turn_p90_s)}`
       : "";
-  const split = total.chats > 0 ? ` Agent ${hours(total.agent_s)}, human ${hours(total.human_s)}.` : "";
+  const split =
+    total.chats > 0 ? ` Agent ${hours(total.agent_s)}, human ${hours(total.human_s)}; ${PARALLEL_CHATS}.` : "";
   const sample = `${count(total.chats, "chat")}, ${count(total.finished_turns, "finished turn")}${lengths}.`;
   return `${printable(scope.label)}: ${line(spanFrom(total), scope.nowMs)}.${split}\n${sample}`;
 }
 
 export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answer<Timeline>): string {
   const at = (iso: string | null): string => localTime(scope.calendar, iso);
-  const [noun, lines] =
+  const { startToEnd } = TURN_COLUMNS;
+  const noun = turns.length > 0 ? "turn" : "session";
+  const lines =
     turns.length > 0
-      ? ["turn", turns.map((turn) => `${at(turn.started_at)} ${turnLength(turn.duration_s)} ${turn.outcome}`)]
-      : [
-          "session",
-          sessions.map((one) =>
-            [at(one.first), hours(one.active_s), one.project, one.branch, one.title].filter(Boolean).join(" · "),
-          ),
-        ];
+      ? turns.map((turn) => `${at(turn.started_at)} ${startToEnd.cell(turn)} ${turn.outcome}`)
+      : sessions.map((one) =>
+          [at(one.first), hours(one.active_s), one.project, one.branch, one.title].filter(Boolean).join(" · "),
+        );
+  const key = turns.length > 0 ? `, each timed from ${startToEnd.head.toLowerCase()}` : "";
   const shown =
     lines.length > MOST_LINES
-      ? `The last ${MOST_LINES} of ${count(lines.length, noun)}:`
-      : `${count(lines.length, noun)}:`;
+      ? `The last ${MOST_LINES} of ${count(lines.length, noun)}${key}:`
+      : `${count(lines.length, noun)}${key}:`;
   return [`${scope.label}: ${line(spanFrom(total), scope.nowMs)}.`, shown, ...lines.slice(-MOST_LINES)]
     .map(printable)
     .join("\n");
@@ -60,8 +63,8 @@ export function profileAnswer({ data: { total, commands, advice }, scope }: Answ
   const slowest = commands
     .slice(0, 5)
     .map(
-      ({ command, calls, total_s, p50_s }) =>
-        `${command} ${hours(total_s)} (${count(calls, "run")}, typically ${turnLength(p50_s)})`,
+      (row) =>
+        `${row.command} ${TIME_TAKEN_COLUMNS.total.cell(row)} (${count(row.calls, "run")}, typically ${TIME_TAKEN_COLUMNS.typical.cell(row)})`,
     );
   return [
     `${scope.label}: ${hours(total.agent_s)} of agent time in ${count(total.turns, "turn")}: ${causes.join(", ")}.`,
@@ -77,8 +80,7 @@ const MOST_ENTRIES = 70;
 
 export function timesheetAnswer({ data: sheet, scope }: Answer<Timesheet>): string {
   const { entries, by } = sheet;
-  const inHours = (some: readonly Entry[]): string =>
-    `${(sum(some.map(({ rounded_s }) => rounded_s)) / 3600).toFixed(2)} h`;
+  const inHours = (some: readonly Entry[]): string => `${SHEET_COLUMNS.hours.cell({ entries: some })} h`;
   return [
     `${scope.label}, ${sheet.count} time. ${totalSentences(sheet).join(" ")}`,
     ...[...groupBy(entries, (entry) => rowName(entry, by))].map(([name, own]) => `${name}: ${inHours(own)}`),

@@ -1,13 +1,18 @@
-import {
-  type Calibration,
-  type EtaScore,
-  FEWEST_TO_JUDGE,
-  type KeyedScore,
-} from "../../app/calibration/calibration.js";
+import type { Calibration, KeyedScore } from "../../app/calibration/calibration.js";
 import type { GuessScore } from "../../app/calibration/guess-scores.js";
-import { count, grouped, percent } from "../../core/format.js";
-import { roughly, turnLength, UNKNOWN } from "../words/figures.js";
-import { verdictSentence } from "../words/forecasts.js";
+import { percent } from "../../core/format.js";
+import { selectColumn } from "../words/columns.js";
+import {
+  elapsedScores,
+  etaColumns,
+  GUESS_SKILL_NOTE,
+  guessScores,
+  guessSentence,
+  overallScores,
+  SCORE_KEY,
+  scoreColumns,
+  verdictSentence,
+} from "../words/forecasts.js";
 import { bar } from "./charts.js";
 import { rest, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
@@ -16,63 +21,38 @@ import type { View } from "./view.js";
 export function renderCalibration(report: Calibration, view: View): string {
   const { terminal } = view;
   const verdict = paint(terminal, "bold", wrap(verdictSentence(report), terminal.width));
-  const etas = report.etas.some(({ written }) => written > 0) && etaTable(report.etas, view);
+  const etas = report.etas.some(({ written }) => written > 0) && table(terminal, etaColumns(report), report.etas);
   if (report.total.forecasts === 0) return paragraphs(verdict, etas);
-  const heading = (key: string): Line => ({ key });
-  const indented = (scores: readonly KeyedScore[]): Line[] =>
-    scores.map((score) => ({ ...score, key: `  ${score.key}` }));
-  const elapsed = report.by_elapsed.filter(({ key }) => key !== "0");
   const lines: Line[] = [
-    { key: "At the start", ...report.start },
-    { key: "Mid-turn", ...report.mid_turn },
-    ...indented(elapsed.map((score) => ({ ...score, key: `after ${turnLength(Number(score.key))}` }))),
-    heading("By source"),
-    ...indented(report.by_source),
-    heading("By project"),
-    ...indented(report.by_project.slice(0, view.limit)),
+    ...scoreLines(overallScores(report)),
+    ...scoreLines(elapsedScores(report), INDENT),
+    { name: "By source" },
+    ...scoreLines(report.by_source, INDENT),
+    { name: "By project" },
+    ...scoreLines(report.by_project.slice(0, view.limit), INDENT),
   ];
   return paragraphs(
     verdict,
-    scoreTable(lines, view) + rest(view, report.by_project.length, "more project"),
+    scoreTable(lines, report, view) + rest(view, report.by_project.length, "more project"),
     reliabilityChart(report, view),
     etas,
-    ...report.guesses.slice(0, view.limit).map((score) => guessTable(score, view)),
-    remark(
-      terminal,
-      "Error: half of the turns were within this factor of the typical time. Skill: how much less the loss is than " +
-        "with plain quantiles of your past turns. Each forecast saw only what had happened by its moment.",
-    ),
+    ...report.guesses.slice(0, view.limit).map((guess) => guessTable(guess, report, view)),
+    remark(terminal, SCORE_KEY),
   );
 }
 
-type Line = { readonly key: string } & Partial<KeyedScore>;
+/** A line with no score is a heading. */
+type Line = { readonly name: string; readonly score?: KeyedScore };
 
-function scoreTable(lines: readonly Line[], { terminal }: View): string {
-  const shown = (value: number | null | undefined, text: (value: number) => string): string =>
-    value === undefined ? "" : value === null ? UNKNOWN : text(value);
-  return table<Line>(
-    terminal,
-    [
-      { head: "", cell: ({ key }) => key, shrinksTo: 14 },
-      { head: "Forecasts", cell: ({ forecasts }) => shown(forecasts, grouped), right: true },
-      { head: "Held", cell: ({ coverage }) => shown(coverage, percent), right: true },
-      {
-        head: "Error",
-        cell: ({ error_factor }) => shown(error_factor, (factor) => `×${factor.toFixed(1)}`),
-        right: true,
-      },
-      {
-        head: "Skill",
-        cell: ({ skill }) => shown(skill, (share) => `${share > 0 ? "+" : ""}${percent(share)}`),
-        right: true,
-      },
-      {
-        head: "",
-        cell: ({ forecasts = Infinity }) => ({ text: forecasts < FEWEST_TO_JUDGE ? "too few" : "", style: "dim" }),
-      },
-    ],
-    lines,
-  );
+const INDENT = "  ";
+
+function scoreLines(scores: readonly KeyedScore[], indent = ""): Line[] {
+  return scores.map((score) => ({ name: indent + score.key, score }));
+}
+
+function scoreTable(lines: readonly Line[], report: Calibration, { terminal }: View): string {
+  const figures = scoreColumns(report).map((column) => selectColumn(column, ({ score }: Line) => score));
+  return table<Line>(terminal, [{ head: "", cell: ({ name }) => name, shrinksTo: 14 }, ...figures], lines);
 }
 
 function reliabilityChart({ reliability }: Calibration, { terminal }: View): string {
@@ -94,29 +74,7 @@ function reliabilityChart({ reliability }: Calibration, { terminal }: View): str
   );
 }
 
-function etaTable(etas: readonly EtaScore[], { terminal }: View): string {
-  const share = (part: number, { scored }: EtaScore): string => (scored > 0 ? percent(part / scored) : UNKNOWN);
-  return table<EtaScore>(
-    terminal,
-    [
-      { head: "ETAs", cell: ({ basis }) => basis },
-      { head: "Written", cell: ({ written }) => grouped(written), right: true },
-      { head: "Scored", cell: ({ scored }) => grouped(scored), right: true },
-      { head: "Held", cell: (eta) => share(eta.held, eta), right: true },
-      { head: "Needed sooner", cell: (eta) => share(eta.early, eta), right: true },
-      { head: "Later", cell: (eta) => share(eta.late, eta), right: true },
-      { head: "", cell: ({ scored }) => ({ text: scored < FEWEST_TO_JUDGE ? "too few" : "", style: "dim" }) },
-    ],
-    etas,
-  );
-}
-
-function guessTable({ model, guesses, says_s, takes_s, history, raw, together }: GuessScore, view: View): string {
-  const says = `${model ?? "Your agent"} says ${roughly(says_s)} when it takes ${roughly(takes_s)}, in ${count(guesses, "guess", "guesses")}.`;
-  const lines = [
-    { key: "History alone", ...history },
-    { key: "The raw guess", ...raw },
-    { key: "Both together", ...together },
-  ];
-  return `${wrap(`${says} Skill here is against history alone.`, view.terminal.width)}\n${scoreTable(lines, view)}`;
+function guessTable(guess: GuessScore, report: Calibration, view: View): string {
+  const caption = wrap(`${guessSentence(guess)} ${GUESS_SKILL_NOTE}`, view.terminal.width);
+  return `${caption}\n${scoreTable(scoreLines(guessScores(guess)), report, view)}`;
 }

@@ -2,14 +2,18 @@ import type { TimeTaken } from "../../app/profile/occurrences.js";
 import type { Profile } from "../../app/profile/profile.js";
 import { isUnit } from "../../app/stats/groupings.js";
 import type { Split } from "../../core/causes/causes.js";
-import { count, grouped } from "../../core/format.js";
+import { count } from "../../core/format.js";
 import type { Share } from "../words/causes.js";
 import { CAUSE_LABELS, NO_ADVICE, notesOn, sharesOf } from "../words/causes.js";
-import { callLength, hours, localTime, shareFigure, turnLength } from "../words/figures.js";
+import { type SharedColumn, STARTED_COLUMN } from "../words/columns.js";
+import { hours, shareFigure, turnLength } from "../words/figures.js";
+import { GROUP_COLUMNS } from "../words/groups.js";
+import { TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE } from "../words/time-taken.js";
+import { TURN_COLUMNS } from "../words/turns.js";
 import { bar, largest } from "./charts.js";
 import { keyColumns } from "./stats.js";
 import type { Column } from "./table.js";
-import { rest, table } from "./table.js";
+import { rest, table, timeColumn } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -26,8 +30,7 @@ export function renderProfile(profile: Profile, view: View): string | false {
     slowest("Tool", tools, ({ tool }) => tool, view),
     slowest("Hook", hooks, ({ hook }) => hook, view),
     slowest("Subagent", subagents, ({ subagent }) => subagent, view),
-    tools.length > 0 &&
-      remark(terminal, "These lists add up each timed run, with its hooks, so runs in parallel count twice."),
+    tools.length > 0 && remark(terminal, TIME_TAKEN_NOTE),
     adviceList(profile, view),
   );
 }
@@ -55,7 +58,6 @@ function splitColumns(rows: readonly Split[], { terminal }: View, shown: (second
     right: true,
   });
   return [
-    { head: "Agent", cell: ({ agent_s }) => shown(agent_s), right: true },
     ...own.map(([key, head]) =>
       column(
         head,
@@ -74,7 +76,7 @@ function groupTable({ by, groups }: Profile, view: View): string | false {
   return (
     table<Profile["groups"][number]>(
       view.terminal,
-      [...keyColumns(by, view, 14), ...splitColumns(rows, view, hours)],
+      [...keyColumns(by, view, 14), GROUP_COLUMNS.agent, ...splitColumns(rows, view, hours)],
       rows,
     ) + more
   );
@@ -92,10 +94,16 @@ function slowestPeriod({ by, groups }: Profile, { terminal }: View): string | fa
 function turnTable({ turns }: Profile, view: View): string {
   const rows = turns.slice(-view.limit);
   const columns: Column<Profile["turns"][number]>[] = [
-    { head: "Turn", cell: ({ started_at }) => localTime(view.calendar, started_at) },
+    timeColumn(STARTED_COLUMN, view.calendar),
+    TURN_COLUMNS.agent,
     ...splitColumns(rows, view, turnLength),
   ];
   return table(view.terminal, columns, rows) + rest(view, turns.length, "earlier turn");
+}
+
+/** A least width, so that the lists line up under each other. */
+function padded<Row>(column: SharedColumn<Row>, width: number): Column<Row> {
+  return { ...column, cell: (row) => column.cell(row).padStart(width) };
 }
 
 function slowest<Row extends TimeTaken>(
@@ -106,11 +114,11 @@ function slowest<Row extends TimeTaken>(
 ): string | false {
   const columns: Column<Row>[] = [
     { head: head.padEnd(18), cell: nameOf, shrinksTo: 12 },
-    { head: "Count", cell: ({ calls }) => grouped(calls).padStart(6), right: true },
-    { head: "Total", cell: ({ total_s }) => hours(total_s).padStart(7), right: true },
-    { head: "Typical", cell: ({ p50_s }) => callLength(p50_s), right: true },
-    { head: "Long", cell: ({ p90_s }) => callLength(p90_s).padStart(6), right: true },
-    { head: "Untimed", cell: ({ untimed }) => (untimed > 0 ? grouped(untimed) : ""), right: true },
+    padded(TIME_TAKEN_COLUMNS.count, 6),
+    padded(TIME_TAKEN_COLUMNS.total, 7),
+    TIME_TAKEN_COLUMNS.typical,
+    padded(TIME_TAKEN_COLUMNS.long, 6),
+    TIME_TAKEN_COLUMNS.untimed,
   ];
   return (
     rows.length > 0 &&

@@ -1,10 +1,9 @@
 import type { RunFigures, Runs } from "../../app/runs/runs.js";
 import { count } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
-import { localTime, turnLength, UNKNOWN } from "../words/figures.js";
-import { notChecked, runVerdict } from "../words/runs.js";
-import type { Cell } from "./table.js";
-import { rest, table, tonedCell } from "./table.js";
+import { PROJECT_COLUMN, STARTED_COLUMN } from "../words/columns.js";
+import { notChecked, RUN_COLUMNS } from "../words/runs.js";
+import { rest, table, timeColumn } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -19,19 +18,19 @@ export function renderRuns({ runs, coverage }: Runs, view: View): string | false
   const rows = table<RunFigures>(
     terminal,
     [
-      { head: "Started", cell: ({ started_at }) => localTime(calendar, started_at, "MM-dd HH:mm") },
-      { head: "Name", cell: ({ name }) => name ?? "", shrinksTo: 18 },
-      { head: "Project", cell: ({ project }) => project, shrinksTo: 7 },
+      timeColumn(STARTED_COLUMN, calendar, "MM-dd HH:mm"),
+      { ...RUN_COLUMNS.name, shrinksTo: 18 },
+      { ...PROJECT_COLUMN, shrinksTo: 7 },
       {
         head: "Chat",
         cell: ({ chat }) => ({ text: chat ? view.shortId(chat) : "", style: "dim" }),
         fromWidth: shown.some(({ name }) => name) ? 100 : 0,
       },
-      { head: "Verdict", cell: (run) => tonedCell(runVerdict(run)) },
-      { head: "Took", cell: tookCell, right: true },
-      { head: "Usual", cell: ({ usual_s }) => (usual_s === null ? "" : turnLength(usual_s)), right: true },
-      { head: "Cost", cell: ({ cost_usd }) => (cost_usd === null ? "" : `$${cost_usd.toFixed(2)}`), right: true },
-      { head: "Commits", cell: ({ commits }) => (commits === null ? "" : String(commits)), right: true },
+      RUN_COLUMNS.verdict,
+      RUN_COLUMNS.took,
+      RUN_COLUMNS.usual,
+      RUN_COLUMNS.cost,
+      RUN_COLUMNS.commits,
       { head: "Title", cell: ({ title }) => title ?? "", shrinksTo: 10, fromWidth: 110 },
     ],
     shown,
@@ -50,15 +49,4 @@ export function renderRuns({ runs, coverage }: Runs, view: View): string | false
         .join(" "),
     ),
   );
-}
-
-/** A length is marked when it is this many times its usual, or that much less. */
-const ODD_FACTOR = 3;
-
-function tookCell({ duration_s, usual_s, verdict }: RunFigures): Cell {
-  if (duration_s === null) return UNKNOWN;
-  const isOdd =
-    usual_s !== null &&
-    (duration_s > usual_s * ODD_FACTOR || (verdict !== "running" && duration_s < usual_s / ODD_FACTOR));
-  return { text: turnLength(duration_s), style: isOdd ? "yellow" : undefined };
 }

@@ -1,8 +1,11 @@
 import { type Grouping, isUnit } from "../../app/stats/groupings.js";
-import type { Figures, KeyedFigures } from "../../app/stats/groups.js";
+import type { Figures } from "../../app/stats/groups.js";
 import type { Stats } from "../../app/stats/stats.js";
-import { ago, count, format, grouped } from "../../core/format.js";
-import { capitalised, hours, localTime, turnLength } from "../words/figures.js";
+import { ago, count, format } from "../../core/format.js";
+import { type NumberColumn, PROJECT_COLUMN, selectColumn } from "../words/columns.js";
+import { hours, localTime, turnLength } from "../words/figures.js";
+import { activeDates, GROUP_COLUMNS, groupingHead, groupName, PARALLEL_CHATS } from "../words/groups.js";
+import { type CallTimes, TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE } from "../words/time-taken.js";
 import { bar, largest, sparkline } from "./charts.js";
 import { type Column, rest, table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
@@ -14,8 +17,7 @@ export const STATS_ROWS = 12;
 export function renderStats(stats: Stats, view: View): string | false {
   const { total } = stats;
   if (total.chats === 0) return false;
-  const [first, last] = [total.first, total.last].map((at) => localTime(view.calendar, at, "yyyy-MM-dd"));
-  const days = total.first === null ? "" : ` · ${first === last ? first : `${first} to ${last}`}`;
+  const days = total.first === null ? "" : ` · ${activeDates(total, view.calendar)}`;
   const heading = wrap(`${view.label}${days} · ${count(total.chats, "chat")}`, view.terminal.width);
   return paragraphs(
     paint(view.terminal, "bold", heading),
@@ -31,11 +33,12 @@ function headline(total: Figures, { terminal, nowMs }: View): string {
     total.turn_p50_s === null
       ? "no length known yet"
       : `typically ${turnLength(total.turn_p50_s)}; 1 in 10 takes over ${turnLength(total.turn_p90_s)}`;
+  const { active, agent, human, clock, turns } = GROUP_COLUMNS;
   const rows = [
-    ["Active", hours(total.active_s), `agent ${hours(total.agent_s)} + human ${hours(total.human_s)}`],
-    ["Clock", hours(total.clock_s), "with chats in parallel counted once"],
+    [active.head, active.cell(total), `agent ${agent.cell(total)} + human ${human.cell(total)}; ${PARALLEL_CHATS}`],
+    [clock.head, clock.cell(total), "with chats in parallel counted once"],
     ["Calendar", format(total.wall_s * 1000), `${count(total.sessions, "session")}${last}`],
-    ["Turns", grouped(total.turns), lengths],
+    [turns.head, turns.cell(total), lengths],
   ];
   return table(
     terminal,
@@ -58,18 +61,6 @@ function recentDays({ recent_days, total }: Stats, { terminal, calendar }: View)
   return `${days[0]?.key} ${line} ${days.at(-1)?.key}  ${paint(terminal, "dim", busiest)}`;
 }
 
-const NOTES: Partial<Record<Grouping, string>> = {
-  phase: "Typical and long (1 in 10) are the time left in a finished turn after it first enters the phase.",
-  tool: "Typical and long (1 in 10) are for one call. A known wait for approval is no part of it.",
-};
-export const UNKEYED: Partial<Record<Grouping, string>> = {
-  phase: "(before any phase)",
-  tool: "(model, waits)",
-  client: "(no client)",
-  commit: "(no commit)",
-  pr: "(none)",
-};
-
 type Row = Stats["groups"][number];
 
 /** The columns that say what each row of a grouping is. */
@@ -79,15 +70,15 @@ export function keyColumns(
   leastWidth: number,
 ): Column<Pick<Row, "key" | "project" | "title">>[] {
   const nameOf = (key: string | null): string =>
-    key === null ? (UNKEYED[by] ?? "(unknown)") : by === "chat" ? view.shortId(key) : key;
+    by === "chat" && key !== null ? view.shortId(key) : groupName(by, key);
   return [
     {
-      head: by === "pr" ? "PR" : capitalised(by),
+      head: groupingHead(by),
       cell: ({ key, project }) =>
         nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
       shrinksTo: by === "chat" ? 36 : leastWidth,
     },
-    { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
+    { ...PROJECT_COLUMN, shrinksTo: 8 },
     {
       head: by === "pr" ? "Branch" : "Title",
       cell: ({ key, title }) => (by === "chat" && key ? view.titles.get(key) : title) ?? "",
@@ -96,39 +87,74 @@ export function keyColumns(
   ];
 }
 
+/** The figures of a grouping's rows. They are ranked by `time`, which the bar shows too. */
+type Layout = {
+  readonly time: NumberColumn<Row>;
+  readonly figures: readonly Column<Row>[];
+  readonly leastBarWidth: number;
+  readonly note?: string;
+};
+
+const PHASE_LAYOUT: Layout = {
+  time: GROUP_COLUMNS.agent,
+  figures: [GROUP_COLUMNS.finishedTurns, GROUP_COLUMNS.typical, GROUP_COLUMNS.long],
+  leastBarWidth: 20,
+  note: "Typical and long (1 in 10) are the time left in a finished turn after it first enters the phase.",
+};
+
+/** A tool's row holds the figures of its calls under the keys that other rows use for turns. */
+function toolTime({ turns, agent_s, turn_p50_s, turn_p90_s }: Row): CallTimes {
+  return { calls: turns, total_s: agent_s, p50_s: turn_p50_s, p90_s: turn_p90_s };
+}
+
+const TOOL_LAYOUT: Layout = {
+  time: { ...selectColumn(TIME_TAKEN_COLUMNS.total, toolTime), value: (row) => toolTime(row).total_s },
+  figures: [TIME_TAKEN_COLUMNS.count, TIME_TAKEN_COLUMNS.typical, TIME_TAKEN_COLUMNS.long].map((column) =>
+    selectColumn(column, toolTime),
+  ),
+  leastBarWidth: 20,
+  note: TIME_TAKEN_NOTE,
+};
+
+function hasLongNames(by: Grouping): boolean {
+  return by === "chat" || by === "branch" || by === "commit" || by === "pr";
+}
+
+function layoutFor(by: Grouping): Layout {
+  if (by === "phase") return PHASE_LAYOUT;
+  if (by === "tool") return TOOL_LAYOUT;
+  const splitFromWidth = hasLongNames(by) ? 110 : 70;
+  return {
+    time: GROUP_COLUMNS.active,
+    figures: [
+      { ...GROUP_COLUMNS.agent, fromWidth: splitFromWidth },
+      { ...GROUP_COLUMNS.human, fromWidth: splitFromWidth },
+      { ...GROUP_COLUMNS.clock, fromWidth: by === "chat" ? Infinity : 100 },
+      { ...GROUP_COLUMNS.sessions, fromWidth: 110 },
+      GROUP_COLUMNS.turns,
+      GROUP_COLUMNS.typical,
+      GROUP_COLUMNS.long,
+    ],
+    leastBarWidth: 8,
+  };
+}
+
 function groupTable({ by, groups }: Stats, view: View): string {
   const { terminal, limit } = view;
-  const note = NOTES[by];
-  const timeOf = (group: KeyedFigures): number => (note ? group.agent_s : group.active_s);
+  const { time, figures, leastBarWidth, note } = layoutFor(by);
+  const timeOf = (group: Row): number => time.value(group) ?? 0;
   const rows = isUnit(by) ? groups.slice(-limit) : groups.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
   const most = largest(rows.map(timeOf));
-  const number = (head: string, cell: (group: KeyedFigures) => string, fromWidth = 0): Column<Row> => ({
-    head,
-    cell,
-    right: true,
-    fromWidth,
-  });
-  const isWide = by === "chat" || by === "branch" || by === "commit" || by === "pr";
-  const barWidth = Math.min(30, Math.max(note ? 20 : 8, terminal.width - 110));
+  const barWidth = Math.min(30, Math.max(leastBarWidth, terminal.width - 110));
   const columns: Column<Row>[] = [
     ...keyColumns(by, view, by === "branch" ? 36 : 12),
-    number(note ? "Agent" : "Active", (group) => hours(timeOf(group))),
+    time,
     {
       head: "",
       cell: (group) => ({ text: bar(timeOf(group), most, barWidth), style: "cyan" }),
-      fromWidth: isWide && by !== "chat" ? 120 : 80,
+      fromWidth: hasLongNames(by) && by !== "chat" ? 120 : 80,
     },
-    ...(note
-      ? []
-      : [
-          number("Agent", ({ agent_s }) => hours(agent_s), isWide ? 110 : 70),
-          number("Human", ({ human_s }) => hours(human_s), isWide ? 110 : 70),
-          number("Clock", ({ clock_s }) => hours(clock_s), by === "chat" ? Infinity : 100),
-          number("Sessions", ({ sessions }) => grouped(sessions), 110),
-        ]),
-    number(by === "tool" ? "Calls" : "Turns", (group) => grouped(by === "phase" ? group.finished_turns : group.turns)),
-    number("Typical", ({ turn_p50_s }) => turnLength(turn_p50_s)),
-    number("Long", ({ turn_p90_s }) => turnLength(turn_p90_s)),
+    ...figures,
   ];
   const more = rest(view, groups.length, isUnit(by) ? `earlier ${by}` : "more", isUnit(by) ? undefined : "more");
   return table(terminal, columns, rows) + more + (note ? `\n${remark(terminal, note)}` : "");

@@ -1,16 +1,17 @@
 import Table from "cli-table3";
 import { batchesOf } from "../../core/batches.js";
+import type { Calendar } from "../../core/calendar.js";
 import { count } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
+import type { InstantColumn, SharedColumn } from "../words/columns.js";
+import { localTime } from "../words/figures.js";
 import type { Tone, Toned } from "../words/tone.js";
 import { paint, remark, type Style, type Terminal } from "./text.js";
 
 export type Cell = string | { readonly text: string; readonly style: Style | undefined };
 
-export type Column<Row> = {
-  readonly head: string;
+export type Column<Row> = Omit<SharedColumn<Row>, "cell"> & {
   readonly cell: (row: Row) => Cell;
-  readonly right?: true;
   /** The column may be cut down to this width when the terminal is narrow. */
   readonly shrinksTo?: number;
   /** The column appears only in a terminal at least this wide. */
@@ -27,7 +28,7 @@ export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows
   const textOf = (cell: Cell): string => printable(typeof cell === "string" ? cell : cell.text);
   const columns = all
     .filter(({ fromWidth = 0 }) => terminal.width >= fromWidth)
-    .map((column) => ({ ...column, cells: rows.map(column.cell) }))
+    .map((column) => ({ ...column, cells: rows.map((row) => styledCell(column, row)) }))
     .filter(({ cells }) => cells.some((cell) => textOf(cell) !== ""));
   const colWidths = columns.map(({ head, cells }) =>
     cells.reduce((widest, cell) => Math.max(widest, widthOf(textOf(cell))), head.length),
@@ -55,6 +56,19 @@ export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows
     lines.push(piece.toString().replace(/ +$/gm, ""));
   }
   return lines.join("\n");
+}
+
+function styledCell<Row>(column: Column<Row>, row: Row): Cell {
+  const cell = column.cell(row);
+  return typeof cell === "string" && column.tone ? tonedCell({ text: cell, tone: column.tone(row) }) : cell;
+}
+
+export function timeColumn<Row>(
+  { head, instant }: InstantColumn<Row>,
+  calendar: Calendar,
+  pattern?: string,
+): Column<Row> {
+  return { head, cell: (row) => localTime(calendar, instant(row), pattern) };
 }
 
 /** cli-table3 measures wide characters, and gives out only the width of a whole table. */

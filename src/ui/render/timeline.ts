@@ -3,10 +3,13 @@ import type { Outcome } from "../../core/events.js";
 import { line } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
 import { spanFrom } from "../../core/units.js";
+import { PROJECT_COLUMN, SOURCE_COLUMN, STARTED_COLUMN } from "../words/columns.js";
 import { hours, localTime, turnLength } from "../words/figures.js";
+import { GROUP_COLUMNS } from "../words/groups.js";
+import { TURN_COLUMNS } from "../words/turns.js";
 import { bar, largest, sparkline } from "./charts.js";
 import { stallsBriefly } from "./stalls.js";
-import { rest, table } from "./table.js";
+import { rest, table, timeColumn } from "./table.js";
 import { paint, paragraphs, type Style, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -53,10 +56,10 @@ function sessionTable(sessions: readonly TimelineSession[], view: View): string 
     view.terminal,
     [
       { head: "Session", cell: ({ first }) => localTime(view.calendar, first) },
-      { head: "Active", cell: ({ active_s }) => hours(active_s), right: true },
+      GROUP_COLUMNS.active,
       { head: "Chat", cell: ({ chat }) => ({ text: view.shortId(chat), style: "dim" }), shrinksTo: 14 },
-      { head: "Source", cell: ({ source }) => source, fromWidth: 120 },
-      { head: "Project", cell: ({ project }) => (hasOneProject ? "" : project), shrinksTo: 8 },
+      { ...SOURCE_COLUMN, fromWidth: 120 },
+      ...(hasOneProject ? [] : [{ ...PROJECT_COLUMN, shrinksTo: 8 }]),
       { head: "Branch", cell: ({ branch }) => branch ?? "", shrinksTo: 6 },
       { head: "Title", cell: ({ title }) => title ?? "", shrinksTo: 14 },
     ],
@@ -76,12 +79,12 @@ const OUTCOME_STYLES: Readonly<Record<Outcome, Style>> = {
 function turnTable(turns: readonly TimelineTurn[], view: View): string {
   const rows = turns.slice(-view.limit);
   const longest = largest(rows.map(({ duration_s }) => duration_s ?? 0));
-  const barWidth = Math.min(60, Math.max(5, view.terminal.width - 62));
+  const barWidth = Math.min(60, Math.max(5, view.terminal.width - 69));
   const drawn = table<TimelineTurn>(
     view.terminal,
     [
-      { head: "Turn", cell: ({ started_at }) => localTime(view.calendar, started_at, "MM-dd HH:mm") },
-      { head: "Took", cell: ({ duration_s }) => turnLength(duration_s), right: true },
+      timeColumn(STARTED_COLUMN, view.calendar, "MM-dd HH:mm"),
+      TURN_COLUMNS.startToEnd,
       {
         head: "",
         cell: ({ duration_s, outcome }) => ({

@@ -9,8 +9,10 @@ import type { ViewName } from "./address.js";
 import { linkHere, NO_FILTERS, NO_RANGE, shared, useAddress, withParams } from "./address.js";
 import type { Loading } from "./api.js";
 import { useReport } from "./api.js";
+import { appPage } from "./app-page.js";
 import { NewsContext, useNews } from "./news.js";
 import { useNotifications } from "./notifications.js";
+import { PageContext } from "./page.js";
 import { Filters } from "./parts/filters.js";
 import { Waiting } from "./parts/loaded.js";
 import { Heading } from "./parts/section.js";
@@ -108,7 +110,9 @@ function Frame(): JSX.Element {
         ) : !View ? (
           <Heading title="There is no such view" />
         ) : about.has_history || name === "runs" ? (
-          <View board={board} />
+          <PageContext.Provider value={appPage(about)}>
+            <View board={board} />
+          </PageContext.Provider>
         ) : (
           <>
             <Heading title="No history yet" />

@@ -2,12 +2,11 @@
 
 import type { Activity, Bucket } from "../../app/overview/activity.js";
 import type { ComparedPeriod, Comparison } from "../../app/overview/comparison.js";
-import type { Figures } from "../../app/stats/groups.js";
 import type { Calendar, Unit } from "../../core/calendar.js";
-import { count, grouped, percent } from "../../core/format.js";
+import { count, percent } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
 import { COLOURED_PROJECTS, projectColour, REST } from "../charts/colours.js";
-import { hours, localTime, turnLength, UNKNOWN } from "./figures.js";
+import { localTime, UNKNOWN } from "./figures.js";
 
 const [WEEKDAYS, MONTHS] = [
   "Sun Mon Tue Wed Thu Fri Sat".split(" "),
@@ -51,27 +50,6 @@ export function bucketTable({ projects, days, buckets }: Activity): { series: Se
     return { ...bucket, active_s: sum(series_s), series_s };
   });
   return { series, rows };
-}
-
-export type Headline = {
-  readonly name: string;
-  readonly meaning: string;
-  of(figures: Figures): number | null;
-  shown(value: number): string;
-};
-
-export const HEADLINES: readonly Headline[] = [
-  { name: "Active", meaning: "agent + human", of: ({ active_s }) => active_s, shown: hours },
-  { name: "Agent", meaning: "agents at work", of: ({ agent_s }) => agent_s, shown: hours },
-  { name: "Human", meaning: "you, between turns", of: ({ human_s }) => human_s, shown: hours },
-  { name: "Clock", meaning: "parallel chats count once", of: ({ clock_s }) => clock_s, shown: hours },
-  { name: "Turns", meaning: "finished or not", of: ({ turns }) => turns, shown: grouped },
-  { name: "Typical turn", meaning: "median of the finished", of: ({ turn_p50_s }) => turn_p50_s, shown: turnLength },
-];
-
-export function headlineFigure({ of, shown }: Headline, figures: Figures): string {
-  const value = of(figures);
-  return value === null ? UNKNOWN : shown(value);
 }
 
 export function change(now: number | null, before: number | null): string {

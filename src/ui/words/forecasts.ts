@@ -1,6 +1,8 @@
-import type { Calibration } from "../../app/calibration/calibration.js";
+import type { Calibration, EtaScore, KeyedScore } from "../../app/calibration/calibration.js";
+import type { GuessScore } from "../../app/calibration/guess-scores.js";
 import { count, grouped, percent } from "../../core/format.js";
-import { UNKNOWN } from "./figures.js";
+import { numberColumn, type SharedColumn } from "./columns.js";
+import { roughly, turnLength } from "./figures.js";
 
 export function verdictSentence(report: Calibration): string {
   const { finished_turns, replayed_turns } = report;
@@ -29,14 +31,72 @@ function judgement({ verdict, start, finished_turns, fewest }: Calibration): str
   }
 }
 
-type Score = Calibration["total"];
+/** The scores at the start of a turn, and during it. */
+export function overallScores({ start, mid_turn }: Calibration): KeyedScore[] {
+  return [
+    { ...start, key: "At the start" },
+    { ...mid_turn, key: "Mid-turn" },
+  ];
+}
 
-export const SCORE_COLUMNS: readonly (readonly [head: string, cell: (score: Score) => string])[] = [
-  ["Forecasts", ({ forecasts }) => grouped(forecasts)],
-  ["Held", ({ coverage }) => (coverage === null ? UNKNOWN : percent(coverage))],
-  ["Error", ({ error_factor }) => (error_factor === null ? UNKNOWN : `×${error_factor.toFixed(1)}`)],
-  ["Skill", ({ skill }) => (skill === null ? UNKNOWN : percent(skill))],
-];
+/** The scores during a turn, by how long it had run. */
+export function elapsedScores({ by_elapsed }: Calibration): KeyedScore[] {
+  return by_elapsed
+    .filter(({ key }) => key !== "0")
+    .map((score) => ({ ...score, key: `after ${turnLength(Number(score.key))}` }));
+}
+
+export function guessScores({ history, raw, together }: GuessScore): KeyedScore[] {
+  return [
+    { ...history, key: "History alone" },
+    { ...raw, key: "The raw guess" },
+    { ...together, key: "Both together" },
+  ];
+}
+
+export function guessSentence({ model, guesses, says_s, takes_s }: GuessScore): string {
+  return `${model ?? "Your agent"} says ${roughly(says_s)} when it takes ${roughly(takes_s)}, in ${count(guesses, "guess", "guesses")}.`;
+}
+
+export const GUESS_SKILL_NOTE = "Skill here is against history alone.";
+
+function tooFewColumn<Row>(scored: (row: Row) => number, fewest: number): SharedColumn<Row> {
+  return { head: "", cell: (row) => (scored(row) < fewest ? "too few" : ""), tone: () => "quiet" };
+}
+
+/** The columns that follow a score's name. */
+export function scoreColumns({ fewest }: Calibration): SharedColumn<KeyedScore>[] {
+  return [
+    numberColumn("Forecasts", ({ forecasts }) => forecasts, grouped),
+    numberColumn("Held", ({ coverage }) => coverage, percent),
+    numberColumn(
+      "Error",
+      ({ error_factor }) => error_factor,
+      (factor) => `×${factor.toFixed(1)}`,
+    ),
+    numberColumn(
+      "Skill",
+      ({ skill }) => skill,
+      (share) => `${share > 0 ? "+" : ""}${percent(share)}`,
+    ),
+    tooFewColumn(({ forecasts }) => forecasts, fewest.to_judge),
+  ];
+}
 
 export const SCORE_KEY =
-  "On the dashed line, a promise comes true as often as it says. Error: half of the turns were within this factor of the typical time. Skill: the gain over plain quantiles of your past turns.";
+  "Error: half of the turns were within this factor of the typical time. Skill: how much less the loss is than " +
+  "with plain quantiles of your past turns. Each forecast saw only what had happened by its moment.";
+
+export function etaColumns({ fewest }: Calibration): SharedColumn<EtaScore>[] {
+  const shareColumn = (head: string, part: "held" | "early" | "late"): SharedColumn<EtaScore> =>
+    numberColumn(head, (eta) => (eta.scored > 0 ? eta[part] / eta.scored : null), percent);
+  return [
+    { head: "ETAs", cell: ({ basis }) => basis },
+    numberColumn("Written", ({ written }) => written, grouped),
+    numberColumn("Scored", ({ scored }) => scored, grouped),
+    shareColumn("Held", "held"),
+    shareColumn("Needed sooner", "early"),
+    shareColumn("Later", "late"),
+    tooFewColumn(({ scored }) => scored, fewest.to_judge),
+  ];
+}

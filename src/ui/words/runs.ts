@@ -2,7 +2,8 @@ import type { Coverage } from "../../app/runs/coverage.js";
 import type { RunFigures } from "../../app/runs/runs.js";
 import type { Stall, Stalls } from "../../app/runs/stalls.js";
 import { count } from "../../core/format.js";
-import { hours } from "./figures.js";
+import { numberColumn, type SharedColumn } from "./columns.js";
+import { hours, turnLength } from "./figures.js";
 import type { Toned } from "./tone.js";
 
 export function stallTotals({ total, coverage: { runs, running, unchecked } }: Stalls): string {
@@ -36,7 +37,7 @@ export function lossOf({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">)
   return known.length > 0 ? `${known.join(" and ")} lost` : "";
 }
 
-export function runVerdict({ verdict, checked, confidence, rerun, exit_code }: RunFigures): Toned {
+function runVerdict({ verdict, checked, confidence, rerun, exit_code }: RunFigures): Toned {
   if (verdict === "ok")
     return checked ? { text: verdict, tone: "good" } : { text: "exit 0, not checked", tone: "doubtful" };
   if (verdict === "running") return { text: verdict, tone: "busy" };
@@ -44,3 +45,28 @@ export function runVerdict({ verdict, checked, confidence, rerun, exit_code }: R
   const detail = confidence === "likely" ? " (likely)" : verdict === "failed" && exit_code ? `, exit ${exit_code}` : "";
   return { text: verdict + detail, tone: "bad" };
 }
+
+/** A length is marked when it is this many times its usual, or that much less. */
+const ODD_FACTOR = 3;
+
+function hasOddLength({ duration_s, usual_s, verdict }: RunFigures): boolean {
+  if (duration_s === null || usual_s === null) return false;
+  return duration_s > usual_s * ODD_FACTOR || (verdict !== "running" && duration_s < usual_s / ODD_FACTOR);
+}
+
+export const RUN_COLUMNS = {
+  name: { head: "Name", cell: ({ name }) => name ?? "" },
+  verdict: { head: "Verdict", cell: (run) => runVerdict(run).text, tone: (run) => runVerdict(run).tone },
+  took: {
+    ...numberColumn<RunFigures>("Took", ({ duration_s }) => duration_s, turnLength),
+    tone: (run) => (hasOddLength(run) ? "doubtful" : undefined),
+  },
+  usual: numberColumn<RunFigures>("Usual", ({ usual_s }) => usual_s, turnLength, ""),
+  cost: numberColumn<RunFigures>(
+    "Cost",
+    ({ cost_usd }) => cost_usd,
+    (usd) => `$${usd.toFixed(2)}`,
+    "",
+  ),
+  commits: numberColumn<RunFigures>("Commits", ({ commits }) => commits, String, ""),
+} satisfies Record<string, SharedColumn<RunFigures>>;

@@ -2,6 +2,8 @@ import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
 import { groupBy } from "../../core/group-by.js";
 import { sum } from "../../core/quantiles.js";
 import { roundTogether, shareOut } from "../../core/timesheet/rounding.js";
+import { numberColumn } from "./columns.js";
+import { clockLength } from "./timesheet-amounts.js";
 
 export function rowName({ client, project, branch }: Entry, by: Timesheet["by"]): string {
   if (by === "client") return client ?? "(no client)";
@@ -29,6 +31,25 @@ export function shownEntries({ entries, by }: Timesheet, stepMs: number): Shown[
 export function shownMsOf(entries: readonly Shown[]): number {
   return sum(entries.map(({ shownMs }) => shownMs));
 }
+
+export type SheetRow = { readonly name: string; readonly entries: readonly Shown[] };
+
+/** A row for each project, client or branch, the longest first. */
+export function sheetRows(entries: readonly Shown[], by: Timesheet["by"]): SheetRow[] {
+  return [...groupBy(entries, (entry) => rowName(entry, by))]
+    .map(([name, own]) => ({ name, entries: own }))
+    .sort((a, b) => shownMsOf(b.entries) - shownMsOf(a.entries));
+}
+
+/** The time of some entries, in hours and minutes and in decimal hours. */
+export const SHEET_COLUMNS = {
+  total: numberColumn<Pick<SheetRow, "entries">>("Total", ({ entries }) => shownMsOf(entries), clockLength),
+  hours: numberColumn<{ readonly entries: readonly Entry[] }>(
+    "Hours",
+    ({ entries }) => sum(entries.map(({ rounded_s }) => rounded_s)) / 3600,
+    (hours) => hours.toFixed(2),
+  ),
+};
 
 /** `2026-03-02 to 2026-03-06`, one day, or nothing. */
 export function datesOf(entries: readonly { readonly date: string }[]): string {

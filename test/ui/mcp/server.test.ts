@@ -21,6 +21,11 @@ test("a wrong argument is an error with its cause, and the server goes on", asyn
   expect(await call("nem_duration")).toContain("3 finished turns");
 });
 
+test("human time says that parallel chats each count", async () => {
+  const { call } = await serverWith(3, inProcess);
+  expect(await call("nem_duration")).toMatch(/human \w+; parallel chats each count\./);
+});
+
 test("an ETA goes to the thread that Codex names in the call, unless the agent names a chat", async () => {
   const { home, client } = await serverWith(3, inProcess);
   const eta = { state: "working", phase: "review", min: 5, max: 9 };

@@ -2,7 +2,6 @@ import { overviewReport } from "../../../app/overview/overview.js";
 import { printable } from "../../../core/printable.js";
 import { toJson } from "../../render/text.js";
 import { viewOf } from "../../render/view.js";
-import { whyEmpty } from "../../words/empty.js";
 import { command } from "../command.js";
 import { isStandardOutput, outputTo } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";
@@ -15,10 +14,9 @@ export default command(overviewReport, {
     const write = await outputTo(context, out);
     const { data, scope } = await overviewReport.run(context, args);
     if (out !== undefined) {
-      const { renderPage } = await import("../../render/html/page.js");
-      await write([
-        renderPage(data, viewOf(scope, context.terminal()), args.demo ? DEMO_LABEL : undefined, whyEmpty(scope)),
-      ]);
+      const { renderReport } = await import("../../web/report/document.js");
+      const view = viewOf(scope, context.terminal());
+      await write([renderReport({ overview: data, view, notice: args.demo ? DEMO_LABEL : undefined })]);
     }
     if (!isStandardOutput(out)) context.print(args.json ? toJson(data) : `Wrote ${printable(out ?? "")}`);
   },

@@ -2,17 +2,16 @@ import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Period } from "../../../core/calendar.js";
 import { MINUTE_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
-import { sum } from "../../../core/quantiles.js";
 import { overlap } from "../../../core/time-range.js";
-import { clockLength, totalSentences } from "../../words/timesheet-amounts.js";
-import type { Shown } from "../../words/timesheet-rows.js";
-import { datesOf, rowName, shownEntries, shownMsOf } from "../../words/timesheet-rows.js";
+import { totalSentences } from "../../words/timesheet-amounts.js";
+import type { SheetRow, Shown } from "../../words/timesheet-rows.js";
+import { datesOf, SHEET_COLUMNS, sheetRows, shownEntries } from "../../words/timesheet-rows.js";
 import type { Cell, Column } from "../table.js";
 import { rest, table } from "../table.js";
 import { paint, paragraphs, remark, wrap } from "../text.js";
 import type { View } from "../view.js";
 
-type Row = { readonly name: string; readonly entries: readonly Shown[]; readonly isTotal?: true };
+type Row = SheetRow & { readonly isTotal?: true };
 
 export function renderTimesheet(sheet: Timesheet, view: View): string | false {
   const { terminal, calendar } = view;
@@ -29,7 +28,8 @@ export function renderTimesheet(sheet: Timesheet, view: View): string | false {
     ...weeks
       .slice(-view.limit)
       .map(([startMs, own]) => weekTable(calendar.periodAt("week", startMs), rowsOf(own, sheet), view)),
-    weeks.length > 1 && table(terminal, [nameColumn("All weeks"), totalColumn, hoursColumn], rowsOf(entries, sheet)),
+    weeks.length > 1 &&
+      table(terminal, [nameColumn("All weeks"), totalColumn, SHEET_COLUMNS.hours], rowsOf(entries, sheet)),
     totalSentences(sheet)
       .map((sentence, index) => (index === 0 ? wrap(sentence, terminal.width) : remark(terminal, sentence)))
       .join("\n"),
@@ -37,17 +37,13 @@ export function renderTimesheet(sheet: Timesheet, view: View): string | false {
 }
 
 function rowsOf(entries: readonly Shown[], { by }: Timesheet): Row[] {
-  const rows = [...groupBy(entries, (entry) => rowName(entry, by))].map(([name, own]) => ({ name, entries: own }));
-  return [
-    ...rows.sort((a, b) => shownMsOf(b.entries) - shownMsOf(a.entries)),
-    { name: "Total", entries, isTotal: true },
-  ];
+  return [...sheetRows(entries, by), { name: "Total", entries, isTotal: true }];
 }
 
 function cellOf({ isTotal }: Row, entries: readonly Shown[]): Cell {
   return entries.length === 0
     ? { text: "·", style: "dim" }
-    : { text: clockLength(shownMsOf(entries)), style: isTotal && "bold" };
+    : { text: SHEET_COLUMNS.total.cell({ entries }), style: isTotal && "bold" };
 }
 
 function nameColumn(head: string): Column<Row> {
@@ -55,14 +51,8 @@ function nameColumn(head: string): Column<Row> {
 }
 
 const totalColumn: Column<Row> = {
-  head: "Total",
-  right: true,
+  ...SHEET_COLUMNS.total,
   cell: (row) => cellOf({ ...row, isTotal: true }, row.entries),
-};
-const hoursColumn: Column<Row> = {
-  head: "Hours",
-  right: true,
-  cell: ({ entries }) => (sum(entries.map(({ rounded_s }) => rounded_s)) / 3600).toFixed(2),
 };
 
 const WEEK_WIDTH = 8 * "  Mon 09".length;

@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
 import { printable } from "../../../core/printable.js";
 import { dayName } from "../../words/activity.js";
+import type { InstantColumn } from "../../words/columns.js";
 import { localTime, UNKNOWN } from "../../words/figures.js";
-import { useAbout } from "../about.js";
-import { linkTo } from "../address.js";
+import { usePage } from "../page.js";
+import type { Column } from "./table.js";
 
 type Props = {
   readonly of: { readonly chat: string | null; readonly title: string | null };
@@ -16,19 +17,24 @@ export function chatName({ chat, title }: Props["of"]): string {
 
 /** With `at`, it opens the turn that had last begun by then. */
 export function ChatLink({ of, at }: Props): JSX.Element {
-  return of.chat ? (
-    <a href={linkTo("chat", { chat: of.chat, at })} title={chatName(of)}>
+  const { address, shortId } = usePage();
+  if (!of.chat) return <span class="soft">{chatName(of)}</span>;
+  if (!address) return <>{[of.title, shortId?.(of.chat)].filter(Boolean).join(" · ")}</>;
+  return (
+    <a href={address.linkTo("chat", { chat: of.chat, at })} title={chatName(of)}>
       {chatName(of)}
     </a>
-  ) : (
-    <span class="soft">{chatName(of)}</span>
   );
 }
 
 export function When({ at }: { at: string | null }): JSX.Element {
-  const { calendar, now } = useAbout();
+  const { calendar, currentYear } = usePage();
   if (at === null) return <>{UNKNOWN}</>;
   const day = localTime(calendar, at, "yyyy-MM-dd");
-  const year = day.slice(0, 4) === now.slice(0, 4) ? "" : ` ${day.slice(0, 4)}`;
+  const year = day.slice(0, 4) === currentYear ? "" : ` ${day.slice(0, 4)}`;
   return <time dateTime={at}>{`${dayName(day)}${year}, ${localTime(calendar, at, "HH:mm")}`}</time>;
+}
+
+export function whenColumn<Row>({ head, instant }: InstantColumn<Row>): Column<Row> {
+  return { head, value: instant, cell: (row) => <When at={instant(row)} /> };
 }

@@ -1,11 +1,18 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Chart } from "../../charts/draw.js";
 import { draw } from "../../charts/draw.js";
+import { type FigureProps, usePage } from "../page.js";
 
-/** Draws a chart at the width that it is given. */
-export function Figure({ chart }: { chart: Chart }): JSX.Element {
-  const [frame, [width, setWidth]] = [useRef<HTMLElement>(null), useState(0)];
+/** Draws a chart in the way of the page that it is on. */
+export function Figure(props: FigureProps): JSX.Element {
+  const page = usePage();
+  return <page.Figure {...props} />;
+}
+
+/** Draws a chart in the browser, at the width that it is given. */
+export function MeasuredFigure({ chart }: FigureProps): JSX.Element {
+  const frame = useRef<HTMLElement>(null);
+  const [width, setWidth] = useState(0);
   useLayoutEffect(() => {
     const measure = (): void => setWidth(frame.current?.clientWidth ?? 0);
     measure();

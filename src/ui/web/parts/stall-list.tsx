@@ -9,7 +9,8 @@ export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element
     <ul class="rows stalls">
       {stalls.map((stall) => (
         <li key={`${stall.run} ${stall.kind}`}>
-          <b class="bad">{stallName(stall)}</b> ({stall.confidence}) · <When at={stall.at} /> ·{" "}
+          <b class="bad">{stallName(stall)}</b> ({stall.confidence}) ·{" "}
+          {stall.at === null ? "time unknown" : <When at={stall.at} />} ·{" "}
           {printable([stall.name, stall.project, lossOf(stall)].filter(Boolean).join(" · "))}
           {stall.chat && (
             <>

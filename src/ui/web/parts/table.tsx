@@ -1,24 +1,28 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { grouped } from "../../../core/format.js";
-import { linkHere, param, remember, remembered } from "../address.js";
+import { printable } from "../../../core/printable.js";
+import type { SharedColumn } from "../../words/columns.js";
+import { usePage } from "../page.js";
 import { Swatch } from "./figure.js";
+import { Link } from "./link.js";
 
-export type Column<Row> = {
-  readonly head: string;
+export type Column<Row> = Omit<SharedColumn<Row>, "cell"> & {
+  readonly cell: (row: Row) => ComponentChildren;
+  /** What a table that can be sorted sorts by. */
+  readonly value?: (row: Row) => number | string | null;
+  readonly link?: (row: Row) => string | undefined;
   readonly colour?: string;
-  cell(row: Row): ComponentChildren;
-  /** `text` is set to the left, and `main` also takes the spare width. A `minor` one goes in a narrow window. */
+  /** Its classes. `main` takes the spare width, and a `minor` one goes in a narrow window. */
   readonly is?: string;
-  sortBy?(row: Row): number | string;
 };
 
 type Props<Row> = {
   readonly label: string;
-  readonly columns: readonly (Column<Row> | false)[];
+  readonly columns: readonly Column<Row>[];
   readonly rows: readonly Row[];
   readonly total?: Row;
-  /** How many rows are shown at first. */
+  /** How many rows are shown at first. The report shows no more. */
   readonly first?: number;
   /** The head that it is sorted by unless the address names another. A view has one such table at most. */
   readonly sorted?: string;
@@ -26,33 +30,33 @@ type Props<Row> = {
 
 const MORE_ROWS = 200;
 
+/** Columns with nothing in them are left out, as in the terminal. */
 export function Table<Row>({ label, columns: all, rows, total, first = 12, sorted }: Props<Row>): JSX.Element {
-  const [most, setMost] = useState(remembered(label) ?? first);
+  const { address } = usePage();
+  const [most, setMost] = useState(address?.remembered(label) ?? first);
   const showMore = (): void => {
-    remember({ [label]: most + MORE_ROWS });
+    address?.remember({ [label]: most + MORE_ROWS });
     setMost(most + MORE_ROWS);
   };
-  const columns = all.filter((column) => column !== false);
-  const order = sorted && (param("sort") ?? sorted);
+  const columns = all.filter(({ cell }) => rows.length === 0 || rows.some((row) => cell(row) !== ""));
+  const order = sorted && (address?.param("sort") ?? sorted);
   const by = columns.find(({ head }) => head === order?.replace(/^-/, ""));
   const sign = order?.startsWith("-") ? -1 : 1;
-  const ordered = by?.sortBy ? rows.toSorted((a, b) => sign * compare(by.sortBy?.(a) ?? 0, by.sortBy?.(b) ?? 0)) : rows;
+  const sortValue = by?.value;
+  const ordered = sortValue ? rows.toSorted((a, b) => sign * compare(sortValue(a), sortValue(b))) : rows;
   const cells = (row: Row): JSX.Element[] =>
-    columns.map(({ head, cell, is }) => (
-      <td key={head} class={is}>
-        {cell(row)}
-      </td>
-    ));
+    columns.map((column) => <Cell key={column.head} column={column} row={row} />);
   const heading = (column: Column<Row>): ComponentChildren => {
-    const isAscending = column === by ? sign < 0 : Boolean(column.is?.match(/text|main/));
-    return sorted && column.sortBy ? (
-      <a href={linkHere({ sort: `${isAscending ? "" : "-"}${column.head}` })} data-replace>
+    const isAscending = column === by ? sign < 0 : !column.right;
+    return address && sorted && column.value ? (
+      <a href={address.linkHere({ sort: `${isAscending ? "" : "-"}${column.head}` })} data-replace>
         {column.head}
       </a>
     ) : (
       column.head
     );
   };
+  const rowsLeft = rows.length - most;
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be in reach of the keyboard */}
@@ -63,7 +67,7 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
               {columns.map((column) => (
                 <th
                   key={column.head}
-                  class={column.is}
+                  class={classesOf(column)}
                   aria-sort={column === by ? (sign > 0 ? "ascending" : "descending") : undefined}
                 >
                   {column.colour && <Swatch colour={column.colour} />}
@@ -84,15 +88,37 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
           )}
         </table>
       </section>
-      {rows.length > most && (
-        <button type="button" class="more" onClick={showMore}>
-          Show more ({grouped(rows.length - most)} left)
-        </button>
-      )}
+      {rowsLeft > 0 &&
+        (address ? (
+          <button type="button" class="more" onClick={showMore}>
+            Show more ({grouped(rowsLeft)} left)
+          </button>
+        ) : (
+          <p class="more">And {grouped(rowsLeft)} more.</p>
+        ))}
     </>
   );
 }
 
-function compare(a: number | string, b: number | string): number {
+function Cell<Row>({ column, row }: { column: Column<Row>; row: Row }): JSX.Element {
+  const content = column.cell(row);
+  return (
+    <td class={classesOf(column, column.tone?.(row))}>
+      {content !== "" && (
+        <Link href={column.link?.(row)} isPlain={column.right}>
+          {typeof content === "string" ? printable(content) : content}
+        </Link>
+      )}
+    </td>
+  );
+}
+
+function classesOf<Row>({ right, is }: Column<Row>, tone?: string): string | undefined {
+  return [!right && "text", is, tone].filter(Boolean).join(" ") || undefined;
+}
+
+/** An unknown value comes before all others. */
+function compare(a: number | string | null, b: number | string | null): number {
+  if (a === null || b === null) return Number(b === null) - Number(a === null);
   return typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b));
 }

@@ -1,34 +1,40 @@
 import type { JSX } from "preact";
 import type { Figures } from "../../../app/stats/groups.js";
-import { change, HEADLINES, headlineFigure } from "../../words/activity.js";
+import { change } from "../../words/activity.js";
+import { GROUP_COLUMNS, HEADLINES, type Headline, headlineName } from "../../words/groups.js";
 import type { Params } from "../address.js";
-import { linkTo } from "../address.js";
+import { type Address, usePage } from "../page.js";
 
 type Props = { readonly figures: Figures; readonly before?: Figures; readonly within?: Params };
 
-/** The headline figures. Each leads to the rows behind it. */
+/** The headline figures. In the app, each leads to the rows behind it. */
 export function Tiles({ figures, before, within }: Props): JSX.Element {
+  const { address } = usePage();
+  const Tile = address ? "a" : "div";
   return (
     <div class="tiles">
-      {HEADLINES.map((one) => (
-        <a
-          key={one.name}
-          href={
-            one.name === "Agent"
-              ? linkTo("profile", within)
-              : linkTo("chats", { ...within, sort: `-${one.name === "Clock" ? "Active" : one.name}` })
-          }
-        >
-          <span>{one.name}</span>
-          <b>
-            {headlineFigure(one, figures)}{" "}
-            {before && one.of(before) && one.of(figures) !== null ? (
-              <small>{change(one.of(figures), one.of(before))}</small>
-            ) : null}
-          </b>
-          <span>{one.meaning}</span>
-        </a>
-      ))}
+      {HEADLINES.map((headline) => {
+        const { column, meaning } = headline;
+        return (
+          <Tile key={column.head} href={address && linkBehind(headline, address, within)}>
+            <span>{headlineName(headline)}</span>
+            <b>
+              {column.cell(figures)}{" "}
+              {before && column.value(before) && column.value(figures) !== null ? (
+                <small>{change(column.value(figures), column.value(before))}</small>
+              ) : null}
+            </b>
+            <span>{meaning}</span>
+          </Tile>
+        );
+      })}
     </div>
   );
+}
+
+function linkBehind({ column }: Headline, { linkTo }: Address, within: Params | undefined): string {
+  if (column === GROUP_COLUMNS.agent) return linkTo("profile", within);
+  // The list of chats has no clock time.
+  const sortedBy = column === GROUP_COLUMNS.clock ? GROUP_COLUMNS.active : column;
+  return linkTo("chats", { ...within, sort: `-${sortedBy.head}` });
 }

@@ -5,7 +5,9 @@ import { count } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
 import { largest } from "../../render/charts.js";
 import { AGENT_TIME_NOTE } from "../../words/causes.js";
-import { localTime, turnLength } from "../../words/figures.js";
+import { STARTED_COLUMN } from "../../words/columns.js";
+import { localTime } from "../../words/figures.js";
+import { TURN_COLUMNS } from "../../words/turns.js";
 import { useAbout } from "../about.js";
 import type { Params } from "../address.js";
 import { linkHere, linkTo, NO_FILTERS, NO_RANGE, param } from "../address.js";
@@ -67,6 +69,12 @@ function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }
   return (
     <>
       <CauseLegend of={turns.map(({ causes }) => causes)} />
+      <div class="turn-heads">
+        <span />
+        <span>{STARTED_COLUMN.head}</span>
+        <span>{TURN_COLUMNS.startToEnd.head}</span>
+        <span>{TURN_COLUMNS.agent.head}</span>
+      </div>
       <div ref={list}>
         {[...groupBy(turns, ({ ordinal }) => ordinal - (ordinal % TURNS_PER_LIST))].map(([first, some]) => (
           <ol key={first} class={open && some.includes(open) ? "turns" : "turns closed"} start={first + 1}>
@@ -79,7 +87,7 @@ function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }
                 >
                   <span class="soft">{turn.ordinal + 1}</span>
                   <When at={turn.started_at} />
-                  <b>{turnLength(turn.duration_s)}</b>
+                  <b>{TURN_COLUMNS.startToEnd.cell(turn)}</b>
                   <span>
                     <CauseBar split={turn.causes} fullS={fullS} />
                   </span>

@@ -3,6 +3,7 @@ import type { ChatFigures } from "../../../app/rows/chats.js";
 import { count } from "../../../core/format.js";
 import { sum } from "../../../core/quantiles.js";
 import { hours } from "../../words/figures.js";
+import { PARALLEL_CHATS } from "../../words/groups.js";
 import { go, linkHere, param } from "../address.js";
 import { useReport } from "../api.js";
 import { ChatTable } from "../parts/chat-table.js";
@@ -27,7 +28,7 @@ export function ChatsView(): JSX.Element {
     <Loaded from={useReport("chats")} isEmpty={({ chats }) => chats.length === 0}>
       {({ chats }) => {
         const found = chats.filter(matches);
-        const note = `${hours(sum(found.map(({ active_s }) => active_s)))} active · ${count(sum(found.map(({ turns }) => turns)), "turn")}`;
+        const note = `${hours(sum(found.map(({ active_s }) => active_s)))} active · ${count(sum(found.map(({ turns }) => turns)), "turn")} · ${PARALLEL_CHATS}`;
         return (
           <Heading title={count(found.length, "chat")} note={note} controls={search}>
             {found.length === 0 ? (

@@ -10,9 +10,9 @@ import { ChatTable } from "../parts/chat-table.js";
 import { DateInput } from "../parts/date-input.js";
 import { Figure, Legend } from "../parts/figure.js";
 import { Loaded } from "../parts/loaded.js";
-import { LongestTurns } from "../parts/longest-turns.js";
 import { Heading, Section } from "../parts/section.js";
 import { Tiles } from "../parts/tiles.js";
+import { LongestTurns } from "./longest-turns.js";
 
 export function DayView(): JSX.Element {
   const { calendar, last, now } = useAbout();

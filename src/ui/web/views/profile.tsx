@@ -2,25 +2,26 @@ import type { JSX } from "preact";
 import type { TimeTaken } from "../../../app/profile/occurrences.js";
 import type { Profile } from "../../../app/profile/profile.js";
 import type { SlowCall } from "../../../app/rows/calls.js";
-import { count, grouped } from "../../../core/format.js";
-import { printable } from "../../../core/printable.js";
-import { causesChart } from "../../charts/shares.js";
+import { count } from "../../../core/format.js";
 import { largest } from "../../render/charts.js";
 import { dayName } from "../../words/activity.js";
-import { NO_ADVICE, notesOn } from "../../words/causes.js";
+import { NO_ADVICE } from "../../words/causes.js";
+import { numberColumn } from "../../words/columns.js";
 import { callLength, capitalised, hours } from "../../words/figures.js";
+import { GROUP_COLUMNS, groupingHead, groupName } from "../../words/groups.js";
+import { TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE } from "../../words/time-taken.js";
 import { useAbout } from "../about.js";
 import { linkHere, linkTo, param } from "../address.js";
 import { useReport } from "../api.js";
 import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
-import { ChatLink, When } from "../parts/chat-link.js";
+import { ChatLink, whenColumn } from "../parts/chat-link.js";
 import { Choice } from "../parts/choice.js";
-import { Figure } from "../parts/figure.js";
 import { Loaded } from "../parts/loaded.js";
-import { LongestTurns } from "../parts/longest-turns.js";
 import { Heading, Section } from "../parts/section.js";
 import type { Column } from "../parts/table.js";
 import { Table } from "../parts/table.js";
+import { CausesSection } from "../sections/causes.js";
+import { LongestTurns } from "./longest-turns.js";
 import { Sides } from "./sides.js";
 
 type Kind = "command" | "tool" | "hook" | "subagent";
@@ -35,20 +36,19 @@ const BEHIND: Readonly<Record<string, (key: string) => string>> = {
 };
 
 export function ProfileView(): JSX.Element {
-  const [{ label }, by] = [useAbout(), param("by") ?? "project"];
+  const { label } = useAbout();
   return (
-    <Loaded from={useReport("profile", { by })} isEmpty={({ total }) => total.agent_s === 0}>
-      {({ total, groups, advice, commands, tools, hooks, subagents }) => {
+    <Loaded from={useReport("profile", { by: param("by") })} isEmpty={({ total }) => total.agent_s === 0}>
+      {({ by, total, groups, advice, commands, tools, hooks, subagents }) => {
         const fullS = largest(groups.map(({ agent_s }) => agent_s));
         const columns: Column<Profile["groups"][number]>[] = [
           {
-            head: capitalised(by),
-            is: "text",
-            cell: ({ key }) =>
-              key === null ? "(unknown)" : <a href={BEHIND[by]?.(key)}>{by === "day" ? dayName(key) : key}</a>,
+            head: groupingHead(by),
+            cell: ({ key }) => (by === "day" && key !== null ? dayName(key) : groupName(by, key)),
+            link: ({ key }) => (key === null ? undefined : BEHIND[by]?.(key)),
           },
-          { head: "Turns", is: "minor", cell: ({ turns }) => grouped(turns) },
-          { head: "Agent", cell: ({ agent_s }) => hours(agent_s) },
+          { ...GROUP_COLUMNS.turns, is: "minor" },
+          GROUP_COLUMNS.agent,
           { head: "Causes", is: "main bar", cell: (split) => <CauseBar split={split} fullS={fullS} /> },
         ];
         return (
@@ -64,9 +64,7 @@ export function ProfileView(): JSX.Element {
             }
           >
             <div class="pair">
-              <Section title="Where it went" note={notesOn(total)}>
-                <Figure chart={causesChart(total)} />
-              </Section>
+              <CausesSection total={total} />
               <Section title="What you could save" note={advice.length === 0 && NO_ADVICE}>
                 <ul class="rows">
                   {advice.map(({ saving_s, text }) => (
@@ -93,6 +91,7 @@ export function ProfileView(): JSX.Element {
               <Slowest kind="hook" rows={hooks.map((row) => ({ ...row, name: row.hook }))} />
               <Slowest kind="subagent" rows={subagents.map((row) => ({ ...row, name: row.subagent }))} />
             </div>
+            {tools.length > 0 && <p class="more">{TIME_TAKEN_NOTE}</p>}
             <LongestTurns />
             <Sides />
           </Heading>
@@ -107,11 +106,12 @@ function Slowest({ kind, rows }: { kind: Kind; rows: readonly (TimeTaken & { nam
   if (rows.length === 0) return null;
   if (name !== undefined) return <SlowCalls kind={kind} name={name} />;
   const columns: Column<(typeof rows)[number]>[] = [
-    { head: "Name", is: "main", cell: (row) => <a href={linkHere({ [kind]: row.name })}>{printable(row.name)}</a> },
-    { head: "Count", cell: ({ calls }) => grouped(calls) },
-    { head: "Total", cell: ({ total_s }) => hours(total_s) },
-    { head: "Typical", cell: ({ p50_s }) => callLength(p50_s) },
-    { head: "1 in 10 over", is: "minor", cell: ({ p90_s }) => callLength(p90_s) },
+    { head: capitalised(kind), is: "main", cell: (row) => row.name, link: (row) => linkHere({ [kind]: row.name }) },
+    TIME_TAKEN_COLUMNS.count,
+    TIME_TAKEN_COLUMNS.total,
+    TIME_TAKEN_COLUMNS.typical,
+    { ...TIME_TAKEN_COLUMNS.long, is: "minor" },
+    { ...TIME_TAKEN_COLUMNS.untimed, is: "minor" },
   ];
   return (
     <Section title={`Slowest ${kind}s`}>
@@ -123,8 +123,8 @@ function Slowest({ kind, rows }: { kind: Kind; rows: readonly (TimeTaken & { nam
 function SlowCalls({ kind, name }: { kind: Kind; name: string }): JSX.Element {
   const columns: Column<SlowCall>[] = [
     { head: "Chat", is: "main", cell: (call) => <ChatLink of={call} at={call.turn_at} /> },
-    { head: "Turn", is: "text minor", cell: ({ turn_at }) => <When at={turn_at} /> },
-    { head: "Took", cell: ({ duration_s }) => callLength(duration_s) },
+    { ...whenColumn<SlowCall>({ head: "Turn", instant: ({ turn_at }) => turn_at }), is: "minor" },
+    numberColumn("Took", ({ duration_s }) => duration_s, callLength),
   ];
   return (
     <Section

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import { count } from "../../../core/format.js";
-import { printable } from "../../../core/printable.js";
-import { capitalised, turnLength, UNKNOWN } from "../../words/figures.js";
-import { notChecked, runVerdict, stallTotals } from "../../words/runs.js";
+import { PROJECT_COLUMN, STARTED_COLUMN } from "../../words/columns.js";
+import { capitalised } from "../../words/figures.js";
+import { notChecked, RUN_COLUMNS, stallTotals } from "../../words/runs.js";
 import { useReport } from "../api.js";
-import { ChatLink, When } from "../parts/chat-link.js";
+import { ChatLink, whenColumn } from "../parts/chat-link.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section, Words } from "../parts/section.js";
+import { Heading, Section } from "../parts/section.js";
 import { StallList } from "../parts/stall-list.js";
 import type { Column } from "../parts/table.js";
 import { Table } from "../parts/table.js";
@@ -49,20 +49,16 @@ export function RunsView(): JSX.Element {
 }
 
 function RunTable({ runs }: { runs: readonly RunFigures[] }): JSX.Element {
-  const columns: (Column<RunFigures> | false)[] = [
-    { head: "Started", is: "text", cell: ({ started_at }) => <When at={started_at} /> },
-    { head: "Verdict", is: "text", cell: (run) => <Words {...runVerdict(run)} /> },
-    runs.some(({ name }) => name) && { head: "Name", is: "text", cell: ({ name }) => name && printable(name) },
+  const columns: Column<RunFigures>[] = [
+    whenColumn(STARTED_COLUMN),
+    RUN_COLUMNS.verdict,
+    RUN_COLUMNS.name,
     { head: "Chat", is: "main", cell: (run) => <ChatLink of={run} at={run.started_at} /> },
-    { head: "Project", is: "text minor", cell: ({ project }) => printable(project) },
-    { head: "Took", cell: ({ duration_s }) => turnLength(duration_s) },
-    { head: "Usual", is: "minor", cell: ({ usual_s }) => turnLength(usual_s) },
-    runs.some(({ cost_usd }) => cost_usd) && {
-      head: "Cost",
-      is: "minor",
-      cell: ({ cost_usd }) => (cost_usd === null ? UNKNOWN : `$${cost_usd.toFixed(2)}`),
-    },
-    { head: "Commits", is: "minor", cell: ({ commits }) => commits },
+    { ...PROJECT_COLUMN, is: "minor" },
+    RUN_COLUMNS.took,
+    { ...RUN_COLUMNS.usual, is: "minor" },
+    { ...RUN_COLUMNS.cost, is: "minor" },
+    { ...RUN_COLUMNS.commits, is: "minor" },
   ];
   return (
     <Section title={count(runs.length, "run")}>

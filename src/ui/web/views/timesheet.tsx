@@ -1,11 +1,11 @@
 import type { JSX } from "preact";
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { MINUTE_MS } from "../../../core/format.js";
-import { groupBy } from "../../../core/group-by.js";
 import { dayName } from "../../words/activity.js";
-import { clockLength, totalSentences } from "../../words/timesheet-amounts.js";
-import type { Shown } from "../../words/timesheet-rows.js";
-import { datesOf, rowName, shownEntries, shownMsOf } from "../../words/timesheet-rows.js";
+import { selectColumn } from "../../words/columns.js";
+import { totalSentences } from "../../words/timesheet-amounts.js";
+import type { SheetRow, Shown } from "../../words/timesheet-rows.js";
+import { datesOf, rowName, SHEET_COLUMNS, sheetRows, shownEntries } from "../../words/timesheet-rows.js";
 import { linkHere, linkTo, param } from "../address.js";
 import { useReport } from "../api.js";
 import { Choice } from "../parts/choice.js";
@@ -79,40 +79,35 @@ export function TimesheetView(): JSX.Element {
 
 function Totals({ sheet }: { sheet: Timesheet }): JSX.Element {
   const entries = shownEntries(sheet, MINUTE_MS);
-  const rows = [...groupBy(entries, (entry) => rowName(entry, sheet.by))].sort(
-    ([, a], [, b]) => shownMsOf(b) - shownMsOf(a),
-  );
-  const targetOf = ([first]: readonly Shown[]): string | null | undefined =>
-    sheet.by === "client" ? first?.client : first?.project;
-  const columns: Column<(typeof rows)[number]>[] = [
-    {
-      head: "For",
-      is: "main",
-      cell: ([name, own]) =>
-        own !== entries && targetOf(own) ? <a href={linkHere({ target: targetOf(own) })}>{name}</a> : name,
-    },
-    { head: "Days", cell: ([, own]) => new Set(own.map(({ date }) => date)).size },
-    { head: "Hours", cell: ([, own]) => clockLength(shownMsOf(own)) },
+  const total: SheetRow = { name: "Total", entries };
+  const link = (row: SheetRow): string | undefined => {
+    const target = sheet.by === "client" ? row.entries[0]?.client : row.entries[0]?.project;
+    return row !== total && target ? linkHere({ target }) : undefined;
+  };
+  const columns: Column<SheetRow>[] = [
+    { head: "For", is: "main", cell: ({ name }) => name, link },
+    { head: "Days", right: true, cell: (row) => new Set(row.entries.map(({ date }) => date)).size },
+    SHEET_COLUMNS.total,
+    SHEET_COLUMNS.hours,
   ];
-  return <Table label="Totals" columns={columns} rows={rows} total={["Total", entries]} first={6} />;
+  return <Table label="Totals" columns={columns} rows={sheetRows(entries, sheet.by)} total={total} first={6} />;
 }
 
 function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
   const columns: Column<Shown>[] = [
     {
       head: "Day",
-      is: "text",
-      cell: ({ date, project }) => <a href={linkTo("day", { day: date, target: project })}>{dayName(date)}</a>,
+      cell: ({ date }) => dayName(date),
+      link: ({ date, project }) => linkTo("day", { day: date, target: project }),
     },
     {
       head: "For",
-      is: "text",
       cell: (entry) =>
         [...new Set([rowName(entry, sheet.by), sheet.by === "client" ? entry.project : ""])]
           .filter(Boolean)
           .join(" · "),
     },
-    { head: "Hours", cell: ({ shownMs }) => clockLength(shownMs) },
+    selectColumn(SHEET_COLUMNS.total, (entry: Shown) => ({ entries: [entry] })),
     { head: "Description", is: "main prose", cell: ({ description }) => description },
   ];
   return <Table label="Entries" columns={columns} rows={shownEntries(sheet, MINUTE_MS).reverse()} first={40} />;

@@ -21,7 +21,7 @@ test.skipIf(!CHROMIUM && !process.env.CI)(
     page.on("console", (message) => noise.push(message.text())).on("pageerror", (error) => noise.push(error.message));
     await page.goto(url);
 
-    expect(await page.locator("script, img").count()).toBe(0);
+    expect(await page.locator("script, img, a, button, select, input").count()).toBe(0);
     expect(await page.locator(".legend").first().textContent()).toContain(HOSTILE);
     const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
     const light = await background();
@@ -32,6 +32,15 @@ test.skipIf(!CHROMIUM && !process.env.CI)(
       expect(await page.locator("svg:visible").count()).toBe(7);
       expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
     }
+    // On paper too, every column is there, and none is cut off.
+    await page.setViewportSize({ width: 718, height: 800 });
+    await page.emulateMedia({ media: "print" });
+    expect(await background()).toBe(light);
+    expect(await page.locator("th:not(:visible), td:not(:visible)").count()).toBe(0);
+    const overflows = await page
+      .locator(".scroll")
+      .evaluateAll((all) => all.map((one) => one.scrollWidth - one.clientWidth));
+    expect(Math.max(...overflows)).toBe(0);
     expect(noise).toEqual([]);
   },
 );
@@ -58,11 +67,35 @@ test("the page prints each day's figures, names its zone, and explains its count
   const chat = claude("a", { start: "2026-03-10T10:00Z" }).title("Slow one").turn(0, 95).prompt(30).call(1, "Bash");
   const page = await machine(chat).text("report --period last-week --tz Europe/Madrid --out -");
   for (const text of [
-    "<td>Tue 10 Mar</td><td>2m</td>",
+    '<td class="text">Tue 10 Mar</td><td>2m</td>',
     "times in Europe/Madrid",
     "The 1 of 2 turns that finished",
-    "api · Slow one · a</td>",
+    'Slow one · a</td><td class="text minor">api</td>',
+    "Tue 10 Mar 2026, 11:00",
+    "parallel chats each count",
     "nothing was checked",
   ])
     expect(page).toContain(text);
+});
+
+test("the page of the demo has no link, control or script, and says how many rows it leaves out", async () => {
+  expect(await machine().text("report --demo --out -")).not.toMatch(/<(?:a|button|select|input|script)\b/);
+
+  const chats = Array.from({ length: 10 }, (_, index) =>
+    claude(`chat-${index}`, { cwd: `/code/p${index}` }).turn(0, 60),
+  );
+  const before = claude("before", { cwd: "/code/p0", start: "2026-03-02T10:00Z" }).turn(0, 60);
+  const page = await machine(before, ...chats).text("report --since 2026-03-09 --until 2026-03-15 --out -");
+  expect(page).toContain("And 2 more.");
+  expect(page).not.toContain("<button");
+});
+
+test("no control character from a transcript reaches the page", async () => {
+  const evil = "x\u001b[2J\u009b\u202e";
+  const chat = claude("a", { cwd: `/code/${evil}`, headless: true })
+    .title(evil)
+    .turn(0, 5);
+  const page = await machine(chat.prompt(1).tool(1, evil).call(1, evil)).text("report --out -");
+  expect(page).toContain("[2J");
+  expect(page.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\u202e]/u);
 });

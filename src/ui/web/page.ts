@@ -1,0 +1,40 @@
+/** What a part knows of the page that it is on, which is either the app or the file that `nem report` writes. */
+
+import { createContext, type JSX } from "preact";
+import { useContext } from "preact/hooks";
+import type { Calendar } from "../../core/calendar.js";
+import type { Chart } from "../charts/draw.js";
+import type { linkHere, linkTo, param, remember, remembered } from "./address.js";
+
+export type Address = {
+  readonly linkTo: typeof linkTo;
+  readonly linkHere: typeof linkHere;
+  readonly param: typeof param;
+  readonly remember: typeof remember;
+  readonly remembered: typeof remembered;
+};
+
+export type FigureProps = {
+  readonly chart: Chart;
+  /** The chart stands in one half of a pair. It matters only where the chart cannot be measured. */
+  readonly isHalf?: true;
+};
+
+export type Page = {
+  readonly calendar: Calendar;
+  readonly Figure: (props: FigureProps) => JSX.Element;
+  /** The browser's address. The report has none, and so it has no links and no controls. */
+  readonly address?: Address;
+  /** Dates in this year are written without it. The report is kept, and so it names every year. */
+  readonly currentYear?: string;
+  /** Shortens a chat's id. The report shows ids in place of links, for use in a command. */
+  readonly shortId?: (chat: string) => string;
+};
+
+export const PageContext = createContext<Page | undefined>(undefined);
+
+export function usePage(): Page {
+  const page = useContext(PageContext);
+  if (!page) throw new Error("A part was drawn outside a page.");
+  return page;
+}

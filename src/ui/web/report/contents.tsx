@@ -1,0 +1,193 @@
+/** What the report shows, in order. The sections defined here are those that no view of the app has. */
+
+import type { JSX } from "preact";
+import type { Comparison } from "../../../app/overview/comparison.js";
+import type { LanePiece } from "../../../app/overview/lanes.js";
+import type { Overview } from "../../../app/overview/overview.js";
+import type { Stalls } from "../../../app/runs/stalls.js";
+import type { KeyedFigures } from "../../../app/stats/groups.js";
+import { count, grouped } from "../../../core/format.js";
+import { groupBy } from "../../../core/group-by.js";
+import type { Histogram } from "../../../core/histogram.js";
+import { sum } from "../../../core/quantiles.js";
+import { AGENT, HUMAN, REST } from "../../charts/colours.js";
+import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../charts/day.js";
+import { histogramChart } from "../../charts/histogram.js";
+import { type Bar, barsChart } from "../../charts/shares.js";
+import type { View } from "../../render/view.js";
+import { dayName } from "../../words/activity.js";
+import { whyEmpty } from "../../words/empty.js";
+import { capitalised, hours, turnLength } from "../../words/figures.js";
+import { activeDates, groupName } from "../../words/groups.js";
+import { notChecked, stallTotals } from "../../words/runs.js";
+import { TOOL_TIME_NOTE } from "../../words/time-taken.js";
+import { TURN_COLUMNS } from "../../words/turns.js";
+import { Figure, Legend } from "../parts/figure.js";
+import { Heading, Section } from "../parts/section.js";
+import { StallList } from "../parts/stall-list.js";
+import { Tiles } from "../parts/tiles.js";
+import { ActivityBars, ActivityCalendar, ActivityTable } from "../sections/activity.js";
+import { CausesSection } from "../sections/causes.js";
+import { ChangesSection, HeadlineChanges, ProjectChanges } from "../sections/changes.js";
+import { LongestTurnsSection, LongestTurnsTable } from "../sections/longest-turns.js";
+import { TrackRecordSection } from "../sections/track-record.js";
+
+/** The most projects, bars or stalls that a section lists. */
+const MOST_ROWS = 8;
+
+export function ReportContents({ overview, view }: { overview: Overview; view: View }): JSX.Element {
+  const { total, comparison, lanes, causes, longest_turns, stalls } = overview;
+  if (total.chats === 0)
+    return (
+      <Heading title={view.label}>
+        <pre>{whyEmpty(view)}</pre>
+        {stalls.stalls.length > 0 && <StallsSection report={stalls} />}
+      </Heading>
+    );
+  const summary = [
+    activeDates(total, view.calendar),
+    count(total.chats, "chat"),
+    count(total.sessions, "session"),
+    `times in ${view.calendar.zoneName}`,
+  ];
+  return (
+    <Heading title={view.label} note={summary.join(" · ")}>
+      <Tiles figures={total} />
+      {overview.days.length > 0 && (
+        <>
+          <ActivityBars activity={overview} />
+          <ActivityTable activity={overview} />
+          {overview.unit !== "day" && <ActivityCalendar activity={overview} />}
+        </>
+      )}
+      {comparison && <Changes comparison={comparison} />}
+      {lanes.length > 0 && <LatestDays lanes={lanes} />}
+      <div class="pair">
+        {causes.agent_s > 0 && <CausesSection total={{ ...causes, hooks_outside_s: 0 }} />}
+        <Shares by="tool" groups={overview.tools} title="Time by tool" note={TOOL_TIME_NOTE} />
+      </div>
+      {longest_turns.length > 0 && (
+        <LongestTurnsSection>
+          <LongestTurnsTable turns={longest_turns} first={longest_turns.length} />
+        </LongestTurnsSection>
+      )}
+      <div class="pair">
+        <TurnLengths overview={overview} />
+        <Waits waits={overview.waits} />
+      </div>
+      <div class="pair">
+        <Shares
+          by="phase"
+          groups={overview.phases}
+          title="The agent's time, by phase"
+          note="A phase is read from the latest tool calls."
+        />
+      </div>
+      <TrackRecordSection report={overview.calibration} />
+      <StallsSection report={stalls} />
+    </Heading>
+  );
+}
+
+function Changes({ comparison }: { comparison: Comparison }): JSX.Element {
+  return (
+    <ChangesSection comparison={comparison}>
+      {comparison.before.figures.chats > 0 && (
+        <div class="pair">
+          <HeadlineChanges comparison={comparison} />
+          <div>
+            <ProjectChanges comparison={comparison} first={MOST_ROWS} />
+          </div>
+        </div>
+      )}
+    </ChangesSection>
+  );
+}
+
+function LatestDays({ lanes }: { lanes: readonly LanePiece[] }): JSX.Element {
+  const days = [...groupBy(lanes, ({ day }) => day)].reverse();
+  return (
+    <Section
+      title="The latest active days, chat by chat"
+      note={`Chats that ran in parallel lie under each other. ${FOLD_NOTE}`}
+    >
+      <Legend of={DAY_LEGEND} />
+      {days.map(([day, pieces]) => (
+        <div key={day} class="day">
+          <h3>{dayName(day)}</h3>
+          <Figure chart={dayChart(pieces)} />
+        </div>
+      ))}
+    </Section>
+  );
+}
+
+type SharesProps = {
+  readonly by: "phase" | "tool";
+  readonly groups: readonly KeyedFigures[];
+  readonly title: string;
+  readonly note: string;
+};
+
+function Shares({ by, groups, title, note }: SharesProps): JSX.Element | null {
+  const ranked = groups.filter(({ agent_s }) => agent_s > 0).sort((a, b) => b.agent_s - a.agent_s);
+  if (ranked.length === 0) return null;
+  const bar = (name: string, value: number, colour: string): Bar => ({ name, value, colour, text: hours(value) });
+  const bars = ranked
+    .slice(0, MOST_ROWS)
+    .map(({ key, agent_s }) => bar(groupName(by, key), agent_s, key === null ? REST : AGENT));
+  const cut = ranked.slice(MOST_ROWS);
+  if (cut.length > 0) bars.push(bar(`(${cut.length} more)`, sum(cut.map(({ agent_s }) => agent_s)), REST));
+  return (
+    <Section title={title} note={note}>
+      <Figure chart={barsChart(title, bars)} isHalf />
+    </Section>
+  );
+}
+
+function spreadSentence({ p50_s, p90_s, counts }: Histogram): string {
+  return `Typically ${turnLength(p50_s)}${sum(counts) >= 10 ? `; 1 in 10 over ${turnLength(p90_s)}` : ""}.`;
+}
+
+function TurnLengths({ overview: { total, turn_lengths } }: { overview: Overview }): JSX.Element {
+  const title = `How long turns take, ${TURN_COLUMNS.startToEnd.head.toLowerCase()}`;
+  if (turn_lengths.p50_s === null) return <Section title={title} note="No turn has finished yet." />;
+  const sentences = [
+    `The ${grouped(total.finished_turns)} of ${count(total.turns, "turn")} that finished.`,
+    total.finished_turns < total.turns && "The others were interrupted, failed, fell silent or have no known end.",
+    spreadSentence(turn_lengths),
+  ];
+  return (
+    <Section title={title} note={sentences.filter(Boolean).join(" ")}>
+      <Figure chart={histogramChart(turn_lengths, "turns", AGENT)} isHalf />
+    </Section>
+  );
+}
+
+function Waits({ waits }: { waits: Histogram }): JSX.Element {
+  const title = "How long agents waited for you";
+  if (waits.p50_s === null)
+    return <Section title={title} note="No turn was followed by another in the same session." />;
+  const note = `From a turn's end to your next message: ${hours(waits.total_s)} in all. Human time counts only the start of a long wait. ${spreadSentence(waits)}`;
+  return (
+    <Section title={title} note={note}>
+      <Figure chart={histogramChart(waits, "waits", HUMAN)} isHalf />
+    </Section>
+  );
+}
+
+function StallsSection({ report }: { report: Stalls }): JSX.Element {
+  const note = `${capitalised(stallTotals(report))}. ${notChecked(report.coverage)}`.trim();
+  return (
+    <Section title="Unattended runs that died" note={note}>
+      {report.stalls.length > 0 && (
+        <>
+          <StallList stalls={report.stalls.slice(0, MOST_ROWS)} />
+          <p class="more">
+            <code>nem stalls</code> lists them all.
+          </p>
+        </>
+      )}
+    </Section>
+  );
+}

@@ -1,0 +1,95 @@
+/** The sections on when the work happened. */
+
+import type { ComponentChildren, JSX } from "preact";
+import type { Activity, Bucket } from "../../../app/overview/activity.js";
+import { sum } from "../../../core/quantiles.js";
+import { activityChart, calendarChart } from "../../charts/activity.js";
+import { bucketName, bucketTable } from "../../words/activity.js";
+import { numberColumn } from "../../words/columns.js";
+import { capitalised, hours } from "../../words/figures.js";
+import { PARALLEL_CHATS_NOTE } from "../../words/groups.js";
+import { daysRange, type Params } from "../address.js";
+import { usePage } from "../page.js";
+import { Figure, Legend } from "../parts/figure.js";
+import { Section } from "../parts/section.js";
+import { type Column, Table } from "../parts/table.js";
+
+type BucketLink = (bucket: Bucket, params?: Params) => string;
+
+function useBucketLink(): BucketLink | undefined {
+  const { address } = usePage();
+  if (!address) return undefined;
+  return ({ first_day, last_day }, params) =>
+    first_day === last_day
+      ? address.linkTo("day", { day: first_day, ...params })
+      : address.linkTo("history", { ...daysRange(first_day, last_day), ...params });
+}
+
+export function ActivityBars({
+  activity,
+  controls,
+}: {
+  activity: Activity;
+  controls?: ComponentChildren;
+}): JSX.Element {
+  const bucketLink = useBucketLink();
+  return (
+    <Section
+      title={`Active time by ${activity.unit} and project`}
+      note={bucketLink ? `${PARALLEL_CHATS_NOTE} Choose a bar to see what is behind it.` : PARALLEL_CHATS_NOTE}
+      controls={controls}
+    >
+      <Legend of={bucketTable(activity).series.map(({ name, colour }) => [name, colour])} />
+      <Figure chart={activityChart(activity, bucketLink)} />
+    </Section>
+  );
+}
+
+export function ActivityCalendar({ activity }: { activity: Activity }): JSX.Element {
+  const { calendar } = usePage();
+  return (
+    <Section title="Calendar" note="The stronger a day, the more active time it had.">
+      <Figure chart={calendarChart(activity, calendar.weekStartsOn, useBucketLink())} />
+    </Section>
+  );
+}
+
+/** The row with no bucket is the total. */
+type Row = { readonly bucket?: Bucket; readonly series_s: readonly number[] };
+
+type TableProps = {
+  readonly activity: Activity;
+  /** Shows this many of the latest rows, the newest first. Without it, all are shown in their order. */
+  readonly latest?: number;
+};
+
+export function ActivityTable({ activity, latest }: TableProps): JSX.Element {
+  const bucketLink = useBucketLink();
+  const { unit } = activity;
+  const { series, rows: buckets } = bucketTable(activity);
+  const link = ({ bucket }: Row, params?: Params): string | undefined => bucket && bucketLink?.(bucket, params);
+  const columns: Column<Row>[] = [
+    { head: capitalised(unit), cell: ({ bucket }) => (bucket ? bucketName(bucket, unit) : "Total"), link },
+    ...series.map(
+      ({ name, project, colour }, index): Column<Row> => ({
+        ...numberColumn(name, ({ series_s }: Row) => series_s[index] || null, hours, ""),
+        colour,
+        link: (row) => link(row, project ? { target: project } : {}),
+      }),
+    ),
+    { ...numberColumn("Total", ({ series_s }: Row) => sum(series_s), hours), is: "sum", link },
+  ];
+  const rows = buckets.filter(({ active_s }) => active_s > 0).map((bucket) => ({ bucket, series_s: bucket.series_s }));
+  const total = { series_s: series.map((_, index) => sum(rows.map(({ series_s }) => series_s[index] ?? 0))) };
+  return (
+    <Section title={`Each ${unit}`}>
+      <Table<Row>
+        label="Active time"
+        columns={columns}
+        rows={latest === undefined ? rows : rows.toReversed()}
+        total={total}
+        first={latest ?? rows.length}
+      />
+    </Section>
+  );
+}

@@ -1,0 +1,15 @@
+import type { JSX } from "preact";
+import type { Profile } from "../../../app/profile/profile.js";
+import type { Split } from "../../../core/causes/causes.js";
+import { causesChart } from "../../charts/shares.js";
+import { notesOn } from "../../words/causes.js";
+import { Figure } from "../parts/figure.js";
+import { Section } from "../parts/section.js";
+
+export function CausesSection({ total }: { total: Split & Pick<Profile["total"], "hooks_outside_s"> }): JSX.Element {
+  return (
+    <Section title="Where the agent's time went" note={notesOn(total)}>
+      <Figure chart={causesChart(total)} isHalf />
+    </Section>
+  );
+}

@@ -1,0 +1,69 @@
+/** A period against the one before. */
+
+import type { ComponentChildren, JSX } from "preact";
+import type { ComparedPeriod, Comparison } from "../../../app/overview/comparison.js";
+import { change, comparisonSentence, type ProjectChange, projectChanges } from "../../words/activity.js";
+import { numberColumn } from "../../words/columns.js";
+import { hours } from "../../words/figures.js";
+import { HEADLINES, type Headline, headlineName } from "../../words/groups.js";
+import { daysRange } from "../address.js";
+import { usePage } from "../page.js";
+import { Section } from "../parts/section.js";
+import { type Column, Table } from "../parts/table.js";
+
+const HEADS = { current: "This period", before: "Before", change: "Change" };
+
+type Props = { readonly comparison: Comparison };
+
+export function ChangesSection({ comparison, children }: Props & { children: ComponentChildren }): JSX.Element {
+  return (
+    <Section
+      title={comparison.is_latest_week ? "The latest week against the one before" : "Against the period before"}
+      note={comparisonSentence(comparison, usePage().calendar)}
+    >
+      {children}
+    </Section>
+  );
+}
+
+export function HeadlineChanges({ comparison: { current, before } }: Props): JSX.Element {
+  const columns: Column<Headline>[] = [
+    { head: "Measure", is: "main", cell: headlineName },
+    { head: HEADS.current, right: true, cell: ({ column }) => column.cell(current.figures) },
+    { head: HEADS.before, right: true, cell: ({ column }) => column.cell(before.figures) },
+    {
+      head: HEADS.change,
+      right: true,
+      cell: ({ column }) => change(column.value(current.figures), column.value(before.figures)),
+    },
+  ];
+  return <Table label="Changes in all" columns={columns} rows={HEADLINES} />;
+}
+
+export function ProjectChanges({ comparison, first }: Props & { first: number }): JSX.Element {
+  const { address } = usePage();
+  const { current, before } = comparison;
+  const periodColumn = (head: string, period: ComparedPeriod, key: "now_s" | "before_s"): Column<ProjectChange> => ({
+    ...numberColumn(head, (row: ProjectChange) => row[key], hours),
+    link: (row) =>
+      row[key] > 0
+        ? address?.linkTo("chats", {
+            ...daysRange(period.from, period.to),
+            ...(row.project && { target: row.project }),
+          })
+        : undefined,
+  });
+  const columns: Column<ProjectChange>[] = [
+    {
+      head: "Active in",
+      is: "main",
+      cell: ({ project }) => project || "Total",
+      link: ({ project }) => (project ? address?.linkHere({ target: project }) : undefined),
+    },
+    periodColumn(HEADS.current, current, "now_s"),
+    periodColumn(HEADS.before, before, "before_s"),
+    { head: HEADS.change, right: true, cell: ({ now_s, before_s }) => change(now_s, before_s) },
+  ];
+  const total = { project: "", now_s: current.figures.active_s, before_s: before.figures.active_s };
+  return <Table label="Changes" columns={columns} rows={projectChanges(comparison)} total={total} first={first} />;
+}

@@ -1,0 +1,47 @@
+import type { ComponentChildren, JSX } from "preact";
+import type { ListedTurn } from "../../../app/rows/turns.js";
+import { largest } from "../../render/charts.js";
+import { AGENT_TIME_NOTE, sharesOf } from "../../words/causes.js";
+import { PROJECT_COLUMN, STARTED_COLUMN, selectColumn } from "../../words/columns.js";
+import { UNKNOWN } from "../../words/figures.js";
+import { TURN_COLUMNS } from "../../words/turns.js";
+import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
+import { ChatLink, whenColumn } from "../parts/chat-link.js";
+import { Section } from "../parts/section.js";
+import { type Column, Table } from "../parts/table.js";
+
+const TITLE = "The longest turns";
+
+export function LongestTurnsSection({ children }: { children: ComponentChildren }): JSX.Element {
+  return (
+    <Section title={TITLE} note={AGENT_TIME_NOTE}>
+      {children}
+    </Section>
+  );
+}
+
+export function LongestTurnsTable({ turns, first }: { turns: readonly ListedTurn[]; first: number }): JSX.Element {
+  const splits = turns.map(({ causes }) => causes);
+  const fullS = largest(splits.map(({ agent_s }) => agent_s));
+  const columns: Column<ListedTurn>[] = [
+    { head: "Chat", is: "main", cell: (turn) => <ChatLink of={turn} at={turn.started_at} /> },
+    { ...PROJECT_COLUMN, is: "minor" },
+    { ...whenColumn(STARTED_COLUMN), is: "minor" },
+    { ...TURN_COLUMNS.startToEnd, is: "minor" },
+    selectColumn(TURN_COLUMNS.agent, ({ causes }: ListedTurn) => causes),
+    { head: "Main cause", is: "minor", cell: mainCause },
+    { head: "Causes", is: "bar", cell: ({ causes }) => <CauseBar split={causes} fullS={fullS} /> },
+  ];
+  const rows = turns.toSorted((a, b) => b.causes.agent_s - a.causes.agent_s);
+  return (
+    <>
+      <CauseLegend of={splits} />
+      <Table label={TITLE} columns={columns} rows={rows} first={first} />
+    </>
+  );
+}
+
+function mainCause({ causes }: ListedTurn): string {
+  const [most] = sharesOf(causes);
+  return most ? `${most.label} ${most.time}` : UNKNOWN;
+}

@@ -1,0 +1,48 @@
+import type { JSX } from "preact";
+import type { Calibration, KeyedScore } from "../../../app/calibration/calibration.js";
+import { reliabilityChart } from "../../charts/reliability.js";
+import { elapsedScores, overallScores, SCORE_KEY, scoreColumns, verdictSentence } from "../../words/forecasts.js";
+import { Figure } from "../parts/figure.js";
+import { Section } from "../parts/section.js";
+import { type Column, Table } from "../parts/table.js";
+
+const TITLE = "The forecasts' track record";
+
+export function TrackRecordSection({ report }: { report: Calibration }): JSX.Element {
+  const verdict = verdictSentence(report);
+  if (report.total.forecasts === 0) return <Section title={TITLE} note={verdict} />;
+  return (
+    <Section
+      title={TITLE}
+      note={
+        <>
+          <b class="verdict">{verdict}</b> Only finished turns are scored, and not your first{" "}
+          {report.fewest.to_forecast}.
+        </>
+      }
+    >
+      <div class="pair">
+        <Figure chart={reliabilityChart(report)} isHalf />
+        <div>
+          <Scores label="Moment" report={report} scores={[...overallScores(report), ...elapsedScores(report)]} />
+        </div>
+      </div>
+      <p>On the dashed line, a promise comes true as often as it says. {SCORE_KEY}</p>
+    </Section>
+  );
+}
+
+type ScoresProps = {
+  readonly label: string;
+  readonly report: Calibration;
+  readonly scores: readonly KeyedScore[];
+  readonly link?: (score: KeyedScore) => string;
+};
+
+export function Scores({ label, report, scores, link }: ScoresProps): JSX.Element {
+  const columns: Column<KeyedScore>[] = [
+    { head: label, is: "main", cell: ({ key }) => key, link },
+    ...scoreColumns(report),
+  ];
+  return <Table label={label} columns={columns} rows={scores.filter(({ forecasts }) => forecasts > 0)} first={8} />;
+}
