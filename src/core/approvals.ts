@@ -1,58 +1,73 @@
-/** The waits for permission that can be measured. */
+/**
+ * The waits for permission that can be measured. A wait is marked in the transcript, or hooks report both its request
+ * and its answer, or it is inferred from a request and the end of the call.
+ */
 
 import type { Annotation, EventOf } from "./events.js";
-import type { Turn, Wait } from "./turns.js";
+import { groupBy } from "./group-by.js";
+import type { Draft } from "./turn-drafts.js";
+import type { Wait } from "./turns.js";
+
+type Signal = EventOf<"signal">;
+
+type WaitsByTurn = ReadonlyMap<Draft | undefined, readonly Wait[]>;
 
 /** A hook and the transcript stamp one moment this far apart at most. */
 const STAMP_SLACK_MS = 2000;
 
-export function addPermissionWaits(
-  turns: readonly Turn[],
-  signals: readonly EventOf<"signal">[],
+/** Each turn's waits. `turns` and `signals` are in order. */
+export function findWaits(
+  turns: readonly Draft[],
+  signals: readonly Signal[],
   annotations: readonly Annotation[],
-): void {
-  for (const turn of turns) {
-    for (const event of turn.events)
-      if (event.kind === "blocked") turn.waits.push(markedWait(event, turn, annotations));
-  }
-  const [askedAtMs, matched] = [new Map<string, number>(), new Set<Wait>()];
-  const turnAt = (atMs: number): Turn | undefined => turns.findLast(({ startedAtMs }) => startedAtMs <= atMs);
-  for (const wait of answeredWaits(signals)) {
-    const turn = turnAt(wait.startMs);
-    if (turn && wait.startMs <= turn.endedAtMs) turn.waits.push(wait);
-  }
-  for (const { says, agent, tool, ranMs, atMs } of signals) {
-    const asker = `${agent} ${tool}`;
-    const fromMs = askedAtMs.get(asker);
-    if (says === "prompt" || says === "stopped" || says === "resumed") askedAtMs.clear();
-    if (says === "permission" && tool) {
-      const marked = turnAt(atMs)?.waits.find(
-        (wait) => !wait.isSubagents && !matched.has(wait) && wait.startMs - STAMP_SLACK_MS <= atMs && atMs < wait.endMs,
-      );
-      if (!marked || agent !== undefined) askedAtMs.set(asker, atMs);
-      else {
-        // A marker counts from the call, and so includes a silent hook. The person was first asked now.
-        marked.startMs = Math.max(marked.startMs, atMs);
-        matched.add(marked);
-      }
-    }
-    if (says !== "tool-done" || fromMs === undefined) continue;
-    // No hook fires on approval: the wait is what remains of the call without its running time.
-    const endMs = ranMs === undefined ? fromMs : Math.round(atMs - ranMs);
-    // A call of the same tool that was already running is not the one that asked.
-    if (endMs < fromMs) continue;
-    askedAtMs.delete(asker);
-    const turn = turnAt(fromMs);
-    const isMarked = turn?.waits.some(
-      (wait) => Math.abs(wait.endMs - endMs) < STAMP_SLACK_MS && wait.startMs < endMs && fromMs < wait.endMs,
-    );
-    if (turn && fromMs <= turn.endedAtMs && endMs > fromMs && !isMarked)
-      turn.waits.push({ startMs: fromMs, endMs, isSubagents: agent !== undefined });
-  }
+): WaitsByTurn {
+  const answered = groupByTurn(findAnsweredWaits(signals), turns);
+  const recorded: WaitsByTurn = new Map(
+    turns.map((turn) => [turn, [...findMarkedWaits(turn, annotations), ...(answered.get(turn) ?? [])]]),
+  );
+  const requests = matchRequests(recorded, turns, signals);
+  const matched = new Set(requests.values());
+  const inferred = groupByTurn(inferWaits(signals.filter((signal) => !matched.has(signal))), turns);
+  return new Map(
+    turns.map((turn) => {
+      const waits = (recorded.get(turn) ?? []).map((wait) => startAtRequest(wait, requests.get(wait)));
+      return [turn, mergeWaits(waits, inferred.get(turn) ?? [])];
+    }),
+  );
+}
+
+function findTurnAt(atMs: number, turns: readonly Draft[]): Draft | undefined {
+  return turns.findLast(({ startedAtMs }) => startedAtMs <= atMs);
+}
+
+/** A wait belongs to the turn in which it began. One that began between two turns belongs to none. */
+function groupByTurn(waits: readonly Wait[], turns: readonly Draft[]): WaitsByTurn {
+  return groupBy(waits, ({ startMs }) => {
+    const turn = findTurnAt(startMs, turns);
+    return turn && startMs <= turn.lastStepAtMs ? turn : undefined;
+  });
+}
+
+function findMarkedWaits(turn: Draft, annotations: readonly Annotation[]): Wait[] {
+  const markers = turn.events.filter((event) => event.kind === "blocked");
+  return markers.map((marker) => readMarker(marker, turn, annotations));
+}
+
+function readMarker(
+  { ref, atMs, forMs, ranMs = 0 }: EventOf<"blocked">,
+  { events }: Draft,
+  annotations: readonly Annotation[],
+): Wait {
+  const approval = ref === 0 ? undefined : events.find((event) => event.kind === "approval" && event.ref === ref);
+  const endMs = approval?.atMs ?? atMs - ranMs;
+  const hooksMs = annotations.flatMap((one) =>
+    one.ref === ref && one.kind === "spent" && one.hook === "PreToolUse" ? (one.forMs ?? 0) : [],
+  );
+  return { startMs: Math.min(endMs, endMs - forMs + Math.max(0, ...hooksMs)), endMs };
 }
 
 /** Some agents' hooks tell when a request was answered. */
-function answeredWaits(signals: readonly EventOf<"signal">[]): Wait[] {
+function findAnsweredWaits(signals: readonly Signal[]): Wait[] {
   const askedAtMs = new Map<string | undefined, number>();
   return signals.flatMap(({ says, agent, atMs }) => {
     const startMs = askedAtMs.get(agent);
@@ -62,15 +77,55 @@ function answeredWaits(signals: readonly EventOf<"signal">[]): Wait[] {
   });
 }
 
-function markedWait(
-  { ref, atMs, forMs, ranMs = 0 }: EventOf<"blocked">,
-  { events }: Turn,
-  annotations: readonly Annotation[],
-): Wait {
-  const approval = ref === 0 ? undefined : events.find((event) => event.kind === "approval" && event.ref === ref);
-  const endMs = approval?.atMs ?? atMs - ranMs;
-  const hooksMs = annotations.flatMap((one) =>
-    one.ref === ref && one.kind === "spent" && one.hook === "PreToolUse" ? (one.forMs ?? 0) : [],
-  );
-  return { startMs: Math.min(endMs, endMs - forMs + Math.max(0, ...hooksMs)), endMs };
+/** For each recorded wait of the main agent, the request that a hook reported as it began. */
+function matchRequests(recorded: WaitsByTurn, turns: readonly Draft[], signals: readonly Signal[]): Map<Wait, Signal> {
+  const requests = new Map<Wait, Signal>();
+  for (const signal of signals) {
+    const { says, agent, tool, atMs } = signal;
+    if (says !== "permission" || !tool || agent !== undefined) continue;
+    const waits = recorded.get(findTurnAt(atMs, turns)) ?? [];
+    const wait = waits.find(
+      (one) => !one.isSubagents && !requests.has(one) && one.startMs - STAMP_SLACK_MS <= atMs && atMs < one.endMs,
+    );
+    if (wait) requests.set(wait, signal);
+  }
+  return requests;
+}
+
+/** A marker counts from the call, and so includes a silent hook. The person was first asked at the request. */
+function startAtRequest(wait: Wait, request: Signal | undefined): Wait {
+  return request ? { ...wait, startMs: Math.max(wait.startMs, request.atMs) } : wait;
+}
+
+/** No hook fires on approval, so a wait is what remains of a call, from its request, without its running time. */
+function inferWaits(signals: readonly Signal[]): Wait[] {
+  const waits: Wait[] = [];
+  const askedAtMs = new Map<string, number>();
+  for (const { says, agent, tool, ranMs, atMs } of signals) {
+    const asker = `${agent} ${tool}`;
+    if (says === "prompt" || says === "stopped" || says === "resumed") askedAtMs.clear();
+    if (says === "permission" && tool) askedAtMs.set(asker, atMs);
+    const startMs = askedAtMs.get(asker);
+    if (says !== "tool-done" || startMs === undefined) continue;
+    const endMs = ranMs === undefined ? startMs : Math.round(atMs - ranMs);
+    // A call of the same tool that was already running is not the one that asked.
+    if (endMs < startMs) continue;
+    askedAtMs.delete(asker);
+    if (endMs > startMs) waits.push({ startMs, endMs, isSubagents: agent !== undefined });
+  }
+  return waits;
+}
+
+/** The recorded waits, and those of the inferred ones that are not among them already. */
+function mergeWaits(recorded: readonly Wait[], inferred: readonly Wait[]): Wait[] {
+  const waits = [...recorded];
+  for (const wait of inferred) {
+    if (!waits.some((known) => isSameWait(known, wait))) waits.push(wait);
+  }
+  return waits;
+}
+
+function isSameWait(one: Wait, other: Wait): boolean {
+  const overlaps = one.startMs < other.endMs && other.startMs < one.endMs;
+  return overlaps && Math.abs(one.endMs - other.endMs) < STAMP_SLACK_MS;
 }

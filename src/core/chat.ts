@@ -1,21 +1,16 @@
-import { addPermissionWaits } from "./approvals.js";
+import { buildTurns } from "./build-turns.js";
 import type { Annotation, ChatEvent, EventOf } from "./events.js";
 import { isAnnotation } from "./events.js";
 import { withForkedSkills } from "./forked-skills.js";
 import type { Inherited } from "./forks.js";
 import { withoutInherited } from "./forks.js";
-import { addGuesses } from "./guesses.js";
 import type { Head } from "./head.js";
 import type { SpanEvent } from "./roles.js";
 import { spanEventsAsGiven, spanEventsOf } from "./roles.js";
-import { markLongSilences } from "./silences.js";
-import { withStatedTurns } from "./stated-turns.js";
 import type { Subagents } from "./subagents.js";
-import { followSubagents, subagentsOf } from "./subagents.js";
+import { subagentsOf } from "./subagents.js";
 import { MAIN_THREAD, TABLE_THREAD } from "./threads.js";
 import type { Conversation } from "./turns.js";
-import { buildTurns } from "./turns.js";
-import { mendWrongStamps } from "./wrong-stamps.js";
 
 /** A chat's threads, unpacked. */
 export type RawChat = {
@@ -69,13 +64,8 @@ export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
   const main = raw.primaryThread === MAIN_THREAD ? withForkedSkills(recorded, raw.subagents) : recorded;
   const isTable = raw.primaryThread === TABLE_THREAD;
   const subagents = subagentsOf(raw.main, raw.subagents);
-  const shown = buildTurns(main);
-  mendWrongStamps(shown);
-  addPermissionWaits(shown.turns, raw.signals, annotations);
-  followSubagents(shown, subagents);
-  markLongSilences(shown, subagents);
-  const { turns, tasks, unanswered, pending } = isTable ? withStatedTurns(shown, main) : shown;
-  addGuesses(pending ? [...turns, pending] : turns, [...annotations, ...raw.written]);
+  const context = { signals: raw.signals, annotations, written: raw.written, subagents, isTable };
+  const { turns, tasks, unanswered, pending } = buildTurns(main, context);
   const spanEvents = (): SpanEvent[] => (isTable ? spanEventsAsGiven(main, turns) : spanEventsOf(turns, subagents));
   return { ...raw, main, annotations, subagentWork: subagents, turns, tasks, unanswered, pending, spanEvents };
 }

@@ -1,5 +1,7 @@
 import { type ChatEvent, type EventData, type Guess, isModelOutput } from "./events.js";
 import { DAY_MS, parseDuration } from "./format.js";
+import { groupBy } from "./group-by.js";
+import type { Draft, Drafts } from "./turn-drafts.js";
 import type { Turn } from "./turns.js";
 import { findDoubtfulThousand } from "./typed-number.js";
 
@@ -20,10 +22,14 @@ export function guessIn(reply: string, model: string | undefined): EventData[] {
   return leftMs > 0 && leftMs <= LONGEST_GUESS_MS ? [{ kind: "guess", leftMs, model }] : [];
 }
 
-/** Gives each guess to the turn that had last begun by then. `turns` are in order. */
-export function addGuesses(turns: readonly Turn[], events: readonly ChatEvent[]): void {
-  for (const guess of events.filter((event) => event.kind === "guess").sort((a, b) => a.atMs - b.atMs))
-    turns.findLast(({ startedAtMs }) => startedAtMs <= guess.atMs)?.guesses.push(guess);
+/** Each turn's guesses, oldest first. A guess belongs to the turn that had last begun by then. */
+export function findGuesses(
+  { turns, pending }: Drafts,
+  events: readonly ChatEvent[],
+): ReadonlyMap<Draft | undefined, readonly Guess[]> {
+  const begun = pending ? [...turns, pending] : turns;
+  const guesses = events.filter((event) => event.kind === "guess").sort((a, b) => a.atMs - b.atMs);
+  return groupBy(guesses, ({ atMs }) => begun.findLast(({ startedAtMs }) => startedAtMs <= atMs));
 }
 
 /** A guess at the head of a turn's last reply is stamped when that reply is complete, and so foretells nothing. */

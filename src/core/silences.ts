@@ -1,43 +1,46 @@
 import { isCommand, timedCalls } from "./calls.js";
-import type { Call } from "./events.js";
+import type { Call, ChatEvent } from "./events.js";
 import { isStep } from "./events.js";
 import { HOUR_MS } from "./format.js";
 import { WORK_CAP_MS } from "./span.js";
 import type { Subagents } from "./subagents.js";
 import type { TimeRange } from "./time-range.js";
 import { overlap } from "./time-range.js";
-import type { Conversation } from "./turns.js";
+import type { Draft } from "./turn-drafts.js";
+import type { Wait } from "./turns.js";
 
 /** What a call with no limit of its own may take, if it is of a kind that can be slow. */
 const LONGEST_COMMAND_MS = 2 * HOUR_MS;
 
-/** Marks the turns that hold a gap above the default WorkCap, with nothing known to be running through it. */
-export function markLongSilences({ turns, tasks }: Conversation, subagents: Subagents): void {
-  const long = turns.filter(({ startedAtMs, endedAtMs }) => endedAtMs - startedAtMs > WORK_CAP_MS);
-  const subagentTimesMs = long.length > 0 ? [...subagents.values()].flat().map(({ atMs }) => atMs) : [];
-  for (const turn of long) {
-    const { startedAtMs, endedAtMs, events } = turn;
-    const running: TimeRange[] = [
-      ...timedCalls(turn).map(({ call, endedAtMs }) => ({
-        startMs: call.atMs,
-        endMs: Math.min(endedAtMs ?? 0, call.atMs + longestMs(call)),
-      })),
-      ...tasks.flatMap(({ type, start, end, turn: own }) =>
-        type === "subagent" && own === turn
-          ? { startMs: start.atMs, endMs: Math.min(end?.atMs ?? 0, start.atMs + LONGEST_COMMAND_MS) }
-          : [],
-      ),
-    ];
-    const inside = [...events.filter(isStep).map(({ atMs }) => atMs), ...subagentTimesMs].filter(
-      (atMs) => atMs > startedAtMs && atMs < endedAtMs,
-    );
-    const timesMs = [startedAtMs, ...inside.sort((a, b) => a - b), endedAtMs];
-    turn.hasLongSilence ||=
-      turn.waits.some(({ startMs, endMs }) => endMs - startMs > WORK_CAP_MS) ||
-      timesMs.some(
-        (startMs, index) => unexplainedMs({ startMs, endMs: timesMs[index + 1] ?? startMs }, running) > WORK_CAP_MS,
-      );
-  }
+/** Whether a turn holds a gap above the default WorkCap, with nothing known to be running through it. */
+export function hasLongSilence(draft: Draft, endedAtMs: number, waits: readonly Wait[], subagents: Subagents): boolean {
+  if (endedAtMs - draft.startedAtMs <= WORK_CAP_MS) return false;
+  if (waits.some(({ startMs, endMs }) => endMs - startMs > WORK_CAP_MS)) return true;
+  const running = listRunningTimes(draft);
+  return listGaps(draft, endedAtMs, subagents).some((gap) => unexplainedMs(gap, running) > WORK_CAP_MS);
+}
+
+/** The stretches of a turn in which neither the agent nor a subagent took a step. */
+function listGaps({ startedAtMs, events }: Draft, endedAtMs: number, subagents: Subagents): TimeRange[] {
+  const isInside = ({ atMs }: ChatEvent): boolean => atMs > startedAtMs && atMs < endedAtMs;
+  const steps = [events.filter(isStep), ...subagents.values()].flatMap((thread) => thread.filter(isInside));
+  const timesMs = steps.map(({ atMs }) => atMs).sort((a, b) => a - b);
+  return [startedAtMs, ...timesMs].map((startMs, index) => ({ startMs, endMs: timesMs[index] ?? endedAtMs }));
+}
+
+/** When the turn's calls and background subagents ran, each for no longer than it can take. */
+function listRunningTimes(draft: Draft): TimeRange[] {
+  const calls = timedCalls(draft).map(({ call, endedAtMs }) => ({
+    startMs: call.atMs,
+    endMs: Math.min(endedAtMs ?? 0, call.atMs + longestMs(call)),
+  }));
+  const subagents = draft.tasks
+    .filter(({ start }) => start.task === "subagent")
+    .map(({ start, end }) => ({
+      startMs: start.atMs,
+      endMs: Math.min(end?.atMs ?? 0, start.atMs + LONGEST_COMMAND_MS),
+    }));
+  return [...calls, ...subagents];
 }
 
 function longestMs(call: Call): number {

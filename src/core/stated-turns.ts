@@ -1,33 +1,37 @@
+/** The turns that a table's rows state, as those of nem's own export do. */
+
 import type { ChatEvent, Opener, Stated } from "./events.js";
 import { isOpener } from "./events.js";
-import type { Conversation, Turn } from "./turns.js";
-import { turnOpenedBy } from "./turns.js";
+import type { Draft, Drafts } from "./turn-drafts.js";
+import { draftOpenedBy } from "./turn-drafts.js";
+import type { Turn } from "./turns.js";
 
 /** A table's turns: those that its rows state, and for the other rows those that the roles show. */
-export function withStatedTurns(shown: Conversation, events: readonly ChatEvent[]): Conversation {
+export function withStatedTurns(shown: Drafts, events: readonly ChatEvent[]): Drafts {
   const stated = events.flatMap((event) =>
-    isOpener(event) && event.stated?.turn ? turnOf(event, event.stated.turn) : [],
+    isOpener(event) && event.stated?.turn ? draftStatedTurn(event, event.stated.turn) : [],
   );
   if (stated.length === 0) return shown;
-  const isShown = ({ opener }: Turn): boolean => !opener.stated?.turn;
+  const isShown = ({ opener }: Draft): boolean => !opener.stated?.turn;
   return {
     turns: [...shown.turns.filter(isShown), ...stated].sort((a, b) => a.startedAtMs - b.startedAtMs),
-    tasks: [],
     unanswered: shown.unanswered.filter(isShown),
     pending: shown.pending && isShown(shown.pending) ? shown.pending : null,
   };
 }
 
-function turnOf(opener: Opener, stated: NonNullable<Stated["turn"]>): Turn {
-  const { trigger, outcome, lengthMs = 0, isFinished, model, branch, blockedMs } = stated;
-  const stamp = { key: opener.key, atMs: opener.atMs + lengthMs, ref: 0 };
+function draftStatedTurn(opener: Opener, stated: NonNullable<Stated["turn"]>): Draft {
+  const { trigger, outcome, lengthMs = 0, model, branch } = stated;
+  const reply: ChatEvent = { kind: "reply", model, key: opener.key, atMs: opener.atMs + lengthMs, ref: 0 };
+  return { ...draftOpenedBy({ ...opener, branch }), trigger, outcome, lastStepAtMs: reply.atMs, events: [reply] };
+}
+
+/** What a stated turn's row says, where another turn's steps would show it. Undefined for another turn. */
+export function readStatedFindings({ opener }: Draft): Pick<Turn, "waits" | "hasLongSilence"> | undefined {
+  const stated = opener.stated?.turn;
+  if (!stated) return undefined;
   return {
-    ...turnOpenedBy({ ...opener, branch }),
-    trigger,
-    outcome,
-    endedAtMs: stamp.atMs,
-    events: [{ ...stamp, kind: "reply", model }],
-    waits: blockedMs === undefined ? [] : [{ startMs: opener.atMs, endMs: opener.atMs + blockedMs }],
-    hasLongSilence: !isFinished,
+    waits: stated.blockedMs === undefined ? [] : [{ startMs: opener.atMs, endMs: opener.atMs + stated.blockedMs }],
+    hasLongSilence: !stated.isFinished,
   };
 }

@@ -1,7 +1,6 @@
 import type { ChatEvent } from "./events.js";
 import { isOpener, isStep } from "./events.js";
 import { refOf } from "./hash.js";
-import type { Conversation } from "./turns.js";
 import { LONGEST_PAUSE_MS } from "./turns.js";
 
 /** A chat's subagents and teammates, each by the ref of its id, with the events that are its own work. */
@@ -38,17 +37,4 @@ export function isAtWork(event: ChatEvent): boolean {
 
 function hasEnded({ kind }: ChatEvent): boolean {
   return kind === "end" || kind === "interrupt";
-}
-
-/** A turn left waiting on a subagent lasts as long as that subagent worked, up to the next opener or a restart. */
-export function followSubagents({ turns, unanswered, pending }: Conversation, subagents: Subagents): void {
-  for (const [index, turn] of turns.entries()) {
-    if (turn.outcome !== "unfinished" || turn.awaited.size === 0) continue;
-    const later = [turns[index + 1], pending, ...unanswered].map((other) => other?.startedAtMs ?? 0);
-    const limitMs = Math.min(turn.restartedAtMs ?? Infinity, ...later.filter((atMs) => atMs > turn.startedAtMs));
-    for (const ref of turn.awaited) {
-      for (const { atMs } of subagents.get(ref) ?? [])
-        if (atMs < limitMs) turn.endedAtMs = Math.max(turn.endedAtMs, atMs);
-    }
-  }
 }

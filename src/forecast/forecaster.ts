@@ -8,7 +8,7 @@ import { Distribution, LEVELS } from "./distribution.js";
 import { type ForecastInput, featuresOf } from "./features.js";
 import { adjusted, learnGuess, SUMS, weighGuess } from "./guessing.js";
 import { type Model, outputsOf } from "./network.js";
-import { lengthOf, type PastTurn } from "./past-turn.js";
+import { lengthOf, listGuesses, type PastTurn } from "./past-turn.js";
 import { TurnStatistics } from "./statistics.js";
 import { Records } from "./tables.js";
 
@@ -165,14 +165,14 @@ export function guessAt({ context, elapsedMs, guessMs }: ForecastInput): Guess |
   const { turn, chatSoFar, startedAtMs } = context;
   const atMs = startedAtMs + elapsedMs;
   const guess: Guess | undefined =
-    guessMs === undefined ? turn?.guesses.findLast((one) => one.atMs <= atMs) : { atMs, leftMs: guessMs };
+    guessMs === undefined ? listGuesses(context).findLast((one) => one.atMs <= atMs) : { atMs, leftMs: guessMs };
   return guess && { ...guess, model: guess.model ?? (turn && modelOf(turn)) ?? chatSoFar?.model ?? undefined };
 }
 
 /** Those that can be scored. */
 export function guessesOf(pastTurn: PastTurn): Guess[] {
   const { turn, startedAtMs } = pastTurn;
-  return turn.guesses.flatMap(
+  return listGuesses(pastTurn).flatMap(
     (guess) => (foretells(guess, turn) && guessAt({ context: pastTurn, elapsedMs: guess.atMs - startedAtMs })) || [],
   );
 }

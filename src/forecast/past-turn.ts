@@ -1,5 +1,5 @@
 import { after, type ChatSoFar, NEW_CHAT } from "../core/chat-so-far.js";
-import type { Opening } from "../core/events.js";
+import type { Guess, Opening } from "../core/events.js";
 import type { Turn } from "../core/turns.js";
 
 /** A turn to forecast. What is not known is left out, and the forecast is wider for it. */
@@ -12,6 +12,8 @@ export type TurnContext = {
   readonly chatSoFar?: ChatSoFar;
   /** Only what it had shown by the forecast's moment is ever read. */
   readonly turn?: Turn;
+  /** Guesses from a file, which count as if the agent had made them in the turn. */
+  readonly filedGuesses?: readonly Guess[];
 };
 
 /** A turn that is in the store. */
@@ -24,6 +26,12 @@ type ChatOfTurns = {
   readonly turns: readonly Turn[];
   readonly head?: { readonly soFar: ChatSoFar };
 };
+
+/** The turn's own guesses and the filed ones, oldest first. */
+export function listGuesses({ turn, filedGuesses }: TurnContext): readonly Guess[] {
+  const own = turn?.guesses ?? [];
+  return filedGuesses ? [...own, ...filedGuesses].sort((a, b) => a.atMs - b.atMs) : own;
+}
 
 export function lengthOf({ turn }: PastTurn): number {
   return turn.endedAtMs - turn.startedAtMs;

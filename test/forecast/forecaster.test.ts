@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { buildTurns, isFinished } from "../../src/core/turns.js";
+import { buildTurns } from "../../src/core/build-turns.js";
+import { isFinished } from "../../src/core/turns.js";
 import { Correction } from "../../src/forecast/correction.js";
 import { Distribution } from "../../src/forecast/distribution.js";
 import { featuresOf } from "../../src/forecast/features.js";

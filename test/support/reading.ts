@@ -1,5 +1,4 @@
-import { addPermissionWaits } from "../../src/core/approvals.js";
-import { buildTurns } from "../../src/core/turns.js";
+import { buildTurns } from "../../src/core/build-turns.js";
 import { Reading } from "../../src/sources/reading/reading.js";
 import { RecordFeed } from "../../src/sources/reading/record-feed.js";
 
@@ -18,9 +17,7 @@ export const eventsOf = (transcript) =>
     .events.map(({ data, ...stamp }) => ({ ...stamp, ...data }));
 
 export function conversationOf(transcript) {
-  const conversation = buildTurns(eventsOf(transcript));
-  addPermissionWaits(conversation.turns, [], []);
-  return conversation;
+  return buildTurns(eventsOf(transcript));
 }
 
 /** Each turn as `trigger outcome seconds`. */

@@ -7,7 +7,7 @@ import { count, SECOND_MS } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { type DecimalMark, readNumber } from "../../core/typed-number.js";
 import { orderShownBy } from "../../core/typed-time.js";
-import type { PastTurn } from "../../forecast/past-turn.js";
+import { lengthOf, type PastTurn } from "../../forecast/past-turn.js";
 import { causeOf, Failure } from "../../platform/errors.js";
 import { describeBytes } from "../../platform/limits.js";
 import { MarkOfNumbers } from "../../sources/table/decimal-mark.js";
@@ -70,24 +70,26 @@ function readMs(cell: string, mark: DecimalMark, line: number): number {
   return Math.round(seconds * SECOND_MS);
 }
 
-/** Gives each to its turn. A spreadsheet may have dropped a start's milliseconds. */
-export function addFiledGuesses(
-  guesses: readonly FiledGuess[],
+/** The past turns, each with the guesses that fall in it. A spreadsheet may have dropped a start's milliseconds. */
+export function withFiledGuesses(
   pastTurns: readonly PastTurn[],
+  guesses: readonly FiledGuess[],
   warn: (problem: string) => void,
-): void {
-  const byChat = groupBy(guesses.length > 0 ? pastTurns : [], ({ chat }) => chat.toLowerCase());
-  let strays = 0;
-  for (const { chat, startedAtMs, elapsedMs, leftMs } of guesses) {
-    const turn = byChat
-      .get(chat.toLowerCase())
-      ?.find((one) => Math.abs(one.startedAtMs - startedAtMs) < SECOND_MS)?.turn;
-    if (!turn || turn.startedAtMs + elapsedMs >= turn.endedAtMs) strays++;
-    else {
-      turn.guesses.push({ atMs: turn.startedAtMs + elapsedMs, leftMs });
-      turn.guesses.sort((a, b) => a.atMs - b.atMs);
-    }
-  }
+): readonly PastTurn[] {
+  if (guesses.length === 0) return pastTurns;
+  const turnsOfChats = groupBy(pastTurns, ({ chat }) => chat.toLowerCase());
+  const guessesByTurn = groupBy(guesses, ({ chat, startedAtMs, elapsedMs }) => {
+    const candidates = turnsOfChats.get(chat.toLowerCase());
+    const pastTurn = candidates?.find((one) => Math.abs(one.startedAtMs - startedAtMs) < SECOND_MS);
+    return pastTurn && elapsedMs < lengthOf(pastTurn) ? pastTurn : undefined;
+  });
+  const strays = guessesByTurn.get(undefined)?.length ?? 0;
   if (strays > 0)
     warn(`${strays} of ${count(guesses.length, "guess", "guesses")} fall in no finished turn, and are left out.`);
+  return pastTurns.map((pastTurn) => ({
+    ...pastTurn,
+    filedGuesses: guessesByTurn
+      .get(pastTurn)
+      ?.map(({ elapsedMs, leftMs }) => ({ atMs: pastTurn.startedAtMs + elapsedMs, leftMs })),
+  }));
 }

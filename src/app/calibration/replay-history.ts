@@ -12,7 +12,7 @@ import { keepReplay, keptReplay } from "../../store/replay-rows.js";
 import { ifWritable } from "../../store/statements.js";
 import { pastTurnsAt } from "../forecasting/past-turns.js";
 import type { Scope } from "../scope/scope.js";
-import { addFiledGuesses, type FiledGuess } from "./filed-guesses.js";
+import { type FiledGuess, withFiledGuesses } from "./filed-guesses.js";
 
 type Replayed = {
   readonly finishedTurns: number;
@@ -35,8 +35,8 @@ export async function replayHistory({ store: { db }, host }: Scope, guesses: rea
   const kept = saved && saved.fingerprint === fingerprintOf(endings, saved.untilMs) ? saved : undefined;
   const fromMs = kept?.untilMs ?? 0;
   const learned = endings.filter(({ ended_at_ms }) => ended_at_ms < fromMs);
-  const pastTurns = await pastTurnsAt(db, endings.slice(learned.length));
-  addFiledGuesses(guesses, pastTurns, host.warn);
+  const storedTurns = await pastTurnsAt(db, endings.slice(learned.length));
+  const pastTurns = withFiledGuesses(storedTurns, guesses, host.warn);
 
   const replay = new Replay(
     new Forecaster(SHIPPED_MODEL, kept && fromBase64(kept.state)),

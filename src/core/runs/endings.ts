@@ -48,7 +48,7 @@ function reportedFailure({ says, why, resetsAtMs }: EventOf<"report">, last: Tur
   };
 }
 
-function failure({ events, marked }: Turn, agent: Agent, isOver: boolean): Verdict {
+function failure({ events, awaitsEndMark }: Turn, agent: Agent, isOver: boolean): Verdict {
   const error = eventsOfKind(events, "error").at(-1);
   const reason = error?.limit ? "limit" : (error?.why ?? "failed");
   const hasSpoken = events.some(({ kind }) => kind === "reply" || kind === "call");
@@ -60,7 +60,7 @@ function failure({ events, marked }: Turn, agent: Agent, isOver: boolean): Verdi
       ? ""
       : " before any reply";
   // An agent that marks the ends of its turns may still try again.
-  const certainty = marked && !isOver ? "quiet" : "confirmed";
+  const certainty = awaitsEndMark && !isOver ? "quiet" : "confirmed";
   return { ...verdict(reason, certainty, `${OBSTACLES[reason]}${how}.`, kind), resetsAtMs: error?.resetsAtMs };
 }
 
@@ -84,11 +84,11 @@ function cutShort(run: Run, last: Turn, agent: Agent, isOver: boolean): Verdict 
   if (last.outcome === "asked")
     return verdict("unanswered", certainty, `The run put a question that nobody answered, and ${since}.`);
   const step = last.events.findLast(({ kind }) => kind === "call" || kind === "reply");
-  if (step?.kind === "reply" && !last.marked) {
+  if (step?.kind === "reply" && !last.awaitsEndMark) {
     const isCut = step.more !== undefined && !last.events.some(({ kind }) => kind === "end");
     return isCut ? found("The run stops in the middle of a reply") : undefined;
   }
-  if (last.outcome !== "unfinished") return undefined;
+  if (last.hasEnded) return undefined;
   if (step?.kind !== "call") return found("The run's turn has no end");
   if (timedCalls(last).some(({ call, endedAtMs }) => call === step && endedAtMs === null))
     return found(`The run's last step is a call of ${step.tool} with no result`, "died-in-tool");
@@ -104,7 +104,7 @@ function refusal({ events, last }: Run, report: EventOf<"report"> | undefined): 
       report?.allDenied && verdict("denied", "likely", "The result lists as many denied calls as the run had steps.")
     );
   const at = events.findLastIndex(isRefusal);
-  if (at < 0 || last.awaited.size > 0) return undefined;
+  if (at < 0 || last.awaitsSubagent) return undefined;
   const later = timedCalls({ events: events.slice(at) }).filter(
     ({ call }) => call.activity !== "plan" && call.todos === undefined && !call.todoChange,
   );

@@ -1,7 +1,8 @@
+import { buildTurns, turnOpenedBy } from "../build-turns.js";
 import type { Chat } from "../chat.js";
 import { type ChatEvent, type EventOf, isModelOutput, UNKNOWN_TIME } from "../events.js";
 import { HOOK_THREAD, LOG_THREAD } from "../threads.js";
-import { buildTurns, type Conversation, type Task, type Turn, turnOpenedBy } from "../turns.js";
+import type { Conversation, Task, Turn } from "../turns.js";
 import { stepsOfHook } from "./hooked.js";
 
 /** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
@@ -58,7 +59,8 @@ export function runsOf(chat: Chat): Run[] {
     : chat.primaryThread === HOOK_THREAD
       ? chat.signals.flatMap(stepsOfHook)
       : chat.main;
-  const runs = split(events, events === chat.main ? chat : buildTurns(events), chat.log.length > 0);
+  const conversation = events === chat.main ? chat : buildTurns(events, { hasStandInTimes: true });
+  const runs = split(events, conversation, chat.log.length > 0);
   const unmatched: ChatEvent[][] = [];
   for (const part of partsOf(chat.log)) {
     const keys = new Set(part.map(({ key }) => key));
@@ -102,8 +104,8 @@ function split(events: readonly ChatEvent[], conversation: Conversation, hasLog:
   const { turns, tasks, unanswered, pending } = conversation;
   const places = new Map(events.map((event, index) => [event, index]));
   const placeOf = (turn: Turn): number => places.get(turn.opener) ?? 0;
-  const awaited = pending?.trigger === "prompt" ? [pending] : [];
-  const known = [...turns, ...unanswered, ...awaited];
+  const awaitingReply = pending?.trigger === "prompt" ? [pending] : [];
+  const known = [...turns, ...unanswered, ...awaitingReply];
   const all = [...known, ...unansweredCommands(events, known)].sort((a, b) => placeOf(a) - placeOf(b));
   const firsts = all.filter((turn, index) => index === 0 || turn.trigger === "prompt");
   return firsts.flatMap((first, index): Run[] => {
@@ -135,7 +137,7 @@ function unansweredCommands(events: readonly ChatEvent[], known: readonly Turn[]
   return prompts.flatMap(({ prompt, index }, ordinal) => {
     if (!prompt.command || !prompt.headless || prompt.shell || openers.has(prompt)) return [];
     const steps = events.slice(index + 1, prompts[ordinal + 1]?.index);
-    return steps.some(isModelOutput) ? [] : { ...turnOpenedBy(prompt), events: steps };
+    return steps.some(isModelOutput) ? [] : turnOpenedBy(prompt, steps);
   });
 }
 

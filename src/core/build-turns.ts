@@ -1,0 +1,95 @@
+/** Builds a chat's turns. The machine drafts them, pure steps find out the rest, and each `Turn` is then made once. */
+
+import { findWaits } from "./approvals.js";
+import type { Annotation, ChatEvent, EventOf, Guess, Opener } from "./events.js";
+import { findGuesses } from "./guesses.js";
+import { hasLongSilence } from "./silences.js";
+import { readStatedFindings, withStatedTurns } from "./stated-turns.js";
+import type { Subagents } from "./subagents.js";
+import type { Draft, Drafts } from "./turn-drafts.js";
+import { draftOpenedBy, draftTurns } from "./turn-drafts.js";
+import { decideEnd } from "./turn-end.js";
+import type { Conversation, Task, Turn, TurnEnd, Wait } from "./turns.js";
+import { withStampsMended } from "./wrong-stamps.js";
+
+/** What is known of a chat beside its main events. */
+type ChatContext = {
+  readonly signals?: readonly EventOf<"signal">[];
+  readonly annotations?: readonly Annotation[];
+  /** The guesses that came through `nem eta write`. */
+  readonly written?: readonly ChatEvent[];
+  readonly subagents?: Subagents;
+  /** The events are the rows of a table, which may state their turns. */
+  readonly isTable?: boolean;
+  /** Some of the events' times only stand in for unknown ones, so none is judged to be wrong. */
+  readonly hasStandInTimes?: boolean;
+};
+
+/** What the steps have found out about a draft. */
+type Findings = {
+  readonly end: TurnEnd;
+  readonly guesses?: readonly Guess[];
+  readonly waits?: readonly Wait[];
+  readonly hasLongSilence?: boolean;
+};
+
+const NO_SUBAGENTS: Subagents = new Map();
+
+/** `events` are a chat's main events, in file order. */
+export function buildTurns(events: readonly ChatEvent[], context: ChatContext = {}): Conversation {
+  const { signals = [], annotations = [], written = [], subagents = NO_SUBAGENTS } = context;
+  const drafted = draftTurns(events);
+  const mended = context.hasStandInTimes ? drafted : withStampsMended(drafted);
+  const drafts = context.isTable ? withStatedTurns(mended, events) : mended;
+  const waitsByDraft = findWaits(mended.turns, signals, annotations);
+  const guessesByDraft = findGuesses(drafts, [...annotations, ...written]);
+
+  const turns: Turn[] = [];
+  const tasks: Task[] = [];
+  for (const draft of drafts.turns) {
+    const end = decideEnd(draft, drafts, subagents);
+    const stated = readStatedFindings(draft);
+    const waits = stated?.waits ?? waitsByDraft.get(draft) ?? [];
+    const turn = makeTurn(draft, {
+      end,
+      guesses: guessesByDraft.get(draft),
+      waits,
+      hasLongSilence: stated?.hasLongSilence ?? hasLongSilence(draft, end.endedAtMs, waits, subagents),
+    });
+    turns.push(turn);
+    for (const task of draft.tasks) tasks.push({ start: task.start, type: task.start.task, turn, end: task.end });
+  }
+
+  const makeUnanswered = (draft: Draft): Turn =>
+    makeTurn(draft, { end: decideEnd(draft, drafts, subagents), guesses: guessesByDraft.get(draft) });
+  return {
+    turns,
+    tasks,
+    unanswered: drafts.unanswered.map(makeUnanswered),
+    pending: drafts.pending && makeUnanswered(drafts.pending),
+  };
+}
+
+/** An unfinished turn that no transcript shows: one that only hooks tell of, or a command with no reply. */
+export function turnOpenedBy(opener: Opener, events: readonly ChatEvent[] = []): Turn {
+  const draft: Draft = { ...draftOpenedBy(opener), events };
+  const drafts: Drafts = { turns: [], unanswered: [], pending: draft };
+  return makeTurn(draft, { end: decideEnd(draft, drafts, NO_SUBAGENTS) });
+}
+
+function makeTurn(draft: Draft, findings: Findings): Turn {
+  return {
+    opener: draft.opener,
+    trigger: draft.trigger,
+    outcome: draft.outcome,
+    startedAtMs: draft.startedAtMs,
+    events: draft.events,
+    waits: findings.waits ?? [],
+    guesses: findings.guesses ?? [],
+    hasWrongStamp: draft.hasWrongStamp ?? false,
+    hasLongSilence: findings.hasLongSilence ?? false,
+    restartedAtMs: draft.restartedAtMs,
+    hasGoal: draft.hasGoal,
+    ...findings.end,
+  };
+}
