@@ -44,7 +44,7 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
     const { startedAtMs } = last;
     const working = { state: "working", reason: null, sinceMs: startedAtMs, startedAtMs, isInCall: false } as const;
     // A turn's end is marked only once all its Stop hooks have run.
-    const goesOnByMs = seen.evidenceMs + (last.marked ? LONGEST_GOAL_PAUSE_MS : USUAL_GOAL_PAUSE_MS);
+    const goesOnByMs = seen.evidenceMs + (last.awaitsEndMark ? LONGEST_GOAL_PAUSE_MS : USUAL_GOAL_PAUSE_MS);
     return { ...observed, ...working, lastMs, isHeadless, goesOnByMs, turn: last };
   }
   const isInCall = turn !== null && timedCalls(turn).some(({ endedAtMs }) => endedAtMs === null);

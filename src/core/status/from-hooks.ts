@@ -1,22 +1,30 @@
-import type { EventOf } from "../events.js";
-import type { Turn } from "../turns.js";
-import { turnOpenedBy } from "../turns.js";
+import { turnOpenedBy } from "../build-turns.js";
+import type { ChatEvent, EventOf, Opener } from "../events.js";
 import type { Observation, Reason, State } from "./state.js";
 
 type Signal = EventOf<"signal">;
+
+/** A running turn, while the hooks still add to it. */
+type OpenTurn = { readonly opener: Opener; readonly events: ChatEvent[] };
 
 /** Hooks are stamped when their process starts, which a busy machine delays. */
 const HOOK_DELAY_MS = 1000;
 
 /** What the hooks alone show, as their signals come in. */
 export class HookObserver {
-  observation: Observation | null = null;
+  private latest: (Omit<Observation, "running"> & { readonly running: OpenTurn | null }) | null = null;
   /** The permission requests and questions that no later hook has answered, the oldest first. */
   requests: Signal[] = [];
   aliveAtMs = 0;
   endedAtMs = 0;
   /** A chat that was only opened has had no turn. */
   hasWorked = false;
+
+  get observation(): Observation | null {
+    if (!this.latest) return null;
+    const { running } = this.latest;
+    return { ...this.latest, running: running && turnOpenedBy(running.opener, [...running.events]) };
+  }
 
   accept(signal: Signal): void {
     const { says, agent, atMs } = signal;
@@ -26,7 +34,7 @@ export class HookObserver {
     if (says === "ended") this.endedAtMs = atMs;
     if (says === "started" || says === "prompt") this.aliveAtMs = atMs;
     this.hasWorked ||= says !== "started" && says !== "idle" && says !== "ended";
-    const { running, state, reason = null } = this.observation ?? {};
+    const { running, state, reason = null } = this.latest ?? {};
     if (says === "stopped") this.enter("ready", signal.reason ?? "done", atMs, null);
     else if (says === "started" || (says === "idle" && state !== "waiting"))
       this.enter("ready", state === "ready" ? reason : null, atMs, null);
@@ -67,13 +75,13 @@ export class HookObserver {
       this.requests = this.requests.filter((request) => request.agent !== agent);
   }
 
-  private open(signal: Signal): Turn {
-    return turnOpenedBy({ ...signal, kind: signal.says === "prompt" ? "prompt" : "wake" });
+  private open(signal: Signal): OpenTurn {
+    return { opener: { ...signal, kind: signal.says === "prompt" ? "prompt" : "wake" }, events: [] };
   }
 
-  private enter(state: State, reason: Reason | null, atMs: number, running: Turn | null): void {
-    const unchangedSinceMs = this.observation?.state === state ? this.observation.sinceMs : atMs;
-    const sinceMs = state === "working" && running ? running.startedAtMs : unchangedSinceMs;
-    this.observation = { state, reason, sinceMs, evidenceMs: atMs, running };
+  private enter(state: State, reason: Reason | null, atMs: number, running: OpenTurn | null): void {
+    const unchangedSinceMs = this.latest?.state === state ? this.latest.sinceMs : atMs;
+    const sinceMs = state === "working" && running ? running.opener.atMs : unchangedSinceMs;
+    this.latest = { state, reason, sinceMs, evidenceMs: atMs, running };
   }
 }

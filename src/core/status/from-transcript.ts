@@ -9,17 +9,12 @@ export function observeTranscript({ main, turns, unanswered, pending }: Chat): O
   const turn = awaitsReply ? pending : cancelled && cancelled.startedAtMs > (last?.startedAtMs ?? 0) ? cancelled : last;
   if (!turn) return null;
   const evidenceMs = turn.endedAtMs;
-  const step = turn.events.findLast((event) =>
-    event.kind === "note" ? event.sendsBack : event.kind !== "task-started" && event.kind !== "task-ended",
-  );
-  const hasStopped = step?.kind === "reply" && !step.more;
   const stopped = { sinceMs: evidenceMs, evidenceMs, running: null };
   const abandonedAtMs = turn.outcome === "asked" ? findAbandonedAnswerMs(main, turn) : turn.restartedAtMs;
   if (abandonedAtMs !== null)
     return { state: "ready", reason: "interrupted", sinceMs: abandonedAtMs, evidenceMs: abandonedAtMs, running: null };
   if (turn.outcome === "asked") return { ...stopped, state: "needs-input", reason: "question" };
-  // A reply that announces a tool call counts as the turn's end only until that call is written.
-  const isRunning = turn !== cancelled && (turn.outcome === "unfinished" || (step?.kind === "reply" && !hasStopped));
+  const isRunning = turn !== cancelled && !turn.hasEnded;
   const asked = turn.events.findLast((event) => event.kind === "prompt" || (event.kind === "call" && event.asks));
   if (asked?.kind === "call" && (isRunning || turn.outcome === "done"))
     return {
@@ -30,8 +25,8 @@ export function observeTranscript({ main, turns, unanswered, pending }: Chat): O
       running: isRunning ? turn : null,
     };
   if (!isRunning) return { ...stopped, state: "ready", ...whyStopped(turn) };
-  return hasStopped && turn.awaited.size > 0
-    ? { state: "waiting", reason: "subagent", sinceMs: step.atMs, evidenceMs, running: turn }
+  return turn.idleSinceMs !== null
+    ? { state: "waiting", reason: "subagent", sinceMs: turn.idleSinceMs, evidenceMs, running: turn }
     : { state: "working", reason: null, sinceMs: turn.startedAtMs, evidenceMs, running: turn };
 }
 
