@@ -7,10 +7,19 @@ import { isPlaceless } from "../core/worktrees.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { openSqlite } from "../platform/sqlite.js";
 import { refreshDerived } from "../store/derive.js";
-import { erase, type ForgetTarget, mentionPattern, scrub, scrubIfNeeded, withDependants } from "../store/forgetting.js";
+import {
+  erase,
+  type ForgetTarget,
+  findVisitsOf,
+  mentionPattern,
+  scrub,
+  scrubIfNeeded,
+  withDependants,
+} from "../store/forgetting.js";
 import { connect, STORE_FILE } from "../store/open.js";
 import { etasWritten } from "../store/queries.js";
 import { chatsSharingTurnsWith } from "../store/relatives.js";
+import type { Withholding } from "../store/withheld-turns.js";
 import { chatRecordPath, recordsFolder } from "./eta/record.js";
 import { isExcluded } from "./exclusion.js";
 import { followConfig } from "./follow-config.js";
@@ -20,7 +29,7 @@ import { dropFailures } from "./live/failure-log.js";
 import { dropNotices } from "./notify/outbox.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
-import { idsOf, isTargeted, labelOf, type Scope } from "./scope/scope.js";
+import { idsOf, labelOf, type Scope } from "./scope/scope.js";
 import type { Store } from "./store.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
@@ -30,6 +39,10 @@ export type ForgetPlan = ForgetTarget & {
   readonly label: string;
   /** Other chats that repeat some of its turns, and will count them from now on. */
   readonly forks: readonly string[];
+  /** How many turns other chats made in it. Only their times will be kept. */
+  readonly turnsWithheld: number;
+  /** How many turns its chats made in other projects, which lose them. */
+  readonly turnsElsewhere: number;
   apply(): Promise<void>;
 };
 
@@ -58,9 +71,12 @@ export const planForget = defineUseCase({
       const unwanted = forgetTargetOf(scope);
       const own = new Set(unwanted.chats);
       const forks = (await chatsSharingTurnsWith(store.db, unwanted.chats)).filter((chat) => !own.has(chat));
+      const { turnsWithheld, turnsElsewhere } = await findVisitsOf(store.db, unwanted);
       return {
         ...unwanted,
         forks,
+        turnsWithheld,
+        turnsElsewhere,
         label: labelOf(scope),
         apply: () => withStore(host, (open) => forgetOrFail(open, unwanted)),
       };
@@ -74,7 +90,9 @@ function forgetTargetOf(scope: Scope): ForgetTarget {
       `only a whole chat can be forgotten. ${scope.target.label} is in ${[...scope.target.commits.keys()].join(", ")}`,
     );
   const { target, history } = scope;
-  const byFate = groupBy(history.chats, (chat) => isTargeted(scope, chat));
+  const byFate = groupBy(history.chats, (chat) =>
+    target.is === "projects" ? target.projects.has(chat.project) : target.is === "chat" && chat.id === target.chat.id,
+  );
   const chats = byFate.get(true) ?? [];
   if (target.is !== "projects") return { chats: idsOf(chats), projects: [], remotes: [], names: [] };
 
@@ -125,12 +143,13 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
     chat === null ? names.includes(lastSegments(project ?? "")) : chats.has(chat),
   );
 
+  const { withholdings } = await findVisitsOf(store.db, unwanted);
   const unclean: string[] = [];
   for (const name of readdirSync(dataFolder).filter((file) => file.startsWith(`${STORE_FILE}.`))) {
     const path = join(dataFolder, name);
     // A backup that was cut off is no use to anyone.
     if (name.endsWith(".tmp")) rmSync(path, { force: true });
-    else if (name.endsWith(".bak") && !(await eraseBackup(path, unwanted))) unclean.push(path);
+    else if (name.endsWith(".bak") && !(await eraseBackup(path, unwanted, withholdings))) unclean.push(path);
   }
   await erase(db, unwanted);
   await refreshDerived(db);
@@ -141,10 +160,14 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   return (await scrubIfNeeded(db)) ? unclean : [...unclean, join(dataFolder, `${STORE_FILE}-wal`)];
 }
 
-async function eraseBackup(path: string, unwanted: ForgetTarget): Promise<boolean> {
+async function eraseBackup(
+  path: string,
+  unwanted: ForgetTarget,
+  withholdings: readonly Withholding[],
+): Promise<boolean> {
   const backup = connect(openSqlite(path));
   try {
-    await erase(backup, unwanted);
+    await erase(backup, unwanted, withholdings);
     return await scrub(backup);
   } catch {
     return false;

@@ -184,8 +184,11 @@ export type Stated = {
   };
 };
 
-/** `continues` marks a part of the model's reply that comes after the result of an earlier part. */
-export type EventData = EventBody & { readonly stated?: Stated; readonly continues?: true };
+/**
+ * `continues` marks a part of the model's reply that comes after the result of an earlier part. Each event of a
+ * `withheld` turn is marked so, since a whole copy of it is to take its place.
+ */
+export type EventData = EventBody & { readonly stated?: Stated; readonly continues?: true; readonly withheld?: true };
 
 type EventBody =
   | ({ readonly kind: "prompt" } & Opening)

@@ -89,6 +89,8 @@ function placesOf(events: readonly ChatEvent[]): number[] {
 
 /** A later stamp on one record is a copy's. With equal stamps, the new reading may know more, unless it keeps less. */
 function earlier(held: ChatEvent, read: ChatEvent): ChatEvent {
+  // What must not be stored has been withheld on its way in, so a copy that is still whole is wanted.
+  if (held.withheld !== read.withheld) return held.withheld ? read : held;
   if (held.atMs === read.atMs) return hasWords(held) && !hasWords(read) ? held : read;
   return held.atMs > 0 && (held.atMs < read.atMs || read.atMs === 0) ? held : read;
 }

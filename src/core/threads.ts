@@ -13,5 +13,10 @@ export function isSubagent(thread: string): boolean {
   return thread !== MAIN_THREAD && !thread.startsWith("#");
 }
 
+/** Whether it is a record of the chat's own turns, which also says where the chat began. */
+export function isOwnThread(thread: string): boolean {
+  return !isSubagent(thread) && thread !== HOOK_THREAD;
+}
+
 /** The start of the id of a chat that is known only from a log which names none. */
 export const NAMELESS_LOG = "log-";

@@ -8,8 +8,9 @@ import { comparablePath, lastSegments, normalised } from "../core/paths.js";
 import { knownRepositories } from "../core/same-repository.js";
 import { isUniqueId, typedId } from "../core/tables/chat-ids.js";
 import { UNKNOWN_TABLE } from "../core/tables/same-chat.js";
-import { TABLE_THREAD } from "../core/threads.js";
+import { isOwnThread, TABLE_THREAD } from "../core/threads.js";
 import { canonicalForm, type HiddenNameTest, spellProject } from "../core/timesheet/mentions.js";
+import { createVisitJudge, type VisitJudge } from "../core/withholding.js";
 import { isPlaceless, type Known } from "../core/worktrees.js";
 import { anonymousPath, dropFiles, saveFiles } from "./files.js";
 import { type Packed, unpackEvents } from "./packing.js";
@@ -17,6 +18,14 @@ import { eventsByReader, eventsIn, threadRowsOf, threadsOf } from "./read-archiv
 import type { Db } from "./schema.js";
 import { DERIVED_TABLES } from "./schema.js";
 import { anyOf, deleteMeta, getMeta, put, setMeta, writing } from "./statements.js";
+import {
+  dropFromFirstRelease,
+  type FoundVisits,
+  findVisits,
+  listThreadLocations,
+  type Withholding,
+  withholdStored,
+} from "./withheld-turns.js";
 
 /** What is to be gone. */
 export type ForgetTarget = {
@@ -66,6 +75,14 @@ async function listChatKeys(db: Db, chats: readonly string[]): Promise<number[]>
   ];
 }
 
+function listProjectKeys({ projects, remotes, names }: ForgetTarget): number[] {
+  return [
+    ...[...projects, ...projects.map(comparablePath)].map(projectKey),
+    ...remotes.map(remoteKey),
+    ...names.map(nameKey),
+  ];
+}
+
 /** What the user has forgotten. It covers all that nem would have counted as part of a forgotten project. */
 export class Forgotten {
   private constructor(
@@ -80,6 +97,19 @@ export class Forgotten {
     const locations = db.selectFrom("chats").select(["project", "cwd", "remote"]).distinct();
     const kept = keys.size > 0 ? await locations.execute() : [];
     return new Forgotten(keys, knownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
+  }
+
+  /** Tells whose a visit will be once the target has been forgotten. */
+  static async judgeWithout(db: Db, target: ForgetTarget): Promise<VisitJudge> {
+    const leaving = new Set(target.chats);
+    const kept = (await listThreadLocations(db)).filter(({ chat, name }) => isOwnThread(name) && !leaving.has(chat));
+    const keys = new Set(listProjectKeys(target));
+    const forgotten = new Forgotten(keys, knownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
+    return createVisitJudge((location) => forgotten.coversLocation(location), kept);
+  }
+
+  get isEmpty(): boolean {
+    return this.keys.size === 0;
   }
 
   covers(owned: Owned): boolean {
@@ -110,7 +140,7 @@ export class Forgotten {
     return [chatKey(chat), ...ofTable].some((key) => this.keys.has(key));
   }
 
-  private coversLocation(location: Location): boolean {
+  coversLocation(location: Location): boolean {
     const { project, cwd, remote } = location;
     if (project === null) return false;
     if (remote && this.keys.has(remoteKey(remote))) return true;
@@ -199,20 +229,26 @@ export async function withDependants(db: Db, target: ForgetTarget): Promise<Forg
   return { ...target, chats: [...found] };
 }
 
+/** The work that other chats did in the target, and that its chats did in other projects. */
+export async function findVisitsOf(db: Db, target: ForgetTarget): Promise<FoundVisits> {
+  return findVisits(db, new Set(target.chats), await Forgotten.judgeWithout(db, target));
+}
+
 /**
  * Removes the target from the archive, and drops everything derived, for `refreshDerived` to rebuild. It also serves the
- * backups that migrations have left, so it goes by the tables that it finds.
+ * backups that migrations have left, so it goes by the tables that it finds. A backup may not know where its turns
+ * were, and is told what is withheld `ofStore`.
  */
-export async function erase(db: Db, { chats, projects, remotes, names }: ForgetTarget): Promise<void> {
+export async function erase(db: Db, target: ForgetTarget, ofStore?: readonly Withholding[]): Promise<void> {
+  const { chats, projects, names } = target;
   await sql`pragma secure_delete = on`.execute(db);
   await writing(db, async () => {
     const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db);
     const tables = new Set(rows.map(({ name }) => name));
+    const withholdings = ofStore ?? (await findVisitsOf(db, target)).withholdings;
     await saveKeys(db, [
       ...(tables.has("segments") ? await listChatKeys(db, chats) : chats.map(chatKey)),
-      ...[...projects, ...projects.map(comparablePath)].map(projectKey),
-      ...remotes.map(remoteKey),
-      ...names.map(nameKey),
+      ...listProjectKeys(target),
       ...[...names, ...projects].map((path) => mentionKey(canonicalForm(spellProject(lastSegments(path))))),
     ]);
     for (const table of ["threads", "segments", "etas"] as const)
@@ -224,7 +260,8 @@ export async function erase(db: Db, { chats, projects, remotes, names }: ForgetT
       await sql`delete from wrapped_runs where project in ${anyOf(projects)}
         or exists (select 1 from json_each(run, '$.chats') where value in ${anyOf(chats)})`.execute(db);
     }
-    await anonymiseFiles(db, { chats, projects });
+    const visitors = await (tables.has("segments") ? withholdStored : dropFromFirstRelease)(db, withholdings);
+    await anonymiseFiles(db, { chats: [...chats, ...visitors], projects });
     for (const project of projects) {
       await db
         .deleteFrom("folders")

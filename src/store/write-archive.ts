@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { SelectQueryBuilder } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
-import { compareLocations, isGuessed } from "../core/location.js";
+import { compareLocations, isGuessed, type Location } from "../core/location.js";
 import { concatenate, leftOfOlderReader, union } from "../core/merge-events.js";
 import { isSubagent } from "../core/threads.js";
 import type { Packed } from "./packing.js";
@@ -31,6 +31,8 @@ export type ThreadUpdate = ThreadRow & {
   readonly prompts?: readonly string[];
   /** The keys that an earlier, wrong reading of the same rows gave. */
   readonly retractedKeys?: readonly number[];
+  /** Where the agent was as the pass ended, if that is another repository. The file's cursor may name it. */
+  readonly lastVisit?: Location;
   /** Its folder could be looked at, or the agent recorded its repository. */
   readonly isLocationCertain?: boolean;
 };

@@ -55,7 +55,7 @@ export class Batch {
     [this.threads, this.files, this.events] = [[], [], 0];
     const ingested = await ingest(store, { threads }, async ({ refused }) => {
       for (const thread of refused) this.refused.add(thread);
-      // A file that gave no chat is noted as it was before, since its path may name a forgotten project.
+      // A file that gave none of its chats, or only some, is noted as it was before: it may still hold an unwanted one.
       const wasHidden = new Set(
         (
           await filesAt(
@@ -64,8 +64,9 @@ export class Batch {
           )
         ).map(({ path }) => path),
       );
-      const isHidden = ({ path, threads }: ReadResult): boolean =>
-        threads.length === 0 ? wasHidden.has(anonymousPath(path)) : threads.some((thread) => this.refused.has(thread));
+      const isHidden = ({ path, threads, isSelection }: ReadResult): boolean =>
+        ((threads.length === 0 || isSelection) && wasHidden.has(anonymousPath(path))) ||
+        threads.some((thread) => this.refused.has(thread));
       await dropFiles(
         store.db,
         files.flatMap(({ file, path }) => (file ? [path, anonymousPath(path)] : [])),

@@ -16,6 +16,7 @@ import { saveConfigRows } from "../follow-config.js";
 import type { Store } from "../store.js";
 import { keepOutChats, redacted, unwantedTest } from "./privacy.js";
 import { dropRepeatedTitles, withoutSuspectTitle } from "./stored-titles.js";
+import { screenVisits } from "./unwanted-visits.js";
 
 /** What is on its way into the store. */
 export type Arrivals = {
@@ -27,7 +28,7 @@ export type Arrivals = {
 export type Ingested = {
   readonly chats: ReadonlySet<string>;
   readonly newTurns: number;
-  /** What was left out, because the user has forgotten or excluded it. */
+  /** What was left out, whole or in part, because the user has forgotten or excluded it. */
   readonly refused: ReadonlySet<ThreadUpdate>;
 };
 
@@ -47,8 +48,11 @@ export function ingest(
     const dropped = await keepOutChats(store, forgotten, threads);
     const isUnwanted = await unwantedTest(store, forgotten);
     const refused = new Set(threads.filter(isUnwanted));
-    const wanted = threads
-      .filter((thread) => !refused.has(thread))
+    const admitted = threads.filter((thread) => !refused.has(thread));
+    const screened = await screenVisits(store, forgotten, admitted);
+    for (const thread of screened.keys()) refused.add(thread);
+    const wanted = admitted
+      .flatMap((thread) => screened.get(thread) ?? thread)
       .map((thread) => redacted(withoutSuspectTitle(thread), config));
     await logEtas(
       db,

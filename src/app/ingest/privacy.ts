@@ -2,12 +2,11 @@
 
 import { groupBy } from "../../core/group-by.js";
 import { withoutWords } from "../../core/text-features.js";
-import { HOOK_THREAD, isSubagent } from "../../core/threads.js";
+import { isOwnThread } from "../../core/threads.js";
 import type { Owned } from "../../store/forgetting.js";
 import { dropStrayParts, Forgotten, keptOutTest, markKeptOut } from "../../store/forgetting.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
 import { threadRowsOf } from "../../store/read-archive.js";
-import type { ThreadRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Config } from "../config.js";
 import { isExcluded } from "../exclusion.js";
@@ -38,7 +37,7 @@ export async function keepOutChats(
   const isUnwanted = ownTest(forgotten, config);
   const isKeptOut = await keptOutTest(db);
   const own = groupBy(
-    threads.filter((thread) => isOwnThread(thread) && thread.mode !== "retract"),
+    threads.filter((thread) => isOwnThread(thread.name) && thread.mode !== "retract"),
     isUnwanted,
   );
   const wanted = new Set(own.get(false)?.map(({ chat }) => chat));
@@ -47,16 +46,12 @@ export async function keepOutChats(
   );
   const stored = groupBy(doubted.length > 0 ? await threadRowsOf(db, doubted) : [], ({ chat }) => chat);
   const keptOut = doubted.filter(
-    (chat) => !stored.get(chat)?.some((thread) => isOwnThread(thread) && !isUnwanted(thread)),
+    (chat) => !stored.get(chat)?.some((thread) => isOwnThread(thread.name) && !isUnwanted(thread)),
   );
-  const strays = keptOut.filter((chat) => stored.get(chat)?.every((thread) => !isOwnThread(thread)));
+  const strays = keptOut.filter((chat) => stored.get(chat)?.every((thread) => !isOwnThread(thread.name)));
   await markKeptOut(db, keptOut, [...wanted].filter(isKeptOut));
   await dropStrayParts(db, strays);
   return strays;
-}
-
-function isOwnThread({ name }: ThreadRow): boolean {
-  return !isSubagent(name) && name !== HOOK_THREAD;
 }
 
 export function redacted(thread: ThreadUpdate, { storeTitles, storeWords }: Config): ThreadUpdate {

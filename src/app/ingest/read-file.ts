@@ -41,6 +41,8 @@ export type ReadResult = {
   readonly events: number;
   readonly skippedLines: number;
   readonly problem: string | null;
+  /** It is a database, of which only the chats that have changed were read. */
+  readonly isSelection?: boolean;
   /** The problem stopped the reading. */
   readonly failed: boolean;
 };
@@ -136,7 +138,9 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
   };
   const events = sum(updates.map((update) => countOf(update.events)));
-  return { path, bytes, file: row, threads: updates, events, skippedLines, problem, failed: failure !== null };
+  const isSelection = offset === 0 && cursorOf(known, stats) !== undefined;
+  const failed = failure !== null;
+  return { path, bytes, file: row, threads: updates, events, skippedLines, problem, failed, isSelection };
 }
 
 type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };

@@ -1,7 +1,7 @@
 /** Gives each chat of a table its place in the store: the held chat that it is, or an id of its own. */
 
 import { batchesOf } from "../../core/batches.js";
-import type { ChatEvent } from "../../core/events.js";
+import { type ChatEvent, isOpener } from "../../core/events.js";
 import { groupBy, type NonEmpty } from "../../core/group-by.js";
 import { findFreeId, typedId } from "../../core/tables/chat-ids.js";
 import {
@@ -10,6 +10,7 @@ import {
   listExports,
   listSharedRows,
   relateByRows,
+  startMsOf,
   type TableChat,
   UNKNOWN_TABLE,
 } from "../../core/tables/same-chat.js";
@@ -148,7 +149,7 @@ class Placement {
     const own = updates.map((update): ThreadUpdate => {
       const rows = unpackEvents(update.events).filter(({ atMs }) => !timesHeldElsewhereMs.has(atMs));
       return match && !this.options.replaces
-        ? { ...joinRows(update, rows, match), chat }
+        ? { ...joinRows(update, keepProjectsOfTurns(update, rows, match), match), chat }
         : { ...update, chat, events: packEvents(rows) };
     });
     const isHeldElsewhere = !match && read.rows.every(({ atMs }) => timesHeldElsewhereMs.has(atMs));
@@ -169,6 +170,25 @@ class Placement {
 function takeRowsFrom({ id, project, cwd }: TableChat, rows: readonly ChatEvent[], like: ThreadUpdate): ThreadUpdate {
   const retractedKeys = rows.map(({ key }) => key);
   return { ...like, chat: id, project, cwd, mode: "retract", events: packEvents([]), retractedKeys };
+}
+
+/**
+ * Two exports of one chat can begin in different projects, as those of two months or of two clients do. The chat is the
+ * earlier one's, so the later one's turns are visits. Gives the rows that were read, and the held ones that change.
+ */
+function keepProjectsOfTurns(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableChat): readonly ChatEvent[] {
+  const readStartMs = rows[0]?.atMs ?? Infinity;
+  const areExports = listExports(rows).size > 0 && listExports(held.rows).size > 0;
+  if (!areExports || !haveOtherProjects(update, held) || readStartMs === startMsOf(held)) return rows;
+  const asVisits = (later: readonly ChatEvent[], { project, cwd }: ThreadUpdate | TableChat): ChatEvent[] =>
+    later.map((row) =>
+      isOpener(row) && !row.location && !row.withheld ? { ...row, location: { project, cwd, remote: null } } : row,
+    );
+  if (readStartMs > startMsOf(held)) return asVisits(rows, update);
+
+  const readTimesMs = new Set(rows.map(({ atMs }) => atMs));
+  const onlyHeld = held.rows.filter(({ atMs }) => !readTimesMs.has(atMs));
+  return inTimeOrder([...rows, ...asVisits(onlyHeld, held)]);
 }
 
 /**

@@ -18,12 +18,13 @@ export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "s
     [memory[`cwd ${chat}`], memory[`root ${chat}`]] = [metadata.cwd, metadata.root];
   const [cwd, root] = [text(memory[`cwd ${chat}`]), text(memory[`root ${chat}`]) || undefined];
   const location = cwd ? locate(cwd, { root, remote: metadata.remote }) : undefined;
-  const events = location ? locateTurns(thread, { ...location, root }, memory) : thread.allEvents();
+  const { events, lastVisit } = locateTurns(thread, location && { ...location, root }, memory);
   return {
     chat,
     name,
     ...(location ?? { project: null, cwd: null, remote: null }),
     isLocationCertain: root !== undefined || (isAbsolute(cwd) && existsSync(cwd)),
+    lastVisit,
     title: screenTitle(thread, memory),
     prompts: listPrompts(thread, memory),
     fork: metadata.fork ? 1 : 0,

@@ -12,16 +12,19 @@ import { type FoundLocation, locate } from "../../sources/repository.js";
 /** Where a chat began, with the repository's folder if the agent recorded that. */
 export type Start = FoundLocation & { readonly root: string | undefined };
 
+type Located = { readonly events: readonly SourceEvent[]; readonly lastVisit?: FoundLocation };
+
 /** The thread's events, with a `location` on each opener that is outside the repository in which the chat began. */
-export function locateTurns(thread: Thread, start: Start, memory: Memory): readonly SourceEvent[] {
+export function locateTurns(thread: Thread, start: Start | undefined, memory: Memory): Located {
   const events = thread.allEvents();
   const { moves } = thread;
-  if (moves.length === 0 || isSubagent(thread.name)) return events;
+  const lastMove = moves.at(-1);
+  if (!start || !lastMove || isSubagent(thread.name)) return { events };
 
   const findVisit = createVisitFinder(start);
   const ownBranch = `own branch ${thread.chat}`;
   let movesMade = 0;
-  return events.map((event, position) => {
+  const located = events.map((event, position): SourceEvent => {
     const { data } = event;
     if (!isOpener(data)) return event;
     while ((moves[movesMade]?.position ?? Infinity) <= position) movesMade++;
@@ -36,6 +39,7 @@ export function locateTurns(thread: Thread, start: Start, memory: Memory): reado
     const isLeftOver = move?.keepsFirstBranch || (branchKey !== undefined && branchKey === memory[ownBranch]);
     return { ...event, data: { ...data, location, branch: isLeftOver ? undefined : data.branch } };
   });
+  return { events: located, lastVisit: findVisit(lastMove) ?? undefined };
 }
 
 /** Gives a folder's location, or null if that is in the chat's own repository. It looks at each folder once. */

@@ -7,13 +7,13 @@ import { haveOtherProjects } from "../../core/tables/same-chat.js";
 import { TABLE_THREAD } from "../../core/threads.js";
 import { Failure } from "../../platform/errors.js";
 import { MOST_CHATS_IN_TABLE, MOST_ROWS_IN_CHAT } from "../../platform/limits.js";
-import type { Reading } from "../reading/reading.js";
+import type { Move, Reading } from "../reading/reading.js";
 import { type Row, shown } from "./row.js";
 
 /** `kind` is undefined for a role that nem does not know. */
 type Shape = { readonly kind: string | undefined; readonly data: EventData };
 
-type Rows = { cwd: string | undefined; readonly timesMs: number[]; readonly shapes: Shape[] };
+type Rows = { cwd: string | undefined; readonly timesMs: number[]; readonly shapes: Shape[]; moves?: Move[] };
 
 const NOTE = { kind: "note" } as const;
 
@@ -37,9 +37,14 @@ export class TableChats {
   add(row: Row, atMs: number, data: EventData | undefined): void {
     const { project, stated } = row;
     const chat = this.identify(row);
-    const rows = this.chats.get(chat) ?? { cwd: undefined, timesMs: [], shapes: [] };
+    const rows: Rows = this.chats.get(chat) ?? { cwd: undefined, timesMs: [], shapes: [] };
     if (rows.timesMs.push(atMs) === 1) this.chats.set(chat, rows);
     rows.cwd ??= name(project);
+    // In nem's own export, each row names the project of its turn.
+    if (stated && project && project !== (rows.moves?.at(-1)?.cwd ?? rows.cwd)) {
+      rows.moves ??= [];
+      rows.moves.push({ cwd: project, position: rows.shapes.length });
+    }
     rows.shapes.push(this.shapeOf(data, stated));
     if (rows.timesMs.length > MOST_ROWS_IN_CHAT)
       throw new Failure(`the chat ${shown(chat)} is over the limit of ${grouped(MOST_ROWS_IN_CHAT)} rows`);
@@ -51,6 +56,7 @@ export class TableChats {
     for (const [chat, rows] of this.chats) {
       const thread = file.thread(chat, TABLE_THREAD);
       thread.metadata.cwd = rows.cwd;
+      for (const { cwd, position } of rows.moves ?? []) thread.enter(cwd, { position });
       thread.makeEvents = () => eventsOf(typedId(chat), rows, tableRef(file.path));
     }
   }

@@ -8,9 +8,15 @@ export default command(planForget, {
   options: CONFIRM_OPTIONS,
   examples: { "nem forget client-x": "Say what would go, and ask" },
   async run(context, args) {
-    const { label, chats, projects, forks, apply } = await planForget.run(context, args);
+    const { label, chats, projects, forks, turnsWithheld, turnsElsewhere, apply } = await planForget.run(context, args);
     context.print(`${printable(label)}: ${count(chats.length, "chat")}`);
     for (const project of projects) context.print(`  ${printable(project)}, and any later chat there`);
+    if (turnsWithheld > 0)
+      context.print(
+        `  ${count(turnsWithheld, "turn")} that other chats made there. Only the times stay, and count nowhere.`,
+      );
+    if (turnsElsewhere > 0)
+      context.print(`A chat goes whole, so other projects lose ${count(turnsElsewhere, "turn")} too.`);
     if (forks.length > 0)
       context.print("These forks hold copies of its turns, and keep them unless you forget them too:");
     for (const fork of forks) context.print(`  ${printable(fork)}`);

@@ -1,0 +1,135 @@
+/** Finds the stored work that other chats did in a project that is being forgotten, and withholds it. */
+
+import { sql } from "kysely";
+import { type ChatEvent, UNKNOWN_TIME } from "../core/events.js";
+import { groupBy } from "../core/group-by.js";
+import type { Location } from "../core/location.js";
+import { withStatedTurns } from "../core/stated-turns.js";
+import { HOOK_THREAD, isOwnThread } from "../core/threads.js";
+import { buildTurns } from "../core/turns.js";
+import { findUnwantedRuns, type VisitJudge, withhold } from "../core/withholding.js";
+import { PACKING_FORMAT, type Packed, packEvents } from "./packing.js";
+import { eventsByReader, eventsIn, threadId, threadsOf } from "./read-archive.js";
+import type { Db, ThreadRow } from "./schema.js";
+import { put } from "./statements.js";
+
+/** Packed events hold this text if an opener among them has a location. Looking for it saves unpacking all the others. */
+const LOCATION_FIELD = Buffer.from('"location":');
+
+export function hasVisits(events: Packed): boolean {
+  return Buffer.from(events.buffer, events.byteOffset, events.length).includes(LOCATION_FIELD);
+}
+
+export function listThreadLocations(db: Db): Promise<(Required<Location> & Pick<ThreadRow, "chat" | "name">)[]> {
+  return db.selectFrom("threads").select(["chat", "name", "project", "cwd", "remote"]).execute();
+}
+
+/** What is to be withheld of one thread. A backup's copy may be an older reader's, with other keys and no locations. */
+export type Withholding = Pick<ThreadRow, "chat" | "name"> & {
+  /** The thread itself ran in the project. */
+  readonly losesLocation: boolean;
+  covers(event: ChatEvent): boolean;
+};
+
+export type FoundVisits = {
+  readonly withholdings: readonly Withholding[];
+  /** How many turns the chats that stay made in the project. */
+  readonly turnsWithheld: number;
+  /** How many turns the chats that go made in projects that stay. */
+  readonly turnsElsewhere: number;
+};
+
+export async function findVisits(db: Db, leaving: ReadonlySet<string>, judge: VisitJudge): Promise<FoundVisits> {
+  const withholdings: Withholding[] = [];
+  const withheldTurns = new Set<number>();
+  const turnsElsewhere = new Set<number>();
+  for (const chat of await listVisitingChats(db, judge)) {
+    const threads = await threadsOf(db, [chat]);
+    // In the order of their names, a chat's transcript comes before any other record of its turns.
+    const start = threads.find(({ name }) => isOwnThread(name));
+    const chatRuns: ChatEvent[][] = [];
+    for (const thread of threads) {
+      const events = eventsIn(eventsByReader(thread.segments));
+      if (thread === start) {
+        for (const { opener } of withStatedTurns(buildTurns(events), events).turns) {
+          const owner = opener.location && judge(opener.location, start);
+          if (leaving.has(chat) && owner === "other") turnsElsewhere.add(opener.key);
+          if (!leaving.has(chat) && owner === "unwanted") withheldTurns.add(opener.key);
+        }
+      }
+      if (leaving.has(chat)) continue;
+
+      const { name } = thread;
+      const isUnwanted = (visit: Location): boolean => judge(visit, start ?? thread) === "unwanted";
+      const losesLocation = !isOwnThread(name) && isUnwanted(thread);
+      if (name === HOOK_THREAD) {
+        // A hook's report has no folder of its own, so it goes with the turn in which it came.
+        withholdings.push({ chat, name, losesLocation, covers: createCover(chatRuns, []) });
+        continue;
+      }
+      const runs = losesLocation ? [[...events]] : findUnwantedRuns(events, isUnwanted);
+      if (isOwnThread(name)) chatRuns.push(...runs);
+      if (runs.length > 0) withholdings.push({ chat, name, losesLocation, covers: createCover(runs, events) });
+    }
+  }
+  return { withholdings, turnsWithheld: withheldTurns.size, turnsElsewhere: turnsElsewhere.size };
+}
+
+/** The chats with a turn in another repository, or with a subagent or a hook in an unwanted one. */
+async function listVisitingChats(db: Db, judge: VisitJudge): Promise<Set<string>> {
+  const withVisits = await db
+    .selectFrom("segments")
+    .select("chat")
+    .where(sql<boolean>`instr(events, ${LOCATION_FIELD}) > 0`)
+    .execute();
+  const chats = new Set(withVisits.map(({ chat }) => chat));
+  for (const [chat, threads] of groupBy(await listThreadLocations(db), ({ chat }) => chat)) {
+    const start = threads.find(({ name }) => isOwnThread(name));
+    if (threads.some((thread) => !isOwnThread(thread.name) && judge(thread, start ?? thread) === "unwanted"))
+      chats.add(chat);
+  }
+  return chats;
+}
+
+/** Knows the events of these runs by their keys, and those that are not among `known` by their times. */
+function createCover(runs: readonly (readonly ChatEvent[])[], known: readonly ChatEvent[]): Withholding["covers"] {
+  const coveredKeys = new Set(runs.flat().map(({ key }) => key));
+  const knownKeys = new Set(known.map(({ key }) => key));
+  const stretches = runs.map((run) => run.filter(({ atMs }) => atMs !== UNKNOWN_TIME));
+  const isDuring = (run: readonly ChatEvent[], atMs: number): boolean =>
+    (run[0]?.atMs ?? Infinity) - HOOK_LEAD_MS <= atMs && atMs <= (run.at(-1)?.atMs ?? -Infinity);
+  return ({ key, atMs }) => (knownKeys.has(key) ? coveredKeys.has(key) : stretches.some((run) => isDuring(run, atMs)));
+}
+
+/** A hook may report a prompt this long before the transcript's stamp on it. */
+const HOOK_LEAD_MS = 1000;
+
+/** Call it inside a transaction. It returns the chats that it changed. */
+export async function withholdStored(db: Db, withholdings: readonly Withholding[]): Promise<string[]> {
+  const changed = new Set<string>();
+  for (const [chat, own] of groupBy(withholdings, ({ chat }) => chat)) {
+    const threads = new Map((await threadsOf(db, [chat])).map((thread) => [threadId(thread), thread]));
+    for (const { name, losesLocation, covers } of own) {
+      if (losesLocation) {
+        const nowhere = { project: null, cwd: null, remote: null };
+        await db.updateTable("threads").set(nowhere).where("chat", "=", chat).where("name", "=", name).execute();
+      }
+      for (const segment of threads.get(threadId({ chat, name }))?.segments ?? []) {
+        const held = eventsIn(eventsByReader([segment]));
+        if (!held.some(covers)) continue;
+        const events = packEvents(held.map((event) => (covers(event) ? withhold(event) : event)));
+        await put(db, "segments", [{ ...segment, format: PACKING_FORMAT, events }]);
+        changed.add(chat);
+      }
+    }
+  }
+  return [...changed];
+}
+
+/** The first release packed events in a way that nem no longer writes, so a backup of its store loses these threads whole. */
+export async function dropFromFirstRelease(db: Db, withholdings: readonly Withholding[]): Promise<string[]> {
+  const dropped = withholdings.filter(({ name }) => name !== HOOK_THREAD);
+  for (const { chat, name } of dropped)
+    await db.deleteFrom("threads").where("chat", "=", chat).where("name", "=", name).execute();
+  return dropped.map(({ chat }) => chat);
+}
