@@ -1,12 +1,11 @@
 /** Finds the stored work that other chats did in a project that is being forgotten, and withholds it. */
 
 import { sql } from "kysely";
+import { buildTurns } from "../core/build-turns.js";
 import { type ChatEvent, UNKNOWN_TIME } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
 import type { Location } from "../core/location.js";
-import { withStatedTurns } from "../core/stated-turns.js";
-import { HOOK_THREAD, isOwnThread } from "../core/threads.js";
-import { buildTurns } from "../core/turns.js";
+import { HOOK_THREAD, isOwnThread, TABLE_THREAD } from "../core/threads.js";
 import { findUnwantedRuns, type VisitJudge, withhold } from "../core/withholding.js";
 import { PACKING_FORMAT, type Packed, packEvents } from "./packing.js";
 import { eventsByReader, eventsIn, threadId, threadsOf } from "./read-archive.js";
@@ -51,7 +50,7 @@ export async function findVisits(db: Db, leaving: ReadonlySet<string>, judge: Vi
     for (const thread of threads) {
       const events = eventsIn(eventsByReader(thread.segments));
       if (thread === start) {
-        for (const { opener } of withStatedTurns(buildTurns(events), events).turns) {
+        for (const { opener } of buildTurns(events, { isTable: thread.name === TABLE_THREAD }).turns) {
           const owner = opener.location && judge(opener.location, start);
           if (leaving.has(chat) && owner === "other") turnsElsewhere.add(opener.key);
           if (!leaving.has(chat) && owner === "unwanted") withheldTurns.add(opener.key);
