@@ -1,10 +1,11 @@
 /** A migration from the released store that is cut short loses nothing. No transcript is left to read again. */
 
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
-import { resolve } from "node:path";
+import { readdirSync } from "node:fs";
+import Database from "better-sqlite3";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
+import { killAfterStatement, listStatements } from "../support/kills.js";
 import { NODE, PROGRAM } from "../support/machine.js";
 import { released, releasedMachine } from "./released.js";
 
@@ -16,32 +17,24 @@ async function expectWhole(home) {
   ]);
 }
 
-/** Kills the program after so many of its statements. With none, it counts them. */
-function spawnKilled(home, statements) {
-  const killer = `
-    const Database = require(${JSON.stringify(resolve("node_modules/better-sqlite3"))} + (process.versions.napi >= 10 ? "-13" : ""));
-    const Statement = Object.getPrototypeOf(new Database().prepare("select 1"));
-    const { run } = Statement;
-    let done = 0;
-    Statement.run = function (...values) {
-      const result = run.apply(this, values);
-      if (++done === ${statements}) process.kill(process.pid, "SIGKILL");
-      return result;
-    };
-    process.on("exit", () => require("node:fs").writeFileSync(${JSON.stringify(home.path("count"))}, String(done)));`;
-  return home.spawn("import", { NODE_OPTIONS: `--require ${home.write("killer.cjs", killer)}` });
+function listMigrations(home) {
+  const store = new Database(home.store);
+  const names = store.prepare("select name from kysely_migration").pluck().all();
+  store.close();
+  return names;
 }
 
-test("killed at any point", { timeout: 120_000 }, async () => {
-  const counted = releasedMachine();
-  await spawnKilled(counted, 0);
-  const all = Number(readFileSync(counted.path("count"), "utf8"));
-  expect(all).toBeGreaterThan(40);
-  for (let statements = 1; statements <= all; statements += statements < 6 ? 1 : 4) {
+test("killed at any point", { timeout: 240_000 }, async () => {
+  const statements = await listStatements(releasedMachine(), "import");
+  expect(statements.length).toBeGreaterThan(40);
+  let migrationsCutShort = 0;
+  for (let count = 1; count <= statements.length; count += count < 6 ? 1 : 4) {
     const home = releasedMachine();
-    expect((await spawnKilled(home, statements)).signal).toBe("SIGKILL");
+    const last = await killAfterStatement(home, "import", count);
+    if (last.isUncommittedWrite && listMigrations(home).length === 1) migrationsCutShort++;
     await expectWhole(home);
   }
+  expect(migrationsCutShort, "Kills that landed inside the migration's transaction").toBeGreaterThan(5);
 });
 
 test.each([16, 64, 100, 150, 250])("with room for %i KiB in a file", async (kib) => {
