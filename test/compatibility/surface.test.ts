@@ -6,9 +6,12 @@ import { COMMANDS } from "../../src/ui/cli/questions.js";
 import { released } from "./released.js";
 import { listSurface, surfaceMachine } from "./surface.js";
 
+/** Released names that no manual showed, and that were there only for older programs. */
+const WITHDRAWN = ["json stalls .headless_chats", "json report .stalls.headless_chats"];
+
 test("the public surface holds every command and every released name, and changes only on purpose", async () => {
   const names = await listSurface(surfaceMachine(), manifest, library);
-  const findMissing = (wanted) => wanted.filter((name) => !names.includes(name));
+  const findMissing = (wanted) => wanted.filter((name) => !names.includes(name) && !WITHDRAWN.includes(name));
 
   expect(findMissing(Object.keys(COMMANDS).map((command) => `command ${command}`)), "Not in the help").toEqual([]);
   expect(findMissing(released("surface.txt").trim().split("\n")), "nem 0.1 offered these").toEqual([]);

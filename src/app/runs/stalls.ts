@@ -39,7 +39,6 @@ export type Stalls = {
   readonly notes: readonly Stall[];
   readonly total: { readonly stalls: number; readonly lost_s: number | null; readonly cost_usd: number | null };
   readonly coverage: Coverage;
-  readonly headless_chats: number;
   readonly ceiling: Ceiling;
 };
 
@@ -80,7 +79,6 @@ export async function stalls(scope: Scope, name?: string): Promise<Stalls> {
       cost_usd: total(found.map(({ cost_usd }) => cost_usd)),
     },
     coverage: coverageOf(scope, runs),
-    headless_chats: sum(facts.map(({ headless }) => headless)),
     ceiling: ceilingOf(facts),
   };
 }

@@ -52,7 +52,8 @@ describe("stalls, from a transcript", () => {
       headless("only-says-so").reply(5, "I'll wait for the background task.").exit(1, 1),
       claude("interactive").prompt(0).launchSubagent(1, "a1").reply(1).exit(5, 1),
     );
-    expect(await home.json("stalls")).toMatchObject({ stalls: [], notes: [], headless_chats: 5 });
+    expect(await home.json("stalls")).toMatchObject({ stalls: [], notes: [] });
+    expect(new Set((await home.json("runs")).runs.map(({ chat }) => chat)).size).toBe(5);
   });
 
   test("a shell left running is a note, which fails no check, until the kill message confirms it", async () => {
