@@ -1,3 +1,4 @@
+import { repackEvents } from "../../migrations/0004-repack-events.js";
 import type { ChatEvent, EventData, SourceEvent } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
 import { Failure } from "../platform/errors.js";
@@ -11,10 +12,11 @@ import { Failure } from "../platform/errors.js";
  */
 export type Packed = Uint8Array;
 
-/** What is written. Format 1 has no tokens, and calls an event's `features` its `traits`. */
+/** A new format comes with a migration that repacks what is stored. */
 export const PACKING_FORMAT = 2;
 
-const [COUNT_BYTES, EVENT_BYTES, TOKEN_BYTES] = [4, 23, 3];
+const COUNT_BYTES = 4;
+const EVENT_BYTES = 23;
 
 export function packEvents(events: readonly ChatEvent[]): Packed {
   return packSourceEvents(events.map(({ key, atMs, ref, tokens, ...data }) => ({ key, atMs, ref, tokens, data })));
@@ -23,7 +25,8 @@ export function packEvents(events: readonly ChatEvent[]): Packed {
 export function packSourceEvents(events: readonly SourceEvent[]): Packed {
   const shapes = new Shapes();
   const indexes = events.map(({ data }) => shapes.indexOf(data));
-  const [json, shapesAt] = [JSON.stringify(shapes.list), COUNT_BYTES + events.length * EVENT_BYTES];
+  const json = JSON.stringify(shapes.list);
+  const shapesAt = COUNT_BYTES + events.length * EVENT_BYTES;
   const bytes = Buffer.allocUnsafeSlow(shapesAt + Buffer.byteLength(json));
   const view = viewOf(bytes);
   view.setUint32(0, events.length, true);
@@ -49,20 +52,19 @@ export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent
   if (format > PACKING_FORMAT)
     throw new Failure("a newer nem wrote some of the store's events. Upgrade nem to read them.");
   try {
-    return unpack(packed, format);
+    // Format 1 is left only in the backups that migrations make, which `nem forget` reads, and in damaged segments.
+    return unpack(format === PACKING_FORMAT ? packed : repackEvents(packed));
   } catch {
     throw Object.assign(new Error("a chat's events cannot be read"), { code: "SQLITE_CORRUPT" });
   }
 }
 
-function unpack(packed: Packed, format: number): ChatEvent[] {
+function unpack(packed: Packed): ChatEvent[] {
   const view = viewOf(packed);
-  const eventBytes = format === 1 ? EVENT_BYTES - TOKEN_BYTES : EVENT_BYTES;
-  const shapesAt = COUNT_BYTES + countOf(packed) * eventBytes;
-  const json = decoder.decode(packed.subarray(shapesAt));
-  const shapes: EventData[] = JSON.parse(format === 1 ? json.replaceAll('"traits":{', '"features":{') : json);
+  const shapesAt = COUNT_BYTES + countOf(packed) * EVENT_BYTES;
+  const shapes: EventData[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));
   const events: ChatEvent[] = [];
-  for (let at = COUNT_BYTES; at < shapesAt; at += eventBytes) {
+  for (let at = COUNT_BYTES; at < shapesAt; at += EVENT_BYTES) {
     const shape = shapes[view.getUint32(at + 16, true)];
     if (!shape?.kind) throw new RangeError("an event has no shape");
     const event: ChatEvent = {
@@ -71,7 +73,7 @@ function unpack(packed: Packed, format: number): ChatEvent[] {
       ref: view.getUint32(at + 12, true),
       ...shape,
     };
-    const tokens = format === 1 ? 0 : view.getUint16(at + 20, true) + (view.getUint8(at + 22) << 16);
+    const tokens = view.getUint16(at + 20, true) + (view.getUint8(at + 22) << 16);
     if (tokens > 0) event.tokens = tokens;
     events.push(event);
   }
