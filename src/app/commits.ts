@@ -1,12 +1,13 @@
 import { groupBy } from "../core/group-by.js";
+import { cutInto } from "../core/intervals.js";
 import { ALL_TIME, contains } from "../core/time-range.js";
 import { TotalsAccumulator } from "../core/totals.js";
 import { iso, seconds } from "../core/units.js";
 import { commitSubjects } from "../platform/git-log.js";
-import type { ListedCommit } from "./scope/commits.js";
-import { loadCommits } from "./scope/commits.js";
-import type { Scope } from "./scope/scope.js";
-import { chatsIn, chatTimesIn } from "./scope/scope.js";
+import { type ListedCommit, loadCommits } from "./scope/commits.js";
+import { clientFor } from "./scope/history.js";
+import { chatsIn, type Scope } from "./scope/scope.js";
+import { workIn } from "./scope/work.js";
 
 export type CommitFigures = {
   readonly sha: string;
@@ -24,24 +25,31 @@ export type CommitFigures = {
 
 /** The commits that were made in the range, oldest first, each with all the time that went to it. */
 export async function commitsIn(scope: Scope): Promise<CommitFigures[]> {
-  const { target, store, history, range, filter } = scope;
+  const { target, store, history, range, filters } = scope;
   const all = target.is === "commits" ? target.commits : await loadCommits(store.db, history);
-  const chats = chatsIn(scope).filter(({ id }) => all.has(id));
-  const commits = chats.flatMap(({ id }) => all.get(id) ?? []).filter(({ atMs }) => contains(range, atMs));
-  const [times, subjects] = [await chatTimesIn({ ...scope, range: ALL_TIME }, chats), await subjectsOf(scope, commits)];
-  return commits
-    .sort((a, b) => a.atMs - b.atMs)
-    .flatMap((commit) => {
-      const { sha, chat, branch, atMs, pr } = commit;
-      const spent = new TotalsAccumulator();
-      for (const interval of times.get(chat.id)?.intervals ?? []) spent.add(chat, interval, commit);
-      const { activeMs, agentMs, humanMs } = spent.totals();
-      if (filter && activeMs === 0) return [];
+  const commits = (await chatsIn(scope))
+    .flatMap(({ id }) => all.get(id) ?? [])
+    .filter(({ atMs, project }) => contains(range, atMs) && (target.is !== "projects" || target.projects.has(project)));
+  const subjects = await subjectsOf(scope, commits);
+
+  const spent = new Map(commits.map((commit) => [commit, new TotalsAccumulator()]));
+  const byChat = groupBy(commits, ({ chat }) => chat.id);
+  for await (const { chat, pieces } of workIn({ ...scope, range: ALL_TIME }, { only: new Set(byChat.keys()) }))
+    for (const { interval, project } of pieces)
+      for (const [commit, part] of cutInto(interval, byChat.get(chat.id) ?? []))
+        if (commit.project === project) spent.get(commit)?.add(chat, part);
+
+  return [...spent]
+    .sort(([a], [b]) => a.atMs - b.atMs)
+    .flatMap(([commit, time]) => {
+      const { sha, chat, project, branch, atMs, pr } = commit;
+      const { activeMs, agentMs, humanMs } = time.totals();
+      if (filters.labels.length > 0 && activeMs === 0) return [];
       return {
         sha,
         chat: chat.id,
-        project: chat.project.name,
-        client: chat.client,
+        project: project.name,
+        client: clientFor(history, project),
         branch,
         committed_at: iso(atMs),
         active_s: seconds(activeMs),
@@ -53,13 +61,13 @@ export async function commitsIn(scope: Scope): Promise<CommitFigures[]> {
     });
 }
 
-/** Each is looked for in its own chat's repository alone, and is never stored. */
+/** Each is looked for in its own repository alone, and is never stored. */
 export async function subjectsOf(
   { host, isDemo }: Scope,
   commits: Iterable<ListedCommit>,
 ): Promise<Map<ListedCommit, string>> {
   const subjects = new Map<ListedCommit, string>();
-  for (const [repository, own] of isDemo ? [] : groupBy(commits, ({ chat }) => chat.repository)) {
+  for (const [repository, own] of isDemo ? [] : groupBy(commits, repositoryOf)) {
     const found =
       repository === null
         ? undefined
@@ -74,4 +82,9 @@ export async function subjectsOf(
     }
   }
   return subjects;
+}
+
+/** A chat's own clone has its commits. Of a project that it only visited, nem knows the main one. */
+function repositoryOf({ chat, project }: ListedCommit): string | null {
+  return project === chat.project ? chat.repository : project.path;
 }

@@ -1,9 +1,14 @@
-/** The views, the forecaster and the status line cannot read the config, so the store keeps what it means for them. */
+/** The views, the queries and the status line cannot read the config, so the store keeps what it means for them. */
 
+import type { OnProgress } from "../core/batches.js";
 import { groupBy } from "../core/group-by.js";
 import { keyOf } from "../core/hash.js";
-import { nameProjects } from "../core/projects.js";
-import { saveShown } from "../store/config-rows.js";
+import { locationKey } from "../core/location.js";
+import { NO_PROJECT, nameProjects, type Project } from "../core/projects.js";
+import { withDefaults } from "../core/span.js";
+import { findVisitedProjects, listVisitedRepositories } from "../core/visits.js";
+import { listVisits, saveShown } from "../store/config-rows.js";
+import { refreshDerived } from "../store/derive.js";
 import { clearKeptOut } from "../store/forgetting.js";
 import { listChats } from "../store/queries.js";
 import type { Db } from "../store/schema.js";
@@ -11,24 +16,46 @@ import { getMeta, setMeta, writing } from "../store/statements.js";
 import type { Config } from "./config.js";
 import { isExcluded } from "./exclusion.js";
 
-type Configured = { readonly db: Db; readonly config: Config };
+type Configured = { readonly db: Db; readonly config: Config; readonly onProgress?: OnProgress | undefined };
 
-/** Brings the store's rows up to date, if the settings have changed. */
+/** Brings the store's derived rows up to date, if the rules or the settings have changed. */
 export async function followConfig(store: Configured): Promise<void> {
-  if ((await getMeta(store.db, "settings")) === settingsHash(store.config)) return;
-  await writing(store.db, async () => {
-    await clearKeptOut(store.db);
+  const { db, config } = store;
+  await refreshDerived(db, withDefaults(config.caps), store.onProgress);
+  if ((await getMeta(db, "settings")) === settingsHash(config)) return;
+  await writing(db, async () => {
+    await clearKeptOut(db);
     await saveConfigRows(store);
   });
 }
 
-/** Call it inside a transaction. */
+/** The one place where each chat and each turn is given its project. Call it inside a transaction. */
 export async function saveConfigRows({ db, config }: Configured): Promise<void> {
   const chats = groupBy(await listChats(db), (chat) => isExcluded(chat, config));
-  const projects = nameProjects(chats.get(false) ?? [], config.aliases);
+  const shown = chats.get(false) ?? [];
+  const hidden = chats.get(true) ?? [];
+  const named = nameProjects(shown, config.aliases);
+
+  // By location. Null is hidden.
+  const projects = new Map<number, Project | null>();
+  for (const chat of hidden) projects.set(chat.location, null);
+  for (const chat of shown) projects.set(chat.location, named.get(locationKey(chat)) ?? NO_PROJECT);
+
+  const visits = await listVisits(db);
+  const visited = findVisitedProjects(visits, shown, named, config.aliases);
+  for (const [index, { key, location, start }] of visits.entries()) {
+    const repositories = visited[index] ? [location.project] : listVisitedRepositories(location, start);
+    const isHidden = repositories.some((project) => isExcluded({ ...location, project }, config));
+    projects.set(key, isHidden ? null : (visited[index] ?? named.get(locationKey(start)) ?? NO_PROJECT));
+  }
+
   await saveShown(db, {
-    names: new Map([...projects].map(([key, { name }]) => [key, name])),
-    hiddenChats: chats.get(true)?.map(({ id }) => id) ?? [],
+    projects: [...projects].map(([location, project]) => ({
+      location,
+      name: project?.name ?? null,
+      path: project?.path ?? null,
+    })),
+    hiddenChats: hidden.map(({ id }) => id),
     hidesTitles: !config.storeTitles,
   });
   await setMeta(db, "settings", settingsHash(config));

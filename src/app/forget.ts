@@ -6,7 +6,6 @@ import { ALL_TIME } from "../core/time-range.js";
 import { isPlaceless } from "../core/worktrees.js";
 import { Failure, UsageError } from "../platform/errors.js";
 import { openSqlite } from "../platform/sqlite.js";
-import { refreshDerived } from "../store/derive.js";
 import {
   erase,
   type ForgetTarget,
@@ -152,7 +151,6 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
     else if (name.endsWith(".bak") && !(await eraseBackup(path, unwanted, withholdings))) unclean.push(path);
   }
   await erase(db, unwanted);
-  await refreshDerived(db);
   await followConfig(store);
   // Reports that came meanwhile are refused now, and leave the spool.
   await ingestSpool(store);

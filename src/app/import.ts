@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { sum } from "../core/quantiles.js";
 import { causeOf, UsageError } from "../platform/errors.js";
 import type { Problem } from "../platform/find-files.js";
+import { deriveDetails } from "../store/details.js";
 import { rememberFolders } from "../store/files.js";
 import { listChats } from "../store/queries.js";
 import type { Host } from "./host.js";
@@ -52,6 +53,7 @@ export const importHistory = defineUseCase({
       await rememberFolders(store.db, folders, hints);
       const places = paths.length > 0 ? paths.map(namedPlace) : undefined;
       const imported = await sync(store, host, places, { files: new Set(paths), hints, replace });
+      await deriveDetails(store);
       const { files, chats, events, turns, skippedIn, unrecognised, problems, refused } = imported;
       // In a folder, one bad file stops nothing. A file that was asked for by name has to be read.
       const isUnread = (path: string): boolean =>

@@ -14,12 +14,13 @@ const SLOW_TURN_S = 300;
 
 export async function nextStep(whole: Scope, { turn_p90_s }: Figures): Promise<NextStep> {
   const recent = { ...whole, range: { startMs: whole.nowMs - RECENT_DAYS * DAY_MS, endMs: Infinity } };
-  const [stalls, chats] = [await stallsIn(recent), chatsIn(recent)];
+  const stalls = await stallsIn(recent);
+  const chats = await chatsIn(recent);
   if (stalls.length > 0) {
     const because = `${count(stalls.length, "unattended run")} ended badly in the last ${RECENT_DAYS} days. To see why`;
     return { because, command: `nem stalls --since ${RECENT_DAYS}d` };
   }
-  if (chats.some(({ client }) => client))
+  if (chats.some(({ project }) => whole.history.clients.has(project)))
     return { because: "To see what you can bill", command: `nem timesheet --since ${RECENT_DAYS}d` };
   if (turn_p90_s !== null && turn_p90_s >= SLOW_TURN_S)
     return { because: `1 turn in 10 takes over ${formatTurn(turn_p90_s * 1000)}. To see why`, command: "nem profile" };

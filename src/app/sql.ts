@@ -1,4 +1,4 @@
-import { fill } from "../store/on-demand.js";
+import { deriveDetails } from "../store/details.js";
 import { runUserQuery } from "../store/user-query.js";
 import type { Row } from "./export/tables.js";
 import { withScope } from "./scope/open-scope.js";
@@ -22,8 +22,7 @@ export const sqlQuery = defineUseCase({
   },
   run: (host, values) =>
     withScope(host, values, async ({ store }): Promise<{ columns: string[]; rows: QueryRow[] }> => {
-      await fill(store, "profiles");
-      await fill(store, "calls");
+      await deriveDetails(store);
       const result = runUserQuery(store.db, values.query);
       // A join can give two columns one name, and a row has room for one.
       const columns = result.columns.map((name, place) =>

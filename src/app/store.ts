@@ -1,6 +1,5 @@
 import type { OnProgress } from "../core/batches.js";
 import type { Failure } from "../platform/errors.js";
-import { refreshDerived } from "../store/derive.js";
 import { scrubIfNeeded } from "../store/forgetting.js";
 import { explainStoreError, openDb, storePath } from "../store/open.js";
 import type { Db } from "../store/schema.js";
@@ -30,7 +29,6 @@ export async function openStore(
   const db = await openDb(path);
   const store = { db, config, dataFolder, path, onProgress, close: () => db.destroy() };
   try {
-    await refreshDerived(db, onProgress);
     await followConfig(store);
     await scrubIfNeeded(db);
     await dropSuspectTitles(db);

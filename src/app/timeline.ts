@@ -1,18 +1,17 @@
 import type { Period } from "../core/calendar.js";
-import { blockedMs } from "../core/calls.js";
-import { slowestCall } from "../core/causes/call-runs.js";
 import type { Outcome, Trigger } from "../core/events.js";
 import { DAY_MS, MINUTE_MS } from "../core/format.js";
-import type { TimeRange } from "../core/time-range.js";
-import { overlap } from "../core/time-range.js";
+import { groupBy } from "../core/group-by.js";
+import { cutByCalendar } from "../core/intervals.js";
+import { ALL_TIME, type TimeRange } from "../core/time-range.js";
 import { TotalsAccumulator } from "../core/totals.js";
-import { lengthMs } from "../core/turns.js";
-import { iso, type SpanFigures, seconds, spanFigures } from "../core/units.js";
-import { loadChat } from "../store/load-chats.js";
-import { turnsByChat } from "../store/queries.js";
+import { type SpanFigures, seconds, spanFigures } from "../core/units.js";
+import { type PublicCall, streamCalls } from "../store/views.js";
+import { listTurns } from "./rows/turns.js";
 import { type Stall, stallsIn } from "./runs/stalls.js";
 import { defineReport } from "./scope/report.js";
-import { chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "./scope/scope.js";
+import { type Scope, selectionOf } from "./scope/scope.js";
+import { type ChatWork, workIn } from "./scope/work.js";
 
 export type TimelineDay = {
   readonly key: string;
@@ -31,7 +30,10 @@ export type TimelineSession = SpanFigures & {
 
 export type TimelineTurn = {
   readonly started_at: string;
+  /** From its start to its end. */
   readonly duration_s: number | null;
+  /** The same under the caps, with its subagents' later work. */
+  readonly agent_s: number;
   readonly blocked_s: number | null;
   readonly trigger: Trigger;
   readonly outcome: Outcome;
@@ -58,46 +60,53 @@ export const timelineReport = defineReport({
 const QUARTER_MS = 15 * MINUTE_MS;
 const QUARTERS = DAY_MS / QUARTER_MS;
 
-export async function timeline(scope: Scope): Promise<Timeline> {
-  const { calendar, range, store } = scope;
-  const chats = chatsIn(scope);
-  const chatTimes = await chatTimesIn(scope, chats);
-  const turnsOf = await turnsByChat(store.db, idsOf(chats), ["branch"]);
+async function timeline(scope: Scope): Promise<Timeline> {
   const total = new TotalsAccumulator();
   const days = new Map<string, number[]>();
   const sessions: TimelineSession[] = [];
-
-  for (const chat of chats) {
-    const sittings = new Map<number, { totals: TotalsAccumulator; part: number }>();
-    for (const interval of chatTimes.get(chat.id)?.intervals ?? []) {
-      total.add(chat, interval, range);
-      const sitting = sittings.get(interval.session) ?? { totals: new TotalsAccumulator(), part: 0 };
-      sittings.set(interval.session, sitting);
-      sitting.totals.add(chat, interval, range);
-      sitting.part = interval.part;
-      const counted = overlap(interval, range);
-      if (counted.endMs <= counted.startMs) continue;
-      for (const day of calendar.periodsOver("day", counted)) {
+  for await (const work of workIn(scope, { columns: ["branch"] })) {
+    sessions.push(...listSessions(work));
+    for (const { interval } of work.pieces) {
+      total.add(work.chat, interval);
+      if (interval.endMs === interval.startMs) continue;
+      for (const [day, part] of cutByCalendar(interval, scope.calendar)) {
         const quartersMs = days.get(day.key) ?? new Array<number>(QUARTERS).fill(0);
         days.set(day.key, quartersMs);
-        spread(scope, overlap(counted, day), day, quartersMs);
+        spread(scope, part, day, quartersMs);
       }
     }
-    for (const { totals, part } of sittings.values()) {
-      const figures = spanFigures(totals.totals());
-      const branch = turnsOf.get(chat.id)?.[part]?.branch ?? null;
-      const { id, project, source, title } = chat;
-      if (figures.first) sessions.push({ chat: id, project: project.name, source, title, branch, ...figures });
-    }
   }
-
   return {
     total: spanFigures(total.totals()),
     days: [...days.keys()].sort().map((key) => dayFigures(key, days.get(key) ?? [])),
-    sessions: sessions.sort((a, b) => Date.parse(a.first ?? "") - Date.parse(b.first ?? "")),
-    turns: await turnsOfTarget(scope),
+    sessions: sessions.sort(byStart),
+    turns: scope.target.is === "chat" ? await listTurnsWithCalls(scope) : [],
     stalls: await stallsIn(scope),
   };
+}
+
+export async function sessionsIn(scope: Scope): Promise<TimelineSession[]> {
+  const sessions: TimelineSession[] = [];
+  for await (const work of workIn(scope, { columns: ["branch"] })) sessions.push(...listSessions(work));
+  return sessions.sort(byStart);
+}
+
+/** A sitting that went into another project has a row for each. Its branch is the last that it was on. */
+function listSessions({ chat, pieces }: ChatWork<"branch">): TimelineSession[] {
+  const sittings = groupBy(pieces, ({ interval, project }) => `${interval.session} ${project.name}`);
+  return [...sittings.values()].flatMap((own) => {
+    const totals = new TotalsAccumulator();
+    for (const { interval } of own) totals.add(chat, interval);
+    const figures = spanFigures(totals.totals());
+    // The rest of a wait that began before the range is no sitting.
+    if (figures.first === null) return [];
+    const branch = own.at(-1)?.turn?.branch ?? null;
+    return { chat: chat.id, project: own[0].project.name, source: chat.source, title: chat.title, branch, ...figures };
+  });
+}
+
+function byStart(a: TimelineSession, b: TimelineSession): number {
+  return Date.parse(a.first ?? "") - Date.parse(b.first ?? "");
 }
 
 function spread({ calendar }: Scope, { startMs, endMs }: TimeRange, day: Period, quartersMs: number[]): void {
@@ -115,20 +124,19 @@ function dayFigures(key: string, quartersMs: readonly number[]): TimelineDay {
   };
 }
 
-async function turnsOfTarget(scope: Scope): Promise<TimelineTurn[]> {
-  const chat = scope.target.is === "chat" ? await loadChat(scope.store.db, scope.target.chat.id) : null;
-  const turns =
-    chat?.turns.filter(({ startedAtMs }, ordinal) => countsTurn(scope, chat.id, ordinal, startedAtMs)) ?? [];
-  return turns.map((turn) => {
-    const slowest = slowestCall(turn);
-    return {
-      started_at: iso(turn.startedAtMs),
-      duration_s: seconds(lengthMs(turn)),
-      blocked_s: seconds(blockedMs(turn)),
-      trigger: turn.trigger,
-      outcome: turn.outcome,
-      slowest_tool: slowest?.call.tool ?? null,
-      slowest_tool_s: seconds(slowest?.ranMs),
-    };
-  });
+async function listTurnsWithCalls(scope: Scope): Promise<TimelineTurn[]> {
+  const turns = await listTurns(scope);
+  const slowest = new Map<number, PublicCall>();
+  for await (const call of streamCalls(scope.store.db, selectionOf({ ...scope, range: ALL_TIME })))
+    if (call.ran_s !== null && call.ran_s > (slowest.get(call.turn)?.ran_s ?? -1)) slowest.set(call.turn, call);
+  return turns.map(({ ordinal, started_at, duration_s, causes, blocked_s, trigger, outcome }) => ({
+    started_at,
+    duration_s,
+    agent_s: causes.agent_s,
+    blocked_s,
+    trigger,
+    outcome,
+    slowest_tool: slowest.get(ordinal)?.tool ?? null,
+    slowest_tool_s: slowest.get(ordinal)?.ran_s ?? null,
+  }));
 }

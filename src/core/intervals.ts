@@ -1,54 +1,98 @@
+/** Counted time: the one implementation of the caps, and of cutting time at an edge or at midnight. */
+
+import type { Calendar, Period, Unit } from "./calendar.js";
 import { MINUTE_MS } from "./format.js";
-import type { SpanEvent } from "./roles.js";
-import { gapBetween } from "./roles.js";
-import { type Caps, startsSession } from "./span.js";
-import type { TimeRange } from "./time-range.js";
-import { ALL_TIME, contains } from "./time-range.js";
+import { type Caps, gapBetween, type SpanEvent } from "./span.js";
+import { contains, type TimeRange } from "./time-range.js";
 
 /** An unbroken run of counted time, all work or all waiting, with the events that began it. */
 export type Interval = {
-  /** The time of its first event. */
   readonly startMs: number;
   endMs: number;
-  lastEventMs: number;
+  /** How many events lie in it. If any do, the first is at its start and the last at `lastEventMs`. */
   messages: number;
+  lastEventMs: number;
   readonly waiting: boolean;
   /** Counts from 0 in each chat. */
   readonly session: number;
-  readonly part: number;
+  /** The ordinal of the turn that it belongs to. */
+  readonly turn: number;
 };
 
 /** Every zone's midnight falls on a quarter hour, so an interval's events never lie on two days. */
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 
-/** Rolls events up into intervals. No interval has events on both sides of an edge of `range`. */
-export function intervalsOf(spanEvents: readonly SpanEvent[], caps: Caps, range: TimeRange = ALL_TIME): Interval[] {
+/** Rolls events up into intervals. No interval has events on both sides of any of `cutsMs`, which are in order. */
+export function intervalsOf(events: readonly SpanEvent[], caps: Caps, cutsMs: readonly number[] = []): Interval[] {
   const intervals: Interval[] = [];
   let open: Interval | undefined;
   let session = 0;
-  for (const [index, event] of spanEvents.entries()) {
-    const { atMs, part } = event;
-    const next = spanEvents[index + 1] ?? event;
+  let cutsPassed = 0;
+  for (const [index, event] of events.entries()) {
+    const { atMs, turn, gapTurn } = event;
+    const next = events[index + 1] ?? event;
     const gap = gapBetween(event, next);
     const waiting = gap !== "agent";
-    const endMs = atMs + Math.min(next.atMs - atMs, gap === "none" ? 0 : waiting ? caps.waitCapMs : caps.workCapMs);
+    const capMs = gap === "agent" ? caps.workCapMs : gap === "human" ? caps.waitCapMs : 0;
+    const gapEndMs = Math.min(next.atMs, atMs + capMs);
+    const endMs = gapTurn === undefined ? gapEndMs : atMs;
+
+    for (; (cutsMs[cutsPassed] ?? Infinity) <= atMs; cutsPassed++) open = undefined;
     if (
       open?.endMs === atMs &&
       open.waiting === waiting &&
-      open.part === part &&
+      open.turn === turn &&
       open.session === session &&
-      Math.floor(open.startMs / QUARTER_HOUR_MS) === Math.floor(atMs / QUARTER_HOUR_MS) &&
-      contains(range, open.startMs) === contains(range, atMs) &&
-      open.startMs < range.startMs === atMs < range.startMs
+      Math.floor(open.startMs / QUARTER_HOUR_MS) === Math.floor(atMs / QUARTER_HOUR_MS)
     ) {
       open.endMs = endMs;
       open.lastEventMs = atMs;
       open.messages++;
     } else {
-      open = { startMs: atMs, endMs, lastEventMs: atMs, messages: 1, waiting, session, part };
+      open = { startMs: atMs, endMs, messages: 1, lastEventMs: atMs, waiting, session, turn };
       intervals.push(open);
     }
-    if (startsSession(event, next, caps)) session++;
+    if (gapTurn !== undefined && gapEndMs > atMs) {
+      open = undefined;
+      intervals.push({
+        startMs: atMs,
+        endMs: gapEndMs,
+        messages: 0,
+        lastEventMs: atMs,
+        waiting,
+        session,
+        turn: gapTurn,
+      });
+    }
+    if (next.atMs - atMs > caps.sessionGapMs) session++;
   }
   return intervals;
+}
+
+/** Whether an interval has events on both sides of a moment, so that `clip` cannot tell how many lie on each. */
+export function straddles({ startMs, lastEventMs }: Interval, atMs: number): boolean {
+  return startMs < atMs && atMs <= lastEventMs;
+}
+
+/** The part of an interval that lies in a range, if any does. Its events stay with the part that has its start. */
+export function clip(interval: Interval, range: TimeRange): Interval | undefined {
+  const endMs = Math.min(interval.endMs, range.endMs);
+  if (contains(range, interval.startMs)) return endMs === interval.endMs ? interval : { ...interval, endMs };
+  const startMs = Math.max(interval.startMs, range.startMs);
+  return endMs > startMs ? { ...interval, startMs, endMs, messages: 0 } : undefined;
+}
+
+/** Cuts an interval at the edges of these ranges, and gives each part with its range. */
+export function cutInto<Range extends TimeRange>(interval: Interval, ranges: Iterable<Range>): [Range, Interval][] {
+  const parts: [Range, Interval][] = [];
+  for (const range of ranges) {
+    const part = clip(interval, range);
+    if (part) parts.push([range, part]);
+  }
+  return parts;
+}
+
+/** Cuts an interval at local midnight, or at the start of each week or month. */
+export function cutByCalendar(interval: Interval, calendar: Calendar, unit: Unit = "day"): [Period, Interval][] {
+  return cutInto(interval, calendar.periodsOver(unit, interval));
 }

@@ -46,8 +46,8 @@ export function phaseChanges(turn: Turn): PhaseEntry[] {
   return changes;
 }
 
-/** When the turn first entered each of its phases. */
-export function firstEntries(turn: Turn): PhaseEntry[] {
+/** When a turn with these changes first entered each of its phases. */
+export function firstEntries(changes: readonly PhaseEntry[]): PhaseEntry[] {
   const seen = new Set<Phase>();
-  return phaseChanges(turn).filter(({ phase }) => !seen.has(phase) && seen.add(phase));
+  return changes.filter(({ phase }) => !seen.has(phase) && seen.add(phase));
 }

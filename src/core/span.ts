@@ -1,3 +1,5 @@
+import type { Gap } from "./events.js";
+
 /** One timestamped thing that a person (`user`), an agent (`assistant`) or anything else did. */
 export type Event = { role: string; atMs: number };
 
@@ -45,35 +47,21 @@ export function inTimeOrder<T extends Event>(events: readonly T[]): T[] {
   return events.filter((event) => Number.isFinite(event.atMs) && event.atMs > 0).sort((a, b) => a.atMs - b.atMs);
 }
 
-export function isWait(from: Event, to: Event): boolean {
-  return from.role === "assistant" && to.role === "user";
-}
+/** An event with what only its chat can tell. */
+export type SpanEvent = Event & {
+  /** The ordinal of its turn or, between turns, of the turn before. */
+  readonly turn: number;
+  /** What the gap after it counts as, where that is not what the roles say. */
+  gap?: Gap;
+  /** The turn that the gap after it belongs to, where that is not its own. */
+  gapTurn?: number;
+};
 
-/** What the gap between two neighbours adds to active time. */
-function countedMs(from: Event, to: Event, caps: Caps): number {
-  return Math.min(to.atMs - from.atMs, isWait(from, to) ? caps.waitCapMs : caps.workCapMs);
-}
+/** The `turn` of events in a chat that has none. */
+export const NO_TURN = -1;
 
-export function startsSession(from: Event, to: Event, caps: Caps): boolean {
-  return to.atMs - from.atMs > caps.sessionGapMs;
-}
-
-/** The span of one chat's events, in any order. Events with no positive time are dropped. */
-export function compute(events: readonly Event[], caps?: Partial<Caps>): Span {
-  const limits = withDefaults(caps);
-  const ordered = inTimeOrder(events);
-  const first = ordered[0];
-  if (!first) return { ...EMPTY_SPAN };
-  let last = first;
-  let activeMs = 0;
-  let sessions = 1;
-  for (const event of ordered) {
-    activeMs += countedMs(last, event, limits);
-    if (startsSession(last, event, limits)) sessions++;
-    last = event;
-  }
-  const [firstMs, lastMs] = [first.atMs, last.atMs];
-  return { activeMs, wallMs: lastMs - firstMs, sessions, messages: ordered.length, firstMs, lastMs };
+export function gapBetween(event: SpanEvent, next: SpanEvent): Gap {
+  return event.gap ?? (event.role === "assistant" && next.role === "user" ? "human" : "agent");
 }
 
 /** Adds two spans. Associative and commutative, with the empty span as identity. */

@@ -19,7 +19,7 @@ const EVENTS_WORTH_A_CUT = 2000;
 const TAIL = { turns: 5, ms: 15 * MINUTE_MS };
 
 /** Null for a chat that is short, or whose runs are judged as a whole. */
-export function tailOf(chat: Chat, intervals: readonly Pick<Interval, "part" | "session" | "startMs">[]): Tail | null {
+export function tailOf(chat: Chat, intervals: readonly Interval[]): Tail | null {
   const { turns, main } = chat;
   if (chat.primaryThread !== MAIN_THREAD || countOf(chat) < EVENTS_WORTH_A_CUT || isHeadless(chat)) return null;
   const latestMs = (turns.at(-1)?.endedAtMs ?? 0) - TAIL.ms;
@@ -43,7 +43,7 @@ export function tailOf(chat: Chat, intervals: readonly Pick<Interval, "part" | "
     subagents: new Map(subagents.flatMap(([name, own]) => (own.some(isAfter) ? [[name, own.filter(isAfter)]] : []))),
   };
   if (countOf(chat) - countOf(tail) < EVENTS_WORTH_A_CUT) return null;
-  const resumed = intervals.findIndex(({ part }) => part >= cut);
+  const resumed = intervals.findIndex(({ turn, messages }) => turn >= cut && messages > 0);
   const head: Head = {
     turns: cut,
     intervals: resumed,

@@ -1,8 +1,6 @@
-import type { Interval } from "./intervals.js";
+import { type Interval, intervalsOf } from "./intervals.js";
 import { ascending } from "./quantiles.js";
-import type { Span } from "./span.js";
-import type { TimeRange } from "./time-range.js";
-import { contains } from "./time-range.js";
+import { type Caps, type Event, inTimeOrder, NO_TURN, type Span, type SpanEvent, withDefaults } from "./span.js";
 
 export type Totals = Span & {
   readonly agentMs: number;
@@ -26,15 +24,14 @@ export class TotalsAccumulator {
   private chat: unknown;
   private session = -1;
 
-  /** Counts the part of an interval that lies within a range. */
-  add(chat: { readonly id: string }, interval: Interval, within: TimeRange): void {
-    const startMs = Math.max(interval.startMs, within.startMs);
-    const endMs = Math.min(interval.endMs, within.endMs);
-    if (contains(within, interval.startMs)) {
+  add(chat: unknown, interval: Interval): void {
+    const { startMs, endMs } = interval;
+    if (interval.messages > 0) {
       this.messages += interval.messages;
-      this.firstMs = Math.min(this.firstMs, interval.startMs);
+      this.firstMs = Math.min(this.firstMs, startMs);
       this.lastMs = Math.max(this.lastMs, interval.lastEventMs);
-    } else if (endMs <= startMs) return;
+    }
+
     if (interval.waiting) this.humanMs += endMs - startMs;
     else this.agentMs += endMs - startMs;
     if (chat !== this.chat) this.chats++;
@@ -71,4 +68,17 @@ export class TotalsAccumulator {
       lastMs: messages > 0 ? this.lastMs : null,
     };
   }
+}
+
+/** The span of one chat's events, in any order. Events with no positive time are dropped. */
+export function compute(events: readonly Event[], caps?: Partial<Caps>): Span {
+  const ordered = inTimeOrder(events).map(({ role, atMs }) => ({ role, atMs, turn: NO_TURN }));
+  return measureSpan(ordered, withDefaults(caps));
+}
+
+export function measureSpan(events: readonly SpanEvent[], caps: Caps): Span {
+  const accumulator = new TotalsAccumulator();
+  for (const interval of intervalsOf(events, caps)) accumulator.add(events, interval);
+  const { activeMs, wallMs, sessions, messages, firstMs, lastMs } = accumulator.totals();
+  return { activeMs, wallMs, sessions, messages, firstMs, lastMs };
 }

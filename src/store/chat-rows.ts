@@ -1,138 +1,142 @@
-/** The derived rows of one chat. */
+/** The first pass: the rows that an import makes of a chat's events. */
 
 import { isDeepStrictEqual } from "node:util";
 import { blockedMs, callCount, modelOf } from "../core/calls.js";
-import type { Chat, RawChat } from "../core/chat.js";
-import { assemble, lastSeenMs } from "../core/chat.js";
+import { assemble, type Chat, lastSeenMs, type RawChat } from "../core/chat.js";
 import { madeBy } from "../core/commits.js";
 import type { Inherited } from "../core/forks.js";
 import { keyOf } from "../core/hash.js";
-import { intervalsOf } from "../core/intervals.js";
+import { type Interval, intervalsOf } from "../core/intervals.js";
 import { locationKey } from "../core/location.js";
-import { firstEntries } from "../core/phases.js";
+import { isWithin } from "../core/paths.js";
+import { phaseChanges } from "../core/phases.js";
 import { findingsOf } from "../core/runs/findings.js";
 import { costOf, isHeadless, type Run, runsOf, subagentLengthsMs } from "../core/runs/runs.js";
-import { DEFAULT_CAPS } from "../core/span.js";
+import type { Caps } from "../core/span.js";
 import { evidenceOf } from "../core/status/evidence.js";
 import { tailOf } from "../core/tail.js";
-import { isFinished, lengthMs } from "../core/turns.js";
-import { type ChatCommits, writeCommitRows } from "./commit-rows.js";
+import { isFinished, lengthMs, type Turn } from "../core/turns.js";
+import { visitKey } from "../core/visits.js";
+import { CHAT_TABLE_NAMES } from "./derived-tables.js";
 import { runRowsOf } from "./run-rows.js";
-import type { ChatRow, Db, IntervalRow, RunRow, TurnRow } from "./schema.js";
-import { CHAT_TABLES } from "./schema.js";
-import { anyOf, put } from "./statements.js";
+import type { ChatRow, Db, Schema, TurnRow } from "./schema.js";
+import { anyOf, getStoredCaps, putAll, type Rows } from "./statements.js";
 import { dropTails, saveTail } from "./tails.js";
 
-type Rows = {
-  readonly chat: ChatRow;
-  readonly turns: readonly TurnRow[];
-  readonly intervals: readonly IntervalRow[];
-  readonly runs: readonly RunRow[];
-};
+/** The location of a turn in an excluded or forgotten project. No project has it, so no query finds the turn. */
+const NOWHERE = 0;
+
+/** The rows that a tail gives too. Commits and pull requests are matched over the whole chat. */
+type GrowingRows = Rows<"chats" | "turns" | "intervals" | "visits" | "runs">;
 
 /** A chat to write. One that is `outlasted` by a fork could change places with it as it grows, and so gets no tail. */
 type Derivable = { readonly chat: RawChat; readonly inherited: Inherited; readonly isOutlasted?: boolean };
 
 /** Returns how many more turns there are than before. */
 export async function writeChatRows(db: Db, chats: readonly Derivable[]): Promise<number> {
-  const listed = db
-    .selectFrom("chats")
-    .select("id")
-    .where("id", "in", anyOf(chats.map(({ chat }) => chat.id)));
-  const held = new Set((await listed.execute()).map(({ id }) => id));
-  const [all, made]: [Rows[], ChatCommits[]] = [[], []];
-  let oldTurns = 0;
+  if (chats.length === 0) return 0;
+  const caps = await getStoredCaps(db);
+  const ids = anyOf(chats.map(({ chat }) => chat.id));
+  const held = new Set(
+    (await db.selectFrom("chats").select("id").where("id", "in", ids).execute()).map(({ id }) => id),
+  );
   if (held.size > 0) {
     await dropTails(db, held);
-    await db.deleteFrom("runs").where("chat", "in", anyOf(held)).execute();
+    for (const table of ["visits", "runs", "commits", "pull_requests"] as const)
+      await db.deleteFrom(table).where("chat", "in", anyOf(held)).execute();
   }
+
+  const all: (GrowingRows & Rows<"commits" | "pull_requests">)[] = [];
+  let newTurns = 0;
   for (const { chat: raw, inherited, isOutlasted } of chats) {
     const chat = assemble(raw, inherited);
-    const rows = rowsOf(chat, inherited);
-    all.push(rows);
-    made.push({ chat: chat.id, ...madeBy(chat) });
+    const intervals = intervalsOf(chat.spanEvents(), caps);
+    const rows = buildRows(chat, intervals, inherited);
+    all.push({ ...rows, ...buildCommitRows(chat, rows.turns) });
+    newTurns += rows.turns.length;
     if (!held.has(chat.id)) continue;
-    oldTurns += await deleteAfter(db, chat);
+    newTurns -= await deleteAfterHead(db, chat);
     // Most chats are read once, when they are over. This one has changed, and may again.
-    if (!isOutlasted) await cutIfSound(db, chat, rows, inherited);
+    if (!isOutlasted) await cutIfSound(db, { chat, intervals, rows, inherited }, caps);
   }
-  await writeCommitRows(db, made);
-  return (await putRows(db, all)) - oldTurns;
+  await putAll(db, all);
+  return newTurns;
 }
 
 /** The same for the rows that follow a head. */
 export async function writeTailRows(db: Db, tail: Chat, inherited: Inherited): Promise<number> {
-  const oldTurns = await deleteAfter(db, tail);
-  return (await putRows(db, [rowsOf(tail, inherited)])) - oldTurns;
-}
-
-/** Work can span a cut in many ways, so a tail is kept only if it gives the very rows that the whole chat does. */
-async function cutIfSound(db: Db, chat: Chat, rows: Rows, inherited: Inherited): Promise<void> {
-  const tail = tailOf(
-    chat,
-    rows.intervals.map(({ turn, session, start_ms }) => ({ part: turn, session, startMs: start_ms })),
-  );
-  if (!tail) return;
-  const last = {
-    ...rows,
-    turns: rows.turns.slice(tail.head.turns),
-    intervals: rows.intervals.slice(tail.head.intervals),
-  };
-  if (isDeepStrictEqual(rowsOf(assemble(tail), inherited), last)) await saveTail(db, chat, tail);
-}
-
-async function putRows(db: Db, all: readonly Rows[]): Promise<number> {
-  const turns = all.flatMap((rows) => rows.turns);
-  await put(
-    db,
-    "chats",
-    all.map((rows) => rows.chat),
-  );
-  await put(
-    db,
-    "runs",
-    all.flatMap((rows) => rows.runs),
-  );
-  await put(db, "turns", turns);
-  await put(
-    db,
-    "intervals",
-    all.flatMap((rows) => rows.intervals),
-  );
-  return turns.length;
+  const oldTurns = await deleteAfterHead(db, tail);
+  const rows = buildRows(tail, intervalsOf(tail.spanEvents(), await getStoredCaps(db)), inherited);
+  await putAll(db, [rows]);
+  return rows.turns.length - oldTurns;
 }
 
 export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<void> {
   if (ids.length === 0) return;
   await db.deleteFrom("chats").where("id", "in", anyOf(ids)).execute();
-  for (const table of CHAT_TABLES) await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
+  for (const table of CHAT_TABLE_NAMES) await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
 }
 
-/** Deletes the turns and intervals that follow its head, or all with none. Returns how many turns those were. */
-async function deleteAfter(db: Db, { id, head }: Chat): Promise<number> {
-  const [, turns] = await Promise.all(
-    (["intervals", "turns"] as const).map((table) =>
-      db
-        .deleteFrom(table)
-        .where("chat", "=", id)
-        .where("ordinal", ">=", head?.[table] ?? 0)
-        .executeTakeFirst(),
-    ),
-  );
-  return Number(turns?.numDeletedRows);
+/** Work can span a cut in many ways, so a tail is kept only if it gives the very rows that the whole chat does. */
+async function cutIfSound(
+  db: Db,
+  whole: { chat: Chat; intervals: readonly Interval[]; rows: GrowingRows; inherited: Inherited },
+  caps: Caps,
+): Promise<void> {
+  const tail = tailOf(whole.chat, whole.intervals);
+  if (!tail) return;
+  const assembled = assemble(tail);
+  const ofTail = buildRows(assembled, intervalsOf(assembled.spanEvents(), caps), whole.inherited);
+  const expected: GrowingRows = {
+    ...whole.rows,
+    turns: whole.rows.turns.slice(tail.head.turns),
+    intervals: whole.rows.intervals.slice(tail.head.intervals),
+    // Visits are only ever added to, so those of the head stay.
+    visits: ofTail.visits,
+  };
+  if (isDeepStrictEqual(ofTail, expected)) await saveTail(db, whole.chat, tail);
 }
 
-function rowsOf(chat: Chat, inherited: Inherited): Rows {
-  const [runs, intervals] = [runsOf(chat), intervalRowsOf(chat)];
+/** Deletes the turns and intervals that follow the chat's head, or all if it has none. Returns how many turns those were. */
+async function deleteAfterHead(db: Db, { id, head }: Chat): Promise<number> {
+  const deleteFrom = (table: "intervals" | "turns") =>
+    db
+      .deleteFrom(table)
+      .where("chat", "=", id)
+      .where("ordinal", ">=", head?.[table] ?? 0)
+      .executeTakeFirstOrThrow();
+  await deleteFrom("intervals");
+  return Number((await deleteFrom("turns")).numDeletedRows);
+}
+
+function buildRows(chat: Chat, intervals: readonly Interval[], inherited: Inherited): GrowingRows {
+  const runs = runsOf(chat);
+  const row = buildChatRow(chat, inherited, intervals, runs);
+  const visits = new Map<number, Schema["visits"]>();
+  const locate = ({ opener: { location, withheld } }: Turn): number => {
+    if (withheld) return NOWHERE;
+    if (!location) return row.location;
+    const key = keyOf(visitKey({ location, start: chat }));
+    visits.set(key, {
+      chat: chat.id,
+      location: key,
+      project: location.project,
+      cwd: location.cwd,
+      remote: location.remote,
+    });
+    return key;
+  };
+  const turns = buildTurnRows(chat, locate);
   return {
-    chat: chatRowOf(chat, inherited, intervals, runs),
-    turns: turnRowsOf(chat),
-    intervals,
+    chats: [row],
+    turns,
+    intervals: buildIntervalRows(chat, intervals),
+    visits: [...visits.values()],
     runs: runRowsOf(chat, runs),
   };
 }
 
-function chatRowOf(chat: Chat, inherited: Inherited, intervals: readonly IntervalRow[], runs: readonly Run[]): ChatRow {
+function buildChatRow(chat: Chat, inherited: Inherited, intervals: readonly Interval[], runs: readonly Run[]): ChatRow {
   const { turn: _, ...evidence } = evidenceOf(chat);
   const { head } = chat;
   const subagentsMs = [...(head?.subagentsMs ?? []), ...subagentLengthsMs(chat)];
@@ -142,11 +146,11 @@ function chatRowOf(chat: Chat, inherited: Inherited, intervals: readonly Interva
     project: chat.project,
     cwd: chat.cwd,
     remote: chat.remote,
-    location: chat.project === null ? null : keyOf(locationKey(chat)),
+    location: keyOf(locationKey(chat)),
     title: chat.title,
     inherited: inherited.length > 0 ? JSON.stringify(inherited) : null,
-    first_ms: head?.firstMs ?? intervals[0]?.start_ms ?? null,
-    last_ms: intervals.at(-1)?.last_event_ms ?? null,
+    first_ms: head?.firstMs ?? intervals[0]?.startMs ?? null,
+    last_ms: intervals.at(-1)?.lastEventMs ?? null,
     seen_ms: lastSeenMs(chat) || null,
     hooked_ms: chat.signals.at(-1)?.atMs ?? head?.hookedMs ?? null,
     evidence: JSON.stringify(evidence),
@@ -155,19 +159,47 @@ function chatRowOf(chat: Chat, inherited: Inherited, intervals: readonly Interva
     guesses: (head?.guesses ?? 0) + chat.annotations.filter(({ kind }) => kind === "guess").length,
     cost_usd: costOf(chat, runs) ?? head?.costUsd ?? null,
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
-    has_profiles: 0,
-    has_calls: 0,
-    has_actions: 0,
+    has_details: 0,
   };
 }
 
-function intervalRowsOf(chat: Chat): IntervalRow[] {
-  const { intervals = 0, turns = 0, sessions = 0 } = chat.head ?? {};
-  return intervalsOf(chat.spanEvents(), DEFAULT_CAPS).map((interval, index) => ({
-    chat: chat.id,
-    ordinal: intervals + index,
-    turn: turns + interval.part,
-    session: sessions + interval.session,
+/** The one place where a turn's row is worked out. `views.ts` says which of its columns are public. */
+function buildTurnRows(chat: Chat, locate: (turn: Turn) => number): TurnRow[] {
+  // A turn that names no branch is on the last one that was named in its repository.
+  const branches = new Map([[chat.project, chat.head?.branch ?? null]]);
+  let version = chat.head?.version ?? null;
+  return chat.turns.map((turn, index): TurnRow => {
+    const { opener } = turn;
+    const visited = opener.location?.project;
+    const repository = visited && !isWithin(visited, chat.project ?? "") ? visited : chat.project;
+    if (opener.branch) branches.set(repository, opener.branch);
+    version = opener.version ?? version;
+    return {
+      chat: chat.id,
+      ordinal: (chat.head?.turns ?? 0) + index,
+      location: locate(turn),
+      started_at_ms: turn.startedAtMs,
+      ended_at_ms: turn.endedAtMs,
+      duration_ms: lengthMs(turn),
+      trigger: turn.trigger,
+      outcome: turn.outcome,
+      finished: isFinished(turn) ? 1 : 0,
+      model: modelOf(turn),
+      branch: branches.get(repository) ?? null,
+      version,
+      tool_calls: callCount(turn),
+      blocked_ms: blockedMs(turn),
+      phases: JSON.stringify(phaseChanges(turn).map(({ phase, atMs }) => [phase, atMs - turn.startedAtMs])),
+    };
+  });
+}
+
+function buildIntervalRows({ id, head }: Chat, intervals: readonly Interval[]): Schema["intervals"][] {
+  return intervals.map((interval, index) => ({
+    chat: id,
+    ordinal: (head?.intervals ?? 0) + index,
+    turn: (head?.turns ?? 0) + interval.turn,
+    session: (head?.sessions ?? 0) + interval.session,
     waiting: interval.waiting ? 1 : 0,
     start_ms: interval.startMs,
     end_ms: interval.endMs,
@@ -176,27 +208,17 @@ function intervalRowsOf(chat: Chat): IntervalRow[] {
   }));
 }
 
-export function turnRowsOf(chat: Chat): TurnRow[] {
-  let { branch = null, version = null } = chat.head ?? {};
-  return chat.turns.map((turn, index) => {
-    branch = turn.opener.branch ?? branch;
-    version = turn.opener.version ?? version;
-    const entries = firstEntries(turn).map(({ phase, atMs }) => [phase, atMs - turn.startedAtMs]);
-    return {
-      chat: chat.id,
-      ordinal: (chat.head?.turns ?? 0) + index,
-      started_at_ms: turn.startedAtMs,
-      ended_at_ms: turn.endedAtMs,
-      duration_ms: lengthMs(turn),
-      trigger: turn.trigger,
-      outcome: turn.outcome,
-      finished: isFinished(turn) ? 1 : 0,
-      model: modelOf(turn),
-      branch,
-      version,
-      tool_calls: callCount(turn),
-      blocked_ms: blockedMs(turn),
-      phases: JSON.stringify(Object.fromEntries(entries)),
-    };
+/** A commit or a pull request is of the project of the turn that made it. */
+function buildCommitRows(chat: Chat, turns: readonly TurnRow[]): Rows<"commits" | "pull_requests"> {
+  const { commits, pullRequests } = madeBy(chat);
+  const about = ({ branch, atMs }: { branch: string | null; atMs: number }) => ({
+    chat: chat.id,
+    location: turns.findLast(({ started_at_ms }) => started_at_ms <= atMs)?.location ?? keyOf(locationKey(chat)),
+    branch,
+    at_ms: atMs,
   });
+  return {
+    commits: commits.map((commit, ordinal) => ({ ...about(commit), ordinal, sha: commit.sha })),
+    pull_requests: pullRequests.map((pull) => ({ ...about(pull), number: pull.number, opened: pull.opened ? 1 : 0 })),
+  };
 }

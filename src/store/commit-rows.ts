@@ -1,53 +1,29 @@
 import type { Commit, PullRequest } from "../core/commits.js";
 import type { Db } from "./schema.js";
-import { anyOf, put } from "./statements.js";
 
-export type ChatCommits = {
-  readonly chat: string;
-  readonly commits: readonly Commit[];
-  readonly pullRequests: readonly PullRequest[];
-};
+/** The chat that made it, and the name of the project that it was made in. */
+type Origin = { readonly chat: string; readonly project: string };
 
-export async function writeCommitRows(db: Db, chats: readonly ChatCommits[]): Promise<void> {
-  for (const table of ["commits", "pull_requests"] as const)
-    await db
-      .deleteFrom(table)
-      .where("chat", "in", anyOf(chats.map(({ chat }) => chat)))
-      .execute();
-  await put(
-    db,
-    "commits",
-    chats.flatMap(({ chat, commits }) =>
-      commits.map(({ sha, branch, atMs }, ordinal) => ({ chat, ordinal, sha, branch, at_ms: atMs })),
-    ),
-  );
-  await put(
-    db,
-    "pull_requests",
-    chats.flatMap(({ chat, pullRequests }) =>
-      pullRequests.map(
-        ({ number, branch, opened, atMs }) => ({ chat, number, branch, opened: opened ? 1 : 0, at_ms: atMs }) as const,
-      ),
-    ),
-  );
-}
-
-type OfChat = { readonly chat: string };
-
-/** Each chat's are together, and in order. */
-export function listCommits(db: Db): Promise<(Commit & OfChat)[]> {
+/** Each chat's are together, and in order. Those in a project that the config excludes are left out. */
+export function listCommits(db: Db): Promise<(Commit & Origin)[]> {
   return db
     .selectFrom("commits")
-    .select(["chat", "sha", "branch", "at_ms as atMs"])
+    .innerJoin("projects", "projects.location", "commits.location")
+    .select(["chat", "name as project", "sha", "branch", "at_ms as atMs"])
+    .where("name", "is not", null)
+    .$narrowType<{ project: string }>()
     .orderBy("chat")
     .orderBy("ordinal")
     .execute();
 }
 
-export async function listPullRequests(db: Db): Promise<(PullRequest & OfChat)[]> {
+export async function listPullRequests(db: Db): Promise<(PullRequest & Origin)[]> {
   const rows = await db
     .selectFrom("pull_requests")
-    .select(["chat", "number", "branch", "opened", "at_ms as atMs"])
+    .innerJoin("projects", "projects.location", "pull_requests.location")
+    .select(["chat", "name as project", "number", "branch", "opened", "at_ms as atMs"])
+    .where("name", "is not", null)
+    .$narrowType<{ project: string }>()
     .execute();
   return rows.map((row) => ({ ...row, opened: row.opened === 1 }));
 }

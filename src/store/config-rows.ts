@@ -1,38 +1,60 @@
-/** The rows that say how the config has the store shown. */
+/** The rows that say how the config has the store shown: what each project is called, and what is hidden. */
 
-import { keyOf } from "../core/hash.js";
+import { sql } from "kysely";
+import type { Visit } from "../core/visits.js";
 import { derive } from "./derive.js";
 import { chatsWithRelatives } from "./relatives.js";
-import type { Db } from "./schema.js";
+import type { Db, Schema } from "./schema.js";
 import { anyOf, deleteMeta, put, setMeta } from "./statements.js";
 
-export async function hasUnnamedProject(db: Db, chats: Iterable<string>): Promise<boolean> {
-  const named = db.selectFrom("project_names").select("location");
-  const query = db
-    .selectFrom("chats")
-    .select("id")
-    .where("id", "in", anyOf(chats))
-    .where("location", "is not", null)
-    .where("location", "not in", named);
-  return (await query.limit(1).executeTakeFirst()) !== undefined;
+export function listProjectRows(db: Db): Promise<Schema["projects"][]> {
+  return db.selectFrom("projects").selectAll().execute();
 }
 
-/** How the config has the store shown. */
+/** Each distinct visit, with its key in `projects`. */
+export async function listVisits(db: Db): Promise<(Visit & { readonly key: number })[]> {
+  const rows = await db
+    .selectFrom("visits")
+    .innerJoin("chats", "chats.id", "visits.chat")
+    .select(["visits.location as key", "visits.project", "visits.cwd", "visits.remote"])
+    .select(["chats.project as startProject", "chats.cwd as startCwd", "chats.remote as startRemote"])
+    .groupBy("visits.location")
+    .execute();
+  return rows.map(({ key, project, cwd, remote, startProject, startCwd, startRemote }) => ({
+    key,
+    location: { project, cwd, remote },
+    start: { project: startProject, cwd: startCwd, remote: startRemote },
+  }));
+}
+
+/**
+ * Whether projects must be named again, after these chats have changed: a location has come or gone, or a chat has
+ * begun where only hidden ones had.
+ */
+export async function areNamesOutdated(db: Db, chats: Iterable<string>): Promise<boolean> {
+  const changed = anyOf(chats);
+  const { rows } = await sql`
+    select 1 from chats where id in ${changed} and id not in hidden_chats
+      and location not in (select location from projects where name is not null)
+    union all select 1 from visits where chat in ${changed} and location not in (select location from projects)
+    union all select 1 from projects
+      where not exists (select 1 from chats where chats.location = projects.location)
+        and not exists (select 1 from visits where visits.location = projects.location)
+    limit 1`.execute(db);
+  return rows.length > 0;
+}
+
 export type Shown = {
-  /** By the key of a location. */
-  readonly names: ReadonlyMap<string, string>;
+  readonly projects: readonly Schema["projects"][];
   readonly hiddenChats: readonly string[];
   readonly hidesTitles: boolean;
 };
 
-export async function saveShown(db: Db, { names, hiddenChats, hidesTitles }: Shown): Promise<void> {
-  await db.deleteFrom("project_names").execute();
-  await put(
-    db,
-    "project_names",
-    [...names].map(([key, name]) => ({ location: keyOf(key), name })),
-  );
+export async function saveShown(db: Db, { projects, hiddenChats, hidesTitles }: Shown): Promise<void> {
+  await db.deleteFrom("projects").execute();
+  await put(db, "projects", projects);
   await (hidesTitles ? setMeta(db, "hides titles") : deleteMeta(db, "hides titles"));
+
   const hidden = new Set((await db.deleteFrom("hidden_chats").returning("chat").execute()).map(({ chat }) => chat));
   await put(
     db,

@@ -1,42 +1,61 @@
 /** Keeps the derived rows in step with the archive. */
 
 import { isDeepStrictEqual } from "node:util";
+import { sql } from "kysely";
 import { batchesOf, type OnProgress } from "../core/batches.js";
 import type { RawChat } from "../core/chat.js";
 import { inheritanceOf, outlastedAmong } from "../core/forks.js";
 import { groupBy } from "../core/group-by.js";
+import { keyOf } from "../core/hash.js";
+import type { Caps } from "../core/span.js";
 import { isOutgrown } from "../core/tail.js";
 import { TABLE_THREAD } from "../core/threads.js";
 import { deleteChatRows, writeChatRows, writeTailRows } from "./chat-rows.js";
+import { listCreateStatements } from "./derived-tables.js";
 import { CHATS_PER_BATCH, rawChats, storedInheritance } from "./load-chats.js";
 import { unpackEvents } from "./packing.js";
 import { allThreadChats, subagentIds, withAncestors } from "./read-archive.js";
 import { addOpeners, chatsWithRelatives, isShared, relativesOf } from "./relatives.js";
 import type { Db } from "./schema.js";
-import { DERIVED_TABLES } from "./schema.js";
-import { deleteMeta, getMeta, setMeta, writing } from "./statements.js";
+import { LASTING_TABLES } from "./schema.js";
+import { deleteMeta, getMeta, getStoredCaps, setMeta, writing } from "./statements.js";
 import { addToTail, dropTails, loadTail } from "./tails.js";
-import { createViews } from "./views.js";
+import { createViews, VIEW_COLUMNS } from "./views.js";
 import type { ThreadUpdate } from "./write-archive.js";
 
-/** Raise it when the same events would give other rows. */
+/** Raise it when the same events would give other rows or views. A change to a table's columns is noticed without it. */
 export const DERIVATION_VERSION = "7";
 
-async function isDerivationCurrent(db: Db): Promise<boolean> {
-  return (await getMeta(db, "derivation")) === DERIVATION_VERSION;
+async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> {
+  return (await getMeta(db, "derivation")) === hashDerivation() && isDeepStrictEqual(await getStoredCaps(db), caps);
 }
 
-/** Rebuilds everything that is derived, if other rules made it. */
-export async function refreshDerived(db: Db, onProgress?: OnProgress): Promise<void> {
-  if (await isDerivationCurrent(db)) return;
+function hashDerivation(): string {
+  return String(
+    keyOf([DERIVATION_VERSION, ...listCreateStatements(), ...Object.values(VIEW_COLUMNS).flat()].join("\n")),
+  );
+}
+
+/** Rebuilds everything that is derived, if other rules or other caps made it. */
+export async function refreshDerived(db: Db, caps: Caps, onProgress?: OnProgress): Promise<void> {
+  if (await isDerivationCurrent(db, caps)) return;
   await writing(db, async () => {
-    if (await isDerivationCurrent(db)) return;
-    for (const table of DERIVED_TABLES) await db.deleteFrom(table).execute();
-    await deleteMeta(db, "settings", "forecaster");
-    await derive(db, await allThreadChats(db), onProgress);
+    if (await isDerivationCurrent(db, caps)) return;
+    for (const table of await listDerivedTables(db)) await sql`drop table ${sql.table(table)}`.execute(db);
+    for (const statement of listCreateStatements()) await sql.raw(statement).execute(db);
     await createViews(db);
-    await setMeta(db, "derivation", DERIVATION_VERSION);
+    await deleteMeta(db, "settings", "forecaster");
+    await setMeta(db, "derivation", hashDerivation());
+    await setMeta(db, "caps", JSON.stringify(caps));
+    await derive(db, await allThreadChats(db), onProgress);
   });
+}
+
+/** The derived tables that the file has, whichever release made them. */
+export async function listDerivedTables(db: Db): Promise<string[]> {
+  const query = sql<{ name: string }>`select name from sqlite_schema where type = 'table' and name not like 'sqlite%'`;
+  const { rows } = await query.execute(db);
+  return rows.map(({ name }) => name).filter((name) => !LASTING_TABLES.includes(name));
 }
 
 /** As `derive`, after these updates were written. A long chat that they only add to needs no more than its tail. */
@@ -60,6 +79,9 @@ export async function deriveAfter(
 async function deriveTail(db: Db, id: string, added: readonly ThreadUpdate[]): Promise<number | null> {
   const tail = await loadTail(db, id, added);
   if (!tail || isOutgrown(tail) || (await subagentIds(db, [id])).size > 0) return null;
+  // A hook can be the first to say where a chat is, which moves the turns of its head too.
+  const stored = await db.selectFrom("chats").select(["project", "remote"]).where("id", "=", id).executeTakeFirst();
+  if (stored?.project !== tail.project || stored.remote !== tail.remote) return null;
   const events = added.flatMap((update) => unpackEvents(update.events));
   // Commits and pull requests are matched over the whole chat.
   if (events.some(({ kind }) => kind === "commit" || kind === "pr") || (await isShared(db, id, events))) return null;

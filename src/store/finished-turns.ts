@@ -9,7 +9,8 @@ export type Ending = {
   readonly ended_at_ms: number;
 };
 
-const IS_CITED = sql<boolean>`finished = 1 and +chat not in hidden_chats`;
+const IS_CITED = sql<boolean>`finished = 1 and +chat not in hidden_chats
+  and +location in (select location from projects where name is not null)`;
 
 /** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
 export function latestEndings(

@@ -12,11 +12,11 @@ import { isOwnThread, TABLE_THREAD } from "../core/threads.js";
 import { canonicalForm, type HiddenNameTest, spellProject } from "../core/timesheet/mentions.js";
 import { createVisitJudge, type VisitJudge } from "../core/withholding.js";
 import { isPlaceless, type Known } from "../core/worktrees.js";
+import { listDerivedTables } from "./derive.js";
 import { anonymousPath, dropFiles, saveFiles } from "./files.js";
 import { type Packed, unpackEvents } from "./packing.js";
 import { eventsByReader, eventsIn, threadRowsOf, threadsOf } from "./read-archive.js";
 import type { Db } from "./schema.js";
-import { DERIVED_TABLES } from "./schema.js";
 import { anyOf, deleteMeta, getMeta, put, setMeta, writing } from "./statements.js";
 import {
   dropFromFirstRelease,
@@ -268,7 +268,7 @@ export async function erase(db: Db, target: ForgetTarget, ofStore?: readonly Wit
         .where(sql<boolean>`instr(path || '/', ${`${project}/`}) = 1`)
         .execute();
     }
-    for (const table of [...DERIVED_TABLES, "meta", "notes"])
+    for (const table of [...(await listDerivedTables(db)), "meta"])
       if (tables.has(table)) await sql`delete from ${sql.table(table)}`.execute(db);
     if (tables.has("meta")) await setMeta(db, "needs scrub");
   });

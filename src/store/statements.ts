@@ -2,6 +2,7 @@ import { CompiledQuery, type RawBuilder, type SelectQueryBuilder, sql } from "ky
 import { jsonArrayFrom } from "kysely/helpers/sqlite";
 import { batchesOf } from "../core/batches.js";
 import type { Fields } from "../core/fields.js";
+import { type Caps, withDefaults } from "../core/span.js";
 import { spend } from "../platform/allowance.js";
 import { codeOf } from "../platform/errors.js";
 import type { Db, MetaName, Schema } from "./schema.js";
@@ -54,6 +55,20 @@ export async function put<Table extends keyof Schema>(
   }
 }
 
+/** Rows for each of some tables. */
+export type Rows<Table extends keyof Schema> = { readonly [Name in Table]: readonly Schema[Name][] };
+
+/** Inserts the rows of several chats, one table at a time. */
+export async function putAll<Table extends keyof Schema>(db: Db, all: readonly Rows<Table>[]): Promise<void> {
+  for (const table in all[0]) {
+    await put(
+      db,
+      table,
+      all.flatMap((rows) => rows[table]),
+    );
+  }
+}
+
 export async function getMeta(db: Db, name: MetaName): Promise<string | undefined> {
   return (await db.selectFrom("meta").select("value").where("name", "=", name).executeTakeFirst())?.value;
 }
@@ -64,6 +79,11 @@ export function setMeta(db: Db, name: MetaName, value = ""): Promise<void> {
 
 export async function deleteMeta(db: Db, ...names: readonly MetaName[]): Promise<void> {
   await db.deleteFrom("meta").where("name", "in", names).execute();
+}
+
+/** The caps under which the stored intervals and causes were worked out. */
+export async function getStoredCaps(db: Db): Promise<Caps> {
+  return withDefaults(JSON.parse((await getMeta(db, "caps")) ?? "{}"));
 }
 
 /** Changes whenever any connection, this one included, has written. */

@@ -1,9 +1,8 @@
 import { grouped } from "../core/format.js";
 import { causeOf, codeOf, Failure, UsageError } from "../platform/errors.js";
-import type { Sqlite } from "../platform/sqlite.js";
 import { sqliteOf } from "./open.js";
 import type { Db } from "./schema.js";
-import { PUBLIC_VIEWS } from "./views.js";
+import { VIEW_COLUMNS } from "./views.js";
 
 export type QueryResult = { readonly columns: readonly string[]; readonly rows: readonly (readonly Value[])[] };
 
@@ -35,7 +34,7 @@ export function runUserQuery(db: Db, query: string): QueryResult {
       error instanceof RangeError ||
       error instanceof TypeError;
     if (!isInQuery) throw error;
-    throw new UsageError(`the query failed: ${causeOf(error)}. ${hintFor(sqlite, query)}`);
+    throw new UsageError(`the query failed: ${causeOf(error)}. ${hintFor(query)}`);
   } finally {
     sqlite.pragma("query_only = off");
   }
@@ -46,15 +45,10 @@ function toValue(cell: Value | Buffer): Value {
   return typeof cell === "bigint" && Number.isSafeInteger(Number(cell)) ? Number(cell) : cell;
 }
 
-function hintFor(sqlite: Sqlite, query: string): string {
-  const named = PUBLIC_VIEWS.filter((view) => query.toLowerCase().includes(view));
-  const columnsOf = (view: string): string[] =>
-    sqlite
-      .prepare(`select * from ${view}`)
-      .columns()
-      .map(({ name }) => name);
+function hintFor(query: string): string {
+  const named = Object.entries(VIEW_COLUMNS).filter(([view]) => query.toLowerCase().includes(view));
   return (
-    named.map((view) => `${view} has ${columnsOf(view).join(", ")}.`).join(" ") ||
-    `The views are ${PUBLIC_VIEWS.join(", ")}.`
+    named.map(([view, columns]) => `${view} has ${columns.join(", ")}.`).join(" ") ||
+    `The views are ${Object.keys(VIEW_COLUMNS).join(", ")}.`
   );
 }

@@ -1,60 +1,161 @@
-/** The public views. They are made anew with the derived rows, so a change needs a new `DERIVATION_VERSION`. */
+/** The public rows. A view and the export of the same name are one query, which reports read too. */
 
-import { type RawBuilder, sql } from "kysely";
-import type { Cause } from "../core/causes/causes.js";
-import { CAUSES } from "../core/causes/causes.js";
-import type { Db } from "./schema.js";
+import { type AliasedExpression, type Expression, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
+import { CAUSES, type Cause, forEachCause, listReportedWith } from "../core/causes/causes.js";
+import type { Outcome, Trigger } from "../core/events.js";
+import type { Db, Schema } from "./schema.js";
+import { EVERY_ROW, matchingChats, matchingTurns, type Selection, selectedCalls, selectedTurns } from "./selection.js";
 
-const iso = (column: string): RawBuilder<string> =>
-  sql`strftime('%Y-%m-%dT%H:%M:%fZ', ${sql.ref(column)} / 1000.0, 'unixepoch')`;
+/** The SQL of each column, in order. Columns are added at the end, and never renamed or removed. */
+type Columns = Readonly<Record<string, RawBuilder<unknown>>>;
 
-const causes = (...names: readonly Cause[]): RawBuilder<number> =>
-  sql.raw(`(${names.map((name) => `json_extract(causes_ms, '$[${CAUSES.indexOf(name)}]')`).join(" + ")}) / 1000.0`);
-
-const causeColumn = (name: Cause): RawBuilder<number> =>
-  sql`${name === "approval" ? causes(name, "approval_inferred") : causes(name)} as ${sql.ref(`${name}_s`)}`;
-
-const VIEWS = {
-  /** What the others share. These two are not public. */
-  shown_chats: sql`
-    select id, coalesce(project_names.name, '(no project)') as project, source, first_ms, last_ms, cost_usd,
-      case when not exists (select 1 from meta where name = 'hides titles') then title end as title
-    from chats left join project_names using (location)
-    where first_ms is not null and id not in hidden_chats`,
-
-  current_profiles: sql`select chat, ordinal, causes_ms from profiles join chats on id = chat where has_profiles`,
-
-  nem_chats: sql`
-    select id as chat, project, source, title,
-      (select total(end_ms - start_ms) from intervals where chat = id) / 1000.0 as active_s,
-      (select total(end_ms - start_ms) from intervals where chat = id and not waiting) / 1000.0 as agent_s,
-      (select total(end_ms - start_ms) from intervals where chat = id and waiting) / 1000.0 as human_s,
-      ${iso("first_ms")} as first, ${iso("last_ms")} as last,
-      (select count(*) from turns where chat = id) as turns,
-      (select count(*) from turns where chat = id and finished) as finished_turns,
-      cost_usd
-    from shown_chats`,
-  nem_turns: sql`
-    select chat, project, source, model, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s,
-      blocked_ms / 1000.0 as blocked_s, trigger, outcome, tool_calls, branch, finished, version,
-      ${causes(...CAUSES)} as agent_s, ${sql.join(CAUSES.map(causeColumn))}
-    from turns join shown_chats on id = turns.chat left join current_profiles using (chat, ordinal)`,
-  nem_intervals: sql`
-    select chat, project, case when waiting then 'human' else 'agent' end as who,
-      ${iso("start_ms")} as started_at, ${iso("end_ms")} as ended_at, (end_ms - start_ms) / 1000.0 as duration_s
-    from intervals join shown_chats on id = chat
-    where end_ms > start_ms`,
-  nem_calls: sql`
-    select chat, project, tool, ${iso("started_at_ms")} as started_at, duration_ms / 1000.0 as duration_s, failed,
-      command, ran_ms / 1000.0 as ran_s, approval_ms / 1000.0 as approval_s
-    from calls join shown_chats on id = chat`,
+type RowOf<Own extends Columns> = {
+  readonly [Name in keyof Own]: Own[Name] extends Expression<infer Value> ? Value : never;
 };
 
-export const PUBLIC_VIEWS = Object.keys(VIEWS).filter((name) => name.startsWith("nem_"));
+const column = <Value>(name: string): RawBuilder<Value> => sql.raw(name);
+const seconds = <Value extends number | null = number>(ms: string): RawBuilder<Value> => sql.raw(`(${ms}) / 1000.0`);
+const iso = (ms: string): RawBuilder<string> => sql.raw(`strftime('%Y-%m-%dT%H:%M:%fZ', ${ms} / 1000.0, 'unixepoch')`);
+const causeSeconds = (causes: readonly Cause[]): RawBuilder<number> =>
+  seconds(causes.map((cause) => `causes.${cause}_ms`).join(" + "));
+
+const TURN_COLUMNS = {
+  chat: column<string>("turns.chat"),
+  project: column<string>("projects.name"),
+  source: column<string>("chats.source"),
+  model: column<string | null>("turns.model"),
+  started_at: iso("turns.started_at_ms"),
+  duration_s: seconds<number | null>("turns.duration_ms"),
+  blocked_s: seconds<number | null>("turns.blocked_ms"),
+  trigger: column<Trigger>('turns."trigger"'),
+  outcome: column<Outcome>("turns.outcome"),
+  tool_calls: column<number>("turns.tool_calls"),
+  branch: column<string | null>("turns.branch"),
+  finished: column<0 | 1>("turns.finished"),
+  version: column<string | null>("turns.version"),
+  agent_s: causeSeconds(CAUSES.map(({ key }) => key)),
+  ...forEachCause("_s", (cause) => causeSeconds(listReportedWith(cause))),
+} satisfies Columns;
+
+const CALL_COLUMNS = {
+  chat: column<string>("calls.chat"),
+  project: column<string>("projects.name"),
+  tool: column<string>("calls.tool"),
+  started_at: iso("calls.started_at_ms"),
+  duration_s: seconds<number | null>("calls.duration_ms"),
+  failed: column<0 | 1 | null>("calls.failed"),
+  command: column<string | null>("calls.command"),
+  ran_s: seconds<number | null>("calls.ran_ms"),
+  approval_s: seconds("calls.approval_ms"),
+} satisfies Columns;
+
+const INTERVAL_COLUMNS = {
+  chat: column("chat"),
+  project: column("project"),
+  who: column("case when waiting then 'human' else 'agent' end"),
+  started_at: iso("start_ms"),
+  ended_at: iso("end_ms"),
+  duration_s: seconds("end_ms - start_ms"),
+} satisfies Columns;
+
+const ofChat = (figure: string, rows: string, condition = "1"): string =>
+  `(select ${figure} from ${rows} as own where own.chat = chats.id and ${condition})`;
+
+const CHAT_COLUMNS = {
+  chat: column("chats.id"),
+  project: column("projects.name"),
+  source: column("chats.source"),
+  title: column("case when not exists (select 1 from meta where name = 'hides titles') then chats.title end"),
+  active_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals")),
+  agent_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals", "not waiting")),
+  human_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals", "waiting")),
+  first: iso(ofChat("min(start_ms)", "shown_intervals", "messages > 0")),
+  last: iso(ofChat("max(last_event_ms)", "shown_intervals", "messages > 0")),
+  turns: column(ofChat("count(*)", "nem_turns")),
+  finished_turns: column(ofChat("count(*)", "nem_turns", "finished")),
+  cost_usd: column("chats.cost_usd"),
+} satisfies Columns;
+
+/** The columns of each public view. */
+export const VIEW_COLUMNS = {
+  nem_chats: Object.keys(CHAT_COLUMNS),
+  nem_turns: Object.keys(TURN_COLUMNS),
+  nem_intervals: Object.keys(INTERVAL_COLUMNS),
+  nem_calls: Object.keys(CALL_COLUMNS),
+};
+
+/** A turn as it is shown. Its agent time and causes are null in the view until the chat's details have been made. */
+export type PublicTurn = RowOf<typeof TURN_COLUMNS>;
+
+export type PublicCall = RowOf<typeof CALL_COLUMNS>;
+
+function selectColumns<Table extends keyof Schema, Own extends Columns>(
+  query: SelectQueryBuilder<Schema, Table, object>,
+  columns: Own,
+): SelectQueryBuilder<Schema, Table, RowOf<Own>> {
+  return query.select(aliased(columns)).$castTo<RowOf<Own>>();
+}
+
+function aliased(columns: Columns): AliasedExpression<unknown, string>[] {
+  return Object.entries(columns).map(([name, expression]) => expression.as(name));
+}
+
+function publicTurns(db: Db, selection: Selection): SelectQueryBuilder<Schema, "turns", PublicTurn> {
+  const withCauses = selectedTurns(db, selection).leftJoin("causes", (join) =>
+    join
+      .onRef("causes.chat", "=", "turns.chat")
+      .onRef("causes.turn", "=", "turns.ordinal")
+      .on("chats.has_details", "=", 1),
+  );
+  return withCauses.select(aliased(TURN_COLUMNS)).$castTo<PublicTurn>();
+}
+
+/** Oldest first, each with its ordinal in its chat. */
+export function streamTurns(db: Db, selection: Selection): AsyncIterable<PublicTurn & { readonly ordinal: number }> {
+  return publicTurns(db, selection)
+    .select("turns.ordinal")
+    .orderBy("turns.started_at_ms")
+    .orderBy("turns.chat")
+    .orderBy("turns.ordinal")
+    .stream();
+}
+
+/** By chat, the oldest first, each with the ordinal of its turn. */
+export function streamCalls(db: Db, selection: Selection): AsyncIterable<PublicCall & { readonly turn: number }> {
+  return selectColumns(selectedCalls(db, selection), CALL_COLUMNS)
+    .select("calls.turn")
+    .orderBy("chats.first_ms")
+    .orderBy("calls.chat")
+    .orderBy("calls.ordinal")
+    .stream();
+}
+
+/** Every interval with its project: that of its turn or, in a chat with no turns, the chat's own. */
+function shownIntervals(db: Db): SelectQueryBuilder<Schema, "intervals", object> {
+  const ofTurns = matchingTurns(db, EVERY_ROW).innerJoin("intervals", (join) =>
+    join.onRef("intervals.chat", "=", "turns.chat").onRef("intervals.turn", "=", "turns.ordinal"),
+  );
+  const ofChats = matchingChats(db, EVERY_ROW)
+    .innerJoin("intervals", "intervals.chat", "chats.id")
+    .where("intervals.turn", "<", 0);
+  return ofTurns
+    .selectAll("intervals")
+    .select("projects.name as project")
+    .unionAll(ofChats.selectAll("intervals").select("projects.name as project"));
+}
 
 export async function createViews(db: Db): Promise<void> {
-  for (const [name, query] of Object.entries(VIEWS)) {
-    await sql`drop view if exists ${sql.table(name)}`.execute(db);
-    await sql`create view ${sql.table(name)} as ${query}`.execute(db);
-  }
+  const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'view'`.execute(db);
+  for (const { name } of rows) await db.schema.dropView(name).execute();
+
+  const views = {
+    shown_intervals: shownIntervals(db),
+    nem_turns: publicTurns(db, EVERY_ROW),
+    nem_calls: selectColumns(selectedCalls(db, EVERY_ROW), CALL_COLUMNS),
+    nem_intervals: sql`select ${sql.join(aliased(INTERVAL_COLUMNS))} from shown_intervals where end_ms > start_ms`,
+    nem_chats: selectColumns(matchingChats(db, EVERY_ROW), CHAT_COLUMNS).where(
+      column<boolean>(`exists ${ofChat("1", "shown_intervals")}`),
+    ),
+  };
+  for (const [name, query] of Object.entries(views)) await db.schema.createView(name).as(query).execute();
 }

@@ -1,6 +1,6 @@
 /**
- * A store keeps its derived rows until `DERIVATION_VERSION` changes, so other rows from the same archive need another
- * version. The files in `derivation/` record a digest of each table. `vitest -u` renews one only when that is allowed.
+ * A store keeps its derived rows until `DERIVATION_VERSION` or a table's definition changes, so any other change to the
+ * rows of one archive needs another version. The files in `derivation/` record a digest of each table. `vitest -u` renews one only when that is allowed.
  */
 import { createHash } from "node:crypto";
 import { readFileSync, utimesSync } from "node:fs";
@@ -43,7 +43,8 @@ function digestStore(path) {
     .all();
   const derivedNames = names.filter((name) => !ARCHIVE_TABLES.includes(name) && !BOOKKEEPING.test(name));
   const digestAll = (tables) => Object.fromEntries(tables.map((name) => [name, digestTable(store, name)]));
-  const digests = { archive: digestAll(ARCHIVE_TABLES), derived: digestAll(derivedNames) };
+  const stamp = store.prepare("select value from meta where name = 'derivation'").pluck().get();
+  const digests = { stamp, archive: digestAll(ARCHIVE_TABLES), derived: digestAll(derivedNames) };
   store.close();
   return digests;
 }
@@ -61,12 +62,12 @@ async function expectRecordedRows(nem, name) {
   expect(Number(current.version), "DERIVATION_VERSION must not go back").toBeGreaterThanOrEqual(
     Number(recorded.version),
   );
-  if (isSameArchive && current.version === recorded.version) {
+  if (isSameArchive && current.stamp === recorded.stamp) {
     const advice = `The same archive now gives other derived rows. Raise DERIVATION_VERSION in src/store/derive.ts. ${RENEW}`;
     expect(current.derived, advice).toEqual(recorded.derived);
   }
   const change = isSameArchive
-    ? "DERIVATION_VERSION was raised."
+    ? "DERIVATION_VERSION or a table's definition has changed."
     : "The archive differs: a reader, a migration or the fixture changed, which needs no new DERIVATION_VERSION. " +
       "A reader that gives other events needs a new `version` of its own.";
   await expect(`${JSON.stringify(current, null, 2)}\n`, `${change} ${RENEW}`).toMatchFileSnapshot(recordPath);

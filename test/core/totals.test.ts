@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Calendar } from "../../src/core/calendar.js";
-import { intervalsOf } from "../../src/core/intervals.js";
+import { clip, intervalsOf } from "../../src/core/intervals.js";
 import { sum } from "../../src/core/quantiles.js";
 import { DEFAULT_CAPS, inTimeOrder } from "../../src/core/span.js";
 import { ALL_TIME } from "../../src/core/time-range.js";
@@ -9,10 +9,12 @@ import { TotalsAccumulator } from "../../src/core/totals.js";
 import { compute, merge } from "../../src/index.js";
 import { chat, MINUTE, START } from "../support/chat-events.js";
 
-const intervals = (events) => intervalsOf(inTimeOrder(events.map((event) => ({ ...event, part: 0 }))), DEFAULT_CAPS);
+const intervals = (events) => intervalsOf(inTimeOrder(events.map((event) => ({ ...event, turn: 0 }))), DEFAULT_CAPS);
 function totals(chats, within = ALL_TIME) {
   const accumulator = new TotalsAccumulator();
-  for (const events of chats) for (const interval of intervals(events)) accumulator.add(events, interval, within);
+  for (const events of chats)
+    for (const interval of intervals(events).flatMap((whole) => clip(whole, within) ?? []))
+      accumulator.add(events, interval);
   return accumulator.totals();
 }
 

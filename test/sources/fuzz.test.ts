@@ -9,7 +9,8 @@ import { DEFAULT_CONFIG } from "../../src/app/config.js";
 import { hookReportOf } from "../../src/app/ingest/hook-reports.js";
 import { importFiles } from "../../src/app/ingest/import-files.js";
 import { namedPlace } from "../../src/app/ingest/places.js";
-import { IN_MEMORY, openDb } from "../../src/store/open.js";
+import { openStore } from "../../src/app/store.js";
+import { IN_MEMORY } from "../../src/store/open.js";
 import { damaged, mutated } from "../support/damage.js";
 import { claude, codex, machine } from "../support/machine.js";
 import { saveAll } from "../support/saved-files.js";
@@ -42,7 +43,7 @@ const RECORDS = {
 async function expectToSurvive(files) {
   const home = machine();
   for (const [index, content] of files.entries()) home.write(`in/${index}`, content);
-  const db = await openDb(IN_MEMORY);
+  const db = (await openStore({}, DEFAULT_CONFIG, IN_MEMORY)).db;
   const { problems, events } = await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(home.path("in"))]);
   await db.destroy();
   expect(problems.filter(({ problem }) => problem.startsWith("cannot be read"))).toEqual([]);

@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import type { ReplayedForecast } from "../../forecast/replay.js";
@@ -7,7 +6,8 @@ import { type Score, Scorer } from "../../forecast/scoring.js";
 import { writtenEtas } from "../eta/written.js";
 import type { Row } from "../export/tables.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, type Scope } from "../scope/scope.js";
+import type { Scope } from "../scope/scope.js";
+import { loadTurnFinder } from "../scope/work.js";
 import { type FiledGuess, readGuesses } from "./filed-guesses.js";
 import { type GuessScore, scoreGuesses } from "./guess-scores.js";
 import { replayHistory } from "./replay-history.js";
@@ -71,7 +71,7 @@ export const calibrationReport = defineReport({
 const PROMISED = 0.8;
 const CHANCES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 /** With fewer, chance alone moves coverage by more than 10 points. */
-export const FEWEST_TO_JUDGE = 60;
+const FEWEST_TO_JUDGE = 60;
 /** A miss of this much or less would change nobody's decision. One must exceed it by more than chance explains. */
 const TOLERANCE = 0.03;
 
@@ -81,7 +81,7 @@ export async function calibration(
   guesses: readonly FiledGuess[] = [],
   onForecast?: (row: Row) => void,
 ): Promise<Calibration> {
-  const chats = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
+  const findTurn = await loadTurnFinder(scope);
   const { finishedTurns, replayedTurns, forecasts: all } = await replayHistory(scope, guesses);
   const guessed: ReplayedForecast[] = [];
   const [total, start, midTurn] = [new Scorer(), new Scorer(), new Scorer()];
@@ -89,12 +89,17 @@ export async function calibration(
   const cameTrue = CHANCES.map(() => 0);
 
   for (const replayed of all) {
-    const [{ startedAtMs, elapsedMs, chance }, chat] = [replayed, chats.get(replayed.chat)];
-    if (!chat || !contains(scope.range, startedAtMs)) continue;
+    const { elapsedMs, chance } = replayed;
+    const turn = findTurn(replayed);
+    if (!turn) continue;
     if (replayed.guessed) guessed.push(replayed);
     if (replayed.isCheckpoint || guesses.length > 0) onForecast?.(rowOf(replayed));
     if (!replayed.isCheckpoint) continue;
-    const groups = [byProject.at(chat.project.name), bySource.at(chat.source), byElapsed.at(`${seconds(elapsedMs)}`)];
+    const groups = [
+      byProject.at(turn.project.name),
+      bySource.at(turn.chat.source),
+      byElapsed.at(`${seconds(elapsedMs)}`),
+    ];
     for (const scorer of [total, elapsedMs > 0 ? midTurn : start, ...groups]) scorer.add(replayed);
     for (const [index, promised] of CHANCES.entries())
       cameTrue[index] = (cameTrue[index] ?? 0) + Number(chance <= promised);

@@ -4,12 +4,12 @@ import type { Difference, Sample, Statistic } from "../../core/resampling.js";
 import { compareSamples, FEWEST_CHATS, MEAN, MEDIAN } from "../../core/resampling.js";
 import { iso } from "../../core/units.js";
 import { UsageError } from "../../platform/errors.js";
-import { fill } from "../../store/on-demand.js";
-import { profilesOf } from "../../store/profile-rows.js";
+import { deriveDetails } from "../../store/details.js";
+import { loadReplies } from "../../store/report-queries.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import type { NamedSide, SideKind, SideTurn } from "./sides.js";
-import { SIDE_KINDS, sidesAt, sidesBy, turnsIn } from "./sides.js";
+import { listSideTurns, SIDE_KINDS, sidesAt, sidesBy } from "./sides.js";
 import { warningsOn } from "./warnings.js";
 
 export type SideSummary = {
@@ -45,7 +45,7 @@ export const compareReport = defineReport({
   async read(scope, { by, between, at }) {
     if (at !== undefined && (by || between)) throw new UsageError("--at cannot be combined with --by or --between");
     if (between && between.length !== 2) throw new UsageError("--between takes two names");
-    const turns = await turnsIn(scope);
+    const turns = await listSideTurns(scope);
     return at === undefined
       ? compare(scope, by ?? "model", ...sidesBy(turns, by ?? "model", between))
       : compare(scope, "date", ...sidesAt(turns, at, scope));
@@ -85,12 +85,10 @@ const MEASURES: readonly {
 ];
 
 async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: NamedSide): Promise<SideComparison> {
-  const [{ db }, ids] = [scope.store, [...new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id))]];
-  await fill(scope.store, "profiles", ids);
-  const replies = new Map<string, [number, ReplyLengths][]>();
-  for await (const [chat, turns] of profilesOf(db, ids, "replies")) replies.set(chat, turns);
-  const repliesIn = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal]?.[1] ?? [];
-
+  const ids = [...new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id))];
+  await deriveDetails(scope.store, ids);
+  const replies = await loadReplies(scope.store.db, ids);
+  const repliesIn = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal] ?? [];
   const warnings = warningsOn(a, b, by);
   const measures = MEASURES.map(({ name, statistic, isMoreFaster, samplesOf }): Measure => {
     const samples = ({ turns }: NamedSide): Sample[][] =>

@@ -1,19 +1,18 @@
+import { namesMeant } from "../../core/filters.js";
 import { groupBy } from "../../core/group-by.js";
 import { Failure, UsageError } from "../../platform/errors.js";
-import { turnsByChat } from "../../store/queries.js";
 import type { TurnRow } from "../../store/schema.js";
-import type { ListedChat } from "../scope/history.js";
+import { clientFor, type ListedChat } from "../scope/history.js";
 import { moment } from "../scope/range.js";
 import type { Scope } from "../scope/scope.js";
-import { chatsIn, countsTurn, idsOf } from "../scope/scope.js";
-import { namesMeant } from "../scope/turn-filter.js";
+import { turnsIn } from "../scope/work.js";
 
 export const SIDE_KINDS = ["model", "version", "source", "project", "client"] as const;
 export type SideKind = (typeof SIDE_KINDS)[number];
 
-const COLUMNS = ["ordinal", "started_at_ms", "duration_ms", "finished", "tool_calls", "model", "version"] as const;
+const COLUMNS = ["started_at_ms", "duration_ms", "finished", "tool_calls", "model", "version"] as const;
 
-export type SideTurn = Pick<TurnRow, (typeof COLUMNS)[number]> & {
+export type SideTurn = Pick<TurnRow, "ordinal" | (typeof COLUMNS)[number]> & {
   readonly chat: ListedChat;
   readonly source: string;
   readonly project: string;
@@ -23,21 +22,18 @@ export type SideTurn = Pick<TurnRow, (typeof COLUMNS)[number]> & {
 /** Its turns are in time order. */
 export type NamedSide = { readonly name: string; readonly turns: readonly SideTurn[] };
 
-export async function turnsIn(scope: Scope): Promise<SideTurn[]> {
-  const chats = chatsIn(scope);
-  const turnsOf = await turnsByChat(scope.store.db, idsOf(chats), COLUMNS);
-  return chats
-    .flatMap((chat) =>
-      (turnsOf.get(chat.id) ?? []).map((turn) => ({
+export async function listSideTurns(scope: Scope): Promise<SideTurn[]> {
+  const all: SideTurn[] = [];
+  for await (const { chat, turns } of turnsIn(scope, COLUMNS))
+    for (const { project, ...turn } of turns)
+      all.push({
         ...turn,
         chat,
         source: chat.source,
-        project: chat.project.name,
-        client: chat.client,
-      })),
-    )
-    .filter(({ chat, ordinal, started_at_ms }) => countsTurn(scope, chat.id, ordinal, started_at_ms))
-    .sort((a, b) => a.started_at_ms - b.started_at_ms);
+        project: project.name,
+        client: clientFor(scope.history, project),
+      });
+  return all.sort((a, b) => a.started_at_ms - b.started_at_ms);
 }
 
 export function sidesAt(turns: readonly SideTurn[], typed: string, { calendar, nowMs }: Scope): [NamedSide, NamedSide] {

@@ -4,7 +4,7 @@ import type { Phase } from "../../core/phases.js";
 import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
 import { promptFeatures } from "../../core/text-features.js";
-import { contains } from "../../core/time-range.js";
+import { ALL_TIME, contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { Distribution } from "../../forecast/distribution.js";
 import type { ForecastInput } from "../../forecast/features.js";
@@ -21,8 +21,9 @@ import { GUESS_OPTION, guessMsOf } from "../forecasting/typed-guess.js";
 import { processesOn, progressOf } from "../live/chat-progress.js";
 import { durationOf } from "../scope/options.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, idsOf, type Scope } from "../scope/scope.js";
+import { chatsIn, idsOf, isFiltered, type Scope } from "../scope/scope.js";
 import { EVERYTHING, projectAt } from "../scope/target.js";
+import { loadTurnFinder } from "../scope/work.js";
 import type { Question } from "./question.js";
 import { type Comparable, chancesOf, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
 import { estimateRunning } from "./running-chats.js";
@@ -109,12 +110,11 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const moment: ForecastInput = { context, elapsedMs, phase: question.phase, guessMs };
   const about = queued.length > 0 ? "queue" : running ? "running-turn" : chat ? "next-turn" : "turn";
 
-  const isLimited =
-    scope.sources.length > 0 || scope.filter !== null || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
+  const isLimited = isFiltered(scope) || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
   const endMs = Math.min(range.endMs, nowMs);
   const everywhere = { ...scope, target: EVERYTHING };
   const forecaster = await (isLimited
-    ? forecasterOf(store.db, { ...range, endMs }, idsOf(chatsIn(everywhere)))
+    ? forecasterOf(store.db, { ...range, endMs }, idsOf(await chatsIn(everywhere)))
     : forecasterAt(store.db, nowMs));
   const { turns } = forecaster.statistics;
   const first = forecaster.forecast(moment);
@@ -130,7 +130,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const forecast = first && later.length > 0 ? inTurn([first, ...later]) : first;
   const which = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
   if (!forecast) return unknownEstimate(about, turns, "finished turn", which);
-  const compared = idsOf(chatsIn(target.is === "projects" ? scope : everywhere));
+  const comparedScope = target.is === "projects" ? scope : everywhere;
+  const compared = idsOf(await chatsIn(comparedScope));
   const past = (await latestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
     (pastTurn) => lengthOf(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
   );
@@ -149,7 +150,7 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     ...(queued.length === 0 && trackRecord(forecaster, moment, project, target.is === "everything")),
     guess_s: seconds(guess?.leftMs),
     ...chancesOf(forecast, question.withinMs),
-    comparables: queued.length > 0 ? [] : comparablesOf(scope, bySimilarity(context, past)),
+    comparables: queued.length > 0 ? [] : await comparablesOf(comparedScope, bySimilarity(context, past)),
   };
 }
 
@@ -178,13 +179,13 @@ function openingOf(prompt: string): TurnContext["opening"] {
   };
 }
 
-function comparablesOf({ history }: Scope, pastTurns: readonly PastTurn[]): Comparable[] {
-  const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
+async function comparablesOf(scope: Scope, pastTurns: readonly PastTurn[]): Promise<Comparable[]> {
+  const findTurn = await loadTurnFinder({ ...scope, range: ALL_TIME }, new Set(pastTurns.map(({ chat }) => chat)));
   const listed = pastTurns.flatMap((pastTurn) => {
-    const chat = chats.get(pastTurn.chat);
-    if (!chat) return [];
+    const found = findTurn(pastTurn);
+    if (!found) return [];
     const times = { started_at: iso(pastTurn.startedAtMs), duration_s: seconds(lengthOf(pastTurn)) };
-    return { chat: chat.id, project: chat.project.name, title: chat.title, ...times };
+    return { chat: found.chat.id, project: found.project.name, title: found.chat.title, ...times };
   });
   return listed.slice(0, COMPARABLES);
 }

@@ -140,7 +140,7 @@ async function runningTurn(
   task: Task,
   project: Project | undefined,
 ): Promise<ForecastInput | undefined> {
-  const candidates = currentChats(history, nowMs).filter((chat) =>
+  const candidates = currentChats(history.chats, nowMs).filter((chat) =>
     task.chat === undefined ? chat.project === project : chat.id === task.chat,
   );
   const [running, processes]: [ForecastInput[], Map<string, ProcessStatus>] = [[], processesOn(host)];

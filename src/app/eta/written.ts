@@ -5,11 +5,13 @@ import { lastSegments } from "../../core/paths.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { isFinished } from "../../core/turns.js";
 import { iso, seconds } from "../../core/units.js";
-import { loadChats } from "../../store/load-chats.js";
-import { etasWritten, guessingChats, turnsByChat } from "../../store/queries.js";
+import { etasWritten, guessingChats } from "../../store/queries.js";
+import { loadTurns } from "../../store/report-queries.js";
 import type { EtaRow } from "../../store/schema.js";
+import { EVERY_ROW } from "../../store/selection.js";
 import { isExcluded } from "../exclusion.js";
-import { chatsIn, countsTurn, idsOf, isChatOrProjectTargeted, type Scope } from "../scope/scope.js";
+import { idsOf, loadOwnerTest, type Scope } from "../scope/scope.js";
+import { eventsIn } from "../scope/work.js";
 import type { Store } from "../store.js";
 
 export type WrittenEta = {
@@ -38,6 +40,7 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
     new Map(history.chats.map((chat) => [chat.id, chat])),
     groupBy(history.chats, ({ project }) => project),
   ];
+  const isTargeted = await loadOwnerTest(scope);
   const etas: WrittenEta[] = [];
   for (const eta of await shownEtas(store, scope.range)) {
     const project = history.projects.get(eta.project ?? "");
@@ -48,7 +51,7 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
     );
     const running = await runningAt(scope, idsOf(candidates), eta);
     const chat = named ?? candidates.find(({ id }) => id === running?.chat);
-    if (!isChatOrProjectTargeted(scope, chat, project)) continue;
+    if (!isTargeted(chat, project)) continue;
     etas.push({
       chat: chat?.id ?? eta.chat,
       project: (chat?.project ?? project)?.name ?? (eta.project && lastSegments(eta.project)),
@@ -67,15 +70,13 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
 
 /** The guesses that replies began with. Each is a window of no width. */
 export async function repliedGuesses(scope: Scope): Promise<WrittenEta[]> {
-  const guessing = await guessingChats(scope.store.db);
-  const projects = new Map(chatsIn(scope).flatMap(({ id, project }) => (guessing.has(id) ? [[id, project.name]] : [])));
   const etas: WrittenEta[] = [];
-  for await (const chat of loadChats(scope.store.db, [...projects.keys()])) {
+  for await (const { matched, chat } of eventsIn(scope, await guessingChats(scope.store.db))) {
     const written = new Set<Guess>(chat.written.filter((event) => event.kind === "guess"));
     for (const [ordinal, turn] of chat.turns.entries()) {
-      for (const guess of turn.guesses.filter(
-        (one) => !written.has(one) && countsTurn(scope, chat.id, ordinal, one.atMs),
-      )) {
+      for (const guess of turn.guesses) {
+        const project = matched.projectAt(ordinal, guess.atMs);
+        if (!project || written.has(guess)) continue;
         const [guess_s, isScored] = [seconds(guess.leftMs), isFinished(turn) && foretells(guess, turn)];
         const figures = {
           min_s: guess_s,
@@ -85,7 +86,7 @@ export async function repliedGuesses(scope: Scope): Promise<WrittenEta[]> {
         };
         etas.push({
           chat: chat.id,
-          project: projects.get(chat.id) ?? null,
+          project: project.name,
           written_at: iso(guess.atMs),
           state: "working",
           phase: null,
@@ -104,9 +105,9 @@ async function runningAt(
   { written_at_ms: atMs }: EtaRow,
 ): Promise<{ chat: string; remainingMs: number | null } | undefined> {
   if (chats.length === 0) return undefined;
-  const byChat = await turnsByChat(store.db, chats, ["chat", "started_at_ms", "ended_at_ms", "outcome"]);
-  const [turn, another] = [...byChat.values()]
-    .flat()
+  const byChat = await loadTurns(store.db, { ...EVERY_ROW, chats }, ["started_at_ms", "ended_at_ms", "outcome"]);
+  const [turn, another] = [...byChat]
+    .flatMap(([chat, turns]) => turns.map((one) => ({ ...one, chat })))
     .filter((one) => one.started_at_ms <= atMs && atMs <= one.ended_at_ms);
   if (!turn || another) return undefined;
   const endedByItself = turn.outcome === "done" || turn.outcome === "asked";

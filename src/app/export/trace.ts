@@ -7,9 +7,8 @@ import { callName } from "../../core/causes/waterfall.js";
 import type { Chat } from "../../core/chat.js";
 import { assignmentsOf } from "../../core/subagents.js";
 import type { TimeRange } from "../../core/time-range.js";
-import { loadChats } from "../../store/load-chats.js";
 import type { Scope } from "../scope/scope.js";
-import { chatsIn, countsTurn } from "../scope/scope.js";
+import { eventsIn } from "../scope/work.js";
 
 export type TraceEvent = { readonly name: string; readonly pid: number; readonly tid?: number } & (
   | { readonly ph: "M"; readonly args: { readonly name: string } }
@@ -21,18 +20,21 @@ type Slice = TimeRange & { readonly name: string };
 type Track = { readonly name: string; readonly category: string; readonly slices: readonly Slice[] };
 
 export async function* traceEvents(scope: Scope): AsyncIterable<TraceEvent> {
-  const listed = new Map(chatsIn(scope).map((chat) => [chat.id, chat]));
   // Perfetto takes a thread that has its process's number for the main one, so no number is used twice.
   let made = 0;
-  for await (const chat of loadChats(scope.store.db, [...listed.keys()])) {
-    const [pid, { project, title } = {}] = [++made, listed.get(chat.id)];
+  for await (const { matched, chat } of eventsIn(scope)) {
+    const pid = ++made;
+    const { project, title } = matched.listed;
     yield {
       ph: "M",
       name: "process_name",
       pid,
-      args: { name: [project?.name, title, chat.id].filter(Boolean).join(" · ") },
+      args: { name: [project.name, title, chat.id].filter(Boolean).join(" · ") },
     };
-    for (const { name, category, slices } of tracksOf(chat, scope)) {
+    for (const { name, category, slices } of tracksOf(
+      chat,
+      new Set(matched.listCountedTurns().map(({ ordinal }) => ordinal)),
+    )) {
       for (const [index, lane] of lanesOf(slices).entries()) {
         const tid = ++made;
         yield { ph: "M", name: "thread_name", pid, tid, args: { name: index === 0 ? name : `${name} (${index + 1})` } };
@@ -43,14 +45,14 @@ export async function* traceEvents(scope: Scope): AsyncIterable<TraceEvent> {
   }
 }
 
-function tracksOf(chat: Chat, scope: Scope): Track[] {
-  const turns = factsOfTurns(chat).filter(({ turn }, ordinal) => countsTurn(scope, chat.id, ordinal, turn.startedAtMs));
+function tracksOf(chat: Chat, counted: ReadonlySet<number>): Track[] {
+  const turns = factsOfTurns(chat).filter((_, ordinal) => counted.has(ordinal));
   const isCounted = ({ startMs }: TimeRange): boolean => {
     const ordinal = Math.max(
       0,
       chat.turns.findLastIndex(({ startedAtMs }) => startedAtMs <= startMs),
     );
-    return countsTurn(scope, chat.id, ordinal, chat.turns[ordinal]?.startedAtMs ?? startMs);
+    return counted.has(ordinal);
   };
   const subagents = [...chat.subagentWork.values()].flatMap((events, index): Track[] => {
     const name = `subagent ${index + 1}`;

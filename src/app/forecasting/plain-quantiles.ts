@@ -3,9 +3,10 @@ import type { Project } from "../../core/projects.js";
 import { quantilesOf } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
-import { phaseEntries, turnsByChat } from "../../store/queries.js";
+import { readPhaseChanges } from "../../store/report-queries.js";
 import type { Citation, Comparison } from "../eta/record.js";
-import { chatsIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
+import type { Scope } from "../scope/scope.js";
+import { turnsIn } from "../scope/work.js";
 
 const TURNS_TO_SCORE = 300;
 
@@ -18,28 +19,21 @@ export async function citeComparable(
   project: Project | undefined,
   phase: Phase,
 ): Promise<Citation | number> {
-  const chats = chatsIn(scope);
-  const columns = ["ordinal", "started_at_ms", "ended_at_ms", "finished", "phases"] as const;
-  const turnsOf = await turnsByChat(scope.store.db, idsOf(chats), columns);
+  const turns = [];
+  for await (const work of turnsIn(scope, ["started_at_ms", "ended_at_ms", "finished", "phases"]))
+    for (const turn of work.turns) if (turn.finished && turn.ended_at_ms <= scope.nowMs) turns.push(turn);
   const samples: Record<Exclude<Comparison, "forecast">, number[]> = {
     "project-phase": [],
     phase: [],
     project: [],
     all: [],
   };
-  const turns = chats.flatMap((chat) => (turnsOf.get(chat.id) ?? []).map((turn) => ({ chat, turn })));
-  for (const { chat, turn } of turns.sort((a, b) => a.turn.ended_at_ms - b.turn.ended_at_ms)) {
-    if (
-      !turn.finished ||
-      turn.ended_at_ms > scope.nowMs ||
-      !countsTurn(scope, chat.id, turn.ordinal, turn.started_at_ms)
-    )
-      continue;
-    const isOwn = chat.project === project;
+  for (const turn of turns.sort((a, b) => a.ended_at_ms - b.ended_at_ms)) {
+    const isOwn = turn.project === project;
     for (const sample of [samples.all, ...(isOwn ? [samples.project] : [])]) {
       sample.push(turn.ended_at_ms - turn.started_at_ms);
     }
-    const entry = phaseEntries(turn).find((entered) => entered.phase === phase);
+    const entry = readPhaseChanges(turn).find((entered) => entered.phase === phase);
     if (!entry) continue;
     for (const sample of [samples.phase, ...(isOwn ? [samples["project-phase"]] : [])]) {
       sample.push(turn.ended_at_ms - entry.atMs);

@@ -2,7 +2,7 @@ import type { Location } from "../../core/location.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
 import { TABLE_THREAD } from "../../core/threads.js";
 import { locate } from "../../sources/repository.js";
-import { hasUnnamedProject } from "../../store/config-rows.js";
+import { areNamesOutdated } from "../../store/config-rows.js";
 import { derive, deriveAfter } from "../../store/derive.js";
 import { Forgotten } from "../../store/forgetting.js";
 import { countOf } from "../../store/packing.js";
@@ -69,7 +69,7 @@ export function ingest(
     const untitled = await dropRepeatedTitles(db, wanted);
     const changed = await writeThreads(db, wanted);
     const newTurns = (await deriveAfter(db, wanted, changed)) + (await derive(db, [...dropped, ...untitled]));
-    if (await hasUnnamedProject(db, changed)) await saveConfigRows(store);
+    if (await areNamesOutdated(db, changed)) await saveConfigRows(store);
     const ingested = {
       chats: new Set(wanted.filter((thread) => !takesBackOnly(thread)).map(({ chat }) => chat)),
       newTurns,

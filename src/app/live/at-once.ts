@@ -3,6 +3,7 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { withDefaults } from "../../core/span.js";
 import { OverAllowance, withAllowance } from "../../platform/allowance.js";
 import { startInBackground } from "../../platform/background.js";
 import { refreshDerived } from "../../store/derive.js";
@@ -37,7 +38,7 @@ export function withStoreAtOnce<T>(
     const db = await openDb(path, PATIENCE_MS);
     const store = { db, config, dataFolder, path, close: () => db.destroy() };
     try {
-      await refreshDerived(db);
+      await refreshDerived(db, withDefaults(config.caps));
       await ifAtOnce(() => followConfig(store));
       return await work(store);
     } finally {

@@ -16,7 +16,7 @@ import { forecasterAt } from "../forecasting/forecaster.js";
 import { type Stall, stallsIn } from "../runs/stalls.js";
 import { currentChats } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { isChatOrProjectTargeted, isTargeted, type Scope } from "../scope/scope.js";
+import { loadOwnerTest, type OwnerTest, type Scope, targetedChats } from "../scope/scope.js";
 import type { LiveStatus } from "./chat-progress.js";
 import { processesOn, progressOf, statusWithoutTurn, timeLeft, withForecast } from "./chat-progress.js";
 
@@ -61,11 +61,9 @@ const URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"]
 
 /** The current chats, the most urgent first. */
 export async function board(scope: Scope): Promise<Board> {
-  const { store, history, nowMs } = scope;
+  const { store, nowMs } = scope;
   const processes = processesOn(scope.host);
-  const recent = new Map(
-    currentChats(history, nowMs).flatMap((chat) => (isTargeted(scope, chat) ? [[chat.id, chat]] : [])),
-  );
+  const recent = new Map(currentChats(await targetedChats(scope), nowMs).map((chat) => [chat.id, chat]));
   let trained: Promise<Forecaster> | undefined;
   const forecaster = (): Promise<Forecaster> => {
     trained ??= forecasterAt(store.db, nowMs);
@@ -78,7 +76,8 @@ export async function board(scope: Scope): Promise<Board> {
   const stalls = await stallsIn({ ...scope, range: { startMs, endMs: Infinity } });
   const writes = await listLatestWrites(store, nowMs);
   const writesAlone = writes.filter(({ chat }) => !recent.has(chat ?? ""));
-  const rows = writesAlone.flatMap((write) => rowOfRecordAlone(scope, write) ?? []);
+  const isTargeted = await loadOwnerTest(scope);
+  const rows = writesAlone.flatMap((write) => rowOfRecordAlone(scope, write, isTargeted) ?? []);
   for await (const chat of loadCurrent(store.db, [...recent.keys()], nowMs)) {
     const listed = recent.get(chat.id);
     const progress = progressOf(chat, processes.get(chat.id), nowMs, readChatRecord(writes, chat.id));
@@ -142,12 +141,11 @@ function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | 
 }
 
 /** The row of a record that names no chat, or one that has shown nothing lately. */
-function rowOfRecordAlone(scope: Scope, eta: EtaRow): BoardRow | undefined {
+function rowOfRecordAlone(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): BoardRow | undefined {
   const { history, nowMs } = scope;
   const chat = history.chats.find(({ id }) => id === eta.chat);
   const project = chat?.project ?? history.projects.get(eta.project ?? "");
-  const isMeant = isChatOrProjectTargeted(scope, chat, project);
-  if (!isMeant) return undefined;
+  if (!isTargeted(chat, project)) return undefined;
   const subject = {
     chat: eta.chat,
     project: project?.name ?? (eta.project && lastSegments(eta.project)),

@@ -2,17 +2,17 @@
 
 import type { Unit } from "../../core/calendar.js";
 import { DAY_MS } from "../../core/format.js";
+import { cutByCalendar } from "../../core/intervals.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
-import { chatBatches, chatTimesIn } from "../scope/scope.js";
+import { workIn } from "../scope/work.js";
 import type { Figures, KeyedFigures } from "../stats/groups.js";
 import { stats } from "../stats/stats.js";
 import type { Comparison } from "./comparison.js";
 import { comparisonOf } from "./comparison.js";
-import { dayParts } from "./lanes.js";
 
 type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
 
@@ -65,12 +65,12 @@ export async function activity(scope: Scope, by?: Unit): Promise<Activity> {
 
 async function projectDays(scope: Scope): Promise<ProjectDay[]> {
   const activeMs = new Map<string, Map<string, number>>();
-  for (const chats of chatBatches(scope, "Adding up days")) {
-    const chatTimes = await chatTimesIn(scope, chats);
-    for (const { id, project } of chats) {
-      for (const { day, part } of dayParts(scope, chatTimes.get(id)?.intervals)) {
-        const byProject = activeMs.get(day) ?? new Map<string, number>();
-        activeMs.set(day, byProject.set(project.name, (byProject.get(project.name) ?? 0) + part.endMs - part.startMs));
+  for await (const { pieces } of workIn(scope, { task: "Adding up days" })) {
+    for (const { interval, project } of pieces) {
+      if (interval.endMs === interval.startMs) continue;
+      for (const [{ key }, { startMs, endMs }] of cutByCalendar(interval, scope.calendar)) {
+        const byProject = activeMs.get(key) ?? new Map<string, number>();
+        activeMs.set(key, byProject.set(project.name, (byProject.get(project.name) ?? 0) + endMs - startMs));
       }
     }
   }

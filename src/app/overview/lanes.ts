@@ -1,15 +1,13 @@
 /** A day's work on one clock. */
 
+import type { Period } from "../../core/calendar.js";
 import { HOUR_MS } from "../../core/format.js";
-import type { Interval } from "../../core/intervals.js";
-import type { TimeRange } from "../../core/time-range.js";
 import { overlap } from "../../core/time-range.js";
 import { iso } from "../../core/units.js";
-import type { ListedChat } from "../scope/history.js";
 import { moment } from "../scope/range.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
-import { chatsIn, chatTimesIn } from "../scope/scope.js";
+import { type ChatWork, workIn } from "../scope/work.js";
 
 /** An unbroken piece of one chat's work or waiting, in hours of the local clock. Chats that overlap have their own lanes. */
 export type LanePiece = {
@@ -35,47 +33,37 @@ export async function lanesOn(day: string, whole: Scope): Promise<LanePiece[]> {
   const { calendar, nowMs } = whole;
   const period = calendar.periodAt("day", moment("day", day, calendar, nowMs).startMs);
   const scope = { ...whole, range: overlap(whole.range, period) };
-  const chats = chatsIn(scope);
-  const chatTimes = await chatTimesIn(scope, chats);
-  return inLanes(chats.flatMap((chat) => sessionsOf(chat, chatTimes.get(chat.id)?.intervals, scope)));
+  const sessions: LanePiece[][] = [];
+  for await (const work of workIn(scope)) sessions.push(...drawSessions(work, period, scope));
+  return inLanes(sessions);
 }
 
-export function* dayParts(
-  { calendar, range }: Scope,
-  intervals: readonly Interval[] = [],
-): Generator<{ day: string; part: TimeRange; interval: Interval }> {
-  for (const interval of intervals) {
-    const counted = overlap(interval, range);
-    if (counted.endMs <= counted.startMs) continue;
-    for (const day of calendar.periodsOver("day", counted))
-      yield { day: day.key, part: overlap(counted, day), interval };
-  }
-}
-
-function sessionsOf(chat: ListedChat, intervals: readonly Interval[] | undefined, scope: Scope): LanePiece[][] {
+function drawSessions({ chat, pieces }: ChatWork, day: Period, { calendar }: Scope): LanePiece[][] {
   const sessions = new Map<number, LanePiece[]>();
-  for (const { day, part, interval } of dayParts(scope, intervals)) {
-    const from_h = scope.calendar.clockMs(part.startMs, scope.calendar.periodAt("day", part.startMs)) / HOUR_MS;
-    const to_h = Math.min(24, from_h + (part.endMs - part.startMs) / HOUR_MS);
-    const [who, pieces] = [
-      interval.waiting ? ("human" as const) : ("agent" as const),
-      sessions.get(interval.session) ?? [],
-    ];
-    const last = pieces.at(-1);
-    if (last?.who === who && Math.abs(from_h - last.to_h) < 1e-6) last.to_h = to_h;
+  for (const { interval, project } of pieces) {
+    const { startMs, endMs, waiting, session } = interval;
+    if (endMs === startMs) continue;
+    const from_h = calendar.clockMs(startMs, day) / HOUR_MS;
+    const to_h = Math.min(24, from_h + (endMs - startMs) / HOUR_MS);
+    const who = waiting ? "human" : "agent";
+    const drawn = sessions.get(session) ?? [];
+    sessions.set(session, drawn);
+
+    const last = drawn.at(-1);
+    const goesOn = last?.who === who && last.project === project.name && Math.abs(from_h - last.to_h) < 1e-6;
+    if (goesOn) last.to_h = to_h;
     else
-      pieces.push({
-        day,
+      drawn.push({
+        day: day.key,
         lane: 0,
         chat: chat.id,
-        project: chat.project.name,
+        project: project.name,
         title: chat.title,
         who,
-        at: iso(part.startMs),
+        at: iso(startMs),
         from_h,
         to_h,
       });
-    sessions.set(interval.session, pieces);
   }
   return [...sessions.values()];
 }

@@ -3,17 +3,17 @@
 import type { Split } from "../../core/causes/causes.js";
 import type { Histogram } from "../../core/histogram.js";
 import { histogramOf } from "../../core/histogram.js";
-import { turnsByChat } from "../../store/queries.js";
+import { listFinishedTurns } from "../../store/report-queries.js";
 import { type Calibration, calibration } from "../calibration/calibration.js";
 import { causesIn } from "../profile/profile.js";
 import type { ListedTurn } from "../rows/turns.js";
 import { longestTurns } from "../rows/turns.js";
 import { type Stalls, stalls } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";
-import { chatBatches, countsTurn, idsOf, type Scope } from "../scope/scope.js";
-import { BREAKDOWNS, breakDown } from "../stats/breakdown.js";
+import { type Scope, selectionOf } from "../scope/scope.js";
 import type { KeyedFigures } from "../stats/groups.js";
-import { Group, Groups } from "../stats/groups.js";
+import { stats } from "../stats/stats.js";
+import { listToolFigures } from "../stats/tools.js";
 import { type Activity, activity } from "./activity.js";
 import type { LanePiece } from "./lanes.js";
 import { lanesOn } from "./lanes.js";
@@ -39,7 +39,8 @@ export const overviewReport = defineReport({
   read: overview,
 });
 
-const [LANE_DAYS, LONGEST_TURNS] = [7, 8];
+const LANE_DAYS = 7;
+const LONGEST_TURNS = 8;
 
 async function overview(scope: Scope): Promise<Overview> {
   const active = await activity(scope);
@@ -52,33 +53,16 @@ async function overview(scope: Scope): Promise<Overview> {
     causes: await causesIn(scope),
     longest_turns: await longestTurns(scope, LONGEST_TURNS),
     ...(await histograms(scope)),
-    phases: await rowsBy(scope, "phase"),
-    tools: await rowsBy(scope, "tool"),
+    phases: (await stats(scope, "phase")).groups,
+    tools: await listToolFigures(scope),
     calibration: await calibration(scope),
     stalls: await stalls(scope),
   };
 }
 
-async function rowsBy(scope: Scope, by: keyof typeof BREAKDOWNS): Promise<KeyedFigures[]> {
-  const groups = new Groups(() => new Group());
-  await breakDown(scope, BREAKDOWNS[by], groups);
-  return groups.figures();
-}
-
 async function histograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
-  const columns = ["started_at_ms", "ended_at_ms", "finished", "trigger"] as const;
-  const [lengthsMs, waitsMs]: [number[], number[]] = [[], []];
-  for (const chats of chatBatches(scope, "Sorting turns by length")) {
-    for (const [chat, turns] of await turnsByChat(scope.store.db, idsOf(chats), columns)) {
-      for (const [index, { started_at_ms, ended_at_ms, finished }] of turns.entries()) {
-        if (!finished || !countsTurn(scope, chat, index, started_at_ms)) continue;
-        lengthsMs.push(ended_at_ms - started_at_ms);
-        const next = turns[index + 1];
-        const waitMs = next && next.trigger !== "automatic" ? Math.max(0, next.started_at_ms - ended_at_ms) : Infinity;
-        // After a longer gap the person had left, and the agent was not being kept waiting.
-        if (waitMs <= scope.caps.sessionGapMs) waitsMs.push(waitMs);
-      }
-    }
-  }
-  return { turn_lengths: histogramOf(lengthsMs), waits: histogramOf(waitsMs) };
+  const turns = await listFinishedTurns(scope.store.db, selectionOf(scope));
+  // After a longer gap the person had left, and the agent was not being kept waiting.
+  const waitsMs = turns.flatMap(({ waitMs }) => (waitMs !== null && waitMs <= scope.caps.sessionGapMs ? waitMs : []));
+  return { turn_lengths: histogramOf(turns.map(({ lengthMs }) => lengthMs)), waits: histogramOf(waitsMs) };
 }

@@ -1,40 +1,47 @@
-import type { Split } from "../../core/causes/causes.js";
-import { noCauses, splitOf } from "../../core/causes/causes.js";
+import { noCauses, type Split, splitOf } from "../../core/causes/causes.js";
 import type { CauseTimeline } from "../../core/causes/timeline.js";
 import type { Outcome } from "../../core/events.js";
 import type { Interval } from "../../core/intervals.js";
-import type { TimeRange } from "../../core/time-range.js";
-import { overlap } from "../../core/time-range.js";
-import { iso } from "../../core/units.js";
-import { turnsByChat } from "../../store/queries.js";
+import { quantilesOf, sum } from "../../core/quantiles.js";
+import { seconds } from "../../core/units.js";
+import { deriveDetails } from "../../store/details.js";
+import { loadCauseTimelines, loadToolUse, type RunTotals } from "../../store/report-queries.js";
+import { listTurns } from "../rows/turns.js";
+import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import type { Scope } from "../scope/scope.js";
-import { chatsIn, countsTurn } from "../scope/scope.js";
+import { chatsIn, idsOf, type Scope, selectionOf } from "../scope/scope.js";
 import { GROUPINGS, type Grouping, isUnit, type KeyDetails } from "../stats/groupings.js";
-import type { Figures } from "../stats/groups.js";
-import { Group } from "../stats/groups.js";
+import { type Figures, Group } from "../stats/groups.js";
 import { tally } from "../stats/stats.js";
-import type { Advice } from "./advice.js";
-import { adviceFrom } from "./advice.js";
-import type { TimeTaken } from "./occurrences.js";
-import { occurrencesIn, timesByName, timeTaken } from "./occurrences.js";
-import { causesOfTurns, timelinesOf } from "./timelines.js";
+import { runAdderFor } from "../stats/tools.js";
+import { type Advice, findAdvice } from "./advice.js";
+
+export type TimeTaken = {
+  readonly calls: number;
+  /** Those of the calls whose length is unknown. They add nothing to the total. */
+  readonly untimed: number;
+  readonly total_s: number;
+  readonly p50_s: number | null;
+  readonly p90_s: number | null;
+};
+
+type ProfileGroup = Split & KeyDetails & { readonly key: string | null; readonly turns: number };
 
 export type Profile = {
   readonly by: Grouping;
   /** `hooks_outside_s` is of hooks before or after a turn, such as Stop hooks. It is no part of `agent_s`. */
   readonly total: Split & { readonly hooks_outside_s: number; readonly chats: number; readonly turns: number };
-  readonly groups: readonly (Split &
-    KeyDetails & {
-      readonly key: string | null;
-      readonly turns: number;
-    })[];
+  readonly groups: readonly ProfileGroup[];
   readonly commands: readonly (TimeTaken & { readonly command: string })[];
   readonly tools: readonly (TimeTaken & { readonly tool: string })[];
   readonly hooks: readonly (TimeTaken & { readonly hook: string })[];
   readonly subagents: readonly (TimeTaken & { readonly subagent: string })[];
   /** For a single chat only. */
-  readonly turns: readonly (Split & { readonly started_at: string; readonly outcome: Outcome })[];
+  readonly turns: readonly (Split & {
+    readonly started_at: string;
+    readonly duration_s: number | null;
+    readonly outcome: Outcome;
+  })[];
   readonly advice: readonly Advice[];
 };
 
@@ -45,59 +52,80 @@ export const profileReport = defineReport({
   read: (scope, { by = "project" }) => profile(scope, by),
 });
 
-class ProfiledGroup extends Group {
+async function profile(scope: Scope, by: Grouping): Promise<Profile> {
+  const { total, groups } = await tallyCauses(scope, by);
+  const addUp = await runAdderFor(scope);
+  const tools = await addUp("tool");
+  const commands = await addUp("command");
+  const hooks = await addUp("hook");
+  const subagents = await addUp("subagent");
+  const outside = await addUp("outside");
+  const turns = scope.target.is === "chat" ? await listTurns(scope) : [];
+  const rows: ProfileGroup[] =
+    by === "tool"
+      ? await toolGroups(scope, tools)
+      : groups.map(({ key, project, title, turns, split }) => ({ key, project, title, turns, ...split }));
+  return {
+    by,
+    total: {
+      ...total.split,
+      hooks_outside_s: seconds(sum(outside.map(({ totalMs }) => totalMs))),
+      chats: total.chats,
+      turns: total.turns,
+    },
+    groups: isUnit(by) ? rows : rows.sort((a, b) => b.agent_s - a.agent_s),
+    commands: commands.map((totals) => ({ command: totals.name, ...timeTaken(totals) })),
+    tools: tools.map((totals) => ({ tool: totals.name, ...timeTaken(totals) })),
+    hooks: hooks.map((totals) => ({ hook: totals.name, ...timeTaken(totals) })),
+    subagents: subagents.map((totals) => ({ subagent: totals.name, ...timeTaken(totals) })),
+    turns: turns.map(({ started_at, duration_s, outcome, causes }) => ({ started_at, duration_s, outcome, ...causes })),
+    advice: await findAdvice(scope, { commands, hooks, addUp }, total.agent_s),
+  };
+}
+
+function timeTaken({ runs, totalMs, lengthsMs }: RunTotals): TimeTaken {
+  const quantiles = quantilesOf(lengthsMs);
+  return {
+    calls: runs,
+    untimed: runs - lengthsMs.length,
+    total_s: seconds(totalMs),
+    p50_s: seconds(quantiles?.p50Ms),
+    p90_s: seconds(quantiles?.p90Ms),
+  };
+}
+
+async function toolGroups(scope: Scope, tools: readonly RunTotals[]): Promise<ProfileGroup[]> {
+  const uses = await loadToolUse(scope.store.db, selectionOf(scope));
+  return tools.map(({ name, runs, totalMs }) => {
+    const cause = uses.get(name)?.cause ?? "tools";
+    return { key: name, turns: runs, ...splitOf({ ...noCauses(), [cause]: totalMs }) };
+  });
+}
+
+export async function causesIn(scope: Scope): Promise<Split> {
+  return (await tallyCauses(scope, "source")).total.split;
+}
+
+async function tallyCauses(scope: Scope, by: Grouping): ReturnType<typeof tally<Figures & { readonly split: Split }>> {
+  const ids = idsOf(await chatsIn(scope));
+  await deriveDetails(scope.store, ids);
+  const timelines = await loadCauseTimelines(scope.store.db, ids);
+  return tally(scope, by, () => new GroupWithCauses(timelines));
+}
+
+class GroupWithCauses extends Group {
   private readonly causesMs = noCauses();
 
   constructor(private readonly timelines: ReadonlyMap<string, CauseTimeline>) {
     super();
   }
 
-  override add(chat: { readonly id: string }, interval: Interval, within: TimeRange): void {
-    super.add(chat, interval, within);
-    if (!interval.waiting) this.timelines.get(chat.id)?.addTo(this.causesMs, overlap(interval, within));
+  override addTime(chat: ListedChat, interval: Interval): void {
+    super.addTime(chat, interval);
+    if (!interval.waiting) this.timelines.get(chat.id)?.addTo(this.causesMs, interval);
   }
 
   override figures(): Figures & { readonly split: Split } {
     return { ...super.figures(), split: splitOf(this.causesMs) };
   }
-}
-
-async function profile(scope: Scope, by: Grouping): Promise<Profile> {
-  const chats = chatsIn(scope);
-  const [timelines, occurrences] = [await timelinesOf(scope, chats), await occurrencesIn(scope, chats)];
-  const { total, groups } = await tally<{ readonly split: Split }>(scope, by, () => new ProfiledGroup(timelines));
-  const rows = groups.map(({ key, project, title, turns, split }) => ({ key, project, title, turns, ...split }));
-  return {
-    by,
-    total: {
-      ...total.split,
-      hooks_outside_s: timeTaken(occurrences("outside"), scope).total_s,
-      chats: total.chats,
-      turns: total.turns,
-    },
-    groups: isUnit(by) ? rows : rows.sort((a, b) => b.agent_s - a.agent_s),
-    commands: timesByName(occurrences("command"), scope).map(([command, taken]) => ({ command, ...taken })),
-    tools: timesByName(occurrences("tool"), scope).map(([tool, taken]) => ({ tool, ...taken })),
-    hooks: timesByName(occurrences("hook"), scope).map(([hook, taken]) => ({ hook, ...taken })),
-    subagents: timesByName(occurrences("subagent"), scope).map(([subagent, taken]) => ({ subagent, ...taken })),
-    turns: await turnsOfTarget(scope),
-    advice: adviceFrom(occurrences, total.agent_s, scope),
-  };
-}
-
-async function turnsOfTarget(scope: Scope): Promise<Profile["turns"]> {
-  if (scope.target.is !== "chat") return [];
-  const { chat } = scope.target;
-  const causes = (await causesOfTurns(scope, [chat])).get(chat.id);
-  const turns = (await turnsByChat(scope.store.db, [chat.id], ["started_at_ms", "outcome"])).get(chat.id) ?? [];
-  return turns.flatMap(({ started_at_ms, outcome }, ordinal) =>
-    countsTurn(scope, chat.id, ordinal, started_at_ms)
-      ? { started_at: iso(started_at_ms), outcome, ...splitOf(causes?.[ordinal] ?? noCauses()) }
-      : [],
-  );
-}
-
-export async function causesIn(scope: Scope): Promise<Split> {
-  const timelines = await timelinesOf(scope, chatsIn(scope));
-  return (await tally<{ readonly split: Split }>(scope, "source", () => new ProfiledGroup(timelines))).total.split;
 }

@@ -1,9 +1,8 @@
 import { iso, seconds } from "../../core/units.js";
-import { knownLengthsMs, occurrencesIn } from "../profile/occurrences.js";
+import { listTimedRuns } from "../../store/report-queries.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn } from "../scope/scope.js";
-import type { ChatLabel } from "./chats.js";
-import { chatLabel } from "./chats.js";
+import { selectionWithDetails } from "../scope/scope.js";
+import { type ChatLabel, labeller } from "./chats.js";
 
 /** `turn_at` is the start of its turn. */
 export type SlowCall = ChatLabel & { readonly turn_at: string; readonly duration_s: number };
@@ -18,9 +17,10 @@ export const callsReport = defineReport({
     name: { required: true, describe: "A row of that list" },
   },
   async read(scope, { kind, name }): Promise<{ readonly calls: readonly SlowCall[] }> {
-    const named = (await occurrencesIn(scope, chatsIn(scope)))(kind).filter((one) => one.name === name);
-    const calls = named.flatMap((one) =>
-      knownLengthsMs([one]).map((ms) => ({ ...chatLabel(one.chat), turn_at: iso(one.atMs), duration_s: seconds(ms) })),
+    const label = labeller(scope);
+    const runs = await listTimedRuns(scope.store.db, await selectionWithDetails(scope), kind, [name]);
+    const calls = runs.flatMap((run) =>
+      run.lengthMs === null ? [] : { ...label(run), turn_at: iso(run.turnAtMs), duration_s: seconds(run.lengthMs) },
     );
     return { calls: calls.sort((a, b) => b.duration_s - a.duration_s).slice(0, MOST_CALLS) };
   },

@@ -1,30 +1,36 @@
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import type { Figures } from "../stats/groups.js";
-import { stats } from "../stats/stats.js";
+import { chatsIn, type Scope } from "../scope/scope.js";
+import { type Figures, Group } from "../stats/groups.js";
+import { tally } from "../stats/stats.js";
 
-/** What names a chat in a list. */
+/** What names a chat, or a part of one, in a list. */
 export type ChatLabel = { readonly chat: string; readonly project: string; readonly title: string | null };
 
-export type ChatFigures = ChatLabel & Figures & { readonly source: string };
-
-export function chatLabel({ id, project, title }: ListedChat): ChatLabel {
-  return { chat: id, project: project.name, title };
+/** Gives a row of the store its chat's title. */
+export function labeller({ history }: Scope): (row: Omit<ChatLabel, "title">) => ChatLabel {
+  const titles = new Map(history.chats.map(({ id, title }) => [id, title]));
+  return ({ chat, project }) => ({ chat, project, title: titles.get(chat) ?? null });
 }
+
+export type ChatFigures = ChatLabel & Figures & Pick<ListedChat, "source" | "cost_usd">;
 
 export const chatsReport = defineReport({
   name: "chats",
   summary: "Each chat, with its figures",
   options: {},
-  async read(scope): Promise<{ readonly total: Figures; readonly chats: readonly ChatFigures[] }> {
-    const [{ total, groups }, byId] = [
-      await stats(scope, "chat"),
-      new Map(scope.history.chats.map((chat) => [chat.id, chat])),
-    ];
-    const chats = groups.flatMap(({ key, project: _project, title: _title, ...figures }) => {
-      const chat = byId.get(key ?? "");
-      return chat ? { ...chatLabel(chat), source: chat.source, ...figures } : [];
-    });
-    return { total, chats };
-  },
+  read: listChatFigures,
 });
+
+/** Oldest first. A chat is listed under the project in which it began. */
+export async function listChatFigures(
+  scope: Scope,
+): Promise<{ readonly total: Figures; readonly chats: readonly ChatFigures[] }> {
+  const { total, groups } = await tally(scope, "chat", () => new Group());
+  const byId = new Map(groups.map(({ key, ...figures }) => [key, figures]));
+  const chats = (await chatsIn(scope)).flatMap(({ id, project, title, source, cost_usd }) => {
+    const figures = byId.get(id);
+    return figures ? { ...figures, chat: id, project: project.name, title, source, cost_usd } : [];
+  });
+  return { total, chats };
+}

@@ -14,9 +14,9 @@ export type Coverage = {
   readonly unchecked_sources: readonly string[];
 };
 
-export function coverageOf(scope: Scope, all: readonly JudgedRun[]): Coverage {
+export async function coverageOf(scope: Scope, all: readonly JudgedRun[]): Promise<Coverage> {
   const runs = all.filter(({ verdict, wrapped }) => verdict?.reason !== "missed" && !wrapped?.isRerun);
-  const sources = new Set(chatsIn(scope).map(({ source }) => source));
+  const sources = new Set((await chatsIn(scope)).map(({ source }) => source));
   return {
     runs: runs.length,
     running: runs.filter(({ isRunning }) => isRunning).length,

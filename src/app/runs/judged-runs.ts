@@ -12,7 +12,7 @@ import { isProcessGone, machineName } from "../../platform/processes.js";
 import { listRuns } from "../../store/run-rows.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
-import { isChatOrProjectTargeted } from "../scope/scope.js";
+import { loadOwnerTest } from "../scope/scope.js";
 import type { Placed } from "./agent-findings.js";
 import { agentFindings } from "./agent-findings.js";
 import { listJobs, projectOfRun, visibleWrappedRuns } from "./jobs.js";
@@ -54,8 +54,9 @@ export async function judgedRuns(scope: Scope): Promise<JudgedRun[]> {
     ),
     ...missedRuns(all, scope),
   ];
+  const isTargeted = await loadOwnerTest(scope);
   return runs
-    .filter(({ chat, project, orderMs }) => contains(range, orderMs) && isChatOrProjectTargeted(scope, chat, project))
+    .filter(({ chat, project, orderMs }) => contains(range, orderMs) && isTargeted(chat, project))
     .sort((a, b) => b.orderMs - a.orderMs);
 }
 

@@ -1,5 +1,5 @@
 import { ALL_TIME } from "../../core/time-range.js";
-import type { Scope } from "../scope/scope.js";
+import { type Scope, widened } from "../scope/scope.js";
 import { EVERYTHING } from "../scope/target.js";
 import type { Options } from "../use-case.js";
 import { listJobs, unknownName, visibleWrappedRuns } from "./jobs.js";
@@ -15,7 +15,7 @@ export async function runsNamed(scope: Scope, name: string | undefined): Promise
   const runs = (await judgedRuns(scope)).filter(isNamed);
   if (name === undefined || runs.length > 0) return runs;
   const target = scope.target.is === "projects" ? scope.target : EVERYTHING;
-  const ever = await judgedRuns({ ...scope, target, range: ALL_TIME, filter: null, sources: [] });
+  const ever = await judgedRuns({ ...widened(scope), target, range: ALL_TIME });
   if (ever.some(isNamed)) return [];
   throw unknownName(name, listJobs(await visibleWrappedRuns(scope), scope));
 }

@@ -5,8 +5,7 @@ import { ALL_TIME } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
-import type { Scope } from "../scope/scope.js";
-import { EVERYTHING } from "../scope/target.js";
+import { type Scope, widened } from "../scope/scope.js";
 import type { Coverage } from "./coverage.js";
 import { coverageOf } from "./coverage.js";
 import { jobKey, retireJobs } from "./jobs.js";
@@ -87,7 +86,7 @@ export async function runs(scope: Scope, name?: string): Promise<Runs> {
       evidence: stall?.evidence ?? null,
     };
   });
-  return { runs: figures, coverage: coverageOf(scope, listed) };
+  return { runs: figures, coverage: await coverageOf(scope, listed) };
 }
 
 function lengthMs({ startedAtMs, endedAtMs }: JudgedRun): number | null {
@@ -98,7 +97,7 @@ const USUAL = { fewest: 3, most: 20 };
 
 /** By the run's id. */
 async function usualLengths(scope: Scope): Promise<Map<string, number | undefined>> {
-  const all = await judgedRuns({ ...scope, range: ALL_TIME, target: EVERYTHING, filter: null, sources: [] });
+  const all = await judgedRuns({ ...widened(scope), range: ALL_TIME });
   const usualMs = new Map<string, number | undefined>();
   const likeness = ({ wrapped, project, chat }: JudgedRun): string =>
     wrapped?.name ? jobKey(wrapped, scope.history) : `${project.name}\n${chat?.source}`;

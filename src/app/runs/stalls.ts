@@ -4,7 +4,7 @@ import { iso, seconds } from "../../core/units.js";
 import { sourceNamed } from "../../sources/index.js";
 import { chatFacts } from "../../store/queries.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, idsOf, isTargeted, type Scope } from "../scope/scope.js";
+import { chatsIn, idsOf, type Scope, targetedChats } from "../scope/scope.js";
 import type { Coverage } from "./coverage.js";
 import { coverageOf } from "./coverage.js";
 import type { JudgedRun } from "./judged-runs.js";
@@ -68,8 +68,8 @@ export async function stalls(scope: Scope, name?: string): Promise<Stalls> {
   const found = all.filter(({ reason }) => reason);
   const total = (values: (number | null)[]): number | null =>
     values.some((value) => value !== null) ? +sum(values.map((value) => value ?? 0)).toFixed(6) : null;
-  const untimed = scope.history.chats.filter((chat) => chat.first_ms === null && isTargeted(scope, chat));
-  const facts = await chatFacts(scope.store.db, idsOf([...chatsIn(scope), ...untimed]));
+  const untimed = (await targetedChats(scope)).filter((chat) => chat.first_ms === null);
+  const facts = await chatFacts(scope.store.db, idsOf([...(await chatsIn(scope)), ...untimed]));
   return {
     stalls: found,
     notes: all.filter(({ reason }) => !reason),
@@ -78,7 +78,7 @@ export async function stalls(scope: Scope, name?: string): Promise<Stalls> {
       lost_s: total(found.map(({ lost_s }) => lost_s)),
       cost_usd: total(found.map(({ cost_usd }) => cost_usd)),
     },
-    coverage: coverageOf(scope, runs),
+    coverage: await coverageOf(scope, runs),
     ceiling: ceilingOf(facts),
   };
 }

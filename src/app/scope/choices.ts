@@ -1,19 +1,23 @@
-import { distinctOfTurns } from "../../store/queries.js";
-import type { Scope } from "./scope.js";
-import { idsOf, isTargeted } from "./scope.js";
+import { FILTER_NAMES, type FilterName } from "../../core/filters.js";
+import { listTurnValues } from "../../store/report-queries.js";
+import { NO_FILTERS, type Scope, selectionOf } from "./scope.js";
 
-/** What the filters can be set to. Models and branches are those of the target. */
-export type Choices = Readonly<Record<"projects" | "clients" | "sources" | "models" | "branches", readonly string[]>>;
+/** What the target and the filters can be set to. */
+export type Choices = Readonly<Record<"projects" | "clients" | "sources", readonly string[]>> & {
+  /** The values that each filter on turns has in the target. */
+  readonly filters: Readonly<Partial<Record<FilterName, readonly string[]>>>;
+};
 
 export async function choicesIn(scope: Scope): Promise<Choices> {
   const { history, store } = scope;
-  const ids = idsOf(history.chats.filter((chat) => isTargeted({ ...scope, filter: null }, chat)));
-  const sorted = (names: readonly string[]): string[] => [...new Set(names)].sort((a, b) => a.localeCompare(b));
+  const sorted = (names: Iterable<string>): string[] => [...new Set(names)].sort((a, b) => a.localeCompare(b));
+  const selection = selectionOf({ ...scope, filters: NO_FILTERS });
+  const filters: Partial<Record<FilterName, string[]>> = {};
+  for (const name of FILTER_NAMES) filters[name] = sorted(await listTurnValues(store.db, selection, name));
   return {
     projects: sorted(history.chats.map(({ project }) => project.name)),
-    clients: sorted(history.chats.flatMap(({ client }) => client ?? [])),
+    clients: sorted(history.clients.values()),
     sources: sorted(history.chats.map(({ source }) => source)),
-    models: sorted(await distinctOfTurns(store.db, "model", ids)),
-    branches: sorted(await distinctOfTurns(store.db, "branch", ids)),
+    filters,
   };
 }

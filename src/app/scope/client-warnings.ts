@@ -3,10 +3,10 @@ import { groupBy } from "../../core/group-by.js";
 import type { History } from "./history.js";
 
 /** A misspelt name would leave hours off an invoice, and one that two projects share would add another's. */
-export function clientWarnings({ chats, config }: History): string[] {
+export function clientWarnings({ chats, clients, config }: History): string[] {
   const projects = [...groupBy(chats, ({ project }) => project)].map(([project, own]) => ({
     project,
-    client: own[0].client,
+    client: clients.get(project),
     repositories: [...new Set(own.flatMap(({ repository }) => repository ?? []))],
   }));
   return [...config.clients].flatMap(([client, settings]) =>

@@ -19,13 +19,13 @@ export async function findCommits(
   if (number === undefined && !(hash.length >= SHORT_SHA && /^[\da-f]+$/.test(hash))) return undefined;
   const found = [...(await loadCommits(db, history)).values()]
     .flat()
-    .filter(({ sha, pr, chat }) =>
+    .filter(({ sha, pr, project: { name } }) =>
       number === undefined
         ? sha.startsWith(hash) || hash.startsWith(sha)
         : pr === Number(number) &&
-          (project === undefined || `/${chat.project.name}`.toLowerCase().endsWith(`/${project.toLowerCase()}`)),
+          (project === undefined || `/${name}`.toLowerCase().endsWith(`/${project.toLowerCase()}`)),
     );
-  const projects = [...new Set(found.map(({ chat }) => chat.project.name))];
+  const projects = [...new Set(found.map((commit) => commit.project.name))];
   if (number !== undefined && projects.length !== 1) {
     throw new Failure(
       projects.length === 0

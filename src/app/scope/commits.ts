@@ -1,41 +1,53 @@
-import type { Commit } from "../../core/commits.js";
-import { pullRequestFinder } from "../../core/commits.js";
+import { type Commit, pullRequestFinder } from "../../core/commits.js";
 import { groupBy } from "../../core/group-by.js";
+import type { Project } from "../../core/projects.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { listCommits, listPullRequests } from "../../store/commit-rows.js";
 import type { Db } from "../../store/schema.js";
-import type { History, ListedChat } from "./history.js";
+import { type History, type ListedChat, projectNamed } from "./history.js";
 
-/** Its range is the time that goes to it: from its chat's commit before, up to itself. */
-export type ListedCommit = Commit & TimeRange & { readonly chat: ListedChat; readonly pr: number | null };
+/** Its range is the time that goes to it: from its chat's last commit in the same project, up to itself. */
+export type ListedCommit = Commit &
+  TimeRange & { readonly chat: ListedChat; readonly project: Project; readonly pr: number | null };
 
 /** By chat, oldest first. */
 export type Commits = ReadonlyMap<string, readonly ListedCommit[]>;
 
 export async function loadCommits(db: Db, history: History): Promise<Commits> {
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
-  const placed = <Row extends { readonly chat: string }>(rows: readonly Row[]) =>
-    rows.flatMap((row) => {
-      const listed = chats.get(row.chat);
-      return listed ? { ...row, listed, project: listed.project.name } : [];
+  const findPullRequest = pullRequestFinder((await listPullRequests(db)).filter(({ chat }) => chats.has(chat)));
+  const commits: ListedCommit[] = [];
+  const latestMs = new Map<string, number>();
+  for (const commit of await listCommits(db)) {
+    const { sha, branch, atMs } = commit;
+    const chat = chats.get(commit.chat);
+    if (!chat) continue;
+    const line = `${commit.chat}\n${commit.project}`;
+    const project = projectNamed(history, commit.project);
+    commits.push({
+      sha,
+      branch,
+      atMs,
+      startMs: latestMs.get(line) ?? 0,
+      endMs: atMs,
+      chat,
+      project,
+      pr: findPullRequest(commit),
     });
-  const pullRequestOf = pullRequestFinder(placed(await listPullRequests(db)));
-  const commits = placed(await listCommits(db)).map((commit, index, all): ListedCommit => {
-    const [{ sha, branch, atMs, listed }, before] = [commit, all[index - 1]];
-    const startMs = before?.chat === commit.chat ? before.atMs : -Infinity;
-    return { sha, branch, atMs, startMs, endMs: atMs, chat: listed, pr: pullRequestOf(commit) };
-  });
+    latestMs.set(line, atMs);
+  }
   return groupBy(commits, ({ chat }) => chat.id);
 }
 
-/** The parts of a chat's time that a range touches, each with the commit that it goes to, if one followed. */
-export function commitsOver(
-  own: readonly ListedCommit[],
-  { startMs, endMs }: TimeRange,
-): (TimeRange & { commit?: ListedCommit })[] {
-  const parts = [
+/** All of a chat's time in a project, in ranges, each with the commit that it goes to, if one followed. */
+export function listCommitRanges(
+  commits: Commits,
+  chat: ListedChat,
+  project: Project,
+): (TimeRange & { readonly commit?: ListedCommit })[] {
+  const own = commits.get(chat.id)?.filter((commit) => commit.project === project) ?? [];
+  return [
     ...own.map((commit) => ({ startMs: commit.startMs, endMs: commit.endMs, commit })),
-    { startMs: own.at(-1)?.endMs ?? -Infinity, endMs: Infinity },
+    { startMs: own.at(-1)?.endMs ?? 0, endMs: Infinity },
   ];
-  return parts.filter((part) => part.endMs > startMs && (part.startMs < endMs || part.startMs <= startMs));
 }

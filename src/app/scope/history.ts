@@ -1,8 +1,9 @@
 import { clientOf } from "../../core/clients.js";
 import { groupBy } from "../../core/group-by.js";
-import { locationKey } from "../../core/location.js";
+import { type Location, locationKey } from "../../core/location.js";
 import { NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
+import { listProjectRows } from "../../store/config-rows.js";
 import { type ChatSummary, listChats } from "../../store/queries.js";
 import { wrappedLocations } from "../../store/run-rows.js";
 import type { Config } from "../config.js";
@@ -10,48 +11,74 @@ import { isExcluded } from "../exclusion.js";
 import type { Store } from "../store.js";
 
 export type ListedChat = Omit<ChatSummary, "project"> & {
+  /** The project in which it began. Some of its turns may be another's. */
   readonly project: Project;
-  readonly client: string | null;
   /** The repository's path as it was recorded. */
   readonly repository: string | null;
 };
 
-/** The store's chats, oldest first, with their projects named. */
+/** The store's chats, oldest first, with their projects. There is one object for each project. */
 export type History = {
   readonly config: Config;
   readonly chats: readonly ListedChat[];
   /** By recorded repository. */
   readonly projects: ReadonlyMap<string, Project>;
+  readonly projectsByName: ReadonlyMap<string, Project>;
+  /** The client of each project that has one. */
+  readonly clients: ReadonlyMap<Project, string>;
 };
 
 export async function loadHistory({ db, config }: Store): Promise<History> {
   const rows = (await listChats(db)).filter((chat) => !isExcluded(chat, config));
-  const named = nameProjects(rows, config.aliases);
+  const projectsByName = new Map([[NO_PROJECT.name, NO_PROJECT]]);
+  const intern = (project: Project = NO_PROJECT): Project => {
+    if (!projectsByName.has(project.name)) projectsByName.set(project.name, project);
+    return projectsByName.get(project.name) ?? project;
+  };
+  const stored = new Map<number, Project>();
+  for (const { location, name, path } of await listProjectRows(db))
+    if (name !== null) stored.set(location, intern({ name, path }));
+
+  // The store has no name for the folder of a command that never got as far as a chat, nor for a chat that it hides.
+  const ran = (await wrappedLocations(db)).filter((location) => !isExcluded(location, config));
+  let named: Map<string, Project> | undefined;
+  const nameAnew = (location: Location): Project => {
+    named ??= nameProjects([...rows, ...ran], config.aliases);
+    return intern(named.get(locationKey(location)));
+  };
+
   const projects = new Map<string, Project>();
-  const projectOf = (row: ChatSummary): Project => (row.project !== null && named.get(locationKey(row))) || NO_PROJECT;
-  const clients = new Map<Project, string | undefined>();
-  for (const [project, own] of config.clients.size > 0 ? groupBy(rows, projectOf) : [])
-    clients.set(project, clientOf(project, [...new Set(own.flatMap((row) => row.project ?? []))], config.clients));
-  const chats = rows.map((row) => {
-    const project = projectOf(row);
+  const chats = rows.map((row): ListedChat => {
+    const project = stored.get(row.location) ?? nameAnew(row);
     if (row.project !== null) projects.set(row.project, project);
-    const [title, client] = [config.storeTitles ? row.title : null, clients.get(project) ?? null];
-    return { ...row, title, project, client, repository: row.project };
+    return { ...row, title: config.storeTitles ? row.title : null, project, repository: row.project };
   });
-  // A command that never got as far as a chat has a project too.
-  const ran = (await wrappedLocations(db)).filter(
-    (place) => !projects.has(place.project ?? "") && !isExcluded(place, config),
-  );
-  const renamed = ran.length > 0 ? nameProjects([...rows, ...ran], config.aliases) : undefined;
-  for (const place of ran) {
-    const own = renamed?.get(locationKey(place));
-    if (own && place.project !== null)
-      projects.set(place.project, [...projects.values()].find(({ name }) => name === own.name) ?? own);
+  for (const location of ran)
+    if (location.project !== null && !projects.has(location.project))
+      projects.set(location.project, nameAnew(location));
+  return { config, chats, projects, projectsByName, clients: findClients(chats, config) };
+}
+
+function findClients(chats: readonly ListedChat[], { clients }: Config): Map<Project, string> {
+  const found = new Map<Project, string>();
+  if (clients.size === 0) return found;
+  for (const [project, own] of groupBy(chats, (chat) => chat.project)) {
+    const client = clientOf(project, [...new Set(own.flatMap(({ repository }) => repository ?? []))], clients);
+    if (client !== undefined) found.set(project, client);
   }
-  return { config, chats, projects };
+  return found;
+}
+
+/** The project that a row of the store names. One that a newer import has brought is in no history yet. */
+export function projectNamed({ projectsByName }: History, name: string): Project {
+  return projectsByName.get(name) ?? { name, path: null };
+}
+
+export function clientFor({ clients }: History, project: Project): string | null {
+  return clients.get(project) ?? null;
 }
 
 /** The chats whose status may be current. */
-export function currentChats({ chats }: History, nowMs: number): ListedChat[] {
+export function currentChats(chats: readonly ListedChat[], nowMs: number): ListedChat[] {
   return chats.filter(({ seen_ms }) => nowMs - (seen_ms ?? 0) < LONGEST_CURRENT_MS);
 }

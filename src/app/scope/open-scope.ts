@@ -1,5 +1,8 @@
 import { fileURLToPath } from "node:url";
+import { FILTER_NAMES, type FilterName, namesMeant, TURN_FILTERS } from "../../core/filters.js";
 import { IN_MEMORY } from "../../store/open.js";
+import { listTurnValues } from "../../store/report-queries.js";
+import { EVERY_ROW } from "../../store/selection.js";
 import { loadConfig } from "../config-file.js";
 import type { Host } from "../host.js";
 import { importFiles } from "../ingest/import-files.js";
@@ -13,9 +16,8 @@ import { loadHistory } from "./history.js";
 import type { ScopeValues } from "./options.js";
 import { countingOf } from "./options.js";
 import { rangeOf } from "./range.js";
-import type { Scope } from "./scope.js";
+import type { Filters, Scope } from "./scope.js";
 import { findTarget } from "./target.js";
-import { turnFilterOf } from "./turn-filter.js";
 
 /** The demo's clock stands just after its last event, so that "this week" and the board have something in them. */
 const DEMO_PAUSE_MS = 20_000;
@@ -54,16 +56,28 @@ export async function scopeOf(store: Store, host: Host, values: ScopeValues, kno
   const isDemo = values.demo === true;
   const nowMs = isDemo ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS : host.now();
   const target = await findTarget(store.db, history, values.target, host.cwd);
-  const filter = await turnFilterOf(store.db, values);
   return {
     store,
     host,
     history,
     target,
-    filter,
+    filters: await readFilters(store, values),
     ...counting,
     range: rangeOf(values, counting.calendar, nowMs),
     nowMs,
     isDemo,
   };
+}
+
+async function readFilters({ db }: Store, typed: ScopeValues): Promise<Filters> {
+  const values: Partial<Record<FilterName, string[]>> = {};
+  const labels: string[] = [];
+  for (const name of FILTER_NAMES) {
+    const text = typed[name];
+    if (text === undefined) continue;
+    const isPart = TURN_FILTERS[name].matches === "part";
+    values[name] = isPart ? namesMeant(text, await listTurnValues(db, EVERY_ROW, name)) : [text];
+    labels.push(isPart ? text : `${name} ${text}`);
+  }
+  return { values, labels };
 }

@@ -1,4 +1,5 @@
 import { Calendar, isTimeZone } from "../../core/calendar.js";
+import { TURN_FILTERS } from "../../core/filters.js";
 import { parseDuration } from "../../core/format.js";
 import { withDefaults } from "../../core/span.js";
 import { findDoubtfulThousand } from "../../core/typed-number.js";
@@ -26,8 +27,7 @@ export const HISTORY_OPTIONS = {
   until: { describe: "Up to a date (included), a time or an age" },
   period: { choices: PERIODS, describe: "A day, week or month" },
   source: { list: true, describe: "Only this agent, such as codex" },
-  model: { describe: "Only turns of this model, or of all with this in their name" },
-  branch: { describe: "Only turns on this git branch" },
+  ...TURN_FILTERS,
   tz: { describe: "Time zone, such as Europe/Madrid" },
   "work-cap": { describe: "Most that a gap of work adds (30m)" },
   "wait-cap": { describe: "Most that a wait for you adds (5m)" },

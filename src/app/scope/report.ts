@@ -8,7 +8,7 @@ import type { Options, UseCase, Values } from "../use-case.js";
 import { withScope } from "./open-scope.js";
 import { SCOPE_OPTIONS } from "./options.js";
 import type { Scope } from "./scope.js";
-import { isTargeted, labelOf } from "./scope.js";
+import { labelOf, targetedChats } from "./scope.js";
 
 export type Report<Own extends Options, Data> = UseCase<Own & typeof SCOPE_OPTIONS, Answer<Data>> & {
   /** For a caller that keeps the store open. */
@@ -48,7 +48,7 @@ export function defineReport<const Own extends Options, Data>(report: {
 
 export async function answerOf<Data>(scope: Scope, data: Data): Promise<Answer<Data>> {
   const { history, calendar, nowMs, range, isDemo } = scope;
-  const targeted = history.chats.filter((chat) => isTargeted(scope, chat));
+  const targeted = await targetedChats(scope);
   return {
     data,
     scope: {

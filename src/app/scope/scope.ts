@@ -1,18 +1,14 @@
-import { batchesOf } from "../../core/batches.js";
 import type { Calendar } from "../../core/calendar.js";
-import { type Interval, intervalsOf } from "../../core/intervals.js";
 import type { Project } from "../../core/projects.js";
-import { type Caps, DEFAULT_CAPS } from "../../core/span.js";
+import type { Caps } from "../../core/span.js";
 import type { TimeRange } from "../../core/time-range.js";
-import { contains } from "../../core/time-range.js";
-import type { ChatTimes } from "../../store/chat-times.js";
-import { chatTimes } from "../../store/chat-times.js";
-import { loadChats } from "../../store/load-chats.js";
+import { deriveDetails } from "../../store/details.js";
+import { listMatchingChats } from "../../store/report-queries.js";
+import type { Selection } from "../../store/selection.js";
 import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import type { History, ListedChat } from "./history.js";
-import type { Target } from "./target.js";
-import type { TurnFilter } from "./turn-filter.js";
+import { EVERYTHING, type Target } from "./target.js";
 
 /** What a report covers, and how it counts. */
 export type Scope = {
@@ -22,7 +18,7 @@ export type Scope = {
   readonly target: Target;
   /** Empty for all. */
   readonly sources: readonly string[];
-  readonly filter: TurnFilter | null;
+  readonly filters: Filters;
   readonly range: TimeRange;
   readonly caps: Caps;
   readonly calendar: Calendar;
@@ -30,89 +26,78 @@ export type Scope = {
   readonly isDemo: boolean;
 };
 
-export function labelOf({ target, sources, filter }: Scope): string {
+/** The filters on turns that were given: the values that each keeps, and how a heading names it. */
+export type Filters = { readonly values: Selection["filters"]; readonly labels: readonly string[] };
+
+export const NO_FILTERS: Filters = { values: {}, labels: [] };
+
+export function labelOf({ target, sources, filters }: Scope): string {
   const label = target.is === "everything" ? "All projects" : target.is === "chat" ? target.chat.id : target.label;
-  const limits = [...sources, ...(filter?.names ?? [])];
+  const limits = [...sources, ...filters.labels];
   return limits.length > 0 ? `${label} (${limits.join(", ")})` : label;
 }
 
-export function isTargeted({ target, sources, filter }: Scope, chat: ListedChat): boolean {
-  if (filter && !filter.kept.has(chat.id)) return false;
-  if (sources.length > 0 && !sources.includes(chat.source)) return false;
-  if (target.is === "chat") return chat.id === target.chat.id;
-  if (target.is === "commits") return target.commits.has(chat.id);
-  return target.is === "everything" || target.projects.has(chat.project);
+export function isFiltered({ sources, filters }: Scope): boolean {
+  return sources.length > 0 || filters.labels.length > 0;
 }
 
-/** Whether the filters and the target keep a moment of a chat's turn, or of the wait that follows it. */
-export function keepsTurn({ filter, target }: Scope, chat: string, ordinal: number, atMs: number): boolean {
-  if (target.is === "commits" && !target.commits.get(chat)?.some((commit) => contains(commit, atMs))) return false;
-  return !filter || filter.kept.get(chat)?.has(ordinal) === true;
+/** The same range over all of the history. */
+export function widened(scope: Scope): Scope {
+  return { ...scope, target: EVERYTHING, sources: [], filters: NO_FILTERS };
 }
 
-/** The `part` of the events that a report does not keep. */
-export const LEFT_OUT = -2;
-
-/** Whether a report counts a chat's turn. It belongs to the moment of its start. */
-export function countsTurn(scope: Scope, chat: string, ordinal: number, startedAtMs: number): boolean {
-  return contains(scope.range, startedAtMs) && keepsTurn(scope, chat, ordinal, startedAtMs);
+/** The scope as the store's queries take it. */
+export function selectionOf({ target, sources, filters, range }: Scope): Selection {
+  const selection = { sources: sources.length > 0 ? sources : undefined, filters: filters.values, range };
+  switch (target.is) {
+    case "everything":
+      return selection;
+    case "projects":
+      return { ...selection, projects: [...target.projects].map(({ name }) => name) };
+    case "chat":
+      return { ...selection, chats: [target.chat.id] };
+    case "commits": {
+      const stretches = [...target.commits.values()]
+        .flat()
+        .map(({ chat, project, startMs, endMs }) => ({ chat: chat.id, project: project.name, startMs, endMs }));
+      return { ...selection, chats: [...target.commits.keys()], stretches };
+    }
+  }
 }
 
-/** The chats of the target that reach into the range. */
-export function chatsIn(scope: Scope): ListedChat[] {
+/** The chats of the target and the filters, at any time, oldest first. */
+export async function targetedChats(scope: Scope): Promise<ListedChat[]> {
+  const ids = await listMatchingChats(scope.store.db, selectionOf(scope));
+  return scope.history.chats.filter(({ id }) => ids.has(id));
+}
+
+/** Those of them that reach into the range. */
+export async function chatsIn(scope: Scope): Promise<ListedChat[]> {
   const { startMs, endMs } = scope.range;
-  return scope.history.chats.filter(
-    (chat) => isTargeted(scope, chat) && (chat.first_ms ?? Infinity) < endMs && (chat.last_ms ?? -Infinity) >= startMs,
-  );
-}
-
-/** Bounds the intervals and turns held in memory at once. */
-const CHATS_PER_PASS = 250;
-
-/** The same chats, some at a time, with the progress shown under the task's name. */
-export function chatBatches(scope: Scope, task: string): Iterable<ListedChat[]> {
-  return batchesOf(chatsIn(scope), CHATS_PER_PASS, [task, scope.store.onProgress]);
+  const chats = await targetedChats(scope);
+  return chats.filter(({ first_ms, last_ms }) => (first_ms ?? Infinity) < endMs && (last_ms ?? -Infinity) >= startMs);
 }
 
 export function idsOf(chats: readonly ListedChat[]): string[] {
   return chats.map(({ id }) => id);
 }
 
-/** Each chat's counted time: from its rows where that is exact, and otherwise from its events. */
-export async function chatTimesIn(scope: Scope, chats: readonly ListedChat[]): Promise<Map<string, ChatTimes>> {
-  const { store, caps, range } = scope;
-  const hasDefaultCaps =
-    caps.workCapMs === DEFAULT_CAPS.workCapMs &&
-    caps.waitCapMs === DEFAULT_CAPS.waitCapMs &&
-    caps.sessionGapMs === DEFAULT_CAPS.sessionGapMs;
-  const found = await chatTimes(store.db, idsOf(chats));
-  const straddles = ({ startMs, lastEventMs }: Interval): boolean =>
-    (startMs < range.startMs && range.startMs <= lastEventMs) || (startMs < range.endMs && range.endMs <= lastEventMs);
-  // A commit can fall inside a stored interval.
-  const cutsTurns = scope.target.is === "commits";
-  const inexact = idsOf(chats).filter((id) => cutsTurns || !hasDefaultCaps || found.get(id)?.intervals.some(straddles));
-  for await (const chat of loadChats(store.db, inexact)) {
-    const events = chat
-      .spanEvents()
-      .map((event) => (keepsTurn(scope, chat.id, event.part, event.atMs) ? event : { ...event, part: LEFT_OUT }));
-    found.set(chat.id, { intervals: intervalsOf(events, caps, range), turns: found.get(chat.id)?.turns ?? [] });
-  }
-  for (const [id, { intervals, turns }] of scope.filter || cutsTurns ? found : [])
-    found.set(id, { turns, intervals: intervals.filter(({ part, startMs }) => keepsTurn(scope, id, part, startMs)) });
-  return found;
+/** The scope's selection, for a query of causes, calls or timings. It first makes those, where they are not current. */
+export async function selectionWithDetails(scope: Scope): Promise<Selection> {
+  await deriveDetails(scope.store, idsOf(await chatsIn(scope)));
+  return selectionOf(scope);
 }
 
-/** An ETA or a run belongs to its chat or, with none known, to the project that it was in. */
-export function isChatOrProjectTargeted(
-  scope: Scope,
-  chat: ListedChat | undefined,
-  project: Project | undefined,
-): boolean {
-  const { target, sources } = scope;
-  if (chat) return isTargeted(scope, chat);
-  return (
-    sources.length === 0 &&
-    !scope.filter &&
-    (target.is === "everything" || (target.is === "projects" && project !== undefined && target.projects.has(project)))
-  );
+/** Whether the scope covers a run or an ETA. It is of the project in which its chat began or, with no chat, that it was in. */
+export type OwnerTest = (chat: ListedChat | undefined, project: Project | undefined) => boolean;
+
+export async function loadOwnerTest(scope: Scope): Promise<OwnerTest> {
+  const { target } = scope;
+  const targeted = await listMatchingChats(scope.store.db, selectionOf(scope));
+  return (chat, ownProject) => {
+    const project = chat?.project ?? ownProject;
+    if (target.is === "projects" && !(project && target.projects.has(project))) return false;
+    if (chat) return targeted.has(chat.id);
+    return !isFiltered(scope) && (target.is === "everything" || target.is === "projects");
+  };
 }

@@ -62,15 +62,15 @@ export async function findTarget(db: Db, history: History, typed: string | undef
   const commits = await findCommits(db, history, typed);
   if (commits) return { is: "commits", ...commits };
   if (isExcluded({ project: meant }, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
-  throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history.chats)}`);
+  throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history)}`);
 }
 
 function projectsOf({ chats, projects }: History): Project[] {
   return [...new Set([...chats.map(({ project }) => project), ...projects.values()])];
 }
 
-function clientTarget({ chats, config }: History, client: string): Target {
-  const projects = new Set(chats.flatMap((chat) => (chat.client === client ? chat.project : [])));
+function clientTarget({ clients, config }: History, client: string): Target {
+  const projects = new Set([...clients].flatMap(([project, owner]) => (owner === client ? project : [])));
   if (projects.size > 0) return { is: "projects", label: client, projects };
   const settings = config.clients.get(client)?.join(", ") || "nothing";
   throw new Failure(
@@ -95,12 +95,12 @@ function projectsAt(history: History, folder: string): Project[] {
   return below.length > 0 ? [...new Set(below.map(([, project]) => project))] : around ? [around] : [];
 }
 
-function suggest(typed: string, projects: readonly Project[], chats: readonly ListedChat[]): string {
+function suggest(typed: string, projects: readonly Project[], { chats, clients }: History): string {
   if (chats.length === 0) return "There is no history yet: `nem import` says where nem looks.";
   const wanted = lastSegments(typed).slice(0, 100);
   const distance = (name: string): number => (name.includes(wanted) ? 0 : leven(wanted, lastSegments(name)));
   const nearest = [
-    ...[...new Set(chats.flatMap(({ client }) => client ?? [])), ...projects.map(({ name }) => name)].map((name) => ({
+    ...[...new Set(clients.values()), ...projects.map(({ name }) => name)].map((name) => ({
       name,
       off: distance(name.toLowerCase()),
     })),

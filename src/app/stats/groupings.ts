@@ -2,14 +2,16 @@
 
 import type { Unit } from "../../core/calendar.js";
 import { groupBy } from "../../core/group-by.js";
-import type { TimeRange } from "../../core/time-range.js";
-import type { TurnTimes } from "../../store/chat-times.js";
-import type { TurnRow } from "../../store/schema.js";
+import { cutByCalendar, cutInto, type Interval } from "../../core/intervals.js";
+import { firstEntries, type PhaseEntry } from "../../core/phases.js";
+import type { Project } from "../../core/projects.js";
+import { contains } from "../../core/time-range.js";
+import { readPhaseChanges, type TurnColumn } from "../../store/report-queries.js";
 import { subjectsOf } from "../commits.js";
-import type { ListedCommit } from "../scope/commits.js";
-import { commitsOver, loadCommits } from "../scope/commits.js";
-import type { ListedChat } from "../scope/history.js";
+import { type ListedCommit, listCommitRanges, loadCommits } from "../scope/commits.js";
+import { clientFor, type ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
+import type { Piece, WorkTurn } from "../scope/work.js";
 
 export const GROUPINGS = [
   "project",
@@ -33,57 +35,108 @@ export function isUnit(by: Grouping): by is Unit {
   return by === "day" || by === "week" || by === "month";
 }
 
-export type KeyedTurn = TurnTimes & Partial<Pick<TurnRow, "model" | "version" | "branch">>;
-
 /** A branch, a commit and a pull request give their project. A commit's title is its subject, a pull request's its branch. */
 export type KeyDetails = { readonly project?: string | null; readonly title?: string | null };
 
-type Keyed = { readonly key: string | null };
+/** It is null where it is unknown. */
+type Key = string | null;
 
-type Keys = {
-  /** The rows that some time of a turn, or of the wait after it, is booked to, each with the range that it takes. */
-  over(chat: ListedChat, time: TimeRange, turn: KeyedTurn | undefined): readonly (TimeRange & Keyed)[];
+type Keyed = { readonly key: Key };
+
+/** What every grouping loads of a turn. */
+export const TALLIED_COLUMNS = ["started_at_ms", "ended_at_ms", "finished"] as const;
+
+/** Of the other columns, a turn has those that its grouping asks for. */
+type Turn = WorkTurn<TurnColumn>;
+
+/** How a grouping shares out time and turns among its rows. */
+export type Grouper = {
+  readonly columns?: readonly TurnColumn[];
+  /** The parts of a piece of time, each with its row. */
+  split(piece: Piece<TurnColumn>, chat: ListedChat): (readonly [Key, Interval])[];
+  /** The rows that count a turn, each with the moment from which it measures the turn's length. */
+  place(turn: Turn, chat: ListedChat): (readonly [Key, fromMs: number])[];
+  /** See `workIn`. */
+  listCuts?(turn: Turn): number[];
   detailed?<Row extends Keyed>(rows: readonly Row[]): Promise<(Row & KeyDetails)[]>;
 };
 
-export async function keysFor(scope: Scope, by: Exclude<Grouping, "phase" | "tool">): Promise<Keys> {
+/** A tool's rows share out no time, since calls in parallel each count: see `tools.ts`. */
+export async function grouperFor(scope: Scope, by: Exclude<Grouping, "tool">): Promise<Grouper> {
+  const { calendar, history } = scope;
   switch (by) {
     case "day":
     case "week":
     case "month":
-      return { over: (_, time) => scope.calendar.periodsOver(by, time) };
+      return {
+        split: ({ interval }) => cutByCalendar(interval, calendar, by).map(([period, part]) => [period.key, part]),
+        place: ({ started_at_ms }) => [[calendar.periodAt(by, started_at_ms).key, started_at_ms]],
+      };
     case "project":
-      return whole((chat) => chat.project.name);
-    case "chat":
-      return whole((chat) => chat.id);
+      return byWholeTurn((_, project) => project.name);
     case "client":
+      return byWholeTurn((_, project) => clientFor(history, project));
+    case "chat":
+      return byWholeTurn((chat) => chat.id);
     case "source":
-      return whole((chat) => chat[by]);
+      return byWholeTurn((chat) => chat.source);
     case "model":
     case "version":
-      return whole((_, turn) => turn?.[by] ?? null);
+      return { columns: [by], ...byWholeTurn((_chat, _project, turn) => turn?.[by] ?? null) };
     case "branch":
-      return { ...whole((chat, turn) => inProject(chat, turn?.branch)), detailed: async (rows) => withProjects(rows) };
+      return {
+        columns: [by],
+        ...byWholeTurn((_, project, turn) => inProject(project, turn?.branch)),
+        detailed: async (rows) => withProjects(rows),
+      };
     case "commit":
     case "pr":
-      return commitKeys(scope, by);
+      return byCommit(scope, by);
+    case "phase":
+      return BY_PHASE;
   }
 }
 
-function whole(keyOf: (chat: ListedChat, turn: KeyedTurn | undefined) => string | null): Keys {
-  return { over: (chat, _, turn) => [{ key: keyOf(chat, turn), startMs: -Infinity, endMs: Infinity }] };
+function byWholeTurn(keyOf: (chat: ListedChat, project: Project, turn: Turn | undefined) => Key): Grouper {
+  return {
+    split: ({ interval, project, turn }, chat) => [[keyOf(chat, project, turn), interval]],
+    place: (turn, chat) => [[keyOf(chat, turn.project, turn), turn.started_at_ms]],
+  };
 }
 
-async function commitKeys(scope: Scope, by: "commit" | "pr"): Promise<Keys> {
+/**
+ * A phase's percentiles are of the time from first entering it to the end of the turn, as an ETA cites them. The row
+ * with no key holds the start of each turn, before any telling tool call, and the waits.
+ */
+const BY_PHASE: Grouper = {
+  columns: ["phases"],
+  split({ interval, turn }) {
+    const changes: (PhaseEntry | { phase: null; atMs: number })[] = [{ phase: null, atMs: -Infinity }];
+    if (turn) changes.push(...readPhaseChanges(turn), { phase: null, atMs: turn.ended_at_ms });
+    const ranges = changes.map(({ phase, atMs }, index) => ({
+      phase,
+      startMs: atMs,
+      endMs: changes[index + 1]?.atMs ?? Infinity,
+    }));
+    return cutInto(interval, ranges).map(([{ phase }, part]) => [phase, part]);
+  },
+  place: (turn) => firstEntries(readPhaseChanges(turn)).map(({ phase, atMs }) => [phase, atMs]),
+  listCuts: (turn) => readPhaseChanges(turn).map(({ atMs }) => atMs),
+};
+
+async function byCommit(scope: Scope, by: "commit" | "pr"): Promise<Grouper> {
   const commits = await loadCommits(scope.store.db, scope.history);
-  const keyOf = ({ sha, chat, pr }: ListedCommit): string | null =>
-    by === "commit" ? sha : inProject(chat, pr ? `#${pr}` : null);
+  const keyOf = (commit: ListedCommit | undefined): Key => {
+    if (!commit) return null;
+    return by === "commit" ? commit.sha : inProject(commit.project, commit.pr ? `#${commit.pr}` : null);
+  };
   return {
-    over: (chat, time) =>
-      commitsOver(commits.get(chat.id) ?? [], time).map((part) => ({
-        ...part,
-        key: part.commit ? keyOf(part.commit) : null,
-      })),
+    split: ({ interval, project }, chat) =>
+      cutInto(interval, listCommitRanges(commits, chat, project)).map(([{ commit }, part]) => [keyOf(commit), part]),
+    place({ project, started_at_ms }, chat) {
+      const range = listCommitRanges(commits, chat, project).find((one) => contains(one, started_at_ms));
+      return [[keyOf(range?.commit), started_at_ms]];
+    },
     async detailed(rows) {
       const byKey = groupBy([...commits.values()].flat(), keyOf);
       const firstOf = ({ key }: Keyed): ListedCommit | undefined => (key === null ? undefined : byKey.get(key)?.[0]);
@@ -94,7 +147,7 @@ async function commitKeys(scope: Scope, by: "commit" | "pr"): Promise<Keys> {
       );
       return rows.map((row) => {
         const commit = firstOf(row);
-        return { ...row, project: commit?.chat.project.name ?? null, title: (commit && subjects.get(commit)) ?? null };
+        return { ...row, project: commit?.project.name ?? null, title: (commit && subjects.get(commit)) ?? null };
       });
     },
   };
@@ -103,8 +156,8 @@ async function commitKeys(scope: Scope, by: "commit" | "pr"): Promise<Keys> {
 /** No branch's name has a colon. */
 const OF_PROJECT = ":";
 
-function inProject(chat: ListedChat, name: string | null | undefined): string | null {
-  return name ? `${chat.project.name}${OF_PROJECT}${name}` : null;
+function inProject(project: Project, name: string | null | undefined): Key {
+  return name ? `${project.name}${OF_PROJECT}${name}` : null;
 }
 
 /** A key keeps its project only where another project has one of the same name. */

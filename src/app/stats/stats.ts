@@ -1,17 +1,17 @@
-import { overlap } from "../../core/time-range.js";
+import { cutByCalendar } from "../../core/intervals.js";
 import { seconds } from "../../core/units.js";
-import { turnsByChat } from "../../store/queries.js";
+import type { TurnColumn } from "../../store/report-queries.js";
 import { defineReport } from "../scope/report.js";
-import { chatBatches, chatsIn, chatTimesIn, countsTurn, idsOf, type Scope } from "../scope/scope.js";
-import { BREAKDOWNS, breakDown } from "./breakdown.js";
-import { GROUPINGS, type Grouping, isUnit, type KeyDetails, type KeyedTurn, keysFor } from "./groupings.js";
-import type { NewGroup } from "./groups.js";
-import { compareKeys, type Figures, Group, Groups, type KeyedFigures } from "./groups.js";
+import { chatsIn, type Scope } from "../scope/scope.js";
+import { type ChatWork, workIn } from "../scope/work.js";
+import { GROUPINGS, type Grouping, grouperFor, isUnit, type KeyDetails, TALLIED_COLUMNS } from "./groupings.js";
+import { type Figures, Group, type KeyedFigures } from "./groups.js";
+import { listToolFigures } from "./tools.js";
 
-export type Stats<More = unknown> = {
+export type Stats = {
   readonly by: Grouping;
-  readonly total: Figures & More;
-  readonly groups: readonly (KeyedFigures & More & KeyDetails)[];
+  readonly total: Figures;
+  readonly groups: readonly (KeyedFigures & KeyDetails)[];
   /** The days up to the last activity, with no gaps. */
   readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
 };
@@ -25,57 +25,72 @@ export const statsReport = defineReport({
 
 const RECENT_DAYS = 90;
 
-export function stats(scope: Scope, by: Grouping): Promise<Stats> {
-  return tally(scope, by, () => new Group());
+export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
+  const { calendar, range } = scope;
+  const lastMs = (await chatsIn(scope)).reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
+  const days = lastMs > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
+  const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
+  const addToRecentDays = ({ pieces }: ChatWork): void => {
+    for (const { interval } of pieces) {
+      if (interval.endMs < (days[0]?.startMs ?? 0)) continue;
+      for (const [{ key }, { startMs, endMs }] of cutByCalendar(interval, calendar)) {
+        const soFarMs = recentMs.get(key);
+        if (soFarMs !== undefined) recentMs.set(key, soFarMs + endMs - startMs);
+      }
+    }
+  };
+
+  const { total, groups } = await tally(scope, by, () => new Group(), addToRecentDays);
+  return {
+    by,
+    total,
+    groups: by === "tool" ? await listToolFigures(scope) : groups,
+    recent_days: [...recentMs].map(([key, activeMs]) => ({ key, active_s: seconds(activeMs) })),
+  };
 }
 
-/** Gives each counted interval and each turn to its group, and to the total. */
-export async function tally<More>(scope: Scope, by: Grouping, newGroup: NewGroup<More>): Promise<Stats<More>> {
-  const { calendar, range } = scope;
-  const all = chatsIn(scope);
-  const total = newGroup();
-  const groups = new Groups(newGroup);
-  const isBreakdown = by === "phase" || by === "tool";
-  const keys = isBreakdown ? undefined : await keysFor(scope, by);
-  const lastMs = all.reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
-  const days = all.length > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
-  const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
+type Tally<Row> = { readonly total: Row; readonly groups: (Row & KeyDetails & { readonly key: string | null })[] };
 
-  for (const chats of chatBatches(scope, "Adding up")) {
-    const chatTimes = await chatTimesIn(scope, chats);
-    const named =
-      by === "model" || by === "version" || by === "branch"
-        ? await turnsByChat(scope.store.db, idsOf(chats), ["started_at_ms", "ended_at_ms", "finished", by])
-        : undefined;
-    for (const chat of chats) {
-      const turns: readonly KeyedTurn[] = named?.get(chat.id) ?? chatTimes.get(chat.id)?.turns ?? [];
-      for (const interval of chatTimes.get(chat.id)?.intervals ?? []) {
-        total.add(chat, interval, range);
-        for (const part of keys?.over(chat, interval, turns[interval.part]) ?? [])
-          groups.at(part.key).add(chat, interval, overlap(part, range));
-        if (interval.endMs < (days[0]?.startMs ?? 0)) continue;
-        for (const day of calendar.periodsOver("day", interval)) {
-          const { startMs, endMs } = overlap(overlap(day, range), interval);
-          const soFarMs = recentMs.get(day.key);
-          if (soFarMs !== undefined && endMs > startMs) recentMs.set(day.key, soFarMs + endMs - startMs);
-        }
-      }
-      for (const [ordinal, turn] of turns.entries()) {
-        if (!countsTurn(scope, chat.id, ordinal, turn.started_at_ms)) continue;
-        const [lengthMs, isFinished] = [turn.ended_at_ms - turn.started_at_ms, turn.finished === 1];
-        total.addTurn(lengthMs, isFinished);
-        const [part] = keys?.over(chat, { startMs: turn.started_at_ms, endMs: turn.started_at_ms }, turn) ?? [];
-        if (part) groups.at(part.key).addTurn(lengthMs, isFinished);
-      }
+/**
+ * Gives each piece of time and each turn to its group, and to the total. Days are in order, and other groups have the
+ * most active first. By tool there are no groups.
+ */
+export async function tally<Row extends Figures>(
+  scope: Scope,
+  by: Grouping,
+  newGroup: () => Omit<Group, "figures"> & { figures(): Row },
+  onChat?: (work: ChatWork) => void,
+): Promise<Tally<Row>> {
+  const grouper = by === "tool" ? undefined : await grouperFor(scope, by);
+  const total = newGroup();
+  const groups = new Map<string | null, typeof total>();
+  const groupAt = (key: string | null): typeof total => {
+    const group = groups.get(key) ?? newGroup();
+    groups.set(key, group);
+    return group;
+  };
+
+  const columns: TurnColumn[] = [...TALLIED_COLUMNS, ...(grouper?.columns ?? [])];
+  for await (const work of workIn(scope, { columns, listCuts: grouper?.listCuts })) {
+    const { chat, pieces, turns } = work;
+    onChat?.(work);
+    for (const piece of pieces) {
+      total.addTime(chat, piece.interval);
+      for (const [key, interval] of grouper?.split(piece, chat) ?? []) groupAt(key).addTime(chat, interval);
+    }
+    for (const turn of turns) {
+      const isFinished = turn.finished === 1;
+      total.addTurn(turn.ended_at_ms - turn.started_at_ms, isFinished);
+      for (const [key, fromMs] of grouper?.place(turn, chat) ?? [])
+        groupAt(key).addTurn(turn.ended_at_ms - fromMs, isFinished);
     }
   }
 
-  if (isBreakdown) await breakDown(scope, BREAKDOWNS[by], groups);
-  const rows = groups.figures();
-  return {
-    by,
-    total: total.figures(),
-    groups: isUnit(by) ? rows.sort(compareKeys) : ((await keys?.detailed?.(rows)) ?? rows),
-    recent_days: [...recentMs].map(([key, activeMs]) => ({ key, active_s: seconds(activeMs) })),
-  };
+  const rows = [...groups].map(([key, group]) => ({ key, ...group.figures() }));
+  rows.sort((a, b) => (isUnit(by) ? 0 : b.active_s - a.active_s) || compareKeys(a.key ?? "", b.key ?? ""));
+  return { total: total.figures(), groups: (await grouper?.detailed?.(rows)) ?? rows };
+}
+
+function compareKeys(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
 }

@@ -3,7 +3,6 @@
 import { isTrunk } from "../../core/commits.js";
 import { subjectsOf } from "../commits.js";
 import type { ListedCommit } from "../scope/commits.js";
-import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 import { type Discretion, loadDiscretion } from "./discretion.js";
 import type { OwnedTime } from "./owned-time.js";
@@ -50,18 +49,21 @@ export class Describer {
     return said && pulls ? `${said} (PR ${pulls})` : pulls ? `PR ${pulls}` : said;
   }
 
-  branchOf({ chat, branch }: OwnedTime): string | null {
-    return branch !== null && this.isReadable(chat, branch) ? branch : null;
+  branchOf(time: OwnedTime): string | null {
+    return time.branch !== null && this.isReadable(time, time.branch) ? time.branch : null;
   }
 
-  private topicsOf({ chat, commit }: OwnedTime): string[] {
-    return [chat.title, commit && this.subjects.get(commit)].flatMap((text) =>
-      text && !HOUSEKEEPING.test(text) && this.isReadable(chat, text) ? oneLine(text) : [],
+  private topicsOf(time: OwnedTime): string[] {
+    const { chat, project, commit } = time;
+    // A chat's title tells of the work that it began with, which is no business of a project that it only visited.
+    const title = project === chat.project ? chat.title : null;
+    return [title, commit && this.subjects.get(commit)].flatMap((text) =>
+      text && !HOUSEKEEPING.test(text) && this.isReadable(time, text) ? oneLine(text) : [],
     );
   }
 
-  private isReadable(chat: ListedChat, text: string): boolean {
-    const isReadable = this.mayRead(chat, text);
+  private isReadable(time: OwnedTime, text: string): boolean {
+    const isReadable = this.mayRead(time, text);
     if (!isReadable) this.withheld.add(text);
     return isReadable;
   }

@@ -2,19 +2,20 @@
 
 import { clientOf } from "../../core/clients.js";
 import { lastSegments, normalised } from "../../core/paths.js";
+import type { Project } from "../../core/projects.js";
 import { aliasOf } from "../../core/projects.js";
 import { comparableName, type Name, NameIndex, spellProject } from "../../core/timesheet/mentions.js";
 import { loadForgottenNameTest } from "../../store/forgetting.js";
 import { listChats } from "../../store/queries.js";
 import type { Config } from "../config.js";
-import type { History, ListedChat } from "../scope/history.js";
+import { clientFor, type History } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 
 /** Whose a name is. `project` is null for a name that is only a client's. */
 type Owner = { readonly project: string | null; readonly client: string | null };
 
-/** Whether a text may describe this chat's time. */
-export type Discretion = (chat: ListedChat, text: string) => boolean;
+/** Whether a text may describe the time of this project and client. */
+export type Discretion = (time: { readonly project: Project; readonly client: string | null }, text: string) => boolean;
 
 /** It knows every name in the store and in the config, and the forgotten ones, whatever the report's target and range. */
 export async function loadDiscretion({ store, history }: Scope): Promise<Discretion> {
@@ -34,8 +35,9 @@ export async function loadDiscretion({ store, history }: Scope): Promise<Discret
 }
 
 /** Each project by the name that reports give it, and by its repositories' own, which an alias may have replaced. */
-function listRecordedNames({ chats, projects, config }: History, repositories: ReadonlySet<string>): Name<Owner>[] {
-  const clients = new Map(chats.map(({ project, client }) => [project.name, client]));
+function listRecordedNames(history: History, repositories: ReadonlySet<string>): Name<Owner>[] {
+  const { chats, projects, config } = history;
+  const clients = new Map(chats.map(({ project }) => [project.name, clientFor(history, project)]));
   return [...new Set([...projects.keys(), ...repositories])].flatMap((path) => {
     const name = projects.get(path)?.name ?? aliasOf(path, config.aliases) ?? lastSegments(path);
     const client = clients.has(name) ? clients.get(name) : clientOf({ name, path }, [path], config.clients);

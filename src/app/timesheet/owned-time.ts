@@ -1,20 +1,21 @@
-import { overlap, type TimeRange } from "../../core/time-range.js";
-import type { Contender } from "../../core/timesheet/ownership.js";
+import { clip, cutByCalendar, cutInto } from "../../core/intervals.js";
+import type { Project } from "../../core/projects.js";
+import type { TimeRange } from "../../core/time-range.js";
 import { ownership } from "../../core/timesheet/ownership.js";
-import { actionsByChat } from "../../store/action-rows.js";
-import { fill } from "../../store/on-demand.js";
-import { turnsByChat } from "../../store/queries.js";
-import type { ListedCommit } from "../scope/commits.js";
-import { commitsOver, loadCommits } from "../scope/commits.js";
-import type { ListedChat } from "../scope/history.js";
-import type { Scope } from "../scope/scope.js";
-import { chatsIn, chatTimesIn, idsOf, isTargeted, keepsTurn } from "../scope/scope.js";
-import { EVERYTHING } from "../scope/target.js";
+import { deriveDetails } from "../../store/details.js";
+import { loadActions } from "../../store/report-queries.js";
+import { type ListedCommit, listCommitRanges, loadCommits } from "../scope/commits.js";
+import { clientFor, type ListedChat } from "../scope/history.js";
+import { idsOf, isFiltered, type Scope, widened } from "../scope/scope.js";
+import { type ChatWork, type Piece, workIn } from "../scope/work.js";
 
 /** Some time of one chat, within one day, one turn and one commit. */
 export type OwnedTime = TimeRange & {
   readonly date: string;
   readonly chat: ListedChat;
+  /** That of its turn, which need not be the one in which the chat began. */
+  readonly project: Project;
+  readonly client: string | null;
   readonly branch: string | null;
   /** The commit that it goes to. */
   readonly commit: ListedCommit | undefined;
@@ -29,55 +30,62 @@ export type OwnedTimes = {
 
 /** Counted time, in order. Who owns an instant is settled over every chat, whatever the target and the filters. */
 export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTimes> {
-  const { store, history, calendar, caps, range } = scope;
+  const { store, history, calendar, caps } = scope;
+  const all = await listWork(widened(scope));
+  const ids = idsOf(all.map(({ chat }) => chat));
+  await deriveDetails(store, ids);
+  const actionsMs = await loadActions(store.db, ids);
+  const contenders = all.map(({ chat, pieces }) => ({
+    chat,
+    intervals: pieces.map(({ interval }) => interval),
+    actionsMs: actionsMs.get(chat.id) ?? [],
+    isHeadless: chat.headless === 1,
+  }));
+  const ofAll = ownership(contenders, { beforeMs: caps.waitCapMs, afterMs: idleMs });
+
+  const targeted = scope.target.is === "everything" && !isFiltered(scope) ? all : await listWork(scope);
+  const piecesLeft = new Map(targeted.map(({ chat, pieces }) => [chat, pieces.toReversed()]));
   const commits = await loadCommits(store.db, history);
-  const times: OwnedTime[] = [];
-  const ofAll = ownership(await contendersIn(scope), { beforeMs: caps.waitCapMs, afterMs: idleMs });
+  const ofTarget: OwnedTime[] = [];
   for (const owned of ofAll) {
-    const [{ owner, interval, isAttended }, within] = [owned, overlap(owned, range)];
-    const { chat, turns } = owner;
-    if (within.endMs <= within.startMs || !isTargeted(scope, chat)) continue;
-    for (const day of calendar.periodsOver("day", within)) {
-      for (const part of commitsOver(commits.get(chat.id) ?? [], overlap(within, day))) {
-        const { startMs, endMs } = overlap(overlap(within, day), part);
-        if (endMs <= startMs || !keepsTurn(scope, chat.id, interval.part, startMs)) continue;
-        const branch = turns[interval.part]?.branch ?? null;
-        times.push({
-          startMs,
-          endMs,
-          date: day.key,
-          chat,
-          branch,
-          commit: part.commit,
-          isAttended,
-          isWait: interval.waiting,
-        });
+    const { chat } = owned.owner;
+    for (const { interval, project, turn } of takeOverlapping(piecesLeft.get(chat) ?? [], owned)) {
+      for (const [day, ofDay] of cutByCalendar(interval, calendar)) {
+        for (const [{ commit }, { startMs, endMs }] of cutInto(ofDay, listCommitRanges(commits, chat, project))) {
+          ofTarget.push({
+            startMs,
+            endMs,
+            date: day.key,
+            chat,
+            project,
+            client: clientFor(history, project),
+            branch: turn?.branch ?? null,
+            commit,
+            isAttended: owned.isAttended,
+            isWait: interval.waiting,
+          });
+        }
       }
     }
   }
-  return { ofTarget: times, ofAll };
+  return { ofTarget, ofAll };
 }
 
-type ChatContender = Contender & {
-  readonly chat: ListedChat;
-  readonly turns: readonly { readonly branch: string | null }[];
-};
+async function listWork(scope: Scope): Promise<ChatWork<"branch">[]> {
+  const all: ChatWork<"branch">[] = [];
+  for await (const work of workIn(scope, { columns: ["branch"] })) all.push(work);
+  return all;
+}
 
-async function contendersIn(scope: Scope): Promise<ChatContender[]> {
-  const [{ db }, unfiltered] = [scope.store, { ...scope, target: EVERYTHING, sources: [], filter: null }];
-  const chats = chatsIn(unfiltered);
-  const ids = idsOf(chats);
-  await fill(scope.store, "actions", ids);
-  const [times, actionsMs, turns] = [
-    await chatTimesIn(unfiltered, chats),
-    await actionsByChat(db, ids),
-    await turnsByChat(db, ids, ["branch"]),
-  ];
-  return chats.map((chat) => ({
-    chat,
-    intervals: times.get(chat.id)?.intervals ?? [],
-    actionsMs: actionsMs.get(chat.id) ?? [],
-    isHeadless: chat.headless === 1,
-    turns: turns.get(chat.id) ?? [],
-  }));
+/** The parts of a chat's pieces that lie in a range. The pieces are latest first, and those before the range are taken off. */
+function takeOverlapping(pieces: Piece<"branch">[], range: TimeRange): Piece<"branch">[] {
+  while ((pieces.at(-1)?.interval.endMs ?? Infinity) <= range.startMs) pieces.pop();
+  const overlapping: Piece<"branch">[] = [];
+  for (let index = pieces.length - 1; index >= 0; index--) {
+    const piece = pieces[index];
+    if (!piece || piece.interval.startMs >= range.endMs) break;
+    const interval = clip(piece.interval, range);
+    if (interval && interval.endMs > interval.startMs) overlapping.push({ ...piece, interval });
+  }
+  return overlapping;
 }

@@ -101,7 +101,7 @@ class Sheet {
 
   /** A day's time on a project is rounded as one, so that the total is the same whatever the rows. */
   entries(times: readonly OwnedTime[], round: (amountsMs: number[]) => number[]): Entry[] {
-    const entries = [...groupBy(times, ({ date, chat }) => `${date} ${chat.project.name}`).values()].flatMap((day) => {
+    const entries = [...groupBy(times, ({ date, project }) => `${date} ${project.name}`).values()].flatMap((day) => {
       const rows = [...groupBy(day, (time) => this.branchOf(time)).values()];
       const roundedMs = round(rows.map(lengthMs));
       return rows.map((own, index) => ({
@@ -121,7 +121,7 @@ class Sheet {
       const goesOn =
         last?.endMs === time.startMs &&
         last.date === time.date &&
-        last.chat.project === time.chat.project &&
+        last.project === time.project &&
         this.branchOf(last) === this.branchOf(time);
       if (goesOn) runs.at(-1)?.push(time);
       else runs.push([time]);
@@ -140,7 +140,7 @@ class Sheet {
 
   private workOf(times: NonEmpty<OwnedTime>): Work {
     const [first] = times;
-    const { client, project } = first.chat;
+    const { client, project } = first;
     return {
       date: first.date,
       client,

@@ -63,9 +63,3 @@ function abandonedAtMs({ events, endedAtMs }: Turn, calledAtMs: number): number 
   );
   return Math.max(calledAtMs, next?.atMs ?? endedAtMs);
 }
-
-export function slowestCall(turn: Turn): CallRun | undefined {
-  return callRuns(turn)
-    .filter(({ ranMs }) => ranMs !== null)
-    .sort((a, b) => (b.ranMs ?? 0) - (a.ranMs ?? 0))[0];
-}

@@ -1,46 +1,72 @@
+/** What an instant of agent time can be spent on. */
+
 import { sum } from "../quantiles.js";
 import { seconds } from "../units.js";
 
-/** What a turn can be waiting for. Stored rows hold places in this list. */
+/**
+ * The one table of causes. Where several apply to an instant, the lowest `rank` wins. Each is a column of the store, the
+ * views, the exports and the JSON, in this order, so a new cause goes last. `segments.ts` says when each applies.
+ */
 export const CAUSES = [
-  "approval",
-  "retries",
-  "compaction",
-  "hooks",
-  "subagents",
-  "tools",
-  "model",
-  "unknown",
-  "approval_inferred",
-] as const;
-export type Cause = (typeof CAUSES)[number];
+  // A wait for approval is one only with nothing else running, so it ranks below all that runs.
+  { key: "approval", rank: 60, label: "Approval" },
+  { key: "retries", rank: 10, label: "Retries" },
+  { key: "compaction", rank: 20, label: "Compaction" },
+  { key: "hooks", rank: 30, label: "Hooks" },
+  { key: "subagents", rank: 40, label: "Subagents" },
+  { key: "tools", rank: 50, label: "Tools" },
+  { key: "model", rank: 70, label: "Model" },
+  { key: "unknown", rank: 90, label: "Unknown" },
+  { key: "approval_inferred", rank: 80, label: "Approval, inferred", partOf: "approval" },
+] as const satisfies readonly { key: string; rank: number; label: string; partOf?: string }[];
 
-export type Segment = { readonly startMs: number; endMs: number; readonly cause: Cause };
+export type Cause = (typeof CAUSES)[number]["key"];
 
-/** Milliseconds for each of `CAUSES`, in its order. */
-export type CauseTotals = number[];
+/** The causes that add up to agent time. Any other is also reported as a part of one of these. */
+export type MainCause = Exclude<(typeof CAUSES)[number], { partOf: string }>["key"];
 
-export function noCauses(): CauseTotals {
-  return CAUSES.map(() => 0);
+export function mainCauseOf(cause: Cause): MainCause {
+  for (const entry of CAUSES) if (entry.key === cause) return "partOf" in entry ? entry.partOf : entry.key;
+  return "unknown";
 }
 
-/** `approval_s` includes `approval_inferred_s`. The others add up to `agent_s`. */
+/** The causes whose time is reported under this one's name: itself, and its parts. */
+export function listReportedWith(cause: Cause): Cause[] {
+  return CAUSES.map(({ key }) => key).filter((key) => key === cause || mainCauseOf(key) === cause);
+}
+
+/** A value for each cause, under its key with a suffix. */
+export function forEachCause<Suffix extends string, Value>(
+  suffix: Suffix,
+  makeValue: (cause: Cause) => Value,
+): Record<`${Cause}${Suffix}`, Value> {
+  // `Object.fromEntries` cannot know that every key is there.
+  return Object.fromEntries(CAUSES.map(({ key }) => [key + suffix, makeValue(key)])) as Record<
+    `${Cause}${Suffix}`,
+    Value
+  >;
+}
+
+/** A stretch of a turn with one cause. */
+export type Segment = { readonly startMs: number; endMs: number; readonly cause: Cause };
+
+/** Milliseconds of each cause. No instant is in two. */
+export type CauseTotals = Record<Cause, number>;
+
+const NO_CAUSES: Readonly<CauseTotals> = forEachCause("", () => 0);
+
+export function noCauses(): CauseTotals {
+  return { ...NO_CAUSES };
+}
+
+/** Agent time and its causes as they are reported, in which `approval_s` includes `approval_inferred_s`. */
 export type Split = Readonly<Record<`${Cause | "agent"}_s`, number>>;
 
-export const SPLIT_COLUMNS = ["agent", ...CAUSES].map((cause) => `${cause}_s`);
+const REPORTED_WITH = forEachCause("", listReportedWith);
 
 export function splitOf(totalsMs: CauseTotals): Split {
-  const of = (cause: Cause): number => totalsMs[CAUSES.indexOf(cause)] ?? 0;
   return {
-    agent_s: seconds(sum(totalsMs)),
-    approval_s: seconds(of("approval") + of("approval_inferred")),
-    retries_s: seconds(of("retries")),
-    compaction_s: seconds(of("compaction")),
-    hooks_s: seconds(of("hooks")),
-    subagents_s: seconds(of("subagents")),
-    tools_s: seconds(of("tools")),
-    model_s: seconds(of("model")),
-    unknown_s: seconds(of("unknown")),
-    approval_inferred_s: seconds(of("approval_inferred")),
+    agent_s: seconds(sum(Object.values(totalsMs))),
+    ...forEachCause("_s", (cause) => seconds(sum(REPORTED_WITH[cause].map((part) => totalsMs[part])))),
   };
 }

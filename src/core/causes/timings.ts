@@ -3,15 +3,19 @@
 import { isCommand } from "../calls.js";
 import type { Call } from "../events.js";
 import type { CallRun } from "./call-runs.js";
-import type { Segment } from "./causes.js";
-import { isForSubagent } from "./segments.js";
+import { mainCauseOf, type Segment } from "./causes.js";
 import type { Overhead, TurnFacts } from "./turn-facts.js";
 
 /** `outside` has the hooks that ran before or after the turn. `approval` is by what waited: edits, a command or a tool. */
-export type TimingKind = "command" | "tool" | "subagent" | "hook" | "outside" | "approval" | "compaction";
+export type TimingKind = "command" | "subagent" | "hook" | "outside" | "approval" | "compaction";
 
-/** Milliseconds by kind and name. Null is one that happened, and took an unknown time. */
-export type Timings = [kind: TimingKind, name: string, lengthsMs: (number | null)[]][];
+/** One time that a turn waited for something. The length is null where it is unknown. */
+export type Timing = {
+  readonly kind: TimingKind;
+  readonly name: string;
+  readonly atMs: number;
+  lengthMs: number | null;
+};
 
 export const OTHER = "other";
 export const EDITS = "edits";
@@ -21,47 +25,65 @@ export function commandOf(call: Call): string | undefined {
   return isCommand(call) ? (call.name ?? OTHER) : undefined;
 }
 
-export function timingsOf(facts: TurnFacts, segments: readonly Segment[]): Timings {
-  const { turn, calls, overheads, delegated } = facts;
-  const timings: Timings = [];
-  const listOf = (kind: TimingKind, name: string): (number | null)[] => {
-    const held = timings.find((timing) => timing[0] === kind && timing[1] === name);
-    const lengthsMs = held?.[2] ?? [];
-    if (!held) timings.push([kind, name, lengthsMs]);
-    return lengthsMs;
-  };
+export function timingsOf(facts: TurnFacts, segments: readonly Segment[]): Timing[] {
+  return [...timeCalls(facts), ...timeOverheads(facts), ...timeApprovals(facts, segments)];
+}
+
+/** The commands and subagents that calls started. */
+function timeCalls({ turn, calls, delegated }: TurnFacts): Timing[] {
+  const timings: Timing[] = [];
+  const lastRuns = new Map<string, Timing>();
   const launches = new Map(
     turn.events.flatMap((event) => (event.kind === "task-started" ? [[event.atMs, event.ref]] : [])),
   );
-
-  for (const run of calls) {
-    const [{ call, ranMs, endMs }, command] = [run, commandOf(run.call)];
+  for (const { call, ranMs, endMs } of calls) {
     // A call that only launches work says nothing of how long that work takes.
     const isLaunch = (launches.get(endMs) ?? call.ref) !== call.ref;
     if (call.activity === "delegate") {
       const launched = delegated.find(({ startMs }) => startMs === endMs);
       const lastedMs = launched?.task.end && launched.endMs > call.atMs ? launched.endMs - call.atMs : null;
-      listOf("subagent", call.name ?? OTHER).push(isLaunch || /spawn/i.test(call.tool) ? lastedMs : ranMs);
-    } else if (!isForSubagent(run)) listOf("tool", call.tool).push(ranMs);
+      const lengthMs = isLaunch || /spawn/i.test(call.tool) ? lastedMs : ranMs;
+      timings.push({ kind: "subagent", name: call.name ?? OTHER, atMs: call.atMs, lengthMs });
+    }
+
+    const command = commandOf(call);
     if (command === undefined) continue;
-    const runs = listOf("command", command);
-    const polledMs = call.polls && runs.length > 0 ? runs.pop() : 0;
-    runs.push(ranMs === null || polledMs === null || (isLaunch && ranMs < LAUNCH_MS) ? null : ranMs + (polledMs ?? 0));
+    const lengthMs = isLaunch && ranMs !== null && ranMs < LAUNCH_MS ? null : ranMs;
+    const polled = call.polls && lastRuns.get(command);
+    if (polled) {
+      polled.lengthMs = lengthMs === null || polled.lengthMs === null ? null : polled.lengthMs + lengthMs;
+      continue;
+    }
+    const run: Timing = { kind: "command", name: command, atMs: call.atMs, lengthMs };
+    timings.push(run);
+    lastRuns.set(command, run);
   }
+  return timings;
+}
+
+function timeOverheads({ turn, overheads }: TurnFacts): Timing[] {
+  const timings: Timing[] = [];
   for (const { on, hook = "", startMs, endMs } of firingsOf(overheads)) {
+    const lengthMs = endMs - startMs;
     const insideMs = Math.max(0, Math.min(endMs, turn.endedAtMs) - Math.max(startMs, turn.startedAtMs));
+    // A hook before the turn belongs to the turn's day, and not to the one before.
+    const atMs = Math.max(startMs, turn.startedAtMs);
     // Before a compaction that the person asked for, the time since the last step is the person's own.
-    if (on === "compaction" && insideMs > 0) listOf(on, "").push(insideMs);
+    if (on === "compaction" && insideMs > 0) timings.push({ kind: on, name: "", atMs, lengthMs: insideMs });
     if (on !== "hooks") continue;
-    listOf("hook", hook).push(endMs - startMs);
-    if (insideMs < endMs - startMs) listOf("outside", hook).push(endMs - startMs - insideMs);
+    timings.push({ kind: "hook", name: hook, atMs, lengthMs });
+    if (insideMs < lengthMs) timings.push({ kind: "outside", name: hook, atMs, lengthMs: lengthMs - insideMs });
   }
+  return timings;
+}
+
+function timeApprovals({ calls }: TurnFacts, segments: readonly Segment[]): Timing[] {
+  const timings: Timing[] = [];
   for (const segment of segments) {
     const asker = askerIn(segment, calls)?.call;
-    if (asker)
-      listOf("approval", commandOf(asker) ?? (asker.activity === "edit" ? EDITS : asker.tool)).push(
-        segment.endMs - segment.startMs,
-      );
+    if (!asker) continue;
+    const name = commandOf(asker) ?? (asker.activity === "edit" ? EDITS : asker.tool);
+    timings.push({ kind: "approval", name, atMs: segment.startMs, lengthMs: segment.endMs - segment.startMs });
   }
   return timings;
 }
@@ -71,7 +93,7 @@ const LAUNCH_MS = 5000;
 
 /** The call that a wait for approval was for: the first of those that were open. */
 export function askerIn({ cause, startMs, endMs }: Segment, calls: readonly CallRun[]): CallRun | undefined {
-  if (cause !== "approval" && cause !== "approval_inferred") return undefined;
+  if (mainCauseOf(cause) !== "approval") return undefined;
   return calls.find((run) => run.call.atMs < endMs && run.startMs > startMs);
 }
 

@@ -6,7 +6,7 @@ import type { Call } from "../events.js";
 import { groupBy } from "../group-by.js";
 import { sum } from "../quantiles.js";
 import { overlap } from "../time-range.js";
-import type { Cause, Segment } from "./causes.js";
+import { type Cause, mainCauseOf, type Segment } from "./causes.js";
 import { segmentsOf } from "./segments.js";
 import { commandOf } from "./timings.js";
 import type { TurnFacts } from "./turn-facts.js";
@@ -29,9 +29,7 @@ export function callName(call: Call): string {
 
 export function waterfallOf(facts: TurnFacts, { subagentWork }: Chat): WaterfallRow[] {
   const plain = { isNested: false, failed: false };
-  const segments = segmentsOf(facts).map(
-    (one): Segment => (one.cause === "approval_inferred" ? { ...one, cause: "approval" } : one),
-  );
+  const segments = segmentsOf(facts).map((segment): Segment => ({ ...segment, cause: mainCauseOf(segment.cause) }));
   const overheads = [...groupBy(segments, ({ cause }) => cause)]
     .filter(([cause]) => cause !== "tools" && cause !== "subagents")
     .map(([cause, bars]) => ({

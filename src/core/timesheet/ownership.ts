@@ -1,21 +1,19 @@
 /** Gives every counted instant to one chat: of those that count then, the one in which the person acted last. */
 
 import { groupBy } from "../group-by.js";
-import type { Interval } from "../intervals.js";
 import { ascending } from "../quantiles.js";
 import type { TimeRange } from "../time-range.js";
 
 export type Contender = {
-  readonly intervals: readonly Interval[];
+  readonly intervals: readonly TimeRange[];
   /** In order. */
   readonly actionsMs: readonly number[];
   readonly isHeadless: boolean;
 };
 
-/** Some of one interval. */
+/** Some of one of its owner's intervals. */
 export type Owned<Owner> = TimeRange & {
   readonly owner: Owner;
-  readonly interval: Interval;
   readonly isAttended: boolean;
 };
 
@@ -33,8 +31,8 @@ export function ownership<Owner extends Contender>(contenders: readonly Owner[],
     open = [...open.filter(({ endMs }) => endMs > startMs), ...(starting.get(startMs) ?? [])];
     const [best] = open.sort((a, b) => b.rank - a.rank || a.place - b.place);
     if (!best) continue;
-    const { owner, interval, isAttended } = best;
-    owned.push({ startMs, endMs: edgesMs[index + 1] ?? startMs, owner, interval, isAttended });
+    const { owner, isAttended } = best;
+    owned.push({ startMs, endMs: edgesMs[index + 1] ?? startMs, owner, isAttended });
   }
   return owned;
 }
@@ -63,7 +61,6 @@ function claimsOf<Owner extends Contender>(
         startMs,
         endMs,
         owner,
-        interval,
         rank,
         place,
         isAttended: startMs < idleAtMs || startMs >= backAtMs,

@@ -12,6 +12,7 @@ import { statsReport } from "../../app/stats/stats.js";
 import { failureOf } from "../../app/store.js";
 import { timelineReport } from "../../app/timeline.js";
 import { timesheetReport } from "../../app/timesheet/timesheet.js";
+import { FILTER_NAMES } from "../../core/filters.js";
 import { printableLines } from "../../core/printable.js";
 import { schemaOf } from "../option-schema.js";
 import { durationAnswer, estimateAnswer, profileAnswer, timelineAnswer, timesheetAnswer } from "./answers.js";
@@ -58,7 +59,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description:
         "Why the work was slow: the agent's time by cause, the slowest commands, and what the user could change.",
-      inputSchema: schemaOf(profileReport.options, ["target", "since", "until", "model", "branch"]),
+      inputSchema: schemaOf(profileReport.options, ["target", "since", "until", ...FILTER_NAMES]),
       annotations: READS,
     },
     (args) => reply(() => profileReport.run(host, args), profileAnswer),

@@ -1,5 +1,4 @@
-import type { TimeTaken } from "../../app/profile/occurrences.js";
-import type { Profile } from "../../app/profile/profile.js";
+import type { Profile, TimeTaken } from "../../app/profile/profile.js";
 import { isUnit } from "../../app/stats/groupings.js";
 import type { Split } from "../../core/causes/causes.js";
 import { count } from "../../core/format.js";

@@ -1,6 +1,7 @@
 /** All that the app shows is named by its address. */
 
 import { useEffect, useState } from "preact/hooks";
+import { FILTER_NAMES } from "../../core/filters.js";
 
 export type ViewName = "now" | "history" | "day" | "chats" | "chat" | "profile" | "runs" | "timesheet" | "forecasts";
 
@@ -8,7 +9,7 @@ export type ViewName = "now" | "history" | "day" | "chats" | "chat" | "profile" 
 export type Params = Readonly<Record<string, string | null | undefined>>;
 
 const RANGE = ["period", "since", "until"];
-const FILTERS = ["target", "source", "model", "branch"];
+const FILTERS = ["target", "source", ...FILTER_NAMES];
 
 export const NO_RANGE: Params = Object.fromEntries(RANGE.map((name) => [name, undefined]));
 export const NO_FILTERS: Params = Object.fromEntries(FILTERS.map((name) => [name, undefined]));

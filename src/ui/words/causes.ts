@@ -1,18 +1,15 @@
-import type { Split } from "../../core/causes/causes.js";
+import { CAUSES, type Split } from "../../core/causes/causes.js";
 import { LEAST_SAVING } from "../../core/causes/least-saving.js";
 import { percent } from "../../core/format.js";
+import { CAUSE_COLOURS } from "../charts/theme.js";
 import { hours } from "./figures.js";
 
-export const CAUSE_LABELS = [
-  ["model_s", "Model"],
-  ["tools_s", "Tools"],
-  ["subagents_s", "Subagents"],
-  ["approval_s", "Approval"],
-  ["hooks_s", "Hooks"],
-  ["compaction_s", "Compaction"],
-  ["retries_s", "Retries"],
-  ["unknown_s", "Unknown"],
-] as const;
+/** The key and the label of each cause that adds up to agent time, in the order in which they are shown. */
+export const CAUSE_LABELS = Object.keys(CAUSE_COLOURS).flatMap((shown) =>
+  CAUSES.flatMap((cause) =>
+    cause.key === shown && !("partOf" in cause) ? [[`${cause.key}_s`, cause.label] as const] : [],
+  ),
+);
 
 export type Share = {
   readonly key: (typeof CAUSE_LABELS)[number][0];

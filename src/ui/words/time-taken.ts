@@ -1,6 +1,6 @@
 /** The time that a tool, a command, a hook or a subagent took over all its runs. */
 
-import type { TimeTaken } from "../../app/profile/occurrences.js";
+import type { TimeTaken } from "../../app/profile/profile.js";
 import { grouped } from "../../core/format.js";
 import { numberColumn } from "./columns.js";
 import { callLength, hours } from "./figures.js";

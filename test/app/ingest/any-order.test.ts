@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { DEFAULT_CONFIG } from "../../../src/app/config.js";
 import { importFiles } from "../../../src/app/ingest/import-files.js";
 import { namedPlace } from "../../../src/app/ingest/places.js";
-import { IN_MEMORY, openDb } from "../../../src/store/open.js";
+import { openStore } from "../../../src/app/store.js";
+import { IN_MEMORY } from "../../../src/store/open.js";
 import { second } from "../../support/board.js";
 import { claude, codex, machine } from "../../support/machine.js";
 
@@ -50,7 +51,7 @@ function filesOf(steps) {
 
 /** Writes each file up to its cut, in the order of the cuts, and imports that file alone each time. */
 async function storedAfter(files, cuts) {
-  const [home, db, written] = [machine(), await openDb(IN_MEMORY), new Map()];
+  const [home, db, written] = [machine(), (await openStore({}, DEFAULT_CONFIG, IN_MEMORY)).db, new Map()];
   for (const [index, share] of cuts) {
     const { path, bytes } = files[index % files.length];
     const from = written.get(path) ?? 0;

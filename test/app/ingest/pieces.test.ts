@@ -6,7 +6,8 @@ import * as other from "../../../fixtures/builders/others.js";
 import { DEFAULT_CONFIG } from "../../../src/app/config.js";
 import { importFiles } from "../../../src/app/ingest/import-files.js";
 import { namedPlace } from "../../../src/app/ingest/places.js";
-import { IN_MEMORY, openDb } from "../../../src/store/open.js";
+import { openStore } from "../../../src/app/store.js";
+import { IN_MEMORY } from "../../../src/store/open.js";
 import { claude, codex, machine } from "../../support/machine.js";
 
 describe("a transcript that changes", () => {
@@ -20,7 +21,7 @@ describe("a transcript that changes", () => {
     .reply(1);
 
   async function storedAfter(path, versions) {
-    const db = await openDb(IN_MEMORY);
+    const db = (await openStore({}, DEFAULT_CONFIG, IN_MEMORY)).db;
     for (const bytes of versions) {
       fs.writeFileSync(path, bytes);
       await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(path)]);

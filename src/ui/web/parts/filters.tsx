@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
 import type { PeriodName } from "../../../app/scope/range.js";
+import { FILTER_NAMES, TURN_FILTERS } from "../../../core/filters.js";
 import { useAbout } from "../about.js";
 import { go, linkHere, NO_FILTERS, NO_RANGE, param, shared } from "../address.js";
 import { Choice } from "./choice.js";
@@ -15,7 +16,7 @@ const PERIOD_NAMES = {
 } satisfies Record<PeriodName, string>;
 
 export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
-  const { projects, clients, sources, models, branches } = useAbout();
+  const { projects, clients, sources, filters } = useAbout();
   const [target, hasDates] = [param("target"), Boolean(param("since") ?? param("until"))];
   const isClient = clients.includes(target ?? "");
   const pick = (
@@ -26,6 +27,7 @@ export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
   ): JSX.Element | null =>
     choices.length > (label === "Client" ? 0 : 1) || value ? (
       <Choice
+        key={label}
         label={label}
         name={name}
         value={value ?? ""}
@@ -60,8 +62,7 @@ export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
       {pick("Project", "target", projects, isClient ? null : (target ?? null))}
       {pick("Client", "target", clients, isClient ? (target ?? null) : null)}
       {pick("Agent", "source", sources)}
-      {pick("Model", "model", models)}
-      {pick("Branch", "branch", branches)}
+      {FILTER_NAMES.map((name) => pick(TURN_FILTERS[name].label, name, filters[name] ?? []))}
       {Object.values(shared()).some(Boolean) && <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear</a>}
     </search>
   );

@@ -1,6 +1,5 @@
 import type { JSX } from "preact";
-import type { TimeTaken } from "../../../app/profile/occurrences.js";
-import type { Profile } from "../../../app/profile/profile.js";
+import type { Profile, TimeTaken } from "../../../app/profile/profile.js";
 import type { SlowCall } from "../../../app/rows/calls.js";
 import { count } from "../../../core/format.js";
 import { largest } from "../../render/charts.js";

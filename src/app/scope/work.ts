@@ -1,0 +1,219 @@
+/** The turns and the counted time of a scope. Reports add these up, and never filter or cut them to the range themselves. */
+
+import { isDeepStrictEqual } from "node:util";
+import { batchesOf } from "../../core/batches.js";
+import { type CauseTotals, noCauses, splitOf } from "../../core/causes/causes.js";
+import type { Chat } from "../../core/chat.js";
+import { clip, type Interval, intervalsOf, straddles } from "../../core/intervals.js";
+import type { Project } from "../../core/projects.js";
+import { NO_TURN } from "../../core/span.js";
+import { contains, overlap, type TimeRange } from "../../core/time-range.js";
+import { loadChats } from "../../store/load-chats.js";
+import {
+  loadCauseTimelines,
+  loadIntervals,
+  loadTurns,
+  type MatchingTurn,
+  type TurnColumn,
+} from "../../store/report-queries.js";
+import type { Selection } from "../../store/selection.js";
+import { getStoredCaps } from "../../store/statements.js";
+import { type PublicTurn, streamTurns } from "../../store/views.js";
+import { type ListedChat, projectNamed } from "./history.js";
+import { chatsIn, idsOf, type Scope, selectionOf, selectionWithDetails } from "./scope.js";
+
+/** Some columns of a turn, with the project that it started in. */
+export type WorkTurn<Column extends TurnColumn = never> = MatchingTurn<Column> & { readonly project: Project };
+
+/** Counted time, with whose it is. It has no turn only in a chat that has none. */
+export type Piece<Column extends TurnColumn = never> = {
+  readonly interval: Interval;
+  readonly project: Project;
+  readonly turn: WorkTurn<Column> | undefined;
+};
+
+/** What a scope counts of one chat, in order. */
+export type ChatWork<Column extends TurnColumn = never> = {
+  readonly chat: ListedChat;
+  /** Those that start in the range. */
+  readonly turns: readonly WorkTurn<Column>[];
+  /** Cut to the range. */
+  readonly pieces: readonly Piece<Column>[];
+};
+
+type WorkOptions<Column extends TurnColumn> = {
+  /** What the progress bar calls it. */
+  readonly task?: string;
+  readonly columns?: readonly Column[];
+  /** The ids of the chats that the caller has a use for. */
+  readonly only?: ReadonlySet<string>;
+  /** Moments of a turn at which the caller will cut its time, and needs to know how many events lie on each side. */
+  readonly listCuts?: (turn: WorkTurn<Column>) => readonly number[];
+};
+
+/** Each chat's work, the oldest chat first. */
+export async function* workIn<Column extends TurnColumn = never>(
+  scope: Scope,
+  { task = "Adding up", columns = [], only, listCuts }: WorkOptions<Column> = {},
+): AsyncGenerator<ChatWork<Column>> {
+  const { db } = scope.store;
+  const hasStoredCaps = isDeepStrictEqual(scope.caps, await getStoredCaps(db));
+  for await (const chats of matchChats(scope, task, columns, only)) {
+    const intervals = await loadIntervals(db, idsOf(chats.map(({ listed }) => listed)));
+
+    // The stored intervals serve unless they were made under other caps, or have events on both sides of a cut.
+    const cutsOfInexact = new Map<string, number[]>();
+    for (const chat of chats) {
+      const cutsMs = [...chat.listEdges(), ...(listCuts ? [...chat.turns.values()].flatMap(listCuts) : [])];
+      const stored = intervals.get(chat.listed.id) ?? [];
+      if (!hasStoredCaps || cutsMs.some((atMs) => stored.some((interval) => straddles(interval, atMs))))
+        cutsOfInexact.set(
+          chat.listed.id,
+          cutsMs.sort((a, b) => a - b),
+        );
+    }
+    for await (const chat of loadChats(db, [...cutsOfInexact.keys()]))
+      intervals.set(chat.id, intervalsOf(chat.spanEvents(), scope.caps, cutsOfInexact.get(chat.id)));
+
+    for (const chat of chats) {
+      yield {
+        chat: chat.listed,
+        turns: chat.listCountedTurns(),
+        pieces: chat.cutToScope(intervals.get(chat.listed.id) ?? []),
+      };
+    }
+  }
+}
+
+/** The turns that the scope counts, by chat, for a report that needs no counted time. */
+export async function* turnsIn<Column extends TurnColumn = never>(
+  scope: Scope,
+  columns: readonly Column[],
+  only?: ReadonlySet<string>,
+): AsyncGenerator<Omit<ChatWork<Column>, "pieces">> {
+  for await (const chats of matchChats(scope, "Reading turns", columns, only))
+    for (const chat of chats) yield { chat: chat.listed, turns: chat.listCountedTurns() };
+}
+
+/** Finds a turn's chat and project, if the scope counts that turn. */
+export type TurnFinder = (turn: {
+  readonly chat: string;
+  readonly startedAtMs: number;
+}) => { readonly chat: ListedChat; readonly project: Project } | undefined;
+
+export async function loadTurnFinder(scope: Scope, only?: ReadonlySet<string>): Promise<TurnFinder> {
+  const found = new Map<string, ReturnType<TurnFinder>>();
+  for await (const { chat, turns } of turnsIn(scope, ["started_at_ms"], only))
+    for (const { started_at_ms, project } of turns) found.set(`${chat.id} ${started_at_ms}`, { chat, project });
+  return ({ chat, startedAtMs }) => found.get(`${chat} ${startedAtMs}`);
+}
+
+/** The scope's chats with their events, for what no row holds. `only` leaves out the others before they are loaded. */
+export async function* eventsIn(
+  scope: Scope,
+  only?: ReadonlySet<string>,
+): AsyncGenerator<{ readonly matched: MatchedChat<never>; readonly chat: Chat }> {
+  for await (const chats of matchChats(scope, "Reading events", [], only)) {
+    const byId = new Map(chats.map((matched) => [matched.listed.id, matched]));
+    for await (const chat of loadChats(scope.store.db, [...byId.keys()])) {
+      const matched = byId.get(chat.id);
+      if (matched) yield { matched, chat };
+    }
+  }
+}
+
+export type ShownTurn = PublicTurn & { readonly ordinal: number };
+
+/** The rows of `nem_turns` that the scope counts, oldest first. A turn's row is whole, also where the range cuts the turn. */
+export async function* shownTurnsIn(scope: Scope): AsyncGenerator<ShownTurn> {
+  const { db } = scope.store;
+  const selection = await selectionWithDetails(scope);
+  if (isDeepStrictEqual(scope.caps, await getStoredCaps(db))) return yield* streamTurns(db, selection);
+
+  // A flag has changed the caps, so each turn's agent time is added up again.
+  const ids = idsOf(await chatsIn(scope));
+  const timelines = await loadCauseTimelines(db, ids);
+  const causes = new Map<string, Map<number, CauseTotals> | undefined>();
+  for await (const chat of loadChats(db, ids))
+    causes.set(chat.id, timelines.get(chat.id)?.byTurn(intervalsOf(chat.spanEvents(), scope.caps)));
+  for await (const turn of streamTurns(db, selection))
+    yield { ...turn, ...splitOf(causes.get(turn.chat)?.get(turn.ordinal) ?? noCauses()) };
+}
+
+/** Bounds the intervals and turns held in memory at once. */
+const CHATS_PER_BATCH = 250;
+
+async function* matchChats<Column extends TurnColumn>(
+  scope: Scope,
+  task: string,
+  columns: readonly Column[],
+  only?: ReadonlySet<string>,
+): AsyncGenerator<MatchedChat<Column>[]> {
+  const { store, history } = scope;
+  const selection = selectionOf(scope);
+  const all = (await chatsIn(scope)).filter(({ id }) => only?.has(id) ?? true);
+  for (const chats of batchesOf(all, CHATS_PER_BATCH, [task, store.onProgress])) {
+    const turns = await loadTurns(store.db, { ...selection, chats: idsOf(chats) }, columns);
+    yield chats.map((chat) => {
+      const byOrdinal = new Map<number, WorkTurn<Column>>();
+      for (const turn of turns.get(chat.id) ?? [])
+        byOrdinal.set(turn.ordinal, Object.assign(turn, { project: projectNamed(history, turn.projectName) }));
+      return new MatchedChat(chat, byOrdinal, selection);
+    });
+  }
+}
+
+/** A chat, with the turns that the store's filter has matched. It says what of the chat's time lies in the scope. */
+export class MatchedChat<Column extends TurnColumn> {
+  private readonly range: TimeRange;
+  private readonly stretches: Selection["stretches"];
+
+  constructor(
+    readonly listed: ListedChat,
+    /** By ordinal. */
+    readonly turns: ReadonlyMap<number, WorkTurn<Column>>,
+    { range, stretches }: Selection,
+  ) {
+    this.range = range;
+    this.stretches = stretches?.filter(({ chat }) => chat === listed.id);
+  }
+
+  listCountedTurns(): WorkTurn<Column>[] {
+    return [...this.turns.values()].filter(({ isCounted }) => isCounted);
+  }
+
+  /** The project of a moment in a turn, if the scope counts that moment. */
+  projectAt(ordinal: number, atMs: number): Project | undefined {
+    const project = this.projectOf(ordinal);
+    return project && this.listRanges(project).some((range) => contains(range, atMs)) ? project : undefined;
+  }
+
+  cutToScope(intervals: readonly Interval[]): Piece<Column>[] {
+    const pieces: Piece<Column>[] = [];
+    for (const whole of intervals) {
+      const project = this.projectOf(whole.turn);
+      if (!project) continue;
+      const turn = this.turns.get(whole.turn);
+      for (const range of this.listRanges(project)) {
+        const interval = clip(whole, range);
+        if (interval) pieces.push({ interval, project, turn });
+      }
+    }
+    return pieces;
+  }
+
+  /** The moments at which the scope's time starts or ends. */
+  listEdges(): number[] {
+    const ranges = [this.range, ...(this.stretches ?? [])];
+    return ranges.flatMap(({ startMs, endMs }) => [startMs, endMs]).filter(Number.isFinite);
+  }
+
+  private projectOf(ordinal: number): Project | undefined {
+    return ordinal === NO_TURN ? this.listed.project : this.turns.get(ordinal)?.project;
+  }
+
+  private listRanges({ name }: Project): TimeRange[] {
+    if (!this.stretches) return [this.range];
+    return this.stretches.filter(({ project }) => project === name).map((stretch) => overlap(stretch, this.range));
+  }
+}

@@ -1,0 +1,263 @@
+/**
+ * The tables that can be rebuilt from the archive and the config. They are made from these definitions, and need no
+ * migration: when a definition changes, the next command drops them all and derives them again.
+ */
+
+import { type Cause, forEachCause } from "../core/causes/causes.js";
+import type { TimingKind } from "../core/causes/timings.js";
+import type { Outcome, Trigger } from "../core/events.js";
+import type { Packed } from "./packing.js";
+
+/** A column's SQL type. `value` is never set, and only carries the type of its values. */
+type Column<Value> = { readonly sql: string; readonly value?: Value };
+
+const text = <Value extends string = string>(): Column<Value> => ({ sql: "text not null" });
+const integer = <Value extends number = number>(): Column<Value> => ({ sql: "integer not null" });
+const real = (): Column<number> => ({ sql: "real not null" });
+const blob = <Value extends Uint8Array = Uint8Array>(): Column<Value> => ({ sql: "blob not null" });
+const flag = (): Column<0 | 1> => integer();
+const nullable = <Value>({ sql }: Column<Value>): Column<Value | null> => ({ sql: sql.replace(" not null", "") });
+
+type Table = {
+  readonly columns: Readonly<Record<string, Column<unknown>>>;
+  readonly key: string;
+  /** By name: what follows the table's name in `create index`. */
+  readonly indexes?: Readonly<Record<string, string>>;
+  /** SQLite keeps rows of over about 200 bytes better in a table with a rowid. */
+  readonly hasLargeRows?: true;
+};
+
+/** What an import works out of a chat, in the same transaction as its events. */
+const CHAT_TABLES = {
+  turns: {
+    key: "chat, ordinal",
+    indexes: { finished_turns: "(ended_at_ms, started_at_ms) where finished = 1" },
+    columns: {
+      chat: text(),
+      ordinal: integer(),
+      /** Where it started: its key in `projects`. */
+      location: integer(),
+      started_at_ms: integer(),
+      ended_at_ms: integer(),
+      duration_ms: nullable(integer()),
+      trigger: text<Trigger>(),
+      outcome: text<Outcome>(),
+      finished: flag(),
+      model: nullable(text()),
+      branch: nullable(text()),
+      version: nullable(text()),
+      tool_calls: integer(),
+      blocked_ms: nullable(integer()),
+      /** JSON: each change of phase, as the phase and the time since the turn's start. */
+      phases: text(),
+    },
+  },
+  /** Each `Interval`, under the config's caps. */
+  intervals: {
+    key: "chat, ordinal",
+    columns: {
+      chat: text(),
+      ordinal: integer(),
+      turn: integer(),
+      session: integer(),
+      waiting: flag(),
+      start_ms: integer(),
+      end_ms: integer(),
+      last_event_ms: integer(),
+      messages: integer(),
+    },
+  },
+  /** The places outside its own repository in which a chat's turns started. */
+  visits: {
+    key: "chat, location",
+    indexes: { visits_at: "(location)" },
+    columns: {
+      chat: text(),
+      location: integer(),
+      project: nullable(text()),
+      cwd: nullable(text()),
+      remote: nullable(integer()),
+    },
+  },
+  /** A chat's headless runs. */
+  runs: {
+    key: "chat, ordinal",
+    columns: {
+      chat: text(),
+      ordinal: integer(),
+      started_at_ms: nullable(integer()),
+      ended_at_ms: nullable(integer()),
+      /** Its end or, with none known, when its log was last written. */
+      order_ms: integer(),
+      cost_usd: nullable(real()),
+      /** The id of the `nem run` that its hooks named. */
+      wrapped_by: nullable(text()),
+    },
+  },
+  commits: {
+    key: "chat, ordinal",
+    columns: {
+      chat: text(),
+      ordinal: integer(),
+      location: integer(),
+      sha: text(),
+      branch: nullable(text()),
+      at_ms: integer(),
+    },
+  },
+  pull_requests: {
+    key: "chat, number",
+    columns: {
+      chat: text(),
+      number: integer(),
+      location: integer(),
+      branch: nullable(text()),
+      opened: flag(),
+      at_ms: integer(),
+    },
+  },
+  /** See `tails.ts`. `head` is JSON, and `marks` are numbers of 32 bits. */
+  heads: { key: "chat", hasLargeRows: true, columns: { chat: text(), head: text(), marks: blob() } },
+  /** Copies of a long chat's latest events, by thread. */
+  tails: {
+    key: "chat, ordinal",
+    hasLargeRows: true,
+    columns: { chat: text(), ordinal: integer(), name: text(), events: blob<Packed>() },
+  },
+} satisfies Record<string, Table>;
+
+/** What the later pass works out of a chat. They are current only while its `has_details` is set. See `details.ts`. */
+const DETAIL_TABLES = {
+  /** Where each turn's time went. */
+  causes: {
+    key: "chat, turn",
+    hasLargeRows: true,
+    columns: {
+      chat: text(),
+      turn: integer(),
+      started_at_ms: integer(),
+      /** The `CauseTotals` of its agent time, under the config's caps. */
+      ...forEachCause("_ms", integer),
+      /** JSON: its `PackedSegments`. */
+      segments: text(),
+      /** JSON: the `ReplyLengths` of its first model. */
+      replies: text(),
+    },
+  },
+  calls: {
+    key: "chat, turn, ordinal",
+    columns: {
+      chat: text(),
+      ordinal: integer(),
+      turn: integer(),
+      tool: text(),
+      command: nullable(text()),
+      /** What its running time is spent on. */
+      cause: text<Cause>(),
+      started_at_ms: integer(),
+      /** Up to its result. It is null with none, and so is `failed`. */
+      duration_ms: nullable(integer()),
+      ran_ms: nullable(integer()),
+      approval_ms: integer(),
+      failed: nullable(flag()),
+    },
+  },
+  /** Each `Timing`. */
+  timings: {
+    key: "chat, turn, kind, ordinal",
+    columns: {
+      chat: text(),
+      kind: text<TimingKind>(),
+      ordinal: integer(),
+      turn: integer(),
+      name: text(),
+      at_ms: integer(),
+      length_ms: nullable(integer()),
+    },
+  },
+  /** When the person typed, answered, approved or interrupted. */
+  actions: { key: "chat, at_ms", columns: { chat: text(), at_ms: integer() } },
+} satisfies Record<string, Table>;
+
+const TABLES = {
+  ...CHAT_TABLES,
+  ...DETAIL_TABLES,
+  chats: {
+    key: "id",
+    hasLargeRows: true,
+    indexes: { recent_chats: "(seen_ms)", chats_at: "(location)" },
+    columns: {
+      id: text(),
+      source: text(),
+      /** These three say where it began, and `location` is their key in `projects`. */
+      project: nullable(text()),
+      cwd: nullable(text()),
+      remote: nullable(integer()),
+      location: integer(),
+      title: nullable(text()),
+      /** JSON: the runs of its main events that another chat owns. */
+      inherited: nullable(text()),
+      /** The first and last counted event. */
+      first_ms: nullable(integer()),
+      last_ms: nullable(integer()),
+      /** The last event of any kind. */
+      seen_ms: nullable(integer()),
+      /** The last report of a hook. */
+      hooked_ms: nullable(integer()),
+      /** JSON: what its status rests on. */
+      evidence: text(),
+      headless: flag(),
+      /** It holds a stall, or will if nothing more is written. */
+      suspect: flag(),
+      /** How many guesses its replies hold. */
+      guesses: integer(),
+      cost_usd: nullable(real()),
+      /** JSON: how long each of its background subagents took to finish. */
+      subagents_ms: nullable(text()),
+      has_details: flag(),
+    },
+  },
+  /** Which chats hold each turn's opening event. Chats that share one are forks of each other. */
+  openers: { key: "key, chat", indexes: { openers_of_chats: "(chat)" }, columns: { key: integer(), chat: text() } },
+  /** The project that each location is reported under. It has no name where the config excludes it. */
+  projects: { key: "location", columns: { location: integer(), name: nullable(text()), path: nullable(text()) } },
+  /** Chats that were stored before the config excluded them. */
+  hidden_chats: { key: "chat", columns: { chat: text() } },
+  /** Hashes of the chats that the config has kept out, so that their other parts are kept out too. */
+  excluded: { key: "key", columns: { key: integer() } },
+  /** See `replay-rows.ts`. Only the last has a `state`. */
+  replays: {
+    key: "until_ms",
+    hasLargeRows: true,
+    columns: { until_ms: integer(), fingerprint: integer(), state: nullable(text()), forecasts: blob() },
+  },
+} satisfies Record<string, Table>;
+
+/** The row of each table. */
+export type DerivedTables = {
+  [Name in keyof typeof TABLES]: {
+    [Key in keyof (typeof TABLES)[Name]["columns"]]: (typeof TABLES)[Name]["columns"][Key] extends Column<infer Value>
+      ? Value
+      : never;
+  };
+};
+
+function listNames<Tables extends object>(tables: Tables): (keyof Tables & string)[] {
+  return Object.keys(tables).filter((name): name is keyof Tables & string => name in tables);
+}
+
+export const DETAIL_TABLE_NAMES = listNames(DETAIL_TABLES);
+
+/** The tables whose rows each belong to a `chat`, and go with it. */
+export const CHAT_TABLE_NAMES = [...listNames(CHAT_TABLES), ...DETAIL_TABLE_NAMES];
+
+/** The statements that create every derived table and its indexes. */
+export function listCreateStatements(): string[] {
+  return Object.entries<Table>(TABLES).flatMap(([name, { columns, key, indexes = {}, hasLargeRows }]) => {
+    const definitions = Object.entries(columns).map(([column, { sql }]) => `"${column}" ${sql}`);
+    return [
+      `create table ${name} (${definitions.join(", ")}, primary key (${key})) strict${hasLargeRows ? "" : ", without rowid"}`,
+      ...Object.entries(indexes).map(([index, definition]) => `create index ${index} on ${name} ${definition}`),
+    ];
+  });
+}

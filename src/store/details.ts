@@ -1,0 +1,115 @@
+/**
+ * The later pass: a chat's causes, calls, timings and actions. They cost up to half as much as its import, so a hook or a
+ * first report does not wait for them. `nem import` makes them, and so does the first command that needs them.
+ */
+
+import { batchesOf, type OnProgress } from "../core/batches.js";
+import type { CallRun } from "../core/causes/call-runs.js";
+import { forEachCause, type Segment } from "../core/causes/causes.js";
+import { replyLengthsOf } from "../core/causes/replies.js";
+import { causeOfCall, segmentsOf } from "../core/causes/segments.js";
+import { CauseTimeline, packSegments } from "../core/causes/timeline.js";
+import { askerIn, commandOf, timingsOf } from "../core/causes/timings.js";
+import { factsOfTurns, type TurnFacts } from "../core/causes/turn-facts.js";
+import type { Chat } from "../core/chat.js";
+import { intervalsOf } from "../core/intervals.js";
+import type { Caps } from "../core/span.js";
+import { TABLE_THREAD } from "../core/threads.js";
+import { actionsOf } from "../core/timesheet/actions.js";
+import { DETAIL_TABLE_NAMES } from "./derived-tables.js";
+import { CHATS_PER_BATCH, loadChats } from "./load-chats.js";
+import type { Db, Schema } from "./schema.js";
+import { anyOf, getStoredCaps, putAll, type Rows, writing } from "./statements.js";
+
+type DetailRows = Rows<(typeof DETAIL_TABLE_NAMES)[number]>;
+
+type SegmentedTurn = TurnFacts & { readonly segments: readonly Segment[] };
+
+/** Makes the details of these chats, or of all, where they are not current. */
+export async function deriveDetails(
+  { db, onProgress }: { readonly db: Db; readonly onProgress?: OnProgress | undefined },
+  chats?: readonly string[],
+): Promise<void> {
+  const lacking = await db
+    .selectFrom("chats")
+    .select("id")
+    .where("has_details", "=", 0)
+    .$if(chats !== undefined, (query) => query.where("id", "in", anyOf(chats ?? [])))
+    .execute();
+  const ids = lacking.map(({ id }) => id);
+  for (const batch of batchesOf(ids, CHATS_PER_BATCH, ["Working out causes and calls", onProgress])) {
+    await writing(db, async () => {
+      const caps = await getStoredCaps(db);
+      const all: DetailRows[] = [];
+      for await (const chat of loadChats(db, batch)) all.push(buildDetails(chat, caps));
+      for (const table of DETAIL_TABLE_NAMES) await db.deleteFrom(table).where("chat", "in", anyOf(batch)).execute();
+      await putAll(db, all);
+      await db.updateTable("chats").set("has_details", 1).where("id", "in", anyOf(batch)).execute();
+    });
+  }
+}
+
+function buildDetails(chat: Chat, caps: Caps): DetailRows {
+  const turns = factsOfTurns(chat).map((facts): SegmentedTurn => ({ ...facts, segments: segmentsOf(facts) }));
+  return {
+    causes: buildCauseRows(chat, turns, caps),
+    calls: buildCallRows(chat, turns),
+    timings: buildTimingRows(chat, turns),
+    actions: actionsOf(chat, turns).map((atMs) => ({ chat: chat.id, at_ms: Math.round(atMs) })),
+  };
+}
+
+function buildCauseRows(chat: Chat, turns: readonly SegmentedTurn[], caps: Caps): Schema["causes"][] {
+  const timeline = new CauseTimeline(chat.primaryThread === TABLE_THREAD);
+  const packed = turns.map(({ segments }) => packSegments(segments));
+  for (const [ordinal, { turn }] of turns.entries()) timeline.addTurn(turn.startedAtMs, packed[ordinal] ?? []);
+  const totalsMs = timeline.byTurn(intervalsOf(chat.spanEvents(), caps));
+  return turns.map((facts, turn) => ({
+    chat: chat.id,
+    turn,
+    started_at_ms: facts.turn.startedAtMs,
+    ...forEachCause("_ms", (cause) => totalsMs.get(turn)?.[cause] ?? 0),
+    segments: JSON.stringify(packed[turn]),
+    replies: JSON.stringify(replyLengthsOf(facts)),
+  }));
+}
+
+/** The one place where a call's row is worked out. */
+function buildCallRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["calls"][] {
+  const rows: Schema["calls"][] = [];
+  for (const [turn, { calls, segments }] of turns.entries()) {
+    const approvalsMs = new Map<CallRun, number>();
+    for (const segment of segments) {
+      const asker = askerIn(segment, calls);
+      if (asker) approvalsMs.set(asker, (approvalsMs.get(asker) ?? 0) + segment.endMs - segment.startMs);
+    }
+    for (const run of calls) {
+      const { call, endedAtMs, result } = run;
+      rows.push({
+        chat: chat.id,
+        ordinal: rows.length,
+        turn,
+        tool: call.tool,
+        command: commandOf(call) ?? null,
+        cause: causeOfCall(run),
+        started_at_ms: call.atMs,
+        duration_ms: endedAtMs === null ? null : endedAtMs - call.atMs,
+        ran_ms: run.ranMs,
+        approval_ms: approvalsMs.get(run) ?? 0,
+        failed: result && (result.failed ? 1 : 0),
+      });
+    }
+  }
+  return rows;
+}
+
+function buildTimingRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["timings"][] {
+  const rows: Schema["timings"][] = [];
+  for (const [turn, facts] of turns.entries()) {
+    for (const { kind, name, atMs, lengthMs } of timingsOf(facts, facts.segments)) {
+      const length_ms = lengthMs === null ? null : Math.round(lengthMs);
+      rows.push({ chat: chat.id, kind, ordinal: rows.length, turn, name, at_ms: Math.round(atMs), length_ms });
+    }
+  }
+  return rows;
+}
