@@ -14,6 +14,7 @@ import { bySimilarity } from "../../forecast/similar.js";
 import { inTurn } from "../../forecast/together.js";
 import { UsageError } from "../../platform/errors.js";
 import { loadChat } from "../../store/load-chats.js";
+import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
 import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
 import { latestPastTurns } from "../forecasting/past-turns.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
@@ -28,6 +29,7 @@ import type { Question } from "./question.js";
 import { type Comparable, chancesOf, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
 import { estimateRunning } from "./running-chats.js";
 import { estimateWhole } from "./whole-task.js";
+import { estimateFromRecord } from "./written-window.js";
 
 export const estimateReport = defineReport({
   name: "estimate",
@@ -90,7 +92,13 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const { guessMs, queued = [] } = question;
 
   const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
-  const progress = chat && progressOf(chat, processesOn(scope.host).get(chat.id), nowMs);
+  const written = chat ? readChatRecord(await listLatestWrites(store, nowMs), chat.id) : undefined;
+  const progress = chat && progressOf(chat, processesOn(scope.host).get(chat.id), nowMs, written);
+  const asksOfChatAsItIs = [question.prompt, question.phase, question.elapsedMs, guessMs].every(
+    (one) => one === undefined,
+  );
+  const fromRecord = progress && asksOfChatAsItIs && estimateFromRecord(progress, question.withinMs, nowMs);
+  if (fromRecord) return fromRecord;
   const running = question.prompt === undefined ? progress?.running : null;
   if (!running && question.phase && !question.elapsedMs && !guessMs && queued.length === 0)
     return estimatePhase(scope, question.phase, project);
@@ -145,7 +153,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   ].filter((part) => typeof part === "string");
   return {
     ...knownEstimate(about, forecast.window(), elapsedMs, turns),
-    basis: new Intl.ListFormat("en-GB").format(evidence),
+    basis:
+      new Intl.ListFormat("en-GB").format(evidence) + (progress?.state === "needs-input" ? "; it needs input now" : ""),
     silent_s: running && progress?.isSilent ? seconds(nowMs - progress.lastMs) : null,
     ...(queued.length === 0 && trackRecord(forecaster, moment, project, target.is === "everything")),
     guess_s: seconds(guess?.leftMs),

@@ -1,0 +1,21 @@
+import { Distribution } from "../../forecast/distribution.js";
+import { etaStatus } from "../eta/countdown.js";
+import type { Progress } from "../live/chat-progress.js";
+import { chancesOf, type Estimate, knownEstimate } from "./result.js";
+
+/** The window of a chat's written record, taken at its word as on the board. Undefined if no such window is in force. */
+export function estimateFromRecord(
+  { written, running }: Progress,
+  withinMs: number | undefined,
+  nowMs: number,
+): Estimate | undefined {
+  if (!written || written.isGuess) return undefined;
+  const { min_s, max_s, basis, cited } = etaStatus(written.record, nowMs);
+  if (min_s === null || max_s === null) return undefined;
+  const window = { p10Ms: min_s * 1000, p50Ms: ((min_s + max_s) / 2) * 1000, p90Ms: max_s * 1000 };
+  return {
+    ...knownEstimate("running-turn", window, running?.elapsedMs ?? 0, cited?.count ?? 0),
+    ...chancesOf(Distribution.of(window), withinMs),
+    basis: `the ${basis} window in the chat's ETA record, with its middle taken as typical`,
+  };
+}
