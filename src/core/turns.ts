@@ -71,8 +71,12 @@ export function lengthMs({ startedAtMs, endedAtMs, hasWrongStamp }: Turn): numbe
   return endedAtMs > startedAtMs && !hasWrongStamp ? endedAtMs - startedAtMs : null;
 }
 
+/** The agent handed the turn back by itself, with a reply or a question. */
+export function hasEndedWell(outcome: Outcome): boolean {
+  return outcome === "done" || outcome === "asked";
+}
+
 /** Only such turns are cited as history. */
 export function isFinished(turn: Turn): boolean {
-  const hasEndedWell = turn.outcome === "done" || turn.outcome === "asked";
-  return turn.trigger !== "automatic" && hasEndedWell && lengthMs(turn) !== null && !turn.hasLongSilence;
+  return turn.trigger !== "automatic" && hasEndedWell(turn.outcome) && lengthMs(turn) !== null && !turn.hasLongSilence;
 }

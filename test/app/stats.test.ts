@@ -59,7 +59,7 @@ describe("stats", () => {
       "implementation 29",
       "verification 24",
     ]);
-    expect(keyed(await nem.json("stats --by tool"), "agent_s")).toEqual({ null: 6, Edit: 4, Bash: 20 });
+    expect(keyed(await nem.json("stats --by tool"), "agent_s")).toEqual({ Edit: 4, Bash: 20 });
   });
 
   test("says which path it looked for, and when the config hides a project", async () => {

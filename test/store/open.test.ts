@@ -25,7 +25,7 @@ describe("a store that cannot be used", () => {
     await home.text("import");
     const damaged = damage(fs.readFileSync(home.store));
     fs.writeFileSync(home.store, damaged);
-    expect(await home.run("stats --by tool")).toMatchObject({
+    expect(await home.run("export --kind events")).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/^nem: .*is damaged.*move it aside/),
     });

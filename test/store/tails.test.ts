@@ -51,7 +51,7 @@ test("an append to a long chat reads and writes only its last turns", async () =
     update segments set events = x'ffff0000' where ordinal = 0;
     create table written (ordinal);
     create trigger spy after insert on turns begin insert into written values (new.ordinal); end`);
-  expect((await nem.save(chat.turn(30, 7)).json("import")).turns).toBe(1);
+  expect((await nem.save(chat.turn(30, 7)).json("stats")).total.turns).toBe(TURNS + 2);
   const written = store.prepare("select ordinal from written").pluck().all();
   expect([written[0] > TURNS - 30, written.at(-1)]).toEqual([true, TURNS + 1]);
   const input = JSON.stringify({ session_id: chat.id, transcript_path: nem.path(chat.path) });

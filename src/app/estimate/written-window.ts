@@ -12,10 +12,12 @@ export function estimateFromRecord(
   if (!written || written.isGuess) return undefined;
   const { min_s, max_s, basis, cited } = etaStatus(written.record, nowMs);
   if (min_s === null || max_s === null) return undefined;
-  const window = { p10Ms: min_s * 1000, p50Ms: ((min_s + max_s) / 2) * 1000, p90Ms: max_s * 1000 };
+  // The cited quantiles count down together. A declared window has no median, so its middle stands for one.
+  const typical_s = cited ? Math.max(min_s, max_s - (cited.p90_s - cited.p50_s)) : (min_s + max_s) / 2;
+  const window = { p10Ms: min_s * 1000, p50Ms: typical_s * 1000, p90Ms: max_s * 1000 };
   return {
     ...knownEstimate("running-turn", window, running?.elapsedMs ?? 0, cited?.count ?? 0),
     ...chancesOf(Distribution.of(window), withinMs),
-    basis: `the ${basis} window in the chat's ETA record, with its middle taken as typical`,
+    basis: `the ${basis} window in the chat's ETA record${cited ? "" : ", with its middle taken as typical"}`,
   };
 }

@@ -3,7 +3,7 @@ import { groupBy } from "../../core/group-by.js";
 import { foretells } from "../../core/guesses.js";
 import { lastSegments } from "../../core/paths.js";
 import type { TimeRange } from "../../core/time-range.js";
-import { isFinished } from "../../core/turns.js";
+import { hasEndedWell, isFinished } from "../../core/turns.js";
 import { iso, seconds } from "../../core/units.js";
 import { etasWritten, guessingChats } from "../../store/queries.js";
 import { loadTurns } from "../../store/report-queries.js";
@@ -110,6 +110,5 @@ async function runningAt(
     .flatMap(([chat, turns]) => turns.map((one) => ({ ...one, chat })))
     .filter((one) => one.started_at_ms <= atMs && atMs <= one.ended_at_ms);
   if (!turn || another) return undefined;
-  const endedByItself = turn.outcome === "done" || turn.outcome === "asked";
-  return { chat: turn.chat, remainingMs: endedByItself ? turn.ended_at_ms - atMs : null };
+  return { chat: turn.chat, remainingMs: hasEndedWell(turn.outcome) ? turn.ended_at_ms - atMs : null };
 }

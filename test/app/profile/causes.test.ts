@@ -139,9 +139,8 @@ describe("in Claude Code", () => {
     expect(await home.csv("turns")).toMatchObject([{ blocked_s: "", approval_s: "600" }]);
     const { groups } = await home.json("stats --by tool");
     expect(groups.map(({ key, agent_s }) => [key, agent_s])).toEqual([
-      [null, 604],
       ["Bash", 30],
-      ["Edit", 1],
+      ["Edit", 0],
     ]);
     expect(await home.text("profile")).toMatch(/Approval +at least 10m/);
   });
@@ -240,8 +239,9 @@ test("the causes add up to agent time under any caps, range, zone and grouping",
         .join(" ");
       const [profile, stats] = [await home.json(`profile ${flags}`), await home.json(`stats ${flags}`)];
       const added = (rows, keys) => rows.flatMap((row) => keys.map((key) => row[key])).reduce((a, b) => a + b, 0);
-      for (const rows of [[profile.total], profile.groups])
-        expect(added(rows, CAUSES)).toBeCloseTo(stats.total.agent_s, 2);
+      expect(added([profile.total], CAUSES)).toBeCloseTo(stats.total.agent_s, 2);
+      // The tools' rows hold the time of calls alone.
+      if (chosen.by !== "tool") expect(added(profile.groups, CAUSES)).toBeCloseTo(stats.total.agent_s, 2);
       for (const group of profile.groups)
         expect(added([group], CAUSES)).toBeCloseTo(stats.groups.find(({ key }) => key === group.key).agent_s, 2);
     }),

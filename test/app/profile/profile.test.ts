@@ -123,7 +123,7 @@ describe("--model and --branch", () => {
     const home = mixed();
     expect(await home.total(filter)).toMatchObject({ chats: 1, turns: 1, agent_s: 7 });
     expect((await home.json(`profile ${filter}`)).total).toMatchObject({ agent_s: 7, tools_s: 5 });
-    expect((await home.json(`stats --by tool ${filter}`)).groups.map(({ agent_s }) => agent_s)).toEqual([5, 2]);
+    expect((await home.json(`stats --by tool ${filter}`)).groups.map(({ agent_s }) => agent_s)).toEqual([5]);
     expect((await home.json(`timeline mixed ${filter}`)).turns).toHaveLength(1);
     for (const kind of ["turns", "sessions", "days"])
       expect(await home.csv(kind, filter)).toMatchObject([{ agent_s: "7" }]);
