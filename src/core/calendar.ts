@@ -1,5 +1,4 @@
 import { TZDate } from "@date-fns/tz/date";
-import type { Day } from "date-fns";
 import { addDays } from "date-fns/addDays";
 import { addMonths } from "date-fns/addMonths";
 import { lightFormat } from "date-fns/lightFormat";
@@ -11,6 +10,9 @@ import type { TimeRange } from "./time-range.js";
 
 export type Unit = "day" | "week" | "month";
 
+/** Sunday is 0. */
+type Weekday = 0 | 1 | 2 | 3 | 4 | 5 | 6;
+
 /** A day, a week (keyed by its first day) or a month. */
 export type Period = TimeRange & { readonly key: string };
 
@@ -21,7 +23,7 @@ export class Calendar {
 
   constructor(
     readonly zone: string | undefined,
-    readonly weekStartsOn: Day = 1,
+    readonly weekStartsOn: Weekday = 1,
   ) {}
 
   get zoneName(): string {

@@ -54,7 +54,7 @@ export function findUnwantedRuns(
 }
 
 /** Whose a visit is: an `unwanted` project's, another that the store keeps, or else the chat's `own`. */
-export type VisitOwner = "unwanted" | "other" | "own";
+type VisitOwner = "unwanted" | "other" | "own";
 
 export type VisitJudge = (visit: Location, start: Location) => VisitOwner;
 

@@ -20,7 +20,7 @@ export type Selection = {
 };
 
 /** Some of one chat's time in one project. */
-export type Stretch = TimeRange & { readonly chat: string; readonly project: string };
+type Stretch = TimeRange & { readonly chat: string; readonly project: string };
 
 export const EVERY_ROW: Selection = { filters: {}, range: ALL_TIME };
 
