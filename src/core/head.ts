@@ -10,7 +10,8 @@ export type Head = {
   readonly firstMs: number | null;
   readonly hookedMs: number | null;
   readonly costUsd: number | null;
-  readonly branch: string | null;
+  /** The last branch that was named in each repository. */
+  readonly branches: readonly (readonly [repository: string | null, branch: string])[];
   readonly version: string | null;
   readonly soFar: ChatSoFar;
   /** Nothing that happens from this moment on can change the head. */

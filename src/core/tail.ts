@@ -9,6 +9,7 @@ import type { Interval } from "./intervals.js";
 import { sum } from "./quantiles.js";
 import { costOf, isHeadless, subagentLengthsMs } from "./runs/runs.js";
 import { HOOK_THREAD, MAIN_THREAD } from "./threads.js";
+import { repositoryOfTurn } from "./visits.js";
 
 export type Tail = RawChat & { readonly head: Head };
 
@@ -44,6 +45,9 @@ export function tailOf(chat: Chat, intervals: readonly Interval[]): Tail | null 
   };
   if (countOf(chat) - countOf(tail) < EVENTS_WORTH_A_CUT) return null;
   const resumed = intervals.findIndex(({ turn, messages }) => turn >= cut && messages > 0);
+  const branches = new Map<string | null, string>();
+  for (const { opener } of headTurns)
+    if (opener.branch) branches.set(repositoryOfTurn(opener.location, chat), opener.branch);
   const head: Head = {
     turns: cut,
     intervals: resumed,
@@ -56,7 +60,7 @@ export function tailOf(chat: Chat, intervals: readonly Interval[]): Tail | null 
     firstMs: intervals[0]?.startMs ?? null,
     hookedMs: chat.signals.at(-1)?.atMs ?? null,
     costUsd: costOf(chat, []),
-    branch: headTurns.findLast(({ opener }) => opener.branch)?.opener.branch ?? null,
+    branches: [...branches],
     version: headTurns.findLast(({ opener }) => opener.version)?.opener.version ?? null,
     soFar: headTurns.reduce(after, NEW_CHAT),
     closedAtMs: third.startedAtMs,

@@ -65,3 +65,8 @@ export function findVisitedProjects(
 function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }
+
+/** The repository whose branch a turn is on. A folder inside the chat's own repository has that one's. */
+export function repositoryOfTurn(visited: Location | undefined, start: Location): string | null {
+  return visited?.project && !isWithin(visited.project, start.project ?? "") ? visited.project : start.project;
+}

@@ -8,7 +8,6 @@ import type { Inherited } from "../core/forks.js";
 import { keyOf } from "../core/hash.js";
 import { type Interval, intervalsOf } from "../core/intervals.js";
 import { locationKey } from "../core/location.js";
-import { isWithin } from "../core/paths.js";
 import { phaseChanges } from "../core/phases.js";
 import { findingsOf } from "../core/runs/findings.js";
 import { costOf, isHeadless, type Run, runsOf, subagentLengthsMs } from "../core/runs/runs.js";
@@ -16,7 +15,7 @@ import type { Caps } from "../core/span.js";
 import { evidenceOf } from "../core/status/evidence.js";
 import { tailOf } from "../core/tail.js";
 import { isFinished, lengthMs, type Turn } from "../core/turns.js";
-import { visitKey } from "../core/visits.js";
+import { repositoryOfTurn, visitKey } from "../core/visits.js";
 import { CHAT_TABLE_NAMES } from "./derived-tables.js";
 import { runRowsOf } from "./run-rows.js";
 import type { ChatRow, Db, Schema, TurnRow } from "./schema.js";
@@ -24,7 +23,7 @@ import { anyOf, getStoredCaps, putAll, type Rows } from "./statements.js";
 import { dropTails, saveTail } from "./tails.js";
 
 /** The location of a turn in an excluded or forgotten project. No project has it, so no query finds the turn. */
-const NOWHERE = 0;
+export const NOWHERE = 0;
 
 /** The rows that a tail gives too. Commits and pull requests are matched over the whole chat. */
 type GrowingRows = Rows<"chats" | "turns" | "intervals" | "visits" | "runs">;
@@ -166,12 +165,11 @@ function buildChatRow(chat: Chat, inherited: Inherited, intervals: readonly Inte
 /** The one place where a turn's row is worked out. `views.ts` says which of its columns are public. */
 function buildTurnRows(chat: Chat, locate: (turn: Turn) => number): TurnRow[] {
   // A turn that names no branch is on the last one that was named in its repository.
-  const branches = new Map([[chat.project, chat.head?.branch ?? null]]);
+  const branches = new Map(chat.head?.branches);
   let version = chat.head?.version ?? null;
   return chat.turns.map((turn, index): TurnRow => {
     const { opener } = turn;
-    const visited = opener.location?.project;
-    const repository = visited && !isWithin(visited, chat.project ?? "") ? visited : chat.project;
+    const repository = repositoryOfTurn(opener.location, chat);
     if (opener.branch) branches.set(repository, opener.branch);
     version = opener.version ?? version;
     return {

@@ -3,6 +3,7 @@ import type { Evidence } from "../core/status/evidence.js";
 import type { TimeRange } from "../core/time-range.js";
 import type { ChatRow, Db, EtaRow } from "./schema.js";
 import { anyOf, inBulk, put } from "./statements.js";
+import { SHOWN_TITLE } from "./titles.js";
 
 const SUMMARY_COLUMNS = [
   "id",
@@ -11,7 +12,6 @@ const SUMMARY_COLUMNS = [
   "cwd",
   "remote",
   "location",
-  "title",
   "first_ms",
   "last_ms",
   "seen_ms",
@@ -19,11 +19,11 @@ const SUMMARY_COLUMNS = [
   "headless",
 ] as const;
 
-export type ChatSummary = Pick<ChatRow, (typeof SUMMARY_COLUMNS)[number]>;
+export type ChatSummary = Pick<ChatRow, (typeof SUMMARY_COLUMNS)[number] | "title">;
 
 /** Oldest first. */
 export async function listChats(db: Db): Promise<ChatSummary[]> {
-  const chats = await inBulk(db, db.selectFrom("chats").select(SUMMARY_COLUMNS));
+  const chats = await inBulk(db, db.selectFrom("chats").select(SUMMARY_COLUMNS).select(SHOWN_TITLE.as("title")));
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }
 

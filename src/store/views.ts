@@ -1,10 +1,11 @@
-/** The public rows. A view and the export of the same name are one query, which reports read too. */
+/** The public rows. The view and the export of turns are one query, which reports read too, and so are those of calls. */
 
 import { type AliasedExpression, type Expression, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { CAUSES, type Cause, forEachCause, listReportedWith } from "../core/causes/causes.js";
 import type { Outcome, Trigger } from "../core/events.js";
 import type { Db, Schema } from "./schema.js";
 import { EVERY_ROW, matchingChats, matchingTurns, type Selection, selectedCalls, selectedTurns } from "./selection.js";
+import { SHOWN_TITLE } from "./titles.js";
 
 /** The SQL of each column, in order. Columns are added at the end, and never renamed or removed. */
 type Columns = Readonly<Record<string, RawBuilder<unknown>>>;
@@ -65,7 +66,7 @@ const CHAT_COLUMNS = {
   chat: column("chats.id"),
   project: column("projects.name"),
   source: column("chats.source"),
-  title: column("case when not exists (select 1 from meta where name = 'hides titles') then chats.title end"),
+  title: SHOWN_TITLE,
   active_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals")),
   agent_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals", "not waiting")),
   human_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals", "waiting")),

@@ -7,10 +7,11 @@ import { groupBy } from "../core/group-by.js";
 import type { Location } from "../core/location.js";
 import { HOOK_THREAD, isOwnThread, TABLE_THREAD } from "../core/threads.js";
 import { findUnwantedRuns, type VisitJudge, withhold } from "../core/withholding.js";
+import { NOWHERE } from "./chat-rows.js";
 import { PACKING_FORMAT, type Packed, packEvents } from "./packing.js";
 import { eventsByReader, eventsIn, threadId, threadsOf } from "./read-archive.js";
 import type { Db, ThreadRow } from "./schema.js";
-import { put } from "./statements.js";
+import { anyOf, put } from "./statements.js";
 
 /** Packed events hold this text if an opener among them has a location. Looking for it saves unpacking all the others. */
 const LOCATION_FIELD = Buffer.from('"location":');
@@ -21,6 +22,18 @@ export function hasVisits(events: Packed): boolean {
 
 export function listThreadLocations(db: Db): Promise<(Required<Location> & Pick<ThreadRow, "chat" | "name">)[]> {
   return db.selectFrom("threads").select(["chat", "name", "project", "cwd", "remote"]).execute();
+}
+
+/** Those of these chats that have a withheld turn. */
+export async function findWithheldChats(db: Db, chats: readonly string[]): Promise<Set<string>> {
+  const rows = await db
+    .selectFrom("turns")
+    .select("chat")
+    .distinct()
+    .where("chat", "in", anyOf(chats))
+    .where("location", "=", NOWHERE)
+    .execute();
+  return new Set(rows.map(({ chat }) => chat));
 }
 
 /** What is to be withheld of one thread. A backup's copy may be an older reader's, with other keys and no locations. */
@@ -109,10 +122,9 @@ export async function withholdStored(db: Db, withholdings: readonly Withholding[
   for (const [chat, own] of groupBy(withholdings, ({ chat }) => chat)) {
     const threads = new Map((await threadsOf(db, [chat])).map((thread) => [threadId(thread), thread]));
     for (const { name, losesLocation, covers } of own) {
-      if (losesLocation) {
-        const nowhere = { project: null, cwd: null, remote: null };
-        await db.updateTable("threads").set(nowhere).where("chat", "=", chat).where("name", "=", name).execute();
-      }
+      // The title may tell of the work that is withheld.
+      const blanks = { title: null, ...(losesLocation && { project: null, cwd: null, remote: null }) };
+      await db.updateTable("threads").set(blanks).where("chat", "=", chat).where("name", "=", name).execute();
       for (const segment of threads.get(threadId({ chat, name }))?.segments ?? []) {
         const held = eventsIn(eventsByReader([segment]));
         if (!held.some(covers)) continue;

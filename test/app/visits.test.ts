@@ -39,13 +39,25 @@ describe("a turn in another project", () => {
     expect(await nem.text("timesheet Acme --by branch --format csv")).not.toContain("checkout");
   });
 
+  test.each([
+    "report web --since 2026-03-01 --json",
+    "stats web --by chat",
+    "timeline web",
+    "export web --kind chats",
+    "export web --kind trace",
+  ])("brings no title of the first project into `%s`", async (command) => {
+    const nem = moving();
+    expect(await nem.text(command.replace("web", "api"))).toContain("Page the orders list");
+    expect(await nem.text(command)).not.toContain("Page the orders list");
+  });
+
   test("is left out once that project is excluded, and comes back with it", async () => {
     const nem = moving();
     await nem.text("import");
     nem.write("nem/config.json", '{"exclude": ["web"]}');
     expect(await times(nem)).toEqual({ api: [1200, 100] });
-    expect((await nem.json(["sql", "select turns, active_s from nem_chats"])).rows).toEqual([
-      { turns: 2, active_s: 1300 },
+    expect((await nem.json(["sql", "select turns, active_s, title from nem_chats"])).rows).toEqual([
+      { turns: 2, active_s: 1300, title: null },
     ]);
     expect((await nem.json("calibration")).finished_turns).toBe(2);
     nem.write("nem/config.json", "{}");

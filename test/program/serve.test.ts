@@ -2,7 +2,7 @@ import { chmodSync, copyFileSync, existsSync, readFileSync, statSync } from "nod
 import { request } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { openSqlite } from "../../src/platform/sqlite.js";
-import { claude, machine } from "../support/machine.js";
+import { claude, codex, machine } from "../support/machine.js";
 import { served } from "../support/served.js";
 
 const SOON = { timeout: 20_000 };
@@ -168,4 +168,11 @@ test("a copy of the store's file has what the server, or another nem beside it, 
   home.write("table.csv", "chat,role,timestamp\na,user,2026-03-09 14:00:00\na,assistant,2026-03-09 14:02:00\n");
   await home.text("import table.csv");
   await expect.poll(copiedChats, SOON).toBe(3);
+});
+
+test("a waterfall gives a call the cause that profile gives it", async () => {
+  const { json } = await served(machine(codex().prompt(0).call(1, "wait_agent").result(60).reply(1)));
+  const { steps } = await json("waterfall?target=thread-1&turn=0");
+  expect(steps.filter(({ cause }) => cause !== "model")).toMatchObject([{ name: "wait_agent", cause: "subagents" }]);
+  expect((await json("profile")).total).toMatchObject({ subagents_s: 60, tools_s: 0 });
 });

@@ -122,3 +122,12 @@ test("a chat that outgrows its fork gives up the history that they share", async
     await expectSameAsRebuilt(nem);
   }
 });
+
+test("a turn that names no branch gets that of its own repository, also from before the tail", async () => {
+  const chat = claude("chat-1").turn(0, 5).moveTo("/code/web", "checkout").turn(30, 5).moveTo("/code/api", "paging");
+  for (let turn = 0; turn < TURNS; turn++) chat.prompt(30).tool(5, "Read").reply(5);
+  const nem = await withTail(chat);
+  await nem.save(chat.moveTo("/code/web", "").turn(30, 7)).text("import");
+  expect((await nem.csv("turns")).at(-1).branch).toBe("checkout");
+  await expectSameAsRebuilt(nem);
+});

@@ -137,7 +137,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   });
   const forecast = first && later.length > 0 ? inTurn([first, ...later]) : first;
   const which = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
-  if (!forecast) return unknownEstimate(about, turns, "finished turn", which);
+  const needs_input = progress?.state === "needs-input" && question.prompt === undefined;
+  if (!forecast) return { ...unknownEstimate(about, turns, "finished turn", which), needs_input };
   const comparedScope = target.is === "projects" ? scope : everywhere;
   const compared = idsOf(await chatsIn(comparedScope));
   const past = (await latestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
@@ -153,8 +154,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   ].filter((part) => typeof part === "string");
   return {
     ...knownEstimate(about, forecast.window(), elapsedMs, turns),
-    basis:
-      new Intl.ListFormat("en-GB").format(evidence) + (progress?.state === "needs-input" ? "; it needs input now" : ""),
+    basis: new Intl.ListFormat("en-GB").format(evidence),
+    needs_input,
     silent_s: running && progress?.isSilent ? seconds(nowMs - progress.lastMs) : null,
     ...(queued.length === 0 && trackRecord(forecaster, moment, project, target.is === "everything")),
     guess_s: seconds(guess?.leftMs),

@@ -22,6 +22,8 @@ export type Estimate = {
   readonly elapsed_s: number;
   /** How long the running turn has written nothing, where that is unusual. */
   readonly silent_s: number | null;
+  /** The chat waits for its user now. The quantiles are then of what follows the answer. */
+  readonly needs_input: boolean;
   /** What it rests on, or why it is unknown, in words. */
   readonly basis: string;
   /** How many turns or chats it rests on, and how many more it needs. */
@@ -41,6 +43,7 @@ export type Estimate = {
 const NOTHING = {
   elapsed_s: 0,
   silent_s: null,
+  needs_input: false,
   needed: 0,
   held: null,
   held_where: null,

@@ -6,12 +6,12 @@ import { createVisitJudge, findUnwantedRuns, type VisitJudge, withhold } from ".
 import type { Forgotten } from "../../store/forgetting.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
 import { threadRowsOf } from "../../store/read-archive.js";
-import { hasVisits, listThreadLocations } from "../../store/withheld-turns.js";
+import { findWithheldChats, hasVisits, listThreadLocations } from "../../store/withheld-turns.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { isExcluded } from "../exclusion.js";
 import type { Store } from "../store.js";
 
-/** For each thread that has been in such a project, what may be stored in its place: itself with those turns withheld, or nothing. */
+/** For each thread that has been in such a project, what may be stored in its place: itself without those turns' details and its title, or nothing. */
 export async function screenVisits(
   { db, config }: Store,
   forgotten: Forgotten,
@@ -31,6 +31,14 @@ export async function screenVisits(
     return judge(thread, starts.get(thread.chat) ?? thread) === "unwanted" ? [] : undefined;
   };
 
+  // A title may come long after the visit that it tells of.
+  const retitled = threads.filter(({ mode, title }) => mode === "append" && title !== null);
+  const withheldChats = await findWithheldChats(
+    db,
+    retitled.map(({ chat }) => chat),
+  );
+  for (const thread of retitled) if (withheldChats.has(thread.chat)) screened.set(thread, [{ ...thread, title: null }]);
+
   // A project that the store keeps can only clear a visit, so the list of them is not loaded for a hook that needs none.
   const strictJudge = createVisitJudge(isUnwanted, []);
   const suspects = threads.filter((thread) => screen(thread, strictJudge));
@@ -48,6 +56,7 @@ export async function screenVisits(
 function withholdTurns(thread: ThreadUpdate, isUnwanted: (visit: Location) => boolean): ThreadUpdate[] | undefined {
   const events = hasVisits(thread.events) ? unpackEvents(thread.events) : [];
   const unwanted = new Set(findUnwantedRuns(events, isUnwanted).flat());
-  if (unwanted.size === 0) return thread.lastVisit && isUnwanted(thread.lastVisit) ? [thread] : undefined;
-  return [{ ...thread, events: packEvents(events.map((event) => (unwanted.has(event) ? withhold(event) : event))) }];
+  const untitled = { ...thread, title: null };
+  if (unwanted.size === 0) return thread.lastVisit && isUnwanted(thread.lastVisit) ? [untitled] : undefined;
+  return [{ ...untitled, events: packEvents(events.map((event) => (unwanted.has(event) ? withhold(event) : event))) }];
 }

@@ -51,7 +51,7 @@ export async function loadHistory({ db, config }: Store): Promise<History> {
   const chats = rows.map((row): ListedChat => {
     const project = stored.get(row.location) ?? nameAnew(row);
     if (row.project !== null) projects.set(row.project, project);
-    return { ...row, title: config.storeTitles ? row.title : null, project, repository: row.project };
+    return { ...row, project, repository: row.project };
   });
   for (const location of ran)
     if (location.project !== null && !projects.has(location.project))
@@ -67,6 +67,17 @@ function findClients(chats: readonly ListedChat[], { clients }: Config): Map<Pro
     if (client !== undefined) found.set(project, client);
   }
   return found;
+}
+
+/**
+ * The history as a report on some projects shows it. A chat that only visited them keeps its title and its cost to
+ * itself: they tell of other work, and the report may go to a client.
+ */
+export function asSeenFrom(history: History, projects: ReadonlySet<Project>): History {
+  const chats = history.chats.map((chat) =>
+    projects.has(chat.project) ? chat : { ...chat, title: null, cost_usd: null },
+  );
+  return { ...history, chats };
 }
 
 /** The project that a row of the store names. One that a newer import has brought is in no history yet. */

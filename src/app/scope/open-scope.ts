@@ -12,7 +12,7 @@ import { sync } from "../ingest/sync.js";
 import type { Store } from "../store.js";
 import { openStore } from "../store.js";
 import type { History } from "./history.js";
-import { loadHistory } from "./history.js";
+import { asSeenFrom, loadHistory } from "./history.js";
 import type { ScopeValues } from "./options.js";
 import { countingOf } from "./options.js";
 import { rangeOf } from "./range.js";
@@ -59,7 +59,7 @@ export async function scopeOf(store: Store, host: Host, values: ScopeValues, kno
   return {
     store,
     host,
-    history,
+    history: target.is === "projects" ? asSeenFrom(history, target.projects) : history,
     target,
     filters: await readFilters(store, values),
     ...counting,

@@ -7,7 +7,7 @@ import { groupBy } from "../group-by.js";
 import { sum } from "../quantiles.js";
 import { overlap } from "../time-range.js";
 import { type Cause, mainCauseOf, type Segment } from "./causes.js";
-import { segmentsOf } from "./segments.js";
+import { causeOfCall, segmentsOf } from "./segments.js";
 import { commandOf } from "./timings.js";
 import type { TurnFacts } from "./turn-facts.js";
 
@@ -30,19 +30,11 @@ export function callName(call: Call): string {
 export function waterfallOf(facts: TurnFacts, { subagentWork }: Chat): WaterfallRow[] {
   const plain = { isNested: false, failed: false };
   const segments = segmentsOf(facts).map((segment): Segment => ({ ...segment, cause: mainCauseOf(segment.cause) }));
-  const overheads = [...groupBy(segments, ({ cause }) => cause)]
-    .filter(([cause]) => cause !== "tools" && cause !== "subagents")
-    .map(([cause, bars]) => ({
-      ...plain,
-      name: null,
-      cause,
-      lengthMs: sum(bars.map(({ startMs, endMs }) => endMs - startMs)),
-      bars,
-    }));
   const approvals = segments.filter(({ cause }) => cause === "approval");
 
-  const calls = facts.calls.map(({ call, result, startMs, endMs, ranMs }): WaterfallRow => {
-    const cause = call.activity === "delegate" ? "subagents" : "tools";
+  const calls = facts.calls.map((run): WaterfallRow => {
+    const { call, result, startMs, endMs, ranMs } = run;
+    const cause = causeOfCall(run);
     const ranFromMs = ranMs === null ? startMs : endMs - ranMs;
     const waits = approvals
       .map((wait) => ({ ...wait, ...overlap(wait, { startMs: call.atMs, endMs: ranMs === null ? endMs : ranFromMs }) }))
@@ -68,6 +60,16 @@ export function waterfallOf(facts: TurnFacts, { subagentWork }: Chat): Waterfall
         bars: [{ startMs: call.atMs, endMs: endedAtMs ?? call.atMs, cause: "subagents" }],
       }),
     );
+  const drawnCauses = new Set([...calls, ...background].map(({ cause }) => cause));
+  const overheads = [...groupBy(segments, ({ cause }) => cause)]
+    .filter(([cause]) => !drawnCauses.has(cause))
+    .map(([cause, bars]) => ({
+      ...plain,
+      name: null,
+      cause,
+      lengthMs: sum(bars.map(({ startMs, endMs }) => endMs - startMs)),
+      bars,
+    }));
   const startOf = ({ bars }: WaterfallRow): number => Math.min(...bars.map(({ startMs }) => startMs));
   return [...overheads, ...[...calls, ...background, ...nested].sort((a, b) => startOf(a) - startOf(b))];
 }

@@ -18,6 +18,8 @@ import { schemaOf } from "../option-schema.js";
 import { durationAnswer, estimateAnswer, profileAnswer, timelineAnswer, timesheetAnswer } from "./answers.js";
 
 const READS = { readOnlyHint: true, openWorldHint: false };
+/** What every tool that reports on the past takes. */
+const SCOPE = ["target", "since", "until", ...FILTER_NAMES] as const;
 const minutes = z.number().min(0).optional();
 
 /** Serves some of the use cases, each with some of its options, and answers in a few sentences. */
@@ -38,7 +40,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     "nem_duration",
     {
       description: "How long work with coding agents really took, measured from this user's transcripts.",
-      inputSchema: schemaOf(statsReport.options, ["target", "since", "until"]),
+      inputSchema: schemaOf(statsReport.options, SCOPE),
       annotations: READS,
     },
     (args) => reply(() => statsReport.run(host, args), durationAnswer),
@@ -48,7 +50,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     "nem_timeline",
     {
       description: "When the work happened: the latest sessions of a project, or the turns of one chat.",
-      inputSchema: schemaOf(timelineReport.options, ["target", "since", "until"]),
+      inputSchema: schemaOf(timelineReport.options, SCOPE),
       annotations: READS,
     },
     (args) => reply(() => timelineReport.run(host, args), timelineAnswer),
@@ -59,7 +61,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description:
         "Why the work was slow: the agent's time by cause, the slowest commands, and what the user could change.",
-      inputSchema: schemaOf(profileReport.options, ["target", "since", "until", ...FILTER_NAMES]),
+      inputSchema: schemaOf(profileReport.options, SCOPE),
       annotations: READS,
     },
     (args) => reply(() => profileReport.run(host, args), profileAnswer),
@@ -70,16 +72,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
       // It is strict, or a guessed argument such as `client` would give every client's hours.
-      inputSchema: schemaOf(timesheetReport.options, [
-        "target",
-        "since",
-        "until",
-        "period",
-        "by",
-        "count",
-        "round",
-        "rounding",
-      ]).strict(),
+      inputSchema: schemaOf(timesheetReport.options, [...SCOPE, "period", "by", "count", "round", "rounding"]).strict(),
       annotations: READS,
     },
     (args) => reply(() => timesheetReport.run(host, args), timesheetAnswer),

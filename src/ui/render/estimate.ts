@@ -23,7 +23,8 @@ function roughChance(chance: number): string {
 /** The whole answer in a sentence or two. */
 export function estimateSentence(estimate: Estimate): string {
   const { about, p10_s, p50_s, p90_s, elapsed_s, silent_s, basis, chance, within_s } = estimate;
-  const subject = `${SUBJECTS[about]}${elapsed_s > 0 ? `, ${format(elapsed_s * 1000)} in` : ""}`;
+  const lead = estimate.needs_input ? "It needs your input now. This is for what follows your answer. " : "";
+  const subject = `${lead}${SUBJECTS[about]}${elapsed_s > 0 ? `, ${format(elapsed_s * 1000)} in` : ""}`;
   if (p10_s === null || p50_s === null || p90_s === null) return `${subject}: unknown. Your ${basis}.`;
   const more = elapsed_s > 0 ? " more" : "";
   const doubt =

@@ -90,14 +90,18 @@ function slowestPeriod({ by, groups }: Profile, { terminal }: View): string | fa
   return wrap(text, terminal.width);
 }
 
-function turnTable({ turns }: Profile, view: View): string {
+function turnTable({ turns, total }: Profile, view: View): string {
   const rows = turns.slice(-view.limit);
   const columns: Column<Profile["turns"][number]>[] = [
     timeColumn(STARTED_COLUMN, view.calendar),
     TURN_COLUMNS.agent,
     ...splitColumns(rows, view, turnLength),
   ];
-  return table(view.terminal, columns, rows) + rest(view, turns.length, "earlier turn");
+  const isCut = Math.abs(turns.reduce((sum, { agent_s }) => sum + agent_s, 0) - total.agent_s) >= 1;
+  const edgeNote = isCut
+    ? `\n${remark(view.terminal, "Each turn that starts in the range is shown whole. The total counts only time inside it.")}`
+    : "";
+  return table(view.terminal, columns, rows) + rest(view, turns.length, "earlier turn") + edgeNote;
 }
 
 /** A least width, so that the lists line up under each other. */

@@ -184,3 +184,22 @@ describe("a table whose chat changes project", () => {
     expect(await importTables(table)).toEqual(["prompt - -", "prompt - -"]);
   });
 });
+
+describe("the title of a chat with a withheld turn", () => {
+  test("is not stored, whether it comes with the turn or long after it", async () => {
+    const chat = wanderer().title("The hush merger");
+    const home = machine(chat);
+    exclude(home, "hush");
+    await home.text("import");
+    await home.save(chat.turn(60, 10)).text("import");
+    await home.save(chat.turn(60, 10).title("The hush ledger")).text("import");
+    expectNoTrace(home);
+  });
+
+  test("goes when the project is forgotten", async () => {
+    const home = await imported(wanderer().title("The hush merger"), resident());
+    await home.text("forget hush --yes");
+    await home.text("import");
+    expectNoTrace(home);
+  });
+});

@@ -40,3 +40,11 @@ test("setup allows each of the server's tools in Claude Code", async () => {
   const rules = (await client.listTools()).tools.map(({ name }) => `mcp__nem__${name}`);
   expect(JSON.parse(read(home, SETTINGS)).permissions.allow).toEqual(rules);
 });
+
+test.each(["nem_duration", "nem_timeline", "nem_profile", "nem_timesheet"])("%s follows a filter", async (tool) => {
+  const { call } = await serverWith(3, inProcess);
+  const range = { since: "2026-01-01" };
+  const whole = await call(tool, range);
+  expect(await call(tool, { ...range, branch: "no-such-branch" })).not.toMatch(/^error|\b[1-9]\d* (?:finished )?turns/);
+  expect(await call(tool, { ...range, branch: "no-such-branch" })).not.toBe(whole);
+});
