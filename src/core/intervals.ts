@@ -94,5 +94,6 @@ export function cutInto<Range extends TimeRange>(interval: Interval, ranges: Ite
 
 /** Cuts an interval at local midnight, or at the start of each week or month. */
 export function cutByCalendar(interval: Interval, calendar: Calendar, unit: Unit = "day"): [Period, Interval][] {
-  return cutInto(interval, calendar.periodsOver(unit, interval));
+  const first = calendar.periodAt(unit, interval.startMs);
+  return interval.endMs <= first.endMs ? [[first, interval]] : cutInto(interval, calendar.periodsOver(unit, interval));
 }

@@ -31,7 +31,7 @@ type Table = {
 const CHAT_TABLES = {
   turns: {
     key: "chat, ordinal",
-    indexes: { finished_turns: "(ended_at_ms, started_at_ms) where finished = 1" },
+    indexes: { finished_turns: "(ended_at_ms, started_at_ms, location) where finished = 1" },
     columns: {
       chat: text(),
       ordinal: integer(),

@@ -53,14 +53,16 @@ export async function loadTurns<Column extends TurnColumn>(
     ...["ordinal", ...columns].map((column) => sql.ref(`turns.${column}`)),
   ];
   const rows = await matchingTurns(db, selection)
-    .select(["turns.chat", sql<string>`json_group_array(json_array(${sql.join(values)}))`.as("turns")])
-    .groupBy("turns.chat")
+    .select(["chats.id as chat", sql<string>`json_group_array(json_array(${sql.join(values)}))`.as("turns")])
+    .groupBy("chats.id")
     .execute();
   return new Map(
     rows.map(({ chat, turns }) => {
       const own: MatchingTurn<Column>[] = JSON.parse(turns).map((cells: unknown[]) => {
         const turn: Record<string, unknown> = {};
-        for (const [index, name] of names.entries()) turn[name] = cells[index];
+        names.forEach((name, index) => {
+          turn[name] = cells[index];
+        });
         return turn;
       });
       return [chat, own.sort((a, b) => a.ordinal - b.ordinal)];

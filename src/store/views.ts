@@ -59,21 +59,30 @@ const INTERVAL_COLUMNS = {
   duration_s: seconds("end_ms - start_ms"),
 } satisfies Columns;
 
-const ofChat = (figure: string, rows: string, condition = "1"): string =>
-  `(select ${figure} from ${rows} as own where own.chat = chats.id and ${condition})`;
+/** Each chat's counted time, added up. */
+const CHAT_TIMES = sql`(
+  select chat,
+    total(end_ms - start_ms) filter (where not waiting) as agent_ms,
+    total(end_ms - start_ms) filter (where waiting) as human_ms,
+    min(start_ms) filter (where messages > 0) as first_ms,
+    max(last_event_ms) filter (where messages > 0) as last_ms
+  from shown_intervals group by chat)`;
+
+const countTurns = (condition: string): RawBuilder<number> =>
+  column(`(select count(*) from nem_turns as own where own.chat = chats.id and ${condition})`);
 
 const CHAT_COLUMNS = {
   chat: column("chats.id"),
   project: column("projects.name"),
   source: column("chats.source"),
   title: SHOWN_TITLE,
-  active_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals")),
-  agent_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals", "not waiting")),
-  human_s: seconds(ofChat("total(end_ms - start_ms)", "shown_intervals", "waiting")),
-  first: iso(ofChat("min(start_ms)", "shown_intervals", "messages > 0")),
-  last: iso(ofChat("max(last_event_ms)", "shown_intervals", "messages > 0")),
-  turns: column(ofChat("count(*)", "nem_turns")),
-  finished_turns: column(ofChat("count(*)", "nem_turns", "finished")),
+  active_s: seconds("times.agent_ms + times.human_ms"),
+  agent_s: seconds("times.agent_ms"),
+  human_s: seconds("times.human_ms"),
+  first: iso("times.first_ms"),
+  last: iso("times.last_ms"),
+  turns: countTurns("true"),
+  finished_turns: countTurns("finished"),
   cost_usd: column("chats.cost_usd"),
 } satisfies Columns;
 
@@ -154,9 +163,9 @@ export async function createViews(db: Db): Promise<void> {
     nem_turns: publicTurns(db, EVERY_ROW),
     nem_calls: selectColumns(selectedCalls(db, EVERY_ROW), CALL_COLUMNS),
     nem_intervals: sql`select ${sql.join(aliased(INTERVAL_COLUMNS))} from shown_intervals where end_ms > start_ms`,
-    nem_chats: selectColumns(matchingChats(db, EVERY_ROW), CHAT_COLUMNS).where(
-      column<boolean>(`exists ${ofChat("1", "shown_intervals")}`),
-    ),
+    nem_chats: matchingChats(db, EVERY_ROW)
+      .innerJoin(CHAT_TIMES.as("times"), (join) => join.on(sql<boolean>`times.chat = chats.id`))
+      .select(aliased(CHAT_COLUMNS)),
   };
   for (const [name, query] of Object.entries(views)) await db.schema.createView(name).as(query).execute();
 }

@@ -1,9 +1,10 @@
 import { cutByCalendar } from "../../core/intervals.js";
 import { seconds } from "../../core/units.js";
 import type { TurnColumn } from "../../store/report-queries.js";
+import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
 import { chatsIn, type Scope } from "../scope/scope.js";
-import { type ChatWork, workIn } from "../scope/work.js";
+import { type ChatWork, type Piece, type WorkTurn, workIn } from "../scope/work.js";
 import { GROUPINGS, type Grouping, grouperFor, isUnit, type KeyDetails, TALLIED_COLUMNS } from "./groupings.js";
 import { type Figures, Group, type KeyedFigures } from "./groups.js";
 import { listToolFigures } from "./tools.js";
@@ -65,25 +66,29 @@ export async function tally<Row extends Figures>(
   const total = newGroup();
   const groups = new Map<string | null, typeof total>();
   const groupAt = (key: string | null): typeof total => {
-    const group = groups.get(key) ?? newGroup();
-    groups.set(key, group);
+    let group = groups.get(key);
+    if (!group) {
+      group = newGroup();
+      groups.set(key, group);
+    }
     return group;
   };
 
   const columns: TurnColumn[] = [...TALLIED_COLUMNS, ...(grouper?.columns ?? [])];
+  const addPiece = (chat: ListedChat, piece: Piece<TurnColumn>): void => {
+    total.addTime(chat, piece.interval);
+    for (const [key, interval] of grouper?.split(piece, chat) ?? []) groupAt(key).addTime(chat, interval);
+  };
+  const addTurn = (chat: ListedChat, turn: WorkTurn<TurnColumn>): void => {
+    const isFinished = turn.finished === 1;
+    total.addTurn(turn.ended_at_ms - turn.started_at_ms, isFinished);
+    for (const [key, fromMs] of grouper?.place(turn, chat) ?? [])
+      groupAt(key).addTurn(turn.ended_at_ms - fromMs, isFinished);
+  };
   for await (const work of workIn(scope, { columns, listCuts: grouper?.listCuts })) {
-    const { chat, pieces, turns } = work;
     onChat?.(work);
-    for (const piece of pieces) {
-      total.addTime(chat, piece.interval);
-      for (const [key, interval] of grouper?.split(piece, chat) ?? []) groupAt(key).addTime(chat, interval);
-    }
-    for (const turn of turns) {
-      const isFinished = turn.finished === 1;
-      total.addTurn(turn.ended_at_ms - turn.started_at_ms, isFinished);
-      for (const [key, fromMs] of grouper?.place(turn, chat) ?? [])
-        groupAt(key).addTurn(turn.ended_at_ms - fromMs, isFinished);
-    }
+    for (const piece of work.pieces) addPiece(work.chat, piece);
+    for (const turn of work.turns) addTurn(work.chat, turn);
   }
 
   const rows = [...groups].map(([key, group]) => ({ key, ...group.figures() }));

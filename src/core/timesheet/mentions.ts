@@ -55,6 +55,8 @@ function foldCase(text: string): string {
 export class NameIndex<Owner> {
   private readonly byComparable: ReadonlyMap<string, readonly Name<Owner>[]>;
   private readonly longest: number;
+  /** By text. A chat's title is asked about for each piece of its time. */
+  private readonly knownMentions = new Map<string, readonly Mention<Owner>[]>();
 
   constructor(
     names: readonly Name<Owner>[],
@@ -69,7 +71,8 @@ export class NameIndex<Owner> {
 
   /** A name inside one of the reader's own is no mention: `acme-api` does not name somebody else's `api`. */
   namesOthers(text: string, isOwn: (owner: Owner) => boolean): boolean {
-    const mentions = this.findMentions(withoutAccents(text));
+    const mentions = this.knownMentions.get(text) ?? this.findMentions(withoutAccents(text));
+    this.knownMentions.set(text, mentions);
     const own = mentions.filter(({ owner }) => owner !== null && isOwn(owner));
     return mentions.some((mention) => !own.some(({ start, end }) => start <= mention.start && mention.end <= end));
   }
