@@ -40,10 +40,17 @@ async function main(): Promise<void> {
   console.log(`${(bytes / 1e9).toFixed(1)} GB of transcripts`);
   home.time(ccusage);
   compare(
-    "first import ÷ ccusage",
+    "first stats ÷ ccusage",
     1.5,
     5,
-    () => firstImport(home),
+    () => timeFromNothing(home, "stats"),
+    () => home.time(ccusage),
+  );
+  compare(
+    "first import, with causes and calls ÷ ccusage",
+    2.7,
+    3,
+    () => timeFromNothing(home, "import"),
     () => home.time(ccusage),
   );
   compare(
@@ -69,13 +76,13 @@ async function main(): Promise<void> {
   large.generate(100_000);
   const largeBytes = large.bytesIn(".claude", ".codex");
   console.log(`\n${(largeBytes / 1e9).toFixed(1)} GB of transcripts, 100,000 turns`);
-  firstImport(large);
+  timeFromNothing(large, "import");
   report("stats", median(Array.from({ length: 5 }, () => large.time([...NEM, "stats"]))), "s", 1);
   await measureStore(large, largeBytes);
 }
 
 async function measureStore(home: Home, bytes: number): Promise<void> {
-  report("first import", firstImport(home) / (bytes / 1e9), "s/GB");
+  report("first import", timeFromNothing(home, "import") / (bytes / 1e9), "s/GB");
   home.dropStore();
   report("peak memory", home.usage(["import"]).mib, "MiB", 300);
   report("store ÷ transcripts", (100 * home.bytesIn("nem")) / bytes, "%", 4);
@@ -106,9 +113,9 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
   report("one forecast", median(timesMs), "ms", 20);
 }
 
-function firstImport(home: Home): number {
+function timeFromNothing(home: Home, command: "import" | "stats"): number {
   home.dropStore();
-  return home.time([...NEM, "import"]);
+  return home.time([...NEM, command]);
 }
 
 /** The median ratio of runs made in pairs, so that a busy moment slows both. */

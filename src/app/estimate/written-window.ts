@@ -1,3 +1,4 @@
+import { seconds } from "../../core/units.js";
 import { Distribution } from "../../forecast/distribution.js";
 import { etaStatus } from "../eta/countdown.js";
 import type { Progress } from "../live/chat-progress.js";
@@ -13,7 +14,8 @@ export function estimateFromRecord(
   const { min_s, max_s, basis, cited } = etaStatus(written.record, nowMs);
   if (min_s === null || max_s === null) return undefined;
   // The cited quantiles count down together. A declared window has no median, so its middle stands for one.
-  const typical_s = cited ? Math.max(min_s, max_s - (cited.p90_s - cited.p50_s)) : (min_s + max_s) / 2;
+  const passed_s = seconds(Math.max(0, nowMs - Date.parse(written.record.written_at)));
+  const typical_s = cited ? Math.max(min_s, cited.p50_s - passed_s) : (min_s + max_s) / 2;
   const window = { p10Ms: min_s * 1000, p50Ms: typical_s * 1000, p90Ms: max_s * 1000 };
   return {
     ...knownEstimate("running-turn", window, running?.elapsedMs ?? 0, cited?.count ?? 0),
