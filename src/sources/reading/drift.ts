@@ -10,7 +10,7 @@ export const DRIFTED =
   "it holds a conversation that gives no turn. Its prompts or its times are missing, or its format has changed";
 
 /** A chat's first turn nearly always begins within this many events, so a long chat need not be built whole. */
-const OPENING_EVENTS = 50;
+const OPENING_EVENTS = 8;
 
 const SPEAKER_FIELD = "role|sender|author|speaker";
 const MODEL_NAME = "assistant|ai|bot|model|agent|reply|response";
@@ -77,6 +77,6 @@ function hasModelOutput(thread: Thread): boolean {
   return thread.allEvents().some((event) => isModelOutput(flatten(event)));
 }
 
-function flatten({ data, ...stamp }: SourceEvent): ChatEvent {
-  return { ...stamp, ...data };
+function flatten(event: SourceEvent): ChatEvent {
+  return Object.assign({}, event, event.data);
 }

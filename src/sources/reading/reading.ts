@@ -68,7 +68,8 @@ export class Thread {
   /** Notes a message that the agent may name the chat after: a prompt, one typed mid-turn, or a schedule's. */
   notePrompt(prompt: string): void {
     if (prompt.length <= 2 * PROMPT_END_CHARS) this.prompts.push(prompt);
-    else this.prompts.push(`${prompt.slice(0, PROMPT_END_CHARS)}\n${prompt.slice(-PROMPT_END_CHARS)}`);
+    // Joining copies the two ends. Slices would keep the whole of a long prompt in memory.
+    else this.prompts.push([prompt.slice(0, PROMPT_END_CHARS), prompt.slice(-PROMPT_END_CHARS)].join("\n"));
   }
 
   allEvents(): readonly SourceEvent[] {
