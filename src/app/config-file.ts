@@ -57,6 +57,15 @@ function settingsSchema() {
     notify_command: z.nullish(
       z.array(z.string(command), command).check(z.refine(([program]) => program !== "", command)),
     ),
+    notify_url: z.nullish(textAs('an address like "https://ntfy.sh/my-topic"', readWebAddress)),
+    notify_desktop: yesOrNo,
+    notify_done_after: z.nullish(
+      z.pipe(
+        z.transform(zeroAsText),
+        textAs('a duration like "2m", or "off"', (text) => (/^off$/i.test(text) ? Infinity : readDuration(text))),
+      ),
+    ),
+    background: yesOrNo,
     clients: z.nullish(z.record(z.string(), z.union([names(clients), z.array(names(clients))], clients), clients)),
     count: choice(TIMESHEET_SETTINGS.count),
     idle: durationText,
@@ -88,15 +97,16 @@ export function loadConfig(dataFolder: string, home: string): Config {
 
 /**
  * For a hook or `nem run`, whose report must not be lost to a typo: every setting that is right by itself. Where a
- * mistake may hide a wish for privacy, the config keeps neither words nor titles.
+ * mistake may hide a wish for privacy, the config keeps neither words nor titles. With `only`, every other setting
+ * is left at its default, unchecked.
  */
-export function salvageConfig(dataFolder: string, home: string): ReadConfig {
+export function salvageConfig(dataFolder: string, home: string, only?: readonly string[]): ReadConfig {
   const path = configPath(dataFolder);
   const mistakes: Mistake[] = [];
   let config = DEFAULT_CONFIG;
   try {
     const entries = readEntries(path, mistakes);
-    if (entries.length > 0) config = buildConfig(entries, home, mistakes);
+    if (entries.length > 0) config = buildConfig(entries, home, mistakes, only);
   } catch (error) {
     // The parser calls itself for each level.
     if (!(error instanceof RangeError)) throw error;
@@ -109,15 +119,15 @@ export function salvageConfig(dataFolder: string, home: string): ReadConfig {
   };
 }
 
-function buildConfig(typed: readonly Entry[], home: string, mistakes: Mistake[]): Config {
+function buildConfig(typed: readonly Entry[], home: string, mistakes: Mistake[], only?: readonly string[]): Config {
   const schema = settingsSchema();
   const known = Object.keys(schema.shape);
   const entries: Entry[] = [];
   for (const [key, value] of typed) {
     const setting = settingNamed(key, known);
-    if (setting) entries.push([setting, value]);
     // An unknown key is refused, since it may be a misspelt `exclude`.
-    else mistakes.push({ problem: `"${key}" is not a setting. The settings are ${known.join(", ")}.` });
+    if (!setting) mistakes.push({ problem: `"${key}" is not a setting. The settings are ${known.join(", ")}.` });
+    else if (!only || only.includes(setting)) entries.push([setting, value]);
   }
 
   const latest = Object.fromEntries(entries);
@@ -148,6 +158,10 @@ function buildConfig(typed: readonly Entry[], home: string, mistakes: Mistake[])
     storeTitles: settings.store_titles ?? DEFAULT_CONFIG.storeTitles,
     storeWords: settings.store_words ?? DEFAULT_CONFIG.storeWords,
     notifyCommand: settings.notify_command?.length ? settings.notify_command.map(expanded) : undefined,
+    notifyUrl: settings.notify_url ?? DEFAULT_CONFIG.notifyUrl,
+    notifyDesktop: settings.notify_desktop ?? DEFAULT_CONFIG.notifyDesktop,
+    notifyDoneAfterMs: settings.notify_done_after ?? DEFAULT_CONFIG.notifyDoneAfterMs,
+    background: settings.background ?? DEFAULT_CONFIG.background,
     tellTime: settings.tell_time ?? DEFAULT_CONFIG.tellTime,
     askGuess: settings.ask_guess ?? DEFAULT_CONFIG.askGuess,
     clients: clientsOf(valuesOf("clients"), expanded, mistakes),
@@ -200,6 +214,10 @@ function textAs<T>(expected: string, read: (text: string) => T | null): z.ZodMin
 /** `1.200s` is refused, since some people mean 1,200 seconds by it. */
 function readDuration(text: string): number | null {
   return findDoubtfulThousand(text) ? null : parseDuration(text);
+}
+
+function readWebAddress(text: string): string | null {
+  return URL.canParse(text) && /^https?:$/.test(new URL(text).protocol) ? text.trim() : null;
 }
 
 /** Zero needs no unit, and so no quotes. */

@@ -16,6 +16,13 @@ export type Config = {
   readonly storeWords: boolean;
   /** A program and its arguments. */
   readonly notifyCommand: readonly string[] | undefined;
+  /** An address that takes a POST for each notice. It is a secret: whoever knows it can read or send them. */
+  readonly notifyUrl: string | undefined;
+  readonly notifyDesktop: boolean;
+  /** How long a turn must last for its end to be told. Infinity is `off`, and undefined is not set. */
+  readonly notifyDoneAfterMs: number | undefined;
+  /** Whether a hook may leave a follower running. */
+  readonly background: boolean;
   /** The prompt hook gives the agent the times, and with `askGuess` asks for its guess too. */
   readonly tellTime: boolean;
   readonly askGuess: boolean;
@@ -32,6 +39,10 @@ export const DEFAULT_CONFIG: Config = {
   storeTitles: true,
   storeWords: true,
   notifyCommand: undefined,
+  notifyUrl: undefined,
+  notifyDesktop: false,
+  notifyDoneAfterMs: undefined,
+  background: true,
   tellTime: false,
   askGuess: false,
   clients: new Map(),

@@ -32,8 +32,12 @@ type Dialect = {
 };
 
 /** The hooks of an agent whose payload is like Claude Code's. */
-export function hooksInDialect({ claims = () => false, runsOthersHooks, events = {}, fieldsOf }: Dialect = {}): Hooks {
+export function hooksInDialect(
+  source: string,
+  { claims = () => false, runsOthersHooks, events = {}, fieldsOf }: Dialect = {},
+): Hooks {
   return {
+    source,
     claims,
     runsOthersHooks,
     read(payload) {

@@ -19,7 +19,7 @@ import type { Source } from "./source.js";
 import { table } from "./table/index.js";
 import { vscodeCopilot } from "./vscode-copilot/index.js";
 
-/** The first that claims a record or a hook's payload reads it. So an agent stands before any that it imitates. */
+/** The first that claims a record reads it. So an agent stands before any that it imitates. */
 export const SOURCES: readonly Source[] = [
   codex,
   qwenCode,

@@ -28,14 +28,15 @@ export type Source = {
   /** What the agent says of a transcript's chat in another file. Nothing if the path is not of one of its transcripts. */
   factsBeside?(path: string): SideFacts | undefined;
   readonly formats: readonly Format[];
-  readonly hooks?: Hooks;
+  /** Where else a chat is being written, beside its transcript. */
+  placesBeside?(transcript: string): readonly Place[];
   /** The variable in which the agent tells the programs that it starts which chat they run in. */
   readonly chatVariable?: string;
   /** Which chat an MCP call comes from, for an agent that says so in the call's `_meta`. */
   chatOfCall?(meta: Fields): string | undefined;
   /** What its running processes say of themselves, by chat. */
   processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
-  /** It is loaded only when it is needed, since every hook loads the rest. */
+  /** It is loaded only when it is needed, since few commands change settings. */
   setup?(): Promise<{ readonly default: AgentSetup }>;
   resumeCommand?(chat: string): readonly string[];
   /** Set if its files tell a headless run from any other chat, and how that ended. */
@@ -84,15 +85,16 @@ export type Format = {
   finish?(file: Reading): void;
 };
 
+/** How to read what an agent gives its hooks. These are listed in `hooks.ts`, so that a hook loads no transcript reader. */
 export type Hooks = {
+  /** The name of the agent's source. */
+  readonly source: string;
   /** Whether a hook's payload is this agent's. */
   claims(payload: Fields): boolean;
   /** It also runs the hooks in other agents' settings, so its claim outranks the source that a hook's command names. */
   readonly runsOthersHooks?: true;
   /** Null for an event that changes nothing. */
   read(payload: Fields, environment: Environment): HookCall | null;
-  /** Where else a chat is being written, beside its transcript. */
-  placesBeside?(transcript: string): readonly Place[];
 };
 
 /** What one call of a hook says. */

@@ -18,7 +18,7 @@ import { forecasterAt } from "../forecasting/forecaster.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
 import { GUESS_OPTION, guessMsOf } from "../forecasting/typed-guess.js";
 import { forecastWindow } from "../forecasting/window.js";
-import { guessThread } from "../ingest/hook-reports.js";
+import { guessThread } from "../ingest/hook-threads.js";
 import { ingest } from "../ingest/ingest.js";
 import { processesOn, progressOf } from "../live/chat-progress.js";
 import { refuseToOverwriteHistory } from "../overwrite-guard.js";

@@ -1,18 +1,14 @@
 import type { EventOf, Signal } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { name } from "../../core/fields.js";
-import { groupBy } from "../../core/group-by.js";
 import { keyOf } from "../../core/hash.js";
 import type { Location } from "../../core/location.js";
 import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
-import { HOOK_THREAD } from "../../core/threads.js";
 import type { Environment } from "../../platform/environment.js";
 import { paneOf } from "../../platform/tmux.js";
 import { NOT_A_PAYLOAD } from "../../sources/hook-payload.js";
-import { SOURCES, sourceNamed } from "../../sources/index.js";
+import { HOOKS } from "../../sources/hooks.js";
 import { locate } from "../../sources/repository.js";
-import { packEvents } from "../../store/packing.js";
-import type { ThreadUpdate } from "../../store/write-archive.js";
 
 /** What is kept of one call of a hook. */
 export type HookReport = {
@@ -32,16 +28,17 @@ const LONGEST_DELAY_MS = 60_000;
 
 /** Reads a hook's payload. It is null for an event that changes nothing. */
 export function hookReportOf(payload: Fields, environment: Environment, start: HookStart): HookReport | null {
-  const claimant = SOURCES.find(({ hooks }) => hooks?.claims(payload));
-  const source = start.source && !claimant?.hooks?.runsOthersHooks ? sourceNamed(start.source) : claimant;
-  if (!source?.hooks) throw new Error(start.source ? `${start.source} is no source with hooks` : NOT_A_PAYLOAD);
-  const call = source.hooks.read(payload, environment);
+  const claimant = HOOKS.find(({ claims }) => claims(payload));
+  const named = HOOKS.find(({ source }) => source === start.source);
+  const hooks = start.source && !claimant?.runsOthersHooks ? named : claimant;
+  if (!hooks) throw new Error(start.source ? `${start.source} is no source with hooks` : NOT_A_PAYLOAD);
+  const call = hooks.read(payload, environment);
   if (!call) return null;
   const { chat, cwd, transcript, ref, signal, isAttended } = call;
   const atMs = call.atMs && Math.abs(start.atMs - call.atMs) < LONGEST_DELAY_MS ? call.atMs : start.atMs;
   return {
     chat,
-    source: source.name,
+    source: hooks.source,
     cwd,
     transcript,
     isAttended,
@@ -61,40 +58,4 @@ function whereItRuns({ variables }: Environment): Pick<Signal, "run" | "pane"> {
 
 export function locationOf({ cwd }: HookReport): Required<Location> {
   return cwd === undefined ? { project: null, cwd: null, remote: null } : locate(cwd);
-}
-
-/** A payload is not kept, so no later reader can read it again. */
-const HOOK_READER = 1;
-
-export function hookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
-  return [...groupBy(reports, ({ chat, cwd }) => `${chat}\n${cwd}`).values()].flatMap((own) =>
-    own.slice(0, 1).map((first) => ({
-      chat: first.chat,
-      name: HOOK_THREAD,
-      source: first.source,
-      ...locationOf(first),
-      title: null,
-      fork: 0,
-      events: packEvents(own.map(({ signal }) => signal)),
-      reader: HOOK_READER,
-      mode: "append",
-    })),
-  );
-}
-
-/** A guess that is written to nem goes beside the hooks' reports, since no transcript holds it. */
-export function guessThread(chat: string, source: string, atMs: number, leftMs: number): ThreadUpdate {
-  const events = packEvents([{ kind: "guess", leftMs, key: keyOf(`${chat} guess ${atMs} ${leftMs}`), atMs, ref: 0 }]);
-  const nowhere = { project: null, cwd: null, remote: null };
-  return {
-    chat,
-    name: HOOK_THREAD,
-    source,
-    ...nowhere,
-    title: null,
-    fork: 0,
-    events,
-    reader: HOOK_READER,
-    mode: "append",
-  };
 }

@@ -38,7 +38,7 @@ export async function mainPlaces({ db }: Store, environment: Environment): Promi
 /** A transcript, and the places beside it where its chat is written too. */
 export function placesOf(transcript: string): Place[] {
   if (statSync(transcript, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return [namedPlace(transcript), ...SOURCES.flatMap(({ hooks }) => hooks?.placesBeside?.(transcript) ?? [])];
+  return [namedPlace(transcript), ...SOURCES.flatMap(({ placesBeside }) => placesBeside?.(transcript) ?? [])];
 }
 
 /** Takes in the hooks, and gives the files that they and the current chats are writing to, wherever those lie. */

@@ -8,7 +8,7 @@ import { removeDrafts, replaceFile } from "../../platform/atomic-file.js";
 import { codeOf } from "../../platform/errors.js";
 import type { Store } from "../store.js";
 import type { HookReport } from "./hook-reports.js";
-import { hookThreads } from "./hook-reports.js";
+import { hookThreads } from "./hook-threads.js";
 import { ingest } from "./ingest.js";
 
 /** The folder of each kind of report. */

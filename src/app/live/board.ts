@@ -6,19 +6,16 @@ import { isBusyState } from "../../core/status/state.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { iso, seconds } from "../../core/units.js";
 import { Distribution } from "../../forecast/distribution.js";
-import type { Forecaster } from "../../forecast/forecaster.js";
 import { firstOf } from "../../forecast/together.js";
 import type { EtaRow } from "../../store/schema.js";
-import { loadCurrent } from "../../store/tails.js";
 import type { Window } from "../eta/record.js";
-import { listLatestWrites, readChatRecord, readWrittenRecord } from "../eta/written-records.js";
-import { forecasterAt } from "../forecasting/forecaster.js";
+import { listLatestWrites, readWrittenRecord } from "../eta/written-records.js";
 import { type Stall, stallsIn } from "../runs/stalls.js";
-import { currentChats } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { loadOwnerTest, type OwnerTest, type Scope, targetedChats } from "../scope/scope.js";
+import { loadOwnerTest, type OwnerTest, type Scope } from "../scope/scope.js";
 import type { LiveStatus } from "./chat-progress.js";
-import { processesOn, progressOf, statusWithoutTurn, timeLeft, withForecast } from "./chat-progress.js";
+import { statusWithoutTurn, timeLeft } from "./chat-progress.js";
+import { type LiveChat, listLiveChats } from "./live-chats.js";
 
 export type BoardRow = {
   /** Null for a hand-written record that names no chat. */
@@ -61,32 +58,27 @@ const URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"]
 
 /** The current chats, the most urgent first. */
 export async function board(scope: Scope): Promise<Board> {
+  return buildBoard(scope, await listLiveChats(scope));
+}
+
+export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): Promise<Board> {
   const { store, nowMs } = scope;
-  const processes = processesOn(scope.host);
-  const recent = new Map(currentChats(await targetedChats(scope), nowMs).map((chat) => [chat.id, chat]));
-  let trained: Promise<Forecaster> | undefined;
-  const forecaster = (): Promise<Forecaster> => {
-    trained ??= forecasterAt(store.db, nowMs);
-    return trained;
-  };
   const startMs = Math.min(
     nowMs - LONGEST_CURRENT_MS,
     Number.isFinite(scope.range.startMs) ? scope.range.startMs : nowMs,
   );
   const stalls = await stallsIn({ ...scope, range: { startMs, endMs: Infinity } });
   const writes = await listLatestWrites(store, nowMs);
-  const writesAlone = writes.filter(({ chat }) => !recent.has(chat ?? ""));
+  const writesAlone = writes.filter(({ chat }) => !liveChats.some(({ listed }) => listed.id === chat));
   const isTargeted = await loadOwnerTest(scope);
   const rows = writesAlone.flatMap((write) => rowOfRecordAlone(scope, write, isTargeted) ?? []);
-  for await (const chat of loadCurrent(store.db, [...recent.keys()], nowMs)) {
-    const listed = recent.get(chat.id);
-    const progress = progressOf(chat, processes.get(chat.id), nowMs, readChatRecord(writes, chat.id));
-    const { sinceMs, resetsAtMs } = progress;
+  for (const { listed, chat, status } of liveChats) {
+    const { sinceMs, resetsAtMs } = status;
     // A log that names no chat can prove a death that the chat's own events do not.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
-    if (!listed || (hasDied && resetsAtMs === null)) continue;
+    if (hasDied && resetsAtMs === null) continue;
     const subject = { chat: chat.id, project: listed.project.name, source: listed.source, title: listed.title };
-    const row = rowOf(subject, await withForecast(progress, forecaster), nowMs);
+    const row = rowOf(subject, status, nowMs);
     if (row) rows.push(row);
   }
   return { chats: rows.sort(byUrgency), stalls, free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)) };

@@ -10,7 +10,7 @@ import { loadCurrent } from "../../store/tails.js";
 import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import type { Host } from "../host.js";
-import { hookThreads } from "../ingest/hook-reports.js";
+import { hookThreads } from "../ingest/hook-threads.js";
 import { importFiles } from "../ingest/import-files.js";
 import { currentPlaces, livePlaces, placesOf, usualPlaces } from "../ingest/places.js";
 import { plan } from "../ingest/plan.js";

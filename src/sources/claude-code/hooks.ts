@@ -1,9 +1,12 @@
 import { flag } from "../../core/fields.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
 import type { Hooks } from "../source.js";
-import { QUESTION_TOOLS } from "./messages.js";
+
+/** The tools that stop the agent until the person answers. */
+export const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 
 export const hooks: Hooks = {
+  source: "claude-code",
   claims: isHookPayload,
   read(payload, { variables }) {
     const call = readHookPayload(payload, QUESTION_TOOLS);
@@ -16,7 +19,4 @@ export const hooks: Hooks = {
       }
     );
   },
-  placesBeside: (transcript) => [
-    { path: transcript.replace(/(?:\.jsonl)?$/, "/subagents"), keeps: (path) => /agent-[^\\/]*\.jsonl$/.test(path) },
-  ],
 };

@@ -3,7 +3,6 @@ import type { Source } from "../source.js";
 import { findXcodeHomes } from "../xcode.js";
 import { coworkPlaces, coworkTask, isCoworkAudit } from "./cowork.js";
 import { isTranscriptPath } from "./home.js";
-import { hooks } from "./hooks.js";
 import { log } from "./log.js";
 import { processes } from "./processes.js";
 import { transcript } from "./transcript.js";
@@ -28,7 +27,9 @@ export const claudeCode: Source = {
   isSideFile: (path) => /\.meta\.json$|[\\/]tool-results[\\/][^\\/]*$/.test(path) || isCoworkAudit(path),
   factsBeside: coworkTask,
   formats: [transcript, log],
-  hooks,
+  placesBeside: (transcript) => [
+    { path: transcript.replace(/(?:\.jsonl)?$/, "/subagents"), keeps: (path) => /agent-[^\\/]*\.jsonl$/.test(path) },
+  ],
   chatVariable: "CLAUDE_CODE_SESSION_ID",
   processes,
   setup: () => import("./setup.js"),

@@ -10,12 +10,12 @@ import type { Memory, Thread } from "../reading/reading.js";
 import { callEvent, resultEvent } from "../tools.js";
 import { readMade } from "./commits.js";
 import { errorOf, isDenial } from "./errors.js";
+import { QUESTION_TOOLS } from "./hooks.js";
 import { readLocalOutput } from "./local-output.js";
 import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, SESSION_ENDED, SLASH_COMMAND, speakerOf } from "./speaker.js";
 
-export const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 /** What a resumed chat is told of a task that died with the last process. */
 export const LOST_NOTICE = /No completion record was found|before the previous session ended/;
 /** How long a command may run, unless its call says otherwise. */

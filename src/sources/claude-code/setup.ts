@@ -14,7 +14,7 @@ import { runsProgram, serverKeys } from "../setup/server.js";
 import type { AgentSetup, Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
 import { claudeHome } from "./home.js";
-import { QUESTION_TOOLS } from "./messages.js";
+import { QUESTION_TOOLS } from "./hooks.js";
 import { requireLoadable } from "./settings-types.js";
 import { installStatusLine, removeStatusLine } from "./status-line-setting.js";
 import { CEILING_SETTING, userSettingsPath } from "./wait-ceiling.js";

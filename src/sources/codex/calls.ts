@@ -8,12 +8,12 @@ import { callEvent, resultEvent } from "../tools.js";
 import { readMade, seekMade } from "./commits.js";
 import { DENIAL, UNAVAILABLE } from "./errors.js";
 import { readGoalTool } from "./goals.js";
+import { QUESTION_TOOLS } from "./hooks.js";
 import { ranMsIn } from "./overheads.js";
 import { endProcess, findPolledProcess, findRunningProcesses, nameProcess, startProcess } from "./processes.js";
 import type { Rollout } from "./rollout.js";
 import { findToolUses, type ToolUse } from "./scripts.js";
 
-export const QUESTION_TOOLS = new Set(["request_user_input"]);
 /** A command's status stands in the first lines of its output. */
 export const STATUS_CHARS = 200;
 

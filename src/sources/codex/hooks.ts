@@ -2,9 +2,12 @@ import { text } from "../../core/fields.js";
 import { sideText } from "../../platform/side-file.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
 import type { Hooks } from "../source.js";
-import { QUESTION_TOOLS } from "./calls.js";
+
+/** The tools that stop the agent until the person answers. */
+export const QUESTION_TOOLS = new Set(["request_user_input"]);
 
 export const hooks: Hooks = {
+  source: "codex",
   claims: (payload) =>
     isHookPayload(payload) && ("turn_id" in payload || /rollout-[^\\/]*$/.test(text(payload.transcript_path))),
   read(payload, { variables }) {

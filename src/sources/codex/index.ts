@@ -3,7 +3,6 @@ import { name } from "../../core/fields.js";
 import type { Source } from "../source.js";
 import { findXcodeHomes } from "../xcode.js";
 import { codexHome } from "./home.js";
-import { hooks } from "./hooks.js";
 import { log } from "./log.js";
 import { titleBeside } from "./titles.js";
 import { transcript } from "./transcript.js";
@@ -22,7 +21,6 @@ export const codex: Source = {
     ),
   factsBeside: titleBeside,
   formats: [transcript, log],
-  hooks,
   chatVariable: "CODEX_THREAD_ID",
   chatOfCall: (meta) => name(meta.threadId),
   setup: () => import("./setup.js"),

@@ -1,6 +1,4 @@
 import { join } from "node:path";
-import { text } from "../../core/fields.js";
-import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { copilotHome } from "./home.js";
 import { titleBeside } from "./titles.js";
@@ -18,9 +16,6 @@ export const copilotCli: Source = {
     },
   ],
   factsBeside: titleBeside,
-  hooks: hooksInDialect({
-    claims: (payload) => "timestamp" in payload && /[\\/]events\.jsonl$/.test(text(payload.transcript_path)),
-  }),
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["copilot", `--resume=${chat}`],
   formats: [transcript],

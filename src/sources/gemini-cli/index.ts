@@ -1,6 +1,4 @@
 import { join } from "node:path";
-import { text } from "../../core/fields.js";
-import { GOES_ON, hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { hasBeenStarted } from "./home.js";
 import { transcript } from "./transcript.js";
@@ -19,12 +17,6 @@ export const geminiCli: Source = {
     }));
   },
   hasBeenStarted,
-  // A call's hook runs once the call is allowed.
-  hooks: hooksInDialect({
-    claims: (payload) =>
-      "timestamp" in payload && /[\\/]chats[\\/]session-[^\\/]*$/.test(text(payload.transcript_path)),
-    events: { BeforeAgent: "UserPromptSubmit", BeforeTool: GOES_ON, AfterTool: "PostToolUse", AfterAgent: "Stop" },
-  }),
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["gemini", "--resume", chat],
   formats: [transcript],

@@ -2,7 +2,6 @@ import { basename, join, resolve } from "node:path";
 import { dataFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
-import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { isSessionFile, isStorageSideFile, jsonFiles, messageFacts } from "./json-files.js";
 import { transcript } from "./transcript.js";
@@ -18,7 +17,6 @@ export const opencode: Source = {
   ],
   isSideFile: isStorageSideFile,
   factsBeside: messageFacts,
-  hooks: hooksInDialect(),
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["opencode", "--session", chat],
   formats: [transcript, jsonFiles],

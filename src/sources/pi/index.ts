@@ -2,7 +2,6 @@ import { isAbsolute, join } from "node:path";
 import { fields, parseJson, text } from "../../core/fields.js";
 import { expandHome } from "../../platform/environment.js";
 import { sideText } from "../../platform/side-file.js";
-import { hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { piHome } from "./home.js";
 import { transcript } from "./transcript.js";
@@ -24,7 +23,6 @@ export const pi: Source = {
       keeps: (file) => file.endsWith(".jsonl"),
     }));
   },
-  hooks: hooksInDialect(),
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["pi", "--session", chat],
   formats: [transcript],

@@ -2,7 +2,6 @@ import { isAbsolute, join } from "node:path";
 import { fields, fieldsIn, text } from "../../core/fields.js";
 import { expandHome } from "../../platform/environment.js";
 import { sideText } from "../../platform/side-file.js";
-import { GOES_ON, hooksInDialect } from "../hook-payload.js";
 import type { Source } from "../source.js";
 import { homeOf } from "./home.js";
 import { transcript } from "./transcript.js";
@@ -22,12 +21,6 @@ export const qwenCode: Source = {
       keeps: (path) => /[\\/](?:chats|subagents)[\\/].*\.jsonl$/.test(path),
     }));
   },
-  // A call's hook runs once the call is allowed.
-  hooks: hooksInDialect({
-    claims: (payload) =>
-      "timestamp" in payload && /[\\/]chats[\\/][\da-f-]+\.jsonl$/.test(text(payload.transcript_path)),
-    events: { PreToolUse: GOES_ON },
-  }),
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["qwen", "--resume", chat],
   formats: [transcript],

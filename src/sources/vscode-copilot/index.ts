@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import { text } from "../../core/fields.js";
-import { editorFolders, nativePath, workspaceOf } from "../editors.js";
-import { hooksInDialect } from "../hook-payload.js";
+import { editorFolders, workspaceOf } from "../editors.js";
 import type { Source } from "../source.js";
 import { events } from "./events.js";
 import { session } from "./session.js";
@@ -29,15 +27,5 @@ export const vscodeCopilot: Source = {
     const storage = IN_WORKSPACE.exec(path)?.[1];
     return storage === undefined ? undefined : { cwd: workspaceOf(storage) };
   },
-  // VS Code runs the hooks in Claude Code's and Copilot CLI's settings too.
-  hooks: hooksInDialect({
-    claims: (payload) => /[\\/]GitHub\.copilot-chat[\\/]/i.test(text(payload.transcript_path)),
-    runsOthersHooks: true,
-    fieldsOf: ({ cwd, session_id, sessionId, hook_event_name, hookEventName }) => ({
-      cwd: nativePath(cwd),
-      session_id: session_id ?? sessionId,
-      hook_event_name: hook_event_name ?? hookEventName,
-    }),
-  }),
   formats: [session, events],
 };

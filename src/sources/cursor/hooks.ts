@@ -1,0 +1,24 @@
+import { list, text } from "../../core/fields.js";
+import { nativePath } from "../editors.js";
+import { hooksInDialect } from "../hook-payload.js";
+
+const EVENTS: Readonly<Record<string, string>> = {
+  BeforeSubmitPrompt: "UserPromptSubmit",
+  "Stop aborted": "Interrupt",
+  "Stop error": "StopFailure",
+};
+
+/** Cursor runs the hooks in Claude Code's settings too. The transcript that it names has no times. */
+export const hooks = hooksInDialect("cursor", {
+  claims: (payload) => "cursor_version" in payload || "conversation_id" in payload,
+  runsOthersHooks: true,
+  fieldsOf({ hook_event_name, conversation_id, workspace_roots, status }) {
+    const event = text(hook_event_name).replace(/^./, (first) => first.toUpperCase());
+    return {
+      hook_event_name: EVENTS[`${event} ${status}`] ?? EVENTS[event] ?? event,
+      session_id: conversation_id,
+      cwd: nativePath(list(workspace_roots)[0]),
+      transcript_path: undefined,
+    };
+  },
+});

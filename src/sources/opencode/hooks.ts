@@ -1,0 +1,3 @@
+import { hooksInDialect } from "../hook-payload.js";
+
+export const hooks = hooksInDialect("opencode");

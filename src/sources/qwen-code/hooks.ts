@@ -1,0 +1,8 @@
+import { text } from "../../core/fields.js";
+import { GOES_ON, hooksInDialect } from "../hook-payload.js";
+
+/** A call's hook runs once the call is allowed. */
+export const hooks = hooksInDialect("qwen-code", {
+  claims: (payload) => "timestamp" in payload && /[\\/]chats[\\/][\da-f-]+\.jsonl$/.test(text(payload.transcript_path)),
+  events: { PreToolUse: GOES_ON },
+});
