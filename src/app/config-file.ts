@@ -274,3 +274,9 @@ function readEntries(path: string, mistakes: Mistake[]): Entry[] {
 export function notifyCommandIn(dataFolder: string, home: string): Config["notifyCommand"] {
   return salvageConfig(dataFolder, home).config.notifyCommand;
 }
+
+/** An address as messages and logs show it. Its path, query and user info are what makes it a secret. */
+export function maskUrl(url: string): string {
+  const { origin } = URL.canParse(url) ? new URL(url) : { origin: "null" };
+  return origin === "null" ? "…" : `${origin}/…`;
+}
