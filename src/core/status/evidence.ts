@@ -22,6 +22,8 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   /** When the running turn began, if one is running. */
   readonly startedAtMs: number | null;
   readonly isInCall: boolean;
+  /** The tool of the oldest call that has not returned. Agents ask about their calls in order. */
+  readonly openTool?: string;
   readonly isHeadless: boolean;
   /** The last step of a subagent that has gone on working since the turn ended. */
   readonly delegatedMs?: number;
@@ -47,9 +49,10 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
     const goesOnByMs = seen.evidenceMs + (last.awaitsEndMark ? LONGEST_GOAL_PAUSE_MS : USUAL_GOAL_PAUSE_MS);
     return { ...observed, ...working, lastMs, isHeadless, goesOnByMs, turn: last };
   }
-  const isInCall = turn !== null && timedCalls(turn).some(({ endedAtMs }) => endedAtMs === null);
+  const openTool = turn ? timedCalls(turn).find(({ endedAtMs }) => endedAtMs === null)?.call.tool : undefined;
+  const call = { isInCall: openTool !== undefined, openTool };
   const delegatedMs = seen.reason === "done" ? delegatedSince(chat, seen.sinceMs + SAME_MOMENT_MS) : undefined;
-  return { ...observed, lastMs, startedAtMs: turn?.startedAtMs ?? null, isInCall, isHeadless, delegatedMs, turn };
+  return { ...observed, ...call, lastMs, startedAtMs: turn?.startedAtMs ?? null, isHeadless, delegatedMs, turn };
 }
 
 /** The evidence for a chat of which nothing is known. */

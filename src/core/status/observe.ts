@@ -27,11 +27,11 @@ export function observe(chat: Chat): Observation | null {
   const newest = newer(seen, hooked.observation);
   const request = hooked.requests.find((one) => isForPerson(one, chat) && !isAnswered(one, seen, chat));
   if (request) {
-    const [reason, evidenceMs] = [
-      request.says === "question" ? "question" : "permission",
-      Math.max(request.atMs, newest?.evidenceMs ?? 0),
-    ] as const;
-    return { state: "needs-input", reason, sinceMs: request.atMs, evidenceMs, running: newest?.running ?? null };
+    const asking = { state: "needs-input", sinceMs: request.atMs, running: newest?.running ?? null } as const;
+    const evidenceMs = Math.max(request.atMs, newest?.evidenceMs ?? 0);
+    return request.says === "question"
+      ? { ...asking, evidenceMs, reason: "question" }
+      : { ...asking, evidenceMs, reason: "permission", tool: request.tool };
   }
   // No hook tells of a question that does not block, so the hooks of later calls do not take it back.
   const isStillAsking = seen?.state === "needs-input" && (seen.running ?? chat.turns.at(-1))?.outcome !== "asked";

@@ -31,6 +31,8 @@ export type Observation = {
   readonly state: State;
   readonly reason: Reason | null;
   readonly resetsAtMs?: number;
+  /** The tool that wants permission, if the request names it. */
+  readonly tool?: string;
   readonly sinceMs: number;
   /** The time of the newest event that bears on it. */
   readonly evidenceMs: number;

@@ -21,6 +21,8 @@ export type Status = {
   /** `unknown` is a turn that has shown nothing for so long that it is no longer taken to be running. */
   readonly state: State | "ended" | "unknown";
   readonly reason: Reason | null;
+  /** The tool that wants permission. Null if none does, or nothing names it. */
+  readonly tool: string | null;
   /** When the limit that it has hit ends, if the agent said. */
   readonly resetsAtMs: number | null;
   readonly sinceMs: number;
@@ -65,6 +67,7 @@ export function chatStatus(
   return {
     state: isBusy && !isCurrent ? "unknown" : state,
     reason,
+    tool: reason === "permission" ? (evidence.tool ?? evidence.openTool ?? null) : null,
     resetsAtMs,
     sinceMs,
     lastMs,
