@@ -22,7 +22,7 @@ import type { Withholding } from "../store/withheld-turns.js";
 import { chatRecordPath, recordsFolder } from "./eta/record.js";
 import { isExcluded } from "./exclusion.js";
 import { followConfig } from "./follow-config.js";
-import { ingestSpool } from "./ingest/spool.js";
+import { ingestSpool } from "./ingest/ingest.js";
 import { sync } from "./ingest/sync.js";
 import { dropFailures } from "./live/failure-log.js";
 import { dropNotices } from "./notify/outbox.js";

@@ -14,7 +14,9 @@ import type { ThreadUpdate } from "../../store/write-archive.js";
 import { writeThreads } from "../../store/write-archive.js";
 import { saveConfigRows } from "../follow-config.js";
 import type { Store } from "../store.js";
+import { hookThreads } from "./hook-threads.js";
 import { keepOutChats, redacted, unwantedTest } from "./privacy.js";
+import { spooled } from "./spool.js";
 import { dropRepeatedTitles, withoutSuspectTitle } from "./stored-titles.js";
 import { screenVisits } from "./unwanted-visits.js";
 
@@ -78,6 +80,17 @@ export function ingest(
     await alongside?.(ingested);
     return ingested;
   });
+}
+
+/** Moves the waiting reports into the store, and returns the transcripts that they named. */
+export async function ingestSpool(store: Store): Promise<string[]> {
+  const hooks = spooled(store.dataFolder, "hooks");
+  const runs = spooled(store.dataFolder, "runs");
+  if (hooks.reports.length + runs.reports.length > 0)
+    await ingest(store, { threads: hookThreads(hooks.reports), runs: runs.reports });
+  hooks.remove();
+  runs.remove();
+  return [...new Set(hooks.reports.flatMap(({ transcript }) => transcript ?? []))];
 }
 
 /** Whether the update only takes back what a file gave before, and so is no chat that was imported. */

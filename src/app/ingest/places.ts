@@ -7,7 +7,7 @@ import { SOURCES } from "../../sources/index.js";
 import { recentFiles, rememberedFolders } from "../../store/files.js";
 import type { Db } from "../../store/schema.js";
 import type { Store } from "../store.js";
-import { ingestSpool } from "./spool.js";
+import { ingestSpool } from "./ingest.js";
 
 /** A place, with what was said of the times in its tables. */
 export type ImportPlace = Place & { readonly hints?: Hints };

@@ -4,17 +4,22 @@ import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseJson } from "../../core/fields.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
+import type { LimitSample } from "../../core/usage-limits.js";
 import { removeDrafts, replaceFile } from "../../platform/atomic-file.js";
 import { codeOf } from "../../platform/errors.js";
-import type { Store } from "../store.js";
 import type { HookReport } from "./hook-reports.js";
-import { hookThreads } from "./hook-threads.js";
-import { ingest } from "./ingest.js";
 
 /** The folder of each kind of report. */
-const FOLDERS = { hooks: "spool", runs: join("spool", "runs") };
+const FOLDERS = { hooks: "spool", runs: join("spool", "runs"), limits: join("spool", "limits") };
 
-type Reports = { hooks: HookReport; runs: WrappedRun };
+/** What a status line was told of the usage limits. */
+type LimitReport = {
+  readonly chat: string;
+  readonly cwd: string | undefined;
+  readonly samples: readonly LimitSample[];
+};
+
+type Reports = { hooks: HookReport; runs: WrappedRun; limits: LimitReport };
 
 /** Returns the file. No name may be used twice, since a reader removes what it has read. */
 export function spool<Kind extends keyof Reports>(
@@ -47,16 +52,6 @@ export function spooled<Kind extends keyof Reports>(
       for (const path of files) if (path.endsWith(".tmp")) removeDrafts(path.replace(/\.\d+\.tmp$/, ""));
     },
   };
-}
-
-/** Moves the waiting reports into the store, and returns the transcripts that they named. */
-export async function ingestSpool(store: Store): Promise<string[]> {
-  const [hooks, runs] = [spooled(store.dataFolder, "hooks"), spooled(store.dataFolder, "runs")];
-  if (hooks.reports.length + runs.reports.length > 0)
-    await ingest(store, { threads: hookThreads(hooks.reports), runs: runs.reports });
-  hooks.remove();
-  runs.remove();
-  return [...new Set(hooks.reports.flatMap(({ transcript }) => transcript ?? []))];
 }
 
 function unlessGone<T>(read: () => T): T | undefined {

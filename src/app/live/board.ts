@@ -15,6 +15,7 @@ import { defineReport } from "../scope/report.js";
 import { loadOwnerTest, type OwnerTest, type Scope } from "../scope/scope.js";
 import type { LiveStatus } from "./chat-progress.js";
 import { statusWithoutTurn, timeLeft } from "./chat-progress.js";
+import { buildResumeLine, findBranch, findPane } from "./go-to.js";
 import { type LiveChat, listLiveChats } from "./live-chats.js";
 
 export type BoardRow = {
@@ -23,8 +24,17 @@ export type BoardRow = {
   readonly project: string | null;
   readonly source: string | null;
   readonly title: string | null;
+  /** The working directory in which it began. */
+  readonly folder: string | null;
+  readonly branch: string | null;
+  /** The id of its pane in tmux, such as `%3`. */
+  readonly pane: string | null;
+  /** The command line that resumes it. */
+  readonly resume: string | null;
   readonly state: State;
   readonly reason: Reason | null;
+  /** The tool that wants permission. */
+  readonly tool: string | null;
   /** When the limit that it has hit ends, if the agent said. */
   readonly resets_at: string | null;
   readonly since: string;
@@ -40,11 +50,25 @@ export type BoardRow = {
   readonly file: string | null;
 };
 
+/** The latest figure of a usage limit that has not reset. */
+export type BoardLimit = {
+  readonly source: string;
+  /** The source's id for it. */
+  readonly limit: string;
+  readonly window_s: number;
+  readonly used_percent: number;
+  /** It stays the same for a whole period, although the agents' records jitter. */
+  readonly resets_at: string;
+  readonly seen_at: string;
+};
+
 export type Board = {
   readonly chats: readonly BoardRow[];
   readonly stalls: readonly Stall[];
   /** How long none of the running chats is likely to need the person. Null with none, or if one has no window. */
   readonly free_s: number | null;
+  /** They are the account's, so no target or filter applies. */
+  readonly limits: readonly BoardLimit[];
 };
 
 export const boardReport = defineReport({
@@ -72,16 +96,25 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
   const writesAlone = writes.filter(({ chat }) => !liveChats.some(({ listed }) => listed.id === chat));
   const isTargeted = await loadOwnerTest(scope);
   const rows = writesAlone.flatMap((write) => rowOfRecordAlone(scope, write, isTargeted) ?? []);
-  for (const { listed, chat, status } of liveChats) {
+  for (const { listed, chat, status, process } of liveChats) {
     const { sinceMs, resetsAtMs } = status;
     // A log that names no chat can prove a death that the chat's own events do not.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
     if (hasDied && resetsAtMs === null) continue;
-    const subject = { chat: chat.id, project: listed.project.name, source: listed.source, title: listed.title };
+    const subject = {
+      chat: chat.id,
+      project: listed.project.name,
+      source: listed.source,
+      title: listed.title,
+      folder: chat.cwd,
+      branch: findBranch(chat),
+      pane: findPane(chat, process)?.id ?? null,
+      resume: buildResumeLine(chat),
+    };
     const row = rowOf(subject, status, nowMs);
     if (row) rows.push(row);
   }
-  return { chats: rows.sort(byUrgency), stalls, free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)) };
+  return { chats: rows.sort(byUrgency), stalls, free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)), limits: [] };
 }
 
 /** What the board means by "likely". */
@@ -112,16 +145,17 @@ function byUrgency(a: BoardRow, b: BoardRow): number {
   );
 }
 
-type Subject = Pick<BoardRow, "chat" | "project" | "source" | "title">;
+type Subject = Pick<BoardRow, "chat" | "project" | "source" | "title" | "folder" | "branch" | "pane" | "resume">;
 
 /** Undefined for a chat that is not current. */
 function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | undefined {
-  const { state, reason, resetsAtMs, sinceMs, lastMs, phase, unusual, written, isCurrent } = status;
+  const { state, reason, tool, resetsAtMs, sinceMs, lastMs, phase, unusual, written, isCurrent } = status;
   if (!isCurrent || state === "ended" || state === "unknown") return undefined;
   return {
     ...subject,
     state,
     reason,
+    tool,
     resets_at: iso(resetsAtMs),
     since: iso(sinceMs),
     last: iso(lastMs),
@@ -143,6 +177,10 @@ function rowOfRecordAlone(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): Boa
     project: project?.name ?? (eta.project && lastSegments(eta.project)),
     source: chat?.source ?? null,
     title: chat?.title ?? null,
+    folder: chat?.cwd ?? eta.project,
+    branch: null,
+    pane: null,
+    resume: chat ? buildResumeLine(chat) : null,
   };
   const evidence = { ...NO_EVIDENCE, lastMs: chat?.seen_ms ?? 0 };
   return rowOf(subject, statusWithoutTurn(evidence, undefined, nowMs, readWrittenRecord(eta.file)), nowMs);

@@ -1,3 +1,9 @@
+/** How to get to a chat: its pane, its branch, and the command line that resumes it. */
+
+import type { Chat } from "../../core/chat.js";
+import { isOpener } from "../../core/events.js";
+import type { ProcessStatus } from "../../core/status/status.js";
+import { repositoryOfTurn } from "../../core/visits.js";
 import { variablesOf } from "../../platform/processes.js";
 import type { Pane } from "../../platform/tmux.js";
 import { paneOf, showPane } from "../../platform/tmux.js";
@@ -13,23 +19,43 @@ export type Way =
   { readonly is: "switched" } | { readonly is: "command"; readonly line: string } | { readonly is: "unknown" };
 
 export async function goToChat(host: Host, id: string): Promise<Way> {
-  const [chat, process] = [await withStore(host, ({ db }) => loadChat(db, id)), processesOn(host).get(id)];
+  const chat = await withStore(host, ({ db }) => loadChat(db, id));
   if (!chat) return { is: "unknown" };
-  const last = chat.signals.findLast(({ says }) => says === "prompt" || says === "ended");
-  const ofProcess =
-    process?.pid === undefined
-      ? undefined
-      : (paneOf(variablesOf(process.pid)) ?? (process.pane ? { id: process.pane } : undefined));
-  const pane: Pane | undefined = process?.isGone ? undefined : (ofProcess ?? last?.pane);
+  const pane = findPane(chat, processesOn(host).get(id));
   const shown = pane && showPane(pane, host);
   if (shown === "switched") return { is: "switched" };
-  if (pane && shown === "selected")
-    return lineOf(["tmux", ...(pane.socket ? ["-S", pane.socket] : []), "attach", "-t", pane.id]);
-  const resume = id.startsWith("-") ? undefined : sourceNamed(chat.source)?.resumeCommand?.(id);
-  return resume ? lineOf(...(chat.cwd ? [["cd", chat.cwd]] : []), resume) : { is: "unknown" };
+  const line =
+    pane && shown === "selected"
+      ? joinCommands(["tmux", ...(pane.socket ? ["-S", pane.socket] : []), "attach", "-t", pane.id])
+      : buildResumeLine(chat);
+  return line === null ? { is: "unknown" } : { is: "command", line };
 }
 
-function lineOf(...commands: readonly (readonly string[])[]): Way {
+/** The pane that the chat's process runs in, or else the one in which it was last prompted. */
+export function findPane({ signals }: Chat, process: ProcessStatus | undefined): Pane | undefined {
+  if (process?.isGone) return undefined;
+  const inEnvironment = process?.pid === undefined ? undefined : paneOf(variablesOf(process.pid));
+  const stated = process?.pane ? { id: process.pane } : undefined;
+  return inEnvironment ?? stated ?? signals.findLast(({ says }) => says === "prompt" || says === "ended")?.pane;
+}
+
+/** The last branch that was named in the chat's own repository, also by a prompt that has had no reply yet. */
+export function findBranch(chat: Chat): string | null {
+  const own = repositoryOfTurn(undefined, chat);
+  const naming = chat.main
+    .filter(isOpener)
+    .findLast(({ branch, location }) => branch && repositoryOfTurn(location, chat) === own);
+  return naming?.branch ?? new Map(chat.head?.branches).get(own) ?? null;
+}
+
+/** The shell's command line that resumes a chat in its folder. Null for an agent that has none. */
+export function buildResumeLine({ id, source, cwd }: Pick<Chat, "id" | "source" | "cwd">): string | null {
+  // The agent would take such an id for an option.
+  const resume = id.startsWith("-") ? undefined : sourceNamed(source)?.resumeCommand?.(id);
+  return resume ? joinCommands(...(cwd ? [["cd", cwd]] : []), resume) : null;
+}
+
+function joinCommands(...commands: readonly (readonly string[])[]): string {
   const quoted = process.platform === "win32" ? windowsWord : posixWord;
-  return { is: "command", line: commands.map((words) => words.map(quoted).join(" ")).join(" && ") };
+  return commands.map((words) => words.map(quoted).join(" ")).join(" && ");
 }

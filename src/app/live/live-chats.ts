@@ -1,4 +1,5 @@
 import type { Chat } from "../../core/chat.js";
+import type { ProcessStatus } from "../../core/status/status.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
 import { loadCurrent } from "../../store/tails.js";
 import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
@@ -13,6 +14,7 @@ export type LiveChat = {
   /** Its events. Of a long chat, only the latest. */
   readonly chat: Chat;
   readonly status: LiveStatus;
+  readonly process: ProcessStatus | undefined;
 };
 
 /** The board, the status line, the ETA records and the notices are all made from this list. */
@@ -30,8 +32,9 @@ export async function listLiveChats(scope: Scope, { withWindows = true } = {}): 
   const liveChats: LiveChat[] = [];
   for await (const chat of loadCurrent(store.db, [...recent.keys()], nowMs)) {
     const listed = recent.get(chat.id);
-    const progress = progressOf(chat, processes.get(chat.id), nowMs, readChatRecord(writes, chat.id));
-    if (listed) liveChats.push({ listed, chat, status: await withForecast(progress, loadForecaster) });
+    const process = processes.get(chat.id);
+    const progress = progressOf(chat, process, nowMs, readChatRecord(writes, chat.id));
+    if (listed) liveChats.push({ listed, chat, process, status: await withForecast(progress, loadForecaster) });
   }
   return liveChats;
 }

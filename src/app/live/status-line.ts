@@ -8,6 +8,7 @@ import { chatsSeenSince } from "../../store/queries.js";
 import { loadConfig } from "../config-file.js";
 import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
 import type { Host } from "../host.js";
+import { spoolLimits } from "../ingest/spool-limits.js";
 import { withStoreAtOnce } from "./at-once.js";
 import { processesOn } from "./chat-progress.js";
 import type { CurrentChat } from "./current-chat.js";
@@ -29,6 +30,7 @@ const READY_IS_NEWS_MS = 15 * MINUTE_MS;
 
 /** What the status line says of the chat that a payload names. */
 export async function statusLine(host: Host, payload: Fields): Promise<StatusLine> {
+  spoolLimits(host, payload);
   const query = {
     chat: name(payload.session_id) ?? "",
     transcript: name(payload.transcript_path),

@@ -1,7 +1,8 @@
-import type { Board, BoardRow } from "../../app/live/board.js";
+import type { Board, BoardLimit, BoardRow } from "../../app/live/board.js";
 import type { Calendar } from "../../core/calendar.js";
-import { DAY_MS, formatWindow } from "../../core/format.js";
-import type { State } from "../../core/status/state.js";
+import { ago, DAY_MS, formatWindow, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import type { Reason, State } from "../../core/status/state.js";
+import { NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
 import { roughly } from "./figures.js";
 import type { Tone, Toned } from "./tone.js";
 
@@ -10,6 +11,17 @@ export const STATE_TONES: Readonly<Record<State, Tone>> = {
   ready: "good",
   working: "busy",
   waiting: "quiet",
+};
+
+/** A chat's state as a person reads it. `state` alone says `ready` of a chat that has stopped for any reason. */
+export function stateLabel({ state, reason }: Pick<BoardRow, "state" | "reason">): Toned {
+  return (state === "ready" && reason && MISHAP_LABELS[reason]) || { text: state, tone: STATE_TONES[state] };
+}
+
+const MISHAP_LABELS: Readonly<Partial<Record<Reason, Toned>>> = {
+  crashed: { text: "crashed", tone: "bad" },
+  error: { text: "failed", tone: "bad" },
+  limit: { text: "at a limit", tone: "doubtful" },
 };
 
 type Clock = { readonly calendar: Calendar; readonly nowMs: number };
@@ -60,4 +72,39 @@ function resetLabel(atMs: number, { calendar, nowMs }: Clock): string {
 export function whyOrWhat({ reason, phase }: BoardRow): Toned {
   const isBad = reason === "limit" || reason === "error" || reason === "crashed";
   return { text: reason ?? phase ?? "", tone: isBad ? "doubtful" : undefined };
+}
+
+/** The parts of a usage limit's line: `codex`, `5h`, `31%`, `14:30`, `2m ago`. */
+export type LimitWords = {
+  /** The source, with its id for the limit where that tells two limits apart. */
+  readonly name: string;
+  readonly window: string;
+  readonly used: Toned;
+  readonly resets: string;
+  readonly seen: string;
+};
+
+export function describeLimit(limit: BoardLimit, clock: Clock): LimitWords {
+  return {
+    name: isMainLimit(limit) ? limit.source : `${limit.source} (${limit.limit})`,
+    window: formatLength(limit.window_s * SECOND_MS),
+    used: { text: `${Math.floor(limit.used_percent)}%`, tone: usedTone(limit) },
+    resets: resetLabel(Date.parse(limit.resets_at), clock),
+    seen: ago(Date.parse(limit.seen_at), clock.nowMs),
+  };
+}
+
+/** An account's main limit has its source's name for an id, or one that only spells its length. */
+function isMainLimit({ source, limit }: BoardLimit): boolean {
+  return limit === source || /^[a-z]+_(?:hour|day)$/.test(limit);
+}
+
+function formatLength(lengthMs: number): string {
+  if (lengthMs % DAY_MS === 0) return `${lengthMs / DAY_MS}d`;
+  return lengthMs % HOUR_MS === 0 ? `${lengthMs / HOUR_MS}h` : `${Math.round(lengthMs / MINUTE_MS)}m`;
+}
+
+function usedTone({ used_percent }: BoardLimit): Tone | undefined {
+  if (used_percent >= 100) return "bad";
+  return used_percent >= NEARLY_USED_PERCENT ? "doubtful" : undefined;
 }
