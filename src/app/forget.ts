@@ -23,6 +23,7 @@ import { chatRecordPath, recordsFolder } from "./eta/record.js";
 import { isExcluded } from "./exclusion.js";
 import { followConfig } from "./follow-config.js";
 import { ingestSpool } from "./ingest/ingest.js";
+import { lastSaidPath } from "./ingest/spool-limits.js";
 import { sync } from "./ingest/sync.js";
 import { dropFailures } from "./live/failure-log.js";
 import { dropNotices } from "./notify/outbox.js";
@@ -136,6 +137,7 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
     .filter((file) => file.startsWith(recordsFolder(dataFolder)));
   for (const file of [...records, ...unwanted.chats.map((chat) => chatRecordPath(dataFolder, chat))])
     rmSync(file, { force: true });
+  for (const chat of chats) rmSync(lastSaidPath(dataFolder, chat), { force: true });
 
   const names = unwanted.projects.map((path) => lastSegments(path));
   dropNotices(dataFolder, ({ chat, project }) =>

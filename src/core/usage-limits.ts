@@ -1,3 +1,6 @@
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "./format.js";
+import { groupBy } from "./group-by.js";
+
 /** A usage limit is a source, the source's id for the limit, and the length of its window. */
 export type LimitSample = {
   readonly source: string;
@@ -13,3 +16,45 @@ export type StatedLimit = Omit<LimitSample, "seenAtMs">;
 
 /** From this share on, a limit is worth a warning. */
 export const NEARLY_USED_PERCENT = 90;
+
+/** In real histories, the resets that were stated for one period lay up to 12 minutes apart. */
+export const RESET_JITTER_MS = 15 * MINUTE_MS;
+
+/**
+ * A figure is recorded when its response ends, so a slow response's can follow a newer one. Use does not fall within a
+ * period, unless the plan changes, so a lower figure is believed only once the higher one is this much older.
+ */
+const LATE_FIGURE_MS = 10 * MINUTE_MS;
+
+/** Whether two stated resets of one limit mean the same moment. */
+export function isSameReset(aMs: number, bMs: number, windowS: number): boolean {
+  return Math.abs(aMs - bMs) <= Math.min(RESET_JITTER_MS, (windowS * SECOND_MS) / 4);
+}
+
+/** A figure that came after its own reset is a stale repeat, and a reset far beyond the window is a wrong clock's. */
+export function isPlausible({ windowS, resetsAtMs, seenAtMs }: LimitSample): boolean {
+  return resetsAtMs > seenAtMs && resetsAtMs - seenAtMs <= windowS * SECOND_MS + DAY_MS;
+}
+
+/** The figure that stands for each limit that has not reset, by source, id and length. */
+export function findCurrentLimits(samples: readonly LimitSample[], nowMs: number): LimitSample[] {
+  const oldestFirst = samples
+    .filter(({ seenAtMs }) => seenAtMs <= nowMs)
+    .sort((a, b) => a.seenAtMs - b.seenAtMs || a.usedPercent - b.usedPercent || a.resetsAtMs - b.resetsAtMs);
+  const byLimit = groupBy(oldestFirst, ({ source, limit, windowS }) => `${source}\n${limit}\n${windowS}`);
+  return [...byLimit.values()]
+    .flatMap((own) => findCurrentFigure(own, nowMs) ?? [])
+    .sort((a, b) => a.source.localeCompare(b.source) || a.windowS - b.windowS || a.limit.localeCompare(b.limit));
+}
+
+function findCurrentFigure(oldestFirst: readonly LimitSample[], nowMs: number): LimitSample | undefined {
+  const newest = oldestFirst.findLast(({ resetsAtMs }) => resetsAtMs > nowMs);
+  if (!newest) return undefined;
+  const period = oldestFirst.filter(({ resetsAtMs }) => isSameReset(resetsAtMs, newest.resetsAtMs, newest.windowS));
+  // The period keeps the reset that was first stated for it. Until something is used, a reset moves with the clock.
+  const { resetsAtMs } = period.find(({ usedPercent }) => usedPercent > 0) ?? newest;
+  const highest = period
+    .filter(({ seenAtMs }) => newest.seenAtMs - seenAtMs <= LATE_FIGURE_MS)
+    .reduce((best, sample) => (sample.usedPercent >= best.usedPercent ? sample : best));
+  return resetsAtMs > nowMs ? { ...highest, resetsAtMs } : undefined;
+}

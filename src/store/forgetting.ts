@@ -251,7 +251,7 @@ export async function erase(db: Db, target: ForgetTarget, ofStore?: readonly Wit
       ...listProjectKeys(target),
       ...[...names, ...projects].map((path) => mentionKey(canonicalForm(spellProject(lastSegments(path))))),
     ]);
-    for (const table of ["threads", "segments", "etas"] as const)
+    for (const table of ["threads", "segments", "etas", "limit_samples"] as const)
       if (tables.has(table)) await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
     const noPlace = tables.has("segments") ? { project: null, cwd: null, remote: null } : { project: null };
     await db.updateTable("threads").set(noPlace).where("project", "in", anyOf(projects)).execute();

@@ -13,6 +13,7 @@ type Archive = {
   threads: ThreadRow & { retracted: string | null };
   segments: SegmentRow;
   etas: EtaRow;
+  limit_samples: LimitSampleRow;
   /** `run` is JSON: the whole `WrappedRun`. */
   wrapped_runs: { id: string; project: string | null; cwd: string | null; started_at_ms: number; run: string };
   /** Folders that the user has imported, with the JSON of the hints given for their tables. */
@@ -27,6 +28,7 @@ export const LASTING_TABLES: readonly string[] = [
     threads: true,
     segments: true,
     etas: true,
+    limit_samples: true,
     wrapped_runs: true,
     folders: true,
     forgotten: true,
@@ -93,6 +95,18 @@ export type EtaRow = {
   max_ms: number | null;
   basis: string | null;
   guess_ms: number | null;
+};
+
+/** One figure of a usage limit, as one chat gave it. */
+export type LimitSampleRow = {
+  resets_at_ms: number;
+  source: string;
+  limit_id: string;
+  window_s: number;
+  used_percent: number;
+  chat: string;
+  first_seen_ms: number;
+  last_seen_ms: number;
 };
 
 export type FileRow = {

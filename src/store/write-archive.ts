@@ -5,6 +5,7 @@ import { groupBy } from "../core/group-by.js";
 import { compareLocations, isGuessed, type Location } from "../core/location.js";
 import { concatenate, leftOfOlderReader, union } from "../core/merge-events.js";
 import { isSubagent } from "../core/threads.js";
+import type { LimitSample } from "../core/usage-limits.js";
 import type { Packed } from "./packing.js";
 import { countOf, PACKING_FORMAT, packEvents, unpackEvents } from "./packing.js";
 import type { EventsByReader } from "./read-archive.js";
@@ -29,6 +30,8 @@ export type ThreadUpdate = ThreadRow & {
   readonly recordTimesMs?: readonly number[];
   /** The text of the prompts that were read, for the held title to be compared with. It is never stored. */
   readonly prompts?: readonly string[];
+  /** What its records said of the usage limits. They are stored apart from its events. */
+  readonly limits?: readonly LimitSample[];
   /** The keys that an earlier, wrong reading of the same rows gave. */
   readonly retractedKeys?: readonly number[];
   /** Where the agent was as the pass ended, if that is another repository. The file's cursor may name it. */

@@ -1,10 +1,12 @@
 import type { Location } from "../../core/location.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
 import { TABLE_THREAD } from "../../core/threads.js";
+import { isPlausible } from "../../core/usage-limits.js";
 import { locate } from "../../sources/repository.js";
 import { areNamesOutdated } from "../../store/config-rows.js";
 import { derive, deriveAfter } from "../../store/derive.js";
 import { Forgotten } from "../../store/forgetting.js";
+import { type ChatLimitSample, saveLimitSamples } from "../../store/limit-samples.js";
 import { countOf } from "../../store/packing.js";
 import type { Eta } from "../../store/queries.js";
 import { logEtas } from "../../store/queries.js";
@@ -25,6 +27,8 @@ export type Arrivals = {
   readonly threads?: readonly ThreadUpdate[];
   readonly etas?: readonly (Eta & Location)[];
   readonly runs?: readonly WrappedRun[];
+  /** The samples that come with no thread. */
+  readonly limits?: readonly (ChatLimitSample & Location)[];
 };
 
 export type Ingested = {
@@ -35,12 +39,12 @@ export type Ingested = {
 };
 
 /**
- * The one way into the store, for files, hooks, other stores, ETAs and `nem run` alike. It leaves out what the user has forgotten
+ * The one way into the store, for files, hooks, other stores, ETAs, usage limits and `nem run` alike. It leaves out what the user has forgotten
  * or does not want kept. `alongside` runs in the same transaction, so that both happen or neither does.
  */
 export function ingest(
   store: Store,
-  { threads = [], etas = [], runs = [] }: Arrivals,
+  { threads = [], etas = [], runs = [], limits = [] }: Arrivals,
   alongside?: (ingested: Ingested) => Promise<void> | void,
 ): Promise<Ingested> {
   const { db, config } = store;
@@ -68,6 +72,11 @@ export function ingest(
         return ![null, ...run.chats].some((chat) => isUnwanted({ ...run, remote, chat }));
       }),
     );
+    const samples = [
+      ...admitted.flatMap(({ chat, limits = [] }) => limits.map((sample) => ({ ...sample, chat }))),
+      ...limits.filter((sample) => !isUnwanted(sample)),
+    ];
+    await saveLimitSamples(db, samples.filter(isPlausible));
     const untitled = await dropRepeatedTitles(db, wanted);
     const changed = await writeThreads(db, wanted);
     const newTurns = (await deriveAfter(db, wanted, changed)) + (await derive(db, [...dropped, ...untitled]));
@@ -86,10 +95,16 @@ export function ingest(
 export async function ingestSpool(store: Store): Promise<string[]> {
   const hooks = spooled(store.dataFolder, "hooks");
   const runs = spooled(store.dataFolder, "runs");
-  if (hooks.reports.length + runs.reports.length > 0)
-    await ingest(store, { threads: hookThreads(hooks.reports), runs: runs.reports });
+  const told = spooled(store.dataFolder, "limits");
+  const limits = told.reports.flatMap(({ chat, cwd, samples }) => {
+    const location = cwd === undefined ? { project: null } : locate(cwd);
+    return samples.map((sample) => ({ ...sample, ...location, chat }));
+  });
+  if (hooks.reports.length + runs.reports.length + limits.length > 0)
+    await ingest(store, { threads: hookThreads(hooks.reports), runs: runs.reports, limits });
   hooks.remove();
   runs.remove();
+  told.remove();
   return [...new Set(hooks.reports.flatMap(({ transcript }) => transcript ?? []))];
 }
 

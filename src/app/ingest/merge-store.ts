@@ -5,6 +5,7 @@ import { ALL_TIME } from "../../core/time-range.js";
 import { causeOf, Failure } from "../../platform/errors.js";
 import { sourceNamed } from "../../sources/index.js";
 import { rereadFilesOf } from "../../store/files.js";
+import { listLimitSamples } from "../../store/limit-samples.js";
 import { CHATS_PER_BATCH } from "../../store/load-chats.js";
 import { openOtherDb } from "../../store/open.js";
 import { countOf, packEvents } from "../../store/packing.js";
@@ -26,19 +27,23 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<[I
   const other = await fromOther(() => openOtherDb(path));
   try {
     const chats = await fromOther(() => allThreadChats(other));
+    const refusedChats = new Set(chats);
     for (const batch of batchesOf(chats, CHATS_PER_BATCH, ["Merging chats", store.onProgress])) {
       const offered = await fromOther(async () => (await threadsOf(other, batch)).flatMap(updatesOf));
       const threads = await placeTableChats(store.db, offered);
       // An older reader's mistakes are taken back by reading the files again, where this machine has them.
       const outdated = threads.filter(isOutdated).map(({ chat }) => chat);
       const ingested = await ingest(store, { threads }, () => rereadFilesOf(store.db, outdated));
+      for (const chat of ingested.chats) refusedChats.delete(chat);
       yield [ingested, sum(threads.map(({ events }) => countOf(events)))];
     }
-    const [etas, runs] = [
-      await fromOther(() => etasWritten(other, ALL_TIME)),
-      await fromOther(() => listWrappedRuns(other)),
-    ];
-    await ingest(store, { etas, runs });
+    const etas = await fromOther(() => etasWritten(other, ALL_TIME));
+    const runs = await fromOther(() => listWrappedRuns(other));
+    // A stored sample names no project, so it goes the way that its chat's threads went.
+    const limits = (await fromOther(() => listLimitSamples(other)))
+      .filter(({ chat }) => !refusedChats.has(chat))
+      .map((sample) => ({ ...sample, project: null }));
+    await ingest(store, { etas, runs, limits });
   } finally {
     await other.destroy();
   }

@@ -5,6 +5,7 @@ import { withoutWords } from "../../core/text-features.js";
 import { isOwnThread } from "../../core/threads.js";
 import type { Owned } from "../../store/forgetting.js";
 import { dropStrayParts, Forgotten, keptOutTest, markKeptOut } from "../../store/forgetting.js";
+import { dropLimitSamples } from "../../store/limit-samples.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
 import { threadRowsOf } from "../../store/read-archive.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
@@ -51,6 +52,11 @@ export async function keepOutChats(
   const strays = keptOut.filter((chat) => stored.get(chat)?.every((thread) => !isOwnThread(thread.name)));
   await markKeptOut(db, keptOut, [...wanted].filter(isKeptOut));
   await dropStrayParts(db, strays);
+  // A status line can tell of a chat before anything else does.
+  await dropLimitSamples(
+    db,
+    keptOut.filter((chat) => !stored.has(chat) || strays.includes(chat)),
+  );
   return strays;
 }
 

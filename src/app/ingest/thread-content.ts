@@ -27,6 +27,7 @@ export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "s
     lastVisit,
     title: screenTitle(thread, memory),
     prompts: listPrompts(thread, memory),
+    limits: thread.limits,
     fork: metadata.fork ? 1 : 0,
     events: packSourceEvents(withoutRepeats(events)),
   };

@@ -5,8 +5,10 @@ import type { Reason, State } from "../../core/status/state.js";
 import { isBusyState } from "../../core/status/state.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { iso, seconds } from "../../core/units.js";
+import { findCurrentLimits } from "../../core/usage-limits.js";
 import { Distribution } from "../../forecast/distribution.js";
 import { firstOf } from "../../forecast/together.js";
+import { listRecentLimitSamples } from "../../store/limit-samples.js";
 import type { EtaRow } from "../../store/schema.js";
 import type { Window } from "../eta/record.js";
 import { listLatestWrites, readWrittenRecord } from "../eta/written-records.js";
@@ -114,7 +116,23 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
     const row = rowOf(subject, status, nowMs);
     if (row) rows.push(row);
   }
-  return { chats: rows.sort(byUrgency), stalls, free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)), limits: [] };
+  return {
+    chats: rows.sort(byUrgency),
+    stalls,
+    free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)),
+    limits: await listCurrentLimits(scope),
+  };
+}
+
+export async function listCurrentLimits({ store, nowMs }: Pick<Scope, "store" | "nowMs">): Promise<BoardLimit[]> {
+  return findCurrentLimits(await listRecentLimitSamples(store.db, nowMs), nowMs).map((sample) => ({
+    source: sample.source,
+    limit: sample.limit,
+    window_s: sample.windowS,
+    used_percent: sample.usedPercent,
+    resets_at: iso(sample.resetsAtMs),
+    seen_at: iso(sample.seenAtMs),
+  }));
 }
 
 /** What the board means by "likely". */

@@ -4,7 +4,7 @@ import { TOOL_INPUT } from "../tools.js";
 import { STATUS_CHARS } from "./calls.js";
 import { SCRIPT_CHARS } from "./scripts.js";
 
-const WINDOW = whole("used_percent resets_at resets_in_seconds");
+const WINDOW = whole("used_percent window_minutes resets_at resets_in_seconds");
 
 /** Every field that this folder's readers look at below a rollout's header. */
 const projecting = (output: true | number): Projection => ({

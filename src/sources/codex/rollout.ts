@@ -37,6 +37,12 @@ export class Rollout {
     };
   }
 
+  /** Whether this record is another chat's, which a fork or an import has copied. */
+  get isCopy(): boolean {
+    const { copying, inherits, createdAtMs } = this.memory;
+    return Boolean(copying || (inherits && this.atMs <= (amount(createdAtMs) ?? 0) + CLOCK_SLACK_MS));
+  }
+
   beginTurn(started: Fields): void {
     const id = text(started.turn_id);
     const startedAtMs = uuidTimeMs(id) ?? (amount(started.started_at) ?? Infinity) * 1000;

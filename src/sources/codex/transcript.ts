@@ -9,7 +9,7 @@ import { Rollout } from "./rollout.js";
 
 export const transcript: Format = {
   name: "codex",
-  version: 3,
+  version: 4,
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
 

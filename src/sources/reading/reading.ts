@@ -3,6 +3,7 @@ import { amount, type Fields } from "../../core/fields.js";
 import { sum } from "../../core/quantiles.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
+import type { LimitSample } from "../../core/usage-limits.js";
 
 /** What a thread says of its chat. */
 export type ThreadMetadata = {
@@ -40,6 +41,7 @@ export class Thread {
   };
   readonly events: SourceEvent[] = [];
   readonly moves: Move[] = [];
+  readonly limits: LimitSample[] = [];
   /** The text of what the agent was told in this pass. A title is compared with it, and it is never stored. */
   readonly prompts: string[] = [];
   /** The format knows of replies in it that rightly give no event: copies, or one that is still being written. */
