@@ -2,7 +2,9 @@
 
 import { existsSync } from "node:fs";
 import { count, DAY_MS, formatTurn } from "../core/format.js";
+import { listMishaps } from "../core/status/state.js";
 import { sourceNamed } from "../sources/index.js";
+import { listLiveChats } from "./live/live-chats.js";
 import { stallsIn } from "./runs/stalls.js";
 import { chatsIn, type Scope } from "./scope/scope.js";
 import type { Figures } from "./stats/groups.js";
@@ -13,6 +15,12 @@ const RECENT_DAYS = 7;
 const SLOW_TURN_S = 300;
 
 export async function nextStep(whole: Scope, { turn_p90_s }: Figures): Promise<NextStep> {
+  const current = whole.isDemo ? [] : await listLiveChats(whole, { withWindows: false });
+  const stopped = listMishaps(current.map(({ status }) => status).filter(({ isCurrent }) => isCurrent)).length;
+  if (stopped > 0) {
+    const because = `${count(stopped, "chat has", "chats have")} crashed, failed or hit a limit. To see which`;
+    return { because, command: "nem watch" };
+  }
   const recent = { ...whole, range: { startMs: whole.nowMs - RECENT_DAYS * DAY_MS, endMs: Infinity } };
   const stalls = await stallsIn(recent);
   const chats = await chatsIn(recent);

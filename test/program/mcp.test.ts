@@ -17,6 +17,7 @@ test("the tools answer briefly, and say what they rest on", async () => {
     "nem_profile",
     "nem_timesheet",
     "nem_estimate",
+    "nem_status",
     "nem_eta_write",
   ]);
   expect(await call("nem_profile", { target: "api" })).toMatch(/^api: 1h of agent time in 30 turns: model 1h \(100%\)/);

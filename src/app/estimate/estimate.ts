@@ -3,6 +3,7 @@ import { count, formatTurn } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
+import { listMishaps } from "../../core/status/state.js";
 import { promptFeatures } from "../../core/text-features.js";
 import { ALL_TIME, contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
@@ -19,6 +20,7 @@ import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
 import { latestPastTurns } from "../forecasting/past-turns.js";
 import { citeComparable } from "../forecasting/plain-quantiles.js";
 import { GUESS_OPTION, guessMsOf } from "../forecasting/typed-guess.js";
+import { board } from "../live/board.js";
 import { processesOn, progressOf } from "../live/chat-progress.js";
 import { durationOf } from "../scope/options.js";
 import { defineReport } from "../scope/report.js";
@@ -58,9 +60,11 @@ export const estimateReport = defineReport({
       throw new UsageError("--guess is for one turn, and cannot be combined with several prompts");
     const isBare = withinMs !== undefined && [prompt, phase, unit, elapsed, guess].every((one) => one === undefined);
     const question = { prompt, queued, phase, unit, elapsedMs, withinMs, guessMs };
-    const answer =
-      (isBare && (await estimateRunning(scope, withinMs))) ||
+    const rows = isBare && scope.target.is !== "chat" ? (await board(scope)).chats : [];
+    const found =
+      (isBare && estimateRunning(rows, withinMs)) ||
       (await estimate(scope, question, projectAt(scope.history, scope.host.cwd)));
+    const answer = rows.length > 0 ? { ...found, mishaps: listMishaps(rows) } : found;
     if (isBare && answer.about === "turn" && answer.chance !== null)
       return { ...answer, basis: `${answer.basis}; no chat is running, so this is for your next turn` };
     return withinMs === undefined || answer.chance !== null ? answer : withPlainChance(answer, withinMs);
@@ -138,7 +142,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const forecast = first && later.length > 0 ? inTurn([first, ...later]) : first;
   const which = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
   const needs_input = progress?.state === "needs-input" && question.prompt === undefined;
-  if (!forecast) return { ...unknownEstimate(about, turns, "finished turn", which), needs_input };
+  const mishaps = listMishaps(progress ? [progress] : []);
+  if (!forecast) return { ...unknownEstimate(about, turns, "finished turn", which), needs_input, mishaps };
   const comparedScope = target.is === "projects" ? scope : everywhere;
   const compared = idsOf(await chatsIn(comparedScope));
   const past = (await latestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
@@ -156,6 +161,7 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     ...knownEstimate(about, forecast.window(), elapsedMs, turns),
     basis: new Intl.ListFormat("en-GB").format(evidence),
     needs_input,
+    mishaps,
     silent_s: running && progress?.isSilent ? seconds(nowMs - progress.lastMs) : null,
     ...(queued.length === 0 && trackRecord(forecaster, moment, project, target.is === "everything")),
     guess_s: seconds(guess?.leftMs),

@@ -1,5 +1,6 @@
 import { count, MINUTE_MS } from "../../core/format.js";
 import type { Quantiles } from "../../core/quantiles.js";
+import type { Mishap } from "../../core/status/state.js";
 import { seconds } from "../../core/units.js";
 import type { Distribution } from "../../forecast/distribution.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
@@ -24,6 +25,8 @@ export type Estimate = {
   readonly silent_s: number | null;
   /** The chat waits for its user now. The quantiles are then of what follows the answer. */
   readonly needs_input: boolean;
+  /** How the chat has stopped badly or, for a question about all running chats, how each such chat has. */
+  readonly mishaps: readonly Mishap[];
   /** What it rests on, or why it is unknown, in words. */
   readonly basis: string;
   /** How many turns or chats it rests on, and how many more it needs. */
@@ -44,6 +47,7 @@ const NOTHING = {
   elapsed_s: 0,
   silent_s: null,
   needs_input: false,
+  mishaps: [],
   needed: 0,
   held: null,
   held_where: null,

@@ -1,13 +1,12 @@
 import { count } from "../../core/format.js";
-import { board, isBusy, nextNeed } from "../live/board.js";
-import type { Scope } from "../scope/scope.js";
+import { type BoardRow, isBusy, nextNeed } from "../live/board.js";
 import type { Estimate } from "./result.js";
 import { chancesOf, knownEstimate, unknownEstimate } from "./result.js";
 
 /** Stay or go: the time until the first of the target's running chats needs the person. Undefined if none is running. */
-export async function estimateRunning(scope: Scope, withinMs: number): Promise<Estimate | undefined> {
-  const { chats } = scope.target.is === "chat" ? { chats: [] } : await board(scope);
-  const [busy, forecast] = [chats.filter(isBusy).length, nextNeed(chats)];
+export function estimateRunning(chats: readonly BoardRow[], withinMs: number): Estimate | undefined {
+  const busy = chats.filter(isBusy).length;
+  const forecast = nextNeed(chats);
   if (busy === 0) return undefined;
   if (!forecast)
     return { ...unknownEstimate("running-chats", 0, ""), needed: 0, basis: "running chats do not all have a window" };

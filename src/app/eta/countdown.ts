@@ -1,6 +1,6 @@
 import { ago, count, formatTurn, formatWindow, percent } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
-import type { Reason, State } from "../../core/status/state.js";
+import type { Mishap, Reason, State } from "../../core/status/state.js";
 import { CLOCK_SKEW_MS } from "../../core/status/written.js";
 import { seconds } from "../../core/units.js";
 import type { Citation, EtaRecord, Window } from "./record.js";
@@ -9,7 +9,7 @@ import { STALE_AFTER_MS } from "./record.js";
 /** What a record says now. `min_s` and `max_s` are the time that remains. */
 export type EtaStatus = {
   readonly state: State | "stale" | "unknown";
-  /** As on the board. A record alone gives none. */
+  /** As on the board. A record alone gives only a mishap. */
   readonly reason: Reason | null;
   readonly phase: Phase | null;
   readonly min_s: number | null;
@@ -28,6 +28,12 @@ const LABELS: Readonly<Record<State, string>> = {
   ready: "READY FOR REVIEW",
 };
 
+const MISHAP_NOTES: Readonly<Record<Mishap, string>> = {
+  crashed: "it crashed",
+  error: "it stopped on an error",
+  limit: "it hit a limit",
+};
+
 const NO_WINDOW = { min_s: null, max_s: null, basis: null, cited: null };
 
 export function etaStatus(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
@@ -41,12 +47,12 @@ export function etaStatus(record: EtaRecord | { readonly cause: string }, nowMs:
       text: `UNKNOWN | ${record.cause}`,
     };
   }
-  const { state, phase, written_at, window } = record;
+  const { state, reason = null, phase, written_at, window } = record;
   const writtenAtMs = Date.parse(written_at);
   const status = (...parts: string[]): EtaStatus => {
     return {
       state,
-      reason: null,
+      reason,
       phase,
       ...NO_WINDOW,
       written_at,
@@ -56,7 +62,7 @@ export function etaStatus(record: EtaRecord | { readonly cause: string }, nowMs:
   if (nowMs - writtenAtMs > STALE_AFTER_MS) {
     return { ...status("STALE", `written ${ago(writtenAtMs, nowMs)}; refresh needed`), state: "stale" };
   }
-  const label = LABELS[state];
+  const label = reason ? `STOPPED | ${MISHAP_NOTES[reason]}` : LABELS[state];
   if (writtenAtMs - nowMs > CLOCK_SKEW_MS) return status(label, "clock changed since this was written; refresh needed");
   if (state === "needs-input" || state === "ready") return status(label);
   if (!window) return status(label, "next attention window unknown");

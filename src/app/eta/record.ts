@@ -5,7 +5,7 @@ import { amount, fields, name, parseJson, time } from "../../core/fields.js";
 import { DAY_MS } from "../../core/format.js";
 import { keyOf } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
-import { STATES, type State } from "../../core/status/state.js";
+import { asMishap, type Mishap, STATES, type State } from "../../core/status/state.js";
 import { iso } from "../../core/units.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
@@ -38,6 +38,8 @@ export type Window = { readonly min_s: number; readonly max_s: number } & (
 export type EtaRecord = {
   readonly version: typeof VERSION;
   readonly state: State;
+  /** Set where the chat is `ready` only because it stopped badly. */
+  readonly reason?: Mishap;
   /** Null only where a hook wrote the record before the turn had shown a phase. */
   readonly phase: Phase | null;
   readonly written_at: string;
@@ -106,6 +108,7 @@ function recordSchema(): z.ZodMiniType<EtaRecord> {
       error: ({ input }) => ((amount(input) ?? 0) > VERSION ? "a newer nem wrote it" : "it has no format version"),
     }),
     state: z.enum(STATES, "its state is not known"),
+    reason: z.optional(z.transform(asMishap)),
     phase: z.nullable(z.enum(PHASES, "its phase is not known")),
     written_at: z.pipe(
       z.transform((value) => (time(value) ? iso(time(value)) : null)),

@@ -58,12 +58,9 @@ function readCurrentChat(host: Host, task: Task): Promise<CurrentChat | undefine
   });
 }
 
-/** Why a chat has stopped, where "ready for review" alone would pass for success. */
-const MISHAPS: Readonly<Record<string, string>> = {
+/** Why a chat has stopped, where "ready for review" alone would pass for success. The record itself tells of a mishap. */
+const ENDINGS: Readonly<Record<string, string>> = {
   interrupted: "it was interrupted",
-  error: "it stopped on an error",
-  limit: "it hit a limit",
-  crashed: "it crashed",
   ended: "the chat has ended",
 };
 
@@ -71,6 +68,6 @@ function describeStatus(live: LiveStatus, nowMs: number): EtaStatus {
   const record = statusAsRecord(live, nowMs);
   if (!record) return etaStatus({ cause: `silent for ${formatTurn(nowMs - live.lastMs)}, may have stopped` }, nowMs);
   const status = etaStatus(record, nowMs);
-  const mishap = MISHAPS[live.reason ?? live.state];
-  return { ...status, reason: live.reason, text: mishap ? `${status.text} | ${mishap}` : status.text };
+  const ending = ENDINGS[live.reason ?? live.state];
+  return { ...status, reason: live.reason, text: ending ? `${status.text} | ${ending}` : status.text };
 }

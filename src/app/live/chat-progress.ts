@@ -3,7 +3,7 @@ import { asOf } from "../../core/chat.js";
 import type { Phase } from "../../core/phases.js";
 import { phaseChanges } from "../../core/phases.js";
 import { type Evidence, evidenceOf } from "../../core/status/evidence.js";
-import { isBusyState } from "../../core/status/state.js";
+import { asMishap, isBusyState } from "../../core/status/state.js";
 import type { ProcessStatus, Status } from "../../core/status/status.js";
 import { chatStatus } from "../../core/status/status.js";
 import { iso } from "../../core/units.js";
@@ -111,12 +111,16 @@ export function timeLeft({ forecast, written }: LiveStatus, nowMs: number): Time
 }
 
 /** A status in the form of an ETA record. Undefined if the state is unknown, which a record cannot say. */
-export function statusAsRecord({ state, phase, forecast, written }: LiveStatus, nowMs: number): EtaRecord | undefined {
+export function statusAsRecord(
+  { state, reason, phase, forecast, written }: LiveStatus,
+  nowMs: number,
+): EtaRecord | undefined {
   if (state === "unknown") return undefined;
   if (written && !forecast) return written.record;
   return {
     version: VERSION,
     state: state === "ended" ? "ready" : state,
+    reason: asMishap(reason),
     phase,
     written_at: iso(nowMs),
     window: forecast,

@@ -26,6 +26,18 @@ export function currentForMs(state: State | "ended", isHeadless: boolean): numbe
 /** Why a chat needs input, why it is waiting, or why it has stopped. */
 export type Reason = "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";
 
+/** The reasons for which a chat stops with its work undone. Its state is `ready`, but it must not look finished. */
+export const MISHAPS = ["crashed", "error", "limit"] as const satisfies readonly Reason[];
+export type Mishap = (typeof MISHAPS)[number];
+
+export function asMishap(reason: unknown): Mishap | undefined {
+  return MISHAPS.find((mishap) => mishap === reason);
+}
+
+export function listMishaps(chats: readonly { readonly reason: Reason | null }[]): Mishap[] {
+  return chats.flatMap(({ reason }) => asMishap(reason) ?? []);
+}
+
 /** What one witness, the transcript or the hooks, last showed of a chat. */
 export type Observation = {
   readonly state: State;

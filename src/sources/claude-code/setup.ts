@@ -30,7 +30,7 @@ const HOOKS: readonly HookSpec[] = [
 const SERVER = ["mcpServers", "nem"];
 const ALLOWED = ["permissions", "allow"];
 /** Each by name, since a rule for the whole server would also cover any other that is called nem. */
-const TOOL_RULES = ["duration", "timeline", "profile", "timesheet", "estimate", "eta_write"].map(
+const TOOL_RULES = ["duration", "timeline", "profile", "timesheet", "estimate", "status", "eta_write"].map(
   (tool) => `mcp__nem__nem_${tool}`,
 );
 const SERVER_RULES = ["mcp__nem", "mcp__nem__*"];

@@ -61,30 +61,38 @@ export class BoardScreen {
     this.say("");
   }
 
-  private async goTo({ chat }: BoardRow): Promise<void> {
+  private async goTo({ chat, resume }: BoardRow): Promise<void> {
     const way = chat === null ? undefined : await goToChat(this.context, chat);
     this.commandLine = way?.is === "command" ? way.line : "";
-    this.say(
-      way?.is === "switched"
-        ? ""
-        : this.commandLine || "nem knows no pane of this chat, and no command that resumes it.",
-    );
+    if (way?.is === "switched") this.say("");
+    else if (this.commandLine === resume)
+      this.say("nem knows no pane of this chat. Quit, and its resume line is printed again.");
+    else this.say(this.commandLine || "nem knows no pane of this chat, and no command that resumes it.");
   }
 
   private draw(): void {
     if (!this.answer) return;
-    const { context } = this;
-    const board = this.choice.visible(this.answer.data);
-    const limit = Math.max(1, (context.streams.stdout.rows || Infinity) - (board.stalls.length > 0 ? 15 : 10));
-    const view = viewOf({ ...this.answer.scope, nowMs: context.now() }, context.terminal(), limit);
-    const dismissed = this.answer.data.chats.length - board.chats.length;
-    this.rows = board.chats.slice(0, limit);
-    this.screen.draw(
+    const { data, scope } = this.answer;
+    const board = this.choice.visible(data);
+    const view = viewOf({ ...scope, nowMs: this.context.now() }, this.context.terminal());
+    const dismissed = data.chats.length - board.chats.length;
+    const renderFrame = (rows: readonly BoardRow[], isCompact: boolean): string =>
       paragraphs(
-        renderBoard(board, view, this.choice.chosen(this.rows)),
+        renderBoard(board, { ...view, limit: rows.length }, { chosen: this.choice.chosen(rows), isCompact }),
         this.message && wrap(this.message, view.terminal.width),
         remark(view.terminal, dismissed > 0 ? `${KEYS} · u shows ${dismissed} dismissed` : KEYS),
-      ),
-    );
+      );
+    const countExcess = (frame: string): number =>
+      frame.split("\n").length - (this.context.streams.stdout.rows || Infinity);
+
+    // On a short screen, the rows' second lines go before any row does.
+    this.rows = board.chats;
+    let frame = renderFrame(this.rows, false);
+    if (countExcess(frame) > 0) frame = renderFrame(this.rows, true);
+    while (countExcess(frame) > 0 && this.rows.length > 1) {
+      this.rows = this.rows.slice(0, Math.max(1, this.rows.length - countExcess(frame)));
+      frame = renderFrame(this.rows, true);
+    }
+    this.screen.draw(frame);
   }
 }

@@ -1,16 +1,18 @@
 /** Reports as a few plain sentences, for an agent. Each says how much it rests on. */
 
 import type { Estimate } from "../../app/estimate/result.js";
+import type { Board } from "../../app/live/board.js";
 import type { Profile } from "../../app/profile/profile.js";
 import type { Answer } from "../../app/scope/report.js";
 import type { Stats } from "../../app/stats/stats.js";
 import type { Timeline } from "../../app/timeline.js";
 import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
-import { count, line, percent } from "../../core/format.js";
+import { count, formatTurn, line, percent } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { printable } from "../../core/printable.js";
 import { spanFrom } from "../../core/units.js";
 import { estimateSentence, evidenceSentence } from "../render/estimate.js";
+import { describeLimit, describePlace, stateLabel, whenNeeded, whyOrWhat } from "../words/board.js";
 import { NO_ADVICE, sharesOf } from "../words/causes.js";
 import { hours, localTime, turnLength } from "../words/figures.js";
 import { PARALLEL_CHATS } from "../words/groups.js";
@@ -55,6 +57,30 @@ export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answ
 export function estimateAnswer({ data: estimate }: Answer<Estimate>): string {
   const evidence = estimate.p50_s === null ? "Say that it is unknown; do not guess." : evidenceSentence(estimate);
   return `${estimateSentence(estimate)}\n${printable(evidence)}`;
+}
+
+export function statusAnswer({ data: board, scope }: Answer<Board>): string {
+  const { chats, stalls, limits } = board;
+  const rows = chats.slice(0, MOST_LINES).map((row) => {
+    const state = `${stateLabel(row).text} for ${formatTurn(scope.nowMs - Date.parse(row.since))}`;
+    const needed = `needs the user: ${whenNeeded(row, scope).text}`;
+    return [row.project, row.source, state, whyOrWhat(row).text, needed, describePlace(row), row.title]
+      .filter(Boolean)
+      .join(" · ");
+  });
+  const used = limits.map((limit) => {
+    const { name, window, used, resets, seen } = describeLimit(limit, scope);
+    return `Usage limit of ${name}, per ${window}: ${used.text} used as of ${seen}; resets at ${resets}.`;
+  });
+  return [
+    `It is ${scope.calendar.label(scope.nowMs, "MM-dd HH:mm")}. ${count(chats.length, "current chat")}${chats.length > 0 ? ":" : "."}`,
+    ...rows,
+    ...(chats.length > rows.length ? [`… and ${chats.length - rows.length} more, which are less urgent.`] : []),
+    ...(stalls.length > 0 ? [`${count(stalls.length, "unattended run")} ended badly: see \`nem stalls\`.`] : []),
+    ...(used.length > 0 ? used : ["Usage limits: unknown. No agent has stated one that is still running."]),
+  ]
+    .map(printable)
+    .join("\n");
 }
 
 export function profileAnswer({ data: { total, commands, advice }, scope }: Answer<Profile>): string {

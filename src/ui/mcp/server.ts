@@ -7,6 +7,7 @@ import { estimateReport } from "../../app/estimate/estimate.js";
 import { callingChat } from "../../app/eta/caller.js";
 import { writeEta } from "../../app/eta/write.js";
 import type { Host } from "../../app/host.js";
+import { boardReport } from "../../app/live/board.js";
 import { profileReport } from "../../app/profile/profile.js";
 import { statsReport } from "../../app/stats/stats.js";
 import { failureOf } from "../../app/store.js";
@@ -15,7 +16,14 @@ import { timesheetReport } from "../../app/timesheet/timesheet.js";
 import { FILTER_NAMES } from "../../core/filters.js";
 import { printableLines } from "../../core/printable.js";
 import { schemaOf } from "../option-schema.js";
-import { durationAnswer, estimateAnswer, profileAnswer, timelineAnswer, timesheetAnswer } from "./answers.js";
+import {
+  durationAnswer,
+  estimateAnswer,
+  profileAnswer,
+  statusAnswer,
+  timelineAnswer,
+  timesheetAnswer,
+} from "./answers.js";
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 /** What every tool that reports on the past takes. */
@@ -102,6 +110,17 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
           }),
         estimateAnswer,
       ),
+  );
+
+  server.registerTool(
+    "nem_status",
+    {
+      description:
+        "What the user's agent chats are doing now, and how much of each usage limit is used. Call it before long or parallel work.",
+      inputSchema: schemaOf(boardReport.options, ["target"]),
+      annotations: READS,
+    },
+    (args) => reply(() => boardReport.run(host, args), statusAnswer),
   );
 
   server.registerTool(

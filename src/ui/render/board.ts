@@ -1,46 +1,100 @@
 import { recordLabel } from "../../app/eta/record.js";
-import type { Board, BoardRow } from "../../app/live/board.js";
+import type { Board, BoardLimit, BoardRow } from "../../app/live/board.js";
 import { formatTurn } from "../../core/format.js";
-import { boardSummary, STATE_TONES, whenNeeded, whyOrWhat } from "../words/board.js";
+import { printable } from "../../core/printable.js";
+import type { LimitWords } from "../words/board.js";
+import { boardSummary, describeLimit, describePlace, stateLabel, whenNeeded, whyOrWhat } from "../words/board.js";
 import { stallsBriefly } from "./stalls.js";
-import { rest, table, tonedCell } from "./table.js";
+import { type Column, rest, table, tonedCell } from "./table.js";
 import { paint, paragraphs, wrap } from "./text.js";
 import type { View } from "./view.js";
 
-export function renderBoard(board: Board, view: View, chosen?: BoardRow): string {
-  const [{ chats, stalls }, { terminal, nowMs }] = [board, view];
-  const heading = paint(
-    terminal,
-    "bold",
-    wrap(`${view.calendar.label(nowMs, "HH:mm")} · ${boardSummary(board, nowMs)}`, terminal.width),
-  );
-  const rows = table<BoardRow>(
-    terminal,
-    [
-      { head: "", cell: (row) => ({ text: row === chosen ? "›" : "", style: "bold" }) },
-      { head: "State", cell: ({ state }) => tonedCell({ text: state, tone: STATE_TONES[state] }) },
-      { head: "For", cell: ({ since }) => formatTurn(nowMs - Date.parse(since)), right: true },
-      { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
-      {
-        head: "Chat",
-        cell: ({ chat }) => ({ text: chat ? view.shortId(chat) : "", style: "dim" }),
-        fromWidth: 100,
-        shrinksTo: 14,
-      },
-      { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 120 },
-      { head: "Why", cell: (row) => tonedCell(whyOrWhat(row)), fromWidth: 60 },
-      { head: "Needs you in", cell: (row) => tonedCell(whenNeeded(row, view)), shrinksTo: 26 },
-      {
-        head: "Title",
-        cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
-        shrinksTo: 6,
-      },
-    ],
-    chats.slice(0, view.limit),
-  );
+/** In a narrower terminal, a row's branch and pane go on a line of their own. */
+const PLACE_COLUMNS_FROM_WIDTH = 110;
+const INDENT = "    ";
+
+/** How the live board differs from a snapshot. */
+export type LiveLayout = {
+  /** This row alone shows its resume line. */
+  readonly chosen: BoardRow | undefined;
+  /** The screen has room for no more than a line for each row. */
+  readonly isCompact: boolean;
+};
+
+export function renderBoard(board: Board, view: View, live?: LiveLayout): string {
+  const { chats, stalls, limits } = board;
+  const { terminal, nowMs } = view;
+  const heading = `${view.calendar.label(nowMs, "HH:mm")} · ${boardSummary(board, nowMs)}`;
   return paragraphs(
-    heading,
-    chats.length > 0 && rows + rest(view, chats.length, "more", "more"),
+    paint(terminal, "bold", wrap(heading, terminal.width)),
+    chats.length > 0 && renderRows(chats.slice(0, view.limit), view, live) + rest(view, chats.length, "more", "more"),
+    live?.chosen && renderResumeLine(live.chosen, view, "").join("\n"),
     stallsBriefly(stalls, view),
+    limits.length > 0 && renderLimits(limits, view),
+  );
+}
+
+function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | undefined): string {
+  const { terminal } = view;
+  const [head, ...lines] = table(terminal, listColumns(view, live?.chosen), rows).split("\n");
+  const hasPlaceLines = terminal.width < PLACE_COLUMNS_FROM_WIDTH && !live?.isCompact;
+  const body = rows.flatMap((row, index) => {
+    const place = hasPlaceLines ? describePlace(row) : "";
+    // A chat that is running, or that has a pane, is still open somewhere.
+    const mayBeClosed = !live && row.state === "ready" && row.pane === null;
+    return [
+      lines[index],
+      ...(place ? [paint(terminal, "dim", wrap(place, terminal.width, INDENT))] : []),
+      ...(mayBeClosed ? renderResumeLine(row, view, INDENT) : []),
+    ];
+  });
+  return [head, ...body].join("\n");
+}
+
+function listColumns(view: View, chosen: BoardRow | undefined): Column<BoardRow>[] {
+  return [
+    { head: "", cell: (row) => ({ text: row === chosen ? "›" : "", style: "bold" }) },
+    { head: "State", cell: (row) => tonedCell(stateLabel(row)) },
+    { head: "For", cell: ({ since }) => formatTurn(view.nowMs - Date.parse(since)), right: true },
+    { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
+    { head: "Branch", cell: ({ branch }) => branch ?? "", fromWidth: PLACE_COLUMNS_FROM_WIDTH, shrinksTo: 10 },
+    { head: "Pane", cell: ({ pane }) => pane ?? "", fromWidth: PLACE_COLUMNS_FROM_WIDTH },
+    {
+      head: "Chat",
+      cell: ({ chat }) => ({ text: chat ? view.shortId(chat) : "", style: "dim" }),
+      fromWidth: 130,
+      shrinksTo: 14,
+    },
+    { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 150 },
+    { head: "Why", cell: (row) => tonedCell(whyOrWhat(row)), fromWidth: 60, shrinksTo: 14 },
+    { head: "Needs you in", cell: (row) => tonedCell(whenNeeded(row, view)), shrinksTo: 26 },
+    {
+      head: "Title",
+      cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
+      shrinksTo: 6,
+    },
+  ];
+}
+
+/** It is there to be copied, so it is never cut, and is broken only after `&&`, where a shell reads on. */
+function renderResumeLine({ resume }: BoardRow, { terminal }: View, indent: string): string[] {
+  if (resume === null) return [];
+  const isTooLong = indent.length + resume.length > terminal.width;
+  const [, changeFolder, command] = (isTooLong && /^(.* &&) (.*)$/s.exec(resume)) || [];
+  const lines = changeFolder && command ? [changeFolder, command] : [resume];
+  return lines.map((line) => paint(terminal, "dim", indent + printable(line)));
+}
+
+function renderLimits(limits: readonly BoardLimit[], view: View): string {
+  return table<LimitWords>(
+    view.terminal,
+    [
+      { head: "Usage limit", cell: ({ name }) => name, shrinksTo: 11 },
+      { head: "Per", cell: ({ window }) => window, right: true },
+      { head: "Used", cell: ({ used }) => tonedCell(used), right: true },
+      { head: "Resets", cell: ({ resets }) => resets },
+      { head: "As of", cell: ({ seen }) => seen },
+    ],
+    limits.map((limit) => describeLimit(limit, view)),
   );
 }

@@ -1,6 +1,8 @@
 import type { Comparable, Estimate } from "../../app/estimate/result.js";
 import { format, formatWindow, percent } from "../../core/format.js";
+import { groupBy } from "../../core/group-by.js";
 import { localTime, roughly, turnLength } from "../words/figures.js";
+import { MISHAP_NEWS } from "./news.js";
 import { table } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
@@ -20,11 +22,23 @@ function roughChance(chance: number): string {
   return chance < 0.05 ? "under 5%" : chance > 0.975 ? "over 95%" : percent(Math.round(chance * 20) / 20);
 }
 
+/** A forecast of the next turn must not suggest that the last one ended well. */
+function warnOfMishaps({ about, mishaps }: Estimate): string {
+  const isOfOneChat = about === "next-turn" || about === "queue";
+  return [...groupBy(mishaps, (mishap) => mishap)]
+    .map(([mishap, { length }]) => {
+      const news = MISHAP_NEWS[mishap];
+      if (length > 1) return `${length} chats ${news.replace("has", "have")}. `;
+      return `${isOfOneChat ? "This" : "One"} chat ${news}. `;
+    })
+    .join("");
+}
+
 /** The whole answer in a sentence or two. */
 export function estimateSentence(estimate: Estimate): string {
   const { about, p10_s, p50_s, p90_s, elapsed_s, silent_s, basis, chance, within_s } = estimate;
   const lead = estimate.needs_input ? "It needs your input now. This is for what follows your answer. " : "";
-  const subject = `${lead}${SUBJECTS[about]}${elapsed_s > 0 ? `, ${format(elapsed_s * 1000)} in` : ""}`;
+  const subject = `${warnOfMishaps(estimate)}${lead}${SUBJECTS[about]}${elapsed_s > 0 ? `, ${format(elapsed_s * 1000)} in` : ""}`;
   if (p10_s === null || p50_s === null || p90_s === null) return `${subject}: unknown. Your ${basis}.`;
   const more = elapsed_s > 0 ? " more" : "";
   const doubt =

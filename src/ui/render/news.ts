@@ -1,6 +1,7 @@
-import type { Reason } from "../../core/status/state.js";
+import { asMishap, type Mishap, type Reason } from "../../core/status/state.js";
 
-const MISHAPS: Partial<Record<Reason, string>> = {
+/** What is said of a chat that has stopped badly. */
+export const MISHAP_NEWS: Readonly<Record<Mishap, string>> = {
   limit: "has hit a limit",
   crashed: "has crashed",
   error: "has failed",
@@ -8,5 +9,7 @@ const MISHAPS: Partial<Record<Reason, string>> = {
 
 /** What has happened to a chat that needs its user: `web needs input`. */
 export function whatHappened({ state, reason }: { readonly state: string; readonly reason: Reason | null }): string {
-  return state === "needs-input" ? "needs input" : (reason && MISHAPS[reason]) || "is ready";
+  if (state === "needs-input") return "needs input";
+  const mishap = asMishap(reason);
+  return mishap ? MISHAP_NEWS[mishap] : "is ready";
 }

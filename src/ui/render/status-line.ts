@@ -2,6 +2,7 @@ import { type TimeLeft, timeLeft } from "../../app/live/chat-progress.js";
 import type { StatusLine } from "../../app/live/status-line.js";
 import { formatHours, formatTurn, formatWindow } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
+import { stateLabel } from "../words/board.js";
 import { whatHappened } from "./news.js";
 
 const LONGEST_NAME = 24;
@@ -19,7 +20,7 @@ function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | 
     return ["at a limit", resetsAtMs && resetsAtMs > nowMs ? `resets in ${formatHours(resetsAtMs - nowMs)}` : null];
   if (state === "unknown") return [`silent for ${formatTurn(nowMs - lastMs)}, may have stopped`];
   return [
-    `${state.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
+    `${stateLabel({ state, reason }).text.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
     windowNote(timeLeft(own, nowMs)),
     unusual && `unusually ${unusual}`,
   ];

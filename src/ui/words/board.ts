@@ -1,7 +1,7 @@
 import type { Board, BoardLimit, BoardRow } from "../../app/live/board.js";
 import type { Calendar } from "../../core/calendar.js";
 import { ago, DAY_MS, formatWindow, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
-import type { Reason, State } from "../../core/status/state.js";
+import { asMishap, type Mishap, type State } from "../../core/status/state.js";
 import { NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
 import { roughly } from "./figures.js";
 import type { Tone, Toned } from "./tone.js";
@@ -15,10 +15,11 @@ export const STATE_TONES: Readonly<Record<State, Tone>> = {
 
 /** A chat's state as a person reads it. `state` alone says `ready` of a chat that has stopped for any reason. */
 export function stateLabel({ state, reason }: Pick<BoardRow, "state" | "reason">): Toned {
-  return (state === "ready" && reason && MISHAP_LABELS[reason]) || { text: state, tone: STATE_TONES[state] };
+  const mishap = asMishap(reason);
+  return mishap ? MISHAP_LABELS[mishap] : { text: state, tone: STATE_TONES[state] };
 }
 
-const MISHAP_LABELS: Readonly<Partial<Record<Reason, Toned>>> = {
+const MISHAP_LABELS: Readonly<Record<Mishap, Toned>> = {
   crashed: { text: "crashed", tone: "bad" },
   error: { text: "failed", tone: "bad" },
   limit: { text: "at a limit", tone: "doubtful" },
@@ -68,10 +69,21 @@ function resetLabel(atMs: number, { calendar, nowMs }: Clock): string {
   return calendar.label(atMs, atMs - nowMs < DAY_MS ? "HH:mm" : "MM-dd HH:mm");
 }
 
-/** Why it has stopped or, while it works, at what. */
-export function whyOrWhat({ reason, phase }: BoardRow): Toned {
-  const isBad = reason === "limit" || reason === "error" || reason === "crashed";
-  return { text: reason ?? phase ?? "", tone: isBad ? "doubtful" : undefined };
+/** What it wants, why it has stopped, or the phase that it works in. The state's label names a mishap, so that leaves the phase. */
+export function whyOrWhat({ reason, tool, phase }: BoardRow): Toned {
+  if (tool !== null) return { text: `allow ${shortenToolName(tool)}?` };
+  if (asMishap(reason)) return { text: phase ? `in ${phase}` : "" };
+  return { text: reason ?? phase ?? "" };
+}
+
+/** An MCP tool's name begins with a prefix that would fill the column: `mcp__github__create_issue`. */
+function shortenToolName(tool: string): string {
+  return tool.replace(/^mcp__(.+?)__/, "$1:");
+}
+
+/** `on fix/login · pane %3`. Empty if neither is known. */
+export function describePlace({ branch, pane }: BoardRow): string {
+  return [branch && `on ${branch}`, pane && `pane ${pane}`].filter(Boolean).join(" · ");
 }
 
 /** The parts of a usage limit's line: `codex`, `5h`, `31%`, `14:30`, `2m ago`. */

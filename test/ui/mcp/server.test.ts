@@ -1,6 +1,7 @@
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import { expect, test } from "vitest";
 import { read, SETTINGS } from "../../support/agent-settings.js";
+import { claude, codex } from "../../support/machine.js";
 import { serverWith } from "../../support/mcp-client.js";
 
 function inProcess(home) {
@@ -47,4 +48,21 @@ test.each(["nem_duration", "nem_timeline", "nem_profile", "nem_timesheet"])("%s 
   const whole = await call(tool, range);
   expect(await call(tool, { ...range, branch: "no-such-branch" })).not.toMatch(/^error|\b[1-9]\d* (?:finished )?turns/);
   expect(await call(tool, { ...range, branch: "no-such-branch" })).not.toBe(whole);
+});
+
+test("the status names a chat that has failed, and gives each usage limit with its age", async () => {
+  const { home, call } = await serverWith(1, inProcess);
+  expect(await call("nem_status")).toMatch(/0 current chats\.\nUsage limits: unknown/);
+
+  const start = "2026-03-20T11:50:00Z";
+  const primary = { used_percent: 91, window_minutes: 300, resets_at: Date.parse("2026-03-20T14:00:00Z") / 1000 };
+  const counted = { type: "token_count", rate_limits: { primary } };
+  home.save(
+    claude("failed", { start }).prompt(0).apiError(0),
+    codex("finished", { start }).prompt(0).record(60, "event_msg", counted).reply(0),
+  );
+  const status = await call("nem_status");
+  expect(status).toContain("api · claude-code · failed for 10m");
+  expect(status).toContain("api · codex · ready for 9m");
+  expect(status).toContain("Usage limit of codex, per 5h: 91% used as of 9m ago; resets at 14:00.");
 });

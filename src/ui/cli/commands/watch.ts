@@ -27,7 +27,8 @@ export default command(boardReport, {
       context,
       args,
       answer,
-      (data, view) => (data.chats.length + data.stalls.length > 0 || !view.noHistory) && renderBoard(data, view),
+      (data, view) =>
+        (data.chats.length + data.stalls.length + data.limits.length > 0 || !view.noHistory) && renderBoard(data, view),
     );
     if (!args.notify || args.demo) return;
     await notify(
