@@ -35,7 +35,8 @@ async function agreedRow(home, chat, seconds, story = "") {
   const { state, reason, phase, basis, p10_s, p90_s } = row;
 
   expect(shown, story).toMatchObject({ state, reason, phase, basis });
-  expect(line, story).toMatch(new RegExp(`^${state.replace("-", " ")} `));
+  const label = reason === "crashed" ? "crashed" : state.replace("-", " ");
+  expect(line, story).toMatch(new RegExp(`^${label} `));
   // A forecast learns from stored turns only, so its figures are compared once the board has stored them.
   const figures = row.p50_s === null ? { shown, line } : await askOwnScreens(home, chat);
   const windowS = [figures.shown.min_s, figures.shown.max_s];
