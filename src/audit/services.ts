@@ -1,8 +1,8 @@
 /** Files that tell a machine what to start: systemd units, crontabs and Dockerfiles. */
 
 import { list, parseJson, text } from "../core/fields.js";
+import { posixWord } from "../core/printable.js";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { posixWord } from "../sources/setup/shell-words.js";
 import { type Launch, lineAt, UNREADABLE, type Value } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 

@@ -92,11 +92,3 @@ export class Calendar {
     return unit === "day" ? startOfDay(date) : startOfMonth(date);
   }
 }
-
-export function isTimeZone(name: string): boolean {
-  try {
-    return /^[+-]\d\d:\d\d$/.test(name) || Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
-  } catch {
-    return false;
-  }
-}

@@ -102,6 +102,14 @@ export function parseDuration(text: string): number | null {
   );
 }
 
+export function isTimeZone(name: string): boolean {
+  try {
+    return /^[+-]\d\d:\d\d$/.test(name) || Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
+
 /** Like `formatTurn`, with tenths below ten seconds, where most calls and hooks end: `0.4s`. */
 export function formatCall(durationMs: number): string {
   return durationMs < 10 * SECOND_MS ? `${(Math.floor(durationMs / 100) / 10).toFixed(1)}s` : formatTurn(durationMs);

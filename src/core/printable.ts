@@ -16,3 +16,8 @@ export function printable(text: string): string {
 export function printableLines(text: string): string {
   return text.split(/\r?\n/).map(printable).join("\n");
 }
+
+/** A word of a command line, quoted so that a POSIX shell takes it as text. */
+export function posixWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -26,3 +26,8 @@ const CAUSES: Readonly<Record<string, string>> = {
 export function causeOf(error: unknown): string {
   return CAUSES[codeOf(error)] ?? (error instanceof Error ? error.message : String(error));
 }
+
+/** A syntax error, by its name and line. The text itself is not quoted, since a settings file may hold secrets. */
+export function notJson(json: string, offset: number, errorName: string): string {
+  return `it is not valid JSON (${errorName} on line ${json.slice(0, offset).split("\n").length})`;
+}

@@ -8,7 +8,7 @@ import {
   printParseErrorCode,
   visit,
 } from "jsonc-parser";
-import { Failure } from "./errors.js";
+import { Failure, notJson } from "./errors.js";
 
 /** The text of a file that sets nothing. */
 export const NO_SETTINGS = "{}\n";
@@ -171,7 +171,7 @@ export class JsonFile {
     // A byte order mark is blanked and not dropped, so that offsets stay true.
     const root = parseTree(this.text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true });
     const [error] = errors;
-    if (error) throw new Failure(notJson(this.text, error));
+    if (error) throw new Failure(notJson(this.text, error.offset, printParseErrorCode(error.error)));
     if (root?.type !== "object") throw new Failure("it is not a JSON object");
     return root;
   }
@@ -197,8 +197,4 @@ function nodeAt(root: Node, path: JSONPath): Node | undefined {
 
 function endOf(node: Node): number {
   return node.offset + node.length;
-}
-
-export function notJson(json: string, { error, offset }: ParseError): string {
-  return `it is not valid JSON (${printParseErrorCode(error)} on line ${json.slice(0, offset).split("\n").length})`;
 }

@@ -1,5 +1,5 @@
-import { Calendar, isTimeZone } from "../core/calendar.js";
-import { MINUTE_MS, parseDuration } from "../core/format.js";
+import { Calendar } from "../core/calendar.js";
+import { isTimeZone, MINUTE_MS, parseDuration } from "../core/format.js";
 import { readTime } from "../core/typed-time.js";
 
 const AT_A_TIME =

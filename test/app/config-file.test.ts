@@ -32,6 +32,8 @@ test("every setting is read, however its key is spelled", async () => {
     exclude: ["/home/ann/clients", "~ann"],
     storeTitles: false,
     storeWords: false,
+    notifyDesktop: false,
+    background: true,
     tellTime: false,
     askGuess: false,
     clients: new Map([
@@ -72,11 +74,14 @@ test.each([
   ['{"wait_cap": "soon"}', '"wait_cap" must be a duration like "10m", not "soon"'],
   ['{"tz": "Mars/Olympus"}', '"tz" must be a time zone like "Europe/Madrid", not "Mars/Olympus"'],
   ['{"week_starts_on": "s"}', '"week_starts_on" must be a day like "sunday", not "s"'],
-  ['{"aliases": {"a": " "}}', '"aliases" must be an object like {"old-name": "name"}, not {"a":" "}'],
+  ['{"aliases": {"a": " "}}', '"aliases.a" must be a name, not " "'],
   ['{"aliases": ["a"]}', '"aliases" must be an object like {"old-name": "name"}, not ["a"]'],
   ['{"exclude": ["a", 1]}', '"exclude" must be a list of names or paths, not ["a",1]'],
   ['{"store_words": "no"}', '"store_words" must be true or false, not "no"'],
-  ['{"exlude": []}', '"exlude" is not a setting. The settings are work_cap, wait_cap,'],
+  [
+    '{"exlude": []}',
+    '"exlude" is not a setting. Did you mean "exclude"? Take it out with `nem config exlude --unset`.',
+  ],
   ["[]", "it is not a JSON object"],
   ['{\n"tz" 1}', "it is not valid JSON (ColonExpected on line 2)"],
 ])("%s is refused", async (json, message) => {

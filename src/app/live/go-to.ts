@@ -2,13 +2,14 @@
 
 import type { Chat } from "../../core/chat.js";
 import { isOpener } from "../../core/events.js";
+import { posixWord } from "../../core/printable.js";
 import type { ProcessStatus } from "../../core/status/status.js";
 import { repositoryOfTurn } from "../../core/visits.js";
 import { variablesOf } from "../../platform/processes.js";
 import type { Pane } from "../../platform/tmux.js";
 import { paneOf, showPane } from "../../platform/tmux.js";
 import { sourceNamed } from "../../sources/index.js";
-import { posixWord, windowsWord } from "../../sources/setup/shell-words.js";
+import { windowsWord } from "../../sources/setup/shell-words.js";
 import { loadChat } from "../../store/load-chats.js";
 import type { Host } from "../host.js";
 import { withStore } from "../store.js";

@@ -1,6 +1,6 @@
-import { Calendar, isTimeZone } from "../../core/calendar.js";
+import { Calendar } from "../../core/calendar.js";
 import { TURN_FILTERS } from "../../core/filters.js";
-import { parseDuration } from "../../core/format.js";
+import { isTimeZone, parseDuration } from "../../core/format.js";
 import { withDefaults } from "../../core/span.js";
 import { findDoubtfulThousand } from "../../core/typed-number.js";
 import { UsageError } from "../../platform/errors.js";

@@ -1,3 +1,4 @@
+import { MINUTE_MS } from "../../core/format.js";
 import type { Options, Values } from "../use-case.js";
 
 /** Each is a flag, and a setting of the same name. */
@@ -22,3 +23,12 @@ export const TIMESHEET_SETTINGS = {
 } as const satisfies Options;
 
 export type TimesheetSettings = Values<typeof TIMESHEET_SETTINGS>;
+
+export const TIMESHEET_DEFAULTS = {
+  count: "attended",
+  idleMs: 15 * MINUTE_MS,
+  rounding: "nearest",
+  task: "Development",
+} as const;
+
+export const EMAIL_ADDRESS = /^[^\s@]+@[^\s@]+$/;

@@ -1,4 +1,3 @@
-import { MINUTE_MS } from "../../core/format.js";
 import { groupBy, type NonEmpty } from "../../core/group-by.js";
 import { sum } from "../../core/quantiles.js";
 import { LocalStarts } from "../../core/timesheet/local-starts.js";
@@ -11,10 +10,9 @@ import { defineReport } from "../scope/report.js";
 import { type Describer, describerOf } from "./descriptions.js";
 import type { OwnedTime } from "./owned-time.js";
 import { ownedTime } from "./owned-time.js";
-import { TIMESHEET_SETTINGS } from "./settings.js";
+import { TIMESHEET_DEFAULTS, TIMESHEET_SETTINGS } from "./settings.js";
 
 const ROWS = ["project", "client", "branch"] as const;
-const IDLE_MS = 15 * MINUTE_MS;
 
 /** `branch` is null unless the sheet is by branch. */
 type Work = {
@@ -55,11 +53,9 @@ export const timesheetReport = defineReport({
   options: { by: { choices: ROWS, describe: "What each row is. By default, a project" }, ...TIMESHEET_SETTINGS },
   async read(scope, values): Promise<Timesheet> {
     const [{ by = "project" }, settings] = [values, scope.store.config.timesheet];
-    const [count, rounding] = [
-      values.count ?? settings.count ?? "attended",
-      values.rounding ?? settings.rounding ?? "nearest",
-    ];
-    const idleMs = durationOf("--idle", values.idle ?? settings.idle) ?? IDLE_MS;
+    const count = values.count ?? settings.count ?? TIMESHEET_DEFAULTS.count;
+    const rounding = values.rounding ?? settings.rounding ?? TIMESHEET_DEFAULTS.rounding;
+    const idleMs = durationOf("--idle", values.idle ?? settings.idle) ?? TIMESHEET_DEFAULTS.idleMs;
     const stepMs = durationOf("--round", values.round ?? settings.round) || null;
 
     for (const warning of clientWarnings(scope.history)) scope.host.warn(warning);

@@ -1,5 +1,6 @@
+import { posixWord } from "../../core/printable.js";
 import { isLasting, isSameFile } from "../../platform/lasting-paths.js";
-import { posixWord, windowsWord } from "./shell-words.js";
+import { windowsWord } from "./shell-words.js";
 
 /** How an agent starts this very nem. Paths are absolute, since an agent's PATH is often not the shell's. */
 export type Launcher = Programs & {

@@ -4,8 +4,9 @@
  */
 
 import { normalize } from "node:path";
+import { posixWord } from "../../core/printable.js";
 import { isNode, isProgram, type Programs, type Subcommand } from "./launcher.js";
-import { posixWord, splitLine, type Token } from "./shell-words.js";
+import { splitLine, type Token } from "./shell-words.js";
 
 /** A command that setup wrote, for this or an earlier place of nem. `wrapped` is a command line of the user's. */
 export type OwnCommand = Programs & { readonly wrapped: string | undefined };

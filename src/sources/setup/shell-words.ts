@@ -1,9 +1,5 @@
 /** Writes the words of a command line so that a shell takes each as text, and reads a line back. */
 
-export function posixWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
-
 /**
  * For a line that either Git Bash or PowerShell may run. PowerShell takes a word that starts with a quote for a value
  * and not a program, so the quotes open inside it: `C:/'Program Files/nodejs/node.exe'`. The two escape an apostrophe

@@ -1,7 +1,12 @@
 /** The CSV files that time trackers import. */
 
 import type { Row } from "../../../app/export/tables.js";
-import { TIMESHEET_SETTINGS, type TimesheetSettings } from "../../../app/timesheet/settings.js";
+import {
+  EMAIL_ADDRESS,
+  TIMESHEET_DEFAULTS,
+  TIMESHEET_SETTINGS,
+  type TimesheetSettings,
+} from "../../../app/timesheet/settings.js";
 import type { Stretch, Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Option } from "../../../app/use-case.js";
 import { Calendar } from "../../../core/calendar.js";
@@ -109,7 +114,7 @@ export function harvestTable({ entries }: Timesheet, _: Calendar, settings: Time
       date,
       client,
       project,
-      settings.task ?? "Development",
+      settings.task ?? TIMESHEET_DEFAULTS.task,
       description,
       decimalHours(rounded_s),
       person["first-name"],
@@ -148,7 +153,7 @@ function required<Name extends keyof TimesheetSettings>(
     );
   }
   // Toggl makes a paying user of an address that it does not know.
-  if (names.some((name) => name === "email") && !/^[^\s@]+@[^\s@]+$/.test(settings.email ?? ""))
+  if (names.some((name) => name === "email") && !EMAIL_ADDRESS.test(settings.email ?? ""))
     throw new UsageError(`--email (${settings.email}) is not an email address`);
   return settings;
 }
