@@ -9,14 +9,29 @@ import { SOURCES } from "../sources/index.js";
 import { Journal } from "../sources/setup/journal.js";
 import type { Launcher } from "../sources/setup/launcher.js";
 import { mentionsOwnCommand } from "../sources/setup/own-command.js";
-import type { AgentSetup } from "../sources/setup/setup.js";
-import { configPath } from "./config-file.js";
+import { type AgentSetup, listChangedParts, type Part } from "../sources/setup/setup.js";
+import { writeSetting } from "./config-edit.js";
+import { configPath, parseConfig, salvageConfig } from "./config-file.js";
 import type { Host } from "./host.js";
 import { durationOf } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
 
+export type ChangedFile = {
+  /** The agent's label. Null is nem's own config. */
+  readonly agent: string | null;
+  readonly path: string;
+  readonly fate: "new" | "changed" | "removed";
+  readonly parts: readonly Part[];
+};
+
 export type SetupPlan = {
   readonly plan: Plan;
+  /** The plan's changes in short. */
+  readonly files: readonly ChangedFile[];
+  /** Whether the hooks that are installed will leave a follower running. */
+  readonly startsFollower: boolean;
+  /** Whether hooks are installed, and the config names no place for their notices. */
+  readonly lacksNoticePlace: boolean;
   /** What the user must still do. */
   readonly notes: readonly string[];
   /** The change of the journal, which is made with the plan's and is not shown. */
@@ -24,6 +39,10 @@ export type SetupPlan = {
   /** To be called once the files are as planned. */
   finish(): void;
 };
+
+const SWITCHES = ["tell_time", "ask_guess"] as const;
+
+type Switch = (typeof SWITCHES)[number];
 
 export const planSetup = defineUseCase({
   name: "setup",
@@ -45,18 +64,26 @@ export const planSetup = defineUseCase({
     const launcher = launcherOf(host);
     const plan = new Plan();
     const journal = new Journal(host.dataFolder);
-    const agents = (await Promise.all(SOURCES.flatMap(({ setup }) => setup?.() ?? []))).map((loaded) => loaded.default);
-    const notes = agents.map((agent) =>
-      agent.plan({ environment: host, launcher, plan, journal, undo, live, ceilingMs }),
-    );
+    const agents = await loadAgents();
+    const labelsByPath = new Map<string, string>();
+    const notes = agents.map(({ label, agent }) => {
+      const own = agent.plan({ environment: host, launcher, plan, journal, undo, live, ceilingMs });
+      for (const { path } of plan.changes) if (!labelsByPath.has(path)) labelsByPath.set(path, label);
+      return own;
+    });
     if (!undo && notes.every((own) => own === null)) {
-      const homes = agents.map((agent) => agent.home(host)).join(", ");
+      const homes = agents.map(({ agent }) => agent.home(host)).join(", ");
       throw new Failure(`found no agent to set up: none of ${homes} exists. Start one once.`);
     }
     planSwitches(plan, host, undo ? { tell_time: false, ask_guess: false } : { tell_time, ask_guess });
     const closingNotes = undo ? leftoverNotes(plan) : live ? pathNotes(launcher, plan) : [];
+    const { config } = salvageConfig(host.dataFolder, host.home);
+    const installsHooks = live && !undo;
     return {
       plan,
+      files: plan.changes.map((change) => summariseChange(change, labelsByPath.get(change.path) ?? null)),
+      startsFollower: installsHooks && config.background,
+      lacksNoticePlace: installsHooks && !(config.notifyUrl || config.notifyCommand || config.notifyDesktop),
       notes: [...new Set(notes.flatMap((own) => own ?? [])), ...closingNotes],
       unshown: undo ? [] : [journal.toChange()],
       finish() {
@@ -67,14 +94,31 @@ export const planSetup = defineUseCase({
   },
 });
 
+function loadAgents(): Promise<{ label: string; agent: AgentSetup }[]> {
+  return Promise.all(
+    SOURCES.flatMap(({ label, setup }) => setup?.().then((loaded) => ({ label, agent: loaded.default })) ?? []),
+  );
+}
+
+function summariseChange(change: Change, agent: string | null): ChangedFile {
+  const { path, before, after } = change;
+  const fate = before === null ? "new" : after === null ? "removed" : "changed";
+  return { agent, path, fate, parts: agent === null ? [] : listChangedParts(change) };
+}
+
 /** They are settings of nem's, and not flags of the hook, since Codex stops trusting a hook whose command changes. */
-function planSwitches(plan: Plan, { dataFolder }: Host, switches: Readonly<Record<string, boolean | undefined>>): void {
-  const given = Object.entries(switches).filter(([, isOn]) => isOn !== undefined);
+function planSwitches(
+  plan: Plan,
+  { dataFolder, home }: Host,
+  switches: Readonly<Record<Switch, boolean | undefined>>,
+): void {
+  const given = SWITCHES.filter((key) => switches[key] !== undefined);
   if (given.length === 0) return;
   const edit = (before: string | null): string | null => {
-    if (!given.some(([key, isOn]) => isOn || before?.includes(key))) return before;
-    const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);
-    for (const [key, isOn] of given) file.set([key], isOn || undefined);
+    const { values } = parseConfig(before ?? "", home, given);
+    if (!given.some((key) => switches[key] || values.has(key))) return before;
+    const file = JsonFile.openOrBegin(before);
+    for (const key of given) writeSetting(file, key, switches[key] || undefined);
     return /^\{\s*\}\s*$/.test(file.text) ? null : file.text;
   };
   plan.edit(configPath(dataFolder), edit, { isPrivate: true, emptyText: NO_SETTINGS });

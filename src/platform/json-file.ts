@@ -1,7 +1,6 @@
 import {
   createScanner,
   getNodeValue,
-  type JSONPath,
   type Node,
   type ParseError,
   parseTree,
@@ -12,6 +11,11 @@ import { Failure, notJson } from "./errors.js";
 
 /** The text of a file that sets nothing. */
 export const NO_SETTINGS = "{}\n";
+
+/** A property by its name, an element by its index, or a property by its position, for a name that is there twice. */
+type Step = string | number | { readonly position: number };
+
+export type JsonPath = readonly Step[];
 
 /** A string, a mark, a comment or a stretch of white space. */
 type Token = { readonly text: string };
@@ -25,18 +29,34 @@ export class JsonFile {
     this.root();
   }
 
-  get(path: JSONPath): unknown {
+  /** For a file that may be absent, or hold only white space, comments or `null`. It is then given an empty object. */
+  static openOrBegin(given: string | null): JsonFile {
+    const text = given ?? "";
+    const root = parseTree(text.replace(/^\ufeff/, " "));
+    if (root?.type === "null") return new JsonFile(`${text.slice(0, root.offset)}{}${text.slice(endOf(root))}`);
+    if (root) return new JsonFile(text);
+    const newline = text.includes("\r\n") ? "\r\n" : "\n";
+    return new JsonFile(`${text}${/^\ufeff?$|\n$/.test(text) ? "" : newline}{}${newline}`);
+  }
+
+  /** An object's keys in the order of the file, with their repeats. */
+  listKeys(path: JsonPath): string[] {
+    const node = nodeAt(this.root(), path);
+    return node?.type === "object" ? (node.children ?? []).map(({ children }) => children?.[0]?.value) : [];
+  }
+
+  get(path: JsonPath): unknown {
     const node = nodeAt(this.root(), path);
     return node && getNodeValue(node);
   }
 
   /** A value as it is written. */
-  sourceOf(path: JSONPath): string | undefined {
+  sourceOf(path: JsonPath): string | undefined {
     const node = nodeAt(this.root(), path);
     return node && this.text.slice(node.offset, endOf(node));
   }
 
-  setSource(path: JSONPath, source: string): void {
+  setSource(path: JsonPath, source: string): void {
     const node = nodeAt(this.root(), path);
     if (node) this.splice(node.offset, node.length, source);
   }
@@ -57,7 +77,7 @@ export class JsonFile {
   }
 
   /** Sets a property, or an array's element. Objects and arrays on the way are made as needed. Undefined removes it. */
-  set(path: JSONPath, value: unknown): void {
+  set(path: JsonPath, value: unknown): void {
     if (value === undefined) {
       this.remove(path);
       return;
@@ -71,13 +91,37 @@ export class JsonFile {
     }
     const parentPath = path.slice(0, -1);
     const key = path.at(-1) ?? "";
+    if (typeof key === "object") throw new RangeError(`there is no property at position ${key.position}`);
     const parent = nodeAt(root, parentPath);
     if (!parent) this.set(parentPath, typeof key === "number" ? [value] : { [key]: value });
     else if (parent.type === (typeof key === "number" ? "array" : "object")) this.append(parent, key, value);
     else throw new Failure(`its "${parentPath.join(".")}" is not ${typeof key === "number" ? "a list" : "an object"}`);
   }
 
-  remove(path: JSONPath): void {
+  /** Like `set`, and keeps the comments inside the old value. In a list, they stay beside the elements that stay. */
+  replace(path: JsonPath, value: unknown): void {
+    const node = nodeAt(this.root(), path);
+    if (!node || !this.hasComments(path)) this.set(path, value);
+    else if (node.type === "array" && Array.isArray(value)) this.replaceElements(path, getNodeValue(node), value);
+    else {
+      const lead = this.newline + this.indentAt(node.offset);
+      const comments = this.tokensIn(node.offset, endOf(node)).filter(isComment);
+      const start = node.parent?.type === "property" ? node.parent.offset : node.offset;
+      this.splice(node.offset, node.length, this.written(value, this.indentAt(node.offset), true));
+      this.splice(start, 0, comments.map(({ text }) => text + lead).join(""));
+    }
+  }
+
+  private replaceElements(path: JsonPath, old: readonly unknown[], wanted: readonly unknown[]): void {
+    let kept = 0;
+    for (const element of old) {
+      if (kept < wanted.length && element === wanted[kept]) kept++;
+      else this.remove([...path, kept]);
+    }
+    for (let index = kept; index < wanted.length; index++) this.set([...path, index], wanted[index]);
+  }
+
+  remove(path: JsonPath): void {
     const found = nodeAt(this.root(), path);
     const node = found?.parent?.type === "property" ? found.parent : found;
     if (!node?.parent) return;
@@ -100,7 +144,8 @@ export class JsonFile {
     const later = this.tokensIn(endOf(node), end);
     const comma = later.find(isComma) ?? earlier.find(isComma);
     const join = (tokens: readonly Token[]): string => tokens.map((one) => (one === comma ? "" : one.text)).join("");
-    const head = join(earlier).trimEnd() + inner.map(({ text }) => lead + text).join("");
+    const lastMark = earlier.findLastIndex((token) => token !== comma && token.text.trim() !== "");
+    const head = join(earlier.slice(0, lastMark + 1)) + inner.map(({ text }) => lead + text).join("");
     const tail = join(later);
     const lastKept = [...earlier, ...inner].findLast(isComment);
     const needsNewline = lastKept?.text.startsWith("//") && !/^[ \t]*\r?\n/.test(tail);
@@ -108,7 +153,7 @@ export class JsonFile {
   }
 
   /** Whether the file, or a value in it, holds a comment. */
-  hasComments(path?: JSONPath): boolean {
+  hasComments(path?: JsonPath): boolean {
     const node = path && nodeAt(this.root(), path);
     return this.tokensIn(node?.offset ?? 0, node ? endOf(node) : this.text.length).some(isComment);
   }
@@ -131,7 +176,7 @@ export class JsonFile {
     const indent = last && this.indentAt(last.offset) !== outer ? this.indentAt(last.offset) : outer + this.unit;
     const entry = `${typeof key === "string" ? `${JSON.stringify(key)}: ` : ""}${this.written(value, indent, isMultiline)}`;
     const lead = isMultiline ? this.newline + indent : "";
-    if (last) this.splice(endOf(last), 0, `,${lead || " "}${entry}`);
+    if (last) this.appendAfter(last, parent, `${lead || " "}${entry}`);
     else {
       const inside = this.text.slice(parent.offset + 1, endOf(parent) - 1);
       this.splice(
@@ -140,6 +185,17 @@ export class JsonFile {
         `${lead}${entry}${isMultiline && /^[ \t]*$/.test(inside) ? this.newline + outer : ""}`,
       );
     }
+  }
+
+  /** A comment at the end of the last entry's line is about that entry, so the new one goes after it. */
+  private appendAfter(last: Node, parent: Node, entry: string): void {
+    const following = this.tokensIn(endOf(last), endOf(parent) - 1);
+    const lineEnd = following.findIndex(({ text }) => /^[\r\n]/.test(text));
+    const line = following.slice(0, Math.max(lineEnd, 0));
+    const remark = line.slice(0, line.findLastIndex(isComment) + 1);
+    const remarkText = remark.map(({ text }) => text).join("");
+    const added = remark.some(isComma) ? `${remarkText}${entry},` : `,${remarkText}${entry}`;
+    this.splice(endOf(last), remarkText.length, added);
   }
 
   private written(value: unknown, indent: string, isMultiline: boolean): string {
@@ -186,8 +242,10 @@ function isComma({ text }: Token): boolean {
 }
 
 /** Of two properties with one name the last counts, as in `JSON.parse`. jsonc-parser's own search takes the first. */
-function nodeAt(root: Node, path: JSONPath): Node | undefined {
+function nodeAt(root: Node, path: JsonPath): Node | undefined {
   return path.reduce<Node | undefined>((node, key) => {
+    if (typeof key === "object")
+      return node?.type === "object" ? node.children?.[key.position]?.children?.[1] : undefined;
     if (node?.type !== (typeof key === "number" ? "array" : "object")) return undefined;
     return typeof key === "number"
       ? node.children?.[key]

@@ -1,5 +1,6 @@
 import { rankOf } from "../../core/clients.js";
 import { groupBy } from "../../core/group-by.js";
+import { configCommand } from "../config-file.js";
 import type { History } from "./history.js";
 
 /** A misspelt name would leave hours off an invoice, and one that two projects share would add another's. */
@@ -13,10 +14,11 @@ export function clientWarnings({ chats, clients, config }: History): string[] {
     settings.flatMap((setting) => {
       const meant = projects.filter(({ project, repositories }) => rankOf(setting, project, repositories) > 0);
       const names = meant.flatMap((one) => (one.client === client ? one.project.name : []));
-      if (meant.length === 0) return `The config gives "${setting}" to ${client}, and no project matches it.`;
+      const advice = `To change it: \`${configCommand(`clients.${client}`)} PROJECT…\`.`;
+      if (meant.length === 0) return `The config gives "${setting}" to ${client}, and no project matches it. ${advice}`;
       const isName = !/[\\/]/.test(setting);
       return isName && names.length > 1
-        ? `The config gives "${setting}" to ${client}, and it matches ${names.join(" and ")}. A path would name one.`
+        ? `The config gives "${setting}" to ${client}, and it matches ${names.join(" and ")}. A path would name one. ${advice}`
         : [];
     }),
   );

@@ -61,7 +61,8 @@ export async function findTarget(db: Db, history: History, typed: string | undef
   if (chats[0]) return { is: "chat", chat: chats[0] };
   const commits = await findCommits(db, history, typed);
   if (commits) return { is: "commits", ...commits };
-  if (isExcluded({ project: meant }, history.config)) throw new Failure(`the config's "exclude" hides "${meant}".`);
+  if (isExcluded({ project: meant }, history.config))
+    throw new Failure(`the config's "exclude" hides "${meant}". \`nem config exclude\` shows it.`);
   throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history)}`);
 }
 

@@ -1,5 +1,8 @@
+import { fields } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
 import type { Plan } from "../../platform/file-changes.js";
+import type { Change } from "../../platform/file-transaction.js";
+import { JsonFile } from "../../platform/json-file.js";
 import type { Journal } from "./journal.js";
 import type { Launcher } from "./launcher.js";
 
@@ -25,3 +28,28 @@ export type AgentSetup = {
 };
 
 export type SetupHealth = { readonly installed: boolean; readonly warnings: readonly string[] };
+
+/** One of the things that setup installs. */
+export type Part = "hooks" | "status-line" | "permissions" | "wait-ceiling" | "mcp-server" | "skill";
+
+/** The keys that setup changes in an agent's JSON settings. */
+const PARTS_BY_KEY: Readonly<Record<string, Part>> = {
+  hooks: "hooks",
+  statusLine: "status-line",
+  permissions: "permissions",
+  env: "wait-ceiling",
+  mcpServers: "mcp-server",
+};
+
+/** What a planned change of an agent's file is about. */
+export function listChangedParts({ path, before, after }: Change): Part[] {
+  if (path.endsWith("SKILL.md")) return ["skill"];
+  if (path.endsWith(".toml")) return ["mcp-server"];
+  // Any other file that is no JSON is a plugin, which stands in for hooks.
+  if (!path.endsWith(".json")) return ["hooks"];
+  const earlier = fields(JsonFile.openOrBegin(before).get([]));
+  const later = fields(JsonFile.openOrBegin(after).get([]));
+  return Object.entries(PARTS_BY_KEY).flatMap(([key, part]) =>
+    JSON.stringify(earlier[key]) === JSON.stringify(later[key]) ? [] : part,
+  );
+}

@@ -39,18 +39,29 @@ export async function confirm(context: Context, args: ConfirmArgs, question: str
   return isYes;
 }
 
-/** Shows a plan's diff, asks, and applies it. Returns whether any file was changed. */
+type Presentation = {
+  /** Changes of nem's own files, which are made with the plan's. */
+  readonly unshown?: readonly Change[];
+  /** Stands in for the diff, except on a dry run. */
+  readonly summary?: string;
+  /** What else follows from a yes. It is the last thing said before the question. */
+  readonly consequence?: string | undefined;
+};
+
+/** Shows a plan, asks, and applies it. Returns whether any file was changed. */
 export async function carryOut(
   context: Context,
   args: PlanArgs,
   plan: Plan,
-  unshown: readonly Change[] = [],
+  { unshown = [], summary, consequence }: Presentation = {},
 ): Promise<boolean> {
   const { changes, refusals } = plan;
   const say = args.json ? context.note : context.print;
   const terminal = args.json ? { ...context.terminal(), colour: false } : context.terminal();
   const isBlocked = refusals.size > 0 && !args.partial;
-  if (!isBlocked || args["dry-run"]) for (const change of changes) say(`${diffOf(change, terminal)}\n`);
+  const showsDiff = args["dry-run"] || (!isBlocked && summary === undefined);
+  if (showsDiff) for (const change of changes) say(`${diffOf(change, terminal)}\n`);
+  else if (!isBlocked && changes.length > 0) say(`${summary}\n`);
   for (const [path, cause] of refusals) context.warn(`${path} was left untouched: ${cause}`);
   if (changes.length === 0) {
     if (refusals.size === 0) say("Nothing to change.");
@@ -60,6 +71,7 @@ export async function carryOut(
     context.note(`Nothing was changed. To change the ${count(changes.length, "other file")} anyway, add --partial.`);
     return false;
   }
+  if (consequence) say(`${consequence}\n`);
   if (!(await confirm(context, args, "Make these changes?"))) return false;
   plan.apply(context.dataFolder, unshown);
   say(refusals.size > 0 ? `Incomplete: ${count(refusals.size, "file")} could not be changed.` : "Done.");

@@ -3,7 +3,7 @@ import { QUESTIONS } from "./questions.js";
 
 export const COMPLETION = { usage: "completion", summary: "Print a completion script for bash or zsh" };
 
-const USAGE_WIDTH = 28;
+const USAGE_WIDTH = 29;
 
 /** What `nem --help` prints. yargs writes each command's own help, but cannot group commands. */
 export async function overallHelp(terminal: Terminal): Promise<string> {

@@ -14,12 +14,17 @@ const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
 /** These are about the whole program. Any other option with no command is meant for `stats`. */
 const GENERAL = new Set(["--help", "-h", "--version", "-v", "completion", "--get-yargs-completions"]);
 
+/** What people try in place of `nem setup --undo`. */
+const UNDO_WORD = /\b(?:remove|uninstall|delete|revert|undo)\b/;
+const UNDO_ADVICE = "To take out what setup added, run `nem setup --undo`.";
+
 /** Carries out a command line, and gives its exit status. */
 export async function run(args: readonly string[], context: Context): Promise<number> {
   clearSetupLeftovers(context);
   try {
+    const line = args[0] === "config" ? markConfigWords(args.slice(1)) : args;
     // No option has a space in its name. A query that starts with a comment does.
-    const words = args.map((arg, at) => (at < ownWords(args).length && /^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));
+    const words = line.map((arg, at) => (at < ownWords(line).length && /^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));
     const action = await parse(words[0] === "help" ? [...words.slice(1), "--help"] : words, context);
     return (await action(context)) ?? 0;
   } catch (error) {
@@ -56,7 +61,7 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
       "parse-numbers": false,
       "parse-positional-numbers": false,
       "dot-notation": false,
-      "populate--": name === "run",
+      "populate--": name === "run" || name === "config",
     })
     .version(manifest.version)
     .alias({ help: "h", version: "v" })
@@ -67,7 +72,9 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
       const problem = (message ?? error.message).replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
-      throw new UsageError(`${problem}. See \`nem ${name ? `${name} ` : ""}--help\`.`);
+      const isUndoMeant = name === "setup" && problem.startsWith("Unknown") && UNDO_WORD.test(problem);
+      const advice = isUndoMeant ? UNDO_ADVICE : `See \`nem ${name ? `${name} ` : ""}--help\`.`;
+      throw new UsageError(`${problem}. ${advice}`);
     });
   let chosen: Action | undefined;
   for (const [command, load] of Object.entries(COMMANDS)) {
@@ -90,11 +97,30 @@ function ownWords(args: readonly string[]): readonly string[] {
   return args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
 }
 
+/**
+ * Puts the key and the values of `nem config` after `--`, since a value may be a command line with options of its own.
+ * From the first value on, only nem's long options at the very end are nem's: `curl --json @- URL` stays whole.
+ */
+function markConfigWords(args: readonly string[]): string[] {
+  const typed = ownWords(args);
+  const quoted = args.slice(typed.length + 1);
+  const lastValueAt =
+    quoted.length > 0 ? typed.length : typed.findLastIndex((arg) => !/^--(?:json|unset|help)$/.test(arg));
+  const options: string[] = [];
+  const words: string[] = [];
+  for (const [at, arg] of typed.entries()) {
+    const isOption = words.length < 2 ? /^--|^-.$/.test(arg) : at > lastValueAt;
+    (isOption ? options : words).push(arg);
+  }
+  return ["config", ...options, "--", ...words, ...quoted];
+}
+
 function isCommand(word: string | undefined): boolean {
   return word !== undefined && Object.hasOwn(COMMANDS, word);
 }
 
 function unknownCommand(typed: string): UsageError {
+  if (typed === "uninstall") return new UsageError(`there is no command "${typed}". ${UNDO_ADVICE}`);
   const distance = (command: string): number => (command.startsWith(typed) ? 0 : leven(command, typed.toLowerCase()));
   const [nearest = ""] = Object.keys(COMMANDS).sort((a, b) => distance(a) - distance(b));
   const advice =

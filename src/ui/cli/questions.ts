@@ -33,6 +33,7 @@ export const QUESTIONS: Readonly<Record<string, Commands>> = {
   },
   "What does nem read and keep?": {
     import: () => import("./commands/import.js"),
+    config: () => import("./commands/config.js"),
     doctor: () => import("./commands/doctor.js"),
     forget: () => import("./commands/forget.js"),
   },

@@ -37,3 +37,8 @@ export function remark(terminal: Terminal, text: string): string {
 export function paragraphs(...parts: readonly (string | false | undefined)[]): string {
   return parts.filter(Boolean).join("\n\n");
 }
+
+/** A path as people write it, with `~` for their home folder. */
+export function shortenHome(path: string, home: string): string {
+  return printable(path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
+}

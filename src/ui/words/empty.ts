@@ -4,7 +4,8 @@ import { printable } from "../../core/printable.js";
 
 /** What to say in place of a report that has nothing in it. */
 export function whyEmpty({ noHistory, label, range, calendar, lastMs, nowMs }: ScopeSummary): string {
-  if (noHistory === "excluded") return 'The config\'s "exclude" hides every chat that nem holds.';
+  if (noHistory === "excluded")
+    return 'The config\'s "exclude" hides every chat that nem holds. `nem config exclude` shows it.';
   if (noHistory) return whereNemLooked(noHistory.lookedIn);
   const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
   const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";

@@ -65,7 +65,7 @@ test.each([
 });
 
 test.each([
-  ["toggl", 'Toggl needs --email, as in your account there. The config can hold "email"'],
+  ["toggl", "Toggl needs --email, as in your account there. To set this once: `nem config email VALUE`"],
   ["toggl --email ann", "is not an email address"],
   ["clockify --email a@example.com --time-format 24h", /--date-format \(MM\/DD.*--duration-format/],
   ["harvest --first-name Ann", "Harvest needs --last-name"],

@@ -106,7 +106,7 @@ export function harvestTable({ entries }: Timesheet, _: Calendar, settings: Time
   const strays = new Set(billed.flatMap(({ client, project }) => (client === null ? project : [])));
   if (strays.size > 0)
     throw new Failure(
-      `Harvest needs a client for ${[...strays].join(", ")}. Name one under "clients" in the config, or give a client as the target.`,
+      `Harvest needs a client for ${[...strays].join(", ")}. Name one with \`nem config clients.NAME PROJECT…\`, or give a client as the target.`,
     );
   return tableOf(
     "Date,Client,Project,Task,Notes,Hours,First name,Last name",
@@ -147,9 +147,9 @@ function required<Name extends keyof TimesheetSettings>(
       const option: Option = TIMESHEET_SETTINGS[name];
       return `--${name}${option.choices ? ` (${option.choices.join(" | ")})` : ""}`;
     });
-    const keys = missing.map((name) => `"${name.replace("-", "_")}"`);
+    const lines = missing.map((name) => `\`nem config ${name.replace("-", "_")} VALUE\``);
     throw new UsageError(
-      `${service} needs ${flags.join(", ")}, as in your account there. The config can hold ${keys.join(", ")}.`,
+      `${service} needs ${flags.join(", ")}, as in your account there. To set this once: ${lines.join(", ")}.`,
     );
   }
   // Toggl makes a paying user of an address that it does not know.

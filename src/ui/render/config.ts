@@ -1,0 +1,83 @@
+import type { ConfigAnswer, ShownSetting } from "../../app/config-edit.js";
+import { isFields } from "../../core/fields.js";
+import { posixWord, printable } from "../../core/printable.js";
+import { type Cell, table } from "./table.js";
+import { paint, paragraphs, remark, shortenHome, type Terminal } from "./text.js";
+
+export function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): string {
+  switch (answer.kind) {
+    case "list":
+      return paragraphs(
+        renderList(answer.settings, terminal),
+        remark(
+          terminal,
+          `Defaults are in brackets. \`nem config KEY VALUE\` changes a setting, in ${shortenHome(answer.path, home)}.`,
+        ),
+      );
+    case "shown":
+      return renderValue(answer.setting);
+    case "changed":
+      return paragraphs(
+        renderChange(answer.setting, answer.before),
+        answer.isNoticePlace && `To try it:\n  ${paint(terminal, "bold", "nem doctor --test-notify")}`,
+      );
+    case "unknown-removed":
+      return printable(`Took out "${answer.key}", which is not a setting.`);
+  }
+}
+
+function renderList(settings: readonly ShownSetting[], terminal: Terminal): string {
+  const valueCell = ({ value, default: fallback }: ShownSetting): Cell =>
+    value === null ? { text: `[${fallback ?? "none"}]`, style: "dim" } : describeValue(value);
+  return table(
+    terminal,
+    [
+      { head: "Setting", cell: ({ key }) => key, shrinksTo: 17 },
+      { head: "Value", cell: valueCell, shrinksTo: 17 },
+      { head: "Meaning", cell: ({ description }) => description, shrinksTo: 42, fromWidth: 60 },
+    ],
+    settings.flatMap(splitMap),
+  );
+}
+
+/** A map has a row for each entry, under the key that changes that entry. */
+function splitMap(setting: ShownSetting): ShownSetting[] {
+  if (!isFields(setting.value)) return [setting];
+  const rows = Object.entries(setting.value).map(([entry, value], index) => ({
+    ...setting,
+    key: `${setting.key}.${entry}`,
+    value,
+    description: index === 0 ? setting.description : "",
+  }));
+  return rows.length > 0 ? rows : [{ ...setting, value: null }];
+}
+
+/** A text that is set stands alone, so that a script can read it. */
+function renderValue(setting: ShownSetting): string {
+  const lines = splitMap(setting).map((row) => (row.key === setting.key ? "" : `${row.key}: `) + describeSetting(row));
+  return lines.map(printable).join("\n");
+}
+
+/** The old value is named, since a new list replaces the whole of the old one. */
+function renderChange(setting: ShownSetting, before: unknown): string {
+  const line = printable(`${setting.key}: ${describeSetting(setting)}`);
+  const hasChanged = before !== null && describeValue(before) !== describeValue(setting.value);
+  return hasChanged ? `${line}\nIt was: ${printable(describeValue(before))}` : line;
+}
+
+function describeSetting({ value, default: fallback }: ShownSetting): string {
+  if (value !== null) return describeValue(value);
+  return fallback === null ? "not set" : `${fallback} (the default)`;
+}
+
+/** A list is shown as the words that would set it. */
+function describeValue(value: unknown): string {
+  if (typeof value === "string") return value;
+  const isWords = Array.isArray(value) && value.length > 0 && value.every((word) => typeof word === "string");
+  return isWords ? value.map(quoteWord).join(" ") : JSON.stringify(value);
+}
+
+/** nem takes `~` for the home folder as a shell does, so a path needs no quotes for that. */
+function quoteWord(word: string): string {
+  return word.startsWith("~/") ? `~${posixWord(word.slice(1))}` : posixWord(word);
+}
