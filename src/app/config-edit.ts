@@ -98,6 +98,7 @@ function setTarget(host: Host, target: Target, value: unknown): ConfigAnswer {
   saveConfig(host, text, file.text);
   if (setting === "notify_url") closeToOthers(host);
   warnOfMistakes(host, after);
+  warnOfNamesakes(host, after, target);
   return {
     kind: "changed",
     setting: showTarget(after, target, host.home),
@@ -119,6 +120,7 @@ function unsetKey(host: Host, key: string): ConfigAnswer {
   if (places.length > 0) saveConfig(host, text, file.text);
   warnOfMistakes(host, after);
   if (!target) return { kind: "unknown-removed", key: maskUrlsIn(key) };
+  if (places.length === 0) warnOfNamesakes(host, after, target);
   const setting = showTarget(after, target, host.home);
   return { kind: "changed", setting, before: showTarget(before, target, host.home).value, isNoticePlace: false };
 }
@@ -223,6 +225,14 @@ function closeToOthers({ dataFolder, warn }: Host): void {
 
 function warnOfMistakes({ dataFolder, warn }: Host, { mistakes }: ParsedConfig): void {
   for (const mistake of mistakes) warn(describeMistake(configPath(dataFolder), mistake));
+}
+
+/** `clients.acme` is another client than `clients.Acme`, which is seldom what was meant. */
+function warnOfNamesakes({ warn }: Host, { values }: ParsedConfig, { setting, entry }: Target): void {
+  const names = new Set((values.get(setting) ?? []).flatMap((value) => Object.keys(fields(value))));
+  for (const name of names)
+    if (name !== entry && name.toLowerCase() === entry?.toLowerCase())
+      warn(`"${setting}" has "${name}" too, which is another entry than "${entry}".`);
 }
 
 function showTarget(parsed: ParsedConfig, { setting, entry }: Target, home: string): ShownSetting {

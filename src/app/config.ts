@@ -101,7 +101,7 @@ const TABLE = {
     ...textKind('an address like "https://ntfy.sh/my-topic"', readWebAddress),
     // Neither a placeholder from the manual, nor the masked address that nem shows.
     pattern: /^[^\s<>…]+$/,
-    describe: "Where to post notices: ntfy, Slack, Discord",
+    describe: "Post notices to ntfy, Slack or Discord",
   },
   notify_desktop: { ...SWITCH, default: DEFAULT_CONFIG.notifyDesktop, describe: "Show notices on this desktop" },
   notify_command: {

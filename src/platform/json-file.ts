@@ -106,7 +106,9 @@ export class JsonFile {
     else {
       const lead = this.newline + this.indentAt(node.offset);
       const comments = this.tokensIn(node.offset, endOf(node)).filter(isComment);
-      const start = node.parent?.type === "property" ? node.parent.offset : node.offset;
+      const keyStart = node.parent?.type === "property" ? node.parent.offset : node.offset;
+      // The comments go above the key, unless they would so pass one that follows it.
+      const start = this.tokensIn(keyStart, node.offset).some(isComment) ? node.offset : keyStart;
       this.splice(node.offset, node.length, this.written(value, this.indentAt(node.offset), true));
       this.splice(start, 0, comments.map(({ text }) => text + lead).join(""));
     }

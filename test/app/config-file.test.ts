@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DEFAULT_CONFIG } from "../../src/app/config.js";
-import { loadConfig } from "../../src/app/config-file.js";
+import { loadConfig, salvageConfig } from "../../src/app/config-file.js";
 import { Failure } from "../../src/platform/errors.js";
 import { machine } from "../support/machine.js";
 
@@ -98,4 +98,13 @@ test("a duration that may have a grouped thousand is refused", async () => {
   const nem = machine();
   nem.write("nem/config.json", '{"work_cap": "1.200s"}');
   expect(await nem.run("stats")).toMatchObject({ status: 1, stderr: expect.stringContaining('not "1.200s"') });
+});
+
+test("with `only`, a wrong value of another setting is not looked at, and an unknown key still is", () => {
+  const nem = machine();
+  const salvage = () => salvageConfig(nem.path("nem"), nem.home, ["exclude", "store_words"]);
+  nem.write("nem/config.json", '{"tz": "Mars", "round": "5m", "clients": {"A": "a", "B": "a"}, "exclude": ["a"]}');
+  expect(salvage()).toEqual({ config: { ...DEFAULT_CONFIG, exclude: ["a"] }, mistake: undefined });
+  nem.write("nem/config.json", '{"exlude": ["a"]}');
+  expect(salvage()).toMatchObject({ config: { storeWords: false }, mistake: expect.any(Failure) });
 });

@@ -117,3 +117,43 @@ test("--undo finds the server of a Claude Code whose folder has gone", async () 
   await home.text("setup --undo --yes");
   expect(existsSync(home.path(".claude.json"))).toBe(false);
 });
+
+test("setup sums up, and tells of the follower before it asks", async () => {
+  const { stdout } = await withAgents("{}").run("setup", { input: "n\n" });
+  expect(stdout).toContain("Claude Code: hooks, status line, permission for nem's tools, MCP server, skill\n");
+  expect(stdout).toContain("  ~/.claude/settings.json\n");
+  expect(stdout).toMatch(/background process.*\n {2}nem config background false\n\n$/s);
+  expect(stdout.split("\n").length).toBeLessThan(30);
+});
+
+test("setup ends by offering notices, until a place is set", async () => {
+  const home = withAgents();
+  expect(await home.text("setup --yes")).toMatch(/notify_desktop true.*notify_url https:\/\/ntfy\.sh\/<.*>\n$/s);
+  await home.text("config notify_desktop true");
+  expect(await home.text("setup --yes")).toBe("Nothing to change.\n");
+});
+
+test("setup speaks of no follower and no notices where there will be none", async () => {
+  const home = withAgents();
+  expect(await home.text("setup --yes --no-live --wait-ceiling 0")).not.toContain("nem config");
+  await home.text("config background false");
+  expect(await home.text("setup --yes")).not.toContain("background");
+  expect(await home.text("setup --yes --undo")).not.toContain("nem config");
+});
+
+test.each(["setup --remove", "setup --uninstall", "setup uninstall", "uninstall"])(
+  "%s suggests --undo",
+  async (line) => {
+    expect(await withAgents().run(line)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("nem setup --undo"),
+    });
+  },
+);
+
+test("--no-tell-time takes out the setting however it is spelled", async () => {
+  const home = withAgents();
+  home.write("nem/config.json", '{"tellTime": true, "tz": "UTC"}');
+  await home.text("setup --yes --no-tell-time");
+  expect(read(home, "nem/config.json")).toBe('{"tz": "UTC"}');
+});

@@ -89,7 +89,7 @@ describe("on Windows", () => {
     const { home, nem, before } = setUp();
     output(home, ["bash", "-c", handlerIn(home, SETTINGS).command], { input: ASKS, NEM_HOME: undefined });
     expect((await home.json("watch --once")).chats).toMatchObject([{ state: "needs-input" }]);
-    expect(nem("setup --yes")).toBe("Nothing to change.\n");
+    expect(nem("setup --yes")).toMatch(/^Nothing to change\.\n\nnem can tell you/);
     nem("setup --undo --yes");
     expect(read(home, SETTINGS)).toBe(before);
   });

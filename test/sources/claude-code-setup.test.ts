@@ -71,5 +71,5 @@ test("a variable that the user gave nem's server outlasts another setup", async 
   const home = withAgents();
   await home.text("setup --yes");
   home.write(".claude.json", read(home, ".claude.json").replace('"NEM_HOME"', '"TZ": "UTC", $&'));
-  expect(await home.text("setup --yes")).toBe("Nothing to change.\n");
+  expect(await home.text("setup --yes")).toMatch(/^Nothing to change\.\n\nnem can tell you/);
 });

@@ -28,7 +28,7 @@ describe("--undo", () => {
     const home = withConfig(toml);
     await home.text("setup --yes");
     expect(read(home, CONFIG)).toContain(PROGRAM);
-    expect(await home.text("setup --yes")).toBe("Nothing to change.\n");
+    expect(await home.text("setup --yes")).toMatch(/^Nothing to change\.\n\nnem can tell you/);
     await home.text("setup --undo --yes");
     expect(read(home, CONFIG)).toBe(toml);
   });
@@ -47,7 +47,7 @@ describe("--undo", () => {
     const home = withConfig(MODEL);
     await home.text("setup --yes");
     change(home, (toml) => `${edit(toml)}\n${DOCS}`);
-    expect(await home.text("setup --yes")).toBe("Nothing to change.\n");
+    expect(await home.text("setup --yes")).toMatch(/^Nothing to change\.\n\nnem can tell you/);
     await home.text("setup --undo --yes");
     expect(read(home, CONFIG)).toBe(`${MODEL}${left}\n${DOCS}`);
   });
@@ -71,7 +71,7 @@ describe("--undo", () => {
       const home = withConfig(MODEL);
       await home.text("setup --yes");
       change(home, (toml) => edit(toml).replaceAll("\n", newline));
-      expect(await home.text("setup --yes")).toBe("Nothing to change.\n");
+      expect(await home.text("setup --yes")).toMatch(/^Nothing to change\.\n\nnem can tell you/);
       await home.text("setup --undo --yes");
       expect(read(home, CONFIG)).toBe(`${MODEL}\n${DOCS}`.replaceAll("\n", newline));
     }

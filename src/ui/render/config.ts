@@ -1,8 +1,12 @@
 import type { ConfigAnswer, ShownSetting } from "../../app/config-edit.js";
 import { isFields } from "../../core/fields.js";
 import { posixWord, printable } from "../../core/printable.js";
-import { type Cell, table } from "./table.js";
-import { paint, paragraphs, remark, shortenHome, type Terminal } from "./text.js";
+import { paint, paragraphs, remark, shortenHome, type Terminal, wrap } from "./text.js";
+
+const KEY_WIDTH = 19;
+const VALUE_WIDTH = 19;
+/** In a narrower terminal, every description has a line of its own. */
+const NARROWEST_TABLE = 70;
 
 export function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): string {
   switch (answer.kind) {
@@ -26,18 +30,19 @@ export function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: str
   }
 }
 
+/** No value is cut, as it would be in a table: a long one moves its description to the next line. */
 function renderList(settings: readonly ShownSetting[], terminal: Terminal): string {
-  const valueCell = ({ value, default: fallback }: ShownSetting): Cell =>
-    value === null ? { text: `[${fallback ?? "none"}]`, style: "dim" } : describeValue(value);
-  return table(
-    terminal,
-    [
-      { head: "Setting", cell: ({ key }) => key, shrinksTo: 17 },
-      { head: "Value", cell: valueCell, shrinksTo: 17 },
-      { head: "Meaning", cell: ({ description }) => description, shrinksTo: 42, fromWidth: 60 },
-    ],
-    settings.flatMap(splitMap),
-  );
+  const indent = " ".repeat(terminal.width < NARROWEST_TABLE ? 2 : KEY_WIDTH + VALUE_WIDTH);
+  const lines = settings.flatMap(splitMap).map(({ key, value, default: fallback, description }) => {
+    const name = `${printable(key)}  `.padEnd(KEY_WIDTH);
+    const shown = value === null ? `[${fallback ?? "none"}]` : printable(describeValue(value));
+    const start = name + paint(terminal, value === null ? "dim" : "bold", shown);
+    if (description === "") return start;
+    const meaning = wrap(description, terminal.width, indent);
+    const startWidth = name.length + shown.length;
+    return startWidth + 2 <= indent.length ? start + meaning.slice(startWidth) : `${start}\n${meaning}`;
+  });
+  return lines.join("\n");
 }
 
 /** A map has a row for each entry, under the key that changes that entry. */

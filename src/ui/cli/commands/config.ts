@@ -9,14 +9,15 @@ export default command(configure, {
   options: JSON_OPTION,
   examples: {
     "nem config": "List every setting",
-    "nem config notify_url https://ntfy.sh/TOPIC": "Get notices on your phone",
+    "nem config notify_url URL": "Get notices on your phone",
+    "nem config notify_command -- tell -u": "After --, every word is a value",
     "nem config clients.Acme api ~/acme": "Name a client's projects",
     "nem config round --unset": "Go back to the default",
   },
   async run(context, args) {
-    // The program has put the key and the values after `--`.
-    const [key = args.key, ...value] = list(args["--"]).map(String);
-    const answer = await configure.run(context, { key, value: [...(args.value ?? []), ...value], unset: args.unset });
+    // The key and the values are after `--`, unless an option came before the command's name.
+    const [key, ...value] = [args.key ?? [], args.value ?? [], list(args["--"])].flat().map(String);
+    const answer = await configure.run(context, { key, value, unset: args.unset });
     context.print(args.json ? toJson(selectData(answer)) : renderConfig(answer, context.terminal(), context.home));
   },
 });

@@ -24,9 +24,10 @@ export default command(planSetup, {
     });
     const isAsPlanned = isApplied || (plan.changes.length === 0 && !args["dry-run"]);
     if (isAsPlanned) finish();
-    // The notes tell of the files as planned, which would mislead after a refusal has stopped everything.
+    // The notes tell of the files as planned, which would mislead after a no, or after a refusal has stopped everything.
     const isBlocked = plan.refusals.size > 0 && !args.partial;
-    if (!isBlocked) for (const note of notes) context.print(wrap(note, terminal.width));
+    if (!isBlocked && (isAsPlanned || args["dry-run"]))
+      for (const note of notes) context.print(wrap(note, terminal.width));
     if (isAsPlanned && !isBlocked && lacksNoticePlace) context.print(`\n${renderNoticeOffer(terminal)}`);
     return plan.refusals.size > 0 ? 1 : 0;
   },
