@@ -1,7 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 import { type BuildOptions, build } from "esbuild";
-import { loadHeavyPackages, refuseHeavyPackages, vendorEntries } from "./building/heavy-packages.js";
+import { keepLauncherSmall, loadHeavyPackages, refuseHeavyPackages, vendorEntries } from "./building/heavy-packages.js";
 import { licenceNotices } from "./building/licences.js";
 import { sqliteAddons } from "./building/sqlite-addons.js";
 import { plainStringWidth } from "./building/string-width.js";
@@ -36,7 +36,7 @@ const small = [sqliteAddons, refuseHeavyPackages];
 
 const bundles: readonly BuildOptions[] = [
   { ...library, entryPoints: ["src/index.ts"], outfile: "dist/index.js", plugins: small },
-  { ...commonJs, entryPoints: ["src/ui/cli/launcher.ts"], outfile: "dist/nem.cjs" },
+  { ...program, entryPoints: ["src/ui/cli/launcher.ts"], outfile: "dist/nem.cjs", plugins: [keepLauncherSmall] },
   {
     ...program,
     entryPoints: ["src/ui/cli/main.ts"],
@@ -45,7 +45,8 @@ const bundles: readonly BuildOptions[] = [
     loader: { ".css": "text" },
     plugins: [sqliteAddons, loadHeavyPackages, plainStringWidth],
   },
-  { ...program, entryPoints: ["src/ui/cli/live.ts"], outfile: "dist/live.cjs", plugins: small },
+  { ...program, entryPoints: ["src/app/live/on-demand.ts"], outfile: "dist/on-demand.cjs", plugins: small },
+  { ...program, entryPoints: ["src/ui/cli/follower.ts"], outfile: "dist/follower.cjs", plugins: small },
   { ...program, entryPoints: ["src/app/ingest/worker.ts"], outfile: "dist/worker.cjs", plugins: small },
   {
     bundle: true,

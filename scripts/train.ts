@@ -34,11 +34,9 @@ if (guessed) report("guesses", scoreLeftOut(guessed));
 
 const people = new Map<string, Person>();
 for (const name of readdirSync(folder).sort()) {
-  const store = await openStore(
-    { dataFolder: folder },
-    DEFAULT_CONFIG,
-    values.stores ? join(values.stores, `${name}.db`) : IN_MEMORY,
-  );
+  const store = await openStore({ dataFolder: folder }, DEFAULT_CONFIG, {
+    path: values.stores ? join(values.stores, `${name}.db`) : IN_MEMORY,
+  });
   await importFiles(store, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }]);
   const person = await latestPastTurns(store.db, Infinity);
   if (person.length > 0) people.set(name, person);

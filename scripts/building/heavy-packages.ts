@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 
 /**
@@ -38,6 +39,23 @@ export const refuseHeavyPackages: Plugin = {
     build.onResolve({ filter: /^[^.]/ }, ({ path }) =>
       fileOf(path) ? { errors: [{ text: `${path} is too heavy for this bundle` }] } : undefined,
     );
+  },
+};
+
+/**
+ * Every hook loads the launcher. What it imports only when needed is taken from a bundle of the same name, and the build
+ * fails if it comes to hold the store, the forecaster or the transcript readers.
+ */
+export const keepLauncherSmall: Plugin = {
+  name: "keep-launcher-small",
+  setup(build) {
+    build.onResolve({ filter: /\/(?:main|on-demand)\.js$/ }, ({ path }) => ({
+      path: `./${basename(path, ".js")}.cjs`,
+      external: true,
+    }));
+    build.onLoad({ filter: /[\\/]src[\\/](?:store[\\/]|forecast[\\/]|sources[\\/]index)/ }, ({ path }) => ({
+      errors: [{ text: `${path} is too heavy for the hook` }],
+    }));
   },
 };
 

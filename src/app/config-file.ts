@@ -72,11 +72,6 @@ export function salvageConfig(dataFolder: string, home: string, only?: readonly 
   };
 }
 
-/** The one setting that must work in a config which is refused, so that the user hears of that. */
-export function notifyCommandIn(dataFolder: string, home: string): Config["notifyCommand"] {
-  return salvageConfig(dataFolder, home).config.notifyCommand;
-}
-
 function readConfigFile(path: string, home: string, only?: readonly string[]): ParsedConfig {
   let json: string;
   try {

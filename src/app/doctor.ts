@@ -13,7 +13,8 @@ import { chatFacts } from "../store/queries.js";
 import { configPath } from "./config-file.js";
 import { sync } from "./ingest/sync.js";
 import { failureLogPath, loggedFailures } from "./live/failure-log.js";
-import { type NotifyHealth, notifyHealth } from "./notify/health.js";
+import { findFollower } from "./live/follower-process.js";
+import { checkNotifying, type NotifyHealth } from "./notify/notify.js";
 import type { Ceiling } from "./runs/wait-ceiling.js";
 import { ceilingOf } from "./runs/wait-ceiling.js";
 import { clientWarnings } from "./scope/client-warnings.js";
@@ -34,6 +35,9 @@ export type Doctor = {
   readonly uncounted: readonly Uncounted[];
   readonly folders: readonly PlaceHealth[];
   readonly hooks: readonly HookHealth[];
+  /** The one that runs in the background, on this machine. */
+  readonly follower: { readonly pid: number; readonly since: string } | null;
+  /** What the hooks, the status line and the follower have failed at. */
   readonly hook_log: { readonly path: string; readonly lines: readonly string[] };
   readonly notify: NotifyHealth;
   /** Files that were not read, or not read whole. */
@@ -65,15 +69,17 @@ export type HookHealth = {
 export const doctorReport = defineUseCase({
   name: "doctor",
   summary: "What was found where, and what is wrong",
-  options: { "test-notify": { flag: true, describe: "Send a test message through notify_command" }, ...SYNC_OPTION },
+  options: {
+    "test-notify": { flag: true, describe: "Only send a test message to each place that notices go to" },
+    ...SYNC_OPTION,
+  },
   run: (host, values) =>
     withStore(host, async (store) => {
       // The report lists the problems itself.
       const imported = values.sync === false ? null : await sync(store, { ...host, warn: () => undefined });
       const scope = await scopeOf(store, host, {});
       const report = await doctor(scope, imported?.problems ?? []);
-      const notify = await notifyHealth(host, store.config, values["test-notify"] === true);
-      return answerOf<Doctor>(scope, { ...report, notify });
+      return answerOf<Doctor>(scope, { ...report, notify: await checkNotifying(host, store.config, false) });
     }),
 });
 
@@ -124,6 +130,7 @@ async function doctor(
     if (outdated.length > 0)
       warnings.push(`The ${source} set-up is out of date in ${outdated.join(", ")}. Run \`nem setup\` again.`);
   }
+  const follower = findFollower(environment);
   const store = storePath(dataFolder);
   const bytes = sum([store, `${store}-wal`].map((path) => statSync(path, { throwIfNoEntry: false })?.size ?? 0));
   return {
@@ -136,6 +143,7 @@ async function doctor(
     }),
     folders: (await rememberedFolders(db)).map(({ path }) => placeAt(path)),
     hooks,
+    follower: follower ? { pid: follower.pid, since: iso(follower.sinceMs) } : null,
     hook_log: { path: failureLogPath(dataFolder), lines: loggedFailures(dataFolder) },
     problems: [...new Map([...unreadable, ...stored].map((problem) => [problem.path, problem])).values()],
     ceiling: ceilingOf(facts),

@@ -26,6 +26,7 @@ import { ingestSpool } from "./ingest/ingest.js";
 import { lastSaidPath } from "./ingest/spool-limits.js";
 import { sync } from "./ingest/sync.js";
 import { dropFailures } from "./live/failure-log.js";
+import { followerFile } from "./live/follower-process.js";
 import { dropNotices } from "./notify/outbox.js";
 import { scopeOf } from "./scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
@@ -156,6 +157,7 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   await followConfig(store);
   // Reports that came meanwhile are refused now, and leave the spool.
   await ingestSpool(store);
+  rmSync(followerFile(dataFolder, "statuses"), { force: true });
   dropFailures(dataFolder, mentionPattern([...unwanted.chats, ...unwanted.projects]));
   return (await scrubIfNeeded(db)) ? unclean : [...unclean, join(dataFolder, `${STORE_FILE}-wal`)];
 }

@@ -7,7 +7,10 @@ export type Host = Environment & {
   readonly dataFolder: string;
   /** The folder of the built program. */
   readonly programUrl: URL;
+  /** The time that reports and statuses are made for, which `NEM_NOW` can fix. */
   now(): number;
+  /** The system's time, for what really waits or ages. */
+  systemNow(): number;
   /** Tells of a problem that stops nothing. */
   warn(problem: string): void;
   readonly onProgress?: OnProgress | undefined;

@@ -13,6 +13,7 @@ import { type AgentSetup, listChangedParts, type Part } from "../sources/setup/s
 import { writeSetting } from "./config-edit.js";
 import { configPath, parseConfig, salvageConfig } from "./config-file.js";
 import type { Host } from "./host.js";
+import { stopFollower } from "./live/follower-process.js";
 import { durationOf } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
 
@@ -88,7 +89,9 @@ export const planSetup = defineUseCase({
       unshown: undo ? [] : [journal.toChange()],
       finish() {
         plan.tidy();
-        if (undo) journal.forget([...plan.outcomes.keys()]);
+        if (!undo) return;
+        journal.forget([...plan.outcomes.keys()]);
+        stopFollower(host.dataFolder);
       },
     };
   },

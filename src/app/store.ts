@@ -1,7 +1,7 @@
 import type { OnProgress } from "../core/batches.js";
 import type { Failure } from "../platform/errors.js";
 import { scrubIfNeeded } from "../store/forgetting.js";
-import { explainStoreError, openDb, storePath } from "../store/open.js";
+import { explainStoreError, type OpenOptions, openDb, storePath } from "../store/open.js";
 import type { Db } from "../store/schema.js";
 import type { Config } from "./config.js";
 import { loadConfig } from "./config-file.js";
@@ -24,9 +24,9 @@ export type Store = {
 export async function openStore(
   { dataFolder, onProgress }: Pick<Host, "dataFolder" | "onProgress">,
   config: Config,
-  path = storePath(dataFolder),
+  { path = storePath(dataFolder), ...options }: OpenOptions & { readonly path?: string } = {},
 ): Promise<Store> {
-  const db = await openDb(path);
+  const db = await openDb(path, options);
   const store = { db, config, dataFolder, path, onProgress, close: () => db.destroy() };
   try {
     await followConfig(store);

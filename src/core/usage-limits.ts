@@ -1,4 +1,4 @@
-import { DAY_MS, MINUTE_MS, SECOND_MS } from "./format.js";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./format.js";
 import { groupBy } from "./group-by.js";
 
 /** A usage limit is a source, the source's id for the limit, and the length of its window. */
@@ -57,4 +57,11 @@ function findCurrentFigure(oldestFirst: readonly LimitSample[], nowMs: number): 
     .filter(({ seenAtMs }) => newest.seenAtMs - seenAtMs <= LATE_FIGURE_MS)
     .reduce((best, sample) => (sample.usedPercent >= best.usedPercent ? sample : best));
   return resetsAtMs > nowMs ? { ...highest, resetsAtMs } : undefined;
+}
+
+/** `5h`, `7d` */
+export function formatWindowLength(windowS: number): string {
+  const lengthMs = windowS * SECOND_MS;
+  if (lengthMs % DAY_MS === 0) return `${lengthMs / DAY_MS}d`;
+  return lengthMs % HOUR_MS === 0 ? `${lengthMs / HOUR_MS}h` : `${Math.round(lengthMs / MINUTE_MS)}m`;
 }

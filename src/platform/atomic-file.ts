@@ -1,4 +1,4 @@
-import { readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { causeOf, codeOf, Failure } from "./errors.js";
 
@@ -8,11 +8,15 @@ const SHORT_STEM_CHARACTERS = 60;
 
 const RENAME_PAUSES_MS = [10, 20, 50, 100, 200, 400];
 
+type ReplaceOptions = { readonly mode?: number; readonly flush?: boolean; readonly modifiedAtMs?: number };
+
 /** Replaces a file of nem's own in one step, so that a reader sees the old content or the new, and never a part. */
-export function replaceFile(path: string, content: string | Buffer, { mode = 0o600, flush = true } = {}): void {
+export function replaceFile(path: string, content: string | Buffer, options: ReplaceOptions = {}): void {
+  const { mode = 0o600, flush = true, modifiedAtMs } = options;
   const draft = draftBeside(path);
   try {
     writeFileSync(draft, content, { mode, flush });
+    if (modifiedAtMs !== undefined) utimesSync(draft, new Date(modifiedAtMs), new Date(modifiedAtMs));
     renameWithRetries(draft, path);
   } catch (error) {
     discardDraft(draft);

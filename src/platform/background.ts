@@ -1,16 +1,11 @@
-import { dirname } from "node:path";
 import type { Environment } from "./environment.js";
 
-/** Starts Node on a script that outlives this process, and holds neither its streams nor its folder. A failure to start is let pass. */
-export function startInBackground(args: readonly string[], env: Environment["variables"]): void {
+/** Starts Node on a script that outlives this process, and holds none of its streams. */
+export function startInBackground(args: readonly string[], cwd: string, env: Environment["variables"]): void {
+  // Loading this module takes 3 ms, which most hooks need not spend.
   const { spawn } = process.getBuiltinModule("node:child_process");
-  spawn(process.execPath, args, {
-    env,
-    cwd: dirname(process.execPath),
-    detached: true,
-    stdio: "ignore",
-    windowsHide: true,
-  })
+  spawn(process.execPath, args, { env, cwd, detached: true, stdio: "ignore", windowsHide: true })
+    // The caller has exited by the time that a failure is known, and the next caller tries again.
     .on("error", () => undefined)
     .unref();
 }

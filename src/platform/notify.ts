@@ -1,12 +1,21 @@
+/** The ways to reach a person: a program of their own, the desktop, and a web address. */
+
 import { spawn } from "node:child_process";
 import type { Environment } from "./environment.js";
-import { causeOf } from "./errors.js";
+import { causeOf, codeOf } from "./errors.js";
 
-const PATIENCE_S = 10;
-export const TIMED_OUT = `the command took over ${PATIENCE_S} s`;
+/** How a try went. A program that was still running when its time was up may well have delivered, so it is `unsure`. */
+export type Delivery =
+  | { readonly outcome: "sent"; readonly problem?: undefined }
+  | { readonly outcome: "failed" | "unsure"; readonly problem: string };
+
+const SENT: Delivery = { outcome: "sent" };
+
+const COMMAND_TIMEOUT_MS = 20_000;
+const POST_TIMEOUT_MS = 10_000;
 
 /** The text goes as an argument, never through a shell or into a script. */
-export function notifyDesktop(text: string, environment: Environment): Promise<string | undefined> {
+export function notifyDesktop(text: string, environment: Environment): Promise<Delivery> {
   const script = ["on run argv", 'display notification (item 1 of argv) with title "nem"', "end run"];
   const words =
     process.platform === "darwin"
@@ -16,14 +25,15 @@ export function notifyDesktop(text: string, environment: Environment): Promise<s
   return notifyByCommand(words, "", environment);
 }
 
-/** Runs it with no shell, and gives the problem, if there was one. Its arguments may hold a token, and are not repeated. */
+/** Runs a program with no shell. Its arguments may hold a token, so no problem repeats them. */
 export function notifyByCommand(
   [program = "", ...args]: readonly string[],
   input: string,
   { variables }: Environment,
-): Promise<string | undefined> {
+  timeoutMs = COMMAND_TIMEOUT_MS,
+): Promise<Delivery> {
   const hasGroup = process.platform !== "win32";
-  return new Promise<string | undefined>((resolve, reject) => {
+  return new Promise<Delivery>((resolve, reject) => {
     const child = spawn(program, args, {
       env: variables,
       stdio: ["pipe", "ignore", "ignore"],
@@ -31,15 +41,43 @@ export function notifyByCommand(
       windowsHide: true,
     });
     const timer = setTimeout(() => {
-      resolve(TIMED_OUT);
+      resolve({ outcome: "unsure", problem: `${program} was ended after ${timeoutMs / 1000} s` });
       if (child.pid !== undefined) process.kill(hasGroup ? -child.pid : child.pid, "SIGKILL");
-    }, PATIENCE_S * 1000);
+    }, timeoutMs);
     child.on("close", () => clearTimeout(timer));
-    child
-      .on("error", reject)
-      .on("exit", (code, signal) =>
-        resolve(code === 0 ? undefined : `${program} ended with ${signal ?? `status ${code}`}`),
-      );
+    child.on("error", reject);
+    child.on("exit", (code, signal) =>
+      resolve(
+        code === 0 ? SENT : { outcome: "failed", problem: `${program} ended with ${signal ?? `status ${code}`}` },
+      ),
+    );
+    // A program need not read its input.
     child.stdin.on("error", () => undefined).end(input);
-  }).catch((error) => `cannot run ${program}: ${causeOf(error)}`);
+  }).catch((error) => ({ outcome: "failed", problem: `cannot run ${program}: ${causeOf(error)}` }));
+}
+
+/** Posts JSON, and follows no redirect. The address may be a secret, so a problem names only its host. */
+export async function postJson(address: string, body: unknown, headers: Record<string, string>): Promise<Delivery> {
+  const url = new URL(address);
+  const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
+  try {
+    const status = await new Promise<number>((resolve, reject) => {
+      const options = {
+        method: "POST",
+        headers: { "Content-Type": "application/json", ...headers },
+        agent: false,
+        signal,
+      };
+      request(url, options, (response) => resolve(response.destroy().statusCode ?? 0))
+        .on("error", reject)
+        .end(JSON.stringify(body));
+    });
+    return status >= 200 && status < 300
+      ? SENT
+      : { outcome: "failed", problem: `${url.host} answered with status ${status}` };
+  } catch (error) {
+    const cause = signal.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : codeOf(error) || "the request failed";
+    return { outcome: "failed", problem: `cannot reach ${url.host}: ${cause}` };
+  }
 }

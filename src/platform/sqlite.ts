@@ -1,8 +1,9 @@
+import { closeSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
 import { sep } from "node:path";
 import Database12 from "better-sqlite3";
 import Database13 from "better-sqlite3-13";
-import { causeOf, Failure } from "./errors.js";
+import { causeOf, codeOf, Failure } from "./errors.js";
 
 export type Sqlite = Database12.Database;
 export type Statement = Database12.Statement;
@@ -18,6 +19,25 @@ let driver: Driver | undefined;
 export function openSqlite(file: string | Buffer, options?: Database12.Options): Sqlite {
   driver ??= loadDriver();
   return new driver(file, options);
+}
+
+export type FileLock = { release(): void };
+
+/**
+ * Locks a file against every process that can reach it, in any container, until this one ends. Node has no call for
+ * that, and SQLite has. Undefined if another process holds the lock.
+ */
+export function tryLock(path: string): FileLock | undefined {
+  closeSync(openSync(path, "a", 0o600));
+  const database = openSqlite(path, { timeout: 0 });
+  try {
+    database.exec("pragma journal_mode = memory; begin exclusive");
+    return { release: () => database.close() };
+  } catch (error) {
+    database.close();
+    if (codeOf(error) === "SQLITE_BUSY") return undefined;
+    throw error;
+  }
 }
 
 /** One binary of version 13 serves every Node that it runs on. Version 12 serves only the Node that installed it. */

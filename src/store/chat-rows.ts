@@ -136,7 +136,6 @@ function buildRows(chat: Chat, intervals: readonly Interval[], inherited: Inheri
 }
 
 function buildChatRow(chat: Chat, inherited: Inherited, intervals: readonly Interval[], runs: readonly Run[]): ChatRow {
-  const { turn: _, ...evidence } = evidenceOf(chat);
   const { head } = chat;
   const subagentsMs = [...(head?.subagentsMs ?? []), ...subagentLengthsMs(chat)];
   return {
@@ -152,7 +151,7 @@ function buildChatRow(chat: Chat, inherited: Inherited, intervals: readonly Inte
     last_ms: intervals.at(-1)?.lastEventMs ?? null,
     seen_ms: lastSeenMs(chat) || null,
     hooked_ms: chat.signals.at(-1)?.atMs ?? head?.hookedMs ?? null,
-    evidence: JSON.stringify(evidence),
+    has_ended: evidenceOf(chat).state === "ended" ? 1 : 0,
     headless: isHeadless(chat) ? 1 : 0,
     suspect: findingsOf(chat).length > 0 ? 1 : 0,
     guesses: (head?.guesses ?? 0) + chat.annotations.filter(({ kind }) => kind === "guess").length,

@@ -26,7 +26,7 @@ import type { ThreadUpdate } from "./write-archive.js";
 /** Raise it when the same events would give other rows or views. A change to a table's columns is noticed without it. */
 export const DERIVATION_VERSION = "8";
 
-async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> {
+export async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> {
   return (await getMeta(db, "derivation")) === hashDerivation() && isDeepStrictEqual(await getStoredCaps(db), caps);
 }
 

@@ -204,8 +204,8 @@ const TABLES = {
       seen_ms: nullable(integer()),
       /** The last report of a hook. */
       hooked_ms: nullable(integer()),
-      /** JSON: what its status rests on. */
-      evidence: text(),
+      /** It has exited or has run unattended, so the board need not load it. */
+      has_ended: flag(),
       headless: flag(),
       /** It holds a stall, or will if nothing more is written. */
       suspect: flag(),

@@ -13,16 +13,16 @@ import { eventsByReader, eventsIn, subagentIds, threadsByChat } from "./read-arc
 import type { Db, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
 
-/** Events that follow the end of a thread, and are not stored yet. */
-export type Unstored = ThreadRow & { readonly events: Packed };
+/** Events that follow the end of a thread, as the parts of a tail do. */
+export type AppendedEvents = ThreadRow & { readonly events: Packed };
 
 /** Null while the store holds only subagents of the chat. */
 export function unpackChat(
   id: string,
   threads: readonly StoredThread[],
-  unstored: readonly Unstored[],
+  appended: readonly AppendedEvents[] = [],
 ): RawChat | null {
-  const all = [...threads, ...unstored];
+  const all = [...threads, ...appended];
   const named = (name: string): ThreadRow | undefined =>
     all.find((thread) => thread.name === name && thread.chat === id);
   const [log, hooks] = [named(LOG_THREAD), named(HOOK_THREAD)];
@@ -55,27 +55,17 @@ export function unpackChat(
   };
 }
 
-function eventsOfPart(part: StoredThread | Unstored, chat: string): readonly ChatEvent[] {
+function eventsOfPart(part: StoredThread | AppendedEvents, chat: string): readonly ChatEvent[] {
   const events = "segments" in part ? eventsIn(eventsByReader(part.segments)) : unpackEvents(part.events);
   return part.chat === chat
     ? events
     : events.map((event) => (event.kind === "signal" ? { ...event, agent: part.chat } : event));
 }
 
-export async function rawChats(
-  db: Db,
-  ids: Iterable<string>,
-  unstored: readonly Unstored[] = [],
-): Promise<Map<string, RawChat>> {
+export async function rawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
   const chats = new Map<string, RawChat>();
   for (const [id, threads] of await threadsByChat(db, ids)) {
-    const chat =
-      threads.length > 0 &&
-      unpackChat(
-        id,
-        threads,
-        unstored.filter((thread) => thread.chat === id),
-      );
+    const chat = unpackChat(id, threads);
     if (chat) chats.set(id, chat);
   }
   // A subagent that fires hooks under its own id is no chat.
@@ -88,13 +78,9 @@ export async function rawChats(
 export const CHATS_PER_BATCH = 50;
 
 /** The chats with these ids, in the order given, from their events. */
-export async function* loadChats(
-  db: Db,
-  ids: readonly string[],
-  unstored: readonly Unstored[] = [],
-): AsyncGenerator<Chat> {
+export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator<Chat> {
   for (const batch of batchesOf(ids, CHATS_PER_BATCH)) {
-    const [raw, inheritance] = [await rawChats(db, batch, unstored), await storedInheritance(db, batch)];
+    const [raw, inheritance] = [await rawChats(db, batch), await storedInheritance(db, batch)];
     for (const chat of raw.values()) yield assemble(chat, inheritance.get(chat.id));
   }
 }

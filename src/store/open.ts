@@ -1,8 +1,7 @@
-import { closeSync, mkdirSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
 import { MIGRATIONS } from "../../migrations/index.js";
-import { OverAllowance, spend } from "../platform/allowance.js";
 import { causeOf, codeOf, Failure } from "../platform/errors.js";
 import type { Sqlite, Statement } from "../platform/sqlite.js";
 import { openSqlite } from "../platform/sqlite.js";
@@ -14,17 +13,32 @@ export const IN_MEMORY = ":memory:";
 
 /** Longer than any other nem holds the write lock. */
 const PATIENCE_MS = 60_000;
-const MIGRATED_BYTES_PER_MS = 20_000;
+
+/** A later release has migrated the store. */
+export class NewerStore extends Failure {}
 
 export function storePath(dataFolder: string): string {
   return join(dataFolder, STORE_FILE);
 }
 
+export type OpenOptions = {
+  /** How long a statement waits for another program's lock. */
+  readonly patienceMs?: number;
+  /** False for a background process, which must not bring back a data folder that the user has deleted. */
+  readonly createsFolder?: boolean;
+};
+
 /** Opens the store, creating or migrating it as needed. */
-export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db> {
+export async function openDb(
+  path: string,
+  { patienceMs = PATIENCE_MS, createsFolder = true }: OpenOptions = {},
+): Promise<Db> {
   let db: Db | undefined;
   try {
-    if (path !== IN_MEMORY) createPrivately(path);
+    if (path !== IN_MEMORY) {
+      if (createsFolder && !existsSync(dirname(path))) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      createPrivately(path);
+    }
     db = connect(openSqlite(path, { timeout: patienceMs }));
     const isCurrent = (await missingMigrations(db, path)).length === 0;
     // In WAL mode a power cut can then lose the last commit, which the next import reads again, and no more.
@@ -35,7 +49,6 @@ export async function openDb(path: string, patienceMs = PATIENCE_MS): Promise<Db
     return db;
   } catch (error) {
     await db?.destroy();
-    if (error instanceof OverAllowance) throw error;
     throw (
       explainStoreError(error, path) ?? new Failure(`cannot open the store ${path}: ${causeOf(error)}. ${ELSEWHERE}`)
     );
@@ -85,11 +98,20 @@ export async function openOtherDb(path: string): Promise<Db> {
 
 /** SQLite gives its side files the permissions of the store. */
 function createPrivately(path: string): void {
-  if (!statSync(dirname(path), { throwIfNoEntry: false })) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   try {
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
     if (codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
+/** Whether opening the store would migrate it, or fail this test of what it holds. It is only read. */
+export async function isOutdated(path: string, isCurrent: (db: Db) => Promise<boolean>): Promise<boolean> {
+  const db = connect(openSqlite(path));
+  try {
+    return (await missingMigrations(db, path)).length > 0 || !(await isCurrent(db));
+  } finally {
+    await db.destroy();
   }
 }
 
@@ -102,13 +124,12 @@ async function missingMigrations(db: Db, path: string): Promise<string[]> {
   }
   const applied = (await sql<{ name: string }>`select name from kysely_migration`.execute(db)).rows;
   if (applied.some(({ name }) => !Object.hasOwn(MIGRATIONS, name))) {
-    throw new Failure(`${path} was written by a newer nem, and was left untouched. Upgrade nem to read it.`);
+    throw new NewerStore(`${path} was written by a newer nem, and was left untouched. Upgrade nem to read it.`);
   }
   return Object.keys(MIGRATIONS).filter((migration) => !applied.some(({ name }) => name === migration));
 }
 
 async function migrate(db: Db, path: string, patienceMs: number): Promise<void> {
-  if (path !== IN_MEMORY) spend(statSync(path).size / MIGRATED_BYTES_PER_MS);
   await useWriteAheadLog(db, patienceMs);
   // Kysely runs SQLite migrations outside a transaction, where a kill would leave half of one.
   await writing(db, async () => {

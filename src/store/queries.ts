@@ -1,5 +1,4 @@
 import { keyOf } from "../core/hash.js";
-import type { Evidence } from "../core/status/evidence.js";
 import type { TimeRange } from "../core/time-range.js";
 import type { ChatRow, Db, EtaRow } from "./schema.js";
 import { anyOf, inBulk, put } from "./statements.js";
@@ -48,20 +47,16 @@ export function etasWritten(db: Db, range: TimeRange): Promise<EtaRow[]> {
     .execute();
 }
 
-/** The chats that were seen since a time and are not hidden, the latest first. */
-export async function chatsSeenSince(
-  db: Db,
-  sinceMs: number,
-): Promise<{ id: string; project: string | null; evidence: Evidence }[]> {
+/** Those of these chats that had ended by a time, by their own events. */
+export async function listEndedChats(db: Db, chats: Iterable<string>, byMs: number): Promise<Set<string>> {
   const rows = await db
     .selectFrom("chats")
-    .leftJoin("projects", (join) => join.onRef("projects.location", "=", "chats.location").on("path", "is not", null))
-    .select(["id", "name as project", "evidence"])
-    .where("seen_ms", ">=", sinceMs)
-    .where("id", "not in", db.selectFrom("hidden_chats").select("chat"))
-    .orderBy("seen_ms", "desc")
+    .select("id")
+    .where("id", "in", anyOf(chats))
+    .where("has_ended", "=", 1)
+    .where("seen_ms", "<=", byMs)
     .execute();
-  return rows.map((row) => ({ ...row, evidence: JSON.parse(row.evidence) }));
+  return new Set(rows.map(({ id }) => id));
 }
 
 export async function suspectChats(db: Db): Promise<Set<string>> {

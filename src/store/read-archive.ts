@@ -2,9 +2,7 @@ import { sql } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
 import { concatenate, union } from "../core/merge-events.js";
-import { sum } from "../core/quantiles.js";
 import { HOOK_THREAD, isSubagent } from "../core/threads.js";
-import { spend } from "../platform/allowance.js";
 import { unpackEvents } from "./packing.js";
 import type { Db, Schema, SegmentRow, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
@@ -28,9 +26,6 @@ export function threadRowsOf(db: Db, chats: Iterable<string>): Promise<Schema["t
     .execute();
 }
 
-/** To unpack them, and to build their turns. */
-const BYTES_PER_MS = 10_000;
-
 export async function threadsOf(db: Db, chats: Iterable<string>): Promise<StoredThread[]> {
   const ids = [...chats];
   const threads = await threadRowsOf(db, ids);
@@ -40,7 +35,6 @@ export async function threadsOf(db: Db, chats: Iterable<string>): Promise<Stored
     .where("chat", "in", anyOf(ids))
     .orderBy(sql`chat, name, reader, ordinal`)
     .execute();
-  spend(sum(segments.map(({ events }) => events.length)) / BYTES_PER_MS);
   const byThread = groupBy(segments, threadId);
   return threads.map((thread) => ({ ...thread, segments: byThread.get(threadId(thread)) ?? [] }));
 }

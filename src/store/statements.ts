@@ -3,7 +3,6 @@ import { jsonArrayFrom } from "kysely/helpers/sqlite";
 import { batchesOf } from "../core/batches.js";
 import type { Fields } from "../core/fields.js";
 import { type Caps, withDefaults } from "../core/span.js";
-import { spend } from "../platform/allowance.js";
 import { codeOf } from "../platform/errors.js";
 import type { Db, MetaName, Schema } from "./schema.js";
 
@@ -37,7 +36,6 @@ export async function inBulk<Table extends keyof Schema, Row>(
 
 /** Few enough that there are few sizes of statement to prepare. */
 const ROWS_PER_STATEMENT = 32;
-const ROWS_PER_MS = 50;
 
 /** Inserts rows, each in place of any with its key. The query is built once, which for many rows halves the time. */
 export async function put<Table extends keyof Schema>(
@@ -45,7 +43,6 @@ export async function put<Table extends keyof Schema>(
   table: Table,
   rows: readonly Schema[Table][],
 ): Promise<void> {
-  spend(rows.length / ROWS_PER_MS);
   const columns = Object.keys(rows[0] ?? {});
   const [into, blanks] = [`replace into ${table} (${columns}) values `, `(${columns.map(() => "?")})`];
   for (const some of batchesOf<Fields>(rows, ROWS_PER_STATEMENT)) {

@@ -4,7 +4,7 @@ import { assemble, type Chat } from "../core/chat.js";
 import type { Head } from "../core/head.js";
 import { isHeadless } from "../core/runs/runs.js";
 import { leavesHead, marksOf, type Tail, threadsIn } from "../core/tail.js";
-import { loadChats, type Unstored, unpackChat } from "./load-chats.js";
+import { type AppendedEvents, loadChats, unpackChat } from "./load-chats.js";
 import { packEvents, unpackEvents } from "./packing.js";
 import { threadRowsOf } from "./read-archive.js";
 import type { Db } from "./schema.js";
@@ -21,7 +21,7 @@ export async function saveTail(db: Db, whole: Chat, tail: Tail): Promise<void> {
 export async function addToTail(
   db: Db,
   chat: string,
-  threads: readonly Pick<Unstored, "name" | "events">[],
+  threads: readonly Pick<AppendedEvents, "name" | "events">[],
 ): Promise<void> {
   const counted = db
     .selectFrom("tails")
@@ -41,7 +41,7 @@ export async function dropTails(db: Db, chats: Iterable<string>): Promise<void> 
 }
 
 /** A chat's tail with these events after it. Null if it has none, or if they could change what came before. */
-export async function loadTail(db: Db, id: string, added: readonly Unstored[]): Promise<(Chat & Tail) | null> {
+export async function loadTail(db: Db, id: string, added: readonly AppendedEvents[]): Promise<(Chat & Tail) | null> {
   const row = await db.selectFrom("heads").selectAll().where("chat", "=", id).executeTakeFirst();
   if (!row) return null;
   const [head, marks]: [Head, Uint32Array] = [JSON.parse(row.head), new Uint32Array(new Uint8Array(row.marks).buffer)];
@@ -51,7 +51,7 @@ export async function loadTail(db: Db, id: string, added: readonly Unstored[]): 
     .where("chat", "=", id)
     .orderBy("ordinal")
     .execute();
-  const isApart = ({ name, events }: Unstored): boolean =>
+  const isApart = ({ name, events }: AppendedEvents): boolean =>
     unpackEvents(events).every((event) => parts.some((part) => part.name === name) && leavesHead(event, head, marks));
   const threads = await threadRowsOf(db, [id]);
   const [first] = threads;
@@ -70,26 +70,16 @@ export async function* loadLatest(
   db: Db,
   ids: readonly string[],
   isEnough: (tail: Tail) => boolean,
-  unstored: readonly Unstored[] = [],
 ): AsyncGenerator<Chat> {
   const whole = new Set(ids);
   for (const { chat } of await db.selectFrom("heads").select("chat").where("chat", "in", anyOf(ids)).execute()) {
-    const tail = await loadTail(
-      db,
-      chat,
-      unstored.filter((thread) => thread.chat === chat),
-    );
+    const tail = await loadTail(db, chat, []);
     if (tail && isEnough(tail) && whole.delete(chat)) yield tail;
   }
-  yield* loadChats(db, [...whole], unstored);
+  yield* loadChats(db, [...whole]);
 }
 
 /** Each chat with as much of it as shows how it stands at a moment. */
-export function loadCurrent(
-  db: Db,
-  ids: readonly string[],
-  nowMs: number,
-  unstored?: readonly Unstored[],
-): AsyncGenerator<Chat> {
-  return loadLatest(db, ids, ({ head }) => head.closedAtMs <= nowMs, unstored);
+export function loadCurrent(db: Db, ids: readonly string[], nowMs: number): AsyncGenerator<Chat> {
+  return loadLatest(db, ids, ({ head }) => head.closedAtMs <= nowMs);
 }

@@ -61,6 +61,7 @@ export async function estimate(store: Store, options: EstimateOptions = {}): Pro
     dataFolder: store.open.dataFolder,
     programUrl: new URL(".", import.meta.url),
     now: () => options.nowMs ?? Date.now(),
+    systemNow: Date.now,
     warn: () => undefined,
   };
   const scope = await scopeOf(store.open, host, { target: options.target });

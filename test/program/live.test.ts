@@ -27,14 +27,13 @@ describe("the hook", () => {
 });
 
 describe("the status line", () => {
-  test("gives a window, and the same one from the code that its first run compiled", async () => {
+  test("works out a window by itself, where no follower runs", async () => {
     const chat = claude().prompt(0).call(5, "Read");
     const home = machine(yesterday(), chat).at(second(20));
     await home.text("import");
     const input = JSON.stringify({ session_id: chat.id, transcript_path: home.path(chat.path) });
     const first = await home.spawn("statusline", { input });
     expect(first).toMatchObject({ status: 0, stdout: expect.stringMatching(/^working 20s · \w+-\w+ left\n$/) });
-    expect(await home.spawn("statusline", { input })).toEqual(first);
   });
 
   test("prints a wrapped command's line even when its own part fails", async () => {

@@ -43,7 +43,7 @@ const RECORDS = {
 async function expectToSurvive(files) {
   const home = machine();
   for (const [index, content] of files.entries()) home.write(`in/${index}`, content);
-  const db = (await openStore({}, DEFAULT_CONFIG, IN_MEMORY)).db;
+  const db = (await openStore({}, DEFAULT_CONFIG, { path: IN_MEMORY })).db;
   const { problems, events } = await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(home.path("in"))]);
   await db.destroy();
   expect(problems.filter(({ problem }) => problem.startsWith("cannot be read"))).toEqual([]);

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import * as z from "zod/mini";
 import { amount, fields, name, parseJson, time } from "../../core/fields.js";
@@ -6,8 +6,10 @@ import { DAY_MS } from "../../core/format.js";
 import { keyOf } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
 import { asMishap, type Mishap, STATES, type State } from "../../core/status/state.js";
+import type { Written } from "../../core/status/written.js";
 import { iso } from "../../core/units.js";
 import { replaceFile } from "../../platform/atomic-file.js";
+import { makeSubfolder } from "../../platform/data-folder.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
 import { sideText } from "../../platform/side-file.js";
 import { writeUserFile } from "../../platform/user-file.js";
@@ -70,6 +72,17 @@ export function recordLabel(path: string): string {
   return /^folder-[\da-f]+\.json$/.test(basename(path)) ? "ETA record" : basename(path);
 }
 
+/** Writes a chat's record on behalf of its hooks. */
+export function keepRecord(dataFolder: string, chat: string, record: EtaRecord): void {
+  makeSubfolder(recordsFolder(dataFolder));
+  writeRecord(chatRecordPath(dataFolder, chat), { ...record, by: "hook" });
+}
+
+export function dropKeptRecord(dataFolder: string, chat: string): void {
+  const path = chatRecordPath(dataFolder, chat);
+  if (readKeptState(path)) rmSync(path, { force: true });
+}
+
 export function writeRecord(path: string, record: EtaRecord): void {
   if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
     throw new Failure(`cannot write ${path}: the folder ${dirname(path)} does not exist`);
@@ -96,9 +109,24 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
   return error ? { cause: `malformed record ${path}: ${error.issues[0]?.message}` } : data;
 }
 
-/** Whether a hook wrote the record. Checking the whole of it would take 5% of a hook's time. */
-export function isKeptByHook(path: string): boolean {
-  return fields(parseJson(sideText(path))).by === "hook";
+/** The state in a record that hooks keep. Undefined for any other file. Checking all of it would slow every hook. */
+export function readKeptState(path: string): string | undefined {
+  const { by, state } = fields(parseJson(sideText(path)));
+  return by === "hook" ? name(state) : undefined;
+}
+
+/** A record from `nem eta write`. */
+export type WrittenRecord = Written & { readonly file: string; readonly record: EtaRecord };
+
+/** Undefined if the file has gone, is damaged, or was replaced by a hook. */
+export function readWrittenRecord(file: string): WrittenRecord | undefined {
+  if (readKeptState(file)) return undefined;
+  const record = readRecord(file);
+  if ("cause" in record) return undefined;
+  const { state, window } = record;
+  const atMs = Date.parse(record.written_at);
+  const expiresAtMs = window ? atMs + window.max_s * 1000 : null;
+  return { file, record, state, atMs, expiresAtMs, isGuess: window?.basis === "guess" };
 }
 
 /** Each error is a reason for the user. Only the first is shown, so the order of the fields matters. */

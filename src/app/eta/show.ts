@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { formatTurn } from "../../core/format.js";
 import { causeOf } from "../../platform/errors.js";
 import { storePath } from "../../store/open.js";
-import { loadConfig } from "../config-file.js";
 import type { Host } from "../host.js";
-import { withStoreAtOnce } from "../live/at-once.js";
 import { type LiveStatus, statusAsRecord } from "../live/chat-progress.js";
-import { type CurrentChat, currentChatById } from "../live/current-chat.js";
+import { findLiveStatus } from "../live/live-chats.js";
+import { withCurrentScope } from "../live/on-demand.js";
+import type { Scope } from "../scope/scope.js";
 import { defineUseCase } from "../use-case.js";
 import { type EtaStatus, etaStatus } from "./countdown.js";
 import { readRecord } from "./record.js";
@@ -23,7 +23,7 @@ export const showEta = defineUseCase({
     const isMissing = !existsSync(task.path);
     // A damaged record, and a file that was asked for by name and is not there, are for the user to hear of.
     if (recorded.state === "unknown" && (task.isNamed || !isMissing)) return recorded;
-    const live = await findLiveStatus(host, task);
+    const live = await readLiveStatus(host, task);
     if (!live) return recorded;
     const isOnBoard = live.isCurrent && live.state !== "ended";
     const hasFreshRecord = !isMissing && recorded.state !== "stale";
@@ -31,14 +31,14 @@ export const showEta = defineUseCase({
   },
 });
 
-/** The status of the record's chat. Null if it has none, or if the store cannot tell at once, which the user is told. */
-async function findLiveStatus(host: Host, task: Task): Promise<LiveStatus | null> {
+/** The status of the record's chat. Null if it has none, or if the store cannot be read, which the user is told. */
+async function readLiveStatus(host: Host, task: Task): Promise<LiveStatus | null> {
   const mayHaveChat = task.isNamed || task.chat !== undefined;
   if (!mayHaveChat || !existsSync(storePath(host.dataFolder))) return null;
-  let problem = "the store is locked, or is catching up";
+  let problem = "another program is keeping the store locked";
   try {
-    const current = await readCurrentChat(host, task);
-    if (current && !current.isBehind) return current.now;
+    const status = await withCurrentScope(host, {}, (scope) => findTaskStatus(scope, task));
+    if (status !== undefined) return status;
   } catch (error) {
     // The record can be shown without the config and the store.
     problem = causeOf(error);
@@ -47,15 +47,12 @@ async function findLiveStatus(host: Host, task: Task): Promise<LiveStatus | null
   return null;
 }
 
-function readCurrentChat(host: Host, task: Task): Promise<CurrentChat | undefined> {
-  const config = loadConfig(host.dataFolder, host.home);
-  return withStoreAtOnce(host, config, { chat: task.chat ?? "", transcript: undefined }, async (store) => {
-    // A named file belongs to the chat that wrote it, whoever asks.
-    const chat = task.isNamed
-      ? (await listLatestWrites(store, host.now())).find(({ file }) => file === task.path)?.chat
-      : task.chat;
-    return chat ? currentChatById(store, host, chat) : { now: null, isBehind: false };
-  });
+async function findTaskStatus(scope: Scope, task: Task): Promise<LiveStatus | null> {
+  // A named file belongs to the chat that wrote it, whoever asks.
+  const chat = task.isNamed
+    ? (await listLatestWrites(scope.store, scope.nowMs)).find(({ file }) => file === task.path)?.chat
+    : task.chat;
+  return chat ? findLiveStatus(scope, chat) : null;
 }
 
 /** Why a chat has stopped, where "ready for review" alone would pass for success. The record itself tells of a mishap. */

@@ -21,6 +21,7 @@ import { forecastWindow } from "../forecasting/window.js";
 import { guessThread } from "../ingest/hook-threads.js";
 import { ingest } from "../ingest/ingest.js";
 import { processesOn, progressOf } from "../live/chat-progress.js";
+import { wakeFollower } from "../live/follower-process.js";
 import { refuseToOverwriteHistory } from "../overwrite-guard.js";
 import { currentChats } from "../scope/history.js";
 import { withScope } from "../scope/open-scope.js";
@@ -118,6 +119,7 @@ async function replaceAndLog(
     if (!task.isNamed) mkdirSync(recordsFolder(store.dataFolder), { recursive: true, mode: 0o700 });
     writeRecord(task.path, record);
   });
+  wakeFollower(store.dataFolder);
 }
 
 /** A window from the user's own history, or why there is none. */

@@ -3,7 +3,6 @@ import type { TimeRange } from "../../core/time-range.js";
 import { Forecaster } from "../../forecast/forecaster.js";
 import { fromBase64, toBase64 } from "../../forecast/network.js";
 import { MODEL_VERSION, SHIPPED_MODEL } from "../../forecast/shipped.js";
-import { spend } from "../../platform/allowance.js";
 import { fingerprintBefore, latestEndings } from "../../store/finished-turns.js";
 import type { Db } from "../../store/schema.js";
 import { getMeta, ifWritable, setMeta } from "../../store/statements.js";
@@ -11,7 +10,6 @@ import { pastTurnsAt } from "./past-turns.js";
 
 /** The forecaster's memory fades, so a fresh one learns this many turns and no more, however long the history. */
 const MOST_TURNS = 2000;
-const TURNS_PER_MS = 2;
 
 /** A turn that has just ended may yet be extended, so it is learned anew each time until this has passed. */
 const SETTLING_MS = 10 * MINUTE_MS;
@@ -32,7 +30,6 @@ export async function forecasterAt(db: Db, nowMs: number): Promise<Forecaster> {
     saved.fingerprint === (await fingerprintBefore(db, saved.beforeMs, MOST_TURNS));
   const forecaster = new Forecaster(SHIPPED_MODEL, isValid ? fromBase64(saved.state) : undefined);
   const endings = await latestEndings(db, isValid ? saved.beforeMs : 0, nowMs, MOST_TURNS);
-  spend(endings.length / TURNS_PER_MS);
   const pastTurns = await pastTurnsAt(db, endings);
   const settled = pastTurns.filter(({ turn }) => turn.endedAtMs < nowMs - SETTLING_MS);
   for (const pastTurn of settled) forecaster.learn(pastTurn);

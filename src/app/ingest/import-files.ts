@@ -1,5 +1,4 @@
 import { sum } from "../../core/quantiles.js";
-import { spend } from "../../platform/allowance.js";
 import { causeOf } from "../../platform/errors.js";
 import { findFiles } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
@@ -10,7 +9,7 @@ import { Imported } from "./imported.js";
 import { mergeStore } from "./merge-store.js";
 import type { ImportPlace } from "./places.js";
 import { anonymised, type ImportRequest, plan } from "./plan.js";
-import { BYTES_PER_MS, type ReadResult, STORE_SOURCE } from "./read-file.js";
+import { type ReadJob, type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
 import { eraseDroppedTitles } from "./stored-titles.js";
 import { type Admitted, addTable, awaitsReplace, replaceWithTable } from "./table-corrections.js";
@@ -20,6 +19,8 @@ export type ImportOptions = {
   readonly request?: ImportRequest;
   /** The built `worker.ts`. Without it, everything is read on this thread. */
   readonly workerUrl?: URL;
+  /** For a caller in a hurry: how much to read of files that are new to the store. The rest is left as a backlog. */
+  readonly mostNewBytes?: number;
 };
 
 /** Reads what is new in these places. */
@@ -34,14 +35,15 @@ export async function importFiles(
   const { files, problems } = findFiles(places);
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
   // A refused table is told of each time, since the import that met it first may have had nobody to tell.
-  const jobs = await plan(db, files, config, request, (path, problem) =>
+  const planned = await plan(db, files, config, request, (path, problem) =>
     tell(imported, { path, problem, failed: true }),
   );
+  const jobs = withinLimit(planned, options.mostNewBytes ?? Infinity);
+  imported.hasBacklog = jobs.length < planned.length;
   const told = new Map(jobs.map(({ path, known }) => [path, request?.files.has(path) ? null : known?.problem]));
   const notes = new Map(jobs.map(({ path, known }) => [path, known]));
   const replaced = new Set<string>();
   const totalBytes = sum(jobs.map(({ bytes }) => bytes));
-  spend(totalBytes / BYTES_PER_MS);
   const [batch, done] = [new Batch(store, imported), { bytes: 0, ofParcel: 0 }];
   const onRead = (bytes: number): void => {
     done.ofParcel += bytes;
@@ -74,6 +76,17 @@ export async function importFiles(
   await batch.save();
   await eraseDroppedTitles(db, store.path);
   return imported;
+}
+
+/** A file that is read on from where it was left is never put off, since a running chat writes to it. */
+function withinLimit(jobs: readonly ReadJob[], mostNewBytes: number): ReadJob[] {
+  let leftBytes = mostNewBytes;
+  return jobs.filter(({ known, bytes }) => {
+    if (known?.cursor) return true;
+    if (bytes > leftBytes) return false;
+    leftBytes -= bytes;
+    return true;
+  });
 }
 
 async function merged(store: Store, result: ReadResult, imported: Imported): Promise<ReadResult> {

@@ -6,6 +6,8 @@ export class Imported {
   files = 0;
   events = 0;
   turns = 0;
+  /** Some files were left for a caller with more time. */
+  hasBacklog = false;
   /** Bad lines, by file. */
   readonly skippedIn = new Map<string, number>();
   readonly chats = new Set<string>();

@@ -14,6 +14,7 @@ import { logWrappedRuns } from "../../store/run-rows.js";
 import { writing } from "../../store/statements.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { writeThreads } from "../../store/write-archive.js";
+import { dropKeptRecord } from "../eta/record.js";
 import { saveConfigRows } from "../follow-config.js";
 import type { Store } from "../store.js";
 import { hookThreads } from "./hook-threads.js";
@@ -100,8 +101,11 @@ export async function ingestSpool(store: Store): Promise<string[]> {
     const location = cwd === undefined ? { project: null } : locate(cwd);
     return samples.map((sample) => ({ ...sample, ...location, chat }));
   });
-  if (hooks.reports.length + runs.reports.length + limits.length > 0)
-    await ingest(store, { threads: hookThreads(hooks.reports), runs: runs.reports, limits });
+  if (hooks.reports.length + runs.reports.length + limits.length > 0) {
+    const { refused } = await ingest(store, { threads: hookThreads(hooks.reports), runs: runs.reports, limits });
+    // A hook cannot know what was forgotten, so it has written an ETA record for such a chat too.
+    for (const { chat } of refused) dropKeptRecord(store.dataFolder, chat);
+  }
   hooks.remove();
   runs.remove();
   told.remove();

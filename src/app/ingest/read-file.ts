@@ -2,7 +2,6 @@ import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { sum } from "../../core/quantiles.js";
 import { MAIN_THREAD, SPARE_THREAD } from "../../core/threads.js";
 import type { Hints } from "../../core/time-hints.js";
-import { OverAllowance, spend } from "../../platform/allowance.js";
 import { causeOf, codeOf, Failure } from "../../platform/errors.js";
 import { stampOf } from "../../platform/find-files.js";
 import { isDatabase } from "../../platform/foreign-database.js";
@@ -50,9 +49,6 @@ export type ReadResult = {
 /** What `files.source` says of another nem store. */
 export const STORE_SOURCE = "nem";
 
-/** How fast a file is read, on a slow machine. */
-export const BYTES_PER_MS = 50_000;
-
 /** A file that no source claimed is offered again whenever any of them changes. */
 export function readerOf(source: string | null): string {
   return READERS.get(source) ?? "";
@@ -83,9 +79,9 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { path, bytes, known } = job;
   const stats = fstatSync(file);
   const beside = factsBeside(path);
-  const { reading, pass, appended, failure, isRereadPutOff } = readWithFacts(job, file, stats, beside);
+  const { reading, pass, appended, failure } = readWithFacts(job, file, stats, beside);
   // With no stamp, the file counts as changed.
-  const stamp = isRereadPutOff ? "" : withFacts(stampOf(path, stats), beside);
+  const stamp = withFacts(stampOf(path, stats), beside);
   const { format, offset } = pass;
   const { memory, line, digest } = reading;
   const threads = reading.threads();
@@ -122,7 +118,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const skippedLines = format === table ? reading.badRows : pass.skippedLines;
   const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
   const cursor: Cursor | null =
-    offset !== null && !isRereadPutOff && (chat !== null || offset === 0)
+    offset !== null && (chat !== null || offset === 0)
       ? { offset, fingerprint: fingerprintOf(file, offset), line, digest, memory }
       : null;
   const name = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
@@ -147,14 +143,9 @@ type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: strin
 
 /**
  * A new title may repeat a prompt from before the cursor, and a new record may revise what stands there, so the file is
- * then read from its start. A caller that cannot wait for that goes without the title, and leaves the file to the next.
+ * then read from its start.
  */
-function readWithFacts(
-  job: ReadJob,
-  file: number,
-  stats: Stats,
-  beside: SideFacts | undefined,
-): Attempt & { isRereadPutOff?: true } {
+function readWithFacts(job: ReadJob, file: number, stats: Stats, beside: SideFacts | undefined): Attempt {
   const attempt = readOnce(job, file, stats);
   const threads = attempt.reading.threads();
   for (const { name, metadata, moves } of threads) {
@@ -167,20 +158,7 @@ function readWithFacts(
   }
   const { memory, revisesEarlierPass } = attempt.reading;
   const needsStart = revisesEarlierPass || threads.some((thread) => hasUnscreenedTitle(thread, memory));
-  if (!attempt.appended || !needsStart) return attempt;
-  if (canAfford(stats.size / BYTES_PER_MS)) return readWithFacts({ ...job, known: undefined }, file, stats, beside);
-  for (const { metadata } of threads) metadata.title = undefined;
-  return { ...attempt, isRereadPutOff: true };
-}
-
-function canAfford(costMs: number): boolean {
-  try {
-    spend(costMs);
-    return true;
-  } catch (error) {
-    if (error instanceof OverAllowance) return false;
-    throw error;
-  }
+  return attempt.appended && needsStart ? readWithFacts({ ...job, known: undefined }, file, stats, beside) : attempt;
 }
 
 function readOnce(job: ReadJob, file: number, stats: Stats, memory?: Memory): Attempt {

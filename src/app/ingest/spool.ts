@@ -54,6 +54,12 @@ export function spooled<Kind extends keyof Reports>(
   };
 }
 
+export function hasSpooled(dataFolder: string): boolean {
+  return Object.values(FOLDERS).some((folder) =>
+    unlessGone(() => readdirSync(join(dataFolder, folder)))?.some((name) => name.endsWith(".json")),
+  );
+}
+
 function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();

@@ -1,12 +1,12 @@
 import { Calendar } from "../../core/calendar.js";
 import { format, formatTurn } from "../../core/format.js";
 import type { Config } from "../config.js";
-import type { CurrentChat } from "./current-chat.js";
+import type { LiveStatus } from "./chat-progress.js";
 
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 
 /** What an agent, which has no clock, is told with a prompt. What nem does not know is left out. */
-export function agentNote({ askGuess, timeZone }: Config, now: CurrentChat["now"], nowMs: number): string {
+export function agentNote({ askGuess, timeZone }: Config, now: LiveStatus | null, nowMs: number): string {
   const calendar = new Calendar(timeZone);
   const [lastMs, typicalS] = [now?.running?.context.chatSoFar?.lastEndedAtMs, now?.forecast?.cited.p50_s];
   const typical = typicalS === undefined ? undefined : formatTurn(Math.max(1, typicalS) * 1000);

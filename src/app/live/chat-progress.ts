@@ -13,8 +13,8 @@ import { pastTurnOf, pastTurnsOf } from "../../forecast/past-turn.js";
 import type { Environment } from "../../platform/environment.js";
 import { SOURCES } from "../../sources/index.js";
 import { etaStatus } from "../eta/countdown.js";
+import type { WrittenRecord } from "../eta/record.js";
 import { type EtaRecord, VERSION, type Window } from "../eta/record.js";
-import type { WrittenRecord } from "../eta/written-records.js";
 import { type ForecastWindow, forecastWindow } from "../forecasting/window.js";
 
 /** A chat's status, with what a forecast of its running turn needs. */

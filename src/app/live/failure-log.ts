@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { causeOf } from "../../platform/errors.js";
+import type { Host } from "../host.js";
 
 const LARGEST_LOG_BYTES = 32 * 1024;
 const LINES_KEPT = 50;
@@ -10,13 +11,18 @@ export function failureLogPath(dataFolder: string): string {
   return join(dataFolder, "hook.log");
 }
 
-/** A hook may print nothing, so its failures go here. */
-export function logFailure(dataFolder: string, command: string, error: unknown): void {
+/** A hook may print nothing, and the follower has nowhere to print, so their failures go here. */
+export function logFailure(
+  { dataFolder, systemNow }: Host,
+  command: "hook" | "statusline" | "follower",
+  error: unknown,
+): void {
   const path = failureLogPath(dataFolder);
   try {
-    mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
+    // The follower must not bring back a data folder that was deleted.
+    if (command !== "follower") mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
     const cause = causeOf(error).replace(/\s+/g, " ").slice(0, 300);
-    appendFileSync(path, `${new Date().toISOString()} ${command}: ${cause}\n`, { mode: 0o600 });
+    appendFileSync(path, `${new Date(systemNow()).toISOString()} ${command}: ${cause}\n`, { mode: 0o600 });
     if (statSync(path).size > LARGEST_LOG_BYTES)
       replaceFile(path, `${loggedFailures(dataFolder).slice(-LINES_KEPT).join("\n")}\n`);
   } catch {

@@ -1,71 +1,94 @@
+/** The agent waits for a hook, so this loads no store, transcript reader or forecaster unless it must do a round itself. */
+
+import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
 import { evidenceOfSignal } from "../../core/status/evidence.js";
+import { asMishap } from "../../core/status/state.js";
+import { isInForce } from "../../core/status/written.js";
 import { withoutWords } from "../../core/text-features.js";
+import { iso } from "../../core/units.js";
+import type { Config } from "../config.js";
 import { salvageConfig } from "../config-file.js";
-import { chatRecordPath } from "../eta/record.js";
-import { readWrittenRecord } from "../eta/written-records.js";
+import { chatRecordPath, keepRecord, readKeptState, readWrittenRecord, VERSION } from "../eta/record.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
-import type { HookReport } from "../ingest/hook-reports.js";
-import { hookReportOf, locationOf } from "../ingest/hook-reports.js";
-import { unwantedTest } from "../ingest/privacy.js";
+import { type HookReport, hookReportOf, locationOf } from "../ingest/hook-reports.js";
 import { spool } from "../ingest/spool.js";
-import { agentNote } from "./agent-note.js";
-import { withStoreAtOnce } from "./at-once.js";
-import { type LiveStatus, statusWithoutTurn } from "./chat-progress.js";
-import type { CurrentChat } from "./current-chat.js";
-import { currentChat } from "./current-chat.js";
 import { logFailure } from "./failure-log.js";
-import { keepRecord } from "./hook-record.js";
-import type { ReadInput } from "./payload.js";
-import { payloadOf } from "./payload.js";
+import { findFollower, startFollower, wakeFollower } from "./follower-process.js";
+import { payloadOf, type ReadInput } from "./payload.js";
+
+/** A mistake in any other setting loses no report. */
+const HOOK_SETTINGS = ["exclude", "aliases", "store_words", "background", "tell_time", "ask_guess"] as const;
+
+export type HookCommand = {
+  readonly readInput: ReadInput;
+  /** The agent that the command names. */
+  readonly source: string | undefined;
+  /** When the process started. Most payloads have no time, and this is the nearest thing to it. */
+  startedAtMs(): number;
+};
 
 /** Gives what to print, which reaches the model and is nothing unless asked for. It never fails: status 2 blocks the agent. */
-export async function runHook(host: Host, readInput: ReadInput, source?: string): Promise<string | undefined> {
+export async function runHook(
+  host: Host,
+  { readInput, source, startedAtMs }: HookCommand,
+): Promise<string | undefined> {
   try {
-    // Most payloads have no time. The start of this process is the nearest thing to it.
-    const atMs = host.variables.NEM_NOW ? host.now() : Date.now() - Math.round(process.uptime() * 1000);
-    const report = hookReportOf(payloadOf(await readInput()), host, { atMs, nonce: String(process.pid), source });
-    return report ? await recordHook(host, report) : undefined;
+    const start = { atMs: startedAtMs(), nonce: String(process.pid), source };
+    const report = hookReportOf(payloadOf(await readInput()), host, start);
+    return report ? await handleReport(host, report) : undefined;
   } catch (error) {
-    logFailure(host.dataFolder, "hook", error);
+    logFailure(host, "hook", error);
     return undefined;
   }
 }
 
-/** Records a hook's report, and keeps its chat's ETA record current. The report is safe before anything can fail. */
-async function recordHook(host: Host, report: HookReport): Promise<string | undefined> {
+async function handleReport(host: Host, report: HookReport): Promise<string | undefined> {
   const { signal } = report;
-  const { config, mistake } = salvageConfig(host.dataFolder, host.home);
-  const owned = { chat: report.chat, ...locationOf(report) };
+  const { config } = salvageConfig(host.dataFolder, host.home, HOOK_SETTINGS);
   // The spool lies on disk, so it keeps to the settings before the report reaches the store.
-  if (isExcluded(owned, config)) return undefined;
-  spool(
-    host.dataFolder,
-    "hooks",
-    `${signal.atMs}-${signal.key}`,
-    config.storeWords ? report : { ...report, signal: withoutWords(signal) },
-  );
-  const found: { now: CurrentChat["now"]; isUnwanted: boolean } = { now: null, isUnwanted: false };
-  try {
-    // Nothing is imported under a config that is refused. The report waits in the spool until that is mended.
-    if (mistake) throw mistake;
-    await withStoreAtOnce(host, config, report, async (store) => {
-      const { now } = await currentChat(store, host, report);
-      found.now = now;
-      found.isUnwanted = !now && (await unwantedTest(store))(owned);
-    });
-  } finally {
-    // A chat that was only opened counts as ended too, and gets no record.
-    const status = found.now && found.now.state !== "ended" ? found.now : statusFromReport(host, report);
-    if (status && !found.isUnwanted) keepRecord(host, report.chat, status);
+  if (config.exclude.length > 0 && isExcluded(locationOf(report), config)) return undefined;
+  const kept = config.storeWords ? report : { ...report, signal: withoutWords(signal) };
+  spool(host.dataFolder, "hooks", `${signal.atMs}-${signal.key}`, kept);
+
+  // Most reports tell of one more call in a running turn. Those can wait for the follower's next look.
+  const hasNewState = recordImpliedState(host, report);
+  const isRoutine = !hasNewState && (signal.says === "tool" || signal.says === "tool-done");
+  if (!isRoutine) wakeFollower(host.dataFolder);
+
+  const allowsFollower = config.background && !host.variables.NEM_NOW;
+  if (!allowsFollower || !findFollower(host)) {
+    if (allowsFollower && !isUnattended(host, report)) startFollower(host);
+    else await (await import("./on-demand.js")).runRoundForHook(host, { searches: !isRoutine });
   }
-  const isTold = (config.tellTime || config.askGuess) && signal.says === "prompt" && signal.agent === undefined;
-  return isTold && report.isAttended && !signal.run ? agentNote(config, found.now, host.now()) : undefined;
+  return wantsNote(config, report) ? (await import("./on-demand.js")).writeAgentNote(host, report.chat) : undefined;
 }
 
-/** The status where the store gives none. */
-function statusFromReport(host: Host, { chat, signal }: HookReport): LiveStatus | undefined {
+/** A script's run must leave nothing behind: its container, its job or its SSH session waits for every process. */
+function isUnattended({ variables }: Host, { signal, isAttended }: HookReport): boolean {
+  return Boolean(variables.CI || variables[RUN_VARIABLE] || signal.headless || isAttended === false);
+}
+
+function wantsNote({ tellTime, askGuess }: Config, { signal, isAttended }: HookReport): boolean {
+  const isTypedPrompt = signal.says === "prompt" && signal.agent === undefined;
+  return (tellTime || askGuess) && isTypedPrompt && isAttended === true && !signal.run;
+}
+
+/** Writes the state that the report implies to the chat's ETA record, and says whether that was news. */
+function recordImpliedState(host: Host, { chat, signal }: HookReport): boolean {
   const evidence = evidenceOfSignal(signal);
-  if (!evidence) return undefined;
-  return statusWithoutTurn(evidence, undefined, host.now(), readWrittenRecord(chatRecordPath(host.dataFolder, chat)));
+  if (!evidence || evidence.state === "ended") return false;
+  const path = chatRecordPath(host.dataFolder, chat);
+  // A record of the same state is left alone, since it has the follower's window.
+  if (readKeptState(path) === evidence.state && signal.says !== "prompt" && !signal.reason) return false;
+  const written = readWrittenRecord(path);
+  if (written && isInForce(written, evidence, false, host.now())) return false;
+  keepRecord(host.dataFolder, chat, {
+    version: VERSION,
+    state: evidence.state,
+    reason: asMishap(signal.reason ?? null),
+    phase: null,
+    written_at: iso(host.now()),
+  });
+  return true;
 }

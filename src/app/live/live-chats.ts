@@ -1,12 +1,16 @@
 import type { Chat } from "../../core/chat.js";
+import { MINUTE_MS } from "../../core/format.js";
+import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import type { ProcessStatus } from "../../core/status/status.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
+import { listEndedChats } from "../../store/queries.js";
+import type { EtaRow } from "../../store/schema.js";
 import { loadCurrent } from "../../store/tails.js";
 import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
 import { forecasterAt } from "../forecasting/forecaster.js";
 import { currentChats, type ListedChat } from "../scope/history.js";
-import { type Scope, targetedChats } from "../scope/scope.js";
-import { type LiveStatus, processesOn, progressOf, withForecast } from "./chat-progress.js";
+import { idsOf, type Scope, targetedChats } from "../scope/scope.js";
+import { type LiveStatus, processesOn, progressOf, statusWithoutTurn, withForecast } from "./chat-progress.js";
 
 /** A chat that has shown something lately, with what it is doing now. */
 export type LiveChat = {
@@ -17,12 +21,45 @@ export type LiveChat = {
   readonly process: ProcessStatus | undefined;
 };
 
+type ListOptions = {
+  readonly withWindows?: boolean;
+  /** A chat to list even if it has ended, or has shown nothing for long. */
+  readonly including?: string;
+};
+
 /** The board, the status line, the ETA records and the notices are all made from this list. */
-export async function listLiveChats(scope: Scope, { withWindows = true } = {}): Promise<LiveChat[]> {
-  const { store, nowMs } = scope;
-  const recent = new Map(currentChats(await targetedChats(scope), nowMs).map((chat) => [chat.id, chat]));
-  const processes = processesOn(scope.host);
+export async function listLiveChats(scope: Scope, { withWindows, including }: ListOptions = {}): Promise<LiveChat[]> {
+  const { store, history, nowMs } = scope;
+  const recent = currentChats(await targetedChats(scope), nowMs);
   const writes = await listLatestWrites(store, nowMs);
+  // A night's loop leaves hundreds of ended chats. Only a written record, or the hook that ended it, makes one matter.
+  const ended = await listEndedChats(store.db, idsOf(recent), nowMs - JUST_ENDED_MS);
+  const current = new Set(recent.filter(({ id }) => !ended.has(id) || writes.some(({ chat }) => chat === id)));
+  const wanted = history.chats.filter((chat) => current.has(chat) || chat.id === including);
+  return loadLiveChats(scope, wanted, writes, withWindows);
+}
+
+const JUST_ENDED_MS = MINUTE_MS;
+
+/** One chat's status. Null if neither its events nor a written record tell of it. */
+export async function findLiveStatus(scope: Scope, id: string): Promise<LiveStatus | null> {
+  const { store, history, host, nowMs } = scope;
+  const writes = await listLatestWrites(store, nowMs);
+  const listed = history.chats.filter((chat) => chat.id === id);
+  const [found] = await loadLiveChats(scope, listed, writes);
+  if (found) return found.status;
+  const status = statusWithoutTurn(NO_EVIDENCE, processesOn(host).get(id), nowMs, readChatRecord(writes, id));
+  return status.isWritten ? status : null;
+}
+
+async function loadLiveChats(
+  { store, host, nowMs }: Scope,
+  wanted: readonly ListedChat[],
+  writes: readonly EtaRow[],
+  withWindows = true,
+): Promise<LiveChat[]> {
+  const byId = new Map(wanted.map((chat) => [chat.id, chat]));
+  const processes = processesOn(host);
   let trained: Promise<Forecaster> | undefined;
   const loadForecaster = async (): Promise<Forecaster | undefined> => {
     if (withWindows) trained ??= forecasterAt(store.db, nowMs);
@@ -30,8 +67,8 @@ export async function listLiveChats(scope: Scope, { withWindows = true } = {}): 
   };
 
   const liveChats: LiveChat[] = [];
-  for await (const chat of loadCurrent(store.db, [...recent.keys()], nowMs)) {
-    const listed = recent.get(chat.id);
+  for await (const chat of loadCurrent(store.db, idsOf(wanted), nowMs)) {
+    const listed = byId.get(chat.id);
     const process = processes.get(chat.id);
     const progress = progressOf(chat, process, nowMs, readChatRecord(writes, chat.id));
     if (listed) liveChats.push({ listed, chat, process, status: await withForecast(progress, loadForecaster) });

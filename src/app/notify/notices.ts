@@ -1,24 +1,58 @@
 /** What a person is told, wherever they are. */
 
-import { format } from "../../core/format.js";
-import type { Board, BoardRow } from "../live/board.js";
+import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import { SAME_MOMENT_MS } from "../../core/status/state.js";
+import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
+import { sourceNamed } from "../../sources/index.js";
+import type { Board, BoardLimit, BoardRow } from "../live/board.js";
+import type { LiveChat } from "../live/live-chats.js";
 import type { Stall } from "../runs/stalls.js";
+import type { Scope } from "../scope/scope.js";
 
-export type Notice = {
-  /** The same for as long as it is the same thing, so that it is told once. */
-  readonly key: string;
+export type Message = {
   readonly kind: string;
   readonly chat: string | null;
   readonly project: string | null;
   readonly message: string;
+  /** The message without the chat's title, if it has one. */
+  readonly untitledMessage?: string;
 };
 
-export function noticesOn({ chats, stalls }: Board, nowMs: number): Notice[] {
+export type Notice = Message & {
+  /** The same for as long as it is the same thing, so that it is told once. */
+  readonly key: string;
+  /** A follower that stays holds it until then, since it may prove needless or untrue. */
+  readonly notBeforeMs?: number;
+  /** Its only ground is that nothing was heard, which is also so while the machine sleeps. */
+  readonly restsOnSilence?: boolean;
+};
+
+/** These tell of a state that passes. One that could not be sent is dropped once it is no longer among the notices. */
+export const PASSING_KINDS: ReadonlySet<string> = new Set(["needs-input", "done", "quota", "silent"]);
+
+/** Whoever is at the keyboard answers within this, and needs no notice. */
+const REQUEST_STANDS_MS = 5 * SECOND_MS;
+const USUAL_DONE_AFTER_MS = 2 * MINUTE_MS;
+const DONE_IS_NEWS_MS = 10 * MINUTE_MS;
+/** How long to wait for the agent to confirm that a turn is over. Another's Stop hook may still send it back to work. */
+const LONGEST_STOP_HOOK_MS = MINUTE_MS;
+
+/** All that is worth telling now, whether or not it has been told. */
+export function listNotices({ chats, stalls, limits }: Board, liveChats: readonly LiveChat[], scope: Scope): Notice[] {
+  const { nowMs } = scope;
+  const doneAfterMs = scope.store.config.notifyDoneAfterMs ?? USUAL_DONE_AFTER_MS;
   // A run at its limit is both a stall and a row.
   const rows = chats.filter((row) => row.reason !== "limit" || !stalls.some(({ chat }) => chat === row.chat));
+  const noticeFor = (row: BoardRow): Notice | undefined => {
+    const liveChat = liveChats.find(({ chat }) => chat.id === row.chat);
+    return liveChat && row.reason === "done" ? doneNotice(row, liveChat, doneAfterMs, nowMs) : rowNotice(row, nowMs);
+  };
   return [
     ...stalls.map((stall) => stallNotice(stall)).reverse(),
-    ...rows.flatMap((row) => rowNotice(row, nowMs) ?? []),
+    ...rows.flatMap((row) => noticeFor(row) ?? []),
+    ...limits
+      .filter(({ used_percent }) => used_percent >= NEARLY_USED_PERCENT)
+      .map((limit) => quotaNotice(limit, nowMs)),
   ];
 }
 
@@ -27,32 +61,91 @@ export function stallNotice(
   remark = "",
 ): Notice {
   const what = `${name ?? "A run"} in ${project}: ${confidence === "likely" ? "likely " : ""}${reason}.`;
+  const reset = resets_at ? ` It resets at ${resets_at.slice(0, 16).replace("T", " ")} UTC.` : "";
   return {
     key: run,
     kind: reason ?? "failed",
     chat,
     project,
-    message: `${what} ${evidence}${resets_at ? ` It resets at ${resets_at.slice(0, 16).replace("T", " ")} UTC.` : ""}${remark}`,
+    message: `${what} ${evidence}${reset}${remark}`,
+    restsOnSilence: confidence === "likely" || reason === "missed",
+  };
+}
+
+/** `moment` tells this notice from the chat's others of its kind. */
+function chatNotice({ chat, file, project, title }: BoardRow, kind: string, moment: string, what: string): Notice {
+  const subject = project ?? "A chat";
+  return {
+    key: `${chat ?? file} ${kind} ${moment}`,
+    kind,
+    chat,
+    project,
+    message: `${subject}${title ? ` (${title})` : ""} ${what}.`,
+    untitledMessage: `${subject} ${what}.`,
   };
 }
 
 const MISHAPS = {
-  limit: ["limit", "has hit a limit"],
-  error: ["failed", "has stopped on an error"],
-  crashed: ["killed", "has crashed"],
+  limit: { kind: "limit", what: "has hit a limit" },
+  error: { kind: "failed", what: "has stopped on an error" },
+  crashed: { kind: "killed", what: "has crashed" },
 } as const;
 
-function rowNotice(
-  { chat, file, project, title, state, reason, since, last, unusual, resets_at }: BoardRow,
-  nowMs: number,
-): Notice | undefined {
-  const notice = (kind: string, what: string, time = since): Notice => {
-    const message = `${project ?? "A chat"}${title ? ` (${title})` : ""} ${what}.`;
-    return { key: `${chat ?? file} ${kind} ${time}`, kind, chat, project, message };
-  };
-  if (state === "needs-input") return notice(state, reason === "permission" ? "needs a permission" : "needs input");
-  if (unusual === "silent") return notice("silent", `has shown nothing for ${format(nowMs - Date.parse(last))}`, last);
+function rowNotice(row: BoardRow, nowMs: number): Notice | undefined {
+  const { state, reason, tool, since, last, unusual, resets_at } = row;
+  if (state === "needs-input") {
+    const what = reason === "permission" ? `needs ${tool ? `permission for ${tool}` : "a permission"}` : "needs input";
+    return { ...chatNotice(row, state, since, what), notBeforeMs: Date.parse(since) + REQUEST_STANDS_MS };
+  }
+  if (unusual === "silent") {
+    const what = `has shown nothing for ${format(nowMs - Date.parse(last))}`;
+    return { ...chatNotice(row, "silent", last, what), restsOnSilence: true };
+  }
   if (reason !== "limit" && reason !== "error" && reason !== "crashed") return undefined;
-  const [kind, what] = MISHAPS[reason];
-  return notice(kind, resets_at ? `${what}, which resets in ${format(Date.parse(resets_at) - nowMs)}` : what);
+  const { kind, what } = MISHAPS[reason];
+  const reset = resets_at ? `, which resets in ${format(Date.parse(resets_at) - nowMs)}` : "";
+  return chatNotice(row, kind, since, what + reset);
+}
+
+function doneNotice(row: BoardRow, liveChat: LiveChat, doneAfterMs: number, nowMs: number): Notice | undefined {
+  const turn = findTypedTurn(liveChat);
+  const endedAtMs = liveChat.status.sinceMs;
+  if (!turn || endedAtMs - turn.startedAtMs < doneAfterMs || nowMs - endedAtMs >= DONE_IS_NEWS_MS) return undefined;
+  const notice = chatNotice(row, "done", turn.id, `is done, after ${format(endedAtMs - turn.startedAtMs)}`);
+  return { ...notice, notBeforeMs: endedAtMs + timeToConfirmEnd(liveChat, turn.startedAtMs) };
+}
+
+/** The chat's last turn, if the person began it. Its id is the same whether the hooks or the transcript show it first. */
+function findTypedTurn({ chat }: LiveChat): { readonly id: string; readonly startedAtMs: number } | undefined {
+  const turn = chat.turns.at(-1);
+  const openers = chat.signals.filter(({ says, agent }) => !agent && (says === "prompt" || says === "wake"));
+  const latest = openers.at(-1);
+  if (latest && (!turn || turn.endedAtMs < latest.atMs - SAME_MOMENT_MS))
+    return latest.says === "prompt" ? { id: `${latest.atMs} 0`, startedAtMs: latest.atMs } : undefined;
+  if (!turn || turn.trigger === "automatic") return undefined;
+
+  const hooked = openers.find(({ atMs }) => Math.abs(atMs - turn.startedAtMs) < SAME_MOMENT_MS);
+  // A turn that a Stop hook has sent back to work ends again, which is news again.
+  const restarts = turn.events.filter((event) => event.kind === "note" && event.sendsBack).length;
+  return { id: `${hooked?.atMs ?? turn.startedAtMs} ${restarts}`, startedAtMs: turn.startedAtMs };
+}
+
+/** A reply can look like a turn's last while a call, or a Stop hook's feedback, is still to come. */
+function timeToConfirmEnd({ chat, process, status }: LiveChat, startedAtMs: number): number {
+  if (process?.status === "busy" && !process.isGone) return LONGEST_STOP_HOOK_MS;
+  const signals = chat.signals.filter(({ atMs, agent }) => !agent && atMs > startedAtMs - SAME_MOMENT_MS);
+  if (signals.some(({ says, atMs }) => says === "stopped" && atMs > status.sinceMs - SAME_MOMENT_MS)) return 0;
+  return signals.length > 0 ? LONGEST_STOP_HOOK_MS : SAME_MOMENT_MS;
+}
+
+function quotaNotice({ source, limit, window_s, used_percent, resets_at }: BoardLimit, nowMs: number): Notice {
+  const label = sourceNamed(source)?.label ?? source;
+  const used = `${Math.floor(used_percent)}% of its ${formatWindowLength(window_s)} limit`;
+  return {
+    key: `quota ${source} ${limit} ${window_s} ${resets_at}`,
+    kind: "quota",
+    chat: null,
+    project: null,
+    message: `${label} has used ${used}, which resets in ${format(Date.parse(resets_at) - nowMs)}.`,
+  };
 }

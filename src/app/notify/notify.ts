@@ -1,50 +1,179 @@
-import { DAY_MS } from "../../core/format.js";
-import { printable } from "../../core/printable.js";
-import { causeOf } from "../../platform/errors.js";
-import { notifyByCommand, notifyDesktop, TIMED_OUT } from "../../platform/notify.js";
-import { notifyCommandIn } from "../config-file.js";
-import type { Host } from "../host.js";
-import type { Notice } from "./notices.js";
-import { deliver, post, waitingIn } from "./outbox.js";
+/** Sends each notice once to each destination. */
 
-/** With no command, it goes to the desktop. Gives the problem, if there was one. */
-export function send(
-  host: Host,
-  command: readonly string[] | undefined,
-  { kind, chat, project, message }: Omit<Notice, "key">,
-): Promise<string | undefined> {
-  if (!command) return notifyDesktop(printable(message), host);
-  const json = JSON.stringify({ kind, chat, project, message }, (_, value) =>
-    typeof value === "string" ? printable(value) : value,
-  );
-  return notifyByCommand(command, `${json}\n`, host);
-}
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import { causeOf, Failure } from "../../platform/errors.js";
+import type { Delivery } from "../../platform/notify.js";
+import type { Config } from "../config.js";
+import { salvageConfig } from "../config-file.js";
+import type { Host } from "../host.js";
+import { type Destination, listDestinations } from "./destinations.js";
+import { type Notice, PASSING_KINDS } from "./notices.js";
+import { deliver, dropNotices, listWaiting, post, tidyOutbox, type WaitingNotice } from "./outbox.js";
+
+type SendOptions = {
+  /** For a caller that comes again and again: wait longer after each failure. */
+  readonly pacesRetries?: boolean;
+};
+
+const RETRY = { firstMs: 5 * SECOND_MS, longestMs: 5 * MINUTE_MS };
 
 /** Tells each of these once, and tries again whatever could not be told before. It never fails: the host is warned. */
-export async function notify(
+export async function sendNotices(
   host: Host,
-  command: readonly string[] | undefined,
+  destinations: readonly Destination[],
   notices: readonly Notice[],
+  options: SendOptions = {},
 ): Promise<void> {
-  const problems = new Set<string | undefined>();
-  try {
-    post(host.dataFolder, notices);
-  } catch (error) {
-    // To be told twice is better than never.
-    host.warn(`what has been told cannot be noted: ${causeOf(error)}`);
-    for (const notice of notices) if (!problems.has(TIMED_OUT)) problems.add(await send(host, command, notice));
-    return;
-  }
-  for (const notice of waitingIn(host.dataFolder))
-    if (!problems.has(TIMED_OUT))
-      problems.add(await deliver(host.dataFolder, notice, () => send(host, command, notice)).catch(causeOf));
-  for (const problem of problems)
-    if (problem) host.warn(`a notification was not sent, and will be tried again: ${problem}`);
+  // A destination that is slow must not hold up the others.
+  await Promise.all(destinations.map((destination) => sendTo(host, destination, notices, options)));
 }
 
-/** For a command that nobody watches, and that cannot do its job. It is told once a day. */
+async function sendTo(
+  host: Host,
+  destination: Destination,
+  all: readonly Notice[],
+  options: SendOptions,
+): Promise<void> {
+  const { setting } = destination;
+  const notices = all.filter(({ kind }) => kind !== "done" || destination.takesDone);
+  const current = new Map(notices.map((notice) => [notice.key, notice]));
+  let tries: (() => Promise<Delivery | undefined>)[];
+  try {
+    post(host, setting, notices);
+    tidyOutbox(host);
+    dropNotices(
+      host.dataFolder,
+      (old) => old.destination === setting && PASSING_KINDS.has(old.kind) && !current.has(old.key),
+    );
+    tries = listWaiting(host.dataFolder)
+      .filter((notice) => notice.destination === setting && (!options.pacesRetries || nextTryMs(notice) <= host.now()))
+      .map((notice) => () => deliver(host, notice, () => destination.send(current.get(notice.key) ?? notice, host)));
+  } catch (error) {
+    host.warn(`what has been told cannot be noted: ${causeOf(error)}`);
+    // To be told twice is better than never, but not by a caller that would tell it again and again.
+    tries = notices
+      .filter((notice) => !options.pacesRetries || isFirstTry(destination, notice))
+      .map((notice) => () => destination.send(notice, host));
+  }
+
+  for (const attempt of tries) {
+    const delivery = await attempt().catch((error): Delivery => ({ outcome: "failed", problem: causeOf(error) }));
+    if (delivery?.outcome === "failed")
+      host.warn(`a notification was not sent, and will be tried again: ${delivery.problem}`);
+    if (delivery?.outcome === "unsure") host.warn(`a notification may not have arrived: ${delivery.problem}`);
+  }
+}
+
+/** What this process has told while the outbox could not be written, as on a full disk. */
+const toldWithoutOutbox = new Set<string>();
+
+function isFirstTry({ setting }: Destination, { key }: Notice): boolean {
+  const isFirst = !toldWithoutOutbox.has(`${setting} ${key}`);
+  toldWithoutOutbox.add(`${setting} ${key}`);
+  return isFirst;
+}
+
+function nextTryMs({ failures = 0, failedAtMs }: WaitingNotice): number {
+  return failedAtMs === undefined ? 0 : failedAtMs + Math.min(RETRY.firstMs * 2 ** (failures - 1), RETRY.longestMs);
+}
+
+/** After the machine wakes, an agent has this long to show that it is alive. */
+const WAKING_MS = 5 * MINUTE_MS;
+/** Two calls further apart than this show that the machine has slept, or the process was suspended. */
+const LONGEST_PAUSE_MS = MINUTE_MS;
+
+/** The notices that a destination was last given, and when. `work` is set while they are being sent. */
+type Pass = { readonly keys: string; readonly atMs: number; work?: Promise<void> };
+
+/** Sends notices for a follower that stays. It holds back what may yet prove needless, and never makes its caller wait. */
+export class NoticeSender {
+  private calledAtMs: number | undefined;
+  private wokeAtMs = -Infinity;
+  private readonly passes = new Map<Destination["setting"], Pass>();
+
+  constructor(private readonly host: Host) {}
+
+  /** Call it at least every few seconds, with all that is worth telling as of `asOfMs`. */
+  update(destinations: readonly Destination[], notices: readonly Notice[], asOfMs: number): void {
+    const nowMs = this.host.systemNow();
+    if (nowMs - (this.calledAtMs ?? nowMs) > LONGEST_PAUSE_MS) this.wokeAtMs = this.host.now();
+    this.calledAtMs = nowMs;
+
+    const due = notices.filter((notice) => this.dueAtMs(notice) <= asOfMs);
+    const keys = due.map(({ key }) => key).join();
+    for (const destination of destinations) {
+      const last = this.passes.get(destination.setting);
+      if (last && (last.work || (last.keys === keys && nowMs - last.atMs < RETRY.firstMs))) continue;
+      const pass: Pass = { keys, atMs: nowMs };
+      pass.work = sendNotices(this.host, [destination], due, { pacesRetries: true }).finally(() => {
+        pass.work = undefined;
+      });
+      this.passes.set(destination.setting, pass);
+    }
+  }
+
+  /** When the first of the notices that are held back falls due. Its caller must look again then. */
+  nextDueMs(notices: readonly Notice[], asOfMs: number): number {
+    return Math.min(...notices.map((notice) => this.dueAtMs(notice)).filter((dueAtMs) => dueAtMs > asOfMs));
+  }
+
+  /** Waits for what is being sent. */
+  async finish(): Promise<void> {
+    await Promise.all([...this.passes.values()].map(({ work }) => work));
+  }
+
+  private dueAtMs({ notBeforeMs = 0, restsOnSilence }: Notice): number {
+    return Math.max(notBeforeMs, restsOnSilence ? this.wokeAtMs + WAKING_MS : 0);
+  }
+}
+
+/** For a command that nobody watches, and that cannot do its job. It is told once a day, also under a config that is refused. */
 export async function tellFailure(host: Host, job: string, problem: string): Promise<void> {
-  const [command, message] = [notifyCommandIn(host.dataFolder, host.home), `nem ${job} cannot do its job: ${problem}`];
-  const key = `${message} ${Math.floor(Date.now() / DAY_MS)}`;
-  if (command) await notify(host, command, [{ key, kind: "failed", chat: null, project: null, message }]);
+  const destinations = listDestinations(salvageConfig(host.dataFolder, host.home).config);
+  const message = `nem ${job} cannot do its job: ${problem}`;
+  const key = `${message} ${Math.floor(host.systemNow() / DAY_MS)}`;
+  // The problem may quote the config, or name a folder.
+  const untitledMessage = `nem ${job} cannot do its job. Run \`nem doctor\`.`;
+  await sendNotices(host, destinations, [{ key, kind: "failed", chat: null, project: null, message, untitledMessage }]);
+}
+
+export type NotifyHealth = {
+  /** The program of `notify_command`. */
+  readonly program: string | null;
+  readonly destinations: readonly DestinationHealth[];
+  /** How many notices could not be told yet, and why the last could not. */
+  readonly waiting: number;
+  readonly problem: string | null;
+  readonly test: "sent" | "failed" | null;
+};
+
+/** `problem` is that of the test message, if one was sent. */
+export type DestinationHealth = Pick<Destination, "setting" | "target"> & { readonly problem: string | null };
+
+const TEST = { kind: "test", chat: null, project: null, message: "A test from nem doctor." };
+
+export async function checkNotifying(host: Host, config: Config, sendsTest: boolean): Promise<NotifyHealth> {
+  const set = listDestinations(config);
+  if (sendsTest && set.length === 0) {
+    throw new Failure(
+      "notices have nowhere to go. Set notify_url, notify_desktop or notify_command, as in: nem config notify_desktop true",
+    );
+  }
+  const destinations = await Promise.all(
+    set.map(async ({ setting, target, send }) => {
+      const problem = sendsTest ? (await send(TEST, host)).problem : undefined;
+      return { setting, target, problem: problem ?? null };
+    }),
+  );
+  const waiting = listWaiting(host.dataFolder).filter((notice) =>
+    set.some(({ setting }) => setting === notice.destination),
+  );
+  const testProblem = destinations.find(({ problem }) => problem)?.problem;
+  return {
+    program: config.notifyCommand?.[0] ?? null,
+    destinations,
+    waiting: waiting.length,
+    problem: testProblem ?? waiting.findLast(({ problem }) => problem)?.problem ?? null,
+    test: sendsTest ? (testProblem ? "failed" : "sent") : null,
+  };
 }

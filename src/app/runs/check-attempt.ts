@@ -25,7 +25,7 @@ export async function checkAttempt(host: Host, attempted: Attempted, isRecorded:
   } catch (error) {
     host.warn(`this run is not in the store yet: ${causeOf(failureOf(error, host) ?? error)}`);
   }
-  const store = await openStore({ dataFolder: host.dataFolder }, DEFAULT_CONFIG, IN_MEMORY);
+  const store = await openStore({ dataFolder: host.dataFolder }, DEFAULT_CONFIG, { path: IN_MEMORY });
   const written = transcriptsWrittenSince(host, earliestStampMs(attempted.run) - SECOND_MS);
   return stallsAmong(await ownRuns(host, store, attempted, written).finally(() => store.close()));
 }

@@ -4,13 +4,13 @@ import type { Exit } from "../../core/runs/wrapped.js";
 import { causeOf, UsageError } from "../../platform/errors.js";
 import { locate } from "../../sources/repository.js";
 import type { Config } from "../config.js";
-import { DEFAULT_CONFIG } from "../config.js";
-import { loadConfig, notifyCommandIn } from "../config-file.js";
+import { loadConfig, salvageConfig } from "../config-file.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
 import { spool } from "../ingest/spool.js";
+import { listDestinations } from "../notify/destinations.js";
 import { stallNotice } from "../notify/notices.js";
-import { notify, tellFailure } from "../notify/notify.js";
+import { sendNotices, tellFailure } from "../notify/notify.js";
 import { durationOf } from "../scope/options.js";
 import type { Options, Values } from "../use-case.js";
 import type { Launch } from "./attempt.js";
@@ -52,7 +52,7 @@ export async function wrap(
   const [everyMs = null, timeoutMs, stallAfterMs] = (["every", "timeout", "stall-after"] as const).map(
     (flag) => durationOf(`--${flag}`, values[flag]) || undefined,
   );
-  const config = await configOrDefault(host);
+  const config = await configOrWhatIsLeft(host);
   const isRecorded = !isExcluded(locate(host.cwd), config);
   const launch = { ...command, name, everyMs, timeoutMs, stallAfterMs, isRecorded };
 
@@ -65,12 +65,8 @@ export async function wrap(
     const waitMs = left > 0 && last?.reason === "limit" ? waitFor(last, host.now()) : undefined;
     const remark = waitMs === undefined ? "" : ` It will be run again in ${format(waitMs)}.`;
     if (remark) host.warn(remark.trim());
-    if (config.notifyCommand)
-      await notify(
-        host,
-        config.notifyCommand,
-        stalls.map((stall) => stallNotice(stall, remark)),
-      );
+    const notices = stalls.map((stall) => stallNotice(stall, remark));
+    await sendNotices(host, listDestinations(config), notices);
     const { code, signal } = attempted.run.exit;
     if (waitMs === undefined) return { code: code || Number(stalls.length > 0), signal };
     // A timer stands still while the machine sleeps, and the reset does not.
@@ -80,12 +76,12 @@ export async function wrap(
   }
 }
 
-async function configOrDefault(host: Host): Promise<Config> {
+async function configOrWhatIsLeft(host: Host): Promise<Config> {
   try {
     return loadConfig(host.dataFolder, host.home);
   } catch (error) {
     await tellFailure(host, "run", causeOf(error));
-    return { ...DEFAULT_CONFIG, notifyCommand: notifyCommandIn(host.dataFolder, host.home) };
+    return salvageConfig(host.dataFolder, host.home).config;
   }
 }
 

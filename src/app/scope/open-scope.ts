@@ -27,7 +27,7 @@ export async function openScope(host: Host, values: ScopeValues): Promise<Scope>
   const config = loadConfig(host.dataFolder, host.home);
   // Wrong usage is reported before a first import, not after it.
   rangeOf(values, countingOf(values, config).calendar, host.now());
-  const store = await openStore(host, config, values.demo ? IN_MEMORY : undefined);
+  const store = await openStore(host, config, values.demo ? { path: IN_MEMORY } : {});
   try {
     if (values.demo)
       await importFiles(store, [namedPlace(fileURLToPath(new URL("../fixtures/demo", host.programUrl)))]);

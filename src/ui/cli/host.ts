@@ -35,6 +35,12 @@ export function hostOf({ home, variables, cwd, programUrl }: Invocation): Host {
       if (!nowMs) throw new UsageError(`NEM_NOW (${variables.NEM_NOW}) is not a time like 2026-03-09T14:00:00Z`);
       return nowMs;
     },
+    systemNow: Date.now,
     warn: () => undefined,
   };
+}
+
+/** When this process started, or the time that `NEM_NOW` fixes. */
+export function processStartMs(host: Host): number {
+  return host.now() - (host.variables.NEM_NOW ? 0 : Math.round(process.uptime() * 1000));
 }

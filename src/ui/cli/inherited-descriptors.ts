@@ -2,5 +2,7 @@
 
 import { listInheritedDescriptors } from "../../platform/descriptors.js";
 
-/** Only `nem run` hands them on. */
-export const INHERITED_DESCRIPTORS = process.argv.includes("run") ? listInheritedDescriptors() : [];
+/** `nem run` hands them on, and the follower closes them. No other command needs the list. */
+const isNeeded = process.argv.includes("run") || process.argv[1]?.endsWith("follower.cjs");
+
+export const INHERITED_DESCRIPTORS = isNeeded ? listInheritedDescriptors() : [];

@@ -1,6 +1,7 @@
 /** The options of the hook and the status line, which must be read without the argument parser. */
 
 import { resolve } from "node:path";
+import { parseArgs } from "node:util";
 import type { Host } from "../../app/host.js";
 import type { Options, Values } from "../../app/use-case.js";
 
@@ -23,15 +24,15 @@ type LiveValues = Partial<Values<typeof LIVE_OPTIONS>>;
 
 /** `isPlain` is false if the line holds anything but these options, each with its value. */
 export function liveOptionsIn(args: readonly string[]): { readonly values: LiveValues; readonly isPlain: boolean } {
-  const [rest, values]: [string[], Record<string, string>] = [[...args], {}];
-  let isPlain = true;
-  while (rest.length > 0) {
-    const [, name = "", attached] = /^--([^=]+)(?:=(.*))?$/s.exec(rest.shift() ?? "") ?? [];
-    const value = Object.hasOwn(LIVE_OPTIONS, name) ? (attached ?? rest.shift()) : undefined;
-    if (value === undefined) isPlain = false;
-    else values[name] = value;
-  }
-  return { values, isPlain };
+  const options = Object.fromEntries(Object.keys(LIVE_OPTIONS).map((name) => [name, { type: "string" } as const]));
+  // A hook must not fail, whatever a settings file passes it.
+  const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true });
+  const known = tokens.flatMap((token) =>
+    token.kind === "option" && Object.hasOwn(options, token.name) && token.value !== undefined
+      ? [[token.name, token.value]]
+      : [],
+  );
+  return { values: Object.fromEntries(known), isPlain: known.length === tokens.length };
 }
 
 export function withNemHome(host: Host, { "nem-home": folder }: LiveValues): Host {

@@ -15,7 +15,7 @@ export async function statusLineText(host: Host, readInput: ReadInput, wrapped: 
     theirs = wrapped === undefined ? undefined : shellOutput(wrapped, input, host.variables);
     ours = renderStatusLine(await statusLine(host, payloadOf(input)));
   } catch (error) {
-    logFailure(host.dataFolder, "statusline", error);
+    logFailure(host, "statusline", error);
   }
   return [await theirs, ours].filter(Boolean).join(" · ");
 }

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadConfig } from "../../app/config-file.js";
 import type { Board } from "../../app/live/board.js";
-import { noticesOn } from "../../app/notify/notices.js";
-import { notify } from "../../app/notify/notify.js";
+import type { BoardWithNotices } from "../../app/live/board-feed.js";
+import { listDestinations } from "../../app/notify/destinations.js";
+import { NoticeSender } from "../../app/notify/notify.js";
 import type { Answer } from "../../app/scope/report.js";
 import { printable } from "../../core/printable.js";
 import { notifyDesktop } from "../../platform/notify.js";
@@ -21,12 +22,11 @@ type WatchOptions = {
 };
 
 const TICK_MS = 1000;
-const RETRY_MS = 60_000;
 
 /** Keeps the board current until the user quits. Off a terminal, it prints the board whenever a state changes. */
 export async function watch(
   context: Context,
-  feed: AsyncIterable<Answer<Board>>,
+  feed: AsyncIterable<BoardWithNotices>,
   options: WatchOptions,
 ): Promise<void> {
   const { stdout, stderr } = context.streams;
@@ -42,7 +42,7 @@ export async function watch(
       if (stdout.isTTY && !options.json) screen ??= new BoardScreen(context, () => quit.abort());
       const news = shown ? newsOf(shown.data, answer.data) : [];
       if (options.bell) (screen ? stdout : stderr).write("\u0007".repeat(news.length));
-      if (options.notify) tell(answer.data, news);
+      if (options.notify) tell(answer, news);
       if (!screen && (!shown || statesOf(shown.data) !== statesOf(answer.data)))
         context.print(
           options.json
@@ -59,23 +59,20 @@ export async function watch(
   }
 }
 
-/** The desktop hears of each change, and `notify_command` of each notice. The board never waits for either. */
-function teller(context: Context): (board: Board, news: readonly string[]) => void {
-  let [isSending, sentKeys, sentAt] = [false, "", -Infinity];
-  return (board, news) => {
-    const { notifyCommand } = loadConfig(context.dataFolder, context.home);
-    for (const text of news) {
-      void notifyDesktop(printable(text), context).then((problem) => {
-        if (problem && !notifyCommand) context.warn(`no notification was sent: ${problem}`);
+/** The desktop hears of each change, and each destination of each notice. The board never waits for either. */
+function teller(context: Context): (board: BoardWithNotices, news: readonly string[]) => void {
+  const sender = new NoticeSender(context);
+  return ({ notices, scope }, news) => {
+    const config = loadConfig(context.dataFolder, context.home);
+    const destinations = listDestinations(config);
+    // A desktop that gets the notices would hear of each thing twice.
+    for (const text of config.notifyDesktop ? [] : news) {
+      void notifyDesktop(printable(text), context).then(({ problem }) => {
+        if (problem && destinations.length === 0) context.warn(`no notification was sent: ${problem}`);
       });
     }
-    const notices = noticesOn(board, context.now());
-    const keys = notices.map(({ key }) => key).join();
-    if (!notifyCommand || isSending || (keys === sentKeys && performance.now() - sentAt < RETRY_MS)) return;
-    [isSending, sentKeys, sentAt] = [true, keys, performance.now()];
-    void notify(context, notifyCommand, notices).finally(() => {
-      isSending = false;
-    });
+    // A fixed clock would never reach the time until which a notice is held back.
+    sender.update(destinations, notices, context.variables.NEM_NOW ? Infinity : scope.nowMs);
   };
 }
 

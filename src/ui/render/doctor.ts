@@ -1,5 +1,5 @@
 import type { Doctor, HookHealth, PlaceHealth, SourceHealth } from "../../app/doctor.js";
-import type { NotifyHealth } from "../../app/notify/health.js";
+import type { DestinationHealth, NotifyHealth } from "../../app/notify/notify.js";
 import { ago, count, grouped } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
 import { describeBytes } from "../../platform/limits.js";
@@ -54,7 +54,15 @@ export function renderDoctor(report: Doctor, view: View, home: string): string {
       folders.map((folder) => `${place(folder)} · ${count(folder.files, "file")}`),
     ),
     section("Hooks", hooks.filter(({ found, last_fired }) => found || last_fired).map(hookLine)),
-    section(`Hook failures, from ${short(hook_log.path)}`, hook_log.lines.slice(-LOG_LINES).map(printable)),
+    section("Follower", [
+      report.follower
+        ? `Running as process ${report.follower.pid}, started ${since(report.follower.since)}.`
+        : "Not running. A hook starts it, and it exits when no chat is at work.",
+    ]),
+    section(
+      `Latest failures of hooks and the follower, from ${short(hook_log.path)}`,
+      hook_log.lines.slice(-LOG_LINES).map(printable),
+    ),
     section(
       "Notifications",
       notifyLines(notify).map((line) => wrap(line, terminal.width)),
@@ -69,11 +77,24 @@ export function renderDoctor(report: Doctor, view: View, home: string): string {
   );
 }
 
-function notifyLines({ program, waiting, problem, test }: NotifyHealth): string[] {
+function notifyLines({ destinations, waiting, problem }: NotifyHealth): string[] {
   return [
-    program &&
-      `notify_command runs ${program}. ${test ? `The test message ${test === "sent" ? "was sent" : "failed"}.` : "`nem doctor --test-notify` tries it."}`,
+    destinations.length === 0
+      ? "None is sent. `nem config notify_url ADDRESS` gets them to a phone."
+      : `They go to ${destinations.map(nameDestination).join(" and ")}. \`nem doctor --test-notify\` tries that.`,
     waiting > 0 && `${count(waiting, "notification")} could not be sent yet, and will be tried again.`,
     problem && `The last problem: ${problem}.`,
   ].filter((line) => typeof line === "string");
+}
+
+export function renderNotifyTest({ destinations }: NotifyHealth): string {
+  const describe = (destination: DestinationHealth): string =>
+    destination.problem
+      ? `The test message to ${nameDestination(destination)} failed: ${destination.problem}.`
+      : `A test message was sent to ${nameDestination(destination)}.`;
+  return destinations.map((destination) => printable(describe(destination))).join("\n");
+}
+
+function nameDestination({ setting, target }: DestinationHealth): string {
+  return setting === "notify_desktop" ? "the desktop" : `${setting} (${target})`;
 }

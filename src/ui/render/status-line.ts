@@ -1,4 +1,4 @@
-import { type TimeLeft, timeLeft } from "../../app/live/chat-progress.js";
+import type { TimeLeft } from "../../app/live/chat-progress.js";
 import type { StatusLine } from "../../app/live/status-line.js";
 import { formatHours, formatTurn, formatWindow } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
@@ -21,7 +21,7 @@ function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | 
   if (state === "unknown") return [`silent for ${formatTurn(nowMs - lastMs)}, may have stopped`];
   return [
     `${stateLabel({ state, reason }).text.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
-    windowNote(timeLeft(own, nowMs)),
+    windowNote(own.timeLeft),
     unusual && `unusually ${unusual}`,
   ];
 }

@@ -33,7 +33,6 @@ export async function serveApp(
     });
     const address = server.address();
     const start = `http://${LOOPBACK}:${typeof address === "object" ? address?.port : port}/?token=`;
-    await follower.beImpatient();
     onReady({ lasting: start + token, once: start + ticket });
     await pulse.run(follower, signal);
   } finally {

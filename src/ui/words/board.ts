@@ -1,8 +1,8 @@
 import type { Board, BoardLimit, BoardRow } from "../../app/live/board.js";
 import type { Calendar } from "../../core/calendar.js";
-import { ago, DAY_MS, formatWindow, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import { ago, DAY_MS, formatWindow } from "../../core/format.js";
 import { asMishap, type Mishap, type State } from "../../core/status/state.js";
-import { NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
+import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
 import { roughly } from "./figures.js";
 import type { Tone, Toned } from "./tone.js";
 
@@ -99,7 +99,7 @@ export type LimitWords = {
 export function describeLimit(limit: BoardLimit, clock: Clock): LimitWords {
   return {
     name: isMainLimit(limit) ? limit.source : `${limit.source} (${limit.limit})`,
-    window: formatLength(limit.window_s * SECOND_MS),
+    window: formatWindowLength(limit.window_s),
     used: { text: `${Math.floor(limit.used_percent)}%`, tone: usedTone(limit) },
     resets: resetLabel(Date.parse(limit.resets_at), clock),
     seen: ago(Date.parse(limit.seen_at), clock.nowMs),
@@ -109,11 +109,6 @@ export function describeLimit(limit: BoardLimit, clock: Clock): LimitWords {
 /** An account's main limit has its source's name for an id, or one that only spells its length. */
 function isMainLimit({ source, limit }: BoardLimit): boolean {
   return limit === source || /^[a-z]+_(?:hour|day)$/.test(limit);
-}
-
-function formatLength(lengthMs: number): string {
-  if (lengthMs % DAY_MS === 0) return `${lengthMs / DAY_MS}d`;
-  return lengthMs % HOUR_MS === 0 ? `${lengthMs / HOUR_MS}h` : `${Math.round(lengthMs / MINUTE_MS)}m`;
 }
 
 function usedTone({ used_percent }: BoardLimit): Tone | undefined {

@@ -21,7 +21,7 @@ describe("a transcript that changes", () => {
     .reply(1);
 
   async function storedAfter(path, versions) {
-    const db = (await openStore({}, DEFAULT_CONFIG, IN_MEMORY)).db;
+    const db = (await openStore({}, DEFAULT_CONFIG, { path: IN_MEMORY })).db;
     for (const bytes of versions) {
       fs.writeFileSync(path, bytes);
       await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(path)]);

@@ -3,8 +3,6 @@ import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { BUILDERS } from "../../../fixtures/builders/scripted/index.js";
 import { PRIVATE, STEPS } from "../../../fixtures/builders/scripted/script.js";
-import { readFile } from "../../../src/app/ingest/read-file.js";
-import { withAllowance } from "../../../src/platform/allowance.js";
 import { claude, machine } from "../../support/machine.js";
 import { machineWith, storedBytes } from "../../support/saved-files.js";
 
@@ -31,22 +29,6 @@ test("a title that the agent says the person chose is kept", async () => {
   const [events, workspace] = BUILDERS["copilot-cli"][0](STEPS);
   const home = machineWith([events, { ...workspace, document: `name: ${PRIVATE}\nuser_named: true\n` }]);
   expect(await titlesOf(home)).toEqual([PRIVATE]);
-});
-
-test("a caller that cannot wait leaves a new title, and the file, to the next", async () => {
-  const chat = claude().turn(0, 5);
-  const home = machine(chat);
-  const read = (known) => readFile({ path: home.path(chat.path), bytes: 0, known, hints: {}, notesTimes: false });
-  const first = read(undefined);
-  home.save(chat.title("Tidy staging"));
-  const hurried = await withAllowance(
-    0,
-    async () => read(first.file),
-    () => undefined,
-  );
-  expect(hurried.threads).toMatchObject([{ mode: "append", title: null }]);
-  expect(hurried.file).toMatchObject({ stamp: "", cursor: null });
-  expect(read(hurried.file).threads).toMatchObject([{ mode: "join", title: "Tidy staging" }]);
 });
 
 test("a title goes when the prompt that it repeats is written after it", async () => {

@@ -56,7 +56,7 @@ describe("hooks", () => {
     expect(readFileSync(home.path("nem/hook.log"), "utf8")).toMatch(/^\S+ hook: .+\n$/);
   });
 
-  test("what a hook has only looked at is stored by the next command, once", async () => {
+  test("what a hook has stored is not counted again by the next command", async () => {
     const chat = claude().turn(0, 5);
     const home = machine(chat);
     await home.text("import");

@@ -1,7 +1,8 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { noticesOn } from "../../../src/app/notify/notices.js";
+import { readBoard } from "../../../src/app/live/board-feed.js";
+import { withScope } from "../../../src/app/scope/open-scope.js";
 import { formatWindow } from "../../../src/core/format.js";
 import { openSqlite } from "../../../src/platform/sqlite.js";
 import { hook, second, yesterday } from "../../support/board.js";
@@ -45,7 +46,8 @@ async function agreedRow(home, chat, seconds, story = "") {
   expect(windowText, story).toBe(p90_s && formatWindow(p10_s * 1000, p90_s * 1000));
   expect(otherLine.includes("api needs input"), story).toBe(state === "needs-input");
   expect(/api (?:is ready|has)/.test(otherLine), story).toBe(state === "ready");
-  const isTold = noticesOn(board, second(seconds)).some(({ kind }) => kind === "needs-input");
+  const { notices } = await withScope(home.host(), {}, readBoard);
+  const isTold = notices.some(({ kind }) => kind === "needs-input");
   expect(isTold, story).toBe(state === "needs-input");
   return row;
 }

@@ -1,5 +1,7 @@
+import { loadConfig } from "../../../app/config-file.js";
 import { doctorReport } from "../../../app/doctor.js";
-import { renderDoctor } from "../../render/doctor.js";
+import { checkNotifying } from "../../../app/notify/notify.js";
+import { renderDoctor, renderNotifyTest } from "../../render/doctor.js";
 import { toJson } from "../../render/text.js";
 import { viewOf } from "../../render/view.js";
 import { command } from "../command.js";
@@ -7,12 +9,25 @@ import { JSON_OPTION, LIST_OPTIONS, limitOf } from "../present.js";
 
 export default command(doctorReport, {
   options: { ...LIST_OPTIONS, ...JSON_OPTION },
-  examples: { "nem doctor": "Sources, store, hooks and files with problems" },
+  examples: {
+    "nem doctor": "Sources, store, hooks and files with problems",
+    "nem doctor --test-notify": "Does a notice reach me?",
+  },
   async run(context, args) {
-    const [limit, { data, scope }] = [limitOf(args) ?? 50, await doctorReport.run(context, args)];
+    const limit = limitOf(args) ?? 50;
+    const testNotify = () => checkNotifying(context, loadConfig(context.dataFolder, context.home), true);
+    const tested = args["test-notify"] ? await testNotify() : undefined;
+    const status = tested?.test === "failed" ? 1 : 0;
+    if (tested && !args.json) {
+      context.print(renderNotifyTest(tested));
+      return status;
+    }
+    const { data, scope } = await doctorReport.run(context, args);
     context.print(
-      args.json ? toJson(data) : renderDoctor(data, viewOf(scope, context.terminal(), limit), context.home),
+      args.json
+        ? toJson({ ...data, notify: tested ?? data.notify })
+        : renderDoctor(data, viewOf(scope, context.terminal(), limit), context.home),
     );
-    return data.notify.test === "failed" ? 1 : 0;
+    return status;
   },
 });

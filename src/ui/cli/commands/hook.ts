@@ -9,7 +9,11 @@ export default command(
     options: HOOK_OPTIONS,
     examples: { "nem hook < payload.json": "It always exits 0" },
     async run(context, args) {
-      const note = await runHook(withNemHome(context, args), () => buffer(context.streams.stdin), args.source);
+      const note = await runHook(withNemHome(context, args), {
+        readInput: () => buffer(context.streams.stdin),
+        source: args.source,
+        startedAtMs: context.now,
+      });
       if (note) context.print(note);
     },
   },

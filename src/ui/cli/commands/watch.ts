@@ -1,8 +1,9 @@
 import { loadConfig } from "../../../app/config-file.js";
 import { boardReport } from "../../../app/live/board.js";
-import { boardFeed } from "../../../app/live/board-feed.js";
-import { noticesOn } from "../../../app/notify/notices.js";
-import { notify } from "../../../app/notify/notify.js";
+import { boardFeed, readBoard } from "../../../app/live/board-feed.js";
+import { DESKTOP, listDestinations } from "../../../app/notify/destinations.js";
+import { sendNotices } from "../../../app/notify/notify.js";
+import { withScope } from "../../../app/scope/open-scope.js";
 import { renderBoard } from "../../render/board.js";
 import { command } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present } from "../present.js";
@@ -12,7 +13,7 @@ export default command(boardReport, {
   options: {
     once: { flag: true, describe: "Print the board and exit" },
     bell: { flag: true, describe: "Ring when a chat starts to need you" },
-    notify: { flag: true, describe: "Tell you then, on the desktop and through notify_command" },
+    notify: { flag: true, describe: "Tell you then, on the desktop and wherever notices go" },
     all: LIST_OPTIONS.all,
     ...JSON_OPTION,
   },
@@ -22,7 +23,7 @@ export default command(boardReport, {
   },
   async run(context, args) {
     if (!args.once && !args.demo && !args.all) return watch(context, boardFeed(context, args), args);
-    const answer = await boardReport.run(context, args);
+    const answer = await withScope(context, args, readBoard);
     present(
       context,
       args,
@@ -31,10 +32,12 @@ export default command(boardReport, {
         (data.chats.length + data.stalls.length + data.limits.length > 0 || !view.noHistory) && renderBoard(data, view),
     );
     if (!args.notify || args.demo) return;
-    await notify(
+    const destinations = listDestinations(loadConfig(context.dataFolder, context.home));
+    // With no place set, the desktop hears of what goes wrong, and not of every turn that ends.
+    await sendNotices(
       context,
-      loadConfig(context.dataFolder, context.home).notifyCommand,
-      noticesOn(answer.data, context.now()),
+      destinations.length > 0 ? destinations : [{ ...DESKTOP, takesDone: false }],
+      answer.notices,
     );
   },
 });

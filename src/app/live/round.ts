@@ -1,0 +1,45 @@
+/** What the follower makes of a store that is current: each chat's status, its ETA record, and the notices. */
+
+import { chatRecordPath, keepRecord, readKeptState } from "../eta/record.js";
+import type { Host } from "../host.js";
+import { listDestinations } from "../notify/destinations.js";
+import { listNotices, type Notice } from "../notify/notices.js";
+import type { Scope } from "../scope/scope.js";
+import { buildBoard } from "./board.js";
+import { statusAsRecord, timeLeft } from "./chat-progress.js";
+import { type LiveChat, listLiveChats } from "./live-chats.js";
+import type { ShownStatus } from "./saved-statuses.js";
+
+export type Round = { readonly liveChats: readonly LiveChat[]; readonly notices: readonly Notice[] };
+
+/** `withWindows` is false while the history is only partly read, since no forecast may rest on a part. */
+export async function makeRound(scope: Scope, { withWindows }: { readonly withWindows: boolean }): Promise<Round> {
+  const liveChats = await listLiveChats(scope, { withWindows });
+  for (const liveChat of liveChats) updateRecord(scope.host, liveChat);
+  // The board's stalls take as long as all the rest, and only notices need them.
+  const isAnyoneTold = listDestinations(scope.store.config).length > 0;
+  return { liveChats, notices: isAnyoneTold ? listNotices(await buildBoard(scope, liveChats), liveChats, scope) : [] };
+}
+
+/** Keeps the ETA record of a chat that has hooks, unless that file holds the written record which the status rests on. */
+function updateRecord(host: Host, { chat, status }: LiveChat): void {
+  const path = chatRecordPath(host.dataFolder, chat.id);
+  const record = statusAsRecord(status, host.now());
+  if (!record || chat.signals.length === 0 || status.written?.file === path) return;
+  const keptState = readKeptState(path);
+  // A chat that was only opened counts as ended too, and gets no record.
+  if (!keptState && (status.state === "ended" || !status.isCurrent)) return;
+  const isAtRest = keptState === record.state && !status.isRunning && host.now() - status.lastMs > SETTLED_AFTER_MS;
+  if (!isAtRest) keepRecord(host.dataFolder, chat.id, record);
+}
+
+/** By then a stopped chat's record has its last phase, and need not be written again. */
+const SETTLED_AFTER_MS = 60_000;
+
+export function listShownStatuses(liveChats: readonly LiveChat[], nowMs: number): ShownStatus[] {
+  return liveChats.map(({ listed, status }) => {
+    const { running: _running, written: _written, forecast: _forecast, ...shown } = status;
+    const project = listed.project.path === null ? null : listed.project.name;
+    return { ...shown, chat: listed.id, project, timeLeft: timeLeft(status, nowMs) };
+  });
+}
