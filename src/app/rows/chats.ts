@@ -22,6 +22,24 @@ export const chatsReport = defineReport({
   read: listChatFigures,
 });
 
+/** `chat` is null if the target is no chat, and `figures` if it has no timed activity, as before its first reply. */
+export type OneChat = {
+  readonly chat: (ChatLabel & Pick<ListedChat, "source">) | null;
+  readonly figures: ChatFigures | null;
+};
+
+export const chatReport = defineReport({
+  name: "chat",
+  summary: "One chat, with its figures if it has any",
+  options: {},
+  async read(scope): Promise<OneChat> {
+    if (scope.target.is !== "chat") return { chat: null, figures: null };
+    const { id, project, title, source } = scope.target.chat;
+    const { chats } = await listChatFigures(scope);
+    return { chat: { chat: id, project: project.name, title, source }, figures: chats[0] ?? null };
+  },
+});
+
 /** Oldest first. A chat is listed under the project in which it began. */
 export async function listChatFigures(
   scope: Scope,

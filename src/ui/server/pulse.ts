@@ -2,18 +2,23 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Follower } from "../../app/live/follower.js";
 import { failureOf } from "../../app/store.js";
 import { causeOf } from "../../platform/errors.js";
-
-/** What the app is told. `change` is another text whenever what it shows may be old. */
-export type News = { readonly change: string; readonly problem: string | null };
+import { BEAT_MS, hasMissedBeat, type News } from "./protocol.js";
 
 const TICK_MS = 1000;
-/** With nothing new, the clock still moves the board. */
-const BEAT_MS = 15_000;
+
+const BEHIND =
+  "nem serve has fallen behind your chats, so this is out of date. This page carries on when it has caught up.";
 
 /** Keeps the store current, and tells its listeners. */
 export class Pulse {
   news: News = { change: "", problem: null };
+  private toldAtMs = Date.now();
   private readonly listeners = new Set<(news: News) => void>();
+
+  /** Why an answer that is given now may be out of date. After a sleep, a request can come before the first look. */
+  get problem(): string | null {
+    return this.news.problem ?? (hasMissedBeat(this.toldAtMs) ? BEHIND : null);
+  }
 
   /** Gives the way to stop listening. */
   listen(listener: (news: News) => void): () => void {
@@ -24,7 +29,6 @@ export class Pulse {
 
   async run(follower: Follower, signal: AbortSignal): Promise<void> {
     const { host } = follower.scope;
-    let toldAtMs = 0;
     while (!signal.aborted) {
       let [{ change }, problem]: [News, string | null] = [this.news, null];
       try {
@@ -33,8 +37,9 @@ export class Pulse {
         problem = failureOf(error, host)?.message ?? causeOf(error);
         if (problem !== this.news.problem) host.warn(problem);
       }
-      if (change !== this.news.change || problem !== this.news.problem || Date.now() - toldAtMs >= BEAT_MS) {
-        [this.news, toldAtMs] = [{ change, problem }, Date.now()];
+      if (change !== this.news.change || problem !== this.news.problem || Date.now() - this.toldAtMs >= BEAT_MS) {
+        this.news = { change, problem };
+        this.toldAtMs = Date.now();
         for (const listener of this.listeners) listener(this.news);
       }
       await sleep(TICK_MS, undefined, { signal }).catch(() => undefined);

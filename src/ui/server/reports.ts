@@ -9,9 +9,10 @@ import { lanesReport } from "../../app/overview/lanes.js";
 import { overviewReport } from "../../app/overview/overview.js";
 import { profileReport } from "../../app/profile/profile.js";
 import { callsReport } from "../../app/rows/calls.js";
-import { chatsReport } from "../../app/rows/chats.js";
+import { chatReport, chatsReport } from "../../app/rows/chats.js";
 import { turnsReport } from "../../app/rows/turns.js";
 import { waterfallReport } from "../../app/rows/waterfall.js";
+import { judgedRuns } from "../../app/runs/judged-runs.js";
 import { runsReport } from "../../app/runs/runs.js";
 import { stallsReport } from "../../app/runs/stalls.js";
 import type { Choices } from "../../app/scope/choices.js";
@@ -20,7 +21,7 @@ import type { ScopeValues } from "../../app/scope/options.js";
 import { SCOPE_OPTIONS } from "../../app/scope/options.js";
 import type { Answer, Report } from "../../app/scope/report.js";
 import { answerOf, defineReport } from "../../app/scope/report.js";
-import type { Scope } from "../../app/scope/scope.js";
+import { type Scope, widened } from "../../app/scope/scope.js";
 import { statsReport } from "../../app/stats/stats.js";
 import { timelineReport } from "../../app/timeline.js";
 import type { TimesheetSettings } from "../../app/timesheet/settings.js";
@@ -42,6 +43,8 @@ export type About = Choices & {
   /** The target's last activity, in the range or not. */
   readonly last: string | null;
   readonly has_history: boolean;
+  /** There is no chat, but `nem run` has recorded a run. */
+  readonly has_only_runs: boolean;
   /** What to say in place of a view that has nothing in it. */
   readonly why_empty: string;
 };
@@ -61,10 +64,16 @@ const aboutReport = defineReport({
       now: iso(scope.nowMs),
       last: iso(summary.lastMs),
       has_history: !summary.noHistory,
+      has_only_runs: summary.noHistory !== null && (await hasRuns(scope)),
       why_empty: whyEmpty(summary),
     };
   },
 });
+
+async function hasRuns(scope: Scope): Promise<boolean> {
+  const runs = await judgedRuns({ ...widened(scope), range: { startMs: -Infinity, endMs: Infinity } });
+  return runs.length > 0;
+}
 
 const SHARED = Object.keys(SCOPE_OPTIONS).filter((name) => name !== "demo" && name !== "sync");
 
@@ -110,6 +119,7 @@ export const REPORTS = {
   about: offer(aboutReport),
   activity: offer(activityReport, "by"),
   lanes: offer(lanesReport, "day"),
+  chat: offer(chatReport),
   chats: offer(chatsReport),
   turns: offer(turnsReport),
   waterfall: offer(waterfallReport, "turn"),

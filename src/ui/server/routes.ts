@@ -43,6 +43,8 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
   const app = new Hono().use(HEADERS, guard, (context, next) => {
     context.header("Cache-Control", "no-store");
     context.header("Nem-Change", pulse.news.change);
+    // A problem can name the user's files, so it goes only where the token is needed.
+    if (pulse.problem && context.req.path.startsWith("/api/")) context.header("Nem-Problem", headerOf([pulse.problem]));
     return next();
   });
 
@@ -85,11 +87,12 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
     const [name, warnings] = [context.req.param("name"), new Set<string>()];
     const [, report] = Object.entries(REPORTS).find(([offered]) => offered === name) ?? [];
     if (!report) return context.json({ error: `${name} is not one of ${Object.keys(REPORTS).join(", ")}` }, 404);
-    const { data } = await report.read(
+    const { data, scope } = await report.read(
       parametersOf(context),
       opener((problem) => warnings.add(problem)),
     );
     context.header("Nem-Warnings", headerOf([...warnings]));
+    context.header("Nem-Now", String(scope.nowMs));
     return context.json(isDemo ? { demo: true, ...data } : data);
   });
 

@@ -30,6 +30,10 @@ export function shared(): Params {
   return Object.fromEntries([...RANGE, ...FILTERS].map((name) => [name, param(name)]));
 }
 
+export function hasFilters(): boolean {
+  return FILTERS.some((name) => param(name) !== undefined);
+}
+
 export function linkTo(view: ViewName, params: Params = {}): string {
   return withParams(`/${view}`, { ...shared(), ...params });
 }

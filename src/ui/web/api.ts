@@ -1,35 +1,24 @@
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { hasMissedBeat } from "../server/protocol.js";
 import type { DataOf, ReportName } from "../server/reports.js";
 import type { Params } from "./address.js";
 import { shared, withParams } from "./address.js";
-import { NewsContext, STOPPED } from "./news.js";
-import { keptToken } from "./token.js";
-
-export type Loading<Data> = {
-  readonly data?: Data;
-  readonly error?: string;
-  readonly warnings?: string;
-  /** When it arrived, on the browser's clock. */
-  readonly atMs?: number;
-  /** The last change that the server knew of when it was asked. */
-  readonly change?: string | null;
-};
-
-export async function request<Data>(url: string, read: (response: Response) => Promise<Data>): Promise<Loading<Data>> {
-  try {
-    const response = await fetch(url, { headers: { Authorization: `Bearer ${keptToken()}` } });
-    if (response.status === 401) return { error: await response.text() };
-    if (!response.ok) return { error: (await response.json()).error };
-    const warnings = decodeURIComponent(response.headers.get("Nem-Warnings") ?? "");
-    return { data: await read(response), warnings, atMs: Date.now(), change: response.headers.get("Nem-Change") };
-  } catch {
-    return { error: STOPPED };
-  }
-}
+import { NewsContext } from "./news.js";
+import { type Loading, request, STOPPED } from "./request.js";
 
 /** So that Back draws at once. */
 const answers = new Map<string, Loading<unknown>>();
 const MOST_ANSWERS = 40;
+
+/** The last request for a report. `stamp` is the news at the time, and `reconnections` the count at the time. */
+type Asked = {
+  readonly url: string;
+  readonly stamp: string;
+  readonly reconnections: number;
+  readonly atMs: number;
+  readonly controller: AbortController;
+  isOpen: boolean;
+};
 
 /**
  * A report for the address's range and filters. It is asked for again when the store changes, on every `beat` for
@@ -41,24 +30,37 @@ export function useReport<Name extends ReportName>(
   again: "change" | "beat" | "never" = "change",
 ): Loading<DataOf<Name>> {
   const url = withParams(`/api/${name}`, { ...shared(), ...params });
-  const { change, beats, problem } = useContext(NewsContext);
-  const [[rounds, setRounds], asked] = [useState(0), useRef({ url: "", stamp: "", isOpen: false })];
+  const { change, beats, reconnections, problem } = useContext(NewsContext);
+  const [rounds, setRounds] = useState(0);
+  const asked = useRef<Asked>(undefined);
   const stamp = `${problem} ${again === "change" ? change : again === "beat" ? beats : ""}`;
   useEffect(() => {
     const last = asked.current;
-    // A page first hears of the last change just after it has asked, and the answer already holds that.
-    const isCurrent = last.stamp === stamp || (again === "change" && answers.get(url)?.change === change);
-    if (last.url === url && (last.isOpen || isCurrent || problem === STOPPED)) return;
-    const own = { url, stamp, isOpen: true };
+    if (last?.url === url && last.isOpen) {
+      // A request on a connection that was cut never ends, and would keep the report from being asked for again.
+      const isLost = last.reconnections !== reconnections || (again === "beat" && hasMissedBeat(last.atMs));
+      if (!isLost) return;
+      last.controller.abort();
+    } else if (last?.url === url) {
+      // A page first hears of the last change just after it has asked, and the answer already holds that.
+      if (last.stamp === stamp || (again === "change" && answers.get(url)?.change === change)) return;
+    }
+    const own: Asked = { url, stamp, reconnections, atMs: Date.now(), controller: new AbortController(), isOpen: true };
     asked.current = own;
-    void request(url, (response) => response.json()).then((answer) => {
-      const kept = answers.get(url);
-      answers.delete(url);
-      answers.set(url, answer.error === STOPPED && kept ? kept : answer);
-      for (const old of [...answers.keys()].slice(0, -MOST_ANSWERS)) answers.delete(old);
+    void request(url, (response) => response.json(), own.controller.signal).then((answer) => {
+      if (own.controller.signal.aborted) return;
+      keep(url, answer);
       own.isOpen = false;
       setRounds((soFar) => soFar + 1);
     });
-  }, [url, stamp, problem, rounds]);
+  }, [url, stamp, reconnections, rounds]);
   return (answers.get(url) ?? {}) as Loading<DataOf<Name>>;
+}
+
+/** While the server is away, its last answer stays, marked as out of date. */
+function keep(url: string, answer: Loading<unknown>): void {
+  const kept = answers.get(url);
+  answers.delete(url);
+  answers.set(url, answer.error === STOPPED && kept?.data ? { ...kept, problem: STOPPED } : answer);
+  for (const old of [...answers.keys()].slice(0, -MOST_ANSWERS)) answers.delete(old);
 }

@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
 import { render } from "preact";
-import { useContext, useErrorBoundary, useMemo, useRef } from "preact/hooks";
-import type { Board } from "../../app/live/board.js";
+import { useErrorBoundary, useMemo, useRef } from "preact/hooks";
+import type { Board, BoardRow } from "../../app/live/board.js";
 import { waitingRows } from "../words/board.js";
 import type { Known } from "./about.js";
 import { AboutContext, known } from "./about.js";
 import type { ViewName } from "./address.js";
-import { linkHere, NO_FILTERS, NO_RANGE, shared, useAddress, withParams } from "./address.js";
-import type { Loading } from "./api.js";
+import { linkHere, linkTo, NO_FILTERS, NO_RANGE, shared, useAddress, withParams } from "./address.js";
 import { useReport } from "./api.js";
 import { appPage } from "./app-page.js";
+import { type LiveBoard, useLiveBoard } from "./live-board.js";
 import { NewsContext, useNews } from "./news.js";
 import { useNotifications } from "./notifications.js";
 import { PageContext } from "./page.js";
@@ -39,7 +39,7 @@ const TABS: Readonly<Partial<Record<ViewName, string>>> = {
   forecasts: "Forecasts",
 };
 
-const VIEWS: Readonly<Record<string, (props: { board: Loading<Board> }) => JSX.Element>> = {
+const VIEWS: Readonly<Record<string, (props: { board: LiveBoard }) => JSX.Element>> = {
   now: NowView,
   history: HistoryView,
   day: DayView,
@@ -69,17 +69,21 @@ function App(): JSX.Element {
 function Frame(): JSX.Element {
   useAddress();
   const name = location.pathname.slice(1) || "now";
-  const [View, tab] = [Object.hasOwn(VIEWS, name) ? VIEWS[name] : undefined, name === "chat" ? "chats" : name];
-  const [{ problem }, { data, atMs = 0, error }] = [useContext(NewsContext), useReport("about", {}, "beat")];
+  const tab = name === "chat" ? "chats" : name;
+  const { data, error } = useReport("about", {}, "beat");
   // While a new filter's answer is on its way, the last one holds the page together.
   const latest = useRef<Known>(undefined);
-  const about = useMemo(() => (data ? known(data, atMs) : latest.current), [data, atMs]);
+  const about = useMemo(() => (data ? known(data) : latest.current), [data]);
   latest.current = about;
-  const board = useReport("watch", NO_RANGE, "beat");
-  const waiting = about && board.data ? waitingRows(board.data.chats, about.nowMs()) : undefined;
-  useNotifications(waiting);
+  const board = useLiveBoard(about?.demo ?? false);
+  const { problem } = board;
+  const findWaiting = (rows?: readonly BoardRow[]): BoardRow[] | undefined =>
+    rows && !problem ? waitingRows(rows, board.nowMs()) : undefined;
+  // Dismissed rows count here, since one that is brought back is no news.
+  useNotifications(findWaiting(board.answer.data?.chats));
+  const waiting = findWaiting(board.shown?.chats)?.length ?? 0;
   const title = Object.entries(TABS).find(([one]) => one === tab)?.[1];
-  setTitle({ waiting: waiting?.length ?? 0, view: title ?? "Not found" });
+  setTitle({ waiting: problem ? null : waiting, view: title ?? "Not found" });
   return (
     <AboutContext.Provider value={about}>
       <header>
@@ -88,7 +92,7 @@ function Frame(): JSX.Element {
           {Object.entries(TABS).map(([one, label]) => (
             <a key={one} href={withParams(`/${one}`, shared())} aria-current={one === tab ? "page" : undefined}>
               {label}
-              {one === "now" && waiting?.length ? <span class="count">{waiting.length}</span> : null}
+              {one === "now" && waiting > 0 && <span class="count">{waiting}</span>}
             </a>
           ))}
         </nav>
@@ -101,28 +105,44 @@ function Frame(): JSX.Element {
           </p>
         )}
         {about?.has_history && name !== "chat" && <Filters hasRange={name !== "now" && name !== "day"} />}
-        {error && error !== problem ? (
+        {error && !problem && (
           <p class="problem" role="alert">
             {error} <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear the range and filters</a>
           </p>
-        ) : !about ? (
-          !error && <Waiting />
-        ) : !View ? (
-          <Heading title="There is no such view" />
-        ) : about.has_history || name === "runs" ? (
-          <PageContext.Provider value={appPage(about)}>
-            <View board={board} />
-          </PageContext.Provider>
-        ) : (
-          <>
-            <Heading title="No history yet" />
-            <pre>{about.why_empty.replace("nem --demo", "nem serve --demo")}</pre>
-          </>
         )}
+        {!error && (about ? <Contents name={name} about={about} board={board} /> : !problem && <Waiting />)}
       </main>
       <footer>{about && `Times are in ${about.zone}.`}</footer>
     </AboutContext.Provider>
   );
+}
+
+function Contents({ name, about, board }: { name: string; about: Known; board: LiveBoard }): JSX.Element {
+  const View = Object.hasOwn(VIEWS, name) ? VIEWS[name] : undefined;
+  if (!View) return <Heading title="There is no such view" />;
+  const isLive = name === "now" || name === "chat";
+  if (about.has_history || name === "runs" || (isLive && (about.has_only_runs || !isBlank(board.answer.data))))
+    return (
+      <PageContext.Provider value={appPage(about)}>
+        <View board={board} />
+      </PageContext.Provider>
+    );
+  const note = about.has_only_runs && (
+    <>
+      <code>nem run</code> has recorded runs that left no chat. <a href={linkTo("runs")}>See the runs</a>
+    </>
+  );
+  return (
+    <>
+      <Heading title={about.has_only_runs ? "No chats yet" : "No history yet"} note={note} />
+      <pre>{about.why_empty.replace("nem --demo", "nem serve --demo")}</pre>
+    </>
+  );
+}
+
+/** A written ETA or a usage limit is on the board even with no transcript. */
+function isBlank(board: Board | undefined): boolean {
+  return !board || board.chats.length + board.stalls.length + board.limits.length === 0;
 }
 
 void signIn().then(() => render(<App />, document.body));

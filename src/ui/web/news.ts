@@ -1,39 +1,80 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
-import type { News } from "../server/pulse.js";
-import { NEEDS_TOKEN } from "../words/access.js";
+import { SECOND_MS } from "../../core/format.js";
+import { hasMissedBeat, type News } from "../server/protocol.js";
+import { request, STOPPED } from "./request.js";
 import { keptToken } from "./token.js";
 
-/** `beats` counts all that the server has said, which is at least four times a minute. */
-export type Heard = News & { readonly beats: number };
+export type Heard = News & {
+  /** Counts all that the server has said. */
+  readonly beats: number;
+  /** Counts the times that the server was heard again after a silence. */
+  readonly reconnections: number;
+};
 
-export const NewsContext = createContext<Heard>({ change: "", problem: null, beats: 0 });
+export const NewsContext = createContext<Heard>({ change: "", problem: null, beats: 0, reconnections: 0 });
 
-export const STOPPED = "nem serve has stopped, so this is out of date. Start it again, and this page carries on.";
+/** What the tab that listens tells every tab. */
+type Message =
+  | { readonly is: "news"; readonly news: News; readonly endsSilence: boolean }
+  | { readonly is: "failure"; readonly problem: string };
+
+const RETRY_AFTER_REFUSAL_MS = 3000;
 
 /** A browser keeps only six connections to a server, so one tab listens for all. */
 export function useNews(): Heard {
   const [heard, setHeard] = useState(useContext(NewsContext));
   useEffect(() => {
-    const hear = (news: Partial<News>): void => setHeard((before) => ({ ...before, ...news, beats: before.beats + 1 }));
-    const tabs = new BroadcastChannel("news");
+    const hear = (message: Message): void => setHeard((before) => applyMessage(before, message));
+    const tabs = new BroadcastChannel("nem-news");
     tabs.onmessage = ({ data }) => hear(data);
-    const tell = (news: Partial<News>): void => {
-      hear(news);
-      tabs.postMessage(news);
+    const tell = (message: Message): void => {
+      hear(message);
+      tabs.postMessage(message);
     };
-    const listen = (): void => {
-      // An EventSource can send no header.
-      const stream = new EventSource(`/api/news?token=${keptToken()}`);
-      stream.onmessage = ({ data }) => tell(JSON.parse(data));
-      stream.onerror = () => {
-        // The browser itself tries again to reach a server that has gone, and gives up only on one that refuses it.
-        const isRefused = stream.readyState === EventSource.CLOSED;
-        tell({ problem: isRefused ? NEEDS_TOKEN : STOPPED });
-        if (isRefused) setTimeout(listen, 3000);
-      };
-    };
-    void navigator.locks.request("news", () => new Promise(listen));
+    // The promise never settles, so the lock passes on only when this tab closes.
+    void navigator.locks.request("nem-news", () => new Promise(() => listen(tell)));
   }, []);
   return heard;
+}
+
+function applyMessage(before: Heard, message: Message): Heard {
+  if (message.is === "failure") return { ...before, problem: message.problem };
+  const reconnections = before.reconnections + (message.endsSilence ? 1 : 0);
+  return { ...message.news, beats: before.beats + 1, reconnections };
+}
+
+/** Keeps a stream of news open for as long as the page is. */
+function listen(tell: (message: Message) => void): void {
+  let stream: EventSource | undefined;
+  let lastSignMs = 0;
+  let wasSilent = false;
+
+  const connect = (): void => {
+    stream?.close();
+    lastSignMs = Date.now();
+    // An EventSource can send no header.
+    stream = new EventSource(`/api/news?token=${keptToken()}`);
+    stream.onmessage = ({ data }) => {
+      tell({ is: "news", news: JSON.parse(data), endsSilence: wasSilent });
+      lastSignMs = Date.now();
+      wasSilent = false;
+    };
+    stream.onerror = async () => {
+      // The browser itself tries again to reach a server that has gone, and gives up only on one that refuses it.
+      if (stream?.readyState !== EventSource.CLOSED) return tell({ is: "failure", problem: STOPPED });
+      setTimeout(connect, RETRY_AFTER_REFUSAL_MS);
+      // An EventSource does not say why it was refused.
+      const { error } = await request("/api/token", (response) => response.text());
+      if (error) tell({ is: "failure", problem: error });
+    };
+  };
+
+  connect();
+  // A connection that was cut, or slept through, may stay open and silent with no error.
+  setInterval(() => {
+    if (!hasMissedBeat(lastSignMs)) return;
+    wasSilent = true;
+    connect();
+  }, SECOND_MS);
 }

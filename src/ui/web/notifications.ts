@@ -1,6 +1,8 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../app/live/board.js";
 import { printable } from "../../core/printable.js";
+import { rowId } from "../dismissal.js";
+import { stateLabel, whyOrWhat } from "../words/board.js";
 
 const KEY = "notify";
 
@@ -16,23 +18,29 @@ export async function setNotifying(isWanted: boolean): Promise<boolean> {
   return isNotifying();
 }
 
-/** Tells of each chat that starts to need the person while the page is open. */
+/**
+ * Tells of each chat that starts to need the person while the page is open. `waiting` is undefined while the page
+ * cannot tell, and what began meanwhile is told afterwards.
+ */
 export function useNotifications(waiting: readonly BoardRow[] | undefined): void {
   const seen = useRef<Set<string>>(undefined);
   useEffect(() => {
-    // Other filters give other rows, which are no news.
-    if (!waiting) seen.current = undefined;
     if (!waiting) return;
-    const rows = new Map(waiting.map((row) => [`${row.chat ?? row.file} ${row.state} ${row.since}`, row]));
-    for (const [tag, { project, title, state, reason }] of rows) {
+    const rows = new Map(waiting.map((row) => [`${rowId(row)} ${row.state} ${row.since}`, row]));
+    for (const [tag, row] of rows) {
       if (!seen.current || seen.current.has(tag) || !isNotifying()) continue;
+      const title = printable(`${row.project ?? "A chat"} ${describeState(row)}`);
+      const body = printable([whyOrWhat(row).text, row.title].filter(Boolean).join(" · "));
       // With one tag, several tabs show one notification.
-      const body = printable([reason, title].filter(Boolean).join(" · "));
-      new Notification(`${printable(project ?? "A chat")} ${state === "ready" ? "is ready" : "needs input"}`, {
-        body,
-        tag,
-      }).onclick = () => focus();
+      new Notification(title, { body, tag }).onclick = () => focus();
     }
     seen.current = new Set(rows.keys());
   }, [waiting]);
+}
+
+/** Only a chat that has finished well is called ready. */
+function describeState(row: BoardRow): string {
+  if (row.state === "needs-input") return "needs input";
+  const { text } = stateLabel(row);
+  return text === row.state ? "is ready" : `has stopped: ${text}`;
 }

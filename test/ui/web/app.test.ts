@@ -6,22 +6,9 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { CHROMIUM, drawn, launchChromium, VIEWS } from "../../../fixtures/browser.js";
 import { claude, machine } from "../../support/machine.js";
 import { served } from "../../support/served.js";
+import { app, SOON } from "../../support/web-app.js";
 
 const HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)<\\script>&amp;';
-const SOON = { timeout: 20_000 };
-
-/** The app in a browser. `noise` holds all that it logs, and every request to another server. */
-async function app(home, more = "") {
-  const server = await served(home, `--port 0 ${more}`);
-  const browser = await launchChromium();
-  onTestFinished(() => browser.close());
-  const [page, noise, { origin }] = [await browser.newPage(), [], server.address];
-  page.on("request", (request) => request.url().includes(origin) || noise.push(request.url()));
-  page.on("console", (message) => noise.push(message.text())).on("pageerror", (error) => noise.push(error.message));
-  const visit = (path) => page.goto(new URL(path, origin).href).then(() => drawn(page));
-  await visit(server.address.href);
-  return { server, page, noise, visit, text: () => page.locator("main").textContent() };
-}
 
 async function seriousFindings(page) {
   await page.evaluate(axe.source);

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useAbout } from "../about.js";
-import type { Loading } from "../api.js";
+import type { Loading } from "../request.js";
 
 type Props<Data> = {
   readonly from: Loading<Data>;

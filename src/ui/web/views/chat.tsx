@@ -1,8 +1,10 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
+import type { BoardRow } from "../../../app/live/board.js";
 import type { ListedTurn } from "../../../app/rows/turns.js";
 import { count } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
+import { printable } from "../../../core/printable.js";
 import { largest } from "../../render/charts.js";
 import { AGENT_TIME_NOTE } from "../../words/causes.js";
 import { STARTED_COLUMN } from "../../words/columns.js";
@@ -12,10 +14,13 @@ import { useAbout } from "../about.js";
 import type { Params } from "../address.js";
 import { linkHere, linkTo, NO_FILTERS, NO_RANGE, param } from "../address.js";
 import { useReport } from "../api.js";
+import type { LiveBoard } from "../live-board.js";
+import { BoardCard, useBoardClock } from "../parts/board-card.js";
 import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
 import { chatName, When } from "../parts/chat-link.js";
 import { Loaded } from "../parts/loaded.js";
 import { Heading, Section } from "../parts/section.js";
+import { StallList } from "../parts/stall-list.js";
 import { Tiles } from "../parts/tiles.js";
 import { Waterfall } from "./waterfall.js";
 
@@ -23,25 +28,31 @@ import { Waterfall } from "./waterfall.js";
 const TURNS_PER_LIST = 20;
 
 /** A chat is shown whole, whatever the range and the filters. */
-export function ChatView(): JSX.Element {
+export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
   const whole = { ...NO_RANGE, ...NO_FILTERS, target: param("chat") };
-  const [figures, listed, { calendar }] = [useReport("chats", whole), useReport("turns", whole), useAbout()];
+  const answer = useReport("chat", whole);
+  const listed = useReport("turns", whole);
+  const { calendar } = useAbout();
+  // A written ETA can put a chat on the board before the store knows of it.
+  const row = board.answer.data?.chats.find(({ chat }) => chat === whole.target);
+  if (answer.error && row) return <UntimedChat chat={row} board={board} whole={whole} />;
   return (
-    <Loaded from={figures}>
-      {({ chats: [chat, another] }) => {
-        if (!chat || another) return <p class="empty">There is no such chat with timed activity.</p>;
+    <Loaded from={answer}>
+      {({ chat, figures }) => {
+        if (!chat) return <p class="empty">There is no such chat.</p>;
+        if (!figures) return <UntimedChat chat={chat} board={board} whole={whole} />;
         const note = (
           <>
             <a href={linkTo("history", { target: chat.project })}>{chat.project}</a> · {chat.source} ·{" "}
-            <a href={linkTo("day", { day: localTime(calendar, openedAt() ?? chat.last, "yyyy-MM-dd") })}>its day</a> ·{" "}
-            <code>{chat.chat}</code>
+            <a href={linkTo("day", { day: localTime(calendar, openedAt() ?? figures.last, "yyyy-MM-dd") })}>its day</a>{" "}
+            · <code>{chat.chat}</code>
           </>
         );
         return (
           <Heading isName title={chatName(chat)} note={note}>
-            <Tiles figures={chat} within={whole} />
+            <Tiles figures={figures} within={whole} />
             <Section
-              title={count(chat.turns, "turn")}
+              title={count(figures.turns, "turn")}
               note={`Choose a turn to see its calls. The bar is its agent time, by cause. ${AGENT_TIME_NOTE}`}
             >
               <Loaded from={listed}>{({ turns }) => <Turns turns={turns} whole={whole} />}</Loaded>
@@ -50,6 +61,40 @@ export function ChatView(): JSX.Element {
         );
       }}
     </Loaded>
+  );
+}
+
+type UntimedProps = {
+  readonly chat: Pick<BoardRow, "chat" | "title" | "project" | "source">;
+  readonly board: LiveBoard;
+  readonly whole: Params;
+};
+
+/** A chat with no time to show, as before its first reply. It says what the chat is doing, or why it died. */
+function UntimedChat({ chat, board, whole }: UntimedProps): JSX.Element {
+  const nowMs = useBoardClock(board);
+  const row = board.answer.data?.chats.find((one) => one.chat === chat.chat);
+  const stalls = useReport("stalls", whole, "beat").data?.stalls ?? [];
+  const note = (
+    <>
+      {printable([chat.project, chat.source, ""].filter((part) => part !== null).join(" · "))}
+      <code>{chat.chat}</code>
+    </>
+  );
+  return (
+    <Heading isName title={chatName(chat)} note={note}>
+      {row && (
+        <ul class="board">
+          <BoardCard row={row} nowMs={nowMs} isOutOfDate={board.problem !== undefined} />
+        </ul>
+      )}
+      {stalls.length > 0 && (
+        <Section title="Why it stopped">
+          <StallList stalls={stalls} />
+        </Section>
+      )}
+      <p class="empty">nem has timed no reply in this chat yet. Its turns appear here as soon as there is one.</p>
+    </Heading>
   );
 }
 

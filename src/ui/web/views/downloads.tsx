@@ -6,9 +6,9 @@ import { MINUTE_MS } from "../../../core/format.js";
 import type { FormatName } from "../../render/timesheet/formats.js";
 import type { Params } from "../address.js";
 import { shared, withParams } from "../address.js";
-import type { Loading } from "../api.js";
-import { request } from "../api.js";
 import { Section } from "../parts/section.js";
+import type { Loading } from "../request.js";
+import { request } from "../request.js";
 
 const FILES = {
   csv: ["CSV", "csv"],

@@ -1,50 +1,59 @@
 import type { JSX } from "preact";
-import { useEffect, useState } from "preact/hooks";
-import type { Board, BoardRow } from "../../../app/live/board.js";
-import { AGENT } from "../../charts/colours.js";
-import { boardSummary, needsUser, STATE_TONES, whenNeeded, whyOrWhat } from "../../words/board.js";
-import { capitalised, turnLength } from "../../words/figures.js";
+import { useState } from "preact/hooks";
+import type { Board, BoardLimit, BoardRow } from "../../../app/live/board.js";
+import { count } from "../../../core/format.js";
+import { printable } from "../../../core/printable.js";
+import { rowId } from "../../dismissal.js";
+import { boardSummary, describeLimit, waitingRows } from "../../words/board.js";
+import { capitalised } from "../../words/figures.js";
 import { useAbout } from "../about.js";
-import { linkTo } from "../address.js";
-import type { Loading } from "../api.js";
+import { hasFilters, linkHere, linkTo, NO_FILTERS, NO_RANGE } from "../address.js";
+import { useReport } from "../api.js";
+import type { LiveBoard } from "../live-board.js";
 import { isNotifying, setNotifying } from "../notifications.js";
-import { ChatLink } from "../parts/chat-link.js";
+import { BoardCard, hasWindowBar, useBoardClock } from "../parts/board-card.js";
 import { Loaded } from "../parts/loaded.js";
 import { Heading, Section, Words } from "../parts/section.js";
 import { StallList } from "../parts/stall-list.js";
 
-export function NowView({ board }: { board: Loading<Board> }): JSX.Element {
-  const about = useAbout();
-  const [, setTick] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setTick(Date.now()), 1000);
-    return () => clearInterval(timer);
-  }, []);
-  const nowMs = about.nowMs();
+/** The heading, the runs and the limits are of everything. A filter narrows only the list of chats. */
+export function NowView({ board }: { board: LiveBoard }): JSX.Element {
+  const { calendar } = useAbout();
+  const nowMs = useBoardClock(board);
+  const { answer, shown, problem } = board;
   return (
-    <Loaded from={board}>
+    <Loaded from={{ ...answer, data: shown }}>
       {(data) => {
-        const summary = boardSummary(data, nowMs);
-        const note =
-          data.chats.some(({ p90_s }) => p90_s !== null) &&
-          "Each bar is a turn so far, and then the window in which it ends 8 times in 10.";
-        return (
-          <Heading title={capitalised(summary)} note={note} controls={<NotifySwitch />}>
-            {data.chats.length === 0 && (
-              <p class="empty">
-                A chat appears here as soon as you start one. <a href={linkTo("day")}>See the latest day</a>
-              </p>
+        const dismissed = (answer.data?.chats.length ?? 0) - data.chats.length;
+        const title = problem ? "nem cannot tell who needs you" : capitalised(boardSummary(data, nowMs));
+        const note = problem
+          ? `This is the last that the page heard, at ${calendar.label(nowMs)}.`
+          : data.chats.some(hasWindowBar) &&
+            "Each bar is a turn so far, and then the window in which it ends 8 times in 10.";
+        const controls = (
+          <>
+            {dismissed > 0 && (
+              <button type="button" onClick={board.restore}>
+                Show {dismissed} dismissed
+              </button>
             )}
-            <ul class="board">
-              {data.chats.map((row) => (
-                <BoardCard key={row.chat ?? row.file} row={row} nowMs={nowMs} />
-              ))}
-            </ul>
+            <NotifySwitch />
+          </>
+        );
+        return (
+          <Heading title={title} note={note} controls={controls}>
+            {!problem && answer.data?.chats.length === 0 && <NoChats />}
+            {hasFilters() ? (
+              <FilteredCards board={board} shown={data} nowMs={nowMs} />
+            ) : (
+              <Cards board={board} rows={data.chats} nowMs={nowMs} />
+            )}
             {data.stalls.length > 0 && (
               <Section title="Runs that died lately">
                 <StallList stalls={data.stalls} />
               </Section>
             )}
+            {data.limits.length > 0 && <UsageLimits limits={data.limits} nowMs={nowMs} />}
           </Heading>
         );
       }}
@@ -52,54 +61,88 @@ export function NowView({ board }: { board: Loading<Board> }): JSX.Element {
   );
 }
 
-function BoardCard({ row, nowMs }: { row: BoardRow; nowMs: number }): JSX.Element {
-  const { calendar } = useAbout();
-  const [elapsedS, why] = [Math.max(0, nowMs - Date.parse(row.since)) / 1000, whyOrWhat(row)];
+function NoChats(): JSX.Element {
+  const { has_history } = useAbout();
   return (
-    <li class={`card ${STATE_TONES[row.state]}-edge`}>
-      <div>
-        <h2>
-          <ChatLink of={row} at={row.last} />
-        </h2>
-        <p>
-          <b class={STATE_TONES[row.state]}>{capitalised(row.state.replace("-", " "))}</b> for {turnLength(elapsedS)}
-          {why.text && (
-            <>
-              {" "}
-              · <Words {...why} />
-            </>
-          )}{" "}
-          · {[row.project, row.source].filter(Boolean).join(" · ")}
-        </p>
-      </div>
-      <div>
-        <p class="when">
-          Needs you:{" "}
-          <b>
-            <Words {...whenNeeded(row, { calendar, nowMs })} />
-          </b>
-        </p>
-        {row.p90_s !== null && !needsUser(row) && row.unusual !== "silent" && (
-          <WindowBar row={row} elapsedS={elapsedS} />
-        )}
-      </div>
-    </li>
+    <p class="empty">
+      A chat appears here as soon as you start one.{" "}
+      {has_history ? <a href={linkTo("day")}>See the latest day</a> : <a href={linkTo("runs")}>See the runs</a>}
+    </p>
   );
 }
 
-function WindowBar({ row: { p10_s, p50_s, p90_s }, elapsedS }: { row: BoardRow; elapsedS: number }): JSX.Element {
-  const share = (seconds: number): string => `${(100 * seconds) / (elapsedS + (p90_s ?? 0) || 1)}%`;
+type CardsProps = { readonly board: LiveBoard; readonly nowMs: number };
+
+function Cards({ board, rows, nowMs }: CardsProps & { rows: readonly BoardRow[] }): JSX.Element {
   return (
-    <div class="track" aria-hidden="true">
-      <i style={{ width: share(elapsedS), background: AGENT }} />
-      <i class="window" style={{ left: share(elapsedS + (p10_s ?? 0)), right: 0 }} />
-      {p50_s !== null && <i class="typical" style={{ left: share(elapsedS + p50_s) }} />}
-    </div>
+    <ul class="board">
+      {rows.map((row) => (
+        <BoardCard
+          key={rowId(row)}
+          row={row}
+          nowMs={nowMs}
+          isOutOfDate={board.problem !== undefined}
+          onDismiss={() => board.dismiss(row)}
+        />
+      ))}
+    </ul>
+  );
+}
+
+/** The chats that the filters keep, and every other one that needs the person. */
+function FilteredCards({ board, shown, nowMs }: CardsProps & { shown: Board }): JSX.Element {
+  // Until the server has said which chats the filters keep, none is hidden.
+  const kept = new Set((useReport("watch", NO_RANGE, "beat").data ?? shown).chats.map(rowId));
+  const outside = shown.chats.filter((row) => !kept.has(rowId(row)));
+  const waiting = waitingRows(outside, nowMs);
+  const hidden = outside.length - waiting.length;
+  return (
+    <>
+      <Cards board={board} rows={shown.chats.filter((row) => kept.has(rowId(row)))} nowMs={nowMs} />
+      {outside.length > 0 && (
+        <section class="outside">
+          <h2>Outside your filters</h2>
+          <Cards board={board} rows={waiting} nowMs={nowMs} />
+          <p>
+            {hidden > 0 && `${count(hidden, "chat is", "chats are")} not shown. `}
+            <a href={linkHere(NO_FILTERS)}>Clear the filters</a>
+          </p>
+        </section>
+      )}
+    </>
+  );
+}
+
+function UsageLimits({ limits, nowMs }: { limits: readonly BoardLimit[]; nowMs: number }): JSX.Element {
+  const { calendar } = useAbout();
+  return (
+    <Section title="Usage limits">
+      <ul class="limits">
+        {limits.map((limit) => {
+          const { name, window, used, resets, seen } = describeLimit(limit, { calendar, nowMs });
+          return (
+            <li key={`${limit.source} ${limit.limit} ${limit.window_s}`}>
+              {printable(name)} · {window} ·{" "}
+              <b>
+                <Words {...used} /> used
+              </b>
+              <div class={`gauge ${used.tone ?? "quiet"}`} aria-hidden="true">
+                <i style={{ width: `${Math.min(100, limit.used_percent)}%` }} />
+              </div>
+              <p>
+                Resets at {resets} · seen {seen}
+              </p>
+            </li>
+          );
+        })}
+      </ul>
+    </Section>
   );
 }
 
 function NotifySwitch(): JSX.Element {
-  const [[isOn, setOn], [isRefused, setRefused]] = [useState(isNotifying), useState(false)];
+  const [isOn, setOn] = useState(isNotifying);
+  const [isRefused, setRefused] = useState(false);
   const toggle = async (): Promise<void> => {
     const isNowOn = await setNotifying(!isOn);
     setRefused(!isOn && !isNowOn);

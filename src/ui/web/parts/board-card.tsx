@@ -1,0 +1,119 @@
+import type { JSX } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import type { BoardRow } from "../../../app/live/board.js";
+import { SECOND_MS } from "../../../core/format.js";
+import { printable } from "../../../core/printable.js";
+import { AGENT } from "../../charts/colours.js";
+import { needsUser, stateLabel, whenNeeded, whyOrWhat } from "../../words/board.js";
+import { capitalised, turnLength } from "../../words/figures.js";
+import { useAbout } from "../about.js";
+import type { LiveBoard } from "../live-board.js";
+import { ChatLink, chatName } from "./chat-link.js";
+import { Words } from "./section.js";
+
+/** The board's clock, with the caller drawn anew each second. */
+export function useBoardClock(board: LiveBoard): number {
+  const [, setTickMs] = useState(0);
+  useEffect(() => {
+    const timer = setInterval(() => setTickMs(Date.now()), SECOND_MS);
+    return () => clearInterval(timer);
+  }, []);
+  return board.nowMs();
+}
+
+type Props = {
+  readonly row: BoardRow;
+  readonly nowMs: number;
+  /** An old forecast would promise free time, so none is shown. */
+  readonly isOutOfDate: boolean;
+  readonly onDismiss?: () => void;
+};
+
+/** One current chat: what it is doing or wants, and how to get there. */
+export function BoardCard({ row, nowMs, isOutOfDate, onDismiss }: Props): JSX.Element {
+  const { calendar } = useAbout();
+  const elapsedS = Math.max(0, nowMs - Date.parse(row.since)) / SECOND_MS;
+  const state = stateLabel(row);
+  const why = whyOrWhat(row);
+  const place = [row.project, row.branch, row.source, row.pane && `tmux pane ${row.pane}`];
+  return (
+    <li class={isOutOfDate ? "card" : `card ${state.tone}-edge`}>
+      <div>
+        <h2>
+          <ChatLink of={row} at={row.last} />
+        </h2>
+        <p>
+          <b class={state.tone}>{capitalised(state.text.replace("-", " "))}</b> for {turnLength(elapsedS)}
+          {why.text && (
+            <>
+              {" "}
+              · <Words text={printable(why.text)} tone={why.tone} />
+            </>
+          )}
+        </p>
+        <p>{printable(place.filter(Boolean).join(" · "))}</p>
+      </div>
+      <div class="forecast">
+        <p class="when">
+          Needs you: <b>{isOutOfDate ? "unknown" : <Words {...whenNeeded(row, { calendar, nowMs })} />}</b>
+        </p>
+        {!isOutOfDate && hasWindowBar(row) && <WindowBar row={row} elapsedS={elapsedS} />}
+      </div>
+      {onDismiss && (
+        <button
+          type="button"
+          class="dismiss"
+          title="Hide this row until it changes"
+          aria-label={`Dismiss ${chatName(row)}`}
+          onClick={onDismiss}
+        >
+          Dismiss
+        </button>
+      )}
+      {row.resume && <ResumeLine key={row.resume} line={row.resume} />}
+    </li>
+  );
+}
+
+export function hasWindowBar(row: BoardRow): boolean {
+  return row.p90_s !== null && !needsUser(row) && row.unusual !== "silent";
+}
+
+function WindowBar({ row: { p10_s, p50_s, p90_s }, elapsedS }: { row: BoardRow; elapsedS: number }): JSX.Element {
+  const share = (seconds: number): string => `${(100 * seconds) / (elapsedS + (p90_s ?? 0) || 1)}%`;
+  return (
+    <div class="track" aria-hidden="true">
+      <i style={{ width: share(elapsedS), background: AGENT }} />
+      <i class="window" style={{ left: share(elapsedS + (p10_s ?? 0)), right: 0 }} />
+      {p50_s !== null && <i class="typical" style={{ left: share(elapsedS + p50_s) }} />}
+    </div>
+  );
+}
+
+const COPY_OUTCOME_MS = 3000;
+
+function ResumeLine({ line }: { line: string }): JSX.Element {
+  const [outcome, setOutcome] = useState("");
+  const code = useRef<HTMLElement>(null);
+  // A control character would act in the terminal that the line is pasted into.
+  const safeLine = printable(line);
+  const copy = async (): Promise<void> => {
+    try {
+      await navigator.clipboard.writeText(safeLine);
+      setOutcome("Copied");
+    } catch {
+      // A browser may refuse the clipboard. The person can still copy what is selected.
+      if (code.current) getSelection()?.selectAllChildren(code.current);
+      setOutcome("Selected");
+    }
+    setTimeout(() => setOutcome(""), COPY_OUTCOME_MS);
+  };
+  return (
+    <p class="resume">
+      <button type="button" title="Copy the command that resumes this chat" aria-live="polite" onClick={copy}>
+        {outcome || "Copy"}
+      </button>
+      <code ref={code}>{safeLine}</code>
+    </p>
+  );
+}
