@@ -107,13 +107,13 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
     const forward = await forwardPort(server.address.port);
     await view.visit(`http://127.0.0.1:${forward.port}/?token=${server.token}`);
     const other = await page.context().newPage();
-    await other.goto(`http://127.0.0.1:${forward.port}/history`);
-    await expect.poll(() => other.title(), SOON).toBe("(1) History · nem");
+    await other.goto(`http://127.0.0.1:${forward.port}/runs`);
+    await expect.poll(() => other.title(), SOON).toBe("(1) Runs · nem");
 
     forward.cut();
     await page.clock.fastForward(MISSED_BEAT_MS);
     await expectOutOfDate(view, "is not answering");
-    await expect.poll(() => other.title(), SOON).toBe("Out of date · History · nem");
+    await expect.poll(() => other.title(), SOON).toBe("Out of date · Runs · nem");
 
     // Each silence uses up some of the dead connections that the browser still holds.
     forward.mend();
@@ -122,7 +122,7 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
       if (titles.join().includes("Out of date")) await page.clock.fastForward(MISSED_BEAT_MS);
       return titles;
     };
-    await expect.poll(titlesLater, { timeout: 40_000, interval: 2000 }).toEqual(["(1) Now · nem", "(1) History · nem"]);
+    await expect.poll(titlesLater, { timeout: 40_000, interval: 2000 }).toEqual(["(1) Now · nem", "(1) Runs · nem"]);
   });
 
   test.each([
@@ -130,7 +130,7 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
     ["the clock is set back", -1],
   ])("believes no old board when %s, until a new one has come", async (_, hours) => {
     const view = await now(homeWith(working()));
-    let letThrough;
+    let letThrough = () => {};
     const held = new Promise((resolve) => (letThrough = resolve));
     await view.page.route("**/api/watch", (route) => held.then(() => route.continue()));
     await view.page.clock.setSystemTime(Date.now() + hours * 3_600_000);
@@ -215,11 +215,11 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
     const view = await now(home);
     const dismiss = () => view.page.getByRole("button", { name: "Dismiss Done a" }).click();
     const other = await view.page.context().newPage();
-    await other.goto(`${view.server.address.origin}/history`);
-    await expect.poll(() => other.title(), SOON).toBe("(1) History · nem");
+    await other.goto(`${view.server.address.origin}/runs`);
+    await expect.poll(() => other.title(), SOON).toBe("(1) Runs · nem");
 
     await dismiss();
-    await expect.poll(() => other.title(), SOON).toBe("History · nem");
+    await expect.poll(() => other.title(), SOON).toBe("Runs · nem");
     await view.visit("now");
     expect(await view.names()).toEqual(["Busy busy"]);
     expect(await view.counts()).toEqual([]);
