@@ -4,7 +4,7 @@ import { connect, createServer } from "node:net";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { CHROMIUM, drawn, VIEWS } from "../../../fixtures/browser.js";
 import { hook, second } from "../../support/board.js";
-import { claude, machine, NODE } from "../../support/machine.js";
+import { claude, codex, machine, NODE } from "../../support/machine.js";
 import { served } from "../../support/served.js";
 import { app, SOON } from "../../support/web-app.js";
 
@@ -258,7 +258,7 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
     const view = await now(home.at(second(120)));
     const card = (name) => view.page.locator(".board > li", { hasText: name });
     expect(await card("Busy asking").textContent()).toMatch(
-      /Needs input.*Bash.*api · fix\/login · claude-code · tmux pane %7/,
+      /Needs input.*allow Bash\?.*api · claude-code · on fix\/login · pane %7/,
     );
 
     home.save(failing.result(5).apiError(5));
@@ -276,5 +276,15 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
     await card("Done done").getByRole("button", { name: "Copy" }).click();
     await card("Done done").getByRole("button", { name: "Copied" }).waitFor();
     expect(await view.page.evaluate("navigator.clipboard.readText()")).toBe("cd /code/api && claude --resume done");
+  });
+
+  test("shows each usage limit with its age and its reset, whatever the filter", async () => {
+    const primary = { used_percent: 93, window_minutes: 300, resets_at: second(4 * 3600) / 1000 };
+    const counted = { type: "token_count", info: null, rate_limits: { limit_id: "codex", primary } };
+    const view = await now(machine(finished(), codex().turn(0, 60).record(0, "event_msg", counted)).at(second(660)));
+    await view.visit("now?source=claude-code");
+    const limits = await view.page.locator(".limits > li").allTextContents();
+    expect(limits).toEqual(["codex · 5h · 93% usedResets at 14:00 · as of 10m ago"]);
+    expect(await view.page.locator(".limits b .doubtful").textContent()).toBe("93%");
   });
 });

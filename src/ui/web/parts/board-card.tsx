@@ -4,7 +4,7 @@ import type { BoardRow } from "../../../app/live/board.js";
 import { SECOND_MS } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
 import { AGENT } from "../../charts/colours.js";
-import { needsUser, stateLabel, whenNeeded, whyOrWhat } from "../../words/board.js";
+import { describePlace, needsUser, stateLabel, whenNeeded, whyOrWhat } from "../../words/board.js";
 import { capitalised, turnLength } from "../../words/figures.js";
 import { useAbout } from "../about.js";
 import type { LiveBoard } from "../live-board.js";
@@ -35,7 +35,7 @@ export function BoardCard({ row, nowMs, isOutOfDate, onDismiss }: Props): JSX.El
   const elapsedS = Math.max(0, nowMs - Date.parse(row.since)) / SECOND_MS;
   const state = stateLabel(row);
   const why = whyOrWhat(row);
-  const place = [row.project, row.branch, row.source, row.pane && `tmux pane ${row.pane}`];
+  const place = [row.project, row.source, describePlace(row)];
   return (
     <li class={isOutOfDate ? "card" : `card ${state.tone}-edge`}>
       <div>

@@ -130,7 +130,7 @@ function UsageLimits({ limits, nowMs }: { limits: readonly BoardLimit[]; nowMs: 
                 <i style={{ width: `${Math.min(100, limit.used_percent)}%` }} />
               </div>
               <p>
-                Resets at {resets} · seen {seen}
+                Resets at {resets} · as of {seen}
               </p>
             </li>
           );
