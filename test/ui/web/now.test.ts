@@ -281,7 +281,9 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
   test("shows each usage limit with its age and its reset, whatever the filter", async () => {
     const primary = { used_percent: 93, window_minutes: 300, resets_at: second(4 * 3600) / 1000 };
     const counted = { type: "token_count", info: null, rate_limits: { limit_id: "codex", primary } };
-    const view = await now(machine(finished(), codex().turn(0, 60).record(0, "event_msg", counted)).at(second(660)));
+    const view = await now(
+      machine(finished(), codex().prompt(0).reply(60).record(0, "event_msg", counted)).at(second(660)),
+    );
     await view.visit("now?source=claude-code");
     const limits = await view.page.locator(".limits > li").allTextContents();
     expect(limits).toEqual(["codex · 5h · 93% usedResets at 14:00 · as of 10m ago"]);
