@@ -1,7 +1,13 @@
 import { rmSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 import { type BuildOptions, build } from "esbuild";
-import { keepLauncherSmall, loadHeavyPackages, refuseHeavyPackages, vendorEntries } from "./building/heavy-packages.js";
+import {
+  dropJsonFormatter,
+  keepLauncherSmall,
+  loadHeavyPackages,
+  refuseHeavyPackages,
+  vendorEntries,
+} from "./building/heavy-packages.js";
 import { licenceNotices } from "./building/licences.js";
 import { sqliteAddons } from "./building/sqlite-addons.js";
 import { plainStringWidth } from "./building/string-width.js";
@@ -36,7 +42,12 @@ const small = [sqliteAddons, refuseHeavyPackages];
 
 const bundles: readonly BuildOptions[] = [
   { ...library, entryPoints: ["src/index.ts"], outfile: "dist/index.js", plugins: small },
-  { ...program, entryPoints: ["src/ui/cli/launcher.ts"], outfile: "dist/nem.cjs", plugins: [keepLauncherSmall] },
+  {
+    ...program,
+    entryPoints: ["src/ui/cli/launcher.ts"],
+    outfile: "dist/nem.cjs",
+    plugins: [keepLauncherSmall, dropJsonFormatter],
+  },
   {
     ...program,
     entryPoints: ["src/ui/cli/main.ts"],

@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 
 /**
@@ -56,6 +56,19 @@ export const keepLauncherSmall: Plugin = {
     build.onLoad({ filter: /[\\/]src[\\/](?:store[\\/]|forecast[\\/]|sources[\\/]index)/ }, ({ path }) => ({
       errors: [{ text: `${path} is too heavy for the hook` }],
     }));
+  },
+};
+
+/**
+ * jsonc-parser's formatter makes 1,200 strings as it loads, which cost a hook about 2 ms. nem never calls it, and
+ * esbuild leaves it out only when told that loading it has no other effect.
+ */
+export const dropJsonFormatter: Plugin = {
+  name: "drop-json-formatter",
+  setup(build) {
+    build.onResolve({ filter: /^\.\/impl\/(?:format|edit)$/ }, ({ path, resolveDir }) =>
+      resolveDir.includes("jsonc-parser") ? { path: join(resolveDir, `${path}.js`), sideEffects: false } : undefined,
+    );
   },
 };
 

@@ -38,8 +38,8 @@ async function exampleMachine() {
   home.write("code/api/chats.csv", "chat,role,timestamp\nc,user,2026-03-09 14:00\nc,ai,2026-03-09 14:01\n");
   const result = { type: "result", subtype: "success", is_error: false, session_id: "night", result: "Done." };
   chmodSync(home.write("bin/claude", `#!/bin/sh\necho '${JSON.stringify(result)}'\n`), 0o755);
-  // No browser is to open.
-  for (const opener of ["xdg-open", "open"]) chmodSync(home.write(`bin/${opener}`, "#!/bin/sh\n"), 0o755);
+  // No browser is to open, and no mail is to be sent.
+  for (const name of ["xdg-open", "open", "jq", "mail"]) chmodSync(home.write(`bin/${name}`, "#!/bin/sh\n"), 0o755);
   home.env.PATH = `${home.path("bin")}:${home.env.PATH}`;
   await home.text("import");
   copyFileSync(home.store, `${cwd}/laptop.db`);
