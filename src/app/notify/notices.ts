@@ -4,6 +4,7 @@ import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
 import { sourceNamed } from "../../sources/index.js";
+import { DEFAULT_DONE_AFTER_MS } from "../config.js";
 import type { Board, BoardLimit, BoardRow } from "../live/board.js";
 import type { LiveChat } from "../live/live-chats.js";
 import type { Stall } from "../runs/stalls.js";
@@ -32,7 +33,6 @@ export const PASSING_KINDS: ReadonlySet<string> = new Set(["needs-input", "done"
 
 /** Whoever is at the keyboard answers within this, and needs no notice. */
 const REQUEST_STANDS_MS = 5 * SECOND_MS;
-const USUAL_DONE_AFTER_MS = 2 * MINUTE_MS;
 const DONE_IS_NEWS_MS = 10 * MINUTE_MS;
 /** How long to wait for the agent to confirm that a turn is over. Another's Stop hook may still send it back to work. */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
@@ -40,7 +40,7 @@ const LONGEST_STOP_HOOK_MS = MINUTE_MS;
 /** All that is worth telling now, whether or not it has been told. */
 export function listNotices({ chats, stalls, limits }: Board, liveChats: readonly LiveChat[], scope: Scope): Notice[] {
   const { nowMs } = scope;
-  const doneAfterMs = scope.store.config.notifyDoneAfterMs ?? USUAL_DONE_AFTER_MS;
+  const doneAfterMs = scope.store.config.notifyDoneAfterMs ?? DEFAULT_DONE_AFTER_MS;
   // A run at its limit is both a stall and a row.
   const rows = chats.filter((row) => row.reason !== "limit" || !stalls.some(({ chat }) => chat === row.chat));
   const noticeFor = (row: BoardRow): Notice | undefined => {
