@@ -82,6 +82,9 @@ export type Call = {
 /** A pane of tmux, such as `%3`. Its id means something only to the server, a process, that gave it. */
 type Pane = { readonly id: string; readonly socket?: string; readonly server?: string };
 
+/** A process. Its id and its start mean something only where `machine`, a hash, is the same. */
+export type ProcessIdentity = { readonly pid: number; readonly startTicks: string; readonly machine: number };
+
 /** What an agent ran into, beside a usage limit: the end of its turns, money, tokens or context, or a silent server. */
 export type Obstacle = "budget" | "hung";
 
@@ -98,6 +101,8 @@ export type Signal = {
     | "question"
     /** Whatever the person was asked, the agent goes on. */
     | "resumed"
+    | "compacting"
+    | "compacted"
     | "subagent-done"
     | "stopped"
     | "waiting"
@@ -114,6 +119,10 @@ export type Signal = {
   /** The id of the `nem run` that the agent runs under. */
   readonly run?: string;
   readonly pane?: Pane;
+  /** The agent's process that ran the hook. */
+  readonly process?: ProcessIdentity;
+  /** Where that process is a shared server, the ids of its clients of which one shows the chat. */
+  readonly terminals?: readonly number[];
 } & Opening;
 
 /** What only a headless run's output tells. None of it has a time. */

@@ -36,10 +36,12 @@ export function tailOf(chat: Chat, intervals: readonly Interval[]): Tail | null 
   );
   const isAfter = ({ atMs }: ChatEvent): boolean => atMs >= first.startedAtMs;
   const [annotations, subagents] = [chat.annotations.filter(isAfter), [...chat.subagents]];
+  // The latest start tells which terminal shows the chat.
+  const started = chat.signals.findLast(({ says, terminals }) => says === "started" && terminals);
   const tail: RawChat = {
     ...chat,
     main: [...main.slice(marked < 0 ? opened : marked), ...annotations],
-    signals: chat.signals.filter(({ atMs }) => atMs > (headTurns.at(-1)?.startedAtMs ?? 0)),
+    signals: chat.signals.filter((signal) => signal === started || signal.atMs > (headTurns.at(-1)?.startedAtMs ?? 0)),
     written: chat.written.filter(isAfter),
     subagents: new Map(subagents.flatMap(([name, own]) => (own.some(isAfter) ? [[name, own.filter(isAfter)]] : []))),
   };

@@ -25,6 +25,7 @@ type Dialect = {
   /** Whether a payload is this agent's, where the hook's command does not say so. */
   readonly claims?: (payload: Fields) => boolean;
   readonly runsOthersHooks?: true;
+  readonly program?: RegExp;
   /** Claude Code's name for each event that this agent calls otherwise. */
   readonly events?: Readonly<Record<string, string>>;
   /** Likewise, Claude Code's fields from this agent's. */
@@ -34,12 +35,13 @@ type Dialect = {
 /** The hooks of an agent whose payload is like Claude Code's. */
 export function hooksInDialect(
   source: string,
-  { claims = () => false, runsOthersHooks, events = {}, fieldsOf }: Dialect = {},
+  { claims = () => false, runsOthersHooks, program, events = {}, fieldsOf }: Dialect = {},
 ): Hooks {
   return {
     source,
     claims,
     runsOthersHooks,
+    program,
     read(payload) {
       const event = text(payload.hook_event_name);
       const translated = { ...payload, hook_event_name: events[event] ?? event, ...fieldsOf?.(payload) };
@@ -65,7 +67,11 @@ function signalOf(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has
   const activity = tool && callEvent(tool, fields(payload.tool_input), undefined).activity;
   switch (payload.hook_event_name) {
     case "SessionStart":
-      return payload.source === "compact" ? null : { says: "started" };
+      return { says: payload.source === "compact" ? "compacted" : "started" };
+    case "PreCompact":
+      return { says: "compacting" };
+    case "PostCompact":
+      return { says: "compacted" };
     case "UserPromptSubmit": {
       const prompt = text(payload.prompt);
       if (

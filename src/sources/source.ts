@@ -1,7 +1,8 @@
 import type { Signal } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
 import type { RunHabits } from "../core/runs/verdict.js";
-import type { ProcessStatus } from "../core/status/status.js";
+import type { ProcessStatus } from "../core/status/process.js";
+import type { Requests } from "../core/status/state.js";
 import type { Environment } from "../platform/environment.js";
 import type { Place } from "../platform/find-files.js";
 import type { Tables } from "../platform/foreign-database.js";
@@ -36,6 +37,8 @@ export type Source = {
   chatOfCall?(meta: Fields): string | undefined;
   /** What its running processes say of themselves, by chat. */
   processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
+  /** Whether the person has answered all of a turn's requests for permission, for an agent that leaves other signs of it. */
+  hasAnswers?(chat: string, requests: Requests, process: ProcessStatus, nowMs: number): boolean;
   /** It is loaded only when it is needed, since few commands change settings. */
   setup?(): Promise<{ readonly default: AgentSetup }>;
   resumeCommand?(chat: string): readonly string[];
@@ -93,8 +96,10 @@ export type Hooks = {
   claims(payload: Fields): boolean;
   /** It also runs the hooks in other agents' settings, so its claim outranks the source that a hook's command names. */
   readonly runsOthersHooks?: true;
+  /** Matches the path of the agent's program, or of the script that Node runs for it. */
+  readonly program?: RegExp;
   /** Null for an event that changes nothing. */
-  read(payload: Fields, environment: Environment): HookCall | null;
+  read(payload: Fields, environment: Environment, atMs: number): HookCall | null;
 };
 
 /** What one call of a hook says. */
@@ -107,7 +112,7 @@ export type HookCall = {
   readonly signal: Signal;
   /** When it happened, if the payload says. */
   readonly atMs?: number;
-  /** A person, and no script, is known to read the replies. */
+  /** True if a person is known to read the replies, and false if a script is. */
   readonly isAttended?: boolean;
   /** A server that several terminals share ran the hook, so its environment is that of whichever started the server. */
   readonly isFromSharedServer?: boolean;

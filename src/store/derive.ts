@@ -24,7 +24,7 @@ import { createViews, VIEW_COLUMNS } from "./views.js";
 import type { ThreadUpdate } from "./write-archive.js";
 
 /** Raise it when the same events would give other rows or views. A change to a table's columns is noticed without it. */
-export const DERIVATION_VERSION = "8";
+export const DERIVATION_VERSION = "9";
 
 export async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> {
   return (await getMeta(db, "derivation")) === hashDerivation() && isDeepStrictEqual(await getStoredCaps(db), caps);

@@ -4,8 +4,10 @@ import { name } from "../../core/fields.js";
 import { keyOf } from "../../core/hash.js";
 import type { Location } from "../../core/location.js";
 import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
+import { NAMES_PROCESS } from "../../core/status/state.js";
 import type { Environment } from "../../platform/environment.js";
 import { paneOf } from "../../platform/tmux.js";
+import { identifyAgent } from "../../sources/agent-process.js";
 import { NOT_A_PAYLOAD } from "../../sources/hook-payload.js";
 import { HOOKS } from "../../sources/hooks.js";
 import { locate } from "../../sources/repository.js";
@@ -32,7 +34,7 @@ export function hookReportOf(payload: Fields, environment: Environment, start: H
   const named = HOOKS.find(({ source }) => source === start.source);
   const hooks = start.source && !claimant?.runsOthersHooks ? named : claimant;
   if (!hooks) throw new Error(start.source ? `${start.source} is no source with hooks` : NOT_A_PAYLOAD);
-  const call = hooks.read(payload, environment);
+  const call = hooks.read(payload, environment, start.atMs);
   if (!call) return null;
   const { chat, cwd, transcript, ref, signal, isAttended } = call;
   const atMs = call.atMs && Math.abs(start.atMs - call.atMs) < LONGEST_DELAY_MS ? call.atMs : start.atMs;
@@ -47,6 +49,7 @@ export function hookReportOf(payload: Fields, environment: Environment, start: H
       atMs,
       ref,
       ...signal,
+      ...(NAMES_PROCESS.has(signal.says) && { process: identifyAgent(hooks.program) }),
       ...(signal.says === "prompt" && !call.isFromSharedServer && whereItRuns(environment)),
     },
   };

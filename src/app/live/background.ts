@@ -20,7 +20,7 @@ import { listDestinations } from "../notify/destinations.js";
 import { NoticeSender, tellFailure } from "../notify/notify.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
 import { failureOf, openStore } from "../store.js";
-import { progressOf } from "./chat-progress.js";
+import { processesOn, progressOf } from "./chat-progress.js";
 import { logFailure } from "./failure-log.js";
 import { Follower, RebuildNeeded } from "./follower.js";
 import {
@@ -195,7 +195,7 @@ class BackgroundFollower {
       nowMs >= this.sender.nextDueMs(notices, atMs) ||
       !existsSync(followerFile(dataFolder, "statuses")) ||
       this.follower.hasNews() ||
-      liveChats.some((liveChat) => isActive(liveChat) && hasMovedOn(liveChat, nowMs))
+      hasAnyMovedOn(liveChats.filter(isActive), this.host, nowMs)
     );
   }
 
@@ -277,7 +277,11 @@ function isActive({ status }: LiveChat): boolean {
 }
 
 /** A status also changes with no new event: when a process goes, or time runs out. */
-function hasMovedOn({ chat, process, status }: LiveChat, nowMs: number): boolean {
-  const { state, isSilent } = progressOf(chat, process, nowMs, status.written);
-  return state !== status.state || isSilent !== status.isSilent;
+function hasAnyMovedOn(liveChats: readonly LiveChat[], host: Host, nowMs: number): boolean {
+  if (liveChats.length === 0) return false;
+  const processes = processesOn(host);
+  return liveChats.some(({ chat, status }) => {
+    const { state, isSilent } = progressOf(chat, processes.get(chat.id), nowMs, status.written);
+    return state !== status.state || isSilent !== status.isSilent;
+  });
 }

@@ -49,6 +49,8 @@ export type BoardRow = {
   readonly p90_s: number | null;
   readonly basis: Window["basis"] | null;
   readonly unusual: LiveStatus["unusual"];
+  /** True if its process is known to be there, false if it has gone, and null if nem cannot tell. */
+  readonly alive: boolean | null;
   /** The hand-written record that the row comes from, if any. */
   readonly file: string | null;
 };
@@ -99,7 +101,7 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
   const writesAlone = writes.filter(({ chat }) => !liveChats.some(({ listed }) => listed.id === chat));
   const isTargeted = await loadOwnerTest(scope);
   const rows = writesAlone.flatMap((write) => rowOfRecordAlone(scope, write, isTargeted) ?? []);
-  for (const { listed, chat, status, process } of liveChats) {
+  for (const { listed, chat, status } of liveChats) {
     const { sinceMs, resetsAtMs } = status;
     // A log that names no chat can prove a death that the chat's own events do not.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
@@ -111,7 +113,7 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
       title: listed.title,
       folder: chat.cwd,
       branch: findBranch(chat),
-      pane: findPane(chat, process)?.id ?? null,
+      pane: findPane(chat, status.process)?.id ?? null,
       resume: buildResumeLine(chat),
     };
     const row = rowOf(subject, status, nowMs);
@@ -181,6 +183,7 @@ function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | 
     phase,
     ...timeLeft(status, nowMs),
     unusual,
+    alive: status.isAlive || (reason === "crashed" ? false : null),
     file: written?.file ?? null,
   };
 }

@@ -3,15 +3,17 @@ import { asOf } from "../../core/chat.js";
 import type { Phase } from "../../core/phases.js";
 import { phaseChanges } from "../../core/phases.js";
 import { type Evidence, evidenceOf } from "../../core/status/evidence.js";
+import { isAlive, narrowTerminals, type ProcessStatus } from "../../core/status/process.js";
 import { asMishap, isBusyState } from "../../core/status/state.js";
-import type { ProcessStatus, Status } from "../../core/status/status.js";
+import type { Status } from "../../core/status/status.js";
 import { chatStatus } from "../../core/status/status.js";
 import { iso } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { type Forecaster, guessAt } from "../../forecast/forecaster.js";
 import { pastTurnOf, pastTurnsOf } from "../../forecast/past-turn.js";
 import type { Environment } from "../../platform/environment.js";
-import { SOURCES } from "../../sources/index.js";
+import { checkAgent } from "../../sources/agent-process.js";
+import { SOURCES, sourceNamed } from "../../sources/index.js";
 import { etaStatus } from "../eta/countdown.js";
 import type { WrittenRecord } from "../eta/record.js";
 import { type EtaRecord, VERSION, type Window } from "../eta/record.js";
@@ -24,21 +26,45 @@ export type Progress = Status & {
   readonly running: ForecastInput | null;
   /** The written record, while it is in force. */
   readonly written: WrittenRecord | undefined;
+  /** All that is known of its process. */
+  readonly process: ProcessStatus | undefined;
 };
 
+/** What the agents' own files say of their processes, by chat. It is cheap enough to ask every second. */
 export function processesOn(environment: Environment): Map<string, ProcessStatus> {
   return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
 }
 
+/** Joins what `processesOn` has `listed` for a chat with what its hooks have said of its process. */
+function findProcess(
+  { id, source }: Pick<Chat, "id" | "source">,
+  evidence: Evidence,
+  listed: ProcessStatus | undefined,
+  nowMs: number,
+): ProcessStatus | undefined {
+  if (listed && (listed.status !== "open" || listed.isGone)) return listed;
+  const process = listed && isAlive(listed) ? narrowTerminals(listed, evidence) : withNamedProcess(listed, evidence);
+  if (!process || process.isGone || !evidence.requests) return process;
+  return { ...process, hasAnswers: sourceNamed(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
+}
+
+function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence): ProcessStatus | undefined {
+  // A chat that was taken up since may be running out of sight.
+  if (!named || named.atMs < (listed?.attachedAtMs ?? 0)) return listed;
+  const found = checkAgent(named.process);
+  if (found === "unknown") return listed;
+  return { ...listed, status: "open", atMs: 0, isGone: found === "gone", host: named.process.pid };
+}
+
 export function progressOf(
   stored: Chat,
-  process: ProcessStatus | undefined,
+  listed: ProcessStatus | undefined,
   nowMs: number,
   written?: WrittenRecord,
 ): Progress {
   const chat = asOf(stored, nowMs);
   const evidence = evidenceOf(chat);
-  const status = statusWithoutTurn(evidence, process, nowMs, written);
+  const status = statusWithoutTurn(evidence, findProcess(chat, evidence, listed, nowMs), nowMs, written);
   const turn = status.isRunning ? evidence.turn : null;
   const latest = turn ?? chat.turns.at(-1);
   const seenPhase = status.state === "waiting" ? "external" : latest && phaseChanges(latest).at(-1)?.phase;
@@ -59,7 +85,7 @@ export function statusWithoutTurn(
   const status = chatStatus(evidence, process, nowMs, record);
   const written = status.isWritten ? record : undefined;
   const phase = written?.record.phase ?? null;
-  return { ...status, phase, running: null, written, forecast: undefined, unusual: null };
+  return { ...status, phase, running: null, written, process, forecast: undefined, unusual: null };
 }
 
 /** A chat's status, and when it will need its user. Every screen shows this. */

@@ -3,7 +3,7 @@
 import type { Chat } from "../../core/chat.js";
 import { isOpener } from "../../core/events.js";
 import { posixWord } from "../../core/printable.js";
-import type { ProcessStatus } from "../../core/status/status.js";
+import type { ProcessStatus } from "../../core/status/process.js";
 import { repositoryOfTurn } from "../../core/visits.js";
 import { variablesOf } from "../../platform/processes.js";
 import type { Pane } from "../../platform/tmux.js";
@@ -13,7 +13,7 @@ import { windowsWord } from "../../sources/setup/shell-words.js";
 import { loadChat } from "../../store/load-chats.js";
 import type { Host } from "../host.js";
 import { withStore } from "../store.js";
-import { processesOn } from "./chat-progress.js";
+import { processesOn, progressOf } from "./chat-progress.js";
 
 /** It has switched to the chat's pane, or gives the command line that leads there, or knows no way. */
 export type Way =
@@ -22,7 +22,7 @@ export type Way =
 export async function goToChat(host: Host, id: string): Promise<Way> {
   const chat = await withStore(host, ({ db }) => loadChat(db, id));
   if (!chat) return { is: "unknown" };
-  const pane = findPane(chat, processesOn(host).get(id));
+  const pane = findPane(chat, progressOf(chat, processesOn(host).get(id), host.now()).process);
   const shown = pane && showPane(pane, host);
   if (shown === "switched") return { is: "switched" };
   const line =
@@ -34,7 +34,7 @@ export async function goToChat(host: Host, id: string): Promise<Way> {
 
 /** The pane that the chat's process runs in, or else the one in which it was last prompted. */
 export function findPane({ signals }: Chat, process: ProcessStatus | undefined): Pane | undefined {
-  if (process?.isGone) return undefined;
+  if (process?.isGone || process?.terminals?.length === 0) return undefined;
   const inEnvironment = process?.pid === undefined ? undefined : paneOf(variablesOf(process.pid));
   const stated = process?.pane ? { id: process.pane } : undefined;
   return inEnvironment ?? stated ?? signals.findLast(({ says }) => says === "prompt" || says === "ended")?.pane;

@@ -1,7 +1,6 @@
 import type { Chat } from "../../core/chat.js";
 import { MINUTE_MS } from "../../core/format.js";
 import { NO_EVIDENCE } from "../../core/status/evidence.js";
-import type { ProcessStatus } from "../../core/status/status.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
 import { listEndedChats } from "../../store/queries.js";
 import type { EtaRow } from "../../store/schema.js";
@@ -18,7 +17,6 @@ export type LiveChat = {
   /** Its events. Of a long chat, only the latest. */
   readonly chat: Chat;
   readonly status: LiveStatus;
-  readonly process: ProcessStatus | undefined;
 };
 
 type ListOptions = {
@@ -69,9 +67,8 @@ async function loadLiveChats(
   const liveChats: LiveChat[] = [];
   for await (const chat of loadCurrent(store.db, idsOf(wanted), nowMs)) {
     const listed = byId.get(chat.id);
-    const process = processes.get(chat.id);
-    const progress = progressOf(chat, process, nowMs, readChatRecord(writes, chat.id));
-    if (listed) liveChats.push({ listed, chat, process, status: await withForecast(progress, loadForecaster) });
+    const progress = progressOf(chat, processes.get(chat.id), nowMs, readChatRecord(writes, chat.id));
+    if (listed) liveChats.push({ listed, chat, status: await withForecast(progress, loadForecaster) });
   }
   return liveChats;
 }

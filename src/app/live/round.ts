@@ -38,7 +38,7 @@ const SETTLED_AFTER_MS = 60_000;
 
 export function listShownStatuses(liveChats: readonly LiveChat[], nowMs: number): ShownStatus[] {
   return liveChats.map(({ listed, status }) => {
-    const { running: _running, written: _written, forecast: _forecast, ...shown } = status;
+    const { running: _running, written: _written, forecast: _forecast, process: _process, ...shown } = status;
     const project = listed.project.path === null ? null : listed.project.name;
     return { ...shown, chat: listed.id, project, timeLeft: timeLeft(status, nowMs) };
   });

@@ -11,7 +11,7 @@ import type { LiveStatus, TimeLeft } from "./chat-progress.js";
 import { findFollower, followerFile, modifiedAtMs, wakeFollower } from "./follower-process.js";
 
 /** As much of a chat's status as the line shows. */
-export type ShownStatus = Omit<LiveStatus, "running" | "written" | "forecast"> & {
+export type ShownStatus = Omit<LiveStatus, "running" | "written" | "forecast" | "process"> & {
   readonly chat: string;
   readonly project: string | null;
   readonly timeLeft: TimeLeft;

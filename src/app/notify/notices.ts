@@ -131,7 +131,8 @@ function findTypedTurn({ chat }: LiveChat): { readonly id: string; readonly star
 }
 
 /** A reply can look like a turn's last while a call, or a Stop hook's feedback, is still to come. */
-function timeToConfirmEnd({ chat, process, status }: LiveChat, startedAtMs: number): number {
+function timeToConfirmEnd({ chat, status }: LiveChat, startedAtMs: number): number {
+  const { process } = status;
   if (process?.status === "busy" && !process.isGone) return LONGEST_STOP_HOOK_MS;
   const signals = chat.signals.filter(({ atMs, agent }) => !agent && atMs > startedAtMs - SAME_MOMENT_MS);
   if (signals.some(({ says, atMs }) => says === "stopped" && atMs > status.sinceMs - SAME_MOMENT_MS)) return 0;

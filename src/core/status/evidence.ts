@@ -1,7 +1,7 @@
 import { timedCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
 import { lastSeenMs, loggedAtMs } from "../chat.js";
-import type { Signal } from "../events.js";
+import type { ProcessIdentity, Signal } from "../events.js";
 import { isStep } from "../events.js";
 import type { Finding } from "../runs/findings.js";
 import { findingsOf } from "../runs/findings.js";
@@ -11,7 +11,7 @@ import type { Turn } from "../turns.js";
 import { LONGEST_GOAL_PAUSE_MS, USUAL_GOAL_PAUSE_MS } from "../turns.js";
 import { observe } from "./observe.js";
 import type { Observation, State } from "./state.js";
-import { SAME_MOMENT_MS } from "./state.js";
+import { NAMES_PROCESS, SAME_MOMENT_MS } from "./state.js";
 
 /** What a chat's events show of its latest turn. It is plain data, so that it can be stored. */
 export type Evidence = Omit<Observation, "state" | "running"> & {
@@ -29,6 +29,10 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   readonly delegatedMs?: number;
   /** The agent has stopped with its goal still active. It is taken to work on, unless it shows nothing by then. */
   readonly goesOnByMs?: number;
+  /** The process that hooks last named as the chat's, and when. */
+  readonly named?: { readonly process: ProcessIdentity; readonly atMs: number };
+  /** What the latest start and the latest prompt said of the terminals that may show it. */
+  readonly terminals?: readonly { readonly pids: readonly number[]; readonly atMs: number }[];
 };
 
 /** The evidence, and the running turn itself. */
@@ -40,7 +44,8 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
     const nothing = { reason: null, startedAtMs: null, isInCall: false, turn: null };
     return { ...nothing, state: "ended", sinceMs: lastMs, evidenceMs: lastMs, lastMs, isHeadless };
   }
-  const { running: turn, ...observed } = seen;
+  const { running: turn, ...witnessed } = seen;
+  const observed = { ...witnessed, ...findNamedProcesses(chat) };
   const last = chat.turns.at(-1);
   if (seen.reason === "done" && last?.hasGoal && !chat.pending) {
     const { startedAtMs } = last;
@@ -53,6 +58,22 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
   const call = { isInCall: openTool !== undefined, openTool };
   const delegatedMs = seen.reason === "done" ? delegatedSince(chat, seen.sinceMs + SAME_MOMENT_MS) : undefined;
   return { ...observed, ...call, lastMs, startedAtMs: turn?.startedAtMs ?? null, isHeadless, delegatedMs, turn };
+}
+
+function findNamedProcesses({ signals, turns, pending }: Chat): Pick<Evidence, "named" | "terminals"> {
+  const own = signals.filter(({ agent }) => agent === undefined);
+  const naming = own.findLast(({ says }) => NAMES_PROCESS.has(says));
+  const prompted = pending ?? turns.at(-1);
+  // That process would have told of a later prompt, so such a turn is another's.
+  const isTakenOver = (prompted?.startedAtMs ?? 0) > (own.at(-1)?.atMs ?? 0) + SAME_MOMENT_MS;
+  const terminals = [
+    own.findLast(({ says }) => says === "started"),
+    own.findLast(({ says }) => says === "prompt"),
+  ].flatMap((signal) => (signal?.terminals ? { pids: signal.terminals, atMs: signal.atMs } : []));
+  return {
+    named: naming?.process && !isTakenOver ? { process: naming.process, atMs: naming.atMs } : undefined,
+    terminals: terminals.length > 0 ? terminals : undefined,
+  };
 }
 
 /** The evidence for a chat of which nothing is known. */

@@ -1,20 +1,22 @@
 import { turnOpenedBy } from "../build-turns.js";
 import type { ChatEvent, EventOf, Opener } from "../events.js";
 import type { Observation, Reason, State } from "./state.js";
+import { HOOK_DELAY_MS } from "./state.js";
 
 type Signal = EventOf<"signal">;
 
 /** A running turn, while the hooks still add to it. */
 type OpenTurn = { readonly opener: Opener; readonly events: ChatEvent[] };
 
-/** Hooks are stamped when their process starts, which a busy machine delays. */
-const HOOK_DELAY_MS = 1000;
-
 /** What the hooks alone show, as their signals come in. */
 export class HookObserver {
   private latest: (Omit<Observation, "running"> & { readonly running: OpenTurn | null }) | null = null;
   /** The permission requests and questions that no later hook has answered, the oldest first. */
   requests: Signal[] = [];
+  /** Every request for permission since the last prompt. */
+  requestsOfTurn: Signal[] = [];
+  /** The start of a compaction that is still going on. */
+  compaction: Signal | null = null;
   aliveAtMs = 0;
   endedAtMs = 0;
   /** A chat that was only opened has had no turn. */
@@ -28,6 +30,10 @@ export class HookObserver {
 
   accept(signal: Signal): void {
     const { says, agent, atMs } = signal;
+    if (agent === undefined) this.compaction = says === "compacting" ? signal : null;
+    if (says === "compacting" || says === "compacted") return;
+    if (says === "prompt" && agent === undefined) this.requestsOfTurn = [];
+    if (says === "permission") this.requestsOfTurn.push(signal);
     if (says === "permission" || says === "question") this.request(signal);
     else this.settle(signal);
     if (agent !== undefined) return;

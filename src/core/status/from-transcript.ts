@@ -23,6 +23,7 @@ export function observeTranscript({ main, turns, unanswered, pending }: Chat): O
       sinceMs: asked.atMs,
       evidenceMs,
       running: isRunning ? turn : null,
+      isTurnOver: isRunning ? undefined : true,
     };
   if (!isRunning) return { ...stopped, state: "ready", ...whyStopped(turn) };
   return turn.idleSinceMs !== null

@@ -5,7 +5,7 @@ import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf } from "../events.js";
 import { HookObserver } from "./from-hooks.js";
 import { observeTranscript } from "./from-transcript.js";
-import type { Observation } from "./state.js";
+import type { Observation, Requests } from "./state.js";
 import { SAME_MOMENT_MS } from "./state.js";
 
 type Signal = EventOf<"signal">;
@@ -25,17 +25,30 @@ export function observe(chat: Chat): Observation | null {
     return null;
 
   const newest = newer(seen, hooked.observation);
-  const request = hooked.requests.find((one) => isForPerson(one, chat) && !isAnswered(one, seen, chat));
+  const open = hooked.requests.filter((one) => isForPerson(one, chat) && !isAnswered(one, seen, chat));
+  const [request] = open;
   if (request) {
     const asking = { state: "needs-input", sinceMs: request.atMs, running: newest?.running ?? null } as const;
     const evidenceMs = Math.max(request.atMs, newest?.evidenceMs ?? 0);
     return request.says === "question"
       ? { ...asking, evidenceMs, reason: "question" }
-      : { ...asking, evidenceMs, reason: "permission", tool: request.tool };
+      : { ...asking, evidenceMs, reason: "permission", requests: summarizeRequests(open, hooked.requestsOfTurn) };
   }
+  const { compaction } = hooked;
+  if (newest?.state === "ready" && compaction && compaction.atMs > (seen?.evidenceMs ?? 0))
+    return { state: "working", reason: null, sinceMs: compaction.atMs, evidenceMs: compaction.atMs, running: null };
   // No hook tells of a question that does not block, so the hooks of later calls do not take it back.
   const isStillAsking = seen?.state === "needs-input" && (seen.running ?? chat.turns.at(-1))?.outcome !== "asked";
   return isStillAsking && hooked.aliveAtMs <= seen.sinceMs && newest?.reason !== "interrupted" ? seen : newest;
+}
+
+function summarizeRequests(open: readonly Signal[], ofTurn: readonly Signal[]): Requests {
+  const all = [...new Set([...open, ...ofTurn])];
+  return {
+    open: open.map(({ atMs, tool }) => ({ atMs, tool })),
+    count: all.length,
+    firstAtMs: all.reduce((firstMs, { atMs }) => Math.min(firstMs, atMs), Infinity),
+  };
 }
 
 /** In a headless run a request is refused at once, and under automatic review the reviewer decides. */

@@ -1,3 +1,4 @@
+import type { Signal } from "../events.js";
 import { HOUR_MS, MINUTE_MS } from "../format.js";
 import type { Turn } from "../turns.js";
 
@@ -38,13 +39,26 @@ export function listMishaps(chats: readonly { readonly reason: Reason | null }[]
   return chats.flatMap(({ reason }) => asMishap(reason) ?? []);
 }
 
+/** The requests for permission that hooks have reported in a turn. */
+export type Requests = {
+  /** Those that neither a hook nor the transcript shows to be answered, the oldest first. */
+  readonly open: readonly { readonly atMs: number; readonly tool?: string }[];
+  /** How many there have been, answered or not, and the time of the first. */
+  readonly count: number;
+  readonly firstAtMs: number;
+};
+
+/** The signals with which a process may take a chat up. A hook notes the agent's process in these. */
+export const NAMES_PROCESS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "wake"]);
+
 /** What one witness, the transcript or the hooks, last showed of a chat. */
 export type Observation = {
   readonly state: State;
   readonly reason: Reason | null;
   readonly resetsAtMs?: number;
-  /** The tool that wants permission, if the request names it. */
-  readonly tool?: string;
+  readonly requests?: Requests;
+  /** Its question stops nothing, so the chat has done its work although it asks. */
+  readonly isTurnOver?: true;
   readonly sinceMs: number;
   /** The time of the newest event that bears on it. */
   readonly evidenceMs: number;
@@ -54,3 +68,6 @@ export type Observation = {
 
 /** A hook and the record of the same thing in the transcript lie this far apart at most. */
 export const SAME_MOMENT_MS = 5000;
+
+/** Hooks are stamped when their process starts, which a busy machine delays. */
+export const HOOK_DELAY_MS = 1000;

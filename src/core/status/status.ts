@@ -1,20 +1,9 @@
 import { MINUTE_MS } from "../format.js";
 import type { Evidence } from "./evidence.js";
+import { isAlive, type ProcessStatus, withProcess } from "./process.js";
 import type { Reason, State } from "./state.js";
-import { currentForMs, isBusyState, SAME_MOMENT_MS } from "./state.js";
+import { currentForMs, isBusyState } from "./state.js";
 import { hasTimeLeft, isInForce, type Written, withWritten } from "./written.js";
-
-/** What an agent's process last said of itself, and whether it has gone since without taking that back. */
-export type ProcessStatus = {
-  /** `typed-command` is busy with a shell command of the person's own, or with the model's answer to it. */
-  readonly status: "busy" | "waiting" | "idle" | "typed-command";
-  readonly atMs: number;
-  readonly isGone: boolean;
-  /** Known for a process on this machine. */
-  readonly pid?: number;
-  /** The id of its pane in tmux. */
-  readonly pane?: string;
-};
 
 /** What a chat is doing at a moment. */
 export type Status = {
@@ -32,6 +21,8 @@ export type Status = {
   readonly isRunning: boolean;
   /** Its turn has shown nothing for unusually long. */
   readonly isSilent: boolean;
+  /** Its process is known to be there. If not, nem cannot tell a silent chat from a dead one. */
+  readonly isAlive: boolean;
   /** It has shown something lately enough to be on the board, and a headless run may still be going. */
   readonly isCurrent: boolean;
   /** The written record is in force, and gives the state, the phase and the window. */
@@ -67,12 +58,13 @@ export function chatStatus(
   return {
     state: isBusy && !isCurrent ? "unknown" : state,
     reason,
-    tool: reason === "permission" ? (evidence.tool ?? evidence.openTool ?? null) : null,
+    tool: reason === "permission" ? (evidence.requests?.open[0]?.tool ?? evidence.openTool ?? null) : null,
     resetsAtMs,
     sinceMs,
     lastMs,
     isRunning: startedAtMs !== null && isCurrent,
     isSilent: shouldShowSteps && quietMs > SILENT_AFTER_MS[isInCall || state === "waiting" ? "inCall" : "inReply"],
+    isAlive: isAlive(process),
     isCurrent,
     isWritten,
   };
@@ -88,35 +80,4 @@ function withGoal(recorded: Evidence, nowMs: number): Evidence {
 function withSubagents(recorded: Evidence, nowMs: number): Evidence {
   const isDelegated = recorded.state === "ready" && nowMs - (recorded.delegatedMs ?? 0) < SILENT_AFTER_MS.inCall;
   return isDelegated ? { ...recorded, state: "waiting", reason: "subagent" } : recorded;
-}
-
-/** The process alone shows a crash, an Esc before any output and, with no hooks, a permission prompt. */
-function withProcess(recorded: Evidence, process: ProcessStatus | undefined, nowMs: number): Evidence {
-  const { state, sinceMs, startedAtMs, evidenceMs, lastMs } = recorded;
-  if (!process || state === "ended" || process.atMs > nowMs) return recorded;
-  const stopped = { ...recorded, startedAtMs: null, resetsAtMs: undefined, delegatedMs: undefined };
-  if (process.isGone) {
-    // It would have told of any later turn, so such a turn is another process's.
-    if ((startedAtMs ?? sinceMs) > process.atMs + SAME_MOMENT_MS) return recorded;
-    const wasIdle = state === "ready" || recorded.isHeadless;
-    return wasIdle
-      ? { ...stopped, state: "ended", reason: null }
-      : { ...stopped, state: "ready", reason: "crashed", sinceMs: lastMs };
-  }
-  if (process.atMs <= evidenceMs) return recorded;
-  if (process.status === "typed-command") {
-    // The command's time is the person's. Its output reaches the transcript when the model is asked.
-    const isAnswering = startedAtMs === null && lastMs > process.atMs;
-    return isAnswering ? { ...stopped, state: "working", reason: null, sinceMs: lastMs } : recorded;
-  }
-  const since = { sinceMs: process.atMs, lastMs: Math.max(lastMs, process.atMs) };
-  if (process.status === "waiting" && state !== "needs-input" && startedAtMs !== null)
-    return { ...recorded, ...since, state: "needs-input", reason: "permission" };
-  if (process.status === "idle" && state !== "ready")
-    return { ...stopped, ...since, state: "ready", reason: "interrupted" };
-  if (process.status === "busy" && startedAtMs === null)
-    return { ...stopped, ...since, state: "working", reason: null };
-  if (process.status === "busy" && state === "needs-input")
-    return { ...recorded, ...since, state: "working", reason: null, sinceMs: startedAtMs ?? process.atMs };
-  return recorded;
 }

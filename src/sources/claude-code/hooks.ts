@@ -7,6 +7,7 @@ export const QUESTION_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 
 export const hooks: Hooks = {
   source: "claude-code",
+  program: /(?:^|\/)claude(?:\.exe)?$|\/claude\/versions\/[^/]+$|\/claude-code\/cli\.js$/,
   claims: isHookPayload,
   read(payload, { variables }) {
     const call = readHookPayload(payload, QUESTION_TOOLS);

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { fields, name, parseJson, text, time } from "../../core/fields.js";
+import type { ProcessStatus } from "../../core/status/process.js";
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
-import type { ProcessStatus } from "../../core/status/status.js";
 import type { Environment } from "../../platform/environment.js";
 import { isProcessGone, machineId, pidNamespace } from "../../platform/processes.js";
 import { sideText } from "../../platform/side-file.js";
@@ -34,8 +34,9 @@ export function processes(environment: Environment): Map<string, ProcessStatus> 
       const pane = pid === undefined || isGone ? undefined : /%\d+$/.exec(text(session.tmux))?.[0];
       const isTyped = status === "busy" && !isGone && beganWithShellCommand(chat, atMs, environment);
       const other = statuses.get(chat);
+      const asks = status === "waiting" && session.waitingFor === "input needed" ? "question" : undefined;
       if (!other || (other.isGone === isGone ? atMs > other.atMs : other.isGone))
-        statuses.set(chat, { status: isTyped ? "typed-command" : status, atMs, isGone, pid, pane });
+        statuses.set(chat, { status: isTyped ? "typed-command" : status, asks, atMs, isGone, pid, pane });
     }
   } catch {
     // The folder is absent. Hooks and transcripts still tell.

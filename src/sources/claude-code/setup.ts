@@ -21,7 +21,7 @@ import { CEILING_SETTING, userSettingsPath } from "./wait-ceiling.js";
 
 const HOOKS: readonly HookSpec[] = [
   ...hooksOn("SessionStart UserPromptSubmit PermissionRequest Notification SubagentStop Stop StopFailure SessionEnd"),
-  { event: "Interrupt" },
+  ...hooksOn("Interrupt PreCompact"),
   { event: "PreToolUse", matcher: [...QUESTION_TOOLS].join("|") },
   // One of these ends every call, so the agent does not wait for them.
   ...hooksOn("PostToolUse PostToolUseFailure PermissionDenied").map((hook): HookSpec => ({ ...hook, async: true })),

@@ -4,6 +4,7 @@ import type { Source } from "../source.js";
 import { findXcodeHomes } from "../xcode.js";
 import { codexHome } from "./home.js";
 import { log } from "./log.js";
+import { hasAnswers, listOpenChats } from "./open-chats.js";
 import { titleBeside } from "./titles.js";
 import { transcript } from "./transcript.js";
 
@@ -23,6 +24,8 @@ export const codex: Source = {
   formats: [transcript, log],
   chatVariable: "CODEX_THREAD_ID",
   chatOfCall: (meta) => name(meta.threadId),
+  processes: listOpenChats,
+  hasAnswers,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["codex", "resume", chat],
   runs: { takesOnePrompt: true, chatInOutput: (line) => /^session id: ([\da-f-]{36})$/.exec(line)?.[1] },

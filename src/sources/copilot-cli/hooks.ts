@@ -2,5 +2,6 @@ import { text } from "../../core/fields.js";
 import { hooksInDialect } from "../hook-payload.js";
 
 export const hooks = hooksInDialect("copilot-cli", {
+  program: /(?:^|\/)copilot$|\/@github\/copilot\/index\.js$/,
   claims: (payload) => "timestamp" in payload && /[\\/]events\.jsonl$/.test(text(payload.transcript_path)),
 });

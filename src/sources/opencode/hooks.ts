@@ -1,3 +1,3 @@
 import { hooksInDialect } from "../hook-payload.js";
 
-export const hooks = hooksInDialect("opencode");
+export const hooks = hooksInDialect("opencode", { program: /(?:^|\/)\.?opencode(?:\.exe)?$/ });

@@ -3,6 +3,7 @@ import { GOES_ON, hooksInDialect } from "../hook-payload.js";
 
 /** A call's hook runs once the call is allowed. */
 export const hooks = hooksInDialect("qwen-code", {
+  program: /(?:^|\/)qwen$|\/qwen-code\/(?:lib\/)?cli(?:-entry)?\.js$/,
   claims: (payload) => "timestamp" in payload && /[\\/]chats[\\/][\da-f-]+\.jsonl$/.test(text(payload.transcript_path)),
   events: { PreToolUse: GOES_ON },
 });

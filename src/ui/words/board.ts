@@ -49,7 +49,8 @@ export function whenNeeded(row: BoardRow, clock: Clock): Toned {
   if (isHeldByLimit(row, clock.nowMs)) return { text: `at ${resetLabel(Date.parse(row.resets_at ?? ""), clock)}` };
   if (row.reason === "limit" && row.resets_at === null) return { text: "when it resets" };
   if (needsUser(row)) return { text: "now" };
-  if (unusual === "silent") return { text: "unusually silent", tone: "doubtful" };
+  if (unusual === "silent")
+    return { text: row.alive ? "unusually silent" : "silent, cannot tell if alive", tone: "doubtful" };
   if (p10_s === null || p90_s === null) return { text: basis ? "window expired" : "unknown", tone: "quiet" };
   const window = formatWindow(p10_s * 1000, p90_s * 1000);
   if (unusual) return { text: `${window}, unusually long`, tone: "doubtful" };
