@@ -28,7 +28,9 @@ export class Screen {
     const frame = text
       .split("\n")
       .slice(0, this.output.rows || undefined)
-      .join("\u001b[K\r\n");
+      // A line is cleared first, since clearing after a full one would take its last character.
+      .map((line) => `\u001b[K${line}`)
+      .join("\r\n");
     if (frame !== this.shown) this.output.write(`\u001b[H${frame}\u001b[J`);
     this.shown = frame;
   }

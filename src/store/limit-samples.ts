@@ -1,7 +1,6 @@
 /** The samples of usage limits. A figure that one chat gives again has one row, with its first and last time. */
 
 import { sql } from "kysely";
-import { batchesOf } from "../core/batches.js";
 import type { LimitSample } from "../core/usage-limits.js";
 import { RESET_JITTER_MS } from "../core/usage-limits.js";
 import type { Db, LimitSampleRow } from "./schema.js";
@@ -10,22 +9,17 @@ import { anyOf } from "./statements.js";
 /** A sample, with the chat that gave it and that it is excluded or forgotten with. */
 export type ChatLimitSample = LimitSample & { readonly chat: string };
 
-const ROWS_PER_STATEMENT = 32;
-
 /** The result does not depend on the order of the samples, nor on how often one is saved. */
 export async function saveLimitSamples(db: Db, samples: readonly ChatLimitSample[]): Promise<void> {
-  for (const some of batchesOf(packSamples(samples), ROWS_PER_STATEMENT)) {
-    await db
-      .insertInto("limit_samples")
-      .values(some)
-      .onConflict((conflict) =>
-        conflict.doUpdateSet({
-          first_seen_ms: sql`min(first_seen_ms, excluded.first_seen_ms)`,
-          last_seen_ms: sql`max(last_seen_ms, excluded.last_seen_ms)`,
-        }),
-      )
-      .execute();
-  }
+  if (samples.length === 0) return;
+  await sql`insert into limit_samples
+      (resets_at_ms, source, limit_id, window_s, used_percent, chat, first_seen_ms, last_seen_ms)
+    select value ->> 'resetsAtMs', value ->> 'source', value ->> 'limit', value ->> 'windowS', value ->> 'usedPercent',
+      value ->> 'chat', value ->> 'seenAtMs', value ->> 'seenAtMs'
+    from json_each(${JSON.stringify(samples)}) where true
+    on conflict do update set
+      first_seen_ms = min(first_seen_ms, excluded.first_seen_ms),
+      last_seen_ms = max(last_seen_ms, excluded.last_seen_ms)`.execute(db);
 }
 
 export async function listLimitSamples(db: Db): Promise<ChatLimitSample[]> {
@@ -45,25 +39,6 @@ export async function listRecentLimitSamples(db: Db, nowMs: number): Promise<Lim
 
 export async function dropLimitSamples(db: Db, chats: readonly string[]): Promise<void> {
   if (chats.length > 0) await db.deleteFrom("limit_samples").where("chat", "in", anyOf(chats)).execute();
-}
-
-function packSamples(samples: readonly ChatLimitSample[]): LimitSampleRow[] {
-  const rows = new Map<string, LimitSampleRow>();
-  for (const { chat, source, limit, windowS, usedPercent, resetsAtMs, seenAtMs } of samples) {
-    const key = [resetsAtMs, source, limit, windowS, usedPercent, chat].join("\n");
-    const known = rows.get(key);
-    rows.set(key, {
-      resets_at_ms: resetsAtMs,
-      source,
-      limit_id: limit,
-      window_s: windowS,
-      used_percent: usedPercent,
-      chat,
-      first_seen_ms: Math.min(seenAtMs, known?.first_seen_ms ?? seenAtMs),
-      last_seen_ms: Math.max(seenAtMs, known?.last_seen_ms ?? seenAtMs),
-    });
-  }
-  return [...rows.values()];
 }
 
 function unpackRow(row: LimitSampleRow): ChatLimitSample[] {

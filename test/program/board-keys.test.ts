@@ -34,6 +34,7 @@ test.skipIf(!hasTmux && !process.env.CI)(
     await shows(/› +ready.*in-pane/);
     press("Down", "Enter");
     await shows(/cd '\/code\/it'\\''s' && claude --resume loose/);
+    await shows(/knows no pane of this chat/);
     press("d");
     await shows(/1 of 1 needs you.*u shows 1 dismissed/s);
     home.save(loose.turn(10, 10));

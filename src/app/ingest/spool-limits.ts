@@ -25,6 +25,14 @@ export function lastSaidPath(dataFolder: string, chat: string): string {
 
 /** Spools the usage limits in a status line's payload, unless an idle chat is only repeating its last response's. */
 export function spoolLimits(host: Host, payload: Fields): void {
+  try {
+    spoolNewLimits(host, payload);
+  } catch {
+    // A full disk must not cost the status line. The figures are still new at the next refresh, which tries again.
+  }
+}
+
+function spoolNewLimits(host: Host, payload: Fields): void {
   const chat = name(payload.session_id);
   const { limits, apiMs } = readStatusLineLimits(payload);
   if (chat === undefined || limits.length === 0) return;
@@ -44,9 +52,9 @@ export function spoolLimits(host: Host, payload: Fields): void {
   const writtenAtMs = lastSaid ? undefined : findModifiedMs(name(payload.transcript_path));
   const seenAtMs = Math.min(host.now(), writtenAtMs ?? Infinity);
   const samples = limits.map((limit) => ({ ...limit, seenAtMs }));
+  if (!lastSaid) prepareFolder(join(host.dataFolder, LAST_SAID_FOLDER), host.now());
   spool(host.dataFolder, "limits", `${host.now()}-${keyOf(chat)}-${process.pid}`, { chat, cwd, samples });
 
-  if (!lastSaid) prepareFolder(join(host.dataFolder, LAST_SAID_FOLDER), host.now());
   replaceFile(path, JSON.stringify({ apiMs, figures }), { flush: false });
 }
 

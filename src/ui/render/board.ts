@@ -28,7 +28,7 @@ export function renderBoard(board: Board, view: View, live?: LiveLayout): string
   return paragraphs(
     paint(terminal, "bold", wrap(heading, terminal.width)),
     chats.length > 0 && renderRows(chats.slice(0, view.limit), view, live) + rest(view, chats.length, "more", "more"),
-    live?.chosen && renderResumeLine(live.chosen, view, "").join("\n"),
+    live?.chosen && renderChosen(live.chosen, view, live.isCompact),
     stallsBriefly(stalls, view),
     limits.length > 0 && renderLimits(limits, view),
   );
@@ -37,18 +37,26 @@ export function renderBoard(board: Board, view: View, live?: LiveLayout): string
 function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | undefined): string {
   const { terminal } = view;
   const [head, ...lines] = table(terminal, listColumns(view, live?.chosen), rows).split("\n");
-  const hasPlaceLines = terminal.width < PLACE_COLUMNS_FROM_WIDTH && !live?.isCompact;
   const body = rows.flatMap((row, index) => {
-    const place = hasPlaceLines ? describePlace(row) : "";
     // A chat that is running, or that has a pane, is still open somewhere.
     const mayBeClosed = !live && row.state === "ready" && row.pane === null;
     return [
       lines[index],
-      ...(place ? [paint(terminal, "dim", wrap(place, terminal.width, INDENT))] : []),
+      ...(live?.isCompact ? [] : renderPlaceLine(row, view, INDENT)),
       ...(mayBeClosed ? renderResumeLine(row, view, INDENT) : []),
     ];
   });
   return [head, ...body].join("\n");
+}
+
+/** What the chosen row has had no room for. */
+function renderChosen(row: BoardRow, view: View, isCompact: boolean): string {
+  return [...(isCompact ? renderPlaceLine(row, view, "") : []), ...renderResumeLine(row, view, "")].join("\n");
+}
+
+function renderPlaceLine(row: BoardRow, { terminal }: View, indent: string): string[] {
+  const place = terminal.width < PLACE_COLUMNS_FROM_WIDTH ? describePlace(row) : "";
+  return place ? [paint(terminal, "dim", wrap(place, terminal.width, indent))] : [];
 }
 
 function listColumns(view: View, chosen: BoardRow | undefined): Column<BoardRow>[] {

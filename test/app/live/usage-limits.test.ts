@@ -187,9 +187,9 @@ describe("Claude Code's limits", () => {
   const stated = (used_percentage, resets) => ({ used_percentage, resets_at: epochS(resets) });
   const both = { five_hour: stated(23.5, HOUR), seven_day: stated(41, WEEK / 2) };
 
-  async function showLine(home, chat, seconds, rate_limits, more = {}) {
+  function showLine(home, chat, seconds, rate_limits, more = {}) {
     const payload = { session_id: chat.id, transcript_path: home.path(chat.path), cwd: "/code/api", rate_limits };
-    await home.at(second(seconds)).text("statusline", { input: JSON.stringify({ ...payload, ...more }) });
+    return home.at(second(seconds)).text("statusline", { input: JSON.stringify({ ...payload, ...more }) });
   }
 
   test("are fresh after a response, and not when an idle chat repeats them", async () => {
@@ -221,6 +221,16 @@ describe("Claude Code's limits", () => {
     const home = machine();
     await showLine(home, claude(), 10, both, { context_window: { current_usage: null } });
     expect(await listLimits(home, 20)).toEqual([]);
+  });
+
+  test("cost no status line when they cannot be saved, and are tried again", async () => {
+    const chat = claude().turn(0, 5);
+    const home = machine(chat);
+    home.write("nem/limits", "a file in the folder's place");
+    expect(await showLine(home, chat, 10, both)).toMatch(/^ready/);
+    rmSync(home.path("nem/limits"));
+    await showLine(home, chat, 15, both);
+    expect(await listLimits(home, 20)).toHaveLength(2);
   });
 
   test("leave no trace of an excluded project or a forgotten chat", async () => {
