@@ -9,3 +9,18 @@ export function report(name: string, value: number, unit: string, limit?: number
 export function median(values: readonly number[]): number {
   return quantile(ascending(values), 0.5);
 }
+
+/** The median ratio of runs made in pairs, so that a busy moment slows both. */
+export function compare(
+  name: string,
+  limit: number | undefined,
+  runs: number,
+  ours: () => number,
+  theirs: () => number,
+): void {
+  const pairs = Array.from({ length: runs }, () => ({ oursS: ours(), theirsS: theirs() }));
+  const oursS = median(pairs.map((pair) => pair.oursS));
+  const theirsS = median(pairs.map((pair) => pair.theirsS));
+  const ratio = median(pairs.map((pair) => pair.oursS / pair.theirsS));
+  report(name, ratio, `(${oursS.toFixed(3)} s, ${theirsS.toFixed(3)} s)`, limit);
+}

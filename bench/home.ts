@@ -1,5 +1,14 @@
 import { spawnSync } from "node:child_process";
-import { appendFileSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import {
+  appendFileSync,
+  copyFileSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import type { Transcript } from "../fixtures/builders/transcript.js";
@@ -65,6 +74,11 @@ export class Home {
       readdirSync(folder, { recursive: true, encoding: "utf8" }).map((name) => join(folder, name)),
     );
     return sum(paths.map((path) => statSync(path).size));
+  }
+
+  configure(settings: object): void {
+    mkdirSync(this.dataFolder, { recursive: true });
+    writeFileSync(join(this.dataFolder, "config.json"), JSON.stringify(settings));
   }
 
   dropStore(): void {

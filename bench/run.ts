@@ -1,8 +1,9 @@
 /**
- * npm run bench -- [FOLDER] [--large] [--ccusage PROGRAM]
+ * npm run bench -- [FOLDER] [--large] [--live] [--ccusage PROGRAM] [--release NEM.CJS]
  *
  * Measures nem beside ccusage and bare Node, on a copy of FOLDER's transcripts or on 1.8 GB of made-up ones.
  * --large adds one 600 MB file and a history of 100,000 turns, which needs 25 GB of disk.
+ * --live measures only the hooks and the follower, and --release sets their CPU time against another build's.
  */
 
 import { execFileSync } from "node:child_process";
@@ -15,10 +16,16 @@ import { forecasterAt } from "../src/app/forecasting/forecaster.js";
 import { progressOf, withForecast } from "../src/app/live/chat-progress.js";
 import { loadChat } from "../src/store/load-chats.js";
 import { openDb, storePath } from "../src/store/open.js";
-import { median, report } from "./figures.js";
+import { compare, median, report } from "./figures.js";
+import { measureFollower } from "./follower.js";
 import { Home, NEM } from "./home.js";
 
-const options = { large: { type: "boolean" }, ccusage: { type: "string" } } as const;
+const options = {
+  large: { type: "boolean" },
+  live: { type: "boolean" },
+  ccusage: { type: "string" },
+  release: { type: "string" },
+} as const;
 const {
   values,
   positionals: [folder],
@@ -35,6 +42,9 @@ async function main(): Promise<void> {
   const home = new Home(join(scratch, "usual"));
   if (folder) home.copy(folder);
   else home.generate(10_000);
+  await measureFollower(home, values.release && resolve(values.release));
+  if (values.live) return;
+
   const ccusage = [values.ccusage ?? installCcusage(), "daily", "--offline", "--json"];
   const bytes = home.bytesIn(".claude", ".codex");
   console.log(`${(bytes / 1e9).toFixed(1)} GB of transcripts`);
@@ -87,18 +97,10 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
   report("peak memory", home.usage(["import"]).mib, "MiB", 300);
   report("store ÷ transcripts", (100 * home.bytesIn("nem")) / bytes, "%", 4);
 
-  // A chat that is being written: it has grown by one tool call each time that nem looks.
-  const chat = new ClaudeTranscript("live", { start: Date.now() - 600_000 }).prompt(0);
-  for (const command of ["hook", "statusline"]) {
-    const step = (): number => {
-      const transcript_path = home.append(chat.call(1, "Read").result(1, undefined, "x".repeat(7000)));
-      const payload = { session_id: chat.id, transcript_path, hook_event_name: "PostToolUse", tool_name: "Read" };
-      return home.time([...NEM, command], JSON.stringify(payload));
-    };
-    compare(`${command} ÷ node -e 0`, 3, 31, step, () => home.time([process.execPath, "-e", "0"]));
-  }
-
-  // From the store to the window, as the hook does it.
+  // From the store to the window, as the follower does it.
+  const chat = new ClaudeTranscript("running", { start: Date.now() - 600_000 }).prompt(0);
+  for (let call = 0; call < 60; call++) chat.call(1, "Read").result(1);
+  home.append(chat);
   home.time([...NEM, "import"]);
   const db = await openDb(storePath(home.dataFolder));
   const timesMs: number[] = [];
@@ -116,13 +118,6 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
 function timeFromNothing(home: Home, command: "import" | "stats"): number {
   home.dropStore();
   return home.time([...NEM, command]);
-}
-
-/** The median ratio of runs made in pairs, so that a busy moment slows both. */
-function compare(name: string, limit: number, runs: number, ours: () => number, theirs: () => number): void {
-  const pairs = Array.from({ length: runs }, () => [ours(), theirs()] as const);
-  const [own, other] = [pairs.map(([s]) => s), pairs.map(([, s]) => s)].map((times) => median(times).toFixed(3));
-  report(name, median(pairs.map(([a, b]) => a / b)), `(${own} s, ${other} s)`, limit);
 }
 
 function installCcusage(): string {

@@ -9,13 +9,18 @@ export function isExcluded(location: Location, { exclude, aliases }: Pick<Config
   const { project, cwd } = location;
   if (project === null || exclude.length === 0) return false;
   // Hiding too much can be undone, so letter case never counts here, and a worktree that may be the project's is hidden.
-  const folder = cwd ? comparablePath(cwd).toLowerCase() : "";
+  const folder = cwd ? fold(comparablePath(cwd)) : "";
   const repositories = [project, poolNamesake(pooledFolder(location) ?? "") ?? project];
-  const aliased = repositories.map((path) => aliasOf(path, aliases)?.toLowerCase());
+  const aliased = repositories.map((path) => fold(aliasOf(path, aliases) ?? ""));
   return exclude.some(
     (setting) =>
-      aliased.includes(setting.toLowerCase()) ||
-      repositories.some((path) => isMeant(setting.toLowerCase(), path.toLowerCase())) ||
-      isWithin(folder, comparablePath(setting).toLowerCase()),
+      aliased.includes(fold(setting)) ||
+      repositories.some((path) => isMeant(fold(setting), fold(path))) ||
+      isWithin(folder, fold(comparablePath(setting))),
   );
+}
+
+/** macOS may store an accent apart from its letter, where a keyboard types the two as one character. */
+function fold(name: string): string {
+  return name.normalize("NFC").toLowerCase();
 }

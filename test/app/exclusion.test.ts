@@ -136,3 +136,9 @@ test("a fork of an excluded chat counts the same, whenever the exclusion was mad
     expect(await nem.turns()).toEqual(["prompt done 10", "prompt done 20"]);
   }
 });
+
+test("an accent excludes its project however it is encoded", async () => {
+  const home = machine(claude("a", { cwd: "/code/cafe\u0301" }).turn(0, 5), claude("b").turn(0, 5));
+  home.write("nem/config.json", JSON.stringify({ exclude: ["caf\u00e9"] }));
+  expect((await home.total()).turns).toBe(1);
+});

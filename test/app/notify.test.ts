@@ -1,6 +1,11 @@
-import { rmSync } from "node:fs";
-import { expect, test } from "vitest";
-import { second } from "../support/board.js";
+import { once } from "node:events";
+import { readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { sendNotices } from "../../src/app/notify/notify.js";
+import { notifyByCommand } from "../../src/platform/notify.js";
+import { hook, second } from "../support/board.js";
 import { headless } from "../support/headless-runs.js";
 import { listenIn } from "../support/listener.js";
 import { claude, machine } from "../support/machine.js";
@@ -77,4 +82,146 @@ test("no part of a notice holds a control character, or one that changes the dir
   await look(home, 60);
   expect(told()).toMatchObject([{ chat: "a\ufffdb", project: "api\ufffd\ufffd" }]);
   expect(told()[0].message).toBe("api\ufffd\ufffd (xy) needs input.");
+});
+
+describe("a turn that ends", () => {
+  const kindsAfter = async (chat, settings, seconds) => {
+    const home = machine(chat);
+    const told = listenIn(home, settings);
+    await look(home, seconds);
+    await look(home, seconds + 1);
+    return told().map(({ kind }) => kind);
+  };
+
+  test.each([
+    ["is told if it was long", claude().turn(0, 180), { notify_done_after: "2m" }, 200, ["done"]],
+    ["is not if it was short", claude().turn(0, 100), { notify_done_after: "2m" }, 200, []],
+    ["is not after 10 minutes", claude().turn(0, 180), { notify_done_after: "2m" }, 800, []],
+    ["is not after a new prompt", claude().turn(0, 180).prompt(5), { notify_done_after: "2m" }, 200, []],
+    ["is not if that is off", claude().turn(0, 180), { notify_done_after: "off" }, 200, []],
+    ["is not mailed unless asked for", claude().turn(0, 180), {}, 200, []],
+    ["is not for a headless run", headless().reply(180), { notify_done_after: "2m" }, 200, []],
+  ])("%s", async (_, chat, settings, seconds, kinds) => {
+    expect(await kindsAfter(chat, settings, seconds)).toEqual(kinds);
+  });
+
+  test("is told once, whether its hooks or its transcript show it first", async () => {
+    const chat = claude();
+    const home = machine();
+    const told = listenIn(home, { notify_done_after: "2m" });
+    await hook(home, chat, 0.3, "UserPromptSubmit", { prompt: "go" });
+    await hook(home, chat, 180.3, "Stop");
+    await look(home.save(chat.turn(0, 180)), 190);
+    expect(told()).toMatchObject([{ kind: "done", message: "api is done, after 3m." }]);
+  });
+});
+
+test("a request that could not be told is dropped once it is answered", async () => {
+  const chat = claude().prompt(0).call(1, "AskUserQuestion");
+  const home = machine(chat);
+  const told = listenIn(home);
+  const down = home.write("down", "");
+  await look(home, 60);
+  rmSync(down);
+  await look(home.save(chat.result(70)), 80);
+  expect(told()).toEqual([]);
+  expect((await home.json("doctor")).notify.waiting).toBe(0);
+});
+
+test("a command that delivers and is then slow does not deliver again", async () => {
+  const home = machine();
+  const log = home.write("nem/told", "");
+  const warnings = [];
+  const host = { ...home.host(), warn: (problem) => warnings.push(problem) };
+  const slow = ["sh", "-c", 'echo told >> "$0"; exec sleep 600', log];
+  const destination = { setting: "notify_command", send: () => notifyByCommand(slow, "", host, 1000) };
+  const notice = { key: "run", kind: "killed", chat: null, project: null, message: "" };
+  await sendNotices(host, [destination], [notice]);
+  await sendNotices(host, [destination], [notice]);
+  expect(readFileSync(log, "utf8")).toBe("told\n");
+  expect(warnings).toEqual([expect.stringContaining("may not have arrived")]);
+});
+
+describe("notify_url", () => {
+  /** What each service shows of a request, by its documentation. Undefined is a request that it refuses. */
+  const SERVICES = {
+    ntfy: ({ headers, body }) =>
+      headers["x-template"] === "yes"
+        ? headers["x-message"].replace(/\{\{\.(\w+)\}\}/g, (_, key) => JSON.parse(body)[key])
+        : body,
+    Slack({ headers, body }) {
+      const { text, mrkdwn } = JSON.parse(body);
+      const isPlain = headers["content-type"] === "application/json" && mrkdwn === false && !/[<>]/.test(text);
+      return isPlain ? text.replace(/&(lt|gt|amp);/g, (_, name) => ({ lt: "<", gt: ">", amp: "&" })[name]) : undefined;
+    },
+    Discord({ body }) {
+      const { content, allowed_mentions } = JSON.parse(body);
+      const isPlain = allowed_mentions.parse.length === 0 && !/(?<!\\)[*_<]/.test(content);
+      return isPlain ? content.replace(/\\(.)/g, "$1") : undefined;
+    },
+    "any other server": ({ body }) => JSON.parse(body).message,
+  };
+  const SECRET = "s3cret-topic";
+
+  async function receiving(home, settings = {}) {
+    const receiver = { requests: [], status: 204 };
+    const server = createServer(async (request, response) => {
+      receiver.requests.push({ headers: request.headers, body: await text(request), status: receiver.status });
+      response.writeHead(receiver.status, { Location: "/elsewhere" }).end();
+    });
+    await once(server.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => server.close());
+    const notify_url = `http://me:${SECRET}@127.0.0.1:${server.address().port}/${SECRET}`;
+    return Object.assign(receiver, { server, told: listenIn(home, { notify_url, ...settings }) });
+  }
+
+  test.each(Object.entries(SERVICES))("gets one POST that %s shows as text, with no title", async (_, show) => {
+    const chat = claude("chat-1", { cwd: "/code/<!channel> *a_b* & @everyone" })
+      .prompt(0)
+      .title("Plan the merger")
+      .call(1, "Bash");
+    const home = machine(chat);
+    const { requests } = await receiving(home);
+    await hook(home, chat, 2, "PermissionRequest", { tool_name: "Bash" });
+    await look(home, 60);
+    expect(requests.map(show)).toEqual(["<!channel> *a_b* & @everyone needs permission for Bash."]);
+    expect(JSON.stringify(requests)).not.toContain("merger");
+  });
+
+  test("is told of a long turn's end by default", async () => {
+    const home = machine(claude().turn(0, 180));
+    const { requests, told } = await receiving(home);
+    await look(home, 200);
+    expect(requests.map(({ body }) => JSON.parse(body).kind)).toEqual(["done"]);
+    expect(told()).toEqual([]);
+  });
+
+  test.each([503, 302])("is tried again by itself after a %i, and is never shown whole", async (status) => {
+    const chat = claude().prompt(0).call(1, "Bash");
+    const home = machine(chat);
+    const receiver = Object.assign(await receiving(home), { status });
+    await hook(home, chat, 2, "PermissionRequest", { tool_name: "Bash" });
+    const said = [await look(home, 60), await home.run("doctor"), await home.run("doctor --json")];
+    receiver.status = 200;
+    await look(home, 61);
+    await look(home, 62);
+    expect(receiver.requests.map((request) => request.status)).toEqual([status, status, 200]);
+    expect(receiver.told()).toHaveLength(1);
+    const log = readFileSync(home.path("nem/hook.log"), "utf8");
+    expect(log).toContain(`answered with status ${status}`);
+    expect(JSON.stringify(said) + log).not.toContain(SECRET);
+  });
+
+  test("doctor --test-notify tries each place, and prints only that", async () => {
+    const home = machine();
+    const { server } = await receiving(home);
+    const host = `127.0.0.1:${server.address().port}`;
+    await once(server.close(), "close");
+    expect(await home.run("doctor --test-notify")).toMatchObject({
+      status: 1,
+      stdout:
+        "A test message was sent to notify_command (sh).\n" +
+        `The test message to notify_url (http://${host}/…) failed: cannot reach ${host}: ECONNREFUSED.\n`,
+    });
+  });
 });
