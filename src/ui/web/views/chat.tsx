@@ -33,9 +33,9 @@ export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
   const answer = useReport("chat", whole);
   const listed = useReport("turns", whole);
   const { calendar } = useAbout();
-  // A written ETA can put a chat on the board before the store knows of it.
+  // A written ETA can put a chat on the board before the store knows of it, and so with no source.
   const row = board.answer.data?.chats.find(({ chat }) => chat === whole.target);
-  if (answer.error && row) return <UntimedChat chat={row} board={board} whole={whole} />;
+  if (answer.error && row?.source === null) return <UntimedChat chat={row} board={board} whole={whole} />;
   return (
     <Loaded from={answer}>
       {({ chat, figures }) => {

@@ -89,26 +89,32 @@ function Cards({ board, rows, nowMs }: CardsProps & { rows: readonly BoardRow[] 
   );
 }
 
-/** The chats that the filters keep, and every other one that needs the person. */
+/** The chats that the filters keep, after every other one that needs the person. */
 function FilteredCards({ board, shown, nowMs }: CardsProps & { shown: Board }): JSX.Element {
   // Until the server has said which chats the filters keep, none is hidden.
   const kept = new Set((useReport("watch", NO_RANGE, "beat").data ?? shown).chats.map(rowId));
+  const inside = shown.chats.filter((row) => kept.has(rowId(row)));
   const outside = shown.chats.filter((row) => !kept.has(rowId(row)));
   const waiting = waitingRows(outside, nowMs);
   const hidden = outside.length - waiting.length;
   return (
     <>
-      <Cards board={board} rows={shown.chats.filter((row) => kept.has(rowId(row)))} nowMs={nowMs} />
-      {outside.length > 0 && (
-        <section class="outside">
+      {waiting.length > 0 && (
+        <section class="rows-group">
           <h2>Outside your filters</h2>
           <Cards board={board} rows={waiting} nowMs={nowMs} />
+        </section>
+      )}
+      <section class="rows-group">
+        {waiting.length > 0 && inside.length > 0 && <h2>Within your filters</h2>}
+        <Cards board={board} rows={inside} nowMs={nowMs} />
+        {outside.length > 0 && (
           <p>
             {hidden > 0 && `${count(hidden, "chat is", "chats are")} not shown. `}
             <a href={linkHere(NO_FILTERS)}>Clear the filters</a>
           </p>
-        </section>
-      )}
+        )}
+      </section>
     </>
   );
 }
