@@ -209,10 +209,10 @@ describe.skipIf(!CHROMIUM && !process.env.CI)("Now", () => {
     await expect.poll(view.text, SOON).toContain("1 turn");
   });
 
-  test("says why a run died before its first reply", async () => {
+  test("says on a chat's own page that it is at a limit, and why its run died", async () => {
     const view = await now(homeWith(claude("night", { headless: true }).title("Night job").prompt(0).usageLimit(0)));
     await view.visit("chat?chat=night");
-    await expect.poll(view.text, SOON).toMatch(/^Night job.*Why it stopped.*limit/);
+    await expect.poll(view.text, SOON).toMatch(/^Night job.*At a limit.*Why it stopped.*limit/);
   });
 
   test("dismisses a row until it changes, in every tab, and brings it back", async () => {

@@ -50,6 +50,7 @@ export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
         );
         return (
           <Heading isName title={chatName(chat)} note={note}>
+            <ChatStatus board={board} whole={whole} />
             <Tiles figures={figures} within={whole} />
             <Section
               title={count(figures.turns, "turn")}
@@ -70,11 +71,8 @@ type UntimedProps = {
   readonly whole: Params;
 };
 
-/** A chat with no time to show, as before its first reply. It says what the chat is doing, or why it died. */
+/** A chat with no time to show, as before its first reply. */
 function UntimedChat({ chat, board, whole }: UntimedProps): JSX.Element {
-  const nowMs = useBoardClock(board);
-  const row = board.answer.data?.chats.find((one) => one.chat === chat.chat);
-  const stalls = useReport("stalls", whole, "beat").data?.stalls ?? [];
   const note = (
     <>
       {printable([chat.project, chat.source, ""].filter((part) => part !== null).join(" · "))}
@@ -83,6 +81,19 @@ function UntimedChat({ chat, board, whole }: UntimedProps): JSX.Element {
   );
   return (
     <Heading isName title={chatName(chat)} note={note}>
+      <ChatStatus board={board} whole={whole} />
+      <p class="empty">nem has timed no reply in this chat yet. Its turns appear here as soon as there is one.</p>
+    </Heading>
+  );
+}
+
+/** What the chat is doing now, and why it died if it was a run that did. */
+function ChatStatus({ board, whole }: { board: LiveBoard; whole: Params }): JSX.Element {
+  const nowMs = useBoardClock(board);
+  const row = board.answer.data?.chats.find(({ chat }) => chat === whole.target);
+  const stalls = useReport("stalls", whole, "beat").data?.stalls ?? [];
+  return (
+    <>
       {row && (
         <ul class="board">
           <BoardCard row={row} nowMs={nowMs} isOutOfDate={board.problem !== undefined} />
@@ -93,8 +104,7 @@ function UntimedChat({ chat, board, whole }: UntimedProps): JSX.Element {
           <StallList stalls={stalls} />
         </Section>
       )}
-      <p class="empty">nem has timed no reply in this chat yet. Its turns appear here as soon as there is one.</p>
-    </Heading>
+    </>
   );
 }
 
