@@ -1,10 +1,11 @@
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 
 /**
  * A scripted model on loopback that speaks Anthropic's Messages, OpenAI's Responses and Chat Completions, and Gemini.
  * `script` gets each request's body, and gives `{ text }` or `{ tool, input }`, which may have `said` before it. It may take its time.
+ * For Claude Code and Codex, `tokens` is how full it says that the context is.
  */
 export async function mockModel(script) {
   let served = 0;
@@ -37,10 +38,7 @@ export async function mockModel(script) {
 export async function scriptedModel(steps) {
   const answers = [];
   const url = await mockModel(async (request) => {
-    const format = request.output_config?.format ?? request.text?.format;
-    const isForTitle = format?.schema.properties?.title !== undefined;
-    const isForSafetyCheck = !request.stream;
-    if (isForTitle || isForSafetyCheck) return { text: "No comment." };
+    if (isAside(request)) return { text: "No comment." };
     const answer = { askedAtMs: Date.now() };
     const step = steps[answers.length] ?? { text: "The script has ended." };
     answers.push(answer);
@@ -51,6 +49,36 @@ export async function scriptedModel(steps) {
   return { url, answers };
 }
 
+function isAside(request) {
+  const format = request.output_config?.format ?? request.text?.format;
+  const isForTitle = format?.schema.properties?.title !== undefined;
+  const isForSafetyCheck = !request.stream;
+  return isForTitle || isForSafetyCheck;
+}
+
+/**
+ * A model for several chats at once, which the test answers by hand. `next(word)` waits for a request of the chat that
+ * holds this word, and gives the function that answers it.
+ */
+export async function promptedModel() {
+  const waiting = [];
+  const url = await mockModel((request) => {
+    if (isAside(request)) return { text: "No comment." };
+    const history = JSON.stringify(request.messages ?? request.input);
+    return new Promise((answer) => waiting.push({ history, answer }));
+  });
+  const next = (word) =>
+    vi.waitFor(
+      () => {
+        const index = waiting.findIndex(({ history }) => history.includes(word));
+        if (index < 0) throw new Error(`The model has had no request with "${word}".`);
+        return waiting.splice(index, 1)[0].answer;
+      },
+      { timeout: 60_000 },
+    );
+  return { url, next };
+}
+
 /** A promise that holds the model's answer back until the test opens it. */
 export function gate() {
   let open = null;
@@ -58,8 +86,8 @@ export function gate() {
   return { open, opened };
 }
 
-function anthropic({ text, tool, input, said }, id, model) {
-  const usage = { input_tokens: 10, output_tokens: 10 };
+function anthropic({ text, tool, input, said, tokens = 10 }, id, model) {
+  const usage = { input_tokens: tokens, output_tokens: 10 };
   const words = said ?? text;
   const blocks = [
     words && [
@@ -83,15 +111,20 @@ function anthropic({ text, tool, input, said }, id, model) {
   ];
 }
 
-/** A call's `input` is source text, as Codex's `exec` tool takes it. */
-function openAi({ text, tool, input }, id) {
+/** A call's `input` is source text for Codex's `exec` tool, and an object for any other. */
+function openAi({ text, tool, input, tokens = 10 }, id) {
+  const usage = { input_tokens: tokens, output_tokens: 10, total_tokens: tokens + 10 };
+  const call =
+    typeof input === "string"
+      ? { type: "custom_tool_call", input }
+      : { type: "function_call", arguments: JSON.stringify(input) };
   const item = tool
-    ? { type: "custom_tool_call", id, call_id: `call_${id}`, name: tool, input }
+    ? { ...call, id, call_id: `call_${id}`, name: tool }
     : { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
   return [
     { type: "response.created", response: { id } },
     { type: "response.output_item.done", item },
-    { type: "response.completed", response: { id, usage: { input_tokens: 10, output_tokens: 10, total_tokens: 20 } } },
+    { type: "response.completed", response: { id, usage } },
   ];
 }
 

@@ -3,8 +3,9 @@ import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
 import { launch, liveMachine, PATIENCE } from "./clients.js";
-import { mockModel } from "./mock-model.js";
+import { gate, mockModel } from "./mock-model.js";
 import { CLIENTS, PROMPT, shellCall } from "./other-clients.js";
+import { killProcesses } from "./processes.js";
 
 /** Runs one turn with one command. It gives the time from the model's first request to its last answer. */
 async function runTurn(home, { prepare }, { afterPreparing = async () => {}, beforeReplying }) {
@@ -63,16 +64,35 @@ describe.each(CLIENTS)("$name", (agent) => {
       async beforeReplying() {
         await vi.waitFor(async () => {
           const { chats } = await home.json("watch --once");
-          expect(chats).toMatchObject([{ source: agent.source, project: "work", state: "working" }]);
+          expect(chats).toMatchObject([{ source: agent.source, project: "work", state: "working", alive: true }]);
           chat = chats[0].chat;
         }, PATIENCE);
         await recordSays("working");
       },
     });
     await recordSays("ready");
+    // Its process has ended, as it should.
+    await vi.waitFor(
+      async () => expect((await home.json("watch --once")).chats).not.toMatchObject([{ reason: "crashed" }]),
+      PATIENCE,
+    );
     const { sources, hook_log } = await home.json("doctor");
     expect(sources.filter(({ chats }) => chats > 0)).toMatchObject([{ source: agent.source, chats: 1 }]);
     expect(hook_log.lines).toEqual([]);
+  });
+
+  test("after setup, a kill in a turn shows as a crash", async () => {
+    const home = liveMachine();
+    home.write(`${agent.folder}/keep`, "");
+    const url = await mockModel((request) => (shellCall(request, "true") ? gate().opened : { text: "A title" }));
+    const { command, variables } = await agent.prepare(home, url);
+    await home.text("setup --yes");
+    launch(home, command[0], command.slice(1), variables).stdin.end();
+    const boardShows = (row) =>
+      vi.waitFor(async () => expect((await home.json("watch --once")).chats).toMatchObject([row]), PATIENCE);
+    await boardShows({ source: agent.source, state: "working", alive: true });
+    await killProcesses(home);
+    await boardShows({ state: "ready", reason: "crashed" });
   });
 
   test("its calls still run once nem is gone", async () => {

@@ -14,7 +14,9 @@ async function tmux(home, ...args) {
 export async function openTerminal(home, command, variables = {}) {
   const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
   const session = ["new-session", "-d", "-x", "160", "-y", "60", "-P", "-F", "#{pane_id}"];
-  const pane = await tmux(home, ...session, "env", ...assignments, ...command);
+  // A server whose last window is closed would end, and the next would give the same ids to its panes.
+  const stays = ["start-server", ";", "set-option", "-s", "exit-empty", "off", ";"];
+  const pane = await tmux(home, ...stays, ...session, "env", ...assignments, ...command);
   const screen = () => tmux(home, "capture-pane", "-p", "-t", pane);
   const press = (...keys) => tmux(home, "send-keys", "-t", pane, ...keys);
   const shows = (pattern) => vi.waitFor(async () => expect(await screen()).toMatch(pattern), PATIENCE);
@@ -23,6 +25,8 @@ export async function openTerminal(home, command, variables = {}) {
     screen,
     press,
     shows,
+    /** Closes the window, as a person does who has had enough of it. */
+    close: () => tmux(home, "kill-pane", "-t", pane),
     /** Waits until the turn that gave this output is over. Both clients then say how long they worked. */
     finishes: (output) => shows(new RegExp(`${output}[^]* for \\d+(?:m \\d+)?s`)),
     /** Types a line and sends it. It gives the time just before it was sent. */
@@ -41,7 +45,7 @@ export async function openTerminal(home, command, variables = {}) {
 
 export async function openClaude(home, url, args = []) {
   const terminal = await openTerminal(home, [CLAUDE, ...args], claudeVariables(home, url));
-  await terminal.shows(/shift\+tab to cycle|for shortcuts/);
+  await terminal.shows(/ mode on|for shortcuts/);
   return terminal;
 }
 
@@ -54,6 +58,6 @@ export async function openCodex(home, { args = [], trustsHooks = false } = {}) {
     await terminal.shows(/› \d\. Trust all/);
     await terminal.press("Enter");
   }
-  await terminal.shows(/gpt-.* · ~\/work/i);
+  await terminal.shows(/gpt-.* · ~\/work|Would you like to run/i);
   return terminal;
 }

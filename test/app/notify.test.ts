@@ -3,7 +3,7 @@ import { readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { sendNotices } from "../../src/app/notify/notify.js";
+import { NoticeSender, sendNotices } from "../../src/app/notify/notify.js";
 import { notifyByCommand } from "../../src/platform/notify.js";
 import { hook, second } from "../support/board.js";
 import { headless } from "../support/headless-runs.js";
@@ -140,6 +140,27 @@ test("a command that delivers and is then slow does not deliver again", async ()
   await sendNotices(host, [destination], [notice]);
   expect(readFileSync(log, "utf8")).toBe("told\n");
   expect(warnings).toEqual([expect.stringContaining("may not have arrived")]);
+});
+
+test("a follower tells of a crash only once it has stood, since a good end may be on its way", async () => {
+  const home = machine();
+  const sent = [];
+  const send = async ({ chat }) => {
+    sent.push(chat);
+    return { outcome: "sent" };
+  };
+  const crash = (chat) => ({ key: chat, kind: "killed", chat, project: null, message: "", holdMs: 3000 });
+  const sender = new NoticeSender(home.host());
+  for (const [seconds, chats] of [
+    [0, ["ended", "crashed"]],
+    [2, ["ended", "crashed"]],
+    [3, ["crashed"]],
+  ]) {
+    expect(sent).toEqual([]);
+    sender.update([{ setting: "notify_command", send }], chats.map(crash), second(seconds));
+    await sender.finish();
+  }
+  expect(sent).toEqual(["crashed"]);
 });
 
 describe("notify_url", () => {

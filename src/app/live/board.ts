@@ -183,7 +183,7 @@ function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | 
     phase,
     ...timeLeft(status, nowMs),
     unusual,
-    alive: status.isAlive || (reason === "crashed" ? false : null),
+    alive: reason === "crashed" ? false : status.isAlive || null,
     file: written?.file ?? null,
   };
 }

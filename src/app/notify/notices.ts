@@ -24,6 +24,8 @@ export type Notice = Message & {
   readonly key: string;
   /** A follower that stays holds it until then, since it may prove needless or untrue. */
   readonly notBeforeMs?: number;
+  /** Such a follower also holds it for this long after it first sees it. */
+  readonly holdMs?: number;
   /** Its only ground is that nothing was heard, which is also so while the machine sleeps. */
   readonly restsOnSilence?: boolean;
 };
@@ -33,6 +35,8 @@ export const PASSING_KINDS: ReadonlySet<string> = new Set(["needs-input", "done"
 
 /** Whoever is at the keyboard answers within this, and needs no notice. */
 const REQUEST_STANDS_MS = 5 * SECOND_MS;
+/** A process that ends well can be gone a moment before its last hook or record has been read. */
+const CRASH_STANDS_MS = 3 * SECOND_MS;
 const DONE_IS_NEWS_MS = 10 * MINUTE_MS;
 /** How long to wait for the agent to confirm that a turn is over. Another's Stop hook may still send it back to work. */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
@@ -104,7 +108,7 @@ function rowNotice(row: BoardRow, nowMs: number): Notice | undefined {
   if (reason !== "limit" && reason !== "error" && reason !== "crashed") return undefined;
   const { kind, what } = MISHAPS[reason];
   const reset = resets_at ? `, which resets in ${format(Date.parse(resets_at) - nowMs)}` : "";
-  return chatNotice(row, kind, since, what + reset);
+  return { ...chatNotice(row, kind, since, what + reset), holdMs: reason === "crashed" ? CRASH_STANDS_MS : undefined };
 }
 
 function doneNotice(row: BoardRow, liveChat: LiveChat, doneAfterMs: number, nowMs: number): Notice | undefined {
@@ -124,7 +128,10 @@ function findTypedTurn({ chat }: LiveChat): { readonly id: string; readonly star
     return latest.says === "prompt" ? { id: `${latest.atMs} 0`, startedAtMs: latest.atMs } : undefined;
   if (!turn || turn.trigger === "automatic") return undefined;
 
-  const hooked = openers.find(({ atMs }) => Math.abs(atMs - turn.startedAtMs) < SAME_MOMENT_MS);
+  const distanceMs = ({ atMs }: { readonly atMs: number }): number => Math.abs(atMs - turn.startedAtMs);
+  const hooked = openers
+    .filter((opener) => distanceMs(opener) < SAME_MOMENT_MS)
+    .sort((a, b) => distanceMs(a) - distanceMs(b))[0];
   // A turn that a Stop hook has sent back to work ends again, which is news again.
   const restarts = turn.events.filter((event) => event.kind === "note" && event.sendsBack).length;
   return { id: `${hooked?.atMs ?? turn.startedAtMs} ${restarts}`, startedAtMs: turn.startedAtMs };

@@ -89,6 +89,8 @@ type Pass = { readonly keys: string; readonly atMs: number; work?: Promise<void>
 export class NoticeSender {
   private calledAtMs: number | undefined;
   private wokeAtMs = -Infinity;
+  /** When each of the present notices was first given, by its key. */
+  private firstSeenMs = new Map<string, number>();
   private readonly passes = new Map<Destination["setting"], Pass>();
 
   constructor(private readonly host: Host) {}
@@ -98,6 +100,7 @@ export class NoticeSender {
     const nowMs = this.host.systemNow();
     if (nowMs - (this.calledAtMs ?? nowMs) > LONGEST_PAUSE_MS) this.wokeAtMs = this.host.now();
     this.calledAtMs = nowMs;
+    this.firstSeenMs = new Map(notices.map(({ key }) => [key, this.firstSeenMs.get(key) ?? asOfMs]));
 
     const due = notices.filter((notice) => this.dueAtMs(notice) <= asOfMs);
     const keys = due.map(({ key }) => key).join();
@@ -122,8 +125,9 @@ export class NoticeSender {
     await Promise.all([...this.passes.values()].map(({ work }) => work));
   }
 
-  private dueAtMs({ notBeforeMs = 0, restsOnSilence }: Notice): number {
-    return Math.max(notBeforeMs, restsOnSilence ? this.wokeAtMs + WAKING_MS : 0);
+  private dueAtMs({ key, notBeforeMs = 0, holdMs, restsOnSilence }: Notice): number {
+    const heldUntilMs = holdMs ? (this.firstSeenMs.get(key) ?? this.host.now()) + holdMs : 0;
+    return Math.max(notBeforeMs, heldUntilMs, restsOnSilence ? this.wokeAtMs + WAKING_MS : 0);
   }
 }
 

@@ -11,7 +11,7 @@ import type { Turn } from "../turns.js";
 import { LONGEST_GOAL_PAUSE_MS, USUAL_GOAL_PAUSE_MS } from "../turns.js";
 import { observe } from "./observe.js";
 import type { Observation, State } from "./state.js";
-import { NAMES_PROCESS, SAME_MOMENT_MS } from "./state.js";
+import { NAMES_PROCESS, NAMES_TERMINALS, SAME_MOMENT_MS } from "./state.js";
 
 /** What a chat's events show of its latest turn. It is plain data, so that it can be stored. */
 export type Evidence = Omit<Observation, "state" | "running"> & {
@@ -31,7 +31,7 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   readonly goesOnByMs?: number;
   /** The process that hooks last named as the chat's, and when. */
   readonly named?: { readonly process: ProcessIdentity; readonly atMs: number };
-  /** What the latest start and the latest prompt said of the terminals that may show it. */
+  /** What the latest start, prompt and stop said of the terminals that may show it. */
   readonly terminals?: readonly { readonly pids: readonly number[]; readonly atMs: number }[];
 };
 
@@ -66,10 +66,10 @@ function findNamedProcesses({ signals, turns, pending }: Chat): Pick<Evidence, "
   const prompted = pending ?? turns.at(-1);
   // That process would have told of a later prompt, so such a turn is another's.
   const isTakenOver = (prompted?.startedAtMs ?? 0) > (own.at(-1)?.atMs ?? 0) + SAME_MOMENT_MS;
-  const terminals = [
-    own.findLast(({ says }) => says === "started"),
-    own.findLast(({ says }) => says === "prompt"),
-  ].flatMap((signal) => (signal?.terminals ? { pids: signal.terminals, atMs: signal.atMs } : []));
+  const terminals = [...NAMES_TERMINALS].flatMap((kind) => {
+    const signal = own.findLast(({ says }) => says === kind);
+    return signal?.terminals ? { pids: signal.terminals, atMs: signal.atMs } : [];
+  });
   return {
     named: naming?.process && !isTakenOver ? { process: naming.process, atMs: naming.atMs } : undefined,
     terminals: terminals.length > 0 ? terminals : undefined,

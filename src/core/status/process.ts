@@ -41,9 +41,10 @@ export function isAlive(process: ProcessStatus | undefined): boolean {
 export function narrowTerminals(process: ProcessStatus, { terminals: notes = [] }: Evidence): ProcessStatus {
   if (!process.terminals) return process;
   const current = notes.filter(({ atMs }) => atMs >= (process.attachedAtMs ?? 0));
-  // A prompt that came from no terminal came from another client, such as the desktop app.
-  if (current.some(({ pids }) => pids.length === 0)) return { ...process, terminals: undefined };
-  const terminals = process.terminals.filter(({ pid }) => current.every(({ pids }) => pids.includes(pid)));
+  const isNamed = (pid: number): boolean => current.every(({ pids }) => pids.includes(pid));
+  // The chat was prompted from another client, such as the desktop app, or finished after its terminal had gone.
+  if (current[0] && !current[0].pids.some(isNamed)) return { ...process, terminals: undefined };
+  const terminals = process.terminals.filter(({ pid }) => isNamed(pid));
   const [only, ...others] = terminals;
   return { ...process, terminals, pid: others.length === 0 ? only?.pid : undefined };
 }
@@ -55,7 +56,7 @@ export function withProcess(recorded: Evidence, process: ProcessStatus | undefin
     const isOfAnother = (recorded.startedAtMs ?? recorded.sinceMs) > process.atMs + SAME_MOMENT_MS;
     return isOfAnother && process.status !== "open" ? recorded : afterExit(recorded);
   }
-  return process.status === "open" ? withOpenChat(recorded, process) : withOwnWord(recorded, process);
+  return process.status === "open" ? withOpenChat(recorded, process, nowMs) : withOwnWord(recorded, process);
 }
 
 function stop(recorded: Evidence): Evidence {
@@ -78,8 +79,11 @@ function goOnAt(recorded: Evidence, atMs: number): Evidence {
   return { ...recorded, state: "working", reason: null, sinceMs: recorded.startedAtMs ?? atMs, lastMs };
 }
 
+/** A chat that was left is let go of after a minute. One that is still open after this was only looked away from. */
+const LEFT_FOR_MS = 90_000;
+
 /** For a process that has the chat open, and says no more. */
-function withOpenChat(recorded: Evidence, { atMs, terminals, hasAnswers }: ProcessStatus): Evidence {
+function withOpenChat(recorded: Evidence, { atMs, terminals, hasAnswers }: ProcessStatus, nowMs: number): Evidence {
   let seen = recorded;
   // A turn from before the process took the chat up died with the one before.
   if (atMs > recorded.lastMs && recorded.state !== "ready") seen = interruptAt(recorded, atMs);
@@ -87,7 +91,9 @@ function withOpenChat(recorded: Evidence, { atMs, terminals, hasAnswers }: Proce
   if (!terminals) return seen;
   // A server works on with no terminal, but nobody can answer it until the chat is resumed.
   if (terminals.length === 0) return isBusyState(seen.state) ? seen : afterExit(seen);
-  const isLeft = seen.state === "ready" && terminals.every(({ leftAtMs = 0 }) => leftAtMs > seen.sinceMs);
+  const isLeft =
+    seen.state === "ready" &&
+    terminals.every(({ leftAtMs = 0 }) => leftAtMs > Math.max(seen.sinceMs, nowMs - LEFT_FOR_MS));
   return isLeft ? afterExit(seen) : seen;
 }
 

@@ -51,6 +51,9 @@ export type Requests = {
 /** The signals with which a process may take a chat up. A hook notes the agent's process in these. */
 export const NAMES_PROCESS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "wake"]);
 
+/** The signals in which a shared server's hook notes the terminals that may show the chat. */
+export const NAMES_TERMINALS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "stopped"]);
+
 /** What one witness, the transcript or the hooks, last showed of a chat. */
 export type Observation = {
   readonly state: State;

@@ -112,7 +112,7 @@ export function findTerminalIds(home: string, chat: string, typedSinceMs: number
   return typedIn.length > 0 ? typedIn : pids;
 }
 
-function readModifiedMs(path: string): number | undefined {
+export function readModifiedMs(path: string): number | undefined {
   try {
     return Math.floor(statSync(path).mtimeMs);
   } catch {

@@ -1,4 +1,6 @@
 import { text } from "../../core/fields.js";
+import { NAMES_TERMINALS } from "../../core/status/state.js";
+import { findCaller } from "../../platform/processes.js";
 import { sideText } from "../../platform/side-file.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
 import type { Hooks } from "../source.js";
@@ -14,25 +16,35 @@ const HEADER_BYTES = 8 * 1024;
 /** From a chat's first prompt to its first hook, Codex may wait this long for its MCP servers. */
 const LONGEST_START_MS = 30_000;
 
+const PROGRAM = /(?:^|\/)codex(?:-(?:x86_64|aarch64)[\w-]*)?$/;
+
 export const hooks: Hooks = {
   source: "codex",
   claims: (payload) =>
     isHookPayload(payload) && ("turn_id" in payload || /rollout-[^\\/]*$/.test(text(payload.transcript_path))),
-  program: /(?:^|\/)codex(?:-(?:x86_64|aarch64)[\w-]*)?$/,
+  program: PROGRAM,
   read(payload, environment, atMs) {
     const call = readHookPayload(payload, QUESTION_TOOLS);
     if (!call) return null;
-    // Only the rollout's header tells `codex exec` from the rest.
+    // The rollout's header tells how the chat began.
     const source = /"source": ?"(\w+)"/.exec(sideText(call.transcript ?? "", HEADER_BYTES))?.[1];
     // Codex's daemon signs its rollouts as the editor does. A chat that it only resumed shows it by the daemon's PATH.
     const isFromDaemon = /[\\/]app-server-daemon[\\/]/.test(environment.variables.PATH ?? "");
-    const isFromSharedServer = source === "vscode" || isFromDaemon;
-    const isAttended = isFromSharedServer || (source === undefined ? undefined : source === "cli");
+    const isExec = isRunByExec();
+    const isFromSharedServer = !isExec && (source === "vscode" || isFromDaemon);
+    const beganAttended = source === undefined ? undefined : source === "cli";
+    const isAttended = !isExec && (isFromSharedServer || beganAttended);
     const { says, agent } = call.signal;
-    const isTyped = isFromDaemon && agent === undefined && (says === "started" || says === "prompt");
+    const namesTerminals = isFromDaemon && agent === undefined && NAMES_TERMINALS.has(says);
     // A chat starts at its first prompt, just after it is typed. A later prompt may have waited in a queue.
     const typedSinceMs = says === "started" ? atMs - LONGEST_START_MS : 0;
-    const terminals = isTyped ? findTerminalIds(codexHome(environment), call.chat, typedSinceMs) : undefined;
+    const terminals = namesTerminals ? findTerminalIds(codexHome(environment), call.chat, typedSinceMs) : undefined;
     return { ...call, signal: { ...call.signal, terminals }, isAttended, isFromSharedServer };
   },
 };
+
+/** `codex exec` may have resumed a chat that a terminal began, or keep no rollout. Only Linux tells. */
+function isRunByExec(): boolean {
+  const [program = "", ...args] = findCaller()?.words ?? [];
+  return PROGRAM.test(program) && args.some((word) => word === "exec" || word === "e");
+}

@@ -1,6 +1,6 @@
 /** What Codex's locks and processes show of each chat: that it is open, left, gone, or has been given its permission. */
 
-import { existsSync, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { ProcessStatus, Terminal } from "../../core/status/process.js";
 import type { Requests } from "../../core/status/state.js";
@@ -18,7 +18,15 @@ import {
 } from "../../platform/processes.js";
 import { sidePaths } from "../../platform/side-file.js";
 import type { Client, Lock, Traces } from "./clients.js";
-import { ATTACHMENTS_FOLDER, findLockedChat, findTerminals, LOCKS_FOLDER, listClients, readTraces } from "./clients.js";
+import {
+  ATTACHMENTS_FOLDER,
+  findLockedChat,
+  findTerminals,
+  LOCKS_FOLDER,
+  listClients,
+  readModifiedMs,
+  readTraces,
+} from "./clients.js";
 import { codexHome } from "./home.js";
 
 type Scan = {
@@ -34,11 +42,11 @@ let lastScan: Scan | undefined;
 
 export function listOpenChats(environment: Environment): ReadonlyMap<string, ProcessStatus> {
   const home = codexHome(environment);
-  const locksFolder = statSync(join(home, LOCKS_FOLDER), { throwIfNoEntry: false });
+  const lockedAtMs = readModifiedMs(join(home, LOCKS_FOLDER));
   // Older clients keep no locks.
-  if (!locksFolder) return new Map();
+  if (lockedAtMs === undefined) return new Map();
   const traces = readTraces(home);
-  const fingerprint = JSON.stringify([home, locksFolder.mtimeMs, traces]);
+  const fingerprint = JSON.stringify([home, lockedAtMs, traces]);
   if (lastScan?.fingerprint !== fingerprint || isOutdated(lastScan)) lastScan = scan(home, traces, fingerprint);
   return lastScan.statuses;
 }
@@ -102,12 +110,14 @@ function describeHolder(
 /** A command opens a chat this soon after it is typed. */
 const COMMAND_DELAY_MS = 5000;
 
-/** The terminal that left its chat for this one, as on `/clear`, if it can have been no other. */
+/** The terminal that left its chat for this one, as on `/clear`, if only one was typed in. */
 function findMove({ attachedAtMs = 0 }: Lock, traces: Traces, clients: readonly Client[]): Terminal | undefined {
   const { terminals, isFirst } = findTerminals(attachedAtMs, traces, clients);
   const isRunning = (startedAtMs: number): boolean => clients.some((client) => client.startedAtMs === startedAtMs);
+  const previousMs = Math.max(...traces.locks.map((lock) => lock.attachedAtMs ?? 0).filter((ms) => ms < attachedAtMs));
+  // It could also be the first chat of a terminal that has gone since, with or without removing its folder.
   const mayBeOfClosedTerminal =
-    traces.lastStartOrExitMs > attachedAtMs || traces.starts.some(({ atMs }) => !isRunning(atMs));
+    traces.lastStartOrExitMs > attachedAtMs || traces.starts.some(({ atMs }) => atMs > previousMs && !isRunning(atMs));
   if (isFirst || mayBeOfClosedTerminal) return undefined;
   const [typedIn, ...others] = terminals.filter(({ pid }) => mayHaveHadInput(pid, attachedAtMs - COMMAND_DELAY_MS));
   return typedIn && others.length === 0 ? { pid: typedIn.pid, leftAtMs: attachedAtMs } : undefined;

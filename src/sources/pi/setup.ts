@@ -23,6 +23,9 @@ export default function (pi) {
     if (stopReason !== "error") say(stopReason === "aborted" ? "Interrupt" : "Stop", context);
   });
   on("agent_settled", (_, context) => stopReason === "error" && say("StopFailure", context));
+  on("session_before_compact", (_, context) => say("PreCompact", context));
+  on("session_compact", (_, context) => say("PostCompact", context));
+  on("session_compact_failed", (_, context) => say("PostCompact", context));
   on("session_shutdown", ({ reason }, context) => reason === "reload" || say("SessionEnd", context));
 }
 `;
