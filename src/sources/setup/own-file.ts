@@ -38,6 +38,7 @@ const WRITTEN_TEXTS: ReadonlySet<number> = new Set([
   231829390903174, // The empty skill
   182888883233847, // pi's extension of 0.2, with no command
   228064989253080, // OpenCode's plugin of 0.2, with no command
+  179615430862137, // pi's extension that tells of compactions, with no command
 ]);
 
 /** Line endings do not count, since git may change them. */
