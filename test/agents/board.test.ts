@@ -159,6 +159,7 @@ test("of two Codex terminals, `/new` in one and closing it leave the other's cha
   const answer = await third.prompt("Work on");
   await third.terminal.close();
   await third.shows({ state: "working", pane: null });
+  await sleep(1000);
   answer({ text: "Nobody is looking." });
   await third.shows({ state: "ready", reason: "done", pane: null });
   await third.tells("done");

@@ -78,7 +78,13 @@ export async function openDesk({ hasHooks = true } = {}) {
   home.write("nem/config.json", JSON.stringify({ notify_command, notify_done_after: "1s" }));
   home.write(NOTICES, "");
 
-  const readBoard = async () => (await home.json("watch --once")).chats;
+  // These commands run in the test's process, where one that waits for the store would block the one that holds it.
+  let lastLook = Promise.resolve();
+  async function readBoard() {
+    const look = () => home.json("watch --once");
+    lastLook = lastLook.then(look, look);
+    return (await lastLook).chats;
+  }
   const readNotices = () =>
     read(home, NOTICES)
       .split("\n")

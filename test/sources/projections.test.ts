@@ -36,6 +36,7 @@ test("no source reads a field that it has not asked for", () => {
       .call(1, "write_stdin", { session_id: 4 })
       .result(1)
       .abort(1)
+      .summarize(1)
       .begin(1, null)
       .typedShellEnds(1)
       .end(0)

@@ -10,6 +10,7 @@ const WINDOW = whole("used_percent window_minutes resets_at resets_in_seconds");
 const projecting = (output: true | number): Projection => ({
   timestamp: true,
   type: new RecordFilter("unless", ["compacted"]),
+  metadata: whole("compaction_output"),
   payload: {
     type: new RecordFilter("unless", "agent_message agent_reasoning exec_command_end patch_apply_end".split(" ")),
     ...whole("id turn_id started_at error message thread_name phase name call_id arguments"),

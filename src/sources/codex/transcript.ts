@@ -26,6 +26,8 @@ export const transcript: Format = {
       else if (isUntimedHeader(record)) readHeader(record, file);
       return;
     }
+    // A summary is no reply. One that is made before a prompt is recorded would pass its turn off as automatic.
+    if (fields(record.metadata).compaction_output === true) return;
     const rollout = new Rollout(file, time(record.timestamp));
     if (record.type === "event_msg") readEvent(payload, rollout);
     else if (record.type === "response_item") readItem(payload, rollout);

@@ -388,6 +388,16 @@ describe("a compaction is busy", () => {
     expect(await reasons(home, 31)).toEqual(["working null"]);
   });
 
+  test("before a prompt of Codex is recorded, and its turn is still a typed one", async () => {
+    const chat = finished().begin(10, "user").summarize(20);
+    const home = machine(chat);
+    expect(await reasons(home, 36)).toEqual(["working null"]);
+    expect(await home.save(chat.said(1, "go on").reply(9)).at(second(60)).turns()).toEqual([
+      "prompt done 5",
+      "prompt done 30",
+    ]);
+  });
+
   test("in Codex, by its rollout alone", async () => {
     expect(await reasons(machine(finished().begin(10)), 20)).toEqual(["working null"]);
   });
