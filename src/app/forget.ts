@@ -140,11 +140,6 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
     rmSync(file, { force: true });
   for (const chat of chats) rmSync(lastSaidPath(dataFolder, chat), { force: true });
 
-  const names = unwanted.projects.map((path) => lastSegments(path));
-  dropNotices(dataFolder, ({ chat, project }) =>
-    chat === null ? names.includes(lastSegments(project ?? "")) : chats.has(chat),
-  );
-
   const { withholdings } = await findVisitsOf(store.db, unwanted);
   const unclean: string[] = [];
   for (const name of readdirSync(dataFolder).filter((file) => file.startsWith(`${STORE_FILE}.`))) {
@@ -157,6 +152,11 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   await followConfig(store);
   // Reports that came meanwhile are refused now, and leave the spool.
   await ingestSpool(store);
+  // A follower that has not seen the erasure yet may have written these again meanwhile, so they go last.
+  const names = unwanted.projects.map((path) => lastSegments(path));
+  dropNotices(dataFolder, ({ chat, project }) =>
+    chat === null ? names.includes(lastSegments(project ?? "")) : chats.has(chat),
+  );
   rmSync(followerFile(dataFolder, "statuses"), { force: true });
   dropFailures(dataFolder, mentionPattern([...unwanted.chats, ...unwanted.projects]));
   return (await scrubIfNeeded(db)) ? unclean : [...unclean, join(dataFolder, `${STORE_FILE}-wal`)];

@@ -145,10 +145,13 @@ function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
   };
 }
 
-/** The files in which undo has left nem's command, since it could not be taken out of the user's. */
+/** What outlasts an undo: nem's command inside one of the user's, and the hooks that a running agent has loaded. */
 function leftoverNotes(plan: Plan): string[] {
   const paths = [...plan.outcomes].flatMap(([path, text]) => (mentionsOwnCommand(text ?? "") ? path : []));
-  return paths.map((path) => `${path} still names nem inside a command of your own. Take it out by hand.`);
+  const notes = paths.map((path) => `${path} still names nem inside a command of your own. Take it out by hand.`);
+  return plan.changes.length > 0
+    ? [...notes, "An agent that is open may keep nem's hooks until you restart it."]
+    : notes;
 }
 
 /** What to say of a path that may not last. */

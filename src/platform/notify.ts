@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import type { Environment } from "./environment.js";
 import { causeOf, codeOf } from "./errors.js";
 
-/** How a try went. A program that was still running when its time was up may well have delivered, so it is `unsure`. */
+/** How a try went. A program or a server that had the notice when its time was up may well have delivered, so it is `unsure`. */
 export type Delivery =
   | { readonly outcome: "sent"; readonly problem?: undefined }
   | { readonly outcome: "failed" | "unsure"; readonly problem: string };
@@ -42,7 +42,11 @@ export function notifyByCommand(
     });
     const timer = setTimeout(() => {
       resolve({ outcome: "unsure", problem: `${program} was ended after ${timeoutMs / 1000} s` });
-      if (child.pid !== undefined) process.kill(hasGroup ? -child.pid : child.pid, "SIGKILL");
+      try {
+        if (child.pid !== undefined) process.kill(hasGroup ? -child.pid : child.pid, "SIGKILL");
+      } catch {
+        // It has just ended, or runs as another user. Either way its time is no longer waited for.
+      }
     }, timeoutMs);
     child.on("close", () => clearTimeout(timer));
     child.on("error", reject);
@@ -61,6 +65,7 @@ export async function postJson(address: string, body: unknown, headers: Record<s
   const url = new URL(address);
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");
   const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
+  let isWritten = false;
   try {
     const status = await new Promise<number>((resolve, reject) => {
       const options = {
@@ -71,12 +76,15 @@ export async function postJson(address: string, body: unknown, headers: Record<s
       };
       request(url, options, (response) => resolve(response.destroy().statusCode ?? 0))
         .on("error", reject)
-        .end(JSON.stringify(body));
+        .end(JSON.stringify(body), () => {
+          isWritten = true;
+        });
     });
     return status >= 200 && status < 300
       ? SENT
       : { outcome: "failed", problem: `${url.host} answered with status ${status}` };
   } catch (error) {
+    if (signal.aborted && isWritten) return { outcome: "unsure", problem: `${url.host} took it, and gave no answer` };
     const cause = signal.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : codeOf(error) || "the request failed";
     return { outcome: "failed", problem: `cannot reach ${url.host}: ${cause}` };
   }

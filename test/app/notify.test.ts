@@ -95,6 +95,20 @@ describe("a turn that ends", () => {
 
   test.each([
     ["is told if it was long", claude().turn(0, 180), { notify_done_after: "2m" }, 200, ["done"]],
+    [
+      "is told after a short queued prompt",
+      claude().turn(0, 180).turn(0.1, 5),
+      { notify_done_after: "2m" },
+      200,
+      ["done"],
+    ],
+    [
+      "is not for a short turn after a long one",
+      claude().turn(0, 180).turn(8, 5),
+      { notify_done_after: "2m" },
+      200,
+      [],
+    ],
     ["is not if it was short", claude().turn(0, 100), { notify_done_after: "2m" }, 200, []],
     ["is not after 10 minutes", claude().turn(0, 180), { notify_done_after: "2m" }, 800, []],
     ["is not after a new prompt", claude().turn(0, 180).prompt(5), { notify_done_after: "2m" }, 200, []],
@@ -245,4 +259,61 @@ describe("notify_url", () => {
         `The test message to notify_url (http://${host}/…) failed: cannot reach ${host}: ECONNREFUSED.\n`,
     });
   });
+});
+
+test("a limit is told once, although its record comes after its hook", async () => {
+  const chat = claude().prompt(0);
+  const home = machine(chat);
+  const told = listenIn(home);
+  await hook(home, chat, 1.3, "StopFailure", { error: "rate_limit" });
+  await look(home.save(atLimit(chat)), 5);
+  expect(told()).toMatchObject([{ kind: "limit" }]);
+});
+
+test.each([
+  [
+    "a stall of a project that is excluded",
+    headless().call(1, "Bash").exit(1, 1),
+    (home) => home.text("config exclude /code/api"),
+  ],
+  [
+    "a stall of a project that is forgotten",
+    headless().call(1, "Bash").exit(1, 1),
+    (home) => home.text("forget api --yes"),
+  ],
+  ["a limit that the chat has got over", atLimit(claude().prompt(0)), (home, chat) => home.save(chat.prompt(65))],
+])("%s is not told late", async (_, chat, change) => {
+  const home = machine(chat);
+  const told = listenIn(home);
+  const down = home.write("down", "");
+  expect((await look(home, 60)).stderr).toContain("will be tried again");
+  await change(home, chat);
+  rmSync(down);
+  await look(home, 70);
+  expect(told()).toEqual([]);
+});
+
+test("a request that is answered while it waits behind a slow one is not told", async () => {
+  const home = machine();
+  home.write("nem/config.json", "{}");
+  const sent = [];
+  const [first, second] = ["first", "second"].map((key) => ({
+    key,
+    kind: "needs-input",
+    message: key,
+    isPassing: true,
+  }));
+  const sender = new NoticeSender(home.host());
+  const slow = {
+    setting: "notify_command",
+    async send({ message }) {
+      await Promise.resolve();
+      sent.push(message);
+      sender.update([slow], [], 0);
+      return { outcome: "sent" };
+    },
+  };
+  sender.update([slow], [first, second], 0);
+  await sender.finish();
+  expect(sent).toEqual(["first"]);
 });

@@ -17,7 +17,7 @@ import type { Host } from "../host.js";
 import { hasSpooled } from "../ingest/spool.js";
 import { sync } from "../ingest/sync.js";
 import { listDestinations } from "../notify/destinations.js";
-import { NoticeSender, tellFailure } from "../notify/notify.js";
+import { failureNotice, NoticeSender } from "../notify/notify.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
 import { failureOf, openStore } from "../store.js";
 import { processesOn, progressOf } from "./chat-progress.js";
@@ -97,7 +97,7 @@ class BackgroundFollower {
   /** When the wake file had last been touched as the latest round began. */
   private wakeSeenMs = 0;
   private activeAtMs: number;
-  private failure: { readonly sinceMs: number; logged?: string; isTold?: boolean } | undefined;
+  private failure: { readonly sinceMs: number; logged?: string } | undefined;
   private chores: ChildProcess | undefined;
   private choresAtMs = 0;
   private pause = new AbortController();
@@ -179,7 +179,7 @@ class BackgroundFollower {
       this.failure = undefined;
     } catch (error) {
       if (error instanceof NewerStore) throw error;
-      if (!(error instanceof RebuildNeeded)) await this.noteFailure(error, nowMs);
+      if (!(error instanceof RebuildNeeded)) this.noteFailure(error, nowMs);
     }
     const isAtRestWithChores = nowMs - this.activeAtMs > AT_REST_MS.chores && this.choresAtMs < this.activeAtMs;
     if (follower.hasBacklog || (isAtRestWithChores && !this.failure)) this.startChores();
@@ -227,7 +227,8 @@ class BackgroundFollower {
   }
 
   /** Someone who relies on notices must hear that none can come. */
-  private async noteFailure(error: unknown, nowMs: number): Promise<void> {
+  private noteFailure(error: unknown, nowMs: number): void {
+    const { host } = this;
     if (!this.holdsClaim()) return;
     const problem = failureOf(error, this.host)?.message ?? causeOf(error);
     this.failure ??= { sinceMs: nowMs };
@@ -236,10 +237,11 @@ class BackgroundFollower {
       logFailure(this.host, "follower", problem);
       this.failure.logged = problem;
     }
-    if (lastedMs >= FAILING_MS.told && !this.chores && !this.failure.isTold) {
-      this.failure.isTold = true;
-      await tellFailure(this.host, "in the background", problem);
-    }
+    // With no round to go by, the hooks' wakes are the only sign that chats are at work.
+    this.activeAtMs = Math.max(this.activeAtMs, modifiedAtMs(followerFile(host.dataFolder, "wake")));
+    const isTold = lastedMs >= FAILING_MS.told && !this.chores;
+    const notices = isTold ? [{ ...failureNotice(host, "in the background", problem), isPassing: true as const }] : [];
+    this.sender.update(listDestinations(salvageConfig(host.dataFolder, host.home).config), notices, nowMs);
   }
 
   private startChores(): void {

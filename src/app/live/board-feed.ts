@@ -1,6 +1,7 @@
 import { isBusy } from "../../store/open.js";
 import type { Host } from "../host.js";
 import { listNotices, type Notice } from "../notify/notices.js";
+import { dropHiddenNotices } from "../notify/notify.js";
 import type { ScopeValues } from "../scope/options.js";
 import type { Answer } from "../scope/report.js";
 import { answerOf } from "../scope/report.js";
@@ -17,6 +18,7 @@ const FORECAST_EVERY_MS = 15_000;
 export type BoardWithNotices = Answer<Board> & { readonly notices: readonly Notice[] };
 
 export async function readBoard(scope: Scope): Promise<BoardWithNotices> {
+  dropHiddenNotices(scope);
   const liveChats = await listLiveChats(scope);
   const board = await buildBoard(scope, liveChats);
   return { ...(await answerOf(scope, board)), notices: listNotices(board, liveChats, scope) };

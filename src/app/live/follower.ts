@@ -27,8 +27,8 @@ import { processesOn } from "./chat-progress.js";
 /** A search for new chats looks at every file. It takes at most this share of the time, or more after a file has changed. */
 const SEARCH_SHARE = { quiet: 1 / 1000, afterChange: 1 / 10 };
 
-/** What takes about a third of a second: to read this much of new transcripts, or to rebuild a store of this size. */
-const HURRIED_LIMITS = { newBytes: 16 * 2 ** 20, storeBytes: 2 * 2 ** 20 };
+/** Reading this much of new transcripts takes a third of a second, and rebuilding a store of this size about one. */
+const HURRIED_LIMITS = { newBytes: 16 * 2 ** 20, storeBytes: 8 * 2 ** 20 };
 
 /** How long a write waits for another program's lock, where waiting would hold up the whole process. */
 const SHORT_PATIENCE_MS = 300;
@@ -157,7 +157,7 @@ export class Follower {
     const isLarge = (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > HURRIED_LIMITS.storeBytes;
     if (isHurried && isLarge && (await isOutdated(path, (db) => isDerivationCurrent(db, withDefaults(config.caps))))) {
       this.hasBacklog = true;
-      throw new RebuildNeeded("the store must be rebuilt first, which any nem report does");
+      throw new RebuildNeeded("the store must be rebuilt first. Run `nem doctor` once.");
     }
     const store = await openStore(this.host, config, { patienceMs: SHORT_PATIENCE_MS, createsFolder });
     this.open = { store, fileId: this.identifyStore(), counter: "" };

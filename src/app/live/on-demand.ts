@@ -5,12 +5,12 @@ import { loadConfig } from "../config-file.js";
 import type { Host } from "../host.js";
 import { placesOf } from "../ingest/places.js";
 import { listDestinations } from "../notify/destinations.js";
-import { sendNotices } from "../notify/notify.js";
+import { sendNotices, tellFailure } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
 import { agentNote } from "./agent-note.js";
 import { logFailure } from "./failure-log.js";
-import { Follower, type FollowerOptions } from "./follower.js";
+import { Follower, type FollowerOptions, RebuildNeeded } from "./follower.js";
 import { findLiveStatus, listLiveChats } from "./live-chats.js";
 import { listShownStatuses, makeRound } from "./round.js";
 import type { ShownStatus } from "./saved-statuses.js";
@@ -20,6 +20,10 @@ export async function runRoundForHook(host: Host, { searches }: { readonly searc
   clearSetupLeftovers(host);
   const done = await withCurrentScope(host, { isHurried: true, searches }, async (scope) => {
     return { ...(await makeRound(scope, { withWindows: true })), config: scope.store.config };
+  }).catch(async (error) => {
+    // The rebuild would outlast the hook's time limit, and until somebody runs it no notice can come.
+    if (error instanceof RebuildNeeded) await tellFailure(host, "hook", error.message);
+    throw error;
   });
   if (!done) return;
   const logged = { ...host, warn: (problem: string) => logFailure(host, "hook", problem) };

@@ -4,6 +4,7 @@ import { chatRecordPath, keepRecord, readKeptState } from "../eta/record.js";
 import type { Host } from "../host.js";
 import { listDestinations } from "../notify/destinations.js";
 import { listNotices, type Notice } from "../notify/notices.js";
+import { dropHiddenNotices } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { buildBoard } from "./board.js";
 import { statusAsRecord, timeLeft } from "./chat-progress.js";
@@ -14,6 +15,7 @@ export type Round = { readonly liveChats: readonly LiveChat[]; readonly notices:
 
 /** `withWindows` is false while the history is only partly read, since no forecast may rest on a part. */
 export async function makeRound(scope: Scope, { withWindows }: { readonly withWindows: boolean }): Promise<Round> {
+  dropHiddenNotices(scope);
   const liveChats = await listLiveChats(scope, { withWindows });
   for (const liveChat of liveChats) updateRecord(scope.host, liveChat);
   // The board's stalls take as long as all the rest, and only notices need them.

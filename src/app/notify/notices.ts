@@ -2,6 +2,7 @@
 
 import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
+import type { Turn } from "../../core/turns.js";
 import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
 import { sourceNamed } from "../../sources/index.js";
 import { DEFAULT_DONE_AFTER_MS } from "../config.js";
@@ -28,15 +29,16 @@ export type Notice = Message & {
   readonly holdMs?: number;
   /** Its only ground is that nothing was heard, which is also so while the machine sleeps. */
   readonly restsOnSilence?: boolean;
+  /** It tells of a state that passes. If it could not be sent, it is dropped once it is no longer among the notices. */
+  readonly isPassing?: true;
 };
-
-/** These tell of a state that passes. One that could not be sent is dropped once it is no longer among the notices. */
-export const PASSING_KINDS: ReadonlySet<string> = new Set(["needs-input", "done", "quota", "silent"]);
 
 /** Whoever is at the keyboard answers within this, and needs no notice. */
 const REQUEST_STANDS_MS = 5 * SECOND_MS;
-/** A process that ends well can be gone a moment before its last hook or record has been read. */
-const CRASH_STANDS_MS = 3 * SECOND_MS;
+/** A process that ends well can be gone a moment before its last record is read, and only that record has a limit's reset. */
+const MISHAP_STANDS_MS = 3 * SECOND_MS;
+/** A prompt that was queued begins its turn within this of the last one's end. No person types so quickly. */
+const QUEUED_WITHIN_MS = SECOND_MS;
 const DONE_IS_NEWS_MS = 10 * MINUTE_MS;
 /** How long to wait for the agent to confirm that a turn is over. Another's Stop hook may still send it back to work. */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
@@ -49,7 +51,9 @@ export function listNotices({ chats, stalls, limits }: Board, liveChats: readonl
   const rows = chats.filter((row) => row.reason !== "limit" || !stalls.some(({ chat }) => chat === row.chat));
   const noticeFor = (row: BoardRow): Notice | undefined => {
     const liveChat = liveChats.find(({ chat }) => chat.id === row.chat);
-    return liveChat && row.reason === "done" ? doneNotice(row, liveChat, doneAfterMs, nowMs) : rowNotice(row, nowMs);
+    return liveChat && row.reason === "done"
+      ? doneNotice(row, liveChat, doneAfterMs, nowMs)
+      : rowNotice(row, liveChat, nowMs);
   };
   return [
     ...stalls.map((stall) => stallNotice(stall)).reverse(),
@@ -86,6 +90,7 @@ function chatNotice({ chat, file, project, title }: BoardRow, kind: string, mome
     project,
     message: `${subject}${title ? ` (${title})` : ""} ${what}.`,
     untitledMessage: `${subject} ${what}.`,
+    isPassing: true,
   };
 }
 
@@ -95,7 +100,7 @@ const MISHAPS = {
   crashed: { kind: "killed", what: "has crashed" },
 } as const;
 
-function rowNotice(row: BoardRow, nowMs: number): Notice | undefined {
+function rowNotice(row: BoardRow, liveChat: LiveChat | undefined, nowMs: number): Notice | undefined {
   const { state, reason, tool, since, last, unusual, resets_at } = row;
   if (state === "needs-input") {
     const what = reason === "permission" ? `needs ${tool ? `permission for ${tool}` : "a permission"}` : "needs input";
@@ -108,25 +113,34 @@ function rowNotice(row: BoardRow, nowMs: number): Notice | undefined {
   if (reason !== "limit" && reason !== "error" && reason !== "crashed") return undefined;
   const { kind, what } = MISHAPS[reason];
   const reset = resets_at ? `, which resets in ${format(Date.parse(resets_at) - nowMs)}` : "";
-  return { ...chatNotice(row, kind, since, what + reset), holdMs: reason === "crashed" ? CRASH_STANDS_MS : undefined };
+  const turn = liveChat && findLastTurn(liveChat);
+  return { ...chatNotice(row, kind, turn?.id ?? since, what + reset), holdMs: MISHAP_STANDS_MS };
 }
 
 function doneNotice(row: BoardRow, liveChat: LiveChat, doneAfterMs: number, nowMs: number): Notice | undefined {
-  const turn = findTypedTurn(liveChat);
+  const turn = findLastTurn(liveChat);
   const endedAtMs = liveChat.status.sinceMs;
-  if (!turn || endedAtMs - turn.startedAtMs < doneAfterMs || nowMs - endedAtMs >= DONE_IS_NEWS_MS) return undefined;
-  const notice = chatNotice(row, "done", turn.id, `is done, after ${format(endedAtMs - turn.startedAtMs)}`);
-  return { ...notice, notBeforeMs: endedAtMs + timeToConfirmEnd(liveChat, turn.startedAtMs) };
+  if (turn?.typedAtMs === undefined || nowMs - endedAtMs >= DONE_IS_NEWS_MS) return undefined;
+  const lengthMs = endedAtMs - turn.typedAtMs;
+  if (lengthMs < doneAfterMs) return undefined;
+  const notice = chatNotice(row, "done", turn.id, `is done, after ${format(lengthMs)}`);
+  return { ...notice, notBeforeMs: endedAtMs + timeToConfirmEnd(liveChat, turn.typedAtMs) };
 }
 
-/** The chat's last turn, if the person began it. Its id is the same whether the hooks or the transcript show it first. */
-function findTypedTurn({ chat }: LiveChat): { readonly id: string; readonly startedAtMs: number } | undefined {
-  const turn = chat.turns.at(-1);
+type LastTurn = {
+  /** The same whether the hooks or the transcript show the turn first, which its end's time is not. */
+  readonly id: string;
+  /** When the person began the work that it ends. Undefined if the agent began that by itself. */
+  readonly typedAtMs: number | undefined;
+};
+
+function findLastTurn({ chat }: LiveChat): LastTurn | undefined {
+  const turn = chat.pending ?? chat.turns.at(-1);
   const openers = chat.signals.filter(({ says, agent }) => !agent && (says === "prompt" || says === "wake"));
   const latest = openers.at(-1);
   if (latest && (!turn || turn.endedAtMs < latest.atMs - SAME_MOMENT_MS))
-    return latest.says === "prompt" ? { id: `${latest.atMs} 0`, startedAtMs: latest.atMs } : undefined;
-  if (!turn || turn.trigger === "automatic") return undefined;
+    return { id: `${latest.atMs} 0`, typedAtMs: latest.says === "prompt" ? latest.atMs : undefined };
+  if (!turn) return undefined;
 
   const distanceMs = ({ atMs }: { readonly atMs: number }): number => Math.abs(atMs - turn.startedAtMs);
   const hooked = openers
@@ -134,7 +148,16 @@ function findTypedTurn({ chat }: LiveChat): { readonly id: string; readonly star
     .sort((a, b) => distanceMs(a) - distanceMs(b))[0];
   // A turn that a Stop hook has sent back to work ends again, which is news again.
   const restarts = turn.events.filter((event) => event.kind === "note" && event.sendsBack).length;
-  return { id: `${hooked?.atMs ?? turn.startedAtMs} ${restarts}`, startedAtMs: turn.startedAtMs };
+  return { id: `${hooked?.atMs ?? turn.startedAtMs} ${restarts}`, typedAtMs: findTypedStart(chat.turns) };
+}
+
+/** Someone queues "then commit" and goes to lunch. Turns that follow each other at once are one wait to them. */
+function findTypedStart(turns: readonly Turn[]): number | undefined {
+  const first = turns.findLastIndex((turn, index) => {
+    const before = turns[index - 1];
+    return before?.outcome !== "done" || turn.startedAtMs - before.endedAtMs > QUEUED_WITHIN_MS;
+  });
+  return turns.slice(first).find(({ trigger }) => trigger !== "automatic")?.startedAtMs;
 }
 
 /** A reply can look like a turn's last while a call, or a Stop hook's feedback, is still to come. */
@@ -152,6 +175,7 @@ function quotaNotice({ source, limit, window_s, used_percent, resets_at }: Board
   return {
     key: `quota ${source} ${limit} ${window_s} ${resets_at}`,
     kind: "quota",
+    isPassing: true,
     chat: null,
     project: null,
     message: `${label} has used ${used}, which resets in ${format(Date.parse(resets_at) - nowMs)}.`,

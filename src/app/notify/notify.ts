@@ -6,13 +6,17 @@ import type { Delivery } from "../../platform/notify.js";
 import type { Config } from "../config.js";
 import { salvageConfig } from "../config-file.js";
 import type { Host } from "../host.js";
+import { keptVariables } from "../live/follower-process.js";
+import type { Scope } from "../scope/scope.js";
 import { type Destination, listDestinations } from "./destinations.js";
-import { type Notice, PASSING_KINDS } from "./notices.js";
+import type { Notice } from "./notices.js";
 import { deliver, dropNotices, listWaiting, post, tidyOutbox, type WaitingNotice } from "./outbox.js";
 
 type SendOptions = {
   /** For a caller that comes again and again: wait longer after each failure. */
   readonly pacesRetries?: boolean;
+  /** The notices as they are by now. Behind a slow one, a request may have been answered before its turn comes. */
+  readonly latest?: () => readonly Notice[];
 };
 
 const RETRY = { firstMs: 5 * SECOND_MS, longestMs: 5 * MINUTE_MS };
@@ -37,17 +41,21 @@ async function sendTo(
   const { setting } = destination;
   const notices = all.filter(({ kind }) => kind !== "done" || destination.takesDone);
   const current = new Map(notices.map((notice) => [notice.key, notice]));
+  const isStillTrue = ({ isPassing, key }: Notice): boolean =>
+    !isPassing || (options.latest?.() ?? all).some((notice) => notice.key === key);
   let tries: (() => Promise<Delivery | undefined>)[];
   try {
     post(host, setting, notices);
     tidyOutbox(host);
-    dropNotices(
-      host.dataFolder,
-      (old) => old.destination === setting && PASSING_KINDS.has(old.kind) && !current.has(old.key),
-    );
+    dropNotices(host.dataFolder, (old) => old.destination === setting && !isStillTrue(old));
     tries = listWaiting(host.dataFolder)
       .filter((notice) => notice.destination === setting && (!options.pacesRetries || nextTryMs(notice) <= host.now()))
-      .map((notice) => () => deliver(host, notice, () => destination.send(current.get(notice.key) ?? notice, host)));
+      .map(
+        (notice) => async () =>
+          isStillTrue(notice)
+            ? deliver(host, notice, () => destination.send(current.get(notice.key) ?? notice, host))
+            : undefined,
+      );
   } catch (error) {
     host.warn(`what has been told cannot be noted: ${causeOf(error)}`);
     // To be told twice is better than never, but not by a caller that would tell it again and again.
@@ -88,6 +96,7 @@ type Pass = { readonly keys: string; readonly atMs: number; work?: Promise<void>
 /** Sends notices for a follower that stays. It holds back what may yet prove needless, and never makes its caller wait. */
 export class NoticeSender {
   private calledAtMs: number | undefined;
+  private due: readonly Notice[] = [];
   private wokeAtMs = -Infinity;
   /** When each of the present notices was first given, by its key. */
   private firstSeenMs = new Map<string, number>();
@@ -103,14 +112,17 @@ export class NoticeSender {
     this.firstSeenMs = new Map(notices.map(({ key }) => [key, this.firstSeenMs.get(key) ?? asOfMs]));
 
     const due = notices.filter((notice) => this.dueAtMs(notice) <= asOfMs);
+    this.due = due;
     const keys = due.map(({ key }) => key).join();
     for (const destination of destinations) {
       const last = this.passes.get(destination.setting);
       if (last && (last.work || (last.keys === keys && nowMs - last.atMs < RETRY.firstMs))) continue;
       const pass: Pass = { keys, atMs: nowMs };
-      pass.work = sendNotices(this.host, [destination], due, { pacesRetries: true }).finally(() => {
-        pass.work = undefined;
-      });
+      pass.work = sendNotices(this.host, [destination], due, { pacesRetries: true, latest: () => this.due }).finally(
+        () => {
+          pass.work = undefined;
+        },
+      );
       this.passes.set(destination.setting, pass);
     }
   }
@@ -131,14 +143,28 @@ export class NoticeSender {
   }
 }
 
-/** For a command that nobody watches, and that cannot do its job. It is told once a day, also under a config that is refused. */
+/** For a command that nobody watches, and that cannot do its job. It is told also under a config that is refused. */
 export async function tellFailure(host: Host, job: string, problem: string): Promise<void> {
   const destinations = listDestinations(salvageConfig(host.dataFolder, host.home).config);
+  await sendNotices(host, destinations, [failureNotice(host, job, problem)]);
+}
+
+/** It is new once a day. */
+export function failureNotice(host: Host, job: string, problem: string): Notice {
   const message = `nem ${job} cannot do its job: ${problem}`;
   const key = `${message} ${Math.floor(host.systemNow() / DAY_MS)}`;
   // The problem may quote the config, or name a folder.
   const untitledMessage = `nem ${job} cannot do its job. Run \`nem doctor\`.`;
-  await sendNotices(host, destinations, [{ key, kind: "failed", chat: null, project: null, message, untitledMessage }]);
+  return { key, kind: "failed", chat: null, project: null, message, untitledMessage };
+}
+
+/** Takes back what still waits to be told of a project or a chat that has been excluded or forgotten since. */
+export function dropHiddenNotices({ host, history, isDemo }: Scope): void {
+  if (isDemo) return;
+  dropNotices(host.dataFolder, ({ chat, project, isPassing }) => {
+    if (isPassing || project === null) return false;
+    return chat === null ? !history.projectsByName.has(project) : !history.chats.some(({ id }) => id === chat);
+  });
 }
 
 export type NotifyHealth = {
@@ -163,9 +189,11 @@ export async function checkNotifying(host: Host, config: Config, sendsTest: bool
       "notices have nowhere to go. Set notify_url, notify_desktop or notify_command, as in: nem config notify_desktop true",
     );
   }
+  // A command that needs a variable of the shell's would pass the test, and then fail in the follower.
+  const environment = config.background ? { ...host, variables: keptVariables(host) } : host;
   const destinations = await Promise.all(
     set.map(async ({ setting, target, send }) => {
-      const problem = sendsTest ? (await send(TEST, host)).problem : undefined;
+      const problem = sendsTest ? (await send(TEST, environment)).problem : undefined;
       return { setting, target, problem: problem ?? null };
     }),
   );

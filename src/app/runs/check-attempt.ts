@@ -7,6 +7,7 @@ import type { Host } from "../host.js";
 import { ingest } from "../ingest/ingest.js";
 import { namedPlace } from "../ingest/places.js";
 import { sync } from "../ingest/sync.js";
+import { dropHiddenNotices } from "../notify/notify.js";
 import { scopeOf } from "../scope/open-scope.js";
 import type { Store } from "../store.js";
 import { failureOf, openStore, withStore } from "../store.js";
@@ -39,10 +40,10 @@ async function ownRuns(
   // Trouble with other files is not this job's.
   await sync(store, { ...host, warn: () => undefined }, files?.map(namedPlace));
   await ingest(store, { threads, runs: [run] });
-  const all = await judgedRuns({
-    ...(await scopeOf(store, host, {})),
-    range: { startMs: earliestStampMs(run), endMs: Infinity },
-  });
+  const scope = await scopeOf(store, host, {});
+  // This run's notices go out with all that still wait.
+  if (store.path !== IN_MEMORY) dropHiddenNotices(scope);
+  const all = await judgedRuns({ ...scope, range: { startMs: earliestStampMs(run), endMs: Infinity } });
   const own = all.filter(({ wrapped, verdict }) => wrapped?.id === run.id && verdict?.reason !== "missed");
   const chats = own.flatMap(({ chat }) => chat?.id ?? []);
   const strays = all.filter(({ wrapped, startedAtMs }) => !wrapped && (startedAtMs ?? 0) >= run.startedAtMs);
