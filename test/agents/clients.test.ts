@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { APPROVAL, asOnWindows, CONFIG, read, SETTINGS } from "../support/agent-settings.js";
 import { claude } from "../support/machine.js";
-import { configureCodex, launchClaude, launchCodex, liveMachine, resultsIn } from "./clients.js";
+import { configureCodex, launchClaude, launchCodex, liveMachine, PATIENCE, resultsIn } from "./clients.js";
 import { gate, mockModel } from "./mock-model.js";
 
 const boardShows = (home, row) =>
@@ -69,8 +69,11 @@ test("with --ask-guess, Claude Code is asked, and its guess moves the status lin
     basis: "guess",
     p50_s: expect.toSatisfy((seconds) => seconds > 1.3 * before.p50_s),
   });
-  expect(await home.text("statusline", { input: JSON.stringify({ session_id: before.chat }) })).toContain(
-    "left, with guess",
+  const input = JSON.stringify({ session_id: before.chat });
+  // The line prints from the follower's last look.
+  await vi.waitFor(
+    async () => expect(await home.text("statusline", { input })).toContain("left, with guess"),
+    PATIENCE,
   );
   answer.open();
   await run.done;

@@ -1,4 +1,5 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
+import { PATIENCE } from "./clients.js";
 
 const between = ([earliestMs, latestMs]) =>
   expect.toSatisfy((atMs) => earliestMs <= atMs && atMs <= latestMs, `from ${earliestMs} to ${latestMs}`);
@@ -8,15 +9,19 @@ const between = ([earliestMs, latestMs]) =>
  * moments that the test saw just before and after, so they hold however slow the machine is.
  */
 export async function expectTurns(home, turns) {
-  const { rows } = await home.json(["sql", "select * from turns order by started_at_ms"]);
-  expect(rows).toMatchObject(
-    turns.map(({ outcome, starts, ends }) => ({
-      trigger: "prompt",
-      outcome,
-      started_at_ms: between(starts),
-      ended_at_ms: between(ends),
-    })),
-  );
+  // A client writes its transcript a moment after it shows the reply.
+  const rows = await vi.waitFor(async () => {
+    const { rows } = await home.json(["sql", "select * from turns order by started_at_ms"]);
+    expect(rows).toMatchObject(
+      turns.map(({ outcome, starts, ends }) => ({
+        trigger: "prompt",
+        outcome,
+        started_at_ms: between(starts),
+        ended_at_ms: between(ends),
+      })),
+    );
+    return rows;
+  }, PATIENCE);
   const turnsMs = rows.reduce((sumMs, row) => sumMs + row.duration_ms, 0);
   expect((await home.total()).agent_s).toBeCloseTo(turnsMs / 1000, 2);
   expect((await home.json("doctor")).problems).toEqual([]);

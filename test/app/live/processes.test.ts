@@ -1,6 +1,7 @@
 /** What an agent's process shows of its chat. Only Linux tells of processes. */
 
-import { existsSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, readlinkSync, rmSync, statfsSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { describe, expect, test } from "vitest";
 import { hookReportOf } from "../../../src/app/ingest/hook-reports.js";
 import { spool } from "../../../src/app/ingest/spool.js";
@@ -12,6 +13,10 @@ import { hook, second, yesterday } from "../../support/board.js";
 import { claude, codex, machine } from "../../support/machine.js";
 
 const isLinux = process.platform === "linux";
+const EXT4 = 0xef53;
+/** In a container, or on a file system that may be shared, a lock's holder could be out of sight. */
+const seesEveryLock =
+  isLinux && readlinkSync("/proc/self/ns/pid") === "pid:[4026531836]" && statfsSync(tmpdir()).type === EXT4;
 const board = async (home, seconds) => (await home.at(second(seconds)).json("watch --once")).chats;
 const reasons = async (home, seconds) => (await board(home, seconds)).map(({ state, reason }) => `${state} ${reason}`);
 const inCall = (id = "held-1") => codex(id).prompt(0).call(1, "exec_command");
@@ -96,14 +101,11 @@ describe.runIf(isLinux)("Codex with no daemon", () => {
     expect(await home.text("watch --once")).not.toContain("cannot tell");
   });
 
-  test("has crashed once its lock has no holder, if no holder could be out of sight", async () => {
+  test.runIf(seesEveryLock)("has crashed once its lock has no holder", async () => {
     const { home, client } = await openAlone(inCall());
     expect(await reasons(home, 5)).toEqual(["working null"]);
     await client.kill();
-    const seesAll = readlinkSync("/proc/self/ns/pid") === "pid:[4026531836]";
-    const [row] = await board(home, 6);
-    expect(seesAll ? [null, false] : [null]).toContain(row.alive);
-    expect(row.reason).toBe(row.alive === false ? "crashed" : null);
+    expect(await reasons(home, 6)).toEqual(["ready crashed"]);
   });
 
   test("has not crashed while a process that is not known as Codex holds its lock", async () => {
