@@ -1,7 +1,6 @@
 import { readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import * as z from "zod/mini";
-import { amount, fields, name, parseJson, time } from "../../core/fields.js";
+import { amount, type Fields, fields, name, parseJson, time } from "../../core/fields.js";
 import { DAY_MS } from "../../core/format.js";
 import { keyOf } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
@@ -105,8 +104,8 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
   }
   const parsed = parseJson(json);
   if (parsed === undefined) return { cause: `malformed record ${path}: it is not valid JSON` };
-  const { data, error } = recordSchema().safeParse(fields(parsed));
-  return error ? { cause: `malformed record ${path}: ${error.issues[0]?.message}` } : data;
+  const record = parseRecord(fields(parsed));
+  return typeof record === "string" ? { cause: `malformed record ${path}: ${record}` } : record;
 }
 
 /** The state in a record that hooks keep. Undefined for any other file. Checking all of it would slow every hook. */
@@ -129,55 +128,35 @@ export function readWrittenRecord(file: string): WrittenRecord | undefined {
   return { file, record, state, atMs, expiresAtMs, isGuess: window?.basis === "guess" };
 }
 
-/** Each error is a reason for the user. Only the first is shown, so the order of the fields matters. */
-function recordSchema(): z.ZodMiniType<EtaRecord> {
-  return z.object({
-    version: z.literal(VERSION, {
-      error: ({ input }) => ((amount(input) ?? 0) > VERSION ? "a newer nem wrote it" : "it has no format version"),
-    }),
-    state: z.enum(STATES, "its state is not known"),
-    reason: z.optional(z.transform(asMishap)),
-    phase: z.nullable(z.enum(PHASES, "its phase is not known")),
-    written_at: z.pipe(
-      z.transform((value) => (time(value) ? iso(time(value)) : null)),
-      z.string("it has no valid time"),
-    ),
-    window: z.pipe(
-      z.nullish(windowSchema("its window is not valid")),
-      z.transform((window) => window ?? undefined),
-    ),
-    by: z.catch(z.optional(z.literal("hook")), undefined),
-  });
+/** The record, or the first thing that is wrong with it. A schema library would be a third of what every hook loads. */
+function parseRecord(json: Fields): EtaRecord | string {
+  if (json.version !== VERSION)
+    return (amount(json.version) ?? 0) > VERSION ? "a newer nem wrote it" : "it has no format version";
+  const state = STATES.find((known) => known === json.state);
+  if (!state) return "its state is not known";
+  const phase = json.phase === null ? null : PHASES.find((known) => known === json.phase);
+  if (phase === undefined) return "its phase is not known";
+  const writtenAtMs = time(json.written_at);
+  if (!writtenAtMs) return "it has no valid time";
+  const hasWindow = json.window !== undefined && json.window !== null;
+  const window = hasWindow ? parseWindow(fields(json.window)) : undefined;
+  if (hasWindow && !window) return "its window is not valid";
+  const by = json.by === "hook" ? "hook" : undefined;
+  return { version: VERSION, state, reason: asMishap(json.reason), phase, written_at: iso(writtenAtMs), window, by };
 }
 
-function windowSchema(error: string): z.ZodMiniType<Window> {
-  const figure = z.number(error).check(z.gte(0, error));
-  const bounds = { min_s: figure, max_s: figure };
-  const declared = z.object({ ...bounds, basis: z.literal("declared") });
-  const cited = z.object(
-    {
-      scope: z.enum(COMPARISONS, error),
-      project: z.optional(z.transform(name)),
-      count: figure,
-      p50_s: figure,
-      held: z.optional(z.transform(amount)),
-      guess_s: z.optional(z.transform(amount)),
-    },
-    error,
-  );
-  const calibrated = z.object({ ...bounds, basis: z.enum(["calibrated", "guess"]), cited });
-  return z.pipe(
-    z
-      .discriminatedUnion("basis", [declared, calibrated], error)
-      .check(z.refine(({ min_s, max_s }) => min_s <= max_s, error)),
-    // The bounds are the cited quantiles, whatever else the file says.
-    z.transform((window): Window => {
-      if (window.basis === "declared") return window;
-      const { scope, project, count, p50_s, held, guess_s } = window.cited;
-      return {
-        ...window,
-        cited: { scope, project, count, p10_s: window.min_s, p50_s, p90_s: window.max_s, held, guess_s },
-      };
-    }),
-  );
+function parseWindow({ min_s, max_s, basis, cited }: Fields): Window | undefined {
+  if (!isFigure(min_s) || !isFigure(max_s) || min_s > max_s) return undefined;
+  if (basis === "declared") return { min_s, max_s, basis };
+  const { scope: given, project, count, p50_s, held, guess_s } = fields(cited);
+  const scope = COMPARISONS.find((known) => known === given);
+  if ((basis !== "calibrated" && basis !== "guess") || !scope || !isFigure(count) || !isFigure(p50_s)) return undefined;
+  // The bounds are the cited quantiles, whatever else the file says.
+  const quantiles = { p10_s: min_s, p50_s, p90_s: max_s };
+  const citation = { scope, project: name(project), count, ...quantiles, held: amount(held), guess_s: amount(guess_s) };
+  return { min_s, max_s, basis, cited: citation };
+}
+
+function isFigure(value: unknown): value is number {
+  return typeof value === "number" && Number.isFinite(value) && value >= 0;
 }

@@ -37,8 +37,8 @@ import { saveStatuses } from "./saved-statuses.js";
 
 /** How often the follower looks for news by itself, and how often while a notice is about to fall due. */
 const LOOK_EVERY_MS = { usual: 2 * SECOND_MS, beforeNotice: 250 };
-/** With no news, a round is still made this often: windows shrink, and jobs fall overdue. */
-const ROUND_EVERY_MS = { running: 15 * SECOND_MS, otherwise: MINUTE_MS };
+/** A round takes about 80 ms. With no news one is still made now and then, since windows shrink and jobs fall overdue. */
+const ROUND_EVERY_MS = { withRoutineEvents: 5 * SECOND_MS, running: 20 * SECOND_MS, otherwise: MINUTE_MS };
 /** With no chat running or waiting, the follower does its chores after the first, and exits after the second. */
 const AT_REST_MS = { chores: 2 * MINUTE_MS, exit: 10 * MINUTE_MS };
 /** A store is often locked for a moment. A failure is logged once it has lasted the first, and told after the second. */
@@ -169,11 +169,12 @@ class BackgroundFollower {
     const { host, follower } = this;
     const nowMs = host.now();
     try {
-      utimesSync(followerFile(host.dataFolder, "claim"), new Date(nowMs), new Date(nowMs));
-      const round = this.round && !this.needsRound(this.round, nowMs) ? this.round : await this.makeRound();
-      // The status line takes this for the time up to which all news is in.
-      const lookedAt = new Date(Math.max(nowMs, round.atMs));
-      utimesSync(followerFile(host.dataFolder, "statuses"), lookedAt, lookedAt);
+      touch(followerFile(host.dataFolder, "claim"), nowMs);
+      const hasNewEvents = follower.hasNewEvents();
+      const last = this.round;
+      const round = last && !this.needsRound(last, hasNewEvents, nowMs) ? last : await this.makeRound();
+      // The status line takes this file's time for that up to which all news is in.
+      if (round === last && !hasNewEvents) touch(followerFile(host.dataFolder, "statuses"), nowMs);
       if (round.liveChats.some(isActive)) this.activeAtMs = nowMs;
       this.sender.update(listDestinations(follower.scope.store.config), round.notices, round.atMs);
       this.failure = undefined;
@@ -185,17 +186,22 @@ class BackgroundFollower {
     if (follower.hasBacklog || (isAtRestWithChores && !this.failure)) this.startChores();
   }
 
-  private needsRound({ atMs, liveChats, notices }: TimedRound, nowMs: number): boolean {
+  private needsRound({ atMs, liveChats, notices }: TimedRound, hasNewEvents: boolean, nowMs: number): boolean {
     const { dataFolder } = this.host;
     const isRunning = liveChats.some(({ status }) => status.isRunning && status.state !== "needs-input");
+    // Hooks wake the follower for whatever matters. What they leave to it is one more call of a turn that is running.
+    const active = liveChats.filter(isActive);
+    const isRoutine =
+      active.length > 0 && active.every(({ chat, status }) => chat.signals.length > 0 && isBusyState(status.state));
     return (
+      (hasNewEvents && (!isRoutine || nowMs - atMs >= ROUND_EVERY_MS.withRoutineEvents)) ||
       this.failure !== undefined ||
       modifiedAtMs(followerFile(dataFolder, "wake")) !== this.wakeSeenMs ||
       Math.abs(nowMs - atMs) >= ROUND_EVERY_MS[isRunning ? "running" : "otherwise"] ||
       nowMs >= this.sender.nextDueMs(notices, atMs) ||
       !existsSync(followerFile(dataFolder, "statuses")) ||
-      this.follower.hasNews() ||
-      hasAnyMovedOn(liveChats.filter(isActive), this.host, nowMs)
+      this.follower.hasOtherNews() ||
+      hasAnyMovedOn(active, this.host, nowMs)
     );
   }
 
@@ -272,6 +278,10 @@ class BackgroundFollower {
       return undefined;
     }
   }
+}
+
+function touch(path: string, atMs: number): void {
+  utimesSync(path, new Date(atMs), new Date(atMs));
 }
 
 function isActive({ status }: LiveChat): boolean {

@@ -52,7 +52,7 @@ export class Follower {
   private places: readonly Place[] = [];
   private latest: Scope | undefined;
   private open: { readonly store: Store; readonly fileId: bigint | undefined; counter: string } | undefined;
-  private seen: { readonly inputs: unknown; readonly processes: unknown } | undefined;
+  private seen: Record<"transcripts" | "config" | "processes", unknown> | undefined;
   private closedStoreStamp: unknown;
   private search = { atMs: -Infinity, tookMs: 0 };
   private hasUnknownChange = false;
@@ -89,13 +89,17 @@ export class Follower {
     return [configPath(dataFolder), storePath(dataFolder), ...this.places.map(({ path }) => path)];
   }
 
-  /** Whether `catchUp` may find something. For a follower whose store is closed: it only looks at files. */
-  hasNews(): boolean {
+  /** Whether the spool or a current chat's transcript has grown. Like the next, it only looks at files. */
+  hasNewEvents(): boolean {
+    return hasSpooled(this.host.dataFolder) || !isDeepStrictEqual(stampFiles(this.places), this.seen?.transcripts);
+  }
+
+  /** Whether `catchUp` may find anything else: a new chat, a new setting, another's write, or a process that has changed. */
+  hasOtherNews(): boolean {
     return (
-      hasSpooled(this.host.dataFolder) ||
       this.isSearchDue() ||
       !isDeepStrictEqual(this.stampStore(), this.closedStoreStamp) ||
-      !isDeepStrictEqual(this.stampInputs(), this.seen?.inputs) ||
+      !isDeepStrictEqual(this.stampConfig(), this.seen?.config) ||
       !isDeepStrictEqual(processesOn(this.host), this.seen?.processes)
     );
   }
@@ -114,8 +118,7 @@ export class Follower {
     const { host } = this;
     if (this.latest?.isDemo) return false;
     const before = this.seen;
-    const inputs = this.stampInputs();
-    const processes = processesOn(host);
+    const seen = { transcripts: stampFiles(this.places), config: this.stampConfig(), processes: processesOn(host) };
 
     const config = loadConfig(host.dataFolder, host.home);
     const open = await this.openStore(config);
@@ -130,8 +133,8 @@ export class Follower {
     const hasNewHistory = hasNewConfig || counter !== open.counter;
     if (hasNewHistory) this.latest = await this.loadScope(store);
     open.counter = counter;
-    this.seen = { inputs, processes };
-    return hasNewHistory || !isDeepStrictEqual(processes, before?.processes);
+    this.seen = seen;
+    return hasNewHistory || !isDeepStrictEqual(seen.processes, before?.processes);
   }
 
   /** Closes the store until the next `catchUp`, so that its file can be moved, restored or migrated meanwhile. */
@@ -196,8 +199,8 @@ export class Follower {
     return !this.hasBacklog && performance.now() >= this.search.atMs + this.search.tookMs / share;
   }
 
-  private stampInputs(): unknown {
-    return stampFiles([namedPlace(configPath(this.host.dataFolder)), ...this.places]);
+  private stampConfig(): unknown {
+    return stampFiles([namedPlace(configPath(this.host.dataFolder))]);
   }
 
   private stampStore(): unknown {
