@@ -1,7 +1,9 @@
 /** Each command that the docs show is run, on a history that has what the examples name. */
 
+import { once } from "node:events";
 import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
-import { describe, expect, test, vi } from "vitest";
+import { createServer } from "node:http";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { history } from "../support/histories.js";
 import { claude, machine } from "../support/machine.js";
 import { BLOCK, PAGES } from "./pages.js";
@@ -38,19 +40,30 @@ async function exampleMachine() {
   home.write("code/api/chats.csv", "chat,role,timestamp\nc,user,2026-03-09 14:00\nc,ai,2026-03-09 14:01\n");
   const result = { type: "result", subtype: "success", is_error: false, session_id: "night", result: "Done." };
   chmodSync(home.write("bin/claude", `#!/bin/sh\necho '${JSON.stringify(result)}'\n`), 0o755);
-  // No browser is to open, and no mail is to be sent.
-  for (const name of ["xdg-open", "open", "jq", "mail"]) chmodSync(home.write(`bin/${name}`, "#!/bin/sh\n"), 0o755);
+  // No browser is to open, and no mail or notice is to be sent.
+  for (const name of ["xdg-open", "open", "jq", "mail", "notify-send", "osascript"])
+    chmodSync(home.write(`bin/${name}`, "#!/bin/sh\n"), 0o755);
   home.env.PATH = `${home.path("bin")}:${home.env.PATH}`;
+  await home.text("config notify_desktop true");
   await home.text("import");
   copyFileSync(home.store, `${cwd}/laptop.db`);
   return { home, cwd };
 }
 
+/** No example may reach a real server. */
+async function standInForTheWeb() {
+  const server = createServer((_, response) => response.end());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close());
+  return `http://127.0.0.1:${server.address().port}`;
+}
+
 describe.each(PAGES.filter(({ text }) => commandsIn(text).length > 0))("$path", ({ text }) => {
   test("its commands work", { timeout: 120_000 }, async () => {
     const { home, cwd } = await exampleMachine();
+    const address = await standInForTheWeb();
     for (const line of commandsIn(text)) {
-      const words = wordsOf(line).map((word) => word.replace(/^~/, home.home));
+      const words = wordsOf(line).map((word) => word.replace(/^~/, home.home).replace(/^https:\/\/[^/]+/, address));
       if (isPattern(line)) {
         const help = await home.text([...words.filter((word, at) => at < 2 && /^[a-z]+$/.test(word)), "--help"]);
         for (const flag of line.match(/--[a-z-]+/g) ?? []) expect(help, line).toContain(flag);

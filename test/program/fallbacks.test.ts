@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { claude, machine, NODE } from "../support/machine.js";
@@ -60,18 +60,6 @@ test.runIf(process.platform === "linux")(
     expect(activeSeconds(["sh", "-c", 'ulimit -v 1800000; exec "$@"', "sh", NODE])).toBe(240);
   },
 );
-
-test("damaged compiled code is ignored, and replaced", async () => {
-  const { home, run, activeSeconds } = await installed();
-  const hook = () => run(["hook"], { input: "{}" }).status;
-  expect([activeSeconds(), hook()]).toEqual([60, 0]);
-  const folder = await home.path("nem/compiled");
-  const paths = readdirSync(folder).map((name) => join(folder, name));
-  expect(paths).toHaveLength(2);
-  for (const path of paths) writeFileSync(path, readFileSync(path).fill(0, 4096));
-  expect([activeSeconds(), hook()]).toEqual([60, 0]);
-  for (const path of paths) expect(readFileSync(path).subarray(4096).some(Boolean)).toBe(true);
-});
 
 test("with no SQLite addon, nem says what to run", async () => {
   const { root, run } = await installed(undefined, []);

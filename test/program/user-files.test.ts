@@ -153,7 +153,7 @@ describe("the data folder", () => {
     home.write("nem/backups/2026-03-02T09-00-00-000Z-0a1b/2-.claude.json", "sesame");
     home.write("nem/backups/mine/notes.txt", "mine");
     home.write("nem/setup.json", JSON.stringify({ "/a.json": "// sesame\n{}", "/b.json": "{ }\n" }));
-    await home.spawn(command, { input: "{}" });
+    await home.spawn(command, { input: JSON.stringify({ session_id: "s", hook_event_name: "Stop" }) });
     expect(fs.readdirSync(home.path("nem/backups"))).toEqual(["mine"]);
     expect(JSON.parse(read(home, "nem/setup.json"))).toEqual({ "/a.json": true, "/b.json": "{ }\n" });
   });
