@@ -1,4 +1,4 @@
-import { ascending, quantile } from "../src/core/quantiles.js";
+import { sortAscending, quantile } from "../src/core/quantiles.js";
 
 export function report(name: string, value: number, unit: string, limit?: number): void {
   const verdict = limit === undefined ? "" : `${value <= limit ? "within" : "OVER"} ${limit}`;
@@ -7,7 +7,7 @@ export function report(name: string, value: number, unit: string, limit?: number
 }
 
 export function median(values: readonly number[]): number {
-  return quantile(ascending(values), 0.5);
+  return quantile(sortAscending(values), 0.5);
 }
 
 /** The median ratio of runs made in pairs, so that a busy moment slows both. */

@@ -15,7 +15,7 @@ import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import { Random } from "../fixtures/random.js";
 import { addTurns } from "../fixtures/synthetic.js";
 import { DAY_MS } from "../src/core/format.js";
-import { ascending, quantile } from "../src/core/quantiles.js";
+import { sortAscending, quantile } from "../src/core/quantiles.js";
 import { median, report } from "./figures.js";
 import { Home, NEM } from "./home.js";
 
@@ -76,5 +76,5 @@ async function slowFrameMs(page: Page): Promise<number> {
     }
     return gaps;
   })()`);
-  return quantile(ascending(framesMs), 0.95);
+  return quantile(sortAscending(framesMs), 0.95);
 }

@@ -11,7 +11,7 @@ import { readdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { DEFAULT_CONFIG } from "../src/app/config.js";
-import { latestPastTurns } from "../src/app/forecasting/past-turns.js";
+import { loadLatestPastTurns } from "../src/app/forecasting/past-turns.js";
 import { importFiles } from "../src/app/ingest/import-files.js";
 import { openStore } from "../src/app/store.js";
 import { Forecaster } from "../src/forecast/forecaster.js";
@@ -38,7 +38,7 @@ for (const name of readdirSync(folder).sort()) {
     path: values.stores ? join(values.stores, `${name}.db`) : IN_MEMORY,
   });
   await importFiles(store, [{ path: resolve(folder, name), keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }]);
-  const person = await latestPastTurns(store.db, Infinity);
+  const person = await loadLatestPastTurns(store.db, Infinity);
   if (person.length > 0) people.set(name, person);
   await store.close();
 }

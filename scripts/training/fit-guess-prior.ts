@@ -5,7 +5,7 @@ import { groupBy } from "../../src/core/group-by.js";
 import type { Quantiles } from "../../src/core/quantiles.js";
 import { sum } from "../../src/core/quantiles.js";
 import { Distribution } from "../../src/forecast/distribution.js";
-import { adjusted, type GuessPrior, learnGuess, SUMS, weighGuess } from "../../src/forecast/guessing.js";
+import { applyAdjustment, type GuessPrior, learnGuess, GUESS_SUMS, weighGuess } from "../../src/forecast/guessing.js";
 import { type Score, Scorer } from "../../src/forecast/scoring.js";
 
 /** A forecast from history, a guess made beside it, and what was really left. */
@@ -45,10 +45,10 @@ export function fitGuessPrior(rows: readonly Guessed[]): GuessPrior {
 export function scoreLeftOut(rows: readonly Guessed[]): Score {
   const scorer = new Scorer();
   for (const [person, own] of groupBy(rows, (row) => row.person)) {
-    const [prior, sums] = [fitGuessPrior(rows.filter((row) => row.person !== person)), new Float32Array(SUMS)];
+    const [prior, sums] = [fitGuessPrior(rows.filter((row) => row.person !== person)), new Float32Array(GUESS_SUMS)];
     for (const { window, leftMs, lead, miss } of own) {
       scorer.add({
-        window: adjusted(Distribution.of(window), weighGuess(sums, lead, prior)).window(),
+        window: applyAdjustment(Distribution.fromWindow(window), weighGuess(sums, lead, prior)).window(),
         baseline: window,
         leftMs,
       });

@@ -1,13 +1,13 @@
 import { Random } from "../../fixtures/random.js";
 import { logSeconds } from "../../src/core/chat-so-far.js";
-import { phaseChanges } from "../../src/core/phases.js";
+import { listPhaseChanges } from "../../src/core/phases.js";
 import { sum } from "../../src/core/quantiles.js";
-import { type ForecastInput, featuresOf } from "../../src/forecast/features.js";
-import { checkpointsOf } from "../../src/forecast/forecaster.js";
+import { type ForecastInput, computeFeatures } from "../../src/forecast/features.js";
+import { listCheckpoints } from "../../src/forecast/forecaster.js";
 import type { GuessPrior } from "../../src/forecast/guessing.js";
 import type { Model, Vocabulary } from "../../src/forecast/network.js";
-import { lengthOf, type PastTurn } from "../../src/forecast/past-turn.js";
-import { walk } from "../../src/forecast/replay.js";
+import { pastTurnLengthMs, type PastTurn } from "../../src/forecast/past-turn.js";
+import { walkMoments } from "../../src/forecast/replay.js";
 import { TurnStatistics } from "../../src/forecast/statistics.js";
 import { Regression } from "../../src/forecast/tables.js";
 import { wordTerms } from "../../src/forecast/terms.js";
@@ -48,10 +48,10 @@ function weightOf(person: Person): number {
 /** What each word adds to a turn's log duration, over its author's mean. */
 function fitWords(people: readonly Person[], random: Random): Float32Array {
   const rows = people.flatMap((person) => {
-    const mean = sum(person.map((pastTurn) => logSeconds(lengthOf(pastTurn)))) / person.length;
+    const mean = sum(person.map((pastTurn) => logSeconds(pastTurnLengthMs(pastTurn)))) / person.length;
     return person.map((pastTurn) => ({
       pastTurn,
-      excess: logSeconds(lengthOf(pastTurn)) - mean,
+      excess: logSeconds(pastTurnLengthMs(pastTurn)) - mean,
       order: random.next(),
     }));
   });
@@ -69,17 +69,17 @@ function examplesOf(person: Person, vocabulary: Vocabulary, random: Random): Exa
   // Live forecasts come at any moment, so random ones are added to the checkpoints.
   const elapsedTimesOf = (pastTurn: PastTurn): number[] => {
     const anyTime = Array.from({ length: 6 }, () => Math.round(random.around(90_000, 1.5)) + 1);
-    return [0, 0, ...checkpointsOf(pastTurn), ...anyTime.filter((elapsedMs) => elapsedMs < lengthOf(pastTurn))];
+    return [0, 0, ...listCheckpoints(pastTurn), ...anyTime.filter((elapsedMs) => elapsedMs < pastTurnLengthMs(pastTurn))];
   };
   const examples: Example[] = [];
-  for (const { pastTurn, elapsedMs } of walk(person, elapsedTimesOf, (ended) => statistics.learn(ended))) {
+  for (const { pastTurn, elapsedMs } of walkMoments(person, elapsedTimesOf, (ended) => statistics.learn(ended))) {
     if (statistics.turns < 5) continue;
     const moment =
       random.next() < BLINDED_SHARE ? blinded(pastTurn, elapsedMs, random) : { context: pastTurn, elapsedMs };
-    const { anchor, values } = featuresOf(moment, statistics, vocabulary);
+    const { anchor, values } = computeFeatures(moment, statistics, vocabulary);
     examples.push({
       inputs: values,
-      target: logSeconds(lengthOf(pastTurn) - elapsedMs) - anchor,
+      target: logSeconds(pastTurnLengthMs(pastTurn) - elapsedMs) - anchor,
       weight: weightOf(person),
     });
   }
@@ -89,7 +89,7 @@ function examplesOf(person: Person, vocabulary: Vocabulary, random: Random): Exa
 function blinded(pastTurn: PastTurn, elapsedMs: number, random: Random): ForecastInput {
   const maybe = <T>(known: T): T | undefined => (random.next() < 0.4 ? known : undefined);
   const { startedAtMs, project, source, opening, chatSoFar, turn } = pastTurn;
-  const phase = phaseChanges(turn).findLast(({ atMs }) => atMs < startedAtMs + elapsedMs)?.phase;
+  const phase = listPhaseChanges(turn).findLast(({ atMs }) => atMs < startedAtMs + elapsedMs)?.phase;
   return {
     context: {
       startedAtMs,

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import type { Audit } from "../audit/index.js";
 import { Failure } from "../platform/errors.js";
-import type { Plan } from "../platform/file-changes.js";
+import type { ChangePlan } from "../platform/file-changes.js";
 import { DEFAULT_CEILING_MS } from "../sources/claude-code/wait-ceiling.js";
 import type { Host } from "./host.js";
 import { withScope } from "./scope/open-scope.js";
@@ -16,7 +16,7 @@ export type AuditResult = {
   /** How long a run waits where nothing sets the ceiling. */
   readonly defaultCeilingMs: number;
   /** The changes that would protect the rest. */
-  fix(): Plan;
+  fix(): ChangePlan;
 };
 
 export const auditScripts = defineUseCase({

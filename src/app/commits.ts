@@ -3,11 +3,11 @@ import { cutInto } from "../core/intervals.js";
 import { ALL_TIME, contains } from "../core/time-range.js";
 import { TotalsAccumulator } from "../core/totals.js";
 import { iso, seconds } from "../core/units.js";
-import { commitSubjects } from "../platform/git-log.js";
+import { queryCommitSubjects } from "../platform/git-log.js";
 import { type ListedCommit, loadCommits } from "./scope/commits.js";
-import { clientFor } from "./scope/history.js";
-import { chatsIn, type Scope } from "./scope/scope.js";
-import { workIn } from "./scope/work.js";
+import { getClient } from "./scope/history.js";
+import { listChatsInRange, type Scope } from "./scope/scope.js";
+import { streamWork } from "./scope/work.js";
 
 export type CommitFigures = {
   readonly sha: string;
@@ -24,17 +24,17 @@ export type CommitFigures = {
 };
 
 /** The commits that were made in the range, oldest first, each with all the time that went to it. */
-export async function commitsIn(scope: Scope): Promise<CommitFigures[]> {
+export async function listCommitFigures(scope: Scope): Promise<CommitFigures[]> {
   const { target, store, history, range, filters } = scope;
   const all = target.is === "commits" ? target.commits : await loadCommits(store.db, history);
-  const commits = (await chatsIn(scope))
+  const commits = (await listChatsInRange(scope))
     .flatMap(({ id }) => all.get(id) ?? [])
     .filter(({ atMs, project }) => contains(range, atMs) && (target.is !== "projects" || target.projects.has(project)));
-  const subjects = await subjectsOf(scope, commits);
+  const subjects = await readCommitSubjects(scope, commits);
 
   const spent = new Map(commits.map((commit) => [commit, new TotalsAccumulator()]));
   const byChat = groupBy(commits, ({ chat }) => chat.id);
-  for await (const { chat, pieces } of workIn({ ...scope, range: ALL_TIME }, { only: new Set(byChat.keys()) }))
+  for await (const { chat, pieces } of streamWork({ ...scope, range: ALL_TIME }, { only: new Set(byChat.keys()) }))
     for (const { interval, project } of pieces)
       for (const [commit, part] of cutInto(interval, byChat.get(chat.id) ?? []))
         if (commit.project === project) spent.get(commit)?.add(chat, part);
@@ -49,7 +49,7 @@ export async function commitsIn(scope: Scope): Promise<CommitFigures[]> {
         sha,
         chat: chat.id,
         project: project.name,
-        client: clientFor(history, project),
+        client: getClient(history, project),
         branch,
         committed_at: iso(atMs),
         active_s: seconds(activeMs),
@@ -62,16 +62,16 @@ export async function commitsIn(scope: Scope): Promise<CommitFigures[]> {
 }
 
 /** Each is looked for in its own repository alone, and is never stored. */
-export async function subjectsOf(
+export async function readCommitSubjects(
   { host, isDemo }: Scope,
   commits: Iterable<ListedCommit>,
 ): Promise<Map<ListedCommit, string>> {
   const subjects = new Map<ListedCommit, string>();
-  for (const [repository, own] of isDemo ? [] : groupBy(commits, repositoryOf)) {
+  for (const [repository, own] of isDemo ? [] : groupBy(commits, chooseRepository)) {
     const found =
       repository === null
         ? undefined
-        : await commitSubjects(
+        : await queryCommitSubjects(
             repository,
             own.map(({ sha }) => sha),
             host,
@@ -85,6 +85,6 @@ export async function subjectsOf(
 }
 
 /** A chat's own clone has its commits. Of a project that it only visited, nem knows the main one. */
-function repositoryOf({ chat, project }: ListedCommit): string | null {
+function chooseRepository({ chat, project }: ListedCommit): string | null {
   return project === chat.project ? chat.repository : project.path;
 }

@@ -4,11 +4,11 @@ import { chmodSync, existsSync, statSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import { fields, isFields, parseJson } from "../core/fields.js";
 import { expandHome } from "../platform/environment.js";
-import { causeOf, Failure, UsageError } from "../platform/errors.js";
-import { Plan } from "../platform/file-changes.js";
+import { explainError, Failure, UsageError } from "../platform/errors.js";
+import { ChangePlan } from "../platform/file-changes.js";
 import { JsonFile, type JsonPath } from "../platform/json-file.js";
 import { readText } from "../platform/user-file.js";
-import { findSetting, plainKey, SETTING_KEYS, SETTINGS, type SettingKey } from "./config.js";
+import { findSetting, normaliseKey, SETTING_KEYS, SETTINGS, type SettingKey } from "./config.js";
 import {
   configCommand,
   configPath,
@@ -18,7 +18,7 @@ import {
   type ParsedConfig,
   parseConfig,
   suggestSetting,
-  wrongValue,
+  describeWrongValue,
 } from "./config-file.js";
 import type { Host } from "./host.js";
 import { defineUseCase } from "./use-case.js";
@@ -44,7 +44,7 @@ export type ConfigAnswer =
   | { readonly kind: "unknown-removed"; readonly key: string };
 
 /** What a key names: a setting, or with `entry` one entry of a map. */
-type Target = { readonly setting: SettingKey; readonly entry?: string | undefined };
+type ConfigKey = { readonly setting: SettingKey; readonly entry?: string | undefined };
 
 const NOTICE_PLACES: readonly SettingKey[] = ["notify_url", "notify_desktop", "notify_command"];
 /** The words that other programs' `config` commands take first. */
@@ -81,7 +81,7 @@ function listSettings(host: Host): ConfigAnswer {
 }
 
 /** A mistake elsewhere in the file stops no change, or two mistakes could never be mended. */
-function setTarget(host: Host, target: Target, value: unknown): ConfigAnswer {
+function setTarget(host: Host, target: ConfigKey, value: unknown): ConfigAnswer {
   const { setting, entry } = target;
   const { text, parsed: before } = openConfig(host);
   const file = JsonFile.openOrBegin(text);
@@ -111,7 +111,7 @@ function unsetKey(host: Host, key: string): ConfigAnswer {
   const { text, parsed: before } = openConfig(host);
   const file = JsonFile.openOrBegin(text);
   // An unknown key goes first, since one such as "clients.Acme" would otherwise be taken for an entry of a map.
-  const unknown = findProperties(file, [], (name) => !findSetting(name) && plainKey(name) === plainKey(key));
+  const unknown = findProperties(file, [], (name) => !findSetting(name) && normaliseKey(name) === normaliseKey(key));
   const target = unknown.length > 0 ? undefined : findTarget(host, key);
   const places = target ? findPlaces(file, target, host.home) : unknown;
   removeAll(file, places);
@@ -125,7 +125,7 @@ function unsetKey(host: Host, key: string): ConfigAnswer {
   return { kind: "changed", setting, before: showTarget(before, target, host.home).value, isNoticePlace: false };
 }
 
-function findTarget(host: Host, key: string): Target {
+function findTarget(host: Host, key: string): ConfigKey {
   const [name = "", entry] = key.split(/\.(.*)/s);
   const setting = findSetting(name);
   if (!setting) {
@@ -143,7 +143,7 @@ function findTarget(host: Host, key: string): Target {
 }
 
 /** The value that a command line's words stand for, as the file is to have it. */
-function readWords(host: Host, { setting, entry }: Target, words: readonly string[]): unknown {
+function readWords(host: Host, { setting, entry }: ConfigKey, words: readonly string[]): unknown {
   const { shape, map, pattern, read } = SETTINGS[setting];
   const [first = ""] = words;
   // Someone who knows the file may type its JSON. Kept as a name, `["a","b"]` would silently exclude nothing.
@@ -161,7 +161,7 @@ function readWords(host: Host, { setting, entry }: Target, words: readonly strin
   else if (setting === "notify_command") value = anchorCommand(host, words);
   else if (shape === "list") value = words.map((word) => anchorPath(host, word));
   if (read(value) === undefined || (pattern && !pattern.test(first.trim())))
-    throw new UsageError(`${wrongValue(setting, entry, value).problem}. Nothing was changed.`);
+    throw new UsageError(`${describeWrongValue(setting, entry, value).problem}. Nothing was changed.`);
   return value;
 }
 
@@ -192,7 +192,7 @@ function openConfig({ dataFolder, home }: Host): { text: string | null; parsed: 
   try {
     text = readText(path);
   } catch (error) {
-    throw new Failure(`cannot read ${path}: ${causeOf(error)}`);
+    throw new Failure(`cannot read ${path}: ${explainError(error)}`);
   }
   const parsed = parseConfig(text ?? "", home);
   // Past a syntax error a value may seem to be another key's, so nothing is shown or changed.
@@ -202,7 +202,7 @@ function openConfig({ dataFolder, home }: Host): { text: string | null; parsed: 
 
 function saveConfig({ dataFolder }: Host, before: string | null, after: string): void {
   const path = configPath(dataFolder);
-  const plan = new Plan();
+  const plan = new ChangePlan();
   const edit = (current: string | null): string => {
     if (current !== before) throw new Failure("it has just changed. Run the command again.");
     return after;
@@ -219,7 +219,7 @@ function closeToOthers({ dataFolder, warn }: Host): void {
     const { mode } = statSync(path);
     if (mode & OTHERS_BITS) chmodSync(path, mode & OWNER_BITS);
   } catch (error) {
-    warn(`others may be able to read the address in ${path}: ${causeOf(error)}`);
+    warn(`others may be able to read the address in ${path}: ${explainError(error)}`);
   }
 }
 
@@ -228,14 +228,14 @@ function warnOfMistakes({ dataFolder, warn }: Host, { mistakes }: ParsedConfig):
 }
 
 /** `clients.acme` is another client than `clients.Acme`, which is seldom what was meant. */
-function warnOfNamesakes({ warn }: Host, { values }: ParsedConfig, { setting, entry }: Target): void {
+function warnOfNamesakes({ warn }: Host, { values }: ParsedConfig, { setting, entry }: ConfigKey): void {
   const names = new Set((values.get(setting) ?? []).flatMap((value) => Object.keys(fields(value))));
   for (const name of names)
     if (name !== entry && name.toLowerCase() === entry?.toLowerCase())
       warn(`"${setting}" has "${name}" too, which is another entry than "${entry}".`);
 }
 
-function showTarget(parsed: ParsedConfig, { setting, entry }: Target, home: string): ShownSetting {
+function showTarget(parsed: ParsedConfig, { setting, entry }: ConfigKey, home: string): ShownSetting {
   const whole = maskSecrets(parsed, setting, joinRepeats(setting, parsed.values.get(setting) ?? []));
   const own = Object.entries(fields(whole)).findLast(([name]) => isSameEntry(setting, name, entry, home));
   return {
@@ -296,7 +296,7 @@ function writeEntry(file: JsonFile, setting: SettingKey, entry: string, value: u
 }
 
 /** Every spelling and repeat of a target, in the order of the file. */
-function findPlaces(file: JsonFile, { setting, entry }: Target, home: string): JsonPath[] {
+function findPlaces(file: JsonFile, { setting, entry }: ConfigKey, home: string): JsonPath[] {
   const repeats = findRepeats(file, setting);
   if (entry === undefined) return repeats;
   return repeats.flatMap((map) => findProperties(file, map, (name) => isSameEntry(setting, name, entry, home)));

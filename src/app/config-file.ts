@@ -7,15 +7,15 @@ import leven from "leven";
 import type { Clients } from "../core/clients.js";
 import { fields, isFields } from "../core/fields.js";
 import { comparablePath } from "../core/paths.js";
-import { posixWord } from "../core/printable.js";
+import { quoteForShell } from "../core/printable.js";
 import { expandHome } from "../platform/environment.js";
-import { causeOf, codeOf, Failure, notJson } from "../platform/errors.js";
+import { explainError, getErrorCode, Failure, describeJsonError } from "../platform/errors.js";
 import {
   type Config,
   DEFAULT_CONFIG,
   findSetting,
   isName,
-  plainKey,
+  normaliseKey,
   SETTING_KEYS,
   SETTINGS,
   type SettingKey,
@@ -23,7 +23,7 @@ import {
 } from "./config.js";
 
 /** Something wrong in the file. One with no setting is an unknown key, or concerns the whole file. */
-export type Mistake = {
+export type ConfigMistake = {
   readonly setting?: SettingKey;
   /** The entries of a map that it concerns. */
   readonly entries?: readonly string[];
@@ -35,7 +35,7 @@ export type Mistake = {
 export type ParsedConfig = {
   /** Each setting's values in the order of the file, which may give one key several times. */
   readonly values: ReadonlyMap<SettingKey, readonly unknown[]>;
-  readonly mistakes: readonly Mistake[];
+  readonly mistakes: readonly ConfigMistake[];
   /** Why the text is no JSON object. Its values are then only what the parser could make out. */
   readonly damage: string | undefined;
 };
@@ -78,8 +78,8 @@ function readConfigFile(path: string, home: string, only?: readonly string[]): P
     json = readFileSync(path, "utf8");
   } catch (error) {
     // A data folder that cannot be entered is for the store to report.
-    const isAbsent = /^(?:ENOENT|ENOTDIR|ELOOP)$/.test(codeOf(error));
-    return withoutSettings(isAbsent ? undefined : `it cannot be read: ${causeOf(error)}`);
+    const isAbsent = /^(?:ENOENT|ENOTDIR|ELOOP)$/.test(getErrorCode(error));
+    return withoutSettings(isAbsent ? undefined : `it cannot be read: ${explainError(error)}`);
   }
   return parseConfig(json, home, only);
 }
@@ -93,7 +93,7 @@ export function parseConfig(json: string, home: string, only?: readonly string[]
   try {
     const errors: ParseError[] = [];
     const root = parseTree(json.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true, allowEmptyContent: true });
-    const damage = errors[0] && notJson(json, errors[0].offset, printParseErrorCode(errors[0].error));
+    const damage = errors[0] && describeJsonError(json, errors[0].offset, printParseErrorCode(errors[0].error));
     if (!root || root.type === "null") return withoutSettings(damage);
     if (root.type !== "object") return withoutSettings(damage ?? "it is not a JSON object");
     const { values, mistakes } = readProperties(root, only);
@@ -107,9 +107,9 @@ export function parseConfig(json: string, home: string, only?: readonly string[]
   }
 }
 
-function readProperties(root: Node, only?: readonly string[]): Pick<ParsedConfig, "values"> & { mistakes: Mistake[] } {
+function readProperties(root: Node, only?: readonly string[]): Pick<ParsedConfig, "values"> & { mistakes: ConfigMistake[] } {
   const values = new Map<SettingKey, unknown[]>();
-  const mistakes: Mistake[] = [];
+  const mistakes: ConfigMistake[] = [];
   for (const { children: [key, node] = [] } of root.children ?? []) {
     const typed = String(key?.value);
     const setting = findSetting(typed);
@@ -124,18 +124,18 @@ function readProperties(root: Node, only?: readonly string[]): Pick<ParsedConfig
 }
 
 /** Only the last value of a key is checked, since that is the one that counts. Null leaves a setting unset. */
-function checkSetting(setting: SettingKey, value: unknown): Mistake[] {
+function checkSetting(setting: SettingKey, value: unknown): ConfigMistake[] {
   const { map, read } = SETTINGS[setting];
   if (value === null) return [];
-  if (!map) return read(value) === undefined ? [wrongValue(setting, undefined, value)] : [];
-  if (!isFields(value)) return [wrongValue(setting, undefined, value)];
+  if (!map) return read(value) === undefined ? [describeWrongValue(setting, undefined, value)] : [];
+  if (!isFields(value)) return [describeWrongValue(setting, undefined, value)];
   return Object.entries(value).flatMap(([entry, own]) =>
-    read(own) === undefined ? wrongValue(setting, entry, own) : [],
+    read(own) === undefined ? describeWrongValue(setting, entry, own) : [],
   );
 }
 
 /** The second list would silently replace the first. */
-function findRepeatedLists(setting: SettingKey, map: Node): Mistake[] {
+function findRepeatedLists(setting: SettingKey, map: Node): ConfigMistake[] {
   const lists = (map.children ?? []).filter(({ children }) => children?.[1]?.type === "array");
   const names = lists.map(({ children }) => String(children?.[0]?.value));
   return names
@@ -149,9 +149,9 @@ function findRepeatedLists(setting: SettingKey, map: Node): Mistake[] {
 }
 
 /** A project that two clients claim would be billed to whichever came first, so it is refused. */
-function findSharedProjects(clients: Clients): Mistake[] {
+function findSharedProjects(clients: Clients): ConfigMistake[] {
   const owners = new Map<string, string>();
-  const mistakes: Mistake[] = [];
+  const mistakes: ConfigMistake[] = [];
   for (const [client, projects] of clients) {
     for (const project of projects) {
       const key = comparablePath(project).toLowerCase();
@@ -218,12 +218,12 @@ function joinClients(values: readonly unknown[], home: string): Clients {
   return clients;
 }
 
-export function describeMistake(path: string, { problem, advice }: Mistake): string {
+export function describeMistake(path: string, { problem, advice }: ConfigMistake): string {
   return `${path}: ${problem}${advice ? `. ${advice}` : ""}`;
 }
 
 /** A wrong `notify_url` is not quoted at all, since nem cannot tell which part of it is the secret. */
-export function wrongValue(setting: SettingKey, entry: string | undefined, value: unknown): Mistake {
+export function describeWrongValue(setting: SettingKey, entry: string | undefined, value: unknown): ConfigMistake {
   const { map, expected } = SETTINGS[setting];
   const key = entry === undefined ? setting : `${setting}.${maskUrlsIn(entry)}`;
   const wanted = map && entry === undefined ? map.expected : expected;
@@ -236,7 +236,7 @@ export function wrongValue(setting: SettingKey, entry: string | undefined, value
   };
 }
 
-function unknownKey(typed: string): Mistake {
+function unknownKey(typed: string): ConfigMistake {
   const key = maskUrlsIn(typed);
   return {
     problem: `"${key}" is not a setting`,
@@ -246,9 +246,9 @@ function unknownKey(typed: string): Mistake {
 
 /** A sentence that leads from a mistyped key to the right one. */
 export function suggestSetting(typed: string): string {
-  const plain = plainKey(typed);
+  const plain = normaliseKey(typed);
   const distance = (key: string): number =>
-    plain.length > 2 && plainKey(key).includes(plain) ? 0 : leven(plainKey(key), plain);
+    plain.length > 2 && normaliseKey(key).includes(plain) ? 0 : leven(normaliseKey(key), plain);
   const least = Math.min(...SETTING_KEYS.map(distance));
   const nearest = SETTING_KEYS.filter((key) => distance(key) === least);
   const isNear = least <= Math.max(2, plain.length / 4) && least < plain.length;
@@ -261,7 +261,7 @@ function adviseChange(key: string, example = `${configCommand(key)} VALUE`): str
 
 /** The start of the line that changes a key, for a message. */
 export function configCommand(key: string): string {
-  return `nem config ${posixWord(key)}`;
+  return `nem config ${quoteForShell(key)}`;
 }
 
 /** An address as messages and logs show it. Its path, query and user info are what makes it a secret. */

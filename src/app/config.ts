@@ -192,12 +192,12 @@ export const SETTING_KEYS: readonly SettingKey[] = Object.keys(SETTINGS).filter(
 /** A key may be spelled as its flag is, or in camel case. */
 export function findSetting(typed: string): SettingKey | undefined {
   if (isSettingKey(typed)) return typed;
-  const plain = plainKey(typed);
-  return SETTING_KEYS.find((key) => plainKey(key) === plain);
+  const plain = normaliseKey(typed);
+  return SETTING_KEYS.find((key) => normaliseKey(key) === plain);
 }
 
 /** The same for every spelling of a key. */
-export function plainKey(typed: string): string {
+export function normaliseKey(typed: string): string {
   return typed.toLowerCase().replace(/[-_ ]/g, "").replace("timezone", "tz");
 }
 

@@ -3,27 +3,27 @@ import { sep } from "node:path";
 import { count } from "../core/format.js";
 import { sum } from "../core/quantiles.js";
 import { iso } from "../core/units.js";
-import { findFiles, type Problem } from "../platform/find-files.js";
+import { findFiles, type FileProblem } from "../platform/find-files.js";
 import { SOURCES } from "../sources/index.js";
 import type { Source } from "../sources/source.js";
-import { UNTIMED } from "../sources/untimed.js";
-import { listFiles, rememberedFolders } from "../store/files.js";
+import { UNTIMED_AGENTS } from "../sources/untimed.js";
+import { listFiles, listRememberedFolders } from "../store/files.js";
 import { checkIntegrity, storePath } from "../store/open.js";
-import { chatFacts } from "../store/queries.js";
+import { loadChatFacts } from "../store/queries.js";
 import { configPath } from "./config-file.js";
 import { sync } from "./ingest/sync.js";
-import { failureLogPath, loggedFailures } from "./live/failure-log.js";
+import { failureLogPath, readLoggedFailures } from "./live/failure-log.js";
 import { findFollower } from "./live/follower-process.js";
 import { checkNotifying, type NotifyHealth } from "./notify/notify.js";
-import type { Ceiling } from "./runs/wait-ceiling.js";
-import { ceilingOf } from "./runs/wait-ceiling.js";
-import { clientWarnings } from "./scope/client-warnings.js";
-import { scopeOf } from "./scope/open-scope.js";
+import type { WaitCeilingFigures } from "./runs/wait-ceiling.js";
+import { compareWithWaitCeiling } from "./runs/wait-ceiling.js";
+import { listClientWarnings } from "./scope/client-warnings.js";
+import { buildScope } from "./scope/open-scope.js";
 import { SYNC_OPTION } from "./scope/options.js";
-import { answerOf } from "./scope/report.js";
+import { buildAnswer } from "./scope/report.js";
 import type { Scope } from "./scope/scope.js";
-import { idsOf } from "./scope/scope.js";
-import { outdatedFiles } from "./setup.js";
+import { listChatIds } from "./scope/scope.js";
+import { listOutdatedFiles } from "./setup.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
 
@@ -41,8 +41,8 @@ export type Doctor = {
   readonly hook_log: { readonly path: string; readonly lines: readonly string[] };
   readonly notify: NotifyHealth;
   /** Files that were not read, or not read whole. */
-  readonly problems: readonly Problem[];
-  readonly ceiling: Ceiling;
+  readonly problems: readonly FileProblem[];
+  readonly ceiling: WaitCeilingFigures;
   readonly warnings: readonly string[];
 };
 
@@ -77,20 +77,20 @@ export const doctorReport = defineUseCase({
     withStore(host, async (store) => {
       // The report lists the problems itself.
       const imported = values.sync === false ? null : await sync(store, { ...host, warn: () => undefined });
-      const scope = await scopeOf(store, host, {});
+      const scope = await buildScope(store, host, {});
       const report = await doctor(scope, imported?.problems ?? []);
-      return answerOf<Doctor>(scope, { ...report, notify: await checkNotifying(host, store.config, false) });
+      return buildAnswer<Doctor>(scope, { ...report, notify: await checkNotifying(host, store.config, false) });
     }),
 });
 
 /** `unreadable` is what the import just before could not open. The store notes nothing of such files. */
 async function doctor(
   { store: { db, dataFolder }, history, host: environment }: Scope,
-  unreadable: readonly Problem[],
+  unreadable: readonly FileProblem[],
 ): Promise<Omit<Doctor, "notify">> {
   await checkIntegrity(db);
   const { chats } = history;
-  const [files, facts] = [await listFiles(db), await chatFacts(db, idsOf(chats))];
+  const [files, facts] = [await listFiles(db), await loadChatFacts(db, listChatIds(chats))];
   const sources = SOURCES.toSorted((a, b) => a.name.localeCompare(b.name));
   const placeAt = (path: string): PlaceHealth => ({
     path,
@@ -111,7 +111,7 @@ async function doctor(
     const told = problem ?? (skipped_lines > 0 && `skipped ${count(skipped_lines, "bad line")}`);
     return told && existsSync(path) ? { path, problem: told } : [];
   });
-  const [hooks, warnings]: [HookHealth[], string[]] = [[], clientWarnings(history)];
+  const [hooks, warnings]: [HookHealth[], string[]] = [[], listClientWarnings(history)];
   for (const { name: source, setup, waitCeiling, hasBeenStarted } of sources) {
     const own = facts.filter((chat) => chat.source === source);
     const exposure = waitCeiling?.warning(
@@ -126,7 +126,7 @@ async function doctor(
     const found = hasBeenStarted?.(environment) ?? existsSync(agent.home(environment));
     hooks.push({ source, found, installed: health.installed, last_fired });
     warnings.push(...health.warnings);
-    const outdated = health.installed ? outdatedFiles(environment, agent) : [];
+    const outdated = health.installed ? listOutdatedFiles(environment, agent) : [];
     if (outdated.length > 0)
       warnings.push(`The ${source} set-up is out of date in ${outdated.join(", ")}. Run \`nem setup\` again.`);
   }
@@ -137,16 +137,16 @@ async function doctor(
     store: { path: store, bytes, chats: chats.length },
     config: { path: configPath(dataFolder), exists: existsSync(configPath(dataFolder)) },
     sources: sources.map(sourceOf),
-    uncounted: UNTIMED.flatMap(({ label, why, places }) => {
+    uncounted: UNTIMED_AGENTS.flatMap(({ label, why, places }) => {
       const { size } = findFiles(places(environment)).files;
       return size > 0 ? { agent: label, files: size, why } : [];
     }),
-    folders: (await rememberedFolders(db)).map(({ path }) => placeAt(path)),
+    folders: (await listRememberedFolders(db)).map(({ path }) => placeAt(path)),
     hooks,
     follower: follower ? { pid: follower.pid, since: iso(follower.sinceMs) } : null,
-    hook_log: { path: failureLogPath(dataFolder), lines: loggedFailures(dataFolder) },
+    hook_log: { path: failureLogPath(dataFolder), lines: readLoggedFailures(dataFolder) },
     problems: [...new Map([...unreadable, ...stored].map((problem) => [problem.path, problem])).values()],
-    ceiling: ceilingOf(facts),
+    ceiling: compareWithWaitCeiling(facts),
     warnings,
   };
 }

@@ -1,7 +1,7 @@
 import { type Location, pooledFolder } from "../core/location.js";
 import { comparablePath, isWithin } from "../core/paths.js";
-import { aliasOf, isMeant } from "../core/projects.js";
-import { poolNamesake } from "../core/worktrees.js";
+import { findProjectAlias, settingMatchesPath } from "../core/projects.js";
+import { findPoolNamesake } from "../core/worktrees.js";
 import type { Config } from "./config.js";
 
 /** Whether `exclude` covers it: by its repository's name or path, by its alias, or by a folder above where it ran. */
@@ -10,12 +10,12 @@ export function isExcluded(location: Location, { exclude, aliases }: Pick<Config
   if (project === null || exclude.length === 0) return false;
   // Hiding too much can be undone, so letter case never counts here, and a worktree that may be the project's is hidden.
   const folder = cwd ? fold(comparablePath(cwd)) : "";
-  const repositories = [project, poolNamesake(pooledFolder(location) ?? "") ?? project];
-  const aliased = repositories.map((path) => fold(aliasOf(path, aliases) ?? ""));
+  const repositories = [project, findPoolNamesake(pooledFolder(location) ?? "") ?? project];
+  const aliased = repositories.map((path) => fold(findProjectAlias(path, aliases) ?? ""));
   return exclude.some(
     (setting) =>
       aliased.includes(fold(setting)) ||
-      repositories.some((path) => isMeant(fold(setting), fold(path))) ||
+      repositories.some((path) => settingMatchesPath(fold(setting), fold(path))) ||
       isWithin(folder, fold(comparablePath(setting))),
   );
 }

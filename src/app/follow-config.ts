@@ -2,28 +2,28 @@
 
 import type { OnProgress } from "../core/batches.js";
 import { groupBy } from "../core/group-by.js";
-import { keyOf } from "../core/hash.js";
+import { hashKey } from "../core/hash.js";
 import { locationKey } from "../core/location.js";
 import { NO_PROJECT, nameProjects, type Project } from "../core/projects.js";
-import { withDefaults } from "../core/span.js";
+import { withDefaultCaps } from "../core/span.js";
 import { findVisitedProjects, listVisitedRepositories } from "../core/visits.js";
-import { listVisits, saveShown } from "../store/config-rows.js";
+import { listVisits, saveVisibility } from "../store/config-rows.js";
 import { refreshDerived } from "../store/derive.js";
 import { clearKeptOut } from "../store/forgetting.js";
 import { listChats } from "../store/queries.js";
 import type { Db } from "../store/schema.js";
-import { getMeta, setMeta, writing } from "../store/statements.js";
+import { getMeta, setMeta, inWriteTransaction } from "../store/statements.js";
 import type { Config } from "./config.js";
 import { isExcluded } from "./exclusion.js";
 
 type Configured = { readonly db: Db; readonly config: Config; readonly onProgress?: OnProgress | undefined };
 
 /** Brings the store's derived rows up to date, if the rules or the settings have changed. */
-export async function followConfig(store: Configured): Promise<void> {
+export async function applyConfigToStore(store: Configured): Promise<void> {
   const { db, config } = store;
-  await refreshDerived(db, withDefaults(config.caps), store.onProgress);
-  if ((await getMeta(db, "settings")) === settingsHash(config)) return;
-  await writing(db, async () => {
+  await refreshDerived(db, withDefaultCaps(config.caps), store.onProgress);
+  if ((await getMeta(db, "settings")) === hashStoreSettings(config)) return;
+  await inWriteTransaction(db, async () => {
     await clearKeptOut(db);
     await saveConfigRows(store);
   });
@@ -49,7 +49,7 @@ export async function saveConfigRows({ db, config }: Configured): Promise<void> 
     projects.set(key, isHidden ? null : (visited[index] ?? named.get(locationKey(start)) ?? NO_PROJECT));
   }
 
-  await saveShown(db, {
+  await saveVisibility(db, {
     projects: [...projects].map(([location, project]) => ({
       location,
       name: project?.name ?? null,
@@ -58,9 +58,9 @@ export async function saveConfigRows({ db, config }: Configured): Promise<void> 
     hiddenChats: hidden.map(({ id }) => id),
     hidesTitles: !config.storeTitles,
   });
-  await setMeta(db, "settings", settingsHash(config));
+  await setMeta(db, "settings", hashStoreSettings(config));
 }
 
-export function settingsHash({ exclude, aliases, storeTitles }: Config): string {
-  return String(keyOf(JSON.stringify([exclude, [...aliases], storeTitles])));
+export function hashStoreSettings({ exclude, aliases, storeTitles }: Config): string {
+  return String(hashKey(JSON.stringify([exclude, [...aliases], storeTitles])));
 }

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { groupBy } from "../core/group-by.js";
-import { lastSegments, remoteKey } from "../core/paths.js";
+import { lastPathParts, remoteKey } from "../core/paths.js";
 import { ALL_TIME } from "../core/time-range.js";
 import { isPlaceless } from "../core/worktrees.js";
 import { Failure, UsageError } from "../platform/errors.js";
@@ -9,28 +9,28 @@ import { openSqlite } from "../platform/sqlite.js";
 import {
   erase,
   type ForgetTarget,
-  findVisitsOf,
-  mentionPattern,
+  findTargetVisits,
+  buildMentionPattern,
   scrub,
   scrubIfNeeded,
-  withDependants,
+  addDependentChats,
 } from "../store/forgetting.js";
 import { connect, STORE_FILE } from "../store/open.js";
-import { etasWritten } from "../store/queries.js";
-import { chatsSharingTurnsWith } from "../store/relatives.js";
+import { listWrittenEtas } from "../store/queries.js";
+import { listChatsSharingTurns } from "../store/relatives.js";
 import type { Withholding } from "../store/withheld-turns.js";
 import { chatRecordPath, recordsFolder } from "./eta/record.js";
 import { isExcluded } from "./exclusion.js";
-import { followConfig } from "./follow-config.js";
+import { applyConfigToStore } from "./follow-config.js";
 import { ingestSpool } from "./ingest/ingest.js";
-import { lastSaidPath } from "./ingest/spool-limits.js";
+import { lastLimitsPath } from "./ingest/spool-limits.js";
 import { sync } from "./ingest/sync.js";
 import { dropFailures } from "./live/failure-log.js";
 import { followerFile } from "./live/follower-process.js";
 import { dropNotices } from "./notify/outbox.js";
-import { scopeOf } from "./scope/open-scope.js";
+import { buildScope } from "./scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "./scope/options.js";
-import { idsOf, labelOf, type Scope } from "./scope/scope.js";
+import { listChatIds, describeScope, type Scope } from "./scope/scope.js";
 import type { Store } from "./store.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
@@ -63,7 +63,7 @@ export const planForget = defineUseCase({
     return withStore(host, async (store) => {
       await (syncs === false ? ingestSpool(store) : sync(store, host));
       // What the config hides from reports is still in the store, and can be forgotten.
-      const scope = await scopeOf({ ...store, config: { ...store.config, exclude: [] } }, host, { target }).catch(
+      const scope = await buildScope({ ...store, config: { ...store.config, exclude: [] } }, host, { target }).catch(
         (error) => {
           if (!(error instanceof Failure) || !isExcluded({ project: target }, store.config)) throw error;
           throw new Failure(`nothing of "${target}" is stored, since the config's "exclude" keeps it out.`);
@@ -71,14 +71,14 @@ export const planForget = defineUseCase({
       );
       const unwanted = forgetTargetOf(scope);
       const own = new Set(unwanted.chats);
-      const forks = (await chatsSharingTurnsWith(store.db, unwanted.chats)).filter((chat) => !own.has(chat));
-      const { turnsWithheld, turnsElsewhere } = await findVisitsOf(store.db, unwanted);
+      const forks = (await listChatsSharingTurns(store.db, unwanted.chats)).filter((chat) => !own.has(chat));
+      const { turnsWithheld, turnsElsewhere } = await findTargetVisits(store.db, unwanted);
       return {
         ...unwanted,
         forks,
         turnsWithheld,
         turnsElsewhere,
-        label: labelOf(scope),
+        label: describeScope(scope),
         apply: () => withStore(host, (open) => forgetOrFail(open, unwanted)),
       };
     });
@@ -95,7 +95,7 @@ function forgetTargetOf(scope: Scope): ForgetTarget {
     target.is === "projects" ? target.projects.has(chat.project) : target.is === "chat" && chat.id === target.chat.id,
   );
   const chats = byFate.get(true) ?? [];
-  if (target.is !== "projects") return { chats: idsOf(chats), projects: [], remotes: [], names: [] };
+  if (target.is !== "projects") return { chats: listChatIds(chats), projects: [], remotes: [], names: [] };
 
   // Worktrees of two projects can have been recorded under one guess, and one folder can have held two repositories.
   const kept = byFate.get(false) ?? [];
@@ -111,10 +111,10 @@ function forgetTargetOf(scope: Scope): ForgetTarget {
     ...[...target.projects].flatMap(({ path }) => path ?? []),
   ];
   return {
-    chats: idsOf(chats),
+    chats: listChatIds(chats),
     projects,
     remotes: [...remotes].filter((remote) => !keptRemotes.has(remote)),
-    names: named.map((path) => lastSegments(path)),
+    names: named.map((path) => lastPathParts(path)),
   };
 }
 
@@ -130,17 +130,17 @@ async function forgetOrFail(store: Store, unwanted: ForgetTarget): Promise<void>
 /** Removes it from the store, its backups, the spool, the log and nem's own ETA records. Returns the files that may still hold it. */
 async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   const { db, dataFolder } = store;
-  const unwanted = await withDependants(db, listed);
+  const unwanted = await addDependentChats(db, listed);
   const chats = new Set(unwanted.chats);
-  const records = (await etasWritten(db, ALL_TIME))
+  const records = (await listWrittenEtas(db, ALL_TIME))
     .filter(({ chat, project }) => chats.has(chat ?? "") || unwanted.projects.includes(project ?? ""))
     .map(({ file }) => file)
     .filter((file) => file.startsWith(recordsFolder(dataFolder)));
   for (const file of [...records, ...unwanted.chats.map((chat) => chatRecordPath(dataFolder, chat))])
     rmSync(file, { force: true });
-  for (const chat of chats) rmSync(lastSaidPath(dataFolder, chat), { force: true });
+  for (const chat of chats) rmSync(lastLimitsPath(dataFolder, chat), { force: true });
 
-  const { withholdings } = await findVisitsOf(store.db, unwanted);
+  const { withholdings } = await findTargetVisits(store.db, unwanted);
   const unclean: string[] = [];
   for (const name of readdirSync(dataFolder).filter((file) => file.startsWith(`${STORE_FILE}.`))) {
     const path = join(dataFolder, name);
@@ -149,16 +149,16 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
     else if (name.endsWith(".bak") && !(await eraseBackup(path, unwanted, withholdings))) unclean.push(path);
   }
   await erase(db, unwanted);
-  await followConfig(store);
+  await applyConfigToStore(store);
   // Reports that came meanwhile are refused now, and leave the spool.
   await ingestSpool(store);
   // A follower that has not seen the erasure yet may have written these again meanwhile, so they go last.
-  const names = unwanted.projects.map((path) => lastSegments(path));
+  const names = unwanted.projects.map((path) => lastPathParts(path));
   dropNotices(dataFolder, ({ chat, project }) =>
-    chat === null ? names.includes(lastSegments(project ?? "")) : chats.has(chat),
+    chat === null ? names.includes(lastPathParts(project ?? "")) : chats.has(chat),
   );
   rmSync(followerFile(dataFolder, "statuses"), { force: true });
-  dropFailures(dataFolder, mentionPattern([...unwanted.chats, ...unwanted.projects]));
+  dropFailures(dataFolder, buildMentionPattern([...unwanted.chats, ...unwanted.projects]));
   return (await scrubIfNeeded(db)) ? unclean : [...unclean, join(dataFolder, `${STORE_FILE}-wal`)];
 }
 

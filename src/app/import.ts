@@ -1,15 +1,15 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { sum } from "../core/quantiles.js";
-import { causeOf, UsageError } from "../platform/errors.js";
-import type { Problem } from "../platform/find-files.js";
+import { explainError, UsageError } from "../platform/errors.js";
+import type { FileProblem } from "../platform/find-files.js";
 import { deriveDetails } from "../store/details.js";
 import { rememberFolders } from "../store/files.js";
 import { listChats } from "../store/queries.js";
 import type { Host } from "./host.js";
-import { mainPlaces, namedPlace } from "./ingest/places.js";
+import { listMainPlaces, namedPlace } from "./ingest/places.js";
 import { sync } from "./ingest/sync.js";
-import { calendarOf } from "./scope/options.js";
+import { readCalendarOption } from "./scope/options.js";
 import { withStore } from "./store.js";
 import { defineUseCase } from "./use-case.js";
 
@@ -21,7 +21,7 @@ export type ImportResult = {
     readonly turns: number;
     readonly skipped_lines: number;
     readonly unrecognised: readonly string[];
-    readonly problems: readonly Problem[];
+    readonly problems: readonly FileProblem[];
   };
   /** How many chats were left out, as forgotten or excluded. */
   readonly refused: number;
@@ -48,7 +48,7 @@ export const importHistory = defineUseCase({
       const paths = typed.map((path) => resolve(host.cwd, path));
       const kinds = paths.map((path) => kindOf(path, host));
       const folders = paths.filter((_, index) => kinds[index] === "folder");
-      const zone = tz && calendarOf(tz, store.config).zone;
+      const zone = tz && readCalendarOption(tz, store.config).zone;
       const hints = { ...(zone && { zone }), ...(dateOrder && { dateOrder }) };
       await rememberFolders(store.db, folders, hints);
       const places = paths.length > 0 ? paths.map(namedPlace) : undefined;
@@ -72,7 +72,7 @@ export const importHistory = defineUseCase({
         refused: refused.size,
         folders,
         failed: kinds.includes("missing") || paths.some(isUnread),
-        lookedIn: isEmpty ? await mainPlaces(store, host) : null,
+        lookedIn: isEmpty ? await listMainPlaces(store, host) : null,
       };
     }),
 });
@@ -82,7 +82,7 @@ function kindOf(path: string, host: Host): "folder" | "file" | "missing" {
   try {
     return statSync(path).isDirectory() ? "folder" : "file";
   } catch (error) {
-    host.warn(`${path}: ${causeOf(error)}`);
+    host.warn(`${path}: ${explainError(error)}`);
     return "missing";
   }
 }

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { count, DAY_MS, formatTurn } from "../core/format.js";
 import { listMishaps } from "../core/status/state.js";
-import { sourceNamed } from "../sources/index.js";
+import { findSource } from "../sources/index.js";
 import { listLiveChats } from "./live/live-chats.js";
-import { stallsIn } from "./runs/stalls.js";
-import { chatsIn, type Scope } from "./scope/scope.js";
+import { listStalls } from "./runs/stalls.js";
+import { listChatsInRange, type Scope } from "./scope/scope.js";
 import type { Figures } from "./stats/groups.js";
 
 export type NextStep = { readonly because: string; readonly command: string };
@@ -14,7 +14,7 @@ export type NextStep = { readonly because: string; readonly command: string };
 const RECENT_DAYS = 7;
 const SLOW_TURN_S = 300;
 
-export async function nextStep(whole: Scope, { turn_p90_s }: Figures): Promise<NextStep> {
+export async function suggestNextStep(whole: Scope, { turn_p90_s }: Figures): Promise<NextStep> {
   const current = whole.isDemo ? [] : await listLiveChats(whole, { withWindows: false });
   const stopped = listMishaps(current.map(({ status }) => status).filter(({ isCurrent }) => isCurrent)).length;
   if (stopped > 0) {
@@ -22,8 +22,8 @@ export async function nextStep(whole: Scope, { turn_p90_s }: Figures): Promise<N
     return { because, command: "nem watch" };
   }
   const recent = { ...whole, range: { startMs: whole.nowMs - RECENT_DAYS * DAY_MS, endMs: Infinity } };
-  const stalls = await stallsIn(recent);
-  const chats = await chatsIn(recent);
+  const stalls = await listStalls(recent);
+  const chats = await listChatsInRange(recent);
   if (stalls.length > 0) {
     const because = `${count(stalls.length, "unattended run")} ended badly in the last ${RECENT_DAYS} days. To see why`;
     return { because, command: `nem stalls --since ${RECENT_DAYS}d` };
@@ -39,7 +39,7 @@ export async function nextStep(whole: Scope, { turn_p90_s }: Figures): Promise<N
 
 async function lacksHooks({ host }: Scope, sources: Iterable<string>): Promise<boolean> {
   for (const source of sources) {
-    const agent = (await sourceNamed(source)?.setup?.())?.default;
+    const agent = (await findSource(source)?.setup?.())?.default;
     if (agent && existsSync(agent.home(host)) && !agent.check(host, true).installed) return true;
   }
   return false;

@@ -2,11 +2,11 @@ import { existsSync, type Stats, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { Failure } from "../platform/errors.js";
 import { identifyFile } from "../platform/file-identity.js";
-import { findFiles, stampOf } from "../platform/find-files.js";
+import { findFiles, fingerprintFile } from "../platform/find-files.js";
 import { isSqliteFile } from "../platform/foreign-database.js";
-import { realPathOf } from "../platform/real-path.js";
+import { resolveRealPath } from "../platform/real-path.js";
 import { SOURCES } from "../sources/index.js";
-import { anonymousFiles, anonymousPath, listFiles } from "../store/files.js";
+import { listAnonymousFiles, anonymisePath, listFiles } from "../store/files.js";
 import { storePath } from "../store/open.js";
 import { configPath } from "./config-file.js";
 import type { Host } from "./host.js";
@@ -20,7 +20,7 @@ const OWN_FILE = /^(?:nem\.db|config\.json$|setup\.json$|changes-\d+\.json$|etas
  * anything else that was imported. Files are compared by what they are and not by their names, so no link gets round it.
  */
 export async function refuseToOverwriteHistory(host: Host, path: string): Promise<void> {
-  const [inDataFolder = ""] = relative(realPathOf(host.dataFolder), realPathOf(path)).split(sep);
+  const [inDataFolder = ""] = relative(resolveRealPath(host.dataFolder), resolveRealPath(path)).split(sep);
   const target = statsOf(path);
   if (OWN_FILE.test(inDataFolder) || (target?.isFile() && (await holdsHistory(host, path, target))))
     throw new Failure(`${path} holds your history or your settings, and will not be overwritten. Choose another name.`);
@@ -37,9 +37,9 @@ async function holdsHistory(host: Host, path: string, target: Stats): Promise<bo
   if ([`${store}-wal`, configPath(host.dataFolder), ...transcripts].some(isTarget)) return true;
   if (!existsSync(store)) return false;
   return withStore(host, async ({ db }) => {
-    const names = [path, realPathOf(path)].map(anonymousPath);
-    const stamp = stampOf(path, target);
-    const isAnonymous = (await anonymousFiles(db)).some(
+    const names = [path, resolveRealPath(path)].map(anonymisePath);
+    const stamp = fingerprintFile(path, target);
+    const isAnonymous = (await listAnonymousFiles(db)).some(
       (file) => names.includes(file.path) || `${file.stamp} `.startsWith(`${stamp} `),
     );
     return isAnonymous || (await listFiles(db)).some((file) => file.source !== null && isTarget(file.path));

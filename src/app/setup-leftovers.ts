@@ -1,5 +1,5 @@
 import { listFolder } from "../platform/atomic-file.js";
-import { causeOf } from "../platform/errors.js";
+import { explainError } from "../platform/errors.js";
 import { finishKilledChanges } from "../platform/file-transaction.js";
 import { removeOldCopies } from "../sources/setup/old-copies.js";
 import type { Host } from "./host.js";
@@ -11,6 +11,6 @@ export function clearSetupLeftovers({ dataFolder, warn }: Host): void {
     for (const problem of finishKilledChanges(dataFolder, names)) warn(problem);
     removeOldCopies(dataFolder, names);
   } catch (error) {
-    warn(`cannot clear what \`nem setup\` left in ${dataFolder}: ${causeOf(error)}`);
+    warn(`cannot clear what \`nem setup\` left in ${dataFolder}: ${explainError(error)}`);
   }
 }

@@ -1,20 +1,20 @@
 import { fileURLToPath } from "node:url";
 import { MINUTE_MS } from "../core/format.js";
 import { Failure, UsageError } from "../platform/errors.js";
-import { Plan } from "../platform/file-changes.js";
-import type { Change } from "../platform/file-transaction.js";
+import { ChangePlan } from "../platform/file-changes.js";
+import type { FileChange } from "../platform/file-transaction.js";
 import { JsonFile, NO_SETTINGS } from "../platform/json-file.js";
-import { isInPackageCache, lastingNode, releaseFolderOf } from "../platform/lasting-paths.js";
+import { isInPackageCache, findLastingNode, findReleaseFolder } from "../platform/lasting-paths.js";
 import { SOURCES } from "../sources/index.js";
 import { Journal } from "../sources/setup/journal.js";
 import type { Launcher } from "../sources/setup/launcher.js";
 import { mentionsOwnCommand } from "../sources/setup/own-command.js";
-import { type AgentSetup, listChangedParts, type Part } from "../sources/setup/setup.js";
+import { type AgentSetup, listChangedParts, type SetupPart } from "../sources/setup/setup.js";
 import { writeSetting } from "./config-edit.js";
 import { configPath, parseConfig, salvageConfig } from "./config-file.js";
 import type { Host } from "./host.js";
 import { stopFollower } from "./live/follower-process.js";
-import { durationOf } from "./scope/options.js";
+import { readDurationOption } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
 
 export type ChangedFile = {
@@ -22,11 +22,11 @@ export type ChangedFile = {
   readonly agent: string | null;
   readonly path: string;
   readonly fate: "new" | "changed" | "removed";
-  readonly parts: readonly Part[];
+  readonly parts: readonly SetupPart[];
 };
 
 export type SetupPlan = {
-  readonly plan: Plan;
+  readonly plan: ChangePlan;
   /** The plan's changes in short. */
   readonly files: readonly ChangedFile[];
   /** Whether the hooks that are installed will leave a follower running. */
@@ -36,7 +36,7 @@ export type SetupPlan = {
   /** What the user must still do. */
   readonly notes: readonly string[];
   /** The change of the journal, which is made with the plan's and is not shown. */
-  readonly unshown: readonly Change[];
+  readonly unshown: readonly FileChange[];
   /** To be called once the files are as planned. */
   finish(): void;
 };
@@ -63,7 +63,7 @@ export const planSetup = defineUseCase({
     if (undo && (ceilingMs !== undefined || !live || tell_time || ask_guess))
       throw new UsageError("--undo takes back everything, and takes no other choice");
     const launcher = launcherOf(host);
-    const plan = new Plan();
+    const plan = new ChangePlan();
     const journal = new Journal(host.dataFolder);
     const agents = await loadAgents();
     const labelsByPath = new Map<string, string>();
@@ -103,7 +103,7 @@ function loadAgents(): Promise<{ label: string; agent: AgentSetup }[]> {
   );
 }
 
-function summariseChange(change: Change, agent: string | null): ChangedFile {
+function summariseChange(change: FileChange, agent: string | null): ChangedFile {
   const { path, before, after } = change;
   const fate = before === null ? "new" : after === null ? "removed" : "changed";
   return { agent, path, fate, parts: agent === null ? [] : listChangedParts(change) };
@@ -111,7 +111,7 @@ function summariseChange(change: Change, agent: string | null): ChangedFile {
 
 /** They are settings of nem's, and not flags of the hook, since Codex stops trusting a hook whose command changes. */
 function planSwitches(
-  plan: Plan,
+  plan: ChangePlan,
   { dataFolder, home }: Host,
   switches: Readonly<Record<Switch, boolean | undefined>>,
 ): void {
@@ -128,9 +128,9 @@ function planSwitches(
 }
 
 /** The files of an agent that `nem setup` would change. */
-export function outdatedFiles(host: Host, agent: AgentSetup): string[] {
+export function listOutdatedFiles(host: Host, agent: AgentSetup): string[] {
   const launcher = launcherOf(host);
-  const plan = new Plan();
+  const plan = new ChangePlan();
   const journal = new Journal(host.dataFolder);
   agent.plan({ environment: host, launcher, plan, journal, undo: false, live: true, ceilingMs: undefined });
   return plan.changes.map(({ path }) => path);
@@ -138,7 +138,7 @@ export function outdatedFiles(host: Host, agent: AgentSetup): string[] {
 
 function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
   return {
-    node: lastingNode(process.execPath, variables.PATH ?? ""),
+    node: findLastingNode(process.execPath, variables.PATH ?? ""),
     program: fileURLToPath(new URL("nem.cjs", programUrl)),
     nemHome: variables.NEM_HOME && dataFolder,
     isWindows: process.platform === "win32",
@@ -146,7 +146,7 @@ function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
 }
 
 /** What outlasts an undo: nem's command inside one of the user's, and the hooks that a running agent has loaded. */
-function leftoverNotes(plan: Plan): string[] {
+function leftoverNotes(plan: ChangePlan): string[] {
   const paths = [...plan.outcomes].flatMap(([path, text]) => (mentionsOwnCommand(text ?? "") ? path : []));
   const notes = paths.map((path) => `${path} still names nem inside a command of your own. Take it out by hand.`);
   return plan.changes.length > 0
@@ -155,14 +155,14 @@ function leftoverNotes(plan: Plan): string[] {
 }
 
 /** What to say of a path that may not last. */
-function pathNotes({ node, program }: Launcher, plan: Plan): string[] {
+function pathNotes({ node, program }: Launcher, plan: ChangePlan): string[] {
   if (isInPackageCache(program)) {
     return [
       "This nem runs from the cache of npx or its like, and the hooks will stop when that is cleared. " +
         "For a set-up that lasts, run `npm install -g nem-timing`, and then `nem setup` again.",
     ];
   }
-  const release = releaseFolderOf(node) ?? releaseFolderOf(program);
+  const release = findReleaseFolder(node) ?? findReleaseFolder(program);
   return release && plan.changes.length > 0
     ? [`The hooks need ${release}. If an upgrade removes it, run \`nem setup\` again.`]
     : [];
@@ -171,5 +171,5 @@ function pathNotes({ node, program }: Launcher, plan: Plan): string[] {
 /** A bare number is milliseconds, as in the variable itself. A small one was hardly meant so, and needs a unit. */
 function typedCeilingMs(typed: string | undefined): number | undefined {
   const bareMs = /^\d{1,12}$/.test(typed ?? "") ? Number(typed) : 0;
-  return bareMs >= MINUTE_MS ? bareMs : durationOf("--wait-ceiling", typed);
+  return bareMs >= MINUTE_MS ? bareMs : readDurationOption("--wait-ceiling", typed);
 }

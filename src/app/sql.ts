@@ -1,12 +1,12 @@
 import { deriveDetails } from "../store/details.js";
 import { runUserQuery } from "../store/user-query.js";
-import type { Row } from "./export/tables.js";
+import type { FlatRow } from "./export/tables.js";
 import { withScope } from "./scope/open-scope.js";
 import { SCOPE_OPTIONS, SYNC_OPTION } from "./scope/options.js";
 import { defineUseCase } from "./use-case.js";
 
 /** SQLite has integers that are too large for a number. */
-export type QueryRow = Readonly<Record<string, Row[string] | bigint>>;
+export type QueryRow = Readonly<Record<string, FlatRow[string] | bigint>>;
 
 export const sqlQuery = defineUseCase({
   name: "sql",

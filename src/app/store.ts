@@ -5,7 +5,7 @@ import { explainStoreError, type OpenOptions, openDb, storePath } from "../store
 import type { Db } from "../store/schema.js";
 import type { Config } from "./config.js";
 import { loadConfig } from "./config-file.js";
-import { followConfig } from "./follow-config.js";
+import { applyConfigToStore } from "./follow-config.js";
 import type { Host } from "./host.js";
 import { dropSuspectTitles, eraseDroppedTitles } from "./ingest/stored-titles.js";
 
@@ -29,7 +29,7 @@ export async function openStore(
   const db = await openDb(path, options);
   const store = { db, config, dataFolder, path, onProgress, close: () => db.destroy() };
   try {
-    await followConfig(store);
+    await applyConfigToStore(store);
     await scrubIfNeeded(db);
     await dropSuspectTitles(db);
     await eraseDroppedTitles(db, path);
@@ -51,6 +51,6 @@ export async function withStore<T>(host: Host, work: (store: Store) => Promise<T
 }
 
 /** An error as the user should hear of it, unless it is a fault of nem's own. */
-export function failureOf(error: unknown, { dataFolder }: Host): Failure | undefined {
+export function explainFailure(error: unknown, { dataFolder }: Host): Failure | undefined {
   return explainStoreError(error, storePath(dataFolder));
 }

@@ -5,13 +5,13 @@ import { groupBy } from "../core/group-by.js";
 import { cutByCalendar } from "../core/intervals.js";
 import { ALL_TIME, type TimeRange } from "../core/time-range.js";
 import { TotalsAccumulator } from "../core/totals.js";
-import { type SpanFigures, seconds, spanFigures } from "../core/units.js";
+import { type SpanFigures, seconds, toSpanFigures } from "../core/units.js";
 import { type PublicCall, streamCalls } from "../store/views.js";
 import { listTurns } from "./rows/turns.js";
-import { type Stall, stallsIn } from "./runs/stalls.js";
+import { type Stall, listStalls } from "./runs/stalls.js";
 import { defineReport } from "./scope/report.js";
-import { type Scope, selectionOf } from "./scope/scope.js";
-import { type ChatWork, workIn } from "./scope/work.js";
+import { type Scope, toSelection } from "./scope/scope.js";
+import { type ChatWork, streamWork } from "./scope/work.js";
 
 export type TimelineDay = {
   readonly key: string;
@@ -64,7 +64,7 @@ async function timeline(scope: Scope): Promise<Timeline> {
   const total = new TotalsAccumulator();
   const days = new Map<string, number[]>();
   const sessions: TimelineSession[] = [];
-  for await (const work of workIn(scope, { columns: ["branch"] })) {
+  for await (const work of streamWork(scope, { columns: ["branch"] })) {
     sessions.push(...listSessions(work));
     for (const { interval } of work.pieces) {
       total.add(work.chat, interval);
@@ -77,17 +77,17 @@ async function timeline(scope: Scope): Promise<Timeline> {
     }
   }
   return {
-    total: spanFigures(total.totals()),
+    total: toSpanFigures(total.totals()),
     days: [...days.keys()].sort().map((key) => dayFigures(key, days.get(key) ?? [])),
     sessions: sessions.sort(byStart),
     turns: scope.target.is === "chat" ? await listTurnsWithCalls(scope) : [],
-    stalls: await stallsIn(scope),
+    stalls: await listStalls(scope),
   };
 }
 
-export async function sessionsIn(scope: Scope): Promise<TimelineSession[]> {
+export async function listTimelineSessions(scope: Scope): Promise<TimelineSession[]> {
   const sessions: TimelineSession[] = [];
-  for await (const work of workIn(scope, { columns: ["branch"] })) sessions.push(...listSessions(work));
+  for await (const work of streamWork(scope, { columns: ["branch"] })) sessions.push(...listSessions(work));
   return sessions.sort(byStart);
 }
 
@@ -97,7 +97,7 @@ function listSessions({ chat, pieces }: ChatWork<"branch">): TimelineSession[] {
   return [...sittings.values()].flatMap((own) => {
     const totals = new TotalsAccumulator();
     for (const { interval } of own) totals.add(chat, interval);
-    const figures = spanFigures(totals.totals());
+    const figures = toSpanFigures(totals.totals());
     // The rest of a wait that began before the range is no sitting.
     if (figures.first === null) return [];
     const branch = own.at(-1)?.turn?.branch ?? null;
@@ -127,7 +127,7 @@ function dayFigures(key: string, quartersMs: readonly number[]): TimelineDay {
 async function listTurnsWithCalls(scope: Scope): Promise<TimelineTurn[]> {
   const turns = await listTurns(scope);
   const slowest = new Map<number, PublicCall>();
-  for await (const call of streamCalls(scope.store.db, selectionOf({ ...scope, range: ALL_TIME })))
+  for await (const call of streamCalls(scope.store.db, toSelection({ ...scope, range: ALL_TIME })))
     if (call.ran_s !== null && call.ran_s > (slowest.get(call.turn)?.ran_s ?? -1)) slowest.set(call.turn, call);
   return turns.map(({ ordinal, started_at, duration_s, causes, blocked_s, trigger, outcome }) => ({
     started_at,

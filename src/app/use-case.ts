@@ -28,7 +28,7 @@ export type Option = {
 
 export type Options = Readonly<Record<string, Option>>;
 
-export type ValueOf<One extends Option> = One extends { flag: true }
+export type OptionValue<One extends Option> = One extends { flag: true }
   ? boolean
   : One extends { choices: readonly (infer Choice)[] }
     ? Choice
@@ -36,6 +36,6 @@ export type ValueOf<One extends Option> = One extends { flag: true }
       ? readonly string[]
       : string;
 
-export type Values<Own extends Options> = { readonly [Name in keyof Own]?: ValueOf<Own[Name]> } & {
-  readonly [Name in keyof Own as Own[Name] extends { required: true } ? Name : never]: ValueOf<Own[Name]>;
+export type Values<Own extends Options> = { readonly [Name in keyof Own]?: OptionValue<Own[Name]> } & {
+  readonly [Name in keyof Own as Own[Name] extends { required: true } ? Name : never]: OptionValue<Own[Name]>;
 };

@@ -1,25 +1,25 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import type { Environment } from "../platform/environment.js";
-import { Plan } from "../platform/file-changes.js";
-import type { Problem } from "../platform/find-files.js";
-import { checkoutAround, isCheckout } from "../platform/git.js";
+import { ChangePlan } from "../platform/file-changes.js";
+import type { FileProblem } from "../platform/find-files.js";
+import { findEnclosingCheckout, isCheckout } from "../platform/git.js";
 import { JsonFile, NO_SETTINGS } from "../platform/json-file.js";
-import { sideText } from "../platform/side-file.js";
+import { readTextOrEmpty } from "../platform/side-file.js";
 import { requireLoadable } from "../sources/claude-code/settings-types.js";
 import {
   CEILING_SETTING,
   CEILING_VARIABLE,
-  ceilingInJson,
-  ceilingMsOf,
-  ceilingSetIn,
+  readCeilingFromJson,
+  parseCeilingMs,
+  findCeilingSetting,
   isProtective,
   projectSettingsPath,
-  settingsPaths,
-  whyIgnored,
+  listSettingsPaths,
+  explainIgnoredSettings,
 } from "../sources/claude-code/wait-ceiling.js";
 import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
-import { type Script, scriptsIn } from "./scripts.js";
+import { type Script, findScripts } from "./scripts.js";
 
 export type Launcher = {
   readonly path: string;
@@ -44,13 +44,13 @@ export type Audit = {
   readonly scripts: number;
   /** A script is protected if every launch in it is. */
   readonly protected_scripts: number;
-  readonly problems: readonly Problem[];
+  readonly problems: readonly FileProblem[];
 };
 
 export function audit(folders: readonly string[], environment: Environment): Audit {
-  const [seen, problems]: [Set<string>, Problem[]] = [new Set(), []];
+  const [seen, problems]: [Set<string>, FileProblem[]] = [new Set(), []];
   const byScript = folders.flatMap((folder) =>
-    scriptsIn(folder, seen, problems).map((script) =>
+    findScripts(folder, seen, problems).map((script) =>
       launchersOf(script, rootOf(script.path, folder, environment), environment, problems),
     ),
   );
@@ -75,20 +75,20 @@ function launchersOf(
   { path, launches }: Script,
   project: string,
   environment: Environment,
-  problems: Problem[],
+  problems: FileProblem[],
 ): Launcher[] {
   const launchers = launches.map((launch): Launcher => {
     const folder = folderOf(launch, dirname(path), project, environment);
     const sources = launch.isElsewhere
       ? ["project"].filter((source) => launch.sources?.includes(source) ?? true)
       : launch.sources;
-    const read = settingsPaths(folder, environment, sources);
+    const read = listSettingsPaths(folder, environment, sources);
     for (const problem of read.flatMap(ignoredCeiling))
       if (!problems.some((told) => told.path === problem.path)) problems.push(problem);
     const flagged = fromFlag(launch, [folder ?? project, dirname(path)]);
-    const { path: setBy, value } = flagged ?? ceilingSetIn(read) ?? { path: "script", value: launch.value };
+    const { path: setBy, value } = flagged ?? findCeilingSetting(read) ?? { path: "script", value: launch.value };
     const overridden = flagged !== undefined || setBy.endsWith("settings.local.json");
-    const [ceiling_ms, shared] = [ceilingMsOf(value), projectSettingsPath(folder ?? project)];
+    const [ceiling_ms, shared] = [parseCeilingMs(value), projectSettingsPath(folder ?? project)];
     const isFixable = !overridden && folder !== environment.home && read.includes(shared);
     return {
       path,
@@ -117,28 +117,28 @@ function folderOf(
   if (folder.includes(UNREADABLE) || (isElsewhere && folder.startsWith("~"))) return undefined;
   const path = folder
     .replace(SCRIPT_FOLDER, () => scriptFolder)
-    .replace(ROOT, () => checkoutAround(scriptFolder) ?? project)
+    .replace(ROOT, () => findEnclosingCheckout(scriptFolder) ?? project)
     .replace(/^~(?=\/|$)/, () => home);
   return [project, scriptFolder].map((start) => resolve(start, path)).find((found) => existsSync(found));
 }
 
-function ignoredCeiling(path: string): Problem[] {
-  const json = sideText(path);
-  const cause = json.includes(CEILING_VARIABLE) ? whyIgnored(json) : undefined;
+function ignoredCeiling(path: string): FileProblem[] {
+  const json = readTextOrEmpty(path);
+  const cause = json.includes(CEILING_VARIABLE) ? explainIgnoredSettings(json) : undefined;
   return cause ? [{ path, problem: `Claude Code ignores the whole file, and the ceiling in it, since ${cause}` }] : [];
 }
 
 function fromFlag({ settings }: Launch, folders: readonly string[]): { path: string; value: string } | undefined {
   if (settings === undefined) return undefined;
-  const value = ceilingInJson(settings);
+  const value = readCeilingFromJson(settings);
   return value === undefined
-    ? ceilingSetIn(folders.map((folder) => resolve(folder, settings)))
+    ? findCeilingSetting(folders.map((folder) => resolve(folder, settings)))
     : { path: "script", value };
 }
 
 /** The settings of the folder that it starts in cover a launch in any language. */
-export function planFix({ launchers }: Audit): Plan {
-  const plan = new Plan();
+export function planFix({ launchers }: Audit): ChangePlan {
+  const plan = new ChangePlan();
   for (const path of new Set(launchers.flatMap((launcher) => (launcher.protected ? [] : (launcher.fix_in ?? []))))) {
     plan.edit(path, (before) => {
       const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);

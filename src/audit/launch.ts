@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 
 /** The ceiling variable as a process gets it: its text, or undefined if it is not set. */
-export type Value = string | undefined;
+export type CeilingValue = string | undefined;
 
 /** Stands for a value that only running the script would tell. */
 export const UNREADABLE = "\u0000";
@@ -9,7 +9,7 @@ export const UNREADABLE = "\u0000";
 /** A place where a script starts `claude -p`. */
 export type Launch = {
   readonly line: number;
-  readonly value: Value;
+  readonly value: CeilingValue;
   /** What `--settings` was given: JSON, or a path. */
   readonly settings?: string;
   /** What `--setting-sources` was given. */
@@ -24,13 +24,13 @@ export type Launch = {
 export const [SCRIPT_FOLDER, ROOT] = ["\u0001", "\u0002"];
 
 /** The folder after a `cd`. */
-export function entered(folder: string | undefined, path: string): string {
+export function resolveCd(folder: string | undefined, path: string): string {
   const isAnchored = /^(?:[/~]|\w:)/.test(path) || [SCRIPT_FOLDER, ROOT, UNREADABLE].includes(path.charAt(0));
   return isAnchored || folder === undefined ? path : `${folder}/${path}`;
 }
 
 /** `nem run` lifts the ceiling unless it is set. */
-export function underNemRun(value: Value): string {
+export function underNemRun(value: CeilingValue): string {
   return value || "0";
 }
 
@@ -45,11 +45,11 @@ export function isClaude(program: string): boolean {
 /** Subcommands start no agent, and some have a `-p` of their own. */
 const SUBCOMMANDS = new Set(["mcp", "config", "plugin", "auth", "doctor", "update", "install", "setup-token"]);
 
-export function isHeadless(args: readonly string[]): boolean {
+export function hasPrintFlag(args: readonly string[]): boolean {
   return !SUBCOMMANDS.has(args[0] ?? "") && args.some((arg) => /^(?:--print|-[cd]?p[cd]?)$/.test(arg));
 }
 
-export function settingsIn(args: readonly string[]): Pick<Launch, "settings" | "sources"> {
+export function readSettingsFlags(args: readonly string[]): Pick<Launch, "settings" | "sources"> {
   const given = (flag: string): string | undefined => {
     const at = args.findLastIndex((arg) => arg === flag || arg.startsWith(`${flag}=`));
     return at < 0 ? undefined : args[at] === flag ? args[at + 1] : args[at]?.slice(flag.length + 1);
@@ -62,6 +62,6 @@ export function lineAt(text: string, offset: number): number {
 }
 
 /** Keeps every offset and line where it was. */
-export function blanked(text: string): string {
+export function blankOut(text: string): string {
   return text.replace(/[^\n]/g, " ");
 }

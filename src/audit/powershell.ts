@@ -1,17 +1,17 @@
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
-  blanked,
-  entered,
+  blankOut,
+  resolveCd,
   isClaude,
-  isHeadless,
+  hasPrintFlag,
   isNemRun,
   type Launch,
   lineAt,
   SCRIPT_FOLDER,
-  settingsIn,
+  readSettingsFlags,
   UNREADABLE,
   underNemRun,
-  type Value,
+  type CeilingValue,
 } from "./launch.js";
 
 const STRING = String.raw`@"[\s\S]*?\n"@|@'[\s\S]*?\n'@|"(?:[^"\x60]|\x60[\s\S])*"|'[^']*'`;
@@ -26,8 +26,8 @@ const SETS = new RegExp(
 );
 const UNSETS = new RegExp(String.raw`^\s*Remove-Item\s.*env:\\?${CEILING_VARIABLE}`, "i");
 
-export function powerShellLaunches(script: string, inherited?: Value): Launch[] {
-  const code = script.replace(COMMENT_OR_STRING, (found) => (/^<?#/.test(found) ? blanked(found) : found));
+export function findPowerShellLaunches(script: string, inherited?: CeilingValue): Launch[] {
+  const code = script.replace(COMMENT_OR_STRING, (found) => (/^<?#/.test(found) ? blankOut(found) : found));
   const variables = new Map<string, string[]>();
   const launches: Launch[] = [];
   const inFunctions: Launch[] = [];
@@ -41,7 +41,7 @@ export function powerShellLaunches(script: string, inherited?: Value): Launch[] 
     const [, assigned, literal] = /^\s*(\$\w+)\s*=\s*(["'@\d])?/.exec(statement) ?? [];
     if (set !== undefined) value = set.startsWith("$") ? (variables.get(set.toLowerCase())?.[0] ?? UNREADABLE) : set;
     else if (UNSETS.test(statement)) value = undefined;
-    else if (/^(?:cd|Set-Location|Push-Location)$/i.test(words[0] ?? "")) folder = entered(folder, pathIn(words));
+    else if (/^(?:cd|Set-Location|Push-Location)$/i.test(words[0] ?? "")) folder = resolveCd(folder, pathIn(words));
     else if (assigned && literal) variables.set(assigned.toLowerCase(), words.slice(words.indexOf("=") + 1));
     else {
       const command = assigned ? words.slice(words.indexOf("=") + 1) : words;
@@ -52,9 +52,9 @@ export function powerShellLaunches(script: string, inherited?: Value): Launch[] 
         line: lineAt(code, index),
         value: isNemRun(command) ? underNemRun(value) : value,
         folder,
-        ...settingsIn(args),
+        ...readSettingsFlags(args),
       };
-      if (at >= 0 && isHeadless(args)) (isInFunction(code, index) ? inFunctions : launches).push(launch);
+      if (at >= 0 && hasPrintFlag(args)) (isInFunction(code, index) ? inFunctions : launches).push(launch);
     }
   }
   // A function runs when it is called, which is taken to be after the script's settings.

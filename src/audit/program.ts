@@ -1,17 +1,17 @@
 /** Python and JavaScript, read by their strings and brackets, which is all that a launch consists of. */
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
-  blanked,
+  blankOut,
   isClaude,
-  isHeadless,
+  hasPrintFlag,
   isNemRun,
   type Launch,
   lineAt,
   SCRIPT_FOLDER,
-  settingsIn,
+  readSettingsFlags,
   UNREADABLE,
   underNemRun,
-  type Value,
+  type CeilingValue,
 } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
@@ -35,7 +35,7 @@ const SETTING = new RegExp(
 
 type Piece = { readonly start: number; readonly end: number };
 
-export function programLaunches(source: string, language: keyof typeof TOKENS, include: Include): Launch[] {
+export function findProgramLaunches(source: string, language: keyof typeof TOKENS, include: Include): Launch[] {
   const program = new Program(source, TOKENS[language]);
   const [usesSdk, query = "query"] = [SDK.test(source), /\bquery as (\w+)/.exec(program.bare)?.[1]];
   const starts = usesSdk
@@ -51,9 +51,9 @@ export function programLaunches(source: string, language: keyof typeof TOKENS, i
     const named = strings.find(({ text, start }) => /claude/i.test(text) && start >= call.start && start < call.end);
     const line = lineAt(source, named?.start ?? index);
     const words = strings.map(({ text }) => text);
-    if (words.some(isClaude) && isHeadless(words.filter((word) => !isClaude(word)))) {
+    if (words.some(isClaude) && hasPrintFlag(words.filter((word) => !isClaude(word)))) {
       const isWrapped = words.some((_, at) => isNemRun(words.slice(at, at + 2)));
-      return [{ line, value: isWrapped ? underNemRun(value) : value, folder, ...settingsIn(words) }];
+      return [{ line, value: isWrapped ? underNemRun(value) : value, folder, ...readSettingsFlags(words) }];
     }
     const commands = words
       .filter((word) => word.includes("claude"))
@@ -72,9 +72,9 @@ class Program {
 
   constructor(source: string, tokens: RegExp) {
     const isComment = (token: string): boolean => /^(?:[#/]|"""|''')/.test(token);
-    this.code = source.replace(tokens, (token) => (isComment(token) ? blanked(token) : token));
+    this.code = source.replace(tokens, (token) => (isComment(token) ? blankOut(token) : token));
     this.bare = source.replace(tokens, (token, start: number) => {
-      if (/^[#/]/.test(token)) return blanked(token);
+      if (/^[#/]/.test(token)) return blankOut(token);
       this.strings.push({
         start,
         end: start + token.length,
@@ -134,7 +134,7 @@ class Program {
   }
 
   /** What the call passes, and otherwise what the process had set for itself by then. */
-  valueFor(call: Piece, pieces: readonly Piece[]): Value {
+  valueFor(call: Piece, pieces: readonly Piece[]): CeilingValue {
     const settings = [...this.code.matchAll(SETTING)].filter(({ index }) => !this.isInProse(index));
     const passed = settings.findLast(({ index }) => pieces.some(({ start, end }) => index >= start && index < end));
     const replacesAll = /\benv\s*[=:]\s*\{(?![^}]*(?:\*\*|\.\.\.))/.test(this.bare.slice(call.start, call.end));

@@ -5,7 +5,7 @@ import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { type Launch, lineAt, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
-export function packageLaunches(json: string, include: Include): Launch[] {
+export function findPackageLaunches(json: string, include: Include): Launch[] {
   const root = parseTree(json);
   const scripts = (root && findNodeAtLocation(root, ["scripts"])?.children) ?? [];
   return scripts.flatMap(({ children: [, script] = [] }) => {
@@ -20,7 +20,7 @@ export function packageLaunches(json: string, include: Include): Launch[] {
 const ASSIGNMENT = /^(?:([^:=#]+): *)?((?:(?:export|override) +)*)([\w.-]+) *([:?+]*)= *([^#]*)/;
 
 /** make reads the whole file before it runs anything, so an `export` counts wherever it stands. */
-export function makeLaunches(makefile: string, include: Include): Launch[] {
+export function findMakefileLaunches(makefile: string, include: Include): Launch[] {
   const variables = new Map<string, string>();
   const byTarget = new Map<string, { value: string; exported: boolean }>();
   const recipes: { targets: string[]; line: number; source: string }[] = [];

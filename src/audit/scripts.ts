@@ -1,36 +1,36 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { causeOf } from "../platform/errors.js";
-import type { Problem } from "../platform/find-files.js";
+import { explainError } from "../platform/errors.js";
+import type { FileProblem } from "../platform/find-files.js";
 import { describeBytes } from "../platform/limits.js";
 import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
-import { powerShellLaunches } from "./powershell.js";
-import { programLaunches } from "./program.js";
-import { makeLaunches, packageLaunches } from "./recipes.js";
-import { cronLaunches, dockerLaunches, unitLaunches } from "./services.js";
+import { findPowerShellLaunches } from "./powershell.js";
+import { findProgramLaunches } from "./program.js";
+import { findMakefileLaunches, findPackageLaunches } from "./recipes.js";
+import { findCronLaunches, findDockerfileLaunches, findSystemdLaunches } from "./services.js";
 import { type Include, Shell } from "./shell.js";
-import { workflowLaunches } from "./workflow.js";
+import { findWorkflowLaunches } from "./workflow.js";
 
 export type Script = { readonly path: string; readonly launches: readonly Launch[] };
 
 type Reader = (text: string, include: Include) => Launch[];
 
 const shell: Reader = (text, include) => new Shell(undefined, include).run(text).launches;
-const python: Reader = (text, include) => programLaunches(text, "python", include);
-const javaScript: Reader = (text, include) => programLaunches(text, "javascript", include);
-const powerShell: Reader = (text) => powerShellLaunches(text);
+const python: Reader = (text, include) => findProgramLaunches(text, "python", include);
+const javaScript: Reader = (text, include) => findProgramLaunches(text, "javascript", include);
+const powerShell: Reader = (text) => findPowerShellLaunches(text);
 
 /** By path, and for a file with no extension by its first line. */
 const READERS: readonly (readonly [path: RegExp, Reader, shebang?: RegExp])[] = [
-  [/\/(?:(?:gnu)?makefile(?:\.\w+)?|[^/]+\.mk)$/, makeLaunches],
-  [/\/package\.json$/, packageLaunches],
+  [/\/(?:(?:gnu)?makefile(?:\.\w+)?|[^/]+\.mk)$/, findMakefileLaunches],
+  [/\/package\.json$/, findPackageLaunches],
   [
     /\/(?:\.(?:github|gitea|forgejo|circleci|buildkite|gitlab|woodpecker)\/.*|[^/]*(?:-ci|pipelines?|travis|drone)|action)\.ya?ml$/,
-    workflowLaunches,
+    findWorkflowLaunches,
   ],
-  [/\.service(?:\.in|\.d\/[^/]+\.conf)?$/, unitLaunches],
-  [/\/(?:crontab(?:\.(?!sh$|py$|md$)\w+)?|[^/]+\.cron(?:tab)?|(?:cron\.d|crontabs)\/[^/]+)$/, cronLaunches],
-  [/(?:\/|\.)(?:docker|container)file(?:\.(?!md$)[\w-]+)?$/, dockerLaunches],
+  [/\.service(?:\.in|\.d\/[^/]+\.conf)?$/, findSystemdLaunches],
+  [/\/(?:crontab(?:\.(?!sh$|py$|md$)\w+)?|[^/]+\.cron(?:tab)?|(?:cron\.d|crontabs)\/[^/]+)$/, findCronLaunches],
+  [/(?:\/|\.)(?:docker|container)file(?:\.(?!md$)[\w-]+)?$/, findDockerfileLaunches],
   [/\.psm?1$/, powerShell, /pwsh/],
   [/\.pyw?$/, python, /python|\buv\b/],
   [/\.[cm]?[jt]s$/, javaScript, /node|bun|deno|tsx|zx/],
@@ -47,21 +47,21 @@ const LARGEST_SCRIPT_BYTES = 2 ** 20;
 const MINIFIED_FROM_CHARS = 10_000;
 
 /** The scripts below a folder that launch headless Claude Code. `seen` keeps a linked one from counting twice. */
-export function scriptsIn(path: string, seen: Set<string>, problems: Problem[], entry?: Dirent): Script[] {
+export function findScripts(path: string, seen: Set<string>, problems: FileProblem[], entry?: Dirent): Script[] {
   try {
     const isFolder = entry ? entry.isDirectory() : statSync(path).isDirectory();
     if (!isFolder) return scriptAt(path, seen, problems);
     const entries = readdirSync(path, { withFileTypes: true }).filter(
       (one) => !(one.isDirectory() && DEPENDENCIES.test(one.name)),
     );
-    return entries.flatMap((one) => scriptsIn(join(path, one.name), seen, problems, one));
+    return entries.flatMap((one) => findScripts(join(path, one.name), seen, problems, one));
   } catch (error) {
-    if (!entry?.isSymbolicLink()) problems.push({ path, problem: `cannot be read: ${causeOf(error)}` });
+    if (!entry?.isSymbolicLink()) problems.push({ path, problem: `cannot be read: ${explainError(error)}` });
     return [];
   }
 }
 
-function scriptAt(path: string, seen: Set<string>, problems: Problem[]): Script[] {
+function scriptAt(path: string, seen: Set<string>, problems: FileProblem[]): Script[] {
   const name = basename(path);
   const byPath = READERS.find(([pattern]) => pattern.test(path.replaceAll("\\", "/").toLowerCase()));
   if (!byPath && (name.slice(1).includes(".") || PROSE.test(name))) return [];

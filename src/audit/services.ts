@@ -1,9 +1,9 @@
 /** Files that tell a machine what to start: systemd units, crontabs and Dockerfiles. */
 
 import { list, parseJson, text } from "../core/fields.js";
-import { posixWord } from "../core/printable.js";
+import { quoteForShell } from "../core/printable.js";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { type Launch, lineAt, UNREADABLE, type Value } from "./launch.js";
+import { type Launch, lineAt, UNREADABLE, type CeilingValue } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
 const SETTING = new RegExp(String.raw`(?:^|[\s"'=])${CEILING_VARIABLE}(?: *= *| +)["']?([^\s"']*)`);
@@ -17,7 +17,7 @@ function linesOf(source: string): { readonly content: string; readonly line: num
 }
 
 /** A unit's settings hold for all its commands, wherever they stand. A file of variables outranks them. */
-export function unitLaunches(unit: string, include: Include): Launch[] {
+export function findSystemdLaunches(unit: string, include: Include): Launch[] {
   const lines = linesOf(unit.replaceAll("%h", "~"));
   const valuesOf = (key: string): string[] =>
     lines.flatMap(({ content }) => new RegExp(`^${key} *= *-?(.*)`).exec(content)?.[1] ?? []);
@@ -37,8 +37,8 @@ export function unitLaunches(unit: string, include: Include): Launch[] {
 }
 
 /** A variable holds for the lines below it. A job starts in the home folder. */
-export function cronLaunches(table: string, include: Include): Launch[] {
-  let value: Value;
+export function findCronLaunches(table: string, include: Include): Launch[] {
+  let value: CeilingValue;
   return linesOf(table).flatMap(({ content, line }) => {
     const command = /^(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)/.exec(content)?.[1]?.split(/(?<!\\)%/)[0];
     if (command === undefined) {
@@ -54,9 +54,9 @@ export function cronLaunches(table: string, include: Include): Launch[] {
 }
 
 /** `RUN` has the variables above it, and the container's command those of its whole stage. */
-export function dockerLaunches(dockerfile: string, include: Include): Launch[] {
+export function findDockerfileLaunches(dockerfile: string, include: Include): Launch[] {
   const launches: Launch[] = [];
-  let stage: { value?: Value; hasProject?: boolean; words: Record<string, { source: string; line: number }> } = {
+  let stage: { value?: CeilingValue; hasProject?: boolean; words: Record<string, { source: string; line: number }> } = {
     words: {},
   };
   const run = (source: string, line: number): void => {
@@ -73,7 +73,7 @@ export function dockerLaunches(dockerfile: string, include: Include): Launch[] {
   for (const { content, line } of linesOf(dockerfile)) {
     const [, word = "", rest = ""] = /^(\w+)\s+(.*)/.exec(content) ?? [];
     const [keyword, words] = [word.toUpperCase(), list(parseJson(rest)).map(text)];
-    const source = words.length > 0 ? words.map(posixWord).join(" ") : rest.replace(/^(?:--\S+\s+)+/, "");
+    const source = words.length > 0 ? words.map(quoteForShell).join(" ") : rest.replace(/^(?:--\S+\s+)+/, "");
     if (keyword === "FROM") {
       start();
       stage = { words: {} };

@@ -4,21 +4,21 @@ import { basename, dirname } from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
-  entered,
+  resolveCd,
   isClaude,
-  isHeadless,
+  hasPrintFlag,
   isNemRun,
   type Launch,
   lineAt,
   ROOT,
   SCRIPT_FOLDER,
-  settingsIn,
+  readSettingsFlags,
   UNREADABLE,
   underNemRun,
-  type Value,
+  type CeilingValue,
 } from "./launch.js";
 
-type Variables = Map<string, { readonly value: Value; readonly exported: boolean }>;
+type Variables = Map<string, { readonly value: CeilingValue; readonly exported: boolean }>;
 
 /** A piece of shell, and the line that an offset in it is reported on. */
 type Text = { readonly source: string; lineOf(offset: number): number };
@@ -46,7 +46,7 @@ export class Shell {
   private commands = 0;
 
   constructor(
-    inherited: Value,
+    inherited: CeilingValue,
     private readonly include: Include,
     folder?: string,
   ) {
@@ -123,12 +123,12 @@ export class Shell {
     else if (isClaude(program)) this.launch(args, line);
   }
 
-  private get folder(): Value {
+  private get folder(): CeilingValue {
     return this.variables.get("PWD")?.value;
   }
 
   private enter(path: string): void {
-    const next = path === "-" ? this.variables.get("OLDPWD")?.value : entered(this.folder, path);
+    const next = path === "-" ? this.variables.get("OLDPWD")?.value : resolveCd(this.folder, path);
     this.set("OLDPWD", this.folder);
     this.set("PWD", next);
   }
@@ -141,13 +141,13 @@ export class Shell {
 
   private launch(args: readonly string[], line: number): void {
     const { value, exported } = this.variables.get(CEILING_VARIABLE) ?? {};
-    if (isHeadless(args))
+    if (hasPrintFlag(args))
       this.launches.push({
         line,
         value: exported ? value : undefined,
         folder: this.folder,
         isElsewhere: this.variables.has(ELSEWHERE) || undefined,
-        ...settingsIn(args),
+        ...readSettingsFlags(args),
       });
   }
 
@@ -212,7 +212,7 @@ export class Shell {
     }
   }
 
-  private set(name: string, value: Value, exported?: boolean): void {
+  private set(name: string, value: CeilingValue, exported?: boolean): void {
     this.variables.set(name, {
       value,
       exported: exported ?? (this.exportsAll || this.variables.get(name)?.exported === true),

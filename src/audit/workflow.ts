@@ -2,8 +2,8 @@
 
 import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { type Launch, lineAt, ROOT, UNREADABLE, type Value } from "./launch.js";
-import { powerShellLaunches } from "./powershell.js";
+import { type Launch, lineAt, ROOT, UNREADABLE, type CeilingValue } from "./launch.js";
+import { findPowerShellLaunches } from "./powershell.js";
 import { type Include, Shell } from "./shell.js";
 
 const ENVIRONMENTS = ["variables", "environment", "env"];
@@ -11,11 +11,11 @@ const SCRIPTS = /^(?:run|script|before_script|after_script|commands?|bash|pwsh|p
 /** A step hands a variable to the later steps of its job by appending it to this file. */
 const HANDED_ON = new RegExp(String.raw`^[^#\n]*\b${CEILING_VARIABLE}=["']?([^\s"'>]*).*(?:GITHUB|BASH)_ENV`, "m");
 
-export function workflowLaunches(yaml: string, include: Include): Launch[] {
+export function findWorkflowLaunches(yaml: string, include: Include): Launch[] {
   const launches: Launch[] = [];
   for (const document of parseAllDocuments(yaml, { uniqueKeys: false })) {
     const resolved = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
-    const valueIn = (map: YAMLMap): Value => {
+    const valueIn = (map: YAMLMap): CeilingValue => {
       const found = ENVIRONMENTS.map((key) => resolved(map.get(key, true))).findLast(
         (env) => isMap(env) && env.has(CEILING_VARIABLE),
       );
@@ -23,9 +23,9 @@ export function workflowLaunches(yaml: string, include: Include): Launch[] {
     };
 
     /** Returns what the node hands on to later steps. */
-    const visit = (node: unknown, inherited: Value, above?: string): Value => {
+    const visit = (node: unknown, inherited: CeilingValue, above?: string): CeilingValue => {
       if (isSeq(node)) {
-        node.items.reduce((value: Value, item) => visit(item, value, above) ?? value, inherited);
+        node.items.reduce((value: CeilingValue, item) => visit(item, value, above) ?? value, inherited);
         return undefined;
       }
       if (!isMap(node)) return undefined;
@@ -35,7 +35,7 @@ export function workflowLaunches(yaml: string, include: Include): Launch[] {
         typeof own === "string" ? withoutExpressions(own.replace(/\$\{\{ *github\.workspace *\}\}/, ROOT)) : above;
       // GitLab runs a job's lists of commands in one shell.
       const shell = new Shell(value, include, folder);
-      let handedOn: Value;
+      let handedOn: CeilingValue;
       for (const { key, value: child } of node.items) {
         const name = isScalar(key) ? String(key.value) : "";
         if (
@@ -53,7 +53,7 @@ export function workflowLaunches(yaml: string, include: Include): Launch[] {
           const [source, line] = [withoutExpressions(String(script.value)), firstLineOf(script, yaml)];
           handedOn = HANDED_ON.exec(source)?.[1] ?? handedOn;
           if (!/pwsh|powershell/.test(`${name} ${node.get("shell")}`)) shell.run(source, line);
-          else launches.push(...powerShellLaunches("\n".repeat(line - 1) + source, value));
+          else launches.push(...findPowerShellLaunches("\n".repeat(line - 1) + source, value));
         }
       }
       launches.push(...shell.launches);

@@ -6,17 +6,17 @@
 import type { Annotation, EventOf } from "./events.js";
 import { groupBy } from "./group-by.js";
 import type { Draft } from "./turn-drafts.js";
-import type { Wait } from "./turns.js";
+import type { ApprovalWait } from "./turns.js";
 
 type Signal = EventOf<"signal">;
 
-type WaitsByTurn = ReadonlyMap<Draft | undefined, readonly Wait[]>;
+type WaitsByTurn = ReadonlyMap<Draft | undefined, readonly ApprovalWait[]>;
 
 /** A hook and the transcript stamp one moment this far apart at most. */
 const STAMP_SLACK_MS = 2000;
 
 /** Each turn's waits. `turns` and `signals` are in order. */
-export function findWaits(
+export function findApprovalWaits(
   turns: readonly Draft[],
   signals: readonly Signal[],
   annotations: readonly Annotation[],
@@ -41,14 +41,14 @@ function findTurnAt(atMs: number, turns: readonly Draft[]): Draft | undefined {
 }
 
 /** A wait belongs to the turn in which it began. One that began between two turns belongs to none. */
-function groupByTurn(waits: readonly Wait[], turns: readonly Draft[]): WaitsByTurn {
+function groupByTurn(waits: readonly ApprovalWait[], turns: readonly Draft[]): WaitsByTurn {
   return groupBy(waits, ({ startMs }) => {
     const turn = findTurnAt(startMs, turns);
     return turn && startMs <= turn.lastStepAtMs ? turn : undefined;
   });
 }
 
-function findMarkedWaits(turn: Draft, annotations: readonly Annotation[]): Wait[] {
+function findMarkedWaits(turn: Draft, annotations: readonly Annotation[]): ApprovalWait[] {
   const markers = turn.events.filter((event) => event.kind === "blocked");
   return markers.map((marker) => readMarker(marker, turn, annotations));
 }
@@ -57,7 +57,7 @@ function readMarker(
   { ref, atMs, forMs, ranMs = 0 }: EventOf<"blocked">,
   { events }: Draft,
   annotations: readonly Annotation[],
-): Wait {
+): ApprovalWait {
   const approval = ref === 0 ? undefined : events.find((event) => event.kind === "approval" && event.ref === ref);
   const endMs = approval?.atMs ?? atMs - ranMs;
   const hooksMs = annotations.flatMap((one) =>
@@ -67,7 +67,7 @@ function readMarker(
 }
 
 /** Some agents' hooks tell when a request was answered. */
-function findAnsweredWaits(signals: readonly Signal[]): Wait[] {
+function findAnsweredWaits(signals: readonly Signal[]): ApprovalWait[] {
   const askedAtMs = new Map<string | undefined, number>();
   return signals.flatMap(({ says, agent, atMs }) => {
     const startMs = askedAtMs.get(agent);
@@ -78,8 +78,8 @@ function findAnsweredWaits(signals: readonly Signal[]): Wait[] {
 }
 
 /** For each recorded wait of the main agent, the request that a hook reported as it began. */
-function matchRequests(recorded: WaitsByTurn, turns: readonly Draft[], signals: readonly Signal[]): Map<Wait, Signal> {
-  const requests = new Map<Wait, Signal>();
+function matchRequests(recorded: WaitsByTurn, turns: readonly Draft[], signals: readonly Signal[]): Map<ApprovalWait, Signal> {
+  const requests = new Map<ApprovalWait, Signal>();
   for (const signal of signals) {
     const { says, agent, tool, atMs } = signal;
     if (says !== "permission" || !tool || agent !== undefined) continue;
@@ -93,13 +93,13 @@ function matchRequests(recorded: WaitsByTurn, turns: readonly Draft[], signals: 
 }
 
 /** A marker counts from the call, and so includes a silent hook. The person was first asked at the request. */
-function startAtRequest(wait: Wait, request: Signal | undefined): Wait {
+function startAtRequest(wait: ApprovalWait, request: Signal | undefined): ApprovalWait {
   return request ? { ...wait, startMs: Math.max(wait.startMs, request.atMs) } : wait;
 }
 
 /** No hook fires on approval, so a wait is what remains of a call, from its request, without its running time. */
-function inferWaits(signals: readonly Signal[]): Wait[] {
-  const waits: Wait[] = [];
+function inferWaits(signals: readonly Signal[]): ApprovalWait[] {
+  const waits: ApprovalWait[] = [];
   const askedAtMs = new Map<string, number>();
   for (const { says, agent, tool, ranMs, atMs } of signals) {
     const asker = `${agent} ${tool}`;
@@ -117,7 +117,7 @@ function inferWaits(signals: readonly Signal[]): Wait[] {
 }
 
 /** The recorded waits, and those of the inferred ones that are not among them already. */
-function mergeWaits(recorded: readonly Wait[], inferred: readonly Wait[]): Wait[] {
+function mergeWaits(recorded: readonly ApprovalWait[], inferred: readonly ApprovalWait[]): ApprovalWait[] {
   const waits = [...recorded];
   for (const wait of inferred) {
     if (!waits.some((known) => isSameWait(known, wait))) waits.push(wait);
@@ -125,7 +125,7 @@ function mergeWaits(recorded: readonly Wait[], inferred: readonly Wait[]): Wait[
   return waits;
 }
 
-function isSameWait(one: Wait, other: Wait): boolean {
+function isSameWait(one: ApprovalWait, other: ApprovalWait): boolean {
   const overlaps = one.startMs < other.endMs && other.startMs < one.endMs;
   return overlaps && Math.abs(one.endMs - other.endMs) < STAMP_SLACK_MS;
 }

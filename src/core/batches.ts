@@ -2,7 +2,7 @@
 export type OnProgress = (task: string, share: number) => void;
 
 /** Gives the items so many at a time. `progress` names the task, and who is told of it after each batch. */
-export function* batchesOf<Item>(
+export function* inBatches<Item>(
   items: readonly Item[],
   size: number,
   progress?: readonly [task: string, onProgress: OnProgress | undefined],

@@ -1,16 +1,16 @@
 /** Builds a chat's turns. The machine drafts them, pure steps find out the rest, and each `Turn` is then made once. */
 
-import { findWaits } from "./approvals.js";
+import { findApprovalWaits } from "./approvals.js";
 import type { Annotation, ChatEvent, EventOf, Guess, Opener } from "./events.js";
 import { findGuesses } from "./guesses.js";
 import { hasLongSilence } from "./silences.js";
 import { readStatedFindings, withStatedTurns } from "./stated-turns.js";
 import type { Subagents } from "./subagents.js";
 import type { Draft, Drafts } from "./turn-drafts.js";
-import { draftOpenedBy, draftTurns } from "./turn-drafts.js";
+import { createDraft, draftTurns } from "./turn-drafts.js";
 import { decideEnd } from "./turn-end.js";
-import type { Conversation, Task, Turn, TurnEnd, Wait } from "./turns.js";
-import { withStampsMended } from "./wrong-stamps.js";
+import type { Conversation, BackgroundTask, Turn, TurnEnd, ApprovalWait } from "./turns.js";
+import { mendTimestamps } from "./wrong-stamps.js";
 
 /** What is known of a chat beside its main events. */
 type ChatContext = {
@@ -29,7 +29,7 @@ type ChatContext = {
 type Findings = {
   readonly end: TurnEnd;
   readonly guesses?: readonly Guess[];
-  readonly waits?: readonly Wait[];
+  readonly waits?: readonly ApprovalWait[];
   readonly hasLongSilence?: boolean;
 };
 
@@ -39,13 +39,13 @@ const NO_SUBAGENTS: Subagents = new Map();
 export function buildTurns(events: readonly ChatEvent[], context: ChatContext = {}): Conversation {
   const { signals = [], annotations = [], written = [], subagents = NO_SUBAGENTS } = context;
   const drafted = draftTurns(events);
-  const mended = context.hasStandInTimes ? drafted : withStampsMended(drafted);
+  const mended = context.hasStandInTimes ? drafted : mendTimestamps(drafted);
   const drafts = context.isTable ? withStatedTurns(mended, events) : mended;
-  const waitsByDraft = findWaits(mended.turns, signals, annotations);
+  const waitsByDraft = findApprovalWaits(mended.turns, signals, annotations);
   const guessesByDraft = findGuesses(drafts, [...annotations, ...written]);
 
   const turns: Turn[] = [];
-  const tasks: Task[] = [];
+  const tasks: BackgroundTask[] = [];
   for (const draft of drafts.turns) {
     const end = decideEnd(draft, drafts, subagents);
     const stated = readStatedFindings(draft);
@@ -71,8 +71,8 @@ export function buildTurns(events: readonly ChatEvent[], context: ChatContext = 
 }
 
 /** An unfinished turn that no transcript shows: one that only hooks tell of, or a command with no reply. */
-export function turnOpenedBy(opener: Opener, events: readonly ChatEvent[] = []): Turn {
-  const draft: Draft = { ...draftOpenedBy(opener), events };
+export function makeUnfinishedTurn(opener: Opener, events: readonly ChatEvent[] = []): Turn {
+  const draft: Draft = { ...createDraft(opener), events };
   const drafts: Drafts = { turns: [], unanswered: [], pending: draft };
   return makeTurn(draft, { end: decideEnd(draft, drafts, NO_SUBAGENTS) });
 }
@@ -86,7 +86,7 @@ function makeTurn(draft: Draft, findings: Findings): Turn {
     events: draft.events,
     waits: findings.waits ?? [],
     guesses: findings.guesses ?? [],
-    hasWrongStamp: draft.hasWrongStamp ?? false,
+    hasWrongTimestamp: draft.hasWrongStamp ?? false,
     hasLongSilence: findings.hasLongSilence ?? false,
     restartedAtMs: draft.restartedAtMs,
     hasGoal: draft.hasGoal,

@@ -8,7 +8,7 @@ import { startOfWeek } from "date-fns/startOfWeek";
 import { DAY_MS } from "./format.js";
 import type { TimeRange } from "./time-range.js";
 
-export type Unit = "day" | "week" | "month";
+export type CalendarUnit = "day" | "week" | "month";
 
 /** Sunday is 0. */
 type Weekday = 0 | 1 | 2 | 3 | 4 | 5 | 6;
@@ -19,7 +19,7 @@ export type Period = TimeRange & { readonly key: string };
 /** Local days, weeks and months. With no zone, it is the system's. */
 export class Calendar {
   /** Periods already worked out, by unit and by the UTC day that they were asked for in. */
-  private readonly known: Record<Unit, Map<number, Period[]>> = { day: new Map(), week: new Map(), month: new Map() };
+  private readonly known: Record<CalendarUnit, Map<number, Period[]>> = { day: new Map(), week: new Map(), month: new Map() };
 
   constructor(
     readonly zone: string | undefined,
@@ -53,7 +53,7 @@ export class Calendar {
     return Date.UTC(1970, 0, 1, local.getHours(), local.getMinutes(), local.getSeconds());
   }
 
-  periodAt(unit: Unit, atMs: number): Period {
+  periodAt(unit: CalendarUnit, atMs: number): Period {
     const utcDay = Math.floor(atMs / DAY_MS);
     const nearby = this.known[unit].get(utcDay) ?? [];
     for (const period of nearby) if (atMs >= period.startMs && atMs < period.endMs) return period;
@@ -66,7 +66,7 @@ export class Calendar {
   }
 
   /** The periods that an interval touches, and at least the one that it starts in. */
-  periodsOver(unit: Unit, { startMs, endMs }: TimeRange): Period[] {
+  periodsOver(unit: CalendarUnit, { startMs, endMs }: TimeRange): Period[] {
     let period = this.periodAt(unit, startMs);
     const periods = [period];
     while (period.endMs < endMs) {
@@ -87,7 +87,7 @@ export class Calendar {
     return days;
   }
 
-  private startOf(unit: Unit, date: Date): Date {
+  private startOf(unit: CalendarUnit, date: Date): Date {
     if (unit === "week") return startOfWeek(date, { weekStartsOn: this.weekStartsOn });
     return unit === "day" ? startOfDay(date) : startOfMonth(date);
   }

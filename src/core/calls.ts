@@ -5,7 +5,7 @@ import type { Turn } from "./turns.js";
 export type TimedCall = { readonly call: EventOf<"call">; endedAtMs: number | null; result: EventOf<"result"> | null };
 
 /** A turn's calls, each ended by its own result. Where results carry no usable id, they pair in order. */
-export function timedCalls(turn: { readonly events: readonly ChatEvent[] }): TimedCall[] {
+export function pairCalls(turn: { readonly events: readonly ChatEvent[] }): TimedCall[] {
   const calls: TimedCall[] = [];
   const open = new Map<number, TimedCall[]>();
   for (const event of turn.events) {
@@ -26,22 +26,22 @@ export function timedCalls(turn: { readonly events: readonly ChatEvent[] }): Tim
 }
 
 /** Time spent at permission prompts. Most transcripts do not mark it, and then it is unknown. */
-export function blockedMs({ waits }: Turn): number | null {
+export function sumApprovalWaitsMs({ waits }: Turn): number | null {
   return waits.length > 0 ? sum(waits.map(({ startMs, endMs }) => endMs - startMs)) : null;
 }
 
-export function modelOf(turn: Turn): string | null {
+export function findTurnModel(turn: Turn): string | null {
   for (const event of turn.events) if ("model" in event && event.model) return event.model;
   return null;
 }
 
-export function callCount({ opener, events }: Turn): number {
+export function countTurnCalls({ opener, events }: Turn): number {
   const told = opener.stated?.turn?.calls ?? opener.untimedCalls;
   return told ?? events.filter(({ kind }) => kind === "call" || kind === "question").length;
 }
 
 /** Whether it ran a shell command. Old events have no name, and with `store_words` off none has a program. */
-export function isCommand({ program, name, activity, tool }: Call): boolean {
+export function runsShellCommand({ program, name, activity, tool }: Call): boolean {
   return (
     program !== undefined ||
     (name === undefined ? /^(?:bash|shell)/i.test(tool) && activity !== "wait" : activity !== "delegate")

@@ -1,4 +1,4 @@
-import { modelOf } from "./calls.js";
+import { findTurnModel } from "./calls.js";
 import type { Outcome, TextFeatures } from "./events.js";
 import type { Turn } from "./turns.js";
 
@@ -48,7 +48,7 @@ export function logSeconds(ms: number): number {
 /** The chat's mean follows about its last five turns. */
 const CHAT_MEAN_RATE = 0.2;
 
-export function after(before: ChatSoFar, turn: Turn): ChatSoFar {
+export function advanceChatSoFar(before: ChatSoFar, turn: Turn): ChatSoFar {
   const lastLog = logSeconds(turn.endedAtMs - turn.startedAtMs);
   const calls = turn.events.filter((event) => event.kind === "call");
   const last = turn.events.findLast(({ kind }) => kind === "reply" || kind === "call" || kind === "question");
@@ -64,13 +64,13 @@ export function after(before: ChatSoFar, turn: Turn): ChatSoFar {
     lastEdited: calls.some(({ activity }) => activity === "edit"),
     lastCommitted: calls.some(({ activity }) => activity === "commit" || activity === "push"),
     calls: before.calls + calls.length,
-    todos: calls.reduce(openTodos, before.todos),
-    model: modelOf(turn) ?? before.model,
+    todos: calls.reduce(updateOpenTodos, before.todos),
+    model: findTurnModel(turn) ?? before.model,
     mode: turn.opener.mode ?? before.mode,
     effort: turn.opener.effort ?? before.effort,
   };
 }
 
-export function openTodos(before: number, call: { readonly todos?: number; readonly todoChange?: number }): number {
+export function updateOpenTodos(before: number, call: { readonly todos?: number; readonly todoChange?: number }): number {
   return call.todos ?? Math.max(0, before + (call.todoChange ?? 0));
 }

@@ -5,10 +5,10 @@ import { withForkedSkills } from "./forked-skills.js";
 import type { Inherited } from "./forks.js";
 import { withoutInherited } from "./forks.js";
 import type { Head } from "./head.js";
-import { spanEventsAsGiven, spanEventsOf } from "./roles.js";
+import { keepTableRoles, assignRoles } from "./roles.js";
 import type { SpanEvent } from "./span.js";
 import type { Subagents } from "./subagents.js";
-import { subagentsOf } from "./subagents.js";
+import { collectSubagentWork } from "./subagents.js";
 import { MAIN_THREAD, TABLE_THREAD } from "./threads.js";
 import type { Conversation } from "./turns.js";
 
@@ -43,11 +43,11 @@ export type Chat = RawChat &
   };
 
 /** The chat as it stood at a moment. */
-export function asOf(chat: Chat, nowMs: number): Chat {
+export function rewindChat(chat: Chat, nowMs: number): Chat {
   const isPast = ({ atMs }: ChatEvent): boolean => atMs <= nowMs;
   if ([chat.main, chat.signals, ...chat.subagents.values()].every((events) => events.every(isPast))) return chat;
   const subagents = new Map([...chat.subagents].map(([name, events]) => [name, events.filter(isPast)]));
-  return assemble({
+  return assembleChat({
     ...chat,
     main: [...chat.main, ...chat.annotations].filter(isPast),
     signals: chat.signals.filter(isPast),
@@ -56,27 +56,27 @@ export function asOf(chat: Chat, nowMs: number): Chat {
 }
 
 /** `inherited` says which of its main events another chat owns. */
-export function assemble(raw: RawChat, inherited: Inherited = []): Chat {
+export function assembleChat(raw: RawChat, inherited: Inherited = []): Chat {
   const own = inherited.length > 0 ? withoutInherited(raw.main, inherited) : raw.main;
   const annotations = own.filter(isAnnotation).sort((a, b) => a.atMs - b.atMs);
   const recorded = annotations.length > 0 ? own.filter((event) => !isAnnotation(event)) : own;
   // A log shows a forked skill in its own way.
   const main = raw.primaryThread === MAIN_THREAD ? withForkedSkills(recorded, raw.subagents) : recorded;
   const isTable = raw.primaryThread === TABLE_THREAD;
-  const subagents = subagentsOf(raw.main, raw.subagents);
+  const subagents = collectSubagentWork(raw.main, raw.subagents);
   const context = { signals: raw.signals, annotations, written: raw.written, subagents, isTable };
   const { turns, tasks, unanswered, pending } = buildTurns(main, context);
-  const spanEvents = (): SpanEvent[] => (isTable ? spanEventsAsGiven(main, turns) : spanEventsOf(turns, subagents));
+  const spanEvents = (): SpanEvent[] => (isTable ? keepTableRoles(main, turns) : assignRoles(turns, subagents));
   return { ...raw, main, annotations, subagentWork: subagents, turns, tasks, unanswered, pending, spanEvents };
 }
 
 /** When a log with no times of its own was last written, or 0. */
-export function loggedAtMs({ log }: RawChat): number {
+export function findLoggedAtMs({ log }: RawChat): number {
   return log.find((event) => event.kind === "logged")?.byMs ?? 0;
 }
 
 /** The time of its last event of any kind, or 0. */
-export function lastSeenMs({ main, log, signals, subagents }: RawChat): number {
+export function findLastEventMs({ main, log, signals, subagents }: RawChat): number {
   let lastMs = 0;
   for (const events of [main, log, signals, ...subagents.values()])
     for (const { atMs } of events) lastMs = Math.max(lastMs, atMs);

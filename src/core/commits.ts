@@ -16,10 +16,10 @@ export type PullRequest = {
 };
 
 /** Every spelling of a hash has at least this much of it. */
-export const SHORT_SHA = 7;
+export const SHORT_SHA_LENGTH = 7;
 
 /** Of the chat and its subagents, oldest first, each once. */
-export function madeBy(chat: Chat): { commits: Commit[]; pullRequests: PullRequest[] } {
+export function listCommitsAndPullRequests(chat: Chat): { commits: Commit[]; pullRequests: PullRequest[] } {
   const events = [chat.annotations, ...chat.subagents.values()]
     .flatMap((thread) => thread.filter((event) => (event.kind === "commit" || event.kind === "pr") && event.atMs > 0))
     .sort((a, b) => a.atMs - b.atMs);
@@ -47,9 +47,9 @@ export function madeBy(chat: Chat): { commits: Commit[]; pullRequests: PullReque
   };
   for (const event of events) {
     if (event.kind === "pr") open(event);
-    if (event.kind !== "commit" || commits.has(event.sha.slice(0, SHORT_SHA))) continue;
+    if (event.kind !== "commit" || commits.has(event.sha.slice(0, SHORT_SHA_LENGTH))) continue;
     latest = { sha: event.sha, branch: event.branch ?? folderBranch(event), atMs: event.atMs };
-    commits.set(event.sha.slice(0, SHORT_SHA), latest);
+    commits.set(event.sha.slice(0, SHORT_SHA_LENGTH), latest);
   }
   return { commits: [...commits.values()], pullRequests: [...pullRequests.values()] };
 }
@@ -72,7 +72,7 @@ type Placed = {
  * A commit goes into the next pull request of its branch or, after the last, into that one. Chats of one project share
  * a branch. Pull requests seldom come from the trunk, so there it takes the same chat and nearly the same time.
  */
-export function pullRequestFinder(all: readonly (PullRequest & Placed)[]): (commit: Placed) => number | null {
+export function createPullRequestFinder(all: readonly (PullRequest & Placed)[]): (commit: Placed) => number | null {
   const lineOf = ({ chat, project, branch }: Placed): string => `${isTrunk(branch) ? chat : project}\n${branch}`;
   const byLine = groupBy(
     all.toSorted((a, b) => a.atMs - b.atMs),

@@ -9,7 +9,7 @@ import type { Location } from "./location.js";
 export const UNKNOWN_TIME = 0;
 
 /** What a tool call is for. */
-export type Activity =
+export type ToolActivity =
   "read" | "search" | "plan" | "edit" | "test" | "build" | "diff" | "commit" | "push" | "delegate" | "wait" | "other";
 
 /** What a forecast may know of a text. `words` and `lead` are colliding hash buckets. */
@@ -61,7 +61,7 @@ export const SHELL_COMMAND = { kind: "prompt", command: true, shell: true } as c
 export type Call = {
   readonly kind: "call";
   readonly tool: string;
-  readonly activity: Activity;
+  readonly activity: ToolActivity;
   readonly model?: string;
   /** The hash bucket of a shell command's first two words. */
   readonly program?: number;
@@ -111,7 +111,7 @@ export type Signal = {
   /** The subagent that it came from. */
   readonly agent?: string;
   readonly tool?: string;
-  readonly activity?: Activity;
+  readonly activity?: ToolActivity;
   /** How long a tool ran, without the wait for permission. */
   readonly ranMs?: number;
   /** Why it stopped, if not because it was done. */
@@ -161,10 +161,10 @@ type AnnotationData =
   | { readonly kind: "usage" }
   /** The agent's own figure for the time until it next needs the person. */
   | { readonly kind: "guess"; readonly leftMs: number; readonly model?: string }
-  | Made;
+  | CommitOrPullRequest;
 
 /** `branch` is the one that the command names or prints, and `checkedOut` the one that the chat's folder was on. */
-export type Made = { readonly branch?: string; readonly checkedOut?: string } & (
+export type CommitOrPullRequest = { readonly branch?: string; readonly checkedOut?: string } & (
   | { readonly kind: "commit"; readonly sha: string }
   /** The chat opened this pull request, or else was only linked to it. */
   | { readonly kind: "pr"; readonly number: number; readonly opened?: true }

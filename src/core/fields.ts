@@ -62,7 +62,7 @@ export function records(value: unknown): Fields[] {
 }
 
 /** An object, which may be given as JSON. */
-export function fieldsIn(value: unknown): Fields {
+export function parseFields(value: unknown): Fields {
   return fields(typeof value === "string" ? parseJson(value) : value);
 }
 
@@ -85,7 +85,7 @@ export function parseJson(json: string): unknown {
 }
 
 /** The text inside the first `<tag>`. */
-export function tagged(markup: string, tag: string): string {
+export function findTagText(markup: string, tag: string): string {
   const start = markup.indexOf(`<${tag}>`);
   const end = start < 0 ? -1 : markup.indexOf(`</${tag}>`, start);
   return end < 0 ? "" : markup.slice(start + tag.length + 2, end).trim();

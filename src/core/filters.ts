@@ -19,7 +19,7 @@ export type FilterName = keyof typeof TURN_FILTERS;
 export const FILTER_NAMES = Object.keys(TURN_FILTERS).filter((name): name is FilterName => name in TURN_FILTERS);
 
 /** The name itself or, if there is none, all that have it in them. Letter case does not matter. */
-export function namesMeant(typed: string, names: readonly string[]): string[] {
+export function matchTypedName(typed: string, names: readonly string[]): string[] {
   const wanted = typed.trim().toLowerCase();
   const exact = names.filter((name) => name.toLowerCase() === wanted);
   return exact.length > 0 ? exact : names.filter((name) => name.toLowerCase().includes(wanted));

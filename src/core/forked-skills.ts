@@ -5,7 +5,7 @@
 
 import type { Call, ChatEvent, EventData } from "./events.js";
 import { isModelOutput, isStep } from "./events.js";
-import { keyOf } from "./hash.js";
+import { hashKey } from "./hash.js";
 
 /** Stands for the work of a forked skill, for which the model makes no call. */
 export const SKILL_CALL: Call = { kind: "call", tool: "Skill", activity: "delegate", name: "other" };
@@ -25,7 +25,7 @@ function withSkill(main: readonly ChatEvent[], work: readonly ChatEvent[]): read
   if (instruction?.kind !== "note" || !instruction.skill) return main;
   const stamp = (data: EventData, atMs: number): ChatEvent => ({
     ...data,
-    key: keyOf(data.kind, instruction.key),
+    key: hashKey(data.kind, instruction.key),
     atMs,
     ref: instruction.ref,
   });

@@ -7,7 +7,7 @@ export type Inherited = readonly (readonly [from: number, to: number])[];
 type Relative = { readonly id: string; readonly fork: boolean; readonly main: readonly ChatEvent[] };
 
 /** Gives the history that chats share to the first of them, so that each event is counted once. Hidden chats come last. */
-export function inheritanceOf(
+export function assignSharedHistory(
   relatives: readonly Relative[],
   hidden: ReadonlySet<string> = new Set(),
 ): Map<string, Inherited> {
@@ -38,7 +38,7 @@ function byPrecedence(a: Relative, b: Relative): number {
 }
 
 /** Those whose place in that order may change when they grow, since another ends as late. */
-export function outlastedAmong(relatives: readonly Relative[]): Set<string> {
+export function findOutlastedChats(relatives: readonly Relative[]): Set<string> {
   const [last, ...others] = relatives.toSorted((a, b) => endMs(b) - endMs(a));
   const isTied = last && others[0] && endMs(last) === endMs(others[0]);
   return new Set((isTied ? relatives : others).map(({ id }) => id));

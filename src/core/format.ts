@@ -74,10 +74,10 @@ export function line(span: Span, nowMs: number): string {
 
 /** `1 turn`, `1,204 turns`. */
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${grouped(amount)} ${amount === 1 ? noun : plural}`;
+  return `${groupThousands(amount)} ${amount === 1 ? noun : plural}`;
 }
 
-export function grouped(amount: number): string {
+export function groupThousands(amount: number): string {
   return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 

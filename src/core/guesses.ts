@@ -13,7 +13,7 @@ const GUESS =
   /^[^\p{L}\p{N}]*ETA[*_:\s]*(?:[~\u2248<]|about|around|under)?\s*(?:(\d+(?:\.\d+)?) *([a-z]*) *[-\u2013] *)?((?:\d+(?:\.\d+)? *(?:h(?:ou)?rs?|h|min(?:ute)?s?|m|sec(?:ond)?s?|s|days?|d) *){1,2})(?![a-z\d])/iu;
 
 /** The guess that a reply begins with, if it does. Only its number is kept. */
-export function guessIn(reply: string, model: string | undefined): EventData[] {
+export function parseReplyGuess(reply: string, model: string | undefined): EventData[] {
   const [said = "", least, ownUnit, most] = GUESS.exec(reply.slice(0, 80)) ?? [];
   if (most === undefined || findDoubtfulThousand(said)) return [];
   const mostMs = parseDuration(most);
@@ -33,7 +33,7 @@ export function findGuesses(
 }
 
 /** A guess at the head of a turn's last reply is stamped when that reply is complete, and so foretells nothing. */
-export function foretells({ atMs }: Guess, { events, endedAtMs }: Turn): boolean {
+export function isAheadOfEnd({ atMs }: Guess, { events, endedAtMs }: Turn): boolean {
   const last = events.findLast(isModelOutput);
   return atMs < endedAtMs && !(last?.kind === "reply" && last.atMs === atMs);
 }

@@ -1,7 +1,7 @@
 /** The hashes here are stored, so they must never change. */
 
 /** A 48-bit key: two 32-bit multiplicative hashes, mixed. It fits a JSON number exactly. The salt may be another key. */
-export function keyOf(id: string, salt = 0): number {
+export function hashKey(id: string, salt = 0): number {
   let low = 0x811c9dc5 ^ salt;
   let high = 0x9e3779b9 ^ (salt / 2 ** 32);
   for (let index = 0; index < id.length; index++) {
@@ -13,15 +13,15 @@ export function keyOf(id: string, salt = 0): number {
 }
 
 /** Pairs events inside one chat, where 24 bits are plenty. 0 stands for no id. */
-export function refOf(id: unknown): number {
-  return typeof id === "string" && id !== "" ? (keyOf(id) % 2 ** 24) + 1 : 0;
+export function hashRef(id: unknown): number {
+  return typeof id === "string" && id !== "" ? (hashKey(id) % 2 ** 24) + 1 : 0;
 }
 
 /** So few that many words share each one: a bucket can hint at a word, and cannot name it. */
 export const WORD_BUCKETS = 4096;
 
-export function bucketOf(word: string): number {
-  return keyOf(word) % WORD_BUCKETS;
+export function hashBucket(word: string): number {
+  return hashKey(word) % WORD_BUCKETS;
 }
 
 function mix(value: number): number {

@@ -1,4 +1,4 @@
-import { quantilesOf, sum } from "./quantiles.js";
+import { computeQuantiles, sum } from "./quantiles.js";
 import { seconds } from "./units.js";
 
 /** Each bin's lower edge. They roughly double, since turns run from seconds to hours. */
@@ -12,8 +12,8 @@ export type Histogram = {
   readonly p90_s: number | null;
 };
 
-export function histogramOf(durationsMs: readonly number[]): Histogram {
-  const quantiles = quantilesOf(durationsMs);
+export function buildHistogram(durationsMs: readonly number[]): Histogram {
+  const quantiles = computeQuantiles(durationsMs);
   const bins = durationsMs.map((ms) => BIN_EDGES_S.findLastIndex((edge) => seconds(ms) >= edge));
   return {
     counts: BIN_EDGES_S.map((_, bin) => bins.filter((one) => one === bin).length),

@@ -1,8 +1,8 @@
 /** Counted time: the one implementation of the caps, and of cutting time at an edge or at midnight. */
 
-import type { Calendar, Period, Unit } from "./calendar.js";
+import type { Calendar, Period, CalendarUnit } from "./calendar.js";
 import { MINUTE_MS } from "./format.js";
-import { type Caps, gapBetween, type SpanEvent } from "./span.js";
+import { type Caps, classifyGap, type SpanEvent } from "./span.js";
 import { contains, type TimeRange } from "./time-range.js";
 
 /** An unbroken run of counted time, all work or all waiting, with the events that began it. */
@@ -23,7 +23,7 @@ export type Interval = {
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 
 /** Rolls events up into intervals. No interval has events on both sides of any of `cutsMs`, which are in order. */
-export function intervalsOf(events: readonly SpanEvent[], caps: Caps, cutsMs: readonly number[] = []): Interval[] {
+export function buildIntervals(events: readonly SpanEvent[], caps: Caps, cutsMs: readonly number[] = []): Interval[] {
   const intervals: Interval[] = [];
   let open: Interval | undefined;
   let session = 0;
@@ -31,7 +31,7 @@ export function intervalsOf(events: readonly SpanEvent[], caps: Caps, cutsMs: re
   for (const [index, event] of events.entries()) {
     const { atMs, turn, gapTurn } = event;
     const next = events[index + 1] ?? event;
-    const gap = gapBetween(event, next);
+    const gap = classifyGap(event, next);
     const waiting = gap !== "agent";
     const capMs = gap === "agent" ? caps.workCapMs : gap === "human" ? caps.waitCapMs : 0;
     const gapEndMs = Math.min(next.atMs, atMs + capMs);
@@ -93,7 +93,7 @@ export function cutInto<Range extends TimeRange>(interval: Interval, ranges: Ite
 }
 
 /** Cuts an interval at local midnight, or at the start of each week or month. */
-export function cutByCalendar(interval: Interval, calendar: Calendar, unit: Unit = "day"): [Period, Interval][] {
+export function cutByCalendar(interval: Interval, calendar: Calendar, unit: CalendarUnit = "day"): [Period, Interval][] {
   const first = calendar.periodAt(unit, interval.startMs);
   return interval.endMs <= first.endMs ? [[first, interval]] : cutInto(interval, calendar.periodsOver(unit, interval));
 }

@@ -1,5 +1,5 @@
-import { normalised } from "./paths.js";
-import { guessRepository, isInPool, isPlaceless, type Known, repositoryAmong } from "./worktrees.js";
+import { normalisePath } from "./paths.js";
+import { guessRepository, isInPool, isPlaceless, type KnownRepositories, repositoryAmong } from "./worktrees.js";
 
 /** What was recorded of where a chat ran. */
 export type Location = {
@@ -13,7 +13,7 @@ export type Location = {
 /** The folder of a worktree in a pool, where git did not say whose it is. */
 export function pooledFolder({ project, cwd }: Location): string | undefined {
   if (!project || !cwd?.includes("work")) return undefined;
-  const folder = normalised(cwd);
+  const folder = normalisePath(cwd);
   return isInPool(folder) && (isPlaceless(project) || project === guessRepository(folder)) ? folder : undefined;
 }
 
@@ -23,7 +23,7 @@ export function locationKey(location: Location): string {
 }
 
 /** The repository of a location that has one, given those that are known. */
-export function resolveRepository(location: Location, known: Known): string {
+export function resolveRepository(location: Location, known: KnownRepositories): string {
   const folder = pooledFolder(location);
   return folder ? repositoryAmong(folder, known) : (location.project ?? "");
 }
@@ -31,13 +31,13 @@ export function resolveRepository(location: Location, known: Known): string {
 /** How much a location says. A folder that git has placed in a repository says more than a guess from its path. */
 function weightOf({ project, cwd, remote }: Location): number {
   if (project === null) return 0;
-  return 1 + (isGuessed({ project, cwd }) ? 0 : 2) + (remote ? 1 : 0);
+  return 1 + (isProjectGuessed({ project, cwd }) ? 0 : 2) + (remote ? 1 : 0);
 }
 
 /** Whether the project is no more than what the folder's path suggests, now or to an earlier release. */
-export function isGuessed({ project, cwd }: Location): boolean {
+export function isProjectGuessed({ project, cwd }: Location): boolean {
   if (project === null || isPlaceless(project)) return true;
-  return typeof cwd === "string" && [normalised(cwd), guessRepository(normalised(cwd))].includes(project);
+  return typeof cwd === "string" && [normalisePath(cwd), guessRepository(normalisePath(cwd))].includes(project);
 }
 
 /** Orders two accounts of where one chat ran, the better first. Equals are ordered by their text, so that every store agrees. */

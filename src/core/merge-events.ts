@@ -2,7 +2,7 @@ import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
 import { hasWords } from "./text-features.js";
 
 /** Runs of events, one after another. A record that is written again, as compaction does, counts where it first stood. */
-export function concatenate(runs: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
+export function concatenateEvents(runs: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
   if (runs.length === 1 && runs[0]) return runs[0];
   const keys = new Set<number>();
   return runs.flatMap((events) => events.filter(({ key }) => !keys.has(key) && keys.add(key)));
@@ -19,7 +19,7 @@ function timesOf(events: readonly ChatEvent[], moreMs: readonly number[] = []): 
  * What is left of an older reader's events, once a newer reader has read these records and given these events: those
  * whose records have gone from the file. An event with neither its key nor its time in the new reading is surely one.
  */
-export function leftOfOlderReader(
+export function keepEventsOfGoneRecords(
   older: readonly ChatEvent[],
   newer: readonly ChatEvent[],
   recordTimesMs?: readonly number[],
@@ -52,7 +52,7 @@ function splitAt(events: readonly ChatEvent[], isSeparator: (event: ChatEvent) =
  * Joins two readings of one thread, such as a file and its rewrite, keeping the order of each.
  * They are aligned at the events that they share, and between those they interleave by time.
  */
-export function union(held: readonly ChatEvent[], read: readonly ChatEvent[]): readonly ChatEvent[] {
+export function mergeReadings(held: readonly ChatEvent[], read: readonly ChatEvent[]): readonly ChatEvent[] {
   if (held.length === 0 || read.length === 0) return held.length === 0 ? read : held;
   const heldKeys = new Set(held.map((event) => event.key));
   const readKeys = new Set(read.map((event) => event.key));

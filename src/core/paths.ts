@@ -1,23 +1,23 @@
-import { keyOf } from "./hash.js";
+import { hashKey } from "./hash.js";
 
 /** With forward slashes, a capital drive letter and no slash at the end. */
-export function normalised(path: string): string {
+export function normalisePath(path: string): string {
   if (!/^(?:[a-z]:[\\/]|\\\\)/i.test(path)) return path.replace(/(?<=.)\/+$/, "");
-  return normalised(`/${path.replace(/^\\\\\?\\(?=[a-z]:)/i, "").replaceAll("\\", "/")}`)
+  return normalisePath(`/${path.replace(/^\\\\\?\\(?=[a-z]:)/i, "").replaceAll("\\", "/")}`)
     .slice(1)
     .replace(/^[a-z]:/, (drive) => drive.toUpperCase());
 }
 
 /** The same for every spelling of one folder: from Windows or from WSL, and in any case where the disk ignores it. */
 export function comparablePath(path: string): string {
-  const plain = normalised(path)
+  const plain = normalisePath(path)
     .replace(/^\/\/wsl(?:\$|\.localhost)\/[^/]+(?=\/)/i, "")
     .replace(/^\/(?:mnt|cygdrive)\/([a-z])(?=\/|$)/, "$1:")
     .replace(/^\/private(?=\/(?:tmp|var)\/)/, "");
   return /^(?:[a-z]:|\/\/|\/Users\/)/i.test(plain) ? plain.toLowerCase() : plain;
 }
 
-export function lastSegments(path: string, amount = 1): string {
+export function lastPathParts(path: string, amount = 1): string {
   return path.split("/").filter(Boolean).slice(-amount).join("/") || path;
 }
 
@@ -32,11 +32,11 @@ export function remoteKey(url: string): number {
     .toLowerCase()
     .replace(/^\w[\w+]*:\/\//, "")
     .replace(/^[^/]*@/, "");
-  return keyOf(address.replace(/:(?:\d+\/|\/)?/, "/").replace(/(?:\.git)?\/*$/, ""));
+  return hashKey(address.replace(/:(?:\d+\/|\/)?/, "/").replace(/(?:\.git)?\/*$/, ""));
 }
 
 /** The path that an editor's URI names, on this machine or a remote one. */
-export function pathOfUri(uri: string): string | undefined {
+export function uriToPath(uri: string): string | undefined {
   const [, path] = /^[\w+.-]+:\/\/[^/]*(\/.*)$/.exec(uri) ?? [];
   try {
     return path && decodeURIComponent(path).replace(/^\/(?=[a-z]:)/i, "");

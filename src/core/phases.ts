@@ -1,4 +1,4 @@
-import type { Activity } from "./events.js";
+import type { ToolActivity } from "./events.js";
 import type { Turn } from "./turns.js";
 
 export const PHASES = ["research", "planning", "implementation", "verification", "review", "external"] as const;
@@ -6,7 +6,7 @@ export type Phase = (typeof PHASES)[number];
 
 export type PhaseEntry = { readonly phase: Phase; readonly atMs: number };
 
-const PHASE_OF: Readonly<Record<Activity, Phase | null>> = {
+const PHASE_OF: Readonly<Record<ToolActivity, Phase | null>> = {
   read: "research",
   search: "research",
   plan: "planning",
@@ -25,7 +25,7 @@ const PHASE_OF: Readonly<Record<Activity, Phase | null>> = {
 const LOOKS_TO_LEAVE = 3;
 
 /** Each change of phase in a turn. Before its first telling tool call, a turn has no phase. */
-export function phaseChanges(turn: Turn): PhaseEntry[] {
+export function listPhaseChanges(turn: Turn): PhaseEntry[] {
   const changes: PhaseEntry[] = [];
   let current: Phase | null = null;
   let looks = 0;
@@ -47,7 +47,7 @@ export function phaseChanges(turn: Turn): PhaseEntry[] {
 }
 
 /** When a turn with these changes first entered each of its phases. */
-export function firstEntries(changes: readonly PhaseEntry[]): PhaseEntry[] {
+export function keepFirstEntries(changes: readonly PhaseEntry[]): PhaseEntry[] {
   const seen = new Set<Phase>();
   return changes.filter(({ phase }) => !seen.has(phase) && seen.add(phase));
 }

@@ -18,6 +18,6 @@ export function printableLines(text: string): string {
 }
 
 /** A word of a command line, quoted so that a POSIX shell takes it as text. */
-export function posixWord(word: string): string {
+export function quoteForShell(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -1,8 +1,8 @@
 import { groupBy } from "./group-by.js";
 import type { Location } from "./location.js";
 import { locationKey } from "./location.js";
-import { comparablePath, isWithin, lastSegments, normalised } from "./paths.js";
-import { repositoriesOf } from "./same-repository.js";
+import { comparablePath, isWithin, lastPathParts, normalisePath } from "./paths.js";
+import { identifyRepositories } from "./same-repository.js";
 
 export type Project = {
   /** The last segment of its path, with more where two repositories share one. */
@@ -13,12 +13,12 @@ export type Project = {
 export const NO_PROJECT: Project = { name: "(no project)", path: null };
 
 /** Whether a setting that gives a name or a path means this repository. A path covers what is below it. */
-export function isMeant(setting: string, path: string): boolean {
-  return isWithin(comparablePath(path), comparablePath(setting)) || path.endsWith(`/${normalised(setting)}`);
+export function settingMatchesPath(setting: string, path: string): boolean {
+  return isWithin(comparablePath(path), comparablePath(setting)) || path.endsWith(`/${normalisePath(setting)}`);
 }
 
-export function aliasOf(path: string, aliases: ReadonlyMap<string, string>): string | undefined {
-  for (const [setting, name] of aliases) if (isMeant(setting, path)) return name;
+export function findProjectAlias(path: string, aliases: ReadonlyMap<string, string>): string | undefined {
+  for (const [setting, name] of aliases) if (settingMatchesPath(setting, path)) return name;
   return undefined;
 }
 
@@ -27,9 +27,9 @@ export function nameProjects(all: readonly Location[], aliases: ReadonlyMap<stri
   const locations = new Map(
     all.flatMap((location) => (location.project === null ? [] : [[locationKey(location), location]])),
   );
-  const repositories = repositoriesOf(locations);
+  const repositories = identifyRepositories(locations);
   const names = new Map(
-    [...groupBy(new Set(repositories.values()), (path) => lastSegments(path)).values()].flatMap((namesakes) => [
+    [...groupBy(new Set(repositories.values()), (path) => lastPathParts(path)).values()].flatMap((namesakes) => [
       ...shortestNames(namesakes),
     ]),
   );
@@ -37,7 +37,7 @@ export function nameProjects(all: readonly Location[], aliases: ReadonlyMap<stri
   return new Map(
     [...repositories].map(([key, path]) => {
       const name =
-        aliasOf(locations.get(key)?.project ?? path, aliases) ?? aliasOf(path, aliases) ?? names.get(path) ?? path;
+        findProjectAlias(locations.get(key)?.project ?? path, aliases) ?? findProjectAlias(path, aliases) ?? names.get(path) ?? path;
       const project = byName.get(name) ?? { name, path };
       byName.set(name, project);
       return [key, project];
@@ -49,7 +49,7 @@ export function nameProjects(all: readonly Location[], aliases: ReadonlyMap<stri
 function shortestNames(paths: readonly string[]): Map<string, string> {
   const names = new Map<string, string>();
   for (let depth = 1, left = paths; left.length > 0; depth++) {
-    const groups = groupBy(left, (path) => lastSegments(path, depth));
+    const groups = groupBy(left, (path) => lastPathParts(path, depth));
     const isLonger = (path: string): boolean => path.split("/").length > depth;
     for (const [name, [path = "", other]] of groups) if (other === undefined && isLonger(path)) names.set(path, name);
     left = left.filter((path) => !names.has(path) && isLonger(path));

@@ -8,13 +8,13 @@ export function quantile(ascending: ArrayLike<number>, level: number, from = 0):
   return below + (place % 1) * ((ascending[Math.ceil(place)] ?? below) - below);
 }
 
-export function ascending(values: ArrayLike<number>): Float64Array {
+export function sortAscending(values: ArrayLike<number>): Float64Array {
   return new Float64Array(values).sort();
 }
 
-export function quantilesOf(durationsMs: readonly number[]): Quantiles | null {
+export function computeQuantiles(durationsMs: readonly number[]): Quantiles | null {
   if (durationsMs.length === 0) return null;
-  const sorted = ascending(durationsMs);
+  const sorted = sortAscending(durationsMs);
   const at = (level: number): number => Math.round(quantile(sorted, level));
   return { p10Ms: at(0.1), p50Ms: at(0.5), p90Ms: at(0.9) };
 }

@@ -1,16 +1,16 @@
 /** Compares two sides by resampling whole chats, because the turns of one chat are alike. */
 
-import { ascending, quantile, sum } from "./quantiles.js";
+import { sortAscending, quantile, sum } from "./quantiles.js";
 import { Random } from "./random.js";
 
 /** `per` is what a mean divides by. It is 1 unless given. */
 export type Sample = { readonly value: number; readonly per?: number };
 
 /** One list for each chat. */
-export type Side = readonly (readonly Sample[])[];
+export type SamplesByChat = readonly (readonly Sample[])[];
 
 /** Prepares a side, and then gives its statistic for any number of copies of each chat. */
-export type Statistic = (side: Side) => (copies: Uint32Array) => number;
+export type Statistic = (side: SamplesByChat) => (copies: Uint32Array) => number;
 
 /** The ratio is b ÷ a, with its 95% interval. That is null where a side has too few chats. */
 export type Difference = Readonly<Record<"a" | "b" | "ratio" | "low" | "high", number | null>>;
@@ -47,9 +47,9 @@ export const MEDIAN: Statistic = (side) => {
   };
 };
 
-export function compareSamples(sideA: Side, sideB: Side, statistic: Statistic): Difference {
+export function compareSamples(sideA: SamplesByChat, sideB: SamplesByChat, statistic: Statistic): Difference {
   const random = new Random(SEED);
-  const prepare = (all: Side): { whole: number; chats: number; draw(): number; weight: number } => {
+  const prepare = (all: SamplesByChat): { whole: number; chats: number; draw(): number; weight: number } => {
     const side = all.filter(({ length }) => length > 0);
     const [of, sizes] = [statistic(side), side.map(({ length }) => length)];
     const draw = (): number => {
@@ -68,7 +68,7 @@ export function compareSamples(sideA: Side, sideB: Side, statistic: Statistic): 
   const figures = { a: known(a.whole), b: known(b.whole), ratio: known(ratio) };
   if (Math.min(a.chats, b.chats) < FEWEST_CHATS || !Number.isFinite(ratio) || ratio === 0)
     return { ...figures, low: null, high: null };
-  const ratios = ascending(Array.from({ length: RESAMPLES }, () => b.draw() / a.draw()));
+  const ratios = sortAscending(Array.from({ length: RESAMPLES }, () => b.draw() / a.draw()));
   const widened = (level: number): number | null =>
     known(ratio * (quantile(ratios, level) / ratio) ** wideningFor(Math.min(a.weight, b.weight)));
   return { ...figures, low: widened(0.025), high: widened(0.975) };

@@ -1,8 +1,8 @@
 import type { ChatEvent, Gap } from "./events.js";
 import { isStep } from "./events.js";
-import { gapBetween, NO_TURN, type SpanEvent } from "./span.js";
+import { classifyGap, NO_TURN, type SpanEvent } from "./span.js";
 import type { Subagents } from "./subagents.js";
-import { assignmentsOf } from "./subagents.js";
+import { splitIntoAssignments } from "./subagents.js";
 import type { Turn } from "./turns.js";
 
 /** `depth` is +1 where a turn or a subagent's assignment starts, and -1 where it ends. */
@@ -13,7 +13,7 @@ type Placed = { role: string; atMs: number; turn: number; gap: Gap | undefined; 
  * `tool`. A gap is the agent's while a turn is open or a subagent works. Any other is the person's only if it is the
  * person who ends it.
  */
-export function spanEventsOf(turns: readonly Turn[], subagents: Subagents): SpanEvent[] {
+export function assignRoles(turns: readonly Turn[], subagents: Subagents): SpanEvent[] {
   const placed: Placed[] = [];
   const place = (role: string, atMs: number, turn: number, depth = 0): void =>
     void placed.push({ role, atMs, turn, gap: undefined, depth });
@@ -26,7 +26,7 @@ export function spanEventsOf(turns: readonly Turn[], subagents: Subagents): Span
     for (const atMs of timesMs) place("tool", atMs, turn);
     place("assistant", endedAtMs, turn, -1);
   }
-  for (const timesMs of turns.length > 0 ? [...subagents.values()].flatMap(assignmentsOf) : []) {
+  for (const timesMs of turns.length > 0 ? [...subagents.values()].flatMap(splitIntoAssignments) : []) {
     for (const [index, atMs] of timesMs.entries())
       place("tool", atMs, NO_TURN, Number(index === 0) - Number(index === timesMs.length - 1));
   }
@@ -46,7 +46,7 @@ export function spanEventsOf(turns: readonly Turn[], subagents: Subagents): Span
 }
 
 /** A table's rows all count, with the roles that it gives. Those before its first turn belong to that turn. */
-export function spanEventsAsGiven(events: readonly ChatEvent[], turns: readonly Turn[]): SpanEvent[] {
+export function keepTableRoles(events: readonly ChatEvent[], turns: readonly Turn[]): SpanEvent[] {
   let turn = turns.length > 0 ? 0 : NO_TURN;
   const given = events.map(({ kind, atMs, stated }): SpanEvent => {
     while ((turns[turn + 1]?.startedAtMs ?? Infinity) <= atMs) turn++;
@@ -61,7 +61,7 @@ function giveWaitsToVisits(events: SpanEvent[], turns: readonly Turn[]): SpanEve
   const whereabouts = turns.map(({ opener }) => opener.withheld ?? opener.location?.project);
   for (const [index, event] of events.entries()) {
     const next = events[index + 1];
-    const isWait = next?.role === "user" && gapBetween(event, next) !== "agent";
+    const isWait = next?.role === "user" && classifyGap(event, next) !== "agent";
     if (isWait && whereabouts[next.turn] !== whereabouts[event.turn]) event.gapTurn = next.turn;
   }
   return events;

@@ -3,14 +3,14 @@
 import { groupBy } from "./group-by.js";
 import type { Location } from "./location.js";
 import { pooledFolder, resolveRepository } from "./location.js";
-import { comparablePath, lastSegments } from "./paths.js";
-import { isPlaceless, type Known } from "./worktrees.js";
+import { comparablePath, lastPathParts } from "./paths.js";
+import { isPlaceless, type KnownRepositories } from "./worktrees.js";
 
 type Entry = { readonly key: string; readonly path: string; readonly remote: number | null };
 
 /** One path for each repository, by the keys of its locations, in the order of those paths. */
-export function repositoriesOf(locations: ReadonlyMap<string, Location>): Map<string, string> {
-  const known = knownRepositories(locations.values());
+export function identifyRepositories(locations: ReadonlyMap<string, Location>): Map<string, string> {
+  const known = collectKnownRepositories(locations.values());
   const entries = [...locations]
     .map(
       ([key, location]): Entry => ({ key, path: resolveRepository(location, known), remote: location.remote ?? null }),
@@ -50,7 +50,7 @@ export function repositoriesOf(locations: ReadonlyMap<string, Location>): Map<st
 }
 
 /** The repositories that these locations place, by which the worktrees of a pool are told. */
-export function knownRepositories(locations: Iterable<Location>): Known {
+export function collectKnownRepositories(locations: Iterable<Location>): KnownRepositories {
   const paths = new Set<string>();
   const names = new Set<string>();
   for (const location of locations) {
@@ -63,5 +63,5 @@ export function knownRepositories(locations: Iterable<Location>): Known {
 }
 
 function nameOf(path: string): string {
-  return lastSegments(path).toLowerCase();
+  return lastPathParts(path).toLowerCase();
 }

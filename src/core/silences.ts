@@ -1,4 +1,4 @@
-import { isCommand, timedCalls } from "./calls.js";
+import { runsShellCommand, pairCalls } from "./calls.js";
 import type { Call, ChatEvent } from "./events.js";
 import { isStep } from "./events.js";
 import { HOUR_MS } from "./format.js";
@@ -7,13 +7,13 @@ import type { Subagents } from "./subagents.js";
 import type { TimeRange } from "./time-range.js";
 import { overlap } from "./time-range.js";
 import type { Draft } from "./turn-drafts.js";
-import type { Wait } from "./turns.js";
+import type { ApprovalWait } from "./turns.js";
 
 /** What a call with no limit of its own may take, if it is of a kind that can be slow. */
 const LONGEST_COMMAND_MS = 2 * HOUR_MS;
 
 /** Whether a turn holds a gap above the default WorkCap, with nothing known to be running through it. */
-export function hasLongSilence(draft: Draft, endedAtMs: number, waits: readonly Wait[], subagents: Subagents): boolean {
+export function hasLongSilence(draft: Draft, endedAtMs: number, waits: readonly ApprovalWait[], subagents: Subagents): boolean {
   if (endedAtMs - draft.startedAtMs <= WORK_CAP_MS) return false;
   if (waits.some(({ startMs, endMs }) => endMs - startMs > WORK_CAP_MS)) return true;
   const running = listRunningTimes(draft);
@@ -30,7 +30,7 @@ function listGaps({ startedAtMs, events }: Draft, endedAtMs: number, subagents: 
 
 /** When the turn's calls and background subagents ran, each for no longer than it can take. */
 function listRunningTimes(draft: Draft): TimeRange[] {
-  const calls = timedCalls(draft).map(({ call, endedAtMs }) => ({
+  const calls = pairCalls(draft).map(({ call, endedAtMs }) => ({
     startMs: call.atMs,
     endMs: Math.min(endedAtMs ?? 0, call.atMs + longestMs(call)),
   }));
@@ -44,7 +44,7 @@ function listRunningTimes(draft: Draft): TimeRange[] {
 }
 
 function longestMs(call: Call): number {
-  const isQuick = !isCommand(call) && /^(?:read|search|plan|edit)$/.test(call.activity);
+  const isQuick = !runsShellCommand(call) && /^(?:read|search|plan|edit)$/.test(call.activity);
   return call.timeoutMs ?? (isQuick ? 0 : LONGEST_COMMAND_MS);
 }
 

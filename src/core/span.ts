@@ -34,7 +34,7 @@ export const EMPTY_SPAN: Span = Object.freeze({
   lastMs: null,
 });
 
-export function withDefaults(caps: Partial<Caps> = {}): Caps {
+export function withDefaultCaps(caps: Partial<Caps> = {}): Caps {
   const cap = (name: keyof Caps): number => {
     const value = caps[name] ?? DEFAULT_CAPS[name];
     if (!(value >= 0)) throw new RangeError(`${name} must be zero or more, not ${value}`);
@@ -60,7 +60,7 @@ export type SpanEvent = Event & {
 /** The `turn` of events in a chat that has none. */
 export const NO_TURN = -1;
 
-export function gapBetween(event: SpanEvent, next: SpanEvent): Gap {
+export function classifyGap(event: SpanEvent, next: SpanEvent): Gap {
   return event.gap ?? (event.role === "assistant" && next.role === "user" ? "human" : "agent");
 }
 

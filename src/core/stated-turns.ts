@@ -3,7 +3,7 @@
 import type { ChatEvent, Opener, Stated } from "./events.js";
 import { isOpener } from "./events.js";
 import type { Draft, Drafts } from "./turn-drafts.js";
-import { draftOpenedBy } from "./turn-drafts.js";
+import { createDraft } from "./turn-drafts.js";
 import type { Turn } from "./turns.js";
 
 /** A table's turns: those that its rows state, and for the other rows those that the roles show. */
@@ -23,7 +23,7 @@ export function withStatedTurns(shown: Drafts, events: readonly ChatEvent[]): Dr
 function draftStatedTurn(opener: Opener, stated: NonNullable<Stated["turn"]>): Draft {
   const { trigger, outcome, lengthMs = 0, model, branch } = stated;
   const reply: ChatEvent = { kind: "reply", model, key: opener.key, atMs: opener.atMs + lengthMs, ref: 0 };
-  return { ...draftOpenedBy({ ...opener, branch }), trigger, outcome, lastStepAtMs: reply.atMs, events: [reply] };
+  return { ...createDraft({ ...opener, branch }), trigger, outcome, lastStepAtMs: reply.atMs, events: [reply] };
 }
 
 /** What a stated turn's row says, where another turn's steps would show it. Undefined for another turn. */

@@ -1,15 +1,15 @@
 /** A long chat is cut before one of its latest turns. What is added to it then needs only the tail, and a note of the head. */
 
 import type { Chat, RawChat } from "./chat.js";
-import { after, NEW_CHAT } from "./chat-so-far.js";
+import { advanceChatSoFar, NEW_CHAT } from "./chat-so-far.js";
 import type { ChatEvent } from "./events.js";
 import { MINUTE_MS } from "./format.js";
 import type { Head } from "./head.js";
 import type { Interval } from "./intervals.js";
 import { sum } from "./quantiles.js";
-import { costOf, isHeadless, subagentLengthsMs } from "./runs/runs.js";
+import { sumChatCostUsd, isHeadless, listSubagentLengthsMs } from "./runs/runs.js";
 import { HOOK_THREAD, MAIN_THREAD } from "./threads.js";
-import { repositoryOfTurn } from "./visits.js";
+import { findTurnRepository } from "./visits.js";
 
 export type Tail = RawChat & { readonly head: Head };
 
@@ -20,7 +20,7 @@ const EVENTS_WORTH_A_CUT = 2000;
 const TAIL = { turns: 5, ms: 15 * MINUTE_MS };
 
 /** Null for a chat that is short, or whose runs are judged as a whole. */
-export function tailOf(chat: Chat, intervals: readonly Interval[]): Tail | null {
+export function cutTail(chat: Chat, intervals: readonly Interval[]): Tail | null {
   const { turns, main } = chat;
   if (chat.primaryThread !== MAIN_THREAD || countOf(chat) < EVENTS_WORTH_A_CUT || isHeadless(chat)) return null;
   const latestMs = (turns.at(-1)?.endedAtMs ?? 0) - TAIL.ms;
@@ -49,22 +49,22 @@ export function tailOf(chat: Chat, intervals: readonly Interval[]): Tail | null 
   const resumed = intervals.findIndex(({ turn, messages }) => turn >= cut && messages > 0);
   const branches = new Map<string | null, string>();
   for (const { opener } of headTurns)
-    if (opener.branch) branches.set(repositoryOfTurn(opener.location, chat), opener.branch);
+    if (opener.branch) branches.set(findTurnRepository(opener.location, chat), opener.branch);
   const head: Head = {
     turns: cut,
     intervals: resumed,
     sessions: intervals[resumed]?.session ?? 0,
     guesses: chat.annotations.filter((event) => event.kind === "guess" && !isAfter(event)).length,
-    subagentsMs: subagentLengthsMs({
+    subagentsMs: listSubagentLengthsMs({
       ...chat,
       tasks: chat.tasks.filter(({ turn }) => turn.startedAtMs < first.startedAtMs),
     }),
     firstMs: intervals[0]?.startMs ?? null,
     hookedMs: chat.signals.at(-1)?.atMs ?? null,
-    costUsd: costOf(chat, []),
+    costUsd: sumChatCostUsd(chat, []),
     branches: [...branches],
     version: headTurns.findLast(({ opener }) => opener.version)?.opener.version ?? null,
-    soFar: headTurns.reduce(after, NEW_CHAT),
+    soFar: headTurns.reduce(advanceChatSoFar, NEW_CHAT),
     closedAtMs: third.startedAtMs,
     tailEvents: countOf(tail),
   };
@@ -72,7 +72,7 @@ export function tailOf(chat: Chat, intervals: readonly Interval[]): Tail | null 
 }
 
 /** Its events, by the name of their thread. */
-export function threadsIn({ main, signals, written, subagents }: RawChat): Map<string, readonly ChatEvent[]> {
+export function listChatThreads({ main, signals, written, subagents }: RawChat): Map<string, readonly ChatEvent[]> {
   return new Map([[MAIN_THREAD, main], [HOOK_THREAD, [...signals, ...written]], ...subagents]);
 }
 
@@ -81,8 +81,8 @@ export function isOutgrown(tail: Tail): boolean {
 }
 
 /** By these an event would reach back past the cut: the key of a record that it repeats, or the ref of a task that it ends. */
-export function marksOf(whole: Chat, tail: Tail): Uint32Array {
-  const keysOf = (chat: RawChat): number[] => [...threadsIn(chat).values()].flatMap((own) => own.map(({ key }) => key));
+export function collectHeadKeys(whole: Chat, tail: Tail): Uint32Array {
+  const keysOf = (chat: RawChat): number[] => [...listChatThreads(chat).values()].flatMap((own) => own.map(({ key }) => key));
   const later = new Set([
     ...keysOf(tail),
     ...tail.main.flatMap(({ kind, ref }) => (kind === "task-started" ? ref : [])),
@@ -93,7 +93,7 @@ export function marksOf(whole: Chat, tail: Tail): Uint32Array {
 }
 
 /** Whether the head stays as it is when this is added to the chat. */
-export function leavesHead({ kind, key, ref, atMs }: ChatEvent, head: Head, marks: Uint32Array): boolean {
+export function leavesHeadUnchanged({ kind, key, ref, atMs }: ChatEvent, head: Head, marks: Uint32Array): boolean {
   const isOfTask = kind === "task-started" || kind === "task-ended";
   return atMs >= head.closedAtMs && !marks.includes(key >>> 0) && !(isOfTask && marks.includes(ref));
 }

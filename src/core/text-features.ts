@@ -1,6 +1,6 @@
 import type { ChatEvent, TextFeatures } from "./events.js";
 import { flag } from "./fields.js";
-import { bucketOf } from "./hash.js";
+import { hashBucket } from "./hash.js";
 
 const WORD = /[\p{L}\p{N}]+/gu;
 const ASCII_WORD = /[a-z0-9]+/g;
@@ -11,7 +11,7 @@ const PROMPT_END_CHARS = 300;
 /** What a reply offers to do next stands in its last sentence or two. */
 const REPLY_END_CHARS = 160;
 
-export function promptFeatures(prompt: string): TextFeatures {
+export function extractPromptFeatures(prompt: string): TextFeatures {
   const typed = prompt.trim();
   const isLong = typed.length > 2 * PROMPT_END_CHARS;
   const words = wordsOf(isLong ? `${typed.slice(0, PROMPT_END_CHARS)} ${typed.slice(-PROMPT_END_CHARS)}` : typed);
@@ -21,11 +21,11 @@ export function promptFeatures(prompt: string): TextFeatures {
     lines: typed.split("\n").length,
     asks: flag(CLOSING_QUESTION.test(typed.slice(-20))),
     words: bucketsOf(words),
-    lead: bucketOf(lead),
+    lead: hashBucket(lead),
   };
 }
 
-export function replyFeatures(reply: string): TextFeatures {
+export function extractReplyFeatures(reply: string): TextFeatures {
   const ending = reply.slice(-REPLY_END_CHARS);
   return { chars: reply.length, asks: flag(/[?\uff1f]/.test(ending)), words: bucketsOf(wordsOf(ending)) };
 }
@@ -37,7 +37,7 @@ function wordsOf(passage: string): string[] {
 
 /** Sorted by bucket, so that the order of the words is gone. */
 function bucketsOf(words: readonly string[]): number[] {
-  const sorted = new Uint16Array(words.map(bucketOf)).sort();
+  const sorted = new Uint16Array(words.map(hashBucket)).sort();
   const buckets: number[] = [];
   for (const bucket of sorted) if (bucket !== buckets.at(-1)) buckets.push(bucket);
   return buckets;

@@ -3,7 +3,7 @@ export const MAIN_THREAD = "";
 /** What the chat's hooks reported. */
 export const HOOK_THREAD = "#hooks";
 /** A second record that the agent keeps of the chat. It gives the turns only while there is no first. */
-export const SPARE_THREAD = "#spare";
+export const FALLBACK_THREAD = "#spare";
 /** What a headless run printed. It gives the turns only while there is no transcript. */
 export const LOG_THREAD = "#log";
 /** A table's rows. They count only while there is none of these. */
@@ -19,4 +19,4 @@ export function isOwnThread(thread: string): boolean {
 }
 
 /** The start of the id of a chat that is known only from a log which names none. */
-export const NAMELESS_LOG = "log-";
+export const NAMELESS_LOG_PREFIX = "log-";

@@ -1,4 +1,4 @@
 import type { DateOrder } from "./typed-time.js";
 
 /** What a table's own times leave open. */
-export type Hints = { readonly zone?: string; readonly dateOrder?: DateOrder };
+export type TimeHints = { readonly zone?: string; readonly dateOrder?: DateOrder };

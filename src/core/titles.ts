@@ -1,7 +1,7 @@
 /** Many agents name a chat after a prompt, and nem stores no prompt. This is the one rule that tells such a title. */
 
 import type { TextFeatures } from "./events.js";
-import { promptFeatures } from "./text-features.js";
+import { extractPromptFeatures } from "./text-features.js";
 
 /** Lengths count letters and digits. A shorter title, such as `issue 36`, can begin a prompt by chance. */
 const SHORTEST_CUT_CHARS = 12;
@@ -71,9 +71,9 @@ const LONGEST_WRITTEN_TITLE_CHARS = 60;
  */
 export function resemblesPrompt(title: string, prompt: TextFeatures): boolean {
   const bare = title.replace(COPY_SUFFIX, "").replace(ELLIPSIS, "");
-  const { chars, lead } = promptFeatures(bare);
+  const { chars, lead } = extractPromptFeatures(bare);
   // The last word may be cut in two.
-  const { words = [] } = promptFeatures(bare.replace(/\S+$/, ""));
+  const { words = [] } = extractPromptFeatures(bare.replace(/\S+$/, ""));
   if (chars > prompt.chars || lead !== prompt.lead || !words.every((word) => prompt.words?.includes(word)))
     return false;
   const isWhole = prompt.chars - chars < (prompt.lines ?? 1);

@@ -1,6 +1,6 @@
-import { type Interval, intervalsOf } from "./intervals.js";
-import { ascending } from "./quantiles.js";
-import { type Caps, type Event, inTimeOrder, NO_TURN, type Span, type SpanEvent, withDefaults } from "./span.js";
+import { type Interval, buildIntervals } from "./intervals.js";
+import { sortAscending } from "./quantiles.js";
+import { type Caps, type Event, inTimeOrder, NO_TURN, type Span, type SpanEvent, withDefaultCaps } from "./span.js";
 
 export type Totals = Span & {
   readonly agentMs: number;
@@ -46,8 +46,8 @@ export class TotalsAccumulator {
   }
 
   totals(): Totals {
-    const startsMs = ascending(this.startsMs);
-    const endsMs = ascending(this.endsMs);
+    const startsMs = sortAscending(this.startsMs);
+    const endsMs = sortAscending(this.endsMs);
     // With starts and ends sorted apart, the union has a hole exactly where a start passes the previous end.
     let clockMs = 0;
     for (let index = 0; index < endsMs.length; index++) {
@@ -73,12 +73,12 @@ export class TotalsAccumulator {
 /** The span of one chat's events, in any order. Events with no positive time are dropped. */
 export function compute(events: readonly Event[], caps?: Partial<Caps>): Span {
   const ordered = inTimeOrder(events).map(({ role, atMs }) => ({ role, atMs, turn: NO_TURN }));
-  return measureSpan(ordered, withDefaults(caps));
+  return measureSpan(ordered, withDefaultCaps(caps));
 }
 
 export function measureSpan(events: readonly SpanEvent[], caps: Caps): Span {
   const accumulator = new TotalsAccumulator();
-  for (const interval of intervalsOf(events, caps)) accumulator.add(events, interval);
+  for (const interval of buildIntervals(events, caps)) accumulator.add(events, interval);
   const { activeMs, wallMs, sessions, messages, firstMs, lastMs } = accumulator.totals();
   return { activeMs, wallMs, sessions, messages, firstMs, lastMs };
 }

@@ -52,7 +52,7 @@ export function draftTurns(events: readonly ChatEvent[]): Drafts {
 }
 
 /** The draft of a turn in which nothing has happened yet. */
-export function draftOpenedBy(opener: Opener): Draft {
+export function createDraft(opener: Opener): Draft {
   return openDraft(opener);
 }
 

@@ -11,10 +11,10 @@ export type Turn = TurnEnd & {
   /** In file order, without the opener. */
   readonly events: readonly ChatEvent[];
   /** Its waits for permission, as far as a hook or a marker shows them. */
-  readonly waits: readonly Wait[];
+  readonly waits: readonly ApprovalWait[];
   /** Oldest first. */
   readonly guesses: readonly Guess[];
-  readonly hasWrongStamp: boolean;
+  readonly hasWrongTimestamp: boolean;
   /** It holds a gap too long for work: the machine slept, or nobody came. */
   readonly hasLongSilence: boolean;
   /** Set if its process died in it: the time at which another process took up the chat. */
@@ -37,12 +37,12 @@ export type TurnEnd = {
   readonly idleSinceMs: number | null;
 };
 
-export type Wait = { readonly startMs: number; readonly endMs: number; readonly isSubagents?: boolean };
+export type ApprovalWait = { readonly startMs: number; readonly endMs: number; readonly isSubagents?: boolean };
 
 export type TaskEnd = { readonly atMs: number; readonly status: TaskStatus };
 
 /** Background work, from its launch. */
-export type Task = {
+export type BackgroundTask = {
   readonly start: EventOf<"task-started">;
   readonly type: TaskType;
   readonly turn: Turn;
@@ -51,7 +51,7 @@ export type Task = {
 
 export type Conversation = {
   readonly turns: readonly Turn[];
-  readonly tasks: readonly Task[];
+  readonly tasks: readonly BackgroundTask[];
   /** Prompts that never got a reply. They are no turns. */
   readonly unanswered: readonly Turn[];
   /** The last opener, while its reply may still come. */
@@ -67,7 +67,7 @@ export const USUAL_GOAL_PAUSE_MS = 5000;
 export const LONGEST_GOAL_PAUSE_MS = 60_000;
 
 /** Null where a stamp is wrong, or one stands for the whole turn, as in a format that stamps a reply at its start. */
-export function lengthMs({ startedAtMs, endedAtMs, hasWrongStamp }: Turn): number | null {
+export function turnLengthMs({ startedAtMs, endedAtMs, hasWrongTimestamp: hasWrongStamp }: Turn): number | null {
   return endedAtMs > startedAtMs && !hasWrongStamp ? endedAtMs - startedAtMs : null;
 }
 
@@ -78,5 +78,5 @@ export function hasEndedWell(outcome: Outcome): boolean {
 
 /** Only such turns are cited as history. */
 export function isFinished(turn: Turn): boolean {
-  return turn.trigger !== "automatic" && hasEndedWell(turn.outcome) && lengthMs(turn) !== null && !turn.hasLongSilence;
+  return turn.trigger !== "automatic" && hasEndedWell(turn.outcome) && turnLengthMs(turn) !== null && !turn.hasLongSilence;
 }

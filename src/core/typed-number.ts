@@ -21,7 +21,7 @@ export function readNumber(typed: string, mark: DecimalMark): number | undefined
 }
 
 /** The decimal mark that a number proves, as `0,5` and `1.200.000` do. Whole numbers such as `90` prove nothing. */
-export function markShownBy(typed: string): DecimalMark | "ambiguous" | undefined {
+export function inferDecimalMark(typed: string): DecimalMark | "ambiguous" | undefined {
   const withPoint = readNumberWith(typed, ".");
   const withComma = readNumberWith(typed, ",");
   if (withPoint === withComma) return undefined;
@@ -36,5 +36,5 @@ export function isPlainNumber(typed: string): boolean {
 
 /** The first number such as `1.200` in a text that takes decimal points only, where the writer may mean a thousand. */
 export function findDoubtfulThousand(text: string): string | undefined {
-  return text.match(/[\d.]+/g)?.find((typed) => markShownBy(typed) === "ambiguous" && !isPlainNumber(typed));
+  return text.match(/[\d.]+/g)?.find((typed) => inferDecimalMark(typed) === "ambiguous" && !isPlainNumber(typed));
 }

@@ -38,7 +38,7 @@ export function readTime(typed: string, calendar: Calendar, order?: DateOrder): 
 }
 
 /** The order that a date such as 25/03/2026 proves, if it proves one. */
-export function orderShownBy(typed: string): DateOrder | undefined {
+export function inferDateOrder(typed: string): DateOrder | undefined {
   const [, first, , second] = YEAR_LAST.exec(split(typed).date) ?? [];
   if (Number(first) > 12 === Number(second) > 12) return undefined;
   return Number(first) > 12 ? "day-first" : "month-first";
@@ -62,7 +62,7 @@ function dateParts(date: string, order: DateOrder | undefined): [number, number,
   const yearLast = YEAR_LAST.exec(date);
   if (!yearLast) return null;
   const [first, second, year] = [Number(yearLast[1]), Number(yearLast[3]), Number(yearLast[4])];
-  const settled = order ?? orderShownBy(date) ?? (first === second || first > 12 ? "day-first" : undefined);
+  const settled = order ?? inferDateOrder(date) ?? (first === second || first > 12 ? "day-first" : undefined);
   if (!settled) return "ambiguous";
   return settled === "day-first" ? [year, second, first] : [year, first, second];
 }

@@ -26,7 +26,7 @@ export type SpanFigures = {
   readonly last: string | null;
 };
 
-export function spanFigures(totals: Totals): SpanFigures {
+export function toSpanFigures(totals: Totals): SpanFigures {
   return {
     active_s: seconds(totals.activeMs),
     agent_s: seconds(totals.agentMs),
@@ -40,7 +40,7 @@ export function spanFigures(totals: Totals): SpanFigures {
   };
 }
 
-export function spanFrom({ active_s, wall_s, sessions, messages, first, last }: SpanFigures): Span {
+export function fromSpanFigures({ active_s, wall_s, sessions, messages, first, last }: SpanFigures): Span {
   const [firstMs, lastMs] = [first === null ? null : Date.parse(first), last === null ? null : Date.parse(last)];
   return { activeMs: active_s * 1000, wallMs: wall_s * 1000, sessions, messages, firstMs, lastMs };
 }

@@ -32,7 +32,7 @@ export function isSameReset(aMs: number, bMs: number, windowS: number): boolean 
 }
 
 /** A figure that came after its own reset is a stale repeat, and a reset far beyond the window is a wrong clock's. */
-export function isPlausible({ windowS, resetsAtMs, seenAtMs }: LimitSample): boolean {
+export function isPlausibleSample({ windowS, resetsAtMs, seenAtMs }: LimitSample): boolean {
   return resetsAtMs > seenAtMs && resetsAtMs - seenAtMs <= windowS * SECOND_MS + DAY_MS;
 }
 

@@ -1,9 +1,9 @@
 /** A visit is a turn that starts outside the repository in which its chat began. */
 
-import { isGuessed, type Location, locationKey } from "./location.js";
+import { isProjectGuessed, type Location, locationKey } from "./location.js";
 import { comparablePath, isHomeOrAbove, isWithin } from "./paths.js";
-import { aliasOf, type Project } from "./projects.js";
-import { repositoriesOf } from "./same-repository.js";
+import { findProjectAlias, type Project } from "./projects.js";
+import { identifyRepositories } from "./same-repository.js";
 
 /**
  * The repositories that a visit may be to, the likeliest first. Where git could not place its folder, that may lie in a
@@ -12,7 +12,7 @@ import { repositoriesOf } from "./same-repository.js";
 export function listVisitedRepositories(visit: Location, start: Location): string[] {
   if (visit.project === null) return [];
   const repositories = [visit.project];
-  if (!isGuessed(visit)) return repositories;
+  if (!isProjectGuessed(visit)) return repositories;
 
   const own = comparablePath(start.project ?? "");
   for (let folder = parentOf(visit.project); !isHomeOrAbove(folder); folder = parentOf(folder)) {
@@ -43,7 +43,7 @@ export function findVisitedProjects(
 ): (Project | undefined)[] {
   if (visits.length === 0) return [];
   const located = [...starts, ...visits.map(({ location }) => location)].filter(({ project }) => project !== null);
-  const repositories = repositoriesOf(new Map(located.map((location) => [locationKey(location), location])));
+  const repositories = identifyRepositories(new Map(located.map((location) => [locationKey(location), location])));
   const repositoryAt = (location: Location): string => comparablePath(repositories.get(locationKey(location)) ?? "");
 
   const byPath = new Map<string, Project | undefined>();
@@ -56,7 +56,7 @@ export function findVisitedProjects(
 
   return visits.map(({ location, start }) => {
     const [path = "", ...above] = listVisitedRepositories(location, start);
-    const alias = aliasOf(path, aliases);
+    const alias = findProjectAlias(path, aliases);
     const candidates = [repositoryAt(location), ...above.map(comparablePath)].map((one) => byPath.get(one));
     return [candidates[0], alias === undefined ? undefined : byName.get(alias), ...candidates].find(Boolean);
   });
@@ -67,6 +67,6 @@ function parentOf(path: string): string {
 }
 
 /** The repository whose branch a turn is on. A folder inside the chat's own repository has that one's. */
-export function repositoryOfTurn(visited: Location | undefined, start: Location): string | null {
+export function findTurnRepository(visited: Location | undefined, start: Location): string | null {
   return visited?.project && !isWithin(visited.project, start.project ?? "") ? visited.project : start.project;
 }

@@ -1,6 +1,6 @@
 /** What the path of a worktree says of its repository, once the folder has gone. Paths have forward slashes. */
 
-import { isHomeOrAbove, lastSegments } from "./paths.js";
+import { isHomeOrAbove, lastPathParts } from "./paths.js";
 
 /** `api/.claude/worktrees/fix`, and `api.worktrees/fix`. */
 const INSIDE_OR_BESIDE = /^(.+?)(?:\/(?:\.claude\/worktrees|\.conductor|\.git\/worktrees)|\/?\.worktrees)\/./;
@@ -23,12 +23,12 @@ export function guessRepository(path: string): string {
   // `SOMETHING-worktrees/NAME` is a worktree of SOMETHING, but a tool of that name files them as `REPOSITORY/NAME`.
   const segments = below.split("/");
   const isOfOneRepository = segments.length === 1 || BRANCH_PREFIX.test(segments[0] ?? "");
-  const namesake = isOfOneRepository ? poolNamesake(path) : undefined;
+  const namesake = isOfOneRepository ? findPoolNamesake(path) : undefined;
   return namesake ?? `${pool}/${likelyName(pool, segments)}`;
 }
 
 /** For a path in `…/api-worktrees`, the folder `…/api`. */
-export function poolNamesake(path: string): string | undefined {
+export function findPoolNamesake(path: string): string | undefined {
   const [, pool = ""] = POOL.exec(path) ?? [];
   return NAMED_FOR_REPOSITORY.exec(pool)?.[1];
 }
@@ -51,21 +51,21 @@ export function isInPool(path: string): boolean {
 }
 
 /** The repositories that other chats are known to have run in. */
-export type Known = { hasPath(path: string): boolean; hasName(name: string): boolean };
+export type KnownRepositories = { hasPath(path: string): boolean; hasName(name: string): boolean };
 
 /** A better guess for a worktree in a pool: the known repository that holds the pool, or that the path names. */
-export function repositoryAmong(path: string, known: Known): string {
+export function repositoryAmong(path: string, known: KnownRepositories): string {
   const [, pool = "", below = ""] = POOL.exec(path) ?? [];
   const holder = pool.replace(/\/\.[^/]+\/.*|[/-]worktrees$/, "");
   if (!isHomeOrAbove(holder) && known.hasPath(holder)) return holder;
 
   const guess = guessRepository(path);
   const segments = below.split("/");
-  const namesake = poolNamesake(path);
+  const namesake = findPoolNamesake(path);
   const names =
     namesake === undefined
-      ? [lastSegments(guess), ...segments.slice(0, 3)]
-      : [...segments.slice(0, -1).slice(0, 1), ...(isPlaceless(guess) ? [lastSegments(namesake)] : [])];
+      ? [lastPathParts(guess), ...segments.slice(0, 3)]
+      : [...segments.slice(0, -1).slice(0, 1), ...(isPlaceless(guess) ? [lastPathParts(namesake)] : [])];
   const name = names.find(known.hasName);
   if (name !== undefined) return `${pool}/${name}`;
   return namesake !== undefined && known.hasPath(namesake) ? namesake : guess;

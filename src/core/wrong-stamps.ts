@@ -8,7 +8,7 @@ const LONGEST_OVERLAP_MS = 60 * 60_000;
 const LONGEST_STEP_BACK_MS = 5000;
 
 /** A turn with a wrong stamp has no known length. The stamp is moved to its neighbour, so that it counts no time. */
-export function withStampsMended(drafts: Drafts): Drafts {
+export function mendTimestamps(drafts: Drafts): Drafts {
   const turns: Draft[] = [];
   for (const [index, draft] of drafts.turns.entries()) {
     const previous = turns.at(-1);

@@ -13,7 +13,7 @@ export class Distribution {
   readonly logs: number[] = [];
 
   /** From a window alone, whose two halves are continued outwards. */
-  static of({ p10Ms, p50Ms, p90Ms }: Quantiles): Distribution {
+  static fromWindow({ p10Ms, p50Ms, p90Ms }: Quantiles): Distribution {
     const logs = [p10Ms, p50Ms, p90Ms].map((ms) => Math.log(Math.max(1, ms / 1000)));
     return new Distribution(KNOTS.map((knot) => interpolate([0.1, 0.5, 0.9].map(logOdds), logs, knot)));
   }

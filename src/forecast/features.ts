@@ -1,14 +1,14 @@
 /** The numbers that the network sees, each scaled to about ±1. Any change here needs `npm run train`. */
 
-import { timedCalls } from "../core/calls.js";
-import { logSeconds, NEW_CHAT, openTodos } from "../core/chat-so-far.js";
-import type { Activity, ChatEvent } from "../core/events.js";
-import { bucketOf } from "../core/hash.js";
-import { PHASES, type Phase, phaseChanges } from "../core/phases.js";
+import { pairCalls } from "../core/calls.js";
+import { logSeconds, NEW_CHAT, updateOpenTodos } from "../core/chat-so-far.js";
+import type { ToolActivity, ChatEvent } from "../core/events.js";
+import { hashBucket } from "../core/hash.js";
+import { PHASES, type Phase, listPhaseChanges } from "../core/phases.js";
 import { sum } from "../core/quantiles.js";
 import type { Turn } from "../core/turns.js";
 import type { Vocabulary } from "./network.js";
-import { paceOf } from "./pace.js";
+import { measurePace } from "./pace.js";
 import type { TurnContext } from "./past-turn.js";
 import type { TurnStatistics } from "./statistics.js";
 import { dot } from "./tables.js";
@@ -30,7 +30,7 @@ export type Features = {
 
 type Value = number | boolean | undefined;
 
-export function featuresOf(
+export function computeFeatures(
   moment: ForecastInput,
   statistics: TurnStatistics,
   { words: sharedWords, sources }: Vocabulary,
@@ -40,7 +40,7 @@ export function featuresOf(
   const [low = 0, anchor = 0, high = 0] = logs;
   const usual = statistics.mean();
   const turn = context.turn && elapsedMs > 0 ? shownBy(context.turn, context.startedAtMs + elapsedMs) : undefined;
-  const phase = turn ? phaseChanges(turn).at(-1)?.phase : moment.phase;
+  const phase = turn ? listPhaseChanges(turn).at(-1)?.phase : moment.phase;
   const values: Value[] = [
     elapsedMs === 0,
     logSeconds(elapsedMs) / 3,
@@ -89,7 +89,7 @@ const CUES = [
   "just only quick",
   "agent agents subagent subagents parallel",
   "remove rename update change move",
-].map((words) => words.split(" ").map(bucketOf));
+].map((words) => words.split(" ").map(hashBucket));
 
 function ofOpening(context: TurnContext, statistics: TurnStatistics, sharedWords: ArrayLike<number>): Value[] {
   const { opening, chatSoFar } = context;
@@ -144,7 +144,7 @@ function ofChatSoFar({ chatSoFar, startedAtMs }: TurnContext, usual: number): Va
   ];
 }
 
-const ACTIVITIES: readonly (readonly Activity[])[] = [
+const ACTIVITIES: readonly (readonly ToolActivity[])[] = [
   ["read", "search"],
   ["plan"],
   ["edit"],
@@ -159,7 +159,7 @@ const ACTIVITIES: readonly (readonly Activity[])[] = [
 
 function ofProgress(turn: Turn | undefined, context: TurnContext, atMs: number, statistics: TurnStatistics): Value[] {
   const events = turn?.events ?? [];
-  const runs = turn ? timedCalls(turn) : [];
+  const runs = turn ? pairCalls(turn) : [];
   const calls = runs.map(({ call }) => call);
   const flying = runs.filter(({ endedAtMs }) => endedAtMs === null).map(({ call }) => call);
   const [last, slowest] = [calls.at(-1), flying.at(-1)];
@@ -167,7 +167,7 @@ function ofProgress(turn: Turn | undefined, context: TurnContext, atMs: number, 
   const sinceLog = (event: ChatEvent | undefined): number => logSeconds(atMs - (event?.atMs ?? context.startedAtMs));
   const amountOf = (isOne: (event: ChatEvent) => unknown): number => events.filter(isOne).length;
   const leftAfter = calls.map((call) => statistics.leftAfterCall.mean(callBucket(call)));
-  const todos = calls.reduce(openTodos, context.chatSoFar?.todos ?? 0);
+  const todos = calls.reduce(updateOpenTodos, context.chatSoFar?.todos ?? 0);
   const usesTodos = calls.some((call) => call.todos !== undefined || call.todoChange);
   const toolMs = sum(runs.map(({ call, endedAtMs }) => (endedAtMs ?? atMs) - call.atMs));
   const subagents = amountOf((event) => event.kind === "task-started" && event.task === "subagent");
@@ -202,7 +202,7 @@ function ofProgress(turn: Turn | undefined, context: TurnContext, atMs: number, 
 }
 
 function ofPace(turn: Turn | undefined, elapsedMs: number): Value[] {
-  const pace = paceOf(turn?.startedAtMs ?? 0, turn?.events ?? []);
+  const pace = measurePace(turn?.startedAtMs ?? 0, turn?.events ?? []);
   const hasReplied = pace.replies > 0;
   return [
     size(pace.replies),

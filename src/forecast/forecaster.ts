@@ -1,16 +1,16 @@
-import { modelOf } from "../core/calls.js";
+import { findTurnModel } from "../core/calls.js";
 import { logSeconds } from "../core/chat-so-far.js";
 import type { Guess } from "../core/events.js";
-import { foretells } from "../core/guesses.js";
+import { isAheadOfEnd } from "../core/guesses.js";
 import { sum } from "../core/quantiles.js";
 import { Correction } from "./correction.js";
 import { Distribution, LEVELS } from "./distribution.js";
-import { type ForecastInput, featuresOf } from "./features.js";
-import { adjusted, learnGuess, SUMS, weighGuess } from "./guessing.js";
-import { type Model, outputsOf } from "./network.js";
-import { lengthOf, listGuesses, type PastTurn } from "./past-turn.js";
+import { type ForecastInput, computeFeatures } from "./features.js";
+import { applyAdjustment, learnGuess, GUESS_SUMS, weighGuess } from "./guessing.js";
+import { type Model, runNetwork } from "./network.js";
+import { pastTurnLengthMs, listGuesses, type PastTurn } from "./past-turn.js";
 import { TurnStatistics } from "./statistics.js";
-import { Records } from "./tables.js";
+import { RecentRecords } from "./tables.js";
 
 /** With fewer, P10 and P90 rest on a turn or two each, and the answer is unknown. */
 export const FEWEST_TURNS = 20;
@@ -18,8 +18,8 @@ export const FEWEST_TURNS = 20;
 /** The moments of a turn at which forecasts are scored. */
 const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
 
-export function checkpointsOf(pastTurn: PastTurn): number[] {
-  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < lengthOf(pastTurn));
+export function listCheckpoints(pastTurn: PastTurn): number[] {
+  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < pastTurnLengthMs(pastTurn));
 }
 
 /**
@@ -35,7 +35,7 @@ const TALLY = 2;
 /** For forecasts at the start, and again for those mid-turn: a tally, and a shift for each level. */
 const HALF = TALLY + LEVELS.length;
 const [MOST_PROJECTS, MOST_MODELS] = [64, 16];
-const SIZES = [2 * HALF, Records.sizeOf(MOST_PROJECTS, 2 * HALF), Records.sizeOf(MOST_MODELS, TALLY + SUMS)] as const;
+const SIZES = [2 * HALF, RecentRecords.sizeOf(MOST_PROJECTS, 2 * HALF), RecentRecords.sizeOf(MOST_MODELS, TALLY + GUESS_SUMS)] as const;
 const STATISTICS_AT = SIZES[0] + SIZES[1] + SIZES[2];
 
 /** A guess counts in full until the turn has outlasted all but this share of what it led one to expect. */
@@ -46,8 +46,8 @@ export class Forecaster {
   static readonly SIZE = STATISTICS_AT + TurnStatistics.SIZE + 2 * Correction.SIZE;
   readonly statistics: TurnStatistics;
   private readonly person: Float32Array;
-  private readonly projects: Records;
-  private readonly guessers: Records;
+  private readonly projects: RecentRecords;
+  private readonly guessers: RecentRecords;
   private readonly corrections: Readonly<Record<"start" | "midTurn", Correction>>;
 
   /** `state` is all that it has learned. */
@@ -56,8 +56,8 @@ export class Forecaster {
     readonly state: Float32Array = new Float32Array(Forecaster.SIZE),
   ) {
     this.person = state.subarray(0, SIZES[0]);
-    this.projects = new Records(state.subarray(SIZES[0], SIZES[0] + SIZES[1]), 2 * HALF);
-    this.guessers = new Records(state.subarray(SIZES[0] + SIZES[1], STATISTICS_AT), TALLY + SUMS);
+    this.projects = new RecentRecords(state.subarray(SIZES[0], SIZES[0] + SIZES[1]), 2 * HALF);
+    this.guessers = new RecentRecords(state.subarray(SIZES[0] + SIZES[1], STATISTICS_AT), TALLY + GUESS_SUMS);
     this.statistics = new TurnStatistics(state.subarray(STATISTICS_AT));
     this.corrections = {
       start: new Correction(state.subarray(-2 * Correction.SIZE)),
@@ -67,7 +67,7 @@ export class Forecaster {
 
   /** From history and the agent's latest guess. Null until it has learned `FEWEST_TURNS`. */
   forecast(moment: ForecastInput): Distribution | null {
-    const [now, guess] = [this.fromHistory(moment), guessAt(moment)];
+    const [now, guess] = [this.fromHistory(moment), findGuessAt(moment)];
     if (!now || !guess) return now;
     const passedMs = moment.context.startedAtMs + moment.elapsedMs - guess.atMs;
     const then =
@@ -89,8 +89,8 @@ export class Forecaster {
   }
 
   /** The share of such windows that held: with this model's guesses, or else in this project, or else in all. Null while they are few. */
-  held(moment: ForecastInput): number | null {
-    const [guess, { project }] = [guessAt(moment), moment.context];
+  coverage(moment: ForecastInput): number | null {
+    const [guess, { project }] = [findGuessAt(moment), moment.context];
     const [made = 0, held = 0] = guess
       ? this.guessers.read(guess.model)
       : halfFor(moment, project ? this.projects.read(project) : this.person);
@@ -101,17 +101,17 @@ export class Forecaster {
   learn(pastTurn: PastTurn): void {
     if (this.statistics.turns >= FEWEST_TURNS) {
       // A turn with many guesses must not outvote the others.
-      const guesses = guessesOf(pastTurn);
+      const guesses = listScorableGuesses(pastTurn);
       for (const guess of guesses.filter((_, index) => index === 0 || index === guesses.length - 1))
         this.learnGuess(pastTurn, guess);
-      for (const elapsedMs of checkpointsOf(pastTurn))
-        this.recalibrate({ context: pastTurn, elapsedMs }, lengthOf(pastTurn) - elapsedMs);
+      for (const elapsedMs of listCheckpoints(pastTurn))
+        this.recalibrate({ context: pastTurn, elapsedMs }, pastTurnLengthMs(pastTurn) - elapsedMs);
     }
     this.statistics.learn(pastTurn);
   }
 
   private recalibrate(moment: ForecastInput, leftMs: number): void {
-    const features = featuresOf(moment, this.statistics, this.model);
+    const features = computeFeatures(moment, this.statistics, this.model);
     const [logs, { project }, weight] = [
       this.logs(moment, features),
       moment.context,
@@ -141,39 +141,39 @@ export class Forecaster {
   private withGuess(history: Distribution, { leftMs, model }: Guess): { guessed: Distribution; narrowing: number } {
     const lead = logSeconds(leftMs) - logSeconds(history.quantileMs(0.5));
     const adjustment = weighGuess(this.guessers.read(model).subarray(TALLY), lead, this.model.guessPrior);
-    return { guessed: adjusted(history, adjustment), narrowing: adjustment.narrowing };
+    return { guessed: applyAdjustment(history, adjustment), narrowing: adjustment.narrowing };
   }
 
   private correctionFor({ elapsedMs }: ForecastInput): Correction {
     return this.corrections[elapsedMs > 0 ? "midTurn" : "start"];
   }
 
-  private logs(moment: ForecastInput, { anchor, values } = featuresOf(moment, this.statistics, this.model)): number[] {
+  private logs(moment: ForecastInput, { anchor, values } = computeFeatures(moment, this.statistics, this.model)): number[] {
     const centre = anchor + this.correctionFor(moment).of(values);
     const { project } = moment.context;
     const halves = [this.person, ...(project ? [this.projects.read(project)] : [])].map((record) =>
       halfFor(moment, record),
     );
-    return outputsOf(this.model.network, values).map((output, index) =>
+    return runNetwork(this.model.network, values).map((output, index) =>
       halves.reduce((log, half) => log + (half[TALLY + index] ?? 0), centre + output),
     );
   }
 }
 
 /** The guess that holds at a moment. With no model known, it is taken to be of the one that guessed last. */
-export function guessAt({ context, elapsedMs, guessMs }: ForecastInput): Guess | undefined {
+export function findGuessAt({ context, elapsedMs, guessMs }: ForecastInput): Guess | undefined {
   const { turn, chatSoFar, startedAtMs } = context;
   const atMs = startedAtMs + elapsedMs;
   const guess: Guess | undefined =
     guessMs === undefined ? listGuesses(context).findLast((one) => one.atMs <= atMs) : { atMs, leftMs: guessMs };
-  return guess && { ...guess, model: guess.model ?? (turn && modelOf(turn)) ?? chatSoFar?.model ?? undefined };
+  return guess && { ...guess, model: guess.model ?? (turn && findTurnModel(turn)) ?? chatSoFar?.model ?? undefined };
 }
 
 /** Those that can be scored. */
-export function guessesOf(pastTurn: PastTurn): Guess[] {
+export function listScorableGuesses(pastTurn: PastTurn): Guess[] {
   const { turn, startedAtMs } = pastTurn;
   return listGuesses(pastTurn).flatMap(
-    (guess) => (foretells(guess, turn) && guessAt({ context: pastTurn, elapsedMs: guess.atMs - startedAtMs })) || [],
+    (guess) => (isAheadOfEnd(guess, turn) && findGuessAt({ context: pastTurn, elapsedMs: guess.atMs - startedAtMs })) || [],
   );
 }
 

@@ -22,7 +22,7 @@ export type GuessPrior = {
 type Adjustment = { readonly shift: number; readonly narrowing: number };
 
 /** Fading sums of 1, lead, miss, lead², lead × miss and miss². */
-export const SUMS = 6;
+export const GUESS_SUMS = 6;
 const REMEMBERED_GUESSES = 200;
 /** The prior's spreads weigh as much as this many guesses. */
 const PRIOR_GUESSES = 30;
@@ -67,7 +67,7 @@ export function weighGuess(sums: ArrayLike<number>, lead: number, prior: GuessPr
   };
 }
 
-export function adjusted(history: Distribution, { shift, narrowing }: Adjustment): Distribution {
+export function applyAdjustment(history: Distribution, { shift, narrowing }: Adjustment): Distribution {
   const median = logSeconds(history.quantileMs(0.5));
   return new Distribution(history.logs.map((log) => median + shift + narrowing * (log - median)));
 }

@@ -35,7 +35,7 @@ export function activate(
   }
 }
 
-export function outputsOf(network: Network, inputs: readonly number[]): number[] {
+export function runNetwork(network: Network, inputs: readonly number[]): number[] {
   const units = new Float32Array(network.hidden + network.outputs);
   activate(network, inputs, units);
   return [...units.subarray(network.hidden)];

@@ -16,7 +16,7 @@ export type Pace = {
   readonly tokens: number;
 };
 
-export function paceOf(startedAtMs: number, events: readonly ChatEvent[]): Pace {
+export function measurePace(startedAtMs: number, events: readonly ChatEvent[]): Pace {
   const pace = {
     replies: 0,
     modelMs: 0,

@@ -1,4 +1,4 @@
-import { after, type ChatSoFar, NEW_CHAT } from "../core/chat-so-far.js";
+import { advanceChatSoFar, type ChatSoFar, NEW_CHAT } from "../core/chat-so-far.js";
 import type { Guess, Opening } from "../core/events.js";
 import type { Turn } from "../core/turns.js";
 
@@ -33,21 +33,21 @@ export function listGuesses({ turn, filedGuesses }: TurnContext): readonly Guess
   return filedGuesses ? [...own, ...filedGuesses].sort((a, b) => a.atMs - b.atMs) : own;
 }
 
-export function lengthOf({ turn }: PastTurn): number {
+export function pastTurnLengthMs({ turn }: PastTurn): number {
   return turn.endedAtMs - turn.startedAtMs;
 }
 
 /** Each turn of a chat with what came before it, and all that comes before the next. */
-export function pastTurnsOf(chat: ChatOfTurns): { pastTurns: PastTurn[]; next: ChatSoFar } {
+export function listPastTurns(chat: ChatOfTurns): { pastTurns: PastTurn[]; next: ChatSoFar } {
   let next = chat.head?.soFar ?? NEW_CHAT;
   const pastTurns = chat.turns.map((turn) => {
-    const pastTurn = pastTurnOf(chat, turn, next);
-    next = after(next, turn);
+    const pastTurn = toPastTurn(chat, turn, next);
+    next = advanceChatSoFar(next, turn);
     return pastTurn;
   });
   return { pastTurns, next };
 }
 
-export function pastTurnOf({ id, source, project }: ChatOfTurns, turn: Turn, chatSoFar: ChatSoFar): PastTurn {
+export function toPastTurn({ id, source, project }: ChatOfTurns, turn: Turn, chatSoFar: ChatSoFar): PastTurn {
   return { chat: id, source, project, startedAtMs: turn.startedAtMs, opening: turn.opener, chatSoFar, turn };
 }

@@ -1,9 +1,9 @@
 import type { Guess } from "../core/events.js";
-import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
+import { sortAscending, type Quantiles, quantile } from "../core/quantiles.js";
 import type { TimeRange } from "../core/time-range.js";
 import { ALL_TIME, contains } from "../core/time-range.js";
-import { checkpointsOf, type Forecaster, guessesOf } from "./forecaster.js";
-import { lengthOf, type PastTurn } from "./past-turn.js";
+import { listCheckpoints, type Forecaster, listScorableGuesses } from "./forecaster.js";
+import { pastTurnLengthMs, type PastTurn } from "./past-turn.js";
 
 /** A forecast as it would have been made, and what then happened. */
 export type ReplayedForecast = {
@@ -28,7 +28,7 @@ export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
 }
 
 /** Steps through finished turns in time. Before each moment, and at the end, `learn` gets the turns that had ended by then. */
-export function* walk(
+export function* walkMoments(
   pastTurns: readonly PastTurn[],
   elapsedTimesOf: (pastTurn: PastTurn) => readonly number[],
   learn: (pastTurn: PastTurn) => void,
@@ -67,14 +67,14 @@ export class Replay {
     const { forecaster, plain } = this;
     const learn = (pastTurn: PastTurn): void => {
       forecaster.learn(pastTurn);
-      plain.learn(lengthOf(pastTurn));
+      plain.learn(pastTurnLengthMs(pastTurn));
     };
-    for (const { pastTurn, elapsedMs } of walk(pastTurns, momentsOf, learn, range)) {
+    for (const { pastTurn, elapsedMs } of walkMoments(pastTurns, momentsOf, learn, range)) {
       const moment = { context: pastTurn, elapsedMs };
       const forecast = forecaster.forecast(moment);
       if (!forecast) continue;
-      const [{ chat, startedAtMs }, leftMs] = [pastTurn, lengthOf(pastTurn) - elapsedMs];
-      const guess = guessesOf(pastTurn).findLast(({ atMs }) => atMs === startedAtMs + elapsedMs);
+      const [{ chat, startedAtMs }, leftMs] = [pastTurn, pastTurnLengthMs(pastTurn) - elapsedMs];
+      const guess = listScorableGuesses(pastTurn).findLast(({ atMs }) => atMs === startedAtMs + elapsedMs);
       const history = guess && forecaster.fromHistory(moment)?.window();
       yield {
         chat,
@@ -84,7 +84,7 @@ export class Replay {
         window: forecast.window(),
         baseline: plain.at(elapsedMs),
         chance: forecast.chanceWithin(leftMs),
-        isCheckpoint: checkpointsOf(pastTurn).includes(elapsedMs),
+        isCheckpoint: listCheckpoints(pastTurn).includes(elapsedMs),
         guessed: guess && history && { guess, history },
       };
     }
@@ -92,8 +92,8 @@ export class Replay {
 }
 
 function momentsOf(pastTurn: PastTurn): number[] {
-  const guessedAfterMs = guessesOf(pastTurn).map(({ atMs }) => atMs - pastTurn.startedAtMs);
-  return [...new Set([...checkpointsOf(pastTurn), ...guessedAfterMs])];
+  const guessedAfterMs = listScorableGuesses(pastTurn).map(({ atMs }) => atMs - pastTurn.startedAtMs);
+  return [...new Set([...listCheckpoints(pastTurn), ...guessedAfterMs])];
 }
 
 const BASELINE_TURNS = 200;
@@ -110,7 +110,7 @@ class Baseline {
   }
 
   at(elapsedMs: number): Quantiles {
-    const sample = elapsedMs === 0 ? ascending(this.inOrder.slice(-BASELINE_TURNS)) : this.sorted;
+    const sample = elapsedMs === 0 ? sortAscending(this.inOrder.slice(-BASELINE_TURNS)) : this.sorted;
     const from = elapsedMs === 0 ? 0 : this.firstAbove(elapsedMs);
     if (sample.length - from < FEWEST_SURVIVORS)
       return { p10Ms: elapsedMs / 10, p50Ms: elapsedMs, p90Ms: elapsedMs * 5 };

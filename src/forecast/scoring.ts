@@ -1,5 +1,5 @@
 import { logSeconds } from "../core/chat-so-far.js";
-import { ascending, type Quantiles, quantile } from "../core/quantiles.js";
+import { sortAscending, type Quantiles, quantile } from "../core/quantiles.js";
 import type { ReplayedForecast } from "./replay.js";
 
 export type Score = {
@@ -33,7 +33,7 @@ export class Scorer {
       forecasts,
       coverage: this.held / forecasts,
       skill: this.baselineLoss > 0 ? 1 - this.loss / this.baselineLoss : null,
-      error_factor: Math.exp(quantile(ascending(this.logErrors), 0.5)),
+      error_factor: Math.exp(quantile(sortAscending(this.logErrors), 0.5)),
     };
   }
 }

@@ -8,7 +8,7 @@ const SAME_LEAD = 0.3;
 const OTHER_LENGTH = 0.03;
 
 /** Past turns, the most like the context first, and the latest first among equals. Rare words count the most. */
-export function bySimilarity(context: TurnContext, pastTurns: readonly PastTurn[]): PastTurn[] {
+export function sortBySimilarity(context: TurnContext, pastTurns: readonly PastTurn[]): PastTurn[] {
   const uses = new Map<number, number>();
   for (const { opening } of pastTurns)
     for (const word of opening?.features?.words ?? []) uses.set(word, (uses.get(word) ?? 0) + 1);

@@ -1,8 +1,8 @@
-import { timedCalls } from "../core/calls.js";
+import { pairCalls } from "../core/calls.js";
 import { logSeconds } from "../core/chat-so-far.js";
-import { ascending, quantile } from "../core/quantiles.js";
-import { lengthOf, type PastTurn } from "./past-turn.js";
-import { Means, Regression } from "./tables.js";
+import { sortAscending, quantile } from "../core/quantiles.js";
+import { pastTurnLengthMs, type PastTurn } from "./past-turn.js";
+import { BucketMeans, Regression } from "./tables.js";
 import { allTerms, callBucket, settingBuckets } from "./terms.js";
 
 /** How many past durations are kept whole. */
@@ -15,16 +15,16 @@ const USUAL_CALL_LOG = 0.7;
 
 /** What one person's finished turns have taught. It is a fixed size, however long the history. */
 export class TurnStatistics {
-  static readonly SIZE = 1 + HORIZONS.length + RECENT_TURNS + Regression.SIZE + 4 * Means.SIZE;
+  static readonly SIZE = 1 + HORIZONS.length + RECENT_TURNS + Regression.SIZE + 4 * BucketMeans.SIZE;
 
   /** All of these are relative to the slowest fading mean. */
   readonly words: Regression;
-  readonly leads: Means;
-  readonly settings: Means;
+  readonly leads: BucketMeans;
+  readonly settings: BucketMeans;
   /** After a call, the time that was left in the turn once it returned. */
-  readonly leftAfterCall: Means;
+  readonly leftAfterCall: BucketMeans;
   /** Absolute: how long the call itself took. */
-  private readonly callLengths: Means;
+  private readonly callLengths: BucketMeans;
 
   private readonly counter: Float32Array;
   private readonly means: Float32Array;
@@ -41,10 +41,10 @@ export class TurnStatistics {
     this.means = take(HORIZONS.length);
     this.recent = take(RECENT_TURNS);
     this.words = new Regression(take(Regression.SIZE));
-    this.leads = new Means(take(Means.SIZE));
-    this.settings = new Means(take(Means.SIZE));
-    this.leftAfterCall = new Means(take(Means.SIZE));
-    this.callLengths = new Means(take(Means.SIZE));
+    this.leads = new BucketMeans(take(BucketMeans.SIZE));
+    this.settings = new BucketMeans(take(BucketMeans.SIZE));
+    this.leftAfterCall = new BucketMeans(take(BucketMeans.SIZE));
+    this.callLengths = new BucketMeans(take(BucketMeans.SIZE));
   }
 
   get turns(): number {
@@ -62,7 +62,7 @@ export class TurnStatistics {
 
   /** The share of recent turns that ran this long, and log quantiles of the time that they had left. */
   survivors(elapsedMs: number): { share: number; logs: number[] } {
-    this.sorted ??= ascending(this.recent.subarray(0, this.turns));
+    this.sorted ??= sortAscending(this.recent.subarray(0, this.turns));
     const first = this.sorted.findIndex((durationMs) => durationMs > elapsedMs);
     const longer = this.sorted.subarray(first < 0 ? this.sorted.length : first);
     // With few left to go by, a turn is expected to run about as long again.
@@ -75,7 +75,7 @@ export class TurnStatistics {
   }
 
   learn(pastTurn: PastTurn): void {
-    const durationMs = lengthOf(pastTurn);
+    const durationMs = pastTurnLengthMs(pastTurn);
     const usual = this.mean();
     const excess = logSeconds(durationMs) - usual;
     this.words.learn(allTerms(pastTurn), excess);
@@ -85,7 +85,7 @@ export class TurnStatistics {
 
     // One long turn has hundreds of calls, and must not outvote the others: each kind of call counts once in it.
     const leftAfter = new Map<number, { total: number; calls: number }>();
-    for (const { call, endedAtMs } of timedCalls(pastTurn.turn)) {
+    for (const { call, endedAtMs } of pairCalls(pastTurn.turn)) {
       if (endedAtMs === null) continue;
       const bucket = callBucket(call);
       this.callLengths.add(bucket, logSeconds(endedAtMs - call.atMs));

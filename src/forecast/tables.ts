@@ -1,11 +1,11 @@
 /** The forecaster's memories. Each lives in a slice of one array, so that all can be saved as one value. */
-import { keyOf, WORD_BUCKETS } from "../core/hash.js";
+import { hashKey, WORD_BUCKETS } from "../core/hash.js";
 
 /** A bucket's mean follows about its last this many values. */
 const MOST_WEIGHT = 40;
 
 /** A fading mean for each hash bucket. */
-export class Means {
+export class BucketMeans {
   static readonly SIZE = 2 * WORD_BUCKETS;
 
   constructor(private readonly cells: Float32Array) {}
@@ -68,7 +68,7 @@ export class Regression {
 }
 
 /** Records of some numbers each, for the names that were learned from last. The latest comes first. */
-export class Records {
+export class RecentRecords {
   static sizeOf(records: number, width: number): number {
     return records * (width + 1);
   }
@@ -101,5 +101,5 @@ export class Records {
 
 /** Above 0, and exact in 32 bits. */
 function keyFor(name: string): number {
-  return (keyOf(name) % 2 ** 23) + 1;
+  return (hashKey(name) % 2 ** 23) + 1;
 }

@@ -1,5 +1,5 @@
 import type { EventOf } from "../core/events.js";
-import { bucketOf, WORD_BUCKETS } from "../core/hash.js";
+import { hashBucket, WORD_BUCKETS } from "../core/hash.js";
 import type { TurnContext } from "./past-turn.js";
 import type { Terms } from "./tables.js";
 
@@ -28,12 +28,12 @@ export function settingBuckets({ source, project, opening, chatSoFar }: TurnCont
     mode: opening?.mode ?? chatSoFar?.mode,
     opener: opening?.features && `${opening.kind} ${opening.approvesPlan} ${opening.command} ${chatSoFar?.turns === 0}`,
   };
-  return Object.entries(settings).map(([name, value]) => (value ? bucketOf(`${name} ${value}`) : undefined));
+  return Object.entries(settings).map(([name, value]) => (value ? hashBucket(`${name} ${value}`) : undefined));
 }
 
 /** A shell call is known by its program, and any other by its tool. */
 export function callBucket(call: EventOf<"call">): number {
-  return call.program ?? bucketOf(call.tool);
+  return call.program ?? hashBucket(call.tool);
 }
 
 const CIRCUMSTANCE_WEIGHT = 0.7;
@@ -46,7 +46,7 @@ export function allTerms(context: TurnContext): Terms {
     `chat ${chat}`,
     `prompt ${length(opening?.features?.chars)} ${opening?.features?.asks}`,
     `reply ${length(chatSoFar?.lastReply?.chars)} ${chatSoFar?.lastReply?.asks}`,
-  ].map(bucketOf);
+  ].map(hashBucket);
   const known = [...circumstances, ...settingBuckets(context)].filter((bucket) => bucket !== undefined);
   return [...wordTerms(context), ...known.map((bucket) => [bucket, CIRCUMSTANCE_WEIGHT] as const)];
 }

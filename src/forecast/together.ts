@@ -1,6 +1,6 @@
 /** Forecasts of several turns at once. */
 
-import { ascending, quantile, sum } from "../core/quantiles.js";
+import { sortAscending, quantile, sum } from "../core/quantiles.js";
 import { Random } from "../core/random.js";
 import { Distribution, LEVELS } from "./distribution.js";
 
@@ -11,9 +11,9 @@ const DRAWS = 4000;
 const RAREST = 0.003;
 
 /** The time for turns that run one after another. It is drawn by lot, with a fixed seed. */
-export function inTurn(turns: readonly Distribution[]): Distribution {
+export function combineInSequence(turns: readonly Distribution[]): Distribution {
   const random = new Random(1);
-  const totalsMs = ascending(
+  const totalsMs = sortAscending(
     Array.from({ length: DRAWS }, () => {
       const shared = Math.sqrt(CORRELATION) * random.normal();
       return sum(turns.map((turn) => turn.quantileMs(levelOf(shared + Math.sqrt(1 - CORRELATION) * random.normal()))));
@@ -28,7 +28,7 @@ function levelOf(deviations: number): number {
 }
 
 /** The time until the first of some turns that run side by side, and independently, has ended. */
-export function firstOf(turns: readonly Distribution[]): Distribution {
+export function combineFirstToEnd(turns: readonly Distribution[]): Distribution {
   const chanceWithin = (ms: number): number => 1 - turns.reduce((none, turn) => none * (1 - turn.chanceWithin(ms)), 1);
   return new Distribution(
     LEVELS.map((level) => {

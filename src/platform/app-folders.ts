@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Environment } from "./environment.js";
 
 /** The folders of desktop programs with these names. */
-export function settingsFolders({ home, variables }: Environment, ...names: string[]): string[] {
+export function listSettingsFolders({ home, variables }: Environment, ...names: string[]): string[] {
   const systems = {
     linux: variables.XDG_CONFIG_HOME || join(home, ".config"),
     darwin: join(home, "Library", "Application Support"),
@@ -17,7 +17,7 @@ export function settingsFolders({ home, variables }: Environment, ...names: stri
 }
 
 /** The same on all three systems, for the programs that follow XDG. */
-export function dataFolder({ home, variables }: Environment, name: string): string {
+export function xdgDataFolder({ home, variables }: Environment, name: string): string {
   return join(variables.XDG_DATA_HOME || join(home, ".local", "share"), name);
 }
 
@@ -26,7 +26,7 @@ export function windowsLocalFolder({ home, variables }: Environment, name: strin
 }
 
 /** Those that exist or else the first, so that there is a place to show and to watch. */
-export function present(paths: readonly string[]): string[] {
+export function preferExisting(paths: readonly string[]): string[] {
   const existing = paths.filter((path) => existsSync(path));
   return existing.length > 0 ? existing : paths.slice(0, 1);
 }

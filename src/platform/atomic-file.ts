@@ -1,6 +1,6 @@
 import { readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { causeOf, codeOf, Failure } from "./errors.js";
+import { explainError, getErrorCode, Failure } from "./errors.js";
 
 /** File names end at 255 bytes. A draft of a longer name than this keeps only its start. */
 const LONGEST_STEM_BYTES = 240;
@@ -20,7 +20,7 @@ export function replaceFile(path: string, content: string | Buffer, options: Rep
     renameWithRetries(draft, path);
   } catch (error) {
     discardDraft(draft);
-    throw new Failure(`cannot write ${path}: ${causeOf(error)}`);
+    throw new Failure(`cannot write ${path}: ${explainError(error)}`);
   }
 }
 
@@ -31,7 +31,7 @@ export function renameWithRetries(from: string, to: string): void {
       renameSync(from, to);
       return;
     } catch (error) {
-      if (!/^E(?:PERM|ACCES|BUSY)$/.test(codeOf(error))) throw error;
+      if (!/^E(?:PERM|ACCES|BUSY)$/.test(getErrorCode(error))) throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs);
     }
   }
@@ -80,6 +80,6 @@ export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {
-    return codeOf(error) === "EPERM";
+    return getErrorCode(error) === "EPERM";
   }
 }

@@ -27,7 +27,7 @@ export function isZstd(head: Buffer): boolean {
   return head.subarray(0, ZSTD_MAGIC.length).equals(ZSTD_MAGIC);
 }
 
-export function expandChunks(file: number, onChunk: OnChunk): void {
+export function decompressChunks(file: number, onChunk: OnChunk): void {
   let expandedBytes = 0;
   let wanted = true;
   const stream = new Decompress((block) => {
@@ -49,7 +49,7 @@ export function expandChunks(file: number, onChunk: OnChunk): void {
 }
 
 /** The text of one small compressed value. Empty if it is damaged. */
-export function expand(bytes: Uint8Array): string {
+export function decompressText(bytes: Uint8Array): string {
   try {
     return new TextDecoder().decode(decompress(bytes));
   } catch {

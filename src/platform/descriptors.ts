@@ -30,7 +30,7 @@ export function closeLostTerminalAtExit(): void {
 }
 
 /** As after `2>&1`. Ids are compared as 64-bit numbers, since neighbours on NTFS round to the same double. */
-export function isSameFile(a: number, b: number): boolean {
+export function areOpenOnSameFile(a: number, b: number): boolean {
   const one = fstatSync(a, { bigint: true });
   const other = fstatSync(b, { bigint: true });
   return one.ino !== 0n && one.ino === other.ino && one.dev === other.dev;

@@ -4,7 +4,7 @@ export class Failure extends Error {}
 /** A command line that cannot be carried out as typed. Exits 2. */
 export class UsageError extends Failure {}
 
-export function codeOf(error: unknown): string {
+export function getErrorCode(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
@@ -23,11 +23,11 @@ const CAUSES: Readonly<Record<string, string>> = {
 };
 
 /** An error's cause in plain words. */
-export function causeOf(error: unknown): string {
-  return CAUSES[codeOf(error)] ?? (error instanceof Error ? error.message : String(error));
+export function explainError(error: unknown): string {
+  return CAUSES[getErrorCode(error)] ?? (error instanceof Error ? error.message : String(error));
 }
 
 /** A syntax error, by its name and line. The text itself is not quoted, since a settings file may hold secrets. */
-export function notJson(json: string, offset: number, errorName: string): string {
+export function describeJsonError(json: string, offset: number, errorName: string): string {
   return `it is not valid JSON (${errorName} on line ${json.slice(0, offset).split("\n").length})`;
 }

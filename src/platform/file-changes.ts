@@ -1,22 +1,22 @@
 import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { removeDrafts } from "./atomic-file.js";
-import { causeOf, codeOf, Failure } from "./errors.js";
+import { explainError, getErrorCode, Failure } from "./errors.js";
 import { identifyFile } from "./file-identity.js";
-import { type Change, changeTogether } from "./file-transaction.js";
-import { realPathOf } from "./real-path.js";
+import { type FileChange, changeTogether } from "./file-transaction.js";
+import { resolveRealPath } from "./real-path.js";
 import { listMissingFolders, readText, removeEmptyFolders, requireWritable } from "./user-file.js";
 
-type FileOptions = Pick<Change, "isPrivate" | "ownFolders"> & {
+type FileOptions = Pick<FileChange, "isPrivate" | "ownFolders"> & {
   /** What a linked file is left with in place of being removed, since the link is the user's. */
   readonly emptyText?: string;
 };
 
 /** `isLinked` holds if any path that leads to the file is a link, or it has several names. */
-type PlannedFile = Change & { readonly isLinked: boolean };
+type PlannedFile = FileChange & { readonly isLinked: boolean };
 
 /** What would be done to some files, and the files that cannot be changed. */
-export class Plan {
+export class ChangePlan {
   /** The causes, by path. */
   readonly refusals = new Map<string, string>();
   private readonly optionsByPath = new Map<string, FileOptions>();
@@ -35,12 +35,12 @@ export class Plan {
       if (change.after !== change.before) requireChangeable(path, change);
       this.files.set(identity, change);
     } catch (error) {
-      if (!(error instanceof Failure) && !codeOf(error)) throw error;
-      this.refusals.set(path, causeOf(error));
+      if (!(error instanceof Failure) && !getErrorCode(error)) throw error;
+      this.refusals.set(path, explainError(error));
     }
   }
 
-  get changes(): Change[] {
+  get changes(): FileChange[] {
     const changed = [...this.files.values()].filter(({ before, after }) => before !== after);
     return changed.map((change) => ({ ...change, ownFolders: this.removableFolders(change) }));
   }
@@ -54,19 +54,19 @@ export class Plan {
   /** Removes the drafts that killed runs have left in the place of these files. */
   tidy(): void {
     for (const [path, options] of this.optionsByPath)
-      if (removeDrafts(realPathOf(path))) removeEmptyFolders(this.removableFolders(options));
+      if (removeDrafts(resolveRealPath(path))) removeEmptyFolders(this.removableFolders(options));
   }
 
   /** Makes all the changes, or none. `unshown` are changes of nem's own files that go with them, and come first. */
-  apply(dataFolder: string, unshown: readonly Change[]): void {
+  apply(dataFolder: string, unshown: readonly FileChange[]): void {
     changeTogether([...unshown, ...this.changes], dataFolder);
   }
 
   /** A folder that another agent's link leads to stays, so that the link does not dangle. */
   private removableFolders({ ownFolders = [] }: FileOptions): string[] {
     const parents = [...this.optionsByPath.keys()].flatMap((path) => [dirname(path), dirname(dirname(path))]);
-    const linkedTo = parents.filter(isSymbolicLink).map((link) => realPathOf(link));
-    return ownFolders.filter((folder) => !linkedTo.includes(realPathOf(folder)));
+    const linkedTo = parents.filter(isSymbolicLink).map((link) => resolveRealPath(link));
+    return ownFolders.filter((folder) => !linkedTo.includes(resolveRealPath(folder)));
   }
 }
 
@@ -86,10 +86,10 @@ function isSymbolicLink(path: string): boolean {
 }
 
 /** Throws what would keep the change from being made, so that the user hears of it before being asked. */
-function requireChangeable(path: string, { before, after }: Change): void {
+function requireChangeable(path: string, { before, after }: FileChange): void {
   // A link that leads nowhere is not followed into new folders: its drive or its repository may only be absent.
   const [firstNew = path] = listMissingFolders(path);
   if (firstNew !== path) accessSync(dirname(firstNew), constants.W_OK);
-  else requireWritable(realPathOf(path));
+  else requireWritable(resolveRealPath(path));
   if (before !== null && after === null) accessSync(dirname(path), constants.W_OK);
 }

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { realPathOf } from "./real-path.js";
+import { resolveRealPath } from "./real-path.js";
 
 /**
  * A text that is the same for every name of one file, through symbolic and hard links, whether or not it exists yet.
@@ -13,5 +13,5 @@ export function identifyFile(path: string): string {
   } catch {
     // A file that cannot be reached has no id, and is known by its path.
   }
-  return realPathOf(path);
+  return resolveRealPath(path);
 }

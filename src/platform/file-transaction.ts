@@ -7,8 +7,8 @@
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { discardDraft, isRunning, removeDrafts, renameWithRetries } from "./atomic-file.js";
-import { causeOf, Failure } from "./errors.js";
-import { realPathOf } from "./real-path.js";
+import { explainError, Failure } from "./errors.js";
+import { resolveRealPath } from "./real-path.js";
 import {
   chooseDraft,
   ENDING_SIGNALS,
@@ -23,7 +23,7 @@ import {
 } from "./user-file.js";
 
 /** A file's text before and after. Null is no file. */
-export type Change = {
+export type FileChange = {
   readonly path: string;
   readonly before: string | null;
   readonly after: string | null;
@@ -50,7 +50,7 @@ type Log = {
   readonly folders: readonly string[];
 };
 
-type PlannedStep = { readonly change: Change; readonly step: Step };
+type PlannedStep = { readonly change: FileChange; readonly step: Step };
 
 /** A log, or with `.tmp` the draft of one. */
 const LOG_NAME = /^changes-(\d+)\.json(\.\d+\.tmp)?$/;
@@ -58,7 +58,7 @@ const LOG_NAME = /^changes-(\d+)\.json(\.\d+\.tmp)?$/;
 const LONGEST_TRANSACTION_MS = 60_000;
 
 /** Makes all the changes, or throws a `Failure` and makes none. */
-export function changeTogether(changes: readonly Change[], dataFolder: string): void {
+export function changeTogether(changes: readonly FileChange[], dataFolder: string): void {
   const logPath = join(dataFolder, `changes-${process.pid}.json`);
   const dataFolders = listMissingFolders(logPath);
   const ignore = (): void => undefined;
@@ -73,7 +73,7 @@ export function changeTogether(changes: readonly Change[], dataFolder: string): 
   }
 }
 
-function transact(changes: readonly Change[], logPath: string): void {
+function transact(changes: readonly FileChange[], logPath: string): void {
   const planned = changes.map((change): PlannedStep => ({ change, step: planStep(change) }));
   const steps = planned.map(({ step }) => step);
   const newFolders = [...new Set(steps.flatMap(({ target }) => listMissingFolders(target)))];
@@ -93,8 +93,8 @@ function transact(changes: readonly Change[], logPath: string): void {
   }
 }
 
-function planStep({ path, after }: Change): Step {
-  const target = realPathOf(path);
+function planStep({ path, after }: FileChange): Step {
+  const target = resolveRealPath(path);
   return { target, draft: chooseDraft(target), isRemoval: after === null, old: attempt(path, () => measure(target)) };
 }
 
@@ -107,7 +107,7 @@ function saveLog(path: string, log: Log): void {
   try {
     writeUserFile(path, JSON.stringify(log), { mode: 0o600, inheritsOwner: true });
   } catch (error) {
-    throw new Failure(`${causeOf(error)}. Nothing was changed.`);
+    throw new Failure(`${explainError(error)}. Nothing was changed.`);
   }
 }
 
@@ -115,7 +115,7 @@ function attempt<Result>(path: string, work: () => Result): Result {
   try {
     return work();
   } catch (error) {
-    throw new Failure(`cannot change ${path}: ${causeOf(error)}. Nothing was changed.`);
+    throw new Failure(`cannot change ${path}: ${explainError(error)}. Nothing was changed.`);
   }
 }
 
@@ -131,7 +131,7 @@ function commit(planned: readonly PlannedStep[]): void {
     } catch (error) {
       const stuck = rollBack(planned.slice(0, index));
       const outcome = stuck.length > 0 ? `These could not be put back: ${stuck.join(", ")}` : "Nothing was changed";
-      throw new Failure(`cannot change ${change.path}: ${causeOf(error)}. ${outcome}.`);
+      throw new Failure(`cannot change ${change.path}: ${explainError(error)}. ${outcome}.`);
     }
   }
 }
@@ -150,7 +150,7 @@ function rollBack(taken: readonly PlannedStep[]): string[] {
       else overwrite(target, Buffer.from(before));
       return [];
     } catch (error) {
-      return [`${path} (${causeOf(error)})`];
+      return [`${path} (${explainError(error)})`];
     }
   });
 }
@@ -200,7 +200,7 @@ function finishSteps(steps: readonly Step[]): string[] {
       if (!isAsFound(step)) throw new Failure("it has changed since");
       takeStep(step);
     } catch (error) {
-      return [`a change of settings was cut short at ${step.target}: ${causeOf(error)}. Run that command again.`];
+      return [`a change of settings was cut short at ${step.target}: ${explainError(error)}. Run that command again.`];
     }
   }
   return [];

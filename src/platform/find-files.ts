@@ -1,6 +1,6 @@
 import { readdirSync, type Stats, statSync } from "node:fs";
 import { sep } from "node:path";
-import { causeOf, codeOf } from "./errors.js";
+import { explainError, getErrorCode } from "./errors.js";
 
 /** A file or folder to look in, and which of the files below it to take. */
 export type Place = {
@@ -10,25 +10,25 @@ export type Place = {
   readonly enters?: (path: string) => boolean;
 };
 
-export type Found<In extends Place> = { readonly size: number; readonly stamp: string; readonly place: In };
+export type FoundFile<In extends Place> = { readonly size: number; readonly fingerprint: string; readonly place: In };
 
-export type Problem = { readonly path: string; readonly problem: string };
+export type FileProblem = { readonly path: string; readonly problem: string };
 
 const NEVER_ENTERED = new Set(["node_modules", ".git"]);
 
 /** Lists files, following links, and entering each folder once however many links lead to it. */
 export function findFiles<In extends Place>(
   places: readonly In[],
-): { files: Map<string, Found<In>>; problems: Problem[] } {
-  const files = new Map<string, Found<In>>();
-  const problems: Problem[] = [];
+): { files: Map<string, FoundFile<In>>; problems: FileProblem[] } {
+  const files = new Map<string, FoundFile<In>>();
+  const problems: FileProblem[] = [];
 
   const visit = (path: string, place: In, entered: Set<string>): void => {
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!stats) return;
       if (stats.isFile() && (path === place.path || place.keeps(path)))
-        files.set(path, { size: stats.size, stamp: stampOf(path, stats), place });
+        files.set(path, { size: stats.size, fingerprint: fingerprintFile(path, stats), place });
       if (!stats.isDirectory()) return;
       if (path !== place.path && place.enters?.(path) === false) return;
       const identity = identifyFolder(path);
@@ -36,8 +36,8 @@ export function findFiles<In extends Place>(
       entered.add(identity);
       for (const name of readdirSync(path)) if (!NEVER_ENTERED.has(name)) visit(path + sep + name, place, entered);
     } catch (error) {
-      if (!/^ENO(?:ENT|TDIR)$/.test(codeOf(error)))
-        problems.push({ path, problem: `cannot be read: ${causeOf(error)}` });
+      if (!/^ENO(?:ENT|TDIR)$/.test(getErrorCode(error)))
+        problems.push({ path, problem: `cannot be read: ${explainError(error)}` });
     }
   };
   for (const place of places) visit(place.path, place, new Set());
@@ -54,7 +54,7 @@ function identifyFolder(path: string): string {
 }
 
 /** Changes whenever the file does. A database's newest rows lie in a log beside it. */
-export function stampOf(path: string, stats: Stats): string {
+export function fingerprintFile(path: string, stats: Stats): string {
   const log = /\.(?:db|vscdb|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
   return `${stats.ino} ${stats.size} ${stats.mtimeMs}${log?.size ? ` ${log.size} ${log.mtimeMs}` : ""}`;
 }

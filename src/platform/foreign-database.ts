@@ -5,7 +5,7 @@ import { openSqlite } from "./sqlite.js";
 type Row = Readonly<Record<string, unknown>>;
 
 /** Another program's database, read-only. */
-export type Tables = {
+export type ForeignDatabase = {
   /** Whether there is such a table, with all these columns. */
   has(table: string, ...columns: string[]): boolean;
   /** The query comes from nem, never from data. It must name no table that holds sign-in tokens. */
@@ -16,10 +16,10 @@ export type Tables = {
 const PATIENCE_MS = 2000;
 
 /** Opens another program's SQLite database read-only, and shows it at one moment. */
-export function withTables<Read>(path: string, read: (tables: Tables) => Read): Read {
+export function readForeignDatabase<Read>(path: string, read: (tables: ForeignDatabase) => Read): Read {
   const database = openSqlite(path, { readonly: true, fileMustExist: true, timeout: PATIENCE_MS });
-  const select: Tables["select"] = (query, ...values) => database.prepare<unknown[], Row>(query).all(...values);
-  const has: Tables["has"] = (table, ...columns) => {
+  const select: ForeignDatabase["select"] = (query, ...values) => database.prepare<unknown[], Row>(query).all(...values);
+  const has: ForeignDatabase["has"] = (table, ...columns) => {
     const present = select("select name from pragma_table_info(?)", table).map(({ name }) => name);
     return present.length > 0 && columns.every((column) => present.includes(column));
   };
@@ -30,14 +30,14 @@ export function withTables<Read>(path: string, read: (tables: Tables) => Read): 
   }
 }
 
-export function isDatabase(file: number): boolean {
+export function hasSqliteHeader(file: number): boolean {
   return readAt(file, 0, 16).toString("latin1") === "SQLite format 3\0";
 }
 
 export function isSqliteFile(path: string): boolean {
   const file = openSync(path, "r");
   try {
-    return isDatabase(file);
+    return hasSqliteHeader(file);
   } finally {
     closeSync(file);
   }

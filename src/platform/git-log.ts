@@ -16,7 +16,7 @@ const LIST = [
 ];
 
 /** By hash, as it was given. It lacks those that are not in the repository, and all if git cannot read it. */
-export async function commitSubjects(
+export async function queryCommitSubjects(
   root: string,
   hashes: readonly string[],
   { variables }: Environment,

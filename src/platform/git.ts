@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { sideText } from "./side-file.js";
+import { readTextOrEmpty } from "./side-file.js";
 
 export type Repository = {
   /** For a worktree, it is that of the repository that it was made from. */
@@ -9,8 +9,8 @@ export type Repository = {
 };
 
 /** The repository that a folder lies in. A folder that is gone may have been one of its own, whatever lies above it now. */
-export function repositoryAround(start: string): Repository | undefined {
-  const folder = existsSync(start) ? checkoutAround(start) : undefined;
+export function findEnclosingRepository(start: string): Repository | undefined {
+  const folder = existsSync(start) ? findEnclosingCheckout(start) : undefined;
   if (folder === undefined) return undefined;
   const { root, remoteUrl } = readCheckout(folder);
   // A clone of a checkout on this disk is of the same repository as that checkout.
@@ -19,12 +19,12 @@ export function repositoryAround(start: string): Repository | undefined {
 }
 
 function readCheckout(folder: string): Repository {
-  const link = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(sideText(join(folder, ".git")))?.[1];
+  const link = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(readTextOrEmpty(join(folder, ".git")))?.[1];
   const git = resolve(folder, link ?? ".git");
   const isOwn = /(?:[\\/]\.bare|\.git)$/.test(git);
   return {
     root: isOwn ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder,
-    remoteUrl: findRemoteUrl(sideText(join(git, "config"))),
+    remoteUrl: findRemoteUrl(readTextOrEmpty(join(git, "config"))),
   };
 }
 
@@ -34,7 +34,7 @@ function findRemoteUrl(config: string): string | undefined {
   return (remotes.find(([, name]) => name === "origin") ?? remotes[0])?.[2];
 }
 
-export function checkoutAround(start: string): string | undefined {
+export function findEnclosingCheckout(start: string): string | undefined {
   for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) if (isCheckout(folder)) return folder;
   return undefined;
 }
@@ -42,5 +42,5 @@ export function checkoutAround(start: string): string | undefined {
 /** A sandbox leaves an empty `.git`, folder or file, where it may write. That is no repository. */
 export function isCheckout(folder: string): boolean {
   const marker = join(folder, ".git");
-  return existsSync(join(marker, "HEAD")) || sideText(marker).startsWith("gitdir:");
+  return existsSync(join(marker, "HEAD")) || readTextOrEmpty(marker).startsWith("gitdir:");
 }

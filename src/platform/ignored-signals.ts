@@ -60,7 +60,7 @@ function readParentProgram(): string {
 }
 
 /** The words that start the same command, in the same process, with these signals ignored. */
-export function ignoringSignals(
+export function wrapToIgnoreSignals(
   signals: readonly NodeJS.Signals[],
   words: readonly string[],
   variables: Environment["variables"],

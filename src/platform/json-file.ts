@@ -7,7 +7,7 @@ import {
   printParseErrorCode,
   visit,
 } from "jsonc-parser";
-import { Failure, notJson } from "./errors.js";
+import { Failure, describeJsonError } from "./errors.js";
 
 /** The text of a file that sets nothing. */
 export const NO_SETTINGS = "{}\n";
@@ -51,7 +51,7 @@ export class JsonFile {
   }
 
   /** A value as it is written. */
-  sourceOf(path: JsonPath): string | undefined {
+  getSource(path: JsonPath): string | undefined {
     const node = nodeAt(this.root(), path);
     return node && this.text.slice(node.offset, endOf(node));
   }
@@ -62,7 +62,7 @@ export class JsonFile {
   }
 
   /** The first thing in it that is not plain JSON, in words. */
-  firstExtension({ allowComments = false } = {}): string | undefined {
+  findNonStandardSyntax({ allowComments = false } = {}): string | undefined {
     const found: string[] = [];
     let commaLine = 0;
     visit(this.text.replace(/^\ufeff/, " "), {
@@ -229,7 +229,7 @@ export class JsonFile {
     // A byte order mark is blanked and not dropped, so that offsets stay true.
     const root = parseTree(this.text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true });
     const [error] = errors;
-    if (error) throw new Failure(notJson(this.text, error.offset, printParseErrorCode(error.error)));
+    if (error) throw new Failure(describeJsonError(this.text, error.offset, printParseErrorCode(error.error)));
     if (root?.type !== "object") throw new Failure("it is not a JSON object");
     return root;
   }

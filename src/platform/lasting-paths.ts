@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { realPathOf } from "./real-path.js";
+import { resolveRealPath } from "./real-path.js";
 
 /** A folder named for one release: `22.1.0`, `v22.1.0`, `nem-timing@0.1.0`. */
 const RELEASE = /(?<=[\\/])[^\\/]*?(\d+)\.\d+\.\d+[^\\/]*(?=[\\/])/;
@@ -15,7 +15,7 @@ export function isInPackageCache(path: string): boolean {
   return PACKAGE_CACHE.test(path);
 }
 
-export function releaseFolderOf(path: string): string | undefined {
+export function findReleaseFolder(path: string): string | undefined {
   const found = RELEASE.exec(path);
   return found ? path.slice(0, found.index + found[0].length) : undefined;
 }
@@ -25,14 +25,14 @@ export function isLasting(path: string): boolean {
 }
 
 export function isSameFile(one: string, other: string): boolean {
-  return existsSync(one) && realPathOf(one) === realPathOf(other);
+  return existsSync(one) && resolveRealPath(one) === resolveRealPath(other);
 }
 
 /**
  * A link to this Node that an upgrade will point at the next, or else its own path. The shims of Volta, mise and asdf
  * are no such links: they choose a Node by the current project, which may be too old for nem.
  */
-export function lastingNode(node: string, searchPath: string): string {
+export function findLastingNode(node: string, searchPath: string): string {
   const onPath = searchPath.split(delimiter).map((folder) => join(folder, basename(node)));
   const candidates = [...(onPath.includes(node) ? [node] : []), ...onPath, ...managersLinks(node)];
   return candidates.find((path) => isLasting(path) && isSameFile(path, node)) ?? node;
@@ -40,7 +40,7 @@ export function lastingNode(node: string, searchPath: string): string {
 
 /** The links that version managers keep near their releases, which need not be on the PATH. */
 function managersLinks(node: string): string[] {
-  const release = releaseFolderOf(node);
+  const release = findReleaseFolder(node);
   if (!release) return [];
   const [releases, inside, major = ""] = [dirname(release), node.slice(release.length), RELEASE.exec(node)?.[1]];
   return [

@@ -2,7 +2,7 @@
 
 import { spawn } from "node:child_process";
 import type { Environment } from "./environment.js";
-import { causeOf, codeOf } from "./errors.js";
+import { explainError, getErrorCode } from "./errors.js";
 
 /** How a try went. A program or a server that had the notice when its time was up may well have delivered, so it is `unsure`. */
 export type Delivery =
@@ -57,7 +57,7 @@ export function notifyByCommand(
     );
     // A program need not read its input.
     child.stdin.on("error", () => undefined).end(input);
-  }).catch((error) => ({ outcome: "failed", problem: `cannot run ${program}: ${causeOf(error)}` }));
+  }).catch((error) => ({ outcome: "failed", problem: `cannot run ${program}: ${explainError(error)}` }));
 }
 
 /** Posts JSON, and follows no redirect. The address may be a secret, so a problem names only its host. */
@@ -85,7 +85,7 @@ export async function postJson(address: string, body: unknown, headers: Record<s
       : { outcome: "failed", problem: `${url.host} answered with status ${status}` };
   } catch (error) {
     if (signal.aborted && isWritten) return { outcome: "unsure", problem: `${url.host} took it, and gave no answer` };
-    const cause = signal.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : codeOf(error) || "the request failed";
+    const cause = signal.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : getErrorCode(error) || "the request failed";
     return { outcome: "failed", problem: `cannot reach ${url.host}: ${cause}` };
   }
 }

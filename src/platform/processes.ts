@@ -1,20 +1,20 @@
 import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "node:fs";
 import { hostname } from "node:os";
-import { codeOf } from "./errors.js";
+import { getErrorCode } from "./errors.js";
 
 /** Whether a process is known to have ended. On Linux, `startTicks` tells it from a later one with the same id. */
 export function isProcessGone(pid: number, startTicks: string | undefined): boolean {
   try {
     process.kill(pid, 0);
   } catch (error) {
-    return codeOf(error) === "ESRCH";
+    return getErrorCode(error) === "ESRCH";
   }
-  const { state, startTicks: actual } = statOf(pid);
+  const { state, startTicks: actual } = readProcessStat(pid);
   return state === "Z" || (/^\d+$/.test(startTicks ?? "") && actual !== undefined && actual !== startTicks);
 }
 
 /** Empty where there is no /proc. */
-export function statOf(pid: number): {
+export function readProcessStat(pid: number): {
   readonly state?: string;
   readonly parent?: string;
   readonly startTicks?: string;
@@ -37,7 +37,7 @@ export function findCaller(): { readonly pid: number; readonly words: readonly s
   for (let shells = 0; shells <= MOST_SHELLS && pid > 0; shells++) {
     const words = readCommand(pid);
     if (!SHELL.test(words[0] ?? "")) return { pid, words };
-    pid = Number(statOf(pid).parent);
+    pid = Number(readProcessStat(pid).parent);
   }
   return undefined;
 }
@@ -69,7 +69,7 @@ const TICK_MS = 10;
 
 /** How long ago a process started. NaN if that is not known. */
 export function measureAgeMs(pid: number): number {
-  return Number.parseFloat(textAt("/proc/uptime")) * 1000 - Number(statOf(pid).startTicks) * TICK_MS;
+  return Number.parseFloat(textAt("/proc/uptime")) * 1000 - Number(readProcessStat(pid).startTicks) * TICK_MS;
 }
 
 /** The kernel moves a terminal's time of last input only in steps of 8 seconds. */
@@ -85,7 +85,7 @@ export function mayHaveHadInput(pid: number, sinceMs: number): boolean {
 }
 
 /** The environment that a process was started with. Only Linux tells. */
-export function variablesOf(pid: number): Record<string, string> {
+export function readProcessVariables(pid: number): Record<string, string> {
   return Object.fromEntries(
     textAt(`/proc/${pid}/environ`)
       .split("\0")
@@ -94,12 +94,12 @@ export function variablesOf(pid: number): Record<string, string> {
 }
 
 /** The same wherever a process id means the same process. */
-export function machineName(): string {
-  return `${machineId() || hostname()} ${pidNamespace()}`;
+export function readMachineName(): string {
+  return `${readMachineId() || hostname()} ${readPidNamespace()}`;
 }
 
 /** Which processes this one can see, as Linux names it: `pid:[4026531836]`. Empty elsewhere. */
-export function pidNamespace(): string {
+export function readPidNamespace(): string {
   return linkAt("/proc/self/ns/pid");
 }
 
@@ -114,7 +114,7 @@ const LOCAL_FILE_SYSTEMS = new Set([0xef53, 0x58465342, 0x9123683e, 0x01021994, 
  * kernel takes some 10 ms to list its locks.
  */
 export function findUnlockedFiles(paths: readonly string[]): string[] {
-  if (paths.length === 0 || pidNamespace() !== OUTERMOST_NAMESPACE) return [];
+  if (paths.length === 0 || readPidNamespace() !== OUTERMOST_NAMESPACE) return [];
   try {
     const locks = readFileSync("/proc/locks", "latin1");
     return paths.filter(
@@ -127,7 +127,7 @@ export function findUnlockedFiles(paths: readonly string[]): string[] {
   }
 }
 
-export function machineId(): string {
+export function readMachineId(): string {
   return textAt("/etc/machine-id").trim();
 }
 

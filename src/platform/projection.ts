@@ -9,6 +9,6 @@ export class RecordFilter {
   ) {}
 }
 
-export function whole(keys: string): Projection {
+export function wholeFields(keys: string): Projection {
   return Object.fromEntries(keys.split(" ").map((key) => [key, true]));
 }

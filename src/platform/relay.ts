@@ -7,10 +7,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { causeOf, codeOf } from "./errors.js";
+import { explainError, getErrorCode } from "./errors.js";
 
 /** One of this process's own outputs. */
-export type Destination = { readonly fd: number; readonly stream: Writable };
+export type OwnOutput = { readonly fd: number; readonly stream: Writable };
 
 /** What is still in a pipe when its command has exited comes within this. */
 const DRAIN_MS = 200;
@@ -22,7 +22,7 @@ export class Relay {
   private reader: Readable | undefined;
 
   constructor(
-    private readonly to: Destination,
+    private readonly to: OwnOutput,
     private readonly onOutput: (chunk: Buffer) => void,
   ) {}
 
@@ -39,7 +39,7 @@ export class Relay {
       : (own ?? undefined);
     // A reader that has left, as `head` does, is then the command's to notice.
     this.to.stream.removeAllListeners("error").on("error", (error) => {
-      if (codeOf(error) !== "EPIPE") this.problem = causeOf(error);
+      if (getErrorCode(error) !== "EPIPE") this.problem = explainError(error);
       this.reader?.destroy();
     });
     this.reader?.on("data", this.onOutput).pipe(this.to.stream, { end: false });

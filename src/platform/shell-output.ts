@@ -4,7 +4,7 @@ import type { Environment } from "./environment.js";
 const TIMEOUT_MS = 5000;
 
 /** What a command line of the user's own prints. */
-export async function shellOutput(
+export async function captureShellOutput(
   command: string,
   input: Buffer,
   variables: Environment["variables"],

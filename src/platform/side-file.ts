@@ -5,7 +5,7 @@ import { LARGEST_DOCUMENT_BYTES } from "./limits.js";
 const END_BYTES = 256 * 1024;
 
 /** The text of a file beside a transcript or, if it is large, of its two ends. Empty if there is none to read. */
-export function sideText(path: string, endBytes = END_BYTES): string {
+export function readTextOrEmpty(path: string, endBytes = END_BYTES): string {
   let file: number | undefined;
   try {
     const stats = statSync(path);
@@ -23,12 +23,12 @@ export function sideText(path: string, endBytes = END_BYTES): string {
 }
 
 /** The same for a document, which is of use only whole. */
-export function sideDocument(path: string): string {
-  return sideText(path, LARGEST_DOCUMENT_BYTES / 2);
+export function readDocumentOrEmpty(path: string): string {
+  return readTextOrEmpty(path, LARGEST_DOCUMENT_BYTES / 2);
 }
 
 /** The paths in a folder beside a transcript. None if it cannot be read. */
-export function sidePaths(folder: string): string[] {
+export function listPathsOrEmpty(folder: string): string[] {
   try {
     return readdirSync(folder).map((name) => join(folder, name));
   } catch {

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { sep } from "node:path";
 import Database12 from "better-sqlite3";
 import Database13 from "better-sqlite3-13";
-import { causeOf, codeOf, Failure } from "./errors.js";
+import { explainError, getErrorCode, Failure } from "./errors.js";
 
 export type Sqlite = Database12.Database;
 export type Statement = Database12.Statement;
@@ -35,7 +35,7 @@ export function tryLock(path: string): FileLock | undefined {
     return { release: () => database.close() };
   } catch (error) {
     database.close();
-    if (codeOf(error) === "SQLITE_BUSY") return undefined;
+    if (getErrorCode(error) === "SQLITE_BUSY") return undefined;
     throw error;
   }
 }
@@ -51,7 +51,7 @@ function loadDriver(): Driver {
       return candidate;
     } catch (error) {
       causes.push(
-        causeOf(error)
+        explainError(error)
           .replace(/\s*(?:Please try|Require stack).*/s, "")
           .replace(/\s+/g, " "),
       );

@@ -1,5 +1,5 @@
 import { readSync } from "node:fs";
-import { codeOf } from "./errors.js";
+import { getErrorCode } from "./errors.js";
 import { describeBytes, LONGEST_LINE_BYTES } from "./limits.js";
 
 /** Reads standard input without `process.stdin`, whose streams take longer to load than the rest of a hook. */
@@ -13,8 +13,8 @@ export function readStandardInput(): Buffer {
       chunks.push(chunk.subarray(0, length));
       total += length;
     } catch (error) {
-      if (codeOf(error) === "EOF") return Buffer.concat(chunks);
-      if (codeOf(error) !== "EAGAIN") throw error;
+      if (getErrorCode(error) === "EOF") return Buffer.concat(chunks);
+      if (getErrorCode(error) !== "EAGAIN") throw error;
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
   }

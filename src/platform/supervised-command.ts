@@ -3,23 +3,23 @@ import { spawn } from "node:child_process";
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isatty } from "node:tty";
-import { isSameFile, isWritable } from "./descriptors.js";
+import { areOpenOnSameFile, isWritable } from "./descriptors.js";
 import type { Environment } from "./environment.js";
-import { causeOf, codeOf } from "./errors.js";
-import { ignoringSignals } from "./ignored-signals.js";
-import type { Destination } from "./relay.js";
+import { explainError, getErrorCode } from "./errors.js";
+import { wrapToIgnoreSignals } from "./ignored-signals.js";
+import type { OwnOutput } from "./relay.js";
 import { Relay } from "./relay.js";
 import { SignalWitness } from "./signal-witness.js";
 
 /** What this process was started with, and hands on. */
-export type Inheritance = {
-  readonly outputs: readonly [stdout: Destination, stderr: Destination];
+export type InheritedState = {
+  readonly outputs: readonly [stdout: OwnOutput, stderr: OwnOutput];
   /** Those above 2. */
   readonly descriptors: readonly number[];
   readonly ignoredSignals: readonly NodeJS.Signals[];
 };
 
-export type Supervision = Inheritance & {
+export type Supervision = InheritedState & {
   readonly variables: Environment["variables"];
   /** It may have to be ended. It then gets a process group of its own, and its output is watched on a terminal too. */
   readonly isEndable: boolean;
@@ -27,7 +27,7 @@ export type Supervision = Inheritance & {
   listener(): (chunk: Buffer) => void;
 };
 
-export type Ending = {
+export type CommandExit = {
   /** As a shell gives it. */
   readonly code: number;
   readonly signal?: string;
@@ -49,7 +49,7 @@ const GRACE_MS = 5000;
 
 /** A command that runs as if it stood in this process's place: with its input, its output and its signals. */
 export class SupervisedCommand {
-  readonly ended: Promise<Ending>;
+  readonly ended: Promise<CommandExit>;
   /** Its output may still be on its way. */
   hasExited = false;
   private wasSignalled = false;
@@ -75,27 +75,27 @@ export class SupervisedCommand {
     })();
   }
 
-  private async run(words: readonly string[], supervision: Supervision): Promise<Ending> {
+  private async run(words: readonly string[], supervision: Supervision): Promise<CommandExit> {
     const { variables, outputs, descriptors, ignoredSignals, isEndable, listener } = supervision;
-    const relayTo = (to: Destination): Relay | undefined =>
+    const relayTo = (to: OwnOutput): Relay | undefined =>
       isatty(to.fd) && !isEndable ? undefined : new Relay(to, listener());
     const out = relayTo(outputs[0]);
     // One relay serves all the descriptors that share a file, which keeps the order of what is written to them.
-    const sharesOut = typeof out?.inlet === "number" && isSameFile(outputs[0].fd, outputs[1].fd);
+    const sharesOut = typeof out?.inlet === "number" && areOpenOnSameFile(outputs[0].fd, outputs[1].fd);
     const err = sharesOut ? out : relayTo(outputs[1]);
     const inletFor = (fd: number): number => {
       if (isatty(fd) || !isWritable(fd)) return fd;
-      const inlet = (isSameFile(fd, outputs[0].fd) ? out : isSameFile(fd, outputs[1].fd) ? err : undefined)?.inlet;
+      const inlet = (areOpenOnSameFile(fd, outputs[0].fd) ? out : areOpenOnSameFile(fd, outputs[1].fd) ? err : undefined)?.inlet;
       return typeof inlet === "number" ? inlet : fd;
     };
     const stdio: (number | "pipe" | "ignore")[] = [0, out?.inlet ?? outputs[0].fd, err?.inlet ?? outputs[1].fd];
     for (let fd = 3; fd <= Math.max(...descriptors); fd++)
       stdio.push(descriptors.includes(fd) ? inletFor(fd) : "ignore");
 
-    const [program = "", ...args] = ignoringSignals(ignoredSignals, words, variables);
+    const [program = "", ...args] = wrapToIgnoreSignals(ignoredSignals, words, variables);
     const witness = IS_WINDOWS ? undefined : new SignalWitness(PASSED_SIGNALS, this.hasGroup);
     const stopPassing = this.passSignals(witness, ignoredSignals);
-    const exited = new Promise<Omit<Ending, "wasSignalled">>((resolve, reject) => {
+    const exited = new Promise<Omit<CommandExit, "wasSignalled">>((resolve, reject) => {
       this.child = spawn(program, args, { env: variables, stdio, detached: this.hasGroup });
       this.child
         .on("error", reject)
@@ -103,7 +103,7 @@ export class SupervisedCommand {
           resolve(signal ? { code: 128 + constants.signals[signal], signal } : { code: code ?? 1 }),
         );
     }).catch((error) =>
-      codeOf(error) === "ENOENT" ? { code: 127, problem: "no such program" } : { code: 126, problem: causeOf(error) },
+      getErrorCode(error) === "ENOENT" ? { code: 127, problem: "no such program" } : { code: 126, problem: explainError(error) },
     );
     if (this.hasGroup && this.pid !== undefined) witness?.guard(this.pid);
     out?.start(this.child?.stdout);

@@ -4,7 +4,7 @@ import type { Environment } from "./environment.js";
 export type Pane = { readonly id: string; readonly socket?: string; readonly server?: string };
 
 /** The pane that a process with these variables runs in. */
-export function paneOf({ TMUX: tmux = "", TMUX_PANE: id = "" }: Environment["variables"]): Pane | undefined {
+export function findOwnPane({ TMUX: tmux = "", TMUX_PANE: id = "" }: Environment["variables"]): Pane | undefined {
   const [, socket, server] = /^(.+),(\d+),\d+$/.exec(tmux) ?? [];
   return socket && /^%\d+$/.test(id) ? { id, socket, server } : undefined;
 }
@@ -21,5 +21,5 @@ export function showPane({ id, socket, server }: Pane, { variables }: Environmen
   const [pid, found] = (tmux("display-message", "-p", "-t", id, "#{pid} #{pane_id}").stdout ?? "").trim().split(" ");
   if (found !== id || (server !== undefined && pid !== server)) return "gone";
   tmux("select-window", "-t", id, ";", "select-pane", "-t", id);
-  return paneOf(variables)?.server === pid && tmux("switch-client", "-t", id).status === 0 ? "switched" : "selected";
+  return findOwnPane(variables)?.server === pid && tmux("switch-client", "-t", id).status === 0 ? "switched" : "selected";
 }

@@ -48,7 +48,7 @@ export class TomlFile {
   }
 
   /** The line that opens a table, if one does. */
-  headerOf(path: Path): string | undefined {
+  findHeader(path: Path): string | undefined {
     return statementsOf(this.body).find((statement) => opens(statement, path))?.text;
   }
 
@@ -58,7 +58,7 @@ export class TomlFile {
     const changed = Object.entries(keys).filter(([key, value]) => inline(value) !== inline(old[key]));
     if (changed.length === 0) return;
     if (this.replaceInline(path, { ...old, ...keys })) return;
-    if (this.headerOf(path) === undefined) {
+    if (this.findHeader(path) === undefined) {
       // A table that dotted keys or braces have made cannot be opened again, so it is written anew.
       const isClosed = statementsOf(this.body).some((one) => isUnder(one.path, path) && !isUnder(one.table, path));
       if (isClosed) this.remove(path);

@@ -27,8 +27,8 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { discardDraft, draftBeside, removeDrafts, renameWithRetries } from "./atomic-file.js";
-import { causeOf, codeOf, Failure } from "./errors.js";
-import { realPathOf } from "./real-path.js";
+import { explainError, getErrorCode, Failure } from "./errors.js";
+import { resolveRealPath } from "./real-path.js";
 
 /** How a file is made if there is none yet. */
 export type NewFile = {
@@ -49,14 +49,14 @@ export function readText(path: string): string | null {
     // Fatal, because writing back a file that was decoded with replacements would damage it.
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
-    if (/^ENO(?:ENT|TDIR)$/.test(codeOf(error))) return null;
+    if (/^ENO(?:ENT|TDIR)$/.test(getErrorCode(error))) return null;
     throw error;
   }
 }
 
 /** Replaces one file, or throws a `Failure` and leaves it as it was. */
 export function writeUserFile(path: string, text: string, newFile: NewFile): void {
-  const target = realPathOf(path);
+  const target = resolveRealPath(path);
   const draft = chooseDraft(target);
   try {
     requireWritable(target);
@@ -64,7 +64,7 @@ export function writeUserFile(path: string, text: string, newFile: NewFile): voi
     writeDraft(draft, target, text, newFile);
     putInPlace(draft, target);
   } catch (error) {
-    throw new Failure(`cannot write ${path}: ${causeOf(error)}`);
+    throw new Failure(`cannot write ${path}: ${explainError(error)}`);
   } finally {
     discardDraft(draft);
   }
@@ -128,7 +128,7 @@ export function putInPlace(draft: string, target: string): void {
       return;
     } catch (error) {
       // A file that is mounted by itself, as into a container, can be written but not replaced.
-      if (!old || !/^E(?:BUSY|XDEV)$/.test(codeOf(error))) throw error;
+      if (!old || !/^E(?:BUSY|XDEV)$/.test(getErrorCode(error))) throw error;
     }
   }
   overwrite(target, readFileSync(draft));

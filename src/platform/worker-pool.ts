@@ -16,7 +16,7 @@ export type Pool<Task, Result> = {
  * Gives each task's result once, in any order. The main thread works too whenever no result is waiting, and so takes
  * over from a worker that cannot start or that dies.
  */
-export async function* runTasks<Task, Result>(
+export async function* runJobs<Task, Result>(
   tasks: readonly Task[],
   { workerUrl, workers, work }: Pool<Task, Result>,
 ): AsyncGenerator<Result> {
@@ -42,7 +42,7 @@ export async function* runTasks<Task, Result>(
 }
 
 /** The worker's side of `runTasks`. */
-export function serveTasks<Task, Result>(work: (task: Task) => Result): void {
+export function serveJobs<Task, Result>(work: (task: Task) => Result): void {
   const port: unknown = workerData;
   if (!(port instanceof MessagePort)) throw new Error("this script runs only as a worker of a pool");
   port.on("message", (task: Task) => port.postMessage(work(task)));

@@ -1,10 +1,10 @@
 /** Finds the commits and pull requests that a shell command made, in its output. */
 
-import type { Made } from "../core/events.js";
+import type { CommitOrPullRequest } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
 import { amount, name } from "../core/fields.js";
 import type { Memory } from "./reading/reading.js";
-import { commandLineOf } from "./shell.js";
+import { readCommandLine } from "./shell.js";
 
 const MAY_MAKE = /commit|cherry-pick|revert|--continue|r create/;
 const COMMITS = /\b(?:git|gt)\b[^\n;&|]*? (?:commit|cherry-pick|revert|--continue)(?![\w-])/i;
@@ -25,8 +25,8 @@ const PR_LINE = /^\s*https?:\/\/\S+\/(?:pull|merge_requests)\/(\d{1,9})\s*$/gm;
  * What to look for in a command's output, as words that are safe to remember. Output alone proves nothing, since any
  * file can quote a commit.
  */
-export function soughtAfter(input: Fields): string | undefined {
-  const command = commandLineOf(input);
+export function detectGitIntent(input: Fields): string | undefined {
+  const command = readCommandLine(input);
   if (!MAY_MAKE.test(command)) return undefined;
   const commitAt = THROWAWAY.test(command) ? -1 : command.search(COMMITS);
   const logAt = command.search(/git(?:\.exe)? log/);
@@ -38,10 +38,10 @@ export function soughtAfter(input: Fields): string | undefined {
   return name(words.filter(Boolean).join(" "));
 }
 
-export function madeIn(output: string, sought: string | undefined): Made[] {
+export function findCommitsAndPrs(output: string, sought: string | undefined): CommitOrPullRequest[] {
   const words = sought?.split(" ") ?? [];
   const commits = [...(words.includes("commit") ? output.matchAll(COMMIT_LINE) : [])].map(
-    ([, branch, sha, short]): Made => ({ kind: "commit", sha: sha ?? short ?? "", branch: name(branch) }),
+    ([, branch, sha, short]): CommitOrPullRequest => ({ kind: "commit", sha: sha ?? short ?? "", branch: name(branch) }),
   );
   const logged = commits.length === 0 && words.includes("log") ? LOG_LINE.exec(output)?.[1] : undefined;
   if (logged && !/nothing to commit|nothing added to commit|no changes added/.test(output))
@@ -49,7 +49,7 @@ export function madeIn(output: string, sought: string | undefined): Made[] {
   const opens = words.find((word) => word.startsWith("pr:"));
   const numbers = [...(opens ? output.matchAll(PR_LINE) : [])].map(([, number]) => Number(number));
   const branch = numbers.length === 1 ? name(opens?.slice("pr:".length)) : undefined;
-  return [...commits, ...numbers.map((number): Made => ({ kind: "pr", number, opened: true, branch }))];
+  return [...commits, ...numbers.map((number): CommitOrPullRequest => ({ kind: "pr", number, opened: true, branch }))];
 }
 
 /** For a format in which the output comes in a later record. While `memory.seeking` is set, it must be read whole. */

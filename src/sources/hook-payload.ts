@@ -3,10 +3,10 @@
 import type { Signal } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
 import { amount, fields, flag, list, name, text, time } from "../core/fields.js";
-import { refOf } from "../core/hash.js";
-import { promptFeatures } from "../core/text-features.js";
+import { hashRef } from "../core/hash.js";
+import { extractPromptFeatures } from "../core/text-features.js";
 import type { HookCall, Hooks } from "./source.js";
-import { callEvent, isQuestionTool } from "./tools.js";
+import { createCallEvent, isQuestionTool } from "./tools.js";
 
 export function readHookPayload(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has">): HookCall | null {
   const said = signalOf(payload, questionTools);
@@ -15,7 +15,7 @@ export function readHookPayload(payload: Fields, questionTools: Pick<ReadonlySet
       chat: name(payload.session_id) ?? "",
       cwd: name(payload.cwd),
       transcript: name(payload.transcript_path),
-      ref: refOf(payload.prompt_id ?? payload.turn_id),
+      ref: hashRef(payload.prompt_id ?? payload.turn_id),
       signal: { kind: "signal", agent: name(payload.agent_id), ...said },
     }
   );
@@ -33,7 +33,7 @@ type Dialect = {
 };
 
 /** The hooks of an agent whose payload is like Claude Code's. */
-export function hooksInDialect(
+export function defineHooks(
   source: string,
   { claims = () => false, runsOthersHooks, program, events = {}, fieldsOf }: Dialect = {},
 ): Hooks {
@@ -64,7 +64,7 @@ export function isHookPayload(payload: Fields): boolean {
 function signalOf(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has">): Omit<Signal, "kind"> | null {
   const tool = name(payload.tool_name);
   const isQuestion = questionTools.has(tool ?? "");
-  const activity = tool && callEvent(tool, fields(payload.tool_input), undefined).activity;
+  const activity = tool && createCallEvent(tool, fields(payload.tool_input), undefined).activity;
   switch (payload.hook_event_name) {
     case "SessionStart":
       return { says: payload.source === "compact" ? "compacted" : "started" };
@@ -80,7 +80,7 @@ function signalOf(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has
       )
         return { says: "wake" };
       const command = flag(/^\/[\w:-]+(?:\s|$)/.test(prompt));
-      const features = "prompt" in payload ? promptFeatures(prompt) : undefined;
+      const features = "prompt" in payload ? extractPromptFeatures(prompt) : undefined;
       return { says: "prompt", features, command, mode: name(payload.permission_mode) };
     }
     case GOES_ON:

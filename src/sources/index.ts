@@ -46,6 +46,6 @@ export const SOURCES: readonly Source[] = [
 
 export const FORMATS = SOURCES.flatMap(({ formats }) => formats);
 
-export function sourceNamed(name: string): Source | undefined {
+export function findSource(name: string): Source | undefined {
   return SOURCES.find((source) => source.name === name);
 }

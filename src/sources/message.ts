@@ -1,12 +1,12 @@
 import type { EventData, Opening } from "../core/events.js";
 import { contentText, type Fields, fields, flag, name } from "../core/fields.js";
-import { guessIn } from "../core/guesses.js";
-import { keyOf, refOf } from "../core/hash.js";
-import { promptFeatures, replyFeatures } from "../core/text-features.js";
+import { parseReplyGuess } from "../core/guesses.js";
+import { hashKey, hashRef } from "../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../core/text-features.js";
 import { isSubagent } from "../core/threads.js";
-import { madeIn, seek, soughtAfter, stopSeeking } from "./git-output.js";
+import { findCommitsAndPrs, seek, detectGitIntent, stopSeeking } from "./git-output.js";
 import type { Memory, Thread } from "./reading/reading.js";
-import { callEvent, isQuestionTool } from "./tools.js";
+import { createCallEvent, isQuestionTool } from "./tools.js";
 
 export type ToolCall = { readonly id: unknown; readonly tool: unknown; readonly input: Fields };
 
@@ -25,14 +25,14 @@ export class Message {
 
   /** `pairId` is the agent's id for the call that the event belongs to. */
   add(data: EventData, pairId?: unknown): void {
-    this.thread.add(keyOf(`${this.id} ${data.kind}`, this.added++), this.atMs, data, refOf(pairId));
+    this.thread.add(hashKey(`${this.id} ${data.kind}`, this.added++), this.atMs, data, hashRef(pairId));
   }
 
   /** What a subagent is told is no person's prompt. */
   prompt(typed: string, opening: Opening = {}): void {
     this.thread.notePrompt(typed);
     this.add(
-      isSubagent(this.thread.name) ? { kind: "note" } : { kind: "prompt", features: promptFeatures(typed), ...opening },
+      isSubagent(this.thread.name) ? { kind: "note" } : { kind: "prompt", features: extractPromptFeatures(typed), ...opening },
     );
   }
 
@@ -50,7 +50,7 @@ export class Message {
 
   /** A whole reply of the model. With no calls, it is the turn's last. */
   reply(said: string, { model, calls = [], tokens }: Reply = {}): void {
-    if (calls.length === 0) this.add({ kind: "reply", model: name(model), features: replyFeatures(said) });
+    if (calls.length === 0) this.add({ kind: "reply", model: name(model), features: extractReplyFeatures(said) });
     for (const call of calls) this.call(call, model);
     this.thread.countTokens(tokens);
     this.guesses(said, model);
@@ -63,26 +63,26 @@ export class Message {
   }
 
   call({ id, tool, input }: ToolCall, model: unknown): void {
-    const [named, ref] = [name(tool) ?? "unknown", refOf(id)];
+    const [named, ref] = [name(tool) ?? "unknown", hashRef(id)];
     if (isQuestionTool(named)) {
       this.memory[`question ${ref}`] = true;
       this.add({ kind: "question", tool: named, model: name(model) }, id);
       return;
     }
-    seek(this.memory, ref, soughtAfter(input));
-    this.add(callEvent(named, input, name(model)), id);
+    seek(this.memory, ref, detectGitIntent(input));
+    this.add(createCallEvent(named, input, name(model)), id);
   }
 
   /** The result of a call, or the person's answer to a question. */
   result(id: unknown, output: string, failed?: unknown): void {
-    const ref = refOf(id);
+    const ref = hashRef(id);
     if (this.memory[`question ${ref}`]) {
       delete this.memory[`question ${ref}`];
-      this.add({ kind: "answer", features: promptFeatures(output), failed: flag(failed) }, id);
+      this.add({ kind: "answer", features: extractPromptFeatures(output), failed: flag(failed) }, id);
       return;
     }
     this.add({ kind: "result", failed: flag(failed) }, id);
-    for (const made of madeIn(output, stopSeeking(this.memory, ref))) this.add(made);
+    for (const made of findCommitsAndPrs(output, stopSeeking(this.memory, ref))) this.add(made);
   }
 
   /** Takes the results among blocks of Anthropic's shape. False if there are none. */
@@ -93,12 +93,12 @@ export class Message {
   }
 
   private guesses(said: string, model: unknown): void {
-    for (const guess of guessIn(said, name(model))) this.add(guess);
+    for (const guess of parseReplyGuess(said, name(model))) this.add(guess);
   }
 }
 
 /** The calls among blocks of Anthropic's shape. */
-export function callsIn(blocks: readonly Fields[]): ToolCall[] {
+export function listToolCalls(blocks: readonly Fields[]): ToolCall[] {
   return blocks.flatMap(({ type, id, name, input }) =>
     type === "tool_use" ? { id, tool: name, input: fields(input) } : [],
   );

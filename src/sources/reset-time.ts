@@ -9,7 +9,7 @@ const AT_A_TIME =
  * When a message says that a usage limit ends: `resets 2pm (Europe/Madrid)`, `try again at Mar 5th, 2026 3:15 PM`,
  * `try again in 2 hours 5 minutes`. A clock time in no known zone is unknown.
  */
-export function resetTimeIn(message: string, atMs: number, agentZone?: string): number | undefined {
+export function parseResetTime(message: string, atMs: number, agentZone?: string): number | undefined {
   const waitMs = parseDuration(/try again in ([\w. ]+?)\.?$/i.exec(message)?.[1] ?? "");
   if (waitMs !== null) return atMs + waitMs;
   const [found, day, year, hour, minute = "00", half, zone = agentZone] =

@@ -1,4 +1,4 @@
-import type { Activity } from "../core/events.js";
+import type { ToolActivity } from "../core/events.js";
 import { type Fields, list, text } from "../core/fields.js";
 import { commandName } from "./known-names.js";
 import { respellProgram } from "./windows-commands.js";
@@ -12,7 +12,7 @@ const MOST_WRAPPERS = 5;
 const RUNNER = String.raw`(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mise|task|turbo|nx|mix|swift|dotnet|mvnw?|gradlew?|rake|zig|flutter|bazel|composer|hk)\b(?: +[^\s]+){0,4}? +[\w:-]*?`;
 
 /** In order of precedence: a line that tests and then commits is about the commit. */
-const PATTERNS: readonly (readonly [Activity, RegExp])[] = [
+const PATTERNS: readonly (readonly [ToolActivity, RegExp])[] = [
   ["push", /^(?:git(?: -C \S+)? push|gh pr (?:create|merge|edit|comment|review|ready)|glab mr)\b/],
   ["commit", /^(?:git(?: -C \S+)?|jj) commit\b/],
   ["wait", /^(?:gh (?:run watch|pr checks)|kubectl wait)\b/],
@@ -68,8 +68,8 @@ function mainStep(steps: readonly string[], ranks: readonly number[]): string {
 }
 
 /** `program` is the first two words of the first step that does something, such as `cargo test`. */
-export function purposeOf(command: string): {
-  activity: Activity;
+export function classifyCommand(command: string): {
+  activity: ToolActivity;
   program: string;
   name: string;
   sleepS: number | undefined;
@@ -87,7 +87,7 @@ export function purposeOf(command: string): {
 }
 
 /** From the input of any agent's shell tool. */
-export function commandLineOf(input: Fields): string {
+export function readCommandLine(input: Fields): string {
   const command = input.command ?? input.cmd ?? input.CommandLine;
   if (typeof command === "string") return command;
   if (Array.isArray(input.commands)) return input.commands.map(text).join(" && ");

@@ -5,7 +5,7 @@ import type { ProcessStatus } from "../core/status/process.js";
 import type { Requests } from "../core/status/state.js";
 import type { Environment } from "../platform/environment.js";
 import type { Place } from "../platform/find-files.js";
-import type { Tables } from "../platform/foreign-database.js";
+import type { ForeignDatabase } from "../platform/foreign-database.js";
 import type { Projection } from "../platform/projection.js";
 import type { Memory, Reading } from "./reading/reading.js";
 import type { AgentSetup } from "./setup/setup.js";
@@ -27,14 +27,14 @@ export type Source = {
   /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
   isSideFile?(path: string): boolean;
   /** What the agent says of a transcript's chat in another file. Nothing if the path is not of one of its transcripts. */
-  factsBeside?(path: string): SideFacts | undefined;
+  readSideFacts?(path: string): SideFacts | undefined;
   readonly formats: readonly Format[];
   /** Where else a chat is being written, beside its transcript. */
-  placesBeside?(transcript: string): readonly Place[];
+  listSidePlaces?(transcript: string): readonly Place[];
   /** The variable in which the agent tells the programs that it starts which chat they run in. */
   readonly chatVariable?: string;
   /** Which chat an MCP call comes from, for an agent that says so in the call's `_meta`. */
-  chatOfCall?(meta: Fields): string | undefined;
+  findCallingChat?(meta: Fields): string | undefined;
   /** What its running processes say of themselves, by chat. */
   processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
   /** Whether the person has answered all of a turn's requests for permission, for an agent that leaves other signs of it. */
@@ -58,7 +58,7 @@ export type SideFacts = {
   readonly isTitleChosen?: true;
   readonly cwd?: string;
   /** For a format that reads more in the other file. When this changes, the transcript is read again. */
-  readonly stamp?: string;
+  readonly fingerprint?: string;
 };
 
 /** One kind of file that an agent writes. */
@@ -81,7 +81,7 @@ export type Format = {
   /** Told of a line that is no record. */
   skipLine?(file: Reading): void;
   /** For an agent that keeps a SQLite database. False if this is not it. */
-  readDatabase?(tables: Tables, file: Reading): boolean;
+  readDatabase?(tables: ForeignDatabase, file: Reading): boolean;
   /** A later record can change what an earlier one meant, so each pass begins at the start. */
   readonly isReadWhole?: true;
   /** At the end of each pass. */

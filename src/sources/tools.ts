@@ -1,13 +1,13 @@
-import type { Activity, Call, EventData } from "../core/events.js";
+import type { ToolActivity, Call, EventData } from "../core/events.js";
 import { amount, type Fields, fields, text } from "../core/fields.js";
-import { bucketOf } from "../core/hash.js";
+import { hashBucket } from "../core/hash.js";
 import type { Projection } from "../platform/projection.js";
-import { whole } from "../platform/projection.js";
+import { wholeFields } from "../platform/projection.js";
 import { subagentName } from "./known-names.js";
-import { commandLineOf, purposeOf } from "./shell.js";
+import { readCommandLine, classifyCommand } from "./shell.js";
 
 /** Every agent's tool names, in lower case without underscores or a version. */
-const TOOLS: Readonly<Partial<Record<Activity | "shell", string>>> = {
+const TOOLS: Readonly<Partial<Record<ToolActivity | "shell", string>>> = {
   shell:
     "bash powershell shell shellcommand execcommand localshell runshellcommand runcommand runcommands execute " +
     "executecommand executebash terminal runinterminal runterminalcmd runterminalcommand developershell",
@@ -39,12 +39,12 @@ function plainNameOf(tool: string): string {
 }
 
 const KINDS = new Map(
-  Object.entries(TOOLS).flatMap(([kind, names]) => names.split(" ").map((tool) => [tool, kind as Activity | "shell"])),
+  Object.entries(TOOLS).flatMap(([kind, names]) => names.split(" ").map((tool) => [tool, kind as ToolActivity | "shell"])),
 );
 
 type Result = Extract<EventData, { kind: "result" }>;
 
-type Tool = { readonly plainName: string; readonly kind: Activity | "shell"; lastCall?: Call };
+type Tool = { readonly plainName: string; readonly kind: ToolActivity | "shell"; lastCall?: Call };
 const known = new Map<string, Tool>();
 
 function recognise(tool: string): Tool {
@@ -56,20 +56,20 @@ function recognise(tool: string): Tool {
 
 /** What `callEvent` reads of an input. */
 export const TOOL_INPUT: Projection = {
-  ...whole("command cmd CommandLine status timeout timeout_ms subagent_type agent_type"),
-  todos: whole("status"),
-  plan: whole("status"),
+  ...wholeFields("command cmd CommandLine status timeout timeout_ms subagent_type agent_type"),
+  todos: wholeFields("status"),
+  plan: wholeFields("status"),
 };
 
 /** What is kept of a tool call: its name and purpose, and nothing of its input. */
-export function callEvent(tool: string, input: Fields, model: string | undefined, usualTimeoutMs?: number): Call {
+export function createCallEvent(tool: string, input: Fields, model: string | undefined, usualTimeoutMs?: number): Call {
   const recognised = known.get(tool) ?? recognise(tool);
   const { plainName, kind, lastCall } = recognised;
   // Codex has an `exec` too, which takes a script.
   if (kind === "shell" || (plainName === "exec" && typeof input.command === "string")) {
-    const { activity, program, name, sleepS } = purposeOf(commandLineOf(input).slice(0, LONGEST_COMMAND));
+    const { activity, program, name, sleepS } = classifyCommand(readCommandLine(input).slice(0, LONGEST_COMMAND));
     const timeoutMs = amount(input.timeout_ms) ?? (usualTimeoutMs && (amount(Number(input.timeout)) || usualTimeoutMs));
-    return { kind: "call", tool, activity, model, program: bucketOf(program), name, sleepS, timeoutMs };
+    return { kind: "call", tool, activity, model, program: hashBucket(program), name, sleepS, timeoutMs };
   }
   // Calls that are alike share one object, which is quicker to keep and to pack.
   const call: Call = lastCall && lastCall.model === model ? lastCall : { kind: "call", tool, activity: kind, model };
@@ -93,6 +93,6 @@ const LONGEST_COMMAND = 600;
 
 const PLAIN_RESULT: Result = { kind: "result" };
 
-export function resultEvent(failed: true | undefined, ranMs: number | undefined, unasked?: true): Result {
+export function createResultEvent(failed: true | undefined, ranMs: number | undefined, unasked?: true): Result {
   return failed || unasked || ranMs !== undefined ? { kind: "result", failed, ranMs, unasked } : PLAIN_RESULT;
 }

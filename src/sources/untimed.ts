@@ -5,14 +5,14 @@ import { type Fields, fields } from "../core/fields.js";
 import type { Environment } from "../platform/environment.js";
 import type { Place } from "../platform/find-files.js";
 
-export type Untimed = {
+export type UntimedAgent = {
   readonly label: string;
   readonly why: string;
   places(environment: Environment): readonly Place[];
   claims(record: Fields): boolean;
 };
 
-export const UNTIMED: readonly Untimed[] = [
+export const UNTIMED_AGENTS: readonly UntimedAgent[] = [
   {
     label: "Cursor CLI",
     why: "its transcripts do not say when a turn ended. Chats in Cursor's editor are read from the editor's database",
@@ -36,6 +36,6 @@ export const UNTIMED: readonly Untimed[] = [
   },
 ];
 
-export function whyUncounted({ label, why }: Untimed): string {
+export function explainUncounted({ label, why }: UntimedAgent): string {
   return `${label} is not counted, because ${why}`;
 }

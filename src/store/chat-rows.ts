@@ -1,25 +1,25 @@
 /** The first pass: the rows that an import makes of a chat's events. */
 
 import { isDeepStrictEqual } from "node:util";
-import { blockedMs, callCount, modelOf } from "../core/calls.js";
-import { assemble, type Chat, lastSeenMs, type RawChat } from "../core/chat.js";
-import { madeBy } from "../core/commits.js";
+import { sumApprovalWaitsMs, countTurnCalls, findTurnModel } from "../core/calls.js";
+import { assembleChat, type Chat, findLastEventMs, type RawChat } from "../core/chat.js";
+import { listCommitsAndPullRequests } from "../core/commits.js";
 import type { Inherited } from "../core/forks.js";
-import { keyOf } from "../core/hash.js";
-import { type Interval, intervalsOf } from "../core/intervals.js";
+import { hashKey } from "../core/hash.js";
+import { type Interval, buildIntervals } from "../core/intervals.js";
 import { locationKey } from "../core/location.js";
-import { phaseChanges } from "../core/phases.js";
-import { findingsOf } from "../core/runs/findings.js";
-import { costOf, isHeadless, type Run, runsOf, subagentLengthsMs } from "../core/runs/runs.js";
+import { listPhaseChanges } from "../core/phases.js";
+import { findStalls } from "../core/runs/findings.js";
+import { sumChatCostUsd, isHeadless, type Run, splitIntoRuns, listSubagentLengthsMs } from "../core/runs/runs.js";
 import type { Caps } from "../core/span.js";
-import { evidenceOf } from "../core/status/evidence.js";
-import { tailOf } from "../core/tail.js";
-import { isFinished, lengthMs, type Turn } from "../core/turns.js";
-import { repositoryOfTurn, visitKey } from "../core/visits.js";
+import { gatherEvidence } from "../core/status/evidence.js";
+import { cutTail } from "../core/tail.js";
+import { isFinished, turnLengthMs, type Turn } from "../core/turns.js";
+import { findTurnRepository, visitKey } from "../core/visits.js";
 import { CHAT_TABLE_NAMES } from "./derived-tables.js";
-import { runRowsOf } from "./run-rows.js";
+import { buildRunRows } from "./run-rows.js";
 import type { ChatRow, Db, Schema, TurnRow } from "./schema.js";
-import { anyOf, getStoredCaps, putAll, type Rows } from "./statements.js";
+import { anyOf, getStoredCaps, upsertRowSets, type Rows } from "./statements.js";
 import { dropTails, saveTail } from "./tails.js";
 
 /** The location of a turn in an excluded or forgotten project. No project has it, so no query finds the turn. */
@@ -48,8 +48,8 @@ export async function writeChatRows(db: Db, chats: readonly Derivable[]): Promis
   const all: (GrowingRows & Rows<"commits" | "pull_requests">)[] = [];
   let newTurns = 0;
   for (const { chat: raw, inherited, isOutlasted } of chats) {
-    const chat = assemble(raw, inherited);
-    const intervals = intervalsOf(chat.spanEvents(), caps);
+    const chat = assembleChat(raw, inherited);
+    const intervals = buildIntervals(chat.spanEvents(), caps);
     const rows = buildRows(chat, intervals, inherited);
     all.push({ ...rows, ...buildCommitRows(chat, rows.turns) });
     newTurns += rows.turns.length;
@@ -58,15 +58,15 @@ export async function writeChatRows(db: Db, chats: readonly Derivable[]): Promis
     // Most chats are read once, when they are over. This one has changed, and may again.
     if (!isOutlasted) await cutIfSound(db, { chat, intervals, rows, inherited }, caps);
   }
-  await putAll(db, all);
+  await upsertRowSets(db, all);
   return newTurns;
 }
 
 /** The same for the rows that follow a head. */
 export async function writeTailRows(db: Db, tail: Chat, inherited: Inherited): Promise<number> {
   const oldTurns = await deleteAfterHead(db, tail);
-  const rows = buildRows(tail, intervalsOf(tail.spanEvents(), await getStoredCaps(db)), inherited);
-  await putAll(db, [rows]);
+  const rows = buildRows(tail, buildIntervals(tail.spanEvents(), await getStoredCaps(db)), inherited);
+  await upsertRowSets(db, [rows]);
   return rows.turns.length - oldTurns;
 }
 
@@ -82,10 +82,10 @@ async function cutIfSound(
   whole: { chat: Chat; intervals: readonly Interval[]; rows: GrowingRows; inherited: Inherited },
   caps: Caps,
 ): Promise<void> {
-  const tail = tailOf(whole.chat, whole.intervals);
+  const tail = cutTail(whole.chat, whole.intervals);
   if (!tail) return;
-  const assembled = assemble(tail);
-  const ofTail = buildRows(assembled, intervalsOf(assembled.spanEvents(), caps), whole.inherited);
+  const assembled = assembleChat(tail);
+  const ofTail = buildRows(assembled, buildIntervals(assembled.spanEvents(), caps), whole.inherited);
   const expected: GrowingRows = {
     ...whole.rows,
     turns: whole.rows.turns.slice(tail.head.turns),
@@ -109,13 +109,13 @@ async function deleteAfterHead(db: Db, { id, head }: Chat): Promise<number> {
 }
 
 function buildRows(chat: Chat, intervals: readonly Interval[], inherited: Inherited): GrowingRows {
-  const runs = runsOf(chat);
+  const runs = splitIntoRuns(chat);
   const row = buildChatRow(chat, inherited, intervals, runs);
   const visits = new Map<number, Schema["visits"]>();
   const locate = ({ opener: { location, withheld } }: Turn): number => {
     if (withheld) return NOWHERE;
     if (!location) return row.location;
-    const key = keyOf(visitKey({ location, start: chat }));
+    const key = hashKey(visitKey({ location, start: chat }));
     visits.set(key, {
       chat: chat.id,
       location: key,
@@ -131,31 +131,31 @@ function buildRows(chat: Chat, intervals: readonly Interval[], inherited: Inheri
     turns,
     intervals: buildIntervalRows(chat, intervals),
     visits: [...visits.values()],
-    runs: runRowsOf(chat, runs),
+    runs: buildRunRows(chat, runs),
   };
 }
 
 function buildChatRow(chat: Chat, inherited: Inherited, intervals: readonly Interval[], runs: readonly Run[]): ChatRow {
   const { head } = chat;
-  const subagentsMs = [...(head?.subagentsMs ?? []), ...subagentLengthsMs(chat)];
+  const subagentsMs = [...(head?.subagentsMs ?? []), ...listSubagentLengthsMs(chat)];
   return {
     id: chat.id,
     source: chat.source,
     project: chat.project,
     cwd: chat.cwd,
     remote: chat.remote,
-    location: keyOf(locationKey(chat)),
+    location: hashKey(locationKey(chat)),
     title: chat.title,
     inherited: inherited.length > 0 ? JSON.stringify(inherited) : null,
     first_ms: head?.firstMs ?? intervals[0]?.startMs ?? null,
     last_ms: intervals.at(-1)?.lastEventMs ?? null,
-    seen_ms: lastSeenMs(chat) || null,
+    seen_ms: findLastEventMs(chat) || null,
     hooked_ms: chat.signals.at(-1)?.atMs ?? head?.hookedMs ?? null,
-    has_ended: evidenceOf(chat).state === "ended" ? 1 : 0,
+    has_ended: gatherEvidence(chat).state === "ended" ? 1 : 0,
     headless: isHeadless(chat) ? 1 : 0,
-    suspect: findingsOf(chat).length > 0 ? 1 : 0,
+    suspect: findStalls(chat).length > 0 ? 1 : 0,
     guesses: (head?.guesses ?? 0) + chat.annotations.filter(({ kind }) => kind === "guess").length,
-    cost_usd: costOf(chat, runs) ?? head?.costUsd ?? null,
+    cost_usd: sumChatCostUsd(chat, runs) ?? head?.costUsd ?? null,
     subagents_ms: subagentsMs.length > 0 ? JSON.stringify(subagentsMs) : null,
     has_details: 0,
   };
@@ -168,7 +168,7 @@ function buildTurnRows(chat: Chat, locate: (turn: Turn) => number): TurnRow[] {
   let version = chat.head?.version ?? null;
   return chat.turns.map((turn, index): TurnRow => {
     const { opener } = turn;
-    const repository = repositoryOfTurn(opener.location, chat);
+    const repository = findTurnRepository(opener.location, chat);
     if (opener.branch) branches.set(repository, opener.branch);
     version = opener.version ?? version;
     return {
@@ -177,16 +177,16 @@ function buildTurnRows(chat: Chat, locate: (turn: Turn) => number): TurnRow[] {
       location: locate(turn),
       started_at_ms: turn.startedAtMs,
       ended_at_ms: turn.endedAtMs,
-      duration_ms: lengthMs(turn),
+      duration_ms: turnLengthMs(turn),
       trigger: turn.trigger,
       outcome: turn.outcome,
       finished: isFinished(turn) ? 1 : 0,
-      model: modelOf(turn),
+      model: findTurnModel(turn),
       branch: branches.get(repository) ?? null,
       version,
-      tool_calls: callCount(turn),
-      blocked_ms: blockedMs(turn),
-      phases: JSON.stringify(phaseChanges(turn).map(({ phase, atMs }) => [phase, atMs - turn.startedAtMs])),
+      tool_calls: countTurnCalls(turn),
+      blocked_ms: sumApprovalWaitsMs(turn),
+      phases: JSON.stringify(listPhaseChanges(turn).map(({ phase, atMs }) => [phase, atMs - turn.startedAtMs])),
     };
   });
 }
@@ -207,10 +207,10 @@ function buildIntervalRows({ id, head }: Chat, intervals: readonly Interval[]): 
 
 /** A commit or a pull request is of the project of the turn that made it. */
 function buildCommitRows(chat: Chat, turns: readonly TurnRow[]): Rows<"commits" | "pull_requests"> {
-  const { commits, pullRequests } = madeBy(chat);
+  const { commits, pullRequests } = listCommitsAndPullRequests(chat);
   const about = ({ branch, atMs }: { branch: string | null; atMs: number }) => ({
     chat: chat.id,
-    location: turns.findLast(({ started_at_ms }) => started_at_ms <= atMs)?.location ?? keyOf(locationKey(chat)),
+    location: turns.findLast(({ started_at_ms }) => started_at_ms <= atMs)?.location ?? hashKey(locationKey(chat)),
     branch,
     at_ms: atMs,
   });

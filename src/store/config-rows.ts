@@ -2,10 +2,10 @@
 
 import { sql } from "kysely";
 import type { Visit } from "../core/visits.js";
-import { derive } from "./derive.js";
-import { chatsWithRelatives } from "./relatives.js";
+import { deriveChats } from "./derive.js";
+import { findChatsWithRelatives } from "./relatives.js";
 import type { Db, Schema } from "./schema.js";
-import { anyOf, deleteMeta, put, setMeta } from "./statements.js";
+import { anyOf, deleteMeta, upsertRows, setMeta } from "./statements.js";
 
 export function listProjectRows(db: Db): Promise<Schema["projects"][]> {
   return db.selectFrom("projects").selectAll().execute();
@@ -44,19 +44,19 @@ export async function areNamesOutdated(db: Db, chats: Iterable<string>): Promise
   return rows.length > 0;
 }
 
-export type Shown = {
+export type Visibility = {
   readonly projects: readonly Schema["projects"][];
   readonly hiddenChats: readonly string[];
   readonly hidesTitles: boolean;
 };
 
-export async function saveShown(db: Db, { projects, hiddenChats, hidesTitles }: Shown): Promise<void> {
+export async function saveVisibility(db: Db, { projects, hiddenChats, hidesTitles }: Visibility): Promise<void> {
   await db.deleteFrom("projects").execute();
-  await put(db, "projects", projects);
+  await upsertRows(db, "projects", projects);
   await (hidesTitles ? setMeta(db, "hides titles") : deleteMeta(db, "hides titles"));
 
   const hidden = new Set((await db.deleteFrom("hidden_chats").returning("chat").execute()).map(({ chat }) => chat));
-  await put(
+  await upsertRows(
     db,
     "hidden_chats",
     hiddenChats.map((chat) => ({ chat })),
@@ -65,5 +65,5 @@ export async function saveShown(db: Db, { projects, hiddenChats, hidesTitles }: 
   if (changed.length === 0) return;
   // What the forecaster has learned from a chat cannot be taken out again.
   await deleteMeta(db, "forecaster");
-  await derive(db, await chatsWithRelatives(db, changed));
+  await deriveChats(db, await findChatsWithRelatives(db, changed));
 }

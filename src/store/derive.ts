@@ -2,23 +2,23 @@
 
 import { isDeepStrictEqual } from "node:util";
 import { sql } from "kysely";
-import { batchesOf, type OnProgress } from "../core/batches.js";
+import { inBatches, type OnProgress } from "../core/batches.js";
 import type { RawChat } from "../core/chat.js";
-import { inheritanceOf, outlastedAmong } from "../core/forks.js";
+import { assignSharedHistory, findOutlastedChats } from "../core/forks.js";
 import { groupBy } from "../core/group-by.js";
-import { keyOf } from "../core/hash.js";
+import { hashKey } from "../core/hash.js";
 import type { Caps } from "../core/span.js";
 import { isOutgrown } from "../core/tail.js";
 import { TABLE_THREAD } from "../core/threads.js";
 import { deleteChatRows, writeChatRows, writeTailRows } from "./chat-rows.js";
 import { listCreateStatements } from "./derived-tables.js";
-import { CHATS_PER_BATCH, rawChats, storedInheritance } from "./load-chats.js";
+import { CHATS_PER_BATCH, loadRawChats, loadInheritance } from "./load-chats.js";
 import { unpackEvents } from "./packing.js";
-import { allThreadChats, subagentIds, withAncestors } from "./read-archive.js";
-import { addOpeners, chatsWithRelatives, isShared, relativesOf } from "./relatives.js";
+import { listArchivedChats, findSubagentIds, addAncestorChats } from "./read-archive.js";
+import { addOpeners, findChatsWithRelatives, opensSharedTurn, listRelatives } from "./relatives.js";
 import type { Db } from "./schema.js";
 import { LASTING_TABLES } from "./schema.js";
-import { deleteMeta, getMeta, getStoredCaps, setMeta, writing } from "./statements.js";
+import { deleteMeta, getMeta, getStoredCaps, setMeta, inWriteTransaction } from "./statements.js";
 import { addToTail, dropTails, loadTail } from "./tails.js";
 import { createViews, VIEW_COLUMNS } from "./views.js";
 import type { ThreadUpdate } from "./write-archive.js";
@@ -32,14 +32,14 @@ export async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> 
 
 function hashDerivation(): string {
   return String(
-    keyOf([DERIVATION_VERSION, ...listCreateStatements(), ...Object.values(VIEW_COLUMNS).flat()].join("\n")),
+    hashKey([DERIVATION_VERSION, ...listCreateStatements(), ...Object.values(VIEW_COLUMNS).flat()].join("\n")),
   );
 }
 
 /** Rebuilds everything that is derived, if other rules or other caps made it. */
 export async function refreshDerived(db: Db, caps: Caps, onProgress?: OnProgress): Promise<void> {
   if (await isDerivationCurrent(db, caps)) return;
-  await writing(db, async () => {
+  await inWriteTransaction(db, async () => {
     if (await isDerivationCurrent(db, caps)) return;
     for (const table of await listDerivedTables(db)) await sql`drop table ${sql.table(table)}`.execute(db);
     for (const statement of listCreateStatements()) await sql.raw(statement).execute(db);
@@ -47,7 +47,7 @@ export async function refreshDerived(db: Db, caps: Caps, onProgress?: OnProgress
     await deleteMeta(db, "settings", "forecaster");
     await setMeta(db, "derivation", hashDerivation());
     await setMeta(db, "caps", JSON.stringify(caps));
-    await derive(db, await allThreadChats(db), onProgress);
+    await deriveChats(db, await listArchivedChats(db), onProgress);
   });
 }
 
@@ -59,7 +59,7 @@ export async function listDerivedTables(db: Db): Promise<string[]> {
 }
 
 /** As `derive`, after these updates were written. A long chat that they only add to needs no more than its tail. */
-export async function deriveAfter(
+export async function deriveAfterUpdates(
   db: Db,
   updates: readonly ThreadUpdate[],
   changed: Iterable<string>,
@@ -72,37 +72,37 @@ export async function deriveAfter(
     if (added === null) whole.push(id);
     else newTurns += added;
   }
-  return newTurns + (await derive(db, whole));
+  return newTurns + (await deriveChats(db, whole));
 }
 
 /** Null if it takes the whole chat. */
 async function deriveTail(db: Db, id: string, added: readonly ThreadUpdate[]): Promise<number | null> {
   const tail = await loadTail(db, id, added);
-  if (!tail || isOutgrown(tail) || (await subagentIds(db, [id])).size > 0) return null;
+  if (!tail || isOutgrown(tail) || (await findSubagentIds(db, [id])).size > 0) return null;
   // A hook can be the first to say where a chat is, which moves the turns of its head too.
   const stored = await db.selectFrom("chats").select(["project", "remote"]).where("id", "=", id).executeTakeFirst();
   if (stored?.project !== tail.project || stored.remote !== tail.remote) return null;
   const events = added.flatMap((update) => unpackEvents(update.events));
   // Commits and pull requests are matched over the whole chat.
-  if (events.some(({ kind }) => kind === "commit" || kind === "pr") || (await isShared(db, id, events))) return null;
+  if (events.some(({ kind }) => kind === "commit" || kind === "pr") || (await opensSharedTurn(db, id, events))) return null;
   await addOpeners(db, [{ id, main: events }]);
   await addToTail(db, id, added);
-  return Math.max(0, await writeTailRows(db, tail, (await storedInheritance(db, [id])).get(id) ?? []));
+  return Math.max(0, await writeTailRows(db, tail, (await loadInheritance(db, [id])).get(id) ?? []));
 }
 
 /** Brings the rows of these chats, and of their forks, up to date. Returns how many turns are new. */
-export async function derive(db: Db, changed: Iterable<string>, onProgress?: OnProgress): Promise<number> {
-  const ids = [...(await withAncestors(db, changed))];
+export async function deriveChats(db: Db, changed: Iterable<string>, onProgress?: OnProgress): Promise<number> {
+  const ids = [...(await addAncestorChats(db, changed))];
   const related = new Map<string, RawChat>();
   let newTurns = 0;
-  for (const batch of batchesOf(ids, CHATS_PER_BATCH, ["Working out turns", onProgress])) {
-    const raw = await rawChats(db, batch);
+  for (const batch of inBatches(ids, CHATS_PER_BATCH, ["Working out turns", onProgress])) {
+    const raw = await loadRawChats(db, batch);
     // A table's rows are keyed by their chat, so no other can share them.
     await addOpeners(
       db,
       [...raw.values()].filter(({ primaryThread }) => primaryThread !== TABLE_THREAD),
     );
-    const forks = await chatsWithRelatives(db, batch);
+    const forks = await findChatsWithRelatives(db, batch);
     for (const [id, chat] of raw) if (forks.has(id)) related.set(id, chat);
     await deleteChatRows(
       db,
@@ -118,21 +118,21 @@ export async function derive(db: Db, changed: Iterable<string>, onProgress?: OnP
 
 /** A change to one chat can change what its relatives own. All are looked at, once, and only those that differ are written. */
 async function deriveForks(db: Db, changed: readonly string[], loaded: ReadonlyMap<string, RawChat>): Promise<number> {
-  const relatives = await relativesOf(db, changed);
+  const relatives = await listRelatives(db, changed);
   if (relatives.length === 0) return 0;
   const chats = [
     ...loaded.values(),
     ...(
-      await rawChats(
+      await loadRawChats(
         db,
         relatives.filter((id) => !loaded.has(id)),
       )
     ).values(),
   ];
   const hidden = new Set((await db.selectFrom("hidden_chats").select("chat").execute()).map(({ chat }) => chat));
-  const [before, after] = [await storedInheritance(db, relatives), inheritanceOf(chats, hidden)];
+  const [before, after] = [await loadInheritance(db, relatives), assignSharedHistory(chats, hidden)];
   const outdated = chats.filter(({ id }) => loaded.has(id) || !isDeepStrictEqual(before.get(id), after.get(id)));
-  const outlasted = outlastedAmong(chats);
+  const outlasted = findOutlastedChats(chats);
   await dropTails(db, outlasted);
   return writeChatRows(
     db,

@@ -3,7 +3,7 @@
  * migration: when a definition changes, the next command drops them all and derives them again.
  */
 
-import { type Cause, forEachCause } from "../core/causes/causes.js";
+import { type Cause, mapCauses } from "../core/causes/causes.js";
 import type { TimingKind } from "../core/causes/timings.js";
 import type { Outcome, Trigger } from "../core/events.js";
 import type { Packed } from "./packing.js";
@@ -137,7 +137,7 @@ const DETAIL_TABLES = {
       turn: integer(),
       started_at_ms: integer(),
       /** The `CauseTotals` of its agent time, under the config's caps. */
-      ...forEachCause("_ms", integer),
+      ...mapCauses("_ms", integer),
       /** JSON: its `PackedSegments`. */
       segments: text(),
       /** JSON: the `ReplyLengths` of its first model. */

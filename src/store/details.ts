@@ -3,27 +3,27 @@
  * first report does not wait for them. `nem import` makes them, and so does the first command that needs them.
  */
 
-import { batchesOf, type OnProgress } from "../core/batches.js";
+import { inBatches, type OnProgress } from "../core/batches.js";
 import type { CallRun } from "../core/causes/call-runs.js";
-import { forEachCause, type Segment } from "../core/causes/causes.js";
-import { replyLengthsOf } from "../core/causes/replies.js";
-import { causeOfCall, segmentsOf } from "../core/causes/segments.js";
+import { mapCauses, type CauseSegment } from "../core/causes/causes.js";
+import { measureReplies } from "../core/causes/replies.js";
+import { classifyCall, splitTurnByCause } from "../core/causes/segments.js";
 import { CauseTimeline, packSegments } from "../core/causes/timeline.js";
-import { askerIn, commandOf, timingsOf } from "../core/causes/timings.js";
-import { factsOfTurns, type TurnFacts } from "../core/causes/turn-facts.js";
+import { findAskingCall, nameCommand, listTimings } from "../core/causes/timings.js";
+import { collectTurnFacts, type TurnFacts } from "../core/causes/turn-facts.js";
 import type { Chat } from "../core/chat.js";
-import { intervalsOf } from "../core/intervals.js";
+import { buildIntervals } from "../core/intervals.js";
 import type { Caps } from "../core/span.js";
 import { TABLE_THREAD } from "../core/threads.js";
-import { actionsOf } from "../core/timesheet/actions.js";
+import { listActionTimes } from "../core/timesheet/actions.js";
 import { DETAIL_TABLE_NAMES } from "./derived-tables.js";
 import { CHATS_PER_BATCH, loadChats } from "./load-chats.js";
 import type { Db, Schema } from "./schema.js";
-import { anyOf, getStoredCaps, putAll, type Rows, writing } from "./statements.js";
+import { anyOf, getStoredCaps, upsertRowSets, type Rows, inWriteTransaction } from "./statements.js";
 
 type DetailRows = Rows<(typeof DETAIL_TABLE_NAMES)[number]>;
 
-type SegmentedTurn = TurnFacts & { readonly segments: readonly Segment[] };
+type SegmentedTurn = TurnFacts & { readonly segments: readonly CauseSegment[] };
 
 /** Makes the details of these chats, or of all, where they are not current. */
 export async function deriveDetails(
@@ -37,25 +37,25 @@ export async function deriveDetails(
     .$if(chats !== undefined, (query) => query.where("id", "in", anyOf(chats ?? [])))
     .execute();
   const ids = lacking.map(({ id }) => id);
-  for (const batch of batchesOf(ids, CHATS_PER_BATCH, ["Working out causes and calls", onProgress])) {
-    await writing(db, async () => {
+  for (const batch of inBatches(ids, CHATS_PER_BATCH, ["Working out causes and calls", onProgress])) {
+    await inWriteTransaction(db, async () => {
       const caps = await getStoredCaps(db);
       const all: DetailRows[] = [];
       for await (const chat of loadChats(db, batch)) all.push(buildDetails(chat, caps));
       for (const table of DETAIL_TABLE_NAMES) await db.deleteFrom(table).where("chat", "in", anyOf(batch)).execute();
-      await putAll(db, all);
+      await upsertRowSets(db, all);
       await db.updateTable("chats").set("has_details", 1).where("id", "in", anyOf(batch)).execute();
     });
   }
 }
 
 function buildDetails(chat: Chat, caps: Caps): DetailRows {
-  const turns = factsOfTurns(chat).map((facts): SegmentedTurn => ({ ...facts, segments: segmentsOf(facts) }));
+  const turns = collectTurnFacts(chat).map((facts): SegmentedTurn => ({ ...facts, segments: splitTurnByCause(facts) }));
   return {
     causes: buildCauseRows(chat, turns, caps),
     calls: buildCallRows(chat, turns),
     timings: buildTimingRows(chat, turns),
-    actions: actionsOf(chat, turns).map((atMs) => ({ chat: chat.id, at_ms: Math.round(atMs) })),
+    actions: listActionTimes(chat, turns).map((atMs) => ({ chat: chat.id, at_ms: Math.round(atMs) })),
   };
 }
 
@@ -63,14 +63,14 @@ function buildCauseRows(chat: Chat, turns: readonly SegmentedTurn[], caps: Caps)
   const timeline = new CauseTimeline(chat.primaryThread === TABLE_THREAD);
   const packed = turns.map(({ segments }) => packSegments(segments));
   for (const [ordinal, { turn }] of turns.entries()) timeline.addTurn(turn.startedAtMs, packed[ordinal] ?? []);
-  const totalsMs = timeline.byTurn(intervalsOf(chat.spanEvents(), caps));
+  const totalsMs = timeline.byTurn(buildIntervals(chat.spanEvents(), caps));
   return turns.map((facts, turn) => ({
     chat: chat.id,
     turn,
     started_at_ms: facts.turn.startedAtMs,
-    ...forEachCause("_ms", (cause) => totalsMs.get(turn)?.[cause] ?? 0),
+    ...mapCauses("_ms", (cause) => totalsMs.get(turn)?.[cause] ?? 0),
     segments: JSON.stringify(packed[turn]),
-    replies: JSON.stringify(replyLengthsOf(facts)),
+    replies: JSON.stringify(measureReplies(facts)),
   }));
 }
 
@@ -80,7 +80,7 @@ function buildCallRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["cal
   for (const [turn, { calls, segments }] of turns.entries()) {
     const approvalsMs = new Map<CallRun, number>();
     for (const segment of segments) {
-      const asker = askerIn(segment, calls);
+      const asker = findAskingCall(segment, calls);
       if (asker) approvalsMs.set(asker, (approvalsMs.get(asker) ?? 0) + segment.endMs - segment.startMs);
     }
     for (const run of calls) {
@@ -90,8 +90,8 @@ function buildCallRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["cal
         ordinal: rows.length,
         turn,
         tool: call.tool,
-        command: commandOf(call) ?? null,
-        cause: causeOfCall(run),
+        command: nameCommand(call) ?? null,
+        cause: classifyCall(run),
         started_at_ms: call.atMs,
         duration_ms: endedAtMs === null ? null : endedAtMs - call.atMs,
         ran_ms: run.ranMs,
@@ -106,7 +106,7 @@ function buildCallRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["cal
 function buildTimingRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["timings"][] {
   const rows: Schema["timings"][] = [];
   for (const [turn, facts] of turns.entries()) {
-    for (const { kind, name, atMs, lengthMs } of timingsOf(facts, facts.segments)) {
+    for (const { kind, name, atMs, lengthMs } of listTimings(facts, facts.segments)) {
       const length_ms = lengthMs === null ? null : Math.round(lengthMs);
       rows.push({ chat: chat.id, kind, ordinal: rows.length, turn, name, at_ms: Math.round(atMs), length_ms });
     }

@@ -1,25 +1,25 @@
-import { keyOf } from "../core/hash.js";
-import type { Hints } from "../core/time-hints.js";
+import { hashKey } from "../core/hash.js";
+import type { TimeHints } from "../core/time-hints.js";
 import type { Db, FileRow } from "./schema.js";
-import { anyOf, inBulk, put } from "./statements.js";
+import { anyOf, selectInBulk, upsertRows } from "./statements.js";
 
-export type FileStamp = Pick<FileRow, "path" | "stamp" | "source" | "reader" | "problem">;
+export type FileSummary = Pick<FileRow, "path" | "stamp" | "source" | "reader" | "problem">;
 
 const QUICKER_TO_SCAN = 1000;
 
 /** Enough of these files, and perhaps of others, to tell whether each must be read again. */
-export function fileStamps(db: Db, paths: readonly string[]): Promise<FileStamp[]> {
+export function listFileSummaries(db: Db, paths: readonly string[]): Promise<FileSummary[]> {
   const columns = ["path", "stamp", "source", "reader", "problem"] as const;
   const all = db.selectFrom("files").select(columns);
-  return paths.length < QUICKER_TO_SCAN ? all.where("path", "in", anyOf(paths)).execute() : inBulk(db, all);
+  return paths.length < QUICKER_TO_SCAN ? all.where("path", "in", anyOf(paths)).execute() : selectInBulk(db, all);
 }
 
-export function filesAt(db: Db, paths: readonly string[]): Promise<FileRow[]> {
+export function loadFileRows(db: Db, paths: readonly string[]): Promise<FileRow[]> {
   return db.selectFrom("files").selectAll().where("path", "in", anyOf(paths)).execute();
 }
 
 export function saveFiles(db: Db, files: readonly FileRow[]): Promise<void> {
-  return put(db, "files", files);
+  return upsertRows(db, "files", files);
 }
 
 export async function dropFiles(db: Db, paths: readonly string[]): Promise<void> {
@@ -27,16 +27,16 @@ export async function dropFiles(db: Db, paths: readonly string[]): Promise<void>
 }
 
 /** A file with a forgotten or excluded chat in it is noted under a hash, since its path may name the chat. */
-export function anonymousPath(path: string): string {
-  return path.startsWith("#") ? path : `#${keyOf(path)}`;
+export function anonymisePath(path: string): string {
+  return path.startsWith("#") ? path : `#${hashKey(path)}`;
 }
 
-export function anonymousFiles(db: Db): Promise<FileRow[]> {
+export function listAnonymousFiles(db: Db): Promise<FileRow[]> {
   return db.selectFrom("files").selectAll().where("path", ">=", "#").where("path", "<", "$").execute();
 }
 
 /** Has these chats' files read again from their start. */
-export async function rereadFilesOf(db: Db, chats: Iterable<string>): Promise<void> {
+export async function markFilesForRereading(db: Db, chats: Iterable<string>): Promise<void> {
   await db.updateTable("files").set({ reader: "" }).where("chat", "in", anyOf(chats)).execute();
 }
 
@@ -48,14 +48,14 @@ export function listFiles(db: Db): Promise<Pick<FileRow, "path" | "source" | "ch
     .execute();
 }
 
-export async function rememberedFolders(db: Db): Promise<{ path: string; hints: Hints }[]> {
+export async function listRememberedFolders(db: Db): Promise<{ path: string; hints: TimeHints }[]> {
   const rows = await db.selectFrom("folders").selectAll().execute();
   return rows.map(({ path, hints }) => ({ path, hints: JSON.parse(hints) }));
 }
 
-export async function rememberFolders(db: Db, paths: readonly string[], hints: Hints): Promise<void> {
-  const known = new Map((await rememberedFolders(db)).map((folder) => [folder.path, folder.hints]));
-  await put(
+export async function rememberFolders(db: Db, paths: readonly string[], hints: TimeHints): Promise<void> {
+  const known = new Map((await listRememberedFolders(db)).map((folder) => [folder.path, folder.hints]));
+  await upsertRows(
     db,
     "folders",
     paths.map((path) => ({ path, hints: JSON.stringify({ ...known.get(path), ...hints }) })),
@@ -63,7 +63,7 @@ export async function rememberFolders(db: Db, paths: readonly string[], hints: H
 }
 
 /** The files of the chats that were seen last, where new activity is most likely. */
-export async function recentFiles(db: Db, sinceMs: number, mostChats: number): Promise<string[]> {
+export async function listRecentFiles(db: Db, sinceMs: number, mostChats: number): Promise<string[]> {
   const chats = db
     .selectFrom("chats")
     .select("id")

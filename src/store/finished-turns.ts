@@ -2,7 +2,7 @@ import { sql } from "kysely";
 import type { Db } from "./schema.js";
 import { anyOf } from "./statements.js";
 
-export type Ending = {
+export type FinishedTurnTimes = {
   readonly chat: string;
   readonly ordinal: number;
   readonly started_at_ms: number;
@@ -13,13 +13,13 @@ const IS_CITED = sql<boolean>`finished = 1 and +chat not in hidden_chats
   and +location in (select location from projects where name is not null)`;
 
 /** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
-export function latestEndings(
+export function listLatestFinishedTurns(
   db: Db,
   fromMs: number,
   beforeMs: number,
   most: number,
   chats?: readonly string[],
-): Promise<Ending[]> {
+): Promise<FinishedTurnTimes[]> {
   // The plus keeps SQLite on the index of endings, where it would else read and sort every turn of the chats.
   return db
     .selectFrom("turns")
@@ -33,13 +33,13 @@ export function latestEndings(
     .execute();
 }
 
-export async function countEndings(db: Db): Promise<number> {
+export async function countFinishedTurns(db: Db): Promise<number> {
   const all = db.selectFrom("turns").select(({ fn }) => fn.countAll<number>().as("turns"));
   return (await all.where(IS_CITED).executeTakeFirstOrThrow()).turns;
 }
 
 /** Changes whenever one of the last `most` finished turns before a moment is added, removed or altered. */
-export async function fingerprintBefore(db: Db, beforeMs: number, most: number): Promise<string> {
+export async function fingerprintFinishedTurns(db: Db, beforeMs: number, most: number): Promise<string> {
   const latest = db
     .selectFrom("turns")
     .select(["started_at_ms", "ended_at_ms"])

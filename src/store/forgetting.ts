@@ -2,22 +2,22 @@ import { sql } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { HOUR_MS } from "../core/format.js";
 import { groupBy } from "../core/group-by.js";
-import { keyOf } from "../core/hash.js";
+import { hashKey } from "../core/hash.js";
 import { type Location, resolveRepository } from "../core/location.js";
-import { comparablePath, lastSegments, normalised } from "../core/paths.js";
-import { knownRepositories } from "../core/same-repository.js";
-import { isUniqueId, typedId } from "../core/tables/chat-ids.js";
+import { comparablePath, lastPathParts, normalisePath } from "../core/paths.js";
+import { collectKnownRepositories } from "../core/same-repository.js";
+import { isUniqueId, idInTable } from "../core/tables/chat-ids.js";
 import { UNKNOWN_TABLE } from "../core/tables/same-chat.js";
 import { isOwnThread, TABLE_THREAD } from "../core/threads.js";
 import { canonicalForm, type HiddenNameTest, spellProject } from "../core/timesheet/mentions.js";
 import { createVisitJudge, type VisitJudge } from "../core/withholding.js";
-import { isPlaceless, type Known } from "../core/worktrees.js";
+import { isPlaceless, type KnownRepositories } from "../core/worktrees.js";
 import { listDerivedTables } from "./derive.js";
-import { anonymousPath, dropFiles, saveFiles } from "./files.js";
+import { anonymisePath, dropFiles, saveFiles } from "./files.js";
 import { type Packed, unpackEvents } from "./packing.js";
-import { eventsByReader, eventsIn, threadRowsOf, threadsOf } from "./read-archive.js";
+import { unpackByReader, joinReaders, loadThreadRows, loadThreads } from "./read-archive.js";
 import type { Db } from "./schema.js";
-import { anyOf, deleteMeta, getMeta, put, setMeta, writing } from "./statements.js";
+import { anyOf, deleteMeta, getMeta, upsertRows, setMeta, inWriteTransaction } from "./statements.js";
 import {
   dropFromFirstRelease,
   type FoundVisits,
@@ -46,32 +46,32 @@ export type Owned = Location & {
 };
 
 // Only hashes are kept, so that the store does not name what it has forgotten.
-const chatKey = (chat: string): number => keyOf(`chat ${chat}`);
-const projectKey = (path: string): number => keyOf(`project ${path}`);
-const remoteKey = (remote: number): number => keyOf(`remote ${remote}`);
-const nameKey = (name: string): number => keyOf(`name ${name.toLowerCase()}`);
+const chatKey = (chat: string): number => hashKey(`chat ${chat}`);
+const projectKey = (path: string): number => hashKey(`project ${path}`);
+const remoteKey = (remote: number): number => hashKey(`remote ${remote}`);
+const nameKey = (name: string): number => hashKey(`name ${name.toLowerCase()}`);
 // Wider than `nameKey`: it keeps a name off timesheets, and must not keep a project of a like name out of the store.
-const mentionKey = (form: string): number => keyOf(`mention ${form}`);
-const cloneKey = (path: string): number => keyOf(`clone ${comparablePath(path)}`);
+const mentionKey = (form: string): number => hashKey(`mention ${form}`);
+const cloneKey = (path: string): number => hashKey(`clone ${comparablePath(path)}`);
 
 /** Other tables may have a chat of the same id, so a table's chat is known by its id with its hours or with its table. */
 function tableChatKeys(chat: string, rows: readonly ChatEvent[]): number[] {
   const hours = new Set(rows.map(({ atMs }) => `hour ${Math.floor(atMs / HOUR_MS)}`));
   const tables = new Set(rows.flatMap(({ ref }) => (ref === UNKNOWN_TABLE ? [] : `table ${ref}`)));
-  return [...hours, ...tables].map((trait) => keyOf(`${trait} ${typedId(chat)}`));
+  return [...hours, ...tables].map((trait) => hashKey(`${trait} ${idInTable(chat)}`));
 }
 
 /** The keys by which these stored chats will be known again. */
 async function listChatKeys(db: Db, chats: readonly string[]): Promise<number[]> {
-  const threads = groupBy(await threadRowsOf(db, chats), ({ chat }) => chat);
+  const threads = groupBy(await loadThreadRows(db, chats), ({ chat }) => chat);
   const byKind = groupBy(
     chats,
     (chat) => !isUniqueId(chat) && threads.get(chat)?.every(({ name }) => name === TABLE_THREAD) === true,
   );
-  const ofTables = await threadsOf(db, byKind.get(true) ?? []);
+  const ofTables = await loadThreads(db, byKind.get(true) ?? []);
   return [
     ...(byKind.get(false) ?? []).map(chatKey),
-    ...ofTables.flatMap(({ chat, segments }) => tableChatKeys(chat, eventsIn(eventsByReader(segments)))),
+    ...ofTables.flatMap(({ chat, segments }) => tableChatKeys(chat, joinReaders(unpackByReader(segments)))),
   ];
 }
 
@@ -88,7 +88,7 @@ export class Forgotten {
   private constructor(
     private readonly keys: Set<number>,
     /** The repositories that the store still holds. A name or a remote of theirs is not forgotten. */
-    private readonly kept: Known,
+    private readonly kept: KnownRepositories,
     private readonly keptRemotes: ReadonlySet<number | null>,
   ) {}
 
@@ -96,7 +96,7 @@ export class Forgotten {
     const keys = await keysIn(db, "forgotten");
     const locations = db.selectFrom("chats").select(["project", "cwd", "remote"]).distinct();
     const kept = keys.size > 0 ? await locations.execute() : [];
-    return new Forgotten(keys, knownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
+    return new Forgotten(keys, collectKnownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
   }
 
   /** Tells whose a visit will be once the target has been forgotten. */
@@ -104,7 +104,7 @@ export class Forgotten {
     const leaving = new Set(target.chats);
     const kept = (await listThreadLocations(db)).filter(({ chat, name }) => isOwnThread(name) && !leaving.has(chat));
     const keys = new Set(listProjectKeys(target));
-    const forgotten = new Forgotten(keys, knownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
+    const forgotten = new Forgotten(keys, collectKnownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
     return createVisitJudge((location) => forgotten.coversLocation(location), kept);
   }
 
@@ -150,12 +150,12 @@ export class Forgotten {
       hasName: (name) => this.keys.has(nameKey(name)) || this.kept.hasName(name),
     });
     // An earlier release may have recorded the project as the folder itself, or as the one just below a pool of worktrees.
-    const recordedOnce = cwd ? [normalised(cwd), normalised(cwd).replace(/(\/worktrees\/[^/]+)\/.*/, "$1")] : [];
+    const recordedOnce = cwd ? [normalisePath(cwd), normalisePath(cwd).replace(/(\/worktrees\/[^/]+)\/.*/, "$1")] : [];
     if ([project, repository, ...recordedOnce].some((path) => this.hasPath(path))) return true;
 
     // A folder can hold another repository later, and two can share a name, so a remote outranks both.
     if (remote) return false;
-    const name = lastSegments(repository);
+    const name = lastPathParts(repository);
     const isByName = isPlaceless(repository) && this.keys.has(nameKey(name)) && !this.kept.hasName(name);
     return isByName || this.keys.has(cloneKey(project));
   }
@@ -166,7 +166,7 @@ export class Forgotten {
 }
 
 function saveKeys(db: Db, keys: readonly number[]): Promise<void> {
-  return put(
+  return upsertRows(
     db,
     "forgotten",
     keys.map((key) => ({ key })),
@@ -180,7 +180,7 @@ export async function loadForgottenNameTest(db: Db): Promise<HiddenNameTest | un
 }
 
 /** Whether a chat has been kept out under the present config. */
-export async function keptOutTest(db: Db): Promise<(chat: string | null) => boolean> {
+export async function loadKeptOutTest(db: Db): Promise<(chat: string | null) => boolean> {
   const keys = await keysIn(db, "excluded");
   return (chat) => keys.size > 0 && chat !== null && keys.has(chatKey(chat));
 }
@@ -190,7 +190,7 @@ async function keysIn(db: Db, table: "forgotten" | "excluded"): Promise<Set<numb
 }
 
 export async function markKeptOut(db: Db, keptOut: readonly string[], letIn: readonly string[]): Promise<void> {
-  await put(
+  await upsertRows(
     db,
     "excluded",
     keptOut.map((chat) => ({ key: chatKey(chat) })),
@@ -215,7 +215,7 @@ export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<
 }
 
 /** Adds to the target every chat with a thread that belongs to it, listed or not: subagents may be filed apart. */
-export async function withDependants(db: Db, target: ForgetTarget): Promise<ForgetTarget> {
+export async function addDependentChats(db: Db, target: ForgetTarget): Promise<ForgetTarget> {
   const { chats, projects } = target;
   const threads = await db.selectFrom("threads").select(["chat", "name", "project"]).execute();
   const listed = new Set((await db.selectFrom("chats").select("id").execute()).map(({ id }) => id));
@@ -230,7 +230,7 @@ export async function withDependants(db: Db, target: ForgetTarget): Promise<Forg
 }
 
 /** The work that other chats did in the target, and that its chats did in other projects. */
-export async function findVisitsOf(db: Db, target: ForgetTarget): Promise<FoundVisits> {
+export async function findTargetVisits(db: Db, target: ForgetTarget): Promise<FoundVisits> {
   return findVisits(db, new Set(target.chats), await Forgotten.judgeWithout(db, target));
 }
 
@@ -242,14 +242,14 @@ export async function findVisitsOf(db: Db, target: ForgetTarget): Promise<FoundV
 export async function erase(db: Db, target: ForgetTarget, ofStore?: readonly Withholding[]): Promise<void> {
   const { chats, projects, names } = target;
   await sql`pragma secure_delete = on`.execute(db);
-  await writing(db, async () => {
+  await inWriteTransaction(db, async () => {
     const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db);
     const tables = new Set(rows.map(({ name }) => name));
-    const withholdings = ofStore ?? (await findVisitsOf(db, target)).withholdings;
+    const withholdings = ofStore ?? (await findTargetVisits(db, target)).withholdings;
     await saveKeys(db, [
       ...(tables.has("segments") ? await listChatKeys(db, chats) : chats.map(chatKey)),
       ...listProjectKeys(target),
-      ...[...names, ...projects].map((path) => mentionKey(canonicalForm(spellProject(lastSegments(path))))),
+      ...[...names, ...projects].map((path) => mentionKey(canonicalForm(spellProject(lastPathParts(path))))),
     ]);
     for (const table of ["threads", "segments", "etas", "limit_samples"] as const)
       if (tables.has(table)) await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
@@ -275,7 +275,7 @@ export async function erase(db: Db, target: ForgetTarget, ofStore?: readonly Wit
 }
 
 /** Finds any of these ids or paths in a text, with any separators: Claude Code files `/code/api` under `-code-api`. */
-export function mentionPattern(names: readonly string[]): RegExp {
+export function buildMentionPattern(names: readonly string[]): RegExp {
   const spellings = names.map((name) => name.match(/[a-z\d]+/gi)?.join("[^a-z\\d]+")).filter(Boolean);
   return new RegExp(`(?<![a-z\\d])(?:${spellings.join("|") || "(?!)"})(?![a-z\\d])`, "i");
 }
@@ -283,7 +283,7 @@ export function mentionPattern(names: readonly string[]): RegExp {
 /** A file that names the target is read again, as it may hold other chats. A table keeps its zone and its order of dates. */
 async function anonymiseFiles(db: Db, { chats, projects }: Pick<ForgetTarget, "chats" | "projects">): Promise<void> {
   const isForgotten = new Set(chats);
-  const mention = mentionPattern([...chats, ...projects]);
+  const mention = buildMentionPattern([...chats, ...projects]);
   const naming = (await db.selectFrom("files").selectAll().execute()).filter(
     ({ path, chat, cursor }) => isForgotten.has(chat ?? "") || mention.test(`${path} ${cursor}`),
   );
@@ -295,7 +295,7 @@ async function anonymiseFiles(db: Db, { chats, projects }: Pick<ForgetTarget, "c
     db,
     naming.map((file) => ({
       ...file,
-      path: anonymousPath(file.path),
+      path: anonymisePath(file.path),
       stamp: "",
       chat: null,
       cursor: null,

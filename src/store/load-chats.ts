@@ -1,15 +1,15 @@
-import { batchesOf } from "../core/batches.js";
+import { inBatches } from "../core/batches.js";
 import type { Chat, RawChat } from "../core/chat.js";
-import { assemble } from "../core/chat.js";
+import { assembleChat } from "../core/chat.js";
 import type { ChatEvent } from "../core/events.js";
 import type { Inherited } from "../core/forks.js";
 import { groupBy } from "../core/group-by.js";
-import { concatenate } from "../core/merge-events.js";
-import { HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, SPARE_THREAD, TABLE_THREAD } from "../core/threads.js";
+import { concatenateEvents } from "../core/merge-events.js";
+import { HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, FALLBACK_THREAD, TABLE_THREAD } from "../core/threads.js";
 import type { Packed } from "./packing.js";
 import { unpackEvents } from "./packing.js";
 import type { StoredThread } from "./read-archive.js";
-import { eventsByReader, eventsIn, subagentIds, threadsByChat } from "./read-archive.js";
+import { unpackByReader, joinReaders, findSubagentIds, loadThreadsByChat } from "./read-archive.js";
 import type { Db, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
 
@@ -27,12 +27,12 @@ export function unpackChat(
     all.find((thread) => thread.name === name && thread.chat === id);
   const [log, hooks] = [named(LOG_THREAD), named(HOOK_THREAD)];
   // The first hook can fire before the transcript exists.
-  const primary = named(MAIN_THREAD) ?? named(SPARE_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
+  const primary = named(MAIN_THREAD) ?? named(FALLBACK_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
   if (!primary) return null;
   const events = new Map(
     [...groupBy(all, ({ name }) => name)].map(([name, parts]) => [
       name,
-      concatenate(parts.map((part) => eventsOfPart(part, id))),
+      concatenateEvents(parts.map((part) => eventsOfPart(part, id))),
     ]),
   );
   const main = (primary !== hooks && events.get(primary.name)) || [];
@@ -56,21 +56,21 @@ export function unpackChat(
 }
 
 function eventsOfPart(part: StoredThread | AppendedEvents, chat: string): readonly ChatEvent[] {
-  const events = "segments" in part ? eventsIn(eventsByReader(part.segments)) : unpackEvents(part.events);
+  const events = "segments" in part ? joinReaders(unpackByReader(part.segments)) : unpackEvents(part.events);
   return part.chat === chat
     ? events
     : events.map((event) => (event.kind === "signal" ? { ...event, agent: part.chat } : event));
 }
 
-export async function rawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
+export async function loadRawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
   const chats = new Map<string, RawChat>();
-  for (const [id, threads] of await threadsByChat(db, ids)) {
+  for (const [id, threads] of await loadThreadsByChat(db, ids)) {
     const chat = unpackChat(id, threads);
     if (chat) chats.set(id, chat);
   }
   // A subagent that fires hooks under its own id is no chat.
   const onlyHooked = [...chats.values()].flatMap(({ id, primaryThread }) => (primaryThread === HOOK_THREAD ? id : []));
-  for (const id of await subagentIds(db, onlyHooked)) chats.delete(id);
+  for (const id of await findSubagentIds(db, onlyHooked)) chats.delete(id);
   return chats;
 }
 
@@ -79,9 +79,9 @@ export const CHATS_PER_BATCH = 50;
 
 /** The chats with these ids, in the order given, from their events. */
 export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator<Chat> {
-  for (const batch of batchesOf(ids, CHATS_PER_BATCH)) {
-    const [raw, inheritance] = [await rawChats(db, batch), await storedInheritance(db, batch)];
-    for (const chat of raw.values()) yield assemble(chat, inheritance.get(chat.id));
+  for (const batch of inBatches(ids, CHATS_PER_BATCH)) {
+    const [raw, inheritance] = [await loadRawChats(db, batch), await loadInheritance(db, batch)];
+    for (const chat of raw.values()) yield assembleChat(chat, inheritance.get(chat.id));
   }
 }
 
@@ -90,7 +90,7 @@ export async function loadChat(db: Db, id: string): Promise<Chat | null> {
   return null;
 }
 
-export async function storedInheritance(db: Db, ids: Iterable<string>): Promise<Map<string, Inherited>> {
+export async function loadInheritance(db: Db, ids: Iterable<string>): Promise<Map<string, Inherited>> {
   const rows = await db.selectFrom("chats").select(["id", "inherited"]).where("id", "in", anyOf(ids)).execute();
   return new Map(rows.map(({ id, inherited }) => [id, JSON.parse(inherited ?? "[]")]));
 }

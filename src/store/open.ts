@@ -2,11 +2,11 @@ import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "
 import { dirname, join } from "node:path";
 import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
 import { MIGRATIONS } from "../../migrations/index.js";
-import { causeOf, codeOf, Failure } from "../platform/errors.js";
+import { explainError, getErrorCode, Failure } from "../platform/errors.js";
 import type { Sqlite, Statement } from "../platform/sqlite.js";
 import { openSqlite } from "../platform/sqlite.js";
 import type { Db, Schema } from "./schema.js";
-import { writing } from "./statements.js";
+import { inWriteTransaction } from "./statements.js";
 
 export const STORE_FILE = "nem.db";
 export const IN_MEMORY = ":memory:";
@@ -23,7 +23,7 @@ export function storePath(dataFolder: string): string {
 
 export type OpenOptions = {
   /** How long a statement waits for another program's lock. */
-  readonly patienceMs?: number;
+  readonly busyTimeoutMs?: number;
   /** False for a background process, which must not bring back a data folder that the user has deleted. */
   readonly createsFolder?: boolean;
 };
@@ -31,7 +31,7 @@ export type OpenOptions = {
 /** Opens the store, creating or migrating it as needed. */
 export async function openDb(
   path: string,
-  { patienceMs = PATIENCE_MS, createsFolder = true }: OpenOptions = {},
+  { busyTimeoutMs: patienceMs = PATIENCE_MS, createsFolder = true }: OpenOptions = {},
 ): Promise<Db> {
   let db: Db | undefined;
   try {
@@ -50,7 +50,7 @@ export async function openDb(
   } catch (error) {
     await db?.destroy();
     throw (
-      explainStoreError(error, path) ?? new Failure(`cannot open the store ${path}: ${causeOf(error)}. ${ELSEWHERE}`)
+      explainStoreError(error, path) ?? new Failure(`cannot open the store ${path}: ${explainError(error)}. ${ELSEWHERE}`)
     );
   }
 }
@@ -73,7 +73,7 @@ export function connect(database: Sqlite): Db {
 
 const connections = new WeakMap<Db, Sqlite>();
 
-export function sqliteOf(db: Db): Sqlite {
+export function getConnection(db: Db): Sqlite {
   const sqlite = connections.get(db);
   if (!sqlite) throw new Error("the store was not opened by `connect`");
   return sqlite;
@@ -101,12 +101,12 @@ function createPrivately(path: string): void {
   try {
     closeSync(openSync(path, "wx", 0o600));
   } catch (error) {
-    if (codeOf(error) !== "EEXIST") throw error;
+    if (getErrorCode(error) !== "EEXIST") throw error;
   }
 }
 
 /** Whether opening the store would migrate it, or fail this test of what it holds. It is only read. */
-export async function isOutdated(path: string, isCurrent: (db: Db) => Promise<boolean>): Promise<boolean> {
+export async function isStoreOutdated(path: string, isCurrent: (db: Db) => Promise<boolean>): Promise<boolean> {
   const db = connect(openSqlite(path));
   try {
     return (await missingMigrations(db, path)).length > 0 || !(await isCurrent(db));
@@ -132,7 +132,7 @@ async function missingMigrations(db: Db, path: string): Promise<string[]> {
 async function migrate(db: Db, path: string, patienceMs: number): Promise<void> {
   await useWriteAheadLog(db, patienceMs);
   // Kysely runs SQLite migrations outside a transaction, where a kill would leave half of one.
-  await writing(db, async () => {
+  await inWriteTransaction(db, async () => {
     const missing = await missingMigrations(db, path);
     if (missing.length > 0 && missing.length < Object.keys(MIGRATIONS).length) backUp(path, `before-${missing[0]}`);
     await migrateToLatest(db);
@@ -182,7 +182,7 @@ export async function checkIntegrity(db: Db): Promise<void> {
 }
 
 export function isBusy(error: unknown): boolean {
-  return codeOf(error instanceof Failure ? error.cause : error).startsWith("SQLITE_BUSY");
+  return getErrorCode(error instanceof Failure ? error.cause : error).startsWith("SQLITE_BUSY");
 }
 
 const ELSEWHERE = "Mend that, or set NEM_HOME to a folder that you can write to.";
@@ -190,10 +190,10 @@ const ELSEWHERE = "Mend that, or set NEM_HOME to a folder that you can write to.
 /** Turns SQLite's own errors into the cause and the way out. */
 export function explainStoreError(error: unknown, path: string): Failure | undefined {
   if (error instanceof Failure) return error;
-  const code = codeOf(error);
+  const code = getErrorCode(error);
   if (/^SQLITE_(?:CORRUPT|NOTADB)/.test(code)) {
     return new Failure(
-      `the store ${path} is damaged (${causeOf(error)}), and was left as it is. Restore it from a backup, ` +
+      `the store ${path} is damaged (${explainError(error)}), and was left as it is. Restore it from a backup, ` +
         "or move it aside: nem then starts a new one from the transcripts that are still on disk.",
     );
   }

@@ -43,7 +43,7 @@ export function packSourceEvents(events: readonly SourceEvent[]): Packed {
   return bytes;
 }
 
-export function countOf(packed: Packed): number {
+export function countPackedEvents(packed: Packed): number {
   return viewOf(packed).getUint32(0, true);
 }
 
@@ -61,7 +61,7 @@ export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent
 
 function unpack(packed: Packed): ChatEvent[] {
   const view = viewOf(packed);
-  const shapesAt = COUNT_BYTES + countOf(packed) * EVENT_BYTES;
+  const shapesAt = COUNT_BYTES + countPackedEvents(packed) * EVENT_BYTES;
   const shapes: EventData[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));
   const events: ChatEvent[] = [];
   for (let at = COUNT_BYTES; at < shapesAt; at += EVENT_BYTES) {

@@ -1,7 +1,7 @@
-import { keyOf } from "../core/hash.js";
+import { hashKey } from "../core/hash.js";
 import type { TimeRange } from "../core/time-range.js";
 import type { ChatRow, Db, EtaRow } from "./schema.js";
-import { anyOf, inBulk, put } from "./statements.js";
+import { anyOf, selectInBulk, upsertRows } from "./statements.js";
 import { SHOWN_TITLE } from "./titles.js";
 
 const SUMMARY_COLUMNS = [
@@ -22,7 +22,7 @@ export type ChatSummary = Pick<ChatRow, (typeof SUMMARY_COLUMNS)[number] | "titl
 
 /** Oldest first. */
 export async function listChats(db: Db): Promise<ChatSummary[]> {
-  const chats = await inBulk(db, db.selectFrom("chats").select(SUMMARY_COLUMNS).select(SHOWN_TITLE.as("title")));
+  const chats = await selectInBulk(db, db.selectFrom("chats").select(SUMMARY_COLUMNS).select(SHOWN_TITLE.as("title")));
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }
 
@@ -30,14 +30,14 @@ export async function listChats(db: Db): Promise<ChatSummary[]> {
 export type Eta = Omit<EtaRow, "key"> & { readonly key?: number };
 
 export function logEtas(db: Db, etas: readonly Eta[]): Promise<void> {
-  return put(
+  return upsertRows(
     db,
     "etas",
-    etas.map((eta) => ({ key: keyOf(JSON.stringify(eta)), ...eta })),
+    etas.map((eta) => ({ key: hashKey(JSON.stringify(eta)), ...eta })),
   );
 }
 
-export function etasWritten(db: Db, range: TimeRange): Promise<EtaRow[]> {
+export function listWrittenEtas(db: Db, range: TimeRange): Promise<EtaRow[]> {
   return db
     .selectFrom("etas")
     .selectAll()
@@ -59,12 +59,12 @@ export async function listEndedChats(db: Db, chats: Iterable<string>, byMs: numb
   return new Set(rows.map(({ id }) => id));
 }
 
-export async function suspectChats(db: Db): Promise<Set<string>> {
+export async function listSuspectChats(db: Db): Promise<Set<string>> {
   return new Set((await db.selectFrom("chats").select("id").where("suspect", "=", 1).execute()).map(({ id }) => id));
 }
 
 /** What the advice on the wait ceiling, and `nem doctor`, need to know of these chats. */
-export function chatFacts(
+export function loadChatFacts(
   db: Db,
   chats: readonly string[],
 ): Promise<Pick<ChatRow, "source" | "project" | "headless" | "subagents_ms" | "hooked_ms">[]> {
@@ -72,6 +72,6 @@ export function chatFacts(
   return db.selectFrom("chats").select(columns).where("id", "in", anyOf(chats)).execute();
 }
 
-export async function guessingChats(db: Db): Promise<Set<string>> {
+export async function listGuessingChats(db: Db): Promise<Set<string>> {
   return new Set((await db.selectFrom("chats").select("id").where("guesses", ">", 0).execute()).map(({ id }) => id));
 }

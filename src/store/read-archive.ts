@@ -1,22 +1,22 @@
 import { sql } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
-import { concatenate, union } from "../core/merge-events.js";
+import { concatenateEvents, mergeReadings } from "../core/merge-events.js";
 import { HOOK_THREAD, isSubagent } from "../core/threads.js";
 import { unpackEvents } from "./packing.js";
-import type { Db, Schema, SegmentRow, ThreadRow } from "./schema.js";
+import type { Db, Schema, ArchiveSegmentRow, ThreadRow } from "./schema.js";
 import { anyOf } from "./statements.js";
 
 /** A thread's events by the version of the reader that gave them, the oldest reader first. */
 export type EventsByReader = Map<number, readonly ChatEvent[]>;
 
-export type StoredThread = Schema["threads"] & { readonly segments: readonly SegmentRow[] };
+export type StoredThread = Schema["threads"] & { readonly segments: readonly ArchiveSegmentRow[] };
 
 export function threadId({ chat, name }: Pick<ThreadRow, "chat" | "name">): string {
   return `${chat}\n${name}`;
 }
 
-export function threadRowsOf(db: Db, chats: Iterable<string>): Promise<Schema["threads"][]> {
+export function loadThreadRows(db: Db, chats: Iterable<string>): Promise<Schema["threads"][]> {
   return db
     .selectFrom("threads")
     .selectAll()
@@ -26,9 +26,9 @@ export function threadRowsOf(db: Db, chats: Iterable<string>): Promise<Schema["t
     .execute();
 }
 
-export async function threadsOf(db: Db, chats: Iterable<string>): Promise<StoredThread[]> {
+export async function loadThreads(db: Db, chats: Iterable<string>): Promise<StoredThread[]> {
   const ids = [...chats];
-  const threads = await threadRowsOf(db, ids);
+  const threads = await loadThreadRows(db, ids);
   const segments = await db
     .selectFrom("segments")
     .selectAll()
@@ -39,21 +39,21 @@ export async function threadsOf(db: Db, chats: Iterable<string>): Promise<Stored
   return threads.map((thread) => ({ ...thread, segments: byThread.get(threadId(thread)) ?? [] }));
 }
 
-export function eventsByReader(segments: readonly SegmentRow[]): EventsByReader {
+export function unpackByReader(segments: readonly ArchiveSegmentRow[]): EventsByReader {
   return new Map(
     [...groupBy(segments, ({ reader }) => reader)].map(([reader, own]) => [
       reader,
-      concatenate(own.map(({ events, format }) => unpackEvents(events, format))),
+      concatenateEvents(own.map(({ events, format }) => unpackEvents(events, format))),
     ]),
   );
 }
 
-export function eventsIn(byReader: EventsByReader): readonly ChatEvent[] {
-  return [...byReader.values()].reduce(union, []);
+export function joinReaders(byReader: EventsByReader): readonly ChatEvent[] {
+  return [...byReader.values()].reduce(mergeReadings, []);
 }
 
 /** A subagent may name only its parent, itself a subagent. This finds the chats above such threads. */
-export async function withAncestors(db: Db, chats: Iterable<string>): Promise<Set<string>> {
+export async function addAncestorChats(db: Db, chats: Iterable<string>): Promise<Set<string>> {
   const found = new Set(chats);
   for (let names = [...found]; names.length > 0; ) {
     const parents = await db.selectFrom("threads").select("chat").where("name", "in", anyOf(names)).execute();
@@ -63,12 +63,12 @@ export async function withAncestors(db: Db, chats: Iterable<string>): Promise<Se
 }
 
 /** Each chat's threads, with its subagents' subagents, and the hooks that they fired under their own ids. */
-export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, StoredThread[]>> {
+export async function loadThreadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, StoredThread[]>> {
   const ids = [...chats];
   const filed = new Map<string, StoredThread[]>();
   for (let wanted = ids; wanted.length > 0; ) {
     for (const chat of wanted) filed.set(chat, []);
-    const threads = await threadsOf(db, wanted);
+    const threads = await loadThreads(db, wanted);
     for (const thread of threads) filed.get(thread.chat)?.push(thread);
     wanted = threads.map(({ name }) => name).filter((name) => isSubagent(name) && !filed.has(name));
   }
@@ -83,12 +83,12 @@ export async function threadsByChat(db: Db, chats: Iterable<string>): Promise<Ma
   return new Map(ids.map((chat) => [chat, familyOf(chat)]));
 }
 
-export async function allThreadChats(db: Db, most = -1): Promise<string[]> {
+export async function listArchivedChats(db: Db, most = -1): Promise<string[]> {
   return (await db.selectFrom("threads").select("chat").distinct().limit(most).execute()).map(({ chat }) => chat);
 }
 
 /** Those of these ids that are subagents'. */
-export async function subagentIds(db: Db, ids: readonly string[]): Promise<Set<string>> {
+export async function findSubagentIds(db: Db, ids: readonly string[]): Promise<Set<string>> {
   if (ids.length === 0) return new Set();
   return new Set(
     (await db.selectFrom("threads").select("name").where("name", "in", anyOf(ids)).execute()).map(({ name }) => name),

@@ -15,14 +15,14 @@ export async function addOpeners(db: Db, chats: readonly Pick<RawChat, "id" | "m
 }
 
 /** Whether another chat holds a turn that one of these events opens. */
-export async function isShared(db: Db, chat: string, events: readonly ChatEvent[]): Promise<boolean> {
+export async function opensSharedTurn(db: Db, chat: string, events: readonly ChatEvent[]): Promise<boolean> {
   const keys = anyOf(events.filter(isOpener).map(({ key }) => key));
   const other = db.selectFrom("openers").select("chat").where("key", "in", keys).where("chat", "!=", chat);
   return (await other.limit(1).execute()).length > 0;
 }
 
 /** Those of these chats that share a turn with any other. */
-export async function chatsWithRelatives(db: Db, chats: readonly string[]): Promise<Set<string>> {
+export async function findChatsWithRelatives(db: Db, chats: readonly string[]): Promise<Set<string>> {
   const rows = await db
     .selectFrom("openers as own")
     .select("chat")
@@ -35,16 +35,16 @@ export async function chatsWithRelatives(db: Db, chats: readonly string[]): Prom
 }
 
 /** Every chat that is linked to one of these by shared turns, however remotely. */
-export async function relativesOf(db: Db, chats: readonly string[]): Promise<string[]> {
-  const found = await chatsWithRelatives(db, chats);
+export async function listRelatives(db: Db, chats: readonly string[]): Promise<string[]> {
+  const found = await findChatsWithRelatives(db, chats);
   for (let latest = [...found]; latest.length > 0; ) {
-    latest = (await chatsSharingTurnsWith(db, latest)).filter((chat) => !found.has(chat) && found.add(chat));
+    latest = (await listChatsSharingTurns(db, latest)).filter((chat) => !found.has(chat) && found.add(chat));
   }
   return [...found];
 }
 
 /** The chats that hold any turn of these, which includes these. */
-export async function chatsSharingTurnsWith(db: Db, chats: readonly string[]): Promise<string[]> {
+export async function listChatsSharingTurns(db: Db, chats: readonly string[]): Promise<string[]> {
   const keys = db.selectFrom("openers").select("key").where("chat", "in", anyOf(chats));
   return (await db.selectFrom("openers").select("chat").distinct().where("key", "in", keys).execute()).map(
     ({ chat }) => chat,

@@ -2,9 +2,9 @@
 
 import { deflateSync, inflateSync } from "node:zlib";
 import type { Db } from "./schema.js";
-import { put, writing } from "./statements.js";
+import { upsertRows, inWriteTransaction } from "./statements.js";
 
-export type KeptReplay<Forecast> = {
+export type SavedReplay<Forecast> = {
   readonly untilMs: number;
   /** A hash of the turns that it rests on. */
   readonly fingerprint: number;
@@ -13,7 +13,7 @@ export type KeptReplay<Forecast> = {
   readonly forecasts: readonly Forecast[];
 };
 
-export async function keptReplay<Forecast>(db: Db): Promise<KeptReplay<Forecast> | undefined> {
+export async function loadSavedReplay<Forecast>(db: Db): Promise<SavedReplay<Forecast> | undefined> {
   const rows = await db.selectFrom("replays").selectAll().orderBy("until_ms").execute();
   const last = rows.at(-1);
   if (!last?.state) return undefined;
@@ -22,10 +22,10 @@ export async function keptReplay<Forecast>(db: Db): Promise<KeptReplay<Forecast>
 }
 
 /** It adds to `before`, unless another process has done so. With no `before`, it takes the place of all. */
-export function keepReplay<Forecast>(db: Db, more: KeptReplay<Forecast>, before?: KeptReplay<Forecast>): Promise<void> {
+export function saveReplay<Forecast>(db: Db, more: SavedReplay<Forecast>, before?: SavedReplay<Forecast>): Promise<void> {
   const { untilMs, fingerprint, state } = more;
   const forecasts = deflateSync(JSON.stringify(more.forecasts), { level: 1 });
-  return writing(db, async () => {
+  return inWriteTransaction(db, async () => {
     if (before) {
       const { numUpdatedRows } = await db
         .updateTable("replays")
@@ -36,6 +36,6 @@ export function keepReplay<Forecast>(db: Db, more: KeptReplay<Forecast>, before?
         .executeTakeFirst();
       if (numUpdatedRows === 0n) return;
     } else await db.deleteFrom("replays").execute();
-    await put(db, "replays", [{ until_ms: untilMs, fingerprint, state, forecasts }]);
+    await upsertRows(db, "replays", [{ until_ms: untilMs, fingerprint, state, forecasts }]);
   });
 }

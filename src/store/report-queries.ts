@@ -172,10 +172,10 @@ export async function loadActions(db: Db, chats: readonly string[]): Promise<Map
 }
 
 /** What can be timed: the calls of a tool, or a kind of `Timing`. */
-export type RunKind = "tool" | TimingKind;
+export type StepKind = "tool" | TimingKind;
 
 /** One call of a tool, run of a command or a hook, or wait. Its length is without a known wait for approval. */
-export type TimedRun = {
+export type TimedStep = {
   readonly name: string;
   readonly chat: string;
   readonly project: string;
@@ -184,7 +184,7 @@ export type TimedRun = {
   readonly lengthMs: number | null;
 };
 
-function selectedRuns(db: Db, selection: Selection, kind: RunKind): RawBuilder<TimedRun> {
+function selectedRuns(db: Db, selection: Selection, kind: StepKind): RawBuilder<TimedStep> {
   const about = ["turns.chat", "projects.name as project", "turns.started_at_ms as turnAtMs"] as const;
   const query =
     kind === "tool"
@@ -201,19 +201,19 @@ function selectedRuns(db: Db, selection: Selection, kind: RunKind): RawBuilder<T
 }
 
 /** The runs of these names, oldest first. */
-export async function listTimedRuns(
+export async function listTimedSteps(
   db: Db,
   selection: Selection,
-  kind: RunKind,
+  kind: StepKind,
   names: readonly string[],
-): Promise<TimedRun[]> {
-  const query = sql<TimedRun>`
+): Promise<TimedStep[]> {
+  const query = sql<TimedStep>`
     select * from ${selectedRuns(db, selection, kind)} where name in ${anyOf(names)} order by atMs, chat`;
   return (await query.execute(db)).rows;
 }
 
 /** The runs of one name, added up. `project` is null unless they were added up by project. */
-export type RunTotals = {
+export type StepTotals = {
   readonly name: string;
   readonly project: string | null;
   readonly runs: number;
@@ -223,13 +223,13 @@ export type RunTotals = {
 };
 
 /** The one place where a tool's, a command's or a hook's time is added up. Runs in parallel each count, each up to `capMs`. */
-export async function sumRuns(
+export async function sumTimedSteps(
   db: Db,
   selection: Selection,
-  { kind, capMs, byProject }: { readonly kind: RunKind; readonly capMs: number; readonly byProject?: boolean },
-): Promise<RunTotals[]> {
+  { kind, capMs, byProject }: { readonly kind: StepKind; readonly capMs: number; readonly byProject?: boolean },
+): Promise<StepTotals[]> {
   const project = byProject ? sql`project` : sql`null`;
-  const query = sql<Omit<RunTotals, "lengthsMs"> & { lengths: string | null }>`
+  const query = sql<Omit<StepTotals, "lengthsMs"> & { lengths: string | null }>`
     select name, ${project} as project, count(*) as runs,
       total(min(lengthMs, ${capMs})) as totalMs, group_concat(lengthMs) as lengths
     from ${selectedRuns(db, selection, kind)}

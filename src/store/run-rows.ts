@@ -1,15 +1,15 @@
 import { sql } from "kysely";
 import type { Chat } from "../core/chat.js";
-import { loggedAtMs } from "../core/chat.js";
+import { findLoggedAtMs } from "../core/chat.js";
 import type { Location } from "../core/location.js";
 import type { Run } from "../core/runs/runs.js";
 import type { WrappedRun } from "../core/runs/wrapped.js";
-import { joinAccounts } from "../core/runs/wrapped.js";
+import { mergeWrappedRuns } from "../core/runs/wrapped.js";
 import { SAME_MOMENT_MS } from "../core/status/state.js";
 import type { Db, RunRow } from "./schema.js";
-import { anyOf, inBulk, put } from "./statements.js";
+import { anyOf, selectInBulk, upsertRows } from "./statements.js";
 
-export function runRowsOf(chat: Chat, runs: readonly Run[]): RunRow[] {
+export function buildRunRows(chat: Chat, runs: readonly Run[]): RunRow[] {
   return runs.map(({ startedAtMs, endedAtMs, costUsd }, ordinal) => {
     const distanceMs = ({ atMs }: { atMs: number }): number => Math.abs(atMs - (startedAtMs ?? 0));
     const [prompt] = chat.signals.filter(({ says }) => says === "prompt").sort((a, b) => distanceMs(a) - distanceMs(b));
@@ -18,7 +18,7 @@ export function runRowsOf(chat: Chat, runs: readonly Run[]): RunRow[] {
       ordinal,
       started_at_ms: startedAtMs,
       ended_at_ms: endedAtMs,
-      order_ms: endedAtMs ?? loggedAtMs(chat),
+      order_ms: endedAtMs ?? findLoggedAtMs(chat),
       cost_usd: costUsd,
       wrapped_by: (prompt && distanceMs(prompt) < SAME_MOMENT_MS && prompt.run) || null,
     };
@@ -27,7 +27,7 @@ export function runRowsOf(chat: Chat, runs: readonly Run[]): RunRow[] {
 
 /** Oldest first. */
 export async function listRuns(db: Db, chats: Iterable<string>): Promise<RunRow[]> {
-  const rows = await inBulk(
+  const rows = await selectInBulk(
     db,
     db
       .selectFrom("runs")
@@ -43,7 +43,7 @@ export async function listWrappedRuns(db: Db, ids?: readonly string[]): Promise<
   return (await (ids ? all.where("id", "in", anyOf(ids)) : all).execute()).map(({ run }) => JSON.parse(run));
 }
 
-export function wrappedLocations(db: Db): Promise<Location[]> {
+export function listWrappedRunLocations(db: Db): Promise<Location[]> {
   const remote = sql<number | null>`run ->> 'remote'`.as("remote");
   return db.selectFrom("wrapped_runs").select(["project", "cwd", remote]).distinct().execute();
 }
@@ -58,8 +58,8 @@ export async function logWrappedRuns(db: Db, accounts: readonly WrappedRun[]): P
     )),
     ...accounts,
   ])
-    runs.set(run.id, joinAccounts(runs.get(run.id) ?? run, run));
-  await put(
+    runs.set(run.id, mergeWrappedRuns(runs.get(run.id) ?? run, run));
+  await upsertRows(
     db,
     "wrapped_runs",
     [...runs.values()].map((run) => ({

@@ -11,7 +11,7 @@ export type Schema = Archive & DerivedTables & { files: FileRow; meta: { name: M
 type Archive = {
   /** `retracted` is JSON: the keys of a table's rows that a correction has taken back. */
   threads: ThreadRow & { retracted: string | null };
-  segments: SegmentRow;
+  segments: ArchiveSegmentRow;
   etas: EtaRow;
   limit_samples: LimitSampleRow;
   /** `run` is JSON: the whole `WrappedRun`. */
@@ -71,7 +71,7 @@ export type ThreadRow = {
 };
 
 /** A run of one thread's events. */
-export type SegmentRow = {
+export type ArchiveSegmentRow = {
   chat: string;
   name: string;
   /** The version of the reader that gave them. */

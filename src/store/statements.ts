@@ -1,13 +1,13 @@
 import { CompiledQuery, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { jsonArrayFrom } from "kysely/helpers/sqlite";
-import { batchesOf } from "../core/batches.js";
+import { inBatches } from "../core/batches.js";
 import type { Fields } from "../core/fields.js";
-import { type Caps, withDefaults } from "../core/span.js";
-import { codeOf } from "../platform/errors.js";
+import { type Caps, withDefaultCaps } from "../core/span.js";
+import { getErrorCode } from "../platform/errors.js";
 import type { Db, MetaName, Schema } from "./schema.js";
 
 /** Takes the write lock at once, so that a busy store means a wait and never a failed upgrade from reading. */
-export async function writing<T>(db: Db, work: () => Promise<T>): Promise<T> {
+export async function inWriteTransaction<T>(db: Db, work: () => Promise<T>): Promise<T> {
   await sql`begin immediate`.execute(db);
   try {
     const result = await work();
@@ -26,7 +26,7 @@ export function anyOf<T extends string | number>(values: Iterable<T>): RawBuilde
 }
 
 /** A query's rows by way of JSON, which for thousands takes half the time of the driver's own objects. No blobs. */
-export async function inBulk<Table extends keyof Schema, Row>(
+export async function selectInBulk<Table extends keyof Schema, Row>(
   db: Db,
   query: SelectQueryBuilder<Schema, Table, Row>,
 ): Promise<Row[]> {
@@ -38,14 +38,14 @@ export async function inBulk<Table extends keyof Schema, Row>(
 const ROWS_PER_STATEMENT = 32;
 
 /** Inserts rows, each in place of any with its key. The query is built once, which for many rows halves the time. */
-export async function put<Table extends keyof Schema>(
+export async function upsertRows<Table extends keyof Schema>(
   db: Db,
   table: Table,
   rows: readonly Schema[Table][],
 ): Promise<void> {
   const columns = Object.keys(rows[0] ?? {});
   const [into, blanks] = [`replace into ${table} (${columns}) values `, `(${columns.map(() => "?")})`];
-  for (const some of batchesOf<Fields>(rows, ROWS_PER_STATEMENT)) {
+  for (const some of inBatches<Fields>(rows, ROWS_PER_STATEMENT)) {
     const values = [];
     for (const row of some) for (const column of columns) values.push(row[column]);
     await db.executeQuery(CompiledQuery.raw(into + some.map(() => blanks).join(), values));
@@ -56,9 +56,9 @@ export async function put<Table extends keyof Schema>(
 export type Rows<Table extends keyof Schema> = { readonly [Name in Table]: readonly Schema[Name][] };
 
 /** Inserts the rows of several chats, one table at a time. */
-export async function putAll<Table extends keyof Schema>(db: Db, all: readonly Rows<Table>[]): Promise<void> {
+export async function upsertRowSets<Table extends keyof Schema>(db: Db, all: readonly Rows<Table>[]): Promise<void> {
   for (const table in all[0]) {
-    await put(
+    await upsertRows(
       db,
       table,
       all.flatMap((rows) => rows[table]),
@@ -71,7 +71,7 @@ export async function getMeta(db: Db, name: MetaName): Promise<string | undefine
 }
 
 export function setMeta(db: Db, name: MetaName, value = ""): Promise<void> {
-  return put(db, "meta", [{ name, value }]);
+  return upsertRows(db, "meta", [{ name, value }]);
 }
 
 export async function deleteMeta(db: Db, ...names: readonly MetaName[]): Promise<void> {
@@ -80,17 +80,17 @@ export async function deleteMeta(db: Db, ...names: readonly MetaName[]): Promise
 
 /** The caps under which the stored intervals and causes were worked out. */
 export async function getStoredCaps(db: Db): Promise<Caps> {
-  return withDefaults(JSON.parse((await getMeta(db, "caps")) ?? "{}"));
+  return withDefaultCaps(JSON.parse((await getMeta(db, "caps")) ?? "{}"));
 }
 
 /** Changes whenever any connection, this one included, has written. */
-export async function changeCounter(db: Db): Promise<string> {
+export async function readChangeCounter(db: Db): Promise<string> {
   const { rows } = await sql`select data_version, total_changes() from pragma_data_version`.execute(db);
   return JSON.stringify(rows);
 }
 
 /** How long a statement waits for another program's lock. */
-export async function setPatience(db: Db, patienceMs: number): Promise<void> {
+export async function setBusyTimeout(db: Db, patienceMs: number): Promise<void> {
   await sql`pragma busy_timeout = ${sql.lit(patienceMs)}`.execute(db);
 }
 
@@ -99,7 +99,7 @@ export async function ifWritable(write: () => Promise<void>): Promise<void> {
   try {
     await write();
   } catch (error) {
-    if (!/^SQLITE_(?:BUSY|READONLY|FULL)/.test(codeOf(error))) throw error;
+    if (!/^SQLITE_(?:BUSY|READONLY|FULL)/.test(getErrorCode(error))) throw error;
   }
 }
 

@@ -1,20 +1,20 @@
 /** Keeps the tails of long chats, so that an append, a hook or the board takes no longer for a chat's length. */
 
-import { assemble, type Chat } from "../core/chat.js";
+import { assembleChat, type Chat } from "../core/chat.js";
 import type { Head } from "../core/head.js";
 import { isHeadless } from "../core/runs/runs.js";
-import { leavesHead, marksOf, type Tail, threadsIn } from "../core/tail.js";
+import { leavesHeadUnchanged, collectHeadKeys, type Tail, listChatThreads } from "../core/tail.js";
 import { type AppendedEvents, loadChats, unpackChat } from "./load-chats.js";
 import { packEvents, unpackEvents } from "./packing.js";
-import { threadRowsOf } from "./read-archive.js";
+import { loadThreadRows } from "./read-archive.js";
 import type { Db } from "./schema.js";
-import { anyOf, put } from "./statements.js";
+import { anyOf, upsertRows } from "./statements.js";
 
 export async function saveTail(db: Db, whole: Chat, tail: Tail): Promise<void> {
-  await put(db, "heads", [
-    { chat: whole.id, head: JSON.stringify(tail.head), marks: new Uint8Array(marksOf(whole, tail).buffer) },
+  await upsertRows(db, "heads", [
+    { chat: whole.id, head: JSON.stringify(tail.head), marks: new Uint8Array(collectHeadKeys(whole, tail).buffer) },
   ]);
-  const threads = [...threadsIn(tail)].map(([name, events]) => ({ name, events: packEvents(events) }));
+  const threads = [...listChatThreads(tail)].map(([name, events]) => ({ name, events: packEvents(events) }));
   await addToTail(db, whole.id, threads);
 }
 
@@ -28,7 +28,7 @@ export async function addToTail(
     .select(({ fn }) => fn.countAll<number>().as("held"))
     .where("chat", "=", chat);
   const { held } = await counted.executeTakeFirstOrThrow();
-  await put(
+  await upsertRows(
     db,
     "tails",
     threads.map(({ name, events }, index) => ({ chat, ordinal: held + index, name, events })),
@@ -52,8 +52,8 @@ export async function loadTail(db: Db, id: string, added: readonly AppendedEvent
     .orderBy("ordinal")
     .execute();
   const isApart = ({ name, events }: AppendedEvents): boolean =>
-    unpackEvents(events).every((event) => parts.some((part) => part.name === name) && leavesHead(event, head, marks));
-  const threads = await threadRowsOf(db, [id]);
+    unpackEvents(events).every((event) => parts.some((part) => part.name === name) && leavesHeadUnchanged(event, head, marks));
+  const threads = await loadThreadRows(db, [id]);
   const [first] = threads;
   if (!first || !added.every(isApart)) return null;
   const raw = unpackChat(
@@ -61,12 +61,12 @@ export async function loadTail(db: Db, id: string, added: readonly AppendedEvent
     threads.map((thread) => ({ ...thread, segments: [] })),
     [...parts.map((part) => ({ ...first, ...part })), ...added],
   );
-  const tail = raw && { ...assemble(raw), head };
+  const tail = raw && { ...assembleChat(raw), head };
   return tail && !isHeadless(tail) ? tail : null;
 }
 
 /** These chats in any order, each as its tail if that is enough, and otherwise whole. */
-export async function* loadLatest(
+export async function* loadTailsOrChats(
   db: Db,
   ids: readonly string[],
   isEnough: (tail: Tail) => boolean,
@@ -80,6 +80,6 @@ export async function* loadLatest(
 }
 
 /** Each chat with as much of it as shows how it stands at a moment. */
-export function loadCurrent(db: Db, ids: readonly string[], nowMs: number): AsyncGenerator<Chat> {
-  return loadLatest(db, ids, ({ head }) => head.closedAtMs <= nowMs);
+export function loadCurrentChats(db: Db, ids: readonly string[], nowMs: number): AsyncGenerator<Chat> {
+  return loadTailsOrChats(db, ids, ({ head }) => head.closedAtMs <= nowMs);
 }

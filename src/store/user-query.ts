@@ -1,6 +1,6 @@
-import { grouped } from "../core/format.js";
-import { causeOf, codeOf, Failure, UsageError } from "../platform/errors.js";
-import { sqliteOf } from "./open.js";
+import { groupThousands } from "../core/format.js";
+import { explainError, getErrorCode, Failure, UsageError } from "../platform/errors.js";
+import { getConnection } from "./open.js";
 import type { Db } from "./schema.js";
 import { VIEW_COLUMNS } from "./views.js";
 
@@ -14,7 +14,7 @@ const MOST_ROWS = 2_000_000;
 
 /** Runs one statement of the user's, which may only read. */
 export function runUserQuery(db: Db, query: string): QueryResult {
-  const sqlite = sqliteOf(db);
+  const sqlite = getConnection(db);
   // Some pragmas act as soon as they are prepared.
   sqlite.pragma("query_only = on");
   try {
@@ -24,17 +24,17 @@ export function runUserQuery(db: Db, query: string): QueryResult {
     const rows: Value[][] = [];
     for (const row of statement.raw().safeIntegers().iterate()) {
       if (rows.push(row.map(toValue)) > MOST_ROWS)
-        throw new Failure(`the query gives more than the limit of ${grouped(MOST_ROWS)} rows. Add a LIMIT.`);
+        throw new Failure(`the query gives more than the limit of ${groupThousands(MOST_ROWS)} rows. Add a LIMIT.`);
     }
     return { columns: statement.columns().map(({ name }) => name), rows };
   } catch (error) {
     // better-sqlite3 itself refuses several statements, none, or a parameter.
     const isInQuery =
-      /^SQLITE_(?:ERROR|READONLY$|TOOBIG|MISMATCH)/.test(codeOf(error)) ||
+      /^SQLITE_(?:ERROR|READONLY$|TOOBIG|MISMATCH)/.test(getErrorCode(error)) ||
       error instanceof RangeError ||
       error instanceof TypeError;
     if (!isInQuery) throw error;
-    throw new UsageError(`the query failed: ${causeOf(error)}. ${hintFor(query)}`);
+    throw new UsageError(`the query failed: ${explainError(error)}. ${hintFor(query)}`);
   } finally {
     sqlite.pragma("query_only = off");
   }

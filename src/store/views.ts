@@ -1,7 +1,7 @@
 /** The public rows. The view and the export of turns are one query, which reports read too, and so are those of calls. */
 
 import { type AliasedExpression, type Expression, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
-import { CAUSES, type Cause, forEachCause, listReportedWith } from "../core/causes/causes.js";
+import { CAUSES, type Cause, mapCauses, listReportedWith } from "../core/causes/causes.js";
 import type { Outcome, Trigger } from "../core/events.js";
 import type { Db, Schema } from "./schema.js";
 import { EVERY_ROW, matchingChats, matchingTurns, type Selection, selectedCalls, selectedTurns } from "./selection.js";
@@ -35,7 +35,7 @@ const TURN_COLUMNS = {
   finished: column<0 | 1>("turns.finished"),
   version: column<string | null>("turns.version"),
   agent_s: causeSeconds(CAUSES.map(({ key }) => key)),
-  ...forEachCause("_s", (cause) => causeSeconds(listReportedWith(cause))),
+  ...mapCauses("_s", (cause) => causeSeconds(listReportedWith(cause))),
 } satisfies Columns;
 
 const CALL_COLUMNS = {

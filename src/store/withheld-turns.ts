@@ -9,9 +9,9 @@ import { HOOK_THREAD, isOwnThread, TABLE_THREAD } from "../core/threads.js";
 import { findUnwantedRuns, type VisitJudge, withhold } from "../core/withholding.js";
 import { NOWHERE } from "./chat-rows.js";
 import { PACKING_FORMAT, type Packed, packEvents } from "./packing.js";
-import { eventsByReader, eventsIn, threadId, threadsOf } from "./read-archive.js";
+import { unpackByReader, joinReaders, threadId, loadThreads } from "./read-archive.js";
 import type { Db, ThreadRow } from "./schema.js";
-import { anyOf, put } from "./statements.js";
+import { anyOf, upsertRows } from "./statements.js";
 
 /** Packed events hold this text if an opener among them has a location. Looking for it saves unpacking all the others. */
 const LOCATION_FIELD = Buffer.from('"location":');
@@ -56,12 +56,12 @@ export async function findVisits(db: Db, leaving: ReadonlySet<string>, judge: Vi
   const withheldTurns = new Set<number>();
   const turnsElsewhere = new Set<number>();
   for (const chat of await listVisitingChats(db, judge)) {
-    const threads = await threadsOf(db, [chat]);
+    const threads = await loadThreads(db, [chat]);
     // In the order of their names, a chat's transcript comes before any other record of its turns.
     const start = threads.find(({ name }) => isOwnThread(name));
     const chatRuns: ChatEvent[][] = [];
     for (const thread of threads) {
-      const events = eventsIn(eventsByReader(thread.segments));
+      const events = joinReaders(unpackByReader(thread.segments));
       if (thread === start) {
         for (const { opener } of buildTurns(events, { isTable: thread.name === TABLE_THREAD }).turns) {
           const owner = opener.location && judge(opener.location, start);
@@ -120,16 +120,16 @@ const HOOK_LEAD_MS = 1000;
 export async function withholdStored(db: Db, withholdings: readonly Withholding[]): Promise<string[]> {
   const changed = new Set<string>();
   for (const [chat, own] of groupBy(withholdings, ({ chat }) => chat)) {
-    const threads = new Map((await threadsOf(db, [chat])).map((thread) => [threadId(thread), thread]));
+    const threads = new Map((await loadThreads(db, [chat])).map((thread) => [threadId(thread), thread]));
     for (const { name, losesLocation, covers } of own) {
       // The title may tell of the work that is withheld.
       const blanks = { title: null, ...(losesLocation && { project: null, cwd: null, remote: null }) };
       await db.updateTable("threads").set(blanks).where("chat", "=", chat).where("name", "=", name).execute();
       for (const segment of threads.get(threadId({ chat, name }))?.segments ?? []) {
-        const held = eventsIn(eventsByReader([segment]));
+        const held = joinReaders(unpackByReader([segment]));
         if (!held.some(covers)) continue;
         const events = packEvents(held.map((event) => (covers(event) ? withhold(event) : event)));
-        await put(db, "segments", [{ ...segment, format: PACKING_FORMAT, events }]);
+        await upsertRows(db, "segments", [{ ...segment, format: PACKING_FORMAT, events }]);
         changed.add(chat);
       }
     }

@@ -2,16 +2,16 @@ import { isDeepStrictEqual } from "node:util";
 import type { SelectQueryBuilder } from "kysely";
 import type { ChatEvent } from "../core/events.js";
 import { groupBy } from "../core/group-by.js";
-import { compareLocations, isGuessed, type Location } from "../core/location.js";
-import { concatenate, leftOfOlderReader, union } from "../core/merge-events.js";
+import { compareLocations, isProjectGuessed, type Location } from "../core/location.js";
+import { concatenateEvents, keepEventsOfGoneRecords, mergeReadings } from "../core/merge-events.js";
 import { isSubagent } from "../core/threads.js";
 import type { LimitSample } from "../core/usage-limits.js";
 import type { Packed } from "./packing.js";
-import { countOf, PACKING_FORMAT, packEvents, unpackEvents } from "./packing.js";
+import { countPackedEvents, PACKING_FORMAT, packEvents, unpackEvents } from "./packing.js";
 import type { EventsByReader } from "./read-archive.js";
-import { eventsByReader, eventsIn, threadId, threadRowsOf } from "./read-archive.js";
-import type { Db, Schema, SegmentRow, ThreadRow } from "./schema.js";
-import { put } from "./statements.js";
+import { unpackByReader, joinReaders, threadId, loadThreadRows } from "./read-archive.js";
+import type { Db, Schema, ArchiveSegmentRow, ThreadRow } from "./schema.js";
+import { upsertRows } from "./statements.js";
 
 /** A thread as one pass of one reader saw it. */
 export type ThreadUpdate = ThreadRow & {
@@ -47,7 +47,7 @@ const SMALL_SEGMENT_EVENTS = 200;
 
 /** Returns the chats that changed. */
 export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Promise<Set<string>> {
-  const rows = await threadRowsOf(
+  const rows = await loadThreadRows(
     db,
     updates.map(({ chat }) => chat),
   );
@@ -57,8 +57,8 @@ export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Pr
   const isNew = (update: ThreadUpdate): boolean =>
     !held.has(threadId(update)) && updatesOf.get(threadId(update))?.[0] === update && update.mode !== "retract";
   const fresh = new Set(updates.filter(isNew));
-  await put(db, "threads", [...fresh].map(rowOf));
-  await put(
+  await upsertRows(db, "threads", [...fresh].map(rowOf));
+  await upsertRows(
     db,
     "segments",
     [...fresh].map((update) => segmentOf(update, update.reader, 0, update.events)),
@@ -76,7 +76,7 @@ export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Pr
     changed.add(update.chat);
     if (after) {
       held.set(threadId(after), after);
-      await put(db, "threads", [after]);
+      await upsertRows(db, "threads", [after]);
     } else {
       held.delete(threadId(update));
       await db.deleteFrom("threads").where("chat", "=", update.chat).where("name", "=", update.name).execute();
@@ -102,19 +102,19 @@ async function appendEvents(db: Db, update: ThreadUpdate, events: readonly ChatE
     .limit(1)
     .executeTakeFirst();
   const segment =
-    last && countOf(last.events) < SMALL_SEGMENT_EVENTS
+    last && countPackedEvents(last.events) < SMALL_SEGMENT_EVENTS
       ? segmentOf(
           update,
           reader,
           last.ordinal,
-          packEvents(concatenate([unpackEvents(last.events, last.format), events])),
+          packEvents(concatenateEvents([unpackEvents(last.events, last.format), events])),
         )
       : segmentOf(update, reader, (last?.ordinal ?? -1) + 1, packEvents(events));
-  await put(db, "segments", [segment]);
+  await upsertRows(db, "segments", [segment]);
 }
 
 async function joinWithHeld(db: Db, held: HeldThread, update: ThreadUpdate): Promise<Written> {
-  const before = eventsByReader(await segmentsOf(db, update).orderBy("reader").orderBy("ordinal").execute());
+  const before = unpackByReader(await segmentsOf(db, update).orderBy("reader").orderBy("ordinal").execute());
   const takenBack = new Set<number>(JSON.parse(held.retracted ?? "[]"));
   const offered = unpackEvents(update.events);
   const read = update.mode === "merge" ? offered.filter(({ key }) => !takenBack.has(key)) : offered;
@@ -138,11 +138,11 @@ async function joinWithHeld(db: Db, held: HeldThread, update: ThreadUpdate): Pro
         .execute();
     if (events.length > 0) await appendEvents(db, { ...update, reader }, events.slice(isKept ? old.length : 0));
   }
-  const all = eventsIn(after);
+  const all = joinReaders(after);
   if (update.mode === "retract") return { after: all.length > 0 ? held : null, hasNewEvents };
 
   const isNewer = [...before.keys()].every((reader) => reader < update.reader);
-  const readings = { held: eventsIn(before), read, all };
+  const readings = { held: joinReaders(before), read, all };
   const wins = {
     location: update.mode === "replace" || hasBetterLocation(update, held, readings, isNewer),
     title: hasLaterTitle(update, held, readings),
@@ -161,10 +161,10 @@ function joinedByReader(held: EventsByReader, read: readonly ChatEvent[], update
   let own = read;
   for (const [reader, events] of held) {
     const kept = update.mode === "replace" ? [] : events.filter(({ key }) => !retracted.has(key));
-    byReader.set(reader, reader < update.reader ? leftOfOlderReader(kept, read, update.recordTimesMs) : kept);
-    if (reader > update.reader) own = leftOfOlderReader(own, kept);
+    byReader.set(reader, reader < update.reader ? keepEventsOfGoneRecords(kept, read, update.recordTimesMs) : kept);
+    if (reader > update.reader) own = keepEventsOfGoneRecords(own, kept);
   }
-  byReader.set(update.reader, union(byReader.get(update.reader) ?? [], own));
+  byReader.set(update.reader, mergeReadings(byReader.get(update.reader) ?? [], own));
   return new Map([...byReader].sort(([a], [b]) => a - b));
 }
 
@@ -185,7 +185,7 @@ function hasBetterLocation(
 
   // A newer reader corrects an older one, but what git once showed of a folder that has gone outranks a guess.
   const isCorrection = isNewerReader && update.mode === "join" && update.cwd === held.cwd;
-  if (isCorrection && (update.isLocationCertain || isGuessed(held))) return true;
+  if (isCorrection && (update.isLocationCertain || isProjectGuessed(held))) return true;
   return compareLocations(update, held) < 0;
 }
 
@@ -211,7 +211,7 @@ function metadataOf(held: HeldThread, read: ThreadRow, wins: { location: boolean
   };
 }
 
-function segmentsOf(db: Db, { chat, name }: ThreadRow): SelectQueryBuilder<Schema, "segments", SegmentRow> {
+function segmentsOf(db: Db, { chat, name }: ThreadRow): SelectQueryBuilder<Schema, "segments", ArchiveSegmentRow> {
   return db.selectFrom("segments").selectAll().where("chat", "=", chat).where("name", "=", name);
 }
 
@@ -233,6 +233,6 @@ function jsonOf(keys: readonly number[]): string | null {
   return keys.length > 0 ? JSON.stringify(keys) : null;
 }
 
-function segmentOf({ chat, name }: ThreadRow, reader: number, ordinal: number, events: Packed): SegmentRow {
+function segmentOf({ chat, name }: ThreadRow, reader: number, ordinal: number, events: Packed): ArchiveSegmentRow {
   return { chat, name, reader, ordinal, format: PACKING_FORMAT, events };
 }

@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
-import { spanOfChats } from "../app/chat-spans.js";
+import { measureChatsSpan } from "../app/chat-spans.js";
 import { loadConfig } from "../app/config-file.js";
 import { estimate as estimateIn } from "../app/estimate/estimate.js";
-import { scopeOf } from "../app/scope/open-scope.js";
+import { buildScope } from "../app/scope/open-scope.js";
 import { type Store as OpenStore, openStore as open } from "../app/store.js";
 import type { Phase } from "../core/phases.js";
-import { type Caps, type Span, withDefaults } from "../core/span.js";
-import { dataFolderOf } from "../platform/data-folder.js";
+import { type Caps, type Span, withDefaultCaps } from "../core/span.js";
+import { findDataFolder } from "../platform/data-folder.js";
 
 /** An open store: the history that `nem import` has read. */
 export type Store = {
@@ -19,14 +19,14 @@ export type Store = {
 
 /** Opens the store in a data folder, creating it if need be. By default, it is the one that `nem` uses. */
 export async function openStore(dataFolder?: string): Promise<Store> {
-  const folder = dataFolder ?? dataFolderOf({ home: homedir(), variables: process.env }, process.platform);
+  const folder = dataFolder ?? findDataFolder({ home: homedir(), variables: process.env }, process.platform);
   const store = await open({ dataFolder: folder }, loadConfig(folder, homedir()));
   return { path: store.path, open: store, close: store.close };
 }
 
 /** The merged span of these chats. An id that is repeated counts once, and an unknown one adds nothing. */
 export async function spanForChats(store: Store, chatIds: readonly string[], caps?: Partial<Caps>): Promise<Span> {
-  return spanOfChats(store.open, chatIds, withDefaults(caps));
+  return measureChatsSpan(store.open, chatIds, withDefaultCaps(caps));
 }
 
 /** What to forecast. With nothing given, it is a typical turn of this user. */
@@ -64,7 +64,7 @@ export async function estimate(store: Store, options: EstimateOptions = {}): Pro
     systemNow: Date.now,
     warn: () => undefined,
   };
-  const scope = await scopeOf(store.open, host, { target: options.target });
+  const scope = await buildScope(store.open, host, { target: options.target });
   const { p10_s, p50_s, p90_s, basis, sample } = await estimateIn(scope, options);
   const ms = (seconds: number | null): number | null => (seconds === null ? null : Math.round(seconds * 1000));
   return { p10Ms: ms(p10_s), p50Ms: ms(p50_s), p90Ms: ms(p90_s), basis, sample };

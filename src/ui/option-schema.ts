@@ -1,18 +1,18 @@
 import { z } from "zod";
-import type { Option, Options, ValueOf } from "../app/use-case.js";
+import type { Option, Options, OptionValue } from "../app/use-case.js";
 
 type Schema<Own extends Options> = z.ZodObject<{
   -readonly [Name in keyof Own]: Own[Name] extends { required: true }
-    ? z.ZodType<ValueOf<Own[Name]>>
-    : z.ZodOptional<z.ZodType<ValueOf<Own[Name]>>>;
+    ? z.ZodType<OptionValue<Own[Name]>>
+    : z.ZodOptional<z.ZodType<OptionValue<Own[Name]>>>;
 }>;
 
 /** Checks some of a use case's options where they arrive as JSON. */
-export function schemaOf<Own extends Options, Name extends keyof Own & string>(
+export function buildOptionsSchema<Own extends Options, Name extends keyof Own & string>(
   options: Own,
   names: readonly Name[],
 ): Schema<Pick<Own, Name>>;
-export function schemaOf(options: Options, names: readonly string[]): z.ZodObject {
+export function buildOptionsSchema(options: Options, names: readonly string[]): z.ZodObject {
   const chosen = Object.entries(options).filter(([name]) => names.includes(name));
   return z.object(
     Object.fromEntries(chosen.map(([name, option]) => [name, valueSchema(option).describe(option.describe)])),

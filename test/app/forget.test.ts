@@ -1,7 +1,7 @@
 import { copyFileSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { keyOf } from "../../src/core/hash.js";
+import { hashKey } from "../../src/core/hash.js";
 import { releasedMachine } from "../compatibility/released.js";
 import { hook } from "../support/board.js";
 import { imported } from "../support/histories.js";
@@ -164,7 +164,7 @@ describe("a forgotten repository", () => {
   test("that nem 0.2 knew by its path alone gains its remote when its transcript is read again", async () => {
     const nem = await forgetful();
     const store = new Database(nem.store);
-    const known = ["chat first", `project ${nem.path("code/hush")}`].map((text) => keyOf(text));
+    const known = ["chat first", `project ${nem.path("code/hush")}`].map((text) => hashKey(text));
     store.exec(`delete from forgotten where key not in (${known})`).close();
     await nem.text("import");
     expect(await chatsOf(nem.save(chatIn("second", clone(nem, "src/other-name"))))).toEqual(["kept"]);

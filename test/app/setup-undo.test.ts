@@ -103,7 +103,7 @@ describe("a comment", () => {
         plain.remove(place);
         file.remove(place);
         expect(file.get([])).toEqual(plain.get([]));
-        expect(file.firstExtension({ allowComments: true })).toBeUndefined();
+        expect(file.findNonStandardSyntax({ allowComments: true })).toBeUndefined();
         expect(file.text.match(/x,/g)).toEqual(json.match(/x,/g));
       }),
       { numRuns: 500 },

@@ -9,7 +9,7 @@ import { MIGRATIONS } from "../../migrations/index.js";
 import { openSqlite } from "../../src/platform/sqlite.js";
 import { connect } from "../../src/store/open.js";
 import { packEvents } from "../../src/store/packing.js";
-import { put } from "../../src/store/statements.js";
+import { upsertRows } from "../../src/store/statements.js";
 import { machine, PROGRAM } from "../support/machine.js";
 import { released, releasedMachine } from "./released.js";
 
@@ -121,8 +121,8 @@ test("worktrees that nem 0.2 filed under their tool go to their repositories, wi
     const events = packEvents(
       ["prompt", "reply"].map((kind, at) => ({ kind, key: index * 2 + at, atMs: 1.7e12 + at * 1000, ref: 0 })),
     );
-    await put(db, "threads", [{ ...thread, source: "claude-code", project, cwd, fork: 0 }]);
-    await put(db, "segments", [{ ...thread, reader: 2, ordinal: 0, format: 2, events }]);
+    await upsertRows(db, "threads", [{ ...thread, source: "claude-code", project, cwd, fork: 0 }]);
+    await upsertRows(db, "segments", [{ ...thread, reader: 2, ordinal: 0, format: 2, events }]);
   }
   await db.destroy();
   expect((await nem.csv("chats")).map(({ project }) => project)).toEqual(["web", "docs", "api", "api", "infra"]);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { inheritanceOf } from "../../src/core/forks.js";
+import { assignSharedHistory } from "../../src/core/forks.js";
 
 /** Each chat copies the start of an earlier one, and goes on by itself. */
 const family = fc
@@ -23,14 +23,14 @@ const family = fc
 test("each event of a family of forks has one owner, in whatever order they come", () => {
   fc.assert(
     fc.property(family, (chats) => {
-      const inheritance = inheritanceOf(chats);
+      const inheritance = assignSharedHistory(chats);
       const owned = chats.flatMap(({ id, main }) =>
         main.filter((_, at) => !inheritance.get(id).some(([from, to]) => from <= at && at < to)),
       );
       expect(owned.map(({ key }) => key).sort()).toEqual(
         [...new Set(chats.flatMap(({ main }) => main.map(({ key }) => key)))].sort(),
       );
-      expect(inheritanceOf(chats.toReversed())).toEqual(inheritance);
+      expect(assignSharedHistory(chats.toReversed())).toEqual(inheritance);
     }),
   );
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as other from "../../fixtures/builders/others.js";
-import { guessIn } from "../../src/core/guesses.js";
+import { parseReplyGuess } from "../../src/core/guesses.js";
 import { claude, codex } from "../support/machine.js";
 import { eventsOf } from "../support/reading.js";
 
@@ -20,7 +20,7 @@ test.each([
   ["The ETA ~4m is wrong", undefined],
   ["Done.\nETA ~4m", undefined],
 ])("%j is a guess of %s s", (reply, seconds) => {
-  expect(guessIn(reply, "m").map(({ leftMs }) => leftMs / 1000)).toEqual(seconds ? [seconds] : []);
+  expect(parseReplyGuess(reply, "m").map(({ leftMs }) => leftMs / 1000)).toEqual(seconds ? [seconds] : []);
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { phaseChanges } from "../../src/core/phases.js";
+import { listPhaseChanges } from "../../src/core/phases.js";
 import { claude } from "../support/machine.js";
 import { conversationOf } from "../support/reading.js";
 
@@ -7,7 +7,7 @@ describe("phases", () => {
   test("follow the tool calls, and a glance at a file changes none", () => {
     const chat = claude().prompt(0).tool(1, "Grep").tool(1, "Edit").tool(1, "Read").tool(1, "Edit");
     chat.tool(1, "Bash", { command: "npm test" }).tool(1, "Bash", { command: "git commit" }).tool(1, "Agent").reply(1);
-    expect(phaseChanges(conversationOf(chat).turns[0]).map(({ phase }) => phase)).toEqual([
+    expect(listPhaseChanges(conversationOf(chat).turns[0]).map(({ phase }) => phase)).toEqual([
       "research",
       "implementation",
       "verification",

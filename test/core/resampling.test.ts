@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Random } from "../../fixtures/random.js";
-import { ascending, quantile } from "../../src/core/quantiles.js";
+import { sortAscending, quantile } from "../../src/core/quantiles.js";
 import { compareSamples, MEDIAN } from "../../src/core/resampling.js";
 
 test("the median of copies is that of the samples written out", () => {
@@ -10,7 +10,7 @@ test("the median of copies is that of the samples written out", () => {
     fc.property(fc.array(chat, { minLength: 1, maxLength: 6 }), (chats) => {
       const all = chats.flatMap(([values, copies]) => Array.from({ length: copies }, () => values).flat());
       const median = MEDIAN(chats.map(([values]) => values.map((value) => ({ value }))));
-      expect(median(Uint32Array.from(chats, ([, copies]) => copies))).toBe(quantile(ascending(all), 0.5));
+      expect(median(Uint32Array.from(chats, ([, copies]) => copies))).toBe(quantile(sortAscending(all), 0.5));
     }),
   );
 });

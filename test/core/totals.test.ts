@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Calendar } from "../../src/core/calendar.js";
-import { clip, intervalsOf } from "../../src/core/intervals.js";
+import { clip, buildIntervals } from "../../src/core/intervals.js";
 import { sum } from "../../src/core/quantiles.js";
 import { DEFAULT_CAPS, inTimeOrder } from "../../src/core/span.js";
 import { ALL_TIME } from "../../src/core/time-range.js";
@@ -9,7 +9,7 @@ import { TotalsAccumulator } from "../../src/core/totals.js";
 import { compute, merge } from "../../src/index.js";
 import { chat, MINUTE, START } from "../support/chat-events.js";
 
-const intervals = (events) => intervalsOf(inTimeOrder(events.map((event) => ({ ...event, turn: 0 }))), DEFAULT_CAPS);
+const intervals = (events) => buildIntervals(inTimeOrder(events.map((event) => ({ ...event, turn: 0 }))), DEFAULT_CAPS);
 function totals(chats, within = ALL_TIME) {
   const accumulator = new TotalsAccumulator();
   for (const events of chats)

@@ -1,16 +1,16 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { buildTurns } from "../../src/core/build-turns.js";
-import { segmentsOf } from "../../src/core/causes/segments.js";
-import { factsOfTurns } from "../../src/core/causes/turn-facts.js";
-import { asOf, assemble } from "../../src/core/chat.js";
+import { splitTurnByCause } from "../../src/core/causes/segments.js";
+import { collectTurnFacts } from "../../src/core/causes/turn-facts.js";
+import { rewindChat, assembleChat } from "../../src/core/chat.js";
 import { SHELL_COMMAND } from "../../src/core/events.js";
-import { refOf } from "../../src/core/hash.js";
-import { findingsOf } from "../../src/core/runs/findings.js";
-import { evidenceOf } from "../../src/core/status/evidence.js";
+import { hashRef } from "../../src/core/hash.js";
+import { findStalls } from "../../src/core/runs/findings.js";
+import { gatherEvidence } from "../../src/core/status/evidence.js";
 import { observeTranscript } from "../../src/core/status/from-transcript.js";
 import { isFinished } from "../../src/core/turns.js";
-import { pastTurnsOf } from "../../src/forecast/past-turn.js";
+import { listPastTurns } from "../../src/forecast/past-turn.js";
 
 const START_MS = Date.UTC(2026, 2, 9, 10);
 
@@ -32,7 +32,7 @@ function conversationOf(...steps) {
 
 /** `helper` holds the steps of the subagent that `LAUNCH` starts. */
 function chatOf({ main, signals = [], helper = [] }) {
-  return assemble({
+  return assembleChat({
     id: "chat",
     source: "claude-code",
     primaryThread: "",
@@ -44,7 +44,7 @@ function chatOf({ main, signals = [], helper = [] }) {
   });
 }
 
-const HELPER = refOf("helper");
+const HELPER = hashRef("helper");
 const LAUNCH = { kind: "task-started", task: "subagent", ref: HELPER };
 const REQUEST = { kind: "signal", says: "permission", tool: "Bash" };
 const toolDone = (ranS) => ({ kind: "signal", says: "tool-done", tool: "Bash", ranMs: ranS * 1000 });
@@ -285,12 +285,12 @@ describe("built turns", () => {
 
   test("can be frozen, and give the same status, runs, causes and history as before", () => {
     const readAll = (chat) => [
-      evidenceOf(chat),
-      findingsOf(chat),
-      factsOfTurns(chat).map(segmentsOf),
+      gatherEvidence(chat),
+      findStalls(chat),
+      collectTurnFacts(chat).map(splitTurnByCause),
       chat.spanEvents(),
-      pastTurnsOf(chat),
-      asOf(chat, atSecond(50)).turns,
+      listPastTurns(chat),
+      rewindChat(chat, atSecond(50)).turns,
     ];
     fc.assert(
       fc.property(anyChat, (steps) => {

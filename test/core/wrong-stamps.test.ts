@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { buildTurns } from "../../src/core/build-turns.js";
-import { lengthMs } from "../../src/core/turns.js";
+import { turnLengthMs } from "../../src/core/turns.js";
 import { claude, machine } from "../support/machine.js";
 
 const YEAR = 365 * 86_400;
@@ -13,7 +13,7 @@ function lengths(...seconds) {
     atMs: 1e12 + at * 1000,
     kind: key % 2 ? "reply" : "prompt",
   }));
-  return buildTurns(events).turns.map((turn) => lengthMs(turn) && lengthMs(turn) / 1000);
+  return buildTurns(events).turns.map((turn) => turnLengthMs(turn) && turnLengthMs(turn) / 1000);
 }
 
 describe("a stamp from the future", () => {

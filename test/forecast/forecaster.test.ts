@@ -5,9 +5,9 @@ import { buildTurns } from "../../src/core/build-turns.js";
 import { isFinished } from "../../src/core/turns.js";
 import { Correction } from "../../src/forecast/correction.js";
 import { Distribution } from "../../src/forecast/distribution.js";
-import { featuresOf } from "../../src/forecast/features.js";
+import { computeFeatures } from "../../src/forecast/features.js";
 import { Forecaster } from "../../src/forecast/forecaster.js";
-import { pastTurnsOf } from "../../src/forecast/past-turn.js";
+import { listPastTurns } from "../../src/forecast/past-turn.js";
 import { Replay } from "../../src/forecast/replay.js";
 import { SHIPPED_MODEL } from "../../src/forecast/shipped.js";
 import { history } from "../support/histories.js";
@@ -20,7 +20,7 @@ function replayed(eventsByChat) {
     project: "/api",
     ...buildTurns(events),
   }));
-  const pastTurns = chats.flatMap((chat) => pastTurnsOf(chat).pastTurns).filter(({ turn }) => isFinished(turn));
+  const pastTurns = chats.flatMap((chat) => listPastTurns(chat).pastTurns).filter(({ turn }) => isFinished(turn));
   return [...new Replay(new Forecaster(SHIPPED_MODEL)).over(pastTurns)];
 }
 
@@ -64,7 +64,7 @@ describe("a forecast", () => {
 
   test("uses weights that fit its features, and stay under 300 KB", () => {
     const { first, hidden, outputs } = SHIPPED_MODEL.network;
-    const { values } = featuresOf(
+    const { values } = computeFeatures(
       { context: { startedAtMs: 1 }, elapsedMs: 0 },
       new Forecaster(SHIPPED_MODEL).statistics,
       SHIPPED_MODEL,

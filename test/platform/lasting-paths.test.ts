@@ -1,7 +1,7 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { delimiter, dirname } from "node:path";
 import { expect, test } from "vitest";
-import { isInPackageCache, lastingNode } from "../../src/platform/lasting-paths.js";
+import { isInPackageCache, findLastingNode } from "../../src/platform/lasting-paths.js";
 import { machine } from "../support/machine.js";
 
 const BREW = "brew/Cellar/node@22/22.1.0_1";
@@ -36,7 +36,7 @@ test.each([
     symlinkSync(home.path(real), home.path(link));
   }
   const searchPath = searched.map((folder) => home.path(`${folder}/bin`)).join(delimiter);
-  expect(lastingNode(node, searchPath)).toBe(home.path(`${chosen}/bin/node`));
+  expect(findLastingNode(node, searchPath)).toBe(home.path(`${chosen}/bin/node`));
 });
 
 test.each([

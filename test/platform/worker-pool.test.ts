@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { runTasks } from "../../src/platform/worker-pool.js";
+import { runJobs } from "../../src/platform/worker-pool.js";
 import { machine } from "../support/machine.js";
 
 const TASKS = Array.from({ length: 40 }, (_, task) => task);
@@ -16,7 +16,7 @@ async function workerThat(statement: string): Promise<URL> {
 /** Who did each task, having checked that each was done once. */
 async function doneBy(workerUrl: URL): Promise<string[]> {
   const results = [];
-  for await (const result of runTasks(TASKS, { workerUrl, workers: 2, work: (task) => ({ task, by: "main" }) }))
+  for await (const result of runJobs(TASKS, { workerUrl, workers: 2, work: (task) => ({ task, by: "main" }) }))
     results.push(result);
   expect(results.map(({ task }) => task).sort((a, b) => a - b)).toEqual(TASKS);
   return results.map(({ by }) => by);

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { linesOf, resultOf } from "../../fixtures/builders/log.js";
-import { isProcessGone, statOf } from "../../src/platform/processes.js";
+import { isProcessGone, readProcessStat } from "../../src/platform/processes.js";
 import { listenIn } from "../support/listener.js";
 import { claude, machine, NODE, PROGRAM } from "../support/machine.js";
 
@@ -102,9 +102,9 @@ describe("signals", () => {
     await until(() => output.stdout !== "");
     const command = Number(output.stdout);
     process.kill(-pid, "SIGTSTP");
-    await until(() => statOf(command).state === "T" && statOf(pid).state === "T");
+    await until(() => readProcessStat(command).state === "T" && readProcessStat(pid).state === "T");
     process.kill(-pid, "SIGCONT");
-    await until(() => statOf(command).state === "S");
+    await until(() => readProcessStat(command).state === "S");
     process.kill(-pid, "SIGKILL");
     await until(() => isProcessGone(command, undefined));
   });

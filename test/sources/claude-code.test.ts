@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { blockedMs } from "../../src/core/calls.js";
+import { sumApprovalWaitsMs } from "../../src/core/calls.js";
 import { claude } from "../support/machine.js";
 import { conversationOf, turnsOf } from "../support/reading.js";
 
@@ -91,6 +91,6 @@ describe("a Claude Code turn", () => {
     const toolUseId = chat.records.at(-1).message.content[0].id;
     chat.bookkeeping({ type: "call-started", toolUseId, timestamp: "2026-03-09T10:00:09Z" }).result(10);
     chat.records.at(-1).permissionDecision = { source: "user_temporary" };
-    expect(conversationOf(chat.reply(1).turn(5, 1)).turns.map(blockedMs)).toEqual([8000, null]);
+    expect(conversationOf(chat.reply(1).turn(5, 1)).turns.map(sumApprovalWaitsMs)).toEqual([8000, null]);
   });
 });

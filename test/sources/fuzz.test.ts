@@ -6,7 +6,7 @@ import { BUILDERS } from "../../fixtures/builders/scripted/index.js";
 import { STEPS } from "../../fixtures/builders/scripted/script.js";
 import { Random } from "../../fixtures/random.js";
 import { DEFAULT_CONFIG } from "../../src/app/config.js";
-import { hookReportOf } from "../../src/app/ingest/hook-reports.js";
+import { readHookReport } from "../../src/app/ingest/hook-reports.js";
 import { importFiles } from "../../src/app/ingest/import-files.js";
 import { namedPlace } from "../../src/app/ingest/places.js";
 import { openStore } from "../../src/app/store.js";
@@ -124,7 +124,7 @@ test("a hook's payload with wrong values is read or refused, by name", () => {
       random,
     );
     try {
-      hookReportOf({ ...payload }, { variables: {} }, 1, "");
+      readHookReport({ ...payload }, { variables: {} }, 1, "");
     } catch (error) {
       expect(error.message).toContain("the payload names no");
     }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import * as other from "../../fixtures/builders/others.js";
-import { madeIn, soughtAfter } from "../../src/sources/git-output.js";
+import { findCommitsAndPrs, detectGitIntent } from "../../src/sources/git-output.js";
 import { claude, codex } from "../support/machine.js";
 import { eventsOf } from "../support/reading.js";
 
@@ -31,7 +31,7 @@ test.each([
   ["glab mr create", "https://example.com/a/b/-/merge_requests/3", ["#3"]],
   ["gh pr edit 12", "https://example.com/a/b/pull/12", []],
 ])("%s", (command, output, made) => {
-  expect(words(madeIn(output, soughtAfter({ command })))).toEqual(made);
+  expect(words(findCommitsAndPrs(output, detectGitIntent({ command })))).toEqual(made);
 });
 
 describe("Claude Code", () => {

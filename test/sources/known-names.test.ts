@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { purposeOf } from "../../src/sources/shell.js";
+import { classifyCommand } from "../../src/sources/shell.js";
 
 test.each([
   ["CI=1 timeout 60 pnpm --filter web test -- a.ts", "pnpm test"],
@@ -14,5 +14,5 @@ test.each([
   ["pythonic-private", "other"],
   ["", "other"],
 ])("%j is named %s", (command, name) => {
-  expect(purposeOf(command).name).toBe(name);
+  expect(classifyCommand(command).name).toBe(name);
 });

@@ -3,7 +3,7 @@
 import { expect, test } from "vitest";
 import * as logs from "../../fixtures/builders/scripted/logs.js";
 import { START_MS, STEPS, TEXT } from "../../fixtures/builders/scripted/script.js";
-import { replay } from "../../src/sources/vscode-copilot/change-log.js";
+import { replayChanges } from "../../src/sources/vscode-copilot/change-log.js";
 import { machineWith } from "../support/saved-files.js";
 
 const PLAIN = STEPS.slice(0, 4);
@@ -41,6 +41,6 @@ test("VS Code's changes are replayed, but for those to no place or past the end 
     { kind: 1, k: ["missing", "key"], v: 1 },
     { kind: 1, k: ["__proto__", "polluted"], v: 1 },
   ];
-  expect(replay(changes)).toEqual({ requests: [{ parts: ["a", "c"] }] });
+  expect(replayChanges(changes)).toEqual({ requests: [{ parts: ["a", "c"] }] });
   expect({}).not.toHaveProperty("polluted");
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ownCommand, removeOwnCommand, replaceOwnCommand } from "../../src/sources/setup/own-command.js";
+import { findOwnCommand, removeOwnCommand, replaceOwnCommand } from "../../src/sources/setup/own-command.js";
 
 const HOOK = "NEM_HOME='/my data; x' /bin/node /opt/nem.cjs hook";
 const HARMLESS = `${HOOK} --source gemini-cli 2>/dev/null; exit 0`;
@@ -61,5 +61,5 @@ test.each([
 });
 
 test("a program of the user's that is given nem as its arguments is not nem's", () => {
-  expect(ownCommand("wrap.exe", "hook", ["node", "/opt/nem.cjs", "hook"])).toBeUndefined();
+  expect(findOwnCommand("wrap.exe", "hook", ["node", "/opt/nem.cjs", "hook"])).toBeUndefined();
 });

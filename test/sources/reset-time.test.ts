@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { resetTimeIn } from "../../src/sources/reset-time.js";
+import { parseResetTime } from "../../src/sources/reset-time.js";
 
 const NOW_MS = Date.parse("2026-12-30T22:00:20Z");
 
@@ -11,9 +11,9 @@ test.each([
   ["or try again at Jan 5th, 2027 3:15 PM.", "America/New_York", "2027-01-05T20:15Z"],
   ["Try again in 2 hours 5 minutes.", undefined, "2026-12-31T00:05:20Z"],
 ])("%s", (message, zone, expected) => {
-  expect(resetTimeIn(message, NOW_MS, zone)).toBe(Date.parse(expected));
+  expect(parseResetTime(message, NOW_MS, zone)).toBe(Date.parse(expected));
 });
 
 test.each(["try again at 3:15 PM", "resets 2pm (Nowhere/Land)", "try again later"])("%s gives no time", (message) => {
-  expect(resetTimeIn(message, NOW_MS)).toBeUndefined();
+  expect(parseResetTime(message, NOW_MS)).toBeUndefined();
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { commandLineOf, purposeOf } from "../../src/sources/shell.js";
+import { readCommandLine, classifyCommand } from "../../src/sources/shell.js";
 
 test.each([
   ["cd api && CI=1 pnpm --filter web test:unit | tail -5", "test"],
@@ -11,7 +11,7 @@ test.each([
   ["git add . && git commit -m 'fix the test'", "commit"],
   ["sleep 60; gh run view", "wait"],
   ["curl localhost", "other"],
-])("the activity of `%s` is %s", (command, activity) => expect(purposeOf(command).activity).toBe(activity));
+])("the activity of `%s` is %s", (command, activity) => expect(classifyCommand(command).activity).toBe(activity));
 
 test.each([
   ["npm.cmd test", "npm test", "test"],
@@ -30,9 +30,9 @@ test.each([
   [String.raw`Get-Content src\main.ts`, "cat", "read"],
   [String.raw`C:\secret\deploy.exe test`, "other", "other"],
 ])("`%s` is named %s, as on other systems", (command, name, activity) => {
-  expect(purposeOf(command)).toMatchObject({ name, activity });
+  expect(classifyCommand(command)).toMatchObject({ name, activity });
 });
 
 test("a command that is given to PowerShell as words is the command itself", () => {
-  expect(commandLineOf({ command: ["powershell.exe", "-NoProfile", "-Command", "npm test"] })).toBe("npm test");
+  expect(readCommandLine({ command: ["powershell.exe", "-NoProfile", "-Command", "npm test"] })).toBe("npm test");
 });

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Random } from "../../fixtures/random.js";
 import { IN_MEMORY, openDb } from "../../src/store/open.js";
-import { countOf, packEvents, unpackEvents } from "../../src/store/packing.js";
-import { eventsByReader, eventsIn, threadsOf } from "../../src/store/read-archive.js";
+import { countPackedEvents, packEvents, unpackEvents } from "../../src/store/packing.js";
+import { unpackByReader, joinReaders, loadThreads } from "../../src/store/read-archive.js";
 import { writeThreads } from "../../src/store/write-archive.js";
 import { damaged } from "../support/damage.js";
 
@@ -17,9 +17,9 @@ async function archive(...updates) {
   const self = {
     write: ({ events, ...more }) =>
       writeThreads(db, [{ ...THREAD, reader: 1, mode: "join", events: packEvents(events), ...more }]),
-    thread: async () => (await threadsOf(db, ["a"]))[0],
-    events: async () => eventsIn(eventsByReader((await self.thread())?.segments ?? [])),
-    sizes: async () => (await self.thread()).segments.map(({ events }) => countOf(events)),
+    thread: async () => (await loadThreads(db, ["a"]))[0],
+    events: async () => joinReaders(unpackByReader((await self.thread())?.segments ?? [])),
+    sizes: async () => (await self.thread()).segments.map(({ events }) => countPackedEvents(events)),
   };
   for (const update of updates) await self.write(update);
   return self;

@@ -10,7 +10,7 @@ import { expect, onTestFinished } from "vitest";
 import { ClaudeTranscript } from "../../fixtures/builders/claude.js";
 import { CodexTranscript } from "../../fixtures/builders/codex.js";
 import { createContext } from "../../src/ui/cli/context.js";
-import { hostOf } from "../../src/ui/cli/host.js";
+import { createHost } from "../../src/ui/cli/host.js";
 import { run } from "../../src/ui/cli/program.js";
 
 export const PROGRAM = resolve("dist/nem.cjs");
@@ -59,7 +59,7 @@ export function machine(...transcripts) {
       return self;
     },
     /** For a test that calls a use case itself. */
-    host: () => hostOf({ home, variables: env, cwd: home, programUrl: pathToFileURL(`${dirname(PROGRAM)}/`) }),
+    host: () => createHost({ home, variables: env, cwd: home, programUrl: pathToFileURL(`${dirname(PROGRAM)}/`) }),
     /** Begins a command, for a test that talks to it through its streams. */
     open(command, { cwd = home, ...variables } = {}) {
       const args = [...words(command)];

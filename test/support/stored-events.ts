@@ -1,13 +1,13 @@
 import { isOpener } from "../../src/core/events.js";
 import { openOtherDb } from "../../src/store/open.js";
-import { eventsByReader, eventsIn, threadsOf } from "../../src/store/read-archive.js";
+import { unpackByReader, joinReaders, loadThreads } from "../../src/store/read-archive.js";
 
 /** The events that a store's file holds of a chat's first thread. */
 export async function readStoredEvents(path, chat) {
   const db = await openOtherDb(path);
-  const [thread] = await threadsOf(db, [chat]);
+  const [thread] = await loadThreads(db, [chat]);
   await db.destroy();
-  return eventsIn(eventsByReader(thread?.segments ?? []));
+  return joinReaders(unpackByReader(thread?.segments ?? []));
 }
 
 /** Each opener as `kind project branch`, with `-` for what it does not have, or as `kind withheld`. */

@@ -3,8 +3,8 @@ import { iso, seconds } from "../../core/units.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import type { ReplayedForecast } from "../../forecast/replay.js";
 import { type Score, Scorer } from "../../forecast/scoring.js";
-import { writtenEtas } from "../eta/written.js";
-import type { Row } from "../export/tables.js";
+import { listEtaOutcomes } from "../eta/written.js";
+import type { FlatRow } from "../export/tables.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import { loadTurnFinder } from "../scope/work.js";
@@ -14,7 +14,7 @@ import { replayHistory } from "./replay-history.js";
 
 export type KeyedScore = { readonly key: string } & Score;
 
-type Verdict = "too-few" | "holds" | "too-narrow" | "too-wide";
+type CalibrationVerdict = "too-few" | "holds" | "too-narrow" | "too-wide";
 
 export type Calibration = {
   readonly promised: number;
@@ -24,7 +24,7 @@ export type Calibration = {
   /** The turns that a forecast needs behind it, and the forecasts that a verdict needs. */
   readonly fewest: { readonly to_forecast: number; readonly to_judge: number };
   /** Judged on the forecasts made at the start of a turn, since those of one turn are not independent. */
-  readonly verdict: Verdict;
+  readonly verdict: CalibrationVerdict;
   readonly total: Score;
   readonly start: Score;
   readonly mid_turn: Score;
@@ -59,12 +59,12 @@ export const calibrationReport = defineReport({
     rows: { flag: true, describe: "List every forecast too" },
     guesses: { describe: "Replay these guesses too: a CSV of chat, started_at, elapsed_s, guess_s" },
   },
-  async read(scope, values): Promise<Calibration & { readonly rows?: readonly Row[] }> {
+  async read(scope, values): Promise<Calibration & { readonly rows?: readonly FlatRow[] }> {
     const guesses =
       values.guesses === undefined ? [] : readGuesses(resolve(scope.host.cwd, values.guesses), scope.calendar);
-    if (!values.rows) return calibration(scope, guesses);
-    const rows: Row[] = [];
-    return { ...(await calibration(scope, guesses, (row) => rows.push(row))), rows };
+    if (!values.rows) return scoreCalibration(scope, guesses);
+    const rows: FlatRow[] = [];
+    return { ...(await scoreCalibration(scope, guesses, (row) => rows.push(row))), rows };
   },
 });
 
@@ -76,10 +76,10 @@ const FEWEST_TO_JUDGE = 60;
 const TOLERANCE = 0.03;
 
 /** Scores the replay's forecasts of the turns in the scope. */
-export async function calibration(
+export async function scoreCalibration(
   scope: Scope,
   guesses: readonly FiledGuess[] = [],
-  onForecast?: (row: Row) => void,
+  onForecast?: (row: FlatRow) => void,
 ): Promise<Calibration> {
   const findTurn = await loadTurnFinder(scope);
   const { finishedTurns, replayedTurns, forecasts: all } = await replayHistory(scope, guesses);
@@ -125,7 +125,7 @@ export async function calibration(
   };
 }
 
-function verdictOn({ forecasts, coverage }: Score): Verdict {
+function verdictOn({ forecasts, coverage }: Score): CalibrationVerdict {
   if (coverage === null || forecasts < FEWEST_TO_JUDGE) return "too-few";
   const twoStandardErrors = 2 * Math.sqrt((PROMISED * (1 - PROMISED)) / forecasts);
   if (Math.abs(coverage - PROMISED) <= TOLERANCE + twoStandardErrors) return "holds";
@@ -148,7 +148,7 @@ class Scorers {
   }
 }
 
-function rowOf({ chat, startedAtMs, elapsedMs, leftMs, window: { p10Ms, p50Ms, p90Ms } }: ReplayedForecast): Row {
+function rowOf({ chat, startedAtMs, elapsedMs, leftMs, window: { p10Ms, p50Ms, p90Ms } }: ReplayedForecast): FlatRow {
   return {
     chat,
     started_at: iso(startedAtMs),
@@ -161,7 +161,7 @@ function rowOf({ chat, startedAtMs, elapsedMs, leftMs, window: { p10Ms, p50Ms, p
 }
 
 async function scoreEtas(scope: Scope): Promise<EtaScore[]> {
-  const etas = await writtenEtas(scope);
+  const etas = await listEtaOutcomes(scope);
   return ["declared", "calibrated"].map((basis) => {
     const written = etas.filter((eta) => eta.basis === basis);
     const scored = written.flatMap(({ actual_s, min_s, max_s }) =>

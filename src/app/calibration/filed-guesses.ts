@@ -6,13 +6,13 @@ import { text } from "../../core/fields.js";
 import { count, SECOND_MS } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { type DecimalMark, readNumber } from "../../core/typed-number.js";
-import { orderShownBy } from "../../core/typed-time.js";
-import { lengthOf, type PastTurn } from "../../forecast/past-turn.js";
-import { causeOf, Failure } from "../../platform/errors.js";
+import { inferDateOrder } from "../../core/typed-time.js";
+import { pastTurnLengthMs, type PastTurn } from "../../forecast/past-turn.js";
+import { explainError, Failure } from "../../platform/errors.js";
 import { describeBytes } from "../../platform/limits.js";
-import { MarkOfNumbers } from "../../sources/table/decimal-mark.js";
-import { layoutOf, RowReader, SPLIT } from "../../sources/table/delimited.js";
-import { cellTime } from "../../sources/table/times.js";
+import { DecimalMarkDetector } from "../../sources/table/decimal-mark.js";
+import { findLayout, RowReader, SPLIT } from "../../sources/table/delimited.js";
+import { readCellTime } from "../../sources/table/times.js";
 
 export type FiledGuess = {
   readonly chat: string;
@@ -31,7 +31,7 @@ export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
     if (statSync(path).size > LARGEST_BYTES)
       throw new Failure(`it is over the limit of ${describeBytes(LARGEST_BYTES)}`);
     const content = new TextDecoder().decode(readFileSync(path));
-    const layout = layoutOf(content, COLUMNS, (headings) =>
+    const layout = findLayout(content, COLUMNS, (headings) =>
       COLUMNS.filter((column) => !headings.map(plain).includes(plain(column))),
     );
     if (!layout) throw new Failure(`it has no header with ${COLUMNS.join(", ")}`);
@@ -44,15 +44,15 @@ export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
       const cells = new Map(Object.entries(row).map(([heading, cell]) => [plain(heading), text(cell).trim()]));
       rows.push({ cells: COLUMNS.map((column) => cells.get(plain(column)) ?? ""), line });
     }).finish(content);
-    const order = rows.map(({ cells: [, started = ""] }) => orderShownBy(started)).find(Boolean);
-    const numbers = new MarkOfNumbers();
+    const order = rows.map(({ cells: [, started = ""] }) => inferDateOrder(started)).find(Boolean);
+    const numbers = new DecimalMarkDetector();
     for (const { cells, line } of rows) {
       const [, , ...lengths] = cells;
-      for (const typed of lengths) numbers.see(`line ${line}`, typed, layout.delimiter);
+      for (const typed of lengths) numbers.observe(`line ${line}`, typed, layout.delimiter);
     }
     const mark = numbers.settle();
     return rows.map(({ cells: [chat = "", started = "", elapsed = "", guess = ""], line }) => {
-      const startedAtMs = cellTime(started, calendar, order);
+      const startedAtMs = readCellTime(started, calendar, order);
       if (typeof startedAtMs === "string")
         throw new Failure(
           `line ${line}: started_at (${started}) ${startedAtMs === "ambiguous" ? "could be day-first or month-first" : startedAtMs}`,
@@ -60,7 +60,7 @@ export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
       return { chat, startedAtMs, elapsedMs: readMs(elapsed, mark, line), leftMs: readMs(guess, mark, line) };
     });
   } catch (error) {
-    throw new Failure(`${path}: ${causeOf(error)}`);
+    throw new Failure(`${path}: ${explainError(error)}`);
   }
 }
 
@@ -71,7 +71,7 @@ function readMs(cell: string, mark: DecimalMark, line: number): number {
 }
 
 /** The past turns, each with the guesses that fall in it. A spreadsheet may have dropped a start's milliseconds. */
-export function withFiledGuesses(
+export function attachFiledGuesses(
   pastTurns: readonly PastTurn[],
   guesses: readonly FiledGuess[],
   warn: (problem: string) => void,
@@ -81,7 +81,7 @@ export function withFiledGuesses(
   const guessesByTurn = groupBy(guesses, ({ chat, startedAtMs, elapsedMs }) => {
     const candidates = turnsOfChats.get(chat.toLowerCase());
     const pastTurn = candidates?.find((one) => Math.abs(one.startedAtMs - startedAtMs) < SECOND_MS);
-    return pastTurn && elapsedMs < lengthOf(pastTurn) ? pastTurn : undefined;
+    return pastTurn && elapsedMs < pastTurnLengthMs(pastTurn) ? pastTurn : undefined;
   });
   const strays = guessesByTurn.get(undefined)?.length ?? 0;
   if (strays > 0)

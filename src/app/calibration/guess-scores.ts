@@ -1,6 +1,6 @@
 import { groupBy } from "../../core/group-by.js";
 import type { Quantiles } from "../../core/quantiles.js";
-import { ascending, quantile } from "../../core/quantiles.js";
+import { sortAscending, quantile } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
 import type { ReplayedForecast } from "../../forecast/replay.js";
 import type { Score } from "../../forecast/scoring.js";
@@ -26,7 +26,7 @@ export function scoreGuesses(replayed: readonly ReplayedForecast[]): GuessScore[
       for (const one of own) scorer.add({ window: windowOf(one), baseline: one.history, leftMs: one.leftMs });
       return scorer.score();
     };
-    const medianS = (valuesMs: number[]): number => seconds(quantile(ascending(valuesMs), 0.5));
+    const medianS = (valuesMs: number[]): number => seconds(quantile(sortAscending(valuesMs), 0.5));
     const raw = scoreOf(({ guess: { leftMs } }) => ({ p10Ms: leftMs, p50Ms: leftMs, p90Ms: leftMs }));
     return {
       model,

@@ -2,17 +2,17 @@
 
 import { setImmediate } from "node:timers/promises";
 import { HOUR_MS } from "../../core/format.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { Forecaster } from "../../forecast/forecaster.js";
 import { fromBase64, toBase64 } from "../../forecast/network.js";
 import { Replay, type ReplayedForecast } from "../../forecast/replay.js";
 import { MODEL_VERSION, SHIPPED_MODEL } from "../../forecast/shipped.js";
-import { countEndings, type Ending, latestEndings } from "../../store/finished-turns.js";
-import { keepReplay, keptReplay } from "../../store/replay-rows.js";
+import { countFinishedTurns, type FinishedTurnTimes, listLatestFinishedTurns } from "../../store/finished-turns.js";
+import { saveReplay, loadSavedReplay } from "../../store/replay-rows.js";
 import { ifWritable } from "../../store/statements.js";
-import { pastTurnsAt } from "../forecasting/past-turns.js";
+import { loadPastTurns } from "../forecasting/past-turns.js";
 import type { Scope } from "../scope/scope.js";
-import { type FiledGuess, withFiledGuesses } from "./filed-guesses.js";
+import { type FiledGuess, attachFiledGuesses } from "./filed-guesses.js";
 
 type Replayed = {
   readonly finishedTurns: number;
@@ -27,16 +27,16 @@ const TURNS = { most: 15_000, step: 5000 };
 const SETTLING_MS = 6 * HOUR_MS;
 
 export async function replayHistory({ store: { db }, host }: Scope, guesses: readonly FiledGuess[]): Promise<Replayed> {
-  const finishedTurns = await countEndings(db);
+  const finishedTurns = await countFinishedTurns(db);
   const replayedTurns = finishedTurns - TURNS.step * Math.max(0, Math.ceil((finishedTurns - TURNS.most) / TURNS.step));
-  const endings = (await latestEndings(db, 0, Infinity, replayedTurns)).reverse();
+  const endings = (await listLatestFinishedTurns(db, 0, Infinity, replayedTurns)).reverse();
   const isPlain = guesses.length === 0;
-  const saved = isPlain ? await keptReplay<ReplayedForecast>(db) : undefined;
+  const saved = isPlain ? await loadSavedReplay<ReplayedForecast>(db) : undefined;
   const kept = saved && saved.fingerprint === fingerprintOf(endings, saved.untilMs) ? saved : undefined;
   const fromMs = kept?.untilMs ?? 0;
   const learned = endings.filter(({ ended_at_ms }) => ended_at_ms < fromMs);
-  const storedTurns = await pastTurnsAt(db, endings.slice(learned.length));
-  const pastTurns = withFiledGuesses(storedTurns, guesses, host.warn);
+  const storedTurns = await loadPastTurns(db, endings.slice(learned.length));
+  const pastTurns = attachFiledGuesses(storedTurns, guesses, host.warn);
 
   const replay = new Replay(
     new Forecaster(SHIPPED_MODEL, kept && fromBase64(kept.state)),
@@ -58,7 +58,7 @@ export async function replayHistory({ store: { db }, host }: Scope, guesses: rea
   const settled = await forecastsIn(fromMs, untilMs);
   if (isPlain && settled.length > 0) {
     const [fingerprint, state] = [fingerprintOf(endings, untilMs), toBase64(replay.forecaster.state)];
-    await ifWritable(() => keepReplay(db, { untilMs, fingerprint, state, forecasts: settled }, kept));
+    await ifWritable(() => saveReplay(db, { untilMs, fingerprint, state, forecasts: settled }, kept));
   }
   const recent = await forecastsIn(untilMs, Infinity);
   host.onProgress?.("Replaying forecasts", 1);
@@ -66,10 +66,10 @@ export async function replayHistory({ store: { db }, host }: Scope, guesses: rea
 }
 
 /** Changes with the model, and whenever a turn that began before a moment is added, removed or altered. */
-function fingerprintOf(endings: readonly Ending[], beforeMs: number): number {
+function fingerprintOf(endings: readonly FinishedTurnTimes[], beforeMs: number): number {
   return endings.reduce(
     (hash, { chat, started_at_ms, ended_at_ms }) =>
-      started_at_ms < beforeMs ? keyOf(`${chat} ${started_at_ms} ${ended_at_ms}`, hash) : hash,
-    keyOf(`${MODEL_VERSION}`),
+      started_at_ms < beforeMs ? hashKey(`${chat} ${started_at_ms} ${ended_at_ms}`, hash) : hash,
+    hashKey(`${MODEL_VERSION}`),
   );
 }

@@ -9,8 +9,8 @@ import { loadReplies } from "../../store/report-queries.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import type { NamedSide, SideKind, SideTurn } from "./sides.js";
-import { listSideTurns, SIDE_KINDS, sidesAt, sidesBy } from "./sides.js";
-import { warningsOn } from "./warnings.js";
+import { listSideTurns, SIDE_KINDS, splitSidesAtDate, chooseSides } from "./sides.js";
+import { listSideWarnings } from "./warnings.js";
 
 export type SideSummary = {
   readonly name: string;
@@ -47,8 +47,8 @@ export const compareReport = defineReport({
     if (between && between.length !== 2) throw new UsageError("--between takes two names");
     const turns = await listSideTurns(scope);
     return at === undefined
-      ? compare(scope, by ?? "model", ...sidesBy(turns, by ?? "model", between))
-      : compare(scope, "date", ...sidesAt(turns, at, scope));
+      ? compare(scope, by ?? "model", ...chooseSides(turns, by ?? "model", between))
+      : compare(scope, "date", ...splitSidesAtDate(turns, at, scope));
   },
 });
 
@@ -89,7 +89,7 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
   await deriveDetails(scope.store, ids);
   const replies = await loadReplies(scope.store.db, ids);
   const repliesIn = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal] ?? [];
-  const warnings = warningsOn(a, b, by);
+  const warnings = listSideWarnings(a, b, by);
   const measures = MEASURES.map(({ name, statistic, isMoreFaster, samplesOf }): Measure => {
     const samples = ({ turns }: NamedSide): Sample[][] =>
       [...groupBy(turns, ({ chat }) => chat).values()].map((own) =>

@@ -1,11 +1,11 @@
-import { namesMeant } from "../../core/filters.js";
+import { matchTypedName } from "../../core/filters.js";
 import { groupBy } from "../../core/group-by.js";
 import { Failure, UsageError } from "../../platform/errors.js";
 import type { TurnRow } from "../../store/schema.js";
-import { clientFor, type ListedChat } from "../scope/history.js";
-import { moment } from "../scope/range.js";
+import { getClient, type ListedChat } from "../scope/history.js";
+import { readTimeOption } from "../scope/range.js";
 import type { Scope } from "../scope/scope.js";
-import { turnsIn } from "../scope/work.js";
+import { streamCountedTurns } from "../scope/work.js";
 
 export const SIDE_KINDS = ["model", "version", "source", "project", "client"] as const;
 export type SideKind = (typeof SIDE_KINDS)[number];
@@ -24,20 +24,20 @@ export type NamedSide = { readonly name: string; readonly turns: readonly SideTu
 
 export async function listSideTurns(scope: Scope): Promise<SideTurn[]> {
   const all: SideTurn[] = [];
-  for await (const { chat, turns } of turnsIn(scope, COLUMNS))
+  for await (const { chat, turns } of streamCountedTurns(scope, COLUMNS))
     for (const { project, ...turn } of turns)
       all.push({
         ...turn,
         chat,
         source: chat.source,
         project: project.name,
-        client: clientFor(scope.history, project),
+        client: getClient(scope.history, project),
       });
   return all.sort((a, b) => a.started_at_ms - b.started_at_ms);
 }
 
-export function sidesAt(turns: readonly SideTurn[], typed: string, { calendar, nowMs }: Scope): [NamedSide, NamedSide] {
-  const atMs = moment("--at", typed, calendar, nowMs).startMs;
+export function splitSidesAtDate(turns: readonly SideTurn[], typed: string, { calendar, nowMs }: Scope): [NamedSide, NamedSide] {
+  const atMs = readTimeOption("--at", typed, calendar, nowMs).startMs;
   const label = calendar.label(atMs, "yyyy-MM-dd HH:mm").replace(" 00:00", "");
   return [
     { name: `before ${label}`, turns: turns.filter(({ started_at_ms }) => started_at_ms < atMs) },
@@ -46,7 +46,7 @@ export function sidesAt(turns: readonly SideTurn[], typed: string, { calendar, n
 }
 
 /** With no names, the two that have the most turns, the earlier first. */
-export function sidesBy(
+export function chooseSides(
   turns: readonly SideTurn[],
   by: SideKind,
   between: readonly string[] | undefined,
@@ -56,7 +56,7 @@ export function sidesBy(
     .sort((a, b) => b.turns.length - a.turns.length);
   const names = all.map(({ name }) => name);
   const sideNamed = (typed: string): NamedSide => {
-    const meant = namesMeant(typed, names);
+    const meant = matchTypedName(typed, names);
     if (meant.length === 0)
       throw new Failure(`no turn here has the ${by} ${typed}. There are: ${names.slice(0, 12).join(", ") || "none"}`);
     const name = meant.length === 1 ? meant.join() : `*${typed}*`;

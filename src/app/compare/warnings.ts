@@ -9,7 +9,7 @@ import type { NamedSide, SideKind, SideTurn } from "./sides.js";
 /** Two sides with less than this in common differ. */
 const ALIKE = 0.7;
 
-export function warningsOn(a: NamedSide, b: NamedSide, by: SideKind | "date"): string[] {
+export function listSideWarnings(a: NamedSide, b: NamedSide, by: SideKind | "date"): string[] {
   const few = [a, b].filter(({ turns }) => new Set(turns.map(({ chat }) => chat)).size < FEWEST_CHATS);
   const warnings = few.map(
     ({ name }) => `The side "${name}" has fewer than ${FEWEST_CHATS} chats, which is too few to tell.`,

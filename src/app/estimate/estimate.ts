@@ -1,36 +1,36 @@
-import { asOf } from "../../core/chat.js";
+import { rewindChat } from "../../core/chat.js";
 import { count, formatTurn } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
 import { PHASES } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
 import { listMishaps } from "../../core/status/state.js";
-import { promptFeatures } from "../../core/text-features.js";
+import { extractPromptFeatures } from "../../core/text-features.js";
 import { ALL_TIME, contains } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { Distribution } from "../../forecast/distribution.js";
 import type { ForecastInput } from "../../forecast/features.js";
-import { type Forecaster, guessAt } from "../../forecast/forecaster.js";
-import { lengthOf, type PastTurn, pastTurnsOf, type TurnContext } from "../../forecast/past-turn.js";
-import { bySimilarity } from "../../forecast/similar.js";
-import { inTurn } from "../../forecast/together.js";
+import { type Forecaster, findGuessAt } from "../../forecast/forecaster.js";
+import { pastTurnLengthMs, type PastTurn, listPastTurns, type TurnContext } from "../../forecast/past-turn.js";
+import { sortBySimilarity } from "../../forecast/similar.js";
+import { combineInSequence } from "../../forecast/together.js";
 import { UsageError } from "../../platform/errors.js";
 import { loadChat } from "../../store/load-chats.js";
 import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
-import { forecasterAt, forecasterOf } from "../forecasting/forecaster.js";
-import { latestPastTurns } from "../forecasting/past-turns.js";
-import { citeComparable } from "../forecasting/plain-quantiles.js";
-import { GUESS_OPTION, guessMsOf } from "../forecasting/typed-guess.js";
-import { board } from "../live/board.js";
-import { processesOn, progressOf } from "../live/chat-progress.js";
-import { durationOf } from "../scope/options.js";
+import { loadForecasterAt, trainForecasterOn } from "../forecasting/forecaster.js";
+import { loadLatestPastTurns } from "../forecasting/past-turns.js";
+import { citePhaseQuantiles } from "../forecasting/plain-quantiles.js";
+import { GUESS_OPTION, readGuessOption } from "../forecasting/typed-guess.js";
+import { loadBoard } from "../live/board.js";
+import { listAgentProcesses, computeProgress } from "../live/chat-progress.js";
+import { readDurationOption } from "../scope/options.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, idsOf, isFiltered, type Scope } from "../scope/scope.js";
-import { EVERYTHING, projectAt } from "../scope/target.js";
+import { listChatsInRange, listChatIds, isFiltered, type Scope } from "../scope/scope.js";
+import { EVERYTHING, findProjectAt } from "../scope/target.js";
 import { loadTurnFinder } from "../scope/work.js";
-import type { Question } from "./question.js";
-import { type Comparable, chancesOf, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
-import { estimateRunning } from "./running-chats.js";
-import { estimateWhole } from "./whole-task.js";
+import type { EstimateQuestion } from "./question.js";
+import { type Comparable, computeChances, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
+import { estimateRunningChats } from "./running-chats.js";
+import { estimateWholeTask } from "./whole-task.js";
 import { estimateFromRecord } from "./written-window.js";
 
 export const estimateReport = defineReport({
@@ -50,9 +50,9 @@ export const estimateReport = defineReport({
   async read(scope, { prompt: prompts = [], phase, unit, elapsed, guess, within }) {
     const [prompt, ...queued] = prompts;
     const [elapsedMs, withinMs, guessMs] = [
-      durationOf("--elapsed", elapsed),
-      durationOf("--within", within),
-      guessMsOf(guess),
+      readDurationOption("--elapsed", elapsed),
+      readDurationOption("--within", within),
+      readGuessOption(guess),
     ];
     if ((guessMs || queued.length > 0) && unit && unit !== "turn")
       throw new UsageError(`--guess and a queue of prompts are for turns, and not for --unit ${unit}`);
@@ -60,10 +60,10 @@ export const estimateReport = defineReport({
       throw new UsageError("--guess is for one turn, and cannot be combined with several prompts");
     const isBare = withinMs !== undefined && [prompt, phase, unit, elapsed, guess].every((one) => one === undefined);
     const question = { prompt, queued, phase, unit, elapsedMs, withinMs, guessMs };
-    const rows = isBare && scope.target.is !== "chat" ? (await board(scope)).chats : [];
+    const rows = isBare && scope.target.is !== "chat" ? (await loadBoard(scope)).chats : [];
     const found =
-      (isBare && estimateRunning(rows, withinMs)) ||
-      (await estimate(scope, question, projectAt(scope.history, scope.host.cwd)));
+      (isBare && estimateRunningChats(rows, withinMs)) ||
+      (await estimate(scope, question, findProjectAt(scope.history, scope.host.cwd)));
     const answer = rows.length > 0 ? { ...found, mishaps: listMishaps(rows) } : found;
     if (isBare && answer.about === "turn" && answer.chance !== null)
       return { ...answer, basis: `${answer.basis}; no chat is running, so this is for your next turn` };
@@ -75,8 +75,8 @@ export const estimateReport = defineReport({
 function withPlainChance(answer: Estimate, withinMs: number): Estimate {
   const { p10_s, p50_s, p90_s } = answer;
   if (p10_s === null || p50_s === null || p90_s === null) return answer;
-  const { chance, within_s } = chancesOf(
-    Distribution.of({ p10Ms: p10_s * 1000, p50Ms: p50_s * 1000, p90Ms: p90_s * 1000 }),
+  const { chance, within_s } = computeChances(
+    Distribution.fromWindow({ p10Ms: p10_s * 1000, p50Ms: p50_s * 1000, p90Ms: p90_s * 1000 }),
     withinMs,
   );
   return { ...answer, chance, within_s };
@@ -86,18 +86,18 @@ const TURNS_TO_COMPARE = 500;
 const COMPARABLES = 3;
 
 /** How long until attention is next needed. `here` is the project to assume where the target names none. */
-export async function estimate(scope: Scope, question: Question, here?: Project): Promise<Estimate> {
+export async function estimate(scope: Scope, question: EstimateQuestion, here?: Project): Promise<Estimate> {
   const { target, store, nowMs, range } = scope;
   if (target.is === "commits")
     throw new UsageError(`${target.label} is past work: \`nem stats\` tells how long it took`);
   const project =
     target.is === "chat" ? target.chat.project : target.is === "projects" ? [...target.projects][0] : here;
-  if (question.unit === "chat" || question.unit === "pr") return estimateWhole(scope, question.unit, question, project);
+  if (question.unit === "chat" || question.unit === "pr") return estimateWholeTask(scope, question.unit, question, project);
   const { guessMs, queued = [] } = question;
 
   const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
   const written = chat ? readChatRecord(await listLatestWrites(store, nowMs), chat.id) : undefined;
-  const progress = chat && progressOf(chat, processesOn(scope.host).get(chat.id), nowMs, written);
+  const progress = chat && computeProgress(chat, listAgentProcesses(scope.host).get(chat.id), nowMs, written);
   const asksOfChatAsItIs = [question.prompt, question.phase, question.elapsedMs, guessMs].every(
     (one) => one === undefined,
   );
@@ -113,7 +113,7 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
       chat: chat.id,
       source: chat.source,
       project: chat.project,
-      chatSoFar: pastTurnsOf(asOf(chat, nowMs)).next,
+      chatSoFar: listPastTurns(rewindChat(chat, nowMs)).next,
     }),
     startedAtMs: nowMs - (question.elapsedMs ?? 0),
     opening: question.prompt === undefined ? undefined : openingOf(question.prompt),
@@ -126,8 +126,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
   const endMs = Math.min(range.endMs, nowMs);
   const everywhere = { ...scope, target: EVERYTHING };
   const forecaster = await (isLimited
-    ? forecasterOf(store.db, { ...range, endMs }, idsOf(await chatsIn(everywhere)))
-    : forecasterAt(store.db, nowMs));
+    ? trainForecasterOn(store.db, { ...range, endMs }, listChatIds(await listChatsInRange(everywhere)))
+    : loadForecasterAt(store.db, nowMs));
   const { turns } = forecaster.statistics;
   const first = forecaster.forecast(moment);
   const later = queued.flatMap((prompt) => {
@@ -139,17 +139,17 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
       }) ?? []
     );
   });
-  const forecast = first && later.length > 0 ? inTurn([first, ...later]) : first;
+  const forecast = first && later.length > 0 ? combineInSequence([first, ...later]) : first;
   const which = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
   const needs_input = progress?.state === "needs-input" && question.prompt === undefined;
   const mishaps = listMishaps(progress ? [progress] : []);
   if (!forecast) return { ...unknownEstimate(about, turns, "finished turn", which), needs_input, mishaps };
   const comparedScope = target.is === "projects" ? scope : everywhere;
-  const compared = idsOf(await chatsIn(comparedScope));
-  const past = (await latestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
-    (pastTurn) => lengthOf(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
+  const compared = listChatIds(await listChatsInRange(comparedScope));
+  const past = (await loadLatestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
+    (pastTurn) => pastTurnLengthMs(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
   );
-  const guess = guessAt(moment);
+  const guess = findGuessAt(moment);
   const evidence = [
     `${count(turns, "finished turn")} of yours${which}`,
     context.opening && (queued.length > 0 ? `the ${queued.length + 1} prompts` : "the prompt"),
@@ -165,8 +165,8 @@ export async function estimate(scope: Scope, question: Question, here?: Project)
     silent_s: running && progress?.isSilent ? seconds(nowMs - progress.lastMs) : null,
     ...(queued.length === 0 && trackRecord(forecaster, moment, project, target.is === "everything")),
     guess_s: seconds(guess?.leftMs),
-    ...chancesOf(forecast, question.withinMs),
-    comparables: queued.length > 0 ? [] : await comparablesOf(comparedScope, bySimilarity(context, past)),
+    ...computeChances(forecast, question.withinMs),
+    comparables: queued.length > 0 ? [] : await comparablesOf(comparedScope, sortBySimilarity(context, past)),
   };
 }
 
@@ -177,12 +177,12 @@ function trackRecord(
   project: Project | undefined,
   isGeneral: boolean,
 ): Pick<Estimate, "held" | "held_where"> {
-  const own = forecaster.held(moment);
-  const where = guessAt(moment) ? "with a guess" : moment.context.project ? `in ${project?.name}` : "for you";
+  const own = forecaster.coverage(moment);
+  const where = findGuessAt(moment) ? "with a guess" : moment.context.project ? `in ${project?.name}` : "for you";
   if (own !== null) return { held: own, held_where: where };
   const general =
-    isGeneral && !guessAt(moment)
-      ? forecaster.held({ ...moment, context: { ...moment.context, project: null } })
+    isGeneral && !findGuessAt(moment)
+      ? forecaster.coverage({ ...moment, context: { ...moment.context, project: null } })
       : null;
   return { held: general, held_where: general === null ? null : "for you" };
 }
@@ -190,7 +190,7 @@ function trackRecord(
 function openingOf(prompt: string): TurnContext["opening"] {
   return {
     kind: "prompt",
-    features: promptFeatures(prompt),
+    features: extractPromptFeatures(prompt),
     command: /^\s*\/[\w:-]+(?:\s|$)/.test(prompt) || undefined,
   };
 }
@@ -200,7 +200,7 @@ async function comparablesOf(scope: Scope, pastTurns: readonly PastTurn[]): Prom
   const listed = pastTurns.flatMap((pastTurn) => {
     const found = findTurn(pastTurn);
     if (!found) return [];
-    const times = { started_at: iso(pastTurn.startedAtMs), duration_s: seconds(lengthOf(pastTurn)) };
+    const times = { started_at: iso(pastTurn.startedAtMs), duration_s: seconds(pastTurnLengthMs(pastTurn)) };
     return { chat: found.chat.id, project: found.project.name, title: found.chat.title, ...times };
   });
   return listed.slice(0, COMPARABLES);
@@ -208,7 +208,7 @@ async function comparablesOf(scope: Scope, pastTurns: readonly PastTurn[]): Prom
 
 /** With a phase and nothing else to go by, the answer is the plain quantiles that `stats --by phase` shows. */
 async function estimatePhase(scope: Scope, phase: Phase, project: Project | undefined): Promise<Estimate> {
-  const cited = await citeComparable({ ...scope, target: EVERYTHING }, project, phase);
+  const cited = await citePhaseQuantiles({ ...scope, target: EVERYTHING }, project, phase);
   if (typeof cited === "number") return unknownEstimate("phase", cited, "finished turn");
   const window = { p10Ms: cited.p10_s * 1000, p50Ms: cited.p50_s * 1000, p90Ms: cited.p90_s * 1000 };
   const which = cited.scope.endsWith("phase")

@@ -1,6 +1,6 @@
 import type { Phase } from "../../core/phases.js";
 
-export type Question = {
+export type EstimateQuestion = {
   readonly prompt?: string;
   /** Prompts that are to follow it, one turn after another. */
   readonly queued?: readonly string[];

@@ -76,7 +76,7 @@ export function unknownEstimate(about: Estimate["about"], sample: number, noun: 
 
 const CHANCES_WITHIN_MS = [1, 2, 5, 10, 20, 60].map((minutes) => minutes * MINUTE_MS);
 
-export function chancesOf(
+export function computeChances(
   forecast: Distribution,
   withinMs: number | undefined,
 ): Pick<Estimate, "chance" | "within_s" | "chances"> {

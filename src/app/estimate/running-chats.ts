@@ -1,12 +1,12 @@
 import { count } from "../../core/format.js";
-import { type BoardRow, isBusy, nextNeed } from "../live/board.js";
+import { type BoardRow, isBusyRow, forecastFirstNeed } from "../live/board.js";
 import type { Estimate } from "./result.js";
-import { chancesOf, knownEstimate, unknownEstimate } from "./result.js";
+import { computeChances, knownEstimate, unknownEstimate } from "./result.js";
 
 /** Stay or go: the time until the first of the target's running chats needs the person. Undefined if none is running. */
-export function estimateRunning(chats: readonly BoardRow[], withinMs: number): Estimate | undefined {
-  const busy = chats.filter(isBusy).length;
-  const forecast = nextNeed(chats);
+export function estimateRunningChats(chats: readonly BoardRow[], withinMs: number): Estimate | undefined {
+  const busy = chats.filter(isBusyRow).length;
+  const forecast = forecastFirstNeed(chats);
   if (busy === 0) return undefined;
   if (!forecast)
     return { ...unknownEstimate("running-chats", 0, ""), needed: 0, basis: "running chats do not all have a window" };
@@ -14,7 +14,7 @@ export function estimateRunning(chats: readonly BoardRow[], withinMs: number): E
     chats.length > busy ? `; ${count(chats.length - busy, "other needs", "others need")} you already` : "";
   return {
     ...knownEstimate("running-chats", forecast.window(), 0, busy),
-    ...chancesOf(forecast, withinMs),
+    ...computeChances(forecast, withinMs),
     basis: `the windows of ${count(busy, "running chat")}${waiting}`,
   };
 }

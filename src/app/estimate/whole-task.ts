@@ -1,15 +1,15 @@
 import { count, format } from "../../core/format.js";
 import type { Project } from "../../core/projects.js";
-import { quantilesOf } from "../../core/quantiles.js";
-import { promptFeatures } from "../../core/text-features.js";
+import { computeQuantiles } from "../../core/quantiles.js";
+import { extractPromptFeatures } from "../../core/text-features.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
-import { pastTurnsOf } from "../../forecast/past-turn.js";
-import { bySimilarity } from "../../forecast/similar.js";
+import { listPastTurns } from "../../forecast/past-turn.js";
+import { sortBySimilarity } from "../../forecast/similar.js";
 import { loadChats } from "../../store/load-chats.js";
 import type { Scope } from "../scope/scope.js";
 import { EVERYTHING } from "../scope/target.js";
-import { stats } from "../stats/stats.js";
-import type { Question } from "./question.js";
+import { computeStats } from "../stats/stats.js";
+import type { EstimateQuestion } from "./question.js";
 import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
 
 /** The chats whose first prompts are compared, and the share of them that counts as alike. In replay this takes 5% off the loss. */
@@ -19,14 +19,14 @@ const ALIKE_SHARE = 1 / 3;
 const NOUNS = { chat: "chat", pr: "pull request" };
 
 /** How long a whole task takes: plain quantiles of the active time of past chats, or of past pull requests. */
-export async function estimateWhole(
+export async function estimateWholeTask(
   scope: Scope,
   unit: "chat" | "pr",
-  question: Question,
+  question: EstimateQuestion,
   project: Project | undefined,
 ): Promise<Estimate> {
   const { target, history, nowMs, caps } = scope;
-  const [{ groups }, noun] = [await stats({ ...scope, target: EVERYTHING }, unit), NOUNS[unit]];
+  const [{ groups }, noun] = [await computeStats({ ...scope, target: EVERYTHING }, unit), NOUNS[unit]];
   const ownId = target.is === "chat" ? target.chat.id : undefined;
   const elapsedMs = question.elapsedMs ?? 1000 * (groups.find(({ key }) => key === ownId)?.active_s ?? 0);
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
@@ -50,7 +50,7 @@ export async function estimateWhole(
   const usesPrompt = prompt !== undefined && unit === "chat" && pool.length > FEWEST_TURNS && history.config.storeWords;
   const sample = usesPrompt ? await mostAlike(scope, prompt, pool) : pool;
   const longer = elapsedMs > 0 ? ` that ran over ${format(elapsedMs)}` : "";
-  const window = quantilesOf(sample.map(({ duration_s }) => duration_s * 1000 - elapsedMs));
+  const window = computeQuantiles(sample.map(({ duration_s }) => duration_s * 1000 - elapsedMs));
   if (!window || sample.length < FEWEST_TURNS) return unknownEstimate(unit, sample.length, `finished ${noun}`, longer);
   const alike = usesPrompt
     ? ", those that began most like this"
@@ -68,9 +68,9 @@ async function mostAlike({ store, nowMs }: Scope, prompt: string, pool: readonly
   const recent = new Map(pool.slice(0, CHATS_TO_COMPARE).map((chat) => [chat.chat, chat]));
   const openings = [];
   for await (const chat of loadChats(store.db, [...recent.keys()])) {
-    openings.push(...pastTurnsOf({ ...chat, turns: chat.turns.slice(0, 1) }).pastTurns);
+    openings.push(...listPastTurns({ ...chat, turns: chat.turns.slice(0, 1) }).pastTurns);
   }
-  return bySimilarity({ startedAtMs: nowMs, opening: { features: promptFeatures(prompt) } }, openings)
+  return sortBySimilarity({ startedAtMs: nowMs, opening: { features: extractPromptFeatures(prompt) } }, openings)
     .slice(0, Math.max(FEWEST_TURNS, Math.ceil(recent.size * ALIKE_SHARE)))
     .flatMap(({ chat }) => recent.get(chat) ?? []);
 }

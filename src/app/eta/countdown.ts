@@ -1,20 +1,20 @@
 import { ago, count, formatTurn, formatWindow, percent } from "../../core/format.js";
 import type { Phase } from "../../core/phases.js";
-import type { Mishap, Reason, State } from "../../core/status/state.js";
+import type { Mishap, StatusReason, State } from "../../core/status/state.js";
 import { CLOCK_SKEW_MS } from "../../core/status/written.js";
 import { seconds } from "../../core/units.js";
-import type { Citation, EtaRecord, Window } from "./record.js";
+import type { Citation, EtaRecord, EtaWindow } from "./record.js";
 import { STALE_AFTER_MS } from "./record.js";
 
 /** What a record says now. `min_s` and `max_s` are the time that remains. */
 export type EtaStatus = {
   readonly state: State | "stale" | "unknown";
   /** As on the board. A record alone gives only a mishap. */
-  readonly reason: Reason | null;
+  readonly reason: StatusReason | null;
   readonly phase: Phase | null;
   readonly min_s: number | null;
   readonly max_s: number | null;
-  readonly basis: Window["basis"] | null;
+  readonly basis: EtaWindow["basis"] | null;
   readonly cited: Citation | null;
   readonly written_at: string | null;
   /** The line that `nem eta show` prints. */
@@ -36,7 +36,7 @@ const MISHAP_NOTES: Readonly<Record<Mishap, string>> = {
 
 const NO_WINDOW = { min_s: null, max_s: null, basis: null, cited: null };
 
-export function etaStatus(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
+export function countDownRecord(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
   if ("cause" in record) {
     return {
       state: "unknown",

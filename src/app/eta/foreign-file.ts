@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse } from "jsonc-parser";
-import { causeOf, codeOf, Failure } from "../../platform/errors.js";
+import { explainError, getErrorCode, Failure } from "../../platform/errors.js";
 import { LARGEST_RECORD_BYTES } from "./record.js";
 
 /** A mistyped `--file` must not cost the user a file. A damaged record may be replaced. */
@@ -9,8 +9,8 @@ export function refuseForeignFile(path: string): void {
     const stats = statSync(path);
     if (stats.isFile() && stats.size <= LARGEST_RECORD_BYTES && mayBeRecord(path, readFileSync(path, "utf8"))) return;
   } catch (error) {
-    if (/^(?:ENOENT|ENOTDIR)$/.test(codeOf(error))) return;
-    throw new Failure(`cannot write ${path}: ${causeOf(error)}`);
+    if (/^(?:ENOENT|ENOTDIR)$/.test(getErrorCode(error))) return;
+    throw new Failure(`cannot write ${path}: ${explainError(error)}`);
   }
   throw new Failure(`${path} is not an ETA record, and will not be overwritten. Choose another name.`);
 }

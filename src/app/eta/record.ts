@@ -2,23 +2,23 @@ import { readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { amount, type Fields, fields, name, parseJson, time } from "../../core/fields.js";
 import { DAY_MS } from "../../core/format.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { PHASES, type Phase } from "../../core/phases.js";
 import { asMishap, type Mishap, STATES, type State } from "../../core/status/state.js";
-import type { Written } from "../../core/status/written.js";
+import type { WrittenState } from "../../core/status/written.js";
 import { iso } from "../../core/units.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { makeSubfolder } from "../../platform/data-folder.js";
-import { causeOf, codeOf, Failure } from "../../platform/errors.js";
-import { sideText } from "../../platform/side-file.js";
+import { explainError, getErrorCode, Failure } from "../../platform/errors.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import { writeUserFile } from "../../platform/user-file.js";
 
 /** What was compared: the first four are plain quantiles, from the narrowest to the widest. */
-const COMPARISONS = ["project-phase", "phase", "project", "all", "forecast"] as const;
-export type Comparison = (typeof COMPARISONS)[number];
+const CITATION_SCOPES = ["project-phase", "phase", "project", "all", "forecast"] as const;
+export type CitationScope = (typeof CITATION_SCOPES)[number];
 
 export type Citation = {
-  readonly scope: Comparison;
+  readonly scope: CitationScope;
   readonly project?: string;
   readonly count: number;
   readonly p10_s: number;
@@ -30,26 +30,26 @@ export type Citation = {
   readonly guess_s?: number;
 };
 
-export type Window = { readonly min_s: number; readonly max_s: number } & (
+export type EtaWindow = { readonly min_s: number; readonly max_s: number } & (
   | { readonly basis: "declared" }
   | { readonly basis: "calibrated" | "guess"; readonly cited: Citation }
 );
 
 /** The ETA record, as it lies on disk. */
 export type EtaRecord = {
-  readonly version: typeof VERSION;
+  readonly version: typeof RECORD_VERSION;
   readonly state: State;
   /** Set where the chat is `ready` only because it stopped badly. */
   readonly reason?: Mishap;
   /** Null only where a hook wrote the record before the turn had shown a phase. */
   readonly phase: Phase | null;
   readonly written_at: string;
-  readonly window?: Window;
+  readonly window?: EtaWindow;
   /** Set where `nem hook` keeps the record, and not `nem eta write`. */
   readonly by?: "hook";
 };
 
-export const VERSION = 1;
+export const RECORD_VERSION = 1;
 export const LARGEST_RECORD_BYTES = 64 * 1024;
 export const STALE_AFTER_MS = DAY_MS;
 
@@ -58,12 +58,12 @@ export function recordsFolder(dataFolder: string): string {
 }
 
 export function chatRecordPath(dataFolder: string, chat: string): string {
-  const safe = /^[\w-]{1,80}$/.test(chat) ? chat : keyOf(chat).toString(16);
+  const safe = /^[\w-]{1,80}$/.test(chat) ? chat : hashKey(chat).toString(16);
   return join(recordsFolder(dataFolder), `chat-${safe}.json`);
 }
 
 export function folderRecordPath(dataFolder: string, cwd: string): string {
-  return join(recordsFolder(dataFolder), `folder-${keyOf(cwd).toString(16)}.json`);
+  return join(recordsFolder(dataFolder), `folder-${hashKey(cwd).toString(16)}.json`);
 }
 
 /** What to call a record that names no chat. The name that nem gives a folder's record would tell nobody anything. */
@@ -72,14 +72,14 @@ export function recordLabel(path: string): string {
 }
 
 /** Writes a chat's record on behalf of its hooks. */
-export function keepRecord(dataFolder: string, chat: string, record: EtaRecord): void {
+export function writeHookRecord(dataFolder: string, chat: string, record: EtaRecord): void {
   makeSubfolder(recordsFolder(dataFolder));
   writeRecord(chatRecordPath(dataFolder, chat), { ...record, by: "hook" });
 }
 
-export function dropKeptRecord(dataFolder: string, chat: string): void {
+export function removeHookRecord(dataFolder: string, chat: string): void {
   const path = chatRecordPath(dataFolder, chat);
-  if (readKeptState(path)) rmSync(path, { force: true });
+  if (readHookRecordState(path)) rmSync(path, { force: true });
 }
 
 export function writeRecord(path: string, record: EtaRecord): void {
@@ -100,7 +100,7 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
     if (!stats.isFile() || stats.size > LARGEST_RECORD_BYTES) return { cause: `${path} is not an ETA record` };
     json = new TextDecoder().decode(readFileSync(path));
   } catch (error) {
-    return { cause: codeOf(error) === "ENOENT" ? `no record at ${path}` : `cannot read ${path}: ${causeOf(error)}` };
+    return { cause: getErrorCode(error) === "ENOENT" ? `no record at ${path}` : `cannot read ${path}: ${explainError(error)}` };
   }
   const parsed = parseJson(json);
   if (parsed === undefined) return { cause: `malformed record ${path}: it is not valid JSON` };
@@ -109,17 +109,17 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
 }
 
 /** The state in a record that hooks keep. Undefined for any other file. Checking all of it would slow every hook. */
-export function readKeptState(path: string): string | undefined {
-  const { by, state } = fields(parseJson(sideText(path)));
+export function readHookRecordState(path: string): string | undefined {
+  const { by, state } = fields(parseJson(readTextOrEmpty(path)));
   return by === "hook" ? name(state) : undefined;
 }
 
 /** A record from `nem eta write`. */
-export type WrittenRecord = Written & { readonly file: string; readonly record: EtaRecord };
+export type WrittenRecordFile = WrittenState & { readonly file: string; readonly record: EtaRecord };
 
 /** Undefined if the file has gone, is damaged, or was replaced by a hook. */
-export function readWrittenRecord(file: string): WrittenRecord | undefined {
-  if (readKeptState(file)) return undefined;
+export function readWrittenRecord(file: string): WrittenRecordFile | undefined {
+  if (readHookRecordState(file)) return undefined;
   const record = readRecord(file);
   if ("cause" in record) return undefined;
   const { state, window } = record;
@@ -130,8 +130,8 @@ export function readWrittenRecord(file: string): WrittenRecord | undefined {
 
 /** The record, or the first thing that is wrong with it. A schema library would be a third of what every hook loads. */
 function parseRecord(json: Fields): EtaRecord | string {
-  if (json.version !== VERSION)
-    return (amount(json.version) ?? 0) > VERSION ? "a newer nem wrote it" : "it has no format version";
+  if (json.version !== RECORD_VERSION)
+    return (amount(json.version) ?? 0) > RECORD_VERSION ? "a newer nem wrote it" : "it has no format version";
   const state = STATES.find((known) => known === json.state);
   if (!state) return "its state is not known";
   const phase = json.phase === null ? null : PHASES.find((known) => known === json.phase);
@@ -142,14 +142,14 @@ function parseRecord(json: Fields): EtaRecord | string {
   const window = hasWindow ? parseWindow(fields(json.window)) : undefined;
   if (hasWindow && !window) return "its window is not valid";
   const by = json.by === "hook" ? "hook" : undefined;
-  return { version: VERSION, state, reason: asMishap(json.reason), phase, written_at: iso(writtenAtMs), window, by };
+  return { version: RECORD_VERSION, state, reason: asMishap(json.reason), phase, written_at: iso(writtenAtMs), window, by };
 }
 
-function parseWindow({ min_s, max_s, basis, cited }: Fields): Window | undefined {
+function parseWindow({ min_s, max_s, basis, cited }: Fields): EtaWindow | undefined {
   if (!isFigure(min_s) || !isFigure(max_s) || min_s > max_s) return undefined;
   if (basis === "declared") return { min_s, max_s, basis };
   const { scope: given, project, count, p50_s, held, guess_s } = fields(cited);
-  const scope = COMPARISONS.find((known) => known === given);
+  const scope = CITATION_SCOPES.find((known) => known === given);
   if ((basis !== "calibrated" && basis !== "guess") || !scope || !isFigure(count) || !isFigure(p50_s)) return undefined;
   // The bounds are the cited quantiles, whatever else the file says.
   const quantiles = { p10_s: min_s, p50_s, p90_s: max_s };

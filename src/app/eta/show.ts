@@ -1,25 +1,25 @@
 import { existsSync } from "node:fs";
 import { formatTurn } from "../../core/format.js";
-import { causeOf } from "../../platform/errors.js";
+import { explainError } from "../../platform/errors.js";
 import { storePath } from "../../store/open.js";
 import type { Host } from "../host.js";
-import { type LiveStatus, statusAsRecord } from "../live/chat-progress.js";
+import { type LiveStatus, toEtaRecord } from "../live/chat-progress.js";
 import { findLiveStatus } from "../live/live-chats.js";
 import { withCurrentScope } from "../live/on-demand.js";
 import type { Scope } from "../scope/scope.js";
 import { defineUseCase } from "../use-case.js";
-import { type EtaStatus, etaStatus } from "./countdown.js";
+import { type EtaStatus, countDownRecord } from "./countdown.js";
 import { readRecord } from "./record.js";
-import { TASK_OPTIONS, type Task, taskOf } from "./task.js";
+import { RECORD_OPTIONS, type ChosenRecord, chooseRecord } from "./task.js";
 import { listLatestWrites } from "./written-records.js";
 
 export const showEta = defineUseCase({
   name: "show",
   summary: "Print the record, less the time that has passed",
-  options: TASK_OPTIONS,
+  options: RECORD_OPTIONS,
   async run(host, values): Promise<EtaStatus> {
-    const task = taskOf(host, values);
-    const recorded = etaStatus(readRecord(task.path), host.now());
+    const task = chooseRecord(host, values);
+    const recorded = countDownRecord(readRecord(task.path), host.now());
     const isMissing = !existsSync(task.path);
     // A damaged record, and a file that was asked for by name and is not there, are for the user to hear of.
     if (recorded.state === "unknown" && (task.isNamed || !isMissing)) return recorded;
@@ -32,7 +32,7 @@ export const showEta = defineUseCase({
 });
 
 /** The status of the record's chat. Null if it has none, or if the store cannot be read, which the user is told. */
-async function readLiveStatus(host: Host, task: Task): Promise<LiveStatus | null> {
+async function readLiveStatus(host: Host, task: ChosenRecord): Promise<LiveStatus | null> {
   const mayHaveChat = task.isNamed || task.chat !== undefined;
   if (!mayHaveChat || !existsSync(storePath(host.dataFolder))) return null;
   let problem = "another program is keeping the store locked";
@@ -41,13 +41,13 @@ async function readLiveStatus(host: Host, task: Task): Promise<LiveStatus | null
     if (status !== undefined) return status;
   } catch (error) {
     // The record can be shown without the config and the store.
-    problem = causeOf(error);
+    problem = explainError(error);
   }
   host.warn(`this is the record alone, and its chat may have moved on: ${problem}`);
   return null;
 }
 
-async function findTaskStatus(scope: Scope, task: Task): Promise<LiveStatus | null> {
+async function findTaskStatus(scope: Scope, task: ChosenRecord): Promise<LiveStatus | null> {
   // A named file belongs to the chat that wrote it, whoever asks.
   const chat = task.isNamed
     ? (await listLatestWrites(scope.store, scope.nowMs)).find(({ file }) => file === task.path)?.chat
@@ -62,9 +62,9 @@ const ENDINGS: Readonly<Record<string, string>> = {
 };
 
 function describeStatus(live: LiveStatus, nowMs: number): EtaStatus {
-  const record = statusAsRecord(live, nowMs);
-  if (!record) return etaStatus({ cause: `silent for ${formatTurn(nowMs - live.lastMs)}, may have stopped` }, nowMs);
-  const status = etaStatus(record, nowMs);
+  const record = toEtaRecord(live, nowMs);
+  if (!record) return countDownRecord({ cause: `silent for ${formatTurn(nowMs - live.lastMs)}, may have stopped` }, nowMs);
+  const status = countDownRecord(record, nowMs);
   const ending = ENDINGS[live.reason ?? live.state];
   return { ...status, reason: live.reason, text: ending ? `${status.text} | ${ending}` : status.text };
 }

@@ -4,15 +4,15 @@ import type { Host } from "../host.js";
 import type { Options, Values } from "../use-case.js";
 import { chatRecordPath, folderRecordPath } from "./record.js";
 
-export const TASK_OPTIONS = {
+export const RECORD_OPTIONS = {
   file: { describe: "The record. By default, one for each chat or folder" },
   chat: { describe: "The chat's id, if the agent does not pass it on" },
 } as const satisfies Options;
 
 /** Whose record it is, and where it lies. */
-export type Task = { readonly chat: string | undefined; readonly path: string; readonly isNamed: boolean };
+export type ChosenRecord = { readonly chat: string | undefined; readonly path: string; readonly isNamed: boolean };
 
-export function taskOf({ cwd, dataFolder, variables }: Host, values: Values<typeof TASK_OPTIONS>): Task {
+export function chooseRecord({ cwd, dataFolder, variables }: Host, values: Values<typeof RECORD_OPTIONS>): ChosenRecord {
   const chat = values.chat || SOURCES.map(({ chatVariable = "" }) => variables[chatVariable]).find(Boolean);
   if (values.file !== undefined) return { chat, path: resolve(cwd, values.file), isNamed: true };
   return { chat, path: chat ? chatRecordPath(dataFolder, chat) : folderRecordPath(dataFolder, cwd), isNamed: false };

@@ -12,30 +12,30 @@ import type { ForecastInput } from "../../forecast/features.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import type { TurnContext } from "../../forecast/past-turn.js";
 import { UsageError } from "../../platform/errors.js";
-import { repositoryOf } from "../../sources/repository.js";
+import { locateRepository } from "../../sources/repository.js";
 import { loadChats } from "../../store/load-chats.js";
-import { forecasterAt } from "../forecasting/forecaster.js";
-import { citeComparable } from "../forecasting/plain-quantiles.js";
-import { GUESS_OPTION, guessMsOf } from "../forecasting/typed-guess.js";
+import { loadForecasterAt } from "../forecasting/forecaster.js";
+import { citePhaseQuantiles } from "../forecasting/plain-quantiles.js";
+import { GUESS_OPTION, readGuessOption } from "../forecasting/typed-guess.js";
 import { forecastWindow } from "../forecasting/window.js";
-import { guessThread } from "../ingest/hook-threads.js";
+import { buildGuessThread } from "../ingest/hook-threads.js";
 import { ingest } from "../ingest/ingest.js";
-import { processesOn, progressOf } from "../live/chat-progress.js";
+import { listAgentProcesses, computeProgress } from "../live/chat-progress.js";
 import { wakeFollower } from "../live/follower-process.js";
 import { refuseToOverwriteHistory } from "../overwrite-guard.js";
-import { currentChats } from "../scope/history.js";
+import { keepRecentChats } from "../scope/history.js";
 import { withScope } from "../scope/open-scope.js";
 import { HISTORY_OPTIONS } from "../scope/options.js";
 import type { Scope } from "../scope/scope.js";
-import { idsOf } from "../scope/scope.js";
-import { projectAt } from "../scope/target.js";
+import { listChatIds } from "../scope/scope.js";
+import { findProjectAt } from "../scope/target.js";
 import { defineUseCase } from "../use-case.js";
 import type { EtaStatus } from "./countdown.js";
-import { etaStatus } from "./countdown.js";
+import { countDownRecord } from "./countdown.js";
 import { refuseForeignFile } from "./foreign-file.js";
-import { type EtaRecord, recordsFolder, VERSION, type Window, writeRecord } from "./record.js";
-import type { Task } from "./task.js";
-import { TASK_OPTIONS, taskOf } from "./task.js";
+import { type EtaRecord, recordsFolder, RECORD_VERSION, type EtaWindow, writeRecord } from "./record.js";
+import type { ChosenRecord } from "./task.js";
+import { RECORD_OPTIONS, chooseRecord } from "./task.js";
 
 export const writeEta = defineUseCase({
   name: "write",
@@ -47,15 +47,15 @@ export const writeEta = defineUseCase({
     max: { describe: "Minutes until you are needed, at the most" },
     "from-history": { flag: true, describe: "Take the window from your own past turns" },
     ...GUESS_OPTION,
-    ...TASK_OPTIONS,
+    ...RECORD_OPTIONS,
     ...HISTORY_OPTIONS,
   },
   /** The caveat says why the record has no window, if history could give none. */
   async run(host, values): Promise<{ readonly eta: EtaStatus; readonly caveat: string | undefined }> {
-    const [{ state, phase, min, max }, guessMs] = [values, guessMsOf(values.guess)];
+    const [{ state, phase, min, max }, guessMs] = [values, readGuessOption(values.guess)];
     if (guessMs && (min ?? max) !== undefined) throw new UsageError("--guess cannot be combined with --min and --max");
     const fromHistory = values["from-history"] === true || guessMs !== undefined;
-    const [task, declared] = [taskOf(host, values), declaredWindow(min, max, fromHistory)];
+    const [task, declared] = [chooseRecord(host, values), declaredWindow(min, max, fromHistory)];
     if (task.isNamed) refuseForeignFile(task.path);
     if (task.isNamed && dirname(task.path) !== recordsFolder(host.dataFolder))
       await refuseToOverwriteHistory(host, task.path);
@@ -63,7 +63,7 @@ export const writeEta = defineUseCase({
       refuseShortId(scope, values.chat);
       const isForecast = fromHistory && (state === "working" || state === "waiting");
       const project =
-        scope.history.chats.find(({ id }) => id === task.chat)?.project ?? projectAt(scope.history, host.cwd);
+        scope.history.chats.find(({ id }) => id === task.chat)?.project ?? findProjectAt(scope.history, host.cwd);
       const running = isForecast ? await runningTurn(scope, task, project) : undefined;
       const unseen = guessMs
         ? { context: { project: project?.path, startedAtMs: scope.nowMs }, elapsedMs: 0 }
@@ -73,21 +73,21 @@ export const writeEta = defineUseCase({
         ? await windowFromHistory(scope, project, phase, moment && { ...moment, guessMs })
         : declared;
       const [window, caveat] = typeof found === "string" ? [undefined, found] : [found, undefined];
-      const record = { version: VERSION, state, phase, written_at: iso(scope.nowMs), window } as const;
+      const record = { version: RECORD_VERSION, state, phase, written_at: iso(scope.nowMs), window } as const;
       await replaceAndLog(
         scope,
         task,
         record,
         isForecast && guessMs ? { guessMs, context: running?.context } : undefined,
       );
-      return { eta: etaStatus(record, scope.nowMs), caveat };
+      return { eta: countDownRecord(record, scope.nowMs), caveat };
     });
   },
 });
 
 /** Reports show the start of an id, but a record is filed under the whole. */
 function refuseShortId({ history }: Scope, typed = ""): void {
-  const ids = typed.length < 8 ? [] : idsOf(history.chats).filter((id) => id.startsWith(typed));
+  const ids = typed.length < 8 ? [] : listChatIds(history.chats).filter((id) => id.startsWith(typed));
   if (ids.length > 0 && !ids.includes(typed))
     throw new UsageError(`--chat (${typed}) needs the whole id, such as ${ids[0]}`);
 }
@@ -95,7 +95,7 @@ function refuseShortId({ history }: Scope, typed = ""): void {
 /** If either is refused, neither happens. */
 async function replaceAndLog(
   { store, host }: Scope,
-  task: Task,
+  task: ChosenRecord,
   record: EtaRecord & { readonly phase: Phase },
   guessed: { readonly guessMs: number; readonly context: TurnContext | undefined } | undefined,
 ): Promise<void> {
@@ -104,7 +104,7 @@ async function replaceAndLog(
     file: task.path,
     written_at_ms: Date.parse(record.written_at),
     chat: task.chat ?? null,
-    project: repositoryOf(host.cwd),
+    project: locateRepository(host.cwd),
     state: record.state,
     phase: record.phase,
     min_ms: window ? Math.round(window.min_s * 1000) : null,
@@ -114,7 +114,7 @@ async function replaceAndLog(
     guess_ms: guessed?.guessMs ?? null,
   };
   const { chat, source } = guessed?.context ?? {};
-  const threads = guessed && chat && source ? [guessThread(chat, source, eta.written_at_ms, guessed.guessMs)] : [];
+  const threads = guessed && chat && source ? [buildGuessThread(chat, source, eta.written_at_ms, guessed.guessMs)] : [];
   await ingest(store, { threads, etas: [{ ...eta, cwd: host.cwd }] }, () => {
     if (!task.isNamed) mkdirSync(recordsFolder(store.dataFolder), { recursive: true, mode: 0o700 });
     writeRecord(task.path, record);
@@ -128,10 +128,10 @@ async function windowFromHistory(
   project: Project | undefined,
   phase: Phase,
   moment: ForecastInput | undefined,
-): Promise<Window | string> {
-  const forecast = moment && forecastWindow(await forecasterAt(scope.store.db, scope.nowMs), moment);
+): Promise<EtaWindow | string> {
+  const forecast = moment && forecastWindow(await loadForecasterAt(scope.store.db, scope.nowMs), moment);
   if (forecast) return forecast;
-  const cited = await citeComparable(scope, project, phase);
+  const cited = await citePhaseQuantiles(scope, project, phase);
   if (typeof cited !== "number") return { min_s: cited.p10_s, max_s: cited.p90_s, basis: "calibrated", cited };
   return `no window written: history has ${count(cited, "finished turn")}, and ${FEWEST_TURNS} are needed`;
 }
@@ -139,16 +139,16 @@ async function windowFromHistory(
 /** The turn of the task's chat or, with no chat given, the only one that is running in the project. */
 async function runningTurn(
   { store, host, history, nowMs }: Scope,
-  task: Task,
+  task: ChosenRecord,
   project: Project | undefined,
 ): Promise<ForecastInput | undefined> {
-  const candidates = currentChats(history.chats, nowMs).filter((chat) =>
+  const candidates = keepRecentChats(history.chats, nowMs).filter((chat) =>
     task.chat === undefined ? chat.project === project : chat.id === task.chat,
   );
-  const [running, processes]: [ForecastInput[], Map<string, ProcessStatus>] = [[], processesOn(host)];
-  for await (const chat of loadChats(store.db, idsOf(candidates))) {
+  const [running, processes]: [ForecastInput[], Map<string, ProcessStatus>] = [[], listAgentProcesses(host)];
+  for await (const chat of loadChats(store.db, listChatIds(candidates))) {
     // The record that is about to be replaced has no say.
-    const turn = progressOf(chat, processes.get(chat.id), nowMs).running;
+    const turn = computeProgress(chat, processes.get(chat.id), nowMs).running;
     if (turn) running.push(turn);
   }
   return running.length === 1 ? running[0] : undefined;
@@ -157,7 +157,7 @@ async function runningTurn(
 /** A year. A record is stale after a day anyway. */
 const MOST_MINUTES = 525_600;
 
-function declaredWindow(min: string | undefined, max: string | undefined, fromHistory: boolean): Window | undefined {
+function declaredWindow(min: string | undefined, max: string | undefined, fromHistory: boolean): EtaWindow | undefined {
   if (min === undefined && max === undefined) return undefined;
   if (fromHistory) throw new UsageError("--from-history cannot be combined with --min and --max");
   if (min === undefined || max === undefined)

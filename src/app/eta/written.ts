@@ -1,20 +1,20 @@
 import type { Guess } from "../../core/events.js";
 import { groupBy } from "../../core/group-by.js";
-import { foretells } from "../../core/guesses.js";
-import { lastSegments } from "../../core/paths.js";
+import { isAheadOfEnd } from "../../core/guesses.js";
+import { lastPathParts } from "../../core/paths.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { hasEndedWell, isFinished } from "../../core/turns.js";
 import { iso, seconds } from "../../core/units.js";
-import { etasWritten, guessingChats } from "../../store/queries.js";
+import { listWrittenEtas, listGuessingChats } from "../../store/queries.js";
 import { loadTurns } from "../../store/report-queries.js";
 import type { EtaRow } from "../../store/schema.js";
 import { EVERY_ROW } from "../../store/selection.js";
 import { isExcluded } from "../exclusion.js";
-import { idsOf, loadOwnerTest, type Scope } from "../scope/scope.js";
-import { eventsIn } from "../scope/work.js";
+import { listChatIds, loadOwnerTest, type Scope } from "../scope/scope.js";
+import { streamChatEvents } from "../scope/work.js";
 import type { Store } from "../store.js";
 
-export type WrittenEta = {
+export type EtaOutcome = {
   readonly chat: string | null;
   readonly project: string | null;
   readonly written_at: string;
@@ -29,32 +29,32 @@ export type WrittenEta = {
 };
 
 /** The ETAs of a range that `exclude` does not hide. */
-export async function shownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
-  return (await etasWritten(db, range)).filter((eta) => !isExcluded(eta, config));
+export async function listShownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
+  return (await listWrittenEtas(db, range)).filter((eta) => !isExcluded(eta, config));
 }
 
 /** Every ETA that was written, with what then happened. */
-export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
+export async function listEtaOutcomes(scope: Scope): Promise<EtaOutcome[]> {
   const { store, history } = scope;
   const [byId, byProject] = [
     new Map(history.chats.map((chat) => [chat.id, chat])),
     groupBy(history.chats, ({ project }) => project),
   ];
   const isTargeted = await loadOwnerTest(scope);
-  const etas: WrittenEta[] = [];
-  for (const eta of await shownEtas(store, scope.range)) {
+  const etas: EtaOutcome[] = [];
+  for (const eta of await listShownEtas(store, scope.range)) {
     const project = history.projects.get(eta.project ?? "");
     const named = byId.get(eta.chat ?? "");
     const possible = named ? [named] : (eta.chat === null && project && byProject.get(project)) || [];
     const candidates = possible.filter(
       ({ first_ms, last_ms }) => (first_ms ?? Infinity) <= eta.written_at_ms && (last_ms ?? 0) >= eta.written_at_ms,
     );
-    const running = await runningAt(scope, idsOf(candidates), eta);
+    const running = await runningAt(scope, listChatIds(candidates), eta);
     const chat = named ?? candidates.find(({ id }) => id === running?.chat);
     if (!isTargeted(chat, project)) continue;
     etas.push({
       chat: chat?.id ?? eta.chat,
-      project: (chat?.project ?? project)?.name ?? (eta.project && lastSegments(eta.project)),
+      project: (chat?.project ?? project)?.name ?? (eta.project && lastPathParts(eta.project)),
       written_at: iso(eta.written_at_ms),
       state: eta.state,
       phase: eta.phase,
@@ -69,15 +69,15 @@ export async function writtenEtas(scope: Scope): Promise<WrittenEta[]> {
 }
 
 /** The guesses that replies began with. Each is a window of no width. */
-export async function repliedGuesses(scope: Scope): Promise<WrittenEta[]> {
-  const etas: WrittenEta[] = [];
-  for await (const { matched, chat } of eventsIn(scope, await guessingChats(scope.store.db))) {
+export async function listGuessOutcomes(scope: Scope): Promise<EtaOutcome[]> {
+  const etas: EtaOutcome[] = [];
+  for await (const { matched, chat } of streamChatEvents(scope, await listGuessingChats(scope.store.db))) {
     const written = new Set<Guess>(chat.written.filter((event) => event.kind === "guess"));
     for (const [ordinal, turn] of chat.turns.entries()) {
       for (const guess of turn.guesses) {
         const project = matched.projectAt(ordinal, guess.atMs);
         if (!project || written.has(guess)) continue;
-        const [guess_s, isScored] = [seconds(guess.leftMs), isFinished(turn) && foretells(guess, turn)];
+        const [guess_s, isScored] = [seconds(guess.leftMs), isFinished(turn) && isAheadOfEnd(guess, turn)];
         const figures = {
           min_s: guess_s,
           max_s: guess_s,

@@ -1,14 +1,14 @@
 import { openScope } from "../scope/open-scope.js";
 import { SCOPE_OPTIONS } from "../scope/options.js";
 import { defineUseCase } from "../use-case.js";
-import type { Row } from "./tables.js";
+import type { FlatRow } from "./tables.js";
 import { TABLE_KINDS, TABLES } from "./tables.js";
 import type { TraceEvent } from "./trace.js";
-import { traceEvents } from "./trace.js";
+import { streamTraceEvents } from "./trace.js";
 
 /** Its parts are made as they are read. The store stays open until the last. */
 export type Exported =
-  | { readonly columns: readonly string[]; readonly rows: AsyncIterable<Row> }
+  | { readonly columns: readonly string[]; readonly rows: AsyncIterable<FlatRow> }
   | { readonly trace: AsyncIterable<TraceEvent> };
 
 export const exportRows = defineUseCase({
@@ -28,7 +28,7 @@ export const exportRows = defineUseCase({
       }
     }
     return kind === "trace"
-      ? { trace: closing(traceEvents(scope)) }
+      ? { trace: closing(streamTraceEvents(scope)) }
       : { columns: TABLES[kind].columns, rows: closing(TABLES[kind].rows(scope)) };
   },
 });

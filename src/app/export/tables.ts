@@ -1,20 +1,20 @@
-import { firstEntries } from "../../core/phases.js";
-import { gapBetween } from "../../core/span.js";
+import { keepFirstEntries } from "../../core/phases.js";
+import { classifyGap } from "../../core/span.js";
 import { iso, seconds } from "../../core/units.js";
 import { readPhaseChanges } from "../../store/report-queries.js";
 import { type PublicTurn, streamCalls, streamTurns, VIEW_COLUMNS } from "../../store/views.js";
-import { commitsIn } from "../commits.js";
-import { repliedGuesses, writtenEtas } from "../eta/written.js";
+import { listCommitFigures } from "../commits.js";
+import { listGuessOutcomes, listEtaOutcomes } from "../eta/written.js";
 import { listChatFigures } from "../rows/chats.js";
-import { runs } from "../runs/runs.js";
-import { type Scope, selectionOf, selectionWithDetails } from "../scope/scope.js";
-import { eventsIn, shownTurnsIn, turnsIn } from "../scope/work.js";
-import { stats } from "../stats/stats.js";
-import { sessionsIn } from "../timeline.js";
+import { reportRuns } from "../runs/runs.js";
+import { type Scope, toSelection, deriveDetailsAndSelect } from "../scope/scope.js";
+import { streamChatEvents, streamShownTurns, streamCountedTurns } from "../scope/work.js";
+import { computeStats } from "../stats/stats.js";
+import { listTimelineSessions } from "../timeline.js";
 
-export type Row = Readonly<Record<string, string | number | boolean | null>>;
+export type FlatRow = Readonly<Record<string, string | number | boolean | null>>;
 
-type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<Row> };
+type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<FlatRow> };
 
 export const TABLE_KINDS = [
   "turns",
@@ -32,7 +32,7 @@ export const TABLE_KINDS = [
 const columns = (names: string): string[] => names.split(" ");
 
 export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
-  turns: { columns: VIEW_COLUMNS.nem_turns, rows: shownTurnsIn },
+  turns: { columns: VIEW_COLUMNS.nem_turns, rows: streamShownTurns },
 
   phases: {
     columns: columns("chat project started_at phase entered_at remaining_s"),
@@ -51,28 +51,28 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
   sessions: {
     columns: columns("chat project source title branch first last active_s agent_s human_s wall_s messages"),
     async *rows(scope) {
-      yield* await sessionsIn(scope);
+      yield* await listTimelineSessions(scope);
     },
   },
 
   days: {
     columns: columns("day active_s agent_s human_s clock_s sessions chats turns finished_turns first last"),
     async *rows(scope) {
-      for (const { key, project: _, ...figures } of (await stats(scope, "day")).groups) yield { day: key, ...figures };
+      for (const { key, project: _, ...figures } of (await computeStats(scope, "day")).groups) yield { day: key, ...figures };
     },
   },
 
   calls: {
     columns: VIEW_COLUMNS.nem_calls,
     async *rows(scope) {
-      yield* streamCalls(scope.store.db, await selectionWithDetails(scope));
+      yield* streamCalls(scope.store.db, await deriveDetailsAndSelect(scope));
     },
   },
 
   commits: {
     columns: columns("sha chat project branch committed_at active_s pr agent_s human_s client subject"),
     async *rows(scope) {
-      yield* await commitsIn(scope);
+      yield* await listCommitFigures(scope);
     },
   },
 
@@ -81,7 +81,7 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
       "name chat project started_at ended_at duration_s exit_code verdict checked cost_usd usual_s commits source confidence rerun evidence",
     ),
     async *rows(scope) {
-      yield* (await runs(scope)).runs;
+      yield* (await reportRuns(scope)).runs;
     },
   },
 
@@ -95,22 +95,22 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
   etas: {
     columns: columns("chat project written_at state phase min_s max_s basis actual_s guess_s"),
     async *rows(scope) {
-      const etas = [...(await writtenEtas(scope)), ...(await repliedGuesses(scope))];
+      const etas = [...(await listEtaOutcomes(scope)), ...(await listGuessOutcomes(scope))];
       yield* etas.sort((a, b) => Date.parse(a.written_at) - Date.parse(b.written_at));
     },
   },
 };
 
-async function* phaseRows(scope: Scope): AsyncIterable<Row> {
+async function* phaseRows(scope: Scope): AsyncIterable<FlatRow> {
   const finished = [];
-  for await (const { chat, turns } of turnsIn(scope, ["started_at_ms", "ended_at_ms", "finished", "phases"]))
+  for await (const { chat, turns } of streamCountedTurns(scope, ["started_at_ms", "ended_at_ms", "finished", "phases"]))
     for (const turn of turns) if (turn.finished) finished.push({ chat: chat.id, turn });
   finished.sort(
     (a, b) => a.turn.started_at_ms - b.turn.started_at_ms || Number(a.chat > b.chat) - Number(a.chat < b.chat),
   );
 
   for (const { chat, turn } of finished) {
-    for (const { phase, atMs } of firstEntries(readPhaseChanges(turn))) {
+    for (const { phase, atMs } of keepFirstEntries(readPhaseChanges(turn))) {
       yield {
         chat,
         project: turn.project.name,
@@ -124,9 +124,9 @@ async function* phaseRows(scope: Scope): AsyncIterable<Row> {
 }
 
 /** The event that opens a turn also has that turn's columns. */
-async function* eventRows(scope: Scope): AsyncIterable<Row> {
-  const selection = selectionOf(scope);
-  for await (const { matched, chat } of eventsIn(scope)) {
+async function* eventRows(scope: Scope): AsyncIterable<FlatRow> {
+  const selection = toSelection(scope);
+  for await (const { matched, chat } of streamChatEvents(scope)) {
     const unopened = new Map<number, PublicTurn>();
     for await (const turn of streamTurns(scope.store.db, { ...selection, chats: [chat.id] }))
       unopened.set(turn.ordinal, turn);
@@ -147,7 +147,7 @@ async function* eventRows(scope: Scope): AsyncIterable<Row> {
         project_path: project.path,
         role: event.role,
         timestamp,
-        counts_as: next ? gapBetween(event, next) : null,
+        counts_as: next ? classifyGap(event, next) : null,
       };
     }
   }

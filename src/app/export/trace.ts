@@ -1,14 +1,14 @@
 /** Chrome's trace format, which Perfetto opens. A chat is a process, and each of its tracks a thread. */
 
-import { timedCalls } from "../../core/calls.js";
-import { segmentsOf } from "../../core/causes/segments.js";
-import { factsOfTurns } from "../../core/causes/turn-facts.js";
-import { callName } from "../../core/causes/waterfall.js";
+import { pairCalls } from "../../core/calls.js";
+import { splitTurnByCause } from "../../core/causes/segments.js";
+import { collectTurnFacts } from "../../core/causes/turn-facts.js";
+import { nameCall } from "../../core/causes/waterfall.js";
 import type { Chat } from "../../core/chat.js";
-import { assignmentsOf } from "../../core/subagents.js";
+import { splitIntoAssignments } from "../../core/subagents.js";
 import type { TimeRange } from "../../core/time-range.js";
 import type { Scope } from "../scope/scope.js";
-import { eventsIn } from "../scope/work.js";
+import { streamChatEvents } from "../scope/work.js";
 
 export type TraceEvent = { readonly name: string; readonly pid: number; readonly tid?: number } & (
   | { readonly ph: "M"; readonly args: { readonly name: string } }
@@ -19,10 +19,10 @@ export type TraceEvent = { readonly name: string; readonly pid: number; readonly
 type Slice = TimeRange & { readonly name: string };
 type Track = { readonly name: string; readonly category: string; readonly slices: readonly Slice[] };
 
-export async function* traceEvents(scope: Scope): AsyncIterable<TraceEvent> {
+export async function* streamTraceEvents(scope: Scope): AsyncIterable<TraceEvent> {
   // Perfetto takes a thread that has its process's number for the main one, so no number is used twice.
   let made = 0;
-  for await (const { matched, chat } of eventsIn(scope)) {
+  for await (const { matched, chat } of streamChatEvents(scope)) {
     const pid = ++made;
     const { project, title } = matched.listed;
     yield {
@@ -46,7 +46,7 @@ export async function* traceEvents(scope: Scope): AsyncIterable<TraceEvent> {
 }
 
 function tracksOf(chat: Chat, counted: ReadonlySet<number>): Track[] {
-  const turns = factsOfTurns(chat).filter((_, ordinal) => counted.has(ordinal));
+  const turns = collectTurnFacts(chat).filter((_, ordinal) => counted.has(ordinal));
   const isCounted = ({ startMs }: TimeRange): boolean => {
     const ordinal = Math.max(
       0,
@@ -56,13 +56,13 @@ function tracksOf(chat: Chat, counted: ReadonlySet<number>): Track[] {
   };
   const subagents = [...chat.subagentWork.values()].flatMap((events, index): Track[] => {
     const name = `subagent ${index + 1}`;
-    const assignments = assignmentsOf(events).map((timesMs) => ({
+    const assignments = splitIntoAssignments(events).map((timesMs) => ({
       name,
       startMs: timesMs[0] ?? 0,
       endMs: timesMs.at(-1) ?? 0,
     }));
-    const calls = timedCalls({ events }).map(({ call, endedAtMs }) => ({
-      name: callName(call),
+    const calls = pairCalls({ events }).map(({ call, endedAtMs }) => ({
+      name: nameCall(call),
       startMs: call.atMs,
       endMs: endedAtMs ?? call.atMs,
     }));
@@ -84,13 +84,13 @@ function tracksOf(chat: Chat, counted: ReadonlySet<number>): Track[] {
     {
       name: "causes",
       category: "cause",
-      slices: turns.flatMap(segmentsOf).map(({ cause, startMs, endMs }) => ({ name: cause, startMs, endMs })),
+      slices: turns.flatMap(splitTurnByCause).map(({ cause, startMs, endMs }) => ({ name: cause, startMs, endMs })),
     },
     {
       name: "calls",
       category: "call",
       slices: turns.flatMap(({ calls }) =>
-        calls.map(({ call, startMs, endMs }) => ({ name: callName(call), startMs, endMs })),
+        calls.map(({ call, startMs, endMs }) => ({ name: nameCall(call), startMs, endMs })),
       ),
     },
     ...subagents,

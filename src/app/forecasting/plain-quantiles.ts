@@ -1,12 +1,12 @@
 import type { Phase } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
-import { quantilesOf } from "../../core/quantiles.js";
+import { computeQuantiles } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { readPhaseChanges } from "../../store/report-queries.js";
-import type { Citation, Comparison } from "../eta/record.js";
+import type { Citation, CitationScope } from "../eta/record.js";
 import type { Scope } from "../scope/scope.js";
-import { turnsIn } from "../scope/work.js";
+import { streamCountedTurns } from "../scope/work.js";
 
 const TURNS_TO_SCORE = 300;
 
@@ -14,15 +14,15 @@ const TURNS_TO_SCORE = 300;
  * Plain quantiles of the time left on entering a phase, from the narrowest comparison that has enough turns.
  * With too few in all, it gives how many there are.
  */
-export async function citeComparable(
+export async function citePhaseQuantiles(
   scope: Scope,
   project: Project | undefined,
   phase: Phase,
 ): Promise<Citation | number> {
   const turns = [];
-  for await (const work of turnsIn(scope, ["started_at_ms", "ended_at_ms", "finished", "phases"]))
+  for await (const work of streamCountedTurns(scope, ["started_at_ms", "ended_at_ms", "finished", "phases"]))
     for (const turn of work.turns) if (turn.finished && turn.ended_at_ms <= scope.nowMs) turns.push(turn);
-  const samples: Record<Exclude<Comparison, "forecast">, number[]> = {
+  const samples: Record<Exclude<CitationScope, "forecast">, number[]> = {
     "project-phase": [],
     phase: [],
     project: [],
@@ -41,7 +41,7 @@ export async function citeComparable(
   }
   for (const comparison of ["project-phase", "phase", "project", "all"] as const) {
     const sample = samples[comparison];
-    const quantiles = sample.length >= FEWEST_TURNS && quantilesOf(sample);
+    const quantiles = sample.length >= FEWEST_TURNS && computeQuantiles(sample);
     if (!quantiles) continue;
     return {
       scope: comparison,
@@ -61,7 +61,7 @@ function trackRecord(inOrderMs: readonly number[]): number | undefined {
   const from = Math.max(FEWEST_TURNS, inOrderMs.length - TURNS_TO_SCORE);
   let held = 0;
   for (let at = from; at < inOrderMs.length; at += FEWEST_TURNS) {
-    const { p10Ms = 0, p90Ms = 0 } = quantilesOf(inOrderMs.slice(0, at)) ?? {};
+    const { p10Ms = 0, p90Ms = 0 } = computeQuantiles(inOrderMs.slice(0, at)) ?? {};
     held += inOrderMs.slice(at, at + FEWEST_TURNS).filter((leftMs) => p10Ms <= leftMs && leftMs <= p90Ms).length;
   }
   return inOrderMs.length - from >= FEWEST_TURNS ? held / (inOrderMs.length - from) : undefined;

@@ -1,11 +1,11 @@
-import { typedId } from "../../core/tables/chat-ids.js";
-import { anonymousPath, dropFiles, filesAt, saveFiles } from "../../store/files.js";
-import { countOf } from "../../store/packing.js";
+import { idInTable } from "../../core/tables/chat-ids.js";
+import { anonymisePath, dropFiles, loadFileRows, saveFiles } from "../../store/files.js";
+import { countPackedEvents } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Store } from "../store.js";
 import type { Imported } from "./imported.js";
 import { ingest } from "./ingest.js";
-import { anonymised } from "./plan.js";
+import { anonymiseFileRow } from "./plan.js";
 import type { ReadResult } from "./read-file.js";
 
 /** Fewer, larger transactions are quicker; this keeps each short enough that a hook never notices. */
@@ -37,7 +37,7 @@ export class Batch {
         wasDivided = true;
       }
       this.threads.push(thread);
-      this.events += countOf(thread.events);
+      this.events += countPackedEvents(thread.events);
     }
     this.files.push(result);
     if (this.isFull || wasDivided) await this.save();
@@ -45,8 +45,8 @@ export class Batch {
 
   /** Stores what waits, if the store must show it before these chats of a table can be placed. */
   async saveNamesakesOf(threads: readonly ThreadUpdate[]): Promise<void> {
-    const waiting = new Set(this.threads.map(({ chat }) => typedId(chat)));
-    if (threads.some(({ chat }) => waiting.has(typedId(chat)))) await this.save();
+    const waiting = new Set(this.threads.map(({ chat }) => idInTable(chat)));
+    if (threads.some(({ chat }) => waiting.has(idInTable(chat)))) await this.save();
   }
 
   async save(): Promise<void> {
@@ -58,23 +58,23 @@ export class Batch {
       // A file that gave none of its chats, or only some, is noted as it was before: it may still hold an unwanted one.
       const wasHidden = new Set(
         (
-          await filesAt(
+          await loadFileRows(
             store.db,
-            files.map(({ path }) => anonymousPath(path)),
+            files.map(({ path }) => anonymisePath(path)),
           )
         ).map(({ path }) => path),
       );
       const isHidden = ({ path, threads, isSelection }: ReadResult): boolean =>
-        ((threads.length === 0 || isSelection) && wasHidden.has(anonymousPath(path))) ||
+        ((threads.length === 0 || isSelection) && wasHidden.has(anonymisePath(path))) ||
         threads.some((thread) => this.refused.has(thread));
       await dropFiles(
         store.db,
-        files.flatMap(({ file, path }) => (file ? [path, anonymousPath(path)] : [])),
+        files.flatMap(({ file, path }) => (file ? [path, anonymisePath(path)] : [])),
       );
       await saveFiles(
         store.db,
         files.flatMap(
-          (result) => (result.file && isHidden(result) ? anonymised(result.file, store.config) : result.file) ?? [],
+          (result) => (result.file && isHidden(result) ? anonymiseFileRow(result.file, store.config) : result.file) ?? [],
         ),
       );
     });

@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { readAt } from "../../platform/chunks.js";
 import { SOURCES } from "../../sources/index.js";
 import type { Memory } from "../../sources/reading/reading.js";
@@ -15,38 +15,38 @@ export type Cursor = {
   readonly memory: Memory;
 };
 
-export function stampedSize({ stamp }: FileRow): number {
+export function sizeWhenLastRead({ stamp }: FileRow): number {
   return Number(stamp.split(" ")[1]);
 }
 
 /** The last pass's cursor, if this is still the same file. */
-export function cursorOf(known: FileRow | undefined, stats: Stats): Cursor | undefined {
+export function findCursor(known: FileRow | undefined, stats: Stats): Cursor | undefined {
   return known?.cursor && known.stamp.startsWith(`${stats.ino} `) ? JSON.parse(known.cursor) : undefined;
 }
 
 /** Only a file that grew, and still has the same bytes at its start and before the offset, was appended to. */
-export function appendedFrom(known: FileRow | undefined, file: number, stats: Stats): Cursor | undefined {
-  const cursor = known && stats.size > stampedSize(known) ? cursorOf(known, stats) : undefined;
-  return cursor?.offset && fingerprintOf(file, cursor.offset) === cursor.fingerprint ? cursor : undefined;
+export function findAppendCursor(known: FileRow | undefined, file: number, stats: Stats): Cursor | undefined {
+  const cursor = known && stats.size > sizeWhenLastRead(known) ? findCursor(known, stats) : undefined;
+  return cursor?.offset && takeFingerprint(file, cursor.offset) === cursor.fingerprint ? cursor : undefined;
 }
 
 const FINGERPRINT_BYTES = 1024;
 
-export function fingerprintOf(file: number, offset: number): number {
+export function takeFingerprint(file: number, offset: number): number {
   const length = Math.min(offset, FINGERPRINT_BYTES);
-  return keyOf(Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]).toString("latin1"));
+  return hashKey(Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]).toString("latin1"));
 }
 
-export function factsBeside(path: string): SideFacts | undefined {
+export function readSideFacts(path: string): SideFacts | undefined {
   for (const source of SOURCES) {
-    const facts = source.factsBeside?.(path);
+    const facts = source.readSideFacts?.(path);
     if (facts) return facts;
   }
   return undefined;
 }
 
 /** A chat that is renamed in another file is read again, though its transcript is the same. */
-export function withFacts(stamp: string, facts: SideFacts = {}): string {
+export function withSideFacts(stamp: string, facts: SideFacts = {}): string {
   const told = Object.values(facts).filter(Boolean);
-  return told.length > 0 ? `${stamp} ${keyOf(told.join())}` : stamp;
+  return told.length > 0 ? `${stamp} ${hashKey(told.join())}` : stamp;
 }

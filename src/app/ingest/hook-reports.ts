@@ -1,12 +1,12 @@
 import type { EventOf, Signal } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { name } from "../../core/fields.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import type { Location } from "../../core/location.js";
 import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
-import { NAMES_PROCESS } from "../../core/status/state.js";
+import { SIGNALS_NAMING_PROCESS } from "../../core/status/state.js";
 import type { Environment } from "../../platform/environment.js";
-import { paneOf } from "../../platform/tmux.js";
+import { findOwnPane } from "../../platform/tmux.js";
 import { identifyAgent } from "../../sources/agent-process.js";
 import { NOT_A_PAYLOAD } from "../../sources/hook-payload.js";
 import { HOOKS } from "../../sources/hooks.js";
@@ -29,7 +29,7 @@ export type HookStart = { readonly atMs: number; readonly nonce: string; readonl
 const LONGEST_DELAY_MS = 60_000;
 
 /** Reads a hook's payload. It is null for an event that changes nothing. */
-export function hookReportOf(payload: Fields, environment: Environment, start: HookStart): HookReport | null {
+export function readHookReport(payload: Fields, environment: Environment, start: HookStart): HookReport | null {
   const claimant = HOOKS.find(({ claims }) => claims(payload));
   const named = HOOKS.find(({ source }) => source === start.source);
   const hooks = start.source && !claimant?.runsOthersHooks ? named : claimant;
@@ -45,20 +45,20 @@ export function hookReportOf(payload: Fields, environment: Environment, start: H
     transcript,
     isAttended,
     signal: {
-      key: keyOf(`${chat} ${atMs} ${start.nonce}`),
+      key: hashKey(`${chat} ${atMs} ${start.nonce}`),
       atMs,
       ref,
       ...signal,
-      ...(NAMES_PROCESS.has(signal.says) && { process: identifyAgent(hooks.program) }),
+      ...(SIGNALS_NAMING_PROCESS.has(signal.says) && { process: identifyAgent(hooks.program) }),
       ...(signal.says === "prompt" && !call.isFromSharedServer && whereItRuns(environment)),
     },
   };
 }
 
 function whereItRuns({ variables }: Environment): Pick<Signal, "run" | "pane"> {
-  return { run: name(variables[RUN_VARIABLE]), pane: paneOf(variables) };
+  return { run: name(variables[RUN_VARIABLE]), pane: findOwnPane(variables) };
 }
 
-export function locationOf({ cwd }: HookReport): Required<Location> {
+export function locateReport({ cwd }: HookReport): Required<Location> {
   return cwd === undefined ? { project: null, cwd: null, remote: null } : locate(cwd);
 }

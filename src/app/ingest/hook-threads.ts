@@ -1,20 +1,20 @@
 import { groupBy } from "../../core/group-by.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { HOOK_THREAD } from "../../core/threads.js";
 import { packEvents } from "../../store/packing.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-import { type HookReport, locationOf } from "./hook-reports.js";
+import { type HookReport, locateReport } from "./hook-reports.js";
 
 /** A payload is not kept, so no later reader can read it again. */
 const HOOK_READER = 1;
 
-export function hookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
+export function buildHookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
   return [...groupBy(reports, ({ chat, cwd }) => `${chat}\n${cwd}`).values()].flatMap((own) =>
     own.slice(0, 1).map((first) => ({
       chat: first.chat,
       name: HOOK_THREAD,
       source: first.source,
-      ...locationOf(first),
+      ...locateReport(first),
       title: null,
       fork: 0,
       events: packEvents(own.map(({ signal }) => signal)),
@@ -25,8 +25,8 @@ export function hookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
 }
 
 /** A guess that is written to nem goes beside the hooks' reports, since no transcript holds it. */
-export function guessThread(chat: string, source: string, atMs: number, leftMs: number): ThreadUpdate {
-  const events = packEvents([{ kind: "guess", leftMs, key: keyOf(`${chat} guess ${atMs} ${leftMs}`), atMs, ref: 0 }]);
+export function buildGuessThread(chat: string, source: string, atMs: number, leftMs: number): ThreadUpdate {
+  const events = packEvents([{ kind: "guess", leftMs, key: hashKey(`${chat} guess ${atMs} ${leftMs}`), atMs, ref: 0 }]);
   const nowhere = { project: null, cwd: null, remote: null };
   return {
     chat,

@@ -1,5 +1,5 @@
 import { sum } from "../../core/quantiles.js";
-import { causeOf } from "../../platform/errors.js";
+import { explainError } from "../../platform/errors.js";
 import { findFiles } from "../../platform/find-files.js";
 import { UNRECOGNISED } from "../../sources/reading/file-types.js";
 import { explainStoreError } from "../../store/open.js";
@@ -8,7 +8,7 @@ import { Batch } from "./batch.js";
 import { Imported } from "./imported.js";
 import { mergeStore } from "./merge-store.js";
 import type { ImportPlace } from "./places.js";
-import { anonymised, type ImportRequest, plan } from "./plan.js";
+import { anonymiseFileRow, type ImportRequest, planReads } from "./plan.js";
 import { type ReadJob, type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
 import { eraseDroppedTitles } from "./stored-titles.js";
@@ -35,7 +35,7 @@ export async function importFiles(
   const { files, problems } = findFiles(places);
   for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
   // A refused table is told of each time, since the import that met it first may have had nobody to tell.
-  const planned = await plan(db, files, config, request, (path, problem) =>
+  const planned = await planReads(db, files, config, request, (path, problem) =>
     tell(imported, { path, problem, failed: true }),
   );
   const jobs = withinLimit(planned, options.mostNewBytes ?? Infinity);
@@ -97,10 +97,10 @@ async function merged(store: Store, result: ReadResult, imported: Imported): Pro
       isWhole &&= ingested.refused.size === 0;
     }
     // What was left out may be wanted under another config, and the store is then merged again.
-    return isWhole ? result : { ...result, file: result.file && anonymised(result.file, store.config) };
+    return isWhole ? result : { ...result, file: result.file && anonymiseFileRow(result.file, store.config) };
   } catch (error) {
     if (explainStoreError(error, result.path) !== error) throw error;
-    return { ...result, file: null, problem: causeOf(error), failed: true };
+    return { ...result, file: null, problem: explainError(error), failed: true };
   }
 }
 

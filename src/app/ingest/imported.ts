@@ -1,4 +1,4 @@
-import type { Problem } from "../../platform/find-files.js";
+import type { FileProblem } from "../../platform/find-files.js";
 import type { Ingested } from "./ingest.js";
 
 /** What one run read. */
@@ -15,7 +15,7 @@ export class Imported {
   readonly refused = new Set<string>();
   /** These three hold only what an earlier run has not told, and the tables that await `--replace`. */
   readonly unrecognised: string[] = [];
-  readonly problems: Problem[] = [];
+  readonly problems: FileProblem[] = [];
   readonly failed = new Set<string>();
 
   add({ chats, newTurns, refused }: Ingested, events: number): void {

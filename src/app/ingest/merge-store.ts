@@ -1,17 +1,17 @@
-import { batchesOf } from "../../core/batches.js";
+import { inBatches } from "../../core/batches.js";
 import { sum } from "../../core/quantiles.js";
 import { HOOK_THREAD } from "../../core/threads.js";
 import { ALL_TIME } from "../../core/time-range.js";
-import { causeOf, Failure } from "../../platform/errors.js";
-import { sourceNamed } from "../../sources/index.js";
-import { rereadFilesOf } from "../../store/files.js";
+import { explainError, Failure } from "../../platform/errors.js";
+import { findSource } from "../../sources/index.js";
+import { markFilesForRereading } from "../../store/files.js";
 import { listLimitSamples } from "../../store/limit-samples.js";
 import { CHATS_PER_BATCH } from "../../store/load-chats.js";
 import { openOtherDb } from "../../store/open.js";
-import { countOf, packEvents } from "../../store/packing.js";
-import { etasWritten } from "../../store/queries.js";
+import { countPackedEvents, packEvents } from "../../store/packing.js";
+import { listWrittenEtas } from "../../store/queries.js";
 import type { StoredThread } from "../../store/read-archive.js";
-import { allThreadChats, eventsByReader, threadsOf } from "../../store/read-archive.js";
+import { listArchivedChats, unpackByReader, loadThreads } from "../../store/read-archive.js";
 import { listWrappedRuns } from "../../store/run-rows.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Store } from "../store.js";
@@ -26,18 +26,18 @@ import { placeTableChats } from "./table-placement.js";
 export async function* mergeStore(store: Store, path: string): AsyncGenerator<[Ingested, number]> {
   const other = await fromOther(() => openOtherDb(path));
   try {
-    const chats = await fromOther(() => allThreadChats(other));
+    const chats = await fromOther(() => listArchivedChats(other));
     const refusedChats = new Set(chats);
-    for (const batch of batchesOf(chats, CHATS_PER_BATCH, ["Merging chats", store.onProgress])) {
-      const offered = await fromOther(async () => (await threadsOf(other, batch)).flatMap(updatesOf));
+    for (const batch of inBatches(chats, CHATS_PER_BATCH, ["Merging chats", store.onProgress])) {
+      const offered = await fromOther(async () => (await loadThreads(other, batch)).flatMap(updatesOf));
       const threads = await placeTableChats(store.db, offered);
       // An older reader's mistakes are taken back by reading the files again, where this machine has them.
       const outdated = threads.filter(isOutdated).map(({ chat }) => chat);
-      const ingested = await ingest(store, { threads }, () => rereadFilesOf(store.db, outdated));
+      const ingested = await ingest(store, { threads }, () => markFilesForRereading(store.db, outdated));
       for (const chat of ingested.chats) refusedChats.delete(chat);
-      yield [ingested, sum(threads.map(({ events }) => countOf(events)))];
+      yield [ingested, sum(threads.map(({ events }) => countPackedEvents(events)))];
     }
-    const etas = await fromOther(() => etasWritten(other, ALL_TIME));
+    const etas = await fromOther(() => listWrittenEtas(other, ALL_TIME));
     const runs = await fromOther(() => listWrappedRuns(other));
     // A stored sample names no project, so it goes the way that its chat's threads went.
     const limits = (await fromOther(() => listLimitSamples(other)))
@@ -52,12 +52,12 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<[I
 /** A fault in the other store must not be blamed on this one. */
 function fromOther<T>(read: () => Promise<T>): Promise<T> {
   return read().catch((error) => {
-    throw error instanceof Failure ? error : new Failure(`the store is damaged (${causeOf(error)})`);
+    throw error instanceof Failure ? error : new Failure(`the store is damaged (${explainError(error)})`);
   });
 }
 
 function updatesOf({ segments, retracted, ...thread }: StoredThread): ThreadUpdate[] {
-  const byReader = segments.length > 0 ? [...eventsByReader(segments)] : [[1, []] as const];
+  const byReader = segments.length > 0 ? [...unpackByReader(segments)] : [[1, []] as const];
   return byReader.map(([reader, events]) => ({
     ...thread,
     reader,
@@ -68,5 +68,5 @@ function updatesOf({ segments, retracted, ...thread }: StoredThread): ThreadUpda
 }
 
 function isOutdated({ source, name, reader }: ThreadUpdate): boolean {
-  return name !== HOOK_THREAD && (sourceNamed(source)?.formats.some(({ version }) => version > reader) ?? false);
+  return name !== HOOK_THREAD && (findSource(source)?.formats.some(({ version }) => version > reader) ?? false);
 }

@@ -1,20 +1,20 @@
-import type { Hints } from "../../core/time-hints.js";
-import type { Found } from "../../platform/find-files.js";
-import { anonymousFiles, anonymousPath, fileStamps, filesAt } from "../../store/files.js";
-import { allThreadChats } from "../../store/read-archive.js";
+import type { TimeHints } from "../../core/time-hints.js";
+import type { FoundFile } from "../../platform/find-files.js";
+import { listAnonymousFiles, anonymisePath, listFileSummaries, loadFileRows } from "../../store/files.js";
+import { listArchivedChats } from "../../store/read-archive.js";
 import type { Db, FileRow } from "../../store/schema.js";
 import type { Config } from "../config.js";
-import { settingsHash } from "../follow-config.js";
-import { factsBeside, stampedSize, withFacts } from "./cursor.js";
+import { hashStoreSettings } from "../follow-config.js";
+import { readSideFacts, sizeWhenLastRead, withSideFacts } from "./cursor.js";
 import type { ImportPlace } from "./places.js";
-import { type ReadJob, readerOf } from "./read-file.js";
+import { type ReadJob, readerVersion } from "./read-file.js";
 import { awaitsReplace } from "./table-corrections.js";
 
 /** What the user typed at `nem import`. */
 export type ImportRequest = {
   /** Files named one by one. What was wrong with them is told again. */
   readonly files: ReadonlySet<string>;
-  readonly hints: Hints;
+  readonly hints: TimeHints;
   /** A table's rows take the place of those held for its chats. */
   readonly replace: boolean;
 };
@@ -23,9 +23,9 @@ export type ImportRequest = {
  * The files that have changed since they were read, or whose reader has. It takes the others out of `found`, and gives
  * `onRefused` those of them that still await `--replace`.
  */
-export async function plan(
+export async function planReads(
   db: Db,
-  found: Map<string, Found<ImportPlace>>,
+  found: Map<string, FoundFile<ImportPlace>>,
   config: Config,
   request?: ImportRequest,
   onRefused?: (path: string, problem: string | null) => void,
@@ -33,7 +33,7 @@ export async function plan(
   if (found.size === 0) return [];
   const rereadsTables = request?.replace || Object.keys(request?.hints ?? {}).length > 0;
   const changed: string[] = [];
-  for (const { path, stamp, source, reader, problem } of await fileStamps(db, [...found.keys()])) {
+  for (const { path, stamp, source, reader, problem } of await listFileSummaries(db, [...found.keys()])) {
     const file = found.get(path);
     if (!file) continue;
     const isRefused = awaitsReplace(problem);
@@ -41,31 +41,31 @@ export async function plan(
       (rereadsTables && source === "table") ||
       (problem !== null && request?.files.has(path)) ||
       (isRefused && request !== undefined);
-    if (stamp === withFacts(file.stamp, factsBeside(path)) && reader === readerOf(source) && !isAsked) {
+    if (stamp === withSideFacts(file.fingerprint, readSideFacts(path)) && reader === readerVersion(source) && !isAsked) {
       found.delete(path);
       if (isRefused) onRefused?.(path, problem);
     } else changed.push(path);
   }
   if (found.size === 0) return [];
 
-  const rows = new Map([...(await filesAt(db, changed)), ...(await anonymousFiles(db))].map((row) => [row.path, row]));
+  const rows = new Map([...(await loadFileRows(db, changed)), ...(await listAnonymousFiles(db))].map((row) => [row.path, row]));
   // In an empty store there is no older reader's work to take back.
-  const notesTimes = (await allThreadChats(db, 1)).length > 0;
+  const notesTimes = (await listArchivedChats(db, 1)).length > 0;
   return [...found].flatMap(
     ([
       path,
       {
         size,
-        stamp,
+        fingerprint: stamp,
         place: { hints },
       },
     ]): ReadJob[] => {
-      const row = rows.get(path) ?? rows.get(anonymousPath(path));
+      const row = rows.get(path) ?? rows.get(anonymisePath(path));
       const isAnonymous = row !== undefined && row.path !== path;
-      const isSameReader = row?.reader === (isAnonymous ? anonymousReader(config) : readerOf(row?.source ?? null));
-      if (isAnonymous && isSameReader && !rereadsTables && row.stamp === withFacts(stamp, factsBeside(path))) return [];
+      const isSameReader = row?.reader === (isAnonymous ? anonymousReader(config) : readerVersion(row?.source ?? null));
+      if (isAnonymous && isSameReader && !rereadsTables && row.stamp === withSideFacts(stamp, readSideFacts(path))) return [];
       const known = row && (isSameReader ? row : { ...row, cursor: null });
-      const readBytes = known?.cursor ? stampedSize(known) : 0;
+      const readBytes = known?.cursor ? sizeWhenLastRead(known) : 0;
       return [
         {
           path,
@@ -80,11 +80,11 @@ export async function plan(
 }
 
 /** The note of a file with a forgotten or excluded chat in it. Only a database's cursor names no chat. */
-export function anonymised(file: FileRow, config: Config): FileRow {
+export function anonymiseFileRow(file: FileRow, config: Config): FileRow {
   const cursor = file.cursor?.startsWith('{"offset":0,') ? file.cursor : null;
   return {
     ...file,
-    path: anonymousPath(file.path),
+    path: anonymisePath(file.path),
     chat: null,
     cursor,
     problem: null,
@@ -94,5 +94,5 @@ export function anonymised(file: FileRow, config: Config): FileRow {
 
 /** Such a file is read again when the exclusions change. */
 function anonymousReader(config: Config): string {
-  return `${readerOf(null)} ${settingsHash(config)}`;
+  return `${readerVersion(null)} ${hashStoreSettings(config)}`;
 }

@@ -4,10 +4,10 @@ import { groupBy } from "../../core/group-by.js";
 import { withoutWords } from "../../core/text-features.js";
 import { isOwnThread } from "../../core/threads.js";
 import type { Owned } from "../../store/forgetting.js";
-import { dropStrayParts, Forgotten, keptOutTest, markKeptOut } from "../../store/forgetting.js";
+import { dropStrayParts, Forgotten, loadKeptOutTest, markKeptOut } from "../../store/forgetting.js";
 import { dropLimitSamples } from "../../store/limit-samples.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
-import { threadRowsOf } from "../../store/read-archive.js";
+import { loadThreadRows } from "../../store/read-archive.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Config } from "../config.js";
 import { isExcluded } from "../exclusion.js";
@@ -16,9 +16,9 @@ import type { Store } from "../store.js";
 type Test = (owned: Owned) => boolean;
 
 /** Whether a hook's report, a subagent, an ETA or a run is unwanted: for where it ran, or for its chat. */
-export async function unwantedTest({ db, config }: Store, known?: Forgotten): Promise<Test> {
+export async function loadUnwantedTest({ db, config }: Store, known?: Forgotten): Promise<Test> {
   const isUnwantedItself = ownTest(known ?? (await Forgotten.load(db)), config);
-  const isKeptOut = await keptOutTest(db);
+  const isKeptOut = await loadKeptOutTest(db);
   return (owned) => isUnwantedItself(owned) || isKeptOut(owned.chat);
 }
 
@@ -36,7 +36,7 @@ export async function keepOutChats(
   threads: readonly ThreadUpdate[],
 ): Promise<string[]> {
   const isUnwanted = ownTest(forgotten, config);
-  const isKeptOut = await keptOutTest(db);
+  const isKeptOut = await loadKeptOutTest(db);
   const own = groupBy(
     threads.filter((thread) => isOwnThread(thread.name) && thread.mode !== "retract"),
     isUnwanted,
@@ -45,7 +45,7 @@ export async function keepOutChats(
   const doubted = [...new Set(own.get(true)?.map(({ chat }) => chat))].filter(
     (chat) => !wanted.has(chat) && !isKeptOut(chat),
   );
-  const stored = groupBy(doubted.length > 0 ? await threadRowsOf(db, doubted) : [], ({ chat }) => chat);
+  const stored = groupBy(doubted.length > 0 ? await loadThreadRows(db, doubted) : [], ({ chat }) => chat);
   const keptOut = doubted.filter(
     (chat) => !stored.get(chat)?.some((thread) => isOwnThread(thread.name) && !isUnwanted(thread)),
   );
@@ -60,7 +60,7 @@ export async function keepOutChats(
   return strays;
 }
 
-export function redacted(thread: ThreadUpdate, { storeTitles, storeWords }: Config): ThreadUpdate {
+export function redact(thread: ThreadUpdate, { storeTitles, storeWords }: Config): ThreadUpdate {
   return {
     ...thread,
     title: storeTitles ? thread.title : null,

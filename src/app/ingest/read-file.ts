@@ -1,22 +1,22 @@
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { sum } from "../../core/quantiles.js";
-import { MAIN_THREAD, SPARE_THREAD } from "../../core/threads.js";
-import type { Hints } from "../../core/time-hints.js";
-import { causeOf, codeOf, Failure } from "../../platform/errors.js";
-import { stampOf } from "../../platform/find-files.js";
-import { isDatabase } from "../../platform/foreign-database.js";
+import { MAIN_THREAD, FALLBACK_THREAD } from "../../core/threads.js";
+import type { TimeHints } from "../../core/time-hints.js";
+import { explainError, getErrorCode, Failure } from "../../platform/errors.js";
+import { fingerprintFile } from "../../platform/find-files.js";
+import { hasSqliteHeader } from "../../platform/foreign-database.js";
 import { FORMATS, SOURCES } from "../../sources/index.js";
-import { DRIFTED } from "../../sources/reading/drift.js";
+import { DRIFT_WARNING } from "../../sources/reading/drift.js";
 import { type Pass, readDatabase, readText } from "../../sources/reading/file-types.js";
 import type { Memory } from "../../sources/reading/reading.js";
 import { Reading } from "../../sources/reading/reading.js";
 import type { SideFacts } from "../../sources/source.js";
 import { transcript as table } from "../../sources/table/transcript.js";
-import { countOf, packEvents } from "../../store/packing.js";
+import { countPackedEvents, packEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-import { appendedFrom, type Cursor, cursorOf, factsBeside, fingerprintOf, withFacts } from "./cursor.js";
-import { contentOf } from "./thread-content.js";
+import { findAppendCursor, type Cursor, findCursor, readSideFacts, takeFingerprint, withSideFacts } from "./cursor.js";
+import { buildThreadContent } from "./thread-content.js";
 import { hasUnscreenedTitle } from "./titles.js";
 
 export type ReadJob = {
@@ -25,7 +25,7 @@ export type ReadJob = {
   readonly bytes: number;
   /** What the last pass left, if the same reader made it. */
   readonly known: FileRow | undefined;
-  readonly hints: Hints;
+  readonly hints: TimeHints;
   /** Whether to note the time of each record. */
   readonly notesTimes: boolean;
   readonly onRead?: Reading["onRead"];
@@ -50,7 +50,7 @@ export type ReadResult = {
 export const STORE_SOURCE = "nem";
 
 /** A file that no source claimed is offered again whenever any of them changes. */
-export function readerOf(source: string | null): string {
+export function readerVersion(source: string | null): string {
   return READERS.get(source) ?? "";
 }
 
@@ -68,7 +68,7 @@ export function readFile(job: ReadJob): ReadResult {
     return readOpenFile(job, file);
   } catch (error) {
     // A file that was moved since it was listed turns up in its new place.
-    const problem = codeOf(error) === "ENOENT" ? null : `cannot be read: ${causeOf(error)}`;
+    const problem = getErrorCode(error) === "ENOENT" ? null : `cannot be read: ${explainError(error)}`;
     return { ...nothing, problem, failed: true };
   } finally {
     if (file !== undefined) closeSync(file);
@@ -78,10 +78,10 @@ export function readFile(job: ReadJob): ReadResult {
 function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { path, bytes, known } = job;
   const stats = fstatSync(file);
-  const beside = factsBeside(path);
+  const beside = readSideFacts(path);
   const { reading, pass, appended, failure } = readWithFacts(job, file, stats, beside);
   // With no stamp, the file counts as changed.
-  const stamp = withFacts(stampOf(path, stats), beside);
+  const stamp = withSideFacts(fingerprintFile(path, stats), beside);
   const { format, offset } = pass;
   const { memory, line, digest } = reading;
   const threads = reading.threads();
@@ -92,7 +92,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { recordTimesMs } = reading;
   const updates = threads.map(
     (thread): ThreadUpdate => ({
-      ...contentOf(thread, offset === 0 || format === table ? Object.create(null) : memory),
+      ...buildThreadContent(thread, offset === 0 || format === table ? Object.create(null) : memory),
       source,
       reader: format?.version ?? 0,
       mode: appended ? "append" : "join",
@@ -104,22 +104,22 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
         .map(({ key }) => key),
     }),
   );
-  const isByNewReader = known !== undefined && known.reader !== readerOf(known.source);
+  const isByNewReader = known !== undefined && known.reader !== readerVersion(known.source);
   if (
     format &&
     isByNewReader &&
     known.chat !== null &&
     recordTimesMs?.length &&
-    !threads.some(({ chat, name }) => chat === known.chat && name !== SPARE_THREAD)
+    !threads.some(({ chat, name }) => chat === known.chat && name !== FALLBACK_THREAD)
   )
     updates.push(retraction(known.chat, recordTimesMs));
-  const remarks = reading.hasDrifted ? [...reading.remarks, DRIFTED] : reading.remarks;
+  const remarks = reading.hasDrifted ? [...reading.remarks, DRIFT_WARNING] : reading.remarks;
   const problem = failure ?? (remarks.join("; ") || null);
   const skippedLines = format === table ? reading.badRows : pass.skippedLines;
   const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
   const cursor: Cursor | null =
     offset !== null && (chat !== null || offset === 0)
-      ? { offset, fingerprint: fingerprintOf(file, offset), line, digest, memory }
+      ? { offset, fingerprint: takeFingerprint(file, offset), line, digest, memory }
       : null;
   const name = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
   const row: FileRow = {
@@ -127,14 +127,14 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     stamp,
     source: name,
     chat,
-    reader: readerOf(name),
+    reader: readerVersion(name),
     cursor: cursor && JSON.stringify(cursor),
     hints: format === table && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
     problem,
     skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
   };
-  const events = sum(updates.map((update) => countOf(update.events)));
-  const isSelection = offset === 0 && cursorOf(known, stats) !== undefined;
+  const events = sum(updates.map((update) => countPackedEvents(update.events)));
+  const isSelection = offset === 0 && findCursor(known, stats) !== undefined;
   const failed = failure !== null;
   return { path, bytes, file: row, threads: updates, events, skippedLines, problem, failed, isSelection };
 }
@@ -148,7 +148,7 @@ type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: strin
 function readWithFacts(job: ReadJob, file: number, stats: Stats, beside: SideFacts | undefined): Attempt {
   const attempt = readOnce(job, file, stats);
   const threads = attempt.reading.threads();
-  for (const { name, metadata, moves } of threads) {
+  for (const { name, metadata, folderChanges: moves } of threads) {
     // The folders that such a transcript names are a sandbox's.
     if (beside?.cwd !== undefined) moves.length = 0;
     metadata.cwd = beside?.cwd ?? metadata.cwd;
@@ -163,8 +163,8 @@ function readWithFacts(job: ReadJob, file: number, stats: Stats, beside: SideFac
 
 function readOnce(job: ReadJob, file: number, stats: Stats, memory?: Memory): Attempt {
   const { path, known, hints, notesTimes, onRead } = job;
-  const isText = !isDatabase(file);
-  const from = isText ? appendedFrom(known, file, stats) : cursorOf(known, stats);
+  const isText = !hasSqliteHeader(file);
+  const from = isText ? findAppendCursor(known, file, stats) : findCursor(known, stats);
   const reading = Object.assign(new Reading(path, memory ?? from?.memory), {
     hints,
     onRead,

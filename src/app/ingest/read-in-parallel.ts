@@ -25,7 +25,7 @@ export async function* readFiles(
   // The sources meet new kinds of record all the time, and inlining them anew costs an import 6 to 10% more CPU time.
   // Events die young, and taking them for long-lived costs it 20 MiB.
   await tune("--no-turbo-inlining --no-allocation-site-pretenuring");
-  const { runTasks } = await import("../../platform/worker-pool.js");
+  const { runJobs: runTasks } = await import("../../platform/worker-pool.js");
   const workers = Math.min(availableParallelism() - 1, MOST_WORKERS);
   yield* runTasks(parcels, { workerUrl, workers, work: (parcel) => parcel.map(readFile) });
 }

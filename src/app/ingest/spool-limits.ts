@@ -2,9 +2,9 @@
 
 import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { amount, type Fields, fieldsIn, list, name } from "../../core/fields.js";
+import { amount, type Fields, parseFields, list, name } from "../../core/fields.js";
 import { DAY_MS } from "../../core/format.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { listFolder, replaceFile } from "../../platform/atomic-file.js";
 import { readStatusLineLimits } from "../../sources/claude-code/limits.js";
 import { locate } from "../../sources/repository.js";
@@ -19,8 +19,8 @@ const LAST_SAID_FOLDER = "limits";
 /** By then even the longest window has reset, so a repeat of the chat's figures is never shown. */
 const LAST_SAID_KEPT_MS = 8 * DAY_MS;
 
-export function lastSaidPath(dataFolder: string, chat: string): string {
-  return join(dataFolder, LAST_SAID_FOLDER, `${keyOf(chat)}.json`);
+export function lastLimitsPath(dataFolder: string, chat: string): string {
+  return join(dataFolder, LAST_SAID_FOLDER, `${hashKey(chat)}.json`);
 }
 
 /** Spools the usage limits in a status line's payload, unless an idle chat is only repeating its last response's. */
@@ -37,9 +37,9 @@ function spoolNewLimits(host: Host, payload: Fields): void {
   const { limits, apiMs } = readStatusLineLimits(payload);
   if (chat === undefined || limits.length === 0) return;
 
-  const path = lastSaidPath(host.dataFolder, chat);
+  const path = lastLimitsPath(host.dataFolder, chat);
   const lastSaid = readLastSaid(path);
-  const figures = limits.map((limit) => keyOf(JSON.stringify(limit)));
+  const figures = limits.map((limit) => hashKey(JSON.stringify(limit)));
   // A window leaves the payload when it resets, which says nothing new of the others.
   const isRepeat = lastSaid && apiMs <= lastSaid.apiMs && figures.every((key) => lastSaid.figures.includes(key));
   if (isRepeat) return;
@@ -53,14 +53,14 @@ function spoolNewLimits(host: Host, payload: Fields): void {
   const seenAtMs = Math.min(host.now(), writtenAtMs ?? Infinity);
   const samples = limits.map((limit) => ({ ...limit, seenAtMs }));
   if (!lastSaid) prepareFolder(join(host.dataFolder, LAST_SAID_FOLDER), host.now());
-  spool(host.dataFolder, "limits", `${host.now()}-${keyOf(chat)}-${process.pid}`, { chat, cwd, samples });
+  spool(host.dataFolder, "limits", `${host.now()}-${hashKey(chat)}-${process.pid}`, { chat, cwd, samples });
 
   replaceFile(path, JSON.stringify({ apiMs, figures }), { flush: false });
 }
 
 function readLastSaid(path: string): { readonly apiMs: number; readonly figures: readonly unknown[] } | undefined {
   try {
-    const { apiMs, figures } = fieldsIn(readFileSync(path, "utf8"));
+    const { apiMs, figures } = parseFields(readFileSync(path, "utf8"));
     return figures === undefined ? undefined : { apiMs: amount(apiMs) ?? 0, figures: list(figures) };
   } catch {
     // With no file the chat counts as new, and its figures are dated by its transcript.

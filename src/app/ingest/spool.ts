@@ -6,7 +6,7 @@ import { parseJson } from "../../core/fields.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
 import type { LimitSample } from "../../core/usage-limits.js";
 import { removeDrafts, replaceFile } from "../../platform/atomic-file.js";
-import { codeOf } from "../../platform/errors.js";
+import { getErrorCode } from "../../platform/errors.js";
 import type { HookReport } from "./hook-reports.js";
 
 /** The folder of each kind of report. */
@@ -35,7 +35,7 @@ export function spool<Kind extends keyof Reports>(
 }
 
 /** The waiting reports, and how to remove them once they are stored. Two processes that do so at once lose nothing. */
-export function spooled<Kind extends keyof Reports>(
+export function readSpool<Kind extends keyof Reports>(
   dataFolder: string,
   kind: Kind,
 ): { readonly reports: readonly Reports[Kind][]; remove(): void } {
@@ -64,7 +64,7 @@ function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
+    if (getErrorCode(error) === "ENOENT") return undefined;
     throw error;
   }
 }

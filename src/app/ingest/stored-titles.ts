@@ -1,21 +1,21 @@
 /** A title that is in a store already can prove to be a prompt: an earlier release kept it, or its prompt came later. */
 
 import { basename, dirname } from "node:path";
-import { batchesOf } from "../../core/batches.js";
+import { inBatches } from "../../core/batches.js";
 import type { ChatEvent } from "../../core/events.js";
 import { groupBy } from "../../core/group-by.js";
 import { isSubagent } from "../../core/threads.js";
 import { repeatsPrompt, resemblesPrompt } from "../../core/titles.js";
-import { sidePaths } from "../../platform/side-file.js";
+import { listPathsOrEmpty } from "../../platform/side-file.js";
 import { openSqlite } from "../../platform/sqlite.js";
-import { derive } from "../../store/derive.js";
+import { deriveChats } from "../../store/derive.js";
 import { scrub } from "../../store/forgetting.js";
 import { CHATS_PER_BATCH } from "../../store/load-chats.js";
 import { connect, IN_MEMORY } from "../../store/open.js";
 import { unpackEvents } from "../../store/packing.js";
-import { eventsByReader, eventsIn, threadId, threadRowsOf, threadsOf } from "../../store/read-archive.js";
+import { unpackByReader, joinReaders, threadId, loadThreadRows, loadThreads } from "../../store/read-archive.js";
 import type { Db, ThreadRow } from "../../store/schema.js";
-import { deleteMeta, getMeta, setMeta, writing } from "../../store/statements.js";
+import { deleteMeta, getMeta, setMeta, inWriteTransaction } from "../../store/statements.js";
 import { dropTitles, dropTitlesFromBackup, listTitledChats } from "../../store/titles.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 
@@ -27,7 +27,7 @@ export async function dropRepeatedTitles(db: Db, updates: readonly ThreadUpdate[
   const prompted = updates.filter(({ prompts }) => prompts?.length);
   if (prompted.length === 0) return [];
   const updatesById = groupBy(prompted, threadId);
-  const held = await threadRowsOf(db, new Set(prompted.map(({ chat }) => chat)));
+  const held = await loadThreadRows(db, new Set(prompted.map(({ chat }) => chat)));
   const repeated = held.filter(({ title, ...thread }) =>
     updatesById.get(threadId(thread))?.some(({ prompts = [] }) => title !== null && repeatsPrompt(title, prompts)),
   );
@@ -44,15 +44,15 @@ export function withoutSuspectTitle(update: ThreadUpdate): ThreadUpdate {
 /** The same for this store's own, once. A good title comes back when its transcript is read again. */
 export async function dropSuspectTitles(db: Db): Promise<void> {
   if ((await getMeta(db, "titles screened")) !== undefined) return;
-  await writing(db, async () => {
-    for (const chats of batchesOf(await listTitledChats(db), CHATS_PER_BATCH)) {
-      const suspects = (await threadsOf(db, chats)).filter(
+  await inWriteTransaction(db, async () => {
+    for (const chats of inBatches(await listTitledChats(db), CHATS_PER_BATCH)) {
+      const suspects = (await loadThreads(db, chats)).filter(
         (thread) =>
           thread.segments.every(({ reader }) => reader < FIRST_SCREENING_READER) &&
-          isSuspect(thread, eventsIn(eventsByReader(thread.segments))),
+          isSuspect(thread, joinReaders(unpackByReader(thread.segments))),
       );
       await dropTitles(db, suspects);
-      await derive(db, new Set(suspects.map(({ chat }) => chat)));
+      await deriveChats(db, new Set(suspects.map(({ chat }) => chat)));
     }
     await setMeta(db, "titles screened");
   });
@@ -68,7 +68,7 @@ function isSuspect({ name, title }: ThreadRow, events: readonly ChatEvent[]): bo
 export async function eraseDroppedTitles(db: Db, path: string): Promise<void> {
   if (path === IN_MEMORY || (await getMeta(db, "dropped titles")) === undefined) return;
   const isBackup = (name: string): boolean => name.startsWith(`${basename(path)}.`) && name.endsWith(".bak");
-  for (const backup of sidePaths(dirname(path))) if (isBackup(basename(backup))) await eraseFromBackup(db, backup);
+  for (const backup of listPathsOrEmpty(dirname(path))) if (isBackup(basename(backup))) await eraseFromBackup(db, backup);
   if (await scrub(db)) await deleteMeta(db, "dropped titles");
 }
 

@@ -5,7 +5,7 @@ import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import { importFiles } from "./import-files.js";
 import type { Imported } from "./imported.js";
-import { livePlaces, usualPlaces } from "./places.js";
+import { collectLivePlaces, listUsualPlaces } from "./places.js";
 import type { ImportRequest } from "./plan.js";
 
 /** Imports from these places or, by default, from wherever anything new can be. The host hears what could not be read. */
@@ -15,7 +15,7 @@ export async function sync(
   places?: readonly Place[],
   request?: ImportRequest,
 ): Promise<Imported> {
-  const all = places ?? [...(await usualPlaces(store, host)), ...(await livePlaces(store, host.now()))];
+  const all = places ?? [...(await listUsualPlaces(store, host)), ...(await collectLivePlaces(store, host.now()))];
   const workerUrl = new URL("worker.cjs", host.programUrl);
   const imported = await importFiles(store, all, { request, workerUrl });
   for (const warning of warningsOf(imported)) host.warn(warning);

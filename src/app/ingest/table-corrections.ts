@@ -5,7 +5,7 @@ import { correctsProject, findLackingRows, type TableFacts } from "../../core/ta
 import { UNKNOWN_TABLE } from "../../core/tables/same-chat.js";
 import { iso } from "../../core/units.js";
 import { tableRef } from "../../sources/table/chats.js";
-import { shown } from "../../sources/table/row.js";
+import { quoteCell } from "../../sources/table/row.js";
 import { unpackEvents } from "../../store/packing.js";
 import type { Db, FileRow } from "../../store/schema.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
@@ -37,9 +37,9 @@ export async function addTable(db: Db, result: ReadResult, known: FileRow | unde
       const { corrected, outside } = findLackingRows(read, held, facts);
       rowsOutside += outside.length;
       if (corrected[0])
-        correction ??= `it lacks ${count(corrected.length, "row")} that nem holds of the chat ${shown(read.id)}, from ${iso(corrected[0].atMs)}`;
+        correction ??= `it lacks ${count(corrected.length, "row")} that nem holds of the chat ${quoteCell(read.id)}, from ${iso(corrected[0].atMs)}`;
       if (correctsProject(read, held))
-        correction ??= `it has the chat ${shown(read.id)} in another project than nem holds`;
+        correction ??= `it has the chat ${quoteCell(read.id)} in another project than nem holds`;
     },
   });
   if (correction) return { result: refuse(result, known, correction), remark: null };
@@ -47,7 +47,7 @@ export async function addTable(db: Db, result: ReadResult, known: FileRow | unde
   const missing = await findMissing(db, result, known, threads);
   const renamed = missing.find(({ isRenamed }) => isRenamed);
   if (renamed) {
-    const cause = `it has the rows of the chat ${shown(renamed.held.id)} under another id`;
+    const cause = `it has the rows of the chat ${quoteCell(renamed.held.id)} under another id`;
     return { result: refuse(result, known, cause), remark: null };
   }
   return { result: { ...result, threads }, remark: describeKept(missing, rowsOutside) };
@@ -68,7 +68,7 @@ function describeKept([first, ...others]: readonly Missing[], rowsOutside: numbe
   const kept: string[] = [];
   if (first) {
     const more = others.length > 0 ? ` and ${count(others.length, "other")}` : "";
-    kept.push(`the chat ${shown(first.held.id)}${more} that it no longer has`);
+    kept.push(`the chat ${quoteCell(first.held.id)}${more} that it no longer has`);
   }
   if (rowsOutside > 0) kept.push(`${count(rowsOutside, "row")} of its chats from other times`);
   if (kept.length === 0) return null;

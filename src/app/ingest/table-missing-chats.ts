@@ -1,12 +1,12 @@
 /** Finds the held chats that a table gave before and has no more. */
 
-import { batchesOf } from "../../core/batches.js";
+import { inBatches } from "../../core/batches.js";
 import type { TableFacts } from "../../core/tables/corrections.js";
 import { findMissingChat, type MissingChat } from "../../core/tables/missing-chats.js";
 import type { TableChat } from "../../core/tables/same-chat.js";
 import { CHATS_PER_BATCH } from "../../store/load-chats.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
-import { threadsOf } from "../../store/read-archive.js";
+import { loadThreads } from "../../store/read-archive.js";
 import type { Db } from "../../store/schema.js";
 import { listTableChatsDuring } from "../../store/table-chats.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
@@ -20,7 +20,7 @@ export async function listMissingChats(db: Db, placed: readonly ThreadUpdate[], 
   const absent = (await listTableChatsDuring(db, table.firstMs, table.lastMs)).filter((chat) => !present.has(chat));
   const missing: Missing[] = [];
   let newTimesMs: ReadonlySet<number> | undefined;
-  for (const batch of batchesOf(absent, CHATS_PER_BATCH)) {
+  for (const batch of inBatches(absent, CHATS_PER_BATCH)) {
     for (const held of await loadTableChats(db, batch)) {
       if (!held.rows.some(({ ref }) => table.ownRefs.has(ref))) continue;
       newTimesMs ??= await listNewTimes(db, placed);
@@ -42,13 +42,13 @@ export function dropMissingChat({ held, rows }: Missing, like: ThreadUpdate): Th
 }
 
 async function loadTableChats(db: Db, chats: readonly string[]): Promise<TableChat[]> {
-  return (await threadsOf(db, chats)).filter(isTableThread).map(unpackHeld);
+  return (await loadThreads(db, chats)).filter(isTableThread).map(unpackHeld);
 }
 
 /** The times of the rows that their chats do not hold yet. */
 async function listNewTimes(db: Db, placed: readonly ThreadUpdate[]): Promise<Set<number>> {
   const timesMs = new Set<number>();
-  for (const batch of batchesOf(placed, CHATS_PER_BATCH)) {
+  for (const batch of inBatches(placed, CHATS_PER_BATCH)) {
     const ids = batch.map(({ chat }) => chat);
     const heldRows = new Map((await loadTableChats(db, ids)).map(({ id, rows }) => [id, rows]));
     for (const { chat, events } of batch) {

@@ -1,23 +1,23 @@
 /** Gives each chat of a table its place in the store: the held chat that it is, or an id of its own. */
 
-import { batchesOf } from "../../core/batches.js";
+import { inBatches } from "../../core/batches.js";
 import { type ChatEvent, isOpener } from "../../core/events.js";
 import { groupBy, type NonEmpty } from "../../core/group-by.js";
-import { findFreeId, typedId } from "../../core/tables/chat-ids.js";
+import { findFreeId, idInTable } from "../../core/tables/chat-ids.js";
 import {
   findContinued,
-  haveOtherProjects,
-  listExports,
+  haveDifferentProjects,
+  listExportRefs,
   listSharedRows,
   relateByRows,
-  startMsOf,
+  firstRowMs,
   type TableChat,
   UNKNOWN_TABLE,
 } from "../../core/tables/same-chat.js";
 import { TABLE_THREAD } from "../../core/threads.js";
 import { CHATS_PER_BATCH } from "../../store/load-chats.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
-import { eventsByReader, eventsIn, type StoredThread, threadsOf } from "../../store/read-archive.js";
+import { unpackByReader, joinReaders, type StoredThread, loadThreads } from "../../store/read-archive.js";
 import type { Db } from "../../store/schema.js";
 import { listRenamedChats } from "../../store/table-chats.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
@@ -66,11 +66,11 @@ export async function placeTableChats(
 
 /** Leaves out a chat that has no namesake, and one that is held from a transcript: its rows keep its id and count for nothing. */
 async function* loadArrivals(db: Db, chats: readonly NonEmpty<ThreadUpdate>[]): AsyncGenerator<Arrival> {
-  const renamed = groupBy(await listRenamedChats(db), typedId);
-  const families = [...groupBy(chats, ([{ chat }]) => typedId(chat))];
-  for (const batch of batchesOf(families, CHATS_PER_BATCH)) {
+  const renamed = groupBy(await listRenamedChats(db), idInTable);
+  const families = [...groupBy(chats, ([{ chat }]) => idInTable(chat))];
+  for (const batch of inBatches(families, CHATS_PER_BATCH)) {
     const ids = batch.flatMap(([typed]) => [typed, ...(renamed.get(typed) ?? [])]);
-    const stored = groupBy(await threadsOf(db, ids), ({ chat }) => typedId(chat));
+    const stored = groupBy(await loadThreads(db, ids), ({ chat }) => idInTable(chat));
     for (const [typed, family] of batch) {
       const held: readonly StoredThread[] = stored.get(typed) ?? [];
       const isAlone = held.length === 0 && family.every(([{ chat }]) => chat === typed);
@@ -83,7 +83,7 @@ async function* loadArrivals(db: Db, chats: readonly NonEmpty<ThreadUpdate>[]): 
 }
 
 export function unpackHeld({ chat, project, cwd, segments, retracted }: StoredThread): TableChat {
-  const rows = inTimeOrder(eventsIn(eventsByReader(segments)));
+  const rows = inTimeOrder(joinReaders(unpackByReader(segments)));
   return { id: chat, project, cwd, rows, retracted: new Set(JSON.parse(retracted ?? "[]")) };
 }
 
@@ -111,7 +111,7 @@ class Placement {
 
   matchByRows({ read, namesakes }: Arrival): void {
     const same = namesakes.filter((held) => relateByRows(read, held) === "same");
-    const match = same.find((held) => !haveOtherProjects(read, held)) ?? same[0];
+    const match = same.find((held) => !haveDifferentProjects(read, held)) ?? same[0];
     if (!match) return;
     this.matches.set(read.id, match.id);
     this.claimed.add(match.id);
@@ -123,7 +123,7 @@ class Placement {
   place({ updates, read, namesakes }: Arrival): ThreadUpdate[] {
     const match = this.findMatch(read, namesakes);
     const isTaken = (id: string): boolean => this.claimed.has(id) || namesakes.some((held) => held.id === id);
-    const chat = match?.id ?? findFreeId(typedId(read.id), isTaken);
+    const chat = match?.id ?? findFreeId(idInTable(read.id), isTaken);
     this.claimed.add(chat);
     if (match) this.options.onMatch?.(read, match);
 
@@ -134,7 +134,7 @@ class Placement {
       const relation = other === match ? "unrelated" : relateByRows(read, other);
       if (relation === "unrelated") continue;
       const shared = listSharedRows(read, other);
-      if (relation === "same" && !this.claimed.has(other.id) && !haveOtherProjects(read, other)) {
+      if (relation === "same" && !this.claimed.has(other.id) && !haveDifferentProjects(read, other)) {
         // Two tables had parts of one chat, and this one shows that they belong together.
         this.options.onMatch?.(read, other);
         this.claimed.add(other.id);
@@ -161,7 +161,7 @@ class Placement {
     if (byRows) return byRows;
     // A chat that a correction has dropped has no rows to go on from.
     const free = namesakes.filter(({ id, rows }) => !this.claimed.has(id) && rows.length > 0);
-    const [only, another] = free.filter((held) => !haveOtherProjects(read, held));
+    const [only, another] = free.filter((held) => !haveDifferentProjects(read, held));
     const isNamed = this.options.isNamedCorrection && this.matches.size === 0 && !another;
     return findContinued(read, free, this.versions) ?? (isNamed ? only : undefined);
   }
@@ -178,13 +178,13 @@ function takeRowsFrom({ id, project, cwd }: TableChat, rows: readonly ChatEvent[
  */
 function keepProjectsOfTurns(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableChat): readonly ChatEvent[] {
   const readStartMs = rows[0]?.atMs ?? Infinity;
-  const areExports = listExports(rows).size > 0 && listExports(held.rows).size > 0;
-  if (!areExports || !haveOtherProjects(update, held) || readStartMs === startMsOf(held)) return rows;
+  const areExports = listExportRefs(rows).size > 0 && listExportRefs(held.rows).size > 0;
+  if (!areExports || !haveDifferentProjects(update, held) || readStartMs === firstRowMs(held)) return rows;
   const asVisits = (later: readonly ChatEvent[], { project, cwd }: ThreadUpdate | TableChat): ChatEvent[] =>
     later.map((row) =>
       isOpener(row) && !row.location && !row.withheld ? { ...row, location: { project, cwd, remote: null } } : row,
     );
-  if (readStartMs > startMsOf(held)) return asVisits(rows, update);
+  if (readStartMs > firstRowMs(held)) return asVisits(rows, update);
 
   const readTimesMs = new Set(rows.map(({ atMs }) => atMs));
   const onlyHeld = held.rows.filter(({ atMs }) => !readTimesMs.has(atMs));
@@ -196,8 +196,8 @@ function keepProjectsOfTurns(update: ThreadUpdate, rows: readonly ChatEvent[], h
  * its table or an earlier export did: there the table's row stays, or else the later export's.
  */
 function joinRows(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableChat): ThreadUpdate {
-  const heldExports = listExports(held.rows);
-  const readExports = listExports(rows);
+  const heldExports = listExportRefs(held.rows);
+  const readExports = listExportRefs(rows);
   const heldByKey = new Map(held.rows.map((row) => [row.key, row]));
   const typedTimesMs = new Set(held.rows.flatMap(({ ref, atMs }) => (heldExports.has(ref) ? [] : atMs)));
   const joined = rows

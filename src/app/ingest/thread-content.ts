@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import type { SourceEvent } from "../../core/events.js";
 import { text } from "../../core/fields.js";
-import { ascending } from "../../core/quantiles.js";
+import { sortAscending } from "../../core/quantiles.js";
 import type { Memory, Thread } from "../../sources/reading/reading.js";
 import { locate } from "../../sources/repository.js";
 import { packSourceEvents } from "../../store/packing.js";
@@ -11,7 +11,7 @@ import { listPrompts, screenTitle } from "./titles.js";
 import { locateTurns } from "./turn-locations.js";
 
 /** What the store keeps of a thread that was read. */
-export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
+export function buildThreadContent(thread: Thread, memory: Memory): Omit<ThreadUpdate, "source" | "reader" | "mode"> {
   const { chat, name, metadata } = thread;
   // A chat's project is where it began, and what is appended later must be known to belong there.
   if (memory[`cwd ${chat}`] === undefined)
@@ -35,7 +35,7 @@ export function contentOf(thread: Thread, memory: Memory): Omit<ThreadUpdate, "s
 
 /** Compaction can append history again. That is rare, and a sort shows it in a fraction of the time that a set takes. */
 function withoutRepeats(events: readonly SourceEvent[]): readonly SourceEvent[] {
-  if (ascending(events.map(({ key }) => key)).every((key, at, sorted) => key !== sorted[at + 1])) return events;
+  if (sortAscending(events.map(({ key }) => key)).every((key, at, sorted) => key !== sorted[at + 1])) return events;
   const keys = new Set<number>();
   return events.filter(({ key }) => !keys.has(key) && keys.add(key));
 }

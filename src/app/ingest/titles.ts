@@ -1,7 +1,7 @@
 /** Every title that a source gives passes through here, and is stored only once it is known to be no prompt. */
 
 import { stripVTControlCharacters } from "node:util";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { isSubagent } from "../../core/threads.js";
 import { repeatsPrompt } from "../../core/titles.js";
 import type { Memory, Thread } from "../../sources/reading/reading.js";
@@ -35,7 +35,7 @@ export function hasUnscreenedTitle(thread: Thread, memory: Memory): boolean {
 }
 
 function verdictName(title: string): string {
-  return `refused title ${keyOf(title)}`;
+  return `refused title ${hashKey(title)}`;
 }
 
 /** A subagent's title is shown nowhere, and is often its task. */

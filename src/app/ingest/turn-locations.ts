@@ -2,11 +2,11 @@
 
 import { isTrunk } from "../../core/commits.js";
 import { isOpener, type SourceEvent } from "../../core/events.js";
-import { keyOf } from "../../core/hash.js";
-import { isGuessed } from "../../core/location.js";
-import { isWithin, normalised } from "../../core/paths.js";
+import { hashKey } from "../../core/hash.js";
+import { isProjectGuessed } from "../../core/location.js";
+import { isWithin, normalisePath } from "../../core/paths.js";
 import { isSubagent } from "../../core/threads.js";
-import type { Memory, Move, Thread } from "../../sources/reading/reading.js";
+import type { Memory, FolderChange, Thread } from "../../sources/reading/reading.js";
 import { type FoundLocation, locate } from "../../sources/repository.js";
 
 /** Where a chat began, with the repository's folder if the agent recorded that. */
@@ -17,7 +17,7 @@ type Located = { readonly events: readonly SourceEvent[]; readonly lastVisit?: F
 /** The thread's events, with a `location` on each opener that is outside the repository in which the chat began. */
 export function locateTurns(thread: Thread, start: Start | undefined, memory: Memory): Located {
   const events = thread.allEvents();
-  const { moves } = thread;
+  const { folderChanges: moves } = thread;
   const lastMove = moves.at(-1);
   if (!start || !lastMove || isSubagent(thread.name)) return { events };
 
@@ -30,7 +30,7 @@ export function locateTurns(thread: Thread, start: Start | undefined, memory: Me
     while ((moves[movesMade]?.position ?? Infinity) <= position) movesMade++;
     const move = moves[movesMade - 1];
     const location = move && findVisit(move);
-    const branchKey = data.branch === undefined || isTrunk(data.branch) ? undefined : keyOf(data.branch);
+    const branchKey = data.branch === undefined || isTrunk(data.branch) ? undefined : hashKey(data.branch);
     if (!location || mayBeInOwnRepository(location, start)) {
       if (data.branch !== undefined) memory[ownBranch] = branchKey;
       return location ? { ...event, data: { ...data, location } } : event;
@@ -43,11 +43,11 @@ export function locateTurns(thread: Thread, start: Start | undefined, memory: Me
 }
 
 /** Gives a folder's location, or null if that is in the chat's own repository. It looks at each folder once. */
-function createVisitFinder(start: Start): (move: Move) => FoundLocation | null {
+function createVisitFinder(start: Start): (move: FolderChange) => FoundLocation | null {
   const visits = new Map<string, FoundLocation | null>([[start.cwd, null]]);
   return ({ cwd, root, remote }) => {
     if (!visits.has(cwd)) {
-      const isBelowStart = isWithin(normalised(cwd), normalised(start.cwd));
+      const isBelowStart = isWithin(normalisePath(cwd), normalisePath(start.cwd));
       const location = locate(cwd, { root: root ?? (isBelowStart ? start.root : undefined), remote });
       visits.set(cwd, location.project === start.project ? null : location);
     }
@@ -57,5 +57,5 @@ function createVisitFinder(start: Start): (move: Move) => FoundLocation | null {
 
 /** Once a folder has gone, git cannot tell whether it was only a part of the repository above it. */
 function mayBeInOwnRepository(visit: FoundLocation, start: Start): boolean {
-  return visit.remote === null && isGuessed(visit) && isWithin(visit.project, start.project);
+  return visit.remote === null && isProjectGuessed(visit) && isWithin(visit.project, start.project);
 }

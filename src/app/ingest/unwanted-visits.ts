@@ -5,7 +5,7 @@ import { isOwnThread } from "../../core/threads.js";
 import { createVisitJudge, findUnwantedRuns, type VisitJudge, withhold } from "../../core/withholding.js";
 import type { Forgotten } from "../../store/forgetting.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
-import { threadRowsOf } from "../../store/read-archive.js";
+import { loadThreadRows } from "../../store/read-archive.js";
 import { findWithheldChats, hasVisits, listThreadLocations } from "../../store/withheld-turns.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import { isExcluded } from "../exclusion.js";
@@ -22,7 +22,7 @@ export async function screenVisits(
   const isUnwanted = (location: Location): boolean =>
     forgotten.coversLocation(location) || isExcluded(location, config);
 
-  const held = await threadRowsOf(db, new Set(threads.map(({ chat }) => chat)));
+  const held = await loadThreadRows(db, new Set(threads.map(({ chat }) => chat)));
   const starts = new Map(
     [...threads, ...held].filter(({ name }) => isOwnThread(name)).map((thread) => [thread.chat, thread]),
   );

@@ -1,4 +1,4 @@
-import { serveTasks } from "../../platform/worker-pool.js";
+import { serveJobs } from "../../platform/worker-pool.js";
 import { type ReadJob, readFile } from "./read-file.js";
 
-serveTasks((parcel: readonly ReadJob[]) => parcel.map(readFile));
+serveJobs((parcel: readonly ReadJob[]) => parcel.map(readFile));

@@ -6,7 +6,7 @@ import type { LiveStatus } from "./chat-progress.js";
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 
 /** What an agent, which has no clock, is told with a prompt. What nem does not know is left out. */
-export function agentNote({ askGuess, timeZone }: Config, now: LiveStatus | null, nowMs: number): string {
+export function composeAgentNote({ askGuess, timeZone }: Config, now: LiveStatus | null, nowMs: number): string {
   const calendar = new Calendar(timeZone);
   const [lastMs, typicalS] = [now?.running?.context.chatSoFar?.lastEndedAtMs, now?.forecast?.cited.p50_s];
   const typical = typicalS === undefined ? undefined : formatTurn(Math.max(1, typicalS) * 1000);

@@ -6,21 +6,21 @@ import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MINUTE_MS, SECOND_MS } from "../../core/format.js";
 import { isBusyState } from "../../core/status/state.js";
-import { causeOf } from "../../platform/errors.js";
-import { sideText } from "../../platform/side-file.js";
+import { explainError } from "../../platform/errors.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import { type FileLock, tryLock } from "../../platform/sqlite.js";
 import { deriveDetails } from "../../store/details.js";
 import { isBusy, NewerStore } from "../../store/open.js";
 import { loadConfig, salvageConfig } from "../config-file.js";
-import { forecasterAt } from "../forecasting/forecaster.js";
+import { loadForecasterAt } from "../forecasting/forecaster.js";
 import type { Host } from "../host.js";
 import { hasSpooled } from "../ingest/spool.js";
 import { sync } from "../ingest/sync.js";
 import { listDestinations } from "../notify/destinations.js";
 import { failureNotice, NoticeSender } from "../notify/notify.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
-import { failureOf, openStore } from "../store.js";
-import { processesOn, progressOf } from "./chat-progress.js";
+import { explainFailure, openStore } from "../store.js";
+import { listAgentProcesses, computeProgress } from "./chat-progress.js";
 import { logFailure } from "./failure-log.js";
 import { Follower, RebuildNeeded } from "./follower.js";
 import {
@@ -47,7 +47,7 @@ const FAILING_MS = { logged: 10 * SECOND_MS, told: 2 * MINUTE_MS };
 const HANDOVER = { times: 50, eachMs: 100 };
 
 /** The argument with which the follower's program does the chores. */
-export const CHORES = "chores";
+export const MAINTENANCE_ARGUMENT = "chores";
 
 /** Runs until there is a reason to exit, or returns at once if another follower runs. */
 export async function followInBackground(host: Host): Promise<void> {
@@ -74,11 +74,11 @@ async function takeLock(host: Host): Promise<FileLock | undefined> {
  * The heavy work: a rebuild, a large import, the causes and calls, and the forecaster's learning. It gets a process of its
  * own, so that notices do not wait for it, and its memory goes back to the system.
  */
-export async function doChores(host: Host): Promise<void> {
+export async function runMaintenance(host: Host): Promise<void> {
   const store = await openStore(host, loadConfig(host.dataFolder, host.home), { createsFolder: false });
   try {
     await sync(store, host);
-    await forecasterAt(store.db, host.now());
+    await loadForecasterAt(store.db, host.now());
     await deriveDetails(store);
   } finally {
     await store.close();
@@ -149,7 +149,7 @@ class BackgroundFollower {
   }
 
   private holdsClaim(): boolean {
-    return sideText(followerFile(this.host.dataFolder, "claim")) === this.claim;
+    return readTextOrEmpty(followerFile(this.host.dataFolder, "claim")) === this.claim;
   }
 
   /** A hook spools its report and then looks for the claim, so in this order one of the two always sees the other. */
@@ -200,7 +200,7 @@ class BackgroundFollower {
       Math.abs(nowMs - atMs) >= ROUND_EVERY_MS[isRunning ? "running" : "otherwise"] ||
       nowMs >= this.sender.nextDueMs(notices, atMs) ||
       !existsSync(followerFile(dataFolder, "statuses")) ||
-      this.follower.hasOtherNews() ||
+      this.follower.hasOtherChanges() ||
       hasAnyMovedOn(active, this.host, nowMs)
     );
   }
@@ -236,7 +236,7 @@ class BackgroundFollower {
   private noteFailure(error: unknown, nowMs: number): void {
     const { host } = this;
     if (!this.holdsClaim()) return;
-    const problem = failureOf(error, this.host)?.message ?? causeOf(error);
+    const problem = explainFailure(error, this.host)?.message ?? explainError(error);
     this.failure ??= { sinceMs: nowMs };
     const lastedMs = nowMs - this.failure.sinceMs;
     if (problem !== this.failure.logged && (!isBusy(error) || lastedMs >= FAILING_MS.logged) && !this.chores) {
@@ -261,7 +261,7 @@ class BackgroundFollower {
       this.round = undefined;
       this.pause.abort();
     };
-    this.chores = spawn(process.execPath, [followerProgram(this.host), CHORES], { stdio: "ignore", windowsHide: true })
+    this.chores = spawn(process.execPath, [followerProgram(this.host), MAINTENANCE_ARGUMENT], { stdio: "ignore", windowsHide: true })
       .on("error", finish)
       .on("exit", finish);
   }
@@ -291,9 +291,9 @@ function isActive({ status }: LiveChat): boolean {
 /** A status also changes with no new event: when a process goes, or time runs out. */
 function hasAnyMovedOn(liveChats: readonly LiveChat[], host: Host, nowMs: number): boolean {
   if (liveChats.length === 0) return false;
-  const processes = processesOn(host);
+  const processes = listAgentProcesses(host);
   return liveChats.some(({ chat, status }) => {
-    const { state, isSilent } = progressOf(chat, processes.get(chat.id), nowMs, status.written);
+    const { state, isSilent } = computeProgress(chat, processes.get(chat.id), nowMs, status.written);
     return state !== status.state || isSilent !== status.isSilent;
   });
 }

@@ -4,7 +4,7 @@ import { listNotices, type Notice } from "../notify/notices.js";
 import { dropHiddenNotices } from "../notify/notify.js";
 import type { ScopeValues } from "../scope/options.js";
 import type { Answer } from "../scope/report.js";
-import { answerOf } from "../scope/report.js";
+import { buildAnswer } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import type { Board } from "./board.js";
 import { buildBoard } from "./board.js";
@@ -21,11 +21,11 @@ export async function readBoard(scope: Scope): Promise<BoardWithNotices> {
   dropHiddenNotices(scope);
   const liveChats = await listLiveChats(scope);
   const board = await buildBoard(scope, liveChats);
-  return { ...(await answerOf(scope, board)), notices: listNotices(board, liveChats, scope) };
+  return { ...(await buildAnswer(scope, board)), notices: listNotices(board, liveChats, scope) };
 }
 
 /** Gives the current board each time it is asked. */
-export async function* boardFeed(host: Host, values: ScopeValues): AsyncGenerator<BoardWithNotices> {
+export async function* streamBoards(host: Host, values: ScopeValues): AsyncGenerator<BoardWithNotices> {
   const follower = await Follower.open(host, values);
   let latest: BoardWithNotices | undefined;
   try {

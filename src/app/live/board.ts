@@ -1,23 +1,23 @@
-import { lastSegments } from "../../core/paths.js";
+import { lastPathParts } from "../../core/paths.js";
 import type { Phase } from "../../core/phases.js";
 import { NO_EVIDENCE } from "../../core/status/evidence.js";
-import type { Reason, State } from "../../core/status/state.js";
+import type { StatusReason, State } from "../../core/status/state.js";
 import { isBusyState } from "../../core/status/state.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { iso, seconds } from "../../core/units.js";
 import { findCurrentLimits } from "../../core/usage-limits.js";
 import { Distribution } from "../../forecast/distribution.js";
-import { firstOf } from "../../forecast/together.js";
+import { combineFirstToEnd } from "../../forecast/together.js";
 import { listRecentLimitSamples } from "../../store/limit-samples.js";
 import type { EtaRow } from "../../store/schema.js";
-import type { Window } from "../eta/record.js";
+import type { EtaWindow } from "../eta/record.js";
 import { readWrittenRecord } from "../eta/record.js";
 import { listLatestWrites } from "../eta/written-records.js";
-import { type Stall, stallsIn } from "../runs/stalls.js";
+import { type Stall, listStalls } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";
 import { loadOwnerTest, type OwnerTest, type Scope } from "../scope/scope.js";
 import type { LiveStatus } from "./chat-progress.js";
-import { statusWithoutTurn, timeLeft } from "./chat-progress.js";
+import { computeStatusWithoutTurn, computeTimeLeft } from "./chat-progress.js";
 import { buildResumeLine, findBranch, findPane } from "./go-to.js";
 import { type LiveChat, listLiveChats } from "./live-chats.js";
 
@@ -35,7 +35,7 @@ export type BoardRow = {
   /** The command line that resumes it. */
   readonly resume: string | null;
   readonly state: State;
-  readonly reason: Reason | null;
+  readonly reason: StatusReason | null;
   /** The tool that wants permission. */
   readonly tool: string | null;
   /** When the limit that it has hit ends, if the agent said. */
@@ -47,7 +47,7 @@ export type BoardRow = {
   readonly p10_s: number | null;
   readonly p50_s: number | null;
   readonly p90_s: number | null;
-  readonly basis: Window["basis"] | null;
+  readonly basis: EtaWindow["basis"] | null;
   readonly unusual: LiveStatus["unusual"];
   /** True if its process is known to be there, false if it has gone, and null if nem cannot tell. */
   readonly alive: boolean | null;
@@ -80,13 +80,13 @@ export const boardReport = defineReport({
   name: "watch",
   summary: "A live board of which agent needs you next",
   options: {},
-  read: board,
+  read: loadBoard,
 });
 
 const URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"];
 
 /** The current chats, the most urgent first. */
-export async function board(scope: Scope): Promise<Board> {
+export async function loadBoard(scope: Scope): Promise<Board> {
   return buildBoard(scope, await listLiveChats(scope));
 }
 
@@ -96,7 +96,7 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
     nowMs - LONGEST_CURRENT_MS,
     Number.isFinite(scope.range.startMs) ? scope.range.startMs : nowMs,
   );
-  const stalls = await stallsIn({ ...scope, range: { startMs, endMs: Infinity } });
+  const stalls = await listStalls({ ...scope, range: { startMs, endMs: Infinity } });
   const writes = await listLatestWrites(store, nowMs);
   const writesAlone = writes.filter(({ chat }) => !liveChats.some(({ listed }) => listed.id === chat));
   const isTargeted = await loadOwnerTest(scope);
@@ -122,7 +122,7 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
   return {
     chats: rows.sort(byUrgency),
     stalls,
-    free_s: seconds(nextNeed(rows)?.quantileMs(1 - LIKELY)),
+    free_s: seconds(forecastFirstNeed(rows)?.quantileMs(1 - LIKELY)),
     limits: await listCurrentLimits(scope),
   };
 }
@@ -141,19 +141,19 @@ export async function listCurrentLimits({ store, nowMs }: Pick<Scope, "store" | 
 /** What the board means by "likely". */
 const LIKELY = 3 / 4;
 
-export function isBusy({ state }: BoardRow): boolean {
+export function isBusyRow({ state }: BoardRow): boolean {
   return isBusyState(state);
 }
 
 /** The time until the first of the running chats needs the person. A declared window is taken at its word. */
-export function nextNeed(rows: readonly BoardRow[]): Distribution | undefined {
-  const busy = rows.filter(isBusy);
+export function forecastFirstNeed(rows: readonly BoardRow[]): Distribution | undefined {
+  const busy = rows.filter(isBusyRow);
   const forecasts = busy.flatMap(({ p10_s, p50_s, p90_s, unusual }) =>
     unusual === "silent" || p10_s === null || p90_s === null
       ? []
-      : Distribution.of({ p10Ms: p10_s * 1000, p50Ms: (p50_s ?? (p10_s + p90_s) / 2) * 1000, p90Ms: p90_s * 1000 }),
+      : Distribution.fromWindow({ p10Ms: p10_s * 1000, p50Ms: (p50_s ?? (p10_s + p90_s) / 2) * 1000, p90Ms: p90_s * 1000 }),
   );
-  return busy.length > 0 && forecasts.length === busy.length ? firstOf(forecasts) : undefined;
+  return busy.length > 0 && forecasts.length === busy.length ? combineFirstToEnd(forecasts) : undefined;
 }
 
 /** Of those that need the user, the longest wait comes first, and of the others, the soonest. */
@@ -181,7 +181,7 @@ function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | 
     since: iso(sinceMs),
     last: iso(lastMs),
     phase,
-    ...timeLeft(status, nowMs),
+    ...computeTimeLeft(status, nowMs),
     unusual,
     alive: reason === "crashed" ? false : status.isAlive || null,
     file: written?.file ?? null,
@@ -196,7 +196,7 @@ function rowOfRecordAlone(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): Boa
   if (!isTargeted(chat, project)) return undefined;
   const subject = {
     chat: eta.chat,
-    project: project?.name ?? (eta.project && lastSegments(eta.project)),
+    project: project?.name ?? (eta.project && lastPathParts(eta.project)),
     source: chat?.source ?? null,
     title: chat?.title ?? null,
     folder: chat?.cwd ?? eta.project,
@@ -205,5 +205,5 @@ function rowOfRecordAlone(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): Boa
     resume: chat ? buildResumeLine(chat) : null,
   };
   const evidence = { ...NO_EVIDENCE, lastMs: chat?.seen_ms ?? 0 };
-  return rowOf(subject, statusWithoutTurn(evidence, undefined, nowMs, readWrittenRecord(eta.file)), nowMs);
+  return rowOf(subject, computeStatusWithoutTurn(evidence, undefined, nowMs, readWrittenRecord(eta.file)), nowMs);
 }

@@ -1,37 +1,37 @@
 import type { Chat } from "../../core/chat.js";
-import { asOf } from "../../core/chat.js";
+import { rewindChat } from "../../core/chat.js";
 import type { Phase } from "../../core/phases.js";
-import { phaseChanges } from "../../core/phases.js";
-import { type Evidence, evidenceOf } from "../../core/status/evidence.js";
+import { listPhaseChanges } from "../../core/phases.js";
+import { type Evidence, gatherEvidence } from "../../core/status/evidence.js";
 import { isAlive, narrowTerminals, type ProcessStatus } from "../../core/status/process.js";
 import { asMishap, isBusyState } from "../../core/status/state.js";
 import type { Status } from "../../core/status/status.js";
 import { chatStatus } from "../../core/status/status.js";
 import { iso } from "../../core/units.js";
 import type { ForecastInput } from "../../forecast/features.js";
-import { type Forecaster, guessAt } from "../../forecast/forecaster.js";
-import { pastTurnOf, pastTurnsOf } from "../../forecast/past-turn.js";
+import { type Forecaster, findGuessAt } from "../../forecast/forecaster.js";
+import { toPastTurn, listPastTurns } from "../../forecast/past-turn.js";
 import type { Environment } from "../../platform/environment.js";
 import { checkAgent } from "../../sources/agent-process.js";
-import { SOURCES, sourceNamed } from "../../sources/index.js";
-import { etaStatus } from "../eta/countdown.js";
-import type { WrittenRecord } from "../eta/record.js";
-import { type EtaRecord, VERSION, type Window } from "../eta/record.js";
+import { SOURCES, findSource } from "../../sources/index.js";
+import { countDownRecord } from "../eta/countdown.js";
+import type { WrittenRecordFile } from "../eta/record.js";
+import { type EtaRecord, RECORD_VERSION, type EtaWindow } from "../eta/record.js";
 import { type ForecastWindow, forecastWindow } from "../forecasting/window.js";
 
 /** A chat's status, with what a forecast of its running turn needs. */
-export type Progress = Status & {
+export type ChatProgress = Status & {
   readonly phase: Phase | null;
   /** The running turn, if its events show it. */
   readonly running: ForecastInput | null;
   /** The written record, while it is in force. */
-  readonly written: WrittenRecord | undefined;
+  readonly written: WrittenRecordFile | undefined;
   /** All that is known of its process. */
   readonly process: ProcessStatus | undefined;
 };
 
 /** What the agents' own files say of their processes, by chat. It is cheap enough to ask every second. */
-export function processesOn(environment: Environment): Map<string, ProcessStatus> {
+export function listAgentProcesses(environment: Environment): Map<string, ProcessStatus> {
   return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
 }
 
@@ -45,7 +45,7 @@ function findProcess(
   if (listed && (listed.status !== "open" || listed.isGone)) return listed;
   const process = listed && isAlive(listed) ? narrowTerminals(listed, evidence) : withNamedProcess(listed, evidence);
   if (!process || process.isGone || !evidence.requests) return process;
-  return { ...process, hasAnswers: sourceNamed(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
+  return { ...process, hasAnswers: findSource(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
 }
 
 function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence): ProcessStatus | undefined {
@@ -56,31 +56,31 @@ function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence
   return { ...listed, status: "open", atMs: 0, isGone: found === "gone", host: named.process.pid };
 }
 
-export function progressOf(
+export function computeProgress(
   stored: Chat,
   listed: ProcessStatus | undefined,
   nowMs: number,
-  written?: WrittenRecord,
-): Progress {
-  const chat = asOf(stored, nowMs);
-  const evidence = evidenceOf(chat);
-  const status = statusWithoutTurn(evidence, findProcess(chat, evidence, listed, nowMs), nowMs, written);
+  written?: WrittenRecordFile,
+): ChatProgress {
+  const chat = rewindChat(stored, nowMs);
+  const evidence = gatherEvidence(chat);
+  const status = computeStatusWithoutTurn(evidence, findProcess(chat, evidence, listed, nowMs), nowMs, written);
   const turn = status.isRunning ? evidence.turn : null;
   const latest = turn ?? chat.turns.at(-1);
-  const seenPhase = status.state === "waiting" ? "external" : latest && phaseChanges(latest).at(-1)?.phase;
+  const seenPhase = status.state === "waiting" ? "external" : latest && listPhaseChanges(latest).at(-1)?.phase;
   const phase = status.phase ?? seenPhase ?? null;
   if (!turn) return { ...status, phase };
-  const { pastTurns, next } = pastTurnsOf(chat);
-  const context = pastTurns.findLast((past) => past.turn === turn) ?? pastTurnOf(chat, turn, next);
+  const { pastTurns, next } = listPastTurns(chat);
+  const context = pastTurns.findLast((past) => past.turn === turn) ?? toPastTurn(chat, turn, next);
   return { ...status, phase, running: { context, elapsedMs: Math.max(0, nowMs - turn.startedAtMs) } };
 }
 
 /** A status where the chat's events are not at hand. Its phase and its window can come only from the written record. */
-export function statusWithoutTurn(
+export function computeStatusWithoutTurn(
   evidence: Evidence,
   process: ProcessStatus | undefined,
   nowMs: number,
-  record: WrittenRecord | undefined,
+  record: WrittenRecordFile | undefined,
 ): LiveStatus {
   const status = chatStatus(evidence, process, nowMs, record);
   const written = status.isWritten ? record : undefined;
@@ -89,7 +89,7 @@ export function statusWithoutTurn(
 }
 
 /** A chat's status, and when it will need its user. Every screen shows this. */
-export type LiveStatus = Progress & {
+export type LiveStatus = ChatProgress & {
   /** Undefined where the written record's window holds, or there is nothing to forecast from. */
   readonly forecast: ForecastWindow | undefined;
   readonly unusual: "long" | "silent" | null;
@@ -99,8 +99,8 @@ export type LiveStatus = Progress & {
 const UNUSUAL_LEVEL = 0.95;
 
 /** The forecaster is fetched only if there is something to forecast. */
-export async function withForecast(
-  progress: Progress,
+export async function addForecast(
+  progress: ChatProgress,
   forecaster: () => Promise<Forecaster | undefined>,
 ): Promise<LiveStatus> {
   const { state, running, isSilent, written } = progress;
@@ -108,7 +108,7 @@ export async function withForecast(
   const needsForecast = running && isBusyState(state) && (!written || written.isGuess);
   const trained = needsForecast ? await forecaster() : undefined;
   if (!running || !trained) return { ...progress, forecast: undefined, unusual: isSilent ? "silent" : null };
-  const guessedAfterMs = (guessAt(running)?.atMs ?? running.context.startedAtMs) - running.context.startedAtMs;
+  const guessedAfterMs = (findGuessAt(running)?.atMs ?? running.context.startedAtMs) - running.context.startedAtMs;
   const expectedMs =
     guessedAfterMs +
     (trained.forecast({ ...running, elapsedMs: guessedAfterMs })?.quantileMs(UNUSUAL_LEVEL) ?? Infinity);
@@ -124,27 +124,27 @@ export type TimeLeft = {
   readonly p10_s: number | null;
   readonly p50_s: number | null;
   readonly p90_s: number | null;
-  readonly basis: Window["basis"] | null;
+  readonly basis: EtaWindow["basis"] | null;
 };
 
-export function timeLeft({ forecast, written }: LiveStatus, nowMs: number): TimeLeft {
+export function computeTimeLeft({ forecast, written }: LiveStatus, nowMs: number): TimeLeft {
   if (forecast) {
     const { p10_s, p50_s, p90_s } = forecast.cited;
     return { p10_s, p50_s, p90_s, basis: forecast.basis };
   }
-  const left = written && etaStatus(written.record, nowMs);
+  const left = written && countDownRecord(written.record, nowMs);
   return { p10_s: left?.min_s ?? null, p50_s: null, p90_s: left?.max_s ?? null, basis: left?.basis ?? null };
 }
 
 /** A status in the form of an ETA record. Undefined if the state is unknown, which a record cannot say. */
-export function statusAsRecord(
+export function toEtaRecord(
   { state, reason, phase, forecast, written }: LiveStatus,
   nowMs: number,
 ): EtaRecord | undefined {
   if (state === "unknown") return undefined;
   if (written && !forecast) return written.record;
   return {
-    version: VERSION,
+    version: RECORD_VERSION,
     state: state === "ended" ? "ready" : state,
     reason: asMishap(reason),
     phase,

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../../platform/atomic-file.js";
-import { causeOf } from "../../platform/errors.js";
+import { explainError } from "../../platform/errors.js";
 import type { Host } from "../host.js";
 
 const LARGEST_LOG_BYTES = 32 * 1024;
@@ -21,23 +21,23 @@ export function logFailure(
   try {
     // The follower must not bring back a data folder that was deleted.
     if (command !== "follower") mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
-    const cause = causeOf(error).replace(/\s+/g, " ").slice(0, 300);
+    const cause = explainError(error).replace(/\s+/g, " ").slice(0, 300);
     appendFileSync(path, `${new Date(systemNow()).toISOString()} ${command}: ${cause}\n`, { mode: 0o600 });
     if (statSync(path).size > LARGEST_LOG_BYTES)
-      replaceFile(path, `${loggedFailures(dataFolder).slice(-LINES_KEPT).join("\n")}\n`);
+      replaceFile(path, `${readLoggedFailures(dataFolder).slice(-LINES_KEPT).join("\n")}\n`);
   } catch {
     // There is nowhere left to say it.
   }
 }
 
-export function loggedFailures(dataFolder: string): string[] {
+export function readLoggedFailures(dataFolder: string): string[] {
   const path = failureLogPath(dataFolder);
   return statSync(path, { throwIfNoEntry: false }) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
 }
 
 /** Removes the failures whose text matches, as when it names what the user has forgotten. */
 export function dropFailures(dataFolder: string, pattern: RegExp): void {
-  const failures = loggedFailures(dataFolder);
+  const failures = readLoggedFailures(dataFolder);
   const kept = failures.filter((line) => !pattern.test(line));
   if (kept.length < failures.length) replaceFile(failureLogPath(dataFolder), kept.map((line) => `${line}\n`).join(""));
 }

@@ -8,9 +8,9 @@ import { MINUTE_MS } from "../../core/format.js";
 import { replaceFile } from "../../platform/atomic-file.js";
 import { startInBackground } from "../../platform/background.js";
 import type { Environment } from "../../platform/environment.js";
-import { codeOf } from "../../platform/errors.js";
-import { isProcessGone, machineName, statOf } from "../../platform/processes.js";
-import { sideText } from "../../platform/side-file.js";
+import { getErrorCode } from "../../platform/errors.js";
+import { isProcessGone, readMachineName, readProcessStat } from "../../platform/processes.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import { PLACE_VARIABLES } from "../../sources/place-variables.js";
 import type { Host } from "../host.js";
 
@@ -37,10 +37,10 @@ const LONGEST_SILENCE_MS = MINUTE_MS;
 /** The follower that runs on this machine, and is not on its way out. */
 export function findFollower({ dataFolder, systemNow }: Host): RunningFollower | undefined {
   const path = followerFile(dataFolder, "claim");
-  const claim = fields(parseJson(sideText(path)));
+  const claim = fields(parseJson(readTextOrEmpty(path)));
   const pid = amount(claim.pid);
   const startTicks = name(claim.startTicks);
-  if (!pid || claim.machine !== machineName() || isProcessGone(pid, startTicks)) return undefined;
+  if (!pid || claim.machine !== readMachineName() || isProcessGone(pid, startTicks)) return undefined;
   if (!startTicks && systemNow() - modifiedAtMs(path) > LONGEST_SILENCE_MS) return undefined;
   if (claim.build !== identifyBuild(name(claim.program) ?? "")) return undefined;
   return { pid, sinceMs: amount(claim.sinceMs) ?? 0 };
@@ -49,9 +49,9 @@ export function findFollower({ dataFolder, systemNow }: Host): RunningFollower |
 /** Says that this process is the follower, and gives the text that its claim must go on holding. */
 export function writeClaim(host: Host, build: string | undefined, sinceMs: number): string {
   const { pid } = process;
-  const { startTicks } = statOf(pid);
+  const { startTicks } = readProcessStat(pid);
   const program = followerProgram(host);
-  const claim = JSON.stringify({ pid, startTicks, machine: machineName(), program, build, sinceMs });
+  const claim = JSON.stringify({ pid, startTicks, machine: readMachineName(), program, build, sinceMs });
   replaceFile(followerFile(host.dataFolder, "claim"), claim, { flush: false });
   return claim;
 }
@@ -70,7 +70,7 @@ export function identifyBuild(program: string): string | undefined {
 export function startFollower(host: Host): void {
   const { dataFolder } = host;
   mkdirSync(dirname(followerFile(dataFolder, "lock")), { recursive: true, mode: 0o700 });
-  startInBackground([followerProgram(host)], dataFolder, { ...keptVariables(host), NEM_HOME: dataFolder });
+  startInBackground([followerProgram(host)], dataFolder, { ...selectFollowerVariables(host), NEM_HOME: dataFolder });
 }
 
 /** What a process needs to find its user's files, desktop and certificates, on any system. */
@@ -78,7 +78,7 @@ const SYSTEM_VARIABLES =
   /^(?:PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|LD_LIBRARY_PATH|WSL_\w+|USERPROFILE|USERNAME|(?:LOCAL)?APPDATA|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|TEMP|TMP)$/i;
 
 /** The follower outlives the agent that started it, so it gets none of the agent's keys, and nothing of its chat. */
-export function keptVariables({ variables }: Environment): Environment["variables"] {
+export function selectFollowerVariables({ variables }: Environment): Environment["variables"] {
   return Object.fromEntries(
     Object.entries(variables).filter(([key]) => SYSTEM_VARIABLES.test(key) || PLACE_VARIABLES.includes(key)),
   );
@@ -90,7 +90,7 @@ export function wakeFollower(dataFolder: string): void {
     writeFileSync(followerFile(dataFolder, "wake"), "\n", { mode: 0o600 });
   } catch (error) {
     // Without the folder, no follower has ever run.
-    if (codeOf(error) !== "ENOENT") throw error;
+    if (getErrorCode(error) !== "ENOENT") throw error;
   }
 }
 

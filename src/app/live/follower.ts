@@ -2,27 +2,27 @@
 
 import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { withDefaults } from "../../core/span.js";
+import { withDefaultCaps } from "../../core/span.js";
 import { findFiles, type Place } from "../../platform/find-files.js";
 import { FolderWatch } from "../../platform/folder-watch.js";
 import { isDerivationCurrent } from "../../store/derive.js";
-import { isOutdated, type OpenOptions, storePath } from "../../store/open.js";
-import { changeCounter, checkpoint, setPatience } from "../../store/statements.js";
+import { isStoreOutdated, type OpenOptions, storePath } from "../../store/open.js";
+import { readChangeCounter, checkpoint, setBusyTimeout } from "../../store/statements.js";
 import type { Config } from "../config.js";
 import { configPath, loadConfig } from "../config-file.js";
-import { followConfig } from "../follow-config.js";
+import { applyConfigToStore } from "../follow-config.js";
 import type { Host } from "../host.js";
 import { importFiles } from "../ingest/import-files.js";
 import { ingestSpool } from "../ingest/ingest.js";
-import { currentPlaces, livePlaces, namedPlace, usualPlaces } from "../ingest/places.js";
+import { listCurrentPlaces, collectLivePlaces, namedPlace, listUsualPlaces } from "../ingest/places.js";
 import { hasSpooled } from "../ingest/spool.js";
 import { loadHistory } from "../scope/history.js";
-import { openScope, scopeOf } from "../scope/open-scope.js";
+import { openScope, buildScope } from "../scope/open-scope.js";
 import type { ScopeValues } from "../scope/options.js";
 import type { Scope } from "../scope/scope.js";
 import { retarget } from "../scope/target.js";
 import { openStore, type Store } from "../store.js";
-import { processesOn } from "./chat-progress.js";
+import { listAgentProcesses } from "./chat-progress.js";
 
 /** A search for new chats looks at every file. It takes at most this share of the time, or more after a file has changed. */
 const SEARCH_SHARE = { quiet: 1 / 1000, afterChange: 1 / 10 };
@@ -67,7 +67,7 @@ export class Follower {
   static async open(host: Host, values: ScopeValues): Promise<Follower> {
     const follower = new Follower(host, { values, watchesFolders: true });
     const scope = await openScope(host, values);
-    await setPatience(scope.store.db, SHORT_PATIENCE_MS);
+    await setBusyTimeout(scope.store.db, SHORT_PATIENCE_MS);
     follower.latest = scope;
     follower.open = { store: scope.store, fileId: follower.identifyStore(), counter: "" };
     return follower;
@@ -95,12 +95,12 @@ export class Follower {
   }
 
   /** Whether `catchUp` may find anything else: a new chat, a new setting, another's write, or a process that has changed. */
-  hasOtherNews(): boolean {
+  hasOtherChanges(): boolean {
     return (
       this.isSearchDue() ||
       !isDeepStrictEqual(this.stampStore(), this.closedStoreStamp) ||
       !isDeepStrictEqual(this.stampConfig(), this.seen?.config) ||
-      !isDeepStrictEqual(processesOn(this.host), this.seen?.processes)
+      !isDeepStrictEqual(listAgentProcesses(this.host), this.seen?.processes)
     );
   }
 
@@ -118,18 +118,18 @@ export class Follower {
     const { host } = this;
     if (this.latest?.isDemo) return false;
     const before = this.seen;
-    const seen = { transcripts: stampFiles(this.places), config: this.stampConfig(), processes: processesOn(host) };
+    const seen = { transcripts: stampFiles(this.places), config: this.stampConfig(), processes: listAgentProcesses(host) };
 
     const config = loadConfig(host.dataFolder, host.home);
     const open = await this.openStore(config);
     const store = { ...open.store, config };
     const hasNewConfig = !isDeepStrictEqual(config, this.latest?.store.config);
-    if (hasNewConfig) await followConfig(store);
+    if (hasNewConfig) await applyConfigToStore(store);
     if (this.values.sync === false) await ingestSpool(store);
     else await this.importNew(store, searches, also);
     await checkpoint(store.db);
 
-    const counter = await changeCounter(store.db);
+    const counter = await readChangeCounter(store.db);
     const hasNewHistory = hasNewConfig || counter !== open.counter;
     if (hasNewHistory) this.latest = await this.loadScope(store);
     open.counter = counter;
@@ -158,30 +158,30 @@ export class Follower {
     const { isHurried, createsFolder } = this.options;
     const path = storePath(this.host.dataFolder);
     const isLarge = (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > HURRIED_LIMITS.storeBytes;
-    if (isHurried && isLarge && (await isOutdated(path, (db) => isDerivationCurrent(db, withDefaults(config.caps))))) {
+    if (isHurried && isLarge && (await isStoreOutdated(path, (db) => isDerivationCurrent(db, withDefaultCaps(config.caps))))) {
       this.hasBacklog = true;
       throw new RebuildNeeded("the store must be rebuilt first. Run `nem doctor` once.");
     }
-    const store = await openStore(this.host, config, { patienceMs: SHORT_PATIENCE_MS, createsFolder });
+    const store = await openStore(this.host, config, { busyTimeoutMs: SHORT_PATIENCE_MS, createsFolder });
     this.open = { store, fileId: this.identifyStore(), counter: "" };
     return this.open;
   }
 
   private async loadScope(store: Store): Promise<Scope> {
     const history = await loadHistory(store);
-    if (!this.latest) return scopeOf(store, this.host, this.values, history);
+    if (!this.latest) return buildScope(store, this.host, this.values, history);
     return { ...this.latest, store, history, target: retarget(this.latest.target, history) };
   }
 
   private async importNew(store: Store, searches: boolean, also: readonly Place[]): Promise<void> {
     const { host } = this;
     const limits = this.options.isHurried ? { mostNewBytes: HURRIED_LIMITS.newBytes } : {};
-    const live = await importFiles(store, [...(await livePlaces(store, host.now())), ...also], limits);
+    const live = await importFiles(store, [...(await collectLivePlaces(store, host.now())), ...also], limits);
     this.hasBacklog ||= live.hasBacklog;
 
     if (searches && this.isSearchDue()) {
       const atMs = performance.now();
-      const places = await usualPlaces(store, host);
+      const places = await listUsualPlaces(store, host);
       if (this.options.watchesFolders) this.folders.cover(places);
       const found = await importFiles(store, places, limits);
       this.hasBacklog ||= found.hasBacklog;
@@ -189,7 +189,7 @@ export class Follower {
       // The time of a search that has read files says nothing of how long the next will take.
       this.search = { atMs, tookMs: found.files > 0 ? this.search.tookMs : performance.now() - atMs };
     }
-    this.places = await currentPlaces(store.db, host.now());
+    this.places = await listCurrentPlaces(store.db, host.now());
   }
 
   private isSearchDue(): boolean {
@@ -213,5 +213,5 @@ export class Follower {
 }
 
 function stampFiles(places: readonly Place[]): Map<string, string> {
-  return new Map([...findFiles(places).files].map(([path, { stamp }]) => [path, stamp]));
+  return new Map([...findFiles(places).files].map(([path, { fingerprint: stamp }]) => [path, stamp]));
 }

@@ -1,21 +1,21 @@
 /** The agent waits for a hook, so this loads no store, transcript reader or forecaster unless it must do a round itself. */
 
 import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
-import { evidenceOfSignal } from "../../core/status/evidence.js";
+import { inferEvidenceFromSignal } from "../../core/status/evidence.js";
 import { asMishap } from "../../core/status/state.js";
 import { isInForce } from "../../core/status/written.js";
 import { withoutWords } from "../../core/text-features.js";
 import { iso } from "../../core/units.js";
 import type { Config } from "../config.js";
 import { salvageConfig } from "../config-file.js";
-import { chatRecordPath, keepRecord, readKeptState, readWrittenRecord, VERSION } from "../eta/record.js";
+import { chatRecordPath, writeHookRecord, readHookRecordState, readWrittenRecord, RECORD_VERSION } from "../eta/record.js";
 import { isExcluded } from "../exclusion.js";
 import type { Host } from "../host.js";
-import { type HookReport, hookReportOf, locationOf } from "../ingest/hook-reports.js";
+import { type HookReport, readHookReport, locateReport } from "../ingest/hook-reports.js";
 import { spool } from "../ingest/spool.js";
 import { logFailure } from "./failure-log.js";
 import { findFollower, startFollower, wakeFollower } from "./follower-process.js";
-import { payloadOf, type ReadInput } from "./payload.js";
+import { parsePayload, type ReadInput } from "./payload.js";
 
 /** A mistake in any other setting loses no report. */
 const HOOK_SETTINGS = ["exclude", "aliases", "store_words", "background", "tell_time", "ask_guess"] as const;
@@ -35,7 +35,7 @@ export async function runHook(
 ): Promise<string | undefined> {
   try {
     const start = { atMs: startedAtMs(), nonce: String(process.pid), source };
-    const report = hookReportOf(payloadOf(await readInput()), host, start);
+    const report = readHookReport(parsePayload(await readInput()), host, start);
     return report ? await handleReport(host, report) : undefined;
   } catch (error) {
     logFailure(host, "hook", error);
@@ -47,7 +47,7 @@ async function handleReport(host: Host, report: HookReport): Promise<string | un
   const { signal } = report;
   const { config } = salvageConfig(host.dataFolder, host.home, HOOK_SETTINGS);
   // The spool lies on disk, so it keeps to the settings before the report reaches the store.
-  if (config.exclude.length > 0 && isExcluded(locationOf(report), config)) return undefined;
+  if (config.exclude.length > 0 && isExcluded(locateReport(report), config)) return undefined;
   const kept = config.storeWords ? report : { ...report, signal: withoutWords(signal) };
   spool(host.dataFolder, "hooks", `${signal.atMs}-${signal.key}`, kept);
 
@@ -76,15 +76,15 @@ function wantsNote({ tellTime, askGuess }: Config, { signal, isAttended }: HookR
 
 /** Writes the state that the report implies to the chat's ETA record, and says whether that was news. */
 function recordImpliedState(host: Host, { chat, signal }: HookReport): boolean {
-  const evidence = evidenceOfSignal(signal);
+  const evidence = inferEvidenceFromSignal(signal);
   if (!evidence || evidence.state === "ended") return false;
   const path = chatRecordPath(host.dataFolder, chat);
   // A record of the same state is left alone, since it has the follower's window.
-  if (readKeptState(path) === evidence.state && signal.says !== "prompt" && !signal.reason) return false;
+  if (readHookRecordState(path) === evidence.state && signal.says !== "prompt" && !signal.reason) return false;
   const written = readWrittenRecord(path);
   if (written && isInForce(written, evidence, false, host.now())) return false;
-  keepRecord(host.dataFolder, chat, {
-    version: VERSION,
+  writeHookRecord(host.dataFolder, chat, {
+    version: RECORD_VERSION,
     state: evidence.state,
     reason: asMishap(signal.reason ?? null),
     phase: null,

@@ -4,12 +4,12 @@ import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
 import { listEndedChats } from "../../store/queries.js";
 import type { EtaRow } from "../../store/schema.js";
-import { loadCurrent } from "../../store/tails.js";
+import { loadCurrentChats } from "../../store/tails.js";
 import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
-import { forecasterAt } from "../forecasting/forecaster.js";
-import { currentChats, type ListedChat } from "../scope/history.js";
-import { idsOf, type Scope, targetedChats } from "../scope/scope.js";
-import { type LiveStatus, processesOn, progressOf, statusWithoutTurn, withForecast } from "./chat-progress.js";
+import { loadForecasterAt } from "../forecasting/forecaster.js";
+import { keepRecentChats, type ListedChat } from "../scope/history.js";
+import { listChatIds, type Scope, listTargetedChats } from "../scope/scope.js";
+import { type LiveStatus, listAgentProcesses, computeProgress, computeStatusWithoutTurn, addForecast } from "./chat-progress.js";
 
 /** A chat that has shown something lately, with what it is doing now. */
 export type LiveChat = {
@@ -28,10 +28,10 @@ type ListOptions = {
 /** The board, the status line, the ETA records and the notices are all made from this list. */
 export async function listLiveChats(scope: Scope, { withWindows, including }: ListOptions = {}): Promise<LiveChat[]> {
   const { store, history, nowMs } = scope;
-  const recent = currentChats(await targetedChats(scope), nowMs);
+  const recent = keepRecentChats(await listTargetedChats(scope), nowMs);
   const writes = await listLatestWrites(store, nowMs);
   // A night's loop leaves hundreds of ended chats. Only a written record, or the hook that ended it, makes one matter.
-  const ended = await listEndedChats(store.db, idsOf(recent), nowMs - JUST_ENDED_MS);
+  const ended = await listEndedChats(store.db, listChatIds(recent), nowMs - JUST_ENDED_MS);
   const current = new Set(recent.filter(({ id }) => !ended.has(id) || writes.some(({ chat }) => chat === id)));
   const wanted = history.chats.filter((chat) => current.has(chat) || chat.id === including);
   return loadLiveChats(scope, wanted, writes, withWindows);
@@ -46,7 +46,7 @@ export async function findLiveStatus(scope: Scope, id: string): Promise<LiveStat
   const listed = history.chats.filter((chat) => chat.id === id);
   const [found] = await loadLiveChats(scope, listed, writes);
   if (found) return found.status;
-  const status = statusWithoutTurn(NO_EVIDENCE, processesOn(host).get(id), nowMs, readChatRecord(writes, id));
+  const status = computeStatusWithoutTurn(NO_EVIDENCE, listAgentProcesses(host).get(id), nowMs, readChatRecord(writes, id));
   return status.isWritten ? status : null;
 }
 
@@ -57,18 +57,18 @@ async function loadLiveChats(
   withWindows = true,
 ): Promise<LiveChat[]> {
   const byId = new Map(wanted.map((chat) => [chat.id, chat]));
-  const processes = processesOn(host);
+  const processes = listAgentProcesses(host);
   let trained: Promise<Forecaster> | undefined;
   const loadForecaster = async (): Promise<Forecaster | undefined> => {
-    if (withWindows) trained ??= forecasterAt(store.db, nowMs);
+    if (withWindows) trained ??= loadForecasterAt(store.db, nowMs);
     return trained;
   };
 
   const liveChats: LiveChat[] = [];
-  for await (const chat of loadCurrent(store.db, idsOf(wanted), nowMs)) {
+  for await (const chat of loadCurrentChats(store.db, listChatIds(wanted), nowMs)) {
     const listed = byId.get(chat.id);
-    const progress = progressOf(chat, processes.get(chat.id), nowMs, readChatRecord(writes, chat.id));
-    if (listed) liveChats.push({ listed, chat, status: await withForecast(progress, loadForecaster) });
+    const progress = computeProgress(chat, processes.get(chat.id), nowMs, readChatRecord(writes, chat.id));
+    if (listed) liveChats.push({ listed, chat, status: await addForecast(progress, loadForecaster) });
   }
   return liveChats;
 }

@@ -3,12 +3,12 @@
 import { isBusy } from "../../store/open.js";
 import { loadConfig } from "../config-file.js";
 import type { Host } from "../host.js";
-import { placesOf } from "../ingest/places.js";
+import { listTranscriptPlaces } from "../ingest/places.js";
 import { listDestinations } from "../notify/destinations.js";
-import { sendNotices, tellFailure } from "../notify/notify.js";
+import { sendNotices, notifyOfFailure } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
-import { agentNote } from "./agent-note.js";
+import { composeAgentNote } from "./agent-note.js";
 import { logFailure } from "./failure-log.js";
 import { Follower, type FollowerOptions, RebuildNeeded } from "./follower.js";
 import { findLiveStatus, listLiveChats } from "./live-chats.js";
@@ -22,7 +22,7 @@ export async function runRoundForHook(host: Host, { searches }: { readonly searc
     return { ...(await makeRound(scope, { withWindows: true })), config: scope.store.config };
   }).catch(async (error) => {
     // The rebuild would outlast the hook's time limit, and until somebody runs it no notice can come.
-    if (error instanceof RebuildNeeded) await tellFailure(host, "hook", error.message);
+    if (error instanceof RebuildNeeded) await notifyOfFailure(host, "hook", error.message);
     throw error;
   });
   if (!done) return;
@@ -36,12 +36,12 @@ export async function writeAgentNote(host: Host, chat: string): Promise<string> 
   const status = await withCurrentScope(host, { isHurried: true, searches: false }, (scope) =>
     findLiveStatus(scope, chat),
   ).catch((error) => void logFailure(host, "hook", error));
-  return agentNote(config, status ?? null, host.now());
+  return composeAgentNote(config, status ?? null, host.now());
 }
 
 /** The statuses for the status line of one chat. Undefined if another program holds the store. */
 export function workOutStatuses(host: Host, chat: string, transcript?: string): Promise<ShownStatus[] | undefined> {
-  const also = transcript ? placesOf(transcript) : [];
+  const also = transcript ? listTranscriptPlaces(transcript) : [];
   return withCurrentScope(host, { searches: false, also }, async (scope) =>
     listShownStatuses(await listLiveChats(scope, { including: chat }), scope.nowMs),
   );

@@ -1,13 +1,13 @@
 /** What the follower makes of a store that is current: each chat's status, its ETA record, and the notices. */
 
-import { chatRecordPath, keepRecord, readKeptState } from "../eta/record.js";
+import { chatRecordPath, writeHookRecord, readHookRecordState } from "../eta/record.js";
 import type { Host } from "../host.js";
 import { listDestinations } from "../notify/destinations.js";
 import { listNotices, type Notice } from "../notify/notices.js";
 import { dropHiddenNotices } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { buildBoard } from "./board.js";
-import { statusAsRecord, timeLeft } from "./chat-progress.js";
+import { toEtaRecord, computeTimeLeft } from "./chat-progress.js";
 import { type LiveChat, listLiveChats } from "./live-chats.js";
 import type { ShownStatus } from "./saved-statuses.js";
 
@@ -26,13 +26,13 @@ export async function makeRound(scope: Scope, { withWindows }: { readonly withWi
 /** Keeps the ETA record of a chat that has hooks, unless that file holds the written record which the status rests on. */
 function updateRecord(host: Host, { chat, status }: LiveChat): void {
   const path = chatRecordPath(host.dataFolder, chat.id);
-  const record = statusAsRecord(status, host.now());
+  const record = toEtaRecord(status, host.now());
   if (!record || chat.signals.length === 0 || status.written?.file === path) return;
-  const keptState = readKeptState(path);
+  const keptState = readHookRecordState(path);
   // A chat that was only opened counts as ended too, and gets no record.
   if (!keptState && (status.state === "ended" || !status.isCurrent)) return;
   const isAtRest = keptState === record.state && !status.isRunning && host.now() - status.lastMs > SETTLED_AFTER_MS;
-  if (!isAtRest) keepRecord(host.dataFolder, chat.id, record);
+  if (!isAtRest) writeHookRecord(host.dataFolder, chat.id, record);
 }
 
 /** By then a stopped chat's record has its last phase, and need not be written again. */
@@ -42,6 +42,6 @@ export function listShownStatuses(liveChats: readonly LiveChat[], nowMs: number)
   return liveChats.map(({ listed, status }) => {
     const { running: _running, written: _written, forecast: _forecast, process: _process, ...shown } = status;
     const project = listed.project.path === null ? null : listed.project.name;
-    return { ...shown, chat: listed.id, project, timeLeft: timeLeft(status, nowMs) };
+    return { ...shown, chat: listed.id, project, timeLeft: computeTimeLeft(status, nowMs) };
   });
 }

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseJson } from "../../core/fields.js";
 import { replaceFile } from "../../platform/atomic-file.js";
-import { sideDocument } from "../../platform/side-file.js";
+import { readDocumentOrEmpty } from "../../platform/side-file.js";
 import { configPath } from "../config-file.js";
 import type { Host } from "../host.js";
 import type { LiveStatus, TimeLeft } from "./chat-progress.js";
@@ -54,7 +54,7 @@ export async function readSavedStatuses(
   }
 
   const lookedAtMs = modifiedAtMs(path);
-  const saved = parseSaved(sideDocument(path));
+  const saved = parseSaved(readDocumentOrEmpty(path));
   if (!saved || lookedAtMs < neededMs) return undefined;
   const isHeld = saved.heldUntilChangeIn?.every((file) => modifiedAtMs(file) <= lookedAtMs) ?? false;
   // The follower knows nothing of a transcript in an unusual place, if no hook has named it.

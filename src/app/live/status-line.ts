@@ -18,7 +18,7 @@ export type StatusLine = {
 const READY_IS_NEWS_MS = 15 * MINUTE_MS;
 
 /** What the status line says of the chat that a payload names. */
-export async function statusLine(host: Host, payload: Fields): Promise<StatusLine> {
+export async function loadStatusLine(host: Host, payload: Fields): Promise<StatusLine> {
   spoolLimits(host, payload);
   const chat = name(payload.session_id) ?? "";
   const transcript = name(payload.transcript_path);

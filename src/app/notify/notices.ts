@@ -4,7 +4,7 @@ import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import type { Turn } from "../../core/turns.js";
 import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
-import { sourceNamed } from "../../sources/index.js";
+import { findSource } from "../../sources/index.js";
 import { DEFAULT_DONE_AFTER_MS } from "../config.js";
 import type { Board, BoardLimit, BoardRow } from "../live/board.js";
 import type { LiveChat } from "../live/live-chats.js";
@@ -170,7 +170,7 @@ function timeToConfirmEnd({ chat, status }: LiveChat, startedAtMs: number): numb
 }
 
 function quotaNotice({ source, limit, window_s, used_percent, resets_at }: BoardLimit, nowMs: number): Notice {
-  const label = sourceNamed(source)?.label ?? source;
+  const label = findSource(source)?.label ?? source;
   const used = `${Math.floor(used_percent)}% of its ${formatWindowLength(window_s)} limit`;
   return {
     key: `quota ${source} ${limit} ${window_s} ${resets_at}`,

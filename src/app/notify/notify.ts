@@ -1,16 +1,16 @@
 /** Sends each notice once to each destination. */
 
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
-import { causeOf, Failure } from "../../platform/errors.js";
+import { explainError, Failure } from "../../platform/errors.js";
 import type { Delivery } from "../../platform/notify.js";
 import type { Config } from "../config.js";
 import { salvageConfig } from "../config-file.js";
 import type { Host } from "../host.js";
-import { keptVariables } from "../live/follower-process.js";
+import { selectFollowerVariables } from "../live/follower-process.js";
 import type { Scope } from "../scope/scope.js";
 import { type Destination, listDestinations } from "./destinations.js";
 import type { Notice } from "./notices.js";
-import { deliver, dropNotices, listWaiting, post, tidyOutbox, type WaitingNotice } from "./outbox.js";
+import { deliver, dropNotices, listWaiting, addToOutbox, tidyOutbox, type WaitingNotice } from "./outbox.js";
 
 type SendOptions = {
   /** For a caller that comes again and again: wait longer after each failure. */
@@ -45,7 +45,7 @@ async function sendTo(
     !isPassing || (options.latest?.() ?? all).some((notice) => notice.key === key);
   let tries: (() => Promise<Delivery | undefined>)[];
   try {
-    post(host, setting, notices);
+    addToOutbox(host, setting, notices);
     tidyOutbox(host);
     dropNotices(host.dataFolder, (old) => old.destination === setting && !isStillTrue(old));
     tries = listWaiting(host.dataFolder)
@@ -57,7 +57,7 @@ async function sendTo(
             : undefined,
       );
   } catch (error) {
-    host.warn(`what has been told cannot be noted: ${causeOf(error)}`);
+    host.warn(`what has been told cannot be noted: ${explainError(error)}`);
     // To be told twice is better than never, but not by a caller that would tell it again and again.
     tries = notices
       .filter((notice) => !options.pacesRetries || isFirstTry(destination, notice))
@@ -65,7 +65,7 @@ async function sendTo(
   }
 
   for (const attempt of tries) {
-    const delivery = await attempt().catch((error): Delivery => ({ outcome: "failed", problem: causeOf(error) }));
+    const delivery = await attempt().catch((error): Delivery => ({ outcome: "failed", problem: explainError(error) }));
     if (delivery?.outcome === "failed")
       host.warn(`a notification was not sent, and will be tried again: ${delivery.problem}`);
     if (delivery?.outcome === "unsure") host.warn(`a notification may not have arrived: ${delivery.problem}`);
@@ -144,7 +144,7 @@ export class NoticeSender {
 }
 
 /** For a command that nobody watches, and that cannot do its job. It is told also under a config that is refused. */
-export async function tellFailure(host: Host, job: string, problem: string): Promise<void> {
+export async function notifyOfFailure(host: Host, job: string, problem: string): Promise<void> {
   const destinations = listDestinations(salvageConfig(host.dataFolder, host.home).config);
   await sendNotices(host, destinations, [failureNotice(host, job, problem)]);
 }
@@ -190,7 +190,7 @@ export async function checkNotifying(host: Host, config: Config, sendsTest: bool
     );
   }
   // A command that needs a variable of the shell's would pass the test, and then fail in the follower.
-  const environment = config.background ? { ...host, variables: keptVariables(host) } : host;
+  const environment = config.background ? { ...host, variables: selectFollowerVariables(host) } : host;
   const destinations = await Promise.all(
     set.map(async ({ setting, target, send }) => {
       const problem = sendsTest ? (await send(TEST, environment)).problem : undefined;

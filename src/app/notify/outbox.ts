@@ -8,12 +8,12 @@ import { renameSync, rmSync, statSync, unlinkSync, utimesSync, writeFileSync } f
 import { join } from "node:path";
 import { parseJson } from "../../core/fields.js";
 import { DAY_MS, MINUTE_MS } from "../../core/format.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { listFolder, replaceFile } from "../../platform/atomic-file.js";
 import { makeSubfolder } from "../../platform/data-folder.js";
-import { codeOf } from "../../platform/errors.js";
+import { getErrorCode } from "../../platform/errors.js";
 import type { Delivery } from "../../platform/notify.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { Host } from "../host.js";
 import type { Destination } from "./destinations.js";
 import type { Notice } from "./notices.js";
@@ -33,7 +33,7 @@ const KEPT_MS = 7 * DAY_MS;
 const ABANDONED_MS = 2 * MINUTE_MS;
 
 /** Adds the notices that are new to this destination, and notes that the others are still current. */
-export function post(host: Host, destination: Destination["setting"], notices: readonly Notice[]): void {
+export function addToOutbox(host: Host, destination: Destination["setting"], notices: readonly Notice[]): void {
   if (notices.length > 0) makeSubfolder(outboxFolder(host.dataFolder));
   const now = new Date(host.systemNow());
   for (const [index, notice] of notices.entries()) {
@@ -99,12 +99,12 @@ function outboxFolder(dataFolder: string): string {
 const USUAL_DESTINATION = "notify_command";
 
 function markPath(dataFolder: string, { key, destination }: WaitingNotice): string {
-  const id = keyOf(destination === USUAL_DESTINATION ? key : `${key} ${destination}`);
+  const id = hashKey(destination === USUAL_DESTINATION ? key : `${key} ${destination}`);
   return join(outboxFolder(dataFolder), id.toString(16));
 }
 
 function readWaiting(path: string): WaitingNotice | undefined {
-  const json = sideText(path);
+  const json = readTextOrEmpty(path);
   return parseJson(json) ? { destination: USUAL_DESTINATION, ...JSON.parse(json) } : undefined;
 }
 
@@ -118,7 +118,7 @@ function succeedsUnless(code: string, step: () => void): boolean {
     step();
     return true;
   } catch (error) {
-    if (codeOf(error) === code) return false;
+    if (getErrorCode(error) === code) return false;
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 /** How much work there was on each day, and how that compares with the period before. */
 
-import type { Unit } from "../../core/calendar.js";
+import type { CalendarUnit } from "../../core/calendar.js";
 import { DAY_MS } from "../../core/format.js";
 import { cutByCalendar } from "../../core/intervals.js";
 import type { TimeRange } from "../../core/time-range.js";
@@ -8,23 +8,23 @@ import { overlap } from "../../core/time-range.js";
 import { seconds } from "../../core/units.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
-import { workIn } from "../scope/work.js";
+import { streamWork } from "../scope/work.js";
 import type { Figures, KeyedFigures } from "../stats/groups.js";
-import { stats } from "../stats/stats.js";
-import type { Comparison } from "./comparison.js";
-import { comparisonOf } from "./comparison.js";
+import { computeStats } from "../stats/stats.js";
+import type { PeriodComparison } from "./comparison.js";
+import { compareWithPeriodBefore } from "./comparison.js";
 
 type ProjectDay = { readonly day: string; readonly project: string; readonly active_s: number };
 
 /** A day, a week or a month, cut to the days of the report. */
 export type Bucket = { readonly first_day: string; readonly last_day: string };
 
-export type Activity = {
+export type ActivityOverTime = {
   readonly total: Figures;
   readonly projects: readonly KeyedFigures[];
-  readonly comparison: Comparison | null;
+  readonly comparison: PeriodComparison | null;
   readonly days: readonly ProjectDay[];
-  readonly unit: Unit;
+  readonly unit: CalendarUnit;
   /** The whole range up to today, with no gaps. Where it is open, it ends with the work. */
   readonly buckets: readonly Bucket[];
 };
@@ -33,28 +33,28 @@ export const activityReport = defineReport({
   name: "activity",
   summary: "Active time by day and project, against the period before",
   options: { by: { choices: ["day", "week", "month"], describe: "By default, what gives a readable number of bars" } },
-  read: (scope, { by }) => activity(scope, by),
+  read: (scope, { by }) => computeActivity(scope, by),
 });
 
 const MOST_BUCKETS = 70;
 /** A range that reaches further than this before the first work starts with the work. */
 const LONGEST_LEAD_MS = 366 * DAY_MS;
 
-export async function activity(scope: Scope, by?: Unit): Promise<Activity> {
-  const { total, groups } = await stats(scope, "project");
+export async function computeActivity(scope: Scope, by?: CalendarUnit): Promise<ActivityOverTime> {
+  const { total, groups } = await computeStats(scope, "project");
   const { range, calendar, nowMs } = scope;
   const [firstMs, lastMs] = [Date.parse(total.first ?? ""), Date.parse(total.last ?? "")];
   const shown = {
     startMs: firstMs - range.startMs < LONGEST_LEAD_MS ? range.startMs : firstMs,
     endMs: Math.min(range.endMs, Math.max(lastMs + 1, Number.isFinite(range.startMs) ? nowMs : 0)),
   };
-  const periodsOf = (unit: Unit): TimeRange[] => (total.first === null ? [] : calendar.periodsOver(unit, shown));
+  const periodsOf = (unit: CalendarUnit): TimeRange[] => (total.first === null ? [] : calendar.periodsOver(unit, shown));
   const unit = by ?? (["day", "week"] as const).find((one) => periodsOf(one).length <= MOST_BUCKETS) ?? "month";
   const dayOf = (atMs: number): string => calendar.periodAt("day", atMs).key;
   return {
     total,
     projects: groups,
-    comparison: await comparisonOf(scope, total),
+    comparison: await compareWithPeriodBefore(scope, total),
     days: await projectDays(scope),
     unit,
     buckets: periodsOf(unit)
@@ -65,7 +65,7 @@ export async function activity(scope: Scope, by?: Unit): Promise<Activity> {
 
 async function projectDays(scope: Scope): Promise<ProjectDay[]> {
   const activeMs = new Map<string, Map<string, number>>();
-  for await (const { pieces } of workIn(scope, { task: "Adding up days" })) {
+  for await (const { pieces } of streamWork(scope, { task: "Adding up days" })) {
     for (const { interval, project } of pieces) {
       if (interval.endMs === interval.startMs) continue;
       for (const [{ key }, { startMs, endMs }] of cutByCalendar(interval, scope.calendar)) {

@@ -5,7 +5,7 @@ import { overlap } from "../../core/time-range.js";
 import { iso } from "../../core/units.js";
 import type { Scope } from "../scope/scope.js";
 import type { Figures, KeyedFigures } from "../stats/groups.js";
-import { stats } from "../stats/stats.js";
+import { computeStats } from "../stats/stats.js";
 
 export type ComparedPeriod = {
   readonly from: string;
@@ -15,7 +15,7 @@ export type ComparedPeriod = {
 };
 
 /** The range and the one before it. With no start given, it is the last week of activity. */
-export type Comparison = {
+export type PeriodComparison = {
   readonly current: ComparedPeriod;
   readonly before: ComparedPeriod;
   readonly is_latest_week: boolean;
@@ -25,7 +25,7 @@ export type Comparison = {
   readonly history_starts: string | null;
 };
 
-export async function comparisonOf(scope: Scope, total: Figures): Promise<Comparison | null> {
+export async function compareWithPeriodBefore(scope: Scope, total: Figures): Promise<PeriodComparison | null> {
   if (total.last === null) return null;
   const { range, calendar } = scope;
   const [lastMs, isLatestWeek] = [Date.parse(total.last), !Number.isFinite(range.startMs)];
@@ -37,7 +37,7 @@ export async function comparisonOf(scope: Scope, total: Figures): Promise<Compar
   const previous = before(whole, calendar);
   const isPartial = current.endMs < whole.endMs;
   const periodOf = async (within: TimeRange): Promise<ComparedPeriod> => {
-    const { total: figures, groups: projects } = await stats({ ...scope, range: within }, "project");
+    const { total: figures, groups: projects } = await computeStats({ ...scope, range: within }, "project");
     return { from: iso(within.startMs), to: iso(within.endMs), figures, projects };
   };
   const firstMs = scope.history.chats.reduce((least, { first_ms }) => Math.min(least, first_ms ?? least), lastMs);

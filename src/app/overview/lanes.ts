@@ -4,10 +4,10 @@ import type { Period } from "../../core/calendar.js";
 import { HOUR_MS } from "../../core/format.js";
 import { overlap } from "../../core/time-range.js";
 import { iso } from "../../core/units.js";
-import { moment } from "../scope/range.js";
+import { readTimeOption } from "../scope/range.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
-import { type ChatWork, workIn } from "../scope/work.js";
+import { type ChatWork, streamWork } from "../scope/work.js";
 
 /** An unbroken piece of one chat's work or waiting, in hours of the local clock. Chats that overlap have their own lanes. */
 export type LanePiece = {
@@ -26,15 +26,15 @@ export const lanesReport = defineReport({
   name: "lanes",
   summary: "Each chat's work and waits through a day",
   options: { day: { required: true, describe: "Such as 2026-03-09" } },
-  read: async (scope, { day }) => ({ lanes: await lanesOn(day, scope) }),
+  read: async (scope, { day }) => ({ lanes: await layOutDay(day, scope) }),
 });
 
-export async function lanesOn(day: string, whole: Scope): Promise<LanePiece[]> {
+export async function layOutDay(day: string, whole: Scope): Promise<LanePiece[]> {
   const { calendar, nowMs } = whole;
-  const period = calendar.periodAt("day", moment("day", day, calendar, nowMs).startMs);
+  const period = calendar.periodAt("day", readTimeOption("day", day, calendar, nowMs).startMs);
   const scope = { ...whole, range: overlap(whole.range, period) };
   const sessions: LanePiece[][] = [];
-  for await (const work of workIn(scope)) sessions.push(...drawSessions(work, period, scope));
+  for await (const work of streamWork(scope)) sessions.push(...drawSessions(work, period, scope));
   return inLanes(sessions);
 }
 

@@ -1,27 +1,27 @@
 /** Everything on the page. It is put together from the reports that the terminal shows. */
 
-import type { Split } from "../../core/causes/causes.js";
+import type { CauseSplit } from "../../core/causes/causes.js";
 import type { Histogram } from "../../core/histogram.js";
-import { histogramOf } from "../../core/histogram.js";
+import { buildHistogram } from "../../core/histogram.js";
 import { listFinishedTurns } from "../../store/report-queries.js";
-import { type Calibration, calibration } from "../calibration/calibration.js";
-import { causesIn } from "../profile/profile.js";
+import { type Calibration, scoreCalibration } from "../calibration/calibration.js";
+import { sumCauses } from "../profile/profile.js";
 import type { ListedTurn } from "../rows/turns.js";
-import { longestTurns } from "../rows/turns.js";
-import { type Stalls, stalls } from "../runs/stalls.js";
+import { listLongestTurns } from "../rows/turns.js";
+import { type Stalls, reportStalls } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";
-import { type Scope, selectionOf } from "../scope/scope.js";
+import { type Scope, toSelection } from "../scope/scope.js";
 import type { KeyedFigures } from "../stats/groups.js";
-import { stats } from "../stats/stats.js";
+import { computeStats } from "../stats/stats.js";
 import { listToolFigures } from "../stats/tools.js";
-import { type Activity, activity } from "./activity.js";
+import { type ActivityOverTime, computeActivity } from "./activity.js";
 import type { LanePiece } from "./lanes.js";
-import { lanesOn } from "./lanes.js";
+import { layOutDay } from "./lanes.js";
 
-export type Overview = Activity & {
+export type Overview = ActivityOverTime & {
   /** Of the latest active days. */
   readonly lanes: readonly LanePiece[];
-  readonly causes: Split;
+  readonly causes: CauseSplit;
   readonly longest_turns: readonly ListedTurn[];
   readonly turn_lengths: Histogram;
   /** From the end of a finished turn to the next prompt or answer in that chat. */
@@ -43,26 +43,26 @@ const LANE_DAYS = 7;
 const LONGEST_TURNS = 8;
 
 async function overview(scope: Scope): Promise<Overview> {
-  const active = await activity(scope);
+  const active = await computeActivity(scope);
   const lanes: LanePiece[][] = [];
   for (const day of [...new Set(active.days.map(({ day }) => day))].slice(-LANE_DAYS))
-    lanes.push(await lanesOn(day, scope));
+    lanes.push(await layOutDay(day, scope));
   return {
     ...active,
     lanes: lanes.flat(),
-    causes: await causesIn(scope),
-    longest_turns: await longestTurns(scope, LONGEST_TURNS),
+    causes: await sumCauses(scope),
+    longest_turns: await listLongestTurns(scope, LONGEST_TURNS),
     ...(await histograms(scope)),
-    phases: (await stats(scope, "phase")).groups,
+    phases: (await computeStats(scope, "phase")).groups,
     tools: await listToolFigures(scope),
-    calibration: await calibration(scope),
-    stalls: await stalls(scope),
+    calibration: await scoreCalibration(scope),
+    stalls: await reportStalls(scope),
   };
 }
 
 async function histograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
-  const turns = await listFinishedTurns(scope.store.db, selectionOf(scope));
+  const turns = await listFinishedTurns(scope.store.db, toSelection(scope));
   // After a longer gap the person had left, and the agent was not being kept waiting.
   const waitsMs = turns.flatMap(({ waitMs }) => (waitMs !== null && waitMs <= scope.caps.sessionGapMs ? waitMs : []));
-  return { turn_lengths: histogramOf(turns.map(({ lengthMs }) => lengthMs)), waits: histogramOf(waitsMs) };
+  return { turn_lengths: buildHistogram(turns.map(({ lengthMs }) => lengthMs)), waits: buildHistogram(waitsMs) };
 }

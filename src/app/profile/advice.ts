@@ -2,14 +2,14 @@
 
 import { LEAST_SAVING } from "../../core/causes/least-saving.js";
 import { EDITS, OTHER } from "../../core/causes/timings.js";
-import { count, formatCall, formatHours, formatTurn, grouped } from "../../core/format.js";
+import { count, formatCall, formatHours, formatTurn, groupThousands } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
-import { quantilesOf, sum } from "../../core/quantiles.js";
+import { computeQuantiles, sum } from "../../core/quantiles.js";
 import { compareSamples, MEDIAN } from "../../core/resampling.js";
 import { seconds } from "../../core/units.js";
-import { listTimedRuns, type RunTotals, type TimedRun } from "../../store/report-queries.js";
-import { type Scope, selectionOf } from "../scope/scope.js";
-import type { RunAdder } from "../stats/tools.js";
+import { listTimedSteps, type StepTotals, type TimedStep } from "../../store/report-queries.js";
+import { type Scope, toSelection } from "../scope/scope.js";
+import type { SumTimings } from "../stats/tools.js";
 
 export type Advice = {
   readonly kind: "approval" | "hook" | "slower-command" | "compaction";
@@ -27,7 +27,7 @@ const READ_ONLY = /^(?:rg|grep|cat|ls|head|tail|wc|git (?:diff|status|log|show))
 /** `known` has the totals that the profile has listed, and the means to add up others. */
 export async function findAdvice(
   scope: Scope,
-  known: { readonly commands: readonly RunTotals[]; readonly hooks: readonly RunTotals[]; readonly addUp: RunAdder },
+  known: { readonly commands: readonly StepTotals[]; readonly hooks: readonly StepTotals[]; readonly addUp: SumTimings },
   agentS: number,
 ): Promise<Advice[]> {
   const leastS = Math.max(LEAST_SAVING.seconds, LEAST_SAVING.share * agentS);
@@ -43,13 +43,13 @@ export async function findAdvice(
     .slice(0, MOST_ADVICE);
 }
 
-function isHabit({ runs }: Pick<RunTotals, "runs">): boolean {
+function isHabit({ runs }: Pick<StepTotals, "runs">): boolean {
   return runs >= LEAST_SAVING.times;
 }
 
 /** Permissions are set for each project, and apart for edits, commands and each other tool. */
-function onApprovals(waits: readonly RunTotals[], commands: ReadonlySet<string>): Advice[] {
-  const subjectOf = ({ name }: RunTotals): string =>
+function onApprovals(waits: readonly StepTotals[], commands: ReadonlySet<string>): Advice[] {
+  const subjectOf = ({ name }: StepTotals): string =>
     name === EDITS ? "Edits" : commands.has(name) ? "Commands" : `${name} calls`;
   return [...groupBy(waits, ({ project }) => project)].flatMap(([project, own]) =>
     [...groupBy(own, subjectOf)].flatMap(([subject, all]): Advice | [] => {
@@ -64,8 +64,8 @@ function onApprovals(waits: readonly RunTotals[], commands: ReadonlySet<string>)
 }
 
 /** The command that waited longest, which comes first, is named even where nem would not suggest allowing it. */
-function commandsToAllow(waits: readonly RunTotals[]): string {
-  const named = ({ name, totalMs }: RunTotals): string => `${name} (${formatHours(totalMs)})`;
+function commandsToAllow(waits: readonly StepTotals[]): string {
+  const named = ({ name, totalMs }: StepTotals): string => `${name} (${formatHours(totalMs)})`;
   const safe = waits
     .filter((wait) => isHabit(wait) && (REPEATABLE.test(wait.name) || READ_ONLY.test(wait.name)))
     .slice(0, 3);
@@ -74,13 +74,13 @@ function commandsToAllow(waits: readonly RunTotals[]): string {
   return `${longest}Allow those that you trust there${safe.length > 0 ? `, such as ${safe.map(named).join(", ")}` : ""}.`;
 }
 
-function onHook({ name, runs, totalMs, lengthsMs }: RunTotals): Advice {
-  const each = formatCall(quantilesOf(lengthsMs)?.p50Ms ?? 0);
+function onHook({ name, runs, totalMs, lengthsMs }: StepTotals): Advice {
+  const each = formatCall(computeQuantiles(lengthsMs)?.p50Ms ?? 0);
   const text = `${name} hooks took ${formatHours(totalMs)} in ${count(runs, "run")}, typically ${each} each. The slowest of them sets the time: make it quicker, or let it run in the background.`;
   return { kind: "hook", saving_s: seconds(totalMs), text };
 }
 
-function onCompaction({ runs, totalMs }: RunTotals): Advice {
+function onCompaction({ runs, totalMs }: StepTotals): Advice {
   const text = `Compaction took ${formatHours(totalMs)} in ${count(runs, "run")}. A new chat for each task needs less of it.`;
   return { kind: "compaction", saving_s: seconds(totalMs), text };
 }
@@ -88,34 +88,34 @@ function onCompaction({ runs, totalMs }: RunTotals): Advice {
 const FEWEST_RUNS = 30;
 const SLOWER_BY = 1.5;
 
-async function onSlowerCommands(scope: Scope, commands: readonly RunTotals[], leastS: number): Promise<Advice[]> {
+async function onSlowerCommands(scope: Scope, commands: readonly StepTotals[], leastS: number): Promise<Advice[]> {
   const candidates = commands
     .filter(({ name, runs, totalMs }) => REPEATABLE.test(name) && runs >= FEWEST_RUNS && seconds(totalMs) >= leastS)
     .map(({ name }) => name);
   if (candidates.length === 0) return [];
-  const runs = await listTimedRuns(scope.store.db, selectionOf(scope), "command", candidates);
+  const runs = await listTimedSteps(scope.store.db, toSelection(scope), "command", candidates);
   return [...groupBy(runs, ({ name, project }) => `${name} in ${project}`)].flatMap(([subject, own]) =>
     own.length >= FEWEST_RUNS ? (onSlowerCommand(subject, own, scope) ?? []) : [],
   );
 }
 
 /** Compares the first third of the turns that ran a command with the last, and speaks only if chance is ruled out. */
-function onSlowerCommand(subject: string, runs: readonly TimedRun[], { calendar }: Scope): Advice | undefined {
+function onSlowerCommand(subject: string, runs: readonly TimedStep[], { calendar }: Scope): Advice | undefined {
   const turns = [...groupBy(runs, ({ chat, turnAtMs }) => `${chat} ${turnAtMs}`).values()];
   turns.sort(([a], [b]) => a.turnAtMs - b.turnAtMs);
   const third = Math.ceil(turns.length / 3);
   const early = turns.slice(0, third).flat();
   const late = turns.slice(-third).flat();
 
-  const lengthsMs = (some: readonly TimedRun[]): number[] => some.flatMap(({ lengthMs }) => lengthMs ?? []);
-  const samplesByChat = (some: readonly TimedRun[]): { value: number }[][] =>
+  const lengthsMs = (some: readonly TimedStep[]): number[] => some.flatMap(({ lengthMs }) => lengthMs ?? []);
+  const samplesByChat = (some: readonly TimedStep[]): { value: number }[][] =>
     [...groupBy(some, ({ chat }) => chat).values()].map((own) => lengthsMs(own).map((value) => ({ value })));
   const { a, b, ratio, low } = compareSamples(samplesByChat(early), samplesByChat(late), MEDIAN);
   if (a === null || b === null || (ratio ?? 0) < SLOWER_BY || (low ?? 0) <= 1) return undefined;
 
-  const dayOf = (run: TimedRun | undefined): string => calendar.label(run?.turnAtMs ?? 0, "yyyy-MM-dd");
+  const dayOf = (run: TimedStep | undefined): string => calendar.label(run?.turnAtMs ?? 0, "yyyy-MM-dd");
   const text =
-    `${subject} ran ${grouped(runs.length)} times, and has slowed: typically ${formatTurn(a)} until ${dayOf(early.at(-1))}, ` +
+    `${subject} ran ${groupThousands(runs.length)} times, and has slowed: typically ${formatTurn(a)} until ${dayOf(early.at(-1))}, ` +
     `and ${formatTurn(b)} since ${dayOf(late[0])}. Find what grew, or have the agent run less of it.`;
   const savingMs = sum(lengthsMs(late).map((lengthMs) => Math.min(lengthMs, b) - Math.min(lengthMs, a)));
   return { kind: "slower-command", saving_s: seconds(savingMs), text };

@@ -1,19 +1,19 @@
-import { noCauses, type Split, splitOf } from "../../core/causes/causes.js";
+import { emptyCauseTotals, type CauseSplit, toCauseSplit } from "../../core/causes/causes.js";
 import type { CauseTimeline } from "../../core/causes/timeline.js";
 import type { Outcome } from "../../core/events.js";
 import type { Interval } from "../../core/intervals.js";
-import { quantilesOf, sum } from "../../core/quantiles.js";
+import { computeQuantiles, sum } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
 import { deriveDetails } from "../../store/details.js";
-import { loadCauseTimelines, loadToolUse, type RunTotals } from "../../store/report-queries.js";
+import { loadCauseTimelines, loadToolUse, type StepTotals } from "../../store/report-queries.js";
 import { listTurns } from "../rows/turns.js";
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, idsOf, type Scope, selectionOf } from "../scope/scope.js";
-import { GROUPINGS, type Grouping, isUnit, type KeyDetails } from "../stats/groupings.js";
+import { listChatsInRange, listChatIds, type Scope, toSelection } from "../scope/scope.js";
+import { GROUPINGS, type Grouping, isCalendarUnit, type KeyDetails } from "../stats/groupings.js";
 import { type Figures, Group } from "../stats/groups.js";
 import { tally } from "../stats/stats.js";
-import { runAdderFor } from "../stats/tools.js";
+import { prepareTimingSums } from "../stats/tools.js";
 import { type Advice, findAdvice } from "./advice.js";
 
 export type TimeTaken = {
@@ -25,19 +25,19 @@ export type TimeTaken = {
   readonly p90_s: number | null;
 };
 
-type ProfileGroup = Split & KeyDetails & { readonly key: string | null; readonly turns: number };
+type ProfileGroup = CauseSplit & KeyDetails & { readonly key: string | null; readonly turns: number };
 
 export type Profile = {
   readonly by: Grouping;
   /** `hooks_outside_s` is of hooks before or after a turn, such as Stop hooks. It is no part of `agent_s`. */
-  readonly total: Split & { readonly hooks_outside_s: number; readonly chats: number; readonly turns: number };
+  readonly total: CauseSplit & { readonly hooks_outside_s: number; readonly chats: number; readonly turns: number };
   readonly groups: readonly ProfileGroup[];
   readonly commands: readonly (TimeTaken & { readonly command: string })[];
   readonly tools: readonly (TimeTaken & { readonly tool: string })[];
   readonly hooks: readonly (TimeTaken & { readonly hook: string })[];
   readonly subagents: readonly (TimeTaken & { readonly subagent: string })[];
   /** For a single chat only. */
-  readonly turns: readonly (Split & {
+  readonly turns: readonly (CauseSplit & {
     readonly started_at: string;
     readonly duration_s: number | null;
     readonly outcome: Outcome;
@@ -54,7 +54,7 @@ export const profileReport = defineReport({
 
 async function profile(scope: Scope, by: Grouping): Promise<Profile> {
   const { total, groups } = await tallyCauses(scope, by);
-  const addUp = await runAdderFor(scope);
+  const addUp = await prepareTimingSums(scope);
   const tools = await addUp("tool");
   const commands = await addUp("command");
   const hooks = await addUp("hook");
@@ -73,7 +73,7 @@ async function profile(scope: Scope, by: Grouping): Promise<Profile> {
       chats: total.chats,
       turns: total.turns,
     },
-    groups: isUnit(by) ? rows : rows.sort((a, b) => b.agent_s - a.agent_s),
+    groups: isCalendarUnit(by) ? rows : rows.sort((a, b) => b.agent_s - a.agent_s),
     commands: commands.map((totals) => ({ command: totals.name, ...timeTaken(totals) })),
     tools: tools.map((totals) => ({ tool: totals.name, ...timeTaken(totals) })),
     hooks: hooks.map((totals) => ({ hook: totals.name, ...timeTaken(totals) })),
@@ -83,8 +83,8 @@ async function profile(scope: Scope, by: Grouping): Promise<Profile> {
   };
 }
 
-function timeTaken({ runs, totalMs, lengthsMs }: RunTotals): TimeTaken {
-  const quantiles = quantilesOf(lengthsMs);
+function timeTaken({ runs, totalMs, lengthsMs }: StepTotals): TimeTaken {
+  const quantiles = computeQuantiles(lengthsMs);
   return {
     calls: runs,
     untimed: runs - lengthsMs.length,
@@ -94,27 +94,27 @@ function timeTaken({ runs, totalMs, lengthsMs }: RunTotals): TimeTaken {
   };
 }
 
-async function toolGroups(scope: Scope, tools: readonly RunTotals[]): Promise<ProfileGroup[]> {
-  const uses = await loadToolUse(scope.store.db, selectionOf(scope));
+async function toolGroups(scope: Scope, tools: readonly StepTotals[]): Promise<ProfileGroup[]> {
+  const uses = await loadToolUse(scope.store.db, toSelection(scope));
   return tools.map(({ name, runs, totalMs }) => {
     const cause = uses.get(name)?.cause ?? "tools";
-    return { key: name, turns: runs, ...splitOf({ ...noCauses(), [cause]: totalMs }) };
+    return { key: name, turns: runs, ...toCauseSplit({ ...emptyCauseTotals(), [cause]: totalMs }) };
   });
 }
 
-export async function causesIn(scope: Scope): Promise<Split> {
+export async function sumCauses(scope: Scope): Promise<CauseSplit> {
   return (await tallyCauses(scope, "source")).total.split;
 }
 
-async function tallyCauses(scope: Scope, by: Grouping): ReturnType<typeof tally<Figures & { readonly split: Split }>> {
-  const ids = idsOf(await chatsIn(scope));
+async function tallyCauses(scope: Scope, by: Grouping): ReturnType<typeof tally<Figures & { readonly split: CauseSplit }>> {
+  const ids = listChatIds(await listChatsInRange(scope));
   await deriveDetails(scope.store, ids);
   const timelines = await loadCauseTimelines(scope.store.db, ids);
   return tally(scope, by, () => new GroupWithCauses(timelines));
 }
 
 class GroupWithCauses extends Group {
-  private readonly causesMs = noCauses();
+  private readonly causesMs = emptyCauseTotals();
 
   constructor(private readonly timelines: ReadonlyMap<string, CauseTimeline>) {
     super();
@@ -125,7 +125,7 @@ class GroupWithCauses extends Group {
     if (!interval.waiting) this.timelines.get(chat.id)?.addTo(this.causesMs, interval);
   }
 
-  override figures(): Figures & { readonly split: Split } {
-    return { ...super.figures(), split: splitOf(this.causesMs) };
+  override figures(): Figures & { readonly split: CauseSplit } {
+    return { ...super.figures(), split: toCauseSplit(this.causesMs) };
   }
 }

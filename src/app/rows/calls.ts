@@ -1,8 +1,8 @@
 import { iso, seconds } from "../../core/units.js";
-import { listTimedRuns } from "../../store/report-queries.js";
+import { listTimedSteps } from "../../store/report-queries.js";
 import { defineReport } from "../scope/report.js";
-import { selectionWithDetails } from "../scope/scope.js";
-import { type ChatLabel, labeller } from "./chats.js";
+import { deriveDetailsAndSelect } from "../scope/scope.js";
+import { type ChatLabel, createChatLabeller } from "./chats.js";
 
 /** `turn_at` is the start of its turn. */
 export type SlowCall = ChatLabel & { readonly turn_at: string; readonly duration_s: number };
@@ -17,8 +17,8 @@ export const callsReport = defineReport({
     name: { required: true, describe: "A row of that list" },
   },
   async read(scope, { kind, name }): Promise<{ readonly calls: readonly SlowCall[] }> {
-    const label = labeller(scope);
-    const runs = await listTimedRuns(scope.store.db, await selectionWithDetails(scope), kind, [name]);
+    const label = createChatLabeller(scope);
+    const runs = await listTimedSteps(scope.store.db, await deriveDetailsAndSelect(scope), kind, [name]);
     const calls = runs.flatMap((run) =>
       run.lengthMs === null ? [] : { ...label(run), turn_at: iso(run.turnAtMs), duration_s: seconds(run.lengthMs) },
     );

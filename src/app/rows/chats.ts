@@ -1,6 +1,6 @@
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, type Scope } from "../scope/scope.js";
+import { listChatsInRange, type Scope } from "../scope/scope.js";
 import { type Figures, Group } from "../stats/groups.js";
 import { tally } from "../stats/stats.js";
 
@@ -8,7 +8,7 @@ import { tally } from "../stats/stats.js";
 export type ChatLabel = { readonly chat: string; readonly project: string; readonly title: string | null };
 
 /** Gives a row of the store its chat's title. */
-export function labeller({ history }: Scope): (row: Omit<ChatLabel, "title">) => ChatLabel {
+export function createChatLabeller({ history }: Scope): (row: Omit<ChatLabel, "title">) => ChatLabel {
   const titles = new Map(history.chats.map(({ id, title }) => [id, title]));
   return ({ chat, project }) => ({ chat, project, title: titles.get(chat) ?? null });
 }
@@ -46,7 +46,7 @@ export async function listChatFigures(
 ): Promise<{ readonly total: Figures; readonly chats: readonly ChatFigures[] }> {
   const { total, groups } = await tally(scope, "chat", () => new Group());
   const byId = new Map(groups.map(({ key, ...figures }) => [key, figures]));
-  const chats = (await chatsIn(scope)).flatMap(({ id, project, title, source, cost_usd }) => {
+  const chats = (await listChatsInRange(scope)).flatMap(({ id, project, title, source, cost_usd }) => {
     const figures = byId.get(id);
     return figures ? { ...figures, chat: id, project: project.name, title, source, cost_usd } : [];
   });

@@ -1,21 +1,21 @@
-import { asOf, loggedAtMs } from "../../core/chat.js";
+import { rewindChat, findLoggedAtMs } from "../../core/chat.js";
 import { MINUTE_MS } from "../../core/format.js";
 import type { Finding } from "../../core/runs/findings.js";
-import { findingsOf } from "../../core/runs/findings.js";
+import { findStalls } from "../../core/runs/findings.js";
 import { withProof } from "../../core/runs/verdict.js";
-import { evidenceOf } from "../../core/status/evidence.js";
+import { gatherEvidence } from "../../core/status/evidence.js";
 import { chatStatus } from "../../core/status/status.js";
-import { NAMELESS_LOG } from "../../core/threads.js";
+import { NAMELESS_LOG_PREFIX } from "../../core/threads.js";
 import { contains, type TimeRange } from "../../core/time-range.js";
-import { sourceNamed } from "../../sources/index.js";
+import { findSource } from "../../sources/index.js";
 import { loadChats } from "../../store/load-chats.js";
-import { suspectChats } from "../../store/queries.js";
-import { processesOn } from "../live/chat-progress.js";
+import { listSuspectChats } from "../../store/queries.js";
+import { listAgentProcesses } from "../live/chat-progress.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 
 /** A finding, and when it was, or failing that when its log was last written. */
-export type Placed = {
+export type ChatFinding = {
   readonly chat: ListedChat;
   finding: Finding;
   readonly orderMs: number;
@@ -26,29 +26,29 @@ export type Placed = {
 };
 
 /** What the transcripts, logs and hooks of these chats show, each up to its `horizonMs`. */
-export async function agentFindings(
+export async function loadChatFindings(
   { store, host, nowMs, range }: Scope,
   chats: readonly ListedChat[],
   horizonMs: (chat: string) => number,
-): Promise<Placed[]> {
-  const [suspects, processes] = [await suspectChats(store.db), processesOn(host)];
+): Promise<ChatFinding[]> {
+  const [suspects, processes] = [await listSuspectChats(store.db), listAgentProcesses(host)];
   const byId = new Map(chats.flatMap((chat) => (suspects.has(chat.id) ? [[chat.id, chat]] : [])));
-  const placed: Placed[] = [];
+  const placed: ChatFinding[] = [];
   for await (const stored of loadChats(store.db, [...byId.keys()])) {
     const chat = byId.get(stored.id);
     if (!chat) continue;
-    const loaded = asOf(stored, horizonMs(stored.id));
+    const loaded = rewindChat(stored, horizonMs(stored.id));
     const process = processes.get(stored.id);
-    const { isCurrent } = chatStatus(evidenceOf(loaded), process, nowMs);
+    const { isCurrent } = chatStatus(gatherEvidence(loaded), process, nowMs);
     const isAlive = process?.pid !== undefined && !process.isGone;
-    for (const finding of findingsOf(loaded, sourceNamed(chat.source)))
-      placed.push({ chat, finding, orderMs: finding.atMs ?? loggedAtMs(loaded), isCurrent, isAlive });
+    for (const finding of findStalls(loaded, findSource(chat.source)))
+      placed.push({ chat, finding, orderMs: finding.atMs ?? findLoggedAtMs(loaded), isCurrent, isAlive });
   }
   return joinNameless(placed, range);
 }
 
 function isNameless({ id, seen_ms }: ListedChat): boolean {
-  return id.startsWith(NAMELESS_LOG) && seen_ms === null;
+  return id.startsWith(NAMELESS_LOG_PREFIX) && seen_ms === null;
 }
 
 /** How far a text log's last write may lie from the kill that a transcript implies. */
@@ -58,7 +58,7 @@ const SAME_KILL_MS = MINUTE_MS;
  * A text log names no chat. Its kill is that of a transcript which lost a task of that name, or lost one just then. A
  * log that was copied has a later time, and goes to the one earlier kill in the range that has no log, if there is just one.
  */
-function joinNameless(placed: readonly Placed[], range: TimeRange): Placed[] {
+function joinNameless(placed: readonly ChatFinding[], range: TimeRange): ChatFinding[] {
   return placed.filter(({ chat, finding: { message }, orderMs }) => {
     if (!message || !isNameless(chat)) return true;
     const unlogged = placed.filter(({ finding }) => !finding.message && finding.labels && finding.atMs !== null);

@@ -5,29 +5,29 @@ import { rmSync } from "node:fs";
 import type { Exit, WrappedRun } from "../../core/runs/wrapped.js";
 import { HEARTBEAT_MS, RUN_VARIABLE } from "../../core/runs/wrapped.js";
 import { ClockChanges } from "../../platform/clock-changes.js";
-import { causeOf } from "../../platform/errors.js";
-import { machineName, statOf, variablesOf } from "../../platform/processes.js";
-import type { Inheritance } from "../../platform/supervised-command.js";
+import { explainError } from "../../platform/errors.js";
+import { readMachineName, readProcessStat, readProcessVariables } from "../../platform/processes.js";
+import type { InheritedState } from "../../platform/supervised-command.js";
 import { SupervisedCommand } from "../../platform/supervised-command.js";
 import { SOURCES } from "../../sources/index.js";
 import { locate } from "../../sources/repository.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
 import type { Host } from "../host.js";
 import { spool } from "../ingest/spool.js";
-import { processesOn } from "../live/chat-progress.js";
+import { listAgentProcesses } from "../live/chat-progress.js";
 import type { Limits, Overrun } from "./deadlines.js";
 import { Deadlines } from "./deadlines.js";
 import { OutputReader } from "./output-reader.js";
 
-export type Launch = Pick<WrappedRun, "name" | "everyMs"> &
+export type AttemptOptions = Pick<WrappedRun, "name" | "everyMs"> &
   Limits & {
     readonly words: readonly string[];
-    readonly inheritance: Inheritance;
+    readonly inheritance: InheritedState;
     /** False in an excluded project. */
     readonly isRecorded: boolean;
   };
 
-export type Attempted = {
+export type AttemptResult = {
   readonly run: WrappedRun & { readonly exit: Exit };
   readonly threads: readonly ThreadUpdate[];
 };
@@ -36,13 +36,13 @@ const TICK_MS = 200;
 /** An agent shows itself at its start, and a loop may start another at any time. */
 const LOOK = { closelyForTicks: 50, thenEveryTicks: 10 };
 
-export async function attempt(host: Host, launch: Launch): Promise<Attempted> {
+export async function runAttempt(host: Host, launch: AttemptOptions): Promise<AttemptResult> {
   const { name, everyMs, timeoutMs, stallAfterMs, inheritance } = launch;
   const { project, cwd, remote } = locate(host.cwd);
   const id = randomUUID();
   const clock = new ClockChanges();
   const startedAtMs = host.now();
-  const watcher = { ...processOf(process.pid), machine: machineName() };
+  const watcher = { ...processOf(process.pid), machine: readMachineName() };
   let started: WrappedRun["command"];
   const readers: OutputReader[] = [];
   const found = new Set<string>();
@@ -98,8 +98,8 @@ export async function attempt(host: Host, launch: Launch): Promise<Attempted> {
   let overrun: Overrun | undefined;
   const timer = setInterval(() => {
     if (++ticks < LOOK.closelyForTicks || ticks % LOOK.thenEveryTicks === 0) {
-      for (const [chat, { pid, isGone }] of processesOn(host))
-        if (pid !== undefined && !isGone && (pid === command.pid || variablesOf(pid)[RUN_VARIABLE] === id))
+      for (const [chat, { pid, isGone }] of listAgentProcesses(host))
+        if (pid !== undefined && !isGone && (pid === command.pid || readProcessVariables(pid)[RUN_VARIABLE] === id))
           found.add(chat);
     }
     if (hasClockChanged() || performance.now() - recordedAtMs >= HEARTBEAT_MS || chats().length > recordedChats) {
@@ -130,7 +130,7 @@ export async function attempt(host: Host, launch: Launch): Promise<Attempted> {
 }
 
 function processOf(pid: number): { pid: number; startTicks?: string } {
-  return { pid, startTicks: statOf(pid).startTicks };
+  return { pid, startTicks: readProcessStat(pid).startTicks };
 }
 
 /** Each account takes the place of the one before. */
@@ -142,7 +142,7 @@ function recorder(host: Host, isRecorded: boolean): (run: WrappedRun) => void {
       if (isRecorded) last = spool(host.dataFolder, "runs", `${run.id}-${written++}`, run);
       if (before) rmSync(before, { force: true });
     } catch (error) {
-      if (!hasWarned) host.warn(`this run cannot be recorded: ${causeOf(error)}`);
+      if (!hasWarned) host.warn(`this run cannot be recorded: ${explainError(error)}`);
       hasWarned = true;
     }
   };

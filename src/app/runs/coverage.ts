@@ -1,10 +1,10 @@
-import { sourceNamed } from "../../sources/index.js";
+import { findSource } from "../../sources/index.js";
 import type { Scope } from "../scope/scope.js";
-import { chatsIn } from "../scope/scope.js";
+import { listChatsInRange } from "../scope/scope.js";
 import type { JudgedRun } from "./judged-runs.js";
 
 /** How far "no stalls" reaches. */
-export type Coverage = {
+export type RunCoverage = {
   /** Those that have started. The next two are among them. */
   readonly runs: number;
   readonly running: number;
@@ -14,13 +14,13 @@ export type Coverage = {
   readonly unchecked_sources: readonly string[];
 };
 
-export async function coverageOf(scope: Scope, all: readonly JudgedRun[]): Promise<Coverage> {
+export async function measureCoverage(scope: Scope, all: readonly JudgedRun[]): Promise<RunCoverage> {
   const runs = all.filter(({ verdict, wrapped }) => verdict?.reason !== "missed" && !wrapped?.isRerun);
-  const sources = new Set((await chatsIn(scope)).map(({ source }) => source));
+  const sources = new Set((await listChatsInRange(scope)).map(({ source }) => source));
   return {
     runs: runs.length,
     running: runs.filter(({ isRunning }) => isRunning).length,
     unchecked: runs.filter(({ chat, verdict, isRunning }) => !chat && !verdict && !isRunning).length,
-    unchecked_sources: [...sources].filter((source) => !sourceNamed(source)?.runs).sort(),
+    unchecked_sources: [...sources].filter((source) => !findSource(source)?.runs).sort(),
   };
 }

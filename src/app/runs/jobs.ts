@@ -5,15 +5,15 @@ import { groupBy } from "../../core/group-by.js";
 import type { Project } from "../../core/projects.js";
 import { NO_PROJECT } from "../../core/projects.js";
 import type { Schedule, WrappedRun } from "../../core/runs/wrapped.js";
-import { scheduleOf } from "../../core/runs/wrapped.js";
+import { findSchedule } from "../../core/runs/wrapped.js";
 import { Failure } from "../../platform/errors.js";
-import { machineName } from "../../platform/processes.js";
+import { readMachineName } from "../../platform/processes.js";
 import { listWrappedRuns } from "../../store/run-rows.js";
 import { isExcluded } from "../exclusion.js";
 import { ingest } from "../ingest/ingest.js";
 import type { History } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
-import { projectAt } from "../scope/target.js";
+import { findProjectAt } from "../scope/target.js";
 
 export type Job = {
   readonly name: string;
@@ -24,18 +24,18 @@ export type Job = {
 };
 
 /** The wrapped runs that the config does not hide, oldest first. */
-export async function visibleWrappedRuns({ store, history }: Scope): Promise<WrappedRun[]> {
+export async function listVisibleWrappedRuns({ store, history }: Scope): Promise<WrappedRun[]> {
   return (await listWrappedRuns(store.db)).filter((run) => !isExcluded(run, history.config));
 }
 
 /** The project that the command was started in. Its chats may lie in others. */
-export function projectOfRun(run: WrappedRun, history: History): Project {
+export function getRunProject(run: WrappedRun, history: History): Project {
   return history.projects.get(run.project ?? "") ?? NO_PROJECT;
 }
 
 /** The same for all the runs of one job. */
 export function jobKey(run: WrappedRun, history: History): string {
-  return JSON.stringify([projectOfRun(run, history).name, run.name]);
+  return JSON.stringify([getRunProject(run, history).name, run.name]);
 }
 
 /** `runs` are oldest first. One that starts in the future, by a clock that was wrong, must not put off its job's next run. */
@@ -43,14 +43,14 @@ export function listJobs(runs: readonly WrappedRun[], { history, nowMs }: Scope)
   const started = runs.filter(({ startedAtMs }) => startedAtMs <= nowMs);
   return [...groupBy(started, (run) => jobKey(run, history)).values()].flatMap((own) => {
     const last = own.at(-1);
-    return last?.name ? { name: last.name, project: projectOfRun(last, history), last, schedule: scheduleOf(own) } : [];
+    return last?.name ? { name: last.name, project: getRunProject(last, history), last, schedule: findSchedule(own) } : [];
   });
 }
 
 const MOST_NAMES = 10;
 
 /** The error for a name that no run of the target has. */
-export function unknownName(name: string, jobs: readonly Job[]): Failure {
+export function explainUnknownName(name: string, jobs: readonly Job[]): Failure {
   const elsewhere = jobs.filter((job) => job.name === name).map(({ project }) => project.name);
   if (elsewhere.length > 0)
     return new Failure(`no run is named "${name}" there. That job is in: ${elsewhere.join(", ")}`);
@@ -61,10 +61,10 @@ export function unknownName(name: string, jobs: readonly Job[]): Failure {
 /** Stops expecting the jobs of this name in the target, or with no target the one that must be meant. Gives those jobs. */
 export async function retireJobs(scope: Scope, name: string): Promise<Job[]> {
   const { target } = scope;
-  const jobs = listJobs(await visibleWrappedRuns(scope), scope);
+  const jobs = listJobs(await listVisibleWrappedRuns(scope), scope);
   const projects = target.is === "projects" ? target.projects : target.is === "chat" && new Set([target.chat.project]);
   const named = jobs.filter((job) => job.name === name && (!projects || projects.has(job.project)));
-  if (named.length === 0) throw unknownName(name, jobs);
+  if (named.length === 0) throw explainUnknownName(name, jobs);
   const expected = named.filter(({ schedule }) => schedule);
   const retired = expected.length === 0 ? named : projects ? expected : [chooseJob(name, expected, scope)];
   await ingest(scope.store, { runs: retired.map(({ last }) => ({ ...last, isRetired: true })) });
@@ -76,10 +76,10 @@ export async function retireJobs(scope: Scope, name: string): Promise<Job[]> {
  * moved a project stands in its new place, and means the job in the old one.
  */
 function chooseJob(name: string, jobs: readonly Job[], { history, host, nowMs }: Scope): Job {
-  const here = projectAt(history, host.cwd);
+  const here = findProjectAt(history, host.cwd);
   const preferences = [
     jobs,
-    jobs.filter(({ last }) => last.watcher.machine === machineName() && !existsSync(last.project ?? "")),
+    jobs.filter(({ last }) => last.watcher.machine === readMachineName() && !existsSync(last.project ?? "")),
     jobs.filter(({ project }) => project === here),
     jobs.filter(({ schedule }) => schedule && nowMs > schedule.lateAtMs),
   ];

@@ -2,20 +2,20 @@
 
 import { DAY_MS, format, SECOND_MS } from "../../core/format.js";
 import type { Project } from "../../core/projects.js";
-import { linksOf, timeDuring } from "../../core/runs/links.js";
+import { linkRunsToWrappers, toWrapperTimeMs } from "../../core/runs/links.js";
 import type { Verdict } from "../../core/runs/verdict.js";
-import { verdict } from "../../core/runs/verdict.js";
+import { makeVerdict } from "../../core/runs/verdict.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
-import { earliestStampMs, HEARTBEAT_MS, verdictOnExit } from "../../core/runs/wrapped.js";
+import { earliestTimestampMs, HEARTBEAT_MS, judgeExit } from "../../core/runs/wrapped.js";
 import { contains } from "../../core/time-range.js";
-import { isProcessGone, machineName } from "../../platform/processes.js";
+import { isProcessGone, readMachineName } from "../../platform/processes.js";
 import { listRuns } from "../../store/run-rows.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 import { loadOwnerTest } from "../scope/scope.js";
-import type { Placed } from "./agent-findings.js";
-import { agentFindings } from "./agent-findings.js";
-import { listJobs, projectOfRun, visibleWrappedRuns } from "./jobs.js";
+import type { ChatFinding } from "./agent-findings.js";
+import { loadChatFindings } from "./agent-findings.js";
+import { listJobs, getRunProject, listVisibleWrappedRuns } from "./jobs.js";
 
 export type JudgedRun = {
   /** It stays the same while the run goes on, and after. */
@@ -36,9 +36,9 @@ export type JudgedRun = {
 };
 
 /** The target's, newest first. A run that is overdue stays in every range that reaches the present. */
-export async function judgedRuns(scope: Scope): Promise<JudgedRun[]> {
+export async function judgeRuns(scope: Scope): Promise<JudgedRun[]> {
   const { range } = scope;
-  const all = await visibleWrappedRuns(scope);
+  const all = await listVisibleWrappedRuns(scope);
   const horizonMs = findHorizonMs(scope, all);
   const wrappers = all.filter(
     ({ startedAtMs, seenAtMs, exit }) => startedAtMs <= horizonMs && (!exit || seenAtMs >= range.startMs),
@@ -73,12 +73,12 @@ function findHorizonMs({ host, nowMs }: Scope, wrappers: readonly WrappedRun[]):
 }
 
 /** A run as its agent's files show it. A `quiet` verdict has yet to be weighed. */
-type Unsettled = Omit<JudgedRun, "isRunning"> & Partial<Pick<Placed, "isCurrent" | "isAlive">>;
+type Unsettled = Omit<JudgedRun, "isRunning"> & Partial<Pick<ChatFinding, "isCurrent" | "isAlive">>;
 
 async function agentRuns(scope: Scope, wrappers: readonly WrappedRun[], horizonMs: number): Promise<Unsettled[]> {
   const { store, history, range, nowMs } = scope;
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
-  const sinceMs = wrappers.reduce((earliestMs, run) => Math.min(earliestMs, earliestStampMs(run)), range.startMs);
+  const sinceMs = wrappers.reduce((earliestMs, run) => Math.min(earliestMs, earliestTimestampMs(run)), range.startMs);
   const named = new Set(wrappers.flatMap((wrapper) => wrapper.chats));
   const recent = history.chats.filter(({ id, seen_ms }) => (seen_ms ?? Infinity) >= sinceMs || named.has(id));
   const rows = (
@@ -91,12 +91,12 @@ async function agentRuns(scope: Scope, wrappers: readonly WrappedRun[], horizonM
     if (!listed || (startedAtMs ?? 0) > horizonMs) return [];
     return { ...row, listed, project: listed.repository, startedAtMs, endedAtMs, wrappedBy: row.wrapped_by };
   });
-  const links = linksOf(rows, wrappers, (wrapper) => isLost(wrapper, nowMs));
+  const links = linkRunsToWrappers(rows, wrappers, (wrapper) => isLost(wrapper, nowMs));
   // A command that has exited has written all that it will, whatever times it gave.
   const exited = new Set([...links].flatMap(([{ chat }, { exit }]) => (exit ? chat : [])));
-  const placed = await agentFindings(scope, recent, (chat) => (exited.has(chat) ? Infinity : horizonMs));
+  const placed = await loadChatFindings(scope, recent, (chat) => (exited.has(chat) ? Infinity : horizonMs));
   const findings = new Map(placed.map((one) => [`${one.chat.id} ${one.finding.ordinal}`, one]));
-  const found = ({ finding, orderMs, isCurrent, isAlive }: Placed) => ({
+  const found = ({ finding, orderMs, isCurrent, isAlive }: ChatFinding) => ({
     verdict: { ...finding, atMs: undefined },
     endedAtMs: finding.atMs,
     orderMs,
@@ -143,7 +143,7 @@ function settled({ isCurrent, isAlive: _, ...run }: Unsettled): JudgedRun {
 
 function onlyWrapped(wrapped: WrappedRun, { history }: Scope): Unsettled {
   const { id, startedAtMs, seenAtMs } = wrapped;
-  const project = projectOfRun(wrapped, history);
+  const project = getRunProject(wrapped, history);
   return { id, project, wrapped, startedAtMs, endedAtMs: null, orderMs: seenAtMs, costUsd: null };
 }
 
@@ -152,7 +152,7 @@ const SILENT_BEATS = 30;
 
 function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: WrappedRun, { nowMs }: Scope): JudgedRun {
   const { exit, seenAtMs } = wrapper;
-  const whole = { ...run, startedAtMs: timeDuring(run.startedAtMs, wrapper) ?? run.startedAtMs ?? wrapper.startedAtMs };
+  const whole = { ...run, startedAtMs: toWrapperTimeMs(run.startedAtMs, wrapper) ?? run.startedAtMs ?? wrapper.startedAtMs };
   const running = {
     ...whole,
     endedAtMs: null,
@@ -168,7 +168,7 @@ function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: Wrap
       endedAtMs: seenAtMs,
       orderMs: seenAtMs,
       isRunning: false,
-      verdict: verdictOnExit(exit, run.verdict),
+      verdict: judgeExit(exit, run.verdict),
     };
   }
   if (!isLost(wrapper, nowMs)) return running;
@@ -187,15 +187,15 @@ function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: Wrap
 /** Whether its nem has died without noting an exit. */
 function isLost({ exit, watcher, seenAtMs }: WrappedRun, nowMs: number): boolean {
   if (exit) return false;
-  return watcher.machine === machineName()
+  return watcher.machine === readMachineName()
     ? isProcessGone(watcher.pid, watcher.startTicks)
     : nowMs - seenAtMs >= SILENT_BEATS * HEARTBEAT_MS;
 }
 
 function verdictOnLoss({ watcher, command }: WrappedRun): Verdict {
   const killed = (certainty: "confirmed" | "likely", what: string): Verdict =>
-    verdict("killed", certainty, `The \`nem run\` around it${what}.`);
-  if (watcher.machine !== machineName())
+    makeVerdict("killed", certainty, `The \`nem run\` around it${what}.`);
+  if (watcher.machine !== readMachineName())
     return killed("likely", ", on another machine, stopped reporting before the command had ended");
   // Without its start's ticks, a process with that id may be any other.
   return command?.startTicks && !isProcessGone(command.pid, command.startTicks)
@@ -209,7 +209,7 @@ function missedRuns(all: readonly WrappedRun[], scope: Scope): JudgedRun[] {
     if (!schedule || nowMs <= schedule.lateAtMs) return [];
     const { everyMs, lateAtMs } = schedule;
     const evidence = `${last.name} is due every ${format(everyMs)}, and last started on ${calendar.label(last.startedAtMs)}${last.exit ? "" : ", with no end on record"}.`;
-    const missed = { ...verdict("missed", "confirmed", evidence), atMs: last.startedAtMs + everyMs };
+    const missed = { ...makeVerdict("missed", "confirmed", evidence), atMs: last.startedAtMs + everyMs };
     // Each further run that is missed is news again, but once a day at the most.
     const days = Math.floor((nowMs - lateAtMs) / Math.max(everyMs, DAY_MS));
     const orderMs = Math.max(lateAtMs, Math.min(range.startMs, nowMs));

@@ -5,7 +5,7 @@ import { SOURCES } from "../../sources/index.js";
 import { Reading } from "../../sources/reading/reading.js";
 import { RecordFeed } from "../../sources/reading/record-feed.js";
 import type { ThreadUpdate } from "../../store/write-archive.js";
-import { contentOf } from "../ingest/thread-content.js";
+import { buildThreadContent } from "../ingest/thread-content.js";
 
 /** A longer line of text names no chat. */
 const LONGEST_BANNER_BYTES = 200;
@@ -35,7 +35,7 @@ export class OutputReader {
     return this.reading.threads().flatMap((thread) => {
       thread.metadata.cwd ??= cwd;
       return chats.has(thread.chat)
-        ? { ...contentOf(thread, {}), source, reader: format?.version ?? 0, mode: "join" as const }
+        ? { ...buildThreadContent(thread, {}), source, reader: format?.version ?? 0, mode: "join" as const }
         : [];
     });
   }

@@ -1,17 +1,17 @@
 import { groupBy } from "../../core/group-by.js";
-import { quantilesOf } from "../../core/quantiles.js";
-import type { Reason } from "../../core/runs/verdict.js";
+import { computeQuantiles } from "../../core/quantiles.js";
+import type { StallReason } from "../../core/runs/verdict.js";
 import { ALL_TIME } from "../../core/time-range.js";
 import { iso, seconds } from "../../core/units.js";
 import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
-import { type Scope, widened } from "../scope/scope.js";
-import type { Coverage } from "./coverage.js";
-import { coverageOf } from "./coverage.js";
+import { type Scope, widenScope } from "../scope/scope.js";
+import type { RunCoverage } from "./coverage.js";
+import { measureCoverage } from "./coverage.js";
 import { jobKey, retireJobs } from "./jobs.js";
 import type { JudgedRun } from "./judged-runs.js";
-import { judgedRuns } from "./judged-runs.js";
-import { NAME_OPTION, runsNamed } from "./names.js";
+import { judgeRuns } from "./judged-runs.js";
+import { NAME_OPTION, judgeRunsNamed } from "./names.js";
 
 export type RunFigures = {
   readonly name: string | null;
@@ -26,7 +26,7 @@ export type RunFigures = {
   /** The median of the good runs before it that are of its job or, with no name, of its project and agent. */
   readonly usual_s: number | null;
   readonly exit_code: number | null;
-  readonly verdict: "ok" | "running" | Reason;
+  readonly verdict: "ok" | "running" | StallReason;
   readonly confidence: "confirmed" | "likely" | null;
   /** False where nem has no chat of it, and so knows the exit status at most. */
   readonly checked: boolean;
@@ -39,7 +39,7 @@ export type RunFigures = {
 
 export type Runs = {
   readonly runs: readonly RunFigures[];
-  readonly coverage: Coverage;
+  readonly coverage: RunCoverage;
   /** With `--retire`, the projects in which that job is no longer expected. */
   readonly retired_in?: readonly string[];
 };
@@ -49,14 +49,14 @@ export const runsReport = defineReport({
   summary: "Every unattended run, and how it ended",
   options: { ...NAME_OPTION, retire: { describe: "Stop expecting runs of this name, in the target's project" } },
   async read(scope, { name, retire }): Promise<Runs> {
-    if (retire === undefined) return runs(scope, name);
+    if (retire === undefined) return reportRuns(scope, name);
     const retired = await retireJobs(scope, retire);
-    return { ...(await runs(scope, name)), retired_in: retired.map(({ project }) => project.name) };
+    return { ...(await reportRuns(scope, name)), retired_in: retired.map(({ project }) => project.name) };
   },
 });
 
-export async function runs(scope: Scope, name?: string): Promise<Runs> {
-  const listed = await runsNamed(scope, name);
+export async function reportRuns(scope: Scope, name?: string): Promise<Runs> {
+  const listed = await judgeRunsNamed(scope, name);
   const [commits, usualMs] = [await loadCommits(scope.store.db, scope.history), await usualLengths(scope)];
   const figures = listed.map((run): RunFigures => {
     const { chat, wrapped, startedAtMs, endedAtMs, isRunning } = run;
@@ -86,7 +86,7 @@ export async function runs(scope: Scope, name?: string): Promise<Runs> {
       evidence: stall?.evidence ?? null,
     };
   });
-  return { runs: figures, coverage: await coverageOf(scope, listed) };
+  return { runs: figures, coverage: await measureCoverage(scope, listed) };
 }
 
 function lengthMs({ startedAtMs, endedAtMs }: JudgedRun): number | null {
@@ -97,14 +97,14 @@ const USUAL = { fewest: 3, most: 20 };
 
 /** By the run's id. */
 async function usualLengths(scope: Scope): Promise<Map<string, number | undefined>> {
-  const all = await judgedRuns({ ...widened(scope), range: ALL_TIME });
+  const all = await judgeRuns({ ...widenScope(scope), range: ALL_TIME });
   const usualMs = new Map<string, number | undefined>();
   const likeness = ({ wrapped, project, chat }: JudgedRun): string =>
     wrapped?.name ? jobKey(wrapped, scope.history) : `${project.name}\n${chat?.source}`;
   for (const alike of groupBy(all.reverse(), likeness).values()) {
     const goodMs: number[] = [];
     for (const run of alike) {
-      if (goodMs.length >= USUAL.fewest) usualMs.set(run.id, quantilesOf(goodMs.slice(-USUAL.most))?.p50Ms);
+      if (goodMs.length >= USUAL.fewest) usualMs.set(run.id, computeQuantiles(goodMs.slice(-USUAL.most))?.p50Ms);
       const ownMs = lengthMs(run);
       if (ownMs !== null && !run.verdict) goodMs.push(ownMs);
     }

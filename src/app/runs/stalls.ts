@@ -1,17 +1,17 @@
 import { sum } from "../../core/quantiles.js";
-import type { Kind, Reason, Verdict } from "../../core/runs/verdict.js";
+import type { StallKind, StallReason, Verdict } from "../../core/runs/verdict.js";
 import { iso, seconds } from "../../core/units.js";
-import { sourceNamed } from "../../sources/index.js";
-import { chatFacts } from "../../store/queries.js";
+import { findSource } from "../../sources/index.js";
+import { loadChatFacts } from "../../store/queries.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, idsOf, type Scope, targetedChats } from "../scope/scope.js";
-import type { Coverage } from "./coverage.js";
-import { coverageOf } from "./coverage.js";
+import { listChatsInRange, listChatIds, type Scope, listTargetedChats } from "../scope/scope.js";
+import type { RunCoverage } from "./coverage.js";
+import { measureCoverage } from "./coverage.js";
 import type { JudgedRun } from "./judged-runs.js";
-import { judgedRuns } from "./judged-runs.js";
-import { NAME_OPTION, runsNamed } from "./names.js";
-import type { Ceiling } from "./wait-ceiling.js";
-import { ceilingOf } from "./wait-ceiling.js";
+import { judgeRuns } from "./judged-runs.js";
+import { NAME_OPTION, judgeRunsNamed } from "./names.js";
+import type { WaitCeilingFigures } from "./wait-ceiling.js";
+import { compareWithWaitCeiling } from "./wait-ceiling.js";
 
 /** `chat` and `source` are null where only `nem run` knows of the run. */
 export type Stall = {
@@ -21,9 +21,9 @@ export type Stall = {
   readonly project: string;
   readonly source: string | null;
   readonly title: string | null;
-  readonly kind: Kind;
+  readonly kind: StallKind;
   /** A note has none. */
-  readonly reason: Reason | null;
+  readonly reason: StallReason | null;
   readonly confidence: "confirmed" | "likely";
   readonly at: string | null;
   readonly resets_at: string | null;
@@ -38,18 +38,18 @@ export type Stalls = {
   readonly stalls: readonly Stall[];
   readonly notes: readonly Stall[];
   readonly total: { readonly stalls: number; readonly lost_s: number | null; readonly cost_usd: number | null };
-  readonly coverage: Coverage;
-  readonly ceiling: Ceiling;
+  readonly coverage: RunCoverage;
+  readonly ceiling: WaitCeilingFigures;
 };
 
 export const stallsReport = defineReport({
   name: "stalls",
   summary: "Unattended runs that ended badly",
   options: NAME_OPTION,
-  read: (scope, { name }) => stalls(scope, name),
+  read: (scope, { name }) => reportStalls(scope, name),
 });
 
-const ADVICE: Readonly<Record<Reason | "background-shell", string>> = {
+const ADVICE: Readonly<Record<StallReason | "background-shell", string>> = {
   "killed-background": "Have the agent wait for its background work before it ends.",
   killed: "Look for what ended the process (a timeout, sleep, memory), and for work left half done.",
   hung: "Check the network, and look for a command that waits for input.",
@@ -62,14 +62,14 @@ const ADVICE: Readonly<Record<Reason | "background-shell", string>> = {
   "background-shell": "If the command mattered, have the agent run it in the foreground.",
 };
 
-export async function stalls(scope: Scope, name?: string): Promise<Stalls> {
-  const runs = await runsNamed(scope, name);
+export async function reportStalls(scope: Scope, name?: string): Promise<Stalls> {
+  const runs = await judgeRunsNamed(scope, name);
   const all = runs.flatMap(findingOf);
   const found = all.filter(({ reason }) => reason);
   const total = (values: (number | null)[]): number | null =>
     values.some((value) => value !== null) ? +sum(values.map((value) => value ?? 0)).toFixed(6) : null;
-  const untimed = (await targetedChats(scope)).filter((chat) => chat.first_ms === null);
-  const facts = await chatFacts(scope.store.db, idsOf([...(await chatsIn(scope)), ...untimed]));
+  const untimed = (await listTargetedChats(scope)).filter((chat) => chat.first_ms === null);
+  const facts = await loadChatFacts(scope.store.db, listChatIds([...(await listChatsInRange(scope)), ...untimed]));
   return {
     stalls: found,
     notes: all.filter(({ reason }) => !reason),
@@ -78,17 +78,17 @@ export async function stalls(scope: Scope, name?: string): Promise<Stalls> {
       lost_s: total(found.map(({ lost_s }) => lost_s)),
       cost_usd: total(found.map(({ cost_usd }) => cost_usd)),
     },
-    coverage: await coverageOf(scope, runs),
-    ceiling: ceilingOf(facts),
+    coverage: await measureCoverage(scope, runs),
+    ceiling: compareWithWaitCeiling(facts),
   };
 }
 
 /** For the reports that show stalls beside their own data. */
-export async function stallsIn(scope: Scope): Promise<Stall[]> {
-  return stallsAmong(await judgedRuns(scope));
+export async function listStalls(scope: Scope): Promise<Stall[]> {
+  return pickStalls(await judgeRuns(scope));
 }
 
-export function stallsAmong(runs: readonly JudgedRun[]): Stall[] {
+export function pickStalls(runs: readonly JudgedRun[]): Stall[] {
   return runs.flatMap(findingOf).filter(({ reason }) => reason);
 }
 
@@ -101,7 +101,7 @@ function stallOf({ id, chat, project, wrapped, startedAtMs, endedAtMs, costUsd }
   const { kind, reason, certainty, evidence, atMs = endedAtMs, resetsAtMs = null } = verdict;
   const isNote = kind === "background-shell";
   const lostMs = startedAtMs !== null && endedAtMs !== null && endedAtMs > startedAtMs ? endedAtMs - startedAtMs : null;
-  const ofCeiling = kind === "killed-background" && chat ? sourceNamed(chat.source)?.waitCeiling?.advice : undefined;
+  const ofCeiling = kind === "killed-background" && chat ? findSource(chat.source)?.waitCeiling?.advice : undefined;
   const ofScript =
     kind === "failed-as-success" && !wrapped
       ? " A script must check is_error or the exit status, not the subtype."

@@ -1,10 +1,10 @@
 import { MINUTE_MS } from "../../core/format.js";
-import { quantilesOf } from "../../core/quantiles.js";
+import { computeQuantiles } from "../../core/quantiles.js";
 import { seconds } from "../../core/units.js";
 import { SOURCES } from "../../sources/index.js";
 
 /** How long the user's background subagents take, against the time that a headless run waits for them. */
-export type Ceiling = {
+export type WaitCeilingFigures = {
   readonly subagents: number;
   readonly p50_s: number | null;
   readonly p90_s: number | null;
@@ -14,15 +14,15 @@ export type Ceiling = {
   readonly covering_ms: number | null;
 };
 
-export function ceilingOf(
+export function compareWithWaitCeiling(
   chats: readonly { readonly source: string; readonly subagents_ms: string | null }[],
-): Ceiling {
+): WaitCeilingFigures {
   const limited = SOURCES.find(({ waitCeiling }) => waitCeiling);
   const default_ms = limited?.waitCeiling?.defaultMs ?? 0;
   const lengthsMs = chats
     .filter(({ source }) => source === limited?.name)
     .flatMap(({ subagents_ms }): number[] => JSON.parse(subagents_ms ?? "[]"));
-  const quantiles = quantilesOf(lengthsMs);
+  const quantiles = computeQuantiles(lengthsMs);
   const longestMs = lengthsMs.reduce((a, b) => Math.max(a, b), 0);
   return {
     subagents: lengthsMs.length,

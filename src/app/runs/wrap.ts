@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { format, MINUTE_MS, SECOND_MS } from "../../core/format.js";
 import type { Exit } from "../../core/runs/wrapped.js";
-import { causeOf, UsageError } from "../../platform/errors.js";
+import { explainError, UsageError } from "../../platform/errors.js";
 import { locate } from "../../sources/repository.js";
 import type { Config } from "../config.js";
 import { loadConfig, salvageConfig } from "../config-file.js";
@@ -10,11 +10,11 @@ import type { Host } from "../host.js";
 import { spool } from "../ingest/spool.js";
 import { listDestinations } from "../notify/destinations.js";
 import { stallNotice } from "../notify/notices.js";
-import { sendNotices, tellFailure } from "../notify/notify.js";
-import { durationOf } from "../scope/options.js";
+import { sendNotices, notifyOfFailure } from "../notify/notify.js";
+import { readDurationOption } from "../scope/options.js";
 import type { Options, Values } from "../use-case.js";
-import type { Launch } from "./attempt.js";
-import { attempt } from "./attempt.js";
+import type { AttemptOptions } from "./attempt.js";
+import { runAttempt } from "./attempt.js";
 import { checkAttempt } from "./check-attempt.js";
 import type { Stall } from "./stalls.js";
 
@@ -36,10 +36,10 @@ const AFTER_RESET_MS = MINUTE_MS;
 const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
 
 /** Gives the command's exit, with a status of 1 if that was 0 and the run has stalled. */
-export async function wrap(
+export async function wrapCommand(
   host: Host,
   values: Values<typeof WRAP.options>,
-  command: Pick<Launch, "words" | "inheritance">,
+  command: Pick<AttemptOptions, "words" | "inheritance">,
 ): Promise<Pick<Exit, "code" | "signal">> {
   const { name = null, "wait-for-limit": reruns = "0" } = values;
   if (!command.words[0]) throw new UsageError('give the command after --, as in: nem run -- claude -p "fix the build"');
@@ -50,14 +50,14 @@ export async function wrap(
   if (values.every !== undefined && name === null)
     throw new UsageError("--every needs a --name, by which to know the next run");
   const [everyMs = null, timeoutMs, stallAfterMs] = (["every", "timeout", "stall-after"] as const).map(
-    (flag) => durationOf(`--${flag}`, values[flag]) || undefined,
+    (flag) => readDurationOption(`--${flag}`, values[flag]) || undefined,
   );
   const config = await configOrWhatIsLeft(host);
   const isRecorded = !isExcluded(locate(host.cwd), config);
   const launch = { ...command, name, everyMs, timeoutMs, stallAfterMs, isRecorded };
 
   for (let left = Number(reruns); ; left--) {
-    const attempted = await attempt(host, launch);
+    const attempted = await runAttempt(host, launch);
     const stalls = await checkAttempt(host, attempted, isRecorded);
     for (const { reason, evidence, advice } of stalls)
       host.warn(`the run is a stall (${reason}). ${evidence} ${advice}`);
@@ -80,7 +80,7 @@ async function configOrWhatIsLeft(host: Host): Promise<Config> {
   try {
     return loadConfig(host.dataFolder, host.home);
   } catch (error) {
-    await tellFailure(host, "run", causeOf(error));
+    await notifyOfFailure(host, "run", explainError(error));
     return salvageConfig(host.dataFolder, host.home).config;
   }
 }

@@ -3,11 +3,11 @@
 import { statSync } from "node:fs";
 import type { Environment } from "../../platform/environment.js";
 import { findFiles } from "../../platform/find-files.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import { SOURCES } from "../../sources/index.js";
 import type { Host } from "../host.js";
 
-export function transcriptsWrittenSince(environment: Environment, sinceMs: number): string[] {
+export function listTranscriptsWrittenSince(environment: Environment, sinceMs: number): string[] {
   return [...listWriteTimesMs(environment)].flatMap(([path, writtenAtMs]) => (writtenAtMs > sinceMs ? path : []));
 }
 
@@ -30,7 +30,7 @@ export class TranscriptWatch {
     const marks = chats.length > 0 ? chats : [JSON.stringify(this.host.cwd).slice(1, -1)];
     const isOwn = (path: string): boolean =>
       (chats.length === 0 && !path.endsWith(".jsonl")) ||
-      marks.some((mark) => path.includes(mark) || sideText(path).includes(mark));
+      marks.some((mark) => path.includes(mark) || readTextOrEmpty(path).includes(mark));
     return [...this.writeTimesMs].some(([path, writtenAtMs]) => writtenAtMs !== before.get(path) && isOwn(path));
   }
 }

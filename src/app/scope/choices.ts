@@ -1,6 +1,6 @@
 import { FILTER_NAMES, type FilterName } from "../../core/filters.js";
 import { listTurnValues } from "../../store/report-queries.js";
-import { NO_FILTERS, type Scope, selectionOf } from "./scope.js";
+import { NO_FILTERS, type Scope, toSelection } from "./scope.js";
 
 /** What the target and the filters can be set to. */
 export type Choices = Readonly<Record<"projects" | "clients" | "sources", readonly string[]>> & {
@@ -8,10 +8,10 @@ export type Choices = Readonly<Record<"projects" | "clients" | "sources", readon
   readonly filters: Readonly<Partial<Record<FilterName, readonly string[]>>>;
 };
 
-export async function choicesIn(scope: Scope): Promise<Choices> {
+export async function listChoices(scope: Scope): Promise<Choices> {
   const { history, store } = scope;
   const sorted = (names: Iterable<string>): string[] => [...new Set(names)].sort((a, b) => a.localeCompare(b));
-  const selection = selectionOf({ ...scope, filters: NO_FILTERS });
+  const selection = toSelection({ ...scope, filters: NO_FILTERS });
   const filters: Partial<Record<FilterName, string[]>> = {};
   for (const name of FILTER_NAMES) filters[name] = sorted(await listTurnValues(store.db, selection, name));
   return {

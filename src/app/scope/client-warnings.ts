@@ -1,10 +1,10 @@
-import { rankOf } from "../../core/clients.js";
+import { rankProjectSetting } from "../../core/clients.js";
 import { groupBy } from "../../core/group-by.js";
 import { configCommand } from "../config-file.js";
 import type { History } from "./history.js";
 
 /** A misspelt name would leave hours off an invoice, and one that two projects share would add another's. */
-export function clientWarnings({ chats, clients, config }: History): string[] {
+export function listClientWarnings({ chats, clients, config }: History): string[] {
   const projects = [...groupBy(chats, ({ project }) => project)].map(([project, own]) => ({
     project,
     client: clients.get(project),
@@ -12,7 +12,7 @@ export function clientWarnings({ chats, clients, config }: History): string[] {
   }));
   return [...config.clients].flatMap(([client, settings]) =>
     settings.flatMap((setting) => {
-      const meant = projects.filter(({ project, repositories }) => rankOf(setting, project, repositories) > 0);
+      const meant = projects.filter(({ project, repositories }) => rankProjectSetting(setting, project, repositories) > 0);
       const names = meant.flatMap((one) => (one.client === client ? one.project.name : []));
       const advice = `To change it: \`${configCommand(`clients.${client}`)} PROJECT…\`.`;
       if (meant.length === 0) return `The config gives "${setting}" to ${client}, and no project matches it. ${advice}`;

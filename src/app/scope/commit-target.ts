@@ -1,4 +1,4 @@
-import { SHORT_SHA } from "../../core/commits.js";
+import { SHORT_SHA_LENGTH } from "../../core/commits.js";
 import { groupBy } from "../../core/group-by.js";
 import { Failure } from "../../platform/errors.js";
 import type { Db } from "../../store/schema.js";
@@ -16,7 +16,7 @@ export async function findCommits(
 ): Promise<{ label: string; commits: Commits } | undefined> {
   const [, project, number] = ADDRESS.exec(typed) ?? PULL_REQUEST.exec(typed) ?? [];
   const hash = typed.toLowerCase();
-  if (number === undefined && !(hash.length >= SHORT_SHA && /^[\da-f]+$/.test(hash))) return undefined;
+  if (number === undefined && !(hash.length >= SHORT_SHA_LENGTH && /^[\da-f]+$/.test(hash))) return undefined;
   const found = [...(await loadCommits(db, history)).values()]
     .flat()
     .filter(({ sha, pr, project: { name } }) =>
@@ -34,6 +34,6 @@ export async function findCommits(
     );
   }
   if (found.length === 0) return undefined;
-  const label = `${projects.join(", ")} ${number === undefined ? hash.slice(0, SHORT_SHA) : `#${number}`}`;
+  const label = `${projects.join(", ")} ${number === undefined ? hash.slice(0, SHORT_SHA_LENGTH) : `#${number}`}`;
   return { label, commits: groupBy(found, ({ chat }) => chat.id) };
 }

@@ -1,10 +1,10 @@
-import { type Commit, pullRequestFinder } from "../../core/commits.js";
+import { type Commit, createPullRequestFinder } from "../../core/commits.js";
 import { groupBy } from "../../core/group-by.js";
 import type { Project } from "../../core/projects.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { listCommits, listPullRequests } from "../../store/commit-rows.js";
 import type { Db } from "../../store/schema.js";
-import { type History, type ListedChat, projectNamed } from "./history.js";
+import { type History, type ListedChat, getProjectByName } from "./history.js";
 
 /** Its range is the time that goes to it: from its chat's last commit in the same project, up to itself. */
 export type ListedCommit = Commit &
@@ -15,7 +15,7 @@ export type Commits = ReadonlyMap<string, readonly ListedCommit[]>;
 
 export async function loadCommits(db: Db, history: History): Promise<Commits> {
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
-  const findPullRequest = pullRequestFinder((await listPullRequests(db)).filter(({ chat }) => chats.has(chat)));
+  const findPullRequest = createPullRequestFinder((await listPullRequests(db)).filter(({ chat }) => chats.has(chat)));
   const commits: ListedCommit[] = [];
   const latestMs = new Map<string, number>();
   for (const commit of await listCommits(db)) {
@@ -23,7 +23,7 @@ export async function loadCommits(db: Db, history: History): Promise<Commits> {
     const chat = chats.get(commit.chat);
     if (!chat) continue;
     const line = `${commit.chat}\n${commit.project}`;
-    const project = projectNamed(history, commit.project);
+    const project = getProjectByName(history, commit.project);
     commits.push({
       sha,
       branch,

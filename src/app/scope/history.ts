@@ -1,11 +1,11 @@
-import { clientOf } from "../../core/clients.js";
+import { findProjectClient } from "../../core/clients.js";
 import { groupBy } from "../../core/group-by.js";
 import { type Location, locationKey } from "../../core/location.js";
 import { NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import { listProjectRows } from "../../store/config-rows.js";
 import { type ChatSummary, listChats } from "../../store/queries.js";
-import { wrappedLocations } from "../../store/run-rows.js";
+import { listWrappedRunLocations } from "../../store/run-rows.js";
 import type { Config } from "../config.js";
 import { isExcluded } from "../exclusion.js";
 import type { Store } from "../store.js";
@@ -40,7 +40,7 @@ export async function loadHistory({ db, config }: Store): Promise<History> {
     if (name !== null) stored.set(location, intern({ name, path }));
 
   // The store has no name for the folder of a command that never got as far as a chat, nor for a chat that it hides.
-  const ran = (await wrappedLocations(db)).filter((location) => !isExcluded(location, config));
+  const ran = (await listWrappedRunLocations(db)).filter((location) => !isExcluded(location, config));
   let named: Map<string, Project> | undefined;
   const nameAnew = (location: Location): Project => {
     named ??= nameProjects([...rows, ...ran], config.aliases);
@@ -63,7 +63,7 @@ function findClients(chats: readonly ListedChat[], { clients }: Config): Map<Pro
   const found = new Map<Project, string>();
   if (clients.size === 0) return found;
   for (const [project, own] of groupBy(chats, (chat) => chat.project)) {
-    const client = clientOf(project, [...new Set(own.flatMap(({ repository }) => repository ?? []))], clients);
+    const client = findProjectClient(project, [...new Set(own.flatMap(({ repository }) => repository ?? []))], clients);
     if (client !== undefined) found.set(project, client);
   }
   return found;
@@ -73,7 +73,7 @@ function findClients(chats: readonly ListedChat[], { clients }: Config): Map<Pro
  * The history as a report on some projects shows it. A chat that only visited them keeps its title and its cost to
  * itself: they tell of other work, and the report may go to a client.
  */
-export function asSeenFrom(history: History, projects: ReadonlySet<Project>): History {
+export function hideVisitorDetails(history: History, projects: ReadonlySet<Project>): History {
   const chats = history.chats.map((chat) =>
     projects.has(chat.project) ? chat : { ...chat, title: null, cost_usd: null },
   );
@@ -81,15 +81,15 @@ export function asSeenFrom(history: History, projects: ReadonlySet<Project>): Hi
 }
 
 /** The project that a row of the store names. One that a newer import has brought is in no history yet. */
-export function projectNamed({ projectsByName }: History, name: string): Project {
+export function getProjectByName({ projectsByName }: History, name: string): Project {
   return projectsByName.get(name) ?? { name, path: null };
 }
 
-export function clientFor({ clients }: History, project: Project): string | null {
+export function getClient({ clients }: History, project: Project): string | null {
   return clients.get(project) ?? null;
 }
 
 /** The chats whose status may be current. */
-export function currentChats(chats: readonly ListedChat[], nowMs: number): ListedChat[] {
+export function keepRecentChats(chats: readonly ListedChat[], nowMs: number): ListedChat[] {
   return chats.filter(({ seen_ms }) => nowMs - (seen_ms ?? 0) < LONGEST_CURRENT_MS);
 }

@@ -1,5 +1,5 @@
 import { fileURLToPath } from "node:url";
-import { FILTER_NAMES, type FilterName, namesMeant, TURN_FILTERS } from "../../core/filters.js";
+import { FILTER_NAMES, type FilterName, matchTypedName, TURN_FILTERS } from "../../core/filters.js";
 import { IN_MEMORY } from "../../store/open.js";
 import { listTurnValues } from "../../store/report-queries.js";
 import { EVERY_ROW } from "../../store/selection.js";
@@ -12,10 +12,10 @@ import { sync } from "../ingest/sync.js";
 import type { Store } from "../store.js";
 import { openStore } from "../store.js";
 import type { History } from "./history.js";
-import { asSeenFrom, loadHistory } from "./history.js";
+import { hideVisitorDetails, loadHistory } from "./history.js";
 import type { ScopeValues } from "./options.js";
-import { countingOf } from "./options.js";
-import { rangeOf } from "./range.js";
+import { readCountingOptions } from "./options.js";
+import { readRangeOptions } from "./range.js";
 import type { Filters, Scope } from "./scope.js";
 import { findTarget } from "./target.js";
 
@@ -26,14 +26,14 @@ const DEMO_PAUSE_MS = 20_000;
 export async function openScope(host: Host, values: ScopeValues): Promise<Scope> {
   const config = loadConfig(host.dataFolder, host.home);
   // Wrong usage is reported before a first import, not after it.
-  rangeOf(values, countingOf(values, config).calendar, host.now());
+  readRangeOptions(values, readCountingOptions(values, config).calendar, host.now());
   const store = await openStore(host, config, values.demo ? { path: IN_MEMORY } : {});
   try {
     if (values.demo)
       await importFiles(store, [namedPlace(fileURLToPath(new URL("../fixtures/demo", host.programUrl)))]);
     else if (values.sync === false) await ingestSpool(store);
     else await sync(store, host);
-    return await scopeOf(store, host, values);
+    return await buildScope(store, host, values);
   } catch (error) {
     await store.close();
     throw error;
@@ -50,20 +50,20 @@ export async function withScope<T>(host: Host, values: ScopeValues, work: (scope
 }
 
 /** The scope in a store as it stands. */
-export async function scopeOf(store: Store, host: Host, values: ScopeValues, known?: History): Promise<Scope> {
+export async function buildScope(store: Store, host: Host, values: ScopeValues, known?: History): Promise<Scope> {
   const history = known ?? (await loadHistory(store));
-  const counting = countingOf(values, store.config);
+  const counting = readCountingOptions(values, store.config);
   const isDemo = values.demo === true;
   const nowMs = isDemo ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS : host.now();
   const target = await findTarget(store.db, history, values.target, host.cwd);
   return {
     store,
     host,
-    history: target.is === "projects" ? asSeenFrom(history, target.projects) : history,
+    history: target.is === "projects" ? hideVisitorDetails(history, target.projects) : history,
     target,
     filters: await readFilters(store, values),
     ...counting,
-    range: rangeOf(values, counting.calendar, nowMs),
+    range: readRangeOptions(values, counting.calendar, nowMs),
     nowMs,
     isDemo,
   };
@@ -76,7 +76,7 @@ async function readFilters({ db }: Store, typed: ScopeValues): Promise<Filters> 
     const text = typed[name];
     if (text === undefined) continue;
     const isPart = TURN_FILTERS[name].matches === "part";
-    values[name] = isPart ? namesMeant(text, await listTurnValues(db, EVERY_ROW, name)) : [text];
+    values[name] = isPart ? matchTypedName(text, await listTurnValues(db, EVERY_ROW, name)) : [text];
     labels.push(isPart ? text : `${name} ${text}`);
   }
   return { values, labels };

@@ -1,7 +1,7 @@
 import { Calendar } from "../../core/calendar.js";
 import { TURN_FILTERS } from "../../core/filters.js";
 import { isTimeZone, parseDuration } from "../../core/format.js";
-import { withDefaults } from "../../core/span.js";
+import { withDefaultCaps } from "../../core/span.js";
 import { findDoubtfulThousand } from "../../core/typed-number.js";
 import { UsageError } from "../../platform/errors.js";
 import { SOURCES } from "../../sources/index.js";
@@ -45,26 +45,26 @@ export const SCOPE_OPTIONS = {
 export type ScopeValues = Values<typeof SCOPE_OPTIONS>;
 
 /** How the options say that a report counts, with the config's settings where they say nothing. */
-export function countingOf(values: ScopeValues, config: Config): Pick<Scope, "sources" | "caps" | "calendar"> {
+export function readCountingOptions(values: ScopeValues, config: Config): Pick<Scope, "sources" | "caps" | "calendar"> {
   return {
-    calendar: calendarOf(values.tz, config),
+    calendar: readCalendarOption(values.tz, config),
     sources: [...new Set(values.source?.map(sourceMeant))],
-    caps: withDefaults({
-      workCapMs: durationOf("--work-cap", values["work-cap"]) ?? config.caps.workCapMs,
-      waitCapMs: durationOf("--wait-cap", values["wait-cap"]) ?? config.caps.waitCapMs,
-      sessionGapMs: durationOf("--session-gap", values["session-gap"]) ?? config.caps.sessionGapMs,
+    caps: withDefaultCaps({
+      workCapMs: readDurationOption("--work-cap", values["work-cap"]) ?? config.caps.workCapMs,
+      waitCapMs: readDurationOption("--wait-cap", values["wait-cap"]) ?? config.caps.waitCapMs,
+      sessionGapMs: readDurationOption("--session-gap", values["session-gap"]) ?? config.caps.sessionGapMs,
     }),
   };
 }
 
-export function calendarOf(zone: string | undefined, config: Config): Calendar {
+export function readCalendarOption(zone: string | undefined, config: Config): Calendar {
   if (zone !== undefined && !isTimeZone(zone)) {
     throw new UsageError(`--tz (${zone}) is not a time zone like Europe/Madrid or UTC`);
   }
   return new Calendar(zone ?? config.timeZone, config.weekStartsOn);
 }
 
-export function durationOf(flag: string, typed: string | undefined): number | undefined {
+export function readDurationOption(flag: string, typed: string | undefined): number | undefined {
   const durationMs = typed === undefined ? undefined : parseDuration(typed);
   if (durationMs === null)
     throw new UsageError(`${flag} (${typed}) is not a duration with a unit, like 90s, 10m or 1h30m`);

@@ -1,4 +1,4 @@
-import type { Calendar, Unit } from "../../core/calendar.js";
+import type { Calendar, CalendarUnit } from "../../core/calendar.js";
 import { parseDuration } from "../../core/format.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { readTime } from "../../core/typed-time.js";
@@ -11,7 +11,7 @@ const PERIOD_UNITS = {
   "last-week": "week",
   "this-month": "month",
   "last-month": "month",
-} as const satisfies Record<string, Unit>;
+} as const satisfies Record<string, CalendarUnit>;
 
 export type PeriodName = keyof typeof PERIOD_UNITS;
 export const PERIODS = Object.keys(PERIOD_UNITS).filter(isPeriod);
@@ -22,13 +22,13 @@ function isPeriod(name: string): name is PeriodName {
   return Object.hasOwn(PERIOD_UNITS, name);
 }
 
-export function rangeOf({ since, until, period }: RangeArgs, calendar: Calendar, nowMs: number): TimeRange {
+export function readRangeOptions({ since, until, period }: RangeArgs, calendar: Calendar, nowMs: number): TimeRange {
   if (period && (since !== undefined || until !== undefined)) {
     throw new UsageError("--period cannot be combined with --since or --until");
   }
   if (period) return periodNamed(period, calendar, nowMs);
-  const startMs = since === undefined ? -Infinity : moment("--since", since, calendar, nowMs).startMs;
-  const endMs = until === undefined ? Infinity : moment("--until", until, calendar, nowMs).endMs;
+  const startMs = since === undefined ? -Infinity : readTimeOption("--since", since, calendar, nowMs).startMs;
+  const endMs = until === undefined ? Infinity : readTimeOption("--until", until, calendar, nowMs).endMs;
   if (startMs >= endMs) throw new UsageError(`--since (${since}) is not before --until (${until})`);
   return { startMs, endMs };
 }
@@ -41,7 +41,7 @@ function periodNamed(name: PeriodName, calendar: Calendar, nowMs: number): TimeR
 }
 
 /** A date or a named period is an interval, so that it is included whole. A time is a point. */
-export function moment(flag: string, typed: string, calendar: Calendar, nowMs: number): TimeRange {
+export function readTimeOption(flag: string, typed: string, calendar: Calendar, nowMs: number): TimeRange {
   const word = typed.trim().toLowerCase();
   if (isPeriod(word)) return periodNamed(word, calendar, nowMs);
   const agoMs = word === "now" ? 0 : parseDuration(word.replace(/ ago$/, ""));

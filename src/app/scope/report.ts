@@ -3,12 +3,12 @@
 import type { Calendar } from "../../core/calendar.js";
 import type { TimeRange } from "../../core/time-range.js";
 import { listChats } from "../../store/queries.js";
-import { mainPlaces } from "../ingest/places.js";
+import { listMainPlaces } from "../ingest/places.js";
 import type { Options, UseCase, Values } from "../use-case.js";
 import { withScope } from "./open-scope.js";
 import { SCOPE_OPTIONS } from "./options.js";
 import type { Scope } from "./scope.js";
-import { labelOf, targetedChats } from "./scope.js";
+import { describeScope, listTargetedChats } from "./scope.js";
 
 export type Report<Own extends Options, Data> = UseCase<Own & typeof SCOPE_OPTIONS, Answer<Data>> & {
   /** For a caller that keeps the store open. */
@@ -42,17 +42,17 @@ export function defineReport<const Own extends Options, Data>(report: {
   return {
     ...report,
     options: { ...report.options, ...SCOPE_OPTIONS },
-    run: (host, values) => withScope(host, values, async (scope) => answerOf(scope, await report.read(scope, values))),
+    run: (host, values) => withScope(host, values, async (scope) => buildAnswer(scope, await report.read(scope, values))),
   };
 }
 
-export async function answerOf<Data>(scope: Scope, data: Data): Promise<Answer<Data>> {
+export async function buildAnswer<Data>(scope: Scope, data: Data): Promise<Answer<Data>> {
   const { history, calendar, nowMs, range, isDemo } = scope;
-  const targeted = await targetedChats(scope);
+  const targeted = await listTargetedChats(scope);
   return {
     data,
     scope: {
-      label: labelOf(scope),
+      label: describeScope(scope),
       calendar,
       nowMs,
       range,
@@ -67,5 +67,5 @@ export async function answerOf<Data>(scope: Scope, data: Data): Promise<Answer<D
 
 async function whyNoHistory({ store, host }: Scope): Promise<ScopeSummary["noHistory"]> {
   if ((await listChats(store.db)).length > 0) return "excluded";
-  return { lookedIn: await mainPlaces(store, host) };
+  return { lookedIn: await listMainPlaces(store, host) };
 }

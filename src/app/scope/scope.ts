@@ -31,7 +31,7 @@ export type Filters = { readonly values: Selection["filters"]; readonly labels: 
 
 export const NO_FILTERS: Filters = { values: {}, labels: [] };
 
-export function labelOf({ target, sources, filters }: Scope): string {
+export function describeScope({ target, sources, filters }: Scope): string {
   const label = target.is === "everything" ? "All projects" : target.is === "chat" ? target.chat.id : target.label;
   const limits = [...sources, ...filters.labels];
   return limits.length > 0 ? `${label} (${limits.join(", ")})` : label;
@@ -42,12 +42,12 @@ export function isFiltered({ sources, filters }: Scope): boolean {
 }
 
 /** The same range over all of the history. */
-export function widened(scope: Scope): Scope {
+export function widenScope(scope: Scope): Scope {
   return { ...scope, target: EVERYTHING, sources: [], filters: NO_FILTERS };
 }
 
 /** The scope as the store's queries take it. */
-export function selectionOf({ target, sources, filters, range }: Scope): Selection {
+export function toSelection({ target, sources, filters, range }: Scope): Selection {
   const selection = { sources: sources.length > 0 ? sources : undefined, filters: filters.values, range };
   switch (target.is) {
     case "everything":
@@ -66,26 +66,26 @@ export function selectionOf({ target, sources, filters, range }: Scope): Selecti
 }
 
 /** The chats of the target and the filters, at any time, oldest first. */
-export async function targetedChats(scope: Scope): Promise<ListedChat[]> {
-  const ids = await listMatchingChats(scope.store.db, selectionOf(scope));
+export async function listTargetedChats(scope: Scope): Promise<ListedChat[]> {
+  const ids = await listMatchingChats(scope.store.db, toSelection(scope));
   return scope.history.chats.filter(({ id }) => ids.has(id));
 }
 
 /** Those of them that reach into the range. */
-export async function chatsIn(scope: Scope): Promise<ListedChat[]> {
+export async function listChatsInRange(scope: Scope): Promise<ListedChat[]> {
   const { startMs, endMs } = scope.range;
-  const chats = await targetedChats(scope);
+  const chats = await listTargetedChats(scope);
   return chats.filter(({ first_ms, last_ms }) => (first_ms ?? Infinity) < endMs && (last_ms ?? -Infinity) >= startMs);
 }
 
-export function idsOf(chats: readonly ListedChat[]): string[] {
+export function listChatIds(chats: readonly ListedChat[]): string[] {
   return chats.map(({ id }) => id);
 }
 
 /** The scope's selection, for a query of causes, calls or timings. It first makes those, where they are not current. */
-export async function selectionWithDetails(scope: Scope): Promise<Selection> {
-  await deriveDetails(scope.store, idsOf(await chatsIn(scope)));
-  return selectionOf(scope);
+export async function deriveDetailsAndSelect(scope: Scope): Promise<Selection> {
+  await deriveDetails(scope.store, listChatIds(await listChatsInRange(scope)));
+  return toSelection(scope);
 }
 
 /** Whether the scope covers a run or an ETA. It is of the project in which its chat began or, with no chat, that it was in. */
@@ -93,7 +93,7 @@ export type OwnerTest = (chat: ListedChat | undefined, project: Project | undefi
 
 export async function loadOwnerTest(scope: Scope): Promise<OwnerTest> {
   const { target } = scope;
-  const targeted = await listMatchingChats(scope.store.db, selectionOf(scope));
+  const targeted = await listMatchingChats(scope.store.db, toSelection(scope));
   return (chat, ownProject) => {
     const project = chat?.project ?? ownProject;
     if (target.is === "projects" && !(project && target.projects.has(project))) return false;

@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import leven from "leven";
-import { lastSegments, normalised } from "../../core/paths.js";
+import { lastPathParts, normalisePath } from "../../core/paths.js";
 import type { Project } from "../../core/projects.js";
 import { Failure } from "../../platform/errors.js";
-import { repositoryOf } from "../../sources/repository.js";
+import { locateRepository } from "../../sources/repository.js";
 import type { Db } from "../../store/schema.js";
 import { isExcluded } from "../exclusion.js";
 import { findCommits } from "./commit-target.js";
@@ -36,7 +36,7 @@ export async function findTarget(db: Db, history: History, typed: string | undef
   for (const matches of [
     projects.filter(({ name }) => name === typed),
     projects.filter(({ name }) => name.toLowerCase() === lower),
-    projects.filter(({ name }) => lastSegments(name).toLowerCase() === lower),
+    projects.filter(({ name }) => lastPathParts(name).toLowerCase() === lower),
     // A project still answers to the name that an alias has replaced.
     [
       ...new Set(
@@ -80,8 +80,8 @@ function clientTarget({ clients, config }: History, client: string): Target {
 }
 
 /** The project that a folder lies in. */
-export function projectAt(history: History, folder: string): Project | undefined {
-  const repository = repositoryOf(folder);
+export function findProjectAt(history: History, folder: string): Project | undefined {
+  const repository = locateRepository(folder);
   const around = [...history.projects.keys()].filter((path) => `${repository}/`.startsWith(`${path}/`));
   const innermost = around.sort((a, b) => b.length - a.length)[0];
   return innermost === undefined ? undefined : history.projects.get(innermost);
@@ -89,17 +89,17 @@ export function projectAt(history: History, folder: string): Project | undefined
 
 /** The project at a folder, else those below it, else the one that it lies in. */
 function projectsAt(history: History, folder: string): Project[] {
-  const exact = history.projects.get(repositoryOf(folder));
+  const exact = history.projects.get(locateRepository(folder));
   if (exact) return [exact];
-  const below = [...history.projects].filter(([path]) => path.startsWith(`${normalised(folder)}/`));
-  const around = projectAt(history, folder);
+  const below = [...history.projects].filter(([path]) => path.startsWith(`${normalisePath(folder)}/`));
+  const around = findProjectAt(history, folder);
   return below.length > 0 ? [...new Set(below.map(([, project]) => project))] : around ? [around] : [];
 }
 
 function suggest(typed: string, projects: readonly Project[], { chats, clients }: History): string {
   if (chats.length === 0) return "There is no history yet: `nem import` says where nem looks.";
-  const wanted = lastSegments(typed).slice(0, 100);
-  const distance = (name: string): number => (name.includes(wanted) ? 0 : leven(wanted, lastSegments(name)));
+  const wanted = lastPathParts(typed).slice(0, 100);
+  const distance = (name: string): number => (name.includes(wanted) ? 0 : leven(wanted, lastPathParts(name)));
   const nearest = [
     ...[...new Set(clients.values()), ...projects.map(({ name }) => name)].map((name) => ({
       name,

@@ -1,10 +1,10 @@
 /** The turns and the counted time of a scope. Reports add these up, and never filter or cut them to the range themselves. */
 
 import { isDeepStrictEqual } from "node:util";
-import { batchesOf } from "../../core/batches.js";
-import { type CauseTotals, noCauses, splitOf } from "../../core/causes/causes.js";
+import { inBatches } from "../../core/batches.js";
+import { type CauseTotals, emptyCauseTotals, toCauseSplit } from "../../core/causes/causes.js";
 import type { Chat } from "../../core/chat.js";
-import { clip, type Interval, intervalsOf, straddles } from "../../core/intervals.js";
+import { clip, type Interval, buildIntervals, straddles } from "../../core/intervals.js";
 import type { Project } from "../../core/projects.js";
 import { NO_TURN } from "../../core/span.js";
 import { contains, overlap, type TimeRange } from "../../core/time-range.js";
@@ -19,14 +19,14 @@ import {
 import type { Selection } from "../../store/selection.js";
 import { getStoredCaps } from "../../store/statements.js";
 import { type PublicTurn, streamTurns } from "../../store/views.js";
-import { type ListedChat, projectNamed } from "./history.js";
-import { chatsIn, idsOf, type Scope, selectionOf, selectionWithDetails } from "./scope.js";
+import { type ListedChat, getProjectByName } from "./history.js";
+import { listChatsInRange, listChatIds, type Scope, toSelection, deriveDetailsAndSelect } from "./scope.js";
 
 /** Some columns of a turn, with the project that it started in. */
 export type WorkTurn<Column extends TurnColumn = never> = MatchingTurn<Column> & { readonly project: Project };
 
 /** Counted time, with whose it is. It has no turn only in a chat that has none. */
-export type Piece<Column extends TurnColumn = never> = {
+export type CountedTime<Column extends TurnColumn = never> = {
   readonly interval: Interval;
   readonly project: Project;
   readonly turn: WorkTurn<Column> | undefined;
@@ -38,7 +38,7 @@ export type ChatWork<Column extends TurnColumn = never> = {
   /** Those that start in the range. */
   readonly turns: readonly WorkTurn<Column>[];
   /** Cut to the range. */
-  readonly pieces: readonly Piece<Column>[];
+  readonly pieces: readonly CountedTime<Column>[];
 };
 
 type WorkOptions<Column extends TurnColumn> = {
@@ -52,14 +52,14 @@ type WorkOptions<Column extends TurnColumn> = {
 };
 
 /** Each chat's work, the oldest chat first. */
-export async function* workIn<Column extends TurnColumn = never>(
+export async function* streamWork<Column extends TurnColumn = never>(
   scope: Scope,
   { task = "Adding up", columns = [], only, listCuts }: WorkOptions<Column> = {},
 ): AsyncGenerator<ChatWork<Column>> {
   const { db } = scope.store;
   const hasStoredCaps = isDeepStrictEqual(scope.caps, await getStoredCaps(db));
   for await (const chats of matchChats(scope, task, columns, only)) {
-    const intervals = await loadIntervals(db, idsOf(chats.map(({ listed }) => listed)));
+    const intervals = await loadIntervals(db, listChatIds(chats.map(({ listed }) => listed)));
 
     // The stored intervals serve unless they were made under other caps, or have events on both sides of a cut.
     const cutsOfInexact = new Map<string, number[]>();
@@ -73,7 +73,7 @@ export async function* workIn<Column extends TurnColumn = never>(
         );
     }
     for await (const chat of loadChats(db, [...cutsOfInexact.keys()]))
-      intervals.set(chat.id, intervalsOf(chat.spanEvents(), scope.caps, cutsOfInexact.get(chat.id)));
+      intervals.set(chat.id, buildIntervals(chat.spanEvents(), scope.caps, cutsOfInexact.get(chat.id)));
 
     for (const chat of chats) {
       yield {
@@ -86,7 +86,7 @@ export async function* workIn<Column extends TurnColumn = never>(
 }
 
 /** The turns that the scope counts, by chat, for a report that needs no counted time. */
-export async function* turnsIn<Column extends TurnColumn = never>(
+export async function* streamCountedTurns<Column extends TurnColumn = never>(
   scope: Scope,
   columns: readonly Column[],
   only?: ReadonlySet<string>,
@@ -103,13 +103,13 @@ export type TurnFinder = (turn: {
 
 export async function loadTurnFinder(scope: Scope, only?: ReadonlySet<string>): Promise<TurnFinder> {
   const found = new Map<string, ReturnType<TurnFinder>>();
-  for await (const { chat, turns } of turnsIn(scope, ["started_at_ms"], only))
+  for await (const { chat, turns } of streamCountedTurns(scope, ["started_at_ms"], only))
     for (const { started_at_ms, project } of turns) found.set(`${chat.id} ${started_at_ms}`, { chat, project });
   return ({ chat, startedAtMs }) => found.get(`${chat} ${startedAtMs}`);
 }
 
 /** The scope's chats with their events, for what no row holds. `only` leaves out the others before they are loaded. */
-export async function* eventsIn(
+export async function* streamChatEvents(
   scope: Scope,
   only?: ReadonlySet<string>,
 ): AsyncGenerator<{ readonly matched: MatchedChat<never>; readonly chat: Chat }> {
@@ -125,19 +125,19 @@ export async function* eventsIn(
 export type ShownTurn = PublicTurn & { readonly ordinal: number };
 
 /** The rows of `nem_turns` that the scope counts, oldest first. A turn's row is whole, also where the range cuts the turn. */
-export async function* shownTurnsIn(scope: Scope): AsyncGenerator<ShownTurn> {
+export async function* streamShownTurns(scope: Scope): AsyncGenerator<ShownTurn> {
   const { db } = scope.store;
-  const selection = await selectionWithDetails(scope);
+  const selection = await deriveDetailsAndSelect(scope);
   if (isDeepStrictEqual(scope.caps, await getStoredCaps(db))) return yield* streamTurns(db, selection);
 
   // A flag has changed the caps, so each turn's agent time is added up again.
-  const ids = idsOf(await chatsIn(scope));
+  const ids = listChatIds(await listChatsInRange(scope));
   const timelines = await loadCauseTimelines(db, ids);
   const causes = new Map<string, Map<number, CauseTotals> | undefined>();
   for await (const chat of loadChats(db, ids))
-    causes.set(chat.id, timelines.get(chat.id)?.byTurn(intervalsOf(chat.spanEvents(), scope.caps)));
+    causes.set(chat.id, timelines.get(chat.id)?.byTurn(buildIntervals(chat.spanEvents(), scope.caps)));
   for await (const turn of streamTurns(db, selection))
-    yield { ...turn, ...splitOf(causes.get(turn.chat)?.get(turn.ordinal) ?? noCauses()) };
+    yield { ...turn, ...toCauseSplit(causes.get(turn.chat)?.get(turn.ordinal) ?? emptyCauseTotals()) };
 }
 
 /** Bounds the intervals and turns held in memory at once. */
@@ -150,14 +150,14 @@ async function* matchChats<Column extends TurnColumn>(
   only?: ReadonlySet<string>,
 ): AsyncGenerator<MatchedChat<Column>[]> {
   const { store, history } = scope;
-  const selection = selectionOf(scope);
-  const all = (await chatsIn(scope)).filter(({ id }) => only?.has(id) ?? true);
-  for (const chats of batchesOf(all, CHATS_PER_BATCH, [task, store.onProgress])) {
-    const turns = await loadTurns(store.db, { ...selection, chats: idsOf(chats) }, columns);
+  const selection = toSelection(scope);
+  const all = (await listChatsInRange(scope)).filter(({ id }) => only?.has(id) ?? true);
+  for (const chats of inBatches(all, CHATS_PER_BATCH, [task, store.onProgress])) {
+    const turns = await loadTurns(store.db, { ...selection, chats: listChatIds(chats) }, columns);
     yield chats.map((chat) => {
       const byOrdinal = new Map<number, WorkTurn<Column>>();
       for (const turn of turns.get(chat.id) ?? [])
-        byOrdinal.set(turn.ordinal, Object.assign(turn, { project: projectNamed(history, turn.projectName) }));
+        byOrdinal.set(turn.ordinal, Object.assign(turn, { project: getProjectByName(history, turn.projectName) }));
       return new MatchedChat(chat, byOrdinal, selection);
     });
   }
@@ -188,8 +188,8 @@ export class MatchedChat<Column extends TurnColumn> {
     return project && this.listRanges(project).some((range) => contains(range, atMs)) ? project : undefined;
   }
 
-  cutToScope(intervals: readonly Interval[]): Piece<Column>[] {
-    const pieces: Piece<Column>[] = [];
+  cutToScope(intervals: readonly Interval[]): CountedTime<Column>[] {
+    const pieces: CountedTime<Column>[] = [];
     for (const whole of intervals) {
       const project = this.projectOf(whole.turn);
       if (!project) continue;

@@ -1,17 +1,17 @@
 /** What `--by` makes a row of. */
 
-import type { Unit } from "../../core/calendar.js";
+import type { CalendarUnit } from "../../core/calendar.js";
 import { groupBy } from "../../core/group-by.js";
 import { cutByCalendar, cutInto, type Interval } from "../../core/intervals.js";
-import { firstEntries, type PhaseEntry } from "../../core/phases.js";
+import { keepFirstEntries, type PhaseEntry } from "../../core/phases.js";
 import type { Project } from "../../core/projects.js";
 import { contains } from "../../core/time-range.js";
 import { readPhaseChanges, type TurnColumn } from "../../store/report-queries.js";
-import { subjectsOf } from "../commits.js";
+import { readCommitSubjects } from "../commits.js";
 import { type ListedCommit, listCommitRanges, loadCommits } from "../scope/commits.js";
-import { clientFor, type ListedChat } from "../scope/history.js";
+import { getClient, type ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
-import type { Piece, WorkTurn } from "../scope/work.js";
+import type { CountedTime, WorkTurn } from "../scope/work.js";
 
 export const GROUPINGS = [
   "project",
@@ -31,7 +31,7 @@ export const GROUPINGS = [
 ] as const;
 export type Grouping = (typeof GROUPINGS)[number];
 
-export function isUnit(by: Grouping): by is Unit {
+export function isCalendarUnit(by: Grouping): by is CalendarUnit {
   return by === "day" || by === "week" || by === "month";
 }
 
@@ -53,7 +53,7 @@ type Turn = WorkTurn<TurnColumn>;
 export type Grouper = {
   readonly columns?: readonly TurnColumn[];
   /** The parts of a piece of time, each with its row. */
-  split(piece: Piece<TurnColumn>, chat: ListedChat): (readonly [Key, Interval])[];
+  split(piece: CountedTime<TurnColumn>, chat: ListedChat): (readonly [Key, Interval])[];
   /** The rows that count a turn, each with the moment from which it measures the turn's length. */
   place(turn: Turn, chat: ListedChat): (readonly [Key, fromMs: number])[];
   /** See `workIn`. */
@@ -62,7 +62,7 @@ export type Grouper = {
 };
 
 /** A tool's rows share out no time, since calls in parallel each count: see `tools.ts`. */
-export async function grouperFor(scope: Scope, by: Exclude<Grouping, "tool">): Promise<Grouper> {
+export async function createGrouper(scope: Scope, by: Exclude<Grouping, "tool">): Promise<Grouper> {
   const { calendar, history } = scope;
   switch (by) {
     case "day":
@@ -75,7 +75,7 @@ export async function grouperFor(scope: Scope, by: Exclude<Grouping, "tool">): P
     case "project":
       return byWholeTurn((_, project) => project.name);
     case "client":
-      return byWholeTurn((_, project) => clientFor(history, project));
+      return byWholeTurn((_, project) => getClient(history, project));
     case "chat":
       return byWholeTurn((chat) => chat.id);
     case "source":
@@ -120,7 +120,7 @@ const BY_PHASE: Grouper = {
     }));
     return cutInto(interval, ranges).map(([{ phase }, part]) => [phase, part]);
   },
-  place: (turn) => firstEntries(readPhaseChanges(turn)).map(({ phase, atMs }) => [phase, atMs]),
+  place: (turn) => keepFirstEntries(readPhaseChanges(turn)).map(({ phase, atMs }) => [phase, atMs]),
   listCuts: (turn) => readPhaseChanges(turn).map(({ atMs }) => atMs),
 };
 
@@ -141,7 +141,7 @@ async function byCommit(scope: Scope, by: "commit" | "pr"): Promise<Grouper> {
       const byKey = groupBy([...commits.values()].flat(), keyOf);
       const firstOf = ({ key }: Keyed): ListedCommit | undefined => (key === null ? undefined : byKey.get(key)?.[0]);
       if (by === "pr") return withProjects(rows.map((row) => ({ ...row, title: firstOf(row)?.branch ?? null })));
-      const subjects = await subjectsOf(
+      const subjects = await readCommitSubjects(
         scope,
         rows.flatMap((row) => firstOf(row) ?? []),
       );

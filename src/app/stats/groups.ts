@@ -1,7 +1,7 @@
 import type { Interval } from "../../core/intervals.js";
-import { quantilesOf } from "../../core/quantiles.js";
+import { computeQuantiles } from "../../core/quantiles.js";
 import { TotalsAccumulator } from "../../core/totals.js";
-import { type SpanFigures, seconds, spanFigures } from "../../core/units.js";
+import { type SpanFigures, seconds, toSpanFigures } from "../../core/units.js";
 import type { ListedChat } from "../scope/history.js";
 
 export type Figures = SpanFigures & {
@@ -30,14 +30,14 @@ export class Group {
 
   figures(): Figures {
     const totals = this.time.totals();
-    return { ...spanFigures(totals), chats: totals.chats, turns: this.turns, ...lengthFigures(this.finishedMs) };
+    return { ...toSpanFigures(totals), chats: totals.chats, turns: this.turns, ...summariseTurnLengths(this.finishedMs) };
   }
 }
 
-export function lengthFigures(
+export function summariseTurnLengths(
   lengthsMs: readonly number[],
 ): Pick<Figures, "finished_turns" | `turn_p${10 | 50 | 90}_s`> {
-  const quantiles = quantilesOf(lengthsMs);
+  const quantiles = computeQuantiles(lengthsMs);
   return {
     finished_turns: lengthsMs.length,
     turn_p10_s: seconds(quantiles?.p10Ms),

@@ -3,9 +3,9 @@ import { seconds } from "../../core/units.js";
 import type { TurnColumn } from "../../store/report-queries.js";
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
-import { chatsIn, type Scope } from "../scope/scope.js";
-import { type ChatWork, type Piece, type WorkTurn, workIn } from "../scope/work.js";
-import { GROUPINGS, type Grouping, grouperFor, isUnit, type KeyDetails, TALLIED_COLUMNS } from "./groupings.js";
+import { listChatsInRange, type Scope } from "../scope/scope.js";
+import { type ChatWork, type CountedTime, type WorkTurn, streamWork } from "../scope/work.js";
+import { GROUPINGS, type Grouping, createGrouper, isCalendarUnit, type KeyDetails, TALLIED_COLUMNS } from "./groupings.js";
 import { type Figures, Group, type KeyedFigures } from "./groups.js";
 import { listToolFigures } from "./tools.js";
 
@@ -21,14 +21,14 @@ export const statsReport = defineReport({
   name: "stats",
   summary: "How long the work took (the default)",
   options: { by: { choices: GROUPINGS, describe: "What each row is. By default, a project" } },
-  read: (scope, { by = "project" }) => stats(scope, by),
+  read: (scope, { by = "project" }) => computeStats(scope, by),
 });
 
 const RECENT_DAYS = 90;
 
-export async function stats(scope: Scope, by: Grouping): Promise<Stats> {
+export async function computeStats(scope: Scope, by: Grouping): Promise<Stats> {
   const { calendar, range } = scope;
-  const lastMs = (await chatsIn(scope)).reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
+  const lastMs = (await listChatsInRange(scope)).reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
   const days = lastMs > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
   const addToRecentDays = ({ pieces }: ChatWork): void => {
@@ -62,7 +62,7 @@ export async function tally<Row extends Figures>(
   newGroup: () => Omit<Group, "figures"> & { figures(): Row },
   onChat?: (work: ChatWork) => void,
 ): Promise<Tally<Row>> {
-  const grouper = by === "tool" ? undefined : await grouperFor(scope, by);
+  const grouper = by === "tool" ? undefined : await createGrouper(scope, by);
   const total = newGroup();
   const groups = new Map<string | null, typeof total>();
   const groupAt = (key: string | null): typeof total => {
@@ -75,7 +75,7 @@ export async function tally<Row extends Figures>(
   };
 
   const columns: TurnColumn[] = [...TALLIED_COLUMNS, ...(grouper?.columns ?? [])];
-  const addPiece = (chat: ListedChat, piece: Piece<TurnColumn>): void => {
+  const addPiece = (chat: ListedChat, piece: CountedTime<TurnColumn>): void => {
     total.addTime(chat, piece.interval);
     for (const [key, interval] of grouper?.split(piece, chat) ?? []) groupAt(key).addTime(chat, interval);
   };
@@ -85,14 +85,14 @@ export async function tally<Row extends Figures>(
     for (const [key, fromMs] of grouper?.place(turn, chat) ?? [])
       groupAt(key).addTurn(turn.ended_at_ms - fromMs, isFinished);
   };
-  for await (const work of workIn(scope, { columns, listCuts: grouper?.listCuts })) {
+  for await (const work of streamWork(scope, { columns, listCuts: grouper?.listCuts })) {
     onChat?.(work);
     for (const piece of work.pieces) addPiece(work.chat, piece);
     for (const turn of work.turns) addTurn(work.chat, turn);
   }
 
   const rows = [...groups].map(([key, group]) => ({ key, ...group.figures() }));
-  rows.sort((a, b) => (isUnit(by) ? 0 : b.active_s - a.active_s) || compareKeys(a.key ?? "", b.key ?? ""));
+  rows.sort((a, b) => (isCalendarUnit(by) ? 0 : b.active_s - a.active_s) || compareKeys(a.key ?? "", b.key ?? ""));
   return { total: total.figures(), groups: (await grouper?.detailed?.(rows)) ?? rows };
 }
 

@@ -1,23 +1,23 @@
 /** A tool's time: what its calls ran, without a known wait for approval. Calls in parallel each count. */
 
 import { iso, seconds } from "../../core/units.js";
-import { loadToolUse, type RunKind, type RunTotals, sumRuns } from "../../store/report-queries.js";
-import { type Scope, selectionOf, selectionWithDetails } from "../scope/scope.js";
-import { type KeyedFigures, lengthFigures } from "./groups.js";
+import { loadToolUse, type StepKind, type StepTotals, sumTimedSteps } from "../../store/report-queries.js";
+import { type Scope, toSelection, deriveDetailsAndSelect } from "../scope/scope.js";
+import { type KeyedFigures, summariseTurnLengths } from "./groups.js";
 
 /** Adds up the runs of a kind by name, the longest in all first. */
-export type RunAdder = (kind: RunKind, options?: { readonly byProject: boolean }) => Promise<RunTotals[]>;
+export type SumTimings = (kind: StepKind, options?: { readonly byProject: boolean }) => Promise<StepTotals[]>;
 
 /** As in agent time, no one run adds more than the work cap. */
-export async function runAdderFor(scope: Scope): Promise<RunAdder> {
-  const selection = await selectionWithDetails(scope);
-  return (kind, options) => sumRuns(scope.store.db, selection, { kind, capMs: scope.caps.workCapMs, ...options });
+export async function prepareTimingSums(scope: Scope): Promise<SumTimings> {
+  const selection = await deriveDetailsAndSelect(scope);
+  return (kind, options) => sumTimedSteps(scope.store.db, selection, { kind, capMs: scope.caps.workCapMs, ...options });
 }
 
 /** The rows of `stats --by tool`, in which a tool's calls stand for turns. */
 export async function listToolFigures(scope: Scope): Promise<KeyedFigures[]> {
-  const addUp = await runAdderFor(scope);
-  const uses = await loadToolUse(scope.store.db, selectionOf(scope));
+  const addUp = await prepareTimingSums(scope);
+  const uses = await loadToolUse(scope.store.db, toSelection(scope));
   return (await addUp("tool")).map(({ name, runs, totalMs, lengthsMs }) => {
     const { chats = 0, firstMs = 0, lastMs = 0 } = uses.get(name) ?? {};
     return {
@@ -33,7 +33,7 @@ export async function listToolFigures(scope: Scope): Promise<KeyedFigures[]> {
       last: iso(lastMs),
       chats,
       turns: runs,
-      ...lengthFigures(lengthsMs),
+      ...summariseTurnLengths(lengthsMs),
     };
   });
 }

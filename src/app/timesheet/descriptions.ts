@@ -1,7 +1,7 @@
 /** Says what some time was for, in words that its client may read. */
 
 import { isTrunk } from "../../core/commits.js";
-import { subjectsOf } from "../commits.js";
+import { readCommitSubjects } from "../commits.js";
 import type { ListedCommit } from "../scope/commits.js";
 import type { Scope } from "../scope/scope.js";
 import { type Discretion, loadDiscretion } from "./discretion.js";
@@ -14,8 +14,8 @@ const MOST_PULL_REQUESTS = 12;
 /** What says nothing to a client. */
 const HOUSEKEEPING = /^(?:wip\W*$|(?:fixup|squash|amend)! |Merge (?:remote-tracking )?branch )/i;
 
-export async function describerOf(scope: Scope, all: readonly OwnedTime[]): Promise<Describer> {
-  const subjects = await subjectsOf(scope, new Set(all.flatMap(({ commit }) => commit ?? [])));
+export async function loadDescriber(scope: Scope, all: readonly OwnedTime[]): Promise<Describer> {
+  const subjects = await readCommitSubjects(scope, new Set(all.flatMap(({ commit }) => commit ?? [])));
   return new Describer(subjects, await loadDiscretion(scope));
 }
 

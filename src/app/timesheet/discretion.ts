@@ -1,14 +1,14 @@
 /** Decides which texts may stand in an entry: those that name no work but that of the entry's own client. */
 
-import { clientOf } from "../../core/clients.js";
-import { lastSegments, normalised } from "../../core/paths.js";
+import { findProjectClient } from "../../core/clients.js";
+import { lastPathParts, normalisePath } from "../../core/paths.js";
 import type { Project } from "../../core/projects.js";
-import { aliasOf } from "../../core/projects.js";
+import { findProjectAlias } from "../../core/projects.js";
 import { comparableName, type Name, NameIndex, spellProject } from "../../core/timesheet/mentions.js";
 import { loadForgottenNameTest } from "../../store/forgetting.js";
 import { listChats } from "../../store/queries.js";
 import type { Config } from "../config.js";
-import { clientFor, type History } from "../scope/history.js";
+import { getClient, type History } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 
 /** Whose a name is. `project` is null for a name that is only a client's. */
@@ -37,12 +37,12 @@ export async function loadDiscretion({ store, history }: Scope): Promise<Discret
 /** Each project by the name that reports give it, and by its repositories' own, which an alias may have replaced. */
 function listRecordedNames(history: History, repositories: ReadonlySet<string>): Name<Owner>[] {
   const { chats, projects, config } = history;
-  const clients = new Map(chats.map(({ project }) => [project.name, clientFor(history, project)]));
+  const clients = new Map(chats.map(({ project }) => [project.name, getClient(history, project)]));
   return [...new Set([...projects.keys(), ...repositories])].flatMap((path) => {
-    const name = projects.get(path)?.name ?? aliasOf(path, config.aliases) ?? lastSegments(path);
-    const client = clients.has(name) ? clients.get(name) : clientOf({ name, path }, [path], config.clients);
+    const name = projects.get(path)?.name ?? findProjectAlias(path, config.aliases) ?? lastPathParts(path);
+    const client = clients.has(name) ? clients.get(name) : findProjectClient({ name, path }, [path], config.clients);
     const owner = { project: name, client: client ?? null };
-    return [...new Set([name, lastSegments(name), lastSegments(path)])].map((text) => projectName(text, owner));
+    return [...new Set([name, lastPathParts(name), lastPathParts(path)])].map((text) => projectName(text, owner));
   });
 }
 
@@ -50,9 +50,9 @@ function listRecordedNames(history: History, repositories: ReadonlySet<string>):
 function listConfiguredNames({ clients, aliases, exclude }: Config): Name<Owner>[] {
   const ownerOf = (name: string, setting: string): Owner => ({
     project: name,
-    client: clientOf({ name, path: setting }, [normalised(setting)], clients) ?? null,
+    client: findProjectClient({ name, path: setting }, [normalisePath(setting)], clients) ?? null,
   });
-  const folderName = (setting: string): string => lastSegments(normalised(setting));
+  const folderName = (setting: string): string => lastPathParts(normalisePath(setting));
   return [
     ...[...clients].flatMap(([client, settings]) =>
       settings.map((setting) => projectName(folderName(setting), { project: null, client })),

@@ -1,13 +1,13 @@
 import { clip, cutByCalendar, cutInto } from "../../core/intervals.js";
 import type { Project } from "../../core/projects.js";
 import type { TimeRange } from "../../core/time-range.js";
-import { ownership } from "../../core/timesheet/ownership.js";
+import { assignOwnership } from "../../core/timesheet/ownership.js";
 import { deriveDetails } from "../../store/details.js";
 import { loadActions } from "../../store/report-queries.js";
 import { type ListedCommit, listCommitRanges, loadCommits } from "../scope/commits.js";
-import { clientFor, type ListedChat } from "../scope/history.js";
-import { idsOf, isFiltered, type Scope, widened } from "../scope/scope.js";
-import { type ChatWork, type Piece, workIn } from "../scope/work.js";
+import { getClient, type ListedChat } from "../scope/history.js";
+import { listChatIds, isFiltered, type Scope, widenScope } from "../scope/scope.js";
+import { type ChatWork, type CountedTime, streamWork } from "../scope/work.js";
 
 /** Some time of one chat, within one day, one turn and one commit. */
 export type OwnedTime = TimeRange & {
@@ -29,10 +29,10 @@ export type OwnedTimes = {
 };
 
 /** Counted time, in order. Who owns an instant is settled over every chat, whatever the target and the filters. */
-export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTimes> {
+export async function loadOwnedTime(scope: Scope, idleMs: number): Promise<OwnedTimes> {
   const { store, history, calendar, caps } = scope;
-  const all = await listWork(widened(scope));
-  const ids = idsOf(all.map(({ chat }) => chat));
+  const all = await listWork(widenScope(scope));
+  const ids = listChatIds(all.map(({ chat }) => chat));
   await deriveDetails(store, ids);
   const actionsMs = await loadActions(store.db, ids);
   const contenders = all.map(({ chat, pieces }) => ({
@@ -41,7 +41,7 @@ export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTime
     actionsMs: actionsMs.get(chat.id) ?? [],
     isHeadless: chat.headless === 1,
   }));
-  const ofAll = ownership(contenders, { beforeMs: caps.waitCapMs, afterMs: idleMs });
+  const ofAll = assignOwnership(contenders, { beforeMs: caps.waitCapMs, afterMs: idleMs });
 
   const targeted = scope.target.is === "everything" && !isFiltered(scope) ? all : await listWork(scope);
   const piecesLeft = new Map(targeted.map(({ chat, pieces }) => [chat, pieces.toReversed()]));
@@ -58,7 +58,7 @@ export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTime
             date: day.key,
             chat,
             project,
-            client: clientFor(history, project),
+            client: getClient(history, project),
             branch: turn?.branch ?? null,
             commit,
             isAttended: owned.isAttended,
@@ -73,14 +73,14 @@ export async function ownedTime(scope: Scope, idleMs: number): Promise<OwnedTime
 
 async function listWork(scope: Scope): Promise<ChatWork<"branch">[]> {
   const all: ChatWork<"branch">[] = [];
-  for await (const work of workIn(scope, { columns: ["branch"] })) all.push(work);
+  for await (const work of streamWork(scope, { columns: ["branch"] })) all.push(work);
   return all;
 }
 
 /** The parts of a chat's pieces that lie in a range. The pieces are latest first, and those before the range are taken off. */
-function takeOverlapping(pieces: Piece<"branch">[], range: TimeRange): Piece<"branch">[] {
+function takeOverlapping(pieces: CountedTime<"branch">[], range: TimeRange): CountedTime<"branch">[] {
   while ((pieces.at(-1)?.interval.endMs ?? Infinity) <= range.startMs) pieces.pop();
-  const overlapping: Piece<"branch">[] = [];
+  const overlapping: CountedTime<"branch">[] = [];
   for (let index = pieces.length - 1; index >= 0; index--) {
     const piece = pieces[index];
     if (!piece || piece.interval.startMs >= range.endMs) break;

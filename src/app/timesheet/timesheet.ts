@@ -4,12 +4,12 @@ import { LocalStarts } from "../../core/timesheet/local-starts.js";
 import type { Rounding } from "../../core/timesheet/rounding.js";
 import { roundTogether } from "../../core/timesheet/rounding.js";
 import { iso, seconds } from "../../core/units.js";
-import { clientWarnings } from "../scope/client-warnings.js";
-import { durationOf } from "../scope/options.js";
+import { listClientWarnings } from "../scope/client-warnings.js";
+import { readDurationOption } from "../scope/options.js";
 import { defineReport } from "../scope/report.js";
-import { type Describer, describerOf } from "./descriptions.js";
+import { type Describer, loadDescriber } from "./descriptions.js";
 import type { OwnedTime } from "./owned-time.js";
-import { ownedTime } from "./owned-time.js";
+import { loadOwnedTime } from "./owned-time.js";
 import { TIMESHEET_DEFAULTS, TIMESHEET_SETTINGS } from "./settings.js";
 
 const ROWS = ["project", "client", "branch"] as const;
@@ -23,10 +23,10 @@ type Work = {
   readonly description: string;
 };
 
-export type Entry = Work & { readonly duration_s: number; readonly rounded_s: number };
+export type TimesheetEntry = Work & { readonly duration_s: number; readonly rounded_s: number };
 
 /** Unbroken time within a day. It is never rounded, and overlaps no other. */
-export type Stretch = Work & {
+export type TimesheetStretch = Work & {
   readonly started_at: string;
   readonly ended_at: string;
   /** Only on a day when the clocks go back: a local start at which it overlaps no other on the clock's face either. */
@@ -41,8 +41,8 @@ export type Timesheet = {
   readonly rounding: Rounding;
   /** `unattended_s` is agents' work with no action near it. It is part of the other two only on the clock. */
   readonly total: { readonly duration_s: number; readonly rounded_s: number; readonly unattended_s: number };
-  readonly entries: readonly Entry[];
-  readonly stretches: readonly Stretch[];
+  readonly entries: readonly TimesheetEntry[];
+  readonly stretches: readonly TimesheetStretch[];
   /** How many titles, subjects and branches were left out, for naming another client or project. */
   readonly withheld: number;
 };
@@ -55,14 +55,14 @@ export const timesheetReport = defineReport({
     const [{ by = "project" }, settings] = [values, scope.store.config.timesheet];
     const count = values.count ?? settings.count ?? TIMESHEET_DEFAULTS.count;
     const rounding = values.rounding ?? settings.rounding ?? TIMESHEET_DEFAULTS.rounding;
-    const idleMs = durationOf("--idle", values.idle ?? settings.idle) ?? TIMESHEET_DEFAULTS.idleMs;
-    const stepMs = durationOf("--round", values.round ?? settings.round) || null;
+    const idleMs = readDurationOption("--idle", values.idle ?? settings.idle) ?? TIMESHEET_DEFAULTS.idleMs;
+    const stepMs = readDurationOption("--round", values.round ?? settings.round) || null;
 
-    for (const warning of clientWarnings(scope.history)) scope.host.warn(warning);
-    const { ofTarget: owned, ofAll } = await ownedTime(scope, idleMs);
+    for (const warning of listClientWarnings(scope.history)) scope.host.warn(warning);
+    const { ofTarget: owned, ofAll } = await loadOwnedTime(scope, idleMs);
     const isBilled = ({ isAttended }: { isAttended: boolean }): boolean => count === "clock" || isAttended;
     const counted = owned.filter(isBilled);
-    const describer = await describerOf(scope, counted);
+    const describer = await loadDescriber(scope, counted);
     const sheet = new Sheet(by === "branch", describer);
     const entries = sheet.entries(counted, (amountsMs) =>
       stepMs ? roundTogether(amountsMs, stepMs, rounding) : amountsMs,
@@ -96,7 +96,7 @@ class Sheet {
   ) {}
 
   /** A day's time on a project is rounded as one, so that the total is the same whatever the rows. */
-  entries(times: readonly OwnedTime[], round: (amountsMs: number[]) => number[]): Entry[] {
+  entries(times: readonly OwnedTime[], round: (amountsMs: number[]) => number[]): TimesheetEntry[] {
     const entries = [...groupBy(times, ({ date, project }) => `${date} ${project.name}`).values()].flatMap((day) => {
       const rows = [...groupBy(day, (time) => this.branchOf(time)).values()];
       const roundedMs = round(rows.map(lengthMs));
@@ -106,11 +106,11 @@ class Sheet {
         rounded_s: seconds(roundedMs[index] ?? 0),
       }));
     });
-    const orderOf = ({ date, client, project, branch }: Entry): string => [date, client, project, branch].join("\n");
+    const orderOf = ({ date, client, project, branch }: TimesheetEntry): string => [date, client, project, branch].join("\n");
     return entries.sort((a, b) => (orderOf(a) < orderOf(b) ? -1 : 1));
   }
 
-  stretches(times: readonly OwnedTime[], localStarts: LocalStarts): Stretch[] {
+  stretches(times: readonly OwnedTime[], localStarts: LocalStarts): TimesheetStretch[] {
     const runs: NonEmpty<OwnedTime>[] = [];
     for (const [index, time] of times.entries()) {
       const last = times[index - 1];

@@ -1,7 +1,7 @@
 /** Tells the time in which a call ran from the time in which it only stood open. */
 
 import type { TimedCall } from "../calls.js";
-import { isCommand, timedCalls } from "../calls.js";
+import { runsShellCommand, pairCalls } from "../calls.js";
 import type { Call } from "../events.js";
 import { isStep } from "../events.js";
 import type { Turn } from "../turns.js";
@@ -19,10 +19,10 @@ export type CallRun = TimedCall & {
   readonly ranMs: number | null;
 };
 
-export function callRuns(turn: Turn): CallRun[] {
+export function listCallRuns(turn: Turn): CallRun[] {
   if (turn.opener.untimedCalls) return [];
   let editedUntilMs = 0;
-  return timedCalls(turn).map(({ call, endedAtMs, result }) => {
+  return pairCalls(turn).map(({ call, endedAtMs, result }) => {
     const endMs = endedAtMs ?? abandonedAtMs(turn, call.atMs);
     let freeAtMs = call.atMs;
     if (call.activity !== "delegate") {
@@ -52,7 +52,7 @@ function isInstant(call: Call): boolean {
   const { activity, tool } = call;
   return (
     (activity === "edit" || activity === "read" || activity === "plan") &&
-    !isCommand(call) &&
+    !runsShellCommand(call) &&
     !/fetch|url|exec/i.test(tool)
   );
 }

@@ -25,18 +25,18 @@ export type Cause = (typeof CAUSES)[number]["key"];
 /** The causes that add up to agent time. Any other is also reported as a part of one of these. */
 export type MainCause = Exclude<(typeof CAUSES)[number], { partOf: string }>["key"];
 
-export function mainCauseOf(cause: Cause): MainCause {
+export function toMainCause(cause: Cause): MainCause {
   for (const entry of CAUSES) if (entry.key === cause) return "partOf" in entry ? entry.partOf : entry.key;
   return "unknown";
 }
 
 /** The causes whose time is reported under this one's name: itself, and its parts. */
 export function listReportedWith(cause: Cause): Cause[] {
-  return CAUSES.map(({ key }) => key).filter((key) => key === cause || mainCauseOf(key) === cause);
+  return CAUSES.map(({ key }) => key).filter((key) => key === cause || toMainCause(key) === cause);
 }
 
 /** A value for each cause, under its key with a suffix. */
-export function forEachCause<Suffix extends string, Value>(
+export function mapCauses<Suffix extends string, Value>(
   suffix: Suffix,
   makeValue: (cause: Cause) => Value,
 ): Record<`${Cause}${Suffix}`, Value> {
@@ -48,25 +48,25 @@ export function forEachCause<Suffix extends string, Value>(
 }
 
 /** A stretch of a turn with one cause. */
-export type Segment = { readonly startMs: number; endMs: number; readonly cause: Cause };
+export type CauseSegment = { readonly startMs: number; endMs: number; readonly cause: Cause };
 
 /** Milliseconds of each cause. No instant is in two. */
 export type CauseTotals = Record<Cause, number>;
 
-const NO_CAUSES: Readonly<CauseTotals> = forEachCause("", () => 0);
+const NO_CAUSES: Readonly<CauseTotals> = mapCauses("", () => 0);
 
-export function noCauses(): CauseTotals {
+export function emptyCauseTotals(): CauseTotals {
   return { ...NO_CAUSES };
 }
 
 /** Agent time and its causes as they are reported, in which `approval_s` includes `approval_inferred_s`. */
-export type Split = Readonly<Record<`${Cause | "agent"}_s`, number>>;
+export type CauseSplit = Readonly<Record<`${Cause | "agent"}_s`, number>>;
 
-const REPORTED_WITH = forEachCause("", listReportedWith);
+const REPORTED_WITH = mapCauses("", listReportedWith);
 
-export function splitOf(totalsMs: CauseTotals): Split {
+export function toCauseSplit(totalsMs: CauseTotals): CauseSplit {
   return {
     agent_s: seconds(sum(Object.values(totalsMs))),
-    ...forEachCause("_s", (cause) => seconds(sum(REPORTED_WITH[cause].map((part) => totalsMs[part])))),
+    ...mapCauses("_s", (cause) => seconds(sum(REPORTED_WITH[cause].map((part) => totalsMs[part])))),
   };
 }

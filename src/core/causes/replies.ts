@@ -1,4 +1,4 @@
-import { modelOf } from "../calls.js";
+import { findTurnModel } from "../calls.js";
 import { isModelOutput } from "../events.js";
 import { LONGEST_REPLY_MS } from "./segments.js";
 import type { TurnFacts } from "./turn-facts.js";
@@ -43,8 +43,8 @@ function repliesOf({ steps, overheads, annotations, isOpaque }: TurnFacts): Time
 export type ReplyLengths = readonly (readonly [lengthMs: number, tokens: number])[];
 
 /** A turn goes by its first model, so a reply of another is left out. */
-export function replyLengthsOf(facts: TurnFacts): ReplyLengths {
-  const model = modelOf(facts.turn);
+export function measureReplies(facts: TurnFacts): ReplyLengths {
+  const model = findTurnModel(facts.turn);
   return repliesOf(facts)
     .filter((reply) => !reply.model || reply.model === model)
     .map(({ startMs, endMs, tokens }) => [endMs - startMs, tokens]);

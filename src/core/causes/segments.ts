@@ -3,11 +3,11 @@
 import type { ChatEvent } from "../events.js";
 import { isModelOutput } from "../events.js";
 import { MINUTE_MS } from "../format.js";
-import { ascending } from "../quantiles.js";
+import { sortAscending } from "../quantiles.js";
 import type { Turn } from "../turns.js";
 import type { CallRun } from "./call-runs.js";
 import { SHORTEST_INFERRED_WAIT_MS } from "./call-runs.js";
-import { CAUSES, type Cause, type Segment } from "./causes.js";
+import { CAUSES, type Cause, type CauseSegment } from "./causes.js";
 import type { TurnFacts } from "./turn-facts.js";
 
 /** A longer silence is a machine asleep, or a request that hung. */
@@ -22,14 +22,14 @@ type Claim = Cause | "presumed";
 const CLAIMS: readonly Claim[] = [...CAUSES.toSorted((a, b) => a.rank - b.rank).map(({ key }) => key), "presumed"];
 
 /** In order and with no holes, from the turn's start to its end. */
-export function segmentsOf({ turn, isOpaque, steps, calls, overheads, delegated }: TurnFacts): Segment[] {
+export function splitTurnByCause({ turn, isOpaque, steps, calls, overheads, delegated }: TurnFacts): CauseSegment[] {
   const claims = new Claims(turn.startedAtMs, turn.endedAtMs);
   if (isOpaque) return claims.settle();
   for (const { on, startMs, endMs } of overheads) claims.add(on, startMs, endMs);
   for (const { startMs, endMs } of delegated) claims.add("subagents", startMs, endMs);
   for (const { startMs, endMs, isSubagents } of turn.waits) if (!isSubagents) claims.add("approval", startMs, endMs);
   for (const run of calls) {
-    claims.add(causeOfCall(run), run.startMs, run.endMs);
+    claims.add(classifyCall(run), run.startMs, run.endMs);
     // Until then the call stood open, and cannot have been running.
     claims.add(mayHaveAsked(turn, run) ? "approval_inferred" : "unknown", run.call.atMs, run.startMs);
   }
@@ -41,7 +41,7 @@ export function segmentsOf({ turn, isOpaque, steps, calls, overheads, delegated 
   return claims.settle();
 }
 
-export function causeOfCall({ call }: CallRun): Cause {
+export function classifyCall({ call }: CallRun): Cause {
   const isForSubagent = call.activity === "delegate" || (call.activity === "wait" && /agent/i.test(call.tool));
   return isForSubagent ? "subagents" : "tools";
 }
@@ -83,8 +83,8 @@ class Claims {
     if (to > from) this.edges.push((from * CLAIMS.length + index) * 2 + 1, (to * CLAIMS.length + index) * 2);
   }
 
-  settle(): Segment[] {
-    const segments: Segment[] = [];
+  settle(): CauseSegment[] {
+    const segments: CauseSegment[] = [];
     for (const { startMs, endMs, claim } of this.findWinners()) {
       const cause = causeOfClaim(claim, endMs - startMs);
       const last = segments.at(-1);
@@ -107,7 +107,7 @@ class Claims {
       else winners.push({ startMs: soFarMs, endMs: atMs, claim });
       soFarMs = atMs;
     };
-    for (const edge of ascending(this.edges)) {
+    for (const edge of sortAscending(this.edges)) {
       advanceTo(this.startMs + Math.floor(edge / 2 / CLAIMS.length));
       const index = Math.floor(edge / 2) % CLAIMS.length;
       openCounts[index] = (openCounts[index] ?? 0) + (edge % 2 === 1 ? 1 : -1);

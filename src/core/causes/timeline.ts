@@ -1,12 +1,12 @@
 import type { Interval } from "../intervals.js";
 import type { TimeRange } from "../time-range.js";
-import type { Cause, CauseTotals, Segment } from "./causes.js";
-import { CAUSES, noCauses } from "./causes.js";
+import type { Cause, CauseTotals, CauseSegment } from "./causes.js";
+import { CAUSES, emptyCauseTotals } from "./causes.js";
 
 /** A turn's segments as the store keeps them: for each, its cause's place in `CAUSES` and then its length. */
 export type PackedSegments = readonly number[];
 
-export function packSegments(segments: readonly Segment[]): PackedSegments {
+export function packSegments(segments: readonly CauseSegment[]): PackedSegments {
   const packed: number[] = [];
   for (const { startMs, endMs, cause } of segments) {
     packed.push(
@@ -58,7 +58,7 @@ export class CauseTimeline {
     const byTurn = new Map<number, CauseTotals>();
     for (const interval of intervals) {
       if (interval.waiting) continue;
-      const totalsMs = byTurn.get(interval.turn) ?? noCauses();
+      const totalsMs = byTurn.get(interval.turn) ?? emptyCauseTotals();
       byTurn.set(interval.turn, totalsMs);
       this.addTo(totalsMs, interval);
     }

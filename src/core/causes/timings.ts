@@ -1,9 +1,9 @@
 /** How long each of the things that a turn waited for took. */
 
-import { isCommand } from "../calls.js";
+import { runsShellCommand } from "../calls.js";
 import type { Call } from "../events.js";
 import type { CallRun } from "./call-runs.js";
-import { mainCauseOf, type Segment } from "./causes.js";
+import { toMainCause, type CauseSegment } from "./causes.js";
 import type { Overhead, TurnFacts } from "./turn-facts.js";
 
 /** `outside` has the hooks that ran before or after the turn. `approval` is by what waited: edits, a command or a tool. */
@@ -21,11 +21,11 @@ export const OTHER = "other";
 export const EDITS = "edits";
 
 /** A shell call that was stored with no name has none that is known. */
-export function commandOf(call: Call): string | undefined {
-  return isCommand(call) ? (call.name ?? OTHER) : undefined;
+export function nameCommand(call: Call): string | undefined {
+  return runsShellCommand(call) ? (call.name ?? OTHER) : undefined;
 }
 
-export function timingsOf(facts: TurnFacts, segments: readonly Segment[]): Timing[] {
+export function listTimings(facts: TurnFacts, segments: readonly CauseSegment[]): Timing[] {
   return [...timeCalls(facts), ...timeOverheads(facts), ...timeApprovals(facts, segments)];
 }
 
@@ -46,7 +46,7 @@ function timeCalls({ turn, calls, delegated }: TurnFacts): Timing[] {
       timings.push({ kind: "subagent", name: call.name ?? OTHER, atMs: call.atMs, lengthMs });
     }
 
-    const command = commandOf(call);
+    const command = nameCommand(call);
     if (command === undefined) continue;
     const lengthMs = isLaunch && ranMs !== null && ranMs < LAUNCH_MS ? null : ranMs;
     const polled = call.polls && lastRuns.get(command);
@@ -77,12 +77,12 @@ function timeOverheads({ turn, overheads }: TurnFacts): Timing[] {
   return timings;
 }
 
-function timeApprovals({ calls }: TurnFacts, segments: readonly Segment[]): Timing[] {
+function timeApprovals({ calls }: TurnFacts, segments: readonly CauseSegment[]): Timing[] {
   const timings: Timing[] = [];
   for (const segment of segments) {
-    const asker = askerIn(segment, calls)?.call;
+    const asker = findAskingCall(segment, calls)?.call;
     if (!asker) continue;
-    const name = commandOf(asker) ?? (asker.activity === "edit" ? EDITS : asker.tool);
+    const name = nameCommand(asker) ?? (asker.activity === "edit" ? EDITS : asker.tool);
     timings.push({ kind: "approval", name, atMs: segment.startMs, lengthMs: segment.endMs - segment.startMs });
   }
   return timings;
@@ -92,8 +92,8 @@ function timeApprovals({ calls }: TurnFacts, segments: readonly Segment[]): Timi
 const LAUNCH_MS = 5000;
 
 /** The call that a wait for approval was for: the first of those that were open. */
-export function askerIn({ cause, startMs, endMs }: Segment, calls: readonly CallRun[]): CallRun | undefined {
-  if (mainCauseOf(cause) !== "approval") return undefined;
+export function findAskingCall({ cause, startMs, endMs }: CauseSegment, calls: readonly CallRun[]): CallRun | undefined {
+  if (toMainCause(cause) !== "approval") return undefined;
   return calls.find((run) => run.call.atMs < endMs && run.startMs > startMs);
 }
 

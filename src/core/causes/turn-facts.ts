@@ -5,9 +5,9 @@ import { MINUTE_MS } from "../format.js";
 import { groupBy } from "../group-by.js";
 import { TABLE_THREAD } from "../threads.js";
 import type { TimeRange } from "../time-range.js";
-import type { Task, Turn } from "../turns.js";
+import type { BackgroundTask, Turn } from "../turns.js";
 import type { CallRun } from "./call-runs.js";
-import { callRuns } from "./call-runs.js";
+import { listCallRuns } from "./call-runs.js";
 
 /** All that shows where one turn's time went. */
 export type TurnFacts = {
@@ -21,7 +21,7 @@ export type TurnFacts = {
   readonly annotations: readonly Annotation[];
   readonly overheads: readonly Overhead[];
   /** The background subagents that it launched, each for as long as it is known to have worked. */
-  readonly delegated: readonly (TimeRange & { readonly task: Task })[];
+  readonly delegated: readonly (TimeRange & { readonly task: BackgroundTask })[];
 };
 
 export type Overhead = TimeRange & Pick<EventOf<"spent">, "on" | "hook">;
@@ -29,7 +29,7 @@ export type Overhead = TimeRange & Pick<EventOf<"spent">, "on" | "hook">;
 /** An overhead of no stated length is taken to be no longer than this. */
 const LONGEST_OVERHEAD_MS = 10 * MINUTE_MS;
 
-export function factsOfTurns(chat: Chat): TurnFacts[] {
+export function collectTurnFacts(chat: Chat): TurnFacts[] {
   const tasksOf = groupBy(
     chat.tasks.filter(({ type }) => type === "subagent"),
     ({ turn }) => turn,
@@ -50,7 +50,7 @@ export function factsOfTurns(chat: Chat): TurnFacts[] {
       turn,
       isOpaque,
       steps,
-      calls: callRuns(turn),
+      calls: listCallRuns(turn),
       annotations,
       overheads: overheadsOf(steps, annotations),
       delegated,

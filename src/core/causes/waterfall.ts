@@ -1,14 +1,14 @@
 /** One turn, as rows of bars on one clock. */
 
-import { timedCalls } from "../calls.js";
+import { pairCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
 import type { Call } from "../events.js";
 import { groupBy } from "../group-by.js";
 import { sum } from "../quantiles.js";
 import { overlap } from "../time-range.js";
-import { type Cause, mainCauseOf, type Segment } from "./causes.js";
-import { causeOfCall, segmentsOf } from "./segments.js";
-import { commandOf } from "./timings.js";
+import { type Cause, toMainCause, type CauseSegment } from "./causes.js";
+import { classifyCall, splitTurnByCause } from "./segments.js";
+import { nameCommand } from "./timings.js";
 import type { TurnFacts } from "./turn-facts.js";
 
 export type WaterfallRow = {
@@ -20,27 +20,27 @@ export type WaterfallRow = {
   readonly failed: boolean;
   /** Null where it is not known how long it ran. */
   readonly lengthMs: number | null;
-  readonly bars: readonly Segment[];
+  readonly bars: readonly CauseSegment[];
 };
 
-export function callName(call: Call): string {
-  return [call.tool, commandOf(call)].filter(Boolean).join(": ");
+export function nameCall(call: Call): string {
+  return [call.tool, nameCommand(call)].filter(Boolean).join(": ");
 }
 
-export function waterfallOf(facts: TurnFacts, { subagentWork }: Chat): WaterfallRow[] {
+export function buildWaterfall(facts: TurnFacts, { subagentWork }: Chat): WaterfallRow[] {
   const plain = { isNested: false, failed: false };
-  const segments = segmentsOf(facts).map((segment): Segment => ({ ...segment, cause: mainCauseOf(segment.cause) }));
+  const segments = splitTurnByCause(facts).map((segment): CauseSegment => ({ ...segment, cause: toMainCause(segment.cause) }));
   const approvals = segments.filter(({ cause }) => cause === "approval");
 
   const calls = facts.calls.map((run): WaterfallRow => {
     const { call, result, startMs, endMs, ranMs } = run;
-    const cause = causeOfCall(run);
+    const cause = classifyCall(run);
     const ranFromMs = ranMs === null ? startMs : endMs - ranMs;
     const waits = approvals
       .map((wait) => ({ ...wait, ...overlap(wait, { startMs: call.atMs, endMs: ranMs === null ? endMs : ranFromMs }) }))
       .filter((wait) => wait.endMs > wait.startMs);
-    const bars: Segment[] = [{ startMs: ranFromMs, endMs, cause }, ...waits];
-    return { ...plain, name: callName(call), cause, failed: result?.failed === true, lengthMs: ranMs, bars };
+    const bars: CauseSegment[] = [{ startMs: ranFromMs, endMs, cause }, ...waits];
+    return { ...plain, name: nameCall(call), cause, failed: result?.failed === true, lengthMs: ranMs, bars };
   });
   const background = facts.delegated.map(({ startMs, endMs }): WaterfallRow => {
     const bars = [{ startMs, endMs, cause: "subagents" as const }];
@@ -48,11 +48,11 @@ export function waterfallOf(facts: TurnFacts, { subagentWork }: Chat): Waterfall
   });
   const untilMs = Math.max(facts.turn.endedAtMs, ...facts.delegated.map(({ endMs }) => endMs));
   const nested = [...subagentWork.values()]
-    .flatMap((events) => timedCalls({ events }))
+    .flatMap((events) => pairCalls({ events }))
     .filter(({ call }) => call.atMs >= facts.turn.startedAtMs && call.atMs < untilMs)
     .map(
       ({ call, result, endedAtMs }): WaterfallRow => ({
-        name: callName(call),
+        name: nameCall(call),
         cause: "subagents",
         isNested: true,
         failed: result?.failed === true,

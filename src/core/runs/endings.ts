@@ -1,14 +1,14 @@
 /** How a run's own steps ended, if badly. */
 
-import { timedCalls } from "../calls.js";
+import { pairCalls } from "../calls.js";
 import type { ChatEvent, EventOf } from "../events.js";
 import { count, SECOND_MS } from "../format.js";
 import type { Turn } from "../turns.js";
 import { missingAnswer, rejectedPrompt } from "./missing-answer.js";
 import type { Run } from "./runs.js";
 import { eventsOfKind } from "./runs.js";
-import type { Agent, Verdict } from "./verdict.js";
-import { verdict } from "./verdict.js";
+import type { AgentTraits, Verdict } from "./verdict.js";
+import { makeVerdict } from "./verdict.js";
 
 /** Prompts closer than this were sent together, and one reply serves both. */
 const SENT_TOGETHER_MS = 10 * SECOND_MS;
@@ -20,7 +20,7 @@ const OBSTACLES = {
   failed: "The run ended on an error",
 };
 
-export function badEnding(run: Run, agent: Agent, isOver: boolean): Verdict | undefined {
+export function judgeEnding(run: Run, agent: AgentTraits, isOver: boolean): Verdict | undefined {
   const { last, log } = run;
   const report = eventsOfKind(log, "report").at(-1);
   const wasInterrupted = last?.outcome === "interrupted" || log.some(({ kind }) => kind === "interrupt");
@@ -34,7 +34,7 @@ export function badEnding(run: Run, agent: Agent, isOver: boolean): Verdict | un
 /** A program that drives the agent passes on its user's Esc, and then the next prompt, in one process. */
 function interruption({ nextAtMs }: Run, isOver: boolean): Verdict | undefined {
   if (nextAtMs !== null && !isOver) return undefined;
-  return verdict("killed", "confirmed", "The run was interrupted, as by `timeout` or Ctrl-C.");
+  return makeVerdict("killed", "confirmed", "The run was interrupted, as by `timeout` or Ctrl-C.");
 }
 
 function reportedFailure({ says, why, resetsAtMs }: EventOf<"report">, last: Turn | null): Verdict {
@@ -43,12 +43,12 @@ function reportedFailure({ says, why, resetsAtMs }: EventOf<"report">, last: Tur
   const isHidden = says === "error-as-success";
   const evidence = `${OBSTACLES[reason]}, and its result ${isHidden ? 'has the subtype "success" with is_error true' : "says so"}.`;
   return {
-    ...verdict(reason, "confirmed", evidence, isHidden ? "failed-as-success" : reason),
+    ...makeVerdict(reason, "confirmed", evidence, isHidden ? "failed-as-success" : reason),
     resetsAtMs: resetsAtMs ?? error?.resetsAtMs,
   };
 }
 
-function failure({ events, awaitsEndMark }: Turn, agent: Agent, isOver: boolean): Verdict {
+function failure({ events, awaitsEndMark }: Turn, agent: AgentTraits, isOver: boolean): Verdict {
   const error = eventsOfKind(events, "error").at(-1);
   const reason = error?.limit ? "limit" : (error?.why ?? "failed");
   const hasSpoken = events.some(({ kind }) => kind === "reply" || kind === "call");
@@ -61,11 +61,11 @@ function failure({ events, awaitsEndMark }: Turn, agent: Agent, isOver: boolean)
       : " before any reply";
   // An agent that marks the ends of its turns may still try again.
   const certainty = awaitsEndMark && !isOver ? "quiet" : "confirmed";
-  return { ...verdict(reason, certainty, `${OBSTACLES[reason]}${how}.`, kind), resetsAtMs: error?.resetsAtMs };
+  return { ...makeVerdict(reason, certainty, `${OBSTACLES[reason]}${how}.`, kind), resetsAtMs: error?.resetsAtMs };
 }
 
 /** A run that stops with a step still to take. */
-function cutShort(run: Run, last: Turn, agent: Agent, isOver: boolean): Verdict | undefined {
+function cutShort(run: Run, last: Turn, agent: AgentTraits, isOver: boolean): Verdict | undefined {
   const { nextAtMs } = run;
   const certainty = isOver ? "confirmed" : nextAtMs === null ? "quiet" : "likely";
   const since = isOver
@@ -75,14 +75,14 @@ function cutShort(run: Run, last: Turn, agent: Agent, isOver: boolean): Verdict 
       : "a later prompt came";
   const reason = eventsOfKind(run.events, "exit")[0]?.overBudget ? "budget" : "killed";
   const found = (what: string, kind?: Verdict["kind"]): Verdict =>
-    verdict(reason, certainty, `${what}, and ${reason === "budget" ? "it had spent its budget" : since}.`, kind);
+    makeVerdict(reason, certainty, `${what}, and ${reason === "budget" ? "it had spent its budget" : since}.`, kind);
   if (!run.isAnswered) {
     const wasBatched = !isOver && nextAtMs !== null && nextAtMs - last.startedAtMs < SENT_TOGETHER_MS;
     const wasHandledLocally = last.opener.shell || last.events.some(({ kind }) => kind === "local");
     return wasHandledLocally || wasBatched ? undefined : found("The prompt got no reply", "no-reply");
   }
   if (last.outcome === "asked")
-    return verdict("unanswered", certainty, `The run put a question that nobody answered, and ${since}.`);
+    return makeVerdict("unanswered", certainty, `The run put a question that nobody answered, and ${since}.`);
   const step = last.events.findLast(({ kind }) => kind === "call" || kind === "reply");
   if (step?.kind === "reply" && !last.awaitsEndMark) {
     const isCut = step.more !== undefined && !last.events.some(({ kind }) => kind === "end");
@@ -90,7 +90,7 @@ function cutShort(run: Run, last: Turn, agent: Agent, isOver: boolean): Verdict 
   }
   if (last.hasEnded) return undefined;
   if (step?.kind !== "call") return found("The run's turn has no end");
-  if (timedCalls(last).some(({ call, endedAtMs }) => call === step && endedAtMs === null))
+  if (pairCalls(last).some(({ call, endedAtMs }) => call === step && endedAtMs === null))
     return found(`The run's last step is a call of ${step.tool} with no result`, "died-in-tool");
   return step.tool === agent.runs?.finalTool
     ? undefined
@@ -101,24 +101,24 @@ function cutShort(run: Run, last: Turn, agent: Agent, isOver: boolean): Verdict 
 function refusal({ events, last }: Run, report: EventOf<"report"> | undefined): Verdict | undefined {
   if (!last)
     return (
-      report?.allDenied && verdict("denied", "likely", "The result lists as many denied calls as the run had steps.")
+      report?.allDenied && makeVerdict("denied", "likely", "The result lists as many denied calls as the run had steps.")
     );
   const at = events.findLastIndex(isRefusal);
   if (at < 0 || last.awaitsSubagent) return undefined;
-  const later = timedCalls({ events: events.slice(at) }).filter(
+  const later = pairCalls({ events: events.slice(at) }).filter(
     ({ call }) => call.activity !== "plan" && call.todos === undefined && !call.todoChange,
   );
   if (later.some(({ result }) => result && !result.failed)) return undefined;
   if (events[at]?.kind === "answer")
-    return verdict("unanswered", "confirmed", "The run put a question with nobody there to answer, and did no more.");
-  const calls = timedCalls({ events });
+    return makeVerdict("unanswered", "confirmed", "The run put a question with nobody there to answer, and did no more.");
+  const calls = pairCalls({ events });
   const denied = calls.filter(({ result }) => result?.denied).map(({ call }) => call.tool);
   // One that had changed something may have been refused only a last, small step.
   const hasWorked =
     later.length > 0 ||
     calls.some(({ call, result }) => result && !result.failed && /edit|commit|push/.test(call.activity));
   const what = `${count(denied.length, "call")} (${[...new Set(denied)].join(", ")}) ${denied.length === 1 ? "was" : "were"} denied`;
-  return verdict("denied", hasWorked ? "likely" : "confirmed", `${what}, and no call succeeded after that.`);
+  return makeVerdict("denied", hasWorked ? "likely" : "confirmed", `${what}, and no call succeeded after that.`);
 }
 
 function isRefusal(event: ChatEvent): boolean {

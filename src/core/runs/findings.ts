@@ -2,10 +2,10 @@
 
 import type { Chat } from "../chat.js";
 import { count } from "../format.js";
-import { badEnding } from "./endings.js";
-import { cutOf, killedCount, killedWork, messageSentence } from "./killed-work.js";
-import { eventsOfKind, knownTime, type Run, runsOf } from "./runs.js";
-import type { Agent, Verdict } from "./verdict.js";
+import { judgeEnding } from "./endings.js";
+import { findLostTask, countKilledSubagents, judgeKilledWork, messageSentence } from "./killed-work.js";
+import { eventsOfKind, knownTime, type Run, splitIntoRuns } from "./runs.js";
+import type { AgentTraits, Verdict } from "./verdict.js";
 
 export type Finding = Omit<Verdict, "atMs"> & {
   /** Its run's place among the chat's. Null where a log tells of a run that it does not hold. */
@@ -14,22 +14,22 @@ export type Finding = Omit<Verdict, "atMs"> & {
 };
 
 /** With it, whatever might be a stall with any agent is found. */
-const ANY_AGENT: Agent = { label: "The agent", runs: { hidesErrors: true, takesOnePrompt: true } };
+const ANY_AGENT: AgentTraits = { label: "The agent", runs: { hidesErrors: true, takesOnePrompt: true } };
 
-export function findingsOf(chat: Chat, agent = ANY_AGENT): Finding[] {
-  const runs = runsOf(chat);
+export function findStalls(chat: Chat, agent = ANY_AGENT): Finding[] {
+  const runs = splitIntoRuns(chat);
   if (runs.length === 0 && chat.log.length === 0) return [];
-  const cuts = new Map(runs.map((run) => [run, run.tasks.flatMap((task) => cutOf(task, run, chat) ?? [])]));
+  const cuts = new Map(runs.map((run) => [run, run.tasks.flatMap((task) => findLostTask(task, run, chat) ?? [])]));
   // A message names no run. It goes to those that lost a task, from the last back, and then to any.
   const messages = eventsOfKind(chat.log, "kill-message");
-  const bereaved = runs.filter((run) => cuts.get(run)?.length || killedCount(run) > 0);
+  const bereaved = runs.filter((run) => cuts.get(run)?.length || countKilledSubagents(run) > 0);
   const heirs = [...new Set([...bereaved.toReversed(), ...runs.toReversed()])];
   const messageOf = new Map(heirs.map((run) => [run, messages.pop()]));
 
   const findings = runs.flatMap((run, ordinal): Finding[] => {
     const isOver = hasEnded(run, chat);
-    const killed = killedWork(run, cuts.get(run) ?? [], messageOf.get(run), isOver, agent);
-    const ending = badEnding(run, agent, isOver);
+    const killed = judgeKilledWork(run, cuts.get(run) ?? [], messageOf.get(run), isOver, agent);
+    const ending = judgeEnding(run, agent, isOver);
     // A run that dies takes its background work with it, which is then not the cause.
     const isCause = killed?.kind === "killed-background" && (killed.message || ending?.certainty !== "confirmed");
     const found = isCause ? killed : (ending ?? killed);

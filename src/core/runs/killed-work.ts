@@ -3,21 +3,21 @@
 import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf, TaskType } from "../events.js";
 import { count, formatTurn } from "../format.js";
-import { refOf } from "../hash.js";
-import type { Task } from "../turns.js";
+import { hashRef } from "../hash.js";
+import type { BackgroundTask } from "../turns.js";
 import { eventsOfKind, type Run } from "./runs.js";
-import type { Agent, Verdict } from "./verdict.js";
+import type { AgentTraits, Verdict } from "./verdict.js";
 
 type KillMessage = EventOf<"kill-message">;
 
 /** `endMs` is set if the kill itself was recorded. */
-type Cut = { readonly task: Task; readonly isRecorded: boolean; readonly endMs?: number };
+type Cut = { readonly task: BackgroundTask; readonly isRecorded: boolean; readonly endMs?: number };
 
-export function killedCount({ log }: Run): number {
+export function countKilledSubagents({ log }: Run): number {
   return eventsOfKind(log, "report").at(-1)?.killed ?? 0;
 }
 
-export function cutOf(task: Task, run: Run, chat: Chat): Cut | undefined {
+export function findLostTask(task: BackgroundTask, run: Run, chat: Chat): Cut | undefined {
   const { ref } = task.start;
   let cut: Cut = { task, isRecorded: false };
   for (const events of [chat.main, chat.log]) {
@@ -32,8 +32,8 @@ export function cutOf(task: Task, run: Run, chat: Chat): Cut | undefined {
     cut = { task, isRecorded: true, endMs: end.status === "lost" ? cut.endMs : end.atMs };
   }
   // Notifications can get lost. A subagent whose own last word is a reply has finished.
-  const last = [...chat.subagents].find(([name]) => refOf(name) === ref)?.[1].at(-1);
-  const hasFinished = last?.kind === "reply" && !last.more && killedCount(run) === 0;
+  const last = [...chat.subagents].find(([name]) => hashRef(name) === ref)?.[1].at(-1);
+  const hasFinished = last?.kind === "reply" && !last.more && countKilledSubagents(run) === 0;
   return hasFinished && !cut.isRecorded ? undefined : cut;
 }
 
@@ -42,15 +42,15 @@ function speaksAgain(events: readonly ChatEvent[], after: number): boolean {
   return next?.kind === "reply" || next?.kind === "call";
 }
 
-export function killedWork(
+export function judgeKilledWork(
   run: Run,
   cuts: readonly Cut[],
   message: KillMessage | undefined,
   isOver: boolean,
-  agent: Agent,
+  agent: AgentTraits,
 ): Verdict | undefined {
   const work = cuts.filter(({ task }) => task.type !== "shell");
-  const killed = killedCount(run);
+  const killed = countKilledSubagents(run);
   const isStall = work.length > 0 || killed > 0 || message !== undefined;
   const lost = work.length > 0 ? work : cuts;
   if (!isStall && lost.length === 0) return undefined;
@@ -85,10 +85,10 @@ function tasksInWords(cuts: readonly Cut[]): string {
   return [...new Set(nouns)].map((noun) => count(nouns.filter((one) => one === noun).length, noun)).join(" and ");
 }
 
-function stoppedAfter({ label }: Agent, { afterMs }: KillMessage, what = "it"): string {
+function stoppedAfter({ label }: AgentTraits, { afterMs }: KillMessage, what = "it"): string {
   return `${label} said that it stopped ${what}${afterMs === undefined ? "" : ` after waiting ${formatTurn(afterMs)}`}`;
 }
 
-export function messageSentence(agent: Agent, message: KillMessage): string {
+export function messageSentence(agent: AgentTraits, message: KillMessage): string {
   return `${stoppedAfter(agent, message, message.task ? `an unfinished ${TASK_NOUNS[message.task]}` : "unfinished background work")}.`;
 }

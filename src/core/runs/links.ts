@@ -18,7 +18,7 @@ export type AgentRun = {
 const SLACK_MS = SECOND_MS;
 
 /** Both lists are oldest first. A run that could be of two wrappers is linked to neither. */
-export function linksOf<Run extends AgentRun>(
+export function linkRunsToWrappers<Run extends AgentRun>(
   runs: readonly Run[],
   wrappers: readonly WrappedRun[],
   isLost: (wrapper: WrappedRun) => boolean,
@@ -64,11 +64,11 @@ export function linksOf<Run extends AgentRun>(
 }
 
 function isDuring(atMs: number | null, wrapper: WrappedRun): boolean {
-  return timeDuring(atMs, wrapper) !== undefined;
+  return toWrapperTimeMs(atMs, wrapper) !== undefined;
 }
 
 /** An agent's time by its wrapper's clock, which may have been set since. Undefined if it is not during that run. */
-export function timeDuring(atMs: number | null, wrapper: WrappedRun): number | undefined {
+export function toWrapperTimeMs(atMs: number | null, wrapper: WrappedRun): number | undefined {
   if (atMs === null) return undefined;
   const { startedAtMs, seenAtMs, exit, clockShiftsMs = [] } = wrapper;
   // A wrapper with no exit was watching until its next heartbeat at the most.

@@ -4,8 +4,8 @@ import type { ChatEvent, EventOf } from "../events.js";
 import { isModelOutput } from "../events.js";
 import type { Run } from "./runs.js";
 import { eventsOfKind } from "./runs.js";
-import type { Agent, Verdict } from "./verdict.js";
-import { verdict } from "./verdict.js";
+import type { AgentTraits, Verdict } from "./verdict.js";
+import { makeVerdict } from "./verdict.js";
 
 type Report = EventOf<"report">;
 
@@ -16,18 +16,18 @@ export function rejectedPrompt({ events, log }: Run, report: Report | undefined)
   const outputs = eventsOfKind(all, "local");
   if (report?.holds === "rejected" || outputs.some(({ failed }) => failed)) {
     const evidence = "The run got no further than its prompt: a slash command failed, or a hook blocked it.";
-    return verdict("failed", "confirmed", evidence, "no-reply");
+    return makeVerdict("failed", "confirmed", evidence, "no-reply");
   }
   if (report?.holds === "no-request" && outputs.length === 0)
-    return verdict("failed", "confirmed", "The run reported success without reaching the model.", "no-reply");
+    return makeVerdict("failed", "confirmed", "The run reported success without reaching the model.", "no-reply");
   return undefined;
 }
 
 /** A run that the client took to be complete. It is only `likely` a stall, since its last call may have been the whole job. */
-export function missingAnswer(run: Run, report: Report | undefined, agent: Agent): Verdict | undefined {
+export function missingAnswer(run: Run, report: Report | undefined, agent: AgentTraits): Verdict | undefined {
   if (!report && !run.last?.events.some(({ kind }) => kind === "end")) return undefined;
   const found = (what: string): Verdict =>
-    verdict("failed", "likely", `The run reported success, but ${what}.`, "no-reply");
+    makeVerdict("failed", "likely", `The run reported success, but ${what}.`, "no-reply");
   // An agent that marks its turns' ends has said that no call follows its last words, however it labelled them.
   const isWhole = ({ more }: EventOf<"reply">): boolean => !more || (more === "call" && !report);
   const lastStep = (events: readonly ChatEvent[]): EventOf<"reply" | "call" | "question"> | undefined =>

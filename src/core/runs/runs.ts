@@ -1,8 +1,8 @@
-import { buildTurns, turnOpenedBy } from "../build-turns.js";
+import { buildTurns, makeUnfinishedTurn } from "../build-turns.js";
 import type { Chat } from "../chat.js";
 import { type ChatEvent, type EventOf, isModelOutput, UNKNOWN_TIME } from "../events.js";
 import { HOOK_THREAD, LOG_THREAD } from "../threads.js";
-import type { Conversation, Task, Turn } from "../turns.js";
+import type { Conversation, BackgroundTask, Turn } from "../turns.js";
 import { stepsOfHook } from "./hooked.js";
 
 /** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
@@ -11,7 +11,7 @@ export type Run = {
   /** Its last turn, or its prompt if that got no reply. Null where a log holds a result and nothing else. */
   readonly last: Turn | null;
   readonly isAnswered: boolean;
-  readonly tasks: readonly Task[];
+  readonly tasks: readonly BackgroundTask[];
   /** When the chat's next prompt came, if one did. */
   readonly nextAtMs: number | null;
   /** Null where a log has no times. The end is its exit, or else its last step so far. */
@@ -51,7 +51,7 @@ const ONLY_LOGGED = {
   costUsd: null,
 };
 
-export function runsOf(chat: Chat): Run[] {
+export function splitIntoRuns(chat: Chat): Run[] {
   if (!isHeadless(chat)) return [];
   const isLogOnly = chat.primaryThread === LOG_THREAD;
   const events = isLogOnly
@@ -79,7 +79,7 @@ export function runsOf(chat: Chat): Run[] {
   return runs;
 }
 
-export function costOf(chat: Chat, runs: readonly Run[]): number | null {
+export function sumChatCostUsd(chat: Chat, runs: readonly Run[]): number | null {
   const costs = runs.flatMap(({ costUsd }) => costUsd ?? []);
   const lastTotal = eventsOfKind(chat.main, "exit").at(-1)?.costUsd ?? null;
   return costs.length > 0
@@ -137,7 +137,7 @@ function unansweredCommands(events: readonly ChatEvent[], known: readonly Turn[]
   return prompts.flatMap(({ prompt, index }, ordinal) => {
     if (!prompt.command || !prompt.headless || prompt.shell || openers.has(prompt)) return [];
     const steps = events.slice(index + 1, prompts[ordinal + 1]?.index);
-    return steps.some(isModelOutput) ? [] : turnOpenedBy(prompt, steps);
+    return steps.some(isModelOutput) ? [] : makeUnfinishedTurn(prompt, steps);
   });
 }
 
@@ -169,7 +169,7 @@ function rounded(costUsd: number): number {
 }
 
 /** From launch to notification, for the background subagents that finished. */
-export function subagentLengthsMs({ tasks }: Conversation): number[] {
+export function listSubagentLengthsMs({ tasks }: Conversation): number[] {
   return tasks.flatMap(({ type, start, end }) =>
     type === "subagent" && end?.status === "completed" && end.atMs > start.atMs ? end.atMs - start.atMs : [],
   );

@@ -1,19 +1,19 @@
 import type { EventOf } from "../events.js";
 
-export type Reason =
+export type StallReason =
   "killed-background" | "killed" | "hung" | "denied" | "limit" | "budget" | "unanswered" | "missed" | "failed";
 
 /**
  * The first four say how a run looked, and a stall that is none of them has its reason here. A `background-shell` is
  * only a note: it looks just like a dev server that was meant to be left.
  */
-export type Kind =
-  "killed-background" | "no-reply" | "died-in-tool" | "failed-as-success" | "background-shell" | Reason;
+export type StallKind =
+  "killed-background" | "no-reply" | "died-in-tool" | "failed-as-success" | "background-shell" | StallReason;
 
 /** Why a run is a stall. */
 export type Verdict = {
-  readonly kind: Kind;
-  readonly reason: Reason;
+  readonly kind: StallKind;
+  readonly reason: StallReason;
   /** `quiet` stands only once nothing more has been written for a while, since the run may still be going. */
   readonly certainty: "confirmed" | "likely" | "quiet";
   /** One sentence. What shows that the run is over comes last, after ", and". */
@@ -35,13 +35,13 @@ export type RunHabits = {
 };
 
 /** What a verdict needs to know of the agent. */
-export type Agent = { readonly label: string; readonly runs?: RunHabits };
+export type AgentTraits = { readonly label: string; readonly runs?: RunHabits };
 
-export function verdict(
-  reason: Reason,
+export function makeVerdict(
+  reason: StallReason,
   certainty: Verdict["certainty"],
   evidence: string,
-  kind: Kind = reason,
+  kind: StallKind = reason,
 ): Verdict {
   return { kind, reason, certainty, evidence };
 }

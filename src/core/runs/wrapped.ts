@@ -2,7 +2,7 @@
 
 import { format, MINUTE_MS } from "../format.js";
 import type { Verdict } from "./verdict.js";
-import { verdict, withProof } from "./verdict.js";
+import { makeVerdict, withProof } from "./verdict.js";
 
 /** Holds the run's id, for the hooks and the processes below it. */
 export const RUN_VARIABLE = "NEM_RUN";
@@ -50,7 +50,7 @@ export type Exit = {
 };
 
 /** Two accounts of one run. What has once been seen is not taken back, so the order of imports does not matter. */
-export function joinAccounts(a: WrappedRun, b: WrappedRun): WrappedRun {
+export function mergeWrappedRuns(a: WrappedRun, b: WrappedRun): WrappedRun {
   const ageMs = ({ startedAtMs, seenAtMs }: WrappedRun): number => seenAtMs - startedAtMs;
   const later = a.exit && !b.exit ? a : b.exit && !a.exit ? b : ageMs(a) > ageMs(b) ? a : b;
   return {
@@ -62,7 +62,7 @@ export function joinAccounts(a: WrappedRun, b: WrappedRun): WrappedRun {
 }
 
 /** The earliest time that anything written during the run can bear. */
-export function earliestStampMs({ startedAtMs, clockShiftsMs = [] }: WrappedRun): number {
+export function earliestTimestampMs({ startedAtMs, clockShiftsMs = [] }: WrappedRun): number {
   return startedAtMs - Math.max(0, ...clockShiftsMs);
 }
 
@@ -72,18 +72,18 @@ const KILLED = new Set([124, 129, 130, 137, 143]);
 const NO_SUCH_PROGRAM = 127;
 
 /** `own` is the verdict on the last agent run inside it. An agent that has named its trouble knows best. */
-export function verdictOnExit(
+export function judgeExit(
   { code, signal, endedBy, afterMs = 0 }: Exit,
   own: Verdict | undefined,
 ): Verdict | undefined {
   if (endedBy === "start")
-    return verdict(
+    return makeVerdict(
       "failed",
       "confirmed",
       `The command could not be started${code === NO_SUCH_PROGRAM ? ": there is no such program. Check the job's PATH" : ""}.`,
     );
   if (endedBy === "silence")
-    return verdict("hung", "confirmed", `Nothing moved for ${format(afterMs)}, so nem ended the run.`);
+    return makeVerdict("hung", "confirmed", `Nothing moved for ${format(afterMs)}, so nem ended the run.`);
   const stall = own?.kind === "background-shell" ? undefined : own;
   if (stall && stall.certainty !== "quiet" && stall.reason !== "killed" && !endedBy) return stall;
   const isKilled = endedBy !== undefined || signal !== undefined || KILLED.has(code);
@@ -106,10 +106,10 @@ export function verdictOnExit(
   }
   const sentence = `${proof.replace(/^the/, "The")}.`;
   return isKilled
-    ? verdict("killed", "confirmed", sentence)
+    ? makeVerdict("killed", "confirmed", sentence)
     : code === 0
       ? own
-      : verdict("failed", "confirmed", sentence);
+      : makeVerdict("failed", "confirmed", sentence);
 }
 
 /** A run is missed once it is this share of its period late. */
@@ -118,7 +118,7 @@ const GRACE = 1 / 4;
 export type Schedule = { readonly everyMs: number; readonly lateAtMs: number };
 
 /** How often a job is due, and when its next run becomes overdue. `runs` are the job's, oldest first. */
-export function scheduleOf(runs: readonly WrappedRun[]): Schedule | undefined {
+export function findSchedule(runs: readonly WrappedRun[]): Schedule | undefined {
   // A run by hand, with no --every, keeps the schedule.
   const decisive = runs.findLast(({ everyMs, isRetired }) => everyMs || isRetired);
   const last = runs.at(-1);

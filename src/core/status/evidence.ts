@@ -1,17 +1,17 @@
-import { timedCalls } from "../calls.js";
+import { pairCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
-import { lastSeenMs, loggedAtMs } from "../chat.js";
+import { findLastEventMs, findLoggedAtMs } from "../chat.js";
 import type { ProcessIdentity, Signal } from "../events.js";
 import { isStep } from "../events.js";
 import type { Finding } from "../runs/findings.js";
-import { findingsOf } from "../runs/findings.js";
-import { runsOf } from "../runs/runs.js";
+import { findStalls } from "../runs/findings.js";
+import { splitIntoRuns } from "../runs/runs.js";
 import { isAtWork } from "../subagents.js";
 import type { Turn } from "../turns.js";
 import { LONGEST_GOAL_PAUSE_MS, USUAL_GOAL_PAUSE_MS } from "../turns.js";
 import { observe } from "./observe.js";
 import type { Observation, State } from "./state.js";
-import { NAMES_PROCESS, NAMES_TERMINALS, SAME_MOMENT_MS } from "./state.js";
+import { SIGNALS_NAMING_PROCESS, SIGNALS_NAMING_TERMINALS, SAME_MOMENT_MS } from "./state.js";
 
 /** What a chat's events show of its latest turn. It is plain data, so that it can be stored. */
 export type Evidence = Omit<Observation, "state" | "running"> & {
@@ -36,9 +36,9 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
 };
 
 /** The evidence, and the running turn itself. */
-export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null } {
-  const lastMs = lastSeenMs(chat) || loggedAtMs(chat);
-  const isHeadless = runsOf(chat).at(-1)?.nextAtMs === null || chat.signals.at(-1)?.headless === true;
+export function gatherEvidence(chat: Chat): Evidence & { readonly turn: Turn | null } {
+  const lastMs = findLastEventMs(chat) || findLoggedAtMs(chat);
+  const isHeadless = splitIntoRuns(chat).at(-1)?.nextAtMs === null || chat.signals.at(-1)?.headless === true;
   const seen = observe(chat);
   if (!seen || isOver(chat, seen, isHeadless)) {
     const nothing = { reason: null, startedAtMs: null, isInCall: false, turn: null };
@@ -54,7 +54,7 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
     const goesOnByMs = seen.evidenceMs + (last.awaitsEndMark ? LONGEST_GOAL_PAUSE_MS : USUAL_GOAL_PAUSE_MS);
     return { ...observed, ...working, lastMs, isHeadless, goesOnByMs, turn: last };
   }
-  const openTool = turn ? timedCalls(turn).find(({ endedAtMs }) => endedAtMs === null)?.call.tool : undefined;
+  const openTool = turn ? pairCalls(turn).find(({ endedAtMs }) => endedAtMs === null)?.call.tool : undefined;
   const call = { isInCall: openTool !== undefined, openTool };
   const delegatedMs = seen.reason === "done" ? delegatedSince(chat, seen.sinceMs + SAME_MOMENT_MS) : undefined;
   return { ...observed, ...call, lastMs, startedAtMs: turn?.startedAtMs ?? null, isHeadless, delegatedMs, turn };
@@ -62,11 +62,11 @@ export function evidenceOf(chat: Chat): Evidence & { readonly turn: Turn | null 
 
 function findNamedProcesses({ signals, turns, pending }: Chat): Pick<Evidence, "named" | "terminals"> {
   const own = signals.filter(({ agent }) => agent === undefined);
-  const naming = own.findLast(({ says }) => NAMES_PROCESS.has(says));
+  const naming = own.findLast(({ says }) => SIGNALS_NAMING_PROCESS.has(says));
   const prompted = pending ?? turns.at(-1);
   // That process would have told of a later prompt, so such a turn is another's.
   const isTakenOver = (prompted?.startedAtMs ?? 0) > (own.at(-1)?.atMs ?? 0) + SAME_MOMENT_MS;
-  const terminals = [...NAMES_TERMINALS].flatMap((kind) => {
+  const terminals = [...SIGNALS_NAMING_TERMINALS].flatMap((kind) => {
     const signal = own.findLast(({ says }) => says === kind);
     return signal?.terminals ? { pids: signal.terminals, atMs: signal.atMs } : [];
   });
@@ -102,7 +102,7 @@ const IMPLIED_STATES: Readonly<Partial<Record<Signal["says"], State>>> = {
 };
 
 /** What one hook's signal shows by itself, for when the rest of its chat cannot be read. Undefined if nothing. */
-export function evidenceOfSignal({ says, agent, atMs }: Signal & { readonly atMs: number }): Evidence | undefined {
+export function inferEvidenceFromSignal({ says, agent, atMs }: Signal & { readonly atMs: number }): Evidence | undefined {
   const state = agent === undefined || says === "permission" ? IMPLIED_STATES[says] : undefined;
   if (!state) return undefined;
   // Any signal but a prompt belongs to a turn that began at some earlier time.
@@ -118,7 +118,7 @@ function isOver(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless:
     kind !== "background-shell" && certainty !== "quiet" && (atMs ?? Infinity) >= sinceMs;
   // A run that has failed must not pass for one that has finished.
   if (reason === "limit" || reason === "error") return false;
-  return state === "ready" || findingsOf(chat).some(hasDied);
+  return state === "ready" || findStalls(chat).some(hasDied);
 }
 
 function delegatedSince({ subagents }: Chat, sinceMs: number): number | undefined {

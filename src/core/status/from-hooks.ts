@@ -1,6 +1,6 @@
-import { turnOpenedBy } from "../build-turns.js";
+import { makeUnfinishedTurn } from "../build-turns.js";
 import type { ChatEvent, EventOf, Opener } from "../events.js";
-import type { Observation, Reason, State } from "./state.js";
+import type { Observation, StatusReason, State } from "./state.js";
 import { HOOK_DELAY_MS } from "./state.js";
 
 type Signal = EventOf<"signal">;
@@ -25,7 +25,7 @@ export class HookObserver {
   get observation(): Observation | null {
     if (!this.latest) return null;
     const { running } = this.latest;
-    return { ...this.latest, running: running && turnOpenedBy(running.opener, [...running.events]) };
+    return { ...this.latest, running: running && makeUnfinishedTurn(running.opener, [...running.events]) };
   }
 
   accept(signal: Signal): void {
@@ -85,7 +85,7 @@ export class HookObserver {
     return { opener: { ...signal, kind: signal.says === "prompt" ? "prompt" : "wake" }, events: [] };
   }
 
-  private enter(state: State, reason: Reason | null, atMs: number, running: OpenTurn | null): void {
+  private enter(state: State, reason: StatusReason | null, atMs: number, running: OpenTurn | null): void {
     const unchangedSinceMs = this.latest?.state === state ? this.latest.sinceMs : atMs;
     const sinceMs = state === "working" && running ? running.opener.atMs : unchangedSinceMs;
     this.latest = { state, reason, sinceMs, evidenceMs: atMs, running };

@@ -1,6 +1,6 @@
 /** Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newest wins. */
 
-import { timedCalls } from "../calls.js";
+import { pairCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf } from "../events.js";
 import { HookObserver } from "./from-hooks.js";
@@ -111,7 +111,7 @@ function isAnswered(request: Signal, seen: Observation | null, { subagents }: Ch
 
 /** A hook and a transcript need not call a shell by one name. */
 function isInCall(events: readonly ChatEvent[], { tool, atMs }: Signal): boolean {
-  const open = timedCalls({ events }).filter(
+  const open = pairCalls({ events }).filter(
     ({ call, endedAtMs }) => endedAtMs === null && call.atMs <= atMs + SAME_MOMENT_MS,
   );
   const isNamed = events.some((event) => event.kind === "call" && event.tool === tool);

@@ -25,17 +25,17 @@ export function currentForMs(state: State | "ended", isHeadless: boolean): numbe
 }
 
 /** Why a chat needs input, why it is waiting, or why it has stopped. */
-export type Reason = "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";
+export type StatusReason = "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";
 
 /** The reasons for which a chat stops with its work undone. Its state is `ready`, but it must not look finished. */
-export const MISHAPS = ["crashed", "error", "limit"] as const satisfies readonly Reason[];
+export const MISHAPS = ["crashed", "error", "limit"] as const satisfies readonly StatusReason[];
 export type Mishap = (typeof MISHAPS)[number];
 
 export function asMishap(reason: unknown): Mishap | undefined {
   return MISHAPS.find((mishap) => mishap === reason);
 }
 
-export function listMishaps(chats: readonly { readonly reason: Reason | null }[]): Mishap[] {
+export function listMishaps(chats: readonly { readonly reason: StatusReason | null }[]): Mishap[] {
   return chats.flatMap(({ reason }) => asMishap(reason) ?? []);
 }
 
@@ -49,15 +49,15 @@ export type Requests = {
 };
 
 /** The signals with which a process may take a chat up. A hook notes the agent's process in these. */
-export const NAMES_PROCESS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "wake"]);
+export const SIGNALS_NAMING_PROCESS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "wake"]);
 
 /** The signals in which a shared server's hook notes the terminals that may show the chat. */
-export const NAMES_TERMINALS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "stopped"]);
+export const SIGNALS_NAMING_TERMINALS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "stopped"]);
 
 /** What one witness, the transcript or the hooks, last showed of a chat. */
 export type Observation = {
   readonly state: State;
-  readonly reason: Reason | null;
+  readonly reason: StatusReason | null;
   readonly resetsAtMs?: number;
   readonly requests?: Requests;
   /** Its question stops nothing, so the chat has done its work although it asks. */

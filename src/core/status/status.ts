@@ -1,15 +1,15 @@
 import { MINUTE_MS } from "../format.js";
 import type { Evidence } from "./evidence.js";
 import { isAlive, type ProcessStatus, withProcess } from "./process.js";
-import type { Reason, State } from "./state.js";
+import type { StatusReason, State } from "./state.js";
 import { currentForMs, isBusyState } from "./state.js";
-import { hasTimeLeft, isInForce, type Written, withWritten } from "./written.js";
+import { hasTimeLeft, isInForce, type WrittenState, withWritten } from "./written.js";
 
 /** What a chat is doing at a moment. */
 export type Status = {
   /** `unknown` is a turn that has shown nothing for so long that it is no longer taken to be running. */
   readonly state: State | "ended" | "unknown";
-  readonly reason: Reason | null;
+  readonly reason: StatusReason | null;
   /** The tool that wants permission. Null if none does, or nothing names it. */
   readonly tool: string | null;
   /** When the limit that it has hit ends, if the agent said. */
@@ -40,7 +40,7 @@ export function chatStatus(
   recorded: Evidence,
   process: ProcessStatus | undefined,
   nowMs: number,
-  written?: Written,
+  written?: WrittenState,
 ): Status {
   const seen = withSubagents(withProcess(withGoal(recorded, nowMs), process, nowMs), nowMs);
   const isWritten = written !== undefined && isInForce(written, seen, process?.isGone === true, nowMs);

@@ -5,7 +5,7 @@ import type { State } from "./state.js";
 import { currentForMs, isBusyState } from "./state.js";
 
 /** What a status needs of a record from `nem eta write`. A record that hooks keep is no evidence: it repeats a status. */
-export type Written = {
+export type WrittenState = {
   readonly state: State;
   readonly atMs: number;
   /** When its window runs out. Null if it has none. */
@@ -17,12 +17,12 @@ export type Written = {
 /** Machines that share a folder disagree by seconds without anything being wrong. */
 export const CLOCK_SKEW_MS = 5000;
 
-export function hasTimeLeft({ state, expiresAtMs }: Written, nowMs: number): boolean {
+export function hasTimeLeft({ state, expiresAtMs }: WrittenState, nowMs: number): boolean {
   return isBusyState(state) && expiresAtMs !== null && nowMs < expiresAtMs;
 }
 
 /** Whether the record says what the chat is doing now. `isProcessGone` is true once the agent's process has gone. */
-export function isInForce(written: Written, seen: Evidence, isProcessGone: boolean, nowMs: number): boolean {
+export function isInForce(written: WrittenState, seen: Evidence, isProcessGone: boolean, nowMs: number): boolean {
   // A death has no time to compare, and usually follows the call that wrote the record.
   const hasDied = seen.reason === "crashed" || (seen.state === "ended" && (isProcessGone || seen.isHeadless));
   if (hasDied || written.atMs > nowMs + CLOCK_SKEW_MS) return false;
@@ -38,7 +38,7 @@ export function isInForce(written: Written, seen: Evidence, isProcessGone: boole
 }
 
 /** The evidence under a record that is in force. Writing it was a sign of life. */
-export function withWritten(seen: Evidence, { state, atMs }: Written): Evidence {
+export function withWritten(seen: Evidence, { state, atMs }: WrittenState): Evidence {
   const lastMs = Math.max(seen.lastMs, atMs);
   if (state === seen.state) return { ...seen, lastMs };
   return {

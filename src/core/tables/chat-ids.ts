@@ -5,7 +5,7 @@ export const NAMESAKE_INFIX = "~table";
 const NAMESAKE_SUFFIX = new RegExp(`(?:${NAMESAKE_INFIX}\\d+)+$`);
 
 /** The id that a chat had in its own table. */
-export function typedId(chat: string): string {
+export function idInTable(chat: string): string {
   return chat.replace(NAMESAKE_SUFFIX, "");
 }
 
@@ -18,7 +18,7 @@ export function findFreeId(typed: string, isTaken: (chat: string) => boolean): s
 
 /** Whether it looks random or holds a timestamp, as a UUID does and `1` or `support-12` does not. */
 export function isUniqueId(id: string): boolean {
-  const chat = typedId(id);
+  const chat = idInTable(id);
   const digitRuns = chat.match(/\d+/g) ?? [];
   const mixes = chat.match(/\d[a-z]|[a-z]\d|[a-z][A-Z]/g) ?? [];
   return digitRuns.join("").length >= 10 || (chat.length >= 8 && mixes.length >= 3);

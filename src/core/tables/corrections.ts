@@ -1,7 +1,7 @@
 /** A table is often typed by hand, so a row that it no longer has may have been a mistake and not old history. */
 
 import type { ChatEvent } from "../events.js";
-import { endMsOf, haveOtherProjects, listExports, startMsOf, type TableChat } from "./same-chat.js";
+import { lastRowMs, haveDifferentProjects, listExportRefs, firstRowMs, type TableChat } from "./same-chat.js";
 
 /** What is known of the table as a whole. */
 export type TableFacts = {
@@ -12,15 +12,15 @@ export type TableFacts = {
   readonly lastMs: number;
 };
 
-export type Lacking = {
+export type LackingRows = {
   /** Held rows that the table has corrected or deleted. Beside its own, they would be counted wrongly. */
   readonly corrected: readonly ChatEvent[];
   /** Rows that it gave for another stretch of time, as an export of an earlier month does. */
   readonly outside: readonly ChatEvent[];
 };
 
-export function findLackingRows(read: TableChat, held: TableChat, table: TableFacts): Lacking {
-  const hasExport = listExports(read.rows).size + listExports(held.rows).size > 0;
+export function findLackingRows(read: TableChat, held: TableChat, table: TableFacts): LackingRows {
+  const hasExport = listExportRefs(read.rows).size + listExportRefs(held.rows).size > 0;
   const identify = (row: ChatEvent): number => (hasExport ? row.atMs : row.key);
   const kept = held.rows.filter(({ key }) => !read.retracted.has(key));
   const readIds = new Set(read.rows.map(identify));
@@ -29,8 +29,8 @@ export function findLackingRows(read: TableChat, held: TableChat, table: TableFa
   const added = read.rows.filter((row) => !keptIds.has(identify(row)));
 
   // A table that ends on a new row, in the midst of those held, has moved its end. One that ends on a held row was cut there.
-  const hasMovedStart = added[0] === read.rows[0] && startMsOf(read) <= endMsOf(held);
-  const hasMovedEnd = added.at(-1) === read.rows.at(-1) && endMsOf(read) >= startMsOf(held);
+  const hasMovedStart = added[0] === read.rows[0] && firstRowMs(read) <= lastRowMs(held);
+  const hasMovedEnd = added.at(-1) === read.rows.at(-1) && lastRowMs(read) >= firstRowMs(held);
   const isInStretch = ({ atMs }: ChatEvent): boolean =>
     (atMs >= table.firstMs || hasMovedStart) && (atMs <= table.lastMs || hasMovedEnd);
 
@@ -47,5 +47,5 @@ export function findLackingRows(read: TableChat, held: TableChat, table: TableFa
 
 /** Whether the table has the chat from its start, and in another project. An export may spell a project otherwise. */
 export function correctsProject(read: TableChat, held: TableChat): boolean {
-  return startMsOf(read) === startMsOf(held) && haveOtherProjects(read, held) && listExports(read.rows).size === 0;
+  return firstRowMs(read) === firstRowMs(held) && haveDifferentProjects(read, held) && listExportRefs(read.rows).size === 0;
 }

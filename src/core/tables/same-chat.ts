@@ -1,7 +1,7 @@
 /** Tells whether a table's chat is one that the store holds under the same typed id. */
 
 import type { ChatEvent } from "../events.js";
-import { isMeant } from "../projects.js";
+import { settingMatchesPath } from "../projects.js";
 import { SESSION_GAP_MS } from "../span.js";
 import { isUniqueId } from "./chat-ids.js";
 
@@ -19,16 +19,16 @@ export type TableChat = {
 /** The `ref` of a row whose reader did not note its table. */
 export const UNKNOWN_TABLE = 0;
 
-export function startMsOf({ rows }: TableChat): number {
+export function firstRowMs({ rows }: TableChat): number {
   return rows[0]?.atMs ?? Infinity;
 }
 
-export function endMsOf({ rows }: TableChat): number {
+export function lastRowMs({ rows }: TableChat): number {
   return rows.at(-1)?.atMs ?? -Infinity;
 }
 
 /** The tables among these rows' that are nem's own export, whose roles say who spoke and not what a table called them. */
-export function listExports(rows: readonly ChatEvent[]): Set<number> {
+export function listExportRefs(rows: readonly ChatEvent[]): Set<number> {
   return new Set(rows.flatMap(({ stated, ref }) => (stated ? ref : [])));
 }
 
@@ -40,11 +40,11 @@ export function listSharedRows(read: TableChat, held: TableChat): ChatEvent[] {
 
 type Located = Pick<TableChat, "project" | "cwd">;
 
-export function haveOtherProjects(a: Located, b: Located): boolean {
+export function haveDifferentProjects(a: Located, b: Located): boolean {
   if (a.project === null || b.project === null || a.cwd === b.cwd) return false;
   const one = a.project.toLowerCase();
   const other = b.project.toLowerCase();
-  return !isMeant(one, other) && !isMeant(other, one);
+  return !settingMatchesPath(one, other) && !settingMatchesPath(other, one);
 }
 
 /**
@@ -52,16 +52,16 @@ export function haveOtherProjects(a: Located, b: Located): boolean {
  * - `mixed`: they are two chats, of which one holds rows of the other.
  * - `unrelated`: the rows show nothing.
  */
-export type Relation = "same" | "mixed" | "unrelated";
+export type RowRelation = "same" | "mixed" | "unrelated";
 
-export function relateByRows(read: TableChat, held: TableChat): Relation {
+export function relateByRows(read: TableChat, held: TableChat): RowRelation {
   if (isUniqueId(read.id) || read.rows.some(({ key }) => held.retracted.has(key))) return "same";
   const shared = listSharedRows(read, held).length;
   if (shared === 0) return "unrelated";
-  if (!haveOtherProjects(read, held)) return "same";
+  if (!haveDifferentProjects(read, held)) return "same";
   // Times that were typed to the minute can meet once by chance.
   if (shared < Math.min(2, read.rows.length, held.rows.length)) return "unrelated";
-  return startMsOf(read) === startMsOf(held) || listExports(read.rows).size > 0 ? "same" : "mixed";
+  return firstRowMs(read) === firstRowMs(held) || listExportRefs(read.rows).size > 0 ? "same" : "mixed";
 }
 
 /**
@@ -73,12 +73,12 @@ export function findContinued(
   namesakes: readonly TableChat[],
   versions: ReadonlySet<number>,
 ): TableChat | undefined {
-  const gapMs = (held: TableChat): number => Math.max(startMsOf(read) - endMsOf(held), startMsOf(held) - endMsOf(read));
+  const gapMs = (held: TableChat): number => Math.max(firstRowMs(read) - lastRowMs(held), firstRowMs(held) - lastRowMs(read));
   const nearest = namesakes.toSorted((a, b) => gapMs(a) - gapMs(b));
   return (
     // Another project at the same time is a correction. At another time it is another table, saved under the same name.
     nearest.find(
-      (held) => held.rows.some(({ ref }) => versions.has(ref)) && (gapMs(held) <= 0 || !haveOtherProjects(read, held)),
-    ) ?? nearest.find((held) => gapMs(held) >= 0 && gapMs(held) <= SESSION_GAP_MS && !haveOtherProjects(read, held))
+      (held) => held.rows.some(({ ref }) => versions.has(ref)) && (gapMs(held) <= 0 || !haveDifferentProjects(read, held)),
+    ) ?? nearest.find((held) => gapMs(held) >= 0 && gapMs(held) <= SESSION_GAP_MS && !haveDifferentProjects(read, held))
   );
 }

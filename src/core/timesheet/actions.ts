@@ -1,4 +1,4 @@
-import type { Segment } from "../causes/causes.js";
+import type { CauseSegment } from "../causes/causes.js";
 import type { Chat } from "../chat.js";
 import { isOpener } from "../events.js";
 import { MINUTE_MS } from "../format.js";
@@ -8,7 +8,7 @@ import type { Turn } from "../turns.js";
 const SHORTEST_INFERRED_APPROVAL_MS = MINUTE_MS;
 
 /** When the person typed a prompt, answered, approved or interrupted, in order. A headless run has no actions. */
-export function actionsOf(chat: Chat, turns: readonly { turn: Turn; segments: readonly Segment[] }[]): number[] {
+export function listActionTimes(chat: Chat, turns: readonly { turn: Turn; segments: readonly CauseSegment[] }[]): number[] {
   const timesMs: number[] = [];
   let isWatched = true;
   for (const event of chat.main) {

@@ -1,7 +1,7 @@
 /** Gives every counted instant to one chat: of those that count then, the one in which the person acted last. */
 
 import { groupBy } from "../group-by.js";
-import { ascending } from "../quantiles.js";
+import { sortAscending } from "../quantiles.js";
 import type { TimeRange } from "../time-range.js";
 
 export type Contender = {
@@ -21,10 +21,10 @@ export type Owned<Owner> = TimeRange & {
 export type Attention = { readonly beforeMs: number; readonly afterMs: number };
 
 /** In time order. Between equals the earlier in the list wins, so the answer does not depend on which others are listed. */
-export function ownership<Owner extends Contender>(contenders: readonly Owner[], attention: Attention): Owned<Owner>[] {
+export function assignOwnership<Owner extends Contender>(contenders: readonly Owner[], attention: Attention): Owned<Owner>[] {
   const claims = contenders.flatMap((owner, place) => claimsOf(owner, place, attention));
   const starting = groupBy(claims, ({ startMs }) => startMs);
-  const edgesMs = ascending([...new Set(claims.flatMap(({ startMs, endMs }) => [startMs, endMs]))]);
+  const edgesMs = sortAscending([...new Set(claims.flatMap(({ startMs, endMs }) => [startMs, endMs]))]);
   const owned: Owned<Owner>[] = [];
   let open: Claim<Owner>[] = [];
   for (const [index, startMs] of edgesMs.entries()) {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { dataFolder, present, settingsFolders, windowsLocalFolder } from "../../platform/app-folders.js";
+import { xdgDataFolder, preferExisting, listSettingsFolders, windowsLocalFolder } from "../../platform/app-folders.js";
 import type { Source } from "../source.js";
 import { transcript } from "./transcript.js";
 
@@ -9,10 +9,10 @@ export const amp: Source = {
   gives: ["causes", "interrupts", "title"],
   verified: "files",
   places: (environment) =>
-    present([
-      dataFolder(environment, "amp"),
+    preferExisting([
+      xdgDataFolder(environment, "amp"),
       windowsLocalFolder(environment, "amp"),
-      ...settingsFolders(environment, "amp"),
+      ...listSettingsFolders(environment, "amp"),
     ]).map((folder) => ({ path: join(folder, "threads"), keeps: (path) => /[\\/]T-[^\\/]+\.json$/.test(path) })),
   resumeCommand: (chat) => ["amp", "threads", "continue", chat],
   formats: [transcript],

@@ -2,8 +2,8 @@
 
 import { contentText, type Fields, fields, name, records, scalar, text, time } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
-import { pathOfUri } from "../../core/paths.js";
-import { callsIn, Message } from "../message.js";
+import { uriToPath } from "../../core/paths.js";
+import { listToolCalls, Message } from "../message.js";
 import type { Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
 
@@ -15,7 +15,7 @@ export const transcript: Format = {
   read({ id, title, env, meta, messages }, file) {
     const thread = file.thread(text(id));
     thread.metadata.title = name(title);
-    thread.metadata.cwd = pathOfUri(text(records(fields(fields(env).initial).trees)[0]?.uri));
+    thread.metadata.cwd = uriToPath(text(records(fields(fields(env).initial).trees)[0]?.uri));
     const traces = records(fields(meta).traces).filter((trace) => trace.name === "tools");
     const callsOverMs = new Map(traces.map(({ context, endTime }) => [fields(context).messageId, time(endTime)]));
     for (const turn of splitBefore(records(messages), isPrompt)) readTurn(turn, callsOverMs, thread);
@@ -37,7 +37,7 @@ function readTurn(
   // A message's own id is only its place in the thread.
   const at = (one: Fields, atMs: number): Message =>
     new Message(thread, memory, `amp ${startMs} ${scalar(one.messageId)}`, atMs);
-  const callsOf = ({ content }: Fields): unknown[] => callsIn(records(content));
+  const callsOf = ({ content }: Fields): unknown[] => listToolCalls(records(content));
   const isTimed = rest.every((one) => callsOf(one).length === 0 || callsOverMs.has(one.messageId));
   const untimedCalls = isTimed ? undefined : rest.flatMap(callsOf).length;
   at(prompt, startMs).prompt(contentText(prompt.content), { untimedCalls });
@@ -53,7 +53,7 @@ function readTurn(
     else if (one.role === "assistant") {
       lastMs = time(timestamp) || lastMs;
       overMs = callsOverMs.get(one.messageId) ?? 0;
-      const [message, calls] = [at(one, lastMs), callsIn(blocks)];
+      const [message, calls] = [at(one, lastMs), listToolCalls(blocks)];
       if (state === "cancelled" || state === "error") message.add({ kind: state === "error" ? "error" : "interrupt" });
       else if (calls.length > 0 && !isTimed) message.piece(contentText(blocks), model);
       else message.reply(contentText(blocks), { model, calls, tokens: outputTokens });

@@ -2,8 +2,8 @@
 
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { fieldsIn, text } from "../../core/fields.js";
-import { sideDocument, sidePaths } from "../../platform/side-file.js";
+import { parseFields, text } from "../../core/fields.js";
+import { readDocumentOrEmpty, listPathsOrEmpty } from "../../platform/side-file.js";
 
 const LAUNCH = "Created the following subagents";
 const QUOTED_ID = /": *"([\da-f]{8}(?:-[\da-z]{4}){3}-[\da-z]{12})"/g;
@@ -22,10 +22,10 @@ const CLOCK_SLACK_MS = 60_000;
 
 /** The conversation in the folder `brain` that started this one, if any did. */
 export function findParent(brain: string, conversation: string, startMs: number): string | undefined {
-  const parent = sidePaths(brain).find((folder) => {
+  const parent = listPathsOrEmpty(brain).find((folder) => {
     if (basename(folder) === conversation) return false;
     const logs = join(folder, ".system_generated", "logs");
-    return sidePaths(logs).some((path) => launchedSince(path, startMs - CLOCK_SLACK_MS).includes(conversation));
+    return listPathsOrEmpty(logs).some((path) => launchedSince(path, startMs - CLOCK_SLACK_MS).includes(conversation));
   });
   return parent && basename(parent);
 }
@@ -35,10 +35,10 @@ function launchedSince(path: string, sinceMs: number): readonly string[] {
   if (!stats || !path.endsWith(".jsonl") || stats.mtimeMs < sinceMs) return [];
   const known = launchedByPath.get(path);
   if (known?.bytes === stats.size) return known.ids;
-  const ids = sideDocument(path)
+  const ids = readDocumentOrEmpty(path)
     .split("\n")
     .filter((line) => line.includes("INVOKE_SUBAGENT") || line.includes(LAUNCH))
-    .map(fieldsIn)
+    .map(parseFields)
     .flatMap(({ type, content }) => listLaunched(type, text(content)));
   launchedByPath.set(path, { bytes: stats.size, ids });
   return ids;

@@ -4,16 +4,16 @@
  */
 
 import type { EventData } from "../../core/events.js";
-import { amount, type Fields, fields, flag, name, parseJson, records, tagged, text, time } from "../../core/fields.js";
-import { guessIn } from "../../core/guesses.js";
-import { keyOf, refOf } from "../../core/hash.js";
-import { promptFeatures, replyFeatures } from "../../core/text-features.js";
+import { amount, type Fields, fields, flag, name, parseJson, records, findTagText, text, time } from "../../core/fields.js";
+import { parseReplyGuess } from "../../core/guesses.js";
+import { hashKey, hashRef } from "../../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import { madeIn, soughtAfter } from "../git-output.js";
+import { findCommitsAndPrs, detectGitIntent } from "../git-output.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
 import type { Format } from "../source.js";
-import { callEvent } from "../tools.js";
+import { createCallEvent } from "../tools.js";
 import { findParent, listLaunched } from "./subagents.js";
 
 const IN_BRAIN = /^(.*)[\\/]([^\\/]+)[\\/]\.system_generated[\\/]/;
@@ -35,7 +35,7 @@ function readFile(lines: readonly Fields[], file: Reading): void {
   const [, brain, folder] = IN_BRAIN.exec(file.path) ?? [];
   for (const [index, steps] of splitConversations(lines).entries()) {
     const [first] = steps;
-    const seed = keyOf(`${text(first.created_at)} ${text(first.content).slice(0, 100)}`);
+    const seed = hashKey(`${text(first.created_at)} ${text(first.content).slice(0, 100)}`);
     const id = (index === 0 ? folder : undefined) ?? seed.toString(16);
     const parent = brain === undefined ? undefined : findParent(brain, id, time(first.created_at));
     const conversation = new Conversation(file.thread(parent ?? id, parent ? id : MAIN_THREAD), seed);
@@ -76,7 +76,7 @@ class Conversation {
     const startMs = time(step.created_at);
     const id = `${this.seed} ${indexOf(step)} ${text(step.type)} ${startMs}`;
     let added = 0;
-    const add: Add = (data, ref = 0, atMs = startMs) => this.thread.add(keyOf(id, added++), atMs, data, ref);
+    const add: Add = (data, ref = 0, atMs = startMs) => this.thread.add(hashKey(id, added++), atMs, data, ref);
     const content = text(step.content);
     if (step.type === "USER_INPUT") this.readPrompt(content, add);
     else if (step.type === "PLANNER_RESPONSE") this.readReply(step, content, add);
@@ -91,7 +91,7 @@ class Conversation {
     this.closeCalls();
     this.model = name(/`Model Selection` from .*? to (.{1,60}?)\. /.exec(content)?.[1]) ?? this.model;
     if (this.thread.name !== MAIN_THREAD) add({ kind: "note" });
-    else add({ kind: "prompt", features: promptFeatures(tagged(content, "USER_REQUEST") || content) });
+    else add({ kind: "prompt", features: extractPromptFeatures(findTagText(content, "USER_REQUEST") || content) });
   }
 
   private readReply(step: Fields, content: string, add: Add): void {
@@ -104,19 +104,19 @@ class Conversation {
     }));
     if (this.openCalls.length === 0) {
       this.repliedAtIndex = indexOf(step);
-      add({ kind: "reply", model, features: replyFeatures(content) });
+      add({ kind: "reply", model, features: extractReplyFeatures(content) });
       return;
     }
     for (const { input } of this.openCalls) this.thread.metadata.cwd ??= name(input.Cwd);
     // Until a call has its result, the turn shows only that the model is at work.
     add({ kind: "note" });
     this.thread.hasUncountedReplies = true;
-    for (const guess of guessIn(content, model)) add(guess);
+    for (const guess of parseReplyGuess(content, model)) add(guess);
   }
 
   /** A call that never got a result has only the stamp of the step that made it. */
   private closeCalls(): void {
-    for (const { tool, input, add } of this.openCalls.splice(0)) add(callEvent(tool, input, this.model));
+    for (const { tool, input, add } of this.openCalls.splice(0)) add(createCallEvent(tool, input, this.model));
   }
 
   private readResult(step: Fields, content: string, add: Add): void {
@@ -126,11 +126,11 @@ class Conversation {
     const call = this.openCalls.shift();
     // A result with one time does not show where the model's part ended, and its call keeps the model's stamp.
     const hasOwnStart = completedMs > 0 || step.status === "RUNNING";
-    call?.add(callEvent(call.tool, call.input, this.model), 0, hasOwnStart ? startMs : undefined);
+    call?.add(createCallEvent(call.tool, call.input, this.model), 0, hasOwnStart ? startMs : undefined);
     add({ kind: "result", failed: flag(step.status === "ERROR") }, 0, endMs);
-    for (const made of madeIn(content.replace(/^\t+/gm, ""), soughtAfter(call?.input ?? {}))) add(made, 0, endMs);
+    for (const made of findCommitsAndPrs(content.replace(/^\t+/gm, ""), detectGitIntent(call?.input ?? {}))) add(made, 0, endMs);
     for (const id of listLaunched(step.type, content))
-      add({ kind: "task-started", task: "subagent" }, refOf(id), endMs);
+      add({ kind: "task-started", task: "subagent" }, hashRef(id), endMs);
   }
 }
 
@@ -147,6 +147,6 @@ function unquoted(args: Fields): Fields {
 function readMessage(content: string, add: Add): void {
   const sender = /\bsender=(\S+)/.exec(content.slice(0, 1000))?.[1];
   if (sender === undefined || sender === "system") return;
-  add({ kind: "task-ended", status: "completed" }, refOf(sender));
-  add({ kind: "wake" }, refOf(sender));
+  add({ kind: "task-ended", status: "completed" }, hashRef(sender));
+  add({ kind: "wake" }, hashRef(sender));
 }

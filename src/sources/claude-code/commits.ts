@@ -1,20 +1,20 @@
 /** The commits and pull requests of a chat. Newer clients name them, and older ones only have git's output. */
 
 import { isTrunk } from "../../core/commits.js";
-import type { Made } from "../../core/events.js";
+import type { CommitOrPullRequest } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { amount, contentText, fields, name, text, time } from "../../core/fields.js";
-import { keyOf, refOf } from "../../core/hash.js";
-import { madeIn, stopSeeking } from "../git-output.js";
+import { hashKey, hashRef } from "../../core/hash.js";
+import { findCommitsAndPrs, stopSeeking } from "../git-output.js";
 import type { Memory, Thread } from "../reading/reading.js";
 
 export function readMade(record: Fields, result: Fields, id: string, thread: Thread, memory: Memory): void {
   const [sought, { gitOperation }] = [
-    memory.seeking && stopSeeking(memory, refOf(result.tool_use_id)),
+    memory.seeking && stopSeeking(memory, hashRef(result.tool_use_id)),
     fields(record.toolUseResult),
   ];
   if (!sought && !gitOperation) return;
-  const printed = madeIn(contentText(result.content), name(sought));
+  const printed = findCommitsAndPrs(contentText(result.content), name(sought));
   const stated = statedIn(fields(gitOperation)).filter(
     ({ kind }) => kind === "pr" || !printed.some((one) => one.kind === kind),
   );
@@ -23,13 +23,13 @@ export function readMade(record: Fields, result: Fields, id: string, thread: Thr
   const checkedOut = isTrunk(branch ?? null) ? undefined : branch;
   for (const [index, made] of [...printed, ...stated].entries()) {
     const data = { ...made, checkedOut };
-    thread.add(keyOf(`${id} made ${text(result.tool_use_id)}`, index), time(record.timestamp), data);
+    thread.add(hashKey(`${id} made ${text(result.tool_use_id)}`, index), time(record.timestamp), data);
   }
 }
 
-function statedIn({ commit, push, pr }: Fields): Made[] {
+function statedIn({ commit, push, pr }: Fields): CommitOrPullRequest[] {
   const [sha, number, branch] = [text(fields(commit).sha), amount(fields(pr).number), name(fields(push).branch)];
-  const made: Made[] = /^[\da-f]{7,64}$/.test(sha)
+  const made: CommitOrPullRequest[] = /^[\da-f]{7,64}$/.test(sha)
     ? [{ kind: "commit", sha, branch: name(fields(commit).branch) ?? branch }]
     : [];
   // A comment or a merge may be on anybody's pull request.
@@ -44,5 +44,5 @@ export function readLink(record: Fields, thread: Thread, memory: Memory): void {
   const [number, atMs] = [amount(record.prNumber), time(record.timestamp)];
   if (!number || !Number.isSafeInteger(number) || number === memory.linked) return;
   memory.linked = number;
-  thread.add(keyOf(`pr ${number} ${atMs}`), atMs, { kind: "pr", number });
+  thread.add(hashKey(`pr ${number} ${atMs}`), atMs, { kind: "pr", number });
 }

@@ -3,10 +3,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fields, list, name, parseJson } from "../../core/fields.js";
-import { settingsFolders, windowsLocalFolder } from "../../platform/app-folders.js";
+import { listSettingsFolders, windowsLocalFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { SideFacts } from "../source.js";
 import { isTranscriptPath } from "./home.js";
 
@@ -14,7 +14,7 @@ const TASKS = "local-agent-mode-sessions";
 
 export function coworkPlaces(environment: Environment): Place[] {
   const packaged = windowsLocalFolder(environment, "Packages/Claude_pzs8sxrjxfjjc/LocalCache/Roaming/Claude");
-  return [...settingsFolders(environment, "Claude"), packaged]
+  return [...listSettingsFolders(environment, "Claude"), packaged]
     .map((folder) => join(folder, TASKS))
     .filter((path) => existsSync(path))
     .map((path) => ({
@@ -34,6 +34,6 @@ export function isCoworkAudit(path: string): boolean {
 export function coworkTask(transcript: string): SideFacts | undefined {
   const [, task] = (transcript.includes(TASKS) && /^(.*[\\/]local_[^\\/]*)[\\/]\.claude[\\/]/.exec(transcript)) || [];
   if (task === undefined) return undefined;
-  const { title, userSelectedFolders } = fields(parseJson(sideText(`${task}.json`)));
+  const { title, userSelectedFolders } = fields(parseJson(readTextOrEmpty(`${task}.json`)));
   return { title: name(title), cwd: name(list(userSelectedFolders)[0]) ?? "Cowork" };
 }

@@ -3,7 +3,7 @@
 import type { EventData, Obstacle } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { fields, list, text, time } from "../../core/fields.js";
-import { resetTimeIn } from "../reset-time.js";
+import { parseResetTime } from "../reset-time.js";
 
 type ErrorEvent = Extract<EventData, { kind: "error" }>;
 
@@ -24,7 +24,7 @@ export function errorOf(record: Fields, said: string, atMs: number): ErrorEvent 
   }
   const { resetsAt } = fields(record.quotaLimits ?? fields(record.api_error_params).rate_limit_info);
   const stated = time(1000 * Number(resetsAt ?? resetsAtS));
-  return { kind: "error", limit: true, resetsAtMs: stated || (atMs > 0 ? resetTimeIn(said, atMs) : undefined) };
+  return { kind: "error", limit: true, resetsAtMs: stated || (atMs > 0 ? parseResetTime(said, atMs) : undefined) };
 }
 
 /** The start of what clients say that have no field for it. */

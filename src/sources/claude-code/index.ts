@@ -25,9 +25,9 @@ export const claudeCode: Source = {
     return [...own, ...coworkPlaces({ home, variables })];
   },
   isSideFile: (path) => /\.meta\.json$|[\\/]tool-results[\\/][^\\/]*$/.test(path) || isCoworkAudit(path),
-  factsBeside: coworkTask,
+  readSideFacts: coworkTask,
   formats: [transcript, log],
-  placesBeside: (transcript) => [
+  listSidePlaces: (transcript) => [
     { path: transcript.replace(/(?:\.jsonl)?$/, "/subagents"), keeps: (path) => /agent-[^\\/]*\.jsonl$/.test(path) },
   ],
   chatVariable: "CLAUDE_CODE_SESSION_ID",

@@ -1,8 +1,8 @@
 /** What the client prints when it handles a prompt by itself, and the model never sees it. */
 
-import { type Fields, fields, flag, parseJson, tagged, text } from "../../core/fields.js";
+import { type Fields, fields, flag, parseJson, findTagText, text } from "../../core/fields.js";
 import { SKILL_CALL } from "../../core/forked-skills.js";
-import { keyOf, refOf } from "../../core/hash.js";
+import { hashKey, hashRef } from "../../core/hash.js";
 import type { Thread } from "../reading/reading.js";
 
 /** The client's words for a prompt that it turned away. It reports each as a success, and saves no record of the prompt. */
@@ -19,22 +19,22 @@ export function isFailure(output: string): boolean {
 
 /** Reads a command's output, which may say that a forked skill has gone to the background. */
 export function readLocalOutput(output: string, key: number, atMs: number, thread: Thread): void {
-  const { agentId } = fields(parseJson(tagged(output, "forked-skill-launch")));
+  const { agentId } = fields(parseJson(findTagText(output, "forked-skill-launch")));
   if (typeof agentId !== "string") {
     thread.add(key, atMs, { kind: "local", failed: flag(isFailure(output)) });
     return;
   }
   // These are the steps of a model that launches a subagent and then waits for it.
-  const callRef = refOf(`call ${agentId}`);
-  thread.add(keyOf("call", key), atMs, SKILL_CALL, callRef);
-  thread.add(keyOf("result", key), atMs, { kind: "result" }, callRef);
-  thread.add(keyOf("task", key), atMs, { kind: "task-started", task: "subagent" }, refOf(agentId));
+  const callRef = hashRef(`call ${agentId}`);
+  thread.add(hashKey("call", key), atMs, SKILL_CALL, callRef);
+  thread.add(hashKey("result", key), atMs, { kind: "result" }, callRef);
+  thread.add(hashKey("task", key), atMs, { kind: "task-started", task: "subagent" }, hashRef(agentId));
   thread.add(key, atMs, { kind: "reply" });
 }
 
 /** Reads a `system` record of a headless run whose prompt was turned away, which would otherwise leave no run to judge. */
 export function readRejectedPrompt(record: Fields, key: number, atMs: number, thread: Thread): void {
   if (record.entrypoint !== "sdk-cli" || !isRejection(text(record.content))) return;
-  thread.add(keyOf(`${key} prompt`), atMs, { kind: "prompt", command: true, headless: true });
-  thread.add(keyOf(`${key} rejected`), atMs, { kind: "local", failed: true });
+  thread.add(hashKey(`${key} prompt`), atMs, { kind: "prompt", command: true, headless: true });
+  thread.add(hashKey(`${key} rejected`), atMs, { kind: "local", failed: true });
 }

@@ -4,9 +4,9 @@ import { extname } from "node:path";
 import { type EventOf, UNKNOWN_TIME } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { parseDuration } from "../../core/format.js";
-import { bucketOf, keyOf, refOf } from "../../core/hash.js";
-import { LOG_THREAD, NAMELESS_LOG } from "../../core/threads.js";
-import { sideText } from "../../platform/side-file.js";
+import { hashBucket, hashKey, hashRef } from "../../core/hash.js";
+import { LOG_THREAD, NAMELESS_LOG_PREFIX } from "../../core/threads.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
 import { markUntimedLogs } from "../reading/untimed-logs.js";
 import type { Format } from "../source.js";
@@ -31,7 +31,7 @@ export const log: Format = {
     const { memory } = file;
     if (memory.chat !== chat) forgetRun(memory, chat);
     const thread = file.thread(chat, LOG_THREAD);
-    const uuid = name(record.uuid) ?? `${chat} ${keyOf(JSON.stringify(record))} ${file.line}`;
+    const uuid = name(record.uuid) ?? `${chat} ${hashKey(JSON.stringify(record))} ${file.line}`;
     if (record.type === "system") readSystem(record, uuid, thread, memory);
     else if (record.type === "result") readResult(record, uuid, thread, memory);
     else if (record.type === "assistant" || record.type === "user") readMessage({ ...record, uuid }, thread, file);
@@ -43,9 +43,9 @@ export const log: Format = {
     const { memory } = file;
     placeMessage(file, undefined);
     const [, type, description] = /\b(subagent|monitor|shell)(?: "([^"]*)")?/.exec(tasks) ?? [];
-    memory.message = keyOf(line.trimEnd(), file.digest + file.line);
+    memory.message = hashKey(line.trimEnd(), file.digest + file.line);
     memory.messageTask = type;
-    memory.messageLabel = description === undefined ? undefined : bucketOf(description);
+    memory.messageLabel = description === undefined ? undefined : hashBucket(description);
     memory.messageAfterMs = parseDuration(older ?? newer ?? "") ?? undefined;
     // With `json` output the message comes before its run's only record, unless two files were joined.
     if (memory.streams || memory.owesMessage) placeMessage(file, text(memory.chat));
@@ -69,11 +69,11 @@ function forgetRun(memory: Memory, chat: string): void {
 }
 
 function readSystem(record: Fields, uuid: string, thread: Thread, memory: Memory): void {
-  const [key, atMs, ref] = [keyOf(uuid), time(record.written_at ?? record.timestamp), refOf(record.task_id)];
+  const [key, atMs, ref] = [hashKey(uuid), time(record.written_at ?? record.timestamp), hashRef(record.task_id)];
   memory.streams = true;
   if (record.subtype === "init") {
     thread.metadata.cwd ??= name(record.cwd);
-    thread.enter(name(record.cwd));
+    thread.enterFolder(name(record.cwd));
     // The prompt is not echoed, but each turn begins with this record, and a resumed run with two.
     if (memory.opened) return;
     const woken = amount(memory.notified);
@@ -104,7 +104,7 @@ function readMessage(record: Fields, main: Thread, file: Reading): void {
   if (!parent) {
     // With the start unknown, the time counts from here, and the turn is not one to cite.
     if ((memory.untimed || !memory.streams) && atMs)
-      main.add(keyOf(`${text(record.uuid)} wake`), atMs, { kind: "wake", headless: true });
+      main.add(hashKey(`${text(record.uuid)} wake`), atMs, { kind: "wake", headless: true });
     Object.assign(memory, { streams: true, opened: undefined, untimed: undefined });
     if (record.type === "assistant") memory.notified = undefined;
     readCommandOutcome(record, main);
@@ -124,7 +124,7 @@ function readCommandOutcome(record: Fields, thread: Thread): void {
   const output =
     record.type === "user" ? contentText(fields(record.message).content) : text(record.local_command_source);
   if (output.startsWith("<local-command-std"))
-    thread.add(keyOf(`${text(record.uuid)} local`), UNKNOWN_TIME, { kind: "local", failed: flag(isFailure(output)) });
+    thread.add(hashKey(`${text(record.uuid)} local`), UNKNOWN_TIME, { kind: "local", failed: flag(isFailure(output)) });
 }
 
 function readResult(record: Fields, uuid: string, thread: Thread, memory: Memory): void {
@@ -132,12 +132,12 @@ function readResult(record: Fields, uuid: string, thread: Thread, memory: Memory
   if (record.num_turns === 0 && fields(record.origin).kind === "task-notification") return;
   const killed = amount(fields(fields(record.subagent_stats).killed).system) || undefined;
   if (text(record.terminal_reason).startsWith("aborted"))
-    thread.add(keyOf(uuid, 1), UNKNOWN_TIME, { kind: "interrupt" });
+    thread.add(hashKey(uuid, 1), UNKNOWN_TIME, { kind: "interrupt" });
   const error =
     record.is_error === true || record.subtype !== "success" ? errorOf(record, text(record.result), 0) : undefined;
   const denials = list(record.permission_denials).length;
   const turns = amount(record.num_turns) ?? 0;
-  thread.add(keyOf(uuid), UNKNOWN_TIME, {
+  thread.add(hashKey(uuid), UNKNOWN_TIME, {
     kind: "report",
     why: error?.limit ? "limit" : error?.why,
     resetsAtMs: error?.resetsAtMs,
@@ -188,7 +188,7 @@ function placeMessage(file: Reading, chat: string | undefined): void {
   const { message } = file.memory;
   if (message === undefined) return;
   file.memory.owesMessage = undefined;
-  addMessage(file.thread(chat ?? NAMELESS_LOG + message.toString(16), LOG_THREAD), file.memory);
+  addMessage(file.thread(chat ?? NAMELESS_LOG_PREFIX + message.toString(16), LOG_THREAD), file.memory);
 }
 
 function addMessage(thread: Thread, memory: Memory): void {
@@ -209,6 +209,6 @@ function chatsBeside(path: string): string[] {
   const outputs = [".stdout", ".out", ".json", ".jsonl", ".ndjson", ".log"].map((extension) => stem + extension);
   const candidates = new Set([...outputs, stem, path.replace(/err(?=(?:\.\w+)?$)/, "out")]);
   candidates.delete(path);
-  const ids = [...candidates].flatMap((other) => [...sideText(other).matchAll(/"session_id": ?"([\w-]{1,100})"/g)]);
+  const ids = [...candidates].flatMap((other) => [...readTextOrEmpty(other).matchAll(/"session_id": ?"([\w-]{1,100})"/g)]);
   return [...new Set(ids.map(([, id = ""]) => id))];
 }

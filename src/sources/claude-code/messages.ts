@@ -1,13 +1,13 @@
 import type { EventData, Opening, TaskStatus, TaskType } from "../../core/events.js";
 import { SHELL_COMMAND } from "../../core/events.js";
-import { amount, contentText, type Fields, fields, flag, list, name, tagged, text, time } from "../../core/fields.js";
-import { guessIn } from "../../core/guesses.js";
-import { bucketOf, keyOf, refOf } from "../../core/hash.js";
-import { promptFeatures, replyFeatures } from "../../core/text-features.js";
+import { amount, contentText, type Fields, fields, flag, list, name, findTagText, text, time } from "../../core/fields.js";
+import { parseReplyGuess } from "../../core/guesses.js";
+import { hashBucket, hashKey, hashRef } from "../../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import { seek, soughtAfter } from "../git-output.js";
+import { seek, detectGitIntent } from "../git-output.js";
 import type { Memory, Thread } from "../reading/reading.js";
-import { callEvent, resultEvent } from "../tools.js";
+import { createCallEvent, createResultEvent } from "../tools.js";
 import { readMade } from "./commits.js";
 import { errorOf, isDenial } from "./errors.js";
 import { QUESTION_TOOLS } from "./hooks.js";
@@ -32,14 +32,14 @@ function idOf(record: Fields): string {
 export function readAssistant(record: Fields, thread: Thread, memory: Memory): void {
   const [id, atMs, message] = [idOf(record), time(record.timestamp), fields(record.message)];
   if (record.isApiErrorMessage) {
-    thread.add(keyOf(id), atMs, errorOf(record, contentText(message.content), atMs));
+    thread.add(hashKey(id), atMs, errorOf(record, contentText(message.content), atMs));
     return;
   }
   if (message.model === "<synthetic>") {
     thread.hasUncountedReplies = true;
     // A resumed client answers so for the model, if the last process never did.
     if (contentText(message.content) === "No response requested.")
-      thread.add(keyOf(id), atMs, { kind: "restart", ...openingOf(record, memory) });
+      thread.add(hashKey(id), atMs, { kind: "restart", ...openingOf(record, memory) });
     return;
   }
   memory.stepAtMs = atMs;
@@ -51,24 +51,24 @@ export function readAssistant(record: Fields, thread: Thread, memory: Memory): v
     .filter((block) => block.type === "tool_use");
   const said = contentText(message.content);
   if (thread.name === MAIN_THREAD)
-    for (const guess of guessIn(said, model)) thread.add(keyOf(`${id} guess`), atMs, guess);
+    for (const guess of parseReplyGuess(said, model)) thread.add(hashKey(`${id} guess`), atMs, guess);
   for (const [index, block] of calls.entries()) {
-    const [tool, ref] = [name(block.name) ?? "unknown", refOf(block.id)];
+    const [tool, ref] = [name(block.name) ?? "unknown", hashRef(block.id)];
     const call: EventData = QUESTION_TOOLS.has(tool)
       ? { kind: "question", tool, model }
-      : callEvent(tool, fields(block.input), model, SHELL_TOOLS.has(tool) ? BASH_TIMEOUT_MS : undefined);
-    seek(memory, ref, soughtAfter(fields(block.input)));
+      : createCallEvent(tool, fields(block.input), model, SHELL_TOOLS.has(tool) ? BASH_TIMEOUT_MS : undefined);
+    seek(memory, ref, detectGitIntent(fields(block.input)));
     if (tool === "Bash" && thread.name === MAIN_THREAD) expectProgress(memory);
     if (call.kind === "question") {
       if (!memory[`question ${ref}`]) memory.questions = (amount(memory.questions) ?? 0) + 1;
       memory[`question ${ref}`] = tool;
     }
-    thread.add(keyOf(id, index), atMs, continues ? { ...call, continues } : call, ref);
+    thread.add(hashKey(id, index), atMs, continues ? { ...call, continues } : call, ref);
   }
   if (calls.length === 0) {
     const more = said === "" ? "thought" : message.stop_reason === "tool_use" ? "call" : undefined;
-    const features = more || thread.name !== MAIN_THREAD ? undefined : replyFeatures(said);
-    thread.add(keyOf(id), atMs, { kind: "reply", model, features, more, continues });
+    const features = more || thread.name !== MAIN_THREAD ? undefined : extractReplyFeatures(said);
+    thread.add(hashKey(id), atMs, { kind: "reply", model, features, more, continues });
   }
   // Each row of a reply repeats its count, which is a true one only on a row that says why the reply stopped.
   const counted = isSameReply ? (amount(memory.tokens) ?? 0) : 0;
@@ -86,21 +86,21 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
   if (results.length > 0) {
     if (record.toolDenialBeforeRun && record.toolDenialKind === "user-rejected") {
       const forMs = atMs - (amount(memory.stepAtMs) ?? atMs);
-      if (forMs > 0) thread.add(keyOf(`${id} refused`), atMs, { kind: "blocked", forMs });
+      if (forMs > 0) thread.add(hashKey(`${id} refused`), atMs, { kind: "blocked", forMs });
     }
     memory.stepAtMs = atMs;
     memory.hasResult = true;
     for (const [index, block] of results.entries()) {
-      readResult(record, block, keyOf(id, index), atMs, thread, memory);
+      readResult(record, block, hashKey(id, index), atMs, thread, memory);
       readMade(record, block, id, thread, memory);
     }
     readTaskChange(fields(record.toolUseResult), id, atMs, thread);
     return;
   }
-  const key = keyOf(id);
+  const key = hashKey(id);
   const said = contentText(content);
   if (thread.name !== MAIN_THREAD) {
-    thread.add(key, atMs, describeSubagentMessage(record, said), record.isMeta ? refOf(thread.name) : 0);
+    thread.add(key, atMs, describeSubagentMessage(record, said), record.isMeta ? hashRef(thread.name) : 0);
     return;
   }
   readNotification(said, atMs, thread);
@@ -118,7 +118,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
       thread.add(key, atMs, {
         kind: "prompt",
         ...openingOf(record, memory),
-        features: promptFeatures(speaker.said),
+        features: extractPromptFeatures(speaker.said),
         command: flag(speaker.command || isBareCommand),
         approvesPlan: flag(record.planContent || said.startsWith("Implement the following plan")),
       });
@@ -133,7 +133,7 @@ export function readUser(record: Fields, thread: Thread, memory: Memory): void {
           ...openingOf(record, memory),
           unattended: flag(memory.observes || said.startsWith("<scheduled-task")),
         },
-        refOf(tagged(said, "task-id")),
+        hashRef(findTagText(said, "task-id")),
       );
       return;
     case "injection":
@@ -179,7 +179,7 @@ function openingOf(record: Fields, memory: Memory): Opening {
 }
 
 function readResult(record: Fields, block: Fields, key: number, atMs: number, thread: Thread, memory: Memory): void {
-  const ref = refOf(block.tool_use_id);
+  const ref = hashRef(block.tool_use_id);
   const failed = flag(block.is_error);
   const question = memory.questions && memory[`question ${ref}`];
   if (question) {
@@ -192,7 +192,7 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
   }
   if (question) {
     const approvesPlan = flag(question === "ExitPlanMode" && !failed);
-    const features = approvesPlan ? undefined : promptFeatures(contentText(block.content));
+    const features = approvesPlan ? undefined : extractPromptFeatures(contentText(block.content));
     thread.add(key, atMs, { kind: "answer", ...openingOf(record, memory), approvesPlan, features, failed }, ref);
     return;
   }
@@ -200,7 +200,7 @@ function readResult(record: Fields, block: Fields, key: number, atMs: number, th
   const interrupted = failed && text(block.content).startsWith(INTERRUPT);
   const [ranMs, source] = [endProgress(ref, atMs, memory), text(fields(record.permissionDecision).source)];
   const unasked = flag(source && !source.startsWith("user"));
-  const result = resultEvent(failed, ranMs, unasked);
+  const result = createResultEvent(failed, ranMs, unasked);
   const isDenied = failed && isDenial(record, block);
   thread.add(key, atMs, interrupted ? { kind: "interrupt" } : isDenied ? { ...result, denied: true } : result, ref);
 }
@@ -211,7 +211,7 @@ function readPermission(record: Fields, ref: number, key: number, atMs: number, 
   if (forMs === undefined) return;
   delete memory[`blocked ${ref}`];
   if (text(fields(record.permissionDecision).source).startsWith("user")) {
-    thread.add(keyOf(`${key} blocked`), atMs, { kind: "blocked", forMs }, ref);
+    thread.add(hashKey(`${key} blocked`), atMs, { kind: "blocked", forMs }, ref);
   }
 }
 
@@ -219,15 +219,15 @@ function readPermission(record: Fields, ref: number, key: number, atMs: number, 
 function readTaskChange(result: Fields, id: string, atMs: number, thread: Thread): void {
   const launch = launchOf(result);
   if (launch) {
-    const label = typeof result.description === "string" ? bucketOf(result.description) : undefined;
-    thread.add(keyOf(`${id} task`), atMs, { kind: "task-started", task: launch[0], label }, refOf(launch[1]));
+    const label = typeof result.description === "string" ? hashBucket(result.description) : undefined;
+    thread.add(hashKey(`${id} task`), atMs, { kind: "task-started", task: launch[0], label }, hashRef(launch[1]));
     return;
   }
   const polled = fields(result.task);
   const isStop = typeof result.task_type === "string" && typeof result.message === "string";
   const status = isStop ? "stopped" : statusOf(polled.status);
   const task = isStop ? result.task_id : polled.task_id;
-  if (status && task) thread.add(keyOf(`${id} task`), atMs, { kind: "task-ended", status }, refOf(task));
+  if (status && task) thread.add(hashKey(`${id} task`), atMs, { kind: "task-ended", status }, hashRef(task));
 }
 
 function launchOf(result: Fields): [TaskType, unknown] | undefined {
@@ -245,12 +245,12 @@ export function statusOf(value: unknown): TaskStatus | undefined {
 /** A notification with no status is a monitor's event, not the end of a task. */
 export function readNotification(content: string, atMs: number, thread: Thread): void {
   const end = (task: string, status: TaskStatus | undefined): void => {
-    if (task && status) thread.add(keyOf(`${task} ended ${atMs}`), atMs, { kind: "task-ended", status }, refOf(task));
+    if (task && status) thread.add(hashKey(`${task} ended ${atMs}`), atMs, { kind: "task-ended", status }, hashRef(task));
   };
   if (!content.startsWith("<task-notification>")) return;
   for (const notice of content.split("<task-notification>").slice(1)) {
     const isLost = LOST_NOTICE.test(notice.slice(0, 2000));
-    end(tagged(notice, "task-id"), isLost ? "lost" : statusOf(tagged(notice, "status")));
+    end(findTagText(notice, "task-id"), isLost ? "lost" : statusOf(findTagText(notice, "status")));
   }
 }
 
@@ -261,7 +261,7 @@ export function readQueuedCommand(record: Fields, thread: Thread): void {
   const said = contentText(attachment.prompt);
   readNotification(said, atMs, thread);
   thread.notePrompt(said);
-  thread.add(keyOf(idOf(record)), atMs, {
+  thread.add(hashKey(idOf(record)), atMs, {
     kind: "note",
     typed: flag(speakerOf(attachment, said, false).is === "person"),
   });

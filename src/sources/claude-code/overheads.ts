@@ -3,7 +3,7 @@
 import type { EventData } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, list, name, text, time } from "../../core/fields.js";
-import { keyOf, refOf } from "../../core/hash.js";
+import { hashKey, hashRef } from "../../core/hash.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Thread } from "../reading/reading.js";
 
@@ -12,7 +12,7 @@ export function readOverhead(record: Fields, thread: Thread, memory: Memory): vo
   const atMs = time(record.timestamp);
   const data = overheadOf(record, atMs, memory);
   if (data && atMs > 0)
-    thread.add(keyOf(`${text(record.uuid)} spent ${atMs}`), atMs, data, refOf(fields(record.attachment).toolUseID));
+    thread.add(hashKey(`${text(record.uuid)} spent ${atMs}`), atMs, data, hashRef(fields(record.attachment).toolUseID));
 }
 
 function overheadOf(record: Fields, atMs: number, memory: Memory): EventData | undefined {

@@ -4,8 +4,8 @@ import { fields, name, parseJson, text, time } from "../../core/fields.js";
 import type { ProcessStatus } from "../../core/status/process.js";
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import type { Environment } from "../../platform/environment.js";
-import { isProcessGone, machineId, pidNamespace } from "../../platform/processes.js";
-import { sideText } from "../../platform/side-file.js";
+import { isProcessGone, readMachineId, readPidNamespace } from "../../platform/processes.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import { claudeHome } from "./home.js";
 
 /** `shell` is idle, with a shell running in the background. */
@@ -22,7 +22,7 @@ export function processes(environment: Environment): Map<string, ProcessStatus> 
   const folder = join(claudeHome(environment), "sessions");
   try {
     for (const file of readdirSync(folder).filter((entry) => /^\d+\.json$/.test(entry))) {
-      const session = fields(parseJson(sideText(join(folder, file))));
+      const session = fields(parseJson(readTextOrEmpty(join(folder, file))));
       const [chat, status, atMs] = [
         name(session.sessionId),
         STATUSES.get(session.status),
@@ -49,7 +49,7 @@ const HISTORY_END_BYTES = 16 * 1024;
 
 /** Whether a `!` command made the client busy. The input history shows one at once, and the transcript only at its end. */
 function beganWithShellCommand(chat: string, busySinceMs: number, environment: Environment): boolean {
-  const typed = sideText(join(claudeHome(environment), "history.jsonl"), HISTORY_END_BYTES)
+  const typed = readTextOrEmpty(join(claudeHome(environment), "history.jsonl"), HISTORY_END_BYTES)
     .split("\n")
     .filter((line) => line.includes(chat))
     .map((line) => fields(parseJson(line)))
@@ -60,5 +60,5 @@ function beganWithShellCommand(chat: string, busySinceMs: number, environment: E
 /** A client in a container, or on another machine that shares the folder, has ids that mean nothing here. */
 function isVisible(domain: string): boolean {
   if (!domain.startsWith("linux:")) return domain === "" || domain.startsWith(process.platform);
-  return domain === `linux:${machineId()}:${pidNamespace()}`;
+  return domain === `linux:${readMachineId()}:${readPidNamespace()}`;
 }

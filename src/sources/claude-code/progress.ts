@@ -2,7 +2,7 @@
 
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, time } from "../../core/fields.js";
-import { refOf } from "../../core/hash.js";
+import { hashRef } from "../../core/hash.js";
 import type { Memory } from "../reading/reading.js";
 
 export function expectProgress(memory: Memory): void {
@@ -13,7 +13,7 @@ export function expectProgress(memory: Memory): void {
 export function readProgress(record: Fields, memory: Memory): void {
   const [elapsedS, atMs] = [amount(fields(record.data).elapsedTimeSeconds), time(record.timestamp)];
   if (!memory.awaitsProgress || elapsedS === undefined || atMs === 0) return;
-  memory.running = refOf(record.parentToolUseID);
+  memory.running = hashRef(record.parentToolUseID);
   memory.runningSinceMs = atMs - elapsedS * 1000;
   memory.awaitsProgress = false;
 }

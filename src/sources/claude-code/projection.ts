@@ -1,5 +1,5 @@
 import type { Projection } from "../../platform/projection.js";
-import { RecordFilter, whole } from "../../platform/projection.js";
+import { RecordFilter, wholeFields } from "../../platform/projection.js";
 import type { Memory } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools.js";
 
@@ -14,37 +14,37 @@ export const ATTACHMENTS = [
 
 /** Every field that this folder's readers look at in a transcript. */
 const projecting = (result: true | number, hasProgress: boolean): Projection => ({
-  ...whole("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
-  ...whole("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
-  ...whole("toolDenialBeforeRun toolDenialKind toolCallEnded toolUseId operation content summary aiTitle customTitle"),
-  ...whole("startTime totalDuration totalCostUSD version retryInMs parentToolUseID prNumber"),
+  ...wholeFields("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
+  ...wholeFields("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
+  ...wholeFields("toolDenialBeforeRun toolDenialKind toolCallEnded toolUseId operation content summary aiTitle customTitle"),
+  ...wholeFields("startTime totalDuration totalCostUSD version retryInMs parentToolUseID prNumber"),
   type: hasProgress || new RecordFilter("unless", ["progress", "file-history-snapshot", "api-request-blob"]),
   data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },
-  hookInfos: whole("durationMs"),
-  compactMetadata: whole("durationMs"),
+  hookInfos: wholeFields("durationMs"),
+  compactMetadata: wholeFields("durationMs"),
   planContent: 1,
   error: 20,
   apiError: 20,
-  quotaLimits: whole("resetsAt"),
-  worktreeSession: whole("originalCwd"),
-  forkedFrom: whole("messageUuid"),
-  origin: whole("kind"),
-  permissionDecision: whole("source"),
+  quotaLimits: wholeFields("resetsAt"),
+  worktreeSession: wholeFields("originalCwd"),
+  forkedFrom: wholeFields("messageUuid"),
+  origin: wholeFields("kind"),
+  permissionDecision: wholeFields("source"),
   attachment: {
     type: new RecordFilter("only", ATTACHMENTS),
-    ...whole("prompt hookEvent durationMs toolUseID isMeta origin total"),
+    ...wholeFields("prompt hookEvent durationMs toolUseID isMeta origin total"),
   },
   message: {
-    ...whole("id model stop_reason"),
-    usage: whole("output_tokens"),
-    content: { ...whole("type text id name tool_use_id is_error"), content: result, input: TOOL_INPUT },
+    ...wholeFields("id model stop_reason"),
+    usage: wholeFields("output_tokens"),
+    content: { ...wholeFields("type text id name tool_use_id is_error"), content: result, input: TOOL_INPUT },
   },
   toolUseResult: {
-    ...whole(
+    ...wholeFields(
       "status agentId resumedAgentId taskId backgroundTaskId timeoutMs description task_id task_type gitOperation",
     ),
     message: 1,
-    task: whole("task_id status"),
+    task: wholeFields("task_id status"),
   },
 });
 

@@ -3,14 +3,14 @@ import { join } from "node:path";
 import { fields, list, parseJson } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
 import type { JsonFile } from "../../platform/json-file.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { HookSpec } from "../setup/hook-settings.js";
-import { checkHooks, hooksOn, installedPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
-import type { FileJournal } from "../setup/journal.js";
+import { checkHooks, hooksOn, findInstalledPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
+import type { UndoableEdits } from "../setup/journal.js";
 import { editJsonSettings } from "../setup/json-settings.js";
-import { shellCommand, withInstalledNode } from "../setup/launcher.js";
+import { buildShellCommand, withInstalledNode } from "../setup/launcher.js";
 import { requireStrictJson } from "../setup/loadable.js";
-import { runsProgram, serverKeys } from "../setup/server.js";
+import { startsNemDirectly, buildServerKeys } from "../setup/server.js";
 import type { AgentSetup, Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
 import { claudeHome } from "./home.js";
@@ -41,7 +41,7 @@ export default {
   plan(setup) {
     const { environment, live, undo, ceilingMs } = setup;
     if (!existsSync(claudeHome(environment)) && ceilingMs === undefined && !undo) return null;
-    const installed = installedPrograms(userSettingsPath(environment));
+    const installed = findInstalledPrograms(userSettingsPath(environment));
     const kept = { ...setup, launcher: withInstalledNode(setup.launcher, installed) };
     planSettings(kept);
     if (!live) return [];
@@ -72,7 +72,7 @@ function planSettings(setup: Setup): void {
     requireLoadable(file);
     if (live) {
       // A whole line, on Windows too. VS Code and older clients run these hooks and drop `args`, leaving a bare Node.
-      installHooks(file, places, HOOKS, { command: shellCommand(launcher, "hook") });
+      installHooks(file, places, HOOKS, { command: buildShellCommand(launcher, "hook") });
       installStatusLine(file, places, launcher);
       allowTools(file, places);
     }
@@ -81,24 +81,24 @@ function planSettings(setup: Setup): void {
 }
 
 /** Claude Code asks even before a tool that only reads, and a headless run refuses it. */
-function allowTools(file: JsonFile, places: FileJournal): void {
+function allowTools(file: JsonFile, places: UndoableEdits): void {
   if (SERVER_RULES.some((rule) => list(file.get(ALLOWED)).includes(rule))) return;
   for (const rule of TOOL_RULES) places.include(ALLOWED, rule);
 }
 
 function planServer(setup: Setup, hasHooks: boolean): void {
   const { environment, launcher, undo } = setup;
-  const edit = (file: JsonFile, places: FileJournal): void => {
+  const edit = (file: JsonFile, places: UndoableEdits): void => {
     const server = file.get(SERVER);
     // One that the user registered by hand serves as well, and stays.
-    const isOwn = server === undefined || (runsProgram(server) && (places.notes.isOwn(SERVER) ?? (undo || hasHooks)));
+    const isOwn = server === undefined || (startsNemDirectly(server) && (places.notes.isOwn(SERVER) ?? (undo || hasHooks)));
     if (undo) {
       if (isOwn) places.remove(SERVER);
       return;
     }
     requireStrictJson(file, "Claude Code");
     places.notes.setOwn(SERVER, isOwn);
-    const keys = serverKeys(launcher, server);
+    const keys = buildServerKeys(launcher, server);
     if (server === undefined) places.add(SERVER, { type: "stdio", ...keys });
     else if (isOwn) for (const [key, value] of Object.entries(keys)) file.set([...SERVER, key], value);
   };
@@ -107,7 +107,7 @@ function planServer(setup: Setup, hasHooks: boolean): void {
 
 function disabledHooks(environment: Environment): string[] {
   const path = userSettingsPath(environment);
-  return fields(parseJson(sideText(path).trim())).disableAllHooks === true
+  return fields(parseJson(readTextOrEmpty(path).trim())).disableAllHooks === true
     ? [`${path} sets "disableAllHooks", so Claude Code runs neither nem's hooks nor its status line.`]
     : [];
 }

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { amount, type Fields, fields, flag, name, text, time } from "../../core/fields.js";
-import { keyOf, refOf } from "../../core/hash.js";
+import { hashKey, hashRef } from "../../core/hash.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
@@ -44,7 +44,7 @@ export const transcript: Format = {
       Object.assign(thread.metadata, { cwd: name(record.cwd), root: name(memory.root) });
       memory.placed = true;
     }
-    thread.enter(name(record.cwd));
+    thread.enterFolder(name(record.cwd));
     if (record.forkedFrom || (record.requestSessionId ?? record.sessionId ?? chat) !== chat)
       thread.metadata.fork = true;
     readRecord(record, thread, file);
@@ -109,9 +109,9 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       const forMs = atMs - Math.max(amount(memory.stepAtMs) ?? atMs, amount(memory.approvedAtMs) ?? 0);
       memory.approvedAtMs = atMs;
       if (forMs < SHORTEST_BLOCK_MS) return;
-      const ref = refOf(record.toolUseId);
+      const ref = hashRef(record.toolUseId);
       memory[`blocked ${ref}`] = forMs;
-      thread.add(keyOf(`${ref} approved ${atMs}`), atMs, { kind: "approval" }, ref);
+      thread.add(hashKey(`${ref} approved ${atMs}`), atMs, { kind: "approval" }, ref);
       return;
     }
     case "cost-state": {
@@ -124,7 +124,7 @@ function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
       memory.budgetUsd = undefined;
       // This counts the tokens of a forked skill, whose replies are all in its subagent's file.
       if (memory.mayBeSkill) thread.hasUncountedReplies = true;
-      thread.add(keyOf(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd, overBudget });
+      thread.add(hashKey(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd, overBudget });
       return;
     }
   }
@@ -135,13 +135,13 @@ function readAttachment(record: Fields, thread: Thread, memory: Memory): void {
   if (type === "queued_command") readQueuedCommand(record, thread);
   else if (type === "budget_usd") memory.budgetUsd = amount(total);
   else if (type === "max_turns_reached")
-    thread.add(keyOf(`${text(record.uuid)} ${atMs}`), atMs, { kind: "error", why: "budget" });
+    thread.add(hashKey(`${text(record.uuid)} ${atMs}`), atMs, { kind: "error", why: "budget" });
   else readOverhead(record, thread, memory);
 }
 
 function readSystem(record: Fields, thread: Thread): void {
   const atMs = time(record.timestamp);
-  const key = keyOf(`${text(record.uuid)} ${atMs}`);
+  const key = hashKey(`${text(record.uuid)} ${atMs}`);
   if (record.subtype === "api_error")
     thread.add(key, atMs, { kind: "note", retryInMs: wholeMs(record.retryInMs) ?? 0 });
   if (record.subtype === "scheduled_task_fire") thread.add(key, atMs, { kind: "wake" });

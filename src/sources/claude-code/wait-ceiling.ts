@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { fields, parseJson } from "../../core/fields.js";
 import { count, MINUTE_MS } from "../../core/format.js";
 import type { Environment } from "../../platform/environment.js";
-import { checkoutAround } from "../../platform/git.js";
-import { sideText } from "../../platform/side-file.js";
+import { findEnclosingCheckout } from "../../platform/git.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { WaitCeiling } from "../source.js";
 import { claudeHome } from "./home.js";
 import { wrongKeyIn } from "./settings-types.js";
@@ -18,8 +18,8 @@ export const waitCeiling: WaitCeiling = {
   advice: `Set ${CEILING_VARIABLE} to 0: \`nem setup --wait-ceiling 0\` does so for every project, and \`nem audit\` finds the scripts that lack it.`,
   warning(projects, environment) {
     const isLifted = (project: string | null): boolean => {
-      const set = ceilingSetIn(settingsPaths(project ?? undefined, environment));
-      return isProtective(ceilingMsOf(set?.value ?? environment.variables[CEILING_VARIABLE]));
+      const set = findCeilingSetting(listSettingsPaths(project ?? undefined, environment));
+      return isProtective(parseCeilingMs(set?.value ?? environment.variables[CEILING_VARIABLE]));
     };
     const lifted = new Set([...new Set(projects)].filter(isLifted));
     const exposed = projects.filter((project) => !lifted.has(project)).length;
@@ -51,12 +51,12 @@ const SETTING_SOURCES = ["local", "project", "user"] as const;
  * The settings that a run reads, the strongest first. Shared settings come from the folder that it starts in alone, and
  * local ones from the repository's root too.
  */
-export function settingsPaths(
+export function listSettingsPaths(
   folder: string | undefined,
   environment: Environment,
   sources: readonly string[] = SETTING_SOURCES,
 ): string[] {
-  const root = folder === undefined || process.platform === "win32" ? undefined : checkoutAround(folder);
+  const root = folder === undefined || process.platform === "win32" ? undefined : findEnclosingCheckout(folder);
   const paths = {
     local: [folder, root === environment.home ? undefined : root].flatMap((one) => (one ? localSettingsPath(one) : [])),
     project: folder ? [projectSettingsPath(folder)] : [],
@@ -66,16 +66,16 @@ export function settingsPaths(
 }
 
 /** Why Claude Code would drop these settings whole. */
-export function whyIgnored(json: string): string | undefined {
+export function explainIgnoredSettings(json: string): string | undefined {
   const settings = parseJson(json.trim());
   return settings === undefined
     ? "it is not strict JSON, which has no comments or trailing commas"
     : wrongKeyIn(settings);
 }
 
-export function ceilingInJson(json: string): string | undefined {
+export function readCeilingFromJson(json: string): string | undefined {
   const value = fields(fields(parseJson(json.trim())).env)[CEILING_VARIABLE];
-  return (typeof value === "string" || typeof value === "number") && !whyIgnored(json) ? String(value) : undefined;
+  return (typeof value === "string" || typeof value === "number") && !explainIgnoredSettings(json) ? String(value) : undefined;
 }
 
 /** No limit, or one that somebody has raised on purpose. */
@@ -84,13 +84,13 @@ export function isProtective(ceilingMs: number | null): boolean {
 }
 
 /** The first of these files that sets the ceiling. Any of them overrides the environment. */
-export function ceilingSetIn(paths: readonly string[]): { readonly path: string; readonly value: string } | undefined {
+export function findCeilingSetting(paths: readonly string[]): { readonly path: string; readonly value: string } | undefined {
   return paths.flatMap((path) => {
-    const value = ceilingInJson(sideText(path));
+    const value = readCeilingFromJson(readTextOrEmpty(path));
     return value === undefined ? [] : { path, value };
   })[0];
 }
 
-export function ceilingMsOf(value: string | undefined): number | null {
+export function parseCeilingMs(value: string | undefined): number | null {
   return value !== undefined && /^\s*\d+\s*$/.test(value) ? Number(value) : null;
 }

@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
-import { editorFolders, pathsInSetting } from "../editors.js";
+import { listEditorFolders, readPathSetting } from "../editors.js";
 import { readDatabase } from "../opencode/database.js";
 import { databasePlace } from "../opencode/index.js";
 import { transcript as opencode } from "../opencode/transcript.js";
@@ -28,7 +28,7 @@ export const cline: Source = {
   },
   isSideFile: (path) =>
     /[\\/](\d{13}_\w+)[\\/]\1\.json$|[\\/](?:api_conversation_history|task_metadata|history_item)\.json$/.test(path),
-  factsBeside: manifestFacts,
+  readSideFacts: manifestFacts,
   formats: [messages, taskFormat("cline")],
 };
 
@@ -59,9 +59,9 @@ export const kilo: Source = {
 
 function taskPlaces(environment: Environment, extension: Extension): Place[] {
   const { folders, settings } = EXTENSIONS[extension];
-  const homes = editorFolders(environment).flatMap((user) => [
+  const homes = listEditorFolders(environment).flatMap((user) => [
     ...folders.map((folder) => join(user, "globalStorage", folder)),
-    ...settings.flatMap((setting) => pathsInSetting(user, setting)),
+    ...settings.flatMap((setting) => readPathSetting(user, setting)),
   ]);
   return [...new Set(homes)].map(tasksIn);
 }

@@ -5,7 +5,7 @@ import {
   contentText,
   type Fields,
   fields,
-  fieldsIn,
+  parseFields,
   flag,
   name,
   records,
@@ -13,8 +13,8 @@ import {
   text,
   time,
 } from "../../core/fields.js";
-import { sideText } from "../../platform/side-file.js";
-import { callsIn, Message } from "../message.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
+import { listToolCalls, Message } from "../message.js";
 import type { Format, SideFacts } from "../source.js";
 
 const ENDING = /\.messages\.json$/;
@@ -54,7 +54,7 @@ export const messages: Format = {
 function readMessage(one: Fields, message: Message, submissions: Set<unknown>): void {
   const [blocks, said, about] = [records(one.content), contentText(one.content), fields(one.metadata)];
   if (one.role === "assistant") {
-    const calls = callsIn(blocks);
+    const calls = listToolCalls(blocks);
     const last = calls.find(({ tool }) => tool === LAST_CALL);
     if (last) submissions.add(last.id);
     message.reply(said || text(last?.input.summary), {
@@ -68,11 +68,11 @@ function readMessage(one: Fields, message: Message, submissions: Set<unknown>): 
 }
 
 function manifestOf(path: string): Fields {
-  return ENDING.test(path) ? fieldsIn(sideText(path.replace(ENDING, ".json"))) : {};
+  return ENDING.test(path) ? parseFields(readTextOrEmpty(path.replace(ENDING, ".json"))) : {};
 }
 
 export function manifestFacts(path: string): SideFacts | undefined {
   if (!ENDING.test(path)) return undefined;
   const { ended_at, metadata } = manifestOf(path);
-  return { stamp: `${text(ended_at)} ${text(fields(metadata).title)}` };
+  return { fingerprint: `${text(ended_at)} ${text(fields(metadata).title)}` };
 }

@@ -1,9 +1,9 @@
 /** `ui_messages.json`: what the extension's panel showed, each item stamped when it first appeared. */
 
 import { basename, dirname, join } from "node:path";
-import { type Fields, fields, fieldsIn, name, records, scalar, text, time } from "../../core/fields.js";
-import { promptFeatures } from "../../core/text-features.js";
-import { sideDocument, sideText } from "../../platform/side-file.js";
+import { type Fields, fields, parseFields, name, records, scalar, text, time } from "../../core/fields.js";
+import { extractPromptFeatures } from "../../core/text-features.js";
+import { readDocumentOrEmpty, readTextOrEmpty } from "../../platform/side-file.js";
 import { Message, type ToolCall } from "../message.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
@@ -45,8 +45,8 @@ function writerOf(item: Fields, path: string): string {
 function readTask(items: readonly Fields[], file: Reading): void {
   const folder = dirname(file.path);
   const id = UUID.test(basename(folder)) || /^\d{13}$/.test(basename(folder)) ? basename(folder) : scalar(items[0]?.ts);
-  const listed = (): Fields[] => records(sideDocument(join(folder, "..", "..", "state", "taskHistory.json")));
-  const own = fieldsIn(sideText(join(folder, "history_item.json")));
+  const listed = (): Fields[] => records(readDocumentOrEmpty(join(folder, "..", "..", "state", "taskHistory.json")));
+  const own = parseFields(readTextOrEmpty(join(folder, "history_item.json")));
   const parent = name(own.parentTaskId);
   const thread = file.thread(parent ?? id, parent && id);
   thread.metadata.cwd = name(own.workspace ?? listed().find((task) => task.id === id)?.cwdOnTaskInitialization);
@@ -89,14 +89,14 @@ class Task {
       message.add({ kind: "interrupt" });
       [this.state, this.call] = ["idle", undefined];
     } else if (kind === "task" || kind === "user_feedback") this.hear(said, message);
-    else if (kind === "api_req_started") this.request(fieldsIn(said), message);
+    else if (kind === "api_req_started") this.request(parseFields(said), message);
     else if (this.state === "working") this.speak(kind, said, message);
     if (this.thread.events.length > count) this.lastMs = atMs;
   }
 
   private hear(typed: string, message: Message): void {
     if (this.state === "idle") message.prompt(typed);
-    else if (this.state === "asking") message.add({ kind: "answer", features: promptFeatures(typed) });
+    else if (this.state === "asking") message.add({ kind: "answer", features: extractPromptFeatures(typed) });
     else message.add({ kind: "note", typed: true });
     this.state = "working";
   }
@@ -111,7 +111,7 @@ class Task {
   private speak(kind: string, said: string, message: Message): void {
     if (kind === "text" || kind === "reasoning") message.piece(kind === "text" ? said : "", this.model);
     else if (kind === "completion_result" || kind === "plan_mode_respond") {
-      message.reply(text(fieldsIn(said).response) || said, { model: this.model });
+      message.reply(text(parseFields(said).response) || said, { model: this.model });
       this.state = "idle";
     } else if (kind === "followup") {
       message.add({ kind: "question", tool: "ask_followup_question", model: name(this.model) });
@@ -125,7 +125,7 @@ class Task {
 
 function callOf({ ts: id, text: said }: Fields, kind: string): ToolCall | undefined {
   if (kind === "command") return { id: scalar(id), tool: "execute_command", input: { command: said } };
-  if (kind === "tool") return { id: scalar(id), tool: fieldsIn(said).tool, input: {} };
+  if (kind === "tool") return { id: scalar(id), tool: parseFields(said).tool, input: {} };
   return /^(?:use_mcp_server|browser_action_launch)$/.test(kind)
     ? { id: scalar(id), tool: kind, input: {} }
     : undefined;

@@ -1,10 +1,10 @@
 /** The model's calls and their outputs, whether it calls a tool directly or from a script. */
 
-import type { Activity, Call } from "../../core/events.js";
-import { amount, contentText, type Fields, fieldsIn, flag, name, text } from "../../core/fields.js";
-import { refOf } from "../../core/hash.js";
-import { promptFeatures } from "../../core/text-features.js";
-import { callEvent, resultEvent } from "../tools.js";
+import type { ToolActivity, Call } from "../../core/events.js";
+import { amount, contentText, type Fields, parseFields, flag, name, text } from "../../core/fields.js";
+import { hashRef } from "../../core/hash.js";
+import { extractPromptFeatures } from "../../core/text-features.js";
+import { createCallEvent, createResultEvent } from "../tools.js";
 import { readMade, seekMade } from "./commits.js";
 import { DENIAL, UNAVAILABLE } from "./errors.js";
 import { readGoalTool } from "./goals.js";
@@ -22,7 +22,7 @@ const SCRIPT_HEADER = /^Script [^\n]*\nWall time[^\n]*\nOutput:\s*(?:Script erro
 const FAILURE = /(?:exited with code|Exit code:) [1-9]|"exit_code": ?[1-9]|^Script failed/;
 
 /** A script is one call, which goes by the first of these that it holds: the one that is likely to take the time. */
-const PRECEDENCE: readonly (Activity | "poll" | "unknown command")[] = [
+const PRECEDENCE: readonly (ToolActivity | "poll" | "unknown command")[] = [
   "push",
   "commit",
   "test",
@@ -47,8 +47,8 @@ export function callId(item: Fields): string | undefined {
 export function readCall(item: Fields, rollout: Rollout): void {
   const { model, memory } = rollout;
   const tool = name(item.name) ?? "unknown";
-  const ref = refOf(item.call_id);
-  const input = fieldsIn(item.arguments);
+  const ref = hashRef(item.call_id);
+  const input = parseFields(item.arguments);
   const inScript = tool === "exec" ? findToolUses(text(item.input ?? input.code)) : [];
   const uses = inScript.length > 0 ? inScript : [{ tool, input }];
   const processes = uses.flatMap((use) => findPolledProcess(use) ?? []);
@@ -87,7 +87,7 @@ function describeCall(tool: string, uses: readonly ToolUse[], rollout: Rollout):
 
 function describeUse(use: ToolUse, rollout: Rollout): Call {
   const runs = nameProcess(findPolledProcess(use), rollout);
-  const call = callEvent(runs === WAIT_AGENT ? WAIT_AGENT : use.tool, use.input, rollout.model);
+  const call = createCallEvent(runs === WAIT_AGENT ? WAIT_AGENT : use.tool, use.input, rollout.model);
   return runs === undefined || runs === WAIT_AGENT ? call : { ...call, name: runs, polls: true };
 }
 
@@ -97,7 +97,7 @@ function rankCall({ activity, polls, name }: Call): number {
 
 export function readOutput(item: Fields, rollout: Rollout): void {
   const { memory } = rollout;
-  const ref = refOf(item.call_id);
+  const ref = hashRef(item.call_id);
   // Codex hands the model its goal as the output of a call that was never made.
   if (item.name === "goal_objective") return;
   // This stands in for the output of a call that the last process left open.
@@ -112,7 +112,7 @@ export function readOutput(item: Fields, rollout: Rollout): void {
   const isScript = memory[`script ${ref}`] === true;
   const output = isScript ? contentText(item.output) : text(item.output).slice(0, STATUS_CHARS);
   const status = output.slice(0, STATUS_CHARS);
-  const result = resultEvent(flag(FAILURE.test(status)), ranMsIn(status, rollout));
+  const result = createResultEvent(flag(FAILURE.test(status)), ranMsIn(status, rollout));
   const isDenied = DENIAL.test(status.replace(SCRIPT_HEADER, ""));
   rollout.add(isDenied ? { ...result, failed: true, denied: true } : result, callId(item), ref);
 
@@ -137,6 +137,6 @@ function readAnswer(item: Fields, rollout: Rollout): void {
   if (memory.askingCell || output.startsWith("aborted by user")) return;
   const answer = output.replace(SCRIPT_HEADER, "");
   const failed = flag(answer.startsWith(UNAVAILABLE) || output.startsWith("Script failed"));
-  const features = promptFeatures(answer);
-  rollout.add({ kind: "answer", ...rollout.opening, features, failed }, callId(item), refOf(item.call_id));
+  const features = extractPromptFeatures(answer);
+  rollout.add({ kind: "answer", ...rollout.opening, features, failed }, callId(item), hashRef(item.call_id));
 }

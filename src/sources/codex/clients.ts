@@ -8,7 +8,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { findProcessesNamed, listOpenFiles, mayHaveHadInput, readCommand } from "../../platform/processes.js";
-import { sidePaths } from "../../platform/side-file.js";
+import { listPathsOrEmpty } from "../../platform/side-file.js";
 
 /** `attachedAtMs` is when a terminal last took the chat up, if one did. */
 export type Lock = {
@@ -43,14 +43,14 @@ export const LOCKS_FOLDER = "thread-writer-locks";
 export const ATTACHMENTS_FOLDER = "tui-thread-reference-capabilities";
 
 export function readTraces(home: string): Traces {
-  const locks = sidePaths(join(home, LOCKS_FOLDER)).flatMap((path) => {
+  const locks = listPathsOrEmpty(join(home, LOCKS_FOLDER)).flatMap((path) => {
     const chat = findLockedChat(path);
     if (chat === undefined) return [];
     const attachedAtMs = readModifiedMs(join(home, ATTACHMENTS_FOLDER, chat));
     return { chat, path, atMs: readModifiedMs(path) ?? 0, attachedAtMs };
   });
-  const parents = sidePaths(join(home, "tmp")).filter((path) => basename(path).startsWith("arg0"));
-  const starts = parents.flatMap(sidePaths).flatMap((path) => {
+  const parents = listPathsOrEmpty(join(home, "tmp")).filter((path) => basename(path).startsWith("arg0"));
+  const starts = parents.flatMap(listPathsOrEmpty).flatMap((path) => {
     const atMs = readModifiedMs(join(path, ".lock"));
     return atMs === undefined ? [] : { name: basename(path), atMs };
   });

@@ -23,5 +23,5 @@ export function changeFolder(cwd: string | undefined, thread: Thread, file: Read
   const before = thread.events.findLastIndex(({ data }) => !PRELUDE.has(data.kind));
   if (before < 0) file.revisesEarlierPass = true;
   const position = thread.events[before]?.data.kind === "begin" ? before : before + 1;
-  thread.enter(cwd, { ...WITH_HEADERS_BRANCH, position });
+  thread.enterFolder(cwd, { ...WITH_HEADERS_BRANCH, position });
 }

@@ -1,7 +1,7 @@
 /** While a goal is active, Codex starts a new turn as each one ends. None of those has a user message. */
 
 import { amount, type Fields, flag, text } from "../../core/fields.js";
-import { promptFeatures } from "../../core/text-features.js";
+import { extractPromptFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { USUAL_GOAL_PAUSE_MS } from "../../core/turns.js";
 import type { Rollout } from "./rollout.js";
@@ -53,7 +53,7 @@ export function beginGoalTurn(rollout: Rollout): void {
   if (rollout.thread.name !== MAIN_THREAD || memory.goalTurn === memory.turn) return;
   memory.goalTurn = memory.turn;
   if (memory.isGoalTyped && !memory.unattended) {
-    const command = promptFeatures("/goal");
+    const command = extractPromptFeatures("/goal");
     const features = { ...command, chars: command.chars + (amount(memory.goalChars) ?? 0) };
     rollout.add({ kind: "prompt", ...rollout.opening, features }, "goal");
   } else rollout.add({ kind: "continuation" }, "goal");

@@ -1,7 +1,7 @@
 import { text } from "../../core/fields.js";
-import { NAMES_TERMINALS } from "../../core/status/state.js";
+import { SIGNALS_NAMING_TERMINALS } from "../../core/status/state.js";
 import { findCaller } from "../../platform/processes.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
 import type { Hooks } from "../source.js";
 import { findTerminalIds } from "./clients.js";
@@ -27,7 +27,7 @@ export const hooks: Hooks = {
     const call = readHookPayload(payload, QUESTION_TOOLS);
     if (!call) return null;
     // The rollout's header tells how the chat began.
-    const source = /"source": ?"(\w+)"/.exec(sideText(call.transcript ?? "", HEADER_BYTES))?.[1];
+    const source = /"source": ?"(\w+)"/.exec(readTextOrEmpty(call.transcript ?? "", HEADER_BYTES))?.[1];
     // Codex's daemon signs its rollouts as the editor does. A chat that it only resumed shows it by the daemon's PATH.
     const isFromDaemon = /[\\/]app-server-daemon[\\/]/.test(environment.variables.PATH ?? "");
     const isExec = isRunByExec();
@@ -35,7 +35,7 @@ export const hooks: Hooks = {
     const beganAttended = source === undefined ? undefined : source === "cli";
     const isAttended = !isExec && (isFromSharedServer || beganAttended);
     const { says, agent } = call.signal;
-    const namesTerminals = isFromDaemon && agent === undefined && NAMES_TERMINALS.has(says);
+    const namesTerminals = isFromDaemon && agent === undefined && SIGNALS_NAMING_TERMINALS.has(says);
     // A chat starts at its first prompt, just after it is typed. A later prompt may have waited in a queue.
     const typedSinceMs = says === "started" ? atMs - LONGEST_START_MS : 0;
     const terminals = namesTerminals ? findTerminalIds(codexHome(environment), call.chat, typedSinceMs) : undefined;

@@ -1,11 +1,11 @@
 import { SHELL_COMMAND } from "../../core/events.js";
-import { contentText, type Fields, fields, flag, name, tagged, text } from "../../core/fields.js";
-import { guessIn } from "../../core/guesses.js";
-import { refOf } from "../../core/hash.js";
-import { promptFeatures, replyFeatures } from "../../core/text-features.js";
+import { contentText, type Fields, fields, flag, name, findTagText, text } from "../../core/fields.js";
+import { parseReplyGuess } from "../../core/guesses.js";
+import { hashRef } from "../../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import { splitHostContext } from "../host-context.js";
-import { callEvent } from "../tools.js";
+import { createCallEvent } from "../tools.js";
 import { callId, readCall, readOutput } from "./calls.js";
 import { seekMade } from "./commits.js";
 import { errorOf } from "./errors.js";
@@ -104,7 +104,7 @@ function readShellCommand(record: "item" | "message", rollout: Rollout): void {
 function readInjected(message: string, rollout: Rollout): void {
   if (message.startsWith("<user_shell_command>")) readShellCommand("message", rollout);
   else if (message.includes("<environment_context>"))
-    rollout.memory.zone = name(tagged(message, "timezone")) ?? rollout.memory.zone;
+    rollout.memory.zone = name(findTagText(message, "timezone")) ?? rollout.memory.zone;
   else readGoalMessage(message, rollout);
 }
 
@@ -125,7 +125,7 @@ function readPrompt(message: string, rollout: Rollout): void {
     return;
   }
   const approvesPlan = flag(/^\s*(?:PLEASE IMPLEMENT THIS PLAN|Implement the plan)/.test(said));
-  rollout.add({ kind: "prompt", ...rollout.opening, features: promptFeatures(said), approvesPlan });
+  rollout.add({ kind: "prompt", ...rollout.opening, features: extractPromptFeatures(said), approvesPlan });
 }
 
 /** A `response_item`: what the model saw or said. */
@@ -137,9 +137,9 @@ export function readItem(item: Fields, rollout: Rollout): void {
       if (item.role !== "assistant" || rollout.memory.askingCell) return;
       const more = item.phase === "commentary" ? "call" : undefined;
       const features =
-        more || rollout.thread.name !== MAIN_THREAD ? undefined : replyFeatures(contentText(item.content));
+        more || rollout.thread.name !== MAIN_THREAD ? undefined : extractReplyFeatures(contentText(item.content));
       rollout.add({ kind: "reply", model, features, more });
-      for (const guess of guessIn(contentText(item.content), model)) rollout.add(guess, `guess ${rollout.memory.step}`);
+      for (const guess of parseReplyGuess(contentText(item.content), model)) rollout.add(guess, `guess ${rollout.memory.step}`);
       return;
     }
     case "reasoning":
@@ -147,11 +147,11 @@ export function readItem(item: Fields, rollout: Rollout): void {
       if (!rollout.memory.askingCell) rollout.add({ kind: "reply", model, more: "thought" });
       return;
     case "web_search_call":
-      rollout.add(callEvent("web_search", {}, model));
+      rollout.add(createCallEvent("web_search", {}, model));
       return;
     case "local_shell_call":
-      rollout.add(callEvent("shell", fields(item.action), model), callId(item), refOf(item.call_id));
-      seekMade([{ tool: "shell", input: fields(item.action) }], undefined, refOf(item.call_id), rollout);
+      rollout.add(createCallEvent("shell", fields(item.action), model), callId(item), hashRef(item.call_id));
+      seekMade([{ tool: "shell", input: fields(item.action) }], undefined, hashRef(item.call_id), rollout);
       return;
     case "function_call":
     case "custom_tool_call":

@@ -3,7 +3,7 @@
 import { amount, type Fields, fields, name, text, time, timeInSeconds } from "../../core/fields.js";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
 import { isSameReset, type StatedLimit } from "../../core/usage-limits.js";
-import { resetTimeIn } from "../reset-time.js";
+import { parseResetTime } from "../reset-time.js";
 import type { Rollout } from "./rollout.js";
 
 const SLOTS = ["primary", "secondary"];
@@ -71,7 +71,7 @@ export function findResetTime(error: Fields, { memory, atMs }: Rollout): number 
     }))
     .filter(({ resetsAtMs }) => resetsAtMs > atMs)
     .sort((a, b) => Number(b.isUsedUp) - Number(a.isUsedUp) || b.resetsAtMs - a.resetsAtMs);
-  const clockMs = resetTimeIn(text(error.message), atMs - WESTMOST_ZONE_MS, "UTC");
+  const clockMs = parseResetTime(text(error.message), atMs - WESTMOST_ZONE_MS, "UTC");
   const fitting = windows.find(({ resetsAtMs }) => clockMs !== undefined && fitsClock(resetsAtMs, clockMs));
   return (fitting ?? windows.find(({ isUsedUp }) => isUsedUp))?.resetsAtMs;
 }

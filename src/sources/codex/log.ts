@@ -4,12 +4,12 @@ import type { EventData } from "../../core/events.js";
 import { UNKNOWN_TIME } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, flag, name, text } from "../../core/fields.js";
-import { keyOf, refOf } from "../../core/hash.js";
+import { hashKey, hashRef } from "../../core/hash.js";
 import { LOG_THREAD } from "../../core/threads.js";
 import type { Reading } from "../reading/reading.js";
 import { markUntimedLogs } from "../reading/untimed-logs.js";
 import type { Format } from "../source.js";
-import { callEvent } from "../tools.js";
+import { createCallEvent } from "../tools.js";
 import { errorOf, UNAVAILABLE } from "./errors.js";
 
 const TOOLS: Readonly<Record<string, string>> = {
@@ -28,8 +28,8 @@ export const log: Format = {
   read(record, file) {
     const { memory } = file;
     if (record.type === "thread.started" && memory.chat !== record.thread_id)
-      Object.assign(memory, { chat: name(record.thread_id), digest: keyOf(text(record.thread_id)) });
-    add(file, eventsOf(record, file), JSON.stringify(record), refOf(fields(record.item).id));
+      Object.assign(memory, { chat: name(record.thread_id), digest: hashKey(text(record.thread_id)) });
+    add(file, eventsOf(record, file), JSON.stringify(record), hashRef(fields(record.item).id));
   },
 
   readLine(line, file) {
@@ -53,9 +53,9 @@ export const log: Format = {
 function add(file: Reading, events: readonly EventData[], printed: string, ref: number): void {
   const { memory } = file;
   if (!memory.chat || events.length === 0) return;
-  memory.digest = keyOf(printed, amount(memory.digest));
+  memory.digest = hashKey(printed, amount(memory.digest));
   for (const [index, data] of events.entries())
-    file.thread(text(memory.chat), LOG_THREAD).add(keyOf(String(memory.digest), index), UNKNOWN_TIME, data, ref);
+    file.thread(text(memory.chat), LOG_THREAD).add(hashKey(String(memory.digest), index), UNKNOWN_TIME, data, ref);
 }
 
 function eventsOf({ type, item, error }: Fields, { memory }: Reading): EventData[] {
@@ -82,7 +82,7 @@ function itemEvents(item: Fields, isCompleted: boolean, memory: Reading["memory"
   if (item.type === "agent_message" && isCompleted) return [{ kind: "reply" }];
   const [tool, started] = [TOOLS[text(item.type)], `started ${text(item.id)}`];
   if (typeof tool !== "string") return [];
-  const call = memory[started] ? [] : [callEvent(tool, item, undefined)];
+  const call = memory[started] ? [] : [createCallEvent(tool, item, undefined)];
   if (isCompleted) delete memory[started];
   else memory[started] = true;
   const neverRan = item.status === "declined" || (item.status === "failed" && item.exit_code === null);

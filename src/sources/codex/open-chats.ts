@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import type { ProcessStatus, Terminal } from "../../core/status/process.js";
 import type { Requests } from "../../core/status/state.js";
 import type { Environment } from "../../platform/environment.js";
-import { withTables } from "../../platform/foreign-database.js";
+import { readForeignDatabase } from "../../platform/foreign-database.js";
 import {
   findUnlockedFiles,
   isProcessGone,
@@ -14,9 +14,9 @@ import {
   mayHaveHadInput,
   measureAgeMs,
   readCommand,
-  variablesOf,
+  readProcessVariables,
 } from "../../platform/processes.js";
-import { sidePaths } from "../../platform/side-file.js";
+import { listPathsOrEmpty } from "../../platform/side-file.js";
 import type { Client, Lock, Traces } from "./clients.js";
 import {
   ATTACHMENTS_FOLDER,
@@ -66,7 +66,7 @@ const GONE: ProcessStatus = { status: "open", atMs: 0, isGone: true };
 function scan(home: string, traces: Traces, fingerprint: string): Scan {
   const statuses = new Map<string, ProcessStatus>();
   // A chat that a terminal has had, and that has no lock, runs nowhere. A new process sweeps stale locks away.
-  for (const path of sidePaths(join(home, ATTACHMENTS_FOLDER)).sort().slice(-LATEST_CHATS)) {
+  for (const path of listPathsOrEmpty(join(home, ATTACHMENTS_FOLDER)).sort().slice(-LATEST_CHATS)) {
     const chat = basename(path);
     if (!existsSync(join(home, LOCKS_FOLDER, `${chat}.lock`))) statuses.set(chat, GONE);
   }
@@ -138,7 +138,7 @@ function countApprovedCommands(chat: string, host: number, requestAgeMs: number)
   const calls = listChildren(host)
     .filter((pid) => measureAgeMs(pid) < requestAgeMs - QUICKEST_ANSWER_MS)
     .filter((pid) => !/(?:^|\/)(?:bwrap|codex[\w-]*)$/.test(readCommand(pid)[0] ?? "codex"))
-    .map(variablesOf)
+    .map(readProcessVariables)
     .flatMap(({ CODEX_THREAD_ID: thread, CODEX_TOOL_CALL_ID: call }) => (thread === chat && call ? call : []));
   return new Set(calls).size;
 }
@@ -150,13 +150,13 @@ const ANSWERS_QUERY = `
     and (feedback_log_body like '% op=ExecApproval {%' or feedback_log_body like '% op=PatchApproval {%')`;
 
 function countLoggedAnswers(chat: string, home: string, sinceMs: number): number {
-  const log = sidePaths(home)
+  const log = listPathsOrEmpty(home)
     .filter((path) => /^logs_\d+\.sqlite$/.test(basename(path)))
     .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
     .at(-1);
   if (log === undefined) return 0;
   try {
-    const [row] = withTables(log, ({ select }) => select(ANSWERS_QUERY, chat, Math.floor(sinceMs / 1000), sinceMs));
+    const [row] = readForeignDatabase(log, ({ select }) => select(ANSWERS_QUERY, chat, Math.floor(sinceMs / 1000), sinceMs));
     return Number(row?.answers);
   } catch {
     // The log is Codex's own affair, and may be locked or have changed its form. The request then stands.

@@ -2,7 +2,7 @@
 
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, text } from "../../core/fields.js";
-import { refOf } from "../../core/hash.js";
+import { hashRef } from "../../core/hash.js";
 import { MAIN_THREAD } from "../../core/threads.js";
 import type { Rollout } from "./rollout.js";
 
@@ -22,7 +22,7 @@ export function readApproval(event: Fields, rollout: Rollout): void {
   const isThisTurn = startMs >= (amount(rollout.memory.turnAtMs) ?? 0);
   if (!isThisTurn || approvedAtMs - startMs < SHORTEST_BLOCK_MS) return;
   const ranMs = Math.max(0, rollout.atMs - approvedAtMs);
-  rollout.add({ kind: "blocked", forMs: approvedAtMs - startMs, ranMs }, text(id), refOf(id));
+  rollout.add({ kind: "blocked", forMs: approvedAtMs - startMs, ranMs }, text(id), hashRef(id));
 }
 
 export function readCompaction({ started_at_ms, completed_at_ms }: Fields, rollout: Rollout): void {

@@ -1,6 +1,6 @@
 import type { EventData, Opening } from "../../core/events.js";
 import { amount, type Fields, flag, isFields, name, text } from "../../core/fields.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
 import { WITH_HEADERS_BRANCH } from "./folders.js";
 
@@ -18,7 +18,7 @@ export class Rollout {
   ) {
     this.memory = file.memory;
     this.thread = file.thread(text(file.memory.chat), text(file.memory.thread));
-    this.thread.enter(name(file.memory.cwd), WITH_HEADERS_BRANCH);
+    this.thread.enterFolder(name(file.memory.cwd), WITH_HEADERS_BRANCH);
   }
 
   get model(): string | undefined {
@@ -53,7 +53,7 @@ export class Rollout {
       id.startsWith("external-import-turn") ||
       (Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS);
     if (this.memory.copying) this.thread.hasUncountedReplies = true;
-    this.memory.turn = keyOf(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
+    this.memory.turn = hashKey(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
     this.memory.step = 0;
     this.memory.turnAtMs = this.atMs;
     this.memory.isCalling = undefined;
@@ -74,8 +74,8 @@ export class Rollout {
       memory.step = (amount(memory.step) ?? 0) + 1;
       place = String(memory.step);
     }
-    const turn = amount(memory.turn) ?? keyOf(`${memory.id} ${atMs}`);
-    this.thread.add(keyOf(place, keyOf(data.kind, turn)), atMs, data, ref);
+    const turn = amount(memory.turn) ?? hashKey(`${memory.id} ${atMs}`);
+    this.thread.add(hashKey(place, hashKey(data.kind, turn)), atMs, data, ref);
   }
 }
 

@@ -1,11 +1,11 @@
 /** nem's entry among the MCP servers of config.toml. */
 
 import { type Fields, fields, list } from "../../core/fields.js";
-import { causeOf } from "../../platform/errors.js";
+import { explainError } from "../../platform/errors.js";
 import { TomlFile } from "../../platform/toml-file.js";
 import { readText } from "../../platform/user-file.js";
 import type { Programs } from "../setup/launcher.js";
-import { runsProgram, serverKeys } from "../setup/server.js";
+import { startsNemDirectly, buildServerKeys } from "../setup/server.js";
 import type { Setup } from "../setup/setup.js";
 
 const SERVER = ["mcp_servers", "nem"];
@@ -20,11 +20,11 @@ export function planServer(path: string, setup: Setup, hooked: Programs | undefi
       if (undo && !/\bnem\b/.test(before ?? "")) return before;
       const file = new TomlFile(before ?? "");
       const server = file.get(SERVER);
-      const isMarked = file.headerOf(SERVER)?.includes(MARK) ?? false;
+      const isMarked = file.findHeader(SERVER)?.includes(MARK) ?? false;
       // Codex drops the comment when it rewrites the servers.
       const { command, args } = fields(server);
       const isAsHooked = hooked !== undefined && command === hooked.node && list(args)[0] === hooked.program;
-      const isOwn = !isComplete(server) || (runsProgram(server) && (isMarked || (notes.isOwn(SERVER) ?? isAsHooked)));
+      const isOwn = !isComplete(server) || (startsNemDirectly(server) && (isMarked || (notes.isOwn(SERVER) ?? isAsHooked)));
       if (!undo) notes.setOwn(SERVER, isOwn);
       if (!isOwn || (undo && server === undefined)) return before;
       if (undo) {
@@ -32,7 +32,7 @@ export function planServer(path: string, setup: Setup, hooked: Programs | undefi
         return file.text === "" && (notes.isOwn([]) ?? isMarked) ? null : file.text;
       }
       if (!isComplete(server)) notes.setOwn([], before === null);
-      file.update(SERVER, serverKeys(launcher, server), MARK);
+      file.update(SERVER, buildServerKeys(launcher, server), MARK);
       return file.text;
     }),
   );
@@ -54,7 +54,7 @@ export function checkServer(path: string): string[] {
         "`nem setup` repairs the entry, and `nem setup --undo` removes it.",
     ];
   } catch (error) {
-    return [`${path}: ${causeOf(error)}.`];
+    return [`${path}: ${explainError(error)}.`];
   }
 }
 

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
 import type { JsonFile } from "../../platform/json-file.js";
 import { isSameFile } from "../../platform/lasting-paths.js";
-import { sideText } from "../../platform/side-file.js";
-import { checkHooks, hooksOn, installedPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
+import { checkHooks, hooksOn, findInstalledPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
 import { editJsonSettings } from "../setup/json-settings.js";
-import { type Launcher, type Programs, shellCommand, withInstalledNode } from "../setup/launcher.js";
+import { type Launcher, type Programs, buildShellCommand, withInstalledNode } from "../setup/launcher.js";
 import { requireStrictJson } from "../setup/loadable.js";
 import type { AgentSetup, Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
@@ -51,7 +51,7 @@ function requireLoadable(file: JsonFile): void {
 function planFiles(setup: Setup): void {
   const { environment, undo } = setup;
   const hooks = hooksPath(environment);
-  const installed = installedPrograms(hooks);
+  const installed = findInstalledPrograms(hooks);
   const launcher = withInstalledNode(setup.launcher, installed);
   editJsonSettings(setup, hooks, (file, places) => {
     if (undo) return removeHooks(file, places);
@@ -63,7 +63,7 @@ function planFiles(setup: Setup): void {
 
 /** Codex silently skips a trusted hook whose command has changed, so a better path to the same Node is no reason. */
 function hookCommand(launcher: Launcher, installed: Programs | undefined, environment: Environment): string {
-  const isTrusted = sideText(tomlPath(environment)).includes("trusted_hash");
+  const isTrusted = readTextOrEmpty(tomlPath(environment)).includes("trusted_hash");
   const isKept = isTrusted && installed?.program === launcher.program && isSameFile(installed.node, launcher.node);
-  return shellCommand(isKept ? { ...launcher, node: installed.node } : launcher, "hook");
+  return buildShellCommand(isKept ? { ...launcher, node: installed.node } : launcher, "hook");
 }

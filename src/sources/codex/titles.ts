@@ -3,7 +3,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fields, name, parseJson } from "../../core/fields.js";
-import { stampOf } from "../../platform/find-files.js";
+import { fingerprintFile } from "../../platform/find-files.js";
 import type { SideFacts } from "../source.js";
 
 let known: { readonly version: string; readonly titles: ReadonlyMap<unknown, unknown> } | undefined;
@@ -18,7 +18,7 @@ export function titleBeside(rollout: string): SideFacts | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
-    const version = `${path} ${stampOf(path, stats)}`;
+    const version = `${path} ${fingerprintFile(path, stats)}`;
     if (known?.version !== version) {
       const entries = readFileSync(path, "utf8").split("\n").map(parseJson).map(fields);
       known = { version, titles: new Map(entries.map((entry) => [entry.id, entry.thread_name])) };

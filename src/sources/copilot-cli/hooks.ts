@@ -1,7 +1,7 @@
 import { text } from "../../core/fields.js";
-import { hooksInDialect } from "../hook-payload.js";
+import { defineHooks } from "../hook-payload.js";
 
-export const hooks = hooksInDialect("copilot-cli", {
+export const hooks = defineHooks("copilot-cli", {
   program: /(?:^|\/)copilot$|\/@github\/copilot\/index\.js$/,
   claims: (payload) => "timestamp" in payload && /[\\/]events\.jsonl$/.test(text(payload.transcript_path)),
 });

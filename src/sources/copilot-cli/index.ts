@@ -15,7 +15,7 @@ export const copilotCli: Source = {
       keeps: (path) => /(?:[\\/]events|session-state[\\/][^\\/]*)\.jsonl$/.test(path),
     },
   ],
-  factsBeside: titleBeside,
+  readSideFacts: titleBeside,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["copilot", `--resume=${chat}`],
   formats: [transcript],

@@ -1,13 +1,13 @@
 import { dirname, join } from "node:path";
-import { fields, fieldsIn, list } from "../../core/fields.js";
+import { fields, parseFields, list } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
 import type { JsonFile } from "../../platform/json-file.js";
-import { sideText } from "../../platform/side-file.js";
-import { healthOf } from "../setup/hook-settings.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
+import { checkPrograms } from "../setup/hook-settings.js";
 import { setUpOneFile } from "../setup/hooks-only.js";
-import type { FileJournal } from "../setup/journal.js";
-import { harmlessHook, type Launcher, type Programs, withInstalledNode } from "../setup/launcher.js";
-import { ownCommand, removeOwnCommand, replaceOwnCommand } from "../setup/own-command.js";
+import type { UndoableEdits } from "../setup/journal.js";
+import { buildHarmlessHook, type Launcher, type Programs, withInstalledNode } from "../setup/launcher.js";
+import { findOwnCommand, removeOwnCommand, replaceOwnCommand } from "../setup/own-command.js";
 import { editOwnFile } from "../setup/own-file.js";
 import { copilotHome } from "./home.js";
 
@@ -34,7 +34,7 @@ export default setUpOneFile(
       const { journal, launcher, undo } = setup;
       editOwnFile(setup, path, { folders: [dirname(path)], emptyText: NO_HOOKS }, (before) => {
         if (undo && !before?.includes("nem.cjs")) return before;
-        if (!undo && before !== null && fieldsIn(before).version !== VERSION)
+        if (!undo && before !== null && parseFields(before).version !== VERSION)
           throw new Failure("it is another file of the same name");
         const after = journal.editJson(path, before, (file, places) =>
           undo ? removeHooks(file, places) : installHooks(file, places, launcher),
@@ -43,7 +43,7 @@ export default setUpOneFile(
       });
       return [];
     },
-    check: (path) => healthOf(findOwnLines(fieldsIn(sideText(path)).hooks), "copilot-cli"),
+    check: (path) => checkPrograms(findOwnLines(parseFields(readTextOrEmpty(path)).hooks), "copilot-cli"),
   },
 );
 
@@ -53,7 +53,7 @@ function findOwnLines(hooks: unknown): OwnLine[] {
     list(handlers).flatMap((handler, index) =>
       SHELLS.flatMap((shell): OwnLine[] => {
         const line = fields(handler)[shell];
-        const own = ownCommand(line, "hook");
+        const own = findOwnCommand(line, "hook");
         return own ? [{ ...own, handler: ["hooks", event, index], shell, line: String(line) }] : [];
       }),
     ),
@@ -61,10 +61,10 @@ function findOwnLines(hooks: unknown): OwnLine[] {
   return lines.reverse();
 }
 
-function installHooks(file: JsonFile, places: FileJournal, launcher: Launcher): void {
+function installHooks(file: JsonFile, places: UndoableEdits, launcher: Launcher): void {
   const shell = launcher.isWindows ? "powershell" : "bash";
   const own = findOwnLines(file.get(["hooks"])).filter((one) => one.shell === shell);
-  const command = harmlessHook(withInstalledNode(launcher, own[0]), "copilot-cli");
+  const command = buildHarmlessHook(withInstalledNode(launcher, own[0]), "copilot-cli");
   file.set(["version"], VERSION);
   for (const { handler, line } of own) file.set([...handler, shell], replaceOwnCommand(line, "hook", command));
   for (const event of EVENTS.filter((name) => !own.some(({ handler }) => handler[1] === name))) {
@@ -73,7 +73,7 @@ function installHooks(file: JsonFile, places: FileJournal, launcher: Launcher): 
   }
 }
 
-function removeHooks(file: JsonFile, places: FileJournal): void {
+function removeHooks(file: JsonFile, places: UndoableEdits): void {
   for (const { handler, shell, line } of findOwnLines(file.get(["hooks"]))) {
     file.set([...handler, shell], removeOwnCommand(line, "hook") || undefined);
     if (SHELLS.every((name) => file.get([...handler, name]) === undefined)) places.remove([...handler]);

@@ -1,12 +1,12 @@
 import { dirname, join } from "node:path";
 import { flag, name, parseJson } from "../../core/fields.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { SideFacts } from "../source.js";
 
 /** A chat's name is in `workspace.yaml`, formerly as its summary. A YAML parser would slow every hook for one scalar. */
 export function titleBeside(events: string): SideFacts | undefined {
   if (!/[\\/]events\.jsonl$/.test(events)) return undefined;
-  const yaml = sideText(join(dirname(events), "workspace.yaml"));
+  const yaml = readTextOrEmpty(join(dirname(events), "workspace.yaml"));
   const given = scalarOf(yaml, "name");
   return {
     title: given ?? scalarOf(yaml, "summary"),

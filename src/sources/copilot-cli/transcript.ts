@@ -1,13 +1,13 @@
 import { type EventData, SHELL_COMMAND } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, scalar, text, time } from "../../core/fields.js";
-import { guessIn } from "../../core/guesses.js";
-import { keyOf, refOf } from "../../core/hash.js";
-import { promptFeatures, replyFeatures } from "../../core/text-features.js";
+import { parseReplyGuess } from "../../core/guesses.js";
+import { hashKey, hashRef } from "../../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
 import { HOOK_THREAD, MAIN_THREAD } from "../../core/threads.js";
-import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
+import { findCommitsAndPrs, seek, detectGitIntent, stopSeeking } from "../git-output.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
-import { callEvent } from "../tools.js";
+import { createCallEvent } from "../tools.js";
 
 const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
 
@@ -32,13 +32,13 @@ export function readEvent(record: Fields, file: Reading, main: string): void {
     readContext(fields(data.context), file.thread(chat, main), memory);
   if (record.type === "session.context_changed" && !agent) readContext(data, file.thread(chat, main), memory);
   if (memory.cwd)
-    file.thread(chat, main).enter(name(memory.cwd), { root: name(memory.root), remote: name(memory.remote) });
+    file.thread(chat, main).enterFolder(name(memory.cwd), { root: name(memory.root), remote: name(memory.remote) });
   if (record.type === "session.title_changed") file.thread(chat, main).metadata.title = name(data.title);
   let added = 0;
   const add: Add = (data, id, thread = agent ?? main) =>
     file
       .thread(chat, thread)
-      .add(keyOf(`${text(record.id)} ${scalar(record.type)} ${atMs}`, added++), atMs, data, refOf(id));
+      .add(hashKey(`${text(record.id)} ${scalar(record.type)} ${atMs}`, added++), atMs, data, hashRef(id));
   const type = text(record.type);
   if (type === "user.message") file.thread(chat, agent ?? main).notePrompt(text(data.content));
   if (type.startsWith("tool.")) readTool(type, data, memory, add);
@@ -67,7 +67,7 @@ function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Me
     else
       add({
         kind: "prompt",
-        features: promptFeatures(text(data.content)),
+        features: extractPromptFeatures(text(data.content)),
         branch: name(memory.branch),
         version: name(memory.version),
       });
@@ -77,9 +77,9 @@ function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Me
       kind: "reply",
       model: name(data.model),
       more,
-      features: more || isSubagent ? undefined : replyFeatures(text(data.content)),
+      features: more || isSubagent ? undefined : extractReplyFeatures(text(data.content)),
     });
-    for (const guess of guessIn(text(data.content), name(data.model))) add(guess);
+    for (const guess of parseReplyGuess(text(data.content), name(data.model))) add(guess);
   } else if (type === "session.task_complete") add({ kind: "reply" });
   else if (type === "abort") add({ kind: "interrupt" });
   else if (type === "session.error")
@@ -93,16 +93,16 @@ function readTool(type: string, data: Fields, memory: Memory, add: Add): void {
   if (type === "tool.execution_start") {
     const [tool, input, model] = [name(data.toolName) ?? "unknown", fields(data.arguments), name(data.model)];
     memory[`call ${id}`] = tool;
-    seek(memory, id, soughtAfter(input));
-    if (tool === "task" && input.mode === "background") memory[`agent ${refOf(input.name)}`] = id;
-    add(QUESTION_TOOLS.has(tool) ? { kind: "question", tool, model } : callEvent(tool, input, model), id);
+    seek(memory, id, detectGitIntent(input));
+    if (tool === "task" && input.mode === "background") memory[`agent ${hashRef(input.name)}`] = id;
+    add(QUESTION_TOOLS.has(tool) ? { kind: "question", tool, model } : createCallEvent(tool, input, model), id);
   } else if (type === "tool.execution_complete" && data.isUserRequested) add(SHELL_COMMAND);
   else if (type === "tool.execution_complete") {
     const isAnswer = QUESTION_TOOLS.has(text(memory[`call ${id}`]));
     delete memory[`call ${id}`];
-    const features = isAnswer ? promptFeatures(text(fields(data.result).content)) : undefined;
+    const features = isAnswer ? extractPromptFeatures(text(fields(data.result).content)) : undefined;
     add(isAnswer ? { kind: "answer", features } : { kind: "result", failed: flag(data.success === false) }, id);
-    for (const made of madeIn(text(fields(data.result).content), stopSeeking(memory, id))) add(made);
+    for (const made of findCommitsAndPrs(text(fields(data.result).content), stopSeeking(memory, id))) add(made);
   }
 }
 
@@ -123,7 +123,7 @@ function readPermission(type: string, data: Fields, atMs: number, memory: Memory
 
 function readSubagent(type: string, data: Fields, memory: Memory, add: Add): void {
   const id = name(data.toolCallId);
-  if (type === "system.notification") add({ kind: "wake" }, memory[`agent ${refOf(fields(data.kind).agentId)}`]);
+  if (type === "system.notification") add({ kind: "wake" }, memory[`agent ${hashRef(fields(data.kind).agentId)}`]);
   else if (!id || !Object.values(memory).includes(id)) return;
   else if (type === "subagent.started") add({ kind: "task-started", task: "subagent" }, id, MAIN_THREAD);
   else if (type === "subagent.completed" || type === "subagent.failed") {

@@ -1,6 +1,6 @@
 /** A bubble is a prompt or one piece of a reply, stamped at its start. A call and its result are one bubble. */
 
-import { type Fields, fields, fieldsIn, text, time } from "../../core/fields.js";
+import { type Fields, fields, parseFields, text, time } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
 import { Message } from "../message.js";
 import type { Thread } from "../reading/reading.js";
@@ -32,10 +32,10 @@ export function readBubbles(chat: Fields, bubbles: readonly Fields[], thread: Th
       const [start, next] = [at(piece, "", startOf(piece)), pieces[index + 1]];
       // A call has no end, but it is over when the next piece begins.
       const overByMs = next ? startOf(next) : endMs;
-      if (name) start.call({ id: piece.bubbleId, tool: name, input: fieldsIn(rawArgs) }, model);
+      if (name) start.call({ id: piece.bubbleId, tool: name, input: parseFields(rawArgs) }, model);
       else start.piece(text(piece.text), model);
       if (name && overByMs)
-        at(piece, "result", overByMs).result(piece.bubbleId, text(fieldsIn(result).output), status === "error");
+        at(piece, "result", overByMs).result(piece.bubbleId, text(parseFields(result).output), status === "error");
     }
     const lastMs = endMs || (isOver && last.text ? startOf(last) : 0);
     if (lastMs) at(prompt, `${lastMs}`, lastMs).reply(text(last.text), { model });

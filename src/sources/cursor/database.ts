@@ -1,10 +1,10 @@
 /** The editor's database, which can be gigabytes. Its `ItemTable` holds the person's sign-in, and is never read. */
 
 import { dirname, join } from "node:path";
-import { type Fields, fields, fieldsIn, list, name, parseJson, records, scalar, text } from "../../core/fields.js";
-import { pathOfUri } from "../../core/paths.js";
-import type { Tables } from "../../platform/foreign-database.js";
-import { nativePath } from "../editors.js";
+import { type Fields, fields, parseFields, list, name, parseJson, records, scalar, text } from "../../core/fields.js";
+import { uriToPath } from "../../core/paths.js";
+import type { ForeignDatabase } from "../../platform/foreign-database.js";
+import { toNativePath } from "../editors.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import { databaseOnly } from "../reading/database-only.js";
 import { readBubbles } from "./bubbles.js";
@@ -40,11 +40,11 @@ export const database = databaseOnly("cursor", 3, (tables, file) => {
   return true;
 });
 
-function valueAt(tables: Tables, key: string): Fields {
-  return fieldsIn(tables.select("select cast(value as text) as json from cursorDiskKV where key = ?", key)[0]?.json);
+function valueAt(tables: ForeignDatabase, key: string): Fields {
+  return parseFields(tables.select("select cast(value as text) as json from cursorDiskKV where key = ?", key)[0]?.json);
 }
 
-function parentsOf(tables: Tables): Map<unknown, unknown> {
+function parentsOf(tables: ForeignDatabase): Map<unknown, unknown> {
   const children = "iif(json_valid(cast(value as text)), cast(value as text) ->> 'subComposerIds', null)";
   const rows = tables.select(`select key, ${children} as ids ${CHATS} and instr(value, '"subComposerIds":["')`);
   return new Map(
@@ -54,11 +54,11 @@ function parentsOf(tables: Tables): Map<unknown, unknown> {
 
 function folderOf(chat: Fields, bubbles: readonly Fields[]): string | undefined {
   const said = bubbles.flatMap((one) => [
-    pathOfUri(text(list(one.workspaceUris)[0])),
-    nativePath(one.workspaceProjectDir),
+    uriToPath(text(list(one.workspaceUris)[0])),
+    toNativePath(one.workspaceProjectDir),
   ]);
   // Some versions give Cursor's own folder for the project here.
   const folder = said.find((path) => path && !/[\\/]\.cursor[\\/]projects[\\/]/.test(path));
   const { fsPath, path } = fields(fields(chat.workspaceIdentifier).uri);
-  return nativePath(fsPath) ?? folder ?? nativePath(path);
+  return toNativePath(fsPath) ?? folder ?? toNativePath(path);
 }

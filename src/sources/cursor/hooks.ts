@@ -1,6 +1,6 @@
 import { list, text } from "../../core/fields.js";
-import { nativePath } from "../editors.js";
-import { hooksInDialect } from "../hook-payload.js";
+import { toNativePath } from "../editors.js";
+import { defineHooks } from "../hook-payload.js";
 
 const EVENTS: Readonly<Record<string, string>> = {
   BeforeSubmitPrompt: "UserPromptSubmit",
@@ -9,7 +9,7 @@ const EVENTS: Readonly<Record<string, string>> = {
 };
 
 /** Cursor runs the hooks in Claude Code's settings too. The transcript that it names has no times. */
-export const hooks = hooksInDialect("cursor", {
+export const hooks = defineHooks("cursor", {
   claims: (payload) => "cursor_version" in payload || "conversation_id" in payload,
   runsOthersHooks: true,
   fieldsOf({ hook_event_name, conversation_id, workspace_roots, status }) {
@@ -17,7 +17,7 @@ export const hooks = hooksInDialect("cursor", {
     return {
       hook_event_name: EVENTS[`${event} ${status}`] ?? EVENTS[event] ?? event,
       session_id: conversation_id,
-      cwd: nativePath(list(workspace_roots)[0]),
+      cwd: toNativePath(list(workspace_roots)[0]),
       transcript_path: undefined,
     };
   },

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { present, settingsFolders } from "../../platform/app-folders.js";
+import { preferExisting, listSettingsFolders } from "../../platform/app-folders.js";
 import type { Source } from "../source.js";
 import { database } from "./database.js";
 
@@ -9,7 +9,7 @@ export const cursor: Source = {
   gives: ["subagents", "title"],
   verified: "files",
   places: (environment) =>
-    present(settingsFolders(environment, "Cursor")).map((folder) => ({
+    preferExisting(listSettingsFolders(environment, "Cursor")).map((folder) => ({
       path: join(folder, "User", "globalStorage"),
       keeps: (path) => /[\\/]state\.vscdb$/.test(path),
       enters: () => false,

@@ -10,7 +10,7 @@ import {
   text,
   time,
 } from "../../core/fields.js";
-import { callsIn, Message } from "../message.js";
+import { listToolCalls, Message } from "../message.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 
@@ -49,7 +49,7 @@ function readMessage({ role, content, visibility, modelId }: Fields, message: Me
   const blocks = records(content);
   if (visibility === "llm_only") return;
   if (visibility === "user_only") message.add({ kind: "note" });
-  else if (role === "assistant") message.reply(contentText(content), { model: modelId, calls: callsIn(blocks) });
+  else if (role === "assistant") message.reply(contentText(content), { model: modelId, calls: listToolCalls(blocks) });
   else if (role === "user" && !message.results(blocks)) {
     const typed = contentText(content)
       .replace(/<system-reminder>[\s\S]*?<\/system-reminder>/g, "")

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
-import { sidePaths } from "../../platform/side-file.js";
+import { listPathsOrEmpty } from "../../platform/side-file.js";
 
 /** Gemini CLI makes one of these when it first starts. */
 const OWN_ENTRIES = ["settings.json", "projects.json", "installation_id", "tmp"];
@@ -13,7 +13,7 @@ export function geminiHome({ home, variables }: Environment): string {
 /** Antigravity keeps its files in the same folder, so the folder alone does not show Gemini CLI. */
 export function hasBeenStarted(environment: Environment): boolean {
   const home = geminiHome(environment);
-  const entries = sidePaths(home).map((path) => basename(path));
+  const entries = listPathsOrEmpty(home).map((path) => basename(path));
   if (!entries.some((entry) => entry.startsWith("antigravity"))) return existsSync(home);
   return entries.some((entry) => OWN_ENTRIES.includes(entry));
 }

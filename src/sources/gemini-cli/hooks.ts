@@ -1,8 +1,8 @@
 import { text } from "../../core/fields.js";
-import { GOES_ON, hooksInDialect } from "../hook-payload.js";
+import { GOES_ON, defineHooks } from "../hook-payload.js";
 
 /** A call's hook runs once the call is allowed. */
-export const hooks = hooksInDialect("gemini-cli", {
+export const hooks = defineHooks("gemini-cli", {
   program: /(?:^|\/)gemini(?:\.js)?$|\/gemini-cli\/dist\/index\.js$/,
   claims: (payload) => "timestamp" in payload && /[\\/]chats[\\/]session-[^\\/]*$/.test(text(payload.transcript_path)),
   events: { BeforeAgent: "UserPromptSubmit", BeforeTool: GOES_ON, AfterTool: "PostToolUse", AfterAgent: "Stop" },

@@ -1,9 +1,9 @@
 import { hooksOn } from "../setup/hook-settings.js";
-import { hooksInSettings } from "../setup/hooks-only.js";
+import { setUpHooksInSettings } from "../setup/hooks-only.js";
 import type { AgentSetup } from "../setup/setup.js";
 import { geminiHome, hasBeenStarted } from "./home.js";
 
-const hooks = hooksInSettings(
+const hooks = setUpHooksInSettings(
   { source: "gemini-cli", home: geminiHome, file: "settings.json" },
   {
     hooks: hooksOn("BeforeAgent BeforeTool AfterTool Notification AfterAgent SessionEnd"),

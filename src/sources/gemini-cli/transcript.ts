@@ -14,15 +14,15 @@ import {
   text,
   time,
 } from "../../core/fields.js";
-import { guessIn } from "../../core/guesses.js";
-import { keyOf, refOf } from "../../core/hash.js";
-import { promptFeatures, replyFeatures } from "../../core/text-features.js";
+import { parseReplyGuess } from "../../core/guesses.js";
+import { hashKey, hashRef } from "../../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import { sideText } from "../../platform/side-file.js";
-import { madeIn, soughtAfter } from "../git-output.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
+import { findCommitsAndPrs, detectGitIntent } from "../git-output.js";
 import type { Thread } from "../reading/reading.js";
 import type { Format } from "../source.js";
-import { callEvent } from "../tools.js";
+import { createCallEvent } from "../tools.js";
 import { endRewrite, skipRestamped, withoutRestamped } from "./restamped.js";
 
 const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
@@ -61,9 +61,9 @@ function projectOf(path: string): string | undefined {
   const [, folder] = /^(.*)[\\/]chats[\\/]/.exec(path) ?? [];
   if (folder === undefined) return undefined;
   const hashOf = (project: string): string => process.getBuiltinModule("node:crypto").hash("sha256", project);
-  const known = Object.entries(fields(fields(parseJson(sideText(join(folder, "..", "..", "projects.json")))).projects));
+  const known = Object.entries(fields(fields(parseJson(readTextOrEmpty(join(folder, "..", "..", "projects.json")))).projects));
   return (
-    name(sideText(join(folder, ".project_root")).trim()) ??
+    name(readTextOrEmpty(join(folder, ".project_root")).trim()) ??
     known.find(([project, short]) => [short, hashOf(project)].includes(basename(folder)))?.[0]
   );
 }
@@ -80,33 +80,33 @@ function readMessage(message: Fields, thread: Thread): void {
       /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/.exec(said)?.[1],
     );
     if (said.startsWith(SHELL_NOTICE)) {
-      thread.add(keyOf(id), atMs, SHELL_COMMAND);
+      thread.add(hashKey(id), atMs, SHELL_COMMAND);
       return;
     }
     if (!isFromPerson(message.content)) return;
     const typed = contentText(message.displayContent) || said;
-    const features = promptFeatures(typed);
+    const features = extractPromptFeatures(typed);
     thread.notePrompt(typed);
     thread.add(
-      keyOf(id),
+      hashKey(id),
       atMs,
       isMain ? { kind: "prompt", features, command: flag(said.startsWith("/")) } : { kind: "note" },
     );
   } else if (message.type === "gemini") {
     const model = name(message.model);
     thread.add(
-      keyOf(id),
+      hashKey(id),
       atMs,
       said
-        ? { kind: "reply", model, features: isMain ? replyFeatures(said) : undefined }
+        ? { kind: "reply", model, features: isMain ? extractReplyFeatures(said) : undefined }
         : { kind: "reply", model, more: "thought" },
     );
     thread.countTokens(fields(message.tokens).output, fields(message.tokens).thoughts);
-    for (const guess of guessIn(said, model)) thread.add(keyOf(`${id} guess`), atMs, guess);
+    for (const guess of parseReplyGuess(said, model)) thread.add(hashKey(`${id} guess`), atMs, guess);
     readCalls(list(message.toolCalls).map(fields), id, atMs, model, thread);
   } else if (message.type === "info" && said.startsWith("Request cancelled"))
-    thread.add(keyOf(id), atMs, { kind: "interrupt" });
-  else if (message.type === "error" && said.startsWith("[API Error")) thread.add(keyOf(id), atMs, { kind: "error" });
+    thread.add(hashKey(id), atMs, { kind: "interrupt" });
+  else if (message.type === "error" && said.startsWith("[API Error")) thread.add(hashKey(id), atMs, { kind: "error" });
 }
 
 /** The client's own text may share a message with what the person typed or attached. */
@@ -125,24 +125,24 @@ function readCalls(
   thread: Thread,
 ): void {
   for (const [index, call] of calls.entries()) {
-    const [tool, ref, endMs] = [name(call.name) ?? "unknown", refOf(call.id), time(call.timestamp) || atMs];
+    const [tool, ref, endMs] = [name(call.name) ?? "unknown", hashRef(call.id), time(call.timestamp) || atMs];
     const isQuestion = QUESTION_TOOLS.has(tool);
     thread.add(
-      keyOf(`${id} call`, index),
+      hashKey(`${id} call`, index),
       atMs,
-      isQuestion ? { kind: "question", tool, model } : callEvent(tool, fields(call.args), model),
+      isQuestion ? { kind: "question", tool, model } : createCallEvent(tool, fields(call.args), model),
       ref,
     );
     if (!/^(?:success|error|cancelled)$/.test(text(call.status))) continue;
     const kind = call.status === "cancelled" ? "interrupt" : isQuestion ? "answer" : "result";
     thread.add(
-      keyOf(`${id} result`, index),
+      hashKey(`${id} result`, index),
       endMs,
       kind === "result" ? { kind, failed: flag(call.status === "error") } : { kind },
       ref,
     );
     const output = text(fields(fields(fields(list(call.result)[0]).functionResponse).response).output);
-    for (const made of madeIn(output.replace(/^Output: /m, ""), soughtAfter(fields(call.args))))
-      thread.add(keyOf(`${id} ${JSON.stringify(made)}`), endMs, made);
+    for (const made of findCommitsAndPrs(output.replace(/^Output: /m, ""), detectGitIntent(fields(call.args))))
+      thread.add(hashKey(`${id} ${JSON.stringify(made)}`), endMs, made);
   }
 }

@@ -1,4 +1,4 @@
-import { fieldsIn, flag, name, text } from "../../core/fields.js";
+import { parseFields, flag, name, text } from "../../core/fields.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import { databaseOnly } from "../reading/database-only.js";
 import { readRows } from "./rows.js";
@@ -24,7 +24,7 @@ export const database = databaseOnly("goose", 3, (tables, file) => {
     thread.metadata.cwd = name(session.working_dir);
     thread.metadata.title = name(session.name) ?? name(session.description);
     thread.metadata.isTitleChosen = flag(session.user_set_name);
-    readRows(text(session.id), rows, thread, fieldsIn(session.model_config_json).model_name);
+    readRows(text(session.id), rows, thread, parseFields(session.model_config_json).model_name);
   });
   return true;
 });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { dataFolder, present, settingsFolders } from "../../platform/app-folders.js";
+import { xdgDataFolder, preferExisting, listSettingsFolders } from "../../platform/app-folders.js";
 import type { Source } from "../source.js";
 import { database } from "./database.js";
 import { sessionFile } from "./session-file.js";
@@ -11,8 +11,8 @@ export const goose: Source = {
   verified: "files",
   places(environment) {
     const root = environment.variables.GOOSE_PATH_ROOT;
-    const usual = [dataFolder(environment, "goose"), ...settingsFolders(environment, join("Block", "goose", "data"))];
-    return (root ? [join(root, "data")] : present(usual)).map((folder) => ({
+    const usual = [xdgDataFolder(environment, "goose"), ...listSettingsFolders(environment, join("Block", "goose", "data"))];
+    return (root ? [join(root, "data")] : preferExisting(usual)).map((folder) => ({
       path: join(folder, "sessions"),
       keeps: (path) => /[\\/]sessions\.db$|\.jsonl$/.test(path),
     }));

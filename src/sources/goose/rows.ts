@@ -1,6 +1,6 @@
 /** A chat's messages, as rows of Goose's database. */
 
-import { contentText, type Fields, fields, fieldsIn, records, text, time, timeInSeconds } from "../../core/fields.js";
+import { contentText, type Fields, fields, parseFields, records, text, time, timeInSeconds } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
 import { Message, type ToolCall } from "../message.js";
 import type { Thread } from "../reading/reading.js";
@@ -53,7 +53,7 @@ function partsOf(row: Fields | undefined, type: string): Fields[] {
 }
 
 function isShown({ metadata_json }: Fields): boolean {
-  return fieldsIn(metadata_json).userVisible !== false;
+  return parseFields(metadata_json).userVisible !== false;
 }
 
 function isPrompt(row: Fields): boolean {

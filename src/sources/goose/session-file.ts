@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Fields, name } from "../../core/fields.js";
-import { withTables } from "../../platform/foreign-database.js";
+import { readForeignDatabase } from "../../platform/foreign-database.js";
 import type { Reading } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
 import type { Format } from "../source.js";
@@ -48,7 +48,7 @@ function readFile(lines: readonly Fields[], file: Reading): void {
 /** Goose leaves the files behind when it moves their chats. */
 function isInDatabase(session: string, path: string): boolean {
   if (!existsSync(path)) return false;
-  return withTables(
+  return readForeignDatabase(
     path,
     (tables) =>
       tables.has("sessions", "id") && tables.select("select 1 from sessions where id = ?", session).length > 0,

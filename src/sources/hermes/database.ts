@@ -1,4 +1,4 @@
-import { type Fields, fields, fieldsIn, name, records, text, timeInSeconds } from "../../core/fields.js";
+import { type Fields, fields, parseFields, name, records, text, timeInSeconds } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
 import { Message } from "../message.js";
 import { readChangedChats } from "../reading/changed-chats.js";
@@ -59,12 +59,12 @@ function readTurn(rows: readonly [Fields, ...Fields[]], { model, git_branch }: F
     );
     if (isOpener(row) && said.startsWith("[ASYNC DELEGATION")) message.wake(said);
     else if (isOpener(row)) message.prompt(said, { branch: name(git_branch) });
-    else if (row.role === "tool") message.result(row.tool_call_id, text(fieldsIn(said).output), fieldsIn(said).error);
+    else if (row.role === "tool") message.result(row.tool_call_id, text(parseFields(said).output), parseFields(said).error);
     else if (row.role === "assistant") {
       const calls = records(row.tool_calls).map(({ id, function: call }) => ({
         id,
         tool: fields(call).name,
-        input: fieldsIn(fields(call).arguments),
+        input: parseFields(fields(call).arguments),
       }));
       message.reply(said, { model, calls });
     }

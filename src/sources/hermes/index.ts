@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { present, windowsLocalFolder } from "../../platform/app-folders.js";
+import { preferExisting, windowsLocalFolder } from "../../platform/app-folders.js";
 import type { Source } from "../source.js";
 import { database } from "./database.js";
 
@@ -11,7 +11,7 @@ export const hermes: Source = {
   places(environment) {
     const { HERMES_HOME } = environment.variables;
     const usual = [join(environment.home, ".hermes"), windowsLocalFolder(environment, "hermes")];
-    return (HERMES_HOME ? [HERMES_HOME] : present(usual)).map((folder) => ({
+    return (HERMES_HOME ? [HERMES_HOME] : preferExisting(usual)).map((folder) => ({
       path: folder,
       keeps: (path) => /[\\/]state\.db$/.test(path),
       enters: (path) => /^[\\/]profiles(?:[\\/][^\\/]+)?$/.test(path.slice(folder.length)),

@@ -17,6 +17,6 @@ export const kimiCode: Source = {
       }),
     ),
   isSideFile: (path) => /[\\/]session_[^\\/]+[\\/]state\.json$/.test(path),
-  factsBeside: stateFacts,
+  readSideFacts: stateFacts,
   formats: [wire, olderWire],
 };

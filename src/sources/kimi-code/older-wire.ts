@@ -6,7 +6,7 @@ import {
   contentText,
   type Fields,
   fields,
-  fieldsIn,
+  parseFields,
   name,
   scalar,
   text,
@@ -26,16 +26,16 @@ export const olderWire: Format = {
     if (!timeInSeconds(timestamp)) return;
     const folder = basename(dirname(file.path));
     file.memory.chat ??= /^[\da-f-]{36}$/.test(folder) ? folder : `kimi-${timeInSeconds(timestamp)}`;
-    readMessage(fields(message), MAIN_THREAD, timestamp, file);
+    readOlderMessage(fields(message), MAIN_THREAD, timestamp, file);
   },
 };
 
-function readMessage({ type, payload }: Fields, agent: string, timestamp: unknown, file: Reading): void {
+function readOlderMessage({ type, payload }: Fields, agent: string, timestamp: unknown, file: Reading): void {
   const [{ memory }, body, atMs] = [file, fields(payload), timeInSeconds(timestamp)];
   const thread = file.thread(text(memory.chat), agent);
   const message = new Message(thread, memory, `kimi ${scalar(timestamp)} ${text(body.id ?? body.tool_call_id)}`, atMs);
   if (type === "SubagentEvent" && agent === MAIN_THREAD)
-    readMessage(fields(body.event), name(body.agent_id ?? body.task_tool_call_id) ?? "subagent", timestamp, file);
+    readOlderMessage(fields(body.event), name(body.agent_id ?? body.task_tool_call_id) ?? "subagent", timestamp, file);
   else if (type === "TurnBegin") {
     if (memory.marksEnds && agent === MAIN_THREAD) message.add({ kind: "begin" });
     message.prompt(contentText(body.user_input));
@@ -46,7 +46,7 @@ function readMessage({ type, payload }: Fields, agent: string, timestamp: unknow
   else if (type === "StepInterrupted") message.add({ kind: "interrupt" });
   else if (type === "ToolCall") {
     const call = fields(body.function);
-    message.call({ id: body.id, tool: call.name, input: fieldsIn(call.arguments) }, undefined);
+    message.call({ id: body.id, tool: call.name, input: parseFields(call.arguments) }, undefined);
   } else if (type === "ToolResult") {
     const { output, is_error } = fields(body.return_value);
     message.result(body.tool_call_id, contentText(output), is_error);

@@ -6,7 +6,7 @@ import {
   contentText,
   type Fields,
   fields,
-  fieldsIn,
+  parseFields,
   flag,
   name,
   scalar,
@@ -14,7 +14,7 @@ import {
   time,
 } from "../../core/fields.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import { Message } from "../message.js";
 import type { Memory, Thread } from "../reading/reading.js";
 import type { Format, SideFacts } from "../source.js";
@@ -105,7 +105,7 @@ function approve(call: string, { message, atMs, memory }: Step): void {
 export function stateFacts(path: string): SideFacts | undefined {
   const folder = PATH.exec(path)?.[1];
   if (folder === undefined) return undefined;
-  const { cwd, workDir, title, isCustomTitle, titleKind } = fieldsIn(sideText(join(folder, "state.json")));
+  const { cwd, workDir, title, isCustomTitle, titleKind } = parseFields(readTextOrEmpty(join(folder, "state.json")));
   // Any other title is a copy of the first prompt, with its secrets masked.
   return { cwd: name(cwd ?? workDir), title: name(flag(isCustomTitle || titleKind === "generated") && title) };
 }

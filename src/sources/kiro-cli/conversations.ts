@@ -1,7 +1,7 @@
 /** Runs with `--no-interactive` are rows of a database, which holds the person's sign-in in another table. */
 
-import { type Fields, fields, fieldsIn, name, records, scalar, text, time } from "../../core/fields.js";
-import { SPARE_THREAD } from "../../core/threads.js";
+import { type Fields, fields, parseFields, name, records, scalar, text, time } from "../../core/fields.js";
+import { FALLBACK_THREAD } from "../../core/threads.js";
 import { Message } from "../message.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import type { Reading } from "../reading/reading.js";
@@ -18,7 +18,7 @@ export const conversations: Format = {
     const summaries = tables.select("select rowid as id, octet_length(value) from conversations_v2");
     readChangedChats(file, summaries, ({ id }) => {
       const [row] = tables.select("select cast(value as text) as value from conversations_v2 where rowid = ?", id);
-      readConversation(fieldsIn(row?.value), file);
+      readConversation(parseFields(row?.value), file);
     });
     return true;
   },
@@ -27,7 +27,7 @@ export const conversations: Format = {
 function readConversation({ conversation_id, history }: Fields, file: Reading): void {
   const chat = name(conversation_id);
   if (!chat) return;
-  const thread = file.thread(chat, SPARE_THREAD);
+  const thread = file.thread(chat, FALLBACK_THREAD);
   for (const exchange of records(history)) {
     const [user, assistant, request] = [
       fields(exchange.user),
@@ -40,7 +40,7 @@ function readConversation({ conversation_id, history }: Fields, file: Reading): 
     const [sent, typed] = [at(request.request_start_timestamp_ms), fields(Prompt ?? CancelledToolUses).prompt];
     const cwd = name(fields(fields(user.env_context).env_state).current_working_directory);
     thread.metadata.cwd ??= cwd;
-    thread.enter(cwd);
+    thread.enterFolder(cwd);
     if (typeof typed === "string") sent.prompt(typed);
     for (const { tool_use_id, content, status } of records(fields(ToolUseResults).tool_use_results))
       sent.result(tool_use_id, text(fields(records(content)[0]?.Json).stdout), status === "Error");

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { dataFolder, present, settingsFolders, windowsLocalFolder } from "../../platform/app-folders.js";
+import { xdgDataFolder, preferExisting, listSettingsFolders, windowsLocalFolder } from "../../platform/app-folders.js";
 import type { Source } from "../source.js";
 import { conversations } from "./conversations.js";
 import { sessionFacts, transcript } from "./transcript.js";
@@ -14,13 +14,13 @@ export const kiroCli: Source = {
       path: join(environment.variables.KIRO_HOME || join(environment.home, ".kiro"), "sessions", "cli"),
       keeps: (path) => path.endsWith(".jsonl"),
     },
-    ...present([
-      dataFolder(environment, "kiro-cli"),
+    ...preferExisting([
+      xdgDataFolder(environment, "kiro-cli"),
       windowsLocalFolder(environment, "Kiro-Cli"),
-      ...settingsFolders(environment, "kiro-cli"),
+      ...listSettingsFolders(environment, "kiro-cli"),
     ]).map((folder) => ({ path: join(folder, "data.sqlite3"), keeps: () => false })),
   ],
   isSideFile: (path) => /[\\/]sessions[\\/]cli[\\/][^\\/]+\.json$/.test(path),
-  factsBeside: sessionFacts,
+  readSideFacts: sessionFacts,
   formats: [transcript, conversations],
 };

@@ -6,7 +6,7 @@ import {
   amount,
   type Fields,
   fields,
-  fieldsIn,
+  parseFields,
   list,
   name,
   records,
@@ -15,7 +15,7 @@ import {
   timeInSeconds,
 } from "../../core/fields.js";
 import { splitBefore } from "../../core/group-by.js";
-import { sideDocument } from "../../platform/side-file.js";
+import { readDocumentOrEmpty } from "../../platform/side-file.js";
 import { Message } from "../message.js";
 import type { Reading } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
@@ -34,7 +34,7 @@ export const transcript: Format = {
 
 export function sessionFacts(path: string): SideFacts | undefined {
   if (!/[\\/]cli[\\/][^\\/]+\.jsonl$/.test(path)) return undefined;
-  return { stamp: statSync(sessionPath(path), { throwIfNoEntry: false })?.mtimeMs.toString() };
+  return { fingerprint: statSync(sessionPath(path), { throwIfNoEntry: false })?.mtimeMs.toString() };
 }
 
 function sessionPath(path: string): string {
@@ -42,7 +42,7 @@ function sessionPath(path: string): string {
 }
 
 function readChat(lines: readonly Fields[], file: Reading): void {
-  const session = fieldsIn(sideDocument(sessionPath(file.path)));
+  const session = parseFields(readDocumentOrEmpty(sessionPath(file.path)));
   const { conversation_metadata, rts_model_state } = fields(session.session_state);
   const finished = records(fields(conversation_metadata).user_turn_metadatas);
   const byPrompt = new Map(finished.map((turn) => [list(turn.message_ids)[0], turn]));

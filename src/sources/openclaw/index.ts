@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { present } from "../../platform/app-folders.js";
+import { preferExisting } from "../../platform/app-folders.js";
 import type { Source } from "../source.js";
 import { transcript } from "./transcript.js";
 
@@ -13,7 +13,7 @@ export const openclaw: Source = {
   verified: "run",
   places({ home, variables }) {
     const usual = [".openclaw", ".clawdbot", ".moltbot"].map((name) => join(variables.OPENCLAW_HOME || home, name));
-    return (variables.OPENCLAW_STATE_DIR ? [variables.OPENCLAW_STATE_DIR] : present(usual)).map((folder) => ({
+    return (variables.OPENCLAW_STATE_DIR ? [variables.OPENCLAW_STATE_DIR] : preferExisting(usual)).map((folder) => ({
       path: join(folder, "agents"),
       keeps: (path) => /[\\/]openclaw-agent\.sqlite$/.test(path) || (TRANSCRIPT.test(path) && !SIDE_FILE.test(path)),
       // Beside its database, OpenClaw keeps the homes of the agents that it drives.

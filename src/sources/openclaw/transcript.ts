@@ -1,9 +1,9 @@
 /** OpenClaw is built on pi and writes pi's entries: as lines of a file, and later as rows of a database. */
 
-import { contentText, type Fields, fields, fieldsIn, text } from "../../core/fields.js";
-import { expand } from "../../platform/chunks.js";
-import { sideText } from "../../platform/side-file.js";
-import { transcript as pi, readEntry } from "../pi/transcript.js";
+import { contentText, type Fields, fields, parseFields, text } from "../../core/fields.js";
+import { decompressText } from "../../platform/chunks.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
+import { piTranscript as pi, readEntry } from "../pi/transcript.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import type { Memory, Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
@@ -16,7 +16,7 @@ const NOT_TYPED =
 export const transcript: Format = {
   name: "openclaw",
   version: 3,
-  claims: (record, path) => pi.claims(record, path) && (OWN_FOLDER.test(path) || OWN_ENTRY.test(sideText(path))),
+  claims: (record, path) => pi.claims(record, path) && (OWN_FOLDER.test(path) || OWN_ENTRY.test(readTextOrEmpty(path))),
   read: (record, file) => read(record, file, file.memory),
   readDatabase(tables, file) {
     if (!tables.has("transcript_events", "session_id", "seq", "event_json")) return false;
@@ -24,7 +24,7 @@ export const transcript: Format = {
     readChangedChats(file, summaries, ({ session_id }) => {
       const memory = { chat: String(session_id) };
       for (const row of tables.select("select * from transcript_events where session_id = ? order by seq", session_id))
-        read(fieldsIn(row.event_zstd instanceof Uint8Array ? expand(row.event_zstd) : row.event_json), file, memory);
+        read(parseFields(row.event_zstd instanceof Uint8Array ? decompressText(row.event_zstd) : row.event_json), file, memory);
     });
     return true;
   },

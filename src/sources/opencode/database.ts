@@ -3,13 +3,13 @@
 import { amount, type Fields, fields, parseJson, text } from "../../core/fields.js";
 import { groupBy } from "../../core/group-by.js";
 import { Failure } from "../../platform/errors.js";
-import type { Tables } from "../../platform/foreign-database.js";
+import type { ForeignDatabase } from "../../platform/foreign-database.js";
 import { readChangedChats } from "../reading/changed-chats.js";
 import type { Reading } from "../reading/reading.js";
 import { withPartsApart } from "./inline-messages.js";
 import { readSession } from "./session.js";
 
-export function readDatabase(tables: Tables, file: Reading): boolean {
+export function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
   const present = (...names: string[]): string[] => names.filter((table) => tables.has(table));
   const [sessionTables, messageTables] = [present("session", "session_v2"), present("message", "session_message")];
   if (sessionTables.length === 0 || (messageTables.length === 0 && !tables.has("project"))) return false;
@@ -53,7 +53,7 @@ function dataOf(row: Fields): Fields {
 }
 
 /** A newer OpenCode may keep a session's messages in a new table. A look at it lets the check for drift see them. */
-function sampleUnknownTables(tables: Tables, known: readonly string[], session: unknown): void {
+function sampleUnknownTables(tables: ForeignDatabase, known: readonly string[], session: unknown): void {
   for (const row of tables.select("select name from sqlite_master where type = 'table' and name like '%message%'")) {
     const table = text(row.name);
     if (!known.includes(table) && /^\w+$/.test(table) && tables.has(table, "session_id"))

@@ -1,3 +1,3 @@
-import { hooksInDialect } from "../hook-payload.js";
+import { defineHooks } from "../hook-payload.js";
 
-export const hooks = hooksInDialect("opencode", { program: /(?:^|\/)\.?opencode(?:\.exe)?$/ });
+export const hooks = defineHooks("opencode", { program: /(?:^|\/)\.?opencode(?:\.exe)?$/ });

@@ -1,5 +1,5 @@
 import { basename, join, resolve } from "node:path";
-import { dataFolder } from "../../platform/app-folders.js";
+import { xdgDataFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/find-files.js";
 import type { Source } from "../source.js";
@@ -13,10 +13,10 @@ export const opencode: Source = {
   verified: "run",
   places: (environment) => [
     databasePlace(environment, "opencode"),
-    { path: join(dataFolder(environment, "opencode"), "storage", "session"), keeps: isSessionFile },
+    { path: join(xdgDataFolder(environment, "opencode"), "storage", "session"), keeps: isSessionFile },
   ],
   isSideFile: isStorageSideFile,
-  factsBeside: messageFacts,
+  readSideFacts: messageFacts,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["opencode", "--session", chat],
   formats: [transcript, jsonFiles],
@@ -26,7 +26,7 @@ export const opencode: Source = {
 export function databasePlace(environment: Environment, name: string): Place {
   const moved = environment.variables[`${name.toUpperCase()}_DB`];
   return {
-    path: resolve(dataFolder(environment, name), moved ?? ""),
+    path: resolve(xdgDataFolder(environment, name), moved ?? ""),
     keeps: (path) => new RegExp(String.raw`^${name}(?:-.+)?\.db$`).test(basename(path)),
     // Whole repositories and their snapshots lie below the database.
     enters: () => false,

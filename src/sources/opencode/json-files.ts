@@ -2,8 +2,8 @@
 
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { type Fields, fields, fieldsIn, text, time } from "../../core/fields.js";
-import { sideDocument, sidePaths } from "../../platform/side-file.js";
+import { type Fields, fields, parseFields, text, time } from "../../core/fields.js";
+import { readDocumentOrEmpty, listPathsOrEmpty } from "../../platform/side-file.js";
 import type { Format, SideFacts } from "../source.js";
 import { readSession } from "./session.js";
 import { transcript } from "./transcript.js";
@@ -18,9 +18,9 @@ export const jsonFiles: Format = {
   read(session, file) {
     const [, storage, id] = SESSION_FILE.exec(file.path) ?? [];
     if (storage === undefined || id === undefined) return;
-    const messages = sidePaths(join(storage, "message", id)).map((path) => ({
+    const messages = listPathsOrEmpty(join(storage, "message", id)).map((path) => ({
       info: readDocument(path),
-      parts: sidePaths(join(storage, "part", basename(path, ".json")))
+      parts: listPathsOrEmpty(join(storage, "part", basename(path, ".json")))
         .sort()
         .map(readDocument),
     }));
@@ -46,9 +46,9 @@ export function isStorageSideFile(path: string): boolean {
 export function messageFacts(path: string): SideFacts | undefined {
   const [, storage, id] = SESSION_FILE.exec(path) ?? [];
   if (storage === undefined || id === undefined) return undefined;
-  return { stamp: statSync(join(storage, "message", id), { throwIfNoEntry: false })?.mtimeMs.toString() };
+  return { fingerprint: statSync(join(storage, "message", id), { throwIfNoEntry: false })?.mtimeMs.toString() };
 }
 
 function readDocument(path: string): Fields {
-  return fieldsIn(sideDocument(path));
+  return parseFields(readDocumentOrEmpty(path));
 }

@@ -1,12 +1,12 @@
 import { type EventData, SHELL_COMMAND } from "../../core/events.js";
 import { amount, type Fields, fields, flag, name, records, text, time } from "../../core/fields.js";
-import { guessIn } from "../../core/guesses.js";
-import { keyOf, refOf } from "../../core/hash.js";
-import { promptFeatures, replyFeatures } from "../../core/text-features.js";
+import { parseReplyGuess } from "../../core/guesses.js";
+import { hashKey, hashRef } from "../../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import { madeIn, soughtAfter } from "../git-output.js";
+import { findCommitsAndPrs, detectGitIntent } from "../git-output.js";
 import type { Reading } from "../reading/reading.js";
-import { callEvent } from "../tools.js";
+import { createCallEvent } from "../tools.js";
 
 /** An event of one message. `id` tells it from the others. */
 type Step = readonly [id: string, atMs: number, data: EventData, ref?: number];
@@ -41,7 +41,7 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
     const before = saved[position - 1];
     // Only a reply says which folder it was made in, and so where the prompt before it was typed.
     const { cwd, root } = fields(info.path ?? saved[position + 1]?.info.path);
-    thread.enter(name(cwd), { root: root === "/" ? undefined : name(root) });
+    thread.enterFolder(name(cwd), { root: root === "/" ? undefined : name(root) });
     const isOwnCommand = isShellCall(message, before);
     const steps = isOwnCommand ? shellSteps(info, parts, file) : messageSteps(message, before, lastReply);
     if (isOwnCommand) thread.hasUncountedReplies = true;
@@ -55,7 +55,7 @@ export function readSession(session: Fields, messages: readonly Fields[], file: 
     for (const [index, [step, atMs, data, ref]] of timed.entries()) {
       const own: EventData =
         data.kind !== "prompt" ? data : parent ? { kind: "note" } : { ...data, version: name(session.version) };
-      thread.add(keyOf(`${print} ${step}`), atMs, own, ref);
+      thread.add(hashKey(`${print} ${step}`), atMs, own, ref);
       if (index === 0) thread.countTokens(fields(info.tokens).output, fields(info.tokens).reasoning);
     }
   }
@@ -132,15 +132,15 @@ function promptSteps(info: Fields, parts: readonly Fields[], lastReply: SavedMes
   if (typed.length === 0) {
     if (!parts.some(({ synthetic }) => synthetic)) return [];
     const [, task, state] = /^<task id="([^"]+)" state="(?!running)(\w+)"/.exec(text(parts[0]?.text)) ?? [];
-    const wake: Step = ["", atMs, { kind: "wake" }, refOf(task)];
+    const wake: Step = ["", atMs, { kind: "wake" }, hashRef(task)];
     if (fields(info.metadata).notice === "restart") return [["restart", atMs, { kind: "restart" }], wake];
     const status = state === "completed" ? state : "failed";
-    return task ? [["task", atMs, { kind: "task-ended", status }, refOf(task)], wake] : [wake];
+    return task ? [["task", atMs, { kind: "task-ended", status }, hashRef(task)], wake] : [wake];
   }
   // A prompt typed while the agent works is taken up when that step ends.
   const takenAtMs = Math.max(atMs, time(fields(lastReply?.info.time).completed));
   if (takenAtMs > atMs && isGoingOn(lastReply)) return [["", takenAtMs, { kind: "note", typed: true }]];
-  const features = promptFeatures(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
+  const features = extractPromptFeatures(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
   return [["", takenAtMs, { kind: "prompt", features, mode: name(info.agent) }]];
 }
 
@@ -158,7 +158,7 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
     if (part.type === "tool") return toolSteps(part, index, model);
     const isSaid = part.type === "text" || part.type === "reasoning";
     const saidAtMs = time(fields(part.time).end);
-    const guesses = guessIn(part.type === "text" ? text(part.text) : "", model).map(
+    const guesses = parseReplyGuess(part.type === "text" ? text(part.text) : "", model).map(
       (guess): Step => [`${index} guess`, saidAtMs, guess],
     );
     return isSaid ? [[`${index}`, saidAtMs, { kind: "reply", model, more: "thought" }], ...guesses] : [];
@@ -178,11 +178,11 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
   if (info.finish === "tool-calls" || info.finish === "unknown" || parts.some(({ type }) => type === "tool"))
     return steps;
   const said = text(parts.findLast(({ type }) => type === "text")?.text);
-  return [...steps, ["end", endMs, { kind: "reply", model, features: replyFeatures(said) }]];
+  return [...steps, ["end", endMs, { kind: "reply", model, features: extractReplyFeatures(said) }]];
 }
 
 function toolSteps(part: Fields, index: number, model: string | undefined): Step[] {
-  const [tool, state, ref] = [name(part.tool) ?? "unknown", fields(part.state), refOf(`${index} ${text(part.callID)}`)];
+  const [tool, state, ref] = [name(part.tool) ?? "unknown", fields(part.state), hashRef(`${index} ${text(part.callID)}`)];
   const [startMs, endMs, failed] = [
     time(fields(state.time).start),
     time(fields(state.time).end),
@@ -192,9 +192,9 @@ function toolSteps(part: Fields, index: number, model: string | undefined): Step
     tool === "question"
       ? [
           { kind: "question", tool, model },
-          failed ? { kind: "interrupt" } : { kind: "answer", features: promptFeatures(text(state.output)) },
+          failed ? { kind: "interrupt" } : { kind: "answer", features: extractPromptFeatures(text(state.output)) },
         ]
-      : [callEvent(tool, fields(state.input), model), { kind: "result", failed }];
+      : [createCallEvent(tool, fields(state.input), model), { kind: "result", failed }];
   if (state.status === "pending" || state.status === "streaming") return [];
   if (DEAD_CALL.test(errorText(state)))
     return [
@@ -204,12 +204,12 @@ function toolSteps(part: Fields, index: number, model: string | undefined): Step
   const steps: Step[] = [
     [`${index} call`, startMs, start, ref],
     [`${index} result`, endMs, end, ref],
-    ...madeIn(text(state.output), soughtAfter(fields(state.input))).map(
+    ...findCommitsAndPrs(text(state.output), detectGitIntent(fields(state.input))).map(
       (made, at): Step => [`${index} made ${at}`, endMs, made],
     ),
   ];
   const { background, sessionId } = fields(state.metadata);
   if (background === true && sessionId)
-    steps.push([`${index} task`, endMs, { kind: "task-started", task: "subagent" }, refOf(sessionId)]);
+    steps.push([`${index} task`, endMs, { kind: "task-started", task: "subagent" }, hashRef(sessionId)]);
   return steps;
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { GOES_ON } from "../hook-payload.js";
-import { hooksInPlugin } from "../setup/plugin.js";
+import { setUpHooksInPlugin } from "../setup/plugin.js";
 
 /** OpenCode 1 calls `server` and OpenCode 2 calls `setup`. Each has names of its own for the events. */
 const BODY = `
@@ -55,7 +55,7 @@ export default {
 };
 `;
 
-export default hooksInPlugin(
+export default setUpHooksInPlugin(
   {
     source: "opencode",
     home: ({ home, variables }) => join(variables.XDG_CONFIG_HOME || join(home, ".config"), "opencode"),

@@ -1,3 +1,3 @@
-import { hooksInDialect } from "../hook-payload.js";
+import { defineHooks } from "../hook-payload.js";
 
-export const hooks = hooksInDialect("pi", { program: /(?:^|\/)pi$|\/pi-coding-agent\/dist\/(?:bundle\/)?cli\.js$/ });
+export const hooks = defineHooks("pi", { program: /(?:^|\/)pi$|\/pi-coding-agent\/dist\/(?:bundle\/)?cli\.js$/ });

@@ -1,10 +1,10 @@
 import { isAbsolute, join } from "node:path";
 import { fields, parseJson, text } from "../../core/fields.js";
 import { expandHome } from "../../platform/environment.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { Source } from "../source.js";
 import { piHome } from "./home.js";
-import { transcript } from "./transcript.js";
+import { piTranscript } from "./transcript.js";
 
 export const pi: Source = {
   name: "pi",
@@ -13,7 +13,7 @@ export const pi: Source = {
   verified: "run",
   places(environment) {
     const [{ home, variables }, agent] = [environment, piHome(environment)];
-    const { sessionDir } = fields(parseJson(sideText(join(agent, "settings.json"))));
+    const { sessionDir } = fields(parseJson(readTextOrEmpty(join(agent, "settings.json"))));
     // A relative folder lies in each project, where only `nem import` can find it.
     const chosen = [text(variables.PI_CODING_AGENT_SESSION_DIR), text(sessionDir)]
       .map((path) => expandHome(path, home))
@@ -25,5 +25,5 @@ export const pi: Source = {
   },
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["pi", "--session", chat],
-  formats: [transcript],
+  formats: [piTranscript],
 };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { GOES_ON } from "../hook-payload.js";
-import { hooksInPlugin } from "../setup/plugin.js";
+import { setUpHooksInPlugin } from "../setup/plugin.js";
 import { piHome } from "./home.js";
 
 /** A failed request may be tried again, so a failure is told only once pi has settled. */
@@ -30,4 +30,4 @@ export default function (pi) {
 }
 `;
 
-export default hooksInPlugin({ source: "pi", home: piHome, file: join("extensions", "nem.ts") }, BODY);
+export default setUpHooksInPlugin({ source: "pi", home: piHome, file: join("extensions", "nem.ts") }, BODY);

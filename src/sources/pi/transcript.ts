@@ -1,19 +1,19 @@
 import { type EventData, SHELL_COMMAND } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
-import { guessIn } from "../../core/guesses.js";
-import { keyOf, refOf } from "../../core/hash.js";
-import { promptFeatures, replyFeatures } from "../../core/text-features.js";
-import { madeIn, seek, soughtAfter, stopSeeking } from "../git-output.js";
+import { parseReplyGuess } from "../../core/guesses.js";
+import { hashKey, hashRef } from "../../core/hash.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
+import { findCommitsAndPrs, seek, detectGitIntent, stopSeeking } from "../git-output.js";
 import type { Memory, Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
-import { callEvent } from "../tools.js";
+import { createCallEvent } from "../tools.js";
 
 /** A message typed during a tool call is written straight after that call's result. */
 const STEERING_MS = 1000;
 /** The result with which OpenClaw closes a call that its last process left open. */
 const DEAD_CALL = "[openclaw] missing tool result";
 
-export const transcript: Format = {
+export const piTranscript: Format = {
   name: "pi",
   version: 3,
   claims: (record) => record.type === "session" && typeof record.id === "string" && "cwd" in record,
@@ -39,7 +39,7 @@ export function readEntry(record: Fields, file: Reading, memory: Memory): void {
   const [atMs, message] = [time(record.timestamp), fields(record.message)];
   // The person's own command is written when it has ended. It changes nothing of where the agent stands.
   if (message.role === "bashExecution") {
-    thread.add(keyOf(`pi ${atMs} ${time(message.timestamp)} shell`), atMs, SHELL_COMMAND);
+    thread.add(hashKey(`pi ${atMs} ${time(message.timestamp)} shell`), atMs, SHELL_COMMAND);
     return;
   }
   // A result that comes after the last reply belongs to no call of this turn.
@@ -50,14 +50,14 @@ export function readEntry(record: Fields, file: Reading, memory: Memory): void {
   // An extension's message need not set the agent to work, so it is known to have done so only by the reply.
   const nudgedAtMs = amount(memory.nudgedAtMs);
   if (nudgedAtMs && message.role === "assistant" && memory.role !== "user")
-    thread.add(keyOf(`${id} wake`), nudgedAtMs, { kind: "wake" });
+    thread.add(hashKey(`${id} wake`), nudgedAtMs, { kind: "wake" });
   if (message.role === "user") thread.notePrompt(contentText(message.content));
   const events = eventsOf(message, atMs, memory);
-  for (const [index, [data, ref]] of events.entries()) thread.add(keyOf(id, index), atMs, data, ref);
+  for (const [index, [data, ref]] of events.entries()) thread.add(hashKey(id, index), atMs, data, ref);
   if (message.role === "assistant") {
     thread.countTokens(fields(message.usage).output);
-    for (const guess of guessIn(contentText(message.content), name(message.model)))
-      thread.add(keyOf(`${id} guess`), atMs, guess);
+    for (const guess of parseReplyGuess(contentText(message.content), name(message.model)))
+      thread.add(hashKey(`${id} guess`), atMs, guess);
   }
   const hasStopped = events.at(-1)?.[0].kind === "reply";
   const role = events[0]?.[0].kind === "restart" ? undefined : name(message.role);
@@ -67,13 +67,13 @@ export function readEntry(record: Fields, file: Reading, memory: Memory): void {
 function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, number?][] {
   if (message.role === "toolResult") {
     if (contentText(message.content).startsWith(DEAD_CALL)) return [[{ kind: "restart" }]];
-    const ref = refOf(message.toolCallId);
-    const made = madeIn(contentText(message.content), stopSeeking(memory, ref));
+    const ref = hashRef(message.toolCallId);
+    const made = findCommitsAndPrs(contentText(message.content), stopSeeking(memory, ref));
     return [[{ kind: "result", failed: flag(message.isError) }, ref], ...made.map((data): [EventData] => [data])];
   }
   if (message.role === "user") {
     const isSteering = memory.role === "toolResult" && atMs - (amount(memory.atMs) ?? 0) < STEERING_MS;
-    const features = promptFeatures(contentText(message.content));
+    const features = extractPromptFeatures(contentText(message.content));
     return [[isSteering ? { kind: "note", typed: true } : { kind: "prompt", features, effort: name(memory.effort) }]];
   }
   if (message.role !== "assistant") return [];
@@ -85,7 +85,7 @@ function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, nu
       : [[{ kind: "interrupt" }]];
   }
   const calls = blocks.filter(({ type }) => type === "toolCall");
-  if (calls.length === 0) return [[{ kind: "reply", model, features: replyFeatures(contentText(blocks)) }]];
-  for (const call of calls) seek(memory, refOf(call.id), soughtAfter(fields(call.arguments)));
-  return calls.map((call) => [callEvent(name(call.name) ?? "unknown", fields(call.arguments), model), refOf(call.id)]);
+  if (calls.length === 0) return [[{ kind: "reply", model, features: extractReplyFeatures(contentText(blocks)) }]];
+  for (const call of calls) seek(memory, hashRef(call.id), detectGitIntent(fields(call.arguments)));
+  return calls.map((call) => [createCallEvent(name(call.name) ?? "unknown", fields(call.arguments), model), hashRef(call.id)]);
 }

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
 
-export function homeOf({ home, variables }: Environment): string {
+export function qwenHome({ home, variables }: Environment): string {
   return variables.QWEN_HOME || join(home, ".qwen");
 }

@@ -1,8 +1,8 @@
 import { text } from "../../core/fields.js";
-import { GOES_ON, hooksInDialect } from "../hook-payload.js";
+import { GOES_ON, defineHooks } from "../hook-payload.js";
 
 /** A call's hook runs once the call is allowed. */
-export const hooks = hooksInDialect("qwen-code", {
+export const hooks = defineHooks("qwen-code", {
   program: /(?:^|\/)qwen$|\/qwen-code\/(?:lib\/)?cli(?:-entry)?\.js$/,
   claims: (payload) => "timestamp" in payload && /[\\/]chats[\\/][\da-f-]+\.jsonl$/.test(text(payload.transcript_path)),
   events: { PreToolUse: GOES_ON },

@@ -1,9 +1,9 @@
 import { isAbsolute, join } from "node:path";
-import { fields, fieldsIn, text } from "../../core/fields.js";
+import { fields, parseFields, text } from "../../core/fields.js";
 import { expandHome } from "../../platform/environment.js";
-import { sideText } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { Source } from "../source.js";
-import { homeOf } from "./home.js";
+import { qwenHome } from "./home.js";
 import { transcript } from "./transcript.js";
 
 export const qwenCode: Source = {
@@ -12,8 +12,8 @@ export const qwenCode: Source = {
   gives: ["causes", "interrupts", "questions", "subagents", "branch", "title"],
   verified: "run",
   places(environment) {
-    const home = homeOf(environment);
-    const { runtimeOutputDir } = fields(fieldsIn(sideText(join(home, "settings.json"))).advanced);
+    const home = qwenHome(environment);
+    const { runtimeOutputDir } = fields(parseFields(readTextOrEmpty(join(home, "settings.json"))).advanced);
     const moved = environment.variables.QWEN_RUNTIME_DIR || text(runtimeOutputDir);
     const expanded = expandHome(moved, environment.home);
     return [...new Set([isAbsolute(expanded) ? expanded : home, home])].map((folder) => ({

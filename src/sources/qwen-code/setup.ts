@@ -1,9 +1,9 @@
 import { hooksOn } from "../setup/hook-settings.js";
-import { hooksInSettings } from "../setup/hooks-only.js";
-import { homeOf } from "./home.js";
+import { setUpHooksInSettings } from "../setup/hooks-only.js";
+import { qwenHome } from "./home.js";
 
-export default hooksInSettings(
-  { source: "qwen-code", home: homeOf, file: "settings.json" },
+export default setUpHooksInSettings(
+  { source: "qwen-code", home: qwenHome, file: "settings.json" },
   {
     hooks: hooksOn(
       "UserPromptSubmit PermissionRequest PreToolUse PostToolUse PostToolUseFailure Stop StopFailure SessionEnd",

@@ -20,7 +20,7 @@ export const transcript: Format = {
     const message = new Message(thread, file.memory, `qwen ${text(record.uuid)}`, time(record.timestamp));
     const [parts, payload] = [records(fields(record.message).parts), fields(record.systemPayload)];
     thread.metadata.cwd ??= name(record.cwd);
-    thread.enter(name(record.cwd));
+    thread.enterFolder(name(record.cwd));
     thread.metadata.fork ??= flag(record.forkedFrom);
     if (record.subtype === "custom_title") thread.metadata.title = name(payload.customTitle);
     else if (record.subtype === "ui_telemetry") readTelemetry(fields(payload.uiEvent), message, file.memory);

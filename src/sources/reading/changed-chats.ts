@@ -1,6 +1,6 @@
 import { type Fields, text } from "../../core/fields.js";
 import { MINUTE_MS } from "../../core/format.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { givesWork, holdsConversation, rowMentionsReply } from "./drift.js";
 import type { Reading } from "./reading.js";
 
@@ -14,9 +14,9 @@ const SETTLING_MS = 15 * MINUTE_MS;
 export function readChangedChats(file: Reading, summaries: readonly Fields[], read: (summary: Fields) => void): void {
   const known = new Set(text(file.memory.settled).split(" "));
   const settled = summaries.flatMap((summary) => {
-    const hash = keyOf(JSON.stringify(summary)).toString(36);
+    const hash = hashKey(JSON.stringify(summary)).toString(36);
     if (known.has(hash)) return hash;
-    file.latest = undefined;
+    file.latestThread = undefined;
     file.selectedRows = [];
     read(summary);
     // Old chats that still read well must not hide a new one that does not. It never settles, and so stays reported.
@@ -29,13 +29,13 @@ export function readChangedChats(file: Reading, summaries: readonly Fields[], re
   file.memory.settled = settled.join(" ");
 }
 
-function hasLatestChatDrifted({ latest, selectedRows }: Reading, summary: Fields): boolean {
+function hasLatestChatDrifted({ latestThread: latest, selectedRows }: Reading, summary: Fields): boolean {
   const threads = latest ? [latest] : [];
   return (
     !givesWork(threads) && holdsConversation(threads, () => [summary, ...selectedRows.flat()].some(rowMentionsReply))
   );
 }
 
-function lastEventMs({ latest }: Reading): number {
+function lastEventMs({ latestThread: latest }: Reading): number {
   return latest?.events.at(-1)?.atMs ?? 0;
 }

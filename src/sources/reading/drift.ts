@@ -6,7 +6,7 @@ import { type Fields, parseJson } from "../../core/fields.js";
 import { isSubagent, LOG_THREAD, TABLE_THREAD } from "../../core/threads.js";
 import type { Thread } from "./reading.js";
 
-export const DRIFTED =
+export const DRIFT_WARNING =
   "it holds a conversation that gives no turn. Its prompts or its times are missing, or its format has changed";
 
 /** A chat's first turn nearly always begins within this many events, so a long chat need not be built whole. */

@@ -1,18 +1,18 @@
 /** A file is lines of JSON (plain or compressed), a delimited table or a database. This tells which, and reads it. */
 
 import { parseJson } from "../../core/fields.js";
-import { expandChunks, isZstd, readAt, readChunks } from "../../platform/chunks.js";
+import { decompressChunks, isZstd, readAt, readChunks } from "../../platform/chunks.js";
 import { Failure } from "../../platform/errors.js";
-import { type Tables, withTables } from "../../platform/foreign-database.js";
+import { type ForeignDatabase, readForeignDatabase } from "../../platform/foreign-database.js";
 import { describeBytes, LARGEST_DOCUMENT_BYTES, LONGEST_LINE_BYTES } from "../../platform/limits.js";
 import { LineSplitter } from "../../platform/lines.js";
 import { FORMATS } from "../index.js";
 import type { Format } from "../source.js";
-import { type Layout, layoutOf, RowReader } from "../table/delimited.js";
+import { type Layout, findLayout, RowReader } from "../table/delimited.js";
 import { transcript as table } from "../table/transcript.js";
-import { whyUncounted } from "../untimed.js";
+import { explainUncounted } from "../untimed.js";
 import { givesWork, holdsConversation, mentionsReply } from "./drift.js";
-import { JsonDocument, tooLarge } from "./json-document.js";
+import { JsonDocument, createTooLargeError } from "./json-document.js";
 import type { Reading } from "./reading.js";
 import { RecordFeed } from "./record-feed.js";
 
@@ -31,9 +31,9 @@ export type Pass = {
 const HEAD_BYTES = 16 * 1024;
 
 export function readDatabase(reading: Reading, pass: Pass): void {
-  withTables(reading.path, (tables) => {
+  readForeignDatabase(reading.path, (tables) => {
     pass.isStore = tables.has("kysely_migration") && tables.has("threads");
-    const select: Tables["select"] = (query, ...values) => {
+    const select: ForeignDatabase["select"] = (query, ...values) => {
       const rows = tables.select(query, ...values);
       reading.selectedRows.push(rows);
       return rows;
@@ -53,9 +53,9 @@ export function readText(file: number, size: number, reading: Reading, pass: Pas
   }
   if (/^(?:fffe|feff)/.test(magic.toString("hex"))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
   const text = new TextDecoder().decode(readAt(file, 0, HEAD_BYTES));
-  const layout = layoutOf(text);
+  const layout = findLayout(text);
   if (size > LARGEST_DOCUMENT_BYTES && (layout || JsonDocument.openedBy(text.split("\n", 1)[0] ?? "")))
-    throw tooLarge();
+    throw createTooLargeError();
   if (layout) readTable(file, layout, reading, pass);
   // Text never holds a NUL, but for the runs of them that a crash leaves.
   else if (text.includes("\0") && !text.includes('{"')) throw new Failure(UNRECOGNISED);
@@ -89,7 +89,7 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
     return !feed.isHopeless;
   };
   try {
-    if (from === null) expandChunks(file, onChunk);
+    if (from === null) decompressChunks(file, onChunk);
     else readChunks(file, from, onChunk);
     lines.finish((line) => feed.lastLine(line));
     feed.finish();
@@ -99,7 +99,7 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
   }
   if (lines.overlong > 0) reading.remarks.push(`skipped a line over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
   if (!feed.format && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
-  if (!feed.format && feed.untimed) throw new Failure(whyUncounted(feed.untimed));
+  if (!feed.format && feed.untimed) throw new Failure(explainUncounted(feed.untimed));
   if (!feed.format && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
   if (!feed.format || reading.isCopy) return;
   // A file is read from its start until it gives a turn. So each pass can judge all of it, with nothing remembered.
@@ -119,7 +119,7 @@ function hasReplyLine(file: number, isCompressed: boolean): boolean {
     lines.push(chunk);
     return !isFound;
   };
-  if (isCompressed) expandChunks(file, onChunk);
+  if (isCompressed) decompressChunks(file, onChunk);
   else readChunks(file, 0, onChunk);
   lines.finish((bytes) => {
     const line = bytes.toString("latin1");

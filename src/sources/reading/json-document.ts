@@ -26,11 +26,11 @@ export class JsonDocument {
 
   add(line: string): void {
     this.length += line.length + 1;
-    if (this.length > LARGEST_DOCUMENT_BYTES) throw tooLarge();
+    if (this.length > LARGEST_DOCUMENT_BYTES) throw createTooLargeError();
     this.lines.push(line);
   }
 }
 
-export function tooLarge(): Failure {
+export function createTooLargeError(): Failure {
   return new Failure(`it is over the limit of ${describeBytes(LARGEST_DOCUMENT_BYTES)} for a file that is read whole`);
 }

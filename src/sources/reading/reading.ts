@@ -2,7 +2,7 @@ import type { EventData, SourceEvent } from "../../core/events.js";
 import { amount, type Fields } from "../../core/fields.js";
 import { sum } from "../../core/quantiles.js";
 import { MAIN_THREAD } from "../../core/threads.js";
-import type { Hints } from "../../core/time-hints.js";
+import type { TimeHints } from "../../core/time-hints.js";
 import type { LimitSample } from "../../core/usage-limits.js";
 
 /** What a thread says of its chat. */
@@ -19,7 +19,7 @@ export type ThreadMetadata = {
 };
 
 /** From this position in a thread's events on, the agent is in this folder. */
-export type Move = Pick<ThreadMetadata, "root" | "remote"> & {
+export type FolderChange = Pick<ThreadMetadata, "root" | "remote"> & {
   readonly cwd: string;
   readonly position: number;
   /** The branch that its openers name is that of the folder in which the chat began. */
@@ -40,7 +40,7 @@ export class Thread {
     fork: undefined,
   };
   readonly events: SourceEvent[] = [];
-  readonly moves: Move[] = [];
+  readonly folderChanges: FolderChange[] = [];
   readonly limits: LimitSample[] = [];
   /** The text of what the agent was told in this pass. A title is compared with it, and it is never stored. */
   readonly prompts: string[] = [];
@@ -62,9 +62,9 @@ export class Thread {
    * Says which folder the agent is in, for the events that are added next or for those from an earlier `position` on.
    * A reader that goes on from a cursor must say it again.
    */
-  enter(cwd: string | undefined, details?: Partial<Omit<Move, "cwd">>): void {
-    if (cwd === undefined || cwd === this.moves.at(-1)?.cwd) return;
-    this.moves.push({ cwd, position: this.events.length, ...details });
+  enterFolder(cwd: string | undefined, details?: Partial<Omit<FolderChange, "cwd">>): void {
+    if (cwd === undefined || cwd === this.folderChanges.at(-1)?.cwd) return;
+    this.folderChanges.push({ cwd, position: this.events.length, ...details });
   }
 
   /** Notes a message that the agent may name the chat after: a prompt, one typed mid-turn, or a schedule's. */
@@ -90,7 +90,7 @@ export type Memory = Record<string, string | number | boolean | undefined>;
 
 /** One pass over a file, from its start or from where the last pass stopped. */
 export class Reading {
-  hints: Hints = {};
+  hints: TimeHints = {};
   modifiedAtMs = 0;
   /** The current record's line and, in a JSON array, its place. Both count from 1. */
   line = 0;
@@ -116,7 +116,7 @@ export class Reading {
   readonly remarks: string[] = [];
   private readonly byName = new Map<string, Thread>();
   /** The thread that was last asked for. */
-  latest: Thread | undefined;
+  latestThread: Thread | undefined;
 
   /** A plain dictionary, since its keys come and go. */
   readonly memory: Memory = Object.create(null);
@@ -129,11 +129,11 @@ export class Reading {
   }
 
   thread(chat: string, name = MAIN_THREAD): Thread {
-    if (this.latest?.chat === chat && this.latest.name === name) return this.latest;
+    if (this.latestThread?.chat === chat && this.latestThread.name === name) return this.latestThread;
     const id = `${chat}\n${name}`;
-    this.latest = this.byName.get(id) ?? new Thread(chat, name);
-    this.byName.set(id, this.latest);
-    return this.latest;
+    this.latestThread = this.byName.get(id) ?? new Thread(chat, name);
+    this.byName.set(id, this.latestThread);
+    return this.latestThread;
   }
 
   threads(): Thread[] {

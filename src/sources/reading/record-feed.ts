@@ -1,9 +1,9 @@
 import { type Fields, isFields, parseJson, time } from "../../core/fields.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { skim } from "../../platform/skimmer.js";
 import { FORMATS } from "../index.js";
 import type { Format } from "../source.js";
-import { UNTIMED, type Untimed } from "../untimed.js";
+import { UNTIMED_AGENTS, type UntimedAgent } from "../untimed.js";
 import { JsonDocument } from "./json-document.js";
 import type { Reading } from "./reading.js";
 
@@ -31,8 +31,8 @@ export class RecordFeed {
   }
 
   /** The agent that wrote it, if that is one whose files have no times. */
-  get untimed(): Untimed | undefined {
-    return UNTIMED.find(({ claims }) => this.unclaimed.some(claims));
+  get untimed(): UntimedAgent | undefined {
+    return UNTIMED_AGENTS.find(({ claims }) => this.unclaimed.some(claims));
   }
 
   /** In a log, lines that are no records are to be expected. */
@@ -91,7 +91,7 @@ export class RecordFeed {
   private readWhole(line: string): void {
     if (this.take(line)) return;
     this.badLines++;
-    this.reading.digest = keyOf(line, this.reading.digest);
+    this.reading.digest = hashKey(line, this.reading.digest);
     this.format?.skipLine?.(this.reading);
   }
 

@@ -1,5 +1,5 @@
 import { UNKNOWN_TIME } from "../../core/events.js";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import { LOG_THREAD } from "../../core/threads.js";
 import type { Reading } from "./reading.js";
 
@@ -7,6 +7,6 @@ import type { Reading } from "./reading.js";
 export function markUntimedLogs(file: Reading): void {
   for (const thread of file.threads()) {
     if (thread.name !== LOG_THREAD || thread.events.some(({ atMs }) => atMs !== UNKNOWN_TIME)) continue;
-    thread.add(keyOf(`${thread.chat} logged`), UNKNOWN_TIME, { kind: "logged", byMs: file.modifiedAtMs });
+    thread.add(hashKey(`${thread.chat} logged`), UNKNOWN_TIME, { kind: "logged", byMs: file.modifiedAtMs });
   }
 }

@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { fields, list, text } from "../../core/fields.js";
-import { causeOf } from "../../platform/errors.js";
+import { explainError } from "../../platform/errors.js";
 import { JsonFile } from "../../platform/json-file.js";
 import { isInPackageCache } from "../../platform/lasting-paths.js";
 import { readText } from "../../platform/user-file.js";
-import type { FileJournal } from "./journal.js";
+import type { UndoableEdits } from "./journal.js";
 import type { Programs } from "./launcher.js";
-import { mentionsOwnCommand, ownCommand, removeOwnCommand, replaceOwnCommand } from "./own-command.js";
+import { mentionsOwnCommand, findOwnCommand, removeOwnCommand, replaceOwnCommand } from "./own-command.js";
 import type { SetupHealth } from "./setup.js";
 
 export type HookSpec = { readonly event: string; readonly matcher?: string; readonly async?: true };
@@ -38,7 +38,7 @@ function ownHooks(file: JsonFile): OwnHook[] {
     list(groups).flatMap((group, at) =>
       list(fields(group).hooks).flatMap((handler, index): OwnHook[] => {
         const { command, args } = fields(handler);
-        const own = ownCommand(command, "hook", args);
+        const own = findOwnCommand(command, "hook", args);
         const line = Array.isArray(args) ? undefined : text(command);
         return own ? [{ ...own, line, place: ["hooks", event, at, "hooks", index] }] : [];
       }),
@@ -50,7 +50,7 @@ function ownHooks(file: JsonFile): OwnHook[] {
 /** New hooks go last, and old ones stay where they are: Codex trusts a hook by its position. */
 export function installHooks(
   file: JsonFile,
-  places: FileJournal,
+  places: UndoableEdits,
   specs: readonly HookSpec[],
   { command, timeout = TIMEOUT_S, shell }: Handler,
 ): void {
@@ -65,7 +65,7 @@ export function installHooks(
   }
 }
 
-export function removeHooks(file: JsonFile, places: FileJournal): void {
+export function removeHooks(file: JsonFile, places: UndoableEdits): void {
   for (const { place, line = "" } of ownHooks(file)) {
     const theirs = removeOwnCommand(line, "hook");
     const isAlone = list(file.get(place.slice(0, -1))).length === 1;
@@ -75,9 +75,9 @@ export function removeHooks(file: JsonFile, places: FileJournal): void {
 }
 
 /** What nem's hooks in a settings file run. Undefined if it has none, or cannot be read. */
-export function installedPrograms(path: string): Programs | undefined {
+export function findInstalledPrograms(path: string): Programs | undefined {
   try {
-    return ownHooks(settingsAt(path))[0];
+    return ownHooks(readSettings(path))[0];
   } catch {
     // The edit of the file that follows names the cause.
     return undefined;
@@ -88,16 +88,16 @@ export function installedPrograms(path: string): Programs | undefined {
 export function checkHooks(path: string, agent: string, requireLoadable: (file: JsonFile) => void): SetupHealth {
   let hooks: OwnHook[];
   try {
-    const file = settingsAt(path);
+    const file = readSettings(path);
     requireLoadable(file);
     hooks = ownHooks(file);
   } catch (error) {
-    return { installed: false, warnings: [`${path}: ${causeOf(error)}.`] };
+    return { installed: false, warnings: [`${path}: ${explainError(error)}.`] };
   }
-  return healthOf(hooks, agent);
+  return checkPrograms(hooks, agent);
 }
 
-export function healthOf(hooks: readonly Programs[], agent: string): SetupHealth {
+export function checkPrograms(hooks: readonly Programs[], agent: string): SetupHealth {
   const programs = hooks.flatMap(({ node, program }) => [node, program]).filter(isAbsolute);
   const gone = programs.find((path) => !existsSync(path));
   const cached = programs.find(isInPackageCache);
@@ -108,7 +108,7 @@ export function healthOf(hooks: readonly Programs[], agent: string): SetupHealth
   return { installed: hooks.length > 0, warnings: problem ? [`The ${agent} hooks run ${problem}`] : [] };
 }
 
-export function settingsAt(path: string): JsonFile {
+export function readSettings(path: string): JsonFile {
   const json = readText(path);
   return new JsonFile(json?.trim() ? json : "{}");
 }

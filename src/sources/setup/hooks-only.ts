@@ -8,13 +8,13 @@ import {
   checkHooks,
   type Handler,
   type HookSpec,
-  installedPrograms,
+  findInstalledPrograms,
   installHooks,
   removeHooks,
-  settingsAt,
+  readSettings,
 } from "./hook-settings.js";
 import { editJsonSettings } from "./json-settings.js";
-import { harmlessHook, withInstalledNode } from "./launcher.js";
+import { buildHarmlessHook, withInstalledNode } from "./launcher.js";
 import { requireStrictJson } from "./loadable.js";
 import type { AgentSetup, Setup } from "./setup.js";
 
@@ -30,7 +30,7 @@ export type Settings = {
 };
 
 /** For settings that nest hooks as Claude Code's do, with time limits in milliseconds, and may hold comments. */
-export function hooksInSettings(agent: Agent, { hooks, offSwitch, onWindows }: Settings): AgentSetup {
+export function setUpHooksInSettings(agent: Agent, { hooks, offSwitch, onWindows }: Settings): AgentSetup {
   const requireLoadable = (file: JsonFile): void => requireStrictJson(file, agent.source, { allowComments: true });
   const switchedOff = (path: string, file: JsonFile): string[] =>
     file.get([...offSwitch.place]) === offSwitch.value
@@ -43,7 +43,7 @@ export function hooksInSettings(agent: Agent, { hooks, offSwitch, onWindows }: S
       editJsonSettings(setup, path, (file, places) => {
         if (undo) return removeHooks(file, places);
         requireLoadable(file);
-        const command = harmlessHook(withInstalledNode(launcher, installedPrograms(path)), agent.source);
+        const command = buildHarmlessHook(withInstalledNode(launcher, findInstalledPrograms(path)), agent.source);
         installHooks(file, places, hooks, { command, timeout: TIMEOUT_MS, ...(launcher.isWindows && onWindows) });
         warnings.push(...switchedOff(path, file));
       });
@@ -51,7 +51,7 @@ export function hooksInSettings(agent: Agent, { hooks, offSwitch, onWindows }: S
     },
     check(path) {
       const { installed, warnings } = checkHooks(path, agent.source, requireLoadable);
-      return { installed, warnings: [...warnings, ...(installed ? switchedOff(path, settingsAt(path)) : [])] };
+      return { installed, warnings: [...warnings, ...(installed ? switchedOff(path, readSettings(path)) : [])] };
     },
   });
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import { fields, list, parseJson } from "../../core/fields.js";
 import { removeDrafts } from "../../platform/atomic-file.js";
-import type { Change } from "../../platform/file-transaction.js";
+import type { FileChange } from "../../platform/file-transaction.js";
 import { JsonFile, NO_SETTINGS } from "../../platform/json-file.js";
 import { readText, writeUserFile } from "../../platform/user-file.js";
 import { formatNotes, JOURNAL_FILE, noteSource } from "./journal-file.js";
@@ -41,13 +41,13 @@ export class Journal {
   }
 
   /** Edits a JSON file, which may be absent or blank, and gives that back if nothing is left in it. */
-  editJson(path: string, before: string | null, edit: (file: JsonFile, place: FileJournal) => void): string | null {
+  editJson(path: string, before: string | null, edit: (file: JsonFile, place: UndoableEdits) => void): string | null {
     return this.edit(path, (notes) => {
       const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);
       const isEmpty = (): boolean => Object.keys(fields(file.get([]))).length === 0;
       if (isEmpty()) notes.set([], before === null ? null : noteSource(before));
-      if (isEmpty() && file.hasComments()) notes.set(ROOT_LAYOUT, noteSource(file.sourceOf([]) ?? ""));
-      edit(file, new FileJournal(file, notes));
+      if (isEmpty() && file.hasComments()) notes.set(ROOT_LAYOUT, noteSource(file.getSource([]) ?? ""));
+      edit(file, new UndoableEdits(file, notes));
       if (!isEmpty()) return file.text;
       const empty = notes.get([]);
       if (!file.hasComments() && (typeof empty === "string" || empty === null)) return empty;
@@ -57,7 +57,7 @@ export class Journal {
   }
 
   /** Its own change, to be made with those of the files. */
-  toChange(): Change {
+  toChange(): FileChange {
     return { path: this.path, before: this.saved, after: formatNotes(this.notes), isPrivate: true };
   }
 
@@ -110,7 +110,7 @@ class FileNotes {
 }
 
 /** The edits of one JSON file that need notes to be taken back. */
-export class FileJournal {
+export class UndoableEdits {
   constructor(
     private readonly file: JsonFile,
     readonly notes: FileNotes,
@@ -120,7 +120,7 @@ export class FileJournal {
   add(place: JSONPath, value: unknown): void {
     for (let depth = 1; depth < place.length; depth++) {
       const container = place.slice(0, depth);
-      if (this.isEmpty(container)) this.notes.set(container, noteSource(this.file.sourceOf(container) ?? ""));
+      if (this.isEmpty(container)) this.notes.set(container, noteSource(this.file.getSource(container) ?? ""));
     }
     this.file.set(place, value);
   }

@@ -1,12 +1,12 @@
 import { type JsonFile, NO_SETTINGS } from "../../platform/json-file.js";
-import type { FileJournal } from "./journal.js";
+import type { UndoableEdits } from "./journal.js";
 import type { Setup } from "./setup.js";
 
 /** Plans an edit of an agent's JSON settings. */
 export function editJsonSettings(
   { plan, journal, undo }: Setup,
   path: string,
-  edit: (file: JsonFile, places: FileJournal) => void,
+  edit: (file: JsonFile, places: UndoableEdits) => void,
   { isPrivate }: { readonly isPrivate?: true } = {},
 ): void {
   const editText = (before: string | null): string | null => {

@@ -1,4 +1,4 @@
-import { posixWord } from "../../core/printable.js";
+import { quoteForShell } from "../../core/printable.js";
 import { isLasting, isSameFile } from "../../platform/lasting-paths.js";
 import { windowsWord } from "./shell-words.js";
 
@@ -14,26 +14,26 @@ export type Programs = { readonly node: string; readonly program: string };
 export type Subcommand = "hook" | "statusline";
 
 /** `wrapped` is a command line of the user's, for nem to run. */
-export function shellCommand(launcher: Launcher, subcommand: Subcommand, wrapped?: string): string {
+export function buildShellCommand(launcher: Launcher, subcommand: Subcommand, wrapped?: string): string {
   const { node, program, nemHome, isWindows } = launcher;
   if (!isWindows) {
     const words = [node, program, subcommand, ...(wrapped === undefined ? [] : ["--wrap", wrapped])];
-    return `${nemHome ? `NEM_HOME=${posixWord(nemHome)} ` : ""}${words.map(posixWord).join(" ")}`;
+    return `${nemHome ? `NEM_HOME=${quoteForShell(nemHome)} ` : ""}${words.map(quoteForShell).join(" ")}`;
   }
-  const words = [node, ...argumentsOf(launcher, subcommand)].map((word) => word.replaceAll("\\", "/"));
+  const words = [node, ...listNodeArguments(launcher, subcommand)].map((word) => word.replaceAll("\\", "/"));
   // Windows PowerShell drops an argument's double quotes, and Git Bash rewrites what looks like a path.
   const wrap = wrapped === undefined ? [] : [`--wrap-encoded=${Buffer.from(wrapped).toString("base64url")}`];
   return [...words.map(windowsWord), ...wrap].join(" ");
 }
 
 /** Some agents take a hook that fails for a veto. This one succeeds even when nem is gone. On Windows it is PowerShell. */
-export function harmlessHook(launcher: Launcher, source: string): string {
-  const command = `${shellCommand(launcher, "hook")} --source ${source}`;
+export function buildHarmlessHook(launcher: Launcher, source: string): string {
+  const command = `${buildShellCommand(launcher, "hook")} --source ${source}`;
   return launcher.isWindows ? `& ${command} 2>$null; exit 0` : `${command} 2>/dev/null; exit 0`;
 }
 
 /** Node's arguments, where no variable can be set. */
-export function argumentsOf({ program, nemHome }: Launcher, subcommand: Subcommand): string[] {
+export function listNodeArguments({ program, nemHome }: Launcher, subcommand: Subcommand): string[] {
   return [program, subcommand, ...(nemHome ? ["--nem-home", nemHome] : [])];
 }
 
@@ -41,7 +41,7 @@ export function isNode(word: string): boolean {
   return /node[^\\/]*$/i.test(word);
 }
 
-export function isProgram(word: unknown): word is string {
+export function isNemScript(word: unknown): word is string {
   return typeof word === "string" && /[\\/]nem\.cjs$/.test(word);
 }
 

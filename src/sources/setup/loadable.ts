@@ -7,6 +7,6 @@ export function notLoaded(agent: string, cause: string): Failure {
 }
 
 export function requireStrictJson(file: JsonFile, agent: string, options?: { allowComments: boolean }): void {
-  const extension = file.firstExtension(options);
+  const extension = file.findNonStandardSyntax(options);
   if (extension) throw notLoaded(agent, `it has ${extension}, which strict JSON does not allow`);
 }

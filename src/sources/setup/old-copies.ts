@@ -2,7 +2,7 @@
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { fieldsIn } from "../../core/fields.js";
+import { parseFields } from "../../core/fields.js";
 import { listFolder } from "../../platform/atomic-file.js";
 import { readText, removeEmptyFolders, writeUserFile } from "../../platform/user-file.js";
 import { formatNotes, JOURNAL_FILE, noteSource } from "./journal-file.js";
@@ -24,7 +24,7 @@ function removeBackups(folder: string): void {
 }
 
 function removeQuotedText(path: string): void {
-  const notes = Object.entries(fieldsIn(readText(path)));
+  const notes = Object.entries(parseFields(readText(path)));
   const cleaned = notes.map(([key, note]) => [key, typeof note === "string" ? noteSource(note) : note] as const);
   if (cleaned.some(([, note], index) => note !== notes[index]?.[1]))
     writeUserFile(path, formatNotes(Object.fromEntries(cleaned)), { mode: 0o600 });

@@ -4,9 +4,9 @@
  */
 
 import { normalize } from "node:path";
-import { posixWord } from "../../core/printable.js";
-import { isNode, isProgram, type Programs, type Subcommand } from "./launcher.js";
-import { splitLine, type Token } from "./shell-words.js";
+import { quoteForShell } from "../../core/printable.js";
+import { isNode, isNemScript, type Programs, type Subcommand } from "./launcher.js";
+import { splitLine, type ShellToken } from "./shell-words.js";
 
 /** A command that setup wrote, for this or an earlier place of nem. `wrapped` is a command line of the user's. */
 export type OwnCommand = Programs & { readonly wrapped: string | undefined };
@@ -15,7 +15,7 @@ export type OwnCommand = Programs & { readonly wrapped: string | undefined };
 type Range = { readonly first: number; readonly end: number };
 
 type Found = OwnCommand & {
-  readonly tokens: readonly Token[];
+  readonly tokens: readonly ShellToken[];
   /** The words that setup wrote. */
   readonly own: Range;
   /** The simple command that they are in, with any words and redirections that the user has added. */
@@ -33,10 +33,10 @@ const SEQUENCE = [";", "\n", "&"];
 const HARMLESS_END = /^\s*;\s*exit 0(?=\s*(?:[;\n#]|$))/;
 
 /** Reads a command line, or a program with its arguments. Undefined if nem's command is not in it. */
-export function ownCommand(command: unknown, subcommand: Subcommand, args?: unknown): OwnCommand | undefined {
+export function findOwnCommand(command: unknown, subcommand: Subcommand, args?: unknown): OwnCommand | undefined {
   if (typeof command !== "string") return undefined;
   if (!Array.isArray(args)) return find(command, subcommand);
-  const found = find([command, ...args.map(String)].map(posixWord).join(" "), subcommand);
+  const found = find([command, ...args.map(String)].map(quoteForShell).join(" "), subcommand);
   return found?.own.first === 0 ? found : undefined;
 }
 
@@ -76,10 +76,10 @@ function find(line: string, subcommand: Subcommand): Found | undefined {
   const tokens = splitLine(line);
   const wordAt = (index: number): string | undefined =>
     tokens[index]?.kind === "word" ? tokens[index].text : undefined;
-  const at = tokens.findIndex((_, index) => isProgram(wordAt(index)) && wordAt(index + 1) === subcommand);
+  const at = tokens.findIndex((_, index) => isNemScript(wordAt(index)) && wordAt(index + 1) === subcommand);
   if (at < 0) return undefined;
 
-  const isBoundary = ({ kind }: Token): boolean => kind === "operator" || kind === "comment";
+  const isBoundary = ({ kind }: ShellToken): boolean => kind === "operator" || kind === "comment";
   const first = tokens.findLastIndex((token, index) => index < at && isBoundary(token)) + 1;
   const boundary = tokens.findIndex((token, index) => index > at && isBoundary(token));
   const whole = { first, end: boundary < 0 ? tokens.length : boundary };
@@ -115,7 +115,7 @@ function unwrap(line: string, found: Found, wrapped: string): string {
   const isSimple = tokens.every(({ kind }) => kind === "word") && !ASSIGNMENT.test(wrapped);
   if (isSimple || (before + after).trim() === "") return before + wrapped + after;
   const canBeGrouped = found.own.first === found.whole.first && tokens.every(({ kind }) => kind !== "comment");
-  return before + (canBeGrouped ? `( ${wrapped} )` : `bash -c ${posixWord(wrapped)}`) + after;
+  return before + (canBeGrouped ? `( ${wrapped} )` : `bash -c ${quoteForShell(wrapped)}`) + after;
 }
 
 /** Removes nem's command with one of the operators beside it. Where the line needs a command there, one that does nothing. */

@@ -1,7 +1,7 @@
 /** Files that setup writes whole: the skill, and the hooks of agents that load them from a folder. */
 
 import { existsSync } from "node:fs";
-import { keyOf } from "../../core/hash.js";
+import { hashKey } from "../../core/hash.js";
 import type { Setup } from "./setup.js";
 
 export type OwnFileOptions = {
@@ -43,5 +43,5 @@ const WRITTEN_TEXTS: ReadonlySet<number> = new Set([
 
 /** Line endings do not count, since git may change them. */
 export function isAsWritten(text: string): boolean {
-  return WRITTEN_TEXTS.has(keyOf(text.replaceAll("\r\n", "\n")));
+  return WRITTEN_TEXTS.has(hashKey(text.replaceAll("\r\n", "\n")));
 }

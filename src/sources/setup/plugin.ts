@@ -1,11 +1,11 @@
 import { dirname } from "node:path";
 import { parseJson } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
-import { sideText } from "../../platform/side-file.js";
-import { healthOf } from "./hook-settings.js";
+import { readTextOrEmpty } from "../../platform/side-file.js";
+import { checkPrograms } from "./hook-settings.js";
 import { type Agent, setUpOneFile } from "./hooks-only.js";
-import { argumentsOf, type Programs, withInstalledNode } from "./launcher.js";
-import { ownCommand } from "./own-command.js";
+import { listNodeArguments, type Programs, withInstalledNode } from "./launcher.js";
+import { findOwnCommand } from "./own-command.js";
 import { editOwnFile, isAsWritten } from "./own-file.js";
 import type { AgentSetup } from "./setup.js";
 
@@ -32,7 +32,7 @@ function tell(hook_event_name, payload) {
  * A module for an agent that loads code and has no command hooks. `body` calls `tell` with Claude Code's payload.
  * In a module that the user has edited, setup and undo change only the command.
  */
-export function hooksInPlugin(agent: Agent, body: string): AgentSetup {
+export function setUpHooksInPlugin(agent: Agent, body: string): AgentSetup {
   const emptyText = HEAD + body;
   return setUpOneFile(agent, {
     edit(path, setup) {
@@ -46,11 +46,11 @@ export function hooksInPlugin(agent: Agent, body: string): AgentSetup {
         }
         if (!COMMAND.test(text)) throw new Failure("it is another file of the same name");
         const launcher = withInstalledNode(setup.launcher, findPrograms(before ?? ""));
-        return withCommand(text, [launcher.node, ...argumentsOf(launcher, "hook"), "--source", agent.source]);
+        return withCommand(text, [launcher.node, ...listNodeArguments(launcher, "hook"), "--source", agent.source]);
       });
       return notes;
     },
-    check: (path) => healthOf([findPrograms(sideText(path)) ?? []].flat(), agent.source),
+    check: (path) => checkPrograms([findPrograms(readTextOrEmpty(path)) ?? []].flat(), agent.source),
   });
 }
 
@@ -61,5 +61,5 @@ function withCommand(text: string, words: readonly string[]): string {
 function findPrograms(text: string): Programs | undefined {
   const strings = COMMAND.exec(text)?.[1]?.match(/"(?:\\.|[^"\\])*"|'[^']*'/g) ?? [];
   const [node, ...args] = strings.map((literal) => parseJson(`"${literal.slice(1, -1)}"`));
-  return ownCommand(node, "hook", args);
+  return findOwnCommand(node, "hook", args);
 }

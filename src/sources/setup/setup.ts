@@ -1,7 +1,7 @@
 import { fields } from "../../core/fields.js";
 import type { Environment } from "../../platform/environment.js";
-import type { Plan } from "../../platform/file-changes.js";
-import type { Change } from "../../platform/file-transaction.js";
+import type { ChangePlan } from "../../platform/file-changes.js";
+import type { FileChange } from "../../platform/file-transaction.js";
 import { JsonFile } from "../../platform/json-file.js";
 import type { Journal } from "./journal.js";
 import type { Launcher } from "./launcher.js";
@@ -9,7 +9,7 @@ import type { Launcher } from "./launcher.js";
 export type Setup = {
   readonly environment: Environment;
   readonly launcher: Launcher;
-  readonly plan: Plan;
+  readonly plan: ChangePlan;
   readonly journal: Journal;
   readonly undo: boolean;
   /** Hooks, the status line, the MCP server and the skill. */
@@ -30,10 +30,10 @@ export type AgentSetup = {
 export type SetupHealth = { readonly installed: boolean; readonly warnings: readonly string[] };
 
 /** One of the things that setup installs. */
-export type Part = "hooks" | "status-line" | "permissions" | "wait-ceiling" | "mcp-server" | "skill";
+export type SetupPart = "hooks" | "status-line" | "permissions" | "wait-ceiling" | "mcp-server" | "skill";
 
 /** The keys that setup changes in an agent's JSON settings. */
-const PARTS_BY_KEY: Readonly<Record<string, Part>> = {
+const PARTS_BY_KEY: Readonly<Record<string, SetupPart>> = {
   hooks: "hooks",
   statusLine: "status-line",
   permissions: "permissions",
@@ -42,7 +42,7 @@ const PARTS_BY_KEY: Readonly<Record<string, Part>> = {
 };
 
 /** What a planned change of an agent's file is about. */
-export function listChangedParts({ path, before, after }: Change): Part[] {
+export function listChangedParts({ path, before, after }: FileChange): SetupPart[] {
   if (path.endsWith("SKILL.md")) return ["skill"];
   if (path.endsWith(".toml")) return ["mcp-server"];
   // Any other file that is no JSON is a plugin, which stands in for hooks.

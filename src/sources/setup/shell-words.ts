@@ -12,7 +12,7 @@ export function windowsWord(word: string): string {
   return root + runs.map((run) => (/^['\u2018-\u201b]/.test(run) ? `"${run}"` : `'${run}'`)).join("");
 }
 
-export type Token = {
+export type ShellToken = {
   /** An operator ends a simple command. A redirection's target is the next word, unless it is a descriptor. */
   readonly kind: "word" | "operator" | "redirection" | "comment";
   /** A word's text is without its quotes. */
@@ -21,7 +21,7 @@ export type Token = {
   readonly end: number;
 };
 
-const PATTERNS: readonly (readonly [Token["kind"], RegExp])[] = [
+const PATTERNS: readonly (readonly [ShellToken["kind"], RegExp])[] = [
   ["comment", /#[^\n]*/y],
   ["redirection", /(?:\d*|&)(?:[<>]&[\d-]|>>|<<<|[<>])/y],
   ["operator", /&&|\|\||\$\(|[;&|()`\n]/y],
@@ -35,8 +35,8 @@ const QUOTED_TEXT = /(?:\\.|\$(?!\()|[^"\\$])*(\$\(|"|$)/sy;
  * Splits a line of a POSIX shell or of PowerShell, as far as is needed to find one simple command in it. The commands
  * inside `$(…)` are split too. The audit's parser would not do: it knows no PowerShell, and is too heavy for doctor.
  */
-export function splitLine(line: string): Token[] {
-  const tokens: Token[] = [];
+export function splitLine(line: string): ShellToken[] {
+  const tokens: ShellToken[] = [];
   /** For each open parenthesis, whether it stands inside double quotes. */
   const parentheses: boolean[] = [];
   let at = 0;
@@ -64,7 +64,7 @@ export function splitLine(line: string): Token[] {
   return tokens;
 }
 
-function readToken(line: string, start: number): Token | undefined {
+function readToken(line: string, start: number): ShellToken | undefined {
   for (const [kind, pattern] of PATTERNS) {
     const [source] = matchAt(pattern, line, start) ?? [];
     if (!source) continue;

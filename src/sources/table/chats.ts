@@ -1,19 +1,19 @@
 import type { EventData, SourceEvent, Stated } from "../../core/events.js";
 import { name } from "../../core/fields.js";
-import { grouped } from "../../core/format.js";
-import { keyOf, refOf } from "../../core/hash.js";
-import { findFreeId, isUniqueId, typedId } from "../../core/tables/chat-ids.js";
-import { haveOtherProjects } from "../../core/tables/same-chat.js";
+import { groupThousands } from "../../core/format.js";
+import { hashKey, hashRef } from "../../core/hash.js";
+import { findFreeId, isUniqueId, idInTable } from "../../core/tables/chat-ids.js";
+import { haveDifferentProjects } from "../../core/tables/same-chat.js";
 import { TABLE_THREAD } from "../../core/threads.js";
 import { Failure } from "../../platform/errors.js";
 import { MOST_CHATS_IN_TABLE, MOST_ROWS_IN_CHAT } from "../../platform/limits.js";
-import type { Move, Reading } from "../reading/reading.js";
-import { type Row, shown } from "./row.js";
+import type { FolderChange, Reading } from "../reading/reading.js";
+import { type Row, quoteCell } from "./row.js";
 
 /** `kind` is undefined for a role that nem does not know. */
 type Shape = { readonly kind: string | undefined; readonly data: EventData };
 
-type Rows = { cwd: string | undefined; readonly timesMs: number[]; readonly shapes: Shape[]; moves?: Move[] };
+type Rows = { cwd: string | undefined; readonly timesMs: number[]; readonly shapes: Shape[]; moves?: FolderChange[] };
 
 const NOTE = { kind: "note" } as const;
 
@@ -47,17 +47,17 @@ export class TableChats {
     }
     rows.shapes.push(this.shapeOf(data, stated));
     if (rows.timesMs.length > MOST_ROWS_IN_CHAT)
-      throw new Failure(`the chat ${shown(chat)} is over the limit of ${grouped(MOST_ROWS_IN_CHAT)} rows`);
+      throw new Failure(`the chat ${quoteCell(chat)} is over the limit of ${groupThousands(MOST_ROWS_IN_CHAT)} rows`);
     if (this.chats.size > MOST_CHATS_IN_TABLE)
-      throw new Failure(`it is over the limit of ${grouped(MOST_CHATS_IN_TABLE)} chats. Split it into several files.`);
+      throw new Failure(`it is over the limit of ${groupThousands(MOST_CHATS_IN_TABLE)} chats. Split it into several files.`);
   }
 
   giveTo(file: Reading): void {
     for (const [chat, rows] of this.chats) {
       const thread = file.thread(chat, TABLE_THREAD);
       thread.metadata.cwd = rows.cwd;
-      for (const { cwd, position } of rows.moves ?? []) thread.enter(cwd, { position });
-      thread.makeEvents = () => eventsOf(typedId(chat), rows, tableRef(file.path));
+      for (const { cwd, position } of rows.moves ?? []) thread.enterFolder(cwd, { position });
+      thread.makeEvents = () => eventsOf(idInTable(chat), rows, tableRef(file.path));
     }
   }
 
@@ -66,7 +66,7 @@ export class TableChats {
     if (!this.belowHeader) return chat;
     const isOtherChat = (id: string): boolean => {
       const cwd = this.chats.get(id)?.cwd ?? null;
-      return haveOtherProjects({ project: cwd, cwd }, { project: project || null, cwd: project });
+      return haveDifferentProjects({ project: cwd, cwd }, { project: project || null, cwd: project });
     };
     const id = this.belowHeader.get(chat) ?? (isUniqueId(chat) ? chat : findFreeId(chat, isOtherChat));
     this.belowHeader.set(chat, id);
@@ -86,16 +86,16 @@ export class TableChats {
 
 /** A table has no calls to pair with results, so the `ref` of its rows is free to say which table gave them. */
 export function tableRef(path: string): number {
-  return refOf(path);
+  return hashRef(path);
 }
 
 function eventsOf(chat: string, { timesMs, shapes }: Rows, ref: number): SourceEvent[] {
   const repeats = new Map<number, number>();
   return shapes.map(({ kind, data }, index) => {
     const atMs = timesMs[index] ?? 0;
-    const key = keyOf(`${chat} ${kind} ${atMs}`);
+    const key = hashKey(`${chat} ${kind} ${atMs}`);
     const repeat = (repeats.get(key) ?? 0) + 1;
     repeats.set(key, repeat);
-    return { key: keyOf(String(key), repeat), atMs, ref, tokens: undefined, data };
+    return { key: hashKey(String(key), repeat), atMs, ref, tokens: undefined, data };
   });
 }

@@ -26,7 +26,7 @@ export type Columns = Partial<Record<Column, string>>;
 export const REQUIRED_COLUMNS = ["chat", "role", "timestamp"] as const;
 
 /** Which of these headings is which column. `date` and `clock` are set only where the time is split over two. */
-export function columnsOf(headings: readonly string[]): Columns {
+export function matchColumns(headings: readonly string[]): Columns {
   // A heading may carry a unit or a zone: "Timestamp (UTC)".
   const plain = headings.map((heading) =>
     heading
@@ -49,7 +49,7 @@ export function columnsOf(headings: readonly string[]): Columns {
   };
 }
 
-export function missingColumns(headings: readonly string[]): string[] {
-  const columns = headings.length > 1 ? columnsOf(headings) : {};
+export function listMissingColumns(headings: readonly string[]): string[] {
+  const columns = headings.length > 1 ? matchColumns(headings) : {};
   return REQUIRED_COLUMNS.filter((column) => columns[column] === undefined);
 }

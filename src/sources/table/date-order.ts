@@ -1,15 +1,15 @@
-import { type DateOrder, orderShownBy } from "../../core/typed-time.js";
+import { type DateOrder, inferDateOrder } from "../../core/typed-time.js";
 import { Failure } from "../../platform/errors.js";
-import { shown } from "./row.js";
+import { quoteCell } from "./row.js";
 
 type Witness = { readonly where: string; readonly typed: string };
 
 /** Whether a table has the day or the month first. Its last row may be the one that settles it. */
-export class OrderOfDates {
+export class DateOrderDetector {
   private readonly first: Partial<Record<DateOrder | "ambiguous", Witness>> = {};
 
-  see(where: string, typed: string, isAmbiguous: boolean): void {
-    const shows = isAmbiguous ? "ambiguous" : /^\d{4}-/.test(typed) ? undefined : orderShownBy(typed);
+  observe(where: string, typed: string, isAmbiguous: boolean): void {
+    const shows = isAmbiguous ? "ambiguous" : /^\d{4}-/.test(typed) ? undefined : inferDateOrder(typed);
     if (shows) this.first[shows] ??= { where, typed };
   }
 
@@ -18,13 +18,13 @@ export class OrderOfDates {
     const { "day-first": day, "month-first": month, ambiguous } = this.first;
     if (day && month) {
       throw new Failure(
-        `${day.where} has the day first (${shown(day.typed)}), and ${month.where} the month ` +
-          `(${shown(month.typed)}). Mend one, or choose with --date-order.`,
+        `${day.where} has the day first (${quoteCell(day.typed)}), and ${month.where} the month ` +
+          `(${quoteCell(month.typed)}). Mend one, or choose with --date-order.`,
       );
     }
     if (ambiguous && !day && !month) {
       throw new Failure(
-        `${ambiguous.where}: ${shown(ambiguous.typed)} could be day-first or month-first. ` +
+        `${ambiguous.where}: ${quoteCell(ambiguous.typed)} could be day-first or month-first. ` +
           "Import it with --date-order day-first or --date-order month-first.",
       );
     }

@@ -1,17 +1,17 @@
-import { type DecimalMark, isPlainNumber, markShownBy, readNumber } from "../../core/typed-number.js";
+import { type DecimalMark, isPlainNumber, inferDecimalMark, readNumber } from "../../core/typed-number.js";
 import { Failure } from "../../platform/errors.js";
-import { shown } from "./row.js";
+import { quoteCell } from "./row.js";
 
 type Witness = { readonly where: string; readonly typed: string };
 
 /** Whether a table's `1.200` has decimals or a grouped thousand. Its last row may be the one that settles it. */
-export class MarkOfNumbers {
+export class DecimalMarkDetector {
   /** `doubtful` is an ambiguous number that cannot be put down to a program which writes decimal points. */
   private readonly first: Partial<Record<DecimalMark | "ambiguous" | "doubtful", Witness>> = {};
 
   /** Where decimals have commas, spreadsheets separate cells by something else. JSON has no separator. */
-  see(where: string, typed: string, separator = ","): void {
-    const shows = markShownBy(typed);
+  observe(where: string, typed: string, separator = ","): void {
+    const shows = inferDecimalMark(typed);
     if (shows) this.first[shows] ??= { where, typed };
     if (shows === "ambiguous" && !(separator === "," && isPlainNumber(typed))) this.first.doubtful ??= { where, typed };
   }
@@ -21,7 +21,7 @@ export class MarkOfNumbers {
     const { ".": point, ",": comma, ambiguous, doubtful } = this.first;
     if (!ambiguous) return ".";
     if (point && comma)
-      throw unsettled(ambiguous, `${point.where} has ${shown(point.typed)} and ${comma.where} ${shown(comma.typed)}`);
+      throw unsettled(ambiguous, `${point.where} has ${quoteCell(point.typed)} and ${comma.where} ${quoteCell(comma.typed)}`);
     if (!point && !comma && doubtful) throw unsettled(doubtful, "no other number in the file shows which");
     return comma ? "," : ".";
   }
@@ -32,7 +32,7 @@ function unsettled({ where, typed }: Witness, cause: string): Failure {
   const thousands = digits.replace(/\D/, "");
   const decimals = digits.replace(",", ".");
   return new Failure(
-    `${where}: ${shown(typed)} could be ${thousands} or ${readNumber(decimals, ".")}, as ${cause}. ` +
+    `${where}: ${quoteCell(typed)} could be ${thousands} or ${readNumber(decimals, ".")}, as ${cause}. ` +
       `Write it as ${thousands} or as ${decimals}0.`,
   );
 }

@@ -3,7 +3,7 @@ import type { Fields } from "../../core/fields.js";
 import { sum } from "../../core/quantiles.js";
 import { Failure } from "../../platform/errors.js";
 import { describeBytes, LONGEST_LINE_BYTES } from "../../platform/limits.js";
-import { missingColumns, REQUIRED_COLUMNS } from "./columns.js";
+import { listMissingColumns, REQUIRED_COLUMNS } from "./columns.js";
 
 export type Layout = { readonly delimiter: string; readonly headerLine: number };
 
@@ -23,10 +23,10 @@ export type TableRecord = Fields & { readonly [SPLIT]?: Split };
 const LINES_TO_HEADER = 50;
 
 /** Finds a table's header in the start of a file: the first line that some separator splits into the needed columns. */
-export function layoutOf(
+export function findLayout(
   head: string,
   required: readonly string[] = REQUIRED_COLUMNS,
-  missingOf = missingColumns,
+  missingOf = listMissingColumns,
 ): Layout | undefined {
   if (/^\s*(?:\[\s*)?\{/.test(head)) return undefined;
   let nearMiss: string | undefined;

@@ -1,7 +1,7 @@
 import type { EventData, Stated } from "../../core/events.js";
 import { type Fields, name } from "../../core/fields.js";
 import type { Columns } from "./columns.js";
-import { type Cells, statedIn } from "./stated.js";
+import { type Cells, readStated } from "./stated.js";
 
 const ROLES: readonly (readonly [RegExp, EventData])[] = [
   [/^(?:user|human|me|you|person|customer|prompt)$/, { kind: "prompt" }],
@@ -20,7 +20,7 @@ export type Row = {
 };
 
 /** `onUnread` is told of each optional cell that holds something else than it should. */
-export function rowOf(
+export function readRow(
   record: Fields,
   columns: Columns,
   readNumber: Cells["number"],
@@ -39,10 +39,10 @@ export function rowOf(
     project: cell(columns.path) || cell(columns.project),
     stated:
       columns.gap || columns.trigger
-        ? statedIn({
+        ? readStated({
             text: (column) => cell(columns[column]),
             number: readNumber,
-            reportUnread: (column) => onUnread(`${columns[column] ?? column} ${shown(cell(columns[column]))}`),
+            reportUnread: (column) => onUnread(`${columns[column] ?? column} ${quoteCell(cell(columns[column]))}`),
           })
         : undefined,
   };
@@ -54,6 +54,6 @@ export function eventOfRole(role: string): EventData | undefined {
 }
 
 /** A message is stored with its file, so it quotes too little to hold a prompt from a shifted column. */
-export function shown(cell: string): string {
+export function quoteCell(cell: string): string {
   return `"${cell.length > 32 ? `${cell.slice(0, 12)}…` : cell}"`;
 }

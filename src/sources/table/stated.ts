@@ -17,7 +17,7 @@ export type Cells = {
 };
 
 /** What a row of nem's own export says beyond its role. Another table's column of the same name says nothing. */
-export function statedIn(cells: Cells): Stated | undefined {
+export function readStated(cells: Cells): Stated | undefined {
   const checked = <Value>(column: Column, value: Value | undefined): Value | undefined => {
     if (value === undefined && cells.text(column) !== "") cells.reportUnread(column);
     return value;

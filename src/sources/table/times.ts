@@ -8,7 +8,7 @@ import { type DateOrder, readTime } from "../../core/typed-time.js";
 const SERIAL_DAYS = { first: 36_526, last: 73_051, atEpoch: 25_569 };
 
 /** A cell's time, or what is wrong with it. */
-export function cellTime(typed: string, calendar: Calendar, order: DateOrder | undefined): number | string {
+export function readCellTime(typed: string, calendar: Calendar, order: DateOrder | undefined): number | string {
   if (/^\d(?:[.,]\d{1,8})?e\+?\d+$/i.test(typed)) return "was rounded by a spreadsheet, and has lost its time";
   // A number that either decimal mark can read has at most six digits, and so is no time by either.
   const number = readNumber(typed, ".") ?? Number.NaN;
@@ -36,6 +36,6 @@ export function isInRepeatedHour(
 ): boolean {
   const day = calendar.periodAt("day", atMs);
   const repeatedMs = day.endMs - day.startMs - DAY_MS;
-  if (repeatedMs <= 0 || cellTime(typed, NO_ZONE, order) === atMs) return false;
+  if (repeatedMs <= 0 || readCellTime(typed, NO_ZONE, order) === atMs) return false;
   return [atMs - repeatedMs, atMs + repeatedMs].some((otherMs) => calendar.label(otherMs) === calendar.label(atMs));
 }

@@ -7,18 +7,18 @@ import { Failure } from "../../platform/errors.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
 import { TableChats } from "./chats.js";
-import { type Columns, columnsOf, missingColumns } from "./columns.js";
-import { OrderOfDates } from "./date-order.js";
-import { MarkOfNumbers } from "./decimal-mark.js";
+import { type Columns, matchColumns, listMissingColumns } from "./columns.js";
+import { DateOrderDetector } from "./date-order.js";
+import { DecimalMarkDetector } from "./decimal-mark.js";
 import { SPLIT, type TableRecord } from "./delimited.js";
-import { eventOfRole, rowOf, shown } from "./row.js";
-import { cellTime, isInRepeatedHour } from "./times.js";
+import { eventOfRole, readRow, quoteCell } from "./row.js";
+import { readCellTime, isInRepeatedHour } from "./times.js";
 
 export const transcript: Format = {
   name: "table",
   version: 3,
   isReadWhole: true,
-  claims: (record) => missingColumns(Object.keys(record)).length === 0,
+  claims: (record) => listMissingColumns(Object.keys(record)).length === 0,
   read: (record, file) => tableIn(file).read(record),
   skipLine: (file) => tableIn(file).bad.add(`${whereIn(file)}: it is not a JSON object`),
   finish: (file) => tableIn(file).finish(),
@@ -40,9 +40,9 @@ class Table {
   private readonly repeatedHour = new Faults();
   private readonly strangers = new Map<string, string>();
   private readonly chats = new TableChats();
-  private readonly dates = new OrderOfDates();
+  private readonly dates = new DateOrderDetector();
   private readonly order: DateOrder | undefined;
-  private readonly numbers = new MarkOfNumbers();
+  private readonly numbers = new DecimalMarkDetector();
   /** The first pass takes it for a point, as nem's own export has it. */
   private readonly mark: DecimalMark;
   private headings = "";
@@ -60,31 +60,31 @@ class Table {
     const where = whereIn(this.file);
     const split = record[SPLIT];
     const readCell = (cell: string): number | undefined => {
-      this.numbers.see(where, cell, split?.delimiter);
+      this.numbers.observe(where, cell, split?.delimiter);
       return readNumber(cell, this.mark);
     };
-    const row = rowOf(record, this.columns, readCell, (cell) => this.unread.add(`${where}: ${cell}`));
+    const row = readRow(record, this.columns, readCell, (cell) => this.unread.add(`${where}: ${cell}`));
     const { chat, role, typed } = row;
     // Files that were joined repeat their header.
     if (role === this.columns.role?.trim().toLowerCase()) {
       this.chats.startNextTable();
       return;
     }
-    const atMs = cellTime(typed, this.calendar, this.order);
-    if (!this.order) this.dates.see(where, typed, atMs === "ambiguous");
+    const atMs = readCellTime(typed, this.calendar, this.order);
+    if (!this.order) this.dates.observe(where, typed, atMs === "ambiguous");
     const lacking = chat === "" ? "chat" : role === "" ? "role" : typed === "" ? "timestamp" : undefined;
     if (lacking || typeof atMs !== "number") {
-      this.bad.add(`${where}: ${lacking ? `it has no ${lacking}` : `${shown(typed)} ${atMs}`}`);
+      this.bad.add(`${where}: ${lacking ? `it has no ${lacking}` : `${quoteCell(typed)} ${atMs}`}`);
       return;
     }
     if (split?.hasSurplus && row.stated?.turn) {
       this.bad.add(`${where}: it has more cells than the header, so its numbers may be in the wrong columns`);
       return;
     }
-    if (isInRepeatedHour(typed, atMs, this.calendar, this.order)) this.repeatedHour.add(`${where}: ${shown(typed)}`);
+    if (isInRepeatedHour(typed, atMs, this.calendar, this.order)) this.repeatedHour.add(`${where}: ${quoteCell(typed)}`);
     const data = eventOfRole(role);
     if (!data && !this.strangers.has(role) && this.strangers.size < MOST_NAMED)
-      this.strangers.set(role, `${shown(role)} (first on ${where})`);
+      this.strangers.set(role, `${quoteCell(role)} (first on ${where})`);
     this.chats.add(row, atMs, data);
   }
 
@@ -114,7 +114,7 @@ class Table {
   private follow(headings: readonly string[]): void {
     if (this.headings === headings.join()) return;
     this.headings = headings.join();
-    this.columns = columnsOf(headings);
+    this.columns = matchColumns(headings);
     this.calendar = new Calendar(/utc/i.test(this.columns.timestamp ?? "") ? "UTC" : this.file.hints.zone);
   }
 }

@@ -5,7 +5,7 @@ const [WHOLE, SET, APPEND, DELETE] = [0, 1, 2, 3];
 type Node = Record<string, unknown>;
 
 /** The state that a log of changes leads to. A change to a place that does not exist is left out. */
-export function replay(changes: readonly Fields[]): Fields {
+export function replayChanges(changes: readonly Fields[]): Fields {
   let state: Fields = {};
   for (const { kind, k, v, i } of changes) {
     if (kind === WHOLE) state = fields(v);

@@ -2,8 +2,8 @@
 
 import { basename, dirname, join } from "node:path";
 import { fields, text } from "../../core/fields.js";
-import { SPARE_THREAD } from "../../core/threads.js";
-import { sidePaths, sideText } from "../../platform/side-file.js";
+import { FALLBACK_THREAD } from "../../core/threads.js";
+import { listPathsOrEmpty, readTextOrEmpty } from "../../platform/side-file.js";
 import { readEvent } from "../copilot-cli/transcript.js";
 import type { Format } from "../source.js";
 
@@ -14,15 +14,15 @@ export const events: Format = {
   read(record, file) {
     const data = fields(record.data);
     const sessionId = record.type === "session.start" && editorsId(text(data.sessionId), file.path);
-    readEvent(sessionId ? { ...record, data: { ...data, sessionId } } : record, file, SPARE_THREAD);
+    readEvent(sessionId ? { ...record, data: { ...data, sessionId } } : record, file, FALLBACK_THREAD);
   },
 };
 
 /** The extension may have an id of its own for a chat. The editor's file of that chat then mentions it. */
 function editorsId(id: string, path: string): string | undefined {
-  const chats = sidePaths(join(dirname(path), "..", "..", "chatSessions"));
+  const chats = listPathsOrEmpty(join(dirname(path), "..", "..", "chatSessions"));
   const own =
     chats.find((chat) => basename(chat).startsWith(id)) ??
-    chats.find((chat) => sideText(chat).includes(`"sessionId":"${id}"`));
+    chats.find((chat) => readTextOrEmpty(chat).includes(`"sessionId":"${id}"`));
   return own && basename(own).replace(/\.jsonl?$/, "");
 }

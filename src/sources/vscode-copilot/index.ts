@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { editorFolders, workspaceOf } from "../editors.js";
+import { listEditorFolders, readWorkspaceFolder } from "../editors.js";
 import type { Source } from "../source.js";
 import { events } from "./events.js";
 import { session } from "./session.js";
@@ -15,7 +15,7 @@ export const vscodeCopilot: Source = {
   gives: ["interrupts", "title"],
   verified: "files",
   places: (environment) =>
-    editorFolders(environment).flatMap((user) => [
+    listEditorFolders(environment).flatMap((user) => [
       {
         path: join(user, "workspaceStorage"),
         keeps: (path) => IN_WORKSPACE.test(path),
@@ -23,9 +23,9 @@ export const vscodeCopilot: Source = {
       },
       { path: join(user, "globalStorage", "emptyWindowChatSessions"), keeps: (path) => /\.jsonl?$/.test(path) },
     ]),
-  factsBeside(path) {
+  readSideFacts(path) {
     const storage = IN_WORKSPACE.exec(path)?.[1];
-    return storage === undefined ? undefined : { cwd: workspaceOf(storage) };
+    return storage === undefined ? undefined : { cwd: readWorkspaceFolder(storage) };
   },
   formats: [session, events],
 };

@@ -1,13 +1,13 @@
 /** The editor's own record of a chat. A request is a turn, and nothing inside it has a time. */
 
 import { amount, type Fields, fields, flag, name, records, text, time } from "../../core/fields.js";
-import { promptFeatures } from "../../core/text-features.js";
-import { nativePath } from "../editors.js";
+import { extractPromptFeatures } from "../../core/text-features.js";
+import { toNativePath } from "../editors.js";
 import { Message } from "../message.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import { wholeFile } from "../reading/whole-file.js";
 import type { Format } from "../source.js";
-import { replay } from "./change-log.js";
+import { replayChanges } from "./change-log.js";
 
 const STATES = ["running", "complete", "cancelled", "failed", "running"] as const;
 
@@ -15,7 +15,7 @@ export const session: Format = {
   name: "vscode-copilot",
   version: 3,
   claims: (record) => isSession(record) || (record.kind === 0 && isSession(fields(record.v))),
-  ...wholeFile((all, file) => readSession(all.find(isSession) ?? replay(all), file)),
+  ...wholeFile((all, file) => readSession(all.find(isSession) ?? replayChanges(all), file)),
 };
 
 function isSession(record: Fields): boolean {
@@ -42,9 +42,9 @@ function readRequest(request: Fields, thread: Thread, { memory }: Reading): void
   const [typed, start] = [text(fields(request.message).text), new Message(thread, memory, id, startMs)];
   const untimedCalls = parts.filter(({ kind }) => kind === "toolInvocationSerialized").length;
   const base = fields(parts.find(({ baseUri }) => fields(baseUri).scheme === "file")?.baseUri);
-  thread.metadata.cwd ??= nativePath(text(base.path).replace(/(?<=.)\/$/, ""));
+  thread.metadata.cwd ??= toNativePath(text(base.path).replace(/(?<=.)\/$/, ""));
   if (request.isSystemInitiated) start.wake(typed, { untimedCalls });
-  else if (request.confirmation) start.add({ kind: "answer", features: promptFeatures(typed), untimedCalls });
+  else if (request.confirmation) start.add({ kind: "answer", features: extractPromptFeatures(typed), untimedCalls });
   else start.prompt(typed, { untimedCalls });
 
   const [{ timings, errorDetails }, { value, completedAt }] = [fields(request.result), fields(request.modelState)];

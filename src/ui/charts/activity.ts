@@ -1,11 +1,11 @@
 import * as Plot from "@observablehq/plot";
-import type { Activity, Bucket } from "../../app/overview/activity.js";
+import type { ActivityOverTime, Bucket } from "../../app/overview/activity.js";
 import { DAY_MS } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { printable } from "../../core/printable.js";
 import { sum } from "../../core/quantiles.js";
 import { largest } from "../render/charts.js";
-import { bucketName, bucketTable, dayName } from "../words/activity.js";
+import { bucketName, buildBucketTable, dayName } from "../words/activity.js";
 import { hours } from "../words/figures.js";
 import { ACCENT, GRID } from "./colours.js";
 import type { Chart } from "./draw.js";
@@ -14,8 +14,8 @@ import { durationTicks } from "./draw.js";
 type LinkOf = (bucket: Bucket) => string;
 
 /** A stacked bar for each day, week or month. */
-export function activityChart(activity: Activity, linkOf?: LinkOf): Chart {
-  const [{ series, rows }, { unit }] = [bucketTable(activity), activity];
+export function activityChart(activity: ActivityOverTime, linkOf?: LinkOf): Chart {
+  const [{ series, rows }, { unit }] = [buildBucketTable(activity), activity];
   const parts = series.flatMap(({ name, colour }, index) =>
     rows.flatMap((row) => (row.series_s[index] ? { row, name, colour, active_s: row.series_s[index] ?? 0 } : [])),
   );
@@ -67,7 +67,7 @@ export function activityChart(activity: Activity, linkOf?: LinkOf): Chart {
 const CELL_PX = 17;
 
 /** A square for each day, in as many of the latest weeks as fit. */
-export function calendarChart({ days, buckets }: Activity, weekStartsOn: number, linkOf?: LinkOf): Chart {
+export function calendarChart({ days, buckets }: ActivityOverTime, weekStartsOn: number, linkOf?: LinkOf): Chart {
   const activeS = new Map(
     [...groupBy(days, ({ day }) => day)].map(([day, own]) => [day, sum(own.map(({ active_s }) => active_s))]),
   );

@@ -6,7 +6,7 @@ import { largest } from "../render/charts.js";
 import { turnLength } from "../words/figures.js";
 import { AGENT, GRID, HUMAN, REST } from "./colours.js";
 import type { Chart } from "./draw.js";
-import { shortened } from "./draw.js";
+import { truncateLabel } from "./draw.js";
 import { foldedClock } from "./folded-clock.js";
 
 const ROW_PX = 24;
@@ -72,7 +72,7 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
             y: 0.5,
             frameAnchor: "left",
             dx: -labelPx,
-            text: (name) => shortened(name, Math.floor(labelPx / 6.6)),
+            text: (name) => truncateLabel(name, Math.floor(labelPx / 6.6)),
           }),
           Plot.rect(overlaps, {
             x1: "from_h",
@@ -83,7 +83,7 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
           }),
           Plot.text(names, {
             y: (_, index) => top + index + 0.5,
-            text: (name) => shortened(name, Math.floor(labelPx / 6.6)),
+            text: (name) => truncateLabel(name, Math.floor(labelPx / 6.6)),
             title: printable,
             href: linkOf && ((_, index) => chats[index]?.[0] && linkOf(chats[index][0])),
             frameAnchor: "left",

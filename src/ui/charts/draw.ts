@@ -5,7 +5,7 @@ import { printable } from "../../core/printable.js";
 export type Chart = { readonly label: string; options(width: number): Plot.PlotOptions };
 
 /** An SVG with no style of its own, which a content security policy would refuse. Its label is left to the caller. */
-export function draw(
+export function drawChart(
   chart: Chart,
   width: number,
   document: Plot.PlotOptions["document"],
@@ -26,7 +26,7 @@ export function durationTicks(longestS: number, most: number): number[] {
   return Array.from({ length: Math.floor(longestS / stepS) + 1 }, (_, index) => index * stepS);
 }
 
-export function shortened(text: string, most: number): string {
+export function truncateLabel(text: string, most: number): string {
   const letters = [...printable(text)];
   return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
 }

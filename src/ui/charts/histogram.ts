@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { format, grouped } from "../../core/format.js";
+import { format, groupThousands } from "../../core/format.js";
 import type { Histogram } from "../../core/histogram.js";
 import { BIN_EDGES_S } from "../../core/histogram.js";
 import type { Chart } from "./draw.js";
@@ -25,7 +25,7 @@ export function histogramChart({ counts }: Histogram, noun: string, fill: string
       y: { axis: null },
       marks: [
         Plot.rectY(bins, { x1: "bin", x2: ({ bin }) => bin + 1, y: "amount", fill, insetLeft: 1, insetRight: 1 }),
-        Plot.text(bins, { x: ({ bin }) => bin + 0.5, y: "amount", text: ({ amount }) => grouped(amount), dy: -8 }),
+        Plot.text(bins, { x: ({ bin }) => bin + 0.5, y: "amount", text: ({ amount }) => groupThousands(amount), dy: -8 }),
         Plot.ruleY([0]),
       ],
     }),

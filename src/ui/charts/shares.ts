@@ -1,9 +1,9 @@
 import * as Plot from "@observablehq/plot";
-import type { Split } from "../../core/causes/causes.js";
+import type { CauseSplit } from "../../core/causes/causes.js";
 import { printable } from "../../core/printable.js";
 import { largest } from "../render/charts.js";
-import { sharesOf } from "../words/causes.js";
-import { shareFigure } from "../words/figures.js";
+import { listCauseShares } from "../words/causes.js";
+import { formatShare } from "../words/figures.js";
 import { causeColour } from "./colours.js";
 import type { Chart } from "./draw.js";
 
@@ -38,11 +38,11 @@ export function barsChart(label: string, bars: readonly Bar[]): Chart {
   };
 }
 
-export function causesChart(split: Split): Chart {
-  const bars = sharesOf(split).map(({ key, label, time, share }) => ({
+export function causesChart(split: CauseSplit): Chart {
+  const bars = listCauseShares(split).map(({ key, label, time, share }) => ({
     name: label,
     value: share,
-    text: `${time} · ${shareFigure(share)}`,
+    text: `${time} · ${formatShare(share)}`,
     colour: causeColour(key),
   }));
   return barsChart("The agent's time by cause", bars);

@@ -3,11 +3,11 @@ import type { Board, BoardRow } from "../../app/live/board.js";
 import { goToChat } from "../../app/live/go-to.js";
 import type { Answer } from "../../app/scope/report.js";
 import { printable } from "../../core/printable.js";
-import { causeOf } from "../../platform/errors.js";
+import { explainError } from "../../platform/errors.js";
 import { Screen } from "../../platform/screen.js";
 import { renderBoard } from "../render/board.js";
 import { paragraphs, remark, wrap } from "../render/text.js";
-import { viewOf } from "../render/view.js";
+import { createView } from "../render/view.js";
 import { BoardChoice } from "./board-choice.js";
 import type { Context } from "./context.js";
 
@@ -57,7 +57,7 @@ export class BoardScreen {
     if (key === "down" || key === "j") this.choice.move(this.rows, 1);
     if (key === "d") this.choice.dismiss(this.rows);
     if (key === "u") this.choice.restore();
-    if ((key === "return" || key === "enter") && chosen) this.goTo(chosen).catch((error) => this.say(causeOf(error)));
+    if ((key === "return" || key === "enter") && chosen) this.goTo(chosen).catch((error) => this.say(explainError(error)));
     this.say("");
   }
 
@@ -74,7 +74,7 @@ export class BoardScreen {
     if (!this.answer) return;
     const { data, scope } = this.answer;
     const board = this.choice.visible(data);
-    const view = viewOf({ ...scope, nowMs: this.context.now() }, this.context.terminal());
+    const view = createView({ ...scope, nowMs: this.context.now() }, this.context.terminal());
     const dismissed = data.chats.length - board.chats.length;
     const renderFrame = (rows: readonly BoardRow[], isCompact: boolean): string =>
       paragraphs(

@@ -28,7 +28,7 @@ type Adapter<Own extends Options, Extra extends Options> = {
   run(context: Context, args: ArgumentsCamelCase<Args<Own, Extra>>): ReturnType<Action>;
 };
 
-export function command<Own extends Options, const Extra extends Options>(
+export function defineCommand<Own extends Options, const Extra extends Options>(
   useCase: Omit<UseCase<Own, unknown>, "run">,
   adapter: Adapter<Own, Extra>,
 ): Command {
@@ -51,7 +51,7 @@ export function command<Own extends Options, const Extra extends Options>(
 }
 
 /** A command that only holds others, such as `nem eta`. */
-export function group(
+export function defineCommandGroup(
   { name, summary, options, examples }: Omit<UseCase<Options, unknown>, "run"> & { readonly examples: Examples },
   members: Readonly<Record<string, Command>>,
 ): Command {

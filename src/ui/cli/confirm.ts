@@ -4,8 +4,8 @@ import type { Options, Values } from "../../app/use-case.js";
 import { count } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
 import { Failure } from "../../platform/errors.js";
-import type { Plan } from "../../platform/file-changes.js";
-import type { Change } from "../../platform/file-transaction.js";
+import type { ChangePlan } from "../../platform/file-changes.js";
+import type { FileChange } from "../../platform/file-transaction.js";
 import { paint, type Terminal } from "../render/text.js";
 import type { Context } from "./context.js";
 import type { JSON_OPTION } from "./present.js";
@@ -41,7 +41,7 @@ export async function confirm(context: Context, args: ConfirmArgs, question: str
 
 type Presentation = {
   /** Changes of nem's own files, which are made with the plan's. */
-  readonly unshown?: readonly Change[];
+  readonly unshown?: readonly FileChange[];
   /** Stands in for the diff, except on a dry run. */
   readonly summary?: string;
   /** What else follows from a yes. It is the last thing said before the question. */
@@ -49,10 +49,10 @@ type Presentation = {
 };
 
 /** Shows a plan, asks, and applies it. Returns whether any file was changed. */
-export async function carryOut(
+export async function confirmAndApply(
   context: Context,
   args: PlanArgs,
-  plan: Plan,
+  plan: ChangePlan,
   { unshown = [], summary, consequence }: Presentation = {},
 ): Promise<boolean> {
   const { changes, refusals } = plan;
@@ -78,7 +78,7 @@ export async function carryOut(
   return true;
 }
 
-function diffOf({ path, before, after }: Change, terminal: Terminal): string {
+function diffOf({ path, before, after }: FileChange, terminal: Terminal): string {
   const { hunks } = structuredPatch(path, path, before ?? "", after ?? "", undefined, undefined, { context: 1 });
   const lines = hunks.flatMap((hunk) => [
     `@@ line ${hunk.newStart}`,

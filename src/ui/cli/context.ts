@@ -5,8 +5,8 @@ import { printable, printableLines } from "../../core/printable.js";
 import type { Output } from "../../platform/screen.js";
 import type { Terminal } from "../render/text.js";
 import type { Invocation } from "./host.js";
-import { hostOf } from "./host.js";
-import { progressBar } from "./progress-bar.js";
+import { createHost } from "./host.js";
+import { createProgressBar } from "./progress-bar.js";
 
 type Streams = {
   readonly stdin: Readable & Partial<Pick<ReadStream, "isTTY" | "setRawMode">>;
@@ -30,7 +30,7 @@ export function createContext(given: Invocation & Streams): Context {
   const { variables, stdout, stderr } = given;
   const note = (text: string): void => void stderr.write(`${printableLines(text)}\n`);
   return {
-    ...hostOf(given),
+    ...createHost(given),
     streams: given,
     terminal: () => ({
       width: (stdout.isTTY && stdout.columns) || Number(variables.COLUMNS) || 80,
@@ -39,6 +39,6 @@ export function createContext(given: Invocation & Streams): Context {
     print: (text) => void stdout.write(`${text}\n`),
     note,
     warn: (problem) => note(`nem: ${printable(problem)}`),
-    onProgress: stderr.isTTY ? progressBar(stderr) : undefined,
+    onProgress: stderr.isTTY ? createProgressBar(stderr) : undefined,
   };
 }

@@ -3,17 +3,17 @@
 // biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
 import { INHERITED_DESCRIPTORS } from "./inherited-descriptors.js";
 import { closeSync } from "node:fs";
-import { CHORES, doChores, followInBackground } from "../../app/live/background.js";
+import { MAINTENANCE_ARGUMENT, runMaintenance, followInBackground } from "../../app/live/background.js";
 import { logFailure } from "../../app/live/failure-log.js";
-import { hostOf, invocationOfProcess } from "./host.js";
+import { createHost, readInvocation } from "./host.js";
 
 // An agent may have passed on a lock or a pipe, which must not stay open for as long as the follower runs.
 for (const descriptor of INHERITED_DESCRIPTORS) closeSync(descriptor);
 
-const quiet = hostOf(invocationOfProcess());
+const quiet = createHost(readInvocation());
 const host = { ...quiet, warn: (problem: string) => logFailure(quiet, "follower", problem) };
 
 // `nem doctor` lists the files that have problems, so the chores do not log them.
-void (process.argv[2] === CHORES ? doChores(quiet) : followInBackground(host))
+void (process.argv[2] === MAINTENANCE_ARGUMENT ? runMaintenance(quiet) : followInBackground(host))
   .catch((error) => logFailure(host, "follower", error))
   .finally(() => process.exit());

@@ -1,14 +1,14 @@
 import { homedir } from "node:os";
 import type { Host } from "../../app/host.js";
 import { time } from "../../core/fields.js";
-import { dataFolderOf } from "../../platform/data-folder.js";
+import { findDataFolder } from "../../platform/data-folder.js";
 import type { Environment } from "../../platform/environment.js";
 import { UsageError } from "../../platform/errors.js";
 
 /** Who runs nem, and where. */
 export type Invocation = Environment & { readonly cwd: string; readonly programUrl: URL };
 
-export function invocationOfProcess(): Invocation {
+export function readInvocation(): Invocation {
   return { home: homedir(), variables: process.env, cwd: currentFolder(), programUrl: new URL(".", import.meta.url) };
 }
 
@@ -22,13 +22,13 @@ function currentFolder(): string {
 }
 
 /** A host that keeps its warnings to itself. */
-export function hostOf({ home, variables, cwd, programUrl }: Invocation): Host {
+export function createHost({ home, variables, cwd, programUrl }: Invocation): Host {
   return {
     home,
     variables,
     cwd,
     programUrl,
-    dataFolder: dataFolderOf({ home, variables }, process.platform),
+    dataFolder: findDataFolder({ home, variables }, process.platform),
     now() {
       if (!variables.NEM_NOW) return Date.now();
       const nowMs = time(variables.NEM_NOW);

@@ -6,20 +6,20 @@
 import { writeSync } from "node:fs";
 import { runHook } from "../../app/live/hook.js";
 import { readStandardInput } from "../../platform/standard-input.js";
-import { hostOf, invocationOfProcess, processStartMs } from "./host.js";
-import { liveOptionsIn, withNemHome, wrappedCommand } from "./live-options.js";
-import { statusLineText } from "./status-line.js";
+import { createHost, readInvocation, processStartMs } from "./host.js";
+import { parseLiveOptions, withNemHome, readWrappedCommand } from "./live-options.js";
+import { buildStatusLine } from "./status-line.js";
 
 const [command, ...args] = process.argv.slice(2);
-const { values, isPlain } = liveOptionsIn(args);
+const { values, isPlain } = parseLiveOptions(args);
 
 if (command === "hook" && args[0] !== "--help" && args[0] !== "-h") {
-  const host = withNemHome(hostOf(invocationOfProcess()), values);
+  const host = withNemHome(createHost(readInvocation()), values);
   const hook = { readInput: readStandardInput, source: values.source, startedAtMs: () => processStartMs(host) };
   void runHook(host, hook).then(printAndExit);
 } else if (command === "statusline" && isPlain) {
-  const host = withNemHome(hostOf(invocationOfProcess()), values);
-  void statusLineText(host, readStandardInput, wrappedCommand(values)).then(printAndExit);
+  const host = withNemHome(createHost(readInvocation()), values);
+  void buildStatusLine(host, readStandardInput, readWrappedCommand(values)).then(printAndExit);
 } else if (hasCurrentFolder()) {
   void import("./main.js");
 } else {

@@ -23,7 +23,7 @@ const LIVE_OPTIONS = { ...HOOK_OPTIONS, ...STATUS_LINE_OPTIONS };
 type LiveValues = Partial<Values<typeof LIVE_OPTIONS>>;
 
 /** `isPlain` is false if the line holds anything but these options, each with its value. */
-export function liveOptionsIn(args: readonly string[]): { readonly values: LiveValues; readonly isPlain: boolean } {
+export function parseLiveOptions(args: readonly string[]): { readonly values: LiveValues; readonly isPlain: boolean } {
   const options = Object.fromEntries(Object.keys(LIVE_OPTIONS).map((name) => [name, { type: "string" } as const]));
   // A hook must not fail, whatever a settings file passes it.
   const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true });
@@ -39,6 +39,6 @@ export function withNemHome(host: Host, { "nem-home": folder }: LiveValues): Hos
   return folder ? { ...host, dataFolder: resolve(host.cwd, folder) } : host;
 }
 
-export function wrappedCommand({ wrap, "wrap-encoded": encoded }: LiveValues): string | undefined {
+export function readWrappedCommand({ wrap, "wrap-encoded": encoded }: LiveValues): string | undefined {
   return encoded === undefined ? wrap : Buffer.from(encoded, "base64").toString();
 }

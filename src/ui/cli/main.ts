@@ -1,8 +1,8 @@
 // biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
 import { INHERITED_DESCRIPTORS } from "./inherited-descriptors.js";
-import { causeOf, codeOf } from "../../platform/errors.js";
+import { explainError, getErrorCode } from "../../platform/errors.js";
 import { createContext } from "./context.js";
-import { invocationOfProcess } from "./host.js";
+import { readInvocation } from "./host.js";
 import { run } from "./program.js";
 
 /** These may still be answering a call, or sending a notice, when they have given their status. */
@@ -14,14 +14,14 @@ const args = process.argv.slice(2);
 // `nem export | head` is no error.
 for (const stream of [stdout, stderr]) {
   stream.on("error", (error) => {
-    if (codeOf(error) === "EPIPE") process.exit();
-    if (stream === stdout) stderr.write(`nem: cannot write the output: ${causeOf(error)}\n`);
+    if (getErrorCode(error) === "EPIPE") process.exit();
+    if (stream === stdout) stderr.write(`nem: cannot write the output: ${explainError(error)}\n`);
     process.exit(1);
   });
 }
 
 const context = createContext({
-  ...invocationOfProcess(),
+  ...readInvocation(),
   // Opening it takes time, and few commands read it.
   get stdin() {
     return process.stdin;

@@ -1,11 +1,11 @@
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { refuseToOverwriteHistory } from "../../app/overwrite-guard.js";
-import { causeOf, codeOf, Failure } from "../../platform/errors.js";
-import { type Chunks, writeOutput } from "../../platform/output-file.js";
+import { explainError, getErrorCode, Failure } from "../../platform/errors.js";
+import { type TextChunks, writeOutput } from "../../platform/output-file.js";
 import type { Context } from "./context.js";
 
-type Write = (chunks: Chunks) => Promise<void>;
+type Write = (chunks: TextChunks) => Promise<void>;
 
 /** Whether a file of output is a name for standard output, where nothing else may then be printed. */
 export function isStandardOutput(file: string | undefined): boolean {
@@ -13,7 +13,7 @@ export function isStandardOutput(file: string | undefined): boolean {
 }
 
 /** Where a file of output goes: standard output if none is named, or `-`. A file that holds history is refused. */
-export async function outputTo(context: Context, file: string | undefined): Promise<Write> {
+export async function openOutput(context: Context, file: string | undefined): Promise<Write> {
   const { stdout } = context.streams;
   if (file === undefined || isStandardOutput(file)) {
     return async (chunks) => {
@@ -26,7 +26,7 @@ export async function outputTo(context: Context, file: string | undefined): Prom
     try {
       await writeOutput(path, chunks);
     } catch (error) {
-      throw codeOf(error).startsWith("E") ? new Failure(`cannot write ${path}: ${causeOf(error)}`) : error;
+      throw getErrorCode(error).startsWith("E") ? new Failure(`cannot write ${path}: ${explainError(error)}`) : error;
     }
   };
 }

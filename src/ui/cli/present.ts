@@ -3,8 +3,8 @@ import type { Options, Values } from "../../app/use-case.js";
 import { UsageError } from "../../platform/errors.js";
 import { toJson } from "../render/text.js";
 import type { View } from "../render/view.js";
-import { viewOf } from "../render/view.js";
-import { whyEmpty } from "../words/empty.js";
+import { createView } from "../render/view.js";
+import { explainEmptyReport } from "../words/empty.js";
 import type { Context } from "./context.js";
 
 export const JSON_OPTION = { json: { flag: true, describe: "Print JSON" } } as const satisfies Options;
@@ -15,7 +15,7 @@ export const LIST_OPTIONS = {
 } as const satisfies Options;
 
 /** Undefined where the report's own limit holds. */
-export function limitOf({ limit, all }: Values<typeof LIST_OPTIONS>): number | undefined {
+export function readLimit({ limit, all }: Values<typeof LIST_OPTIONS>): number | undefined {
   if (limit !== undefined && !/^[1-9]\d*$/.test(limit))
     throw new UsageError(`--limit (${limit}) is not a whole number above 0`);
   return all ? Infinity : limit === undefined ? undefined : Number(limit);
@@ -32,10 +32,10 @@ export function present<Data extends object>(
   limit = Infinity,
 ): void {
   if (json) {
-    if (scope.noHistory) context.note(whyEmpty(scope));
+    if (scope.noHistory) context.note(explainEmptyReport(scope));
     context.print(toJson(scope.isDemo ? { demo: true, ...data } : data));
     return;
   }
   if (scope.isDemo) context.print(`${DEMO_LABEL}\n`);
-  context.print(render(data, viewOf(scope, context.terminal(), limit)) || whyEmpty(scope));
+  context.print(render(data, createView(scope, context.terminal(), limit)) || explainEmptyReport(scope));
 }

@@ -2,11 +2,11 @@ import leven from "leven";
 import yargs from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
 import { clearSetupLeftovers } from "../../app/setup-leftovers.js";
-import { failureOf } from "../../app/store.js";
+import { explainFailure } from "../../app/store.js";
 import { UsageError } from "../../platform/errors.js";
 import type { Action } from "./command.js";
 import type { Context } from "./context.js";
-import { COMPLETION, overallHelp } from "./help.js";
+import { COMPLETION, renderOverallHelp } from "./help.js";
 import { COMMANDS } from "./questions.js";
 
 const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
@@ -28,13 +28,13 @@ export async function run(args: readonly string[], context: Context): Promise<nu
     const action = await parse(words[0] === "help" ? [...words.slice(1), "--help"] : words, context);
     return (await action(context)) ?? 0;
   } catch (error) {
-    const failure = failureOf(error, context);
+    const failure = explainFailure(error, context);
     if (!failure) throw error;
     context.warn(failure.message);
     // From cron, a mistyped flag or setting would otherwise silence every alarm.
     const [job = ""] = args;
     if (!context.streams.stderr.isTTY && (job === "run" || (job === "watch" && args.includes("--notify"))))
-      await (await import("../../app/notify/notify.js")).tellFailure(context, job, failure.message);
+      await (await import("../../app/notify/notify.js")).notifyOfFailure(context, job, failure.message);
     return failure instanceof UsageError ? 2 : 1;
   }
 }
@@ -49,8 +49,8 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
     throw unknownCommand(first);
   }
   if (!typed && first !== "completion" && args.some((arg) => arg === "--help" || arg === "-h"))
-    return async () => context.print(await overallHelp(context.terminal()));
-  if (args.every((arg) => arg === "--demo")) return (await import("./bare.js")).bare({ demo: args.length > 0 });
+    return async () => context.print(await renderOverallHelp(context.terminal()));
+  if (args.every((arg) => arg === "--demo")) return (await import("./bare.js")).showStatsAndNextStep({ demo: args.length > 0 });
   const name = typed ?? (isGeneral ? undefined : "stats");
   if (name === "run" && !isGeneral && !args.includes("--"))
     throw new UsageError('put -- before the command, as in: nem run -- claude -p "fix the build"');

@@ -3,7 +3,7 @@ import type { Command } from "./command.js";
 type Commands = Readonly<Record<string, () => Promise<{ default: Command }>>>;
 
 /** Every command, under the question that it answers. Only the one that is run is loaded. */
-export const QUESTIONS: Readonly<Record<string, Commands>> = {
+export const COMMANDS_BY_QUESTION: Readonly<Record<string, Commands>> = {
   "How long did it take?": {
     stats: () => import("./commands/stats.js"),
     timeline: () => import("./commands/timeline.js"),
@@ -45,4 +45,4 @@ export const QUESTIONS: Readonly<Record<string, Commands>> = {
   },
 };
 
-export const COMMANDS: Commands = Object.assign({}, ...Object.values(QUESTIONS));
+export const COMMANDS: Commands = Object.assign({}, ...Object.values(COMMANDS_BY_QUESTION));

@@ -8,9 +8,9 @@ import type { Answer } from "../../app/scope/report.js";
 import { printable } from "../../core/printable.js";
 import { notifyDesktop } from "../../platform/notify.js";
 import { renderBoard } from "../render/board.js";
-import { whatHappened } from "../render/news.js";
+import { describeNeed } from "../render/news.js";
 import { toJson } from "../render/text.js";
-import { viewOf } from "../render/view.js";
+import { createView } from "../render/view.js";
 import { needsUser } from "../words/board.js";
 import { BoardScreen } from "./board-screen.js";
 import type { Context } from "./context.js";
@@ -24,7 +24,7 @@ type WatchOptions = {
 const TICK_MS = 1000;
 
 /** Keeps the board current until the user quits. Off a terminal, it prints the board whenever a state changes. */
-export async function watch(
+export async function watchBoard(
   context: Context,
   feed: AsyncIterable<BoardWithNotices>,
   options: WatchOptions,
@@ -47,7 +47,7 @@ export async function watch(
         context.print(
           options.json
             ? toJson(answer.data, 0)
-            : `${renderBoard(answer.data, viewOf(answer.scope, context.terminal()))}\n`,
+            : `${renderBoard(answer.data, createView(answer.scope, context.terminal()))}\n`,
         );
       shown = answer;
       screen?.show(answer);
@@ -89,7 +89,7 @@ function newsOf(before: Board, now: Board): string[] {
     (row) => isSilent(row) && !before.chats.some((old) => old.chat === row.chat && isSilent(old)),
   );
   return [
-    ...newlyInNeed(before, now).map((row) => `${row.project ?? "A chat"} ${whatHappened(row)}`),
+    ...newlyInNeed(before, now).map((row) => `${row.project ?? "A chat"} ${describeNeed(row)}`),
     ...silent.map(({ project }) => `${project ?? "A chat"} is unusually silent`),
     ...died.map(({ name, project, reason }) => `${name ?? "A run"} in ${project} is a stall: ${reason}`),
   ];

@@ -6,14 +6,14 @@ import type { Profile } from "../../app/profile/profile.js";
 import type { Answer } from "../../app/scope/report.js";
 import type { Stats } from "../../app/stats/stats.js";
 import type { Timeline } from "../../app/timeline.js";
-import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
+import type { TimesheetEntry, Timesheet } from "../../app/timesheet/timesheet.js";
 import { count, formatTurn, line, percent } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { printable } from "../../core/printable.js";
-import { spanFrom } from "../../core/units.js";
+import { fromSpanFigures } from "../../core/units.js";
 import { estimateSentence, evidenceSentence } from "../render/estimate.js";
-import { describeLimit, describePlace, stateLabel, whenNeeded, whyOrWhat } from "../words/board.js";
-import { NO_ADVICE, sharesOf } from "../words/causes.js";
+import { describeLimit, describePlace, stateLabel, describeWhenNeeded, describeReasonOrPhase } from "../words/board.js";
+import { NO_ADVICE, listCauseShares } from "../words/causes.js";
 import { hours, localTime, turnLength } from "../words/figures.js";
 import { PARALLEL_CHATS } from "../words/groups.js";
 import { TIME_TAKEN_COLUMNS } from "../words/time-taken.js";
@@ -31,7 +31,7 @@ export function durationAnswer({ data: { total }, scope }: Answer<Stats>): strin
   const split =
     total.chats > 0 ? ` Agent ${hours(total.agent_s)}, human ${hours(total.human_s)}; ${PARALLEL_CHATS}.` : "";
   const sample = `${count(total.chats, "chat")}, ${count(total.finished_turns, "finished turn")}${lengths}.`;
-  return `${printable(scope.label)}: ${line(spanFrom(total), scope.nowMs)}.${split}\n${sample}`;
+  return `${printable(scope.label)}: ${line(fromSpanFigures(total), scope.nowMs)}.${split}\n${sample}`;
 }
 
 export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answer<Timeline>): string {
@@ -49,7 +49,7 @@ export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answ
     lines.length > MOST_LINES
       ? `The last ${MOST_LINES} of ${count(lines.length, noun)}${key}:`
       : `${count(lines.length, noun)}${key}:`;
-  return [`${scope.label}: ${line(spanFrom(total), scope.nowMs)}.`, shown, ...lines.slice(-MOST_LINES)]
+  return [`${scope.label}: ${line(fromSpanFigures(total), scope.nowMs)}.`, shown, ...lines.slice(-MOST_LINES)]
     .map(printable)
     .join("\n");
 }
@@ -63,8 +63,8 @@ export function statusAnswer({ data: board, scope }: Answer<Board>): string {
   const { chats, stalls, limits } = board;
   const rows = chats.slice(0, MOST_LINES).map((row) => {
     const state = `${stateLabel(row).text} for ${formatTurn(scope.nowMs - Date.parse(row.since))}`;
-    const needed = `needs the user: ${whenNeeded(row, scope).text}`;
-    return [row.project, row.source, state, whyOrWhat(row).text, needed, describePlace(row), row.title]
+    const needed = `needs the user: ${describeWhenNeeded(row, scope).text}`;
+    return [row.project, row.source, state, describeReasonOrPhase(row).text, needed, describePlace(row), row.title]
       .filter(Boolean)
       .join(" · ");
   });
@@ -85,7 +85,7 @@ export function statusAnswer({ data: board, scope }: Answer<Board>): string {
 
 export function profileAnswer({ data: { total, commands, advice }, scope }: Answer<Profile>): string {
   if (total.agent_s === 0) return `${printable(scope.label)}: no agent time.`;
-  const causes = sharesOf(total).map(({ label, time, share }) => `${label.toLowerCase()} ${time} (${percent(share)})`);
+  const causes = listCauseShares(total).map(({ label, time, share }) => `${label.toLowerCase()} ${time} (${percent(share)})`);
   const slowest = commands
     .slice(0, 5)
     .map(
@@ -106,7 +106,7 @@ const MOST_ENTRIES = 70;
 
 export function timesheetAnswer({ data: sheet, scope }: Answer<Timesheet>): string {
   const { entries, by } = sheet;
-  const inHours = (some: readonly Entry[]): string => `${SHEET_COLUMNS.hours.cell({ entries: some })} h`;
+  const inHours = (some: readonly TimesheetEntry[]): string => `${SHEET_COLUMNS.hours.cell({ entries: some })} h`;
   return [
     `${scope.label}, ${sheet.count} time. ${totalSentences(sheet).join(" ")}`,
     ...[...groupBy(entries, (entry) => rowName(entry, by))].map(([name, own]) => `${name}: ${inHours(own)}`),

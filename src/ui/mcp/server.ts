@@ -4,18 +4,18 @@ import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
 import { estimateReport } from "../../app/estimate/estimate.js";
-import { callingChat } from "../../app/eta/caller.js";
+import { findCallingChat } from "../../app/eta/caller.js";
 import { writeEta } from "../../app/eta/write.js";
 import type { Host } from "../../app/host.js";
 import { boardReport } from "../../app/live/board.js";
 import { profileReport } from "../../app/profile/profile.js";
 import { statsReport } from "../../app/stats/stats.js";
-import { failureOf } from "../../app/store.js";
+import { explainFailure } from "../../app/store.js";
 import { timelineReport } from "../../app/timeline.js";
 import { timesheetReport } from "../../app/timesheet/timesheet.js";
 import { FILTER_NAMES } from "../../core/filters.js";
 import { printableLines } from "../../core/printable.js";
-import { schemaOf } from "../option-schema.js";
+import { buildOptionsSchema } from "../option-schema.js";
 import {
   durationAnswer,
   estimateAnswer,
@@ -31,7 +31,7 @@ const SCOPE = ["target", "since", "until", ...FILTER_NAMES] as const;
 const minutes = z.number().min(0).optional();
 
 /** Serves some of the use cases, each with some of its options, and answers in a few sentences. */
-export async function serve(host: Host, input: Readable, output: Writable): Promise<void> {
+export async function serveMcp(host: Host, input: Readable, output: Writable): Promise<void> {
   const server = new McpServer({ name: "nem", version: manifest.version });
   // One call at a time: SQLite would block this thread while it waited for another call's lock.
   let queue: Promise<unknown> = Promise.resolve();
@@ -39,7 +39,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     run: () => Promise<Result>,
     say: (result: Result) => string,
   ): Promise<CallToolResult> => {
-    const result = queue.then(run).catch((error) => Promise.reject(failureOf(error, host) ?? error));
+    const result = queue.then(run).catch((error) => Promise.reject(explainFailure(error, host) ?? error));
     queue = result.catch(() => undefined);
     return { content: [{ type: "text", text: printableLines(say(await result)) }] };
   };
@@ -48,7 +48,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     "nem_duration",
     {
       description: "How long work with coding agents really took, measured from this user's transcripts.",
-      inputSchema: schemaOf(statsReport.options, SCOPE),
+      inputSchema: buildOptionsSchema(statsReport.options, SCOPE),
       annotations: READS,
     },
     (args) => reply(() => statsReport.run(host, args), durationAnswer),
@@ -58,7 +58,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     "nem_timeline",
     {
       description: "When the work happened: the latest sessions of a project, or the turns of one chat.",
-      inputSchema: schemaOf(timelineReport.options, SCOPE),
+      inputSchema: buildOptionsSchema(timelineReport.options, SCOPE),
       annotations: READS,
     },
     (args) => reply(() => timelineReport.run(host, args), timelineAnswer),
@@ -69,7 +69,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description:
         "Why the work was slow: the agent's time by cause, the slowest commands, and what the user could change.",
-      inputSchema: schemaOf(profileReport.options, SCOPE),
+      inputSchema: buildOptionsSchema(profileReport.options, SCOPE),
       annotations: READS,
     },
     (args) => reply(() => profileReport.run(host, args), profileAnswer),
@@ -80,7 +80,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
       // It is strict, or a guessed argument such as `client` would give every client's hours.
-      inputSchema: schemaOf(timesheetReport.options, [...SCOPE, "period", "by", "count", "round", "rounding"]).strict(),
+      inputSchema: buildOptionsSchema(timesheetReport.options, [...SCOPE, "period", "by", "count", "round", "rounding"]).strict(),
       annotations: READS,
     },
     (args) => reply(() => timesheetReport.run(host, args), timesheetAnswer),
@@ -91,7 +91,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description:
         "Call this before giving any time estimate. Forecasts a turn or a whole task from this user's own history.",
-      inputSchema: schemaOf(estimateReport.options, ["target", "unit", "phase", "guess", "within"]).extend({
+      inputSchema: buildOptionsSchema(estimateReport.options, ["target", "unit", "phase", "guess", "within"]).extend({
         prompt: z
           .union([z.string(), z.array(z.string())])
           .optional()
@@ -117,7 +117,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     {
       description:
         "What the user's agent chats are doing now, and how much of each usage limit is used. Call it before long or parallel work.",
-      inputSchema: schemaOf(boardReport.options, ["target"]),
+      inputSchema: buildOptionsSchema(boardReport.options, ["target"]),
       annotations: READS,
     },
     (args) => reply(() => boardReport.run(host, args), statusAnswer),
@@ -127,7 +127,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
     "nem_eta_write",
     {
       description: "Tell the user when you will next need them. Give your guess, and nem weighs it with their history.",
-      inputSchema: schemaOf(writeEta.options, ["state", "phase", "chat", "guess"]).extend({
+      inputSchema: buildOptionsSchema(writeEta.options, ["state", "phase", "chat", "guess"]).extend({
         min: minutes.describe("Minutes at the least, if you know better than history"),
         max: minutes.describe("Minutes at the most"),
         from_history: z.boolean().optional().describe("Default: true, unless min and max are given"),
@@ -139,7 +139,7 @@ export async function serve(host: Host, input: Readable, output: Writable): Prom
         () =>
           writeEta.run(host, {
             ...args,
-            chat: args.chat || callingChat(mcpReq._meta),
+            chat: args.chat || findCallingChat(mcpReq._meta),
             min: min?.toString(),
             max: max?.toString(),
             "from-history": from_history,

@@ -3,9 +3,9 @@ import type { Board, BoardLimit, BoardRow } from "../../app/live/board.js";
 import { formatTurn } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
 import type { LimitWords } from "../words/board.js";
-import { boardSummary, describeLimit, describePlace, stateLabel, whenNeeded, whyOrWhat } from "../words/board.js";
-import { stallsBriefly } from "./stalls.js";
-import { type Column, rest, table, tonedCell } from "./table.js";
+import { boardSummary, describeLimit, describePlace, stateLabel, describeWhenNeeded, describeReasonOrPhase } from "../words/board.js";
+import { renderLatestStalls } from "./stalls.js";
+import { type Column, noteHiddenRows, renderTable, tonedCell } from "./table.js";
 import { paint, paragraphs, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -27,16 +27,16 @@ export function renderBoard(board: Board, view: View, live?: LiveLayout): string
   const heading = `${view.calendar.label(nowMs, "HH:mm")} · ${boardSummary(board, nowMs)}`;
   return paragraphs(
     paint(terminal, "bold", wrap(heading, terminal.width)),
-    chats.length > 0 && renderRows(chats.slice(0, view.limit), view, live) + rest(view, chats.length, "more", "more"),
+    chats.length > 0 && renderRows(chats.slice(0, view.limit), view, live) + noteHiddenRows(view, chats.length, "more", "more"),
     live?.chosen && renderChosen(live.chosen, view, live.isCompact),
-    stallsBriefly(stalls, view),
+    renderLatestStalls(stalls, view),
     limits.length > 0 && renderLimits(limits, view),
   );
 }
 
 function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | undefined): string {
   const { terminal } = view;
-  const [head, ...lines] = table(terminal, listColumns(view, live?.chosen), rows).split("\n");
+  const [head, ...lines] = renderTable(terminal, listColumns(view, live?.chosen), rows).split("\n");
   const body = rows.flatMap((row, index) => {
     // A chat that is running, or that has a pane, is still open somewhere.
     const mayBeClosed = !live && row.state === "ready" && row.pane === null;
@@ -74,8 +74,8 @@ function listColumns(view: View, chosen: BoardRow | undefined): Column<BoardRow>
       shrinksTo: 14,
     },
     { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 150 },
-    { head: "Why", cell: (row) => tonedCell(whyOrWhat(row)), fromWidth: 60, shrinksTo: 14 },
-    { head: "Needs you in", cell: (row) => tonedCell(whenNeeded(row, view)), shrinksTo: 26 },
+    { head: "Why", cell: (row) => tonedCell(describeReasonOrPhase(row)), fromWidth: 60, shrinksTo: 14 },
+    { head: "Needs you in", cell: (row) => tonedCell(describeWhenNeeded(row, view)), shrinksTo: 26 },
     {
       head: "Title",
       cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
@@ -94,7 +94,7 @@ function renderResumeLine({ resume }: BoardRow, { terminal }: View, indent: stri
 }
 
 function renderLimits(limits: readonly BoardLimit[], view: View): string {
-  return table<LimitWords>(
+  return renderTable<LimitWords>(
     view.terminal,
     [
       { head: "Usage limit", cell: ({ name }) => name, shrinksTo: 11 },

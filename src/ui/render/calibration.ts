@@ -13,15 +13,15 @@ import {
   scoreColumns,
   verdictSentence,
 } from "../words/forecasts.js";
-import { bar } from "./charts.js";
-import { rest, table } from "./table.js";
+import { drawBar } from "./charts.js";
+import { noteHiddenRows, renderTable } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
 export function renderCalibration(report: Calibration, view: View): string {
   const { terminal } = view;
   const verdict = paint(terminal, "bold", wrap(verdictSentence(report), terminal.width));
-  const etas = report.etas.some(({ written }) => written > 0) && table(terminal, etaColumns(report), report.etas);
+  const etas = report.etas.some(({ written }) => written > 0) && renderTable(terminal, etaColumns(report), report.etas);
   if (report.total.forecasts === 0) return paragraphs(verdict, etas);
   const lines: Line[] = [
     ...scoreLines(overallScores(report)),
@@ -33,7 +33,7 @@ export function renderCalibration(report: Calibration, view: View): string {
   ];
   return paragraphs(
     verdict,
-    scoreTable(lines, report, view) + rest(view, report.by_project.length, "more project"),
+    scoreTable(lines, report, view) + noteHiddenRows(view, report.by_project.length, "more project"),
     reliabilityChart(report, view),
     etas,
     ...report.guesses.slice(0, view.limit).map((guess) => guessTable(guess, report, view)),
@@ -52,12 +52,12 @@ function scoreLines(scores: readonly KeyedScore[], indent = ""): Line[] {
 
 function scoreTable(lines: readonly Line[], report: Calibration, { terminal }: View): string {
   const figures = scoreColumns(report).map((column) => selectColumn(column, ({ score }: Line) => score));
-  return table<Line>(terminal, [{ head: "", cell: ({ name }) => name, shrinksTo: 14 }, ...figures], lines);
+  return renderTable<Line>(terminal, [{ head: "", cell: ({ name }) => name, shrinksTo: 14 }, ...figures], lines);
 }
 
 function reliabilityChart({ reliability }: Calibration, { terminal }: View): string {
   const width = Math.min(50, terminal.width - 24);
-  return table<Calibration["reliability"][number]>(
+  return renderTable<Calibration["reliability"][number]>(
     terminal,
     [
       { head: "Promised", cell: ({ promised }) => percent(promised), right: true },
@@ -65,7 +65,7 @@ function reliabilityChart({ reliability }: Calibration, { terminal }: View): str
       {
         head: "│ marks the promise",
         cell: ({ promised, actual }) => {
-          const [drawn, mark] = [bar(actual, 1, width).padEnd(width), Math.round(promised * width)];
+          const [drawn, mark] = [drawBar(actual, 1, width).padEnd(width), Math.round(promised * width)];
           return { text: `${drawn.slice(0, mark)}│${drawn.slice(mark + 1)}`.trimEnd(), style: "cyan" };
         },
       },

@@ -2,7 +2,7 @@ import type { SideComparison, SideSummary } from "../../app/compare/compare.js";
 import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../words/comparison.js";
 import { localTime } from "../words/figures.js";
 import type { Column } from "./table.js";
-import { table } from "./table.js";
+import { renderTable } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -20,8 +20,8 @@ export function renderComparison(
   ];
   return paragraphs(
     paint(terminal, "bold", wrap(label, terminal.width)),
-    table(terminal, sideColumns, [a, b]),
-    table(terminal, Object.values(MEASURE_COLUMNS), measures),
+    renderTable(terminal, sideColumns, [a, b]),
+    renderTable(terminal, Object.values(MEASURE_COLUMNS), measures),
     warnings.length > 0 &&
       warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width))).join("\n"),
     remark(terminal, COMPARISON_CAVEAT),

@@ -1,6 +1,6 @@
 import type { ConfigAnswer, ShownSetting } from "../../app/config-edit.js";
 import { isFields } from "../../core/fields.js";
-import { posixWord, printable } from "../../core/printable.js";
+import { quoteForShell, printable } from "../../core/printable.js";
 import { paint, paragraphs, remark, shortenHome, type Terminal, wrap } from "./text.js";
 
 const KEY_WIDTH = 19;
@@ -84,5 +84,5 @@ function describeValue(value: unknown): string {
 
 /** nem takes `~` for the home folder as a shell does, so a path needs no quotes for that. */
 function quoteWord(word: string): string {
-  return word.startsWith("~/") ? `~${posixWord(word.slice(1))}` : posixWord(word);
+  return word.startsWith("~/") ? `~${quoteForShell(word.slice(1))}` : quoteForShell(word);
 }

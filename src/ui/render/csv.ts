@@ -1,11 +1,11 @@
 import { stringify } from "csv-stringify/sync";
-import type { Row } from "../../app/export/tables.js";
+import type { FlatRow } from "../../app/export/tables.js";
 import type { TraceEvent } from "../../app/export/trace.js";
 import type { QueryRow } from "../../app/sql.js";
 import { printableLines } from "../../core/printable.js";
 import { toJson } from "./text.js";
 
-type Rows<One = Row> = AsyncIterable<One> | Iterable<One>;
+type Rows<One = FlatRow> = AsyncIterable<One> | Iterable<One>;
 
 const ROWS_PER_CHUNK = 1000;
 

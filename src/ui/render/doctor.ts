@@ -1,10 +1,10 @@
 import type { Doctor, HookHealth, PlaceHealth, SourceHealth } from "../../app/doctor.js";
 import type { DestinationHealth, NotifyHealth } from "../../app/notify/notify.js";
-import { ago, count, grouped } from "../../core/format.js";
+import { ago, count, groupThousands } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
 import { describeBytes } from "../../platform/limits.js";
 import { ceilingSentence } from "./stalls.js";
-import { rest, table } from "./table.js";
+import { noteHiddenRows, renderTable } from "./table.js";
 import { paint, paragraphs, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -28,12 +28,12 @@ export function renderDoctor(report: Doctor, view: View, home: string): string {
     return [{ source, at: first }, ...more.map((at) => ({ source: undefined, at }))];
   });
   type Row = { source: SourceHealth | undefined; at: PlaceHealth | undefined };
-  const sourceTable = table<Row>(
+  const sourceTable = renderTable<Row>(
     terminal,
     [
       { head: "Source", cell: ({ source }) => source?.source ?? "" },
-      { head: "Files", cell: ({ source }) => (source ? grouped(source.files) : ""), right: true },
-      { head: "Chats", cell: ({ source }) => (source ? grouped(source.chats) : ""), right: true },
+      { head: "Files", cell: ({ source }) => (source ? groupThousands(source.files) : ""), right: true },
+      { head: "Chats", cell: ({ source }) => (source ? groupThousands(source.chats) : ""), right: true },
       { head: "Last", cell: ({ source }) => (source?.last ? since(source.last) : "") },
       { head: "Place", cell: ({ at }) => ({ text: at ? place(at) : "", style: at?.exists ? undefined : "dim" }) },
     ],
@@ -67,7 +67,7 @@ export function renderDoctor(report: Doctor, view: View, home: string): string {
       "Notifications",
       notifyLines(notify).map((line) => wrap(line, terminal.width)),
     ),
-    problems.length > 0 && section("Files with problems", listed) + rest(view, problems.length, "more", "more"),
+    problems.length > 0 && section("Files with problems", listed) + noteHiddenRows(view, problems.length, "more", "more"),
     section(
       "Warnings",
       warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width))),

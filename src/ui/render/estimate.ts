@@ -1,9 +1,9 @@
 import type { Comparable, Estimate } from "../../app/estimate/result.js";
 import { format, formatWindow, percent } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
-import { localTime, roughly, turnLength } from "../words/figures.js";
-import { MISHAP_NEWS } from "./news.js";
-import { table } from "./table.js";
+import { localTime, roughLength, turnLength } from "../words/figures.js";
+import { MISHAP_PHRASES } from "./news.js";
+import { renderTable } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -27,7 +27,7 @@ function warnOfMishaps({ about, mishaps }: Estimate): string {
   const isOfOneChat = about === "next-turn" || about === "queue";
   return [...groupBy(mishaps, (mishap) => mishap)]
     .map(([mishap, { length }]) => {
-      const news = MISHAP_NEWS[mishap];
+      const news = MISHAP_PHRASES[mishap];
       if (length > 1) return `${length} chats ${news.replace("has", "have")}. `;
       return `${isOfOneChat ? "This" : "One"} chat ${news}. `;
     })
@@ -45,7 +45,7 @@ export function estimateSentence(estimate: Estimate): string {
     silent_s === null ? "" : ` But it has written nothing for ${format(silent_s * 1000)}, and may have stopped.`;
   const odds =
     chance === null ? "" : ` The chance that it is within ${turnLength(within_s)} is ${roughChance(chance)}.`;
-  return `${subject}: typically ${roughly(p50_s)}${more}; 80% window ${formatWindow(p10_s * 1000, p90_s * 1000)}.${odds}${doubt}`;
+  return `${subject}: typically ${roughLength(p50_s)}${more}; 80% window ${formatWindow(p10_s * 1000, p90_s * 1000)}.${odds}${doubt}`;
 }
 
 export function evidenceSentence({ basis, held, held_where }: Estimate): string {
@@ -59,7 +59,7 @@ export function renderEstimate(estimate: Estimate, view: View): string {
   const chances = estimate.chances
     .filter(({ chance }) => chance >= 0.05 && chance < 0.97)
     .map(({ within_s, chance }) => `${roughChance(chance)} in ${turnLength(within_s)}`);
-  const comparables = table<Comparable>(
+  const comparables = renderTable<Comparable>(
     terminal,
     [
       { head: "Comparable", cell: ({ started_at }) => localTime(view.calendar, started_at) },

@@ -1,15 +1,15 @@
-import { asMishap, type Mishap, type Reason } from "../../core/status/state.js";
+import { asMishap, type Mishap, type StatusReason } from "../../core/status/state.js";
 
 /** What is said of a chat that has stopped badly. */
-export const MISHAP_NEWS: Readonly<Record<Mishap, string>> = {
+export const MISHAP_PHRASES: Readonly<Record<Mishap, string>> = {
   limit: "has hit a limit",
   crashed: "has crashed",
   error: "has failed",
 };
 
 /** What has happened to a chat that needs its user: `web needs input`. */
-export function whatHappened({ state, reason }: { readonly state: string; readonly reason: Reason | null }): string {
+export function describeNeed({ state, reason }: { readonly state: string; readonly reason: StatusReason | null }): string {
   if (state === "needs-input") return "needs input";
   const mishap = asMishap(reason);
-  return mishap ? MISHAP_NEWS[mishap] : "is ready";
+  return mishap ? MISHAP_PHRASES[mishap] : "is ready";
 }

@@ -1,18 +1,18 @@
 import type { Profile, TimeTaken } from "../../app/profile/profile.js";
-import { isUnit } from "../../app/stats/groupings.js";
-import type { Split } from "../../core/causes/causes.js";
+import { isCalendarUnit } from "../../app/stats/groupings.js";
+import type { CauseSplit } from "../../core/causes/causes.js";
 import { count } from "../../core/format.js";
-import type { Share } from "../words/causes.js";
-import { CAUSE_LABELS, NO_ADVICE, notesOn, sharesOf } from "../words/causes.js";
+import type { CauseShare } from "../words/causes.js";
+import { CAUSE_LABELS, NO_ADVICE, describeCauseCaveats, listCauseShares } from "../words/causes.js";
 import { type SharedColumn, STARTED_COLUMN } from "../words/columns.js";
-import { hours, shareFigure, turnLength } from "../words/figures.js";
+import { hours, formatShare, turnLength } from "../words/figures.js";
 import { GROUP_COLUMNS } from "../words/groups.js";
 import { TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE } from "../words/time-taken.js";
 import { TURN_COLUMNS } from "../words/turns.js";
-import { bar, largest } from "./charts.js";
+import { drawBar, largest } from "./charts.js";
 import { keyColumns } from "./stats.js";
 import type { Column } from "./table.js";
-import { rest, table, timeColumn } from "./table.js";
+import { noteHiddenRows, renderTable, timeColumn } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -35,23 +35,23 @@ export function renderProfile(profile: Profile, view: View): string | false {
 }
 
 function causeBars(total: Profile["total"], { terminal }: View): string {
-  const shares = sharesOf(total);
+  const shares = listCauseShares(total);
   const [most, width] = [largest(shares.map(({ share }) => share)), Math.max(5, Math.min(40, terminal.width - 38))];
-  const columns: Column<Share>[] = [
+  const columns: Column<CauseShare>[] = [
     { head: "", cell: ({ label }) => label },
     { head: "", cell: ({ time }) => ({ text: time, style: "bold" }), right: true },
-    { head: "", cell: ({ share }) => shareFigure(share), right: true },
-    { head: "", cell: ({ share }) => ({ text: bar(share, most, width), style: "cyan" }) },
+    { head: "", cell: ({ share }) => formatShare(share), right: true },
+    { head: "", cell: ({ share }) => ({ text: drawBar(share, most, width), style: "cyan" }) },
   ];
-  const notes = notesOn(total);
-  return [table(terminal, columns, shares), notes && remark(terminal, notes)].filter(Boolean).join("\n");
+  const notes = describeCauseCaveats(total);
+  return [renderTable(terminal, columns, shares), notes && remark(terminal, notes)].filter(Boolean).join("\n");
 }
 
 /** The smaller causes have columns of their own only in a wide terminal. */
-function splitColumns(rows: readonly Split[], { terminal }: View, shown: (seconds: number) => string): Column<Split>[] {
+function splitColumns(rows: readonly CauseSplit[], { terminal }: View, shown: (seconds: number) => string): Column<CauseSplit>[] {
   const used = CAUSE_LABELS.filter(([key]) => rows.some((row) => row[key] >= 0.5));
   const own = terminal.width >= 110 || used.length <= 5 ? used : used.slice(0, 4);
-  const column = (head: string, of: (row: Split) => number, isBound?: (row: Split) => boolean): Column<Split> => ({
+  const column = (head: string, of: (row: CauseSplit) => number, isBound?: (row: CauseSplit) => boolean): Column<CauseSplit> => ({
     head,
     cell: (row) => (of(row) < 0.5 ? "" : `${isBound?.(row) ? "≥" : ""}${shown(of(row))}`),
     right: true,
@@ -70,10 +70,10 @@ function splitColumns(rows: readonly Split[], { terminal }: View, shown: (second
 
 function groupTable({ by, groups }: Profile, view: View): string | false {
   if (groups.length < 2 && by === "project") return false;
-  const rows = isUnit(by) ? groups.slice(-view.limit) : groups.slice(0, view.limit);
-  const more = isUnit(by) ? rest(view, groups.length, `earlier ${by}`) : rest(view, groups.length, "more", "more");
+  const rows = isCalendarUnit(by) ? groups.slice(-view.limit) : groups.slice(0, view.limit);
+  const more = isCalendarUnit(by) ? noteHiddenRows(view, groups.length, `earlier ${by}`) : noteHiddenRows(view, groups.length, "more", "more");
   return (
-    table<Profile["groups"][number]>(
+    renderTable<Profile["groups"][number]>(
       view.terminal,
       [...keyColumns(by, view, 14), GROUP_COLUMNS.agent, ...splitColumns(rows, view, hours)],
       rows,
@@ -84,8 +84,8 @@ function groupTable({ by, groups }: Profile, view: View): string | false {
 /** Days are listed in their order, and the slowest may be among those left off. */
 function slowestPeriod({ by, groups }: Profile, { terminal }: View): string | false {
   const [most] = groups.toSorted((a, b) => b.agent_s - a.agent_s);
-  if (!isUnit(by) || groups.length < 2 || !most) return false;
-  const [cause] = sharesOf(most).toSorted((a, b) => b.share - a.share);
+  if (!isCalendarUnit(by) || groups.length < 2 || !most) return false;
+  const [cause] = listCauseShares(most).toSorted((a, b) => b.share - a.share);
   const text = `The ${by} with most agent time is ${most.key}: ${hours(most.agent_s)}. Its largest cause is ${cause?.label.toLowerCase()}, with ${cause?.time}.`;
   return wrap(text, terminal.width);
 }
@@ -101,7 +101,7 @@ function turnTable({ turns, total }: Profile, view: View): string {
   const edgeNote = isCut
     ? `\n${remark(view.terminal, "Each turn that starts in the range is shown whole. The total counts only time inside it.")}`
     : "";
-  return table(view.terminal, columns, rows) + rest(view, turns.length, "earlier turn") + edgeNote;
+  return renderTable(view.terminal, columns, rows) + noteHiddenRows(view, turns.length, "earlier turn") + edgeNote;
 }
 
 /** A least width, so that the lists line up under each other. */
@@ -125,7 +125,7 @@ function slowest<Row extends TimeTaken>(
   ];
   return (
     rows.length > 0 &&
-    table(view.terminal, columns, rows.slice(0, view.limit)) + rest(view, rows.length, "more", "more")
+    renderTable(view.terminal, columns, rows.slice(0, view.limit)) + noteHiddenRows(view, rows.length, "more", "more")
   );
 }
 

@@ -1,7 +1,7 @@
 import type { QueryRow } from "../../app/sql.js";
 import { UNKNOWN } from "../words/figures.js";
 import type { Column } from "./table.js";
-import { rest, table } from "./table.js";
+import { noteHiddenRows, renderTable } from "./table.js";
 import { toJson } from "./text.js";
 import type { View } from "./view.js";
 
@@ -23,7 +23,7 @@ export function renderRows(
       ? { head, cell, right: true }
       : { head, cell, shrinksTo: 36 };
   });
-  return table(view.terminal, layout, shown) + rest(view, rows.length, "more row");
+  return renderTable(view.terminal, layout, shown) + noteHiddenRows(view, rows.length, "more row");
 }
 
 /** `{"rows": […]}`, laid out as `toJson` would. `JSON.stringify` cannot write an integer that is too large for a number. */

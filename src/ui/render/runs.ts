@@ -2,20 +2,20 @@ import type { RunFigures, Runs } from "../../app/runs/runs.js";
 import { count } from "../../core/format.js";
 import { groupBy } from "../../core/group-by.js";
 import { PROJECT_COLUMN, STARTED_COLUMN } from "../words/columns.js";
-import { notChecked, RUN_COLUMNS } from "../words/runs.js";
-import { rest, table, timeColumn } from "./table.js";
+import { describeUnchecked, RUN_COLUMNS } from "../words/runs.js";
+import { noteHiddenRows, renderTable, timeColumn } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
 export function renderRuns({ runs, coverage }: Runs, view: View): string | false {
   const { terminal, calendar, limit } = view;
   if (runs.length === 0)
-    return !view.noHistory && wrap(`${view.label} · no run found. ${notChecked(coverage)}`.trim(), terminal.width);
+    return !view.noHistory && wrap(`${view.label} · no run found. ${describeUnchecked(coverage)}`.trim(), terminal.width);
   const tally = [
     ...groupBy(runs, ({ verdict, checked }) => (verdict === "ok" && !checked ? "not checked" : verdict)),
   ].map(([name, own]) => `${own.length} ${name}`);
   const shown = runs.slice(0, limit);
-  const rows = table<RunFigures>(
+  const rows = renderTable<RunFigures>(
     terminal,
     [
       timeColumn(STARTED_COLUMN, calendar, "MM-dd HH:mm"),
@@ -38,12 +38,12 @@ export function renderRuns({ runs, coverage }: Runs, view: View): string | false
   const hasStalls = runs.some(({ confidence, rerun }) => confidence && !rerun);
   return paragraphs(
     paint(terminal, "bold", wrap(`${view.label} · ${count(runs.length, "run")}: ${tally.join(", ")}`, terminal.width)),
-    rows + rest(view, runs.length, "earlier run"),
+    rows + noteHiddenRows(view, runs.length, "earlier run"),
     remark(
       terminal,
       [
         hasStalls && "`nem stalls` gives the evidence, and what to do.",
-        notChecked({ ...coverage, running: 0, unchecked: 0 }),
+        describeUnchecked({ ...coverage, running: 0, unchecked: 0 }),
       ]
         .filter(Boolean)
         .join(" "),

@@ -1,9 +1,9 @@
 import type { Stall, Stalls } from "../../app/runs/stalls.js";
-import type { Ceiling } from "../../app/runs/wait-ceiling.js";
-import { count, formatTurn, grouped } from "../../core/format.js";
+import type { WaitCeilingFigures } from "../../app/runs/wait-ceiling.js";
+import { count, formatTurn, groupThousands } from "../../core/format.js";
 import { localTime, turnLength } from "../words/figures.js";
-import { lossOf, notChecked, stallName, stallTotals } from "../words/runs.js";
-import { rest } from "./table.js";
+import { describeLoss, describeUnchecked, stallName, stallTotals } from "../words/runs.js";
+import { noteHiddenRows } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -18,10 +18,10 @@ export function renderStalls(report: Stalls, view: View): string | false {
     rows
       .slice(0, limit)
       .map((stall) => entry(stall, view))
-      .join("\n") + rest(view, rows.length, `earlier ${noun}`);
+      .join("\n") + noteHiddenRows(view, rows.length, `earlier ${noun}`);
   return paragraphs(
     paint(terminal, "bold", wrap(`${view.label} · ${stallTotals(report)}`, terminal.width)),
-    wrap(notChecked(report.coverage), terminal.width),
+    wrap(describeUnchecked(report.coverage), terminal.width),
     stalls.length > 0 && list(stalls, "stall"),
     stalls.length > 0 && [paint(terminal, "bold", "What to do"), ...advice.values()].join("\n"),
     notes.length > 0 &&
@@ -43,7 +43,7 @@ function entry(stall: Stall, view: View): string {
     stall.project,
     stall.chat && view.shortId(stall.chat),
     stall.title,
-    lossOf(stall),
+    describeLoss(stall),
     stall.resets_at && `resets ${localTime(calendar, stall.resets_at)}`,
   ]
     .filter(Boolean)
@@ -52,19 +52,19 @@ function entry(stall: Stall, view: View): string {
   return [`${when.padEnd(16)}  ${what} (${stall.confidence})`, ...details].join("\n");
 }
 
-export function ceilingSentence({ subagents, p50_s, p90_s, default_ms, over_default, covering_ms }: Ceiling): string {
+export function ceilingSentence({ subagents, p50_s, p90_s, default_ms, over_default, covering_ms }: WaitCeilingFigures): string {
   const spread = subagents >= 10 ? `, and 1 in 10 over ${turnLength(p90_s)}` : "";
   const usual = `Your ${count(subagents, "finished background subagent")} typically took ${turnLength(p50_s)}${spread}.`;
   const limit = `the ${formatTurn(default_ms)} that \`claude -p\` waits by default`;
   if (over_default === 0) return `${usual} None outlasted ${limit}.`;
   const covering = `A ceiling of ${formatTurn(covering_ms ?? 0)} (${covering_ms} ms) would have covered them all.`;
-  return `${usual} ${grouped(over_default)} outlasted ${limit}. ${covering}`;
+  return `${usual} ${groupThousands(over_default)} outlasted ${limit}. ${covering}`;
 }
 
 const MOST_BRIEFLY = 3;
 
 /** A line for each of the latest stalls, under another report. */
-export function stallsBriefly(stalls: readonly Stall[], view: View): string | false {
+export function renderLatestStalls(stalls: readonly Stall[], view: View): string | false {
   const { terminal, calendar } = view;
   const lines = stalls.slice(0, MOST_BRIEFLY).map(({ at, reason, name, project, chat }) => {
     const when = at === null ? "time unknown" : localTime(calendar, at);

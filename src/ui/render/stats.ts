@@ -1,4 +1,4 @@
-import { type Grouping, isUnit } from "../../app/stats/groupings.js";
+import { type Grouping, isCalendarUnit } from "../../app/stats/groupings.js";
 import type { Figures } from "../../app/stats/groups.js";
 import type { Stats } from "../../app/stats/stats.js";
 import { ago, count, format } from "../../core/format.js";
@@ -6,8 +6,8 @@ import { type NumberColumn, PROJECT_COLUMN, selectColumn } from "../words/column
 import { hours, localTime, turnLength } from "../words/figures.js";
 import { activeDates, GROUP_COLUMNS, groupingHead, groupName, PARALLEL_CHATS } from "../words/groups.js";
 import { type CallTimes, TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE } from "../words/time-taken.js";
-import { bar, largest, sparkline } from "./charts.js";
-import { type Column, rest, table } from "./table.js";
+import { drawBar, largest, drawSparkline } from "./charts.js";
+import { type Column, noteHiddenRows, renderTable } from "./table.js";
 import { paint, paragraphs, remark, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -40,7 +40,7 @@ function headline(total: Figures, { terminal, nowMs }: View): string {
     ["Calendar", format(total.wall_s * 1000), `${count(total.sessions, "session")}${last}`],
     [turns.head, turns.cell(total), lengths],
   ];
-  return table(
+  return renderTable(
     terminal,
     [
       { head: "", cell: ([name = ""]) => name },
@@ -56,7 +56,7 @@ function recentDays({ recent_days, total }: Stats, { terminal, calendar }: View)
   const days = recent_days.filter(({ key }) => key >= firstDay).slice(-Math.max(7, terminal.width - 50));
   const values = days.map(({ active_s }) => active_s);
   if (days.length < 2 || largest(values) === 0) return false;
-  const line = paint(terminal, "cyan", sparkline(values, largest(values)));
+  const line = paint(terminal, "cyan", drawSparkline(values, largest(values)));
   const busiest = `busiest ${days[values.indexOf(largest(values))]?.key.slice(5)}: ${hours(largest(values))}`;
   return `${days[0]?.key} ${line} ${days.at(-1)?.key}  ${paint(terminal, "dim", busiest)}`;
 }
@@ -143,7 +143,7 @@ function groupTable({ by, groups }: Stats, view: View): string {
   const { terminal, limit } = view;
   const { time, figures, leastBarWidth, note } = layoutFor(by);
   const timeOf = (group: Row): number => time.value(group) ?? 0;
-  const rows = isUnit(by) ? groups.slice(-limit) : groups.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
+  const rows = isCalendarUnit(by) ? groups.slice(-limit) : groups.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
   const most = largest(rows.map(timeOf));
   const barWidth = Math.min(30, Math.max(leastBarWidth, terminal.width - 110));
   const columns: Column<Row>[] = [
@@ -151,11 +151,11 @@ function groupTable({ by, groups }: Stats, view: View): string {
     time,
     {
       head: "",
-      cell: (group) => ({ text: bar(timeOf(group), most, barWidth), style: "cyan" }),
+      cell: (group) => ({ text: drawBar(timeOf(group), most, barWidth), style: "cyan" }),
       fromWidth: hasLongNames(by) && by !== "chat" ? 120 : 80,
     },
     ...figures,
   ];
-  const more = rest(view, groups.length, isUnit(by) ? `earlier ${by}` : "more", isUnit(by) ? undefined : "more");
-  return table(terminal, columns, rows) + more + (note ? `\n${remark(terminal, note)}` : "");
+  const more = noteHiddenRows(view, groups.length, isCalendarUnit(by) ? `earlier ${by}` : "more", isCalendarUnit(by) ? undefined : "more");
+  return renderTable(terminal, columns, rows) + more + (note ? `\n${remark(terminal, note)}` : "");
 }

@@ -3,7 +3,7 @@ import type { StatusLine } from "../../app/live/status-line.js";
 import { formatHours, formatTurn, formatWindow } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
 import { stateLabel } from "../words/board.js";
-import { whatHappened } from "./news.js";
+import { describeNeed } from "./news.js";
 
 const LONGEST_NAME = 24;
 
@@ -41,5 +41,5 @@ function windowNote({ p10_s, p90_s, basis }: TimeLeft): string | undefined {
 function othersNote([first, ...more]: StatusLine["others"]): string {
   if (!first) return "";
   const project = first.project?.slice(0, LONGEST_NAME) ?? "another chat";
-  return `${project} ${whatHappened(first)}${more.length > 0 ? ` (+${more.length})` : ""}`;
+  return `${project} ${describeNeed(first)}${more.length > 0 ? ` (+${more.length})` : ""}`;
 }

@@ -1,5 +1,5 @@
 import Table from "cli-table3";
-import { batchesOf } from "../../core/batches.js";
+import { inBatches } from "../../core/batches.js";
 import type { Calendar } from "../../core/calendar.js";
 import { count } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
@@ -24,7 +24,7 @@ const EDGES =
 const CHARS = { ...Object.fromEntries(EDGES.split(" ").map((edge) => [edge, ""])), middle: GAP };
 
 /** A borderless table that fits the terminal. Columns with nothing in them are left out. */
-export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows: readonly Row[]): string {
+export function renderTable<Row>(terminal: Terminal, all: readonly Column<Row>[], rows: readonly Row[]): string {
   const textOf = (cell: Cell): string => printable(typeof cell === "string" ? cell : cell.text);
   const columns = all
     .filter(({ fromWidth = 0 }) => terminal.width >= fromWidth)
@@ -50,7 +50,7 @@ export function table<Row>(terminal: Terminal, all: readonly Column<Row>[], rows
   const style = { head: [], border: [], "padding-left": 0, "padding-right": 0, compact: true };
   const lines: string[] = [];
   // cli-table3's layout takes quadratic time, and with fixed widths the pieces line up.
-  for (const some of batchesOf(body, 50)) {
+  for (const some of inBatches(body, 50)) {
     const piece = new Table({ chars: CHARS, colWidths, colAligns, style });
     piece.push(...some);
     lines.push(piece.toString().replace(/ +$/gm, ""));
@@ -81,7 +81,7 @@ function widthOf(text: string): number {
 }
 
 /** The line under a list that was cut, with its line break. Empty if nothing was. */
-export function rest(
+export function noteHiddenRows(
   { terminal, limit }: { readonly terminal: Terminal; readonly limit: number },
   rows: number,
   noun: string,

@@ -2,14 +2,14 @@ import type { Timeline, TimelineDay, TimelineSession, TimelineTurn } from "../..
 import type { Outcome } from "../../core/events.js";
 import { line } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
-import { spanFrom } from "../../core/units.js";
+import { fromSpanFigures } from "../../core/units.js";
 import { PROJECT_COLUMN, SOURCE_COLUMN, STARTED_COLUMN } from "../words/columns.js";
 import { hours, localTime, turnLength } from "../words/figures.js";
 import { GROUP_COLUMNS } from "../words/groups.js";
 import { TURN_COLUMNS } from "../words/turns.js";
-import { bar, largest, sparkline } from "./charts.js";
-import { stallsBriefly } from "./stalls.js";
-import { rest, table, timeColumn } from "./table.js";
+import { drawBar, largest, drawSparkline } from "./charts.js";
+import { renderLatestStalls } from "./stalls.js";
+import { noteHiddenRows, renderTable, timeColumn } from "./table.js";
 import { paint, paragraphs, type Style, wrap } from "./text.js";
 import type { View } from "./view.js";
 
@@ -19,10 +19,10 @@ export function renderTimeline({ total, days, sessions, turns, stalls }: Timelin
   const [only] = turns.length > 0 ? sessions : [];
   const label = [view.label, only?.project, only?.title].filter(Boolean).join(" · ");
   return paragraphs(
-    `${paint(terminal, "bold", wrap(label, terminal.width))}\n${wrap(line(spanFrom(total), view.nowMs), terminal.width)}`,
+    `${paint(terminal, "bold", wrap(label, terminal.width))}\n${wrap(line(fromSpanFigures(total), view.nowMs), terminal.width)}`,
     days.length > 0 && dayChart(days, view),
     turns.length > 0 ? turnTable(turns, view) : sessions.length > 0 && sessionTable(sessions, view),
-    stallsBriefly(stalls, view),
+    renderLatestStalls(stalls, view),
   );
 }
 
@@ -40,19 +40,19 @@ function dayChart(days: readonly TimelineDay[], view: View): string {
     const cells = Array.from({ length: 24 * perHour }, (_, at) =>
       sum(quarters_s.slice(at * quarters, (at + 1) * quarters)),
     );
-    const chart = sparkline(cells, quarters * 900).replace(/·+|[^·]+/g, (run) =>
+    const chart = drawSparkline(cells, quarters * 900).replace(/·+|[^·]+/g, (run) =>
       paint(terminal, run.startsWith("·") ? "dim" : "cyan", run),
     );
     return `${WEEKDAYS[new Date(key).getUTCDay()]} ${key}  ${chart}${hours(active_s).padStart(DAY_TOTAL)}`;
   });
   const head = paint(terminal, "dim", `${" ".repeat(DAY_LABEL)}${axis}${"Active".padStart(DAY_TOTAL)}`);
-  return [head, ...rows].join("\n") + rest(view, days.length, "earlier day");
+  return [head, ...rows].join("\n") + noteHiddenRows(view, days.length, "earlier day");
 }
 
 function sessionTable(sessions: readonly TimelineSession[], view: View): string {
   const rows = sessions.slice(-view.limit);
   const hasOneProject = sessions.every(({ project }) => project === view.label);
-  const drawn = table<TimelineSession>(
+  const drawn = renderTable<TimelineSession>(
     view.terminal,
     [
       { head: "Session", cell: ({ first }) => localTime(view.calendar, first) },
@@ -65,7 +65,7 @@ function sessionTable(sessions: readonly TimelineSession[], view: View): string 
     ],
     rows,
   );
-  return drawn + rest(view, sessions.length, "earlier session");
+  return drawn + noteHiddenRows(view, sessions.length, "earlier session");
 }
 
 const OUTCOME_STYLES: Readonly<Record<Outcome, Style>> = {
@@ -80,7 +80,7 @@ function turnTable(turns: readonly TimelineTurn[], view: View): string {
   const rows = turns.slice(-view.limit);
   const longest = largest(rows.map(({ duration_s }) => duration_s ?? 0));
   const barWidth = Math.min(60, Math.max(5, view.terminal.width - 69));
-  const drawn = table<TimelineTurn>(
+  const drawn = renderTable<TimelineTurn>(
     view.terminal,
     [
       timeColumn(STARTED_COLUMN, view.calendar, "MM-dd HH:mm"),
@@ -88,7 +88,7 @@ function turnTable(turns: readonly TimelineTurn[], view: View): string {
       {
         head: "",
         cell: ({ duration_s, outcome }) => ({
-          text: bar(duration_s ?? 0, longest, barWidth),
+          text: drawBar(duration_s ?? 0, longest, barWidth),
           style: OUTCOME_STYLES[outcome],
         }),
       },
@@ -102,5 +102,5 @@ function turnTable(turns: readonly TimelineTurn[], view: View): string {
     ],
     rows,
   );
-  return drawn + rest(view, turns.length, "earlier turn");
+  return drawn + noteHiddenRows(view, turns.length, "earlier turn");
 }

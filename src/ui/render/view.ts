@@ -9,7 +9,7 @@ export type View = ScopeSummary & {
   readonly shortId: (chat: string) => string;
 };
 
-export function viewOf(scope: ScopeSummary, terminal: Terminal, limit = Infinity): View {
+export function createView(scope: ScopeSummary, terminal: Terminal, limit = Infinity): View {
   return { ...scope, terminal, limit, shortId: idShortener(scope.titles.keys()) };
 }
 

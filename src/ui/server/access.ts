@@ -16,16 +16,16 @@ const TOKEN_BYTES = 32;
 /** What `newToken` gives. nem 0.2 made shorter tokens, which browsers have shown to other servers, so those are replaced. */
 const VALID_TOKEN = /^[\w-]{43,}$/;
 
-export function newToken(): string {
+export function generateToken(): string {
   return randomBytes(TOKEN_BYTES).toString("base64url");
 }
 
 /** The lasting token. It is kept in the data folder, so that bookmarks outlive a restart. */
-export function tokenIn(dataFolder: string): string {
+export function loadOrCreateToken(dataFolder: string): string {
   const path = join(dataFolder, "serve-token");
   const kept = readText(path)?.trim() ?? "";
   if (VALID_TOKEN.test(kept)) return kept;
-  const token = newToken();
+  const token = generateToken();
   mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
   replaceFile(path, `${token}\n`);
   return token;
@@ -35,7 +35,7 @@ export function tokenIn(dataFolder: string): string {
  * Guards the API. The page and its assets hold no history, and need no token. `ticket` is accepted once in the token's
  * place: it goes on the browser's command line, which other users of the machine can read.
  */
-export function guard(token: string, ticket: string | undefined): MiddlewareHandler {
+export function createGuard(token: string, ticket: string | undefined): MiddlewareHandler {
   return async (context, next) => {
     const request = context.req;
     // A page elsewhere can point its own name at this machine, but cannot change the name that it sends.

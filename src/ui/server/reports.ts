@@ -12,16 +12,16 @@ import { callsReport } from "../../app/rows/calls.js";
 import { chatReport, chatsReport } from "../../app/rows/chats.js";
 import { turnsReport } from "../../app/rows/turns.js";
 import { waterfallReport } from "../../app/rows/waterfall.js";
-import { judgedRuns } from "../../app/runs/judged-runs.js";
+import { judgeRuns } from "../../app/runs/judged-runs.js";
 import { runsReport } from "../../app/runs/runs.js";
 import { stallsReport } from "../../app/runs/stalls.js";
 import type { Choices } from "../../app/scope/choices.js";
-import { choicesIn } from "../../app/scope/choices.js";
+import { listChoices } from "../../app/scope/choices.js";
 import type { ScopeValues } from "../../app/scope/options.js";
 import { SCOPE_OPTIONS } from "../../app/scope/options.js";
 import type { Answer, Report } from "../../app/scope/report.js";
-import { answerOf, defineReport } from "../../app/scope/report.js";
-import { type Scope, widened } from "../../app/scope/scope.js";
+import { buildAnswer, defineReport } from "../../app/scope/report.js";
+import { type Scope, widenScope } from "../../app/scope/scope.js";
 import { statsReport } from "../../app/stats/stats.js";
 import { timelineReport } from "../../app/timeline.js";
 import type { TimesheetSettings } from "../../app/timesheet/settings.js";
@@ -30,8 +30,8 @@ import { timesheetReport } from "../../app/timesheet/timesheet.js";
 import type { Options } from "../../app/use-case.js";
 import { iso } from "../../core/units.js";
 import { UsageError } from "../../platform/errors.js";
-import { schemaOf } from "../option-schema.js";
-import { whyEmpty } from "../words/empty.js";
+import { buildOptionsSchema } from "../option-schema.js";
+import { explainEmptyReport } from "../words/empty.js";
 
 /** What the app needs to know beside a report's data. */
 export type About = Choices & {
@@ -54,9 +54,9 @@ const aboutReport = defineReport({
   summary: "The clock, and what the filters can be set to",
   options: {},
   async read(scope): Promise<About> {
-    const { scope: summary } = await answerOf(scope, undefined);
+    const { scope: summary } = await buildAnswer(scope, undefined);
     return {
-      ...(await choicesIn(scope)),
+      ...(await listChoices(scope)),
       label: summary.label,
       demo: scope.isDemo,
       zone: scope.calendar.zoneName,
@@ -65,13 +65,13 @@ const aboutReport = defineReport({
       last: iso(summary.lastMs),
       has_history: !summary.noHistory,
       has_only_runs: summary.noHistory !== null && (await hasRuns(scope)),
-      why_empty: whyEmpty(summary),
+      why_empty: explainEmptyReport(summary),
     };
   },
 });
 
 async function hasRuns(scope: Scope): Promise<boolean> {
-  const runs = await judgedRuns({ ...widened(scope), range: { startMs: -Infinity, endMs: Infinity } });
+  const runs = await judgeRuns({ ...widenScope(scope), range: { startMs: -Infinity, endMs: Infinity } });
   return runs.length > 0;
 }
 
@@ -87,7 +87,7 @@ type Offer<Data> = {
 
 function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (keyof Own & string)[]): Offer<Data> {
   const options: Options = report.options;
-  const schema = schemaOf(options, [...SHARED, ...own]).strict();
+  const schema = buildOptionsSchema(options, [...SHARED, ...own]).strict();
   return {
     async read(query, open) {
       const given = Object.entries(query).map(([name, all]) => [name, options[name]?.list ? all : all.at(-1)]);
@@ -99,7 +99,7 @@ function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (ke
         );
       const values = data as Parameters<typeof report.read>[1];
       const scope = await open(values);
-      return { ...(await answerOf(scope, await report.read(scope, values))), values };
+      return { ...(await buildAnswer(scope, await report.read(scope, values))), values };
     },
   };
 }
@@ -127,4 +127,4 @@ export const REPORTS = {
 };
 
 export type ReportName = keyof typeof REPORTS;
-export type DataOf<Name extends ReportName> = (typeof REPORTS)[Name] extends Offer<infer Data> ? Data : never;
+export type ReportData<Name extends ReportName> = (typeof REPORTS)[Name] extends Offer<infer Data> ? Data : never;

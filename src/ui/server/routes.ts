@@ -5,14 +5,14 @@ import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { secureHeaders } from "hono/secure-headers";
 import { streamSSE } from "hono/streaming";
 import type { Follower } from "../../app/live/follower.js";
-import { scopeOf } from "../../app/scope/open-scope.js";
+import { buildScope } from "../../app/scope/open-scope.js";
 import type { ScopeValues } from "../../app/scope/options.js";
 import type { Scope } from "../../app/scope/scope.js";
-import { failureOf } from "../../app/store.js";
+import { explainFailure } from "../../app/store.js";
 import { UsageError } from "../../platform/errors.js";
 import { THEME } from "../charts/theme.js";
-import { FORMAT_NAMES, FORMATS, remarksOn } from "../render/timesheet/formats.js";
-import type { Pulse } from "./pulse.js";
+import { TIMESHEET_FORMAT_NAMES, TIMESHEET_FORMATS, listFileRemarks } from "../render/timesheet/formats.js";
+import type { StoreMonitor } from "./pulse.js";
 import { REPORTS } from "./reports.js";
 
 const SELF = ["'self'"];
@@ -37,7 +37,7 @@ const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg":
 const NO_FOLDER = "/(no folder)";
 
 /** Every route is a GET. */
-export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandler): Hono {
+export function createRoutes(follower: Follower, pulse: StoreMonitor, guard: MiddlewareHandler): Hono {
   const { host, isDemo } = follower.scope;
   const built = (name: string): string => readFileSync(new URL(`web/${name}`, host.programUrl), "utf8");
   const app = new Hono().use(HEADERS, guard, (context, next) => {
@@ -61,7 +61,7 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
     (values: ScopeValues): Promise<Scope> => {
       const { store, history } = follower.scope;
       refuseRelativePath(values.target);
-      return scopeOf(
+      return buildScope(
         store,
         { ...host, cwd: NO_FOLDER, warn },
         { tz: follower.values.tz, ...values, demo: isDemo },
@@ -72,15 +72,15 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
   app.get("/api/timesheet", async (context, next) => {
     const { format: typed, ...query } = parametersOf(context);
     if (!typed) return next();
-    const format = FORMAT_NAMES.find((one) => one === typed.at(-1));
-    if (!format) throw new UsageError(`format (${typed}) is not one of ${FORMAT_NAMES.join(", ")}`);
+    const format = TIMESHEET_FORMAT_NAMES.find((one) => one === typed.at(-1));
+    if (!format) throw new UsageError(`format (${typed}) is not one of ${TIMESHEET_FORMAT_NAMES.join(", ")}`);
     const { data, scope, values } = await REPORTS.timesheet.read(
       query,
       opener(() => undefined),
     );
     const settings = { ...follower.scope.store.config.timesheet, ...values };
-    context.header("Nem-Warnings", headerOf(remarksOn(data, format, settings)));
-    return context.text(await text(Readable.from(FORMATS[format].write(data, scope, settings))));
+    context.header("Nem-Warnings", headerOf(listFileRemarks(data, format, settings)));
+    return context.text(await text(Readable.from(TIMESHEET_FORMATS[format].write(data, scope, settings))));
   });
 
   app.get("/api/:name", async (context) => {
@@ -105,7 +105,7 @@ export function routes(follower: Follower, pulse: Pulse, guard: MiddlewareHandle
   app.get("/:view{[a-z]*}?", (context) => context.html(page));
 
   return app.onError((error, context) => {
-    const failure = failureOf(error, host);
+    const failure = explainFailure(error, host);
     if (!failure) host.warn(`${context.req.path} failed: ${error.stack}`);
     const status = !failure ? 500 : failure === error ? 400 : 503;
     return context.json(

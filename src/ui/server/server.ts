@@ -4,10 +4,10 @@ import { getRequestListener } from "@hono/node-server";
 import type { Host } from "../../app/host.js";
 import { Follower } from "../../app/live/follower.js";
 import type { ScopeValues } from "../../app/scope/options.js";
-import { causeOf, codeOf, Failure } from "../../platform/errors.js";
-import { guard, newToken, tokenIn } from "./access.js";
-import { Pulse } from "./pulse.js";
-import { routes } from "./routes.js";
+import { explainError, getErrorCode, Failure } from "../../platform/errors.js";
+import { createGuard, generateToken, loadOrCreateToken } from "./access.js";
+import { StoreMonitor } from "./pulse.js";
+import { createRoutes } from "./routes.js";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -24,11 +24,11 @@ export async function serveApp(
   const follower = await Follower.open(host, values);
   const server = createServer();
   try {
-    const [token, ticket, pulse] = [tokenIn(host.dataFolder), newToken(), new Pulse()];
-    const { fetch } = routes(follower, pulse, guard(token, ticket));
+    const [token, ticket, pulse] = [loadOrCreateToken(host.dataFolder), generateToken(), new StoreMonitor()];
+    const { fetch } = createRoutes(follower, pulse, createGuard(token, ticket));
     server.on("request", getRequestListener(fetch, { overrideGlobalObjects: false }));
     await once(server.listen(port, LOOPBACK), "listening").catch((error) => {
-      const cause = codeOf(error) === "EADDRINUSE" ? "it is in use, perhaps by another `nem serve`" : causeOf(error);
+      const cause = getErrorCode(error) === "EADDRINUSE" ? "it is in use, perhaps by another `nem serve`" : explainError(error);
       throw new Failure(`cannot listen on port ${port}: ${cause}. Choose another with --port.`);
     });
     const address = server.address();

@@ -4,15 +4,15 @@ import { useContext } from "preact/hooks";
 import { Calendar } from "../../core/calendar.js";
 import type { About } from "../server/reports.js";
 
-export type Known = About & { readonly calendar: Calendar };
+export type AboutWithCalendar = About & { readonly calendar: Calendar };
 
-export const AboutContext = createContext<Known | undefined>(undefined);
+export const AboutContext = createContext<AboutWithCalendar | undefined>(undefined);
 
-export function known(about: About): Known {
+export function addCalendar(about: About): AboutWithCalendar {
   return { ...about, calendar: new Calendar(about.zone, about.week_starts_on as Day) };
 }
 
-export function useAbout(): Known {
+export function useAbout(): AboutWithCalendar {
   const about = useContext(AboutContext);
   if (!about) throw new Error("No view is drawn before the server has answered.");
   return about;

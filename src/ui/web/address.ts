@@ -14,7 +14,7 @@ const FILTERS = ["target", "source", ...FILTER_NAMES];
 export const NO_RANGE: Params = Object.fromEntries(RANGE.map((name) => [name, undefined]));
 export const NO_FILTERS: Params = Object.fromEntries(FILTERS.map((name) => [name, undefined]));
 
-export function param(name: string): string | undefined {
+export function readParam(name: string): string | undefined {
   return new URLSearchParams(location.search).get(name) || undefined;
 }
 
@@ -26,16 +26,16 @@ export function withParams(path: string, params: Params): string {
 }
 
 /** The range and the filters, which every view shares. */
-export function shared(): Params {
-  return Object.fromEntries([...RANGE, ...FILTERS].map((name) => [name, param(name)]));
+export function readSharedParams(): Params {
+  return Object.fromEntries([...RANGE, ...FILTERS].map((name) => [name, readParam(name)]));
 }
 
 export function hasFilters(): boolean {
-  return FILTERS.some((name) => param(name) !== undefined);
+  return FILTERS.some((name) => readParam(name) !== undefined);
 }
 
 export function linkTo(view: ViewName, params: Params = {}): string {
-  return withParams(`/${view}`, { ...shared(), ...params });
+  return withParams(`/${view}`, { ...readSharedParams(), ...params });
 }
 
 /** This view, with some parameters changed. */
@@ -48,17 +48,17 @@ export function daysRange(first: string, last = first): Params {
 }
 
 /** Keeps something with this entry of the browser's history, for when the person comes Back to it. */
-export function remember(state: Readonly<Record<string, number>>): void {
+export function saveInHistory(state: Readonly<Record<string, number>>): void {
   history.replaceState({ ...history.state, ...state }, "");
 }
 
-export function remembered(name: string): number | undefined {
+export function readFromHistory(name: string): number | undefined {
   return history.state?.[name];
 }
 
-export function go(url: string, how: "pushState" | "replaceState" = "pushState"): void {
+export function navigate(url: string, how: "pushState" | "replaceState" = "pushState"): void {
   const isAnotherView = new URL(url, location.href).pathname !== location.pathname;
-  if (how === "pushState") remember({ scrollY });
+  if (how === "pushState") saveInHistory({ scrollY });
   history[how](null, "", url);
   dispatchEvent(new Event("popstate"));
   if (!isAnotherView) return;
@@ -69,7 +69,7 @@ export function go(url: string, how: "pushState" | "replaceState" = "pushState")
 /** Follows links with no reload, and draws the caller anew when the address changes. */
 export function useAddress(): void {
   const [address, setAddress] = useState(location.href);
-  useEffect(() => scrollTo(0, remembered("scrollY") ?? scrollY), [address]);
+  useEffect(() => scrollTo(0, readFromHistory("scrollY") ?? scrollY), [address]);
   useEffect(() => {
     addEventListener("popstate", () => setAddress(location.href));
     addEventListener("click", (event) => {
@@ -80,7 +80,7 @@ export function useAddress(): void {
         link?.getAttributeNS("http://www.w3.org/1999/xlink", "href");
       if (!url?.startsWith("/") || event.metaKey || event.ctrlKey || event.shiftKey || event.altKey) return;
       event.preventDefault();
-      go(url, link?.hasAttribute("data-replace") ? "replaceState" : "pushState");
+      navigate(url, link?.hasAttribute("data-replace") ? "replaceState" : "pushState");
     });
   }, []);
 }

@@ -1,13 +1,13 @@
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import { hasMissedBeat } from "../server/protocol.js";
-import type { DataOf, ReportName } from "../server/reports.js";
+import { hasMissedHeartbeat } from "../server/protocol.js";
+import type { ReportData, ReportName } from "../server/reports.js";
 import type { Params } from "./address.js";
-import { shared, withParams } from "./address.js";
-import { NewsContext } from "./news.js";
-import { type Loading, request, STOPPED } from "./request.js";
+import { readSharedParams, withParams } from "./address.js";
+import { HeartbeatContext } from "./news.js";
+import { type Fetched, request, SERVER_STOPPED } from "./request.js";
 
 /** So that Back draws at once. */
-const answers = new Map<string, Loading<unknown>>();
+const answers = new Map<string, Fetched<unknown>>();
 const MOST_ANSWERS = 40;
 
 /** The last request for a report. `stamp` is the news at the time, and `reconnections` the count at the time. */
@@ -28,9 +28,9 @@ export function useReport<Name extends ReportName>(
   name: Name,
   params: Params = {},
   again: "change" | "beat" | "never" = "change",
-): Loading<DataOf<Name>> {
-  const url = withParams(`/api/${name}`, { ...shared(), ...params });
-  const { change, beats, reconnections, problem } = useContext(NewsContext);
+): Fetched<ReportData<Name>> {
+  const url = withParams(`/api/${name}`, { ...readSharedParams(), ...params });
+  const { change, beats, reconnections, problem } = useContext(HeartbeatContext);
   const [rounds, setRounds] = useState(0);
   const asked = useRef<Asked>(undefined);
   const stamp = `${problem} ${again === "change" ? change : again === "beat" ? beats : ""}`;
@@ -38,7 +38,7 @@ export function useReport<Name extends ReportName>(
     const last = asked.current;
     if (last?.url === url && last.isOpen) {
       // A request on a connection that was cut never ends, and would keep the report from being asked for again.
-      const isLost = last.reconnections !== reconnections || (again === "beat" && hasMissedBeat(last.atMs));
+      const isLost = last.reconnections !== reconnections || (again === "beat" && hasMissedHeartbeat(last.atMs));
       if (!isLost) return;
       last.controller.abort();
     } else if (last?.url === url) {
@@ -54,13 +54,13 @@ export function useReport<Name extends ReportName>(
       setRounds((soFar) => soFar + 1);
     });
   }, [url, stamp, reconnections, rounds]);
-  return (answers.get(url) ?? {}) as Loading<DataOf<Name>>;
+  return (answers.get(url) ?? {}) as Fetched<ReportData<Name>>;
 }
 
 /** While the server is away, its last answer stays, marked as out of date. */
-function keep(url: string, answer: Loading<unknown>): void {
+function keep(url: string, answer: Fetched<unknown>): void {
   const kept = answers.get(url);
   answers.delete(url);
-  answers.set(url, answer.error === STOPPED && kept?.data ? { ...kept, problem: STOPPED } : answer);
+  answers.set(url, answer.error === SERVER_STOPPED && kept?.data ? { ...kept, problem: SERVER_STOPPED } : answer);
   for (const old of [...answers.keys()].slice(0, -MOST_ANSWERS)) answers.delete(old);
 }

@@ -3,14 +3,14 @@ import { render } from "preact";
 import { useErrorBoundary, useMemo, useRef } from "preact/hooks";
 import type { Board, BoardRow } from "../../app/live/board.js";
 import { waitingRows } from "../words/board.js";
-import type { Known } from "./about.js";
-import { AboutContext, known } from "./about.js";
+import type { AboutWithCalendar } from "./about.js";
+import { AboutContext, addCalendar } from "./about.js";
 import type { ViewName } from "./address.js";
-import { linkHere, linkTo, NO_FILTERS, NO_RANGE, shared, useAddress, withParams } from "./address.js";
+import { linkHere, linkTo, NO_FILTERS, NO_RANGE, readSharedParams, useAddress, withParams } from "./address.js";
 import { useReport } from "./api.js";
 import { appPage } from "./app-page.js";
 import { type LiveBoard, useLiveBoard } from "./live-board.js";
-import { NewsContext, useNews } from "./news.js";
+import { HeartbeatContext, useHeartbeat } from "./news.js";
 import { useNotifications } from "./notifications.js";
 import { PageContext } from "./page.js";
 import { Filters } from "./parts/filters.js";
@@ -52,7 +52,7 @@ const VIEWS: Readonly<Record<string, (props: { board: LiveBoard }) => JSX.Elemen
 } satisfies Record<ViewName, unknown>;
 
 function App(): JSX.Element {
-  const [[fault], news] = [useErrorBoundary(), useNews()];
+  const [[fault], news] = [useErrorBoundary(), useHeartbeat()];
   if (fault)
     return (
       <p class="problem" role="alert">
@@ -60,9 +60,9 @@ function App(): JSX.Element {
       </p>
     );
   return (
-    <NewsContext.Provider value={news}>
+    <HeartbeatContext.Provider value={news}>
       <Frame />
-    </NewsContext.Provider>
+    </HeartbeatContext.Provider>
   );
 }
 
@@ -72,8 +72,8 @@ function Frame(): JSX.Element {
   const tab = name === "chat" ? "chats" : name;
   const { data, error } = useReport("about", {}, "beat");
   // While a new filter's answer is on its way, the last one holds the page together.
-  const latest = useRef<Known>(undefined);
-  const about = useMemo(() => (data ? known(data) : latest.current), [data]);
+  const latest = useRef<AboutWithCalendar>(undefined);
+  const about = useMemo(() => (data ? addCalendar(data) : latest.current), [data]);
   latest.current = about;
   const board = useLiveBoard(about?.demo ?? false);
   const { problem } = board;
@@ -90,7 +90,7 @@ function Frame(): JSX.Element {
         <span class="brand">nem</span>
         <nav aria-label="Views">
           {Object.entries(TABS).map(([one, label]) => (
-            <a key={one} href={withParams(`/${one}`, shared())} aria-current={one === tab ? "page" : undefined}>
+            <a key={one} href={withParams(`/${one}`, readSharedParams())} aria-current={one === tab ? "page" : undefined}>
               {label}
               {one === "now" && waiting > 0 && <span class="count">{waiting}</span>}
             </a>
@@ -117,7 +117,7 @@ function Frame(): JSX.Element {
   );
 }
 
-function Contents({ name, about, board }: { name: string; about: Known; board: LiveBoard }): JSX.Element {
+function Contents({ name, about, board }: { name: string; about: AboutWithCalendar; board: LiveBoard }): JSX.Element {
   const View = Object.hasOwn(VIEWS, name) ? VIEWS[name] : undefined;
   if (!View) return <Heading title="There is no such view" />;
   const isLive = name === "now" || name === "chat";

@@ -4,11 +4,11 @@ import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Board, BoardRow } from "../../app/live/board.js";
 import { SECOND_MS } from "../../core/format.js";
 import { dismissalKey, withoutDismissed } from "../dismissal.js";
-import { hasMissedBeat } from "../server/protocol.js";
+import { hasMissedHeartbeat } from "../server/protocol.js";
 import { NO_FILTERS, NO_RANGE } from "./address.js";
 import { useReport } from "./api.js";
-import { NewsContext } from "./news.js";
-import type { Loading } from "./request.js";
+import { HeartbeatContext } from "./news.js";
+import type { Fetched } from "./request.js";
 
 const SILENT =
   "nem serve is not answering, so this is out of date. It may be suspended, or the connection to it may be cut. " +
@@ -16,7 +16,7 @@ const SILENT =
 
 export type LiveBoard = {
   /** Every current chat, whatever the filters. Under a problem, it is the last answer that had none. */
-  readonly answer: Loading<Board>;
+  readonly answer: Fetched<Board>;
   /** The same board without its dismissed rows. */
   readonly shown: Board | undefined;
   /** Why the page cannot tell who needs the person. */
@@ -28,7 +28,7 @@ export type LiveBoard = {
 };
 
 export function useLiveBoard(isDemo: boolean): LiveBoard {
-  const news = useContext(NewsContext);
+  const news = useContext(HeartbeatContext);
   const latest = useReport("watch", { ...NO_RANGE, ...NO_FILTERS }, "beat");
   // Each beat renews the board, so its age covers a lost beat and a lost answer alike.
   const isOverdue = useMissedBeat(latest.atMs);
@@ -58,7 +58,7 @@ function useMissedBeat(atMs: number | undefined): boolean {
   const sinceMs = atMs ?? openedAtMs;
   const [, setMissedSinceMs] = useState<number>();
   useEffect(() => {
-    const check = (): void => setMissedSinceMs(hasMissedBeat(sinceMs) ? sinceMs : undefined);
+    const check = (): void => setMissedSinceMs(hasMissedHeartbeat(sinceMs) ? sinceMs : undefined);
     // One long timeout would not count the time that a laptop sleeps, and a hidden tab's timers are slowed.
     const timer = setInterval(check, SECOND_MS);
     document.addEventListener("visibilitychange", check);
@@ -67,7 +67,7 @@ function useMissedBeat(atMs: number | undefined): boolean {
       document.removeEventListener("visibilitychange", check);
     };
   }, [sinceMs]);
-  return hasMissedBeat(sinceMs);
+  return hasMissedHeartbeat(sinceMs);
 }
 
 const STORAGE_KEY = "nem-dismissed";

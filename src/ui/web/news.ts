@@ -1,29 +1,29 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import { SECOND_MS } from "../../core/format.js";
-import { hasMissedBeat, type News } from "../server/protocol.js";
-import { request, STOPPED } from "./request.js";
-import { keptToken } from "./token.js";
+import { hasMissedHeartbeat, type Heartbeat } from "../server/protocol.js";
+import { request, SERVER_STOPPED } from "./request.js";
+import { readStoredToken } from "./token.js";
 
-export type Heard = News & {
+export type HeartbeatState = Heartbeat & {
   /** Counts all that the server has said. */
   readonly beats: number;
   /** Counts the times that the server was heard again after a silence. */
   readonly reconnections: number;
 };
 
-export const NewsContext = createContext<Heard>({ change: "", problem: null, beats: 0, reconnections: 0 });
+export const HeartbeatContext = createContext<HeartbeatState>({ change: "", problem: null, beats: 0, reconnections: 0 });
 
 /** What the tab that listens tells every tab. */
 type Message =
-  | { readonly is: "news"; readonly news: News; readonly endsSilence: boolean }
+  | { readonly is: "news"; readonly news: Heartbeat; readonly endsSilence: boolean }
   | { readonly is: "failure"; readonly problem: string };
 
 const RETRY_AFTER_REFUSAL_MS = 3000;
 
 /** A browser keeps only six connections to a server, so one tab listens for all. */
-export function useNews(): Heard {
-  const [heard, setHeard] = useState(useContext(NewsContext));
+export function useHeartbeat(): HeartbeatState {
+  const [heard, setHeard] = useState(useContext(HeartbeatContext));
   useEffect(() => {
     const hear = (message: Message): void => setHeard((before) => applyMessage(before, message));
     const tabs = new BroadcastChannel("nem-news");
@@ -38,7 +38,7 @@ export function useNews(): Heard {
   return heard;
 }
 
-function applyMessage(before: Heard, message: Message): Heard {
+function applyMessage(before: HeartbeatState, message: Message): HeartbeatState {
   if (message.is === "failure") return { ...before, problem: message.problem };
   const reconnections = before.reconnections + (message.endsSilence ? 1 : 0);
   return { ...message.news, beats: before.beats + 1, reconnections };
@@ -54,7 +54,7 @@ function listen(tell: (message: Message) => void): void {
     stream?.close();
     lastSignMs = Date.now();
     // An EventSource can send no header.
-    stream = new EventSource(`/api/news?token=${keptToken()}`);
+    stream = new EventSource(`/api/news?token=${readStoredToken()}`);
     stream.onmessage = ({ data }) => {
       tell({ is: "news", news: JSON.parse(data), endsSilence: wasSilent });
       lastSignMs = Date.now();
@@ -62,7 +62,7 @@ function listen(tell: (message: Message) => void): void {
     };
     stream.onerror = async () => {
       // The browser itself tries again to reach a server that has gone, and gives up only on one that refuses it.
-      if (stream?.readyState !== EventSource.CLOSED) return tell({ is: "failure", problem: STOPPED });
+      if (stream?.readyState !== EventSource.CLOSED) return tell({ is: "failure", problem: SERVER_STOPPED });
       setTimeout(connect, RETRY_AFTER_REFUSAL_MS);
       // An EventSource does not say why it was refused.
       const { error } = await request("/api/token", (response) => response.text());
@@ -73,7 +73,7 @@ function listen(tell: (message: Message) => void): void {
   connect();
   // A connection that was cut, or slept through, may stay open and silent with no error.
   setInterval(() => {
-    if (!hasMissedBeat(lastSignMs)) return;
+    if (!hasMissedHeartbeat(lastSignMs)) return;
     wasSilent = true;
     connect();
   }, SECOND_MS);

@@ -2,7 +2,7 @@ import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../app/live/board.js";
 import { printable } from "../../core/printable.js";
 import { rowId } from "../dismissal.js";
-import { stateLabel, whyOrWhat } from "../words/board.js";
+import { stateLabel, describeReasonOrPhase } from "../words/board.js";
 
 const KEY = "notify";
 
@@ -30,7 +30,7 @@ export function useNotifications(waiting: readonly BoardRow[] | undefined): void
     for (const [tag, row] of rows) {
       if (!seen.current || seen.current.has(tag) || !isNotifying()) continue;
       const title = printable(`${row.project ?? "A chat"} ${describeState(row)}`);
-      const body = printable([whyOrWhat(row).text, row.title].filter(Boolean).join(" · "));
+      const body = printable([describeReasonOrPhase(row).text, row.title].filter(Boolean).join(" · "));
       // With one tag, several tabs show one notification.
       new Notification(title, { body, tag }).onclick = () => focus();
     }

@@ -4,14 +4,14 @@ import { createContext, type JSX } from "preact";
 import { useContext } from "preact/hooks";
 import type { Calendar } from "../../core/calendar.js";
 import type { Chart } from "../charts/draw.js";
-import type { linkHere, linkTo, param, remember, remembered } from "./address.js";
+import type { linkHere, linkTo, readParam, saveInHistory, readFromHistory } from "./address.js";
 
 export type Address = {
   readonly linkTo: typeof linkTo;
   readonly linkHere: typeof linkHere;
-  readonly param: typeof param;
-  readonly remember: typeof remember;
-  readonly remembered: typeof remembered;
+  readonly param: typeof readParam;
+  readonly remember: typeof saveInHistory;
+  readonly remembered: typeof readFromHistory;
 };
 
 export type FigureProps = {

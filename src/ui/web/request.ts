@@ -1,11 +1,11 @@
 import { NEEDS_TOKEN } from "../words/access.js";
-import { keptToken } from "./token.js";
+import { readStoredToken } from "./token.js";
 
-export const STOPPED = "nem serve has stopped, so this is out of date. Start it again, and this page carries on.";
+export const SERVER_STOPPED = "nem serve has stopped, so this is out of date. Start it again, and this page carries on.";
 
 const TOKEN_CHANGED = "nem's token has changed. Open the new address that `nem serve` printed.";
 
-export type Loading<Data> = {
+export type Fetched<Data> = {
   readonly data?: Data;
   readonly error?: string;
   readonly warnings?: string;
@@ -24,9 +24,9 @@ export async function request<Data>(
   url: string,
   read: (response: Response) => Promise<Data>,
   signal?: AbortSignal,
-): Promise<Loading<Data>> {
+): Promise<Fetched<Data>> {
   try {
-    const token = keptToken();
+    const token = readStoredToken();
     const response = await fetch(url, { headers: { Authorization: `Bearer ${token}` }, signal });
     if (response.status === 401) return { error: token ? TOKEN_CHANGED : NEEDS_TOKEN };
     if (!response.ok) return { error: (await response.json()).error };
@@ -40,6 +40,6 @@ export async function request<Data>(
       change: header("Nem-Change"),
     };
   } catch {
-    return { error: STOPPED };
+    return { error: SERVER_STOPPED };
   }
 }

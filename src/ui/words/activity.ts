@@ -1,8 +1,8 @@
 /** Active time as the rows of a table, and a period against the one before. */
 
-import type { Activity, Bucket } from "../../app/overview/activity.js";
-import type { ComparedPeriod, Comparison } from "../../app/overview/comparison.js";
-import type { Calendar, Unit } from "../../core/calendar.js";
+import type { ActivityOverTime, Bucket } from "../../app/overview/activity.js";
+import type { ComparedPeriod, PeriodComparison } from "../../app/overview/comparison.js";
+import type { Calendar, CalendarUnit } from "../../core/calendar.js";
 import { count, percent } from "../../core/format.js";
 import { sum } from "../../core/quantiles.js";
 import { COLOURED_PROJECTS, projectColour, REST } from "../charts/colours.js";
@@ -21,7 +21,7 @@ export function dayName(day: string, parts: "weekday" | "date" | "month" = "week
   return `${parts === "weekday" ? `${WEEKDAYS[date.getUTCDay()]} ` : ""}${date.getUTCDate()} ${month}`;
 }
 
-export function bucketName({ first_day, last_day }: Bucket, unit: Unit): string {
+export function bucketName({ first_day, last_day }: Bucket, unit: CalendarUnit): string {
   if (unit === "month") return dayName(first_day, "month");
   return first_day === last_day ? dayName(first_day) : `${dayName(first_day, "date")} – ${dayName(last_day, "date")}`;
 }
@@ -31,7 +31,7 @@ export type Series = { readonly project: string | null; readonly name: string; r
 
 export type BucketRow = Bucket & { readonly active_s: number; readonly series_s: readonly number[] };
 
-export function bucketTable({ projects, days, buckets }: Activity): { series: Series[]; rows: BucketRow[] } {
+export function buildBucketTable({ projects, days, buckets }: ActivityOverTime): { series: Series[]; rows: BucketRow[] } {
   const named = projects.slice(0, COLOURED_PROJECTS);
   const series: Series[] = named.map(({ key }) => ({
     project: key,
@@ -52,12 +52,12 @@ export function bucketTable({ projects, days, buckets }: Activity): { series: Se
   return { series, rows };
 }
 
-export function change(now: number | null, before: number | null): string {
+export function formatChange(now: number | null, before: number | null): string {
   return now === null || !before ? UNKNOWN : `${now >= before ? "+" : "−"}${percent(Math.abs(now / before - 1))}`;
 }
 
 export function comparisonSentence(
-  { current, before, is_partial, history_starts }: Comparison,
+  { current, before, is_partial, history_starts }: PeriodComparison,
   calendar: Calendar,
 ): string {
   const named = ({ from, to }: ComparedPeriod): string => {
@@ -72,7 +72,7 @@ export function comparisonSentence(
 
 export type ProjectChange = { readonly project: string; readonly now_s: number; readonly before_s: number };
 
-export function projectChanges({ current, before }: Comparison): ProjectChange[] {
+export function listProjectChanges({ current, before }: PeriodComparison): ProjectChange[] {
   const activeIn = ({ projects }: ComparedPeriod, project: string): number =>
     projects.find(({ key }) => key === project)?.active_s ?? 0;
   return [...new Set([...current.projects, ...before.projects].map(({ key }) => key ?? ""))].map((project) => ({

@@ -3,7 +3,7 @@ import type { Calendar } from "../../core/calendar.js";
 import { ago, DAY_MS, formatWindow } from "../../core/format.js";
 import { asMishap, type Mishap, type State } from "../../core/status/state.js";
 import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
-import { roughly } from "./figures.js";
+import { roughLength } from "./figures.js";
 import type { Tone, Toned } from "./tone.js";
 
 export const STATE_TONES: Readonly<Record<State, Tone>> = {
@@ -41,10 +41,10 @@ export function boardSummary({ chats, free_s: freeS }: Board, nowMs: number): st
   const waiting = waitingRows(chats, nowMs).length;
   if (waiting > 0) return `${waiting} of ${chats.length} ${waiting === 1 ? "needs" : "need"} you now`;
   if (chats.length === 0) return "no current chats";
-  return freeS === null ? "nobody needs you" : `nobody needs you, and likely nobody will for ${roughly(freeS)}`;
+  return freeS === null ? "nobody needs you" : `nobody needs you, and likely nobody will for ${roughLength(freeS)}`;
 }
 
-export function whenNeeded(row: BoardRow, clock: Clock): Toned {
+export function describeWhenNeeded(row: BoardRow, clock: Clock): Toned {
   const { p10_s, p50_s, p90_s, basis, unusual } = row;
   if (isHeldByLimit(row, clock.nowMs)) return { text: `at ${resetLabel(Date.parse(row.resets_at ?? ""), clock)}` };
   if (row.reason === "limit" && row.resets_at === null) return { text: "when it resets" };
@@ -58,7 +58,7 @@ export function whenNeeded(row: BoardRow, clock: Clock): Toned {
     text:
       p50_s === null
         ? `${window}${basis === "declared" ? " declared" : ""}`
-        : `~${roughly(p50_s)} (${window})${basis === "guess" ? " with guess" : ""}`,
+        : `~${roughLength(p50_s)} (${window})${basis === "guess" ? " with guess" : ""}`,
   };
 }
 
@@ -71,7 +71,7 @@ function resetLabel(atMs: number, { calendar, nowMs }: Clock): string {
 }
 
 /** What it wants, why it has stopped, or the phase that it works in. The state's label names a mishap, so that leaves the phase. */
-export function whyOrWhat({ reason, tool, phase }: BoardRow): Toned {
+export function describeReasonOrPhase({ reason, tool, phase }: BoardRow): Toned {
   if (tool !== null) return { text: `allow ${shortenToolName(tool)}?` };
   if (asMishap(reason)) return { text: phase ? `in ${phase}` : "" };
   return { text: reason ?? phase ?? "" };

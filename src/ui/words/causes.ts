@@ -1,4 +1,4 @@
-import { CAUSES, type Split } from "../../core/causes/causes.js";
+import { CAUSES, type CauseSplit } from "../../core/causes/causes.js";
 import { LEAST_SAVING } from "../../core/causes/least-saving.js";
 import { percent } from "../../core/format.js";
 import { CAUSE_COLOURS } from "../charts/theme.js";
@@ -11,7 +11,7 @@ export const CAUSE_LABELS = Object.keys(CAUSE_COLOURS).flatMap((shown) =>
   ),
 );
 
-export type Share = {
+export type CauseShare = {
   readonly key: (typeof CAUSE_LABELS)[number][0];
   readonly label: string;
   readonly time: string;
@@ -19,7 +19,7 @@ export type Share = {
 };
 
 /** The causes that took any time, the largest first. */
-export function sharesOf(split: Split): Share[] {
+export function listCauseShares(split: CauseSplit): CauseShare[] {
   return CAUSE_LABELS.filter(([key]) => split[key] > 0)
     .map(([key, label]) => ({
       key,
@@ -32,7 +32,7 @@ export function sharesOf(split: Split): Share[] {
 
 export const NO_ADVICE = `No advice: nothing that nem saw ${LEAST_SAVING.times} times or more would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
 
-export function notesOn(total: Split & { readonly hooks_outside_s: number }): string {
+export function describeCauseCaveats(total: CauseSplit & { readonly hooks_outside_s: number }): string {
   return [
     total.approval_inferred_s > 0 &&
       "Most transcripts do not mark a wait for approval, so a short one counts as its tool.",

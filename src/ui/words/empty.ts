@@ -3,10 +3,10 @@ import { ago } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
 
 /** What to say in place of a report that has nothing in it. */
-export function whyEmpty({ noHistory, label, range, calendar, lastMs, nowMs }: ScopeSummary): string {
+export function explainEmptyReport({ noHistory, label, range, calendar, lastMs, nowMs }: ScopeSummary): string {
   if (noHistory === "excluded")
     return 'The config\'s "exclude" hides every chat that nem holds. `nem config exclude` shows it.';
-  if (noHistory) return whereNemLooked(noHistory.lookedIn);
+  if (noHistory) return describePlacesSearched(noHistory.lookedIn);
   const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
   const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";
   const day = (atMs: number): string => calendar.label(atMs, "yyyy-MM-dd");
@@ -18,7 +18,7 @@ export function whyEmpty({ noHistory, label, range, calendar, lastMs, nowMs }: S
   return `${printable(label)}: no timed activity${from}${to}.${last}`;
 }
 
-export function whereNemLooked(paths: readonly string[]): string {
+export function describePlacesSearched(paths: readonly string[]): string {
   return [
     "No transcripts found. nem looked in:",
     ...new Set(paths.toSorted().map((path) => `  ${printable(path)}`)),

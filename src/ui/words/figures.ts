@@ -16,7 +16,7 @@ export function localTime(calendar: Calendar, iso: string | null, pattern?: stri
 }
 
 /** A window spans a factor of ten or more, so a forecast in exact seconds would be false precision. */
-export function roughly(seconds: number): string {
+export function roughLength(seconds: number): string {
   const stepMs =
     seconds < 10
       ? 1000
@@ -34,11 +34,11 @@ export function callLength(seconds: number | null): string {
   return seconds === null ? UNKNOWN : formatCall(seconds * 1000);
 }
 
-export function capitalised(text: string): string {
+export function capitalise(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** A share that is there at all does not read as 0%. */
-export function shareFigure(share: number): string {
+export function formatShare(share: number): string {
   return share < 0.005 ? "<1%" : percent(share);
 }

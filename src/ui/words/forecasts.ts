@@ -1,12 +1,12 @@
 import type { Calibration, EtaScore, KeyedScore } from "../../app/calibration/calibration.js";
 import type { GuessScore } from "../../app/calibration/guess-scores.js";
-import { count, grouped, percent } from "../../core/format.js";
+import { count, groupThousands, percent } from "../../core/format.js";
 import { numberColumn, type SharedColumn } from "./columns.js";
-import { roughly, turnLength } from "./figures.js";
+import { roughLength, turnLength } from "./figures.js";
 
 export function verdictSentence(report: Calibration): string {
   const { finished_turns, replayed_turns } = report;
-  const bound = ` Only the latest ${grouped(replayed_turns)} of ${grouped(finished_turns)} finished turns are replayed.`;
+  const bound = ` Only the latest ${groupThousands(replayed_turns)} of ${groupThousands(finished_turns)} finished turns are replayed.`;
   return judgement(report) + (replayed_turns < finished_turns ? bound : "");
 }
 
@@ -55,7 +55,7 @@ export function guessScores({ history, raw, together }: GuessScore): KeyedScore[
 }
 
 export function guessSentence({ model, guesses, says_s, takes_s }: GuessScore): string {
-  return `${model ?? "Your agent"} says ${roughly(says_s)} when it takes ${roughly(takes_s)}, in ${count(guesses, "guess", "guesses")}.`;
+  return `${model ?? "Your agent"} says ${roughLength(says_s)} when it takes ${roughLength(takes_s)}, in ${count(guesses, "guess", "guesses")}.`;
 }
 
 export const GUESS_SKILL_NOTE = "Skill here is against history alone.";
@@ -67,7 +67,7 @@ function tooFewColumn<Row>(scored: (row: Row) => number, fewest: number): Shared
 /** The columns that follow a score's name. */
 export function scoreColumns({ fewest }: Calibration): SharedColumn<KeyedScore>[] {
   return [
-    numberColumn("Forecasts", ({ forecasts }) => forecasts, grouped),
+    numberColumn("Forecasts", ({ forecasts }) => forecasts, groupThousands),
     numberColumn("Held", ({ coverage }) => coverage, percent),
     numberColumn(
       "Error",
@@ -92,8 +92,8 @@ export function etaColumns({ fewest }: Calibration): SharedColumn<EtaScore>[] {
     numberColumn(head, (eta) => (eta.scored > 0 ? eta[part] / eta.scored : null), percent);
   return [
     { head: "ETAs", cell: ({ basis }) => basis },
-    numberColumn("Written", ({ written }) => written, grouped),
-    numberColumn("Scored", ({ scored }) => scored, grouped),
+    numberColumn("Written", ({ written }) => written, groupThousands),
+    numberColumn("Scored", ({ scored }) => scored, groupThousands),
     shareColumn("Held", "held"),
     shareColumn("Needed sooner", "early"),
     shareColumn("Later", "late"),

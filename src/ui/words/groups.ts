@@ -3,17 +3,17 @@
 import type { Grouping } from "../../app/stats/groupings.js";
 import type { Figures } from "../../app/stats/groups.js";
 import type { Calendar } from "../../core/calendar.js";
-import { grouped } from "../../core/format.js";
+import { groupThousands } from "../../core/format.js";
 import { type NumberColumn, numberColumn } from "./columns.js";
-import { capitalised, hours, localTime, turnLength } from "./figures.js";
+import { capitalise, hours, localTime, turnLength } from "./figures.js";
 
 /** Said wherever human time is shown, since it can be more than the time that the person had. */
 export const PARALLEL_CHATS = "parallel chats each count";
 
-export const PARALLEL_CHATS_NOTE = `${capitalised(PARALLEL_CHATS)}.`;
+export const PARALLEL_CHATS_NOTE = `${capitalise(PARALLEL_CHATS)}.`;
 
 export function groupingHead(by: Grouping): string {
-  return by === "pr" ? "PR" : capitalised(by);
+  return by === "pr" ? "PR" : capitalise(by);
 }
 
 const NAMES_FOR_NO_KEY: Partial<Record<Grouping, string>> = {
@@ -45,9 +45,9 @@ export const GROUP_COLUMNS = {
   agent: figureColumn("Agent", "agent_s", hours),
   human: figureColumn("Human", "human_s", hours),
   clock: figureColumn("Clock", "clock_s", hours),
-  sessions: figureColumn("Sessions", "sessions", grouped),
-  turns: figureColumn("Turns", "turns", grouped),
-  finishedTurns: figureColumn("Turns", "finished_turns", grouped),
+  sessions: figureColumn("Sessions", "sessions", groupThousands),
+  turns: figureColumn("Turns", "turns", groupThousands),
+  finishedTurns: figureColumn("Turns", "finished_turns", groupThousands),
   typical: figureColumn("Typical", "turn_p50_s", turnLength),
   long: figureColumn("Long", "turn_p90_s", turnLength),
 };

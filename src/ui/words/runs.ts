@@ -1,4 +1,4 @@
-import type { Coverage } from "../../app/runs/coverage.js";
+import type { RunCoverage } from "../../app/runs/coverage.js";
 import type { RunFigures } from "../../app/runs/runs.js";
 import type { Stall, Stalls } from "../../app/runs/stalls.js";
 import { count } from "../../core/format.js";
@@ -7,14 +7,14 @@ import { hours, turnLength } from "./figures.js";
 import type { Toned } from "./tone.js";
 
 export function stallTotals({ total, coverage: { runs, running, unchecked } }: Stalls): string {
-  if (total.stalls > 0) return [count(total.stalls, "stall"), lossOf(total)].filter(Boolean).join(" · ");
+  if (total.stalls > 0) return [count(total.stalls, "stall"), describeLoss(total)].filter(Boolean).join(" · ");
   const checked = runs - running - unchecked;
   if (checked > 0) return `no stalls in ${count(checked, checked < runs ? "checked run" : "run")}`;
   return runs > 0 ? "no run could be checked" : "no run found, so nothing was checked";
 }
 
 /** What an all-clear does not cover. Empty if it covers everything. */
-export function notChecked({ running, unchecked, unchecked_sources }: Coverage): string {
+export function describeUnchecked({ running, unchecked, unchecked_sources }: RunCoverage): string {
   // A table is no agent, so it has no runs to check.
   const agents = unchecked_sources.filter((source) => source !== "table");
   return [
@@ -31,7 +31,7 @@ export function stallName({ kind, reason }: Stall): string {
   return reason === null || reason === kind ? kind : `${reason}, ${kind}`;
 }
 
-export function lossOf({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">): string {
+export function describeLoss({ lost_s, cost_usd }: Pick<Stall, "lost_s" | "cost_usd">): string {
   const cost = cost_usd && (cost_usd < 0.005 ? "under $0.01" : `$${cost_usd.toFixed(2)}`);
   const known = [lost_s !== null && hours(lost_s), cost].filter(Boolean);
   return known.length > 0 ? `${known.join(" and ")} lost` : "";

@@ -1,7 +1,7 @@
 /** The time that a tool, a command, a hook or a subagent took over all its runs. */
 
 import type { TimeTaken } from "../../app/profile/profile.js";
-import { grouped } from "../../core/format.js";
+import { groupThousands } from "../../core/format.js";
 import { numberColumn } from "./columns.js";
 import { callLength, hours } from "./figures.js";
 import { GROUP_COLUMNS } from "./groups.js";
@@ -9,11 +9,11 @@ import { GROUP_COLUMNS } from "./groups.js";
 export type CallTimes = Omit<TimeTaken, "untimed">;
 
 export const TIME_TAKEN_COLUMNS = {
-  count: numberColumn<CallTimes>("Count", ({ calls }) => calls, grouped),
+  count: numberColumn<CallTimes>("Count", ({ calls }) => calls, groupThousands),
   total: numberColumn<CallTimes>("Total", ({ total_s }) => total_s, hours),
   typical: numberColumn<CallTimes>(GROUP_COLUMNS.typical.head, ({ p50_s }) => p50_s, callLength),
   long: numberColumn<CallTimes>(GROUP_COLUMNS.long.head, ({ p90_s }) => p90_s, callLength),
-  untimed: numberColumn<TimeTaken>("Untimed", ({ untimed }) => (untimed > 0 ? untimed : null), grouped, ""),
+  untimed: numberColumn<TimeTaken>("Untimed", ({ untimed }) => (untimed > 0 ? untimed : null), groupThousands, ""),
 };
 
 export const TOOL_TIME_NOTE =

@@ -1,4 +1,4 @@
-import type { Stretch, Timesheet } from "../../app/timesheet/timesheet.js";
+import type { TimesheetStretch, Timesheet } from "../../app/timesheet/timesheet.js";
 import { format, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
 import type { TimeRange } from "../../core/time-range.js";
 
@@ -16,7 +16,7 @@ export function clockLength(lengthMs: number, style: "h:mm" | "hh:mm:ss" = "h:mm
 }
 
 /** For a format that knows nothing finer than a step. Both ends move alike, so neighbours still meet and never overlap. */
-export function onGrid(stretches: readonly Stretch[], stepMs: number): (Stretch & TimeRange)[] {
+export function snapToGrid(stretches: readonly TimesheetStretch[], stepMs: number): (TimesheetStretch & TimeRange)[] {
   const snapped = (time: string): number => Math.round(Date.parse(time) / stepMs) * stepMs;
   return stretches
     .map((stretch) => ({ ...stretch, startMs: snapped(stretch.started_at), endMs: snapped(stretch.ended_at) }))
@@ -24,7 +24,7 @@ export function onGrid(stretches: readonly Stretch[], stepMs: number): (Stretch 
 }
 
 /** `up to 15m`, `to the nearest 15m`. */
-export function roundingWords({ rounding, round_s }: Timesheet): string {
+export function describeRounding({ rounding, round_s }: Timesheet): string {
   return `${rounding === "nearest" ? "to the nearest" : `${rounding} to`} ${format((round_s ?? 0) * 1000)}`;
 }
 
@@ -33,7 +33,7 @@ export function totalSentences(sheet: Timesheet): string[] {
   const { duration_s, rounded_s, unattended_s } = sheet.total;
   const length = (seconds: number): string => clockLength(Math.round(seconds / 60) * MINUTE_MS);
   const rounded = sheet.round_s
-    ? `, from ${length(duration_s)} with each day's entries rounded ${roundingWords(sheet)}`
+    ? `, from ${length(duration_s)} with each day's entries rounded ${describeRounding(sheet)}`
     : "";
   const [alone, idle] = [length(unattended_s), format(sheet.idle_s * 1000)];
   const unattended =

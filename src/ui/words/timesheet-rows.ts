@@ -1,20 +1,20 @@
-import type { Entry, Timesheet } from "../../app/timesheet/timesheet.js";
+import type { TimesheetEntry, Timesheet } from "../../app/timesheet/timesheet.js";
 import { groupBy } from "../../core/group-by.js";
 import { sum } from "../../core/quantiles.js";
 import { roundTogether, shareOut } from "../../core/timesheet/rounding.js";
 import { numberColumn } from "./columns.js";
 import { clockLength } from "./timesheet-amounts.js";
 
-export function rowName({ client, project, branch }: Entry, by: Timesheet["by"]): string {
+export function rowName({ client, project, branch }: TimesheetEntry, by: Timesheet["by"]): string {
   if (by === "client") return client ?? "(no client)";
   return by === "branch" ? `${project}: ${branch ?? "(no branch)"}` : project;
 }
 
-export type Shown = Entry & { readonly shownMs: number };
+export type ShownEntry = TimesheetEntry & { readonly shownMs: number };
 
 /** The entries in whole steps, so that they add up to their rows, and those to the total, as they are printed. */
-export function shownEntries({ entries, by }: Timesheet, stepMs: number): Shown[] {
-  const lengthsMs = (some: readonly Entry[]): number[] => some.map(({ rounded_s }) => Math.round(rounded_s * 1000));
+export function roundEntriesForDisplay({ entries, by }: Timesheet, stepMs: number): ShownEntry[] {
+  const lengthsMs = (some: readonly TimesheetEntry[]): number[] => some.map(({ rounded_s }) => Math.round(rounded_s * 1000));
   const rows = [...groupBy(entries, (entry) => rowName(entry, by)).values()];
   const totalsMs = roundTogether(
     rows.map((own) => sum(lengthsMs(own))),
@@ -28,23 +28,23 @@ export function shownEntries({ entries, by }: Timesheet, stepMs: number): Shown[
   return entries.map((entry) => ({ ...entry, shownMs: shownMs.get(entry) ?? 0 }));
 }
 
-export function shownMsOf(entries: readonly Shown[]): number {
+export function sumShownMs(entries: readonly ShownEntry[]): number {
   return sum(entries.map(({ shownMs }) => shownMs));
 }
 
-export type SheetRow = { readonly name: string; readonly entries: readonly Shown[] };
+export type SheetRow = { readonly name: string; readonly entries: readonly ShownEntry[] };
 
 /** A row for each project, client or branch, the longest first. */
-export function sheetRows(entries: readonly Shown[], by: Timesheet["by"]): SheetRow[] {
+export function groupIntoSheetRows(entries: readonly ShownEntry[], by: Timesheet["by"]): SheetRow[] {
   return [...groupBy(entries, (entry) => rowName(entry, by))]
     .map(([name, own]) => ({ name, entries: own }))
-    .sort((a, b) => shownMsOf(b.entries) - shownMsOf(a.entries));
+    .sort((a, b) => sumShownMs(b.entries) - sumShownMs(a.entries));
 }
 
 /** The time of some entries, in hours and minutes and in decimal hours. */
 export const SHEET_COLUMNS = {
-  total: numberColumn<Pick<SheetRow, "entries">>("Total", ({ entries }) => shownMsOf(entries), clockLength),
-  hours: numberColumn<{ readonly entries: readonly Entry[] }>(
+  total: numberColumn<Pick<SheetRow, "entries">>("Total", ({ entries }) => sumShownMs(entries), clockLength),
+  hours: numberColumn<{ readonly entries: readonly TimesheetEntry[] }>(
     "Hours",
     ({ entries }) => sum(entries.map(({ rounded_s }) => rounded_s)) / 3600,
     (hours) => hours.toFixed(2),
@@ -52,6 +52,6 @@ export const SHEET_COLUMNS = {
 };
 
 /** `2026-03-02 to 2026-03-06`, one day, or nothing. */
-export function datesOf(entries: readonly { readonly date: string }[]): string {
+export function describeDateRange(entries: readonly { readonly date: string }[]): string {
   return [...new Set([entries[0]?.date, entries.at(-1)?.date])].filter(Boolean).join(" to ");
 }

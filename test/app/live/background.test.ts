@@ -2,12 +2,12 @@
 
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { hookReportOf } from "../../../src/app/ingest/hook-reports.js";
+import { readHookReport } from "../../../src/app/ingest/hook-reports.js";
 import { spool } from "../../../src/app/ingest/spool.js";
 import { followInBackground } from "../../../src/app/live/background.js";
 import {
   followerFile,
-  keptVariables,
+  selectFollowerVariables,
   modifiedAtMs,
   stopFollower,
   wakeFollower,
@@ -60,7 +60,7 @@ function following(settings, ...chats) {
     },
     report(chat, event, more) {
       const payload = { session_id: chat.id, hook_event_name: event, cwd: "/code/api", ...more };
-      spool(dataFolder, "hooks", `${now()}-${event}`, hookReportOf(payload, host, { atMs: now(), nonce: event }));
+      spool(dataFolder, "hooks", `${now()}-${event}`, readHookReport(payload, host, { atMs: now(), nonce: event }));
     },
   };
 }
@@ -132,5 +132,5 @@ test("the follower is given every variable by which a source finds its files", (
     places({ home: "/nobody", variables });
     processes?.({ home: "/nobody", variables });
   }
-  expect(keptVariables({ variables: asked })).toEqual(asked);
+  expect(selectFollowerVariables({ variables: asked })).toEqual(asked);
 });

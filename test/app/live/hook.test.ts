@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
-import { hookReportOf } from "../../../src/app/ingest/hook-reports.js";
+import { readHookReport } from "../../../src/app/ingest/hook-reports.js";
 import { hook, states } from "../../support/board.js";
 import { claude, codex, machine } from "../../support/machine.js";
 
@@ -134,5 +134,5 @@ test.each([
   const { home, path } = machine(chat);
   const payload = { session_id: chat.id, hook_event_name: "UserPromptSubmit", transcript_path: path(chat.path) };
   const variables = { PATH, TMUX: "/tmp/socket,42,0", TMUX_PANE: "%3" };
-  expect(hookReportOf(payload, { home, variables }, { atMs: 1, nonce: "" }).signal.pane?.id).toBe(pane);
+  expect(readHookReport(payload, { home, variables }, { atMs: 1, nonce: "" }).signal.pane?.id).toBe(pane);
 });

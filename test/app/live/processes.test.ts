@@ -3,10 +3,10 @@
 import { existsSync, readlinkSync, rmSync, statfsSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { describe, expect, test } from "vitest";
-import { hookReportOf } from "../../../src/app/ingest/hook-reports.js";
+import { readHookReport } from "../../../src/app/ingest/hook-reports.js";
 import { spool } from "../../../src/app/ingest/spool.js";
-import { keyOf } from "../../../src/core/hash.js";
-import { machineName } from "../../../src/platform/processes.js";
+import { hashKey } from "../../../src/core/hash.js";
+import { readMachineName } from "../../../src/platform/processes.js";
 import { openSqlite } from "../../../src/platform/sqlite.js";
 import { attach, startAgent, startCodex, startDaemon } from "../../support/agent-processes.js";
 import { hook, second, yesterday } from "../../support/board.js";
@@ -70,8 +70,8 @@ describe.runIf(isLinux)("the process that a hook names", () => {
   });
 
   test.each([
-    ["this machine, where its id is another's by now", () => keyOf(machineName()), "ready crashed"],
-    ["another machine or container", () => keyOf("elsewhere"), "working null"],
+    ["this machine, where its id is another's by now", () => hashKey(readMachineName()), "ready crashed"],
+    ["another machine or container", () => hashKey("elsewhere"), "working null"],
   ])("on %s", async (_, identifyMachine, expected) => {
     const home = machine();
     const agent = { pid: process.pid, startTicks: "1", machine: identifyMachine() };
@@ -311,7 +311,7 @@ test.each([
   const home = machine(chat);
   const start = { atMs: second(0), nonce: "1", source: undefined };
   const report = (hook_event_name, transcript_path) =>
-    hookReportOf(
+    readHookReport(
       { session_id: chat.id, turn_id: "t", transcript_path, hook_event_name },
       { home: home.home, variables: {} },
       start,

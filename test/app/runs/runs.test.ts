@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { spool } from "../../../src/app/ingest/spool.js";
-import { machineName } from "../../../src/platform/processes.js";
+import { readMachineName } from "../../../src/platform/processes.js";
 import { hook, second } from "../../support/board.js";
 import { listenIn } from "../../support/listener.js";
 import { claude, machine } from "../../support/machine.js";
@@ -137,7 +137,7 @@ test("a project with only a wrapped run is a target, merges with its store, and 
 describe("a job is known by its project and its name", () => {
   const daily = (home, project, day, more = {}) => {
     const place = { project: home.path(project), cwd: home.path(project) };
-    const account = { id: `${project} ${day}`, everyMs: DAY_S * 1000, watcher: { pid: 1, machine: machineName() } };
+    const account = { id: `${project} ${day}`, everyMs: DAY_S * 1000, watcher: { pid: 1, machine: readMachineName() } };
     home.write(`${project}/README.md`, "");
     const tookS = project === "api" ? 60 : 600;
     return wrapped(home, "nightly", day * DAY_S, day * DAY_S + tookS, { ...place, ...account, ...more });

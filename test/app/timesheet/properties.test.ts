@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { sum } from "../../../src/core/quantiles.js";
-import { ownership } from "../../../src/core/timesheet/ownership.js";
+import { assignOwnership } from "../../../src/core/timesheet/ownership.js";
 import { roundTogether } from "../../../src/core/timesheet/rounding.js";
 import { claude, machine } from "../../support/machine.js";
 
@@ -16,7 +16,7 @@ const contender = fc.record({
 
 test("each instant has the one owner that the rule gives, or none if no chat counts", () => {
   const holds = (chats) => {
-    const owned = ownership(chats, { beforeMs: 2, afterMs: 5 });
+    const owned = assignOwnership(chats, { beforeMs: 2, afterMs: 5 });
     for (let atMs = 0; atMs <= 60; atMs++) {
       const covers = ({ startMs, endMs }) => startMs <= atMs && atMs < endMs;
       const rank = ({ actionsMs, isHeadless }) => actionsMs.findLast((ms) => ms <= atMs) ?? (isHeadless ? -2 : -1);

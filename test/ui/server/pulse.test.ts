@@ -1,10 +1,10 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Pulse } from "../../../src/ui/server/pulse.js";
+import { StoreMonitor } from "../../../src/ui/server/pulse.js";
 
 test("a server that has missed its own beat does not vouch for its answers", () => {
   vi.useFakeTimers();
   onTestFinished(() => vi.useRealTimers());
-  const pulse = new Pulse();
+  const pulse = new StoreMonitor();
   vi.advanceTimersByTime(16_000);
   expect(pulse.problem).toBeNull();
   vi.advanceTimersByTime(5000);

@@ -2,11 +2,11 @@ import { auditScripts } from "../../../app/audit.js";
 import { UsageError } from "../../../platform/errors.js";
 import { auditTotals, renderAudit } from "../../render/audit.js";
 import { toJson } from "../../render/text.js";
-import { command } from "../command.js";
-import { carryOut, PLAN_OPTIONS } from "../confirm.js";
+import { defineCommand } from "../command.js";
+import { confirmAndApply, PLAN_OPTIONS } from "../confirm.js";
 import { JSON_OPTION } from "../present.js";
 
-export default command(auditScripts, {
+export default defineCommand(auditScripts, {
   options: {
     fix: { flag: true, describe: "Lift the ceiling in each project's settings" },
     check: { flag: true, describe: "Exit 1 if a script is not protected" },
@@ -22,7 +22,7 @@ export default command(auditScripts, {
     if (plan) {
       (args.json ? context.note : context.print)(`${auditTotals(result.data)}.\n`);
       const quiet = { ...context, warn: () => undefined };
-      if (await carryOut(context, args, plan)) result = await auditScripts.run(quiet, { ...args, sync: false });
+      if (await confirmAndApply(context, args, plan)) result = await auditScripts.run(quiet, { ...args, sync: false });
     }
     const { data } = result;
     context.print(args.json ? toJson(data) : (plan ? "\n" : "") + renderAudit(result, context.terminal(), context.cwd));

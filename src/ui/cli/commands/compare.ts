@@ -1,9 +1,9 @@
 import { compareReport } from "../../../app/compare/compare.js";
 import { renderComparison } from "../../render/compare.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 import { JSON_OPTION, present } from "../present.js";
 
-export default command(compareReport, {
+export default defineCommand(compareReport, {
   options: JSON_OPTION,
   examples: {
     "nem compare --by model --between opus-4-5 opus-4-6": "Is the new model slower?",

@@ -2,10 +2,10 @@ import { type ConfigAnswer, configure } from "../../../app/config-edit.js";
 import { list } from "../../../core/fields.js";
 import { renderConfig } from "../../render/config.js";
 import { toJson } from "../../render/text.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 import { JSON_OPTION } from "../present.js";
 
-export default command(configure, {
+export default defineCommand(configure, {
   options: JSON_OPTION,
   examples: {
     "nem config": "List every setting",

@@ -1,9 +1,9 @@
 import { estimateReport } from "../../../app/estimate/estimate.js";
 import { renderEstimate } from "../../render/estimate.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 import { JSON_OPTION, present } from "../present.js";
 
-export default command(estimateReport, {
+export default defineCommand(estimateReport, {
   options: JSON_OPTION,
   examples: {
     'nem estimate --prompt "fix the failing test"': "Before you ask",

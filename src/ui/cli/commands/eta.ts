@@ -1,13 +1,13 @@
 import type { EtaStatus } from "../../../app/eta/countdown.js";
 import { showEta } from "../../../app/eta/show.js";
-import { TASK_OPTIONS } from "../../../app/eta/task.js";
+import { RECORD_OPTIONS } from "../../../app/eta/task.js";
 import { writeEta } from "../../../app/eta/write.js";
 import { printable } from "../../../core/printable.js";
 import { toJson } from "../../render/text.js";
-import { command, group } from "../command.js";
+import { defineCommand, defineCommandGroup } from "../command.js";
 import { JSON_OPTION } from "../present.js";
 
-const write = command(writeEta, {
+const write = defineCommand(writeEta, {
   options: JSON_OPTION,
   examples: { "nem eta write --state working --phase verification --from-history": "A window with its evidence" },
   async run(context, args) {
@@ -17,17 +17,17 @@ const write = command(writeEta, {
   },
 });
 
-const show = command(showEta, {
+const show = defineCommand(showEta, {
   options: JSON_OPTION,
   examples: { "nem eta show --file eta.json": "One line" },
   run: async (context, args) => context.print(textOf(await showEta.run(context, args), args.json)),
 });
 
-export default group(
+export default defineCommandGroup(
   {
     name: "eta",
     summary: "Write or show when a task will next need you",
-    options: TASK_OPTIONS,
+    options: RECORD_OPTIONS,
     examples: {
       "nem eta write --state working --phase review --min 5 --max 12": "Declare a window",
       "nem eta show": "See what is left of it",

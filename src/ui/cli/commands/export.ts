@@ -1,17 +1,17 @@
 import { exportRows } from "../../../app/export/export.js";
 import { csvChunks, jsonChunks, traceChunks } from "../../render/csv.js";
-import { command } from "../command.js";
-import { outputTo } from "../output.js";
+import { defineCommand } from "../command.js";
+import { openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";
 
-export default command(exportRows, {
+export default defineCommand(exportRows, {
   options: { out: { describe: "A file, in place of standard output" }, ...JSON_OPTION },
   examples: {
     "nem export --kind turns --out turns.csv": "Every turn, for a spreadsheet",
     "nem export 3f2a9c1e --kind trace --out chat.json": "One chat, for ui.perfetto.dev",
   },
   async run(context, args) {
-    const write = await outputTo(context, args.out);
+    const write = await openOutput(context, args.out);
     const exported = await exportRows.run(context, args);
     if (args.demo) context.note(DEMO_LABEL);
     await write(

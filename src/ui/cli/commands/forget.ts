@@ -1,10 +1,10 @@
 import { planForget } from "../../../app/forget.js";
 import { count } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 import { CONFIRM_OPTIONS, confirm } from "../confirm.js";
 
-export default command(planForget, {
+export default defineCommand(planForget, {
   options: CONFIRM_OPTIONS,
   examples: { "nem forget client-x": "Say what would go, and ask" },
   async run(context, args) {

@@ -1,9 +1,9 @@
 import { buffer } from "node:stream/consumers";
 import { runHook } from "../../../app/live/hook.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 import { HOOK_OPTIONS, withNemHome } from "../live-options.js";
 
-export default command(
+export default defineCommand(
   { name: "hook", summary: "Record what an agent's hook reports", options: {} },
   {
     options: HOOK_OPTIONS,

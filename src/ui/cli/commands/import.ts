@@ -3,11 +3,11 @@ import { importHistory } from "../../../app/import.js";
 import { count } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
 import { toJson } from "../../render/text.js";
-import { whereNemLooked } from "../../words/empty.js";
-import { command } from "../command.js";
+import { describePlacesSearched } from "../../words/empty.js";
+import { defineCommand } from "../command.js";
 import { JSON_OPTION } from "../present.js";
 
-export default command(importHistory, {
+export default defineCommand(importHistory, {
   aliases: ["ingest"],
   options: JSON_OPTION,
   examples: {
@@ -18,7 +18,7 @@ export default command(importHistory, {
   async run(context, args) {
     const result = await importHistory.run(context, args);
     if (args.json) context.print(toJson(result.counts));
-    else if (result.lookedIn) context.print(whereNemLooked(result.lookedIn));
+    else if (result.lookedIn) context.print(describePlacesSearched(result.lookedIn));
     else if (result.counts.files > 0 || !result.failed) {
       context.print(summaryOf(result));
       for (const folder of result.folders) context.print(`nem reads ${printable(folder)} before every report.`);

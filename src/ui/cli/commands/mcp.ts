@@ -1,11 +1,11 @@
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 
-export default command(
+export default defineCommand(
   { name: "mcp", summary: "Serve nem's tools to an agent over stdio", options: {} },
   {
     options: {},
     examples: { "claude mcp add nem -- nem mcp": "Register it by hand" },
     run: async (context) =>
-      (await import("../../mcp/server.js")).serve(context, context.streams.stdin, context.streams.stdout),
+      (await import("../../mcp/server.js")).serveMcp(context, context.streams.stdin, context.streams.stdout),
   },
 );

@@ -1,10 +1,10 @@
-import { WRAP, wrap } from "../../../app/runs/wrap.js";
+import { WRAP, wrapCommand } from "../../../app/runs/wrap.js";
 import { list } from "../../../core/fields.js";
 import { closeLostTerminalAtExit } from "../../../platform/descriptors.js";
 import { findIgnoredSignals } from "../../../platform/ignored-signals.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 
-export default command(WRAP, {
+export default defineCommand(WRAP, {
   options: {},
   examples: {
     'nem run -- claude -p "fix the build"': "Exit 1 if it died quietly",
@@ -23,7 +23,7 @@ export default command(WRAP, {
     for (const { stream } of outputs) stream.removeAllListeners("error").on("error", () => undefined);
     closeLostTerminalAtExit();
     const inheritance = { outputs, descriptors, ignoredSignals };
-    const { code, signal } = await wrap(context, args, { words: list(args["--"]).map(String), inheritance });
+    const { code, signal } = await wrapCommand(context, args, { words: list(args["--"]).map(String), inheritance });
     // A shell leaves its loop on Ctrl-C only if the command died of the signal. It reports the same status.
     if (signal === "SIGINT") process.kill(process.pid, signal);
     return code;

@@ -2,7 +2,7 @@ import { SCOPE_OPTIONS } from "../../../app/scope/options.js";
 import type { Options } from "../../../app/use-case.js";
 import { openInBrowser } from "../../../platform/browser.js";
 import { UsageError } from "../../../platform/errors.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 
 const USUAL_PORT = "6360";
 
@@ -14,7 +14,7 @@ const options = {
   demo: SCOPE_OPTIONS.demo,
 } as const satisfies Options;
 
-export default command(
+export default defineCommand(
   { name: "serve", summary: "Browse it all in a local web app", options },
   {
     options: {},

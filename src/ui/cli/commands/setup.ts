@@ -1,10 +1,10 @@
 import { planSetup } from "../../../app/setup.js";
 import { renderFollowerWarning, renderNoticeOffer, renderSetupSummary } from "../../render/setup.js";
 import { wrap } from "../../render/text.js";
-import { command } from "../command.js";
-import { carryOut, PLAN_OPTIONS } from "../confirm.js";
+import { defineCommand } from "../command.js";
+import { confirmAndApply, PLAN_OPTIONS } from "../confirm.js";
 
-export default command(planSetup, {
+export default defineCommand(planSetup, {
   options: PLAN_OPTIONS,
   examples: {
     "nem setup": "Say what would change, and ask",
@@ -17,7 +17,7 @@ export default command(planSetup, {
       args,
     );
     const terminal = context.terminal();
-    const isApplied = await carryOut(context, args, plan, {
+    const isApplied = await confirmAndApply(context, args, plan, {
       unshown,
       summary: renderSetupSummary(files, { isUndo: args.undo === true, terminal, home: context.home }),
       consequence: startsFollower ? renderFollowerWarning(terminal) : undefined,

@@ -2,11 +2,11 @@ import { sqlQuery } from "../../../app/sql.js";
 import { UsageError } from "../../../platform/errors.js";
 import { csvChunks } from "../../render/csv.js";
 import { renderRows, rowsToJson } from "../../render/rows.js";
-import { command } from "../command.js";
-import { outputTo } from "../output.js";
-import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf } from "../present.js";
+import { defineCommand } from "../command.js";
+import { openOutput } from "../output.js";
+import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, readLimit } from "../present.js";
 
-export default command(sqlQuery, {
+export default defineCommand(sqlQuery, {
   options: {
     csv: { flag: true, describe: "Print CSV" },
     out: { describe: "Write CSV, or JSON, to this file" },
@@ -16,7 +16,7 @@ export default command(sqlQuery, {
   examples: { 'nem sql "select project, sum(active_s) / 3600 as hours from nem_chats group by 1"': "Hours by project" },
   async run(context, args) {
     if (args.csv && args.json) throw new UsageError("--csv cannot be combined with --json");
-    const [limit, write] = [limitOf(args) ?? 100, await outputTo(context, args.out)];
+    const [limit, write] = [readLimit(args) ?? 100, await openOutput(context, args.out)];
     const { columns, rows } = await sqlQuery.run(context, args);
     if (args.demo) context.note(DEMO_LABEL);
     if (args.json) await write([`${rowsToJson(rows)}\n`]);

@@ -2,10 +2,10 @@ import { stallsReport } from "../../../app/runs/stalls.js";
 import { count } from "../../../core/format.js";
 import { UsageError } from "../../../platform/errors.js";
 import { renderStalls } from "../../render/stalls.js";
-import { command } from "../command.js";
-import { JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
+import { defineCommand } from "../command.js";
+import { JSON_OPTION, LIST_OPTIONS, readLimit, present } from "../present.js";
 
-export default command(stallsReport, {
+export default defineCommand(stallsReport, {
   options: {
     check: { flag: true, describe: "Exit 1 if there is a stall" },
     expect: { describe: "With --check, also if there are fewer runs than this" },
@@ -20,7 +20,7 @@ export default command(stallsReport, {
     const { check, expect = "0" } = args;
     if (args.expect !== undefined && !check) throw new UsageError("--expect goes with --check");
     if (!/^\d+$/.test(expect)) throw new UsageError(`--expect (${expect}) is not a number of runs`);
-    const [limit, answer] = [limitOf(args) ?? 10, await stallsReport.run(context, args)];
+    const [limit, answer] = [readLimit(args) ?? 10, await stallsReport.run(context, args)];
     present(context, args, answer, renderStalls, limit);
     const { stalls, coverage } = answer.data;
     const isShort = coverage.runs < Number(expect);

@@ -4,21 +4,21 @@ import { timesheetReport } from "../../../app/timesheet/timesheet.js";
 import { printable } from "../../../core/printable.js";
 import { UsageError } from "../../../platform/errors.js";
 import { toJson } from "../../render/text.js";
-import type { FormatName } from "../../render/timesheet/formats.js";
-import { FORMAT_NAMES, FORMATS, remarksOn } from "../../render/timesheet/formats.js";
+import type { TimesheetFormatName } from "../../render/timesheet/formats.js";
+import { TIMESHEET_FORMAT_NAMES, TIMESHEET_FORMATS, listFileRemarks } from "../../render/timesheet/formats.js";
 import { renderTimesheet } from "../../render/timesheet/screen.js";
-import { whyEmpty } from "../../words/empty.js";
-import { command } from "../command.js";
-import { outputTo } from "../output.js";
-import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, limitOf, present } from "../present.js";
+import { explainEmptyReport } from "../../words/empty.js";
+import { defineCommand } from "../command.js";
+import { openOutput } from "../output.js";
+import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, readLimit, present } from "../present.js";
 
-const BY_EXTENSION: Readonly<Record<string, FormatName>> = { ".csv": "csv", ".md": "markdown", ".ics": "ics" };
+const BY_EXTENSION: Readonly<Record<string, TimesheetFormatName>> = { ".csv": "csv", ".md": "markdown", ".ics": "ics" };
 /** Any month fits. */
 const WEEKS_SHOWN = 6;
 
-export default command(timesheetReport, {
+export default defineCommand(timesheetReport, {
   options: {
-    format: { choices: FORMAT_NAMES, describe: "Write a file for an invoice or a time tracker" },
+    format: { choices: TIMESHEET_FORMAT_NAMES, describe: "Write a file for an invoice or a time tracker" },
     out: { describe: "A file, in place of standard output. A .csv, .md or .ics needs no --format" },
     ...LIST_OPTIONS,
     ...JSON_OPTION,
@@ -32,8 +32,8 @@ export default command(timesheetReport, {
     if (json && args.format) throw new UsageError("--format cannot be combined with --json");
     const name = args.format ?? (json ? undefined : BY_EXTENSION[extname(out ?? "").toLowerCase()]);
     if (out !== undefined && !name && !json)
-      throw new UsageError(`say what --out (${out}) is to hold: --format ${FORMAT_NAMES.join(", ")}, or --json`);
-    const [limit, write] = [limitOf(args) ?? WEEKS_SHOWN, await outputTo(context, out)];
+      throw new UsageError(`say what --out (${out}) is to hold: --format ${TIMESHEET_FORMAT_NAMES.join(", ")}, or --json`);
+    const [limit, write] = [readLimit(args) ?? WEEKS_SHOWN, await openOutput(context, out)];
     const answer = await timesheetReport.run(context, args);
     const { data: sheet, scope } = answer;
     if (!name)
@@ -41,10 +41,10 @@ export default command(timesheetReport, {
 
     const settings = { ...loadConfig(context.dataFolder, context.home).timesheet, ...args };
     const isEmpty = sheet.entries.length === 0 && sheet.total.unattended_s === 0;
-    if (isEmpty) context.note(whyEmpty(scope));
-    await write(FORMATS[name].write(sheet, scope, settings));
+    if (isEmpty) context.note(explainEmptyReport(scope));
+    await write(TIMESHEET_FORMATS[name].write(sheet, scope, settings));
     if (out !== undefined && out !== "-") context.note(`Wrote ${printable(out)}`);
     if (scope.isDemo) context.note(DEMO_LABEL);
-    if (!isEmpty) context.note(remarksOn(sheet, name, settings).join("\n"));
+    if (!isEmpty) context.note(listFileRemarks(sheet, name, settings).join("\n"));
   },
 });

@@ -1,15 +1,15 @@
 import { loadConfig } from "../../../app/config-file.js";
 import { boardReport } from "../../../app/live/board.js";
-import { boardFeed, readBoard } from "../../../app/live/board-feed.js";
+import { streamBoards, readBoard } from "../../../app/live/board-feed.js";
 import { DESKTOP, listDestinations } from "../../../app/notify/destinations.js";
 import { sendNotices } from "../../../app/notify/notify.js";
 import { withScope } from "../../../app/scope/open-scope.js";
 import { renderBoard } from "../../render/board.js";
-import { command } from "../command.js";
+import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present } from "../present.js";
-import { watch } from "../watching.js";
+import { watchBoard } from "../watching.js";
 
-export default command(boardReport, {
+export default defineCommand(boardReport, {
   options: {
     once: { flag: true, describe: "Print the board and exit" },
     bell: { flag: true, describe: "Ring when a chat starts to need you" },
@@ -22,7 +22,7 @@ export default command(boardReport, {
     "nem watch --once --notify": "From cron: tell each new thing once",
   },
   async run(context, args) {
-    if (!args.once && !args.demo && !args.all) return watch(context, boardFeed(context, args), args);
+    if (!args.once && !args.demo && !args.all) return watchBoard(context, streamBoards(context, args), args);
     const answer = await withScope(context, args, readBoard);
     present(
       context,

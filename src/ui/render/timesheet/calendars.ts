@@ -2,11 +2,11 @@
 
 import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { SECOND_MS } from "../../../core/format.js";
-import { keyOf } from "../../../core/hash.js";
+import { hashKey } from "../../../core/hash.js";
 import { printable } from "../../../core/printable.js";
 import { iso } from "../../../core/units.js";
 import { Failure } from "../../../platform/errors.js";
-import { onGrid } from "../../words/timesheet-amounts.js";
+import { snapToGrid } from "../../words/timesheet-amounts.js";
 import { toJson } from "../text.js";
 
 function stamp(atMs: number): string {
@@ -15,7 +15,7 @@ function stamp(atMs: number): string {
 
 /** As `timew export` writes it, where the latest interval is number 1. */
 export function timewarriorJson({ stretches }: Timesheet): string {
-  const lines = onGrid(stretches, SECOND_MS).map(
+  const lines = snapToGrid(stretches, SECOND_MS).map(
     ({ client, project, branch, description, startMs, endMs }, index, all) => {
       const tags = [...new Set([client, project, branch])].flatMap((tag) => (tag ? printable(tag) : []));
       return toJson(
@@ -35,9 +35,9 @@ export function timewarriorJson({ stretches }: Timesheet): string {
 
 /** RFC 5545. An event keeps its UID while its start stays, so that a second import can update it. */
 export function iCalendar({ stretches }: Timesheet, nowMs: number): string {
-  const events = onGrid(stretches, SECOND_MS).flatMap(({ client, project, branch, description, startMs, endMs }) => [
+  const events = snapToGrid(stretches, SECOND_MS).flatMap(({ client, project, branch, description, startMs, endMs }) => [
     "BEGIN:VEVENT",
-    `UID:${stamp(startMs)}-${keyOf(project).toString(16)}@nem`,
+    `UID:${stamp(startMs)}-${hashKey(project).toString(16)}@nem`,
     `DTSTAMP:${stamp(nowMs)}`,
     `DTSTART:${stamp(startMs)}`,
     `DTEND:${stamp(endMs)}`,

@@ -4,14 +4,14 @@ import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Calendar } from "../../../core/calendar.js";
 import { count, SECOND_MS } from "../../../core/format.js";
 import { sum } from "../../../core/quantiles.js";
-import { onGrid, totalSentences } from "../../words/timesheet-amounts.js";
+import { snapToGrid, totalSentences } from "../../words/timesheet-amounts.js";
 import { csvChunks } from "../csv.js";
 import { iCalendar, timewarriorJson } from "./calendars.js";
 import { markdownSheet } from "./markdown.js";
-import type { Table } from "./services.js";
+import type { CsvTable } from "./services.js";
 import { clockifyStepMs, clockifyTable, harvestTable, plainTable, togglTable } from "./services.js";
 
-type Format = {
+type TimesheetFormat = {
   /** For a format that lists stretches, and so cannot be rounded: the finest time that it holds. */
   stepMs?(settings: TimesheetSettings): number;
   /** Its start times name no zone. */
@@ -20,17 +20,17 @@ type Format = {
   write(sheet: Timesheet, scope: ScopeSummary, settings: TimesheetSettings): AsyncIterable<string> | Iterable<string>;
 };
 
-function asCsv(tableOf: (sheet: Timesheet, calendar: Calendar, settings: TimesheetSettings) => Table): Format["write"] {
+function asCsv(tableOf: (sheet: Timesheet, calendar: Calendar, settings: TimesheetSettings) => CsvTable): TimesheetFormat["write"] {
   return (sheet, { calendar }, settings) => {
     const { columns, rows } = tableOf(sheet, calendar, settings);
     return csvChunks(columns, rows);
   };
 }
 
-export const FORMAT_NAMES = ["csv", "toggl", "clockify", "harvest", "timewarrior", "ics", "markdown"] as const;
-export type FormatName = (typeof FORMAT_NAMES)[number];
+export const TIMESHEET_FORMAT_NAMES = ["csv", "toggl", "clockify", "harvest", "timewarrior", "ics", "markdown"] as const;
+export type TimesheetFormatName = (typeof TIMESHEET_FORMAT_NAMES)[number];
 
-export const FORMATS: Readonly<Record<FormatName, Format>> = {
+export const TIMESHEET_FORMATS: Readonly<Record<TimesheetFormatName, TimesheetFormat>> = {
   csv: { write: asCsv(plainTable) },
   toggl: { stepMs: () => SECOND_MS, hasLocalStarts: true, write: asCsv(togglTable) },
   clockify: { stepMs: clockifyStepMs, hasLocalStarts: true, write: asCsv(clockifyTable) },
@@ -41,9 +41,9 @@ export const FORMATS: Readonly<Record<FormatName, Format>> = {
 };
 
 /** What a file holds, and what to look at before it is sent. */
-export function remarksOn(sheet: Timesheet, name: FormatName, settings: TimesheetSettings): string[] {
-  const stepMs = FORMATS[name].stepMs?.(settings);
-  const listedS = stepMs && sum(onGrid(sheet.stretches, stepMs).map(({ startMs, endMs }) => endMs - startMs)) / 1000;
+export function listFileRemarks(sheet: Timesheet, name: TimesheetFormatName, settings: TimesheetSettings): string[] {
+  const stepMs = TIMESHEET_FORMATS[name].stepMs?.(settings);
+  const listedS = stepMs && sum(snapToGrid(sheet.stretches, stepMs).map(({ startMs, endMs }) => endMs - startMs)) / 1000;
   const written =
     listedS === undefined ? sheet : { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: listedS } };
   const blank = sheet.entries.filter(({ description, rounded_s }) => !description && rounded_s > 0).length;
@@ -53,7 +53,7 @@ export function remarksOn(sheet: Timesheet, name: FormatName, settings: Timeshee
     stepMs &&
       sheet.round_s &&
       `Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`,
-    FORMATS[name].hasLocalStarts &&
+    TIMESHEET_FORMATS[name].hasLocalStarts &&
       longDays.size > 0 &&
       `The clocks went back on ${[...longDays].join(" and ")}. Any rows that would overlap then are moved, and keep their lengths.`,
     blank > 0 && `${count(blank, "entry has", "entries have")} no description.`,

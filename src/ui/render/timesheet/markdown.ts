@@ -3,17 +3,17 @@ import type { Timesheet } from "../../../app/timesheet/timesheet.js";
 import { HOUR_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
 import { printable } from "../../../core/printable.js";
-import { roundingWords } from "../../words/timesheet-amounts.js";
-import type { Shown } from "../../words/timesheet-rows.js";
-import { datesOf, rowName, shownEntries, shownMsOf } from "../../words/timesheet-rows.js";
+import { describeRounding } from "../../words/timesheet-amounts.js";
+import type { ShownEntry } from "../../words/timesheet-rows.js";
+import { describeDateRange, rowName, roundEntriesForDisplay, sumShownMs } from "../../words/timesheet-rows.js";
 
 /** A page to attach to an invoice. Its hours add up as they are printed. */
 export function markdownSheet(sheet: Timesheet, { label, range, calendar }: ScopeSummary): string {
-  const entries = shownEntries(sheet, HOUR_MS / 100).filter(({ shownMs }) => shownMs > 0);
-  const hours = (some: readonly Shown[]): string => (shownMsOf(some) / HOUR_MS).toFixed(2);
+  const entries = roundEntriesForDisplay(sheet, HOUR_MS / 100).filter(({ shownMs }) => shownMs > 0);
+  const hours = (some: readonly ShownEntry[]): string => (sumShownMs(some) / HOUR_MS).toFixed(2);
   const line = (...cells: string[]): string => `| ${cells.join(" | ")} |`;
   const isBounded = Number.isFinite(range.endMs - range.startMs);
-  const days = datesOf(isBounded ? calendar.periodsOver("day", range).map(({ key }) => ({ date: key })) : entries);
+  const days = describeDateRange(isBounded ? calendar.periodsOver("day", range).map(({ key }) => ({ date: key })) : entries);
   const rows = groupBy(entries, (entry) => rowName(entry, sheet.by));
   const totals = [...rows].map(([name, own]) => line(escaped(name), hours(own)));
   return [
@@ -44,7 +44,7 @@ export function markdownSheet(sheet: Timesheet, { label, range, calendar }: Scop
     ...(sheet.round_s
       ? [
           "",
-          `Each day's time on a project is rounded ${roundingWords(sheet)}. Unrounded, it is ${(sheet.total.duration_s / 3600).toFixed(2)} hours.`,
+          `Each day's time on a project is rounded ${describeRounding(sheet)}. Unrounded, it is ${(sheet.total.duration_s / 3600).toFixed(2)} hours.`,
         ]
       : []),
     "",

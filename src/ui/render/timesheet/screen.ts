@@ -4,10 +4,10 @@ import { MINUTE_MS } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
 import { overlap } from "../../../core/time-range.js";
 import { totalSentences } from "../../words/timesheet-amounts.js";
-import type { SheetRow, Shown } from "../../words/timesheet-rows.js";
-import { datesOf, SHEET_COLUMNS, sheetRows, shownEntries } from "../../words/timesheet-rows.js";
+import type { SheetRow, ShownEntry } from "../../words/timesheet-rows.js";
+import { describeDateRange, SHEET_COLUMNS, groupIntoSheetRows, roundEntriesForDisplay } from "../../words/timesheet-rows.js";
 import type { Cell, Column } from "../table.js";
-import { rest, table } from "../table.js";
+import { noteHiddenRows, renderTable } from "../table.js";
 import { paint, paragraphs, remark, wrap } from "../text.js";
 import type { View } from "../view.js";
 
@@ -16,31 +16,31 @@ type Row = SheetRow & { readonly isTotal?: true };
 export function renderTimesheet(sheet: Timesheet, view: View): string | false {
   const { terminal, calendar } = view;
   if (sheet.entries.length === 0 && sheet.total.unattended_s === 0) return false;
-  const entries = shownEntries(sheet, MINUTE_MS);
+  const entries = roundEntriesForDisplay(sheet, MINUTE_MS);
   const weeks = [
     ...groupBy(entries, ({ date }) => calendar.periodAt("week", calendar.instant(new Date(`${date}T12:00Z`))).startMs),
   ];
-  const heading = [view.label, datesOf(entries), `${sheet.count} time, in hours and minutes`]
+  const heading = [view.label, describeDateRange(entries), `${sheet.count} time, in hours and minutes`]
     .filter(Boolean)
     .join(" · ");
   return paragraphs(
-    paint(terminal, "bold", wrap(heading, terminal.width)) + rest(view, weeks.length, "earlier week"),
+    paint(terminal, "bold", wrap(heading, terminal.width)) + noteHiddenRows(view, weeks.length, "earlier week"),
     ...weeks
       .slice(-view.limit)
       .map(([startMs, own]) => weekTable(calendar.periodAt("week", startMs), rowsOf(own, sheet), view)),
     weeks.length > 1 &&
-      table(terminal, [nameColumn("All weeks"), totalColumn, SHEET_COLUMNS.hours], rowsOf(entries, sheet)),
+      renderTable(terminal, [nameColumn("All weeks"), totalColumn, SHEET_COLUMNS.hours], rowsOf(entries, sheet)),
     totalSentences(sheet)
       .map((sentence, index) => (index === 0 ? wrap(sentence, terminal.width) : remark(terminal, sentence)))
       .join("\n"),
   );
 }
 
-function rowsOf(entries: readonly Shown[], { by }: Timesheet): Row[] {
-  return [...sheetRows(entries, by), { name: "Total", entries, isTotal: true }];
+function rowsOf(entries: readonly ShownEntry[], { by }: Timesheet): Row[] {
+  return [...groupIntoSheetRows(entries, by), { name: "Total", entries, isTotal: true }];
 }
 
-function cellOf({ isTotal }: Row, entries: readonly Shown[]): Cell {
+function cellOf({ isTotal }: Row, entries: readonly ShownEntry[]): Cell {
   return entries.length === 0
     ? { text: "·", style: "dim" }
     : { text: SHEET_COLUMNS.total.cell({ entries }), style: isTotal && "bold" };
@@ -76,5 +76,5 @@ function weekTable(week: Period, rows: readonly Row[], { calendar, range, termin
         right: true,
       }),
     );
-  return table(terminal, [nameColumn(week.key), ...days, totalColumn], rows);
+  return renderTable(terminal, [nameColumn(week.key), ...days, totalColumn], rows);
 }

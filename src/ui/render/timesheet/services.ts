@@ -1,23 +1,23 @@
 /** The CSV files that time trackers import. */
 
-import type { Row } from "../../../app/export/tables.js";
+import type { FlatRow } from "../../../app/export/tables.js";
 import {
   EMAIL_ADDRESS,
   TIMESHEET_DEFAULTS,
   TIMESHEET_SETTINGS,
   type TimesheetSettings,
 } from "../../../app/timesheet/settings.js";
-import type { Stretch, Timesheet } from "../../../app/timesheet/timesheet.js";
+import type { TimesheetStretch, Timesheet } from "../../../app/timesheet/timesheet.js";
 import type { Option } from "../../../app/use-case.js";
 import { Calendar } from "../../../core/calendar.js";
 import { MINUTE_MS, SECOND_MS } from "../../../core/format.js";
 import { iso } from "../../../core/units.js";
 import { Failure, UsageError } from "../../../platform/errors.js";
-import { clockLength, decimalHours, onGrid } from "../../words/timesheet-amounts.js";
+import { clockLength, decimalHours, snapToGrid } from "../../words/timesheet-amounts.js";
 
-export type Table = { readonly columns: readonly string[]; readonly rows: readonly Row[] };
+export type CsvTable = { readonly columns: readonly string[]; readonly rows: readonly FlatRow[] };
 
-export function plainTable({ entries }: Timesheet): Table {
+export function plainTable({ entries }: Timesheet): CsvTable {
   return {
     columns: "date client project branch hours exact_hours rounded_s duration_s description".split(" "),
     rows: entries.map((entry) => ({
@@ -28,21 +28,21 @@ export function plainTable({ entries }: Timesheet): Table {
   };
 }
 
-type LocalRow = Stretch & { readonly lengthMs: number; readonly labelStart: (pattern: string) => string };
+type LocalRow = TimesheetStretch & { readonly lengthMs: number; readonly labelStart: (pattern: string) => string };
 
 /** A clock that never changes, on which a local time reads as it is written. */
 const CLOCK_FACE = new Calendar("UTC");
 
 /** Stretches as a local start and a length, on a grid of this step. */
-function localRows(stretches: readonly Stretch[], stepMs: number, calendar: Calendar): LocalRow[] {
-  return onGrid(stretches.map(moveToClockFace), stepMs).map(({ startMs, endMs, ...stretch }) => ({
+function localRows(stretches: readonly TimesheetStretch[], stepMs: number, calendar: Calendar): LocalRow[] {
+  return snapToGrid(stretches.map(moveToClockFace), stepMs).map(({ startMs, endMs, ...stretch }) => ({
     ...stretch,
     lengthMs: endMs - startMs,
     labelStart: (pattern) => (stretch.local_start === null ? calendar : CLOCK_FACE).label(startMs, pattern),
   }));
 }
 
-function moveToClockFace(stretch: Stretch): Stretch {
+function moveToClockFace(stretch: TimesheetStretch): TimesheetStretch {
   const { date, local_start, started_at, ended_at } = stretch;
   if (local_start === null) return stretch;
   if (!local_start.startsWith(date))
@@ -58,7 +58,7 @@ function moveToClockFace(stretch: Stretch): Stretch {
   };
 }
 
-export function togglTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): Table {
+export function togglTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): CsvTable {
   const { email } = required("Toggl", settings, ["email"]);
   return tableOf(
     "Email,Client,Project,Description,Start date,Start time,Duration",
@@ -78,7 +78,7 @@ export function clockifyStepMs(settings: TimesheetSettings): number {
   return settings["duration-format"] === "hh:mm:ss" ? SECOND_MS : MINUTE_MS;
 }
 
-export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): Table {
+export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): CsvTable {
   const given = required("Clockify", settings, ["email", "date-format", "time-format", "duration-format"]);
   const length = given["duration-format"];
   const datePattern = given["date-format"].replace("DD", "dd").replace("YYYY", "yyyy");
@@ -100,7 +100,7 @@ export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, sett
   );
 }
 
-export function harvestTable({ entries }: Timesheet, _: Calendar, settings: TimesheetSettings): Table {
+export function harvestTable({ entries }: Timesheet, _: Calendar, settings: TimesheetSettings): CsvTable {
   const person = required("Harvest", settings, ["first-name", "last-name"]);
   const billed = entries.filter(({ rounded_s }) => decimalHours(rounded_s) > 0);
   const strays = new Set(billed.flatMap(({ client, project }) => (client === null ? project : [])));
@@ -123,7 +123,7 @@ export function harvestTable({ entries }: Timesheet, _: Calendar, settings: Time
   );
 }
 
-function tableOf(header: string, rows: readonly (readonly Row[string][])[]): Table {
+function tableOf(header: string, rows: readonly (readonly FlatRow[string][])[]): CsvTable {
   const columns = header.split(",");
   return {
     columns,

@@ -4,12 +4,12 @@ import type { BoardRow } from "../../../app/live/board.js";
 import { SECOND_MS } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
 import { AGENT } from "../../charts/colours.js";
-import { describePlace, needsUser, stateLabel, whenNeeded, whyOrWhat } from "../../words/board.js";
-import { capitalised, turnLength } from "../../words/figures.js";
+import { describePlace, needsUser, stateLabel, describeWhenNeeded, describeReasonOrPhase } from "../../words/board.js";
+import { capitalise, turnLength } from "../../words/figures.js";
 import { useAbout } from "../about.js";
 import type { LiveBoard } from "../live-board.js";
 import { ChatLink, chatName } from "./chat-link.js";
-import { Words } from "./section.js";
+import { TonedText } from "./section.js";
 
 /** The board's clock, with the caller drawn anew each second. */
 export function useBoardClock(board: LiveBoard): number {
@@ -34,7 +34,7 @@ export function BoardCard({ row, nowMs, isOutOfDate, onDismiss }: Props): JSX.El
   const { calendar } = useAbout();
   const elapsedS = Math.max(0, nowMs - Date.parse(row.since)) / SECOND_MS;
   const state = stateLabel(row);
-  const why = whyOrWhat(row);
+  const why = describeReasonOrPhase(row);
   const place = [row.project, row.source, describePlace(row)];
   return (
     <li class={isOutOfDate ? "card" : `card ${state.tone}-edge`}>
@@ -43,11 +43,11 @@ export function BoardCard({ row, nowMs, isOutOfDate, onDismiss }: Props): JSX.El
           <ChatLink of={row} at={row.last} />
         </h2>
         <p>
-          <b class={state.tone}>{capitalised(state.text.replace("-", " "))}</b> for {turnLength(elapsedS)}
+          <b class={state.tone}>{capitalise(state.text.replace("-", " "))}</b> for {turnLength(elapsedS)}
           {why.text && (
             <>
               {" "}
-              · <Words text={printable(why.text)} tone={why.tone} />
+              · <TonedText text={printable(why.text)} tone={why.tone} />
             </>
           )}
         </p>
@@ -55,7 +55,7 @@ export function BoardCard({ row, nowMs, isOutOfDate, onDismiss }: Props): JSX.El
       </div>
       <div class="forecast">
         <p class="when">
-          Needs you: <b>{isOutOfDate ? "unknown" : <Words {...whenNeeded(row, { calendar, nowMs })} />}</b>
+          Needs you: <b>{isOutOfDate ? "unknown" : <TonedText {...describeWhenNeeded(row, { calendar, nowMs })} />}</b>
         </p>
         {!isOutOfDate && hasWindowBar(row) && <WindowBar row={row} elapsedS={elapsedS} />}
       </div>

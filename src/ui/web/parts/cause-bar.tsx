@@ -1,12 +1,12 @@
 import type { JSX } from "preact";
-import type { Split } from "../../../core/causes/causes.js";
+import type { CauseSplit } from "../../../core/causes/causes.js";
 import { causeColour } from "../../charts/colours.js";
-import { CAUSE_LABELS, sharesOf } from "../../words/causes.js";
+import { CAUSE_LABELS, listCauseShares } from "../../words/causes.js";
 import { Legend } from "./figure.js";
 
 /** The agent's time by cause. It fills its place if it is `fullS` long. */
-export function CauseBar({ split, fullS }: { split: Split; fullS: number }): JSX.Element {
-  const shares = sharesOf(split);
+export function CauseBar({ split, fullS }: { split: CauseSplit; fullS: number }): JSX.Element {
+  const shares = listCauseShares(split);
   const words = shares.map(({ label, time }) => `${label} ${time}`).join(", ");
   return (
     <span
@@ -24,7 +24,7 @@ export function CauseBar({ split, fullS }: { split: Split; fullS: number }): JSX
   );
 }
 
-export function CauseLegend({ of }: { of: readonly Split[] }): JSX.Element {
+export function CauseLegend({ of }: { of: readonly CauseSplit[] }): JSX.Element {
   return (
     <Legend
       of={CAUSE_LABELS.filter(([key]) => of.some((split) => split[key] > 0)).map(([key, label]) => [

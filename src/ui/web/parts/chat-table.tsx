@@ -6,7 +6,7 @@ import { ChatLink, chatName, whenColumn } from "./chat-link.js";
 import type { Column } from "./table.js";
 import { Table } from "./table.js";
 
-const COLUMNS: readonly Column<ChatFigures>[] = [
+const CHAT_COLUMNS: readonly Column<ChatFigures>[] = [
   { head: "Chat", is: "main", cell: (chat) => <ChatLink of={chat} />, value: chatName },
   { ...PROJECT_COLUMN, value: PROJECT_COLUMN.cell },
   { ...SOURCE_COLUMN, is: "minor", value: SOURCE_COLUMN.cell },
@@ -19,5 +19,5 @@ const COLUMNS: readonly Column<ChatFigures>[] = [
 ];
 
 export function ChatTable({ chats, first }: { chats: readonly ChatFigures[]; first: number }): JSX.Element {
-  return <Table label="Chats" columns={COLUMNS} rows={chats} first={first} sorted="-Last active" />;
+  return <Table label="Chats" columns={CHAT_COLUMNS} rows={chats} first={first} sorted="-Last active" />;
 }

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import type { Params } from "../address.js";
-import { go, linkHere, param } from "../address.js";
+import { navigate, linkHere, readParam } from "../address.js";
 
-type Props = {
+type ChoiceProps = {
   readonly label: string;
   /** The parameter of the address that it sets. */
   readonly name: string;
@@ -12,12 +12,12 @@ type Props = {
   readonly also?: Params;
 };
 
-export function Choice({ label, name, choices, value = param(name) ?? "", also }: Props): JSX.Element {
+export function Choice({ label, name, choices, value = readParam(name) ?? "", also }: ChoiceProps): JSX.Element {
   const all = choices.some(([one]) => one === value) ? choices : [...choices, [value, value]];
   return (
     <label>
       {label}
-      <select value={value} onChange={({ currentTarget }) => go(linkHere({ ...also, [name]: currentTarget.value }))}>
+      <select value={value} onChange={({ currentTarget }) => navigate(linkHere({ ...also, [name]: currentTarget.value }))}>
         {all.map(([one, text]) => (
           <option key={one} value={one}>
             {text}

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 
-type Props = { readonly label: string; readonly value: string; onPick(day: string): void };
+type DateInputProps = { readonly label: string; readonly value: string; onPick(day: string): void };
 
 /** It is set only when `value` changes from outside. To set it on each drawing would undo a date that is half typed. */
-export function DateInput({ label, value, onPick }: Props): JSX.Element {
+export function DateInput({ label, value, onPick }: DateInputProps): JSX.Element {
   const [input, typed] = [useRef<HTMLInputElement>(null), useRef<string>(undefined)];
   useLayoutEffect(() => {
     if (input.current && value !== typed.current) input.current.value = value;

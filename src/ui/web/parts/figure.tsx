@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { draw } from "../../charts/draw.js";
+import { drawChart } from "../../charts/draw.js";
 import { type FigureProps, usePage } from "../page.js";
 
 /** Draws a chart in the way of the page that it is on. */
@@ -21,7 +21,7 @@ export function MeasuredFigure({ chart }: FigureProps): JSX.Element {
   }, []);
   useLayoutEffect(() => {
     if (width === 0) return;
-    const svg = draw(chart, width, document);
+    const svg = drawChart(chart, width, document);
     // To replace it with its like would take away a tooltip that is being read.
     if (!svg.isEqualNode(frame.current?.firstChild ?? null)) frame.current?.replaceChildren(svg);
   }, [chart, width]);

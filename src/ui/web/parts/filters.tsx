@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { PeriodName } from "../../../app/scope/range.js";
 import { FILTER_NAMES, TURN_FILTERS } from "../../../core/filters.js";
 import { useAbout } from "../about.js";
-import { go, linkHere, NO_FILTERS, NO_RANGE, param, shared } from "../address.js";
+import { navigate, linkHere, NO_FILTERS, NO_RANGE, readParam, readSharedParams } from "../address.js";
 import { Choice } from "./choice.js";
 import { DateInput } from "./date-input.js";
 
@@ -17,13 +17,13 @@ const PERIOD_NAMES = {
 
 export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
   const { projects, clients, sources, filters } = useAbout();
-  const [target, hasDates] = [param("target"), Boolean(param("since") ?? param("until"))];
+  const [target, hasDates] = [readParam("target"), Boolean(readParam("since") ?? readParam("until"))];
   const isClient = clients.includes(target ?? "");
   const pick = (
     label: string,
     name: string,
     choices: readonly string[],
-    value: string | null = param(name) ?? null,
+    value: string | null = readParam(name) ?? null,
   ): JSX.Element | null =>
     choices.length > (label === "Client" ? 0 : 1) || value ? (
       <Choice
@@ -39,8 +39,8 @@ export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
       {label}
       <DateInput
         label={label}
-        value={param(name) ?? ""}
-        onPick={(day) => go(linkHere({ period: undefined, [name]: day }))}
+        value={readParam(name) ?? ""}
+        onPick={(day) => navigate(linkHere({ period: undefined, [name]: day }))}
       />
     </span>
   );
@@ -63,7 +63,7 @@ export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
       {pick("Client", "target", clients, isClient ? (target ?? null) : null)}
       {pick("Agent", "source", sources)}
       {FILTER_NAMES.map((name) => pick(TURN_FILTERS[name].label, name, filters[name] ?? []))}
-      {Object.values(shared()).some(Boolean) && <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear</a>}
+      {Object.values(readSharedParams()).some(Boolean) && <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear</a>}
     </search>
   );
 }

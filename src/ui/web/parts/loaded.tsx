@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useAbout } from "../about.js";
-import type { Loading } from "../request.js";
+import type { Fetched } from "../request.js";
 
 type Props<Data> = {
-  readonly from: Loading<Data>;
+  readonly from: Fetched<Data>;
   readonly isEmpty?: (data: Data) => boolean;
   readonly waiting?: string;
   readonly children: (data: Data) => ComponentChildren;

@@ -46,6 +46,6 @@ export function Section({ title, note, controls, children }: Props): JSX.Element
   );
 }
 
-export function Words({ text, tone }: Toned): JSX.Element {
+export function TonedText({ text, tone }: Toned): JSX.Element {
   return <span class={tone}>{text}</span>;
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Stall } from "../../../app/runs/stalls.js";
 import { printable } from "../../../core/printable.js";
-import { lossOf, stallName } from "../../words/runs.js";
+import { describeLoss, stallName } from "../../words/runs.js";
 import { ChatLink, When } from "./chat-link.js";
 
 export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element {
@@ -11,7 +11,7 @@ export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element
         <li key={`${stall.run} ${stall.kind}`}>
           <b class="bad">{stallName(stall)}</b> ({stall.confidence}) ·{" "}
           {stall.at === null ? "time unknown" : <When at={stall.at} />} ·{" "}
-          {printable([stall.name, stall.project, lossOf(stall)].filter(Boolean).join(" · "))}
+          {printable([stall.name, stall.project, describeLoss(stall)].filter(Boolean).join(" · "))}
           {stall.chat && (
             <>
               {" "}

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { grouped } from "../../../core/format.js";
+import { groupThousands } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
 import type { SharedColumn } from "../../words/columns.js";
 import { usePage } from "../page.js";
@@ -91,10 +91,10 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
       {rowsLeft > 0 &&
         (address ? (
           <button type="button" class="more" onClick={showMore}>
-            Show more ({grouped(rowsLeft)} left)
+            Show more ({groupThousands(rowsLeft)} left)
           </button>
         ) : (
-          <p class="more">And {grouped(rowsLeft)} more.</p>
+          <p class="more">And {groupThousands(rowsLeft)} more.</p>
         ))}
     </>
   );

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { Figures } from "../../../app/stats/groups.js";
-import { change } from "../../words/activity.js";
+import { formatChange } from "../../words/activity.js";
 import { GROUP_COLUMNS, HEADLINES, type Headline, headlineName } from "../../words/groups.js";
 import type { Params } from "../address.js";
 import { type Address, usePage } from "../page.js";
@@ -21,7 +21,7 @@ export function Tiles({ figures, before, within }: Props): JSX.Element {
             <b>
               {column.cell(figures)}{" "}
               {before && column.value(before) && column.value(figures) !== null ? (
-                <small>{change(column.value(figures), column.value(before))}</small>
+                <small>{formatChange(column.value(figures), column.value(before))}</small>
               ) : null}
             </b>
             <span>{meaning}</span>

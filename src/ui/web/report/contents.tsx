@@ -1,12 +1,12 @@
 /** What the report shows, in order. The sections defined here are those that no view of the app has. */
 
 import type { JSX } from "preact";
-import type { Comparison } from "../../../app/overview/comparison.js";
+import type { PeriodComparison } from "../../../app/overview/comparison.js";
 import type { LanePiece } from "../../../app/overview/lanes.js";
 import type { Overview } from "../../../app/overview/overview.js";
 import type { Stalls } from "../../../app/runs/stalls.js";
 import type { KeyedFigures } from "../../../app/stats/groups.js";
-import { count, grouped } from "../../../core/format.js";
+import { count, groupThousands } from "../../../core/format.js";
 import { groupBy } from "../../../core/group-by.js";
 import type { Histogram } from "../../../core/histogram.js";
 import { sum } from "../../../core/quantiles.js";
@@ -16,10 +16,10 @@ import { histogramChart } from "../../charts/histogram.js";
 import { type Bar, barsChart } from "../../charts/shares.js";
 import type { View } from "../../render/view.js";
 import { dayName } from "../../words/activity.js";
-import { whyEmpty } from "../../words/empty.js";
-import { capitalised, hours, turnLength } from "../../words/figures.js";
+import { explainEmptyReport } from "../../words/empty.js";
+import { capitalise, hours, turnLength } from "../../words/figures.js";
 import { activeDates, groupName } from "../../words/groups.js";
-import { notChecked, stallTotals } from "../../words/runs.js";
+import { describeUnchecked, stallTotals } from "../../words/runs.js";
 import { TOOL_TIME_NOTE } from "../../words/time-taken.js";
 import { TURN_COLUMNS } from "../../words/turns.js";
 import { Figure, Legend } from "../parts/figure.js";
@@ -40,7 +40,7 @@ export function ReportContents({ overview, view }: { overview: Overview; view: V
   if (total.chats === 0)
     return (
       <Heading title={view.label}>
-        <pre>{whyEmpty(view)}</pre>
+        <pre>{explainEmptyReport(view)}</pre>
         {stalls.stalls.length > 0 && <StallsSection report={stalls} />}
       </Heading>
     );
@@ -89,7 +89,7 @@ export function ReportContents({ overview, view }: { overview: Overview; view: V
   );
 }
 
-function Changes({ comparison }: { comparison: Comparison }): JSX.Element {
+function Changes({ comparison }: { comparison: PeriodComparison }): JSX.Element {
   return (
     <ChangesSection comparison={comparison}>
       {comparison.before.figures.chats > 0 && (
@@ -153,7 +153,7 @@ function TurnLengths({ overview: { total, turn_lengths } }: { overview: Overview
   const title = `How long turns take, ${TURN_COLUMNS.startToEnd.head.toLowerCase()}`;
   if (turn_lengths.p50_s === null) return <Section title={title} note="No turn has finished yet." />;
   const sentences = [
-    `The ${grouped(total.finished_turns)} of ${count(total.turns, "turn")} that finished.`,
+    `The ${groupThousands(total.finished_turns)} of ${count(total.turns, "turn")} that finished.`,
     total.finished_turns < total.turns && "The others were interrupted, failed, fell silent or have no known end.",
     spreadSentence(turn_lengths),
   ];
@@ -177,7 +177,7 @@ function Waits({ waits }: { waits: Histogram }): JSX.Element {
 }
 
 function StallsSection({ report }: { report: Stalls }): JSX.Element {
-  const note = `${capitalised(stallTotals(report))}. ${notChecked(report.coverage)}`.trim();
+  const note = `${capitalise(stallTotals(report))}. ${describeUnchecked(report.coverage)}`.trim();
   return (
     <Section title="Unattended runs that died" note={note}>
       {report.stalls.length > 0 && (

@@ -1,6 +1,6 @@
 import { parseHTML } from "linkedom";
 import type { JSX } from "preact";
-import { type Chart, draw } from "../../charts/draw.js";
+import { type Chart, drawChart } from "../../charts/draw.js";
 import type { FigureProps } from "../page.js";
 
 const { document } = parseHTML("<html></html>");
@@ -26,7 +26,7 @@ export function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
 }
 
 function Drawing({ chart, widthPx, is }: { chart: Chart; widthPx: number; is: string }): JSX.Element {
-  const svg = draw(chart, widthPx, document).outerHTML;
+  const svg = drawChart(chart, widthPx, document).outerHTML;
   // Only attributes are shortened: a number in a title is the user's text.
   const shortened = svg.replace(/<[^>]+>/g, (tag) => tag.replace(/(\.\d\d)\d+/g, "$1"));
   return <div class={is} dangerouslySetInnerHTML={{ __html: shortened }} />;

@@ -1,12 +1,12 @@
 /** The sections on when the work happened. */
 
 import type { ComponentChildren, JSX } from "preact";
-import type { Activity, Bucket } from "../../../app/overview/activity.js";
+import type { ActivityOverTime, Bucket } from "../../../app/overview/activity.js";
 import { sum } from "../../../core/quantiles.js";
 import { activityChart, calendarChart } from "../../charts/activity.js";
-import { bucketName, bucketTable } from "../../words/activity.js";
+import { bucketName, buildBucketTable } from "../../words/activity.js";
 import { numberColumn } from "../../words/columns.js";
-import { capitalised, hours } from "../../words/figures.js";
+import { capitalise, hours } from "../../words/figures.js";
 import { PARALLEL_CHATS_NOTE } from "../../words/groups.js";
 import { daysRange, type Params } from "../address.js";
 import { usePage } from "../page.js";
@@ -29,7 +29,7 @@ export function ActivityBars({
   activity,
   controls,
 }: {
-  activity: Activity;
+  activity: ActivityOverTime;
   controls?: ComponentChildren;
 }): JSX.Element {
   const bucketLink = useBucketLink();
@@ -39,13 +39,13 @@ export function ActivityBars({
       note={bucketLink ? `${PARALLEL_CHATS_NOTE} Choose a bar to see what is behind it.` : PARALLEL_CHATS_NOTE}
       controls={controls}
     >
-      <Legend of={bucketTable(activity).series.map(({ name, colour }) => [name, colour])} />
+      <Legend of={buildBucketTable(activity).series.map(({ name, colour }) => [name, colour])} />
       <Figure chart={activityChart(activity, bucketLink)} />
     </Section>
   );
 }
 
-export function ActivityCalendar({ activity }: { activity: Activity }): JSX.Element {
+export function ActivityCalendar({ activity }: { activity: ActivityOverTime }): JSX.Element {
   const { calendar } = usePage();
   return (
     <Section title="Calendar" note="The stronger a day, the more active time it had.">
@@ -58,7 +58,7 @@ export function ActivityCalendar({ activity }: { activity: Activity }): JSX.Elem
 type Row = { readonly bucket?: Bucket; readonly series_s: readonly number[] };
 
 type TableProps = {
-  readonly activity: Activity;
+  readonly activity: ActivityOverTime;
   /** Shows this many of the latest rows, the newest first. Without it, all are shown in their order. */
   readonly latest?: number;
 };
@@ -66,10 +66,10 @@ type TableProps = {
 export function ActivityTable({ activity, latest }: TableProps): JSX.Element {
   const bucketLink = useBucketLink();
   const { unit } = activity;
-  const { series, rows: buckets } = bucketTable(activity);
+  const { series, rows: buckets } = buildBucketTable(activity);
   const link = ({ bucket }: Row, params?: Params): string | undefined => bucket && bucketLink?.(bucket, params);
   const columns: Column<Row>[] = [
-    { head: capitalised(unit), cell: ({ bucket }) => (bucket ? bucketName(bucket, unit) : "Total"), link },
+    { head: capitalise(unit), cell: ({ bucket }) => (bucket ? bucketName(bucket, unit) : "Total"), link },
     ...series.map(
       ({ name, project, colour }, index): Column<Row> => ({
         ...numberColumn(name, ({ series_s }: Row) => series_s[index] || null, hours, ""),

@@ -1,8 +1,8 @@
 /** A period against the one before. */
 
 import type { ComponentChildren, JSX } from "preact";
-import type { ComparedPeriod, Comparison } from "../../../app/overview/comparison.js";
-import { change, comparisonSentence, type ProjectChange, projectChanges } from "../../words/activity.js";
+import type { ComparedPeriod, PeriodComparison } from "../../../app/overview/comparison.js";
+import { formatChange, comparisonSentence, type ProjectChange, listProjectChanges } from "../../words/activity.js";
 import { numberColumn } from "../../words/columns.js";
 import { hours } from "../../words/figures.js";
 import { HEADLINES, type Headline, headlineName } from "../../words/groups.js";
@@ -13,7 +13,7 @@ import { type Column, Table } from "../parts/table.js";
 
 const HEADS = { current: "This period", before: "Before", change: "Change" };
 
-type Props = { readonly comparison: Comparison };
+type Props = { readonly comparison: PeriodComparison };
 
 export function ChangesSection({ comparison, children }: Props & { children: ComponentChildren }): JSX.Element {
   return (
@@ -34,7 +34,7 @@ export function HeadlineChanges({ comparison: { current, before } }: Props): JSX
     {
       head: HEADS.change,
       right: true,
-      cell: ({ column }) => change(column.value(current.figures), column.value(before.figures)),
+      cell: ({ column }) => formatChange(column.value(current.figures), column.value(before.figures)),
     },
   ];
   return <Table label="Changes in all" columns={columns} rows={HEADLINES} />;
@@ -62,8 +62,8 @@ export function ProjectChanges({ comparison, first }: Props & { first: number })
     },
     periodColumn(HEADS.current, current, "now_s"),
     periodColumn(HEADS.before, before, "before_s"),
-    { head: HEADS.change, right: true, cell: ({ now_s, before_s }) => change(now_s, before_s) },
+    { head: HEADS.change, right: true, cell: ({ now_s, before_s }) => formatChange(now_s, before_s) },
   ];
   const total = { project: "", now_s: current.figures.active_s, before_s: before.figures.active_s };
-  return <Table label="Changes" columns={columns} rows={projectChanges(comparison)} total={total} first={first} />;
+  return <Table label="Changes" columns={columns} rows={listProjectChanges(comparison)} total={total} first={first} />;
 }

@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { ListedTurn } from "../../../app/rows/turns.js";
 import { largest } from "../../render/charts.js";
-import { AGENT_TIME_NOTE, sharesOf } from "../../words/causes.js";
+import { AGENT_TIME_NOTE, listCauseShares } from "../../words/causes.js";
 import { PROJECT_COLUMN, STARTED_COLUMN, selectColumn } from "../../words/columns.js";
 import { UNKNOWN } from "../../words/figures.js";
 import { TURN_COLUMNS } from "../../words/turns.js";
@@ -42,6 +42,6 @@ export function LongestTurnsTable({ turns, first }: { turns: readonly ListedTurn
 }
 
 function mainCause({ causes }: ListedTurn): string {
-  const [most] = sharesOf(causes);
+  const [most] = listCauseShares(causes);
   return most ? `${most.label} ${most.time}` : UNKNOWN;
 }

@@ -12,7 +12,7 @@ import { localTime } from "../../words/figures.js";
 import { TURN_COLUMNS } from "../../words/turns.js";
 import { useAbout } from "../about.js";
 import type { Params } from "../address.js";
-import { linkHere, linkTo, NO_FILTERS, NO_RANGE, param } from "../address.js";
+import { linkHere, linkTo, NO_FILTERS, NO_RANGE, readParam } from "../address.js";
 import { useReport } from "../api.js";
 import type { LiveBoard } from "../live-board.js";
 import { BoardCard, useBoardClock } from "../parts/board-card.js";
@@ -29,7 +29,7 @@ const TURNS_PER_LIST = 20;
 
 /** A chat is shown whole, whatever the range and the filters. */
 export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
-  const whole = { ...NO_RANGE, ...NO_FILTERS, target: param("chat") };
+  const whole = { ...NO_RANGE, ...NO_FILTERS, target: readParam("chat") };
   const answer = useReport("chat", whole);
   const listed = useReport("turns", whole);
   const { calendar } = useAbout();
@@ -109,7 +109,7 @@ function ChatStatus({ board, whole }: { board: LiveBoard; whole: Params }): JSX.
 }
 
 function openedAt(): string | undefined {
-  return Number.isNaN(Date.parse(param("at") ?? "")) ? undefined : param("at");
+  return Number.isNaN(Date.parse(readParam("at") ?? "")) ? undefined : readParam("at");
 }
 
 function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }): JSX.Element {

@@ -4,14 +4,14 @@ import { count } from "../../../core/format.js";
 import { sum } from "../../../core/quantiles.js";
 import { hours } from "../../words/figures.js";
 import { PARALLEL_CHATS } from "../../words/groups.js";
-import { go, linkHere, param } from "../address.js";
+import { navigate, linkHere, readParam } from "../address.js";
 import { useReport } from "../api.js";
 import { ChatTable } from "../parts/chat-table.js";
 import { Loaded } from "../parts/loaded.js";
 import { Heading } from "../parts/section.js";
 
 export function ChatsView(): JSX.Element {
-  const typed = param("q") ?? "";
+  const typed = readParam("q") ?? "";
   const words = typed.toLowerCase().split(/\s+/);
   const matches = ({ title, project, source, chat }: ChatFigures): boolean =>
     words.every((word) => `${title ?? ""} ${project} ${source} ${chat}`.toLowerCase().includes(word));
@@ -21,7 +21,7 @@ export function ChatsView(): JSX.Element {
       aria-label="Search chats"
       placeholder="Search titles, projects and ids"
       value={typed}
-      onInput={({ currentTarget }) => go(linkHere({ q: currentTarget.value }), "replaceState")}
+      onInput={({ currentTarget }) => navigate(linkHere({ q: currentTarget.value }), "replaceState")}
     />
   );
   return (

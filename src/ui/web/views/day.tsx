@@ -4,7 +4,7 @@ import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../charts/day.js";
 import { dayName } from "../../words/activity.js";
 import { localTime } from "../../words/figures.js";
 import { useAbout } from "../about.js";
-import { daysRange, go, linkHere, linkTo, NO_RANGE, param } from "../address.js";
+import { daysRange, navigate, linkHere, linkTo, NO_RANGE, readParam } from "../address.js";
 import { useReport } from "../api.js";
 import { ChatTable } from "../parts/chat-table.js";
 import { DateInput } from "../parts/date-input.js";
@@ -16,7 +16,7 @@ import { LongestTurns } from "./longest-turns.js";
 
 export function DayView(): JSX.Element {
   const { calendar, last, now } = useAbout();
-  const day = param("day") ?? localTime(calendar, last ?? now, "yyyy-MM-dd");
+  const day = readParam("day") ?? localTime(calendar, last ?? now, "yyyy-MM-dd");
   const within = daysRange(day);
   const [lanes, chats] = [useReport("lanes", { ...NO_RANGE, day }), useReport("chats", within)];
   if (!/^\d{4}-\d\d-\d\d$/.test(day) || Number.isNaN(Date.parse(day)))
@@ -32,7 +32,7 @@ export function DayView(): JSX.Element {
       <a class="button" href={step(-1)}>
         ← Earlier
       </a>
-      <DateInput label="Day" value={day} onPick={(picked) => picked && go(linkHere({ day: picked }))} />
+      <DateInput label="Day" value={day} onPick={(picked) => picked && navigate(linkHere({ day: picked }))} />
       <a class="button" href={step(1)}>
         Later →
       </a>

@@ -3,11 +3,11 @@ import { useState } from "preact/hooks";
 import { TIMESHEET_SETTINGS } from "../../../app/timesheet/settings.js";
 import type { Option } from "../../../app/use-case.js";
 import { MINUTE_MS } from "../../../core/format.js";
-import type { FormatName } from "../../render/timesheet/formats.js";
+import type { TimesheetFormatName } from "../../render/timesheet/formats.js";
 import type { Params } from "../address.js";
-import { shared, withParams } from "../address.js";
+import { readSharedParams, withParams } from "../address.js";
 import { Section } from "../parts/section.js";
-import type { Loading } from "../request.js";
+import type { Fetched } from "../request.js";
 import { request } from "../request.js";
 
 const FILES = {
@@ -18,7 +18,7 @@ const FILES = {
   clockify: ["Clockify", "clockify.csv"],
   harvest: ["Harvest", "harvest.csv"],
   timewarrior: ["Timewarrior", "json"],
-} satisfies Record<FormatName, [label: string, extension: string]>;
+} satisfies Record<TimesheetFormatName, [label: string, extension: string]>;
 
 const TRACKER_SETTINGS = [
   "email",
@@ -31,11 +31,11 @@ const TRACKER_SETTINGS = [
 ] as const;
 
 export function Downloads({ settings, name }: { settings: Params; name: string }): JSX.Element {
-  const [result, setResult] = useState<Loading<Blob>>({});
+  const [result, setResult] = useState<Fetched<Blob>>({});
   const download = async (format: string, extension: string): Promise<void> => {
     const answer = await request(
       withParams("/api/timesheet", {
-        ...shared(),
+        ...readSharedParams(),
         ...settings,
         ...Object.fromEntries(TRACKER_SETTINGS.map((one) => [one, localStorage.getItem(one)])),
         format,

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { formatWindow } from "../../../core/format.js";
-import { roughly } from "../../words/figures.js";
+import { roughLength } from "../../words/figures.js";
 import { etaColumns, GUESS_SKILL_NOTE, guessScores, guessSentence, verdictSentence } from "../../words/forecasts.js";
 import { linkHere, NO_RANGE } from "../address.js";
 import { useReport } from "../api.js";
@@ -19,7 +19,7 @@ export function ForecastsView(): JSX.Element {
             title={
               p10_s === null || p50_s === null || p90_s === null
                 ? "Your next turn: unknown"
-                : `Your next turn: typically ${roughly(p50_s)}, 8 times in 10 within ${formatWindow(p10_s * 1000, p90_s * 1000)}`
+                : `Your next turn: typically ${roughLength(p50_s)}, 8 times in 10 within ${formatWindow(p10_s * 1000, p90_s * 1000)}`
             }
             note={`Basis: ${basis}.`}
           />

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { count, DAY_MS } from "../../../core/format.js";
 import { useAbout } from "../about.js";
-import { param } from "../address.js";
+import { readParam } from "../address.js";
 import { useReport } from "../api.js";
 import { Choice } from "../parts/choice.js";
 import { Loaded } from "../parts/loaded.js";
@@ -21,7 +21,7 @@ const UNITS = [
 export function HistoryView(): JSX.Element {
   const { label } = useAbout();
   return (
-    <Loaded from={useReport("activity", { by: param("by") })} isEmpty={({ total }) => total.first === null}>
+    <Loaded from={useReport("activity", { by: readParam("by") })} isEmpty={({ total }) => total.first === null}>
       {(activity) => {
         const { total, comparison, unit, buckets } = activity;
         const first = buckets[0]?.first_day ?? "";

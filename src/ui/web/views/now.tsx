@@ -5,7 +5,7 @@ import { count } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
 import { rowId } from "../../dismissal.js";
 import { boardSummary, describeLimit, waitingRows } from "../../words/board.js";
-import { capitalised } from "../../words/figures.js";
+import { capitalise } from "../../words/figures.js";
 import { useAbout } from "../about.js";
 import { hasFilters, linkHere, linkTo, NO_FILTERS, NO_RANGE } from "../address.js";
 import { useReport } from "../api.js";
@@ -13,7 +13,7 @@ import type { LiveBoard } from "../live-board.js";
 import { isNotifying, setNotifying } from "../notifications.js";
 import { BoardCard, hasWindowBar, useBoardClock } from "../parts/board-card.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section, Words } from "../parts/section.js";
+import { Heading, Section, TonedText } from "../parts/section.js";
 import { StallList } from "../parts/stall-list.js";
 
 /** The heading, the runs and the limits are of everything. A filter narrows only the list of chats. */
@@ -25,7 +25,7 @@ export function NowView({ board }: { board: LiveBoard }): JSX.Element {
     <Loaded from={{ ...answer, data: shown }}>
       {(data) => {
         const dismissed = (answer.data?.chats.length ?? 0) - data.chats.length;
-        const title = problem ? "nem cannot tell who needs you" : capitalised(boardSummary(data, nowMs));
+        const title = problem ? "nem cannot tell who needs you" : capitalise(boardSummary(data, nowMs));
         const note = problem
           ? `This is the last that the page heard, at ${calendar.label(nowMs)}.`
           : data.chats.some(hasWindowBar) &&
@@ -130,7 +130,7 @@ function UsageLimits({ limits, nowMs }: { limits: readonly BoardLimit[]; nowMs: 
             <li key={`${limit.source} ${limit.limit} ${limit.window_s}`}>
               {printable(name)} · {window} ·{" "}
               <b>
-                <Words {...used} /> used
+                <TonedText {...used} /> used
               </b>
               <div class={`gauge ${used.tone ?? "quiet"}`} aria-hidden="true">
                 <i style={{ width: `${Math.min(100, limit.used_percent)}%` }} />

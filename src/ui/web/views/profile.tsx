@@ -6,11 +6,11 @@ import { largest } from "../../render/charts.js";
 import { dayName } from "../../words/activity.js";
 import { NO_ADVICE } from "../../words/causes.js";
 import { numberColumn } from "../../words/columns.js";
-import { callLength, capitalised, hours } from "../../words/figures.js";
+import { callLength, capitalise, hours } from "../../words/figures.js";
 import { GROUP_COLUMNS, groupingHead, groupName } from "../../words/groups.js";
 import { TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE } from "../../words/time-taken.js";
 import { useAbout } from "../about.js";
-import { linkHere, linkTo, param } from "../address.js";
+import { linkHere, linkTo, readParam } from "../address.js";
 import { useReport } from "../api.js";
 import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
 import { ChatLink, whenColumn } from "../parts/chat-link.js";
@@ -21,7 +21,7 @@ import type { Column } from "../parts/table.js";
 import { Table } from "../parts/table.js";
 import { CausesSection } from "../sections/causes.js";
 import { LongestTurns } from "./longest-turns.js";
-import { Sides } from "./sides.js";
+import { ComparisonSection } from "./sides.js";
 
 type Kind = "command" | "tool" | "hook" | "subagent";
 
@@ -37,7 +37,7 @@ const BEHIND: Readonly<Record<string, (key: string) => string>> = {
 export function ProfileView(): JSX.Element {
   const { label } = useAbout();
   return (
-    <Loaded from={useReport("profile", { by: param("by") })} isEmpty={({ total }) => total.agent_s === 0}>
+    <Loaded from={useReport("profile", { by: readParam("by") })} isEmpty={({ total }) => total.agent_s === 0}>
       {({ by, total, groups, advice, commands, tools, hooks, subagents }) => {
         const fullS = largest(groups.map(({ agent_s }) => agent_s));
         const columns: Column<Profile["groups"][number]>[] = [
@@ -92,7 +92,7 @@ export function ProfileView(): JSX.Element {
             </div>
             {tools.length > 0 && <p class="more">{TIME_TAKEN_NOTE}</p>}
             <LongestTurns />
-            <Sides />
+            <ComparisonSection />
           </Heading>
         );
       }}
@@ -101,11 +101,11 @@ export function ProfileView(): JSX.Element {
 }
 
 function Slowest({ kind, rows }: { kind: Kind; rows: readonly (TimeTaken & { name: string })[] }): JSX.Element | null {
-  const name = param(kind);
+  const name = readParam(kind);
   if (rows.length === 0) return null;
   if (name !== undefined) return <SlowCalls kind={kind} name={name} />;
   const columns: Column<(typeof rows)[number]>[] = [
-    { head: capitalised(kind), is: "main", cell: (row) => row.name, link: (row) => linkHere({ [kind]: row.name }) },
+    { head: capitalise(kind), is: "main", cell: (row) => row.name, link: (row) => linkHere({ [kind]: row.name }) },
     TIME_TAKEN_COLUMNS.count,
     TIME_TAKEN_COLUMNS.total,
     TIME_TAKEN_COLUMNS.typical,

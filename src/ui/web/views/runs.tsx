@@ -2,8 +2,8 @@ import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import { count } from "../../../core/format.js";
 import { PROJECT_COLUMN, STARTED_COLUMN } from "../../words/columns.js";
-import { capitalised } from "../../words/figures.js";
-import { notChecked, RUN_COLUMNS, stallTotals } from "../../words/runs.js";
+import { capitalise } from "../../words/figures.js";
+import { describeUnchecked, RUN_COLUMNS, stallTotals } from "../../words/runs.js";
 import { useReport } from "../api.js";
 import { ChatLink, whenColumn } from "../parts/chat-link.js";
 import { Loaded } from "../parts/loaded.js";
@@ -21,7 +21,7 @@ export function RunsView(): JSX.Element {
       {(report) => {
         const totals = stallTotals(report);
         return (
-          <Heading title={capitalised(totals)} note={notChecked(report.coverage)}>
+          <Heading title={capitalise(totals)} note={describeUnchecked(report.coverage)}>
             {report.stalls.length > 0 && (
               <Section
                 title="Runs that ended badly"

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import type { Measure } from "../../../app/compare/compare.js";
 import { printable } from "../../../core/printable.js";
 import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../../words/comparison.js";
-import { param } from "../address.js";
+import { readParam } from "../address.js";
 import { useReport } from "../api.js";
 import { Choice } from "../parts/choice.js";
 import { Loaded } from "../parts/loaded.js";
@@ -20,7 +20,7 @@ const COLUMNS: readonly Column<Measure>[] = [
   MEASURE_COLUMNS.verdict,
 ];
 
-export function Sides(): JSX.Element {
+export function ComparisonSection(): JSX.Element {
   const choice = (
     <Choice
       label="Compare"
@@ -43,7 +43,7 @@ export function Sides(): JSX.Element {
 }
 
 function Measures(): JSX.Element {
-  const answer = useReport("compare", { by: param("compare") }, "never");
+  const answer = useReport("compare", { by: readParam("compare") }, "never");
   if (answer.error) return <p class="empty">{answer.error.replace(/ Try another --by.*/, "")}</p>;
   return (
     <Loaded from={answer}>

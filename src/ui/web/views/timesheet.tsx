@@ -4,9 +4,9 @@ import { MINUTE_MS } from "../../../core/format.js";
 import { dayName } from "../../words/activity.js";
 import { selectColumn } from "../../words/columns.js";
 import { totalSentences } from "../../words/timesheet-amounts.js";
-import type { SheetRow, Shown } from "../../words/timesheet-rows.js";
-import { datesOf, rowName, SHEET_COLUMNS, sheetRows, shownEntries } from "../../words/timesheet-rows.js";
-import { linkHere, linkTo, param } from "../address.js";
+import type { SheetRow, ShownEntry } from "../../words/timesheet-rows.js";
+import { describeDateRange, rowName, SHEET_COLUMNS, groupIntoSheetRows, roundEntriesForDisplay } from "../../words/timesheet-rows.js";
+import { linkHere, linkTo, readParam } from "../address.js";
 import { useReport } from "../api.js";
 import { Choice } from "../parts/choice.js";
 import { Loaded } from "../parts/loaded.js";
@@ -16,7 +16,7 @@ import { Table } from "../parts/table.js";
 import { Downloads } from "./downloads.js";
 
 export function TimesheetView(): JSX.Element {
-  const settings = { by: param("by"), count: param("count"), round: param("round") };
+  const settings = { by: readParam("by"), count: readParam("count"), round: readParam("round") };
   const answer = useReport("timesheet", settings);
   const controls = (
     <>
@@ -53,7 +53,7 @@ export function TimesheetView(): JSX.Element {
   return (
     <Heading
       title={total.replace(/\.$/, "")}
-      note={[answer.data?.entries.length ? `${datesOf(answer.data.entries)}.` : "", ...remarks]
+      note={[answer.data?.entries.length ? `${describeDateRange(answer.data.entries)}.` : "", ...remarks]
         .join(" ")
         .replace("--count clock", "counting all clock time")}
       controls={controls}
@@ -65,7 +65,7 @@ export function TimesheetView(): JSX.Element {
               <Section title="Totals" note="No minute counts twice.">
                 <Totals sheet={sheet} />
               </Section>
-              <Downloads settings={settings} name={`timesheet ${datesOf(sheet.entries)}`.replaceAll(" ", "-")} />
+              <Downloads settings={settings} name={`timesheet ${describeDateRange(sheet.entries)}`.replaceAll(" ", "-")} />
             </div>
             <Section title="Day by day">
               <Entries sheet={sheet} />
@@ -78,7 +78,7 @@ export function TimesheetView(): JSX.Element {
 }
 
 function Totals({ sheet }: { sheet: Timesheet }): JSX.Element {
-  const entries = shownEntries(sheet, MINUTE_MS);
+  const entries = roundEntriesForDisplay(sheet, MINUTE_MS);
   const total: SheetRow = { name: "Total", entries };
   const link = (row: SheetRow): string | undefined => {
     const target = sheet.by === "client" ? row.entries[0]?.client : row.entries[0]?.project;
@@ -90,11 +90,11 @@ function Totals({ sheet }: { sheet: Timesheet }): JSX.Element {
     SHEET_COLUMNS.total,
     SHEET_COLUMNS.hours,
   ];
-  return <Table label="Totals" columns={columns} rows={sheetRows(entries, sheet.by)} total={total} first={6} />;
+  return <Table label="Totals" columns={columns} rows={groupIntoSheetRows(entries, sheet.by)} total={total} first={6} />;
 }
 
 function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
-  const columns: Column<Shown>[] = [
+  const columns: Column<ShownEntry>[] = [
     {
       head: "Day",
       cell: ({ date }) => dayName(date),
@@ -107,8 +107,8 @@ function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
           .filter(Boolean)
           .join(" · "),
     },
-    selectColumn(SHEET_COLUMNS.total, (entry: Shown) => ({ entries: [entry] })),
+    selectColumn(SHEET_COLUMNS.total, (entry: ShownEntry) => ({ entries: [entry] })),
     { head: "Description", is: "main prose", cell: ({ description }) => description },
   ];
-  return <Table label="Entries" columns={columns} rows={shownEntries(sheet, MINUTE_MS).reverse()} first={40} />;
+  return <Table label="Entries" columns={columns} rows={roundEntriesForDisplay(sheet, MINUTE_MS).reverse()} first={40} />;
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { ListedTurn } from "../../../app/rows/turns.js";
-import type { Step } from "../../../app/rows/waterfall.js";
+import type { WaterfallStep } from "../../../app/rows/waterfall.js";
 import type { Cause } from "../../../core/causes/causes.js";
 import { printable } from "../../../core/printable.js";
 import { causeColour } from "../../charts/colours.js";
@@ -68,7 +68,7 @@ export function Waterfall({ turn, whole }: { turn: ListedTurn; whole: Params }):
   );
 }
 
-function nameOf({ name, cause }: Step): string {
+function nameOf({ name, cause }: WaterfallStep): string {
   return name === null ? labelOfCause(cause) : printable(name);
 }
 
