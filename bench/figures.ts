@@ -1,4 +1,4 @@
-import { sortAscending, quantile } from "../src/core/quantiles.js";
+import { quantile, sortAscending } from "../src/core/statistics.js";
 
 export function report(name: string, value: number, unit: string, limit?: number): void {
   const verdict = limit === undefined ? "" : `${value <= limit ? "within" : "OVER"} ${limit}`;

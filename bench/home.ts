@@ -14,9 +14,9 @@ import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import type { Transcript } from "../fixtures/builders/transcript.js";
 import { Random } from "../fixtures/random.js";
 import { addTurns, syntheticChat } from "../fixtures/synthetic.js";
-import { DAY_MS } from "../src/core/format.js";
-import { sum } from "../src/core/quantiles.js";
-import { findFiles } from "../src/platform/find-files.js";
+import { sum } from "../src/core/statistics.js";
+import { DAY_MS } from "../src/core/time/durations.js";
+import { findFiles } from "../src/platform/files/find-files.js";
 
 export const NEM = [process.execPath, resolve("dist/nem.cjs")];
 

@@ -12,9 +12,9 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
-import { loadForecasterAt } from "../src/app/forecasting/forecaster.js";
-import { computeProgress, addForecast } from "../src/app/live/chat-progress.js";
-import { loadChat } from "../src/store/load-chats.js";
+import { addForecast, computeProgress } from "../src/app/live/chat-status.js";
+import { loadForecasterAt } from "../src/app/trained-forecaster.js";
+import { loadChat } from "../src/store/archive/load-chats.js";
 import { openDb, storePath } from "../src/store/open.js";
 import { compare, median, report } from "./figures.js";
 import { measureFollower } from "./follower.js";
@@ -107,7 +107,8 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
   for (let run = 0; run < 21; run++) {
     const [startMs, nowMs] = [performance.now(), Date.now()];
     const stored = await loadChat(db, chat.id);
-    const status = stored && (await addForecast(computeProgress(stored, undefined, nowMs), () => loadForecasterAt(db, nowMs)));
+    const status =
+      stored && (await addForecast(computeProgress(stored, undefined, nowMs), () => loadForecasterAt(db, nowMs)));
     if (!status?.forecast) throw new Error("the running turn got no forecast");
     timesMs.push(performance.now() - startMs);
   }

@@ -14,8 +14,8 @@ import { drawn, launchChromium, matched, VIEWS } from "../fixtures/browser.js";
 import { ClaudeTranscript } from "../fixtures/builders/claude.js";
 import { Random } from "../fixtures/random.js";
 import { addTurns } from "../fixtures/synthetic.js";
-import { DAY_MS } from "../src/core/format.js";
-import { sortAscending, quantile } from "../src/core/quantiles.js";
+import { quantile, sortAscending } from "../src/core/statistics.js";
+import { DAY_MS } from "../src/core/time/durations.js";
 import { median, report } from "./figures.js";
 import { Home, NEM } from "./home.js";
 

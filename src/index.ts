@@ -1,5 +1,5 @@
-export { ago, format, line } from "./core/format.js";
-export type { Phase } from "./core/phases.js";
+export { ago, format, line } from "./core/time/durations.js";
+export { compute } from "./core/time/intervals.js";
 export {
   type Caps,
   type Event,
@@ -8,6 +8,6 @@ export {
   type Span,
   WAIT_CAP_MS,
   WORK_CAP_MS,
-} from "./core/span.js";
-export { compute } from "./core/totals.js";
+} from "./core/time/span.js";
+export type { Phase } from "./core/turns/phases.js";
 export { type Estimate, type EstimateOptions, estimate, openStore, type Store, spanForChats } from "./ui/library.js";

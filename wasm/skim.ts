@@ -1,5 +1,5 @@
 /**
- * AssemblyScript, compiled to `dist/skim.wasm` and driven by `src/platform/skimmer.ts`.
+ * AssemblyScript, compiled to `dist/skim.wasm` and driven by `src/platform/reading/skimmer.ts`.
  *
  * It walks one line of JSON and lists where the wanted fields lie. Nine tenths of a transcript are strings that
  * nem never reads, and finding their ends 16 bytes at a time is far quicker than parsing them.

@@ -2,7 +2,7 @@
 import { ClaudeTranscript } from "../../fixtures/builders/claude.js";
 import type { Transcript } from "../../fixtures/builders/transcript.js";
 import type { Random } from "../../fixtures/random.js";
-import { DAY_MS, HOUR_MS } from "../../src/core/format.js";
+import { DAY_MS, HOUR_MS } from "../../src/core/time/durations.js";
 import { DemoChat } from "./chat.js";
 import type { Outline } from "./requests.js";
 

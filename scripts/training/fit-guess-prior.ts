@@ -1,12 +1,18 @@
 import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
-import { logSeconds } from "../../src/core/chat-so-far.js";
-import { groupBy } from "../../src/core/group-by.js";
-import type { Quantiles } from "../../src/core/quantiles.js";
-import { sum } from "../../src/core/quantiles.js";
+import { groupBy } from "../../src/core/collections.js";
+import type { Quantiles } from "../../src/core/statistics.js";
+import { sum } from "../../src/core/statistics.js";
+import { logSeconds } from "../../src/core/turns/chat-so-far.js";
 import { Distribution } from "../../src/forecast/distribution.js";
-import { applyAdjustment, type GuessPrior, learnGuess, GUESS_SUMS, weighGuess } from "../../src/forecast/guessing.js";
-import { type Score, Scorer } from "../../src/forecast/scoring.js";
+import {
+  applyAdjustment,
+  GUESS_SUMS,
+  type GuessPrior,
+  learnGuess,
+  weighGuess,
+} from "../../src/forecast/guess-weight.js";
+import { type Score, Scorer } from "../../src/forecast/replay.js";
 
 /** A forecast from history, a guess made beside it, and what was really left. */
 type Guessed = {

@@ -1,16 +1,15 @@
 import { Random } from "../../fixtures/random.js";
-import { logSeconds } from "../../src/core/chat-so-far.js";
-import { listPhaseChanges } from "../../src/core/phases.js";
-import { sum } from "../../src/core/quantiles.js";
-import { type ForecastInput, computeFeatures } from "../../src/forecast/features.js";
+import { sum } from "../../src/core/statistics.js";
+import { logSeconds } from "../../src/core/turns/chat-so-far.js";
+import { listPhaseChanges } from "../../src/core/turns/phases.js";
+import { computeFeatures, type ForecastInput } from "../../src/forecast/features.js";
 import { listCheckpoints } from "../../src/forecast/forecaster.js";
-import type { GuessPrior } from "../../src/forecast/guessing.js";
-import type { Model, Vocabulary } from "../../src/forecast/network.js";
-import { pastTurnLengthMs, type PastTurn } from "../../src/forecast/past-turn.js";
+import type { GuessPrior } from "../../src/forecast/guess-weight.js";
+import { Regression } from "../../src/forecast/learners.js";
+import type { Model, Vocabulary } from "../../src/forecast/model.js";
+import { type PastTurn, pastTurnLengthMs } from "../../src/forecast/past-turn.js";
 import { walkMoments } from "../../src/forecast/replay.js";
-import { TurnStatistics } from "../../src/forecast/statistics.js";
-import { Regression } from "../../src/forecast/tables.js";
-import { wordTerms } from "../../src/forecast/terms.js";
+import { TurnStatistics, wordTerms } from "../../src/forecast/turn-statistics.js";
 import { type Example, fitEnsemble } from "./fit-network.js";
 
 /** One person's finished turns. */
@@ -69,7 +68,12 @@ function examplesOf(person: Person, vocabulary: Vocabulary, random: Random): Exa
   // Live forecasts come at any moment, so random ones are added to the checkpoints.
   const elapsedTimesOf = (pastTurn: PastTurn): number[] => {
     const anyTime = Array.from({ length: 6 }, () => Math.round(random.around(90_000, 1.5)) + 1);
-    return [0, 0, ...listCheckpoints(pastTurn), ...anyTime.filter((elapsedMs) => elapsedMs < pastTurnLengthMs(pastTurn))];
+    return [
+      0,
+      0,
+      ...listCheckpoints(pastTurn),
+      ...anyTime.filter((elapsedMs) => elapsedMs < pastTurnLengthMs(pastTurn)),
+    ];
   };
   const examples: Example[] = [];
   for (const { pastTurn, elapsedMs } of walkMoments(person, elapsedTimesOf, (ended) => statistics.learn(ended))) {

@@ -1,6 +1,6 @@
 import type { Random } from "../../fixtures/random.js";
 import { LEVELS } from "../../src/forecast/distribution.js";
-import { activate, type Network } from "../../src/forecast/network.js";
+import { activate, type Network } from "../../src/forecast/model.js";
 
 export type Example = { readonly inputs: readonly number[]; readonly target: number; readonly weight: number };
 

@@ -1,4 +1,4 @@
-import type { OnProgress } from "../core/batches.js";
+import type { OnProgress } from "../core/collections.js";
 import type { Environment } from "../platform/environment.js";
 
 /** All that a use case knows of the process that it runs in. Nothing below `ui/` looks for itself. */

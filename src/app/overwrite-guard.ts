@@ -1,14 +1,13 @@
 import { existsSync, type Stats, statSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { Failure } from "../platform/errors.js";
-import { identifyFile } from "../platform/file-identity.js";
-import { findFiles, fingerprintFile } from "../platform/find-files.js";
-import { isSqliteFile } from "../platform/foreign-database.js";
-import { resolveRealPath } from "../platform/real-path.js";
+import { findFiles, fingerprintFile } from "../platform/files/find-files.js";
+import { identifyFile, resolveRealPath } from "../platform/files/identity.js";
+import { isSqliteFile } from "../platform/sqlite.js";
 import { SOURCES } from "../sources/index.js";
-import { listAnonymousFiles, anonymisePath, listFiles } from "../store/files.js";
+import { anonymisePath, listAnonymousFiles, listFiles } from "../store/archive/files.js";
 import { storePath } from "../store/open.js";
-import { configPath } from "./config-file.js";
+import { configPath } from "./config/file.js";
 import type { Host } from "./host.js";
 import { withStore } from "./store.js";
 

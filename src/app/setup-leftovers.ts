@@ -1,7 +1,7 @@
-import { listFolder } from "../platform/atomic-file.js";
+import { finishKilledChanges } from "../platform/editing/file-transaction.js";
 import { explainError } from "../platform/errors.js";
-import { finishKilledChanges } from "../platform/file-transaction.js";
-import { removeOldCopies } from "../sources/setup/old-copies.js";
+import { listFolder } from "../platform/files/atomic-file.js";
+import { removeOldCopies } from "../sources/setup/data-files.js";
 import type { Host } from "./host.js";
 
 /** Finishes a change of settings that was killed, and removes old copies of settings. Every command does so first. */

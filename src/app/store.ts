@@ -1,13 +1,13 @@
-import type { OnProgress } from "../core/batches.js";
+import type { OnProgress } from "../core/collections.js";
 import type { Failure } from "../platform/errors.js";
-import { scrubIfNeeded } from "../store/forgetting.js";
+import { scrubIfNeeded } from "../store/forgetting/forgotten.js";
 import { explainStoreError, type OpenOptions, openDb, storePath } from "../store/open.js";
 import type { Db } from "../store/schema.js";
-import type { Config } from "./config.js";
-import { loadConfig } from "./config-file.js";
-import { applyConfigToStore } from "./follow-config.js";
+import { applyConfigToStore } from "./config/apply-to-store.js";
+import { loadConfig } from "./config/file.js";
+import type { Config } from "./config/settings.js";
 import type { Host } from "./host.js";
-import { dropSuspectTitles, eraseDroppedTitles } from "./ingest/stored-titles.js";
+import { dropSuspectTitles, eraseDroppedTitles } from "./stored-titles.js";
 
 /** The open store, with the settings that say what may enter it. */
 export type Store = {

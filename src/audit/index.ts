@@ -1,25 +1,25 @@
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
+import { ChangePlan } from "../platform/editing/change-plan.js";
+import { JsonFile, NO_SETTINGS } from "../platform/editing/json-file.js";
 import type { Environment } from "../platform/environment.js";
-import { ChangePlan } from "../platform/file-changes.js";
-import type { FileProblem } from "../platform/find-files.js";
+import type { FileProblem } from "../platform/files/find-files.js";
+import { readTextOrEmpty } from "../platform/files/optional-files.js";
 import { findEnclosingCheckout, isCheckout } from "../platform/git.js";
-import { JsonFile, NO_SETTINGS } from "../platform/json-file.js";
-import { readTextOrEmpty } from "../platform/side-file.js";
 import { requireLoadable } from "../sources/claude-code/settings-types.js";
 import {
   CEILING_SETTING,
   CEILING_VARIABLE,
-  readCeilingFromJson,
-  parseCeilingMs,
+  explainIgnoredSettings,
   findCeilingSetting,
   isProtective,
-  projectSettingsPath,
   listSettingsPaths,
-  explainIgnoredSettings,
+  parseCeilingMs,
+  projectSettingsPath,
+  readCeilingFromJson,
 } from "../sources/claude-code/wait-ceiling.js";
+import { findScripts, type Script } from "./find-scripts.js";
 import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
-import { type Script, findScripts } from "./scripts.js";
 
 export type Launcher = {
   readonly path: string;

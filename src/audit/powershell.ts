@@ -1,17 +1,17 @@
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
   blankOut,
-  resolveCd,
-  isClaude,
+  type CeilingValue,
   hasPrintFlag,
+  isClaude,
   isNemRun,
   type Launch,
   lineAt,
-  SCRIPT_FOLDER,
   readSettingsFlags,
+  resolveCd,
+  SCRIPT_FOLDER,
   UNREADABLE,
   underNemRun,
-  type CeilingValue,
 } from "./launch.js";
 
 const STRING = String.raw`@"[\s\S]*?\n"@|@'[\s\S]*?\n'@|"(?:[^"\x60]|\x60[\s\S])*"|'[^']*'`;

@@ -2,16 +2,16 @@
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
   blankOut,
-  isClaude,
+  type CeilingValue,
   hasPrintFlag,
+  isClaude,
   isNemRun,
   type Launch,
   lineAt,
-  SCRIPT_FOLDER,
   readSettingsFlags,
+  SCRIPT_FOLDER,
   UNREADABLE,
   underNemRun,
-  type CeilingValue,
 } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 

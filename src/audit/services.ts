@@ -3,7 +3,7 @@
 import { list, parseJson, text } from "../core/fields.js";
 import { quoteForShell } from "../core/printable.js";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { type Launch, lineAt, UNREADABLE, type CeilingValue } from "./launch.js";
+import { type CeilingValue, type Launch, lineAt, UNREADABLE } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
 const SETTING = new RegExp(String.raw`(?:^|[\s"'=])${CEILING_VARIABLE}(?: *= *| +)["']?([^\s"']*)`);

@@ -4,18 +4,18 @@ import { basename, dirname } from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
-  resolveCd,
-  isClaude,
+  type CeilingValue,
   hasPrintFlag,
+  isClaude,
   isNemRun,
   type Launch,
   lineAt,
   ROOT,
-  SCRIPT_FOLDER,
   readSettingsFlags,
+  resolveCd,
+  SCRIPT_FOLDER,
   UNREADABLE,
   underNemRun,
-  type CeilingValue,
 } from "./launch.js";
 
 type Variables = Map<string, { readonly value: CeilingValue; readonly exported: boolean }>;

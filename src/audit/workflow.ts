@@ -2,7 +2,7 @@
 
 import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { type Launch, lineAt, ROOT, UNREADABLE, type CeilingValue } from "./launch.js";
+import { type CeilingValue, type Launch, lineAt, ROOT, UNREADABLE } from "./launch.js";
 import { findPowerShellLaunches } from "./powershell.js";
 import { type Include, Shell } from "./shell.js";
 

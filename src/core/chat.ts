@@ -1,16 +1,11 @@
-import { buildTurns } from "./build-turns.js";
-import type { Annotation, ChatEvent, EventOf } from "./events.js";
-import { isAnnotation } from "./events.js";
-import { withForkedSkills } from "./forked-skills.js";
-import type { Inherited } from "./forks.js";
-import { withoutInherited } from "./forks.js";
-import type { Head } from "./head.js";
-import { keepTableRoles, assignRoles } from "./roles.js";
-import type { SpanEvent } from "./span.js";
-import type { Subagents } from "./subagents.js";
-import { collectSubagentWork } from "./subagents.js";
-import { MAIN_THREAD, TABLE_THREAD } from "./threads.js";
-import type { Conversation } from "./turns.js";
+import { type Annotation, type ChatEvent, type EventOf, isAnnotation, MAIN_THREAD, TABLE_THREAD } from "./events.js";
+import { type Inherited, withoutInherited } from "./forks.js";
+import type { SpanEvent } from "./time/span.js";
+import { buildTurns } from "./turns/build.js";
+import type { ChatSoFar } from "./turns/chat-so-far.js";
+import { assignRoles, keepTableRoles } from "./turns/roles.js";
+import { collectSubagentWork, type Subagents, withForkedSkills } from "./turns/subagents.js";
+import type { Conversation } from "./turns/turn.js";
 
 /** A chat's threads, unpacked. */
 export type RawChat = {
@@ -82,3 +77,23 @@ export function findLastEventMs({ main, log, signals, subagents }: RawChat): num
     for (const { atMs } of events) lastMs = Math.max(lastMs, atMs);
   return lastMs;
 }
+
+/** What the turns before a cut leave to those after it. See `tail.ts`. */
+export type Head = {
+  readonly turns: number;
+  readonly intervals: number;
+  readonly sessions: number;
+  readonly guesses: number;
+  readonly subagentsMs: readonly number[];
+  readonly firstMs: number | null;
+  readonly hookedMs: number | null;
+  readonly costUsd: number | null;
+  /** The last branch that was named in each repository. */
+  readonly branches: readonly (readonly [repository: string | null, branch: string])[];
+  readonly version: string | null;
+  readonly soFar: ChatSoFar;
+  /** Nothing that happens from this moment on can change the head. */
+  readonly closedAtMs: number;
+  /** How many events the tail had at the cut. */
+  readonly tailEvents: number;
+};

@@ -1,9 +1,9 @@
 /** What a chat's time produced: its commits, and the pull requests that they went into. */
 
 import type { Chat } from "./chat.js";
+import { groupBy } from "./collections.js";
 import type { EventOf } from "./events.js";
-import { MINUTE_MS } from "./format.js";
-import { groupBy } from "./group-by.js";
+import { MINUTE_MS } from "./time/durations.js";
 
 export type Commit = { readonly sha: string; readonly branch: string | null; readonly atMs: number };
 

@@ -1,5 +1,5 @@
 import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
-import { hasWords } from "./text-features.js";
+import { hasWords } from "./privacy/text-features.js";
 
 /** Runs of events, one after another. A record that is written again, as compaction does, counts where it first stood. */
 export function concatenateEvents(runs: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {

@@ -1,14 +1,13 @@
 /** A long chat is cut before one of its latest turns. What is added to it then needs only the tail, and a note of the head. */
 
-import type { Chat, RawChat } from "./chat.js";
-import { advanceChatSoFar, NEW_CHAT } from "./chat-so-far.js";
+import type { Chat, Head, RawChat } from "./chat.js";
 import type { ChatEvent } from "./events.js";
-import { MINUTE_MS } from "./format.js";
-import type { Head } from "./head.js";
-import type { Interval } from "./intervals.js";
-import { sum } from "./quantiles.js";
-import { sumChatCostUsd, isHeadless, listSubagentLengthsMs } from "./runs/runs.js";
-import { HOOK_THREAD, MAIN_THREAD } from "./threads.js";
+import { HOOK_THREAD, MAIN_THREAD } from "./events.js";
+import { isHeadless, listSubagentLengthsMs, sumChatCostUsd } from "./runs/runs.js";
+import { sum } from "./statistics.js";
+import { MINUTE_MS } from "./time/durations.js";
+import type { Interval } from "./time/intervals.js";
+import { advanceChatSoFar, NEW_CHAT } from "./turns/chat-so-far.js";
 import { findTurnRepository } from "./visits.js";
 
 export type Tail = RawChat & { readonly head: Head };
@@ -82,7 +81,8 @@ export function isOutgrown(tail: Tail): boolean {
 
 /** By these an event would reach back past the cut: the key of a record that it repeats, or the ref of a task that it ends. */
 export function collectHeadKeys(whole: Chat, tail: Tail): Uint32Array {
-  const keysOf = (chat: RawChat): number[] => [...listChatThreads(chat).values()].flatMap((own) => own.map(({ key }) => key));
+  const keysOf = (chat: RawChat): number[] =>
+    [...listChatThreads(chat).values()].flatMap((own) => own.map(({ key }) => key));
   const later = new Set([
     ...keysOf(tail),
     ...tail.main.flatMap(({ kind, ref }) => (kind === "task-started" ? ref : [])),

@@ -1,5 +1,5 @@
-import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./format.js";
-import { groupBy } from "./group-by.js";
+import { groupBy } from "./collections.js";
+import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./time/durations.js";
 
 /** A usage limit is a source, the source's id for the limit, and the length of its window. */
 export type LimitSample = {

@@ -1,9 +1,14 @@
 /** A visit is a turn that starts outside the repository in which its chat began. */
 
-import { isProjectGuessed, type Location, locationKey } from "./location.js";
 import { comparablePath, isHomeOrAbove, isWithin } from "./paths.js";
-import { findProjectAlias, type Project } from "./projects.js";
-import { identifyRepositories } from "./same-repository.js";
+import {
+  findProjectAlias,
+  identifyRepositories,
+  isProjectGuessed,
+  type Location,
+  locationKey,
+  type Project,
+} from "./projects.js";
 
 /**
  * The repositories that a visit may be to, the likeliest first. Where git could not place its folder, that may lie in a

@@ -1,18 +1,15 @@
 /** The numbers that the network sees, each scaled to about ±1. Any change here needs `npm run train`. */
 
-import { pairCalls } from "../core/calls.js";
-import { logSeconds, NEW_CHAT, updateOpenTodos } from "../core/chat-so-far.js";
-import type { ToolActivity, ChatEvent } from "../core/events.js";
+import { type ChatEvent, isModelOutput, isStep, type ToolActivity } from "../core/events.js";
 import { hashBucket } from "../core/hash.js";
-import { PHASES, type Phase, listPhaseChanges } from "../core/phases.js";
-import { sum } from "../core/quantiles.js";
-import type { Turn } from "../core/turns.js";
-import type { Vocabulary } from "./network.js";
-import { measurePace } from "./pace.js";
+import { sum } from "../core/statistics.js";
+import { logSeconds, NEW_CHAT, updateOpenTodos } from "../core/turns/chat-so-far.js";
+import { listPhaseChanges, PHASES, type Phase } from "../core/turns/phases.js";
+import { pairCalls, type Turn } from "../core/turns/turn.js";
+import { dot } from "./learners.js";
+import type { Vocabulary } from "./model.js";
 import type { TurnContext } from "./past-turn.js";
-import type { TurnStatistics } from "./statistics.js";
-import { dot } from "./tables.js";
-import { allTerms, callBucket, settingBuckets, wordTerms } from "./terms.js";
+import { allTerms, callBucket, settingBuckets, type TurnStatistics, wordTerms } from "./turn-statistics.js";
 
 /** A turn, some time after its start. `phase` is for a turn whose events cannot be seen, and `guessMs` is a guess made just now. */
 export type ForecastInput = {
@@ -215,4 +212,50 @@ function ofPace(turn: Turn | undefined, elapsedMs: number): Value[] {
     size(pace.retries),
     pace.tokens > 0 && Math.log(pace.tokens) / 1.5 - 4.7,
   ];
+}
+
+/** Where some steps' time went, as far as the steps themselves show it. */
+export type Pace = {
+  /** The model's replies: how many, and how long they took in all, at the most and the last time. */
+  readonly replies: number;
+  readonly modelMs: number;
+  readonly longestReplyMs: number;
+  readonly lastReplyMs: number;
+  /** The longest wait for a call's result. */
+  readonly longestCallMs: number;
+  /** The time that edits stood open, which is a wait for approval where it is long. */
+  readonly editMs: number;
+  readonly retries: number;
+  readonly tokens: number;
+};
+
+export function measurePace(startedAtMs: number, events: readonly ChatEvent[]): Pace {
+  const pace = {
+    replies: 0,
+    modelMs: 0,
+    longestReplyMs: 0,
+    lastReplyMs: 0,
+    longestCallMs: 0,
+    editMs: 0,
+    retries: 0,
+    tokens: 0,
+  };
+  let before: ChatEvent | undefined;
+  for (const event of events.filter(isStep)) {
+    const gapMs = Math.max(0, event.atMs - (before?.atMs ?? startedAtMs));
+    if (isModelOutput(event)) {
+      const isNew = !before || !isModelOutput(before);
+      pace.replies += Number(isNew);
+      pace.modelMs += gapMs;
+      pace.lastReplyMs = (isNew ? 0 : pace.lastReplyMs) + gapMs;
+      pace.longestReplyMs = Math.max(pace.longestReplyMs, pace.lastReplyMs);
+    } else if (event.kind === "result") {
+      pace.longestCallMs = Math.max(pace.longestCallMs, gapMs);
+      if (before?.kind === "call" && before.activity === "edit") pace.editMs += gapMs;
+    }
+    if (event.kind === "error" || (event.kind === "note" && event.retryInMs !== undefined)) pace.retries++;
+    pace.tokens += event.tokens ?? 0;
+    before = event;
+  }
+  return pace;
 }

@@ -1,16 +1,15 @@
-import { findTurnModel } from "../core/calls.js";
-import { logSeconds } from "../core/chat-so-far.js";
 import type { Guess } from "../core/events.js";
-import { isAheadOfEnd } from "../core/guesses.js";
-import { sum } from "../core/quantiles.js";
-import { Correction } from "./correction.js";
+import { sum } from "../core/statistics.js";
+import { logSeconds } from "../core/turns/chat-so-far.js";
+import { isAheadOfEnd } from "../core/turns/guesses.js";
+import { findTurnModel } from "../core/turns/turn.js";
 import { Distribution, LEVELS } from "./distribution.js";
-import { type ForecastInput, computeFeatures } from "./features.js";
-import { applyAdjustment, learnGuess, GUESS_SUMS, weighGuess } from "./guessing.js";
-import { type Model, runNetwork } from "./network.js";
-import { pastTurnLengthMs, listGuesses, type PastTurn } from "./past-turn.js";
-import { TurnStatistics } from "./statistics.js";
-import { RecentRecords } from "./tables.js";
+import { computeFeatures, type ForecastInput } from "./features.js";
+import { applyAdjustment, GUESS_SUMS, learnGuess, weighGuess } from "./guess-weight.js";
+import { Correction, RecentRecords } from "./learners.js";
+import { type Model, runNetwork } from "./model.js";
+import { listGuesses, type PastTurn, pastTurnLengthMs } from "./past-turn.js";
+import { TurnStatistics } from "./turn-statistics.js";
 
 /** With fewer, P10 and P90 rest on a turn or two each, and the answer is unknown. */
 export const FEWEST_TURNS = 20;
@@ -35,7 +34,11 @@ const TALLY = 2;
 /** For forecasts at the start, and again for those mid-turn: a tally, and a shift for each level. */
 const HALF = TALLY + LEVELS.length;
 const [MOST_PROJECTS, MOST_MODELS] = [64, 16];
-const SIZES = [2 * HALF, RecentRecords.sizeOf(MOST_PROJECTS, 2 * HALF), RecentRecords.sizeOf(MOST_MODELS, TALLY + GUESS_SUMS)] as const;
+const SIZES = [
+  2 * HALF,
+  RecentRecords.sizeOf(MOST_PROJECTS, 2 * HALF),
+  RecentRecords.sizeOf(MOST_MODELS, TALLY + GUESS_SUMS),
+] as const;
 const STATISTICS_AT = SIZES[0] + SIZES[1] + SIZES[2];
 
 /** A guess counts in full until the turn has outlasted all but this share of what it led one to expect. */
@@ -148,7 +151,10 @@ export class Forecaster {
     return this.corrections[elapsedMs > 0 ? "midTurn" : "start"];
   }
 
-  private logs(moment: ForecastInput, { anchor, values } = computeFeatures(moment, this.statistics, this.model)): number[] {
+  private logs(
+    moment: ForecastInput,
+    { anchor, values } = computeFeatures(moment, this.statistics, this.model),
+  ): number[] {
     const centre = anchor + this.correctionFor(moment).of(values);
     const { project } = moment.context;
     const halves = [this.person, ...(project ? [this.projects.read(project)] : [])].map((record) =>
@@ -173,7 +179,8 @@ export function findGuessAt({ context, elapsedMs, guessMs }: ForecastInput): Gue
 export function listScorableGuesses(pastTurn: PastTurn): Guess[] {
   const { turn, startedAtMs } = pastTurn;
   return listGuesses(pastTurn).flatMap(
-    (guess) => (isAheadOfEnd(guess, turn) && findGuessAt({ context: pastTurn, elapsedMs: guess.atMs - startedAtMs })) || [],
+    (guess) =>
+      (isAheadOfEnd(guess, turn) && findGuessAt({ context: pastTurn, elapsedMs: guess.atMs - startedAtMs })) || [],
   );
 }
 

@@ -1,6 +1,6 @@
-import { advanceChatSoFar, type ChatSoFar, NEW_CHAT } from "../core/chat-so-far.js";
 import type { Guess, Opening } from "../core/events.js";
-import type { Turn } from "../core/turns.js";
+import { advanceChatSoFar, type ChatSoFar, NEW_CHAT } from "../core/turns/chat-so-far.js";
+import type { Turn } from "../core/turns/turn.js";
 
 /** A turn to forecast. What is not known is left out, and the forecast is wider for it. */
 export type TurnContext = {

@@ -85,7 +85,9 @@ export async function postJson(address: string, body: unknown, headers: Record<s
       : { outcome: "failed", problem: `${url.host} answered with status ${status}` };
   } catch (error) {
     if (signal.aborted && isWritten) return { outcome: "unsure", problem: `${url.host} took it, and gave no answer` };
-    const cause = signal.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : getErrorCode(error) || "the request failed";
+    const cause = signal.aborted
+      ? `no answer in ${POST_TIMEOUT_MS / 1000} s`
+      : getErrorCode(error) || "the request failed";
     return { outcome: "failed", problem: `cannot reach ${url.host}: ${cause}` };
   }
 }

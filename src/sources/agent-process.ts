@@ -2,7 +2,7 @@
 
 import type { ProcessIdentity } from "../core/events.js";
 import { hashKey } from "../core/hash.js";
-import { findCaller, isProcessGone, readMachineName, readProcessStat } from "../platform/processes.js";
+import { findCaller, isProcessGone, readMachineName, readProcessStat } from "../platform/processes/inspect.js";
 
 /** The process that started this hook. It must be the agent's `program`: the end of a wrapper would look like a crash. */
 export function identifyAgent(program: RegExp | undefined): ProcessIdentity | undefined {

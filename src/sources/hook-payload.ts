@@ -4,9 +4,9 @@ import type { Signal } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
 import { amount, fields, flag, list, name, text, time } from "../core/fields.js";
 import { hashRef } from "../core/hash.js";
-import { extractPromptFeatures } from "../core/text-features.js";
+import { extractPromptFeatures } from "../core/privacy/text-features.js";
 import type { HookCall, Hooks } from "./source.js";
-import { createCallEvent, isQuestionTool } from "./tools.js";
+import { createCallEvent, isQuestionTool } from "./tools/calls.js";
 
 export function readHookPayload(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has">): HookCall | null {
   const said = signalOf(payload, questionTools);

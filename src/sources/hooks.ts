@@ -21,3 +21,33 @@ export const HOOKS: readonly Hooks[] = [
   opencode,
   pi,
 ];
+
+/**
+ * The variables by which agents move their files, which the follower must be given to find those. They are listed here,
+ * apart from the sources, so that a hook loads no reader. A test holds the list to what the sources look up.
+ */
+export const PLACE_VARIABLES: readonly string[] = [
+  "CLAUDE_CONFIG_DIR",
+  "CLINE_DATA_DIR",
+  "CLINE_DIR",
+  "CLINE_SESSION_DATA_DIR",
+  "CODEX_HOME",
+  "COPILOT_HOME",
+  "CURSOR_CONFIG_DIR",
+  "FACTORY_HOME_OVERRIDE",
+  "GEMINI_CLI_HOME",
+  "GOOSE_PATH_ROOT",
+  "HERMES_HOME",
+  "KILO_DB",
+  "KIMI_CODE_HOME",
+  "KIMI_SHARE_DIR",
+  "KIRO_HOME",
+  "OPENCLAW_HOME",
+  "OPENCLAW_STATE_DIR",
+  "OPENCODE_DB",
+  "PI_CODING_AGENT_DIR",
+  "PI_CODING_AGENT_SESSION_DIR",
+  "QWEN_HOME",
+  "QWEN_RUNTIME_DIR",
+  "VSCODE_PORTABLE",
+];

@@ -1,7 +1,7 @@
 import { isAbsolute } from "node:path";
 import { normalisePath, remoteKey } from "../core/paths.js";
-import { guessRepository, findPoolNamesake } from "../core/worktrees.js";
-import { isCheckout, findEnclosingRepository } from "../platform/git.js";
+import { findPoolNamesake, guessRepository } from "../core/projects.js";
+import { findEnclosingRepository, isCheckout } from "../platform/git.js";
 
 export type FoundLocation = { readonly project: string; readonly cwd: string; readonly remote: number | null };
 

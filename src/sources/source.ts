@@ -4,9 +4,9 @@ import type { RunHabits } from "../core/runs/verdict.js";
 import type { ProcessStatus } from "../core/status/process.js";
 import type { Requests } from "../core/status/state.js";
 import type { Environment } from "../platform/environment.js";
-import type { Place } from "../platform/find-files.js";
-import type { ForeignDatabase } from "../platform/foreign-database.js";
-import type { Projection } from "../platform/projection.js";
+import type { Place } from "../platform/files/find-files.js";
+import type { Projection } from "../platform/reading/projection.js";
+import type { ForeignDatabase } from "../platform/sqlite.js";
 import type { Memory, Reading } from "./reading/reading.js";
 import type { AgentSetup } from "./setup/setup.js";
 

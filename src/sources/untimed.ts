@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { type Fields, fields } from "../core/fields.js";
 import type { Environment } from "../platform/environment.js";
-import type { Place } from "../platform/find-files.js";
+import type { Place } from "../platform/files/find-files.js";
 
 export type UntimedAgent = {
   readonly label: string;

@@ -2,7 +2,7 @@ import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "
 import { dirname, join } from "node:path";
 import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
 import { MIGRATIONS } from "../../migrations/index.js";
-import { explainError, getErrorCode, Failure } from "../platform/errors.js";
+import { explainError, Failure, getErrorCode } from "../platform/errors.js";
 import type { Sqlite, Statement } from "../platform/sqlite.js";
 import { openSqlite } from "../platform/sqlite.js";
 import type { Db, Schema } from "./schema.js";
@@ -50,7 +50,8 @@ export async function openDb(
   } catch (error) {
     await db?.destroy();
     throw (
-      explainStoreError(error, path) ?? new Failure(`cannot open the store ${path}: ${explainError(error)}. ${ELSEWHERE}`)
+      explainStoreError(error, path) ??
+      new Failure(`cannot open the store ${path}: ${explainError(error)}. ${ELSEWHERE}`)
     );
   }
 }

@@ -1,5 +1,5 @@
 import type { Kysely } from "kysely";
-import type { Phase } from "../core/phases.js";
+import type { Phase } from "../core/turns/phases.js";
 import type { DerivedTables } from "./derived-tables.js";
 import type { Packed } from "./packing.js";
 

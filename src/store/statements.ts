@@ -1,8 +1,8 @@
 import { CompiledQuery, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { jsonArrayFrom } from "kysely/helpers/sqlite";
-import { inBatches } from "../core/batches.js";
+import { inBatches } from "../core/collections.js";
 import type { Fields } from "../core/fields.js";
-import { type Caps, withDefaultCaps } from "../core/span.js";
+import { type Caps, withDefaultCaps } from "../core/time/span.js";
 import { getErrorCode } from "../platform/errors.js";
 import type { Db, MetaName, Schema } from "./schema.js";
 

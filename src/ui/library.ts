@@ -1,12 +1,12 @@
 import { homedir } from "node:os";
-import { measureChatsSpan } from "../app/chat-spans.js";
-import { loadConfig } from "../app/config-file.js";
-import { estimate as estimateIn } from "../app/estimate/estimate.js";
+import { loadConfig } from "../app/config/file.js";
+import { estimate as estimateIn } from "../app/forecasts/estimate/estimate.js";
+import { measureChatsSpan } from "../app/reports/chats.js";
 import { buildScope } from "../app/scope/open-scope.js";
 import { type Store as OpenStore, openStore as open } from "../app/store.js";
-import type { Phase } from "../core/phases.js";
-import { type Caps, type Span, withDefaultCaps } from "../core/span.js";
-import { findDataFolder } from "../platform/data-folder.js";
+import { type Caps, type Span, withDefaultCaps } from "../core/time/span.js";
+import type { Phase } from "../core/turns/phases.js";
+import { findDataFolder } from "../platform/app-folders.js";
 
 /** An open store: the history that `nem import` has read. */
 export type Store = {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readRecord, writeRecord } from "../../src/app/eta/record.js";
+import { readRecord, writeRecord } from "../../src/app/eta-record.js";
 import { machine } from "../support/machine.js";
 
 const RECORD = { version: 1, state: "working", phase: "review", written_at: "2026-03-09T14:00:00.000Z" } as const;

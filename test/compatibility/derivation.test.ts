@@ -8,7 +8,7 @@ import Database from "better-sqlite3";
 import { expect, test } from "vitest";
 import { laterHistory } from "../../fixtures/released/0.2/history.js";
 import { releasedHistory } from "../../fixtures/released/history.js";
-import { DERIVATION_VERSION } from "../../src/store/derive.js";
+import { DERIVATION_VERSION } from "../../src/store/derivation/derive.js";
 import { machine } from "../support/machine.js";
 import { laterMachine } from "./released.js";
 
@@ -63,7 +63,7 @@ async function expectRecordedRows(nem, name) {
     Number(recorded.version),
   );
   if (isSameArchive && current.stamp === recorded.stamp) {
-    const advice = `The same archive now gives other derived rows. Raise DERIVATION_VERSION in src/store/derive.ts. ${RENEW}`;
+    const advice = `The same archive now gives other derived rows. Raise DERIVATION_VERSION in src/store/derivation/derive.ts. ${RENEW}`;
     expect(current.derived, advice).toEqual(recorded.derived);
   }
   const change = isSameArchive

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import manifest from "../../package.json" with { type: "json" };
 import * as library from "../../src/index.js";
-import { COMMANDS } from "../../src/ui/cli/questions.js";
+import { COMMANDS } from "../../src/ui/cli/command-list.js";
 import { released } from "./released.js";
 import { listSurface, surfaceMachine } from "./surface.js";
 

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { locationKey } from "../../src/core/location.js";
-import { nameProjects } from "../../src/core/projects.js";
+import { locationKey, nameProjects } from "../../src/core/projects.js";
 
 function namesOf(...places) {
   const locations = places.map((place) => (typeof place === "string" ? { project: place } : place));

@@ -1,15 +1,15 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { buildTurns } from "../../src/core/build-turns.js";
-import { isFinished } from "../../src/core/turns.js";
-import { Correction } from "../../src/forecast/correction.js";
+import { buildTurns } from "../../src/core/turns/build.js";
+import { isFinished } from "../../src/core/turns/turn.js";
 import { Distribution } from "../../src/forecast/distribution.js";
 import { computeFeatures } from "../../src/forecast/features.js";
 import { Forecaster } from "../../src/forecast/forecaster.js";
+import { Correction } from "../../src/forecast/learners.js";
+import { SHIPPED_MODEL } from "../../src/forecast/model.js";
 import { listPastTurns } from "../../src/forecast/past-turn.js";
 import { Replay } from "../../src/forecast/replay.js";
-import { SHIPPED_MODEL } from "../../src/forecast/shipped.js";
 import { history } from "../support/histories.js";
 import { eventsOf } from "../support/reading.js";
 

@@ -17,7 +17,7 @@ import { dirname, resolve } from "node:path";
 import Database from "better-sqlite3";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { findFollower } from "../../src/app/live/follower-process.js";
-import { isProcessGone } from "../../src/platform/processes.js";
+import { isProcessGone } from "../../src/platform/processes/inspect.js";
 import { listenIn } from "../support/listener.js";
 import { claude, machine, NODE, PROGRAM } from "../support/machine.js";
 

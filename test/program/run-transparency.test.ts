@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { linesOf, resultOf } from "../../fixtures/builders/log.js";
-import { isProcessGone, readProcessStat } from "../../src/platform/processes.js";
+import { isProcessGone, readProcessStat } from "../../src/platform/processes/inspect.js";
 import { listenIn } from "../support/listener.js";
 import { claude, machine, NODE, PROGRAM } from "../support/machine.js";
 

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { linesOf, resultOf } from "../../fixtures/builders/log.js";
-import { isProcessGone } from "../../src/platform/processes.js";
+import { isProcessGone } from "../../src/platform/processes/inspect.js";
 import { listenIn } from "../support/listener.js";
 import { claude, machine, NODE, PROGRAM } from "../support/machine.js";
 import { NAME } from "../support/scripts.js";

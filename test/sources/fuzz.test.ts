@@ -5,7 +5,7 @@ import * as other from "../../fixtures/builders/others.js";
 import { BUILDERS } from "../../fixtures/builders/scripted/index.js";
 import { STEPS } from "../../fixtures/builders/scripted/script.js";
 import { Random } from "../../fixtures/random.js";
-import { DEFAULT_CONFIG } from "../../src/app/config.js";
+import { DEFAULT_CONFIG } from "../../src/app/config/settings.js";
 import { readHookReport } from "../../src/app/ingest/hook-reports.js";
 import { importFiles } from "../../src/app/ingest/import-files.js";
 import { namedPlace } from "../../src/app/ingest/places.js";

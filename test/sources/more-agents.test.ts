@@ -3,7 +3,7 @@
 import { expect, test } from "vitest";
 import * as logs from "../../fixtures/builders/scripted/logs.js";
 import { START_MS, STEPS, TEXT } from "../../fixtures/builders/scripted/script.js";
-import { replayChanges } from "../../src/sources/vscode-copilot/change-log.js";
+import { replayChanges } from "../../src/sources/vscode-copilot/index.js";
 import { machineWith } from "../support/saved-files.js";
 
 const PLAIN = STEPS.slice(0, 4);

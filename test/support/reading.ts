@@ -1,6 +1,6 @@
-import { buildTurns } from "../../src/core/build-turns.js";
+import { buildTurns } from "../../src/core/turns/build.js";
+import { RecordFeed } from "../../src/sources/files/record-feed.js";
 import { Reading } from "../../src/sources/reading/reading.js";
-import { RecordFeed } from "../../src/sources/reading/record-feed.js";
 
 /** Reads records in memory, with no store. */
 export function threadsOf({ records, path = "transcript.jsonl" }) {

@@ -1,6 +1,6 @@
 import { isOpener } from "../../src/core/events.js";
+import { joinReaders, loadThreads, unpackByReader } from "../../src/store/archive/read-threads.js";
 import { openOtherDb } from "../../src/store/open.js";
-import { unpackByReader, joinReaders, loadThreads } from "../../src/store/read-archive.js";
 
 /** The events that a store's file holds of a chat's first thread. */
 export async function readStoredEvents(path, chat) {

@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import { hashKey } from "../../core/hash.js";
-import { readAt } from "../../platform/chunks.js";
+import { readAt } from "../../platform/reading/chunks.js";
 import { SOURCES } from "../../sources/index.js";
 import type { Memory } from "../../sources/reading/reading.js";
 import type { SideFacts } from "../../sources/source.js";

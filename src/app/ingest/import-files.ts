@@ -1,19 +1,53 @@
-import { sum } from "../../core/quantiles.js";
+import { sum } from "../../core/statistics.js";
+import { idInTable } from "../../core/tables/chat-identity.js";
+import { count } from "../../core/time/durations.js";
 import { explainError } from "../../platform/errors.js";
-import { findFiles } from "../../platform/find-files.js";
-import { UNRECOGNISED } from "../../sources/reading/file-types.js";
+import { type FileProblem, findFiles, type Place } from "../../platform/files/find-files.js";
+import { UNRECOGNISED } from "../../sources/files/file-types.js";
+import { anonymisePath, dropFiles, loadFileRows, saveFiles } from "../../store/archive/files.js";
+import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { explainStoreError } from "../../store/open.js";
+import { countPackedEvents } from "../../store/packing.js";
+import type { Host } from "../host.js";
 import type { Store } from "../store.js";
-import { Batch } from "./batch.js";
-import { Imported } from "./imported.js";
+import { eraseDroppedTitles } from "../stored-titles.js";
+import { type Ingested, ingest } from "./ingest.js";
 import { mergeStore } from "./merge-store.js";
-import type { ImportPlace } from "./places.js";
+import { collectLivePlaces, type ImportPlace, listUsualPlaces } from "./places.js";
 import { anonymiseFileRow, type ImportRequest, planReads } from "./plan.js";
 import { type ReadJob, type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
-import { eraseDroppedTitles } from "./stored-titles.js";
-import { type Admitted, addTable, awaitsReplace, replaceWithTable } from "./table-corrections.js";
-import { isTableThread } from "./table-placement.js";
+import { type Admitted, addTable, awaitsReplace, replaceWithTable } from "./tables/corrections.js";
+import { isTableThread } from "./tables/placement.js";
+
+/** Imports from these places or, by default, from wherever anything new can be. The host hears what could not be read. */
+export async function sync(
+  store: Store,
+  host: Host,
+  places?: readonly Place[],
+  request?: ImportRequest,
+): Promise<Imported> {
+  const all = places ?? [...(await listUsualPlaces(store, host)), ...(await collectLivePlaces(store, host.now()))];
+  const workerUrl = new URL("worker.cjs", host.programUrl);
+  const imported = await importFiles(store, all, { request, workerUrl });
+  for (const warning of warningsOf(imported)) host.warn(warning);
+  return imported;
+}
+
+const MOST_NAMED = 10;
+
+function warningsOf({ problems, unrecognised, skippedIn }: Imported): string[] {
+  const told = new Set(problems.map(({ path }) => path));
+  const warnings = [
+    ...problems.map(({ path, problem }) => `${path}: ${problem}`),
+    ...unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),
+    ...[...skippedIn].flatMap(([path, lines]) =>
+      told.has(path) ? [] : `${path}: skipped ${count(lines, "bad line")}`,
+    ),
+  ];
+  const more = warnings.length - MOST_NAMED;
+  return more > 0 ? [...warnings.slice(0, MOST_NAMED), `and ${more} more, which \`nem doctor\` lists`] : warnings;
+}
 
 export type ImportOptions = {
   readonly request?: ImportRequest;
@@ -109,4 +143,112 @@ function tell(imported: Imported, { path, problem, failed }: Pick<ReadResult, "p
   if (failed) imported.failed.add(path);
   if (problem === UNRECOGNISED) imported.unrecognised.push(path);
   else imported.problems.push({ path, problem });
+}
+
+/** Fewer, larger transactions are quicker; this keeps each short enough that a hook never notices. */
+const EVENTS_PER_TRANSACTION = 25_000;
+
+/**
+ * What has been read and is not stored yet. A file's offset is committed together with its events and their derived
+ * rows. A table or a database, which is never read from an offset, may take several transactions, and is noted last.
+ */
+export class Batch {
+  private threads: ThreadUpdate[] = [];
+  private files: ReadResult[] = [];
+  private events = 0;
+  private readonly refused = new WeakSet<ThreadUpdate>();
+
+  constructor(
+    private readonly store: Store,
+    private readonly imported: Imported,
+  ) {}
+
+  async add(result: ReadResult): Promise<void> {
+    const { threads } = result;
+    const isDivisible = threads.every(({ mode }) => mode !== "append" && mode !== "retract");
+    let wasDivided = false;
+    for (const [index, thread] of threads.entries()) {
+      if (isDivisible && this.isFull && index > 0 && thread.chat !== threads[index - 1]?.chat) {
+        await this.save();
+        this.store.onProgress?.("Storing chats", index / threads.length);
+        wasDivided = true;
+      }
+      this.threads.push(thread);
+      this.events += countPackedEvents(thread.events);
+    }
+    this.files.push(result);
+    if (this.isFull || wasDivided) await this.save();
+  }
+
+  /** Stores what waits, if the store must show it before these chats of a table can be placed. */
+  async saveNamesakesOf(threads: readonly ThreadUpdate[]): Promise<void> {
+    const waiting = new Set(this.threads.map(({ chat }) => idInTable(chat)));
+    if (threads.some(({ chat }) => waiting.has(idInTable(chat)))) await this.save();
+  }
+
+  async save(): Promise<void> {
+    const { threads, files, events, store, imported } = this;
+    if (threads.length + files.length === 0) return;
+    [this.threads, this.files, this.events] = [[], [], 0];
+    const ingested = await ingest(store, { threads }, async ({ refused }) => {
+      for (const thread of refused) this.refused.add(thread);
+      // A file that gave none of its chats, or only some, is noted as it was before: it may still hold an unwanted one.
+      const wasHidden = new Set(
+        (
+          await loadFileRows(
+            store.db,
+            files.map(({ path }) => anonymisePath(path)),
+          )
+        ).map(({ path }) => path),
+      );
+      const isHidden = ({ path, threads, isSelection }: ReadResult): boolean =>
+        ((threads.length === 0 || isSelection) && wasHidden.has(anonymisePath(path))) ||
+        threads.some((thread) => this.refused.has(thread));
+      await dropFiles(
+        store.db,
+        files.flatMap(({ file, path }) => (file ? [path, anonymisePath(path)] : [])),
+      );
+      await saveFiles(
+        store.db,
+        files.flatMap(
+          (result) =>
+            (result.file && isHidden(result) ? anonymiseFileRow(result.file, store.config) : result.file) ?? [],
+        ),
+      );
+    });
+    imported.add(ingested, events);
+    for (const { path, file, events, skippedLines, failed } of files) {
+      if (file?.source && (!failed || events > 0)) imported.files++;
+      if (skippedLines > 0) imported.skippedIn.set(path, skippedLines);
+    }
+  }
+
+  private get isFull(): boolean {
+    return this.events >= EVENTS_PER_TRANSACTION;
+  }
+}
+
+/** What one run read. */
+export class Imported {
+  files = 0;
+  events = 0;
+  turns = 0;
+  /** Some files were left for a caller with more time. */
+  hasBacklog = false;
+  /** Bad lines, by file. */
+  readonly skippedIn = new Map<string, number>();
+  readonly chats = new Set<string>();
+  /** Chats that were left out, because the user has forgotten or excluded them. */
+  readonly refused = new Set<string>();
+  /** These three hold only what an earlier run has not told, and the tables that await `--replace`. */
+  readonly unrecognised: string[] = [];
+  readonly problems: FileProblem[] = [];
+  readonly failed = new Set<string>();
+
+  add({ chats, newTurns, refused }: Ingested, events: number): void {
+    this.turns += newTurns;
+    this.events += events;
+    for (const chat of chats) this.chats.add(chat);
+    for (const { chat } of refused) if (!this.chats.has(chat)) this.refused.add(chat);
+  }
 }

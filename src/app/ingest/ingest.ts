@@ -1,27 +1,26 @@
-import type { Location } from "../../core/location.js";
+import { groupBy } from "../../core/collections.js";
+import { HOOK_THREAD, TABLE_THREAD } from "../../core/events.js";
+import { hashKey } from "../../core/hash.js";
+import type { Location } from "../../core/projects.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
-import { TABLE_THREAD } from "../../core/threads.js";
 import { isPlausibleSample } from "../../core/usage-limits.js";
 import { locate } from "../../sources/repository.js";
-import { areNamesOutdated } from "../../store/config-rows.js";
-import { deriveChats, deriveAfterUpdates } from "../../store/derive.js";
-import { Forgotten } from "../../store/forgetting.js";
-import { type ChatLimitSample, saveLimitSamples } from "../../store/limit-samples.js";
-import { countPackedEvents } from "../../store/packing.js";
-import type { Eta } from "../../store/queries.js";
-import { logEtas } from "../../store/queries.js";
-import { logWrappedRuns } from "../../store/run-rows.js";
+import { type ChatLimitSample, saveLimitSamples } from "../../store/archive/limit-samples.js";
+import { logWrappedRuns } from "../../store/archive/wrapped-runs.js";
+import { type ThreadUpdate, writeThreads } from "../../store/archive/write-threads.js";
+import { areNamesOutdated } from "../../store/derivation/config-rows.js";
+import { deriveAfterUpdates, deriveChats } from "../../store/derivation/derive.js";
+import { Forgotten } from "../../store/forgetting/forgotten.js";
+import { countPackedEvents, packEvents } from "../../store/packing.js";
+import { type Eta, logEtas } from "../../store/queries/chats.js";
 import { inWriteTransaction } from "../../store/statements.js";
-import type { ThreadUpdate } from "../../store/write-archive.js";
-import { writeThreads } from "../../store/write-archive.js";
-import { removeHookRecord } from "../eta/record.js";
-import { saveConfigRows } from "../follow-config.js";
+import { saveConfigRows } from "../config/apply-to-store.js";
+import { removeHookRecord } from "../eta-record.js";
 import type { Store } from "../store.js";
-import { buildHookThreads } from "./hook-threads.js";
-import { keepOutChats, redact, loadUnwantedTest } from "./privacy.js";
+import { dropRepeatedTitles, withoutSuspectTitle } from "../stored-titles.js";
+import { type HookReport, locateReport } from "./hook-reports.js";
+import { keepOutChats, loadUnwantedTest, redact, screenVisits } from "./privacy.js";
 import { readSpool } from "./spool.js";
-import { dropRepeatedTitles, withoutSuspectTitle } from "./stored-titles.js";
-import { screenVisits } from "./unwanted-visits.js";
 
 /** What is on its way into the store. */
 export type Arrivals = {
@@ -80,7 +79,8 @@ export function ingest(
     await saveLimitSamples(db, samples.filter(isPlausibleSample));
     const untitled = await dropRepeatedTitles(db, wanted);
     const changed = await writeThreads(db, wanted);
-    const newTurns = (await deriveAfterUpdates(db, wanted, changed)) + (await deriveChats(db, [...dropped, ...untitled]));
+    const newTurns =
+      (await deriveAfterUpdates(db, wanted, changed)) + (await deriveChats(db, [...dropped, ...untitled]));
     if (await areNamesOutdated(db, changed)) await saveConfigRows(store);
     const ingested = {
       chats: new Set(wanted.filter((thread) => !takesBackOnly(thread)).map(({ chat }) => chat)),
@@ -115,4 +115,40 @@ export async function ingestSpool(store: Store): Promise<string[]> {
 /** Whether the update only takes back what a file gave before, and so is no chat that was imported. */
 function takesBackOnly({ mode, name, events }: ThreadUpdate): boolean {
   return mode === "retract" || (name === TABLE_THREAD && countPackedEvents(events) === 0);
+}
+
+/** A payload is not kept, so no later reader can read it again. */
+const HOOK_READER = 1;
+
+export function buildHookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
+  return [...groupBy(reports, ({ chat, cwd }) => `${chat}\n${cwd}`).values()].flatMap((own) =>
+    own.slice(0, 1).map((first) => ({
+      chat: first.chat,
+      name: HOOK_THREAD,
+      source: first.source,
+      ...locateReport(first),
+      title: null,
+      fork: 0,
+      events: packEvents(own.map(({ signal }) => signal)),
+      reader: HOOK_READER,
+      mode: "append",
+    })),
+  );
+}
+
+/** A guess that is written to nem goes beside the hooks' reports, since no transcript holds it. */
+export function buildGuessThread(chat: string, source: string, atMs: number, leftMs: number): ThreadUpdate {
+  const events = packEvents([{ kind: "guess", leftMs, key: hashKey(`${chat} guess ${atMs} ${leftMs}`), atMs, ref: 0 }]);
+  const nowhere = { project: null, cwd: null, remote: null };
+  return {
+    chat,
+    name: HOOK_THREAD,
+    source,
+    ...nowhere,
+    title: null,
+    fork: 0,
+    events,
+    reader: HOOK_READER,
+    mode: "append",
+  };
 }

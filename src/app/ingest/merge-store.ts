@@ -1,23 +1,23 @@
-import { inBatches } from "../../core/batches.js";
-import { sum } from "../../core/quantiles.js";
-import { HOOK_THREAD } from "../../core/threads.js";
-import { ALL_TIME } from "../../core/time-range.js";
+import { inBatches } from "../../core/collections.js";
+import { HOOK_THREAD } from "../../core/events.js";
+import { sum } from "../../core/statistics.js";
+import { ALL_TIME } from "../../core/time/range.js";
 import { explainError, Failure } from "../../platform/errors.js";
 import { findSource } from "../../sources/index.js";
-import { markFilesForRereading } from "../../store/files.js";
-import { listLimitSamples } from "../../store/limit-samples.js";
-import { CHATS_PER_BATCH } from "../../store/load-chats.js";
+import { markFilesForRereading } from "../../store/archive/files.js";
+import { listLimitSamples } from "../../store/archive/limit-samples.js";
+import { CHATS_PER_BATCH } from "../../store/archive/load-chats.js";
+import type { StoredThread } from "../../store/archive/read-threads.js";
+import { listArchivedChats, loadThreads, unpackByReader } from "../../store/archive/read-threads.js";
+import { listWrappedRuns } from "../../store/archive/wrapped-runs.js";
+import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { openOtherDb } from "../../store/open.js";
 import { countPackedEvents, packEvents } from "../../store/packing.js";
-import { listWrittenEtas } from "../../store/queries.js";
-import type { StoredThread } from "../../store/read-archive.js";
-import { listArchivedChats, unpackByReader, loadThreads } from "../../store/read-archive.js";
-import { listWrappedRuns } from "../../store/run-rows.js";
-import type { ThreadUpdate } from "../../store/write-archive.js";
+import { listWrittenEtas } from "../../store/queries/chats.js";
 import type { Store } from "../store.js";
 import type { Ingested } from "./ingest.js";
 import { ingest } from "./ingest.js";
-import { placeTableChats } from "./table-placement.js";
+import { placeTableChats } from "./tables/placement.js";
 
 /**
  * Adds another store's archive to this one, and gives each step with the number of its events. The other is only

@@ -1,10 +1,10 @@
 import { statSync } from "node:fs";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
-import type { TimeHints } from "../../core/time-hints.js";
+import type { TimeHints } from "../../core/time/parse-time.js";
 import type { Environment } from "../../platform/environment.js";
-import type { Place } from "../../platform/find-files.js";
+import type { Place } from "../../platform/files/find-files.js";
 import { SOURCES } from "../../sources/index.js";
-import { listRecentFiles, listRememberedFolders } from "../../store/files.js";
+import { listRecentFiles, listRememberedFolders } from "../../store/archive/files.js";
 import type { Db } from "../../store/schema.js";
 import type { Store } from "../store.js";
 import { ingestSpool } from "./ingest.js";
@@ -38,7 +38,10 @@ export async function listMainPlaces({ db }: Store, environment: Environment): P
 /** A transcript, and the places beside it where its chat is written too. */
 export function listTranscriptPlaces(transcript: string): Place[] {
   if (statSync(transcript, { throwIfNoEntry: false })?.isDirectory()) return [];
-  return [namedPlace(transcript), ...SOURCES.flatMap(({ listSidePlaces: placesBeside }) => placesBeside?.(transcript) ?? [])];
+  return [
+    namedPlace(transcript),
+    ...SOURCES.flatMap(({ listSidePlaces: placesBeside }) => placesBeside?.(transcript) ?? []),
+  ];
 }
 
 /** Takes in the hooks, and gives the files that they and the current chats are writing to, wherever those lie. */

@@ -1,14 +1,14 @@
-import type { TimeHints } from "../../core/time-hints.js";
-import type { FoundFile } from "../../platform/find-files.js";
-import { listAnonymousFiles, anonymisePath, listFileSummaries, loadFileRows } from "../../store/files.js";
-import { listArchivedChats } from "../../store/read-archive.js";
+import type { TimeHints } from "../../core/time/parse-time.js";
+import type { FoundFile } from "../../platform/files/find-files.js";
+import { anonymisePath, listAnonymousFiles, listFileSummaries, loadFileRows } from "../../store/archive/files.js";
+import { listArchivedChats } from "../../store/archive/read-threads.js";
 import type { Db, FileRow } from "../../store/schema.js";
-import type { Config } from "../config.js";
-import { hashStoreSettings } from "../follow-config.js";
+import { hashStoreSettings } from "../config/apply-to-store.js";
+import type { Config } from "../config/settings.js";
 import { readSideFacts, sizeWhenLastRead, withSideFacts } from "./cursor.js";
 import type { ImportPlace } from "./places.js";
 import { type ReadJob, readerVersion } from "./read-file.js";
-import { awaitsReplace } from "./table-corrections.js";
+import { awaitsReplace } from "./tables/corrections.js";
 
 /** What the user typed at `nem import`. */
 export type ImportRequest = {
@@ -41,14 +41,20 @@ export async function planReads(
       (rereadsTables && source === "table") ||
       (problem !== null && request?.files.has(path)) ||
       (isRefused && request !== undefined);
-    if (stamp === withSideFacts(file.fingerprint, readSideFacts(path)) && reader === readerVersion(source) && !isAsked) {
+    if (
+      stamp === withSideFacts(file.fingerprint, readSideFacts(path)) &&
+      reader === readerVersion(source) &&
+      !isAsked
+    ) {
       found.delete(path);
       if (isRefused) onRefused?.(path, problem);
     } else changed.push(path);
   }
   if (found.size === 0) return [];
 
-  const rows = new Map([...(await loadFileRows(db, changed)), ...(await listAnonymousFiles(db))].map((row) => [row.path, row]));
+  const rows = new Map(
+    [...(await loadFileRows(db, changed)), ...(await listAnonymousFiles(db))].map((row) => [row.path, row]),
+  );
   // In an empty store there is no older reader's work to take back.
   const notesTimes = (await listArchivedChats(db, 1)).length > 0;
   return [...found].flatMap(
@@ -63,7 +69,8 @@ export async function planReads(
       const row = rows.get(path) ?? rows.get(anonymisePath(path));
       const isAnonymous = row !== undefined && row.path !== path;
       const isSameReader = row?.reader === (isAnonymous ? anonymousReader(config) : readerVersion(row?.source ?? null));
-      if (isAnonymous && isSameReader && !rereadsTables && row.stamp === withSideFacts(stamp, readSideFacts(path))) return [];
+      if (isAnonymous && isSameReader && !rereadsTables && row.stamp === withSideFacts(stamp, readSideFacts(path)))
+        return [];
       const known = row && (isSameReader ? row : { ...row, cursor: null });
       const readBytes = known?.cursor ? sizeWhenLastRead(known) : 0;
       return [

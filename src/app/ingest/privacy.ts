@@ -1,16 +1,24 @@
 /** What `exclude`, `forget`, `store_titles` and `store_words` keep out of the store. */
 
-import { groupBy } from "../../core/group-by.js";
-import { withoutWords } from "../../core/text-features.js";
-import { isOwnThread } from "../../core/threads.js";
-import type { Owned } from "../../store/forgetting.js";
-import { dropStrayParts, Forgotten, loadKeptOutTest, markKeptOut } from "../../store/forgetting.js";
-import { dropLimitSamples } from "../../store/limit-samples.js";
+import { groupBy } from "../../core/collections.js";
+import { isOwnThread } from "../../core/events.js";
+import { withoutWords } from "../../core/privacy/text-features.js";
+import { createVisitJudge, findUnwantedRuns, type VisitJudge, withhold } from "../../core/privacy/withholding.js";
+import type { Location } from "../../core/projects.js";
+import { dropLimitSamples } from "../../store/archive/limit-samples.js";
+import { loadThreadRows } from "../../store/archive/read-threads.js";
+import type { ThreadUpdate } from "../../store/archive/write-threads.js";
+import {
+  dropStrayParts,
+  Forgotten,
+  loadKeptOutTest,
+  markKeptOut,
+  type Owned,
+} from "../../store/forgetting/forgotten.js";
+import { findWithheldChats, hasVisits, listThreadLocations } from "../../store/forgetting/withheld-turns.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
-import { loadThreadRows } from "../../store/read-archive.js";
-import type { ThreadUpdate } from "../../store/write-archive.js";
-import type { Config } from "../config.js";
-import { isExcluded } from "../exclusion.js";
+import { isExcluded } from "../config/exclusion.js";
+import type { Config } from "../config/settings.js";
 import type { Store } from "../store.js";
 
 type Test = (owned: Owned) => boolean;
@@ -66,4 +74,56 @@ export function redact(thread: ThreadUpdate, { storeTitles, storeWords }: Config
     title: storeTitles ? thread.title : null,
     events: storeWords ? thread.events : packEvents(unpackEvents(thread.events).map(withoutWords)),
   };
+}
+
+/** Keeps out what a wanted chat did in a project that is excluded or forgotten. */
+
+/** For each thread that has been in such a project, what may be stored in its place: itself without those turns' details and its title, or nothing. */
+export async function screenVisits(
+  { db, config }: Store,
+  forgotten: Forgotten,
+  threads: readonly ThreadUpdate[],
+): Promise<Map<ThreadUpdate, ThreadUpdate[]>> {
+  const screened = new Map<ThreadUpdate, ThreadUpdate[]>();
+  if (config.exclude.length === 0 && forgotten.isEmpty) return screened;
+  const isUnwanted = (location: Location): boolean =>
+    forgotten.coversLocation(location) || isExcluded(location, config);
+
+  const held = await loadThreadRows(db, new Set(threads.map(({ chat }) => chat)));
+  const starts = new Map(
+    [...threads, ...held].filter(({ name }) => isOwnThread(name)).map((thread) => [thread.chat, thread]),
+  );
+  const screen = (thread: ThreadUpdate, judge: VisitJudge): ThreadUpdate[] | undefined => {
+    if (isOwnThread(thread.name)) return withholdTurns(thread, (visit) => judge(visit, thread) === "unwanted");
+    return judge(thread, starts.get(thread.chat) ?? thread) === "unwanted" ? [] : undefined;
+  };
+
+  // A title may come long after the visit that it tells of.
+  const retitled = threads.filter(({ mode, title }) => mode === "append" && title !== null);
+  const withheldChats = await findWithheldChats(
+    db,
+    retitled.map(({ chat }) => chat),
+  );
+  for (const thread of retitled) if (withheldChats.has(thread.chat)) screened.set(thread, [{ ...thread, title: null }]);
+
+  // A project that the store keeps can only clear a visit, so the list of them is not loaded for a hook that needs none.
+  const strictJudge = createVisitJudge(isUnwanted, []);
+  const suspects = threads.filter((thread) => screen(thread, strictJudge));
+  if (suspects.length === 0) return screened;
+  const kept = [...(await listThreadLocations(db)), ...threads].filter(({ name }) => isOwnThread(name));
+  const judge = createVisitJudge(isUnwanted, kept);
+  for (const thread of suspects) {
+    const allowed = screen(thread, judge);
+    if (allowed) screened.set(thread, allowed);
+  }
+  return screened;
+}
+
+/** Undefined if the thread has not been in an unwanted place. */
+function withholdTurns(thread: ThreadUpdate, isUnwanted: (visit: Location) => boolean): ThreadUpdate[] | undefined {
+  const events = hasVisits(thread.events) ? unpackEvents(thread.events) : [];
+  const unwanted = new Set(findUnwantedRuns(events, isUnwanted).flat());
+  const untitled = { ...thread, title: null };
+  if (unwanted.size === 0) return thread.lastVisit && isUnwanted(thread.lastVisit) ? [untitled] : undefined;
+  return [{ ...untitled, events: packEvents(events.map((event) => (unwanted.has(event) ? withhold(event) : event))) }];
 }

@@ -2,14 +2,14 @@
 
 import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { amount, type Fields, parseFields, list, name } from "../../core/fields.js";
-import { DAY_MS } from "../../core/format.js";
+import { amount, type Fields, list, name, parseFields } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
-import { listFolder, replaceFile } from "../../platform/atomic-file.js";
-import { readStatusLineLimits } from "../../sources/claude-code/limits.js";
+import { DAY_MS } from "../../core/time/durations.js";
+import { listFolder, replaceFile } from "../../platform/files/atomic-file.js";
+import { readStatusLineLimits } from "../../sources/claude-code/hooks.js";
 import { locate } from "../../sources/repository.js";
-import { salvageConfig } from "../config-file.js";
-import { isExcluded } from "../exclusion.js";
+import { isExcluded } from "../config/exclusion.js";
+import { salvageConfig } from "../config/file.js";
 import type { Host } from "../host.js";
 import { spool } from "./spool.js";
 

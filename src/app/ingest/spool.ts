@@ -5,8 +5,8 @@ import { dirname, join } from "node:path";
 import { parseJson } from "../../core/fields.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
 import type { LimitSample } from "../../core/usage-limits.js";
-import { removeDrafts, replaceFile } from "../../platform/atomic-file.js";
 import { getErrorCode } from "../../platform/errors.js";
+import { removeDrafts, replaceFile } from "../../platform/files/atomic-file.js";
 import type { HookReport } from "./hook-reports.js";
 
 /** The folder of each kind of report. */

@@ -1,9 +1,9 @@
 /** Every title that a source gives passes through here, and is stored only once it is known to be no prompt. */
 
 import { stripVTControlCharacters } from "node:util";
+import { isSubagent } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
-import { isSubagent } from "../../core/threads.js";
-import { repeatsPrompt } from "../../core/titles.js";
+import { repeatsPrompt } from "../../core/privacy/titles.js";
 import type { Memory, Thread } from "../../sources/reading/reading.js";
 
 const LONGEST_TITLE = 200;

@@ -1,7 +1,7 @@
-import { Calendar } from "../../core/calendar.js";
-import { format, formatTurn } from "../../core/format.js";
-import type { Config } from "../config.js";
-import type { LiveStatus } from "./chat-progress.js";
+import { Calendar } from "../../core/time/calendar.js";
+import { format, formatTurn } from "../../core/time/durations.js";
+import type { Config } from "../config/settings.js";
+import type { LiveStatus } from "./chat-status.js";
 
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 

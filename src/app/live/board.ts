@@ -1,25 +1,23 @@
 import { lastPathParts } from "../../core/paths.js";
-import type { Phase } from "../../core/phases.js";
 import { NO_EVIDENCE } from "../../core/status/evidence.js";
-import type { StatusReason, State } from "../../core/status/state.js";
+import type { State, StatusReason } from "../../core/status/state.js";
 import { isBusyState } from "../../core/status/state.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
-import { iso, seconds } from "../../core/units.js";
+import { iso, seconds } from "../../core/time/figures.js";
+import type { Phase } from "../../core/turns/phases.js";
 import { findCurrentLimits } from "../../core/usage-limits.js";
-import { Distribution } from "../../forecast/distribution.js";
-import { combineFirstToEnd } from "../../forecast/together.js";
-import { listRecentLimitSamples } from "../../store/limit-samples.js";
+import { combineFirstToEnd, Distribution } from "../../forecast/distribution.js";
+import { listRecentLimitSamples } from "../../store/archive/limit-samples.js";
 import type { EtaRow } from "../../store/schema.js";
-import type { EtaWindow } from "../eta/record.js";
-import { readWrittenRecord } from "../eta/record.js";
-import { listLatestWrites } from "../eta/written-records.js";
-import { type Stall, listStalls } from "../runs/stalls.js";
+import type { EtaWindow } from "../eta-record.js";
+import { readWrittenRecord } from "../eta-record.js";
+import { listStalls, type Stall } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";
 import { loadOwnerTest, type OwnerTest, type Scope } from "../scope/scope.js";
-import type { LiveStatus } from "./chat-progress.js";
-import { computeStatusWithoutTurn, computeTimeLeft } from "./chat-progress.js";
-import { buildResumeLine, findBranch, findPane } from "./go-to.js";
-import { type LiveChat, listLiveChats } from "./live-chats.js";
+import type { LiveStatus } from "./chat-status.js";
+import { computeStatusWithoutTurn, computeTimeLeft } from "./chat-status.js";
+import { buildResumeLine, findBranch, findPane } from "./go-to-chat.js";
+import { type LiveChat, listLatestWrites, listLiveChats } from "./live-chats.js";
 
 export type BoardRow = {
   /** Null for a hand-written record that names no chat. */
@@ -151,7 +149,11 @@ export function forecastFirstNeed(rows: readonly BoardRow[]): Distribution | und
   const forecasts = busy.flatMap(({ p10_s, p50_s, p90_s, unusual }) =>
     unusual === "silent" || p10_s === null || p90_s === null
       ? []
-      : Distribution.fromWindow({ p10Ms: p10_s * 1000, p50Ms: (p50_s ?? (p10_s + p90_s) / 2) * 1000, p90Ms: p90_s * 1000 }),
+      : Distribution.fromWindow({
+          p10Ms: p10_s * 1000,
+          p50Ms: (p50_s ?? (p10_s + p90_s) / 2) * 1000,
+          p90Ms: p90_s * 1000,
+        }),
   );
   return busy.length > 0 && forecasts.length === busy.length ? combineFirstToEnd(forecasts) : undefined;
 }

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../../platform/atomic-file.js";
 import { explainError } from "../../platform/errors.js";
+import { replaceFile } from "../../platform/files/atomic-file.js";
 import type { Host } from "../host.js";
 
 const LARGEST_LOG_BYTES = 32 * 1024;

@@ -4,14 +4,14 @@ import { mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { amount, fields, name, parseJson } from "../../core/fields.js";
-import { MINUTE_MS } from "../../core/format.js";
-import { replaceFile } from "../../platform/atomic-file.js";
-import { startInBackground } from "../../platform/background.js";
+import { MINUTE_MS } from "../../core/time/durations.js";
 import type { Environment } from "../../platform/environment.js";
 import { getErrorCode } from "../../platform/errors.js";
-import { isProcessGone, readMachineName, readProcessStat } from "../../platform/processes.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
-import { PLACE_VARIABLES } from "../../sources/place-variables.js";
+import { replaceFile } from "../../platform/files/atomic-file.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { isProcessGone, readMachineName, readProcessStat } from "../../platform/processes/inspect.js";
+import { startInBackground } from "../../platform/processes/launch.js";
+import { PLACE_VARIABLES } from "../../sources/hooks.js";
 import type { Host } from "../host.js";
 
 const FILES = {

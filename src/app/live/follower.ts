@@ -2,27 +2,27 @@
 
 import { statSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { withDefaultCaps } from "../../core/span.js";
-import { findFiles, type Place } from "../../platform/find-files.js";
-import { FolderWatch } from "../../platform/folder-watch.js";
-import { isDerivationCurrent } from "../../store/derive.js";
+import { withDefaultCaps } from "../../core/time/span.js";
+import { findFiles, type Place } from "../../platform/files/find-files.js";
+import { FolderWatch } from "../../platform/files/folder-watch.js";
+import { isDerivationCurrent } from "../../store/derivation/derive.js";
 import { isStoreOutdated, type OpenOptions, storePath } from "../../store/open.js";
-import { readChangeCounter, checkpoint, setBusyTimeout } from "../../store/statements.js";
-import type { Config } from "../config.js";
-import { configPath, loadConfig } from "../config-file.js";
-import { applyConfigToStore } from "../follow-config.js";
+import { checkpoint, readChangeCounter, setBusyTimeout } from "../../store/statements.js";
+import { applyConfigToStore } from "../config/apply-to-store.js";
+import { configPath, loadConfig } from "../config/file.js";
+import type { Config } from "../config/settings.js";
 import type { Host } from "../host.js";
 import { importFiles } from "../ingest/import-files.js";
 import { ingestSpool } from "../ingest/ingest.js";
-import { listCurrentPlaces, collectLivePlaces, namedPlace, listUsualPlaces } from "../ingest/places.js";
+import { collectLivePlaces, listCurrentPlaces, listUsualPlaces, namedPlace } from "../ingest/places.js";
 import { hasSpooled } from "../ingest/spool.js";
 import { loadHistory } from "../scope/history.js";
-import { openScope, buildScope } from "../scope/open-scope.js";
+import { buildScope, openScope } from "../scope/open-scope.js";
 import type { ScopeValues } from "../scope/options.js";
 import type { Scope } from "../scope/scope.js";
 import { retarget } from "../scope/target.js";
 import { openStore, type Store } from "../store.js";
-import { listAgentProcesses } from "./chat-progress.js";
+import { listAgentProcesses } from "./chat-status.js";
 
 /** A search for new chats looks at every file. It takes at most this share of the time, or more after a file has changed. */
 const SEARCH_SHARE = { quiet: 1 / 1000, afterChange: 1 / 10 };
@@ -118,7 +118,11 @@ export class Follower {
     const { host } = this;
     if (this.latest?.isDemo) return false;
     const before = this.seen;
-    const seen = { transcripts: stampFiles(this.places), config: this.stampConfig(), processes: listAgentProcesses(host) };
+    const seen = {
+      transcripts: stampFiles(this.places),
+      config: this.stampConfig(),
+      processes: listAgentProcesses(host),
+    };
 
     const config = loadConfig(host.dataFolder, host.home);
     const open = await this.openStore(config);
@@ -158,7 +162,11 @@ export class Follower {
     const { isHurried, createsFolder } = this.options;
     const path = storePath(this.host.dataFolder);
     const isLarge = (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > HURRIED_LIMITS.storeBytes;
-    if (isHurried && isLarge && (await isStoreOutdated(path, (db) => isDerivationCurrent(db, withDefaultCaps(config.caps))))) {
+    if (
+      isHurried &&
+      isLarge &&
+      (await isStoreOutdated(path, (db) => isDerivationCurrent(db, withDefaultCaps(config.caps))))
+    ) {
       this.hasBacklog = true;
       throw new RebuildNeeded("the store must be rebuilt first. Run `nem doctor` once.");
     }

@@ -1,21 +1,27 @@
 /** The agent waits for a hook, so this loads no store, transcript reader or forecaster unless it must do a round itself. */
 
+import { type Fields, isFields, parseJson } from "../../core/fields.js";
+import { withoutWords } from "../../core/privacy/text-features.js";
 import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
 import { inferEvidenceFromSignal } from "../../core/status/evidence.js";
 import { asMishap } from "../../core/status/state.js";
-import { isInForce } from "../../core/status/written.js";
-import { withoutWords } from "../../core/text-features.js";
-import { iso } from "../../core/units.js";
-import type { Config } from "../config.js";
-import { salvageConfig } from "../config-file.js";
-import { chatRecordPath, writeHookRecord, readHookRecordState, readWrittenRecord, RECORD_VERSION } from "../eta/record.js";
-import { isExcluded } from "../exclusion.js";
+import { isInForce } from "../../core/status/status.js";
+import { iso } from "../../core/time/figures.js";
+import { isExcluded } from "../config/exclusion.js";
+import { salvageConfig } from "../config/file.js";
+import type { Config } from "../config/settings.js";
+import {
+  chatRecordPath,
+  RECORD_VERSION,
+  readHookRecordState,
+  readWrittenRecord,
+  writeHookRecord,
+} from "../eta-record.js";
 import type { Host } from "../host.js";
-import { type HookReport, readHookReport, locateReport } from "../ingest/hook-reports.js";
+import { type HookReport, locateReport, readHookReport } from "../ingest/hook-reports.js";
 import { spool } from "../ingest/spool.js";
 import { logFailure } from "./failure-log.js";
 import { findFollower, startFollower, wakeFollower } from "./follower-process.js";
-import { parsePayload, type ReadInput } from "./payload.js";
 
 /** A mistake in any other setting loses no report. */
 const HOOK_SETTINGS = ["exclude", "aliases", "store_words", "background", "tell_time", "ask_guess"] as const;
@@ -91,4 +97,14 @@ function recordImpliedState(host: Host, { chat, signal }: HookReport): boolean {
     written_at: iso(host.now()),
   });
   return true;
+}
+
+/** Gives what an agent wrote to standard input. */
+export type ReadInput = () => Buffer | Promise<Buffer>;
+
+export function parsePayload(input: Buffer): Fields {
+  // Each shell that a payload is piped through on Windows may add a byte order mark, which counts as white space.
+  const payload = parseJson(input.toString().trim());
+  if (!isFields(payload)) throw new Error("standard input is not a JSON object");
+  return payload;
 }

@@ -1,15 +1,23 @@
 import type { Chat } from "../../core/chat.js";
-import { MINUTE_MS } from "../../core/format.js";
 import { NO_EVIDENCE } from "../../core/status/evidence.js";
+import { MINUTE_MS } from "../../core/time/durations.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
-import { listEndedChats } from "../../store/queries.js";
+import { loadCurrentChats } from "../../store/derivation/tails.js";
+import { listEndedChats } from "../../store/queries/chats.js";
 import type { EtaRow } from "../../store/schema.js";
-import { loadCurrentChats } from "../../store/tails.js";
-import { listLatestWrites, readChatRecord } from "../eta/written-records.js";
-import { loadForecasterAt } from "../forecasting/forecaster.js";
+import { readWrittenRecord, STALE_AFTER_MS, type WrittenRecordFile } from "../eta-record.js";
+import { listShownEtas } from "../forecasts/eta/outcomes.js";
 import { keepRecentChats, type ListedChat } from "../scope/history.js";
-import { listChatIds, type Scope, listTargetedChats } from "../scope/scope.js";
-import { type LiveStatus, listAgentProcesses, computeProgress, computeStatusWithoutTurn, addForecast } from "./chat-progress.js";
+import { listChatIds, listTargetedChats, type Scope } from "../scope/scope.js";
+import type { Store } from "../store.js";
+import { loadForecasterAt } from "../trained-forecaster.js";
+import {
+  addForecast,
+  computeProgress,
+  computeStatusWithoutTurn,
+  type LiveStatus,
+  listAgentProcesses,
+} from "./chat-status.js";
 
 /** A chat that has shown something lately, with what it is doing now. */
 export type LiveChat = {
@@ -46,7 +54,12 @@ export async function findLiveStatus(scope: Scope, id: string): Promise<LiveStat
   const listed = history.chats.filter((chat) => chat.id === id);
   const [found] = await loadLiveChats(scope, listed, writes);
   if (found) return found.status;
-  const status = computeStatusWithoutTurn(NO_EVIDENCE, listAgentProcesses(host).get(id), nowMs, readChatRecord(writes, id));
+  const status = computeStatusWithoutTurn(
+    NO_EVIDENCE,
+    listAgentProcesses(host).get(id),
+    nowMs,
+    readChatRecord(writes, id),
+  );
   return status.isWritten ? status : null;
 }
 
@@ -71,4 +84,19 @@ async function loadLiveChats(
     if (listed) liveChats.push({ listed, chat, status: await addForecast(progress, loadForecaster) });
   }
   return liveChats;
+}
+
+/** Finds the records that `nem eta write` wrote. The store's log says whose each file is, and the file says the rest. */
+
+/** The last write to each file that is not stale, the oldest first. */
+export async function listLatestWrites(store: Store, nowMs: number): Promise<EtaRow[]> {
+  const writes = await listShownEtas(store, { startMs: nowMs - STALE_AFTER_MS, endMs: Infinity });
+  const latestByFile = new Map(writes.map((write) => [write.file, write]));
+  return writes.filter((write) => latestByFile.get(write.file) === write);
+}
+
+/** The record that was last written for a chat, in whichever file. It takes back all earlier ones. */
+export function readChatRecord(writes: readonly EtaRow[], chat: string): WrittenRecordFile | undefined {
+  const latest = writes.findLast((write) => write.chat === chat);
+  return latest && readWrittenRecord(latest.file);
 }

@@ -1,11 +1,11 @@
 /** The follower's work, done once by a command that cannot leave it to the background. A hook loads this only then. */
 
 import { isBusy } from "../../store/open.js";
-import { loadConfig } from "../config-file.js";
+import { loadConfig } from "../config/file.js";
 import type { Host } from "../host.js";
 import { listTranscriptPlaces } from "../ingest/places.js";
 import { listDestinations } from "../notify/destinations.js";
-import { sendNotices, notifyOfFailure } from "../notify/notify.js";
+import { notifyOfFailure, sendNotices } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
 import { composeAgentNote } from "./agent-note.js";

@@ -1,14 +1,14 @@
 /** What the follower makes of a store that is current: each chat's status, its ETA record, and the notices. */
 
-import { chatRecordPath, writeHookRecord, readHookRecordState } from "../eta/record.js";
+import { chatRecordPath, readHookRecordState, writeHookRecord } from "../eta-record.js";
 import type { Host } from "../host.js";
 import { listDestinations } from "../notify/destinations.js";
-import { listNotices, type Notice } from "../notify/notices.js";
 import { dropHiddenNotices } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { buildBoard } from "./board.js";
-import { toEtaRecord, computeTimeLeft } from "./chat-progress.js";
+import { computeTimeLeft, toEtaRecord } from "./chat-status.js";
 import { type LiveChat, listLiveChats } from "./live-chats.js";
+import { listNotices, type Notice } from "./notices.js";
 import type { ShownStatus } from "./saved-statuses.js";
 
 export type Round = { readonly liveChats: readonly LiveChat[]; readonly notices: readonly Notice[] };

@@ -3,11 +3,11 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseJson } from "../../core/fields.js";
-import { replaceFile } from "../../platform/atomic-file.js";
-import { readDocumentOrEmpty } from "../../platform/side-file.js";
-import { configPath } from "../config-file.js";
+import { replaceFile } from "../../platform/files/atomic-file.js";
+import { readDocumentOrEmpty } from "../../platform/files/optional-files.js";
+import { configPath } from "../config/file.js";
 import type { Host } from "../host.js";
-import type { LiveStatus, TimeLeft } from "./chat-progress.js";
+import type { LiveStatus, TimeLeft } from "./chat-status.js";
 import { findFollower, followerFile, modifiedAtMs, wakeFollower } from "./follower-process.js";
 
 /** As much of a chat's status as the line shows. */

@@ -1,7 +1,7 @@
 /** The status line runs every few seconds in every open chat, so it prints from what the follower wrote, if it can. */
 
 import { type Fields, name } from "../../core/fields.js";
-import { MINUTE_MS } from "../../core/format.js";
+import { MINUTE_MS } from "../../core/time/durations.js";
 import type { Host } from "../host.js";
 import { spoolLimits } from "../ingest/spool-limits.js";
 import { readSavedStatuses, type ShownStatus } from "./saved-statuses.js";

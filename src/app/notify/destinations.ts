@@ -3,9 +3,9 @@
 import { printable } from "../../core/printable.js";
 import type { Environment } from "../../platform/environment.js";
 import { type Delivery, notifyByCommand, notifyDesktop, postJson } from "../../platform/notify.js";
-import type { Config } from "../config.js";
-import { maskUrl } from "../config-file.js";
-import type { Message } from "./notices.js";
+import { maskUrl } from "../config/file.js";
+import type { Config } from "../config/settings.js";
+import type { Message } from "../live/notices.js";
 
 export type Destination = {
   readonly setting: "notify_command" | "notify_url" | "notify_desktop";

@@ -1,16 +1,16 @@
 /** Sends each notice once to each destination. */
 
-import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import { explainError, Failure } from "../../platform/errors.js";
 import type { Delivery } from "../../platform/notify.js";
-import type { Config } from "../config.js";
-import { salvageConfig } from "../config-file.js";
+import { salvageConfig } from "../config/file.js";
+import type { Config } from "../config/settings.js";
 import type { Host } from "../host.js";
 import { selectFollowerVariables } from "../live/follower-process.js";
+import type { Notice } from "../live/notices.js";
 import type { Scope } from "../scope/scope.js";
 import { type Destination, listDestinations } from "./destinations.js";
-import type { Notice } from "./notices.js";
-import { deliver, dropNotices, listWaiting, addToOutbox, tidyOutbox, type WaitingNotice } from "./outbox.js";
+import { addToOutbox, deliver, dropNotices, listWaiting, tidyOutbox, type WaitingNotice } from "./outbox.js";
 
 type SendOptions = {
   /** For a caller that comes again and again: wait longer after each failure. */

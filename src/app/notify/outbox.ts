@@ -7,16 +7,16 @@
 import { renameSync, rmSync, statSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseJson } from "../../core/fields.js";
-import { DAY_MS, MINUTE_MS } from "../../core/format.js";
 import { hashKey } from "../../core/hash.js";
-import { listFolder, replaceFile } from "../../platform/atomic-file.js";
-import { makeSubfolder } from "../../platform/data-folder.js";
+import { DAY_MS, MINUTE_MS } from "../../core/time/durations.js";
+import { makeSubfolder } from "../../platform/app-folders.js";
 import { getErrorCode } from "../../platform/errors.js";
+import { listFolder, replaceFile } from "../../platform/files/atomic-file.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import type { Delivery } from "../../platform/notify.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { Host } from "../host.js";
+import type { Notice } from "../live/notices.js";
 import type { Destination } from "./destinations.js";
-import type { Notice } from "./notices.js";
 
 export type WaitingNotice = Notice & {
   readonly destination: Destination["setting"];

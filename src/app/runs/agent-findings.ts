@@ -1,16 +1,16 @@
-import { rewindChat, findLoggedAtMs } from "../../core/chat.js";
-import { MINUTE_MS } from "../../core/format.js";
+import { findLoggedAtMs, rewindChat } from "../../core/chat.js";
+import { NAMELESS_LOG_PREFIX } from "../../core/events.js";
 import type { Finding } from "../../core/runs/findings.js";
 import { findStalls } from "../../core/runs/findings.js";
 import { withProof } from "../../core/runs/verdict.js";
 import { gatherEvidence } from "../../core/status/evidence.js";
 import { chatStatus } from "../../core/status/status.js";
-import { NAMELESS_LOG_PREFIX } from "../../core/threads.js";
-import { contains, type TimeRange } from "../../core/time-range.js";
+import { MINUTE_MS } from "../../core/time/durations.js";
+import { contains, type TimeRange } from "../../core/time/range.js";
 import { findSource } from "../../sources/index.js";
-import { loadChats } from "../../store/load-chats.js";
-import { listSuspectChats } from "../../store/queries.js";
-import { listAgentProcesses } from "../live/chat-progress.js";
+import { loadChats } from "../../store/archive/load-chats.js";
+import { listSuspectChats } from "../../store/queries/chats.js";
+import { listAgentProcesses } from "../live/chat-status.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 

@@ -1,15 +1,15 @@
 /** A job is the runs that `nem run --name` gave one name in one project. */
 
 import { existsSync } from "node:fs";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/collections.js";
 import type { Project } from "../../core/projects.js";
 import { NO_PROJECT } from "../../core/projects.js";
 import type { Schedule, WrappedRun } from "../../core/runs/wrapped.js";
 import { findSchedule } from "../../core/runs/wrapped.js";
 import { Failure } from "../../platform/errors.js";
-import { readMachineName } from "../../platform/processes.js";
-import { listWrappedRuns } from "../../store/run-rows.js";
-import { isExcluded } from "../exclusion.js";
+import { readMachineName } from "../../platform/processes/inspect.js";
+import { listWrappedRuns } from "../../store/archive/wrapped-runs.js";
+import { isExcluded } from "../config/exclusion.js";
 import { ingest } from "../ingest/ingest.js";
 import type { History } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
@@ -43,7 +43,9 @@ export function listJobs(runs: readonly WrappedRun[], { history, nowMs }: Scope)
   const started = runs.filter(({ startedAtMs }) => startedAtMs <= nowMs);
   return [...groupBy(started, (run) => jobKey(run, history)).values()].flatMap((own) => {
     const last = own.at(-1);
-    return last?.name ? { name: last.name, project: getRunProject(last, history), last, schedule: findSchedule(own) } : [];
+    return last?.name
+      ? { name: last.name, project: getRunProject(last, history), last, schedule: findSchedule(own) }
+      : [];
   });
 }
 

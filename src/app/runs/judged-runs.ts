@@ -1,21 +1,20 @@
 /** Every run, with its one verdict: from what its agent wrote, and from what `nem run` saw. */
 
-import { DAY_MS, format, SECOND_MS } from "../../core/format.js";
 import type { Project } from "../../core/projects.js";
-import { linkRunsToWrappers, toWrapperTimeMs } from "../../core/runs/links.js";
-import type { Verdict } from "../../core/runs/verdict.js";
-import { makeVerdict } from "../../core/runs/verdict.js";
-import type { WrappedRun } from "../../core/runs/wrapped.js";
-import { earliestTimestampMs, HEARTBEAT_MS, judgeExit } from "../../core/runs/wrapped.js";
-import { contains } from "../../core/time-range.js";
-import { isProcessGone, readMachineName } from "../../platform/processes.js";
-import { listRuns } from "../../store/run-rows.js";
+import { makeVerdict, type Verdict } from "../../core/runs/verdict.js";
+import { earliestTimestampMs, HEARTBEAT_MS, judgeExit, type WrappedRun } from "../../core/runs/wrapped.js";
+import { linkRunsToWrappers, toWrapperTimeMs } from "../../core/runs/wrapper-links.js";
+import { DAY_MS, format, SECOND_MS } from "../../core/time/durations.js";
+import { ALL_TIME, contains } from "../../core/time/range.js";
+import { isProcessGone, readMachineName } from "../../platform/processes/inspect.js";
+import { findSource } from "../../sources/index.js";
+import { listRuns } from "../../store/archive/wrapped-runs.js";
 import type { ListedChat } from "../scope/history.js";
-import type { Scope } from "../scope/scope.js";
-import { loadOwnerTest } from "../scope/scope.js";
-import type { ChatFinding } from "./agent-findings.js";
-import { loadChatFindings } from "./agent-findings.js";
-import { listJobs, getRunProject, listVisibleWrappedRuns } from "./jobs.js";
+import { listChatsInRange, loadOwnerTest, type Scope, widenScope } from "../scope/scope.js";
+import { EVERYTHING } from "../scope/target.js";
+import type { Options } from "../use-case.js";
+import { type ChatFinding, loadChatFindings } from "./agent-findings.js";
+import { explainUnknownName, getRunProject, listJobs, listVisibleWrappedRuns } from "./jobs.js";
 
 export type JudgedRun = {
   /** It stays the same while the run goes on, and after. */
@@ -152,7 +151,10 @@ const SILENT_BEATS = 30;
 
 function withWrapper({ isCurrent: _, isAlive, ...run }: Unsettled, wrapper: WrappedRun, { nowMs }: Scope): JudgedRun {
   const { exit, seenAtMs } = wrapper;
-  const whole = { ...run, startedAtMs: toWrapperTimeMs(run.startedAtMs, wrapper) ?? run.startedAtMs ?? wrapper.startedAtMs };
+  const whole = {
+    ...run,
+    startedAtMs: toWrapperTimeMs(run.startedAtMs, wrapper) ?? run.startedAtMs ?? wrapper.startedAtMs,
+  };
   const running = {
     ...whole,
     endedAtMs: null,
@@ -222,4 +224,41 @@ function missedRuns(all: readonly WrappedRun[], scope: Scope): JudgedRun[] {
       verdict: missed,
     };
   });
+}
+
+export const NAME_OPTION = {
+  name: { describe: "Only the runs that `nem run --name` gave this name" },
+} as const satisfies Options;
+
+/** A name that no run of the target's projects has ever had is refused, or a mistyped check would pass for ever. */
+export async function judgeRunsNamed(scope: Scope, name: string | undefined): Promise<JudgedRun[]> {
+  const isNamed = ({ wrapped }: JudgedRun): boolean => name === undefined || wrapped?.name === name;
+  const runs = (await judgeRuns(scope)).filter(isNamed);
+  if (name === undefined || runs.length > 0) return runs;
+  const target = scope.target.is === "projects" ? scope.target : EVERYTHING;
+  const ever = await judgeRuns({ ...widenScope(scope), target, range: ALL_TIME });
+  if (ever.some(isNamed)) return [];
+  throw explainUnknownName(name, listJobs(await listVisibleWrappedRuns(scope), scope));
+}
+
+/** How far "no stalls" reaches. */
+export type RunCoverage = {
+  /** Those that have started. The next two are among them. */
+  readonly runs: number;
+  readonly running: number;
+  /** They exited with 0, and left no chat that nem can check. */
+  readonly unchecked: number;
+  /** Agents that worked in the range, and whose files do not show a run or how it ended. */
+  readonly unchecked_sources: readonly string[];
+};
+
+export async function measureCoverage(scope: Scope, all: readonly JudgedRun[]): Promise<RunCoverage> {
+  const runs = all.filter(({ verdict, wrapped }) => verdict?.reason !== "missed" && !wrapped?.isRerun);
+  const sources = new Set((await listChatsInRange(scope)).map(({ source }) => source));
+  return {
+    runs: runs.length,
+    running: runs.filter(({ isRunning }) => isRunning).length,
+    unchecked: runs.filter(({ chat, verdict, isRunning }) => !chat && !verdict && !isRunning).length,
+    unchecked_sources: [...sources].filter((source) => !findSource(source)?.runs).sort(),
+  };
 }

@@ -1,17 +1,14 @@
-import { groupBy } from "../../core/group-by.js";
-import { computeQuantiles } from "../../core/quantiles.js";
+import { groupBy } from "../../core/collections.js";
 import type { StallReason } from "../../core/runs/verdict.js";
-import { ALL_TIME } from "../../core/time-range.js";
-import { iso, seconds } from "../../core/units.js";
+import { computeQuantiles } from "../../core/statistics.js";
+import { iso, seconds } from "../../core/time/figures.js";
+import { ALL_TIME } from "../../core/time/range.js";
 import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
 import { type Scope, widenScope } from "../scope/scope.js";
-import type { RunCoverage } from "./coverage.js";
-import { measureCoverage } from "./coverage.js";
 import { jobKey, retireJobs } from "./jobs.js";
-import type { JudgedRun } from "./judged-runs.js";
-import { judgeRuns } from "./judged-runs.js";
-import { NAME_OPTION, judgeRunsNamed } from "./names.js";
+import type { JudgedRun, RunCoverage } from "./judged-runs.js";
+import { judgeRuns, judgeRunsNamed, measureCoverage, NAME_OPTION } from "./judged-runs.js";
 
 export type RunFigures = {
   readonly name: string | null;

@@ -1,17 +1,19 @@
-import { sum } from "../../core/quantiles.js";
 import type { StallKind, StallReason, Verdict } from "../../core/runs/verdict.js";
-import { iso, seconds } from "../../core/units.js";
-import { findSource } from "../../sources/index.js";
-import { loadChatFacts } from "../../store/queries.js";
+import { computeQuantiles, sum } from "../../core/statistics.js";
+import { MINUTE_MS } from "../../core/time/durations.js";
+import { iso, seconds } from "../../core/time/figures.js";
+import { findSource, SOURCES } from "../../sources/index.js";
+import { loadChatFacts } from "../../store/queries/chats.js";
 import { defineReport } from "../scope/report.js";
-import { listChatsInRange, listChatIds, type Scope, listTargetedChats } from "../scope/scope.js";
-import type { RunCoverage } from "./coverage.js";
-import { measureCoverage } from "./coverage.js";
-import type { JudgedRun } from "./judged-runs.js";
-import { judgeRuns } from "./judged-runs.js";
-import { NAME_OPTION, judgeRunsNamed } from "./names.js";
-import type { WaitCeilingFigures } from "./wait-ceiling.js";
-import { compareWithWaitCeiling } from "./wait-ceiling.js";
+import { listChatIds, listChatsInRange, listTargetedChats, type Scope } from "../scope/scope.js";
+import {
+  type JudgedRun,
+  judgeRuns,
+  judgeRunsNamed,
+  measureCoverage,
+  NAME_OPTION,
+  type RunCoverage,
+} from "./judged-runs.js";
 
 /** `chat` and `source` are null where only `nem run` knows of the run. */
 export type Stall = {
@@ -122,5 +124,36 @@ function stallOf({ id, chat, project, wrapped, startedAtMs, endedAtMs, costUsd }
     cost_usd: isNote ? null : costUsd,
     evidence,
     advice: ofCeiling ?? ADVICE[isNote ? kind : reason] + ofScript,
+  };
+}
+
+/** How long the user's background subagents take, against the time that a headless run waits for them. */
+export type WaitCeilingFigures = {
+  readonly subagents: number;
+  readonly p50_s: number | null;
+  readonly p90_s: number | null;
+  readonly default_ms: number;
+  readonly over_default: number;
+  /** The least whole number of minutes that would have covered them all. */
+  readonly covering_ms: number | null;
+};
+
+export function compareWithWaitCeiling(
+  chats: readonly { readonly source: string; readonly subagents_ms: string | null }[],
+): WaitCeilingFigures {
+  const limited = SOURCES.find(({ waitCeiling }) => waitCeiling);
+  const default_ms = limited?.waitCeiling?.defaultMs ?? 0;
+  const lengthsMs = chats
+    .filter(({ source }) => source === limited?.name)
+    .flatMap(({ subagents_ms }): number[] => JSON.parse(subagents_ms ?? "[]"));
+  const quantiles = computeQuantiles(lengthsMs);
+  const longestMs = lengthsMs.reduce((a, b) => Math.max(a, b), 0);
+  return {
+    subagents: lengthsMs.length,
+    p50_s: seconds(quantiles?.p50Ms),
+    p90_s: seconds(quantiles?.p90Ms),
+    default_ms,
+    over_default: lengthsMs.filter((ms) => ms > default_ms).length,
+    covering_ms: quantiles && Math.ceil(longestMs / MINUTE_MS) * MINUTE_MS,
   };
 }

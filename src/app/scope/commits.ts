@@ -1,10 +1,10 @@
+import { groupBy } from "../../core/collections.js";
 import { type Commit, createPullRequestFinder } from "../../core/commits.js";
-import { groupBy } from "../../core/group-by.js";
 import type { Project } from "../../core/projects.js";
-import type { TimeRange } from "../../core/time-range.js";
-import { listCommits, listPullRequests } from "../../store/commit-rows.js";
+import type { TimeRange } from "../../core/time/range.js";
+import { listCommits, listPullRequests } from "../../store/queries/reports.js";
 import type { Db } from "../../store/schema.js";
-import { type History, type ListedChat, getProjectByName } from "./history.js";
+import { getProjectByName, type History, type ListedChat } from "./history.js";
 
 /** Its range is the time that goes to it: from its chat's last commit in the same project, up to itself. */
 export type ListedCommit = Commit &

@@ -1,13 +1,20 @@
-import { findProjectClient } from "../../core/clients.js";
-import { groupBy } from "../../core/group-by.js";
-import { type Location, locationKey } from "../../core/location.js";
-import { NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
+import { groupBy } from "../../core/collections.js";
+import {
+  findProjectClient,
+  type Location,
+  locationKey,
+  NO_PROJECT,
+  nameProjects,
+  type Project,
+  rankProjectSetting,
+} from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
-import { listProjectRows } from "../../store/config-rows.js";
-import { type ChatSummary, listChats } from "../../store/queries.js";
-import { listWrappedRunLocations } from "../../store/run-rows.js";
-import type { Config } from "../config.js";
-import { isExcluded } from "../exclusion.js";
+import { listWrappedRunLocations } from "../../store/archive/wrapped-runs.js";
+import { listProjectRows } from "../../store/derivation/config-rows.js";
+import { type ChatSummary, listChats } from "../../store/queries/chats.js";
+import { isExcluded } from "../config/exclusion.js";
+import { configCommand } from "../config/file.js";
+import type { Config } from "../config/settings.js";
 import type { Store } from "../store.js";
 
 export type ListedChat = Omit<ChatSummary, "project"> & {
@@ -92,4 +99,27 @@ export function getClient({ clients }: History, project: Project): string | null
 /** The chats whose status may be current. */
 export function keepRecentChats(chats: readonly ListedChat[], nowMs: number): ListedChat[] {
   return chats.filter(({ seen_ms }) => nowMs - (seen_ms ?? 0) < LONGEST_CURRENT_MS);
+}
+
+/** A misspelt name would leave hours off an invoice, and one that two projects share would add another's. */
+export function listClientWarnings({ chats, clients, config }: History): string[] {
+  const projects = [...groupBy(chats, ({ project }) => project)].map(([project, own]) => ({
+    project,
+    client: clients.get(project),
+    repositories: [...new Set(own.flatMap(({ repository }) => repository ?? []))],
+  }));
+  return [...config.clients].flatMap(([client, settings]) =>
+    settings.flatMap((setting) => {
+      const meant = projects.filter(
+        ({ project, repositories }) => rankProjectSetting(setting, project, repositories) > 0,
+      );
+      const names = meant.flatMap((one) => (one.client === client ? one.project.name : []));
+      const advice = `To change it: \`${configCommand(`clients.${client}`)} PROJECT…\`.`;
+      if (meant.length === 0) return `The config gives "${setting}" to ${client}, and no project matches it. ${advice}`;
+      const isName = !/[\\/]/.test(setting);
+      return isName && names.length > 1
+        ? `The config gives "${setting}" to ${client}, and it matches ${names.join(" and ")}. A path would name one. ${advice}`
+        : [];
+    }),
+  );
 }

@@ -1,21 +1,19 @@
 import { fileURLToPath } from "node:url";
 import { FILTER_NAMES, type FilterName, matchTypedName, TURN_FILTERS } from "../../core/filters.js";
 import { IN_MEMORY } from "../../store/open.js";
-import { listTurnValues } from "../../store/report-queries.js";
-import { EVERY_ROW } from "../../store/selection.js";
-import { loadConfig } from "../config-file.js";
+import { listTurnValues } from "../../store/queries/reports.js";
+import { EVERY_ROW } from "../../store/queries/selection.js";
+import { loadConfig } from "../config/file.js";
 import type { Host } from "../host.js";
-import { importFiles } from "../ingest/import-files.js";
+import { importFiles, sync } from "../ingest/import-files.js";
 import { ingestSpool } from "../ingest/ingest.js";
 import { namedPlace } from "../ingest/places.js";
-import { sync } from "../ingest/sync.js";
 import type { Store } from "../store.js";
 import { openStore } from "../store.js";
 import type { History } from "./history.js";
 import { hideVisitorDetails, loadHistory } from "./history.js";
 import type { ScopeValues } from "./options.js";
-import { readCountingOptions } from "./options.js";
-import { readRangeOptions } from "./range.js";
+import { readCountingOptions, readRangeOptions } from "./options.js";
 import type { Filters, Scope } from "./scope.js";
 import { findTarget } from "./target.js";
 

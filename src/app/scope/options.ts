@@ -1,14 +1,29 @@
-import { Calendar } from "../../core/calendar.js";
-import { TURN_FILTERS } from "../../core/filters.js";
-import { isTimeZone, parseDuration } from "../../core/format.js";
-import { withDefaultCaps } from "../../core/span.js";
-import { findDoubtfulThousand } from "../../core/typed-number.js";
+import { FILTER_NAMES, type FilterName, TURN_FILTERS } from "../../core/filters.js";
+import { findDoubtfulThousand } from "../../core/numbers.js";
+import { Calendar, type CalendarUnit } from "../../core/time/calendar.js";
+import { isTimeZone, parseDuration } from "../../core/time/durations.js";
+import { readTime } from "../../core/time/parse-time.js";
+import type { TimeRange } from "../../core/time/range.js";
+import { withDefaultCaps } from "../../core/time/span.js";
+import { LONGEST_GUESS_MS } from "../../core/turns/guesses.js";
 import { UsageError } from "../../platform/errors.js";
 import { SOURCES } from "../../sources/index.js";
-import type { Config } from "../config.js";
+import { listTurnValues } from "../../store/queries/reports.js";
+import type { Config } from "../config/settings.js";
 import type { Options, Values } from "../use-case.js";
-import { PERIODS } from "./range.js";
-import type { Scope } from "./scope.js";
+import { NO_FILTERS, type Scope, toSelection } from "./scope.js";
+
+const PERIOD_UNITS = {
+  today: "day",
+  yesterday: "day",
+  "this-week": "week",
+  "last-week": "week",
+  "this-month": "month",
+  "last-month": "month",
+} as const satisfies Record<string, CalendarUnit>;
+
+export type PeriodName = keyof typeof PERIOD_UNITS;
+export const PERIODS = Object.keys(PERIOD_UNITS).filter(isPeriod);
 
 export const TARGET_OPTION = {
   target: {
@@ -82,4 +97,73 @@ function sourceMeant(typed: string): string {
   const [match, another] = names.filter((name) => name.startsWith(typed.toLowerCase().replace(/[ _]/g, "-")));
   if (!match || another) throw new UsageError(`--source (${typed}) is not one of ${names.join(", ")}`);
   return match;
+}
+
+export type RangeArgs = { readonly since?: string; readonly until?: string; readonly period?: PeriodName };
+
+function isPeriod(name: string): name is PeriodName {
+  return Object.hasOwn(PERIOD_UNITS, name);
+}
+
+export function readRangeOptions({ since, until, period }: RangeArgs, calendar: Calendar, nowMs: number): TimeRange {
+  if (period && (since !== undefined || until !== undefined)) {
+    throw new UsageError("--period cannot be combined with --since or --until");
+  }
+  if (period) return periodNamed(period, calendar, nowMs);
+  const startMs = since === undefined ? -Infinity : readTimeOption("--since", since, calendar, nowMs).startMs;
+  const endMs = until === undefined ? Infinity : readTimeOption("--until", until, calendar, nowMs).endMs;
+  if (startMs >= endMs) throw new UsageError(`--since (${since}) is not before --until (${until})`);
+  return { startMs, endMs };
+}
+
+function periodNamed(name: PeriodName, calendar: Calendar, nowMs: number): TimeRange {
+  const current = calendar.periodAt(PERIOD_UNITS[name], nowMs);
+  const isPast = name === "yesterday" || name.startsWith("last-");
+  const { startMs, endMs } = isPast ? calendar.periodAt(PERIOD_UNITS[name], current.startMs - 1) : current;
+  return { startMs, endMs };
+}
+
+/** A date or a named period is an interval, so that it is included whole. A time is a point. */
+export function readTimeOption(flag: string, typed: string, calendar: Calendar, nowMs: number): TimeRange {
+  const word = typed.trim().toLowerCase();
+  if (isPeriod(word)) return periodNamed(word, calendar, nowMs);
+  const agoMs = word === "now" ? 0 : parseDuration(word.replace(/ ago$/, ""));
+  if (agoMs !== null) return { startMs: nowMs - agoMs, endMs: nowMs - agoMs };
+  const read = readTime(typed, calendar);
+  if (read === "ambiguous")
+    throw new UsageError(`${flag} (${typed}) could be day-first or month-first: write it as 2026-03-09`);
+  if (!read)
+    throw new UsageError(`${flag} (${typed}) is not a date (2026-03-09), a time (2026-03-09T14:00) or an age (7d)`);
+  return read.hasClock ? { startMs: read.atMs, endMs: read.atMs } : calendar.periodAt("day", read.atMs);
+}
+
+export const GUESS_OPTION = {
+  guess: { describe: "The agent's own guess of the time left (4m), which nem weighs by its record" },
+} as const satisfies Options;
+
+export function readGuessOption(typed: string | undefined): number | undefined {
+  const guessMs = readDurationOption("--guess", typed?.replace(/^\s*~/, ""));
+  if (guessMs === 0 || (guessMs ?? 0) > LONGEST_GUESS_MS)
+    throw new UsageError(`--guess (${typed}) must be above 0, and a week at the most`);
+  return guessMs;
+}
+
+/** What the target and the filters can be set to. */
+export type Choices = Readonly<Record<"projects" | "clients" | "sources", readonly string[]>> & {
+  /** The values that each filter on turns has in the target. */
+  readonly filters: Readonly<Partial<Record<FilterName, readonly string[]>>>;
+};
+
+export async function listChoices(scope: Scope): Promise<Choices> {
+  const { history, store } = scope;
+  const sorted = (names: Iterable<string>): string[] => [...new Set(names)].sort((a, b) => a.localeCompare(b));
+  const selection = toSelection({ ...scope, filters: NO_FILTERS });
+  const filters: Partial<Record<FilterName, string[]>> = {};
+  for (const name of FILTER_NAMES) filters[name] = sorted(await listTurnValues(store.db, selection, name));
+  return {
+    projects: sorted(history.chats.map(({ project }) => project.name)),
+    clients: sorted(history.clients.values()),
+    sources: sorted(history.chats.map(({ source }) => source)),
+    filters,
+  };
 }

@@ -1,8 +1,8 @@
 /** A report is a use case that only reads, over a scope. Its data is also its JSON. */
 
-import type { Calendar } from "../../core/calendar.js";
-import type { TimeRange } from "../../core/time-range.js";
-import { listChats } from "../../store/queries.js";
+import type { Calendar } from "../../core/time/calendar.js";
+import type { TimeRange } from "../../core/time/range.js";
+import { listChats } from "../../store/queries/chats.js";
 import { listMainPlaces } from "../ingest/places.js";
 import type { Options, UseCase, Values } from "../use-case.js";
 import { withScope } from "./open-scope.js";
@@ -42,7 +42,8 @@ export function defineReport<const Own extends Options, Data>(report: {
   return {
     ...report,
     options: { ...report.options, ...SCOPE_OPTIONS },
-    run: (host, values) => withScope(host, values, async (scope) => buildAnswer(scope, await report.read(scope, values))),
+    run: (host, values) =>
+      withScope(host, values, async (scope) => buildAnswer(scope, await report.read(scope, values))),
   };
 }
 

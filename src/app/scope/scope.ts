@@ -1,10 +1,10 @@
-import type { Calendar } from "../../core/calendar.js";
 import type { Project } from "../../core/projects.js";
-import type { Caps } from "../../core/span.js";
-import type { TimeRange } from "../../core/time-range.js";
-import { deriveDetails } from "../../store/details.js";
-import { listMatchingChats } from "../../store/report-queries.js";
-import type { Selection } from "../../store/selection.js";
+import type { Calendar } from "../../core/time/calendar.js";
+import type { TimeRange } from "../../core/time/range.js";
+import type { Caps } from "../../core/time/span.js";
+import { deriveDetails } from "../../store/derivation/details.js";
+import { listMatchingChats } from "../../store/queries/reports.js";
+import type { Selection } from "../../store/queries/selection.js";
 import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import type { History, ListedChat } from "./history.js";

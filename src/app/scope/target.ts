@@ -1,13 +1,14 @@
 import { resolve } from "node:path";
 import leven from "leven";
+import { groupBy } from "../../core/collections.js";
+import { SHORT_SHA_LENGTH } from "../../core/commits.js";
 import { lastPathParts, normalisePath } from "../../core/paths.js";
 import type { Project } from "../../core/projects.js";
 import { Failure } from "../../platform/errors.js";
 import { locateRepository } from "../../sources/repository.js";
 import type { Db } from "../../store/schema.js";
-import { isExcluded } from "../exclusion.js";
-import { findCommits } from "./commit-target.js";
-import type { Commits } from "./commits.js";
+import { isExcluded } from "../config/exclusion.js";
+import { type Commits, loadCommits } from "./commits.js";
 import type { History, ListedChat } from "./history.js";
 
 export type Target =
@@ -134,4 +135,37 @@ export function retarget(target: Target, history: History): Target {
     ...target,
     projects: new Set(projectsOf(history).filter(({ path }) => paths.has(path))),
   };
+}
+
+const PULL_REQUEST = /^(?:(.+?):?)?#(\d+)$/;
+const ADDRESS = /^https?:\/\/.*?([^/]+)\/(?:pull|-\/merge_requests)\/(\d+).*/;
+
+/** Reads `#123`, `api#123`, its address or a hash. Undefined if it is none of these, or no commit has that hash. */
+export async function findCommits(
+  db: Db,
+  history: History,
+  typed: string,
+): Promise<{ label: string; commits: Commits } | undefined> {
+  const [, project, number] = ADDRESS.exec(typed) ?? PULL_REQUEST.exec(typed) ?? [];
+  const hash = typed.toLowerCase();
+  if (number === undefined && !(hash.length >= SHORT_SHA_LENGTH && /^[\da-f]+$/.test(hash))) return undefined;
+  const found = [...(await loadCommits(db, history)).values()]
+    .flat()
+    .filter(({ sha, pr, project: { name } }) =>
+      number === undefined
+        ? sha.startsWith(hash) || hash.startsWith(sha)
+        : pr === Number(number) &&
+          (project === undefined || `/${name}`.toLowerCase().endsWith(`/${project.toLowerCase()}`)),
+    );
+  const projects = [...new Set(found.map((commit) => commit.project.name))];
+  if (number !== undefined && projects.length !== 1) {
+    throw new Failure(
+      projects.length === 0
+        ? `no transcript shows a commit of the pull request ${typed}. \`nem stats --by pr --all\` lists those that nem knows.`
+        : `"${typed}" could be ${projects.map((name) => `${name}#${number}`).join(", or ")}`,
+    );
+  }
+  if (found.length === 0) return undefined;
+  const label = `${projects.join(", ")} ${number === undefined ? hash.slice(0, SHORT_SHA_LENGTH) : `#${number}`}`;
+  return { label, commits: groupBy(found, ({ chat }) => chat.id) };
 }

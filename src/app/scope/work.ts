@@ -1,26 +1,26 @@
 /** The turns and the counted time of a scope. Reports add these up, and never filter or cut them to the range themselves. */
 
 import { isDeepStrictEqual } from "node:util";
-import { inBatches } from "../../core/batches.js";
 import { type CauseTotals, emptyCauseTotals, toCauseSplit } from "../../core/causes/causes.js";
 import type { Chat } from "../../core/chat.js";
-import { clip, type Interval, buildIntervals, straddles } from "../../core/intervals.js";
+import { inBatches } from "../../core/collections.js";
 import type { Project } from "../../core/projects.js";
-import { NO_TURN } from "../../core/span.js";
-import { contains, overlap, type TimeRange } from "../../core/time-range.js";
-import { loadChats } from "../../store/load-chats.js";
+import { buildIntervals, clip, type Interval, straddles } from "../../core/time/intervals.js";
+import { contains, overlap, type TimeRange } from "../../core/time/range.js";
+import { NO_TURN } from "../../core/time/span.js";
+import { loadChats } from "../../store/archive/load-chats.js";
 import {
   loadCauseTimelines,
   loadIntervals,
   loadTurns,
   type MatchingTurn,
   type TurnColumn,
-} from "../../store/report-queries.js";
-import type { Selection } from "../../store/selection.js";
+} from "../../store/queries/reports.js";
+import type { Selection } from "../../store/queries/selection.js";
+import { type PublicTurn, streamTurns } from "../../store/queries/views.js";
 import { getStoredCaps } from "../../store/statements.js";
-import { type PublicTurn, streamTurns } from "../../store/views.js";
-import { type ListedChat, getProjectByName } from "./history.js";
-import { listChatsInRange, listChatIds, type Scope, toSelection, deriveDetailsAndSelect } from "./scope.js";
+import { getProjectByName, type ListedChat } from "./history.js";
+import { deriveDetailsAndSelect, listChatIds, listChatsInRange, type Scope, toSelection } from "./scope.js";
 
 /** Some columns of a turn, with the project that it started in. */
 export type WorkTurn<Column extends TurnColumn = never> = MatchingTurn<Column> & { readonly project: Project };

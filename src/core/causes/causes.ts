@@ -1,7 +1,7 @@
 /** What an instant of agent time can be spent on. */
 
-import { sum } from "../quantiles.js";
-import { seconds } from "../units.js";
+import { sum } from "../statistics.js";
+import { seconds } from "../time/figures.js";
 
 /**
  * The one table of causes. Where several apply to an instant, the lowest `rank` wins. Each is a column of the store, the
@@ -70,3 +70,6 @@ export function toCauseSplit(totalsMs: CauseTotals): CauseSplit {
     ...mapCauses("_s", (cause) => seconds(sum(REPORTED_WITH[cause].map((part) => totalsMs[part])))),
   };
 }
+
+/** Advice must save this much, and this share of the agent's time. Once or twice is an accident, and no habit. */
+export const LEAST_SAVING = { seconds: 300, share: 0.01, times: 3 };

@@ -1,12 +1,12 @@
 /** One turn, as rows of bars on one clock. */
 
-import { pairCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
+import { groupBy } from "../collections.js";
 import type { Call } from "../events.js";
-import { groupBy } from "../group-by.js";
-import { sum } from "../quantiles.js";
-import { overlap } from "../time-range.js";
-import { type Cause, toMainCause, type CauseSegment } from "./causes.js";
+import { sum } from "../statistics.js";
+import { overlap } from "../time/range.js";
+import { pairCalls } from "../turns/turn.js";
+import { type Cause, type CauseSegment, toMainCause } from "./causes.js";
 import { classifyCall, splitTurnByCause } from "./segments.js";
 import { nameCommand } from "./timings.js";
 import type { TurnFacts } from "./turn-facts.js";
@@ -29,7 +29,9 @@ export function nameCall(call: Call): string {
 
 export function buildWaterfall(facts: TurnFacts, { subagentWork }: Chat): WaterfallRow[] {
   const plain = { isNested: false, failed: false };
-  const segments = splitTurnByCause(facts).map((segment): CauseSegment => ({ ...segment, cause: toMainCause(segment.cause) }));
+  const segments = splitTurnByCause(facts).map(
+    (segment): CauseSegment => ({ ...segment, cause: toMainCause(segment.cause) }),
+  );
   const approvals = segments.filter(({ cause }) => cause === "approval");
 
   const calls = facts.calls.map((run): WaterfallRow => {

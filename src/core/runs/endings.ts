@@ -1,14 +1,10 @@
 /** How a run's own steps ended, if badly. */
 
-import { pairCalls } from "../calls.js";
-import type { ChatEvent, EventOf } from "../events.js";
-import { count, SECOND_MS } from "../format.js";
-import type { Turn } from "../turns.js";
-import { missingAnswer, rejectedPrompt } from "./missing-answer.js";
-import type { Run } from "./runs.js";
-import { eventsOfKind } from "./runs.js";
-import type { AgentTraits, Verdict } from "./verdict.js";
-import { makeVerdict } from "./verdict.js";
+import { type ChatEvent, type EventOf, isModelOutput } from "../events.js";
+import { count, SECOND_MS } from "../time/durations.js";
+import { pairCalls, type Turn } from "../turns/turn.js";
+import { eventsOfKind, type Run } from "./runs.js";
+import { type AgentTraits, makeVerdict, type Verdict } from "./verdict.js";
 
 /** Prompts closer than this were sent together, and one reply serves both. */
 const SENT_TOGETHER_MS = 10 * SECOND_MS;
@@ -101,7 +97,8 @@ function cutShort(run: Run, last: Turn, agent: AgentTraits, isOver: boolean): Ve
 function refusal({ events, last }: Run, report: EventOf<"report"> | undefined): Verdict | undefined {
   if (!last)
     return (
-      report?.allDenied && makeVerdict("denied", "likely", "The result lists as many denied calls as the run had steps.")
+      report?.allDenied &&
+      makeVerdict("denied", "likely", "The result lists as many denied calls as the run had steps.")
     );
   const at = events.findLastIndex(isRefusal);
   if (at < 0 || last.awaitsSubagent) return undefined;
@@ -110,7 +107,11 @@ function refusal({ events, last }: Run, report: EventOf<"report"> | undefined): 
   );
   if (later.some(({ result }) => result && !result.failed)) return undefined;
   if (events[at]?.kind === "answer")
-    return makeVerdict("unanswered", "confirmed", "The run put a question with nobody there to answer, and did no more.");
+    return makeVerdict(
+      "unanswered",
+      "confirmed",
+      "The run put a question with nobody there to answer, and did no more.",
+    );
   const calls = pairCalls({ events });
   const denied = calls.filter(({ result }) => result?.denied).map(({ call }) => call.tool);
   // One that had changed something may have been refused only a last, small step.
@@ -123,4 +124,43 @@ function refusal({ events, last }: Run, report: EventOf<"report"> | undefined): 
 
 function isRefusal(event: ChatEvent): boolean {
   return Boolean((event.kind === "result" && event.denied) || (event.kind === "answer" && event.failed));
+}
+
+/** Runs that end in good order and report success, though the model never gave an answer. */
+
+type Report = EventOf<"report">;
+
+/** A run whose prompt never reached the model, unless it was a local command that worked. */
+export function rejectedPrompt({ events, log }: Run, report: Report | undefined): Verdict | undefined {
+  const all = [...events, ...log];
+  if (all.some(isModelOutput)) return undefined;
+  const outputs = eventsOfKind(all, "local");
+  if (report?.holds === "rejected" || outputs.some(({ failed }) => failed)) {
+    const evidence = "The run got no further than its prompt: a slash command failed, or a hook blocked it.";
+    return makeVerdict("failed", "confirmed", evidence, "no-reply");
+  }
+  if (report?.holds === "no-request" && outputs.length === 0)
+    return makeVerdict("failed", "confirmed", "The run reported success without reaching the model.", "no-reply");
+  return undefined;
+}
+
+/** A run that the client took to be complete. It is only `likely` a stall, since its last call may have been the whole job. */
+export function missingAnswer(run: Run, report: Report | undefined, agent: AgentTraits): Verdict | undefined {
+  if (!report && !run.last?.events.some(({ kind }) => kind === "end")) return undefined;
+  const found = (what: string): Verdict =>
+    makeVerdict("failed", "likely", `The run reported success, but ${what}.`, "no-reply");
+  // An agent that marks its turns' ends has said that no call follows its last words, however it labelled them.
+  const isWhole = ({ more }: EventOf<"reply">): boolean => !more || (more === "call" && !report);
+  const lastStep = (events: readonly ChatEvent[]): EventOf<"reply" | "call" | "question"> | undefined =>
+    events.filter(isModelOutput).findLast((event) => event.kind !== "reply" || isWhole(event));
+  const loggedStep = lastStep(run.log);
+  // A transcript may lack its last records, so a result that holds an answer is doubted only by the log's own steps.
+  const steps = report?.holds === "answer" ? [loggedStep] : [lastStep(run.events), loggedStep];
+  const call = steps.find((step) => step?.kind === "call");
+  if (call && call.tool === agent.runs?.finalTool) return undefined;
+  // A stream does not mark the text that comes before a call, so there it looks like an answer.
+  if (report?.holds === "cut" && !call) return found("stops in the middle of its work");
+  if (report?.holds !== "cut" && steps.some((step) => step && step.kind !== "call")) return undefined;
+  if (call) return found(`stops after a call of ${call.tool} with no reply to it`);
+  return !report || report.holds === "no-answer" ? found("holds no answer") : undefined;
 }

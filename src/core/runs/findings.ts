@@ -1,9 +1,9 @@
 /** How a headless run died, read from the structure of its events and never from what the agent said. */
 
 import type { Chat } from "../chat.js";
-import { count } from "../format.js";
+import { count } from "../time/durations.js";
 import { judgeEnding } from "./endings.js";
-import { findLostTask, countKilledSubagents, judgeKilledWork, messageSentence } from "./killed-work.js";
+import { countKilledSubagents, findLostTask, judgeKilledWork, messageSentence } from "./killed-work.js";
 import { eventsOfKind, knownTime, type Run, splitIntoRuns } from "./runs.js";
 import type { AgentTraits, Verdict } from "./verdict.js";
 

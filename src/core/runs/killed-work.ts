@@ -2,9 +2,9 @@
 
 import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf, TaskType } from "../events.js";
-import { count, formatTurn } from "../format.js";
 import { hashRef } from "../hash.js";
-import type { BackgroundTask } from "../turns.js";
+import { count, formatTurn } from "../time/durations.js";
+import type { BackgroundTask } from "../turns/turn.js";
 import { eventsOfKind, type Run } from "./runs.js";
 import type { AgentTraits, Verdict } from "./verdict.js";
 

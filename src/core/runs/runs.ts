@@ -1,9 +1,15 @@
-import { buildTurns, makeUnfinishedTurn } from "../build-turns.js";
 import type { Chat } from "../chat.js";
-import { type ChatEvent, type EventOf, isModelOutput, UNKNOWN_TIME } from "../events.js";
-import { HOOK_THREAD, LOG_THREAD } from "../threads.js";
-import type { Conversation, BackgroundTask, Turn } from "../turns.js";
-import { stepsOfHook } from "./hooked.js";
+import {
+  type ChatEvent,
+  type EventData,
+  type EventOf,
+  HOOK_THREAD,
+  isModelOutput,
+  LOG_THREAD,
+  UNKNOWN_TIME,
+} from "../events.js";
+import { buildTurns, makeUnfinishedTurn } from "../turns/build.js";
+import type { BackgroundTask, Conversation, Turn } from "../turns/turn.js";
 
 /** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
 export type Run = {
@@ -173,4 +179,33 @@ export function listSubagentLengthsMs({ tasks }: Conversation): number[] {
   return tasks.flatMap(({ type, start, end }) =>
     type === "subagent" && end?.status === "completed" && end.atMs > start.atMs ? end.atMs - start.atMs : [],
   );
+}
+
+/** A run that keeps no transcript and no log is known by its hooks. These are the steps that one of them shows. */
+export function stepsOfHook(signal: EventOf<"signal">): ChatEvent[] {
+  const { key, atMs, agent } = signal;
+  return agent === undefined ? dataOf(signal).map((data) => ({ key, atMs, ref: 0, ...data })) : [];
+}
+
+function dataOf({ says, reason, tool = "unknown", activity = "other", headless }: EventOf<"signal">): EventData[] {
+  const call: EventData = { kind: "call", tool, activity };
+  switch (says) {
+    case "prompt":
+      return [{ kind: "prompt", headless }];
+    case "tool-done":
+      return [call, { kind: "result" }];
+    case "stopped":
+    case "waiting":
+      if (reason === undefined) return [{ kind: "reply" }];
+      return [
+        reason === "interrupted" ? { kind: "interrupt" } : { kind: "error", limit: reason === "limit" || undefined },
+      ];
+    // Nobody is there to grant it, unless a result follows.
+    case "permission":
+      return [call, { kind: "result", failed: true, denied: true }];
+    case "ended":
+      return [{ kind: "exit" }];
+    default:
+      return [];
+  }
 }

@@ -1,6 +1,6 @@
 /** What `nem run` saw of a command from outside, and what that adds to the agent's own account. */
 
-import { format, MINUTE_MS } from "../format.js";
+import { format, MINUTE_MS } from "../time/durations.js";
 import type { Verdict } from "./verdict.js";
 import { makeVerdict, withProof } from "./verdict.js";
 
@@ -72,10 +72,7 @@ const KILLED = new Set([124, 129, 130, 137, 143]);
 const NO_SUCH_PROGRAM = 127;
 
 /** `own` is the verdict on the last agent run inside it. An agent that has named its trouble knows best. */
-export function judgeExit(
-  { code, signal, endedBy, afterMs = 0 }: Exit,
-  own: Verdict | undefined,
-): Verdict | undefined {
+export function judgeExit({ code, signal, endedBy, afterMs = 0 }: Exit, own: Verdict | undefined): Verdict | undefined {
   if (endedBy === "start")
     return makeVerdict(
       "failed",

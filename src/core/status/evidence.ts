@@ -1,4 +1,3 @@
-import { pairCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
 import { findLastEventMs, findLoggedAtMs } from "../chat.js";
 import type { ProcessIdentity, Signal } from "../events.js";
@@ -6,12 +5,12 @@ import { isStep } from "../events.js";
 import type { Finding } from "../runs/findings.js";
 import { findStalls } from "../runs/findings.js";
 import { splitIntoRuns } from "../runs/runs.js";
-import { isAtWork } from "../subagents.js";
-import type { Turn } from "../turns.js";
-import { LONGEST_GOAL_PAUSE_MS, USUAL_GOAL_PAUSE_MS } from "../turns.js";
+import { isAtWork } from "../turns/subagents.js";
+import type { Turn } from "../turns/turn.js";
+import { LONGEST_GOAL_PAUSE_MS, pairCalls, USUAL_GOAL_PAUSE_MS } from "../turns/turn.js";
 import { observe } from "./observe.js";
 import type { Observation, State } from "./state.js";
-import { SIGNALS_NAMING_PROCESS, SIGNALS_NAMING_TERMINALS, SAME_MOMENT_MS } from "./state.js";
+import { SAME_MOMENT_MS, SIGNALS_NAMING_PROCESS, SIGNALS_NAMING_TERMINALS } from "./state.js";
 
 /** What a chat's events show of its latest turn. It is plain data, so that it can be stored. */
 export type Evidence = Omit<Observation, "state" | "running"> & {
@@ -102,7 +101,11 @@ const IMPLIED_STATES: Readonly<Partial<Record<Signal["says"], State>>> = {
 };
 
 /** What one hook's signal shows by itself, for when the rest of its chat cannot be read. Undefined if nothing. */
-export function inferEvidenceFromSignal({ says, agent, atMs }: Signal & { readonly atMs: number }): Evidence | undefined {
+export function inferEvidenceFromSignal({
+  says,
+  agent,
+  atMs,
+}: Signal & { readonly atMs: number }): Evidence | undefined {
   const state = agent === undefined || says === "permission" ? IMPLIED_STATES[says] : undefined;
   if (!state) return undefined;
   // Any signal but a prompt belongs to a turn that began at some earlier time.

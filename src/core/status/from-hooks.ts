@@ -1,6 +1,6 @@
-import { makeUnfinishedTurn } from "../build-turns.js";
 import type { ChatEvent, EventOf, Opener } from "../events.js";
-import type { Observation, StatusReason, State } from "./state.js";
+import { makeUnfinishedTurn } from "../turns/build.js";
+import type { Observation, State, StatusReason } from "./state.js";
 import { HOOK_DELAY_MS } from "./state.js";
 
 type Signal = EventOf<"signal">;

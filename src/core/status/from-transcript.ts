@@ -1,6 +1,6 @@
 import type { Chat } from "../chat.js";
 import type { ChatEvent } from "../events.js";
-import type { Turn } from "../turns.js";
+import type { Turn } from "../turns/turn.js";
 import type { Observation } from "./state.js";
 
 export function observeTranscript({ main, turns, unanswered, pending }: Chat): Observation | null {

@@ -1,8 +1,8 @@
 /** Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newest wins. */
 
-import { pairCalls } from "../calls.js";
 import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf } from "../events.js";
+import { pairCalls } from "../turns/turn.js";
 import { HookObserver } from "./from-hooks.js";
 import { observeTranscript } from "./from-transcript.js";
 import type { Observation, Requests } from "./state.js";

@@ -1,6 +1,6 @@
 import type { Signal } from "../events.js";
-import { HOUR_MS, MINUTE_MS } from "../format.js";
-import type { Turn } from "../turns.js";
+import { HOUR_MS, MINUTE_MS } from "../time/durations.js";
+import type { Turn } from "../turns/turn.js";
 
 export const STATES = ["working", "waiting", "needs-input", "ready"] as const;
 export type State = (typeof STATES)[number];
@@ -25,7 +25,8 @@ export function currentForMs(state: State | "ended", isHeadless: boolean): numbe
 }
 
 /** Why a chat needs input, why it is waiting, or why it has stopped. */
-export type StatusReason = "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";
+export type StatusReason =
+  "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";
 
 /** The reasons for which a chat stops with its work undone. Its state is `ready`, but it must not look finished. */
 export const MISHAPS = ["crashed", "error", "limit"] as const satisfies readonly StatusReason[];

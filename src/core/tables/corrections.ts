@@ -1,7 +1,14 @@
 /** A table is often typed by hand, so a row that it no longer has may have been a mistake and not old history. */
 
 import type { ChatEvent } from "../events.js";
-import { lastRowMs, haveDifferentProjects, listExportRefs, firstRowMs, type TableChat } from "./same-chat.js";
+import {
+  firstRowMs,
+  haveDifferentProjects,
+  lastRowMs,
+  listExportRefs,
+  type TableChat,
+  UNKNOWN_TABLE,
+} from "./chat-identity.js";
 
 /** What is known of the table as a whole. */
 export type TableFacts = {
@@ -47,5 +54,36 @@ export function findLackingRows(read: TableChat, held: TableChat, table: TableFa
 
 /** Whether the table has the chat from its start, and in another project. An export may spell a project otherwise. */
 export function correctsProject(read: TableChat, held: TableChat): boolean {
-  return firstRowMs(read) === firstRowMs(held) && haveDifferentProjects(read, held) && listExportRefs(read.rows).size === 0;
+  return (
+    firstRowMs(read) === firstRowMs(held) && haveDifferentProjects(read, held) && listExportRefs(read.rows).size === 0
+  );
+}
+
+/** Tells which chats a table has lost since it was last read, and whether they only have other ids now. */
+
+export type MissingChat = {
+  /** The held rows that the table gave for its present stretch of time. */
+  readonly rows: readonly ChatEvent[];
+  /** They are in the table under another id. */
+  readonly isRenamed: boolean;
+};
+
+/**
+ * Judges a held chat that the table does not have. `newTimesMs` are the times of the table's rows that their chats do
+ * not hold yet. Null if the table need not have the chat.
+ */
+export function findMissingChat(
+  held: TableChat,
+  table: TableFacts,
+  newTimesMs: ReadonlySet<number>,
+): MissingChat | null {
+  const given = held.rows.filter(({ ref }) => table.ownRefs.has(ref));
+  const rows = given.filter(({ atMs }) => table.firstMs <= atMs && atMs <= table.lastMs);
+  if (rows.length === 0) return null;
+  const reappearing = rows.filter(({ atMs }) => newTimesMs.has(atMs)).length;
+  // Times that were typed to the minute can meet once by chance, and some rows may have been corrected as well.
+  if (reappearing >= Math.max(Math.min(2, given.length), rows.length / 2)) return { rows, isRenamed: true };
+  // An export may leave out a chat that crosses its edge, and a row whose table was not noted may be another table's.
+  const isDeleted = rows.length === given.length && rows.every(({ ref }) => ref !== UNKNOWN_TABLE);
+  return isDeleted ? { rows, isRenamed: false } : null;
 }

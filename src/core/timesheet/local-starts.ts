@@ -3,9 +3,9 @@
  * rows that lie apart in time can lie on top of each other there.
  */
 
-import type { Calendar, Period } from "../calendar.js";
-import { DAY_MS, SECOND_MS } from "../format.js";
-import { contains, overlap, type TimeRange } from "../time-range.js";
+import type { Calendar, Period } from "../time/calendar.js";
+import { DAY_MS, SECOND_MS } from "../time/durations.js";
+import { contains, overlap, type TimeRange } from "../time/range.js";
 
 /** `clockMs` is where it starts on the clock's face, as time since midnight. */
 type Placed = TimeRange & { clockMs: number };

@@ -1,7 +1,6 @@
 /** Finds the names of clients and projects in a title, a commit's subject or a branch. */
 
-import { groupBy } from "../group-by.js";
-import { isCommonWord } from "./common-words.js";
+import { groupBy } from "../collections.js";
 
 export type Spelling = {
   readonly text: string;
@@ -104,4 +103,25 @@ export class NameIndex<Owner> {
 /** The characters between these places. Null if they are part of a longer word. */
 function findWholeWord(text: string, start: number, end: number): string | null {
   return CASED_OR_DIGIT.test(text.charAt(start - 1) + text.charAt(end)) ? null : text.slice(start, end);
+}
+
+/** Names that projects often have, and that titles and commit subjects use without meaning any project. */
+const COMMON_WORDS = new Set(
+  `admin agent agents analytics android api apis app apps archive assets auth automation backend backup base bench
+  benchmark billing bin blog book bot browser bug build cache calendar chat checkout cli client clients cloud cms code
+  common components config configs console content core crm dashboard data database default demo deploy design desktop
+  dev develop doc docker docs documentation documents downloads editor email engine eval example examples experiments
+  export extension feature files fix forms framework frontend game gateway git home homepage images import infra
+  infrastructure ios jobs landing lib library libs login logs mail main master mcp media migration migrations misc
+  mobile model models monitoring monorepo new news notes old ops orders package packages parser payments pipeline
+  platform playground plugin plugins portal private project projects prototype proxy public python release repo report
+  reports repos research review root sample sandbox schema scratch script scripts sdk search server service services
+  settings setup shared shop site skills source src staging storage store sync tasks temp template templates test
+  testing tests theme tmp todo tool tools ui update user users utils web webapp website wiki work worker
+  workspace www`.split(/\s+/),
+);
+
+/** A name of one or two characters, or with no letter, turns up by chance as often as a common word does. */
+export function isCommonWord(name: string): boolean {
+  return COMMON_WORDS.has(name.toLowerCase()) || /^[a-z\d]{1,2}$|^\d+$/i.test(name);
 }

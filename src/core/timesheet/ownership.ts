@@ -1,8 +1,13 @@
 /** Gives every counted instant to one chat: of those that count then, the one in which the person acted last. */
 
-import { groupBy } from "../group-by.js";
-import { sortAscending } from "../quantiles.js";
-import type { TimeRange } from "../time-range.js";
+import type { CauseSegment } from "../causes/causes.js";
+import type { Chat } from "../chat.js";
+import { groupBy } from "../collections.js";
+import { isOpener } from "../events.js";
+import { sortAscending } from "../statistics.js";
+import { MINUTE_MS } from "../time/durations.js";
+import type { TimeRange } from "../time/range.js";
+import type { Turn } from "../turns/turn.js";
 
 export type Contender = {
   readonly intervals: readonly TimeRange[];
@@ -21,7 +26,10 @@ export type Owned<Owner> = TimeRange & {
 export type Attention = { readonly beforeMs: number; readonly afterMs: number };
 
 /** In time order. Between equals the earlier in the list wins, so the answer does not depend on which others are listed. */
-export function assignOwnership<Owner extends Contender>(contenders: readonly Owner[], attention: Attention): Owned<Owner>[] {
+export function assignOwnership<Owner extends Contender>(
+  contenders: readonly Owner[],
+  attention: Attention,
+): Owned<Owner>[] {
   const claims = contenders.flatMap((owner, place) => claimsOf(owner, place, attention));
   const starting = groupBy(claims, ({ startMs }) => startMs);
   const edgesMs = sortAscending([...new Set(claims.flatMap(({ startMs, endMs }) => [startMs, endMs]))]);
@@ -69,4 +77,29 @@ function claimsOf<Owner extends Contender>(
     }
   }
   return claims;
+}
+
+/** A shorter wait that no record shows could be a slow hook, and would bill a night's work as attended. */
+const SHORTEST_INFERRED_APPROVAL_MS = MINUTE_MS;
+
+/** When the person typed a prompt, answered, approved or interrupted, in order. A headless run has no actions. */
+export function listActionTimes(
+  chat: Chat,
+  turns: readonly { turn: Turn; segments: readonly CauseSegment[] }[],
+): number[] {
+  const timesMs: number[] = [];
+  let isWatched = true;
+  for (const event of chat.main) {
+    if (isOpener(event)) isWatched = !event.headless && !event.unattended;
+    const isTyped = event.kind === "prompt" || event.kind === "answer" || ("typed" in event && event.typed);
+    const isTimer = event.stated?.turn?.trigger === "automatic";
+    if (isWatched && !isTimer && event.atMs > 0 && (isTyped || event.kind === "interrupt")) timesMs.push(event.atMs);
+  }
+  for (const { turn, segments } of turns) {
+    if (turn.opener.headless) continue;
+    for (const { endMs } of turn.waits) timesMs.push(endMs);
+    for (const { cause, startMs, endMs } of segments)
+      if (cause === "approval_inferred" && endMs - startMs > SHORTEST_INFERRED_APPROVAL_MS) timesMs.push(endMs);
+  }
+  return timesMs.sort((a, b) => a - b);
 }

@@ -1,4 +1,4 @@
-import { sum } from "../quantiles.js";
+import { sum } from "../statistics.js";
 
 const ROUNDERS = { nearest: Math.round, up: Math.ceil, down: Math.floor };
 export type Rounding = keyof typeof ROUNDERS;

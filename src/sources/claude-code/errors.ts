@@ -3,7 +3,7 @@
 import type { EventData, Obstacle } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { fields, list, text, time } from "../../core/fields.js";
-import { parseResetTime } from "../reset-time.js";
+import { parseResetTime } from "../reading/reset-time.js";
 
 type ErrorEvent = Extract<EventData, { kind: "error" }>;
 

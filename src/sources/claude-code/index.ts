@@ -1,9 +1,8 @@
 import { join } from "node:path";
+import { findXcodeHomes } from "../editors.js";
 import type { Source } from "../source.js";
-import { findXcodeHomes } from "../xcode.js";
-import { coworkPlaces, coworkTask, isCoworkAudit } from "./cowork.js";
-import { isTranscriptPath } from "./home.js";
 import { log } from "./log.js";
+import { coworkPlaces, coworkTask, isCoworkAudit, isTranscriptPath } from "./places.js";
 import { processes } from "./processes.js";
 import { transcript } from "./transcript.js";
 import { waitCeiling } from "./wait-ceiling.js";

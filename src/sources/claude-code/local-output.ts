@@ -1,8 +1,8 @@
 /** What the client prints when it handles a prompt by itself, and the model never sees it. */
 
-import { type Fields, fields, flag, parseJson, findTagText, text } from "../../core/fields.js";
-import { SKILL_CALL } from "../../core/forked-skills.js";
+import { type Fields, fields, findTagText, flag, parseJson, text } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
+import { SKILL_CALL } from "../../core/turns/subagents.js";
 import type { Thread } from "../reading/reading.js";
 
 /** The client's words for a prompt that it turned away. It reports each as a success, and saves no record of the prompt. */

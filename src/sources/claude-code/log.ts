@@ -1,14 +1,13 @@
 /** What `claude -p` prints: `json`, `stream-json` or text, with or without its stderr and a wrapper's lines. */
 
 import { extname } from "node:path";
-import { type EventOf, UNKNOWN_TIME } from "../../core/events.js";
+import { type EventOf, LOG_THREAD, NAMELESS_LOG_PREFIX, UNKNOWN_TIME } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
-import { parseDuration } from "../../core/format.js";
 import { hashBucket, hashKey, hashRef } from "../../core/hash.js";
-import { LOG_THREAD, NAMELESS_LOG_PREFIX } from "../../core/threads.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
+import { parseDuration } from "../../core/time/durations.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { markUntimedLogs } from "../reading/format.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
-import { markUntimedLogs } from "../reading/untimed-logs.js";
 import type { Format } from "../source.js";
 import { errorOf } from "./errors.js";
 import { isFailure, isRejection } from "./local-output.js";
@@ -209,6 +208,8 @@ function chatsBeside(path: string): string[] {
   const outputs = [".stdout", ".out", ".json", ".jsonl", ".ndjson", ".log"].map((extension) => stem + extension);
   const candidates = new Set([...outputs, stem, path.replace(/err(?=(?:\.\w+)?$)/, "out")]);
   candidates.delete(path);
-  const ids = [...candidates].flatMap((other) => [...readTextOrEmpty(other).matchAll(/"session_id": ?"([\w-]{1,100})"/g)]);
+  const ids = [...candidates].flatMap((other) => [
+    ...readTextOrEmpty(other).matchAll(/"session_id": ?"([\w-]{1,100})"/g),
+  ]);
   return [...new Set(ids.map(([, id = ""]) => id))];
 }

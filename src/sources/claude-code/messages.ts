@@ -1,18 +1,27 @@
 import type { EventData, Opening, TaskStatus, TaskType } from "../../core/events.js";
-import { SHELL_COMMAND } from "../../core/events.js";
-import { amount, contentText, type Fields, fields, flag, list, name, findTagText, text, time } from "../../core/fields.js";
-import { parseReplyGuess } from "../../core/guesses.js";
+import { MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
+import {
+  amount,
+  contentText,
+  type Fields,
+  fields,
+  findTagText,
+  flag,
+  list,
+  name,
+  text,
+  time,
+} from "../../core/fields.js";
 import { hashBucket, hashKey, hashRef } from "../../core/hash.js";
-import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
-import { MAIN_THREAD } from "../../core/threads.js";
-import { seek, detectGitIntent } from "../git-output.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/text-features.js";
+import { parseReplyGuess } from "../../core/turns/guesses.js";
 import type { Memory, Thread } from "../reading/reading.js";
-import { createCallEvent, createResultEvent } from "../tools.js";
-import { readMade } from "./commits.js";
+import { createCallEvent, createResultEvent } from "../tools/calls.js";
+import { detectGitIntent, seek } from "../tools/git-output.js";
+import { endProgress, expectProgress, readMade } from "./calls.js";
 import { errorOf, isDenial } from "./errors.js";
 import { QUESTION_TOOLS } from "./hooks.js";
 import { readLocalOutput } from "./local-output.js";
-import { endProgress, expectProgress } from "./progress.js";
 import type { Speaker } from "./speaker.js";
 import { INTERRUPT, isObserver, SESSION_ENDED, SLASH_COMMAND, speakerOf } from "./speaker.js";
 
@@ -245,7 +254,8 @@ export function statusOf(value: unknown): TaskStatus | undefined {
 /** A notification with no status is a monitor's event, not the end of a task. */
 export function readNotification(content: string, atMs: number, thread: Thread): void {
   const end = (task: string, status: TaskStatus | undefined): void => {
-    if (task && status) thread.add(hashKey(`${task} ended ${atMs}`), atMs, { kind: "task-ended", status }, hashRef(task));
+    if (task && status)
+      thread.add(hashKey(`${task} ended ${atMs}`), atMs, { kind: "task-ended", status }, hashRef(task));
   };
   if (!content.startsWith("<task-notification>")) return;
   for (const notice of content.split("<task-notification>").slice(1)) {

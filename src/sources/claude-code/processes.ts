@@ -4,9 +4,9 @@ import { fields, name, parseJson, text, time } from "../../core/fields.js";
 import type { ProcessStatus } from "../../core/status/process.js";
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import type { Environment } from "../../platform/environment.js";
-import { isProcessGone, readMachineId, readPidNamespace } from "../../platform/processes.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
-import { claudeHome } from "./home.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { isProcessGone, readMachineId, readPidNamespace } from "../../platform/processes/inspect.js";
+import { claudeHome } from "./places.js";
 
 /** `shell` is idle, with a shell running in the background. */
 const STATUSES: ReadonlyMap<unknown, ProcessStatus["status"]> = new Map([

@@ -1,7 +1,7 @@
-import type { Projection } from "../../platform/projection.js";
-import { RecordFilter, wholeFields } from "../../platform/projection.js";
+import type { Projection } from "../../platform/reading/projection.js";
+import { RecordFilter, wholeFields } from "../../platform/reading/projection.js";
 import type { Memory } from "../reading/reading.js";
-import { TOOL_INPUT } from "../tools.js";
+import { TOOL_INPUT } from "../tools/calls.js";
 
 export const ATTACHMENTS = [
   "queued_command",
@@ -15,8 +15,12 @@ export const ATTACHMENTS = [
 /** Every field that this folder's readers look at in a transcript. */
 const projecting = (result: true | number, hasProgress: boolean): Projection => ({
   ...wholeFields("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
-  ...wholeFields("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid"),
-  ...wholeFields("toolDenialBeforeRun toolDenialKind toolCallEnded toolUseId operation content summary aiTitle customTitle"),
+  ...wholeFields(
+    "isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid",
+  ),
+  ...wholeFields(
+    "toolDenialBeforeRun toolDenialKind toolCallEnded toolUseId operation content summary aiTitle customTitle",
+  ),
   ...wholeFields("startTime totalDuration totalCostUSD version retryInMs parentToolUseID prNumber"),
   type: hasProgress || new RecordFilter("unless", ["progress", "file-history-snapshot", "api-request-blob"]),
   data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },

@@ -4,7 +4,7 @@
  */
 
 import { type Fields, fields, isFields, list } from "../../core/fields.js";
-import type { JsonFile } from "../../platform/json-file.js";
+import type { JsonFile } from "../../platform/editing/json-file.js";
 import { notLoaded, requireStrictJson } from "../setup/loadable.js";
 
 type Rule = { readonly keys: string; readonly expected: string; holds(value: unknown): boolean };

@@ -1,22 +1,32 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fields, list, parseJson } from "../../core/fields.js";
+import { fields, list, parseJson, text } from "../../core/fields.js";
+import type { JsonFile } from "../../platform/editing/json-file.js";
 import type { Environment } from "../../platform/environment.js";
-import type { JsonFile } from "../../platform/json-file.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
-import type { HookSpec } from "../setup/hook-settings.js";
-import { checkHooks, hooksOn, findInstalledPrograms, installHooks, removeHooks } from "../setup/hook-settings.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import {
+  checkHooks,
+  findInstalledPrograms,
+  type HookSpec,
+  hooksOn,
+  installHooks,
+  removeHooks,
+} from "../setup/hook-settings.js";
 import type { UndoableEdits } from "../setup/journal.js";
-import { editJsonSettings } from "../setup/json-settings.js";
-import { buildShellCommand, withInstalledNode } from "../setup/launcher.js";
+import {
+  buildServerKeys,
+  buildShellCommand,
+  type Launcher,
+  startsNemDirectly,
+  withInstalledNode,
+} from "../setup/launcher.js";
 import { requireStrictJson } from "../setup/loadable.js";
-import { startsNemDirectly, buildServerKeys } from "../setup/server.js";
-import type { AgentSetup, Setup } from "../setup/setup.js";
+import { findOwnCommand, mentionsOwnCommand, removeOwnCommand, replaceOwnCommand } from "../setup/own-command.js";
+import { type AgentSetup, editJsonSettings, type Setup } from "../setup/setup.js";
 import { planSkill } from "../setup/skill.js";
-import { claudeHome } from "./home.js";
 import { QUESTION_TOOLS } from "./hooks.js";
+import { claudeHome } from "./places.js";
 import { requireLoadable } from "./settings-types.js";
-import { installStatusLine, removeStatusLine } from "./status-line-setting.js";
 import { CEILING_SETTING, userSettingsPath } from "./wait-ceiling.js";
 
 const HOOKS: readonly HookSpec[] = [
@@ -91,7 +101,8 @@ function planServer(setup: Setup, hasHooks: boolean): void {
   const edit = (file: JsonFile, places: UndoableEdits): void => {
     const server = file.get(SERVER);
     // One that the user registered by hand serves as well, and stays.
-    const isOwn = server === undefined || (startsNemDirectly(server) && (places.notes.isOwn(SERVER) ?? (undo || hasHooks)));
+    const isOwn =
+      server === undefined || (startsNemDirectly(server) && (places.notes.isOwn(SERVER) ?? (undo || hasHooks)));
     if (undo) {
       if (isOwn) places.remove(SERVER);
       return;
@@ -110,4 +121,31 @@ function disabledHooks(environment: Environment): string[] {
   return fields(parseJson(readTextOrEmpty(path).trim())).disableAllHooks === true
     ? [`${path} sets "disableAllHooks", so Claude Code runs neither nem's hooks nor its status line.`]
     : [];
+}
+
+const REFRESH_S = 5;
+const COMMAND = ["statusLine", "command"];
+const REFRESH = ["statusLine", "refreshInterval"];
+
+/** The setting holds one command, so one that is already there runs inside nem's. */
+export function installStatusLine(file: JsonFile, places: UndoableEdits, launcher: Launcher): void {
+  if (file.get(["statusLine"]) === undefined) places.add(["statusLine"], { type: "command" });
+  file.set(COMMAND, withOwnCommand(text(file.get(COMMAND)), launcher));
+  if (file.get(REFRESH) === undefined) places.override(REFRESH, REFRESH_S);
+}
+
+function withOwnCommand(line: string, launcher: Launcher): string {
+  const own = findOwnCommand(line, "statusline");
+  if (own) return replaceOwnCommand(line, "statusline", buildShellCommand(launcher, "statusline", own.wrapped));
+  return mentionsOwnCommand(line) ? line : buildShellCommand(launcher, "statusline", line || undefined);
+}
+
+export function removeStatusLine(file: JsonFile, places: UndoableEdits): void {
+  const line = text(file.get(COMMAND));
+  const theirs = removeOwnCommand(line, "statusline");
+  places.restore(REFRESH);
+  if (theirs === line) return;
+  // Claude Code ignores the whole file if the setting stays without a command.
+  if (theirs === "") places.remove(["statusLine"]);
+  else file.set(COMMAND, theirs);
 }

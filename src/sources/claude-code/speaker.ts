@@ -1,5 +1,5 @@
 import { type Fields, fields, findTagText, text } from "../../core/fields.js";
-import { splitHostContext } from "../host-context.js";
+import { splitHostContext } from "../editors.js";
 
 /** Who or what wrote a `user` record that holds no tool result. */
 export type Speaker =
@@ -45,7 +45,11 @@ export function speakerOf(record: Fields, content: string, hasImage: boolean): S
   if (/^<bash-std(?:out|err)>/.test(said)) return { is: "shell-output" };
   if (said.startsWith("<bash-input>")) return { is: "bookkeeping" };
   if (/^<command-(?:name|message)>/.test(said)) {
-    return { is: "person", said: `${findTagText(said, "command-name")} ${findTagText(said, "command-args")}`, command: true };
+    return {
+      is: "person",
+      said: `${findTagText(said, "command-name")} ${findTagText(said, "command-args")}`,
+      command: true,
+    };
   }
   const { typed, hasAttachment } = splitHostContext(said);
   return typed !== "" || hasAttachment || hasImage ? { is: "person", said: typed } : { is: "injection" };

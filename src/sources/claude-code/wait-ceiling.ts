@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { fields, parseJson } from "../../core/fields.js";
-import { count, MINUTE_MS } from "../../core/format.js";
+import { count, MINUTE_MS } from "../../core/time/durations.js";
 import type { Environment } from "../../platform/environment.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { findEnclosingCheckout } from "../../platform/git.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
 import type { WaitCeiling } from "../source.js";
-import { claudeHome } from "./home.js";
+import { claudeHome } from "./places.js";
 import { wrongKeyIn } from "./settings-types.js";
 
 /** How long `claude -p` waits for background work after its last turn. 0 waits for as long as it takes. */
@@ -75,7 +75,9 @@ export function explainIgnoredSettings(json: string): string | undefined {
 
 export function readCeilingFromJson(json: string): string | undefined {
   const value = fields(fields(parseJson(json.trim())).env)[CEILING_VARIABLE];
-  return (typeof value === "string" || typeof value === "number") && !explainIgnoredSettings(json) ? String(value) : undefined;
+  return (typeof value === "string" || typeof value === "number") && !explainIgnoredSettings(json)
+    ? String(value)
+    : undefined;
 }
 
 /** No limit, or one that somebody has raised on purpose. */
@@ -84,7 +86,9 @@ export function isProtective(ceilingMs: number | null): boolean {
 }
 
 /** The first of these files that sets the ceiling. Any of them overrides the environment. */
-export function findCeilingSetting(paths: readonly string[]): { readonly path: string; readonly value: string } | undefined {
+export function findCeilingSetting(
+  paths: readonly string[],
+): { readonly path: string; readonly value: string } | undefined {
   return paths.flatMap((path) => {
     const value = readCeilingFromJson(readTextOrEmpty(path));
     return value === undefined ? [] : { path, value };

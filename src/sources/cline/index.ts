@@ -2,12 +2,11 @@
 
 import { join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
-import type { Place } from "../../platform/find-files.js";
+import type { Place } from "../../platform/files/find-files.js";
 import { listEditorFolders, readPathSetting } from "../editors.js";
-import { readDatabase } from "../opencode/database.js";
+import { transcript as opencode, readDatabase } from "../opencode/formats.js";
 import { databasePlace } from "../opencode/index.js";
-import { transcript as opencode } from "../opencode/transcript.js";
-import { databaseOnly } from "../reading/database-only.js";
+import { databaseOnly } from "../reading/database.js";
 import type { Source } from "../source.js";
 import { manifestFacts, messages } from "./messages.js";
 import { EXTENSIONS, type Extension, taskFormat } from "./tasks.js";

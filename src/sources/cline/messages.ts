@@ -5,16 +5,16 @@ import {
   contentText,
   type Fields,
   fields,
-  parseFields,
   flag,
   name,
+  parseFields,
   records,
   scalar,
   text,
   time,
 } from "../../core/fields.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
-import { listToolCalls, Message } from "../message.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { listToolCalls, Message } from "../reading/message.js";
 import type { Format, SideFacts } from "../source.js";
 
 const ENDING = /\.messages\.json$/;

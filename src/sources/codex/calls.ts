@@ -1,16 +1,16 @@
 /** The model's calls and their outputs, whether it calls a tool directly or from a script. */
 
-import type { ToolActivity, Call } from "../../core/events.js";
-import { amount, contentText, type Fields, parseFields, flag, name, text } from "../../core/fields.js";
+import type { Call, ToolActivity } from "../../core/events.js";
+import { amount, contentText, type Fields, flag, name, parseFields, text } from "../../core/fields.js";
 import { hashRef } from "../../core/hash.js";
-import { extractPromptFeatures } from "../../core/text-features.js";
-import { createCallEvent, createResultEvent } from "../tools.js";
-import { readMade, seekMade } from "./commits.js";
+import { extractPromptFeatures } from "../../core/privacy/text-features.js";
+import { createCallEvent, createResultEvent } from "../tools/calls.js";
+import { detectGitIntent, findCommitsAndPrs, seek, stopSeeking } from "../tools/git-output.js";
 import { DENIAL, UNAVAILABLE } from "./errors.js";
 import { readGoalTool } from "./goals.js";
 import { QUESTION_TOOLS } from "./hooks.js";
 import { ranMsIn } from "./overheads.js";
-import { endProcess, findPolledProcess, findRunningProcesses, nameProcess, startProcess } from "./processes.js";
+import { endProcess, findPolledProcess, findRunningProcesses, nameProcess, startProcess } from "./polling.js";
 import type { Rollout } from "./rollout.js";
 import { findToolUses, type ToolUse } from "./scripts.js";
 
@@ -139,4 +139,23 @@ function readAnswer(item: Fields, rollout: Rollout): void {
   const failed = flag(answer.startsWith(UNAVAILABLE) || output.startsWith("Script failed"));
   const features = extractPromptFeatures(answer);
   rollout.add({ kind: "answer", ...rollout.opening, features, failed }, callId(item), hashRef(item.call_id));
+}
+
+/** A command that takes over a second goes on as a process, and its output comes with the calls that poll it. */
+
+export function seekMade(uses: readonly ToolUse[], polled: string | undefined, ref: number, rollout: Rollout): void {
+  const { memory } = rollout;
+  const sought = uses.flatMap(({ input }) => detectGitIntent(input) ?? name(memory[`committing ${polled}`]) ?? []);
+  seek(memory, ref, name(sought.join(" ")));
+  if (polled !== undefined) delete memory[`committing ${polled}`];
+}
+
+/** `running` has the processes in which the call goes on. */
+export function readMade(output: unknown, running: readonly string[], ref: number, rollout: Rollout): void {
+  const sought = stopSeeking(rollout.memory, ref);
+  if (sought === undefined) return;
+  // Old clients and scripts print a command's output inside JSON.
+  const printed = contentText(output).replace(/"output": ?"|(?:\\r)?\\n/g, "\n");
+  for (const made of findCommitsAndPrs(printed, sought)) rollout.add(made, JSON.stringify(made));
+  for (const process of running) rollout.memory[`committing ${process}`] = sought;
 }

@@ -7,8 +7,8 @@
 
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { findProcessesNamed, listOpenFiles, mayHaveHadInput, readCommand } from "../../platform/processes.js";
-import { listPathsOrEmpty } from "../../platform/side-file.js";
+import { listPathsOrEmpty } from "../../platform/files/optional-files.js";
+import { findProcessesNamed, listOpenFiles, mayHaveHadInput, readCommand } from "../../platform/processes/inspect.js";
 
 /** `attachedAtMs` is when a terminal last took the chat up, if one did. */
 export type Lock = {

@@ -1,7 +1,7 @@
 import type { EventData } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { fields, text } from "../../core/fields.js";
-import { parseResetTime } from "../reset-time.js";
+import { parseResetTime } from "../reading/reset-time.js";
 
 /** A rollout gives a code for some errors. A log has only the message. */
 export function errorOf({ codex_error_info: info, message }: Fields, atMs: number, zone?: string): EventData {
@@ -10,7 +10,8 @@ export function errorOf({ codex_error_info: info, message }: Fields, atMs: numbe
     info === "usage_limit_exceeded" ||
     Object.values(fields(info)).some((cause) => fields(cause).http_status_code === 429) ||
     /^You.ve hit your usage limit|last status: 429/.test(said);
-  if (isLimit) return { kind: "error", limit: true, resetsAtMs: atMs > 0 ? parseResetTime(said, atMs, zone) : undefined };
+  if (isLimit)
+    return { kind: "error", limit: true, resetsAtMs: atMs > 0 ? parseResetTime(said, atMs, zone) : undefined };
   const isBudget = info === "context_window_exceeded" || /ran out of room|reason: max_output_tokens/.test(said);
   return { kind: "error", why: isBudget ? "budget" : /idle timeout/.test(said) ? "hung" : undefined };
 }

@@ -1,9 +1,9 @@
 /** While a goal is active, Codex starts a new turn as each one ends. None of those has a user message. */
 
+import { MAIN_THREAD } from "../../core/events.js";
 import { amount, type Fields, flag, text } from "../../core/fields.js";
-import { extractPromptFeatures } from "../../core/text-features.js";
-import { MAIN_THREAD } from "../../core/threads.js";
-import { USUAL_GOAL_PAUSE_MS } from "../../core/turns.js";
+import { extractPromptFeatures } from "../../core/privacy/text-features.js";
+import { USUAL_GOAL_PAUSE_MS } from "../../core/turns/turn.js";
 import type { Rollout } from "./rollout.js";
 import type { ToolUse } from "./scripts.js";
 

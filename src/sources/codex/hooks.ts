@@ -1,7 +1,7 @@
 import { text } from "../../core/fields.js";
 import { SIGNALS_NAMING_TERMINALS } from "../../core/status/state.js";
-import { findCaller } from "../../platform/processes.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { findCaller } from "../../platform/processes/inspect.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
 import type { Hooks } from "../source.js";
 import { findTerminalIds } from "./clients.js";

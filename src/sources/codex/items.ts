@@ -1,18 +1,16 @@
-import { SHELL_COMMAND } from "../../core/events.js";
-import { contentText, type Fields, fields, flag, name, findTagText, text } from "../../core/fields.js";
-import { parseReplyGuess } from "../../core/guesses.js";
+import { MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
+import { contentText, type Fields, fields, findTagText, flag, name, text } from "../../core/fields.js";
 import { hashRef } from "../../core/hash.js";
-import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
-import { MAIN_THREAD } from "../../core/threads.js";
-import { splitHostContext } from "../host-context.js";
-import { createCallEvent } from "../tools.js";
-import { callId, readCall, readOutput } from "./calls.js";
-import { seekMade } from "./commits.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/text-features.js";
+import { parseReplyGuess } from "../../core/turns/guesses.js";
+import { splitHostContext } from "../editors.js";
+import { createCallEvent } from "../tools/calls.js";
+import { callId, readCall, readOutput, seekMade } from "./calls.js";
 import { errorOf } from "./errors.js";
 import { beginGoalTurn, readGoalMessage, readGoalUpdate, restateGoal } from "./goals.js";
 import { findResetTime, readRateLimits } from "./limits.js";
 import { readApproval, readCompaction, readTokens } from "./overheads.js";
-import { endProcess } from "./processes.js";
+import { endProcess } from "./polling.js";
 import type { Rollout } from "./rollout.js";
 
 const MACHINE = /^\s*<(?:heartbeat|codex_delegation|subagent_notification)\b/;
@@ -139,7 +137,8 @@ export function readItem(item: Fields, rollout: Rollout): void {
       const features =
         more || rollout.thread.name !== MAIN_THREAD ? undefined : extractReplyFeatures(contentText(item.content));
       rollout.add({ kind: "reply", model, features, more });
-      for (const guess of parseReplyGuess(contentText(item.content), model)) rollout.add(guess, `guess ${rollout.memory.step}`);
+      for (const guess of parseReplyGuess(contentText(item.content), model))
+        rollout.add(guess, `guess ${rollout.memory.step}`);
       return;
     }
     case "reasoning":

@@ -1,9 +1,9 @@
 /** How much of each usage limit is used, and when it resets. An error gives only a clock time, in the zone of the machine that ran Codex. */
 
 import { amount, type Fields, fields, name, text, time, timeInSeconds } from "../../core/fields.js";
-import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/format.js";
+import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import { isSameReset, type StatedLimit } from "../../core/usage-limits.js";
-import { parseResetTime } from "../reset-time.js";
+import { parseResetTime } from "../reading/reset-time.js";
 import type { Rollout } from "./rollout.js";
 
 const SLOTS = ["primary", "secondary"];

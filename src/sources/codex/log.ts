@@ -1,15 +1,14 @@
 /** What `codex exec --json` prints, with or without its stderr. It has no times, and no prompt. */
 
 import type { EventData } from "../../core/events.js";
-import { UNKNOWN_TIME } from "../../core/events.js";
+import { LOG_THREAD, UNKNOWN_TIME } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, flag, name, text } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
-import { LOG_THREAD } from "../../core/threads.js";
+import { markUntimedLogs } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
-import { markUntimedLogs } from "../reading/untimed-logs.js";
 import type { Format } from "../source.js";
-import { createCallEvent } from "../tools.js";
+import { createCallEvent } from "../tools/calls.js";
 import { errorOf, UNAVAILABLE } from "./errors.js";
 
 const TOOLS: Readonly<Record<string, string>> = {

@@ -5,7 +5,7 @@ import { basename, join } from "node:path";
 import type { ProcessStatus, Terminal } from "../../core/status/process.js";
 import type { Requests } from "../../core/status/state.js";
 import type { Environment } from "../../platform/environment.js";
-import { readForeignDatabase } from "../../platform/foreign-database.js";
+import { listPathsOrEmpty } from "../../platform/files/optional-files.js";
 import {
   findUnlockedFiles,
   isProcessGone,
@@ -15,8 +15,8 @@ import {
   measureAgeMs,
   readCommand,
   readProcessVariables,
-} from "../../platform/processes.js";
-import { listPathsOrEmpty } from "../../platform/side-file.js";
+} from "../../platform/processes/inspect.js";
+import { readForeignDatabase } from "../../platform/sqlite.js";
 import type { Client, Lock, Traces } from "./clients.js";
 import {
   ATTACHMENTS_FOLDER,
@@ -156,7 +156,9 @@ function countLoggedAnswers(chat: string, home: string, sinceMs: number): number
     .at(-1);
   if (log === undefined) return 0;
   try {
-    const [row] = readForeignDatabase(log, ({ select }) => select(ANSWERS_QUERY, chat, Math.floor(sinceMs / 1000), sinceMs));
+    const [row] = readForeignDatabase(log, ({ select }) =>
+      select(ANSWERS_QUERY, chat, Math.floor(sinceMs / 1000), sinceMs),
+    );
     return Number(row?.answers);
   } catch {
     // The log is Codex's own affair, and may be locked or have changed its form. The request then stands.

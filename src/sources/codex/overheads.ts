@@ -1,9 +1,9 @@
 /** The events that show where a turn's time went, beside the model and the tools. */
 
+import { MAIN_THREAD } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, text } from "../../core/fields.js";
 import { hashRef } from "../../core/hash.js";
-import { MAIN_THREAD } from "../../core/threads.js";
 import type { Rollout } from "./rollout.js";
 
 /** A slower start than this was a permission prompt, not the start of a sandbox. */

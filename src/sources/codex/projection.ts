@@ -1,6 +1,6 @@
-import type { Projection } from "../../platform/projection.js";
-import { RecordFilter, wholeFields } from "../../platform/projection.js";
-import { TOOL_INPUT } from "../tools.js";
+import type { Projection } from "../../platform/reading/projection.js";
+import { RecordFilter, wholeFields } from "../../platform/reading/projection.js";
+import { TOOL_INPUT } from "../tools/calls.js";
 import { STATUS_CHARS } from "./calls.js";
 import { SCRIPT_CHARS } from "./scripts.js";
 
@@ -24,7 +24,11 @@ const projecting = (output: true | number): Projection => ({
     goal: wholeFields("status objective"),
     collaboration_mode: wholeFields("mode"),
     content: wholeFields("text"),
-    item: { ...wholeFields("type id exit_code process_id source"), duration: wholeFields("secs nanos"), content: wholeFields("text") },
+    item: {
+      ...wholeFields("type id exit_code process_id source"),
+      duration: wholeFields("secs nanos"),
+      content: wholeFields("text"),
+    },
     action: TOOL_INPUT,
     input: SCRIPT_CHARS,
     output,

@@ -2,7 +2,6 @@ import type { EventData, Opening } from "../../core/events.js";
 import { amount, type Fields, flag, isFields, name, text } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
-import { WITH_HEADERS_BRANCH } from "./folders.js";
 
 /** `started_at` is in whole seconds, so a turn's own start can seem a little early. */
 const CLOCK_SLACK_MS = 2000;
@@ -82,4 +81,29 @@ export class Rollout {
 /** A version 7 UUID begins with the time at which it was made. */
 function uuidTimeMs(id: string): number | undefined {
   return /^[\da-f]{8}-[\da-f]{4}-7/.test(id) ? Number.parseInt(id.slice(0, 8) + id.slice(9, 13), 16) : undefined;
+}
+
+/** A turn's context names its folder, but is written after the turn's start, and by old clients after its prompt. */
+
+/** Only a rollout's header names a branch. */
+export const WITH_HEADERS_BRANCH = { keepsFirstBranch: true } as const;
+
+/** What can stand between a turn's `begin` and its context. */
+const PRELUDE: ReadonlySet<EventData["kind"]> = new Set([
+  "prompt",
+  "wake",
+  "goal",
+  "continuation",
+  "note",
+  "spent",
+  "usage",
+]);
+
+export function changeFolder(cwd: string | undefined, thread: Thread, file: Reading): void {
+  if (cwd === undefined || cwd === file.memory.cwd) return;
+  file.memory.cwd = cwd;
+  const before = thread.events.findLastIndex(({ data }) => !PRELUDE.has(data.kind));
+  if (before < 0) file.revisesEarlierPass = true;
+  const position = thread.events[before]?.data.kind === "begin" ? before : before + 1;
+  thread.enterFolder(cwd, { ...WITH_HEADERS_BRANCH, position });
 }

@@ -1,11 +1,10 @@
+import { MAIN_THREAD } from "../../core/events.js";
 import { amount, type Fields, fields, flag, isFields, name, text, time } from "../../core/fields.js";
-import { MAIN_THREAD } from "../../core/threads.js";
 import type { Reading } from "../reading/reading.js";
 import type { Format } from "../source.js";
-import { changeFolder } from "./folders.js";
 import { readEvent, readItem } from "./items.js";
 import { PROJECTION, PROJECTION_WITH_OUTPUT } from "./projection.js";
-import { Rollout } from "./rollout.js";
+import { changeFolder, Rollout } from "./rollout.js";
 
 export const transcript: Format = {
   name: "codex",

@@ -1,10 +1,9 @@
 import { dirname, join } from "node:path";
-import { fields, parseFields, list } from "../../core/fields.js";
+import { fields, list, parseFields } from "../../core/fields.js";
+import type { JsonFile } from "../../platform/editing/json-file.js";
 import { Failure } from "../../platform/errors.js";
-import type { JsonFile } from "../../platform/json-file.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
-import { checkPrograms } from "../setup/hook-settings.js";
-import { setUpOneFile } from "../setup/hooks-only.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { checkPrograms, setUpOneFile } from "../setup/hook-settings.js";
 import type { UndoableEdits } from "../setup/journal.js";
 import { buildHarmlessHook, type Launcher, type Programs, withInstalledNode } from "../setup/launcher.js";
 import { findOwnCommand, removeOwnCommand, replaceOwnCommand } from "../setup/own-command.js";

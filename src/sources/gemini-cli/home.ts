@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
-import { listPathsOrEmpty } from "../../platform/side-file.js";
+import { listPathsOrEmpty } from "../../platform/files/optional-files.js";
 
 /** Gemini CLI makes one of these when it first starts. */
 const OWN_ENTRIES = ["settings.json", "projects.json", "installation_id", "tmp"];

@@ -1,10 +1,9 @@
 import { basename, join, resolve } from "node:path";
 import { xdgDataFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
-import type { Place } from "../../platform/find-files.js";
+import type { Place } from "../../platform/files/find-files.js";
 import type { Source } from "../source.js";
-import { isSessionFile, isStorageSideFile, jsonFiles, messageFacts } from "./json-files.js";
-import { transcript } from "./transcript.js";
+import { isSessionFile, isStorageSideFile, jsonFiles, messageFacts, transcript } from "./formats.js";
 
 export const opencode: Source = {
   name: "opencode",

@@ -1,12 +1,11 @@
-import { type EventData, SHELL_COMMAND } from "../../core/events.js";
+import { type EventData, MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
 import { amount, type Fields, fields, flag, name, records, text, time } from "../../core/fields.js";
-import { parseReplyGuess } from "../../core/guesses.js";
 import { hashKey, hashRef } from "../../core/hash.js";
-import { extractPromptFeatures, extractReplyFeatures } from "../../core/text-features.js";
-import { MAIN_THREAD } from "../../core/threads.js";
-import { findCommitsAndPrs, detectGitIntent } from "../git-output.js";
+import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/text-features.js";
+import { parseReplyGuess } from "../../core/turns/guesses.js";
 import type { Reading } from "../reading/reading.js";
-import { createCallEvent } from "../tools.js";
+import { createCallEvent } from "../tools/calls.js";
+import { detectGitIntent, findCommitsAndPrs } from "../tools/git-output.js";
 
 /** An event of one message. `id` tells it from the others. */
 type Step = readonly [id: string, atMs: number, data: EventData, ref?: number];
@@ -182,7 +181,11 @@ function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
 }
 
 function toolSteps(part: Fields, index: number, model: string | undefined): Step[] {
-  const [tool, state, ref] = [name(part.tool) ?? "unknown", fields(part.state), hashRef(`${index} ${text(part.callID)}`)];
+  const [tool, state, ref] = [
+    name(part.tool) ?? "unknown",
+    fields(part.state),
+    hashRef(`${index} ${text(part.callID)}`),
+  ];
   const [startMs, endMs, failed] = [
     time(fields(state.time).start),
     time(fields(state.time).end),

@@ -1,5 +1,5 @@
 import { text } from "../../core/fields.js";
-import { GOES_ON, defineHooks } from "../hook-payload.js";
+import { defineHooks, GOES_ON } from "../hook-payload.js";
 
 /** A call's hook runs once the call is allowed. */
 export const hooks = defineHooks("qwen-code", {

@@ -1,5 +1,4 @@
-import { hooksOn } from "../setup/hook-settings.js";
-import { setUpHooksInSettings } from "../setup/hooks-only.js";
+import { hooksOn, setUpHooksInSettings } from "../setup/hook-settings.js";
 import { qwenHome } from "./home.js";
 
 export default setUpHooksInSettings(

@@ -1,9 +1,15 @@
 /** When an agent changes its format, its turns vanish and nothing else looks wrong. This notices, for every format. */
 
-import { buildTurns } from "../../core/build-turns.js";
-import { type ChatEvent, isModelOutput, type SourceEvent } from "../../core/events.js";
+import {
+  type ChatEvent,
+  isModelOutput,
+  isSubagent,
+  LOG_THREAD,
+  type SourceEvent,
+  TABLE_THREAD,
+} from "../../core/events.js";
 import { type Fields, parseJson } from "../../core/fields.js";
-import { isSubagent, LOG_THREAD, TABLE_THREAD } from "../../core/threads.js";
+import { buildTurns } from "../../core/turns/build.js";
 import type { Thread } from "./reading.js";
 
 export const DRIFT_WARNING =

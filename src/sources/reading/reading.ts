@@ -1,8 +1,8 @@
 import type { EventData, SourceEvent } from "../../core/events.js";
+import { MAIN_THREAD } from "../../core/events.js";
 import { amount, type Fields } from "../../core/fields.js";
-import { sum } from "../../core/quantiles.js";
-import { MAIN_THREAD } from "../../core/threads.js";
-import type { TimeHints } from "../../core/time-hints.js";
+import { sum } from "../../core/statistics.js";
+import type { TimeHints } from "../../core/time/parse-time.js";
 import type { LimitSample } from "../../core/usage-limits.js";
 
 /** What a thread says of its chat. */

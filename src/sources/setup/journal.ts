@@ -2,11 +2,11 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
 import { fields, list, parseJson } from "../../core/fields.js";
-import { removeDrafts } from "../../platform/atomic-file.js";
-import type { FileChange } from "../../platform/file-transaction.js";
-import { JsonFile, NO_SETTINGS } from "../../platform/json-file.js";
-import { readText, writeUserFile } from "../../platform/user-file.js";
-import { formatNotes, JOURNAL_FILE, noteSource } from "./journal-file.js";
+import type { FileChange } from "../../platform/editing/file-transaction.js";
+import { JsonFile, NO_SETTINGS } from "../../platform/editing/json-file.js";
+import { readText, writeUserFile } from "../../platform/editing/user-file.js";
+import { removeDrafts } from "../../platform/files/atomic-file.js";
+import { formatNotes, JOURNAL_FILE, noteSource } from "./data-files.js";
 
 /** The place of the note on the outer braces of a file that had nothing but comments. */
 const ROOT_LAYOUT = ["{}"];

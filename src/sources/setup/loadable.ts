@@ -1,5 +1,5 @@
+import type { JsonFile } from "../../platform/editing/json-file.js";
 import { Failure } from "../../platform/errors.js";
-import type { JsonFile } from "../../platform/json-file.js";
 
 /** What is added to a file that the agent does not load would look installed, and do nothing. */
 export function notLoaded(agent: string, cause: string): Failure {

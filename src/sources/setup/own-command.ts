@@ -5,8 +5,8 @@
 
 import { normalize } from "node:path";
 import { quoteForShell } from "../../core/printable.js";
-import { isNode, isNemScript, type Programs, type Subcommand } from "./launcher.js";
-import { splitLine, type ShellToken } from "./shell-words.js";
+import { isNemScript, isNode, type Programs, type Subcommand } from "./launcher.js";
+import { type ShellToken, splitLine } from "./shell-words.js";
 
 /** A command that setup wrote, for this or an earlier place of nem. `wrapped` is a command line of the user's. */
 export type OwnCommand = Programs & { readonly wrapped: string | undefined };

@@ -1,9 +1,8 @@
 import { dirname } from "node:path";
 import { parseJson } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
-import { readTextOrEmpty } from "../../platform/side-file.js";
-import { checkPrograms } from "./hook-settings.js";
-import { type Agent, setUpOneFile } from "./hooks-only.js";
+import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { type Agent, checkPrograms, setUpOneFile } from "./hook-settings.js";
 import { listNodeArguments, type Programs, withInstalledNode } from "./launcher.js";
 import { findOwnCommand } from "./own-command.js";
 import { editOwnFile, isAsWritten } from "./own-file.js";

@@ -1,9 +1,9 @@
 import { fields } from "../../core/fields.js";
+import type { ChangePlan } from "../../platform/editing/change-plan.js";
+import type { FileChange } from "../../platform/editing/file-transaction.js";
+import { JsonFile, NO_SETTINGS } from "../../platform/editing/json-file.js";
 import type { Environment } from "../../platform/environment.js";
-import type { ChangePlan } from "../../platform/file-changes.js";
-import type { FileChange } from "../../platform/file-transaction.js";
-import { JsonFile } from "../../platform/json-file.js";
-import type { Journal } from "./journal.js";
+import type { Journal, UndoableEdits } from "./journal.js";
 import type { Launcher } from "./launcher.js";
 
 export type Setup = {
@@ -52,4 +52,19 @@ export function listChangedParts({ path, before, after }: FileChange): SetupPart
   return Object.entries(PARTS_BY_KEY).flatMap(([key, part]) =>
     JSON.stringify(earlier[key]) === JSON.stringify(later[key]) ? [] : part,
   );
+}
+
+/** Plans an edit of an agent's JSON settings. */
+export function editJsonSettings(
+  { plan, journal, undo }: Setup,
+  path: string,
+  edit: (file: JsonFile, places: UndoableEdits) => void,
+  { isPrivate }: { readonly isPrivate?: true } = {},
+): void {
+  const editText = (before: string | null): string | null => {
+    // A file that setup has never touched need not be valid, and so cannot hold up the undo of the others.
+    const isUntouched = !journal.knows(path) && !before?.includes("nem.cjs");
+    return undo && (before === null || isUntouched) ? before : journal.editJson(path, before, edit);
+  };
+  plan.edit(path, editText, { isPrivate, emptyText: NO_SETTINGS });
 }

@@ -1,14 +1,13 @@
 import type { EventData, SourceEvent, Stated } from "../../core/events.js";
+import { TABLE_THREAD } from "../../core/events.js";
 import { name } from "../../core/fields.js";
-import { groupThousands } from "../../core/format.js";
 import { hashKey, hashRef } from "../../core/hash.js";
-import { findFreeId, isUniqueId, idInTable } from "../../core/tables/chat-ids.js";
-import { haveDifferentProjects } from "../../core/tables/same-chat.js";
-import { TABLE_THREAD } from "../../core/threads.js";
+import { findFreeId, haveDifferentProjects, idInTable, isUniqueId } from "../../core/tables/chat-identity.js";
+import { groupThousands } from "../../core/time/durations.js";
 import { Failure } from "../../platform/errors.js";
 import { MOST_CHATS_IN_TABLE, MOST_ROWS_IN_CHAT } from "../../platform/limits.js";
 import type { FolderChange, Reading } from "../reading/reading.js";
-import { type Row, quoteCell } from "./row.js";
+import { quoteCell, type Row } from "./row.js";
 
 /** `kind` is undefined for a role that nem does not know. */
 type Shape = { readonly kind: string | undefined; readonly data: EventData };
@@ -49,7 +48,9 @@ export class TableChats {
     if (rows.timesMs.length > MOST_ROWS_IN_CHAT)
       throw new Failure(`the chat ${quoteCell(chat)} is over the limit of ${groupThousands(MOST_ROWS_IN_CHAT)} rows`);
     if (this.chats.size > MOST_CHATS_IN_TABLE)
-      throw new Failure(`it is over the limit of ${groupThousands(MOST_CHATS_IN_TABLE)} chats. Split it into several files.`);
+      throw new Failure(
+        `it is over the limit of ${groupThousands(MOST_CHATS_IN_TABLE)} chats. Split it into several files.`,
+      );
   }
 
   giveTo(file: Reading): void {

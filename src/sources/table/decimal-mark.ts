@@ -1,4 +1,4 @@
-import { type DecimalMark, isPlainNumber, inferDecimalMark, readNumber } from "../../core/typed-number.js";
+import { type DecimalMark, inferDecimalMark, isPlainNumber, readNumber } from "../../core/numbers.js";
 import { Failure } from "../../platform/errors.js";
 import { quoteCell } from "./row.js";
 
@@ -21,7 +21,10 @@ export class DecimalMarkDetector {
     const { ".": point, ",": comma, ambiguous, doubtful } = this.first;
     if (!ambiguous) return ".";
     if (point && comma)
-      throw unsettled(ambiguous, `${point.where} has ${quoteCell(point.typed)} and ${comma.where} ${quoteCell(comma.typed)}`);
+      throw unsettled(
+        ambiguous,
+        `${point.where} has ${quoteCell(point.typed)} and ${comma.where} ${quoteCell(comma.typed)}`,
+      );
     if (!point && !comma && doubtful) throw unsettled(doubtful, "no other number in the file shows which");
     return comma ? "," : ".";
   }

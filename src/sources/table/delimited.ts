@@ -1,9 +1,9 @@
 import { parse } from "csv-parse/sync";
 import type { Fields } from "../../core/fields.js";
-import { sum } from "../../core/quantiles.js";
+import { sum } from "../../core/statistics.js";
 import { Failure } from "../../platform/errors.js";
 import { describeBytes, LONGEST_LINE_BYTES } from "../../platform/limits.js";
-import { listMissingColumns, REQUIRED_COLUMNS } from "./columns.js";
+import { listMissingColumns, REQUIRED_COLUMNS } from "./row.js";
 
 export type Layout = { readonly delimiter: string; readonly headerLine: number };
 

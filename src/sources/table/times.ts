@@ -1,8 +1,10 @@
-import { Calendar } from "../../core/calendar.js";
 import { time } from "../../core/fields.js";
-import { DAY_MS } from "../../core/format.js";
-import { readNumber } from "../../core/typed-number.js";
-import { type DateOrder, readTime } from "../../core/typed-time.js";
+import { readNumber } from "../../core/numbers.js";
+import { Calendar } from "../../core/time/calendar.js";
+import { DAY_MS } from "../../core/time/durations.js";
+import { type DateOrder, inferDateOrder, readTime } from "../../core/time/parse-time.js";
+import { Failure } from "../../platform/errors.js";
+import { quoteCell } from "./row.js";
 
 /** A spreadsheet that has lost a cell's format shows its days since 1899-12-30. These are the years 2000 to 2100. */
 const SERIAL_DAYS = { first: 36_526, last: 73_051, atEpoch: 25_569 };
@@ -38,4 +40,34 @@ export function isInRepeatedHour(
   const repeatedMs = day.endMs - day.startMs - DAY_MS;
   if (repeatedMs <= 0 || readCellTime(typed, NO_ZONE, order) === atMs) return false;
   return [atMs - repeatedMs, atMs + repeatedMs].some((otherMs) => calendar.label(otherMs) === calendar.label(atMs));
+}
+
+type Witness = { readonly where: string; readonly typed: string };
+
+/** Whether a table has the day or the month first. Its last row may be the one that settles it. */
+export class DateOrderDetector {
+  private readonly first: Partial<Record<DateOrder | "ambiguous", Witness>> = {};
+
+  observe(where: string, typed: string, isAmbiguous: boolean): void {
+    const shows = isAmbiguous ? "ambiguous" : /^\d{4}-/.test(typed) ? undefined : inferDateOrder(typed);
+    if (shows) this.first[shows] ??= { where, typed };
+  }
+
+  /** The order in which its ambiguous dates are to be read, if it has any. It throws unless the table shows one order. */
+  needed(): DateOrder | undefined {
+    const { "day-first": day, "month-first": month, ambiguous } = this.first;
+    if (day && month) {
+      throw new Failure(
+        `${day.where} has the day first (${quoteCell(day.typed)}), and ${month.where} the month ` +
+          `(${quoteCell(month.typed)}). Mend one, or choose with --date-order.`,
+      );
+    }
+    if (ambiguous && !day && !month) {
+      throw new Failure(
+        `${ambiguous.where}: ${quoteCell(ambiguous.typed)} could be day-first or month-first. ` +
+          "Import it with --date-order day-first or --date-order month-first.",
+      );
+    }
+    return ambiguous && (day ? "day-first" : "month-first");
+  }
 }

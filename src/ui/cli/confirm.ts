@@ -1,14 +1,14 @@
 import { createInterface } from "node:readline";
 import { structuredPatch } from "diff";
 import type { Options, Values } from "../../app/use-case.js";
-import { count } from "../../core/format.js";
 import { printable } from "../../core/printable.js";
+import { count } from "../../core/time/durations.js";
+import type { ChangePlan } from "../../platform/editing/change-plan.js";
+import type { FileChange } from "../../platform/editing/file-transaction.js";
 import { Failure } from "../../platform/errors.js";
-import type { ChangePlan } from "../../platform/file-changes.js";
-import type { FileChange } from "../../platform/file-transaction.js";
-import { paint, type Terminal } from "../render/text.js";
 import type { Context } from "./context.js";
 import type { JSON_OPTION } from "./present.js";
+import { paint, type Terminal } from "./terminal/text.js";
 
 export const CONFIRM_OPTIONS = {
   yes: { flag: true, describe: "Do not ask" },

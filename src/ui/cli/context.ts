@@ -1,12 +1,12 @@
 import type { Readable } from "node:stream";
 import type { ReadStream } from "node:tty";
 import type { Host } from "../../app/host.js";
+import type { OnProgress } from "../../core/collections.js";
 import { printable, printableLines } from "../../core/printable.js";
+import { percent } from "../../core/time/durations.js";
 import type { Output } from "../../platform/screen.js";
-import type { Terminal } from "../render/text.js";
-import type { Invocation } from "./host.js";
-import { createHost } from "./host.js";
-import { createProgressBar } from "./progress-bar.js";
+import { createHost, type Invocation } from "./host.js";
+import { drawBar, type Terminal } from "./terminal/text.js";
 
 type Streams = {
   readonly stdin: Readable & Partial<Pick<ReadStream, "isTTY" | "setRawMode">>;
@@ -40,5 +40,22 @@ export function createContext(given: Invocation & Streams): Context {
     note,
     warn: (problem) => note(`nem: ${printable(problem)}`),
     onProgress: stderr.isTTY ? createProgressBar(stderr) : undefined,
+  };
+}
+
+const WIDTH = 30;
+/** A command that is over sooner needs none, and nor does a short step of a long one. */
+const FROM_MS = { command: 700, task: 150 };
+
+export function createProgressBar(terminal: Output): OnProgress {
+  let isShown = false;
+  let sinceMs: number | undefined;
+  return (task, share) => {
+    const nowMs = performance.now();
+    sinceMs = share < 1 ? (sinceMs ?? nowMs) : undefined;
+    const isDue = sinceMs !== undefined && nowMs >= FROM_MS.command && nowMs - sinceMs >= FROM_MS.task;
+    const line = `${task} ${drawBar(share, 1, WIDTH).padEnd(WIDTH)} ${percent(share)}`;
+    if (isDue || isShown) terminal.write(`\r${isDue ? line : ""}\u001b[K`);
+    isShown = isDue;
   };
 }

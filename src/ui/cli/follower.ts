@@ -3,7 +3,7 @@
 // biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
 import { INHERITED_DESCRIPTORS } from "./inherited-descriptors.js";
 import { closeSync } from "node:fs";
-import { MAINTENANCE_ARGUMENT, runMaintenance, followInBackground } from "../../app/live/background.js";
+import { MAINTENANCE_ARGUMENT, runMaintenance, followInBackground } from "../../app/live/background-follower.js";
 import { logFailure } from "../../app/live/failure-log.js";
 import { createHost, readInvocation } from "./host.js";
 

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import type { Host } from "../../app/host.js";
 import { time } from "../../core/fields.js";
-import { findDataFolder } from "../../platform/data-folder.js";
+import { findDataFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import { UsageError } from "../../platform/errors.js";
 

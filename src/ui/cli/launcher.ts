@@ -5,9 +5,9 @@
  */
 import { writeSync } from "node:fs";
 import { runHook } from "../../app/live/hook.js";
-import { readStandardInput } from "../../platform/standard-input.js";
-import { createHost, readInvocation, processStartMs } from "./host.js";
-import { parseLiveOptions, withNemHome, readWrappedCommand } from "./live-options.js";
+import { readStandardInput } from "../../platform/reading/standard-input.js";
+import { createHost, processStartMs, readInvocation } from "./host.js";
+import { parseLiveOptions, readWrappedCommand, withNemHome } from "./live-options.js";
 import { buildStatusLine } from "./status-line.js";
 
 const [command, ...args] = process.argv.slice(2);

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { refuseToOverwriteHistory } from "../../app/overwrite-guard.js";
-import { explainError, getErrorCode, Failure } from "../../platform/errors.js";
-import { type TextChunks, writeOutput } from "../../platform/output-file.js";
+import { type TextChunks, writeOutput } from "../../platform/editing/output-file.js";
+import { explainError, Failure, getErrorCode } from "../../platform/errors.js";
 import type { Context } from "./context.js";
 
 type Write = (chunks: TextChunks) => Promise<void>;

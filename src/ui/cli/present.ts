@@ -1,11 +1,11 @@
 import type { Answer } from "../../app/scope/report.js";
 import type { Options, Values } from "../../app/use-case.js";
 import { UsageError } from "../../platform/errors.js";
-import { toJson } from "../render/text.js";
-import type { View } from "../render/view.js";
-import { createView } from "../render/view.js";
-import { explainEmptyReport } from "../words/empty.js";
+import { explainEmptyReport } from "../shared/labels/empty-report.js";
 import type { Context } from "./context.js";
+import { toJson } from "./terminal/text.js";
+import type { View } from "./terminal/view.js";
+import { createView } from "./terminal/view.js";
 
 export const JSON_OPTION = { json: { flag: true, describe: "Print JSON" } } as const satisfies Options;
 

@@ -5,9 +5,8 @@ import { clearSetupLeftovers } from "../../app/setup-leftovers.js";
 import { explainFailure } from "../../app/store.js";
 import { UsageError } from "../../platform/errors.js";
 import type { Action } from "./command.js";
+import { COMMANDS, COMPLETION, renderOverallHelp } from "./command-list.js";
 import type { Context } from "./context.js";
-import { COMPLETION, renderOverallHelp } from "./help.js";
-import { COMMANDS } from "./questions.js";
 
 const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
 
@@ -50,7 +49,8 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
   }
   if (!typed && first !== "completion" && args.some((arg) => arg === "--help" || arg === "-h"))
     return async () => context.print(await renderOverallHelp(context.terminal()));
-  if (args.every((arg) => arg === "--demo")) return (await import("./bare.js")).showStatsAndNextStep({ demo: args.length > 0 });
+  if (args.every((arg) => arg === "--demo"))
+    return (await import("./commands/stats.js")).showStatsAndNextStep({ demo: args.length > 0 });
   const name = typed ?? (isGeneral ? undefined : "stats");
   if (name === "run" && !isGeneral && !args.includes("--"))
     throw new UsageError('put -- before the command, as in: nem run -- claude -p "fix the build"');

@@ -1,25 +1,28 @@
 /** Reports as a few plain sentences, for an agent. Each says how much it rests on. */
 
-import type { Estimate } from "../../app/estimate/result.js";
+import type { Estimate } from "../../app/forecasts/estimate/result.js";
 import type { Board } from "../../app/live/board.js";
-import type { Profile } from "../../app/profile/profile.js";
+import type { Profile } from "../../app/reports/profile/profile.js";
+import type { Stats } from "../../app/reports/stats.js";
+import type { Timeline } from "../../app/reports/timeline.js";
+import type { Timesheet, TimesheetEntry } from "../../app/reports/timesheet/timesheet.js";
 import type { Answer } from "../../app/scope/report.js";
-import type { Stats } from "../../app/stats/stats.js";
-import type { Timeline } from "../../app/timeline.js";
-import type { TimesheetEntry, Timesheet } from "../../app/timesheet/timesheet.js";
-import { count, formatTurn, line, percent } from "../../core/format.js";
-import { groupBy } from "../../core/group-by.js";
+import { groupBy } from "../../core/collections.js";
 import { printable } from "../../core/printable.js";
-import { fromSpanFigures } from "../../core/units.js";
-import { estimateSentence, evidenceSentence } from "../render/estimate.js";
-import { describeLimit, describePlace, stateLabel, describeWhenNeeded, describeReasonOrPhase } from "../words/board.js";
-import { NO_ADVICE, listCauseShares } from "../words/causes.js";
-import { hours, localTime, turnLength } from "../words/figures.js";
-import { PARALLEL_CHATS } from "../words/groups.js";
-import { TIME_TAKEN_COLUMNS } from "../words/time-taken.js";
-import { totalSentences } from "../words/timesheet-amounts.js";
-import { rowName, SHEET_COLUMNS } from "../words/timesheet-rows.js";
-import { TURN_COLUMNS } from "../words/turns.js";
+import { count, formatTurn, line, percent } from "../../core/time/durations.js";
+import { fromSpanFigures } from "../../core/time/figures.js";
+import { estimateSentence, evidenceSentence } from "../cli/commands/estimate.js";
+import { hours, localTime, turnLength } from "../shared/figures.js";
+import {
+  describeLimit,
+  describePlace,
+  describeReasonOrPhase,
+  describeWhenNeeded,
+  stateLabel,
+} from "../shared/labels/board.js";
+import { listCauseShares, NO_ADVICE } from "../shared/labels/causes.js";
+import { PARALLEL_CHATS, TIME_TAKEN_COLUMNS, TURN_COLUMNS } from "../shared/labels/time-columns.js";
+import { rowName, SHEET_COLUMNS, totalSentences } from "../shared/labels/timesheet.js";
 
 const MOST_LINES = 10;
 
@@ -85,7 +88,9 @@ export function statusAnswer({ data: board, scope }: Answer<Board>): string {
 
 export function profileAnswer({ data: { total, commands, advice }, scope }: Answer<Profile>): string {
   if (total.agent_s === 0) return `${printable(scope.label)}: no agent time.`;
-  const causes = listCauseShares(total).map(({ label, time, share }) => `${label.toLowerCase()} ${time} (${percent(share)})`);
+  const causes = listCauseShares(total).map(
+    ({ label, time, share }) => `${label.toLowerCase()} ${time} (${percent(share)})`,
+  );
   const slowest = commands
     .slice(0, 5)
     .map(

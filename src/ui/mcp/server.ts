@@ -3,19 +3,19 @@ import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { z } from "zod";
 import manifest from "../../../package.json" with { type: "json" };
-import { estimateReport } from "../../app/estimate/estimate.js";
-import { findCallingChat } from "../../app/eta/caller.js";
-import { writeEta } from "../../app/eta/write.js";
+import { estimateReport } from "../../app/forecasts/estimate/estimate.js";
+import { findCallingChat } from "../../app/forecasts/eta/choose-record.js";
+import { writeEta } from "../../app/forecasts/eta/write.js";
 import type { Host } from "../../app/host.js";
 import { boardReport } from "../../app/live/board.js";
-import { profileReport } from "../../app/profile/profile.js";
-import { statsReport } from "../../app/stats/stats.js";
+import { profileReport } from "../../app/reports/profile/profile.js";
+import { statsReport } from "../../app/reports/stats.js";
+import { timelineReport } from "../../app/reports/timeline.js";
+import { timesheetReport } from "../../app/reports/timesheet/timesheet.js";
 import { explainFailure } from "../../app/store.js";
-import { timelineReport } from "../../app/timeline.js";
-import { timesheetReport } from "../../app/timesheet/timesheet.js";
 import { FILTER_NAMES } from "../../core/filters.js";
 import { printableLines } from "../../core/printable.js";
-import { buildOptionsSchema } from "../option-schema.js";
+import { buildOptionsSchema } from "../shared/option-schema.js";
 import {
   durationAnswer,
   estimateAnswer,
@@ -80,7 +80,14 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
     {
       description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
       // It is strict, or a guessed argument such as `client` would give every client's hours.
-      inputSchema: buildOptionsSchema(timesheetReport.options, [...SCOPE, "period", "by", "count", "round", "rounding"]).strict(),
+      inputSchema: buildOptionsSchema(timesheetReport.options, [
+        ...SCOPE,
+        "period",
+        "by",
+        "count",
+        "round",
+        "rounding",
+      ]).strict(),
       annotations: READS,
     },
     (args) => reply(() => timesheetReport.run(host, args), timesheetAnswer),

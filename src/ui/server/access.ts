@@ -7,9 +7,9 @@ import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { MiddlewareHandler } from "hono";
-import { replaceFile } from "../../platform/atomic-file.js";
-import { readText } from "../../platform/user-file.js";
-import { NEEDS_TOKEN } from "../words/access.js";
+import { readText } from "../../platform/editing/user-file.js";
+import { replaceFile } from "../../platform/files/atomic-file.js";
+import { NEEDS_TOKEN } from "./protocol.js";
 
 const TOKEN_BYTES = 32;
 

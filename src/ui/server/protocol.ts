@@ -13,3 +13,5 @@ const GRACE_MS = 5000;
 export function hasMissedHeartbeat(sinceMs: number): boolean {
   return Math.abs(Date.now() - sinceMs) > HEARTBEAT_MS + GRACE_MS;
 }
+
+export const NEEDS_TOKEN = "This needs nem's token. Open the address that `nem serve` printed.";

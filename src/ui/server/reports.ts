@@ -1,37 +1,33 @@
 /** What the server offers. Options that write, or name a file, are left out. */
 
-import { calibrationReport } from "../../app/calibration/calibration.js";
-import { compareReport } from "../../app/compare/compare.js";
-import { estimateReport } from "../../app/estimate/estimate.js";
+import type { TimesheetSettings } from "../../app/config/timesheet-settings.js";
+import { TIMESHEET_SETTINGS } from "../../app/config/timesheet-settings.js";
+import { calibrationReport } from "../../app/forecasts/calibration/calibration.js";
+import { estimateReport } from "../../app/forecasts/estimate/estimate.js";
 import { boardReport } from "../../app/live/board.js";
-import { activityReport } from "../../app/overview/activity.js";
-import { lanesReport } from "../../app/overview/lanes.js";
-import { overviewReport } from "../../app/overview/overview.js";
-import { profileReport } from "../../app/profile/profile.js";
-import { callsReport } from "../../app/rows/calls.js";
-import { chatReport, chatsReport } from "../../app/rows/chats.js";
-import { turnsReport } from "../../app/rows/turns.js";
-import { waterfallReport } from "../../app/rows/waterfall.js";
+import { activityReport } from "../../app/reports/activity.js";
+import { chatReport, chatsReport } from "../../app/reports/chats.js";
+import { compareReport } from "../../app/reports/compare/compare.js";
+import { lanesReport } from "../../app/reports/day-lanes.js";
+import { overviewReport } from "../../app/reports/overview.js";
+import { callsReport, profileReport } from "../../app/reports/profile/profile.js";
+import { statsReport } from "../../app/reports/stats.js";
+import { timelineReport } from "../../app/reports/timeline.js";
+import { timesheetReport } from "../../app/reports/timesheet/timesheet.js";
+import { turnsReport, waterfallReport } from "../../app/reports/turns.js";
 import { judgeRuns } from "../../app/runs/judged-runs.js";
 import { runsReport } from "../../app/runs/runs.js";
 import { stallsReport } from "../../app/runs/stalls.js";
-import type { Choices } from "../../app/scope/choices.js";
-import { listChoices } from "../../app/scope/choices.js";
-import type { ScopeValues } from "../../app/scope/options.js";
-import { SCOPE_OPTIONS } from "../../app/scope/options.js";
+import type { Choices, ScopeValues } from "../../app/scope/options.js";
+import { listChoices, SCOPE_OPTIONS } from "../../app/scope/options.js";
 import type { Answer, Report } from "../../app/scope/report.js";
 import { buildAnswer, defineReport } from "../../app/scope/report.js";
 import { type Scope, widenScope } from "../../app/scope/scope.js";
-import { statsReport } from "../../app/stats/stats.js";
-import { timelineReport } from "../../app/timeline.js";
-import type { TimesheetSettings } from "../../app/timesheet/settings.js";
-import { TIMESHEET_SETTINGS } from "../../app/timesheet/settings.js";
-import { timesheetReport } from "../../app/timesheet/timesheet.js";
 import type { Options } from "../../app/use-case.js";
-import { iso } from "../../core/units.js";
+import { iso } from "../../core/time/figures.js";
 import { UsageError } from "../../platform/errors.js";
-import { buildOptionsSchema } from "../option-schema.js";
-import { explainEmptyReport } from "../words/empty.js";
+import { explainEmptyReport } from "../shared/labels/empty-report.js";
+import { buildOptionsSchema } from "../shared/option-schema.js";
 
 /** What the app needs to know beside a report's data. */
 export type About = Choices & {

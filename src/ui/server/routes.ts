@@ -10,10 +10,10 @@ import type { ScopeValues } from "../../app/scope/options.js";
 import type { Scope } from "../../app/scope/scope.js";
 import { explainFailure } from "../../app/store.js";
 import { UsageError } from "../../platform/errors.js";
-import { THEME } from "../charts/theme.js";
-import { TIMESHEET_FORMAT_NAMES, TIMESHEET_FORMATS, listFileRemarks } from "../render/timesheet/formats.js";
-import type { StoreMonitor } from "./pulse.js";
+import { THEME } from "../shared/colours.js";
+import { listFileRemarks, TIMESHEET_FORMAT_NAMES, TIMESHEET_FORMATS } from "../shared/files/timesheet-formats.js";
 import { REPORTS } from "./reports.js";
+import type { StoreMonitor } from "./store-monitor.js";
 
 const SELF = ["'self'"];
 const NONE = ["'none'"];

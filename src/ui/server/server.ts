@@ -4,10 +4,10 @@ import { getRequestListener } from "@hono/node-server";
 import type { Host } from "../../app/host.js";
 import { Follower } from "../../app/live/follower.js";
 import type { ScopeValues } from "../../app/scope/options.js";
-import { explainError, getErrorCode, Failure } from "../../platform/errors.js";
+import { explainError, Failure, getErrorCode } from "../../platform/errors.js";
 import { createGuard, generateToken, loadOrCreateToken } from "./access.js";
-import { StoreMonitor } from "./pulse.js";
 import { createRoutes } from "./routes.js";
+import { StoreMonitor } from "./store-monitor.js";
 
 const LOOPBACK = "127.0.0.1";
 
@@ -28,7 +28,8 @@ export async function serveApp(
     const { fetch } = createRoutes(follower, pulse, createGuard(token, ticket));
     server.on("request", getRequestListener(fetch, { overrideGlobalObjects: false }));
     await once(server.listen(port, LOOPBACK), "listening").catch((error) => {
-      const cause = getErrorCode(error) === "EADDRINUSE" ? "it is in use, perhaps by another `nem serve`" : explainError(error);
+      const cause =
+        getErrorCode(error) === "EADDRINUSE" ? "it is in use, perhaps by another `nem serve`" : explainError(error);
       throw new Failure(`cannot listen on port ${port}: ${cause}. Choose another with --port.`);
     });
     const address = server.address();

@@ -1,23 +1,30 @@
-import type { JSX } from "preact";
-import { render } from "preact";
+import { type JSX, render } from "preact";
 import { useErrorBoundary, useMemo, useRef } from "preact/hooks";
 import type { Board, BoardRow } from "../../app/live/board.js";
-import { waitingRows } from "../words/board.js";
-import type { AboutWithCalendar } from "./about.js";
-import { AboutContext, addCalendar } from "./about.js";
-import type { ViewName } from "./address.js";
-import { linkHere, linkTo, NO_FILTERS, NO_RANGE, readSharedParams, useAddress, withParams } from "./address.js";
-import { useReport } from "./api.js";
-import { appPage } from "./app-page.js";
-import { type LiveBoard, useLiveBoard } from "./live-board.js";
-import { HeartbeatContext, useHeartbeat } from "./news.js";
-import { useNotifications } from "./notifications.js";
-import { PageContext } from "./page.js";
+import { waitingRows } from "../shared/labels/board.js";
+import { MeasuredFigure } from "./parts/figure.js";
 import { Filters } from "./parts/filters.js";
+import { Heading, setTitle } from "./parts/headings.js";
 import { Waiting } from "./parts/loaded.js";
-import { Heading } from "./parts/section.js";
-import { setTitle } from "./title.js";
-import { signIn } from "./token.js";
+import {
+  linkHere,
+  linkTo,
+  NO_FILTERS,
+  NO_RANGE,
+  readFromHistory,
+  readParam,
+  readSharedParams,
+  saveInHistory,
+  useAddress,
+  type ViewName,
+  withParams,
+} from "./state/address.js";
+import { HeartbeatContext, useHeartbeat } from "./state/heartbeat.js";
+import { type LiveBoard, useLiveBoard } from "./state/live-board.js";
+import { useNotifications } from "./state/notifications.js";
+import { AboutContext, type AboutWithCalendar, addCalendar, type Page, PageContext } from "./state/page.js";
+import { useReport } from "./state/reports.js";
+import { signIn } from "./state/request.js";
 import { ChatView } from "./views/chat.js";
 import { ChatsView } from "./views/chats.js";
 import { DayView } from "./views/day.js";
@@ -90,7 +97,11 @@ function Frame(): JSX.Element {
         <span class="brand">nem</span>
         <nav aria-label="Views">
           {Object.entries(TABS).map(([one, label]) => (
-            <a key={one} href={withParams(`/${one}`, readSharedParams())} aria-current={one === tab ? "page" : undefined}>
+            <a
+              key={one}
+              href={withParams(`/${one}`, readSharedParams())}
+              aria-current={one === tab ? "page" : undefined}
+            >
               {label}
               {one === "now" && waiting > 0 && <span class="count">{waiting}</span>}
             </a>
@@ -146,3 +157,12 @@ function isBlank(board: Board | undefined): boolean {
 }
 
 void signIn().then(() => render(<App />, document.body));
+
+export function appPage({ calendar, now }: AboutWithCalendar): Page {
+  return {
+    calendar,
+    Figure: MeasuredFigure,
+    address: { linkTo, linkHere, param: readParam, remember: saveInHistory, remembered: readFromHistory },
+    currentYear: calendar.label(Date.parse(now), "yyyy"),
+  };
+}

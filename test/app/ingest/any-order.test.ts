@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFAULT_CONFIG } from "../../../src/app/config.js";
+import { DEFAULT_CONFIG } from "../../../src/app/config/settings.js";
 import { importFiles } from "../../../src/app/ingest/import-files.js";
 import { namedPlace } from "../../../src/app/ingest/places.js";
 import { openStore } from "../../../src/app/store.js";

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { linesOf, resultOf, streamOf } from "../../../fixtures/builders/log.js";
 import * as other from "../../../fixtures/builders/others.js";
-import { DEFAULT_CONFIG } from "../../../src/app/config.js";
+import { DEFAULT_CONFIG } from "../../../src/app/config/settings.js";
 import { importFiles } from "../../../src/app/ingest/import-files.js";
 import { namedPlace } from "../../../src/app/ingest/places.js";
 import { openStore } from "../../../src/app/store.js";

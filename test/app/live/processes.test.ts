@@ -6,7 +6,7 @@ import { describe, expect, test } from "vitest";
 import { readHookReport } from "../../../src/app/ingest/hook-reports.js";
 import { spool } from "../../../src/app/ingest/spool.js";
 import { hashKey } from "../../../src/core/hash.js";
-import { readMachineName } from "../../../src/platform/processes.js";
+import { readMachineName } from "../../../src/platform/processes/inspect.js";
 import { openSqlite } from "../../../src/platform/sqlite.js";
 import { attach, startAgent, startCodex, startDaemon } from "../../support/agent-processes.js";
 import { hook, second, yesterday } from "../../support/board.js";

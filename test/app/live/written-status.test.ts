@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { readBoard } from "../../../src/app/live/board-feed.js";
 import { withScope } from "../../../src/app/scope/open-scope.js";
-import { formatWindow } from "../../../src/core/format.js";
+import { formatWindow } from "../../../src/core/time/durations.js";
 import { openSqlite } from "../../../src/platform/sqlite.js";
 import { hook, second, yesterday } from "../../support/board.js";
 import { imported } from "../../support/histories.js";

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { spool } from "../../../src/app/ingest/spool.js";
-import { readMachineName } from "../../../src/platform/processes.js";
+import { readMachineName } from "../../../src/platform/processes/inspect.js";
 import { hook, second } from "../../support/board.js";
 import { listenIn } from "../../support/listener.js";
 import { claude, machine } from "../../support/machine.js";

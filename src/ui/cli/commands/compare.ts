@@ -1,7 +1,11 @@
-import { compareReport } from "../../../app/compare/compare.js";
-import { renderComparison } from "../../render/compare.js";
+import { compareReport, type SideComparison, type SideSummary } from "../../../app/reports/compare/compare.js";
+import { localTime } from "../../shared/figures.js";
+import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../../shared/labels/comparison.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, present } from "../present.js";
+import { type Column, renderTable } from "../terminal/table.js";
+import { paint, paragraphs, remark, wrap } from "../terminal/text.js";
+import type { View } from "../terminal/view.js";
 
 export default defineCommand(compareReport, {
   options: JSON_OPTION,
@@ -13,3 +17,25 @@ export default defineCommand(compareReport, {
     present(context, args, await compareReport.run(context, args), renderComparison);
   },
 });
+
+export function renderComparison(
+  { a, b, measures, warnings }: SideComparison,
+  { terminal, calendar, label }: View,
+): string | false {
+  if (a.turns + b.turns === 0) return false;
+  const day = (at: string | null): string => localTime(calendar, at, "yyyy-MM-dd");
+  const sideColumns: Column<SideSummary>[] = [
+    { head: "", cell: (side) => (side === a ? "A" : "B") },
+    { head: "", cell: ({ name }) => ({ text: name, style: "bold" }), shrinksTo: 12 },
+    { head: "", cell: sideSize, right: true },
+    { head: "", cell: ({ first, last }) => (first ? `${day(first)} to ${day(last)}` : ""), fromWidth: 70 },
+  ];
+  return paragraphs(
+    paint(terminal, "bold", wrap(label, terminal.width)),
+    renderTable(terminal, sideColumns, [a, b]),
+    renderTable(terminal, Object.values(MEASURE_COLUMNS), measures),
+    warnings.length > 0 &&
+      warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width))).join("\n"),
+    remark(terminal, COMPARISON_CAVEAT),
+  );
+}

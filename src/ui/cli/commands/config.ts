@@ -1,9 +1,9 @@
-import { type ConfigAnswer, configure } from "../../../app/config-edit.js";
-import { list } from "../../../core/fields.js";
-import { renderConfig } from "../../render/config.js";
-import { toJson } from "../../render/text.js";
+import { type ConfigAnswer, configure, type ShownSetting } from "../../../app/admin/config.js";
+import { isFields, list } from "../../../core/fields.js";
+import { printable, quoteForShell } from "../../../core/printable.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION } from "../present.js";
+import { paint, paragraphs, remark, shortenHome, type Terminal, toJson, wrap } from "../terminal/text.js";
 
 export default defineCommand(configure, {
   options: JSON_OPTION,
@@ -25,4 +25,88 @@ export default defineCommand(configure, {
 function selectData(answer: ConfigAnswer): object {
   if (answer.kind === "list") return { path: answer.path, settings: answer.settings };
   return answer.kind === "unknown-removed" ? { key: answer.key, value: null } : answer.setting;
+}
+
+const KEY_WIDTH = 19;
+const VALUE_WIDTH = 19;
+/** In a narrower terminal, every description has a line of its own. */
+const NARROWEST_TABLE = 70;
+
+export function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): string {
+  switch (answer.kind) {
+    case "list":
+      return paragraphs(
+        renderList(answer.settings, terminal),
+        remark(
+          terminal,
+          `Defaults are in brackets. \`nem config KEY VALUE\` changes a setting, in ${shortenHome(answer.path, home)}.`,
+        ),
+      );
+    case "shown":
+      return renderValue(answer.setting);
+    case "changed":
+      return paragraphs(
+        renderChange(answer.setting, answer.before),
+        answer.isNoticePlace && `To try it:\n  ${paint(terminal, "bold", "nem doctor --test-notify")}`,
+      );
+    case "unknown-removed":
+      return printable(`Took out "${answer.key}", which is not a setting.`);
+  }
+}
+
+/** No value is cut, as it would be in a table: a long one moves its description to the next line. */
+function renderList(settings: readonly ShownSetting[], terminal: Terminal): string {
+  const indent = " ".repeat(terminal.width < NARROWEST_TABLE ? 2 : KEY_WIDTH + VALUE_WIDTH);
+  const lines = settings.flatMap(splitMap).map(({ key, value, default: fallback, description }) => {
+    const name = `${printable(key)}  `.padEnd(KEY_WIDTH);
+    const shown = value === null ? `[${fallback ?? "none"}]` : printable(describeValue(value));
+    const start = name + paint(terminal, value === null ? "dim" : "bold", shown);
+    if (description === "") return start;
+    const meaning = wrap(description, terminal.width, indent);
+    const startWidth = name.length + shown.length;
+    return startWidth + 2 <= indent.length ? start + meaning.slice(startWidth) : `${start}\n${meaning}`;
+  });
+  return lines.join("\n");
+}
+
+/** A map has a row for each entry, under the key that changes that entry. */
+function splitMap(setting: ShownSetting): ShownSetting[] {
+  if (!isFields(setting.value)) return [setting];
+  const rows = Object.entries(setting.value).map(([entry, value], index) => ({
+    ...setting,
+    key: `${setting.key}.${entry}`,
+    value,
+    description: index === 0 ? setting.description : "",
+  }));
+  return rows.length > 0 ? rows : [{ ...setting, value: null }];
+}
+
+/** A text that is set stands alone, so that a script can read it. */
+function renderValue(setting: ShownSetting): string {
+  const lines = splitMap(setting).map((row) => (row.key === setting.key ? "" : `${row.key}: `) + describeSetting(row));
+  return lines.map(printable).join("\n");
+}
+
+/** The old value is named, since a new list replaces the whole of the old one. */
+function renderChange(setting: ShownSetting, before: unknown): string {
+  const line = printable(`${setting.key}: ${describeSetting(setting)}`);
+  const hasChanged = before !== null && describeValue(before) !== describeValue(setting.value);
+  return hasChanged ? `${line}\nIt was: ${printable(describeValue(before))}` : line;
+}
+
+function describeSetting({ value, default: fallback }: ShownSetting): string {
+  if (value !== null) return describeValue(value);
+  return fallback === null ? "not set" : `${fallback} (the default)`;
+}
+
+/** A list is shown as the words that would set it. */
+function describeValue(value: unknown): string {
+  if (typeof value === "string") return value;
+  const isWords = Array.isArray(value) && value.length > 0 && value.every((word) => typeof word === "string");
+  return isWords ? value.map(quoteWord).join(" ") : JSON.stringify(value);
+}
+
+/** nem takes `~` for the home folder as a shell does, so a path needs no quotes for that. */
+function quoteWord(word: string): string {
+  return word.startsWith("~/") ? `~${quoteForShell(word.slice(1))}` : quoteForShell(word);
 }

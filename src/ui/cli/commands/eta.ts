@@ -1,11 +1,11 @@
-import type { EtaStatus } from "../../../app/eta/countdown.js";
-import { showEta } from "../../../app/eta/show.js";
-import { RECORD_OPTIONS } from "../../../app/eta/task.js";
-import { writeEta } from "../../../app/eta/write.js";
+import type { EtaStatus } from "../../../app/eta-record.js";
+import { RECORD_OPTIONS } from "../../../app/forecasts/eta/choose-record.js";
+import { showEta } from "../../../app/forecasts/eta/show.js";
+import { writeEta } from "../../../app/forecasts/eta/write.js";
 import { printable } from "../../../core/printable.js";
-import { toJson } from "../../render/text.js";
 import { defineCommand, defineCommandGroup } from "../command.js";
 import { JSON_OPTION } from "../present.js";
+import { toJson } from "../terminal/text.js";
 
 const write = defineCommand(writeEta, {
   options: JSON_OPTION,

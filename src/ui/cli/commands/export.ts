@@ -1,5 +1,5 @@
-import { exportRows } from "../../../app/export/export.js";
-import { csvChunks, jsonChunks, traceChunks } from "../../render/csv.js";
+import { exportRows } from "../../../app/reports/export.js";
+import { csvChunks, jsonChunks, traceChunks } from "../../shared/files/csv.js";
 import { defineCommand } from "../command.js";
 import { openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";

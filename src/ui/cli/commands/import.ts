@@ -1,11 +1,11 @@
-import type { ImportResult } from "../../../app/import.js";
-import { importHistory } from "../../../app/import.js";
-import { count } from "../../../core/format.js";
+import type { ImportResult } from "../../../app/admin/import.js";
+import { importHistory } from "../../../app/admin/import.js";
 import { printable } from "../../../core/printable.js";
-import { toJson } from "../../render/text.js";
-import { describePlacesSearched } from "../../words/empty.js";
+import { count } from "../../../core/time/durations.js";
+import { describePlacesSearched } from "../../shared/labels/empty-report.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION } from "../present.js";
+import { toJson } from "../terminal/text.js";
 
 export default defineCommand(importHistory, {
   aliases: ["ingest"],

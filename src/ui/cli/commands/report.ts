@@ -1,10 +1,10 @@
-import { overviewReport } from "../../../app/overview/overview.js";
+import { overviewReport } from "../../../app/reports/overview.js";
 import { printable } from "../../../core/printable.js";
-import { toJson } from "../../render/text.js";
-import { createView } from "../../render/view.js";
 import { defineCommand } from "../command.js";
 import { isStandardOutput, openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";
+import { toJson } from "../terminal/text.js";
+import { createView } from "../terminal/view.js";
 
 export default defineCommand(overviewReport, {
   options: { out: { describe: "The file (nem-report.html), or - for standard output" }, ...JSON_OPTION },

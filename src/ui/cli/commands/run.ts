@@ -1,7 +1,7 @@
-import { WRAP, wrapCommand } from "../../../app/runs/wrap.js";
+import { WRAP, wrapCommand } from "../../../app/runs/wrap/wrap.js";
 import { list } from "../../../core/fields.js";
-import { closeLostTerminalAtExit } from "../../../platform/descriptors.js";
-import { findIgnoredSignals } from "../../../platform/ignored-signals.js";
+import { closeLostTerminalAtExit } from "../../../platform/supervision/descriptors.js";
+import { findIgnoredSignals } from "../../../platform/supervision/signals.js";
 import { defineCommand } from "../command.js";
 
 export default defineCommand(WRAP, {

@@ -1,7 +1,7 @@
 import { SCOPE_OPTIONS } from "../../../app/scope/options.js";
 import type { Options } from "../../../app/use-case.js";
-import { openInBrowser } from "../../../platform/browser.js";
 import { UsageError } from "../../../platform/errors.js";
+import { openInBrowser } from "../../../platform/processes/launch.js";
 import { defineCommand } from "../command.js";
 
 const USUAL_PORT = "6360";

@@ -1,8 +1,8 @@
-import { planSetup } from "../../../app/setup.js";
-import { renderFollowerWarning, renderNoticeOffer, renderSetupSummary } from "../../render/setup.js";
-import { wrap } from "../../render/text.js";
+import { type ChangedFile, planSetup } from "../../../app/admin/setup.js";
+import { groupBy } from "../../../core/collections.js";
 import { defineCommand } from "../command.js";
 import { confirmAndApply, PLAN_OPTIONS } from "../confirm.js";
+import { paint, paragraphs, remark, shortenHome, type Terminal, wrap } from "../terminal/text.js";
 
 export default defineCommand(planSetup, {
   options: PLAN_OPTIONS,
@@ -32,3 +32,60 @@ export default defineCommand(planSetup, {
     return plan.refusals.size > 0 ? 1 : 0;
   },
 });
+
+const PARTS: Readonly<Record<ChangedFile["parts"][number], string>> = {
+  hooks: "hooks",
+  "status-line": "status line",
+  permissions: "permission for nem's tools",
+  "wait-ceiling": "wait ceiling",
+  "mcp-server": "MCP server",
+  skill: "skill",
+};
+
+const FATES: Readonly<Record<ChangedFile["fate"], string>> = { new: " (new)", changed: "", removed: " (removed)" };
+
+type SummaryView = { readonly isUndo: boolean; readonly terminal: Terminal; readonly home: string };
+
+/** For each agent, what is installed or taken out, and in which files. */
+export function renderSetupSummary(files: readonly ChangedFile[], { isUndo, terminal, home }: SummaryView): string {
+  const sections = [...groupBy(files, ({ agent }) => agent)].map(([agent, own]) => {
+    const parts = [...new Set(own.flatMap((file) => file.parts))].map((part) => PARTS[part]);
+    const what = agent === null ? "whether the agent is told the time" : parts.join(", ") || "nem's entries";
+    const paths = own.map(({ path, fate }) => `  ${shortenHome(path, home)}${FATES[fate]}`);
+    return [paint(terminal, "bold", wrap(`${agent ?? "nem"}: ${what}`, terminal.width)), ...paths].join("\n");
+  });
+  return paragraphs(
+    isUndo ? "nem will take out:" : "nem will set up:",
+    sections.join("\n"),
+    remark(terminal, `Add --dry-run to see every line.${isUndo ? "" : " `nem setup --undo` takes it all out again."}`),
+  );
+}
+
+export function renderFollowerWarning(terminal: Terminal): string {
+  return offerCommand(
+    terminal,
+    "The hooks start one background process, the follower, which keeps your history and sends notices. " +
+      "It exits 10 minutes after your last chat. To have nothing left running:",
+    "nem config background false",
+  );
+}
+
+export function renderNoticeOffer(terminal: Terminal): string {
+  return [
+    offerCommand(
+      terminal,
+      "nem can tell you when a chat needs you or has finished. On this desktop:",
+      "nem config notify_desktop true",
+    ),
+    offerCommand(
+      terminal,
+      "On your phone, with the ntfy app subscribed to the same topic:",
+      "nem config notify_url https://ntfy.sh/<a topic that is hard to guess>",
+    ),
+  ].join("\n");
+}
+
+/** The command has a line of its own, so that wrapping never breaks it. */
+function offerCommand(terminal: Terminal, reason: string, command: string): string {
+  return `${wrap(reason, terminal.width)}\n  ${paint(terminal, "bold", command)}`;
+}

@@ -1,9 +1,9 @@
 import { stallsReport } from "../../../app/runs/stalls.js";
-import { count } from "../../../core/format.js";
+import { count } from "../../../core/time/durations.js";
 import { UsageError } from "../../../platform/errors.js";
-import { renderStalls } from "../../render/stalls.js";
 import { defineCommand } from "../command.js";
-import { JSON_OPTION, LIST_OPTIONS, readLimit, present } from "../present.js";
+import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
+import { renderStalls } from "../terminal/stalls.js";
 
 export default defineCommand(stallsReport, {
   options: {

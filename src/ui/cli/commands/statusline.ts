@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { defineCommand } from "../command.js";
-import { STATUS_LINE_OPTIONS, withNemHome, readWrappedCommand } from "../live-options.js";
+import { readWrappedCommand, STATUS_LINE_OPTIONS, withNemHome } from "../live-options.js";
 import { buildStatusLine } from "../status-line.js";
 
 export default defineCommand(
@@ -10,7 +10,11 @@ export default defineCommand(
     examples: { "nem statusline < payload.json": "working 2m10s · 40s-6m left" },
     run: async (context, args) =>
       context.print(
-        await buildStatusLine(withNemHome(context, args), () => buffer(context.streams.stdin), readWrappedCommand(args)),
+        await buildStatusLine(
+          withNemHome(context, args),
+          () => buffer(context.streams.stdin),
+          readWrappedCommand(args),
+        ),
       ),
   },
 );

@@ -1,15 +1,21 @@
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { BoardRow } from "../../../app/live/board.js";
-import { SECOND_MS } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
-import { AGENT } from "../../charts/colours.js";
-import { describePlace, needsUser, stateLabel, describeWhenNeeded, describeReasonOrPhase } from "../../words/board.js";
-import { capitalise, turnLength } from "../../words/figures.js";
-import { useAbout } from "../about.js";
-import type { LiveBoard } from "../live-board.js";
+import { SECOND_MS } from "../../../core/time/durations.js";
+import { AGENT } from "../../shared/colours.js";
+import { capitalise, turnLength } from "../../shared/figures.js";
+import {
+  describePlace,
+  describeReasonOrPhase,
+  describeWhenNeeded,
+  needsUser,
+  stateLabel,
+} from "../../shared/labels/board.js";
+import type { LiveBoard } from "../state/live-board.js";
+import { useAbout } from "../state/page.js";
 import { ChatLink, chatName } from "./chat-link.js";
-import { TonedText } from "./section.js";
+import { TonedText } from "./headings.js";
 
 /** The board's clock, with the caller drawn anew each second. */
 export function useBoardClock(board: LiveBoard): number {

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import { printable } from "../../../core/printable.js";
-import { dayName } from "../../words/activity.js";
-import type { InstantColumn } from "../../words/columns.js";
-import { localTime, UNKNOWN } from "../../words/figures.js";
-import { usePage } from "../page.js";
+import type { InstantColumn } from "../../shared/columns.js";
+import { localTime, UNKNOWN } from "../../shared/figures.js";
+import { dayName } from "../../shared/labels/activity.js";
+import { usePage } from "../state/page.js";
 import type { Column } from "./table.js";
 
 type Props = {

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { drawChart } from "../../charts/draw.js";
-import { type FigureProps, usePage } from "../page.js";
+import { drawChart } from "../../shared/charts/chart.js";
+import { type FigureProps, usePage } from "../state/page.js";
 
 /** Draws a chart in the way of the page that it is on. */
 export function Figure(props: FigureProps): JSX.Element {

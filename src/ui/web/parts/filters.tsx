@@ -1,10 +1,9 @@
 import type { JSX } from "preact";
-import type { PeriodName } from "../../../app/scope/range.js";
+import type { PeriodName } from "../../../app/scope/options.js";
 import { FILTER_NAMES, TURN_FILTERS } from "../../../core/filters.js";
-import { useAbout } from "../about.js";
-import { navigate, linkHere, NO_FILTERS, NO_RANGE, readParam, readSharedParams } from "../address.js";
-import { Choice } from "./choice.js";
-import { DateInput } from "./date-input.js";
+import { linkHere, NO_FILTERS, NO_RANGE, navigate, readParam, readSharedParams } from "../state/address.js";
+import { useAbout } from "../state/page.js";
+import { Choice, DateInput } from "./controls.js";
 
 const PERIOD_NAMES = {
   today: "Today",

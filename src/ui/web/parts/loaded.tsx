@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
-import { useAbout } from "../about.js";
-import type { Fetched } from "../request.js";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { useAbout } from "../state/page.js";
+import type { Fetched } from "../state/request.js";
 
 type Props<Data> = {
   readonly from: Fetched<Data>;
@@ -38,4 +39,17 @@ export function Waiting({ text = "Loading…" }: { text?: string }): JSX.Element
       {text}
     </p>
   );
+}
+
+/** For a slow part at the foot of a view. It is asked for when it is about to be seen. */
+export function WhenNear({ children }: { children: ComponentChildren }): JSX.Element {
+  const [[isNear, setNear], place] = [useState(false), useRef<HTMLDivElement>(null)];
+  useEffect(() => {
+    const observer = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && setNear(true), {
+      rootMargin: "400px",
+    });
+    if (place.current) observer.observe(place.current);
+    return () => observer.disconnect();
+  }, []);
+  return <div ref={place}>{isNear && children}</div>;
 }

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { Stall } from "../../../app/runs/stalls.js";
 import { printable } from "../../../core/printable.js";
-import { describeLoss, stallName } from "../../words/runs.js";
+import { describeLoss, stallName } from "../../shared/labels/runs.js";
 import { ChatLink, When } from "./chat-link.js";
 
 export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element {

@@ -1,11 +1,27 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { groupThousands } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
-import type { SharedColumn } from "../../words/columns.js";
-import { usePage } from "../page.js";
+import { groupThousands } from "../../../core/time/durations.js";
+import type { SharedColumn } from "../../shared/columns.js";
+import { usePage } from "../state/page.js";
 import { Swatch } from "./figure.js";
-import { Link } from "./link.js";
+
+type LinkProps = {
+  readonly href: string | undefined;
+  /** The link has the colour of the text around it. */
+  readonly isPlain?: true;
+  readonly children: ComponentChildren;
+};
+
+/** A link, or only its text where there is nowhere to go. */
+export function Link({ href, isPlain, children }: LinkProps): JSX.Element {
+  if (href === undefined) return <>{children}</>;
+  return (
+    <a href={href} class={isPlain && "plain"}>
+      {children}
+    </a>
+  );
+}
 
 export type Column<Row> = Omit<SharedColumn<Row>, "cell"> & {
   readonly cell: (row: Row) => ComponentChildren;

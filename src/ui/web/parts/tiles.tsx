@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
-import type { Figures } from "../../../app/stats/groups.js";
-import { formatChange } from "../../words/activity.js";
-import { GROUP_COLUMNS, HEADLINES, type Headline, headlineName } from "../../words/groups.js";
-import type { Params } from "../address.js";
-import { type Address, usePage } from "../page.js";
+import type { Figures } from "../../../app/scope/tally.js";
+import { formatChange } from "../../shared/labels/activity.js";
+import { GROUP_COLUMNS, HEADLINES, type Headline, headlineName } from "../../shared/labels/time-columns.js";
+import type { Params } from "../state/address.js";
+import { type Address, usePage } from "../state/page.js";
 
 type Props = { readonly figures: Figures; readonly before?: Figures; readonly within?: Params };
 

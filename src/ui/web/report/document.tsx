@@ -1,20 +1,21 @@
 /** The file that `nem report` writes: the app's sections and styles, rendered once, with no script. */
 
+import { parseHTML } from "linkedom";
 import type { JSX } from "preact";
 import { renderToString } from "preact-render-to-string";
-import type { Overview } from "../../../app/overview/overview.js";
+import type { Overview } from "../../../app/reports/overview.js";
 import { printableLines } from "../../../core/printable.js";
-import { THEME } from "../../charts/theme.js";
-import type { View } from "../../render/view.js";
-import { PARALLEL_CHATS } from "../../words/groups.js";
-import { PageContext } from "../page.js";
+import type { View } from "../../cli/terminal/view.js";
+import { type Chart, drawChart } from "../../shared/charts/chart.js";
+import { THEME } from "../../shared/colours.js";
+import { PARALLEL_CHATS } from "../../shared/labels/time-columns.js";
+import { type FigureProps, PageContext } from "../state/page.js";
 import figures from "../styles/figures.css?inline";
 import frame from "../styles/frame.css?inline";
 import narrow from "../styles/narrow.css?inline";
 import report from "../styles/report.css?inline";
 import text from "../styles/text.css?inline";
 import { ReportContents } from "./contents.js";
-import { FixedFigure } from "./fixed-figure.js";
 
 const STYLE = [THEME, text, frame, figures, narrow, report].join("\n");
 
@@ -59,4 +60,33 @@ function ReportDocument({ overview, view, notice }: Props): JSX.Element {
       </body>
     </html>
   );
+}
+
+const { document } = parseHTML("<html></html>");
+
+const WIDE_PX = 920;
+const NARROW_PX = 360;
+const HALF_PX = 420;
+
+/** With no script, the text of a wide chart cannot stay readable at every width, so the report has it twice. */
+export function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
+  return (
+    <figure aria-label={chart.label}>
+      {isHalf ? (
+        <Drawing chart={chart} widthPx={HALF_PX} is="half" />
+      ) : (
+        <>
+          <Drawing chart={chart} widthPx={WIDE_PX} is="wide" />
+          <Drawing chart={chart} widthPx={NARROW_PX} is="narrow" />
+        </>
+      )}
+    </figure>
+  );
+}
+
+function Drawing({ chart, widthPx, is }: { chart: Chart; widthPx: number; is: string }): JSX.Element {
+  const svg = drawChart(chart, widthPx, document).outerHTML;
+  // Only attributes are shortened: a number in a title is the user's text.
+  const shortened = svg.replace(/<[^>]+>/g, (tag) => tag.replace(/(\.\d\d)\d+/g, "$1"));
+  return <div class={is} dangerouslySetInnerHTML={{ __html: shortened }} />;
 }

@@ -1,18 +1,18 @@
 /** The sections on when the work happened. */
 
 import type { ComponentChildren, JSX } from "preact";
-import type { ActivityOverTime, Bucket } from "../../../app/overview/activity.js";
-import { sum } from "../../../core/quantiles.js";
-import { activityChart, calendarChart } from "../../charts/activity.js";
-import { bucketName, buildBucketTable } from "../../words/activity.js";
-import { numberColumn } from "../../words/columns.js";
-import { capitalise, hours } from "../../words/figures.js";
-import { PARALLEL_CHATS_NOTE } from "../../words/groups.js";
-import { daysRange, type Params } from "../address.js";
-import { usePage } from "../page.js";
+import type { ActivityOverTime, Bucket } from "../../../app/reports/activity.js";
+import { sum } from "../../../core/statistics.js";
+import { activityChart, calendarChart } from "../../shared/charts/activity.js";
+import { numberColumn } from "../../shared/columns.js";
+import { capitalise, hours } from "../../shared/figures.js";
+import { bucketName, buildBucketTable } from "../../shared/labels/activity.js";
+import { PARALLEL_CHATS_NOTE } from "../../shared/labels/time-columns.js";
 import { Figure, Legend } from "../parts/figure.js";
-import { Section } from "../parts/section.js";
+import { Section } from "../parts/headings.js";
 import { type Column, Table } from "../parts/table.js";
+import { daysRange, type Params } from "../state/address.js";
+import { usePage } from "../state/page.js";
 
 type BucketLink = (bucket: Bucket, params?: Params) => string;
 

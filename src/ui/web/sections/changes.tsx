@@ -1,15 +1,20 @@
 /** A period against the one before. */
 
 import type { ComponentChildren, JSX } from "preact";
-import type { ComparedPeriod, PeriodComparison } from "../../../app/overview/comparison.js";
-import { formatChange, comparisonSentence, type ProjectChange, listProjectChanges } from "../../words/activity.js";
-import { numberColumn } from "../../words/columns.js";
-import { hours } from "../../words/figures.js";
-import { HEADLINES, type Headline, headlineName } from "../../words/groups.js";
-import { daysRange } from "../address.js";
-import { usePage } from "../page.js";
-import { Section } from "../parts/section.js";
+import type { ComparedPeriod, PeriodComparison } from "../../../app/reports/activity.js";
+import { numberColumn } from "../../shared/columns.js";
+import { hours } from "../../shared/figures.js";
+import {
+  comparisonSentence,
+  formatChange,
+  listProjectChanges,
+  type ProjectChange,
+} from "../../shared/labels/activity.js";
+import { HEADLINES, type Headline, headlineName } from "../../shared/labels/time-columns.js";
+import { Section } from "../parts/headings.js";
 import { type Column, Table } from "../parts/table.js";
+import { daysRange } from "../state/address.js";
+import { usePage } from "../state/page.js";
 
 const HEADS = { current: "This period", before: "Before", change: "Change" };
 

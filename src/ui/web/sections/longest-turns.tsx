@@ -1,14 +1,14 @@
 import type { ComponentChildren, JSX } from "preact";
-import type { ListedTurn } from "../../../app/rows/turns.js";
-import { largest } from "../../render/charts.js";
-import { AGENT_TIME_NOTE, listCauseShares } from "../../words/causes.js";
-import { PROJECT_COLUMN, STARTED_COLUMN, selectColumn } from "../../words/columns.js";
-import { UNKNOWN } from "../../words/figures.js";
-import { TURN_COLUMNS } from "../../words/turns.js";
-import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
+import type { ListedTurn } from "../../../app/reports/turns.js";
+import { largest } from "../../cli/terminal/text.js";
+import { PROJECT_COLUMN, STARTED_COLUMN, selectColumn } from "../../shared/columns.js";
+import { UNKNOWN } from "../../shared/figures.js";
+import { AGENT_TIME_NOTE, listCauseShares } from "../../shared/labels/causes.js";
+import { TURN_COLUMNS } from "../../shared/labels/time-columns.js";
 import { ChatLink, whenColumn } from "../parts/chat-link.js";
-import { Section } from "../parts/section.js";
+import { Section } from "../parts/headings.js";
 import { type Column, Table } from "../parts/table.js";
+import { CauseBar, CauseLegend } from "./causes.js";
 
 const TITLE = "The longest turns";
 

@@ -1,9 +1,15 @@
 import type { JSX } from "preact";
-import type { Calibration, KeyedScore } from "../../../app/calibration/calibration.js";
-import { reliabilityChart } from "../../charts/reliability.js";
-import { elapsedScores, overallScores, SCORE_KEY, scoreColumns, verdictSentence } from "../../words/forecasts.js";
+import type { Calibration, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";
+import { reliabilityChart } from "../../shared/charts/reliability.js";
+import {
+  elapsedScores,
+  overallScores,
+  SCORE_KEY,
+  scoreColumns,
+  verdictSentence,
+} from "../../shared/labels/calibration.js";
 import { Figure } from "../parts/figure.js";
-import { Section } from "../parts/section.js";
+import { Section } from "../parts/headings.js";
 import { type Column, Table } from "../parts/table.js";
 
 const TITLE = "The forecasts' track record";

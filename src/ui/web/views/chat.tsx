@@ -1,28 +1,29 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../../app/live/board.js";
-import type { ListedTurn } from "../../../app/rows/turns.js";
-import { count } from "../../../core/format.js";
-import { groupBy } from "../../../core/group-by.js";
+import type { ListedTurn, WaterfallStep } from "../../../app/reports/turns.js";
+import type { Cause } from "../../../core/causes/causes.js";
+import { groupBy } from "../../../core/collections.js";
 import { printable } from "../../../core/printable.js";
-import { largest } from "../../render/charts.js";
-import { AGENT_TIME_NOTE } from "../../words/causes.js";
-import { STARTED_COLUMN } from "../../words/columns.js";
-import { localTime } from "../../words/figures.js";
-import { TURN_COLUMNS } from "../../words/turns.js";
-import { useAbout } from "../about.js";
-import type { Params } from "../address.js";
-import { linkHere, linkTo, NO_FILTERS, NO_RANGE, readParam } from "../address.js";
-import { useReport } from "../api.js";
-import type { LiveBoard } from "../live-board.js";
+import { count } from "../../../core/time/durations.js";
+import { largest } from "../../cli/terminal/text.js";
+import { durationTicks } from "../../shared/charts/chart.js";
+import { causeColour } from "../../shared/colours.js";
+import { STARTED_COLUMN } from "../../shared/columns.js";
+import { callLength, localTime, turnLength } from "../../shared/figures.js";
+import { AGENT_TIME_NOTE, CAUSE_LABELS } from "../../shared/labels/causes.js";
+import { TURN_COLUMNS } from "../../shared/labels/time-columns.js";
 import { BoardCard, useBoardClock } from "../parts/board-card.js";
-import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
 import { chatName, When } from "../parts/chat-link.js";
+import { Heading, Section } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section } from "../parts/section.js";
 import { StallList } from "../parts/stall-list.js";
 import { Tiles } from "../parts/tiles.js";
-import { Waterfall } from "./waterfall.js";
+import { CauseBar, CauseLegend } from "../sections/causes.js";
+import { linkHere, linkTo, NO_FILTERS, NO_RANGE, type Params, readParam } from "../state/address.js";
+import type { LiveBoard } from "../state/live-board.js";
+import { useAbout } from "../state/page.js";
+import { useReport } from "../state/reports.js";
 
 /** The browser lays out only the lists that are in sight. */
 const TURNS_PER_LIST = 20;
@@ -158,4 +159,68 @@ function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }
       </div>
     </>
   );
+}
+
+export function Waterfall({ turn, whole }: { turn: ListedTurn; whole: Params }): JSX.Element {
+  return (
+    <div class="waterfall">
+      <Loaded from={useReport("waterfall", { ...whole, turn: String(turn.ordinal) })}>
+        {({ steps }) => {
+          const fullS = largest(steps.flatMap(({ bars }) => bars.map(({ to_s }) => to_s))) || 1;
+          const share = (seconds: number): string => `${(100 * seconds) / fullS}%`;
+          const slowest = steps
+            .filter(({ name }) => name)
+            .toSorted((a, b) => (b.duration_s ?? 0) - (a.duration_s ?? 0))[0];
+          const facts = [
+            turn.model,
+            `begun by ${turn.trigger}`,
+            slowest?.duration_s && `slowest timed call: ${slowest.name}, ${callLength(slowest.duration_s)}`,
+          ];
+          return (
+            <>
+              <p>{facts.filter(Boolean).join(" · ")}</p>
+              <div class="step" aria-hidden="true">
+                <span />
+                <span />
+                <div class="axis">
+                  {durationTicks(fullS * 0.93, 4).map((s) => (
+                    <span key={s} style={{ left: share(s) }}>
+                      {s === 0 ? "0" : turnLength(s)}
+                    </span>
+                  ))}
+                </div>
+              </div>
+              {steps.map((step, index) => (
+                <div key={index} class={step === slowest ? "step slowest" : "step"}>
+                  <span title={nameOf(step)}>
+                    {step.nested && "↳ "}
+                    {nameOf(step)}
+                    {step.failed && <span class="bad"> failed</span>}
+                  </span>
+                  <span>{step.duration_s === null ? "untimed" : callLength(step.duration_s)}</span>
+                  <div class="track">
+                    {step.bars.map(({ from_s, to_s, cause }) => (
+                      <i
+                        key={`${cause} ${from_s}`}
+                        title={`${labelOfCause(cause)} · ${callLength(to_s - from_s)}`}
+                        style={{ left: share(from_s), width: share(to_s - from_s), background: causeColour(cause) }}
+                      />
+                    ))}
+                  </div>
+                </div>
+              ))}
+            </>
+          );
+        }}
+      </Loaded>
+    </div>
+  );
+}
+
+function nameOf({ name, cause }: WaterfallStep): string {
+  return name === null ? labelOfCause(cause) : printable(name);
+}
+
+function labelOfCause(cause: Cause): string {
+  return CAUSE_LABELS.find(([key]) => key === `${cause}_s`)?.[1] ?? cause;
 }

@@ -1,14 +1,16 @@
 import type { JSX } from "preact";
-import type { ChatFigures } from "../../../app/rows/chats.js";
-import { count } from "../../../core/format.js";
-import { sum } from "../../../core/quantiles.js";
-import { hours } from "../../words/figures.js";
-import { PARALLEL_CHATS } from "../../words/groups.js";
-import { navigate, linkHere, readParam } from "../address.js";
-import { useReport } from "../api.js";
-import { ChatTable } from "../parts/chat-table.js";
+import type { ChatFigures } from "../../../app/reports/chats.js";
+import { sum } from "../../../core/statistics.js";
+import { count } from "../../../core/time/durations.js";
+import { PROJECT_COLUMN, SOURCE_COLUMN } from "../../shared/columns.js";
+import { hours } from "../../shared/figures.js";
+import { GROUP_COLUMNS, PARALLEL_CHATS } from "../../shared/labels/time-columns.js";
+import { ChatLink, chatName, whenColumn } from "../parts/chat-link.js";
+import { Heading } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading } from "../parts/section.js";
+import { type Column, Table } from "../parts/table.js";
+import { linkHere, navigate, readParam } from "../state/address.js";
+import { useReport } from "../state/reports.js";
 
 export function ChatsView(): JSX.Element {
   const typed = readParam("q") ?? "";
@@ -43,4 +45,20 @@ export function ChatsView(): JSX.Element {
       }}
     </Loaded>
   );
+}
+
+const CHAT_COLUMNS: readonly Column<ChatFigures>[] = [
+  { head: "Chat", is: "main", cell: (chat) => <ChatLink of={chat} />, value: chatName },
+  { ...PROJECT_COLUMN, value: PROJECT_COLUMN.cell },
+  { ...SOURCE_COLUMN, is: "minor", value: SOURCE_COLUMN.cell },
+  { ...whenColumn<ChatFigures>({ head: "Last active", instant: ({ last }) => last }), is: "minor", right: true },
+  GROUP_COLUMNS.active,
+  { ...GROUP_COLUMNS.agent, is: "minor" },
+  { ...GROUP_COLUMNS.human, is: "minor" },
+  GROUP_COLUMNS.turns,
+  { ...GROUP_COLUMNS.typical, is: "minor" },
+];
+
+export function ChatTable({ chats, first }: { chats: readonly ChatFigures[]; first: number }): JSX.Element {
+  return <Table label="Chats" columns={CHAT_COLUMNS} rows={chats} first={first} sorted="-Last active" />;
 }

@@ -1,18 +1,18 @@
 import type { JSX } from "preact";
-import { count, DAY_MS } from "../../../core/format.js";
-import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../charts/day.js";
-import { dayName } from "../../words/activity.js";
-import { localTime } from "../../words/figures.js";
-import { useAbout } from "../about.js";
-import { daysRange, navigate, linkHere, linkTo, NO_RANGE, readParam } from "../address.js";
-import { useReport } from "../api.js";
-import { ChatTable } from "../parts/chat-table.js";
-import { DateInput } from "../parts/date-input.js";
+import { count, DAY_MS } from "../../../core/time/durations.js";
+import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../shared/charts/day.js";
+import { localTime } from "../../shared/figures.js";
+import { dayName } from "../../shared/labels/activity.js";
+import { DateInput } from "../parts/controls.js";
 import { Figure, Legend } from "../parts/figure.js";
+import { Heading, Section } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section } from "../parts/section.js";
 import { Tiles } from "../parts/tiles.js";
-import { LongestTurns } from "./longest-turns.js";
+import { daysRange, linkHere, linkTo, NO_RANGE, navigate, readParam } from "../state/address.js";
+import { useAbout } from "../state/page.js";
+import { useReport } from "../state/reports.js";
+import { ChatTable } from "./chats.js";
+import { LongestTurns } from "./profile.js";
 
 export function DayView(): JSX.Element {
   const { calendar, last, now } = useAbout();

@@ -1,13 +1,19 @@
 import type { JSX } from "preact";
-import { formatWindow } from "../../../core/format.js";
-import { roughLength } from "../../words/figures.js";
-import { etaColumns, GUESS_SKILL_NOTE, guessScores, guessSentence, verdictSentence } from "../../words/forecasts.js";
-import { linkHere, NO_RANGE } from "../address.js";
-import { useReport } from "../api.js";
+import { formatWindow } from "../../../core/time/durations.js";
+import { roughLength } from "../../shared/figures.js";
+import {
+  etaColumns,
+  GUESS_SKILL_NOTE,
+  guessScores,
+  guessSentence,
+  verdictSentence,
+} from "../../shared/labels/calibration.js";
+import { Heading, Section } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section } from "../parts/section.js";
 import { Table } from "../parts/table.js";
 import { Scores, TrackRecordSection } from "../sections/track-record.js";
+import { linkHere, NO_RANGE } from "../state/address.js";
+import { useReport } from "../state/reports.js";
 
 export function ForecastsView(): JSX.Element {
   const next = useReport("estimate", NO_RANGE, "never");

@@ -1,14 +1,14 @@
 import type { JSX } from "preact";
-import { count, DAY_MS } from "../../../core/format.js";
-import { useAbout } from "../about.js";
-import { readParam } from "../address.js";
-import { useReport } from "../api.js";
-import { Choice } from "../parts/choice.js";
+import { count, DAY_MS } from "../../../core/time/durations.js";
+import { Choice } from "../parts/controls.js";
+import { Heading } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading } from "../parts/section.js";
 import { Tiles } from "../parts/tiles.js";
 import { ActivityBars, ActivityCalendar, ActivityTable } from "../sections/activity.js";
 import { ChangesSection, ProjectChanges } from "../sections/changes.js";
+import { readParam } from "../state/address.js";
+import { useAbout } from "../state/page.js";
+import { useReport } from "../state/reports.js";
 
 const CALENDAR_FROM_DAYS = 35;
 

@@ -1,20 +1,20 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Board, BoardLimit, BoardRow } from "../../../app/live/board.js";
-import { count } from "../../../core/format.js";
 import { printable } from "../../../core/printable.js";
-import { rowId } from "../../dismissal.js";
-import { boardSummary, describeLimit, waitingRows } from "../../words/board.js";
-import { capitalise } from "../../words/figures.js";
-import { useAbout } from "../about.js";
-import { hasFilters, linkHere, linkTo, NO_FILTERS, NO_RANGE } from "../address.js";
-import { useReport } from "../api.js";
-import type { LiveBoard } from "../live-board.js";
-import { isNotifying, setNotifying } from "../notifications.js";
+import { count } from "../../../core/time/durations.js";
+import { rowId } from "../../shared/dismissal.js";
+import { capitalise } from "../../shared/figures.js";
+import { boardSummary, describeLimit, waitingRows } from "../../shared/labels/board.js";
 import { BoardCard, hasWindowBar, useBoardClock } from "../parts/board-card.js";
+import { Heading, Section, TonedText } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section, TonedText } from "../parts/section.js";
 import { StallList } from "../parts/stall-list.js";
+import { hasFilters, linkHere, linkTo, NO_FILTERS, NO_RANGE } from "../state/address.js";
+import type { LiveBoard } from "../state/live-board.js";
+import { isNotifying, setNotifying } from "../state/notifications.js";
+import { useAbout } from "../state/page.js";
+import { useReport } from "../state/reports.js";
 
 /** The heading, the runs and the limits are of everything. A filter narrows only the list of chats. */
 export function NowView({ board }: { board: LiveBoard }): JSX.Element {

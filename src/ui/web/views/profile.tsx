@@ -1,27 +1,31 @@
 import type { JSX } from "preact";
-import type { Profile, TimeTaken } from "../../../app/profile/profile.js";
-import type { SlowCall } from "../../../app/rows/calls.js";
-import { count } from "../../../core/format.js";
-import { largest } from "../../render/charts.js";
-import { dayName } from "../../words/activity.js";
-import { NO_ADVICE } from "../../words/causes.js";
-import { numberColumn } from "../../words/columns.js";
-import { callLength, capitalise, hours } from "../../words/figures.js";
-import { GROUP_COLUMNS, groupingHead, groupName } from "../../words/groups.js";
-import { TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE } from "../../words/time-taken.js";
-import { useAbout } from "../about.js";
-import { linkHere, linkTo, readParam } from "../address.js";
-import { useReport } from "../api.js";
-import { CauseBar, CauseLegend } from "../parts/cause-bar.js";
+import type { Measure } from "../../../app/reports/compare/compare.js";
+import type { Profile, SlowCall, TimeTaken } from "../../../app/reports/profile/profile.js";
+import { printable } from "../../../core/printable.js";
+import { count } from "../../../core/time/durations.js";
+import { largest } from "../../cli/terminal/text.js";
+import { numberColumn } from "../../shared/columns.js";
+import { callLength, capitalise, hours } from "../../shared/figures.js";
+import { dayName } from "../../shared/labels/activity.js";
+import { NO_ADVICE } from "../../shared/labels/causes.js";
+import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../../shared/labels/comparison.js";
+import {
+  GROUP_COLUMNS,
+  groupingHead,
+  groupName,
+  TIME_TAKEN_COLUMNS,
+  TIME_TAKEN_NOTE,
+} from "../../shared/labels/time-columns.js";
 import { ChatLink, whenColumn } from "../parts/chat-link.js";
-import { Choice } from "../parts/choice.js";
-import { Loaded } from "../parts/loaded.js";
-import { Heading, Section } from "../parts/section.js";
-import type { Column } from "../parts/table.js";
-import { Table } from "../parts/table.js";
-import { CausesSection } from "../sections/causes.js";
-import { LongestTurns } from "./longest-turns.js";
-import { ComparisonSection } from "./sides.js";
+import { Choice } from "../parts/controls.js";
+import { Heading, Section } from "../parts/headings.js";
+import { Loaded, WhenNear } from "../parts/loaded.js";
+import { type Column, Table } from "../parts/table.js";
+import { CauseBar, CauseLegend, CausesSection } from "../sections/causes.js";
+import { LongestTurnsSection, LongestTurnsTable } from "../sections/longest-turns.js";
+import { linkHere, linkTo, type Params, readParam } from "../state/address.js";
+import { useAbout } from "../state/page.js";
+import { useReport } from "../state/reports.js";
 
 type Kind = "command" | "tool" | "hook" | "subagent";
 
@@ -140,5 +144,77 @@ function SlowCalls({ kind, name }: { kind: Kind; name: string }): JSX.Element {
         }
       </Loaded>
     </Section>
+  );
+}
+
+export function LongestTurns({ within }: { within?: Params }): JSX.Element {
+  return (
+    <LongestTurnsSection>
+      <Loaded from={useReport("turns", within)}>
+        {({ turns }) =>
+          turns.length === 0 ? (
+            <p class="empty">No turn began in this range.</p>
+          ) : (
+            <LongestTurnsTable turns={turns} first={6} />
+          )
+        }
+      </Loaded>
+    </LongestTurnsSection>
+  );
+}
+
+const COLUMNS: readonly Column<Measure>[] = [
+  MEASURE_COLUMNS.name,
+  MEASURE_COLUMNS.a,
+  MEASURE_COLUMNS.b,
+  { ...MEASURE_COLUMNS.ratio, is: "minor" },
+  { ...MEASURE_COLUMNS.interval, is: "minor" },
+  MEASURE_COLUMNS.verdict,
+];
+
+export function ComparisonSection(): JSX.Element {
+  const choice = (
+    <Choice
+      label="Compare"
+      name="compare"
+      choices={[
+        ["", "Models"],
+        ["version", "Versions"],
+        ["source", "Agents"],
+        ["project", "Projects"],
+      ]}
+    />
+  );
+  return (
+    <Section title="Is one slower?" note={`The two with the most turns. ${COMPARISON_CAVEAT}`} controls={choice}>
+      <WhenNear>
+        <Measures />
+      </WhenNear>
+    </Section>
+  );
+}
+
+function Measures(): JSX.Element {
+  const answer = useReport("compare", { by: readParam("compare") }, "never");
+  if (answer.error) return <p class="empty">{answer.error.replace(/ Try another --by.*/, "")}</p>;
+  return (
+    <Loaded from={answer}>
+      {({ a, b, measures, warnings }) => (
+        <>
+          <p>
+            {MEASURE_COLUMNS.a.head}: <b class="verdict">{printable(a.name)}</b>, {sideSize(a)}
+          </p>
+          <p>
+            {MEASURE_COLUMNS.b.head}: <b class="verdict">{printable(b.name)}</b>, {sideSize(b)}
+          </p>
+          <Table label="Comparison" columns={COLUMNS} rows={measures} />
+          {warnings.map((warning) => (
+            <p key={warning} class="doubtful">
+              {warning}
+            </p>
+          ))}
+        </>
+      )}
+    </Loaded>
   );
 }

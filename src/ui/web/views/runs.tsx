@@ -1,16 +1,16 @@
 import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
-import { count } from "../../../core/format.js";
-import { PROJECT_COLUMN, STARTED_COLUMN } from "../../words/columns.js";
-import { capitalise } from "../../words/figures.js";
-import { describeUnchecked, RUN_COLUMNS, stallTotals } from "../../words/runs.js";
-import { useReport } from "../api.js";
+import { count } from "../../../core/time/durations.js";
+import { PROJECT_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
+import { capitalise } from "../../shared/figures.js";
+import { describeUnchecked, RUN_COLUMNS, stallTotals } from "../../shared/labels/runs.js";
 import { ChatLink, whenColumn } from "../parts/chat-link.js";
+import { Heading, Section } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section } from "../parts/section.js";
 import { StallList } from "../parts/stall-list.js";
 import type { Column } from "../parts/table.js";
 import { Table } from "../parts/table.js";
+import { useReport } from "../state/reports.js";
 
 const MOST_STALLS = 20;
 

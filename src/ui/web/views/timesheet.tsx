@@ -1,19 +1,29 @@
 import type { JSX } from "preact";
-import type { Timesheet } from "../../../app/timesheet/timesheet.js";
-import { MINUTE_MS } from "../../../core/format.js";
-import { dayName } from "../../words/activity.js";
-import { selectColumn } from "../../words/columns.js";
-import { totalSentences } from "../../words/timesheet-amounts.js";
-import type { SheetRow, ShownEntry } from "../../words/timesheet-rows.js";
-import { describeDateRange, rowName, SHEET_COLUMNS, groupIntoSheetRows, roundEntriesForDisplay } from "../../words/timesheet-rows.js";
-import { linkHere, linkTo, readParam } from "../address.js";
-import { useReport } from "../api.js";
-import { Choice } from "../parts/choice.js";
+import { useState } from "preact/hooks";
+import { TIMESHEET_SETTINGS } from "../../../app/config/timesheet-settings.js";
+import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
+import type { Option } from "../../../app/use-case.js";
+import { MINUTE_MS } from "../../../core/time/durations.js";
+import { selectColumn } from "../../shared/columns.js";
+import type { TimesheetFormatName } from "../../shared/files/timesheet-formats.js";
+import { dayName } from "../../shared/labels/activity.js";
+import {
+  describeDateRange,
+  groupIntoSheetRows,
+  roundEntriesForDisplay,
+  rowName,
+  SHEET_COLUMNS,
+  type SheetRow,
+  type ShownEntry,
+  totalSentences,
+} from "../../shared/labels/timesheet.js";
+import { Choice } from "../parts/controls.js";
+import { Heading, Section } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
-import { Heading, Section } from "../parts/section.js";
-import type { Column } from "../parts/table.js";
-import { Table } from "../parts/table.js";
-import { Downloads } from "./downloads.js";
+import { type Column, Table } from "../parts/table.js";
+import { linkHere, linkTo, type Params, readParam, readSharedParams, withParams } from "../state/address.js";
+import { useReport } from "../state/reports.js";
+import { type Fetched, request } from "../state/request.js";
 
 export function TimesheetView(): JSX.Element {
   const settings = { by: readParam("by"), count: readParam("count"), round: readParam("round") };
@@ -65,7 +75,10 @@ export function TimesheetView(): JSX.Element {
               <Section title="Totals" note="No minute counts twice.">
                 <Totals sheet={sheet} />
               </Section>
-              <Downloads settings={settings} name={`timesheet ${describeDateRange(sheet.entries)}`.replaceAll(" ", "-")} />
+              <Downloads
+                settings={settings}
+                name={`timesheet ${describeDateRange(sheet.entries)}`.replaceAll(" ", "-")}
+              />
             </div>
             <Section title="Day by day">
               <Entries sheet={sheet} />
@@ -90,7 +103,9 @@ function Totals({ sheet }: { sheet: Timesheet }): JSX.Element {
     SHEET_COLUMNS.total,
     SHEET_COLUMNS.hours,
   ];
-  return <Table label="Totals" columns={columns} rows={groupIntoSheetRows(entries, sheet.by)} total={total} first={6} />;
+  return (
+    <Table label="Totals" columns={columns} rows={groupIntoSheetRows(entries, sheet.by)} total={total} first={6} />
+  );
 }
 
 function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
@@ -110,5 +125,88 @@ function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
     selectColumn(SHEET_COLUMNS.total, (entry: ShownEntry) => ({ entries: [entry] })),
     { head: "Description", is: "main prose", cell: ({ description }) => description },
   ];
-  return <Table label="Entries" columns={columns} rows={roundEntriesForDisplay(sheet, MINUTE_MS).reverse()} first={40} />;
+  return (
+    <Table label="Entries" columns={columns} rows={roundEntriesForDisplay(sheet, MINUTE_MS).reverse()} first={40} />
+  );
+}
+
+const FILES = {
+  csv: ["CSV", "csv"],
+  markdown: ["Markdown", "md"],
+  ics: ["Calendar", "ics"],
+  toggl: ["Toggl", "toggl.csv"],
+  clockify: ["Clockify", "clockify.csv"],
+  harvest: ["Harvest", "harvest.csv"],
+  timewarrior: ["Timewarrior", "json"],
+} satisfies Record<TimesheetFormatName, [label: string, extension: string]>;
+
+const TRACKER_SETTINGS = [
+  "email",
+  "date-format",
+  "time-format",
+  "duration-format",
+  "first-name",
+  "last-name",
+  "task",
+] as const;
+
+export function Downloads({ settings, name }: { settings: Params; name: string }): JSX.Element {
+  const [result, setResult] = useState<Fetched<Blob>>({});
+  const download = async (format: string, extension: string): Promise<void> => {
+    const answer = await request(
+      withParams("/api/timesheet", {
+        ...readSharedParams(),
+        ...settings,
+        ...Object.fromEntries(TRACKER_SETTINGS.map((one) => [one, localStorage.getItem(one)])),
+        format,
+      }),
+      (response) => response.blob(),
+    );
+    setResult(answer);
+    if (!answer.data) return;
+    const href = URL.createObjectURL(answer.data);
+    Object.assign(document.createElement("a"), { href, download: `${name}.${extension}` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), MINUTE_MS);
+  };
+  return (
+    <Section title="Download" note="For an invoice or a time tracker.">
+      <div class="controls">
+        {Object.entries(FILES).map(([format, [label = "", extension = ""]]) => (
+          <button key={format} type="button" onClick={() => download(format, extension)}>
+            {label}
+          </button>
+        ))}
+      </div>
+      <details open={Boolean(result.error) || undefined}>
+        <summary>Settings for Toggl, Clockify and Harvest</summary>
+        {TRACKER_SETTINGS.map((one) => (
+          <Setting key={one} name={one} option={TIMESHEET_SETTINGS[one]} />
+        ))}
+        <p>This browser keeps them. One that is left empty comes from the config.</p>
+      </details>
+      <p class={result.error ? "bad" : undefined} role="status">
+        {result.error ?? result.warnings}
+      </p>
+    </Section>
+  );
+}
+
+function Setting({ name, option: { choices, describe } }: { name: string; option: Option }): JSX.Element {
+  const kept = localStorage.getItem(name) ?? "";
+  const keep = ({ currentTarget }: { currentTarget: { value: string } }): void =>
+    localStorage.setItem(name, currentTarget.value);
+  return (
+    <label for={name} title={describe}>
+      {name}
+      {choices ? (
+        <select id={name} value={kept} onChange={keep}>
+          {["", ...choices].map((one) => (
+            <option key={one}>{one}</option>
+          ))}
+        </select>
+      ) : (
+        <input id={name} value={kept} placeholder={describe} onInput={keep} />
+      )}
+    </label>
+  );
 }

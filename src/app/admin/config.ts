@@ -1,0 +1,322 @@
+/** `nem config`: lists, shows and changes settings. A change touches only its own part of the file. */
+
+import { chmodSync, existsSync, statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
+import { fields, isFields, parseJson } from "../../core/fields.js";
+import { ChangePlan } from "../../platform/editing/change-plan.js";
+import { JsonFile, type JsonPath } from "../../platform/editing/json-file.js";
+import { readText } from "../../platform/editing/user-file.js";
+import { expandHome } from "../../platform/environment.js";
+import { explainError, Failure, UsageError } from "../../platform/errors.js";
+import {
+  configCommand,
+  configPath,
+  describeMistake,
+  describeWrongValue,
+  maskUrl,
+  maskUrlsIn,
+  type ParsedConfig,
+  parseConfig,
+  suggestSetting,
+} from "../config/file.js";
+import { findSetting, normaliseKey, SETTING_KEYS, SETTINGS, type SettingKey } from "../config/settings.js";
+import type { Host } from "../host.js";
+import { defineUseCase } from "../use-case.js";
+
+/** A setting, or one entry of a map. `value` is as the file has it, with any secret masked, and null if it is not set. */
+export type ShownSetting = {
+  readonly key: string;
+  readonly value: unknown;
+  readonly default: string | boolean | null;
+  readonly description: string;
+};
+
+export type ConfigAnswer =
+  | { readonly kind: "list"; readonly path: string; readonly settings: readonly ShownSetting[] }
+  | { readonly kind: "shown"; readonly setting: ShownSetting }
+  | {
+      readonly kind: "changed";
+      readonly setting: ShownSetting;
+      /** The value that it had, shown in the same way. */
+      readonly before: unknown;
+      readonly isNoticePlace: boolean;
+    }
+  | { readonly kind: "unknown-removed"; readonly key: string };
+
+/** What a key names: a setting, or with `entry` one entry of a map. */
+type ConfigKey = { readonly setting: SettingKey; readonly entry?: string | undefined };
+
+const NOTICE_PLACES: readonly SettingKey[] = ["notify_url", "notify_desktop", "notify_command"];
+/** The words that other programs' `config` commands take first. */
+const VERBS = /^(?:set|get|list|ls|show|add|unset|delete|remove|rm)$/;
+const OWNER_BITS = 0o700;
+const OTHERS_BITS = 0o077;
+
+export const configure = defineUseCase({
+  name: "config",
+  summary: "List, show or change nem's settings",
+  options: {
+    key: { positional: true, describe: "A setting, or one entry of a map, such as clients.Acme" },
+    value: { positional: true, list: true, describe: "Its new value. A list takes a word for each item" },
+    unset: { flag: true, describe: "Take it out of the file, so that its default holds" },
+  },
+  async run(host, { key, value: words = [], unset = false }): Promise<ConfigAnswer> {
+    if (unset && (key === undefined || words.length > 0))
+      throw new UsageError("--unset takes a key and no value, as in: nem config round --unset");
+    if (key === undefined) return listSettings(host);
+    if (unset) return unsetKey(host, key);
+    const target = findTarget(host, key);
+    if (words.length > 0) return setTarget(host, target, readWords(host, target, words));
+    const { parsed } = openConfig(host);
+    warnOfMistakes(host, parsed);
+    return { kind: "shown", setting: showTarget(parsed, target, host.home) };
+  },
+});
+
+function listSettings(host: Host): ConfigAnswer {
+  const { parsed } = openConfig(host);
+  warnOfMistakes(host, parsed);
+  const settings = SETTING_KEYS.map((setting) => showTarget(parsed, { setting }, host.home));
+  return { kind: "list", path: configPath(host.dataFolder), settings };
+}
+
+/** A mistake elsewhere in the file stops no change, or two mistakes could never be mended. */
+function setTarget(host: Host, target: ConfigKey, value: unknown): ConfigAnswer {
+  const { setting, entry } = target;
+  const { text, parsed: before } = openConfig(host);
+  const file = JsonFile.openOrBegin(text);
+  if (entry === undefined) writeSetting(file, setting, value);
+  else writeEntry(file, setting, entry, value, host.home);
+
+  const after = parseConfig(file.text, host.home);
+  const mistake = after.mistakes.find(
+    (one) =>
+      one.setting === setting &&
+      (entry === undefined || one.entries?.some((name) => isSameEntry(setting, name, entry, host.home))),
+  );
+  if (mistake) throw new UsageError(`${mistake.problem}. Nothing was changed.`);
+  saveConfig(host, text, file.text);
+  if (setting === "notify_url") closeToOthers(host);
+  warnOfMistakes(host, after);
+  warnOfNamesakes(host, after, target);
+  return {
+    kind: "changed",
+    setting: showTarget(after, target, host.home),
+    before: showTarget(before, target, host.home).value,
+    isNoticePlace: NOTICE_PLACES.includes(setting) && value !== false,
+  };
+}
+
+function unsetKey(host: Host, key: string): ConfigAnswer {
+  const { text, parsed: before } = openConfig(host);
+  const file = JsonFile.openOrBegin(text);
+  // An unknown key goes first, since one such as "clients.Acme" would otherwise be taken for an entry of a map.
+  const unknown = findProperties(file, [], (name) => !findSetting(name) && normaliseKey(name) === normaliseKey(key));
+  const target = unknown.length > 0 ? undefined : findTarget(host, key);
+  const places = target ? findPlaces(file, target, host.home) : unknown;
+  removeAll(file, places);
+
+  const after = parseConfig(file.text, host.home);
+  if (places.length > 0) saveConfig(host, text, file.text);
+  warnOfMistakes(host, after);
+  if (!target) return { kind: "unknown-removed", key: maskUrlsIn(key) };
+  if (places.length === 0) warnOfNamesakes(host, after, target);
+  const setting = showTarget(after, target, host.home);
+  return { kind: "changed", setting, before: showTarget(before, target, host.home).value, isNoticePlace: false };
+}
+
+function findTarget(host: Host, key: string): ConfigKey {
+  const [name = "", entry] = key.split(/\.(.*)/s);
+  const setting = findSetting(name);
+  if (!setting) {
+    const isOtherSyntax = VERBS.test(key) || key.includes("=");
+    const advice = isOtherSyntax
+      ? "Use `nem config`, `nem config KEY`, `nem config KEY VALUE` or `nem config KEY --unset`."
+      : suggestSetting(name);
+    throw new UsageError(`"${maskUrlsIn(key.replace(/=.*/s, "=…"))}" is not a setting. ${advice}`);
+  }
+  const { map } = SETTINGS[setting];
+  if (entry !== undefined && !map)
+    throw new UsageError(`"${setting}" has no entries. Use \`${configCommand(setting)}\`, with no dot.`);
+  if (entry?.trim() === "") throw new UsageError(`put a name after the dot, as in: nem config ${map?.example}`);
+  return { setting, entry: entry !== undefined && setting === "aliases" ? anchorPath(host, entry) : entry };
+}
+
+/** The value that a command line's words stand for, as the file is to have it. */
+function readWords(host: Host, { setting, entry }: ConfigKey, words: readonly string[]): unknown {
+  const { shape, map, pattern, read } = SETTINGS[setting];
+  const [first = ""] = words;
+  // Someone who knows the file may type its JSON. Kept as a name, `["a","b"]` would silently exclude nothing.
+  const json = words.length === 1 ? parseJson(first) : undefined;
+  if (map && entry === undefined) {
+    if (isFields(json)) return json;
+    throw new UsageError(`name one entry of "${setting}" after a dot, as in: nem config ${map.example}`);
+  }
+  if (shape !== "list" && words.length > 1)
+    throw new UsageError(`"${setting}" takes one value, not ${words.length}. Put quotes around one that has spaces.`);
+
+  let value: unknown = first.trim();
+  if (shape === "switch") value = readSwitch(first.trim()) ?? first;
+  else if (shape === "list" && Array.isArray(json)) value = json;
+  else if (setting === "notify_command") value = anchorCommand(host, words);
+  else if (shape === "list") value = words.map((word) => anchorPath(host, word));
+  if (read(value) === undefined || (pattern && !pattern.test(first.trim())))
+    throw new UsageError(`${describeWrongValue(setting, entry, value).problem}. Nothing was changed.`);
+  return value;
+}
+
+function readSwitch(word: string): boolean | undefined {
+  if (/^(?:true|yes|on|1)$/i.test(word)) return true;
+  return /^(?:false|no|off|0)$/i.test(word) ? false : undefined;
+}
+
+/** A path such as `.` means something only in the folder where it was typed. */
+function anchorPath({ cwd }: Host, name: string): string {
+  return /^\.\.?(?:$|[\\/])/.test(name) ? resolve(cwd, name) : name;
+}
+
+/** The command runs in another folder, so a file that it names from here gets its full path. */
+function anchorCommand({ cwd, home, warn }: Host, words: readonly string[]): string[] {
+  const [program = ""] = words;
+  if (words.length === 1 && /\S\s+\S/.test(program) && !existsSync(resolve(cwd, expandHome(program, home))))
+    warn("that is one word, and will be taken for a program's name. Leave out the quotes, or put `sh -c` before it.");
+  return words.map((word, index) => {
+    const isRelative = index === 0 ? /[\\/]/.test(word) && !isAbsolute(word) : /^\.\.?[\\/]/.test(word);
+    return isRelative && existsSync(resolve(cwd, word)) ? resolve(cwd, word) : word;
+  });
+}
+
+function openConfig({ dataFolder, home }: Host): { text: string | null; parsed: ParsedConfig } {
+  const path = configPath(dataFolder);
+  let text: string | null;
+  try {
+    text = readText(path);
+  } catch (error) {
+    throw new Failure(`cannot read ${path}: ${explainError(error)}`);
+  }
+  const parsed = parseConfig(text ?? "", home);
+  // Past a syntax error a value may seem to be another key's, so nothing is shown or changed.
+  if (parsed.damage) throw new Failure(`${path}: ${parsed.damage}. Mend that in an editor, or delete the file.`);
+  return { text, parsed };
+}
+
+function saveConfig({ dataFolder }: Host, before: string | null, after: string): void {
+  const path = configPath(dataFolder);
+  const plan = new ChangePlan();
+  const edit = (current: string | null): string => {
+    if (current !== before) throw new Failure("it has just changed. Run the command again.");
+    return after;
+  };
+  plan.edit(path, edit, { isPrivate: true });
+  if (plan.refusals.has(path)) throw new Failure(`cannot change ${path}: ${plan.refusals.get(path)}`);
+  if (plan.changes.length > 0) plan.apply(dataFolder, []);
+}
+
+/** A file that an editor made is usually readable by all, and it now holds a secret. */
+function closeToOthers({ dataFolder, warn }: Host): void {
+  const path = configPath(dataFolder);
+  try {
+    const { mode } = statSync(path);
+    if (mode & OTHERS_BITS) chmodSync(path, mode & OWNER_BITS);
+  } catch (error) {
+    warn(`others may be able to read the address in ${path}: ${explainError(error)}`);
+  }
+}
+
+function warnOfMistakes({ dataFolder, warn }: Host, { mistakes }: ParsedConfig): void {
+  for (const mistake of mistakes) warn(describeMistake(configPath(dataFolder), mistake));
+}
+
+/** `clients.acme` is another client than `clients.Acme`, which is seldom what was meant. */
+function warnOfNamesakes({ warn }: Host, { values }: ParsedConfig, { setting, entry }: ConfigKey): void {
+  const names = new Set((values.get(setting) ?? []).flatMap((value) => Object.keys(fields(value))));
+  for (const name of names)
+    if (name !== entry && name.toLowerCase() === entry?.toLowerCase())
+      warn(`"${setting}" has "${name}" too, which is another entry than "${entry}".`);
+}
+
+function showTarget(parsed: ParsedConfig, { setting, entry }: ConfigKey, home: string): ShownSetting {
+  const whole = maskSecrets(parsed, setting, joinRepeats(setting, parsed.values.get(setting) ?? []));
+  const own = Object.entries(fields(whole)).findLast(([name]) => isSameEntry(setting, name, entry, home));
+  return {
+    key: entry === undefined ? setting : `${setting}.${entry}`,
+    value: (entry === undefined ? whole : own?.[1]) ?? null,
+    default: SETTINGS[setting].default ?? null,
+    description: SETTINGS[setting].describe,
+  };
+}
+
+/** The one value that a key's repeats amount to. */
+function joinRepeats(setting: SettingKey, repeats: readonly unknown[]): unknown {
+  const given = repeats.filter((value) => value !== null);
+  if (setting === "exclude" && given.length > 1) return given.flat();
+  if (!SETTINGS[setting].map || !given.some(isFields)) return setting === "exclude" ? given[0] : repeats.at(-1);
+  const joined = new Map<string, unknown>();
+  for (const [name, value] of given.flatMap((one) => Object.entries(fields(one))))
+    joined.set(name, setting === "clients" ? [joined.get(name) ?? [], value].flat() : value);
+  return Object.fromEntries(joined);
+}
+
+/** The address may also stand in `notify_command`, or by mistake under another key. */
+function maskSecrets({ values, mistakes }: ParsedConfig, setting: SettingKey, value: unknown): unknown {
+  if (value === undefined || value === null) return null;
+  if (setting === "notify_url") return maskUrl(String(value));
+  const address = SETTINGS.notify_url.read(values.get("notify_url")?.at(-1));
+  const isWrong = mistakes.some((mistake) => mistake.setting === setting);
+  const maskText = (text: string): string => {
+    const masked = address ? text.split(address).join(maskUrl(address)) : text;
+    return isWrong ? maskUrlsIn(masked) : masked;
+  };
+  const mask = (part: unknown): unknown => {
+    if (typeof part === "string") return maskText(part);
+    if (Array.isArray(part)) return part.map(mask);
+    if (!isFields(part)) return part;
+    return Object.fromEntries(Object.entries(part).map(([name, own]) => [maskText(name), mask(own)]));
+  };
+  return mask(value);
+}
+
+/** Leaves the setting in the file once, where it last stood and as it was spelled there. Undefined removes it. */
+export function writeSetting(file: JsonFile, setting: SettingKey, value: unknown): void {
+  const places = findRepeats(file, setting);
+  if (value !== undefined) file.replace(places.pop() ?? [setting], value);
+  removeAll(file, places);
+}
+
+/** The entry goes into the last repeat of the map, since that is the one which is checked. */
+function writeEntry(file: JsonFile, setting: SettingKey, entry: string, value: unknown, home: string): void {
+  const map = findRepeats(file, setting).at(-1);
+  const places = findPlaces(file, { setting, entry }, home);
+  if (!map || !isFields(file.get(map))) file.replace(map ?? [setting], { [entry]: value });
+  else {
+    const isInLast = file.listKeys(map).some((name) => isSameEntry(setting, name, entry, home));
+    file.replace((isInLast && places.pop()) || [...map, entry], value);
+  }
+  removeAll(file, places);
+}
+
+/** Every spelling and repeat of a target, in the order of the file. */
+function findPlaces(file: JsonFile, { setting, entry }: ConfigKey, home: string): JsonPath[] {
+  const repeats = findRepeats(file, setting);
+  if (entry === undefined) return repeats;
+  return repeats.flatMap((map) => findProperties(file, map, (name) => isSameEntry(setting, name, entry, home)));
+}
+
+function findRepeats(file: JsonFile, setting: SettingKey): JsonPath[] {
+  return findProperties(file, [], (name) => findSetting(name) === setting);
+}
+
+function findProperties(file: JsonFile, parent: JsonPath, isWanted: (name: string) => boolean): JsonPath[] {
+  return file.listKeys(parent).flatMap((name, position) => (isWanted(name) ? [[...parent, { position }]] : []));
+}
+
+/** The last first, so that removing one moves no other. */
+function removeAll(file: JsonFile, places: readonly JsonPath[]): void {
+  for (const place of places.toReversed()) file.remove(place);
+}
+
+/** An alias may be of a path, which has two spellings below the home folder. */
+function isSameEntry(setting: SettingKey, name: string, entry: string | undefined, home: string): boolean {
+  if (entry === undefined || setting !== "aliases") return name === entry;
+  return expandHome(name, home) === expandHome(entry, home);
+}

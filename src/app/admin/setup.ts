@@ -1,0 +1,175 @@
+import { fileURLToPath } from "node:url";
+import { MINUTE_MS } from "../../core/time/durations.js";
+import { ChangePlan } from "../../platform/editing/change-plan.js";
+import type { FileChange } from "../../platform/editing/file-transaction.js";
+import { JsonFile, NO_SETTINGS } from "../../platform/editing/json-file.js";
+import { Failure, UsageError } from "../../platform/errors.js";
+import { findLastingNode, findReleaseFolder, isInPackageCache } from "../../platform/files/lasting-paths.js";
+import { SOURCES } from "../../sources/index.js";
+import { Journal } from "../../sources/setup/journal.js";
+import type { Launcher } from "../../sources/setup/launcher.js";
+import { mentionsOwnCommand } from "../../sources/setup/own-command.js";
+import { type AgentSetup, listChangedParts, type SetupPart } from "../../sources/setup/setup.js";
+import { configPath, parseConfig, salvageConfig } from "../config/file.js";
+import type { Host } from "../host.js";
+import { stopFollower } from "../live/follower-process.js";
+import { readDurationOption } from "../scope/options.js";
+import { defineUseCase } from "../use-case.js";
+import { writeSetting } from "./config.js";
+
+export type ChangedFile = {
+  /** The agent's label. Null is nem's own config. */
+  readonly agent: string | null;
+  readonly path: string;
+  readonly fate: "new" | "changed" | "removed";
+  readonly parts: readonly SetupPart[];
+};
+
+export type SetupPlan = {
+  readonly plan: ChangePlan;
+  /** The plan's changes in short. */
+  readonly files: readonly ChangedFile[];
+  /** Whether the hooks that are installed will leave a follower running. */
+  readonly startsFollower: boolean;
+  /** Whether hooks are installed, and the config names no place for their notices. */
+  readonly lacksNoticePlace: boolean;
+  /** What the user must still do. */
+  readonly notes: readonly string[];
+  /** The change of the journal, which is made with the plan's and is not shown. */
+  readonly unshown: readonly FileChange[];
+  /** To be called once the files are as planned. */
+  finish(): void;
+};
+
+const SWITCHES = ["tell_time", "ask_guess"] as const;
+
+type Switch = (typeof SWITCHES)[number];
+
+export const planSetup = defineUseCase({
+  name: "setup",
+  summary: "Install the hooks, status line, MCP server and skill",
+  options: {
+    undo: { flag: true, describe: "Remove what setup added" },
+    "wait-ceiling": { describe: "How long `claude -p` waits for background work; 0 is no limit" },
+    live: { flag: true, describe: "With --no-live, only the ceiling is set" },
+    "tell-time": { flag: true, describe: "With each prompt, tell the agent the time" },
+    "ask-guess": { flag: true, describe: "The same, and ask for its guess of the turn's length" },
+  },
+  async run(
+    host,
+    { undo = false, live = true, "wait-ceiling": ceiling, "tell-time": tell_time, "ask-guess": ask_guess },
+  ): Promise<SetupPlan> {
+    const ceilingMs = typedCeilingMs(ceiling);
+    if (undo && (ceilingMs !== undefined || !live || tell_time || ask_guess))
+      throw new UsageError("--undo takes back everything, and takes no other choice");
+    const launcher = launcherOf(host);
+    const plan = new ChangePlan();
+    const journal = new Journal(host.dataFolder);
+    const agents = await loadAgents();
+    const labelsByPath = new Map<string, string>();
+    const notes = agents.map(({ label, agent }) => {
+      const own = agent.plan({ environment: host, launcher, plan, journal, undo, live, ceilingMs });
+      for (const { path } of plan.changes) if (!labelsByPath.has(path)) labelsByPath.set(path, label);
+      return own;
+    });
+    if (!undo && notes.every((own) => own === null)) {
+      const homes = agents.map(({ agent }) => agent.home(host)).join(", ");
+      throw new Failure(`found no agent to set up: none of ${homes} exists. Start one once.`);
+    }
+    planSwitches(plan, host, undo ? { tell_time: false, ask_guess: false } : { tell_time, ask_guess });
+    const closingNotes = undo ? leftoverNotes(plan) : live ? pathNotes(launcher, plan) : [];
+    const { config } = salvageConfig(host.dataFolder, host.home);
+    const installsHooks = live && !undo;
+    return {
+      plan,
+      files: plan.changes.map((change) => summariseChange(change, labelsByPath.get(change.path) ?? null)),
+      startsFollower: installsHooks && config.background,
+      lacksNoticePlace: installsHooks && !(config.notifyUrl || config.notifyCommand || config.notifyDesktop),
+      notes: [...new Set(notes.flatMap((own) => own ?? [])), ...closingNotes],
+      unshown: undo ? [] : [journal.toChange()],
+      finish() {
+        plan.tidy();
+        if (!undo) return;
+        journal.forget([...plan.outcomes.keys()]);
+        stopFollower(host.dataFolder);
+      },
+    };
+  },
+});
+
+function loadAgents(): Promise<{ label: string; agent: AgentSetup }[]> {
+  return Promise.all(
+    SOURCES.flatMap(({ label, setup }) => setup?.().then((loaded) => ({ label, agent: loaded.default })) ?? []),
+  );
+}
+
+function summariseChange(change: FileChange, agent: string | null): ChangedFile {
+  const { path, before, after } = change;
+  const fate = before === null ? "new" : after === null ? "removed" : "changed";
+  return { agent, path, fate, parts: agent === null ? [] : listChangedParts(change) };
+}
+
+/** They are settings of nem's, and not flags of the hook, since Codex stops trusting a hook whose command changes. */
+function planSwitches(
+  plan: ChangePlan,
+  { dataFolder, home }: Host,
+  switches: Readonly<Record<Switch, boolean | undefined>>,
+): void {
+  const given = SWITCHES.filter((key) => switches[key] !== undefined);
+  if (given.length === 0) return;
+  const edit = (before: string | null): string | null => {
+    const { values } = parseConfig(before ?? "", home, given);
+    if (!given.some((key) => switches[key] || values.has(key))) return before;
+    const file = JsonFile.openOrBegin(before);
+    for (const key of given) writeSetting(file, key, switches[key] || undefined);
+    return /^\{\s*\}\s*$/.test(file.text) ? null : file.text;
+  };
+  plan.edit(configPath(dataFolder), edit, { isPrivate: true, emptyText: NO_SETTINGS });
+}
+
+/** The files of an agent that `nem setup` would change. */
+export function listOutdatedFiles(host: Host, agent: AgentSetup): string[] {
+  const launcher = launcherOf(host);
+  const plan = new ChangePlan();
+  const journal = new Journal(host.dataFolder);
+  agent.plan({ environment: host, launcher, plan, journal, undo: false, live: true, ceilingMs: undefined });
+  return plan.changes.map(({ path }) => path);
+}
+
+function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
+  return {
+    node: findLastingNode(process.execPath, variables.PATH ?? ""),
+    program: fileURLToPath(new URL("nem.cjs", programUrl)),
+    nemHome: variables.NEM_HOME && dataFolder,
+    isWindows: process.platform === "win32",
+  };
+}
+
+/** What outlasts an undo: nem's command inside one of the user's, and the hooks that a running agent has loaded. */
+function leftoverNotes(plan: ChangePlan): string[] {
+  const paths = [...plan.outcomes].flatMap(([path, text]) => (mentionsOwnCommand(text ?? "") ? path : []));
+  const notes = paths.map((path) => `${path} still names nem inside a command of your own. Take it out by hand.`);
+  return plan.changes.length > 0
+    ? [...notes, "An agent that is open may keep nem's hooks until you restart it."]
+    : notes;
+}
+
+/** What to say of a path that may not last. */
+function pathNotes({ node, program }: Launcher, plan: ChangePlan): string[] {
+  if (isInPackageCache(program)) {
+    return [
+      "This nem runs from the cache of npx or its like, and the hooks will stop when that is cleared. " +
+        "For a set-up that lasts, run `npm install -g nem-timing`, and then `nem setup` again.",
+    ];
+  }
+  const release = findReleaseFolder(node) ?? findReleaseFolder(program);
+  return release && plan.changes.length > 0
+    ? [`The hooks need ${release}. If an upgrade removes it, run \`nem setup\` again.`]
+    : [];
+}
+
+/** A bare number is milliseconds, as in the variable itself. A small one was hardly meant so, and needs a unit. */
+function typedCeilingMs(typed: string | undefined): number | undefined {
+  const bareMs = /^\d{1,12}$/.test(typed ?? "") ? Number(typed) : 0;
+  return bareMs >= MINUTE_MS ? bareMs : readDurationOption("--wait-ceiling", typed);
+}

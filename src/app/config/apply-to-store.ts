@@ -1,0 +1,65 @@
+/** The views, the queries and the status line cannot read the config, so the store keeps what it means for them. */
+
+import type { OnProgress } from "../../core/collections.js";
+import { groupBy } from "../../core/collections.js";
+import { hashKey } from "../../core/hash.js";
+import { locationKey, NO_PROJECT, nameProjects, type Project } from "../../core/projects.js";
+import { withDefaultCaps } from "../../core/time/span.js";
+import { findVisitedProjects, listVisitedRepositories } from "../../core/visits.js";
+import { listVisits, saveVisibility } from "../../store/derivation/config-rows.js";
+import { refreshDerived } from "../../store/derivation/derive.js";
+import { clearKeptOut } from "../../store/forgetting/forgotten.js";
+import { listChats } from "../../store/queries/chats.js";
+import type { Db } from "../../store/schema.js";
+import { getMeta, inWriteTransaction, setMeta } from "../../store/statements.js";
+import { isExcluded } from "./exclusion.js";
+import type { Config } from "./settings.js";
+
+type Configured = { readonly db: Db; readonly config: Config; readonly onProgress?: OnProgress | undefined };
+
+/** Brings the store's derived rows up to date, if the rules or the settings have changed. */
+export async function applyConfigToStore(store: Configured): Promise<void> {
+  const { db, config } = store;
+  await refreshDerived(db, withDefaultCaps(config.caps), store.onProgress);
+  if ((await getMeta(db, "settings")) === hashStoreSettings(config)) return;
+  await inWriteTransaction(db, async () => {
+    await clearKeptOut(db);
+    await saveConfigRows(store);
+  });
+}
+
+/** The one place where each chat and each turn is given its project. Call it inside a transaction. */
+export async function saveConfigRows({ db, config }: Configured): Promise<void> {
+  const chats = groupBy(await listChats(db), (chat) => isExcluded(chat, config));
+  const shown = chats.get(false) ?? [];
+  const hidden = chats.get(true) ?? [];
+  const named = nameProjects(shown, config.aliases);
+
+  // By location. Null is hidden.
+  const projects = new Map<number, Project | null>();
+  for (const chat of hidden) projects.set(chat.location, null);
+  for (const chat of shown) projects.set(chat.location, named.get(locationKey(chat)) ?? NO_PROJECT);
+
+  const visits = await listVisits(db);
+  const visited = findVisitedProjects(visits, shown, named, config.aliases);
+  for (const [index, { key, location, start }] of visits.entries()) {
+    const repositories = visited[index] ? [location.project] : listVisitedRepositories(location, start);
+    const isHidden = repositories.some((project) => isExcluded({ ...location, project }, config));
+    projects.set(key, isHidden ? null : (visited[index] ?? named.get(locationKey(start)) ?? NO_PROJECT));
+  }
+
+  await saveVisibility(db, {
+    projects: [...projects].map(([location, project]) => ({
+      location,
+      name: project?.name ?? null,
+      path: project?.path ?? null,
+    })),
+    hiddenChats: hidden.map(({ id }) => id),
+    hidesTitles: !config.storeTitles,
+  });
+  await setMeta(db, "settings", hashStoreSettings(config));
+}
+
+export function hashStoreSettings({ exclude, aliases, storeTitles }: Config): string {
+  return String(hashKey(JSON.stringify([exclude, [...aliases], storeTitles])));
+}

@@ -1,0 +1,34 @@
+import { MINUTE_MS } from "../../core/time/durations.js";
+import type { Options, Values } from "../use-case.js";
+
+/** Each is a flag, and a setting of the same name. */
+export const TIMESHEET_SETTINGS = {
+  count: { choices: ["attended", "clock"], describe: "Only time near what you did (attended), or all counted time" },
+  idle: { describe: "How long after an action of yours time is attended (15m)" },
+  round: { describe: "Round each day's entry for each project to this step, such as 15m" },
+  rounding: { choices: ["nearest", "up", "down"], describe: "Which way to round. By default, to the nearest step" },
+  email: { describe: "Toggl, Clockify: the address that you sign in with" },
+  "date-format": {
+    choices: ["MM/DD/YYYY", "DD/MM/YYYY", "YYYY-MM-DD", "DD.MM.YYYY", "DD-MM-YYYY"],
+    describe: "Clockify: as in your profile",
+  },
+  "time-format": { choices: ["12h", "24h"], describe: "Clockify: as in your profile" },
+  "duration-format": {
+    choices: ["hh:mm:ss", "h:mm", "decimal"],
+    describe: "Clockify: as in your workspace's settings",
+  },
+  "first-name": { describe: "Harvest: exactly as in your profile" },
+  "last-name": { describe: "Harvest: exactly as in your profile" },
+  task: { describe: "Harvest: the task that the hours go to (Development)" },
+} as const satisfies Options;
+
+export type TimesheetSettings = Values<typeof TIMESHEET_SETTINGS>;
+
+export const TIMESHEET_DEFAULTS = {
+  count: "attended",
+  idleMs: 15 * MINUTE_MS,
+  rounding: "nearest",
+  task: "Development",
+} as const;
+
+export const EMAIL_ADDRESS = /^[^\s@]+@[^\s@]+$/;

@@ -1,0 +1,251 @@
+import { readFileSync, rmSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { amount, type Fields, fields, name, parseJson, time } from "../core/fields.js";
+import { hashKey } from "../core/hash.js";
+import { asMishap, type Mishap, STATES, type State, type StatusReason } from "../core/status/state.js";
+import { CLOCK_SKEW_MS, type WrittenState } from "../core/status/status.js";
+import { ago, count, DAY_MS, formatTurn, formatWindow, percent } from "../core/time/durations.js";
+import { iso, seconds } from "../core/time/figures.js";
+import { PHASES, type Phase } from "../core/turns/phases.js";
+import { makeSubfolder } from "../platform/app-folders.js";
+import { writeUserFile } from "../platform/editing/user-file.js";
+import { explainError, Failure, getErrorCode } from "../platform/errors.js";
+import { replaceFile } from "../platform/files/atomic-file.js";
+import { readTextOrEmpty } from "../platform/files/optional-files.js";
+
+/** What was compared: the first four are plain quantiles, from the narrowest to the widest. */
+const CITATION_SCOPES = ["project-phase", "phase", "project", "all", "forecast"] as const;
+export type CitationScope = (typeof CITATION_SCOPES)[number];
+
+export type Citation = {
+  readonly scope: CitationScope;
+  readonly project?: string;
+  readonly count: number;
+  readonly p10_s: number;
+  readonly p50_s: number;
+  readonly p90_s: number;
+  /** The share of this user's past windows that held. */
+  readonly held?: number;
+  /** The agent's own figure, where the forecast has weighed one. */
+  readonly guess_s?: number;
+};
+
+export type EtaWindow = { readonly min_s: number; readonly max_s: number } & (
+  | { readonly basis: "declared" }
+  | { readonly basis: "calibrated" | "guess"; readonly cited: Citation }
+);
+
+/** The ETA record, as it lies on disk. */
+export type EtaRecord = {
+  readonly version: typeof RECORD_VERSION;
+  readonly state: State;
+  /** Set where the chat is `ready` only because it stopped badly. */
+  readonly reason?: Mishap;
+  /** Null only where a hook wrote the record before the turn had shown a phase. */
+  readonly phase: Phase | null;
+  readonly written_at: string;
+  readonly window?: EtaWindow;
+  /** Set where `nem hook` keeps the record, and not `nem eta write`. */
+  readonly by?: "hook";
+};
+
+export const RECORD_VERSION = 1;
+export const LARGEST_RECORD_BYTES = 64 * 1024;
+export const STALE_AFTER_MS = DAY_MS;
+
+export function recordsFolder(dataFolder: string): string {
+  return join(dataFolder, "etas");
+}
+
+export function chatRecordPath(dataFolder: string, chat: string): string {
+  const safe = /^[\w-]{1,80}$/.test(chat) ? chat : hashKey(chat).toString(16);
+  return join(recordsFolder(dataFolder), `chat-${safe}.json`);
+}
+
+export function folderRecordPath(dataFolder: string, cwd: string): string {
+  return join(recordsFolder(dataFolder), `folder-${hashKey(cwd).toString(16)}.json`);
+}
+
+/** What to call a record that names no chat. The name that nem gives a folder's record would tell nobody anything. */
+export function recordLabel(path: string): string {
+  return /^folder-[\da-f]+\.json$/.test(basename(path)) ? "ETA record" : basename(path);
+}
+
+/** Writes a chat's record on behalf of its hooks. */
+export function writeHookRecord(dataFolder: string, chat: string, record: EtaRecord): void {
+  makeSubfolder(recordsFolder(dataFolder));
+  writeRecord(chatRecordPath(dataFolder, chat), { ...record, by: "hook" });
+}
+
+export function removeHookRecord(dataFolder: string, chat: string): void {
+  const path = chatRecordPath(dataFolder, chat);
+  if (readHookRecordState(path)) rmSync(path, { force: true });
+}
+
+export function writeRecord(path: string, record: EtaRecord): void {
+  if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Failure(`cannot write ${path}: the folder ${dirname(path)} does not exist`);
+  }
+  const json = `${JSON.stringify(record, null, 2)}\n`;
+  // A hook writes only in the data folder, and the agent waits for it. `--file` may name a link, or a shared file.
+  if (record.by === "hook") replaceFile(path, json, { flush: false });
+  else writeUserFile(path, json, { mode: 0o600 });
+}
+
+/** The record, or why there is none. */
+export function readRecord(path: string): EtaRecord | { readonly cause: string } {
+  let json: string;
+  try {
+    const stats = statSync(path);
+    if (!stats.isFile() || stats.size > LARGEST_RECORD_BYTES) return { cause: `${path} is not an ETA record` };
+    json = new TextDecoder().decode(readFileSync(path));
+  } catch (error) {
+    return {
+      cause: getErrorCode(error) === "ENOENT" ? `no record at ${path}` : `cannot read ${path}: ${explainError(error)}`,
+    };
+  }
+  const parsed = parseJson(json);
+  if (parsed === undefined) return { cause: `malformed record ${path}: it is not valid JSON` };
+  const record = parseRecord(fields(parsed));
+  return typeof record === "string" ? { cause: `malformed record ${path}: ${record}` } : record;
+}
+
+/** The state in a record that hooks keep. Undefined for any other file. Checking all of it would slow every hook. */
+export function readHookRecordState(path: string): string | undefined {
+  const { by, state } = fields(parseJson(readTextOrEmpty(path)));
+  return by === "hook" ? name(state) : undefined;
+}
+
+/** A record from `nem eta write`. */
+export type WrittenRecordFile = WrittenState & { readonly file: string; readonly record: EtaRecord };
+
+/** Undefined if the file has gone, is damaged, or was replaced by a hook. */
+export function readWrittenRecord(file: string): WrittenRecordFile | undefined {
+  if (readHookRecordState(file)) return undefined;
+  const record = readRecord(file);
+  if ("cause" in record) return undefined;
+  const { state, window } = record;
+  const atMs = Date.parse(record.written_at);
+  const expiresAtMs = window ? atMs + window.max_s * 1000 : null;
+  return { file, record, state, atMs, expiresAtMs, isGuess: window?.basis === "guess" };
+}
+
+/** The record, or the first thing that is wrong with it. A schema library would be a third of what every hook loads. */
+function parseRecord(json: Fields): EtaRecord | string {
+  if (json.version !== RECORD_VERSION)
+    return (amount(json.version) ?? 0) > RECORD_VERSION ? "a newer nem wrote it" : "it has no format version";
+  const state = STATES.find((known) => known === json.state);
+  if (!state) return "its state is not known";
+  const phase = json.phase === null ? null : PHASES.find((known) => known === json.phase);
+  if (phase === undefined) return "its phase is not known";
+  const writtenAtMs = time(json.written_at);
+  if (!writtenAtMs) return "it has no valid time";
+  const hasWindow = json.window !== undefined && json.window !== null;
+  const window = hasWindow ? parseWindow(fields(json.window)) : undefined;
+  if (hasWindow && !window) return "its window is not valid";
+  const by = json.by === "hook" ? "hook" : undefined;
+  return {
+    version: RECORD_VERSION,
+    state,
+    reason: asMishap(json.reason),
+    phase,
+    written_at: iso(writtenAtMs),
+    window,
+    by,
+  };
+}
+
+function parseWindow({ min_s, max_s, basis, cited }: Fields): EtaWindow | undefined {
+  if (!isFigure(min_s) || !isFigure(max_s) || min_s > max_s) return undefined;
+  if (basis === "declared") return { min_s, max_s, basis };
+  const { scope: given, project, count, p50_s, held, guess_s } = fields(cited);
+  const scope = CITATION_SCOPES.find((known) => known === given);
+  if ((basis !== "calibrated" && basis !== "guess") || !scope || !isFigure(count) || !isFigure(p50_s)) return undefined;
+  // The bounds are the cited quantiles, whatever else the file says.
+  const quantiles = { p10_s: min_s, p50_s, p90_s: max_s };
+  const citation = { scope, project: name(project), count, ...quantiles, held: amount(held), guess_s: amount(guess_s) };
+  return { min_s, max_s, basis, cited: citation };
+}
+
+function isFigure(value: unknown): value is number {
+  return typeof value === "number" && Number.isFinite(value) && value >= 0;
+}
+
+/** What a record says now. `min_s` and `max_s` are the time that remains. */
+export type EtaStatus = {
+  readonly state: State | "stale" | "unknown";
+  /** As on the board. A record alone gives only a mishap. */
+  readonly reason: StatusReason | null;
+  readonly phase: Phase | null;
+  readonly min_s: number | null;
+  readonly max_s: number | null;
+  readonly basis: EtaWindow["basis"] | null;
+  readonly cited: Citation | null;
+  readonly written_at: string | null;
+  /** The line that `nem eta show` prints. */
+  readonly text: string;
+};
+
+const LABELS: Readonly<Record<State, string>> = {
+  working: "WORKING",
+  waiting: "WAITING",
+  "needs-input": "INPUT NEEDED",
+  ready: "READY FOR REVIEW",
+};
+
+const MISHAP_NOTES: Readonly<Record<Mishap, string>> = {
+  crashed: "it crashed",
+  error: "it stopped on an error",
+  limit: "it hit a limit",
+};
+
+const NO_WINDOW = { min_s: null, max_s: null, basis: null, cited: null };
+
+export function countDownRecord(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
+  if ("cause" in record) {
+    return {
+      state: "unknown",
+      reason: null,
+      phase: null,
+      ...NO_WINDOW,
+      written_at: null,
+      text: `UNKNOWN | ${record.cause}`,
+    };
+  }
+  const { state, reason = null, phase, written_at, window } = record;
+  const writtenAtMs = Date.parse(written_at);
+  const status = (...parts: string[]): EtaStatus => {
+    return {
+      state,
+      reason,
+      phase,
+      ...NO_WINDOW,
+      written_at,
+      text: [phase, ...parts].filter(Boolean).join(" | "),
+    };
+  };
+  if (nowMs - writtenAtMs > STALE_AFTER_MS) {
+    return { ...status("STALE", `written ${ago(writtenAtMs, nowMs)}; refresh needed`), state: "stale" };
+  }
+  const label = reason ? `STOPPED | ${MISHAP_NOTES[reason]}` : LABELS[state];
+  if (writtenAtMs - nowMs > CLOCK_SKEW_MS) return status(label, "clock changed since this was written; refresh needed");
+  if (state === "needs-input" || state === "ready") return status(label);
+  if (!window) return status(label, "next attention window unknown");
+
+  const passedMs = Math.max(0, nowMs - writtenAtMs);
+  const [minMs, maxMs] = [Math.max(0, window.min_s * 1000 - passedMs), window.max_s * 1000 - passedMs];
+  const { basis } = window;
+  if (maxMs <= 0 && passedMs > 0) return { ...status(label, `${basis} window expired; refresh needed`), basis };
+  const left = { min_s: Math.ceil(seconds(minMs)), max_s: Math.ceil(seconds(maxMs)), basis };
+  const range = `next-attention window ${formatWindow(minMs, maxMs)}`;
+  if (window.basis === "declared") return { ...status(label, `rough ${range}`, "declared, not calibrated"), ...left };
+  const { guess_s } = window.cited;
+  const guess = guess_s === undefined ? "" : `a guess of ${formatTurn(guess_s * 1000)}, `;
+  return { ...status(label, range, `${guess}calibrated on ${describe(window.cited)}`), ...left, cited: window.cited };
+}
+
+function describe({ scope, project, count: turns, held }: Citation): string {
+  const where = scope === "forecast" ? "" : ` in ${project ?? "all projects"}`;
+  const widened = scope === "project" || scope === "all" ? ", any phase" : "";
+  return `${count(turns, "turn")}${where}${widened}${held === undefined ? "" : `; ${percent(held)} of such windows held`}`;
+}

@@ -1,0 +1,114 @@
+import { groupBy } from "../../../core/collections.js";
+import type { Guess } from "../../../core/events.js";
+import { lastPathParts } from "../../../core/paths.js";
+import { iso, seconds } from "../../../core/time/figures.js";
+import type { TimeRange } from "../../../core/time/range.js";
+import { isAheadOfEnd } from "../../../core/turns/guesses.js";
+import { hasEndedWell, isFinished } from "../../../core/turns/turn.js";
+import { listGuessingChats, listWrittenEtas } from "../../../store/queries/chats.js";
+import { loadTurns } from "../../../store/queries/reports.js";
+import { EVERY_ROW } from "../../../store/queries/selection.js";
+import type { EtaRow } from "../../../store/schema.js";
+import { isExcluded } from "../../config/exclusion.js";
+import { listChatIds, loadOwnerTest, type Scope } from "../../scope/scope.js";
+import { streamChatEvents } from "../../scope/work.js";
+import type { Store } from "../../store.js";
+
+export type EtaOutcome = {
+  readonly chat: string | null;
+  readonly project: string | null;
+  readonly written_at: string;
+  readonly state: string;
+  readonly phase: string | null;
+  readonly min_s: number | null;
+  readonly max_s: number | null;
+  readonly basis: string | null;
+  /** The time until attention was really needed. Unknown unless one turn was running, and it ended by itself. */
+  readonly actual_s: number | null;
+  readonly guess_s: number | null;
+};
+
+/** The ETAs of a range that `exclude` does not hide. */
+export async function listShownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
+  return (await listWrittenEtas(db, range)).filter((eta) => !isExcluded(eta, config));
+}
+
+/** Every ETA that was written, with what then happened. */
+export async function listEtaOutcomes(scope: Scope): Promise<EtaOutcome[]> {
+  const { store, history } = scope;
+  const [byId, byProject] = [
+    new Map(history.chats.map((chat) => [chat.id, chat])),
+    groupBy(history.chats, ({ project }) => project),
+  ];
+  const isTargeted = await loadOwnerTest(scope);
+  const etas: EtaOutcome[] = [];
+  for (const eta of await listShownEtas(store, scope.range)) {
+    const project = history.projects.get(eta.project ?? "");
+    const named = byId.get(eta.chat ?? "");
+    const possible = named ? [named] : (eta.chat === null && project && byProject.get(project)) || [];
+    const candidates = possible.filter(
+      ({ first_ms, last_ms }) => (first_ms ?? Infinity) <= eta.written_at_ms && (last_ms ?? 0) >= eta.written_at_ms,
+    );
+    const running = await runningAt(scope, listChatIds(candidates), eta);
+    const chat = named ?? candidates.find(({ id }) => id === running?.chat);
+    if (!isTargeted(chat, project)) continue;
+    etas.push({
+      chat: chat?.id ?? eta.chat,
+      project: (chat?.project ?? project)?.name ?? (eta.project && lastPathParts(eta.project)),
+      written_at: iso(eta.written_at_ms),
+      state: eta.state,
+      phase: eta.phase,
+      min_s: seconds(eta.min_ms),
+      max_s: seconds(eta.max_ms),
+      basis: eta.basis,
+      actual_s: seconds(running?.remainingMs),
+      guess_s: seconds(eta.guess_ms),
+    });
+  }
+  return etas;
+}
+
+/** The guesses that replies began with. Each is a window of no width. */
+export async function listGuessOutcomes(scope: Scope): Promise<EtaOutcome[]> {
+  const etas: EtaOutcome[] = [];
+  for await (const { matched, chat } of streamChatEvents(scope, await listGuessingChats(scope.store.db))) {
+    const written = new Set<Guess>(chat.written.filter((event) => event.kind === "guess"));
+    for (const [ordinal, turn] of chat.turns.entries()) {
+      for (const guess of turn.guesses) {
+        const project = matched.projectAt(ordinal, guess.atMs);
+        if (!project || written.has(guess)) continue;
+        const [guess_s, isScored] = [seconds(guess.leftMs), isFinished(turn) && isAheadOfEnd(guess, turn)];
+        const figures = {
+          min_s: guess_s,
+          max_s: guess_s,
+          guess_s,
+          actual_s: isScored ? seconds(turn.endedAtMs - guess.atMs) : null,
+        };
+        etas.push({
+          chat: chat.id,
+          project: project.name,
+          written_at: iso(guess.atMs),
+          state: "working",
+          phase: null,
+          basis: "guess",
+          ...figures,
+        });
+      }
+    }
+  }
+  return etas;
+}
+
+async function runningAt(
+  { store }: Scope,
+  chats: readonly string[],
+  { written_at_ms: atMs }: EtaRow,
+): Promise<{ chat: string; remainingMs: number | null } | undefined> {
+  if (chats.length === 0) return undefined;
+  const byChat = await loadTurns(store.db, { ...EVERY_ROW, chats }, ["started_at_ms", "ended_at_ms", "outcome"]);
+  const [turn, another] = [...byChat]
+    .flatMap(([chat, turns]) => turns.map((one) => ({ ...one, chat })))
+    .filter((one) => one.started_at_ms <= atMs && atMs <= one.ended_at_ms);
+  if (!turn || another) return undefined;
+  return { chat: turn.chat, remainingMs: hasEndedWell(turn.outcome) ? turn.ended_at_ms - atMs : null };
+}

@@ -1,0 +1,166 @@
+import { type Chat, rewindChat } from "../../core/chat.js";
+import { type Evidence, gatherEvidence } from "../../core/status/evidence.js";
+import { isAlive, narrowTerminals, type ProcessStatus } from "../../core/status/process.js";
+import { asMishap, isBusyState } from "../../core/status/state.js";
+import { chatStatus, type Status } from "../../core/status/status.js";
+import { iso, seconds } from "../../core/time/figures.js";
+import { listPhaseChanges, type Phase } from "../../core/turns/phases.js";
+import type { ForecastInput } from "../../forecast/features.js";
+import { type Forecaster, findGuessAt } from "../../forecast/forecaster.js";
+import { listPastTurns, toPastTurn } from "../../forecast/past-turn.js";
+import type { Environment } from "../../platform/environment.js";
+import { checkAgent } from "../../sources/agent-process.js";
+import { findSource, SOURCES } from "../../sources/index.js";
+import {
+  countDownRecord,
+  type EtaRecord,
+  type EtaWindow,
+  RECORD_VERSION,
+  type WrittenRecordFile,
+} from "../eta-record.js";
+
+/** A chat's status, with what a forecast of its running turn needs. */
+export type ChatProgress = Status & {
+  readonly phase: Phase | null;
+  /** The running turn, if its events show it. */
+  readonly running: ForecastInput | null;
+  /** The written record, while it is in force. */
+  readonly written: WrittenRecordFile | undefined;
+  /** All that is known of its process. */
+  readonly process: ProcessStatus | undefined;
+};
+
+/** What the agents' own files say of their processes, by chat. It is cheap enough to ask every second. */
+export function listAgentProcesses(environment: Environment): Map<string, ProcessStatus> {
+  return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
+}
+
+/** Joins what `processesOn` has `listed` for a chat with what its hooks have said of its process. */
+function findProcess(
+  { id, source }: Pick<Chat, "id" | "source">,
+  evidence: Evidence,
+  listed: ProcessStatus | undefined,
+  nowMs: number,
+): ProcessStatus | undefined {
+  if (listed && (listed.status !== "open" || listed.isGone)) return listed;
+  const process = listed && isAlive(listed) ? narrowTerminals(listed, evidence) : withNamedProcess(listed, evidence);
+  if (!process || process.isGone || !evidence.requests) return process;
+  return { ...process, hasAnswers: findSource(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
+}
+
+function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence): ProcessStatus | undefined {
+  // A chat that was taken up since may be running out of sight.
+  if (!named || named.atMs < (listed?.attachedAtMs ?? 0)) return listed;
+  const found = checkAgent(named.process);
+  if (found === "unknown") return listed;
+  return { ...listed, status: "open", atMs: 0, isGone: found === "gone", host: named.process.pid };
+}
+
+export function computeProgress(
+  stored: Chat,
+  listed: ProcessStatus | undefined,
+  nowMs: number,
+  written?: WrittenRecordFile,
+): ChatProgress {
+  const chat = rewindChat(stored, nowMs);
+  const evidence = gatherEvidence(chat);
+  const status = computeStatusWithoutTurn(evidence, findProcess(chat, evidence, listed, nowMs), nowMs, written);
+  const turn = status.isRunning ? evidence.turn : null;
+  const latest = turn ?? chat.turns.at(-1);
+  const seenPhase = status.state === "waiting" ? "external" : latest && listPhaseChanges(latest).at(-1)?.phase;
+  const phase = status.phase ?? seenPhase ?? null;
+  if (!turn) return { ...status, phase };
+  const { pastTurns, next } = listPastTurns(chat);
+  const context = pastTurns.findLast((past) => past.turn === turn) ?? toPastTurn(chat, turn, next);
+  return { ...status, phase, running: { context, elapsedMs: Math.max(0, nowMs - turn.startedAtMs) } };
+}
+
+/** A status where the chat's events are not at hand. Its phase and its window can come only from the written record. */
+export function computeStatusWithoutTurn(
+  evidence: Evidence,
+  process: ProcessStatus | undefined,
+  nowMs: number,
+  record: WrittenRecordFile | undefined,
+): LiveStatus {
+  const status = chatStatus(evidence, process, nowMs, record);
+  const written = status.isWritten ? record : undefined;
+  const phase = written?.record.phase ?? null;
+  return { ...status, phase, running: null, written, process, forecast: undefined, unusual: null };
+}
+
+/** A chat's status, and when it will need its user. Every screen shows this. */
+export type LiveStatus = ChatProgress & {
+  /** Undefined where the written record's window holds, or there is nothing to forecast from. */
+  readonly forecast: ForecastWindow | undefined;
+  readonly unusual: "long" | "silent" | null;
+};
+
+/** A turn is unusually long once it has passed this quantile of the forecast made at its start, or at its last guess. */
+const UNUSUAL_LEVEL = 0.95;
+
+/** The forecaster is fetched only if there is something to forecast. */
+export async function addForecast(
+  progress: ChatProgress,
+  forecaster: () => Promise<Forecaster | undefined>,
+): Promise<LiveStatus> {
+  const { state, running, isSilent, written } = progress;
+  // A written guess is part of the turn, and is forecast anew with it.
+  const needsForecast = running && isBusyState(state) && (!written || written.isGuess);
+  const trained = needsForecast ? await forecaster() : undefined;
+  if (!running || !trained) return { ...progress, forecast: undefined, unusual: isSilent ? "silent" : null };
+  const guessedAfterMs = (findGuessAt(running)?.atMs ?? running.context.startedAtMs) - running.context.startedAtMs;
+  const expectedMs =
+    guessedAfterMs +
+    (trained.forecast({ ...running, elapsedMs: guessedAfterMs })?.quantileMs(UNUSUAL_LEVEL) ?? Infinity);
+  return {
+    ...progress,
+    forecast: forecastWindow(trained, running),
+    unusual: isSilent ? "silent" : running.elapsedMs > expectedMs ? "long" : null,
+  };
+}
+
+/** The time until a chat needs its user. A written window has no median, and one that has run out only its basis. */
+export type TimeLeft = {
+  readonly p10_s: number | null;
+  readonly p50_s: number | null;
+  readonly p90_s: number | null;
+  readonly basis: EtaWindow["basis"] | null;
+};
+
+export function computeTimeLeft({ forecast, written }: LiveStatus, nowMs: number): TimeLeft {
+  if (forecast) {
+    const { p10_s, p50_s, p90_s } = forecast.cited;
+    return { p10_s, p50_s, p90_s, basis: forecast.basis };
+  }
+  const left = written && countDownRecord(written.record, nowMs);
+  return { p10_s: left?.min_s ?? null, p50_s: null, p90_s: left?.max_s ?? null, basis: left?.basis ?? null };
+}
+
+/** A status in the form of an ETA record. Undefined if the state is unknown, which a record cannot say. */
+export function toEtaRecord(
+  { state, reason, phase, forecast, written }: LiveStatus,
+  nowMs: number,
+): EtaRecord | undefined {
+  if (state === "unknown") return undefined;
+  if (written && !forecast) return written.record;
+  return {
+    version: RECORD_VERSION,
+    state: state === "ended" ? "ready" : state,
+    reason: asMishap(reason),
+    phase,
+    written_at: iso(nowMs),
+    window: forecast,
+  };
+}
+
+export type ForecastWindow = Exclude<EtaWindow, { basis: "declared" }>;
+
+/** The forecast for a running turn, as a record holds it. There is none while the history is too short. */
+export function forecastWindow(forecaster: Forecaster, moment: ForecastInput): ForecastWindow | undefined {
+  const window = forecaster.forecast(moment)?.window();
+  if (!window) return undefined;
+  const [p10_s, p50_s, p90_s] = [seconds(window.p10Ms), seconds(window.p50Ms), seconds(window.p90Ms)];
+  const [held, guess_s] = [forecaster.coverage(moment) ?? undefined, seconds(findGuessAt(moment)?.leftMs) ?? undefined];
+  const cited = { scope: "forecast", count: forecaster.statistics.turns, p10_s, p50_s, p90_s, held, guess_s } as const;
+  return { min_s: p10_s, max_s: p90_s, basis: guess_s === undefined ? "calibrated" : "guess", cited };
+}

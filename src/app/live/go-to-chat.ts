@@ -1,0 +1,62 @@
+/** How to get to a chat: its pane, its branch, and the command line that resumes it. */
+
+import type { Chat } from "../../core/chat.js";
+import { isOpener } from "../../core/events.js";
+import { quoteForShell } from "../../core/printable.js";
+import type { ProcessStatus } from "../../core/status/process.js";
+import { findTurnRepository } from "../../core/visits.js";
+import { readProcessVariables } from "../../platform/processes/inspect.js";
+import type { Pane } from "../../platform/processes/tmux.js";
+import { findOwnPane, showPane } from "../../platform/processes/tmux.js";
+import { findSource } from "../../sources/index.js";
+import { windowsWord } from "../../sources/setup/shell-words.js";
+import { loadChat } from "../../store/archive/load-chats.js";
+import type { Host } from "../host.js";
+import { withStore } from "../store.js";
+import { computeProgress, listAgentProcesses } from "./chat-status.js";
+
+/** It has switched to the chat's pane, or gives the command line that leads there, or knows no way. */
+export type WayToChat =
+  { readonly is: "switched" } | { readonly is: "command"; readonly line: string } | { readonly is: "unknown" };
+
+export async function goToChat(host: Host, id: string): Promise<WayToChat> {
+  const chat = await withStore(host, ({ db }) => loadChat(db, id));
+  if (!chat) return { is: "unknown" };
+  const pane = findPane(chat, computeProgress(chat, listAgentProcesses(host).get(id), host.now()).process);
+  const shown = pane && showPane(pane, host);
+  if (shown === "switched") return { is: "switched" };
+  const line =
+    pane && shown === "selected"
+      ? joinCommands(["tmux", ...(pane.socket ? ["-S", pane.socket] : []), "attach", "-t", pane.id])
+      : buildResumeLine(chat);
+  return line === null ? { is: "unknown" } : { is: "command", line };
+}
+
+/** The pane that the chat's process runs in, or else the one in which it was last prompted. */
+export function findPane({ signals }: Chat, process: ProcessStatus | undefined): Pane | undefined {
+  if (process?.isGone || process?.terminals?.length === 0) return undefined;
+  const inEnvironment = process?.pid === undefined ? undefined : findOwnPane(readProcessVariables(process.pid));
+  const stated = process?.pane ? { id: process.pane } : undefined;
+  return inEnvironment ?? stated ?? signals.findLast(({ says }) => says === "prompt" || says === "ended")?.pane;
+}
+
+/** The last branch that was named in the chat's own repository, also by a prompt that has had no reply yet. */
+export function findBranch(chat: Chat): string | null {
+  const own = findTurnRepository(undefined, chat);
+  const naming = chat.main
+    .filter(isOpener)
+    .findLast(({ branch, location }) => branch && findTurnRepository(location, chat) === own);
+  return naming?.branch ?? new Map(chat.head?.branches).get(own) ?? null;
+}
+
+/** The shell's command line that resumes a chat in its folder. Null for an agent that has none. */
+export function buildResumeLine({ id, source, cwd }: Pick<Chat, "id" | "source" | "cwd">): string | null {
+  // The agent would take such an id for an option.
+  const resume = id.startsWith("-") ? undefined : findSource(source)?.resumeCommand?.(id);
+  return resume ? joinCommands(...(cwd ? [["cd", cwd]] : []), resume) : null;
+}
+
+function joinCommands(...commands: readonly (readonly string[])[]): string {
+  const quoted = process.platform === "win32" ? windowsWord : quoteForShell;
+  return commands.map((words) => words.map(quoted).join(" ")).join(" && ");
+}

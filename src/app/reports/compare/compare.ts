@@ -1,0 +1,131 @@
+import type { ReplyLengths } from "../../../core/causes/timings.js";
+import { groupBy } from "../../../core/collections.js";
+import type { Difference, Sample, Statistic } from "../../../core/statistics.js";
+import { compareSamples, FEWEST_CHATS, MEAN, MEDIAN } from "../../../core/statistics.js";
+import { iso } from "../../../core/time/figures.js";
+import { UsageError } from "../../../platform/errors.js";
+import { deriveDetails } from "../../../store/derivation/details.js";
+import { loadReplies } from "../../../store/queries/reports.js";
+import { defineReport } from "../../scope/report.js";
+import type { Scope } from "../../scope/scope.js";
+import type { NamedSide, SideKind, SideTurn } from "./sides.js";
+import { chooseSides, listSideTurns, SIDE_KINDS, splitSidesAtDate } from "./sides.js";
+import { listSideWarnings } from "./warnings.js";
+
+export type SideSummary = {
+  readonly name: string;
+  readonly chats: number;
+  readonly turns: number;
+  readonly first: string | null;
+  readonly last: string | null;
+};
+
+export type Measure = Difference & {
+  readonly name: MeasureName;
+  /** Of b. More calls count as slower. */
+  readonly verdict: "slower" | "faster" | "unclear";
+};
+
+export type SideComparison = {
+  readonly by: SideKind | "date";
+  readonly a: SideSummary;
+  readonly b: SideSummary;
+  readonly measures: readonly Measure[];
+  readonly warnings: readonly string[];
+};
+
+export const compareReport = defineReport({
+  name: "compare",
+  summary: "Whether one model, version, agent, project or period is slower",
+  options: {
+    by: { choices: SIDE_KINDS, describe: "What differs between the sides. By default, the model" },
+    between: { list: true, words: 2, describe: "The two sides. By default, those with the most turns" },
+    at: { describe: "Compare before and after this date" },
+  },
+  async read(scope, { by, between, at }) {
+    if (at !== undefined && (by || between)) throw new UsageError("--at cannot be combined with --by or --between");
+    if (between && between.length !== 2) throw new UsageError("--between takes two names");
+    const turns = await listSideTurns(scope);
+    return at === undefined
+      ? compare(scope, by ?? "model", ...chooseSides(turns, by ?? "model", between))
+      : compare(scope, "date", ...splitSidesAtDate(turns, at, scope));
+  },
+});
+
+export type MeasureName = "turn_p50_s" | "step_p50_s" | "tokens_per_s" | "calls_per_turn";
+
+const MEASURES: readonly {
+  readonly name: MeasureName;
+  readonly statistic: Statistic;
+  readonly isMoreFaster?: true;
+  samplesOf(turn: SideTurn, replies: ReplyLengths): Sample[];
+}[] = [
+  {
+    name: "turn_p50_s",
+    statistic: MEDIAN,
+    samplesOf: ({ finished, duration_ms }) => (finished ? [{ value: (duration_ms ?? 0) / 1000 }] : []),
+  },
+  {
+    name: "step_p50_s",
+    statistic: MEDIAN,
+    samplesOf: (_, replies) => replies.map(([lengthMs]) => ({ value: lengthMs / 1000 })),
+  },
+  {
+    name: "tokens_per_s",
+    statistic: MEAN,
+    isMoreFaster: true,
+    samplesOf: (_, replies) =>
+      replies.filter(([, tokens]) => tokens > 0).map(([lengthMs, tokens]) => ({ value: tokens, per: lengthMs / 1000 })),
+  },
+  {
+    name: "calls_per_turn",
+    statistic: MEAN,
+    samplesOf: ({ finished, tool_calls }) => (finished ? [{ value: tool_calls }] : []),
+  },
+];
+
+async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: NamedSide): Promise<SideComparison> {
+  const ids = [...new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id))];
+  await deriveDetails(scope.store, ids);
+  const replies = await loadReplies(scope.store.db, ids);
+  const repliesIn = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal] ?? [];
+  const warnings = listSideWarnings(a, b, by);
+  const measures = MEASURES.map(({ name, statistic, isMoreFaster, samplesOf }): Measure => {
+    const samples = ({ turns }: NamedSide): Sample[][] =>
+      [...groupBy(turns, ({ chat }) => chat).values()].map((own) =>
+        own.flatMap((turn) => samplesOf(turn, repliesIn(turn))),
+      );
+    const [inA = [], inB = []] = [a, b].map((side) => {
+      const chats = samples(side);
+      const recorded = chats.filter(({ length }) => length > 0).length;
+      // Some clients record a reply's tokens only by accident, and a few such replies stand for nothing.
+      if (recorded >= Math.min(FEWEST_CHATS, chats.length / 2)) return chats;
+      warnings.push(
+        `Only ${recorded} of the ${chats.length} chats of "${side.name}" record ${name}, so it is unknown.`,
+      );
+      return [];
+    });
+    const { a: ofA, b: ofB, ratio, low, high } = compareSamples(inA, inB, statistic);
+    const [isMore, isLess] = [(low ?? 1) > 1, (high ?? 1) < 1];
+    const verdict = !isMore && !isLess ? "unclear" : isMore === Boolean(isMoreFaster) ? "faster" : "slower";
+    return {
+      name,
+      a: rounded(ofA),
+      b: rounded(ofB),
+      ratio: rounded(ratio),
+      low: rounded(low),
+      high: rounded(high),
+      verdict,
+    };
+  });
+  return { by, a: summaryOf(a), b: summaryOf(b), measures, warnings };
+}
+
+function rounded(value: number | null): number | null {
+  return value === null ? null : Number(value.toFixed(3));
+}
+
+function summaryOf({ name, turns }: NamedSide): SideSummary {
+  const [first, last] = [iso(turns[0]?.started_at_ms ?? null), iso(turns.at(-1)?.started_at_ms ?? null)];
+  return { name, chats: new Set(turns.map(({ chat }) => chat)).size, turns: turns.length, first, last };
+}

@@ -1,0 +1,68 @@
+/** Everything on the page. It is put together from the reports that the terminal shows. */
+
+import type { CauseSplit } from "../../core/causes/causes.js";
+import type { Histogram } from "../../core/time/figures.js";
+import { buildHistogram } from "../../core/time/figures.js";
+import { listFinishedTurns } from "../../store/queries/reports.js";
+import { type Calibration, scoreCalibration } from "../forecasts/calibration/calibration.js";
+import { reportStalls, type Stalls } from "../runs/stalls.js";
+import { defineReport } from "../scope/report.js";
+import { type Scope, toSelection } from "../scope/scope.js";
+import type { KeyedFigures } from "../scope/tally.js";
+import { type ActivityOverTime, computeActivity } from "./activity.js";
+import type { LanePiece } from "./day-lanes.js";
+import { layOutDay } from "./day-lanes.js";
+import { sumCauses } from "./profile/profile.js";
+import { computeStats } from "./stats.js";
+import { listToolFigures } from "./tool-time.js";
+import type { ListedTurn } from "./turns.js";
+import { listLongestTurns } from "./turns.js";
+
+export type Overview = ActivityOverTime & {
+  /** Of the latest active days. */
+  readonly lanes: readonly LanePiece[];
+  readonly causes: CauseSplit;
+  readonly longest_turns: readonly ListedTurn[];
+  readonly turn_lengths: Histogram;
+  /** From the end of a finished turn to the next prompt or answer in that chat. */
+  readonly waits: Histogram;
+  readonly phases: readonly KeyedFigures[];
+  readonly tools: readonly KeyedFigures[];
+  readonly calibration: Calibration;
+  readonly stalls: Stalls;
+};
+
+export const overviewReport = defineReport({
+  name: "report",
+  summary: "Write one self-contained HTML page",
+  options: {},
+  read: overview,
+});
+
+const LANE_DAYS = 7;
+const LONGEST_TURNS = 8;
+
+async function overview(scope: Scope): Promise<Overview> {
+  const active = await computeActivity(scope);
+  const lanes: LanePiece[][] = [];
+  for (const day of [...new Set(active.days.map(({ day }) => day))].slice(-LANE_DAYS))
+    lanes.push(await layOutDay(day, scope));
+  return {
+    ...active,
+    lanes: lanes.flat(),
+    causes: await sumCauses(scope),
+    longest_turns: await listLongestTurns(scope, LONGEST_TURNS),
+    ...(await histograms(scope)),
+    phases: (await computeStats(scope, "phase")).groups,
+    tools: await listToolFigures(scope),
+    calibration: await scoreCalibration(scope),
+    stalls: await reportStalls(scope),
+  };
+}
+
+async function histograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
+  const turns = await listFinishedTurns(scope.store.db, toSelection(scope));
+  // After a longer gap the person had left, and the agent was not being kept waiting.
+  const waitsMs = turns.flatMap(({ waitMs }) => (waitMs !== null && waitMs <= scope.caps.sessionGapMs ? waitMs : []));
+  return { turn_lengths: buildHistogram(turns.map(({ lengthMs }) => lengthMs)), waits: buildHistogram(waitsMs) };
+}

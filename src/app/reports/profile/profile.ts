@@ -1,0 +1,157 @@
+import { type CauseSplit, emptyCauseTotals, toCauseSplit } from "../../../core/causes/causes.js";
+import type { CauseTimeline } from "../../../core/causes/segments.js";
+import type { Outcome } from "../../../core/events.js";
+import { computeQuantiles, sum } from "../../../core/statistics.js";
+import { iso, seconds } from "../../../core/time/figures.js";
+import type { Interval } from "../../../core/time/intervals.js";
+import { deriveDetails } from "../../../store/derivation/details.js";
+import { listTimedSteps, loadCauseTimelines, loadToolUse, type StepTotals } from "../../../store/queries/reports.js";
+import { GROUPINGS, type Grouping, isCalendarUnit, type KeyDetails } from "../../scope/groupings.js";
+import type { ListedChat } from "../../scope/history.js";
+import { defineReport } from "../../scope/report.js";
+import { deriveDetailsAndSelect, listChatIds, listChatsInRange, type Scope, toSelection } from "../../scope/scope.js";
+import { type Figures, Group } from "../../scope/tally.js";
+import { type ChatLabel, createChatLabeller } from "../chats.js";
+import { tally } from "../stats.js";
+import { prepareTimingSums } from "../tool-time.js";
+import { listTurns } from "../turns.js";
+import { type Advice, findAdvice } from "./advice.js";
+
+export type TimeTaken = {
+  readonly calls: number;
+  /** Those of the calls whose length is unknown. They add nothing to the total. */
+  readonly untimed: number;
+  readonly total_s: number;
+  readonly p50_s: number | null;
+  readonly p90_s: number | null;
+};
+
+type ProfileGroup = CauseSplit & KeyDetails & { readonly key: string | null; readonly turns: number };
+
+export type Profile = {
+  readonly by: Grouping;
+  /** `hooks_outside_s` is of hooks before or after a turn, such as Stop hooks. It is no part of `agent_s`. */
+  readonly total: CauseSplit & { readonly hooks_outside_s: number; readonly chats: number; readonly turns: number };
+  readonly groups: readonly ProfileGroup[];
+  readonly commands: readonly (TimeTaken & { readonly command: string })[];
+  readonly tools: readonly (TimeTaken & { readonly tool: string })[];
+  readonly hooks: readonly (TimeTaken & { readonly hook: string })[];
+  readonly subagents: readonly (TimeTaken & { readonly subagent: string })[];
+  /** For a single chat only. */
+  readonly turns: readonly (CauseSplit & {
+    readonly started_at: string;
+    readonly duration_s: number | null;
+    readonly outcome: Outcome;
+  })[];
+  readonly advice: readonly Advice[];
+};
+
+export const profileReport = defineReport({
+  name: "profile",
+  summary: "Where the agent's time went, and what you could change",
+  options: { by: { choices: GROUPINGS, describe: "What each row is. By default, a project" } },
+  read: (scope, { by = "project" }) => profile(scope, by),
+});
+
+async function profile(scope: Scope, by: Grouping): Promise<Profile> {
+  const { total, groups } = await tallyCauses(scope, by);
+  const addUp = await prepareTimingSums(scope);
+  const tools = await addUp("tool");
+  const commands = await addUp("command");
+  const hooks = await addUp("hook");
+  const subagents = await addUp("subagent");
+  const outside = await addUp("outside");
+  const turns = scope.target.is === "chat" ? await listTurns(scope) : [];
+  const rows: ProfileGroup[] =
+    by === "tool"
+      ? await toolGroups(scope, tools)
+      : groups.map(({ key, project, title, turns, split }) => ({ key, project, title, turns, ...split }));
+  return {
+    by,
+    total: {
+      ...total.split,
+      hooks_outside_s: seconds(sum(outside.map(({ totalMs }) => totalMs))),
+      chats: total.chats,
+      turns: total.turns,
+    },
+    groups: isCalendarUnit(by) ? rows : rows.sort((a, b) => b.agent_s - a.agent_s),
+    commands: commands.map((totals) => ({ command: totals.name, ...timeTaken(totals) })),
+    tools: tools.map((totals) => ({ tool: totals.name, ...timeTaken(totals) })),
+    hooks: hooks.map((totals) => ({ hook: totals.name, ...timeTaken(totals) })),
+    subagents: subagents.map((totals) => ({ subagent: totals.name, ...timeTaken(totals) })),
+    turns: turns.map(({ started_at, duration_s, outcome, causes }) => ({ started_at, duration_s, outcome, ...causes })),
+    advice: await findAdvice(scope, { commands, hooks, addUp }, total.agent_s),
+  };
+}
+
+function timeTaken({ runs, totalMs, lengthsMs }: StepTotals): TimeTaken {
+  const quantiles = computeQuantiles(lengthsMs);
+  return {
+    calls: runs,
+    untimed: runs - lengthsMs.length,
+    total_s: seconds(totalMs),
+    p50_s: seconds(quantiles?.p50Ms),
+    p90_s: seconds(quantiles?.p90Ms),
+  };
+}
+
+async function toolGroups(scope: Scope, tools: readonly StepTotals[]): Promise<ProfileGroup[]> {
+  const uses = await loadToolUse(scope.store.db, toSelection(scope));
+  return tools.map(({ name, runs, totalMs }) => {
+    const cause = uses.get(name)?.cause ?? "tools";
+    return { key: name, turns: runs, ...toCauseSplit({ ...emptyCauseTotals(), [cause]: totalMs }) };
+  });
+}
+
+export async function sumCauses(scope: Scope): Promise<CauseSplit> {
+  return (await tallyCauses(scope, "source")).total.split;
+}
+
+async function tallyCauses(
+  scope: Scope,
+  by: Grouping,
+): ReturnType<typeof tally<Figures & { readonly split: CauseSplit }>> {
+  const ids = listChatIds(await listChatsInRange(scope));
+  await deriveDetails(scope.store, ids);
+  const timelines = await loadCauseTimelines(scope.store.db, ids);
+  return tally(scope, by, () => new GroupWithCauses(timelines));
+}
+
+class GroupWithCauses extends Group {
+  private readonly causesMs = emptyCauseTotals();
+
+  constructor(private readonly timelines: ReadonlyMap<string, CauseTimeline>) {
+    super();
+  }
+
+  override addTime(chat: ListedChat, interval: Interval): void {
+    super.addTime(chat, interval);
+    if (!interval.waiting) this.timelines.get(chat.id)?.addTo(this.causesMs, interval);
+  }
+
+  override figures(): Figures & { readonly split: CauseSplit } {
+    return { ...super.figures(), split: toCauseSplit(this.causesMs) };
+  }
+}
+
+/** `turn_at` is the start of its turn. */
+export type SlowCall = ChatLabel & { readonly turn_at: string; readonly duration_s: number };
+
+const MOST_CALLS = 50;
+
+export const callsReport = defineReport({
+  name: "calls",
+  summary: "The slowest runs of one command, tool, hook or subagent",
+  options: {
+    kind: { required: true, choices: ["command", "tool", "hook", "subagent"], describe: "A list of the profile" },
+    name: { required: true, describe: "A row of that list" },
+  },
+  async read(scope, { kind, name }): Promise<{ readonly calls: readonly SlowCall[] }> {
+    const label = createChatLabeller(scope);
+    const runs = await listTimedSteps(scope.store.db, await deriveDetailsAndSelect(scope), kind, [name]);
+    const calls = runs.flatMap((run) =>
+      run.lengthMs === null ? [] : { ...label(run), turn_at: iso(run.turnAtMs), duration_s: seconds(run.lengthMs) },
+    );
+    return { calls: calls.sort((a, b) => b.duration_s - a.duration_s).slice(0, MOST_CALLS) };
+  },
+});

@@ -1,0 +1,141 @@
+import { groupBy } from "../../core/collections.js";
+import type { Outcome, Trigger } from "../../core/events.js";
+import type { Period } from "../../core/time/calendar.js";
+import { DAY_MS, MINUTE_MS } from "../../core/time/durations.js";
+import { type SpanFigures, seconds, toSpanFigures } from "../../core/time/figures.js";
+import { cutByCalendar, TotalsAccumulator } from "../../core/time/intervals.js";
+import { ALL_TIME, type TimeRange } from "../../core/time/range.js";
+import { type PublicCall, streamCalls } from "../../store/queries/views.js";
+import { listStalls, type Stall } from "../runs/stalls.js";
+import { defineReport } from "../scope/report.js";
+import { type Scope, toSelection } from "../scope/scope.js";
+import { type ChatWork, streamWork } from "../scope/work.js";
+import { listTurns } from "./turns.js";
+
+export type TimelineDay = {
+  readonly key: string;
+  readonly active_s: number;
+  /** Active time in each quarter hour of the local clock. */
+  readonly quarters_s: readonly number[];
+};
+
+export type TimelineSession = SpanFigures & {
+  readonly chat: string;
+  readonly project: string;
+  readonly source: string;
+  readonly title: string | null;
+  readonly branch: string | null;
+};
+
+export type TimelineTurn = {
+  readonly started_at: string;
+  /** From its start to its end. */
+  readonly duration_s: number | null;
+  /** The same under the caps, with its subagents' later work. */
+  readonly agent_s: number;
+  readonly blocked_s: number | null;
+  readonly trigger: Trigger;
+  readonly outcome: Outcome;
+  readonly slowest_tool: string | null;
+  readonly slowest_tool_s: number | null;
+};
+
+/** Days, sessions and turns are oldest first. Turns are listed for a single chat only. */
+export type Timeline = {
+  readonly total: SpanFigures;
+  readonly days: readonly TimelineDay[];
+  readonly sessions: readonly TimelineSession[];
+  readonly turns: readonly TimelineTurn[];
+  readonly stalls: readonly Stall[];
+};
+
+export const timelineReport = defineReport({
+  name: "timeline",
+  summary: "Sessions through time, or one chat turn by turn",
+  options: {},
+  read: timeline,
+});
+
+const QUARTER_MS = 15 * MINUTE_MS;
+const QUARTERS = DAY_MS / QUARTER_MS;
+
+async function timeline(scope: Scope): Promise<Timeline> {
+  const total = new TotalsAccumulator();
+  const days = new Map<string, number[]>();
+  const sessions: TimelineSession[] = [];
+  for await (const work of streamWork(scope, { columns: ["branch"] })) {
+    sessions.push(...listSessions(work));
+    for (const { interval } of work.pieces) {
+      total.add(work.chat, interval);
+      if (interval.endMs === interval.startMs) continue;
+      for (const [day, part] of cutByCalendar(interval, scope.calendar)) {
+        const quartersMs = days.get(day.key) ?? new Array<number>(QUARTERS).fill(0);
+        days.set(day.key, quartersMs);
+        spread(scope, part, day, quartersMs);
+      }
+    }
+  }
+  return {
+    total: toSpanFigures(total.totals()),
+    days: [...days.keys()].sort().map((key) => dayFigures(key, days.get(key) ?? [])),
+    sessions: sessions.sort(byStart),
+    turns: scope.target.is === "chat" ? await listTurnsWithCalls(scope) : [],
+    stalls: await listStalls(scope),
+  };
+}
+
+export async function listTimelineSessions(scope: Scope): Promise<TimelineSession[]> {
+  const sessions: TimelineSession[] = [];
+  for await (const work of streamWork(scope, { columns: ["branch"] })) sessions.push(...listSessions(work));
+  return sessions.sort(byStart);
+}
+
+/** A sitting that went into another project has a row for each. Its branch is the last that it was on. */
+function listSessions({ chat, pieces }: ChatWork<"branch">): TimelineSession[] {
+  const sittings = groupBy(pieces, ({ interval, project }) => `${interval.session} ${project.name}`);
+  return [...sittings.values()].flatMap((own) => {
+    const totals = new TotalsAccumulator();
+    for (const { interval } of own) totals.add(chat, interval);
+    const figures = toSpanFigures(totals.totals());
+    // The rest of a wait that began before the range is no sitting.
+    if (figures.first === null) return [];
+    const branch = own.at(-1)?.turn?.branch ?? null;
+    return { chat: chat.id, project: own[0].project.name, source: chat.source, title: chat.title, branch, ...figures };
+  });
+}
+
+function byStart(a: TimelineSession, b: TimelineSession): number {
+  return Date.parse(a.first ?? "") - Date.parse(b.first ?? "");
+}
+
+function spread({ calendar }: Scope, { startMs, endMs }: TimeRange, day: Period, quartersMs: number[]): void {
+  for (let atMs = startMs - (startMs % QUARTER_MS); atMs < endMs; atMs += QUARTER_MS) {
+    const quarter = Math.floor(calendar.clockMs(atMs, day) / QUARTER_MS);
+    quartersMs[quarter] = (quartersMs[quarter] ?? 0) + Math.min(endMs, atMs + QUARTER_MS) - Math.max(startMs, atMs);
+  }
+}
+
+function dayFigures(key: string, quartersMs: readonly number[]): TimelineDay {
+  return {
+    key,
+    active_s: seconds(quartersMs.reduce((a, b) => a + b)),
+    quarters_s: quartersMs.map((ms) => seconds(ms)),
+  };
+}
+
+async function listTurnsWithCalls(scope: Scope): Promise<TimelineTurn[]> {
+  const turns = await listTurns(scope);
+  const slowest = new Map<number, PublicCall>();
+  for await (const call of streamCalls(scope.store.db, toSelection({ ...scope, range: ALL_TIME })))
+    if (call.ran_s !== null && call.ran_s > (slowest.get(call.turn)?.ran_s ?? -1)) slowest.set(call.turn, call);
+  return turns.map(({ ordinal, started_at, duration_s, causes, blocked_s, trigger, outcome }) => ({
+    started_at,
+    duration_s,
+    agent_s: causes.agent_s,
+    blocked_s,
+    trigger,
+    outcome,
+    slowest_tool: slowest.get(ordinal)?.tool ?? null,
+    slowest_tool_s: slowest.get(ordinal)?.ran_s ?? null,
+  }));
+}

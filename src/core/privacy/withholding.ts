@@ -1,0 +1,72 @@
+/** Of a turn in an excluded or forgotten project, the store keeps only enough for the turns around it to stay as they are. */
+
+import { type ChatEvent, isOpener } from "../events.js";
+import { comparablePath } from "../paths.js";
+import type { Location } from "../projects.js";
+import { listVisitedRepositories } from "../visits.js";
+
+/** Every field that says where work was done, with what, or what it was about. */
+const BLANKS = {
+  location: undefined,
+  branch: undefined,
+  features: undefined,
+  program: undefined,
+  name: undefined,
+  label: undefined,
+  model: undefined,
+  mode: undefined,
+  effort: undefined,
+  version: undefined,
+  tokens: undefined,
+} as const;
+
+/** The event with its time and its kind alone. A commit or a pull request leaves its key, by which a copy is known. */
+export function withhold(event: ChatEvent): ChatEvent {
+  const { key, atMs, ref, stated } = event;
+  if (event.kind === "commit" || event.kind === "pr") return { key, atMs, ref, kind: "usage", withheld: true };
+  return {
+    ...event,
+    ...BLANKS,
+    ...("tool" in event && { tool: "unknown" }),
+    stated: stated?.turn ? { ...stated, turn: { ...stated.turn, branch: undefined, model: undefined } } : stated,
+    withheld: true,
+  };
+}
+
+/** The runs of events from each opener in an unwanted place up to the next opener that is wanted. */
+export function findUnwantedRuns(
+  events: readonly ChatEvent[],
+  isUnwanted: (visit: Location) => boolean,
+): ChatEvent[][] {
+  const runs: ChatEvent[][] = [];
+  let run: ChatEvent[] | undefined;
+  for (const event of events) {
+    if (isOpener(event)) {
+      if (!event.location || !isUnwanted(event.location)) run = undefined;
+      else if (!run) {
+        run = [];
+        runs.push(run);
+      }
+    }
+    run?.push(event);
+  }
+  return runs;
+}
+
+/** Whose a visit is: an `unwanted` project's, another that the store keeps, or else the chat's `own`. */
+type VisitOwner = "unwanted" | "other" | "own";
+
+export type VisitJudge = (visit: Location, start: Location) => VisitOwner;
+
+/** `kept` are the locations in which the store's chats began. The innermost repository that is known decides. */
+export function createVisitJudge(isUnwanted: (location: Location) => boolean, kept: readonly Location[]): VisitJudge {
+  const keptPaths = new Set(kept.flatMap(({ project }) => (project === null ? [] : comparablePath(project))));
+  return (visit, start) => {
+    for (const project of listVisitedRepositories(visit, start)) {
+      if (isUnwanted(project === visit.project ? visit : { project })) return "unwanted";
+      if (project === start.project) return "own";
+      if (keptPaths.has(comparablePath(project))) return "other";
+    }
+    return "own";
+  };
+}

@@ -1,0 +1,98 @@
+import { TZDate } from "@date-fns/tz/date";
+import { addDays } from "date-fns/addDays";
+import { addMonths } from "date-fns/addMonths";
+import { lightFormat } from "date-fns/lightFormat";
+import { startOfDay } from "date-fns/startOfDay";
+import { startOfMonth } from "date-fns/startOfMonth";
+import { startOfWeek } from "date-fns/startOfWeek";
+import { DAY_MS } from "./durations.js";
+import type { TimeRange } from "./range.js";
+
+export type CalendarUnit = "day" | "week" | "month";
+
+/** Sunday is 0. */
+type Weekday = 0 | 1 | 2 | 3 | 4 | 5 | 6;
+
+/** A day, a week (keyed by its first day) or a month. */
+export type Period = TimeRange & { readonly key: string };
+
+/** Local days, weeks and months. With no zone, it is the system's. */
+export class Calendar {
+  /** Periods already worked out, by unit and by the UTC day that they were asked for in. */
+  private readonly known: Record<CalendarUnit, Map<number, Period[]>> = {
+    day: new Map(),
+    week: new Map(),
+    month: new Map(),
+  };
+
+  constructor(
+    readonly zone: string | undefined,
+    readonly weekStartsOn: Weekday = 1,
+  ) {}
+
+  get zoneName(): string {
+    return this.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone;
+  }
+
+  local(atMs: number): Date {
+    return this.zone ? new TZDate(atMs, this.zone) : new Date(atMs);
+  }
+
+  /** The instant at which local clocks show what `wall` shows in UTC. */
+  instant(wall: Date): number {
+    const day = [wall.getUTCFullYear(), wall.getUTCMonth(), wall.getUTCDate()] as const;
+    const time = [wall.getUTCHours(), wall.getUTCMinutes(), wall.getUTCSeconds(), wall.getUTCMilliseconds()] as const;
+    return (this.zone ? new TZDate(...day, ...time, this.zone) : new Date(...day, ...time)).getTime();
+  }
+
+  /** `2026-03-09 14:05`, or another date-fns pattern of digits. */
+  label(atMs: number, pattern = "yyyy-MM-dd HH:mm"): string {
+    return lightFormat(this.local(atMs), pattern);
+  }
+
+  /** What the local clock shows, as time since midnight. It is not the time passed on a day when clocks change. */
+  clockMs(atMs: number, day: Period): number {
+    if (day.endMs - day.startMs === DAY_MS) return atMs - day.startMs;
+    const local = this.local(atMs);
+    return Date.UTC(1970, 0, 1, local.getHours(), local.getMinutes(), local.getSeconds());
+  }
+
+  periodAt(unit: CalendarUnit, atMs: number): Period {
+    const utcDay = Math.floor(atMs / DAY_MS);
+    const nearby = this.known[unit].get(utcDay) ?? [];
+    for (const period of nearby) if (atMs >= period.startMs && atMs < period.endMs) return period;
+    const start = this.startOf(unit, this.local(atMs));
+    const end = this.startOf(unit, unit === "month" ? addMonths(start, 1) : addDays(start, unit === "week" ? 7 : 1));
+    const key = lightFormat(start, unit === "month" ? "yyyy-MM" : "yyyy-MM-dd");
+    const period = { key, startMs: start.getTime(), endMs: end.getTime() };
+    this.known[unit].set(utcDay, [...nearby, period]);
+    return period;
+  }
+
+  /** The periods that an interval touches, and at least the one that it starts in. */
+  periodsOver(unit: CalendarUnit, { startMs, endMs }: TimeRange): Period[] {
+    let period = this.periodAt(unit, startMs);
+    const periods = [period];
+    while (period.endMs < endMs) {
+      period = this.periodAt(unit, period.endMs);
+      periods.push(period);
+    }
+    return periods;
+  }
+
+  /** The last `amount` days up to and with the one of `atMs`, oldest first. */
+  daysUpTo(atMs: number, amount: number): Period[] {
+    let day = this.periodAt("day", atMs);
+    const days = [day];
+    while (days.length < amount) {
+      day = this.periodAt("day", day.startMs - 1);
+      days.unshift(day);
+    }
+    return days;
+  }
+
+  private startOf(unit: CalendarUnit, date: Date): Date {
+    if (unit === "week") return startOfWeek(date, { weekStartsOn: this.weekStartsOn });
+    return unit === "day" ? startOfDay(date) : startOfMonth(date);
+  }
+}

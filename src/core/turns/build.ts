@@ -1,0 +1,132 @@
+/** Builds a chat's turns. The machine drafts them, pure steps find out the rest, and each `Turn` is then made once. */
+
+import {
+  type Annotation,
+  type ChatEvent,
+  type EventOf,
+  type Guess,
+  isOpener,
+  type Opener,
+  type Stated,
+} from "../events.js";
+import { findApprovalWaits } from "./approvals.js";
+import { createDraft, type Draft, type Drafts, draftTurns } from "./drafts.js";
+import { decideEnd } from "./end.js";
+import { findGuesses } from "./guesses.js";
+import type { Subagents } from "./subagents.js";
+import type { ApprovalWait, BackgroundTask, Conversation, Turn, TurnEnd } from "./turn.js";
+import { hasLongSilence, mendTimestamps } from "./unreliable-times.js";
+
+/** What is known of a chat beside its main events. */
+type ChatContext = {
+  readonly signals?: readonly EventOf<"signal">[];
+  readonly annotations?: readonly Annotation[];
+  /** The guesses that came through `nem eta write`. */
+  readonly written?: readonly ChatEvent[];
+  readonly subagents?: Subagents;
+  /** The events are the rows of a table, which may state their turns. */
+  readonly isTable?: boolean;
+  /** Some of the events' times only stand in for unknown ones, so none is judged to be wrong. */
+  readonly hasStandInTimes?: boolean;
+};
+
+/** What the steps have found out about a draft. */
+type Findings = {
+  readonly end: TurnEnd;
+  readonly guesses?: readonly Guess[];
+  readonly waits?: readonly ApprovalWait[];
+  readonly hasLongSilence?: boolean;
+};
+
+const NO_SUBAGENTS: Subagents = new Map();
+
+/** `events` are a chat's main events, in file order. */
+export function buildTurns(events: readonly ChatEvent[], context: ChatContext = {}): Conversation {
+  const { signals = [], annotations = [], written = [], subagents = NO_SUBAGENTS } = context;
+  const drafted = draftTurns(events);
+  const mended = context.hasStandInTimes ? drafted : mendTimestamps(drafted);
+  const drafts = context.isTable ? withStatedTurns(mended, events) : mended;
+  const waitsByDraft = findApprovalWaits(mended.turns, signals, annotations);
+  const guessesByDraft = findGuesses(drafts, [...annotations, ...written]);
+
+  const turns: Turn[] = [];
+  const tasks: BackgroundTask[] = [];
+  for (const draft of drafts.turns) {
+    const end = decideEnd(draft, drafts, subagents);
+    const stated = readStatedFindings(draft);
+    const waits = stated?.waits ?? waitsByDraft.get(draft) ?? [];
+    const turn = makeTurn(draft, {
+      end,
+      guesses: guessesByDraft.get(draft),
+      waits,
+      hasLongSilence: stated?.hasLongSilence ?? hasLongSilence(draft, end.endedAtMs, waits, subagents),
+    });
+    turns.push(turn);
+    for (const task of draft.tasks) tasks.push({ start: task.start, type: task.start.task, turn, end: task.end });
+  }
+
+  const makeUnanswered = (draft: Draft): Turn =>
+    makeTurn(draft, { end: decideEnd(draft, drafts, subagents), guesses: guessesByDraft.get(draft) });
+  return {
+    turns,
+    tasks,
+    unanswered: drafts.unanswered.map(makeUnanswered),
+    pending: drafts.pending && makeUnanswered(drafts.pending),
+  };
+}
+
+/** An unfinished turn that no transcript shows: one that only hooks tell of, or a command with no reply. */
+export function makeUnfinishedTurn(opener: Opener, events: readonly ChatEvent[] = []): Turn {
+  const draft: Draft = { ...createDraft(opener), events };
+  const drafts: Drafts = { turns: [], unanswered: [], pending: draft };
+  return makeTurn(draft, { end: decideEnd(draft, drafts, NO_SUBAGENTS) });
+}
+
+function makeTurn(draft: Draft, findings: Findings): Turn {
+  return {
+    opener: draft.opener,
+    trigger: draft.trigger,
+    outcome: draft.outcome,
+    startedAtMs: draft.startedAtMs,
+    events: draft.events,
+    waits: findings.waits ?? [],
+    guesses: findings.guesses ?? [],
+    hasWrongTimestamp: draft.hasWrongStamp ?? false,
+    hasLongSilence: findings.hasLongSilence ?? false,
+    restartedAtMs: draft.restartedAtMs,
+    hasGoal: draft.hasGoal,
+    ...findings.end,
+  };
+}
+
+/** The turns that a table's rows state, as those of nem's own export do. */
+
+/** A table's turns: those that its rows state, and for the other rows those that the roles show. */
+export function withStatedTurns(shown: Drafts, events: readonly ChatEvent[]): Drafts {
+  const stated = events.flatMap((event) =>
+    isOpener(event) && event.stated?.turn ? draftStatedTurn(event, event.stated.turn) : [],
+  );
+  if (stated.length === 0) return shown;
+  const isShown = ({ opener }: Draft): boolean => !opener.stated?.turn;
+  return {
+    turns: [...shown.turns.filter(isShown), ...stated].sort((a, b) => a.startedAtMs - b.startedAtMs),
+    unanswered: shown.unanswered.filter(isShown),
+    pending: shown.pending && isShown(shown.pending) ? shown.pending : null,
+  };
+}
+
+function draftStatedTurn(opener: Opener, stated: NonNullable<Stated["turn"]>): Draft {
+  const { trigger, outcome, lengthMs = 0, model, branch } = stated;
+  const reply: ChatEvent = { kind: "reply", model, key: opener.key, atMs: opener.atMs + lengthMs, ref: 0 };
+  return { ...createDraft({ ...opener, branch }), trigger, outcome, lastStepAtMs: reply.atMs, events: [reply] };
+}
+
+/** What a stated turn's row says, where another turn's steps would show it. Undefined for another turn. */
+export function readStatedFindings({ opener }: Draft): Pick<Turn, "waits" | "hasLongSilence"> | undefined {
+  const stated = opener.stated?.turn;
+  if (!stated) return undefined;
+  return {
+    waits: stated.blockedMs === undefined ? [] : [{ startMs: opener.atMs, endMs: opener.atMs + stated.blockedMs }],
+    hasLongSilence: !stated.isFinished,
+  };
+}

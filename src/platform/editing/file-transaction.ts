@@ -1,0 +1,218 @@
+/**
+ * Changes several of the user's files together. Every draft is written before any file is touched, and a failure after
+ * that puts back what was changed. A log in the data folder lets the next command finish after a kill. It holds paths,
+ * sizes and times, and nothing that is in the files.
+ */
+
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { explainError, Failure } from "../errors.js";
+import { discardDraft, isRunning, removeDrafts, renameWithRetries } from "../files/atomic-file.js";
+import { resolveRealPath } from "../files/identity.js";
+import {
+  chooseDraft,
+  ENDING_SIGNALS,
+  listMissingFolders,
+  makeFolders,
+  overwrite,
+  putInPlace,
+  readText,
+  removeEmptyFolders,
+  writeDraft,
+  writeUserFile,
+} from "./user-file.js";
+
+/** A file's text before and after. Null is no file. */
+export type FileChange = {
+  readonly path: string;
+  readonly before: string | null;
+  readonly after: string | null;
+  /** If it is made, only its owner may read it. */
+  readonly isPrivate?: true | undefined;
+  /** If it is removed, these go too, where nothing else is in them. The innermost comes first. */
+  readonly ownFolders?: readonly string[] | undefined;
+};
+
+type Step = {
+  readonly target: string;
+  /** Holds the new content or, once a file is removed, the old. */
+  readonly draft: string;
+  readonly isRemoval: boolean;
+  /** Null if there was no file. */
+  readonly old: { readonly sizeBytes: number; readonly modifiedAtMs: number } | null;
+};
+
+type Log = {
+  /** Every draft is whole, so the files may be changed. */
+  readonly isReady: boolean;
+  readonly steps: readonly Step[];
+  /** Those that were made for the new files, and those that the removed ones may leave empty. */
+  readonly folders: readonly string[];
+};
+
+type PlannedStep = { readonly change: FileChange; readonly step: Step };
+
+/** A log, or with `.tmp` the draft of one. */
+const LOG_NAME = /^changes-(\d+)\.json(\.\d+\.tmp)?$/;
+/** A transaction takes moments. A process that has the id of an older log is another one. */
+const LONGEST_TRANSACTION_MS = 60_000;
+
+/** Makes all the changes, or throws a `Failure` and makes none. */
+export function changeTogether(changes: readonly FileChange[], dataFolder: string): void {
+  const logPath = join(dataFolder, `changes-${process.pid}.json`);
+  const dataFolders = listMissingFolders(logPath);
+  const ignore = (): void => undefined;
+  // With a listener, Ctrl-C cannot end the process between two files.
+  for (const signal of ENDING_SIGNALS) process.on(signal, ignore);
+  try {
+    attempt(dataFolder, () => makeFolders(dataFolders, 0o700));
+    transact(changes, logPath);
+  } finally {
+    removeEmptyFolders(dataFolders.toReversed());
+    for (const signal of ENDING_SIGNALS) process.off(signal, ignore);
+  }
+}
+
+function transact(changes: readonly FileChange[], logPath: string): void {
+  const planned = changes.map((change): PlannedStep => ({ change, step: planStep(change) }));
+  const steps = planned.map(({ step }) => step);
+  const newFolders = [...new Set(steps.flatMap(({ target }) => listMissingFolders(target)))];
+  const ownFolders = changes.flatMap(({ after, ownFolders = [] }) => (after === null ? ownFolders : []));
+  const log: Log = { isReady: false, steps, folders: [...newFolders.toReversed(), ...ownFolders] };
+  try {
+    saveLog(logPath, log);
+    for (const folder of newFolders) attempt(folder, () => makeFolders([folder]));
+    for (const one of planned) attempt(one.change.path, () => prepare(one));
+    saveLog(logPath, { ...log, isReady: true });
+    // An agent may have written its settings while the user read the diff.
+    const outdated = changes.find(({ path, before }) => attempt(path, () => readText(path)) !== before);
+    if (outdated) throw new Failure(`${outdated.path} has just changed, so nothing was done. Run the command again.`);
+    commit(planned);
+  } finally {
+    cleanUp(logPath, log);
+  }
+}
+
+function planStep({ path, after }: FileChange): Step {
+  const target = resolveRealPath(path);
+  return { target, draft: chooseDraft(target), isRemoval: after === null, old: attempt(path, () => measure(target)) };
+}
+
+function measure(target: string): Step["old"] {
+  const stats = statSync(target, { throwIfNoEntry: false });
+  return stats ? { sizeBytes: stats.size, modifiedAtMs: stats.mtimeMs } : null;
+}
+
+function saveLog(path: string, log: Log): void {
+  try {
+    writeUserFile(path, JSON.stringify(log), { mode: 0o600, inheritsOwner: true });
+  } catch (error) {
+    throw new Failure(`${explainError(error)}. Nothing was changed.`);
+  }
+}
+
+function attempt<Result>(path: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw new Failure(`cannot change ${path}: ${explainError(error)}. Nothing was changed.`);
+  }
+}
+
+function prepare({ change: { after, isPrivate }, step: { draft, target } }: PlannedStep): void {
+  removeDrafts(target);
+  if (after !== null) writeDraft(draft, target, after, { mode: isPrivate ? 0o600 : 0o644, inheritsOwner: true });
+}
+
+function commit(planned: readonly PlannedStep[]): void {
+  for (const [index, { change, step }] of planned.entries()) {
+    try {
+      takeStep(step);
+    } catch (error) {
+      const stuck = rollBack(planned.slice(0, index));
+      const outcome = stuck.length > 0 ? `These could not be put back: ${stuck.join(", ")}` : "Nothing was changed";
+      throw new Failure(`cannot change ${change.path}: ${explainError(error)}. ${outcome}.`);
+    }
+  }
+}
+
+function takeStep({ target, draft, isRemoval }: Step): void {
+  if (isRemoval) renameWithRetries(target, draft);
+  else putInPlace(draft, target);
+}
+
+/** Returns the files that stay changed, each with the cause. */
+function rollBack(taken: readonly PlannedStep[]): string[] {
+  return taken.toReversed().flatMap(({ change: { path, before }, step: { target, draft, isRemoval } }) => {
+    try {
+      if (before === null) rmSync(target);
+      else if (isRemoval) renameWithRetries(draft, target);
+      else overwrite(target, Buffer.from(before));
+      return [];
+    } catch (error) {
+      return [`${path} (${explainError(error)})`];
+    }
+  });
+}
+
+function cleanUp(logPath: string, { steps, folders }: Log): void {
+  for (const { draft } of steps) discardDraft(draft);
+  removeEmptyFolders(folders);
+  discardDraft(logPath);
+}
+
+/**
+ * Ends the transactions of killed processes: one whose drafts were all whole is finished, and any other is dropped.
+ * `names` are those in the data folder. Returns what the user must be told.
+ */
+export function finishKilledChanges(dataFolder: string, names: readonly string[]): string[] {
+  return names.flatMap((name) => {
+    const [, pid, draftSuffix] = LOG_NAME.exec(name) ?? [];
+    const path = join(dataFolder, name);
+    if (pid === undefined || isUnderWay(path, Number(pid))) return [];
+    const log = draftSuffix ? undefined : readLog(path);
+    const problems = log?.isReady ? finishSteps(log.steps) : [];
+    cleanUp(path, log ?? { isReady: false, steps: [], folders: [] });
+    return problems;
+  });
+}
+
+function isUnderWay(logPath: string, pid: number): boolean {
+  const ageMs = Date.now() - (measure(logPath)?.modifiedAtMs ?? 0);
+  return pid !== process.pid && isRunning(pid) && ageMs < LONGEST_TRANSACTION_MS;
+}
+
+function readLog(path: string): Log | undefined {
+  try {
+    const log: Log = JSON.parse(readFileSync(path, "utf8"));
+    return Array.isArray(log.steps) && Array.isArray(log.folders) ? log : undefined;
+  } catch {
+    // Logs are written whole, so another command has just finished this one, or it is not nem's.
+    return undefined;
+  }
+}
+
+function finishSteps(steps: readonly Step[]): string[] {
+  for (const step of steps) {
+    try {
+      const isTaken = !existsSync(step.isRemoval ? step.target : step.draft);
+      if (isTaken) continue;
+      if (!isAsFound(step)) throw new Failure("it has changed since");
+      takeStep(step);
+    } catch (error) {
+      return [`a change of settings was cut short at ${step.target}: ${explainError(error)}. Run that command again.`];
+    }
+  }
+  return [];
+}
+
+/** Whether nobody else has written the file. The kill may have come while the draft was being copied into it. */
+function isAsFound({ target, draft, isRemoval, old }: Step): boolean {
+  const now = measure(target);
+  if (now === null || old === null) return now === old;
+  if (now.sizeBytes === old.sizeBytes && now.modifiedAtMs === old.modifiedAtMs) return true;
+  if (isRemoval) return false;
+  const content = readFileSync(draft);
+  const hasBeenCopied = readFileSync(target).subarray(0, content.length).equals(content);
+  return hasBeenCopied && [content.length, old.sizeBytes].includes(now.sizeBytes);
+}

@@ -1,0 +1,198 @@
+/**
+ * Writing a file that is the user's. The new content goes to a draft, so that a failure leaves the file as it was, and
+ * the file keeps its links, owner and permissions. A `target` is a real path, with every symbolic link followed.
+ */
+
+import {
+  accessSync,
+  chownSync,
+  closeSync,
+  constants,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  ftruncateSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  statSync,
+  writeFileSync,
+  writeSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { explainError, Failure, getErrorCode } from "../errors.js";
+import { discardDraft, draftBeside, removeDrafts, renameWithRetries } from "../files/atomic-file.js";
+import { resolveRealPath } from "../files/identity.js";
+
+/** How a file is made if there is none yet. */
+export type NewFile = {
+  readonly mode: number;
+  /** Root then makes it for the owner of its folder, who could not change it otherwise. */
+  readonly inheritsOwner?: true;
+};
+
+const WRITE_BITS = 0o222;
+const PERMISSION_BITS = 0o7777;
+
+/** The signals that can end a process in the middle of a write, and that it can catch. */
+export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+/** Null if there is no such file. */
+export function readText(path: string): string | null {
+  try {
+    // Fatal, because writing back a file that was decoded with replacements would damage it.
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
+  } catch (error) {
+    if (/^ENO(?:ENT|TDIR)$/.test(getErrorCode(error))) return null;
+    throw error;
+  }
+}
+
+/** Replaces one file, or throws a `Failure` and leaves it as it was. */
+export function writeUserFile(path: string, text: string, newFile: NewFile): void {
+  const target = resolveRealPath(path);
+  const draft = chooseDraft(target);
+  try {
+    requireWritable(target);
+    removeDrafts(target);
+    writeDraft(draft, target, text, newFile);
+    putInPlace(draft, target);
+  } catch (error) {
+    throw new Failure(`cannot write ${path}: ${explainError(error)}`);
+  } finally {
+    discardDraft(draft);
+  }
+}
+
+/** Throws for a file that may not be changed. A rename would replace a read-only one, and root may write any. */
+export function requireWritable(target: string): void {
+  const stats = statSync(target, { throwIfNoEntry: false });
+  if (!stats) {
+    accessSync(dirname(target), constants.W_OK);
+    return;
+  }
+  if ((stats.mode & WRITE_BITS) === 0) throw Object.assign(new Error("it is read-only"), { code: "EREADONLY" });
+  accessSync(target, constants.W_OK);
+}
+
+/** A draft lies beside its file, unless the folder is closed to new files. */
+export function chooseDraft(target: string): string {
+  try {
+    if (existsSync(target)) accessSync(dirname(target), constants.W_OK);
+    return draftBeside(target);
+  } catch {
+    // The file itself may still be writable.
+    return join(tmpdir(), `nem-${crypto.randomUUID()}.tmp`);
+  }
+}
+
+/** Makes an empty draft with the owner and permissions that the file is to have. Returns its descriptor. */
+export function openDraft(draft: string, target: string, { mode, inheritsOwner }: NewFile): number {
+  const old = statSync(target, { throwIfNoEntry: false });
+  rmSync(draft, { force: true });
+  const descriptor = openSync(draft, "wx", old ? 0o600 : mode);
+  try {
+    const owner = old ?? (inheritsOwner && ownerToInherit(dirname(target)));
+    if (owner && dirname(draft) === dirname(target)) {
+      fchownSync(descriptor, owner.uid, owner.gid);
+      if (old) fchmodSync(descriptor, old.mode & PERMISSION_BITS);
+    }
+  } catch {
+    // `putInPlace` sees that the draft differs, and copies it into the file, which so keeps both.
+  }
+  return descriptor;
+}
+
+export function writeDraft(draft: string, target: string, text: string, newFile: NewFile): void {
+  const descriptor = openDraft(draft, target, newFile);
+  try {
+    writeFileSync(descriptor, text);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Gives the file its draft's content: by a rename, which is atomic, unless that would make it another file. */
+export function putInPlace(draft: string, target: string): void {
+  const old = statSync(target, { throwIfNoEntry: false });
+  if (!old || (dirname(draft) === dirname(target) && canStandIn(statSync(draft), old))) {
+    try {
+      renameWithRetries(draft, target);
+      return;
+    } catch (error) {
+      // A file that is mounted by itself, as into a container, can be written but not replaced.
+      if (!old || !/^E(?:BUSY|XDEV)$/.test(getErrorCode(error))) throw error;
+    }
+  }
+  overwrite(target, readFileSync(draft));
+  discardDraft(draft);
+}
+
+function canStandIn(draft: Stats, old: Stats): boolean {
+  return old.nlink === 1 && draft.uid === old.uid && draft.gid === old.gid && draft.mode === old.mode;
+}
+
+/** Writes into the file itself. It is never emptied first, so after a failure its old bytes still have their room. */
+export function overwrite(target: string, content: Buffer): void {
+  const old = readFileSync(target);
+  const descriptor = openSync(target, "r+");
+  try {
+    writeFromStart(descriptor, content);
+  } catch (error) {
+    ftruncateSync(descriptor, old.length);
+    writeFromStart(descriptor, old);
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function writeFromStart(descriptor: number, content: Buffer): void {
+  let offset = 0;
+  while (offset < content.length) offset += writeSync(descriptor, content, offset, content.length - offset, offset);
+  ftruncateSync(descriptor, content.length);
+  fsyncSync(descriptor);
+}
+
+/** The folders on the way to a file that do not exist yet, the outermost first. */
+export function listMissingFolders(path: string): string[] {
+  const folder = dirname(path);
+  const isThere = folder === path || lstatSync(folder, { throwIfNoEntry: false }) !== undefined;
+  return isThere ? [] : [...listMissingFolders(folder), folder];
+}
+
+/** Root makes each folder for the owner of the one above it. */
+export function makeFolders(folders: readonly string[], mode = 0o777): void {
+  for (const folder of folders) {
+    const owner = ownerToInherit(dirname(folder));
+    mkdirSync(folder, { mode, recursive: true });
+    try {
+      if (owner) chownSync(folder, owner.uid, owner.gid);
+    } catch {
+      // Some file systems, such as FAT and many shared drives, fix every file's owner themselves.
+    }
+  }
+}
+
+/** Removes those of these folders that are empty, in the order given. */
+export function removeEmptyFolders(folders: readonly string[]): void {
+  for (const folder of folders) {
+    try {
+      // On Windows, `rmdir` would remove a link to a folder too.
+      if (lstatSync(folder).isDirectory()) rmdirSync(folder);
+    } catch {
+      // The folder holds other files, or has gone.
+    }
+  }
+}
+
+function ownerToInherit(folder: string): Stats | undefined {
+  return process.geteuid?.() === 0 ? statSync(folder) : undefined;
+}

@@ -1,0 +1,60 @@
+import { readdirSync, type Stats, statSync } from "node:fs";
+import { sep } from "node:path";
+import { explainError, getErrorCode } from "../errors.js";
+
+/** A file or folder to look in, and which of the files below it to take. */
+export type Place = {
+  readonly path: string;
+  readonly keeps: (path: string) => boolean;
+  /** Whether to look in a folder below it. By default, all are entered. */
+  readonly enters?: (path: string) => boolean;
+};
+
+export type FoundFile<In extends Place> = { readonly size: number; readonly fingerprint: string; readonly place: In };
+
+export type FileProblem = { readonly path: string; readonly problem: string };
+
+const NEVER_ENTERED = new Set(["node_modules", ".git"]);
+
+/** Lists files, following links, and entering each folder once however many links lead to it. */
+export function findFiles<In extends Place>(
+  places: readonly In[],
+): { files: Map<string, FoundFile<In>>; problems: FileProblem[] } {
+  const files = new Map<string, FoundFile<In>>();
+  const problems: FileProblem[] = [];
+
+  const visit = (path: string, place: In, entered: Set<string>): void => {
+    try {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats) return;
+      if (stats.isFile() && (path === place.path || place.keeps(path)))
+        files.set(path, { size: stats.size, fingerprint: fingerprintFile(path, stats), place });
+      if (!stats.isDirectory()) return;
+      if (path !== place.path && place.enters?.(path) === false) return;
+      const identity = identifyFolder(path);
+      if (entered.has(identity)) return;
+      entered.add(identity);
+      for (const name of readdirSync(path)) if (!NEVER_ENTERED.has(name)) visit(path + sep + name, place, entered);
+    } catch (error) {
+      if (!/^ENO(?:ENT|TDIR)$/.test(getErrorCode(error)))
+        problems.push({ path, problem: `cannot be read: ${explainError(error)}` });
+    }
+  };
+  for (const place of places) visit(place.path, place, new Set());
+
+  // While a program expands or compresses a file, both names exist.
+  for (const path of files.keys()) if (path.endsWith(".zst") && files.has(path.slice(0, -4))) files.delete(path);
+  return { files, problems };
+}
+
+/** NTFS has ids of 64 bits, which as numbers are equal for neighbours. Some network drives give every folder the id 0. */
+function identifyFolder(path: string): string {
+  const { dev, ino } = statSync(path, { bigint: true });
+  return `${dev} ${ino || path}`;
+}
+
+/** Changes whenever the file does. A database's newest rows lie in a log beside it. */
+export function fingerprintFile(path: string, stats: Stats): string {
+  const log = /\.(?:db|vscdb|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
+  return `${stats.ino} ${stats.size} ${stats.mtimeMs}${log?.size ? ` ${log.size} ${log.mtimeMs}` : ""}`;
+}

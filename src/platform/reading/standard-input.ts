@@ -1,0 +1,22 @@
+import { readSync } from "node:fs";
+import { getErrorCode } from "../errors.js";
+import { describeBytes, LONGEST_LINE_BYTES } from "../limits.js";
+
+/** Reads standard input without `process.stdin`, whose streams take longer to load than the rest of a hook. */
+export function readStandardInput(): Buffer {
+  const chunks: Buffer[] = [];
+  for (let total = 0; total <= LONGEST_LINE_BYTES; ) {
+    const chunk = Buffer.allocUnsafe(64 * 1024);
+    try {
+      const length = readSync(0, chunk);
+      if (length === 0) return Buffer.concat(chunks);
+      chunks.push(chunk.subarray(0, length));
+      total += length;
+    } catch (error) {
+      if (getErrorCode(error) === "EOF") return Buffer.concat(chunks);
+      if (getErrorCode(error) !== "EAGAIN") throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
+    }
+  }
+  throw new Error(`the payload is over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
+}

@@ -1,0 +1,74 @@
+import { hashKey } from "../../core/hash.js";
+import type { TimeHints } from "../../core/time/parse-time.js";
+import type { Db, FileRow } from "../schema.js";
+import { anyOf, selectInBulk, upsertRows } from "../statements.js";
+
+export type FileSummary = Pick<FileRow, "path" | "stamp" | "source" | "reader" | "problem">;
+
+const QUICKER_TO_SCAN = 1000;
+
+/** Enough of these files, and perhaps of others, to tell whether each must be read again. */
+export function listFileSummaries(db: Db, paths: readonly string[]): Promise<FileSummary[]> {
+  const columns = ["path", "stamp", "source", "reader", "problem"] as const;
+  const all = db.selectFrom("files").select(columns);
+  return paths.length < QUICKER_TO_SCAN ? all.where("path", "in", anyOf(paths)).execute() : selectInBulk(db, all);
+}
+
+export function loadFileRows(db: Db, paths: readonly string[]): Promise<FileRow[]> {
+  return db.selectFrom("files").selectAll().where("path", "in", anyOf(paths)).execute();
+}
+
+export function saveFiles(db: Db, files: readonly FileRow[]): Promise<void> {
+  return upsertRows(db, "files", files);
+}
+
+export async function dropFiles(db: Db, paths: readonly string[]): Promise<void> {
+  if (paths.length > 0) await db.deleteFrom("files").where("path", "in", anyOf(paths)).execute();
+}
+
+/** A file with a forgotten or excluded chat in it is noted under a hash, since its path may name the chat. */
+export function anonymisePath(path: string): string {
+  return path.startsWith("#") ? path : `#${hashKey(path)}`;
+}
+
+export function listAnonymousFiles(db: Db): Promise<FileRow[]> {
+  return db.selectFrom("files").selectAll().where("path", ">=", "#").where("path", "<", "$").execute();
+}
+
+/** Has these chats' files read again from their start. */
+export async function markFilesForRereading(db: Db, chats: Iterable<string>): Promise<void> {
+  await db.updateTable("files").set({ reader: "" }).where("chat", "in", anyOf(chats)).execute();
+}
+
+export function listFiles(db: Db): Promise<Pick<FileRow, "path" | "source" | "chat" | "problem" | "skipped_lines">[]> {
+  return db
+    .selectFrom("files")
+    .select(["path", "source", "chat", "problem", "skipped_lines"])
+    .orderBy("path")
+    .execute();
+}
+
+export async function listRememberedFolders(db: Db): Promise<{ path: string; hints: TimeHints }[]> {
+  const rows = await db.selectFrom("folders").selectAll().execute();
+  return rows.map(({ path, hints }) => ({ path, hints: JSON.parse(hints) }));
+}
+
+export async function rememberFolders(db: Db, paths: readonly string[], hints: TimeHints): Promise<void> {
+  const known = new Map((await listRememberedFolders(db)).map((folder) => [folder.path, folder.hints]));
+  await upsertRows(
+    db,
+    "folders",
+    paths.map((path) => ({ path, hints: JSON.stringify({ ...known.get(path), ...hints }) })),
+  );
+}
+
+/** The files of the chats that were seen last, where new activity is most likely. */
+export async function listRecentFiles(db: Db, sinceMs: number, mostChats: number): Promise<string[]> {
+  const chats = db
+    .selectFrom("chats")
+    .select("id")
+    .where("seen_ms", ">=", sinceMs)
+    .orderBy("seen_ms", "desc")
+    .limit(mostChats);
+  return (await db.selectFrom("files").select("path").where("chat", "in", chats).execute()).map(({ path }) => path);
+}

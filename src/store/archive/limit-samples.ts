@@ -1,0 +1,54 @@
+/** The samples of usage limits. A figure that one chat gives again has one row, with its first and last time. */
+
+import { sql } from "kysely";
+import type { LimitSample } from "../../core/usage-limits.js";
+import { RESET_JITTER_MS } from "../../core/usage-limits.js";
+import type { Db, LimitSampleRow } from "../schema.js";
+import { anyOf } from "../statements.js";
+
+/** A sample, with the chat that gave it and that it is excluded or forgotten with. */
+export type ChatLimitSample = LimitSample & { readonly chat: string };
+
+/** The result does not depend on the order of the samples, nor on how often one is saved. */
+export async function saveLimitSamples(db: Db, samples: readonly ChatLimitSample[]): Promise<void> {
+  if (samples.length === 0) return;
+  await sql`insert into limit_samples
+      (resets_at_ms, source, limit_id, window_s, used_percent, chat, first_seen_ms, last_seen_ms)
+    select value ->> 'resetsAtMs', value ->> 'source', value ->> 'limit', value ->> 'windowS', value ->> 'usedPercent',
+      value ->> 'chat', value ->> 'seenAtMs', value ->> 'seenAtMs'
+    from json_each(${JSON.stringify(samples)}) where true
+    on conflict do update set
+      first_seen_ms = min(first_seen_ms, excluded.first_seen_ms),
+      last_seen_ms = max(last_seen_ms, excluded.last_seen_ms)`.execute(db);
+}
+
+export async function listLimitSamples(db: Db): Promise<ChatLimitSample[]> {
+  return (await db.selectFrom("limit_samples").selectAll().execute()).flatMap(unpackRow);
+}
+
+/** The samples of every period that may still be running, but for those of chats that the config hides. */
+export async function listRecentLimitSamples(db: Db, nowMs: number): Promise<LimitSample[]> {
+  const rows = await db
+    .selectFrom("limit_samples")
+    .selectAll()
+    .where("resets_at_ms", ">", nowMs - RESET_JITTER_MS)
+    .where("chat", "not in", db.selectFrom("hidden_chats").select("chat"))
+    .execute();
+  return rows.flatMap(unpackRow);
+}
+
+export async function dropLimitSamples(db: Db, chats: readonly string[]): Promise<void> {
+  if (chats.length > 0) await db.deleteFrom("limit_samples").where("chat", "in", anyOf(chats)).execute();
+}
+
+function unpackRow(row: LimitSampleRow): ChatLimitSample[] {
+  return [...new Set([row.first_seen_ms, row.last_seen_ms])].map((seenAtMs) => ({
+    chat: row.chat,
+    source: row.source,
+    limit: row.limit_id,
+    windowS: row.window_s,
+    usedPercent: row.used_percent,
+    resetsAtMs: row.resets_at_ms,
+    seenAtMs,
+  }));
+}

@@ -1,0 +1,34 @@
+import { sql } from "kysely";
+import type { Db, ThreadRow } from "../schema.js";
+import { anyOf, setMeta } from "../statements.js";
+
+/** A chat's title as screens and views show it. That of a chat which went into an excluded project may tell of its work there. */
+export const SHOWN_TITLE = sql<string | null>`case
+  when exists (select 1 from meta where name = 'hides titles') then null
+  when chats.id in (select chat from visits join projects using (location) where projects.name is null) then null
+  else chats.title end`;
+
+export async function listTitledChats(db: Db): Promise<string[]> {
+  const rows = await db.selectFrom("threads").select("chat").distinct().where("title", "is not", null).execute();
+  return rows.map(({ chat }) => chat);
+}
+
+/** Takes the titles out of the archive, and notes that their bytes are still to be erased. */
+export async function dropTitles(db: Db, threads: readonly Pick<ThreadRow, "chat" | "name">[]): Promise<void> {
+  for (const { chat, name } of threads)
+    await db.updateTable("threads").set({ title: null }).where("chat", "=", chat).where("name", "=", name).execute();
+  if (threads.length > 0) await setMeta(db, "dropped titles");
+}
+
+/** Leaves a backup, of any release, only the titles that the store itself still has. */
+export async function dropTitlesFromBackup(db: Db, backup: Db): Promise<void> {
+  const rows = await db.selectFrom("threads").select("title").distinct().execute();
+  const kept = anyOf(rows.flatMap(({ title }) => title ?? []));
+  for (const table of ["threads", "chats"] as const)
+    await backup
+      .updateTable(table)
+      .set({ title: null })
+      .where("title", "is not", null)
+      .where("title", "not in", kept)
+      .execute();
+}

@@ -1,0 +1,141 @@
+/** Keeps the derived rows in step with the archive. */
+
+import { isDeepStrictEqual } from "node:util";
+import { sql } from "kysely";
+import type { RawChat } from "../../core/chat.js";
+import { groupBy, inBatches, type OnProgress } from "../../core/collections.js";
+import { TABLE_THREAD } from "../../core/events.js";
+import { assignSharedHistory, findOutlastedChats } from "../../core/forks.js";
+import { hashKey } from "../../core/hash.js";
+import { isOutgrown } from "../../core/tail.js";
+import type { Caps } from "../../core/time/span.js";
+import { CHATS_PER_BATCH, loadInheritance, loadRawChats } from "../archive/load-chats.js";
+import { addAncestorChats, findSubagentIds, listArchivedChats } from "../archive/read-threads.js";
+import type { ThreadUpdate } from "../archive/write-threads.js";
+import { listCreateStatements } from "../derived-tables.js";
+import { unpackEvents } from "../packing.js";
+import { createViews, VIEW_COLUMNS } from "../queries/views.js";
+import type { Db } from "../schema.js";
+import { LASTING_TABLES } from "../schema.js";
+import { deleteMeta, getMeta, getStoredCaps, inWriteTransaction, setMeta } from "../statements.js";
+import { deleteChatRows, writeChatRows, writeTailRows } from "./chat-rows.js";
+import { addOpeners, findChatsWithRelatives, listRelatives, opensSharedTurn } from "./relatives.js";
+import { addToTail, dropTails, loadTail } from "./tails.js";
+
+/** Raise it when the same events would give other rows or views. A change to a table's columns is noticed without it. */
+export const DERIVATION_VERSION = "9";
+
+export async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> {
+  return (await getMeta(db, "derivation")) === hashDerivation() && isDeepStrictEqual(await getStoredCaps(db), caps);
+}
+
+function hashDerivation(): string {
+  return String(
+    hashKey([DERIVATION_VERSION, ...listCreateStatements(), ...Object.values(VIEW_COLUMNS).flat()].join("\n")),
+  );
+}
+
+/** Rebuilds everything that is derived, if other rules or other caps made it. */
+export async function refreshDerived(db: Db, caps: Caps, onProgress?: OnProgress): Promise<void> {
+  if (await isDerivationCurrent(db, caps)) return;
+  await inWriteTransaction(db, async () => {
+    if (await isDerivationCurrent(db, caps)) return;
+    for (const table of await listDerivedTables(db)) await sql`drop table ${sql.table(table)}`.execute(db);
+    for (const statement of listCreateStatements()) await sql.raw(statement).execute(db);
+    await createViews(db);
+    await deleteMeta(db, "settings", "forecaster");
+    await setMeta(db, "derivation", hashDerivation());
+    await setMeta(db, "caps", JSON.stringify(caps));
+    await deriveChats(db, await listArchivedChats(db), onProgress);
+  });
+}
+
+/** The derived tables that the file has, whichever release made them. */
+export async function listDerivedTables(db: Db): Promise<string[]> {
+  const query = sql<{ name: string }>`select name from sqlite_schema where type = 'table' and name not like 'sqlite%'`;
+  const { rows } = await query.execute(db);
+  return rows.map(({ name }) => name).filter((name) => !LASTING_TABLES.includes(name));
+}
+
+/** As `derive`, after these updates were written. A long chat that they only add to needs no more than its tail. */
+export async function deriveAfterUpdates(
+  db: Db,
+  updates: readonly ThreadUpdate[],
+  changed: Iterable<string>,
+): Promise<number> {
+  const [updatesOf, whole] = [groupBy(updates, ({ chat }) => chat), [] as string[]];
+  let newTurns = 0;
+  for (const id of changed) {
+    const own = updatesOf.get(id);
+    const added = own?.every(({ mode }) => mode === "append") ? await deriveTail(db, id, own) : null;
+    if (added === null) whole.push(id);
+    else newTurns += added;
+  }
+  return newTurns + (await deriveChats(db, whole));
+}
+
+/** Null if it takes the whole chat. */
+async function deriveTail(db: Db, id: string, added: readonly ThreadUpdate[]): Promise<number | null> {
+  const tail = await loadTail(db, id, added);
+  if (!tail || isOutgrown(tail) || (await findSubagentIds(db, [id])).size > 0) return null;
+  // A hook can be the first to say where a chat is, which moves the turns of its head too.
+  const stored = await db.selectFrom("chats").select(["project", "remote"]).where("id", "=", id).executeTakeFirst();
+  if (stored?.project !== tail.project || stored.remote !== tail.remote) return null;
+  const events = added.flatMap((update) => unpackEvents(update.events));
+  // Commits and pull requests are matched over the whole chat.
+  if (events.some(({ kind }) => kind === "commit" || kind === "pr") || (await opensSharedTurn(db, id, events)))
+    return null;
+  await addOpeners(db, [{ id, main: events }]);
+  await addToTail(db, id, added);
+  return Math.max(0, await writeTailRows(db, tail, (await loadInheritance(db, [id])).get(id) ?? []));
+}
+
+/** Brings the rows of these chats, and of their forks, up to date. Returns how many turns are new. */
+export async function deriveChats(db: Db, changed: Iterable<string>, onProgress?: OnProgress): Promise<number> {
+  const ids = [...(await addAncestorChats(db, changed))];
+  const related = new Map<string, RawChat>();
+  let newTurns = 0;
+  for (const batch of inBatches(ids, CHATS_PER_BATCH, ["Working out turns", onProgress])) {
+    const raw = await loadRawChats(db, batch);
+    // A table's rows are keyed by their chat, so no other can share them.
+    await addOpeners(
+      db,
+      [...raw.values()].filter(({ primaryThread }) => primaryThread !== TABLE_THREAD),
+    );
+    const forks = await findChatsWithRelatives(db, batch);
+    for (const [id, chat] of raw) if (forks.has(id)) related.set(id, chat);
+    await deleteChatRows(
+      db,
+      batch.filter((id) => !raw.has(id)),
+    );
+    newTurns += await writeChatRows(
+      db,
+      [...raw.values()].flatMap((chat) => (forks.has(chat.id) ? [] : { chat, inherited: [] })),
+    );
+  }
+  return Math.max(0, newTurns + (await deriveForks(db, ids, related)));
+}
+
+/** A change to one chat can change what its relatives own. All are looked at, once, and only those that differ are written. */
+async function deriveForks(db: Db, changed: readonly string[], loaded: ReadonlyMap<string, RawChat>): Promise<number> {
+  const relatives = await listRelatives(db, changed);
+  if (relatives.length === 0) return 0;
+  const chats = [
+    ...loaded.values(),
+    ...(
+      await loadRawChats(
+        db,
+        relatives.filter((id) => !loaded.has(id)),
+      )
+    ).values(),
+  ];
+  const hidden = new Set((await db.selectFrom("hidden_chats").select("chat").execute()).map(({ chat }) => chat));
+  const [before, after] = [await loadInheritance(db, relatives), assignSharedHistory(chats, hidden)];
+  const outdated = chats.filter(({ id }) => loaded.has(id) || !isDeepStrictEqual(before.get(id), after.get(id)));
+  const outlasted = findOutlastedChats(chats);
+  await dropTails(db, outlasted);
+  return writeChatRows(
+    db,
+    outdated.map((chat) => ({ chat, inherited: after.get(chat.id) ?? [], isOutlasted: outlasted.has(chat.id) })),
+  );
+}

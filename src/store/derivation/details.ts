@@ -1,0 +1,113 @@
+/**
+ * The later pass: a chat's causes, calls, timings and actions. They cost up to half as much as its import, so a hook or a
+ * first report does not wait for them. `nem import` makes them, and so does the first command that needs them.
+ */
+
+import { type CauseSegment, mapCauses } from "../../core/causes/causes.js";
+import { CauseTimeline, classifyCall, packSegments, splitTurnByCause } from "../../core/causes/segments.js";
+import { findAskingCall, listTimings, measureReplies, nameCommand } from "../../core/causes/timings.js";
+import type { CallRun } from "../../core/causes/turn-facts.js";
+import { collectTurnFacts, type TurnFacts } from "../../core/causes/turn-facts.js";
+import type { Chat } from "../../core/chat.js";
+import { inBatches, type OnProgress } from "../../core/collections.js";
+import { TABLE_THREAD } from "../../core/events.js";
+import { buildIntervals } from "../../core/time/intervals.js";
+import type { Caps } from "../../core/time/span.js";
+import { listActionTimes } from "../../core/timesheet/ownership.js";
+import { CHATS_PER_BATCH, loadChats } from "../archive/load-chats.js";
+import { DETAIL_TABLE_NAMES } from "../derived-tables.js";
+import type { Db, Schema } from "../schema.js";
+import { anyOf, getStoredCaps, inWriteTransaction, type Rows, upsertRowSets } from "../statements.js";
+
+type DetailRows = Rows<(typeof DETAIL_TABLE_NAMES)[number]>;
+
+type SegmentedTurn = TurnFacts & { readonly segments: readonly CauseSegment[] };
+
+/** Makes the details of these chats, or of all, where they are not current. */
+export async function deriveDetails(
+  { db, onProgress }: { readonly db: Db; readonly onProgress?: OnProgress | undefined },
+  chats?: readonly string[],
+): Promise<void> {
+  const lacking = await db
+    .selectFrom("chats")
+    .select("id")
+    .where("has_details", "=", 0)
+    .$if(chats !== undefined, (query) => query.where("id", "in", anyOf(chats ?? [])))
+    .execute();
+  const ids = lacking.map(({ id }) => id);
+  for (const batch of inBatches(ids, CHATS_PER_BATCH, ["Working out causes and calls", onProgress])) {
+    await inWriteTransaction(db, async () => {
+      const caps = await getStoredCaps(db);
+      const all: DetailRows[] = [];
+      for await (const chat of loadChats(db, batch)) all.push(buildDetails(chat, caps));
+      for (const table of DETAIL_TABLE_NAMES) await db.deleteFrom(table).where("chat", "in", anyOf(batch)).execute();
+      await upsertRowSets(db, all);
+      await db.updateTable("chats").set("has_details", 1).where("id", "in", anyOf(batch)).execute();
+    });
+  }
+}
+
+function buildDetails(chat: Chat, caps: Caps): DetailRows {
+  const turns = collectTurnFacts(chat).map((facts): SegmentedTurn => ({ ...facts, segments: splitTurnByCause(facts) }));
+  return {
+    causes: buildCauseRows(chat, turns, caps),
+    calls: buildCallRows(chat, turns),
+    timings: buildTimingRows(chat, turns),
+    actions: listActionTimes(chat, turns).map((atMs) => ({ chat: chat.id, at_ms: Math.round(atMs) })),
+  };
+}
+
+function buildCauseRows(chat: Chat, turns: readonly SegmentedTurn[], caps: Caps): Schema["causes"][] {
+  const timeline = new CauseTimeline(chat.primaryThread === TABLE_THREAD);
+  const packed = turns.map(({ segments }) => packSegments(segments));
+  for (const [ordinal, { turn }] of turns.entries()) timeline.addTurn(turn.startedAtMs, packed[ordinal] ?? []);
+  const totalsMs = timeline.byTurn(buildIntervals(chat.spanEvents(), caps));
+  return turns.map((facts, turn) => ({
+    chat: chat.id,
+    turn,
+    started_at_ms: facts.turn.startedAtMs,
+    ...mapCauses("_ms", (cause) => totalsMs.get(turn)?.[cause] ?? 0),
+    segments: JSON.stringify(packed[turn]),
+    replies: JSON.stringify(measureReplies(facts)),
+  }));
+}
+
+/** The one place where a call's row is worked out. */
+function buildCallRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["calls"][] {
+  const rows: Schema["calls"][] = [];
+  for (const [turn, { calls, segments }] of turns.entries()) {
+    const approvalsMs = new Map<CallRun, number>();
+    for (const segment of segments) {
+      const asker = findAskingCall(segment, calls);
+      if (asker) approvalsMs.set(asker, (approvalsMs.get(asker) ?? 0) + segment.endMs - segment.startMs);
+    }
+    for (const run of calls) {
+      const { call, endedAtMs, result } = run;
+      rows.push({
+        chat: chat.id,
+        ordinal: rows.length,
+        turn,
+        tool: call.tool,
+        command: nameCommand(call) ?? null,
+        cause: classifyCall(run),
+        started_at_ms: call.atMs,
+        duration_ms: endedAtMs === null ? null : endedAtMs - call.atMs,
+        ran_ms: run.ranMs,
+        approval_ms: approvalsMs.get(run) ?? 0,
+        failed: result && (result.failed ? 1 : 0),
+      });
+    }
+  }
+  return rows;
+}
+
+function buildTimingRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["timings"][] {
+  const rows: Schema["timings"][] = [];
+  for (const [turn, facts] of turns.entries()) {
+    for (const { kind, name, atMs, lengthMs } of listTimings(facts, facts.segments)) {
+      const length_ms = lengthMs === null ? null : Math.round(lengthMs);
+      rows.push({ chat: chat.id, kind, ordinal: rows.length, turn, name, at_ms: Math.round(atMs), length_ms });
+    }
+  }
+  return rows;
+}

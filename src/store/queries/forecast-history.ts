@@ -1,0 +1,98 @@
+import { deflateSync, inflateSync } from "node:zlib";
+import { sql } from "kysely";
+import type { Db } from "../schema.js";
+import { anyOf, inWriteTransaction, upsertRows } from "../statements.js";
+
+export type FinishedTurnTimes = {
+  readonly chat: string;
+  readonly ordinal: number;
+  readonly started_at_ms: number;
+  readonly ended_at_ms: number;
+};
+
+const IS_CITED = sql<boolean>`finished = 1 and +chat not in hidden_chats
+  and +location in (select location from projects where name is not null)`;
+
+/** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
+export function listLatestFinishedTurns(
+  db: Db,
+  fromMs: number,
+  beforeMs: number,
+  most: number,
+  chats?: readonly string[],
+): Promise<FinishedTurnTimes[]> {
+  // The plus keeps SQLite on the index of endings, where it would else read and sort every turn of the chats.
+  return db
+    .selectFrom("turns")
+    .select(["chat", "ordinal", "started_at_ms", "ended_at_ms"])
+    .where(IS_CITED)
+    .$if(chats !== undefined, (query) => query.where(sql`+chat`, "in", anyOf(chats ?? [])))
+    .where("ended_at_ms", ">=", fromMs)
+    .where("ended_at_ms", "<", beforeMs)
+    .orderBy("ended_at_ms", "desc")
+    .limit(most)
+    .execute();
+}
+
+export async function countFinishedTurns(db: Db): Promise<number> {
+  const all = db.selectFrom("turns").select(({ fn }) => fn.countAll<number>().as("turns"));
+  return (await all.where(IS_CITED).executeTakeFirstOrThrow()).turns;
+}
+
+/** Changes whenever one of the last `most` finished turns before a moment is added, removed or altered. */
+export async function fingerprintFinishedTurns(db: Db, beforeMs: number, most: number): Promise<string> {
+  const latest = db
+    .selectFrom("turns")
+    .select(["started_at_ms", "ended_at_ms"])
+    .where(IS_CITED)
+    .where("ended_at_ms", "<", beforeMs)
+    .orderBy("ended_at_ms", "desc")
+    .limit(most);
+  const totals = await db
+    .selectFrom(latest.as("latest"))
+    .select(({ fn }) => [fn.sum("started_at_ms").as("starts"), fn.sum("ended_at_ms").as("ends")])
+    .executeTakeFirst();
+  return `${totals?.starts} ${totals?.ends}`;
+}
+
+/** What the replay has worked out so far. Each row adds the forecasts up to its moment. */
+
+export type SavedReplay<Forecast> = {
+  readonly untilMs: number;
+  /** A hash of the turns that it rests on. */
+  readonly fingerprint: number;
+  /** What the forecaster had learned by then. */
+  readonly state: string;
+  readonly forecasts: readonly Forecast[];
+};
+
+export async function loadSavedReplay<Forecast>(db: Db): Promise<SavedReplay<Forecast> | undefined> {
+  const rows = await db.selectFrom("replays").selectAll().orderBy("until_ms").execute();
+  const last = rows.at(-1);
+  if (!last?.state) return undefined;
+  const forecasts = rows.flatMap((row): Forecast[] => JSON.parse(String(inflateSync(row.forecasts))));
+  return { untilMs: last.until_ms, fingerprint: last.fingerprint, state: last.state, forecasts };
+}
+
+/** It adds to `before`, unless another process has done so. With no `before`, it takes the place of all. */
+export function saveReplay<Forecast>(
+  db: Db,
+  more: SavedReplay<Forecast>,
+  before?: SavedReplay<Forecast>,
+): Promise<void> {
+  const { untilMs, fingerprint, state } = more;
+  const forecasts = deflateSync(JSON.stringify(more.forecasts), { level: 1 });
+  return inWriteTransaction(db, async () => {
+    if (before) {
+      const { numUpdatedRows } = await db
+        .updateTable("replays")
+        .set({ state: null })
+        .where("fingerprint", "=", before.fingerprint)
+        .where("until_ms", "=", before.untilMs)
+        .where("state", "is not", null)
+        .executeTakeFirst();
+      if (numUpdatedRows === 0n) return;
+    } else await db.deleteFrom("replays").execute();
+    await upsertRows(db, "replays", [{ until_ms: untilMs, fingerprint, state, forecasts }]);
+  });
+}

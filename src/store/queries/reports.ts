@@ -1,0 +1,288 @@
+/** What reports read of the derived rows. Each query takes a `Selection`, or chats that one has chosen. */
+
+import { type RawBuilder, sql } from "kysely";
+import type { Cause } from "../../core/causes/causes.js";
+import { CauseTimeline, type PackedSegments } from "../../core/causes/segments.js";
+import type { ReplyLengths, TimingKind } from "../../core/causes/timings.js";
+import type { Commit, PullRequest } from "../../core/commits.js";
+import type { FilterName } from "../../core/filters.js";
+import type { Interval } from "../../core/time/intervals.js";
+import type { Phase, PhaseEntry } from "../../core/turns/phases.js";
+import type { Db, TurnRow } from "../schema.js";
+import { anyOf } from "../statements.js";
+import {
+  isDuring,
+  matchingChats,
+  matchingTurns,
+  type Selection,
+  selectedCalls,
+  selectedTimings,
+  selectedTurns,
+} from "./selection.js";
+
+export async function listMatchingChats(db: Db, selection: Selection): Promise<Set<string>> {
+  const query = matchingChats(db, selection).select(sql<string>`json_group_array(chats.id)`.as("ids"));
+  return new Set(JSON.parse((await query.executeTakeFirstOrThrow()).ids));
+}
+
+/** The values that a filter's column has among the matching turns. */
+export async function listTurnValues(db: Db, selection: Selection, name: FilterName): Promise<string[]> {
+  const rows = await matchingTurns(db, selection).select(`turns.${name} as value`).distinct().execute();
+  return rows.flatMap(({ value }) => value ?? []);
+}
+
+export type TurnColumn = Exclude<keyof TurnRow, "chat" | "ordinal">;
+
+/** `isCounted` says that it starts within the selection's time. If it does not, only some of its time may count. */
+export type MatchingTurn<Column extends TurnColumn> = Pick<TurnRow, Column> & {
+  readonly ordinal: number;
+  readonly projectName: string;
+  readonly isCounted: 0 | 1;
+};
+
+/** Some columns of the matching turns, by chat and in order. A chat's come over as one value, in half the time of rows. */
+export async function loadTurns<Column extends TurnColumn>(
+  db: Db,
+  selection: Selection,
+  columns: readonly Column[],
+): Promise<Map<string, MatchingTurn<Column>[]>> {
+  const names = ["projectName", "isCounted", "ordinal", ...columns];
+  const values = [
+    sql`projects.name`,
+    isDuring(selection, "turns.started_at_ms"),
+    ...["ordinal", ...columns].map((column) => sql.ref(`turns.${column}`)),
+  ];
+  const rows = await matchingTurns(db, selection)
+    .select(["chats.id as chat", sql<string>`json_group_array(json_array(${sql.join(values)}))`.as("turns")])
+    .groupBy("chats.id")
+    .execute();
+  return new Map(
+    rows.map(({ chat, turns }) => {
+      const own: MatchingTurn<Column>[] = JSON.parse(turns).map((cells: unknown[]) => {
+        const turn: Record<string, unknown> = {};
+        names.forEach((name, index) => {
+          turn[name] = cells[index];
+        });
+        return turn;
+      });
+      return [chat, own.sort((a, b) => a.ordinal - b.ordinal)];
+    }),
+  );
+}
+
+/** Each change of phase in a stored turn. */
+export function readPhaseChanges(turn: Pick<TurnRow, "phases" | "started_at_ms">): PhaseEntry[] {
+  const changes: [phase: Phase, offsetMs: number][] = JSON.parse(turn.phases);
+  return changes.map(([phase, offsetMs]) => ({ phase, atMs: turn.started_at_ms + offsetMs }));
+}
+
+/** These chats' intervals, in order. They come over as one list of integers, in half the time that nested JSON takes. */
+export async function loadIntervals(db: Db, chats: readonly string[]): Promise<Map<string, Interval[]>> {
+  const numbers = sql<string>`group_concat(
+    concat_ws(',', ordinal, start_ms, end_ms, messages, last_event_ms, waiting, session, turn))`;
+  const rows = await db
+    .selectFrom("intervals")
+    .select(["chat", numbers.as("numbers")])
+    .where("chat", "in", anyOf(chats))
+    .groupBy("chat")
+    .execute();
+  return new Map(
+    rows.map(({ chat, numbers }) => {
+      const values: number[] = JSON.parse(`[${numbers}]`);
+      const intervals: Interval[] = [];
+      let index = 0;
+      const next = (): number => values[index++] ?? 0;
+      while (index < values.length) {
+        intervals[next()] = {
+          startMs: next(),
+          endMs: next(),
+          messages: next(),
+          lastEventMs: next(),
+          waiting: next() === 1,
+          session: next(),
+          turn: next(),
+        };
+      }
+      return [chat, intervals];
+    }),
+  );
+}
+
+/** The length of each finished turn, and the wait until the person's next prompt or answer in that chat, if one came. */
+export function listFinishedTurns(
+  db: Db,
+  selection: Selection,
+): Promise<{ lengthMs: number; waitMs: number | null }[]> {
+  return selectedTurns(db, selection)
+    .leftJoin("turns as next", (join) =>
+      join
+        .onRef("next.chat", "=", "turns.chat")
+        .on("next.ordinal", "=", sql<number>`turns.ordinal + 1`)
+        .on("next.trigger", "!=", "automatic"),
+    )
+    .where("turns.finished", "=", 1)
+    .select([
+      sql<number>`turns.duration_ms`.as("lengthMs"),
+      sql<number | null>`max(0, next.started_at_ms - turns.ended_at_ms)`.as("waitMs"),
+    ])
+    .execute();
+}
+
+// The queries below read details, which `deriveDetails` must have made.
+
+export async function loadCauseTimelines(db: Db, chats: readonly string[]): Promise<Map<string, CauseTimeline>> {
+  const turns = sql<string>`group_concat(printf('[%d,%s]', started_at_ms, segments), ',' order by turn)`;
+  const rows = await db
+    .selectFrom("chats")
+    .leftJoin("causes", (join) => join.onRef("causes.chat", "=", "chats.id"))
+    .select(["chats.id", "chats.source", sql<string | null>`${turns} filter (where turn is not null)`.as("turns")])
+    .where("chats.id", "in", anyOf(chats))
+    .groupBy("chats.id")
+    .execute();
+  return new Map(
+    rows.map(({ id, source, turns }) => {
+      const timeline = new CauseTimeline(source === "table");
+      const packed: [startedAtMs: number, segments: PackedSegments][] = JSON.parse(`[${turns ?? ""}]`);
+      for (const [startedAtMs, segments] of packed) timeline.addTurn(startedAtMs, segments);
+      return [id, timeline];
+    }),
+  );
+}
+
+/** By chat, and then by the ordinal of the turn. */
+export async function loadReplies(db: Db, chats: readonly string[]): Promise<Map<string, ReplyLengths[]>> {
+  const rows = await db
+    .selectFrom("causes")
+    .select(["chat", sql<string>`group_concat(replies, ',' order by turn)`.as("replies")])
+    .where("chat", "in", anyOf(chats))
+    .groupBy("chat")
+    .execute();
+  return new Map(rows.map(({ chat, replies }) => [chat, JSON.parse(`[${replies}]`)]));
+}
+
+/** When the person acted in each chat, in order. */
+export async function loadActions(db: Db, chats: readonly string[]): Promise<Map<string, number[]>> {
+  const rows = await db
+    .selectFrom("actions")
+    .select(["chat", sql<string>`json_group_array(at_ms order by at_ms)`.as("times")])
+    .where("chat", "in", anyOf(chats))
+    .groupBy("chat")
+    .execute();
+  return new Map(rows.map(({ chat, times }) => [chat, JSON.parse(times)]));
+}
+
+/** What can be timed: the calls of a tool, or a kind of `Timing`. */
+export type StepKind = "tool" | TimingKind;
+
+/** One call of a tool, run of a command or a hook, or wait. Its length is without a known wait for approval. */
+export type TimedStep = {
+  readonly name: string;
+  readonly chat: string;
+  readonly project: string;
+  readonly turnAtMs: number;
+  readonly atMs: number;
+  readonly lengthMs: number | null;
+};
+
+function selectedRuns(db: Db, selection: Selection, kind: StepKind): RawBuilder<TimedStep> {
+  const about = ["turns.chat", "projects.name as project", "turns.started_at_ms as turnAtMs"] as const;
+  const query =
+    kind === "tool"
+      ? selectedCalls(db, selection).select([
+          ...about,
+          "tool as name",
+          "calls.started_at_ms as atMs",
+          "ran_ms as lengthMs",
+        ])
+      : selectedTimings(db, selection)
+          .where("kind", "=", kind)
+          .select([...about, "timings.name", "at_ms as atMs", "length_ms as lengthMs"]);
+  return sql`${query}`;
+}
+
+/** The runs of these names, oldest first. */
+export async function listTimedSteps(
+  db: Db,
+  selection: Selection,
+  kind: StepKind,
+  names: readonly string[],
+): Promise<TimedStep[]> {
+  const query = sql<TimedStep>`
+    select * from ${selectedRuns(db, selection, kind)} where name in ${anyOf(names)} order by atMs, chat`;
+  return (await query.execute(db)).rows;
+}
+
+/** The runs of one name, added up. `project` is null unless they were added up by project. */
+export type StepTotals = {
+  readonly name: string;
+  readonly project: string | null;
+  readonly runs: number;
+  readonly totalMs: number;
+  /** Those that are known. */
+  readonly lengthsMs: readonly number[];
+};
+
+/** The one place where a tool's, a command's or a hook's time is added up. Runs in parallel each count, each up to `capMs`. */
+export async function sumTimedSteps(
+  db: Db,
+  selection: Selection,
+  { kind, capMs, byProject }: { readonly kind: StepKind; readonly capMs: number; readonly byProject?: boolean },
+): Promise<StepTotals[]> {
+  const project = byProject ? sql`project` : sql`null`;
+  const query = sql<Omit<StepTotals, "lengthsMs"> & { lengths: string | null }>`
+    select name, ${project} as project, count(*) as runs,
+      total(min(lengthMs, ${capMs})) as totalMs, group_concat(lengthMs) as lengths
+    from ${selectedRuns(db, selection, kind)}
+    group by ${byProject ? sql`name, project` : sql`name`} order by totalMs desc, name`;
+  const { rows } = await query.execute(db);
+  return rows.map(({ lengths, ...totals }) => ({ ...totals, lengthsMs: JSON.parse(`[${lengths ?? ""}]`) }));
+}
+
+/** In how many chats a tool was used, from when until when, and what its time is spent on. */
+export type ToolUse = {
+  readonly chats: number;
+  readonly firstMs: number;
+  readonly lastMs: number;
+  readonly cause: Cause;
+};
+
+export async function loadToolUse(db: Db, selection: Selection): Promise<Map<string, ToolUse>> {
+  const rows = await selectedCalls(db, selection)
+    .select(({ fn }) => [
+      "tool",
+      fn.count<number>("calls.chat").distinct().as("chats"),
+      fn.min("calls.started_at_ms").as("firstMs"),
+      sql<number>`max(calls.started_at_ms + coalesce(calls.duration_ms, 0))`.as("lastMs"),
+      fn.max("cause").as("cause"),
+    ])
+    .groupBy("tool")
+    .execute();
+  return new Map(rows.map(({ tool, ...use }) => [tool, use]));
+}
+
+/** The chat that made it, and the name of the project that it was made in. */
+type Origin = { readonly chat: string; readonly project: string };
+
+/** Each chat's are together, and in order. Those in a project that the config excludes are left out. */
+export function listCommits(db: Db): Promise<(Commit & Origin)[]> {
+  return db
+    .selectFrom("commits")
+    .innerJoin("projects", "projects.location", "commits.location")
+    .select(["chat", "name as project", "sha", "branch", "at_ms as atMs"])
+    .where("name", "is not", null)
+    .$narrowType<{ project: string }>()
+    .orderBy("chat")
+    .orderBy("ordinal")
+    .execute();
+}
+
+export async function listPullRequests(db: Db): Promise<(PullRequest & Origin)[]> {
+  const rows = await db
+    .selectFrom("pull_requests")
+    .innerJoin("projects", "projects.location", "pull_requests.location")
+    .select(["chat", "name as project", "number", "branch", "opened", "at_ms as atMs"])
+    .where("name", "is not", null)
+    .$narrowType<{ project: string }>()
+    .execute();
+  return rows.map((row) => ({ ...row, opened: row.opened === 1 }));
+}

@@ -1,0 +1,119 @@
+/** The one filter. Every query of a report, an export or a view starts here, so none can forget a condition. */
+
+import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
+import { FILTER_NAMES, type FilterName } from "../../core/filters.js";
+import { ALL_TIME, type TimeRange } from "../../core/time/range.js";
+import type { Db, Schema } from "../schema.js";
+import { anyOf } from "../statements.js";
+
+/** What a report covers. A list that is not given leaves nothing out. */
+export type Selection = {
+  /** By name. A turn is of the project that it started in. */
+  readonly projects?: readonly string[];
+  readonly chats?: readonly string[];
+  readonly sources?: readonly string[];
+  /** The values that a turn's column may have. */
+  readonly filters: Readonly<Partial<Record<FilterName, readonly string[]>>>;
+  readonly range: TimeRange;
+  /** Only these stretches of the range count, as when the target is a commit. */
+  readonly stretches?: readonly Stretch[];
+};
+
+/** Some of one chat's time in one project. */
+type Stretch = TimeRange & { readonly chat: string; readonly project: string };
+
+export const EVERY_ROW: Selection = { filters: {}, range: ALL_TIME };
+
+/** Turns, each with its chat and its project. */
+export type TurnQuery = SelectQueryBuilder<Schema, "turns" | "chats" | "projects", object>;
+
+/** The turns that the target and the filters choose, at any time. */
+export function matchingTurns(db: Db, selection: Selection): TurnQuery {
+  let query = db
+    .selectFrom("turns")
+    .innerJoin("chats", "chats.id", "turns.chat")
+    .innerJoin("projects", "projects.location", "turns.location")
+    .where((where) => where.and([isChatChosen(where, selection), isProjectChosen(where, selection)]));
+  for (const name of FILTER_NAMES) {
+    const values = selection.filters[name];
+    if (values) query = query.where(`turns.${name}`, "in", anyOf(values));
+  }
+  return query;
+}
+
+/** Whether a row of `matchingTurns`, or one joined to it, lies in the selection's time. `time` is the row's column. */
+export function isDuring({ range, stretches }: Selection, time: string): Expression<SqlBool> {
+  const atMs = sql.ref(time);
+  const conditions = [sql`1`];
+  if (Number.isFinite(range.startMs)) conditions.push(sql`${atMs} >= ${range.startMs}`);
+  if (Number.isFinite(range.endMs)) conditions.push(sql`${atMs} < ${range.endMs}`);
+  if (stretches) {
+    conditions.push(sql`exists (
+      select 1 from json_each(${JSON.stringify(stretches)})
+      where value ->> 'chat' = chats.id and value ->> 'project' = projects.name
+        and ${atMs} >= value ->> 'startMs' and ${atMs} < value ->> 'endMs')`);
+  }
+  return sql`(${sql.join(conditions, sql` and `)})`;
+}
+
+/** The turns that a report counts. A turn belongs to the moment of its start. */
+export function selectedTurns(db: Db, selection: Selection): TurnQuery {
+  return matchingTurns(db, selection).where(isDuring(selection, "turns.started_at_ms"));
+}
+
+/**
+ * The calls that a report counts. A call belongs to the moment of its start. A cross join has SQLite go from each turn to
+ * its calls, which takes half the time of looking up each call's turn.
+ */
+export function selectedCalls(
+  db: Db,
+  selection: Selection,
+): SelectQueryBuilder<Schema, "turns" | "chats" | "projects" | "calls", object> {
+  return matchingTurns(db, selection)
+    .crossJoin("calls")
+    .whereRef("calls.chat", "=", "turns.chat")
+    .whereRef("calls.turn", "=", "turns.ordinal")
+    .where("chats.has_details", "=", 1)
+    .where(isDuring(selection, "calls.started_at_ms"));
+}
+
+/** The same for the commands, hooks, subagents and waits that turns waited for. */
+export function selectedTimings(
+  db: Db,
+  selection: Selection,
+): SelectQueryBuilder<Schema, "turns" | "chats" | "projects" | "timings", object> {
+  return matchingTurns(db, selection)
+    .crossJoin("timings")
+    .whereRef("timings.chat", "=", "turns.chat")
+    .whereRef("timings.turn", "=", "turns.ordinal")
+    .where("chats.has_details", "=", 1)
+    .where(isDuring(selection, "timings.at_ms"));
+}
+
+/** Chats, each with the project in which it began: those of the target, and those that have a turn in it. */
+export function matchingChats(db: Db, selection: Selection): SelectQueryBuilder<Schema, "chats" | "projects", object> {
+  const hasFilters = FILTER_NAMES.some((name) => selection.filters[name]);
+  return db
+    .selectFrom("chats")
+    .innerJoin("projects", "projects.location", "chats.location")
+    .where((where) => {
+      const hasMatchingTurn = where("chats.id", "in", matchingTurns(db, selection).select("turns.chat"));
+      const isChosen = hasFilters ? hasMatchingTurn : where.or([isProjectChosen(where, selection), hasMatchingTurn]);
+      return where.and([isChatChosen(where, selection), isChosen]);
+    });
+}
+
+type Where = ExpressionBuilder<Schema, "chats" | "projects">;
+
+function isChatChosen(where: Where, { chats, sources }: Selection): Expression<SqlBool> {
+  return where.and([
+    sql<SqlBool>`chats.id not in hidden_chats`,
+    ...(chats ? [where("chats.id", "in", anyOf(chats))] : []),
+    ...(sources ? [where("chats.source", "in", anyOf(sources))] : []),
+  ]);
+}
+
+/** A project that the config excludes has no name. */
+function isProjectChosen(where: Where, { projects }: Selection): Expression<SqlBool> {
+  return projects ? where("projects.name", "in", anyOf(projects)) : where("projects.name", "is not", null);
+}

@@ -1,0 +1,27 @@
+import { TABLE_THREAD } from "../../core/events.js";
+import { NAMESAKE_INFIX } from "../../core/tables/chat-identity.js";
+import type { Db } from "../schema.js";
+
+/** The chats that were given another id than their table's, because that one was taken. */
+export async function listRenamedChats(db: Db): Promise<string[]> {
+  const rows = await db
+    .selectFrom("threads")
+    .select("chat")
+    .where("name", "=", TABLE_THREAD)
+    .where("chat", "like", `%${NAMESAKE_INFIX}%`)
+    .execute();
+  return rows.map(({ chat }) => chat);
+}
+
+/** The chats that are known from tables alone, and may have a row between these times. */
+export async function listTableChatsDuring(db: Db, firstMs: number, lastMs: number): Promise<string[]> {
+  const rows = await db
+    .selectFrom("chats")
+    .select("id")
+    .where("source", "=", "table")
+    .where("seen_ms", ">=", firstMs)
+    .where((chat) => chat.or([chat("first_ms", "is", null), chat("first_ms", "<=", lastMs)]))
+    .orderBy("id")
+    .execute();
+  return rows.map(({ id }) => id);
+}

@@ -1,0 +1,54 @@
+import { groupThousands } from "../../core/time/durations.js";
+import { explainError, Failure, getErrorCode, UsageError } from "../../platform/errors.js";
+import { getConnection } from "../open.js";
+import type { Db } from "../schema.js";
+import { VIEW_COLUMNS } from "./views.js";
+
+export type QueryResult = { readonly columns: readonly string[]; readonly rows: readonly (readonly Value[])[] };
+
+/** An integer is a `bigint` only where a number would round it. */
+type Value = string | number | bigint | null;
+
+/** A query that never ends, such as a recursive one with no limit, is stopped here. */
+const MOST_ROWS = 2_000_000;
+
+/** Runs one statement of the user's, which may only read. */
+export function runUserQuery(db: Db, query: string): QueryResult {
+  const sqlite = getConnection(db);
+  // Some pragmas act as soon as they are prepared.
+  sqlite.pragma("query_only = on");
+  try {
+    const statement = sqlite.prepare<[], (Value | Buffer)[]>(query);
+    if (!statement.reader || !statement.readonly)
+      throw new UsageError("the query would change something, or gives no rows. `nem sql` only reads.");
+    const rows: Value[][] = [];
+    for (const row of statement.raw().safeIntegers().iterate()) {
+      if (rows.push(row.map(toValue)) > MOST_ROWS)
+        throw new Failure(`the query gives more than the limit of ${groupThousands(MOST_ROWS)} rows. Add a LIMIT.`);
+    }
+    return { columns: statement.columns().map(({ name }) => name), rows };
+  } catch (error) {
+    // better-sqlite3 itself refuses several statements, none, or a parameter.
+    const isInQuery =
+      /^SQLITE_(?:ERROR|READONLY$|TOOBIG|MISMATCH)/.test(getErrorCode(error)) ||
+      error instanceof RangeError ||
+      error instanceof TypeError;
+    if (!isInQuery) throw error;
+    throw new UsageError(`the query failed: ${explainError(error)}. ${hintFor(query)}`);
+  } finally {
+    sqlite.pragma("query_only = off");
+  }
+}
+
+function toValue(cell: Value | Buffer): Value {
+  if (Buffer.isBuffer(cell)) return cell.toString("hex");
+  return typeof cell === "bigint" && Number.isSafeInteger(Number(cell)) ? Number(cell) : cell;
+}
+
+function hintFor(query: string): string {
+  const named = Object.entries(VIEW_COLUMNS).filter(([view]) => query.toLowerCase().includes(view));
+  return (
+    named.map(([view, columns]) => `${view} has ${columns.join(", ")}.`).join(" ") ||
+    `The views are ${Object.keys(VIEW_COLUMNS).join(", ")}.`
+  );
+}

@@ -1,0 +1,116 @@
+import { recordLabel } from "../../../../app/eta-record.js";
+import type { Board, BoardLimit, BoardRow } from "../../../../app/live/board.js";
+import { printable } from "../../../../core/printable.js";
+import { formatTurn } from "../../../../core/time/durations.js";
+import type { LimitWords } from "../../../shared/labels/board.js";
+import {
+  boardSummary,
+  describeLimit,
+  describePlace,
+  describeReasonOrPhase,
+  describeWhenNeeded,
+  stateLabel,
+} from "../../../shared/labels/board.js";
+import { renderLatestStalls } from "../../terminal/stalls.js";
+import { type Column, noteHiddenRows, renderTable, tonedCell } from "../../terminal/table.js";
+import { paint, paragraphs, wrap } from "../../terminal/text.js";
+import type { View } from "../../terminal/view.js";
+
+/** In a narrower terminal, a row's branch and pane go on a line of their own. */
+const PLACE_COLUMNS_FROM_WIDTH = 110;
+const INDENT = "    ";
+
+/** How the live board differs from a snapshot. */
+export type LiveLayout = {
+  /** This row alone shows its resume line. */
+  readonly chosen: BoardRow | undefined;
+  /** The screen has room for no more than a line for each row. */
+  readonly isCompact: boolean;
+};
+
+export function renderBoard(board: Board, view: View, live?: LiveLayout): string {
+  const { chats, stalls, limits } = board;
+  const { terminal, nowMs } = view;
+  const heading = `${view.calendar.label(nowMs, "HH:mm")} · ${boardSummary(board, nowMs)}`;
+  return paragraphs(
+    paint(terminal, "bold", wrap(heading, terminal.width)),
+    chats.length > 0 &&
+      renderRows(chats.slice(0, view.limit), view, live) + noteHiddenRows(view, chats.length, "more", "more"),
+    live?.chosen && renderChosen(live.chosen, view, live.isCompact),
+    renderLatestStalls(stalls, view),
+    limits.length > 0 && renderLimits(limits, view),
+  );
+}
+
+function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | undefined): string {
+  const { terminal } = view;
+  const [head, ...lines] = renderTable(terminal, listColumns(view, live?.chosen), rows).split("\n");
+  const body = rows.flatMap((row, index) => {
+    // A chat that is running, or that has a pane, is still open somewhere.
+    const mayBeClosed = !live && row.state === "ready" && row.pane === null;
+    return [
+      lines[index],
+      ...(live?.isCompact ? [] : renderPlaceLine(row, view, INDENT)),
+      ...(mayBeClosed ? renderResumeLine(row, view, INDENT) : []),
+    ];
+  });
+  return [head, ...body].join("\n");
+}
+
+/** What the chosen row has had no room for. */
+function renderChosen(row: BoardRow, view: View, isCompact: boolean): string {
+  return [...(isCompact ? renderPlaceLine(row, view, "") : []), ...renderResumeLine(row, view, "")].join("\n");
+}
+
+function renderPlaceLine(row: BoardRow, { terminal }: View, indent: string): string[] {
+  const place = terminal.width < PLACE_COLUMNS_FROM_WIDTH ? describePlace(row) : "";
+  return place ? [paint(terminal, "dim", wrap(place, terminal.width, indent))] : [];
+}
+
+function listColumns(view: View, chosen: BoardRow | undefined): Column<BoardRow>[] {
+  return [
+    { head: "", cell: (row) => ({ text: row === chosen ? "›" : "", style: "bold" }) },
+    { head: "State", cell: (row) => tonedCell(stateLabel(row)) },
+    { head: "For", cell: ({ since }) => formatTurn(view.nowMs - Date.parse(since)), right: true },
+    { head: "Project", cell: ({ project }) => project ?? "", shrinksTo: 8 },
+    { head: "Branch", cell: ({ branch }) => branch ?? "", fromWidth: PLACE_COLUMNS_FROM_WIDTH, shrinksTo: 10 },
+    { head: "Pane", cell: ({ pane }) => pane ?? "", fromWidth: PLACE_COLUMNS_FROM_WIDTH },
+    {
+      head: "Chat",
+      cell: ({ chat }) => ({ text: chat ? view.shortId(chat) : "", style: "dim" }),
+      fromWidth: 130,
+      shrinksTo: 14,
+    },
+    { head: "Source", cell: ({ source }) => source ?? "", fromWidth: 150 },
+    { head: "Why", cell: (row) => tonedCell(describeReasonOrPhase(row)), fromWidth: 60, shrinksTo: 14 },
+    { head: "Needs you in", cell: (row) => tonedCell(describeWhenNeeded(row, view)), shrinksTo: 26 },
+    {
+      head: "Title",
+      cell: ({ title, chat, file }) => title ?? (chat ? view.shortId(chat) : recordLabel(file ?? "")),
+      shrinksTo: 6,
+    },
+  ];
+}
+
+/** It is there to be copied, so it is never cut, and is broken only after `&&`, where a shell reads on. */
+function renderResumeLine({ resume }: BoardRow, { terminal }: View, indent: string): string[] {
+  if (resume === null) return [];
+  const isTooLong = indent.length + resume.length > terminal.width;
+  const [, changeFolder, command] = (isTooLong && /^(.* &&) (.*)$/s.exec(resume)) || [];
+  const lines = changeFolder && command ? [changeFolder, command] : [resume];
+  return lines.map((line) => paint(terminal, "dim", indent + printable(line)));
+}
+
+function renderLimits(limits: readonly BoardLimit[], view: View): string {
+  return renderTable<LimitWords>(
+    view.terminal,
+    [
+      { head: "Usage limit", cell: ({ name }) => name, shrinksTo: 11 },
+      { head: "Per", cell: ({ window }) => window, right: true },
+      { head: "Used", cell: ({ used }) => tonedCell(used), right: true },
+      { head: "Resets", cell: ({ resets }) => resets },
+      { head: "As of", cell: ({ seen }) => seen },
+    ],
+    limits.map((limit) => describeLimit(limit, view)),
+  );
+}

@@ -1,0 +1,84 @@
+import * as Plot from "@observablehq/plot";
+import type { CauseSplit } from "../../../core/causes/causes.js";
+import { printable } from "../../../core/printable.js";
+import { format, groupThousands } from "../../../core/time/durations.js";
+import { BIN_EDGES_S, type Histogram } from "../../../core/time/figures.js";
+import { largest } from "../../cli/terminal/text.js";
+import { causeColour } from "../colours.js";
+import { formatShare } from "../figures.js";
+import { listCauseShares } from "../labels/causes.js";
+import type { Chart } from "./chart.js";
+
+export type Bar = { readonly name: string; readonly value: number; readonly text: string; readonly colour: string };
+
+export function barsChart(label: string, bars: readonly Bar[]): Chart {
+  const y = (_: Bar, index: number): number => index;
+  return {
+    label: `${label}: ${bars.map(({ name, text }) => `${name} ${text}`).join(", ")}`,
+    options: () => ({
+      height: bars.length * 26 + 4,
+      marginTop: 2,
+      marginBottom: 2,
+      marginLeft: 14 + 7.4 * Math.min(20, largest(bars.map(({ name }) => name.length))),
+      marginRight: 14 + 6.8 * largest(bars.map(({ text }) => text.length)),
+      x: { axis: null },
+      y: { axis: null, type: "band", padding: 0.3 },
+      color: { type: "identity" },
+      marks: [
+        Plot.barX(bars, { x: "value", y, fill: "colour", rx: 2 }),
+        Plot.text(bars, {
+          x: 0,
+          y,
+          text: ({ name }) => printable(name.length > 20 ? `…${name.slice(-19)}` : name),
+          textAnchor: "end",
+          dx: -8,
+          fill: "var(--ink)",
+        }),
+        Plot.text(bars, { x: "value", y, text: "text", textAnchor: "start", dx: 6 }),
+      ],
+    }),
+  };
+}
+
+export function causesChart(split: CauseSplit): Chart {
+  const bars = listCauseShares(split).map(({ key, label, time, share }) => ({
+    name: label,
+    value: share,
+    text: `${time} · ${formatShare(share)}`,
+    colour: causeColour(key),
+  }));
+  return barsChart("The agent's time by cause", bars);
+}
+
+export function histogramChart({ counts }: Histogram, noun: string, fill: string): Chart {
+  const bins = counts.map((amount, bin) => ({ amount, bin })).filter(({ amount }) => amount > 0);
+  const edgeOf = (bin: number): string => (bin === 0 ? "0" : format((BIN_EDGES_S[bin] ?? 0) * 1000));
+  return {
+    label: `${noun} by length`,
+    options: () => ({
+      height: 210,
+      marginLeft: 10,
+      marginRight: 6,
+      marginTop: 20,
+      marginBottom: 40,
+      x: {
+        domain: [0, counts.length],
+        ticks: [...counts.keys()],
+        tickFormat: edgeOf,
+        label: `length; each bar counts ${noun}`,
+        labelArrow: false,
+      },
+      y: { axis: null },
+      marks: [
+        Plot.rectY(bins, { x1: "bin", x2: ({ bin }) => bin + 1, y: "amount", fill, insetLeft: 1, insetRight: 1 }),
+        Plot.text(bins, {
+          x: ({ bin }) => bin + 0.5,
+          y: "amount",
+          text: ({ amount }) => groupThousands(amount),
+          dy: -8,
+        }),
+        Plot.ruleY([0]),
+      ],
+    }),
+  };
+}

@@ -1,0 +1,159 @@
+/** The CSV files that time trackers import. */
+
+import {
+  EMAIL_ADDRESS,
+  TIMESHEET_DEFAULTS,
+  TIMESHEET_SETTINGS,
+  type TimesheetSettings,
+} from "../../../app/config/timesheet-settings.js";
+import type { FlatRow } from "../../../app/reports/export.js";
+import type { Timesheet, TimesheetStretch } from "../../../app/reports/timesheet/timesheet.js";
+import type { Option } from "../../../app/use-case.js";
+import { Calendar } from "../../../core/time/calendar.js";
+import { MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
+import { iso } from "../../../core/time/figures.js";
+import { Failure, UsageError } from "../../../platform/errors.js";
+import { clockLength, decimalHours, snapToGrid } from "../labels/timesheet.js";
+
+export type CsvTable = { readonly columns: readonly string[]; readonly rows: readonly FlatRow[] };
+
+export function plainTable({ entries }: Timesheet): CsvTable {
+  return {
+    columns: "date client project branch hours exact_hours rounded_s duration_s description".split(" "),
+    rows: entries.map((entry) => ({
+      ...entry,
+      hours: decimalHours(entry.rounded_s),
+      exact_hours: decimalHours(entry.duration_s),
+    })),
+  };
+}
+
+type LocalRow = TimesheetStretch & { readonly lengthMs: number; readonly labelStart: (pattern: string) => string };
+
+/** A clock that never changes, on which a local time reads as it is written. */
+const CLOCK_FACE = new Calendar("UTC");
+
+/** Stretches as a local start and a length, on a grid of this step. */
+function localRows(stretches: readonly TimesheetStretch[], stepMs: number, calendar: Calendar): LocalRow[] {
+  return snapToGrid(stretches.map(moveToClockFace), stepMs).map(({ startMs, endMs, ...stretch }) => ({
+    ...stretch,
+    lengthMs: endMs - startMs,
+    labelStart: (pattern) => (stretch.local_start === null ? calendar : CLOCK_FACE).label(startMs, pattern),
+  }));
+}
+
+function moveToClockFace(stretch: TimesheetStretch): TimesheetStretch {
+  const { date, local_start, started_at, ended_at } = stretch;
+  if (local_start === null) return stretch;
+  if (!local_start.startsWith(date))
+    throw new Failure(
+      `the clocks went back on ${date}, and its time of over 24 hours does not fit into local times. ` +
+        "Use --format csv for that day, and --since or --until for the rest.",
+    );
+  const startMs = Date.parse(`${local_start}Z`);
+  return {
+    ...stretch,
+    started_at: iso(startMs),
+    ended_at: iso(startMs + Date.parse(ended_at) - Date.parse(started_at)),
+  };
+}
+
+export function togglTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): CsvTable {
+  const { email } = required("Toggl", settings, ["email"]);
+  return tableOf(
+    "Email,Client,Project,Description,Start date,Start time,Duration",
+    localRows(stretches, SECOND_MS, calendar).map(({ client, project, description, labelStart, lengthMs }) => [
+      email,
+      client,
+      project,
+      description,
+      labelStart("yyyy-MM-dd"),
+      labelStart("HH:mm:ss"),
+      clockLength(lengthMs, "hh:mm:ss"),
+    ]),
+  );
+}
+
+export function clockifyStepMs(settings: TimesheetSettings): number {
+  return settings["duration-format"] === "hh:mm:ss" ? SECOND_MS : MINUTE_MS;
+}
+
+export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): CsvTable {
+  const given = required("Clockify", settings, ["email", "date-format", "time-format", "duration-format"]);
+  const length = given["duration-format"];
+  const datePattern = given["date-format"].replace("DD", "dd").replace("YYYY", "yyyy");
+  const seconds = length === "hh:mm:ss" ? ":ss" : "";
+  const timePattern = given["time-format"] === "12h" ? `h:mm${seconds} a` : `HH:mm${seconds}`;
+  return tableOf(
+    "Project,Client,Description,Email,Start Date,Start Time,Duration (h)",
+    localRows(stretches, clockifyStepMs(settings), calendar).map(
+      ({ client, project, description, labelStart, lengthMs }) => [
+        project,
+        client,
+        description,
+        given.email,
+        labelStart(datePattern),
+        labelStart(timePattern),
+        length === "decimal" ? decimalHours(lengthMs / 1000) : clockLength(lengthMs, length),
+      ],
+    ),
+  );
+}
+
+export function harvestTable({ entries }: Timesheet, _: Calendar, settings: TimesheetSettings): CsvTable {
+  const person = required("Harvest", settings, ["first-name", "last-name"]);
+  const billed = entries.filter(({ rounded_s }) => decimalHours(rounded_s) > 0);
+  const strays = new Set(billed.flatMap(({ client, project }) => (client === null ? project : [])));
+  if (strays.size > 0)
+    throw new Failure(
+      `Harvest needs a client for ${[...strays].join(", ")}. Name one with \`nem config clients.NAME PROJECT…\`, or give a client as the target.`,
+    );
+  return tableOf(
+    "Date,Client,Project,Task,Notes,Hours,First name,Last name",
+    billed.map(({ date, client, project, description, rounded_s }) => [
+      date,
+      client,
+      project,
+      settings.task ?? TIMESHEET_DEFAULTS.task,
+      description,
+      decimalHours(rounded_s),
+      person["first-name"],
+      person["last-name"],
+    ]),
+  );
+}
+
+function tableOf(header: string, rows: readonly (readonly FlatRow[string][])[]): CsvTable {
+  const columns = header.split(",");
+  return {
+    columns,
+    rows: rows.map((cells) => Object.fromEntries(columns.map((column, at) => [column, cells[at] ?? null]))),
+  };
+}
+
+type Given<Name extends keyof TimesheetSettings> = { [Own in Name]: NonNullable<TimesheetSettings[Own]> };
+
+/** Asks for all that is missing at once. */
+function required<Name extends keyof TimesheetSettings>(
+  service: string,
+  settings: TimesheetSettings,
+  names: readonly Name[],
+): Given<Name> {
+  const missing = names.filter((name) => !settings[name]?.trim());
+  const isWhole = (given: TimesheetSettings): given is TimesheetSettings & Given<Name> =>
+    names.every((name) => given[name]?.trim());
+  if (!isWhole(settings)) {
+    const flags = missing.map((name) => {
+      const option: Option = TIMESHEET_SETTINGS[name];
+      return `--${name}${option.choices ? ` (${option.choices.join(" | ")})` : ""}`;
+    });
+    const lines = missing.map((name) => `\`nem config ${name.replace("-", "_")} VALUE\``);
+    throw new UsageError(
+      `${service} needs ${flags.join(", ")}, as in your account there. To set this once: ${lines.join(", ")}.`,
+    );
+  }
+  // Toggl makes a paying user of an address that it does not know.
+  if (names.some((name) => name === "email") && !EMAIL_ADDRESS.test(settings.email ?? ""))
+    throw new UsageError(`--email (${settings.email}) is not an email address`);
+  return settings;
+}

@@ -1,0 +1,101 @@
+import type { Calibration, EtaScore, GuessScore, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";
+import { count, groupThousands, percent } from "../../../core/time/durations.js";
+import { numberColumn, type SharedColumn } from "../columns.js";
+import { roughLength, turnLength } from "../figures.js";
+
+export function verdictSentence(report: Calibration): string {
+  const { finished_turns, replayed_turns } = report;
+  const bound = ` Only the latest ${groupThousands(replayed_turns)} of ${groupThousands(finished_turns)} finished turns are replayed.`;
+  return judgement(report) + (replayed_turns < finished_turns ? bound : "");
+}
+
+function judgement({ verdict, start, finished_turns, fewest }: Calibration): string {
+  if (start.coverage === null) {
+    const cause =
+      finished_turns > fewest.to_forecast
+        ? "none of these turns has that many behind it"
+        : `you have ${finished_turns}`;
+    return `Too few turns to score: a forecast needs ${fewest.to_forecast} finished turns before it, and ${cause}.`;
+  }
+  const record = `promised 80%, and held ${percent(start.coverage)} of ${count(start.forecasts, "turn")}`;
+  switch (verdict) {
+    case "too-few":
+      return `Too few turns to judge (${fewest.to_judge} are needed). So far the windows ${record}.`;
+    case "holds":
+      return `The windows hold: they ${record}.`;
+    case "too-narrow":
+      return `The windows do not hold: they ${record}. Allow more than they say.`;
+    case "too-wide":
+      return `The windows are too wide: they ${record}.`;
+  }
+}
+
+/** The scores at the start of a turn, and during it. */
+export function overallScores({ start, mid_turn }: Calibration): KeyedScore[] {
+  return [
+    { ...start, key: "At the start" },
+    { ...mid_turn, key: "Mid-turn" },
+  ];
+}
+
+/** The scores during a turn, by how long it had run. */
+export function elapsedScores({ by_elapsed }: Calibration): KeyedScore[] {
+  return by_elapsed
+    .filter(({ key }) => key !== "0")
+    .map((score) => ({ ...score, key: `after ${turnLength(Number(score.key))}` }));
+}
+
+export function guessScores({ history, raw, together }: GuessScore): KeyedScore[] {
+  return [
+    { ...history, key: "History alone" },
+    { ...raw, key: "The raw guess" },
+    { ...together, key: "Both together" },
+  ];
+}
+
+export function guessSentence({ model, guesses, says_s, takes_s }: GuessScore): string {
+  return `${model ?? "Your agent"} says ${roughLength(says_s)} when it takes ${roughLength(takes_s)}, in ${count(guesses, "guess", "guesses")}.`;
+}
+
+export const GUESS_SKILL_NOTE = "Skill here is against history alone.";
+
+function tooFewColumn<Row>(scored: (row: Row) => number, fewest: number): SharedColumn<Row> {
+  return { head: "", cell: (row) => (scored(row) < fewest ? "too few" : ""), tone: () => "quiet" };
+}
+
+/** The columns that follow a score's name. */
+export function scoreColumns({ fewest }: Calibration): SharedColumn<KeyedScore>[] {
+  return [
+    numberColumn("Forecasts", ({ forecasts }) => forecasts, groupThousands),
+    numberColumn("Held", ({ coverage }) => coverage, percent),
+    numberColumn(
+      "Error",
+      ({ error_factor }) => error_factor,
+      (factor) => `×${factor.toFixed(1)}`,
+    ),
+    numberColumn(
+      "Skill",
+      ({ skill }) => skill,
+      (share) => `${share > 0 ? "+" : ""}${percent(share)}`,
+    ),
+    tooFewColumn(({ forecasts }) => forecasts, fewest.to_judge),
+  ];
+}
+
+export const SCORE_KEY =
+  "Error: half of the turns were within this factor of the typical time. Skill: how much less the loss is than " +
+  "with plain quantiles of your past turns. Each forecast saw only what had happened by its moment.";
+
+export function etaColumns({ fewest }: Calibration): SharedColumn<EtaScore>[] {
+  const shareColumn = (head: string, part: "held" | "early" | "late"): SharedColumn<EtaScore> =>
+    numberColumn(head, (eta) => (eta.scored > 0 ? eta[part] / eta.scored : null), percent);
+  return [
+    { head: "ETAs", cell: ({ basis }) => basis },
+    numberColumn("Written", ({ written }) => written, groupThousands),
+    numberColumn("Scored", ({ scored }) => scored, groupThousands),
+    shareColumn("Held", "held"),
+    shareColumn("Needed sooner", "early"),
+    shareColumn("Later", "late"),
+    tooFewColumn(({ scored }) => scored, fewest.to_judge),
+  ];
+}

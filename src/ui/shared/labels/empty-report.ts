@@ -1,0 +1,30 @@
+import type { ScopeSummary } from "../../../app/scope/report.js";
+import { printable } from "../../../core/printable.js";
+import { ago } from "../../../core/time/durations.js";
+
+/** What to say in place of a report that has nothing in it. */
+export function explainEmptyReport({ noHistory, label, range, calendar, lastMs, nowMs }: ScopeSummary): string {
+  if (noHistory === "excluded")
+    return 'The config\'s "exclude" hides every chat that nem holds. `nem config exclude` shows it.';
+  if (noHistory) return describePlacesSearched(noHistory.lookedIn);
+  const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
+  const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";
+  const day = (atMs: number): string => calendar.label(atMs, "yyyy-MM-dd");
+  const last = !lastMs
+    ? ""
+    : lastMs >= range.endMs
+      ? `\nThere is later activity, up to ${day(lastMs)}.`
+      : `\nThe last was on ${day(lastMs)}, ${ago(lastMs, nowMs)}.`;
+  return `${printable(label)}: no timed activity${from}${to}.${last}`;
+}
+
+export function describePlacesSearched(paths: readonly string[]): string {
+  return [
+    "No transcripts found. nem looked in:",
+    ...new Set(paths.toSorted().map((path) => `  ${printable(path)}`)),
+    "",
+    "To see every place:      nem doctor",
+    "If yours are elsewhere:  nem import FOLDER",
+    "To see an example:       nem --demo",
+  ].join("\n");
+}

@@ -1,0 +1,84 @@
+import { createContext } from "preact";
+import { useContext, useEffect, useState } from "preact/hooks";
+import { SECOND_MS } from "../../../core/time/durations.js";
+import { type Heartbeat, hasMissedHeartbeat } from "../../server/protocol.js";
+import { readStoredToken, request, SERVER_STOPPED } from "./request.js";
+
+export type HeartbeatState = Heartbeat & {
+  /** Counts all that the server has said. */
+  readonly beats: number;
+  /** Counts the times that the server was heard again after a silence. */
+  readonly reconnections: number;
+};
+
+export const HeartbeatContext = createContext<HeartbeatState>({
+  change: "",
+  problem: null,
+  beats: 0,
+  reconnections: 0,
+});
+
+/** What the tab that listens tells every tab. */
+type Message =
+  | { readonly is: "news"; readonly news: Heartbeat; readonly endsSilence: boolean }
+  | { readonly is: "failure"; readonly problem: string };
+
+const RETRY_AFTER_REFUSAL_MS = 3000;
+
+/** A browser keeps only six connections to a server, so one tab listens for all. */
+export function useHeartbeat(): HeartbeatState {
+  const [heard, setHeard] = useState(useContext(HeartbeatContext));
+  useEffect(() => {
+    const hear = (message: Message): void => setHeard((before) => applyMessage(before, message));
+    const tabs = new BroadcastChannel("nem-news");
+    tabs.onmessage = ({ data }) => hear(data);
+    const tell = (message: Message): void => {
+      hear(message);
+      tabs.postMessage(message);
+    };
+    // The promise never settles, so the lock passes on only when this tab closes.
+    void navigator.locks.request("nem-news", () => new Promise(() => listen(tell)));
+  }, []);
+  return heard;
+}
+
+function applyMessage(before: HeartbeatState, message: Message): HeartbeatState {
+  if (message.is === "failure") return { ...before, problem: message.problem };
+  const reconnections = before.reconnections + (message.endsSilence ? 1 : 0);
+  return { ...message.news, beats: before.beats + 1, reconnections };
+}
+
+/** Keeps a stream of news open for as long as the page is. */
+function listen(tell: (message: Message) => void): void {
+  let stream: EventSource | undefined;
+  let lastSignMs = 0;
+  let wasSilent = false;
+
+  const connect = (): void => {
+    stream?.close();
+    lastSignMs = Date.now();
+    // An EventSource can send no header.
+    stream = new EventSource(`/api/news?token=${readStoredToken()}`);
+    stream.onmessage = ({ data }) => {
+      tell({ is: "news", news: JSON.parse(data), endsSilence: wasSilent });
+      lastSignMs = Date.now();
+      wasSilent = false;
+    };
+    stream.onerror = async () => {
+      // The browser itself tries again to reach a server that has gone, and gives up only on one that refuses it.
+      if (stream?.readyState !== EventSource.CLOSED) return tell({ is: "failure", problem: SERVER_STOPPED });
+      setTimeout(connect, RETRY_AFTER_REFUSAL_MS);
+      // An EventSource does not say why it was refused.
+      const { error } = await request("/api/token", (response) => response.text());
+      if (error) tell({ is: "failure", problem: error });
+    };
+  };
+
+  connect();
+  // A connection that was cut, or slept through, may stay open and silent with no error.
+  setInterval(() => {
+    if (!hasMissedHeartbeat(lastSignMs)) return;
+    wasSilent = true;
+    connect();
+  }, SECOND_MS);
+}

@@ -1,0 +1,46 @@
+import { useEffect, useRef } from "preact/hooks";
+import type { BoardRow } from "../../../app/live/board.js";
+import { printable } from "../../../core/printable.js";
+import { rowId } from "../../shared/dismissal.js";
+import { describeReasonOrPhase, stateLabel } from "../../shared/labels/board.js";
+
+const KEY = "notify";
+
+export function isNotifying(): boolean {
+  return "Notification" in window && Notification.permission === "granted" && localStorage.getItem(KEY) !== null;
+}
+
+/** Asks the browser's permission where that is needed, and says whether notifications are now on. */
+export async function setNotifying(isWanted: boolean): Promise<boolean> {
+  if (isWanted && "Notification" in window && (await Notification.requestPermission()) === "granted")
+    localStorage.setItem(KEY, "on");
+  else localStorage.removeItem(KEY);
+  return isNotifying();
+}
+
+/**
+ * Tells of each chat that starts to need the person while the page is open. `waiting` is undefined while the page
+ * cannot tell, and what began meanwhile is told afterwards.
+ */
+export function useNotifications(waiting: readonly BoardRow[] | undefined): void {
+  const seen = useRef<Set<string>>(undefined);
+  useEffect(() => {
+    if (!waiting) return;
+    const rows = new Map(waiting.map((row) => [`${rowId(row)} ${row.state} ${row.since}`, row]));
+    for (const [tag, row] of rows) {
+      if (!seen.current || seen.current.has(tag) || !isNotifying()) continue;
+      const title = printable(`${row.project ?? "A chat"} ${describeState(row)}`);
+      const body = printable([describeReasonOrPhase(row).text, row.title].filter(Boolean).join(" · "));
+      // With one tag, several tabs show one notification.
+      new Notification(title, { body, tag }).onclick = () => focus();
+    }
+    seen.current = new Set(rows.keys());
+  }, [waiting]);
+}
+
+/** Only a chat that has finished well is called ready. */
+function describeState(row: BoardRow): string {
+  if (row.state === "needs-input") return "needs input";
+  const { text } = stateLabel(row);
+  return text === row.state ? "is ready" : `has stopped: ${text}`;
+}

@@ -1,0 +1,56 @@
+/** What a part knows of the page that it is on, which is either the app or the file that `nem report` writes. */
+
+import type { Day } from "date-fns";
+import { createContext, type JSX } from "preact";
+import { useContext } from "preact/hooks";
+import { Calendar } from "../../../core/time/calendar.js";
+import type { About } from "../../server/reports.js";
+import type { Chart } from "../../shared/charts/chart.js";
+import type { linkHere, linkTo, readFromHistory, readParam, saveInHistory } from "./address.js";
+
+export type Address = {
+  readonly linkTo: typeof linkTo;
+  readonly linkHere: typeof linkHere;
+  readonly param: typeof readParam;
+  readonly remember: typeof saveInHistory;
+  readonly remembered: typeof readFromHistory;
+};
+
+export type FigureProps = {
+  readonly chart: Chart;
+  /** The chart stands in one half of a pair. It matters only where the chart cannot be measured. */
+  readonly isHalf?: true;
+};
+
+export type Page = {
+  readonly calendar: Calendar;
+  readonly Figure: (props: FigureProps) => JSX.Element;
+  /** The browser's address. The report has none, and so it has no links and no controls. */
+  readonly address?: Address;
+  /** Dates in this year are written without it. The report is kept, and so it names every year. */
+  readonly currentYear?: string;
+  /** Shortens a chat's id. The report shows ids in place of links, for use in a command. */
+  readonly shortId?: (chat: string) => string;
+};
+
+export const PageContext = createContext<Page | undefined>(undefined);
+
+export function usePage(): Page {
+  const page = useContext(PageContext);
+  if (!page) throw new Error("A part was drawn outside a page.");
+  return page;
+}
+
+export type AboutWithCalendar = About & { readonly calendar: Calendar };
+
+export const AboutContext = createContext<AboutWithCalendar | undefined>(undefined);
+
+export function addCalendar(about: About): AboutWithCalendar {
+  return { ...about, calendar: new Calendar(about.zone, about.week_starts_on as Day) };
+}
+
+export function useAbout(): AboutWithCalendar {
+  const about = useContext(AboutContext);
+  if (!about) throw new Error("No view is drawn before the server has answered.");
+  return about;
+}

@@ -1,0 +1,64 @@
+import { NEEDS_TOKEN } from "../../server/protocol.js";
+import { linkHere, readParam } from "./address.js";
+
+export const SERVER_STOPPED =
+  "nem serve has stopped, so this is out of date. Start it again, and this page carries on.";
+
+const TOKEN_CHANGED = "nem's token has changed. Open the new address that `nem serve` printed.";
+
+export type Fetched<Data> = {
+  readonly data?: Data;
+  readonly error?: string;
+  readonly warnings?: string;
+  /** Why the data may be out of date. */
+  readonly problem?: string;
+  /** When it arrived, on the browser's clock. */
+  readonly atMs?: number;
+  /** The time that a report is of, on the server's clock, which in the demo stands still. */
+  readonly serverMs?: number;
+  /** The last change that the server knew of when it was asked. */
+  readonly change?: string | null;
+};
+
+/** Asks the server once. A failure is an answer with an `error`. */
+export async function request<Data>(
+  url: string,
+  read: (response: Response) => Promise<Data>,
+  signal?: AbortSignal,
+): Promise<Fetched<Data>> {
+  try {
+    const token = readStoredToken();
+    const response = await fetch(url, { headers: { Authorization: `Bearer ${token}` }, signal });
+    if (response.status === 401) return { error: token ? TOKEN_CHANGED : NEEDS_TOKEN };
+    if (!response.ok) return { error: (await response.json()).error };
+    const header = (name: string): string => decodeURIComponent(response.headers.get(name) ?? "");
+    return {
+      data: await read(response),
+      warnings: header("Nem-Warnings"),
+      problem: header("Nem-Problem") || undefined,
+      atMs: Date.now(),
+      serverMs: Number(header("Nem-Now")),
+      change: header("Nem-Change"),
+    };
+  } catch {
+    return { error: SERVER_STOPPED };
+  }
+}
+
+/** The token that opens the API. It is kept in `localStorage`, which, unlike a cookie, belongs to this port alone. */
+
+const STORAGE_KEY = "nem-token";
+
+export function readStoredToken(): string {
+  return localStorage.getItem(STORAGE_KEY) ?? "";
+}
+
+/** Takes a token or a one-time ticket out of the address, and keeps the lasting token that the server gives for it. */
+export async function signIn(): Promise<void> {
+  const given = readParam("token");
+  if (given === undefined) return;
+  history.replaceState(history.state, "", linkHere({ token: undefined }));
+  // If this fails, so does the page's first request, which says why.
+  const response = await fetch(`/api/token?token=${encodeURIComponent(given)}`).catch(() => undefined);
+  if (response?.ok) localStorage.setItem(STORAGE_KEY, await response.text());
+}

@@ -1,0 +1,41 @@
+import { describe, expect, test } from "vitest";
+import { claude, machine } from "../../support/machine.js";
+
+describe("drift", () => {
+  test("an unknown file, or one with no prompts, is reported once and stays listed by doctor", async () => {
+    const chat = claude().reply(1);
+    const home = machine(chat);
+    const unknown = home.write(".codex/sessions/new.jsonl", '{"v":2}\n');
+    const first = await home.run("import --json");
+    expect(JSON.parse(first.stdout).unrecognised).toEqual([unknown]);
+    expect(first.stderr).toContain("gives no turn");
+    expect((await home.save(chat.reply(1)).run("import")).stderr).toBe("");
+    expect((await home.json("doctor")).problems.map(({ path }) => path)).toEqual([home.path(chat.path), unknown]);
+    expect((await home.save(chat.turn(1, 1)).json("doctor")).problems).toHaveLength(1);
+  });
+
+  test("a folder that holds only Antigravity is not Gemini CLI", async () => {
+    const home = machine();
+    const isFound = async () => (await home.json("doctor")).hooks.find(({ source }) => source === "gemini-cli").found;
+    home.write(".gemini/antigravity/settings.pb", "");
+    expect(await isFound()).toBe(false);
+    home.write(".gemini/installation_id", "1");
+    expect(await isFound()).toBe(true);
+  });
+
+  test("doctor tells whether hooks are installed and firing, and warns of the ceiling until it is lifted", async () => {
+    const home = machine(claude("run", { headless: true }).turn(0, 5));
+    expect(await home.text("doctor")).toMatch(/claude-code +1 +1 .*not installed.*nem\s+setup\s+--wait-ceiling 0/s);
+    await home.text("setup --yes --wait-ceiling 0");
+    await home.run("hook", { input: "nonsense" });
+    await home.run("hook", { input: '{"session_id":"run","hook_event_name":"Stop"}' });
+    const report = await home.json("doctor");
+    expect(report.hooks.filter(({ found }) => found)).toEqual([
+      { source: "claude-code", found: true, installed: true, last_fired: "2026-03-20T12:00:00.000Z" },
+    ]);
+    expect(report).toMatchObject({
+      hook_log: { lines: [expect.stringContaining("not a JSON object")] },
+      warnings: [],
+    });
+  });
+});
