@@ -131,3 +131,7 @@ function wideningFor(chats: number): number {
 function known(value: number): number | null {
   return Number.isFinite(value) ? value : null;
 }
+
+export function largest(values: readonly number[]): number {
+  return values.reduce((a, b) => Math.max(a, b), 0);
+}

@@ -1,6 +1,7 @@
 import { type Profile, profileReport, type TimeTaken } from "../../../app/reports/profile/profile.js";
 import { isCalendarUnit } from "../../../app/scope/groupings.js";
 import type { CauseSplit } from "../../../core/causes/causes.js";
+import { largest } from "../../../core/statistics.js";
 import { count } from "../../../core/time/durations.js";
 import { type SharedColumn, STARTED_COLUMN } from "../../shared/columns.js";
 import { formatShare, hours, turnLength } from "../../shared/figures.js";
@@ -15,7 +16,7 @@ import { GROUP_COLUMNS, TIME_TAKEN_COLUMNS, TIME_TAKEN_NOTE, TURN_COLUMNS } from
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { type Column, noteHiddenRows, renderTable, timeColumn } from "../terminal/table.js";
-import { drawBar, largest, paint, paragraphs, remark, wrap } from "../terminal/text.js";
+import { drawBar, paint, paragraphs, remark, wrap } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
 import { keyColumns } from "./stats.js";
 

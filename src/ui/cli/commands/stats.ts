@@ -4,6 +4,7 @@ import { type Grouping, isCalendarUnit } from "../../../app/scope/groupings.js";
 import { withScope } from "../../../app/scope/open-scope.js";
 import { buildAnswer } from "../../../app/scope/report.js";
 import type { Figures } from "../../../app/scope/tally.js";
+import { largest } from "../../../core/statistics.js";
 import { ago, count, format } from "../../../core/time/durations.js";
 import { type NumberColumn, PROJECT_COLUMN, selectColumn } from "../../shared/columns.js";
 import { hours, localTime, turnLength } from "../../shared/figures.js";
@@ -20,7 +21,7 @@ import {
 import { type Action, defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { type Column, noteHiddenRows, renderTable } from "../terminal/table.js";
-import { drawBar, drawSparkline, largest, paint, paragraphs, remark, wrap } from "../terminal/text.js";
+import { drawBar, drawSparkline, paint, paragraphs, remark, wrap } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
 
 export default defineCommand(statsReport, {

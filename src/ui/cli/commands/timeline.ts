@@ -6,7 +6,7 @@ import {
   timelineReport,
 } from "../../../app/reports/timeline.js";
 import type { Outcome } from "../../../core/events.js";
-import { sum } from "../../../core/statistics.js";
+import { largest, sum } from "../../../core/statistics.js";
 import { line } from "../../../core/time/durations.js";
 import { fromSpanFigures } from "../../../core/time/figures.js";
 import { PROJECT_COLUMN, SOURCE_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
@@ -16,7 +16,7 @@ import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { renderLatestStalls } from "../terminal/stalls.js";
 import { noteHiddenRows, renderTable, timeColumn } from "../terminal/table.js";
-import { drawBar, drawSparkline, largest, paint, paragraphs, type Style, wrap } from "../terminal/text.js";
+import { drawBar, drawSparkline, paint, paragraphs, type Style, wrap } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
 
 export default defineCommand(timelineReport, {

@@ -57,7 +57,3 @@ export function drawBar(value: number, full: number, width: number): string {
   const eighths = Math.max(1, Math.round(Math.min(1, value / full) * width * 8));
   return "█".repeat(Math.floor(eighths / 8)) + WIDTHS.charAt((eighths % 8) - 1);
 }
-
-export function largest(values: readonly number[]): number {
-  return values.reduce((a, b) => Math.max(a, b), 0);
-}

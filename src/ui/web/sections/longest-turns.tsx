@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from "preact";
 import type { ListedTurn } from "../../../app/reports/turns.js";
-import { largest } from "../../cli/terminal/text.js";
+import { largest } from "../../../core/statistics.js";
 import { PROJECT_COLUMN, STARTED_COLUMN, selectColumn } from "../../shared/columns.js";
 import { UNKNOWN } from "../../shared/figures.js";
 import { AGENT_TIME_NOTE, listCauseShares } from "../../shared/labels/causes.js";
