@@ -1,3 +1,5 @@
+import type { ProcessStatus } from "../core/status/process.js";
+import type { Environment } from "../platform/environment.js";
 import { amp } from "./amp.js";
 import { antigravity } from "./antigravity.js";
 import { claudeCode } from "./claude-code/index.js";
@@ -48,4 +50,9 @@ export const FORMATS = SOURCES.flatMap(({ formats }) => formats);
 
 export function findSource(name: string): Source | undefined {
   return SOURCES.find((source) => source.name === name);
+}
+
+/** What the agents' own files say of their processes, by chat. It is cheap enough to ask every second. */
+export function listAgentProcesses(environment: Environment): Map<string, ProcessStatus> {
+  return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
 }

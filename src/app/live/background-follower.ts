@@ -9,6 +9,7 @@ import { MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import { explainError } from "../../platform/errors.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { type FileLock, tryLock } from "../../platform/sqlite.js";
+import { listAgentProcesses } from "../../sources/index.js";
 import { deriveDetails } from "../../store/derivation/details.js";
 import { isBusy, NewerStore } from "../../store/open.js";
 import { loadConfig, salvageConfig } from "../config/file.js";
@@ -20,7 +21,7 @@ import { failureNotice, NoticeSender } from "../notify/notify.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
 import { explainFailure, openStore } from "../store.js";
 import { loadForecasterAt } from "../trained-forecaster.js";
-import { computeProgress, listAgentProcesses } from "./chat-status.js";
+import { computeProgress } from "./chat-status.js";
 import { logFailure } from "./failure-log.js";
 import { Follower, RebuildNeeded } from "./follower.js";
 import {

@@ -1,5 +1,6 @@
 import { isBusy } from "../../store/open.js";
 import type { Host } from "../host.js";
+import type { Notice } from "../notify/destinations.js";
 import { dropHiddenNotices } from "../notify/notify.js";
 import type { ScopeValues } from "../scope/options.js";
 import type { Answer } from "../scope/report.js";
@@ -9,7 +10,7 @@ import type { Board } from "./board.js";
 import { buildBoard } from "./board.js";
 import { Follower } from "./follower.js";
 import { listLiveChats } from "./live-chats.js";
-import { listNotices, type Notice } from "./notices.js";
+import { listNotices } from "./notices.js";
 
 /** With nothing new, forecasts are made again this often. */
 const FORECAST_EVERY_MS = 15_000;

@@ -8,9 +8,8 @@ import { listPhaseChanges, type Phase } from "../../core/turns/phases.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { type Forecaster, findGuessAt } from "../../forecast/forecaster.js";
 import { listPastTurns, toPastTurn } from "../../forecast/past-turn.js";
-import type { Environment } from "../../platform/environment.js";
 import { checkAgent } from "../../sources/agent-process.js";
-import { findSource, SOURCES } from "../../sources/index.js";
+import { findSource } from "../../sources/index.js";
 import {
   countDownRecord,
   type EtaRecord,
@@ -29,11 +28,6 @@ export type ChatProgress = Status & {
   /** All that is known of its process. */
   readonly process: ProcessStatus | undefined;
 };
-
-/** What the agents' own files say of their processes, by chat. It is cheap enough to ask every second. */
-export function listAgentProcesses(environment: Environment): Map<string, ProcessStatus> {
-  return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
-}
 
 /** Joins what `processesOn` has `listed` for a chat with what its hooks have said of its process. */
 function findProcess(

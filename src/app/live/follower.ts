@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import { withDefaultCaps } from "../../core/time/span.js";
 import { findFiles, type Place } from "../../platform/files/find-files.js";
 import { FolderWatch } from "../../platform/files/folder-watch.js";
+import { listAgentProcesses } from "../../sources/index.js";
 import { isDerivationCurrent } from "../../store/derivation/derive.js";
 import { isStoreOutdated, type OpenOptions, storePath } from "../../store/open.js";
 import { checkpoint, readChangeCounter, setBusyTimeout } from "../../store/statements.js";
@@ -22,7 +23,6 @@ import type { ScopeValues } from "../scope/options.js";
 import type { Scope } from "../scope/scope.js";
 import { retarget } from "../scope/target.js";
 import { openStore, type Store } from "../store.js";
-import { listAgentProcesses } from "./chat-status.js";
 
 /** A search for new chats looks at every file. It takes at most this share of the time, or more after a file has changed. */
 const SEARCH_SHARE = { quiet: 1 / 1000, afterChange: 1 / 10 };

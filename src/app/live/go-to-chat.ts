@@ -8,12 +8,12 @@ import { findTurnRepository } from "../../core/visits.js";
 import { readProcessVariables } from "../../platform/processes/inspect.js";
 import type { Pane } from "../../platform/processes/tmux.js";
 import { findOwnPane, showPane } from "../../platform/processes/tmux.js";
-import { findSource } from "../../sources/index.js";
+import { findSource, listAgentProcesses } from "../../sources/index.js";
 import { windowsWord } from "../../sources/setup/shell-words.js";
 import { loadChat } from "../../store/archive/load-chats.js";
 import type { Host } from "../host.js";
 import { withStore } from "../store.js";
-import { computeProgress, listAgentProcesses } from "./chat-status.js";
+import { computeProgress } from "./chat-status.js";
 
 /** It has switched to the chat's pane, or gives the command line that leads there, or knows no way. */
 export type WayToChat =

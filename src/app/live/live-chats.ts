@@ -2,22 +2,16 @@ import type { Chat } from "../../core/chat.js";
 import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
 import type { Forecaster } from "../../forecast/forecaster.js";
+import { listAgentProcesses } from "../../sources/index.js";
 import { loadCurrentChats } from "../../store/derivation/tails.js";
 import { listEndedChats } from "../../store/queries/chats.js";
 import type { EtaRow } from "../../store/schema.js";
 import { readWrittenRecord, STALE_AFTER_MS, type WrittenRecordFile } from "../eta-record.js";
-import { listShownEtas } from "../forecasts/eta/outcomes.js";
-import { keepRecentChats, type ListedChat } from "../scope/history.js";
+import { keepRecentChats, type ListedChat, listShownEtas } from "../scope/history.js";
 import { listChatIds, listTargetedChats, type Scope } from "../scope/scope.js";
 import type { Store } from "../store.js";
 import { loadForecasterAt } from "../trained-forecaster.js";
-import {
-  addForecast,
-  computeProgress,
-  computeStatusWithoutTurn,
-  type LiveStatus,
-  listAgentProcesses,
-} from "./chat-status.js";
+import { addForecast, computeProgress, computeStatusWithoutTurn, type LiveStatus } from "./chat-status.js";
 
 /** A chat that has shown something lately, with what it is doing now. */
 export type LiveChat = {

@@ -6,32 +6,11 @@ import type { Turn } from "../../core/turns/turn.js";
 import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
 import { findSource } from "../../sources/index.js";
 import { DEFAULT_DONE_AFTER_MS } from "../config/settings.js";
-import type { Stall } from "../runs/stalls.js";
+import type { Notice } from "../notify/destinations.js";
+import { stallNotice } from "../runs/stalls.js";
 import type { Scope } from "../scope/scope.js";
 import type { Board, BoardLimit, BoardRow } from "./board.js";
 import type { LiveChat } from "./live-chats.js";
-
-export type Message = {
-  readonly kind: string;
-  readonly chat: string | null;
-  readonly project: string | null;
-  readonly message: string;
-  /** The message without the chat's title, if it has one. */
-  readonly untitledMessage?: string;
-};
-
-export type Notice = Message & {
-  /** The same for as long as it is the same thing, so that it is told once. */
-  readonly key: string;
-  /** A follower that stays holds it until then, since it may prove needless or untrue. */
-  readonly notBeforeMs?: number;
-  /** Such a follower also holds it for this long after it first sees it. */
-  readonly holdMs?: number;
-  /** Its only ground is that nothing was heard, which is also so while the machine sleeps. */
-  readonly restsOnSilence?: boolean;
-  /** It tells of a state that passes. If it could not be sent, it is dropped once it is no longer among the notices. */
-  readonly isPassing?: true;
-};
 
 /** Whoever is at the keyboard answers within this, and needs no notice. */
 const REQUEST_STANDS_MS = 5 * SECOND_MS;
@@ -62,22 +41,6 @@ export function listNotices({ chats, stalls, limits }: Board, liveChats: readonl
       .filter(({ used_percent }) => used_percent >= NEARLY_USED_PERCENT)
       .map((limit) => quotaNotice(limit, nowMs)),
   ];
-}
-
-export function stallNotice(
-  { run, name, chat, project, reason, confidence, evidence, resets_at }: Stall,
-  remark = "",
-): Notice {
-  const what = `${name ?? "A run"} in ${project}: ${confidence === "likely" ? "likely " : ""}${reason}.`;
-  const reset = resets_at ? ` It resets at ${resets_at.slice(0, 16).replace("T", " ")} UTC.` : "";
-  return {
-    key: run,
-    kind: reason ?? "failed",
-    chat,
-    project,
-    message: `${what} ${evidence}${reset}${remark}`,
-    restsOnSilence: confidence === "likely" || reason === "missed",
-  };
 }
 
 /** `moment` tells this notice from the chat's others of its kind. */

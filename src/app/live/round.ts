@@ -2,13 +2,13 @@
 
 import { chatRecordPath, readHookRecordState, writeHookRecord } from "../eta-record.js";
 import type { Host } from "../host.js";
-import { listDestinations } from "../notify/destinations.js";
+import { listDestinations, type Notice } from "../notify/destinations.js";
 import { dropHiddenNotices } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { buildBoard } from "./board.js";
 import { computeTimeLeft, toEtaRecord } from "./chat-status.js";
 import { type LiveChat, listLiveChats } from "./live-chats.js";
-import { listNotices, type Notice } from "./notices.js";
+import { listNotices } from "./notices.js";
 import type { ShownStatus } from "./saved-statuses.js";
 
 export type Round = { readonly liveChats: readonly LiveChat[]; readonly notices: readonly Notice[] };

@@ -5,7 +5,28 @@ import type { Environment } from "../../platform/environment.js";
 import { type Delivery, notifyByCommand, notifyDesktop, postJson } from "../../platform/notify.js";
 import { maskUrl } from "../config/file.js";
 import type { Config } from "../config/settings.js";
-import type { Message } from "../live/notices.js";
+
+export type Message = {
+  readonly kind: string;
+  readonly chat: string | null;
+  readonly project: string | null;
+  readonly message: string;
+  /** The message without the chat's title, if it has one. */
+  readonly untitledMessage?: string;
+};
+
+export type Notice = Message & {
+  /** The same for as long as it is the same thing, so that it is told once. */
+  readonly key: string;
+  /** A follower that stays holds it until then, since it may prove needless or untrue. */
+  readonly notBeforeMs?: number;
+  /** Such a follower also holds it for this long after it first sees it. */
+  readonly holdMs?: number;
+  /** Its only ground is that nothing was heard, which is also so while the machine sleeps. */
+  readonly restsOnSilence?: boolean;
+  /** It tells of a state that passes. If it could not be sent, it is dropped once it is no longer among the notices. */
+  readonly isPassing?: true;
+};
 
 export type Destination = {
   readonly setting: "notify_command" | "notify_url" | "notify_desktop";

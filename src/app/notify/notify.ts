@@ -7,8 +7,8 @@ import { salvageConfig } from "../config/file.js";
 import type { Config } from "../config/settings.js";
 import type { Host } from "../host.js";
 import { selectFollowerVariables } from "../live/follower-process.js";
-import type { Notice } from "../live/notices.js";
 import type { Scope } from "../scope/scope.js";
+import type { Notice } from "./destinations.js";
 import { type Destination, listDestinations } from "./destinations.js";
 import { addToOutbox, deliver, dropNotices, listWaiting, tidyOutbox, type WaitingNotice } from "./outbox.js";
 

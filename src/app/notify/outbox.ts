@@ -15,8 +15,7 @@ import { listFolder, replaceFile } from "../../platform/files/atomic-file.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import type { Delivery } from "../../platform/notify.js";
 import type { Host } from "../host.js";
-import type { Notice } from "../live/notices.js";
-import type { Destination } from "./destinations.js";
+import type { Destination, Notice } from "./destinations.js";
 
 export type WaitingNotice = Notice & {
   readonly destination: Destination["setting"];

@@ -4,9 +4,8 @@ import { loadChats } from "../../store/archive/load-chats.js";
 import type { ListedChat } from "../scope/history.js";
 import { defineReport } from "../scope/report.js";
 import { listChatsInRange, type Scope } from "../scope/scope.js";
-import { type Figures, Group } from "../scope/tally.js";
+import { type Figures, Group, tally } from "../scope/tally.js";
 import type { Store } from "../store.js";
-import { tally } from "./stats.js";
 
 /** What names a chat, or a part of one, in a list. */
 export type ChatLabel = { readonly chat: string; readonly project: string; readonly title: string | null };

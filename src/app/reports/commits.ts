@@ -2,8 +2,7 @@ import { groupBy } from "../../core/collections.js";
 import { iso, seconds } from "../../core/time/figures.js";
 import { cutInto, TotalsAccumulator } from "../../core/time/intervals.js";
 import { ALL_TIME, contains } from "../../core/time/range.js";
-import { queryCommitSubjects } from "../../platform/git.js";
-import { type ListedCommit, loadCommits } from "../scope/commits.js";
+import { loadCommits, readCommitSubjects } from "../scope/commits.js";
 import { getClient } from "../scope/history.js";
 import { listChatsInRange, type Scope } from "../scope/scope.js";
 import { streamWork } from "../scope/work.js";
@@ -58,32 +57,4 @@ export async function listCommitFigures(scope: Scope): Promise<CommitFigures[]> 
         subject: subjects.get(commit) ?? null,
       };
     });
-}
-
-/** Each is looked for in its own repository alone, and is never stored. */
-export async function readCommitSubjects(
-  { host, isDemo }: Scope,
-  commits: Iterable<ListedCommit>,
-): Promise<Map<ListedCommit, string>> {
-  const subjects = new Map<ListedCommit, string>();
-  for (const [repository, own] of isDemo ? [] : groupBy(commits, chooseRepository)) {
-    const found =
-      repository === null
-        ? undefined
-        : await queryCommitSubjects(
-            repository,
-            own.map(({ sha }) => sha),
-            host,
-          );
-    for (const commit of own) {
-      const subject = found?.get(commit.sha);
-      if (subject) subjects.set(commit, subject);
-    }
-  }
-  return subjects;
-}
-
-/** A chat's own clone has its commits. Of a project that it only visited, nem knows the main one. */
-function chooseRepository({ chat, project }: ListedCommit): string | null {
-  return project === chat.project ? chat.repository : project.path;
 }

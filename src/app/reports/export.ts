@@ -7,6 +7,7 @@ import { listEtaOutcomes, listGuessOutcomes } from "../forecasts/eta/outcomes.js
 import { reportRuns } from "../runs/runs.js";
 import { openScope } from "../scope/open-scope.js";
 import { SCOPE_OPTIONS } from "../scope/options.js";
+import type { FlatRow } from "../scope/report.js";
 import { deriveDetailsAndSelect, type Scope, toSelection } from "../scope/scope.js";
 import { streamChatEvents, streamCountedTurns, streamShownTurns } from "../scope/work.js";
 import { defineUseCase } from "../use-case.js";
@@ -55,8 +56,6 @@ export const exportRows = defineUseCase({
       : { columns: TABLES[kind].columns, rows: closing(TABLES[kind].rows(scope)) };
   },
 });
-
-export type FlatRow = Readonly<Record<string, string | number | boolean | null>>;
 
 type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<FlatRow> };
 

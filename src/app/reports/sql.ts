@@ -2,8 +2,8 @@ import { deriveDetails } from "../../store/derivation/details.js";
 import { runUserQuery } from "../../store/queries/user-query.js";
 import { withScope } from "../scope/open-scope.js";
 import { SCOPE_OPTIONS, SYNC_OPTION } from "../scope/options.js";
+import type { FlatRow } from "../scope/report.js";
 import { defineUseCase } from "../use-case.js";
-import type { FlatRow } from "./export.js";
 
 /** SQLite has integers that are too large for a number. */
 export type QueryRow = Readonly<Record<string, FlatRow[string] | bigint>>;

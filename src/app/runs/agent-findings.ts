@@ -7,10 +7,9 @@ import { gatherEvidence } from "../../core/status/evidence.js";
 import { chatStatus } from "../../core/status/status.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
 import { contains, type TimeRange } from "../../core/time/range.js";
-import { findSource } from "../../sources/index.js";
+import { findSource, listAgentProcesses } from "../../sources/index.js";
 import { loadChats } from "../../store/archive/load-chats.js";
 import { listSuspectChats } from "../../store/queries/chats.js";
-import { listAgentProcesses } from "../live/chat-status.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 

@@ -4,6 +4,7 @@ import { MINUTE_MS } from "../../core/time/durations.js";
 import { iso, seconds } from "../../core/time/figures.js";
 import { findSource, SOURCES } from "../../sources/index.js";
 import { loadChatFacts } from "../../store/queries/chats.js";
+import type { Notice } from "../notify/destinations.js";
 import { defineReport } from "../scope/report.js";
 import { listChatIds, listChatsInRange, listTargetedChats, type Scope } from "../scope/scope.js";
 import {
@@ -155,5 +156,21 @@ export function compareWithWaitCeiling(
     default_ms,
     over_default: lengthsMs.filter((ms) => ms > default_ms).length,
     covering_ms: quantiles && Math.ceil(longestMs / MINUTE_MS) * MINUTE_MS,
+  };
+}
+
+export function stallNotice(
+  { run, name, chat, project, reason, confidence, evidence, resets_at }: Stall,
+  remark = "",
+): Notice {
+  const what = `${name ?? "A run"} in ${project}: ${confidence === "likely" ? "likely " : ""}${reason}.`;
+  const reset = resets_at ? ` It resets at ${resets_at.slice(0, 16).replace("T", " ")} UTC.` : "";
+  return {
+    key: run,
+    kind: reason ?? "failed",
+    chat,
+    project,
+    message: `${what} ${evidence}${reset}${remark}`,
+    restsOnSilence: confidence === "likely" || reason === "missed",
   };
 }

@@ -2,8 +2,10 @@ import { groupBy } from "../../core/collections.js";
 import { type Commit, createPullRequestFinder } from "../../core/commits.js";
 import type { Project } from "../../core/projects.js";
 import type { TimeRange } from "../../core/time/range.js";
+import { queryCommitSubjects } from "../../platform/git.js";
 import { listCommits, listPullRequests } from "../../store/queries/reports.js";
 import type { Db } from "../../store/schema.js";
+import type { Host } from "../host.js";
 import { getProjectByName, type History, type ListedChat } from "./history.js";
 
 /** Its range is the time that goes to it: from its chat's last commit in the same project, up to itself. */
@@ -50,4 +52,32 @@ export function listCommitRanges(
     ...own.map((commit) => ({ startMs: commit.startMs, endMs: commit.endMs, commit })),
     { startMs: own.at(-1)?.endMs ?? 0, endMs: Infinity },
   ];
+}
+
+/** Each is looked for in its own repository alone, and is never stored. */
+export async function readCommitSubjects(
+  { host, isDemo }: { readonly host: Host; readonly isDemo: boolean },
+  commits: Iterable<ListedCommit>,
+): Promise<Map<ListedCommit, string>> {
+  const subjects = new Map<ListedCommit, string>();
+  for (const [repository, own] of isDemo ? [] : groupBy(commits, chooseRepository)) {
+    const found =
+      repository === null
+        ? undefined
+        : await queryCommitSubjects(
+            repository,
+            own.map(({ sha }) => sha),
+            host,
+          );
+    for (const commit of own) {
+      const subject = found?.get(commit.sha);
+      if (subject) subjects.set(commit, subject);
+    }
+  }
+  return subjects;
+}
+
+/** A chat's own clone has its commits. Of a project that it only visited, nem knows the main one. */
+function chooseRepository({ chat, project }: ListedCommit): string | null {
+  return project === chat.project ? chat.repository : project.path;
 }

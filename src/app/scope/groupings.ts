@@ -7,8 +7,7 @@ import { cutByCalendar, cutInto, type Interval } from "../../core/time/intervals
 import { contains } from "../../core/time/range.js";
 import { keepFirstEntries, type PhaseEntry } from "../../core/turns/phases.js";
 import { readPhaseChanges, type TurnColumn } from "../../store/queries/reports.js";
-import { readCommitSubjects } from "../reports/commits.js";
-import { type ListedCommit, listCommitRanges, loadCommits } from "./commits.js";
+import { type ListedCommit, listCommitRanges, loadCommits, readCommitSubjects } from "./commits.js";
 import { getClient, type ListedChat } from "./history.js";
 import type { Scope } from "./scope.js";
 import type { CountedTime, WorkTurn } from "./work.js";

@@ -9,9 +9,11 @@ import {
   rankProjectSetting,
 } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
+import type { TimeRange } from "../../core/time/range.js";
 import { listWrappedRunLocations } from "../../store/archive/wrapped-runs.js";
 import { listProjectRows } from "../../store/derivation/config-rows.js";
-import { type ChatSummary, listChats } from "../../store/queries/chats.js";
+import { type ChatSummary, listChats, listWrittenEtas } from "../../store/queries/chats.js";
+import type { EtaRow } from "../../store/schema.js";
 import { isExcluded } from "../config/exclusion.js";
 import { configCommand } from "../config/file.js";
 import type { Config } from "../config/settings.js";
@@ -122,4 +124,9 @@ export function listClientWarnings({ chats, clients, config }: History): string[
         : [];
     }),
   );
+}
+
+/** The ETAs of a range that `exclude` does not hide. */
+export async function listShownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
+  return (await listWrittenEtas(db, range)).filter((eta) => !isExcluded(eta, config));
 }

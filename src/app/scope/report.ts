@@ -70,3 +70,5 @@ async function whyNoHistory({ store, host }: Scope): Promise<ScopeSummary["noHis
   if ((await listChats(store.db)).length > 0) return "excluded";
   return { lookedIn: await listMainPlaces(store, host) };
 }
+
+export type FlatRow = Readonly<Record<string, string | number | boolean | null>>;

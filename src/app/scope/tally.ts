@@ -2,7 +2,13 @@ import { computeQuantiles } from "../../core/statistics.js";
 import { type SpanFigures, seconds, toSpanFigures } from "../../core/time/figures.js";
 import type { Interval } from "../../core/time/intervals.js";
 import { TotalsAccumulator } from "../../core/time/intervals.js";
+import type { TurnColumn } from "../../store/queries/reports.js";
+import type { Grouping, KeyDetails } from "./groupings.js";
+import { createGrouper, isCalendarUnit, TALLIED_COLUMNS } from "./groupings.js";
 import type { ListedChat } from "./history.js";
+import type { Scope } from "./scope.js";
+import type { ChatWork, CountedTime, WorkTurn } from "./work.js";
+import { streamWork } from "./work.js";
 
 export type Figures = SpanFigures & {
   readonly chats: number;
@@ -57,3 +63,53 @@ export type KeyedFigures = Omit<Figures, "clock_s" | "sessions"> & {
   readonly clock_s: number | null;
   readonly sessions: number | null;
 };
+
+type Tally<Row> = { readonly total: Row; readonly groups: (Row & KeyDetails & { readonly key: string | null })[] };
+
+/**
+ * Gives each piece of time and each turn to its group, and to the total. Days are in order, and other groups have the
+ * most active first. By tool there are no groups.
+ */
+export async function tally<Row extends Figures>(
+  scope: Scope,
+  by: Grouping,
+  newGroup: () => Omit<Group, "figures"> & { figures(): Row },
+  onChat?: (work: ChatWork) => void,
+): Promise<Tally<Row>> {
+  const grouper = by === "tool" ? undefined : await createGrouper(scope, by);
+  const total = newGroup();
+  const groups = new Map<string | null, typeof total>();
+  const groupAt = (key: string | null): typeof total => {
+    let group = groups.get(key);
+    if (!group) {
+      group = newGroup();
+      groups.set(key, group);
+    }
+    return group;
+  };
+
+  const columns: TurnColumn[] = [...TALLIED_COLUMNS, ...(grouper?.columns ?? [])];
+  const addPiece = (chat: ListedChat, piece: CountedTime<TurnColumn>): void => {
+    total.addTime(chat, piece.interval);
+    for (const [key, interval] of grouper?.split(piece, chat) ?? []) groupAt(key).addTime(chat, interval);
+  };
+  const addTurn = (chat: ListedChat, turn: WorkTurn<TurnColumn>): void => {
+    const isFinished = turn.finished === 1;
+    total.addTurn(turn.ended_at_ms - turn.started_at_ms, isFinished);
+    for (const [key, fromMs] of grouper?.place(turn, chat) ?? [])
+      groupAt(key).addTurn(turn.ended_at_ms - fromMs, isFinished);
+  };
+  for await (const work of streamWork(scope, { columns, listCuts: grouper?.listCuts })) {
+    onChat?.(work);
+    for (const piece of work.pieces) addPiece(work.chat, piece);
+    for (const turn of work.turns) addTurn(work.chat, turn);
+  }
+
+  const rows = [...groups].map(([key, group]) => ({ key, ...group.figures() }));
+  rows.sort((a, b) => (isCalendarUnit(by) ? 0 : b.active_s - a.active_s) || compareKeys(a.key ?? "", b.key ?? ""));
+  return { total: total.figures(), groups: (await grouper?.detailed?.(rows)) ?? rows };
+}
+
+function compareKeys(a: string, b: string): number {
+  return Number(a > b) - Number(a < b);
+}

@@ -4,7 +4,7 @@ import { type Quantiles, quantile, sortAscending } from "../../../core/statistic
 import { iso, seconds } from "../../../core/time/figures.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";
 import { type ReplayedForecast, type Score, Scorer } from "../../../forecast/replay.js";
-import type { FlatRow } from "../../reports/export.js";
+import type { FlatRow } from "../../scope/report.js";
 import { defineReport } from "../../scope/report.js";
 import type { Scope } from "../../scope/scope.js";
 import { loadTurnFinder } from "../../scope/work.js";

@@ -6,8 +6,8 @@ import { FEWEST_TURNS } from "../../../forecast/forecaster.js";
 import { listPastTurns } from "../../../forecast/past-turn.js";
 import { sortBySimilarity } from "../../../forecast/similar-turns.js";
 import { loadChats } from "../../../store/archive/load-chats.js";
-import { computeStats } from "../../reports/stats.js";
 import type { Scope } from "../../scope/scope.js";
+import { Group, tally } from "../../scope/tally.js";
 import { EVERYTHING } from "../../scope/target.js";
 import type { EstimateQuestion } from "./result.js";
 import { type Comparable, type Estimate, knownEstimate, unknownEstimate } from "./result.js";
@@ -26,7 +26,7 @@ export async function estimateWholeTask(
   project: Project | undefined,
 ): Promise<Estimate> {
   const { target, history, nowMs, caps } = scope;
-  const [{ groups }, noun] = [await computeStats({ ...scope, target: EVERYTHING }, unit), NOUNS[unit]];
+  const [{ groups }, noun] = [await tally({ ...scope, target: EVERYTHING }, unit, () => new Group()), NOUNS[unit]];
   const ownId = target.is === "chat" ? target.chat.id : undefined;
   const elapsedMs = question.elapsedMs ?? 1000 * (groups.find(({ key }) => key === ownId)?.active_s ?? 0);
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));

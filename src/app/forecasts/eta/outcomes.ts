@@ -2,17 +2,15 @@ import { groupBy } from "../../../core/collections.js";
 import type { Guess } from "../../../core/events.js";
 import { lastPathParts } from "../../../core/paths.js";
 import { iso, seconds } from "../../../core/time/figures.js";
-import type { TimeRange } from "../../../core/time/range.js";
 import { isAheadOfEnd } from "../../../core/turns/guesses.js";
 import { hasEndedWell, isFinished } from "../../../core/turns/turn.js";
-import { listGuessingChats, listWrittenEtas } from "../../../store/queries/chats.js";
+import { listGuessingChats } from "../../../store/queries/chats.js";
 import { loadTurns } from "../../../store/queries/reports.js";
 import { EVERY_ROW } from "../../../store/queries/selection.js";
 import type { EtaRow } from "../../../store/schema.js";
-import { isExcluded } from "../../config/exclusion.js";
+import { listShownEtas } from "../../scope/history.js";
 import { listChatIds, loadOwnerTest, type Scope } from "../../scope/scope.js";
 import { streamChatEvents } from "../../scope/work.js";
-import type { Store } from "../../store.js";
 
 export type EtaOutcome = {
   readonly chat: string | null;
@@ -27,11 +25,6 @@ export type EtaOutcome = {
   readonly actual_s: number | null;
   readonly guess_s: number | null;
 };
-
-/** The ETAs of a range that `exclude` does not hide. */
-export async function listShownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
-  return (await listWrittenEtas(db, range)).filter((eta) => !isExcluded(eta, config));
-}
 
 /** Every ETA that was written, with what then happened. */
 export async function listEtaOutcomes(scope: Scope): Promise<EtaOutcome[]> {

@@ -12,6 +12,7 @@ import type { ForecastInput } from "../../../forecast/features.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";
 import type { TurnContext } from "../../../forecast/past-turn.js";
 import { explainError, Failure, getErrorCode, UsageError } from "../../../platform/errors.js";
+import { listAgentProcesses } from "../../../sources/index.js";
 import { locateRepository } from "../../../sources/repository.js";
 import { loadChats } from "../../../store/archive/load-chats.js";
 import {
@@ -25,7 +26,7 @@ import {
   writeRecord,
 } from "../../eta-record.js";
 import { buildGuessThread, ingest } from "../../ingest/ingest.js";
-import { computeProgress, forecastWindow, listAgentProcesses } from "../../live/chat-status.js";
+import { computeProgress, forecastWindow } from "../../live/chat-status.js";
 import { wakeFollower } from "../../live/follower-process.js";
 import { refuseToOverwriteHistory } from "../../overwrite-guard.js";
 import { keepRecentChats } from "../../scope/history.js";

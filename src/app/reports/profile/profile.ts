@@ -10,9 +10,8 @@ import { GROUPINGS, type Grouping, isCalendarUnit, type KeyDetails } from "../..
 import type { ListedChat } from "../../scope/history.js";
 import { defineReport } from "../../scope/report.js";
 import { deriveDetailsAndSelect, listChatIds, listChatsInRange, type Scope, toSelection } from "../../scope/scope.js";
-import { type Figures, Group } from "../../scope/tally.js";
+import { type Figures, Group, tally } from "../../scope/tally.js";
 import { type ChatLabel, createChatLabeller } from "../chats.js";
-import { tally } from "../stats.js";
 import { prepareTimingSums } from "../tool-time.js";
 import { listTurns } from "../turns.js";
 import { type Advice, findAdvice } from "./advice.js";

@@ -8,9 +8,9 @@ import { loadForgottenNameTest } from "../../../store/forgetting/forgotten.js";
 import { listChats } from "../../../store/queries/chats.js";
 import type { Config } from "../../config/settings.js";
 import type { ListedCommit } from "../../scope/commits.js";
+import { readCommitSubjects } from "../../scope/commits.js";
 import { getClient, type History } from "../../scope/history.js";
 import type { Scope } from "../../scope/scope.js";
-import { readCommitSubjects } from "../commits.js";
 import type { OwnedTime } from "./owned-time.js";
 
 /** It fits a line of an invoice. What took least time is left out first. */

@@ -9,12 +9,11 @@ import { readMachineName, readProcessStat, readProcessVariables } from "../../..
 import { ClockChanges } from "../../../platform/supervision/clock-changes.js";
 import type { InheritedState } from "../../../platform/supervision/supervised-command.js";
 import { SupervisedCommand } from "../../../platform/supervision/supervised-command.js";
-import { SOURCES } from "../../../sources/index.js";
+import { listAgentProcesses, SOURCES } from "../../../sources/index.js";
 import { locate } from "../../../sources/repository.js";
 import type { ThreadUpdate } from "../../../store/archive/write-threads.js";
 import type { Host } from "../../host.js";
 import { spool } from "../../ingest/spool.js";
-import { listAgentProcesses } from "../../live/chat-status.js";
 import type { Limits, Overrun } from "./deadlines.js";
 import { Deadlines } from "./deadlines.js";
 import { OutputReader } from "./output-reader.js";

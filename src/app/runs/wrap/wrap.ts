@@ -12,7 +12,6 @@ import { sync } from "../../ingest/import-files.js";
 import { ingest } from "../../ingest/ingest.js";
 import { namedPlace } from "../../ingest/places.js";
 import { spool } from "../../ingest/spool.js";
-import { stallNotice } from "../../live/notices.js";
 import { listDestinations } from "../../notify/destinations.js";
 import { dropHiddenNotices, notifyOfFailure, sendNotices } from "../../notify/notify.js";
 import { buildScope } from "../../scope/open-scope.js";
@@ -20,7 +19,7 @@ import { readDurationOption } from "../../scope/options.js";
 import { explainFailure, openStore, type Store, withStore } from "../../store.js";
 import type { Options, Values } from "../../use-case.js";
 import { type JudgedRun, judgeRuns } from "../judged-runs.js";
-import { pickStalls, type Stall } from "../stalls.js";
+import { pickStalls, type Stall, stallNotice } from "../stalls.js";
 import { type AttemptOptions, type AttemptResult, runAttempt } from "./attempt.js";
 import { listTranscriptsWrittenSince } from "./written-transcripts.js";
 

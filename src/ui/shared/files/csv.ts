@@ -1,7 +1,7 @@
 import { stringify } from "csv-stringify/sync";
-import type { FlatRow } from "../../../app/reports/export.js";
 import type { TraceEvent } from "../../../app/reports/export-trace.js";
 import type { QueryRow } from "../../../app/reports/sql.js";
+import type { FlatRow } from "../../../app/scope/report.js";
 import { printableLines } from "../../../core/printable.js";
 import { toJson } from "../../cli/terminal/text.js";
 

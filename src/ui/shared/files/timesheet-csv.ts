@@ -6,8 +6,8 @@ import {
   TIMESHEET_SETTINGS,
   type TimesheetSettings,
 } from "../../../app/config/timesheet-settings.js";
-import type { FlatRow } from "../../../app/reports/export.js";
 import type { Timesheet, TimesheetStretch } from "../../../app/reports/timesheet/timesheet.js";
+import type { FlatRow } from "../../../app/scope/report.js";
 import type { Option } from "../../../app/use-case.js";
 import { Calendar } from "../../../core/time/calendar.js";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
