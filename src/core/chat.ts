@@ -1,5 +1,6 @@
-import { type Annotation, type ChatEvent, type EventOf, isAnnotation, MAIN_THREAD, TABLE_THREAD } from "./events.js";
+import { type Annotation, type ChatEvent, type EventOf, isAnnotation, MAIN_THREAD } from "./events.js";
 import { type Inherited, withoutInherited } from "./forks.js";
+import { threadTraits } from "./thread-traits.js";
 import type { SpanEvent } from "./time/span.js";
 import { buildTurns } from "./turns/build.js";
 import type { ChatSoFar } from "./turns/chat-so-far.js";
@@ -57,11 +58,11 @@ export function assembleChat(raw: RawChat, inherited: Inherited = []): Chat {
   const recorded = annotations.length > 0 ? own.filter((event) => !isAnnotation(event)) : own;
   // A log shows a forked skill in its own way.
   const main = raw.primaryThread === MAIN_THREAD ? withForkedSkills(recorded, raw.subagents) : recorded;
-  const isTable = raw.primaryThread === TABLE_THREAD;
+  const { isTakenAsGiven } = threadTraits(raw.primaryThread);
   const subagents = collectSubagentWork(raw.main, raw.subagents);
-  const context = { signals: raw.signals, annotations, written: raw.written, subagents, isTable };
+  const context = { signals: raw.signals, annotations, written: raw.written, subagents, mayStateTurns: isTakenAsGiven };
   const { turns, tasks, unanswered, pending } = buildTurns(main, context);
-  const spanEvents = (): SpanEvent[] => (isTable ? keepTableRoles(main, turns) : assignRoles(turns, subagents));
+  const spanEvents = (): SpanEvent[] => (isTakenAsGiven ? keepTableRoles(main, turns) : assignRoles(turns, subagents));
   return { ...raw, main, annotations, subagentWork: subagents, turns, tasks, unanswered, pending, spanEvents };
 }
 

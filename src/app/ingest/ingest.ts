@@ -1,8 +1,9 @@
 import { groupBy } from "../../core/collections.js";
-import { HOOK_THREAD, TABLE_THREAD } from "../../core/events.js";
+import { HOOK_THREAD } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
 import type { Location } from "../../core/projects.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
+import { threadTraits } from "../../core/thread-traits.js";
 import { isPlausibleSample } from "../../core/usage-limits.js";
 import { locate } from "../../sources/repository.js";
 import { type ChatLimitSample, saveLimitSamples } from "../../store/archive/limit-samples.js";
@@ -114,7 +115,7 @@ export async function ingestSpool(store: Store): Promise<string[]> {
 
 /** Whether the update only takes back what a file gave before, and so is no chat that was imported. */
 function takesBackOnly({ mode, name, events }: ThreadUpdate): boolean {
-  return mode === "retract" || (name === TABLE_THREAD && countPackedEvents(events) === 0);
+  return mode === "retract" || (!threadTraits(name).countsWhenEmpty && countPackedEvents(events) === 0);
 }
 
 /** A payload is not kept, so no later reader can read it again. */

@@ -2,6 +2,7 @@
 
 import { type ChatEvent, isModelOutput } from "../events.js";
 import { sortAscending } from "../statistics.js";
+import type { ThreadTraits } from "../thread-traits.js";
 import { MINUTE_MS } from "../time/durations.js";
 import type { Interval } from "../time/intervals.js";
 import type { TimeRange } from "../time/range.js";
@@ -146,8 +147,8 @@ export class CauseTimeline {
   private readonly betweenTurns: Cause;
 
   /** Between turns, only a subagent's work is agent time. A table does not show whose it is. */
-  constructor(isTable: boolean) {
-    this.betweenTurns = isTable ? "unknown" : "subagents";
+  constructor({ showsCauses }: ThreadTraits) {
+    this.betweenTurns = showsCauses ? "subagents" : "unknown";
     this.causes = [this.betweenTurns];
   }
 

@@ -1,6 +1,7 @@
 import type { Chat } from "../chat.js";
 import { groupBy } from "../collections.js";
-import { type Annotation, type Call, type ChatEvent, type EventOf, isStep, TABLE_THREAD } from "../events.js";
+import { type Annotation, type Call, type ChatEvent, type EventOf, isStep } from "../events.js";
+import { threadTraits } from "../thread-traits.js";
 import { MINUTE_MS } from "../time/durations.js";
 import type { TimeRange } from "../time/range.js";
 import { type BackgroundTask, pairCalls, runsShellCommand, type TimedCall, type Turn } from "../turns/turn.js";
@@ -41,7 +42,7 @@ export function collectTurnFacts(chat: Chat): TurnFacts[] {
       startMs: task.start.atMs,
       endMs: task.end?.atMs ?? chat.subagentWork.get(task.start.ref)?.at(-1)?.atMs ?? task.start.atMs,
     }));
-    const isOpaque = chat.primaryThread === TABLE_THREAD || Boolean(turn.opener.untimedCalls);
+    const isOpaque = !threadTraits(chat.primaryThread).showsCauses || Boolean(turn.opener.untimedCalls);
     return {
       turn,
       isOpaque,

@@ -1,7 +1,9 @@
 /** Tells whether a table's chat is one that the store holds under the same typed id. */
 
 import type { ChatEvent } from "../events.js";
+import { hashKey } from "../hash.js";
 import { settingMatchesPath } from "../projects.js";
+import { HOUR_MS } from "../time/durations.js";
 import { SESSION_GAP_MS } from "../time/span.js";
 
 /** A chat as one table, or one store, has it. */
@@ -108,4 +110,11 @@ export function isUniqueId(id: string): boolean {
   const digitRuns = chat.match(/\d+/g) ?? [];
   const mixes = chat.match(/\d[a-z]|[a-z]\d|[a-z][A-Z]/g) ?? [];
   return digitRuns.join("").length >= 10 || (chat.length >= 8 && mixes.length >= 3);
+}
+
+/** The keys by which a forgotten chat is known again. Other tables may use its id, so each key adds an hour or a table. */
+export function listLocalChatKeys(chat: string, rows: readonly ChatEvent[]): number[] {
+  const hours = new Set(rows.map(({ atMs }) => `hour ${Math.floor(atMs / HOUR_MS)}`));
+  const tables = new Set(rows.filter(({ ref }) => ref !== UNKNOWN_TABLE).map(({ ref }) => `table ${ref}`));
+  return [...hours, ...tables].map((trait) => hashKey(`${trait} ${idInTable(chat)}`));
 }

@@ -25,7 +25,7 @@ type ChatContext = {
   readonly written?: readonly ChatEvent[];
   readonly subagents?: Subagents;
   /** The events are the rows of a table, which may state their turns. */
-  readonly isTable?: boolean;
+  readonly mayStateTurns?: boolean;
   /** Some of the events' times only stand in for unknown ones, so none is judged to be wrong. */
   readonly hasStandInTimes?: boolean;
 };
@@ -45,7 +45,7 @@ export function buildTurns(events: readonly ChatEvent[], context: ChatContext = 
   const { signals = [], annotations = [], written = [], subagents = NO_SUBAGENTS } = context;
   const drafted = draftTurns(events);
   const mended = context.hasStandInTimes ? drafted : mendTimestamps(drafted);
-  const drafts = context.isTable ? withStatedTurns(mended, events) : mended;
+  const drafts = context.mayStateTurns ? withStatedTurns(mended, events) : mended;
   const waitsByDraft = findApprovalWaits(mended.turns, signals, annotations);
   const guessesByDraft = findGuesses(drafts, [...annotations, ...written]);
 

@@ -1,14 +1,8 @@
 /** When an agent changes its format, its turns vanish and nothing else looks wrong. This notices, for every format. */
 
-import {
-  type ChatEvent,
-  isModelOutput,
-  isSubagent,
-  LOG_THREAD,
-  type SourceEvent,
-  TABLE_THREAD,
-} from "../../core/events.js";
+import { type ChatEvent, isModelOutput, isSubagent, LOG_THREAD, type SourceEvent } from "../../core/events.js";
 import { type Fields, parseJson } from "../../core/fields.js";
+import { orderForTurns } from "../../core/thread-traits.js";
 import { buildTurns } from "../../core/turns/build.js";
 import type { Thread } from "./reading.js";
 
@@ -74,8 +68,7 @@ function explainsReplies({ hasUncountedReplies, metadata, events }: Thread): boo
 function givesTurn(thread: Thread): boolean {
   const hasTurn = (events: readonly SourceEvent[]): boolean =>
     buildTurns(events.map(flatten)).turns.some(({ opener }) => opener.kind !== "begin");
-  const read = thread.allEvents();
-  const events = thread.name === TABLE_THREAD ? read.toSorted((a, b) => a.atMs - b.atMs) : read;
+  const events = orderForTurns(thread.name, thread.allEvents());
   return hasTurn(events.slice(0, OPENING_EVENTS)) || hasTurn(events);
 }
 

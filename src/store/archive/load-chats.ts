@@ -5,6 +5,7 @@ import type { ChatEvent } from "../../core/events.js";
 import { FALLBACK_THREAD, HOOK_THREAD, isSubagent, LOG_THREAD, MAIN_THREAD, TABLE_THREAD } from "../../core/events.js";
 import type { Inherited } from "../../core/forks.js";
 import { concatenateEvents } from "../../core/merge-events.js";
+import { orderForTurns } from "../../core/thread-traits.js";
 import type { Packed } from "../packing.js";
 import { unpackEvents } from "../packing.js";
 import type { Db, ThreadRow } from "../schema.js";
@@ -46,7 +47,7 @@ export function unpackChat(
     title: primary.title,
     fork: primary.fork === 1,
     primaryThread: primary.name,
-    main: primary.name === TABLE_THREAD ? main.toSorted((a, b) => a.atMs - b.atMs) : main,
+    main: orderForTurns(primary.name, main),
     log: events.get(LOG_THREAD) ?? [],
     signals: signals.sort((a, b) => a.atMs - b.atMs),
     written: events.get(HOOK_THREAD)?.filter(({ kind }) => kind === "guess") ?? [],

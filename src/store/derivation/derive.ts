@@ -4,10 +4,10 @@ import { isDeepStrictEqual } from "node:util";
 import { sql } from "kysely";
 import type { RawChat } from "../../core/chat.js";
 import { groupBy, inBatches, type OnProgress } from "../../core/collections.js";
-import { TABLE_THREAD } from "../../core/events.js";
 import { assignSharedHistory, findOutlastedChats } from "../../core/forks.js";
 import { hashKey } from "../../core/hash.js";
 import { isOutgrown } from "../../core/tail.js";
+import { threadTraits } from "../../core/thread-traits.js";
 import type { Caps } from "../../core/time/span.js";
 import { CHATS_PER_BATCH, loadInheritance, loadRawChats } from "../archive/load-chats.js";
 import { addAncestorChats, findSubagentIds, listArchivedChats } from "../archive/read-threads.js";
@@ -97,10 +97,9 @@ export async function deriveChats(db: Db, changed: Iterable<string>, onProgress?
   let newTurns = 0;
   for (const batch of inBatches(ids, CHATS_PER_BATCH, ["Working out turns", onProgress])) {
     const raw = await loadRawChats(db, batch);
-    // A table's rows are keyed by their chat, so no other can share them.
     await addOpeners(
       db,
-      [...raw.values()].filter(({ primaryThread }) => primaryThread !== TABLE_THREAD),
+      [...raw.values()].filter(({ primaryThread }) => threadTraits(primaryThread).canBeForked),
     );
     const forks = await findChatsWithRelatives(db, batch);
     for (const [id, chat] of raw) if (forks.has(id)) related.set(id, chat);

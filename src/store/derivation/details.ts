@@ -10,7 +10,7 @@ import type { CallRun } from "../../core/causes/turn-facts.js";
 import { collectTurnFacts, type TurnFacts } from "../../core/causes/turn-facts.js";
 import type { Chat } from "../../core/chat.js";
 import { inBatches, type OnProgress } from "../../core/collections.js";
-import { TABLE_THREAD } from "../../core/events.js";
+import { threadTraits } from "../../core/thread-traits.js";
 import { buildIntervals } from "../../core/time/intervals.js";
 import type { Caps } from "../../core/time/span.js";
 import { listActionTimes } from "../../core/timesheet/ownership.js";
@@ -58,7 +58,7 @@ function buildDetails(chat: Chat, caps: Caps): DetailRows {
 }
 
 function buildCauseRows(chat: Chat, turns: readonly SegmentedTurn[], caps: Caps): Schema["causes"][] {
-  const timeline = new CauseTimeline(chat.primaryThread === TABLE_THREAD);
+  const timeline = new CauseTimeline(threadTraits(chat.primaryThread));
   const packed = turns.map(({ segments }) => packSegments(segments));
   for (const [ordinal, { turn }] of turns.entries()) timeline.addTurn(turn.startedAtMs, packed[ordinal] ?? []);
   const totalsMs = timeline.byTurn(buildIntervals(chat.spanEvents(), caps));

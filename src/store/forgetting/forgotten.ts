@@ -1,7 +1,6 @@
 import { sql } from "kysely";
 import { groupBy } from "../../core/collections.js";
-import type { ChatEvent } from "../../core/events.js";
-import { isOwnThread, TABLE_THREAD } from "../../core/events.js";
+import { isOwnThread } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
 import { comparablePath, lastPathParts, normalisePath } from "../../core/paths.js";
 import { createVisitJudge, type VisitJudge } from "../../core/privacy/withholding.js";
@@ -12,8 +11,8 @@ import {
   type Location,
   resolveRepository,
 } from "../../core/projects.js";
-import { idInTable, isUniqueId, UNKNOWN_TABLE } from "../../core/tables/chat-identity.js";
-import { HOUR_MS } from "../../core/time/durations.js";
+import { isUniqueId, listLocalChatKeys } from "../../core/tables/chat-identity.js";
+import { threadTraits } from "../../core/thread-traits.js";
 import { canonicalForm, type HiddenNameTest, spellProject } from "../../core/timesheet/mentions.js";
 import { anonymisePath, dropFiles, saveFiles } from "../archive/files.js";
 import { joinReaders, loadThreadRows, loadThreads, unpackByReader } from "../archive/read-threads.js";
@@ -57,24 +56,17 @@ const nameKey = (name: string): number => hashKey(`name ${name.toLowerCase()}`);
 const mentionKey = (form: string): number => hashKey(`mention ${form}`);
 const cloneKey = (path: string): number => hashKey(`clone ${comparablePath(path)}`);
 
-/** Other tables may have a chat of the same id, so a table's chat is known by its id with its hours or with its table. */
-function tableChatKeys(chat: string, rows: readonly ChatEvent[]): number[] {
-  const hours = new Set(rows.map(({ atMs }) => `hour ${Math.floor(atMs / HOUR_MS)}`));
-  const tables = new Set(rows.flatMap(({ ref }) => (ref === UNKNOWN_TABLE ? [] : `table ${ref}`)));
-  return [...hours, ...tables].map((trait) => hashKey(`${trait} ${idInTable(chat)}`));
-}
-
 /** The keys by which these stored chats will be known again. */
 async function listChatKeys(db: Db, chats: readonly string[]): Promise<number[]> {
   const threads = groupBy(await loadThreadRows(db, chats), ({ chat }) => chat);
   const byKind = groupBy(
     chats,
-    (chat) => !isUniqueId(chat) && threads.get(chat)?.every(({ name }) => name === TABLE_THREAD) === true,
+    (chat) => !isUniqueId(chat) && threads.get(chat)?.every(({ name }) => threadTraits(name).hasLocalId) === true,
   );
-  const ofTables = await loadThreads(db, byKind.get(true) ?? []);
+  const local = await loadThreads(db, byKind.get(true) ?? []);
   return [
     ...(byKind.get(false) ?? []).map(chatKey),
-    ...ofTables.flatMap(({ chat, segments }) => tableChatKeys(chat, joinReaders(unpackByReader(segments)))),
+    ...local.flatMap(({ chat, segments }) => listLocalChatKeys(chat, joinReaders(unpackByReader(segments)))),
   ];
 }
 
@@ -139,8 +131,9 @@ export class Forgotten {
 
   private coversChat({ chat, name, events }: Owned): boolean {
     if (chat === null) return false;
-    const ofTable = name === TABLE_THREAD && events ? tableChatKeys(chat, unpackEvents(events)) : [];
-    return [chatKey(chat), ...ofTable].some((key) => this.keys.has(key));
+    const localKeys =
+      name && threadTraits(name).hasLocalId && events ? listLocalChatKeys(chat, unpackEvents(events)) : [];
+    return [chatKey(chat), ...localKeys].some((key) => this.keys.has(key));
   }
 
   coversLocation(location: Location): boolean {

@@ -2,9 +2,10 @@
 
 import { sql } from "kysely";
 import { groupBy } from "../../core/collections.js";
-import { type ChatEvent, HOOK_THREAD, isOwnThread, TABLE_THREAD, UNKNOWN_TIME } from "../../core/events.js";
+import { type ChatEvent, HOOK_THREAD, isOwnThread, UNKNOWN_TIME } from "../../core/events.js";
 import { findUnwantedRuns, type VisitJudge, withhold } from "../../core/privacy/withholding.js";
 import type { Location } from "../../core/projects.js";
+import { threadTraits } from "../../core/thread-traits.js";
 import { buildTurns } from "../../core/turns/build.js";
 import { joinReaders, loadThreads, threadId, unpackByReader } from "../archive/read-threads.js";
 import { NOWHERE } from "../derivation/chat-rows.js";
@@ -62,7 +63,8 @@ export async function findVisits(db: Db, leaving: ReadonlySet<string>, judge: Vi
     for (const thread of threads) {
       const events = joinReaders(unpackByReader(thread.segments));
       if (thread === start) {
-        for (const { opener } of buildTurns(events, { isTable: thread.name === TABLE_THREAD }).turns) {
+        for (const { opener } of buildTurns(events, { mayStateTurns: threadTraits(thread.name).isTakenAsGiven })
+          .turns) {
           const owner = opener.location && judge(opener.location, start);
           if (leaving.has(chat) && owner === "other") turnsElsewhere.add(opener.key);
           if (!leaving.has(chat) && owner === "unwanted") withheldTurns.add(opener.key);

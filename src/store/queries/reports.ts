@@ -6,6 +6,7 @@ import { CauseTimeline, type PackedSegments } from "../../core/causes/segments.j
 import type { ReplyLengths, TimingKind } from "../../core/causes/timings.js";
 import type { Commit, PullRequest } from "../../core/commits.js";
 import type { FilterName } from "../../core/filters.js";
+import { sourceTraits } from "../../core/thread-traits.js";
 import type { Interval } from "../../core/time/intervals.js";
 import type { Phase, PhaseEntry } from "../../core/turns/phases.js";
 import type { Db, TurnRow } from "../schema.js";
@@ -141,7 +142,7 @@ export async function loadCauseTimelines(db: Db, chats: readonly string[]): Prom
     .execute();
   return new Map(
     rows.map(({ id, source, turns }) => {
-      const timeline = new CauseTimeline(source === "table");
+      const timeline = new CauseTimeline(sourceTraits(source));
       const packed: [startedAtMs: number, segments: PackedSegments][] = JSON.parse(`[${turns ?? ""}]`);
       for (const [startedAtMs, segments] of packed) timeline.addTurn(startedAtMs, segments);
       return [id, timeline];

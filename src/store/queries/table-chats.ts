@@ -1,5 +1,6 @@
 import { TABLE_THREAD } from "../../core/events.js";
 import { NAMESAKE_INFIX } from "../../core/tables/chat-identity.js";
+import { TABLE_SOURCE } from "../../core/thread-traits.js";
 import type { Db } from "../schema.js";
 
 /** The chats that were given another id than their table's, because that one was taken. */
@@ -18,7 +19,7 @@ export async function listTableChatsDuring(db: Db, firstMs: number, lastMs: numb
   const rows = await db
     .selectFrom("chats")
     .select("id")
-    .where("source", "=", "table")
+    .where("source", "=", TABLE_SOURCE)
     .where("seen_ms", ">=", firstMs)
     .where((chat) => chat.or([chat("first_ms", "is", null), chat("first_ms", "<=", lastMs)]))
     .orderBy("id")
