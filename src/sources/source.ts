@@ -78,8 +78,14 @@ export type Format = {
   projection?(memory: Memory): Projection | undefined;
   /** For a format with plain text between its records. True if the line meant something, which proves the format. */
   readLine?(line: string, file: Reading): boolean;
-  /** Told of a line that is no record. */
+  /** Called for a line that is no record. A format that has this counts all that it skips itself, in `Reading.badRows`. */
   skipLine?(file: Reading): void;
+  /** For a format that can also be text other than JSON, such as CSV. Undefined if the file's `head` is not of this format. */
+  openText?(head: string, file: Reading): TextReader | undefined;
+  /** One text file holds many chats, so what is true of the file says nothing of any one chat. */
+  readonly holdsManyChats?: true;
+  /** The times depend on `Reading.hints`. The hints are stored with the file, and new ones have the file read again. */
+  readonly usesHints?: true;
   /** For an agent that keeps a SQLite database. False if this is not it. */
   readDatabase?(tables: ForeignDatabase, file: Reading): boolean;
   /** A later record can change what an earlier one meant, so each pass begins at the start. */
@@ -127,4 +133,10 @@ export type WaitCeiling = {
   readonly advice: string;
   /** What `nem doctor` says of headless chats in these projects, if they are open to it. */
   warning(projects: readonly (string | null)[], environment: Environment): string | undefined;
+};
+
+/** Takes a file's text in pieces, and adds its events to the reading. */
+export type TextReader = {
+  push(text: string): void;
+  finish(lastText: string): void;
 };

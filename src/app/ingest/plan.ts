@@ -1,5 +1,6 @@
 import type { TimeHints } from "../../core/time/parse-time.js";
 import type { FoundFile } from "../../platform/files/find-files.js";
+import { FORMATS } from "../../sources/index.js";
 import { anonymisePath, listAnonymousFiles, listFileSummaries, loadFileRows } from "../../store/archive/files.js";
 import { listArchivedChats } from "../../store/archive/read-threads.js";
 import type { Db, FileRow } from "../../store/schema.js";
@@ -38,7 +39,7 @@ export async function planReads(
     if (!file) continue;
     const isRefused = awaitsReplace(problem);
     const isAsked =
-      (rereadsTables && source === "table") ||
+      (rereadsTables && FORMATS.some(({ name, usesHints }) => usesHints && name === source)) ||
       (problem !== null && request?.files.has(path)) ||
       (isRefused && request !== undefined);
     if (

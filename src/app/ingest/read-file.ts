@@ -11,7 +11,6 @@ import { DRIFT_WARNING } from "../../sources/reading/drift.js";
 import type { Memory } from "../../sources/reading/reading.js";
 import { Reading } from "../../sources/reading/reading.js";
 import type { SideFacts } from "../../sources/source.js";
-import { transcript as table } from "../../sources/table/index.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { countPackedEvents, packEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
@@ -86,18 +85,18 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const { memory, line, digest } = reading;
   const threads = reading.threads();
   // Another zone or order of dates gives a table's rows other times, which must replace the old ones.
-  const oldHints = format === table && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
+  const oldHints = format?.usesHints && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
   const misread = oldHints ? readOnce({ ...job, hints: JSON.parse(oldHints) }, file, stats).reading : undefined;
   const source = SOURCES.find(({ formats }) => formats.some((one) => one === format))?.name ?? "";
   const { recordTimesMs } = reading;
   const updates = threads.map(
     (thread): ThreadUpdate => ({
-      ...buildThreadContent(thread, offset === 0 || format === table ? Object.create(null) : memory),
+      ...buildThreadContent(thread, offset === 0 || format?.holdsManyChats ? Object.create(null) : memory),
       source,
       reader: format?.version ?? 0,
       mode: appended ? "append" : "join",
       // The records of a table or a database belong to many chats, and their times say nothing of any one.
-      recordTimesMs: format === table ? undefined : recordTimesMs,
+      recordTimesMs: format?.holdsManyChats ? undefined : recordTimesMs,
       retractedKeys: misread
         ?.thread(thread.chat, thread.name)
         .allEvents()
@@ -115,7 +114,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     updates.push(retraction(known.chat, recordTimesMs));
   const remarks = reading.hasDrifted ? [...reading.remarks, DRIFT_WARNING] : reading.remarks;
   const problem = failure ?? (remarks.join("; ") || null);
-  const skippedLines = format === table ? reading.badRows : pass.skippedLines;
+  const skippedLines = format?.skipLine ? reading.badRows : pass.skippedLines;
   const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
   const cursor: Cursor | null =
     offset !== null && (chat !== null || offset === 0)
@@ -129,7 +128,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
     chat,
     reader: readerVersion(name),
     cursor: cursor && JSON.stringify(cursor),
-    hints: format === table && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
+    hints: format?.usesHints && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
     problem,
     skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
   };

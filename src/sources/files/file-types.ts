@@ -9,9 +9,7 @@ import { type ForeignDatabase, readForeignDatabase } from "../../platform/sqlite
 import { FORMATS } from "../index.js";
 import { givesWork, holdsConversation, mentionsReply } from "../reading/drift.js";
 import type { Reading } from "../reading/reading.js";
-import type { Format } from "../source.js";
-import { findLayout, type Layout, RowReader } from "../table/delimited.js";
-import { transcript as table } from "../table/index.js";
+import type { Format, TextReader } from "../source.js";
 import { explainUncounted } from "../untimed.js";
 import { createTooLargeError, JsonDocument, RecordFeed } from "./record-feed.js";
 
@@ -52,29 +50,36 @@ export function readText(file: number, size: number, reading: Reading, pass: Pas
   }
   if (/^(?:fffe|feff)/.test(magic.toString("hex"))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
   const text = new TextDecoder().decode(readAt(file, 0, HEAD_BYTES));
-  const layout = findLayout(text);
-  if (size > LARGEST_DOCUMENT_BYTES && (layout || JsonDocument.openedBy(text.split("\n", 1)[0] ?? "")))
+  const opened = openText(text, reading);
+  if (size > LARGEST_DOCUMENT_BYTES && (opened || JsonDocument.openedBy(text.split("\n", 1)[0] ?? "")))
     throw createTooLargeError();
-  if (layout) readTable(file, layout, reading, pass);
+  if (opened) readOpenedText(file, opened, reading, pass);
   // Text never holds a NUL, but for the runs of them that a crash leaves.
   else if (text.includes("\0") && !text.includes('{"')) throw new Failure(UNRECOGNISED);
   else readLines(file, 0, reading, pass);
 }
 
-function readTable(file: number, layout: Layout, reading: Reading, pass: Pass): void {
-  pass.format = table;
+type OpenedText = { readonly format: Format; readonly reader: TextReader };
+
+/** Finds the format that takes this start of a file for its own kind of text, such as a table's header. */
+function openText(head: string, reading: Reading): OpenedText | undefined {
+  for (const format of FORMATS) {
+    const reader = format.openText?.(head, reading);
+    if (reader) return { format, reader };
+  }
+  return undefined;
+}
+
+function readOpenedText(file: number, { format, reader }: OpenedText, reading: Reading, pass: Pass): void {
+  pass.format = format;
   const decoder = new TextDecoder();
-  const rows = new RowReader(layout, (row, line) => {
-    reading.line = line;
-    table.read(row, reading);
-  });
   readChunks(file, 0, (chunk) => {
-    rows.push(decoder.decode(chunk, { stream: true }));
+    reader.push(decoder.decode(chunk, { stream: true }));
     reading.onRead?.(chunk.length);
     return true;
   });
-  rows.finish(decoder.decode());
-  table.finish?.(reading);
+  reader.finish(decoder.decode());
+  format.finish?.(reading);
   reading.hasDrifted = !givesWork(reading.threads()) && holdsConversation(reading.threads(), () => false);
 }
 

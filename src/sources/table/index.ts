@@ -1,6 +1,7 @@
 /** Any other chat, as rows of a chat, a role and a time. */
 
 import { type DecimalMark, readNumber } from "../../core/numbers.js";
+import { TABLE_SOURCE } from "../../core/thread-traits.js";
 import { Calendar } from "../../core/time/calendar.js";
 import type { DateOrder } from "../../core/time/parse-time.js";
 import { Failure } from "../../platform/errors.js";
@@ -8,14 +9,24 @@ import type { Reading } from "../reading/reading.js";
 import type { Format, Source } from "../source.js";
 import { TableChats } from "./chats.js";
 import { DecimalMarkDetector } from "./decimal-mark.js";
-import { SPLIT, type TableRecord } from "./delimited.js";
+import { findLayout, RowReader, SPLIT, type TableRecord } from "./delimited.js";
 import { type Columns, eventOfRole, listMissingColumns, matchColumns, quoteCell, readRow } from "./row.js";
 import { DateOrderDetector, isInRepeatedHour, readCellTime } from "./times.js";
 
-export const transcript: Format = {
-  name: "table",
+const transcript: Format = {
+  name: TABLE_SOURCE,
   version: 3,
   isReadWhole: true,
+  holdsManyChats: true,
+  usesHints: true,
+  openText(head, file) {
+    const layout = findLayout(head);
+    if (!layout) return undefined;
+    return new RowReader(layout, (row, line) => {
+      file.line = line;
+      tableIn(file).read(row);
+    });
+  },
   claims: (record) => listMissingColumns(Object.keys(record)).length === 0,
   read: (record, file) => tableIn(file).read(record),
   skipLine: (file) => tableIn(file).bad.add(`${whereIn(file)}: it is not a JSON object`),
@@ -139,7 +150,7 @@ function whereIn({ line, item }: Reading): string {
 }
 
 export const table: Source = {
-  name: "table",
+  name: TABLE_SOURCE,
   label: "A table",
   gives: [],
   verified: "run",
