@@ -38,3 +38,16 @@ export function isPlainNumber(typed: string): boolean {
 export function findDoubtfulThousand(text: string): string | undefined {
   return text.match(/[\d.]+/g)?.find((typed) => inferDecimalMark(typed) === "ambiguous" && !isPlainNumber(typed));
 }
+
+/** `1 turn`, `1,204 turns`. */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${groupThousands(amount)} ${amount === 1 ? noun : plural}`;
+}
+
+export function groupThousands(amount: number): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+export function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}

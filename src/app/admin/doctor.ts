@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { sep } from "node:path";
+import { count } from "../../core/numbers.js";
 import { sum } from "../../core/statistics.js";
-import { count } from "../../core/time/durations.js";
 import { iso } from "../../core/time/figures.js";
 import { type FileProblem, findFiles } from "../../platform/files/find-files.js";
 import { SOURCES } from "../../sources/index.js";

@@ -3,7 +3,8 @@
 import type { Day } from "date-fns";
 import { findDoubtfulThousand } from "../../core/numbers.js";
 import type { Clients } from "../../core/projects.js";
-import { format, isTimeZone, MINUTE_MS, parseDuration } from "../../core/time/durations.js";
+import { format, MINUTE_MS, parseDuration } from "../../core/time/durations.js";
+import { isTimeZone } from "../../core/time/parse-time.js";
 import { type Caps, DEFAULT_CAPS } from "../../core/time/span.js";
 import { EMAIL_ADDRESS, TIMESHEET_DEFAULTS, TIMESHEET_SETTINGS, type TimesheetSettings } from "./timesheet-settings.js";
 

@@ -1,6 +1,6 @@
+import { count } from "../../core/numbers.js";
 import { sum } from "../../core/statistics.js";
 import { idInTable } from "../../core/tables/chat-identity.js";
-import { count } from "../../core/time/durations.js";
 import { explainError } from "../../platform/errors.js";
 import { type FileProblem, findFiles, type Place } from "../../platform/files/find-files.js";
 import { UNRECOGNISED } from "../../sources/files/file-types.js";

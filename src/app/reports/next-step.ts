@@ -1,8 +1,9 @@
 /** The one command that is most worth running next, on this history. */
 
 import { existsSync } from "node:fs";
+import { count } from "../../core/numbers.js";
 import { listMishaps } from "../../core/status/state.js";
-import { count, DAY_MS, formatTurn } from "../../core/time/durations.js";
+import { DAY_MS, formatTurn } from "../../core/time/durations.js";
 import { findSource } from "../../sources/index.js";
 import { listLiveChats } from "../live/live-chats.js";
 import { listStalls } from "../runs/stalls.js";

@@ -1,8 +1,8 @@
 import { FILTER_NAMES, type FilterName, TURN_FILTERS } from "../../core/filters.js";
 import { findDoubtfulThousand } from "../../core/numbers.js";
 import { Calendar, type CalendarUnit } from "../../core/time/calendar.js";
-import { isTimeZone, parseDuration } from "../../core/time/durations.js";
-import { readTime } from "../../core/time/parse-time.js";
+import { parseDuration } from "../../core/time/durations.js";
+import { isTimeZone, readTime } from "../../core/time/parse-time.js";
 import type { TimeRange } from "../../core/time/range.js";
 import { withDefaultCaps } from "../../core/time/span.js";
 import { LONGEST_GUESS_MS } from "../../core/turns/guesses.js";

@@ -1,7 +1,8 @@
 /** How a run's own steps ended, if badly. */
 
 import { type ChatEvent, type EventOf, isModelOutput } from "../events.js";
-import { count, SECOND_MS } from "../time/durations.js";
+import { count } from "../numbers.js";
+import { SECOND_MS } from "../time/durations.js";
 import { pairCalls, type Turn } from "../turns/turn.js";
 import { eventsOfKind, type Run } from "./runs.js";
 import { type AgentTraits, makeVerdict, type Verdict } from "./verdict.js";

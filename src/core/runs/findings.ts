@@ -1,7 +1,7 @@
 /** How a headless run died, read from the structure of its events and never from what the agent said. */
 
 import type { Chat } from "../chat.js";
-import { count } from "../time/durations.js";
+import { count } from "../numbers.js";
 import { judgeEnding } from "./endings.js";
 import { countKilledSubagents, findLostTask, judgeKilledWork, messageSentence } from "./killed-work.js";
 import { eventsOfKind, knownTime, type Run, splitIntoRuns } from "./runs.js";

@@ -3,7 +3,8 @@
 import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf, TaskType } from "../events.js";
 import { hashRef } from "../hash.js";
-import { count, formatTurn } from "../time/durations.js";
+import { count } from "../numbers.js";
+import { formatTurn } from "../time/durations.js";
 import type { BackgroundTask } from "../turns/turn.js";
 import { eventsOfKind, type Run } from "./runs.js";
 import type { AgentTraits, Verdict } from "./verdict.js";

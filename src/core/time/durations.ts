@@ -1,3 +1,4 @@
+import { count } from "../numbers.js";
 import type { Span } from "./span.js";
 
 export const SECOND_MS = 1000;
@@ -72,19 +73,6 @@ export function line(span: Span, nowMs: number): string {
   return `${times} · ${count(span.sessions, "session")} · last ${ago(span.lastMs, nowMs)}`;
 }
 
-/** `1 turn`, `1,204 turns`. */
-export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${groupThousands(amount)} ${amount === 1 ? noun : plural}`;
-}
-
-export function groupThousands(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-export function percent(share: number): string {
-  return `${Math.round(share * 100)}%`;
-}
-
 const DURATION_PART =
   /(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) */gy;
 
@@ -100,14 +88,6 @@ export function parseDuration(text: string): number | null {
   return Math.round(
     parts.reduce((ms, [, amount, unit = ""]) => ms + Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0), 0),
   );
-}
-
-export function isTimeZone(name: string): boolean {
-  try {
-    return /^[+-]\d\d:\d\d$/.test(name) || Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
-  } catch {
-    return false;
-  }
 }
 
 /** Like `formatTurn`, with tenths below ten seconds, where most calls and hooks end: `0.4s`. */

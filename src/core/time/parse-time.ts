@@ -69,3 +69,11 @@ function dateParts(date: string, order: DateOrder | undefined): [number, number,
 
 /** What a table's own times leave open. */
 export type TimeHints = { readonly zone?: string; readonly dateOrder?: DateOrder };
+
+export function isTimeZone(name: string): boolean {
+  try {
+    return /^[+-]\d\d:\d\d$/.test(name) || Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { fields, parseJson } from "../../core/fields.js";
-import { count, MINUTE_MS } from "../../core/time/durations.js";
+import { count } from "../../core/numbers.js";
+import { MINUTE_MS } from "../../core/time/durations.js";
 import type { Environment } from "../../platform/environment.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { findEnclosingCheckout } from "../../platform/git.js";

@@ -1,6 +1,6 @@
 import { Calendar } from "../../core/time/calendar.js";
-import { isTimeZone, MINUTE_MS, parseDuration } from "../../core/time/durations.js";
-import { readTime } from "../../core/time/parse-time.js";
+import { MINUTE_MS, parseDuration } from "../../core/time/durations.js";
+import { isTimeZone, readTime } from "../../core/time/parse-time.js";
 
 const AT_A_TIME =
   /(?:resets|try again at) (?:([a-z]{3,9} \d\d?)(?:st|nd|rd|th)?,? (?:(\d{4}),? )?(?:at )?)?(\d\d?)(?::(\d\d))? ?([ap]m)(?: \(([\w/+-]+)\))?/i;

@@ -1,4 +1,4 @@
-import { groupThousands } from "../../core/time/durations.js";
+import { groupThousands } from "../../core/numbers.js";
 import { explainError, Failure, getErrorCode, UsageError } from "../../platform/errors.js";
 import { getConnection } from "../open.js";
 import type { Db } from "../schema.js";

@@ -1,8 +1,8 @@
 import { createInterface } from "node:readline";
 import { structuredPatch } from "diff";
 import type { Options, Values } from "../../app/use-case.js";
+import { count } from "../../core/numbers.js";
 import { printable } from "../../core/printable.js";
-import { count } from "../../core/time/durations.js";
 import type { ChangePlan } from "../../platform/editing/change-plan.js";
 import type { FileChange } from "../../platform/editing/file-transaction.js";
 import { Failure } from "../../platform/errors.js";

@@ -1,5 +1,6 @@
+import { percent } from "../../core/numbers.js";
 import type { Calendar } from "../../core/time/calendar.js";
-import { formatCall, formatHours, formatTurn, MINUTE_MS, percent } from "../../core/time/durations.js";
+import { formatCall, formatHours, formatTurn, MINUTE_MS } from "../../core/time/durations.js";
 
 export const UNKNOWN = "-";
 

@@ -3,9 +3,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { groupBy } from "../../../core/collections.js";
 import { text } from "../../../core/fields.js";
-import { type DecimalMark, readNumber } from "../../../core/numbers.js";
+import { count, type DecimalMark, readNumber } from "../../../core/numbers.js";
 import type { Calendar } from "../../../core/time/calendar.js";
-import { count, SECOND_MS } from "../../../core/time/durations.js";
+import { SECOND_MS } from "../../../core/time/durations.js";
 import { inferDateOrder } from "../../../core/time/parse-time.js";
 import { type PastTurn, pastTurnLengthMs } from "../../../forecast/past-turn.js";
 import { explainError, Failure } from "../../../platform/errors.js";

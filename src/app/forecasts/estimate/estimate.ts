@@ -1,8 +1,9 @@
 import { rewindChat } from "../../../core/chat.js";
+import { count } from "../../../core/numbers.js";
 import { extractPromptFeatures } from "../../../core/privacy/text-features.js";
 import type { Project } from "../../../core/projects.js";
 import { listMishaps } from "../../../core/status/state.js";
-import { count, formatTurn } from "../../../core/time/durations.js";
+import { formatTurn } from "../../../core/time/durations.js";
 import { iso, seconds } from "../../../core/time/figures.js";
 import { ALL_TIME, contains } from "../../../core/time/range.js";
 import { PHASES, type Phase } from "../../../core/turns/phases.js";

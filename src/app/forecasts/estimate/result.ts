@@ -1,6 +1,7 @@
+import { count } from "../../../core/numbers.js";
 import type { Quantiles } from "../../../core/statistics.js";
 import type { Mishap } from "../../../core/status/state.js";
-import { count, MINUTE_MS } from "../../../core/time/durations.js";
+import { MINUTE_MS } from "../../../core/time/durations.js";
 import { seconds } from "../../../core/time/figures.js";
 import type { Phase } from "../../../core/turns/phases.js";
 import type { Distribution } from "../../../forecast/distribution.js";

@@ -1,7 +1,8 @@
+import { count } from "../../../core/numbers.js";
 import { extractPromptFeatures } from "../../../core/privacy/text-features.js";
 import type { Project } from "../../../core/projects.js";
 import { computeQuantiles } from "../../../core/statistics.js";
-import { count, format } from "../../../core/time/durations.js";
+import { format } from "../../../core/time/durations.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";
 import { listPastTurns } from "../../../forecast/past-turn.js";
 import { sortBySimilarity } from "../../../forecast/similar-turns.js";

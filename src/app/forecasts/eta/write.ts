@@ -1,11 +1,10 @@
 import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { parse } from "jsonc-parser";
-import { findDoubtfulThousand } from "../../../core/numbers.js";
+import { count, findDoubtfulThousand } from "../../../core/numbers.js";
 import type { Project } from "../../../core/projects.js";
 import type { ProcessStatus } from "../../../core/status/process.js";
 import { STATES } from "../../../core/status/state.js";
-import { count } from "../../../core/time/durations.js";
 import { iso } from "../../../core/time/figures.js";
 import { PHASES, type Phase } from "../../../core/turns/phases.js";
 import type { ForecastInput } from "../../../forecast/features.js";

@@ -1,6 +1,7 @@
 /** Decides what of a table is stored: all of it, in addition to or in place of the rows held, or nothing. */
 
 import { inBatches } from "../../../core/collections.js";
+import { count } from "../../../core/numbers.js";
 import { type TableChat, UNKNOWN_TABLE } from "../../../core/tables/chat-identity.js";
 import {
   correctsProject,
@@ -9,7 +10,6 @@ import {
   type MissingChat,
   type TableFacts,
 } from "../../../core/tables/corrections.js";
-import { count } from "../../../core/time/durations.js";
 import { iso } from "../../../core/time/figures.js";
 import { tableRef } from "../../../sources/table/chats.js";
 import { quoteCell } from "../../../sources/table/row.js";

@@ -1,8 +1,8 @@
 /** What else differs between two sides, and so may be the real cause of a difference. */
 
 import { groupBy } from "../../../core/collections.js";
+import { percent } from "../../../core/numbers.js";
 import { FEWEST_CHATS, sum } from "../../../core/statistics.js";
-import { percent } from "../../../core/time/durations.js";
 import type { NamedSide, SideKind, SideTurn } from "./sides.js";
 
 /** Two sides with less than this in common differ. */

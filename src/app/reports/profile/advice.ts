@@ -3,8 +3,9 @@
 import { LEAST_SAVING } from "../../../core/causes/causes.js";
 import { EDITS, OTHER } from "../../../core/causes/timings.js";
 import { groupBy } from "../../../core/collections.js";
+import { count, groupThousands } from "../../../core/numbers.js";
 import { compareSamples, computeQuantiles, MEDIAN, sum } from "../../../core/statistics.js";
-import { count, formatCall, formatHours, formatTurn, groupThousands } from "../../../core/time/durations.js";
+import { formatCall, formatHours, formatTurn } from "../../../core/time/durations.js";
 import { seconds } from "../../../core/time/figures.js";
 import { listTimedSteps, type StepTotals, type TimedStep } from "../../../store/queries/reports.js";
 import { type Scope, toSelection } from "../../scope/scope.js";

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { count } from "../../../core/numbers.js";
 import { type Exit, earliestTimestampMs } from "../../../core/runs/wrapped.js";
-import { count, format, MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
+import { format, MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
 import { explainError, UsageError } from "../../../platform/errors.js";
 import { locate } from "../../../sources/repository.js";
 import { IN_MEMORY } from "../../../store/open.js";

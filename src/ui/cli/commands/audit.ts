@@ -1,7 +1,8 @@
 import { relative } from "node:path";
 import { type Audit, type AuditResult, auditScripts, type Launcher } from "../../../app/runs/audit.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
-import { count, formatTurn } from "../../../core/time/durations.js";
+import { formatTurn } from "../../../core/time/durations.js";
 import { UsageError } from "../../../platform/errors.js";
 import { defineCommand } from "../command.js";
 import { confirmAndApply, PLAN_OPTIONS } from "../confirm.js";

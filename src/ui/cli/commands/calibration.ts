@@ -5,7 +5,7 @@ import {
   type GuessScore,
   type KeyedScore,
 } from "../../../app/forecasts/calibration/calibration.js";
-import { percent } from "../../../core/time/durations.js";
+import { percent } from "../../../core/numbers.js";
 import { selectColumn } from "../../shared/columns.js";
 import { csvChunks } from "../../shared/files/csv.js";
 import {

@@ -7,8 +7,9 @@ import {
 } from "../../../app/admin/doctor.js";
 import { loadConfig } from "../../../app/config/file.js";
 import { checkNotifying, type DestinationHealth, type NotifyHealth } from "../../../app/notify/notify.js";
+import { count, groupThousands } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
-import { ago, count, groupThousands } from "../../../core/time/durations.js";
+import { ago } from "../../../core/time/durations.js";
 import { describeBytes } from "../../../platform/limits.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, readLimit } from "../present.js";

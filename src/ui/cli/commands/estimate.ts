@@ -1,7 +1,8 @@
 import { estimateReport } from "../../../app/forecasts/estimate/estimate.js";
 import type { Comparable, Estimate } from "../../../app/forecasts/estimate/result.js";
 import { groupBy } from "../../../core/collections.js";
-import { format, formatWindow, percent } from "../../../core/time/durations.js";
+import { percent } from "../../../core/numbers.js";
+import { format, formatWindow } from "../../../core/time/durations.js";
 import { localTime, roughLength, turnLength } from "../../shared/figures.js";
 import { MISHAP_PHRASES } from "../../shared/labels/board.js";
 import { defineCommand } from "../command.js";

@@ -1,6 +1,6 @@
 import { planForget } from "../../../app/admin/forget.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
-import { count } from "../../../core/time/durations.js";
 import { defineCommand } from "../command.js";
 import { CONFIRM_OPTIONS, confirm } from "../confirm.js";
 

@@ -1,7 +1,7 @@
 import type { ImportResult } from "../../../app/admin/import.js";
 import { importHistory } from "../../../app/admin/import.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
-import { count } from "../../../core/time/durations.js";
 import { describePlacesSearched } from "../../shared/labels/empty-report.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION } from "../present.js";

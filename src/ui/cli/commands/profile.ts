@@ -1,8 +1,8 @@
 import { type Profile, profileReport, type TimeTaken } from "../../../app/reports/profile/profile.js";
 import { isCalendarUnit } from "../../../app/scope/groupings.js";
 import type { CauseSplit } from "../../../core/causes/causes.js";
+import { count } from "../../../core/numbers.js";
 import { largest } from "../../../core/statistics.js";
-import { count } from "../../../core/time/durations.js";
 import { type SharedColumn, STARTED_COLUMN } from "../../shared/columns.js";
 import { formatShare, hours, turnLength } from "../../shared/figures.js";
 import {

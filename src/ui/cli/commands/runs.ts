@@ -1,7 +1,7 @@
 import { type RunFigures, type Runs, runsReport } from "../../../app/runs/runs.js";
 import { groupBy } from "../../../core/collections.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
-import { count } from "../../../core/time/durations.js";
 import { PROJECT_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
 import { describeUnchecked, RUN_COLUMNS } from "../../shared/labels/runs.js";
 import { defineCommand } from "../command.js";

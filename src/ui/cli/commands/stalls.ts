@@ -1,5 +1,5 @@
 import { stallsReport } from "../../../app/runs/stalls.js";
-import { count } from "../../../core/time/durations.js";
+import { count } from "../../../core/numbers.js";
 import { UsageError } from "../../../platform/errors.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";

@@ -4,8 +4,9 @@ import { type Grouping, isCalendarUnit } from "../../../app/scope/groupings.js";
 import { withScope } from "../../../app/scope/open-scope.js";
 import { buildAnswer } from "../../../app/scope/report.js";
 import type { Figures } from "../../../app/scope/tally.js";
+import { count } from "../../../core/numbers.js";
 import { largest } from "../../../core/statistics.js";
-import { ago, count, format } from "../../../core/time/durations.js";
+import { ago, format } from "../../../core/time/durations.js";
 import { type NumberColumn, PROJECT_COLUMN, selectColumn } from "../../shared/columns.js";
 import { hours, localTime, turnLength } from "../../shared/figures.js";
 import {

@@ -1,5 +1,6 @@
 import type { Stall, Stalls, WaitCeilingFigures } from "../../../app/runs/stalls.js";
-import { count, formatTurn, groupThousands } from "../../../core/time/durations.js";
+import { count, groupThousands } from "../../../core/numbers.js";
+import { formatTurn } from "../../../core/time/durations.js";
 import { localTime, turnLength } from "../../shared/figures.js";
 import { describeLoss, describeUnchecked, stallName, stallTotals } from "../../shared/labels/runs.js";
 import { noteHiddenRows } from "./table.js";

@@ -1,8 +1,8 @@
 import Table from "cli-table3";
 import { inBatches } from "../../../core/collections.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import type { Calendar } from "../../../core/time/calendar.js";
-import { count } from "../../../core/time/durations.js";
 import type { InstantColumn, SharedColumn } from "../../shared/columns.js";
 import type { Tone, Toned } from "../../shared/figures.js";
 import { localTime } from "../../shared/figures.js";

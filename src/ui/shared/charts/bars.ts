@@ -1,8 +1,9 @@
 import * as Plot from "@observablehq/plot";
 import type { CauseSplit } from "../../../core/causes/causes.js";
+import { groupThousands } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { largest } from "../../../core/statistics.js";
-import { format, groupThousands } from "../../../core/time/durations.js";
+import { format } from "../../../core/time/durations.js";
 import { BIN_EDGES_S, type Histogram } from "../../../core/time/figures.js";
 import { causeColour } from "../colours.js";
 import { formatShare } from "../figures.js";

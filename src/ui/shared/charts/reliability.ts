@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import type { Calibration } from "../../../app/forecasts/calibration/calibration.js";
-import { percent } from "../../../core/time/durations.js";
+import { percent } from "../../../core/numbers.js";
 import { ACCENT, GRID, REST } from "../colours.js";
 import type { Chart } from "./chart.js";
 

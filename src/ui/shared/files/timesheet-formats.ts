@@ -2,10 +2,11 @@ import type { TimesheetSettings } from "../../../app/config/timesheet-settings.j
 import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
 import type { ScopeSummary } from "../../../app/scope/report.js";
 import { groupBy } from "../../../core/collections.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { sum } from "../../../core/statistics.js";
 import type { Calendar } from "../../../core/time/calendar.js";
-import { count, HOUR_MS, SECOND_MS } from "../../../core/time/durations.js";
+import { HOUR_MS, SECOND_MS } from "../../../core/time/durations.js";
 import {
   describeDateRange,
   describeRounding,

@@ -1,9 +1,9 @@
 /** Active time as the rows of a table, and a period against the one before. */
 
 import type { ActivityOverTime, Bucket, ComparedPeriod, PeriodComparison } from "../../../app/reports/activity.js";
+import { count, percent } from "../../../core/numbers.js";
 import { sum } from "../../../core/statistics.js";
 import type { Calendar, CalendarUnit } from "../../../core/time/calendar.js";
-import { count, percent } from "../../../core/time/durations.js";
 import { COLOURED_PROJECTS, projectColour, REST } from "../colours.js";
 import { localTime, UNKNOWN } from "../figures.js";
 

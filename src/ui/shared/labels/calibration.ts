@@ -1,5 +1,5 @@
 import type { Calibration, EtaScore, GuessScore, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";
-import { count, groupThousands, percent } from "../../../core/time/durations.js";
+import { count, groupThousands, percent } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
 import { roughLength, turnLength } from "../figures.js";
 

@@ -1,5 +1,5 @@
 import { CAUSES, type CauseSplit, LEAST_SAVING } from "../../../core/causes/causes.js";
-import { percent } from "../../../core/time/durations.js";
+import { percent } from "../../../core/numbers.js";
 import { CAUSE_COLOURS } from "../colours.js";
 import { hours } from "../figures.js";
 

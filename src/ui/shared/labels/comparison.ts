@@ -1,5 +1,5 @@
 import type { Measure, MeasureName, SideSummary } from "../../../app/reports/compare/compare.js";
-import { count } from "../../../core/time/durations.js";
+import { count } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
 import type { Tone } from "../figures.js";
 import { turnLength, UNKNOWN } from "../figures.js";

@@ -1,7 +1,7 @@
 import type { RunCoverage } from "../../../app/runs/judged-runs.js";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import type { Stall, Stalls } from "../../../app/runs/stalls.js";
-import { count } from "../../../core/time/durations.js";
+import { count } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
 import type { Toned } from "../figures.js";
 import { hours, turnLength } from "../figures.js";

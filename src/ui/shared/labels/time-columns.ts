@@ -3,8 +3,8 @@
 import type { TimeTaken } from "../../../app/reports/profile/profile.js";
 import type { Grouping } from "../../../app/scope/groupings.js";
 import type { Figures } from "../../../app/scope/tally.js";
+import { groupThousands } from "../../../core/numbers.js";
 import type { Calendar } from "../../../core/time/calendar.js";
-import { groupThousands } from "../../../core/time/durations.js";
 import { type NumberColumn, numberColumn } from "../columns.js";
 import { callLength, capitalise, hours, localTime, turnLength } from "../figures.js";
 

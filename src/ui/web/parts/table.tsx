@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
+import { groupThousands } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
-import { groupThousands } from "../../../core/time/durations.js";
 import type { SharedColumn } from "../../shared/columns.js";
 import { usePage } from "../state/page.js";
 import { Swatch } from "./figure.js";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { ChatFigures } from "../../../app/reports/chats.js";
+import { count } from "../../../core/numbers.js";
 import { sum } from "../../../core/statistics.js";
-import { count } from "../../../core/time/durations.js";
 import { PROJECT_COLUMN, SOURCE_COLUMN } from "../../shared/columns.js";
 import { hours } from "../../shared/figures.js";
 import { GROUP_COLUMNS, PARALLEL_CHATS } from "../../shared/labels/time-columns.js";

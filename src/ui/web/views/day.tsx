@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import { count, DAY_MS } from "../../../core/time/durations.js";
+import { count } from "../../../core/numbers.js";
+import { DAY_MS } from "../../../core/time/durations.js";
 import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../shared/charts/day.js";
 import { localTime } from "../../shared/figures.js";
 import { dayName } from "../../shared/labels/activity.js";

@@ -1,5 +1,6 @@
 import type { JSX } from "preact";
-import { count, DAY_MS } from "../../../core/time/durations.js";
+import { count } from "../../../core/numbers.js";
+import { DAY_MS } from "../../../core/time/durations.js";
 import { Choice } from "../parts/controls.js";
 import { Heading } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";

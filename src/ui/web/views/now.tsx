@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Board, BoardLimit, BoardRow } from "../../../app/live/board.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
-import { count } from "../../../core/time/durations.js";
 import { rowId } from "../../shared/dismissal.js";
 import { capitalise } from "../../shared/figures.js";
 import { boardSummary, describeLimit, waitingRows } from "../../shared/labels/board.js";

@@ -1,9 +1,9 @@
 import type { JSX } from "preact";
 import type { Measure } from "../../../app/reports/compare/compare.js";
 import type { Profile, SlowCall, TimeTaken } from "../../../app/reports/profile/profile.js";
+import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { largest } from "../../../core/statistics.js";
-import { count } from "../../../core/time/durations.js";
 import { numberColumn } from "../../shared/columns.js";
 import { callLength, capitalise, hours } from "../../shared/figures.js";
 import { dayName } from "../../shared/labels/activity.js";

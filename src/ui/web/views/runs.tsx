@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
-import { count } from "../../../core/time/durations.js";
+import { count } from "../../../core/numbers.js";
 import { PROJECT_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
 import { capitalise } from "../../shared/figures.js";
 import { describeUnchecked, RUN_COLUMNS, stallTotals } from "../../shared/labels/runs.js";
