@@ -1,9 +1,9 @@
 import type { Answer } from "../../app/scope/report.js";
 import type { Options, Values } from "../../app/use-case.js";
 import { UsageError } from "../../platform/errors.js";
+import { toJson } from "../shared/files/json.js";
 import { explainEmptyReport } from "../shared/labels/empty-report.js";
 import type { Context } from "./context.js";
-import { toJson } from "./terminal/text.js";
 import type { View } from "./terminal/view.js";
 import { createView } from "./terminal/view.js";
 

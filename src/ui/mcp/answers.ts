@@ -12,7 +12,6 @@ import { count, percent } from "../../core/numbers.js";
 import { printable } from "../../core/printable.js";
 import { formatTurn, line } from "../../core/time/durations.js";
 import { fromSpanFigures } from "../../core/time/figures.js";
-import { estimateSentence, evidenceSentence } from "../cli/commands/estimate.js";
 import { hours, localTime, turnLength } from "../shared/figures.js";
 import {
   describeLimit,
@@ -22,6 +21,7 @@ import {
   stateLabel,
 } from "../shared/labels/board.js";
 import { listCauseShares, NO_ADVICE } from "../shared/labels/causes.js";
+import { estimateSentence, evidenceSentence } from "../shared/labels/estimate.js";
 import { PARALLEL_CHATS, TIME_TAKEN_COLUMNS, TURN_COLUMNS } from "../shared/labels/time-columns.js";
 import { rowName, SHEET_COLUMNS, totalSentences } from "../shared/labels/timesheet.js";
 

@@ -1,3 +1,5 @@
+/** The colours of the web app and the HTML report. Each is a CSS variable with one meaning, and `THEME` gives its values. */
+
 import type { Cause, MainCause } from "../../core/causes/causes.js";
 
 /** Each cause's colours, in the order in which causes are shown. A narrow table has room for the first four. */
@@ -18,7 +20,7 @@ function causeVariables(scheme: "light" | "dark"): string {
     .join(" ");
 }
 
-/** The style that the charts need, for the page and the app. */
+/** The CSS that defines the colours, light and dark, and that styles the charts. */
 export const THEME = `
 :root {
   color-scheme: light dark;
@@ -43,19 +45,27 @@ figure { margin: 0; }
 .swatch { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px; }
 `;
 
-/** Each colour has one meaning. `theme.ts` gives their values. */
+export const AGENT_COLOUR = "var(--agent)";
 
-export const [AGENT, HUMAN, REST, ACCENT] = ["var(--agent)", "var(--human)", "var(--rest)", "var(--ink)"];
-export const GRID = { stroke: "var(--rule)", strokeOpacity: 1 };
+export const HUMAN_COLOUR = "var(--human)";
 
+/** For whatever has no colour of its own, such as the smaller projects together. */
+export const NEUTRAL_COLOUR = "var(--rest)";
+
+export const ACCENT_COLOUR = "var(--ink)";
+
+export const GRID_STYLE = { stroke: "var(--rule)", strokeOpacity: 1 };
+
+/** Takes a cause, or the key of its time in JSON. An inferred wait for approval has approval's colour. */
 export function causeColour(cause: Cause | `${Cause}_s`): string {
   return `var(--${cause.replace(/(?:_inferred)?(?:_s)?$/, "")})`;
 }
 
+/** How many of the most active projects get a colour of their own. */
 export const COLOURED_PROJECTS = 5;
 
-/** `ranked` has the most active first. */
+/** A project's colour goes by its place in `ranked`, which has the most active first. */
 export function projectColour(project: string | null, ranked: readonly { readonly key: string | null }[]): string {
   const rank = ranked.findIndex(({ key }) => key === project);
-  return rank >= 0 && rank < COLOURED_PROJECTS ? `var(--project-${rank + 1})` : REST;
+  return rank >= 0 && rank < COLOURED_PROJECTS ? `var(--project-${rank + 1})` : NEUTRAL_COLOUR;
 }

@@ -1,4 +1,4 @@
-/** The columns that the terminal and the web both show. Each side spreads one into its own column, and adds layout. */
+/** The columns that the terminal and the web both show. Each spreads one into its own kind of column, and adds layout. */
 
 import type { Tone } from "./figures.js";
 import { UNKNOWN } from "./figures.js";
@@ -8,13 +8,13 @@ export type SharedColumn<Row> = {
   /** The cell's text. A column whose cells are all empty is left out. */
   readonly cell: (row: Row) => string;
   readonly tone?: (row: Row) => Tone | undefined;
-  /** Figures are set to the right. */
+  /** Aligns the column to the right, as figures are. */
   readonly right?: true;
 };
 
 export type NumberColumn<Row> = SharedColumn<Row> & { readonly value: (row: Row) => number | null };
 
-/** A column of instants. Each side writes them as it writes all its dates. */
+/** A column of ISO times. It has no `cell`, since the terminal and the web write dates differently. */
 export type InstantColumn<Row> = { readonly head: string; readonly instant: (row: Row) => string | null };
 
 export function numberColumn<Row>(
@@ -34,7 +34,7 @@ export function numberColumn<Row>(
   };
 }
 
-/** The same column for rows of another shape. Its cell is empty where `select` finds nothing. */
+/** Adapts a column to rows of another shape. The cell is empty where `select` finds nothing. */
 export function selectColumn<Row, Part>(
   { head, cell, tone, right }: SharedColumn<Part>,
   select: (row: Row) => Part | undefined,

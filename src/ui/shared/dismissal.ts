@@ -1,13 +1,13 @@
-/** The rule by which a row leaves the board until it changes, on the terminal and in the web app. */
+/** A dismissed row leaves the board until it changes. The terminal and the web app share this rule. */
 
 import type { Board, BoardRow } from "../../app/live/board.js";
 
-/** It stays the same as the row changes. */
+/** Identifies a row across changes of state: its chat's id, or the path of its ETA record. */
 export function rowId({ chat, file }: BoardRow): string | null {
   return chat ?? file;
 }
 
-/** What is noted of a dismissed row. The row comes back when this changes. */
+/** What is remembered of a dismissed row. The row comes back when its key changes. */
 export function dismissalKey(row: BoardRow): string {
   return `${rowId(row)} ${row.state} ${row.reason} ${row.since} ${row.unusual}`;
 }

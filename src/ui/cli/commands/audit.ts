@@ -4,10 +4,11 @@ import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { formatTurn } from "../../../core/time/durations.js";
 import { UsageError } from "../../../platform/errors.js";
+import { toJson } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { confirmAndApply, PLAN_OPTIONS } from "../confirm.js";
 import { JSON_OPTION } from "../present.js";
-import { paint, paragraphs, remark, type Terminal, toJson, wrap } from "../terminal/text.js";
+import { paint, paragraphs, remark, type Terminal, wrap } from "../terminal/text.js";
 
 export default defineCommand(auditScripts, {
   options: {

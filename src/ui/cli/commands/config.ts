@@ -1,9 +1,10 @@
 import { type ConfigAnswer, configure, type ShownSetting } from "../../../app/admin/config.js";
 import { isFields, list } from "../../../core/fields.js";
 import { printable, quoteForShell } from "../../../core/printable.js";
+import { toJson } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION } from "../present.js";
-import { paint, paragraphs, remark, shortenHome, type Terminal, toJson, wrap } from "../terminal/text.js";
+import { paint, paragraphs, remark, shortenHome, type Terminal, wrap } from "../terminal/text.js";
 
 export default defineCommand(configure, {
   options: JSON_OPTION,

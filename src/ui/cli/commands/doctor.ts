@@ -11,11 +11,12 @@ import { count, groupThousands } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { ago } from "../../../core/time/durations.js";
 import { describeBytes } from "../../../platform/limits.js";
+import { toJson } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, readLimit } from "../present.js";
 import { ceilingSentence } from "../terminal/stalls.js";
 import { noteHiddenRows, renderTable } from "../terminal/table.js";
-import { paint, paragraphs, toJson, wrap } from "../terminal/text.js";
+import { paint, paragraphs, wrap } from "../terminal/text.js";
 import { createView, type View } from "../terminal/view.js";
 
 export default defineCommand(doctorReport, {

@@ -3,9 +3,9 @@ import { RECORD_OPTIONS } from "../../../app/forecasts/eta/choose-record.js";
 import { showEta } from "../../../app/forecasts/eta/show.js";
 import { writeEta } from "../../../app/forecasts/eta/write.js";
 import { printable } from "../../../core/printable.js";
+import { toJson } from "../../shared/files/json.js";
 import { defineCommand, defineCommandGroup } from "../command.js";
 import { JSON_OPTION } from "../present.js";
-import { toJson } from "../terminal/text.js";
 
 const write = defineCommand(writeEta, {
   options: JSON_OPTION,

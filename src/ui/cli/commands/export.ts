@@ -1,5 +1,6 @@
 import { exportRows } from "../../../app/reports/export.js";
-import { csvChunks, jsonChunks, traceChunks } from "../../shared/files/csv.js";
+import { csvChunks } from "../../shared/files/csv.js";
+import { jsonChunks, traceChunks } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";

@@ -2,10 +2,10 @@ import type { ImportResult } from "../../../app/admin/import.js";
 import { importHistory } from "../../../app/admin/import.js";
 import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
+import { toJson } from "../../shared/files/json.js";
 import { describePlacesSearched } from "../../shared/labels/empty-report.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION } from "../present.js";
-import { toJson } from "../terminal/text.js";
 
 export default defineCommand(importHistory, {
   aliases: ["ingest"],

@@ -1,10 +1,9 @@
 import { overviewReport } from "../../../app/reports/overview.js";
 import { printable } from "../../../core/printable.js";
+import { toJson } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { isStandardOutput, openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION } from "../present.js";
-import { toJson } from "../terminal/text.js";
-import { createView } from "../terminal/view.js";
 
 export default defineCommand(overviewReport, {
   options: { out: { describe: "The file (nem-report.html), or - for standard output" }, ...JSON_OPTION },
@@ -15,8 +14,8 @@ export default defineCommand(overviewReport, {
     const { data, scope } = await overviewReport.run(context, args);
     if (out !== undefined) {
       const { renderReport } = await import("../../web/report/document.js");
-      const view = createView(scope, context.terminal());
-      await write([renderReport({ overview: data, view, notice: args.demo ? DEMO_LABEL : undefined })]);
+
+      await write([renderReport({ overview: data, scope, notice: args.demo ? DEMO_LABEL : undefined })]);
     }
     if (!isStandardOutput(out)) context.print(args.json ? toJson(data) : `Wrote ${printable(out ?? "")}`);
   },

@@ -2,11 +2,11 @@ import { type QueryRow, sqlQuery } from "../../../app/reports/sql.js";
 import { UsageError } from "../../../platform/errors.js";
 import { UNKNOWN } from "../../shared/figures.js";
 import { csvChunks } from "../../shared/files/csv.js";
+import { queryRowsToJson } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, readLimit } from "../present.js";
 import { type Column, noteHiddenRows, renderTable } from "../terminal/table.js";
-import { toJson } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
 
 export default defineCommand(sqlQuery, {
@@ -22,7 +22,7 @@ export default defineCommand(sqlQuery, {
     const [limit, write] = [readLimit(args) ?? 100, await openOutput(context, args.out)];
     const { columns, rows } = await sqlQuery.run(context, args);
     if (args.demo) context.note(DEMO_LABEL);
-    if (args.json) await write([`${rowsToJson(rows)}\n`]);
+    if (args.json) await write([`${queryRowsToJson(rows)}\n`]);
     else if (args.csv || args.out !== undefined) await write(csvChunks(columns, rows));
     else context.print(renderRows(columns, rows, { terminal: context.terminal(), limit }));
   },
@@ -47,15 +47,4 @@ export function renderRows(
       : { head, cell, shrinksTo: 36 };
   });
   return renderTable(view.terminal, layout, shown) + noteHiddenRows(view, rows.length, "more row");
-}
-
-/** `{"rows": […]}`, laid out as `toJson` would. `JSON.stringify` cannot write an integer that is too large for a number. */
-export function rowsToJson(rows: readonly QueryRow[]): string {
-  const objects = rows.map((row) => {
-    const members = Object.entries(row).map(
-      ([name, value]) => `      ${toJson(name)}: ${typeof value === "bigint" ? value : toJson(value)}`,
-    );
-    return `    {\n${members.join(",\n")}\n    }`;
-  });
-  return rows.length === 0 ? toJson({ rows }) : `{\n  "rows": [\n${objects.join(",\n")}\n  ]\n}`;
 }

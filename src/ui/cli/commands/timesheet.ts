@@ -7,6 +7,7 @@ import type { Period } from "../../../core/time/calendar.js";
 import { MINUTE_MS } from "../../../core/time/durations.js";
 import { overlap } from "../../../core/time/range.js";
 import { UsageError } from "../../../platform/errors.js";
+import { toJson } from "../../shared/files/json.js";
 import {
   listFileRemarks,
   TIMESHEET_FORMAT_NAMES,
@@ -27,7 +28,7 @@ import { defineCommand } from "../command.js";
 import { openOutput } from "../output.js";
 import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { type Cell, type Column, noteHiddenRows, renderTable } from "../terminal/table.js";
-import { paint, paragraphs, remark, toJson, wrap } from "../terminal/text.js";
+import { paint, paragraphs, remark, wrap } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
 
 const BY_EXTENSION: Readonly<Record<string, TimesheetFormatName>> = { ".csv": "csv", ".md": "markdown", ".ics": "ics" };

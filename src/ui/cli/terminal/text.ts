@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { printable, UNPRINTABLE } from "../../../core/printable.js";
+import { printable } from "../../../core/printable.js";
 
 /** Where text is going. */
 export type Terminal = { readonly width: number; readonly colour: boolean };
@@ -8,13 +8,6 @@ export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 export function paint(terminal: Terminal, style: Style, text: string): string {
   return terminal.colour && text !== "" ? styleText(style, text, { validateStream: false }) : text;
-}
-
-/** `JSON.stringify` lets through the control characters above ASCII, which a terminal obeys. */
-export function toJson(value: unknown, indent = 2): string {
-  return JSON.stringify(value, null, indent).replace(UNPRINTABLE, (character) =>
-    character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
-  );
 }
 
 /** Breaks plain prose at spaces. A word longer than a line, such as a path, stays whole. */
@@ -44,6 +37,7 @@ export function shortenHome(path: string, home: string): string {
 }
 
 const HEIGHTS = "▁▂▃▄▅▆▇█";
+
 const WIDTHS = "▏▎▍▌▋▊▉█";
 
 /** A character for each value. Only zero is a dot, so the least activity still shows. */

@@ -1,55 +1,68 @@
+/** The charts of active time over days, weeks and months. */
+
 import * as Plot from "@observablehq/plot";
 import type { ActivityOverTime, Bucket } from "../../../app/reports/activity.js";
-import { groupBy } from "../../../core/collections.js";
 import { printable } from "../../../core/printable.js";
-import { largest, sum } from "../../../core/statistics.js";
+import { largest } from "../../../core/statistics.js";
 import { DAY_MS } from "../../../core/time/durations.js";
-import { ACCENT, GRID } from "../colours.js";
-import { hours } from "../figures.js";
-import { bucketName, buildBucketTable, dayName } from "../labels/activity.js";
+import { ACCENT_COLOUR, GRID_STYLE } from "../colours.js";
+import { dayName, hours, WEEKDAYS } from "../figures.js";
+import { bucketName, buildBucketTable } from "../labels/activity.js";
 import type { Chart } from "./chart.js";
 import { durationTicks } from "./chart.js";
 
-type LinkOf = (bucket: Bucket) => string;
+type LinkToBucket = (bucket: Bucket) => string;
+
+const AXIS_WIDTH_PX = 50;
+const TICK_LABEL_WIDTH_PX = 76;
+const TOTAL_LABEL_WIDTH_PX = 48;
+const WIDEST_BAR_PX = 110;
+
+const TICK_STYLES = { day: "weekday", week: "date", month: "month" } as const;
 
 /** A stacked bar for each day, week or month. */
-export function activityChart(activity: ActivityOverTime, linkOf?: LinkOf): Chart {
-  const [{ series, rows }, { unit }] = [buildBucketTable(activity), activity];
-  const parts = series.flatMap(({ name, colour }, index) =>
-    rows.flatMap((row) => (row.series_s[index] ? { row, name, colour, active_s: row.series_s[index] ?? 0 } : [])),
-  );
+export function activityChart(activity: ActivityOverTime, linkToBucket?: LinkToBucket): Chart {
+  const { unit } = activity;
+  const { series, rows } = buildBucketTable(activity);
+  const parts = series
+    .flatMap(({ name, colour }, index) =>
+      rows.map((row) => ({ row, name, colour, active_s: row.series_s[index] ?? 0 })),
+    )
+    .filter(({ active_s }) => active_s !== 0);
   const ticks = durationTicks(largest(rows.map(({ active_s }) => active_s)), 5);
   return {
     label: `Active time in each ${unit}, by project`,
     options(width) {
-      const every = Math.ceil((rows.length * 76) / (width - 50));
-      const room = Math.max(0, width - 50 - rows.length * 110);
+      const plotWidthPx = width - AXIS_WIDTH_PX;
+      const barsPerTick = Math.ceil((rows.length * TICK_LABEL_WIDTH_PX) / plotWidthPx);
+      const unusedPx = Math.max(0, plotWidthPx - rows.length * WIDEST_BAR_PX);
+      const hasRoomForTotals = rows.length * TOTAL_LABEL_WIDTH_PX < width;
       return {
         height: 250,
         marginLeft: 46,
-        marginRight: 28 + room,
+        marginRight: 28 + unusedPx,
         marginTop: 22,
         x: {
           type: "band",
           domain: rows.map(({ first_day }) => first_day),
-          ticks: rows.filter((_, index) => index % every === 0).map(({ first_day }) => first_day),
-          tickFormat: (day: string) => dayName(day, unit === "day" ? "weekday" : unit === "week" ? "date" : "month"),
+          ticks: rows.filter((_, index) => index % barsPerTick === 0).map(({ first_day }) => first_day),
+          tickFormat: (day: string) => dayName(day, TICK_STYLES[unit]),
           tickSize: 3,
           padding: 0.2,
           round: false,
           label: null,
         },
-        y: { ticks, tickFormat: (s: number) => (s === 0 ? "0" : hours(s)), tickSize: 0, label: null },
+        y: { ticks, tickFormat: (seconds: number) => (seconds === 0 ? "0" : hours(seconds)), tickSize: 0, label: null },
         marks: [
-          Plot.gridY(ticks, GRID),
+          Plot.gridY(ticks, GRID_STYLE),
           Plot.barY(parts, {
             x: ({ row }) => row.first_day,
             y: "active_s",
             fill: "colour",
             title: ({ row, name, active_s }) => printable(`${bucketName(row, unit)} · ${name} · ${hours(active_s)}`),
-            href: linkOf && (({ row }) => linkOf(row)),
+            href: linkToBucket && (({ row }) => linkToBucket(row)),
           }),
-          rows.length * 48 < width
+          hasRoomForTotals
             ? Plot.text(
                 rows.filter(({ active_s }) => active_s > 0),
                 { x: "first_day", y: "active_s", text: ({ active_s }) => hours(active_s), dy: -8 },
@@ -64,26 +77,36 @@ export function activityChart(activity: ActivityOverTime, linkOf?: LinkOf): Char
 }
 
 const CELL_PX = 17;
+const SMALLEST_CELL_PX = 0.6 * CELL_PX;
+const LARGEST_CELL_PX = 1.4 * CELL_PX;
 
 /** A square for each day, in as many of the latest weeks as fit. */
-export function calendarChart({ days, buckets }: ActivityOverTime, weekStartsOn: number, linkOf?: LinkOf): Chart {
-  const activeS = new Map(
-    [...groupBy(days, ({ day }) => day)].map(([day, own]) => [day, sum(own.map(({ active_s }) => active_s))]),
-  );
-  const [firstMs, lastMs] = [Date.parse(buckets[0]?.first_day ?? ""), Date.parse(buckets.at(-1)?.last_day ?? "")];
-  const lead = (new Date(firstMs).getUTCDay() - weekStartsOn + 7) % 7;
-  const all = Array.from({ length: (lastMs - firstMs) / DAY_MS + 1 }, (_, index) => {
+export function calendarChart(
+  { days, buckets }: ActivityOverTime,
+  weekStartsOn: number,
+  linkToBucket?: LinkToBucket,
+): Chart {
+  const activeSByDay = new Map<string, number>();
+  for (const { day, active_s } of days) activeSByDay.set(day, (activeSByDay.get(day) ?? 0) + active_s);
+  const mostS = largest([...activeSByDay.values()]);
+  const firstMs = Date.parse(buckets[0]?.first_day ?? "");
+  const lastMs = Date.parse(buckets.at(-1)?.last_day ?? "");
+  // The first column is a whole week too, so it begins with the days that come before the range.
+  const blankDays = (new Date(firstMs).getUTCDay() - weekStartsOn + 7) % 7;
+  const allCells = Array.from({ length: (lastMs - firstMs) / DAY_MS + 1 }, (_, index) => {
     const day = new Date(firstMs + index * DAY_MS).toISOString().slice(0, 10);
-    return { day, week: Math.floor((index + lead) / 7), weekday: (index + lead) % 7, active_s: activeS.get(day) ?? 0 };
+    const position = blankDays + index;
+    return { day, week: Math.floor(position / 7), weekday: position % 7, active_s: activeSByDay.get(day) ?? 0 };
   });
-  const mostS = largest([...activeS.values()]);
+  const lastWeek = allCells.at(-1)?.week ?? 0;
   return {
     label: "Active time on each day",
     options(width) {
-      const weeks = Math.min((all.at(-1)?.week ?? 0) + 1, Math.floor((width - 60) / (CELL_PX * 0.6)));
-      const cells = all.filter(({ week }) => week > (all.at(-1)?.week ?? 0) - weeks);
-      const sidePx = Math.min(1.4 * CELL_PX, (width - 60) / weeks);
-      const at = { x: "week", y: "weekday", inset: 1, rx: 3 };
+      const plotWidthPx = width - 60;
+      const weeks = Math.min(lastWeek + 1, Math.floor(plotWidthPx / SMALLEST_CELL_PX));
+      const cells = allCells.filter(({ week }) => week > lastWeek - weeks);
+      const sidePx = Math.min(LARGEST_CELL_PX, plotWidthPx / weeks);
+      const square = { x: "week", y: "weekday", inset: 1, rx: 3 };
       return {
         height: 7 * sidePx + 22,
         marginTop: 20,
@@ -98,27 +121,26 @@ export function calendarChart({ days, buckets }: ActivityOverTime, weekStartsOn:
           ticks: [0, 2, 4],
           tickSize: 0,
           label: null,
-          tickFormat: (weekday: number) =>
-            dayName(new Date(firstMs + (weekday - lead) * DAY_MS).toISOString()).slice(0, 3),
+          tickFormat: (weekday: number) => WEEKDAYS[(weekStartsOn + weekday) % 7] ?? "",
         },
         opacity: { type: "identity" },
         marks: [
-          Plot.cell(cells, { ...at, fill: "var(--card)" }),
+          Plot.cell(cells, { ...square, fill: "var(--card)" }),
           Plot.cell(
             cells.filter(({ active_s }) => active_s > 0),
             {
-              ...at,
-              fill: ACCENT,
+              ...square,
+              fill: ACCENT_COLOUR,
               fillOpacity: ({ active_s }) => 0.12 + 0.78 * Math.sqrt(active_s / mostS),
               title: ({ day, active_s }) => `${dayName(day)} · ${hours(active_s)}`,
-              href: linkOf && (({ day }) => linkOf({ first_day: day, last_day: day })),
+              href: linkToBucket && (({ day }) => linkToBucket({ first_day: day, last_day: day })),
             },
           ),
           Plot.text(
             cells.filter(({ day }) => day.endsWith("-01")),
             {
               x: "week",
-              text: ({ day }) => dayName(day, "month").slice(0, day.endsWith("01-01") ? 8 : 3),
+              text: ({ day }) => labelMonth(day),
               frameAnchor: "top",
               dy: -15,
             },
@@ -127,4 +149,10 @@ export function calendarChart({ days, buckets }: ActivityOverTime, weekStartsOn:
       };
     },
   };
+}
+
+/** Only January has its year: `Jan 2026`, `Feb`, `Mar`. */
+function labelMonth(firstDay: string): string {
+  const monthAndYear = dayName(firstDay, "month");
+  return firstDay.endsWith("01-01") ? monthAndYear : monthAndYear.slice(0, 3);
 }

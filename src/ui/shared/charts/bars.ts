@@ -1,3 +1,5 @@
+/** The plain bar charts: named amounts, the causes of time, and a histogram of lengths. */
+
 import * as Plot from "@observablehq/plot";
 import type { CauseSplit } from "../../../core/causes/causes.js";
 import { groupThousands } from "../../../core/numbers.js";
@@ -12,6 +14,9 @@ import type { Chart } from "./chart.js";
 
 export type Bar = { readonly name: string; readonly value: number; readonly text: string; readonly colour: string };
 
+const LONGEST_NAME = 20;
+
+/** A horizontal bar for each amount. The margins allow 7.4 pixels for a letter of a name, and 6.8 for one of a figure. */
 export function barsChart(label: string, bars: readonly Bar[]): Chart {
   const y = (_: Bar, index: number): number => index;
   return {
@@ -20,7 +25,7 @@ export function barsChart(label: string, bars: readonly Bar[]): Chart {
       height: bars.length * 26 + 4,
       marginTop: 2,
       marginBottom: 2,
-      marginLeft: 14 + 7.4 * Math.min(20, largest(bars.map(({ name }) => name.length))),
+      marginLeft: 14 + 7.4 * Math.min(LONGEST_NAME, largest(bars.map(({ name }) => name.length))),
       marginRight: 14 + 6.8 * largest(bars.map(({ text }) => text.length)),
       x: { axis: null },
       y: { axis: null, type: "band", padding: 0.3 },
@@ -30,7 +35,7 @@ export function barsChart(label: string, bars: readonly Bar[]): Chart {
         Plot.text(bars, {
           x: 0,
           y,
-          text: ({ name }) => printable(name.length > 20 ? `…${name.slice(-19)}` : name),
+          text: ({ name }) => printable(name.length > LONGEST_NAME ? `…${name.slice(1 - LONGEST_NAME)}` : name),
           textAnchor: "end",
           dx: -8,
           fill: "var(--ink)",
@@ -53,7 +58,7 @@ export function causesChart(split: CauseSplit): Chart {
 
 export function histogramChart({ counts }: Histogram, noun: string, fill: string): Chart {
   const bins = counts.map((amount, bin) => ({ amount, bin })).filter(({ amount }) => amount > 0);
-  const edgeOf = (bin: number): string => (bin === 0 ? "0" : format((BIN_EDGES_S[bin] ?? 0) * 1000));
+  const labelLowerEdge = (bin: number): string => (bin === 0 ? "0" : format((BIN_EDGES_S[bin] ?? 0) * 1000));
   return {
     label: `${noun} by length`,
     options: () => ({
@@ -65,7 +70,7 @@ export function histogramChart({ counts }: Histogram, noun: string, fill: string
       x: {
         domain: [0, counts.length],
         ticks: [...counts.keys()],
-        tickFormat: edgeOf,
+        tickFormat: labelLowerEdge,
         label: `length; each bar counts ${noun}`,
         labelArrow: false,
       },

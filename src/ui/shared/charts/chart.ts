@@ -1,10 +1,12 @@
+/** What all charts of the web app and the HTML report share. They are drawn with Observable Plot. */
+
 import * as Plot from "@observablehq/plot";
 import { printable } from "../../../core/printable.js";
 
-/** A chart is its options, so that the page and the app can each draw it at their own widths. */
+/** A chart is a function from a width to Plot's options, so that the report and the app can each draw it at their own widths. */
 export type Chart = { readonly label: string; options(width: number): Plot.PlotOptions };
 
-/** An SVG with no style of its own, which a content security policy would refuse. Its label is left to the caller. */
+/** Draws an SVG without Plot's inline style, which the content security policy would refuse. The caller adds the label. */
 export function drawChart(
   chart: Chart,
   width: number,
@@ -19,14 +21,18 @@ export function drawChart(
   return svg;
 }
 
-/** Round lengths of time from 0 up to `longestS`, at most about `most` of them. */
-export function durationTicks(longestS: number, most: number): number[] {
-  const steps = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 36_000];
-  const stepS = steps.find((one) => one * most >= longestS) ?? Math.ceil(longestS / most / 36_000) * 36_000;
+const TICK_STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14_400, 36_000];
+const TEN_HOURS_S = 36_000;
+
+/** Ticks for an axis of time: round lengths from 0 up to `longestS`, with at most `mostSteps` steps between them. */
+export function durationTicks(longestS: number, mostSteps: number): number[] {
+  const stepS =
+    TICK_STEPS_S.find((candidateS) => candidateS * mostSteps >= longestS) ??
+    Math.ceil(longestS / mostSteps / TEN_HOURS_S) * TEN_HOURS_S;
   return Array.from({ length: Math.floor(longestS / stepS) + 1 }, (_, index) => index * stepS);
 }
 
-export function truncateLabel(text: string, most: number): string {
+export function truncateLabel(text: string, mostLetters: number): string {
   const letters = [...printable(text)];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : letters.join("");
+  return letters.length > mostLetters ? `${letters.slice(0, mostLetters - 1).join("")}…` : letters.join("");
 }

@@ -1,59 +1,58 @@
+/** The chart of one day's chats, on an axis whose idle hours are folded away. */
+
 import * as Plot from "@observablehq/plot";
 import type { LanePiece } from "../../../app/reports/day-lanes.js";
 import { groupBy } from "../../../core/collections.js";
 import { printable } from "../../../core/printable.js";
 import { largest, sum } from "../../../core/statistics.js";
-import { AGENT, GRID, HUMAN, REST } from "../colours.js";
+import { AGENT_COLOUR, GRID_STYLE, HUMAN_COLOUR, NEUTRAL_COLOUR } from "../colours.js";
 import { turnLength } from "../figures.js";
 import { type Chart, truncateLabel } from "./chart.js";
 
 const ROW_PX = 24;
-/** Chats beyond this many share the last row. */
+
+/** The most rows of chats. Any further chats share the last row. */
 const MOST_ROWS = 40;
-const PARALLEL = "Chats at once";
+
+const LETTER_PX = 6.6;
 
 export const DAY_LEGEND = [
-  ["agent working", AGENT],
-  ["waiting for you", HUMAN],
+  ["agent working", AGENT_COLOUR],
+  ["waiting for you", HUMAN_COLOUR],
 ] as const;
 
 export const FOLD_NOTE = "A dashed band stands for idle hours.";
 
 /** One day: a row for each chat, and above them how many were active at once. */
-export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) => string): Chart {
-  const chats = [
-    ...groupBy(
-      all.toSorted((a, b) => a.from_h - b.from_h),
-      ({ chat }) => chat,
-    ).values(),
-  ];
-  const overlaps = overlapsOf(all);
-  const [top, most] = [overlaps.length > 0 ? 1 : 0, largest(overlaps.map(({ chats }) => chats))];
-  const rows = top + Math.min(chats.length, MOST_ROWS);
+export function dayChart(allPieces: readonly LanePiece[], linkToPiece?: (piece: LanePiece) => string): Chart {
+  const sorted = allPieces.toSorted((a, b) => a.from_h - b.from_h);
+  const chats = [...groupBy(sorted, ({ chat }) => chat).values()];
+  const names = nameRows(chats);
+  const overlaps = findOverlaps(allPieces);
+  const mostAtOnce = largest(overlaps.map(({ chats }) => chats));
+  const firstChatRow = overlaps.length > 0 ? 1 : 0;
+  const rows = firstChatRow + names.length;
   return {
     label: "Each chat's work and waits through the day",
     options(width) {
       const labelPx = Math.min(270, Math.round(width * 0.34));
-      const { scale, ticks, folds, pixelH } = foldedClock(all, labelPx, width - 18);
-      const pieces = chats.flatMap((own, index) =>
-        thinned(own, pixelH).map((piece) => ({ ...piece, row: Math.min(top + index, rows - 1) })),
-      );
-      const names = chats
-        .slice(0, MOST_ROWS)
-        .map(([piece], index) =>
-          index === MOST_ROWS - 1 && chats.length > MOST_ROWS ? `${chats.length - index} more chats` : nameOf(piece),
-        );
+      const fitLabel = (name: string): string => truncateLabel(name, Math.floor(labelPx / LETTER_PX));
+      const { scale, ticks, folds, pixelH } = foldedClock(allPieces, labelPx, width - 18);
+      const pieces = chats.flatMap((chatPieces, index) => {
+        const row = Math.min(firstChatRow + index, rows - 1);
+        return joinThinPieces(chatPieces, pixelH).map((piece) => ({ ...piece, row }));
+      });
       return {
         height: rows * ROW_PX + 30,
         marginTop: 26,
         marginBottom: 4,
         marginLeft: labelPx,
         marginRight: 18,
-        x: { axis: "top", ...scale, ticks, tickFormat: clock, tickSize: 0, label: null },
+        x: { axis: "top", ...scale, ticks, tickFormat: formatHour, tickSize: 0, label: null },
         y: { domain: [rows, 0], axis: null },
         color: { type: "identity" },
         marks: [
-          Plot.gridX(ticks, GRID),
+          Plot.gridX(ticks, GRID_STYLE),
           Plot.rect(folds, {
             x1: "from_h",
             x2: "to_h",
@@ -65,25 +64,25 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
             stroke: "var(--rule)",
             strokeDasharray: "3 3",
           }),
-          Plot.ruleY(names, { y: (_, index) => top + index + 0.5, ...GRID, strokeOpacity: 0.5 }),
-          Plot.text(top ? [`${PARALLEL} (up to ${most})`] : [], {
+          Plot.ruleY(names, { y: (_, index) => firstChatRow + index + 0.5, ...GRID_STYLE, strokeOpacity: 0.5 }),
+          Plot.text(overlaps.length > 0 ? [`Chats at once (up to ${mostAtOnce})`] : [], {
             y: 0.5,
             frameAnchor: "left",
             dx: -labelPx,
-            text: (name) => truncateLabel(name, Math.floor(labelPx / 6.6)),
+            text: fitLabel,
           }),
           Plot.rect(overlaps, {
             x1: "from_h",
             x2: "to_h",
             y1: 0.9,
-            y2: ({ chats }) => 0.9 - (0.8 * chats) / most,
-            fill: REST,
+            y2: ({ chats }) => 0.9 - (0.8 * chats) / mostAtOnce,
+            fill: NEUTRAL_COLOUR,
           }),
           Plot.text(names, {
-            y: (_, index) => top + index + 0.5,
-            text: (name) => truncateLabel(name, Math.floor(labelPx / 6.6)),
+            y: (_, index) => firstChatRow + index + 0.5,
+            text: fitLabel,
             title: printable,
-            href: linkOf && ((_, index) => chats[index]?.[0] && linkOf(chats[index][0])),
+            href: linkToPiece && ((_, index) => chats[index]?.[0] && linkToPiece(chats[index][0])),
             frameAnchor: "left",
             dx: -labelPx,
             fill: "var(--ink)",
@@ -93,12 +92,10 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
             x2: ({ from_h, to_h }) => Math.max(to_h, from_h + pixelH),
             y1: ({ row, who }) => row + (who === "agent" ? 0.16 : 0.34),
             y2: ({ row, who }) => row + (who === "agent" ? 0.84 : 0.66),
-            fill: ({ who }) => (who === "agent" ? AGENT : HUMAN),
-            title:
-              linkOf &&
-              (({ who, from_h, to_h }) =>
-                `${clock(from_h)} · ${who === "agent" ? "working" : "waiting for you"} · ${turnLength((to_h - from_h) * 3600)}`),
-            href: linkOf,
+            fill: ({ who }) => (who === "agent" ? AGENT_COLOUR : HUMAN_COLOUR),
+            // Only the app, which has links, shows tooltips.
+            title: linkToPiece && describePiece,
+            href: linkToPiece,
           }),
         ],
       };
@@ -106,37 +103,54 @@ export function dayChart(all: readonly LanePiece[], linkOf?: (piece: LanePiece) 
   };
 }
 
-function nameOf(piece: LanePiece | undefined): string {
-  return piece ? `${piece.title ?? piece.chat.slice(0, 13)} · ${piece.project}` : "";
+function nameRows(chats: readonly (readonly LanePiece[])[]): string[] {
+  const names = chats.slice(0, MOST_ROWS).map(([piece]) => (piece ? nameChat(piece) : ""));
+  if (chats.length > MOST_ROWS) names[MOST_ROWS - 1] = `${chats.length - MOST_ROWS + 1} more chats`;
+  return names;
 }
 
-function clock(hour: number): string {
+function nameChat({ title, chat, project }: LanePiece): string {
+  return `${title ?? chat.slice(0, 13)} · ${project}`;
+}
+
+function describePiece({ who, from_h, to_h }: LanePiece): string {
+  const activity = who === "agent" ? "working" : "waiting for you";
+  return `${formatHour(from_h)} · ${activity} · ${turnLength((to_h - from_h) * 3600)}`;
+}
+
+/** Writes 9.5 as `9:30`. */
+function formatHour(hour: number): string {
+  // The millionth keeps a rounding error from taking a whole minute down to the one before.
   const minutes = Math.floor(hour * 60 + 1e-6);
   return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}`;
 }
 
-/** The stretches in which two chats or more were active. */
-function overlapsOf(pieces: readonly LanePiece[]): { from_h: number; to_h: number; chats: number }[] {
+type Overlap = Hours & { readonly chats: number };
+
+/** Finds the stretches in which two chats or more were active, with a sweep over every piece's start and end. */
+function findOverlaps(pieces: readonly LanePiece[]): Overlap[] {
   const edges = pieces
     .flatMap(({ from_h, to_h }) => [
-      { second: Math.round(from_h * 3600), by: 1 },
-      { second: Math.round(to_h * 3600), by: -1 },
+      { second: Math.round(from_h * 3600), change: 1 },
+      { second: Math.round(to_h * 3600), change: -1 },
     ])
     .sort((a, b) => a.second - b.second);
-  const overlaps: { from_h: number; to_h: number; chats: number }[] = [];
+  const overlaps: Overlap[] = [];
   let chats = 0;
-  for (const [index, { second, by }] of edges.entries()) {
-    chats += by;
-    const [from_h, to_h, last] = [second / 3600, (edges[index + 1]?.second ?? second) / 3600, overlaps.at(-1)];
+  for (const [index, { second, change }] of edges.entries()) {
+    chats += change;
+    const from_h = second / 3600;
+    const to_h = (edges[index + 1]?.second ?? second) / 3600;
     if (chats < 2 || to_h === from_h) continue;
+    const last = overlaps.at(-1);
     if (last?.chats === chats && last.to_h === from_h) last.to_h = to_h;
     else overlaps.push({ from_h, to_h, chats });
   }
   return overlaps;
 }
 
-/** A piece that is narrower than a pixel joins the one before it. */
-function thinned(pieces: readonly LanePiece[], pixelH: number): LanePiece[] {
+/** Joins a piece to the one that it touches, if the eye could not tell them apart. That keeps a busy day's SVG small. */
+function joinThinPieces(pieces: readonly LanePiece[], pixelH: number): LanePiece[] {
   const kept: LanePiece[] = [];
   for (const piece of pieces) {
     const last = kept.at(-1);
@@ -147,35 +161,32 @@ function thinned(pieces: readonly LanePiece[], pixelH: number): LanePiece[] {
   return kept;
 }
 
-/** A day's axis with its idle hours folded away, so that the work has the width. */
-
+/** A stretch of a day, in hours since its start. */
 type Hours = { readonly from_h: number; to_h: number };
 
 type FoldedClock = {
   readonly scale: { readonly type: "linear"; readonly domain: number[]; readonly range: number[] };
   readonly ticks: number[];
   readonly folds: readonly Hours[];
-  /** The time that one pixel stands for. */
+  /** The hours that one pixel stands for. */
   readonly pixelH: number;
 };
 
-const STEPS_H = [1 / 60, 1 / 12, 1 / 6, 0.25, 0.5, 1, 2, 3, 4, 6, 12];
-const [TICK_PX, FOLD_PX] = [48, 44];
+const TICK_STEPS_H = [1 / 60, 1 / 12, 1 / 6, 0.25, 0.5, 1, 2, 3, 4, 6, 12];
 
+const LEAST_TICK_GAP_PX = 48;
+const FOLD_PX = 44;
+
+/** Lays out a day's axis with its idle hours folded away, so that the work has the width. */
 export function foldedClock(pieces: readonly Hours[], leftPx: number, rightPx: number): FoldedClock {
-  const sorted = pieces.toSorted((a, b) => a.from_h - b.from_h);
-  const layouts = STEPS_H.map((stepH) => {
-    const spells = spellsOf(sorted, stepH);
-    const steps = Math.round(sum(spells.map(({ from_h, to_h }) => to_h - from_h)) / stepH);
-    return { stepH, spells, stepPx: (rightPx - leftPx - FOLD_PX * (spells.length - 1)) / steps };
-  });
-  const { stepH = 12, spells = [], stepPx = 1 } = layouts.find((one) => one.stepPx >= TICK_PX) ?? layouts.at(-1) ?? {};
-  let atPx = leftPx - FOLD_PX;
-  const range = spells.flatMap(({ from_h, to_h }) => {
-    const startPx = atPx + FOLD_PX;
-    atPx = startPx + ((to_h - from_h) / stepH) * stepPx;
-    return [startPx, atPx];
-  });
+  const { stepH, spells, stepPx } = chooseTickStep(pieces, rightPx - leftPx);
+  const range: number[] = [];
+  let startPx = leftPx;
+  for (const { from_h, to_h } of spells) {
+    const endPx = startPx + ((to_h - from_h) / stepH) * stepPx;
+    range.push(startPx, endPx);
+    startPx = endPx + FOLD_PX;
+  }
   return {
     scale: { type: "linear", domain: spells.flatMap(({ from_h, to_h }) => [from_h, to_h]), range },
     ticks: spells.flatMap(({ from_h, to_h }) =>
@@ -186,12 +197,26 @@ export function foldedClock(pieces: readonly Hours[], leftPx: number, rightPx: n
   };
 }
 
-/** The stretches of work, widened to whole steps. A gap is folded if it is an hour or more, and over one step. */
-function spellsOf(sorted: readonly Hours[], stepH: number): Hours[] {
+type AxisLayout = { readonly stepH: number; readonly stepPx: number; readonly spells: readonly Hours[] };
+
+/** Takes the finest step that leaves room for each tick's label, or else the coarsest. */
+function chooseTickStep(pieces: readonly Hours[], widthPx: number): AxisLayout {
+  const sorted = pieces.toSorted((a, b) => a.from_h - b.from_h);
+  const layOut = (stepH: number): AxisLayout => {
+    const spells = findSpells(sorted, stepH);
+    const steps = Math.round(sum(spells.map(({ from_h, to_h }) => to_h - from_h)) / stepH);
+    return { stepH, spells, stepPx: (widthPx - FOLD_PX * (spells.length - 1)) / steps };
+  };
+  return TICK_STEPS_H.map(layOut).find(({ stepPx }) => stepPx >= LEAST_TICK_GAP_PX) ?? layOut(largest(TICK_STEPS_H));
+}
+
+/** Finds the unfolded parts of the axis, in whole steps. A gap is folded if it is an hour or more, and over one step. */
+function findSpells(sorted: readonly Hours[], stepH: number): Hours[] {
   const spells: Hours[] = [];
   for (const piece of sorted) {
-    const first = Math.floor(piece.from_h / stepH);
-    const [from_h, to_h] = [first * stepH, Math.max(first + 1, Math.ceil(piece.to_h / stepH)) * stepH];
+    const firstStep = Math.floor(piece.from_h / stepH);
+    const from_h = firstStep * stepH;
+    const to_h = Math.max(firstStep + 1, Math.ceil(piece.to_h / stepH)) * stepH;
     const last = spells.at(-1);
     if (last && from_h - last.to_h < Math.max(0.99, 1.5 * stepH)) last.to_h = Math.max(last.to_h, to_h);
     else spells.push({ from_h, to_h });

@@ -1,4 +1,4 @@
-/** The formats that hold stretches in UTC. */
+/** A timesheet for Timewarrior, and as a calendar file. Both list stretches of work in UTC. */
 
 import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
 import { hashKey } from "../../../core/hash.js";
@@ -6,30 +6,24 @@ import { printable } from "../../../core/printable.js";
 import { SECOND_MS } from "../../../core/time/durations.js";
 import { iso } from "../../../core/time/figures.js";
 import { Failure } from "../../../platform/errors.js";
-import { toJson } from "../../cli/terminal/text.js";
 import { snapToGrid } from "../labels/timesheet.js";
+import { toJson } from "./json.js";
 
-function stamp(atMs: number): string {
-  return iso(atMs).replace(/[-:]|\.\d+/g, "");
-}
-
-/** As `timew export` writes it, where the latest interval is number 1. */
+/** The JSON that `timew export` writes, in which the latest interval has the id 1. */
 export function timewarriorJson({ stretches }: Timesheet): string {
-  const lines = snapToGrid(stretches, SECOND_MS).map(
-    ({ client, project, branch, description, startMs, endMs }, index, all) => {
-      const tags = [...new Set([client, project, branch])].flatMap((tag) => (tag ? printable(tag) : []));
-      return toJson(
-        {
-          id: all.length - index,
-          start: stamp(startMs),
-          end: stamp(endMs),
-          tags,
-          annotation: printable(description) || undefined,
-        },
-        0,
-      );
-    },
-  );
+  const snapped = snapToGrid(stretches, SECOND_MS);
+  const lines = snapped.map(({ client, project, branch, description, startMs, endMs }, index) => {
+    const tags: string[] = [];
+    for (const tag of new Set([client, project, branch])) if (tag) tags.push(printable(tag));
+    const interval = {
+      id: snapped.length - index,
+      start: formatTimestamp(startMs),
+      end: formatTimestamp(endMs),
+      tags,
+      annotation: printable(description) || undefined,
+    };
+    return toJson(interval, 0);
+  });
   return `[\n${lines.join(",\n")}\n]\n`;
 }
 
@@ -38,33 +32,44 @@ export function iCalendar({ stretches }: Timesheet, nowMs: number): string {
   const events = snapToGrid(stretches, SECOND_MS).flatMap(
     ({ client, project, branch, description, startMs, endMs }) => [
       "BEGIN:VEVENT",
-      `UID:${stamp(startMs)}-${hashKey(project).toString(16)}@nem`,
-      `DTSTAMP:${stamp(nowMs)}`,
-      `DTSTART:${stamp(startMs)}`,
-      `DTEND:${stamp(endMs)}`,
-      `SUMMARY:${escaped([client, project, branch].filter(Boolean).join(" / "))}`,
-      ...(description ? [`DESCRIPTION:${escaped(description)}`] : []),
+      `UID:${formatTimestamp(startMs)}-${hashKey(project).toString(16)}@nem`,
+      `DTSTAMP:${formatTimestamp(nowMs)}`,
+      `DTSTART:${formatTimestamp(startMs)}`,
+      `DTEND:${formatTimestamp(endMs)}`,
+      `SUMMARY:${escapeCalendarText([client, project, branch].filter(Boolean).join(" / "))}`,
+      ...(description ? [`DESCRIPTION:${escapeCalendarText(description)}`] : []),
       "END:VEVENT",
     ],
   );
   if (events.length === 0) throw new Failure("there is no time to write, and a calendar file cannot be empty.");
   return ["BEGIN:VCALENDAR", "VERSION:2.0", "PRODID:-//nem//timesheet//EN", ...events, "END:VCALENDAR"]
-    .map(folded)
+    .map(foldLine)
     .join("");
 }
 
-function escaped(text: string): string {
+/** Writes `20260309T140000Z`. */
+function formatTimestamp(atMs: number): string {
+  return iso(atMs).replace(/[-:]|\.\d+/g, "");
+}
+
+function escapeCalendarText(text: string): string {
   return printable(text).replace(/[\\;,]/g, "\\$&");
 }
 
-const LINE_BYTES = 75;
+const MOST_LINE_BYTES = 75;
 
-function folded(line: string): string {
-  let [text, bytes] = ["", 0];
+/** RFC 5545 limits a line's length in bytes. A longer one goes on after a line break and a space. */
+function foldLine(line: string): string {
+  let text = "";
+  let lineBytes = 0;
   for (const character of line) {
     const size = Buffer.byteLength(character);
-    if (bytes + size > LINE_BYTES) [text, bytes] = [`${text}\r\n `, 1];
-    [text, bytes] = [text + character, bytes + size];
+    if (lineBytes + size > MOST_LINE_BYTES) {
+      text += "\r\n ";
+      lineBytes = 1;
+    }
+    text += character;
+    lineBytes += size;
   }
   return `${text}\r\n`;
 }

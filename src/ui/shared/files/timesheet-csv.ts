@@ -1,4 +1,4 @@
-/** The CSV files that time trackers import. */
+/** A timesheet as CSV: nem's own columns, and those that Toggl, Clockify and Harvest import. */
 
 import {
   EMAIL_ADDRESS,
@@ -19,7 +19,7 @@ export type CsvTable = { readonly columns: readonly string[]; readonly rows: rea
 
 export function plainTable({ entries }: Timesheet): CsvTable {
   return {
-    columns: "date client project branch hours exact_hours rounded_s duration_s description".split(" "),
+    columns: ["date", "client", "project", "branch", "hours", "exact_hours", "rounded_s", "duration_s", "description"],
     rows: entries.map((entry) => ({
       ...entry,
       hours: decimalHours(entry.rounded_s),
@@ -28,41 +28,11 @@ export function plainTable({ entries }: Timesheet): CsvTable {
   };
 }
 
-type LocalRow = TimesheetStretch & { readonly lengthMs: number; readonly labelStart: (pattern: string) => string };
-
-/** A clock that never changes, on which a local time reads as it is written. */
-const CLOCK_FACE = new Calendar("UTC");
-
-/** Stretches as a local start and a length, on a grid of this step. */
-function localRows(stretches: readonly TimesheetStretch[], stepMs: number, calendar: Calendar): LocalRow[] {
-  return snapToGrid(stretches.map(moveToClockFace), stepMs).map(({ startMs, endMs, ...stretch }) => ({
-    ...stretch,
-    lengthMs: endMs - startMs,
-    labelStart: (pattern) => (stretch.local_start === null ? calendar : CLOCK_FACE).label(startMs, pattern),
-  }));
-}
-
-function moveToClockFace(stretch: TimesheetStretch): TimesheetStretch {
-  const { date, local_start, started_at, ended_at } = stretch;
-  if (local_start === null) return stretch;
-  if (!local_start.startsWith(date))
-    throw new Failure(
-      `the clocks went back on ${date}, and its time of over 24 hours does not fit into local times. ` +
-        "Use --format csv for that day, and --since or --until for the rest.",
-    );
-  const startMs = Date.parse(`${local_start}Z`);
-  return {
-    ...stretch,
-    started_at: iso(startMs),
-    ended_at: iso(startMs + Date.parse(ended_at) - Date.parse(started_at)),
-  };
-}
-
 export function togglTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): CsvTable {
-  const { email } = required("Toggl", settings, ["email"]);
-  return tableOf(
+  const { email } = requireSettings("Toggl", settings, ["email"]);
+  return buildCsvTable(
     "Email,Client,Project,Description,Start date,Start time,Duration",
-    localRows(stretches, SECOND_MS, calendar).map(({ client, project, description, labelStart, lengthMs }) => [
+    toLocalRows(stretches, SECOND_MS, calendar).map(({ client, project, description, labelStart, lengthMs }) => [
       email,
       client,
       project,
@@ -79,14 +49,14 @@ export function clockifyStepMs(settings: TimesheetSettings): number {
 }
 
 export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, settings: TimesheetSettings): CsvTable {
-  const given = required("Clockify", settings, ["email", "date-format", "time-format", "duration-format"]);
-  const length = given["duration-format"];
+  const given = requireSettings("Clockify", settings, ["email", "date-format", "time-format", "duration-format"]);
+  const durationFormat = given["duration-format"];
   const datePattern = given["date-format"].replace("DD", "dd").replace("YYYY", "yyyy");
-  const seconds = length === "hh:mm:ss" ? ":ss" : "";
+  const seconds = durationFormat === "hh:mm:ss" ? ":ss" : "";
   const timePattern = given["time-format"] === "12h" ? `h:mm${seconds} a` : `HH:mm${seconds}`;
-  return tableOf(
+  return buildCsvTable(
     "Project,Client,Description,Email,Start Date,Start Time,Duration (h)",
-    localRows(stretches, clockifyStepMs(settings), calendar).map(
+    toLocalRows(stretches, clockifyStepMs(settings), calendar).map(
       ({ client, project, description, labelStart, lengthMs }) => [
         project,
         client,
@@ -94,21 +64,21 @@ export function clockifyTable({ stretches }: Timesheet, calendar: Calendar, sett
         given.email,
         labelStart(datePattern),
         labelStart(timePattern),
-        length === "decimal" ? decimalHours(lengthMs / 1000) : clockLength(lengthMs, length),
+        durationFormat === "decimal" ? decimalHours(lengthMs / 1000) : clockLength(lengthMs, durationFormat),
       ],
     ),
   );
 }
 
 export function harvestTable({ entries }: Timesheet, _: Calendar, settings: TimesheetSettings): CsvTable {
-  const person = required("Harvest", settings, ["first-name", "last-name"]);
+  const person = requireSettings("Harvest", settings, ["first-name", "last-name"]);
   const billed = entries.filter(({ rounded_s }) => decimalHours(rounded_s) > 0);
-  const strays = new Set(billed.flatMap(({ client, project }) => (client === null ? project : [])));
-  if (strays.size > 0)
+  const withoutClient = new Set(billed.filter(({ client }) => client === null).map(({ project }) => project));
+  if (withoutClient.size > 0)
     throw new Failure(
-      `Harvest needs a client for ${[...strays].join(", ")}. Name one with \`nem config clients.NAME PROJECT…\`, or give a client as the target.`,
+      `Harvest needs a client for ${[...withoutClient].join(", ")}. Name one with \`nem config clients.NAME PROJECT…\`, or give a client as the target.`,
     );
-  return tableOf(
+  return buildCsvTable(
     "Date,Client,Project,Task,Notes,Hours,First name,Last name",
     billed.map(({ date, client, project, description, rounded_s }) => [
       date,
@@ -123,7 +93,41 @@ export function harvestTable({ entries }: Timesheet, _: Calendar, settings: Time
   );
 }
 
-function tableOf(header: string, rows: readonly (readonly FlatRow[string][])[]): CsvTable {
+type LocalRow = TimesheetStretch & { readonly lengthMs: number; readonly labelStart: (pattern: string) => string };
+
+/** Prints a local time that `moveToClockFace` has stored as if it were UTC, with no change of the clocks in between. */
+const CLOCK_FACE = new Calendar("UTC");
+
+/** Turns stretches into a local start and a length, both rounded to `stepMs`. */
+function toLocalRows(stretches: readonly TimesheetStretch[], stepMs: number, calendar: Calendar): LocalRow[] {
+  return snapToGrid(stretches.map(moveToClockFace), stepMs).map(({ startMs, endMs, ...stretch }) => ({
+    ...stretch,
+    lengthMs: endMs - startMs,
+    labelStart: (pattern) => (stretch.local_start === null ? calendar : CLOCK_FACE).label(startMs, pattern),
+  }));
+}
+
+/**
+ * On a day when the clocks go back, local times repeat, so stretches have a `local_start` at which they do not
+ * overlap. This moves a stretch to that start, stored as if it were UTC.
+ */
+function moveToClockFace(stretch: TimesheetStretch): TimesheetStretch {
+  const { date, local_start, started_at, ended_at } = stretch;
+  if (local_start === null) return stretch;
+  if (!local_start.startsWith(date))
+    throw new Failure(
+      `the clocks went back on ${date}, and its time of over 24 hours does not fit into local times. ` +
+        "Use --format csv for that day, and --since or --until for the rest.",
+    );
+  const startMs = Date.parse(`${local_start}Z`);
+  return {
+    ...stretch,
+    started_at: iso(startMs),
+    ended_at: iso(startMs + Date.parse(ended_at) - Date.parse(started_at)),
+  };
+}
+
+function buildCsvTable(header: string, rows: readonly (readonly FlatRow[string][])[]): CsvTable {
   const columns = header.split(",");
   return {
     columns,
@@ -131,28 +135,28 @@ function tableOf(header: string, rows: readonly (readonly FlatRow[string][])[]):
   };
 }
 
-type Given<Name extends keyof TimesheetSettings> = { [Own in Name]: NonNullable<TimesheetSettings[Own]> };
+type WithSettings<Name extends keyof TimesheetSettings> = { [Own in Name]: NonNullable<TimesheetSettings[Own]> };
 
-/** Asks for all that is missing at once. */
-function required<Name extends keyof TimesheetSettings>(
+/** Checks the settings that a service needs. The error names all the missing ones, so that one retry is enough. */
+function requireSettings<Name extends keyof TimesheetSettings>(
   service: string,
   settings: TimesheetSettings,
   names: readonly Name[],
-): Given<Name> {
+): WithSettings<Name> {
   const missing = names.filter((name) => !settings[name]?.trim());
-  const isWhole = (given: TimesheetSettings): given is TimesheetSettings & Given<Name> =>
+  const isComplete = (given: TimesheetSettings): given is TimesheetSettings & WithSettings<Name> =>
     names.every((name) => given[name]?.trim());
-  if (!isWhole(settings)) {
+  if (!isComplete(settings)) {
     const flags = missing.map((name) => {
       const option: Option = TIMESHEET_SETTINGS[name];
       return `--${name}${option.choices ? ` (${option.choices.join(" | ")})` : ""}`;
     });
-    const lines = missing.map((name) => `\`nem config ${name.replace("-", "_")} VALUE\``);
+    const commands = missing.map((name) => `\`nem config ${name.replace("-", "_")} VALUE\``);
     throw new UsageError(
-      `${service} needs ${flags.join(", ")}, as in your account there. To set this once: ${lines.join(", ")}.`,
+      `${service} needs ${flags.join(", ")}, as in your account there. To set this once: ${commands.join(", ")}.`,
     );
   }
-  // Toggl makes a paying user of an address that it does not know.
+  // A mistyped address costs money: Toggl adds a paying user for each address that it does not know.
   if (names.some((name) => name === "email") && !EMAIL_ADDRESS.test(settings.email ?? ""))
     throw new UsageError(`--email (${settings.email}) is not an email address`);
   return settings;

@@ -1,3 +1,5 @@
+/** The list of files that a timesheet can be written as, and the one in Markdown. */
+
 import type { TimesheetSettings } from "../../../app/config/timesheet-settings.js";
 import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
 import type { ScopeSummary } from "../../../app/scope/report.js";
@@ -7,6 +9,7 @@ import { printable } from "../../../core/printable.js";
 import { sum } from "../../../core/statistics.js";
 import type { Calendar } from "../../../core/time/calendar.js";
 import { HOUR_MS, SECOND_MS } from "../../../core/time/durations.js";
+import { capitalise } from "../figures.js";
 import {
   describeDateRange,
   describeRounding,
@@ -22,22 +25,13 @@ import { iCalendar, timewarriorJson } from "./timesheet-calendars.js";
 import { type CsvTable, clockifyStepMs, clockifyTable, harvestTable, plainTable, togglTable } from "./timesheet-csv.js";
 
 type TimesheetFormat = {
-  /** For a format that lists stretches, and so cannot be rounded: the finest time that it holds. */
+  /** The finest step of time in the format. Only a format that lists stretches has one, and it is never rounded. */
   stepMs?(settings: TimesheetSettings): number;
-  /** Its start times name no zone. */
+  /** The format's start times are local, and name no time zone. */
   readonly hasLocalStarts?: true;
-  /** It throws before it gives anything, if the service needs what it has not been told. */
+  /** Gives the file's text. If a setting that the service needs is missing, it throws before the first chunk. */
   write(sheet: Timesheet, scope: ScopeSummary, settings: TimesheetSettings): AsyncIterable<string> | Iterable<string>;
 };
-
-function asCsv(
-  tableOf: (sheet: Timesheet, calendar: Calendar, settings: TimesheetSettings) => CsvTable,
-): TimesheetFormat["write"] {
-  return (sheet, { calendar }, settings) => {
-    const { columns, rows } = tableOf(sheet, calendar, settings);
-    return csvChunks(columns, rows);
-  };
-}
 
 export const TIMESHEET_FORMAT_NAMES = [
   "csv",
@@ -48,6 +42,7 @@ export const TIMESHEET_FORMAT_NAMES = [
   "ics",
   "markdown",
 ] as const;
+
 export type TimesheetFormatName = (typeof TIMESHEET_FORMAT_NAMES)[number];
 
 export const TIMESHEET_FORMATS: Readonly<Record<TimesheetFormatName, TimesheetFormat>> = {
@@ -60,76 +55,94 @@ export const TIMESHEET_FORMATS: Readonly<Record<TimesheetFormatName, TimesheetFo
   markdown: { write: (sheet, scope) => [markdownSheet(sheet, scope)] },
 };
 
-/** What a file holds, and what to look at before it is sent. */
+function asCsv(
+  buildTable: (sheet: Timesheet, calendar: Calendar, settings: TimesheetSettings) => CsvTable,
+): TimesheetFormat["write"] {
+  return (sheet, { calendar }, settings) => {
+    const { columns, rows } = buildTable(sheet, calendar, settings);
+    return csvChunks(columns, rows);
+  };
+}
+
+/** What to tell the user of a file that was written: its total, and what to look at before it is sent. */
 export function listFileRemarks(sheet: Timesheet, name: TimesheetFormatName, settings: TimesheetSettings): string[] {
-  const stepMs = TIMESHEET_FORMATS[name].stepMs?.(settings);
-  const listedS =
-    stepMs && sum(snapToGrid(sheet.stretches, stepMs).map(({ startMs, endMs }) => endMs - startMs)) / 1000;
-  const written =
-    listedS === undefined ? sheet : { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: listedS } };
-  const blank = sheet.entries.filter(({ description, rounded_s }) => !description && rounded_s > 0).length;
-  const longDays = new Set(sheet.stretches.flatMap(({ date, local_start }) => (local_start === null ? [] : date)));
-  return [
-    ...totalSentences(written),
-    stepMs &&
-      sheet.round_s &&
-      `Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`,
-    TIMESHEET_FORMATS[name].hasLocalStarts &&
-      longDays.size > 0 &&
-      `The clocks went back on ${[...longDays].join(" and ")}. Any rows that would overlap then are moved, and keep their lengths.`,
-    blank > 0 && `${count(blank, "entry has", "entries have")} no description.`,
-    sheet.withheld > 0 &&
-      `${count(sheet.withheld, "text")} that may name another client or project ${sheet.withheld === 1 ? "was" : "were"} left out.`,
-  ].filter((remark) => typeof remark === "string");
+  const format = TIMESHEET_FORMATS[name];
+  const stepMs = format.stepMs?.(settings);
+  const remarks = totalSentences(stepMs ? withTotalOfStretches(sheet, stepMs) : sheet);
+  if (stepMs && sheet.round_s)
+    remarks.push(`Not rounded: ${name} lists stretches with their start times. csv, harvest and markdown are rounded.`);
+
+  const moved = sheet.stretches.filter(({ local_start }) => local_start !== null);
+  if (format.hasLocalStarts && moved.length > 0) {
+    const days = [...new Set(moved.map(({ date }) => date))].join(" and ");
+    remarks.push(
+      `The clocks went back on ${days}. Any rows that would overlap then are moved, and keep their lengths.`,
+    );
+  }
+
+  const undescribed = sheet.entries.filter(({ description, rounded_s }) => !description && rounded_s > 0).length;
+  if (undescribed > 0) remarks.push(`${count(undescribed, "entry has", "entries have")} no description.`);
+  if (sheet.withheld > 0) {
+    const verb = sheet.withheld === 1 ? "was" : "were";
+    remarks.push(`${count(sheet.withheld, "text")} that may name another client or project ${verb} left out.`);
+  }
+  return remarks;
+}
+
+/** Gives the sheet the total that a file of unrounded stretches adds up to. */
+function withTotalOfStretches(sheet: Timesheet, stepMs: number): Timesheet {
+  const lengthsMs = snapToGrid(sheet.stretches, stepMs).map(({ startMs, endMs }) => endMs - startMs);
+  return { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: sum(lengthsMs) / 1000 } };
 }
 
 /** A page to attach to an invoice. Its hours add up as they are printed. */
-export function markdownSheet(sheet: Timesheet, { label, range, calendar }: ScopeSummary): string {
+function markdownSheet(sheet: Timesheet, scope: ScopeSummary): string {
   const entries = roundEntriesForDisplay(sheet, HOUR_MS / 100).filter(({ shownMs }) => shownMs > 0);
-  const hours = (some: readonly ShownEntry[]): string => (sumShownMs(some) / HOUR_MS).toFixed(2);
-  const line = (...cells: string[]): string => `| ${cells.join(" | ")} |`;
-  const isBounded = Number.isFinite(range.endMs - range.startMs);
-  const days = describeDateRange(
-    isBounded ? calendar.periodsOver("day", range).map(({ key }) => ({ date: key })) : entries,
-  );
+  const lines = [
+    markdownTitle(scope, entries),
+    "",
+    markdownRow("Date", "Project", "Hours", "Description"),
+    markdownRow("---", "---", "---:", "---"),
+  ];
+  for (const entry of entries) {
+    const project = rowName(entry, entry.branch ? "branch" : "project");
+    lines.push(markdownRow(entry.date, escapeMarkdown(project), sumHours([entry]), escapeMarkdown(entry.description)));
+  }
+  lines.push(markdownRow("**Total**", "", `**${sumHours(entries)}**`, ""));
+
   const rows = groupBy(entries, (entry) => rowName(entry, sheet.by));
-  const totals = [...rows].map(([name, own]) => line(escaped(name), hours(own)));
-  return [
-    `# Timesheet: ${escaped(label)}${days && `, ${days}`}`,
-    "",
-    line("Date", "Project", "Hours", "Description"),
-    line("---", "---", "---:", "---"),
-    ...entries.map((entry) =>
-      line(
-        entry.date,
-        escaped(rowName(entry, entry.branch ? "branch" : "project")),
-        hours([entry]),
-        escaped(entry.description),
-      ),
-    ),
-    line("**Total**", "", `**${hours(entries)}**`, ""),
-    ...(rows.size > 1
-      ? [
-          "",
-          line(
-            sheet.by.replace(/./, (first) => first.toUpperCase()),
-            "Hours",
-          ),
-          line("---", "---:"),
-          ...totals,
-        ]
-      : []),
-    ...(sheet.round_s
-      ? [
-          "",
-          `Each day's time on a project is rounded ${describeRounding(sheet)}. Unrounded, it is ${(sheet.total.duration_s / 3600).toFixed(2)} hours.`,
-        ]
-      : []),
-    "",
-  ].join("\n");
+  if (rows.size > 1) {
+    lines.push("", markdownRow(capitalise(sheet.by), "Hours"), markdownRow("---", "---:"));
+    for (const [name, rowEntries] of rows) lines.push(markdownRow(escapeMarkdown(name), sumHours(rowEntries)));
+  }
+  if (sheet.round_s) {
+    const exactHours = (sheet.total.duration_s / 3600).toFixed(2);
+    lines.push(
+      "",
+      `Each day's time on a project is rounded ${describeRounding(sheet)}. Unrounded, it is ${exactHours} hours.`,
+    );
+  }
+  return `${lines.join("\n")}\n`;
 }
 
-/** Also what a renderer would turn into a link by itself. */
-function escaped(text: string): string {
+/** The title has the dates that were asked for or, where the range is open, those of the entries. */
+function markdownTitle({ label, range, calendar }: ScopeSummary, entries: readonly ShownEntry[]): string {
+  const isBounded = Number.isFinite(range.endMs - range.startMs);
+  const days = isBounded ? calendar.periodsOver("day", range).map(({ key }) => ({ date: key })) : entries;
+  const dates = describeDateRange(days);
+  const title = `# Timesheet: ${escapeMarkdown(label)}`;
+  return dates ? `${title}, ${dates}` : title;
+}
+
+function markdownRow(...cells: string[]): string {
+  return `| ${cells.join(" | ")} |`;
+}
+
+function sumHours(entries: readonly ShownEntry[]): string {
+  return (sumShownMs(entries) / HOUR_MS).toFixed(2);
+}
+
+/** Escapes Markdown's punctuation, and breaks up the addresses that a viewer would turn into links by itself. */
+function escapeMarkdown(text: string): string {
   return printable(text).replace(/[\\`*_[\]<>|~&$@]|:(?=\/\/)|(?<=www)\./g, "\\$&");
 }

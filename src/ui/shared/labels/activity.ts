@@ -4,82 +4,87 @@ import type { ActivityOverTime, Bucket, ComparedPeriod, PeriodComparison } from 
 import { count, percent } from "../../../core/numbers.js";
 import { sum } from "../../../core/statistics.js";
 import type { Calendar, CalendarUnit } from "../../../core/time/calendar.js";
-import { COLOURED_PROJECTS, projectColour, REST } from "../colours.js";
-import { localTime, UNKNOWN } from "../figures.js";
+import { COLOURED_PROJECTS, NEUTRAL_COLOUR, projectColour } from "../colours.js";
+import { dayName, localTime, UNKNOWN } from "../figures.js";
 
-const [WEEKDAYS, MONTHS] = [
-  "Sun Mon Tue Wed Thu Fri Sat".split(" "),
-  "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec".split(" "),
-];
-
-/** `Mon 9 Mar`, for `2026-03-09`. */
-export function dayName(day: string, parts: "weekday" | "date" | "month" = "weekday"): string {
-  const date = new Date(day);
-  const month = MONTHS[date.getUTCMonth()];
-  if (parts === "month") return `${month} ${date.getUTCFullYear()}`;
-  return `${parts === "weekday" ? `${WEEKDAYS[date.getUTCDay()]} ` : ""}${date.getUTCDate()} ${month}`;
-}
-
+/** Names the day, week or month that one bar of the activity chart stands for. */
 export function bucketName({ first_day, last_day }: Bucket, unit: CalendarUnit): string {
   if (unit === "month") return dayName(first_day, "month");
   return first_day === last_day ? dayName(first_day) : `${dayName(first_day, "date")} – ${dayName(last_day, "date")}`;
 }
 
-/** A project that has a colour, or with a `project` of null, all others. */
+/** One colour of the activity chart: a project or, where `project` is null, all the smaller ones together. */
 export type Series = { readonly project: string | null; readonly name: string; readonly colour: string };
 
+/** A day, week or month, with its active time in all and in each series. */
 export type BucketRow = Bucket & { readonly active_s: number; readonly series_s: readonly number[] };
 
 export function buildBucketTable({ projects, days, buckets }: ActivityOverTime): {
   series: Series[];
   rows: BucketRow[];
 } {
-  const named = projects.slice(0, COLOURED_PROJECTS);
-  const series: Series[] = named.map(({ key }) => ({
-    project: key,
-    name: key ?? "",
-    colour: projectColour(key, named),
-  }));
-  if (projects.length > named.length)
-    series.push({ project: null, name: count(projects.length - named.length, "other"), colour: REST });
-  const seriesOf = (project: string): Series | undefined =>
+  const series = listSeries(projects);
+  const findSeries = (project: string): Series | undefined =>
     series.find((one) => one.project === project) ?? series.at(-1);
   const rows = buckets.map((bucket) => {
-    const own = days.filter(({ day }) => day >= bucket.first_day && day <= bucket.last_day);
-    const series_s = series.map((one) =>
-      sum(own.map(({ project, active_s }) => (seriesOf(project) === one ? active_s : 0))),
-    );
+    const bucketDays = days.filter(({ day }) => day >= bucket.first_day && day <= bucket.last_day);
+    const series_s = series.map((one) => {
+      const seriesDays = bucketDays.filter(({ project }) => findSeries(project) === one);
+      return sum(seriesDays.map(({ active_s }) => active_s));
+    });
     return { ...bucket, active_s: sum(series_s), series_s };
   });
   return { series, rows };
 }
 
-export function formatChange(now: number | null, before: number | null): string {
-  return now === null || !before ? UNKNOWN : `${now >= before ? "+" : "−"}${percent(Math.abs(now / before - 1))}`;
+function listSeries(projects: ActivityOverTime["projects"]): Series[] {
+  const coloured = projects.slice(0, COLOURED_PROJECTS);
+  const series: Series[] = coloured.map(({ key }) => ({
+    project: key,
+    name: key ?? "",
+    colour: projectColour(key, coloured),
+  }));
+  const others = projects.length - coloured.length;
+  if (others > 0) series.push({ project: null, name: count(others, "other"), colour: NEUTRAL_COLOUR });
+  return series;
 }
 
+/** Writes `+12%` or `−5%`. A change from nothing has no percentage. */
+export function formatChange(now: number | null, before: number | null): string {
+  if (now === null || !before) return UNKNOWN;
+  const sign = now >= before ? "+" : "−";
+  return sign + percent(Math.abs(now / before - 1));
+}
+
+/** Says which two periods are compared, and what makes the comparison uneven. */
 export function comparisonSentence(
   { current, before, is_partial, history_starts }: PeriodComparison,
   calendar: Calendar,
 ): string {
-  const named = ({ from, to }: ComparedPeriod): string => {
-    const [first_day = "", last_day = ""] = [Date.parse(from), Date.parse(to) - 1].map(
-      (atMs) => calendar.periodAt("day", atMs).key,
-    );
-    return bucketName({ first_day, last_day }, "day");
-  };
-  if (before.figures.chats === 0) return `There was no activity in ${named(before)} to compare with.`;
-  return `${named(current)} against ${named(before)}${is_partial ? `, each up to ${localTime(calendar, current.to, "HH:mm")} on its last day` : ""}.${history_starts ? ` The history only starts on ${dayName(localTime(calendar, history_starts, "yyyy-MM-dd"), "date")}.` : ""}`;
+  if (before.figures.chats === 0) return `There was no activity in ${namePeriod(before, calendar)} to compare with.`;
+  const cutOff = is_partial ? `, each up to ${localTime(calendar, current.to, "HH:mm")} on its last day` : "";
+  const sentence = `${namePeriod(current, calendar)} against ${namePeriod(before, calendar)}${cutOff}.`;
+  if (!history_starts) return sentence;
+  const firstDay = localTime(calendar, history_starts, "yyyy-MM-dd");
+  return `${sentence} The history only starts on ${dayName(firstDay, "date")}.`;
+}
+
+function namePeriod({ from, to }: ComparedPeriod, calendar: Calendar): string {
+  const first_day = calendar.periodAt("day", Date.parse(from)).key;
+  // `to` is the first moment after the period.
+  const last_day = calendar.periodAt("day", Date.parse(to) - 1).key;
+  return bucketName({ first_day, last_day }, "day");
 }
 
 export type ProjectChange = { readonly project: string; readonly now_s: number; readonly before_s: number };
 
 export function listProjectChanges({ current, before }: PeriodComparison): ProjectChange[] {
-  const activeIn = ({ projects }: ComparedPeriod, project: string): number =>
+  const findActiveS = ({ projects }: ComparedPeriod, project: string): number =>
     projects.find(({ key }) => key === project)?.active_s ?? 0;
-  return [...new Set([...current.projects, ...before.projects].map(({ key }) => key ?? ""))].map((project) => ({
+  const names = new Set([...current.projects, ...before.projects].map(({ key }) => key ?? ""));
+  return [...names].map((project) => ({
     project,
-    now_s: activeIn(current, project),
-    before_s: activeIn(before, project),
+    now_s: findActiveS(current, project),
+    before_s: findActiveS(before, project),
   }));
 }

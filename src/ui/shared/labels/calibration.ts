@@ -1,3 +1,5 @@
+/** The sentences and columns that say how well the forecasts have held. */
+
 import type { Calibration, EtaScore, GuessScore, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";
 import { count, groupThousands, percent } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
@@ -5,11 +7,12 @@ import { roughLength, turnLength } from "../figures.js";
 
 export function verdictSentence(report: Calibration): string {
   const { finished_turns, replayed_turns } = report;
-  const bound = ` Only the latest ${groupThousands(replayed_turns)} of ${groupThousands(finished_turns)} finished turns are replayed.`;
-  return judgement(report) + (replayed_turns < finished_turns ? bound : "");
+  const verdict = describeVerdict(report);
+  if (replayed_turns >= finished_turns) return verdict;
+  return `${verdict} Only the latest ${groupThousands(replayed_turns)} of ${groupThousands(finished_turns)} finished turns are replayed.`;
 }
 
-function judgement({ verdict, start, finished_turns, fewest }: Calibration): string {
+function describeVerdict({ verdict, start, finished_turns, fewest }: Calibration): string {
   if (start.coverage === null) {
     const cause =
       finished_turns > fewest.to_forecast
@@ -30,7 +33,7 @@ function judgement({ verdict, start, finished_turns, fewest }: Calibration): str
   }
 }
 
-/** The scores at the start of a turn, and during it. */
+/** Two rows: the forecasts made at a turn's start, and those made while it ran. */
 export function overallScores({ start, mid_turn }: Calibration): KeyedScore[] {
   return [
     { ...start, key: "At the start" },
@@ -38,7 +41,7 @@ export function overallScores({ start, mid_turn }: Calibration): KeyedScore[] {
   ];
 }
 
-/** The scores during a turn, by how long it had run. */
+/** The forecasts made while a turn ran, in a row for each length of time that it had run by then. */
 export function elapsedScores({ by_elapsed }: Calibration): KeyedScore[] {
   return by_elapsed
     .filter(({ key }) => key !== "0")
@@ -59,11 +62,12 @@ export function guessSentence({ model, guesses, says_s, takes_s }: GuessScore): 
 
 export const GUESS_SKILL_NOTE = "Skill here is against history alone.";
 
+/** Marks a row that rests on too few scores to be judged. */
 function tooFewColumn<Row>(scored: (row: Row) => number, fewest: number): SharedColumn<Row> {
   return { head: "", cell: (row) => (scored(row) < fewest ? "too few" : ""), tone: () => "quiet" };
 }
 
-/** The columns that follow a score's name. */
+/** The figures of a row of scores. The caller puts the row's name before them. */
 export function scoreColumns({ fewest }: Calibration): SharedColumn<KeyedScore>[] {
   return [
     numberColumn("Forecasts", ({ forecasts }) => forecasts, groupThousands),

@@ -1,14 +1,18 @@
+/** The labels and notes for the causes of an agent's time. */
+
 import { CAUSES, type CauseSplit, LEAST_SAVING } from "../../../core/causes/causes.js";
 import { percent } from "../../../core/numbers.js";
 import { CAUSE_COLOURS } from "../colours.js";
 import { hours } from "../figures.js";
 
-/** The key and the label of each cause that adds up to agent time, in the order in which they are shown. */
-export const CAUSE_LABELS = Object.keys(CAUSE_COLOURS).flatMap((shown) =>
-  CAUSES.flatMap((cause) =>
-    cause.key === shown && !("partOf" in cause) ? [[`${cause.key}_s`, cause.label] as const] : [],
-  ),
-);
+const SHOWN_ORDER: readonly string[] = Object.keys(CAUSE_COLOURS);
+
+/** The JSON key and the label of each cause that adds up to agent time, in the order in which causes are shown. */
+export const CAUSE_LABELS = CAUSES.filter(
+  (cause): cause is Exclude<typeof cause, { partOf: string }> => !("partOf" in cause),
+)
+  .sort((a, b) => SHOWN_ORDER.indexOf(a.key) - SHOWN_ORDER.indexOf(b.key))
+  .map(({ key, label }) => [`${key}_s`, label] as const);
 
 export type CauseShare = {
   readonly key: (typeof CAUSE_LABELS)[number][0];
@@ -23,22 +27,27 @@ export function listCauseShares(split: CauseSplit): CauseShare[] {
     .map(([key, label]) => ({
       key,
       label,
-      time: `${key === "approval_s" && split.approval_inferred_s > 0 ? "at least " : ""}${hours(split[key])}`,
+      time: isLowerBound(split, key) ? `at least ${hours(split[key])}` : hours(split[key]),
       share: split[key] / split.agent_s,
     }))
     .sort((a, b) => b.share - a.share);
 }
 
+/** Where waits for approval had to be inferred, short ones were missed, so their true time may be longer. */
+export function isLowerBound(split: CauseSplit, key: CauseShare["key"]): boolean {
+  return key === "approval_s" && split.approval_inferred_s > 0;
+}
+
 export const NO_ADVICE = `No advice: nothing that nem saw ${LEAST_SAVING.times} times or more would save both ${hours(LEAST_SAVING.seconds)} and ${percent(LEAST_SAVING.share)} of agent time.`;
 
+/** Says what the split by cause misses. Empty if it misses nothing. */
 export function describeCauseCaveats(total: CauseSplit & { readonly hooks_outside_s: number }): string {
-  return [
-    total.approval_inferred_s > 0 &&
-      "Most transcripts do not mark a wait for approval, so a short one counts as its tool.",
-    total.hooks_outside_s >= 1 && `Hooks before and after turns took another ${hours(total.hooks_outside_s)}.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
+  const sentences: string[] = [];
+  if (total.approval_inferred_s > 0)
+    sentences.push("Most transcripts do not mark a wait for approval, so a short one counts as its tool.");
+  if (total.hooks_outside_s >= 1)
+    sentences.push(`Hooks before and after turns took another ${hours(total.hooks_outside_s)}.`);
+  return sentences.join(" ");
 }
 
 export const AGENT_TIME_NOTE = "Agent time caps each long gap, so it can be less than the time from start to end.";

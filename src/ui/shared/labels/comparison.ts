@@ -1,3 +1,5 @@
+/** The labels and columns of `nem compare`. */
+
 import type { Measure, MeasureName, SideSummary } from "../../../app/reports/compare/compare.js";
 import { count } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
@@ -11,17 +13,19 @@ const MEASURE_LABELS: Readonly<Record<MeasureName, string>> = {
   calls_per_turn: "Calls for each turn",
 };
 
-function measureFigure(name: MeasureName, value: number | null): string {
+function formatMeasure(name: MeasureName, value: number | null): string {
   if (value === null) return UNKNOWN;
-  return name === "turn_p50_s" ? turnLength(value) : `${value.toFixed(1)}${name === "step_p50_s" ? "s" : ""}`;
+  if (name === "turn_p50_s") return turnLength(value);
+  if (name === "step_p50_s") return `${value.toFixed(1)}s`;
+  return value.toFixed(1);
 }
 
 const VERDICT_TONES: Readonly<Record<Measure["verdict"], Tone>> = { slower: "bad", faster: "good", unclear: "quiet" };
 
 export const MEASURE_COLUMNS = {
   name: { head: "Measure", cell: ({ name }) => MEASURE_LABELS[name] },
-  a: { head: "A", cell: ({ name, a }) => measureFigure(name, a), right: true },
-  b: { head: "B", cell: ({ name, b }) => measureFigure(name, b), right: true },
+  a: { head: "A", cell: ({ name, a }) => formatMeasure(name, a), right: true },
+  b: { head: "B", cell: ({ name, b }) => formatMeasure(name, b), right: true },
   ratio: numberColumn<Measure>(
     "B/A",
     ({ ratio }) => ratio,

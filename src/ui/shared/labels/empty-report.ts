@@ -3,19 +3,21 @@ import { printable } from "../../../core/printable.js";
 import { ago } from "../../../core/time/durations.js";
 
 /** What to say in place of a report that has nothing in it. */
-export function explainEmptyReport({ noHistory, label, range, calendar, lastMs, nowMs }: ScopeSummary): string {
+export function explainEmptyReport(scope: ScopeSummary): string {
+  const { noHistory, label, range, calendar } = scope;
   if (noHistory === "excluded")
     return 'The config\'s "exclude" hides every chat that nem holds. `nem config exclude` shows it.';
   if (noHistory) return describePlacesSearched(noHistory.lookedIn);
   const from = Number.isFinite(range.startMs) ? ` from ${calendar.label(range.startMs)}` : "";
   const to = Number.isFinite(range.endMs) ? ` to ${calendar.label(range.endMs - 1)}` : "";
-  const day = (atMs: number): string => calendar.label(atMs, "yyyy-MM-dd");
-  const last = !lastMs
-    ? ""
-    : lastMs >= range.endMs
-      ? `\nThere is later activity, up to ${day(lastMs)}.`
-      : `\nThe last was on ${day(lastMs)}, ${ago(lastMs, nowMs)}.`;
-  return `${printable(label)}: no timed activity${from}${to}.${last}`;
+  const sentence = `${printable(label)}: no timed activity${from}${to}.`;
+  return scope.lastMs ? `${sentence}\n${describeLastActivity(scope.lastMs, scope)}` : sentence;
+}
+
+function describeLastActivity(lastMs: number, { range, calendar, nowMs }: ScopeSummary): string {
+  const day = calendar.label(lastMs, "yyyy-MM-dd");
+  if (lastMs >= range.endMs) return `There is later activity, up to ${day}.`;
+  return `The last was on ${day}, ${ago(lastMs, nowMs)}.`;
 }
 
 export function describePlacesSearched(paths: readonly string[]): string {

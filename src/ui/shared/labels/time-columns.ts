@@ -1,4 +1,4 @@
-/** The names and the figures of a group of `stats`, such as a project, a day or a chat. */
+/** The columns and notes for measured time: of a group such as a project or a day, of a turn, and of a tool. */
 
 import type { TimeTaken } from "../../../app/reports/profile/profile.js";
 import type { Grouping } from "../../../app/scope/groupings.js";
@@ -6,7 +6,7 @@ import type { Figures } from "../../../app/scope/tally.js";
 import { groupThousands } from "../../../core/numbers.js";
 import type { Calendar } from "../../../core/time/calendar.js";
 import { type NumberColumn, numberColumn } from "../columns.js";
-import { callLength, capitalise, hours, localTime, turnLength } from "../figures.js";
+import { callLength, capitalise, formatDateRange, hours, localTime, turnLength } from "../figures.js";
 
 /** Said wherever human time is shown, since it can be more than the time that the person had. */
 export const PARALLEL_CHATS = "parallel chats each count";
@@ -17,6 +17,7 @@ export function groupingHead(by: Grouping): string {
   return by === "pr" ? "PR" : capitalise(by);
 }
 
+/** What the group of turns that have no value is called, where "(unknown)" would mislead. */
 const NAMES_FOR_NO_KEY: Partial<Record<Grouping, string>> = {
   phase: "(before any phase)",
   client: "(no client)",
@@ -28,9 +29,9 @@ export function groupName(by: Grouping, key: string | null): string {
   return key ?? NAMES_FOR_NO_KEY[by] ?? "(unknown)";
 }
 
-/** `2026-03-02 to 2026-03-06`, or one day. */
+/** The dates of the first and the last activity. */
 export function activeDates({ first, last }: Figures, calendar: Calendar): string {
-  return [...new Set([first, last].map((at) => localTime(calendar, at, "yyyy-MM-dd")))].join(" to ");
+  return formatDateRange(localTime(calendar, first, "yyyy-MM-dd"), localTime(calendar, last, "yyyy-MM-dd"));
 }
 
 function figureColumn<Key extends keyof Figures>(
@@ -41,6 +42,7 @@ function figureColumn<Key extends keyof Figures>(
   return numberColumn(head, (row) => row[key], format);
 }
 
+/** The figures of a group of turns, such as a project, a day or a chat. */
 export const GROUP_COLUMNS = {
   active: figureColumn("Active", "active_s", hours),
   agent: figureColumn("Agent", "agent_s", hours),
@@ -69,8 +71,7 @@ export function headlineName({ name, column }: Headline): string {
   return name ?? column.head;
 }
 
-/** A turn has two lengths, which have these names on every screen. */
-
+/** A turn has two lengths, which have the same names on every screen. */
 export const TURN_COLUMNS = {
   startToEnd: numberColumn<{ readonly duration_s: number | null }>(
     "Start to end",
@@ -80,10 +81,9 @@ export const TURN_COLUMNS = {
   agent: numberColumn(GROUP_COLUMNS.agent.head, GROUP_COLUMNS.agent.value, turnLength),
 };
 
-/** The time that a tool, a command, a hook or a subagent took over all its runs. */
-
 export type CallTimes = Omit<TimeTaken, "untimed">;
 
+/** The time that a tool, a command, a hook or a subagent took over all its runs. */
 export const TIME_TAKEN_COLUMNS = {
   count: numberColumn<CallTimes>("Count", ({ calls }) => calls, groupThousands),
   total: numberColumn<CallTimes>("Total", ({ total_s }) => total_s, hours),

@@ -1,3 +1,5 @@
+/** A timesheet's rows, amounts and sentences, for every screen and file that shows one. */
+
 import type { Timesheet, TimesheetEntry, TimesheetStretch } from "../../../app/reports/timesheet/timesheet.js";
 import { groupBy } from "../../../core/collections.js";
 import { sum } from "../../../core/statistics.js";
@@ -5,28 +7,30 @@ import { format, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../core/time/durati
 import type { TimeRange } from "../../../core/time/range.js";
 import { roundTogether, shareOut } from "../../../core/timesheet/rounding.js";
 import { numberColumn } from "../columns.js";
+import { formatDateRange } from "../figures.js";
 
 export function rowName({ client, project, branch }: TimesheetEntry, by: Timesheet["by"]): string {
   if (by === "client") return client ?? "(no client)";
   return by === "branch" ? `${project}: ${branch ?? "(no branch)"}` : project;
 }
 
+/** An entry with the length that is printed for it. See `roundEntriesForDisplay`. */
 export type ShownEntry = TimesheetEntry & { readonly shownMs: number };
 
-/** The entries in whole steps, so that they add up to their rows, and those to the total, as they are printed. */
+/**
+ * Rounds each entry to whole steps, such that the printed entries add up to their printed rows, and the rows to the
+ * total. Rounding each by itself would leave sums that look wrong.
+ */
 export function roundEntriesForDisplay({ entries, by }: Timesheet, stepMs: number): ShownEntry[] {
-  const lengthsMs = (some: readonly TimesheetEntry[]): number[] =>
-    some.map(({ rounded_s }) => Math.round(rounded_s * 1000));
+  const toMs = ({ rounded_s }: TimesheetEntry): number => Math.round(rounded_s * 1000);
   const rows = [...groupBy(entries, (entry) => rowName(entry, by)).values()];
-  const totalsMs = roundTogether(
-    rows.map((own) => sum(lengthsMs(own))),
-    stepMs,
-  );
-  const shownMs = new Map(
-    rows.flatMap((own, row) =>
-      shareOut(lengthsMs(own), stepMs, totalsMs[row] ?? 0).map((ms, index) => [own[index], ms] as const),
-    ),
-  );
+  const exactTotalsMs = rows.map((row) => sum(row.map(toMs)));
+  const rowTotalsMs = roundTogether(exactTotalsMs, stepMs);
+  const shownMs = new Map<TimesheetEntry, number>();
+  for (const [rowIndex, row] of rows.entries()) {
+    const sharesMs = shareOut(row.map(toMs), stepMs, rowTotalsMs[rowIndex] ?? 0);
+    for (const [index, entry] of row.entries()) shownMs.set(entry, sharesMs[index] ?? 0);
+  }
   return entries.map((entry) => ({ ...entry, shownMs: shownMs.get(entry) ?? 0 }));
 }
 
@@ -39,7 +43,7 @@ export type SheetRow = { readonly name: string; readonly entries: readonly Shown
 /** A row for each project, client or branch, the longest first. */
 export function groupIntoSheetRows(entries: readonly ShownEntry[], by: Timesheet["by"]): SheetRow[] {
   return [...groupBy(entries, (entry) => rowName(entry, by))]
-    .map(([name, own]) => ({ name, entries: own }))
+    .map(([name, rowEntries]) => ({ name, entries: rowEntries }))
     .sort((a, b) => sumShownMs(b.entries) - sumShownMs(a.entries));
 }
 
@@ -53,29 +57,38 @@ export const SHEET_COLUMNS = {
   ),
 };
 
-/** `2026-03-02 to 2026-03-06`, one day, or nothing. */
+/** The dates of the first and the last entry. Empty if there is no entry. */
 export function describeDateRange(entries: readonly { readonly date: string }[]): string {
-  return [...new Set([entries[0]?.date, entries.at(-1)?.date])].filter(Boolean).join(" to ");
+  return formatDateRange(entries[0]?.date ?? "", entries.at(-1)?.date ?? "");
 }
 
-/** Four places keep a column's sum within seconds of the total. */
+/** Whether the sheet has nothing to tell, not even of unattended work. */
+export function isEmptySheet({ entries, total }: Timesheet): boolean {
+  return entries.length === 0 && total.unattended_s === 0;
+}
+
+/** Hours to four decimal places, which keep a column's sum within seconds of the total. */
 export function decimalHours(seconds: number): number {
   return Number((seconds / 3600).toFixed(4));
 }
 
+/** Writes a length of time as a clock shows it: `1:05`, or `01:05:30`. */
 export function clockLength(lengthMs: number, style: "h:mm" | "hh:mm:ss" = "h:mm"): string {
-  const two = (amount: number): string => String(Math.floor(amount)).padStart(2, "0");
-  const [hours, minutes] = [Math.floor(lengthMs / HOUR_MS), two((lengthMs % HOUR_MS) / MINUTE_MS)];
-  return style === "h:mm"
-    ? `${hours}:${minutes}`
-    : `${two(hours)}:${minutes}:${two((lengthMs % MINUTE_MS) / SECOND_MS)}`;
+  const hours = Math.floor(lengthMs / HOUR_MS);
+  const minutes = twoDigits((lengthMs % HOUR_MS) / MINUTE_MS);
+  if (style === "h:mm") return `${hours}:${minutes}`;
+  return `${twoDigits(hours)}:${minutes}:${twoDigits((lengthMs % MINUTE_MS) / SECOND_MS)}`;
 }
 
-/** For a format that knows nothing finer than a step. Both ends move alike, so neighbours still meet and never overlap. */
+function twoDigits(amount: number): string {
+  return String(Math.floor(amount)).padStart(2, "0");
+}
+
+/** Rounds each stretch's start and end to the finest step that a file format holds. Both round alike, so neighbours never overlap. */
 export function snapToGrid(stretches: readonly TimesheetStretch[], stepMs: number): (TimesheetStretch & TimeRange)[] {
-  const snapped = (time: string): number => Math.round(Date.parse(time) / stepMs) * stepMs;
+  const snap = (time: string): number => Math.round(Date.parse(time) / stepMs) * stepMs;
   return stretches
-    .map((stretch) => ({ ...stretch, startMs: snapped(stretch.started_at), endMs: snapped(stretch.ended_at) }))
+    .map((stretch) => ({ ...stretch, startMs: snap(stretch.started_at), endMs: snap(stretch.ended_at) }))
     .filter(({ startMs, endMs }) => endMs > startMs);
 }
 
@@ -84,23 +97,26 @@ export function describeRounding({ rounding, round_s }: Timesheet): string {
   return `${rounding === "nearest" ? "to the nearest" : `${rounding} to`} ${format((round_s ?? 0) * 1000)}`;
 }
 
-/** The total, and then what it leaves out. */
+/** A sentence with the total, and then sentences on what the total leaves out. */
 export function totalSentences(sheet: Timesheet): string[] {
-  const { duration_s, rounded_s, unattended_s } = sheet.total;
-  const length = (seconds: number): string => clockLength(Math.round(seconds / 60) * MINUTE_MS);
-  const rounded = sheet.round_s
-    ? `, from ${length(duration_s)} with each day's entries rounded ${describeRounding(sheet)}`
-    : "";
-  const [alone, idle] = [length(unattended_s), format(sheet.idle_s * 1000)];
-  const unattended =
-    unattended_s === 0
-      ? "Agents did no unattended work beside this."
-      : sheet.count === "clock"
-        ? `Agents worked ${alone} of that unattended.`
-        : `Agents worked another ${alone} unattended (idle after ${idle}): --count clock adds it.`;
+  const { duration_s, rounded_s } = sheet.total;
+  let total = `Total ${formatToMinute(rounded_s)} (${(rounded_s / 3600).toFixed(2)} h)`;
+  if (sheet.round_s)
+    total += `, from ${formatToMinute(duration_s)} with each day's entries rounded ${describeRounding(sheet)}`;
   return [
-    `Total ${length(rounded_s)} (${(rounded_s / 3600).toFixed(2)} h)${rounded}.`,
-    unattended,
+    `${total}.`,
+    describeUnattended(sheet),
     "Time away from agents, such as meetings or editing by hand, is not seen.",
   ];
+}
+
+function describeUnattended(sheet: Timesheet): string {
+  if (sheet.total.unattended_s === 0) return "Agents did no unattended work beside this.";
+  const unattended = formatToMinute(sheet.total.unattended_s);
+  if (sheet.count === "clock") return `Agents worked ${unattended} of that unattended.`;
+  return `Agents worked another ${unattended} unattended (idle after ${format(sheet.idle_s * 1000)}): --count clock adds it.`;
+}
+
+function formatToMinute(seconds: number): string {
+  return clockLength(Math.round(seconds / 60) * MINUTE_MS);
 }

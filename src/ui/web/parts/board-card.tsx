@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { BoardRow } from "../../../app/live/board.js";
 import { printable } from "../../../core/printable.js";
 import { SECOND_MS } from "../../../core/time/durations.js";
-import { AGENT } from "../../shared/colours.js";
+import { AGENT_COLOUR } from "../../shared/colours.js";
 import { capitalise, turnLength } from "../../shared/figures.js";
 import {
   describePlace,
@@ -89,7 +89,7 @@ function WindowBar({ row: { p10_s, p50_s, p90_s }, elapsedS }: { row: BoardRow; 
   const share = (seconds: number): string => `${(100 * seconds) / (elapsedS + (p90_s ?? 0) || 1)}%`;
   return (
     <div class="track" aria-hidden="true">
-      <i style={{ width: share(elapsedS), background: AGENT }} />
+      <i style={{ width: share(elapsedS), background: AGENT_COLOUR }} />
       <i class="window" style={{ left: share(elapsedS + (p10_s ?? 0)), right: 0 }} />
       {p50_s !== null && <i class="typical" style={{ left: share(elapsedS + p50_s) }} />}
     </div>

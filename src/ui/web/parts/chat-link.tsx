@@ -1,8 +1,7 @@
 import type { JSX } from "preact";
 import { printable } from "../../../core/printable.js";
 import type { InstantColumn } from "../../shared/columns.js";
-import { localTime, UNKNOWN } from "../../shared/figures.js";
-import { dayName } from "../../shared/labels/activity.js";
+import { dayName, localTime, UNKNOWN } from "../../shared/figures.js";
 import { usePage } from "../state/page.js";
 import type { Column } from "./table.js";
 

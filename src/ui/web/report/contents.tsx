@@ -5,17 +5,16 @@ import type { PeriodComparison } from "../../../app/reports/activity.js";
 import type { LanePiece } from "../../../app/reports/day-lanes.js";
 import type { Overview } from "../../../app/reports/overview.js";
 import type { Stalls } from "../../../app/runs/stalls.js";
+import type { ScopeSummary } from "../../../app/scope/report.js";
 import type { KeyedFigures } from "../../../app/scope/tally.js";
 import { groupBy } from "../../../core/collections.js";
 import { count, groupThousands } from "../../../core/numbers.js";
 import { sum } from "../../../core/statistics.js";
 import type { Histogram } from "../../../core/time/figures.js";
-import type { View } from "../../cli/terminal/view.js";
 import { type Bar, barsChart, histogramChart } from "../../shared/charts/bars.js";
 import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../shared/charts/day.js";
-import { AGENT, HUMAN, REST } from "../../shared/colours.js";
-import { capitalise, hours, turnLength } from "../../shared/figures.js";
-import { dayName } from "../../shared/labels/activity.js";
+import { AGENT_COLOUR, HUMAN_COLOUR, NEUTRAL_COLOUR } from "../../shared/colours.js";
+import { capitalise, dayName, hours, turnLength } from "../../shared/figures.js";
 import { explainEmptyReport } from "../../shared/labels/empty-report.js";
 import { describeUnchecked, stallTotals } from "../../shared/labels/runs.js";
 import { activeDates, groupName, TOOL_TIME_NOTE, TURN_COLUMNS } from "../../shared/labels/time-columns.js";
@@ -32,23 +31,23 @@ import { TrackRecordSection } from "../sections/track-record.js";
 /** The most projects, bars or stalls that a section lists. */
 const MOST_ROWS = 8;
 
-export function ReportContents({ overview, view }: { overview: Overview; view: View }): JSX.Element {
+export function ReportContents({ overview, scope }: { overview: Overview; scope: ScopeSummary }): JSX.Element {
   const { total, comparison, lanes, causes, longest_turns, stalls } = overview;
   if (total.chats === 0)
     return (
-      <Heading title={view.label}>
-        <pre>{explainEmptyReport(view)}</pre>
+      <Heading title={scope.label}>
+        <pre>{explainEmptyReport(scope)}</pre>
         {stalls.stalls.length > 0 && <StallsSection report={stalls} />}
       </Heading>
     );
   const summary = [
-    activeDates(total, view.calendar),
+    activeDates(total, scope.calendar),
     count(total.chats, "chat"),
     count(total.sessions, "session"),
-    `times in ${view.calendar.zoneName}`,
+    `times in ${scope.calendar.zoneName}`,
   ];
   return (
-    <Heading title={view.label} note={summary.join(" · ")}>
+    <Heading title={scope.label} note={summary.join(" · ")}>
       <Tiles figures={total} />
       {overview.days.length > 0 && (
         <>
@@ -132,9 +131,9 @@ function Shares({ by, groups, title, note }: SharesProps): JSX.Element | null {
   const bar = (name: string, value: number, colour: string): Bar => ({ name, value, colour, text: hours(value) });
   const bars = ranked
     .slice(0, MOST_ROWS)
-    .map(({ key, agent_s }) => bar(groupName(by, key), agent_s, key === null ? REST : AGENT));
+    .map(({ key, agent_s }) => bar(groupName(by, key), agent_s, key === null ? NEUTRAL_COLOUR : AGENT_COLOUR));
   const cut = ranked.slice(MOST_ROWS);
-  if (cut.length > 0) bars.push(bar(`(${cut.length} more)`, sum(cut.map(({ agent_s }) => agent_s)), REST));
+  if (cut.length > 0) bars.push(bar(`(${cut.length} more)`, sum(cut.map(({ agent_s }) => agent_s)), NEUTRAL_COLOUR));
   return (
     <Section title={title} note={note}>
       <Figure chart={barsChart(title, bars)} isHalf />
@@ -156,7 +155,7 @@ function TurnLengths({ overview: { total, turn_lengths } }: { overview: Overview
   ];
   return (
     <Section title={title} note={sentences.filter(Boolean).join(" ")}>
-      <Figure chart={histogramChart(turn_lengths, "turns", AGENT)} isHalf />
+      <Figure chart={histogramChart(turn_lengths, "turns", AGENT_COLOUR)} isHalf />
     </Section>
   );
 }
@@ -168,7 +167,7 @@ function Waits({ waits }: { waits: Histogram }): JSX.Element {
   const note = `From a turn's end to your next message: ${hours(waits.total_s)} in all. Human time counts only the start of a long wait. ${spreadSentence(waits)}`;
   return (
     <Section title={title} note={note}>
-      <Figure chart={histogramChart(waits, "waits", HUMAN)} isHalf />
+      <Figure chart={histogramChart(waits, "waits", HUMAN_COLOUR)} isHalf />
     </Section>
   );
 }

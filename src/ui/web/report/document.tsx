@@ -4,9 +4,10 @@ import { parseHTML } from "linkedom";
 import type { JSX } from "preact";
 import { renderToString } from "preact-render-to-string";
 import type { Overview } from "../../../app/reports/overview.js";
+import type { ScopeSummary } from "../../../app/scope/report.js";
 import { printableLines } from "../../../core/printable.js";
-import type { View } from "../../cli/terminal/view.js";
 import { type Chart, drawChart } from "../../shared/charts/chart.js";
+import { createIdShortener } from "../../shared/chat-ids.js";
 import { THEME } from "../../shared/colours.js";
 import { PARALLEL_CHATS } from "../../shared/labels/time-columns.js";
 import { type FigureProps, PageContext } from "../state/page.js";
@@ -21,7 +22,7 @@ const STYLE = [THEME, text, frame, figures, narrow, report].join("\n");
 
 type Props = {
   readonly overview: Overview;
-  readonly view: View;
+  readonly scope: ScopeSummary;
   /** A line above everything. */
   readonly notice: string | undefined;
 };
@@ -31,8 +32,9 @@ export function renderReport(props: Props): string {
   return printableLines(`<!doctype html>\n${renderToString(<ReportDocument {...props} />)}\n`);
 }
 
-function ReportDocument({ overview, view, notice }: Props): JSX.Element {
-  const { calendar, shortId } = view;
+function ReportDocument({ overview, scope, notice }: Props): JSX.Element {
+  const { calendar } = scope;
+  const shortId = createIdShortener(scope.titles.keys());
   return (
     <html lang="en">
       <head>
@@ -43,19 +45,19 @@ function ReportDocument({ overview, view, notice }: Props): JSX.Element {
           content="default-src 'none'; style-src 'unsafe-inline'; img-src data:"
         />
         <link rel="icon" href="data:," />
-        <title>nem: {view.label}</title>
+        <title>nem: {scope.label}</title>
         <style dangerouslySetInnerHTML={{ __html: STYLE }} />
       </head>
       <body>
         <main>
           {notice && <p class="notice">{notice}</p>}
           <PageContext.Provider value={{ calendar, shortId, Figure: FixedFigure }}>
-            <ReportContents overview={overview} view={view} />
+            <ReportContents overview={overview} scope={scope} />
           </PageContext.Provider>
         </main>
         <footer>
           Active time is the agent's work plus your time between its turns, with long gaps capped; {PARALLEL_CHATS}.
-          Clock time counts them once. Made by nem on {calendar.label(view.nowMs)}.
+          Clock time counts them once. Made by nem on {calendar.label(scope.nowMs)}.
         </footer>
       </body>
     </html>

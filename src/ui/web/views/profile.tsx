@@ -5,8 +5,7 @@ import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { largest } from "../../../core/statistics.js";
 import { numberColumn } from "../../shared/columns.js";
-import { callLength, capitalise, hours } from "../../shared/figures.js";
-import { dayName } from "../../shared/labels/activity.js";
+import { callLength, capitalise, dayName, hours } from "../../shared/figures.js";
 import { NO_ADVICE } from "../../shared/labels/causes.js";
 import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../../shared/labels/comparison.js";
 import {

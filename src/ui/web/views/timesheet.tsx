@@ -5,8 +5,8 @@ import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
 import type { Option } from "../../../app/use-case.js";
 import { MINUTE_MS } from "../../../core/time/durations.js";
 import { selectColumn } from "../../shared/columns.js";
+import { dayName } from "../../shared/figures.js";
 import type { TimesheetFormatName } from "../../shared/files/timesheet-formats.js";
-import { dayName } from "../../shared/labels/activity.js";
 import {
   describeDateRange,
   groupIntoSheetRows,

@@ -1,0 +1,56 @@
+/** JSON that is safe to print on a terminal, whole or a chunk at a time. */
+
+import type { TraceEvent } from "../../../app/reports/export-trace.js";
+import type { QueryRow } from "../../../app/reports/sql.js";
+import type { FlatRow } from "../../../app/scope/report.js";
+import { UNPRINTABLE } from "../../../core/printable.js";
+
+/** `JSON.stringify` lets through the control characters above ASCII, which a terminal obeys. */
+export function toJson(value: unknown, indent = 2): string {
+  return JSON.stringify(value, null, indent).replace(UNPRINTABLE, (character) =>
+    character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/**
+ * `{"rows": […]}`, laid out as `toJson` would. It is put together by hand, since a query can give an integer that is
+ * too large for a number, and `JSON.stringify` refuses a bigint.
+ */
+export function queryRowsToJson(rows: readonly QueryRow[]): string {
+  if (rows.length === 0) return toJson({ rows });
+  const objects = rows.map((row) => {
+    const members = Object.entries(row).map(
+      ([name, value]) => `      ${toJson(name)}: ${typeof value === "bigint" ? value : toJson(value)}`,
+    );
+    return `    {\n${members.join(",\n")}\n    }`;
+  });
+  return `{\n  "rows": [\n${objects.join(",\n")}\n  ]\n}`;
+}
+
+/** Writes rows as one JSON array, in which every object has every column. */
+export function jsonChunks(
+  columns: readonly string[],
+  rows: AsyncIterable<FlatRow> | Iterable<FlatRow>,
+): AsyncGenerator<string> {
+  return arrayChunks(rows, (row) => Object.fromEntries(columns.map((column) => [column, row[column] ?? null])));
+}
+
+/** Writes the Trace Event format, which ui.perfetto.dev opens. */
+export async function* traceChunks(events: AsyncIterable<TraceEvent>): AsyncGenerator<string> {
+  yield '{"displayTimeUnit":"ms","traceEvents":';
+  yield* arrayChunks(events, (event) => event);
+  yield "}\n";
+}
+
+async function* arrayChunks<Item>(
+  items: AsyncIterable<Item> | Iterable<Item>,
+  toValue: (item: Item) => unknown,
+): AsyncGenerator<string> {
+  let separator = "";
+  yield "[";
+  for await (const item of items) {
+    yield `${separator}\n${toJson(toValue(item), 0)}`;
+    separator = ",";
+  }
+  yield "\n]\n";
+}
