@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { amount, type Fields, fields, name, parseJson, time } from "../core/fields.js";
 import { hashKey } from "../core/hash.js";
 import { count, percent } from "../core/numbers.js";
+import type { Quantiles } from "../core/statistics.js";
 import { asMishap, type Mishap, STATES, type State, type StatusReason } from "../core/status/state.js";
 import { CLOCK_SKEW_MS, type WrittenState } from "../core/status/status.js";
 import { ago, DAY_MS, formatTurn, formatWindow } from "../core/time/durations.js";
@@ -249,4 +250,15 @@ function describe({ scope, project, count: turns, held }: Citation): string {
   const where = scope === "forecast" ? "" : ` in ${project ?? "all projects"}`;
   const widened = scope === "project" || scope === "all" ? ", any phase" : "";
   return `${count(turns, "turn")}${where}${widened}${held === undefined ? "" : `; ${percent(held)} of such windows held`}`;
+}
+
+/** Quantiles in seconds, as records and JSON have them. */
+type QuantileFigures = Pick<Citation, "p10_s" | "p50_s" | "p90_s">;
+
+export function toQuantileFigures({ p10Ms, p50Ms, p90Ms }: Quantiles): QuantileFigures {
+  return { p10_s: seconds(p10Ms), p50_s: seconds(p50Ms), p90_s: seconds(p90Ms) };
+}
+
+export function fromQuantileFigures({ p10_s, p50_s, p90_s }: QuantileFigures): Quantiles {
+  return { p10Ms: p10_s * 1000, p50Ms: p50_s * 1000, p90Ms: p90_s * 1000 };
 }

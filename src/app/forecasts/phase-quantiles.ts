@@ -1,18 +1,21 @@
+/** A window from plain quantiles of past turns, for when all that is known of a turn is its phase. */
+
 import type { Project } from "../../core/projects.js";
 import { computeQuantiles } from "../../core/statistics.js";
-import { seconds } from "../../core/time/figures.js";
 import type { Phase } from "../../core/turns/phases.js";
 import { FEWEST_TURNS } from "../../forecast/forecaster.js";
 import { readPhaseChanges } from "../../store/queries/reports.js";
 import type { Citation, CitationScope } from "../eta-record.js";
+import { toQuantileFigures } from "../eta-record.js";
 import type { Scope } from "../scope/scope.js";
 import { streamCountedTurns } from "../scope/work.js";
 
+/** The track record is measured on at most this many of the latest turns. */
 const TURNS_TO_SCORE = 300;
 
 /**
- * Plain quantiles of the time left on entering a phase, from the narrowest comparison that has enough turns.
- * With too few in all, it gives how many there are.
+ * Quantiles of the time left on entering a phase, from the narrowest sample that has enough turns. If even the widest
+ * has too few, the result is the number of turns in it.
  */
 export async function citePhaseQuantiles(
   scope: Scope,
@@ -29,40 +32,47 @@ export async function citePhaseQuantiles(
     all: [],
   };
   for (const turn of turns.sort((a, b) => a.ended_at_ms - b.ended_at_ms)) {
-    const isOwn = turn.project === project;
-    for (const sample of [samples.all, ...(isOwn ? [samples.project] : [])]) {
-      sample.push(turn.ended_at_ms - turn.started_at_ms);
-    }
+    const isInProject = turn.project === project;
+    const lengthMs = turn.ended_at_ms - turn.started_at_ms;
+    samples.all.push(lengthMs);
+    if (isInProject) samples.project.push(lengthMs);
+
     const entry = readPhaseChanges(turn).find((entered) => entered.phase === phase);
     if (!entry) continue;
-    for (const sample of [samples.phase, ...(isOwn ? [samples["project-phase"]] : [])]) {
-      sample.push(turn.ended_at_ms - entry.atMs);
-    }
+    const leftMs = turn.ended_at_ms - entry.atMs;
+    samples.phase.push(leftMs);
+    if (isInProject) samples["project-phase"].push(leftMs);
   }
-  for (const comparison of ["project-phase", "phase", "project", "all"] as const) {
-    const sample = samples[comparison];
-    const quantiles = sample.length >= FEWEST_TURNS && computeQuantiles(sample);
+
+  for (const citationScope of ["project-phase", "phase", "project", "all"] as const) {
+    const sample = samples[citationScope];
+    if (sample.length < FEWEST_TURNS) continue;
+    const quantiles = computeQuantiles(sample);
     if (!quantiles) continue;
     return {
-      scope: comparison,
-      project: comparison.startsWith("project") ? project?.name : undefined,
+      scope: citationScope,
+      project: citationScope.startsWith("project") ? project?.name : undefined,
       count: sample.length,
-      p10_s: seconds(quantiles.p10Ms),
-      p50_s: seconds(quantiles.p50Ms),
-      p90_s: seconds(quantiles.p90Ms),
-      held: trackRecord(sample),
+      ...toQuantileFigures(quantiles),
+      held: measureCoverage(sample),
     };
   }
   return samples.all.length;
 }
 
-/** How often a window made the same way, from the turns before each, would have held. It is remade every 20 turns. */
-function trackRecord(inOrderMs: readonly number[]): number | undefined {
-  const from = Math.max(FEWEST_TURNS, inOrderMs.length - TURNS_TO_SCORE);
+/**
+ * The share of the latest turns that fell inside a P10 to P90 window made from the turns before them. The window is
+ * made again after each `FEWEST_TURNS` turns. Undefined if there are too few turns to score.
+ */
+function measureCoverage(inOrderMs: readonly number[]): number | undefined {
+  const firstScored = Math.max(FEWEST_TURNS, inOrderMs.length - TURNS_TO_SCORE);
+  const scored = inOrderMs.length - firstScored;
+  if (scored < FEWEST_TURNS) return undefined;
   let held = 0;
-  for (let at = from; at < inOrderMs.length; at += FEWEST_TURNS) {
-    const { p10Ms = 0, p90Ms = 0 } = computeQuantiles(inOrderMs.slice(0, at)) ?? {};
-    held += inOrderMs.slice(at, at + FEWEST_TURNS).filter((leftMs) => p10Ms <= leftMs && leftMs <= p90Ms).length;
+  for (let start = firstScored; start < inOrderMs.length; start += FEWEST_TURNS) {
+    const { p10Ms = 0, p90Ms = 0 } = computeQuantiles(inOrderMs.slice(0, start)) ?? {};
+    const nextMs = inOrderMs.slice(start, start + FEWEST_TURNS);
+    held += nextMs.filter((leftMs) => p10Ms <= leftMs && leftMs <= p90Ms).length;
   }
-  return inOrderMs.length - from >= FEWEST_TURNS ? held / (inOrderMs.length - from) : undefined;
+  return held / scored;
 }

@@ -5,14 +5,13 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { amount, fields, name, parseJson } from "../../core/fields.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
-import type { Environment } from "../../platform/environment.js";
 import { getErrorCode } from "../../platform/errors.js";
 import { replaceFile } from "../../platform/files/atomic-file.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { isProcessGone, readMachineName, readProcessStat } from "../../platform/processes/inspect.js";
 import { startInBackground } from "../../platform/processes/launch.js";
-import { PLACE_VARIABLES } from "../../sources/hooks.js";
 import type { Host } from "../host.js";
+import { selectFollowerVariables } from "../host.js";
 
 const FILES = {
   /** SQLite's lock on this file lets one follower run. The system takes it back from a process that is killed. */
@@ -71,17 +70,6 @@ export function startFollower(host: Host): void {
   const { dataFolder } = host;
   mkdirSync(dirname(followerFile(dataFolder, "lock")), { recursive: true, mode: 0o700 });
   startInBackground([followerProgram(host)], dataFolder, { ...selectFollowerVariables(host), NEM_HOME: dataFolder });
-}
-
-/** What a process needs to find its user's files, desktop and certificates, on any system. */
-const SYSTEM_VARIABLES =
-  /^(?:PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+|DISPLAY|WAYLAND_DISPLAY|DBUS_SESSION_BUS_ADDRESS|NODE_OPTIONS|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|LD_LIBRARY_PATH|WSL_\w+|USERPROFILE|USERNAME|(?:LOCAL)?APPDATA|SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|TEMP|TMP)$/i;
-
-/** The follower outlives the agent that started it, so it gets none of the agent's keys, and nothing of its chat. */
-export function selectFollowerVariables({ variables }: Environment): Environment["variables"] {
-  return Object.fromEntries(
-    Object.entries(variables).filter(([key]) => SYSTEM_VARIABLES.test(key) || PLACE_VARIABLES.includes(key)),
-  );
 }
 
 /** Has the follower look at once. It also marks what the follower last wrote as out of date. */

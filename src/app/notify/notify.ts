@@ -6,7 +6,7 @@ import type { Delivery } from "../../platform/notify.js";
 import { salvageConfig } from "../config/file.js";
 import type { Config } from "../config/settings.js";
 import type { Host } from "../host.js";
-import { selectFollowerVariables } from "../live/follower-process.js";
+import { selectFollowerVariables } from "../host.js";
 import type { Scope } from "../scope/scope.js";
 import type { Notice } from "./destinations.js";
 import { type Destination, listDestinations } from "./destinations.js";

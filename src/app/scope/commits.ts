@@ -1,3 +1,5 @@
+/** The commits that chats made, each with the stretch of its chat's time that is credited to it. */
+
 import { groupBy } from "../../core/collections.js";
 import { type Commit, createPullRequestFinder } from "../../core/commits.js";
 import type { Project } from "../../core/projects.js";
@@ -8,40 +10,40 @@ import type { Db } from "../../store/schema.js";
 import type { Host } from "../host.js";
 import { getProjectByName, type History, type ListedChat } from "./history.js";
 
-/** Its range is the time that goes to it: from its chat's last commit in the same project, up to itself. */
+/** A commit with the time that is credited to it: from its chat's previous commit in the same project, up to itself. */
 export type ListedCommit = Commit &
   TimeRange & { readonly chat: ListedChat; readonly project: Project; readonly pr: number | null };
 
-/** By chat, oldest first. */
+/** Each chat's commits, oldest first, by the chat's id. */
 export type Commits = ReadonlyMap<string, readonly ListedCommit[]>;
 
 export async function loadCommits(db: Db, history: History): Promise<Commits> {
   const chats = new Map(history.chats.map((chat) => [chat.id, chat]));
   const findPullRequest = createPullRequestFinder((await listPullRequests(db)).filter(({ chat }) => chats.has(chat)));
   const commits: ListedCommit[] = [];
-  const latestMs = new Map<string, number>();
+  const previousCommitMs = new Map<string, number>();
   for (const commit of await listCommits(db)) {
     const { sha, branch, atMs } = commit;
     const chat = chats.get(commit.chat);
     if (!chat) continue;
-    const line = `${commit.chat}\n${commit.project}`;
+    const chatAndProject = `${commit.chat}\n${commit.project}`;
     const project = getProjectByName(history, commit.project);
     commits.push({
       sha,
       branch,
       atMs,
-      startMs: latestMs.get(line) ?? 0,
+      startMs: previousCommitMs.get(chatAndProject) ?? 0,
       endMs: atMs,
       chat,
       project,
       pr: findPullRequest(commit),
     });
-    latestMs.set(line, atMs);
+    previousCommitMs.set(chatAndProject, atMs);
   }
   return groupBy(commits, ({ chat }) => chat.id);
 }
 
-/** All of a chat's time in a project, in ranges, each with the commit that it goes to, if one followed. */
+/** Divides all of a chat's time in a project among its commits. The last range, after the last commit, has none. */
 export function listCommitRanges(
   commits: Commits,
   chat: ListedChat,
@@ -54,30 +56,29 @@ export function listCommitRanges(
   ];
 }
 
-/** Each is looked for in its own repository alone, and is never stored. */
+/** Asks git for the commits' subject lines, each in its own repository alone. Subjects are never stored. */
 export async function readCommitSubjects(
   { host, isDemo }: { readonly host: Host; readonly isDemo: boolean },
   commits: Iterable<ListedCommit>,
 ): Promise<Map<ListedCommit, string>> {
   const subjects = new Map<ListedCommit, string>();
-  for (const [repository, own] of isDemo ? [] : groupBy(commits, chooseRepository)) {
-    const found =
-      repository === null
-        ? undefined
-        : await queryCommitSubjects(
-            repository,
-            own.map(({ sha }) => sha),
-            host,
-          );
-    for (const commit of own) {
-      const subject = found?.get(commit.sha);
+  if (isDemo) return subjects;
+  for (const [repository, inRepository] of groupBy(commits, chooseRepository)) {
+    if (repository === null) continue;
+    const hashes = inRepository.map(({ sha }) => sha);
+    const found = await queryCommitSubjects(repository, hashes, host);
+    for (const commit of inRepository) {
+      const subject = found.get(commit.sha);
       if (subject) subjects.set(commit, subject);
     }
   }
   return subjects;
 }
 
-/** A chat's own clone has its commits. Of a project that it only visited, nem knows the main one. */
+/**
+ * A commit is in the clone that its chat ran in. Of a project that the chat only visited, nem knows only the main
+ * clone.
+ */
 function chooseRepository({ chat, project }: ListedCommit): string | null {
   return project === chat.project ? chat.repository : project.path;
 }

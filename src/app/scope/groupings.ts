@@ -1,4 +1,4 @@
-/** What `--by` makes a row of. */
+/** The values of `--by`, and how each of them assigns time and turns to the rows of a report. */
 
 import { groupBy } from "../../core/collections.js";
 import type { Project } from "../../core/projects.js";
@@ -34,33 +34,40 @@ export function isCalendarUnit(by: Grouping): by is CalendarUnit {
   return by === "day" || by === "week" || by === "month";
 }
 
-/** A branch, a commit and a pull request give their project. A commit's title is its subject, a pull request's its branch. */
+/**
+ * What the row of a branch, a commit or a pull request shows beside its key. A commit's title is its subject, and a
+ * pull request's is its branch.
+ */
 export type KeyDetails = { readonly project?: string | null; readonly title?: string | null };
 
-/** It is null where it is unknown. */
+/** What names a row, such as a project or a day. Null is the row of the time for which that is unknown. */
 type Key = string | null;
 
 type Keyed = { readonly key: Key };
 
-/** What every grouping loads of a turn. */
+/** The columns of a turn that every grouping needs. */
 export const TALLIED_COLUMNS = ["started_at_ms", "ended_at_ms", "finished"] as const;
 
-/** Of the other columns, a turn has those that its grouping asks for. */
-type Turn = WorkTurn<TurnColumn>;
+/** A turn as a grouper sees it. Beside `TALLIED_COLUMNS`, only the grouper's own `columns` are loaded. */
+type GroupedTurn = WorkTurn<TurnColumn>;
 
 /** How a grouping shares out time and turns among its rows. */
 export type Grouper = {
   readonly columns?: readonly TurnColumn[];
-  /** The parts of a piece of time, each with its row. */
+  /** Divides a piece of counted time among rows, and gives each part with its row's key. */
   split(piece: CountedTime<TurnColumn>, chat: ListedChat): (readonly [Key, Interval])[];
   /** The rows that count a turn, each with the moment from which it measures the turn's length. */
-  place(turn: Turn, chat: ListedChat): (readonly [Key, fromMs: number])[];
-  /** See `workIn`. */
-  listCuts?(turn: Turn): number[];
-  detailed?<Row extends Keyed>(rows: readonly Row[]): Promise<(Row & KeyDetails)[]>;
+  place(turn: GroupedTurn, chat: ListedChat): (readonly [Key, fromMs: number])[];
+  /** The moments at which `split` will cut a turn's time, so that the events on each side are counted exactly. */
+  listCuts?(turn: GroupedTurn): number[];
+  /** Adds projects and titles to the finished rows. */
+  addDetails?<Row extends Keyed>(rows: readonly Row[]): Promise<(Row & KeyDetails)[]>;
 };
 
-/** A tool's rows share out no time, since calls in parallel each count: see `tools.ts`. */
+/**
+ * There is no grouper by tool: calls in parallel each count, so time cannot be divided among them. See
+ * `reports/tool-time.ts`.
+ */
 export async function createGrouper(scope: Scope, by: Exclude<Grouping, "tool">): Promise<Grouper> {
   const { calendar, history } = scope;
   switch (by) {
@@ -72,40 +79,41 @@ export async function createGrouper(scope: Scope, by: Exclude<Grouping, "tool">)
         place: ({ started_at_ms }) => [[calendar.periodAt(by, started_at_ms).key, started_at_ms]],
       };
     case "project":
-      return byWholeTurn((_, project) => project.name);
+      return groupWholeTurns((_, project) => project.name);
     case "client":
-      return byWholeTurn((_, project) => getClient(history, project));
+      return groupWholeTurns((_, project) => getClient(history, project));
     case "chat":
-      return byWholeTurn((chat) => chat.id);
+      return groupWholeTurns((chat) => chat.id);
     case "source":
-      return byWholeTurn((chat) => chat.source);
+      return groupWholeTurns((chat) => chat.source);
     case "model":
     case "version":
-      return { columns: [by], ...byWholeTurn((_chat, _project, turn) => turn?.[by] ?? null) };
+      return { columns: [by], ...groupWholeTurns((_chat, _project, turn) => turn?.[by] ?? null) };
     case "branch":
       return {
         columns: [by],
-        ...byWholeTurn((_, project, turn) => inProject(project, turn?.branch)),
-        detailed: async (rows) => withProjects(rows),
+        ...groupWholeTurns((_, project, turn) => prefixWithProject(project, turn?.branch)),
+        addDetails: async (rows) => separateProjects(rows),
       };
     case "commit":
     case "pr":
-      return byCommit(scope, by);
+      return groupByCommit(scope, by);
     case "phase":
       return BY_PHASE;
   }
 }
 
-function byWholeTurn(keyOf: (chat: ListedChat, project: Project, turn: Turn | undefined) => Key): Grouper {
+/** A grouper that puts each turn, with all of its time, in one row. */
+function groupWholeTurns(getKey: (chat: ListedChat, project: Project, turn: GroupedTurn | undefined) => Key): Grouper {
   return {
-    split: ({ interval, project, turn }, chat) => [[keyOf(chat, project, turn), interval]],
-    place: (turn, chat) => [[keyOf(chat, turn.project, turn), turn.started_at_ms]],
+    split: ({ interval, project, turn }, chat) => [[getKey(chat, project, turn), interval]],
+    place: (turn, chat) => [[getKey(chat, turn.project, turn), turn.started_at_ms]],
   };
 }
 
 /**
- * A phase's percentiles are of the time from first entering it to the end of the turn, as an ETA cites them. The row
- * with no key holds the start of each turn, before any telling tool call, and the waits.
+ * Groups by phase. A phase's percentiles are of the time from first entering the phase to the end of the turn, as an
+ * ETA cites them. The row with no key holds the waits, and the start of each turn before any call has shown a phase.
  */
 const BY_PHASE: Grouper = {
   columns: ["phases"],
@@ -123,49 +131,53 @@ const BY_PHASE: Grouper = {
   listCuts: (turn) => readPhaseChanges(turn).map(({ atMs }) => atMs),
 };
 
-async function byCommit(scope: Scope, by: "commit" | "pr"): Promise<Grouper> {
+async function groupByCommit(scope: Scope, by: "commit" | "pr"): Promise<Grouper> {
   const commits = await loadCommits(scope.store.db, scope.history);
-  const keyOf = (commit: ListedCommit | undefined): Key => {
+  const getKey = (commit: ListedCommit | undefined): Key => {
     if (!commit) return null;
-    return by === "commit" ? commit.sha : inProject(commit.project, commit.pr ? `#${commit.pr}` : null);
+    if (by === "commit") return commit.sha;
+    return commit.pr ? prefixWithProject(commit.project, `#${commit.pr}`) : null;
   };
   return {
     split: ({ interval, project }, chat) =>
-      cutInto(interval, listCommitRanges(commits, chat, project)).map(([{ commit }, part]) => [keyOf(commit), part]),
+      cutInto(interval, listCommitRanges(commits, chat, project)).map(([{ commit }, part]) => [getKey(commit), part]),
     place({ project, started_at_ms }, chat) {
       const range = listCommitRanges(commits, chat, project).find((one) => contains(one, started_at_ms));
-      return [[keyOf(range?.commit), started_at_ms]];
+      return [[getKey(range?.commit), started_at_ms]];
     },
-    async detailed(rows) {
-      const byKey = groupBy([...commits.values()].flat(), keyOf);
-      const firstOf = ({ key }: Keyed): ListedCommit | undefined => (key === null ? undefined : byKey.get(key)?.[0]);
-      if (by === "pr") return withProjects(rows.map((row) => ({ ...row, title: firstOf(row)?.branch ?? null })));
-      const subjects = await readCommitSubjects(
-        scope,
-        rows.flatMap((row) => firstOf(row) ?? []),
-      );
+    async addDetails(rows) {
+      const byKey = groupBy([...commits.values()].flat(), getKey);
+      const findFirstCommit = ({ key }: Keyed): ListedCommit | undefined =>
+        key === null ? undefined : byKey.get(key)?.[0];
+      if (by === "pr")
+        return separateProjects(rows.map((row) => ({ ...row, title: findFirstCommit(row)?.branch ?? null })));
+      const shownCommits = rows.map(findFirstCommit).filter((commit) => commit !== undefined);
+      const subjects = await readCommitSubjects(scope, shownCommits);
       return rows.map((row) => {
-        const commit = firstOf(row);
+        const commit = findFirstCommit(row);
         return { ...row, project: commit?.project.name ?? null, title: (commit && subjects.get(commit)) ?? null };
       });
     },
   };
 }
 
-/** No branch's name has a colon. */
-const OF_PROJECT = ":";
+/** Separates the project from the branch or pull request in a key. Git allows no colon in a branch's name. */
+const PROJECT_SEPARATOR = ":";
 
-function inProject(project: Project, name: string | null | undefined): Key {
-  return name ? `${project.name}${OF_PROJECT}${name}` : null;
+function prefixWithProject(project: Project, name: string | null | undefined): Key {
+  return name ? `${project.name}${PROJECT_SEPARATOR}${name}` : null;
 }
 
-/** A key keeps its project only where another project has one of the same name. */
-function withProjects<Row extends Keyed>(rows: readonly Row[]): (Row & KeyDetails)[] {
-  const nameOf = ({ key }: Keyed): string | null => key?.slice(key.lastIndexOf(OF_PROJECT) + 1) ?? null;
-  const namesakes = groupBy(rows, nameOf);
+/**
+ * Moves each key's project into a column of its own. The key keeps the prefix only where two projects have a branch or
+ * pull request of one name.
+ */
+function separateProjects<Row extends Keyed>(rows: readonly Row[]): (Row & KeyDetails)[] {
+  const getBareName = ({ key }: Keyed): string | null => key?.slice(key.lastIndexOf(PROJECT_SEPARATOR) + 1) ?? null;
+  const namesakes = groupBy(rows, getBareName);
   return rows.map((row) => ({
     ...row,
-    key: namesakes.get(nameOf(row))?.length === 1 ? nameOf(row) : row.key,
-    project: row.key?.slice(0, row.key.lastIndexOf(OF_PROJECT)) ?? null,
+    key: namesakes.get(getBareName(row))?.length === 1 ? getBareName(row) : row.key,
+    project: row.key?.slice(0, row.key.lastIndexOf(PROJECT_SEPARATOR)) ?? null,
   }));
 }

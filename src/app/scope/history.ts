@@ -1,3 +1,5 @@
+/** What the store holds and `exclude` does not hide: the chats, their projects, and the projects' clients. */
+
 import { groupBy } from "../../core/collections.js";
 import {
   findProjectClient,
@@ -20,17 +22,20 @@ import type { Config } from "../config/settings.js";
 import type { Store } from "../store.js";
 
 export type ListedChat = Omit<ChatSummary, "project"> & {
-  /** The project in which it began. Some of its turns may be another's. */
+  /** The project in which the chat began. Some of its turns may belong to other projects. */
   readonly project: Project;
   /** The repository's path as it was recorded. */
   readonly repository: string | null;
 };
 
-/** The store's chats, oldest first, with their projects. There is one object for each project. */
+/**
+ * The store's chats, oldest first, with their projects. Each project is one object, so projects can be compared with
+ * `===`.
+ */
 export type History = {
   readonly config: Config;
   readonly chats: readonly ListedChat[];
-  /** By recorded repository. */
+  /** The projects, by the recorded path of each of their repositories. */
   readonly projects: ReadonlyMap<string, Project>;
   readonly projectsByName: ReadonlyMap<string, Project>;
   /** The client of each project that has one. */
@@ -48,39 +53,45 @@ export async function loadHistory({ db, config }: Store): Promise<History> {
   for (const { location, name, path } of await listProjectRows(db))
     if (name !== null) stored.set(location, intern({ name, path }));
 
-  // The store has no name for the folder of a command that never got as far as a chat, nor for a chat that it hides.
-  const ran = (await listWrappedRunLocations(db)).filter((location) => !isExcluded(location, config));
+  // The store names no project for the folder of a `nem run` that never got as far as a chat, nor for a chat that it
+  // hides. Such projects are named here.
+  const runLocations = (await listWrappedRunLocations(db)).filter((location) => !isExcluded(location, config));
   let named: Map<string, Project> | undefined;
-  const nameAnew = (location: Location): Project => {
-    named ??= nameProjects([...rows, ...ran], config.aliases);
+  const nameUnstoredProject = (location: Location): Project => {
+    named ??= nameProjects([...rows, ...runLocations], config.aliases);
     return intern(named.get(locationKey(location)));
   };
 
   const projects = new Map<string, Project>();
   const chats = rows.map((row): ListedChat => {
-    const project = stored.get(row.location) ?? nameAnew(row);
+    const project = stored.get(row.location) ?? nameUnstoredProject(row);
     if (row.project !== null) projects.set(row.project, project);
     return { ...row, project, repository: row.project };
   });
-  for (const location of ran)
+  for (const location of runLocations)
     if (location.project !== null && !projects.has(location.project))
-      projects.set(location.project, nameAnew(location));
-  return { config, chats, projects, projectsByName, clients: findClients(chats, config) };
+      projects.set(location.project, nameUnstoredProject(location));
+  return { config, chats, projects, projectsByName, clients: assignClients(chats, config) };
 }
 
-function findClients(chats: readonly ListedChat[], { clients }: Config): Map<Project, string> {
+function assignClients(chats: readonly ListedChat[], { clients }: Config): Map<Project, string> {
   const found = new Map<Project, string>();
   if (clients.size === 0) return found;
   for (const [project, own] of groupBy(chats, (chat) => chat.project)) {
-    const client = findProjectClient(project, [...new Set(own.flatMap(({ repository }) => repository ?? []))], clients);
+    const client = findProjectClient(project, listRepositories(own), clients);
     if (client !== undefined) found.set(project, client);
   }
   return found;
 }
 
+function listRepositories(chats: readonly ListedChat[]): string[] {
+  const repositories = chats.map(({ repository }) => repository).filter((path) => path !== null);
+  return [...new Set(repositories)];
+}
+
 /**
- * The history as a report on some projects shows it. A chat that only visited them keeps its title and its cost to
- * itself: they tell of other work, and the report may go to a client.
+ * The history for a report on some projects. A chat that began elsewhere loses its title and its cost, since they tell
+ * of other work and the report may go to a client.
  */
 export function hideVisitorDetails(history: History, projects: ReadonlySet<Project>): History {
   const chats = history.chats.map((chat) =>
@@ -89,7 +100,9 @@ export function hideVisitorDetails(history: History, projects: ReadonlySet<Proje
   return { ...history, chats };
 }
 
-/** The project that a row of the store names. One that a newer import has brought is in no history yet. */
+/**
+ * The project that a row of the store names. A project that was imported after this history was loaded gets no path.
+ */
 export function getProjectByName({ projectsByName }: History, name: string): Project {
   return projectsByName.get(name) ?? { name, path: null };
 }
@@ -98,35 +111,38 @@ export function getClient({ clients }: History, project: Project): string | null
   return clients.get(project) ?? null;
 }
 
-/** The chats whose status may be current. */
+/** The chats that were seen recently enough to have a current status. */
 export function keepRecentChats(chats: readonly ListedChat[], nowMs: number): ListedChat[] {
   return chats.filter(({ seen_ms }) => nowMs - (seen_ms ?? 0) < LONGEST_CURRENT_MS);
 }
 
-/** A misspelt name would leave hours off an invoice, and one that two projects share would add another's. */
+/** Checks the `clients` setting. A misspelt project would leave hours off an invoice, and an ambiguous one would add some. */
 export function listClientWarnings({ chats, clients, config }: History): string[] {
-  const projects = [...groupBy(chats, ({ project }) => project)].map(([project, own]) => ({
+  const projects = [...groupBy(chats, ({ project }) => project)].map(([project, projectChats]) => ({
     project,
-    client: clients.get(project),
-    repositories: [...new Set(own.flatMap(({ repository }) => repository ?? []))],
+    repositories: listRepositories(projectChats),
   }));
-  return [...config.clients].flatMap(([client, settings]) =>
-    settings.flatMap((setting) => {
-      const meant = projects.filter(
+  const warnings: string[] = [];
+  for (const [client, settings] of config.clients) {
+    const advice = `To change it: \`${configCommand(`clients.${client}`)} PROJECT…\`.`;
+    for (const setting of settings) {
+      const matches = projects.filter(
         ({ project, repositories }) => rankProjectSetting(setting, project, repositories) > 0,
       );
-      const names = meant.flatMap((one) => (one.client === client ? one.project.name : []));
-      const advice = `To change it: \`${configCommand(`clients.${client}`)} PROJECT…\`.`;
-      if (meant.length === 0) return `The config gives "${setting}" to ${client}, and no project matches it. ${advice}`;
-      const isName = !/[\\/]/.test(setting);
-      return isName && names.length > 1
-        ? `The config gives "${setting}" to ${client}, and it matches ${names.join(" and ")}. A path would name one. ${advice}`
-        : [];
-    }),
-  );
+      const billedNames = matches
+        .filter(({ project }) => clients.get(project) === client)
+        .map(({ project }) => project.name);
+      const isPath = /[\\/]/.test(setting);
+      const claim = `The config gives "${setting}" to ${client}`;
+      if (matches.length === 0) warnings.push(`${claim}, and no project matches it. ${advice}`);
+      else if (!isPath && billedNames.length > 1)
+        warnings.push(`${claim}, and it matches ${billedNames.join(" and ")}. A path would name one. ${advice}`);
+    }
+  }
+  return warnings;
 }
 
-/** The ETAs of a range that `exclude` does not hide. */
+/** The logged writes of `nem eta write` in a range, but for those that `exclude` hides. */
 export async function listShownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
   return (await listWrittenEtas(db, range)).filter((eta) => !isExcluded(eta, config));
 }

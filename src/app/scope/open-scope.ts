@@ -1,3 +1,7 @@
+/**
+ * Turns a report's options into a scope: opens the store, imports what is new, and resolves the target and the filters.
+ */
+
 import { fileURLToPath } from "node:url";
 import { FILTER_NAMES, type FilterName, matchTypedName, TURN_FILTERS } from "../../core/filters.js";
 import { IN_MEMORY } from "../../store/open.js";
@@ -23,7 +27,7 @@ const DEMO_PAUSE_MS = 20_000;
 /** Imports what is new, and gives the history that the options ask for. The caller closes `scope.store`. */
 export async function openScope(host: Host, values: ScopeValues): Promise<Scope> {
   const config = loadConfig(host.dataFolder, host.home);
-  // Wrong usage is reported before a first import, not after it.
+  // Reading the options here only checks them, so that a mistake is reported before a long first import.
   readRangeOptions(values, readCountingOptions(values, config).calendar, host.now());
   const store = await openStore(host, config, values.demo ? { path: IN_MEMORY } : {});
   try {
@@ -38,6 +42,7 @@ export async function openScope(host: Host, values: ScopeValues): Promise<Scope>
   }
 }
 
+/** Does some work in a scope, and then closes its store. */
 export async function withScope<T>(host: Host, values: ScopeValues, work: (scope: Scope) => Promise<T>): Promise<T> {
   const scope = await openScope(host, values);
   try {
@@ -47,9 +52,14 @@ export async function withScope<T>(host: Host, values: ScopeValues, work: (scope
   }
 }
 
-/** The scope in a store as it stands. */
-export async function buildScope(store: Store, host: Host, values: ScopeValues, known?: History): Promise<Scope> {
-  const history = known ?? (await loadHistory(store));
+/** Builds the scope from an open store, and imports nothing. `loadedHistory` saves loading the history again. */
+export async function buildScope(
+  store: Store,
+  host: Host,
+  values: ScopeValues,
+  loadedHistory?: History,
+): Promise<Scope> {
+  const history = loadedHistory ?? (await loadHistory(store));
   const counting = readCountingOptions(values, store.config);
   const isDemo = values.demo === true;
   const nowMs = isDemo ? Math.max(...history.chats.map(({ seen_ms }) => seen_ms ?? 0)) + DEMO_PAUSE_MS : host.now();
@@ -73,9 +83,9 @@ async function readFilters({ db }: Store, typed: ScopeValues): Promise<Filters> 
   for (const name of FILTER_NAMES) {
     const text = typed[name];
     if (text === undefined) continue;
-    const isPart = TURN_FILTERS[name].matches === "part";
-    values[name] = isPart ? matchTypedName(text, await listTurnValues(db, EVERY_ROW, name)) : [text];
-    labels.push(isPart ? text : `${name} ${text}`);
+    const matchesPartOfName = TURN_FILTERS[name].matches === "part";
+    values[name] = matchesPartOfName ? matchTypedName(text, await listTurnValues(db, EVERY_ROW, name)) : [text];
+    labels.push(matchesPartOfName ? text : `${name} ${text}`);
   }
   return { values, labels };
 }

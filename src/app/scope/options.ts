@@ -1,3 +1,5 @@
+/** The options that reports share, such as `--since` and `--source`, and how their text is read. */
+
 import { FILTER_NAMES, type FilterName, TURN_FILTERS } from "../../core/filters.js";
 import { findDoubtfulThousand } from "../../core/numbers.js";
 import { Calendar, type CalendarUnit } from "../../core/time/calendar.js";
@@ -23,7 +25,7 @@ const PERIOD_UNITS = {
 } as const satisfies Record<string, CalendarUnit>;
 
 export type PeriodName = keyof typeof PERIOD_UNITS;
-export const PERIODS = Object.keys(PERIOD_UNITS).filter(isPeriod);
+const PERIODS = Object.keys(PERIOD_UNITS).filter(isPeriod);
 
 export const TARGET_OPTION = {
   target: {
@@ -36,7 +38,7 @@ export const SYNC_OPTION = {
   sync: { flag: true, describe: "Import first; --no-sync skips it" },
 } as const satisfies Options;
 
-/** Which history is read, and how it is counted. */
+/** The options that choose which history is read, and how it is counted. */
 export const HISTORY_OPTIONS = {
   since: { describe: "From a date, a time or an age (7d)" },
   until: { describe: "Up to a date (included), a time or an age" },
@@ -50,7 +52,7 @@ export const HISTORY_OPTIONS = {
   ...SYNC_OPTION,
 } as const satisfies Options;
 
-/** What every report takes. */
+/** The options that every report takes. */
 export const SCOPE_OPTIONS = {
   ...TARGET_OPTION,
   ...HISTORY_OPTIONS,
@@ -59,11 +61,11 @@ export const SCOPE_OPTIONS = {
 
 export type ScopeValues = Values<typeof SCOPE_OPTIONS>;
 
-/** How the options say that a report counts, with the config's settings where they say nothing. */
+/** Reads the sources, the caps and the calendar from the options. The config fills in what the options leave out. */
 export function readCountingOptions(values: ScopeValues, config: Config): Pick<Scope, "sources" | "caps" | "calendar"> {
   return {
     calendar: readCalendarOption(values.tz, config),
-    sources: [...new Set(values.source?.map(sourceMeant))],
+    sources: [...new Set(values.source?.map(readSourceOption))],
     caps: withDefaultCaps({
       workCapMs: readDurationOption("--work-cap", values["work-cap"]) ?? config.caps.workCapMs,
       waitCapMs: readDurationOption("--wait-cap", values["wait-cap"]) ?? config.caps.waitCapMs,
@@ -80,10 +82,11 @@ export function readCalendarOption(zone: string | undefined, config: Config): Ca
 }
 
 export function readDurationOption(flag: string, typed: string | undefined): number | undefined {
-  const durationMs = typed === undefined ? undefined : parseDuration(typed);
+  if (typed === undefined) return undefined;
+  const durationMs = parseDuration(typed);
   if (durationMs === null)
     throw new UsageError(`${flag} (${typed}) is not a duration with a unit, like 90s, 10m or 1h30m`);
-  const thousand = findDoubtfulThousand(typed ?? "");
+  const thousand = findDoubtfulThousand(typed);
   if (thousand)
     throw new UsageError(
       `${flag} (${typed}) could mean ${thousand.replace(".", "")} or ${Number(thousand)}. Write one of those.`,
@@ -91,15 +94,16 @@ export function readDurationOption(flag: string, typed: string | undefined): num
   return durationMs;
 }
 
-/** The start of a name is enough: `claude` is `claude-code`. */
-function sourceMeant(typed: string): string {
+/** Reads a `--source`. The start of a name is enough: `claude` is `claude-code`. */
+function readSourceOption(typed: string): string {
   const names = SOURCES.map(({ name }) => name).sort();
-  const [match, another] = names.filter((name) => name.startsWith(typed.toLowerCase().replace(/[ _]/g, "-")));
+  const prefix = typed.toLowerCase().replace(/[ _]/g, "-");
+  const [match, another] = names.filter((name) => name.startsWith(prefix));
   if (!match || another) throw new UsageError(`--source (${typed}) is not one of ${names.join(", ")}`);
   return match;
 }
 
-export type RangeArgs = { readonly since?: string; readonly until?: string; readonly period?: PeriodName };
+type RangeArgs = { readonly since?: string; readonly until?: string; readonly period?: PeriodName };
 
 function isPeriod(name: string): name is PeriodName {
   return Object.hasOwn(PERIOD_UNITS, name);
@@ -109,24 +113,27 @@ export function readRangeOptions({ since, until, period }: RangeArgs, calendar: 
   if (period && (since !== undefined || until !== undefined)) {
     throw new UsageError("--period cannot be combined with --since or --until");
   }
-  if (period) return periodNamed(period, calendar, nowMs);
+  if (period) return resolvePeriod(period, calendar, nowMs);
   const startMs = since === undefined ? -Infinity : readTimeOption("--since", since, calendar, nowMs).startMs;
   const endMs = until === undefined ? Infinity : readTimeOption("--until", until, calendar, nowMs).endMs;
   if (startMs >= endMs) throw new UsageError(`--since (${since}) is not before --until (${until})`);
   return { startMs, endMs };
 }
 
-function periodNamed(name: PeriodName, calendar: Calendar, nowMs: number): TimeRange {
+function resolvePeriod(name: PeriodName, calendar: Calendar, nowMs: number): TimeRange {
   const current = calendar.periodAt(PERIOD_UNITS[name], nowMs);
   const isPast = name === "yesterday" || name.startsWith("last-");
   const { startMs, endMs } = isPast ? calendar.periodAt(PERIOD_UNITS[name], current.startMs - 1) : current;
   return { startMs, endMs };
 }
 
-/** A date or a named period is an interval, so that it is included whole. A time is a point. */
+/**
+ * Reads a date, a period, a time or an age. A date or a period gives its whole range, and a time or an age a range of
+ * no length.
+ */
 export function readTimeOption(flag: string, typed: string, calendar: Calendar, nowMs: number): TimeRange {
   const word = typed.trim().toLowerCase();
-  if (isPeriod(word)) return periodNamed(word, calendar, nowMs);
+  if (isPeriod(word)) return resolvePeriod(word, calendar, nowMs);
   const agoMs = word === "now" ? 0 : parseDuration(word.replace(/ ago$/, ""));
   if (agoMs !== null) return { startMs: nowMs - agoMs, endMs: nowMs - agoMs };
   const read = readTime(typed, calendar);
@@ -148,7 +155,7 @@ export function readGuessOption(typed: string | undefined): number | undefined {
   return guessMs;
 }
 
-/** What the target and the filters can be set to. */
+/** The values that the target and the filters can be set to, for the web app's menus. */
 export type Choices = Readonly<Record<"projects" | "clients" | "sources", readonly string[]>> & {
   /** The values that each filter on turns has in the target. */
   readonly filters: Readonly<Partial<Record<FilterName, readonly string[]>>>;
@@ -156,14 +163,14 @@ export type Choices = Readonly<Record<"projects" | "clients" | "sources", readon
 
 export async function listChoices(scope: Scope): Promise<Choices> {
   const { history, store } = scope;
-  const sorted = (names: Iterable<string>): string[] => [...new Set(names)].sort((a, b) => a.localeCompare(b));
+  const sortDistinct = (names: Iterable<string>): string[] => [...new Set(names)].sort((a, b) => a.localeCompare(b));
   const selection = toSelection({ ...scope, filters: NO_FILTERS });
   const filters: Partial<Record<FilterName, string[]>> = {};
-  for (const name of FILTER_NAMES) filters[name] = sorted(await listTurnValues(store.db, selection, name));
+  for (const name of FILTER_NAMES) filters[name] = sortDistinct(await listTurnValues(store.db, selection, name));
   return {
-    projects: sorted(history.chats.map(({ project }) => project.name)),
-    clients: sorted(history.clients.values()),
-    sources: sorted(history.chats.map(({ source }) => source)),
+    projects: sortDistinct(history.chats.map(({ project }) => project.name)),
+    clients: sortDistinct(history.clients.values()),
+    sources: sortDistinct(history.chats.map(({ source }) => source)),
     filters,
   };
 }

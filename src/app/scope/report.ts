@@ -1,4 +1,6 @@
-/** A report is a use case that only reads, over a scope. Its data is also its JSON. */
+/**
+ * What every report has in common. A report is a use case that only reads from a scope, and its data is also its JSON.
+ */
 
 import type { Calendar } from "../../core/time/calendar.js";
 import type { TimeRange } from "../../core/time/range.js";
@@ -8,16 +10,16 @@ import type { Options, UseCase, Values } from "../use-case.js";
 import { withScope } from "./open-scope.js";
 import { SCOPE_OPTIONS } from "./options.js";
 import type { Scope } from "./scope.js";
-import { describeScope, listTargetedChats } from "./scope.js";
+import { describeScope, findLastActivityMs, listTargetedChats } from "./scope.js";
 
 export type Report<Own extends Options, Data> = UseCase<Own & typeof SCOPE_OPTIONS, Answer<Data>> & {
-  /** For a caller that keeps the store open. */
+  /** Makes the data from a scope that is already open, as the web server's is. */
   read(scope: Scope, values: Values<Own & typeof SCOPE_OPTIONS>): Promise<Data>;
 };
 
 export type Answer<Data> = { readonly data: Data; readonly scope: ScopeSummary };
 
-/** What is needed, beside its data, to show a report. */
+/** What a screen needs to know of the scope, beside the data, to show a report. */
 export type ScopeSummary = {
   readonly label: string;
   readonly calendar: Calendar;
@@ -25,14 +27,17 @@ export type ScopeSummary = {
   readonly range: TimeRange;
   readonly isDemo: boolean;
   readonly isOneChat: boolean;
-  /** The target's last activity, in the range or not. */
+  /** When the target was last active, inside the range or outside it. */
   readonly lastMs: number | null;
-  /** Every chat that may be shown, with its title. */
+  /** The title of every chat that may be shown, by the chat's id. */
   readonly titles: ReadonlyMap<string, string | null>;
-  /** Set if there is no chat to show: `exclude` hides them all, or these places had none. */
+  /**
+   * Why there is no chat to show: `exclude` hides them all, or none was found in `lookedIn`. Null if there are chats.
+   */
   readonly noHistory: "excluded" | { readonly lookedIn: readonly string[] } | null;
 };
 
+/** Makes a use case of a function that reads a scope, and gives it the shared options. */
 export function defineReport<const Own extends Options, Data>(report: {
   readonly name: string;
   readonly summary: string;
@@ -49,7 +54,7 @@ export function defineReport<const Own extends Options, Data>(report: {
 
 export async function buildAnswer<Data>(scope: Scope, data: Data): Promise<Answer<Data>> {
   const { history, calendar, nowMs, range, isDemo } = scope;
-  const targeted = await listTargetedChats(scope);
+  const lastMs = findLastActivityMs(await listTargetedChats(scope));
   return {
     data,
     scope: {
@@ -59,16 +64,17 @@ export async function buildAnswer<Data>(scope: Scope, data: Data): Promise<Answe
       range,
       isDemo,
       isOneChat: scope.target.is === "chat",
-      lastMs: targeted.reduce((latest, { last_ms }) => Math.max(latest, last_ms ?? 0), 0) || null,
+      lastMs: lastMs === 0 ? null : lastMs,
       titles: new Map(history.chats.map(({ id, title }) => [id, title])),
-      noHistory: history.chats.length > 0 ? null : await whyNoHistory(scope),
+      noHistory: history.chats.length > 0 ? null : await explainNoHistory(scope),
     },
   };
 }
 
-async function whyNoHistory({ store, host }: Scope): Promise<ScopeSummary["noHistory"]> {
+async function explainNoHistory({ store, host }: Scope): Promise<ScopeSummary["noHistory"]> {
   if ((await listChats(store.db)).length > 0) return "excluded";
   return { lookedIn: await listMainPlaces(store, host) };
 }
 
+/** A row with no nested values, as CSV needs it. */
 export type FlatRow = Readonly<Record<string, string | number | boolean | null>>;

@@ -1,3 +1,5 @@
+/** A scope is the part of the history that a report covers: its target, sources, filters and range. */
+
 import type { Project } from "../../core/projects.js";
 import type { Calendar } from "../../core/time/calendar.js";
 import type { TimeRange } from "../../core/time/range.js";
@@ -16,7 +18,7 @@ export type Scope = {
   readonly host: Host;
   readonly history: History;
   readonly target: Target;
-  /** Empty for all. */
+  /** The agents to keep. An empty list keeps them all. */
   readonly sources: readonly string[];
   readonly filters: Filters;
   readonly range: TimeRange;
@@ -26,22 +28,28 @@ export type Scope = {
   readonly isDemo: boolean;
 };
 
-/** The filters on turns that were given: the values that each keeps, and how a heading names it. */
+/** The filters on turns that the user gave: the values that each filter keeps, and its words in a heading. */
 export type Filters = { readonly values: Selection["filters"]; readonly labels: readonly string[] };
 
 export const NO_FILTERS: Filters = { values: {}, labels: [] };
 
+/** The heading of a report, such as "api (codex, branch main)". */
 export function describeScope({ target, sources, filters }: Scope): string {
-  const label = target.is === "everything" ? "All projects" : target.is === "chat" ? target.chat.id : target.label;
+  const label = describeTarget(target);
   const limits = [...sources, ...filters.labels];
   return limits.length > 0 ? `${label} (${limits.join(", ")})` : label;
+}
+
+function describeTarget(target: Target): string {
+  if (target.is === "everything") return "All projects";
+  return target.is === "chat" ? target.chat.id : target.label;
 }
 
 export function isFiltered({ sources, filters }: Scope): boolean {
   return sources.length > 0 || filters.labels.length > 0;
 }
 
-/** The same range over all of the history. */
+/** The scope without its target, sources and filters. The range stays. */
 export function widenScope(scope: Scope): Scope {
   return { ...scope, target: EVERYTHING, sources: [], filters: NO_FILTERS };
 }
@@ -65,30 +73,38 @@ export function toSelection({ target, sources, filters, range }: Scope): Selecti
   }
 }
 
-/** The chats of the target and the filters, at any time, oldest first. */
+/** The chats that match the target and the filters, whatever the range, oldest first. */
 export async function listTargetedChats(scope: Scope): Promise<ListedChat[]> {
   const ids = await listMatchingChats(scope.store.db, toSelection(scope));
   return scope.history.chats.filter(({ id }) => ids.has(id));
 }
 
-/** Those of them that reach into the range. */
+/** The chats that match the target and the filters and reach into the range, oldest first. */
 export async function listChatsInRange(scope: Scope): Promise<ListedChat[]> {
   const { startMs, endMs } = scope.range;
   const chats = await listTargetedChats(scope);
   return chats.filter(({ first_ms, last_ms }) => (first_ms ?? Infinity) < endMs && (last_ms ?? -Infinity) >= startMs);
 }
 
+/** When the latest of these chats was last active, or 0 if none ever was. */
+export function findLastActivityMs(chats: readonly ListedChat[]): number {
+  return chats.reduce((latestMs, { last_ms }) => Math.max(latestMs, last_ms ?? 0), 0);
+}
+
 export function listChatIds(chats: readonly ListedChat[]): string[] {
   return chats.map(({ id }) => id);
 }
 
-/** The scope's selection, for a query of causes, calls or timings. It first makes those, where they are not current. */
+/** Brings the causes, calls and timings of the scope's chats up to date, and gives the selection to query them with. */
 export async function deriveDetailsAndSelect(scope: Scope): Promise<Selection> {
   await deriveDetails(scope.store, listChatIds(await listChatsInRange(scope)));
   return toSelection(scope);
 }
 
-/** Whether the scope covers a run or an ETA. It is of the project in which its chat began or, with no chat, that it was in. */
+/**
+ * Whether the scope covers a run or an ETA. One with a chat belongs to the project in which that chat began, and one
+ * without to `project`.
+ */
 export type OwnerTest = (chat: ListedChat | undefined, project: Project | undefined) => boolean;
 
 export async function loadOwnerTest(scope: Scope): Promise<OwnerTest> {

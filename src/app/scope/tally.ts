@@ -1,3 +1,5 @@
+/** Adds up a scope's time and turns into rows, one for each key of a grouping. */
+
 import { computeQuantiles } from "../../core/statistics.js";
 import { type SpanFigures, seconds, toSpanFigures } from "../../core/time/figures.js";
 import type { Interval } from "../../core/time/intervals.js";
@@ -10,6 +12,7 @@ import type { Scope } from "./scope.js";
 import type { ChatWork, CountedTime, WorkTurn } from "./work.js";
 import { streamWork } from "./work.js";
 
+/** The totals of one row of a report. The percentiles are of the lengths of its finished turns. */
 export type Figures = SpanFigures & {
   readonly chats: number;
   readonly turns: number;
@@ -19,7 +22,67 @@ export type Figures = SpanFigures & {
   readonly turn_p90_s: number | null;
 };
 
-/** The time and the turns of one row of a report. */
+/**
+ * A row's figures with its key, which is null where it is unknown. A tool's row has neither clock time nor sessions.
+ */
+export type KeyedFigures = Omit<Figures, "clock_s" | "sessions"> & {
+  readonly key: string | null;
+  readonly clock_s: number | null;
+  readonly sessions: number | null;
+};
+
+export type Tally<Row> = {
+  readonly total: Row;
+  readonly groups: (Row & KeyDetails & { readonly key: string | null })[];
+};
+
+/**
+ * Adds each piece of time and each turn to its group, and to the total. Days, weeks and months come in order, and other
+ * groups have the most active first. By tool there is only the total.
+ */
+export async function tally<Row extends Figures>(
+  scope: Scope,
+  by: Grouping,
+  newGroup: () => Omit<Group, "figures"> & { figures(): Row },
+  onChat?: (work: ChatWork) => void,
+): Promise<Tally<Row>> {
+  const grouper = by === "tool" ? undefined : await createGrouper(scope, by);
+  const total = newGroup();
+  const groups = new Map<string | null, typeof total>();
+  const getGroup = (key: string | null): typeof total => {
+    let group = groups.get(key);
+    if (!group) {
+      group = newGroup();
+      groups.set(key, group);
+    }
+    return group;
+  };
+
+  const columns: TurnColumn[] = [...TALLIED_COLUMNS, ...(grouper?.columns ?? [])];
+  const addPiece = (chat: ListedChat, piece: CountedTime<TurnColumn>): void => {
+    total.addTime(chat, piece.interval);
+    for (const [key, interval] of grouper?.split(piece, chat) ?? []) getGroup(key).addTime(chat, interval);
+  };
+  const addTurn = (chat: ListedChat, turn: WorkTurn<TurnColumn>): void => {
+    const isFinished = turn.finished === 1;
+    total.addTurn(turn.ended_at_ms - turn.started_at_ms, isFinished);
+    for (const [key, fromMs] of grouper?.place(turn, chat) ?? [])
+      getGroup(key).addTurn(turn.ended_at_ms - fromMs, isFinished);
+  };
+  for await (const work of streamWork(scope, { columns, listCuts: grouper?.listCuts })) {
+    onChat?.(work);
+    for (const piece of work.pieces) addPiece(work.chat, piece);
+    for (const turn of work.turns) addTurn(work.chat, turn);
+  }
+
+  const rows = [...groups].map(([key, group]) => ({ key, ...group.figures() }));
+  const byKey = (a: (typeof rows)[number], b: (typeof rows)[number]): number => compareKeys(a.key ?? "", b.key ?? "");
+  if (isCalendarUnit(by)) rows.sort(byKey);
+  else rows.sort((a, b) => b.active_s - a.active_s || byKey(a, b));
+  return { total: total.figures(), groups: (await grouper?.addDetails?.(rows)) ?? rows };
+}
+
+/** Collects the time and the turns of one row of a report. */
 export class Group {
   private readonly time = new TotalsAccumulator();
   private turns = 0;
@@ -57,59 +120,8 @@ export function summariseTurnLengths(
   };
 }
 
-/** The key is null where it is unknown. A tool's row has neither clock time nor sessions. */
-export type KeyedFigures = Omit<Figures, "clock_s" | "sessions"> & {
-  readonly key: string | null;
-  readonly clock_s: number | null;
-  readonly sessions: number | null;
-};
-
-type Tally<Row> = { readonly total: Row; readonly groups: (Row & KeyDetails & { readonly key: string | null })[] };
-
-/**
- * Gives each piece of time and each turn to its group, and to the total. Days are in order, and other groups have the
- * most active first. By tool there are no groups.
- */
-export async function tally<Row extends Figures>(
-  scope: Scope,
-  by: Grouping,
-  newGroup: () => Omit<Group, "figures"> & { figures(): Row },
-  onChat?: (work: ChatWork) => void,
-): Promise<Tally<Row>> {
-  const grouper = by === "tool" ? undefined : await createGrouper(scope, by);
-  const total = newGroup();
-  const groups = new Map<string | null, typeof total>();
-  const groupAt = (key: string | null): typeof total => {
-    let group = groups.get(key);
-    if (!group) {
-      group = newGroup();
-      groups.set(key, group);
-    }
-    return group;
-  };
-
-  const columns: TurnColumn[] = [...TALLIED_COLUMNS, ...(grouper?.columns ?? [])];
-  const addPiece = (chat: ListedChat, piece: CountedTime<TurnColumn>): void => {
-    total.addTime(chat, piece.interval);
-    for (const [key, interval] of grouper?.split(piece, chat) ?? []) groupAt(key).addTime(chat, interval);
-  };
-  const addTurn = (chat: ListedChat, turn: WorkTurn<TurnColumn>): void => {
-    const isFinished = turn.finished === 1;
-    total.addTurn(turn.ended_at_ms - turn.started_at_ms, isFinished);
-    for (const [key, fromMs] of grouper?.place(turn, chat) ?? [])
-      groupAt(key).addTurn(turn.ended_at_ms - fromMs, isFinished);
-  };
-  for await (const work of streamWork(scope, { columns, listCuts: grouper?.listCuts })) {
-    onChat?.(work);
-    for (const piece of work.pieces) addPiece(work.chat, piece);
-    for (const turn of work.turns) addTurn(work.chat, turn);
-  }
-
-  const rows = [...groups].map(([key, group]) => ({ key, ...group.figures() }));
-  rows.sort((a, b) => (isCalendarUnit(by) ? 0 : b.active_s - a.active_s) || compareKeys(a.key ?? "", b.key ?? ""));
-  return { total: total.figures(), groups: (await grouper?.detailed?.(rows)) ?? rows };
-}
-
-function compareKeys(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
+/** Orders by code unit, so that the order is the same in every locale. */
+export function compareKeys(a: string, b: string): number {
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
 }

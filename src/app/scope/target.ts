@@ -1,3 +1,5 @@
+/** Reads what the user typed as a report's target, and suggests the nearest names when nothing matches. */
+
 import { resolve } from "node:path";
 import leven from "leven";
 import { groupBy } from "../../core/collections.js";
@@ -8,6 +10,7 @@ import { Failure } from "../../platform/errors.js";
 import { locateRepository } from "../../sources/repository.js";
 import type { Db } from "../../store/schema.js";
 import { isExcluded } from "../config/exclusion.js";
+import type { ListedCommit } from "./commits.js";
 import { type Commits, loadCommits } from "./commits.js";
 import type { History, ListedChat } from "./history.js";
 
@@ -15,64 +18,75 @@ export type Target =
   | { readonly is: "everything" }
   | { readonly is: "projects"; readonly label: string; readonly projects: ReadonlySet<Project> }
   | { readonly is: "chat"; readonly chat: ListedChat }
-  /** Only the time that went to these. */
+  /** The time that is credited to some commits, and no other. */
   | { readonly is: "commits"; readonly label: string; readonly commits: Commits };
 
 export const EVERYTHING: Target = { is: "everything" };
 
-const MOST_SUGGESTIONS = 5;
+const MOST_AMBIGUOUS_MATCHES = 5;
+const MOST_SUGGESTIONS = 3;
+/** A shorter text is one letter away from the start of too many chat ids. */
+const SHORTEST_MISTYPED_ID = 6;
 
 /** Reads a target: a client's or a project's name, a path, a chat's id or its prefix, a commit or a pull request. */
 export async function findTarget(db: Db, history: History, typed: string | undefined, cwd: string): Promise<Target> {
   if (typed === undefined || typed === "") return EVERYTHING;
-  const projects = projectsOf(history);
   const lower = typed.toLowerCase();
   const exactChat = history.chats.find(({ id }) => id === typed);
   if (exactChat) return { is: "chat", chat: exactChat };
 
-  // A client often has a project of its own name, and an invoice must not stop at that one.
+  // Clients come before projects: a client often has a project of its own name, and an invoice must cover them all.
   const client = [...history.config.clients.keys()].find((name) => name.toLowerCase() === lower);
-  if (client !== undefined) return clientTarget(history, client);
+  if (client !== undefined) return buildClientTarget(history, client);
 
-  for (const matches of [
-    projects.filter(({ name }) => name === typed),
-    projects.filter(({ name }) => name.toLowerCase() === lower),
-    projects.filter(({ name }) => lastPathParts(name).toLowerCase() === lower),
-    // A project still answers to the name that an alias has replaced.
-    [
-      ...new Set(
-        [...history.projects].flatMap(([path, one]) => (`/${path.toLowerCase()}`.endsWith(`/${lower}`) ? one : [])),
-      ),
-    ],
-  ]) {
-    if (matches.length > 1) throw ambiguous(typed, matches.map(describeProject));
-    if (matches[0]) return { is: "projects", label: matches[0].name, projects: new Set(matches) };
-  }
+  const project = findProjectByName(history, typed);
+  if (project) return { is: "projects", label: project.name, projects: new Set([project]) };
 
   const isPath = /[\\/]|^\.\.?$/.test(typed);
-  const meant = isPath && !/^[a-z]:[\\/]/i.test(typed) ? resolve(cwd, typed) : typed;
+  const hasDriveLetter = /^[a-z]:[\\/]/i.test(typed);
+  const meant = isPath && !hasDriveLetter ? resolve(cwd, typed) : typed;
   if (isPath) {
-    const atPath = projectsAt(history, meant);
+    const atPath = listProjectsAt(history, meant);
     const label = atPath.length === 1 ? atPath[0]?.name : typed;
     if (atPath.length > 0) return { is: "projects", label: label ?? typed, projects: new Set(atPath) };
   }
 
   const chats = history.chats.filter(({ id }) => id.toLowerCase().startsWith(lower));
-  if (chats.length > 1) throw ambiguous(typed, chats.map(describeChat));
+  if (chats.length > 1) throw ambiguityFailure(typed, chats.map(describeChat));
   if (chats[0]) return { is: "chat", chat: chats[0] };
-  const commits = await findCommits(db, history, typed);
-  if (commits) return { is: "commits", ...commits };
+  const commits = (await findPullRequestTarget(db, history, typed)) ?? (await findCommitTarget(db, history, typed));
+  if (commits) return commits;
   if (isExcluded({ project: meant }, history.config))
     throw new Failure(`the config's "exclude" hides "${meant}". \`nem config exclude\` shows it.`);
-  throw new Failure(`no project or chat matches "${meant}". ${suggest(meant.toLowerCase(), projects, history)}`);
+  throw new Failure(`no project or chat matches "${meant}". ${suggestTargets(meant.toLowerCase(), history)}`);
 }
 
-function projectsOf({ chats, projects }: History): Project[] {
+/** Tries ever looser ways to match a name, and takes the first that matches. It fails if that one matches several projects. */
+function findProjectByName(history: History, typed: string): Project | undefined {
+  const projects = listProjects(history);
+  const lower = typed.toLowerCase();
+  const exact = projects.filter(({ name }) => name === typed);
+  const inAnyCase = projects.filter(({ name }) => name.toLowerCase() === lower);
+  const byLastPart = projects.filter(({ name }) => lastPathParts(name).toLowerCase() === lower);
+  // A project still answers to the folder name that an alias has replaced.
+  const byFolder = [...history.projects].filter(([path]) => endsWithParts(path, typed)).map(([, project]) => project);
+
+  const matches = [exact, inAnyCase, byLastPart, [...new Set(byFolder)]].find(({ length }) => length > 0) ?? [];
+  if (matches.length > 1) throw ambiguityFailure(typed, matches.map(describeProject));
+  return matches[0];
+}
+
+/** Whether a path ends with these whole parts, in any letter case. */
+function endsWithParts(path: string, parts: string): boolean {
+  return `/${path}`.toLowerCase().endsWith(`/${parts.toLowerCase()}`);
+}
+
+function listProjects({ chats, projects }: History): Project[] {
   return [...new Set([...chats.map(({ project }) => project), ...projects.values()])];
 }
 
-function clientTarget({ clients, config }: History, client: string): Target {
-  const projects = new Set([...clients].flatMap(([project, owner]) => (owner === client ? project : [])));
+function buildClientTarget({ clients, config }: History, client: string): Target {
+  const projects = new Set([...clients.keys()].filter((project) => clients.get(project) === client));
   if (projects.size > 0) return { is: "projects", label: client, projects };
   const settings = config.clients.get(client)?.join(", ") || "nothing";
   throw new Failure(
@@ -88,35 +102,43 @@ export function findProjectAt(history: History, folder: string): Project | undef
   return innermost === undefined ? undefined : history.projects.get(innermost);
 }
 
-/** The project at a folder, else those below it, else the one that it lies in. */
-function projectsAt(history: History, folder: string): Project[] {
+/** The project at a folder or, failing that, the projects below the folder or, failing that, the one that holds it. */
+function listProjectsAt(history: History, folder: string): Project[] {
   const exact = history.projects.get(locateRepository(folder));
   if (exact) return [exact];
   const below = [...history.projects].filter(([path]) => path.startsWith(`${normalisePath(folder)}/`));
+  if (below.length > 0) return [...new Set(below.map(([, project]) => project))];
   const around = findProjectAt(history, folder);
-  return below.length > 0 ? [...new Set(below.map(([, project]) => project))] : around ? [around] : [];
+  return around ? [around] : [];
 }
 
-function suggest(typed: string, projects: readonly Project[], { chats, clients }: History): string {
+/** A sentence that names the clients, projects and chats nearest to a mistyped target. */
+function suggestTargets(typed: string, history: History): string {
+  const { chats, clients } = history;
   if (chats.length === 0) return "There is no history yet: `nem import` says where nem looks.";
   const wanted = lastPathParts(typed).slice(0, 100);
-  const distance = (name: string): number => (name.includes(wanted) ? 0 : leven(wanted, lastPathParts(name)));
-  const nearest = [
-    ...[...new Set(clients.values()), ...projects.map(({ name }) => name)].map((name) => ({
-      name,
-      off: distance(name.toLowerCase()),
-    })),
-    ...chats
-      .map(({ id }) => ({ name: id, off: leven(wanted, id.slice(0, wanted.length)) }))
-      .filter(({ off }) => wanted.length >= 6 && off <= 1),
-  ].sort((a, b) => a.off - b.off);
-  const names = nearest.slice(0, 3).map(({ name }) => name);
-  return `Nearest: ${names.join(", ")}. \`nem stats --all\` lists every project.`;
+
+  const names = [...new Set(clients.values()), ...listProjects(history).map(({ name }) => name)];
+  const candidates = names.map((name) => {
+    const lower = name.toLowerCase();
+    return { name, distance: lower.includes(wanted) ? 0 : leven(wanted, lastPathParts(lower)) };
+  });
+  if (wanted.length >= SHORTEST_MISTYPED_ID) {
+    for (const { id } of chats) {
+      const distance = leven(wanted, id.slice(0, wanted.length));
+      if (distance <= 1) candidates.push({ name: id, distance });
+    }
+  }
+
+  candidates.sort((a, b) => a.distance - b.distance);
+  const nearest = candidates.slice(0, MOST_SUGGESTIONS).map(({ name }) => name);
+  return `Nearest: ${nearest.join(", ")}. \`nem stats --all\` lists every project.`;
 }
 
-function ambiguous(typed: string, matches: readonly string[]): Failure {
-  const more = matches.length > MOST_SUGGESTIONS ? `, and ${matches.length - MOST_SUGGESTIONS} more` : "";
-  return new Failure(`"${typed}" could be ${matches.slice(0, MOST_SUGGESTIONS).join(", or ")}${more}`);
+function ambiguityFailure(typed: string, matches: readonly string[]): Failure {
+  const shown = matches.slice(0, MOST_AMBIGUOUS_MATCHES);
+  const more = matches.length > shown.length ? `, and ${matches.length - shown.length} more` : "";
+  return new Failure(`"${typed}" could be ${shown.join(", or ")}${more}`);
 }
 
 function describeProject({ name, path }: Project): string {
@@ -127,45 +149,55 @@ function describeChat({ id, project }: ListedChat): string {
   return `${id} (${project.name})`;
 }
 
-/** The same target in a history that was loaded later. */
+/** Points a target at the projects of a history that was loaded later, since projects are compared as objects. */
 export function retarget(target: Target, history: History): Target {
   if (target.is !== "projects") return target;
   const paths = new Set([...target.projects].map(({ path }) => path));
   return {
     ...target,
-    projects: new Set(projectsOf(history).filter(({ path }) => paths.has(path))),
+    projects: new Set(listProjects(history).filter(({ path }) => paths.has(path))),
   };
 }
 
 const PULL_REQUEST = /^(?:(.+?):?)?#(\d+)$/;
-const ADDRESS = /^https?:\/\/.*?([^/]+)\/(?:pull|-\/merge_requests)\/(\d+).*/;
+const PULL_REQUEST_URL = /^https?:\/\/.*?([^/]+)\/(?:pull|-\/merge_requests)\/(\d+).*/;
 
-/** Reads `#123`, `api#123`, its address or a hash. Undefined if it is none of these, or no commit has that hash. */
-export async function findCommits(
-  db: Db,
-  history: History,
-  typed: string,
-): Promise<{ label: string; commits: Commits } | undefined> {
-  const [, project, number] = ADDRESS.exec(typed) ?? PULL_REQUEST.exec(typed) ?? [];
-  const hash = typed.toLowerCase();
-  if (number === undefined && !(hash.length >= SHORT_SHA_LENGTH && /^[\da-f]+$/.test(hash))) return undefined;
-  const found = [...(await loadCommits(db, history)).values()]
-    .flat()
-    .filter(({ sha, pr, project: { name } }) =>
-      number === undefined
-        ? sha.startsWith(hash) || hash.startsWith(sha)
-        : pr === Number(number) &&
-          (project === undefined || `/${name}`.toLowerCase().endsWith(`/${project.toLowerCase()}`)),
-    );
-  const projects = [...new Set(found.map((commit) => commit.project.name))];
-  if (number !== undefined && projects.length !== 1) {
+/** Reads `#123`, `api#123` or a pull request's URL. Undefined if the text has none of those forms. */
+async function findPullRequestTarget(db: Db, history: History, typed: string): Promise<Target | undefined> {
+  const [, projectName, number] = PULL_REQUEST_URL.exec(typed) ?? PULL_REQUEST.exec(typed) ?? [];
+  if (number === undefined) return undefined;
+  const commits = (await listAllCommits(db, history)).filter(
+    ({ pr, project }) =>
+      pr === Number(number) && (projectName === undefined || endsWithParts(project.name, projectName)),
+  );
+  const projects = listProjectNames(commits);
+  if (projects.length === 0)
     throw new Failure(
-      projects.length === 0
-        ? `no transcript shows a commit of the pull request ${typed}. \`nem stats --by pr --all\` lists those that nem knows.`
-        : `"${typed}" could be ${projects.map((name) => `${name}#${number}`).join(", or ")}`,
+      `no transcript shows a commit of the pull request ${typed}. \`nem stats --by pr --all\` lists those that nem knows.`,
     );
-  }
-  if (found.length === 0) return undefined;
-  const label = `${projects.join(", ")} ${number === undefined ? hash.slice(0, SHORT_SHA_LENGTH) : `#${number}`}`;
-  return { label, commits: groupBy(found, ({ chat }) => chat.id) };
+  if (projects.length > 1)
+    throw new Failure(`"${typed}" could be ${projects.map((name) => `${name}#${number}`).join(", or ")}`);
+  return buildCommitsTarget(commits, `#${number}`);
+}
+
+/** Reads a commit's hash, whole or shortened. Undefined if no known commit has that hash. */
+async function findCommitTarget(db: Db, history: History, typed: string): Promise<Target | undefined> {
+  const hash = typed.toLowerCase();
+  if (hash.length < SHORT_SHA_LENGTH || !/^[\da-f]+$/.test(hash)) return undefined;
+  const commits = (await listAllCommits(db, history)).filter(({ sha }) => sha.startsWith(hash) || hash.startsWith(sha));
+  return commits.length > 0 ? buildCommitsTarget(commits, hash.slice(0, SHORT_SHA_LENGTH)) : undefined;
+}
+
+async function listAllCommits(db: Db, history: History): Promise<ListedCommit[]> {
+  const byChat = await loadCommits(db, history);
+  return [...byChat.values()].flat();
+}
+
+function listProjectNames(commits: readonly ListedCommit[]): string[] {
+  return [...new Set(commits.map(({ project }) => project.name))];
+}
+
+function buildCommitsTarget(commits: readonly ListedCommit[], name: string): Target {
+  const label = `${listProjectNames(commits).join(", ")} ${name}`;
+  return { is: "commits", label, commits: groupBy(commits, ({ chat }) => chat.id) };
 }

@@ -1,4 +1,6 @@
-/** The turns and the counted time of a scope. Reports add these up, and never filter or cut them to the range themselves. */
+/**
+ * Streams the turns and the counted time of a scope, already filtered and cut to its range. Reports only add them up.
+ */
 
 import { isDeepStrictEqual } from "node:util";
 import { type CauseTotals, emptyCauseTotals, toCauseSplit } from "../../core/causes/causes.js";
@@ -25,7 +27,7 @@ import { deriveDetailsAndSelect, listChatIds, listChatsInRange, type Scope, toSe
 /** Some columns of a turn, with the project that it started in. */
 export type WorkTurn<Column extends TurnColumn = never> = MatchingTurn<Column> & { readonly project: Project };
 
-/** Counted time, with whose it is. It has no turn only in a chat that has none. */
+/** An interval of counted time, with its project and its turn. `turn` is undefined only in a chat that has no turns. */
 export type CountedTime<Column extends TurnColumn = never> = {
   readonly interval: Interval;
   readonly project: Project;
@@ -35,23 +37,26 @@ export type CountedTime<Column extends TurnColumn = never> = {
 /** What a scope counts of one chat, in order. */
 export type ChatWork<Column extends TurnColumn = never> = {
   readonly chat: ListedChat;
-  /** Those that start in the range. */
+  /** The turns that start in the range. */
   readonly turns: readonly WorkTurn<Column>[];
-  /** Cut to the range. */
+  /** The chat's counted time, cut to the range. */
   readonly pieces: readonly CountedTime<Column>[];
 };
 
 type WorkOptions<Column extends TurnColumn> = {
-  /** What the progress bar calls it. */
+  /** The label of the progress bar. */
   readonly task?: string;
   readonly columns?: readonly Column[];
-  /** The ids of the chats that the caller has a use for. */
+  /** If set, only the chats with these ids are read. */
   readonly only?: ReadonlySet<string>;
-  /** Moments of a turn at which the caller will cut its time, and needs to know how many events lie on each side. */
+  /**
+   * The moments at which the caller will cut a turn's time. Intervals are split there, so that each side's count of
+   * events is exact.
+   */
   readonly listCuts?: (turn: WorkTurn<Column>) => readonly number[];
 };
 
-/** Each chat's work, the oldest chat first. */
+/** Yields each chat's turns and counted time, the oldest chat first. */
 export async function* streamWork<Column extends TurnColumn = never>(
   scope: Scope,
   { task = "Adding up", columns = [], only, listCuts }: WorkOptions<Column> = {},
@@ -61,19 +66,19 @@ export async function* streamWork<Column extends TurnColumn = never>(
   for await (const chats of matchChats(scope, task, columns, only)) {
     const intervals = await loadIntervals(db, listChatIds(chats.map(({ listed }) => listed)));
 
-    // The stored intervals serve unless they were made under other caps, or have events on both sides of a cut.
-    const cutsOfInexact = new Map<string, number[]>();
+    // A chat's stored intervals are built again if they were made under other caps, or have events on both sides of a cut.
+    const cutsToRebuild = new Map<string, number[]>();
     for (const chat of chats) {
-      const cutsMs = [...chat.listEdges(), ...(listCuts ? [...chat.turns.values()].flatMap(listCuts) : [])];
+      const turnCutsMs = listCuts ? [...chat.turns.values()].flatMap(listCuts) : [];
+      const cutsMs = [...chat.listEdges(), ...turnCutsMs];
       const stored = intervals.get(chat.listed.id) ?? [];
-      if (!hasStoredCaps || cutsMs.some((atMs) => stored.some((interval) => straddles(interval, atMs))))
-        cutsOfInexact.set(
-          chat.listed.id,
-          cutsMs.sort((a, b) => a - b),
-        );
+      const isExact = hasStoredCaps && !cutsMs.some((atMs) => stored.some((interval) => straddles(interval, atMs)));
+      if (isExact) continue;
+      cutsMs.sort((a, b) => a - b);
+      cutsToRebuild.set(chat.listed.id, cutsMs);
     }
-    for await (const chat of loadChats(db, [...cutsOfInexact.keys()]))
-      intervals.set(chat.id, buildIntervals(chat.spanEvents(), scope.caps, cutsOfInexact.get(chat.id)));
+    for await (const chat of loadChats(db, [...cutsToRebuild.keys()]))
+      intervals.set(chat.id, buildIntervals(chat.spanEvents(), scope.caps, cutsToRebuild.get(chat.id)));
 
     for (const chat of chats) {
       yield {
@@ -108,7 +113,10 @@ export async function loadTurnFinder(scope: Scope, only?: ReadonlySet<string>): 
   return ({ chat, startedAtMs }) => found.get(`${chat} ${startedAtMs}`);
 }
 
-/** The scope's chats with their events, for what no row holds. `only` leaves out the others before they are loaded. */
+/**
+ * Yields the scope's chats with their events, for a report that needs more than the derived rows. If `only` is set, no
+ * other chat is loaded.
+ */
 export async function* streamChatEvents(
   scope: Scope,
   only?: ReadonlySet<string>,
@@ -163,14 +171,17 @@ async function* matchChats<Column extends TurnColumn>(
   }
 }
 
-/** A chat, with the turns that the store's filter has matched. It says what of the chat's time lies in the scope. */
+/**
+ * A chat with those of its turns that the store's filter has matched. Its methods tell which of the chat's time lies in
+ * the scope.
+ */
 export class MatchedChat<Column extends TurnColumn> {
   private readonly range: TimeRange;
   private readonly stretches: Selection["stretches"];
 
   constructor(
     readonly listed: ListedChat,
-    /** By ordinal. */
+    /** The matched turns, by their place in the chat. */
     readonly turns: ReadonlyMap<number, WorkTurn<Column>>,
     { range, stretches }: Selection,
   ) {
@@ -184,14 +195,14 @@ export class MatchedChat<Column extends TurnColumn> {
 
   /** The project of a moment in a turn, if the scope counts that moment. */
   projectAt(ordinal: number, atMs: number): Project | undefined {
-    const project = this.projectOf(ordinal);
+    const project = this.findTurnProject(ordinal);
     return project && this.listRanges(project).some((range) => contains(range, atMs)) ? project : undefined;
   }
 
   cutToScope(intervals: readonly Interval[]): CountedTime<Column>[] {
     const pieces: CountedTime<Column>[] = [];
     for (const whole of intervals) {
-      const project = this.projectOf(whole.turn);
+      const project = this.findTurnProject(whole.turn);
       if (!project) continue;
       const turn = this.turns.get(whole.turn);
       for (const range of this.listRanges(project)) {
@@ -208,10 +219,11 @@ export class MatchedChat<Column extends TurnColumn> {
     return ranges.flatMap(({ startMs, endMs }) => [startMs, endMs]).filter(Number.isFinite);
   }
 
-  private projectOf(ordinal: number): Project | undefined {
+  private findTurnProject(ordinal: number): Project | undefined {
     return ordinal === NO_TURN ? this.listed.project : this.turns.get(ordinal)?.project;
   }
 
+  /** The ranges in which the scope counts a project's time. A target of commits has one for each commit. */
   private listRanges({ name }: Project): TimeRange[] {
     if (!this.stretches) return [this.range];
     return this.stretches.filter(({ project }) => project === name).map((stretch) => overlap(stretch, this.range));

@@ -2,16 +2,11 @@
 
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { selectFollowerVariables } from "../../../src/app/host.js";
 import { readHookReport } from "../../../src/app/ingest/hook-reports.js";
 import { spool } from "../../../src/app/ingest/spool.js";
 import { followInBackground } from "../../../src/app/live/background-follower.js";
-import {
-  followerFile,
-  modifiedAtMs,
-  selectFollowerVariables,
-  stopFollower,
-  wakeFollower,
-} from "../../../src/app/live/follower-process.js";
+import { followerFile, modifiedAtMs, stopFollower, wakeFollower } from "../../../src/app/live/follower-process.js";
 import { readSavedStatuses } from "../../../src/app/live/saved-statuses.js";
 import { SOURCES } from "../../../src/sources/index.js";
 import { listenIn } from "../../support/listener.js";

@@ -1,3 +1,7 @@
+/**
+ * `nem calibration`: scores the forecasts of a replay, the written ETAs and the agents' guesses against what happened.
+ */
+
 import { resolve } from "node:path";
 import { groupBy } from "../../../core/collections.js";
 import { type Quantiles, quantile, sortAscending } from "../../../core/statistics.js";
@@ -17,13 +21,17 @@ export type KeyedScore = { readonly key: string } & Score;
 type CalibrationVerdict = "too-few" | "holds" | "too-narrow" | "too-wide";
 
 export type Calibration = {
+  /** The share of turns that a window is meant to hold. */
   readonly promised: number;
   readonly finished_turns: number;
-  /** The latest of those. Only in a very long history are they fewer. */
+  /** How many of the finished turns were replayed. Only a very long history has its oldest left out. */
   readonly replayed_turns: number;
-  /** The turns that a forecast needs behind it, and the forecasts that a verdict needs. */
+  /** How many past turns a forecast needs, and how many forecasts a verdict needs. */
   readonly fewest: { readonly to_forecast: number; readonly to_judge: number };
-  /** Judged on the forecasts made at the start of a turn, since those of one turn are not independent. */
+  /**
+   * Whether the windows hold. Only forecasts from the start of a turn count, since several of one turn are not
+   * independent.
+   */
   readonly verdict: CalibrationVerdict;
   readonly total: Score;
   readonly start: Score;
@@ -32,22 +40,38 @@ export type Calibration = {
   readonly reliability: readonly { readonly promised: number; readonly actual: number }[];
   readonly by_project: readonly KeyedScore[];
   readonly by_source: readonly KeyedScore[];
-  /** Keyed by seconds. */
+  /** The scores by how long the turn had run. Each key is a number of seconds. */
   readonly by_elapsed: readonly KeyedScore[];
-  /** The windows of `nem eta write`. */
+  /** The scores of the windows that `nem eta write` wrote. */
   readonly etas: readonly EtaScore[];
-  /** By model. */
+  /** The scores of the agents' own guesses, one for each model. */
   readonly guesses: readonly GuessScore[];
 };
 
 export type EtaScore = {
   readonly basis: string;
   readonly written: number;
-  /** Those whose turn is known to have ended by itself. */
+  /** How many of the written windows belong to a turn that is known to have ended by itself. */
   readonly scored: number;
   readonly held: number;
   readonly early: number;
   readonly late: number;
+};
+
+/**
+ * How good one model's guesses are. Three forecasts are scored at the moment of each guess: `history` alone, the `raw`
+ * guess, which has no window, and both `together`. Skill is measured against history alone.
+ */
+export type GuessScore = {
+  readonly model: string | null;
+  readonly guesses: number;
+  /** The median guess. */
+  readonly says_s: number;
+  /** The median of the time that was really left. */
+  readonly takes_s: number;
+  readonly history: Score;
+  readonly raw: Score;
+  readonly together: Score;
 };
 
 export const FORECAST_COLUMNS = ["chat", "started_at", "elapsed_s", "p10_s", "p50_s", "p90_s", "actual_s"];
@@ -68,11 +92,15 @@ export const calibrationReport = defineReport({
   },
 });
 
-const PROMISED = 0.8;
+const PROMISED_COVERAGE = 0.8;
+/** The promised chances that `reliability` checks. */
 const CHANCES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
-/** With fewer, chance alone moves coverage by more than 10 points. */
+/** The forecasts that a verdict needs. With fewer, chance alone moves coverage by more than 10 points. */
 const FEWEST_TO_JUDGE = 60;
-/** A miss of this much or less would change nobody's decision. One must exceed it by more than chance explains. */
+/**
+ * Coverage this near the promise would change nobody's decision. A window fails only if it misses by more, beyond
+ * chance.
+ */
 const TOLERANCE = 0.03;
 
 /** Scores the replay's forecasts of the turns in the scope. */
@@ -84,39 +112,46 @@ export async function scoreCalibration(
   const findTurn = await loadTurnFinder(scope);
   const { finishedTurns, replayedTurns, forecasts: all } = await replayHistory(scope, guesses);
   const guessed: ReplayedForecast[] = [];
-  const [total, start, midTurn] = [new Scorer(), new Scorer(), new Scorer()];
-  const [byProject, bySource, byElapsed] = [new Scorers(), new Scorers(), new Scorers()];
-  const cameTrue = CHANCES.map(() => 0);
+  const total = new Scorer();
+  const start = new Scorer();
+  const midTurn = new Scorer();
+  const byProject = new ScorersByKey();
+  const bySource = new ScorersByKey();
+  const byElapsed = new ScorersByKey();
+  const cameTrueCounts = CHANCES.map(() => 0);
 
   for (const replayed of all) {
     const { elapsedMs, chance } = replayed;
     const turn = findTurn(replayed);
     if (!turn) continue;
     if (replayed.guessed) guessed.push(replayed);
-    if (replayed.isCheckpoint || guesses.length > 0) onForecast?.(rowOf(replayed));
+    if (replayed.isCheckpoint || guesses.length > 0) onForecast?.(toForecastRow(replayed));
     if (!replayed.isCheckpoint) continue;
-    const groups = [
-      byProject.at(turn.project.name),
-      bySource.at(turn.chat.source),
-      byElapsed.at(`${seconds(elapsedMs)}`),
-    ];
-    for (const scorer of [total, elapsedMs > 0 ? midTurn : start, ...groups]) scorer.add(replayed);
-    for (const [index, promised] of CHANCES.entries())
-      cameTrue[index] = (cameTrue[index] ?? 0) + Number(chance <= promised);
+    total.add(replayed);
+    if (elapsedMs > 0) midTurn.add(replayed);
+    else start.add(replayed);
+    byProject.at(turn.project.name).add(replayed);
+    bySource.at(turn.chat.source).add(replayed);
+    byElapsed.at(`${seconds(elapsedMs)}`).add(replayed);
+    for (const [index, promised] of CHANCES.entries()) {
+      if (chance <= promised) cameTrueCounts[index] = (cameTrueCounts[index] ?? 0) + 1;
+    }
   }
 
   const { forecasts } = total.score();
   return {
-    promised: PROMISED,
+    promised: PROMISED_COVERAGE,
     finished_turns: finishedTurns,
     replayed_turns: replayedTurns,
     fewest: { to_forecast: FEWEST_TURNS, to_judge: FEWEST_TO_JUDGE },
-    verdict: verdictOn(start.score()),
+    verdict: judgeCoverage(start.score()),
     total: total.score(),
     start: start.score(),
     mid_turn: midTurn.score(),
     reliability:
-      forecasts > 0 ? CHANCES.map((promised, index) => ({ promised, actual: (cameTrue[index] ?? 0) / forecasts })) : [],
+      forecasts > 0
+        ? CHANCES.map((promised, index) => ({ promised, actual: (cameTrueCounts[index] ?? 0) / forecasts }))
+        : [],
     by_project: byProject.scores(),
     by_source: bySource.scores(),
     by_elapsed: byElapsed.scores().sort((a, b) => Number(a.key) - Number(b.key)),
@@ -125,14 +160,14 @@ export async function scoreCalibration(
   };
 }
 
-function verdictOn({ forecasts, coverage }: Score): CalibrationVerdict {
+function judgeCoverage({ forecasts, coverage }: Score): CalibrationVerdict {
   if (coverage === null || forecasts < FEWEST_TO_JUDGE) return "too-few";
-  const twoStandardErrors = 2 * Math.sqrt((PROMISED * (1 - PROMISED)) / forecasts);
-  if (Math.abs(coverage - PROMISED) <= TOLERANCE + twoStandardErrors) return "holds";
-  return coverage < PROMISED ? "too-narrow" : "too-wide";
+  const twoStandardErrors = 2 * Math.sqrt((PROMISED_COVERAGE * (1 - PROMISED_COVERAGE)) / forecasts);
+  if (Math.abs(coverage - PROMISED_COVERAGE) <= TOLERANCE + twoStandardErrors) return "holds";
+  return coverage < PROMISED_COVERAGE ? "too-narrow" : "too-wide";
 }
 
-class Scorers {
+class ScorersByKey {
   private readonly byKey = new Map<string, Scorer>();
 
   at(key: string): Scorer {
@@ -148,7 +183,13 @@ class Scorers {
   }
 }
 
-function rowOf({ chat, startedAtMs, elapsedMs, leftMs, window: { p10Ms, p50Ms, p90Ms } }: ReplayedForecast): FlatRow {
+function toForecastRow({
+  chat,
+  startedAtMs,
+  elapsedMs,
+  leftMs,
+  window: { p10Ms, p50Ms, p90Ms },
+}: ReplayedForecast): FlatRow {
   return {
     chat,
     started_at: iso(startedAtMs),
@@ -164,48 +205,48 @@ async function scoreEtas(scope: Scope): Promise<EtaScore[]> {
   const etas = await listEtaOutcomes(scope);
   return ["declared", "calibrated"].map((basis) => {
     const written = etas.filter((eta) => eta.basis === basis);
-    const scored = written.flatMap(({ actual_s, min_s, max_s }) =>
-      actual_s === null ? [] : { isEarly: actual_s < (min_s ?? 0), isLate: actual_s > (max_s ?? 0) },
-    );
-    const [early, late] = [
-      scored.filter(({ isEarly }) => isEarly).length,
-      scored.filter(({ isLate }) => isLate).length,
-    ];
-    return { basis, written: written.length, scored: scored.length, held: scored.length - early - late, early, late };
+    let scored = 0;
+    let early = 0;
+    let late = 0;
+    for (const { actual_s, min_s, max_s } of written) {
+      if (actual_s === null) continue;
+      scored++;
+      if (actual_s < (min_s ?? 0)) early++;
+      if (actual_s > (max_s ?? 0)) late++;
+    }
+    return { basis, written: written.length, scored, held: scored - early - late, early, late };
   });
 }
 
-/** Each is scored at the moments of the guesses. Skill is against history alone, and a raw guess has no window. */
-export type GuessScore = {
-  readonly model: string | null;
-  readonly guesses: number;
-  /** The median guess, and the median of the time that was really left. */
-  readonly says_s: number;
-  readonly takes_s: number;
-  readonly history: Score;
-  readonly raw: Score;
-  readonly together: Score;
-};
+type GuessedForecast = NonNullable<ReplayedForecast["guessed"]> & Pick<ReplayedForecast, "window" | "leftMs">;
 
-export function scoreGuesses(replayed: readonly ReplayedForecast[]): GuessScore[] {
-  const all = replayed.flatMap(({ guessed, window, leftMs }) => (guessed ? { ...guessed, window, leftMs } : []));
-  const scores = [...groupBy(all, ({ guess }) => guess.model ?? null)].map(([model, own]) => {
-    const scoreOf = (windowOf: (one: (typeof all)[number]) => Quantiles): Score => {
-      const scorer = new Scorer();
-      for (const one of own) scorer.add({ window: windowOf(one), baseline: one.history, leftMs: one.leftMs });
-      return scorer.score();
-    };
-    const medianS = (valuesMs: number[]): number => seconds(quantile(sortAscending(valuesMs), 0.5));
-    const raw = scoreOf(({ guess: { leftMs } }) => ({ p10Ms: leftMs, p50Ms: leftMs, p90Ms: leftMs }));
-    return {
-      model,
-      guesses: own.length,
-      says_s: medianS(own.map(({ guess }) => guess.leftMs)),
-      takes_s: medianS(own.map(({ leftMs }) => leftMs)),
-      history: { ...scoreOf(({ history }) => history), skill: null },
-      raw: { ...raw, coverage: null, skill: null },
-      together: scoreOf(({ window }) => window),
-    };
-  });
+/** One score for each model, the one with the most guesses first. */
+function scoreGuesses(replayed: readonly ReplayedForecast[]): GuessScore[] {
+  const forecasts: GuessedForecast[] = [];
+  for (const { guessed, window, leftMs } of replayed) {
+    if (guessed) forecasts.push({ ...guessed, window, leftMs });
+  }
+  const byModel = groupBy(forecasts, ({ guess }) => guess.model ?? null);
+  const scores = [...byModel].map(([model, ofModel]) => scoreModelGuesses(model, ofModel));
   return scores.sort((a, b) => b.guesses - a.guesses);
+}
+
+function scoreModelGuesses(model: string | null, forecasts: readonly GuessedForecast[]): GuessScore {
+  const scoreWindows = (getWindow: (forecast: GuessedForecast) => Quantiles): Score => {
+    const scorer = new Scorer();
+    for (const forecast of forecasts)
+      scorer.add({ window: getWindow(forecast), baseline: forecast.history, leftMs: forecast.leftMs });
+    return scorer.score();
+  };
+  const medianSeconds = (valuesMs: number[]): number => seconds(quantile(sortAscending(valuesMs), 0.5));
+  const raw = scoreWindows(({ guess: { leftMs } }) => ({ p10Ms: leftMs, p50Ms: leftMs, p90Ms: leftMs }));
+  return {
+    model,
+    guesses: forecasts.length,
+    says_s: medianSeconds(forecasts.map(({ guess }) => guess.leftMs)),
+    takes_s: medianSeconds(forecasts.map(({ leftMs }) => leftMs)),
+    history: { ...scoreWindows(({ history }) => history), skill: null },
+    raw: { ...raw, coverage: null, skill: null },
+    together: scoreWindows(({ window }) => window),
+  };
 }

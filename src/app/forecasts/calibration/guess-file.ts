@@ -1,4 +1,4 @@
-/** Guesses from a file, to be replayed as if the agent had said them. */
+/** Reads the CSV of `nem calibration --guesses`, whose guesses are replayed as if the agent had made them. */
 
 import { readFileSync, statSync } from "node:fs";
 import { groupBy } from "../../../core/collections.js";
@@ -24,44 +24,74 @@ export type FiledGuess = {
 const COLUMNS = ["chat", "started_at", "elapsed_s", "guess_s"];
 const LARGEST_BYTES = 64 * 2 ** 20;
 
-const plain = (heading: string): string => heading.toLowerCase().replace(/[^a-z]/g, "");
+/** The cells of one line of the file, still as text. */
+type GuessRow = {
+  readonly line: number;
+  readonly chat: string;
+  readonly started: string;
+  readonly elapsed: string;
+  readonly guess: string;
+};
 
 export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
   try {
     if (statSync(path).size > LARGEST_BYTES)
       throw new Failure(`it is over the limit of ${describeBytes(LARGEST_BYTES)}`);
-    const content = new TextDecoder().decode(readFileSync(path));
-    const layout = findLayout(content, COLUMNS, (headings) =>
-      COLUMNS.filter((column) => !headings.map(plain).includes(plain(column))),
-    );
-    if (!layout) throw new Failure(`it has no header with ${COLUMNS.join(", ")}`);
-    const rows: { cells: string[]; line: number }[] = [];
-    new RowReader(layout, (row, line) => {
-      if (row[SPLIT]?.hasSurplus)
-        throw new Failure(
-          `line ${line} has more cells than the header. A number with "${layout.delimiter}" in it needs quotation marks.`,
-        );
-      const cells = new Map(Object.entries(row).map(([heading, cell]) => [plain(heading), text(cell).trim()]));
-      rows.push({ cells: COLUMNS.map((column) => cells.get(plain(column)) ?? ""), line });
-    }).finish(content);
-    const order = rows.map(({ cells: [, started = ""] }) => inferDateOrder(started)).find(Boolean);
-    const numbers = new DecimalMarkDetector();
-    for (const { cells, line } of rows) {
-      const [, , ...lengths] = cells;
-      for (const typed of lengths) numbers.observe(`line ${line}`, typed, layout.delimiter);
-    }
-    const mark = numbers.settle();
-    return rows.map(({ cells: [chat = "", started = "", elapsed = "", guess = ""], line }) => {
-      const startedAtMs = readCellTime(started, calendar, order);
-      if (typeof startedAtMs === "string")
-        throw new Failure(
-          `line ${line}: started_at (${started}) ${startedAtMs === "ambiguous" ? "could be day-first or month-first" : startedAtMs}`,
-        );
-      return { chat, startedAtMs, elapsedMs: readMs(elapsed, mark, line), leftMs: readMs(guess, mark, line) };
-    });
+    return parseGuesses(new TextDecoder().decode(readFileSync(path)), calendar);
   } catch (error) {
     throw new Failure(`${path}: ${explainError(error)}`);
   }
+}
+
+function parseGuesses(content: string, calendar: Calendar): FiledGuess[] {
+  const { rows, delimiter } = splitRows(content);
+
+  // The order of day and month, and the decimal mark, are settled over the whole file, since one cell may not show them.
+  const dateOrder = rows.map(({ started }) => inferDateOrder(started)).find(Boolean);
+  const detector = new DecimalMarkDetector();
+  for (const { line, elapsed, guess } of rows) {
+    detector.observe(`line ${line}`, elapsed, delimiter);
+    detector.observe(`line ${line}`, guess, delimiter);
+  }
+  const mark = detector.settle();
+
+  return rows.map(({ line, chat, started, elapsed, guess }) => {
+    const startedAtMs = readCellTime(started, calendar, dateOrder);
+    if (typeof startedAtMs === "string") {
+      const problem = startedAtMs === "ambiguous" ? "could be day-first or month-first" : startedAtMs;
+      throw new Failure(`line ${line}: started_at (${started}) ${problem}`);
+    }
+    return { chat, startedAtMs, elapsedMs: readMs(elapsed, mark, line), leftMs: readMs(guess, mark, line) };
+  });
+}
+
+function splitRows(content: string): { readonly rows: GuessRow[]; readonly delimiter: string } {
+  const layout = findLayout(content, COLUMNS, listMissingColumns);
+  if (!layout) throw new Failure(`it has no header with ${COLUMNS.join(", ")}`);
+  const { delimiter } = layout;
+  const rows: GuessRow[] = [];
+  const reader = new RowReader(layout, (row, line) => {
+    if (row[SPLIT]?.hasSurplus)
+      throw new Failure(
+        `line ${line} has more cells than the header. A number with "${delimiter}" in it needs quotation marks.`,
+      );
+    const cells = new Map(Object.entries(row).map(([heading, cell]) => [normaliseHeading(heading), text(cell).trim()]));
+    const [chat = "", started = "", elapsed = "", guess = ""] = COLUMNS.map((column) =>
+      cells.get(normaliseHeading(column)),
+    );
+    rows.push({ line, chat, started, elapsed, guess });
+  });
+  reader.finish(content);
+  return { rows, delimiter };
+}
+
+function listMissingColumns(headings: readonly string[]): string[] {
+  const present = headings.map(normaliseHeading);
+  return COLUMNS.filter((column) => !present.includes(normaliseHeading(column)));
+}
+
+function normaliseHeading(heading: string): string {
+  return heading.toLowerCase().replace(/[^a-z]/g, "");
 }
 
 function readMs(cell: string, mark: DecimalMark, line: number): number {
@@ -70,7 +100,10 @@ function readMs(cell: string, mark: DecimalMark, line: number): number {
   return Math.round(seconds * SECOND_MS);
 }
 
-/** The past turns, each with the guesses that fall in it. A spreadsheet may have dropped a start's milliseconds. */
+/**
+ * Gives each past turn the guesses that fall in it. Starts match within a second, since a spreadsheet may drop
+ * milliseconds.
+ */
 export function attachFiledGuesses(
   pastTurns: readonly PastTurn[],
   guesses: readonly FiledGuess[],
@@ -83,9 +116,9 @@ export function attachFiledGuesses(
     const pastTurn = candidates?.find((one) => Math.abs(one.startedAtMs - startedAtMs) < SECOND_MS);
     return pastTurn && elapsedMs < pastTurnLengthMs(pastTurn) ? pastTurn : undefined;
   });
-  const strays = guessesByTurn.get(undefined)?.length ?? 0;
-  if (strays > 0)
-    warn(`${strays} of ${count(guesses.length, "guess", "guesses")} fall in no finished turn, and are left out.`);
+  const unmatched = guessesByTurn.get(undefined)?.length ?? 0;
+  if (unmatched > 0)
+    warn(`${unmatched} of ${count(guesses.length, "guess", "guesses")} fall in no finished turn, and are left out.`);
   return pastTurns.map((pastTurn) => ({
     ...pastTurn,
     filedGuesses: guessesByTurn

@@ -1,4 +1,6 @@
-/** The replay of the store's history. Its forecasts are kept, so that the next replay goes on where it stopped. */
+/**
+ * Replays the store's history through the forecaster. The result is saved, so that the next replay goes on from there.
+ */
 
 import { setImmediate } from "node:timers/promises";
 import { hashKey } from "../../../core/hash.js";
@@ -24,54 +26,68 @@ type Replayed = {
   readonly forecasts: readonly ReplayedForecast[];
 };
 
-/** Beyond this many turns the oldest are left out, a step at a time, so that the replay seldom starts anew. */
-const TURNS = { most: 15_000, step: 5000 };
+/** The most turns that are replayed. The oldest beyond that are left out. */
+const MOST_TURNS = 15_000;
+/** Old turns are left out this many at a time, since each change to the first turn starts the replay anew. */
+const TURNS_PER_DROP = 5000;
+const TURNS_PER_PROGRESS_REPORT = 50;
 
-/** A turn that began this shortly before the last ending may yet end or be extended, so it is replayed each time. */
+/**
+ * A turn that began within this time of the latest turn's end may yet end or be extended, so its forecasts are not
+ * saved.
+ */
 const SETTLING_MS = 6 * HOUR_MS;
 
 export async function replayHistory({ store: { db }, host }: Scope, guesses: readonly FiledGuess[]): Promise<Replayed> {
   const finishedTurns = await countFinishedTurns(db);
-  const replayedTurns = finishedTurns - TURNS.step * Math.max(0, Math.ceil((finishedTurns - TURNS.most) / TURNS.step));
-  const endings = (await listLatestFinishedTurns(db, 0, Infinity, replayedTurns)).reverse();
-  const isPlain = guesses.length === 0;
-  const saved = isPlain ? await loadSavedReplay<ReplayedForecast>(db) : undefined;
-  const kept = saved && saved.fingerprint === fingerprintOf(endings, saved.untilMs) ? saved : undefined;
-  const fromMs = kept?.untilMs ?? 0;
-  const learned = endings.filter(({ ended_at_ms }) => ended_at_ms < fromMs);
-  const storedTurns = await loadPastTurns(db, endings.slice(learned.length));
+  const drops = Math.max(0, Math.ceil((finishedTurns - MOST_TURNS) / TURNS_PER_DROP));
+  const replayedTurns = finishedTurns - drops * TURNS_PER_DROP;
+  const turnTimes = (await listLatestFinishedTurns(db, 0, Infinity, replayedTurns)).reverse();
+
+  // Guesses from a file change the forecasts, so a replay with them neither uses the saved one nor replaces it.
+  const usesSavedReplay = guesses.length === 0;
+  const saved = usesSavedReplay ? await loadSavedReplay<ReplayedForecast>(db) : undefined;
+  const resumed = saved && saved.fingerprint === fingerprintTurns(turnTimes, saved.untilMs) ? saved : undefined;
+  const fromMs = resumed?.untilMs ?? 0;
+  const learned = turnTimes.filter(({ ended_at_ms }) => ended_at_ms < fromMs);
+  const storedTurns = await loadPastTurns(db, turnTimes.slice(learned.length));
   const pastTurns = attachFiledGuesses(storedTurns, guesses, host.warn);
 
   const replay = new Replay(
-    new Forecaster(SHIPPED_MODEL, kept && fromBase64(kept.state)),
+    new Forecaster(SHIPPED_MODEL, resumed && fromBase64(resumed.state)),
     learned.map(({ started_at_ms, ended_at_ms }) => ended_at_ms - started_at_ms),
   );
   let turns = 0;
-  const forecastsIn = async (startMs: number, endMs: number): Promise<ReplayedForecast[]> => {
+  const replayBetween = async (startMs: number, endMs: number): Promise<ReplayedForecast[]> => {
     const forecasts: ReplayedForecast[] = [];
     for (const forecast of replay.over(pastTurns, { startMs, endMs })) {
       forecasts.push(forecast);
-      if (forecast.elapsedMs > 0 || ++turns % 50 > 0) continue;
+      if (forecast.elapsedMs > 0) continue;
+      turns++;
+      if (turns % TURNS_PER_PROGRESS_REPORT !== 0) continue;
       host.onProgress?.("Replaying forecasts", turns / pastTurns.length);
       // A long replay must not hold up a server's other answers.
       await setImmediate();
     }
     return forecasts;
   };
-  const untilMs = Math.max(fromMs, Math.min(endings.at(-1)?.ended_at_ms ?? 0, host.now()) - SETTLING_MS);
-  const settled = await forecastsIn(fromMs, untilMs);
-  if (isPlain && settled.length > 0) {
-    const [fingerprint, state] = [fingerprintOf(endings, untilMs), toBase64(replay.forecaster.state)];
-    await ifWritable(() => saveReplay(db, { untilMs, fingerprint, state, forecasts: settled }, kept));
+  const untilMs = Math.max(fromMs, Math.min(turnTimes.at(-1)?.ended_at_ms ?? 0, host.now()) - SETTLING_MS);
+  const settled = await replayBetween(fromMs, untilMs);
+  if (usesSavedReplay && settled.length > 0) {
+    const fingerprint = fingerprintTurns(turnTimes, untilMs);
+    const state = toBase64(replay.forecaster.state);
+    await ifWritable(() => saveReplay(db, { untilMs, fingerprint, state, forecasts: settled }, resumed));
   }
-  const recent = await forecastsIn(untilMs, Infinity);
+  const recent = await replayBetween(untilMs, Infinity);
   host.onProgress?.("Replaying forecasts", 1);
-  return { finishedTurns, replayedTurns, forecasts: [...(kept?.forecasts ?? []), ...settled, ...recent] };
+  return { finishedTurns, replayedTurns, forecasts: [...(resumed?.forecasts ?? []), ...settled, ...recent] };
 }
 
-/** Changes with the model, and whenever a turn that began before a moment is added, removed or altered. */
-function fingerprintOf(endings: readonly FinishedTurnTimes[], beforeMs: number): number {
-  return endings.reduce(
+/**
+ * A hash that changes with the model, and whenever a turn that began before `beforeMs` is added, removed or altered.
+ */
+function fingerprintTurns(turnTimes: readonly FinishedTurnTimes[], beforeMs: number): number {
+  return turnTimes.reduce(
     (hash, { chat, started_at_ms, ended_at_ms }) =>
       started_at_ms < beforeMs ? hashKey(`${chat} ${started_at_ms} ${ended_at_ms}`, hash) : hash,
     hashKey(`${MODEL_VERSION}`),

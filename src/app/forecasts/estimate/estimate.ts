@@ -1,39 +1,27 @@
-import { rewindChat } from "../../../core/chat.js";
+/** `nem estimate`: reads the question, and chooses the kind of estimate that answers it. */
+
+import type { Chat } from "../../../core/chat.js";
 import { count } from "../../../core/numbers.js";
-import { extractPromptFeatures } from "../../../core/privacy/text-features.js";
 import type { Project } from "../../../core/projects.js";
 import { listMishaps } from "../../../core/status/state.js";
-import { formatTurn } from "../../../core/time/durations.js";
-import { iso, seconds } from "../../../core/time/figures.js";
-import { ALL_TIME, contains } from "../../../core/time/range.js";
+import { seconds } from "../../../core/time/figures.js";
 import { PHASES, type Phase } from "../../../core/turns/phases.js";
-import { combineInSequence, Distribution } from "../../../forecast/distribution.js";
-import type { ForecastInput } from "../../../forecast/features.js";
-import { type Forecaster, findGuessAt } from "../../../forecast/forecaster.js";
-import { listPastTurns, type PastTurn, pastTurnLengthMs, type TurnContext } from "../../../forecast/past-turn.js";
-import { sortBySimilarity } from "../../../forecast/similar-turns.js";
+import { Distribution } from "../../../forecast/distribution.js";
 import { UsageError } from "../../../platform/errors.js";
 import { listAgentProcesses } from "../../../sources/index.js";
 import { loadChat } from "../../../store/archive/load-chats.js";
-import { countDownRecord } from "../../eta-record.js";
+import { countDownRecord, fromQuantileFigures } from "../../eta-record.js";
 import { type BoardRow, forecastFirstNeed, isBusyRow, loadBoard } from "../../live/board.js";
 import { type ChatProgress, computeProgress } from "../../live/chat-status.js";
 import { listLatestWrites, readChatRecord } from "../../live/live-chats.js";
 import { GUESS_OPTION, readDurationOption, readGuessOption } from "../../scope/options.js";
 import { defineReport } from "../../scope/report.js";
-import { isFiltered, listChatIds, listChatsInRange, type Scope } from "../../scope/scope.js";
+import type { Scope } from "../../scope/scope.js";
+import type { Target } from "../../scope/target.js";
 import { EVERYTHING, findProjectAt } from "../../scope/target.js";
-import { loadTurnFinder } from "../../scope/work.js";
-import { loadForecasterAt, loadLatestPastTurns, trainForecasterOn } from "../../trained-forecaster.js";
 import { citePhaseQuantiles } from "../phase-quantiles.js";
-import {
-  type Comparable,
-  computeChances,
-  type Estimate,
-  type EstimateQuestion,
-  knownEstimate,
-  unknownEstimate,
-} from "./result.js";
+import { computeChances, type Estimate, type EstimateQuestion, knownEstimate, unknownEstimate } from "./result.js";
+import { estimateTurn } from "./turn.js";
 import { estimateWholeTask } from "./whole-task.js";
 
 export const estimateReport = defineReport({
@@ -52,178 +40,100 @@ export const estimateReport = defineReport({
   },
   async read(scope, { prompt: prompts = [], phase, unit, elapsed, guess, within }) {
     const [prompt, ...queued] = prompts;
-    const [elapsedMs, withinMs, guessMs] = [
-      readDurationOption("--elapsed", elapsed),
-      readDurationOption("--within", within),
-      readGuessOption(guess),
-    ];
+    const elapsedMs = readDurationOption("--elapsed", elapsed);
+    const withinMs = readDurationOption("--within", within);
+    const guessMs = readGuessOption(guess);
     if ((guessMs || queued.length > 0) && unit && unit !== "turn")
       throw new UsageError(`--guess and a queue of prompts are for turns, and not for --unit ${unit}`);
     if (guessMs && queued.length > 0)
       throw new UsageError("--guess is for one turn, and cannot be combined with several prompts");
-    const isBare = withinMs !== undefined && [prompt, phase, unit, elapsed, guess].every((one) => one === undefined);
+
     const question = { prompt, queued, phase, unit, elapsedMs, withinMs, guessMs };
-    const rows = isBare && scope.target.is !== "chat" ? (await loadBoard(scope)).chats : [];
-    const found =
-      (isBare && estimateRunningChats(rows, withinMs)) ||
-      (await estimate(scope, question, findProjectAt(scope.history, scope.host.cwd)));
-    const answer = rows.length > 0 ? { ...found, mishaps: listMishaps(rows) } : found;
-    if (isBare && answer.about === "turn" && answer.chance !== null)
-      return { ...answer, basis: `${answer.basis}; no chat is running, so this is for your next turn` };
-    return withinMs === undefined || answer.chance !== null ? answer : withPlainChance(answer, withinMs);
+    const here = findProjectAt(scope.history, scope.host.cwd);
+    if (withinMs === undefined) return estimate(scope, question, here);
+    const hasOnlyWithin = [prompt, phase, unit, elapsed, guess].every((option) => option === undefined);
+    const answer = hasOnlyWithin
+      ? await estimateNextNeed(scope, withinMs, here)
+      : await estimate(scope, question, here);
+    return answer.chance === null ? addChanceFromQuantiles(answer, withinMs) : answer;
   },
 });
 
-/** Where there are only three quantiles to go by. */
-function withPlainChance(answer: Estimate, withinMs: number): Estimate {
+/** `--within` alone asks "will I be needed soon?". That is about the running chats or, with none, about the next turn. */
+async function estimateNextNeed(scope: Scope, withinMs: number, here: Project | undefined): Promise<Estimate> {
+  const rows = scope.target.is === "chat" ? [] : (await loadBoard(scope)).chats;
+  const found = estimateRunningChats(rows, withinMs) ?? (await estimate(scope, { withinMs }, here));
+  const answer = rows.length > 0 ? { ...found, mishaps: listMishaps(rows) } : found;
+  if (answer.about !== "turn" || answer.chance === null) return answer;
+  return { ...answer, basis: `${answer.basis}; no chat is running, so this is for your next turn` };
+}
+
+/** Adds the chance of `--within` to an estimate that has only three quantiles, by fitting a distribution to them. */
+function addChanceFromQuantiles(answer: Estimate, withinMs: number): Estimate {
   const { p10_s, p50_s, p90_s } = answer;
   if (p10_s === null || p50_s === null || p90_s === null) return answer;
   const { chance, within_s } = computeChances(
-    Distribution.fromWindow({ p10Ms: p10_s * 1000, p50Ms: p50_s * 1000, p90Ms: p90_s * 1000 }),
+    Distribution.fromWindow(fromQuantileFigures({ p10_s, p50_s, p90_s })),
     withinMs,
   );
   return { ...answer, chance, within_s };
 }
 
-const TURNS_TO_COMPARE = 500;
-const COMPARABLES = 3;
-
 /** How long until attention is next needed. `here` is the project to assume where the target names none. */
 export async function estimate(scope: Scope, question: EstimateQuestion, here?: Project): Promise<Estimate> {
-  const { target, store, nowMs, range } = scope;
+  const { target, store, nowMs } = scope;
+  const { prompt, phase, unit, elapsedMs, guessMs, queued = [] } = question;
   if (target.is === "commits")
     throw new UsageError(`${target.label} is past work: \`nem stats\` tells how long it took`);
-  const project =
-    target.is === "chat" ? target.chat.project : target.is === "projects" ? [...target.projects][0] : here;
-  if (question.unit === "chat" || question.unit === "pr")
-    return estimateWholeTask(scope, question.unit, question, project);
-  const { guessMs, queued = [] } = question;
+  const project = chooseProject(target, here);
+  if (unit === "chat" || unit === "pr") return estimateWholeTask(scope, unit, question, project);
 
   const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
-  const written = chat ? readChatRecord(await listLatestWrites(store, nowMs), chat.id) : undefined;
-  const progress = chat && computeProgress(chat, listAgentProcesses(scope.host).get(chat.id), nowMs, written);
-  const asksOfChatAsItIs = [question.prompt, question.phase, question.elapsedMs, guessMs].every(
-    (one) => one === undefined,
-  );
-  const fromRecord = progress && asksOfChatAsItIs && estimateFromRecord(progress, question.withinMs, nowMs);
-  if (fromRecord) return fromRecord;
-  const running = question.prompt === undefined ? progress?.running : null;
-  if (!running && question.phase && !question.elapsedMs && !guessMs && queued.length === 0)
-    return estimatePhase(scope, question.phase, project);
-  const context: TurnContext = running?.context ?? {
-    source: scope.sources.length === 1 ? scope.sources[0] : undefined,
-    project: project?.path,
-    ...(chat && {
-      chat: chat.id,
-      source: chat.source,
-      project: chat.project,
-      chatSoFar: listPastTurns(rewindChat(chat, nowMs)).next,
-    }),
-    startedAtMs: nowMs - (question.elapsedMs ?? 0),
-    opening: question.prompt === undefined ? undefined : openingOf(question.prompt),
-  };
-  const elapsedMs = question.elapsedMs ?? running?.elapsedMs ?? 0;
-  const moment: ForecastInput = { context, elapsedMs, phase: question.phase, guessMs };
-  const about = queued.length > 0 ? "queue" : running ? "running-turn" : chat ? "next-turn" : "turn";
+  const progress = chat ? await loadProgress(scope, chat) : null;
+  const asksAboutChatAsItIs = [prompt, phase, elapsedMs, guessMs].every((option) => option === undefined);
+  if (progress && asksAboutChatAsItIs) {
+    const fromRecord = estimateFromRecord(progress, question.withinMs, nowMs);
+    if (fromRecord) return fromRecord;
+  }
 
-  const isLimited = isFiltered(scope) || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
-  const endMs = Math.min(range.endMs, nowMs);
-  const everywhere = { ...scope, target: EVERYTHING };
-  const forecaster = await (isLimited
-    ? trainForecasterOn(store.db, { ...range, endMs }, listChatIds(await listChatsInRange(everywhere)))
-    : loadForecasterAt(store.db, nowMs));
-  const { turns } = forecaster.statistics;
-  const first = forecaster.forecast(moment);
-  const later = queued.flatMap((prompt) => {
-    const { source, project: path } = context;
-    return (
-      forecaster.forecast({
-        context: { source, project: path, startedAtMs: nowMs, opening: openingOf(prompt) },
-        elapsedMs: 0,
-      }) ?? []
-    );
-  });
-  const forecast = first && later.length > 0 ? combineInSequence([first, ...later]) : first;
-  const which = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
-  const needs_input = progress?.state === "needs-input" && question.prompt === undefined;
-  const mishaps = listMishaps(progress ? [progress] : []);
-  if (!forecast) return { ...unknownEstimate(about, turns, "finished turn", which), needs_input, mishaps };
-  const comparedScope = target.is === "projects" ? scope : everywhere;
-  const compared = listChatIds(await listChatsInRange(comparedScope));
-  const past = (await loadLatestPastTurns(store.db, endMs, TURNS_TO_COMPARE, compared)).filter(
-    (pastTurn) => pastTurnLengthMs(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
-  );
-  const guess = findGuessAt(moment);
-  const evidence = [
-    `${count(turns, "finished turn")} of yours${which}`,
-    context.opening && (queued.length > 0 ? `the ${queued.length + 1} prompts` : "the prompt"),
-    guess && `the agent's guess of ${formatTurn(guess.leftMs)}`,
-    context.chatSoFar && "this chat so far",
-    running && "the turn's tool calls",
-  ].filter((part) => typeof part === "string");
+  // A prompt asks about a new turn, even while the chat is running one.
+  const current = prompt === undefined ? progress : null;
+  const hasOnlyPhase = !current?.running && !elapsedMs && !guessMs && queued.length === 0;
+  if (phase && hasOnlyPhase) return estimatePhase(scope, phase, project);
+
+  const forecast = await estimateTurn(scope, question, { project, chat, progress: current });
   return {
-    ...knownEstimate(about, forecast.window(), elapsedMs, turns),
-    basis: new Intl.ListFormat("en-GB").format(evidence),
-    needs_input,
-    mishaps,
-    silent_s: running && progress?.isSilent ? seconds(nowMs - progress.lastMs) : null,
-    ...(queued.length === 0 && trackRecord(forecaster, moment, project, target.is === "everything")),
-    guess_s: seconds(guess?.leftMs),
-    ...computeChances(forecast, question.withinMs),
-    comparables: queued.length > 0 ? [] : await comparablesOf(comparedScope, sortBySimilarity(context, past)),
+    ...forecast,
+    needs_input: current?.state === "needs-input",
+    mishaps: listMishaps(progress ? [progress] : []),
   };
 }
 
-/** The record of what was asked about. Only a question about no project in particular may fall back on that of all. */
-function trackRecord(
-  forecaster: Forecaster,
-  moment: ForecastInput,
-  project: Project | undefined,
-  isGeneral: boolean,
-): Pick<Estimate, "held" | "held_where"> {
-  const own = forecaster.coverage(moment);
-  const where = findGuessAt(moment) ? "with a guess" : moment.context.project ? `in ${project?.name}` : "for you";
-  if (own !== null) return { held: own, held_where: where };
-  const general =
-    isGeneral && !findGuessAt(moment)
-      ? forecaster.coverage({ ...moment, context: { ...moment.context, project: null } })
-      : null;
-  return { held: general, held_where: general === null ? null : "for you" };
+function chooseProject(target: Target, here: Project | undefined): Project | undefined {
+  if (target.is === "chat") return target.chat.project;
+  if (target.is === "projects") return [...target.projects][0];
+  return here;
 }
 
-function openingOf(prompt: string): TurnContext["opening"] {
-  return {
-    kind: "prompt",
-    features: extractPromptFeatures(prompt),
-    command: /^\s*\/[\w:-]+(?:\s|$)/.test(prompt) || undefined,
-  };
-}
-
-async function comparablesOf(scope: Scope, pastTurns: readonly PastTurn[]): Promise<Comparable[]> {
-  const findTurn = await loadTurnFinder({ ...scope, range: ALL_TIME }, new Set(pastTurns.map(({ chat }) => chat)));
-  const listed = pastTurns.flatMap((pastTurn) => {
-    const found = findTurn(pastTurn);
-    if (!found) return [];
-    const times = { started_at: iso(pastTurn.startedAtMs), duration_s: seconds(pastTurnLengthMs(pastTurn)) };
-    return { chat: found.chat.id, project: found.project.name, title: found.chat.title, ...times };
-  });
-  return listed.slice(0, COMPARABLES);
+async function loadProgress({ store, host, nowMs }: Scope, chat: Chat): Promise<ChatProgress> {
+  const written = readChatRecord(await listLatestWrites(store, nowMs), chat.id);
+  return computeProgress(chat, listAgentProcesses(host).get(chat.id), nowMs, written);
 }
 
 /** With a phase and nothing else to go by, the answer is the plain quantiles that `stats --by phase` shows. */
 async function estimatePhase(scope: Scope, phase: Phase, project: Project | undefined): Promise<Estimate> {
   const cited = await citePhaseQuantiles({ ...scope, target: EVERYTHING }, project, phase);
   if (typeof cited === "number") return unknownEstimate("phase", cited, "finished turn");
-  const window = { p10Ms: cited.p10_s * 1000, p50Ms: cited.p50_s * 1000, p90Ms: cited.p90_s * 1000 };
-  const which = cited.scope.endsWith("phase")
+  const window = fromQuantileFigures(cited);
+  const qualifier = cited.scope.endsWith("phase")
     ? `, from entering ${phase}`
     : `, in any phase (too few reached ${phase})`;
-  const basis = `${count(cited.count, "finished turn")} in ${cited.project ?? "all projects"}${which}`;
+  const basis = `${count(cited.count, "finished turn")} in ${cited.project ?? "all projects"}${qualifier}`;
   return { ...knownEstimate("phase", window, 0, cited.count), basis };
 }
 
-/** Stay or go: the time until the first of the target's running chats needs the person. Undefined if none is running. */
-export function estimateRunningChats(chats: readonly BoardRow[], withinMs: number): Estimate | undefined {
+/** The time until the first of the running chats needs the person. Undefined if no chat is running. */
+function estimateRunningChats(chats: readonly BoardRow[], withinMs: number): Estimate | undefined {
   const busy = chats.filter(isBusyRow).length;
   const forecast = forecastFirstNeed(chats);
   if (busy === 0) return undefined;
@@ -238,8 +148,10 @@ export function estimateRunningChats(chats: readonly BoardRow[], withinMs: numbe
   };
 }
 
-/** The window of a chat's written record, taken at its word as on the board. Undefined if no such window is in force. */
-export function estimateFromRecord(
+/**
+ * The window of a chat's written ETA record, unchanged, as the board shows it. Undefined if no such window is in force.
+ */
+function estimateFromRecord(
   { written, running }: ChatProgress,
   withinMs: number | undefined,
   nowMs: number,

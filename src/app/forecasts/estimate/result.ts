@@ -1,3 +1,5 @@
+/** What `nem estimate` is asked and what it answers, with the builders that every kind of estimate shares. */
+
 import { count } from "../../../core/numbers.js";
 import type { Quantiles } from "../../../core/statistics.js";
 import type { Mishap } from "../../../core/status/state.js";
@@ -6,10 +8,11 @@ import { seconds } from "../../../core/time/figures.js";
 import type { Phase } from "../../../core/turns/phases.js";
 import type { Distribution } from "../../../forecast/distribution.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";
+import { toQuantileFigures } from "../../eta-record.js";
 
 export type EstimateQuestion = {
   readonly prompt?: string;
-  /** Prompts that are to follow it, one turn after another. */
+  /** The prompts that are queued behind `prompt`, one turn each. */
   readonly queued?: readonly string[];
   readonly phase?: Phase;
   readonly elapsedMs?: number;
@@ -18,7 +21,10 @@ export type EstimateQuestion = {
   readonly unit?: "turn" | "chat" | "pr";
 };
 
-/** A past turn or chat that is like the one asked about. Of a pull request, `chat` holds the number, as `#12`. */
+/**
+ * A past turn, chat or pull request that is like the one asked about. For a pull request, `chat` holds its number, as
+ * `#12`.
+ */
 export type Comparable = {
   readonly chat: string;
   readonly project: string;
@@ -27,36 +33,43 @@ export type Comparable = {
   readonly duration_s: number;
 };
 
-/** A forecast of the time that remains, with its evidence. The quantiles are null when it is unknown. */
+export const MOST_COMPARABLES = 3;
+
+/** A forecast of the time that remains, with its evidence. The quantiles are null when nem cannot make one. */
 export type Estimate = {
   readonly about: "turn" | "running-turn" | "next-turn" | "queue" | "running-chats" | "phase" | "chat" | "pr";
   readonly p10_s: number | null;
   readonly p50_s: number | null;
   readonly p90_s: number | null;
   readonly elapsed_s: number;
-  /** How long the running turn has written nothing, where that is unusual. */
+  /** How long the running turn has written nothing. Null unless the silence is unusually long. */
   readonly silent_s: number | null;
   /** The chat waits for its user now. The quantiles are then of what follows the answer. */
   readonly needs_input: boolean;
-  /** How the chat has stopped badly or, for a question about all running chats, how each such chat has. */
+  /**
+   * The chat's crash, error or usage limit, if any. For a question about all running chats, one for each chat that has
+   * stopped so.
+   */
   readonly mishaps: readonly Mishap[];
-  /** What it rests on, or why it is unknown, in words. */
+  /** In words, what the estimate rests on, or why there is none. */
   readonly basis: string;
-  /** How many turns or chats it rests on, and how many more it needs. */
+  /** How many turns or chats the estimate rests on. */
   readonly sample: number;
+  /** How many more turns or chats are needed before there is an estimate. */
   readonly needed: number;
-  /** The share of past windows like it that held, and which those were, in words. */
+  /** The share of similar past windows that held. */
   readonly held: number | null;
+  /** Which past windows `held` counts, in words. */
   readonly held_where: string | null;
   readonly guess_s: number | null;
-  /** That it is over within `within_s`, where that was asked. */
+  /** The chance that the person is needed within `within_s`. Null unless `--within` was given. */
   readonly chance: number | null;
   readonly within_s: number | null;
   readonly chances: readonly { readonly within_s: number; readonly chance: number }[];
   readonly comparables: readonly Comparable[];
 };
 
-const NOTHING = {
+const EMPTY_DETAILS = {
   elapsed_s: 0,
   silent_s: null,
   needs_input: false,
@@ -77,14 +90,16 @@ export function knownEstimate(
   elapsedMs: number,
   sample: number,
 ): Omit<Estimate, "basis"> {
-  const [p10_s, p50_s, p90_s] = [seconds(window.p10Ms), seconds(window.p50Ms), seconds(window.p90Ms)];
-  return { about, p10_s, p50_s, p90_s, sample, ...NOTHING, elapsed_s: seconds(elapsedMs) };
+  return { about, ...toQuantileFigures(window), sample, ...EMPTY_DETAILS, elapsed_s: seconds(elapsedMs) };
 }
 
-export function unknownEstimate(about: Estimate["about"], sample: number, noun: string, which = ""): Estimate {
+/**
+ * The estimate when history has too few of `noun`. `qualifier` follows the noun in the explanation, as in " in codex".
+ */
+export function unknownEstimate(about: Estimate["about"], sample: number, noun: string, qualifier = ""): Estimate {
   const needed = FEWEST_TURNS - sample;
-  const basis = `history has ${count(sample, noun)}${which}; ${needed} more ${needed === 1 ? "is" : "are"} needed`;
-  return { about, p10_s: null, p50_s: null, p90_s: null, basis, sample, ...NOTHING, needed };
+  const basis = `history has ${count(sample, noun)}${qualifier}; ${needed} more ${needed === 1 ? "is" : "are"} needed`;
+  return { about, p10_s: null, p50_s: null, p90_s: null, basis, sample, ...EMPTY_DETAILS, needed };
 }
 
 const CHANCES_WITHIN_MS = [1, 2, 5, 10, 20, 60].map((minutes) => minutes * MINUTE_MS);
@@ -93,7 +108,7 @@ export function computeChances(
   forecast: Distribution,
   withinMs: number | undefined,
 ): Pick<Estimate, "chance" | "within_s" | "chances"> {
-  const within = (ms: number) => ({ within_s: seconds(ms), chance: +forecast.chanceWithin(ms).toFixed(3) });
+  const within = (ms: number) => ({ within_s: seconds(ms), chance: Number(forecast.chanceWithin(ms).toFixed(3)) });
   return {
     ...(withinMs === undefined ? { chance: null, within_s: null } : within(withinMs)),
     chances: CHANCES_WITHIN_MS.map(within),

@@ -1,3 +1,5 @@
+/** Decides which chat `nem eta write` and `nem eta show` are about, and which file holds its record. */
+
 import { resolve } from "node:path";
 import { fields } from "../../../core/fields.js";
 import { SOURCES } from "../../../sources/index.js";
@@ -11,7 +13,13 @@ export const RECORD_OPTIONS = {
 } as const satisfies Options;
 
 /** Whose record it is, and where it lies. */
-export type ChosenRecord = { readonly chat: string | undefined; readonly path: string; readonly isNamed: boolean };
+export type ChosenRecord = {
+  /** The chat that `--chat` or the agent's environment names. */
+  readonly chat: string | undefined;
+  readonly path: string;
+  /** Whether the user gave the path, with `--file`. */
+  readonly isNamed: boolean;
+};
 
 export function chooseRecord(
   { cwd, dataFolder, variables }: Host,

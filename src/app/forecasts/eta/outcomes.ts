@@ -1,3 +1,5 @@
+/** Sets each past ETA and guess beside the time that was really left, for `nem calibration` and `nem export`. */
+
 import { groupBy } from "../../../core/collections.js";
 import type { Guess } from "../../../core/events.js";
 import { lastPathParts } from "../../../core/paths.js";
@@ -8,6 +10,7 @@ import { listGuessingChats } from "../../../store/queries/chats.js";
 import { loadTurns } from "../../../store/queries/reports.js";
 import { EVERY_ROW } from "../../../store/queries/selection.js";
 import type { EtaRow } from "../../../store/schema.js";
+import type { ListedChat } from "../../scope/history.js";
 import { listShownEtas } from "../../scope/history.js";
 import { listChatIds, loadOwnerTest, type Scope } from "../../scope/scope.js";
 import { streamChatEvents } from "../../scope/work.js";
@@ -29,20 +32,21 @@ export type EtaOutcome = {
 /** Every ETA that was written, with what then happened. */
 export async function listEtaOutcomes(scope: Scope): Promise<EtaOutcome[]> {
   const { store, history } = scope;
-  const [byId, byProject] = [
-    new Map(history.chats.map((chat) => [chat.id, chat])),
-    groupBy(history.chats, ({ project }) => project),
-  ];
+  const byId = new Map(history.chats.map((chat) => [chat.id, chat]));
+  const byProject = groupBy(history.chats, ({ project }) => project);
   const isTargeted = await loadOwnerTest(scope);
   const etas: EtaOutcome[] = [];
   for (const eta of await listShownEtas(store, scope.range)) {
     const project = history.projects.get(eta.project ?? "");
     const named = byId.get(eta.chat ?? "");
-    const possible = named ? [named] : (eta.chat === null && project && byProject.get(project)) || [];
+    // An ETA that names no chat may be about any chat of its project.
+    let possible: readonly ListedChat[] = [];
+    if (named) possible = [named];
+    else if (eta.chat === null && project) possible = byProject.get(project) ?? [];
     const candidates = possible.filter(
       ({ first_ms, last_ms }) => (first_ms ?? Infinity) <= eta.written_at_ms && (last_ms ?? 0) >= eta.written_at_ms,
     );
-    const running = await runningAt(scope, listChatIds(candidates), eta);
+    const running = await findTurnRunningAt(scope, listChatIds(candidates), eta);
     const chat = named ?? candidates.find(({ id }) => id === running?.chat);
     if (!isTargeted(chat, project)) continue;
     etas.push({
@@ -61,7 +65,7 @@ export async function listEtaOutcomes(scope: Scope): Promise<EtaOutcome[]> {
   return etas;
 }
 
-/** The guesses that replies began with. Each is a window of no width. */
+/** The guesses that agents' replies began with, each as a window of no width. Those of `nem eta write` are left out. */
 export async function listGuessOutcomes(scope: Scope): Promise<EtaOutcome[]> {
   const etas: EtaOutcome[] = [];
   for await (const { matched, chat } of streamChatEvents(scope, await listGuessingChats(scope.store.db))) {
@@ -70,13 +74,8 @@ export async function listGuessOutcomes(scope: Scope): Promise<EtaOutcome[]> {
       for (const guess of turn.guesses) {
         const project = matched.projectAt(ordinal, guess.atMs);
         if (!project || written.has(guess)) continue;
-        const [guess_s, isScored] = [seconds(guess.leftMs), isFinished(turn) && isAheadOfEnd(guess, turn)];
-        const figures = {
-          min_s: guess_s,
-          max_s: guess_s,
-          guess_s,
-          actual_s: isScored ? seconds(turn.endedAtMs - guess.atMs) : null,
-        };
+        const guess_s = seconds(guess.leftMs);
+        const isScored = isFinished(turn) && isAheadOfEnd(guess, turn);
         etas.push({
           chat: chat.id,
           project: project.name,
@@ -84,7 +83,10 @@ export async function listGuessOutcomes(scope: Scope): Promise<EtaOutcome[]> {
           state: "working",
           phase: null,
           basis: "guess",
-          ...figures,
+          min_s: guess_s,
+          max_s: guess_s,
+          guess_s,
+          actual_s: isScored ? seconds(turn.endedAtMs - guess.atMs) : null,
         });
       }
     }
@@ -92,7 +94,8 @@ export async function listGuessOutcomes(scope: Scope): Promise<EtaOutcome[]> {
   return etas;
 }
 
-async function runningAt(
+/** The turn of these chats that was running when an ETA was written. Undefined if none was, or several were. */
+async function findTurnRunningAt(
   { store }: Scope,
   chats: readonly string[],
   { written_at_ms: atMs }: EtaRow,

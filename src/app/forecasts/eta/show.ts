@@ -1,3 +1,5 @@
+/** `nem eta show`: a chat's live status if nem knows it, and otherwise its ETA record, counted down to now. */
+
 import { existsSync } from "node:fs";
 import { formatTurn } from "../../../core/time/durations.js";
 import { explainError } from "../../../platform/errors.js";
@@ -16,12 +18,12 @@ export const showEta = defineUseCase({
   summary: "Print the record, less the time that has passed",
   options: RECORD_OPTIONS,
   async run(host, values): Promise<EtaStatus> {
-    const task = chooseRecord(host, values);
-    const recorded = countDownRecord(readRecord(task.path), host.now());
-    const isMissing = !existsSync(task.path);
-    // A damaged record, and a file that was asked for by name and is not there, are for the user to hear of.
-    if (recorded.state === "unknown" && (task.isNamed || !isMissing)) return recorded;
-    const live = await readLiveStatus(host, task);
+    const chosen = chooseRecord(host, values);
+    const recorded = countDownRecord(readRecord(chosen.path), host.now());
+    const isMissing = !existsSync(chosen.path);
+    // The user must hear of a damaged record, and of a missing file that was asked for by name.
+    if (recorded.state === "unknown" && (chosen.isNamed || !isMissing)) return recorded;
+    const live = await readLiveStatus(host, chosen);
     if (!live) return recorded;
     const isOnBoard = live.isCurrent && live.state !== "ended";
     const hasFreshRecord = !isMissing && recorded.state !== "stale";
@@ -29,13 +31,13 @@ export const showEta = defineUseCase({
   },
 });
 
-/** The status of the record's chat. Null if it has none, or if the store cannot be read, which the user is told. */
-async function readLiveStatus(host: Host, task: ChosenRecord): Promise<LiveStatus | null> {
-  const mayHaveChat = task.isNamed || task.chat !== undefined;
+/** The status of the record's chat. Null if the record has no chat, or, with a warning, if the store cannot be read. */
+async function readLiveStatus(host: Host, chosen: ChosenRecord): Promise<LiveStatus | null> {
+  const mayHaveChat = chosen.isNamed || chosen.chat !== undefined;
   if (!mayHaveChat || !existsSync(storePath(host.dataFolder))) return null;
   let problem = "another program is keeping the store locked";
   try {
-    const status = await withCurrentScope(host, {}, (scope) => findTaskStatus(scope, task));
+    const status = await withCurrentScope(host, {}, (scope) => findRecordChatStatus(scope, chosen));
     if (status !== undefined) return status;
   } catch (error) {
     // The record can be shown without the config and the store.
@@ -45,16 +47,19 @@ async function readLiveStatus(host: Host, task: ChosenRecord): Promise<LiveStatu
   return null;
 }
 
-async function findTaskStatus(scope: Scope, task: ChosenRecord): Promise<LiveStatus | null> {
+async function findRecordChatStatus(scope: Scope, chosen: ChosenRecord): Promise<LiveStatus | null> {
   // A named file belongs to the chat that wrote it, whoever asks.
-  const chat = task.isNamed
-    ? (await listLatestWrites(scope.store, scope.nowMs)).find(({ file }) => file === task.path)?.chat
-    : task.chat;
+  const chat = chosen.isNamed
+    ? (await listLatestWrites(scope.store, scope.nowMs)).find(({ file }) => file === chosen.path)?.chat
+    : chosen.chat;
   return chat ? findLiveStatus(scope, chat) : null;
 }
 
-/** Why a chat has stopped, where "ready for review" alone would pass for success. The record itself tells of a mishap. */
-const ENDINGS: Readonly<Record<string, string>> = {
+/**
+ * Notes for a chat that has stopped, where "ready for review" alone would pass for success. A crash, an error or a
+ * limit is already in the record's own text.
+ */
+const ENDING_NOTES: Readonly<Record<string, string>> = {
   interrupted: "it was interrupted",
   ended: "the chat has ended",
 };
@@ -64,6 +69,6 @@ function describeStatus(live: LiveStatus, nowMs: number): EtaStatus {
   if (!record)
     return countDownRecord({ cause: `silent for ${formatTurn(nowMs - live.lastMs)}, may have stopped` }, nowMs);
   const status = countDownRecord(record, nowMs);
-  const ending = ENDINGS[live.reason ?? live.state];
+  const ending = ENDING_NOTES[live.reason ?? live.state];
   return { ...status, reason: live.reason, text: ending ? `${status.text} | ${ending}` : status.text };
 }

@@ -1,0 +1,166 @@
+/** The forecaster's estimate of one turn or of a queue of turns, with its evidence and similar turns from the past. */
+
+import type { Chat } from "../../../core/chat.js";
+import { rewindChat } from "../../../core/chat.js";
+import { count } from "../../../core/numbers.js";
+import { extractPromptFeatures } from "../../../core/privacy/text-features.js";
+import type { Project } from "../../../core/projects.js";
+import { formatTurn } from "../../../core/time/durations.js";
+import { iso, seconds } from "../../../core/time/figures.js";
+import { ALL_TIME, contains } from "../../../core/time/range.js";
+import { combineInSequence, type Distribution } from "../../../forecast/distribution.js";
+import type { ForecastInput } from "../../../forecast/features.js";
+import { type Forecaster, findGuessAt } from "../../../forecast/forecaster.js";
+import type { TurnContext } from "../../../forecast/past-turn.js";
+import { listPastTurns, pastTurnLengthMs } from "../../../forecast/past-turn.js";
+import { sortBySimilarity } from "../../../forecast/similar-turns.js";
+import type { ChatProgress } from "../../live/chat-status.js";
+import type { Scope } from "../../scope/scope.js";
+import { isFiltered, listChatIds, listChatsInRange } from "../../scope/scope.js";
+import type { Target } from "../../scope/target.js";
+import { EVERYTHING } from "../../scope/target.js";
+import { loadTurnFinder } from "../../scope/work.js";
+import { loadForecasterAt, loadLatestPastTurns, trainForecasterOn } from "../../trained-forecaster.js";
+import type { Comparable, Estimate, EstimateQuestion } from "./result.js";
+import { computeChances, knownEstimate, MOST_COMPARABLES, unknownEstimate } from "./result.js";
+
+/** Similar turns are looked for among this many of the latest. */
+const TURNS_TO_COMPARE = 500;
+
+/** What is known of the turn beside the question. */
+type TurnSubject = {
+  readonly project: Project | undefined;
+  /** The chat that the target names, if any. */
+  readonly chat: Chat | null;
+  /** What that chat is doing now. Null if the question is about a new prompt. */
+  readonly progress: ChatProgress | null;
+};
+
+export async function estimateTurn(scope: Scope, question: EstimateQuestion, subject: TurnSubject): Promise<Estimate> {
+  const { phase, guessMs, withinMs, queued = [] } = question;
+  const { progress, project } = subject;
+  const running = progress?.running;
+  const context = running?.context ?? buildNewTurnContext(scope, question, subject);
+  const elapsedMs = question.elapsedMs ?? running?.elapsedMs ?? 0;
+  const input: ForecastInput = { context, elapsedMs, phase, guessMs };
+  const isQueue = queued.length > 0;
+  const about = isQueue ? "queue" : classifyTurn(subject);
+
+  const forecaster = await loadScopedForecaster(scope);
+  const { turns } = forecaster.statistics;
+  const inSources = scope.sources.length > 0 ? ` in ${scope.sources.join(" and ")}` : "";
+  const forecast = forecastWithQueue(forecaster, input, queued, scope.nowMs);
+  if (!forecast) return unknownEstimate(about, turns, "finished turn", inSources);
+
+  const guess = findGuessAt(input);
+  const evidence = [`${count(turns, "finished turn")} of yours${inSources}`];
+  if (context.opening) evidence.push(isQueue ? `the ${queued.length + 1} prompts` : "the prompt");
+  if (guess) evidence.push(`the agent's guess of ${formatTurn(guess.leftMs)}`);
+  if (context.chatSoFar) evidence.push("this chat so far");
+  if (running) evidence.push("the turn's tool calls");
+
+  const estimate = {
+    ...knownEstimate(about, forecast.window(), elapsedMs, turns),
+    basis: new Intl.ListFormat("en-GB").format(evidence),
+    silent_s: running && progress.isSilent ? seconds(scope.nowMs - progress.lastMs) : null,
+    guess_s: seconds(guess?.leftMs),
+    ...computeChances(forecast, withinMs),
+  };
+  if (isQueue) return estimate;
+  return {
+    ...estimate,
+    ...findTrackRecord(forecaster, input, project, scope.target),
+    comparables: await findSimilarTurns(scope, input),
+  };
+}
+
+function classifyTurn({ chat, progress }: TurnSubject): Estimate["about"] {
+  if (progress?.running) return "running-turn";
+  return chat ? "next-turn" : "turn";
+}
+
+function buildNewTurnContext(
+  { sources, nowMs }: Scope,
+  { prompt, elapsedMs = 0 }: EstimateQuestion,
+  { project, chat }: TurnSubject,
+): TurnContext {
+  const start = { startedAtMs: nowMs - elapsedMs, opening: prompt === undefined ? undefined : describeOpening(prompt) };
+  if (!chat) return { ...start, source: sources.length === 1 ? sources[0] : undefined, project: project?.path };
+  const chatSoFar = listPastTurns(rewindChat(chat, nowMs)).next;
+  return { ...start, chat: chat.id, source: chat.source, project: chat.project, chatSoFar };
+}
+
+function describeOpening(prompt: string): TurnContext["opening"] {
+  const isSlashCommand = /^\s*\/[\w:-]+(?:\s|$)/.test(prompt);
+  return { kind: "prompt", features: extractPromptFeatures(prompt), command: isSlashCommand ? true : undefined };
+}
+
+/** The usual forecaster or, if a filter or a range was given, one that has learned only from the turns that match. */
+async function loadScopedForecaster(scope: Scope): Promise<Forecaster> {
+  const { store, range, nowMs } = scope;
+  const isLimited = isFiltered(scope) || Number.isFinite(range.startMs) || Number.isFinite(range.endMs);
+  if (!isLimited) return loadForecasterAt(store.db, nowMs);
+  const chats = await listChatsInRange({ ...scope, target: EVERYTHING });
+  return trainForecasterOn(store.db, { ...range, endMs: Math.min(range.endMs, nowMs) }, listChatIds(chats));
+}
+
+/** The time until a turn and all the prompts that are queued behind it are done. Undefined if history is too short. */
+function forecastWithQueue(
+  forecaster: Forecaster,
+  input: ForecastInput,
+  queued: readonly string[],
+  nowMs: number,
+): Distribution | undefined {
+  const first = forecaster.forecast(input);
+  if (!first) return undefined;
+  const { source, project } = input.context;
+  const later: Distribution[] = [];
+  for (const prompt of queued) {
+    const context = { source, project, startedAtMs: nowMs, opening: describeOpening(prompt) };
+    const forecast = forecaster.forecast({ context, elapsedMs: 0 });
+    if (forecast) later.push(forecast);
+  }
+  return later.length > 0 ? combineInSequence([first, ...later]) : first;
+}
+
+/** How often past windows like this one held. Only a question with no target may fall back on the figure for all projects. */
+function findTrackRecord(
+  forecaster: Forecaster,
+  input: ForecastInput,
+  project: Project | undefined,
+  target: Target,
+): Pick<Estimate, "held" | "held_where"> {
+  const noRecord = { held: null, held_where: null };
+  const held = forecaster.coverage(input);
+  if (findGuessAt(input)) return held === null ? noRecord : { held, held_where: "with a guess" };
+  if (held !== null) return { held, held_where: input.context.project ? `in ${project?.name}` : "for you" };
+  if (target.is !== "everything") return noRecord;
+  const heldOverall = forecaster.coverage({ ...input, context: { ...input.context, project: null } });
+  return heldOverall === null ? noRecord : { held: heldOverall, held_where: "for you" };
+}
+
+/** The recent turns that are most like this one, and lasted longer than it has so far. */
+async function findSimilarTurns(asked: Scope, { context, elapsedMs }: ForecastInput): Promise<Comparable[]> {
+  const scope = asked.target.is === "projects" ? asked : { ...asked, target: EVERYTHING };
+  const { store, range, nowMs } = scope;
+  const chatIds = listChatIds(await listChatsInRange(scope));
+  const latest = await loadLatestPastTurns(store.db, Math.min(range.endMs, nowMs), TURNS_TO_COMPARE, chatIds);
+  const candidates = latest.filter(
+    (pastTurn) => pastTurnLengthMs(pastTurn) > elapsedMs && contains(range, pastTurn.turn.endedAtMs),
+  );
+
+  const findTurn = await loadTurnFinder({ ...scope, range: ALL_TIME }, new Set(candidates.map(({ chat }) => chat)));
+  const comparables: Comparable[] = [];
+  for (const pastTurn of sortBySimilarity(context, candidates)) {
+    const found = findTurn(pastTurn);
+    if (!found) continue;
+    comparables.push({
+      chat: found.chat.id,
+      project: found.project.name,
+      title: found.chat.title,
+      started_at: iso(pastTurn.startedAtMs),
+      duration_s: seconds(pastTurnLengthMs(pastTurn)),
+    });
+  }
+  return comparables.slice(0, MOST_COMPARABLES);
+}
