@@ -5,10 +5,10 @@ import { removeOldCopies } from "../sources/setup/data-files.js";
 import type { Host } from "./host.js";
 
 /** Finishes a change of settings that was killed, and removes old copies of settings. Every command does so first. */
-export function clearSetupLeftovers({ dataFolder, warn }: Host): void {
+export function clearSetupLeftovers({ dataFolder, warn, systemNow }: Host): void {
   const names = listFolder(dataFolder);
   try {
-    for (const problem of finishKilledChanges(dataFolder, names)) warn(problem);
+    for (const problem of finishKilledChanges(dataFolder, names, systemNow())) warn(problem);
     removeOldCopies(dataFolder, names);
   } catch (error) {
     warn(`cannot clear what \`nem setup\` left in ${dataFolder}: ${explainError(error)}`);

@@ -1,6 +1,6 @@
 import type { OnProgress } from "../core/collections.js";
 import type { Failure } from "../platform/errors.js";
-import { scrubIfNeeded } from "../store/forgetting/forgotten.js";
+import { scrubIfNeeded } from "../store/forgetting/erase.js";
 import { explainStoreError, type OpenOptions, openDb, storePath } from "../store/open.js";
 import type { Db } from "../store/schema.js";
 import { applyConfigToStore } from "./config/apply-to-store.js";

@@ -12,11 +12,12 @@ import { joinReaders, loadThreadRows, loadThreads, threadId, unpackByReader } fr
 import { dropTitles, dropTitlesFromBackup, listTitledChats } from "../store/archive/titles.js";
 import type { ThreadUpdate } from "../store/archive/write-threads.js";
 import { deriveChats } from "../store/derivation/derive.js";
-import { scrub } from "../store/forgetting/forgotten.js";
-import { connect, IN_MEMORY } from "../store/open.js";
+import { connect, inWriteTransaction } from "../store/driver.js";
+import { scrub } from "../store/forgetting/erase.js";
+import { IN_MEMORY } from "../store/open.js";
 import { unpackEvents } from "../store/packing.js";
 import type { Db, ThreadRow } from "../store/schema.js";
-import { deleteMeta, getMeta, inWriteTransaction, setMeta } from "../store/statements.js";
+import { deleteMeta, getMeta, setMeta } from "../store/statements.js";
 
 /** From this version of every reader on, a title was compared with the prompts' own text before it was stored. */
 const FIRST_SCREENING_READER = 3;

@@ -1,4 +1,3 @@
-import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "./environment.js";
@@ -69,6 +68,7 @@ export async function queryCommitSubjects(
   if (!isCheckout(root)) return new Map();
   // Inside a git hook these would name another repository.
   const env = { ...variables, GIT_DIR: undefined, GIT_COMMON_DIR: undefined, GIT_OBJECT_DIRECTORY: undefined };
+  const { execFile } = process.getBuiltinModule("node:child_process");
   const output = await new Promise<string>((resolve) => {
     const git = execFile("git", ["-C", root, ...LIST], { ...LIMITS, env, windowsHide: true }, (_, listed) =>
       resolve(listed),

@@ -1,12 +1,11 @@
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Kysely, Migrator, SqliteDialect, sql } from "kysely";
+import { Migrator, sql } from "kysely";
 import { MIGRATIONS } from "../../migrations/index.js";
 import { explainError, Failure, getErrorCode } from "../platform/errors.js";
-import type { Sqlite, Statement } from "../platform/sqlite.js";
 import { openSqlite } from "../platform/sqlite.js";
-import type { Db, Schema } from "./schema.js";
-import { inWriteTransaction } from "./statements.js";
+import { connect, inWriteTransaction } from "./driver.js";
+import type { Db } from "./schema.js";
 
 export const STORE_FILE = "nem.db";
 export const IN_MEMORY = ":memory:";
@@ -54,30 +53,6 @@ export async function openDb(
       new Failure(`cannot open the store ${path}: ${explainError(error)}. ${ELSEWHERE}`)
     );
   }
-}
-
-export function connect(database: Sqlite): Db {
-  // Kysely prepares each query anew, and a statement's memory is freed only when the collector gets round to it.
-  const statements = new Map<string, Statement>();
-  const prepare = (query: string): Statement => {
-    const known = statements.get(query);
-    const statement = known && !known.busy ? known : database.prepare(query);
-    statements.set(query, statement);
-    return statement;
-  };
-  const db = new Kysely<Schema>({
-    dialect: new SqliteDialect({ database: { prepare, close: () => database.close() } }),
-  });
-  connections.set(db, database);
-  return db;
-}
-
-const connections = new WeakMap<Db, Sqlite>();
-
-export function getConnection(db: Db): Sqlite {
-  const sqlite = connections.get(db);
-  if (!sqlite) throw new Error("the store was not opened by `connect`");
-  return sqlite;
 }
 
 /** Opens another machine's store, which is only read. One from an older nem is copied into memory and migrated there. */

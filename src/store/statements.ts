@@ -6,20 +6,6 @@ import { type Caps, withDefaultCaps } from "../core/time/span.js";
 import { getErrorCode } from "../platform/errors.js";
 import type { Db, MetaName, Schema } from "./schema.js";
 
-/** Takes the write lock at once, so that a busy store means a wait and never a failed upgrade from reading. */
-export async function inWriteTransaction<T>(db: Db, work: () => Promise<T>): Promise<T> {
-  await sql`begin immediate`.execute(db);
-  try {
-    const result = await work();
-    await sql`commit`.execute(db);
-    return result;
-  } catch (error) {
-    // After a full disk, SQLite has rolled back by itself.
-    await sql`rollback`.execute(db).catch(() => undefined);
-    throw error;
-  }
-}
-
 /** The right side of `in`, for any number of values. */
 export function anyOf<T extends string | number>(values: Iterable<T>): RawBuilder<T> {
   return sql<T>`(select value from json_each(${JSON.stringify([...values])}))`;

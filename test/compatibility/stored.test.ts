@@ -7,7 +7,7 @@ import { describe, expect, test } from "vitest";
 import { releasedHistory } from "../../fixtures/released/history.js";
 import { MIGRATIONS } from "../../migrations/index.js";
 import { openSqlite } from "../../src/platform/sqlite.js";
-import { connect } from "../../src/store/open.js";
+import { connect } from "../../src/store/driver.js";
 import { packEvents } from "../../src/store/packing.js";
 import { upsertRows } from "../../src/store/statements.js";
 import { machine, PROGRAM } from "../support/machine.js";

@@ -6,19 +6,20 @@ import { isPlaceless } from "../../core/projects.js";
 import { ALL_TIME } from "../../core/time/range.js";
 import { Failure, UsageError } from "../../platform/errors.js";
 import { openSqlite } from "../../platform/sqlite.js";
+import { listWrittenEtas } from "../../store/archive/etas.js";
 import { listChatsSharingTurns } from "../../store/derivation/relatives.js";
+import { connect } from "../../store/driver.js";
 import {
   addDependentChats,
   buildMentionPattern,
   erase,
-  type ForgetTarget,
   findTargetVisits,
   scrub,
   scrubIfNeeded,
-} from "../../store/forgetting/forgotten.js";
+} from "../../store/forgetting/erase.js";
+import type { ForgetTarget } from "../../store/forgetting/forgotten.js";
 import type { Withholding } from "../../store/forgetting/withheld-turns.js";
-import { connect, STORE_FILE } from "../../store/open.js";
-import { listWrittenEtas } from "../../store/queries/chats.js";
+import { STORE_FILE } from "../../store/open.js";
 import { applyConfigToStore } from "../config/apply-to-store.js";
 import { isExcluded } from "../config/exclusion.js";
 import { chatRecordPath, recordsFolder } from "../eta-record.js";

@@ -8,10 +8,11 @@ import { withDefaultCaps } from "../../core/time/span.js";
 import { findVisitedProjects, listVisitedRepositories } from "../../core/visits.js";
 import { listVisits, saveVisibility } from "../../store/derivation/config-rows.js";
 import { refreshDerived } from "../../store/derivation/derive.js";
+import { inWriteTransaction } from "../../store/driver.js";
 import { clearKeptOut } from "../../store/forgetting/forgotten.js";
 import { listChats } from "../../store/queries/chats.js";
 import type { Db } from "../../store/schema.js";
-import { getMeta, inWriteTransaction, setMeta } from "../../store/statements.js";
+import { getMeta, setMeta } from "../../store/statements.js";
 import { isExcluded } from "./exclusion.js";
 import type { Config } from "./settings.js";
 

@@ -8,13 +8,8 @@ import type { Location } from "../../core/projects.js";
 import { dropLimitSamples } from "../../store/archive/limit-samples.js";
 import { loadThreadRows } from "../../store/archive/read-threads.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
-import {
-  dropStrayParts,
-  Forgotten,
-  loadKeptOutTest,
-  markKeptOut,
-  type Owned,
-} from "../../store/forgetting/forgotten.js";
+import { dropStrayParts } from "../../store/forgetting/erase.js";
+import { Forgotten, loadKeptOutTest, markKeptOut, type Owned } from "../../store/forgetting/forgotten.js";
 import { findWithheldChats, hasVisits, listThreadLocations } from "../../store/forgetting/withheld-turns.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
 import { isExcluded } from "../config/exclusion.js";

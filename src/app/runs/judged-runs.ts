@@ -8,7 +8,7 @@ import { DAY_MS, format, SECOND_MS } from "../../core/time/durations.js";
 import { ALL_TIME, contains } from "../../core/time/range.js";
 import { isProcessGone, readMachineName } from "../../platform/processes/inspect.js";
 import { findSource } from "../../sources/index.js";
-import { listRuns } from "../../store/archive/wrapped-runs.js";
+import { listRuns } from "../../store/queries/chats.js";
 import type { ListedChat } from "../scope/history.js";
 import { listChatsInRange, loadOwnerTest, type Scope, widenScope } from "../scope/scope.js";
 import { EVERYTHING } from "../scope/target.js";

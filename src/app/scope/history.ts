@@ -12,9 +12,10 @@ import {
 } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
 import type { TimeRange } from "../../core/time/range.js";
+import { listWrittenEtas } from "../../store/archive/etas.js";
 import { listWrappedRunLocations } from "../../store/archive/wrapped-runs.js";
 import { listProjectRows } from "../../store/derivation/config-rows.js";
-import { type ChatSummary, listChats, listWrittenEtas } from "../../store/queries/chats.js";
+import { type ChatSummary, listChats } from "../../store/queries/chats.js";
 import type { EtaRow } from "../../store/schema.js";
 import { isExcluded } from "../config/exclusion.js";
 import { configCommand } from "../config/file.js";

@@ -165,11 +165,11 @@ function cleanUp(logPath: string, { steps, folders }: Log): void {
  * Ends the transactions of killed processes: one whose drafts were all whole is finished, and any other is dropped.
  * `names` are those in the data folder. Returns what the user must be told.
  */
-export function finishKilledChanges(dataFolder: string, names: readonly string[]): string[] {
+export function finishKilledChanges(dataFolder: string, names: readonly string[], systemNowMs: number): string[] {
   return names.flatMap((name) => {
     const [, pid, draftSuffix] = LOG_NAME.exec(name) ?? [];
     const path = join(dataFolder, name);
-    if (pid === undefined || isUnderWay(path, Number(pid))) return [];
+    if (pid === undefined || isUnderWay(path, Number(pid), systemNowMs)) return [];
     const log = draftSuffix ? undefined : readLog(path);
     const problems = log?.isReady ? finishSteps(log.steps) : [];
     cleanUp(path, log ?? { isReady: false, steps: [], folders: [] });
@@ -177,8 +177,8 @@ export function finishKilledChanges(dataFolder: string, names: readonly string[]
   });
 }
 
-function isUnderWay(logPath: string, pid: number): boolean {
-  const ageMs = Date.now() - (measure(logPath)?.modifiedAtMs ?? 0);
+function isUnderWay(logPath: string, pid: number, systemNowMs: number): boolean {
+  const ageMs = systemNowMs - (measure(logPath)?.modifiedAtMs ?? 0);
   return pid !== process.pid && isRunning(pid) && ageMs < LONGEST_TRANSACTION_MS;
 }
 

@@ -1,4 +1,3 @@
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Environment } from "../environment.js";
 
@@ -43,6 +42,7 @@ const OPENERS: Partial<Record<NodeJS.Platform, readonly string[]>> = {
 };
 
 export function openInBrowser(url: string, { variables }: Environment, onFailure: () => void): void {
+  const { spawn } = process.getBuiltinModule("node:child_process");
   const [program = "xdg-open", ...args] = OPENERS[process.platform] ?? [];
   spawn(program, [...args, url], { env: variables, stdio: "ignore", detached: true })
     .on("error", onFailure)

@@ -7,18 +7,22 @@ const SMALLEST_CHANGE_MS = 2000;
 export class ClockChanges {
   /** For each earlier setting of the clock, oldest first, what must be added to its times to give the present one's. */
   shiftsMs: readonly number[] = [];
-  private bootedAtMs = estimateBootMs();
+  private bootedAtMs: number;
+
+  constructor(private readonly readSystemClockMs: () => number) {
+    this.bootedAtMs = this.estimateBootMs();
+  }
 
   /** Whether the clock was set since the last call. */
   check(): boolean {
-    const changeMs = Math.round(estimateBootMs() - this.bootedAtMs);
+    const changeMs = Math.round(this.estimateBootMs() - this.bootedAtMs);
     if (Math.abs(changeMs) < SMALLEST_CHANGE_MS) return false;
     this.bootedAtMs += changeMs;
     this.shiftsMs = [...this.shiftsMs, 0].map((shiftMs) => shiftMs + changeMs);
     return true;
   }
-}
 
-function estimateBootMs(): number {
-  return Date.now() - uptime() * 1000;
+  private estimateBootMs(): number {
+    return this.readSystemClockMs() - uptime() * 1000;
+  }
 }

@@ -1,12 +1,5 @@
-import { sql } from "kysely";
 import type { Db, ThreadRow } from "../schema.js";
 import { anyOf, setMeta } from "../statements.js";
-
-/** A chat's title as screens and views show it. That of a chat which went into an excluded project may tell of its work there. */
-export const SHOWN_TITLE = sql<string | null>`case
-  when exists (select 1 from meta where name = 'hides titles') then null
-  when chats.id in (select chat from visits join projects using (location) where projects.name is null) then null
-  else chats.title end`;
 
 export async function listTitledChats(db: Db): Promise<string[]> {
   const rows = await db.selectFrom("threads").select("chat").distinct().where("title", "is not", null).execute();

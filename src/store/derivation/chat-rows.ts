@@ -1,7 +1,7 @@
 /** The first pass: the rows that an import makes of a chat's events. */
 
 import { isDeepStrictEqual } from "node:util";
-import { assembleChat, type Chat, findLastEventMs, type RawChat } from "../../core/chat.js";
+import { assembleChat, type Chat, findLastEventMs, findLoggedAtMs, type RawChat } from "../../core/chat.js";
 import { listCommitsAndPullRequests } from "../../core/commits.js";
 import type { Inherited } from "../../core/forks.js";
 import { hashKey } from "../../core/hash.js";
@@ -9,6 +9,7 @@ import { locationKey } from "../../core/projects.js";
 import { findStalls } from "../../core/runs/findings.js";
 import { isHeadless, listSubagentLengthsMs, type Run, splitIntoRuns, sumChatCostUsd } from "../../core/runs/runs.js";
 import { gatherEvidence } from "../../core/status/evidence.js";
+import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import { cutTail } from "../../core/tail.js";
 import { buildIntervals, type Interval } from "../../core/time/intervals.js";
 import type { Caps } from "../../core/time/span.js";
@@ -22,9 +23,8 @@ import {
   turnLengthMs,
 } from "../../core/turns/turn.js";
 import { findTurnRepository, visitKey } from "../../core/visits.js";
-import { buildRunRows } from "../archive/wrapped-runs.js";
 import { CHAT_TABLE_NAMES } from "../derived-tables.js";
-import type { ChatRow, Db, Schema, TurnRow } from "../schema.js";
+import type { ChatRow, Db, RunRow, Schema, TurnRow } from "../schema.js";
 import { anyOf, getStoredCaps, type Rows, upsertRowSets } from "../statements.js";
 import { dropTails, saveTail } from "./tails.js";
 
@@ -224,4 +224,20 @@ function buildCommitRows(chat: Chat, turns: readonly TurnRow[]): Rows<"commits" 
     commits: commits.map((commit, ordinal) => ({ ...about(commit), ordinal, sha: commit.sha })),
     pull_requests: pullRequests.map((pull) => ({ ...about(pull), number: pull.number, opened: pull.opened ? 1 : 0 })),
   };
+}
+
+function buildRunRows(chat: Chat, runs: readonly Run[]): RunRow[] {
+  return runs.map(({ startedAtMs, endedAtMs, costUsd }, ordinal) => {
+    const distanceMs = ({ atMs }: { atMs: number }): number => Math.abs(atMs - (startedAtMs ?? 0));
+    const [prompt] = chat.signals.filter(({ says }) => says === "prompt").sort((a, b) => distanceMs(a) - distanceMs(b));
+    return {
+      chat: chat.id,
+      ordinal,
+      started_at_ms: startedAtMs,
+      ended_at_ms: endedAtMs,
+      order_ms: endedAtMs ?? findLoggedAtMs(chat),
+      cost_usd: costUsd,
+      wrapped_by: (prompt && distanceMs(prompt) < SAME_MOMENT_MS && prompt.run) || null,
+    };
+  });
 }

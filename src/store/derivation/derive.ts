@@ -13,11 +13,12 @@ import { CHATS_PER_BATCH, loadInheritance, loadRawChats } from "../archive/load-
 import { addAncestorChats, findSubagentIds, listArchivedChats } from "../archive/read-threads.js";
 import type { ThreadUpdate } from "../archive/write-threads.js";
 import { listCreateStatements } from "../derived-tables.js";
+import { inWriteTransaction } from "../driver.js";
 import { unpackEvents } from "../packing.js";
 import { createViews, VIEW_COLUMNS } from "../queries/views.js";
 import type { Db } from "../schema.js";
 import { LASTING_TABLES } from "../schema.js";
-import { deleteMeta, getMeta, getStoredCaps, inWriteTransaction, setMeta } from "../statements.js";
+import { deleteMeta, getMeta, getStoredCaps, setMeta } from "../statements.js";
 import { deleteChatRows, writeChatRows, writeTailRows } from "./chat-rows.js";
 import { addOpeners, findChatsWithRelatives, listRelatives, opensSharedTurn } from "./relatives.js";
 import { addToTail, dropTails, loadTail } from "./tails.js";

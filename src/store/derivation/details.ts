@@ -16,8 +16,9 @@ import type { Caps } from "../../core/time/span.js";
 import { listActionTimes } from "../../core/timesheet/ownership.js";
 import { CHATS_PER_BATCH, loadChats } from "../archive/load-chats.js";
 import { DETAIL_TABLE_NAMES } from "../derived-tables.js";
+import { inWriteTransaction } from "../driver.js";
 import type { Db, Schema } from "../schema.js";
-import { anyOf, getStoredCaps, inWriteTransaction, type Rows, upsertRowSets } from "../statements.js";
+import { anyOf, getStoredCaps, type Rows, upsertRowSets } from "../statements.js";
 
 type DetailRows = Rows<(typeof DETAIL_TABLE_NAMES)[number]>;
 

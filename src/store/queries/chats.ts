@@ -1,8 +1,6 @@
-import { hashKey } from "../../core/hash.js";
-import type { TimeRange } from "../../core/time/range.js";
-import { SHOWN_TITLE } from "../archive/titles.js";
-import type { ChatRow, Db, EtaRow } from "../schema.js";
-import { anyOf, selectInBulk, upsertRows } from "../statements.js";
+import type { ChatRow, Db, RunRow } from "../schema.js";
+import { anyOf, selectInBulk } from "../statements.js";
+import { SHOWN_TITLE } from "./selection.js";
 
 const SUMMARY_COLUMNS = [
   "id",
@@ -24,27 +22,6 @@ export type ChatSummary = Pick<ChatRow, (typeof SUMMARY_COLUMNS)[number] | "titl
 export async function listChats(db: Db): Promise<ChatSummary[]> {
   const chats = await selectInBulk(db, db.selectFrom("chats").select(SUMMARY_COLUMNS).select(SHOWN_TITLE.as("title")));
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
-}
-
-/** One that comes from another store brings its key. */
-export type Eta = Omit<EtaRow, "key"> & { readonly key?: number };
-
-export function logEtas(db: Db, etas: readonly Eta[]): Promise<void> {
-  return upsertRows(
-    db,
-    "etas",
-    etas.map((eta) => ({ key: hashKey(JSON.stringify(eta)), ...eta })),
-  );
-}
-
-export function listWrittenEtas(db: Db, range: TimeRange): Promise<EtaRow[]> {
-  return db
-    .selectFrom("etas")
-    .selectAll()
-    .where("written_at_ms", ">=", range.startMs)
-    .where("written_at_ms", "<", range.endMs)
-    .orderBy("written_at_ms")
-    .execute();
 }
 
 /** Those of these chats that had ended by a time, by their own events. */
@@ -74,4 +51,16 @@ export function loadChatFacts(
 
 export async function listGuessingChats(db: Db): Promise<Set<string>> {
   return new Set((await db.selectFrom("chats").select("id").where("guesses", ">", 0).execute()).map(({ id }) => id));
+}
+
+/** Oldest first. */
+export async function listRuns(db: Db, chats: Iterable<string>): Promise<RunRow[]> {
+  const rows = await selectInBulk(
+    db,
+    db
+      .selectFrom("runs")
+      .select(["chat", "ordinal", "started_at_ms", "ended_at_ms", "order_ms", "cost_usd", "wrapped_by"])
+      .where("chat", "in", anyOf(chats)),
+  );
+  return rows.sort((a, b) => a.order_ms - b.order_ms || a.ordinal - b.ordinal);
 }

@@ -1,7 +1,8 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import { sql } from "kysely";
+import { inWriteTransaction } from "../driver.js";
 import type { Db } from "../schema.js";
-import { anyOf, inWriteTransaction, upsertRows } from "../statements.js";
+import { anyOf, upsertRows } from "../statements.js";
 
 export type FinishedTurnTimes = {
   readonly chat: string;

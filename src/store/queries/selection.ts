@@ -1,5 +1,3 @@
-/** The one filter. Every query of a report, an export or a view starts here, so none can forget a condition. */
-
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { FILTER_NAMES, type FilterName } from "../../core/filters.js";
 import { ALL_TIME, type TimeRange } from "../../core/time/range.js";
@@ -117,3 +115,9 @@ function isChatChosen(where: Where, { chats, sources }: Selection): Expression<S
 function isProjectChosen(where: Where, { projects }: Selection): Expression<SqlBool> {
   return projects ? where("projects.name", "in", anyOf(projects)) : where("projects.name", "is not", null);
 }
+
+/** A chat's title as screens and views show it. That of a chat which went into an excluded project may tell of its work there. */
+export const SHOWN_TITLE = sql<string | null>`case
+  when exists (select 1 from meta where name = 'hides titles') then null
+  when chats.id in (select chat from visits join projects using (location) where projects.name is null) then null
+  else chats.title end`;

@@ -1,6 +1,6 @@
 import { groupThousands } from "../../core/numbers.js";
 import { explainError, Failure, getErrorCode, UsageError } from "../../platform/errors.js";
-import { getConnection } from "../open.js";
+import { getConnection } from "../driver.js";
 import type { Db } from "../schema.js";
 import { VIEW_COLUMNS } from "./views.js";
 

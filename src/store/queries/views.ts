@@ -3,9 +3,16 @@
 import { type AliasedExpression, type Expression, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { CAUSES, type Cause, listReportedWith, mapCauses } from "../../core/causes/causes.js";
 import type { Outcome, Trigger } from "../../core/events.js";
-import { SHOWN_TITLE } from "../archive/titles.js";
 import type { Db, Schema } from "../schema.js";
-import { EVERY_ROW, matchingChats, matchingTurns, type Selection, selectedCalls, selectedTurns } from "./selection.js";
+import {
+  EVERY_ROW,
+  matchingChats,
+  matchingTurns,
+  type Selection,
+  SHOWN_TITLE,
+  selectedCalls,
+  selectedTurns,
+} from "./selection.js";
 
 /** The SQL of each column, in order. Columns are added at the end, and never renamed or removed. */
 type Columns = Readonly<Record<string, RawBuilder<unknown>>>;

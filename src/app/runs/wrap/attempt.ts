@@ -39,7 +39,7 @@ export async function runAttempt(host: Host, launch: AttemptOptions): Promise<At
   const { name, everyMs, timeoutMs, stallAfterMs, inheritance } = launch;
   const { project, cwd, remote } = locate(host.cwd);
   const id = randomUUID();
-  const clock = new ClockChanges();
+  const clock = new ClockChanges(() => host.systemNow());
   const startedAtMs = host.now();
   const watcher = { ...processOf(process.pid), machine: readMachineName() };
   let started: WrappedRun["command"];

@@ -1,0 +1,140 @@
+import { sql } from "kysely";
+import { anonymisePath, dropFiles, saveFiles } from "../archive/files.js";
+import { listDerivedTables } from "../derivation/derive.js";
+import { inWriteTransaction } from "../driver.js";
+import type { Db } from "../schema.js";
+import { anyOf, deleteMeta, getMeta, setMeta } from "../statements.js";
+import { type ForgetTarget, Forgotten, markForgotten } from "./forgotten.js";
+import {
+  dropFromFirstRelease,
+  type FoundVisits,
+  findVisits,
+  type Withholding,
+  withholdStored,
+} from "./withheld-turns.js";
+
+/**
+ * Removes the target from the archive, and empties every derived table, for `refreshDerived` to rebuild.
+ * `db` may also be a backup that a migration left, so only the tables that it has are touched. A backup may not know
+ * where its turns ran, so it is given the `storeWithholdings` that were found in the store itself.
+ */
+export async function erase(db: Db, target: ForgetTarget, storeWithholdings?: readonly Withholding[]): Promise<void> {
+  const { chats, projects } = target;
+  await sql`pragma secure_delete = on`.execute(db);
+  await inWriteTransaction(db, async () => {
+    const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db);
+    const tables = new Set(rows.map(({ name }) => name));
+    const isFirstRelease = !tables.has("segments");
+    const withholdings = storeWithholdings ?? (await findTargetVisits(db, target)).withholdings;
+
+    await markForgotten(db, target, isFirstRelease);
+    await deleteFromArchive(db, target, tables);
+    const withholdVisits = isFirstRelease ? dropFromFirstRelease : withholdStored;
+    const visitors = await withholdVisits(db, withholdings);
+    await anonymiseFiles(db, { chats: [...chats, ...visitors], projects });
+    await dropRememberedFolders(db, projects);
+
+    for (const table of [...(await listDerivedTables(db)), "meta"]) {
+      if (tables.has(table)) await sql`delete from ${sql.table(table)}`.execute(db);
+    }
+    if (tables.has("meta")) await setMeta(db, "needs scrub");
+  });
+}
+
+async function deleteFromArchive(
+  db: Db,
+  { chats, projects }: ForgetTarget,
+  tables: ReadonlySet<string>,
+): Promise<void> {
+  for (const table of ["threads", "segments", "etas", "limit_samples"] as const) {
+    if (tables.has(table)) await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
+  }
+  // The threads of chats that stay must not name the project. The first release had no `cwd` or `remote` column.
+  const noLocation = tables.has("segments") ? { project: null, cwd: null, remote: null } : { project: null };
+  await db.updateTable("threads").set(noLocation).where("project", "in", anyOf(projects)).execute();
+  await db.deleteFrom("etas").where("project", "in", anyOf(projects)).execute();
+  if (tables.has("wrapped_runs")) {
+    await sql`delete from wrapped_runs where project in ${anyOf(projects)}
+      or exists (select 1 from json_each(run, '$.chats') where value in ${anyOf(chats)})`.execute(db);
+  }
+}
+
+async function dropRememberedFolders(db: Db, projects: readonly string[]): Promise<void> {
+  for (const project of projects) {
+    const isInProject = sql<boolean>`instr(path || '/', ${`${project}/`}) = 1`;
+    await db.deleteFrom("folders").where(isInProject).execute();
+  }
+}
+
+/** Removes the parts of chats that came before nem could know that the chats were unwanted. */
+export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<void> {
+  if (chats.length === 0) return;
+  for (const table of ["threads", "segments", "etas"] as const)
+    await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
+  await anonymiseFiles(db, { chats, projects: [] });
+}
+
+/** Adds to the target every chat with a thread that belongs to it, listed or not: subagents may be filed apart. */
+export async function addDependentChats(db: Db, target: ForgetTarget): Promise<ForgetTarget> {
+  const { chats, projects } = target;
+  const threads = await db.selectFrom("threads").select(["chat", "name", "project"]).execute();
+  const listed = new Set((await db.selectFrom("chats").select("id").execute()).map(({ id }) => id));
+  const found = new Set(chats);
+  for (const { chat, project } of threads) if (!listed.has(chat) && projects.includes(project ?? "")) found.add(chat);
+  const filed = new Set(threads.map(({ chat }) => chat));
+  for (let before = -1; before < found.size; ) {
+    before = found.size;
+    for (const { chat, name } of threads) if (found.has(chat) && filed.has(name) && !listed.has(name)) found.add(name);
+  }
+  return { ...target, chats: [...found] };
+}
+
+/** The work that other chats did in the target, and that its chats did in other projects. */
+export async function findTargetVisits(db: Db, target: ForgetTarget): Promise<FoundVisits> {
+  return findVisits(db, new Set(target.chats), await Forgotten.judgeWithout(db, target));
+}
+
+/** Finds any of these ids or paths in a text, with any separators: Claude Code files `/code/api` under `-code-api`. */
+export function buildMentionPattern(names: readonly string[]): RegExp {
+  const spellings = names.map((name) => name.match(/[a-z\d]+/gi)?.join("[^a-z\\d]+")).filter(Boolean);
+  return new RegExp(`(?<![a-z\\d])(?:${spellings.join("|") || "(?!)"})(?![a-z\\d])`, "i");
+}
+
+/** A file that names the target is read again, as it may hold other chats. A table keeps its zone and its order of dates. */
+async function anonymiseFiles(db: Db, { chats, projects }: Pick<ForgetTarget, "chats" | "projects">): Promise<void> {
+  const isForgotten = new Set(chats);
+  const mention = buildMentionPattern([...chats, ...projects]);
+  const naming = (await db.selectFrom("files").selectAll().execute()).filter(
+    ({ path, chat, cursor }) => isForgotten.has(chat ?? "") || mention.test(`${path} ${cursor}`),
+  );
+  await dropFiles(
+    db,
+    naming.map(({ path }) => path),
+  );
+  await saveFiles(
+    db,
+    naming.map((file) => ({
+      ...file,
+      path: anonymisePath(file.path),
+      stamp: "",
+      chat: null,
+      cursor: null,
+      problem: null,
+    })),
+  );
+}
+
+/** Finishes the work of a `nem forget`, also of one that was killed. False if it must be tried again. */
+export async function scrubIfNeeded(db: Db): Promise<boolean> {
+  if ((await getMeta(db, "needs scrub")) === undefined) return true;
+  const isClean = await scrub(db);
+  if (isClean) await deleteMeta(db, "needs scrub");
+  return isClean;
+}
+
+/** Rewrites the file and empties its log, so that no old page is left. False if another process held the log open. */
+export async function scrub(db: Db): Promise<boolean> {
+  await sql`vacuum`.execute(db);
+  const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db);
+  return !rows[0]?.busy;
+}
