@@ -21,13 +21,13 @@ const nullable = <Value>({ sql }: Column<Value>): Column<Value | null> => ({ sql
 type Table = {
   readonly columns: Readonly<Record<string, Column<unknown>>>;
   readonly key: string;
-  /** By name: what follows the table's name in `create index`. */
+  /** The indexes by name, each as the SQL that follows `create index NAME on TABLE`. */
   readonly indexes?: Readonly<Record<string, string>>;
-  /** SQLite keeps rows of over about 200 bytes better in a table with a rowid. */
+  /** Gives the table a rowid, with which SQLite stores rows of over about 200 bytes better. */
   readonly hasLargeRows?: true;
 };
 
-/** What an import works out of a chat, in the same transaction as its events. */
+/** The tables of the first pass, which are written in the same transaction as a chat's events. */
 const CHAT_TABLES = {
   turns: {
     key: "chat, ordinal",
@@ -35,7 +35,7 @@ const CHAT_TABLES = {
     columns: {
       chat: text(),
       ordinal: integer(),
-      /** Where it started: its key in `projects`. */
+      /** Where the turn started, as a key of `projects`. */
       location: integer(),
       started_at_ms: integer(),
       ended_at_ms: integer(),
@@ -52,7 +52,7 @@ const CHAT_TABLES = {
       phases: text(),
     },
   },
-  /** Each `Interval`, under the config's caps. */
+  /** One row for each `Interval` of counted time, under the config's caps. */
   intervals: {
     key: "chat, ordinal",
     columns: {
@@ -67,7 +67,7 @@ const CHAT_TABLES = {
       messages: integer(),
     },
   },
-  /** The places outside its own repository in which a chat's turns started. */
+  /** The places outside a chat's own repository in which its turns started. */
   visits: {
     key: "chat, location",
     indexes: { visits_at: "(location)" },
@@ -87,10 +87,10 @@ const CHAT_TABLES = {
       ordinal: integer(),
       started_at_ms: nullable(integer()),
       ended_at_ms: nullable(integer()),
-      /** Its end or, with none known, when its log was last written. */
+      /** The time to sort by: the run's end or, if that is unknown, when its log was last written. */
       order_ms: integer(),
       cost_usd: nullable(real()),
-      /** The id of the `nem run` that its hooks named. */
+      /** The id of the `nem run` that started this run, as the run's hooks reported it. */
       wrapped_by: nullable(text()),
     },
   },
@@ -116,7 +116,10 @@ const CHAT_TABLES = {
       at_ms: integer(),
     },
   },
-  /** See `tails.ts`. `head` is JSON, and `marks` are numbers of 32 bits. */
+  /**
+   * The summary of all that precedes a long chat's tail (see `derivation/tails.ts`). `head` is the JSON of a `Head`,
+   * and `marks` holds the 32-bit keys of the events that it covers.
+   */
   heads: { key: "chat", hasLargeRows: true, columns: { chat: text(), head: text(), marks: blob() } },
   /** Copies of a long chat's latest events, by thread. */
   tails: {
@@ -126,7 +129,10 @@ const CHAT_TABLES = {
   },
 } satisfies Record<string, Table>;
 
-/** What the later pass works out of a chat. They are current only while its `has_details` is set. See `details.ts`. */
+/**
+ * The tables of the later pass (`derivation/details.ts`). A chat's rows are current only while its `has_details` is
+ * set.
+ */
 const DETAIL_TABLES = {
   /** Where each turn's time went. */
   causes: {
@@ -136,11 +142,11 @@ const DETAIL_TABLES = {
       chat: text(),
       turn: integer(),
       started_at_ms: integer(),
-      /** The `CauseTotals` of its agent time, under the config's caps. */
+      /** One column for each cause: the turn's agent time on it, under the config's caps. */
       ...mapCauses("_ms", integer),
-      /** JSON: its `PackedSegments`. */
+      /** JSON: the turn's `PackedSegments`. */
       segments: text(),
-      /** JSON: the `ReplyLengths` of its first model. */
+      /** JSON: the `ReplyLengths` of the turn's first model. */
       replies: text(),
     },
   },
@@ -152,17 +158,17 @@ const DETAIL_TABLES = {
       turn: integer(),
       tool: text(),
       command: nullable(text()),
-      /** What its running time is spent on. */
+      /** The cause that the call's running time counts under. */
       cause: text<Cause>(),
       started_at_ms: integer(),
-      /** Up to its result. It is null with none, and so is `failed`. */
+      /** From the call to its result. With no result it is null, and so is `failed`. */
       duration_ms: nullable(integer()),
       ran_ms: nullable(integer()),
       approval_ms: integer(),
       failed: nullable(flag()),
     },
   },
-  /** Each `Timing`. */
+  /** One row for each `Timing`: a command, a hook, a subagent or a wait that a turn spent time on. */
   timings: {
     key: "chat, turn, kind, ordinal",
     columns: {
@@ -189,30 +195,30 @@ const TABLES = {
     columns: {
       id: text(),
       source: text(),
-      /** These three say where it began, and `location` is their key in `projects`. */
+      /** `project`, `cwd` and `remote` say where the chat began, and `location` is their key in `projects`. */
       project: nullable(text()),
       cwd: nullable(text()),
       remote: nullable(integer()),
       location: integer(),
       title: nullable(text()),
-      /** JSON: the runs of its main events that another chat owns. */
+      /** JSON: the ranges of the chat's main events that it copied as a fork, and that another chat owns. */
       inherited: nullable(text()),
-      /** The first and last counted event. */
+      /** `first_ms` and `last_ms` are the times of the first and the last event that count as time. */
       first_ms: nullable(integer()),
       last_ms: nullable(integer()),
-      /** The last event of any kind. */
+      /** The time of the chat's last event of any kind. */
       seen_ms: nullable(integer()),
-      /** The last report of a hook. */
+      /** The time of the last report of a hook in this chat. */
       hooked_ms: nullable(integer()),
-      /** It has exited or has run unattended, so the board need not load it. */
+      /** The chat has exited or has run unattended, so the board need not load it. */
       has_ended: flag(),
       headless: flag(),
-      /** It holds a stall, or will if nothing more is written. */
+      /** The chat has stalled, or will have if nothing more is written. */
       suspect: flag(),
-      /** How many guesses its replies hold. */
+      /** How many guesses the chat's replies hold. */
       guesses: integer(),
       cost_usd: nullable(real()),
-      /** JSON: how long each of its background subagents took to finish. */
+      /** JSON: how long each of the chat's background subagents took to finish. */
       subagents_ms: nullable(text()),
       has_details: flag(),
     },
@@ -225,7 +231,7 @@ const TABLES = {
   hidden_chats: { key: "chat", columns: { chat: text() } },
   /** Hashes of the chats that the config has kept out, so that their other parts are kept out too. */
   excluded: { key: "key", columns: { key: integer() } },
-  /** See `replay-rows.ts`. Only the last has a `state`. */
+  /** The saved replay of forecasts (see `queries/forecast-history.ts`). Only the last row has a `state`. */
   replays: {
     key: "until_ms",
     hasLargeRows: true,
@@ -233,7 +239,7 @@ const TABLES = {
   },
 } satisfies Record<string, Table>;
 
-/** The row of each table. */
+/** The type of each derived table's rows. */
 export type DerivedTables = {
   [Name in keyof typeof TABLES]: {
     [Key in keyof (typeof TABLES)[Name]["columns"]]: (typeof TABLES)[Name]["columns"][Key] extends Column<infer Value>
@@ -248,15 +254,16 @@ function listNames<Tables extends object>(tables: Tables): (keyof Tables & strin
 
 export const DETAIL_TABLE_NAMES = listNames(DETAIL_TABLES);
 
-/** The tables whose rows each belong to a `chat`, and go with it. */
+/** The tables with a `chat` column, whose rows are deleted with their chat. */
 export const CHAT_TABLE_NAMES = [...listNames(CHAT_TABLES), ...DETAIL_TABLE_NAMES];
 
 /** The statements that create every derived table and its indexes. */
 export function listCreateStatements(): string[] {
   return Object.entries<Table>(TABLES).flatMap(([name, { columns, key, indexes = {}, hasLargeRows }]) => {
     const definitions = Object.entries(columns).map(([column, { sql }]) => `"${column}" ${sql}`);
+    const options = hasLargeRows ? "strict" : "strict, without rowid";
     return [
-      `create table ${name} (${definitions.join(", ")}, primary key (${key})) strict${hasLargeRows ? "" : ", without rowid"}`,
+      `create table ${name} (${definitions.join(", ")}, primary key (${key})) ${options}`,
       ...Object.entries(indexes).map(([index, definition]) => `create index ${index} on ${name} ${definition}`),
     ];
   });

@@ -1,41 +1,51 @@
+/** Connects Kysely to a SQLite database, with cached statements and transactions that take the write lock at once. */
+
 import { Kysely, SqliteDialect, sql } from "kysely";
 import type { Sqlite, Statement } from "../platform/sqlite.js";
 import type { Db, Schema } from "./schema.js";
 
 const connections = new WeakMap<Db, Sqlite>();
 
-export function connect(database: Sqlite): Db {
-  // Kysely prepares each query anew, and a statement's memory is freed only when the collector gets round to it.
-  const statements = new Map<string, Statement>();
-  const prepare = (query: string): Statement => {
-    const known = statements.get(query);
-    const statement = known && !known.busy ? known : database.prepare(query);
-    statements.set(query, statement);
-    return statement;
-  };
-  const db = new Kysely<Schema>({
-    dialect: new SqliteDialect({ database: { prepare, close: () => database.close() } }),
-  });
-  connections.set(db, database);
+export function connect(sqlite: Sqlite): Db {
+  const database = { prepare: createStatementCache(sqlite), close: () => sqlite.close() };
+  const db = new Kysely<Schema>({ dialect: new SqliteDialect({ database }) });
+  connections.set(db, sqlite);
   return db;
 }
 
+/** The better-sqlite3 connection under a `Db`, for what Kysely cannot do. */
 export function getConnection(db: Db): Sqlite {
   const sqlite = connections.get(db);
   if (!sqlite) throw new Error("the store was not opened by `connect`");
   return sqlite;
 }
 
-/** Takes the write lock at once, so that a busy store means a wait and never a failed upgrade from reading. */
-export async function inWriteTransaction<T>(db: Db, work: () => Promise<T>): Promise<T> {
+/**
+ * Runs `work` in an immediate transaction, so that a busy store means a wait and never a failed upgrade from reading.
+ * Kysely's own `transaction()` begins a deferred one, and deadlocks any query that is made on `db` inside it.
+ */
+export async function inWriteTransaction<Result>(db: Db, work: () => Promise<Result>): Promise<Result> {
   await sql`begin immediate`.execute(db);
   try {
     const result = await work();
     await sql`commit`.execute(db);
     return result;
   } catch (error) {
-    // After a full disk, SQLite has rolled back by itself.
+    // After a full disk SQLite has rolled back by itself, and the rollback's own error would hide the real one.
     await sql`rollback`.execute(db).catch(() => undefined);
     throw error;
   }
+}
+
+/** Kysely prepares each query anew, and a statement's native memory is freed only at a garbage collection. */
+function createStatementCache(sqlite: Sqlite): (query: string) => Statement {
+  const statements = new Map<string, Statement>();
+  return (query) => {
+    const cached = statements.get(query);
+    // A statement is busy while its rows are being streamed.
+    if (cached && !cached.busy) return cached;
+    const statement = sqlite.prepare(query);
+    statements.set(query, statement);
+    return statement;
+  };
 }

@@ -1,3 +1,5 @@
+/** Opens, creates and migrates the store's file, and explains SQLite's errors. */
+
 import { closeSync, existsSync, mkdirSync, openSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Migrator, sql } from "kysely";
@@ -10,10 +12,12 @@ import type { Db } from "./schema.js";
 export const STORE_FILE = "nem.db";
 export const IN_MEMORY = ":memory:";
 
-/** Longer than any other nem holds the write lock. */
-const PATIENCE_MS = 60_000;
+/** The default wait for the write lock: longer than any other nem holds it. */
+const BUSY_TIMEOUT_MS = 60_000;
 
-/** A later release has migrated the store. */
+const WRITABLE_FOLDER_HINT = "Mend that, or set NEM_HOME to a folder that you can write to.";
+
+/** Thrown for a store that a later release has migrated. */
 export class NewerStore extends Failure {}
 
 export function storePath(dataFolder: string): string {
@@ -30,7 +34,7 @@ export type OpenOptions = {
 /** Opens the store, creating or migrating it as needed. */
 export async function openDb(
   path: string,
-  { busyTimeoutMs: patienceMs = PATIENCE_MS, createsFolder = true }: OpenOptions = {},
+  { busyTimeoutMs = BUSY_TIMEOUT_MS, createsFolder = true }: OpenOptions = {},
 ): Promise<Db> {
   let db: Db | undefined;
   try {
@@ -38,41 +42,39 @@ export async function openDb(
       if (createsFolder && !existsSync(dirname(path))) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
       createPrivately(path);
     }
-    db = connect(openSqlite(path, { timeout: patienceMs }));
-    const isCurrent = (await missingMigrations(db, path)).length === 0;
-    // In WAL mode a power cut can then lose the last commit, which the next import reads again, and no more.
+    db = connect(openSqlite(path, { timeout: busyTimeoutMs }));
+    const isCurrent = (await listMissingMigrations(db, path)).length === 0;
+    // With `normal` in WAL mode, a power cut loses at most the last commit, which the next import reads again.
     await sql`pragma synchronous = normal`.execute(db);
-    // A first import would otherwise stop to flush the log a dozen times.
+    // With the default of 1,000 pages, a first import would stop to flush the WAL a dozen times.
     await sql`pragma wal_autocheckpoint = 8000`.execute(db);
-    if (!isCurrent) await migrate(db, path, patienceMs);
+    if (!isCurrent) await migrate(db, path, busyTimeoutMs);
     return db;
   } catch (error) {
     await db?.destroy();
-    throw (
-      explainStoreError(error, path) ??
-      new Failure(`cannot open the store ${path}: ${explainError(error)}. ${ELSEWHERE}`)
-    );
+    const explained = explainStoreError(error, path);
+    throw explained ?? new Failure(`cannot open the store ${path}: ${explainError(error)}. ${WRITABLE_FOLDER_HINT}`);
   }
 }
 
 /** Opens another machine's store, which is only read. One from an older nem is copied into memory and migrated there. */
 export async function openOtherDb(path: string): Promise<Db> {
   const file = openSqlite(path, { readonly: true });
-  let isKept = false;
+  let isFileInUse = false;
   try {
     const db = connect(file);
-    isKept = (await missingMigrations(db, path)).length === 0;
-    if (isKept) return db;
-    // These two bytes say that a log lies beside the file, which a copy in memory cannot have.
+    isFileInUse = (await listMissingMigrations(db, path)).length === 0;
+    if (isFileInUse) return db;
+    // Bytes 18 and 19 of the header select WAL mode, which a database in memory cannot have. The value 1 turns it off.
     const copy = connect(openSqlite(file.serialize().fill(1, 18, 20)));
     await migrateToLatest(copy);
     return copy;
   } finally {
-    if (!isKept) file.close();
+    if (!isFileInUse) file.close();
   }
 }
 
-/** SQLite gives its side files the permissions of the store. */
+/** Creates an empty file that only its owner can read. SQLite gives the WAL files the permissions of the store. */
 function createPrivately(path: string): void {
   try {
     closeSync(openSync(path, "wx", 0o600));
@@ -81,18 +83,18 @@ function createPrivately(path: string): void {
   }
 }
 
-/** Whether opening the store would migrate it, or fail this test of what it holds. It is only read. */
+/** Whether the store lacks a migration, or fails the `isCurrent` test. Nothing is written. */
 export async function isStoreOutdated(path: string, isCurrent: (db: Db) => Promise<boolean>): Promise<boolean> {
   const db = connect(openSqlite(path));
   try {
-    return (await missingMigrations(db, path)).length > 0 || !(await isCurrent(db));
+    return (await listMissingMigrations(db, path)).length > 0 || !(await isCurrent(db));
   } finally {
     await db.destroy();
   }
 }
 
-/** Refuses, before anything is written, a file that is not a store or that a newer nem has migrated. */
-async function missingMigrations(db: Db, path: string): Promise<string[]> {
+/** The migrations still to run. Throws for a file that is not a store, or that a newer nem has migrated. */
+async function listMissingMigrations(db: Db, path: string): Promise<string[]> {
   const tables = (await sql<{ name: string }>`select name from sqlite_schema where type = 'table'`.execute(db)).rows;
   if (tables.length === 0) return Object.keys(MIGRATIONS);
   if (!tables.some(({ name }) => name === "kysely_migration")) {
@@ -105,12 +107,13 @@ async function missingMigrations(db: Db, path: string): Promise<string[]> {
   return Object.keys(MIGRATIONS).filter((migration) => !applied.some(({ name }) => name === migration));
 }
 
-async function migrate(db: Db, path: string, patienceMs: number): Promise<void> {
-  await useWriteAheadLog(db, patienceMs);
+async function migrate(db: Db, path: string, busyTimeoutMs: number): Promise<void> {
+  await useWriteAheadLog(db, busyTimeoutMs);
   // Kysely runs SQLite migrations outside a transaction, where a kill would leave half of one.
   await inWriteTransaction(db, async () => {
-    const missing = await missingMigrations(db, path);
-    if (missing.length > 0 && missing.length < Object.keys(MIGRATIONS).length) backUp(path, `before-${missing[0]}`);
+    const missing = await listMissingMigrations(db, path);
+    const isNewStore = missing.length === Object.keys(MIGRATIONS).length;
+    if (missing.length > 0 && !isNewStore) backUp(path, `before-${missing[0]}`);
     await migrateToLatest(db);
   });
 }
@@ -120,21 +123,24 @@ async function migrateToLatest(db: Db): Promise<void> {
   if (error) throw error;
 }
 
-/** When several processes switch a new store at once, SQLite fails all but one at once and does not wait. */
-async function useWriteAheadLog(db: Db, patienceMs: number): Promise<void> {
+/**
+ * Switches to WAL mode, with retries: when several processes switch a new store together, SQLite ignores the busy
+ * timeout.
+ */
+async function useWriteAheadLog(db: Db, busyTimeoutMs: number): Promise<void> {
   const pauseMs = 10;
   for (let waitedMs = 0; ; waitedMs += pauseMs) {
     try {
       await sql`pragma journal_mode = wal`.execute(db);
       return;
     } catch (error) {
-      if (!isBusy(error) || waitedMs >= patienceMs) throw error;
+      if (!isBusy(error) || waitedMs >= busyTimeoutMs) throw error;
       await new Promise((resume) => setTimeout(resume, pauseMs));
     }
   }
 }
 
-/** Copies through a second connection, because the first holds the write lock in a transaction. */
+/** Copies the store to `PATH.LABEL.bak`. It uses a second connection, because the first is inside a transaction. */
 function backUp(path: string, label: string): void {
   const draft = `${path}.${label}.tmp`;
   const original = openSqlite(path, { readonly: true });
@@ -145,12 +151,12 @@ function backUp(path: string, label: string): void {
     renameSync(draft, `${path}.${label}.bak`);
   } finally {
     original.close();
-    // On a full disk, half a copy would keep it full.
+    // A partial copy is removed, or it would keep a full disk full.
     rmSync(draft, { force: true });
   }
 }
 
-/** Reads every page, and throws as SQLite would on meeting the damage. */
+/** Reads every page of the store, and throws `SQLITE_CORRUPT` if one is damaged. */
 export async function checkIntegrity(db: Db): Promise<void> {
   const { rows } = await sql<{ quick_check: string }>`pragma quick_check(1)`.execute(db);
   const verdict = rows[0]?.quick_check ?? "ok";
@@ -161,9 +167,7 @@ export function isBusy(error: unknown): boolean {
   return getErrorCode(error instanceof Failure ? error.cause : error).startsWith("SQLITE_BUSY");
 }
 
-const ELSEWHERE = "Mend that, or set NEM_HOME to a folder that you can write to.";
-
-/** Turns SQLite's own errors into the cause and the way out. */
+/** Turns an error of SQLite's into a `Failure` that gives the cause and the remedy. Undefined for any other error. */
 export function explainStoreError(error: unknown, path: string): Failure | undefined {
   if (error instanceof Failure) return error;
   const code = getErrorCode(error);
@@ -179,7 +183,7 @@ export function explainStoreError(error: unknown, path: string): Failure | undef
     );
   }
   if (/^SQLITE_(?:READONLY|CANTOPEN|PERM)/.test(code)) {
-    return new Failure(`cannot write the store ${path}: it or its folder is read-only. ${ELSEWHERE}`);
+    return new Failure(`cannot write the store ${path}: it or its folder is read-only. ${WRITABLE_FOLDER_HINT}`);
   }
   if (isBusy(error)) {
     return new Failure(`another program is keeping the store ${path} locked. Wait for it to finish, or close it.`, {

@@ -1,10 +1,12 @@
+/** Packs a list of events into one binary value, and unpacks it. */
+
 import { repackEvents } from "../../migrations/0004-repack-events.js";
 import type { ChatEvent, EventData, SourceEvent } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
 import { Failure } from "../platform/errors.js";
 
 /**
- * A run of events is one value, because a row for each would cost more than reading the transcripts.
+ * A list of events is stored as one value, because a row for each would cost more than reading the transcripts.
  * Most events differ only in key, time and ref, so the rest of each is listed once, as a shape.
  *
  * Little-endian: the number of events in 4 bytes; for each its key (6), time (6), ref (4), the index of its
@@ -12,23 +14,25 @@ import { Failure } from "../platform/errors.js";
  */
 export type Packed = Uint8Array;
 
-/** A new format comes with a migration that repacks what is stored. */
+/** The version of the packing. A new one comes with a migration that repacks what is stored. */
 export const PACKING_FORMAT = 2;
 
 const COUNT_BYTES = 4;
 const EVENT_BYTES = 23;
+
+const decoder = new TextDecoder();
 
 export function packEvents(events: readonly ChatEvent[]): Packed {
   return packSourceEvents(events.map(({ key, atMs, ref, tokens, ...data }) => ({ key, atMs, ref, tokens, data })));
 }
 
 export function packSourceEvents(events: readonly SourceEvent[]): Packed {
-  const shapes = new Shapes();
-  const indexes = events.map(({ data }) => shapes.indexOf(data));
+  const shapes = new ShapeList();
+  const indexes = events.map(({ data }) => shapes.add(data));
   const json = JSON.stringify(shapes.list);
   const shapesAt = COUNT_BYTES + events.length * EVENT_BYTES;
   const bytes = Buffer.allocUnsafeSlow(shapesAt + Buffer.byteLength(json));
-  const view = viewOf(bytes);
+  const view = toDataView(bytes);
   view.setUint32(0, events.length, true);
   for (const [index, { key, atMs, ref, tokens = 0 }] of events.entries()) {
     const at = COUNT_BYTES + index * EVENT_BYTES;
@@ -44,10 +48,10 @@ export function packSourceEvents(events: readonly SourceEvent[]): Packed {
 }
 
 export function countPackedEvents(packed: Packed): number {
-  return viewOf(packed).getUint32(0, true);
+  return toDataView(packed).getUint32(0, true);
 }
 
-/** SQLite keeps no checksums, so damage inside a value first shows here. */
+/** Throws `SQLITE_CORRUPT` for damaged bytes. SQLite keeps no checksums, so damage inside a value first shows here. */
 export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent[] {
   if (format > PACKING_FORMAT)
     throw new Failure("a newer nem wrote some of the store's events. Upgrade nem to read them.");
@@ -55,12 +59,13 @@ export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent
     // Format 1 is left only in the backups that migrations make, which `nem forget` reads, and in damaged segments.
     return unpack(format === PACKING_FORMAT ? packed : repackEvents(packed));
   } catch {
+    // Whatever the parser stumbled on, the cause is damage to the stored bytes.
     throw Object.assign(new Error("a chat's events cannot be read"), { code: "SQLITE_CORRUPT" });
   }
 }
 
 function unpack(packed: Packed): ChatEvent[] {
-  const view = viewOf(packed);
+  const view = toDataView(packed);
   const shapesAt = COUNT_BYTES + countPackedEvents(packed) * EVENT_BYTES;
   const shapes: EventData[] = JSON.parse(decoder.decode(packed.subarray(shapesAt)));
   const events: ChatEvent[] = [];
@@ -80,9 +85,7 @@ function unpack(packed: Packed): ChatEvent[] {
   return events;
 }
 
-const decoder = new TextDecoder();
-
-function viewOf(bytes: Uint8Array): DataView {
+function toDataView(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
@@ -95,31 +98,33 @@ function getUint48(view: DataView, at: number): number {
   return view.getUint32(at, true) + view.getUint16(at + 4, true) * 2 ** 32;
 }
 
-/** Lists each shape, and finds those that repeat by looking at the last one like it. */
-class Shapes {
+/** The shapes of one packed value. To stay quick, a shape is compared only with the latest one of its lookup key. */
+class ShapeList {
   readonly list: EventData[] = [];
-  private readonly latest = new Map<unknown, number>();
+  private readonly latestIndexes = new Map<unknown, number>();
 
-  indexOf(shape: EventData): number {
-    const likeness = likenessOf(shape);
-    // No two texts have the same features, and no two overheads the same length.
-    if (likeness === null) return this.list.push(shape) - 1;
-    const index = this.latest.get(likeness) ?? -1;
+  /** Returns the shape's index, having listed it if it is new. */
+  add(shape: EventData): number {
+    const lookupKey = chooseLookupKey(shape);
+    if (lookupKey === null) return this.list.push(shape) - 1;
+    const index = this.latestIndexes.get(lookupKey) ?? -1;
     const known = index < 0 ? undefined : this.list[index];
-    if (known === shape || (known && hasAllOf(known, shape) && hasAllOf(shape, known))) return index;
-    this.latest.set(likeness, this.list.length);
+    if (known === shape || (known && hasAllFields(known, shape) && hasAllFields(shape, known))) return index;
+    this.latestIndexes.set(lookupKey, this.list.length);
     return this.list.push(shape) - 1;
   }
 }
 
-function likenessOf(shape: EventData): unknown {
+/** A value that equal shapes share. Null for a shape that is almost never repeated, such as a reply with features. */
+function chooseLookupKey(shape: EventData): unknown {
   if (shape.kind === "call") return shape.program ?? shape.tool;
   if (shape.kind === "reply") return shape.features ? null : shape.more;
   if (shape.kind === "result") return shape.ranMs === undefined ? shape.failed === true : null;
   return shape.kind === "spent" ? null : shape.kind;
 }
 
-function hasAllOf(a: Fields, b: Fields): boolean {
+/** Whether `a` has every field of `b`, with the same value. */
+function hasAllFields(a: Fields, b: Fields): boolean {
   for (const field in b) if (a[field] !== b[field]) return false;
   return true;
 }

@@ -1,3 +1,7 @@
+/**
+ * The types of the store's tables. `migrations/` creates the lasting ones, and `derived-tables.ts` defines the rest.
+ */
+
 import type { Kysely } from "kysely";
 import type { Phase } from "../core/turns/phases.js";
 import type { DerivedTables } from "./derived-tables.js";
@@ -7,7 +11,7 @@ export type Db = Kysely<Schema>;
 
 export type Schema = Archive & DerivedTables & { files: FileRow; meta: { name: MetaName; value: string } };
 
-/** The permanent record. */
+/** The tables of the archive, which is the permanent record: nothing in them can be rebuilt. */
 type Archive = {
   /** `retracted` is JSON: the keys of a table's rows that a correction has taken back. */
   threads: ThreadRow & { retracted: string | null };
@@ -42,10 +46,11 @@ export const LASTING_TABLES: readonly string[] = [
 export type MetaName =
   /** A hash of the rules and the definitions that made the derived rows. */
   | "derivation"
-  /** JSON: the caps that they were made under. */
+  /** JSON: the caps under which the derived rows were made. */
   | "caps"
-  /** A hash of the settings that the names and the hidden chats follow. */
+  /** A hash of the settings from which `projects` and `hidden_chats` were made. */
   | "settings"
+  /** Present while the config hides the titles of chats. */
   | "hides titles"
   /** The titles that earlier releases stored have been compared with their prompts' features. */
   | "titles screened"
@@ -56,34 +61,36 @@ export type MetaName =
   /** Something was forgotten, and the file may still hold its old pages. */
   | "needs scrub";
 
+/** One line of events in a chat: the main one, a subagent's, the hooks' or a log's. */
 export type ThreadRow = {
   chat: string;
   name: string;
   source: string;
   /** The repository's path, worked out while the working directory could still be looked at. */
   project: string | null;
-  /** The working directory in which it began. */
+  /** The working directory in which the thread began. */
   cwd: string | null;
-  /** The key of the repository's remote. */
+  /** A hash of the URL of the repository's remote. */
   remote: number | null;
   title: string | null;
   fork: 0 | 1;
 };
 
-/** A run of one thread's events. */
+/** Some consecutive events of one thread, packed into one value. */
 export type ArchiveSegmentRow = {
   chat: string;
   name: string;
-  /** The version of the reader that gave them. */
+  /** The version of the transcript reader that produced the events. */
   reader: number;
   ordinal: number;
-  /** How they are packed. See `packing.ts`. */
+  /** The `PACKING_FORMAT` of `events`. See `packing.ts`. */
   format: number;
   events: Packed;
 };
 
+/** One write of an ETA record, kept so that it can be scored against what happened. */
 export type EtaRow = {
-  /** A hash of the rest, so that merging stores logs each write once. */
+  /** A hash of the other columns, so that merging two stores keeps each ETA once. */
   key: number;
   file: string;
   written_at_ms: number;
@@ -109,15 +116,16 @@ export type LimitSampleRow = {
   last_seen_ms: number;
 };
 
+/** What is known of a transcript file, so that only what is new in it is read. */
 export type FileRow = {
   path: string;
-  /** Inode, size and modification time when it was last read. */
+  /** The file's fingerprint when it was last read: its inode, size and modification time. */
   stamp: string;
   source: string | null;
   chat: string | null;
-  /** The versions of the readers that saw it. */
+  /** The versions of the transcript readers that read the file. When they change, it is read again. */
   reader: string;
-  /** JSON: where to go on reading. */
+  /** JSON: the position and the parser state from which reading goes on. */
   cursor: string | null;
   /** JSON: the zone and the order of dates in which a table was read. */
   hints: string | null;

@@ -1,3 +1,5 @@
+/** Small pieces of SQL that the whole store uses: bulk reads and writes, the `meta` table, and pragmas. */
+
 import { CompiledQuery, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { jsonArrayFrom } from "kysely/helpers/sqlite";
 import { inBatches } from "../core/collections.js";
@@ -6,12 +8,15 @@ import { type Caps, withDefaultCaps } from "../core/time/span.js";
 import { getErrorCode } from "../platform/errors.js";
 import type { Db, MetaName, Schema } from "./schema.js";
 
-/** The right side of `in`, for any number of values. */
+/** A list for the right side of `in`. It is one JSON parameter, so SQLite's limit on parameters does not apply. */
 export function anyOf<T extends string | number>(values: Iterable<T>): RawBuilder<T> {
   return sql<T>`(select value from json_each(${JSON.stringify([...values])}))`;
 }
 
-/** A query's rows by way of JSON, which for thousands takes half the time of the driver's own objects. No blobs. */
+/**
+ * Runs a query and fetches its rows as one JSON text, which halves the time for thousands of rows. It cannot carry
+ * blobs.
+ */
 export async function selectInBulk<Table extends keyof Schema, Row>(
   db: Db,
   query: SelectQueryBuilder<Schema, Table, Row>,
@@ -20,35 +25,35 @@ export async function selectInBulk<Table extends keyof Schema, Row>(
   return JSON.parse(rows);
 }
 
-/** Few enough that there are few sizes of statement to prepare. */
+/** Each number of rows is a statement of its own to prepare and cache, so the number is kept small. */
 const ROWS_PER_STATEMENT = 32;
 
-/** Inserts rows, each in place of any with its key. The query is built once, which for many rows halves the time. */
+/** Inserts rows, replacing any with the same key. The SQL is written directly, in half the time of Kysely's builder. */
 export async function upsertRows<Table extends keyof Schema>(
   db: Db,
   table: Table,
   rows: readonly Schema[Table][],
 ): Promise<void> {
   const columns = Object.keys(rows[0] ?? {});
-  const [into, blanks] = [`replace into ${table} (${columns}) values `, `(${columns.map(() => "?")})`];
-  for (const some of inBatches<Fields>(rows, ROWS_PER_STATEMENT)) {
+  const prefix = `replace into ${table} (${columns}) values `;
+  const placeholders = `(${columns.map(() => "?")})`;
+  for (const batch of inBatches<Fields>(rows, ROWS_PER_STATEMENT)) {
     const values = [];
-    for (const row of some) for (const column of columns) values.push(row[column]);
-    await db.executeQuery(CompiledQuery.raw(into + some.map(() => blanks).join(), values));
+    for (const row of batch) {
+      for (const column of columns) values.push(row[column]);
+    }
+    await db.executeQuery(CompiledQuery.raw(prefix + batch.map(() => placeholders).join(), values));
   }
 }
 
-/** Rows for each of some tables. */
+/** A list of rows for each of the named tables. */
 export type Rows<Table extends keyof Schema> = { readonly [Name in Table]: readonly Schema[Name][] };
 
-/** Inserts the rows of several chats, one table at a time. */
-export async function upsertRowSets<Table extends keyof Schema>(db: Db, all: readonly Rows<Table>[]): Promise<void> {
-  for (const table in all[0]) {
-    await upsertRows(
-      db,
-      table,
-      all.flatMap((rows) => rows[table]),
-    );
+/** Upserts several sets of rows, such as one for each chat, one table at a time. */
+export async function upsertRowSets<Table extends keyof Schema>(db: Db, sets: readonly Rows<Table>[]): Promise<void> {
+  for (const table in sets[0]) {
+    const rows = sets.flatMap((set) => set[table]);
+    await upsertRows(db, table, rows);
   }
 }
 
@@ -69,18 +74,18 @@ export async function getStoredCaps(db: Db): Promise<Caps> {
   return withDefaultCaps(JSON.parse((await getMeta(db, "caps")) ?? "{}"));
 }
 
-/** Changes whenever any connection, this one included, has written. */
+/** A text that changes whenever any connection, this one included, has written to the store. */
 export async function readChangeCounter(db: Db): Promise<string> {
   const { rows } = await sql`select data_version, total_changes() from pragma_data_version`.execute(db);
   return JSON.stringify(rows);
 }
 
-/** How long a statement waits for another program's lock. */
-export async function setBusyTimeout(db: Db, patienceMs: number): Promise<void> {
-  await sql`pragma busy_timeout = ${sql.lit(patienceMs)}`.execute(db);
+/** Sets how long a statement waits for another program's lock. */
+export async function setBusyTimeout(db: Db, timeoutMs: number): Promise<void> {
+  await sql`pragma busy_timeout = ${sql.lit(timeoutMs)}`.execute(db);
 }
 
-/** For a write that only saves time later. A store that is busy or cannot be written must not cost the answer. */
+/** Tries a write that only saves time later. If the store is busy, full or read-only, the write is skipped. */
 export async function ifWritable(write: () => Promise<void>): Promise<void> {
   try {
     await write();

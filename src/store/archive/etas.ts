@@ -1,19 +1,19 @@
+/** The log of the ETAs that were written, which `nem calibration` scores. */
+
 import { hashKey } from "../../core/hash.js";
 import type { TimeRange } from "../../core/time/range.js";
 import type { Db, EtaRow } from "../schema.js";
 import { upsertRows } from "../statements.js";
 
-/** One that comes from another store brings its key. */
+/** An ETA to log. One that is merged from another store has its key already. */
 export type Eta = Omit<EtaRow, "key"> & { readonly key?: number };
 
 export function logEtas(db: Db, etas: readonly Eta[]): Promise<void> {
-  return upsertRows(
-    db,
-    "etas",
-    etas.map((eta) => ({ key: hashKey(JSON.stringify(eta)), ...eta })),
-  );
+  const rows = etas.map((eta) => ({ key: hashKey(JSON.stringify(eta)), ...eta }));
+  return upsertRows(db, "etas", rows);
 }
 
+/** The ETAs that were written in a range of time, oldest first. */
 export function listWrittenEtas(db: Db, range: TimeRange): Promise<EtaRow[]> {
   return db
     .selectFrom("etas")

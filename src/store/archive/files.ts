@@ -1,3 +1,5 @@
+/** The files that have been read, and the folders that the user has imported. */
+
 import { hashKey } from "../../core/hash.js";
 import type { TimeHints } from "../../core/time/parse-time.js";
 import type { Db, FileRow } from "../schema.js";
@@ -5,13 +7,14 @@ import { anyOf, selectInBulk, upsertRows } from "../statements.js";
 
 export type FileSummary = Pick<FileRow, "path" | "stamp" | "source" | "reader" | "problem">;
 
-const QUICKER_TO_SCAN = 1000;
+/** From this many paths on, reading the whole table is quicker than looking each up. */
+const FULL_SCAN_FROM_PATHS = 1000;
 
-/** Enough of these files, and perhaps of others, to tell whether each must be read again. */
+/** What tells whether each file must be read again. For many paths, the result has all other files too. */
 export function listFileSummaries(db: Db, paths: readonly string[]): Promise<FileSummary[]> {
   const columns = ["path", "stamp", "source", "reader", "problem"] as const;
   const all = db.selectFrom("files").select(columns);
-  return paths.length < QUICKER_TO_SCAN ? all.where("path", "in", anyOf(paths)).execute() : selectInBulk(db, all);
+  return paths.length < FULL_SCAN_FROM_PATHS ? all.where("path", "in", anyOf(paths)).execute() : selectInBulk(db, all);
 }
 
 export function loadFileRows(db: Db, paths: readonly string[]): Promise<FileRow[]> {
@@ -26,16 +29,19 @@ export async function dropFiles(db: Db, paths: readonly string[]): Promise<void>
   if (paths.length > 0) await db.deleteFrom("files").where("path", "in", anyOf(paths)).execute();
 }
 
-/** A file with a forgotten or excluded chat in it is noted under a hash, since its path may name the chat. */
+/**
+ * `#` and a hash of the path. A file with a forgotten or excluded chat is stored so, since its path may name the chat.
+ */
 export function anonymisePath(path: string): string {
   return path.startsWith("#") ? path : `#${hashKey(path)}`;
 }
 
+/** The files whose stored path starts with `#`. The condition is a range, so that it can use the primary key. */
 export function listAnonymousFiles(db: Db): Promise<FileRow[]> {
   return db.selectFrom("files").selectAll().where("path", ">=", "#").where("path", "<", "$").execute();
 }
 
-/** Has these chats' files read again from their start. */
+/** Makes the next import read these chats' files from their start. */
 export async function markFilesForRereading(db: Db, chats: Iterable<string>): Promise<void> {
   await db.updateTable("files").set({ reader: "" }).where("chat", "in", anyOf(chats)).execute();
 }
@@ -55,11 +61,8 @@ export async function listRememberedFolders(db: Db): Promise<{ path: string; hin
 
 export async function rememberFolders(db: Db, paths: readonly string[], hints: TimeHints): Promise<void> {
   const known = new Map((await listRememberedFolders(db)).map((folder) => [folder.path, folder.hints]));
-  await upsertRows(
-    db,
-    "folders",
-    paths.map((path) => ({ path, hints: JSON.stringify({ ...known.get(path), ...hints }) })),
-  );
+  const rows = paths.map((path) => ({ path, hints: JSON.stringify({ ...known.get(path), ...hints }) }));
+  await upsertRows(db, "folders", rows);
 }
 
 /** The files of the chats that were seen last, where new activity is most likely. */
@@ -70,5 +73,6 @@ export async function listRecentFiles(db: Db, sinceMs: number, mostChats: number
     .where("seen_ms", ">=", sinceMs)
     .orderBy("seen_ms", "desc")
     .limit(mostChats);
-  return (await db.selectFrom("files").select("path").where("chat", "in", chats).execute()).map(({ path }) => path);
+  const rows = await db.selectFrom("files").select("path").where("chat", "in", chats).execute();
+  return rows.map(({ path }) => path);
 }

@@ -6,10 +6,10 @@ import { RESET_JITTER_MS } from "../../core/usage-limits.js";
 import type { Db, LimitSampleRow } from "../schema.js";
 import { anyOf } from "../statements.js";
 
-/** A sample, with the chat that gave it and that it is excluded or forgotten with. */
+/** A sample and the chat that gave it. When that chat is excluded or forgotten, the sample goes too. */
 export type ChatLimitSample = LimitSample & { readonly chat: string };
 
-/** The result does not depend on the order of the samples, nor on how often one is saved. */
+/** Adds samples. What is stored does not depend on their order, nor on how often one is saved. */
 export async function saveLimitSamples(db: Db, samples: readonly ChatLimitSample[]): Promise<void> {
   if (samples.length === 0) return;
   await sql`insert into limit_samples
@@ -23,7 +23,8 @@ export async function saveLimitSamples(db: Db, samples: readonly ChatLimitSample
 }
 
 export async function listLimitSamples(db: Db): Promise<ChatLimitSample[]> {
-  return (await db.selectFrom("limit_samples").selectAll().execute()).flatMap(unpackRow);
+  const rows = await db.selectFrom("limit_samples").selectAll().execute();
+  return rows.flatMap(unpackRow);
 }
 
 /** The samples of every period that may still be running, but for those of chats that the config hides. */
@@ -41,6 +42,7 @@ export async function dropLimitSamples(db: Db, chats: readonly string[]): Promis
   if (chats.length > 0) await db.deleteFrom("limit_samples").where("chat", "in", anyOf(chats)).execute();
 }
 
+/** A row stands for two samples, at its first and its last time, or for one if those are equal. */
 function unpackRow(row: LimitSampleRow): ChatLimitSample[] {
   return [...new Set([row.first_seen_ms, row.last_seen_ms])].map((seenAtMs) => ({
     chat: row.chat,

@@ -1,3 +1,5 @@
+/** Loads chats from the archive: unpacks their threads, and puts each thread's events in its place in the chat. */
+
 import type { Chat, RawChat } from "../../core/chat.js";
 import { assembleChat } from "../../core/chat.js";
 import { groupBy, inBatches } from "../../core/collections.js";
@@ -16,34 +18,66 @@ import { findSubagentIds, joinReaders, loadThreadsByChat, unpackByReader } from 
 /** Events that follow the end of a thread, as the parts of a tail do. */
 export type AppendedEvents = ThreadRow & { readonly events: Packed };
 
-/** Null while the store holds only subagents of the chat. */
+/** How many chats are loaded together, which bounds the events in memory. */
+export const CHATS_PER_BATCH = 50;
+
+/** The chats with these ids, in the order given, from their events. */
+export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator<Chat> {
+  for (const batch of inBatches(ids, CHATS_PER_BATCH)) {
+    const raw = await loadRawChats(db, batch);
+    const inheritance = await loadInheritance(db, batch);
+    for (const chat of raw.values()) yield assembleChat(chat, inheritance.get(chat.id));
+  }
+}
+
+export async function loadChat(db: Db, id: string): Promise<Chat | null> {
+  for await (const chat of loadChats(db, [id])) return chat;
+  return null;
+}
+
+/** The chats' events, before any turn is built from them. An id that is no chat's is left out. */
+export async function loadRawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
+  const chats = new Map<string, RawChat>();
+  for (const [id, threads] of await loadThreadsByChat(db, ids)) {
+    const chat = unpackChat(id, threads);
+    if (chat) chats.set(id, chat);
+  }
+  // A subagent that fires hooks under its own id is no chat.
+  const onlyHooked = [...chats.values()]
+    .filter(({ primaryThread }) => primaryThread === HOOK_THREAD)
+    .map(({ id }) => id);
+  for (const id of await findSubagentIds(db, onlyHooked)) chats.delete(id);
+  return chats;
+}
+
+/** Builds a chat from its threads. Null while the store holds only subagents of the chat. */
 export function unpackChat(
   id: string,
   threads: readonly StoredThread[],
   appended: readonly AppendedEvents[] = [],
 ): RawChat | null {
   const all = [...threads, ...appended];
-  const named = (name: string): ThreadRow | undefined =>
+  const findOwnThread = (name: string): ThreadRow | undefined =>
     all.find((thread) => thread.name === name && thread.chat === id);
-  const [log, hooks] = [named(LOG_THREAD), named(HOOK_THREAD)];
+  const log = findOwnThread(LOG_THREAD);
+  const hooks = findOwnThread(HOOK_THREAD);
   // The first hook can fire before the transcript exists.
-  const primary = named(MAIN_THREAD) ?? named(FALLBACK_THREAD) ?? log ?? named(TABLE_THREAD) ?? hooks;
+  const primary =
+    findOwnThread(MAIN_THREAD) ?? findOwnThread(FALLBACK_THREAD) ?? log ?? findOwnThread(TABLE_THREAD) ?? hooks;
   if (!primary) return null;
-  const events = new Map(
-    [...groupBy(all, ({ name }) => name)].map(([name, parts]) => [
-      name,
-      concatenateEvents(parts.map((part) => eventsOfPart(part, id))),
-    ]),
-  );
-  const main = (primary !== hooks && events.get(primary.name)) || [];
+  const events = new Map<string, readonly ChatEvent[]>();
+  for (const [name, parts] of groupBy(all, ({ name }) => name)) {
+    events.set(name, concatenateEvents(parts.map((part) => unpackPart(part, id))));
+  }
+  const main = primary === hooks ? [] : (events.get(primary.name) ?? []);
   const signals = events.get(HOOK_THREAD)?.filter((event) => event.kind === "signal") ?? [];
-  const placed = [primary, log, hooks].find((thread) => thread?.project);
+  const located = [primary, log, hooks].find((thread) => thread?.project);
   return {
     id,
     source: primary.source,
-    project: placed?.project ?? null,
-    cwd: placed?.cwd ?? null,
-    remote: placed?.remote ?? null,
+    project: located?.project ?? null,
+    cwd: located?.cwd ?? null,
+    remote: located?.remote ?? null,
     title: primary.title,
     fork: primary.fork === 1,
     primaryThread: primary.name,
@@ -55,41 +89,14 @@ export function unpackChat(
   };
 }
 
-function eventsOfPart(part: StoredThread | AppendedEvents, chat: string): readonly ChatEvent[] {
+function unpackPart(part: StoredThread | AppendedEvents, chat: string): readonly ChatEvent[] {
   const events = "segments" in part ? joinReaders(unpackByReader(part.segments)) : unpackEvents(part.events);
-  return part.chat === chat
-    ? events
-    : events.map((event) => (event.kind === "signal" ? { ...event, agent: part.chat } : event));
+  if (part.chat === chat) return events;
+  // A hook that a subagent fired under its own id is marked as that subagent's.
+  return events.map((event) => (event.kind === "signal" ? { ...event, agent: part.chat } : event));
 }
 
-export async function loadRawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
-  const chats = new Map<string, RawChat>();
-  for (const [id, threads] of await loadThreadsByChat(db, ids)) {
-    const chat = unpackChat(id, threads);
-    if (chat) chats.set(id, chat);
-  }
-  // A subagent that fires hooks under its own id is no chat.
-  const onlyHooked = [...chats.values()].flatMap(({ id, primaryThread }) => (primaryThread === HOOK_THREAD ? id : []));
-  for (const id of await findSubagentIds(db, onlyHooked)) chats.delete(id);
-  return chats;
-}
-
-/** Bounds the events held in memory at once. */
-export const CHATS_PER_BATCH = 50;
-
-/** The chats with these ids, in the order given, from their events. */
-export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator<Chat> {
-  for (const batch of inBatches(ids, CHATS_PER_BATCH)) {
-    const [raw, inheritance] = [await loadRawChats(db, batch), await loadInheritance(db, batch)];
-    for (const chat of raw.values()) yield assembleChat(chat, inheritance.get(chat.id));
-  }
-}
-
-export async function loadChat(db: Db, id: string): Promise<Chat | null> {
-  for await (const chat of loadChats(db, [id])) return chat;
-  return null;
-}
-
+/** For each chat, the ranges of its events that it copied as a fork and that another chat owns. */
 export async function loadInheritance(db: Db, ids: Iterable<string>): Promise<Map<string, Inherited>> {
   const rows = await db.selectFrom("chats").select(["id", "inherited"]).where("id", "in", anyOf(ids)).execute();
   return new Map(rows.map(({ id, inherited }) => [id, JSON.parse(inherited ?? "[]")]));

@@ -1,3 +1,8 @@
+/**
+ * Reads threads and their events from the archive. A subagent's thread is stored under its parent's id as `chat`, with
+ * its own id as `name`.
+ */
+
 import { sql } from "kysely";
 import { groupBy } from "../../core/collections.js";
 import type { ChatEvent } from "../../core/events.js";
@@ -16,6 +21,7 @@ export function threadId({ chat, name }: Pick<ThreadRow, "chat" | "name">): stri
   return `${chat}\n${name}`;
 }
 
+/** The chats' threads, without their events. */
 export function loadThreadRows(db: Db, chats: Iterable<string>): Promise<Schema["threads"][]> {
   return db
     .selectFrom("threads")
@@ -26,6 +32,7 @@ export function loadThreadRows(db: Db, chats: Iterable<string>): Promise<Schema[
     .execute();
 }
 
+/** The chats' threads, with their packed events. */
 export async function loadThreads(db: Db, chats: Iterable<string>): Promise<StoredThread[]> {
   const ids = [...chats];
   const threads = await loadThreadRows(db, ids);
@@ -40,24 +47,26 @@ export async function loadThreads(db: Db, chats: Iterable<string>): Promise<Stor
 }
 
 export function unpackByReader(segments: readonly ArchiveSegmentRow[]): EventsByReader {
-  return new Map(
-    [...groupBy(segments, ({ reader }) => reader)].map(([reader, own]) => [
-      reader,
-      concatenateEvents(own.map(({ events, format }) => unpackEvents(events, format))),
-    ]),
-  );
+  const byReader: EventsByReader = new Map();
+  for (const [reader, own] of groupBy(segments, ({ reader }) => reader)) {
+    byReader.set(reader, concatenateEvents(own.map(({ events, format }) => unpackEvents(events, format))));
+  }
+  return byReader;
 }
 
+/** One list of a thread's events, from what all versions of its reader gave. */
 export function joinReaders(byReader: EventsByReader): readonly ChatEvent[] {
   return [...byReader.values()].reduce(mergeReadings, []);
 }
 
-/** A subagent may name only its parent, itself a subagent. This finds the chats above such threads. */
+/** These ids and all the chats above them. A subagent may name only its parent, which may be a subagent too. */
 export async function addAncestorChats(db: Db, chats: Iterable<string>): Promise<Set<string>> {
   const found = new Set(chats);
-  for (let names = [...found]; names.length > 0; ) {
+  let names = [...found];
+  while (names.length > 0) {
     const parents = await db.selectFrom("threads").select("chat").where("name", "in", anyOf(names)).execute();
-    names = parents.map(({ chat }) => chat).filter((chat) => !found.has(chat) && found.add(chat));
+    names = parents.map(({ chat }) => chat).filter((chat) => !found.has(chat));
+    for (const chat of names) found.add(chat);
   }
   return found;
 }
@@ -65,32 +74,37 @@ export async function addAncestorChats(db: Db, chats: Iterable<string>): Promise
 /** Each chat's threads, with its subagents' subagents, and the hooks that they fired under their own ids. */
 export async function loadThreadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, StoredThread[]>> {
   const ids = [...chats];
-  const filed = new Map<string, StoredThread[]>();
-  for (let wanted = ids; wanted.length > 0; ) {
-    for (const chat of wanted) filed.set(chat, []);
+  const threadsByChat = new Map<string, StoredThread[]>();
+  let wanted = ids;
+  while (wanted.length > 0) {
+    for (const chat of wanted) threadsByChat.set(chat, []);
     const threads = await loadThreads(db, wanted);
-    for (const thread of threads) filed.get(thread.chat)?.push(thread);
-    wanted = threads.map(({ name }) => name).filter((name) => isSubagent(name) && !filed.has(name));
+    for (const thread of threads) threadsByChat.get(thread.chat)?.push(thread);
+    wanted = threads.map(({ name }) => name).filter((name) => isSubagent(name) && !threadsByChat.has(name));
   }
-  const familyOf = (chat: string): StoredThread[] => {
-    const family = new Set(filed.get(chat));
-    for (const { name } of family) {
-      for (const below of filed.get(name) ?? [])
-        if (isSubagent(below.name) || below.name === HOOK_THREAD) family.add(below);
+  return new Map(ids.map((chat) => [chat, collectFamily(chat, threadsByChat)]));
+}
+
+function collectFamily(chat: string, threadsByChat: ReadonlyMap<string, readonly StoredThread[]>): StoredThread[] {
+  const family = new Set(threadsByChat.get(chat));
+  // The loop also visits the threads that it adds, and so goes down to any depth.
+  for (const { name } of family) {
+    for (const child of threadsByChat.get(name) ?? []) {
+      if (isSubagent(child.name) || child.name === HOOK_THREAD) family.add(child);
     }
-    return [...family];
-  };
-  return new Map(ids.map((chat) => [chat, familyOf(chat)]));
+  }
+  return [...family];
 }
 
+/** The ids of the chats that have a thread. A negative `most` is no limit. */
 export async function listArchivedChats(db: Db, most = -1): Promise<string[]> {
-  return (await db.selectFrom("threads").select("chat").distinct().limit(most).execute()).map(({ chat }) => chat);
+  const rows = await db.selectFrom("threads").select("chat").distinct().limit(most).execute();
+  return rows.map(({ chat }) => chat);
 }
 
-/** Those of these ids that are subagents'. */
+/** Those of the given ids that belong to subagents. */
 export async function findSubagentIds(db: Db, ids: readonly string[]): Promise<Set<string>> {
   if (ids.length === 0) return new Set();
-  return new Set(
-    (await db.selectFrom("threads").select("name").where("name", "in", anyOf(ids)).execute()).map(({ name }) => name),
-  );
+  const rows = await db.selectFrom("threads").select("name").where("name", "in", anyOf(ids)).execute();
+  return new Set(rows.map(({ name }) => name));
 }

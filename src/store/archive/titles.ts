@@ -1,3 +1,5 @@
+/** Removes titles that turned out to be prompts from the archive and from its backups. */
+
 import type { Db, ThreadRow } from "../schema.js";
 import { anyOf, setMeta } from "../statements.js";
 
@@ -6,17 +8,17 @@ export async function listTitledChats(db: Db): Promise<string[]> {
   return rows.map(({ chat }) => chat);
 }
 
-/** Takes the titles out of the archive, and notes that their bytes are still to be erased. */
+/** Takes the threads' titles out of the archive, and notes that their bytes are still to be erased from the file. */
 export async function dropTitles(db: Db, threads: readonly Pick<ThreadRow, "chat" | "name">[]): Promise<void> {
   for (const { chat, name } of threads)
     await db.updateTable("threads").set({ title: null }).where("chat", "=", chat).where("name", "=", name).execute();
   if (threads.length > 0) await setMeta(db, "dropped titles");
 }
 
-/** Leaves a backup, of any release, only the titles that the store itself still has. */
+/** Removes from a backup, of any release, every title that the store itself no longer has. */
 export async function dropTitlesFromBackup(db: Db, backup: Db): Promise<void> {
   const rows = await db.selectFrom("threads").select("title").distinct().execute();
-  const kept = anyOf(rows.flatMap(({ title }) => title ?? []));
+  const kept = anyOf(rows.map(({ title }) => title).filter((title) => title !== null));
   for (const table of ["threads", "chats"] as const)
     await backup
       .updateTable(table)

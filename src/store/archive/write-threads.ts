@@ -1,3 +1,5 @@
+/** Writes what a reader has read into the archive, joined with what is stored, so that nothing is counted twice. */
+
 import { isDeepStrictEqual } from "node:util";
 import type { SelectQueryBuilder } from "kysely";
 import { groupBy } from "../../core/collections.js";
@@ -16,150 +18,191 @@ import { joinReaders, loadThreadRows, threadId, unpackByReader } from "./read-th
 /** A thread as one pass of one reader saw it. */
 export type ThreadUpdate = ThreadRow & {
   readonly events: Packed;
-  /** The reader's version. */
+  /** The version of the transcript reader. */
   readonly reader: number;
   /**
+   * How the events combine with those that are stored.
    * - `append`: the pass began where an earlier one stopped.
-   * - `join`: it began at the start, and what else is held stays.
-   * - `merge`: it comes from another store, and brings back no row that a correction has taken back.
-   * - `replace`: the user has asked that what is held be dropped.
-   * - `retract`: it gave this thread nothing, though an older reader of the same file had.
+   * - `join`: the pass began at the start of the file, and stored events that it lacks stay.
+   * - `merge`: the events come from another store, and bring back no row that a correction has retracted.
+   * - `replace`: the user has asked that the stored events be dropped.
+   * - `retract`: the pass gave this thread nothing, though an older reader of the same file had.
    */
   readonly mode: "append" | "join" | "merge" | "replace" | "retract";
   /** The times of the records that were read, with or without an event. Older readers' events at these times go. */
   readonly recordTimesMs?: readonly number[];
-  /** The text of the prompts that were read, for the held title to be compared with. It is never stored. */
+  /** The text of the prompts that were read, for the stored title to be compared with. It is never stored. */
   readonly prompts?: readonly string[];
-  /** What its records said of the usage limits. They are stored apart from its events. */
+  /** What the records said of the usage limits. Samples are stored apart from the events. */
   readonly limits?: readonly LimitSample[];
   /** The keys that an earlier, wrong reading of the same rows gave. */
   readonly retractedKeys?: readonly number[];
   /** Where the agent was as the pass ended, if that is another repository. The file's cursor may name it. */
   readonly lastVisit?: Location;
-  /** Its folder could be looked at, or the agent recorded its repository. */
+  /** The thread's folder could be looked at, or the agent recorded its repository. */
   readonly isLocationCertain?: boolean;
 };
 
-type HeldThread = Schema["threads"];
+type StoredThreadRow = Schema["threads"];
 
 /** An append is added to a last segment of fewer events than this, and otherwise starts a new one. */
 const SMALL_SEGMENT_EVENTS = 200;
 
-/** Returns the chats that changed. */
+/** Writes the updates in order. Returns the ids of the chats that changed. */
 export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Promise<Set<string>> {
-  const rows = await loadThreadRows(
-    db,
-    updates.map(({ chat }) => chat),
-  );
-  const held = new Map(rows.map((thread) => [threadId(thread), thread]));
-  const updatesOf = groupBy(updates, threadId);
-  // Nearly all of a first import is threads that are new, whose bytes need no look.
-  const isNew = (update: ThreadUpdate): boolean =>
-    !held.has(threadId(update)) && updatesOf.get(threadId(update))?.[0] === update && update.mode !== "retract";
-  const fresh = new Set(updates.filter(isNew));
-  await upsertRows(db, "threads", [...fresh].map(rowOf));
-  await upsertRows(
-    db,
-    "segments",
-    [...fresh].map((update) => segmentOf(update, update.reader, 0, update.events)),
-  );
-  for (const update of fresh) held.set(threadId(update), rowOf(update));
+  const chats = updates.map(({ chat }) => chat);
+  const rows = await loadThreadRows(db, chats);
+  const stored = new Map(rows.map((thread) => [threadId(thread), thread]));
+  const changed = new Set<string>();
 
-  const changed = new Set([...fresh].flatMap(({ chat, name }) => (isSubagent(name) ? [chat, name] : chat)));
+  // Nearly all of a first import is new threads, whose packed events are inserted as they are.
+  const newThreads = findNewThreads(updates, stored);
+  await insertThreads(db, [...newThreads]);
+  for (const update of newThreads) {
+    stored.set(threadId(update), buildThreadRow(update));
+    changed.add(update.chat);
+    // The subagent's own hooks may have been taken for a chat until now.
+    if (isSubagent(update.name)) changed.add(update.name);
+  }
+
   for (const update of updates) {
-    const before = held.get(threadId(update));
-    if (fresh.has(update) || (!before && update.mode === "retract")) continue;
-    const { after, hasNewEvents } = await (before && update.mode === "append"
-      ? append(db, before, update)
-      : joinWithHeld(db, before ?? rowOf(update), update));
+    const before = stored.get(threadId(update));
+    if (newThreads.has(update) || (!before && update.mode === "retract")) continue;
+    const { after, hasNewEvents } =
+      before && update.mode === "append"
+        ? await append(db, before, update)
+        : await joinWithStored(db, before ?? buildThreadRow(update), update);
     if (!hasNewEvents && isDeepStrictEqual(before, after)) continue;
     changed.add(update.chat);
     if (after) {
-      held.set(threadId(after), after);
+      stored.set(threadId(after), after);
       await upsertRows(db, "threads", [after]);
     } else {
-      held.delete(threadId(update));
+      stored.delete(threadId(update));
       await db.deleteFrom("threads").where("chat", "=", update.chat).where("name", "=", update.name).execute();
     }
   }
   return changed;
 }
 
-/** `after` is null where nothing is left of the thread. */
-type Written = { readonly after: HeldThread | null; readonly hasNewEvents: boolean };
+/** The first update of each thread that is not stored yet, unless it is a retraction. */
+function findNewThreads(
+  updates: readonly ThreadUpdate[],
+  stored: ReadonlyMap<string, StoredThreadRow>,
+): Set<ThreadUpdate> {
+  const newThreads = new Set<ThreadUpdate>();
+  for (const [id, [first]] of groupBy(updates, threadId)) {
+    if (first && first.mode !== "retract" && !stored.has(id)) newThreads.add(first);
+  }
+  return newThreads;
+}
 
-async function append(db: Db, held: HeldThread, update: ThreadUpdate): Promise<Written> {
+async function insertThreads(db: Db, updates: readonly ThreadUpdate[]): Promise<void> {
+  const segments = updates.map((update) => buildSegmentRow(update, update.reader, 0, update.events));
+  await upsertRows(db, "threads", updates.map(buildThreadRow));
+  await upsertRows(db, "segments", segments);
+}
+
+/** The outcome of one update. `after` is the thread's new row, or null where nothing is left of the thread. */
+type WriteOutcome = { readonly after: StoredThreadRow | null; readonly hasNewEvents: boolean };
+
+async function append(db: Db, stored: StoredThreadRow, update: ThreadUpdate): Promise<WriteOutcome> {
   const events = unpackEvents(update.events);
   if (events.length > 0) await appendEvents(db, update, events);
-  return { after: metadataOf(held, update, { location: false, title: true }), hasNewEvents: events.length > 0 };
+  return { after: mergeThreadRows(stored, update, { location: false, title: true }), hasNewEvents: events.length > 0 };
 }
 
 async function appendEvents(db: Db, update: ThreadUpdate, events: readonly ChatEvent[]): Promise<void> {
   const { reader } = update;
-  const last = await segmentsOf(db, update)
+  const last = await selectSegments(db, update)
     .where("reader", "=", reader)
     .orderBy("ordinal", "desc")
     .limit(1)
     .executeTakeFirst();
-  const segment =
-    last && countPackedEvents(last.events) < SMALL_SEGMENT_EVENTS
-      ? segmentOf(
-          update,
-          reader,
-          last.ordinal,
-          packEvents(concatenateEvents([unpackEvents(last.events, last.format), events])),
-        )
-      : segmentOf(update, reader, (last?.ordinal ?? -1) + 1, packEvents(events));
-  await upsertRows(db, "segments", [segment]);
+  if (last && countPackedEvents(last.events) < SMALL_SEGMENT_EVENTS) {
+    const extended = concatenateEvents([unpackEvents(last.events, last.format), events]);
+    await upsertRows(db, "segments", [buildSegmentRow(update, reader, last.ordinal, packEvents(extended))]);
+  } else {
+    const ordinal = last ? last.ordinal + 1 : 0;
+    await upsertRows(db, "segments", [buildSegmentRow(update, reader, ordinal, packEvents(events))]);
+  }
 }
 
-async function joinWithHeld(db: Db, held: HeldThread, update: ThreadUpdate): Promise<Written> {
-  const before = unpackByReader(await segmentsOf(db, update).orderBy("reader").orderBy("ordinal").execute());
-  const takenBack = new Set<number>(JSON.parse(held.retracted ?? "[]"));
+/** Writes an update that is no append: its events are joined, by key, with all that is stored of the thread. */
+async function joinWithStored(db: Db, stored: StoredThreadRow, update: ThreadUpdate): Promise<WriteOutcome> {
+  const before = unpackByReader(await selectSegments(db, update).orderBy("reader").orderBy("ordinal").execute());
+  const retractedKeys = new Set<number>(JSON.parse(stored.retracted ?? "[]"));
   const offered = unpackEvents(update.events);
-  const read = update.mode === "merge" ? offered.filter(({ key }) => !takenBack.has(key)) : offered;
-  // Where two stores have each taken back the other's rows, this one's stay.
-  const after = joinedByReader(before, read, read.length < offered.length ? { ...update, retractedKeys: [] } : update);
-  let hasNewEvents = false;
+  const read = update.mode === "merge" ? offered.filter(({ key }) => !retractedKeys.has(key)) : offered;
+  // Where two stores have each retracted the other's rows, this store's rows stay.
+  const offersRetractedRows = read.length < offered.length;
+  const after = joinByReader(before, read, offersRetractedRows ? { ...update, retractedKeys: [] } : update);
+  const hasNewEvents = await saveChangedSegments(db, update, before, after);
+  const all = joinReaders(after);
+  if (update.mode === "retract") return { after: all.length > 0 ? stored : null, hasNewEvents };
+
+  const isNewerReader = [...before.keys()].every((reader) => reader < update.reader);
+  const readings = { stored: joinReaders(before), read, all };
+  const wins = {
+    location: update.mode === "replace" || hasBetterLocation(update, stored, readings, isNewerReader),
+    title: hasLaterTitle(update, stored, readings),
+  };
+  const source = isNewerReader ? update.source : stored.source;
+  const retracted = encodeKeys(updateRetractedKeys(retractedKeys, update, readings));
+  return { after: { ...mergeThreadRows(stored, update, wins), source, retracted }, hasNewEvents };
+}
+
+/** Brings a thread's segments from `before` to `after`. Returns whether the two differ. */
+async function saveChangedSegments(
+  db: Db,
+  update: ThreadUpdate,
+  before: EventsByReader,
+  after: EventsByReader,
+): Promise<boolean> {
+  let hasChanged = false;
   for (const [reader, events] of after) {
     const old = before.get(reader) ?? [];
-    // A file that is rewritten whole at each step mostly just grows.
-    const isKept =
-      old.length <= events.length && Buffer.compare(packEvents(old), packEvents(events.slice(0, old.length))) === 0;
-    if (isKept && old.length === events.length) continue;
-    hasNewEvents = true;
-    const { chat, name } = update;
-    if (!isKept)
+    // A file that an agent rewrites whole at each step mostly just grows, so its segments can usually stay.
+    const keepsOld = startsWithEvents(events, old);
+    if (keepsOld && old.length === events.length) continue;
+    hasChanged = true;
+    if (!keepsOld) {
       await db
         .deleteFrom("segments")
-        .where("chat", "=", chat)
-        .where("name", "=", name)
+        .where("chat", "=", update.chat)
+        .where("name", "=", update.name)
         .where("reader", "=", reader)
         .execute();
-    if (events.length > 0) await appendEvents(db, { ...update, reader }, events.slice(isKept ? old.length : 0));
+    }
+    if (events.length > 0) await appendEvents(db, { ...update, reader }, events.slice(keepsOld ? old.length : 0));
   }
-  const all = joinReaders(after);
-  if (update.mode === "retract") return { after: all.length > 0 ? held : null, hasNewEvents };
-
-  const isNewer = [...before.keys()].every((reader) => reader < update.reader);
-  const readings = { held: joinReaders(before), read, all };
-  const wins = {
-    location: update.mode === "replace" || hasBetterLocation(update, held, readings, isNewer),
-    title: hasLaterTitle(update, held, readings),
-  };
-  for (const key of update.retractedKeys ?? []) takenBack.add(key);
-  if (update.mode === "replace") for (const { key } of readings.held) takenBack.add(key);
-  if (takenBack.size > 0) for (const { key } of all) takenBack.delete(key);
-  const [source, retracted] = [isNewer ? update.source : held.source, jsonOf([...takenBack])];
-  return { after: { ...metadataOf(held, update, wins), source, retracted }, hasNewEvents };
+  return hasChanged;
 }
 
-/** Where two readers have read one record, the newer is right. All else of either stays. */
-function joinedByReader(held: EventsByReader, read: readonly ChatEvent[], update: ThreadUpdate): EventsByReader {
+function startsWithEvents(events: readonly ChatEvent[], start: readonly ChatEvent[]): boolean {
+  if (start.length > events.length) return false;
+  return Buffer.compare(packEvents(start), packEvents(events.slice(0, start.length))) === 0;
+}
+
+/** The keys that a merge must not bring back: all that were ever retracted or replaced, but for those now in the thread. */
+function updateRetractedKeys(earlier: ReadonlySet<number>, update: ThreadUpdate, readings: Readings): number[] {
+  const keys = new Set([...earlier, ...(update.retractedKeys ?? [])]);
+  if (update.mode === "replace") {
+    for (const { key } of readings.stored) keys.add(key);
+  }
+  if (keys.size === 0) return [];
+  for (const { key } of readings.all) keys.delete(key);
+  return [...keys];
+}
+
+/**
+ * Joins a new reading with the stored ones. Where two readers have read one record the newer wins, and all else stays.
+ */
+function joinByReader(stored: EventsByReader, read: readonly ChatEvent[], update: ThreadUpdate): EventsByReader {
   const retracted = new Set(update.retractedKeys);
   const byReader: EventsByReader = new Map();
   let own = read;
-  for (const [reader, events] of held) {
+  for (const [reader, events] of stored) {
     const kept = update.mode === "replace" ? [] : events.filter(({ key }) => !retracted.has(key));
     byReader.set(reader, reader < update.reader ? keepEventsOfGoneRecords(kept, read, update.recordTimesMs) : kept);
     if (reader > update.reader) own = keepEventsOfGoneRecords(own, kept);
@@ -168,71 +211,77 @@ function joinedByReader(held: EventsByReader, read: readonly ChatEvent[], update
   return new Map([...byReader].sort(([a], [b]) => a - b));
 }
 
-/** A thread's events as they were held, as they have been read, and joined. */
-type Readings = Readonly<Record<"held" | "read" | "all", readonly ChatEvent[]>>;
+/** A thread's events: those that were stored, those that were just read, and the two joined. */
+type Readings = Readonly<Record<"stored" | "read" | "all", readonly ChatEvent[]>>;
 
-/** A chat is where it began. Of two readings that begin alike, the one that knows more wins, whichever came first. */
+/**
+ * Whether the update's location replaces the stored one. A chat's location is where it began, so the reading with the
+ * first event wins. If both have it, the one that knows more wins, in whatever order they came.
+ */
 function hasBetterLocation(
   update: ThreadUpdate,
-  held: HeldThread,
+  stored: StoredThreadRow,
   readings: Readings,
   isNewerReader: boolean,
 ): boolean {
   const firstKey = readings.all[0]?.key;
   const startsFirst = readings.read[0]?.key === firstKey;
-  const heldStartsFirst = readings.held[0]?.key === firstKey;
-  if (update.cwd !== held.cwd && startsFirst !== heldStartsFirst) return startsFirst;
+  const heldStartsFirst = readings.stored[0]?.key === firstKey;
+  if (update.cwd !== stored.cwd && startsFirst !== heldStartsFirst) return startsFirst;
 
   // A newer reader corrects an older one, but what git once showed of a folder that has gone outranks a guess.
-  const isCorrection = isNewerReader && update.mode === "join" && update.cwd === held.cwd;
-  if (isCorrection && (update.isLocationCertain || isProjectGuessed(held))) return true;
-  return compareLocations(update, held) < 0;
+  const isCorrection = isNewerReader && update.mode === "join" && update.cwd === stored.cwd;
+  if (isCorrection && (update.isLocationCertain || isProjectGuessed(stored))) return true;
+  return compareLocations(update, stored) < 0;
 }
 
-/** The title is that of the reading which ends last. Two stores that end alike must agree, whichever is merged first. */
-function hasLaterTitle(update: ThreadUpdate, held: HeldThread, readings: Readings): boolean {
+/**
+ * Whether the update's title replaces the stored one: the reading that ends last wins. In a merge, a tie goes to the
+ * greater title, so that two stores agree whichever is merged first.
+ */
+function hasLaterTitle(update: ThreadUpdate, stored: StoredThreadRow, readings: Readings): boolean {
   const lastKey = readings.all.at(-1)?.key;
   const endsLast = readings.read.at(-1)?.key === lastKey;
-  const isTie = update.mode === "merge" && endsLast === (readings.held.at(-1)?.key === lastKey);
-  return isTie ? (update.title ?? "") > (held.title ?? "") : endsLast;
+  const isTie = update.mode === "merge" && endsLast === (readings.stored.at(-1)?.key === lastKey);
+  return isTie ? (update.title ?? "") > (stored.title ?? "") : endsLast;
 }
 
-/** What is held, with the location and the title of the new reading where those win. Each fills the other's blanks. */
-function metadataOf(held: HeldThread, read: ThreadRow, wins: { location: boolean; title: boolean }): HeldThread {
-  const first = wins.location ? read : held;
-  const second = wins.location ? held : read;
+/** The stored row, with the location and the title of the new reading where those win. The loser fills any blanks. */
+function mergeThreadRows(
+  stored: StoredThreadRow,
+  read: ThreadRow,
+  wins: { location: boolean; title: boolean },
+): StoredThreadRow {
+  const first = wins.location ? read : stored;
+  const second = wins.location ? stored : read;
   return {
-    ...held,
+    ...stored,
     project: first.project ?? second.project,
     cwd: first.cwd ?? second.cwd,
     remote: first.remote ?? second.remote,
-    title: wins.title ? (read.title ?? held.title) : (held.title ?? read.title),
-    fork: held.fork || read.fork,
+    title: wins.title ? (read.title ?? stored.title) : (stored.title ?? read.title),
+    fork: stored.fork || read.fork,
   };
 }
 
-function segmentsOf(db: Db, { chat, name }: ThreadRow): SelectQueryBuilder<Schema, "segments", ArchiveSegmentRow> {
+function selectSegments(db: Db, { chat, name }: ThreadRow): SelectQueryBuilder<Schema, "segments", ArchiveSegmentRow> {
   return db.selectFrom("segments").selectAll().where("chat", "=", chat).where("name", "=", name);
 }
 
-function rowOf({
-  chat,
-  name,
-  source,
-  project,
-  cwd,
-  remote,
-  title,
-  fork,
-  retractedKeys = [],
-}: ThreadUpdate): HeldThread {
-  return { chat, name, source, project, cwd, remote, title, fork, retracted: jsonOf(retractedKeys) };
+function buildThreadRow(update: ThreadUpdate): StoredThreadRow {
+  const { chat, name, source, project, cwd, remote, title, fork, retractedKeys = [] } = update;
+  return { chat, name, source, project, cwd, remote, title, fork, retracted: encodeKeys(retractedKeys) };
 }
 
-function jsonOf(keys: readonly number[]): string | null {
+function encodeKeys(keys: readonly number[]): string | null {
   return keys.length > 0 ? JSON.stringify(keys) : null;
 }
 
-function segmentOf({ chat, name }: ThreadRow, reader: number, ordinal: number, events: Packed): ArchiveSegmentRow {
+function buildSegmentRow(
+  { chat, name }: ThreadRow,
+  reader: number,
+  ordinal: number,
+  events: Packed,
+): ArchiveSegmentRow {
   return { chat, name, reader, ordinal, format: PACKING_FORMAT, events };
 }

@@ -1,4 +1,6 @@
-/** The first pass: the rows that an import makes of a chat's events. */
+/**
+ * The first pass of the derivation: a chat's row, and its turns, intervals, visits, runs, commits and pull requests.
+ */
 
 import { isDeepStrictEqual } from "node:util";
 import { assembleChat, type Chat, findLastEventMs, findLoggedAtMs, type RawChat } from "../../core/chat.js";
@@ -28,47 +30,50 @@ import type { ChatRow, Db, RunRow, Schema, TurnRow } from "../schema.js";
 import { anyOf, getStoredCaps, type Rows, upsertRowSets } from "../statements.js";
 import { dropTails, saveTail } from "./tails.js";
 
-/** The location of a turn in an excluded or forgotten project. No project has it, so no query finds the turn. */
+/** The location of a turn in an excluded or forgotten project. No project has this key, so no query finds the turn. */
 export const NOWHERE = 0;
 
-/** The rows that a tail gives too. Commits and pull requests are matched over the whole chat. */
+/** The rows that can be built from a tail alone. Commits and pull requests need the whole chat. */
 type GrowingRows = Rows<"chats" | "turns" | "intervals" | "visits" | "runs">;
 
-/** A chat to write. One that is `outlasted` by a fork could change places with it as it grows, and so gets no tail. */
-type Derivable = { readonly chat: RawChat; readonly inherited: Inherited; readonly isOutlasted?: boolean };
+type ChatToDerive = {
+  readonly chat: RawChat;
+  readonly inherited: Inherited;
+  /** A fork has gone on longer. As this chat grows it could take over their shared history, so it gets no tail. */
+  readonly isOutlasted?: boolean;
+};
 
-/** Returns how many more turns there are than before. */
-export async function writeChatRows(db: Db, chats: readonly Derivable[]): Promise<number> {
+/** Rewrites the rows of whole chats. Returns how many more turns there are than before. */
+export async function writeChatRows(db: Db, chats: readonly ChatToDerive[]): Promise<number> {
   if (chats.length === 0) return 0;
   const caps = await getStoredCaps(db);
   const ids = anyOf(chats.map(({ chat }) => chat.id));
-  const held = new Set(
-    (await db.selectFrom("chats").select("id").where("id", "in", ids).execute()).map(({ id }) => id),
-  );
-  if (held.size > 0) {
-    await dropTails(db, held);
+  const storedRows = await db.selectFrom("chats").select("id").where("id", "in", ids).execute();
+  const storedIds = new Set(storedRows.map(({ id }) => id));
+  if (storedIds.size > 0) {
+    await dropTails(db, storedIds);
     for (const table of ["visits", "runs", "commits", "pull_requests"] as const)
-      await db.deleteFrom(table).where("chat", "in", anyOf(held)).execute();
+      await db.deleteFrom(table).where("chat", "in", anyOf(storedIds)).execute();
   }
 
-  const all: (GrowingRows & Rows<"commits" | "pull_requests">)[] = [];
+  const rowSets: (GrowingRows & Rows<"commits" | "pull_requests">)[] = [];
   let newTurns = 0;
   for (const { chat: raw, inherited, isOutlasted } of chats) {
     const chat = assembleChat(raw, inherited);
     const intervals = buildIntervals(chat.spanEvents(), caps);
     const rows = buildRows(chat, intervals, inherited);
-    all.push({ ...rows, ...buildCommitRows(chat, rows.turns) });
+    rowSets.push({ ...rows, ...buildCommitRows(chat, rows.turns) });
     newTurns += rows.turns.length;
-    if (!held.has(chat.id)) continue;
+    if (!storedIds.has(chat.id)) continue;
     newTurns -= await deleteAfterHead(db, chat);
-    // Most chats are read once, when they are over. This one has changed, and may again.
-    if (!isOutlasted) await cutIfSound(db, { chat, intervals, rows, inherited }, caps);
+    // Most chats are read once, when they are over. One that has changed may change again, and so is worth a tail.
+    if (!isOutlasted) await saveTailIfEquivalent(db, { chat, intervals, rows, inherited }, caps);
   }
-  await upsertRowSets(db, all);
+  await upsertRowSets(db, rowSets);
   return newTurns;
 }
 
-/** The same for the rows that follow a head. */
+/** Rewrites only the rows that follow a chat's head. Returns how many more turns there are than before. */
 export async function writeTailRows(db: Db, tail: Chat, inherited: Inherited): Promise<number> {
   const oldTurns = await deleteAfterHead(db, tail);
   const rows = buildRows(tail, buildIntervals(tail.spanEvents(), await getStoredCaps(db)), inherited);
@@ -82,8 +87,11 @@ export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<vo
   for (const table of CHAT_TABLE_NAMES) await db.deleteFrom(table).where("chat", "in", anyOf(ids)).execute();
 }
 
-/** Work can span a cut in many ways, so a tail is kept only if it gives the very rows that the whole chat does. */
-async function cutIfSound(
+/**
+ * Saves a tail for a long chat. Work can span a cut in many ways, so the tail is saved only if it gives exactly the
+ * rows that the whole chat does.
+ */
+async function saveTailIfEquivalent(
   db: Db,
   whole: { chat: Chat; intervals: readonly Interval[]; rows: GrowingRows; inherited: Inherited },
   caps: Caps,
@@ -91,18 +99,18 @@ async function cutIfSound(
   const tail = cutTail(whole.chat, whole.intervals);
   if (!tail) return;
   const assembled = assembleChat(tail);
-  const ofTail = buildRows(assembled, buildIntervals(assembled.spanEvents(), caps), whole.inherited);
+  const tailRows = buildRows(assembled, buildIntervals(assembled.spanEvents(), caps), whole.inherited);
   const expected: GrowingRows = {
     ...whole.rows,
     turns: whole.rows.turns.slice(tail.head.turns),
     intervals: whole.rows.intervals.slice(tail.head.intervals),
     // Visits are only ever added to, so those of the head stay.
-    visits: ofTail.visits,
+    visits: tailRows.visits,
   };
-  if (isDeepStrictEqual(ofTail, expected)) await saveTail(db, whole.chat, tail);
+  if (isDeepStrictEqual(tailRows, expected)) await saveTail(db, whole.chat, tail);
 }
 
-/** Deletes the turns and intervals that follow the chat's head, or all if it has none. Returns how many turns those were. */
+/** Deletes the turns and intervals that follow the chat's head, or all if it has none. Returns the number of turns. */
 async function deleteAfterHead(db: Db, { id, head }: Chat): Promise<number> {
   const deleteFrom = (table: "intervals" | "turns") =>
     db
@@ -118,6 +126,7 @@ function buildRows(chat: Chat, intervals: readonly Interval[], inherited: Inheri
   const runs = splitIntoRuns(chat);
   const row = buildChatRow(chat, inherited, intervals, runs);
   const visits = new Map<number, Schema["visits"]>();
+  // The key in `projects` of where a turn started. A place other than the chat's own is noted as a visit.
   const locate = ({ opener: { location, withheld } }: Turn): number => {
     if (withheld) return NOWHERE;
     if (!location) return row.location;
@@ -167,7 +176,7 @@ function buildChatRow(chat: Chat, inherited: Inherited, intervals: readonly Inte
   };
 }
 
-/** The one place where a turn's row is worked out. `views.ts` says which of its columns are public. */
+/** The one place where a turn's row is worked out. `queries/views.ts` says which of its columns are public. */
 function buildTurnRows(chat: Chat, locate: (turn: Turn) => number): TurnRow[] {
   // A turn that names no branch is on the last one that was named in its repository.
   const branches = new Map(chat.head?.branches);
@@ -211,33 +220,42 @@ function buildIntervalRows({ id, head }: Chat, intervals: readonly Interval[]): 
   }));
 }
 
-/** A commit or a pull request is of the project of the turn that made it. */
+/** A commit or a pull request belongs to the project of the turn that made it. */
 function buildCommitRows(chat: Chat, turns: readonly TurnRow[]): Rows<"commits" | "pull_requests"> {
   const { commits, pullRequests } = listCommitsAndPullRequests(chat);
-  const about = ({ branch, atMs }: { branch: string | null; atMs: number }) => ({
+  const buildSharedColumns = ({ branch, atMs }: { branch: string | null; atMs: number }) => ({
     chat: chat.id,
     location: turns.findLast(({ started_at_ms }) => started_at_ms <= atMs)?.location ?? hashKey(locationKey(chat)),
     branch,
     at_ms: atMs,
   });
   return {
-    commits: commits.map((commit, ordinal) => ({ ...about(commit), ordinal, sha: commit.sha })),
-    pull_requests: pullRequests.map((pull) => ({ ...about(pull), number: pull.number, opened: pull.opened ? 1 : 0 })),
+    commits: commits.map((commit, ordinal) => ({ ...buildSharedColumns(commit), ordinal, sha: commit.sha })),
+    pull_requests: pullRequests.map((pull) => ({
+      ...buildSharedColumns(pull),
+      number: pull.number,
+      opened: pull.opened ? 1 : 0,
+    })),
   };
 }
 
 function buildRunRows(chat: Chat, runs: readonly Run[]): RunRow[] {
-  return runs.map(({ startedAtMs, endedAtMs, costUsd }, ordinal) => {
-    const distanceMs = ({ atMs }: { atMs: number }): number => Math.abs(atMs - (startedAtMs ?? 0));
-    const [prompt] = chat.signals.filter(({ says }) => says === "prompt").sort((a, b) => distanceMs(a) - distanceMs(b));
-    return {
-      chat: chat.id,
-      ordinal,
-      started_at_ms: startedAtMs,
-      ended_at_ms: endedAtMs,
-      order_ms: endedAtMs ?? findLoggedAtMs(chat),
-      cost_usd: costUsd,
-      wrapped_by: (prompt && distanceMs(prompt) < SAME_MOMENT_MS && prompt.run) || null,
-    };
-  });
+  return runs.map(({ startedAtMs, endedAtMs, costUsd }, ordinal) => ({
+    chat: chat.id,
+    ordinal,
+    started_at_ms: startedAtMs,
+    ended_at_ms: endedAtMs,
+    order_ms: endedAtMs ?? findLoggedAtMs(chat),
+    cost_usd: costUsd,
+    wrapped_by: findWrapperId(chat, startedAtMs ?? 0),
+  }));
+}
+
+/** The id of the `nem run` that the prompt hook nearest to a run's start reported, if that hook fired at the start. */
+function findWrapperId(chat: Chat, startedAtMs: number): string | null {
+  const distanceMs = ({ atMs }: { atMs: number }): number => Math.abs(atMs - startedAtMs);
+  const prompts = chat.signals.filter(({ says }) => says === "prompt");
+  const [nearest] = prompts.sort((a, b) => distanceMs(a) - distanceMs(b));
+  if (!nearest?.run) return null;
+  return distanceMs(nearest) < SAME_MOMENT_MS ? nearest.run : null;
 }

@@ -1,4 +1,4 @@
-/** The rows that say how the config has the store shown: what each project is called, and what is hidden. */
+/** The derived rows that follow the config: what each project is called, and which chats and titles are hidden. */
 
 import { sql } from "kysely";
 import type { Visit } from "../../core/visits.js";
@@ -11,7 +11,7 @@ export function listProjectRows(db: Db): Promise<Schema["projects"][]> {
   return db.selectFrom("projects").selectAll().execute();
 }
 
-/** Each distinct visit, with its key in `projects`. */
+/** Each distinct visit of a chat to another place than its own, with its key in `projects`. */
 export async function listVisits(db: Db): Promise<(Visit & { readonly key: number })[]> {
   const rows = await db
     .selectFrom("visits")
@@ -53,17 +53,26 @@ export type Visibility = {
 export async function saveVisibility(db: Db, { projects, hiddenChats, hidesTitles }: Visibility): Promise<void> {
   await db.deleteFrom("projects").execute();
   await upsertRows(db, "projects", projects);
-  await (hidesTitles ? setMeta(db, "hides titles") : deleteMeta(db, "hides titles"));
+  if (hidesTitles) await setMeta(db, "hides titles");
+  else await deleteMeta(db, "hides titles");
 
-  const hidden = new Set((await db.deleteFrom("hidden_chats").returning("chat").execute()).map(({ chat }) => chat));
-  await upsertRows(
-    db,
-    "hidden_chats",
-    hiddenChats.map((chat) => ({ chat })),
-  );
-  const changed = [...hiddenChats.filter((chat) => !hidden.delete(chat)), ...hidden];
+  const changed = await replaceHiddenChats(db, hiddenChats);
   if (changed.length === 0) return;
-  // What the forecaster has learned from a chat cannot be taken out again.
+  // The forecaster cannot unlearn one chat, so its saved state is dropped.
   await deleteMeta(db, "forecaster");
+  // A hidden chat hands the history that it shares to a visible fork, so forks are derived again.
   await deriveChats(db, await findChatsWithRelatives(db, changed));
+}
+
+/** Returns the chats that have become hidden or visible. */
+async function replaceHiddenChats(db: Db, hiddenChats: readonly string[]): Promise<string[]> {
+  const oldRows = await db.deleteFrom("hidden_chats").returning("chat").execute();
+  const newRows = hiddenChats.map((chat) => ({ chat }));
+  await upsertRows(db, "hidden_chats", newRows);
+
+  const wasHidden = new Set(oldRows.map(({ chat }) => chat));
+  const isHidden = new Set(hiddenChats);
+  const newlyHidden = hiddenChats.filter((chat) => !wasHidden.has(chat));
+  const newlyVisible = [...wasHidden].filter((chat) => !isHidden.has(chat));
+  return [...newlyHidden, ...newlyVisible];
 }

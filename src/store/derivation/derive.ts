@@ -1,4 +1,7 @@
-/** Keeps the derived rows in step with the archive. */
+/**
+ * Keeps the derived rows in step with the archive: for a chat's tail, for whole chats and their forks, or for
+ * everything.
+ */
 
 import { isDeepStrictEqual } from "node:util";
 import { sql } from "kysely";
@@ -23,7 +26,9 @@ import { deleteChatRows, writeChatRows, writeTailRows } from "./chat-rows.js";
 import { addOpeners, findChatsWithRelatives, listRelatives, opensSharedTurn } from "./relatives.js";
 import { addToTail, dropTails, loadTail } from "./tails.js";
 
-/** Raise it when the same events would give other rows or views. A change to a table's columns is noticed without it. */
+/**
+ * Raise this when the same events would give other rows or views. A change to a table's columns is noticed without it.
+ */
 export const DERIVATION_VERSION = "9";
 
 export async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> {
@@ -31,15 +36,15 @@ export async function isDerivationCurrent(db: Db, caps: Caps): Promise<boolean> 
 }
 
 function hashDerivation(): string {
-  return String(
-    hashKey([DERIVATION_VERSION, ...listCreateStatements(), ...Object.values(VIEW_COLUMNS).flat()].join("\n")),
-  );
+  const definitions = [DERIVATION_VERSION, ...listCreateStatements(), ...Object.values(VIEW_COLUMNS).flat()];
+  return String(hashKey(definitions.join("\n")));
 }
 
 /** Rebuilds everything that is derived, if other rules or other caps made it. */
 export async function refreshDerived(db: Db, caps: Caps, onProgress?: OnProgress): Promise<void> {
   if (await isDerivationCurrent(db, caps)) return;
   await inWriteTransaction(db, async () => {
+    // Another process may have rebuilt it all while this one waited for the lock.
     if (await isDerivationCurrent(db, caps)) return;
     for (const table of await listDerivedTables(db)) await sql`drop table ${sql.table(table)}`.execute(db);
     for (const statement of listCreateStatements()) await sql.raw(statement).execute(db);
@@ -58,79 +63,87 @@ export async function listDerivedTables(db: Db): Promise<string[]> {
   return rows.map(({ name }) => name).filter((name) => !LASTING_TABLES.includes(name));
 }
 
-/** As `derive`, after these updates were written. A long chat that they only add to needs no more than its tail. */
+/** Like `deriveChats`, but a long chat that the updates only append to is derived from its tail. */
 export async function deriveAfterUpdates(
   db: Db,
   updates: readonly ThreadUpdate[],
   changed: Iterable<string>,
 ): Promise<number> {
-  const [updatesOf, whole] = [groupBy(updates, ({ chat }) => chat), [] as string[]];
+  const updatesByChat = groupBy(updates, ({ chat }) => chat);
+  const wholeChats: string[] = [];
   let newTurns = 0;
   for (const id of changed) {
-    const own = updatesOf.get(id);
-    const added = own?.every(({ mode }) => mode === "append") ? await deriveTail(db, id, own) : null;
-    if (added === null) whole.push(id);
-    else newTurns += added;
+    const own = updatesByChat.get(id);
+    const isOnlyAppended = own?.every(({ mode }) => mode === "append");
+    const addedTurns = own && isOnlyAppended ? await deriveTail(db, id, own) : null;
+    if (addedTurns === null) wholeChats.push(id);
+    else newTurns += addedTurns;
   }
-  return newTurns + (await deriveChats(db, whole));
+  return newTurns + (await deriveChats(db, wholeChats));
 }
 
-/** Null if it takes the whole chat. */
+/**
+ * Derives appended events from the chat's tail. Returns how many turns are new, or null if the whole chat is needed.
+ */
 async function deriveTail(db: Db, id: string, added: readonly ThreadUpdate[]): Promise<number | null> {
   const tail = await loadTail(db, id, added);
-  if (!tail || isOutgrown(tail) || (await findSubagentIds(db, [id])).size > 0) return null;
+  if (!tail || isOutgrown(tail)) return null;
+  const subagentIds = await findSubagentIds(db, [id]);
+  if (subagentIds.size > 0) return null;
   // A hook can be the first to say where a chat is, which moves the turns of its head too.
   const stored = await db.selectFrom("chats").select(["project", "remote"]).where("id", "=", id).executeTakeFirst();
   if (stored?.project !== tail.project || stored.remote !== tail.remote) return null;
   const events = added.flatMap((update) => unpackEvents(update.events));
   // Commits and pull requests are matched over the whole chat.
-  if (events.some(({ kind }) => kind === "commit" || kind === "pr") || (await opensSharedTurn(db, id, events)))
-    return null;
+  if (events.some(({ kind }) => kind === "commit" || kind === "pr")) return null;
+  if (await opensSharedTurn(db, id, events)) return null;
+
   await addOpeners(db, [{ id, main: events }]);
   await addToTail(db, id, added);
-  return Math.max(0, await writeTailRows(db, tail, (await loadInheritance(db, [id])).get(id) ?? []));
+  const inheritance = await loadInheritance(db, [id]);
+  return Math.max(0, await writeTailRows(db, tail, inheritance.get(id) ?? []));
 }
 
 /** Brings the rows of these chats, and of their forks, up to date. Returns how many turns are new. */
 export async function deriveChats(db: Db, changed: Iterable<string>, onProgress?: OnProgress): Promise<number> {
   const ids = [...(await addAncestorChats(db, changed))];
-  const related = new Map<string, RawChat>();
+  const changedForks = new Map<string, RawChat>();
   let newTurns = 0;
   for (const batch of inBatches(ids, CHATS_PER_BATCH, ["Working out turns", onProgress])) {
     const raw = await loadRawChats(db, batch);
-    await addOpeners(
-      db,
-      [...raw.values()].filter(({ primaryThread }) => threadTraits(primaryThread).canBeForked),
-    );
-    const forks = await findChatsWithRelatives(db, batch);
-    for (const [id, chat] of raw) if (forks.has(id)) related.set(id, chat);
-    await deleteChatRows(
-      db,
-      batch.filter((id) => !raw.has(id)),
-    );
-    newTurns += await writeChatRows(
-      db,
-      [...raw.values()].flatMap((chat) => (forks.has(chat.id) ? [] : { chat, inherited: [] })),
-    );
+    const shareable = [...raw.values()].filter(({ primaryThread }) => threadTraits(primaryThread).canBeForked);
+    await addOpeners(db, shareable);
+
+    const goneIds = batch.filter((id) => !raw.has(id));
+    await deleteChatRows(db, goneIds);
+
+    // Forks are left until all batches have added their openers.
+    const forkIds = await findChatsWithRelatives(db, batch);
+    const unrelated = [];
+    for (const [id, chat] of raw) {
+      if (forkIds.has(id)) changedForks.set(id, chat);
+      else unrelated.push({ chat, inherited: [] });
+    }
+    newTurns += await writeChatRows(db, unrelated);
   }
-  return Math.max(0, newTurns + (await deriveForks(db, ids, related)));
+  return Math.max(0, newTurns + (await deriveForks(db, ids, changedForks)));
 }
 
-/** A change to one chat can change what its relatives own. All are looked at, once, and only those that differ are written. */
+/**
+ * Derives the chats that share history with the changed ones, since a change to one fork can change what the others
+ * own. `loaded` are the changed forks themselves. Any other is written only if its share has changed.
+ */
 async function deriveForks(db: Db, changed: readonly string[], loaded: ReadonlyMap<string, RawChat>): Promise<number> {
   const relatives = await listRelatives(db, changed);
   if (relatives.length === 0) return 0;
-  const chats = [
-    ...loaded.values(),
-    ...(
-      await loadRawChats(
-        db,
-        relatives.filter((id) => !loaded.has(id)),
-      )
-    ).values(),
-  ];
-  const hidden = new Set((await db.selectFrom("hidden_chats").select("chat").execute()).map(({ chat }) => chat));
-  const [before, after] = [await loadInheritance(db, relatives), assignSharedHistory(chats, hidden)];
+  const unloadedIds = relatives.filter((id) => !loaded.has(id));
+  const others = await loadRawChats(db, unloadedIds);
+  const chats = [...loaded.values(), ...others.values()];
+  const hiddenRows = await db.selectFrom("hidden_chats").select("chat").execute();
+  const hidden = new Set(hiddenRows.map(({ chat }) => chat));
+
+  const before = await loadInheritance(db, relatives);
+  const after = assignSharedHistory(chats, hidden);
   const outdated = chats.filter(({ id }) => loaded.has(id) || !isDeepStrictEqual(before.get(id), after.get(id)));
   const outlasted = findOutlastedChats(chats);
   await dropTails(db, outlasted);

@@ -1,6 +1,7 @@
 /**
- * The later pass: a chat's causes, calls, timings and actions. They cost up to half as much as its import, so a hook or a
- * first report does not wait for them. `nem import` makes them, and so does the first command that needs them.
+ * The later pass of the derivation: a chat's details, which are its causes, calls, timings and actions. They cost up to
+ * half as much as its import, so a hook or a first report does not wait for them. `nem import` makes them, and so does
+ * the first command that needs them.
  */
 
 import { type CauseSegment, mapCauses } from "../../core/causes/causes.js";
@@ -29,12 +30,9 @@ export async function deriveDetails(
   { db, onProgress }: { readonly db: Db; readonly onProgress?: OnProgress | undefined },
   chats?: readonly string[],
 ): Promise<void> {
-  const lacking = await db
-    .selectFrom("chats")
-    .select("id")
-    .where("has_details", "=", 0)
-    .$if(chats !== undefined, (query) => query.where("id", "in", anyOf(chats ?? [])))
-    .execute();
+  let query = db.selectFrom("chats").select("id").where("has_details", "=", 0);
+  if (chats) query = query.where("id", "in", anyOf(chats));
+  const lacking = await query.execute();
   const ids = lacking.map(({ id }) => id);
   for (const batch of inBatches(ids, CHATS_PER_BATCH, ["Working out causes and calls", onProgress])) {
     await inWriteTransaction(db, async () => {
@@ -77,11 +75,7 @@ function buildCauseRows(chat: Chat, turns: readonly SegmentedTurn[], caps: Caps)
 function buildCallRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["calls"][] {
   const rows: Schema["calls"][] = [];
   for (const [turn, { calls, segments }] of turns.entries()) {
-    const approvalsMs = new Map<CallRun, number>();
-    for (const segment of segments) {
-      const asker = findAskingCall(segment, calls);
-      if (asker) approvalsMs.set(asker, (approvalsMs.get(asker) ?? 0) + segment.endMs - segment.startMs);
-    }
+    const approvalsMs = sumApprovalWaitsByCall(segments, calls);
     for (const run of calls) {
       const { call, endedAtMs, result } = run;
       rows.push({
@@ -100,6 +94,15 @@ function buildCallRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["cal
     }
   }
   return rows;
+}
+
+function sumApprovalWaitsByCall(segments: readonly CauseSegment[], calls: TurnFacts["calls"]): Map<CallRun, number> {
+  const waitsMs = new Map<CallRun, number>();
+  for (const segment of segments) {
+    const call = findAskingCall(segment, calls);
+    if (call) waitsMs.set(call, (waitsMs.get(call) ?? 0) + segment.endMs - segment.startMs);
+  }
+  return waitsMs;
 }
 
 function buildTimingRows(chat: Chat, turns: readonly SegmentedTurn[]): Schema["timings"][] {

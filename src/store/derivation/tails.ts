@@ -1,4 +1,7 @@
-/** Keeps the tails of long chats, so that an append, a hook or the board takes no longer for a chat's length. */
+/**
+ * Stores the tails of long chats. A tail is a copy of a chat's latest events, and its head is a summary of all before
+ * them. An append, a hook or the board loads only those two, and so takes no longer for a long chat.
+ */
 
 import type { Head } from "../../core/chat.js";
 import { assembleChat, type Chat } from "../../core/chat.js";
@@ -11,9 +14,8 @@ import type { Db } from "../schema.js";
 import { anyOf, upsertRows } from "../statements.js";
 
 export async function saveTail(db: Db, whole: Chat, tail: Tail): Promise<void> {
-  await upsertRows(db, "heads", [
-    { chat: whole.id, head: JSON.stringify(tail.head), marks: new Uint8Array(collectHeadKeys(whole, tail).buffer) },
-  ]);
+  const headKeys = new Uint8Array(collectHeadKeys(whole, tail).buffer);
+  await upsertRows(db, "heads", [{ chat: whole.id, head: JSON.stringify(tail.head), marks: headKeys }]);
   const threads = [...listChatThreads(tail)].map(([name, events]) => ({ name, events: packEvents(events) }));
   await addToTail(db, whole.id, threads);
 }
@@ -23,16 +25,13 @@ export async function addToTail(
   chat: string,
   threads: readonly Pick<AppendedEvents, "name" | "events">[],
 ): Promise<void> {
-  const counted = db
+  const { storedParts } = await db
     .selectFrom("tails")
-    .select(({ fn }) => fn.countAll<number>().as("held"))
-    .where("chat", "=", chat);
-  const { held } = await counted.executeTakeFirstOrThrow();
-  await upsertRows(
-    db,
-    "tails",
-    threads.map(({ name, events }, index) => ({ chat, ordinal: held + index, name, events })),
-  );
+    .select(({ fn }) => fn.countAll<number>().as("storedParts"))
+    .where("chat", "=", chat)
+    .executeTakeFirstOrThrow();
+  const rows = threads.map(({ name, events }, index) => ({ chat, ordinal: storedParts + index, name, events }));
+  await upsertRows(db, "tails", rows);
 }
 
 export async function dropTails(db: Db, chats: Iterable<string>): Promise<void> {
@@ -40,48 +39,53 @@ export async function dropTails(db: Db, chats: Iterable<string>): Promise<void> 
     await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
 }
 
-/** A chat's tail with these events after it. Null if it has none, or if they could change what came before. */
+/** A chat's tail with the `added` events after it. Null if it has no tail, or if those events could change its head. */
 export async function loadTail(db: Db, id: string, added: readonly AppendedEvents[]): Promise<(Chat & Tail) | null> {
   const row = await db.selectFrom("heads").selectAll().where("chat", "=", id).executeTakeFirst();
   if (!row) return null;
-  const [head, marks]: [Head, Uint32Array] = [JSON.parse(row.head), new Uint32Array(new Uint8Array(row.marks).buffer)];
+  const head: Head = JSON.parse(row.head);
+  // The blob is copied, since a `Uint32Array` needs a buffer of its own that starts at a multiple of 4.
+  const headKeys = new Uint32Array(new Uint8Array(row.marks).buffer);
   const parts = await db
     .selectFrom("tails")
     .select(["name", "events"])
     .where("chat", "=", id)
     .orderBy("ordinal")
     .execute();
-  const isApart = ({ name, events }: AppendedEvents): boolean =>
-    unpackEvents(events).every(
-      (event) => parts.some((part) => part.name === name) && leavesHeadUnchanged(event, head, marks),
-    );
+  const fitsTail = ({ name, events }: AppendedEvents): boolean => {
+    const isThreadInTail = parts.some((part) => part.name === name);
+    return unpackEvents(events).every((event) => isThreadInTail && leavesHeadUnchanged(event, head, headKeys));
+  };
   const threads = await loadThreadRows(db, [id]);
   const [first] = threads;
-  if (!first || !added.every(isApart)) return null;
-  const raw = unpackChat(
-    id,
-    threads.map((thread) => ({ ...thread, segments: [] })),
-    [...parts.map((part) => ({ ...first, ...part })), ...added],
-  );
-  const tail = raw && { ...assembleChat(raw), head };
-  return tail && !isHeadless(tail) ? tail : null;
+  if (!first || !added.every(fitsTail)) return null;
+
+  const emptyThreads = threads.map((thread) => ({ ...thread, segments: [] }));
+  const storedEvents = parts.map((part) => ({ ...first, ...part }));
+  const raw = unpackChat(id, emptyThreads, [...storedEvents, ...added]);
+  if (!raw) return null;
+  const tail = { ...assembleChat(raw), head };
+  return isHeadless(tail) ? null : tail;
 }
 
-/** These chats in any order, each as its tail if that is enough, and otherwise whole. */
+/** Loads chats in any order: each as its tail if `isEnough` accepts that, and otherwise whole. */
 export async function* loadTailsOrChats(
   db: Db,
   ids: readonly string[],
   isEnough: (tail: Tail) => boolean,
 ): AsyncGenerator<Chat> {
   const whole = new Set(ids);
-  for (const { chat } of await db.selectFrom("heads").select("chat").where("chat", "in", anyOf(ids)).execute()) {
+  const withTails = await db.selectFrom("heads").select("chat").where("chat", "in", anyOf(ids)).execute();
+  for (const { chat } of withTails) {
     const tail = await loadTail(db, chat, []);
-    if (tail && isEnough(tail) && whole.delete(chat)) yield tail;
+    if (!tail || !isEnough(tail)) continue;
+    whole.delete(chat);
+    yield tail;
   }
   yield* loadChats(db, [...whole]);
 }
 
-/** Each chat with as much of it as shows how it stands at a moment. */
+/** Loads as much of each chat as is needed to tell its status at `nowMs`. */
 export function loadCurrentChats(db: Db, ids: readonly string[], nowMs: number): AsyncGenerator<Chat> {
   return loadTailsOrChats(db, ids, ({ head }) => head.closedAtMs <= nowMs);
 }

@@ -1,3 +1,5 @@
+/** Erases forgotten chats and projects from the store or from a backup, and then from the file's free pages. */
+
 import { sql } from "kysely";
 import { anonymisePath, dropFiles, saveFiles } from "../archive/files.js";
 import { listDerivedTables } from "../derivation/derive.js";
@@ -66,7 +68,7 @@ async function dropRememberedFolders(db: Db, projects: readonly string[]): Promi
   }
 }
 
-/** Removes the parts of chats that came before nem could know that the chats were unwanted. */
+/** Removes the parts of chats that were stored before nem could know that the chats were unwanted. */
 export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<void> {
   if (chats.length === 0) return;
   for (const table of ["threads", "segments", "etas"] as const)
@@ -74,54 +76,64 @@ export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<
   await anonymiseFiles(db, { chats, projects: [] });
 }
 
-/** Adds to the target every chat with a thread that belongs to it, listed or not: subagents may be filed apart. */
+/** Adds the ids that hold threads of the target but are no chat themselves, such as subagents with subagents. */
 export async function addDependentChats(db: Db, target: ForgetTarget): Promise<ForgetTarget> {
   const { chats, projects } = target;
   const threads = await db.selectFrom("threads").select(["chat", "name", "project"]).execute();
-  const listed = new Set((await db.selectFrom("chats").select("id").execute()).map(({ id }) => id));
+  const chatRows = await db.selectFrom("chats").select("id").execute();
+  const listed = new Set(chatRows.map(({ id }) => id));
   const found = new Set(chats);
-  for (const { chat, project } of threads) if (!listed.has(chat) && projects.includes(project ?? "")) found.add(chat);
-  const filed = new Set(threads.map(({ chat }) => chat));
-  for (let before = -1; before < found.size; ) {
-    before = found.size;
-    for (const { chat, name } of threads) if (found.has(chat) && filed.has(name) && !listed.has(name)) found.add(name);
+  for (const { chat, project } of threads) {
+    if (!listed.has(chat) && projects.includes(project ?? "")) found.add(chat);
   }
+  const idsWithThreads = new Set(threads.map(({ chat }) => chat));
+  // Each round goes one level of subagents further down.
+  let sizeBefore: number;
+  do {
+    sizeBefore = found.size;
+    for (const { chat, name } of threads) {
+      if (found.has(chat) && idsWithThreads.has(name) && !listed.has(name)) found.add(name);
+    }
+  } while (found.size > sizeBefore);
   return { ...target, chats: [...found] };
 }
 
-/** The work that other chats did in the target, and that its chats did in other projects. */
+/** The work that other chats did in the target's projects, and that the target's chats did in other projects. */
 export async function findTargetVisits(db: Db, target: ForgetTarget): Promise<FoundVisits> {
   return findVisits(db, new Set(target.chats), await Forgotten.judgeWithout(db, target));
 }
 
-/** Finds any of these ids or paths in a text, with any separators: Claude Code files `/code/api` under `-code-api`. */
+/** A pattern for any of these ids or paths, with any separators: Claude Code files `/code/api` under `-code-api`. */
 export function buildMentionPattern(names: readonly string[]): RegExp {
-  const spellings = names.map((name) => name.match(/[a-z\d]+/gi)?.join("[^a-z\\d]+")).filter(Boolean);
-  return new RegExp(`(?<![a-z\\d])(?:${spellings.join("|") || "(?!)"})(?![a-z\\d])`, "i");
+  const separator = "[^a-z\\d]+";
+  const spellings = names.map((name) => name.match(/[a-z\d]+/gi)?.join(separator)).filter(Boolean);
+  // `(?!)` matches nothing.
+  const anySpelling = spellings.length > 0 ? spellings.join("|") : "(?!)";
+  return new RegExp(`(?<![a-z\\d])(?:${anySpelling})(?![a-z\\d])`, "i");
 }
 
-/** A file that names the target is read again, as it may hold other chats. A table keeps its zone and its order of dates. */
+/**
+ * Strips the rows of the files that name the target. Each is read again, since it may hold other chats too. The `hints`
+ * stay, so that a table keeps its zone and its order of dates.
+ */
 async function anonymiseFiles(db: Db, { chats, projects }: Pick<ForgetTarget, "chats" | "projects">): Promise<void> {
   const isForgotten = new Set(chats);
   const mention = buildMentionPattern([...chats, ...projects]);
-  const naming = (await db.selectFrom("files").selectAll().execute()).filter(
+  const files = await db.selectFrom("files").selectAll().execute();
+  const naming = files.filter(
     ({ path, chat, cursor }) => isForgotten.has(chat ?? "") || mention.test(`${path} ${cursor}`),
   );
-  await dropFiles(
-    db,
-    naming.map(({ path }) => path),
-  );
-  await saveFiles(
-    db,
-    naming.map((file) => ({
-      ...file,
-      path: anonymisePath(file.path),
-      stamp: "",
-      chat: null,
-      cursor: null,
-      problem: null,
-    })),
-  );
+  const paths = naming.map(({ path }) => path);
+  const anonymised = naming.map((file) => ({
+    ...file,
+    path: anonymisePath(file.path),
+    stamp: "",
+    chat: null,
+    cursor: null,
+    problem: null,
+  }));
+  await dropFiles(db, paths);
+  await saveFiles(db, anonymised);
 }
 
 /** Finishes the work of a `nem forget`, also of one that was killed. False if it must be tried again. */
@@ -132,7 +144,7 @@ export async function scrubIfNeeded(db: Db): Promise<boolean> {
   return isClean;
 }
 
-/** Rewrites the file and empties its log, so that no old page is left. False if another process held the log open. */
+/** Rewrites the file and empties its WAL, so that no old page is left. False if another process held the WAL open. */
 export async function scrub(db: Db): Promise<boolean> {
   await sql`vacuum`.execute(db);
   const { rows } = await sql<{ busy: number }>`pragma wal_checkpoint(truncate)`.execute(db);

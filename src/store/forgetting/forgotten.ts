@@ -1,3 +1,8 @@
+/**
+ * The lists of what must stay out of the store: what the user has forgotten, and the chats that the config has
+ * excluded. Both hold only hashes, so that the store does not name what it has forgotten.
+ */
+
 import { groupBy } from "../../core/collections.js";
 import { isOwnThread } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
@@ -19,72 +24,41 @@ import type { Db } from "../schema.js";
 import { anyOf, upsertRows } from "../statements.js";
 import { listThreadLocations } from "./withheld-turns.js";
 
-/** What is to be gone. */
+/** What `nem forget` is to remove. */
 export type ForgetTarget = {
   readonly chats: readonly string[];
   /** The recorded paths of the projects' repositories. */
   readonly projects: readonly string[];
-  /** The keys of their remotes, which their clones share. */
+  /** The hashes of the projects' remotes, which their clones share. */
   readonly remotes: readonly number[];
-  /** Their names, which is all that a table or a deleted worktree may tell. */
+  /** The projects' names, which is all that a table or a deleted worktree may tell of them. */
   readonly names: readonly string[];
 };
 
-/** A thread, an ETA or a run: whose it is, and where it was made. */
+/** Anything that may belong to a forgotten chat or project: a thread, an ETA or a run. */
 export type Owned = Location & {
   readonly chat: string | null;
   readonly name?: string | null;
   readonly events?: Packed;
 };
 
-// Only hashes are kept, so that the store does not name what it has forgotten.
-const chatKey = (chat: string): number => hashKey(`chat ${chat}`);
-const projectKey = (path: string): number => hashKey(`project ${path}`);
-const remoteKey = (remote: number): number => hashKey(`remote ${remote}`);
-const nameKey = (name: string): number => hashKey(`name ${name.toLowerCase()}`);
-// Wider than `nameKey`: it keeps a name off timesheets, and must not keep a project of a like name out of the store.
-const mentionKey = (form: string): number => hashKey(`mention ${form}`);
-const cloneKey = (path: string): number => hashKey(`clone ${comparablePath(path)}`);
-
-/** The keys by which these stored chats will be known again. */
-async function listChatKeys(db: Db, chats: readonly string[]): Promise<number[]> {
-  const threads = groupBy(await loadThreadRows(db, chats), ({ chat }) => chat);
-  const byKind = groupBy(
-    chats,
-    (chat) => !isUniqueId(chat) && threads.get(chat)?.every(({ name }) => threadTraits(name).hasLocalId) === true,
-  );
-  const local = await loadThreads(db, byKind.get(true) ?? []);
-  return [
-    ...(byKind.get(false) ?? []).map(chatKey),
-    ...local.flatMap(({ chat, segments }) => listLocalChatKeys(chat, joinReaders(unpackByReader(segments)))),
-  ];
-}
-
-function listProjectKeys({ projects, remotes, names }: ForgetTarget): number[] {
-  return [
-    ...[...projects, ...projects.map(comparablePath)].map(projectKey),
-    ...remotes.map(remoteKey),
-    ...names.map(nameKey),
-  ];
-}
-
 /** What the user has forgotten. It covers all that nem would have counted as part of a forgotten project. */
 export class Forgotten {
   private constructor(
     private readonly keys: Set<number>,
-    /** The repositories that the store still holds. A name or a remote of theirs is not forgotten. */
+    /** The repositories that the store still holds. Their names and remotes are never taken for forgotten ones. */
     private readonly kept: KnownRepositories,
     private readonly keptRemotes: ReadonlySet<number | null>,
   ) {}
 
   static async load(db: Db): Promise<Forgotten> {
-    const keys = await keysIn(db, "forgotten");
+    const keys = await loadKeys(db, "forgotten");
     const locations = db.selectFrom("chats").select(["project", "cwd", "remote"]).distinct();
     const kept = keys.size > 0 ? await locations.execute() : [];
     return new Forgotten(keys, collectKnownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
   }
 
-  /** Tells whose a visit will be once the target has been forgotten. */
+  /** A judge of which project each visit will belong to once the target has been forgotten. */
   static async judgeWithout(db: Db, target: ForgetTarget): Promise<VisitJudge> {
     const leaving = new Set(target.chats);
     const kept = (await listThreadLocations(db)).filter(({ chat, name }) => isOwnThread(name) && !leaving.has(chat));
@@ -103,8 +77,8 @@ export class Forgotten {
   }
 
   /**
-   * Notes what these threads show of a forgotten repository: the path of a clone, for what comes from there with no
-   * remote, and the remote of a path that was forgotten without it.
+   * Records what new threads reveal of a forgotten repository: the path of a clone, which catches later threads from
+   * there that have no remote, and the remote of a path that was forgotten without one.
    */
   async learnFrom(db: Db, threads: readonly Owned[]): Promise<void> {
     if (this.keys.size === 0) return;
@@ -121,9 +95,9 @@ export class Forgotten {
 
   private coversChat({ chat, name, events }: Owned): boolean {
     if (chat === null) return false;
-    const localKeys =
-      name && threadTraits(name).hasLocalId && events ? listLocalChatKeys(chat, unpackEvents(events)) : [];
-    return [chatKey(chat), ...localKeys].some((key) => this.keys.has(key));
+    if (this.keys.has(chatKey(chat))) return true;
+    if (!name || !events || !threadTraits(name).hasLocalId) return false;
+    return listLocalChatKeys(chat, unpackEvents(events)).some((key) => this.keys.has(key));
   }
 
   coversLocation(location: Location): boolean {
@@ -136,8 +110,8 @@ export class Forgotten {
       hasName: (name) => this.keys.has(nameKey(name)) || this.kept.hasName(name),
     });
     // An earlier release may have recorded the project as the folder itself, or as the one just below a pool of worktrees.
-    const recordedOnce = cwd ? [normalisePath(cwd), normalisePath(cwd).replace(/(\/worktrees\/[^/]+)\/.*/, "$1")] : [];
-    if ([project, repository, ...recordedOnce].some((path) => this.hasPath(path))) return true;
+    const formerPaths = cwd ? [normalisePath(cwd), normalisePath(cwd).replace(/(\/worktrees\/[^/]+)\/.*/, "$1")] : [];
+    if ([project, repository, ...formerPaths].some((path) => this.hasPath(path))) return true;
 
     // A folder can hold another repository later, and two can share a name, so a remote outranks both.
     if (remote) return false;
@@ -151,41 +125,63 @@ export class Forgotten {
   }
 }
 
-function saveKeys(db: Db, keys: readonly number[]): Promise<void> {
-  return upsertRows(
-    db,
-    "forgotten",
-    keys.map((key) => ({ key })),
+const chatKey = (chat: string): number => hashKey(`chat ${chat}`);
+const projectKey = (path: string): number => hashKey(`project ${path}`);
+const remoteKey = (remote: number): number => hashKey(`remote ${remote}`);
+const nameKey = (name: string): number => hashKey(`name ${name.toLowerCase()}`);
+// A mention matches more spellings than `nameKey`. It only keeps a name off timesheets, and keeps no project out.
+const mentionKey = (form: string): number => hashKey(`mention ${form}`);
+const cloneKey = (path: string): number => hashKey(`clone ${comparablePath(path)}`);
+
+/** The keys by which a later import will recognise these stored chats. */
+async function listChatKeys(db: Db, chats: readonly string[]): Promise<number[]> {
+  const threads = groupBy(await loadThreadRows(db, chats), ({ chat }) => chat);
+  // Another table may use the same id, so such a chat is known by its rows too.
+  const hasLocalId = (chat: string): boolean =>
+    !isUniqueId(chat) && threads.get(chat)?.every(({ name }) => threadTraits(name).hasLocalId) === true;
+  const ordinaryKeys = chats.filter((chat) => !hasLocalId(chat)).map(chatKey);
+  const localThreads = await loadThreads(db, chats.filter(hasLocalId));
+  const localKeys = localThreads.flatMap(({ chat, segments }) =>
+    listLocalChatKeys(chat, joinReaders(unpackByReader(segments))),
   );
+  return [...ordinaryKeys, ...localKeys];
 }
 
-/** Knows the names of the forgotten projects. Undefined if nothing is forgotten. */
+function listProjectKeys({ projects, remotes, names }: ForgetTarget): number[] {
+  return [
+    ...[...projects, ...projects.map(comparablePath)].map(projectKey),
+    ...remotes.map(remoteKey),
+    ...names.map(nameKey),
+  ];
+}
+
+function saveKeys(db: Db, keys: readonly number[]): Promise<void> {
+  const rows = keys.map((key) => ({ key }));
+  return upsertRows(db, "forgotten", rows);
+}
+
+/** A test for the names of forgotten projects. Undefined if nothing is forgotten. */
 export async function loadForgottenNameTest(db: Db): Promise<HiddenNameTest | undefined> {
-  const keys = await keysIn(db, "forgotten");
+  const keys = await loadKeys(db, "forgotten");
   return keys.size > 0 ? (form) => keys.has(mentionKey(form)) : undefined;
 }
 
-/** Whether a chat has been kept out under the present config. */
+/** A test for the chats that an import has kept out under the present config. */
 export async function loadKeptOutTest(db: Db): Promise<(chat: string | null) => boolean> {
-  const keys = await keysIn(db, "excluded");
+  const keys = await loadKeys(db, "excluded");
   return (chat) => keys.size > 0 && chat !== null && keys.has(chatKey(chat));
 }
 
-async function keysIn(db: Db, table: "forgotten" | "excluded"): Promise<Set<number>> {
-  return new Set((await db.selectFrom(table).select("key").execute()).map(({ key }) => key));
+async function loadKeys(db: Db, table: "forgotten" | "excluded"): Promise<Set<number>> {
+  const rows = await db.selectFrom(table).select("key").execute();
+  return new Set(rows.map(({ key }) => key));
 }
 
 export async function markKeptOut(db: Db, keptOut: readonly string[], letIn: readonly string[]): Promise<void> {
-  await upsertRows(
-    db,
-    "excluded",
-    keptOut.map((chat) => ({ key: chatKey(chat) })),
-  );
-  if (letIn.length > 0)
-    await db
-      .deleteFrom("excluded")
-      .where("key", "in", anyOf(letIn.map(chatKey)))
-      .execute();
+  const rows = keptOut.map((chat) => ({ key: chatKey(chat) }));
+  await upsertRows(db, "excluded", rows);
+  const letInKeys = letIn.map(chatKey);
+  if (letInKeys.length > 0) await db.deleteFrom("excluded").where("key", "in", anyOf(letInKeys)).execute();
 }
 
 export async function clearKeptOut(db: Db): Promise<void> {

@@ -1,4 +1,7 @@
-/** Finds the stored work that other chats did in a project that is being forgotten, and withholds it. */
+/**
+ * Finds the work that other chats did on visits to a project that is being forgotten, and withholds it: the events stay
+ * in their chats, but are blanked and no longer count.
+ */
 
 import { sql } from "kysely";
 import { groupBy } from "../../core/collections.js";
@@ -7,14 +10,18 @@ import { findUnwantedRuns, type VisitJudge, withhold } from "../../core/privacy/
 import type { Location } from "../../core/projects.js";
 import { threadTraits } from "../../core/thread-traits.js";
 import { buildTurns } from "../../core/turns/build.js";
+import type { StoredThread } from "../archive/read-threads.js";
 import { joinReaders, loadThreads, threadId, unpackByReader } from "../archive/read-threads.js";
 import { NOWHERE } from "../derivation/chat-rows.js";
 import { PACKING_FORMAT, type Packed, packEvents } from "../packing.js";
 import type { Db, ThreadRow } from "../schema.js";
 import { anyOf, upsertRows } from "../statements.js";
 
-/** Packed events hold this text if an opener among them has a location. Looking for it saves unpacking all the others. */
+/** Packed events hold this text if one of their turns started elsewhere. Searching for it saves unpacking the rest. */
 const LOCATION_FIELD = Buffer.from('"location":');
+
+/** A hook may report a prompt this long before the prompt's timestamp in the transcript. */
+const HOOK_LEAD_MS = 1000;
 
 export function hasVisits(events: Packed): boolean {
   return Buffer.from(events.buffer, events.byteOffset, events.length).includes(LOCATION_FIELD);
@@ -24,7 +31,7 @@ export function listThreadLocations(db: Db): Promise<(Required<Location> & Pick<
   return db.selectFrom("threads").select(["chat", "name", "project", "cwd", "remote"]).execute();
 }
 
-/** Those of these chats that have a withheld turn. */
+/** Those of the given chats that have a withheld turn. */
 export async function findWithheldChats(db: Db, chats: readonly string[]): Promise<Set<string>> {
   const rows = await db
     .selectFrom("turns")
@@ -38,54 +45,74 @@ export async function findWithheldChats(db: Db, chats: readonly string[]): Promi
 
 /** What is to be withheld of one thread. A backup's copy may be an older reader's, with other keys and no locations. */
 export type Withholding = Pick<ThreadRow, "chat" | "name"> & {
-  /** The thread itself ran in the project. */
+  /** The thread itself ran in the forgotten project, so its location is erased too. */
   readonly losesLocation: boolean;
   covers(event: ChatEvent): boolean;
 };
 
 export type FoundVisits = {
   readonly withholdings: readonly Withholding[];
-  /** How many turns the chats that stay made in the project. */
+  /** How many turns the remaining chats made in the forgotten project. */
   readonly turnsWithheld: number;
-  /** How many turns the chats that go made in projects that stay. */
+  /** How many turns the forgotten chats made in the remaining projects. */
   readonly turnsElsewhere: number;
 };
 
+/** `leaving` are the chats that are being forgotten. */
 export async function findVisits(db: Db, leaving: ReadonlySet<string>, judge: VisitJudge): Promise<FoundVisits> {
   const withholdings: Withholding[] = [];
   const withheldTurns = new Set<number>();
   const turnsElsewhere = new Set<number>();
   for (const chat of await listVisitingChats(db, judge)) {
     const threads = await loadThreads(db, [chat]);
-    // In the order of their names, a chat's transcript comes before any other record of its turns.
+    // Threads are sorted by name, which puts a chat's transcript before any other record of its turns.
     const start = threads.find(({ name }) => isOwnThread(name));
-    const chatRuns: ChatEvent[][] = [];
-    for (const thread of threads) {
-      const events = joinReaders(unpackByReader(thread.segments));
-      if (thread === start) {
-        for (const { opener } of buildTurns(events, { mayStateTurns: threadTraits(thread.name).isTakenAsGiven })
-          .turns) {
-          const owner = opener.location && judge(opener.location, start);
-          if (leaving.has(chat) && owner === "other") turnsElsewhere.add(opener.key);
-          if (!leaving.has(chat) && owner === "unwanted") withheldTurns.add(opener.key);
-        }
-      }
-      if (leaving.has(chat)) continue;
-
-      const { name } = thread;
-      const isUnwanted = (visit: Location): boolean => judge(visit, start ?? thread) === "unwanted";
-      const losesLocation = !isOwnThread(name) && isUnwanted(thread);
-      if (name === HOOK_THREAD) {
-        // A hook's report has no folder of its own, so it goes with the turn in which it came.
-        withholdings.push({ chat, name, losesLocation, covers: createCover(chatRuns, []) });
-        continue;
-      }
-      const runs = losesLocation ? [[...events]] : findUnwantedRuns(events, isUnwanted);
-      if (isOwnThread(name)) chatRuns.push(...runs);
-      if (runs.length > 0) withholdings.push({ chat, name, losesLocation, covers: createCover(runs, events) });
+    if (leaving.has(chat)) {
+      for (const key of listVisitingTurns(start, judge, "other")) turnsElsewhere.add(key);
+    } else {
+      for (const key of listVisitingTurns(start, judge, "unwanted")) withheldTurns.add(key);
+      withholdings.push(...listWithholdings(threads, start, judge));
     }
   }
   return { withholdings, turnsWithheld: withheldTurns.size, turnsElsewhere: turnsElsewhere.size };
+}
+
+/** The keys of the events that open a thread's turns in the places which the judge gives to `owner`. */
+function listVisitingTurns(
+  thread: StoredThread | undefined,
+  judge: VisitJudge,
+  owner: ReturnType<VisitJudge>,
+): number[] {
+  if (!thread) return [];
+  const events = joinReaders(unpackByReader(thread.segments));
+  const { turns } = buildTurns(events, { mayStateTurns: threadTraits(thread.name).isTakenAsGiven });
+  const visiting = turns.filter(({ opener }) => opener.location && judge(opener.location, thread) === owner);
+  return visiting.map(({ opener }) => opener.key);
+}
+
+/** What to withhold of one chat's threads. `start` is the thread that says where the chat began. */
+function listWithholdings(
+  threads: readonly StoredThread[],
+  start: StoredThread | undefined,
+  judge: VisitJudge,
+): Withholding[] {
+  const withholdings: Withholding[] = [];
+  const chatStretches: ChatEvent[][] = [];
+  for (const thread of threads) {
+    const { chat, name } = thread;
+    const isUnwanted = (visit: Location): boolean => judge(visit, start ?? thread) === "unwanted";
+    const losesLocation = !isOwnThread(name) && isUnwanted(thread);
+    if (name === HOOK_THREAD) {
+      // A hook's report has no folder of its own, so it goes with the turn in which it came.
+      withholdings.push({ chat, name, losesLocation, covers: createCover(chatStretches, []) });
+      continue;
+    }
+    const events = joinReaders(unpackByReader(thread.segments));
+    const stretches = losesLocation ? [[...events]] : findUnwantedRuns(events, isUnwanted);
+    if (isOwnThread(name)) chatStretches.push(...stretches);
+    if (stretches.length > 0) withholdings.push({ chat, name, losesLocation, covers: createCover(stretches, events) });
+  }
+  return withholdings;
 }
 
 /** The chats with a turn in another repository, or with a subagent or a hook in an unwanted one. */
@@ -104,27 +131,32 @@ async function listVisitingChats(db: Db, judge: VisitJudge): Promise<Set<string>
   return chats;
 }
 
-/** Knows the events of these runs by their keys, and those that are not among `known` by their times. */
-function createCover(runs: readonly (readonly ChatEvent[])[], known: readonly ChatEvent[]): Withholding["covers"] {
-  const coveredKeys = new Set(runs.flat().map(({ key }) => key));
+/**
+ * A test for the events that lie in the given stretches. An event in `known` is judged by its key, and any other, such
+ * as a hook's or an older reader's, by its time.
+ */
+function createCover(stretches: readonly (readonly ChatEvent[])[], known: readonly ChatEvent[]): Withholding["covers"] {
+  const coveredKeys = new Set(stretches.flat().map(({ key }) => key));
   const knownKeys = new Set(known.map(({ key }) => key));
-  const stretches = runs.map((run) => run.filter(({ atMs }) => atMs !== UNKNOWN_TIME));
-  const isDuring = (run: readonly ChatEvent[], atMs: number): boolean =>
-    (run[0]?.atMs ?? Infinity) - HOOK_LEAD_MS <= atMs && atMs <= (run.at(-1)?.atMs ?? -Infinity);
-  return ({ key, atMs }) => (knownKeys.has(key) ? coveredKeys.has(key) : stretches.some((run) => isDuring(run, atMs)));
+  const timed = stretches.map((stretch) => stretch.filter(({ atMs }) => atMs !== UNKNOWN_TIME));
+  const ranges = timed.map((stretch) => ({
+    firstMs: (stretch[0]?.atMs ?? Infinity) - HOOK_LEAD_MS,
+    lastMs: stretch.at(-1)?.atMs ?? -Infinity,
+  }));
+  return ({ key, atMs }) => {
+    if (knownKeys.has(key)) return coveredKeys.has(key);
+    return ranges.some(({ firstMs, lastMs }) => firstMs <= atMs && atMs <= lastMs);
+  };
 }
 
-/** A hook may report a prompt this long before the transcript's stamp on it. */
-const HOOK_LEAD_MS = 1000;
-
-/** Call it inside a transaction. It returns the chats that it changed. */
+/** Blanks the covered events in the archive. Returns the chats that changed. Call it inside a transaction. */
 export async function withholdStored(db: Db, withholdings: readonly Withholding[]): Promise<string[]> {
   const changed = new Set<string>();
   for (const [chat, own] of groupBy(withholdings, ({ chat }) => chat)) {
     const threads = new Map((await loadThreads(db, [chat])).map((thread) => [threadId(thread), thread]));
     for (const { name, losesLocation, covers } of own) {
-      // The title may tell of the work that is withheld.
-      const blanks = { title: null, ...(losesLocation && { project: null, cwd: null, remote: null }) };
+      // The thread's title may describe the work that is withheld, so it goes too.
+      const blanks = losesLocation ? { title: null, project: null, cwd: null, remote: null } : { title: null };
       await db.updateTable("threads").set(blanks).where("chat", "=", chat).where("name", "=", name).execute();
       for (const segment of threads.get(threadId({ chat, name }))?.segments ?? []) {
         const held = joinReaders(unpackByReader([segment]));
@@ -138,7 +170,10 @@ export async function withholdStored(db: Db, withholdings: readonly Withholding[
   return [...changed];
 }
 
-/** The first release packed events in a way that nem no longer writes, so a backup of its store loses these threads whole. */
+/**
+ * The counterpart of `withholdStored` for a backup of the first release's store. nem can no longer write that packing,
+ * so the threads are deleted whole.
+ */
 export async function dropFromFirstRelease(db: Db, withholdings: readonly Withholding[]): Promise<string[]> {
   const dropped = withholdings.filter(({ name }) => name !== HOOK_THREAD);
   for (const { chat, name } of dropped)

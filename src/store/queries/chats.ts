@@ -1,3 +1,5 @@
+/** Lists of chats and of their headless runs, before any target or filter is applied. */
+
 import type { ChatRow, Db, RunRow } from "../schema.js";
 import { anyOf, selectInBulk } from "../statements.js";
 import { SHOWN_TITLE } from "./selection.js";
@@ -18,13 +20,13 @@ const SUMMARY_COLUMNS = [
 
 export type ChatSummary = Pick<ChatRow, (typeof SUMMARY_COLUMNS)[number] | "title">;
 
-/** Oldest first. */
+/** Every chat, hidden ones too, oldest first. */
 export async function listChats(db: Db): Promise<ChatSummary[]> {
   const chats = await selectInBulk(db, db.selectFrom("chats").select(SUMMARY_COLUMNS).select(SHOWN_TITLE.as("title")));
   return chats.sort((a, b) => (a.first_ms ?? 0) - (b.first_ms ?? 0) || (a.id < b.id ? -1 : 1));
 }
 
-/** Those of these chats that had ended by a time, by their own events. */
+/** Those of the given chats whose own events show that they had ended by `byMs`. */
 export async function listEndedChats(db: Db, chats: Iterable<string>, byMs: number): Promise<Set<string>> {
   const rows = await db
     .selectFrom("chats")
@@ -36,8 +38,10 @@ export async function listEndedChats(db: Db, chats: Iterable<string>, byMs: numb
   return new Set(rows.map(({ id }) => id));
 }
 
+/** The chats that have stalled, or will have if nothing more is written. */
 export async function listSuspectChats(db: Db): Promise<Set<string>> {
-  return new Set((await db.selectFrom("chats").select("id").where("suspect", "=", 1).execute()).map(({ id }) => id));
+  const rows = await db.selectFrom("chats").select("id").where("suspect", "=", 1).execute();
+  return new Set(rows.map(({ id }) => id));
 }
 
 /** What the advice on the wait ceiling, and `nem doctor`, need to know of these chats. */
@@ -49,18 +53,18 @@ export function loadChatFacts(
   return db.selectFrom("chats").select(columns).where("id", "in", anyOf(chats)).execute();
 }
 
+/** The chats in whose replies the agent guessed how long it would take. */
 export async function listGuessingChats(db: Db): Promise<Set<string>> {
-  return new Set((await db.selectFrom("chats").select("id").where("guesses", ">", 0).execute()).map(({ id }) => id));
+  const rows = await db.selectFrom("chats").select("id").where("guesses", ">", 0).execute();
+  return new Set(rows.map(({ id }) => id));
 }
 
-/** Oldest first. */
+/** The headless runs of the given chats, oldest first. */
 export async function listRuns(db: Db, chats: Iterable<string>): Promise<RunRow[]> {
-  const rows = await selectInBulk(
-    db,
-    db
-      .selectFrom("runs")
-      .select(["chat", "ordinal", "started_at_ms", "ended_at_ms", "order_ms", "cost_usd", "wrapped_by"])
-      .where("chat", "in", anyOf(chats)),
-  );
+  const query = db
+    .selectFrom("runs")
+    .select(["chat", "ordinal", "started_at_ms", "ended_at_ms", "order_ms", "cost_usd", "wrapped_by"])
+    .where("chat", "in", anyOf(chats));
+  const rows = await selectInBulk(db, query);
   return rows.sort((a, b) => a.order_ms - b.order_ms || a.ordinal - b.ordinal);
 }

@@ -1,3 +1,5 @@
+/** What forecasts rest on: the finished turns, and the saved replay of the forecasts that were made for them. */
+
 import { deflateSync, inflateSync } from "node:zlib";
 import { sql } from "kysely";
 import { inWriteTransaction } from "../driver.js";
@@ -11,7 +13,11 @@ export type FinishedTurnTimes = {
   readonly ended_at_ms: number;
 };
 
-const IS_CITED = sql<boolean>`finished = 1 and +chat not in hidden_chats
+/**
+ * The turns that count as history: finished, and neither hidden nor excluded. A unary plus keeps SQLite from using
+ * another index than `finished_turns`, where it would read and sort every turn of the chats.
+ */
+const IS_HISTORY = sql<boolean>`finished = 1 and +chat not in hidden_chats
   and +location in (select location from projects where name is not null)`;
 
 /** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
@@ -22,12 +28,9 @@ export function listLatestFinishedTurns(
   most: number,
   chats?: readonly string[],
 ): Promise<FinishedTurnTimes[]> {
-  // The plus keeps SQLite on the index of endings, where it would else read and sort every turn of the chats.
-  return db
-    .selectFrom("turns")
-    .select(["chat", "ordinal", "started_at_ms", "ended_at_ms"])
-    .where(IS_CITED)
-    .$if(chats !== undefined, (query) => query.where(sql`+chat`, "in", anyOf(chats ?? [])))
+  let query = db.selectFrom("turns").select(["chat", "ordinal", "started_at_ms", "ended_at_ms"]).where(IS_HISTORY);
+  if (chats) query = query.where(sql`+chat`, "in", anyOf(chats));
+  return query
     .where("ended_at_ms", ">=", fromMs)
     .where("ended_at_ms", "<", beforeMs)
     .orderBy("ended_at_ms", "desc")
@@ -37,15 +40,15 @@ export function listLatestFinishedTurns(
 
 export async function countFinishedTurns(db: Db): Promise<number> {
   const all = db.selectFrom("turns").select(({ fn }) => fn.countAll<number>().as("turns"));
-  return (await all.where(IS_CITED).executeTakeFirstOrThrow()).turns;
+  return (await all.where(IS_HISTORY).executeTakeFirstOrThrow()).turns;
 }
 
-/** Changes whenever one of the last `most` finished turns before a moment is added, removed or altered. */
+/** A text that changes whenever one of the last `most` finished turns before a moment is added, removed or altered. */
 export async function fingerprintFinishedTurns(db: Db, beforeMs: number, most: number): Promise<string> {
   const latest = db
     .selectFrom("turns")
     .select(["started_at_ms", "ended_at_ms"])
-    .where(IS_CITED)
+    .where(IS_HISTORY)
     .where("ended_at_ms", "<", beforeMs)
     .orderBy("ended_at_ms", "desc")
     .limit(most);
@@ -56,13 +59,12 @@ export async function fingerprintFinishedTurns(db: Db, beforeMs: number, most: n
   return `${totals?.starts} ${totals?.ends}`;
 }
 
-/** What the replay has worked out so far. Each row adds the forecasts up to its moment. */
-
+/** What the replay has worked out so far. Each row of `replays` adds the forecasts up to its `until_ms`. */
 export type SavedReplay<Forecast> = {
   readonly untilMs: number;
-  /** A hash of the turns that it rests on. */
+  /** A hash of the turns that were replayed. */
   readonly fingerprint: number;
-  /** What the forecaster had learned by then. */
+  /** What the forecaster had learned by `untilMs`. */
   readonly state: string;
   readonly forecasts: readonly Forecast[];
 };
@@ -75,7 +77,7 @@ export async function loadSavedReplay<Forecast>(db: Db): Promise<SavedReplay<For
   return { untilMs: last.until_ms, fingerprint: last.fingerprint, state: last.state, forecasts };
 }
 
-/** It adds to `before`, unless another process has done so. With no `before`, it takes the place of all. */
+/** Adds `more` to the saved replay `before`, unless another process has done so. With no `before`, replaces it all. */
 export function saveReplay<Forecast>(
   db: Db,
   more: SavedReplay<Forecast>,
@@ -93,7 +95,9 @@ export function saveReplay<Forecast>(
         .where("state", "is not", null)
         .executeTakeFirst();
       if (numUpdatedRows === 0n) return;
-    } else await db.deleteFrom("replays").execute();
+    } else {
+      await db.deleteFrom("replays").execute();
+    }
     await upsertRows(db, "replays", [{ until_ms: untilMs, fingerprint, state, forecasts }]);
   });
 }

@@ -29,19 +29,25 @@ export async function listMatchingChats(db: Db, selection: Selection): Promise<S
 /** The values that a filter's column has among the matching turns. */
 export async function listTurnValues(db: Db, selection: Selection, name: FilterName): Promise<string[]> {
   const rows = await matchingTurns(db, selection).select(`turns.${name} as value`).distinct().execute();
-  return rows.flatMap(({ value }) => value ?? []);
+  return rows.map(({ value }) => value).filter((value) => value !== null);
 }
 
 export type TurnColumn = Exclude<keyof TurnRow, "chat" | "ordinal">;
 
-/** `isCounted` says that it starts within the selection's time. If it does not, only some of its time may count. */
+/**
+ * A turn of the target. `isCounted` is 1 if it starts within the selection's time. If not, some of its time may still
+ * count.
+ */
 export type MatchingTurn<Column extends TurnColumn> = Pick<TurnRow, Column> & {
   readonly ordinal: number;
   readonly projectName: string;
   readonly isCounted: 0 | 1;
 };
 
-/** Some columns of the matching turns, by chat and in order. A chat's come over as one value, in half the time of rows. */
+/**
+ * Some columns of the matching turns, by chat and in order. Each chat's turns are fetched as one JSON text, in half the
+ * time of rows.
+ */
 export async function loadTurns<Column extends TurnColumn>(
   db: Db,
   selection: Selection,
@@ -57,18 +63,21 @@ export async function loadTurns<Column extends TurnColumn>(
     .select(["chats.id as chat", sql<string>`json_group_array(json_array(${sql.join(values)}))`.as("turns")])
     .groupBy("chats.id")
     .execute();
-  return new Map(
-    rows.map(({ chat, turns }) => {
-      const own: MatchingTurn<Column>[] = JSON.parse(turns).map((cells: unknown[]) => {
-        const turn: Record<string, unknown> = {};
-        names.forEach((name, index) => {
-          turn[name] = cells[index];
-        });
-        return turn;
-      });
-      return [chat, own.sort((a, b) => a.ordinal - b.ordinal)];
-    }),
-  );
+  const turnsByChat = new Map<string, MatchingTurn<Column>[]>();
+  for (const row of rows) {
+    const turns: MatchingTurn<Column>[] = JSON.parse(row.turns).map((cells: unknown[]) => nameCells(names, cells));
+    turns.sort((a, b) => a.ordinal - b.ordinal);
+    turnsByChat.set(row.chat, turns);
+  }
+  return turnsByChat;
+}
+
+function nameCells(names: readonly string[], cells: readonly unknown[]): Record<string, unknown> {
+  const row: Record<string, unknown> = {};
+  names.forEach((name, index) => {
+    row[name] = cells[index];
+  });
+  return row;
 }
 
 /** Each change of phase in a stored turn. */
@@ -77,7 +86,9 @@ export function readPhaseChanges(turn: Pick<TurnRow, "phases" | "started_at_ms">
   return changes.map(([phase, offsetMs]) => ({ phase, atMs: turn.started_at_ms + offsetMs }));
 }
 
-/** These chats' intervals, in order. They come over as one list of integers, in half the time that nested JSON takes. */
+/**
+ * The chats' intervals, in order. They are fetched as one list of integers, in half the time that nested JSON takes.
+ */
 export async function loadIntervals(db: Db, chats: readonly string[]): Promise<Map<string, Interval[]>> {
   const numbers = sql<string>`group_concat(
     concat_ws(',', ordinal, start_ms, end_ms, messages, last_event_ms, waiting, session, turn))`;
@@ -87,26 +98,28 @@ export async function loadIntervals(db: Db, chats: readonly string[]): Promise<M
     .where("chat", "in", anyOf(chats))
     .groupBy("chat")
     .execute();
-  return new Map(
-    rows.map(({ chat, numbers }) => {
-      const values: number[] = JSON.parse(`[${numbers}]`);
-      const intervals: Interval[] = [];
-      let index = 0;
-      const next = (): number => values[index++] ?? 0;
-      while (index < values.length) {
-        intervals[next()] = {
-          startMs: next(),
-          endMs: next(),
-          messages: next(),
-          lastEventMs: next(),
-          waiting: next() === 1,
-          session: next(),
-          turn: next(),
-        };
-      }
-      return [chat, intervals];
-    }),
-  );
+  return new Map(rows.map(({ chat, numbers }) => [chat, parseIntervals(numbers)]));
+}
+
+/** Reads eight numbers for each interval, in the order in which `loadIntervals` selects them. */
+function parseIntervals(numbers: string): Interval[] {
+  const values: number[] = JSON.parse(`[${numbers}]`);
+  const intervals: Interval[] = [];
+  let index = 0;
+  const next = (): number => values[index++] ?? 0;
+  while (index < values.length) {
+    const ordinal = next();
+    intervals[ordinal] = {
+      startMs: next(),
+      endMs: next(),
+      messages: next(),
+      lastEventMs: next(),
+      waiting: next() === 1,
+      session: next(),
+      turn: next(),
+    };
+  }
+  return intervals;
 }
 
 /** The length of each finished turn, and the wait until the person's next prompt or answer in that chat, if one came. */
@@ -129,7 +142,7 @@ export function listFinishedTurns(
     .execute();
 }
 
-// The queries below read details, which `deriveDetails` must have made.
+// From here to `loadToolUse`, the queries read details, which `deriveDetails` must have made.
 
 export async function loadCauseTimelines(db: Db, chats: readonly string[]): Promise<Map<string, CauseTimeline>> {
   const turns = sql<string>`group_concat(printf('[%d,%s]', started_at_ms, segments), ',' order by turn)`;
@@ -150,7 +163,7 @@ export async function loadCauseTimelines(db: Db, chats: readonly string[]): Prom
   );
 }
 
-/** By chat, and then by the ordinal of the turn. */
+/** The lengths of the replies, by chat and then by the ordinal of the turn. */
 export async function loadReplies(db: Db, chats: readonly string[]): Promise<Map<string, ReplyLengths[]>> {
   const rows = await db
     .selectFrom("causes")
@@ -185,23 +198,18 @@ export type TimedStep = {
   readonly lengthMs: number | null;
 };
 
-function selectedRuns(db: Db, selection: Selection, kind: StepKind): RawBuilder<TimedStep> {
-  const about = ["turns.chat", "projects.name as project", "turns.started_at_ms as turnAtMs"] as const;
-  const query =
-    kind === "tool"
-      ? selectedCalls(db, selection).select([
-          ...about,
-          "tool as name",
-          "calls.started_at_ms as atMs",
-          "ran_ms as lengthMs",
-        ])
-      : selectedTimings(db, selection)
-          .where("kind", "=", kind)
-          .select([...about, "timings.name", "at_ms as atMs", "length_ms as lengthMs"]);
-  return sql`${query}`;
+function selectedSteps(db: Db, selection: Selection, kind: StepKind): RawBuilder<TimedStep> {
+  const turnColumns = ["turns.chat", "projects.name as project", "turns.started_at_ms as turnAtMs"] as const;
+  if (kind === "tool") {
+    const callColumns = ["tool as name", "calls.started_at_ms as atMs", "ran_ms as lengthMs"] as const;
+    return sql`${selectedCalls(db, selection).select([...turnColumns, ...callColumns])}`;
+  }
+  const timingColumns = ["timings.name", "at_ms as atMs", "length_ms as lengthMs"] as const;
+  const timings = selectedTimings(db, selection).where("kind", "=", kind);
+  return sql`${timings.select([...turnColumns, ...timingColumns])}`;
 }
 
-/** The runs of these names, oldest first. */
+/** The steps that have one of these names, oldest first. */
 export async function listTimedSteps(
   db: Db,
   selection: Selection,
@@ -209,21 +217,24 @@ export async function listTimedSteps(
   names: readonly string[],
 ): Promise<TimedStep[]> {
   const query = sql<TimedStep>`
-    select * from ${selectedRuns(db, selection, kind)} where name in ${anyOf(names)} order by atMs, chat`;
+    select * from ${selectedSteps(db, selection, kind)} where name in ${anyOf(names)} order by atMs, chat`;
   return (await query.execute(db)).rows;
 }
 
-/** The runs of one name, added up. `project` is null unless they were added up by project. */
+/** The steps of one name, added up. `project` is null unless they were added up by project. */
 export type StepTotals = {
   readonly name: string;
   readonly project: string | null;
   readonly runs: number;
   readonly totalMs: number;
-  /** Those that are known. */
+  /** The lengths of the steps whose length is known. */
   readonly lengthsMs: readonly number[];
 };
 
-/** The one place where a tool's, a command's or a hook's time is added up. Runs in parallel each count, each up to `capMs`. */
+/**
+ * The one place where a tool's, a command's or a hook's time is added up. Steps in parallel each count, each up to
+ * `capMs`.
+ */
 export async function sumTimedSteps(
   db: Db,
   selection: Selection,
@@ -233,7 +244,7 @@ export async function sumTimedSteps(
   const query = sql<Omit<StepTotals, "lengthsMs"> & { lengths: string | null }>`
     select name, ${project} as project, count(*) as runs,
       total(min(lengthMs, ${capMs})) as totalMs, group_concat(lengthMs) as lengths
-    from ${selectedRuns(db, selection, kind)}
+    from ${selectedSteps(db, selection, kind)}
     group by ${byProject ? sql`name, project` : sql`name`} order by totalMs desc, name`;
   const { rows } = await query.execute(db);
   return rows.map(({ lengths, ...totals }) => ({ ...totals, lengthsMs: JSON.parse(`[${lengths ?? ""}]`) }));
@@ -261,10 +272,10 @@ export async function loadToolUse(db: Db, selection: Selection): Promise<Map<str
   return new Map(rows.map(({ tool, ...use }) => [tool, use]));
 }
 
-/** The chat that made it, and the name of the project that it was made in. */
+/** The chat that made a commit or a pull request, and the name of the project in which it did so. */
 type Origin = { readonly chat: string; readonly project: string };
 
-/** Each chat's are together, and in order. Those in a project that the config excludes are left out. */
+/** All commits, by chat and in order. Those in a project that the config excludes are left out. */
 export function listCommits(db: Db): Promise<(Commit & Origin)[]> {
   return db
     .selectFrom("commits")

@@ -6,11 +6,11 @@ import { anyOf } from "../statements.js";
 
 /** What a report covers. A list that is not given leaves nothing out. */
 export type Selection = {
-  /** By name. A turn is of the project that it started in. */
+  /** The names of projects. A turn belongs to the project that it started in. */
   readonly projects?: readonly string[];
   readonly chats?: readonly string[];
   readonly sources?: readonly string[];
-  /** The values that a turn's column may have. */
+  /** For each filter, the values that the turn's column of that name may have. */
   readonly filters: Readonly<Partial<Record<FilterName, readonly string[]>>>;
   readonly range: TimeRange;
   /** Only these stretches of the range count, as when the target is a commit. */
@@ -22,7 +22,7 @@ type Stretch = TimeRange & { readonly chat: string; readonly project: string };
 
 export const EVERY_ROW: Selection = { filters: {}, range: ALL_TIME };
 
-/** Turns, each with its chat and its project. */
+/** A query of turns, each joined to its chat and its project. */
 export type TurnQuery = SelectQueryBuilder<Schema, "turns" | "chats" | "projects", object>;
 
 /** The turns that the target and the filters choose, at any time. */
@@ -75,7 +75,7 @@ export function selectedCalls(
     .where(isDuring(selection, "calls.started_at_ms"));
 }
 
-/** The same for the commands, hooks, subagents and waits that turns waited for. */
+/** The timings that a report counts: the commands, hooks, subagents and waits that turns spent time on. */
 export function selectedTimings(
   db: Db,
   selection: Selection,
@@ -104,19 +104,21 @@ export function matchingChats(db: Db, selection: Selection): SelectQueryBuilder<
 type Where = ExpressionBuilder<Schema, "chats" | "projects">;
 
 function isChatChosen(where: Where, { chats, sources }: Selection): Expression<SqlBool> {
-  return where.and([
-    sql<SqlBool>`chats.id not in hidden_chats`,
-    ...(chats ? [where("chats.id", "in", anyOf(chats))] : []),
-    ...(sources ? [where("chats.source", "in", anyOf(sources))] : []),
-  ]);
+  const conditions: Expression<SqlBool>[] = [sql<SqlBool>`chats.id not in hidden_chats`];
+  if (chats) conditions.push(where("chats.id", "in", anyOf(chats)));
+  if (sources) conditions.push(where("chats.source", "in", anyOf(sources)));
+  return where.and(conditions);
 }
 
-/** A project that the config excludes has no name. */
+/** With no list of projects, all are chosen but those that the config excludes, which have no name. */
 function isProjectChosen(where: Where, { projects }: Selection): Expression<SqlBool> {
   return projects ? where("projects.name", "in", anyOf(projects)) : where("projects.name", "is not", null);
 }
 
-/** A chat's title as screens and views show it. That of a chat which went into an excluded project may tell of its work there. */
+/**
+ * A chat's title as screens and views show it. It is null if the config hides titles, or if the chat visited an
+ * excluded project, since the title may describe its work there.
+ */
 export const SHOWN_TITLE = sql<string | null>`case
   when exists (select 1 from meta where name = 'hides titles') then null
   when chats.id in (select chat from visits join projects using (location) where projects.name is null) then null

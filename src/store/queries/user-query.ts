@@ -1,3 +1,5 @@
+/** Runs the user's own SQL for `nem sql`, read-only. */
+
 import { groupThousands } from "../../core/numbers.js";
 import { explainError, Failure, getErrorCode, UsageError } from "../../platform/errors.js";
 import { getConnection } from "../driver.js";
@@ -6,16 +8,16 @@ import { VIEW_COLUMNS } from "./views.js";
 
 export type QueryResult = { readonly columns: readonly string[]; readonly rows: readonly (readonly Value[])[] };
 
-/** An integer is a `bigint` only where a number would round it. */
+/** A cell of a result. An integer is a `bigint` only where a number would round it, and a blob is given in hex. */
 type Value = string | number | bigint | null;
 
-/** A query that never ends, such as a recursive one with no limit, is stopped here. */
+/** The limit that stops a query which never ends, such as a recursive one with no `limit`. */
 const MOST_ROWS = 2_000_000;
 
 /** Runs one statement of the user's, which may only read. */
 export function runUserQuery(db: Db, query: string): QueryResult {
   const sqlite = getConnection(db);
-  // Some pragmas act as soon as they are prepared.
+  // `query_only` is set before the statement is prepared, since some pragmas act as soon as they are.
   sqlite.pragma("query_only = on");
   try {
     const statement = sqlite.prepare<[], (Value | Buffer)[]>(query);
@@ -23,18 +25,19 @@ export function runUserQuery(db: Db, query: string): QueryResult {
       throw new UsageError("the query would change something, or gives no rows. `nem sql` only reads.");
     const rows: Value[][] = [];
     for (const row of statement.raw().safeIntegers().iterate()) {
-      if (rows.push(row.map(toValue)) > MOST_ROWS)
+      rows.push(row.map(toValue));
+      if (rows.length > MOST_ROWS)
         throw new Failure(`the query gives more than the limit of ${groupThousands(MOST_ROWS)} rows. Add a LIMIT.`);
     }
     return { columns: statement.columns().map(({ name }) => name), rows };
   } catch (error) {
-    // better-sqlite3 itself refuses several statements, none, or a parameter.
+    // better-sqlite3 throws a RangeError or a TypeError for several statements, for none, and for a parameter.
     const isInQuery =
       /^SQLITE_(?:ERROR|READONLY$|TOOBIG|MISMATCH)/.test(getErrorCode(error)) ||
       error instanceof RangeError ||
       error instanceof TypeError;
     if (!isInQuery) throw error;
-    throw new UsageError(`the query failed: ${explainError(error)}. ${hintFor(query)}`);
+    throw new UsageError(`the query failed: ${explainError(error)}. ${describeViews(query)}`);
   } finally {
     sqlite.pragma("query_only = off");
   }
@@ -45,10 +48,9 @@ function toValue(cell: Value | Buffer): Value {
   return typeof cell === "bigint" && Number.isSafeInteger(Number(cell)) ? Number(cell) : cell;
 }
 
-function hintFor(query: string): string {
+/** A hint for a query that failed: the columns of the views that it names, or else the names of all views. */
+function describeViews(query: string): string {
   const named = Object.entries(VIEW_COLUMNS).filter(([view]) => query.toLowerCase().includes(view));
-  return (
-    named.map(([view, columns]) => `${view} has ${columns.join(", ")}.`).join(" ") ||
-    `The views are ${Object.keys(VIEW_COLUMNS).join(", ")}.`
-  );
+  if (named.length === 0) return `The views are ${Object.keys(VIEW_COLUMNS).join(", ")}.`;
+  return named.map(([view, columns]) => `${view} has ${columns.join(", ")}.`).join(" ");
 }

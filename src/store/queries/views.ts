@@ -1,4 +1,4 @@
-/** The public rows. The view and the export of turns are one query, which reports read too, and so are those of calls. */
+/** The public SQL views. Exports and reports read turns and calls with the same queries that define their views. */
 
 import { type AliasedExpression, type Expression, type RawBuilder, type SelectQueryBuilder, sql } from "kysely";
 import { CAUSES, type Cause, listReportedWith, mapCauses } from "../../core/causes/causes.js";
@@ -117,7 +117,7 @@ function aliased(columns: Columns): AliasedExpression<unknown, string>[] {
   return Object.entries(columns).map(([name, expression]) => expression.as(name));
 }
 
-function publicTurns(db: Db, selection: Selection): SelectQueryBuilder<Schema, "turns", PublicTurn> {
+function selectPublicTurns(db: Db, selection: Selection): SelectQueryBuilder<Schema, "turns", PublicTurn> {
   const withCauses = selectedTurns(db, selection).leftJoin("causes", (join) =>
     join
       .onRef("causes.chat", "=", "turns.chat")
@@ -127,9 +127,9 @@ function publicTurns(db: Db, selection: Selection): SelectQueryBuilder<Schema, "
   return withCauses.select(aliased(TURN_COLUMNS)).$castTo<PublicTurn>();
 }
 
-/** Oldest first, each with its ordinal in its chat. */
+/** The selected turns, oldest first, each with its ordinal in its chat. */
 export function streamTurns(db: Db, selection: Selection): AsyncIterable<PublicTurn & { readonly ordinal: number }> {
-  return publicTurns(db, selection)
+  return selectPublicTurns(db, selection)
     .select("turns.ordinal")
     .orderBy("turns.started_at_ms")
     .orderBy("turns.chat")
@@ -137,7 +137,7 @@ export function streamTurns(db: Db, selection: Selection): AsyncIterable<PublicT
     .stream();
 }
 
-/** By chat, the oldest first, each with the ordinal of its turn. */
+/** The selected calls, chat by chat from the oldest, each with the ordinal of its turn. */
 export function streamCalls(db: Db, selection: Selection): AsyncIterable<PublicCall & { readonly turn: number }> {
   return selectColumns(selectedCalls(db, selection), CALL_COLUMNS)
     .select("calls.turn")
@@ -148,26 +148,27 @@ export function streamCalls(db: Db, selection: Selection): AsyncIterable<PublicC
 }
 
 /** Every interval with its project: that of its turn or, in a chat with no turns, the chat's own. */
-function shownIntervals(db: Db): SelectQueryBuilder<Schema, "intervals", object> {
-  const ofTurns = matchingTurns(db, EVERY_ROW).innerJoin("intervals", (join) =>
+function selectShownIntervals(db: Db): SelectQueryBuilder<Schema, "intervals", object> {
+  const inTurns = matchingTurns(db, EVERY_ROW).innerJoin("intervals", (join) =>
     join.onRef("intervals.chat", "=", "turns.chat").onRef("intervals.turn", "=", "turns.ordinal"),
   );
-  const ofChats = matchingChats(db, EVERY_ROW)
+  const inChatsWithoutTurns = matchingChats(db, EVERY_ROW)
     .innerJoin("intervals", "intervals.chat", "chats.id")
     .where("intervals.turn", "<", 0);
-  return ofTurns
+  return inTurns
     .selectAll("intervals")
     .select("projects.name as project")
-    .unionAll(ofChats.selectAll("intervals").select("projects.name as project"));
+    .unionAll(inChatsWithoutTurns.selectAll("intervals").select("projects.name as project"));
 }
 
+/** Drops every view, whichever release made it, and creates the present ones. */
 export async function createViews(db: Db): Promise<void> {
   const { rows } = await sql<{ name: string }>`select name from sqlite_schema where type = 'view'`.execute(db);
   for (const { name } of rows) await db.schema.dropView(name).execute();
 
   const views = {
-    shown_intervals: shownIntervals(db),
-    nem_turns: publicTurns(db, EVERY_ROW),
+    shown_intervals: selectShownIntervals(db),
+    nem_turns: selectPublicTurns(db, EVERY_ROW),
     nem_calls: selectColumns(selectedCalls(db, EVERY_ROW), CALL_COLUMNS),
     nem_intervals: sql`select ${sql.join(aliased(INTERVAL_COLUMNS))} from shown_intervals where end_ms > start_ms`,
     nem_chats: matchingChats(db, EVERY_ROW)
