@@ -1,14 +1,20 @@
-/** A title that is in a store already can prove to be a prompt: an earlier release kept it, or its prompt came later. */
+/** Takes titles that prove to be prompts out of the store. An earlier release kept them, or the prompt was read later. */
 
 import { basename, dirname } from "node:path";
 import { groupBy, inBatches } from "../core/collections.js";
-import type { ChatEvent } from "../core/events.js";
-import { isSubagent } from "../core/events.js";
+import { type ChatEvent, isSubagent } from "../core/events.js";
 import { repeatsPrompt, resemblesPrompt } from "../core/privacy/titles.js";
 import { listPathsOrEmpty } from "../platform/files/optional-files.js";
 import { openSqlite } from "../platform/sqlite.js";
 import { CHATS_PER_BATCH } from "../store/archive/load-chats.js";
-import { joinReaders, loadThreadRows, loadThreads, threadId, unpackByReader } from "../store/archive/read-threads.js";
+import {
+  joinReaders,
+  loadThreadRows,
+  loadThreads,
+  type StoredThread,
+  threadId,
+  unpackByReader,
+} from "../store/archive/read-threads.js";
 import { dropTitles, dropTitlesFromBackup, listTitledChats } from "../store/archive/titles.js";
 import type { ThreadUpdate } from "../store/archive/write-threads.js";
 import { deriveChats } from "../store/derivation/derive.js";
@@ -22,35 +28,43 @@ import { deleteMeta, getMeta, setMeta } from "../store/statements.js";
 /** From this version of every reader on, a title was compared with the prompts' own text before it was stored. */
 const FIRST_SCREENING_READER = 3;
 
-/** Drops the held titles that repeat a prompt which these updates have read. Returns their chats. */
+/** Drops each held title that repeats a prompt of one of the updates. Returns the chats that lost a title. */
 export async function dropRepeatedTitles(db: Db, updates: readonly ThreadUpdate[]): Promise<string[]> {
-  const prompted = updates.filter(({ prompts }) => prompts?.length);
-  if (prompted.length === 0) return [];
-  const updatesById = groupBy(prompted, threadId);
-  const held = await loadThreadRows(db, new Set(prompted.map(({ chat }) => chat)));
-  const repeated = held.filter(({ title, ...thread }) =>
-    updatesById.get(threadId(thread))?.some(({ prompts = [] }) => title !== null && repeatsPrompt(title, prompts)),
-  );
+  const withPrompts = updates.filter(({ prompts = [] }) => prompts.length > 0);
+  if (withPrompts.length === 0) return [];
+  const updatesByThread = groupBy(withPrompts, threadId);
+  const hasRepeatedTitle = (thread: ThreadRow): boolean => {
+    const { title } = thread;
+    const ownUpdates = updatesByThread.get(threadId(thread));
+    if (title === null || !ownUpdates) return false;
+    return ownUpdates.some(({ prompts = [] }) => repeatsPrompt(title, prompts));
+  };
+  const held = await loadThreadRows(db, new Set(withPrompts.map(({ chat }) => chat)));
+  const repeated = held.filter(hasRepeatedTitle);
   await dropTitles(db, repeated);
   return repeated.map(({ chat }) => chat);
 }
 
-/** A thread from an earlier release's store brings no title that looks like one of its prompts. */
+/** Removes the title of a thread that is merged from an earlier release's store, if the title looks like a prompt. */
 export function withoutSuspectTitle(update: ThreadUpdate): ThreadUpdate {
-  if (update.mode !== "merge" || update.reader >= FIRST_SCREENING_READER || update.title === null) return update;
-  return isSuspect(update, unpackEvents(update.events)) ? { ...update, title: null } : update;
+  const isUnscreened = update.mode === "merge" && update.reader < FIRST_SCREENING_READER;
+  if (!isUnscreened || update.title === null) return update;
+  return hasSuspectTitle(update, unpackEvents(update.events)) ? { ...update, title: null } : update;
 }
 
-/** The same for this store's own, once. A good title comes back when its transcript is read again. */
+/**
+ * Drops the titles that an earlier release put into this store and that look like prompts. It works once for a store.
+ * A good title that goes by mistake comes back when its transcript is read again.
+ */
 export async function dropSuspectTitles(db: Db): Promise<void> {
   if ((await getMeta(db, "titles screened")) !== undefined) return;
+  const isSuspect = (thread: StoredThread): boolean => {
+    const isUnscreened = thread.segments.every(({ reader }) => reader < FIRST_SCREENING_READER);
+    return isUnscreened && hasSuspectTitle(thread, joinReaders(unpackByReader(thread.segments)));
+  };
   await inWriteTransaction(db, async () => {
     for (const chats of inBatches(await listTitledChats(db), CHATS_PER_BATCH)) {
-      const suspects = (await loadThreads(db, chats)).filter(
-        (thread) =>
-          thread.segments.every(({ reader }) => reader < FIRST_SCREENING_READER) &&
-          isSuspect(thread, joinReaders(unpackByReader(thread.segments))),
-      );
+      const suspects = (await loadThreads(db, chats)).filter(isSuspect);
       await dropTitles(db, suspects);
       await deriveChats(db, new Set(suspects.map(({ chat }) => chat)));
     }
@@ -58,18 +72,22 @@ export async function dropSuspectTitles(db: Db): Promise<void> {
   });
 }
 
-function isSuspect({ name, title }: ThreadRow, events: readonly ChatEvent[]): boolean {
+/** The store has no prompt's text, so a title can be compared only with the features of the prompts. */
+function hasSuspectTitle({ name, title }: ThreadRow, events: readonly ChatEvent[]): boolean {
   if (title === null) return false;
+  // A subagent's title is often the task that it was given.
   if (isSubagent(name)) return true;
   return events.some((event) => event.kind === "prompt" && event.features && resemblesPrompt(title, event.features));
 }
 
-/** Erases dropped titles from the bytes of the store at `path` and of its backups. If that fails, it is tried again. */
+/** Erases dropped titles from the bytes of the store at `path` and of its backups. After a failure, the next call tries again. */
 export async function eraseDroppedTitles(db: Db, path: string): Promise<void> {
   if (path === IN_MEMORY || (await getMeta(db, "dropped titles")) === undefined) return;
-  const isBackup = (name: string): boolean => name.startsWith(`${basename(path)}.`) && name.endsWith(".bak");
-  for (const backup of listPathsOrEmpty(dirname(path)))
-    if (isBackup(basename(backup))) await eraseFromBackup(db, backup);
+  for (const sibling of listPathsOrEmpty(dirname(path))) {
+    const name = basename(sibling);
+    const isBackup = name.startsWith(`${basename(path)}.`) && name.endsWith(".bak");
+    if (isBackup) await eraseFromBackup(db, sibling);
+  }
   if (await scrub(db)) await deleteMeta(db, "dropped titles");
 }
 

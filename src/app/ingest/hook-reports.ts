@@ -1,6 +1,7 @@
+/** Turns a hook's payload into the report that is spooled. Every hook loads this file, so it imports no store or reader. */
+
 import type { EventOf, Signal } from "../../core/events.js";
-import type { Fields } from "../../core/fields.js";
-import { name } from "../../core/fields.js";
+import { type Fields, name } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
 import type { Location } from "../../core/projects.js";
 import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
@@ -22,22 +23,29 @@ export type HookReport = {
   readonly isAttended?: boolean;
 };
 
-/** One start of `nem hook`. Its `nonce` tells two at one time apart, and `source` is the agent that its command names. */
-export type HookStart = { readonly atMs: number; readonly nonce: string; readonly source: string | undefined };
+/** One start of `nem hook`. */
+export type HookStart = {
+  readonly atMs: number;
+  /** Tells apart two hooks of one chat that start in the same millisecond. */
+  readonly nonce: string;
+  /** The agent that the hook's `--source` names. */
+  readonly source: string | undefined;
+};
 
-/** A payload's own time is believed if the hook started this soon after it. */
+/** A payload's own time is believed only if it lies this close to the hook's start. */
 const LONGEST_DELAY_MS = 60_000;
 
-/** Reads a hook's payload. It is null for an event that changes nothing. */
+/** Returns null for a hook event that changes nothing. Throws if no agent's hooks give such a payload. */
 export function readHookReport(payload: Fields, environment: Environment, start: HookStart): HookReport | null {
-  const claimant = HOOKS.find(({ claims }) => claims(payload));
-  const named = HOOKS.find(({ source }) => source === start.source);
-  const hooks = start.source && !claimant?.runsOthersHooks ? named : claimant;
-  if (!hooks) throw new Error(start.source ? `${start.source} is no source with hooks` : NOT_A_PAYLOAD);
+  const hooks = chooseHooks(payload, start.source);
   const call = hooks.read(payload, environment, start.atMs);
   if (!call) return null;
+
   const { chat, cwd, transcript, ref, signal, isAttended } = call;
-  const atMs = call.atMs && Math.abs(start.atMs - call.atMs) < LONGEST_DELAY_MS ? call.atMs : start.atMs;
+  const atMs = chooseTime(call.atMs, start.atMs);
+  const namesProcess = SIGNALS_NAMING_PROCESS.has(signal.says);
+  // A shared server's variables are those of the terminal that started the server, and may not be this chat's.
+  const namesTerminal = signal.says === "prompt" && !call.isFromSharedServer;
   return {
     chat,
     source: hooks.source,
@@ -49,13 +57,29 @@ export function readHookReport(payload: Fields, environment: Environment, start:
       atMs,
       ref,
       ...signal,
-      ...(SIGNALS_NAMING_PROCESS.has(signal.says) && { process: identifyAgent(hooks.program) }),
-      ...(signal.says === "prompt" && !call.isFromSharedServer && whereItRuns(environment)),
+      ...(namesProcess ? { process: identifyAgent(hooks.program) } : {}),
+      ...(namesTerminal ? findRunAndPane(environment) : {}),
     },
   };
 }
 
-function whereItRuns({ variables }: Environment): Pick<Signal, "run" | "pane"> {
+/** The agent that the hook's command names has sent the payload, unless one that runs other agents' hooks claims it. */
+function chooseHooks(payload: Fields, namedSource: string | undefined): (typeof HOOKS)[number] {
+  const claimant = HOOKS.find(({ claims }) => claims(payload));
+  if (claimant && (!namedSource || claimant.runsOthersHooks)) return claimant;
+  if (!namedSource) throw new Error(NOT_A_PAYLOAD);
+  const named = HOOKS.find(({ source }) => source === namedSource);
+  if (!named) throw new Error(`${namedSource} is no source with hooks`);
+  return named;
+}
+
+function chooseTime(payloadMs: number | undefined, hookStartMs: number): number {
+  if (payloadMs && Math.abs(hookStartMs - payloadMs) < LONGEST_DELAY_MS) return payloadMs;
+  return hookStartMs;
+}
+
+/** The `nem run` and the tmux pane in which the agent was started. */
+function findRunAndPane({ variables }: Environment): Pick<Signal, "run" | "pane"> {
   return { run: name(variables[RUN_VARIABLE]), pane: findOwnPane(variables) };
 }
 

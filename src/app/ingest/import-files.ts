@@ -1,13 +1,14 @@
+/** One import of files: finds them, plans what to read, reads it, and stores it in batches. */
+
 import { count } from "../../core/numbers.js";
 import { sum } from "../../core/statistics.js";
-import { idInTable } from "../../core/tables/chat-identity.js";
-import { explainError } from "../../platform/errors.js";
+import { explainError, Failure } from "../../platform/errors.js";
 import { type FileProblem, findFiles, type Place } from "../../platform/files/find-files.js";
 import { UNRECOGNISED } from "../../sources/files/file-types.js";
 import { anonymisePath, dropFiles, loadFileRows, saveFiles } from "../../store/archive/files.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
-import { explainStoreError } from "../../store/open.js";
 import { countPackedEvents } from "../../store/packing.js";
+import type { FileRow } from "../../store/schema.js";
 import type { Host } from "../host.js";
 import type { Store } from "../store.js";
 import { eraseDroppedTitles } from "../stored-titles.js";
@@ -17,37 +18,7 @@ import { collectLivePlaces, type ImportPlace, listUsualPlaces } from "./places.j
 import { anonymiseFileRow, type ImportRequest, planReads } from "./plan.js";
 import { type ReadJob, type ReadResult, STORE_SOURCE } from "./read-file.js";
 import { readFiles } from "./read-in-parallel.js";
-import { type Admitted, addTable, awaitsReplace, replaceWithTable } from "./tables/corrections.js";
-import { isTableThread } from "./tables/placement.js";
-
-/** Imports from these places or, by default, from wherever anything new can be. The host hears what could not be read. */
-export async function sync(
-  store: Store,
-  host: Host,
-  places?: readonly Place[],
-  request?: ImportRequest,
-): Promise<Imported> {
-  const all = places ?? [...(await listUsualPlaces(store, host)), ...(await collectLivePlaces(store, host.now()))];
-  const workerUrl = new URL("worker.cjs", host.programUrl);
-  const imported = await importFiles(store, all, { request, workerUrl });
-  for (const warning of warningsOf(imported)) host.warn(warning);
-  return imported;
-}
-
-const MOST_NAMED = 10;
-
-function warningsOf({ problems, unrecognised, skippedIn }: Imported): string[] {
-  const told = new Set(problems.map(({ path }) => path));
-  const warnings = [
-    ...problems.map(({ path, problem }) => `${path}: ${problem}`),
-    ...unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),
-    ...[...skippedIn].flatMap(([path, lines]) =>
-      told.has(path) ? [] : `${path}: skipped ${count(lines, "bad line")}`,
-    ),
-  ];
-  const more = warnings.length - MOST_NAMED;
-  return more > 0 ? [...warnings.slice(0, MOST_NAMED), `and ${more} more, which \`nem doctor\` lists`] : warnings;
-}
+import { type Admitted, awaitsReplace, TableGate } from "./tables/corrections.js";
 
 export type ImportOptions = {
   readonly request?: ImportRequest;
@@ -57,105 +28,181 @@ export type ImportOptions = {
   readonly mostNewBytes?: number;
 };
 
-/** Reads what is new in these places. */
+/** An import warns of at most this many files by name. */
+const MOST_WARNINGS = 10;
+
+/** Fewer, larger transactions are quicker. This limit keeps each so short that a hook never notices the write lock. */
+const EVENTS_PER_TRANSACTION = 25_000;
+
+/** Imports from `places` or, by default, from wherever anything new can be. Warns the host of what could not be read. */
+export async function sync(
+  store: Store,
+  host: Host,
+  places?: readonly Place[],
+  request?: ImportRequest,
+): Promise<Imported> {
+  const all = places ?? [...(await listUsualPlaces(store, host)), ...(await collectLivePlaces(store, host.now()))];
+  const workerUrl = new URL("worker.cjs", host.programUrl);
+  const imported = await importFiles(store, all, { request, workerUrl });
+  for (const warning of listWarnings(imported)) host.warn(warning);
+  return imported;
+}
+
+/** Reads and stores what is new in `places`. */
 export async function importFiles(
   store: Store,
   places: readonly ImportPlace[],
   options: ImportOptions = {},
 ): Promise<Imported> {
-  const { db, config, onProgress } = store;
-  const { request } = options;
   const imported = new Imported();
   const { files, problems } = findFiles(places);
-  for (const { path, problem } of problems) tell(imported, { path, problem, failed: true });
-  // A refused table is told of each time, since the import that met it first may have had nobody to tell.
-  const planned = await planReads(db, files, config, request, (path, problem) =>
-    tell(imported, { path, problem, failed: true }),
-  );
-  const jobs = withinLimit(planned, options.mostNewBytes ?? Infinity);
-  imported.hasBacklog = jobs.length < planned.length;
-  const told = new Map(jobs.map(({ path, known }) => [path, request?.files.has(path) ? null : known?.problem]));
-  const notes = new Map(jobs.map(({ path, known }) => [path, known]));
-  const replaced = new Set<string>();
-  const totalBytes = sum(jobs.map(({ bytes }) => bytes));
-  const [batch, done] = [new Batch(store, imported), { bytes: 0, ofParcel: 0 }];
-  const onRead = (bytes: number): void => {
-    done.ofParcel += bytes;
-    onProgress?.("Reading transcripts", totalBytes > 0 ? Math.min(1, (done.bytes + done.ofParcel) / totalBytes) : 1);
-  };
-  const admit = async (read: ReadResult): Promise<Admitted> => {
-    if (read.file?.source === STORE_SOURCE) {
-      // The other store's tables are placed by what this one holds.
-      await batch.save();
-      return { result: await merged(store, read, imported), remark: null };
-    }
-    if (!read.threads.some(isTableThread)) return { result: read, remark: null };
-    await batch.saveNamesakesOf(read.threads);
-    const known = notes.get(read.path);
-    const isOnlyFile = request?.files.size === 1 && request.files.has(read.path);
-    return request?.replace && !read.failed
-      ? replaceWithTable(db, read, known, { replaced, isOnlyFile })
-      : addTable(db, read, known);
-  };
-  for await (const results of readFiles(jobs, options.workerUrl, onRead)) {
-    for (const read of results) {
-      const { result, remark } = await admit(read);
-      if (result.problem !== told.get(result.path) || awaitsReplace(result.problem)) tell(imported, result);
-      tell(imported, { path: result.path, problem: remark, failed: false });
-      await batch.add(result);
-    }
-    Object.assign(done, { bytes: done.bytes + sum(results.map(({ bytes }) => bytes)), ofParcel: 0 });
-    onRead(0);
-  }
-  await batch.save();
-  await eraseDroppedTitles(db, store.path);
+  for (const { path, problem } of problems) imported.addProblem({ path, problem, failed: true });
+
+  const plan = await planReads(store, files, options.request);
+  // A refused table is reported by every import, since the first to meet it may have run with nobody watching.
+  for (const { path, problem } of plan.refusedTables) imported.addProblem({ path, problem, failed: true });
+  const jobs = limitNewBytes(plan.jobs, options.mostNewBytes ?? Infinity);
+  imported.hasBacklog = jobs.length < plan.jobs.length;
+
+  await readAndStore(store, jobs, options, imported);
+  await eraseDroppedTitles(store.db, store.path);
   return imported;
 }
 
-/** A file that is read on from where it was left is never put off, since a running chat writes to it. */
-function withinLimit(jobs: readonly ReadJob[], mostNewBytes: number): ReadJob[] {
+/** Keeps the jobs that fit the budget. A file with a cursor is never put off, since a running chat writes to it. */
+function limitNewBytes(jobs: readonly ReadJob[], mostNewBytes: number): ReadJob[] {
+  const kept: ReadJob[] = [];
   let leftBytes = mostNewBytes;
-  return jobs.filter(({ known, bytes }) => {
-    if (known?.cursor) return true;
-    if (bytes > leftBytes) return false;
-    leftBytes -= bytes;
-    return true;
-  });
+  for (const job of jobs) {
+    if (job.known?.cursor) {
+      kept.push(job);
+    } else if (job.bytes <= leftBytes) {
+      kept.push(job);
+      leftBytes -= job.bytes;
+    }
+  }
+  return kept;
 }
 
-async function merged(store: Store, result: ReadResult, imported: Imported): Promise<ReadResult> {
-  try {
-    let isWhole = true;
-    for await (const [ingested, events] of mergeStore(store, result.path)) {
-      imported.add(ingested, events);
-      isWhole &&= ingested.refused.size === 0;
+async function readAndStore(
+  store: Store,
+  jobs: readonly ReadJob[],
+  { request, workerUrl }: ImportOptions,
+  imported: Imported,
+): Promise<void> {
+  const knownRows = new Map(jobs.map(({ path, known }) => [path, known]));
+  const batch = new Batch(store, imported);
+  const tableGate = new TableGate(store.db, batch, request);
+
+  const admit = async (read: ReadResult): Promise<Admitted> => {
+    if (read.file?.source !== STORE_SOURCE) return tableGate.admit(read, knownRows.get(read.path));
+    // The other store's table chats are matched against this store's, so everything read so far must be stored first.
+    await batch.save();
+    return { result: await importOtherStore(store, read, imported), remark: null };
+  };
+
+  const totalBytes = sum(jobs.map(({ bytes }) => bytes));
+  let bytesOfDoneParcels = 0;
+  let bytesOfThisParcel = 0;
+  const onRead = (bytes: number): void => {
+    bytesOfThisParcel += bytes;
+    const share = totalBytes > 0 ? (bytesOfDoneParcels + bytesOfThisParcel) / totalBytes : 1;
+    store.onProgress?.("Reading transcripts", Math.min(1, share));
+  };
+
+  for await (const parcel of readFiles(jobs, workerUrl, onRead)) {
+    for (const read of parcel) {
+      const { result, remark } = await admit(read);
+      const { path, problem } = result;
+      const isOldProblem = problem === knownRows.get(path)?.problem;
+      if (!isOldProblem || request?.files.has(path) || awaitsReplace(problem)) imported.addProblem(result);
+      imported.addProblem({ path, problem: remark, failed: false });
+      await batch.add(result);
     }
-    // What was left out may be wanted under another config, and the store is then merged again.
-    return isWhole ? result : { ...result, file: result.file && anonymiseFileRow(result.file, store.config) };
+    bytesOfDoneParcels += sum(parcel.map(({ bytes }) => bytes));
+    bytesOfThisParcel = 0;
+    onRead(0);
+  }
+  await batch.save();
+}
+
+/** Merges a file that turned out to be another nem store, and returns what to record of that file. */
+async function importOtherStore(store: Store, result: ReadResult, imported: Imported): Promise<ReadResult> {
+  try {
+    let isAnythingRefused = false;
+    for await (const { ingested, events } of mergeStore(store, result.path)) {
+      imported.add(ingested, events);
+      if (ingested.refused.size > 0) isAnythingRefused = true;
+    }
+    if (!isAnythingRefused) return result;
+    // What was left out may be wanted under another config. An anonymous row has the store merged again then.
+    return { ...result, file: result.file && anonymiseFileRow(result.file, store.config) };
   } catch (error) {
-    if (explainStoreError(error, result.path) !== error) throw error;
+    // `mergeStore` turns each fault of the other store into a `Failure`. Any other error must stop the import.
+    if (!(error instanceof Failure)) throw error;
     return { ...result, file: null, problem: explainError(error), failed: true };
   }
 }
 
-function tell(imported: Imported, { path, problem, failed }: Pick<ReadResult, "path" | "problem" | "failed">): void {
-  if (problem === null) return;
-  if (failed) imported.failed.add(path);
-  if (problem === UNRECOGNISED) imported.unrecognised.push(path);
-  else imported.problems.push({ path, problem });
+function listWarnings({ problems, unrecognised, skippedIn }: Imported): string[] {
+  const pathsWithProblem = new Set(problems.map(({ path }) => path));
+  const warnings = [
+    ...problems.map(({ path, problem }) => `${path}: ${problem}`),
+    ...unrecognised.map((path) => `${path}: ${UNRECOGNISED}`),
+  ];
+  for (const [path, lines] of skippedIn) {
+    if (!pathsWithProblem.has(path)) warnings.push(`${path}: skipped ${count(lines, "bad line")}`);
+  }
+  const more = warnings.length - MOST_WARNINGS;
+  if (more <= 0) return warnings;
+  return [...warnings.slice(0, MOST_WARNINGS), `and ${more} more, which \`nem doctor\` lists`];
 }
 
-/** Fewer, larger transactions are quicker; this keeps each short enough that a hook never notices. */
-const EVENTS_PER_TRANSACTION = 25_000;
+/** The totals and the problems of one import. A problem that an earlier import has reported is usually left out. */
+export class Imported {
+  files = 0;
+  events = 0;
+  turns = 0;
+  /** Some files were left for a caller with more time. */
+  hasBacklog = false;
+  /** The number of bad lines, by file. */
+  readonly skippedIn = new Map<string, number>();
+  readonly chats = new Set<string>();
+  /** Chats that were left out, because the user has forgotten or excluded them. */
+  readonly refused = new Set<string>();
+  /** The files that no format claims. */
+  readonly unrecognised: string[] = [];
+  readonly problems: FileProblem[] = [];
+  /** The files whose problem stopped their reading. */
+  readonly failed = new Set<string>();
+
+  add({ chats, newTurns, refused }: Ingested, events: number): void {
+    this.turns += newTurns;
+    this.events += events;
+    for (const chat of chats) this.chats.add(chat);
+    for (const { chat } of refused) {
+      if (!this.chats.has(chat)) this.refused.add(chat);
+    }
+  }
+
+  addProblem({ path, problem, failed }: Pick<ReadResult, "path" | "problem" | "failed">): void {
+    if (problem === null) return;
+    if (failed) this.failed.add(path);
+    if (problem === UNRECOGNISED) this.unrecognised.push(path);
+    else this.problems.push({ path, problem });
+  }
+}
 
 /**
- * What has been read and is not stored yet. A file's offset is committed together with its events and their derived
- * rows. A table or a database, which is never read from an offset, may take several transactions, and is noted last.
+ * What has been read and is not stored yet. A file's cursor is committed together with its events and their derived
+ * rows. A table or a database, which is never read from an offset, may take several transactions, and its row in
+ * `files` is written with the last.
  */
-export class Batch {
+class Batch {
   private threads: ThreadUpdate[] = [];
   private files: ReadResult[] = [];
   private events = 0;
+  /** The threads that ingest has refused. The set outlives a transaction, since one file may take several. */
   private readonly refused = new WeakSet<ThreadUpdate>();
 
   constructor(
@@ -168,7 +215,8 @@ export class Batch {
     const isDivisible = threads.every(({ mode }) => mode !== "append" && mode !== "retract");
     let wasDivided = false;
     for (const [index, thread] of threads.entries()) {
-      if (isDivisible && this.isFull && index > 0 && thread.chat !== threads[index - 1]?.chat) {
+      const startsAnotherChat = index > 0 && thread.chat !== threads[index - 1]?.chat;
+      if (isDivisible && startsAnotherChat && this.isFull) {
         await this.save();
         this.store.onProgress?.("Storing chats", index / threads.length);
         wasDivided = true;
@@ -180,75 +228,52 @@ export class Batch {
     if (this.isFull || wasDivided) await this.save();
   }
 
-  /** Stores what waits, if the store must show it before these chats of a table can be placed. */
-  async saveNamesakesOf(threads: readonly ThreadUpdate[]): Promise<void> {
-    const waiting = new Set(this.threads.map(({ chat }) => idInTable(chat)));
-    if (threads.some(({ chat }) => waiting.has(idInTable(chat)))) await this.save();
+  listChats(): string[] {
+    return this.threads.map(({ chat }) => chat);
   }
 
   async save(): Promise<void> {
     const { threads, files, events, store, imported } = this;
-    if (threads.length + files.length === 0) return;
-    [this.threads, this.files, this.events] = [[], [], 0];
+    if (threads.length === 0 && files.length === 0) return;
+    this.threads = [];
+    this.files = [];
+    this.events = 0;
+
     const ingested = await ingest(store, { threads }, async ({ refused }) => {
       for (const thread of refused) this.refused.add(thread);
-      // A file that gave none of its chats, or only some, is noted as it was before: it may still hold an unwanted one.
-      const wasHidden = new Set(
-        (
-          await loadFileRows(
-            store.db,
-            files.map(({ path }) => anonymisePath(path)),
-          )
-        ).map(({ path }) => path),
-      );
-      const isHidden = ({ path, threads, isSelection }: ReadResult): boolean =>
-        ((threads.length === 0 || isSelection) && wasHidden.has(anonymisePath(path))) ||
-        threads.some((thread) => this.refused.has(thread));
-      await dropFiles(
-        store.db,
-        files.flatMap(({ file, path }) => (file ? [path, anonymisePath(path)] : [])),
-      );
-      await saveFiles(
-        store.db,
-        files.flatMap(
-          (result) =>
-            (result.file && isHidden(result) ? anonymiseFileRow(result.file, store.config) : result.file) ?? [],
-        ),
-      );
+      await this.saveFileRows(files);
     });
     imported.add(ingested, events);
-    for (const { path, file, events, skippedLines, failed } of files) {
-      if (file?.source && (!failed || events > 0)) imported.files++;
-      if (skippedLines > 0) imported.skippedIn.set(path, skippedLines);
+    for (const result of files) {
+      const gaveAnything = !result.failed || result.events > 0;
+      if (result.file?.source && gaveAnything) imported.files++;
+      if (result.skippedLines > 0) imported.skippedIn.set(result.path, result.skippedLines);
     }
   }
 
   private get isFull(): boolean {
     return this.events >= EVENTS_PER_TRANSACTION;
   }
-}
 
-/** What one run read. */
-export class Imported {
-  files = 0;
-  events = 0;
-  turns = 0;
-  /** Some files were left for a caller with more time. */
-  hasBacklog = false;
-  /** Bad lines, by file. */
-  readonly skippedIn = new Map<string, number>();
-  readonly chats = new Set<string>();
-  /** Chats that were left out, because the user has forgotten or excluded them. */
-  readonly refused = new Set<string>();
-  /** These three hold only what an earlier run has not told, and the tables that await `--replace`. */
-  readonly unrecognised: string[] = [];
-  readonly problems: FileProblem[] = [];
-  readonly failed = new Set<string>();
+  /** Records how far each file was read. The row of a file that holds an unwanted chat does not name the file. */
+  private async saveFileRows(results: readonly ReadResult[]): Promise<void> {
+    const { db, config } = this.store;
+    const anonymousPaths = results.map(({ path }) => anonymisePath(path));
+    const anonymousRows = await loadFileRows(db, anonymousPaths);
+    const wasAnonymous = new Set(anonymousRows.map(({ path }) => path));
 
-  add({ chats, newTurns, refused }: Ingested, events: number): void {
-    this.turns += newTurns;
-    this.events += events;
-    for (const chat of chats) this.chats.add(chat);
-    for (const { chat } of refused) if (!this.chats.has(chat)) this.refused.add(chat);
+    const oldPaths: string[] = [];
+    const rows: FileRow[] = [];
+    for (const { path, file, threads, isSelection } of results) {
+      if (!file) continue;
+      const anonymousPath = anonymisePath(path);
+      // A file that gave none of its chats this time, or only some, may still hold the unwanted one.
+      const staysAnonymous = (threads.length === 0 || isSelection) && wasAnonymous.has(anonymousPath);
+      const isAnonymous = staysAnonymous || threads.some((thread) => this.refused.has(thread));
+      oldPaths.push(path, anonymousPath);
+      rows.push(isAnonymous ? anonymiseFileRow(file, config) : file);
+    }
+    await dropFiles(db, oldPaths);
+    await saveFiles(db, rows);
   }
 }

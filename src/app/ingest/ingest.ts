@@ -1,5 +1,7 @@
+/** The one way into the store, for files, hooks, other stores, ETAs, usage limits and `nem run` alike. */
+
 import { groupBy } from "../../core/collections.js";
-import { HOOK_THREAD } from "../../core/events.js";
+import { type ChatEvent, HOOK_THREAD } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
 import type { Location } from "../../core/projects.js";
 import type { WrappedRun } from "../../core/runs/wrapped.js";
@@ -20,7 +22,7 @@ import { removeHookRecord } from "../eta-record.js";
 import type { Store } from "../store.js";
 import { dropRepeatedTitles, withoutSuspectTitle } from "../stored-titles.js";
 import { type HookReport, locateReport } from "./hook-reports.js";
-import { keepOutChats, loadUnwantedTest, redact, screenVisits } from "./privacy.js";
+import { keepOutChats, loadUnwantedTest, redact, screenVisits, type UnwantedTest } from "./privacy.js";
 import { readSpool } from "./spool.js";
 
 /** What is on its way into the store. */
@@ -28,20 +30,23 @@ export type Arrivals = {
   readonly threads?: readonly ThreadUpdate[];
   readonly etas?: readonly (Eta & Location)[];
   readonly runs?: readonly WrappedRun[];
-  /** The samples that come with no thread. */
+  /** The samples of usage limits that come with no thread. */
   readonly limits?: readonly (ChatLimitSample & Location)[];
 };
 
 export type Ingested = {
   readonly chats: ReadonlySet<string>;
   readonly newTurns: number;
-  /** What was left out, whole or in part, because the user has forgotten or excluded it. */
+  /** The threads that were left out, whole or in part, because the user has forgotten or excluded them. */
   readonly refused: ReadonlySet<ThreadUpdate>;
 };
 
+/** The reader version of the hooks' thread. It never rises, since a payload is not kept and cannot be read again. */
+const HOOK_READER = 1;
+
 /**
- * The one way into the store, for files, hooks, other stores, ETAs, usage limits and `nem run` alike. It leaves out what the user has forgotten
- * or does not want kept. `alongside` runs in the same transaction, so that both happen or neither does.
+ * Stores the arrivals and their derived rows, without what the user has forgotten or does not want kept.
+ * `alongside` runs in the same transaction, so that both happen or neither does.
  */
 export function ingest(
   store: Store,
@@ -52,103 +57,111 @@ export function ingest(
   return inWriteTransaction(db, async () => {
     const forgotten = await Forgotten.load(db);
     await forgotten.learnFrom(db, threads);
-    const dropped = await keepOutChats(store, forgotten, threads);
+    const droppedChats = await keepOutChats(store, forgotten, threads);
     const isUnwanted = await loadUnwantedTest(store, forgotten);
+
     const refused = new Set(threads.filter(isUnwanted));
     const admitted = threads.filter((thread) => !refused.has(thread));
-    const screened = await screenVisits(store, forgotten, admitted);
-    for (const thread of screened.keys()) refused.add(thread);
+    const substitutes = await screenVisits(store, forgotten, admitted);
+    for (const thread of substitutes.keys()) refused.add(thread);
     const wanted = admitted
-      .flatMap((thread) => screened.get(thread) ?? thread)
+      .flatMap((thread) => substitutes.get(thread) ?? [thread])
       .map((thread) => redact(withoutSuspectTitle(thread), config));
-    await logEtas(
-      db,
-      etas.filter((eta) => !isUnwanted(eta)).map(({ cwd: _, ...eta }) => eta),
-    );
-    await logWrappedRuns(
-      db,
-      runs.filter((run) => {
-        // A run records no remote, which is all that shows a clone.
-        const remote = run.cwd === null ? null : locate(run.cwd).remote;
-        return ![null, ...run.chats].some((chat) => isUnwanted({ ...run, remote, chat }));
-      }),
-    );
-    const samples = [
-      ...admitted.flatMap(({ chat, limits = [] }) => limits.map((sample) => ({ ...sample, chat }))),
-      ...limits.filter((sample) => !isUnwanted(sample)),
-    ];
+
+    // An ETA's folder serves only to judge it, and is not stored.
+    const wantedEtas = etas.filter((eta) => !isUnwanted(eta)).map(({ cwd: _, ...eta }) => eta);
+    await logEtas(db, wantedEtas);
+    const wantedRuns = runs.filter((run) => !isUnwantedRun(run, isUnwanted));
+    await logWrappedRuns(db, wantedRuns);
+    const samples = [...admitted.flatMap(listThreadSamples), ...limits.filter((sample) => !isUnwanted(sample))];
     await saveLimitSamples(db, samples.filter(isPlausibleSample));
-    const untitled = await dropRepeatedTitles(db, wanted);
+
+    const untitledChats = await dropRepeatedTitles(db, wanted);
     const changed = await writeThreads(db, wanted);
-    const newTurns =
-      (await deriveAfterUpdates(db, wanted, changed)) + (await deriveChats(db, [...dropped, ...untitled]));
+    let newTurns = await deriveAfterUpdates(db, wanted, changed);
+    newTurns += await deriveChats(db, [...droppedChats, ...untitledChats]);
     if (await areNamesOutdated(db, changed)) await saveConfigRows(store);
-    const ingested = {
-      chats: new Set(wanted.filter((thread) => !takesBackOnly(thread)).map(({ chat }) => chat)),
-      newTurns,
-      refused,
-    };
+
+    const chats = new Set(wanted.filter((thread) => !takesBackOnly(thread)).map(({ chat }) => chat));
+    const ingested = { chats, newTurns, refused };
     await alongside?.(ingested);
     return ingested;
   });
 }
 
-/** Moves the waiting reports into the store, and returns the transcripts that they named. */
+/** A run is unwanted for the place where it ran, or for any one of its chats. */
+function isUnwantedRun(run: WrappedRun, isUnwanted: UnwantedTest): boolean {
+  // Only the remote shows that a folder is a clone of a forgotten repository, and a run does not record it.
+  const remote = run.cwd === null ? null : locate(run.cwd).remote;
+  if (isUnwanted({ ...run, remote, chat: null })) return true;
+  return run.chats.some((chat) => isUnwanted({ ...run, remote, chat }));
+}
+
+function listThreadSamples({ chat, limits = [] }: ThreadUpdate): ChatLimitSample[] {
+  return limits.map((sample) => ({ ...sample, chat }));
+}
+
+/** Whether an update only takes back what a file gave before, so that its chat does not count as imported. */
+function takesBackOnly({ mode, name, events }: ThreadUpdate): boolean {
+  if (mode === "retract") return true;
+  return !threadTraits(name).countsWhenEmpty && countPackedEvents(events) === 0;
+}
+
+/** Moves the spool's reports into the store, and returns the transcripts that the hooks named. */
 export async function ingestSpool(store: Store): Promise<string[]> {
-  const hooks = readSpool(store.dataFolder, "hooks");
-  const runs = readSpool(store.dataFolder, "runs");
-  const told = readSpool(store.dataFolder, "limits");
-  const limits = told.reports.flatMap(({ chat, cwd, samples }) => {
+  const hookSpool = readSpool(store.dataFolder, "hooks");
+  const runSpool = readSpool(store.dataFolder, "runs");
+  const limitSpool = readSpool(store.dataFolder, "limits");
+
+  const threads = buildHookThreads(hookSpool.reports);
+  const runs = runSpool.reports;
+  const limits = limitSpool.reports.flatMap(({ chat, cwd, samples }) => {
     const location = cwd === undefined ? { project: null } : locate(cwd);
     return samples.map((sample) => ({ ...sample, ...location, chat }));
   });
-  if (hooks.reports.length + runs.reports.length + limits.length > 0) {
-    const { refused } = await ingest(store, { threads: buildHookThreads(hooks.reports), runs: runs.reports, limits });
-    // A hook cannot know what was forgotten, so it has written an ETA record for such a chat too.
+  if (threads.length + runs.length + limits.length > 0) {
+    const { refused } = await ingest(store, { threads, runs, limits });
+    // A hook cannot know what was forgotten, so it has written an ETA record even for a refused chat.
     for (const { chat } of refused) removeHookRecord(store.dataFolder, chat);
   }
-  hooks.remove();
-  runs.remove();
-  told.remove();
-  return [...new Set(hooks.reports.flatMap(({ transcript }) => transcript ?? []))];
+
+  hookSpool.remove();
+  runSpool.remove();
+  limitSpool.remove();
+  const transcripts = hookSpool.reports.map(({ transcript }) => transcript).filter((path) => path !== undefined);
+  return [...new Set(transcripts)];
 }
 
-/** Whether the update only takes back what a file gave before, and so is no chat that was imported. */
-function takesBackOnly({ mode, name, events }: ThreadUpdate): boolean {
-  return mode === "retract" || (!threadTraits(name).countsWhenEmpty && countPackedEvents(events) === 0);
+/** Makes one update for each chat and folder, since `exclude` judges an update by its folder. */
+function buildHookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
+  const groups = groupBy(reports, ({ chat, cwd }) => `${chat}\n${cwd}`);
+  return [...groups.values()].map((group) => {
+    const [first] = group;
+    const signals = group.map(({ signal }) => signal);
+    return appendToHookThread(first.chat, first.source, locateReport(first), signals);
+  });
 }
 
-/** A payload is not kept, so no later reader can read it again. */
-const HOOK_READER = 1;
-
-export function buildHookThreads(reports: readonly HookReport[]): ThreadUpdate[] {
-  return [...groupBy(reports, ({ chat, cwd }) => `${chat}\n${cwd}`).values()].flatMap((own) =>
-    own.slice(0, 1).map((first) => ({
-      chat: first.chat,
-      name: HOOK_THREAD,
-      source: first.source,
-      ...locateReport(first),
-      title: null,
-      fork: 0,
-      events: packEvents(own.map(({ signal }) => signal)),
-      reader: HOOK_READER,
-      mode: "append",
-    })),
-  );
-}
-
-/** A guess that is written to nem goes beside the hooks' reports, since no transcript holds it. */
+/** A guess that comes through `nem eta write` goes into the hooks' thread, since no transcript holds it. */
 export function buildGuessThread(chat: string, source: string, atMs: number, leftMs: number): ThreadUpdate {
-  const events = packEvents([{ kind: "guess", leftMs, key: hashKey(`${chat} guess ${atMs} ${leftMs}`), atMs, ref: 0 }]);
-  const nowhere = { project: null, cwd: null, remote: null };
+  const guess: ChatEvent = { kind: "guess", leftMs, key: hashKey(`${chat} guess ${atMs} ${leftMs}`), atMs, ref: 0 };
+  return appendToHookThread(chat, source, { project: null, cwd: null, remote: null }, [guess]);
+}
+
+function appendToHookThread(
+  chat: string,
+  source: string,
+  location: Required<Location>,
+  events: readonly ChatEvent[],
+): ThreadUpdate {
   return {
     chat,
     name: HOOK_THREAD,
     source,
-    ...nowhere,
+    ...location,
     title: null,
     fork: 0,
-    events,
+    events: packEvents(events),
     reader: HOOK_READER,
     mode: "append",
   };

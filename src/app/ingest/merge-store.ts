@@ -1,5 +1,7 @@
+/** Imports another nem store, such as that of the user's other machine. */
+
 import { inBatches } from "../../core/collections.js";
-import { HOOK_THREAD } from "../../core/events.js";
+import { type ChatEvent, HOOK_THREAD } from "../../core/events.js";
 import { sum } from "../../core/statistics.js";
 import { ALL_TIME } from "../../core/time/range.js";
 import { explainError, Failure } from "../../platform/errors.js";
@@ -8,39 +10,39 @@ import { listWrittenEtas } from "../../store/archive/etas.js";
 import { markFilesForRereading } from "../../store/archive/files.js";
 import { listLimitSamples } from "../../store/archive/limit-samples.js";
 import { CHATS_PER_BATCH } from "../../store/archive/load-chats.js";
-import type { StoredThread } from "../../store/archive/read-threads.js";
-import { listArchivedChats, loadThreads, unpackByReader } from "../../store/archive/read-threads.js";
+import { listArchivedChats, loadThreads, type StoredThread, unpackByReader } from "../../store/archive/read-threads.js";
 import { listWrappedRuns } from "../../store/archive/wrapped-runs.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { openOtherDb } from "../../store/open.js";
 import { countPackedEvents, packEvents } from "../../store/packing.js";
 import type { Store } from "../store.js";
-import type { Ingested } from "./ingest.js";
-import { ingest } from "./ingest.js";
+import { type Ingested, ingest } from "./ingest.js";
 import { placeTableChats } from "./tables/placement.js";
 
-/**
- * Adds another store's archive to this one, and gives each step with the number of its events. The other is only
- * read, and what it has forgotten stays here.
- */
-export async function* mergeStore(store: Store, path: string): AsyncGenerator<[Ingested, number]> {
-  const other = await fromOther(() => openOtherDb(path));
+/** What one transaction of a merge stored, and how many events it was offered. */
+type MergeStep = { readonly ingested: Ingested; readonly events: number };
+
+/** Adds another store's archive to this one. The other store is only read, and what it has forgotten is not forgotten here. */
+export async function* mergeStore(store: Store, path: string): AsyncGenerator<MergeStep> {
+  const other = await readOtherStore(() => openOtherDb(path));
   try {
-    const chats = await fromOther(() => listArchivedChats(other));
+    const chats = await readOtherStore(() => listArchivedChats(other));
     const refusedChats = new Set(chats);
     for (const batch of inBatches(chats, CHATS_PER_BATCH, ["Merging chats", store.onProgress])) {
-      const offered = await fromOther(async () => (await loadThreads(other, batch)).flatMap(updatesOf));
+      const offered = await readOtherStore(async () => (await loadThreads(other, batch)).flatMap(convertToUpdates));
       const threads = await placeTableChats(store.db, offered);
       // An older reader's mistakes are taken back by reading the files again, where this machine has them.
-      const outdated = threads.filter(isOutdated).map(({ chat }) => chat);
-      const ingested = await ingest(store, { threads }, () => markFilesForRereading(store.db, outdated));
+      const outdatedChats = threads.filter(isByOlderReader).map(({ chat }) => chat);
+      const ingested = await ingest(store, { threads }, () => markFilesForRereading(store.db, outdatedChats));
       for (const chat of ingested.chats) refusedChats.delete(chat);
-      yield [ingested, sum(threads.map(({ events }) => countPackedEvents(events)))];
+      yield { ingested, events: sum(threads.map(({ events }) => countPackedEvents(events))) };
     }
-    const etas = await fromOther(() => listWrittenEtas(other, ALL_TIME));
-    const runs = await fromOther(() => listWrappedRuns(other));
-    // A stored sample names no project, so it goes the way that its chat's threads went.
-    const limits = (await fromOther(() => listLimitSamples(other)))
+
+    const etas = await readOtherStore(() => listWrittenEtas(other, ALL_TIME));
+    const runs = await readOtherStore(() => listWrappedRuns(other));
+    const samples = await readOtherStore(() => listLimitSamples(other));
+    // A stored sample names no project for `exclude` to judge, so it is left out if its chat's threads were.
+    const limits = samples
       .filter(({ chat }) => !refusedChats.has(chat))
       .map((sample) => ({ ...sample, project: null }));
     await ingest(store, { etas, runs, limits });
@@ -49,24 +51,31 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<[I
   }
 }
 
-/** A fault in the other store must not be blamed on this one. */
-function fromOther<T>(read: () => Promise<T>): Promise<T> {
-  return read().catch((error) => {
+/** Explains any error of a read from the other store, so that the error is not blamed on this store. */
+async function readOtherStore<T>(read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
     throw error instanceof Failure ? error : new Failure(`the store is damaged (${explainError(error)})`);
-  });
+  }
 }
 
-function updatesOf({ segments, retracted, ...thread }: StoredThread): ThreadUpdate[] {
-  const byReader = segments.length > 0 ? [...unpackByReader(segments)] : [[1, []] as const];
-  return byReader.map(([reader, events]) => ({
+/** Makes one update for each reader version that gave the thread events. */
+function convertToUpdates({ segments, retracted, ...thread }: StoredThread): ThreadUpdate[] {
+  const convert = (reader: number, events: readonly ChatEvent[]): ThreadUpdate => ({
     ...thread,
     reader,
     events: packEvents(events),
     mode: "merge",
     retractedKeys: JSON.parse(retracted ?? "[]"),
-  }));
+  });
+  // A thread with no events still has a location and retracted keys to pass on. It counts as the first reader's.
+  if (segments.length === 0) return [convert(1, [])];
+  return [...unpackByReader(segments)].map(([reader, events]) => convert(reader, events));
 }
 
-function isOutdated({ source, name, reader }: ThreadUpdate): boolean {
-  return name !== HOOK_THREAD && (findSource(source)?.formats.some(({ version }) => version > reader) ?? false);
+function isByOlderReader({ source, name, reader }: ThreadUpdate): boolean {
+  if (name === HOOK_THREAD) return false;
+  const formats = findSource(source)?.formats ?? [];
+  return formats.some(({ version }) => version > reader);
 }

@@ -9,60 +9,68 @@ import { dropLimitSamples } from "../../store/archive/limit-samples.js";
 import { loadThreadRows } from "../../store/archive/read-threads.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { dropStrayParts } from "../../store/forgetting/erase.js";
-import { Forgotten, loadKeptOutTest, markKeptOut, type Owned } from "../../store/forgetting/forgotten.js";
+import { type Forgotten, loadKeptOutTest, markKeptOut, type Owned } from "../../store/forgetting/forgotten.js";
 import { findWithheldChats, hasVisits, listThreadLocations } from "../../store/forgetting/withheld-turns.js";
 import { packEvents, unpackEvents } from "../../store/packing.js";
 import { isExcluded } from "../config/exclusion.js";
 import type { Config } from "../config/settings.js";
 import type { Store } from "../store.js";
 
-type Test = (owned: Owned) => boolean;
+export type UnwantedTest = (owned: Owned) => boolean;
 
-/** Whether a hook's report, a subagent, an ETA or a run is unwanted: for where it ran, or for its chat. */
-export async function loadUnwantedTest({ db, config }: Store, known?: Forgotten): Promise<Test> {
-  const isUnwantedItself = ownTest(known ?? (await Forgotten.load(db)), config);
+/** Makes the test of whether a thread, an ETA, a run or a sample is unwanted: for where it was made, or for its chat. */
+export async function loadUnwantedTest({ db, config }: Store, forgotten: Forgotten): Promise<UnwantedTest> {
   const isKeptOut = await loadKeptOutTest(db);
-  return (owned) => isUnwantedItself(owned) || isKeptOut(owned.chat);
+  return (owned) => isForgottenOrExcluded(owned, forgotten, config) || isKeptOut(owned.chat);
 }
 
-function ownTest(forgotten: Forgotten, config: Config): Test {
-  return (owned) => forgotten.covers(owned) || isExcluded(owned, config);
+function isForgottenOrExcluded(owned: Owned, forgotten: Forgotten, config: Config): boolean {
+  return forgotten.covers(owned) || isExcluded(owned, config);
 }
 
 /**
- * A transcript is judged by where it began. If none of a chat's is wanted, neither are its subagents, hooks and ETAs,
- * wherever they ran and whenever they come. Returns the chats whose stored parts were dropped for that.
+ * Marks a chat as kept out if all its transcripts began in an unwanted place. Its subagents, hooks and ETAs are then
+ * unwanted too, wherever they ran and whenever they come. Returns the chats of which such parts had been stored, and
+ * were dropped now.
  */
 export async function keepOutChats(
   { db, config }: Store,
   forgotten: Forgotten,
   threads: readonly ThreadUpdate[],
 ): Promise<string[]> {
-  const isUnwanted = ownTest(forgotten, config);
+  const isUnwanted = (thread: Owned): boolean => isForgottenOrExcluded(thread, forgotten, config);
   const isKeptOut = await loadKeptOutTest(db);
-  const own = groupBy(
-    threads.filter((thread) => isOwnThread(thread.name) && thread.mode !== "retract"),
-    isUnwanted,
-  );
-  const wanted = new Set(own.get(false)?.map(({ chat }) => chat));
-  const doubted = [...new Set(own.get(true)?.map(({ chat }) => chat))].filter(
-    (chat) => !wanted.has(chat) && !isKeptOut(chat),
-  );
-  const stored = groupBy(doubted.length > 0 ? await loadThreadRows(db, doubted) : [], ({ chat }) => chat);
-  const keptOut = doubted.filter(
-    (chat) => !stored.get(chat)?.some((thread) => isOwnThread(thread.name) && !isUnwanted(thread)),
-  );
-  const strays = keptOut.filter((chat) => stored.get(chat)?.every((thread) => !isOwnThread(thread.name)));
-  await markKeptOut(db, keptOut, [...wanted].filter(isKeptOut));
-  await dropStrayParts(db, strays);
-  // A status line can tell of a chat before anything else does.
-  await dropLimitSamples(
-    db,
-    keptOut.filter((chat) => !stored.has(chat) || strays.includes(chat)),
-  );
-  return strays;
+
+  const wanted = new Set<string>();
+  const unwanted = new Set<string>();
+  for (const thread of threads) {
+    if (!isOwnThread(thread.name) || thread.mode === "retract") continue;
+    if (isUnwanted(thread)) unwanted.add(thread.chat);
+    else wanted.add(thread.chat);
+  }
+
+  // The store may hold another transcript of the same chat, which began in a wanted place.
+  const candidates = [...unwanted].filter((chat) => !wanted.has(chat) && !isKeptOut(chat));
+  const heldRows = candidates.length > 0 ? await loadThreadRows(db, candidates) : [];
+  const heldByChat = groupBy(heldRows, ({ chat }) => chat);
+  const keptOut: string[] = [];
+  const withoutHeldTranscript: string[] = [];
+  for (const chat of candidates) {
+    const heldTranscripts = heldByChat.get(chat)?.filter(({ name }) => isOwnThread(name)) ?? [];
+    if (heldTranscripts.every(isUnwanted)) keptOut.push(chat);
+    if (heldTranscripts.length === 0) withoutHeldTranscript.push(chat);
+  }
+
+  const letBackIn = [...wanted].filter(isKeptOut);
+  await markKeptOut(db, keptOut, letBackIn);
+  const withStrayParts = withoutHeldTranscript.filter((chat) => heldByChat.has(chat));
+  await dropStrayParts(db, withStrayParts);
+  // A status line can report usage limits for a chat of which nothing else is stored yet.
+  await dropLimitSamples(db, withoutHeldTranscript);
+  return withStrayParts;
 }
 
+/** Applies `store_titles` and `store_words`. */
 export function redact(thread: ThreadUpdate, { storeTitles, storeWords }: Config): ThreadUpdate {
   return {
     ...thread,
@@ -71,54 +79,60 @@ export function redact(thread: ThreadUpdate, { storeTitles, storeWords }: Config
   };
 }
 
-/** Keeps out what a wanted chat did in a project that is excluded or forgotten. */
-
-/** For each thread that has been in such a project, what may be stored in its place: itself without those turns' details and its title, or nothing. */
+/**
+ * Keeps out what a wanted chat did while it visited an excluded or forgotten project. Maps each thread with such a visit
+ * to what may be stored in its place: a copy without its title and the details of those turns, or nothing.
+ */
 export async function screenVisits(
   { db, config }: Store,
   forgotten: Forgotten,
   threads: readonly ThreadUpdate[],
 ): Promise<Map<ThreadUpdate, ThreadUpdate[]>> {
-  const screened = new Map<ThreadUpdate, ThreadUpdate[]>();
-  if (config.exclude.length === 0 && forgotten.isEmpty) return screened;
+  const substitutes = new Map<ThreadUpdate, ThreadUpdate[]>();
+  if (config.exclude.length === 0 && forgotten.isEmpty) return substitutes;
   const isUnwanted = (location: Location): boolean =>
     forgotten.coversLocation(location) || isExcluded(location, config);
 
   const held = await loadThreadRows(db, new Set(threads.map(({ chat }) => chat)));
-  const starts = new Map(
-    [...threads, ...held].filter(({ name }) => isOwnThread(name)).map((thread) => [thread.chat, thread]),
-  );
-  const screen = (thread: ThreadUpdate, judge: VisitJudge): ThreadUpdate[] | undefined => {
+  const transcripts = [...threads, ...held].filter(({ name }) => isOwnThread(name));
+  const startsByChat = new Map(transcripts.map((thread) => [thread.chat, thread]));
+  const findSubstitute = (thread: ThreadUpdate, judge: VisitJudge): ThreadUpdate[] | undefined => {
     if (isOwnThread(thread.name)) return withholdTurns(thread, (visit) => judge(visit, thread) === "unwanted");
-    return judge(thread, starts.get(thread.chat) ?? thread) === "unwanted" ? [] : undefined;
+    const start = startsByChat.get(thread.chat) ?? thread;
+    return judge(thread, start) === "unwanted" ? [] : undefined;
   };
 
-  // A title may come long after the visit that it tells of.
+  // An agent may give a chat its title long after the visit that the title describes.
   const retitled = threads.filter(({ mode, title }) => mode === "append" && title !== null);
-  const withheldChats = await findWithheldChats(
-    db,
-    retitled.map(({ chat }) => chat),
-  );
-  for (const thread of retitled) if (withheldChats.has(thread.chat)) screened.set(thread, [{ ...thread, title: null }]);
-
-  // A project that the store keeps can only clear a visit, so the list of them is not loaded for a hook that needs none.
-  const strictJudge = createVisitJudge(isUnwanted, []);
-  const suspects = threads.filter((thread) => screen(thread, strictJudge));
-  if (suspects.length === 0) return screened;
-  const kept = [...(await listThreadLocations(db)), ...threads].filter(({ name }) => isOwnThread(name));
-  const judge = createVisitJudge(isUnwanted, kept);
-  for (const thread of suspects) {
-    const allowed = screen(thread, judge);
-    if (allowed) screened.set(thread, allowed);
+  const retitledChats = retitled.map(({ chat }) => chat);
+  const withheldChats = await findWithheldChats(db, retitledChats);
+  for (const thread of retitled) {
+    if (withheldChats.has(thread.chat)) substitutes.set(thread, [{ ...thread, title: null }]);
   }
-  return screened;
+
+  // Knowing the store's other projects can only clear a visit. So they are loaded only once some visit is suspect,
+  // which saves most hooks the query.
+  const strictJudge = createVisitJudge(isUnwanted, []);
+  const suspects = threads.filter((thread) => findSubstitute(thread, strictJudge) !== undefined);
+  if (suspects.length === 0) return substitutes;
+  const keptLocations = [...(await listThreadLocations(db)), ...threads].filter(({ name }) => isOwnThread(name));
+  const judge = createVisitJudge(isUnwanted, keptLocations);
+  for (const thread of suspects) {
+    const substitute = findSubstitute(thread, judge);
+    if (substitute) substitutes.set(thread, substitute);
+  }
+  return substitutes;
 }
 
-/** Undefined if the thread has not been in an unwanted place. */
+/** A copy of a thread without its title and its unwanted turns' details. Undefined if it made no unwanted visit. */
 function withholdTurns(thread: ThreadUpdate, isUnwanted: (visit: Location) => boolean): ThreadUpdate[] | undefined {
   const events = hasVisits(thread.events) ? unpackEvents(thread.events) : [];
   const unwanted = new Set(findUnwantedRuns(events, isUnwanted).flat());
   const untitled = { ...thread, title: null };
-  if (unwanted.size === 0) return thread.lastVisit && isUnwanted(thread.lastVisit) ? [untitled] : undefined;
-  return [{ ...untitled, events: packEvents(events.map((event) => (unwanted.has(event) ? withhold(event) : event))) }];
+  if (unwanted.size > 0) {
+    const allowed = events.map((event) => (unwanted.has(event) ? withhold(event) : event));
+    return [{ ...untitled, events: packEvents(allowed) }];
+  }
+  const endsInUnwantedPlace = thread.lastVisit !== undefined && isUnwanted(thread.lastVisit);
+  return endsInUnwantedPlace ? [untitled] : undefined;
 }

@@ -13,14 +13,22 @@ import { salvageConfig } from "../config/file.js";
 import type { Host } from "../host.js";
 import { spool } from "./spool.js";
 
-/** It holds a file for each chat, with hashes of the figures that the chat last gave. */
-const LAST_SAID_FOLDER = "limits";
+/** What a chat's status line last reported. It is kept to tell new figures from repeated ones. */
+type LastLimits = {
+  /** The chat's total time in API requests, which grows with each response. */
+  readonly apiMs: number;
+  /** A hash of each limit's figures. */
+  readonly figures: readonly unknown[];
+};
 
-/** By then even the longest window has reset, so a repeat of the chat's figures is never shown. */
-const LAST_SAID_KEPT_MS = 8 * DAY_MS;
+/** The folder with a file of `LastLimits` for each chat. */
+const LAST_LIMITS_FOLDER = "limits";
+
+/** A silent chat's file is kept this long. Even the longest limit has then reset, so a repeat of old figures is never shown. */
+const LAST_LIMITS_KEPT_MS = 8 * DAY_MS;
 
 export function lastLimitsPath(dataFolder: string, chat: string): string {
-  return join(dataFolder, LAST_SAID_FOLDER, `${hashKey(chat)}.json`);
+  return join(dataFolder, LAST_LIMITS_FOLDER, `${hashKey(chat)}.json`);
 }
 
 /** Spools the usage limits in a status line's payload, unless an idle chat is only repeating its last response's. */
@@ -38,10 +46,10 @@ function spoolNewLimits(host: Host, payload: Fields): void {
   if (chat === undefined || limits.length === 0) return;
 
   const path = lastLimitsPath(host.dataFolder, chat);
-  const lastSaid = readLastSaid(path);
+  const last = readLastLimits(path);
   const figures = limits.map((limit) => hashKey(JSON.stringify(limit)));
-  // A window leaves the payload when it resets, which says nothing new of the others.
-  const isRepeat = lastSaid && apiMs <= lastSaid.apiMs && figures.every((key) => lastSaid.figures.includes(key));
+  // A limit leaves the payload when it resets. The limits that remain are then still repeats.
+  const isRepeat = last && apiMs <= last.apiMs && figures.every((key) => last.figures.includes(key));
   if (isRepeat) return;
 
   const cwd = name(payload.cwd);
@@ -49,30 +57,31 @@ function spoolNewLimits(host: Host, payload: Fields): void {
   if (cwd !== undefined && isExcluded(locate(cwd), config)) return;
 
   // A chat that is seen for the first time may have been idle for long. Its figures came with its last response.
-  const writtenAtMs = lastSaid ? undefined : findModifiedMs(name(payload.transcript_path));
+  const writtenAtMs = last ? undefined : findModifiedMs(name(payload.transcript_path));
   const seenAtMs = Math.min(host.now(), writtenAtMs ?? Infinity);
   const samples = limits.map((limit) => ({ ...limit, seenAtMs }));
-  if (!lastSaid) prepareFolder(join(host.dataFolder, LAST_SAID_FOLDER), host.now());
+  if (!last) prepareFolder(join(host.dataFolder, LAST_LIMITS_FOLDER), host.now());
   spool(host.dataFolder, "limits", `${host.now()}-${hashKey(chat)}-${process.pid}`, { chat, cwd, samples });
 
   replaceFile(path, JSON.stringify({ apiMs, figures }), { flush: false });
 }
 
-function readLastSaid(path: string): { readonly apiMs: number; readonly figures: readonly unknown[] } | undefined {
+function readLastLimits(path: string): LastLimits | undefined {
   try {
     const { apiMs, figures } = parseFields(readFileSync(path, "utf8"));
     return figures === undefined ? undefined : { apiMs: amount(apiMs) ?? 0, figures: list(figures) };
   } catch {
-    // With no file the chat counts as new, and its figures are dated by its transcript.
+    // Without a readable file the chat counts as new, which is safe: its figures are then dated by its transcript.
     return undefined;
   }
 }
 
 function findModifiedMs(path: string | undefined): number | undefined {
+  if (path === undefined) return undefined;
   try {
-    return path === undefined ? undefined : Math.round(statSync(path).mtimeMs);
+    return Math.round(statSync(path).mtimeMs);
   } catch {
-    // A file that is not there has no time.
+    // A file that is missing or out of reach has no time, and both callers then use the present.
     return undefined;
   }
 }
@@ -80,6 +89,9 @@ function findModifiedMs(path: string | undefined): number | undefined {
 /** Makes the folder, and removes the files of chats that have long been silent. */
 function prepareFolder(folder: string, nowMs: number): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  for (const path of listFolder(folder).map((entry) => join(folder, entry)))
-    if (nowMs - (findModifiedMs(path) ?? nowMs) > LAST_SAID_KEPT_MS) rmSync(path, { force: true });
+  for (const entry of listFolder(folder)) {
+    const path = join(folder, entry);
+    const ageMs = nowMs - (findModifiedMs(path) ?? nowMs);
+    if (ageMs > LAST_LIMITS_KEPT_MS) rmSync(path, { force: true });
+  }
 }

@@ -1,4 +1,4 @@
-/** A hook or a run must not wait for the store. It leaves its report here, for whoever next holds the write lock. */
+/** The spool: a folder of reports. A hook or a run must not wait for the store, so it leaves a file for the next ingest. */
 
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -21,7 +21,7 @@ type LimitReport = {
 
 type Reports = { hooks: HookReport; runs: WrappedRun; limits: LimitReport };
 
-/** Returns the file. No name may be used twice, since a reader removes what it has read. */
+/** Saves a report, and returns its path. No name may be used twice, since a reader removes the files that it has read. */
 export function spool<Kind extends keyof Reports>(
   dataFolder: string,
   kind: Kind,
@@ -34,32 +34,48 @@ export function spool<Kind extends keyof Reports>(
   return path;
 }
 
-/** The waiting reports, and how to remove them once they are stored. Two processes that do so at once lose nothing. */
-export function readSpool<Kind extends keyof Reports>(
-  dataFolder: string,
-  kind: Kind,
-): { readonly reports: readonly Reports[Kind][]; remove(): void } {
+type Spooled<Report> = {
+  readonly reports: readonly Report[];
+  /** Deletes the reports' files. Call it once the reports are stored. */
+  remove(): void;
+};
+
+/** Reads the waiting reports of one kind. Two processes may read, store and remove the same reports, and lose nothing. */
+export function readSpool<Kind extends keyof Reports>(dataFolder: string, kind: Kind): Spooled<Reports[Kind]> {
   const folder = join(dataFolder, FOLDERS[kind]);
-  const files = (unlessGone(() => readdirSync(folder)) ?? []).sort().map((name) => join(folder, name));
-  const paths = files.filter((path) => path.endsWith(".json"));
-  const texts = paths.map((path) => unlessGone(() => readFileSync(path, "utf8")) ?? "");
-  return {
+  const names = listNames(folder).sort();
+  const paths = names.map((name) => join(folder, name));
+  const reportPaths = paths.filter((path) => path.endsWith(".json"));
+  // A hook that was killed leaves the draft of its report. The draft must go too, since it names the hook's folder.
+  const draftPaths = paths.filter((path) => path.endsWith(".tmp"));
+
+  const reports: Reports[Kind][] = [];
+  for (const path of reportPaths) {
+    const json = unlessGone(() => readFileSync(path, "utf8")) ?? "";
     // A power cut can leave a report empty.
-    reports: texts.filter((json) => parseJson(json) !== undefined).map((json) => JSON.parse(json)),
+    if (parseJson(json) !== undefined) reports.push(JSON.parse(json));
+  }
+  return {
+    reports,
     remove() {
-      for (const path of paths) rmSync(path, { force: true });
-      // A hook that was killed leaves the draft of its report, which names its folder.
-      for (const path of files) if (path.endsWith(".tmp")) removeDrafts(path.replace(/\.\d+\.tmp$/, ""));
+      for (const path of reportPaths) rmSync(path, { force: true });
+      for (const path of draftPaths) removeDrafts(path.replace(/\.\d+\.tmp$/, ""));
     },
   };
 }
 
+/** Whether any report waits. */
 export function hasSpooled(dataFolder: string): boolean {
-  return Object.values(FOLDERS).some((folder) =>
-    unlessGone(() => readdirSync(join(dataFolder, folder)))?.some((name) => name.endsWith(".json")),
-  );
+  const hasReport = (folder: string): boolean =>
+    listNames(join(dataFolder, folder)).some((name) => name.endsWith(".json"));
+  return Object.values(FOLDERS).some(hasReport);
 }
 
+function listNames(folder: string): string[] {
+  return unlessGone(() => readdirSync(folder)) ?? [];
+}
+
+/** A missing file is no error: the spool may not have been made yet, or another process has just stored the report. */
 function unlessGone<T>(read: () => T): T | undefined {
   try {
     return read();

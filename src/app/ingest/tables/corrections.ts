@@ -1,8 +1,9 @@
-/** Decides what of a table is stored: all of it, in addition to or in place of the rows held, or nothing. */
+/** Decides what of a table is stored: its rows beside those held, its rows in place of those held, or nothing. */
 
 import { inBatches } from "../../../core/collections.js";
+import type { ChatEvent } from "../../../core/events.js";
 import { count } from "../../../core/numbers.js";
-import { type TableChat, UNKNOWN_TABLE } from "../../../core/tables/chat-identity.js";
+import { idInTable, type TableChat, UNKNOWN_TABLE } from "../../../core/tables/chat-identity.js";
 import {
   correctsProject,
   findLackingRows,
@@ -22,6 +23,18 @@ import type { Db, FileRow } from "../../../store/schema.js";
 import type { ReadResult } from "../read-file.js";
 import { isTableThread, placeTableChats, unpackHeld } from "./placement.js";
 
+/** A file as it is to be stored. The `remark` is shown once, and is not recorded as a problem of the file. */
+export type Admitted = { readonly result: ReadResult; readonly remark: string | null };
+
+/** What the same import has read, and has not stored yet. */
+type Unsaved = { listChats(): readonly string[]; save(): Promise<void> };
+
+/** Whether the user typed `--replace`, and the files that they named one by one. */
+type ReplaceRequest = { readonly replace: boolean; readonly files: ReadonlySet<string> };
+
+/** A held chat that the table gave before, and has no more. */
+type Missing = MissingChat & { readonly held: TableChat };
+
 const REFUSAL =
   "Nothing was imported from it. If you corrected it, import it with --replace: its chats then have its rows alone.";
 
@@ -30,49 +43,71 @@ export function awaitsReplace(problem: string | null | undefined): boolean {
   return problem?.endsWith(REFUSAL) ?? false;
 }
 
-/** `remark` is told once, and is no problem of the file's. */
-export type Admitted = { readonly result: ReadResult; readonly remark: string | null };
+/** Every file of one import passes through the gate, which changes or refuses only tables. */
+export class TableGate {
+  /** The chats whose rows this import has replaced. A later file only adds to them, since a chat may span files. */
+  private readonly replacedChats = new Set<string>();
 
-/** Adds a table to what is held, unless it corrects that. `known` is the note of the last time that the file was read. */
-export async function addTable(db: Db, result: ReadResult, known: FileRow | undefined): Promise<Admitted> {
-  const ownRefs = listOwnRefs(result, known);
+  constructor(
+    private readonly db: Db,
+    private readonly unsaved: Unsaved,
+    private readonly request: ReplaceRequest | undefined,
+  ) {}
+
+  /** `known` is the file's row from the last time that it was read. */
+  async admit(result: ReadResult, known: FileRow | undefined): Promise<Admitted> {
+    if (!result.threads.some(isTableThread)) return { result, remark: null };
+    await this.saveNamesakes(result.threads);
+    const { db, request, replacedChats } = this;
+    if (!request?.replace || result.failed) return addTable(db, result, known);
+    const isOnlyFile = request.files.size === 1 && request.files.has(result.path);
+    return { result: await replaceWithTable(db, result, known, { replacedChats, isOnlyFile }), remark: null };
+  }
+
+  /** A table's chats are matched against the store, so unsaved chats with the same ids must be stored first. */
+  private async saveNamesakes(threads: readonly ThreadUpdate[]): Promise<void> {
+    const unsavedIds = new Set(this.unsaved.listChats().map(idInTable));
+    if (threads.some(({ chat }) => unsavedIds.has(idInTable(chat)))) await this.unsaved.save();
+  }
+}
+
+/** Adds a table's rows to those held. A table that contradicts the held rows is refused, until the user types `--replace`. */
+async function addTable(db: Db, result: ReadResult, known: FileRow | undefined): Promise<Admitted> {
   let facts: TableFacts | undefined;
-  let correction: string | undefined;
+  let firstCorrection: string | undefined;
   let rowsOutside = 0;
-  const threads = await placeTableChats(db, result.threads, {
-    ownRefs,
+  const placed = await placeTableChats(db, result.threads, {
+    ownRefs: listOwnRefs(result, known),
     onMatch(read, held) {
-      facts ??= { ownRefs, ...measureTable(result.threads) };
+      // The facts cost a pass over all rows, which a table with only new chats can do without.
+      facts ??= gatherFacts(result, known);
       const { corrected, outside } = findLackingRows(read, held, facts);
       rowsOutside += outside.length;
-      if (corrected[0])
-        correction ??= `it lacks ${count(corrected.length, "row")} that nem holds of the chat ${quoteCell(read.id)}, from ${iso(corrected[0].atMs)}`;
-      if (correctsProject(read, held))
-        correction ??= `it has the chat ${quoteCell(read.id)} in another project than nem holds`;
+      firstCorrection ??= describeCorrection(read, held, corrected);
     },
   });
-  if (correction) return { result: refuse(result, known, correction), remark: null };
+  if (firstCorrection) return refuse(result, known, firstCorrection);
 
-  const missing = await findMissing(db, result, known, threads);
+  const missing = await listMissingChats(db, result, known, placed);
   const renamed = missing.find(({ isRenamed }) => isRenamed);
   if (renamed) {
-    const cause = `it has the rows of the chat ${quoteCell(renamed.held.id)} under another id`;
-    return { result: refuse(result, known, cause), remark: null };
+    return refuse(result, known, `it has the rows of the chat ${quoteCell(renamed.held.id)} under another id`);
   }
-  return { result: { ...result, threads }, remark: describeKept(missing, rowsOutside) };
+  return { result: { ...result, threads: placed }, remark: describeKept(missing, rowsOutside) };
 }
 
-/** A file that is read for the first time has lost no chat, and one that was not read to its end may still have them. */
-async function findMissing(
-  db: Db,
-  result: ReadResult,
-  known: FileRow | undefined,
-  placed: readonly ThreadUpdate[],
-): Promise<Missing[]> {
-  if (!known || result.failed) return [];
-  return listMissingChats(db, placed, { ownRefs: listOwnRefs(result, known), ...measureTable(result.threads) });
+/** Says how a table's chat contradicts the held one. Undefined if it does not. */
+function describeCorrection(read: TableChat, held: TableChat, corrected: readonly ChatEvent[]): string | undefined {
+  const chat = quoteCell(read.id);
+  const [first] = corrected;
+  if (first) {
+    return `it lacks ${count(corrected.length, "row")} that nem holds of the chat ${chat}, from ${iso(first.atMs)}`;
+  }
+  if (correctsProject(read, held)) return `it has the chat ${chat} in another project than nem holds`;
+  return undefined;
 }
 
+/** Says what nem keeps although the table no longer has it. Null if there is nothing. */
 function describeKept([first, ...others]: readonly Missing[], rowsOutside: number): string | null {
   const kept: string[] = [];
   if (first) {
@@ -84,73 +119,102 @@ function describeKept([first, ...others]: readonly Missing[], rowsOutside: numbe
   return `nem keeps ${kept.join(", and ")}. If those were mistakes, --replace drops them.`;
 }
 
-/**
- * Lets a table's rows take the place of those held, and drops the chats that it has lost. A chat in `replaced` is only
- * added to, since it may span files, or have moved to another.
- */
-export async function replaceWithTable(
+/** Stores none of a table's rows, and records why. */
+function refuse(result: ReadResult, known: FileRow | undefined, cause: string): Admitted {
+  const causes = result.problem ? `${result.problem}; ${cause}` : cause;
+  const problem = `${causes}. ${REFUSAL}`;
+  // An anonymous row must not be replaced by one that names the file. With no new row, the file is read again each time.
+  const wasAnonymous = known !== undefined && known.path !== result.path;
+  let file: FileRow | null = null;
+  if (result.file && !wasAnonymous) {
+    // The old hints stay, since the held rows were read by them.
+    file = { ...result.file, problem, hints: known?.hints ?? result.file.hints };
+  }
+  return { result: { ...result, file, threads: [], events: 0, problem, failed: true }, remark: null };
+}
+
+/** Lets a table's rows take the place of those held, and drops the chats that the table has lost. Adds to `replacedChats`. */
+async function replaceWithTable(
   db: Db,
   result: ReadResult,
   known: FileRow | undefined,
-  { replaced, isOnlyFile }: { readonly replaced: Set<string>; readonly isOnlyFile: boolean },
-): Promise<Admitted> {
+  { replacedChats, isOnlyFile }: { readonly replacedChats: Set<string>; readonly isOnlyFile: boolean },
+): Promise<ReadResult> {
   const placed = await placeTableChats(db, result.threads, {
     ownRefs: listOwnRefs(result, known),
     replaces: true,
     isNamedCorrection: isOnlyFile && !known,
   });
-  const threads = placed.map((thread): ThreadUpdate => {
-    if (thread.mode === "retract" || replaced.has(thread.chat)) return thread;
-    replaced.add(thread.chat);
-    return { ...thread, mode: "replace" };
-  });
-  const [like] = result.threads;
-  const missing = (await findMissing(db, result, known, placed)).filter(({ held }) => !replaced.has(held.id));
-  const drops = like ? missing.map((chat) => dropMissingChat(chat, like)) : [];
-  return { result: { ...result, threads: [...threads, ...drops] }, remark: null };
+  const threads: ThreadUpdate[] = [];
+  for (const thread of placed) {
+    if (thread.mode === "retract" || replacedChats.has(thread.chat)) {
+      threads.push(thread);
+    } else {
+      threads.push({ ...thread, mode: "replace" });
+      replacedChats.add(thread.chat);
+    }
+  }
+
+  const [template] = result.threads;
+  for (const missing of await listMissingChats(db, result, known, placed)) {
+    // A missing chat that an earlier file of this import has replaced has only moved to that file.
+    if (template && !replacedChats.has(missing.held.id)) threads.push(retractMissingChat(missing, template));
+  }
+  return { ...result, threads };
 }
 
-/** Rows whose table was not noted may be this file's, if it has been read before and has changed since. */
+/**
+ * Makes the update that takes a missing chat's rows back. `template` is any thread of the same table. The chat's thread
+ * stays, with the keys of the retracted rows, so that no merge brings those rows back.
+ */
+function retractMissingChat({ held, rows }: Missing, template: ThreadUpdate): ThreadUpdate {
+  const { id, project, cwd } = held;
+  const retractedKeys = rows.map(({ key }) => key);
+  return { ...template, chat: id, project, cwd, remote: null, mode: "join", events: packEvents([]), retractedKeys };
+}
+
+/** The `ref`s under which the store may hold rows that this file gave. */
 function listOwnRefs({ path, file }: ReadResult, known: FileRow | undefined): Set<number> {
-  const hasChanged = known !== undefined && (known.stamp !== file?.stamp || awaitsReplace(known.problem));
-  const mayHaveUnnoted = hasChanged && (known.reader !== file?.reader || awaitsReplace(known.problem));
-  return new Set(mayHaveUnnoted ? [tableRef(path), UNKNOWN_TABLE] : [tableRef(path)]);
+  const refs = new Set([tableRef(path)]);
+  if (!known) return refs;
+  // An older reader did not note which table gave a row. Its rows may be this file's, if the file has changed since.
+  const hasChangedSinceOlderReader = known.stamp !== file?.stamp && known.reader !== file?.reader;
+  if (hasChangedSinceOlderReader || awaitsReplace(known.problem)) refs.add(UNKNOWN_TABLE);
+  return refs;
 }
 
-function measureTable(threads: readonly ThreadUpdate[]): Pick<TableFacts, "firstMs" | "lastMs"> {
+function gatherFacts(result: ReadResult, known: FileRow | undefined): TableFacts {
   let firstMs = Infinity;
   let lastMs = -Infinity;
-  for (const { events } of threads) {
+  for (const { events } of result.threads) {
     for (const { atMs } of unpackEvents(events)) {
       firstMs = Math.min(firstMs, atMs);
       lastMs = Math.max(lastMs, atMs);
     }
   }
-  return { firstMs, lastMs };
+  return { ownRefs: listOwnRefs(result, known), firstMs, lastMs };
 }
 
-/** The file's note keeps the hints by which the held rows were read. */
-function refuse(result: ReadResult, known: FileRow | undefined, cause: string): ReadResult {
-  const problem = `${[result.problem, cause].filter(Boolean).join("; ")}. ${REFUSAL}`;
-  const note = result.file && { ...result.file, problem, hints: known?.hints ?? result.file.hints };
-  // A note that names no path must not gain one, so such a file is read again each time.
-  const file = known && known.path !== result.path ? null : note;
-  return { ...result, file, threads: [], events: 0, problem, failed: true };
-}
-
-/** Finds the held chats that a table gave before and has no more. */
-
-export type Missing = MissingChat & { readonly held: TableChat };
-
-/** `placed` are all the table's threads, under the ids that they are to be stored by. */
-export async function listMissingChats(db: Db, placed: readonly ThreadUpdate[], table: TableFacts): Promise<Missing[]> {
+/** Finds the held chats that a table gave before and has no more. `placed` are its threads, under their ids in the store. */
+async function listMissingChats(
+  db: Db,
+  result: ReadResult,
+  known: FileRow | undefined,
+  placed: readonly ThreadUpdate[],
+): Promise<Missing[]> {
+  // A file that is read for the first time has lost no chat, and one that was not read to its end may still have them all.
+  if (!known || result.failed) return [];
+  const table = gatherFacts(result, known);
   const present = new Set(placed.map(({ chat }) => chat));
-  const absent = (await listTableChatsDuring(db, table.firstMs, table.lastMs)).filter((chat) => !present.has(chat));
+  const heldChats = await listTableChatsDuring(db, table.firstMs, table.lastMs);
+  const absent = heldChats.filter((chat) => !present.has(chat));
+
   const missing: Missing[] = [];
   let newTimesMs: ReadonlySet<number> | undefined;
   for (const batch of inBatches(absent, CHATS_PER_BATCH)) {
     for (const held of await loadTableChats(db, batch)) {
-      if (!held.rows.some(({ ref }) => table.ownRefs.has(ref))) continue;
+      const isFromThisFile = held.rows.some(({ ref }) => table.ownRefs.has(ref));
+      if (!isFromThisFile) continue;
       newTimesMs ??= await listNewTimes(db, placed);
       const found = findMissingChat(held, table, newTimesMs);
       if (found) missing.push({ ...found, held });
@@ -159,30 +223,24 @@ export async function listMissingChats(db: Db, placed: readonly ThreadUpdate[], 
   return missing;
 }
 
-/**
- * The update that takes a missing chat's rows back. `like` is any thread of the same table. The chat's own thread stays,
- * with the keys of those rows, so that no merge brings them back.
- */
-export function dropMissingChat({ held, rows }: Missing, like: ThreadUpdate): ThreadUpdate {
-  const { id, project, cwd } = held;
-  const retractedKeys = rows.map(({ key }) => key);
-  return { ...like, chat: id, project, cwd, remote: null, mode: "join", events: packEvents([]), retractedKeys };
-}
-
-async function loadTableChats(db: Db, chats: readonly string[]): Promise<TableChat[]> {
-  return (await loadThreads(db, chats)).filter(isTableThread).map(unpackHeld);
-}
-
-/** The times of the rows that their chats do not hold yet. */
+/** The times of a table's rows that their chats in the store do not hold yet. */
 async function listNewTimes(db: Db, placed: readonly ThreadUpdate[]): Promise<Set<number>> {
   const timesMs = new Set<number>();
   for (const batch of inBatches(placed, CHATS_PER_BATCH)) {
     const ids = batch.map(({ chat }) => chat);
-    const heldRows = new Map((await loadTableChats(db, ids)).map(({ id, rows }) => [id, rows]));
+    const heldChats = await loadTableChats(db, ids);
+    const heldRows = new Map(heldChats.map(({ id, rows }) => [id, rows]));
     for (const { chat, events } of batch) {
       const heldTimesMs = new Set(heldRows.get(chat)?.map(({ atMs }) => atMs));
-      for (const { atMs } of unpackEvents(events)) if (!heldTimesMs.has(atMs)) timesMs.add(atMs);
+      for (const { atMs } of unpackEvents(events)) {
+        if (!heldTimesMs.has(atMs)) timesMs.add(atMs);
+      }
     }
   }
   return timesMs;
+}
+
+async function loadTableChats(db: Db, chats: readonly string[]): Promise<TableChat[]> {
+  const threads = await loadThreads(db, chats);
+  return threads.filter(isTableThread).map(unpackHeld);
 }
