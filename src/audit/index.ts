@@ -77,7 +77,7 @@ function launchersOf(
   environment: Environment,
   problems: FileProblem[],
 ): Launcher[] {
-  const launchers = launches.map((launch): Launcher => {
+  const judge = (launch: Launch): Launcher => {
     const folder = folderOf(launch, dirname(path), project, environment);
     const sources = launch.isElsewhere
       ? ["project"].filter((source) => launch.sources?.includes(source) ?? true)
@@ -101,6 +101,14 @@ function launchersOf(
       folder: folder ?? null,
       fix_in: isFixable ? shared : null,
     };
+  };
+  // A function that calls itself gives the same launch thousands of times, and judging one reads several files.
+  const judged = new Map<string, Launcher>();
+  const launchers = launches.map((launch) => {
+    const key = JSON.stringify(launch);
+    const launcher = judged.get(key) ?? judge(launch);
+    judged.set(key, launcher);
+    return launcher;
   });
   // A function that is called twice is one launcher, protected only if it is both times.
   launchers.sort((a, b) => Number(b.protected) - Number(a.protected));
