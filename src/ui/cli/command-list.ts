@@ -1,9 +1,11 @@
+/** The list of nem's commands, and the overall help that is made from it. */
+
 import type { Command } from "./command.js";
 import { paint, paragraphs, type Terminal, wrap } from "./terminal/text.js";
 
 type Commands = Readonly<Record<string, () => Promise<{ default: Command }>>>;
 
-/** Every command, under the question that it answers. Only the one that is run is loaded. */
+/** Every command, under the question that it answers. Each is loaded only when needed, so that nem starts quickly. */
 export const COMMANDS_BY_QUESTION: Readonly<Record<string, Commands>> = {
   "How long did it take?": {
     stats: () => import("./commands/stats.js"),
@@ -52,25 +54,36 @@ export const COMPLETION = { usage: "completion", summary: "Print a completion sc
 
 const USAGE_WIDTH = 29;
 
+const GENERAL_HELP = [
+  { usage: "<command> --help", summary: "Its options, with examples" },
+  { usage: "--demo", summary: "Try any report on a made-up history" },
+  { usage: "--version", summary: "Print nem's version" },
+  COMPLETION,
+];
+
 /** What `nem --help` prints. yargs writes each command's own help, but cannot group commands. */
 export async function renderOverallHelp(terminal: Terminal): Promise<string> {
-  const line = ({ usage, summary }: typeof COMPLETION): string => {
-    const start = `  nem ${usage}`.padEnd(USAGE_WIDTH - 1);
-    return `${start} ${wrap(summary, terminal.width, " ".repeat(USAGE_WIDTH)).trimStart()}`;
-  };
-  const groups = Object.entries(COMMANDS_BY_QUESTION).map(async ([question, commands]) => {
-    const loaded = await Promise.all(Object.values(commands).map((load) => load()));
-    return [paint(terminal, "bold", question), ...loaded.map((module) => line(module.default))].join("\n");
-  });
-  const about = [
-    { usage: "<command> --help", summary: "Its options, with examples" },
-    { usage: "--demo", summary: "Try any report on a made-up history" },
-    { usage: "--version", summary: "Print nem's version" },
-    COMPLETION,
-  ];
+  const sections: string[] = [];
+  for (const [question, commands] of Object.entries(COMMANDS_BY_QUESTION)) {
+    const modules = await Promise.all(Object.values(commands).map((load) => load()));
+    const entries = modules.map((module) => module.default);
+    sections.push(renderSection(question, entries, terminal));
+  }
   return paragraphs(
     wrap("nem measures coding-agent work, from the transcripts on your disk.", terminal.width),
-    ...(await Promise.all(groups)),
-    [paint(terminal, "bold", "More"), ...about.map(line)].join("\n"),
+    ...sections,
+    renderSection("More", GENERAL_HELP, terminal),
   );
+}
+
+function renderSection(
+  title: string,
+  entries: readonly Pick<Command, "usage" | "summary">[],
+  terminal: Terminal,
+): string {
+  const lines = entries.map(({ usage, summary }) => {
+    const start = `  nem ${usage}`.padEnd(USAGE_WIDTH - 1);
+    return `${start} ${wrap(summary, terminal.width, " ".repeat(USAGE_WIDTH)).trimStart()}`;
+  });
+  return [paint(terminal, "bold", title), ...lines].join("\n");
 }

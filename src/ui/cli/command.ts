@@ -1,23 +1,24 @@
-/** Makes a command of a use case. */
+/** Turns a use case into a command of yargs. Each file in `commands/` calls `defineCommand`. */
 
 import type { ArgumentsCamelCase, Argv } from "yargs";
 import { SCOPE_OPTIONS } from "../../app/scope/options.js";
 import type { Option, Options, UseCase, Values } from "../../app/use-case.js";
 import type { Context } from "./context.js";
 
-/** What a command does, once its line is parsed. It may give an exit status. */
+/** What a command does, once the command line is parsed. It may give an exit status. */
 export type Action = (context: Context) => Promise<number | undefined> | Promise<void>;
 
 export type Command = {
-  /** Its name, with what may follow it. */
+  /** The command's name with its positional arguments: `stats [target]`. */
   readonly usage: string;
   readonly summary: string;
-  /** `choose` is called if the line names it. */
+  /** Registers the command. If the command line names it, `choose` is called with the action to run. */
   addTo(program: Argv, choose: (action: Action) => void): Argv;
 };
 
 type Args<Own extends Options, Extra extends Options> = Values<Omit<Own, keyof Extra>> & Values<Extra>;
 
+/** For `--help`: example command lines, each with what it does. */
 type Examples = Readonly<Record<string, string>>;
 
 /** What the command line adds to a use case: options for its output, examples, and the showing of the result. */
@@ -33,10 +34,11 @@ export function defineCommand<Own extends Options, const Extra extends Options>(
   adapter: Adapter<Own, Extra>,
 ): Command {
   const options: Options = { ...useCase.options, ...adapter.options };
-  const positionals = Object.entries(options).flatMap(([name, { positional, required, list }]) =>
-    positional ? (required ? `<${name}>` : `[${name}${list ? ".." : ""}]`) : [],
-  );
-  const [usage, { summary }] = [[useCase.name, ...positionals].join(" "), useCase];
+  const positionals = Object.entries(options)
+    .filter(([, option]) => option.positional)
+    .map(([name, option]) => formatPositional(name, option));
+  const usage = [useCase.name, ...positionals].join(" ");
+  const { summary } = useCase;
   return {
     usage,
     summary,
@@ -44,7 +46,7 @@ export function defineCommand<Own extends Options, const Extra extends Options>(
       program.command<Args<Own, Extra>>(
         [usage, ...(adapter.aliases ?? [])],
         summary,
-        (parser) => void describe(parser, options, adapter.examples),
+        (parser) => void declareOptions(parser, options, adapter.examples),
         (args) => choose((context) => adapter.run(context, args)),
       ),
   };
@@ -62,15 +64,22 @@ export function defineCommandGroup(
     addTo: (program, choose) =>
       program.command(name, summary, (parser) => {
         for (const member of Object.values(members)) member.addTo(parser, choose);
-        describe(parser, options, examples).demandCommand(1, `Say ${choices.join(" or ")}`);
+        declareOptions(parser, options, examples).demandCommand(1, `Say ${choices.join(" or ")}`);
       }),
   };
 }
 
-const SHARED_HEADING = "Which history, and how it is counted:";
-const SHARED = new Set<Option>(Object.values(SCOPE_OPTIONS));
+function formatPositional(name: string, { required, list }: Option): string {
+  if (required) return `<${name}>`;
+  return list ? `[${name}..]` : `[${name}]`;
+}
 
-function describe(parser: Argv, options: Options, examples: Examples): Argv {
+/** Help lists the options that every report shares apart from a command's own, under this heading. */
+const SHARED_HEADING = "Which history, and how it is counted:";
+
+const SHARED_OPTIONS = new Set<Option>(Object.values(SCOPE_OPTIONS));
+
+function declareOptions(parser: Argv, options: Options, examples: Examples): Argv {
   for (const [name, option] of Object.entries(options)) {
     const { describe, flag, choices, required, list } = option;
     if (option.positional) parser.positional(name, { type: "string", describe, ...(list && { array: true }) });
@@ -83,7 +92,7 @@ function describe(parser: Argv, options: Options, examples: Examples): Argv {
         nargs: option.words,
         demandOption: required,
         alias: name === "yes" ? "y" : undefined,
-        group: SHARED.has(option) ? SHARED_HEADING : undefined,
+        group: SHARED_OPTIONS.has(option) ? SHARED_HEADING : undefined,
       });
     }
   }

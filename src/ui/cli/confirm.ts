@@ -1,3 +1,5 @@
+/** Asking before a command changes or deletes anything. */
+
 import { createInterface } from "node:readline";
 import { structuredPatch } from "diff";
 import type { Options, Values } from "../../app/use-case.js";
@@ -8,6 +10,7 @@ import type { FileChange } from "../../platform/editing/file-transaction.js";
 import { Failure } from "../../platform/errors.js";
 import type { Context } from "./context.js";
 import type { JSON_OPTION } from "./present.js";
+import type { Style } from "./terminal/text.js";
 import { paint, type Terminal } from "./terminal/text.js";
 
 export const CONFIRM_OPTIONS = {
@@ -21,8 +24,10 @@ export const PLAN_OPTIONS = {
 } as const satisfies Options;
 
 type PlanArgs = Values<typeof PLAN_OPTIONS & typeof JSON_OPTION>;
+
 type ConfirmArgs = Values<typeof CONFIRM_OPTIONS & typeof JSON_OPTION>;
 
+/** Asks a yes-or-no question on standard error, unless `--yes` or `--dry-run` has answered it. */
 export async function confirm(context: Context, args: ConfirmArgs, question: string): Promise<boolean> {
   if (args["dry-run"]) return false;
   if (args.yes) return true;
@@ -40,11 +45,11 @@ export async function confirm(context: Context, args: ConfirmArgs, question: str
 }
 
 type Presentation = {
-  /** Changes of nem's own files, which are made with the plan's. */
+  /** Changes to nem's own files. They are applied together with the plan, and are in no diff. */
   readonly unshown?: readonly FileChange[];
   /** Stands in for the diff, except on a dry run. */
   readonly summary?: string;
-  /** What else follows from a yes. It is the last thing said before the question. */
+  /** A warning of what else a yes brings about, printed just before the question. */
   readonly consequence?: string | undefined;
 };
 
@@ -56,11 +61,12 @@ export async function confirmAndApply(
   { unshown = [], summary, consequence }: Presentation = {},
 ): Promise<boolean> {
   const { changes, refusals } = plan;
+  // With --json, standard output must hold nothing but the JSON.
   const say = args.json ? context.note : context.print;
   const terminal = args.json ? { ...context.terminal(), colour: false } : context.terminal();
   const isBlocked = refusals.size > 0 && !args.partial;
   const showsDiff = args["dry-run"] || (!isBlocked && summary === undefined);
-  if (showsDiff) for (const change of changes) say(`${diffOf(change, terminal)}\n`);
+  if (showsDiff) for (const change of changes) say(`${renderDiff(change, terminal)}\n`);
   else if (!isBlocked && changes.length > 0) say(`${summary}\n`);
   for (const [path, cause] of refusals) context.warn(`${path} was left untouched: ${cause}`);
   if (changes.length === 0) {
@@ -78,15 +84,21 @@ export async function confirmAndApply(
   return true;
 }
 
-function diffOf({ path, before, after }: FileChange, terminal: Terminal): string {
+function renderDiff({ path, before, after }: FileChange, terminal: Terminal): string {
+  let title = printable(path);
+  if (before === null) title += " (new)";
+  else if (after === null) title += " (removed)";
+  const lines = [paint(terminal, "bold", title)];
   const { hunks } = structuredPatch(path, path, before ?? "", after ?? "", undefined, undefined, { context: 1 });
-  const lines = hunks.flatMap((hunk) => [
-    `@@ line ${hunk.newStart}`,
-    ...hunk.lines.filter((line) => !line.startsWith("\\")),
-  ]);
-  const painted = lines.map((line) =>
-    paint(terminal, line.startsWith("+") ? "green" : line.startsWith("-") ? "red" : "dim", printable(line)),
-  );
-  const fate = before === null ? " (new)" : after === null ? " (removed)" : "";
-  return [paint(terminal, "bold", printable(path) + fate), ...painted].join("\n");
+  for (const hunk of hunks) {
+    // A line that begins with a backslash is the note "No newline at end of file".
+    const hunkLines = [`@@ line ${hunk.newStart}`, ...hunk.lines.filter((line) => !line.startsWith("\\"))];
+    for (const line of hunkLines) lines.push(paint(terminal, chooseDiffStyle(line), printable(line)));
+  }
+  return lines.join("\n");
+}
+
+function chooseDiffStyle(line: string): Style {
+  if (line.startsWith("+")) return "green";
+  return line.startsWith("-") ? "red" : "dim";
 }

@@ -1,3 +1,5 @@
+/** What every command is given: the host, the standard streams, and ways to print. */
+
 import type { Readable } from "node:stream";
 import type { ReadStream } from "node:tty";
 import type { Host } from "../../app/host.js";
@@ -22,7 +24,7 @@ export type Context = Host & {
   terminal(): Terminal;
   /** Writes a renderer's output, which is already safe for a terminal. */
   print(text: string): void;
-  /** Writes what is no data to standard error. */
+  /** Writes a message to standard error, where it stays out of data that is piped. */
   note(text: string): void;
 };
 
@@ -43,19 +45,29 @@ export function createContext(given: Invocation & Streams): Context {
   };
 }
 
-const WIDTH = 30;
-/** A command that is over sooner needs none, and nor does a short step of a long one. */
-const FROM_MS = { command: 700, task: 150 };
+const PROGRESS_BAR_WIDTH = 30;
+const CLEAR_REST_OF_LINE = "\u001b[K";
 
-export function createProgressBar(terminal: Output): OnProgress {
+/** A command that ends sooner than this shows no progress bar. */
+const QUIET_COMMAND_MS = 700;
+
+/** In a slow command, a single task that ends sooner than this shows no progress bar. */
+const QUIET_TASK_MS = 150;
+
+function createProgressBar(terminal: Output): OnProgress {
   let isShown = false;
-  let sinceMs: number | undefined;
+  let taskStartMs: number | undefined;
   return (task, share) => {
-    const nowMs = performance.now();
-    sinceMs = share < 1 ? (sinceMs ?? nowMs) : undefined;
-    const isDue = sinceMs !== undefined && nowMs >= FROM_MS.command && nowMs - sinceMs >= FROM_MS.task;
-    const line = `${task} ${drawBar(share, 1, WIDTH).padEnd(WIDTH)} ${percent(share)}`;
-    if (isDue || isShown) terminal.write(`\r${isDue ? line : ""}\u001b[K`);
+    const uptimeMs = performance.now();
+    if (share < 1) taskStartMs ??= uptimeMs;
+    else taskStartMs = undefined;
+    const isDue = taskStartMs !== undefined && uptimeMs >= QUIET_COMMAND_MS && uptimeMs - taskStartMs >= QUIET_TASK_MS;
+    if (isDue) {
+      const bar = drawBar(share, 1, PROGRESS_BAR_WIDTH).padEnd(PROGRESS_BAR_WIDTH);
+      terminal.write(`\r${task} ${bar} ${percent(share)}${CLEAR_REST_OF_LINE}`);
+    } else if (isShown) {
+      terminal.write(`\r${CLEAR_REST_OF_LINE}`);
+    }
     isShown = isDue;
   };
 }

@@ -1,4 +1,4 @@
-/** The entry of the background follower, and of the process that does its chores. No command leads here: a hook starts it. */
+/** The entry of the background follower, and of the process that does its maintenance. A hook starts it; no command does. */
 
 // biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
 import { INHERITED_DESCRIPTORS } from "./inherited-descriptors.js";
@@ -10,10 +10,9 @@ import { createHost, readInvocation } from "./host.js";
 // An agent may have passed on a lock or a pipe, which must not stay open for as long as the follower runs.
 for (const descriptor of INHERITED_DESCRIPTORS) closeSync(descriptor);
 
-const quiet = createHost(readInvocation());
-const host = { ...quiet, warn: (problem: string) => logFailure(quiet, "follower", problem) };
+const quietHost = createHost(readInvocation());
+const host = { ...quietHost, warn: (problem: string) => logFailure(quietHost, "follower", problem) };
 
-// `nem doctor` lists the files that have problems, so the chores do not log them.
-void (process.argv[2] === MAINTENANCE_ARGUMENT ? runMaintenance(quiet) : followInBackground(host))
-  .catch((error) => logFailure(host, "follower", error))
-  .finally(() => process.exit());
+// `nem doctor` lists the files that have problems, so maintenance does not log them.
+const work = process.argv[2] === MAINTENANCE_ARGUMENT ? runMaintenance(quietHost) : followInBackground(host);
+void work.catch((error) => logFailure(host, "follower", error)).finally(() => process.exit());

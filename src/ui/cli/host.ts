@@ -1,3 +1,5 @@
+/** Reads the clock, the environment and the folders of this process, which the layers below are given as a `Host`. */
+
 import { homedir } from "node:os";
 import type { Host } from "../../app/host.js";
 import { time } from "../../core/fields.js";
@@ -12,7 +14,7 @@ export function readInvocation(): Invocation {
   return { home: homedir(), variables: process.env, cwd: currentFolder(), programUrl: new URL(".", import.meta.url) };
 }
 
-/** An agent may have deleted the worktree that its hook runs in. */
+/** `process.cwd()` throws once the folder is gone, and an agent may have deleted the worktree that its hook runs in. */
 function currentFolder(): string {
   try {
     return process.cwd();
@@ -21,7 +23,7 @@ function currentFolder(): string {
   }
 }
 
-/** A host that keeps its warnings to itself. */
+/** The host drops warnings. A caller that has somewhere to put them replaces `warn`. */
 export function createHost({ home, variables, cwd, programUrl }: Invocation): Host {
   return {
     home,
@@ -42,5 +44,6 @@ export function createHost({ home, variables, cwd, programUrl }: Invocation): Ho
 
 /** When this process started, or the time that `NEM_NOW` fixes. */
 export function processStartMs(host: Host): number {
-  return host.now() - (host.variables.NEM_NOW ? 0 : Math.round(process.uptime() * 1000));
+  if (host.variables.NEM_NOW) return host.now();
+  return host.now() - Math.round(process.uptime() * 1000);
 }

@@ -27,17 +27,18 @@ if (command === "hook" && args[0] !== "--help" && args[0] !== "-h") {
   process.exitCode = 1;
 }
 
-/** Left to end by itself, Node first finishes compiling code that will never run. */
+/** Exits at once: left to end by itself, Node would first finish compiling code that will never run. */
 function printAndExit(line: string | undefined): never {
   if (line) writeSync(1, `${line}\n`);
   process.exit();
 }
 
-/** The argument parser asks for the current folder as it loads, and agents delete worktrees. */
+/** yargs crashes as it loads if the current folder has been deleted, as agents do with worktrees. */
 function hasCurrentFolder(): boolean {
   try {
     return Boolean(process.cwd());
   } catch {
+    // The caller reports the missing folder.
     return false;
   }
 }

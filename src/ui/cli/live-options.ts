@@ -22,16 +22,16 @@ const LIVE_OPTIONS = { ...HOOK_OPTIONS, ...STATUS_LINE_OPTIONS };
 
 type LiveValues = Partial<Values<typeof LIVE_OPTIONS>>;
 
-/** `isPlain` is false if the line holds anything but these options, each with its value. */
+/** `isPlain` says that every argument was a known option with its value. Otherwise the status line is left to yargs. */
 export function parseLiveOptions(args: readonly string[]): { readonly values: LiveValues; readonly isPlain: boolean } {
   const options = Object.fromEntries(Object.keys(LIVE_OPTIONS).map((name) => [name, { type: "string" } as const]));
   // A hook must not fail, whatever a settings file passes it.
   const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true });
-  const known = tokens.flatMap((token) =>
-    token.kind === "option" && Object.hasOwn(options, token.name) && token.value !== undefined
-      ? [[token.name, token.value]]
-      : [],
-  );
+  const known: [name: string, value: string][] = [];
+  for (const token of tokens) {
+    if (token.kind === "option" && Object.hasOwn(options, token.name) && token.value !== undefined)
+      known.push([token.name, token.value]);
+  }
   return { values: Object.fromEntries(known), isPlain: known.length === tokens.length };
 }
 
@@ -39,6 +39,7 @@ export function withNemHome(host: Host, { "nem-home": folder }: LiveValues): Hos
   return folder ? { ...host, dataFolder: resolve(host.cwd, folder) } : host;
 }
 
+/** The user's own status line command, from `--wrap` or `--wrap-encoded`. */
 export function readWrappedCommand({ wrap, "wrap-encoded": encoded }: LiveValues): string | undefined {
   return encoded === undefined ? wrap : Buffer.from(encoded, "base64").toString();
 }

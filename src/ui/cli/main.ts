@@ -1,3 +1,5 @@
+/** The entry of every command but the hook and the status line, which `launcher.ts` carries out itself. */
+
 // biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
 import { INHERITED_DESCRIPTORS } from "./inherited-descriptors.js";
 import { explainError, getErrorCode } from "../../platform/errors.js";
@@ -5,13 +7,13 @@ import { createContext } from "./context.js";
 import { readInvocation } from "./host.js";
 import { run } from "./program.js";
 
-/** These may still be answering a call, or sending a notice, when they have given their status. */
-const LINGERING = new Set(["mcp", "serve", "watch"]);
+/** The commands that may still be answering a call or sending a notice after they return, and so are not made to exit. */
+const LINGERING_COMMANDS = new Set(["mcp", "serve", "watch"]);
 
 const { stdout, stderr } = process;
 const args = process.argv.slice(2);
 
-// `nem export | head` is no error.
+// A reader that closes the pipe early, as in `nem export | head`, is not a failure.
 for (const stream of [stdout, stderr]) {
   stream.on("error", (error) => {
     if (getErrorCode(error) === "EPIPE") process.exit();
@@ -22,7 +24,7 @@ for (const stream of [stdout, stderr]) {
 
 const context = createContext({
   ...readInvocation(),
-  // Opening it takes time, and few commands read it.
+  // Standard input is opened on first use, since that takes time and few commands read it.
   get stdin() {
     return process.stdin;
   },
@@ -39,6 +41,8 @@ void run(args, context)
   })
   .then((status) => {
     process.exitCode = status;
-    // Left to end by itself, Node first finishes compiling code that will never run, for a sixth of a report's time.
-    if (!args.some((arg) => LINGERING.has(arg))) stdout.write("", () => stderr.write("", () => process.exit()));
+    if (args.some((arg) => LINGERING_COMMANDS.has(arg))) return;
+    // Exit as soon as both streams are flushed. Left to end by itself, Node would first finish compiling code that will
+    // never run, which takes a sixth of a report's time.
+    stdout.write("", () => stderr.write("", () => process.exit()));
   });

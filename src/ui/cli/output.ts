@@ -1,3 +1,5 @@
+/** Where `--out` and the like send a file. */
+
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { refuseToOverwriteHistory } from "../../app/overwrite-guard.js";
@@ -7,12 +9,12 @@ import type { Context } from "./context.js";
 
 type Write = (chunks: TextChunks) => Promise<void>;
 
-/** Whether a file of output is a name for standard output, where nothing else may then be printed. */
+/** Whether a file name stands for standard output, where nothing else may then be printed. */
 export function isStandardOutput(file: string | undefined): boolean {
   return file === "-" || file === "/dev/stdout";
 }
 
-/** Where a file of output goes: standard output if none is named, or `-`. A file that holds history is refused. */
+/** Gives a function that writes to the file, or to standard output if none is named. It refuses a file that holds history. */
 export async function openOutput(context: Context, file: string | undefined): Promise<Write> {
   const { stdout } = context.streams;
   if (file === undefined || isStandardOutput(file)) {
@@ -26,7 +28,9 @@ export async function openOutput(context: Context, file: string | undefined): Pr
     try {
       await writeOutput(path, chunks);
     } catch (error) {
-      throw getErrorCode(error).startsWith("E") ? new Failure(`cannot write ${path}: ${explainError(error)}`) : error;
+      // The chunks are made while they are written, so an error without a system code such as ENOSPC is theirs.
+      if (!getErrorCode(error).startsWith("E")) throw error;
+      throw new Failure(`cannot write ${path}: ${explainError(error)}`);
     }
   };
 }

@@ -1,3 +1,5 @@
+/** The options that choose how a report is printed, and the printing itself. */
+
 import type { Answer } from "../../app/scope/report.js";
 import type { Options, Values } from "../../app/use-case.js";
 import { UsageError } from "../../platform/errors.js";
@@ -14,11 +16,12 @@ export const LIST_OPTIONS = {
   all: { flag: true, describe: "Show every row" },
 } as const satisfies Options;
 
-/** Undefined where the report's own limit holds. */
+/** The rows that `--limit` or `--all` asks for. Undefined if neither is given, so that the command's default holds. */
 export function readLimit({ limit, all }: Values<typeof LIST_OPTIONS>): number | undefined {
   if (limit !== undefined && !/^[1-9]\d*$/.test(limit))
     throw new UsageError(`--limit (${limit}) is not a whole number above 0`);
-  return all ? Infinity : limit === undefined ? undefined : Number(limit);
+  if (all) return Infinity;
+  return limit === undefined ? undefined : Number(limit);
 }
 
 export const DEMO_LABEL = "DEMO: made-up history, kept out of your store";

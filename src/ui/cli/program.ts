@@ -1,3 +1,5 @@
+/** Parses a command line, loads the one command that it names, and runs it. */
+
 import leven from "leven";
 import yargs from "yargs";
 import manifest from "../../../package.json" with { type: "json" };
@@ -8,52 +10,75 @@ import type { Action } from "./command.js";
 import { COMMANDS, COMPLETION, renderOverallHelp } from "./command-list.js";
 import type { Context } from "./context.js";
 
-const ALIASES: Readonly<Record<string, string>> = { ingest: "import" };
+const ALIASES: ReadonlyMap<string, string> = new Map([["ingest", "import"]]);
 
-/** These are about the whole program. Any other option with no command is meant for `stats`. */
-const GENERAL = new Set(["--help", "-h", "--version", "-v", "completion", "--get-yargs-completions"]);
+/** The arguments that concern the whole program. Any other option without a command is meant for `stats`. */
+const GENERAL_ARGUMENTS = new Set(["--help", "-h", "--version", "-v", "completion", "--get-yargs-completions"]);
 
 /** What people try in place of `nem setup --undo`. */
 const UNDO_WORD = /\b(?:remove|uninstall|delete|revert|undo)\b/;
+
 const UNDO_ADVICE = "To take out what setup added, run `nem setup --undo`.";
 
 /** Carries out a command line, and gives its exit status. */
 export async function run(args: readonly string[], context: Context): Promise<number> {
   clearSetupLeftovers(context);
   try {
-    const line = args[0] === "config" ? markConfigWords(args.slice(1)) : args;
-    // No option has a space in its name. A query that starts with a comment does.
-    const words = line.map((arg, at) => (at < ownWords(line).length && /^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));
-    const action = await parse(words[0] === "help" ? [...words.slice(1), "--help"] : words, context);
+    const action = await parse(prepareArguments(args), context);
     return (await action(context)) ?? 0;
   } catch (error) {
     const failure = explainFailure(error, context);
     if (!failure) throw error;
     context.warn(failure.message);
     // From cron, a mistyped flag or setting would otherwise silence every alarm.
-    const [job = ""] = args;
-    if (!context.streams.stderr.isTTY && (job === "run" || (job === "watch" && args.includes("--notify"))))
-      await (await import("../../app/notify/notify.js")).notifyOfFailure(context, job, failure.message);
+    const [name = ""] = args;
+    const raisesAlarms = name === "run" || (name === "watch" && args.includes("--notify"));
+    if (raisesAlarms && !context.streams.stderr.isTTY) {
+      const { notifyOfFailure } = await import("../../app/notify/notify.js");
+      await notifyOfFailure(context, name, failure.message);
+    }
     return failure instanceof UsageError ? 2 : 1;
   }
 }
 
+/** Rewrites the arguments that yargs would misread. */
+function prepareArguments(args: readonly string[]): readonly string[] {
+  const marked = args[0] === "config" ? markConfigWords(args.slice(1)) : args;
+  const ownCount = ownWords(marked).length;
+  // An SQL query that starts with a `--` comment looks like an option, but no option has a space in its name. A leading
+  // space makes yargs take the query for a plain argument.
+  const words = marked.map((arg, index) => (index < ownCount && /^--[^=]*\s/.test(arg) ? ` ${arg}` : arg));
+  return words[0] === "help" ? [...words.slice(1), "--help"] : words;
+}
+
 async function parse(args: readonly string[], context: Context): Promise<Action> {
-  const typed = ownWords(args)
-    .map((arg) => (Object.hasOwn(ALIASES, arg) ? ALIASES[arg] : arg))
-    .find(isCommand);
-  const isGeneral = ownWords(args).some((arg) => GENERAL.has(arg));
   const [first = "-"] = args;
-  if (!first.startsWith("-") && !GENERAL.has(first) && !isCommand(first) && !Object.hasOwn(ALIASES, first)) {
-    throw unknownCommand(first);
-  }
-  if (!typed && first !== "completion" && args.some((arg) => arg === "--help" || arg === "-h"))
+  const isFirstKnown = first.startsWith("-") || GENERAL_ARGUMENTS.has(first) || isCommandName(resolveAlias(first));
+  if (!isFirstKnown) throw explainUnknownCommand(first);
+
+  const typedName = ownWords(args).map(resolveAlias).find(isCommandName);
+  const asksForHelp = args.includes("--help") || args.includes("-h");
+  if (asksForHelp && !typedName && first !== "completion")
     return async () => context.print(await renderOverallHelp(context.terminal()));
-  if (args.every((arg) => arg === "--demo"))
-    return (await import("./commands/stats.js")).showStatsAndNextStep({ demo: args.length > 0 });
-  const name = typed ?? (isGeneral ? undefined : "stats");
-  if (name === "run" && !isGeneral && !args.includes("--"))
+  if (args.every((arg) => arg === "--demo")) {
+    const { showStatsAndNextStep } = await import("./commands/stats.js");
+    return showStatsAndNextStep({ demo: args.length > 0 });
+  }
+
+  const isGeneral = ownWords(args).some((arg) => GENERAL_ARGUMENTS.has(arg));
+  if (!typedName && !isGeneral) return parseWithYargs(["stats", ...args], "stats", isGeneral, context);
+  if (typedName === "run" && !isGeneral && !args.includes("--"))
     throw new UsageError('put -- before the command, as in: nem run -- claude -p "fix the build"');
+  return parseWithYargs(args, typedName, isGeneral, context);
+}
+
+/** Only the named command is loaded, unless `isGeneral` says that the line asks for help, the version or completion. */
+async function parseWithYargs(
+  args: readonly string[],
+  name: string | undefined,
+  isGeneral: boolean,
+  context: Context,
+): Promise<Action> {
   let program = yargs()
     .scriptName("nem")
     .detectLocale(false)
@@ -71,28 +96,36 @@ async function parse(args: readonly string[], context: Context): Promise<Action>
     .strict(name !== undefined && name !== "hook")
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
-      const problem = (message ?? error.message).replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
-      const isUndoMeant = name === "setup" && problem.startsWith("Unknown") && UNDO_WORD.test(problem);
-      const advice = isUndoMeant ? UNDO_ADVICE : `See \`nem ${name ? `${name} ` : ""}--help\`.`;
-      throw new UsageError(`${problem}. ${advice}`);
+      throw explainParseFailure(message ?? error.message, name);
     });
+
   let chosen: Action | undefined;
-  for (const [command, load] of Object.entries(COMMANDS)) {
-    if (isGeneral || command === name)
-      program = (await load()).default.addTo(program, (action) => {
-        chosen = action;
-      });
+  const choose = (action: Action): void => {
+    chosen = action;
+  };
+  for (const [commandName, load] of Object.entries(COMMANDS)) {
+    if (!isGeneral && commandName !== name) continue;
+    const { default: command } = await load();
+    program = command.addTo(program, choose);
   }
-  let help = "";
-  await program
-    .completion(COMPLETION.usage, COMPLETION.summary)
-    .parseAsync(typed || isGeneral ? args : ["stats", ...args], {}, (_error, _args, output) => {
-      help = output;
-    });
-  return chosen ?? (async () => context.print(help));
+
+  // Given a callback, yargs hands over its help, version or completions, and neither prints them nor exits.
+  let yargsOutput = "";
+  await program.completion(COMPLETION.usage, COMPLETION.summary).parseAsync(args, {}, (_error, _args, output) => {
+    yargsOutput = output;
+  });
+  return chosen ?? (async () => context.print(yargsOutput));
 }
 
-/** What follows `--` is another program's. */
+function explainParseFailure(message: string, name: string | undefined): UsageError {
+  const problem = message.replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
+  if (name === "setup" && problem.startsWith("Unknown") && UNDO_WORD.test(problem))
+    return new UsageError(`${problem}. ${UNDO_ADVICE}`);
+  const help = name ? `nem ${name} --help` : "nem --help";
+  return new UsageError(`${problem}. See \`${help}\`.`);
+}
+
+/** The arguments before `--`. Those after it belong to another program. */
 function ownWords(args: readonly string[]): readonly string[] {
   return args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
 }
@@ -109,17 +142,23 @@ function markConfigWords(args: readonly string[]): string[] {
   const options: string[] = [];
   const words: string[] = [];
   for (const [at, arg] of typed.entries()) {
-    const isOption = words.length < 2 ? /^--|^-.$/.test(arg) : at > lastValueAt;
-    (isOption ? options : words).push(arg);
+    const hasKeyAndValue = words.length >= 2;
+    const isOption = hasKeyAndValue ? at > lastValueAt : /^--|^-.$/.test(arg);
+    if (isOption) options.push(arg);
+    else words.push(arg);
   }
   return ["config", ...options, "--", ...words, ...quoted];
 }
 
-function isCommand(word: string | undefined): boolean {
-  return word !== undefined && Object.hasOwn(COMMANDS, word);
+function resolveAlias(word: string): string {
+  return ALIASES.get(word) ?? word;
 }
 
-function unknownCommand(typed: string): UsageError {
+function isCommandName(word: string): boolean {
+  return Object.hasOwn(COMMANDS, word);
+}
+
+function explainUnknownCommand(typed: string): UsageError {
   if (typed === "uninstall") return new UsageError(`there is no command "${typed}". ${UNDO_ADVICE}`);
   const distance = (command: string): number => (command.startsWith(typed) ? 0 : leven(command, typed.toLowerCase()));
   const [nearest = ""] = Object.keys(COMMANDS).sort((a, b) => distance(a) - distance(b));

@@ -1,3 +1,5 @@
+/** The text of `nem statusline`. Every hook loads this file with the launcher, so it must stay light. */
+
 import type { Host } from "../../app/host.js";
 import type { TimeLeft } from "../../app/live/chat-status.js";
 import { logFailure } from "../../app/live/failure-log.js";
@@ -10,37 +12,41 @@ import { describeNeed, stateLabel } from "../shared/labels/board.js";
 
 /** A failure would blank the whole line, so the wrapped command's part is given whatever happens to nem's. */
 export async function buildStatusLine(host: Host, readInput: ReadInput, wrapped: string | undefined): Promise<string> {
-  let theirs: Promise<string> | undefined;
-  let ours = "nem: see `nem doctor`";
+  let wrappedText: Promise<string> | undefined;
+  let ownText = "nem: see `nem doctor`";
   try {
     const input = await readInput();
-    theirs = wrapped === undefined ? undefined : captureShellOutput(wrapped, input, host.variables);
-    ours = renderStatusLine(await loadStatusLine(host, parsePayload(input)));
+    wrappedText = wrapped === undefined ? undefined : captureShellOutput(wrapped, input, host.variables);
+    ownText = renderStatusLine(await loadStatusLine(host, parsePayload(input)));
   } catch (error) {
     logFailure(host, "statusline", error);
   }
-  return [await theirs, ours].filter(Boolean).join(" · ");
+  return [await wrappedText, ownText].filter(Boolean).join(" · ");
 }
 
-const LONGEST_NAME = 24;
+const LONGEST_PROJECT_NAME = 24;
 
 /** `working 2m10s · 40s-6m left · web needs input` */
-export function renderStatusLine({ own, others, nowMs }: StatusLine): string {
-  return printable([...ownParts(own, nowMs), othersNote(others)].filter(Boolean).join(" · "));
+function renderStatusLine({ own, others, nowMs }: StatusLine): string {
+  return printable([...describeOwnChat(own, nowMs), describeOtherChats(others)].filter(Boolean).join(" · "));
 }
 
-function ownParts(own: StatusLine["own"], nowMs: number): (string | undefined | null)[] {
+function describeOwnChat(own: StatusLine["own"], nowMs: number): string[] {
   if (own === "behind") return ["nem is catching up"];
   if (!own || own.state === "ended") return ["ready"];
   const { state, reason, resetsAtMs, sinceMs, lastMs, unusual } = own;
-  if (reason === "limit")
-    return ["at a limit", resetsAtMs && resetsAtMs > nowMs ? `resets in ${formatHours(resetsAtMs - nowMs)}` : null];
+  if (reason === "limit") {
+    if (!resetsAtMs || resetsAtMs <= nowMs) return ["at a limit"];
+    return ["at a limit", `resets in ${formatHours(resetsAtMs - nowMs)}`];
+  }
   if (state === "unknown") return [`silent for ${formatTurn(nowMs - lastMs)}, may have stopped`];
-  return [
-    `${stateLabel({ state, reason }).text.replace("-", " ")} ${formatTurn(nowMs - sinceMs)}`,
-    windowNote(own.timeLeft),
-    unusual && `unusually ${unusual}`,
-  ];
+
+  const label = stateLabel({ state, reason }).text.replace("-", " ");
+  const parts = [`${label} ${formatTurn(nowMs - sinceMs)}`];
+  const timeLeft = describeTimeLeft(own.timeLeft);
+  if (timeLeft) parts.push(timeLeft);
+  if (unusual) parts.push(`unusually ${unusual}`);
+  return parts;
 }
 
 const BASIS_NOTES: Readonly<Record<NonNullable<TimeLeft["basis"]>, string>> = {
@@ -49,14 +55,15 @@ const BASIS_NOTES: Readonly<Record<NonNullable<TimeLeft["basis"]>, string>> = {
   declared: ", declared",
 };
 
-function windowNote({ p10_s, p90_s, basis }: TimeLeft): string | undefined {
+function describeTimeLeft({ p10_s, p90_s, basis }: TimeLeft): string | undefined {
   if (basis === null) return undefined;
   if (p10_s === null || p90_s === null) return "window expired";
   return `${formatWindow(p10_s * 1000, p90_s * 1000)} left${BASIS_NOTES[basis]}`;
 }
 
-function othersNote([first, ...more]: StatusLine["others"]): string {
+/** Names the first of the other chats that need the user, and counts the rest: `web needs input (+2)`. */
+function describeOtherChats([first, ...more]: StatusLine["others"]): string {
   if (!first) return "";
-  const project = first.project?.slice(0, LONGEST_NAME) ?? "another chat";
+  const project = first.project?.slice(0, LONGEST_PROJECT_NAME) ?? "another chat";
   return `${project} ${describeNeed(first)}${more.length > 0 ? ` (+${more.length})` : ""}`;
 }

@@ -1,3 +1,5 @@
+/** `nem audit`: which scripts launch headless Claude Code without lifting its wait ceiling. */
+
 import { relative } from "node:path";
 import { type Audit, type AuditResult, auditScripts, type Launcher } from "../../../app/runs/audit.js";
 import { count } from "../../../core/numbers.js";
@@ -8,7 +10,7 @@ import { toJson } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { confirmAndApply, PLAN_OPTIONS } from "../confirm.js";
 import { JSON_OPTION } from "../present.js";
-import { paint, paragraphs, remark, type Terminal, wrap } from "../terminal/text.js";
+import { headline, paint, paragraphs, remark, type Terminal, wrap } from "../terminal/text.js";
 
 export default defineCommand(auditScripts, {
   options: {
@@ -24,42 +26,34 @@ export default defineCommand(auditScripts, {
     let result = await auditScripts.run(context, args);
     const plan = args.fix ? result.fix() : null;
     if (plan) {
-      (args.json ? context.note : context.print)(`${auditTotals(result.data)}.\n`);
+      const say = args.json ? context.note : context.print;
+      say(`${describeTotals(result.data)}.\n`);
+      // The second audit would only repeat the warnings of the first.
       const quiet = { ...context, warn: () => undefined };
       if (await confirmAndApply(context, args, plan)) result = await auditScripts.run(quiet, { ...args, sync: false });
     }
     const { data } = result;
-    context.print(args.json ? toJson(data) : (plan ? "\n" : "") + renderAudit(result, context.terminal(), context.cwd));
-    return plan?.refusals.size || (args.check && data.protected_scripts < data.scripts) ? 1 : 0;
+    if (args.json) context.print(toJson(data));
+    else context.print((plan ? "\n" : "") + renderAudit(result, context.terminal(), context.cwd));
+    if (plan && plan.refusals.size > 0) return 1;
+    return args.check && data.protected_scripts < data.scripts ? 1 : 0;
   },
 });
 
-export function renderAudit({ data: audit, defaultCeilingMs }: AuditResult, terminal: Terminal, cwd: string): string {
-  const { launchers, scripts } = audit;
-  const short = (path: string): string => (relative(cwd, path).startsWith("..") ? path : relative(cwd, path));
-  const rows = launchers.map((launcher) => {
+function renderAudit({ data: audit, defaultCeilingMs }: AuditResult, terminal: Terminal, cwd: string): string {
+  const rows = audit.launchers.map((launcher) => {
     const verdict = launcher.protected ? paint(terminal, "green", "protected") : paint(terminal, "red", "at risk  ");
-    const why = paint(terminal, "dim", printable(reason(launcher, defaultCeilingMs, short)));
-    return `${verdict}  ${printable(short(launcher.path))}:${launcher.line}  ${why}`;
+    const ceiling = paint(terminal, "dim", printable(describeCeiling(launcher, defaultCeilingMs, cwd)));
+    return `${verdict}  ${printable(shortenPath(launcher.path, cwd))}:${launcher.line}  ${ceiling}`;
   });
-  const atRisk = launchers.filter((launcher) => !launcher.protected);
-  const headline =
-    scripts === 0 ? "No script launches headless Claude Code." : `${auditTotals(audit)} from the wait ceiling.`;
+  const title =
+    audit.scripts === 0
+      ? "No script launches headless Claude Code."
+      : `${describeTotals(audit)} from the wait ceiling.`;
   return paragraphs(
-    paint(terminal, "bold", wrap(headline, terminal.width)),
+    headline(terminal, title),
     rows.join("\n"),
-    atRisk.some(({ fix_in }) => fix_in) &&
-      wrap(
-        "`nem audit --fix` sets the ceiling to 0 in the .claude/settings.json that each launch reads.",
-        terminal.width,
-      ),
-    atRisk.some(({ fix_in, overridden }) => !fix_in && !overridden) &&
-      wrap(
-        "Where nem knows of no project's settings that a launch reads, put `nem run --` before it, or set the variable in the script.",
-        terminal.width,
-      ),
-    atRisk.some(({ overridden }) => overridden) &&
-      wrap("A value in settings.local.json or --settings outranks the fix. Change it to 0 by hand.", terminal.width),
+    ...listAdvice(audit).map((advice) => wrap(advice, terminal.width)),
     remark(
       terminal,
       "This is a static reading: nothing was run, and what a caller puts in the environment is not seen.",
@@ -67,17 +61,36 @@ export function renderAudit({ data: audit, defaultCeilingMs }: AuditResult, term
   );
 }
 
-export function auditTotals({ scripts, protected_scripts }: Audit): string {
-  return `${protected_scripts} of ${count(scripts, "script")} ${protected_scripts === 1 || scripts === 1 ? "is" : "are"} protected`;
+function listAdvice({ launchers }: Audit): string[] {
+  const atRisk = launchers.filter((launcher) => !launcher.protected);
+  const advice: string[] = [];
+  if (atRisk.some(({ fix_in }) => fix_in))
+    advice.push("`nem audit --fix` sets the ceiling to 0 in the .claude/settings.json that each launch reads.");
+  if (atRisk.some(({ fix_in, overridden }) => !fix_in && !overridden))
+    advice.push(
+      "Where nem knows of no project's settings that a launch reads, put `nem run --` before it, or set the variable in the script.",
+    );
+  if (atRisk.some(({ overridden }) => overridden))
+    advice.push("A value in settings.local.json or --settings outranks the fix. Change it to 0 by hand.");
+  return advice;
 }
 
-function reason(
-  { ceiling_ms, set_by, folder }: Launcher,
-  defaultCeilingMs: number,
-  short: (path: string) => string,
-): string {
+function describeTotals({ scripts, protected_scripts }: Audit): string {
+  const verb = protected_scripts === 1 || scripts === 1 ? "is" : "are";
+  return `${protected_scripts} of ${count(scripts, "script")} ${verb} protected`;
+}
+
+/** Says what wait ceiling a launch has, and where it is set. */
+function describeCeiling({ ceiling_ms, set_by, folder }: Launcher, defaultCeilingMs: number, cwd: string): string {
   if (set_by === null && folder === null) return "not set, and the folder that it starts in is unknown";
   if (set_by === null) return `not set: waits ${formatTurn(defaultCeilingMs)}`;
-  const value = ceiling_ms === null ? "a value that cannot be read" : ceiling_ms === 0 ? "0" : `${ceiling_ms} ms`;
-  return `${value}, in ${set_by === "script" ? "the script" : short(set_by)}`;
+  const place = set_by === "script" ? "the script" : shortenPath(set_by, cwd);
+  if (ceiling_ms === null) return `a value that cannot be read, in ${place}`;
+  return ceiling_ms === 0 ? `0, in ${place}` : `${ceiling_ms} ms, in ${place}`;
+}
+
+/** A path inside the current folder is shown relative to it. */
+function shortenPath(path: string, cwd: string): string {
+  const relativePath = relative(cwd, path);
+  return relativePath.startsWith("..") ? path : relativePath;
 }

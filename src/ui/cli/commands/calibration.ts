@@ -1,3 +1,5 @@
+/** `nem calibration`: how well past forecasts would have held. */
+
 import {
   type Calibration,
   calibrationReport,
@@ -23,8 +25,10 @@ import { defineCommand } from "../command.js";
 import { openOutput } from "../output.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { noteHiddenRows, renderTable } from "../terminal/table.js";
-import { drawBar, paint, paragraphs, remark, wrap } from "../terminal/text.js";
+import { drawBar, headline, paragraphs, remark, wrap } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
+
+const DEFAULT_ROWS = 5;
 
 export default defineCommand(calibrationReport, {
   options: { rows: { describe: "Write every forecast to this CSV file" }, ...LIST_OPTIONS, ...JSON_OPTION },
@@ -33,7 +37,9 @@ export default defineCommand(calibrationReport, {
     "nem calibration --rows forecasts.csv": "Check them yourself",
   },
   async run(context, args) {
-    const [limit, write] = [readLimit(args) ?? 5, await openOutput(context, args.rows)];
+    const limit = readLimit(args) ?? DEFAULT_ROWS;
+
+    const write = await openOutput(context, args.rows);
     const answer = await calibrationReport.run(context, { ...args, rows: args.rows !== undefined });
     const { rows, ...data } = answer.data;
     if (rows) await write(csvChunks(FORECAST_COLUMNS, rows));
@@ -41,44 +47,46 @@ export default defineCommand(calibrationReport, {
   },
 });
 
-export function renderCalibration(report: Calibration, view: View): string {
+function renderCalibration(report: Calibration, view: View): string {
   const { terminal } = view;
-  const verdict = paint(terminal, "bold", wrap(verdictSentence(report), terminal.width));
-  const etas = report.etas.some(({ written }) => written > 0) && renderTable(terminal, etaColumns(report), report.etas);
+  const verdict = headline(terminal, verdictSentence(report));
+  const hasEtas = report.etas.some(({ written }) => written > 0);
+
+  const etas = hasEtas && renderTable(terminal, etaColumns(report), report.etas);
   if (report.total.forecasts === 0) return paragraphs(verdict, etas);
   const lines: Line[] = [
-    ...scoreLines(overallScores(report)),
-    ...scoreLines(elapsedScores(report), INDENT),
+    ...toLines(overallScores(report)),
+    ...toLines(elapsedScores(report), INDENT),
     { name: "By source" },
-    ...scoreLines(report.by_source, INDENT),
+    ...toLines(report.by_source, INDENT),
     { name: "By project" },
-    ...scoreLines(report.by_project.slice(0, view.limit), INDENT),
+    ...toLines(report.by_project.slice(0, view.limit), INDENT),
   ];
   return paragraphs(
     verdict,
-    scoreTable(lines, report, view) + noteHiddenRows(view, report.by_project.length, "more project"),
-    reliabilityChart(report, view),
+    renderScores(lines, report, view) + noteHiddenRows(view, report.by_project.length, "more project"),
+    renderReliability(report, view),
     etas,
-    ...report.guesses.slice(0, view.limit).map((guess) => guessTable(guess, report, view)),
+    ...report.guesses.slice(0, view.limit).map((guess) => renderGuessScores(guess, report, view)),
     remark(terminal, SCORE_KEY),
   );
 }
 
-/** A line with no score is a heading. */
+/** A line of the table of scores. One without a score is a heading. */
 type Line = { readonly name: string; readonly score?: KeyedScore };
 
 const INDENT = "  ";
 
-function scoreLines(scores: readonly KeyedScore[], indent = ""): Line[] {
+function toLines(scores: readonly KeyedScore[], indent = ""): Line[] {
   return scores.map((score) => ({ name: indent + score.key, score }));
 }
 
-function scoreTable(lines: readonly Line[], report: Calibration, { terminal }: View): string {
+function renderScores(lines: readonly Line[], report: Calibration, { terminal }: View): string {
   const figures = scoreColumns(report).map((column) => selectColumn(column, ({ score }: Line) => score));
   return renderTable<Line>(terminal, [{ head: "", cell: ({ name }) => name, shrinksTo: 14 }, ...figures], lines);
 }
 
-function reliabilityChart({ reliability }: Calibration, { terminal }: View): string {
+function renderReliability({ reliability }: Calibration, { terminal }: View): string {
   const width = Math.min(50, terminal.width - 24);
   return renderTable<Calibration["reliability"][number]>(
     terminal,
@@ -88,7 +96,9 @@ function reliabilityChart({ reliability }: Calibration, { terminal }: View): str
       {
         head: "│ marks the promise",
         cell: ({ promised, actual }) => {
-          const [drawn, mark] = [drawBar(actual, 1, width).padEnd(width), Math.round(promised * width)];
+          const drawn = drawBar(actual, 1, width).padEnd(width);
+
+          const mark = Math.round(promised * width);
           return { text: `${drawn.slice(0, mark)}│${drawn.slice(mark + 1)}`.trimEnd(), style: "cyan" };
         },
       },
@@ -97,7 +107,7 @@ function reliabilityChart({ reliability }: Calibration, { terminal }: View): str
   );
 }
 
-function guessTable(guess: GuessScore, report: Calibration, view: View): string {
+function renderGuessScores(guess: GuessScore, report: Calibration, view: View): string {
   const caption = wrap(`${guessSentence(guess)} ${GUESS_SKILL_NOTE}`, view.terminal.width);
-  return `${caption}\n${scoreTable(scoreLines(guessScores(guess)), report, view)}`;
+  return `${caption}\n${renderScores(toLines(guessScores(guess)), report, view)}`;
 }

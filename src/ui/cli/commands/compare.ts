@@ -1,10 +1,12 @@
+/** `nem compare`: is one model, version or period slower than another? */
+
 import { compareReport, type SideComparison, type SideSummary } from "../../../app/reports/compare/compare.js";
 import { localTime } from "../../shared/figures.js";
 import { COMPARISON_CAVEAT, MEASURE_COLUMNS, sideSize } from "../../shared/labels/comparison.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, present } from "../present.js";
 import { type Column, renderTable } from "../terminal/table.js";
-import { paint, paragraphs, remark, wrap } from "../terminal/text.js";
+import { headline, paint, paragraphs, remark, wrap } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
 
 export default defineCommand(compareReport, {
@@ -18,20 +20,20 @@ export default defineCommand(compareReport, {
   },
 });
 
-export function renderComparison(
+function renderComparison(
   { a, b, measures, warnings }: SideComparison,
   { terminal, calendar, label }: View,
 ): string | false {
   if (a.turns + b.turns === 0) return false;
-  const day = (at: string | null): string => localTime(calendar, at, "yyyy-MM-dd");
+  const formatDay = (at: string | null): string => localTime(calendar, at, "yyyy-MM-dd");
   const sideColumns: Column<SideSummary>[] = [
     { head: "", cell: (side) => (side === a ? "A" : "B") },
     { head: "", cell: ({ name }) => ({ text: name, style: "bold" }), shrinksTo: 12 },
     { head: "", cell: sideSize, right: true },
-    { head: "", cell: ({ first, last }) => (first ? `${day(first)} to ${day(last)}` : ""), fromWidth: 70 },
+    { head: "", cell: ({ first, last }) => (first ? `${formatDay(first)} to ${formatDay(last)}` : ""), fromWidth: 70 },
   ];
   return paragraphs(
-    paint(terminal, "bold", wrap(label, terminal.width)),
+    headline(terminal, label),
     renderTable(terminal, sideColumns, [a, b]),
     renderTable(terminal, Object.values(MEASURE_COLUMNS), measures),
     warnings.length > 0 &&

@@ -1,3 +1,5 @@
+/** `nem config`: lists, shows and changes settings. */
+
 import { type ConfigAnswer, configure, type ShownSetting } from "../../../app/admin/config.js";
 import { isFields, list } from "../../../core/fields.js";
 import { printable, quoteForShell } from "../../../core/printable.js";
@@ -16,24 +18,27 @@ export default defineCommand(configure, {
     "nem config round --unset": "Go back to the default",
   },
   async run(context, args) {
-    // The key and the values are after `--`, unless an option came before the command's name.
+    // `program.ts` moves the key and the values behind `--`, unless an option came before the command's name.
     const [key, ...value] = [args.key ?? [], args.value ?? [], list(args["--"])].flat().map(String);
     const answer = await configure.run(context, { key, value, unset: args.unset });
     context.print(args.json ? toJson(selectData(answer)) : renderConfig(answer, context.terminal(), context.home));
   },
 });
 
+/** What `--json` prints. */
 function selectData(answer: ConfigAnswer): object {
   if (answer.kind === "list") return { path: answer.path, settings: answer.settings };
   return answer.kind === "unknown-removed" ? { key: answer.key, value: null } : answer.setting;
 }
 
 const KEY_WIDTH = 19;
+
 const VALUE_WIDTH = 19;
+
 /** In a narrower terminal, every description has a line of its own. */
 const NARROWEST_TABLE = 70;
 
-export function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): string {
+function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): string {
   switch (answer.kind) {
     case "list":
       return paragraphs(
@@ -65,12 +70,14 @@ function renderList(settings: readonly ShownSetting[], terminal: Terminal): stri
     if (description === "") return start;
     const meaning = wrap(description, terminal.width, indent);
     const startWidth = name.length + shown.length;
-    return startWidth + 2 <= indent.length ? start + meaning.slice(startWidth) : `${start}\n${meaning}`;
+    if (startWidth + 2 > indent.length) return `${start}\n${meaning}`;
+    // The key and the value take the place of the first line's indent.
+    return start + meaning.slice(startWidth);
   });
   return lines.join("\n");
 }
 
-/** A map has a row for each entry, under the key that changes that entry. */
+/** Splits a setting that is a map, such as `clients`, into a row for each entry, under the key that changes that entry. */
 function splitMap(setting: ShownSetting): ShownSetting[] {
   if (!isFields(setting.value)) return [setting];
   const rows = Object.entries(setting.value).map(([entry, value], index) => ({
@@ -82,9 +89,11 @@ function splitMap(setting: ShownSetting): ShownSetting[] {
   return rows.length > 0 ? rows : [{ ...setting, value: null }];
 }
 
-/** A text that is set stands alone, so that a script can read it. */
+/** A plain value is printed without its key, so that a script can read it. The entries of a map have theirs. */
 function renderValue(setting: ShownSetting): string {
-  const lines = splitMap(setting).map((row) => (row.key === setting.key ? "" : `${row.key}: `) + describeSetting(row));
+  const lines = splitMap(setting).map((row) =>
+    row.key === setting.key ? describeSetting(row) : `${row.key}: ${describeSetting(row)}`,
+  );
   return lines.map(printable).join("\n");
 }
 
@@ -107,7 +116,7 @@ function describeValue(value: unknown): string {
   return isWords ? value.map(quoteWord).join(" ") : JSON.stringify(value);
 }
 
-/** nem takes `~` for the home folder as a shell does, so a path needs no quotes for that. */
+/** Quotes a word for a shell, but leaves a leading `~` bare: nem expands it to the home folder just as a shell does. */
 function quoteWord(word: string): string {
   return word.startsWith("~/") ? `~${quoteForShell(word.slice(1))}` : quoteForShell(word);
 }

@@ -1,3 +1,5 @@
+/** `nem doctor`: what nem reads and keeps, and what is wrong. */
+
 import {
   type Doctor,
   doctorReport,
@@ -15,9 +17,12 @@ import { toJson } from "../../shared/files/json.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, readLimit } from "../present.js";
 import { ceilingSentence } from "../terminal/stalls.js";
+import type { Column } from "../terminal/table.js";
 import { noteHiddenRows, renderTable } from "../terminal/table.js";
-import { paint, paragraphs, wrap } from "../terminal/text.js";
+import { paint, paragraphs, shortenHome, wrap } from "../terminal/text.js";
 import { createView, type View } from "../terminal/view.js";
+
+const DEFAULT_ROWS = 50;
 
 export default defineCommand(doctorReport, {
   options: { ...LIST_OPTIONS, ...JSON_OPTION },
@@ -26,7 +31,7 @@ export default defineCommand(doctorReport, {
     "nem doctor --test-notify": "Does a notice reach me?",
   },
   async run(context, args) {
-    const limit = readLimit(args) ?? 50;
+    const limit = readLimit(args) ?? DEFAULT_ROWS;
     const testNotify = () => checkNotifying(context, loadConfig(context.dataFolder, context.home), true);
     const tested = args["test-notify"] ? await testNotify() : undefined;
     const status = tested?.test === "failed" ? 1 : 0;
@@ -44,87 +49,99 @@ export default defineCommand(doctorReport, {
   },
 });
 
-const LOG_LINES = 5;
+const LOG_LINES_SHOWN = 5;
 
-export function renderDoctor(report: Doctor, view: View, home: string): string {
+function renderDoctor(report: Doctor, view: View, home: string): string {
   const { store, config, sources, uncounted, folders, hooks, hook_log, problems, warnings, ceiling, notify } = report;
   const { terminal, nowMs, limit } = view;
-  const short = (path: string): string => printable(path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
-  const since = (at: string | null): string => ago(at === null ? null : Date.parse(at), nowMs);
-  const place = ({ path, exists }: PlaceHealth): string => short(path) + (exists ? "" : " (absent)");
   const section = (title: string, lines: readonly string[]): string | false =>
     lines.length > 0 && [paint(terminal, "bold", title), ...lines].join("\n");
-  const hookLine = ({ source, installed, last_fired }: HookHealth): string =>
-    `${source.padEnd(11)}  ${installed ? "installed" : "not installed (`nem setup`)"}${installed || last_fired ? `, last fired: ${since(last_fired)}` : ""}`;
 
-  // A source has a row for each of its places that exists, or else for its first.
-  const rows = sources.flatMap((source) => {
-    const present = source.places.filter(({ exists }) => exists);
-    const [first, ...more] = present.length > 0 ? present : source.places.slice(0, 1);
-    return [{ source, at: first }, ...more.map((at) => ({ source: undefined, at }))];
-  });
-  type Row = { source: SourceHealth | undefined; at: PlaceHealth | undefined };
-  const sourceTable = renderTable<Row>(
-    terminal,
-    [
-      { head: "Source", cell: ({ source }) => source?.source ?? "" },
-      { head: "Files", cell: ({ source }) => (source ? groupThousands(source.files) : ""), right: true },
-      { head: "Chats", cell: ({ source }) => (source ? groupThousands(source.chats) : ""), right: true },
-      { head: "Last", cell: ({ source }) => (source?.last ? since(source.last) : "") },
-      { head: "Place", cell: ({ at }) => ({ text: at ? place(at) : "", style: at?.exists ? undefined : "dim" }) },
-    ],
-    rows,
+  const storeLine = `Store   ${shortenHome(store.path, home)} · ${describeBytes(store.bytes)} · ${count(store.chats, "chat")}`;
+  const uncountedLines = uncounted.map(({ agent, files, why }) =>
+    wrap(`${agent}, ${count(files, "file")}: ${why}.`, terminal.width),
   );
-  const listed = problems
+  const folderLines = folders.map((folder) => `${describePath(folder, home)} · ${count(folder.files, "file")}`);
+  const hookLines = hooks
+    .filter(({ found, last_fired }) => found || last_fired)
+    .map((hook) => describeHook(hook, nowMs));
+  const logLines = hook_log.lines.slice(-LOG_LINES_SHOWN).map(printable);
+  const noticeLines = describeNotifying(notify).map((line) => wrap(line, terminal.width));
+  const problemLines = problems
     .slice(0, limit)
-    .map(({ path, problem }) => `${short(path)}\n${wrap(problem, terminal.width, "  ")}`);
+    .map(({ path, problem }) => `${shortenHome(path, home)}\n${wrap(problem, terminal.width, "  ")}`);
+  const warningLines = warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width)));
+  const isHealthy = problems.length + warnings.length + hook_log.lines.length === 0 && notify.problem === null;
   return paragraphs(
-    `Store   ${short(store.path)} · ${describeBytes(store.bytes)} · ${count(store.chats, "chat")}\nConfig  ${place({ ...config, files: 0 })}`,
-    sourceTable,
-    section(
-      "Found, and not counted",
-      uncounted.map(({ agent, files, why }) => wrap(`${agent}, ${count(files, "file")}: ${why}.`, terminal.width)),
-    ),
-    section(
-      "Remembered folders",
-      folders.map((folder) => `${place(folder)} · ${count(folder.files, "file")}`),
-    ),
-    section("Hooks", hooks.filter(({ found, last_fired }) => found || last_fired).map(hookLine)),
-    section("Follower", [
-      report.follower
-        ? `Running as process ${report.follower.pid}, started ${since(report.follower.since)}.`
-        : "Not running. A hook starts it, and it exits when no chat is at work.",
-    ]),
-    section(
-      `Latest failures of hooks and the follower, from ${short(hook_log.path)}`,
-      hook_log.lines.slice(-LOG_LINES).map(printable),
-    ),
-    section(
-      "Notifications",
-      notifyLines(notify).map((line) => wrap(line, terminal.width)),
-    ),
+    `${storeLine}\nConfig  ${describePath(config, home)}`,
+    renderSources(sources, view, home),
+    section("Found, and not counted", uncountedLines),
+    section("Remembered folders", folderLines),
+    section("Hooks", hookLines),
+    section("Follower", [describeFollower(report, nowMs)]),
+    section(`Latest failures of hooks and the follower, from ${shortenHome(hook_log.path, home)}`, logLines),
+    section("Notifications", noticeLines),
     problems.length > 0 &&
-      section("Files with problems", listed) + noteHiddenRows(view, problems.length, "more", "more"),
-    section(
-      "Warnings",
-      warnings.map((warning) => paint(terminal, "yellow", wrap(warning, terminal.width))),
-    ),
+      section("Files with problems", problemLines) + noteHiddenRows(view, problems.length, "more", "more"),
+    section("Warnings", warningLines),
     ceiling.over_default > 0 && wrap(ceilingSentence(ceiling), terminal.width),
-    problems.length + warnings.length + hook_log.lines.length === 0 && notify.problem === null && "Nothing is wrong.",
+    isHealthy && "Nothing is wrong.",
   );
 }
 
-function notifyLines({ destinations, waiting, problem }: NotifyHealth): string[] {
-  return [
+/** Only a source's first row names the source. */
+type SourceRow = { readonly source?: SourceHealth; readonly place: PlaceHealth | undefined };
+
+/** A source has a row for each of its places that exists or, if none does, for its first. */
+function renderSources(sources: readonly SourceHealth[], { terminal, nowMs }: View, home: string): string {
+  const rows: SourceRow[] = [];
+  for (const source of sources) {
+    const [first = source.places[0], ...others] = source.places.filter(({ exists }) => exists);
+    rows.push({ source, place: first }, ...others.map((place) => ({ place })));
+  }
+  const columns: Column<SourceRow>[] = [
+    { head: "Source", cell: ({ source }) => source?.source ?? "" },
+    { head: "Files", cell: ({ source }) => (source ? groupThousands(source.files) : ""), right: true },
+    { head: "Chats", cell: ({ source }) => (source ? groupThousands(source.chats) : ""), right: true },
+    { head: "Last", cell: ({ source }) => (source?.last ? formatAge(source.last, nowMs) : "") },
+    {
+      head: "Place",
+      cell: ({ place }) => ({ text: place ? describePath(place, home) : "", style: place?.exists ? undefined : "dim" }),
+    },
+  ];
+  return renderTable(terminal, columns, rows);
+}
+
+function describePath({ path, exists }: Pick<PlaceHealth, "path" | "exists">, home: string): string {
+  return shortenHome(path, home) + (exists ? "" : " (absent)");
+}
+
+function describeHook({ source, installed, last_fired }: HookHealth, nowMs: number): string {
+  const line = `${source.padEnd(11)}  ${installed ? "installed" : "not installed (`nem setup`)"}`;
+  return installed || last_fired ? `${line}, last fired: ${formatAge(last_fired, nowMs)}` : line;
+}
+
+function describeFollower({ follower }: Doctor, nowMs: number): string {
+  if (!follower) return "Not running. A hook starts it, and it exits when no chat is at work.";
+  return `Running as process ${follower.pid}, started ${formatAge(follower.since, nowMs)}.`;
+}
+
+function formatAge(at: string | null, nowMs: number): string {
+  return ago(at === null ? null : Date.parse(at), nowMs);
+}
+
+function describeNotifying({ destinations, waiting, problem }: NotifyHealth): string[] {
+  const lines = [
     destinations.length === 0
       ? "None is sent. `nem config notify_url ADDRESS` gets them to a phone."
       : `They go to ${destinations.map(nameDestination).join(" and ")}. \`nem doctor --test-notify\` tries that.`,
-    waiting > 0 && `${count(waiting, "notification")} could not be sent yet, and will be tried again.`,
-    problem && `The last problem: ${problem}.`,
-  ].filter((line) => typeof line === "string");
+  ];
+  if (waiting > 0) lines.push(`${count(waiting, "notification")} could not be sent yet, and will be tried again.`);
+  if (problem) lines.push(`The last problem: ${problem}.`);
+  return lines;
 }
 
-export function renderNotifyTest({ destinations }: NotifyHealth): string {
+function renderNotifyTest({ destinations }: NotifyHealth): string {
   const describe = (destination: DestinationHealth): string =>
     destination.problem
       ? `The test message to ${nameDestination(destination)} failed: ${destination.problem}.`

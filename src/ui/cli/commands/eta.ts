@@ -1,3 +1,5 @@
+/** `nem eta write` and `nem eta show`. */
+
 import type { EtaStatus } from "../../../app/eta-record.js";
 import { RECORD_OPTIONS } from "../../../app/forecasts/eta/choose-record.js";
 import { showEta } from "../../../app/forecasts/eta/show.js";
@@ -13,14 +15,14 @@ const write = defineCommand(writeEta, {
   async run(context, args) {
     const { eta, caveat } = await writeEta.run(context, args);
     if (caveat) context.warn(caveat);
-    context.print(textOf(eta, args.json));
+    context.print(renderEta(eta, args.json));
   },
 });
 
 const show = defineCommand(showEta, {
   options: JSON_OPTION,
   examples: { "nem eta show --file eta.json": "One line" },
-  run: async (context, args) => context.print(textOf(await showEta.run(context, args), args.json)),
+  run: async (context, args) => context.print(renderEta(await showEta.run(context, args), args.json)),
 });
 
 export default defineCommandGroup(
@@ -36,6 +38,6 @@ export default defineCommandGroup(
   { write, show },
 );
 
-function textOf(eta: EtaStatus, json: boolean | undefined): string {
+function renderEta(eta: EtaStatus, json: boolean | undefined): string {
   return json ? toJson(eta) : printable(eta.text);
 }

@@ -1,3 +1,5 @@
+/** `nem export`: rows as CSV or JSON, or a chat as a trace. */
+
 import { exportRows } from "../../../app/reports/export.js";
 import { csvChunks } from "../../shared/files/csv.js";
 import { jsonChunks, traceChunks } from "../../shared/files/json.js";
@@ -15,10 +17,8 @@ export default defineCommand(exportRows, {
     const write = await openOutput(context, args.out);
     const exported = await exportRows.run(context, args);
     if (args.demo) context.note(DEMO_LABEL);
-    await write(
-      "trace" in exported
-        ? traceChunks(exported.trace)
-        : (args.json ? jsonChunks : csvChunks)(exported.columns, exported.rows),
-    );
+    if ("trace" in exported) await write(traceChunks(exported.trace));
+    else if (args.json) await write(jsonChunks(exported.columns, exported.rows));
+    else await write(csvChunks(exported.columns, exported.rows));
   },
 });

@@ -1,3 +1,5 @@
+/** `nem forget`: says what would be deleted, asks, and deletes it. */
+
 import { planForget } from "../../../app/admin/forget.js";
 import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";

@@ -1,3 +1,5 @@
+/** `nem import`: reads what is new, and says how much that was. */
+
 import type { ImportResult } from "../../../app/admin/import.js";
 import { importHistory } from "../../../app/admin/import.js";
 import { count } from "../../../core/numbers.js";
@@ -20,14 +22,14 @@ export default defineCommand(importHistory, {
     if (args.json) context.print(toJson(result.counts));
     else if (result.lookedIn) context.print(describePlacesSearched(result.lookedIn));
     else if (result.counts.files > 0 || !result.failed) {
-      context.print(summaryOf(result));
+      context.print(summariseImport(result));
       for (const folder of result.folders) context.print(`nem reads ${printable(folder)} before every report.`);
     }
     return result.failed ? 1 : 0;
   },
 });
 
-function summaryOf({ counts: { files, chats, events, turns }, refused }: ImportResult): string {
+function summariseImport({ counts: { files, chats, events, turns }, refused }: ImportResult): string {
   if (files === 0) return "Nothing new.";
   const leftOut = refused > 0 ? ` Left out ${count(refused, "forgotten or excluded chat")}.` : "";
   return `Read ${count(files, "file")}: ${count(chats, "chat")}, ${count(events, "event")}, ${count(turns, "new turn")}.${leftOut}`;

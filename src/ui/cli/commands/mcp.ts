@@ -1,3 +1,5 @@
+/** `nem mcp`. The server is loaded only when the command runs, since `nem --help` loads every command. */
+
 import { defineCommand } from "../command.js";
 
 export default defineCommand(
@@ -5,7 +7,9 @@ export default defineCommand(
   {
     options: {},
     examples: { "claude mcp add nem -- nem mcp": "Register it by hand" },
-    run: async (context) =>
-      (await import("../../mcp/server.js")).serveMcp(context, context.streams.stdin, context.streams.stdout),
+    async run(context) {
+      const { serveMcp } = await import("../../mcp/server.js");
+      await serveMcp(context, context.streams.stdin, context.streams.stdout);
+    },
   },
 );

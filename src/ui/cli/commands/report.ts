@@ -1,3 +1,5 @@
+/** `nem report`: writes one HTML page. Its renderer is in `web/report/`, and is loaded only when a page is written. */
+
 import { overviewReport } from "../../../app/reports/overview.js";
 import { printable } from "../../../core/printable.js";
 import { toJson } from "../../shared/files/json.js";
@@ -17,6 +19,7 @@ export default defineCommand(overviewReport, {
 
       await write([renderReport({ overview: data, scope, notice: args.demo ? DEMO_LABEL : undefined })]);
     }
-    if (!isStandardOutput(out)) context.print(args.json ? toJson(data) : `Wrote ${printable(out ?? "")}`);
+    if (isStandardOutput(out)) return;
+    context.print(args.json ? toJson(data) : `Wrote ${printable(out ?? "")}`);
   },
 });

@@ -1,3 +1,5 @@
+/** `nem run`: hands a command everything that nem was started with, and gives back its exit status. */
+
 import { WRAP, wrapCommand } from "../../../app/runs/wrap/wrap.js";
 import { list } from "../../../core/fields.js";
 import { closeLostTerminalAtExit } from "../../../platform/supervision/descriptors.js";
@@ -17,14 +19,14 @@ export default defineCommand(WRAP, {
       { fd: 2, stream: stderr },
     ] as const;
     const ignoredSignals = findIgnoredSignals();
-    // These stay ignored after the command has ended, through the check, the notices and a wait for a limit.
+    // A signal that nem was started ignoring, as under nohup, must not end the check, the notices or a wait for a limit.
     for (const signal of ignoredSignals) process.on(signal, () => undefined);
-    // With nobody left to read nem's own words, a stall must still be told, and still set the exit status.
+    // `main.ts` exits on a broken pipe. Here a stall must still be notified, and set the exit status, with nobody reading.
     for (const { stream } of outputs) stream.removeAllListeners("error").on("error", () => undefined);
     closeLostTerminalAtExit();
     const inheritance = { outputs, descriptors, ignoredSignals };
     const { code, signal } = await wrapCommand(context, args, { words: list(args["--"]).map(String), inheritance });
-    // A shell leaves its loop on Ctrl-C only if the command died of the signal. It reports the same status.
+    // nem dies of SIGINT too, since only then does a shell leave its loop on Ctrl-C. The exit status is the same either way.
     if (signal === "SIGINT") process.kill(process.pid, signal);
     return code;
   },

@@ -1,8 +1,10 @@
+/** `nem setup`: shows what would change in the agents' settings, asks, and changes it. */
+
 import { type ChangedFile, planSetup } from "../../../app/admin/setup.js";
 import { groupBy } from "../../../core/collections.js";
 import { defineCommand } from "../command.js";
 import { confirmAndApply, PLAN_OPTIONS } from "../confirm.js";
-import { paint, paragraphs, remark, shortenHome, type Terminal, wrap } from "../terminal/text.js";
+import { headline, offerCommand, paragraphs, remark, shortenHome, type Terminal, wrap } from "../terminal/text.js";
 
 export default defineCommand(planSetup, {
   options: PLAN_OPTIONS,
@@ -24,7 +26,7 @@ export default defineCommand(planSetup, {
     });
     const isAsPlanned = isApplied || (plan.changes.length === 0 && !args["dry-run"]);
     if (isAsPlanned) finish();
-    // The notes tell of the files as planned, which would mislead after a no, or after a refusal has stopped everything.
+    // The notes describe the files as planned. They would mislead if the user said no, or a refusal stopped everything.
     const isBlocked = plan.refusals.size > 0 && !args.partial;
     if (!isBlocked && (isAsPlanned || args["dry-run"]))
       for (const note of notes) context.print(wrap(note, terminal.width));
@@ -33,7 +35,7 @@ export default defineCommand(planSetup, {
   },
 });
 
-const PARTS: Readonly<Record<ChangedFile["parts"][number], string>> = {
+const PART_LABELS: Readonly<Record<ChangedFile["parts"][number], string>> = {
   hooks: "hooks",
   "status-line": "status line",
   permissions: "permission for nem's tools",
@@ -42,17 +44,21 @@ const PARTS: Readonly<Record<ChangedFile["parts"][number], string>> = {
   skill: "skill",
 };
 
-const FATES: Readonly<Record<ChangedFile["fate"], string>> = { new: " (new)", changed: "", removed: " (removed)" };
+const FATE_LABELS: Readonly<Record<ChangedFile["fate"], string>> = {
+  new: " (new)",
+  changed: "",
+  removed: " (removed)",
+};
 
 type SummaryView = { readonly isUndo: boolean; readonly terminal: Terminal; readonly home: string };
 
 /** For each agent, what is installed or taken out, and in which files. */
-export function renderSetupSummary(files: readonly ChangedFile[], { isUndo, terminal, home }: SummaryView): string {
-  const sections = [...groupBy(files, ({ agent }) => agent)].map(([agent, own]) => {
-    const parts = [...new Set(own.flatMap((file) => file.parts))].map((part) => PARTS[part]);
+function renderSetupSummary(files: readonly ChangedFile[], { isUndo, terminal, home }: SummaryView): string {
+  const sections = [...groupBy(files, ({ agent }) => agent)].map(([agent, agentFiles]) => {
+    const parts = [...new Set(agentFiles.flatMap((file) => file.parts))].map((part) => PART_LABELS[part]);
     const what = agent === null ? "whether the agent is told the time" : parts.join(", ") || "nem's entries";
-    const paths = own.map(({ path, fate }) => `  ${shortenHome(path, home)}${FATES[fate]}`);
-    return [paint(terminal, "bold", wrap(`${agent ?? "nem"}: ${what}`, terminal.width)), ...paths].join("\n");
+    const paths = agentFiles.map(({ path, fate }) => `  ${shortenHome(path, home)}${FATE_LABELS[fate]}`);
+    return [headline(terminal, `${agent ?? "nem"}: ${what}`), ...paths].join("\n");
   });
   return paragraphs(
     isUndo ? "nem will take out:" : "nem will set up:",
@@ -61,7 +67,7 @@ export function renderSetupSummary(files: readonly ChangedFile[], { isUndo, term
   );
 }
 
-export function renderFollowerWarning(terminal: Terminal): string {
+function renderFollowerWarning(terminal: Terminal): string {
   return offerCommand(
     terminal,
     "The hooks start one background process, the follower, which keeps your history and sends notices. " +
@@ -70,7 +76,7 @@ export function renderFollowerWarning(terminal: Terminal): string {
   );
 }
 
-export function renderNoticeOffer(terminal: Terminal): string {
+function renderNoticeOffer(terminal: Terminal): string {
   return [
     offerCommand(
       terminal,
@@ -83,9 +89,4 @@ export function renderNoticeOffer(terminal: Terminal): string {
       "nem config notify_url https://ntfy.sh/<a topic that is hard to guess>",
     ),
   ].join("\n");
-}
-
-/** The command has a line of its own, so that wrapping never breaks it. */
-function offerCommand(terminal: Terminal, reason: string, command: string): string {
-  return `${wrap(reason, terminal.width)}\n  ${paint(terminal, "bold", command)}`;
 }

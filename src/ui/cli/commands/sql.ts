@@ -1,3 +1,5 @@
+/** `nem sql`: a user's own query. */
+
 import { type QueryRow, sqlQuery } from "../../../app/reports/sql.js";
 import { UsageError } from "../../../platform/errors.js";
 import { UNKNOWN } from "../../shared/figures.js";
@@ -9,6 +11,8 @@ import { DEMO_LABEL, JSON_OPTION, LIST_OPTIONS, readLimit } from "../present.js"
 import { type Column, noteHiddenRows, renderTable } from "../terminal/table.js";
 import type { View } from "../terminal/view.js";
 
+const DEFAULT_ROWS = 100;
+
 export default defineCommand(sqlQuery, {
   options: {
     csv: { flag: true, describe: "Print CSV" },
@@ -19,7 +23,9 @@ export default defineCommand(sqlQuery, {
   examples: { 'nem sql "select project, sum(active_s) / 3600 as hours from nem_chats group by 1"': "Hours by project" },
   async run(context, args) {
     if (args.csv && args.json) throw new UsageError("--csv cannot be combined with --json");
-    const [limit, write] = [readLimit(args) ?? 100, await openOutput(context, args.out)];
+    const limit = readLimit(args) ?? DEFAULT_ROWS;
+
+    const write = await openOutput(context, args.out);
     const { columns, rows } = await sqlQuery.run(context, args);
     if (args.demo) context.note(DEMO_LABEL);
     if (args.json) await write([`${queryRowsToJson(rows)}\n`]);
@@ -28,23 +34,28 @@ export default defineCommand(sqlQuery, {
   },
 });
 
-/** The rows of a user's query. Fractions have three digits, and a chat's id is never cut. */
-export function renderRows(
+/** A column of text shrinks no further than the length of a UUID, so that a chat's id is never cut. */
+const UUID_LENGTH = 36;
+
+function renderRows(
   columns: readonly string[],
   rows: readonly QueryRow[],
   view: Pick<View, "terminal" | "limit">,
 ): string {
   if (rows.length === 0) return "No rows.";
   const shown = rows.slice(0, view.limit);
-  const textOf = (value: QueryRow[string] = null): string =>
-    typeof value === "number" && !Number.isInteger(value)
-      ? String(Number(Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(3)))
-      : String(value ?? UNKNOWN);
   const layout = columns.map((head): Column<QueryRow> => {
-    const cell = (row: QueryRow): string => textOf(row[head]) || " ";
-    return shown.some((row) => typeof row[head] === "number" || typeof row[head] === "bigint")
-      ? { head, cell, right: true }
-      : { head, cell, shrinksTo: 36 };
+    // The space keeps a column of empty texts in the table, which would otherwise leave it out.
+    const cell = (row: QueryRow): string => formatValue(row[head]) || " ";
+    const hasNumbers = shown.some((row) => typeof row[head] === "number" || typeof row[head] === "bigint");
+    return hasNumbers ? { head, cell, right: true } : { head, cell, shrinksTo: UUID_LENGTH };
   });
   return renderTable(view.terminal, layout, shown) + noteHiddenRows(view, rows.length, "more row");
+}
+
+/** A fraction keeps three decimal places or, below 1, three significant digits. */
+function formatValue(value: QueryRow[string] | undefined): string {
+  if (typeof value !== "number" || Number.isInteger(value)) return String(value ?? UNKNOWN);
+  const rounded = Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(3);
+  return String(Number(rounded));
 }

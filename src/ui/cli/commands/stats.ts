@@ -1,3 +1,5 @@
+/** `nem stats`, and `nem` with no command: how long the work took. */
+
 import { suggestNextStep } from "../../../app/reports/next-step.js";
 import { computeStats, type Stats, statsReport } from "../../../app/reports/stats.js";
 import { type Grouping, isCalendarUnit } from "../../../app/scope/groupings.js";
@@ -7,23 +9,24 @@ import type { Figures } from "../../../app/scope/tally.js";
 import { count } from "../../../core/numbers.js";
 import { largest } from "../../../core/statistics.js";
 import { ago, format } from "../../../core/time/durations.js";
-import { type NumberColumn, PROJECT_COLUMN, selectColumn } from "../../shared/columns.js";
+import { type NumberColumn, selectColumn } from "../../shared/columns.js";
 import { hours, localTime, turnLength } from "../../shared/figures.js";
 import {
   activeDates,
   type CallTimes,
   GROUP_COLUMNS,
-  groupingHead,
-  groupName,
   PARALLEL_CHATS,
   TIME_TAKEN_COLUMNS,
   TIME_TAKEN_NOTE,
 } from "../../shared/labels/time-columns.js";
 import { type Action, defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
-import { type Column, noteHiddenRows, renderTable } from "../terminal/table.js";
-import { drawBar, drawSparkline, paint, paragraphs, remark, wrap } from "../terminal/text.js";
+import { keyColumns, noteHiddenGroups } from "../terminal/groups.js";
+import { type Column, renderTable } from "../terminal/table.js";
+import { drawBar, drawSparkline, headline, offerCommand, paint, paragraphs, remark } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
+
+const DEFAULT_ROWS = 12;
 
 export default defineCommand(statsReport, {
   options: { ...LIST_OPTIONS, ...JSON_OPTION },
@@ -32,7 +35,7 @@ export default defineCommand(statsReport, {
     "nem stats --by day --since 14d": "Each of the last two weeks' days",
   },
   async run(context, args) {
-    const limit = readLimit(args) ?? STATS_ROWS;
+    const limit = readLimit(args) ?? DEFAULT_ROWS;
     present(context, args, await statsReport.run(context, args), renderStats, limit);
   },
 });
@@ -42,31 +45,28 @@ export function showStatsAndNextStep({ demo }: { readonly demo: boolean }): Acti
   return (context) =>
     withScope(context, { demo }, async (scope) => {
       const data = await computeStats(scope, "project");
-      present(context, {}, await buildAnswer(scope, data), renderStats, STATS_ROWS);
+      present(context, {}, await buildAnswer(scope, data), renderStats, DEFAULT_ROWS);
       if (data.total.chats === 0) return;
-      const [{ because, command }, terminal] = [await suggestNextStep(scope, data.total), context.terminal()];
-      const typed = paint(terminal, "bold", demo ? `${command} --demo` : command);
-      context.print(`\n${wrap(`${because}:`, terminal.width)}\n  ${typed}`);
+      const { because, command } = await suggestNextStep(scope, data.total);
+      const suggestion = demo ? `${command} --demo` : command;
+      context.print(`\n${offerCommand(context.terminal(), `${because}:`, suggestion)}`);
     });
 }
 
-/** The rows that are shown unless more are asked for. */
-export const STATS_ROWS = 12;
-
-export function renderStats(stats: Stats, view: View): string | false {
+function renderStats(stats: Stats, view: View): string | false {
   const { total } = stats;
   if (total.chats === 0) return false;
   const days = total.first === null ? "" : ` · ${activeDates(total, view.calendar)}`;
-  const heading = wrap(`${view.label}${days} · ${count(total.chats, "chat")}`, view.terminal.width);
+
   return paragraphs(
-    paint(view.terminal, "bold", heading),
-    headline(total, view),
-    recentDays(stats, view),
-    groupTable(stats, view),
+    headline(view.terminal, `${view.label}${days} · ${count(total.chats, "chat")}`),
+    renderTotals(total, view),
+    renderRecentDays(stats, view),
+    renderGroups(stats, view),
   );
 }
 
-function headline(total: Figures, { terminal, nowMs }: View): string {
+function renderTotals(total: Figures, { terminal, nowMs }: View): string {
   const last = total.last === null ? "" : `, the last ${ago(Date.parse(total.last), nowMs)}`;
   const lengths =
     total.turn_p50_s === null
@@ -74,59 +74,39 @@ function headline(total: Figures, { terminal, nowMs }: View): string {
       : `typically ${turnLength(total.turn_p50_s)}; 1 in 10 takes over ${turnLength(total.turn_p90_s)}`;
   const { active, agent, human, clock, turns } = GROUP_COLUMNS;
   const rows = [
-    [active.head, active.cell(total), `agent ${agent.cell(total)} + human ${human.cell(total)}; ${PARALLEL_CHATS}`],
-    [clock.head, clock.cell(total), "with chats in parallel counted once"],
-    ["Calendar", format(total.wall_s * 1000), `${count(total.sessions, "session")}${last}`],
-    [turns.head, turns.cell(total), lengths],
+    {
+      name: active.head,
+      figure: active.cell(total),
+      detail: `agent ${agent.cell(total)} + human ${human.cell(total)}; ${PARALLEL_CHATS}`,
+    },
+    { name: clock.head, figure: clock.cell(total), detail: "with chats in parallel counted once" },
+    { name: "Calendar", figure: format(total.wall_s * 1000), detail: `${count(total.sessions, "session")}${last}` },
+    { name: turns.head, figure: turns.cell(total), detail: lengths },
   ];
-  return renderTable(
-    terminal,
-    [
-      { head: "", cell: ([name = ""]) => name },
-      { head: "", cell: ([, text = ""]) => ({ text, style: "bold" }), right: true },
-      { head: "", cell: ([, , detail = ""]) => detail, shrinksTo: 10 },
-    ],
-    rows,
-  );
+  const columns: Column<(typeof rows)[number]>[] = [
+    { head: "", cell: ({ name }) => name },
+    { head: "", cell: ({ figure }) => ({ text: figure, style: "bold" }), right: true },
+    { head: "", cell: ({ detail }) => detail, shrinksTo: 10 },
+  ];
+  return renderTable(terminal, columns, rows);
 }
 
-function recentDays({ recent_days, total }: Stats, { terminal, calendar }: View): string | false {
+/** A sparkline of as many of the latest days as fit. */
+function renderRecentDays({ recent_days, total }: Stats, { terminal, calendar }: View): string | false {
   const firstDay = localTime(calendar, total.first, "yyyy-MM-dd");
   const days = recent_days.filter(({ key }) => key >= firstDay).slice(-Math.max(7, terminal.width - 50));
   const values = days.map(({ active_s }) => active_s);
-  if (days.length < 2 || largest(values) === 0) return false;
-  const line = paint(terminal, "cyan", drawSparkline(values, largest(values)));
-  const busiest = `busiest ${days[values.indexOf(largest(values))]?.key.slice(5)}: ${hours(largest(values))}`;
+  const mostS = largest(values);
+  if (days.length < 2 || mostS === 0) return false;
+  const line = paint(terminal, "cyan", drawSparkline(values, mostS));
+  const busiestDay = days[values.indexOf(mostS)]?.key.slice("yyyy-".length);
+  const busiest = `busiest ${busiestDay}: ${hours(mostS)}`;
   return `${days[0]?.key} ${line} ${days.at(-1)?.key}  ${paint(terminal, "dim", busiest)}`;
 }
 
 type Row = Stats["groups"][number];
 
-/** The columns that say what each row of a grouping is. */
-export function keyColumns(
-  by: Grouping,
-  view: View,
-  leastWidth: number,
-): Column<Pick<Row, "key" | "project" | "title">>[] {
-  const nameOf = (key: string | null): string =>
-    by === "chat" && key !== null ? view.shortId(key) : groupName(by, key);
-  return [
-    {
-      head: groupingHead(by),
-      cell: ({ key, project }) =>
-        nameOf(project && key?.startsWith(`${project}:`) ? key.slice(project.length + 1) : key),
-      shrinksTo: by === "chat" ? 36 : leastWidth,
-    },
-    { ...PROJECT_COLUMN, shrinksTo: 8 },
-    {
-      head: by === "pr" ? "Branch" : "Title",
-      cell: ({ key, title }) => (by === "chat" && key ? view.titles.get(key) : title) ?? "",
-      shrinksTo: 10,
-    },
-  ];
-}
-
-/** The figures of a grouping's rows. They are ranked by `time`, which the bar shows too. */
+/** Which figures a grouping's table has. Its rows are ranked by `time`, which the bar shows too. */
 type Layout = {
   readonly time: NumberColumn<Row>;
   readonly figures: readonly Column<Row>[];
@@ -142,14 +122,14 @@ const PHASE_LAYOUT: Layout = {
 };
 
 /** A tool's row holds the figures of its calls under the keys that other rows use for turns. */
-function toolTime({ turns, agent_s, turn_p50_s, turn_p90_s }: Row): CallTimes {
+function toCallTimes({ turns, agent_s, turn_p50_s, turn_p90_s }: Row): CallTimes {
   return { calls: turns, total_s: agent_s, p50_s: turn_p50_s, p90_s: turn_p90_s };
 }
 
 const TOOL_LAYOUT: Layout = {
-  time: { ...selectColumn(TIME_TAKEN_COLUMNS.total, toolTime), value: (row) => toolTime(row).total_s },
+  time: { ...selectColumn(TIME_TAKEN_COLUMNS.total, toCallTimes), value: (row) => toCallTimes(row).total_s },
   figures: [TIME_TAKEN_COLUMNS.count, TIME_TAKEN_COLUMNS.typical, TIME_TAKEN_COLUMNS.long].map((column) =>
-    selectColumn(column, toolTime),
+    selectColumn(column, toCallTimes),
   ),
   leastBarWidth: 20,
   note: TIME_TAKEN_NOTE,
@@ -159,7 +139,7 @@ function hasLongNames(by: Grouping): boolean {
   return by === "chat" || by === "branch" || by === "commit" || by === "pr";
 }
 
-function layoutFor(by: Grouping): Layout {
+function chooseLayout(by: Grouping): Layout {
   if (by === "phase") return PHASE_LAYOUT;
   if (by === "tool") return TOOL_LAYOUT;
   const splitFromWidth = hasLongNames(by) ? 110 : 70;
@@ -178,30 +158,25 @@ function layoutFor(by: Grouping): Layout {
   };
 }
 
-function groupTable({ by, groups }: Stats, view: View): string {
+function renderGroups({ by, groups }: Stats, view: View): string {
   const { terminal, limit } = view;
-  const { time, figures, leastBarWidth, note } = layoutFor(by);
-  const timeOf = (group: Row): number => time.value(group) ?? 0;
+  const { time, figures, leastBarWidth, note } = chooseLayout(by);
+  const getTime = (group: Row): number => time.value(group) ?? 0;
   const rows = isCalendarUnit(by)
     ? groups.slice(-limit)
-    : groups.toSorted((a, b) => timeOf(b) - timeOf(a)).slice(0, limit);
-  const most = largest(rows.map(timeOf));
+    : groups.toSorted((a, b) => getTime(b) - getTime(a)).slice(0, limit);
+  const most = largest(rows.map(getTime));
   const barWidth = Math.min(30, Math.max(leastBarWidth, terminal.width - 110));
   const columns: Column<Row>[] = [
     ...keyColumns(by, view, by === "branch" ? 36 : 12),
     time,
     {
       head: "",
-      cell: (group) => ({ text: drawBar(timeOf(group), most, barWidth), style: "cyan" }),
+      cell: (group) => ({ text: drawBar(getTime(group), most, barWidth), style: "cyan" }),
       fromWidth: hasLongNames(by) && by !== "chat" ? 120 : 80,
     },
     ...figures,
   ];
-  const more = noteHiddenRows(
-    view,
-    groups.length,
-    isCalendarUnit(by) ? `earlier ${by}` : "more",
-    isCalendarUnit(by) ? undefined : "more",
-  );
+  const more = noteHiddenGroups(view, by, groups.length);
   return renderTable(terminal, columns, rows) + more + (note ? `\n${remark(terminal, note)}` : "");
 }

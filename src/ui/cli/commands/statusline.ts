@@ -1,3 +1,5 @@
+/** `nem statusline` as yargs knows it, for help and for mistyped options. `launcher.ts` answers a plain call itself. */
+
 import { buffer } from "node:stream/consumers";
 import { defineCommand } from "../command.js";
 import { readWrappedCommand, STATUS_LINE_OPTIONS, withNemHome } from "../live-options.js";
@@ -8,13 +10,9 @@ export default defineCommand(
   {
     options: STATUS_LINE_OPTIONS,
     examples: { "nem statusline < payload.json": "working 2m10s · 40s-6m left" },
-    run: async (context, args) =>
-      context.print(
-        await buildStatusLine(
-          withNemHome(context, args),
-          () => buffer(context.streams.stdin),
-          readWrappedCommand(args),
-        ),
-      ),
+    async run(context, args) {
+      const host = withNemHome(context, args);
+      context.print(await buildStatusLine(host, () => buffer(context.streams.stdin), readWrappedCommand(args)));
+    },
   },
 );

@@ -1,3 +1,5 @@
+/** `nem timeline`: when the work happened, or one chat's turns. */
+
 import {
   type Timeline,
   type TimelineDay,
@@ -10,14 +12,19 @@ import { largest, sum } from "../../../core/statistics.js";
 import { line } from "../../../core/time/durations.js";
 import { fromSpanFigures } from "../../../core/time/figures.js";
 import { PROJECT_COLUMN, SOURCE_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
-import { hours, localTime, turnLength } from "../../shared/figures.js";
+import { hours, localTime, turnLength, WEEKDAYS } from "../../shared/figures.js";
 import { GROUP_COLUMNS, TURN_COLUMNS } from "../../shared/labels/time-columns.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { renderLatestStalls } from "../terminal/stalls.js";
 import { noteHiddenRows, renderTable, timeColumn } from "../terminal/table.js";
-import { drawBar, drawSparkline, paint, paragraphs, type Style, wrap } from "../terminal/text.js";
+import type { Terminal } from "../terminal/text.js";
+import { drawBar, drawSparkline, headline, paint, paragraphs, type Style, wrap } from "../terminal/text.js";
 import type { View } from "../terminal/view.js";
+
+const DEFAULT_ROWS = 12;
+
+const DEFAULT_TURNS = 30;
 
 export default defineCommand(timelineReport, {
   options: { ...LIST_OPTIONS, ...JSON_OPTION },
@@ -26,51 +33,63 @@ export default defineCommand(timelineReport, {
     "nem timeline 3f2a9c1e": "One chat's turns",
   },
   async run(context, args) {
-    const [limit, answer] = [readLimit(args), await timelineReport.run(context, args)];
-    present(context, args, answer, renderTimeline, limit ?? (answer.scope.isOneChat ? 30 : 12));
+    const limit = readLimit(args);
+    const answer = await timelineReport.run(context, args);
+    const defaultLimit = answer.scope.isOneChat ? DEFAULT_TURNS : DEFAULT_ROWS;
+    present(context, args, answer, renderTimeline, limit ?? defaultLimit);
   },
 });
 
-export function renderTimeline({ total, days, sessions, turns, stalls }: Timeline, view: View): string | false {
+function renderTimeline({ total, days, sessions, turns, stalls }: Timeline, view: View): string | false {
   if (sessions.length + stalls.length === 0) return false;
   const { terminal } = view;
-  const [only] = turns.length > 0 ? sessions : [];
-  const label = [view.label, only?.project, only?.title].filter(Boolean).join(" · ");
+  // Turns are listed only for a single chat, whose project and title then go into the heading.
+  const chat = turns.length > 0 ? sessions[0] : undefined;
+  const label = [view.label, chat?.project, chat?.title].filter(Boolean).join(" · ");
   return paragraphs(
-    `${paint(terminal, "bold", wrap(label, terminal.width))}\n${wrap(line(fromSpanFigures(total), view.nowMs), terminal.width)}`,
-    days.length > 0 && dayChart(days, view),
-    turns.length > 0 ? turnTable(turns, view) : sessions.length > 0 && sessionTable(sessions, view),
+    `${headline(terminal, label)}\n${wrap(line(fromSpanFigures(total), view.nowMs), terminal.width)}`,
+    days.length > 0 && renderDays(days, view),
+    turns.length > 0 && renderTurns(turns, view),
+    turns.length === 0 && sessions.length > 0 && renderSessions(sessions, view),
     renderLatestStalls(stalls, view),
   );
 }
 
-const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
-const DAY_LABEL = "Mon 2026-03-09  ".length;
-const DAY_TOTAL = "  10h10m".length;
+const DAY_LABEL_WIDTH = "Mon 2026-03-09  ".length;
+
+const DAY_TOTAL_WIDTH = "  10h10m".length;
+
+const QUARTER_HOUR_S = 900;
 
 /** A row for each active day. A full block is a whole cell of work; chats in parallel cannot raise it further. */
-function dayChart(days: readonly TimelineDay[], view: View): string {
+function renderDays(days: readonly TimelineDay[], view: View): string {
   const { terminal } = view;
-  const perHour = [4, 2].find((cells) => DAY_LABEL + 24 * cells + DAY_TOTAL <= terminal.width) ?? 1;
-  const quarters = 4 / perHour;
-  const axis = Array.from({ length: 8 }, (_, tick) => `${tick * 3}`.padStart(2, "0").padEnd(3 * perHour)).join("");
-  const rows = days.slice(-view.limit).map(({ key, active_s, quarters_s }) => {
-    const cells = Array.from({ length: 24 * perHour }, (_, at) =>
-      sum(quarters_s.slice(at * quarters, (at + 1) * quarters)),
-    );
-    const chart = drawSparkline(cells, quarters * 900).replace(/·+|[^·]+/g, (run) =>
-      paint(terminal, run.startsWith("·") ? "dim" : "cyan", run),
-    );
-    return `${WEEKDAYS[new Date(key).getUTCDay()]} ${key}  ${chart}${hours(active_s).padStart(DAY_TOTAL)}`;
-  });
-  const head = paint(terminal, "dim", `${" ".repeat(DAY_LABEL)}${axis}${"Active".padStart(DAY_TOTAL)}`);
+  const cellsPerHour = [4, 2].find((cells) => DAY_LABEL_WIDTH + 24 * cells + DAY_TOTAL_WIDTH <= terminal.width) ?? 1;
+  let axis = " ".repeat(DAY_LABEL_WIDTH);
+  for (let hour = 0; hour < 24; hour += 3)
+    axis += String(hour)
+      .padStart(2, "0")
+      .padEnd(3 * cellsPerHour);
+  const head = paint(terminal, "dim", axis + "Active".padStart(DAY_TOTAL_WIDTH));
+  const rows = days.slice(-view.limit).map((day) => renderDay(day, cellsPerHour, terminal));
   return [head, ...rows].join("\n") + noteHiddenRows(view, days.length, "earlier day");
 }
 
-function sessionTable(sessions: readonly TimelineSession[], view: View): string {
+function renderDay({ key, active_s, quarters_s }: TimelineDay, cellsPerHour: number, terminal: Terminal): string {
+  const quartersPerCell = 4 / cellsPerHour;
+  const cells = Array.from({ length: 24 * cellsPerHour }, (_, index) =>
+    sum(quarters_s.slice(index * quartersPerCell, (index + 1) * quartersPerCell)),
+  );
+  const sparkline = drawSparkline(cells, quartersPerCell * QUARTER_HOUR_S);
+  // Each run of idle dots is dim, and each run of blocks is coloured.
+  const painted = sparkline.replace(/·+|[^·]+/g, (run) => paint(terminal, run.startsWith("·") ? "dim" : "cyan", run));
+  return `${WEEKDAYS[new Date(key).getUTCDay()]} ${key}  ${painted}${hours(active_s).padStart(DAY_TOTAL_WIDTH)}`;
+}
+
+function renderSessions(sessions: readonly TimelineSession[], view: View): string {
   const rows = sessions.slice(-view.limit);
   const hasOneProject = sessions.every(({ project }) => project === view.label);
-  const drawn = renderTable<TimelineSession>(
+  const table = renderTable<TimelineSession>(
     view.terminal,
     [
       { head: "Session", cell: ({ first }) => localTime(view.calendar, first) },
@@ -83,7 +102,7 @@ function sessionTable(sessions: readonly TimelineSession[], view: View): string 
     ],
     rows,
   );
-  return drawn + noteHiddenRows(view, sessions.length, "earlier session");
+  return table + noteHiddenRows(view, sessions.length, "earlier session");
 }
 
 const OUTCOME_STYLES: Readonly<Record<Outcome, Style>> = {
@@ -94,11 +113,11 @@ const OUTCOME_STYLES: Readonly<Record<Outcome, Style>> = {
   error: "red",
 };
 
-function turnTable(turns: readonly TimelineTurn[], view: View): string {
+function renderTurns(turns: readonly TimelineTurn[], view: View): string {
   const rows = turns.slice(-view.limit);
   const longest = largest(rows.map(({ duration_s }) => duration_s ?? 0));
   const barWidth = Math.min(60, Math.max(5, view.terminal.width - 69));
-  const drawn = renderTable<TimelineTurn>(
+  const table = renderTable<TimelineTurn>(
     view.terminal,
     [
       timeColumn(STARTED_COLUMN, view.calendar, "MM-dd HH:mm"),
@@ -120,5 +139,5 @@ function turnTable(turns: readonly TimelineTurn[], view: View): string {
     ],
     rows,
   );
-  return drawn + noteHiddenRows(view, turns.length, "earlier turn");
+  return table + noteHiddenRows(view, turns.length, "earlier turn");
 }

@@ -1,7 +1,10 @@
+/** Tables without borders that fit the terminal. */
+
 import Table from "cli-table3";
 import { inBatches } from "../../../core/collections.js";
 import { count } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
+import { largest, sum } from "../../../core/statistics.js";
 import type { Calendar } from "../../../core/time/calendar.js";
 import type { InstantColumn, SharedColumn } from "../../shared/columns.js";
 import type { Tone, Toned } from "../../shared/figures.js";
@@ -19,48 +22,77 @@ export type Column<Row> = Omit<SharedColumn<Row>, "cell"> & {
 };
 
 const GAP = "  ";
+
 const EDGES =
   "top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid";
-const CHARS = { ...Object.fromEntries(EDGES.split(" ").map((edge) => [edge, ""])), middle: GAP };
 
-/** A borderless table that fits the terminal. Columns with nothing in them are left out. */
-export function renderTable<Row>(terminal: Terminal, all: readonly Column<Row>[], rows: readonly Row[]): string {
-  const textOf = (cell: Cell): string => printable(typeof cell === "string" ? cell : cell.text);
-  const columns = all
+/** cli-table3 draws every border unless each is set to nothing. */
+const NO_BORDERS = { ...Object.fromEntries(EDGES.split(" ").map((edge) => [edge, ""])), middle: GAP };
+
+/** cli-table3's layout takes quadratic time, so a long table is drawn in pieces. With fixed widths, they line up. */
+const ROWS_PER_PIECE = 50;
+
+type FilledColumn<Row> = Column<Row> & { readonly cells: readonly Cell[] };
+
+/** Columns that have nothing in them, or that need a wider terminal, are left out. */
+export function renderTable<Row>(terminal: Terminal, allColumns: readonly Column<Row>[], rows: readonly Row[]): string {
+  const columns = allColumns
     .filter(({ fromWidth = 0 }) => terminal.width >= fromWidth)
-    .map((column) => ({ ...column, cells: rows.map((row) => styledCell(column, row)) }))
-    .filter(({ cells }) => cells.some((cell) => textOf(cell) !== ""));
-  const colWidths = columns.map(({ head, cells }) =>
-    cells.reduce((widest, cell) => Math.max(widest, widthOf(textOf(cell))), head.length),
-  );
-  let excess = colWidths.reduce((total, width) => total + width + GAP.length, -GAP.length) - terminal.width;
-  for (; excess > 0; excess--) {
-    const slack = columns.map(({ shrinksTo = Infinity }, index) => (colWidths[index] ?? 0) - shrinksTo);
-    const widest = slack.indexOf(Math.max(...slack));
-    if (!((slack[widest] ?? 0) > 0)) break;
-    colWidths[widest] = (colWidths[widest] ?? 0) - 1;
-  }
-
-  const painted = (cell: Cell): string =>
-    typeof cell === "string" || !cell.style ? textOf(cell) : paint(terminal, cell.style, textOf(cell));
-  const body = rows.map((_, index) => columns.map(({ cells }) => painted(cells[index] ?? "")));
+    .map((column) => ({ ...column, cells: rows.map((row) => makeCell(column, row)) }))
+    .filter(({ cells }) => cells.some((cell) => cellText(cell) !== ""));
+  const body = rows.map((_, index) => columns.map(({ cells }) => paintCell(terminal, cells[index] ?? "")));
   if (columns.some(({ head }) => head))
     body.unshift(columns.map(({ head }) => paint(terminal, "dim", printable(head))));
+
+  const colWidths = fitWidths(columns, terminal.width);
   const colAligns = columns.map(({ right }) => (right ? "right" : "left"));
   const style = { head: [], border: [], "padding-left": 0, "padding-right": 0, compact: true };
-  const lines: string[] = [];
-  // cli-table3's layout takes quadratic time, and with fixed widths the pieces line up.
-  for (const some of inBatches(body, 50)) {
-    const piece = new Table({ chars: CHARS, colWidths, colAligns, style });
-    piece.push(...some);
-    lines.push(piece.toString().replace(/ +$/gm, ""));
+  const pieces: string[] = [];
+  for (const pieceRows of inBatches(body, ROWS_PER_PIECE)) {
+    const piece = new Table({ chars: NO_BORDERS, colWidths, colAligns, style });
+    piece.push(...pieceRows);
+    pieces.push(piece.toString().replace(/ +$/gm, ""));
   }
-  return lines.join("\n");
+  return pieces.join("\n");
 }
 
-function styledCell<Row>(column: Column<Row>, row: Row): Cell {
+/** Gives each column the width of its widest cell. While the table is too wide, the column with the most slack shrinks. */
+function fitWidths<Row>(columns: readonly FilledColumn<Row>[], terminalWidth: number): number[] {
+  const widths = columns.map(({ head, cells }) =>
+    Math.max(head.length, largest(cells.map((cell) => measureWidth(cellText(cell))))),
+  );
+  const tableWidth = sum(widths) + GAP.length * (columns.length - 1);
+  for (let excess = tableWidth - terminalWidth; excess > 0; excess--) {
+    const slacks = columns.map(({ shrinksTo = Infinity }, index) => (widths[index] ?? 0) - shrinksTo);
+    const mostSlack = Math.max(...slacks);
+    if (mostSlack <= 0) break;
+    const index = slacks.indexOf(mostSlack);
+    widths[index] = (widths[index] ?? 0) - 1;
+  }
+  return widths;
+}
+
+/** A text's width on screen. cli-table3 knows wide characters but exports no measure, so a table of one cell is laid out. */
+function measureWidth(text: string): number {
+  if (/^[ -~·×│▁-▏]*$/.test(text)) return text.length;
+  const probe = new Table({ chars: NO_BORDERS, style: { border: [], "padding-left": 0, "padding-right": 0 } });
+  probe.push([text]);
+  probe.toString();
+  return probe.options.colWidths[0] ?? text.length;
+}
+
+function makeCell<Row>(column: Column<Row>, row: Row): Cell {
   const cell = column.cell(row);
   return typeof cell === "string" && column.tone ? tonedCell({ text: cell, tone: column.tone(row) }) : cell;
+}
+
+function cellText(cell: Cell): string {
+  return printable(typeof cell === "string" ? cell : cell.text);
+}
+
+function paintCell(terminal: Terminal, cell: Cell): string {
+  if (typeof cell === "string" || !cell.style) return cellText(cell);
+  return paint(terminal, cell.style, cellText(cell));
 }
 
 export function timeColumn<Row>(
@@ -71,26 +103,18 @@ export function timeColumn<Row>(
   return { head, cell: (row) => localTime(calendar, instant(row), pattern) };
 }
 
-/** cli-table3 measures wide characters, and gives out only the width of a whole table. */
-function widthOf(text: string): number {
-  if (/^[ -~·×│▁-▏]*$/.test(text)) return text.length;
-  const probe = new Table({ chars: CHARS, style: { border: [], "padding-left": 0, "padding-right": 0 } });
-  probe.push([text]);
-  probe.toString();
-  return probe.options.colWidths[0] ?? text.length;
-}
-
-/** The line under a list that was cut, with its line break. Empty if nothing was. */
+/** The line under a list that was cut to the limit, with the line break before it. Empty if nothing was cut. */
 export function noteHiddenRows(
   { terminal, limit }: { readonly terminal: Terminal; readonly limit: number },
-  rows: number,
+  totalRows: number,
   noun: string,
   plural?: string,
 ): string {
-  return rows > limit ? `\n${remark(terminal, `… and ${count(rows - limit, noun, plural)}: add --all`)}` : "";
+  if (totalRows <= limit) return "";
+  return `\n${remark(terminal, `… and ${count(totalRows - limit, noun, plural)}: add --all`)}`;
 }
 
-const STYLES: Readonly<Record<Tone, Style>> = {
+const TONE_STYLES: Readonly<Record<Tone, Style>> = {
   good: "green",
   doubtful: "yellow",
   bad: "red",
@@ -99,5 +123,5 @@ const STYLES: Readonly<Record<Tone, Style>> = {
 };
 
 export function tonedCell({ text, tone }: Toned): Cell {
-  return { text, style: tone && STYLES[tone] };
+  return { text, style: tone && TONE_STYLES[tone] };
 }

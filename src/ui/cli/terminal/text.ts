@@ -1,7 +1,9 @@
+/** Plain text for a terminal: colour, wrapping, paragraphs, and bars made of block characters. */
+
 import { styleText } from "node:util";
 import { printable } from "../../../core/printable.js";
 
-/** Where text is going. */
+/** What the output can show. */
 export type Terminal = { readonly width: number; readonly colour: boolean };
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
@@ -21,6 +23,16 @@ export function wrap(text: string, width: number, indent = ""): string {
   return lines.join("\n");
 }
 
+/** The bold first line of a screen or a section. */
+export function headline(terminal: Terminal, text: string): string {
+  return paint(terminal, "bold", wrap(text, terminal.width));
+}
+
+/** Gives a reason, and then a command to type. The command has a line of its own, so that wrapping never breaks it. */
+export function offerCommand(terminal: Terminal, reason: string, command: string): string {
+  return `${wrap(reason, terminal.width)}\n  ${paint(terminal, "bold", command)}`;
+}
+
 /** A dim remark under a table or a chart. */
 export function remark(terminal: Terminal, text: string): string {
   return paint(terminal, "dim", wrap(text, terminal.width));
@@ -36,18 +48,22 @@ export function shortenHome(path: string, home: string): string {
   return printable(path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path);
 }
 
-const HEIGHTS = "▁▂▃▄▅▆▇█";
+const BLOCKS_BY_HEIGHT = "▁▂▃▄▅▆▇█";
 
-const WIDTHS = "▏▎▍▌▋▊▉█";
+const BLOCKS_BY_WIDTH = "▏▎▍▌▋▊▉█";
 
-/** A character for each value. Only zero is a dot, so the least activity still shows. */
+/** Draws a block for each value, at its full height for `full`. Only zero is a dot, so the least activity still shows. */
 export function drawSparkline(values: readonly number[], full: number): string {
-  const height = (value: number): string => HEIGHTS.charAt(Math.ceil(Math.min(1, value / full) * HEIGHTS.length) - 1);
-  return values.map((value) => (value > 0 ? height(value) : "·")).join("");
+  const drawBlock = (value: number): string => {
+    const eighths = Math.ceil(Math.min(1, value / full) * 8);
+    return BLOCKS_BY_HEIGHT.charAt(eighths - 1);
+  };
+  return values.map((value) => (value > 0 ? drawBlock(value) : "·")).join("");
 }
 
+/** Draws a horizontal bar to an eighth of a character. A value of `full` is `width` characters long. */
 export function drawBar(value: number, full: number, width: number): string {
   if (!(value > 0)) return "";
   const eighths = Math.max(1, Math.round(Math.min(1, value / full) * width * 8));
-  return "█".repeat(Math.floor(eighths / 8)) + WIDTHS.charAt((eighths % 8) - 1);
+  return "█".repeat(Math.floor(eighths / 8)) + BLOCKS_BY_WIDTH.charAt((eighths % 8) - 1);
 }

@@ -48,6 +48,11 @@ export function describeNeed({
   return mishap ? `has ${MISHAP_VERBS[mishap]}` : "is ready";
 }
 
+/** A written ETA or a usage limit is on the board even where there is no transcript. */
+export function isEmptyBoard({ chats, stalls, limits }: Board): boolean {
+  return chats.length + stalls.length + limits.length === 0;
+}
+
 export function needsUser({ state }: BoardRow): boolean {
   return state === "needs-input" || state === "ready";
 }

@@ -1,3 +1,5 @@
+/** Draws the board of `nem watch`, once or as a frame of the live screen. */
+
 import { recordLabel } from "../../../../app/eta-record.js";
 import type { Board, BoardLimit, BoardRow } from "../../../../app/live/board.js";
 import { printable } from "../../../../core/printable.js";
@@ -13,16 +15,17 @@ import {
 } from "../../../shared/labels/board.js";
 import { renderLatestStalls } from "../../terminal/stalls.js";
 import { type Column, noteHiddenRows, renderTable, tonedCell } from "../../terminal/table.js";
-import { paint, paragraphs, wrap } from "../../terminal/text.js";
+import { headline, paint, paragraphs, wrap } from "../../terminal/text.js";
 import type { View } from "../../terminal/view.js";
 
 /** In a narrower terminal, a row's branch and pane go on a line of their own. */
 const PLACE_COLUMNS_FROM_WIDTH = 110;
+
 const INDENT = "    ";
 
 /** How the live board differs from a snapshot. */
 export type LiveLayout = {
-  /** This row alone shows its resume line. */
+  /** The row with the cursor. It alone has its resume line shown. */
   readonly chosen: BoardRow | undefined;
   /** The screen has room for no more than a line for each row. */
   readonly isCompact: boolean;
@@ -33,7 +36,7 @@ export function renderBoard(board: Board, view: View, live?: LiveLayout): string
   const { terminal, nowMs } = view;
   const heading = `${view.calendar.label(nowMs, "HH:mm")} · ${boardSummary(board, nowMs)}`;
   return paragraphs(
-    paint(terminal, "bold", wrap(heading, terminal.width)),
+    headline(terminal, heading),
     chats.length > 0 &&
       renderRows(chats.slice(0, view.limit), view, live) + noteHiddenRows(view, chats.length, "more", "more"),
     live?.chosen && renderChosen(live.chosen, view, live.isCompact),
@@ -57,7 +60,7 @@ function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | un
   return [head, ...body].join("\n");
 }
 
-/** What the chosen row has had no room for. */
+/** Shows, under the table, the chosen row's lines that the table has no room for. */
 function renderChosen(row: BoardRow, view: View, isCompact: boolean): string {
   return [...(isCompact ? renderPlaceLine(row, view, "") : []), ...renderResumeLine(row, view, "")].join("\n");
 }
@@ -92,12 +95,12 @@ function listColumns(view: View, chosen: BoardRow | undefined): Column<BoardRow>
   ];
 }
 
-/** It is there to be copied, so it is never cut, and is broken only after `&&`, where a shell reads on. */
+/** A resume line is there to be copied, so it is never cut. It is broken only after `&&`, where a shell reads on. */
 function renderResumeLine({ resume }: BoardRow, { terminal }: View, indent: string): string[] {
   if (resume === null) return [];
   const isTooLong = indent.length + resume.length > terminal.width;
-  const [, changeFolder, command] = (isTooLong && /^(.* &&) (.*)$/s.exec(resume)) || [];
-  const lines = changeFolder && command ? [changeFolder, command] : [resume];
+  const halves = isTooLong ? /^(.* &&) (.*)$/s.exec(resume) : null;
+  const lines = halves?.[2] ? halves.slice(1) : [resume];
   return lines.map((line) => paint(terminal, "dim", indent + printable(line)));
 }
 

@@ -1,3 +1,5 @@
+/** The full-screen board of `nem watch`, and its keys. */
+
 import { emitKeypressEvents } from "node:readline";
 import type { Board, BoardRow } from "../../../../app/live/board.js";
 import { goToChat } from "../../../../app/live/go-to-chat.js";
@@ -11,7 +13,7 @@ import { paragraphs, remark, wrap } from "../../terminal/text.js";
 import { createView } from "../../terminal/view.js";
 import { renderBoard } from "./board.js";
 
-const KEYS = "↑↓ choose · Enter goes there · d dismisses · q quits";
+const KEY_HELP = "↑↓ choose · Enter goes there · d dismisses · q quits";
 
 /** The live board on a terminal, with its keys. */
 export class BoardScreen {
@@ -20,7 +22,7 @@ export class BoardScreen {
   private answer: Answer<Board> | undefined;
   private rows: readonly BoardRow[] = [];
   private message = "";
-  /** It is printed again on leaving, where it can be copied whole. */
+  /** The command that leads to the chat last chosen with Enter. It is printed again on quitting, to be copied whole. */
   private commandLine = "";
 
   constructor(
@@ -52,13 +54,32 @@ export class BoardScreen {
 
   private press(key: string): void {
     const chosen = this.choice.chosen(this.rows);
-    if (key === "q" || key === "^c" || key === "^d") this.quit();
-    if (key === "up" || key === "k") this.choice.move(this.rows, -1);
-    if (key === "down" || key === "j") this.choice.move(this.rows, 1);
-    if (key === "d") this.choice.dismiss(this.rows);
-    if (key === "u") this.choice.restore();
-    if ((key === "return" || key === "enter") && chosen)
-      this.goTo(chosen).catch((error) => this.say(explainError(error)));
+    switch (key) {
+      case "q":
+      case "^c":
+      case "^d":
+        this.quit();
+        break;
+      case "up":
+      case "k":
+        this.choice.move(this.rows, -1);
+        break;
+      case "down":
+      case "j":
+        this.choice.move(this.rows, 1);
+        break;
+      case "d":
+        this.choice.dismiss(this.rows);
+        break;
+      case "u":
+        this.choice.restore();
+        break;
+      case "return":
+      case "enter":
+        if (chosen) this.goTo(chosen).catch((error) => this.say(explainError(error)));
+        break;
+    }
+    // Any key clears the last message, and draws the screen again.
     this.say("");
   }
 
@@ -81,17 +102,17 @@ export class BoardScreen {
       paragraphs(
         renderBoard(board, { ...view, limit: rows.length }, { chosen: this.choice.chosen(rows), isCompact }),
         this.message && wrap(this.message, view.terminal.width),
-        remark(view.terminal, dismissed > 0 ? `${KEYS} · u shows ${dismissed} dismissed` : KEYS),
+        remark(view.terminal, dismissed > 0 ? `${KEY_HELP} · u shows ${dismissed} dismissed` : KEY_HELP),
       );
-    const countExcess = (frame: string): number =>
+    const countExcessLines = (frame: string): number =>
       frame.split("\n").length - (this.context.streams.stdout.rows || Infinity);
 
     // On a short screen, the rows' second lines go before any row does.
     this.rows = board.chats;
     let frame = renderFrame(this.rows, false);
-    if (countExcess(frame) > 0) frame = renderFrame(this.rows, true);
-    while (countExcess(frame) > 0 && this.rows.length > 1) {
-      this.rows = this.rows.slice(0, Math.max(1, this.rows.length - countExcess(frame)));
+    if (countExcessLines(frame) > 0) frame = renderFrame(this.rows, true);
+    while (countExcessLines(frame) > 0 && this.rows.length > 1) {
+      this.rows = this.rows.slice(0, Math.max(1, this.rows.length - countExcessLines(frame)));
       frame = renderFrame(this.rows, true);
     }
     this.screen.draw(frame);
@@ -99,7 +120,7 @@ export class BoardScreen {
 }
 
 /** Which row of a live board is chosen, and which are dismissed. The choice follows its chat as the rows move. */
-export class BoardChoice {
+class BoardChoice {
   private readonly dismissed = new Set<string>();
   private chosenId: string | null = null;
 

@@ -1,5 +1,8 @@
+/** `nem watch`: prints the board once or keeps it current, and alerts the user when a chat comes to need them. */
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadConfig } from "../../../../app/config/file.js";
+import type { BoardRow } from "../../../../app/live/board.js";
 import { type Board, boardReport } from "../../../../app/live/board.js";
 import { type BoardWithNotices, readBoard, streamBoards } from "../../../../app/live/board-feed.js";
 import { DESKTOP, listDestinations } from "../../../../app/notify/destinations.js";
@@ -8,11 +11,13 @@ import { withScope } from "../../../../app/scope/open-scope.js";
 import type { Answer } from "../../../../app/scope/report.js";
 import { printable } from "../../../../core/printable.js";
 import { notifyDesktop } from "../../../../platform/notify.js";
+import { rowId } from "../../../shared/dismissal.js";
 import { toJson } from "../../../shared/files/json.js";
-import { describeNeed, needsUser } from "../../../shared/labels/board.js";
+import { describeNeed, isEmptyBoard, needsUser } from "../../../shared/labels/board.js";
 import { defineCommand } from "../../command.js";
 import type { Context } from "../../context.js";
 import { JSON_OPTION, LIST_OPTIONS, present } from "../../present.js";
+import type { View } from "../../terminal/view.js";
 import { createView } from "../../terminal/view.js";
 import { renderBoard } from "./board.js";
 import { BoardScreen } from "./screen.js";
@@ -27,21 +32,15 @@ export default defineCommand(boardReport, {
   },
   examples: {
     "nem watch --bell": "Keep it open in a corner",
-    "nem watch --once --notify": "From cron: tell each new thing once",
+    "nem watch --once --notify": "From cron: notify each new thing once",
   },
   async run(context, args) {
     if (!args.once && !args.demo && !args.all) return watchBoard(context, streamBoards(context, args), args);
     const answer = await withScope(context, args, readBoard);
-    present(
-      context,
-      args,
-      answer,
-      (data, view) =>
-        (data.chats.length + data.stalls.length + data.limits.length > 0 || !view.noHistory) && renderBoard(data, view),
-    );
+    present(context, args, answer, renderSnapshot);
     if (!args.notify || args.demo) return;
     const destinations = listDestinations(loadConfig(context.dataFolder, context.home));
-    // With no place set, the desktop hears of what goes wrong, and not of every turn that ends.
+    // With no destination set, the desktop is told of what goes wrong, but not of every turn that ends.
     await sendNotices(
       context,
       destinations.length > 0 ? destinations : [{ ...DESKTOP, takesDone: false }],
@@ -49,6 +48,12 @@ export default defineCommand(boardReport, {
     );
   },
 });
+
+/** Gives false if there is neither a history nor anything on the board, so that nem says where it looked. */
+function renderSnapshot(board: Board, view: View): string | false {
+  if (view.noHistory && isEmptyBoard(board)) return false;
+  return renderBoard(board, view);
+}
 
 type WatchOptions = {
   readonly json?: boolean;
@@ -58,8 +63,10 @@ type WatchOptions = {
 
 const TICK_MS = 1000;
 
+const BELL = "\u0007";
+
 /** Keeps the board current until the user quits. Off a terminal, it prints the board whenever a state changes. */
-export async function watchBoard(
+async function watchBoard(
   context: Context,
   feed: AsyncIterable<BoardWithNotices>,
   options: WatchOptions,
@@ -69,23 +76,21 @@ export async function watchBoard(
   let screen: BoardScreen | undefined;
   let shown: Answer<Board> | undefined;
   const warn = (problem: string): void => (screen ? screen.say(problem) : context.warn(problem));
-  const tell = teller({ ...context, warn });
+  const notify = createNotifier({ ...context, warn });
   try {
     for await (const answer of feed) {
-      // The first import has shown its progress by now, and could be interrupted until now.
+      // Signals are caught only from the first board on, so that Ctrl-C can still end a long first import.
       if (!shown) for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, () => quit.abort());
       if (stdout.isTTY && !options.json) screen ??= new BoardScreen(context, () => quit.abort());
-      const news = shown ? newsOf(shown.data, answer.data) : [];
-      if (options.bell) (screen ? stdout : stderr).write("\u0007".repeat(news.length));
-      if (options.notify) tell(answer, news);
-      if (!screen && (!shown || statesOf(shown.data) !== statesOf(answer.data)))
-        context.print(
-          options.json
-            ? toJson(answer.data, 0)
-            : `${renderBoard(answer.data, createView(answer.scope, context.terminal()))}\n`,
-        );
+      const alerts = shown ? listAlerts(shown.data, answer.data) : [];
+      const bellStream = screen ? stdout : stderr;
+      if (options.bell) bellStream.write(BELL.repeat(alerts.length));
+      if (options.notify) notify(answer, alerts);
+      const hasChanged = !shown || fingerprintStates(shown.data) !== fingerprintStates(answer.data);
+      if (!screen && hasChanged) printBoard(context, answer, options);
       shown = answer;
       screen?.show(answer);
+      // The sleep rejects only when the user quits, which the next line sees.
       await sleep(TICK_MS, undefined, { signal: quit.signal }).catch(() => undefined);
       if (quit.signal.aborted) break;
     }
@@ -94,14 +99,21 @@ export async function watchBoard(
   }
 }
 
-/** The desktop hears of each change, and each destination of each notice. The board never waits for either. */
-function teller(context: Context): (board: BoardWithNotices, news: readonly string[]) => void {
+function printBoard(context: Context, { data, scope }: Answer<Board>, { json }: WatchOptions): void {
+  if (json) context.print(toJson(data, 0));
+  else context.print(`${renderBoard(data, createView(scope, context.terminal()))}\n`);
+}
+
+/** For `--notify`: sends each alert to the desktop, and each notice to its destinations. The board waits for neither. */
+function createNotifier(context: Context): (board: BoardWithNotices, alerts: readonly string[]) => void {
   const sender = new NoticeSender(context);
-  return ({ notices, scope }, news) => {
+  return ({ notices, scope }, alerts) => {
     const config = loadConfig(context.dataFolder, context.home);
     const destinations = listDestinations(config);
-    // A desktop that gets the notices would hear of each thing twice.
-    for (const text of config.notifyDesktop ? [] : news) {
+    // A desktop that already gets the notices would be told of each thing twice.
+
+    const desktopAlerts = config.notifyDesktop ? [] : alerts;
+    for (const text of desktopAlerts) {
       void notifyDesktop(printable(text), context).then(({ problem }) => {
         if (problem && destinations.length === 0) context.warn(`no notification was sent: ${problem}`);
       });
@@ -111,31 +123,32 @@ function teller(context: Context): (board: BoardWithNotices, news: readonly stri
   };
 }
 
-function statesOf({ chats, stalls }: Board): string {
+/** A text that changes whenever a row's state or the number of stalls does, but not as time passes. */
+function fingerprintStates({ chats, stalls }: Board): string {
   const states = chats.map(({ chat, file, state, reason, unusual }) => `${chat ?? file} ${state} ${reason} ${unusual}`);
   return [...states.sort(), stalls.length].join();
 }
 
-/** What has come to need the user, in words. */
-function newsOf(before: Board, now: Board): string[] {
-  const died = now.stalls.filter(({ run }) => !before.stalls.some((old) => old.run === run));
-  const isSilent = ({ unusual }: Board["chats"][number]): boolean => unusual === "silent";
+/** A line for each chat or run that has come to need the user since the board before. */
+function listAlerts(before: Board, now: Board): string[] {
+  const newStalls = now.stalls.filter(({ run }) => !before.stalls.some((old) => old.run === run));
+  const isSilent = ({ unusual }: BoardRow): boolean => unusual === "silent";
   const silent = now.chats.filter(
     (row) => isSilent(row) && !before.chats.some((old) => old.chat === row.chat && isSilent(old)),
   );
   return [
-    ...newlyInNeed(before, now).map((row) => `${row.project ?? "A chat"} ${describeNeed(row)}`),
+    ...listNewlyInNeed(before, now).map((row) => `${row.project ?? "A chat"} ${describeNeed(row)}`),
     ...silent.map(({ project }) => `${project ?? "A chat"} is unusually silent`),
-    ...died.map(({ name, project, reason }) => `${name ?? "A run"} in ${project} is a stall: ${reason}`),
+    ...newStalls.map(({ name, project, reason }) => `${name ?? "A run"} in ${project} is a stall: ${reason}`),
   ];
 }
 
-/** A chat that has only just been opened is ready too, but that is no news. */
-function newlyInNeed(before: Board, now: Board): Board["chats"] {
+function listNewlyInNeed(before: Board, now: Board): BoardRow[] {
   return now.chats.filter(needsUser).filter((row) => {
-    const old = before.chats.find(({ chat, file }) => (chat ?? file) === (row.chat ?? row.file));
-    return old
-      ? old.state !== row.state || (old.since !== row.since && row.state === "ready")
-      : row.state === "needs-input" || row.reason === "limit" || row.reason === "error";
+    const old = before.chats.find((other) => rowId(other) === rowId(row));
+    // A chat that has only just been opened is ready too, but needs no alert.
+    if (!old) return row.state === "needs-input" || row.reason === "limit" || row.reason === "error";
+    const hasFinishedAnotherTurn = row.state === "ready" && old.since !== row.since;
+    return old.state !== row.state || hasFinishedAnotherTurn;
   });
 }
