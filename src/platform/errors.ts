@@ -4,11 +4,12 @@ export class Failure extends Error {}
 /** A command line that cannot be carried out as typed. Exits 2. */
 export class UsageError extends Failure {}
 
+/** The `code` of a system or SQLite error, such as `ENOENT`. Empty if it has none. */
 export function getErrorCode(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
 
-const CAUSES: Readonly<Record<string, string>> = {
+const EXPLANATIONS: Readonly<Record<string, string>> = {
   EACCES: "permission denied",
   EPERM: "permission denied",
   EROFS: "the file system is read-only",
@@ -24,10 +25,11 @@ const CAUSES: Readonly<Record<string, string>> = {
 
 /** An error's cause in plain words. */
 export function explainError(error: unknown): string {
-  return CAUSES[getErrorCode(error)] ?? (error instanceof Error ? error.message : String(error));
+  return EXPLANATIONS[getErrorCode(error)] ?? (error instanceof Error ? error.message : String(error));
 }
 
-/** A syntax error, by its name and line. The text itself is not quoted, since a settings file may hold secrets. */
+/** Describes a JSON syntax error by its name and line. It quotes no text, since a settings file may hold secrets. */
 export function describeJsonError(json: string, offset: number, errorName: string): string {
-  return `it is not valid JSON (${errorName} on line ${json.slice(0, offset).split("\n").length})`;
+  const line = json.slice(0, offset).split("\n").length;
+  return `it is not valid JSON (${errorName} on line ${line})`;
 }

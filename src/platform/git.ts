@@ -1,54 +1,68 @@
+/** Reads git repositories: where one is and its remote, from the files in `.git`, and commits' subjects, from git. */
+
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import type { Environment } from "./environment.js";
 import { readTextOrEmpty } from "./files/optional-files.js";
 
 export type Repository = {
-  /** For a worktree, it is that of the repository that it was made from. */
+  /** The repository's folder. For a worktree, this is the folder of the repository that it was made from. */
   readonly root: string;
   readonly remoteUrl: string | undefined;
 };
 
-/** The repository that a folder lies in. A folder that is gone may have been one of its own, whatever lies above it now. */
+/** The repository that a folder lies in. Undefined for a folder that has gone: it may have been a repository itself. */
 export function findEnclosingRepository(start: string): Repository | undefined {
   const folder = existsSync(start) ? findEnclosingCheckout(start) : undefined;
   if (folder === undefined) return undefined;
   const { root, remoteUrl } = readCheckout(folder);
-  // A clone of a checkout on this disk is of the same repository as that checkout.
+  // A clone of a checkout on this disk counts as the same repository, so it takes that checkout's remote.
   const isLocalClone = remoteUrl !== undefined && isAbsolute(remoteUrl) && isCheckout(remoteUrl);
-  return { root, remoteUrl: (isLocalClone && readCheckout(remoteUrl).remoteUrl) || remoteUrl };
+  const upstreamUrl = isLocalClone ? readCheckout(remoteUrl).remoteUrl : undefined;
+  return { root, remoteUrl: upstreamUrl ?? remoteUrl };
 }
 
 function readCheckout(folder: string): Repository {
-  const link = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(readTextOrEmpty(join(folder, ".git")))?.[1];
-  const git = resolve(folder, link ?? ".git");
-  const isOwn = /(?:[\\/]\.bare|\.git)$/.test(git);
+  // In a worktree, `.git` is a file that says `gitdir: GIT_FOLDER/worktrees/NAME`.
+  const sharedGitFolder = /^gitdir: (.+?)(?=[\\/]worktrees[\\/][^\\/]+\s*$)/.exec(
+    readTextOrEmpty(join(folder, ".git")),
+  )?.[1];
+  const git = resolve(folder, sharedGitFolder ?? ".git");
+  // A git folder called `ROOT/.git`, `ROOT/.bare` or `ROOT.git` tells the root.
+  const tellsRoot = /(?:[\\/]\.bare|\.git)$/.test(git);
   return {
-    root: isOwn ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder,
+    root: tellsRoot ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder,
     remoteUrl: findRemoteUrl(readTextOrEmpty(join(git, "config"))),
   };
 }
 
-/** The address of `origin` or, where no remote has that name, of the first. */
+/** The URL of `origin` or, where no remote has that name, of the first remote. */
 function findRemoteUrl(config: string): string | undefined {
   const remotes = [...config.matchAll(/^\[remote "(.*)"\][^[]*?^\s*url\s*=\s*(.*\S)/gm)];
   return (remotes.find(([, name]) => name === "origin") ?? remotes[0])?.[2];
 }
 
 export function findEnclosingCheckout(start: string): string | undefined {
-  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) if (isCheckout(folder)) return folder;
+  for (let folder = start; folder !== dirname(folder); folder = dirname(folder)) {
+    if (isCheckout(folder)) return folder;
+  }
   return undefined;
 }
 
-/** A sandbox leaves an empty `.git`, folder or file, where it may write. That is no repository. */
+/**
+ * Whether a folder is the top of a checkout. A sandbox may leave an empty `.git`, folder or file, which does not count.
+ */
 export function isCheckout(folder: string): boolean {
   const marker = join(folder, ".git");
   return existsSync(join(marker, "HEAD")) || readTextOrEmpty(marker).startsWith("gitdir:");
 }
 
-const LIMITS = { timeout: 20_000, maxBuffer: 2 ** 28 };
-/** Plumbing runs no pager and checks no signature. With no protocol allowed, a partial clone fetches nothing. */
-const LIST = [
+const REV_LIST_LIMITS = { timeout: 20_000, maxBuffer: 2 ** 28 };
+/**
+ * Lists the commits named on standard input. As a plumbing command, `rev-list` runs no pager and checks no signature.
+ * With no protocol allowed, a partial clone fetches nothing.
+ */
+const REV_LIST_ARGUMENTS = [
   "-c",
   "protocol.allow=never",
   "rev-list",
@@ -59,28 +73,41 @@ const LIST = [
   "--stdin",
 ];
 
-/** By hash, as it was given. It lacks those that are not in the repository, and all if git cannot read it. */
+/**
+ * Each commit's subject, by its hash as given, which may be short. Commits that git cannot find or read are left out.
+ */
 export async function queryCommitSubjects(
   root: string,
   hashes: readonly string[],
   { variables }: Environment,
 ): Promise<Map<string, string>> {
   if (!isCheckout(root)) return new Map();
-  // Inside a git hook these would name another repository.
+  // Inside a git hook, these variables would point git at another repository.
   const env = { ...variables, GIT_DIR: undefined, GIT_COMMON_DIR: undefined, GIT_OBJECT_DIRECTORY: undefined };
+  // Hooks load this file, and must not pay the 3 ms that an import of this module takes.
   const { execFile } = process.getBuiltinModule("node:child_process");
   const output = await new Promise<string>((resolve) => {
-    const git = execFile("git", ["-C", root, ...LIST], { ...LIMITS, env, windowsHide: true }, (_, listed) =>
-      resolve(listed),
+    const git = execFile(
+      "git",
+      ["-C", root, ...REV_LIST_ARGUMENTS],
+      { ...REV_LIST_LIMITS, env, windowsHide: true },
+      (_, listed) => resolve(listed),
     );
+    // If git exits early, the write fails, and whatever it has listed is the answer.
     git.stdin?.on("error", () => undefined).end(hashes.map((hash) => `${hash}^{commit}\n`).join(""));
   });
-  const [wanted, lengths] = [new Set(hashes), [...new Set(hashes.map(({ length }) => length))]];
-  return new Map(
-    [...output.matchAll(/^([\da-f]{40,64}) ([^\n]*)/gm)].flatMap(([, whole = "", subject = ""]) =>
-      lengths
-        .map((length) => whole.slice(0, length))
-        .flatMap((hash) => (wanted.has(hash) ? [[hash, subject] as const] : [])),
-    ),
-  );
+  return matchSubjects(output, hashes);
+}
+
+function matchSubjects(revList: string, hashes: readonly string[]): Map<string, string> {
+  const wanted = new Set(hashes);
+  const lengths = new Set(hashes.map(({ length }) => length));
+  const subjects = new Map<string, string>();
+  for (const [, fullHash = "", subject = ""] of revList.matchAll(/^([\da-f]{40,64}) ([^\n]*)/gm)) {
+    for (const length of lengths) {
+      const hash = fullHash.slice(0, length);
+      if (wanted.has(hash)) subjects.set(hash, subject);
+    }
+  }
+  return subjects;
 }

@@ -1,19 +1,23 @@
+/** The largest inputs that nem reads. Anything larger is refused, so that it cannot exhaust the memory. */
+
 const MIB = 2 ** 20;
 
-/** A line with several pasted screenshots reaches about 30 MiB. */
+/** One line of a transcript. A line with several pasted screenshots reaches about 30 MiB. */
 export const LONGEST_LINE_BYTES = 64 * MIB;
 
 /** A table or a pretty-printed JSON file. A year of events from `nem export` is about 100 MiB. */
 export const LARGEST_DOCUMENT_BYTES = 256 * MIB;
 
-/** Each chat of a table is held until its end, and then worked out whole. */
+/** This limit and the next exist because each chat of a table is held until the table ends, and then derived whole. */
 export const MOST_CHATS_IN_TABLE = 250_000;
 export const MOST_ROWS_IN_CHAT = 1_000_000;
 
-/** The largest transcripts reported are under 1 GiB. */
+/** A compressed transcript, once decompressed. The largest transcripts reported are under 1 GiB. */
 export const LARGEST_EXPANSION_BYTES = 2048 * MIB;
 
 export function describeBytes(bytes: number): string {
   if (bytes < MIB) return `${Math.ceil(bytes / 1024)} KiB`;
-  return bytes < 1024 * MIB ? `${+(bytes / MIB).toFixed(1)} MiB` : `${+(bytes / MIB / 1024).toFixed(1)} GiB`;
+  const mib = bytes / MIB;
+  if (mib < 1024) return `${Number(mib.toFixed(1))} MiB`;
+  return `${Number((mib / 1024).toFixed(1))} GiB`;
 }

@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import type { Environment } from "./environment.js";
 import { explainError, getErrorCode } from "./errors.js";
 
-/** How a try went. A program or a server that had the notice when its time was up may well have delivered, so it is `unsure`. */
+/** The outcome of one try. It is `unsure` if a program or a server had the notice when the time ran out. */
 export type Delivery =
   | { readonly outcome: "sent"; readonly problem?: undefined }
   | { readonly outcome: "failed" | "unsure"; readonly problem: string };
@@ -14,18 +14,21 @@ const SENT: Delivery = { outcome: "sent" };
 const COMMAND_TIMEOUT_MS = 20_000;
 const POST_TIMEOUT_MS = 10_000;
 
-/** The text goes as an argument, never through a shell or into a script. */
+/** Shows a desktop notification. The text is passed as an argument, never through a shell or into a script. */
 export function notifyDesktop(text: string, environment: Environment): Promise<Delivery> {
-  const script = ["on run argv", 'display notification (item 1 of argv) with title "nem"', "end run"];
-  const words =
-    process.platform === "darwin"
-      ? ["osascript", ...script.flatMap((line) => ["-e", line]), "--", text]
-      : // Notification servers read the body as markup, and the summary as plain text.
-        ["notify-send", "--app-name=nem", "--", text];
-  return notifyByCommand(words, "", environment);
+  if (process.platform === "darwin") {
+    const script = ["on run argv", 'display notification (item 1 of argv) with title "nem"', "end run"];
+    const scriptArguments = script.flatMap((line) => ["-e", line]);
+    return notifyByCommand(["osascript", ...scriptArguments, "--", text], "", environment);
+  }
+  // The text is the summary, which notification servers show as it is. They would read a body as markup.
+  return notifyByCommand(["notify-send", "--app-name=nem", "--", text], "", environment);
 }
 
-/** Runs a program with no shell. Its arguments may hold a token, so no problem repeats them. */
+/**
+ * Runs a program with no shell, with `input` on its standard input. No problem quotes the arguments, which may hold a
+ * token.
+ */
 export function notifyByCommand(
   [program = "", ...args]: readonly string[],
   input: string,
@@ -45,17 +48,16 @@ export function notifyByCommand(
       try {
         if (child.pid !== undefined) process.kill(hasGroup ? -child.pid : child.pid, "SIGKILL");
       } catch {
-        // It has just ended, or runs as another user. Either way its time is no longer waited for.
+        // The program has just ended, or runs as another user. Either way, nem waits for it no longer.
       }
     }, timeoutMs);
     child.on("close", () => clearTimeout(timer));
     child.on("error", reject);
-    child.on("exit", (code, signal) =>
-      resolve(
-        code === 0 ? SENT : { outcome: "failed", problem: `${program} ended with ${signal ?? `status ${code}`}` },
-      ),
-    );
-    // A program need not read its input.
+    child.on("exit", (code, signal) => {
+      const ending = signal ?? `status ${code}`;
+      resolve(code === 0 ? SENT : { outcome: "failed", problem: `${program} ended with ${ending}` });
+    });
+    // A program need not read its input, so a failed write is no failure.
     child.stdin.on("error", () => undefined).end(input);
   }).catch((error) => ({ outcome: "failed", problem: `cannot run ${program}: ${explainError(error)}` }));
 }
@@ -80,9 +82,8 @@ export async function postJson(address: string, body: unknown, headers: Record<s
           isWritten = true;
         });
     });
-    return status >= 200 && status < 300
-      ? SENT
-      : { outcome: "failed", problem: `${url.host} answered with status ${status}` };
+    if (status >= 200 && status < 300) return SENT;
+    return { outcome: "failed", problem: `${url.host} answered with status ${status}` };
   } catch (error) {
     if (signal.aborted && isWritten) return { outcome: "unsure", problem: `${url.host} took it, and gave no answer` };
     const cause = signal.aborted

@@ -4,8 +4,13 @@ import type { WriteStream } from "node:tty";
 /** A stream that may be a terminal. */
 export type Output = Writable & Partial<Pick<WriteStream, "isTTY" | "columns" | "rows">>;
 
+/** Switches to the alternate screen, hides the cursor, and turns wrapping off. */
 const ENTER = "\u001b[?1049h\u001b[?25l\u001b[?7l";
+/** Undoes `ENTER`, in reverse order. */
 const LEAVE = "\u001b[?7h\u001b[?25h\u001b[?1049l";
+const CURSOR_HOME = "\u001b[H";
+const CLEAR_LINE = "\u001b[K";
+const CLEAR_BELOW = "\u001b[J";
 
 /** The terminal's alternate screen, redrawn in place, with no cursor and no wrapping. */
 export class Screen {
@@ -28,10 +33,11 @@ export class Screen {
     const frame = text
       .split("\n")
       .slice(0, this.output.rows || undefined)
-      // A line is cleared first, since clearing after a full one would take its last character.
-      .map((line) => `\u001b[K${line}`)
+      // Each line is cleared before it is written, since clearing after a full-width line would erase its last
+      // character.
+      .map((line) => CLEAR_LINE + line)
       .join("\r\n");
-    if (frame !== this.shown) this.output.write(`\u001b[H${frame}\u001b[J`);
+    if (frame !== this.shown) this.output.write(CURSOR_HOME + frame + CLEAR_BELOW);
     this.shown = frame;
   }
 

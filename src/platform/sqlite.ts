@@ -1,3 +1,8 @@
+/**
+ * Opens SQLite files with the version of better-sqlite3 that runs here: as a store, as a lock, or to read another
+ * program's.
+ */
+
 import { closeSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
 import { sep } from "node:path";
@@ -11,7 +16,7 @@ export type Statement = Database12.Statement;
 
 type Driver = new (file: string | Buffer, options?: Database12.Options) => Sqlite;
 
-/** better-sqlite3 13 crashes a Node whose Node-API is older than this, which is any before 22.14. */
+/** better-sqlite3 13 crashes a Node whose Node-API version is lower than this, which is any Node before 22.14. */
 const NODE_API_OF_13 = 10;
 
 let driver: Driver | undefined;
@@ -25,8 +30,8 @@ export function openSqlite(file: string | Buffer, options?: Database12.Options):
 export type FileLock = { release(): void };
 
 /**
- * Locks a file against every process that can reach it, in any container, until this one ends. Node has no call for
- * that, and SQLite has. Undefined if another process holds the lock.
+ * Locks a file against every process that can reach it, in any container, until it is released or this process ends.
+ * Node has no call for file locks, so SQLite's is used. Undefined if another process holds the lock.
  */
 export function tryLock(path: string): FileLock | undefined {
   closeSync(openSync(path, "a", 0o600));
@@ -51,17 +56,16 @@ function loadDriver(): Driver {
       new candidate(":memory:").close();
       return candidate;
     } catch (error) {
-      causes.push(
-        explainError(error)
-          .replace(/\s*(?:Please try|Require stack).*/s, "")
-          .replace(/\s+/g, " "),
-      );
+      const cause = explainError(error).replace(/\s*(?:Please try|Require stack).*/s, "");
+      causes.push(cause.replace(/\s+/g, " "));
     }
   }
-  throw new Failure(`the SQLite addon does not load on Node ${process.version} (${causes.join("; ")}). ${remedy()}`);
+  throw new Failure(
+    `the SQLite addon does not load on Node ${process.version} (${causes.join("; ")}). ${describeRemedy()}`,
+  );
 }
 
-function remedy(): string {
+function describeRemedy(): string {
   try {
     const manifest = createRequire(import.meta.url).resolve("better-sqlite3/package.json");
     const folder = manifest.slice(0, manifest.lastIndexOf(`${sep}node_modules${sep}`));
@@ -76,18 +80,20 @@ type Row = Readonly<Record<string, unknown>>;
 
 /** Another program's database, read-only. */
 export type ForeignDatabase = {
-  /** Whether there is such a table, with all these columns. */
+  /** Whether the database has this table, with all these columns. */
   has(table: string, ...columns: string[]): boolean;
-  /** The query comes from nem, never from data. It must name no table that holds sign-in tokens. */
+  /** Runs a query, which must come from nem and never from data, and must name no table that holds sign-in tokens. */
   select(query: string, ...values: unknown[]): Row[];
 };
 
-/** The agent holds its write lock for milliseconds at a time. */
-const PATIENCE_MS = 2000;
+/** How long to wait for an agent's database. An agent holds its write lock for milliseconds at a time. */
+const FOREIGN_BUSY_TIMEOUT_MS = 2000;
 
-/** Opens another program's SQLite database read-only, and shows it at one moment. */
+/**
+ * Opens another program's SQLite database read-only, and calls `read` inside one transaction, for a consistent view.
+ */
 export function readForeignDatabase<Read>(path: string, read: (tables: ForeignDatabase) => Read): Read {
-  const database = openSqlite(path, { readonly: true, fileMustExist: true, timeout: PATIENCE_MS });
+  const database = openSqlite(path, { readonly: true, fileMustExist: true, timeout: FOREIGN_BUSY_TIMEOUT_MS });
   const select: ForeignDatabase["select"] = (query, ...values) =>
     database.prepare<unknown[], Row>(query).all(...values);
   const has: ForeignDatabase["has"] = (table, ...columns) => {

@@ -1,93 +1,109 @@
+/**
+ * Runs jobs on worker threads and on the main thread together. No package is used: tinypool 2.2 and piscina 5.4 both
+ * fail inside a bundle, where they cannot find their own worker script, and abort the process under `ulimit -v`. Nor
+ * does either give the main thread a share of the jobs, which on two cores is one of the two readers.
+ */
+
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { MessageChannel, MessagePort, receiveMessageOnPort, Worker, workerData } from "node:worker_threads";
 
-/** Tasks sent ahead to each worker, so that it works on while the main thread is busy. */
-const TASKS_AHEAD = 6;
+/** How many jobs are sent ahead to each worker, so that it works on while the main thread is busy. */
+const JOBS_AHEAD = 6;
 
-export type Pool<Task, Result> = {
-  /** A script that calls `serveTasks` with the same `work`. */
+export type Pool<Job, Result> = {
+  /** A script that calls `serveJobs` with the same `work`. */
   readonly workerUrl: URL;
   readonly workers: number;
-  readonly work: (task: Task) => Result;
+  readonly work: (job: Job) => Result;
 };
 
 /**
- * Gives each task's result once, in any order. The main thread works too whenever no result is waiting, and so takes
+ * Gives each job's result once, in any order. The main thread works too whenever no result is waiting, and so takes
  * over from a worker that cannot start or that dies.
  */
-export async function* runJobs<Task, Result>(
-  tasks: readonly Task[],
-  { workerUrl, workers, work }: Pool<Task, Result>,
+export async function* runJobs<Job, Result>(
+  jobs: readonly Job[],
+  { workerUrl, workers, work }: Pool<Job, Result>,
 ): AsyncGenerator<Result> {
-  const queue: Queue<Task, Result> = { waiting: [...tasks], done: [], onChange: () => undefined };
+  const queue: Queue<Job, Result> = { waiting: [...jobs], done: [], onChange: () => undefined };
   const { waiting, done } = queue;
-  const length = isAddressSpaceLimited() ? 0 : workers;
-  const threads = Array.from({ length }, () => startThread(workerUrl, queue)).filter((thread) => !!thread);
+  const workerCount = isAddressSpaceLimited() ? 0 : workers;
+  const started = Array.from({ length: workerCount }, () => startThread(workerUrl, queue));
+  const threads = started.filter((thread) => thread !== undefined);
   try {
     for (;;) {
       for (const thread of threads) {
         thread.collect();
         // Near the end, less is sent ahead, so that all finish together.
-        thread.fill(Math.min(TASKS_AHEAD, Math.ceil(waiting.length / (threads.length + 1))));
+        thread.fill(Math.min(JOBS_AHEAD, Math.ceil(waiting.length / (threads.length + 1))));
       }
-      if (done.length > 0) yield* done.splice(0, 1);
-      else if (waiting.length > 0) yield* waiting.splice(0, 1).map((task) => work(task));
-      else if (threads.some((thread) => thread.isBusy)) await new Promise<void>((wake) => (queue.onChange = wake));
-      else return;
+      if (done.length > 0) {
+        yield* done.splice(0, 1);
+      } else if (waiting.length > 0) {
+        yield* waiting.splice(0, 1).map((job) => work(job));
+      } else if (threads.some((thread) => thread.isBusy)) {
+        await new Promise<void>((wake) => {
+          queue.onChange = wake;
+        });
+      } else {
+        return;
+      }
     }
   } finally {
     await Promise.all(threads.map((thread) => thread.stop()));
   }
 }
 
-/** The worker's side of `runTasks`. */
-export function serveJobs<Task, Result>(work: (task: Task) => Result): void {
+/** The worker's side of `runJobs`. */
+export function serveJobs<Job, Result>(work: (job: Job) => Result): void {
   const port: unknown = workerData;
   if (!(port instanceof MessagePort)) throw new Error("this script runs only as a worker of a pool");
-  port.on("message", (task: Task) => port.postMessage(work(task)));
+  port.on("message", (job: Job) => port.postMessage(work(job)));
 }
 
-/** Under `ulimit -v`, a worker that cannot reserve its addresses aborts the whole process. */
+/** Whether `ulimit -v` is set. Under it, a worker that cannot reserve its address space aborts the whole process. */
 function isAddressSpaceLimited(): boolean {
   try {
     return /^Max address space +\d/m.test(readFileSync("/proc/self/limits", "utf8"));
   } catch {
-    // Only Linux has this file.
+    // Only Linux has this file. Elsewhere no limit is assumed.
     return false;
   }
 }
 
-type Queue<Task, Result> = { readonly waiting: Task[]; readonly done: Result[]; onChange: () => void };
+type Queue<Job, Result> = { readonly waiting: Job[]; readonly done: Result[]; onChange: () => void };
 
-function startThread<Task, Result>(url: URL, queue: Queue<Task, Result>): Thread<Task, Result> | undefined {
+function startThread<Job, Result>(url: URL, queue: Queue<Job, Result>): Thread<Job, Result> | undefined {
   try {
     return new Thread(url, queue);
   } catch {
-    // The system has no thread to give, or Node's permissions forbid it.
+    // The system has no thread to give, or Node's permissions forbid one. The main thread then does the jobs.
     return undefined;
   }
 }
 
-class Thread<Task, Result> {
+/** One worker, and the jobs that it has been sent. */
+class Thread<Job, Result> {
   private readonly worker: Worker;
   private readonly port: MessagePort;
-  /** Oldest first, which is the order of the answers. */
-  private readonly unanswered: Task[] = [];
+  /** The jobs that were sent, oldest first, which is the order in which their results come. */
+  private readonly unanswered: Job[] = [];
   private isAlive = true;
 
   constructor(
     url: URL,
-    private readonly queue: Queue<Task, Result>,
+    private readonly queue: Queue<Job, Result>,
   ) {
     const { port1, port2 } = new MessageChannel();
     this.worker = new Worker(url, {
       workerData: port2,
       transferList: [port2],
-      // The default costs 15 MiB more for each worker, and saves 3% of the time. Only a lone worker can afford it.
+      // With three workers, V8's default young generation takes a large import from 300 to 390 MiB. It saves 3% of the
+      // time, so a lone worker, which stays within the limit of 300 MiB, keeps it.
       resourceLimits: availableParallelism() > 2 ? { maxYoungGenerationSizeMb: 8 } : {},
     });
-    // An error is followed by the exit. If a task caused it, the main thread meets it again.
+    // A worker's error is followed by its exit. If a job caused the error, the main thread runs that job and throws it.
     this.worker.on("error", () => undefined).once("exit", () => this.handBack());
     this.port = port1.on("message", (result: Result) => this.take(result));
   }
@@ -96,18 +112,22 @@ class Thread<Task, Result> {
     return this.unanswered.length > 0;
   }
 
-  /** Sends waiting tasks until this many are unanswered. */
+  /** Sends waiting jobs to the worker until `most` are unanswered. */
   fill(most: number): void {
     if (!this.isAlive) return;
-    for (const task of this.queue.waiting.splice(0, most - this.unanswered.length)) {
-      this.unanswered.push(task);
-      this.port.postMessage(task);
+    for (const job of this.queue.waiting.splice(0, most - this.unanswered.length)) {
+      this.unanswered.push(job);
+      this.port.postMessage(job);
     }
   }
 
-  /** Takes what has arrived. The main thread is too busy to turn its event loop for that. */
+  /** Takes the results that have arrived, without waiting for the event loop, which a busy main thread seldom turns. */
   collect(): void {
-    for (let got = receiveMessageOnPort(this.port); got; got = receiveMessageOnPort(this.port)) this.take(got.message);
+    let received = receiveMessageOnPort(this.port);
+    while (received) {
+      this.take(received.message);
+      received = receiveMessageOnPort(this.port);
+    }
   }
 
   stop(): Promise<number> {
@@ -121,6 +141,7 @@ class Thread<Task, Result> {
     this.queue.onChange();
   }
 
+  /** Returns the jobs of a worker that has exited to the queue. */
   private handBack(): void {
     this.collect();
     this.isAlive = false;

@@ -1,3 +1,5 @@
+/** Collects edits of the user's files, so that they can be shown first and then made together. */
+
 import { accessSync, constants, lstatSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { explainError, Failure, getErrorCode } from "../errors.js";
@@ -7,7 +9,7 @@ import { changeTogether, type FileChange } from "./file-transaction.js";
 import { listMissingFolders, readText, removeEmptyFolders, requireWritable } from "./user-file.js";
 
 type FileOptions = Pick<FileChange, "isPrivate" | "ownFolders"> & {
-  /** What a linked file is left with in place of being removed, since the link is the user's. */
+  /** The text that a linked file is left with in place of being removed, since the link is the user's. */
   readonly emptyText?: string;
 };
 
@@ -16,10 +18,10 @@ type PlannedFile = FileChange & { readonly isLinked: boolean };
 
 /** What would be done to some files, and the files that cannot be changed. */
 export class ChangePlan {
-  /** The causes, by path. */
+  /** Why each refused file cannot be changed, by path. */
   readonly refusals = new Map<string, string>();
   private readonly optionsByPath = new Map<string, FileOptions>();
-  /** By identity, since two agents' paths may lead to one file. */
+  /** The files by `identifyFile`, since two agents' paths may lead to one file. */
   private readonly files = new Map<string, PlannedFile>();
 
   /** Plans a file's new text, or with null its removal. `edit` is given the text as earlier edits have left it. */
@@ -29,11 +31,13 @@ export class ChangePlan {
       const identity = identifyFile(path);
       const file = this.files.get(identity) ?? readUnchanged(path, options);
       const isLinked = file.isLinked || isSymbolicLink(path);
-      const after = edit(file.after) ?? (isLinked && file.before !== null ? (options.emptyText ?? "") : null);
+      let after = edit(file.after);
+      if (after === null && isLinked && file.before !== null) after = options.emptyText ?? "";
       const change = { ...file, after, isLinked };
       if (change.after !== change.before) requireChangeable(path, change);
       this.files.set(identity, change);
     } catch (error) {
+      // A bad file or a system error refuses this one path. Any other error is a bug.
       if (!(error instanceof Failure) && !getErrorCode(error)) throw error;
       this.refusals.set(path, explainError(error));
     }
@@ -44,13 +48,13 @@ export class ChangePlan {
     return changed.map((change) => ({ ...change, ownFolders: this.removableFolders(change) }));
   }
 
-  /** Each path that was looked at and not refused, with the text that it is to have. */
+  /** Each path that was looked at and not refused, with the text that it is to have, or null for no file. */
   get outcomes(): Map<string, string | null> {
     const paths = [...this.optionsByPath.keys()].filter((path) => !this.refusals.has(path));
     return new Map(paths.map((path) => [path, this.files.get(identifyFile(path))?.after ?? null]));
   }
 
-  /** Removes the drafts that killed runs have left in the place of these files. */
+  /** Removes the drafts that killed runs have left beside the plan's files. */
   tidy(): void {
     for (const [path, options] of this.optionsByPath)
       if (removeDrafts(resolveRealPath(path))) removeEmptyFolders(this.removableFolders(options));
@@ -61,7 +65,10 @@ export class ChangePlan {
     changeTogether([...unshown, ...this.changes], dataFolder);
   }
 
-  /** A folder that another agent's link leads to stays, so that the link does not dangle. */
+  /**
+   * The folders that may go with a file. One that another agent's link leads to stays, so that the link does not
+   * dangle.
+   */
   private removableFolders({ ownFolders = [] }: FileOptions): string[] {
     const parents = [...this.optionsByPath.keys()].flatMap((path) => [dirname(path), dirname(dirname(path))]);
     const linkedTo = parents.filter(isSymbolicLink).map((link) => resolveRealPath(link));
@@ -79,7 +86,7 @@ function isSymbolicLink(path: string): boolean {
   try {
     return lstatSync(path).isSymbolicLink();
   } catch {
-    // What cannot be reached is no link.
+    // A path that cannot be reached is no link.
     return false;
   }
 }
@@ -87,8 +94,8 @@ function isSymbolicLink(path: string): boolean {
 /** Throws what would keep the change from being made, so that the user hears of it before being asked. */
 function requireChangeable(path: string, { before, after }: FileChange): void {
   // A link that leads nowhere is not followed into new folders: its drive or its repository may only be absent.
-  const [firstNew = path] = listMissingFolders(path);
-  if (firstNew !== path) accessSync(dirname(firstNew), constants.W_OK);
+  const [firstNewPath = path] = listMissingFolders(path);
+  if (firstNewPath !== path) accessSync(dirname(firstNewPath), constants.W_OK);
   else requireWritable(resolveRealPath(path));
   if (before !== null && after === null) accessSync(dirname(path), constants.W_OK);
 }

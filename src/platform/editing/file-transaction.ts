@@ -27,34 +27,35 @@ export type FileChange = {
   readonly path: string;
   readonly before: string | null;
   readonly after: string | null;
-  /** If it is made, only its owner may read it. */
+  /** If the file is created, only its owner may read it. */
   readonly isPrivate?: true | undefined;
-  /** If it is removed, these go too, where nothing else is in them. The innermost comes first. */
+  /** Folders to remove with the file, if nothing else is in them. The innermost comes first. */
   readonly ownFolders?: readonly string[] | undefined;
 };
 
+/** One file's part in a transaction, as the log records it. */
 type Step = {
   readonly target: string;
-  /** Holds the new content or, once a file is removed, the old. */
+  /** The path that holds the new content or, once a file is removed, the old. */
   readonly draft: string;
   readonly isRemoval: boolean;
-  /** Null if there was no file. */
+  /** The file as it was found. Null if there was none. */
   readonly old: { readonly sizeBytes: number; readonly modifiedAtMs: number } | null;
 };
 
 type Log = {
-  /** Every draft is whole, so the files may be changed. */
+  /** Every draft has been written whole, so the files may be changed. */
   readonly isReady: boolean;
   readonly steps: readonly Step[];
-  /** Those that were made for the new files, and those that the removed ones may leave empty. */
+  /** The folders to remove if empty: those made for new files, and those that removed files were in. */
   readonly folders: readonly string[];
 };
 
 type PlannedStep = { readonly change: FileChange; readonly step: Step };
 
-/** A log, or with `.tmp` the draft of one. */
+/** The name of a transaction's log, or with `.tmp` of the log's draft. It holds the id of the process. */
 const LOG_NAME = /^changes-(\d+)\.json(\.\d+\.tmp)?$/;
-/** A transaction takes moments. A process that has the id of an older log is another one. */
+/** A transaction takes moments. If its log is older than this, a process with the log's id is an unrelated one. */
 const LONGEST_TRANSACTION_MS = 60_000;
 
 /** Makes all the changes, or throws a `Failure` and makes none. */
@@ -77,12 +78,13 @@ function transact(changes: readonly FileChange[], logPath: string): void {
   const planned = changes.map((change): PlannedStep => ({ change, step: planStep(change) }));
   const steps = planned.map(({ step }) => step);
   const newFolders = [...new Set(steps.flatMap(({ target }) => listMissingFolders(target)))];
-  const ownFolders = changes.flatMap(({ after, ownFolders = [] }) => (after === null ? ownFolders : []));
+  const removals = changes.filter(({ after }) => after === null);
+  const ownFolders = removals.flatMap((change) => change.ownFolders ?? []);
   const log: Log = { isReady: false, steps, folders: [...newFolders.toReversed(), ...ownFolders] };
   try {
     saveLog(logPath, log);
     for (const folder of newFolders) attempt(folder, () => makeFolders([folder]));
-    for (const one of planned) attempt(one.change.path, () => prepare(one));
+    for (const one of planned) attempt(one.change.path, () => writeStepDraft(one));
     saveLog(logPath, { ...log, isReady: true });
     // An agent may have written its settings while the user read the diff.
     const outdated = changes.find(({ path, before }) => attempt(path, () => readText(path)) !== before);
@@ -95,10 +97,15 @@ function transact(changes: readonly FileChange[], logPath: string): void {
 
 function planStep({ path, after }: FileChange): Step {
   const target = resolveRealPath(path);
-  return { target, draft: chooseDraft(target), isRemoval: after === null, old: attempt(path, () => measure(target)) };
+  return {
+    target,
+    draft: chooseDraft(target),
+    isRemoval: after === null,
+    old: attempt(path, () => readSizeAndTime(target)),
+  };
 }
 
-function measure(target: string): Step["old"] {
+function readSizeAndTime(target: string): Step["old"] {
   const stats = statSync(target, { throwIfNoEntry: false });
   return stats ? { sizeBytes: stats.size, modifiedAtMs: stats.mtimeMs } : null;
 }
@@ -111,6 +118,7 @@ function saveLog(path: string, log: Log): void {
   }
 }
 
+/** Runs `work`, and turns its error into a `Failure` that names the path. */
 function attempt<Result>(path: string, work: () => Result): Result {
   try {
     return work();
@@ -119,7 +127,7 @@ function attempt<Result>(path: string, work: () => Result): Result {
   }
 }
 
-function prepare({ change: { after, isPrivate }, step: { draft, target } }: PlannedStep): void {
+function writeStepDraft({ change: { after, isPrivate }, step: { draft, target } }: PlannedStep): void {
   removeDrafts(target);
   if (after !== null) writeDraft(draft, target, after, { mode: isPrivate ? 0o600 : 0o644, inheritsOwner: true });
 }
@@ -141,18 +149,19 @@ function takeStep({ target, draft, isRemoval }: Step): void {
   else putInPlace(draft, target);
 }
 
-/** Returns the files that stay changed, each with the cause. */
+/** Undoes the steps, the last first. Returns the files that stay changed, each with the cause. */
 function rollBack(taken: readonly PlannedStep[]): string[] {
-  return taken.toReversed().flatMap(({ change: { path, before }, step: { target, draft, isRemoval } }) => {
+  const stuck: string[] = [];
+  for (const { change, step } of taken.toReversed()) {
     try {
-      if (before === null) rmSync(target);
-      else if (isRemoval) renameWithRetries(draft, target);
-      else overwrite(target, Buffer.from(before));
-      return [];
+      if (change.before === null) rmSync(step.target);
+      else if (step.isRemoval) renameWithRetries(step.draft, step.target);
+      else overwrite(step.target, Buffer.from(change.before));
     } catch (error) {
-      return [`${path} (${explainError(error)})`];
+      stuck.push(`${change.path} (${explainError(error)})`);
     }
-  });
+  }
+  return stuck;
 }
 
 function cleanUp(logPath: string, { steps, folders }: Log): void {
@@ -166,19 +175,20 @@ function cleanUp(logPath: string, { steps, folders }: Log): void {
  * `names` are those in the data folder. Returns what the user must be told.
  */
 export function finishKilledChanges(dataFolder: string, names: readonly string[], systemNowMs: number): string[] {
-  return names.flatMap((name) => {
+  const problems: string[] = [];
+  for (const name of names) {
     const [, pid, draftSuffix] = LOG_NAME.exec(name) ?? [];
     const path = join(dataFolder, name);
-    if (pid === undefined || isUnderWay(path, Number(pid), systemNowMs)) return [];
+    if (pid === undefined || isUnderWay(path, Number(pid), systemNowMs)) continue;
     const log = draftSuffix ? undefined : readLog(path);
-    const problems = log?.isReady ? finishSteps(log.steps) : [];
+    if (log?.isReady) problems.push(...finishSteps(log.steps));
     cleanUp(path, log ?? { isReady: false, steps: [], folders: [] });
-    return problems;
-  });
+  }
+  return problems;
 }
 
 function isUnderWay(logPath: string, pid: number, systemNowMs: number): boolean {
-  const ageMs = systemNowMs - (measure(logPath)?.modifiedAtMs ?? 0);
+  const ageMs = systemNowMs - (readSizeAndTime(logPath)?.modifiedAtMs ?? 0);
   return pid !== process.pid && isRunning(pid) && ageMs < LONGEST_TRANSACTION_MS;
 }
 
@@ -206,9 +216,11 @@ function finishSteps(steps: readonly Step[]): string[] {
   return [];
 }
 
-/** Whether nobody else has written the file. The kill may have come while the draft was being copied into it. */
+/**
+ * Whether nobody else has written the file since the step was planned. A draft's own half-finished copy does not count.
+ */
 function isAsFound({ target, draft, isRemoval, old }: Step): boolean {
-  const now = measure(target);
+  const now = readSizeAndTime(target);
   if (now === null || old === null) return now === old;
   if (now.sizeBytes === old.sizeBytes && now.modifiedAtMs === old.modifiedAtMs) return true;
   if (isRemoval) return false;

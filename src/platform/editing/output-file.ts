@@ -1,3 +1,5 @@
+/** Writes a command's output to the path that the user has named. */
+
 import { createWriteStream, fstatSync, type Stats, statSync } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { discardDraft, removeDrafts } from "../files/atomic-file.js";
@@ -6,20 +8,21 @@ import { chooseDraft, ENDING_SIGNALS, openDraft, putInPlace, requireWritable } f
 
 export type TextChunks = AsyncIterable<string> | Iterable<string>;
 
-/** Names of a descriptor that the caller has opened, and may go on writing to. */
+/** Paths that name a descriptor which the caller has opened, and may go on writing to. */
 const DESCRIPTOR = /^\/(?:dev\/(?:stdout|stderr|fd\/\d+)|proc\/[^/]+\/fd\/\d+)$/;
 const STANDARD_OUTPUTS = [1, 2];
 
-/** Writes a command's output. A file is replaced only once all of it is written. A pipe or a device gets it as it comes. */
+/** A file is replaced only once all the output is written. A pipe or a device gets the output as it comes. */
 export async function writeOutput(path: string, chunks: TextChunks): Promise<void> {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (stats && !stats.isFile()) return pipeline(chunks, createWriteStream(path));
-  // The shell has emptied the file already, unless it was told to append.
+  // A file that the shell has opened is appended to: the shell has emptied it already, unless it was told to append.
   if (DESCRIPTOR.test(path) || (stats && isOpenAsOutput(stats)))
     return pipeline(chunks, createWriteStream(path, { flags: "a" }));
   return replaceWith(resolveRealPath(path), chunks);
 }
 
+/** Whether the file is this process's own standard output or standard error. */
 function isOpenAsOutput({ dev, ino }: Stats): boolean {
   // Only Windows has ids that a number cannot hold, and it has no path that leads to a descriptor.
   if (process.platform === "win32") return false;

@@ -1,3 +1,5 @@
+/** Edits a TOML settings file in place, and keeps its layout and its comments. */
+
 import { parse, TomlDate, TomlError } from "smol-toml";
 import { Failure } from "../errors.js";
 
@@ -8,15 +10,18 @@ type Path = readonly string[];
 type Statement = {
   readonly kind: "header" | "pair" | "comment" | "blank";
   readonly text: string;
-  /** The table that it opens or stands in. */
+  /** The table that the statement opens or stands in. */
   readonly table: Path;
-  /** From the root, however the key is spelled. */
+  /** The full path of the statement's key or table, however it is spelled. */
   readonly path: Path;
 };
 
 const KEY_PART = /"(?:\\.|[^"\\])*"|'[^']*'|[\w-]+/g;
-/** A string of any of the four kinds, or else a comment, which is the group. */
+/**
+ * Matches a string of any of the four kinds, or else a comment, which it captures. A `#` inside a string is so skipped.
+ */
 const STRING_OR_COMMENT = /"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|(#[^\r\n]*)/gs;
+/** A statement up to the `=` after its key, or up to the `]` of its header. */
 const LEADING_KEY = /^(?:"(?:\\.|[^"\\])*"|'[^']*'|[^=\]"'])*/;
 
 /**
@@ -32,7 +37,7 @@ export class TomlFile {
     this.byteOrderMark = text.startsWith("\ufeff") ? "\ufeff" : "";
     this.newline = text.includes("\r\n") ? "\r\n" : "\n";
     this.body = text.slice(this.byteOrderMark.length);
-    this.get([]);
+    this.validate();
   }
 
   get text(): string {
@@ -41,7 +46,7 @@ export class TomlFile {
 
   get(path: Path): unknown {
     try {
-      return path.reduce<unknown>((value, key) => tableOf(value)[key], parsed(this.body));
+      return path.reduce<unknown>((value, key) => asTable(value)[key], parseToml(this.body));
     } catch (error) {
       throw error instanceof TomlError ? new Failure(`it is not TOML that nem can add to (line ${error.line})`) : error;
     }
@@ -49,26 +54,23 @@ export class TomlFile {
 
   /** The line that opens a table, if one does. */
   findHeader(path: Path): string | undefined {
-    return statementsOf(this.body).find((statement) => opens(statement, path))?.text;
+    return splitStatements(this.body).find((statement) => opensTable(statement, path))?.text;
   }
 
-  /** Sets some keys of a table, and removes those that are undefined. A new header gets the comment. */
+  /**
+   * Sets some keys of a table, and removes those that are undefined. If a header has to be added, `comment` follows it.
+   */
   update(path: Path, keys: Table, comment: string): void {
-    const old = tableOf(this.get(path));
-    const changed = Object.entries(keys).filter(([key, value]) => inline(value) !== inline(old[key]));
+    const old = asTable(this.get(path));
+    const changed = Object.entries(keys).filter(([key, value]) => formatValue(value) !== formatValue(old[key]));
     if (changed.length === 0) return;
     if (this.replaceInline(path, { ...old, ...keys })) return;
     if (this.findHeader(path) === undefined) {
-      // A table that dotted keys or braces have made cannot be opened again, so it is written anew.
-      const isClosed = statementsOf(this.body).some((one) => isUnder(one.path, path) && !isUnder(one.table, path));
-      if (isClosed) this.remove(path);
-      const lines = [`[${path.map(keyOf).join(".")}] # ${comment}`, ...pairsOf({ ...(isClosed && old), ...keys })];
-      const header = this.body ? ["", ...lines] : lines;
-      this.body += [...header, ""].join(this.newline);
+      this.appendTable(path, old, keys, comment);
     } else {
       for (const [key, value] of changed) this.setKey(path, key, value);
     }
-    this.get([]);
+    this.validate();
   }
 
   /**
@@ -77,30 +79,37 @@ export class TomlFile {
    */
   remove(path: Path, { comment, kept = {} }: { readonly comment?: string; readonly kept?: Table } = {}): void {
     if (this.get(path) === undefined) return;
-    const keptLines = pairsOf(kept).map((pair) => `# ${pair}`);
+    const keptLines = formatPairs(kept).map((pair) => `# ${pair}`);
     if (this.replaceInline(path, undefined, keptLines)) return;
-    const statements = statementsOf(this.body);
-    const gone = statements.map((statement, index) => {
-      if (statement.kind === "comment") return false;
-      const next = statements.slice(index).find(({ kind }) => kind === "header" || kind === "pair");
-      if (next?.kind === "pair") return isUnder(next === statement ? next.path : next.table, path);
-      const isLead = statement.kind === "blank" && statements[index + 1] === next;
-      return next !== undefined && (next === statement || isLead) && isUnder(next.path, path);
-    });
+    const statements = splitStatements(this.body);
+    const gone = statements.map((_, index) => belongsToTable(statements, index, path));
     const texts = statements.map(({ text }, index) => {
       if (!gone[index]) return text;
       const comments = listComments(text).map((line) => (comment ? line.replace(`# ${comment}`, "#") : line));
-      const lines = [
-        ...comments.filter((line) => line !== "#"),
-        ...(index === gone.lastIndexOf(true) ? keptLines : []),
-      ];
+      const lines = comments.filter((line) => line !== "#");
+      if (index === gone.lastIndexOf(true)) lines.push(...keptLines);
       return this.joinLines(lines);
     });
     this.body = texts.join("");
     // A last header with no blank line before it was appended to a file with no final newline.
     const last = statements[texts.findLastIndex((text) => text !== "") + 1];
-    if (last && opens(last, path)) this.body = this.body.replace(/\r?\n$/, "");
+    if (last && opensTable(last, path)) this.body = this.body.replace(/\r?\n$/, "");
+    this.validate();
+  }
+
+  /** Throws a `Failure` unless the text is TOML. */
+  private validate(): void {
     this.get([]);
+  }
+
+  private appendTable(path: Path, old: Table, keys: Table, comment: string): void {
+    // A table that dotted keys or braces have made cannot be opened again, so it is removed and written anew.
+    const isClosed = splitStatements(this.body).some((one) => isUnder(one.path, path) && !isUnder(one.table, path));
+    if (isClosed) this.remove(path);
+    const header = `[${path.map(formatKey).join(".")}] # ${comment}`;
+    const pairs = formatPairs(isClosed ? { ...old, ...keys } : keys);
+    const separator = this.body ? this.newline : "";
+    this.body += separator + this.joinLines([header, ...pairs]);
   }
 
   private joinLines(lines: readonly string[]): string {
@@ -109,60 +118,81 @@ export class TomlFile {
 
   private setKey(table: Path, key: string, value: unknown): void {
     const path = [...table, key];
-    const line = this.joinLines(pairsOf({ [key]: value }));
+    const line = this.joinLines(formatPairs({ [key]: value }));
     const isPair = (one: Statement): boolean =>
       one.kind === "pair" && one.path.length === path.length && isUnder(one.path, path);
-    const isInPlace = statementsOf(this.body).some(isPair);
+    const isInPlace = splitStatements(this.body).some(isPair);
     if (!isInPlace) this.remove(path);
-    const texts = statementsOf(this.body).map((one) => {
+    const texts = splitStatements(this.body).map((one) => {
       if (isPair(one)) return this.joinLines(listComments(one.text)) + line;
-      return !isInPlace && opens(one, table) ? one.text.replace(/(?<!\n)$/, this.newline) + line : one.text;
+      if (isInPlace || !opensTable(one, table)) return one.text;
+      // A new key goes just below its header, which may be the last line and lack a newline.
+      return one.text.replace(/(?<!\n)$/, this.newline) + line;
     });
     this.body = texts.join("");
   }
 
-  /** Where a table lies inside its parent's braces, that statement is written again. */
+  /** If a table lies inside its parent's braces, rewrites the parent's statement with `value`, and returns true. */
   private replaceInline(path: Path, value: Table | undefined, comments: readonly string[] = []): boolean {
     const parent = path.slice(0, -1);
     const key = path.at(-1) ?? "";
-    const statements = statementsOf(this.body);
+    const statements = splitStatements(this.body);
     const holder = statements.find((one) => one.kind === "pair" && isUnder(parent, one.path));
     if (!holder || holder.path.length !== parent.length || this.get(path) === undefined) return false;
-    const line = `${LEADING_KEY.exec(holder.text)?.[0]}= ${inline({ ...tableOf(this.get(parent)), [key]: value })}`;
+    const line = `${LEADING_KEY.exec(holder.text)?.[0]}= ${formatValue({ ...asTable(this.get(parent)), [key]: value })}`;
     const lines = this.joinLines([...listComments(holder.text), line, ...comments]);
     this.body = statements.map((one) => (one === holder ? lines : one.text)).join("");
     return true;
   }
 }
 
-function parsed(toml: string): Table {
+function parseToml(toml: string): Table {
   return parse(toml, { integersAsBigInt: "asNeeded" });
 }
 
-function statementsOf(toml: string): Statement[] {
+function splitStatements(toml: string): Statement[] {
   const statements: Statement[] = [];
   let table: Path = [];
   let text = "";
   for (const line of toml.split(/(?<=\n)/)) {
     text += line;
     const start = text.trimStart();
-    const kind = start === "" ? "blank" : start[0] === "#" ? "comment" : start[0] === "[" ? "header" : "pair";
+    const kind = classifyStatement(start);
     // A string or an array may span lines, and hold what looks like a header.
     if (kind === "pair" && !isComplete(text)) continue;
-    if (kind === "header") table = pathIn(start);
-    statements.push({ kind, text, table, path: kind === "pair" ? [...table, ...pathIn(start)] : table });
+    if (kind === "header") table = parseKeyPath(start);
+    statements.push({ kind, text, table, path: kind === "pair" ? [...table, ...parseKeyPath(start)] : table });
     text = "";
   }
   return statements;
 }
 
+function classifyStatement(trimmed: string): Statement["kind"] {
+  if (trimmed === "") return "blank";
+  if (trimmed.startsWith("#")) return "comment";
+  return trimmed.startsWith("[") ? "header" : "pair";
+}
+
+/** Whether a statement goes when a table is removed. Comments stay. A blank line goes with the header just below it. */
+function belongsToTable(statements: readonly Statement[], index: number, table: Path): boolean {
+  const statement = statements[index];
+  if (!statement || statement.kind === "comment") return false;
+  if (statement.kind !== "blank") return isUnder(statement.path, table);
+  const next = statements.slice(index).find(({ kind }) => kind === "header" || kind === "pair");
+  if (!next) return false;
+  // A blank line among pairs goes with the table that they stand in.
+  if (next.kind === "pair") return isUnder(next.table, table);
+  return statements[index + 1] === next && isUnder(next.path, table);
+}
+
 function listComments(statement: string): string[] {
-  return [...statement.matchAll(STRING_OR_COMMENT)].flatMap(([, comment]) => comment ?? []);
+  const matches = [...statement.matchAll(STRING_OR_COMMENT)];
+  return matches.map(([, comment]) => comment).filter((comment) => comment !== undefined);
 }
 
 function isComplete(statement: string): boolean {
   try {
-    parsed(statement);
+    parseToml(statement);
     return true;
   } catch {
     // The whole file has parsed, so the statement only goes on in the next line.
@@ -170,36 +200,37 @@ function isComplete(statement: string): boolean {
   }
 }
 
-function pathIn(statement: string): Path {
+function parseKeyPath(statement: string): Path {
   const parts = LEADING_KEY.exec(statement)?.[0].match(KEY_PART) ?? [];
-  return parts.flatMap((part) => Object.keys(parsed(`${part} = 0`)));
+  // The parser takes the quotes and the escapes off each part.
+  return parts.flatMap((part) => Object.keys(parseToml(`${part} = 0`)));
 }
 
+/** Whether `path` is `ancestor` or lies below it. */
 function isUnder(path: Path, ancestor: Path): boolean {
   return ancestor.every((key, index) => path[index] === key);
 }
 
-function opens({ kind, path }: Statement, table: Path): boolean {
+function opensTable({ kind, path }: Statement, table: Path): boolean {
   return kind === "header" && path.length === table.length && isUnder(path, table);
 }
 
-function tableOf(value: unknown): Table {
+function asTable(value: unknown): Table {
   return typeof value === "object" && value !== null ? { ...value } : {};
 }
 
-function keyOf(key: string): string {
+function formatKey(key: string): string {
   return /^[\w-]+$/.test(key) ? key : JSON.stringify(key);
 }
 
-function pairsOf(table: Table): string[] {
-  return Object.entries(table).flatMap(([key, value]) =>
-    value === undefined ? [] : `${keyOf(key)} = ${inline(value)}`,
-  );
+function formatPairs(table: Table): string[] {
+  const defined = Object.entries(table).filter(([, value]) => value !== undefined);
+  return defined.map(([key, value]) => `${formatKey(key)} = ${formatValue(value)}`);
 }
 
-function inline(value: unknown): string {
+function formatValue(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value);
-  if (Array.isArray(value)) return `[${value.map(inline).join(",")}]`;
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(",")}]`;
   if (value instanceof TomlDate) return value.toISOString();
-  return typeof value === "object" ? `{ ${pairsOf(tableOf(value)).join(", ")} }` : String(value);
+  return typeof value === "object" ? `{ ${formatPairs(asTable(value)).join(", ")} }` : String(value);
 }

@@ -33,7 +33,7 @@ import { resolveRealPath } from "../files/identity.js";
 /** How a file is made if there is none yet. */
 export type NewFile = {
   readonly mode: number;
-  /** Root then makes it for the owner of its folder, who could not change it otherwise. */
+  /** When nem runs as root, the file is given to the owner of its folder, who could not change it otherwise. */
   readonly inheritsOwner?: true;
 };
 
@@ -43,10 +43,10 @@ const PERMISSION_BITS = 0o7777;
 /** The signals that can end a process in the middle of a write, and that it can catch. */
 export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
-/** Null if there is no such file. */
+/** A file's text, or null if there is no such file. */
 export function readText(path: string): string | null {
   try {
-    // Fatal, because writing back a file that was decoded with replacements would damage it.
+    // Bytes that are not UTF-8 throw, because writing back a text with replacement characters would damage the file.
     return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
   } catch (error) {
     if (/^ENO(?:ENT|TDIR)$/.test(getErrorCode(error))) return null;
@@ -70,7 +70,7 @@ export function writeUserFile(path: string, text: string, newFile: NewFile): voi
   }
 }
 
-/** Throws for a file that may not be changed. A rename would replace a read-only one, and root may write any. */
+/** Throws for a file that may not be changed. The mode is checked too, since a rename or root would ignore it. */
 export function requireWritable(target: string): void {
   const stats = statSync(target, { throwIfNoEntry: false });
   if (!stats) {
@@ -81,13 +81,13 @@ export function requireWritable(target: string): void {
   accessSync(target, constants.W_OK);
 }
 
-/** A draft lies beside its file, unless the folder is closed to new files. */
+/** The path for a file's draft: beside the file, unless no file can be created there. */
 export function chooseDraft(target: string): string {
   try {
     if (existsSync(target)) accessSync(dirname(target), constants.W_OK);
     return draftBeside(target);
   } catch {
-    // The file itself may still be writable.
+    // The folder cannot be written to, but the file itself may be, so its draft goes to the temporary folder.
     return join(tmpdir(), `nem-${crypto.randomUUID()}.tmp`);
   }
 }
@@ -98,13 +98,14 @@ export function openDraft(draft: string, target: string, { mode, inheritsOwner }
   rmSync(draft, { force: true });
   const descriptor = openSync(draft, "wx", old ? 0o600 : mode);
   try {
-    const owner = old ?? (inheritsOwner && ownerToInherit(dirname(target)));
+    const owner = old ?? (inheritsOwner ? findOwnerToInherit(dirname(target)) : undefined);
     if (owner && dirname(draft) === dirname(target)) {
       fchownSync(descriptor, owner.uid, owner.gid);
       if (old) fchmodSync(descriptor, old.mode & PERMISSION_BITS);
     }
   } catch {
-    // `putInPlace` sees that the draft differs, and copies it into the file, which so keeps both.
+    // The owner or the permissions could not be set. `putInPlace` then copies the draft into the file, which keeps its
+    // own.
   }
   return descriptor;
 }
@@ -119,10 +120,14 @@ export function writeDraft(draft: string, target: string, text: string, newFile:
   }
 }
 
-/** Gives the file its draft's content: by a rename, which is atomic, unless that would make it another file. */
+/**
+ * Gives the file its draft's content. It renames the draft, which is atomic, unless the file would so lose its hard
+ * links, its owner or its permissions. Then it copies.
+ */
 export function putInPlace(draft: string, target: string): void {
   const old = statSync(target, { throwIfNoEntry: false });
-  if (!old || (dirname(draft) === dirname(target) && canStandIn(statSync(draft), old))) {
+  const isBeside = dirname(draft) === dirname(target);
+  if (!old || (isBeside && canReplaceByRename(statSync(draft), old))) {
     try {
       renameWithRetries(draft, target);
       return;
@@ -135,11 +140,13 @@ export function putInPlace(draft: string, target: string): void {
   discardDraft(draft);
 }
 
-function canStandIn(draft: Stats, old: Stats): boolean {
+function canReplaceByRename(draft: Stats, old: Stats): boolean {
   return old.nlink === 1 && draft.uid === old.uid && draft.gid === old.gid && draft.mode === old.mode;
 }
 
-/** Writes into the file itself. It is never emptied first, so after a failure its old bytes still have their room. */
+/**
+ * Writes into the file itself. The file is never emptied first, so that on a full disk its old bytes can be put back.
+ */
 export function overwrite(target: string, content: Buffer): void {
   const old = readFileSync(target);
   const descriptor = openSync(target, "r+");
@@ -168,10 +175,10 @@ export function listMissingFolders(path: string): string[] {
   return isThere ? [] : [...listMissingFolders(folder), folder];
 }
 
-/** Root makes each folder for the owner of the one above it. */
+/** Makes the folders in order. When nem runs as root, each is given to the owner of the folder above it. */
 export function makeFolders(folders: readonly string[], mode = 0o777): void {
   for (const folder of folders) {
-    const owner = ownerToInherit(dirname(folder));
+    const owner = findOwnerToInherit(dirname(folder));
     mkdirSync(folder, { mode, recursive: true });
     try {
       if (owner) chownSync(folder, owner.uid, owner.gid);
@@ -193,6 +200,6 @@ export function removeEmptyFolders(folders: readonly string[]): void {
   }
 }
 
-function ownerToInherit(folder: string): Stats | undefined {
+function findOwnerToInherit(folder: string): Stats | undefined {
   return process.geteuid?.() === 0 ? statSync(folder) : undefined;
 }

@@ -1,8 +1,16 @@
+/**
+ * Replaces nem's own files atomically. New content is written to a draft beside the file, which is then renamed over
+ * it.
+ */
+
 import { readdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { explainError, Failure, getErrorCode } from "../errors.js";
 
-/** File names end at 255 bytes. A draft of a longer name than this keeps only its start. */
+/**
+ * A file name may have 255 bytes. The draft of a name longer than this keeps only its start, to leave room for the
+ * suffix.
+ */
 const LONGEST_STEM_BYTES = 240;
 const SHORT_STEM_CHARACTERS = 60;
 
@@ -24,7 +32,7 @@ export function replaceFile(path: string, content: string | Buffer, options: Rep
   }
 }
 
-/** Windows refuses a rename while a virus scanner or the indexer has either file open, which is seldom for long. */
+/** Renames, and on Windows retries: it refuses a rename while a virus scanner or the indexer has either file open. */
 export function renameWithRetries(from: string, to: string): void {
   for (const pauseMs of process.platform === "win32" ? RENAME_PAUSES_MS : []) {
     try {
@@ -32,13 +40,14 @@ export function renameWithRetries(from: string, to: string): void {
       return;
     } catch (error) {
       if (!/^E(?:PERM|ACCES|BUSY)$/.test(getErrorCode(error))) throw error;
+      // A synchronous sleep.
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pauseMs);
     }
   }
   renameSync(from, to);
 }
 
-/** Where this process writes a file's new content, before that takes the file's place. */
+/** The path of this process's draft of a file: `NAME.PID.tmp`. */
 export function draftBeside(path: string): string {
   return join(dirname(path), `${draftStem(path)}.${process.pid}.tmp`);
 }
@@ -66,16 +75,17 @@ export function removeDrafts(path: string): boolean {
   return drafts.length > 0;
 }
 
-/** The names in a folder that is to be tidied. */
+/** The names in a folder that is to be tidied. None if it cannot be read. */
 export function listFolder(folder: string): string[] {
   try {
     return readdirSync(folder);
   } catch {
-    // A folder that is missing or closed holds nothing that could be tidied.
+    // A folder that is missing or unreadable holds nothing that could be tidied.
     return [];
   }
 }
 
+/** Whether a process has this id, also one of another user's. */
 export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);

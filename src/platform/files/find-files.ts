@@ -1,3 +1,5 @@
+/** Finds the files in some folders, with a fingerprint of each that shows when it changes. */
+
 import { readdirSync, type Stats, statSync } from "node:fs";
 import { sep } from "node:path";
 import { explainError, getErrorCode } from "../errors.js";
@@ -6,7 +8,7 @@ import { explainError, getErrorCode } from "../errors.js";
 export type Place = {
   readonly path: string;
   readonly keeps: (path: string) => boolean;
-  /** Whether to look in a folder below it. By default, all are entered. */
+  /** Whether to look in a given subfolder. By default, all are entered. */
   readonly enters?: (path: string) => boolean;
 };
 
@@ -36,25 +38,34 @@ export function findFiles<In extends Place>(
       entered.add(identity);
       for (const name of readdirSync(path)) if (!NEVER_ENTERED.has(name)) visit(path + sep + name, place, entered);
     } catch (error) {
+      // A file that has gone since its folder was listed is no problem.
       if (!/^ENO(?:ENT|TDIR)$/.test(getErrorCode(error)))
         problems.push({ path, problem: `cannot be read: ${explainError(error)}` });
     }
   };
   for (const place of places) visit(place.path, place, new Set());
 
-  // While a program expands or compresses a file, both names exist.
-  for (const path of files.keys()) if (path.endsWith(".zst") && files.has(path.slice(0, -4))) files.delete(path);
+  // While a program compresses or decompresses a file, both names exist. The plain one is read.
+  for (const path of files.keys()) {
+    const hasPlainTwin = path.endsWith(".zst") && files.has(path.slice(0, -".zst".length));
+    if (hasPlainTwin) files.delete(path);
+  }
   return { files, problems };
 }
 
-/** NTFS has ids of 64 bits, which as numbers are equal for neighbours. Some network drives give every folder the id 0. */
+/**
+ * A folder's device and inode. They are big integers, since neighbouring 64-bit ids of NTFS round to one number. Some
+ * network drives give every folder the inode 0, and there the path stands in.
+ */
 function identifyFolder(path: string): string {
   const { dev, ino } = statSync(path, { bigint: true });
   return `${dev} ${ino || path}`;
 }
 
-/** Changes whenever the file does. A database's newest rows lie in a log beside it. */
+/** A text that changes whenever the file does. A SQLite file's newest rows lie in its WAL, so that counts too. */
 export function fingerprintFile(path: string, stats: Stats): string {
-  const log = /\.(?:db|vscdb|sqlite3?)$/.test(path) ? statSync(`${path}-wal`, { throwIfNoEntry: false }) : undefined;
-  return `${stats.ino} ${stats.size} ${stats.mtimeMs}${log?.size ? ` ${log.size} ${log.mtimeMs}` : ""}`;
+  const own = `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
+  if (!/\.(?:db|vscdb|sqlite3?)$/.test(path)) return own;
+  const wal = statSync(`${path}-wal`, { throwIfNoEntry: false });
+  return wal?.size ? `${own} ${wal.size} ${wal.mtimeMs}` : own;
 }

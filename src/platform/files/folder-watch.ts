@@ -1,36 +1,47 @@
+/**
+ * Notices which files change in some folders, with one `fs.watch` for each folder. chokidar 4 watches every file as
+ * well: on 2,000 transcripts it took 2,101 of the system's watches to this file's 101, 36 MiB to 1, and 530 ms of CPU
+ * time to start to 8.
+ */
+
 import { type FSWatcher, readdirSync, statSync, watch } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Place } from "./find-files.js";
 
-/** Linux has 8,192 watches for all of a user's programs, at the least. */
+/** The most folders to watch. Linux may allow as few as 8,192 watches for all of a user's programs. */
 const MOST_FOLDERS = 2000;
 
-/** Notes which files change in some places, at no cost while none does. It is a hint: a system may refuse a watch. */
+/**
+ * Collects changed paths, at no cost while nothing changes. The list is only a hint, since a system may refuse a watch.
+ */
 export class FolderWatch {
   private readonly watchers = new Map<string, FSWatcher>();
   private readonly changed = new Set<string>();
 
-  /** Watches the places' folders, the nearest first. Call it again once there may be new ones. */
+  /** Watches the places' folders, the shallowest first. Call it again when there may be new folders. */
   cover(places: readonly Place[]): void {
     const queue = places.map((place) => ({ folder: place.path, place }));
     for (const { folder, place } of queue) {
       if (queue.length > 2 * MOST_FOLDERS) break;
       try {
-        if (!statSync(folder).isDirectory()) this.add(dirname(folder), (path) => path.startsWith(folder));
-        else {
-          this.add(folder, () => true);
-          for (const entry of readdirSync(folder, { withFileTypes: true }).reverse()) {
-            const path = join(folder, entry.name);
-            if (entry.isDirectory() && place.enters?.(path) !== false) queue.push({ folder: path, place });
-          }
+        if (!statSync(folder).isDirectory()) {
+          // A place that is one file is watched through its folder, which also shows a database's WAL.
+          this.add(dirname(folder), (path) => path.startsWith(folder));
+          continue;
+        }
+        this.add(folder, () => true);
+        // Names often hold dates, so the reverse order puts the newest folders within the limit.
+        for (const entry of readdirSync(folder, { withFileTypes: true }).reverse()) {
+          const path = join(folder, entry.name);
+          if (entry.isDirectory() && place.enters?.(path) !== false) queue.push({ folder: path, place });
         }
       } catch {
-        // It does not exist yet, or cannot be watched.
+        // The folder does not exist yet, or cannot be watched. The caller's periodic search still finds its changes.
       }
     }
   }
 
-  /** The paths that have changed since this was last asked. */
+  /** The paths that have changed since the last call. */
   take(): string[] {
     const paths = [...this.changed];
     this.changed.clear();
@@ -47,9 +58,7 @@ export class FolderWatch {
       const path = join(folder, name ?? "");
       if (matters(path)) this.changed.add(path);
     });
-    this.watchers.set(
-      folder,
-      watcher.on("error", () => this.watchers.delete(folder)),
-    );
+    watcher.on("error", () => this.watchers.delete(folder));
+    this.watchers.set(folder, watcher);
   }
 }

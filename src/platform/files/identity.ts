@@ -1,21 +1,32 @@
+/** Tells which file a path leads to, through links, whether or not the file exists yet. */
+
 import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
+/** Ends a loop of symbolic links. Linux has the same limit. */
 const MOST_LINKS = 40;
 
 /** Where a write to this path would land, with every link followed, although the file may not exist yet. */
-export function resolveRealPath(path: string, links = 0): string {
+export function resolveRealPath(path: string, linksFollowed = 0): string {
   try {
     return realpathSync(path);
   } catch {
-    if (dirname(path) === path) return path;
-    const folder = resolveRealPath(dirname(path), links);
-    try {
-      return links < MOST_LINKS ? resolveRealPath(resolve(folder, readlinkSync(path)), links + 1) : path;
-    } catch {
-      return join(folder, basename(path));
-    }
+    // A part of the path is missing or unreadable, so the path is resolved one part at a time.
+    return resolveByParts(path, linksFollowed);
   }
+}
+
+function resolveByParts(path: string, linksFollowed: number): string {
+  if (dirname(path) === path || linksFollowed >= MOST_LINKS) return path;
+  const folder = resolveRealPath(dirname(path), linksFollowed);
+  let target: string;
+  try {
+    target = readlinkSync(path);
+  } catch {
+    // The last part is no link, so it names the file itself.
+    return join(folder, basename(path));
+  }
+  return resolveRealPath(resolve(folder, target), linksFollowed + 1);
 }
 
 /**

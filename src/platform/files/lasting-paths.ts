@@ -9,19 +9,20 @@ const RELEASE = /(?<=[\\/])[^\\/]*?(\d+)\.\d+\.\d+[^\\/]*(?=[\\/])/;
 /** Where npx, `pnpm dlx`, `yarn dlx` and bunx unpack a package. */
 const PACKAGE_CACHE = /[\\/](?:_npx|dlx|dlx-\d+|bunx-[^\\/]*)[\\/]/;
 /** Links that last as long as one shell, one login or one project's install. */
-const PASSING = /[\\/](?:fnm_multishells|node_modules[\\/]\.bin|\.direnv)[\\/]|^\/run\/user\//;
+const TEMPORARY_LINK = /[\\/](?:fnm_multishells|node_modules[\\/]\.bin|\.direnv)[\\/]|^\/run\/user\//;
 
 export function isInPackageCache(path: string): boolean {
   return PACKAGE_CACHE.test(path);
 }
 
+/** The path up to and including its folder that is named for a release, if it has one. */
 export function findReleaseFolder(path: string): string | undefined {
   const found = RELEASE.exec(path);
   return found ? path.slice(0, found.index + found[0].length) : undefined;
 }
 
 export function isLasting(path: string): boolean {
-  return isAbsolute(path) && !RELEASE.test(path) && !PASSING.test(path) && !isInPackageCache(path);
+  return isAbsolute(path) && !RELEASE.test(path) && !TEMPORARY_LINK.test(path) && !isInPackageCache(path);
 }
 
 export function isSameFile(one: string, other: string): boolean {
@@ -29,20 +30,23 @@ export function isSameFile(one: string, other: string): boolean {
 }
 
 /**
- * A link to this Node that an upgrade will point at the next, or else its own path. The shims of Volta, mise and asdf
- * are no such links: they choose a Node by the current project, which may be too old for nem.
+ * A link to this Node that an upgrade will point at the next Node, or else this Node's own path. The shims of Volta,
+ * mise and asdf do not qualify: they choose a Node by the current project, which may be too old for nem.
  */
 export function findLastingNode(node: string, searchPath: string): string {
   const onPath = searchPath.split(delimiter).map((folder) => join(folder, basename(node)));
-  const candidates = [...(onPath.includes(node) ? [node] : []), ...onPath, ...managersLinks(node)];
+  const candidates = [...onPath, ...listManagerLinks(node)];
+  if (onPath.includes(node)) candidates.unshift(node);
   return candidates.find((path) => isLasting(path) && isSameFile(path, node)) ?? node;
 }
 
 /** The links that version managers keep near their releases, which need not be on the PATH. */
-function managersLinks(node: string): string[] {
+function listManagerLinks(node: string): string[] {
   const release = findReleaseFolder(node);
   if (!release) return [];
-  const [releases, inside, major = ""] = [dirname(release), node.slice(release.length), RELEASE.exec(node)?.[1]];
+  const releases = dirname(release);
+  const inside = node.slice(release.length);
+  const major = RELEASE.exec(node)?.[1] ?? "";
   return [
     // Scoop and mise
     ...["current", major, "lts", "latest"].map((alias) => join(releases, alias, inside)),

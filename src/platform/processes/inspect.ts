@@ -1,3 +1,8 @@
+/**
+ * Looks at other processes, and at which machine this is. Nearly all of it comes from Linux's `/proc`. On other
+ * systems, and for a process that has gone or is another user's, the answers are empty.
+ */
+
 import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { getErrorCode } from "../errors.js";
@@ -9,18 +14,20 @@ export function isProcessGone(pid: number, startTicks: string | undefined): bool
   } catch (error) {
     return getErrorCode(error) === "ESRCH";
   }
-  const { state, startTicks: actual } = readProcessStat(pid);
-  return state === "Z" || (/^\d+$/.test(startTicks ?? "") && actual !== undefined && actual !== startTicks);
+  const { state, startTicks: actualTicks } = readProcessStat(pid);
+  const isZombie = state === "Z";
+  const canCompare = /^\d+$/.test(startTicks ?? "") && actualTicks !== undefined;
+  return isZombie || (canCompare && actualTicks !== startTicks);
 }
 
-/** Empty where there is no /proc. */
+/** Some fields of `/proc/PID/stat`. `startTicks` is when the process started, in clock ticks since the boot. */
 export function readProcessStat(pid: number): {
   readonly state?: string;
   readonly parent?: string;
   readonly startTicks?: string;
 } {
-  // The program's name, in brackets, may hold spaces.
-  const fields = textAt(`/proc/${pid}/stat`)
+  // The fields are counted from after the program's name, which is in brackets and may hold spaces.
+  const fields = readProcText(`/proc/${pid}/stat`)
     .replace(/^.*\) /s, "")
     .split(" ");
   return { state: fields[0], parent: fields[1], startTicks: fields[19] };
@@ -28,10 +35,10 @@ export function readProcessStat(pid: number): {
 
 const SHELL = /^-?(?:.*\/)?(?:ba|da|a|z|k|c|tc|fi)?sh$/;
 
-/** A hook's command line may run in a shell inside a shell. */
+/** How many shells `findCaller` looks past. A hook's command line may run in a shell inside a shell. */
 const MOST_SHELLS = 3;
 
-/** The process that started this one, past any shells between them. Only Linux tells. */
+/** The process that started this one, past any shells between them. */
 export function findCaller(): { readonly pid: number; readonly words: readonly string[] } | undefined {
   let pid = process.ppid;
   for (let shells = 0; shells <= MOST_SHELLS && pid > 0; shells++) {
@@ -42,85 +49,83 @@ export function findCaller(): { readonly pid: number; readonly words: readonly s
   return undefined;
 }
 
-/** A process's command line, word by word. Only Linux tells. */
+/** A process's command line, word by word. */
 export function readCommand(pid: number): string[] {
-  return textAt(`/proc/${pid}/cmdline`).split("\0").filter(Boolean);
+  return readProcText(`/proc/${pid}/cmdline`).split("\0").filter(Boolean);
 }
 
-/** The processes whose program has such a name. It reads a file for every process. Only Linux tells. */
+/** The processes whose program's name matches the pattern. It reads a file for every process. */
 export function findProcessesNamed(pattern: RegExp): number[] {
-  return listIds("/proc").filter((pid) => pattern.test(textAt(`/proc/${pid}/comm`)));
+  return listIds("/proc").filter((pid) => pattern.test(readProcText(`/proc/${pid}/comm`)));
 }
 
-/** Each thread of a process has children of its own. Only Linux tells. */
+/** The children of a process. Linux lists them for each of its threads. */
 export function listChildren(pid: number): number[] {
   return listIds(`/proc/${pid}/task`).flatMap((thread) =>
-    textAt(`/proc/${pid}/task/${thread}/children`).split(" ").filter(Boolean).map(Number),
+    readProcText(`/proc/${pid}/task/${thread}/children`).split(" ").filter(Boolean).map(Number),
   );
 }
 
-/** The paths of the files that a process has open. Only Linux tells, and only of the user's own processes. */
+/** The paths of the files that a process has open. */
 export function listOpenFiles(pid: number): string[] {
-  return listIds(`/proc/${pid}/fd`).map((descriptor) => linkAt(`/proc/${pid}/fd/${descriptor}`));
+  return listIds(`/proc/${pid}/fd`).map((descriptor) => readProcLink(`/proc/${pid}/fd/${descriptor}`));
 }
 
-/** The kernel gives a process's start in these, on every architecture that Node supports. */
+/** The length of a clock tick in `/proc`, on every architecture that Node supports. */
 const TICK_MS = 10;
 
 /** How long ago a process started. NaN if that is not known. */
 export function measureAgeMs(pid: number): number {
-  return Number.parseFloat(textAt("/proc/uptime")) * 1000 - Number(readProcessStat(pid).startTicks) * TICK_MS;
+  return Number.parseFloat(readProcText("/proc/uptime")) * 1000 - Number(readProcessStat(pid).startTicks) * TICK_MS;
 }
 
-/** The kernel moves a terminal's time of last input only in steps of 8 seconds. */
+/** The kernel updates a terminal's time of last input only in steps of 8 seconds. */
 const INPUT_STEP_MS = 8000;
 
-/** False only if a process is known to have read nothing from its terminal since then. */
+/** False only if a process is known to have read nothing from its terminal since `sinceMs`. */
 export function mayHaveHadInput(pid: number, sinceMs: number): boolean {
   try {
     return statSync(`/proc/${pid}/fd/0`).atimeMs + INPUT_STEP_MS >= sinceMs;
   } catch {
+    // The terminal cannot be looked at, so input cannot be ruled out.
     return true;
   }
 }
 
-/** The environment that a process was started with. Only Linux tells. */
+/** The environment that a process was started with. */
 export function readProcessVariables(pid: number): Record<string, string> {
-  return Object.fromEntries(
-    textAt(`/proc/${pid}/environ`)
-      .split("\0")
-      .map((entry) => entry.split(/=(.*)/s)),
-  );
+  const entries = readProcText(`/proc/${pid}/environ`).split("\0");
+  // A value may hold `=` too, so an entry is split at its first.
+  return Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s)));
 }
 
-/** The same wherever a process id means the same process. */
+/** A name for this machine and container. Two processes with the same name mean the same process by a process id. */
 export function readMachineName(): string {
   return `${readMachineId() || hostname()} ${readPidNamespace()}`;
 }
 
 /** Which processes this one can see, as Linux names it: `pid:[4026531836]`. Empty elsewhere. */
 export function readPidNamespace(): string {
-  return linkAt("/proc/self/ns/pid");
+  return readProcLink("/proc/self/ns/pid");
 }
 
-/** The namespace of the machine itself, from which the processes of every container are seen too. */
+/** The PID namespace of the machine itself, from which the processes of every container are seen too. */
 const OUTERMOST_NAMESPACE = "pid:[4026531836]";
 
 /** File systems that no other machine can lock, and whose inodes /proc/locks names: ext4, XFS, Btrfs, tmpfs, ZFS, F2FS. */
 const LOCAL_FILE_SYSTEMS = new Set([0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x2fc12fc1, 0xf2f52010]);
 
 /**
- * Those of these files on which no process anywhere holds a lock. Empty where a holder could be out of sight. The
- * kernel takes some 10 ms to list its locks.
+ * Those of the given files on which no process anywhere holds a lock. None, if a holder could be out of sight, as on
+ * another machine or outside this container. The kernel takes some 10 ms to list its locks.
  */
 export function findUnlockedFiles(paths: readonly string[]): string[] {
   if (paths.length === 0 || readPidNamespace() !== OUTERMOST_NAMESPACE) return [];
   try {
     const locks = readFileSync("/proc/locks", "latin1");
-    return paths.filter(
-      (path) =>
-        LOCAL_FILE_SYSTEMS.has(statfsSync(path).type) && !locks.includes(`:${statSync(path, { bigint: true }).ino} `),
-    );
+    const isOnLocalDisk = (path: string): boolean => LOCAL_FILE_SYSTEMS.has(statfsSync(path).type);
+    const isLocked = (path: string): boolean => locks.includes(`:${statSync(path, { bigint: true }).ino} `);
+    return paths.filter((path) => isOnLocalDisk(path) && !isLocked(path));
   } catch {
     // A file has just been removed, or the kernel does not tell. Neither proves anything.
     return [];
@@ -128,29 +133,32 @@ export function findUnlockedFiles(paths: readonly string[]): string[] {
 }
 
 export function readMachineId(): string {
-  return textAt("/etc/machine-id").trim();
+  return readProcText("/etc/machine-id").trim();
 }
 
 function listIds(folder: string): number[] {
   try {
     return readdirSync(folder).map(Number).filter(Number.isInteger);
   } catch {
+    // The process has gone or is another user's, or this system has no such file. Empty means unknown.
     return [];
   }
 }
 
-function linkAt(path: string): string {
+function readProcLink(path: string): string {
   try {
     return readlinkSync(path);
   } catch {
+    // The process has gone or is another user's, or this system has no such file. Empty means unknown.
     return "";
   }
 }
 
-function textAt(path: string): string {
+function readProcText(path: string): string {
   try {
     return readFileSync(path, "latin1");
   } catch {
+    // The process has gone or is another user's, or this system has no such file. Empty means unknown.
     return "";
   }
 }

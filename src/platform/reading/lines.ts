@@ -3,14 +3,15 @@ import { LONGEST_LINE_BYTES } from "../limits.js";
 const LINE_FEED = 0x0a;
 
 /**
- * Splits a stream of bytes at line feeds alone: U+2028, at which `readline` splits, occurs raw inside strings.
- * A line is valid only during its callback.
+ * Splits a stream of bytes into lines, at line feeds alone. `readline` also splits at U+2028, which occurs unescaped in
+ * JSON strings. A line's bytes are valid only during its callback.
  */
 export class LineSplitter {
-  /** Bytes up to the end of the last whole line. */
+  /** How many bytes have been read up to the end of the last whole line. */
   consumed = 0;
-  /** Lines that were dropped for their length. */
+  /** How many lines were dropped for being over `LONGEST_LINE_BYTES`. */
   overlong = 0;
+  /** The start of a line that has not ended yet, from earlier chunks. */
   private pieces: Buffer[] = [];
   private pendingBytes = 0;
 
@@ -33,7 +34,9 @@ export class LineSplitter {
     else if (start < chunk.length) this.pieces.push(Buffer.from(chunk.subarray(start)));
   }
 
-  /** Offers a last line that has no line feed. It may be half written, so it is consumed only if taken. */
+  /**
+   * Offers a last line that has no line feed. It may be half written, so it is consumed only if `take` returns true.
+   */
   finish(take: (line: Buffer) => boolean): void {
     if (this.pendingBytes > LONGEST_LINE_BYTES) this.overlong++;
     else if (this.pendingBytes > 0 && take(Buffer.concat(this.pieces))) this.consumed += this.pendingBytes;

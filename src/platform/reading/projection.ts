@@ -1,7 +1,13 @@
-/** For each key: all of its value, the first so many characters of a text, or these fields of an object or a list's. */
+/**
+ * Which fields of a JSON record the skimmer keeps. Each key has one of these rules: `true` keeps its whole value; a
+ * number keeps so many characters of a string; a nested projection applies to an object, or to each object of a list.
+ */
 export type Projection = { readonly [key: string]: true | number | Projection | RecordFilter };
 
-/** All of a key's text, which decides whether its record matters at all: it must be, or must not be, one of these. */
+/**
+ * A rule that keeps a key's string, and skips the whole record by it. With `only`, a record passes if the string is
+ * among `texts`. With `unless`, it passes if the string is not.
+ */
 export class RecordFilter {
   constructor(
     readonly passes: "only" | "unless",
@@ -9,6 +15,7 @@ export class RecordFilter {
   ) {}
 }
 
+/** A projection that keeps the whole value of each key in a list separated by spaces. */
 export function wholeFields(keys: string): Projection {
   return Object.fromEntries(keys.split(" ").map((key) => [key, true]));
 }

@@ -1,6 +1,6 @@
 /**
- * Reads only the projected fields of a line of JSON. `wasm/skim.ts` finds them, and this makes values of them.
- * With `JSON.parse` alone, a first import takes 1.6 times the CPU time.
+ * Reads only the projected fields of a line of JSON. The WebAssembly kernel, `wasm/skim.ts`, lists them as tokens, and
+ * this file makes values of those. With `JSON.parse` alone, a first import takes 1.6 times the CPU time.
  */
 
 import { readFileSync } from "node:fs";
@@ -18,27 +18,42 @@ type Kernel = {
   skim(line: number, lineEnd: number, root: number, texts: number): number;
 };
 
-/** Node's types leave it to the browser's. */
+/** Declared here because Node's types lack `WebAssembly`. */
 declare const WebAssembly: {
   Module: new (bytes: Buffer) => object;
   Instance: new (module: object) => { readonly exports: Kernel };
 };
 
-/** The kernel's kinds of token, and its rules. */
-const [CLOSE, OPEN_OBJECT, OPEN_ARRAY, PLAIN, PARSED, TRUE, FALSE] = [0, 1, 2, 3, 4, 5, 6];
-const RULES = { whole: 1, unless: 2, only: 3, firstNode: 4 };
-const [LISTED, PASSED_OVER] = [0, 1];
+/** The kinds of token, as in `Token` of `wasm/skim.ts`. */
+const CLOSE = 0;
+const OPEN_OBJECT = 1;
+const OPEN_ARRAY = 2;
+const PLAIN = 3;
+const PARSED = 4;
+const TRUE = 5;
+const FALSE = 6;
 
-/** Small enough to stay in the processor's cache between the read and the skim. */
+/** The kernel's rules for a key. A negative rule is a number of characters, and one from `firstNode` on is a node's id. */
+const RULES = { whole: 1, unless: 2, only: 3, firstNode: 4 };
+/** The node whose keys are the texts of all `RecordFilter`s. */
+const LISTED = 0;
+/** What the kernel returns for a record that a filter holds back. Anything lower means that it could not skim the line. */
+const PASSED_OVER = 1;
+
+/** A chunk is small enough to stay in the processor's cache between the read and the skim. */
 const CHUNK_BYTES = 512 * 1024;
-/** A longer line is left to the plain parser. Memory that no line has reached costs nothing. */
-const LONGEST_BYTES = 32 * 2 ** 20;
-const [ZERO, MOST_DIGITS] = ["0".charCodeAt(0), 15];
+/** A longer line is left to `JSON.parse`. Room of this size is reserved, but costs no memory until a line fills it. */
+const LONGEST_SKIMMED_BYTES = 32 * 2 ** 20;
+const ZERO = "0".charCodeAt(0);
+const LINE_FEED = "\n".charCodeAt(0);
+/** A whole number of up to so many digits is exact as a double. */
+const MOST_DIGITS = 15;
 const PAGE_BYTES = 64 * 1024;
 
+/** A projection, as it has been registered with the kernel. */
 type Node = {
   readonly id: number;
-  /** By place. */
+  /** The nested projections, by the position of their key. */
   readonly children: readonly (Node | undefined)[];
   readonly build: (values: readonly unknown[]) => Skimmed;
 };
@@ -48,11 +63,13 @@ class Skimmer {
   private readonly kernel: Kernel;
   private readonly memory: Buffer;
   private readonly tokens: Int32Array;
-  /** Where a line from outside the chunk is copied to, and where the kernel puts the texts that it keeps. */
-  private readonly spareAt: number;
+  /** The offset in the kernel's memory to which a line from outside the chunk is copied. */
+  private readonly scratchAt: number;
+  /** The offset at which the kernel puts the texts that it keeps. */
   private readonly textsAt: number;
   private readonly nodes = new Map<Projection, Node>();
   private texts = "";
+  /** The index in `tokens` of the next token to read. */
   private token = 0;
 
   constructor() {
@@ -60,57 +77,72 @@ class Skimmer {
     const bytes = readFileSync(require.resolve("#skim.wasm"));
     this.kernel = new WebAssembly.Instance(new WebAssembly.Module(bytes)).exports;
     const { memory, FREE, TOKENS } = this.kernel;
-    this.spareAt = FREE.value + CHUNK_BYTES;
-    this.textsAt = this.spareAt + LONGEST_BYTES + PAGE_BYTES;
-    memory.grow((this.textsAt + LONGEST_BYTES) / PAGE_BYTES);
+    this.scratchAt = FREE.value + CHUNK_BYTES;
+    this.textsAt = this.scratchAt + LONGEST_SKIMMED_BYTES + PAGE_BYTES;
+    memory.grow((this.textsAt + LONGEST_SKIMMED_BYTES) / PAGE_BYTES);
     this.memory = Buffer.from(memory.buffer);
-    this.chunk = this.memory.subarray(FREE.value, this.spareAt);
+    this.chunk = this.memory.subarray(FREE.value, this.scratchAt);
     this.tokens = new Int32Array(memory.buffer, TOKENS.value);
   }
 
   skim(bytes: Buffer, start: number, end: number, projection: Projection): Skimmed | null | undefined {
-    if (end - start > LONGEST_BYTES) return undefined;
-    const root = this.nodeOf(projection);
+    if (end - start > LONGEST_SKIMMED_BYTES) return undefined;
+    const root = this.registerProjection(projection);
     const isInChunk = bytes.buffer === this.memory.buffer && end < bytes.length;
-    const line = isInChunk ? bytes.byteOffset + start : this.spareAt;
-    if (!isInChunk) this.memory[line + bytes.copy(this.memory, line, start, end)] = "\n".charCodeAt(0);
+    const line = isInChunk ? bytes.byteOffset + start : this.scratchAt;
+    if (!isInChunk) {
+      // The kernel needs a line feed after the line.
+      const length = bytes.copy(this.memory, line, start, end);
+      this.memory[line + length] = LINE_FEED;
+    }
     const textsEnd = this.kernel.skim(line, line + end - start, root.id, this.textsAt);
     if (textsEnd <= PASSED_OVER) return textsEnd === PASSED_OVER ? null : undefined;
     this.texts = this.memory.toString("latin1", this.textsAt, textsEnd);
     this.token = 0;
     try {
-      const record = this.value(root);
+      const record = this.readValue(root);
       return isRecord(record) ? record : undefined;
     } catch {
-      // A kept value is not JSON.
+      // A kept value is not valid JSON. The line goes to the plain parser, which reports it.
       return undefined;
     }
   }
 
-  private value(node: Node | undefined): unknown {
+  /**
+   * Makes a value of the next tokens. A token is two numbers: its key's position times 8 plus its kind, and where its
+   * text ends.
+   */
+  private readValue(node: Node | undefined): unknown {
     const { tokens, textsAt } = this;
     const at = this.token;
     this.token += 2;
     const kind = (tokens[at] ?? 0) % 8;
     if (kind === PLAIN || kind === PARSED) {
-      const [start, end] = [tokens[at - 1] ?? 0, tokens[at + 1] ?? 0];
-      return kind === PLAIN
-        ? this.texts.slice(start + 1 - textsAt, end - 1 - textsAt)
-        : (this.wholeNumber(start, end) ?? JSON.parse(this.memory.toString("utf8", start, end)));
+      // The texts lie end to end, so this one starts where the previous token's ends.
+      const start = tokens[at - 1] ?? 0;
+      const end = tokens[at + 1] ?? 0;
+      // A plain string needs only its quotes cut off.
+      if (kind === PLAIN) return this.texts.slice(start + 1 - textsAt, end - 1 - textsAt);
+      return this.readWholeNumber(start, end) ?? JSON.parse(this.memory.toString("utf8", start, end));
     }
-    if (!node || (kind !== OPEN_OBJECT && kind !== OPEN_ARRAY))
-      return kind === TRUE ? true : kind === FALSE ? false : null;
+    if (kind === TRUE) return true;
+    if (kind === FALSE) return false;
+    if (!node || (kind !== OPEN_OBJECT && kind !== OPEN_ARRAY)) return null;
+
     const values: unknown[] = kind === OPEN_ARRAY ? [] : new Array(node.children.length);
     for (let next = tokens[this.token] ?? 0; next !== CLOSE; next = tokens[this.token] ?? 0) {
-      if (kind === OPEN_ARRAY) values.push(this.value(node));
-      else values[next >> 3] = this.value(node.children[next >> 3]);
+      if (kind === OPEN_ARRAY) values.push(this.readValue(node));
+      else values[next >> 3] = this.readValue(node.children[next >> 3]);
     }
     this.token += 2;
     return kind === OPEN_ARRAY ? values : node.build(values);
   }
 
-  /** Most numbers are counts, and reading their digits here is far quicker than making a text of them. */
-  private wholeNumber(start: number, end: number): number | undefined {
+  /**
+   * Most numbers are counts, and reading their digits is far quicker than parsing a string. Undefined for any other
+   * text.
+   */
+  private readWholeNumber(start: number, end: number): number | undefined {
     if (end - start > MOST_DIGITS || end === start || this.memory[start] === ZERO) return undefined;
     let number = 0;
     for (let at = start; at < end; at++) {
@@ -121,45 +153,47 @@ class Skimmer {
     return number;
   }
 
-  private want(node: number, key: string, rule: number, place: number): boolean {
-    return (
-      this.kernel.want(node, this.spareAt, this.memory.write(JSON.stringify(key), this.spareAt), rule, place) === 1
-    );
+  /** Tells the kernel what to keep of a key. False if the key's hash equals that of another key of the node. */
+  private addRule(node: number, key: string, rule: number, place: number): boolean {
+    const keyBytes = this.memory.write(JSON.stringify(key), this.scratchAt);
+    return this.kernel.want(node, this.scratchAt, keyBytes, rule, place) === 1;
   }
 
-  private nodeOf(projection: Projection): Node {
+  private registerProjection(projection: Projection): Node {
     const known = this.nodes.get(projection);
     if (known) return known;
     const parts = Object.entries(projection);
     const children = parts.map(([, part]) =>
-      typeof part === "object" && !(part instanceof RecordFilter) ? this.nodeOf(part) : undefined,
+      typeof part === "object" && !(part instanceof RecordFilter) ? this.registerProjection(part) : undefined,
     );
     const id = RULES.firstNode + this.nodes.size;
     for (const [place, [key, part]] of parts.entries()) {
-      const rule =
-        part instanceof RecordFilter
-          ? RULES[part.passes]
-          : typeof part === "number"
-            ? -part
-            : (children[place]?.id ?? RULES.whole);
-      if (!this.want(id, key, rule, place)) throw new Error(`"${key}" cannot be told from another key`);
-      if (part instanceof RecordFilter) for (const text of part.texts) this.want(LISTED, text, rule, 0);
+      const rule = chooseRule(part, children[place]);
+      if (!this.addRule(id, key, rule, place)) throw new Error(`"${key}" cannot be told from another key`);
+      if (part instanceof RecordFilter) for (const text of part.texts) this.addRule(LISTED, text, rule, 0);
     }
-    const node = { id, children, build: recordBuilder(Object.keys(projection)) };
+    const node = { id, children, build: compileRecordBuilder(Object.keys(projection)) };
     this.nodes.set(projection, node);
     return node;
   }
 }
 
+function chooseRule(part: Projection[string], child: Node | undefined): number {
+  if (part instanceof RecordFilter) return RULES[part.passes];
+  if (typeof part === "number") return -part;
+  return child?.id ?? RULES.whole;
+}
+
 /**
- * An object literal gives every record one layout, whatever keys it had and in whatever order. Setting the keys in a
- * loop costs a first import 8% more CPU time. The keys are nem's own.
+ * Compiles an object literal, which gives every record one V8 layout, whatever keys it had and in whatever order.
+ * Setting the keys in a loop costs a first import 8% more CPU time. The keys are nem's own, so no data reaches the
+ * code.
  */
-function recordBuilder(keys: readonly string[]): Node["build"] {
+function compileRecordBuilder(keys: readonly string[]): Node["build"] {
   const fields = keys.map((key, place) => `${JSON.stringify(key)}: values[${place}]`);
-  // Node can be told to forbid `new Function`, but not this.
+  // `--disallow-code-generation-from-strings` forbids `new Function`, but not `runInThisContext`.
   const build: Node["build"] = runInThisContext(`(values) => ({${fields}})`);
-  // Having once held a number, no field changes the layout later.
+  // V8 changes the layout when a field first holds another kind of value. Two samples settle that in advance.
   for (const sample of [0, undefined]) build(keys.map(() => sample));
   return build;
 }
@@ -168,10 +202,10 @@ function isRecord(value: unknown): value is Skimmed {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Null once it has failed to start. */
+/** The thread's one skimmer. Undefined until it is first needed, and null once it has failed to start. */
 let skimmer: Skimmer | null | undefined;
 
-function startedSkimmer(): Skimmer | null {
+function getSkimmer(): Skimmer | null {
   if (skimmer !== undefined) return skimmer;
   try {
     skimmer = new Skimmer();
@@ -183,18 +217,18 @@ function startedSkimmer(): Skimmer | null {
 }
 
 /**
- * Null if a filter holds the record back. Undefined if the line is for the plain parser: it is not one whole object,
- * it is too long, or the skimmer cannot run here.
+ * The projected fields of a line. Null if a filter holds the record back. Undefined if the line is for the plain
+ * parser: it is not one whole object, it is too long, or the skimmer cannot run here.
  */
 export function skim(bytes: Buffer, start: number, end: number, projection: Projection): Skimmed | null | undefined {
-  return startedSkimmer()?.skim(bytes, start, end, projection);
+  return getSkimmer()?.skim(bytes, start, end, projection);
 }
 
 let plainChunk: Buffer | undefined;
 
-/** The buffer to read a file into. What lies in it is skimmed with no copy. */
+/** The buffer to read a file into. It lies in the kernel's memory, so that its lines are skimmed without a copy. */
 export function chunkBuffer(): Buffer {
-  const chunk = startedSkimmer()?.chunk;
+  const chunk = getSkimmer()?.chunk;
   if (chunk) return chunk;
   plainChunk ??= Buffer.allocUnsafe(CHUNK_BYTES);
   return plainChunk;

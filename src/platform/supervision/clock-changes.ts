@@ -1,9 +1,9 @@
 import { uptime } from "node:os";
 
-/** Some systems give their uptime in whole seconds. */
+/** A smaller difference is no change of the clock, since some systems give their uptime in whole seconds. */
 const SMALLEST_CHANGE_MS = 2000;
 
-/** Notices when the system's clock is set. It is held against the uptime, which goes on through a sleep too. */
+/** Notices when the system's clock is set, by comparing it with the uptime, which goes on through a sleep too. */
 export class ClockChanges {
   /** For each earlier setting of the clock, oldest first, what must be added to its times to give the present one's. */
   shiftsMs: readonly number[] = [];

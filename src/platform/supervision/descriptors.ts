@@ -4,15 +4,16 @@ import { closeSync, fstatSync, readdirSync, readlinkSync, writeSync } from "node
 import { isatty } from "node:tty";
 
 /**
- * Those above 2. Node marks them all close-on-exec, and opens some of its own before any script runs, so they are told
- * apart by what they are. Call it before the standard streams are first used, which opens more.
+ * The inherited descriptors above 2. Node marks them all close-on-exec, and opens some of its own before any script
+ * runs, so the two sorts are told apart by what they are open on. Call this before the standard streams are first used,
+ * which opens more.
  */
 export function listInheritedDescriptors(): number[] {
   if (process.platform === "win32") return [];
   const open = listDescriptors(process.platform === "linux" ? "/proc/self/fd" : "/dev/fd").filter(isFileOrStream);
   const targets = new Map(open.map((fd) => [fd, readTarget("self", fd)]));
   const parents = new Set(listDescriptors(`/proc/${process.ppid}/fd`).map((fd) => readTarget(process.ppid, fd)));
-  // Node holds both ends of its own pipes. So does a child of `make`, but then `make` has them too.
+  // Node holds both ends of its own pipes. So does a child of `make`, but its pipes are open in the parent too.
   const isOwnPipe = (fd: number): boolean => {
     const target = targets.get(fd);
     if (!target?.startsWith("pipe:") || parents.has(target)) return false;
@@ -21,7 +22,10 @@ export function listInheritedDescriptors(): number[] {
   return open.filter((fd) => fd > 2 && !isOwnPipe(fd));
 }
 
-/** Lets this process outlive its terminal. At exit Node restores the terminal's settings, and aborts if it has hung up. */
+/**
+ * Lets this process outlive its terminal. At exit Node restores the terminal's settings, and aborts if the terminal has
+ * hung up.
+ */
 export function closeLostTerminalAtExit(): void {
   const terminals = [0, 1, 2].filter((fd) => isatty(fd));
   process.once("exit", () => {
@@ -29,7 +33,10 @@ export function closeLostTerminalAtExit(): void {
   });
 }
 
-/** As after `2>&1`. Ids are compared as 64-bit numbers, since neighbours on NTFS round to the same double. */
+/**
+ * Whether two descriptors lead to one file, as after `2>&1`. Ids are big integers, since neighbours on NTFS round to
+ * one double.
+ */
 export function areOpenOnSameFile(a: number, b: number): boolean {
   const one = fstatSync(a, { bigint: true });
   const other = fstatSync(b, { bigint: true });
@@ -50,12 +57,12 @@ function listDescriptors(folder: string): number[] {
   try {
     return readdirSync(folder).map(Number);
   } catch {
-    // Not every system lists them, and another user's process is closed to this one.
+    // Not every system lists descriptors, and another user's are unreadable.
     return [];
   }
 }
 
-/** An event queue of Node's has no file type on Linux, and no permissions on macOS. */
+/** False for Node's own event queues, which have no file type on Linux, and no permissions on macOS. */
 function isFileOrStream(fd: number): boolean {
   try {
     const stats = fstatSync(fd);
@@ -63,7 +70,7 @@ function isFileOrStream(fd: number): boolean {
     const hasType = stats.isFile() || stats.isDirectory() || stats.isSocket() || stats.isCharacterDevice();
     return (hasType || stats.isBlockDevice()) && !readTarget("self", fd)?.startsWith("anon_inode:");
   } catch {
-    // The descriptor with which the list was read is in it, and has been closed since.
+    // The list includes the descriptor with which it was read, which has been closed since.
     return false;
   }
 }
@@ -73,7 +80,7 @@ function readTarget(pid: number | "self", fd: number): string | undefined {
   try {
     return readlinkSync(`/proc/${pid}/fd/${fd}`);
   } catch {
-    // Only Linux tells.
+    // Only Linux has these links. Undefined means unknown.
     return undefined;
   }
 }

@@ -1,4 +1,4 @@
-/** Passes a command's output on, and sees it go by. */
+/** Copies a command's output to this process's nodeStream, and lets a listener see it on the way. */
 
 import { spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
@@ -9,10 +9,10 @@ import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explainError, getErrorCode } from "../errors.js";
 
-/** One of this process's own outputs. */
+/** One of this process's nodeStream outputs. */
 export type OwnOutput = { readonly fd: number; readonly stream: Writable };
 
-/** What is still in a pipe when its command has exited comes within this. */
+/** How long to wait, after a command has exited, for the output that is still in its pipe. */
 const DRAIN_MS = 200;
 
 export class Relay {
@@ -26,18 +26,20 @@ export class Relay {
     private readonly onOutput: (chunk: Buffer) => void,
   ) {}
 
-  /** For the command's `stdio`. */
+  /** The value for the command's `stdio`: where it is to write. */
   get inlet(): number | "pipe" {
     return this.pipe?.writeFd ?? "pipe";
   }
 
-  /** Call it once the command is spawned, with the stream that Node made for it, if any. */
-  start(own: Readable | null | undefined): void {
-    if (this.pipe) closeSync(this.pipe.writeFd);
-    this.reader = this.pipe
-      ? new Socket({ fd: this.pipe.readFd, readable: true, writable: false })
-      : (own ?? undefined);
-    // A reader that has left, as `head` does, is then the command's to notice.
+  /** Starts copying. Call it once the command is spawned, with the stream that Node made for the command, if any. */
+  start(nodeStream: Readable | null | undefined): void {
+    if (this.pipe) {
+      closeSync(this.pipe.writeFd);
+      this.reader = new Socket({ fd: this.pipe.readFd, readable: true, writable: false });
+    } else {
+      this.reader = nodeStream ?? undefined;
+    }
+    // When this process's reader leaves, as `head` does, the pipe is closed, so that the command notices it as usual.
     this.to.stream.removeAllListeners("error").on("error", (error) => {
       if (getErrorCode(error) !== "EPIPE") this.problem = explainError(error);
       this.reader?.destroy();
@@ -45,22 +47,27 @@ export class Relay {
     this.reader?.on("data", this.onOutput).pipe(this.to.stream, { end: false });
   }
 
-  /** What the command has left running keeps its output: `cat` takes the pipe over. */
+  /**
+   * Waits for the rest of the output. If the command has left a process that still writes, `cat` takes the pipe over.
+   */
   async finish(): Promise<void> {
     const { reader, pipe } = this;
     if (!reader || reader.destroyed) return;
     const closed = new Promise((resolve) => reader.once("close", resolve));
+    // A paused reader is waiting for a slow destination, and has more to copy.
     do await Promise.race([closed, sleep(DRAIN_MS)]);
     while (!reader.destroyed && reader.isPaused());
-    if (!reader.destroyed && pipe)
+    if (!reader.destroyed && pipe) {
       spawn("cat", { stdio: [pipe.readFd, this.to.fd, "ignore"], detached: true })
+        // Without `cat`, only the output of what outlives the command is lost.
         .on("error", () => undefined)
         .unref();
+    }
     reader.destroy();
   }
 }
 
-/** Node's own "pipe" is a socket, on which a script's `> /dev/stderr` fails. Undefined where there is no `mkfifo`. */
+/** Opens a real pipe. Node's nodeStream "pipe" is a socket, on which a script's `> /dev/stderr` fails. */
 function openPipe(): { readFd: number; writeFd: number } | undefined {
   let folder: string | undefined;
   try {
@@ -72,6 +79,7 @@ function openPipe(): { readFd: number; writeFd: number } | undefined {
       writeFd: openSync(path, constants.O_WRONLY),
     };
   } catch {
+    // There is no `mkfifo` or no temporary folder, and Node's nodeStream pipe serves instead.
     return undefined;
   } finally {
     if (folder) rmSync(folder, { recursive: true, force: true });

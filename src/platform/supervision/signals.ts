@@ -1,6 +1,6 @@
 /**
- * The signals that this process was meant to ignore. Node resets them all before any script runs, and again in each
- * child, so they are worked out from the surroundings and set anew for a command.
+ * What Node does not tell about signals: which ones this process was meant to ignore, and whether one that it gets has
+ * reached its command too.
  */
 
 import { type ChildProcessByStdio, spawn, spawnSync } from "node:child_process";
@@ -17,30 +17,38 @@ const IGNORABLE = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2
 
 const SHELL = /^(?:ba|da|a|z|m?k)?sh$/;
 
+/**
+ * The signals that this process was meant to ignore. Node resets them all before any script runs, and again in each
+ * child, so they are worked out from the parent and the terminal.
+ */
 export function findIgnoredSignals(): NodeJS.Signals[] {
   if (process.platform === "win32") return [];
   const inherited = findIgnoredByParent();
   return IGNORABLE.filter((signal) => inherited.includes(signal) || (signal === "SIGHUP" && mayBeUnderNohup()));
 }
 
-/** `nohup` leaves no trace but that it takes the outputs off the terminal, and on Linux the input too. */
+/** `nohup` leaves only one trace: it takes the outputs off the terminal, and on Linux the input too. */
 function mayBeUnderNohup(): boolean {
-  return !(process.platform === "linux" ? [0, 1, 2] : [1, 2]).some((fd) => isatty(fd));
+  const redirected = process.platform === "linux" ? [0, 1, 2] : [1, 2];
+  return !redirected.some((fd) => isatty(fd));
 }
 
 /**
- * What a script ignores, its commands ignore too. Other parents, an interactive shell among them, ignore signals for
- * themselves alone, so of those only a hang-up counts.
+ * The ignored signals that the parent hands on. A script hands on all that it ignores. Other parents, an interactive
+ * shell among them, ignore signals for themselves alone, so of theirs only SIGHUP counts.
  */
 function findIgnoredByParent(): NodeJS.Signals[] {
   const status = readParentStatus();
+  // Bit N - 1 of the mask is set if signal N is ignored.
   const mask = BigInt(`0x${/^SigIgn:\s*([\da-f]+)$/m.exec(status)?.[1] ?? 0}`);
   const isIgnored = (signal: NodeJS.Signals): boolean => ((mask >> BigInt(constants.signals[signal] - 1)) & 1n) === 1n;
+  // An interactive shell ignores SIGTTOU, for its job control.
   const isScript = SHELL.test(readParentProgram()) && !isIgnored("SIGTTOU");
-  return IGNORABLE.filter((signal) => {
-    // Bash always ignores SIGQUIT for itself. It hands that on in the background, where SIGINT is ignored too.
-    const isHandedOn = signal === "SIGHUP" || (isScript && (signal !== "SIGQUIT" || isIgnored("SIGINT")));
-    return isHandedOn && isIgnored(signal);
+  return IGNORABLE.filter(isIgnored).filter((signal) => {
+    if (signal === "SIGHUP") return true;
+    // Bash always ignores SIGQUIT for itself. It hands that on only in the background, where SIGINT is ignored too.
+    if (signal === "SIGQUIT") return isScript && isIgnored("SIGINT");
+    return isScript;
   });
 }
 
@@ -48,7 +56,7 @@ function readParentStatus(): string {
   try {
     return readFileSync(`/proc/${process.ppid}/status`, "latin1");
   } catch {
-    // Only Linux tells.
+    // Only Linux has this file. Elsewhere the parent is taken to ignore nothing.
     return "";
   }
 }
@@ -57,12 +65,12 @@ function readParentProgram(): string {
   try {
     return basename(readlinkSync(`/proc/${process.ppid}/exe`));
   } catch {
-    // Only Linux tells, and only of the same user's processes.
+    // Only Linux has this link, and only for the same user's processes. The parent is then taken for no script.
     return "";
   }
 }
 
-/** The words that start the same command, in the same process, with these signals ignored. */
+/** A command line that starts the same command, in the same process, with the given signals ignored. */
 export function wrapToIgnoreSignals(
   signals: readonly NodeJS.Signals[],
   words: readonly string[],
@@ -75,6 +83,7 @@ export function wrapToIgnoreSignals(
   const env = ["/usr/bin/env", `--ignore-signal=${names.join(",")}`, "--"];
   // GNU `env` comes first, since dash drops variables whose names it could not set, such as Bash's exported functions.
   const hasGnuEnv = spawnSync("/usr/bin/env", [...env.slice(1), "/usr/bin/env"], { stdio: "ignore" }).status === 0;
+  // `env` would take a program with `=` in its name for a variable.
   if (hasGnuEnv && !program.includes("=")) return [...env, ...words];
   return ["/bin/sh", "-c", `trap '' ${names.join(" ")}; exec "$@"`, "sh", ...words];
 }
@@ -86,13 +95,13 @@ function isOnPath(program: string, { PATH = "/usr/bin:/bin" }: Environment["vari
       accessSync(path, fileModes.X_OK);
       return statSync(path).isFile();
     } catch {
-      // It is not in this folder.
+      // The program is not in this folder, or cannot be run.
       return false;
     }
   });
 }
 
-/** `timeout` and systemd signal this process first, and the others within this long. */
+/** `timeout` and systemd signal this process first, and the command's processes within this time. */
 const SPREAD_MS = 100;
 /** A witness that takes longer to answer is taken to have seen nothing. */
 const ANSWER_MS = 2000;
@@ -104,11 +113,12 @@ const ANSWER_MS = 2000;
 export class SignalWitness {
   private readonly shell: ChildProcessByStdio<Writable, Readable, null>;
   private readonly seenAtMs = new Map<string, number>();
+  /** The callers of `hasSeen` that wait for the shell's answer, oldest first. */
   private readonly questions: (() => void)[] = [];
 
   /** `isDetached` says that the command has a session of its own. */
   constructor(signals: readonly NodeJS.Signals[], isDetached: boolean) {
-    this.shell = spawn("/bin/sh", ["-c", scriptFor(signals)], {
+    this.shell = spawn("/bin/sh", ["-c", buildWitnessScript(signals)], {
       cwd: "/",
       env: {},
       stdio: ["pipe", "pipe", "ignore"],
@@ -122,7 +132,7 @@ export class SignalWitness {
     });
   }
 
-  /** Has this process group killed should this process be, since a SIGKILL cannot be passed on. */
+  /** Has the witness kill this process group if this process is killed, since a SIGKILL cannot be passed on. */
   guard(group: number): void {
     this.shell.stdin.write(`${group}\n`);
   }
@@ -144,8 +154,11 @@ export class SignalWitness {
   }
 }
 
-/** It prints the name of each signal, answers an empty line with one, and takes any other line for the group to guard. */
-function scriptFor(signals: readonly NodeJS.Signals[]): string {
+/**
+ * The witness's script. It prints the name of each signal that it gets, answers an empty line with an empty line, and
+ * takes any other line as the process group to kill when its input closes.
+ */
+function buildWitnessScript(signals: readonly NodeJS.Signals[]): string {
   return [
     ...signals.map((signal) => `trap 'echo ${signal}; signalled=1' ${signal.replace(/^SIG/, "")}`),
     "while :; do",

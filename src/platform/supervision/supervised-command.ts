@@ -1,3 +1,5 @@
+/** Runs the command of `nem run` as if it stood in nem's place, while nem watches its output and can end it. */
+
 import type { ChildProcess } from "node:child_process";
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
@@ -10,31 +12,34 @@ import type { OwnOutput } from "./relay.js";
 import { Relay } from "./relay.js";
 import { SignalWitness, wrapToIgnoreSignals } from "./signals.js";
 
-/** What this process was started with, and hands on. */
+/** What this process was started with, and hands on to the command. */
 export type InheritedState = {
   readonly outputs: readonly [stdout: OwnOutput, stderr: OwnOutput];
-  /** Those above 2. */
+  /** The inherited descriptors above 2. */
   readonly descriptors: readonly number[];
   readonly ignoredSignals: readonly NodeJS.Signals[];
 };
 
 export type Supervision = InheritedState & {
   readonly variables: Environment["variables"];
-  /** It may have to be ended. It then gets a process group of its own, and its output is watched on a terminal too. */
+  /** nem may have to end the command, which then gets a process group of its own, and is watched on a terminal too. */
   readonly isEndable: boolean;
-  /** Makes the listener of one output. */
+  /** Makes a listener for one of the command's outputs. */
   listener(): (chunk: Buffer) => void;
 };
 
 export type CommandExit = {
-  /** As a shell gives it. */
+  /**
+   * The exit status as a shell gives it: 128 plus the signal's number, 127 for no such program, 126 for any other
+   * failure to start.
+   */
   readonly code: number;
   readonly signal?: string;
-  /** It got a signal that asks a program to end, and that it was not meant to ignore. */
+  /** A signal came that asks a program to end, and that the command was not meant to ignore. */
   readonly wasSignalled: boolean;
-  /** Why it could not be started. */
+  /** Why the command could not be started. */
   readonly problem?: string;
-  /** Why some of its output could not be written. */
+  /** Why some of the command's output could not be written. */
   readonly lostOutput?: string;
 };
 
@@ -45,15 +50,16 @@ const PASSED_SIGNALS: readonly NodeJS.Signals[] = IS_WINDOWS
   : [...ENDING_SIGNALS, "SIGUSR1", "SIGUSR2", "SIGALRM"];
 /** How long a command has between SIGTERM and SIGKILL. */
 const GRACE_MS = 5000;
+const POLL_MS = 50;
 
 /** A command that runs as if it stood in this process's place: with its input, its output and its signals. */
 export class SupervisedCommand {
   readonly ended: Promise<CommandExit>;
-  /** Its output may still be on its way. */
+  /** The command has exited, though its output may still be on its way. */
   hasExited = false;
   private wasSignalled = false;
   private child: ChildProcess | undefined;
-  private ending: Promise<void> | undefined;
+  private termination: Promise<void> | undefined;
   private readonly hasGroup: boolean;
 
   constructor(words: readonly string[], supervision: Supervision) {
@@ -65,62 +71,45 @@ export class SupervisedCommand {
     return this.child?.pid;
   }
 
-  /** Ends its whole process group. */
+  /** Ends the command's whole process group: with SIGTERM, and after a grace period with SIGKILL. */
   end(): void {
-    this.ending ??= (async () => {
-      this.send("SIGTERM");
-      for (let waitedMs = 0; waitedMs < GRACE_MS && this.send(0); waitedMs += 50) await sleep(50);
-      this.send("SIGKILL");
-    })();
+    this.termination ??= this.terminate();
+  }
+
+  private async terminate(): Promise<void> {
+    this.send("SIGTERM");
+    // The signal 0 only tests whether any process is left.
+    for (let waitedMs = 0; waitedMs < GRACE_MS && this.send(0); waitedMs += POLL_MS) await sleep(POLL_MS);
+    this.send("SIGKILL");
   }
 
   private async run(words: readonly string[], supervision: Supervision): Promise<CommandExit> {
-    const { variables, outputs, descriptors, ignoredSignals, isEndable, listener } = supervision;
-    const relayTo = (to: OwnOutput): Relay | undefined =>
-      isatty(to.fd) && !isEndable ? undefined : new Relay(to, listener());
-    const out = relayTo(outputs[0]);
-    // One relay serves all the descriptors that share a file, which keeps the order of what is written to them.
-    const sharesOut = typeof out?.inlet === "number" && areOpenOnSameFile(outputs[0].fd, outputs[1].fd);
-    const err = sharesOut ? out : relayTo(outputs[1]);
-    const inletFor = (fd: number): number => {
-      if (isatty(fd) || !isWritable(fd)) return fd;
-      const inlet = (
-        areOpenOnSameFile(fd, outputs[0].fd) ? out : areOpenOnSameFile(fd, outputs[1].fd) ? err : undefined
-      )?.inlet;
-      return typeof inlet === "number" ? inlet : fd;
-    };
-    const stdio: (number | "pipe" | "ignore")[] = [0, out?.inlet ?? outputs[0].fd, err?.inlet ?? outputs[1].fd];
-    for (let fd = 3; fd <= Math.max(...descriptors); fd++)
-      stdio.push(descriptors.includes(fd) ? inletFor(fd) : "ignore");
+    const { variables, ignoredSignals } = supervision;
+    const { out, err, stdio } = connectOutputs(supervision);
 
     const [program = "", ...args] = wrapToIgnoreSignals(ignoredSignals, words, variables);
     const witness = IS_WINDOWS ? undefined : new SignalWitness(PASSED_SIGNALS, this.hasGroup);
     const stopPassing = this.passSignals(witness, ignoredSignals);
     const exited = new Promise<Omit<CommandExit, "wasSignalled">>((resolve, reject) => {
       this.child = spawn(program, args, { env: variables, stdio, detached: this.hasGroup });
-      this.child
-        .on("error", reject)
-        .on("exit", (code, signal) =>
-          resolve(signal ? { code: 128 + constants.signals[signal], signal } : { code: code ?? 1 }),
-        );
-    }).catch((error) =>
-      getErrorCode(error) === "ENOENT"
-        ? { code: 127, problem: "no such program" }
-        : { code: 126, problem: explainError(error) },
-    );
+      this.child.on("error", reject).on("exit", (code, signal) => {
+        if (signal) resolve({ code: 128 + constants.signals[signal], signal });
+        else resolve({ code: code ?? 1 });
+      });
+    }).catch(describeFailedStart);
     if (this.hasGroup && this.pid !== undefined) witness?.guard(this.pid);
     out?.start(this.child?.stdout);
     if (err !== out) err?.start(this.child?.stderr);
-    const ending = await exited;
+    const exit = await exited;
     this.hasExited = true;
-    await this.ending;
+    await this.termination;
     witness?.close();
     stopPassing();
     await Promise.all([...new Set([out, err])].map((relay) => relay?.finish()));
-    return { ...ending, wasSignalled: this.wasSignalled, lostOutput: out?.problem ?? err?.problem };
+    return { ...exit, wasSignalled: this.wasSignalled, lostOutput: out?.problem ?? err?.problem };
   }
 
-  /** Sees to it that the command gets each of this process's signals, once. Gives the function that stops that. */
+  /** Makes sure that the command gets each of this process's signals once. Returns a function that stops that. */
   private passSignals(witness: SignalWitness | undefined, ignored: readonly NodeJS.Signals[]): () => void {
     const pending = new Set<NodeJS.Signals>();
     const pass = async (signal: NodeJS.Signals): Promise<void> => {
@@ -129,13 +118,13 @@ export class SupervisedCommand {
       if (pending.has(signal)) return;
       pending.add(signal);
       // A console on Windows sends its keys to every process in it.
-      const isForAll = witness ? await witness.hasSeen(signal) : isatty(0) && signal === "SIGINT";
+      const hasReachedCommand = witness ? await witness.hasSeen(signal) : isatty(0) && signal === "SIGINT";
       pending.delete(signal);
       if (this.hasExited || this.pid === undefined) return;
-      // One that is ignored is passed on too, since a program may still choose to catch it.
-      if (!isForAll) this.send(signal);
-      // A command that has made a group of its own, as `timeout` does, has missed the signal to this one. For any
-      // other command there is no group of its id.
+      // An ignored signal is passed on too, since a program may still choose to catch it.
+      if (!hasReachedCommand) this.send(signal);
+      // A command that has made a process group of its own, as `timeout` does, has missed a signal to nem's group. Any
+      // other command has no group of its id, so it gets nothing twice.
       else if (!this.hasGroup && !IS_WINDOWS) signalProcess(-this.pid, signal);
     };
     const listeners = new Map<NodeJS.Signals, () => void>(
@@ -155,18 +144,57 @@ export class SupervisedCommand {
     };
   }
 
-  /** False once there is nobody to get it. */
+  /** Signals the command, or its group if it has one. False once there is no process to get the signal. */
   private send(signal: NodeJS.Signals | 0): boolean {
     return this.pid !== undefined && signalProcess(this.hasGroup ? -this.pid : this.pid, signal);
   }
 }
 
-/** A negative id is a process group's. */
+/** Sends a signal, and says whether it could. A negative id is a process group's. */
 function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
   } catch {
-    // It has gone, or has become another user's.
+    // The process has gone, or has become another user's.
     return false;
   }
+}
+
+type Outputs = {
+  /** The relays of the standard output and the standard error. They may be one, and a terminal may need none. */
+  readonly out: Relay | undefined;
+  readonly err: Relay | undefined;
+  readonly stdio: (number | "pipe" | "ignore")[];
+};
+
+/** Chooses what each of the command's descriptors is open on: a relay, or what this process's own is. */
+function connectOutputs({ outputs, descriptors, isEndable, listener }: Supervision): Outputs {
+  const [stdout, stderr] = outputs;
+  const relayTo = (to: OwnOutput): Relay | undefined =>
+    isatty(to.fd) && !isEndable ? undefined : new Relay(to, listener());
+  const out = relayTo(stdout);
+  // One relay serves all the descriptors that share a file, which keeps the order of what is written to them.
+  const sharesOut = typeof out?.inlet === "number" && areOpenOnSameFile(stdout.fd, stderr.fd);
+  const err = sharesOut ? out : relayTo(stderr);
+
+  const findRelay = (fd: number): Relay | undefined => {
+    if (isatty(fd) || !isWritable(fd)) return undefined;
+    if (areOpenOnSameFile(fd, stdout.fd)) return out;
+    return areOpenOnSameFile(fd, stderr.fd) ? err : undefined;
+  };
+  const stdio: Outputs["stdio"] = [0, out?.inlet ?? stdout.fd, err?.inlet ?? stderr.fd];
+  for (let fd = 3; fd <= Math.max(...descriptors); fd++) {
+    if (!descriptors.includes(fd)) {
+      stdio.push("ignore");
+      continue;
+    }
+    const inlet = findRelay(fd)?.inlet;
+    stdio.push(typeof inlet === "number" ? inlet : fd);
+  }
+  return { out, err, stdio };
+}
+
+function describeFailedStart(error: unknown): Pick<CommandExit, "code" | "problem"> {
+  if (getErrorCode(error) === "ENOENT") return { code: 127, problem: "no such program" };
+  return { code: 126, problem: explainError(error) };
 }
