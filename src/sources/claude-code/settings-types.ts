@@ -5,7 +5,7 @@
 
 import { type Fields, fields, isFields, list } from "../../core/fields.js";
 import type { JsonFile } from "../../platform/editing/json-file.js";
-import { notLoaded, requireStrictJson } from "../setup/loadable.js";
+import { createNotLoadedError, requireStrictJson } from "../setup/loadable.js";
 
 type Rule = { readonly keys: string; readonly expected: string; holds(value: unknown): boolean };
 
@@ -82,7 +82,7 @@ function isHookGroup({ matcher = "", hooks }: Fields): boolean {
 export function requireLoadable(file: JsonFile): void {
   requireStrictJson(file, "Claude Code");
   const cause = wrongKeyIn(file.get([]));
-  if (cause) throw notLoaded("Claude Code", cause);
+  if (cause) throw createNotLoadedError("Claude Code", cause);
 }
 
 /** In words. */

@@ -1,3 +1,5 @@
+/** Sets up Claude Code: its hooks, status line, MCP server, permissions and skill, and the wait ceiling. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fields, list, parseJson, text } from "../../core/fields.js";
@@ -33,16 +35,22 @@ const HOOKS: readonly HookSpec[] = [
   ...hooksOn("SessionStart UserPromptSubmit PermissionRequest Notification SubagentStop Stop StopFailure SessionEnd"),
   ...hooksOn("Interrupt PreCompact"),
   { event: "PreToolUse", matcher: [...QUESTION_TOOLS].join("|") },
-  // One of these ends every call, so the agent does not wait for them.
+  // One of these three events ends every call, so their hooks are async and the agent does not wait for them.
   ...hooksOn("PostToolUse PostToolUseFailure PermissionDenied").map((hook): HookSpec => ({ ...hook, async: true })),
 ];
 
 const SERVER = ["mcpServers", "nem"];
-const ALLOWED = ["permissions", "allow"];
-/** Each by name, since a rule for the whole server would also cover any other that is called nem. */
+const ALLOW_LIST = ["permissions", "allow"];
+const STATUS_LINE = ["statusLine"];
+const STATUS_COMMAND = ["statusLine", "command"];
+const STATUS_REFRESH = ["statusLine", "refreshInterval"];
+const REFRESH_S = 5;
+
+/** Setup allows each tool by name, since a rule for the whole server would also cover any other that is called nem. */
 const TOOL_RULES = ["duration", "timeline", "profile", "timesheet", "estimate", "status", "eta_write"].map(
   (tool) => `mcp__nem__nem_${tool}`,
 );
+/** The rules by which the user may have allowed the whole server already. */
 const SERVER_RULES = ["mcp__nem", "mcp__nem__*"];
 
 export default {
@@ -52,100 +60,106 @@ export default {
     const { environment, live, undo, ceilingMs } = setup;
     if (!existsSync(claudeHome(environment)) && ceilingMs === undefined && !undo) return null;
     const installed = findInstalledPrograms(userSettingsPath(environment));
-    const kept = { ...setup, launcher: withInstalledNode(setup.launcher, installed) };
-    planSettings(kept);
+    const withSameNode = { ...setup, launcher: withInstalledNode(setup.launcher, installed) };
+    planSettings(withSameNode);
     if (!live) return [];
-    planServer(kept, installed !== undefined);
-    const notes = planSkill(setup, join(claudeHome(environment), "skills", "nem", "SKILL.md"));
-    return undo ? notes : [...notes, ...disabledHooks(environment)];
+    planServer(withSameNode, installed !== undefined);
+    const messages = planSkill(setup, join(claudeHome(environment), "skills", "nem", "SKILL.md"));
+    return undo ? messages : [...messages, ...warnIfHooksDisabled(environment)];
   },
   check(environment) {
-    const { installed, warnings } = checkHooks(userSettingsPath(environment), "claude-code", requireLoadable);
-    return { installed, warnings: [...warnings, ...(installed ? disabledHooks(environment) : [])] };
+    const health = checkHooks(userSettingsPath(environment), "claude-code", requireLoadable);
+    if (!health.installed) return health;
+    return { installed: true, warnings: [...health.warnings, ...warnIfHooksDisabled(environment)] };
   },
 } satisfies AgentSetup;
 
+/** The file in which Claude Code keeps its own state, and the user's MCP servers. */
 function statePath(environment: Environment): string {
-  return join(environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home, ".claude.json");
+  const folder = environment.variables.CLAUDE_CONFIG_DIR ? claudeHome(environment) : environment.home;
+  return join(folder, ".claude.json");
 }
 
 function planSettings(setup: Setup): void {
   const { environment, launcher, undo, live, ceilingMs } = setup;
-  editJsonSettings(setup, userSettingsPath(environment), (file, places) => {
+  editJsonSettings(setup, userSettingsPath(environment), (file, edits) => {
     if (undo) {
-      places.restore(CEILING_SETTING);
-      for (const rule of TOOL_RULES) places.exclude(ALLOWED, rule);
-      removeStatusLine(file, places);
-      removeHooks(file, places);
+      edits.restore(CEILING_SETTING);
+      for (const rule of TOOL_RULES) edits.exclude(ALLOW_LIST, rule);
+      removeStatusLine(file, edits);
+      removeHooks(file, edits);
       return;
     }
     requireLoadable(file);
     if (live) {
-      // A whole line, on Windows too. VS Code and older clients run these hooks and drop `args`, leaving a bare Node.
-      installHooks(file, places, HOOKS, { command: buildShellCommand(launcher, "hook") });
-      installStatusLine(file, places, launcher);
-      allowTools(file, places);
+      // The hook is one command line, on Windows too. VS Code and older clients drop `args`, which leaves a bare Node.
+      installHooks(file, edits, HOOKS, { command: buildShellCommand(launcher, "hook") });
+      installStatusLine(file, edits, launcher);
+      allowTools(file, edits);
     }
-    if (ceilingMs !== undefined) places.override(CEILING_SETTING, String(ceilingMs));
+    if (ceilingMs !== undefined) edits.override(CEILING_SETTING, String(ceilingMs));
   });
 }
 
-/** Claude Code asks even before a tool that only reads, and a headless run refuses it. */
-function allowTools(file: JsonFile, places: UndoableEdits): void {
-  if (SERVER_RULES.some((rule) => list(file.get(ALLOWED)).includes(rule))) return;
-  for (const rule of TOOL_RULES) places.include(ALLOWED, rule);
+/** Without a rule, Claude Code asks before each call of nem's tools, and a headless run refuses the call. */
+function allowTools(file: JsonFile, edits: UndoableEdits): void {
+  const allowed = list(file.get(ALLOW_LIST));
+  if (SERVER_RULES.some((rule) => allowed.includes(rule))) return;
+  for (const rule of TOOL_RULES) edits.include(ALLOW_LIST, rule);
 }
 
+function installStatusLine(file: JsonFile, edits: UndoableEdits, launcher: Launcher): void {
+  if (file.get(STATUS_LINE) === undefined) edits.add(STATUS_LINE, { type: "command" });
+  file.set(STATUS_COMMAND, buildStatusCommand(text(file.get(STATUS_COMMAND)), launcher));
+  if (file.get(STATUS_REFRESH) === undefined) edits.override(STATUS_REFRESH, REFRESH_S);
+}
+
+/** The status line has room for one command, so nem's wraps the `line` that the user has there. */
+function buildStatusCommand(line: string, launcher: Launcher): string {
+  const own = findOwnCommand(line, "statusline");
+  if (own) return replaceOwnCommand(line, "statusline", buildShellCommand(launcher, "statusline", own.wrapped));
+  // The user runs nem in a way of their own, such as inside `bash -c`.
+  if (mentionsOwnCommand(line)) return line;
+  return buildShellCommand(launcher, "statusline", line === "" ? undefined : line);
+}
+
+function removeStatusLine(file: JsonFile, edits: UndoableEdits): void {
+  const line = text(file.get(STATUS_COMMAND));
+  const usersCommand = removeOwnCommand(line, "statusline");
+  edits.restore(STATUS_REFRESH);
+  if (usersCommand === line) return;
+  // Claude Code ignores the whole file if `statusLine` stays without a command.
+  if (usersCommand === "") edits.remove(STATUS_LINE);
+  else file.set(STATUS_COMMAND, usersCommand);
+}
+
+/** Plans nem's entry among the MCP servers. An entry that the user registered by hand serves as well, and is left alone. */
 function planServer(setup: Setup, hasHooks: boolean): void {
   const { environment, launcher, undo } = setup;
-  const edit = (file: JsonFile, places: UndoableEdits): void => {
+  const edit = (file: JsonFile, edits: UndoableEdits): void => {
     const server = file.get(SERVER);
-    // One that the user registered by hand serves as well, and stays.
-    const isOwn =
-      server === undefined || (startsNemDirectly(server) && (places.notes.isOwn(SERVER) ?? (undo || hasHooks)));
+    // If the journal does not say who wrote the entry, an undo or nem's installed hooks suggest that setup did.
+    const isBySetup = edits.notes.isOwn(SERVER) ?? (undo || hasHooks);
+    const isOwn = server === undefined || (startsNemDirectly(server) && isBySetup);
     if (undo) {
-      if (isOwn) places.remove(SERVER);
+      if (isOwn) edits.remove(SERVER);
       return;
     }
     requireStrictJson(file, "Claude Code");
-    places.notes.setOwn(SERVER, isOwn);
+    edits.notes.setOwn(SERVER, isOwn);
     const keys = buildServerKeys(launcher, server);
-    if (server === undefined) places.add(SERVER, { type: "stdio", ...keys });
-    else if (isOwn) for (const [key, value] of Object.entries(keys)) file.set([...SERVER, key], value);
+    if (server === undefined) {
+      edits.add(SERVER, { type: "stdio", ...keys });
+    } else if (isOwn) {
+      for (const [key, value] of Object.entries(keys)) file.set([...SERVER, key], value);
+    }
   };
   editJsonSettings(setup, statePath(environment), edit, { isPrivate: true });
 }
 
-function disabledHooks(environment: Environment): string[] {
+function warnIfHooksDisabled(environment: Environment): string[] {
   const path = userSettingsPath(environment);
-  return fields(parseJson(readTextOrEmpty(path).trim())).disableAllHooks === true
-    ? [`${path} sets "disableAllHooks", so Claude Code runs neither nem's hooks nor its status line.`]
-    : [];
-}
-
-const REFRESH_S = 5;
-const COMMAND = ["statusLine", "command"];
-const REFRESH = ["statusLine", "refreshInterval"];
-
-/** The setting holds one command, so one that is already there runs inside nem's. */
-export function installStatusLine(file: JsonFile, places: UndoableEdits, launcher: Launcher): void {
-  if (file.get(["statusLine"]) === undefined) places.add(["statusLine"], { type: "command" });
-  file.set(COMMAND, withOwnCommand(text(file.get(COMMAND)), launcher));
-  if (file.get(REFRESH) === undefined) places.override(REFRESH, REFRESH_S);
-}
-
-function withOwnCommand(line: string, launcher: Launcher): string {
-  const own = findOwnCommand(line, "statusline");
-  if (own) return replaceOwnCommand(line, "statusline", buildShellCommand(launcher, "statusline", own.wrapped));
-  return mentionsOwnCommand(line) ? line : buildShellCommand(launcher, "statusline", line || undefined);
-}
-
-export function removeStatusLine(file: JsonFile, places: UndoableEdits): void {
-  const line = text(file.get(COMMAND));
-  const theirs = removeOwnCommand(line, "statusline");
-  places.restore(REFRESH);
-  if (theirs === line) return;
-  // Claude Code ignores the whole file if the setting stays without a command.
-  if (theirs === "") places.remove(["statusLine"]);
-  else file.set(COMMAND, theirs);
+  const settings = fields(parseJson(readTextOrEmpty(path).trim()));
+  if (settings.disableAllHooks !== true) return [];
+  return [`${path} sets "disableAllHooks", so Claude Code runs neither nem's hooks nor its status line.`];
 }

@@ -1,3 +1,5 @@
+/** Sets up Codex: its hooks in `hooks.json`, nem's MCP server in `config.toml`, and the skill. */
+
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Fields, fields, list } from "../../core/fields.js";
@@ -24,24 +26,34 @@ import { codexHome } from "./home.js";
 
 const HOOKS = hooksOn("SessionStart UserPromptSubmit PermissionRequest PostToolUse Stop Interrupt SessionEnd");
 
-const TRUST =
+const SERVER = ["mcp_servers", "nem"];
+/** The comment on the header of the server's table, by which setup knows the table for its own. */
+const MARK = "added by nem setup";
+
+const TRUST_REMINDER =
   'Codex skips new hooks until you trust them: start `codex`, and at "Hooks need review" choose to trust them.';
-const NEVER_FIRED = "The codex hooks have never fired. Codex skips them until you start it and trust them.";
+const NEVER_FIRED_WARNING = "The codex hooks have never fired. Codex skips them until you start it and trust them.";
 
 export default {
   home: codexHome,
   files: (environment) => [hooksPath(environment), tomlPath(environment)],
   plan(setup) {
     const { environment, plan, live, undo } = setup;
-    if (!live || !(undo || existsSync(codexHome(environment)))) return null;
-    planFiles(setup);
-    const notes = planSkill(setup, join(codexHome(environment), "skills", "nem", "SKILL.md"));
-    return !undo && plan.changes.some(({ path }) => path === hooksPath(environment)) ? [...notes, TRUST] : notes;
+    if (!live) return null;
+    if (!undo && !existsSync(codexHome(environment))) return null;
+    const installed = findInstalledPrograms(hooksPath(environment));
+    const withSameNode = { ...setup, launcher: withInstalledNode(setup.launcher, installed) };
+    planHooks(withSameNode, installed);
+    planServer(withSameNode, installed);
+    const messages = planSkill(setup, join(codexHome(environment), "skills", "nem", "SKILL.md"));
+    const changesHooks = plan.changes.some(({ path }) => path === hooksPath(environment));
+    return changesHooks && !undo ? [...messages, TRUST_REMINDER] : messages;
   },
   check(environment, haveHooksFired) {
-    const { installed, warnings } = checkHooks(hooksPath(environment), "codex", requireLoadable);
-    const problems = [...warnings, ...checkServer(tomlPath(environment))];
-    return { installed, warnings: installed && problems.length === 0 && !haveHooksFired ? [NEVER_FIRED] : problems };
+    const health = checkHooks(hooksPath(environment), "codex", requireLoadable);
+    const warnings = [...health.warnings, ...checkServer(tomlPath(environment))];
+    if (health.installed && warnings.length === 0 && !haveHooksFired) warnings.push(NEVER_FIRED_WARNING);
+    return { installed: health.installed, warnings };
   },
 } satisfies AgentSetup;
 
@@ -57,52 +69,46 @@ function requireLoadable(file: JsonFile): void {
   requireStrictJson(file, "Codex");
 }
 
-function planFiles(setup: Setup): void {
-  const { environment, undo } = setup;
-  const hooks = hooksPath(environment);
-  const installed = findInstalledPrograms(hooks);
-  const launcher = withInstalledNode(setup.launcher, installed);
-  editJsonSettings(setup, hooks, (file, places) => {
-    if (undo) return removeHooks(file, places);
+/** `installed` is what nem's hooks run now, if there are any. */
+function planHooks(setup: Setup, installed: Programs | undefined): void {
+  const { environment, launcher, undo } = setup;
+  editJsonSettings(setup, hooksPath(environment), (file, edits) => {
+    if (undo) return removeHooks(file, edits);
     requireLoadable(file);
-    installHooks(file, places, HOOKS, { command: hookCommand(launcher, installed, environment) });
+    installHooks(file, edits, HOOKS, { command: buildHookCommand(launcher, installed, environment) });
   });
-  planServer(tomlPath(environment), { ...setup, launcher }, installed);
 }
 
-/** Codex silently skips a trusted hook whose command has changed, so a better path to the same Node is no reason. */
-function hookCommand(launcher: Launcher, installed: Programs | undefined, environment: Environment): string {
+/** Codex silently skips a trusted hook whose command has changed. So a trusted hook keeps its path to the same Node. */
+function buildHookCommand(launcher: Launcher, installed: Programs | undefined, environment: Environment): string {
   const isTrusted = readTextOrEmpty(tomlPath(environment)).includes("trusted_hash");
-  const isKept = isTrusted && installed?.program === launcher.program && isSameFile(installed.node, launcher.node);
-  return buildShellCommand(isKept ? { ...launcher, node: installed.node } : launcher, "hook");
+  const keepsNode = isTrusted && installed?.program === launcher.program && isSameFile(installed.node, launcher.node);
+  return buildShellCommand(keepsNode ? { ...launcher, node: installed.node } : launcher, "hook");
 }
 
-/** nem's entry among the MCP servers of config.toml. */
-
-const SERVER = ["mcp_servers", "nem"];
-const MARK = "added by nem setup";
-
-/** `hooked` is what nem's hooks run, if they are installed. */
-export function planServer(path: string, setup: Setup, hooked: Programs | undefined): void {
-  const { plan, journal, launcher, undo } = setup;
+/** Plans nem's entry among the MCP servers. An entry that the user wrote by hand is left alone. */
+function planServer({ environment, plan, journal, launcher, undo }: Setup, installed: Programs | undefined): void {
+  const path = tomlPath(environment);
   plan.edit(path, (before) =>
     journal.edit(path, (notes) => {
-      // A file that cannot have the entry need not be valid, and so cannot hold up the undo of the others.
+      // Undo does not parse a file that never mentions nem, so a fault in it cannot hold up the undo of the others.
       if (undo && !/\bnem\b/.test(before ?? "")) return before;
       const file = new TomlFile(before ?? "");
       const server = file.get(SERVER);
       const isMarked = file.findHeader(SERVER)?.includes(MARK) ?? false;
-      // Codex drops the comment when it rewrites the servers.
-      const { command, args } = fields(server);
-      const isAsHooked = hooked !== undefined && command === hooked.node && list(args)[0] === hooked.program;
-      const isOwn =
-        !isComplete(server) || (startsNemDirectly(server) && (isMarked || (notes.isOwn(SERVER) ?? isAsHooked)));
-      if (!undo) notes.setOwn(SERVER, isOwn);
-      if (!isOwn || (undo && server === undefined)) return before;
+      // Codex drops the mark when it rewrites the servers. The journal then tells, or else a likeness to nem's hooks.
+      const isBySetup = isMarked || (notes.isOwn(SERVER) ?? runsSamePrograms(server, installed));
+      const isOwn = !isComplete(server) || (startsNemDirectly(server) && isBySetup);
+
       if (undo) {
+        if (!isOwn || server === undefined) return before;
         file.remove(SERVER, { comment: MARK, kept: findAddedKeys(server) });
-        return file.text === "" && (notes.isOwn([]) ?? isMarked) ? null : file.text;
+        const isFileBySetup = notes.isOwn([]) ?? isMarked;
+        return file.text === "" && isFileBySetup ? null : file.text;
       }
+
+      notes.setOwn(SERVER, isOwn);
+      if (!isOwn) return before;
       if (!isComplete(server)) notes.setOwn([], before === null);
       file.update(SERVER, buildServerKeys(launcher, server), MARK);
       return file.text;
@@ -110,14 +116,20 @@ export function planServer(path: string, setup: Setup, hooked: Programs | undefi
   );
 }
 
-/** What the user has put into nem's table, also by appending a line to the file. Codex itself writes the `tools`. */
+function runsSamePrograms(server: unknown, programs: Programs | undefined): boolean {
+  const { command, args } = fields(server);
+  return programs !== undefined && command === programs.node && list(args)[0] === programs.program;
+}
+
+/** What the user has put into nem's table, perhaps by appending a line to the file. Codex itself writes the `tools`. */
 function findAddedKeys(server: unknown): Fields {
   const { command: _command, args: _args, tools: _tools, env, ...added } = fields(server);
   const { NEM_HOME: _home, ...variables } = fields(env);
   return Object.keys(variables).length > 0 ? { ...added, env: variables } : added;
 }
 
-export function checkServer(path: string): string[] {
+/** Warns of a `config.toml` with which Codex cannot start. */
+function checkServer(path: string): string[] {
   try {
     const server = new TomlFile(readText(path) ?? "").get(SERVER);
     if (server === undefined || isComplete(server)) return [];
@@ -130,7 +142,7 @@ export function checkServer(path: string): string[] {
   }
 }
 
-/** Codex does not start if a server has neither. */
+/** Codex does not start if a server has neither a command nor a URL. */
 function isComplete(server: unknown): boolean {
   return "command" in fields(server) || "url" in fields(server);
 }

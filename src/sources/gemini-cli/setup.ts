@@ -1,3 +1,5 @@
+/** Sets up Gemini CLI, which gets only hooks. */
+
 import { hooksOn, setUpHooksInSettings } from "../setup/hook-settings.js";
 import type { AgentSetup } from "../setup/setup.js";
 import { geminiHome, hasBeenStarted } from "./home.js";
@@ -12,5 +14,6 @@ const hooks = setUpHooksInSettings(
 
 export default {
   ...hooks,
+  // Another program may have made Gemini CLI's folder, so the folder alone is no reason to write settings.
   plan: (setup) => (setup.undo || hasBeenStarted(setup.environment) ? hooks.plan(setup) : null),
 } satisfies AgentSetup;

@@ -1,8 +1,13 @@
+/** Sets up OpenCode, which has no command hooks. A plugin reports its events to `nem hook`. */
+
 import { join } from "node:path";
 import { GOES_ON } from "../hook-payload.js";
 import { setUpHooksInPlugin } from "../setup/plugin.js";
 
-/** OpenCode 1 calls `server` and OpenCode 2 calls `setup`. Each has names of its own for the events. */
+/**
+ * The plugin's code. OpenCode 1 calls `server` and OpenCode 2 calls `setup`, and each has its own names for the events.
+ * A change to this text needs its new hash added in `setup/own-file.ts`.
+ */
 const BODY = `
 const STARTS = { "session.status": "busy", "session.execution.started": undefined };
 const DURING = {

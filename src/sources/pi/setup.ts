@@ -1,9 +1,14 @@
+/** Sets up pi, which has no command hooks. An extension reports its events to `nem hook`. */
+
 import { join } from "node:path";
 import { GOES_ON } from "../hook-payload.js";
 import { setUpHooksInPlugin } from "../setup/plugin.js";
 import { piHome } from "./home.js";
 
-/** A failed request may be tried again, so a failure is told only once pi has settled. */
+/**
+ * The extension's code. pi may retry a failed request, so a failure is reported only once pi has settled. A change to this
+ * text needs its new hash added in `setup/own-file.ts`.
+ */
 const BODY = `
 export default function (pi) {
   let stopReason;

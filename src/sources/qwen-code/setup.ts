@@ -1,3 +1,5 @@
+/** Sets up Qwen Code, which gets only hooks. */
+
 import { hooksOn, setUpHooksInSettings } from "../setup/hook-settings.js";
 import { qwenHome } from "./home.js";
 

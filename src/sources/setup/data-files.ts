@@ -1,4 +1,7 @@
-/** The form of the journal on disk, apart from its edits, so that a hook can tidy it without loading a JSON editor. */
+/**
+ * What `nem setup` keeps in the data folder: the journal's form on disk, and the clearing of what earlier releases left.
+ * Every command clears that first, a hook too, so this file loads no JSON editor.
+ */
 
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -8,36 +11,46 @@ import { listFolder } from "../../platform/files/atomic-file.js";
 
 export const JOURNAL_FILE = "setup.json";
 
-/** The note of an empty file or container: its layout, or only that it was there if it has a comment, which may be secret. */
-export function noteSource(source: string): string | true {
-  return /^[\s{}[\]]*$/.test(source) ? source : true;
-}
+const BACKUPS_FOLDER = "backups";
+
+/** The name of one backup's folder. Only such folders go: `NEM_HOME` may be where the user keeps backups of their own. */
+const BACKUP_NAME = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z(?:-[\da-f]{4})?$/;
 
 export function formatNotes(notes: Fields): string {
   return `${JSON.stringify(notes, null, 2)}\n`;
 }
 
-/** Earlier releases copied the agents' settings into the data folder, with whatever sign-ins and prompts were in them. */
+/**
+ * The journal's note of an empty file or container: its brackets and white space, for undo to restore. If the source has
+ * a comment, which may be secret, the note is only `true`.
+ */
+export function makeLayoutNote(source: string): string | true {
+  return /^[\s{}[\]]*$/.test(source) ? source : true;
+}
 
-const BACKUPS_FOLDER = "backups";
-/** The folder of one run. `NEM_HOME` may be a folder in which the user keeps backups of their own. */
-const BACKUP_NAME = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z(?:-[\da-f]{4})?$/;
-
-/** Removes those copies, and the comments that the journal quoted. `names` are those in the data folder. */
+/**
+ * Removes what earlier releases copied from the agents' settings, with whatever sign-ins and prompts were in it: whole
+ * backups, and comments in the journal. `names` are the entries of the data folder.
+ */
 export function removeOldCopies(dataFolder: string, names: readonly string[]): void {
   if (names.includes(BACKUPS_FOLDER)) removeBackups(join(dataFolder, BACKUPS_FOLDER));
   if (names.includes(JOURNAL_FILE)) removeQuotedText(join(dataFolder, JOURNAL_FILE));
 }
 
 function removeBackups(folder: string): void {
-  for (const name of listFolder(folder))
+  for (const name of listFolder(folder)) {
     if (BACKUP_NAME.test(name)) rmSync(join(folder, name), { recursive: true, force: true });
+  }
   removeEmptyFolders([folder]);
 }
 
-function removeQuotedText(path: string): void {
-  const notes = Object.entries(parseFields(readText(path)));
-  const cleaned = notes.map(([key, note]) => [key, typeof note === "string" ? noteSource(note) : note] as const);
-  if (cleaned.some(([, note], index) => note !== notes[index]?.[1]))
-    writeUserFile(path, formatNotes(Object.fromEntries(cleaned)), { mode: 0o600 });
+function removeQuotedText(journalPath: string): void {
+  const notes = { ...parseFields(readText(journalPath)) };
+  let hasChanged = false;
+  for (const [key, note] of Object.entries(notes)) {
+    if (typeof note !== "string" || makeLayoutNote(note) === note) continue;
+    notes[key] = makeLayoutNote(note);
+    hasChanged = true;
+  }
+  if (hasChanged) writeUserFile(journalPath, formatNotes(notes), { mode: 0o600 });
 }

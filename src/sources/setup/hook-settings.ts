@@ -1,3 +1,8 @@
+/**
+ * Installs, removes and checks nem's hooks in settings that nest them as Claude Code's do:
+ * `{"hooks": {EVENT: [{"matcher": …, "hooks": [HANDLER]}]}}`. Also the whole set-up of an agent that gets only hooks.
+ */
+
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { fields, list, text } from "../../core/fields.js";
@@ -14,159 +19,180 @@ import { type AgentSetup, editJsonSettings, type Setup, type SetupHealth } from 
 
 export type HookSpec = { readonly event: string; readonly matcher?: string; readonly async?: true };
 
-export type Handler = {
+type Handler = {
   readonly command: string;
-  /** In the agent's own unit. */
+  /** In the agent's own unit: seconds for some agents, milliseconds for others. */
   readonly timeout?: number;
   readonly shell?: string;
 };
 
+/** A handler in the settings that runs nem. */
+type OwnHook = Programs & {
+  readonly place: readonly ["hooks", string, number, "hooks", number];
+  /** The command line. Undefined for a program with `args`, which an earlier release wrote on Windows. */
+  readonly line: string | undefined;
+};
+
+/** The timeout for agents that count in seconds. Codex allows no more than this for some events. */
+const TIMEOUT_S = 3;
+
+/** The timeout for agents that count in milliseconds. */
+const TIMEOUT_MS = 5000;
+
+/** Makes a plain hook for each of these event names, which are separated by spaces. */
 export function hooksOn(events: string): HookSpec[] {
   return events.split(" ").map((event) => ({ event }));
 }
 
-/** Codex allows no more for some events. */
-const TIMEOUT_S = 3;
-
-type OwnHook = Programs & {
-  readonly place: readonly ["hooks", string, number, "hooks", number];
-  /** Undefined for a program with `args`, which an earlier release wrote on Windows. */
-  readonly line: string | undefined;
-};
-
-/** nem's handlers, the last first, so that removing one moves no other. */
-function ownHooks(file: JsonFile): OwnHook[] {
-  const hooks = Object.entries(fields(file.get(["hooks"]))).flatMap(([event, groups]) =>
-    list(groups).flatMap((group, at) =>
-      list(fields(group).hooks).flatMap((handler, index): OwnHook[] => {
-        const { command, args } = fields(handler);
-        const own = findOwnCommand(command, "hook", args);
-        const line = Array.isArray(args) ? undefined : text(command);
-        return own ? [{ ...own, line, place: ["hooks", event, at, "hooks", index] }] : [];
-      }),
-    ),
-  );
-  return hooks.reverse();
-}
-
-/** New hooks go last, and old ones stay where they are: Codex trusts a hook by its position. */
+/** Updates nem's handlers where they stand, and adds the missing ones last: Codex trusts a hook by its position. */
 export function installHooks(
   file: JsonFile,
-  places: UndoableEdits,
+  edits: UndoableEdits,
   specs: readonly HookSpec[],
   { command, timeout = TIMEOUT_S, shell }: Handler,
 ): void {
-  for (const { place, line } of ownHooks(file)) {
+  for (const { place, line } of listOwnHooks(file)) {
     file.set([...place, "command"], line === undefined ? command : replaceOwnCommand(line, "hook", command));
     file.remove([...place, "args"]);
   }
   for (const { event, matcher, async } of specs) {
-    if (mentionsOwnCommand(JSON.stringify(list(file.get(["hooks", event]))))) continue;
+    const groups = list(file.get(["hooks", event]));
+    if (mentionsOwnCommand(JSON.stringify(groups))) continue;
     const group = { matcher, hooks: [{ type: "command", command, timeout, shell, async }] };
-    places.add(["hooks", event, list(file.get(["hooks", event])).length], group);
+    edits.add(["hooks", event, groups.length], group);
   }
 }
 
-export function removeHooks(file: JsonFile, places: UndoableEdits): void {
-  for (const { place, line = "" } of ownHooks(file)) {
-    const theirs = removeOwnCommand(line, "hook");
-    const isAlone = list(file.get(place.slice(0, -1))).length === 1;
-    if (theirs) file.set([...place, "command"], theirs);
-    else places.remove(isAlone ? place.slice(0, -2) : [...place]);
+/** Removes nem's handlers. Where the user has added a command to nem's line, that command stays. */
+export function removeHooks(file: JsonFile, edits: UndoableEdits): void {
+  for (const { place, line = "" } of listOwnHooks(file)) {
+    const usersCommand = removeOwnCommand(line, "hook");
+    const groupPlace = place.slice(0, -2);
+    const isAloneInGroup = list(file.get([...groupPlace, "hooks"])).length === 1;
+    if (usersCommand) file.set([...place, "command"], usersCommand);
+    else edits.remove(isAloneInGroup ? groupPlace : [...place]);
   }
 }
 
-/** What nem's hooks in a settings file run. Undefined if it has none, or cannot be read. */
+/** nem's handlers, the last first, so that removing one moves no other. */
+function listOwnHooks(file: JsonFile): OwnHook[] {
+  const hooks: OwnHook[] = [];
+  for (const [event, groups] of Object.entries(fields(file.get(["hooks"])))) {
+    for (const [groupIndex, group] of list(groups).entries()) {
+      for (const [handlerIndex, handler] of list(fields(group).hooks).entries()) {
+        const { command, args } = fields(handler);
+        const own = findOwnCommand(command, "hook", args);
+        if (!own) continue;
+        const line = Array.isArray(args) ? undefined : text(command);
+        hooks.push({ ...own, line, place: ["hooks", event, groupIndex, "hooks", handlerIndex] });
+      }
+    }
+  }
+  return hooks.reverse();
+}
+
+/** The programs that nem's hooks in a settings file run. Undefined if the file has no such hook, or cannot be read. */
 export function findInstalledPrograms(path: string): Programs | undefined {
   try {
-    return ownHooks(readSettings(path))[0];
+    return listOwnHooks(readSettings(path))[0];
   } catch {
-    // The edit of the file that follows names the cause.
+    // Each caller goes on to plan an edit of the same file, and that reports the cause.
     return undefined;
   }
 }
 
-/** Whether a settings file holds nem's hooks, and whether they can still start. `requireLoadable` throws the cause. */
+/** Whether a settings file holds nem's hooks, and whether they can start. `requireLoadable` throws if the agent ignores the file. */
 export function checkHooks(path: string, agent: string, requireLoadable: (file: JsonFile) => void): SetupHealth {
   let hooks: OwnHook[];
   try {
     const file = readSettings(path);
     requireLoadable(file);
-    hooks = ownHooks(file);
+    hooks = listOwnHooks(file);
   } catch (error) {
     return { installed: false, warnings: [`${path}: ${explainError(error)}.`] };
   }
   return checkPrograms(hooks, agent);
 }
 
+/** Warns if a program that the hooks run is gone, or lies where it soon may be. */
 export function checkPrograms(hooks: readonly Programs[], agent: string): SetupHealth {
-  const programs = hooks.flatMap(({ node, program }) => [node, program]).filter(isAbsolute);
-  const gone = programs.find((path) => !existsSync(path));
-  const cached = programs.find(isInPackageCache);
-  const problem = gone
-    ? `${gone}, which is gone. Run \`nem setup\` again.`
-    : cached &&
-      `${cached}, in a cache that may be cleared. Run \`npm install -g nem-timing\`, and \`nem setup\` again.`;
-  return { installed: hooks.length > 0, warnings: problem ? [`The ${agent} hooks run ${problem}`] : [] };
+  const paths = hooks.flatMap(({ node, program }) => [node, program]).filter(isAbsolute);
+  const gone = paths.find((path) => !existsSync(path));
+  const cached = paths.find(isInPackageCache);
+  const warnings: string[] = [];
+  if (gone) {
+    warnings.push(`The ${agent} hooks run ${gone}, which is gone. Run \`nem setup\` again.`);
+  } else if (cached) {
+    warnings.push(
+      `The ${agent} hooks run ${cached}, in a cache that may be cleared. ` +
+        "Run `npm install -g nem-timing`, and `nem setup` again.",
+    );
+  }
+  return { installed: hooks.length > 0, warnings };
 }
 
-export function readSettings(path: string): JsonFile {
+function readSettings(path: string): JsonFile {
   const json = readText(path);
   return new JsonFile(json?.trim() ? json : "{}");
 }
 
-/** The set-up of an agent that gets hooks and nothing else: among its settings, or in a file of nem's own. */
+/** An agent that gets hooks and nothing else. They go into one `file`, whose path is relative to the agent's `home`. */
+export type HooksOnlyAgent = { readonly source: string; readonly home: AgentSetup["home"]; readonly file: string };
 
-export type Agent = { readonly source: string; readonly home: AgentSetup["home"]; readonly file: string };
-
-const TIMEOUT_MS = 5000;
-
-export type Settings = {
+type HookSettings = {
   readonly hooks: readonly HookSpec[];
   /** The setting with which a user turns all hooks off. */
   readonly offSwitch: { readonly place: readonly string[]; readonly value: boolean };
   readonly onWindows?: Partial<Handler>;
 };
 
-/** For settings that nest hooks as Claude Code's do, with time limits in milliseconds, and may hold comments. */
-export function setUpHooksInSettings(agent: Agent, { hooks, offSwitch, onWindows }: Settings): AgentSetup {
+/** The set-up of an agent whose settings may hold comments, and give a hook's timeout in milliseconds. */
+export function setUpHooksInSettings(agent: HooksOnlyAgent, { hooks, offSwitch, onWindows }: HookSettings): AgentSetup {
   const requireLoadable = (file: JsonFile): void => requireStrictJson(file, agent.source, { allowComments: true });
-  const switchedOff = (path: string, file: JsonFile): string[] =>
-    file.get([...offSwitch.place]) === offSwitch.value
-      ? [`${path} sets "${offSwitch.place.join(".")}" to ${offSwitch.value}, so ${agent.source} runs no hooks.`]
-      : [];
+  const warnIfSwitchedOff = (path: string, file: JsonFile): string[] => {
+    if (file.get([...offSwitch.place]) !== offSwitch.value) return [];
+    return [`${path} sets "${offSwitch.place.join(".")}" to ${offSwitch.value}, so ${agent.source} runs no hooks.`];
+  };
   return setUpOneFile(agent, {
     edit(path, setup) {
       const { launcher, undo } = setup;
       const warnings: string[] = [];
-      editJsonSettings(setup, path, (file, places) => {
-        if (undo) return removeHooks(file, places);
+      editJsonSettings(setup, path, (file, edits) => {
+        if (undo) return removeHooks(file, edits);
         requireLoadable(file);
         const command = buildHarmlessHook(withInstalledNode(launcher, findInstalledPrograms(path)), agent.source);
-        installHooks(file, places, hooks, { command, timeout: TIMEOUT_MS, ...(launcher.isWindows && onWindows) });
-        warnings.push(...switchedOff(path, file));
+        const platformKeys = launcher.isWindows ? onWindows : undefined;
+        installHooks(file, edits, hooks, { command, timeout: TIMEOUT_MS, ...platformKeys });
+        warnings.push(...warnIfSwitchedOff(path, file));
       });
       return warnings;
     },
     check(path) {
-      const { installed, warnings } = checkHooks(path, agent.source, requireLoadable);
-      return { installed, warnings: [...warnings, ...(installed ? switchedOff(path, readSettings(path)) : [])] };
+      const health = checkHooks(path, agent.source, requireLoadable);
+      if (!health.installed) return health;
+      return { installed: true, warnings: [...health.warnings, ...warnIfSwitchedOff(path, readSettings(path))] };
     },
   });
 }
 
-/** `edit` gives what the user should be told. */
-type FileSetup = { edit(path: string, setup: Setup): string[]; check(path: string): ReturnType<AgentSetup["check"]> };
+type FileSetup = {
+  /** Plans the file's change, and returns what to tell the user. */
+  edit(path: string, setup: Setup): string[];
+  check(path: string): SetupHealth;
+};
 
-export function setUpOneFile({ home, file }: Agent, { edit, check }: FileSetup): AgentSetup {
-  const pathOf = (environment: Environment): string => join(home(environment), file);
+/** Makes an agent's whole set-up from the edit and the check of its one file. */
+export function setUpOneFile({ home, file }: HooksOnlyAgent, { edit, check }: FileSetup): AgentSetup {
+  const filePath = (environment: Environment): string => join(home(environment), file);
   return {
     home,
-    files: (environment) => [pathOf(environment)],
+    files: (environment) => [filePath(environment)],
     plan(setup) {
-      if (!setup.live || !(setup.undo || existsSync(home(setup.environment)))) return null;
-      return edit(pathOf(setup.environment), setup);
+      const { environment, live, undo } = setup;
+      if (!live) return null;
+      if (!undo && !existsSync(home(environment))) return null;
+      return edit(filePath(environment), setup);
     },
-    check: (environment) => check(pathOf(environment)),
+    check: (environment) => check(filePath(environment)),
   };
 }

@@ -1,3 +1,5 @@
+/** The journal of `nem setup`, and the edits of JSON settings that `--undo` can take back with its help. */
+
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import type { JSONPath } from "jsonc-parser";
@@ -6,15 +8,16 @@ import type { FileChange } from "../../platform/editing/file-transaction.js";
 import { JsonFile, NO_SETTINGS } from "../../platform/editing/json-file.js";
 import { readText, writeUserFile } from "../../platform/editing/user-file.js";
 import { removeDrafts } from "../../platform/files/atomic-file.js";
-import { formatNotes, JOURNAL_FILE, noteSource } from "./data-files.js";
+import { formatNotes, JOURNAL_FILE, makeLayoutNote } from "./data-files.js";
 
-/** The place of the note on the outer braces of a file that had nothing but comments. */
+/** A made-up place, for the note on the outer braces of a file that had nothing but comments. */
 const ROOT_LAYOUT = ["{}"];
 
 /**
  * What `--undo` cannot see in the files themselves: which files and empty containers were there before, which entries
- * are nem's, and the values that setup replaced. It is saved before any file is changed, so each note must also hold
- * for a change that was never made. Keys are a file's path and a place in it. It quotes no other text of the files.
+ * are nem's, and the values that setup replaced. The journal is saved before any file is changed, so each note must also
+ * hold for a change that was never made. A note's key is a file's path and a place in that file, such as `hooks.Stop`.
+ * The journal quotes no other text of the files.
  */
 export class Journal {
   private notes: Record<string, unknown>;
@@ -27,12 +30,12 @@ export class Journal {
     this.notes = { ...fields(parseJson(this.saved ?? "{}")) };
   }
 
-  /** Whether it has any note on a file. */
+  /** Whether the journal has any note on a file. */
   knows(path: string): boolean {
     return Object.keys(this.notes).some((key) => isAbout(key, path));
   }
 
-  /** An edit that throws leaves no notes. */
+  /** Lets `edit` change the notes on one file. If it throws, the notes stay as they were. */
   edit<Result>(path: string, edit: (notes: FileNotes) => Result): Result {
     const draft = { ...this.notes };
     const result = edit(new FileNotes(path, draft));
@@ -40,28 +43,36 @@ export class Journal {
     return result;
   }
 
-  /** Edits a JSON file, which may be absent or blank, and gives that back if nothing is left in it. */
-  editJson(path: string, before: string | null, edit: (file: JsonFile, place: UndoableEdits) => void): string | null {
+  /**
+   * Edits the text of a JSON file, which is null if the file is absent, and returns the new text. If the edit leaves no
+   * setting, a file that was absent or empty before setup becomes exactly so again.
+   */
+  editJson(path: string, before: string | null, edit: (file: JsonFile, edits: UndoableEdits) => void): string | null {
     return this.edit(path, (notes) => {
       const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);
       const isEmpty = (): boolean => Object.keys(fields(file.get([]))).length === 0;
-      if (isEmpty()) notes.set([], before === null ? null : noteSource(before));
-      if (isEmpty() && file.hasComments()) notes.set(ROOT_LAYOUT, noteSource(file.getSource([]) ?? ""));
+      if (isEmpty()) {
+        notes.set([], before === null ? null : makeLayoutNote(before));
+        if (file.hasComments()) notes.set(ROOT_LAYOUT, makeLayoutNote(file.getSource([]) ?? ""));
+      }
+
       edit(file, new UndoableEdits(file, notes));
       if (!isEmpty()) return file.text;
-      const empty = notes.get([]);
-      if (!file.hasComments() && (typeof empty === "string" || empty === null)) return empty;
+
+      const original = notes.get([]);
+      const isOriginalKnown = typeof original === "string" || original === null;
+      if (isOriginalKnown && !file.hasComments()) return original;
       restoreLayout(file, [], notes.get(ROOT_LAYOUT));
       return file.text;
     });
   }
 
-  /** Its own change, to be made with those of the files. */
+  /** The change that saves the journal. It is made in one transaction with the changes of the agents' files. */
   toChange(): FileChange {
     return { path: this.path, before: this.saved, after: formatNotes(this.notes), isPrivate: true };
   }
 
-  /** Drops the notes on files whose setup has been undone. Those on another `CLAUDE_CONFIG_DIR`, say, are still needed. */
+  /** Drops the notes on files whose setup has been undone. Other notes stay, such as those on another `CLAUDE_CONFIG_DIR`. */
   forget(paths: readonly string[]): void {
     const kept = Object.entries(this.notes).filter(([key]) => !paths.some((path) => isAbout(key, path)));
     removeDrafts(this.path);
@@ -74,7 +85,7 @@ function isAbout(key: string, path: string): boolean {
   return key === path || key.startsWith(`${path} `);
 }
 
-/** Gives an empty container the white space that it had, unless a comment stands in it. */
+/** Gives an empty container back the white space that it had before setup, unless a comment now stands in it. */
 function restoreLayout(file: JsonFile, place: JSONPath, note: unknown): void {
   if (typeof note === "string" && !file.hasComments(place)) file.setSource(place, note);
 }
@@ -116,27 +127,28 @@ export class UndoableEdits {
     readonly notes: FileNotes,
   ) {}
 
-  /** Sets a value that is nem's by its content. Empty containers on the way are noted, so that they stay. */
+  /** Sets a value that undo can recognise by its content. Empty containers above it are noted, so that undo leaves them. */
   add(place: JSONPath, value: unknown): void {
     for (let depth = 1; depth < place.length; depth++) {
       const container = place.slice(0, depth);
-      if (this.isEmpty(container)) this.notes.set(container, noteSource(this.file.getSource(container) ?? ""));
+      if (this.isEmpty(container)) this.notes.set(container, makeLayoutNote(this.file.getSource(container) ?? ""));
     }
     this.file.set(place, value);
   }
 
-  /** Removes a value, and the containers that were made for it. */
+  /** Removes a value, and the containers that setup made for it. */
   remove(place: JSONPath): void {
     if (this.file.get(place) === undefined) return;
     this.file.remove(place);
     const parent = place.slice(0, -1);
     if (parent.length === 0 || !this.isEmpty(parent)) return;
     const note = this.notes.get(parent);
-    if (!note) this.remove(parent);
-    else restoreLayout(this.file, parent, note);
+    // A container with a note was there before setup.
+    if (note) restoreLayout(this.file, parent, note);
+    else this.remove(parent);
   }
 
-  /** Adds an item to a list, unless the user has it there. */
+  /** Adds an item to a list, unless the list has it already. */
   include(place: JSONPath, item: string): void {
     const items = list(this.file.get(place));
     if (items.includes(item)) return;
@@ -155,11 +167,16 @@ export class UndoableEdits {
     const old = this.file.get(place);
     if (old === value) return;
     const { was } = fields(this.notes.get(place));
-    this.notes.set(place, this.isOverridden(place) ? { was, set: value, earlier: old } : { was: old, set: value });
+    if (this.isOverridden(place)) {
+      // `was` stays the user's value. `earlier` is nem's last, which the file keeps if this change is never made.
+      this.notes.set(place, { was, set: value, earlier: old });
+    } else {
+      this.notes.set(place, { was: old, set: value });
+    }
     this.add(place, value);
   }
 
-  /** Takes back an override, unless the user has changed it since. */
+  /** Takes back an `override`, unless the user has changed the value since. */
   restore(place: JSONPath): void {
     if (!this.isOverridden(place)) return;
     const { was } = fields(this.notes.get(place));
@@ -167,6 +184,7 @@ export class UndoableEdits {
     else this.file.set(place, was);
   }
 
+  /** Whether the value at a place is one that `override` put there. */
   private isOverridden(place: JSONPath): boolean {
     const { set, earlier } = fields(this.notes.get(place));
     const value = this.file.get(place);

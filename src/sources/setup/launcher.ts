@@ -1,41 +1,62 @@
+/** How an agent starts this very nem: as a command line, as a list of arguments, or as an MCP server's entry. */
+
 import { type Fields, fields, list, text } from "../../core/fields.js";
 import { quoteForShell } from "../../core/printable.js";
 import { isLasting, isSameFile } from "../../platform/files/lasting-paths.js";
 import { windowsWord } from "./shell-words.js";
 
-/** How an agent starts this very nem. Paths are absolute, since an agent's PATH is often not the shell's. */
+/** The paths of Node and of `nem.cjs`. They are absolute, since an agent's PATH is often not the shell's. */
+export type Programs = { readonly node: string; readonly program: string };
+
 export type Launcher = Programs & {
-  /** Set where the user has set it, so that hooks write to the store that reports read. */
+  /** The user's `NEM_HOME`, if it is set. It is passed on, so that hooks write to the store that reports read. */
   readonly nemHome: string | undefined;
   readonly isWindows: boolean;
 };
 
-export type Programs = { readonly node: string; readonly program: string };
-
 export type Subcommand = "hook" | "statusline";
 
-/** `wrapped` is a command line of the user's, for nem to run. */
+/** `wrapped` is a command line of the user's, which nem is to run too. */
 export function buildShellCommand(launcher: Launcher, subcommand: Subcommand, wrapped?: string): string {
-  const { node, program, nemHome, isWindows } = launcher;
-  if (!isWindows) {
-    const words = [node, program, subcommand, ...(wrapped === undefined ? [] : ["--wrap", wrapped])];
-    return `${nemHome ? `NEM_HOME=${quoteForShell(nemHome)} ` : ""}${words.map(quoteForShell).join(" ")}`;
-  }
-  const words = [node, ...listNodeArguments(launcher, subcommand)].map((word) => word.replaceAll("\\", "/"));
-  // Windows PowerShell drops an argument's double quotes, and Git Bash rewrites what looks like a path.
-  const wrap = wrapped === undefined ? [] : [`--wrap-encoded=${Buffer.from(wrapped).toString("base64url")}`];
-  return [...words.map(windowsWord), ...wrap].join(" ");
+  return launcher.isWindows
+    ? buildWindowsCommand(launcher, subcommand, wrapped)
+    : buildPosixCommand(launcher, subcommand, wrapped);
 }
 
-/** Some agents take a hook that fails for a veto. This one succeeds even when nem is gone. On Windows it is PowerShell. */
+function buildPosixCommand({ node, program, nemHome }: Launcher, subcommand: Subcommand, wrapped?: string): string {
+  const words = [node, program, subcommand];
+  if (wrapped !== undefined) words.push("--wrap", wrapped);
+  const command = words.map(quoteForShell).join(" ");
+  return nemHome ? `NEM_HOME=${quoteForShell(nemHome)} ${command}` : command;
+}
+
+function buildWindowsCommand(launcher: Launcher, subcommand: Subcommand, wrapped?: string): string {
+  const words = [launcher.node, ...listNodeArguments(launcher, subcommand)];
+  const command = words.map((word) => windowsWord(word.replaceAll("\\", "/"))).join(" ");
+  if (wrapped === undefined) return command;
+  // The user's line is encoded: Windows PowerShell drops double quotes, and Git Bash rewrites what looks like a path.
+  return `${command} --wrap-encoded=${Buffer.from(wrapped).toString("base64url")}`;
+}
+
+/** A hook command that succeeds even when nem is gone, for an agent that takes a failed hook for a veto. */
 export function buildHarmlessHook(launcher: Launcher, source: string): string {
   const command = `${buildShellCommand(launcher, "hook")} --source ${source}`;
+  // On Windows these agents run their hooks in PowerShell.
   return launcher.isWindows ? `& ${command} 2>$null; exit 0` : `${command} 2>/dev/null; exit 0`;
 }
 
-/** Node's arguments, where no variable can be set. */
+/** Node's arguments for a place where no variable can be set, so that `NEM_HOME` becomes a flag. */
 export function listNodeArguments({ program, nemHome }: Launcher, subcommand: Subcommand): string[] {
-  return [program, subcommand, ...(nemHome ? ["--nem-home", nemHome] : [])];
+  return nemHome ? [program, subcommand, "--nem-home", nemHome] : [program, subcommand];
+}
+
+/**
+ * Keeps the path to Node that is installed already, if that path will last and leads to the same Node. What setup writes
+ * then does not vary with the PATH.
+ */
+export function withInstalledNode(launcher: Launcher, installed: Programs | undefined): Launcher {
+  if (!installed || !isLasting(installed.node) || !isSameFile(installed.node, launcher.node)) return launcher;
+  return { ...launcher, node: installed.node };
 }
 
 export function isNode(word: string): boolean {
@@ -46,13 +67,6 @@ export function isNemScript(word: unknown): word is string {
   return typeof word === "string" && /[\\/]nem\.cjs$/.test(word);
 }
 
-/** Keeps the installed path to this Node if it will last, so that what setup writes does not vary with the PATH. */
-export function withInstalledNode(launcher: Launcher, installed: Programs | undefined): Launcher {
-  return installed && isLasting(installed.node) && isSameFile(installed.node, launcher.node)
-    ? { ...launcher, node: installed.node }
-    : launcher;
-}
-
 /** Whether an MCP server's entry starts nem in the way that setup writes it, and not through a program of the user's. */
 export function startsNemDirectly(server: unknown): boolean {
   const { command, args } = fields(server);
@@ -60,14 +74,22 @@ export function startsNemDirectly(server: unknown): boolean {
   return isNode(text(command)) && isNemScript(script);
 }
 
-/** The keys of the entry that setup decides. Arguments and variables that were added to them are kept. */
+/** The keys that setup sets in an MCP server's entry. Arguments and variables that the user has added are kept. */
 export function buildServerKeys({ node, program, nemHome }: Launcher, server: unknown): Fields {
   const { args, env } = fields(server);
-  const { NEM_HOME: oldHome, ...others } = fields(env);
-  const hasOnlyOldHome = oldHome !== undefined && Object.keys(others).length === 0;
+  const updatedArgs = list(args).map((word) => (isNemScript(word) ? program : word));
   return {
     command: node,
-    args: startsNemDirectly(server) ? list(args).map((word) => (isNemScript(word) ? program : word)) : [program, "mcp"],
-    env: nemHome ? { ...fields(env), NEM_HOME: nemHome } : env && !hasOnlyOldHome ? others : undefined,
+    args: startsNemDirectly(server) ? updatedArgs : [program, "mcp"],
+    env: buildServerVariables(env, nemHome),
   };
+}
+
+/** Sets or removes `NEM_HOME` in an entry's `env`. Undefined if the entry is to have no `env`. */
+function buildServerVariables(env: unknown, nemHome: string | undefined): Fields | undefined {
+  if (nemHome) return { ...fields(env), NEM_HOME: nemHome };
+  if (!env) return undefined;
+  const { NEM_HOME: oldHome, ...others } = fields(env);
+  const wasOnlyForHome = oldHome !== undefined && Object.keys(others).length === 0;
+  return wasOnlyForHome ? undefined : others;
 }

@@ -1,6 +1,6 @@
 /**
- * nem's own command in a line of the settings. The user may have put theirs around it, as in `afplay ding; node nem.cjs
- * hook`, so setup and undo change nem's part of the line and no more.
+ * Finds nem's own command in a line of the settings. The user may have put theirs around it, as in `afplay ding; node
+ * nem.cjs hook`, so setup and undo change nem's part of the line and no more.
  */
 
 import { normalize } from "node:path";
@@ -8,35 +8,47 @@ import { quoteForShell } from "../../core/printable.js";
 import { isNemScript, isNode, type Programs, type Subcommand } from "./launcher.js";
 import { type ShellToken, splitLine } from "./shell-words.js";
 
-/** A command that setup wrote, for this or an earlier place of nem. `wrapped` is a command line of the user's. */
-export type OwnCommand = Programs & { readonly wrapped: string | undefined };
+/** A command that setup wrote, for this copy of nem or an earlier one. */
+export type OwnCommand = Programs & {
+  /** The command line of the user's that nem runs too, by `--wrap`. */
+  readonly wrapped: string | undefined;
+};
 
 /** A range of tokens, without its end. */
-type Range = { readonly first: number; readonly end: number };
+type TokenRange = { readonly first: number; readonly end: number };
 
-type Found = OwnCommand & {
+/** nem's command, and where it stands among the tokens of its line. */
+type LocatedCommand = OwnCommand & {
   readonly tokens: readonly ShellToken[];
   /** The words that setup wrote. */
-  readonly own: Range;
-  /** The simple command that they are in, with any words and redirections that the user has added. */
-  readonly whole: Range;
-  /** Node is named, and has no options. */
+  readonly own: TokenRange;
+  /** The simple command around nem's words, with any words and redirections that the user has added. */
+  readonly whole: TokenRange;
+  /** Node stands right before nem's script, with no options of its own, as setup writes it. */
   readonly isPlain: boolean;
 };
 
-const OPTION = /^--(wrap|wrap-encoded|nem-home|source)(?:=(.*))?$/s;
+/** An option that setup may write after the subcommand. */
+const OWN_OPTION = /^--(wrap|wrap-encoded|nem-home|source)(?:=(.*))?$/s;
 const ASSIGNMENT = /^\w+=/;
-/** Words before a command that only say how it is to run, and so mean nothing without it. */
+/** A word before a command that only says how the command is to run, such as `nice` or `timeout 5`. */
 const MODIFIER = /^(?:\w+=.*|(?:.*\/)?(?:env|exec|command|nice|nohup|time|g?timeout)|-.*|[\d.]+[smh]?)$/s;
-const SEQUENCE = [";", "\n", "&"];
-/** What `harmlessHook` ends with. */
+/** The operators after which the next command runs in any case. */
+const SEPARATORS = [";", "\n", "&"];
+/** What `buildHarmlessHook` ends its line with. */
 const HARMLESS_END = /^\s*;\s*exit 0(?=\s*(?:[;\n#]|$))/;
+/** What is left of a line without nem's command, if the user has added nothing. */
+const ONLY_HARMLESS_ADDITIONS = /^(?:& )?(?: 2>(?:\/dev\/null|\$null); exit 0)?$/;
+/** A last `&` that follows no command, and so is PowerShell's call operator. */
+const CALL_OPERATOR = /(?<=^\s*|[;\n|]\s*|&&\s+)&\s*$/;
 
-/** Reads a command line, or a program with its arguments. Undefined if nem's command is not in it. */
+/** Looks for nem's command in a command line, or in a program with its `args`. */
 export function findOwnCommand(command: unknown, subcommand: Subcommand, args?: unknown): OwnCommand | undefined {
   if (typeof command !== "string") return undefined;
-  if (!Array.isArray(args)) return find(command, subcommand);
-  const found = find([command, ...args.map(String)].map(quoteForShell).join(" "), subcommand);
+  if (!Array.isArray(args)) return locateCommand(command, subcommand);
+  const line = [command, ...args.map(String)].map(quoteForShell).join(" ");
+  const found = locateCommand(line, subcommand);
+  // If another program comes first, the entry is the user's.
   return found?.own.first === 0 ? found : undefined;
 }
 
@@ -45,101 +57,142 @@ export function mentionsOwnCommand(text: string): boolean {
   return /[\\/]nem\.cjs[\\"',\s]+(?:hook|statusline)\b/.test(text);
 }
 
-/** The line with `replacement` for nem's command. Both may have the additions of `harmlessHook`. */
+/** Puts `replacement` in the place of nem's command. Both lines may have the additions of `buildHarmlessHook`. */
 export function replaceOwnCommand(line: string, subcommand: Subcommand, replacement: string): string {
-  const found = find(line, subcommand);
-  const fresh = find(replacement, subcommand);
+  const old = locateCommand(line, subcommand);
+  const fresh = locateCommand(replacement, subcommand);
   // Where the user has changed how Node is started, the line is theirs to keep up.
-  if (!found?.isPlain || !fresh) return line;
-  const old = offsetsOf(found, found.own);
-  const around = line.slice(0, old.start) + line.slice(old.end);
-  if (/^(?:& )?(?: 2>(?:\/dev\/null|\$null); exit 0)?$/.test(around)) return replacement;
-  const { start, end } = offsetsOf(fresh, fresh.own);
-  // After a word such as `timeout`, an assignment would be taken for the program.
-  const followsProgram = found.tokens
-    .slice(found.whole.first, found.own.first)
-    .some(({ text }) => !ASSIGNMENT.test(text));
-  const gainsAssignment = ASSIGNMENT.test(replacement) && !ASSIGNMENT.test(line.slice(old.start));
-  const lead = followsProgram && gainsAssignment ? "env " : "";
-  return line.slice(0, old.start) + lead + replacement.slice(start, end) + line.slice(old.end);
+  if (!old?.isPlain || !fresh) return line;
+  const { before, after } = cutAround(line, old, old.own);
+  if (ONLY_HARMLESS_ADDITIONS.test(before + after)) return replacement;
+
+  // After a program such as `timeout`, the shell would take `NEM_HOME=…` for a command, so `env` must set it.
+  const leadingWords = old.tokens.slice(old.whole.first, old.own.first);
+  const followsProgram = leadingWords.some(({ text }) => !ASSIGNMENT.test(text));
+  const gainsAssignment = ASSIGNMENT.test(replacement) && !ASSIGNMENT.test(line.slice(before.length));
+  const prefix = followsProgram && gainsAssignment ? "env " : "";
+  return before + prefix + cutAround(replacement, fresh, fresh.own).inside + after;
 }
 
-/** The line without nem's command, and with the one that it wrapped in its place. Empty if nothing is left. */
+/** Takes nem's command out of a line, and puts the command that nem wrapped in its place. Empty if nothing is left. */
 export function removeOwnCommand(line: string, subcommand: Subcommand): string {
-  const found = find(line, subcommand);
+  const found = locateCommand(line, subcommand);
   if (!found) return line;
   const rest = found.wrapped === undefined ? cutOut(line, found) : unwrap(line, found, found.wrapped);
+  // The line may run nem more than once.
   return removeOwnCommand(rest, subcommand);
 }
 
-function find(line: string, subcommand: Subcommand): Found | undefined {
+function locateCommand(line: string, subcommand: Subcommand): LocatedCommand | undefined {
   const tokens = splitLine(line);
-  const wordAt = (index: number): string | undefined =>
-    tokens[index]?.kind === "word" ? tokens[index].text : undefined;
-  const at = tokens.findIndex((_, index) => isNemScript(wordAt(index)) && wordAt(index + 1) === subcommand);
-  if (at < 0) return undefined;
+  const scriptAt = tokens.findIndex(
+    (_, index) => isNemScript(wordAt(tokens, index)) && wordAt(tokens, index + 1) === subcommand,
+  );
+  if (scriptAt < 0) return undefined;
 
-  const isBoundary = ({ kind }: ShellToken): boolean => kind === "operator" || kind === "comment";
-  const first = tokens.findLastIndex((token, index) => index < at && isBoundary(token)) + 1;
-  const boundary = tokens.findIndex((token, index) => index > at && isBoundary(token));
-  const whole = { first, end: boundary < 0 ? tokens.length : boundary };
+  // The user may have given Node options of its own, or may run nem's script by itself.
+  const nodeAt = tokens.findLastIndex(({ text }, index) => index < scriptAt && !text.startsWith("-"));
+  const node = wordAt(tokens, nodeAt) ?? "";
+  const hasNode = isNode(node) && !ASSIGNMENT.test(node);
+  const programAt = hasNode ? nodeAt : scriptAt;
+  const setsHome = wordAt(tokens, programAt - 1)?.startsWith("NEM_HOME=");
+  const { end, wrapped } = readOwnOptions(tokens, scriptAt + 2);
+  return {
+    node: hasNode ? normalize(node) : "",
+    program: normalize(wordAt(tokens, scriptAt) ?? ""),
+    wrapped,
+    tokens,
+    own: { first: setsHome ? programAt - 1 : programAt, end },
+    whole: findSimpleCommand(tokens, scriptAt),
+    isPlain: programAt === scriptAt - 1,
+  };
+}
 
-  // The user may have given Node options of its own, or run nem's file by itself.
-  const beforeOptions = tokens.findLastIndex(({ text }, index) => index < at && !text.startsWith("-"));
-  const hasNode = isNode(wordAt(beforeOptions) ?? "") && !ASSIGNMENT.test(wordAt(beforeOptions) ?? "");
-  const program = hasNode ? beforeOptions : at;
-  const ownFirst = wordAt(program - 1)?.startsWith("NEM_HOME=") ? program - 1 : program;
-  let ownEnd = at + 2;
+/** The token's text, if it is a word. */
+function wordAt(tokens: readonly ShellToken[], index: number): string | undefined {
+  const token = tokens[index];
+  return token?.kind === "word" ? token.text : undefined;
+}
+
+/** Reads the options that setup writes, from the token `first` on. `end` is the index of the token after them. */
+function readOwnOptions(tokens: readonly ShellToken[], first: number): { end: number; wrapped: string | undefined } {
+  let end = first;
   let wrapped: string | undefined;
-  for (let option = OPTION.exec(wordAt(ownEnd) ?? ""); option; option = OPTION.exec(wordAt(ownEnd) ?? "")) {
-    const [, name, attached] = option;
-    const value = attached ?? wordAt(ownEnd + 1);
+  while (true) {
+    const option = OWN_OPTION.exec(wordAt(tokens, end) ?? "");
+    if (!option) break;
+    const [, name, attachedValue] = option;
+    const value = attachedValue ?? wordAt(tokens, end + 1);
     if (value === undefined) break;
     if (name === "wrap") wrapped = value;
     if (name === "wrap-encoded") wrapped = Buffer.from(value, "base64").toString();
-    ownEnd += attached === undefined ? 2 : 1;
+    end += attachedValue === undefined ? 2 : 1;
   }
-  const programs = { node: hasNode ? normalize(wordAt(program) ?? "") : "", program: normalize(wordAt(at) ?? "") };
-  return { ...programs, wrapped, tokens, whole, isPlain: program === at - 1, own: { first: ownFirst, end: ownEnd } };
+  return { end, wrapped };
 }
 
-function offsetsOf({ tokens }: Found, { first, end }: Range): { readonly start: number; readonly end: number } {
-  return { start: tokens[first]?.start ?? 0, end: tokens[end - 1]?.end ?? 0 };
+/** The tokens around one, up to the nearest operator or comment on either side. */
+function findSimpleCommand(tokens: readonly ShellToken[], at: number): TokenRange {
+  const isBoundary = ({ kind }: ShellToken): boolean => kind === "operator" || kind === "comment";
+  const previous = tokens.findLastIndex((token, index) => index < at && isBoundary(token));
+  const next = tokens.findIndex((token, index) => index > at && isBoundary(token));
+  return { first: previous + 1, end: next < 0 ? tokens.length : next };
 }
 
-function unwrap(line: string, found: Found, wrapped: string): string {
-  const { start, end } = offsetsOf(found, found.own);
-  const before = line.slice(0, start);
-  const after = line.slice(end);
+/** Cuts a line in three, at the edges of a range of its tokens. */
+function cutAround(
+  line: string,
+  { tokens }: LocatedCommand,
+  range: TokenRange,
+): { readonly before: string; readonly inside: string; readonly after: string } {
+  const start = tokens[range.first]?.start ?? 0;
+  const end = tokens[range.end - 1]?.end ?? 0;
+  return { before: line.slice(0, start), inside: line.slice(start, end), after: line.slice(end) };
+}
+
+/** Puts the wrapped command in the place of nem's, in such a way that the rest of the line still applies to all of it. */
+function unwrap(line: string, found: LocatedCommand, wrapped: string): string {
+  const { before, after } = cutAround(line, found, found.own);
   const tokens = splitLine(wrapped);
-  const isSimple = tokens.every(({ kind }) => kind === "word") && !ASSIGNMENT.test(wrapped);
-  if (isSimple || (before + after).trim() === "") return before + wrapped + after;
+  const isOnlyWords = tokens.every(({ kind }) => kind === "word") && !ASSIGNMENT.test(wrapped);
+  const isWholeLine = (before + after).trim() === "";
+  if (isOnlyWords || isWholeLine) return before + wrapped + after;
+  // Parentheses can follow no other word, and a comment would swallow the closing one.
   const canBeGrouped = found.own.first === found.whole.first && tokens.every(({ kind }) => kind !== "comment");
   return before + (canBeGrouped ? `( ${wrapped} )` : `bash -c ${quoteForShell(wrapped)}`) + after;
 }
 
-/** Removes nem's command with one of the operators beside it. Where the line needs a command there, one that does nothing. */
-function cutOut(line: string, found: Found): string {
+/** Removes nem's command. Where the rest of the line needs a command in its place, one that does nothing stands in. */
+function cutOut(line: string, found: LocatedCommand): string {
   const { tokens, own, whole, program } = found;
-  const { start, end } = offsetsOf(found, whole);
-  const isModified = tokens.slice(whole.first, own.first).every(({ text }) => MODIFIER.test(text));
-  // A `&` that follows no command is PowerShell's call operator.
-  const before = line.slice(0, start).replace(/(?<=^\s*|[;\n|]\s*|&&\s+)&\s*$/, "");
-  const after = line.slice(end).replace(HARMLESS_END, "");
+  const around = cutAround(line, found, whole);
+  const isWindows = /^\w:/.test(program);
+  const noOp = isWindows ? "cd ." : "true";
+
+  // A program of the user's runs nem's command, so that program stays and runs the stand-in.
+  const hasOnlyModifiers = tokens.slice(whole.first, own.first).every(({ text }) => MODIFIER.test(text));
+  if (!hasOnlyModifiers) return cutAround(line, found, own).before + noOp + around.after;
+
+  const before = around.before.replace(CALL_OPERATOR, "");
+  const joined = joinAroundGap(before, around.after.replace(HARMLESS_END, ""));
+  if (joined !== undefined) return joined;
+
+  // `true` would close a pipe on the user's command while that is still writing.
+  const mustDrainPipe = !isWindows && splitLine(before).at(-1)?.text === "|";
+  return before + (mustDrainPipe ? "cat >/dev/null" : noOp) + around.after;
+}
+
+/** Joins the two sides of a removed command, and drops one operator. Undefined if that would change what the line does. */
+function joinAroundGap(before: string, after: string): string | undefined {
   const left = splitLine(before).at(-1);
   const right = splitLine(after)[0];
-  const isLast = right === undefined || right.kind === "comment";
+  const wasLast = right === undefined || right.kind === "comment";
+  const leadsOn = right !== undefined && (SEPARATORS.includes(right.text) || right.text === "&&");
 
-  if (isModified && (left === undefined || SEQUENCE.includes(left.text))) {
-    if (right && [...SEQUENCE, "&&"].includes(right.text)) return (before + after.slice(right.end).trimStart()).trim();
-    if (isLast) return (before.replace(/;?\s*$/, "") + after).trim();
+  if (left === undefined || SEPARATORS.includes(left.text)) {
+    if (leadsOn) return (before + after.slice(right.end).trimStart()).trim();
+    if (wasLast) return (before.replace(/;?\s*$/, "") + after).trim();
   }
-  if (isModified && left?.text === "&&" && (isLast || [...SEQUENCE, "&&"].includes(right.text)))
-    return before.slice(0, left.start).trimEnd() + after;
-
-  const isWindows = /^\w:/.test(program);
-  // `true` would close the pipe on the user's command while it is still writing.
-  const nothing = isWindows ? "cd ." : left?.text === "|" && isModified ? "cat >/dev/null" : "true";
-  if (isModified) return before + nothing + line.slice(end);
-  return line.slice(0, offsetsOf(found, own).start) + nothing + line.slice(end);
+  if (left?.text === "&&" && (wasLast || leadsOn)) return before.slice(0, left.start).trimEnd() + after;
+  return undefined;
 }

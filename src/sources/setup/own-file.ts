@@ -4,35 +4,39 @@ import { existsSync } from "node:fs";
 import { hashKey } from "../../core/hash.js";
 import type { Setup } from "./setup.js";
 
-export type OwnFileOptions = {
+type OwnFileOptions = {
   /** The folders that setup may have to make for the file, the innermost first. */
   readonly folders: readonly string[];
-  /** What the agent loads without complaint, and without effect. */
+  /** A text for the file that the agent loads without complaint, and without effect. */
   readonly emptyText: string;
 };
 
-/** Plans an edit. When the file is removed, so are the folders that setup made for it, and none that it found. */
+/** Plans an edit. When the file is removed, so are the folders that setup made for it, and none that were there before. */
 export function editOwnFile(
   { plan, journal, undo }: Setup,
   path: string,
   { folders, emptyText }: OwnFileOptions,
   edit: (before: string | null) => string | null,
 ): void {
-  const ownFolders = journal.edit(path, (notes) =>
-    folders.filter((folder, depth) => {
+  const isNewFile = !undo && !existsSync(path);
+  const ownFolders = journal.edit(path, (notes) => {
+    const own: string[] = [];
+    for (const [depth, folder] of folders.entries()) {
       const place = ["folders", depth];
-      if (!undo && !existsSync(path)) notes.setOwn(place, !existsSync(folder) || notes.isOwn(place) === true);
-      return notes.isOwn(place) ?? true;
-    }),
-  );
+      if (isNewFile) notes.setOwn(place, !existsSync(folder) || notes.isOwn(place) === true);
+      // A folder of which the journal knows nothing counts as setup's. It is removed only if it is empty.
+      if (notes.isOwn(place) ?? true) own.push(folder);
+    }
+    return own;
+  });
   plan.edit(path, edit, { ownFolders, emptyText });
 }
 
 /**
- * The keys of every skill and plugin that any release has written. A file with another text has been edited by the
- * user, and is neither replaced nor removed. When a text changes, its new key is added here and the old one stays.
+ * The hashes of every skill and plugin that any release has written. A file with another text has been edited by the
+ * user, and is neither replaced nor removed. When a text changes, its new hash is added here and the old one stays.
  */
-const WRITTEN_TEXTS: ReadonlySet<number> = new Set([
+const WRITTEN_TEXT_HASHES: ReadonlySet<number> = new Set([
   196838909683607, // The skill of 0.1
   17336273593726, // The skill of 0.2
   231829390903174, // The empty skill
@@ -41,7 +45,7 @@ const WRITTEN_TEXTS: ReadonlySet<number> = new Set([
   179615430862137, // pi's extension that tells of compactions, with no command
 ]);
 
-/** Line endings do not count, since git may change them. */
+/** Whether a skill or a plugin is still as some release wrote it. Line endings do not count, since git may change them. */
 export function isAsWritten(text: string): boolean {
-  return WRITTEN_TEXTS.has(hashKey(text.replaceAll("\r\n", "\n")));
+  return WRITTEN_TEXT_HASHES.has(hashKey(text.replaceAll("\r\n", "\n")));
 }

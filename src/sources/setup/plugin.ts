@@ -1,18 +1,20 @@
+/** The hooks of an agent that loads code and has no command hooks: a module that starts `nem hook` for each event. */
+
 import { dirname } from "node:path";
 import { parseJson } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
-import { type Agent, checkPrograms, setUpOneFile } from "./hook-settings.js";
+import { checkPrograms, type HooksOnlyAgent, setUpOneFile } from "./hook-settings.js";
 import { listNodeArguments, type Programs, withInstalledNode } from "./launcher.js";
 import { findOwnCommand } from "./own-command.js";
 import { editOwnFile, isAsWritten } from "./own-file.js";
 import type { AgentSetup } from "./setup.js";
 
 /** The statement that holds nem's command, also after a formatter has spread it over several lines. */
-const COMMAND = /^const NEM = (\[(?:"(?:\\.|[^"\\])*"|'[^']*'|[\s,])*\]);?/m;
+const COMMAND_STATEMENT = /^const NEM = (\[(?:"(?:\\.|[^"\\])*"|'[^']*'|[\s,])*\]);?/m;
 
-/** With no command in it, as here, it does nothing. */
-const HEAD = `// Installed by \`nem setup\`; \`nem setup --undo\` removes it.
+/** The start of every plugin. Setup fills in `NEM`; while that is empty, the plugin does nothing. */
+const PLUGIN_HEAD = `// Installed by \`nem setup\`; \`nem setup --undo\` removes it.
 import { spawn } from "node:child_process";
 
 const NEM = [];
@@ -28,37 +30,45 @@ function tell(hook_event_name, payload) {
 `;
 
 /**
- * A module for an agent that loads code and has no command hooks. `body` calls `tell` with Claude Code's payload.
- * In a module that the user has edited, setup and undo change only the command.
+ * `body` is the agent's part of the module, which calls `tell` with a payload like Claude Code's. In a module that the
+ * user has edited, setup and undo change only the command.
  */
-export function setUpHooksInPlugin(agent: Agent, body: string): AgentSetup {
-  const emptyText = HEAD + body;
+export function setUpHooksInPlugin(agent: HooksOnlyAgent, body: string): AgentSetup {
+  const emptyText = PLUGIN_HEAD + body;
   return setUpOneFile(agent, {
     edit(path, setup) {
-      const notes: string[] = [];
+      const messages: string[] = [];
       editOwnFile(setup, path, { folders: [dirname(path)], emptyText }, (before) => {
-        const text = before === null || isAsWritten(withCommand(before, [])) ? emptyText : before;
+        const isUnedited = before === null || isAsWritten(withCommand(before, []));
+        const text = isUnedited ? emptyText : before;
         if (setup.undo) {
           if (text === emptyText) return null;
-          if (findPrograms(text)) notes.push(`You have edited ${path}, so it stays. It no longer starts nem.`);
-          return findPrograms(text) ? withCommand(text, []) : text;
+          if (!findPrograms(text)) return text;
+          messages.push(`You have edited ${path}, so it stays. It no longer starts nem.`);
+          return withCommand(text, []);
         }
-        if (!COMMAND.test(text)) throw new Failure("it is another file of the same name");
+        if (!COMMAND_STATEMENT.test(text)) throw new Failure("it is another file of the same name");
         const launcher = withInstalledNode(setup.launcher, findPrograms(before ?? ""));
         return withCommand(text, [launcher.node, ...listNodeArguments(launcher, "hook"), "--source", agent.source]);
       });
-      return notes;
+      return messages;
     },
-    check: (path) => checkPrograms([findPrograms(readTextOrEmpty(path)) ?? []].flat(), agent.source),
+    check(path) {
+      const programs = findPrograms(readTextOrEmpty(path));
+      return checkPrograms(programs ? [programs] : [], agent.source);
+    },
   });
 }
 
 function withCommand(text: string, words: readonly string[]): string {
-  return text.replace(COMMAND, () => `const NEM = ${JSON.stringify(words)};`);
+  // A function, since a `$` in a replacement string would be a pattern.
+  return text.replace(COMMAND_STATEMENT, () => `const NEM = ${JSON.stringify(words)};`);
 }
 
+/** The programs that a plugin's text starts. Undefined if it does not start nem. */
 function findPrograms(text: string): Programs | undefined {
-  const strings = COMMAND.exec(text)?.[1]?.match(/"(?:\\.|[^"\\])*"|'[^']*'/g) ?? [];
-  const [node, ...args] = strings.map((literal) => parseJson(`"${literal.slice(1, -1)}"`));
+  const array = COMMAND_STATEMENT.exec(text)?.[1] ?? "";
+  const literals = array.match(/"(?:\\.|[^"\\])*"|'[^']*'/g) ?? [];
+  const [node, ...args] = literals.map((literal) => parseJson(`"${literal.slice(1, -1)}"`));
   return findOwnCommand(node, "hook", args);
 }

@@ -1,15 +1,19 @@
 /** Writes the words of a command line so that a shell takes each as text, and reads a line back. */
 
 /**
- * For a line that either Git Bash or PowerShell may run. PowerShell takes a word that starts with a quote for a value
- * and not a program, so the quotes open inside it: `C:/'Program Files/nodejs/node.exe'`. The two escape an apostrophe
- * differently, but both take it in double quotes. To PowerShell, the curly ones are apostrophes too.
+ * Quotes a word for a line that either Git Bash or PowerShell may run. PowerShell takes a word that starts with a quote
+ * for a value and not a program, so the quotes open inside the word: `C:/'Program Files/nodejs/node.exe'`. The two shells
+ * escape an apostrophe differently, but both take it in double quotes. To PowerShell, curly apostrophes count too.
  */
 export function windowsWord(word: string): string {
   if (/^[\w:./-]+$/.test(word)) return word;
-  const [root = ""] = /^(?:\w:)?\/*/.exec(word) ?? [];
-  const runs = word.slice(root.length).match(/['\u2018-\u201b]+|[^'\u2018-\u201b]+/g) ?? [];
-  return root + runs.map((run) => (/^['\u2018-\u201b]/.test(run) ? `"${run}"` : `'${run}'`)).join("");
+  const root = /^(?:\w:)?\/*/.exec(word)?.[0] ?? "";
+  const pieces = word.slice(root.length).match(/['\u2018-\u201b]+|[^'\u2018-\u201b]+/g) ?? [];
+  const quoted = pieces.map((piece) => {
+    const isApostrophes = /^['\u2018-\u201b]/.test(piece);
+    return isApostrophes ? `"${piece}"` : `'${piece}'`;
+  });
+  return root + quoted.join("");
 }
 
 export type ShellToken = {
@@ -21,6 +25,7 @@ export type ShellToken = {
   readonly end: number;
 };
 
+/** The first pattern that matches gives a token its kind. */
 const PATTERNS: readonly (readonly [ShellToken["kind"], RegExp])[] = [
   ["comment", /#[^\n]*/y],
   ["redirection", /(?:\d*|&)(?:[<>]&[\d-]|>>|<<<|[<>])/y],
@@ -28,18 +33,19 @@ const PATTERNS: readonly (readonly [ShellToken["kind"], RegExp])[] = [
   ["word", /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|\$(?!\()|[^\s;&|()<>`'"\\$])+/sy],
 ];
 
-/** The text of double quotes up to a command substitution, or to their end. */
+/** The text inside double quotes, up to a `$(` or the closing quote. The group captures which of them ended it. */
 const QUOTED_TEXT = /(?:\\.|\$(?!\()|[^"\\$])*(\$\(|"|$)/sy;
 
 /**
  * Splits a line of a POSIX shell or of PowerShell, as far as is needed to find one simple command in it. The commands
- * inside `$(…)` are split too. The audit's parser would not do: it knows no PowerShell, and is too heavy for doctor.
+ * inside `$(…)` are split too. The audit's parser knows no PowerShell, and is too heavy for `nem doctor`.
  */
 export function splitLine(line: string): ShellToken[] {
   const tokens: ShellToken[] = [];
   /** For each open parenthesis, whether it stands inside double quotes. */
   const parentheses: boolean[] = [];
   let at = 0;
+  // Moves `at` past the closing quote, or into a command substitution that comes before it.
   const skipQuotedText = (): void => {
     const found = matchAt(QUOTED_TEXT, line, at);
     at = found ? at + found[0].length : line.length;
@@ -49,14 +55,19 @@ export function splitLine(line: string): ShellToken[] {
   };
   while (at < line.length) {
     const token = readToken(line, at);
-    if (line[at] === '"' && matchAt(QUOTED_TEXT, line, at + 1)?.[1] === "$(") {
+    const opensQuotedCommand = line[at] === '"' && matchAt(QUOTED_TEXT, line, at + 1)?.[1] === "$(";
+    if (opensQuotedCommand) {
       at++;
       skipQuotedText();
     } else if (token) {
       tokens.push(token);
       at = token.end;
-      if (token.kind === "operator" && token.text.endsWith("(")) parentheses.push(false);
-      if (token.kind === "operator" && token.text === ")" && parentheses.pop()) skipQuotedText();
+      if (token.kind !== "operator") continue;
+      if (token.text.endsWith("(")) parentheses.push(false);
+      if (token.text === ")") {
+        const isBackInQuotes = parentheses.pop();
+        if (isBackInQuotes) skipQuotedText();
+      }
     } else {
       at++;
     }
@@ -66,7 +77,7 @@ export function splitLine(line: string): ShellToken[] {
 
 function readToken(line: string, start: number): ShellToken | undefined {
   for (const [kind, pattern] of PATTERNS) {
-    const [source] = matchAt(pattern, line, start) ?? [];
+    const source = matchAt(pattern, line, start)?.[0];
     if (!source) continue;
     const text = kind === "word" ? unquote(source) : source;
     return { kind, text, start, end: start + source.length };

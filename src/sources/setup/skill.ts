@@ -1,8 +1,11 @@
+/** The skill that tells an agent to ask nem before it estimates. A new text needs its hash added in `own-file.ts`. */
+
 import { dirname } from "node:path";
 import { Failure } from "../../platform/errors.js";
 import { editOwnFile, isAsWritten } from "./own-file.js";
 import type { Setup } from "./setup.js";
 
+/** Tells an edited copy of nem's skill from another skill of the same name. */
 const MARK = "<!-- Installed by `nem setup`; `nem setup --undo` removes it. -->";
 
 const SKILL = `---
@@ -19,7 +22,7 @@ Your own sense of how long work takes is several times too long. nem has measure
 - Before a long stretch of work, call \`nem_eta_write\` with your state, your phase and your own \`guess\`, so that the user knows when to come back.
 `;
 
-/** Agents warn of a skill that has no name or description. */
+/** A skill without effect. It has a name and a description, since agents warn of a skill that lacks them. */
 const EMPTY_SKILL = `---
 name: nem
 description: Not in use.
@@ -27,15 +30,15 @@ description: Not in use.
 ${MARK}
 `;
 
-/** Returns what the user should be told. */
+/** Plans to write or remove the skill, unless the user has edited it. Returns what to tell the user. */
 export function planSkill(setup: Setup, path: string): string[] {
-  const notes: string[] = [];
+  const messages: string[] = [];
   const folders = [dirname(path), dirname(dirname(path))];
   editOwnFile(setup, path, { folders, emptyText: EMPTY_SKILL }, (before) => {
     if (before === null || isAsWritten(before)) return setup.undo ? null : SKILL;
-    if (before.includes(MARK)) notes.push(`You have edited ${path}, so it stays as it is.`);
+    if (before.includes(MARK)) messages.push(`You have edited ${path}, so it stays as it is.`);
     else if (!setup.undo) throw new Failure("it is another skill of the same name");
     return before;
   });
-  return notes;
+  return messages;
 }
