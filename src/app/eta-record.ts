@@ -1,3 +1,8 @@
+/**
+ * The ETA record: a small JSON file that says what a chat is doing and when it will next need its user. This reads and
+ * writes it, and counts it down. Every hook loads this file, so it must stay light.
+ */
+
 import { readFileSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { amount, type Fields, fields, name, parseJson, time } from "../core/fields.js";
@@ -15,10 +20,14 @@ import { explainError, Failure, getErrorCode } from "../platform/errors.js";
 import { replaceFile } from "../platform/files/atomic-file.js";
 import { readTextOrEmpty } from "../platform/files/optional-files.js";
 
-/** What was compared: the first four are plain quantiles, from the narrowest to the widest. */
+/**
+ * The past turns that a window rests on. All but `forecast` are samples for plain quantiles, from the narrowest to the
+ * widest.
+ */
 const CITATION_SCOPES = ["project-phase", "phase", "project", "all", "forecast"] as const;
 export type CitationScope = (typeof CITATION_SCOPES)[number];
 
+/** The evidence for a window that came from history. */
 export type Citation = {
   readonly scope: CitationScope;
   readonly project?: string;
@@ -32,6 +41,7 @@ export type Citation = {
   readonly guess_s?: number;
 };
 
+/** The least and the most time until the person is needed, counted from when the record was written. */
 export type EtaWindow = { readonly min_s: number; readonly max_s: number } & (
   | { readonly basis: "declared" }
   | { readonly basis: "calibrated" | "guess"; readonly cited: Citation }
@@ -47,7 +57,7 @@ export type EtaRecord = {
   readonly phase: Phase | null;
   readonly written_at: string;
   readonly window?: EtaWindow;
-  /** Set where `nem hook` keeps the record, and not `nem eta write`. */
+  /** Set in a record that hooks and the follower maintain, and absent in one from `nem eta write`. */
   readonly by?: "hook";
 };
 
@@ -68,7 +78,7 @@ export function folderRecordPath(dataFolder: string, cwd: string): string {
   return join(recordsFolder(dataFolder), `folder-${hashKey(cwd).toString(16)}.json`);
 }
 
-/** What to call a record that names no chat. The name that nem gives a folder's record would tell nobody anything. */
+/** The label of a record that names no chat. The file name of a folder's record is a hash, so it is not shown. */
 export function recordLabel(path: string): string {
   return /^folder-[\da-f]+\.json$/.test(basename(path)) ? "ETA record" : basename(path);
 }
@@ -89,7 +99,8 @@ export function writeRecord(path: string, record: EtaRecord): void {
     throw new Failure(`cannot write ${path}: the folder ${dirname(path)} does not exist`);
   }
   const json = `${JSON.stringify(record, null, 2)}\n`;
-  // A hook writes only in the data folder, and the agent waits for it. `--file` may name a link, or a shared file.
+  // A hook's record is in the data folder and the agent is waiting, so it is not flushed. The path of `--file` may
+  // be a link or a shared file, and needs more care.
   if (record.by === "hook") replaceFile(path, json, { flush: false });
   else writeUserFile(path, json, { mode: 0o600 });
 }
@@ -112,7 +123,10 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
   return typeof record === "string" ? { cause: `malformed record ${path}: ${record}` } : record;
 }
 
-/** The state in a record that hooks keep. Undefined for any other file. Checking all of it would slow every hook. */
+/**
+ * The state in a record that hooks maintain, or undefined for any other file. The rest is not checked, to keep hooks
+ * fast.
+ */
 export function readHookRecordState(path: string): string | undefined {
   const { by, state } = fields(parseJson(readTextOrEmpty(path)));
   return by === "hook" ? name(state) : undefined;
@@ -121,7 +135,7 @@ export function readHookRecordState(path: string): string | undefined {
 /** A record from `nem eta write`. */
 export type WrittenRecordFile = WrittenState & { readonly file: string; readonly record: EtaRecord };
 
-/** Undefined if the file has gone, is damaged, or was replaced by a hook. */
+/** Reads a record from `nem eta write`. Undefined if the file has gone, is damaged, or was replaced by a hook. */
 export function readWrittenRecord(file: string): WrittenRecordFile | undefined {
   if (readHookRecordState(file)) return undefined;
   const record = readRecord(file);
@@ -132,7 +146,10 @@ export function readWrittenRecord(file: string): WrittenRecordFile | undefined {
   return { file, record, state, atMs, expiresAtMs, isGuess: window?.basis === "guess" };
 }
 
-/** The record, or the first thing that is wrong with it. A schema library would be a third of what every hook loads. */
+/**
+ * The record, or the first thing that is wrong with it. It is checked by hand, since a schema library would be a third
+ * of what every hook loads.
+ */
 function parseRecord(json: Fields): EtaRecord | string {
   if (json.version !== RECORD_VERSION)
     return (amount(json.version) ?? 0) > RECORD_VERSION ? "a newer nem wrote it" : "it has no format version";
@@ -158,25 +175,33 @@ function parseRecord(json: Fields): EtaRecord | string {
 }
 
 function parseWindow({ min_s, max_s, basis, cited }: Fields): EtaWindow | undefined {
-  if (!isFigure(min_s) || !isFigure(max_s) || min_s > max_s) return undefined;
+  if (!isNonNegativeNumber(min_s) || !isNonNegativeNumber(max_s) || min_s > max_s) return undefined;
   if (basis === "declared") return { min_s, max_s, basis };
   const { scope: given, project, count, p50_s, held, guess_s } = fields(cited);
   const scope = CITATION_SCOPES.find((known) => known === given);
-  if ((basis !== "calibrated" && basis !== "guess") || !scope || !isFigure(count) || !isFigure(p50_s)) return undefined;
+  if (
+    (basis !== "calibrated" && basis !== "guess") ||
+    !scope ||
+    !isNonNegativeNumber(count) ||
+    !isNonNegativeNumber(p50_s)
+  )
+    return undefined;
   // The bounds are the cited quantiles, whatever else the file says.
   const quantiles = { p10_s: min_s, p50_s, p90_s: max_s };
   const citation = { scope, project: name(project), count, ...quantiles, held: amount(held), guess_s: amount(guess_s) };
   return { min_s, max_s, basis, cited: citation };
 }
 
-function isFigure(value: unknown): value is number {
+function isNonNegativeNumber(value: unknown): value is number {
   return typeof value === "number" && Number.isFinite(value) && value >= 0;
 }
 
 /** What a record says now. `min_s` and `max_s` are the time that remains. */
 export type EtaStatus = {
   readonly state: State | "stale" | "unknown";
-  /** As on the board. A record alone gives only a mishap. */
+  /**
+   * Why the chat is in its state, as on the board. A record by itself can tell only of a crash, an error or a limit.
+   */
   readonly reason: StatusReason | null;
   readonly phase: Phase | null;
   readonly min_s: number | null;
@@ -188,7 +213,7 @@ export type EtaStatus = {
   readonly text: string;
 };
 
-const LABELS: Readonly<Record<State, string>> = {
+const STATE_LABELS: Readonly<Record<State, string>> = {
   working: "WORKING",
   waiting: "WAITING",
   "needs-input": "INPUT NEEDED",
@@ -203,6 +228,7 @@ const MISHAP_NOTES: Readonly<Record<Mishap, string>> = {
 
 const NO_WINDOW = { min_s: null, max_s: null, basis: null, cited: null };
 
+/** What a record says at `nowMs`: its window less the time that has passed, or why it has none. */
 export function countDownRecord(record: EtaRecord | { readonly cause: string }, nowMs: number): EtaStatus {
   if ("cause" in record) {
     return {
@@ -216,7 +242,7 @@ export function countDownRecord(record: EtaRecord | { readonly cause: string }, 
   }
   const { state, reason = null, phase, written_at, window } = record;
   const writtenAtMs = Date.parse(written_at);
-  const status = (...parts: string[]): EtaStatus => {
+  const buildStatus = (...parts: string[]): EtaStatus => {
     return {
       state,
       reason,
@@ -227,29 +253,37 @@ export function countDownRecord(record: EtaRecord | { readonly cause: string }, 
     };
   };
   if (nowMs - writtenAtMs > STALE_AFTER_MS) {
-    return { ...status("STALE", `written ${ago(writtenAtMs, nowMs)}; refresh needed`), state: "stale" };
+    return { ...buildStatus("STALE", `written ${ago(writtenAtMs, nowMs)}; refresh needed`), state: "stale" };
   }
-  const label = reason ? `STOPPED | ${MISHAP_NOTES[reason]}` : LABELS[state];
-  if (writtenAtMs - nowMs > CLOCK_SKEW_MS) return status(label, "clock changed since this was written; refresh needed");
-  if (state === "needs-input" || state === "ready") return status(label);
-  if (!window) return status(label, "next attention window unknown");
+  const label = reason ? `STOPPED | ${MISHAP_NOTES[reason]}` : STATE_LABELS[state];
+  if (writtenAtMs - nowMs > CLOCK_SKEW_MS)
+    return buildStatus(label, "clock changed since this was written; refresh needed");
+  if (state === "needs-input" || state === "ready") return buildStatus(label);
+  if (!window) return buildStatus(label, "next attention window unknown");
 
   const passedMs = Math.max(0, nowMs - writtenAtMs);
-  const [minMs, maxMs] = [Math.max(0, window.min_s * 1000 - passedMs), window.max_s * 1000 - passedMs];
+  const minMs = Math.max(0, window.min_s * 1000 - passedMs);
+  const maxMs = window.max_s * 1000 - passedMs;
   const { basis } = window;
-  if (maxMs <= 0 && passedMs > 0) return { ...status(label, `${basis} window expired; refresh needed`), basis };
+  if (maxMs <= 0 && passedMs > 0) return { ...buildStatus(label, `${basis} window expired; refresh needed`), basis };
   const left = { min_s: Math.ceil(seconds(minMs)), max_s: Math.ceil(seconds(maxMs)), basis };
   const range = `next-attention window ${formatWindow(minMs, maxMs)}`;
-  if (window.basis === "declared") return { ...status(label, `rough ${range}`, "declared, not calibrated"), ...left };
+  if (window.basis === "declared")
+    return { ...buildStatus(label, `rough ${range}`, "declared, not calibrated"), ...left };
   const { guess_s } = window.cited;
   const guess = guess_s === undefined ? "" : `a guess of ${formatTurn(guess_s * 1000)}, `;
-  return { ...status(label, range, `${guess}calibrated on ${describe(window.cited)}`), ...left, cited: window.cited };
+  return {
+    ...buildStatus(label, range, `${guess}calibrated on ${describeCitation(window.cited)}`),
+    ...left,
+    cited: window.cited,
+  };
 }
 
-function describe({ scope, project, count: turns, held }: Citation): string {
+function describeCitation({ scope, project, count: turns, held }: Citation): string {
   const where = scope === "forecast" ? "" : ` in ${project ?? "all projects"}`;
-  const widened = scope === "project" || scope === "all" ? ", any phase" : "";
-  return `${count(turns, "turn")}${where}${widened}${held === undefined ? "" : `; ${percent(held)} of such windows held`}`;
+  const anyPhase = scope === "project" || scope === "all" ? ", any phase" : "";
+  const trackRecord = held === undefined ? "" : `; ${percent(held)} of such windows held`;
+  return `${count(turns, "turn")}${where}${anyPhase}${trackRecord}`;
 }
 
 /** Quantiles in seconds, as records and JSON have them. */

@@ -14,6 +14,8 @@ export type Host = Environment & {
   now(): number;
   /** The system's time, which `NEM_NOW` does not fix. It is for real waits, and for the age of files. */
   systemNow(): number;
+  /** Milliseconds from an arbitrary start, on a clock that is never set back. It is for measuring how long something took. */
+  monotonicNow(): number;
   /** Tells the user of a problem that does not stop the command. */
   warn(problem: string): void;
   readonly onProgress?: OnProgress | undefined;

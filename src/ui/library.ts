@@ -62,6 +62,7 @@ export async function estimate(store: Store, options: EstimateOptions = {}): Pro
     programUrl: new URL(".", import.meta.url),
     now: () => options.nowMs ?? Date.now(),
     systemNow: Date.now,
+    monotonicNow: () => performance.now(),
     warn: () => undefined,
   };
   const scope = await buildScope(store.open, host, { target: options.target });

@@ -1,4 +1,6 @@
-/** How much work there was on each day, and how that compares with the period before. */
+/**
+ * The active time on each day and project, and how the range compares with the period before it. The web pages show it.
+ */
 
 import type { Calendar, CalendarUnit } from "../../core/time/calendar.js";
 import { DAY_MS } from "../../core/time/durations.js";
@@ -22,8 +24,29 @@ export type ActivityOverTime = {
   readonly comparison: PeriodComparison | null;
   readonly days: readonly ProjectDay[];
   readonly unit: CalendarUnit;
-  /** The whole range up to today, with no gaps. Where it is open, it ends with the work. */
+  /**
+   * The bars of the chart: the whole range up to today, with no gaps. A range with no start covers only the time with
+   * work in it.
+   */
   readonly buckets: readonly Bucket[];
+};
+
+export type ComparedPeriod = {
+  readonly from: string;
+  readonly to: string;
+  readonly figures: Figures;
+  readonly projects: readonly KeyedFigures[];
+};
+
+/** The report's range beside the period before it. A range with no start is replaced by the last week of activity. */
+export type PeriodComparison = {
+  readonly current: ComparedPeriod;
+  readonly before: ComparedPeriod;
+  readonly is_latest_week: boolean;
+  /** Whether the range is not over yet. The period before is then cut to the same length. */
+  readonly is_partial: boolean;
+  /** When the first work that nem knows of began, if that is more than a day into the period before. Otherwise null. */
+  readonly history_starts: string | null;
 };
 
 export const activityReport = defineReport({
@@ -34,87 +57,81 @@ export const activityReport = defineReport({
 });
 
 const MOST_BUCKETS = 70;
-/** A range that reaches further than this before the first work starts with the work. */
+/** If a range starts this long before the first work or longer, the chart starts with the first work. */
 const LONGEST_LEAD_MS = 366 * DAY_MS;
 
 export async function computeActivity(scope: Scope, by?: CalendarUnit): Promise<ActivityOverTime> {
   const { total, groups } = await computeStats(scope, "project");
-  const { range, calendar, nowMs } = scope;
-  const [firstMs, lastMs] = [Date.parse(total.first ?? ""), Date.parse(total.last ?? "")];
-  const shown = {
-    startMs: firstMs - range.startMs < LONGEST_LEAD_MS ? range.startMs : firstMs,
-    endMs: Math.min(range.endMs, Math.max(lastMs + 1, Number.isFinite(range.startMs) ? nowMs : 0)),
-  };
-  const periodsOf = (unit: CalendarUnit): TimeRange[] =>
-    total.first === null ? [] : calendar.periodsOver(unit, shown);
-  const unit = by ?? (["day", "week"] as const).find((one) => periodsOf(one).length <= MOST_BUCKETS) ?? "month";
-  const dayOf = (atMs: number): string => calendar.periodAt("day", atMs).key;
+  const { calendar } = scope;
+  const charted = findChartedRange(scope, total);
+  const listPeriods = (unit: CalendarUnit): TimeRange[] =>
+    charted ? calendar.periodsOver(unit, charted).map((period) => overlap(period, charted)) : [];
+  const unit = by ?? (["day", "week"] as const).find((one) => listPeriods(one).length <= MOST_BUCKETS) ?? "month";
+  const dayKeyAt = (atMs: number): string => calendar.periodAt("day", atMs).key;
   return {
     total,
     projects: groups,
     comparison: await compareWithPeriodBefore(scope, total),
-    days: await projectDays(scope),
+    days: await sumProjectDays(scope),
     unit,
-    buckets: periodsOf(unit)
-      .map((period) => overlap(period, shown))
-      .map(({ startMs, endMs }) => ({ first_day: dayOf(startMs), last_day: dayOf(endMs - 1) })),
+    buckets: listPeriods(unit).map(({ startMs, endMs }) => ({
+      first_day: dayKeyAt(startMs),
+      last_day: dayKeyAt(endMs - 1),
+    })),
   };
 }
 
-async function projectDays(scope: Scope): Promise<ProjectDay[]> {
+/** The part of the scope's range that the chart covers. Undefined if there was no work in it. */
+function findChartedRange({ range, nowMs }: Scope, total: Figures): TimeRange | undefined {
+  if (total.first === null) return undefined;
+  const firstMs = Date.parse(total.first);
+  const workEndMs = Date.parse(total.last ?? total.first) + 1;
+  const endMs = Number.isFinite(range.startMs) ? Math.max(workEndMs, nowMs) : workEndMs;
+  return {
+    startMs: firstMs - range.startMs < LONGEST_LEAD_MS ? range.startMs : firstMs,
+    endMs: Math.min(range.endMs, endMs),
+  };
+}
+
+async function sumProjectDays(scope: Scope): Promise<ProjectDay[]> {
   const activeMs = new Map<string, Map<string, number>>();
   for await (const { pieces } of streamWork(scope, { task: "Adding up days" })) {
     for (const { interval, project } of pieces) {
       if (interval.endMs === interval.startMs) continue;
       for (const [{ key }, { startMs, endMs }] of cutByCalendar(interval, scope.calendar)) {
         const byProject = activeMs.get(key) ?? new Map<string, number>();
-        activeMs.set(key, byProject.set(project.name, (byProject.get(project.name) ?? 0) + endMs - startMs));
+        byProject.set(project.name, (byProject.get(project.name) ?? 0) + endMs - startMs);
+        activeMs.set(key, byProject);
       }
     }
   }
-  return [...activeMs.keys()]
-    .sort()
-    .flatMap((day) => [...(activeMs.get(day) ?? [])].map(([project, ms]) => ({ day, project, active_s: seconds(ms) })));
+  const days: ProjectDay[] = [];
+  for (const day of [...activeMs.keys()].sort()) {
+    for (const [project, ms] of activeMs.get(day) ?? []) days.push({ day, project, active_s: seconds(ms) });
+  }
+  return days;
 }
 
-export type ComparedPeriod = {
-  readonly from: string;
-  readonly to: string;
-  readonly figures: Figures;
-  readonly projects: readonly KeyedFigures[];
-};
-
-/** The range and the one before it. With no start given, it is the last week of activity. */
-export type PeriodComparison = {
-  readonly current: ComparedPeriod;
-  readonly before: ComparedPeriod;
-  readonly is_latest_week: boolean;
-  /** The range is not over, so both periods end at the same point of their course. */
-  readonly is_partial: boolean;
-  /** The first work that nem knows of, if that is on a later day than the period before begins. */
-  readonly history_starts: string | null;
-};
-
-export async function compareWithPeriodBefore(scope: Scope, total: Figures): Promise<PeriodComparison | null> {
+async function compareWithPeriodBefore(scope: Scope, total: Figures): Promise<PeriodComparison | null> {
   if (total.last === null) return null;
   const { range, calendar } = scope;
-  const [lastMs, isLatestWeek] = [Date.parse(total.last), !Number.isFinite(range.startMs)];
-  const [week, untilMs] = [calendar.daysUpTo(lastMs, 7), Math.max(scope.nowMs, lastMs + 1)];
-  const whole = isLatestWeek
-    ? { startMs: week[0]?.startMs ?? 0, endMs: week.at(-1)?.endMs ?? 0 }
-    : { ...range, endMs: Number.isFinite(range.endMs) ? range.endMs : untilMs };
+  const lastMs = Date.parse(total.last);
+  const isLatestWeek = !Number.isFinite(range.startMs);
+  const untilMs = Math.max(scope.nowMs, lastMs + 1);
+  const closedRange = { ...range, endMs: Number.isFinite(range.endMs) ? range.endMs : untilMs };
+  const whole = isLatestWeek ? findWeekUpTo(lastMs, calendar) : closedRange;
   const current = { ...whole, endMs: Math.min(whole.endMs, range.endMs, untilMs) };
-  const previous = before(whole, calendar);
+  const previous = findPeriodBefore(whole, calendar);
   const isPartial = current.endMs < whole.endMs;
-  const periodOf = async (within: TimeRange): Promise<ComparedPeriod> => {
+  const summarisePeriod = async (within: TimeRange): Promise<ComparedPeriod> => {
     const { total: figures, groups: projects } = await computeStats({ ...scope, range: within }, "project");
     return { from: iso(within.startMs), to: iso(within.endMs), figures, projects };
   };
   const firstMs = scope.history.chats.reduce((least, { first_ms }) => Math.min(least, first_ms ?? least), lastMs);
   const sameLength = { ...previous, endMs: previous.startMs + current.endMs - current.startMs };
   return {
-    current: await periodOf(current),
-    before: await periodOf(isPartial ? overlap(sameLength, previous) : previous),
+    current: await summarisePeriod(current),
+    before: await summarisePeriod(isPartial ? overlap(sameLength, previous) : previous),
     is_latest_week: isLatestWeek,
     is_partial: isPartial,
     history_starts: firstMs - previous.startMs > DAY_MS ? iso(firstMs) : null,
@@ -122,16 +139,26 @@ export async function compareWithPeriodBefore(scope: Scope, total: Figures): Pro
 }
 
 /** Months differ in length, and so do days when the clocks change. A range from midnight is set against one from midnight. */
-function before({ startMs, endMs }: TimeRange, calendar: Calendar): TimeRange {
-  const unit = (["month", "week", "day"] as const).find((one) => {
-    const period = calendar.periodAt(one, startMs);
-    return period.startMs === startMs && period.endMs === endMs;
-  });
-  if (unit) return calendar.periodAt(unit, startMs - 1);
+function findWeekUpTo(lastMs: number, calendar: Calendar): TimeRange {
+  const days = calendar.daysUpTo(lastMs, 7);
+  return { startMs: days[0]?.startMs ?? 0, endMs: days.at(-1)?.endMs ?? 0 };
+}
+
+/** The period to compare a range with. It follows the calendar, since months differ in length, as days do when the clocks change. */
+function findPeriodBefore({ startMs, endMs }: TimeRange, calendar: Calendar): TimeRange {
+  for (const unit of ["month", "week", "day"] as const) {
+    const period = calendar.periodAt(unit, startMs);
+    if (period.startMs === startMs && period.endMs === endMs) return calendar.periodAt(unit, startMs - 1);
+  }
+
   const lengthMs = endMs - startMs;
+  const startsAtMidnight = calendar.periodAt("day", startMs).startMs === startMs;
+  if (!startsAtMidnight) return { startMs: startMs - lengthMs, endMs: startMs };
+
   const lastDay = calendar.periodAt("day", endMs - 1);
   const days = Math.round((lastDay.endMs - startMs) / DAY_MS);
-  if (calendar.periodAt("day", startMs).startMs !== startMs) return { startMs: startMs - lengthMs, endMs: startMs };
+  // Aiming at noon finds the right day even if the clocks changed in between.
   const fromMs = calendar.periodAt("day", startMs - (days - 0.5) * DAY_MS).startMs;
-  return { startMs: fromMs, endMs: endMs === lastDay.endMs ? startMs : Math.min(startMs, fromMs + lengthMs) };
+  const endsAtMidnight = endMs === lastDay.endMs;
+  return { startMs: fromMs, endMs: endsAtMidnight ? startMs : Math.min(startMs, fromMs + lengthMs) };
 }

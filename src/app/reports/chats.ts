@@ -1,3 +1,5 @@
+/** The figures of single chats, for the web app, `nem export` and the library. */
+
 import { measureSpan } from "../../core/time/intervals.js";
 import { type Caps, EMPTY_SPAN, merge, type Span } from "../../core/time/span.js";
 import { loadChats } from "../../store/archive/load-chats.js";
@@ -7,10 +9,10 @@ import { listChatsInRange, type Scope } from "../scope/scope.js";
 import { type Figures, Group, tally } from "../scope/tally.js";
 import type { Store } from "../store.js";
 
-/** What names a chat, or a part of one, in a list. */
+/** The columns by which a list names a chat, or a turn or a call of it. */
 export type ChatLabel = { readonly chat: string; readonly project: string; readonly title: string | null };
 
-/** Gives a row of the store its chat's title. */
+/** Makes a function that adds the chat's title to a row of the store. */
 export function createChatLabeller({ history }: Scope): (row: Omit<ChatLabel, "title">) => ChatLabel {
   const titles = new Map(history.chats.map(({ id, title }) => [id, title]));
   return ({ chat, project }) => ({ chat, project, title: titles.get(chat) ?? null });
@@ -25,7 +27,10 @@ export const chatsReport = defineReport({
   read: listChatFigures,
 });
 
-/** `chat` is null if the target is no chat, and `figures` if it has no timed activity, as before its first reply. */
+/**
+ * One chat. `chat` is null if the target is no chat. `figures` is null if the chat has no counted time, as before its
+ * first reply.
+ */
 export type OneChat = {
   readonly chat: (ChatLabel & Pick<ListedChat, "source">) | null;
   readonly figures: ChatFigures | null;
@@ -43,16 +48,17 @@ export const chatReport = defineReport({
   },
 });
 
-/** Oldest first. A chat is listed under the project in which it began. */
+/** Each chat's figures, the oldest chat first. A chat is listed under the project in which it began. */
 export async function listChatFigures(
   scope: Scope,
 ): Promise<{ readonly total: Figures; readonly chats: readonly ChatFigures[] }> {
   const { total, groups } = await tally(scope, "chat", () => new Group());
   const byId = new Map(groups.map(({ key, ...figures }) => [key, figures]));
-  const chats = (await listChatsInRange(scope)).flatMap(({ id, project, title, source, cost_usd }) => {
+  const chats: ChatFigures[] = [];
+  for (const { id, project, title, source, cost_usd } of await listChatsInRange(scope)) {
     const figures = byId.get(id);
-    return figures ? { ...figures, chat: id, project: project.name, title, source, cost_usd } : [];
-  });
+    if (figures) chats.push({ ...figures, chat: id, project: project.name, title, source, cost_usd });
+  }
   return { total, chats };
 }
 

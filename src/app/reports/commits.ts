@@ -1,7 +1,10 @@
+/** The rows of `nem export --kind commits`: each commit with the time that is credited to it. */
+
 import { groupBy } from "../../core/collections.js";
 import { iso, seconds } from "../../core/time/figures.js";
 import { cutInto, TotalsAccumulator } from "../../core/time/intervals.js";
 import { ALL_TIME, contains } from "../../core/time/range.js";
+import type { ListedCommit } from "../scope/commits.js";
 import { loadCommits, readCommitSubjects } from "../scope/commits.js";
 import { getClient } from "../scope/history.js";
 import { listChatsInRange, type Scope } from "../scope/scope.js";
@@ -21,40 +24,56 @@ export type CommitFigures = {
   readonly subject: string | null;
 };
 
-/** The commits that were made in the range, oldest first, each with all the time that went to it. */
+/** The commits that were made in the range, oldest first. Each has all of its time, also what lay before the range. */
 export async function listCommitFigures(scope: Scope): Promise<CommitFigures[]> {
-  const { target, store, history, range, filters } = scope;
-  const all = target.is === "commits" ? target.commits : await loadCommits(store.db, history);
-  const commits = (await listChatsInRange(scope))
-    .flatMap(({ id }) => all.get(id) ?? [])
-    .filter(({ atMs, project }) => contains(range, atMs) && (target.is !== "projects" || target.projects.has(project)));
+  const commits = await listCommitsInRange(scope);
   const subjects = await readCommitSubjects(scope, commits);
+  const timeSpent = await sumTimeByCommit(scope, commits);
+  const hasTurnFilter = scope.filters.labels.length > 0;
 
-  const spent = new Map(commits.map((commit) => [commit, new TotalsAccumulator()]));
-  const byChat = groupBy(commits, ({ chat }) => chat.id);
-  for await (const { chat, pieces } of streamWork({ ...scope, range: ALL_TIME }, { only: new Set(byChat.keys()) }))
-    for (const { interval, project } of pieces)
-      for (const [commit, part] of cutInto(interval, byChat.get(chat.id) ?? []))
-        if (commit.project === project) spent.get(commit)?.add(chat, part);
-
-  return [...spent]
-    .sort(([a], [b]) => a.atMs - b.atMs)
-    .flatMap(([commit, time]) => {
-      const { sha, chat, project, branch, atMs, pr } = commit;
-      const { activeMs, agentMs, humanMs } = time.totals();
-      if (filters.labels.length > 0 && activeMs === 0) return [];
-      return {
-        sha,
-        chat: chat.id,
-        project: project.name,
-        client: getClient(history, project),
-        branch,
-        committed_at: iso(atMs),
-        active_s: seconds(activeMs),
-        agent_s: seconds(agentMs),
-        human_s: seconds(humanMs),
-        pr,
-        subject: subjects.get(commit) ?? null,
-      };
+  const figures: CommitFigures[] = [];
+  for (const [commit, time] of [...timeSpent].sort(([a], [b]) => a.atMs - b.atMs)) {
+    const { sha, chat, project, branch, atMs, pr } = commit;
+    const { activeMs, agentMs, humanMs } = time.totals();
+    if (hasTurnFilter && activeMs === 0) continue;
+    figures.push({
+      sha,
+      chat: chat.id,
+      project: project.name,
+      client: getClient(scope.history, project),
+      branch,
+      committed_at: iso(atMs),
+      active_s: seconds(activeMs),
+      agent_s: seconds(agentMs),
+      human_s: seconds(humanMs),
+      pr,
+      subject: subjects.get(commit) ?? null,
     });
+  }
+  return figures;
+}
+
+async function listCommitsInRange(scope: Scope): Promise<ListedCommit[]> {
+  const { target, store, history, range } = scope;
+  const byChat = target.is === "commits" ? target.commits : await loadCommits(store.db, history);
+  const chats = await listChatsInRange(scope);
+  const inRange = chats.flatMap(({ id }) => byChat.get(id) ?? []).filter(({ atMs }) => contains(range, atMs));
+  return target.is === "projects" ? inRange.filter(({ project }) => target.projects.has(project)) : inRange;
+}
+
+async function sumTimeByCommit(
+  scope: Scope,
+  commits: readonly ListedCommit[],
+): Promise<Map<ListedCommit, TotalsAccumulator>> {
+  const timeSpent = new Map(commits.map((commit) => [commit, new TotalsAccumulator()]));
+  const byChat = groupBy(commits, ({ chat }) => chat.id);
+  for await (const { chat, pieces } of streamWork({ ...scope, range: ALL_TIME }, { only: new Set(byChat.keys()) })) {
+    const chatCommits = byChat.get(chat.id) ?? [];
+    for (const { interval, project } of pieces) {
+      for (const [commit, part] of cutInto(interval, chatCommits)) {
+        if (commit.project === project) timeSpent.get(commit)?.add(chat, part);
+      }
+    }
+  }
+  return timeSpent;
 }

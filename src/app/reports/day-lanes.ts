@@ -1,4 +1,4 @@
-/** A day's work on one clock. */
+/** Lays one day's chats out along the local clock, with a lane for each that runs at the same time as another. */
 
 import type { Period } from "../../core/time/calendar.js";
 import { HOUR_MS } from "../../core/time/durations.js";
@@ -9,7 +9,7 @@ import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import { type ChatWork, streamWork } from "../scope/work.js";
 
-/** An unbroken piece of one chat's work or waiting, in hours of the local clock. Chats that overlap have their own lanes. */
+/** An unbroken stretch of one chat's work or waiting. `from_h` and `to_h` are hours on the local clock. */
 export type LanePiece = {
   readonly day: string;
   readonly lane: number;
@@ -29,16 +29,20 @@ export const lanesReport = defineReport({
   read: async (scope, { day }) => ({ lanes: await layOutDay(day, scope) }),
 });
 
+/** Two pieces whose hours differ by less than this touch. The difference is only rounding. */
+const TOUCHING_WITHIN_H = 1e-6;
+
 export async function layOutDay(day: string, whole: Scope): Promise<LanePiece[]> {
   const { calendar, nowMs } = whole;
   const period = calendar.periodAt("day", readTimeOption("day", day, calendar, nowMs).startMs);
   const scope = { ...whole, range: overlap(whole.range, period) };
   const sessions: LanePiece[][] = [];
-  for await (const work of streamWork(scope)) sessions.push(...drawSessions(work, period, scope));
-  return inLanes(sessions);
+  for await (const work of streamWork(scope)) sessions.push(...listSessionPieces(work, period, scope));
+  return assignLanes(sessions);
 }
 
-function drawSessions({ chat, pieces }: ChatWork, day: Period, { calendar }: Scope): LanePiece[][] {
+/** The pieces of each of a chat's sessions, with neighbours of the same kind joined. `assignLanes` sets their lanes. */
+function listSessionPieces({ chat, pieces }: ChatWork, day: Period, { calendar }: Scope): LanePiece[][] {
   const sessions = new Map<number, LanePiece[]>();
   for (const { interval, project } of pieces) {
     const { startMs, endMs, waiting, session } = interval;
@@ -46,14 +50,15 @@ function drawSessions({ chat, pieces }: ChatWork, day: Period, { calendar }: Sco
     const from_h = calendar.clockMs(startMs, day) / HOUR_MS;
     const to_h = Math.min(24, from_h + (endMs - startMs) / HOUR_MS);
     const who = waiting ? "human" : "agent";
-    const drawn = sessions.get(session) ?? [];
-    sessions.set(session, drawn);
+    const sessionPieces = sessions.get(session) ?? [];
+    sessions.set(session, sessionPieces);
 
-    const last = drawn.at(-1);
-    const goesOn = last?.who === who && last.project === project.name && Math.abs(from_h - last.to_h) < 1e-6;
-    if (goesOn) last.to_h = to_h;
+    const last = sessionPieces.at(-1);
+    const continuesLast =
+      last?.who === who && last.project === project.name && Math.abs(from_h - last.to_h) < TOUCHING_WITHIN_H;
+    if (continuesLast) last.to_h = to_h;
     else
-      drawn.push({
+      sessionPieces.push({
         day: day.key,
         lane: 0,
         chat: chat.id,
@@ -69,15 +74,15 @@ function drawSessions({ chat, pieces }: ChatWork, day: Period, { calendar }: Sco
 }
 
 /** Each session takes the first lane that is free. */
-function inLanes(sessions: readonly LanePiece[][]): LanePiece[] {
-  const freeFrom: number[] = [];
-  const startOf = (pieces: readonly LanePiece[]): number => pieces[0]?.from_h ?? 0;
-  return sessions
-    .toSorted((a, b) => startOf(a) - startOf(b))
-    .flatMap((pieces) => {
-      const free = freeFrom.findIndex((hour) => hour <= startOf(pieces));
-      const lane = free < 0 ? freeFrom.length : free;
-      freeFrom[lane] = pieces.at(-1)?.to_h ?? 0;
-      return pieces.map((piece) => ({ ...piece, lane }));
-    });
+function assignLanes(sessions: readonly LanePiece[][]): LanePiece[] {
+  const startHour = (pieces: readonly LanePiece[]): number => pieces[0]?.from_h ?? 0;
+  const laneEndHours: number[] = [];
+  const placed: LanePiece[] = [];
+  for (const pieces of sessions.toSorted((a, b) => startHour(a) - startHour(b))) {
+    const freeLane = laneEndHours.findIndex((hour) => hour <= startHour(pieces));
+    const lane = freeLane < 0 ? laneEndHours.length : freeLane;
+    laneEndHours[lane] = pieces.at(-1)?.to_h ?? 0;
+    for (const piece of pieces) placed.push({ ...piece, lane });
+  }
+  return placed;
 }

@@ -1,4 +1,7 @@
-/** Chrome's trace format, which Perfetto opens. A chat is a process, and each of its tracks a thread. */
+/**
+ * `nem export --kind trace`, in Chrome's trace format, which Perfetto opens. A chat is a process, and each of its
+ * tracks a thread.
+ */
 
 import { splitTurnByCause } from "../../core/causes/segments.js";
 import { collectTurnFacts } from "../../core/causes/turn-facts.js";
@@ -10,9 +13,14 @@ import { pairCalls } from "../../core/turns/turn.js";
 import type { Scope } from "../scope/scope.js";
 import { streamChatEvents } from "../scope/work.js";
 
-export type TraceEvent = { readonly name: string; readonly pid: number; readonly tid?: number } & (
+export type TraceEvent = {
+  readonly name: string;
+  readonly pid: number;
+  readonly tid?: number;
+} & /** Metadata: names a process or a thread. */
+(
   | { readonly ph: "M"; readonly args: { readonly name: string } }
-  /** In microseconds. */
+  /** A slice of time. Its start `ts` and its length `dur` are in microseconds. */
   | { readonly ph: "X"; readonly cat: string; readonly ts: number; readonly dur: number }
 );
 
@@ -20,10 +28,11 @@ type Slice = TimeRange & { readonly name: string };
 type Track = { readonly name: string; readonly category: string; readonly slices: readonly Slice[] };
 
 export async function* streamTraceEvents(scope: Scope): AsyncIterable<TraceEvent> {
-  // Perfetto takes a thread that has its process's number for the main one, so no number is used twice.
-  let made = 0;
+  // Processes and threads share one counter, since Perfetto treats a thread whose id equals its process's as the
+  // main one.
+  let lastId = 0;
   for await (const { matched, chat } of streamChatEvents(scope)) {
-    const pid = ++made;
+    const pid = ++lastId;
     const { project, title } = matched.listed;
     yield {
       ph: "M",
@@ -31,12 +40,10 @@ export async function* streamTraceEvents(scope: Scope): AsyncIterable<TraceEvent
       pid,
       args: { name: [project.name, title, chat.id].filter(Boolean).join(" · ") },
     };
-    for (const { name, category, slices } of tracksOf(
-      chat,
-      new Set(matched.listCountedTurns().map(({ ordinal }) => ordinal)),
-    )) {
-      for (const [index, lane] of lanesOf(slices).entries()) {
-        const tid = ++made;
+    const countedTurns = new Set(matched.listCountedTurns().map(({ ordinal }) => ordinal));
+    for (const { name, category, slices } of buildTracks(chat, countedTurns)) {
+      for (const [index, lane] of splitIntoLanes(slices).entries()) {
+        const tid = ++lastId;
         yield { ph: "M", name: "thread_name", pid, tid, args: { name: index === 0 ? name : `${name} (${index + 1})` } };
         for (const { name, startMs, endMs } of lane)
           yield { ph: "X", name, cat: category, pid, tid, ts: startMs * 1000, dur: (endMs - startMs) * 1000 };
@@ -45,14 +52,12 @@ export async function* streamTraceEvents(scope: Scope): AsyncIterable<TraceEvent
   }
 }
 
-function tracksOf(chat: Chat, counted: ReadonlySet<number>): Track[] {
+function buildTracks(chat: Chat, counted: ReadonlySet<number>): Track[] {
   const turns = collectTurnFacts(chat).filter((_, ordinal) => counted.has(ordinal));
   const isCounted = ({ startMs }: TimeRange): boolean => {
-    const ordinal = Math.max(
-      0,
-      chat.turns.findLastIndex(({ startedAtMs }) => startedAtMs <= startMs),
-    );
-    return counted.has(ordinal);
+    const ordinal = chat.turns.findLastIndex(({ startedAtMs }) => startedAtMs <= startMs);
+    // Work from before the first turn goes with the first turn.
+    return counted.has(Math.max(0, ordinal));
   };
   const subagents = [...chat.subagentWork.values()].flatMap((events, index): Track[] => {
     const name = `subagent ${index + 1}`;
@@ -98,7 +103,7 @@ function tracksOf(chat: Chat, counted: ReadonlySet<number>): Track[] {
 }
 
 /** Slices on one track must not overlap, so each takes the first lane that is free. */
-function lanesOf(slices: readonly Slice[]): Slice[][] {
+function splitIntoLanes(slices: readonly Slice[]): Slice[][] {
   const lanes: Slice[][] = [];
   for (const slice of slices.toSorted((a, b) => a.startMs - b.startMs)) {
     const free = lanes.find((lane) => (lane.at(-1)?.endMs ?? 0) <= slice.startMs);

@@ -1,3 +1,5 @@
+/** `nem export`: the columns of each `--kind`, and where its rows come from. */
+
 import { iso, seconds } from "../../core/time/figures.js";
 import { classifyGap } from "../../core/time/span.js";
 import { keepFirstEntries } from "../../core/turns/phases.js";
@@ -9,6 +11,7 @@ import { openScope } from "../scope/open-scope.js";
 import { SCOPE_OPTIONS } from "../scope/options.js";
 import type { FlatRow } from "../scope/report.js";
 import { deriveDetailsAndSelect, type Scope, toSelection } from "../scope/scope.js";
+import { compareKeys } from "../scope/tally.js";
 import { streamChatEvents, streamCountedTurns, streamShownTurns } from "../scope/work.js";
 import { defineUseCase } from "../use-case.js";
 import { listChatFigures } from "./chats.js";
@@ -30,7 +33,9 @@ export const TABLE_KINDS = [
   "etas",
 ] as const;
 
-/** Its parts are made as they are read. The store stays open until the last. */
+/**
+ * An export, whose rows or trace events are made as they are read. The store stays open until the last has been read.
+ */
 export type Exported =
   | { readonly columns: readonly string[]; readonly rows: AsyncIterable<FlatRow> }
   | { readonly trace: AsyncIterable<TraceEvent> };
@@ -44,7 +49,7 @@ export const exportRows = defineUseCase({
   },
   async run(host, { kind = "turns", ...values }): Promise<Exported> {
     const scope = await openScope(host, values);
-    async function* closing<Part>(parts: AsyncIterable<Part>): AsyncIterable<Part> {
+    async function* closeStoreAfter<Part>(parts: AsyncIterable<Part>): AsyncIterable<Part> {
       try {
         yield* parts;
       } finally {
@@ -52,41 +57,79 @@ export const exportRows = defineUseCase({
       }
     }
     return kind === "trace"
-      ? { trace: closing(streamTraceEvents(scope)) }
-      : { columns: TABLES[kind].columns, rows: closing(TABLES[kind].rows(scope)) };
+      ? { trace: closeStoreAfter(streamTraceEvents(scope)) }
+      : { columns: TABLES[kind].columns, rows: closeStoreAfter(TABLES[kind].rows(scope)) };
   },
 });
 
-type Export = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<FlatRow> };
+type ExportTable = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<FlatRow> };
 
-const columns = (names: string): string[] => names.split(" ");
-
-export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
+export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], ExportTable>> = {
   turns: { columns: VIEW_COLUMNS.nem_turns, rows: streamShownTurns },
 
   phases: {
-    columns: columns("chat project started_at phase entered_at remaining_s"),
-    rows: phaseRows,
+    columns: ["chat", "project", "started_at", "phase", "entered_at", "remaining_s"],
+    rows: streamPhaseRows,
   },
 
   chats: {
-    columns: columns(
-      "chat project source active_s agent_s human_s clock_s wall_s sessions messages first last turns finished_turns title cost_usd",
-    ),
+    columns: [
+      "chat",
+      "project",
+      "source",
+      "active_s",
+      "agent_s",
+      "human_s",
+      "clock_s",
+      "wall_s",
+      "sessions",
+      "messages",
+      "first",
+      "last",
+      "turns",
+      "finished_turns",
+      "title",
+      "cost_usd",
+    ],
     async *rows(scope) {
       yield* (await listChatFigures(scope)).chats;
     },
   },
 
   sessions: {
-    columns: columns("chat project source title branch first last active_s agent_s human_s wall_s messages"),
+    columns: [
+      "chat",
+      "project",
+      "source",
+      "title",
+      "branch",
+      "first",
+      "last",
+      "active_s",
+      "agent_s",
+      "human_s",
+      "wall_s",
+      "messages",
+    ],
     async *rows(scope) {
       yield* await listTimelineSessions(scope);
     },
   },
 
   days: {
-    columns: columns("day active_s agent_s human_s clock_s sessions chats turns finished_turns first last"),
+    columns: [
+      "day",
+      "active_s",
+      "agent_s",
+      "human_s",
+      "clock_s",
+      "sessions",
+      "chats",
+      "turns",
+      "finished_turns",
+      "first",
+      "last",
+    ],
     async *rows(scope) {
       for (const { key, project: _, ...figures } of (await computeStats(scope, "day")).groups)
         yield { day: key, ...figures };
@@ -101,30 +144,70 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
   },
 
   commits: {
-    columns: columns("sha chat project branch committed_at active_s pr agent_s human_s client subject"),
+    columns: [
+      "sha",
+      "chat",
+      "project",
+      "branch",
+      "committed_at",
+      "active_s",
+      "pr",
+      "agent_s",
+      "human_s",
+      "client",
+      "subject",
+    ],
     async *rows(scope) {
       yield* await listCommitFigures(scope);
     },
   },
 
   runs: {
-    columns: columns(
-      "name chat project started_at ended_at duration_s exit_code verdict checked cost_usd usual_s commits source confidence rerun evidence",
-    ),
+    columns: [
+      "name",
+      "chat",
+      "project",
+      "started_at",
+      "ended_at",
+      "duration_s",
+      "exit_code",
+      "verdict",
+      "checked",
+      "cost_usd",
+      "usual_s",
+      "commits",
+      "source",
+      "confidence",
+      "rerun",
+      "evidence",
+    ],
     async *rows(scope) {
       yield* (await reportRuns(scope)).runs;
     },
   },
 
   events: {
-    columns: columns(
-      "chat project project_path role timestamp counts_as trigger outcome duration_s finished model branch tool_calls blocked_s",
-    ),
-    rows: eventRows,
+    columns: [
+      "chat",
+      "project",
+      "project_path",
+      "role",
+      "timestamp",
+      "counts_as",
+      "trigger",
+      "outcome",
+      "duration_s",
+      "finished",
+      "model",
+      "branch",
+      "tool_calls",
+      "blocked_s",
+    ],
+    rows: streamEventRows,
   },
 
   etas: {
-    columns: columns("chat project written_at state phase min_s max_s basis actual_s guess_s"),
+    columns: ["chat", "project", "written_at", "state", "phase", "min_s", "max_s", "basis", "actual_s", "guess_s"],
     async *rows(scope) {
       const etas = [...(await listEtaOutcomes(scope)), ...(await listGuessOutcomes(scope))];
       yield* etas.sort((a, b) => Date.parse(a.written_at) - Date.parse(b.written_at));
@@ -132,13 +215,12 @@ export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], Export>> = {
   },
 };
 
-async function* phaseRows(scope: Scope): AsyncIterable<FlatRow> {
+/** A row for the first time that each finished turn entered each phase. */
+async function* streamPhaseRows(scope: Scope): AsyncIterable<FlatRow> {
   const finished = [];
   for await (const { chat, turns } of streamCountedTurns(scope, ["started_at_ms", "ended_at_ms", "finished", "phases"]))
     for (const turn of turns) if (turn.finished) finished.push({ chat: chat.id, turn });
-  finished.sort(
-    (a, b) => a.turn.started_at_ms - b.turn.started_at_ms || Number(a.chat > b.chat) - Number(a.chat < b.chat),
-  );
+  finished.sort((a, b) => a.turn.started_at_ms - b.turn.started_at_ms || compareKeys(a.chat, b.chat));
 
   for (const { chat, turn } of finished) {
     for (const { phase, atMs } of keepFirstEntries(readPhaseChanges(turn))) {
@@ -154,8 +236,8 @@ async function* phaseRows(scope: Scope): AsyncIterable<FlatRow> {
   }
 }
 
-/** The event that opens a turn also has that turn's columns. */
-async function* eventRows(scope: Scope): AsyncIterable<FlatRow> {
+/** A row for each event that spans are measured from. The event that opens a turn also has that turn's columns. */
+async function* streamEventRows(scope: Scope): AsyncIterable<FlatRow> {
   const selection = toSelection(scope);
   for await (const { matched, chat } of streamChatEvents(scope)) {
     const unopened = new Map<number, PublicTurn>();
@@ -168,13 +250,13 @@ async function* eventRows(scope: Scope): AsyncIterable<FlatRow> {
       if (!project) continue;
       const timestamp = iso(event.atMs);
       const turn = unopened.get(event.turn);
-      const opens = event.role === "user" && turn?.started_at === timestamp;
-      if (opens) unopened.delete(event.turn);
+      const opensTurn = event.role === "user" && turn?.started_at === timestamp;
+      if (opensTurn) unopened.delete(event.turn);
       const next = events[index + 1];
       yield {
-        ...(opens && turn),
+        ...(opensTurn ? turn : {}),
         chat: chat.id,
-        project: project.path && project.name,
+        project: project.path ? project.name : project.path,
         project_path: project.path,
         role: event.role,
         timestamp,

@@ -1,4 +1,4 @@
-/** The one command that is most worth running next, on this history. */
+/** Chooses the one command that bare `nem` suggests running next, from what the history shows. */
 
 import { existsSync } from "node:fs";
 import { count } from "../../core/numbers.js";
@@ -15,29 +15,31 @@ export type NextStep = { readonly because: string; readonly command: string };
 const RECENT_DAYS = 7;
 const SLOW_TURN_S = 300;
 
-export async function suggestNextStep(whole: Scope, { turn_p90_s }: Figures): Promise<NextStep> {
-  const current = whole.isDemo ? [] : await listLiveChats(whole, { withWindows: false });
-  const stopped = listMishaps(current.map(({ status }) => status).filter(({ isCurrent }) => isCurrent)).length;
+export async function suggestNextStep(scope: Scope, { turn_p90_s }: Figures): Promise<NextStep> {
+  const liveChats = scope.isDemo ? [] : await listLiveChats(scope, { withWindows: false });
+  const statuses = liveChats.map(({ status }) => status).filter(({ isCurrent }) => isCurrent);
+  const stopped = listMishaps(statuses).length;
   if (stopped > 0) {
     const because = `${count(stopped, "chat has", "chats have")} crashed, failed or hit a limit. To see which`;
     return { because, command: "nem watch" };
   }
-  const recent = { ...whole, range: { startMs: whole.nowMs - RECENT_DAYS * DAY_MS, endMs: Infinity } };
+  const recent = { ...scope, range: { startMs: scope.nowMs - RECENT_DAYS * DAY_MS, endMs: Infinity } };
   const stalls = await listStalls(recent);
   const chats = await listChatsInRange(recent);
   if (stalls.length > 0) {
     const because = `${count(stalls.length, "unattended run")} ended badly in the last ${RECENT_DAYS} days. To see why`;
     return { because, command: `nem stalls --since ${RECENT_DAYS}d` };
   }
-  if (chats.some(({ project }) => whole.history.clients.has(project)))
+  if (chats.some(({ project }) => scope.history.clients.has(project)))
     return { because: "To see what you can bill", command: `nem timesheet --since ${RECENT_DAYS}d` };
   if (turn_p90_s !== null && turn_p90_s >= SLOW_TURN_S)
     return { because: `1 turn in 10 takes over ${formatTurn(turn_p90_s * 1000)}. To see why`, command: "nem profile" };
-  if (!whole.isDemo && (await lacksHooks(whole, new Set(chats.map(({ source }) => source)))))
+  if (!scope.isDemo && (await lacksHooks(scope, new Set(chats.map(({ source }) => source)))))
     return { because: "To know at once when an agent needs you", command: "nem setup" };
   return { because: "To look through it all, down to one call", command: "nem serve" };
 }
 
+/** Whether one of these agents is on this machine and could have nem's hooks, but has none. */
 async function lacksHooks({ host }: Scope, sources: Iterable<string>): Promise<boolean> {
   for (const source of sources) {
     const agent = (await findSource(source)?.setup?.())?.default;

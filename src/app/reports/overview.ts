@@ -1,4 +1,4 @@
-/** Everything on the page. It is put together from the reports that the terminal shows. */
+/** The data of `nem report`'s HTML page and of the web app's overview, put together from the other reports. */
 
 import type { CauseSplit } from "../../core/causes/causes.js";
 import type { Histogram } from "../../core/time/figures.js";
@@ -19,12 +19,12 @@ import type { ListedTurn } from "./turns.js";
 import { listLongestTurns } from "./turns.js";
 
 export type Overview = ActivityOverTime & {
-  /** Of the latest active days. */
+  /** The lanes of the latest days that had work. */
   readonly lanes: readonly LanePiece[];
   readonly causes: CauseSplit;
   readonly longest_turns: readonly ListedTurn[];
   readonly turn_lengths: Histogram;
-  /** From the end of a finished turn to the next prompt or answer in that chat. */
+  /** How long agents waited, from the end of a finished turn to the next prompt or answer in that chat. */
   readonly waits: Histogram;
   readonly phases: readonly KeyedFigures[];
   readonly tools: readonly KeyedFigures[];
@@ -36,23 +36,23 @@ export const overviewReport = defineReport({
   name: "report",
   summary: "Write one self-contained HTML page",
   options: {},
-  read: overview,
+  read: buildOverview,
 });
 
 const LANE_DAYS = 7;
 const LONGEST_TURNS = 8;
 
-async function overview(scope: Scope): Promise<Overview> {
-  const active = await computeActivity(scope);
+async function buildOverview(scope: Scope): Promise<Overview> {
+  const activity = await computeActivity(scope);
+  const activeDays = [...new Set(activity.days.map(({ day }) => day))];
   const lanes: LanePiece[][] = [];
-  for (const day of [...new Set(active.days.map(({ day }) => day))].slice(-LANE_DAYS))
-    lanes.push(await layOutDay(day, scope));
+  for (const day of activeDays.slice(-LANE_DAYS)) lanes.push(await layOutDay(day, scope));
   return {
-    ...active,
+    ...activity,
     lanes: lanes.flat(),
     causes: await sumCauses(scope),
     longest_turns: await listLongestTurns(scope, LONGEST_TURNS),
-    ...(await histograms(scope)),
+    ...(await buildHistograms(scope)),
     phases: (await computeStats(scope, "phase")).groups,
     tools: await listToolFigures(scope),
     calibration: await scoreCalibration(scope),
@@ -60,9 +60,11 @@ async function overview(scope: Scope): Promise<Overview> {
   };
 }
 
-async function histograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
+async function buildHistograms(scope: Scope): Promise<Pick<Overview, "turn_lengths" | "waits">> {
   const turns = await listFinishedTurns(scope.store.db, toSelection(scope));
-  // After a longer gap the person had left, and the agent was not being kept waiting.
-  const waitsMs = turns.flatMap(({ waitMs }) => (waitMs !== null && waitMs <= scope.caps.sessionGapMs ? waitMs : []));
+  // A wait beyond the session gap is left out: the person had gone, and was not keeping the agent waiting.
+  const waitsMs = turns
+    .map(({ waitMs }) => waitMs)
+    .filter((waitMs): waitMs is number => waitMs !== null && waitMs <= scope.caps.sessionGapMs);
   return { turn_lengths: buildHistogram(turns.map(({ lengthMs }) => lengthMs)), waits: buildHistogram(waitsMs) };
 }

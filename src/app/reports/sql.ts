@@ -1,3 +1,5 @@
+/** `nem sql`: runs the user's own read-only query on the public views. */
+
 import { deriveDetails } from "../../store/derivation/details.js";
 import { runUserQuery } from "../../store/queries/user-query.js";
 import { withScope } from "../scope/open-scope.js";
@@ -5,7 +7,7 @@ import { SCOPE_OPTIONS, SYNC_OPTION } from "../scope/options.js";
 import type { FlatRow } from "../scope/report.js";
 import { defineUseCase } from "../use-case.js";
 
-/** SQLite has integers that are too large for a number. */
+/** A row of the result. It may hold a bigint, since SQLite has integers that are too large for a number. */
 export type QueryRow = Readonly<Record<string, FlatRow[string] | bigint>>;
 
 export const sqlQuery = defineUseCase({
@@ -24,13 +26,13 @@ export const sqlQuery = defineUseCase({
     withScope(host, values, async ({ store }): Promise<{ columns: string[]; rows: QueryRow[] }> => {
       await deriveDetails(store);
       const result = runUserQuery(store.db, values.query);
-      // A join can give two columns one name, and a row has room for one.
-      const columns = result.columns.map((name, place) =>
-        result.columns.indexOf(name) < place ? `${name}:${place + 1}` : name,
+      // A join can give two columns the same name, so a repeated name gets its column's number, as in `chat:3`.
+      const columns = result.columns.map((name, index) =>
+        result.columns.indexOf(name) < index ? `${name}:${index + 1}` : name,
       );
       return {
         columns,
-        rows: result.rows.map((row) => Object.fromEntries(columns.map((name, place) => [name, row[place] ?? null]))),
+        rows: result.rows.map((row) => Object.fromEntries(columns.map((name, index) => [name, row[index] ?? null]))),
       };
     }),
 });

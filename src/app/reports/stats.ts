@@ -1,8 +1,10 @@
+/** `nem stats`: how long the work took, in total and for each group. */
+
 import { seconds } from "../../core/time/figures.js";
 import { cutByCalendar } from "../../core/time/intervals.js";
 import { GROUPINGS, type Grouping, type KeyDetails } from "../scope/groupings.js";
 import { defineReport } from "../scope/report.js";
-import { listChatsInRange, type Scope } from "../scope/scope.js";
+import { findLastActivityMs, listChatsInRange, type Scope } from "../scope/scope.js";
 import { type Figures, Group, type KeyedFigures, tally } from "../scope/tally.js";
 import type { ChatWork } from "../scope/work.js";
 import { listToolFigures } from "./tool-time.js";
@@ -11,7 +13,7 @@ export type Stats = {
   readonly by: Grouping;
   readonly total: Figures;
   readonly groups: readonly (KeyedFigures & KeyDetails)[];
-  /** The days up to the last activity, with no gaps. */
+  /** The active time of each of the days up to the last activity, with no day left out. */
   readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
 };
 
@@ -26,7 +28,7 @@ const RECENT_DAYS = 90;
 
 export async function computeStats(scope: Scope, by: Grouping): Promise<Stats> {
   const { calendar, range } = scope;
-  const lastMs = (await listChatsInRange(scope)).reduce((latest, chat) => Math.max(latest, chat.last_ms ?? 0), 0);
+  const lastMs = findLastActivityMs(await listChatsInRange(scope));
   const days = lastMs > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
   const addToRecentDays = ({ pieces }: ChatWork): void => {

@@ -1,3 +1,5 @@
+/** `nem timeline`: sessions and days through time or, for one chat, its turns. */
+
 import { groupBy } from "../../core/collections.js";
 import type { Outcome, Trigger } from "../../core/events.js";
 import type { Period } from "../../core/time/calendar.js";
@@ -29,9 +31,9 @@ export type TimelineSession = SpanFigures & {
 
 export type TimelineTurn = {
   readonly started_at: string;
-  /** From its start to its end. */
+  /** The time from the turn's start to its end. */
   readonly duration_s: number | null;
-  /** The same under the caps, with its subagents' later work. */
+  /** The turn's agent time: its length under the caps, with the work that its subagents did after it ended. */
   readonly agent_s: number;
   readonly blocked_s: number | null;
   readonly trigger: Trigger;
@@ -53,13 +55,13 @@ export const timelineReport = defineReport({
   name: "timeline",
   summary: "Sessions through time, or one chat turn by turn",
   options: {},
-  read: timeline,
+  read: buildTimeline,
 });
 
 const QUARTER_MS = 15 * MINUTE_MS;
-const QUARTERS = DAY_MS / QUARTER_MS;
+const QUARTERS_PER_DAY = DAY_MS / QUARTER_MS;
 
-async function timeline(scope: Scope): Promise<Timeline> {
+async function buildTimeline(scope: Scope): Promise<Timeline> {
   const total = new TotalsAccumulator();
   const days = new Map<string, number[]>();
   const sessions: TimelineSession[] = [];
@@ -69,15 +71,15 @@ async function timeline(scope: Scope): Promise<Timeline> {
       total.add(work.chat, interval);
       if (interval.endMs === interval.startMs) continue;
       for (const [day, part] of cutByCalendar(interval, scope.calendar)) {
-        const quartersMs = days.get(day.key) ?? new Array<number>(QUARTERS).fill(0);
+        const quartersMs = days.get(day.key) ?? new Array<number>(QUARTERS_PER_DAY).fill(0);
         days.set(day.key, quartersMs);
-        spread(scope, part, day, quartersMs);
+        addToQuarters(scope, part, day, quartersMs);
       }
     }
   }
   return {
     total: toSpanFigures(total.totals()),
-    days: [...days.keys()].sort().map((key) => dayFigures(key, days.get(key) ?? [])),
+    days: [...days.keys()].sort().map((key) => toTimelineDay(key, days.get(key) ?? [])),
     sessions: sessions.sort(byStart),
     turns: scope.target.is === "chat" ? await listTurnsWithCalls(scope) : [],
     stalls: await listStalls(scope),
@@ -90,32 +92,39 @@ export async function listTimelineSessions(scope: Scope): Promise<TimelineSessio
   return sessions.sort(byStart);
 }
 
-/** A sitting that went into another project has a row for each. Its branch is the last that it was on. */
+/**
+ * A chat's sessions. One that went into other projects has a row for each, and a row's branch is the last that it was
+ * on.
+ */
 function listSessions({ chat, pieces }: ChatWork<"branch">): TimelineSession[] {
-  const sittings = groupBy(pieces, ({ interval, project }) => `${interval.session} ${project.name}`);
-  return [...sittings.values()].flatMap((own) => {
+  const byProjectAndSession = groupBy(pieces, ({ interval, project }) => `${interval.session} ${project.name}`);
+  const sessions: TimelineSession[] = [];
+  for (const sessionPieces of byProjectAndSession.values()) {
     const totals = new TotalsAccumulator();
-    for (const { interval } of own) totals.add(chat, interval);
+    for (const { interval } of sessionPieces) totals.add(chat, interval);
     const figures = toSpanFigures(totals.totals());
-    // The rest of a wait that began before the range is no sitting.
-    if (figures.first === null) return [];
-    const branch = own.at(-1)?.turn?.branch ?? null;
-    return { chat: chat.id, project: own[0].project.name, source: chat.source, title: chat.title, branch, ...figures };
-  });
+    // With no event in the range, this is only the end of a wait that began before the range.
+    if (figures.first === null) continue;
+    const project = sessionPieces[0].project.name;
+    const branch = sessionPieces.at(-1)?.turn?.branch ?? null;
+    sessions.push({ chat: chat.id, project, source: chat.source, title: chat.title, branch, ...figures });
+  }
+  return sessions;
 }
 
 function byStart(a: TimelineSession, b: TimelineSession): number {
   return Date.parse(a.first ?? "") - Date.parse(b.first ?? "");
 }
 
-function spread({ calendar }: Scope, { startMs, endMs }: TimeRange, day: Period, quartersMs: number[]): void {
+/** Adds a range within one day to the quarter hours of the local clock that it covers. */
+function addToQuarters({ calendar }: Scope, { startMs, endMs }: TimeRange, day: Period, quartersMs: number[]): void {
   for (let atMs = startMs - (startMs % QUARTER_MS); atMs < endMs; atMs += QUARTER_MS) {
     const quarter = Math.floor(calendar.clockMs(atMs, day) / QUARTER_MS);
     quartersMs[quarter] = (quartersMs[quarter] ?? 0) + Math.min(endMs, atMs + QUARTER_MS) - Math.max(startMs, atMs);
   }
 }
 
-function dayFigures(key: string, quartersMs: readonly number[]): TimelineDay {
+function toTimelineDay(key: string, quartersMs: readonly number[]): TimelineDay {
   return {
     key,
     active_s: seconds(quartersMs.reduce((a, b) => a + b)),

@@ -1,14 +1,17 @@
-/** A tool's time: what its calls ran, without a known wait for approval. Calls in parallel each count. */
+/** A tool's time: how long its calls ran, without any known wait for approval. Calls in parallel each count. */
 
 import { iso, seconds } from "../../core/time/figures.js";
 import { loadToolUse, type StepKind, type StepTotals, sumTimedSteps } from "../../store/queries/reports.js";
 import { deriveDetailsAndSelect, type Scope, toSelection } from "../scope/scope.js";
 import { type KeyedFigures, summariseTurnLengths } from "../scope/tally.js";
 
-/** Adds up the runs of a kind by name, the longest in all first. */
+/** Adds up the timed steps of one kind, such as tools or hooks, by name. The largest total comes first. */
 export type SumTimings = (kind: StepKind, options?: { readonly byProject: boolean }) => Promise<StepTotals[]>;
 
-/** As in agent time, no one run adds more than the work cap. */
+/**
+ * Brings the scope's timings up to date, and gives the function that sums them. As in agent time, no step adds more
+ * than the work cap.
+ */
 export async function prepareTimingSums(scope: Scope): Promise<SumTimings> {
   const selection = await deriveDetailsAndSelect(scope);
   return (kind, options) => sumTimedSteps(scope.store.db, selection, { kind, capMs: scope.caps.workCapMs, ...options });
@@ -16,9 +19,9 @@ export async function prepareTimingSums(scope: Scope): Promise<SumTimings> {
 
 /** The rows of `stats --by tool`, in which a tool's calls stand for turns. */
 export async function listToolFigures(scope: Scope): Promise<KeyedFigures[]> {
-  const addUp = await prepareTimingSums(scope);
+  const sumTimings = await prepareTimingSums(scope);
   const uses = await loadToolUse(scope.store.db, toSelection(scope));
-  return (await addUp("tool")).map(({ name, runs, totalMs, lengthsMs }) => {
+  return (await sumTimings("tool")).map(({ name, runs, totalMs, lengthsMs }) => {
     const { chats = 0, firstMs = 0, lastMs = 0 } = uses.get(name) ?? {};
     return {
       key: name,

@@ -1,3 +1,5 @@
+/** Lists of turns, and one turn's waterfall, for the web app and for the reports on one chat. */
+
 import { type Cause, type CauseSplit, mapCauses } from "../../core/causes/causes.js";
 import { collectTurnFacts } from "../../core/causes/turn-facts.js";
 import { buildWaterfall } from "../../core/causes/waterfall.js";
@@ -32,13 +34,13 @@ export const turnsReport = defineReport({
 export async function listTurns(scope: Scope): Promise<ListedTurn[]> {
   const turns: ShownTurn[] = [];
   for await (const turn of streamShownTurns(scope)) turns.push(turn);
-  return withLabels(
-    scope,
-    turns.sort((a, b) => a.ordinal - b.ordinal),
-  );
+  turns.sort((a, b) => a.ordinal - b.ordinal);
+  return toListedTurns(scope, turns);
 }
 
-/** By the agent's time, in which a turn that stood open overnight does not outweigh all others. */
+/**
+ * The longest turns by agent time, which is capped, so that a turn left open overnight does not outweigh all others.
+ */
 export async function listLongestTurns(scope: Scope, most: number): Promise<ListedTurn[]> {
   const longest: ShownTurn[] = [];
   for await (const turn of streamShownTurns(scope)) {
@@ -47,10 +49,10 @@ export async function listLongestTurns(scope: Scope, most: number): Promise<List
     longest.push(turn);
     longest.sort((a, b) => b.agent_s - a.agent_s).splice(most);
   }
-  return withLabels(scope, longest);
+  return toListedTurns(scope, longest);
 }
 
-function withLabels(scope: Scope, turns: readonly ShownTurn[]): ListedTurn[] {
+function toListedTurns(scope: Scope, turns: readonly ShownTurn[]): ListedTurn[] {
   const label = createChatLabeller(scope);
   return turns.map((turn) => {
     const { ordinal, started_at, duration_s, blocked_s, trigger, outcome, model, tool_calls, agent_s } = turn;
@@ -59,7 +61,7 @@ function withLabels(scope: Scope, turns: readonly ShownTurn[]): ListedTurn[] {
   });
 }
 
-/** Times are from the start of the turn. */
+/** One row of a turn's waterfall. The bars' times are seconds from the start of the turn. */
 export type WaterfallStep = {
   readonly name: string | null;
   readonly cause: Cause;
@@ -77,7 +79,7 @@ export const waterfallReport = defineReport({
     const chat = target.is === "chat" ? await loadChat(store.db, target.chat.id) : null;
     const facts = chat && collectTurnFacts(chat)[Number(turn)];
     if (!chat || !facts) throw new UsageError(`the target is no chat that has a turn ${turn}`);
-    const since = (atMs: number): number => seconds(atMs - facts.turn.startedAtMs);
+    const secondsIntoTurn = (atMs: number): number => seconds(atMs - facts.turn.startedAtMs);
     return {
       steps: buildWaterfall(facts, chat).map(({ name, cause, isNested, failed, lengthMs, bars }) => ({
         name,
@@ -85,7 +87,11 @@ export const waterfallReport = defineReport({
         nested: isNested,
         failed,
         duration_s: seconds(lengthMs),
-        bars: bars.map(({ startMs, endMs, cause }) => ({ from_s: since(startMs), to_s: since(endMs), cause })),
+        bars: bars.map(({ startMs, endMs, cause }) => ({
+          from_s: secondsIntoTurn(startMs),
+          to_s: secondsIntoTurn(endMs),
+          cause,
+        })),
       })),
     };
   },

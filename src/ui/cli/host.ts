@@ -38,6 +38,7 @@ export function createHost({ home, variables, cwd, programUrl }: Invocation): Ho
       return nowMs;
     },
     systemNow: Date.now,
+    monotonicNow: () => performance.now(),
     warn: () => undefined,
   };
 }

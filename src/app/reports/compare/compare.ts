@@ -1,3 +1,5 @@
+/** `nem compare`: measures two sides' turns, and says which differences chance does not explain. */
+
 import type { ReplyLengths } from "../../../core/causes/timings.js";
 import { groupBy } from "../../../core/collections.js";
 import type { Difference, Sample, Statistic } from "../../../core/statistics.js";
@@ -22,7 +24,7 @@ export type SideSummary = {
 
 export type Measure = Difference & {
   readonly name: MeasureName;
-  /** Of b. More calls count as slower. */
+  /** How side b compares with side a. More calls count as slower. */
   readonly verdict: "slower" | "faster" | "unclear";
 };
 
@@ -46,9 +48,9 @@ export const compareReport = defineReport({
     if (at !== undefined && (by || between)) throw new UsageError("--at cannot be combined with --by or --between");
     if (between && between.length !== 2) throw new UsageError("--between takes two names");
     const turns = await listSideTurns(scope);
-    return at === undefined
-      ? compare(scope, by ?? "model", ...chooseSides(turns, by ?? "model", between))
-      : compare(scope, "date", ...splitSidesAtDate(turns, at, scope));
+    if (at !== undefined) return compare(scope, "date", ...splitSidesAtDate(turns, at, scope));
+    const kind = by ?? "model";
+    return compare(scope, kind, ...chooseSides(turns, kind, between));
   },
 });
 
@@ -58,29 +60,29 @@ const MEASURES: readonly {
   readonly name: MeasureName;
   readonly statistic: Statistic;
   readonly isMoreFaster?: true;
-  samplesOf(turn: SideTurn, replies: ReplyLengths): Sample[];
+  takeSamples(turn: SideTurn, replies: ReplyLengths): Sample[];
 }[] = [
   {
     name: "turn_p50_s",
     statistic: MEDIAN,
-    samplesOf: ({ finished, duration_ms }) => (finished ? [{ value: (duration_ms ?? 0) / 1000 }] : []),
+    takeSamples: ({ finished, duration_ms }) => (finished ? [{ value: (duration_ms ?? 0) / 1000 }] : []),
   },
   {
     name: "step_p50_s",
     statistic: MEDIAN,
-    samplesOf: (_, replies) => replies.map(([lengthMs]) => ({ value: lengthMs / 1000 })),
+    takeSamples: (_, replies) => replies.map(([lengthMs]) => ({ value: lengthMs / 1000 })),
   },
   {
     name: "tokens_per_s",
     statistic: MEAN,
     isMoreFaster: true,
-    samplesOf: (_, replies) =>
+    takeSamples: (_, replies) =>
       replies.filter(([, tokens]) => tokens > 0).map(([lengthMs, tokens]) => ({ value: tokens, per: lengthMs / 1000 })),
   },
   {
     name: "calls_per_turn",
     statistic: MEAN,
-    samplesOf: ({ finished, tool_calls }) => (finished ? [{ value: tool_calls }] : []),
+    takeSamples: ({ finished, tool_calls }) => (finished ? [{ value: tool_calls }] : []),
   },
 ];
 
@@ -88,17 +90,17 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
   const ids = [...new Set([...a.turns, ...b.turns].map(({ chat }) => chat.id))];
   await deriveDetails(scope.store, ids);
   const replies = await loadReplies(scope.store.db, ids);
-  const repliesIn = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal] ?? [];
+  const getReplies = ({ chat, ordinal }: SideTurn): ReplyLengths => replies.get(chat.id)?.[ordinal] ?? [];
   const warnings = listSideWarnings(a, b, by);
-  const measures = MEASURES.map(({ name, statistic, isMoreFaster, samplesOf }): Measure => {
-    const samples = ({ turns }: NamedSide): Sample[][] =>
-      [...groupBy(turns, ({ chat }) => chat).values()].map((own) =>
-        own.flatMap((turn) => samplesOf(turn, repliesIn(turn))),
-      );
+  const measures = MEASURES.map(({ name, statistic, isMoreFaster, takeSamples }): Measure => {
+    const listSamplesByChat = ({ turns }: NamedSide): Sample[][] => {
+      const turnsByChat = [...groupBy(turns, ({ chat }) => chat).values()];
+      return turnsByChat.map((chatTurns) => chatTurns.flatMap((turn) => takeSamples(turn, getReplies(turn))));
+    };
     const [inA = [], inB = []] = [a, b].map((side) => {
-      const chats = samples(side);
+      const chats = listSamplesByChat(side);
       const recorded = chats.filter(({ length }) => length > 0).length;
-      // Some clients record a reply's tokens only by accident, and a few such replies stand for nothing.
+      // Some agents record a reply's tokens only now and then, and a few such chats do not stand for their side.
       if (recorded >= Math.min(FEWEST_CHATS, chats.length / 2)) return chats;
       warnings.push(
         `Only ${recorded} of the ${chats.length} chats of "${side.name}" record ${name}, so it is unknown.`,
@@ -106,26 +108,32 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
       return [];
     });
     const { a: ofA, b: ofB, ratio, low, high } = compareSamples(inA, inB, statistic);
-    const [isMore, isLess] = [(low ?? 1) > 1, (high ?? 1) < 1];
-    const verdict = !isMore && !isLess ? "unclear" : isMore === Boolean(isMoreFaster) ? "faster" : "slower";
     return {
       name,
-      a: rounded(ofA),
-      b: rounded(ofB),
-      ratio: rounded(ratio),
-      low: rounded(low),
-      high: rounded(high),
-      verdict,
+      a: roundToThousandths(ofA),
+      b: roundToThousandths(ofB),
+      ratio: roundToThousandths(ratio),
+      low: roundToThousandths(low),
+      high: roundToThousandths(high),
+      verdict: judgeDifference({ low, high }, isMoreFaster),
     };
   });
-  return { by, a: summaryOf(a), b: summaryOf(b), measures, warnings };
+  return { by, a: summariseSide(a), b: summariseSide(b), measures, warnings };
 }
 
-function rounded(value: number | null): number | null {
+/** A difference is clear only if the whole confidence interval of the ratio lies on one side of 1. */
+function judgeDifference({ low, high }: Pick<Difference, "low" | "high">, isMoreFaster = false): Measure["verdict"] {
+  if (low !== null && low > 1) return isMoreFaster ? "faster" : "slower";
+  if (high !== null && high < 1) return isMoreFaster ? "slower" : "faster";
+  return "unclear";
+}
+
+function roundToThousandths(value: number | null): number | null {
   return value === null ? null : Number(value.toFixed(3));
 }
 
-function summaryOf({ name, turns }: NamedSide): SideSummary {
-  const [first, last] = [iso(turns[0]?.started_at_ms ?? null), iso(turns.at(-1)?.started_at_ms ?? null)];
+function summariseSide({ name, turns }: NamedSide): SideSummary {
+  const first = iso(turns[0]?.started_at_ms ?? null);
+  const last = iso(turns.at(-1)?.started_at_ms ?? null);
   return { name, chats: new Set(turns.map(({ chat }) => chat)).size, turns: turns.length, first, last };
 }

@@ -1,3 +1,8 @@
+/**
+ * Divides a scope's turns into the two sides of `nem compare`: at a date, or by model, version, agent, project or
+ * client.
+ */
+
 import { groupBy } from "../../../core/collections.js";
 import { matchTypedName } from "../../../core/filters.js";
 import { Failure, UsageError } from "../../../platform/errors.js";
@@ -19,7 +24,7 @@ export type SideTurn = Pick<TurnRow, "ordinal" | (typeof COLUMNS)[number]> & {
   readonly client: string | null;
 };
 
-/** Its turns are in time order. */
+/** One side of a comparison, with its turns in time order. */
 export type NamedSide = { readonly name: string; readonly turns: readonly SideTurn[] };
 
 export async function listSideTurns(scope: Scope): Promise<SideTurn[]> {
@@ -49,35 +54,43 @@ export function splitSidesAtDate(
   ];
 }
 
-/** With no names, the two that have the most turns, the earlier first. */
+const MOST_NAMES_IN_ERROR = 12;
+
+/** The sides that `between` names or, without it, the two that have the most turns, the earlier one first. */
 export function chooseSides(
   turns: readonly SideTurn[],
   by: SideKind,
   between: readonly string[] | undefined,
 ): [NamedSide, NamedSide] {
-  const all = [...groupBy(turns, (turn) => turn[by])]
-    .flatMap(([name, own]) => (name === null ? [] : { name, turns: own }))
-    .sort((a, b) => b.turns.length - a.turns.length);
-  const names = all.map(({ name }) => name);
-  const sideNamed = (typed: string): NamedSide => {
-    const meant = matchTypedName(typed, names);
-    if (meant.length === 0)
-      throw new Failure(`no turn here has the ${by} ${typed}. There are: ${names.slice(0, 12).join(", ") || "none"}`);
-    const name = meant.length === 1 ? meant.join() : `*${typed}*`;
-    return { name, turns: turns.filter((turn) => meant.includes(turn[by] ?? "")) };
+  const candidates: NamedSide[] = [];
+  for (const [name, sideTurns] of groupBy(turns, (turn) => turn[by])) {
+    if (name !== null) candidates.push({ name, turns: sideTurns });
+  }
+  candidates.sort((a, b) => b.turns.length - a.turns.length);
+  const names = candidates.map(({ name }) => name);
+  const knownNames = names.slice(0, MOST_NAMES_IN_ERROR).join(", ");
+
+  const findSide = (typed: string): NamedSide => {
+    const matches = matchTypedName(typed, names);
+    if (matches.length === 0)
+      throw new Failure(`no turn here has the ${by} ${typed}. There are: ${knownNames || "none"}`);
+    const name = matches.length === 1 ? matches.join() : `*${typed}*`;
+    return { name, turns: turns.filter((turn) => matches.includes(turn[by] ?? "")) };
   };
-  const middleMs = (side: NamedSide): number => side.turns[side.turns.length >> 1]?.started_at_ms ?? 0;
   const [a, b] = between
-    ? between.map(sideNamed)
-    : all.slice(0, 2).sort((one, other) => middleMs(one) - middleMs(other));
+    ? between.map(findSide)
+    : candidates.slice(0, 2).sort((one, other) => medianStartMs(one) - medianStartMs(other));
   if (!a || !b)
     throw new Failure(
       `there are not two of ${by} to compare here, only: ${names.join() || "none"}. Try another --by, or --at DATE.`,
     );
+
   const inA = new Set(a.turns);
   if (b.turns.some((turn) => inA.has(turn)))
-    throw new UsageError(
-      `--between (${between?.join(" ")}) names one ${by} twice. There are: ${names.slice(0, 12).join(", ")}`,
-    );
+    throw new UsageError(`--between (${between?.join(" ")}) names one ${by} twice. There are: ${knownNames}`);
   return [a, b];
+}
+
+function medianStartMs({ turns }: NamedSide): number {
+  return turns[Math.floor(turns.length / 2)]?.started_at_ms ?? 0;
 }

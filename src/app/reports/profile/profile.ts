@@ -1,3 +1,7 @@
+/**
+ * `nem profile`: the causes of the agent's time, and the commands, tools, hooks and subagents that took the most of it.
+ */
+
 import { type CauseSplit, emptyCauseTotals, toCauseSplit } from "../../../core/causes/causes.js";
 import type { CauseTimeline } from "../../../core/causes/segments.js";
 import type { Outcome } from "../../../core/events.js";
@@ -10,6 +14,7 @@ import { GROUPINGS, type Grouping, isCalendarUnit, type KeyDetails } from "../..
 import type { ListedChat } from "../../scope/history.js";
 import { defineReport } from "../../scope/report.js";
 import { deriveDetailsAndSelect, listChatIds, listChatsInRange, type Scope, toSelection } from "../../scope/scope.js";
+import type { Tally } from "../../scope/tally.js";
 import { type Figures, Group, tally } from "../../scope/tally.js";
 import { type ChatLabel, createChatLabeller } from "../chats.js";
 import { prepareTimingSums } from "../tool-time.js";
@@ -18,7 +23,7 @@ import { type Advice, findAdvice } from "./advice.js";
 
 export type TimeTaken = {
   readonly calls: number;
-  /** Those of the calls whose length is unknown. They add nothing to the total. */
+  /** How many of the calls have no known length. They add nothing to the total. */
   readonly untimed: number;
   readonly total_s: number;
   readonly p50_s: number | null;
@@ -29,14 +34,17 @@ type ProfileGroup = CauseSplit & KeyDetails & { readonly key: string | null; rea
 
 export type Profile = {
   readonly by: Grouping;
-  /** `hooks_outside_s` is of hooks before or after a turn, such as Stop hooks. It is no part of `agent_s`. */
+  /**
+   * `hooks_outside_s` is the time of hooks that ran before or after a turn, such as Stop hooks. It is no part of
+   * `agent_s`.
+   */
   readonly total: CauseSplit & { readonly hooks_outside_s: number; readonly chats: number; readonly turns: number };
   readonly groups: readonly ProfileGroup[];
   readonly commands: readonly (TimeTaken & { readonly command: string })[];
   readonly tools: readonly (TimeTaken & { readonly tool: string })[];
   readonly hooks: readonly (TimeTaken & { readonly hook: string })[];
   readonly subagents: readonly (TimeTaken & { readonly subagent: string })[];
-  /** For a single chat only. */
+  /** Each turn's causes. Empty unless the target is one chat. */
   readonly turns: readonly (CauseSplit & {
     readonly started_at: string;
     readonly duration_s: number | null;
@@ -49,10 +57,10 @@ export const profileReport = defineReport({
   name: "profile",
   summary: "Where the agent's time went, and what you could change",
   options: { by: { choices: GROUPINGS, describe: "What each row is. By default, a project" } },
-  read: (scope, { by = "project" }) => profile(scope, by),
+  read: (scope, { by = "project" }) => buildProfile(scope, by),
 });
 
-async function profile(scope: Scope, by: Grouping): Promise<Profile> {
+async function buildProfile(scope: Scope, by: Grouping): Promise<Profile> {
   const { total, groups } = await tallyCauses(scope, by);
   const addUp = await prepareTimingSums(scope);
   const tools = await addUp("tool");
@@ -63,7 +71,7 @@ async function profile(scope: Scope, by: Grouping): Promise<Profile> {
   const turns = scope.target.is === "chat" ? await listTurns(scope) : [];
   const rows: ProfileGroup[] =
     by === "tool"
-      ? await toolGroups(scope, tools)
+      ? await listToolGroups(scope, tools)
       : groups.map(({ key, project, title, turns, split }) => ({ key, project, title, turns, ...split }));
   return {
     by,
@@ -74,16 +82,16 @@ async function profile(scope: Scope, by: Grouping): Promise<Profile> {
       turns: total.turns,
     },
     groups: isCalendarUnit(by) ? rows : rows.sort((a, b) => b.agent_s - a.agent_s),
-    commands: commands.map((totals) => ({ command: totals.name, ...timeTaken(totals) })),
-    tools: tools.map((totals) => ({ tool: totals.name, ...timeTaken(totals) })),
-    hooks: hooks.map((totals) => ({ hook: totals.name, ...timeTaken(totals) })),
-    subagents: subagents.map((totals) => ({ subagent: totals.name, ...timeTaken(totals) })),
+    commands: commands.map((totals) => ({ command: totals.name, ...toTimeTaken(totals) })),
+    tools: tools.map((totals) => ({ tool: totals.name, ...toTimeTaken(totals) })),
+    hooks: hooks.map((totals) => ({ hook: totals.name, ...toTimeTaken(totals) })),
+    subagents: subagents.map((totals) => ({ subagent: totals.name, ...toTimeTaken(totals) })),
     turns: turns.map(({ started_at, duration_s, outcome, causes }) => ({ started_at, duration_s, outcome, ...causes })),
     advice: await findAdvice(scope, { commands, hooks, addUp }, total.agent_s),
   };
 }
 
-function timeTaken({ runs, totalMs, lengthsMs }: StepTotals): TimeTaken {
+function toTimeTaken({ runs, totalMs, lengthsMs }: StepTotals): TimeTaken {
   const quantiles = computeQuantiles(lengthsMs);
   return {
     calls: runs,
@@ -94,7 +102,7 @@ function timeTaken({ runs, totalMs, lengthsMs }: StepTotals): TimeTaken {
   };
 }
 
-async function toolGroups(scope: Scope, tools: readonly StepTotals[]): Promise<ProfileGroup[]> {
+async function listToolGroups(scope: Scope, tools: readonly StepTotals[]): Promise<ProfileGroup[]> {
   const uses = await loadToolUse(scope.store.db, toSelection(scope));
   return tools.map(({ name, runs, totalMs }) => {
     const cause = uses.get(name)?.cause ?? "tools";
@@ -106,16 +114,16 @@ export async function sumCauses(scope: Scope): Promise<CauseSplit> {
   return (await tallyCauses(scope, "source")).total.split;
 }
 
-async function tallyCauses(
-  scope: Scope,
-  by: Grouping,
-): ReturnType<typeof tally<Figures & { readonly split: CauseSplit }>> {
+type FiguresWithCauses = Figures & { readonly split: CauseSplit };
+
+async function tallyCauses(scope: Scope, by: Grouping): Promise<Tally<FiguresWithCauses>> {
   const ids = listChatIds(await listChatsInRange(scope));
   await deriveDetails(scope.store, ids);
   const timelines = await loadCauseTimelines(scope.store.db, ids);
   return tally(scope, by, () => new GroupWithCauses(timelines));
 }
 
+/** A row of a tally that also splits its agent time by cause. */
 class GroupWithCauses extends Group {
   private readonly causesMs = emptyCauseTotals();
 
@@ -128,12 +136,12 @@ class GroupWithCauses extends Group {
     if (!interval.waiting) this.timelines.get(chat.id)?.addTo(this.causesMs, interval);
   }
 
-  override figures(): Figures & { readonly split: CauseSplit } {
+  override figures(): FiguresWithCauses {
     return { ...super.figures(), split: toCauseSplit(this.causesMs) };
   }
 }
 
-/** `turn_at` is the start of its turn. */
+/** One slow call. `turn_at` is when its turn started. */
 export type SlowCall = ChatLabel & { readonly turn_at: string; readonly duration_s: number };
 
 const MOST_CALLS = 50;
@@ -148,9 +156,11 @@ export const callsReport = defineReport({
   async read(scope, { kind, name }): Promise<{ readonly calls: readonly SlowCall[] }> {
     const label = createChatLabeller(scope);
     const runs = await listTimedSteps(scope.store.db, await deriveDetailsAndSelect(scope), kind, [name]);
-    const calls = runs.flatMap((run) =>
-      run.lengthMs === null ? [] : { ...label(run), turn_at: iso(run.turnAtMs), duration_s: seconds(run.lengthMs) },
-    );
+    const calls: SlowCall[] = [];
+    for (const run of runs) {
+      if (run.lengthMs === null) continue;
+      calls.push({ ...label(run), turn_at: iso(run.turnAtMs), duration_s: seconds(run.lengthMs) });
+    }
     return { calls: calls.sort((a, b) => b.duration_s - a.duration_s).slice(0, MOST_CALLS) };
   },
 });

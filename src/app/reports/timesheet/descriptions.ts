@@ -1,4 +1,7 @@
-/** Says what some time was for, in words that its client may read. */
+/**
+ * Writes the description of a timesheet's entry from chat titles, commit subjects and branches. The client may read it,
+ * so a text that names another client's work is left out.
+ */
 
 import { isTrunk } from "../../../core/commits.js";
 import { lastPathParts, normalisePath } from "../../../core/paths.js";
@@ -13,142 +16,158 @@ import { getClient, type History } from "../../scope/history.js";
 import type { Scope } from "../../scope/scope.js";
 import type { OwnedTime } from "./owned-time.js";
 
-/** It fits a line of an invoice. What took least time is left out first. */
-const LONGEST = 240;
+/** The most characters of topics in a description, so that it fits a line of an invoice. */
+const LONGEST_DESCRIPTION = 240;
 const MOST_PULL_REQUESTS = 12;
 
-/** What says nothing to a client. */
+/** Commit subjects and titles that tell a client nothing. */
 const HOUSEKEEPING = /^(?:wip\W*$|(?:fixup|squash|amend)! |Merge (?:remote-tracking )?branch )/i;
 
 export async function loadDescriber(scope: Scope, all: readonly OwnedTime[]): Promise<Describer> {
   const subjects = await readCommitSubjects(scope, new Set(all.flatMap(({ commit }) => commit ?? [])));
-  return new Describer(subjects, await loadDiscretion(scope));
+  return new Describer(subjects, await loadTextFilter(scope));
 }
 
 export class Describer {
-  /** The texts that were left out, for naming other work. */
+  /** The texts that were left out because they name other work. */
   readonly withheld = new Set<string>();
 
   constructor(
     private readonly subjects: ReadonlyMap<ListedCommit, string>,
-    private readonly mayRead: Discretion,
+    private readonly mayShow: MayShowText,
   ) {}
 
-  /** Describes times of one project. */
+  /** The description of some pieces of time in one project: their topics, and then their pull requests. */
   describe(times: readonly OwnedTime[]): string {
-    const [topicsMs, numbers] = [new Map<string, number>(), new Set<number>()];
-    const told = new Set(times.flatMap((time) => (this.topicsOf(time).length > 0 ? [time.branch] : [])));
+    const topicsMs = new Map<string, number>();
+    const pullRequests = new Set<number>();
+    const branchesWithTopics = new Set(
+      times.filter((time) => this.listTopics(time).length > 0).map(({ branch }) => branch),
+    );
     for (const time of times) {
       const { commit, startMs, endMs } = time;
-      const branch = told.has(time.branch) ? null : this.branchOf(time);
-      for (const topic of isTrunk(branch) ? this.topicsOf(time) : [`Branch ${branch}`])
-        topicsMs.set(topic, (topicsMs.get(topic) ?? 0) + endMs - startMs);
-      // A chat can go into another repository and commit there.
-      if (commit?.pr && (this.subjects.has(commit) || commit.branch === time.branch)) numbers.add(commit.pr);
+      // A branch's name is the topic only where no title or subject describes the work on that branch.
+      const branch = branchesWithTopics.has(time.branch) ? null : this.getShownBranch(time);
+      const topics = isTrunk(branch) ? this.listTopics(time) : [`Branch ${branch}`];
+      for (const topic of topics) topicsMs.set(topic, (topicsMs.get(topic) ?? 0) + endMs - startMs);
+      // A chat can commit in another repository, so a pull request counts only if git or the branch ties it to this one.
+      if (commit?.pr && (this.subjects.has(commit) || commit.branch === time.branch)) pullRequests.add(commit.pr);
     }
-    const said = fitted(topicsMs);
-    const pulls = listed(
-      [...numbers].map((number) => `#${number}`),
-      MOST_PULL_REQUESTS,
-      ", ",
-    );
-    return said && pulls ? `${said} (PR ${pulls})` : pulls ? `PR ${pulls}` : said;
+
+    const topicText = joinLongestTopics(topicsMs);
+    if (pullRequests.size === 0) return topicText;
+    const numbers = [...pullRequests].map((number) => `#${number}`);
+    const pullRequestText = `PR ${joinAtMost(numbers, MOST_PULL_REQUESTS, ", ")}`;
+    return topicText ? `${topicText} (${pullRequestText})` : pullRequestText;
   }
 
-  branchOf(time: OwnedTime): string | null {
+  /** The branch of a piece of time, or null if it has none or its name must be withheld. */
+  getShownBranch(time: OwnedTime): string | null {
     return time.branch !== null && this.isReadable(time, time.branch) ? time.branch : null;
   }
 
-  private topicsOf(time: OwnedTime): string[] {
+  private listTopics(time: OwnedTime): string[] {
     const { chat, project, commit } = time;
     // A chat's title tells of the work that it began with, which is no business of a project that it only visited.
     const title = project === chat.project ? chat.title : null;
-    return [title, commit && this.subjects.get(commit)].flatMap((text) =>
-      text && !HOUSEKEEPING.test(text) && this.isReadable(time, text) ? oneLine(text) : [],
-    );
+    const subject = commit && this.subjects.get(commit);
+    const topics: string[] = [];
+    for (const text of [title, subject]) {
+      if (text && !HOUSEKEEPING.test(text) && this.isReadable(time, text)) topics.push(toOneLine(text));
+    }
+    return topics;
   }
 
   private isReadable(time: OwnedTime, text: string): boolean {
-    const isReadable = this.mayRead(time, text);
+    const isReadable = this.mayShow(time, text);
     if (!isReadable) this.withheld.add(text);
     return isReadable;
   }
 }
 
-function fitted(topicsMs: ReadonlyMap<string, number>): string {
+/** Joins as many topics as fit, in order of the time that they took. */
+function joinLongestTopics(topicsMs: ReadonlyMap<string, number>): string {
   const topics = [...topicsMs].sort(([, a], [, b]) => b - a).map(([topic]) => topic);
   let length = 0;
   const fitting = topics.filter((topic) => {
     length += topic.length;
-    return length <= LONGEST;
+    return length <= LONGEST_DESCRIPTION;
   });
-  return listed(topics, Math.max(1, fitting.length), "; ");
+  return joinAtMost(topics, Math.max(1, fitting.length), "; ");
 }
 
-function listed(items: readonly string[], most: number, separator: string): string {
-  return [...items.slice(0, most), ...(items.length > most ? [`and ${items.length - most} more`] : [])].join(separator);
+function joinAtMost(items: readonly string[], most: number, separator: string): string {
+  const shown = items.slice(0, most);
+  if (items.length > most) shown.push(`and ${items.length - most} more`);
+  return shown.join(separator);
 }
 
-function oneLine(text: string): string {
+function toOneLine(text: string): string {
   const line = text.replace(/\s+/g, " ").trim();
-  return line.length > LONGEST ? `${[...line].slice(0, LONGEST - 1).join("")}…` : line;
+  return line.length > LONGEST_DESCRIPTION ? `${[...line].slice(0, LONGEST_DESCRIPTION - 1).join("")}…` : line;
 }
 
-/** Decides which texts may stand in an entry: those that name no work but that of the entry's own client. */
+/** The project and the client that a name belongs to. `project` is null for a name that is only a client's. */
+type NameOwner = { readonly project: string | null; readonly client: string | null };
 
-/** Whose a name is. `project` is null for a name that is only a client's. */
-type Owner = { readonly project: string | null; readonly client: string | null };
+/** Whether a text may describe the time of this project and client: it may if it names no other client's work. */
+type MayShowText = (time: { readonly project: Project; readonly client: string | null }, text: string) => boolean;
 
-/** Whether a text may describe the time of this project and client. */
-export type Discretion = (time: { readonly project: Project; readonly client: string | null }, text: string) => boolean;
-
-/** It knows every name in the store and in the config, and the forgotten ones, whatever the report's target and range. */
-export async function loadDiscretion({ store, history }: Scope): Promise<Discretion> {
+/**
+ * The filter knows every name in the store and in the config, and the forgotten ones, whatever the report's target and
+ * range.
+ */
+async function loadTextFilter({ store, history }: Scope): Promise<MayShowText> {
   const { config } = history;
-  // The history leaves out the projects that the config has excluded since they were stored.
-  const repositories = new Set((await listChats(store.db)).flatMap(({ project }) => project ?? []));
+  // The repositories come from the store, since the history lacks the projects that were excluded after they were
+  // stored.
+  const storedChats = await listChats(store.db);
+  const repositories = new Set(storedChats.map(({ project }) => project).filter((path) => path !== null));
   const recorded = listRecordedNames(history, repositories);
   const known = new Set(recorded.map(({ text }) => comparableName(text)));
   // Where a setting means a recorded project, the project's own spelling and client hold.
   const configured = listConfiguredNames(config).filter(({ text }) => !known.has(comparableName(text)));
   const clients = [...config.clients.keys()].map(
-    (client): Name<Owner> => ({ text: client, owner: { project: null, client }, isExact: false }),
+    (client): Name<NameOwner> => ({ text: client, owner: { project: null, client }, isExact: false }),
   );
   const index = new NameIndex([...recorded, ...configured, ...clients], await loadForgottenNameTest(store.db));
   return ({ project, client }, text) =>
     !index.namesOthers(text, (owner) => owner.project === project.name || (client !== null && owner.client === client));
 }
 
-/** Each project by the name that reports give it, and by its repositories' own, which an alias may have replaced. */
-function listRecordedNames(history: History, repositories: ReadonlySet<string>): Name<Owner>[] {
+/**
+ * The names of the stored projects: the name that reports give each, and its repositories' folder names, which an alias
+ * may have replaced.
+ */
+function listRecordedNames(history: History, repositories: ReadonlySet<string>): Name<NameOwner>[] {
   const { chats, projects, config } = history;
   const clients = new Map(chats.map(({ project }) => [project.name, getClient(history, project)]));
   return [...new Set([...projects.keys(), ...repositories])].flatMap((path) => {
     const name = projects.get(path)?.name ?? findProjectAlias(path, config.aliases) ?? lastPathParts(path);
     const client = clients.has(name) ? clients.get(name) : findProjectClient({ name, path }, [path], config.clients);
     const owner = { project: name, client: client ?? null };
-    return [...new Set([name, lastPathParts(name), lastPathParts(path)])].map((text) => projectName(text, owner));
+    return [...new Set([name, lastPathParts(name), lastPathParts(path)])].map((text) => toProjectName(text, owner));
   });
 }
 
 /** The projects that settings name, which the store may never have seen. */
-function listConfiguredNames({ clients, aliases, exclude }: Config): Name<Owner>[] {
-  const ownerOf = (name: string, setting: string): Owner => ({
+function listConfiguredNames({ clients, aliases, exclude }: Config): Name<NameOwner>[] {
+  const findOwner = (name: string, setting: string): NameOwner => ({
     project: name,
     client: findProjectClient({ name, path: setting }, [normalisePath(setting)], clients) ?? null,
   });
   const folderName = (setting: string): string => lastPathParts(normalisePath(setting));
   return [
     ...[...clients].flatMap(([client, settings]) =>
-      settings.map((setting) => projectName(folderName(setting), { project: null, client })),
+      settings.map((setting) => toProjectName(folderName(setting), { project: null, client })),
     ),
     ...[...aliases].flatMap(([setting, alias]) =>
-      [folderName(setting), alias].map((text) => projectName(text, ownerOf(alias, setting))),
+      [folderName(setting), alias].map((text) => toProjectName(text, findOwner(alias, setting))),
     ),
-    ...exclude.map((setting) => projectName(folderName(setting), ownerOf(setting, setting))),
+    ...exclude.map((setting) => toProjectName(folderName(setting), findOwner(setting, setting))),
   ];
 }
 
-function projectName(text: string, owner: Owner): Name<Owner> {
+function toProjectName(text: string, owner: NameOwner): Name<NameOwner> {
   return { ...spellProject(text), owner };
 }

@@ -1,3 +1,7 @@
+/**
+ * Gives each instant to one chat, so that no minute is billed twice, and cuts the result at days, turns and commits.
+ */
+
 import type { Project } from "../../../core/projects.js";
 import { clip, cutByCalendar, cutInto } from "../../../core/time/intervals.js";
 import type { TimeRange } from "../../../core/time/range.js";
@@ -9,26 +13,28 @@ import { getClient, type ListedChat } from "../../scope/history.js";
 import { isFiltered, listChatIds, type Scope, widenScope } from "../../scope/scope.js";
 import { type ChatWork, type CountedTime, streamWork } from "../../scope/work.js";
 
-/** Some time of one chat, within one day, one turn and one commit. */
+/** A piece of time that one chat owns. It lies within one day, one turn and one commit. */
 export type OwnedTime = TimeRange & {
   readonly date: string;
   readonly chat: ListedChat;
-  /** That of its turn, which need not be the one in which the chat began. */
+  /** The project of the turn, which need not be the one in which the chat began. */
   readonly project: Project;
   readonly client: string | null;
   readonly branch: string | null;
-  /** The commit that it goes to. */
+  /** The commit that this time is credited to, if one followed. */
   readonly commit: ListedCommit | undefined;
   readonly isAttended: boolean;
   readonly isWait: boolean;
 };
 
 export type OwnedTimes = {
+  /** The time that the report shows. */
   readonly ofTarget: readonly OwnedTime[];
+  /** The time of every chat, which local start times must keep clear of. */
   readonly ofAll: readonly (TimeRange & { readonly isAttended: boolean })[];
 };
 
-/** Counted time, in order. Who owns an instant is settled over every chat, whatever the target and the filters. */
+/** The owned time, in order. Who owns an instant is settled over every chat, whatever the target and the filters. */
 export async function loadOwnedTime(scope: Scope, idleMs: number): Promise<OwnedTimes> {
   const { store, history, calendar, caps } = scope;
   const all = await listWork(widenScope(scope));
@@ -77,7 +83,10 @@ async function listWork(scope: Scope): Promise<ChatWork<"branch">[]> {
   return all;
 }
 
-/** The parts of a chat's pieces that lie in a range. The pieces are latest first, and those before the range are taken off. */
+/**
+ * The parts of a chat's pieces that lie in a range. `pieces` is latest first. Ranges are asked for in order, so the
+ * pieces that end before this range are removed from it.
+ */
 function takeOverlapping(pieces: CountedTime<"branch">[], range: TimeRange): CountedTime<"branch">[] {
   while ((pieces.at(-1)?.interval.endMs ?? Infinity) <= range.startMs) pieces.pop();
   const overlapping: CountedTime<"branch">[] = [];

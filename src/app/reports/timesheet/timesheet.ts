@@ -1,3 +1,5 @@
+/** `nem timesheet`: the hours that can be billed, as an entry for each day and project, and as unbroken stretches. */
+
 import { groupBy, type NonEmpty } from "../../../core/collections.js";
 import { sum } from "../../../core/statistics.js";
 import { iso, seconds } from "../../../core/time/figures.js";
@@ -12,10 +14,10 @@ import { type Describer, loadDescriber } from "./descriptions.js";
 import type { OwnedTime } from "./owned-time.js";
 import { loadOwnedTime } from "./owned-time.js";
 
-const ROWS = ["project", "client", "branch"] as const;
+const ROW_KINDS = ["project", "client", "branch"] as const;
 
-/** `branch` is null unless the sheet is by branch. */
-type Work = {
+/** The columns that entries and stretches share. `branch` is null unless the sheet is by branch. */
+type RowLabel = {
   readonly date: string;
   readonly client: string | null;
   readonly project: string;
@@ -23,23 +25,29 @@ type Work = {
   readonly description: string;
 };
 
-export type TimesheetEntry = Work & { readonly duration_s: number; readonly rounded_s: number };
+export type TimesheetEntry = RowLabel & { readonly duration_s: number; readonly rounded_s: number };
 
-/** Unbroken time within a day. It is never rounded, and overlaps no other. */
-export type TimesheetStretch = Work & {
+/** An unbroken stretch of time within a day. Stretches are never rounded, and never overlap. */
+export type TimesheetStretch = RowLabel & {
   readonly started_at: string;
   readonly ended_at: string;
-  /** Only on a day when the clocks go back: a local start at which it overlaps no other on the clock's face either. */
+  /**
+   * Set only on a day when the clocks go back: a local start time at which this stretch overlaps no other on the wall
+   * clock.
+   */
   readonly local_start: string | null;
 };
 
 export type Timesheet = {
-  readonly by: (typeof ROWS)[number];
+  readonly by: (typeof ROW_KINDS)[number];
   readonly count: "attended" | "clock";
   readonly idle_s: number;
   readonly round_s: number | null;
   readonly rounding: Rounding;
-  /** `unattended_s` is agents' work with no action near it. It is part of the other two only on the clock. */
+  /**
+   * `unattended_s` is agents' work with no action of the person's near it. The other two include it only with `--count
+   * clock`.
+   */
   readonly total: { readonly duration_s: number; readonly rounded_s: number; readonly unattended_s: number };
   readonly entries: readonly TimesheetEntry[];
   readonly stretches: readonly TimesheetStretch[];
@@ -50,12 +58,14 @@ export type Timesheet = {
 export const timesheetReport = defineReport({
   name: "timesheet",
   summary: "Hours that can be billed, by day and project",
-  options: { by: { choices: ROWS, describe: "What each row is. By default, a project" }, ...TIMESHEET_SETTINGS },
+  options: { by: { choices: ROW_KINDS, describe: "What each row is. By default, a project" }, ...TIMESHEET_SETTINGS },
   async read(scope, values): Promise<Timesheet> {
-    const [{ by = "project" }, settings] = [values, scope.store.config.timesheet];
+    const { by = "project" } = values;
+    const settings = scope.store.config.timesheet;
     const count = values.count ?? settings.count ?? TIMESHEET_DEFAULTS.count;
     const rounding = values.rounding ?? settings.rounding ?? TIMESHEET_DEFAULTS.rounding;
     const idleMs = readDurationOption("--idle", values.idle ?? settings.idle) ?? TIMESHEET_DEFAULTS.idleMs;
+    // A step of 0 turns rounding off.
     const stepMs = readDurationOption("--round", values.round ?? settings.round) || null;
 
     for (const warning of listClientWarnings(scope.history)) scope.host.warn(warning);
@@ -74,9 +84,9 @@ export const timesheetReport = defineReport({
       round_s: seconds(stepMs),
       rounding,
       total: {
-        duration_s: seconds(lengthMs(counted)),
+        duration_s: seconds(sumLengthsMs(counted)),
         rounded_s: seconds(sum(entries.map(({ rounded_s }) => rounded_s * 1000))),
-        unattended_s: seconds(lengthMs(owned.filter(({ isAttended, isWait }) => !isAttended && !isWait))),
+        unattended_s: seconds(sumLengthsMs(owned.filter(({ isAttended, isWait }) => !isAttended && !isWait))),
       },
       entries,
       stretches: sheet.stretches(counted, new LocalStarts(ofAll.filter(isBilled), scope.calendar)),
@@ -85,7 +95,7 @@ export const timesheetReport = defineReport({
   },
 });
 
-function lengthMs(times: readonly OwnedTime[]): number {
+function sumLengthsMs(times: readonly OwnedTime[]): number {
   return sum(times.map(({ startMs, endMs }) => endMs - startMs));
 }
 
@@ -97,52 +107,55 @@ class Sheet {
 
   /** A day's time on a project is rounded as one, so that the total is the same whatever the rows. */
   entries(times: readonly OwnedTime[], round: (amountsMs: number[]) => number[]): TimesheetEntry[] {
-    const entries = [...groupBy(times, ({ date, project }) => `${date} ${project.name}`).values()].flatMap((day) => {
-      const rows = [...groupBy(day, (time) => this.branchOf(time)).values()];
-      const roundedMs = round(rows.map(lengthMs));
-      return rows.map((own, index) => ({
-        ...this.workOf(own),
-        duration_s: seconds(lengthMs(own)),
-        rounded_s: seconds(roundedMs[index] ?? 0),
-      }));
-    });
-    const orderOf = ({ date, client, project, branch }: TimesheetEntry): string =>
+    const entries: TimesheetEntry[] = [];
+    for (const projectDay of groupBy(times, ({ date, project }) => `${date} ${project.name}`).values()) {
+      const rows = [...groupBy(projectDay, (time) => this.getShownBranch(time)).values()];
+      const roundedMs = round(rows.map(sumLengthsMs));
+      for (const [index, row] of rows.entries()) {
+        entries.push({
+          ...this.labelRow(row),
+          duration_s: seconds(sumLengthsMs(row)),
+          rounded_s: seconds(roundedMs[index] ?? 0),
+        });
+      }
+    }
+    const sortKey = ({ date, client, project, branch }: TimesheetEntry): string =>
       [date, client, project, branch].join("\n");
-    return entries.sort((a, b) => (orderOf(a) < orderOf(b) ? -1 : 1));
+    return entries.sort((a, b) => (sortKey(a) < sortKey(b) ? -1 : 1));
   }
 
   stretches(times: readonly OwnedTime[], localStarts: LocalStarts): TimesheetStretch[] {
-    const runs: NonEmpty<OwnedTime>[] = [];
+    const stretches: NonEmpty<OwnedTime>[] = [];
     for (const [index, time] of times.entries()) {
       const last = times[index - 1];
-      const goesOn =
+      const continuesLast =
         last?.endMs === time.startMs &&
         last.date === time.date &&
         last.project === time.project &&
-        this.branchOf(last) === this.branchOf(time);
-      if (goesOn) runs.at(-1)?.push(time);
-      else runs.push([time]);
+        this.getShownBranch(last) === this.getShownBranch(time);
+      if (continuesLast) stretches.at(-1)?.push(time);
+      else stretches.push([time]);
     }
-    return runs.map((own) => ({
-      ...this.workOf(own),
-      started_at: iso(own[0].startMs),
-      ended_at: iso(own[0].startMs + lengthMs(own)),
-      local_start: localStarts.find(own[0].startMs),
+    return stretches.map((pieces) => ({
+      ...this.labelRow(pieces),
+      started_at: iso(pieces[0].startMs),
+      ended_at: iso(pieces[0].startMs + sumLengthsMs(pieces)),
+      local_start: localStarts.find(pieces[0].startMs),
     }));
   }
 
-  private branchOf(time: OwnedTime): string | null {
-    return this.hasBranches ? this.describer.branchOf(time) : null;
+  private getShownBranch(time: OwnedTime): string | null {
+    return this.hasBranches ? this.describer.getShownBranch(time) : null;
   }
 
-  private workOf(times: NonEmpty<OwnedTime>): Work {
+  private labelRow(times: NonEmpty<OwnedTime>): RowLabel {
     const [first] = times;
     const { client, project } = first;
     return {
       date: first.date,
       client,
       project: project.name,
-      branch: this.branchOf(first),
+      branch: this.getShownBranch(first),
       description: this.describer.describe(times),
     };
   }
