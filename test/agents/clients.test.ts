@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, test, vi } from "vitest";
 import { APPROVAL, asOnWindows, CONFIG, read, SETTINGS } from "../support/agent-settings.js";
 import { claude } from "../support/machine.js";
-import { configureCodex, launchClaude, launchCodex, liveMachine, PATIENCE, resultsIn } from "./clients.js";
+import { configureCodex, EVENTUALLY, launchClaude, launchCodex, liveMachine, resultsIn } from "./clients.js";
 import { gate, mockModel } from "./mock-model.js";
 
 const boardShows = (home, row) =>
@@ -48,7 +48,9 @@ test("with --ask-guess, Claude Code is asked, and its guess moves the status lin
   const home = liveMachine(history);
   await home.text("setup --yes --ask-guess");
   await home.text("import");
-  const [guess, answer, heard] = [gate(), gate(), []];
+  const guess = gate();
+  const answer = gate();
+  const heard = [];
   const url = await mockModel((request) => {
     if (!request.tools?.length) return { text: "A title" };
     heard.push(JSON.stringify(request.messages).includes("start your reply with the line"));
@@ -73,7 +75,7 @@ test("with --ask-guess, Claude Code is asked, and its guess moves the status lin
   // The line prints from the follower's last look.
   await vi.waitFor(
     async () => expect(await home.text("statusline", { input })).toContain("left, with guess"),
-    PATIENCE,
+    EVENTUALLY,
   );
   answer.open();
   await run.done;

@@ -13,7 +13,7 @@ if (Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
 }
 
 /** How a test waits for a condition. A client can take long to start on a busy machine. */
-export const PATIENCE = { timeout: 60_000, interval: 300 };
+export const EVENTUALLY = { timeout: 60_000, interval: 300 };
 
 export const client = (path) => join(process.env.NEM_CLIENTS, "node_modules", path);
 

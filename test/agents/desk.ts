@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, vi } from "vitest";
 import { CONFIG, read } from "../support/agent-settings.js";
-import { configureCodex, liveMachine, onboardClaude, PATIENCE } from "./clients.js";
+import { configureCodex, EVENTUALLY, liveMachine, onboardClaude } from "./clients.js";
 import { promptedModel } from "./mock-model.js";
 import { killProcesses, listProcesses } from "./processes.js";
 import { openClaude, openCodex } from "./terminal.js";
@@ -109,7 +109,7 @@ export async function openDesk({ hasHooks = true } = {}) {
           const added = (await readBoard()).filter((row) => !chats.some(({ id }) => id === row.chat));
           expect(added).toMatchObject([{ source: client.source }]);
           return added[0].chat;
-        }, PATIENCE);
+        }, EVENTUALLY);
         await chat.shows({ state: "working" });
         return answer;
       },
@@ -132,18 +132,18 @@ export async function openDesk({ hasHooks = true } = {}) {
         vi.waitFor(async () => {
           const own = (await readBoard()).find((one) => one.chat === chat.id);
           expect(own).toMatchObject({ pane: chat.terminal.pane, alive: true, ...row });
-        }, PATIENCE),
-      /** The patience is below the minute after which Codex's daemon would drop the chat by itself. */
+        }, EVENTUALLY),
+      /** The timeout is below the minute after which Codex's daemon would drop the chat by itself. */
       leavesBoard: () =>
         vi.waitFor(async () => expect((await readBoard()).map((row) => row.chat)).not.toContain(chat.id), {
-          ...PATIENCE,
+          ...EVENTUALLY,
           timeout: 30_000,
         }),
       /** Waits until the chat has had these notices too, and no others. */
       async tells(...kinds) {
         if (hasHooks) expected.push(...kinds);
         const readKinds = () => readNotices().flatMap((notice) => (notice.chat === chat.id ? notice.kind : []));
-        await vi.waitFor(() => expect(readKinds()).toEqual(expected), PATIENCE);
+        await vi.waitFor(() => expect(readKinds()).toEqual(expected), EVENTUALLY);
       },
       async resume() {
         chat.terminal = await client.open(home, model.url, { resumes: chat.id });
@@ -166,7 +166,7 @@ export async function openDesk({ hasHooks = true } = {}) {
     readBoard,
     readNotices,
     runs: (command) =>
-      vi.waitFor(() => expect(listProcesses(home).map((one) => one.command)).toContain(command), PATIENCE),
+      vi.waitFor(() => expect(listProcesses(home).map((one) => one.command)).toContain(command), EVENTUALLY),
     /** Waits out the time for which the follower holds a notice back, and expects none but those that were awaited. */
     async expectNoOtherNotice() {
       await sleep(8000);

@@ -1,5 +1,5 @@
 import { expect, vi } from "vitest";
-import { PATIENCE } from "./clients.js";
+import { EVENTUALLY } from "./clients.js";
 
 const between = ([earliestMs, latestMs]) =>
   expect.toSatisfy((atMs) => earliestMs <= atMs && atMs <= latestMs, `from ${earliestMs} to ${latestMs}`);
@@ -21,7 +21,7 @@ export async function expectTurns(home, turns) {
       })),
     );
     return rows;
-  }, PATIENCE);
+  }, EVENTUALLY);
   const turnsMs = rows.reduce((sumMs, row) => sumMs + row.duration_ms, 0);
   expect((await home.total()).agent_s).toBeCloseTo(turnsMs / 1000, 2);
   expect((await home.json("doctor")).problems).toEqual([]);

@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
 import { read } from "../support/agent-settings.js";
 import { NODE, PROGRAM } from "../support/machine.js";
-import { configureCodex, liveMachine, onboardClaude, PATIENCE } from "./clients.js";
+import { configureCodex, EVENTUALLY, liveMachine, onboardClaude } from "./clients.js";
 import { expectTurns } from "./expect-turns.js";
 import { gate, scriptedModel } from "./mock-model.js";
 import { killProcesses, listProcesses } from "./processes.js";
@@ -46,7 +46,8 @@ const doneTurn = ({ sentAtMs, overAtMs }, answers) => ({
 });
 
 const readBoard = async (home) => (await home.json("watch --once")).chats;
-const boardShows = (home, rows) => vi.waitFor(async () => expect(await readBoard(home)).toMatchObject(rows), PATIENCE);
+const boardShows = (home, rows) =>
+  vi.waitFor(async () => expect(await readBoard(home)).toMatchObject(rows), EVENTUALLY);
 
 describe.each([
   ["with no hooks", false],
@@ -58,7 +59,7 @@ describe.each([
     const { home, answers, terminal } = await startClaude(steps, hasHooks);
     const greeting = await converse(terminal, "Say hello", "Hello.");
     await terminal.submit(SHELL_COMMAND);
-    await vi.waitFor(() => expect(answers).toHaveLength(2), PATIENCE);
+    await vi.waitFor(() => expect(answers).toHaveLength(2), EVENTUALLY);
     await boardShows(home, [{ state: "working" }]);
     answer.open();
     await terminal.finishes("I see.");
@@ -90,7 +91,7 @@ describe.each([
     ];
     const { home, answers, terminal } = await startCodex(steps, hasHooks);
     const sentAtMs = await terminal.submit("/goal Make the tests pass");
-    await vi.waitFor(() => expect(answers).toHaveLength(4), PATIENCE);
+    await vi.waitFor(() => expect(answers).toHaveLength(4), EVENTUALLY);
     const [row] = await readBoard(home);
     expect(row.state).toBe("working");
     expect(Date.parse(row.since)).toBeLessThanOrEqual(answers[0].askedAtMs);
@@ -114,7 +115,7 @@ describe.each([
     ];
     const { home, answers, terminal } = await startClaude(steps, hasHooks);
     const sentAtMs = await terminal.submit("/goal Make the tests pass");
-    await vi.waitFor(() => expect(answers).toHaveLength(3), PATIENCE);
+    await vi.waitFor(() => expect(answers).toHaveLength(3), EVENTUALLY);
     await boardShows(home, [{ state: "working" }]);
     lastRound.open();
     await terminal.finishes("Goal achieved");
@@ -132,7 +133,7 @@ describe.each([
     ];
     const { home, answers, terminal } = await startClaude(steps, hasHooks);
     const sentAtMs = await terminal.submit("/code-review");
-    await vi.waitFor(() => expect(answers).toHaveLength(2), PATIENCE);
+    await vi.waitFor(() => expect(answers).toHaveLength(2), EVENTUALLY);
     await boardShows(home, [{ state: "waiting", reason: "subagent" }]);
     findings.open();
     await terminal.finishes("The review is back.");
@@ -151,7 +152,7 @@ describe.each([
       expect(listProcesses(home).map(({ command }) => command)).toContain(ENDLESS_COMMAND);
       // A client writes its transcript a moment late.
       expect(await home.csv("turns")).toMatchObject([{ tool_calls: "1" }]);
-    }, PATIENCE);
+    }, EVENTUALLY);
     await killProcesses(home);
     const killed = { ...doneTurn({ sentAtMs, overAtMs: Date.now() }, [answers[0]]), outcome: "unfinished" };
     const resumed = await converse(await resume(), "Go on", "Back again.");
@@ -163,7 +164,7 @@ describe.each([
 test("the prompt that Codex shows for want of a title is not stored", async () => {
   const { home, terminal } = await startCodex([{ text: "Hello." }], false);
   await converse(terminal, "Say hello", "Hello.");
-  await vi.waitFor(() => expect(read(home, ".codex/session_index.jsonl")).toContain("Say hello"), PATIENCE);
+  await vi.waitFor(() => expect(read(home, ".codex/session_index.jsonl")).toContain("Say hello"), EVENTUALLY);
 
   expect(await readBoard(home)).toMatchObject([{ title: null }]);
 });

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test, vi } from "vitest";
-import { launch, liveMachine, PATIENCE } from "./clients.js";
+import { EVENTUALLY, launch, liveMachine } from "./clients.js";
 import { gate, mockModel } from "./mock-model.js";
 import { CLIENTS, PROMPT, shellCall } from "./other-clients.js";
 import { killProcesses } from "./processes.js";
@@ -58,7 +58,7 @@ describe.each(CLIENTS)("$name", (agent) => {
     let chat = null;
     // Only a hook writes this record.
     const recordSays = (state) =>
-      vi.waitFor(async () => expect((await home.json(`eta show --chat ${chat}`)).state).toBe(state), PATIENCE);
+      vi.waitFor(async () => expect((await home.json(`eta show --chat ${chat}`)).state).toBe(state), EVENTUALLY);
     await runTurn(home, agent, {
       afterPreparing: () => home.text("setup --yes"),
       async beforeReplying() {
@@ -66,7 +66,7 @@ describe.each(CLIENTS)("$name", (agent) => {
           const { chats } = await home.json("watch --once");
           expect(chats).toMatchObject([{ source: agent.source, project: "work", state: "working", alive: true }]);
           chat = chats[0].chat;
-        }, PATIENCE);
+        }, EVENTUALLY);
         await recordSays("working");
       },
     });
@@ -74,7 +74,7 @@ describe.each(CLIENTS)("$name", (agent) => {
     // Its process has ended, as it should.
     await vi.waitFor(
       async () => expect((await home.json("watch --once")).chats).not.toMatchObject([{ reason: "crashed" }]),
-      PATIENCE,
+      EVENTUALLY,
     );
     const { sources, hook_log } = await home.json("doctor");
     expect(sources.filter(({ chats }) => chats > 0)).toMatchObject([{ source: agent.source, chats: 1 }]);
@@ -89,7 +89,7 @@ describe.each(CLIENTS)("$name", (agent) => {
     await home.text("setup --yes");
     launch(home, command[0], command.slice(1), variables).stdin.end();
     const boardShows = (row) =>
-      vi.waitFor(async () => expect((await home.json("watch --once")).chats).toMatchObject([row]), PATIENCE);
+      vi.waitFor(async () => expect((await home.json("watch --once")).chats).toMatchObject([row]), EVENTUALLY);
     await boardShows({ source: agent.source, state: "working", alive: true });
     await killProcesses(home);
     await boardShows({ state: "ready", reason: "crashed" });

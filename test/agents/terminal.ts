@@ -3,7 +3,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { expect, vi } from "vitest";
-import { CLAUDE, CODEX, claudeVariables, PATIENCE, spawnOptions } from "./clients.js";
+import { CLAUDE, CODEX, claudeVariables, EVENTUALLY, spawnOptions } from "./clients.js";
 
 async function tmux(home, ...args) {
   const server = ["-S", home.path("tmux.sock"), "-f", "/dev/null"];
@@ -19,7 +19,7 @@ export async function openTerminal(home, command, variables = {}) {
   const pane = await tmux(home, ...stays, ...session, "env", ...assignments, ...command);
   const screen = () => tmux(home, "capture-pane", "-p", "-t", pane);
   const press = (...keys) => tmux(home, "send-keys", "-t", pane, ...keys);
-  const shows = (pattern) => vi.waitFor(async () => expect(await screen()).toMatch(pattern), PATIENCE);
+  const shows = (pattern) => vi.waitFor(async () => expect(await screen()).toMatch(pattern), EVENTUALLY);
   return {
     pane,
     screen,

@@ -3,11 +3,9 @@ import { expect, test } from "vitest";
 import { claude, machine } from "../support/machine.js";
 
 const TABLE = "chat,role,timestamp\na,user,2026-03-09 14:00:05\na,assistant,2026-03-09 14:00:41\n";
-const [chat, excluded, unread] = [
-  claude().turn(0, 5),
-  claude("b", { cwd: "/code/hidden" }).turn(0, 5),
-  claude("c").turn(0, 5),
-];
+const chat = claude().turn(0, 5);
+const excluded = claude("b", { cwd: "/code/hidden" }).turn(0, 5);
+const unread = claude("c").turn(0, 5);
 
 async function machineWithHistory() {
   const nem = machine(chat, excluded);

@@ -5,7 +5,8 @@ import { damaged } from "../support/damage.js";
 import { machine } from "../support/machine.js";
 
 test("the audit survives damaged scripts", () => {
-  const [random, home] = [new Random(8), machine()];
+  const random = new Random(8);
+  const home = machine();
   const scripts = {
     "a.sh": 'f() { f; f; env -i claude "$@"; }\nx=(a "$(claude -p)" `claude -p`)\ncat <<E | . ./a.sh\n$x\nE\nf -p',
     "a.py": 'def f(a: int):\n  """doc"""\n  cmd = ["claude", *cmd]\n  run(cmd + ["-p"], env={**env})\n',

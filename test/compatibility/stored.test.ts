@@ -35,7 +35,8 @@ describe("the released store", () => {
   });
 
   test("merges whole from another machine, and is only read", async () => {
-    const [nem, { store }] = [machine(), releasedMachine()];
+    const nem = machine();
+    const { store } = releasedMachine();
     const bytes = readFileSync(store);
     nem.write("nem/config.json", released("config.json"));
     await nem.text(["import", store]);

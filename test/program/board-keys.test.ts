@@ -8,7 +8,8 @@ const hasTmux = spawnSync("tmux", ["-V"]).status === 0;
 test.skipIf(!hasTmux && !process.env.CI)(
   "Enter goes to a chat's pane or gives its command, and d dismisses it until it changes",
   async () => {
-    const [inPane, loose] = [claude("in-pane").turn(0, 5), claude("loose", { cwd: "/code/it's" }).turn(0, 10)];
+    const inPane = claude("in-pane").turn(0, 5);
+    const loose = claude("loose", { cwd: "/code/it's" }).turn(0, 10);
     const home = machine(inPane, loose).at(second(60));
     const socket = home.path("tmux");
     const tmux = (...args) =>

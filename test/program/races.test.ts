@@ -7,7 +7,8 @@ import { unpackEvents } from "../../src/store/packing.js";
 import { busyMachine } from "../support/histories.js";
 
 test("four imports and fifty hooks at once lose nothing and double nothing", async () => {
-  const [home, calm] = [busyMachine(200), busyMachine(200)];
+  const home = busyMachine(200);
+  const calm = busyMachine(200);
   const payload = (index) => JSON.stringify({ session_id: `hooked-${index % 5}`, hook_event_name: "PostToolUse" });
   const runs = Array.from({ length: 54 }, (_, index) =>
     index % 15 === 0 ? home.start("import") : home.start("hook", { input: payload(index) }),
@@ -27,7 +28,8 @@ test("four imports and fifty hooks at once lose nothing and double nothing", asy
 });
 
 test("a transcript may shrink, be rewritten, move or vanish while it is read", async () => {
-  const [home, random] = [busyMachine(150), new Random(2)];
+  const home = busyMachine(150);
+  const random = new Random(2);
   const expected = await home.json("stats");
   fs.rmSync(home.path("nem"), { recursive: true });
   const paths = fs

@@ -169,7 +169,8 @@ test("a config that is refused, or a mistyped flag, is told, and a stall is foun
 });
 
 test("a slow reader is no silence, and output that cannot be written is a failure", async () => {
-  const [home, nem] = [liveMachine(), `"${NODE}" "${PROGRAM}" run`];
+  const home = liveMachine();
+  const nem = `"${NODE}" "${PROGRAM}" run`;
   expect((await home.spawn(wrapping(`${nem} --stall-after 1s -- seq 200000 | (sleep 3; wc -l)`))).stdout.trim()).toBe(
     "200000",
   );

@@ -30,7 +30,8 @@ function output(home, [program, ...args], { input = "", ...variables } = {}) {
 describe("under Homebrew", () => {
   function brewed() {
     const home = withAgents();
-    const [real, link] = [copyNode(home, "Cellar/node/22.1.0/bin"), home.path("bin/node")];
+    const real = copyNode(home, "Cellar/node/22.1.0/bin");
+    const link = home.path("bin/node");
     mkdirSync(home.path("bin"));
     const nem = (command) => output(home, [real, PROGRAM, ...command.split(" ")], { PATH: home.path("bin") });
     return { home, real, link, nem };

@@ -79,7 +79,8 @@ describe.each(cases)("$name, $path", ({ name, build, gives, path }) => {
   });
 
   test("no value of a wrong type stops it", async () => {
-    const [home, [main]] = [machine(), build(STEPS)];
+    const home = machine();
+    const [main] = build(STEPS);
     for (const [index, broken] of [...withOneValueWrong(main)].entries())
       saveAll(home, [broken], { below: `broken/${index}` });
     await home.run(["import", home.path("broken")]);
@@ -142,7 +143,8 @@ function withJunk(file) {
 /** The file again for each of its values, also inside a column of JSON, with junk in that one's place. */
 function* withOneValueWrong({ path, ...content }) {
   const [[kind, whole]] = Object.entries(content);
-  const [seen, least] = [new Set(), kind === "tables" ? 3 : 2];
+  const seen = new Set();
+  const least = kind === "tables" ? 3 : 2;
   function* variantsOf(value, trail) {
     const isJson = typeof value === "string" && /^\[?\{/.test(value);
     const inner = isJson ? JSON.parse(value) : value;

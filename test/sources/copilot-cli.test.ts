@@ -39,4 +39,13 @@ describe("Copilot", () => {
     ];
     expect(await withFile(path, linesOf(...records)).turns()).toEqual(["prompt asked 3", "answer done 65"]);
   });
+
+  test.each(["name: Ann's fix: one", "summary: 'Ann''s fix: one'", "name: >-\n  Ann's fix:\n  one"])(
+    "a title is read from the file beside the transcript: %j",
+    async (yaml) => {
+      const home = withFile(".copilot/session-state/1/events.jsonl", linesOf(...other.copilotRecords()));
+      home.write(".copilot/session-state/1/workspace.yaml", `id: 1\n${yaml}\ncwd: /code/api\n`);
+      expect(await home.csv("chats")).toMatchObject([{ title: "Ann's fix: one" }]);
+    },
+  );
 });

@@ -71,11 +71,13 @@ test.each(Object.entries(RECORDS))(
 );
 
 test.each(Object.entries(BUILDERS))("each kind of file of %s survives them too", async (_, builders) => {
-  const [home, random] = [machine(), new Random(8)];
+  const home = machine();
+  const random = new Random(8);
   for (const [kind, build] of builders.entries()) {
     saveAll(home, build(STEPS), { below: `in/${kind}` });
     for (let round = 0; round < 24; round++) {
-      const [below, files] = [`in/${kind}-${round}`, build(STEPS)];
+      const below = `in/${kind}-${round}`;
+      const files = build(STEPS);
       saveAll(home, round % 2 ? files : files.map((file) => withWrongValues(file, random)), { below });
       const path = `${below}/${random.pick(files).path}`;
       if (round % 2) home.write(path, damaged(readFileSync(home.path(path)), random));

@@ -29,7 +29,8 @@ export function mutated(value, random) {
 /** Cuts, repeats and overwrites bytes. */
 export function damaged(content, random) {
   const bytes = Buffer.from(content);
-  const [from, to] = [random.below(bytes.length), random.below(bytes.length)];
+  const from = random.below(bytes.length);
+  const to = random.below(bytes.length);
   const spliced = Buffer.concat([bytes.subarray(0, from), bytes.subarray(to)]);
   for (let hits = random.below(4); hits > 0; hits--)
     spliced[random.below(spliced.length)] = random.pick([0, 10, 13, 34, 44, 92, 123, 255]);

@@ -71,7 +71,8 @@ export function machine(...transcripts) {
     },
     async run(command, { input = "", ...options } = {}) {
       const opened = self.open(command, options);
-      const [stdout, stderr] = [buffer(opened.stdout), buffer(opened.stderr)];
+      const stdout = buffer(opened.stdout);
+      const stderr = buffer(opened.stderr);
       opened.stdin.end(input);
       const status = await opened.status;
       opened.stdout.end();

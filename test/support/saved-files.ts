@@ -27,11 +27,12 @@ export function storedBytes(home) {
 function saveTables(path, tables) {
   mkdirSync(dirname(path), { recursive: true });
   const database = new Database(path);
+  database.exec("begin");
   for (const [table, rows] of Object.entries(tables)) {
     const columns = [...new Set(rows.flatMap(Object.keys))];
     database.exec(`drop table if exists ${table}; create table ${table} (${columns})`);
     const insert = database.prepare(`insert into ${table} values (${columns.map(() => "?")})`);
     for (const row of rows) insert.run(columns.map((column) => row[column] ?? null));
   }
-  database.close();
+  database.exec("commit").close();
 }

@@ -213,7 +213,7 @@ test("the list has every setting, with its whole value or its default", async ()
 });
 
 test("the manual names every setting", () => {
-  const manual = readFileSync(new URL("../../docs/commands.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../../docs/commands.md", import.meta.url), "utf8");
   for (const key of SETTING_KEYS) expect(manual).toMatch(new RegExp(`^\\|.*\`${key}[\`.]`, "m"));
 });
 

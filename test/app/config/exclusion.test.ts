@@ -55,7 +55,8 @@ describe("exclude", () => {
   test("set later takes a project out of the forecasts, and taken away puts it back", async () => {
     const batch = claude("slow", { cwd: "/code/batch" });
     for (let turn = 0; turn < 40; turn++) batch.turn(60, 1200);
-    const [nem, never] = [machine(yesterday(), batch), machine(yesterday())];
+    const nem = machine(yesterday(), batch);
+    const never = machine(yesterday());
     const before = await nem.json("estimate");
     configure(nem, { exclude: ["batch"] });
     expect(await nem.json("estimate")).toEqual(await never.json("estimate"));

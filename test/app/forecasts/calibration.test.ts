@@ -12,7 +12,8 @@ describe("calibration", () => {
 
   test("says when the sample is too small, and when the windows do not hold", async () => {
     expect(await machine(...history(3)).text("calibration")).toContain("Too few turns to judge");
-    const [everWilder, random] = [claude(), new Random(1)];
+    const everWilder = claude();
+    const random = new Random(1);
     for (let turn = 0; turn < 90; turn++)
       everWilder
         .prompt(5)

@@ -68,12 +68,10 @@ describe("in a running turn", () => {
       past((trueS) => trueS),
       chat,
     );
-    const [first, early, later, overrun] = [
-      await row(home, 3),
-      await row(home, 10),
-      await row(home, 310),
-      await row(home, 3000),
-    ];
+    const first = await row(home, 3);
+    const early = await row(home, 10);
+    const later = await row(home, 310);
+    const overrun = await row(home, 3000);
     expect([
       first.p50_s < 40,
       Math.abs(early.p50_s - 600) < 100,
@@ -127,7 +125,8 @@ describe("calibration --guesses", () => {
       return parse(await home.text("calibration --guesses g.csv --rows -"), { columns: true });
     };
     const { chat, started_at } = turns.at(-10);
-    const [plain, guessed] = [await rowsWith([]), await rowsWith([[chat, started_at, 30, "200,5"]])];
+    const plain = await rowsWith([]);
+    const guessed = await rowsWith([[chat, started_at, 30, "200,5"]]);
     expect(await rowsWith([[chat, started_at, "3E+01", "2,005E+02"]])).toEqual(guessed);
     const at = plain.findIndex((row) => row.started_at === started_at && row.elapsed_s === "30");
     expect(guessed.slice(0, at)).toEqual(plain.slice(0, at));
@@ -231,10 +230,8 @@ describe("plans", () => {
 
   test("a queue is longer than its turns' typical times together, and relatively narrower", async () => {
     const home = machine(past());
-    const [one, four] = [
-      await home.json("estimate --prompt a"),
-      await home.json(`estimate ${"--prompt a ".repeat(4)}`),
-    ];
+    const one = await home.json("estimate --prompt a");
+    const four = await home.json(`estimate ${"--prompt a ".repeat(4)}`);
     expect([
       four.about,
       four.p50_s > 4 * one.p50_s,

@@ -51,7 +51,9 @@ function filesOf(steps) {
 
 /** Writes each file up to its cut, in the order of the cuts, and imports that file alone each time. */
 async function storedAfter(files, cuts) {
-  const [home, db, written] = [machine(), (await openStore({}, DEFAULT_CONFIG, { path: IN_MEMORY })).db, new Map()];
+  const home = machine();
+  const db = (await openStore({}, DEFAULT_CONFIG, { path: IN_MEMORY })).db;
+  const written = new Map();
   for (const [index, share] of cuts) {
     const { path, bytes } = files[index % files.length];
     const from = written.get(path) ?? 0;

@@ -5,13 +5,12 @@ import { claude, codex, machine } from "../../support/machine.js";
 
 describe("merging", () => {
   test("in either order, twice, and with a chat in common, everything counts once", async () => {
-    const [laptop, server] = [
-      await imported(claude("both").turn(0, 10), claude("mine").turn(0, 20)),
-      await imported(claude("both").turn(0, 10).turn(60, 5), codex().prompt(0).reply(7)),
-    ];
+    const laptop = await imported(claude("both").turn(0, 10), claude("mine").turn(0, 20));
+    const server = await imported(claude("both").turn(0, 10).turn(60, 5), codex().prompt(0).reply(7));
     await server.text("eta write --state working --phase review --min 1 --max 2");
     const bytes = readFileSync(server.store);
-    const [a, b] = [machine(), machine()];
+    const a = machine();
+    const b = machine();
     for (const { store } of [laptop, server, laptop]) await a.text(["import", store]);
     await b.text(["import", server.store, laptop.store]);
     expect(await a.total()).toMatchObject({ chats: 3, turns: 4, active_s: 102 });
@@ -33,7 +32,8 @@ describe("merging", () => {
 });
 
 test("what exclude left out of a merge comes once it is lifted", async () => {
-  const [nem, other] = [machine(), await imported(claude().turn(0, 5))];
+  const nem = machine();
+  const other = await imported(claude().turn(0, 5));
   nem.write("nem/config.json", '{"exclude": ["api"]}');
   await nem.text(["import", other.store]);
   nem.write("nem/config.json", "");
@@ -41,7 +41,8 @@ test("what exclude left out of a merge comes once it is lifted", async () => {
 });
 
 test("a store that keeps no words takes none from this one", async () => {
-  const [nem, other] = [await imported(claude().turn(0, 5)), machine(claude().turn(0, 5))];
+  const nem = await imported(claude().turn(0, 5));
+  const other = machine(claude().turn(0, 5));
   other.write("nem/config.json", '{"store_words": false}');
   await other.text("import");
   await nem.text(["import", other.store]);
@@ -51,7 +52,8 @@ test("a store that keeps no words takes none from this one", async () => {
 });
 
 test("a merge, in either direction, brings back no row that a correction took back", async () => {
-  const [stale, corrected] = [machine(), machine()];
+  const stale = machine();
+  const corrected = machine();
   for (const nem of [stale, corrected]) {
     nem.write("z.csv", "chat,role,timestamp\na,user,2026-03-09 14:00:00\na,assistant,2026-03-09 14:02:00\n");
     await nem.text("import z.csv");

@@ -44,7 +44,8 @@ describe("a transcript that changes", () => {
     ["Antigravity", linesOf(...other.antigravityRecords())],
     ["OpenCode's export", JSON.stringify(other.openCodeExport(), null, 2)],
   ])("%s, read in arbitrary pieces as it grows, gives what it gives whole", async (_, text) => {
-    const [path, bytes] = [machine().path("file.jsonl"), Buffer.from(text)];
+    const path = machine().path("file.jsonl");
+    const bytes = Buffer.from(text);
     const whole = await storedAfter(path, [bytes]);
     expect(whole[1].length).toBeGreaterThan(0);
     await fc.assert(

@@ -26,7 +26,8 @@ describe("hooks", () => {
   });
 
   test("a stop is waiting while a subagent runs, and ready if only a shell does", async () => {
-    const [chat, home] = [claude(), machine()];
+    const chat = claude();
+    const home = machine();
     await hook(home, chat, 0, "UserPromptSubmit", { prompt: "go" });
     await hook(home, chat, 5, "Stop", { background_tasks: [{ type: "subagent", status: "running" }] });
     expect(await states(home, 6)).toEqual(["chat-1 waiting"]);
@@ -44,7 +45,8 @@ describe("hooks", () => {
   });
 
   test("Codex's hooks are told from Claude Code's", async () => {
-    const [chat, home] = [codex(), machine()];
+    const chat = codex();
+    const home = machine();
     await hook(home, chat, 0, "UserPromptSubmit", { prompt: "go", turn_id: "t1" });
     await hook(home, chat, 3, "Interrupt", { turn_id: "t1" });
     expect((await home.json("watch --once")).chats).toMatchObject([{ source: "codex", state: "ready" }]);
@@ -69,7 +71,8 @@ describe("hooks", () => {
   });
 
   test("with the store locked, the record is kept current and the report is not lost", async () => {
-    const [chat, home] = [claude(), machine()];
+    const chat = claude();
+    const home = machine();
     await hook(home, chat, 0, "UserPromptSubmit", { prompt: "go" });
     const lock = new Database(home.store).exec("begin immediate");
     await hook(home, chat, 5, "PermissionRequest", { tool_name: "Bash" });

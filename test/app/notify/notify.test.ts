@@ -48,7 +48,8 @@ test("each question, stall, limit and silence is told once, and a chat that is o
 
 test("what could not be told shows in doctor, and is told later, also once it has left the board", async () => {
   const home = machine(headless().call(1, "Bash").exit(1, 1));
-  const [told, down] = [listenIn(home), home.write("down", "")];
+  const told = listenIn(home);
+  const down = home.write("down", "");
   expect(await look(home, 60)).toMatchObject({
     status: 0,
     stderr: expect.stringContaining("will be tried again: sh ended with status 1"),

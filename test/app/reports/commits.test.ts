@@ -8,7 +8,8 @@ const activeBy = async (home, by) =>
 
 /** A pull request of 100 + 200 s in one chat and 40 s in the next day's, with 60 s that no commit followed. */
 function twoChats(cwd = "/code/api") {
-  const [options, id] = [{ cwd, branch: "fix/login" }, cwd.slice(-3)];
+  const options = { cwd, branch: "fix/login" };
+  const id = cwd.slice(-3);
   return [
     claude(`${id}-1`, options)
       .prompt(0)

@@ -58,7 +58,8 @@ describe("the views", () => {
 
 describe("nem sql", () => {
   test("prints a table, or CSV in which a formula stays text", async () => {
-    const [nem, query] = [machine(), "select 0.1 + 0.2 as n, '=1' as n, null as z"];
+    const nem = machine();
+    const query = "select 0.1 + 0.2 as n, '=1' as n, null as z";
     expect(await nem.text(["sql", query])).toBe("  n  n:2  z\n0.3  =1   -\n");
     expect(await nem.text(["sql", "--csv", "select -2 as n, '=1' as t"])).toBe("n,t\r\n-2,'=1\r\n");
   });

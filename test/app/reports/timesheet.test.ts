@@ -162,7 +162,8 @@ describe("descriptions", () => {
 
   test("they leave out what names another client or its project, and what was committed elsewhere", async () => {
     const home = configured(machine(), { clients: { Acme: ["acme-shop"], "Beta Ltd": ["shop"] } });
-    const [own, others] = [repositoryIn(home, "acme-shop"), repositoryIn(home, "shop")];
+    const own = repositoryIn(home, "acme-shop");
+    const others = repositoryIn(home, "shop");
     const chat = claude("a", { cwd: own.cwd }).prompt(0).title("Do as for beta-ltd");
     chat.commit(10, own.commit("Copy the cart from shop")).commit(10, own.commit("Release acme-shop 2"));
     chat.commit(10, others.commit("Plan the merger"), "merger").openPullRequest(1, 7).reply(1);

@@ -145,7 +145,8 @@ test.each([
   ["killed confirmed", ["PostToolUse", "SessionEnd"]],
   ["limit confirmed", ["StopFailure", "SessionEnd"]],
 ])("from hooks alone, a run is %s", async (verdict, events) => {
-  const [home, chat] = [machine(), headless()];
+  const home = machine();
+  const chat = headless();
   for (const [second, event] of ["UserPromptSubmit", ...events].entries())
     await hook(
       home,

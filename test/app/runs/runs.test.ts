@@ -125,7 +125,8 @@ test("a run is missed a quarter of its period late, in every later range, until 
 });
 
 test("a project with only a wrapped run is a target, merges with its store, and can be excluded or forgotten", async () => {
-  const [home, other] = [wrapped(machine(), "job", 0, 5, { exit: { code: 2 } }), machine()];
+  const home = wrapped(machine(), "job", 0, 5, { exit: { code: 2 } });
+  const other = machine();
   expect(await rows(home, "api")).toEqual(["job null failed"]);
   await other.text(["import", home.store]);
   expect(await rows(other)).toEqual(["job null failed"]);

@@ -71,11 +71,9 @@ test.each(EVENINGS)(
       });
       const home = machine(...chats);
       const json = (command) => home.json(`${command} --tz ${zone} ${range}`);
-      const [clock, days, commits] = [
-        await json("timesheet --count clock"),
-        await json("stats --by day"),
-        await json("stats --by commit"),
-      ];
+      const clock = await json("timesheet --count clock");
+      const days = await json("stats --by day");
+      const commits = await json("stats --by commit");
       for (const { key, clock_s } of days.groups)
         expect(sum(clock.entries.filter(({ date }) => date === key).map(({ duration_s }) => duration_s))).toBe(clock_s);
       expect(clock.total.duration_s).toBe(days.total.clock_s);

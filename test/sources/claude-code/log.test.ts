@@ -42,7 +42,8 @@ describe("stalls, from a log", () => {
   test("a run's transcript, its output and its stderr are one chat and one stall", async () => {
     const chat = delegated();
     const logs = { "run.out": linesOf(...streamOf(chat), resultOf("run-1", KILLED)), "run.err": KILL_MESSAGES.older };
-    const [together, logAlone] = [await withLogs(logs, chat), await withLogs(logs)];
+    const together = await withLogs(logs, chat);
+    const logAlone = await withLogs(logs);
     for (const home of [together, logAlone]) {
       expect((await home.json("stalls")).stalls).toMatchObject([
         { confidence: "confirmed", lost_s: 15, cost_usd: 1.5 },

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { linesOf } from "../../../fixtures/builders/log.js";
 import { codex, machine } from "../../support/machine.js";
+import { withFile } from "../../support/other-agents.js";
 import { turnsOf } from "../../support/reading.js";
 
 test("a rollout with no times is a chat with no duration", async () => {
@@ -57,4 +59,10 @@ describe("a Codex turn", () => {
     chat.record(500, "event_msg", { type: "task_complete", turn_id: "rollout-1" }).said(0, "more").say(5);
     expect(turnsOf(chat)).toEqual(["prompt done 4", "prompt done 5"]);
   });
+});
+
+test("a title is read from the index beside the transcripts, where the last one counts", async () => {
+  const home = withFile(".codex/sessions/rollout-2026-03-09T10-00-00-t1.jsonl", codex("t1").prompt(0).reply(5).text);
+  home.write(".codex/session_index.jsonl", linesOf({ id: "t1", thread_name: "Old" }, { id: "t1", thread_name: "New" }));
+  expect(await home.csv("chats")).toMatchObject([{ title: "New" }]);
 });

@@ -20,7 +20,8 @@ const cases = Object.values(BUILDERS)
 
 /** Every query that nem prepares on a database that it has opened to read. */
 function watchQueries() {
-  const [queries, open] = [[], sqlite.openSqlite];
+  const queries = [];
+  const open = sqlite.openSqlite;
   const spy = vi.spyOn(sqlite, "openSqlite").mockImplementation((path, options) => {
     const database = open(path, options);
     const prepare = database.prepare.bind(database);
@@ -35,7 +36,8 @@ describe.each(cases)("$path", (file) => {
   test("is left as it was, and no query names a table of sign-ins", async () => {
     const secrets = Object.fromEntries(SIGN_INS.map((table) => [table, [{ key: "token", value: "secret" }]]));
     const home = machineWith([{ ...file, tables: { ...file.tables, ...secrets } }]);
-    const [before, queries] = [readFileSync(home.path(file.path)), watchQueries()];
+    const before = readFileSync(home.path(file.path));
+    const queries = watchQueries();
     expect(await home.turns()).toEqual(["prompt done 20"]);
     expect(queries.join()).toContain(Object.keys(file.tables)[0]);
     expect(queries.join()).not.toMatch(new RegExp(SIGN_INS.join("|"), "i"));

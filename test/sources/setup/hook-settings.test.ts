@@ -17,7 +17,8 @@ const FILES = {
 };
 
 function withAgent(source) {
-  const [home, [folder, file]] = [machine(), FILES[source]];
+  const home = machine();
+  const [folder, file] = FILES[source];
   mkdirSync(home.path(folder), { recursive: true });
   return { home, folder, path: `${folder}/${file}` };
 }

@@ -46,7 +46,10 @@ describe("an append", () => {
 });
 
 describe("a newer reader", () => {
-  const [gone, misread, invented, right] = [event(1, 10), event(2, 20, "prompt"), event(3, 30), event(4, 40)];
+  const gone = event(1, 10);
+  const misread = event(2, 20, "prompt");
+  const invented = event(3, 30);
+  const right = event(4, 40);
   const older = { events: [gone, misread, invented, right] };
   const corrected = event(9, 20, "wake");
 

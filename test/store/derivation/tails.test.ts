@@ -36,7 +36,8 @@ async function withTail(chat) {
 async function expectSameAsRebuilt(nem) {
   const store = open(nem);
   const rows = () => DERIVED.map((table) => store.prepare(`select * from ${table} order by 1, 2`).all());
-  const [stepwise, board] = [rows(), await nem.json("watch --once")];
+  const stepwise = rows();
+  const board = await nem.json("watch --once");
   store.exec("delete from meta where name = 'derivation'");
   await nem.text("import");
   expect(stepwise).toEqual(rows());
@@ -105,7 +106,8 @@ test("a goal that goes on in a long chat gives the rows of the whole chat", asyn
 }, 60_000);
 
 test("a late subagent changes the rows of an early turn", async () => {
-  const [chat, subagent] = [longChat(), claude("chat-1", { agent: "a" }).prompt(4002).reply(2)];
+  const chat = longChat();
+  const subagent = claude("chat-1", { agent: "a" }).prompt(4002).reply(2);
   const nem = await withTail(chat);
   expect((await nem.save(subagent).total()).messages).toBe(TURNS * 4 + 4);
   expect(await nem.json("stats")).toEqual(await machine(chat, subagent).json("stats"));

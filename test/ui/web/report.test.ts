@@ -16,7 +16,9 @@ test.skipIf(!CHROMIUM && !process.env.CI)(
     await home.text("report --out page.html");
     const running = await launchChromium();
     onTestFinished(() => running.close());
-    const [page, url, noise] = [await running.newPage(), pathToFileURL(home.path("page.html")).href, []];
+    const page = await running.newPage();
+    const url = pathToFileURL(home.path("page.html")).href;
+    const noise = [];
     page.on("request", (request) => request.url() === url || noise.push(request.url()));
     page.on("console", (message) => noise.push(message.text())).on("pageerror", (error) => noise.push(error.message));
     await page.goto(url);

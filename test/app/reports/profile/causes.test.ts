@@ -127,7 +127,8 @@ describe("in Claude Code", () => {
     });
 
     test("that is silent, if nem's own hook saw the request", async () => {
-      const [chat, home] = [approved(false), machine(approved(false))];
+      const chat = approved(false);
+      const home = machine(approved(false));
       await hook(home, chat, 3, "PermissionRequest", { tool_name: "Bash" });
       await hook(home, chat, 21, "PostToolUse", { tool_name: "Bash", duration_ms: 3000 });
       expect(await home.csv("turns")).toMatchObject([{ blocked_s: "15", approval_s: "15", approval_inferred_s: "0" }]);
@@ -237,7 +238,8 @@ test("the causes add up to agent time under any caps, range, zone and grouping",
       const flags = Object.entries(chosen)
         .map(([name, value]) => `--${name} ${value}`)
         .join(" ");
-      const [profile, stats] = [await home.json(`profile ${flags}`), await home.json(`stats ${flags}`)];
+      const profile = await home.json(`profile ${flags}`);
+      const stats = await home.json(`stats ${flags}`);
       const added = (rows, keys) => rows.flatMap((row) => keys.map((key) => row[key])).reduce((a, b) => a + b, 0);
       expect(added([profile.total], CAUSES)).toBeCloseTo(stats.total.agent_s, 2);
       // The tools' rows hold the time of calls alone.

@@ -102,7 +102,8 @@ test("the hours of a Markdown sheet add up as they are printed", async () => {
 
 test("a title stays text in every format", async () => {
   const title = `=1+1 | <b>[x](https://example.com), a;b\\ ${"é😀".repeat(40)}\nEND:VEVENT`;
-  const [home, oneLine] = [week(title), title.replace("\n", " ")];
+  const home = week(title);
+  const oneLine = title.replace("\n", " ");
   expect(parse(await home.text("timesheet --format csv"), { columns: true })[0].description).toBe(`'${oneLine}`);
   expect(await home.text("timesheet --format markdown")).toContain("=1+1 \\| \\<b\\>\\[x\\](https\\://example.com)");
   const ics = await home.text("timesheet --format ics");
