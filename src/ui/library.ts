@@ -1,6 +1,8 @@
+/** The functions of the library that use a store. `src/index.ts` exports them. */
+
 import { homedir } from "node:os";
 import { loadConfig } from "../app/config/file.js";
-import { estimate as estimateIn } from "../app/forecasts/estimate/estimate.js";
+import { estimate as estimateInScope } from "../app/forecasts/estimate/estimate.js";
 import { measureChatsSpan } from "../app/reports/chats.js";
 import { buildScope } from "../app/scope/open-scope.js";
 import { type Store as OpenStore, openStore as open } from "../app/store.js";
@@ -46,9 +48,9 @@ export type Estimate = {
   readonly p10Ms: number | null;
   readonly p50Ms: number | null;
   readonly p90Ms: number | null;
-  /** What it rests on, or why it is unknown, in words. */
+  /** In words: what the forecast rests on, or why there is none. */
   readonly basis: string;
-  /** How many past turns or chats it rests on. */
+  /** How many past turns or chats the forecast rests on. */
   readonly sample: number;
 };
 
@@ -66,7 +68,7 @@ export async function estimate(store: Store, options: EstimateOptions = {}): Pro
     warn: () => undefined,
   };
   const scope = await buildScope(store.open, host, { target: options.target });
-  const { p10_s, p50_s, p90_s, basis, sample } = await estimateIn(scope, options);
-  const ms = (seconds: number | null): number | null => (seconds === null ? null : Math.round(seconds * 1000));
-  return { p10Ms: ms(p10_s), p50Ms: ms(p50_s), p90Ms: ms(p90_s), basis, sample };
+  const { p10_s, p50_s, p90_s, basis, sample } = await estimateInScope(scope, options);
+  const toMs = (seconds: number | null): number | null => (seconds === null ? null : Math.round(seconds * 1000));
+  return { p10Ms: toMs(p10_s), p50Ms: toMs(p50_s), p90Ms: toMs(p90_s), basis, sample };
 }

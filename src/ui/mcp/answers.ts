@@ -39,23 +39,25 @@ export function durationAnswer({ data: { total }, scope }: Answer<Stats>): strin
 }
 
 export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answer<Timeline>): string {
-  const at = (iso: string | null): string => localTime(scope.calendar, iso);
+  const summary = `${scope.label}: ${line(fromSpanFigures(total), scope.nowMs)}.`;
   const { startToEnd } = TURN_COLUMNS;
-  const noun = turns.length > 0 ? "turn" : "session";
-  const lines =
-    turns.length > 0
-      ? turns.map((turn) => `${at(turn.started_at)} ${startToEnd.cell(turn)} ${turn.outcome}`)
-      : sessions.map((one) =>
-          [at(one.first), hours(one.active_s), one.project, one.branch, one.title].filter(Boolean).join(" · "),
-        );
-  const key = turns.length > 0 ? `, each timed from ${startToEnd.head.toLowerCase()}` : "";
-  const shown =
-    lines.length > MOST_LINES
-      ? `The last ${MOST_LINES} of ${count(lines.length, noun)}${key}:`
-      : `${count(lines.length, noun)}${key}:`;
-  return [`${scope.label}: ${line(fromSpanFigures(total), scope.nowMs)}.`, shown, ...lines.slice(-MOST_LINES)]
-    .map(printable)
-    .join("\n");
+  if (turns.length > 0) {
+    const lines = turns.map(
+      (turn) => `${localTime(scope.calendar, turn.started_at)} ${startToEnd.cell(turn)} ${turn.outcome}`,
+    );
+    const heading = `${count(turns.length, "turn")}, each timed from ${startToEnd.head.toLowerCase()}`;
+    return joinLines([summary, ...listLatest(heading, lines)]);
+  }
+  const lines = sessions.map(({ first, active_s, project, branch, title }) =>
+    [localTime(scope.calendar, first), hours(active_s), project, branch, title].filter(Boolean).join(" · "),
+  );
+  return joinLines([summary, ...listLatest(count(sessions.length, "session"), lines)]);
+}
+
+/** Gives the last lines under a heading, which says so if earlier ones were left out. */
+function listLatest(heading: string, lines: readonly string[]): string[] {
+  const prefix = lines.length > MOST_LINES ? `The last ${MOST_LINES} of ` : "";
+  return [`${prefix}${heading}:`, ...lines.slice(-MOST_LINES)];
 }
 
 export function estimateAnswer({ data: estimate }: Answer<Estimate>): string {
@@ -72,59 +74,57 @@ export function statusAnswer({ data: board, scope }: Answer<Board>): string {
       .filter(Boolean)
       .join(" · ");
   });
-  const used = limits.map((limit) => {
+  const time = scope.calendar.label(scope.nowMs, "MM-dd HH:mm");
+  const lines = [`It is ${time}. ${count(chats.length, "current chat")}${chats.length > 0 ? ":" : "."}`, ...rows];
+  if (chats.length > rows.length) lines.push(`… and ${chats.length - rows.length} more, which are less urgent.`);
+  if (stalls.length > 0) lines.push(`${count(stalls.length, "unattended run")} ended badly: see \`nem stalls\`.`);
+  for (const limit of limits) {
     const { name, window, used, resets, seen } = describeLimit(limit, scope);
-    return `Usage limit of ${name}, per ${window}: ${used.text} used as of ${seen}; resets at ${resets}.`;
-  });
-  return [
-    `It is ${scope.calendar.label(scope.nowMs, "MM-dd HH:mm")}. ${count(chats.length, "current chat")}${chats.length > 0 ? ":" : "."}`,
-    ...rows,
-    ...(chats.length > rows.length ? [`… and ${chats.length - rows.length} more, which are less urgent.`] : []),
-    ...(stalls.length > 0 ? [`${count(stalls.length, "unattended run")} ended badly: see \`nem stalls\`.`] : []),
-    ...(used.length > 0 ? used : ["Usage limits: unknown. No agent has stated one that is still running."]),
-  ]
-    .map(printable)
-    .join("\n");
+    lines.push(`Usage limit of ${name}, per ${window}: ${used.text} used as of ${seen}; resets at ${resets}.`);
+  }
+  if (limits.length === 0) lines.push("Usage limits: unknown. No agent has stated one that is still running.");
+  return joinLines(lines);
 }
+
+const MOST_COMMANDS = 5;
 
 export function profileAnswer({ data: { total, commands, advice }, scope }: Answer<Profile>): string {
   if (total.agent_s === 0) return `${printable(scope.label)}: no agent time.`;
   const causes = listCauseShares(total).map(
     ({ label, time, share }) => `${label.toLowerCase()} ${time} (${percent(share)})`,
   );
-  const slowest = commands
-    .slice(0, 5)
-    .map(
-      (row) =>
-        `${row.command} ${TIME_TAKEN_COLUMNS.total.cell(row)} (${count(row.calls, "run")}, typically ${TIME_TAKEN_COLUMNS.typical.cell(row)})`,
-    );
-  return [
+  const slowest = commands.slice(0, MOST_COMMANDS).map((row) => {
+    const typical = TIME_TAKEN_COLUMNS.typical.cell(row);
+    return `${row.command} ${TIME_TAKEN_COLUMNS.total.cell(row)} (${count(row.calls, "run")}, typically ${typical})`;
+  });
+  const lines = [
     `${scope.label}: ${hours(total.agent_s)} of agent time in ${count(total.turns, "turn")}: ${causes.join(", ")}.`,
-    ...(slowest.length > 0 ? [`Slowest commands: ${slowest.join(", ")}.`] : []),
-    ...(advice.length > 0 ? advice.map(({ text }) => text) : [NO_ADVICE]),
-  ]
-    .map(printable)
-    .join("\n");
+  ];
+  if (slowest.length > 0) lines.push(`Slowest commands: ${slowest.join(", ")}.`);
+  for (const { text } of advice) lines.push(text);
+  if (advice.length === 0) lines.push(NO_ADVICE);
+  return joinLines(lines);
 }
 
-/** A month of three projects. */
+/** Enough entries for a month's work on three projects. */
 const MOST_ENTRIES = 70;
 
 export function timesheetAnswer({ data: sheet, scope }: Answer<Timesheet>): string {
   const { entries, by } = sheet;
-  const inHours = (some: readonly TimesheetEntry[]): string => `${SHEET_COLUMNS.hours.cell({ entries: some })} h`;
-  return [
-    `${scope.label}, ${sheet.count} time. ${totalSentences(sheet).join(" ")}`,
-    ...[...groupBy(entries, (entry) => rowName(entry, by))].map(([name, own]) => `${name}: ${inHours(own)}`),
-    entries.length > MOST_ENTRIES
-      ? `The last ${MOST_ENTRIES} of ${entries.length} entries:`
-      : `${count(entries.length, "entry", "entries")}:`,
-    ...entries
-      .slice(-MOST_ENTRIES)
-      .map((entry) =>
-        [entry.date, entry.project, entry.branch, inHours([entry]), entry.description].filter(Boolean).join(" · "),
-      ),
-  ]
-    .map(printable)
-    .join("\n");
+  const sumHours = (some: readonly TimesheetEntry[]): string => `${SHEET_COLUMNS.hours.cell({ entries: some })} h`;
+  const lines = [`${scope.label}, ${sheet.count} time. ${totalSentences(sheet).join(" ")}`];
+  for (const [name, rowEntries] of groupBy(entries, (entry) => rowName(entry, by)))
+    lines.push(`${name}: ${sumHours(rowEntries)}`);
+  if (entries.length > MOST_ENTRIES) lines.push(`The last ${MOST_ENTRIES} of ${entries.length} entries:`);
+  else lines.push(`${count(entries.length, "entry", "entries")}:`);
+  for (const entry of entries.slice(-MOST_ENTRIES))
+    lines.push(
+      [entry.date, entry.project, entry.branch, sumHours([entry]), entry.description].filter(Boolean).join(" · "),
+    );
+  return joinLines(lines);
+}
+
+/** Each line is made printable first, so that a title from a transcript cannot add a line of its own. */
+function joinLines(lines: readonly string[]): string {
+  return lines.map(printable).join("\n");
 }

@@ -1,3 +1,5 @@
+/** The MCP server. Each tool is a use case with some of its options, and `answers.ts` words its result. */
+
 import type { Readable, Writable } from "node:stream";
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
@@ -25,12 +27,14 @@ import {
   timesheetAnswer,
 } from "./answers.js";
 
-const READS = { readOnlyHint: true, openWorldHint: false };
-/** What every tool that reports on the past takes. */
-const SCOPE = ["target", "since", "until", ...FILTER_NAMES] as const;
+const READ_ONLY = { readOnlyHint: true, openWorldHint: false };
+
+/** The arguments of every tool that reports on the past. */
+const SCOPE_ARGUMENTS = ["target", "since", "until", ...FILTER_NAMES] as const;
+
 const minutes = z.number().min(0).optional();
 
-/** Serves some of the use cases, each with some of its options, and answers in a few sentences. */
+/** Starts to answer calls on the two streams, and goes on until the input ends. */
 export async function serveMcp(host: Host, input: Readable, output: Writable): Promise<void> {
   const server = new McpServer({ name: "nem", version: manifest.version });
   // One call at a time: SQLite would block this thread while it waited for another call's lock.
@@ -40,6 +44,7 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
     say: (result: Result) => string,
   ): Promise<CallToolResult> => {
     const result = queue.then(run).catch((error) => Promise.reject(explainFailure(error, host) ?? error));
+    // A failure reaches its own caller through `result`, and must not fail the calls queued behind it.
     queue = result.catch(() => undefined);
     return { content: [{ type: "text", text: printableLines(say(await result)) }] };
   };
@@ -48,8 +53,8 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
     "nem_duration",
     {
       description: "How long work with coding agents really took, measured from this user's transcripts.",
-      inputSchema: buildOptionsSchema(statsReport.options, SCOPE),
-      annotations: READS,
+      inputSchema: buildOptionsSchema(statsReport.options, SCOPE_ARGUMENTS),
+      annotations: READ_ONLY,
     },
     (args) => reply(() => statsReport.run(host, args), durationAnswer),
   );
@@ -58,8 +63,8 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
     "nem_timeline",
     {
       description: "When the work happened: the latest sessions of a project, or the turns of one chat.",
-      inputSchema: buildOptionsSchema(timelineReport.options, SCOPE),
-      annotations: READS,
+      inputSchema: buildOptionsSchema(timelineReport.options, SCOPE_ARGUMENTS),
+      annotations: READ_ONLY,
     },
     (args) => reply(() => timelineReport.run(host, args), timelineAnswer),
   );
@@ -69,8 +74,8 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
     {
       description:
         "Why the work was slow: the agent's time by cause, the slowest commands, and what the user could change.",
-      inputSchema: buildOptionsSchema(profileReport.options, SCOPE),
-      annotations: READS,
+      inputSchema: buildOptionsSchema(profileReport.options, SCOPE_ARGUMENTS),
+      annotations: READ_ONLY,
     },
     (args) => reply(() => profileReport.run(host, args), profileAnswer),
   );
@@ -79,16 +84,16 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
     "nem_timesheet",
     {
       description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
-      // It is strict, or a guessed argument such as `client` would give every client's hours.
+      // Unknown arguments are refused. Ignoring a guessed one such as `client` would give every client's hours.
       inputSchema: buildOptionsSchema(timesheetReport.options, [
-        ...SCOPE,
+        ...SCOPE_ARGUMENTS,
         "period",
         "by",
         "count",
         "round",
         "rounding",
       ]).strict(),
-      annotations: READS,
+      annotations: READ_ONLY,
     },
     (args) => reply(() => timesheetReport.run(host, args), timesheetAnswer),
   );
@@ -105,7 +110,7 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
           .describe(estimateReport.options.prompt.describe),
         elapsed_minutes: minutes,
       }),
-      annotations: READS,
+      annotations: READ_ONLY,
     },
     ({ elapsed_minutes, prompt = [], ...args }) =>
       reply(
@@ -125,7 +130,7 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
       description:
         "What the user's agent chats are doing now, and how much of each usage limit is used. Call it before long or parallel work.",
       inputSchema: buildOptionsSchema(boardReport.options, ["target"]),
-      annotations: READS,
+      annotations: READ_ONLY,
     },
     (args) => reply(() => boardReport.run(host, args), statusAnswer),
   );

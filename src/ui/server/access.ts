@@ -13,7 +13,10 @@ import { NEEDS_TOKEN } from "./protocol.js";
 
 const TOKEN_BYTES = 32;
 
-/** What `newToken` gives. nem 0.2 made shorter tokens, which browsers have shown to other servers, so those are replaced. */
+/**
+ * The form that `generateToken` gives. nem 0.2 made shorter tokens, which browsers have shown to other servers, so those
+ * are replaced.
+ */
 const VALID_TOKEN = /^[\w-]{43,}$/;
 
 export function generateToken(): string {
@@ -38,19 +41,20 @@ export function loadOrCreateToken(dataFolder: string): string {
 export function createGuard(token: string, ticket: string | undefined): MiddlewareHandler {
   return async (context, next) => {
     const request = context.req;
-    // A page elsewhere can point its own name at this machine, but cannot change the name that it sends.
+    // Against DNS rebinding: another site can point its own name at this machine, but its Host header still has that name.
     if (!/^(?:127\.0\.0\.1|localhost)(?::\d+)?$/i.test(request.header("Host") ?? ""))
       return context.text("nem answers only as 127.0.0.1 or localhost.", 403);
     if (!request.path.startsWith("/api/")) return next();
 
     const given = request.header("Authorization")?.replace(/^Bearer /i, "") ?? request.query("token");
-    if (isSame(given, ticket)) ticket = undefined;
-    else if (!isSame(given, token)) return context.text(NEEDS_TOKEN, 401);
+    if (matchesSecret(given, ticket)) ticket = undefined;
+    else if (!matchesSecret(given, token)) return context.text(NEEDS_TOKEN, 401);
     return request.path === "/api/token" ? context.text(token) : next();
   };
 }
 
-function isSame(given: string | undefined, secret: string | undefined): boolean {
+/** Compares in constant time. The hashes give `timingSafeEqual` the equal lengths that it needs. */
+function matchesSecret(given: string | undefined, secret: string | undefined): boolean {
   const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
   return given !== undefined && secret !== undefined && timingSafeEqual(digest(given), digest(secret));
 }

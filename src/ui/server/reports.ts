@@ -1,4 +1,4 @@
-/** What the server offers. Options that write, or name a file, are left out. */
+/** The reports that the server offers under `/api/`. Options that write, or name a file, are left out. */
 
 import type { TimesheetSettings } from "../../app/config/timesheet-settings.js";
 import { TIMESHEET_SETTINGS } from "../../app/config/timesheet-settings.js";
@@ -71,7 +71,8 @@ async function hasRuns(scope: Scope): Promise<boolean> {
   return runs.length > 0;
 }
 
-const SHARED = Object.keys(SCOPE_OPTIONS).filter((name) => name !== "demo" && name !== "sync");
+/** The parameters that every report takes. `--demo` and `--sync` are fixed when the server starts. */
+const SHARED_PARAMETERS = Object.keys(SCOPE_OPTIONS).filter((name) => name !== "demo" && name !== "sync");
 
 type Offer<Data> = {
   /** Checks the arguments of a query, and reads the report in the scope that they name. */
@@ -81,18 +82,19 @@ type Offer<Data> = {
   ): Promise<Answer<Data> & { readonly values: object }>;
 };
 
+/** Offers a report with the shared parameters, and with those of its own options that are named. Any other is refused. */
 function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (keyof Own & string)[]): Offer<Data> {
   const options: Options = report.options;
-  const schema = buildOptionsSchema(options, [...SHARED, ...own]).strict();
+  const schema = buildOptionsSchema(options, [...SHARED_PARAMETERS, ...own]).strict();
   return {
     async read(query, open) {
       const given = Object.entries(query).map(([name, all]) => [name, options[name]?.list ? all : all.at(-1)]);
       const { data, error } = schema.safeParse(Object.fromEntries(given));
       const [issue] = error?.issues ?? [];
-      if (issue)
-        throw new UsageError(
-          [...issue.path.map((name) => `${String(name)} (${query[String(name)] ?? ""})`), issue.message].join(": "),
-        );
+      if (issue) {
+        const parameters = issue.path.map(String).map((name) => `${name} (${query[name] ?? ""})`);
+        throw new UsageError([...parameters, issue.message].join(": "));
+      }
       const values = data as Parameters<typeof report.read>[1];
       const scope = await open(values);
       return { ...(await buildAnswer(scope, await report.read(scope, values))), values };
@@ -123,4 +125,5 @@ export const REPORTS = {
 };
 
 export type ReportName = keyof typeof REPORTS;
+
 export type ReportData<Name extends ReportName> = (typeof REPORTS)[Name] extends Offer<infer Data> ? Data : never;

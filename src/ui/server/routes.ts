@@ -1,3 +1,5 @@
+/** The server's routes: the API, and the files of the web app. */
+
 import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
@@ -16,7 +18,9 @@ import { REPORTS } from "./reports.js";
 import type { StoreMonitor } from "./store-monitor.js";
 
 const SELF = ["'self'"];
+
 const NONE = ["'none'"];
+
 const HEADERS = secureHeaders({
   strictTransportSecurity: false,
   contentSecurityPolicy: {
@@ -33,30 +37,37 @@ const HEADERS = secureHeaders({
 
 const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg": "image/svg+xml" };
 
+const REPORTS_BY_NAME = new Map(Object.entries(REPORTS));
+
 /** The current folder that reports are given. It lies in no project, so no answer depends on where the server was started. */
 const NO_FOLDER = "/(no folder)";
 
 /** Every route is a GET. */
-export function createRoutes(follower: Follower, pulse: StoreMonitor, guard: MiddlewareHandler): Hono {
+export function createRoutes(follower: Follower, monitor: StoreMonitor, guard: MiddlewareHandler): Hono {
   const { host, isDemo } = follower.scope;
-  const built = (name: string): string => readFileSync(new URL(`web/${name}`, host.programUrl), "utf8");
+  const readAsset = (name: string): string => readFileSync(new URL(`web/${name}`, host.programUrl), "utf8");
   const app = new Hono().use(HEADERS, guard, (context, next) => {
     context.header("Cache-Control", "no-store");
-    context.header("Nem-Change", pulse.news.change);
+    context.header("Nem-Change", monitor.heartbeat.change);
     // A problem can name the user's files, so it goes only where the token is needed.
-    if (pulse.problem && context.req.path.startsWith("/api/")) context.header("Nem-Problem", headerOf([pulse.problem]));
+    if (monitor.problem && context.req.path.startsWith("/api/"))
+      context.header("Nem-Problem", encodeHeader([monitor.problem]));
     return next();
   });
 
   app.get("/api/news", (context) =>
     streamSSE(context, async (stream) => {
-      const stop = pulse.listen((news) => void stream.writeSSE({ data: JSON.stringify(news), retry: 1000 }));
+      const stop = monitor.listen(
+        (heartbeat) => void stream.writeSSE({ data: JSON.stringify(heartbeat), retry: 1000 }),
+      );
       await new Promise<void>((resolve) => stream.onAbort(resolve));
       stop();
     }),
   );
 
-  const opener =
+  /** Gives a function that opens the scope of one request, whose warnings go to `warn`. */
+
+  const createScopeOpener =
     (warn: (problem: string) => void) =>
     (values: ScopeValues): Promise<Scope> => {
       const { store, history } = follower.scope;
@@ -69,49 +80,53 @@ export function createRoutes(follower: Follower, pulse: StoreMonitor, guard: Mid
       );
     };
 
+  // With `format`, a timesheet is a file to download. Without, it is a report like any other.
   app.get("/api/timesheet", async (context, next) => {
-    const { format: typed, ...query } = parametersOf(context);
+    const { format: typed, ...query } = readParameters(context);
     if (!typed) return next();
     const format = TIMESHEET_FORMAT_NAMES.find((one) => one === typed.at(-1));
     if (!format) throw new UsageError(`format (${typed}) is not one of ${TIMESHEET_FORMAT_NAMES.join(", ")}`);
     const { data, scope, values } = await REPORTS.timesheet.read(
       query,
-      opener(() => undefined),
+      createScopeOpener(() => undefined),
     );
     const settings = { ...follower.scope.store.config.timesheet, ...values };
-    context.header("Nem-Warnings", headerOf(listFileRemarks(data, format, settings)));
+    context.header("Nem-Warnings", encodeHeader(listFileRemarks(data, format, settings)));
     return context.text(await text(Readable.from(TIMESHEET_FORMATS[format].write(data, scope, settings))));
   });
 
   app.get("/api/:name", async (context) => {
-    const [name, warnings] = [context.req.param("name"), new Set<string>()];
-    const [, report] = Object.entries(REPORTS).find(([offered]) => offered === name) ?? [];
+    const name = context.req.param("name");
+
+    const warnings = new Set<string>();
+
+    const report = REPORTS_BY_NAME.get(name);
     if (!report) return context.json({ error: `${name} is not one of ${Object.keys(REPORTS).join(", ")}` }, 404);
     const { data, scope } = await report.read(
-      parametersOf(context),
-      opener((problem) => warnings.add(problem)),
+      readParameters(context),
+      createScopeOpener((problem) => warnings.add(problem)),
     );
-    context.header("Nem-Warnings", headerOf([...warnings]));
+    context.header("Nem-Warnings", encodeHeader([...warnings]));
     context.header("Nem-Now", String(scope.nowMs));
     return context.json(isDemo ? { demo: true, ...data } : data);
   });
 
   for (const [name, type] of Object.entries(ASSETS)) {
-    const content = (name === "app.css" ? THEME : "") + built(name);
+    const content = (name === "app.css" ? THEME : "") + readAsset(name);
     app.get(`/${name}`, (context) => context.body(content, 200, { "Content-Type": `${type}; charset=utf-8` }));
   }
-  const page = built("index.html");
+  const page = readAsset("index.html");
   app.get("/:view{[a-z]+}/", (context) => context.redirect(context.req.url.replace(/\/(?=\?|$)/, "")));
   app.get("/:view{[a-z]*}?", (context) => context.html(page));
 
   return app.onError((error, context) => {
     const failure = explainFailure(error, host);
-    if (!failure) host.warn(`${context.req.path} failed: ${error.stack}`);
-    const status = !failure ? 500 : failure === error ? 400 : 503;
-    return context.json(
-      { error: failure?.message ?? `nem failed, which is a fault of its own: ${error.message}` },
-      status,
-    );
+    if (!failure) {
+      host.warn(`${context.req.path} failed: ${error.stack}`);
+      return context.json({ error: `nem failed, which is a fault of its own: ${error.message}` }, 500);
+    }
+    // A failure that was thrown as one is the request's fault. One that had to be explained is the store's or the disk's.
+    return context.json({ error: failure.message }, failure === error ? 400 : 503);
   });
 }
 
@@ -123,17 +138,15 @@ function refuseRelativePath(target = ""): void {
 }
 
 /** A report's parameters. The token may stand among them, and is for the guard alone. */
-function parametersOf(context: Context): Record<string, string[]> {
+function readParameters(context: Context): Record<string, string[]> {
   const { token: _, ...parameters } = context.req.queries();
   return parameters;
 }
 
-/** A header holds ASCII alone, and little of it. */
-function headerOf(warnings: readonly string[]): string {
-  return encodeURIComponent(
-    warnings
-      .join("\n")
-      .slice(0, 1000)
-      .replace(/\p{Surrogate}/gu, ""),
-  );
+const LONGEST_HEADER_TEXT = 1000;
+
+/** A header holds only ASCII, and little of it. Cutting can split a surrogate pair, which `encodeURIComponent` refuses. */
+function encodeHeader(lines: readonly string[]): string {
+  const cut = lines.join("\n").slice(0, LONGEST_HEADER_TEXT);
+  return encodeURIComponent(cut.replace(/\p{Surrogate}/gu, ""));
 }

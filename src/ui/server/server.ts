@@ -1,3 +1,5 @@
+/** The HTTP server of `nem serve`, which listens on this machine alone. */
+
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { getRequestListener } from "@hono/node-server";
@@ -11,9 +13,10 @@ import { StoreMonitor } from "./store-monitor.js";
 
 const LOOPBACK = "127.0.0.1";
 
+/** `lasting` holds the token, and can be bookmarked. `once` holds a ticket that works a single time. */
 type Addresses = { readonly lasting: string; readonly once: string };
 
-/** Serves until `signal`. `onReady` gets the address with the token, and one that works once. */
+/** Serves until `signal` aborts. */
 export async function serveApp(
   host: Host,
   values: ScopeValues,
@@ -24,8 +27,12 @@ export async function serveApp(
   const follower = await Follower.open(host, values);
   const server = createServer();
   try {
-    const [token, ticket, pulse] = [loadOrCreateToken(host.dataFolder), generateToken(), new StoreMonitor()];
-    const { fetch } = createRoutes(follower, pulse, createGuard(token, ticket));
+    const token = loadOrCreateToken(host.dataFolder);
+
+    const ticket = generateToken();
+
+    const monitor = new StoreMonitor();
+    const { fetch } = createRoutes(follower, monitor, createGuard(token, ticket));
     server.on("request", getRequestListener(fetch, { overrideGlobalObjects: false }));
     await once(server.listen(port, LOOPBACK), "listening").catch((error) => {
       const cause =
@@ -35,7 +42,7 @@ export async function serveApp(
     const address = server.address();
     const start = `http://${LOOPBACK}:${typeof address === "object" ? address?.port : port}/?token=`;
     onReady({ lasting: start + token, once: start + ticket });
-    await pulse.run(follower, signal);
+    await monitor.run(follower, signal);
   } finally {
     server.close().closeAllConnections();
     await follower.close();

@@ -2,47 +2,58 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Follower } from "../../app/live/follower.js";
 import { explainFailure } from "../../app/store.js";
 import { explainError } from "../../platform/errors.js";
-import { HEARTBEAT_MS, type Heartbeat, hasMissedHeartbeat } from "./protocol.js";
+import { HEARTBEAT_INTERVAL_MS, type Heartbeat, hasMissedHeartbeat } from "./protocol.js";
 
 const TICK_MS = 1000;
 
 const BEHIND =
   "nem serve has fallen behind your chats, so this is out of date. This page carries on when it has caught up.";
 
-/** Keeps the store current, and tells its listeners. */
+/** Keeps the store current, and sends its listeners a heartbeat on every change, and at intervals in between. */
 export class StoreMonitor {
-  news: Heartbeat = { change: "", problem: null };
-  private toldAtMs = Date.now();
-  private readonly listeners = new Set<(news: Heartbeat) => void>();
+  heartbeat: Heartbeat = { change: "", problem: null };
+  private sentAtMs = Date.now();
+  private readonly listeners = new Set<(heartbeat: Heartbeat) => void>();
 
-  /** Why an answer that is given now may be out of date. After a sleep, a request can come before the first look. */
+  /** Why an answer given now may be out of date. After a laptop wakes, a request can come before the store has caught up. */
   get problem(): string | null {
-    return this.news.problem ?? (hasMissedHeartbeat(this.toldAtMs) ? BEHIND : null);
+    return this.heartbeat.problem ?? (hasMissedHeartbeat(this.sentAtMs) ? BEHIND : null);
   }
 
-  /** Gives the way to stop listening. */
-  listen(listener: (news: Heartbeat) => void): () => void {
+  /** Calls the listener at once, and then with each heartbeat. Returns a function that unsubscribes it. */
+  listen(listener: (heartbeat: Heartbeat) => void): () => void {
     this.listeners.add(listener);
-    listener(this.news);
+    listener(this.heartbeat);
     return () => this.listeners.delete(listener);
   }
 
   async run(follower: Follower, signal: AbortSignal): Promise<void> {
-    const { host } = follower.scope;
     while (!signal.aborted) {
-      let [{ change }, problem]: [Heartbeat, string | null] = [this.news, null];
-      try {
-        if (await follower.catchUp()) change = String(Date.now());
-      } catch (error) {
-        problem = explainFailure(error, host)?.message ?? explainError(error);
-        if (problem !== this.news.problem) host.warn(problem);
-      }
-      if (change !== this.news.change || problem !== this.news.problem || Date.now() - this.toldAtMs >= HEARTBEAT_MS) {
-        this.news = { change, problem };
-        this.toldAtMs = Date.now();
-        for (const listener of this.listeners) listener(this.news);
-      }
+      const next = await this.catchUp(follower);
+      const hasChanged = next.change !== this.heartbeat.change || next.problem !== this.heartbeat.problem;
+      if (hasChanged || Date.now() - this.sentAtMs >= HEARTBEAT_INTERVAL_MS) this.send(next);
+      // The sleep rejects only on the signal, which ends the loop.
       await sleep(TICK_MS, undefined, { signal }).catch(() => undefined);
     }
+  }
+
+  /** Imports what is new, and gives the heartbeat that tells how that went. */
+  private async catchUp(follower: Follower): Promise<Heartbeat> {
+    const { host } = follower.scope;
+    const { change } = this.heartbeat;
+    try {
+      const hasChanged = await follower.catchUp();
+      return { change: hasChanged ? String(Date.now()) : change, problem: null };
+    } catch (error) {
+      const problem = explainFailure(error, host)?.message ?? explainError(error);
+      if (problem !== this.heartbeat.problem) host.warn(problem);
+      return { change, problem };
+    }
+  }
+
+  private send(heartbeat: Heartbeat): void {
+    this.heartbeat = heartbeat;
+    this.sentAtMs = Date.now();
+    for (const listener of this.listeners) listener(heartbeat);
   }
 }

@@ -1,7 +1,9 @@
+/** The web app's entry: the header with its tabs, the filters, and the view that the address names. */
+
 import { type JSX, render } from "preact";
 import { useErrorBoundary, useMemo, useRef } from "preact/hooks";
 import type { Board, BoardRow } from "../../app/live/board.js";
-import { waitingRows } from "../shared/labels/board.js";
+import { isEmptyBoard, waitingRows } from "../shared/labels/board.js";
 import { MeasuredFigure } from "./parts/figure.js";
 import { Filters } from "./parts/filters.js";
 import { Heading, setTitle } from "./parts/headings.js";
@@ -59,7 +61,9 @@ const VIEWS: Readonly<Record<string, (props: { board: LiveBoard }) => JSX.Elemen
 } satisfies Record<ViewName, unknown>;
 
 function App(): JSX.Element {
-  const [[fault], news] = [useErrorBoundary(), useHeartbeat()];
+  const [fault] = useErrorBoundary();
+
+  const heartbeat = useHeartbeat();
   if (fault)
     return (
       <p class="problem" role="alert">
@@ -67,7 +71,7 @@ function App(): JSX.Element {
       </p>
     );
   return (
-    <HeartbeatContext.Provider value={news}>
+    <HeartbeatContext.Provider value={heartbeat}>
       <Frame />
     </HeartbeatContext.Provider>
   );
@@ -78,7 +82,7 @@ function Frame(): JSX.Element {
   const name = location.pathname.slice(1) || "now";
   const tab = name === "chat" ? "chats" : name;
   const { data, error } = useReport("about", {}, "beat");
-  // While a new filter's answer is on its way, the last one holds the page together.
+  // While the answer for a new filter is on its way, the last answer is used, so that the page does not go blank.
   const latest = useRef<AboutWithCalendar>(undefined);
   const about = useMemo(() => (data ? addCalendar(data) : latest.current), [data]);
   latest.current = about;
@@ -86,7 +90,7 @@ function Frame(): JSX.Element {
   const { problem } = board;
   const findWaiting = (rows?: readonly BoardRow[]): BoardRow[] | undefined =>
     rows && !problem ? waitingRows(rows, board.nowMs()) : undefined;
-  // Dismissed rows count here, since one that is brought back is no news.
+  // Dismissed rows are passed too, or bringing one back would notify of it again.
   useNotifications(findWaiting(board.answer.data?.chats));
   const waiting = findWaiting(board.shown?.chats)?.length ?? 0;
   const title = Object.entries(TABS).find(([one]) => one === tab)?.[1];
@@ -121,7 +125,8 @@ function Frame(): JSX.Element {
             {error} <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear the range and filters</a>
           </p>
         )}
-        {!error && (about ? <Contents name={name} about={about} board={board} /> : !problem && <Waiting />)}
+        {!error && about && <Contents name={name} about={about} board={board} />}
+        {!error && !about && !problem && <Waiting />}
       </main>
       <footer>{about && `Times are in ${about.zone}.`}</footer>
     </AboutContext.Provider>
@@ -131,10 +136,9 @@ function Frame(): JSX.Element {
 function Contents({ name, about, board }: { name: string; about: AboutWithCalendar; board: LiveBoard }): JSX.Element {
   const View = Object.hasOwn(VIEWS, name) ? VIEWS[name] : undefined;
   if (!View) return <Heading title="There is no such view" />;
-  const isLive = name === "now" || name === "chat";
-  if (about.has_history || name === "runs" || (isLive && (about.has_only_runs || !isBlank(board.answer.data))))
+  if (hasSomethingToShow(name, about, board.answer.data))
     return (
-      <PageContext.Provider value={appPage(about)}>
+      <PageContext.Provider value={createAppPage(about)}>
         <View board={board} />
       </PageContext.Provider>
     );
@@ -151,18 +155,20 @@ function Contents({ name, about, board }: { name: string; about: AboutWithCalend
   );
 }
 
-/** A written ETA or a usage limit is on the board even with no transcript. */
-function isBlank(board: Board | undefined): boolean {
-  return !board || board.chats.length + board.stalls.length + board.limits.length === 0;
-}
-
-void signIn().then(() => render(<App />, document.body));
-
-export function appPage({ calendar, now }: AboutWithCalendar): Page {
+function createAppPage({ calendar, now }: AboutWithCalendar): Page {
   return {
     calendar,
     Figure: MeasuredFigure,
-    address: { linkTo, linkHere, param: readParam, remember: saveInHistory, remembered: readFromHistory },
+    address: { linkTo, linkHere, readParam, saveInHistory, readFromHistory },
     currentYear: calendar.label(Date.parse(now), "yyyy"),
   };
 }
+
+/** Without a history, only the views of runs and of current chats can have anything in them. */
+function hasSomethingToShow(view: string, about: AboutWithCalendar, board: Board | undefined): boolean {
+  if (about.has_history || view === "runs") return true;
+  if (view !== "now" && view !== "chat") return false;
+  return about.has_only_runs || (board !== undefined && !isEmptyBoard(board));
+}
+
+void signIn().then(() => render(<App />, document.body));

@@ -19,7 +19,8 @@ export default defineCommand(configure, {
   },
   async run(context, args) {
     // `program.ts` moves the key and the values behind `--`, unless an option came before the command's name.
-    const [key, ...value] = [args.key ?? [], args.value ?? [], list(args["--"])].flat().map(String);
+    const words = [args.key ?? [], args.value ?? [], list(args["--"])].flat().map(String);
+    const [key, ...value] = words;
     const answer = await configure.run(context, { key, value, unset: args.unset });
     context.print(args.json ? toJson(selectData(answer)) : renderConfig(answer, context.terminal(), context.home));
   },

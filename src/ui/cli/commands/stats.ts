@@ -1,6 +1,5 @@
 /** `nem stats`, and `nem` with no command: how long the work took. */
 
-import { suggestNextStep } from "../../../app/reports/next-step.js";
 import { computeStats, type Stats, statsReport } from "../../../app/reports/stats.js";
 import { type Grouping, isCalendarUnit } from "../../../app/scope/groupings.js";
 import { withScope } from "../../../app/scope/open-scope.js";
@@ -47,6 +46,8 @@ export function showStatsAndNextStep({ demo }: { readonly demo: boolean }): Acti
       const data = await computeStats(scope, "project");
       present(context, {}, await buildAnswer(scope, data), renderStats, DEFAULT_ROWS);
       if (data.total.chats === 0) return;
+      // The suggestion reads live chats and runs, whose code `nem stats` should not wait for.
+      const { suggestNextStep } = await import("../../../app/reports/next-step.js");
       const { because, command } = await suggestNextStep(scope, data.total);
       const suggestion = demo ? `${command} --demo` : command;
       context.print(`\n${offerCommand(context.terminal(), `${because}:`, suggestion)}`);

@@ -1,3 +1,5 @@
+/** The card of one current chat, on the Now view and on the chat's own page. */
+
 import type { JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { BoardRow } from "../../../app/live/board.js";
@@ -17,7 +19,7 @@ import { useAbout } from "../state/page.js";
 import { ChatLink, chatName } from "./chat-link.js";
 import { TonedText } from "./headings.js";
 
-/** The board's clock, with the caller drawn anew each second. */
+/** The board's clock. The calling component is rendered again each second. */
 export function useBoardClock(board: LiveBoard): number {
   const [, setTickMs] = useState(0);
   useEffect(() => {
@@ -30,7 +32,7 @@ export function useBoardClock(board: LiveBoard): number {
 type Props = {
   readonly row: BoardRow;
   readonly nowMs: number;
-  /** An old forecast would promise free time, so none is shown. */
+  /** The server is not heard from. No forecast is shown then, since an old one would promise free time. */
   readonly isOutOfDate: boolean;
   readonly onDismiss?: () => void;
 };
@@ -85,8 +87,10 @@ export function hasWindowBar(row: BoardRow): boolean {
   return row.p90_s !== null && !needsUser(row) && row.unusual !== "silent";
 }
 
+/** The turn so far, and then the window in which it should end, with a mark at the typical time. */
 function WindowBar({ row: { p10_s, p50_s, p90_s }, elapsedS }: { row: BoardRow; elapsedS: number }): JSX.Element {
-  const share = (seconds: number): string => `${(100 * seconds) / (elapsedS + (p90_s ?? 0) || 1)}%`;
+  const fullS = elapsedS + (p90_s ?? 0) || 1;
+  const share = (seconds: number): string => `${(100 * seconds) / fullS}%`;
   return (
     <div class="track" aria-hidden="true">
       <i style={{ width: share(elapsedS), background: AGENT_COLOUR }} />

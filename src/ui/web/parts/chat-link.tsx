@@ -1,3 +1,5 @@
+/** How a chat and a time are named in a table or a list. */
+
 import type { JSX } from "preact";
 import { printable } from "../../../core/printable.js";
 import type { InstantColumn } from "../../shared/columns.js";
@@ -14,7 +16,7 @@ export function chatName({ chat, title }: Props["of"]): string {
   return printable(title ?? (chat ? `Chat ${chat.slice(0, 13)}` : "No chat"));
 }
 
-/** With `at`, it opens the turn that had last begun by then. */
+/** A link to a chat's page or, in the report, its title and id. With `at`, the link opens the last turn begun by then. */
 export function ChatLink({ of, at }: Props): JSX.Element {
   const { address, shortId } = usePage();
   if (!of.chat) return <span class="soft">{chatName(of)}</span>;

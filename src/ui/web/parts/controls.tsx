@@ -1,18 +1,22 @@
+/** The inputs that change the address: a drop-down list and a date. */
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { linkHere, navigate, type Params, readParam } from "../state/address.js";
 
 type ChoiceProps = {
   readonly label: string;
-  /** The parameter of the address that it sets. */
+  /** The parameter of the address that the list sets. */
   readonly name: string;
   readonly choices: readonly (readonly [value: string, text: string])[];
   readonly value?: string;
-  /** What else a choice changes. */
+  /** Other parameters to change with every choice. */
   readonly also?: Params;
 };
 
 export function Choice({ label, name, choices, value = readParam(name) ?? "", also }: ChoiceProps): JSX.Element {
+  // The address may hold a value that is not offered, which the list must still show.
+
   const all = choices.some(([one]) => one === value) ? choices : [...choices, [value, value]];
   return (
     <label>
@@ -33,16 +37,17 @@ export function Choice({ label, name, choices, value = readParam(name) ?? "", al
 
 type DateInputProps = { readonly label: string; readonly value: string; onPick(day: string): void };
 
-/** It is set only when `value` changes from outside. To set it on each drawing would undo a date that is half typed. */
+/** The input is set only when `value` changes from outside. Setting it on every render would undo a half-typed date. */
 export function DateInput({ label, value, onPick }: DateInputProps): JSX.Element {
-  const [input, typed] = [useRef<HTMLInputElement>(null), useRef<string>(undefined)];
+  const input = useRef<HTMLInputElement>(null);
+  const typed = useRef<string>(undefined);
   useLayoutEffect(() => {
     if (input.current && value !== typed.current) input.current.value = value;
     typed.current = undefined;
   }, [value]);
   const pick = (): void => {
     const day = input.current?.value ?? "";
-    // A year that is being typed is a date too.
+    // While its year is being typed, the input reports dates such as 0002 and 0020.
     if (day.startsWith("0")) return;
     typed.current = day;
     onPick(day);

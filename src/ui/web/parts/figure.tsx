@@ -1,9 +1,11 @@
+/** Charts and their legends. */
+
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { drawChart } from "../../shared/charts/chart.js";
 import { type FigureProps, usePage } from "../state/page.js";
 
-/** Draws a chart in the way of the page that it is on. */
+/** Draws a chart as the current page does: measured in the app, and at fixed widths in the report. */
 export function Figure(props: FigureProps): JSX.Element {
   const page = usePage();
   return <page.Figure {...props} />;
@@ -22,7 +24,7 @@ export function MeasuredFigure({ chart }: FigureProps): JSX.Element {
   useLayoutEffect(() => {
     if (width === 0) return;
     const svg = drawChart(chart, width, document);
-    // To replace it with its like would take away a tooltip that is being read.
+    // An unchanged chart stays in place, since replacing it would close a tooltip that is being read.
     if (!svg.isEqualNode(frame.current?.firstChild ?? null)) frame.current?.replaceChildren(svg);
   }, [chart, width]);
   return <figure ref={frame} aria-label={chart.label} />;

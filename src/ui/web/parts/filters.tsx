@@ -1,3 +1,5 @@
+/** The bar with the range and the filters, above every view. */
+
 import type { JSX } from "preact";
 import type { PeriodName } from "../../../app/scope/options.js";
 import { FILTER_NAMES, TURN_FILTERS } from "../../../core/filters.js";
@@ -16,33 +18,9 @@ const PERIOD_NAMES = {
 
 export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
   const { projects, clients, sources, filters } = useAbout();
-  const [target, hasDates] = [readParam("target"), Boolean(readParam("since") ?? readParam("until"))];
-  const isClient = clients.includes(target ?? "");
-  const pick = (
-    label: string,
-    name: string,
-    choices: readonly string[],
-    value: string | null = readParam(name) ?? null,
-  ): JSX.Element | null =>
-    choices.length > (label === "Client" ? 0 : 1) || value ? (
-      <Choice
-        key={label}
-        label={label}
-        name={name}
-        value={value ?? ""}
-        choices={[["", "All"], ...choices.map((one) => [one, one] as const)]}
-      />
-    ) : null;
-  const date = (label: string, name: string): JSX.Element => (
-    <span class="field">
-      {label}
-      <DateInput
-        label={label}
-        value={readParam(name) ?? ""}
-        onPick={(day) => navigate(linkHere({ period: undefined, [name]: day }))}
-      />
-    </span>
-  );
+  const target = readParam("target") ?? "";
+  const isClient = clients.includes(target);
+  const hasDates = Boolean(readParam("since") ?? readParam("until"));
   return (
     <search class="controls filters">
       {hasRange && (
@@ -54,15 +32,57 @@ export function Filters({ hasRange }: { hasRange: boolean }): JSX.Element {
             value={hasDates ? "Dates" : undefined}
             choices={[["", "All time"], ...Object.entries(PERIOD_NAMES)]}
           />
-          {date("From", "since")}
-          {date("To", "until")}
+          <DateFilter label="From" name="since" />
+          <DateFilter label="To" name="until" />
         </>
       )}
-      {pick("Project", "target", projects, isClient ? null : (target ?? null))}
-      {pick("Client", "target", clients, isClient ? (target ?? null) : null)}
-      {pick("Agent", "source", sources)}
-      {FILTER_NAMES.map((name) => pick(TURN_FILTERS[name].label, name, filters[name] ?? []))}
+      <Filter label="Project" name="target" choices={projects} value={isClient ? "" : target} />
+      <Filter label="Client" name="target" choices={clients} value={isClient ? target : ""} fewestChoices={1} />
+      <Filter label="Agent" name="source" choices={sources} />
+      {FILTER_NAMES.map((name) => (
+        <Filter key={name} label={TURN_FILTERS[name].label} name={name} choices={filters[name] ?? []} />
+      ))}
       {Object.values(readSharedParams()).some(Boolean) && <a href={linkHere({ ...NO_RANGE, ...NO_FILTERS })}>Clear</a>}
     </search>
+  );
+}
+
+type FilterProps = {
+  readonly label: string;
+  readonly name: string;
+  readonly choices: readonly string[];
+  readonly value?: string;
+  /** With fewer choices the filter could narrow nothing, and is hidden unless it is set. */
+  readonly fewestChoices?: number;
+};
+
+function Filter({
+  label,
+  name,
+  choices,
+  value = readParam(name) ?? "",
+  fewestChoices = 2,
+}: FilterProps): JSX.Element | null {
+  if (choices.length < fewestChoices && !value) return null;
+  return (
+    <Choice
+      label={label}
+      name={name}
+      value={value}
+      choices={[["", "All"], ...choices.map((one) => [one, one] as const)]}
+    />
+  );
+}
+
+function DateFilter({ label, name }: { label: string; name: string }): JSX.Element {
+  return (
+    <span class="field">
+      {label}
+      <DateInput
+        label={label}
+        value={readParam(name) ?? ""}
+        onPick={(day) => navigate(linkHere({ period: undefined, [name]: day }))}
+      />
+    </span>
   );
 }

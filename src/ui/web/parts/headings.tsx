@@ -1,3 +1,5 @@
+/** The headings of a view and of a section, and the title of the browser's tab. */
+
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 import { printable } from "../../../core/printable.js";
@@ -10,7 +12,7 @@ type Props = {
   readonly children?: ComponentChildren;
 };
 
-/** One that `isName` names the tab too, for bookmarks. */
+/** A view's heading. With `isName`, its title goes into the tab's title too, so that a bookmark has a useful name. */
 export function Heading({ title, note, controls, children, isName }: Props & { isName?: true }): JSX.Element {
   useLayoutEffect(() => {
     setTitle({ heading: isName ? title : "" });
@@ -49,15 +51,15 @@ export function TonedText({ text, tone }: Toned): JSX.Element {
   return <span class={tone}>{text}</span>;
 }
 
-/** `waiting` is null while the page cannot tell. */
-type Parts = { waiting: number | null; view: string; heading: string };
+/** `waiting` is how many chats need the user, or null while the page cannot tell. */
+type TitleParts = { waiting: number | null; view: string; heading: string };
 
-const parts: Parts = { waiting: 0, view: "", heading: "" };
+const titleParts: TitleParts = { waiting: 0, view: "", heading: "" };
 
-/** The frame and the view each set their part of the tab's title. */
-export function setTitle(some: Partial<Parts>): void {
-  const { waiting, view, heading } = Object.assign(parts, some);
-  // A title with no count would read as an all-clear.
+/** Changes some parts of the tab's title. The app's header and the view each set their own. */
+export function setTitle(some: Partial<TitleParts>): void {
+  const { waiting, view, heading } = Object.assign(titleParts, some);
+  // While the count is unknown the title must say so, since one without a count reads as an all-clear.
   const names = [waiting === null && "Out of date", heading, view, "nem"];
   document.title = `${waiting ? `(${waiting}) ` : ""}${names.filter(Boolean).join(" · ")}`;
 }

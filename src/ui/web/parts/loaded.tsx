@@ -1,3 +1,5 @@
+/** What stands in for a report while it loads, and the putting off of a slow one. */
+
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useAbout } from "../state/page.js";
@@ -41,13 +43,15 @@ export function Waiting({ text = "Loading…" }: { text?: string }): JSX.Element
   );
 }
 
-/** For a slow part at the foot of a view. It is asked for when it is about to be seen. */
+/** Renders its children only when they are about to scroll into sight, so that a slow report is not fetched for nothing. */
 export function WhenNear({ children }: { children: ComponentChildren }): JSX.Element {
-  const [[isNear, setNear], place] = [useState(false), useRef<HTMLDivElement>(null)];
+  const [isNear, setNear] = useState(false);
+  const place = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    const observer = new IntersectionObserver((seen) => seen.some((one) => one.isIntersecting) && setNear(true), {
-      rootMargin: "400px",
-    });
+    const onIntersection = (entries: IntersectionObserverEntry[]): void => {
+      if (entries.some(({ isIntersecting }) => isIntersecting)) setNear(true);
+    };
+    const observer = new IntersectionObserver(onIntersection, { rootMargin: "400px" });
     if (place.current) observer.observe(place.current);
     return () => observer.disconnect();
   }, []);

@@ -1,3 +1,5 @@
+/** The table of the web app and the HTML report. In the app, it can be sorted and can show more rows. */
+
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import { groupThousands } from "../../../core/numbers.js";
@@ -6,30 +8,13 @@ import type { SharedColumn } from "../../shared/columns.js";
 import { usePage } from "../state/page.js";
 import { Swatch } from "./figure.js";
 
-type LinkProps = {
-  readonly href: string | undefined;
-  /** The link has the colour of the text around it. */
-  readonly isPlain?: true;
-  readonly children: ComponentChildren;
-};
-
-/** A link, or only its text where there is nowhere to go. */
-export function Link({ href, isPlain, children }: LinkProps): JSX.Element {
-  if (href === undefined) return <>{children}</>;
-  return (
-    <a href={href} class={isPlain && "plain"}>
-      {children}
-    </a>
-  );
-}
-
 export type Column<Row> = Omit<SharedColumn<Row>, "cell"> & {
   readonly cell: (row: Row) => ComponentChildren;
-  /** What a table that can be sorted sorts by. */
+  /** The value to sort by. A column without one cannot be sorted. */
   readonly value?: (row: Row) => number | string | null;
   readonly link?: (row: Row) => string | undefined;
   readonly colour?: string;
-  /** Its classes. `main` takes the spare width, and a `minor` one goes in a narrow window. */
+  /** CSS classes. A `main` column takes the spare width, and a `minor` one is hidden in a narrow window. */
   readonly is?: string;
 };
 
@@ -40,7 +25,10 @@ type Props<Row> = {
   readonly total?: Row;
   /** How many rows are shown at first. The report shows no more. */
   readonly first?: number;
-  /** The head that it is sorted by unless the address names another. A view has one such table at most. */
+  /**
+   * Makes the table sortable, and names the head to sort by at first, with `-` before it for descending. The order is kept
+   * in the address, so a view can have only one sortable table.
+   */
   readonly sorted?: string;
 };
 
@@ -49,30 +37,30 @@ const MORE_ROWS = 200;
 /** Columns with nothing in them are left out, as in the terminal. */
 export function Table<Row>({ label, columns: all, rows, total, first = 12, sorted }: Props<Row>): JSX.Element {
   const { address } = usePage();
-  const [most, setMost] = useState(address?.remembered(label) ?? first);
+  const [rowsShown, setRowsShown] = useState(address?.readFromHistory(label) ?? first);
   const showMore = (): void => {
-    address?.remember({ [label]: most + MORE_ROWS });
-    setMost(most + MORE_ROWS);
+    address?.saveInHistory({ [label]: rowsShown + MORE_ROWS });
+    setRowsShown(rowsShown + MORE_ROWS);
   };
   const columns = all.filter(({ cell }) => rows.length === 0 || rows.some((row) => cell(row) !== ""));
-  const order = sorted && (address?.param("sort") ?? sorted);
-  const by = columns.find(({ head }) => head === order?.replace(/^-/, ""));
-  const sign = order?.startsWith("-") ? -1 : 1;
-  const sortValue = by?.value;
-  const ordered = sortValue ? rows.toSorted((a, b) => sign * compare(sortValue(a), sortValue(b))) : rows;
+  const order = sorted && (address?.readParam("sort") ?? sorted);
+  const sortColumn = columns.find(({ head }) => head === order?.replace(/^-/, ""));
+  const isDescending = order?.startsWith("-") === true;
+  const ordered = sortRows(rows, sortColumn, isDescending);
+  const ariaSort = isDescending ? "descending" : "ascending";
   const cells = (row: Row): JSX.Element[] =>
     columns.map((column) => <Cell key={column.head} column={column} row={row} />);
   const heading = (column: Column<Row>): ComponentChildren => {
-    const isAscending = column === by ? sign < 0 : !column.right;
-    return address && sorted && column.value ? (
-      <a href={address.linkHere({ sort: `${isAscending ? "" : "-"}${column.head}` })} data-replace>
+    if (!address || !sorted || !column.value) return column.head;
+    // A click reverses the current order. Another column starts descending if it holds figures, and else ascending.
+    const sortsDescending = column === sortColumn ? !isDescending : column.right;
+    return (
+      <a href={address.linkHere({ sort: sortsDescending ? `-${column.head}` : column.head })} data-replace>
         {column.head}
       </a>
-    ) : (
-      column.head
     );
   };
-  const rowsLeft = rows.length - most;
+  const rowsLeft = rows.length - rowsShown;
   return (
     <>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be in reach of the keyboard */}
@@ -83,8 +71,8 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
               {columns.map((column) => (
                 <th
                   key={column.head}
-                  class={classesOf(column)}
-                  aria-sort={column === by ? (sign > 0 ? "ascending" : "descending") : undefined}
+                  class={listClasses(column)}
+                  aria-sort={column === sortColumn ? ariaSort : undefined}
                 >
                   {column.colour && <Swatch colour={column.colour} />}
                   {heading(column)}
@@ -93,7 +81,7 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
             </tr>
           </thead>
           <tbody>
-            {ordered.slice(0, most).map((row, index) => (
+            {ordered.slice(0, rowsShown).map((row, index) => (
               <tr key={index}>{cells(row)}</tr>
             ))}
           </tbody>
@@ -119,7 +107,7 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
 function Cell<Row>({ column, row }: { column: Column<Row>; row: Row }): JSX.Element {
   const content = column.cell(row);
   return (
-    <td class={classesOf(column, column.tone?.(row))}>
+    <td class={listClasses(column, column.tone?.(row))}>
       {content !== "" && (
         <Link href={column.link?.(row)} isPlain={column.right}>
           {typeof content === "string" ? printable(content) : content}
@@ -129,8 +117,32 @@ function Cell<Row>({ column, row }: { column: Column<Row>; row: Row }): JSX.Elem
   );
 }
 
-function classesOf<Row>({ right, is }: Column<Row>, tone?: string): string | undefined {
+type LinkProps = {
+  readonly href: string | undefined;
+  /** The link has the colour of the text around it. */
+  readonly isPlain?: true;
+  readonly children: ComponentChildren;
+};
+
+/** A link, or only its text where there is nowhere to go. */
+function Link({ href, isPlain, children }: LinkProps): JSX.Element {
+  if (href === undefined) return <>{children}</>;
+  return (
+    <a href={href} class={isPlain && "plain"}>
+      {children}
+    </a>
+  );
+}
+
+function listClasses<Row>({ right, is }: Column<Row>, tone?: string): string | undefined {
   return [!right && "text", is, tone].filter(Boolean).join(" ") || undefined;
+}
+
+function sortRows<Row>(rows: readonly Row[], column: Column<Row> | undefined, isDescending: boolean): readonly Row[] {
+  const value = column?.value;
+  if (!value) return rows;
+  const sign = isDescending ? -1 : 1;
+  return rows.toSorted((a, b) => sign * compare(value(a), value(b)));
 }
 
 /** An unknown value comes before all others. */

@@ -5,7 +5,13 @@ import { GROUP_COLUMNS, HEADLINES, type Headline, headlineName } from "../../sha
 import type { Params } from "../state/address.js";
 import { type Address, usePage } from "../state/page.js";
 
-type Props = { readonly figures: Figures; readonly before?: Figures; readonly within?: Params };
+type Props = {
+  readonly figures: Figures;
+  /** The figures of the period before, against which each tile shows its change. */
+  readonly before?: Figures;
+  /** Parameters that narrow the tiles' links, such as to one day or one chat. */
+  readonly within?: Params;
+};
 
 /** The headline figures. In the app, each leads to the rows behind it. */
 export function Tiles({ figures, before, within }: Props): JSX.Element {
@@ -15,14 +21,14 @@ export function Tiles({ figures, before, within }: Props): JSX.Element {
     <div class="tiles">
       {HEADLINES.map((headline) => {
         const { column, meaning } = headline;
+        const value = column.value(figures);
+        const valueBefore = before ? column.value(before) : null;
         return (
-          <Tile key={column.head} href={address && linkBehind(headline, address, within)}>
+          <Tile key={column.head} href={address && linkToDetails(headline, address, within)}>
             <span>{headlineName(headline)}</span>
             <b>
               {column.cell(figures)}{" "}
-              {before && column.value(before) && column.value(figures) !== null ? (
-                <small>{formatChange(column.value(figures), column.value(before))}</small>
-              ) : null}
+              {valueBefore && value !== null ? <small>{formatChange(value, valueBefore)}</small> : null}
             </b>
             <span>{meaning}</span>
           </Tile>
@@ -32,9 +38,9 @@ export function Tiles({ figures, before, within }: Props): JSX.Element {
   );
 }
 
-function linkBehind({ column }: Headline, { linkTo }: Address, within: Params | undefined): string {
+function linkToDetails({ column }: Headline, { linkTo }: Address, within: Params | undefined): string {
   if (column === GROUP_COLUMNS.agent) return linkTo("profile", within);
-  // The list of chats has no clock time.
+  // The list of chats has no column for clock time, so that tile sorts it by active time.
   const sortedBy = column === GROUP_COLUMNS.clock ? GROUP_COLUMNS.active : column;
   return linkTo("chats", { ...within, sort: `-${sortedBy.head}` });
 }

@@ -148,13 +148,12 @@ function spreadSentence({ p50_s, p90_s, counts }: Histogram): string {
 function TurnLengths({ overview: { total, turn_lengths } }: { overview: Overview }): JSX.Element {
   const title = `How long turns take, ${TURN_COLUMNS.startToEnd.head.toLowerCase()}`;
   if (turn_lengths.p50_s === null) return <Section title={title} note="No turn has finished yet." />;
-  const sentences = [
-    `The ${groupThousands(total.finished_turns)} of ${count(total.turns, "turn")} that finished.`,
-    total.finished_turns < total.turns && "The others were interrupted, failed, fell silent or have no known end.",
-    spreadSentence(turn_lengths),
-  ];
+  const sentences = [`The ${groupThousands(total.finished_turns)} of ${count(total.turns, "turn")} that finished.`];
+  if (total.finished_turns < total.turns)
+    sentences.push("The others were interrupted, failed, fell silent or have no known end.");
+  sentences.push(spreadSentence(turn_lengths));
   return (
-    <Section title={title} note={sentences.filter(Boolean).join(" ")}>
+    <Section title={title} note={sentences.join(" ")}>
       <Figure chart={histogramChart(turn_lengths, "turns", AGENT_COLOUR)} isHalf />
     </Section>
   );

@@ -23,7 +23,7 @@ const STYLE = [THEME, text, frame, figures, narrow, report].join("\n");
 type Props = {
   readonly overview: Overview;
   readonly scope: ScopeSummary;
-  /** A line above everything. */
+  /** A line to show above everything, such as the label of the demo. */
   readonly notice: string | undefined;
 };
 
@@ -64,6 +64,7 @@ function ReportDocument({ overview, scope, notice }: Props): JSX.Element {
   );
 }
 
+/** Plot needs a DOM to draw in, and Node has none. */
 const { document } = parseHTML("<html></html>");
 
 const WIDE_PX = 920;
@@ -71,7 +72,7 @@ const NARROW_PX = 360;
 const HALF_PX = 420;
 
 /** With no script, the text of a wide chart cannot stay readable at every width, so the report has it twice. */
-export function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
+function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
   return (
     <figure aria-label={chart.label}>
       {isHalf ? (
@@ -88,7 +89,7 @@ export function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
 
 function Drawing({ chart, widthPx, is }: { chart: Chart; widthPx: number; is: string }): JSX.Element {
   const svg = drawChart(chart, widthPx, document).outerHTML;
-  // Only attributes are shortened: a number in a title is the user's text.
+  // Coordinates are cut to two decimals to keep the file small. Only tags are touched: a number in a title is the user's.
   const shortened = svg.replace(/<[^>]+>/g, (tag) => tag.replace(/(\.\d\d)\d+/g, "$1"));
   return <div class={is} dangerouslySetInnerHTML={{ __html: shortened }} />;
 }

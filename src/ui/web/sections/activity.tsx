@@ -16,6 +16,7 @@ import { usePage } from "../state/page.js";
 
 type BucketLink = (bucket: Bucket, params?: Params) => string;
 
+/** Links a day to the Day view, and a week or a month to its History. Undefined in the report, which has no links. */
 function useBucketLink(): BucketLink | undefined {
   const { address } = usePage();
   if (!address) return undefined;

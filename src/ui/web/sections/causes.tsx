@@ -1,3 +1,5 @@
+/** The agent's time by cause: as a chart, as a stacked bar for a table's row, and as a legend. */
+
 import type { JSX } from "preact";
 import type { Profile } from "../../../app/reports/profile/profile.js";
 import type { CauseSplit } from "../../../core/causes/causes.js";
@@ -19,7 +21,7 @@ export function CausesSection({
   );
 }
 
-/** The agent's time by cause. It fills its place if it is `fullS` long. */
+/** A stacked bar of the agent's time by cause. It has the whole width if that time is `fullS`. */
 export function CauseBar({ split, fullS }: { split: CauseSplit; fullS: number }): JSX.Element {
   const shares = listCauseShares(split);
   const words = shares.map(({ label, time }) => `${label} ${time}`).join(", ");
@@ -39,13 +41,8 @@ export function CauseBar({ split, fullS }: { split: CauseSplit; fullS: number })
   );
 }
 
-export function CauseLegend({ of }: { of: readonly CauseSplit[] }): JSX.Element {
-  return (
-    <Legend
-      of={CAUSE_LABELS.filter(([key]) => of.some((split) => split[key] > 0)).map(([key, label]) => [
-        label,
-        causeColour(key),
-      ])}
-    />
-  );
+/** Names only the causes that took time in one of the splits. */
+export function CauseLegend({ of: splits }: { of: readonly CauseSplit[] }): JSX.Element {
+  const used = CAUSE_LABELS.filter(([key]) => splits.some((split) => split[key] > 0));
+  return <Legend of={used.map(([key, label]) => [label, causeColour(key)])} />;
 }

@@ -50,13 +50,12 @@ export function ProjectChanges({ comparison, first }: Props & { first: number })
   const { current, before } = comparison;
   const periodColumn = (head: string, period: ComparedPeriod, key: "now_s" | "before_s"): Column<ProjectChange> => ({
     ...numberColumn(head, (row: ProjectChange) => row[key], hours),
-    link: (row) =>
-      row[key] > 0
-        ? address?.linkTo("chats", {
-            ...daysRange(period.from, period.to),
-            ...(row.project && { target: row.project }),
-          })
-        : undefined,
+    link(row) {
+      if (row[key] <= 0) return undefined;
+      const range = daysRange(period.from, period.to);
+      // The total's row has no project, and keeps the current target.
+      return address?.linkTo("chats", row.project ? { ...range, target: row.project } : range);
+    },
   });
   const columns: Column<ProjectChange>[] = [
     {

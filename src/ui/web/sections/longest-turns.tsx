@@ -1,3 +1,5 @@
+/** The longest turns, each with its causes. */
+
 import type { ComponentChildren, JSX } from "preact";
 import type { ListedTurn } from "../../../app/reports/turns.js";
 import { largest } from "../../../core/statistics.js";
@@ -29,7 +31,7 @@ export function LongestTurnsTable({ turns, first }: { turns: readonly ListedTurn
     { ...whenColumn(STARTED_COLUMN), is: "minor" },
     { ...TURN_COLUMNS.startToEnd, is: "minor" },
     selectColumn(TURN_COLUMNS.agent, ({ causes }: ListedTurn) => causes),
-    { head: "Main cause", is: "minor", cell: mainCause },
+    { head: "Main cause", is: "minor", cell: describeMainCause },
     { head: "Causes", is: "bar", cell: ({ causes }) => <CauseBar split={causes} fullS={fullS} /> },
   ];
   const rows = turns.toSorted((a, b) => b.causes.agent_s - a.causes.agent_s);
@@ -41,7 +43,7 @@ export function LongestTurnsTable({ turns, first }: { turns: readonly ListedTurn
   );
 }
 
-function mainCause({ causes }: ListedTurn): string {
+function describeMainCause({ causes }: ListedTurn): string {
   const [most] = listCauseShares(causes);
   return most ? `${most.label} ${most.time}` : UNKNOWN;
 }

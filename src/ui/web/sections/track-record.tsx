@@ -1,3 +1,5 @@
+/** How well the forecasts have held: the verdict, the chart and the scores. */
+
 import type { JSX } from "preact";
 import type { Calibration, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";
 import { reliabilityChart } from "../../shared/charts/reliability.js";

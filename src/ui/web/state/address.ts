@@ -1,17 +1,19 @@
-/** All that the app shows is named by its address. */
+/** The browser's address, which names everything that the app shows: the view, the range and the filters. */
 
 import { useEffect, useState } from "preact/hooks";
 import { FILTER_NAMES } from "../../../core/filters.js";
 
 export type ViewName = "now" | "history" | "day" | "chats" | "chat" | "profile" | "runs" | "timesheet" | "forecasts";
 
-/** An undefined or empty value takes the parameter away. */
+/** Parameters of an address. An undefined or empty value takes the parameter away. */
 export type Params = Readonly<Record<string, string | null | undefined>>;
 
 const RANGE = ["period", "since", "until"];
+
 const FILTERS = ["target", "source", ...FILTER_NAMES];
 
 export const NO_RANGE: Params = Object.fromEntries(RANGE.map((name) => [name, undefined]));
+
 export const NO_FILTERS: Params = Object.fromEntries(FILTERS.map((name) => [name, undefined]));
 
 export function readParam(name: string): string | undefined {
@@ -19,9 +21,9 @@ export function readParam(name: string): string | undefined {
 }
 
 export function withParams(path: string, params: Params): string {
-  const query = String(
-    new URLSearchParams(Object.entries(params).flatMap(([name, value]) => (value ? [[name, value]] : []))),
-  );
+  const search = new URLSearchParams();
+  for (const [name, value] of Object.entries(params)) if (value) search.append(name, value);
+  const query = String(search);
   return query ? `${path}?${query}` : path;
 }
 
@@ -34,11 +36,12 @@ export function hasFilters(): boolean {
   return FILTERS.some((name) => readParam(name) !== undefined);
 }
 
+/** A link to another view, which keeps the range and the filters. */
 export function linkTo(view: ViewName, params: Params = {}): string {
   return withParams(`/${view}`, { ...readSharedParams(), ...params });
 }
 
-/** This view, with some parameters changed. */
+/** A link to the current view, with some parameters changed. */
 export function linkHere(params: Params): string {
   return withParams(location.pathname, { ...Object.fromEntries(new URLSearchParams(location.search)), ...params });
 }
@@ -47,7 +50,7 @@ export function daysRange(first: string, last = first): Params {
   return { ...NO_RANGE, since: first, until: last };
 }
 
-/** Keeps something with this entry of the browser's history, for when the person comes Back to it. */
+/** Keeps numbers, such as the scroll position, with the current entry of the browser's history, for coming Back to it. */
 export function saveInHistory(state: Readonly<Record<string, number>>): void {
   history.replaceState({ ...history.state, ...state }, "");
 }
@@ -66,7 +69,7 @@ export function navigate(url: string, how: "pushState" | "replaceState" = "pushS
   document.querySelector("main")?.focus({ preventScroll: true });
 }
 
-/** Follows links with no reload, and draws the caller anew when the address changes. */
+/** Follows the app's links without a reload, and renders the calling component again when the address changes. */
 export function useAddress(): void {
   const [address, setAddress] = useState(location.href);
   useEffect(() => scrollTo(0, readFromHistory("scrollY") ?? scrollY), [address]);
@@ -74,6 +77,7 @@ export function useAddress(): void {
     addEventListener("popstate", () => setAddress(location.href));
     addEventListener("click", (event) => {
       const link = event.target instanceof Element ? event.target.closest("a") : null;
+      // A link inside an SVG chart has its address in `xlink:href`.
       const url =
         link?.getAttribute("href") ??
         link?.getAttribute("xlink:href") ??

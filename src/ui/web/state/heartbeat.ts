@@ -1,3 +1,5 @@
+/** Listens to the server's heartbeat, which says when the store has changed and shows that the server is alive. */
+
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import { SECOND_MS } from "../../../core/time/durations.js";
@@ -5,9 +7,9 @@ import { type Heartbeat, hasMissedHeartbeat } from "../../server/protocol.js";
 import { readStoredToken, request, SERVER_STOPPED } from "./request.js";
 
 export type HeartbeatState = Heartbeat & {
-  /** Counts all that the server has said. */
+  /** How many heartbeats have arrived. */
   readonly beats: number;
-  /** Counts the times that the server was heard again after a silence. */
+  /** How many times the server was heard again after a silence. */
   readonly reconnections: number;
 };
 
@@ -27,19 +29,19 @@ const RETRY_AFTER_REFUSAL_MS = 3000;
 
 /** A browser keeps only six connections to a server, so one tab listens for all. */
 export function useHeartbeat(): HeartbeatState {
-  const [heard, setHeard] = useState(useContext(HeartbeatContext));
+  const [state, setState] = useState(useContext(HeartbeatContext));
   useEffect(() => {
-    const hear = (message: Message): void => setHeard((before) => applyMessage(before, message));
+    const receive = (message: Message): void => setState((before) => applyMessage(before, message));
     const tabs = new BroadcastChannel("nem-news");
-    tabs.onmessage = ({ data }) => hear(data);
-    const tell = (message: Message): void => {
-      hear(message);
+    tabs.onmessage = ({ data }) => receive(data);
+    const broadcast = (message: Message): void => {
+      receive(message);
       tabs.postMessage(message);
     };
     // The promise never settles, so the lock passes on only when this tab closes.
-    void navigator.locks.request("nem-news", () => new Promise(() => listen(tell)));
+    void navigator.locks.request("nem-news", () => new Promise(() => listen(broadcast)));
   }, []);
-  return heard;
+  return state;
 }
 
 function applyMessage(before: HeartbeatState, message: Message): HeartbeatState {
@@ -48,36 +50,36 @@ function applyMessage(before: HeartbeatState, message: Message): HeartbeatState 
   return { ...message.news, beats: before.beats + 1, reconnections };
 }
 
-/** Keeps a stream of news open for as long as the page is. */
-function listen(tell: (message: Message) => void): void {
+/** Keeps the stream of heartbeats open for as long as the page is. */
+function listen(broadcast: (message: Message) => void): void {
   let stream: EventSource | undefined;
-  let lastSignMs = 0;
+  let lastHeardMs = 0;
   let wasSilent = false;
 
   const connect = (): void => {
     stream?.close();
-    lastSignMs = Date.now();
-    // An EventSource can send no header.
+    lastHeardMs = Date.now();
+    // The token goes in the address, since an EventSource can send no header.
     stream = new EventSource(`/api/news?token=${readStoredToken()}`);
     stream.onmessage = ({ data }) => {
-      tell({ is: "news", news: JSON.parse(data), endsSilence: wasSilent });
-      lastSignMs = Date.now();
+      broadcast({ is: "news", news: JSON.parse(data), endsSilence: wasSilent });
+      lastHeardMs = Date.now();
       wasSilent = false;
     };
     stream.onerror = async () => {
       // The browser itself tries again to reach a server that has gone, and gives up only on one that refuses it.
-      if (stream?.readyState !== EventSource.CLOSED) return tell({ is: "failure", problem: SERVER_STOPPED });
+      if (stream?.readyState !== EventSource.CLOSED) return broadcast({ is: "failure", problem: SERVER_STOPPED });
       setTimeout(connect, RETRY_AFTER_REFUSAL_MS);
-      // An EventSource does not say why it was refused.
+      // An EventSource does not say why it was refused, so a plain request finds out.
       const { error } = await request("/api/token", (response) => response.text());
-      if (error) tell({ is: "failure", problem: error });
+      if (error) broadcast({ is: "failure", problem: error });
     };
   };
 
   connect();
   // A connection that was cut, or slept through, may stay open and silent with no error.
   setInterval(() => {
-    if (!hasMissedHeartbeat(lastSignMs)) return;
+    if (!hasMissedHeartbeat(lastHeardMs)) return;
     wasSilent = true;
     connect();
   }, SECOND_MS);

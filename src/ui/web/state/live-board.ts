@@ -1,4 +1,4 @@
-/** The board as the frame and Now show it, and whether it can still be believed. */
+/** The board that the header and the Now view show, and whether it can still be trusted. */
 
 import { useContext, useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Board, BoardRow } from "../../../app/live/board.js";
@@ -10,32 +10,32 @@ import { HeartbeatContext } from "./heartbeat.js";
 import { useReport } from "./reports.js";
 import type { Fetched } from "./request.js";
 
-const SILENT =
+const SERVER_SILENT =
   "nem serve is not answering, so this is out of date. It may be suspended, or the connection to it may be cut. " +
   "This page carries on when it answers.";
 
 export type LiveBoard = {
-  /** Every current chat, whatever the filters. Under a problem, it is the last answer that had none. */
+  /** Every current chat, whatever the filters. While there is a `problem`, this is the last answer from before it. */
   readonly answer: Fetched<Board>;
   /** The same board without its dismissed rows. */
   readonly shown: Board | undefined;
   /** Why the page cannot tell who needs the person. */
   readonly problem: string | undefined;
-  /** The server's clock. It stops under a problem, and in the demo. */
+  /** The server's clock. It stands still while there is a `problem`, and in the demo. */
   nowMs(): number;
   dismiss(row: BoardRow): void;
   restore(): void;
 };
 
 export function useLiveBoard(isDemo: boolean): LiveBoard {
-  const news = useContext(HeartbeatContext);
+  const heartbeat = useContext(HeartbeatContext);
   const latest = useReport("watch", { ...NO_RANGE, ...NO_FILTERS }, "beat");
-  // Each beat renews the board, so its age covers a lost beat and a lost answer alike.
-  const isOverdue = useMissedBeat(latest.atMs);
-  const problem = latest.error ?? news.problem ?? latest.problem ?? (isOverdue ? SILENT : undefined);
-  const believed = useRef(latest);
-  if (!problem || !believed.current.data) believed.current = latest;
-  const answer = believed.current;
+  // Each heartbeat fetches the board again, so the board's age shows a lost heartbeat and a lost answer alike.
+  const isOverdue = useMissedHeartbeat(latest.atMs);
+  const problem = latest.error ?? heartbeat.problem ?? latest.problem ?? (isOverdue ? SERVER_SILENT : undefined);
+  const trusted = useRef(latest);
+  if (!problem || !trusted.current.data) trusted.current = latest;
+  const answer = trusted.current;
   const { data, atMs = 0, serverMs = 0 } = answer;
   const [dismissed, setDismissed] = useDismissed();
   return {
@@ -45,15 +45,15 @@ export function useLiveBoard(isDemo: boolean): LiveBoard {
     nowMs: () => serverMs + (problem || isDemo ? 0 : Date.now() - atMs),
     dismiss(row) {
       // The keys of rows that have changed or gone are dropped, so that the list does not grow for ever.
-      const standing = data?.chats.map(dismissalKey).filter((key) => dismissed.has(key)) ?? [];
-      setDismissed([...standing, dismissalKey(row)]);
+      const stillDismissed = data?.chats.map(dismissalKey).filter((key) => dismissed.has(key)) ?? [];
+      setDismissed([...stillDismissed, dismissalKey(row)]);
     },
     restore: () => setDismissed([]),
   };
 }
 
-/** Draws the caller anew when a beat is missed since `atMs` or, with no answer yet, since the page opened. */
-function useMissedBeat(atMs: number | undefined): boolean {
+/** Whether a heartbeat is overdue since `atMs` or, with no answer yet, since the page opened. Renders again when so. */
+function useMissedHeartbeat(atMs: number | undefined): boolean {
   const [openedAtMs] = useState(Date.now);
   const sinceMs = atMs ?? openedAtMs;
   const [, setMissedSinceMs] = useState<number>();
@@ -70,11 +70,11 @@ function useMissedBeat(atMs: number | undefined): boolean {
   return hasMissedHeartbeat(sinceMs);
 }
 
-const STORAGE_KEY = "nem-dismissed";
+const DISMISSED_STORAGE_KEY = "nem-dismissed";
 
 /** The keys of the dismissed rows. They are in the browser's storage, so they outlive a reload and all tabs agree. */
 function useDismissed(): [ReadonlySet<string>, (keys: readonly string[]) => void] {
-  const read = (): string => localStorage.getItem(STORAGE_KEY) ?? "";
+  const read = (): string => localStorage.getItem(DISMISSED_STORAGE_KEY) ?? "";
   const [stored, setStored] = useState(read);
   useEffect(() => {
     const reread = (): void => setStored(read());
@@ -82,7 +82,7 @@ function useDismissed(): [ReadonlySet<string>, (keys: readonly string[]) => void
     return () => removeEventListener("storage", reread);
   }, []);
   const write = (keys: readonly string[]): void => {
-    localStorage.setItem(STORAGE_KEY, keys.join("\n"));
+    localStorage.setItem(DISMISSED_STORAGE_KEY, keys.join("\n"));
     setStored(read());
   };
   return [useMemo(() => new Set(stored.split("\n")), [stored]), write];

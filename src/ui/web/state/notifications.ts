@@ -1,20 +1,26 @@
+/** The browser's notifications, for a chat that starts to need the user. */
+
 import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../../app/live/board.js";
 import { printable } from "../../../core/printable.js";
 import { rowId } from "../../shared/dismissal.js";
 import { describeReasonOrPhase, stateLabel } from "../../shared/labels/board.js";
 
-const KEY = "notify";
+const NOTIFY_STORAGE_KEY = "notify";
 
 export function isNotifying(): boolean {
-  return "Notification" in window && Notification.permission === "granted" && localStorage.getItem(KEY) !== null;
+  return (
+    "Notification" in window &&
+    Notification.permission === "granted" &&
+    localStorage.getItem(NOTIFY_STORAGE_KEY) !== null
+  );
 }
 
 /** Asks the browser's permission where that is needed, and says whether notifications are now on. */
 export async function setNotifying(isWanted: boolean): Promise<boolean> {
   if (isWanted && "Notification" in window && (await Notification.requestPermission()) === "granted")
-    localStorage.setItem(KEY, "on");
-  else localStorage.removeItem(KEY);
+    localStorage.setItem(NOTIFY_STORAGE_KEY, "on");
+  else localStorage.removeItem(NOTIFY_STORAGE_KEY);
   return isNotifying();
 }
 

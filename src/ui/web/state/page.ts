@@ -11,14 +11,14 @@ import type { linkHere, linkTo, readFromHistory, readParam, saveInHistory } from
 export type Address = {
   readonly linkTo: typeof linkTo;
   readonly linkHere: typeof linkHere;
-  readonly param: typeof readParam;
-  readonly remember: typeof saveInHistory;
-  readonly remembered: typeof readFromHistory;
+  readonly readParam: typeof readParam;
+  readonly saveInHistory: typeof saveInHistory;
+  readonly readFromHistory: typeof readFromHistory;
 };
 
 export type FigureProps = {
   readonly chart: Chart;
-  /** The chart stands in one half of a pair. It matters only where the chart cannot be measured. */
+  /** The chart has half of the width. Only the report needs to be told, since the app measures. */
   readonly isHalf?: true;
 };
 
@@ -27,7 +27,7 @@ export type Page = {
   readonly Figure: (props: FigureProps) => JSX.Element;
   /** The browser's address. The report has none, and so it has no links and no controls. */
   readonly address?: Address;
-  /** Dates in this year are written without it. The report is kept, and so it names every year. */
+  /** The year that dates leave out. The report has none, since it may be read in a later year. */
   readonly currentYear?: string;
   /** Shortens a chat's id. The report shows ids in place of links, for use in a command. */
   readonly shortId?: (chat: string) => string;
@@ -43,6 +43,7 @@ export function usePage(): Page {
 
 export type AboutWithCalendar = About & { readonly calendar: Calendar };
 
+/** The server's clock and the choices for the filters. Only the app has this context. */
 export const AboutContext = createContext<AboutWithCalendar | undefined>(undefined);
 
 export function addCalendar(about: About): AboutWithCalendar {

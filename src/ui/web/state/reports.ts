@@ -1,64 +1,88 @@
+/** Fetches reports from the server, and fetches them again when they may be out of date. */
+
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import { hasMissedHeartbeat } from "../../server/protocol.js";
 import type { ReportData, ReportName } from "../../server/reports.js";
 import type { Params } from "./address.js";
 import { readSharedParams, withParams } from "./address.js";
+import type { HeartbeatState } from "./heartbeat.js";
 import { HeartbeatContext } from "./heartbeat.js";
 import { type Fetched, request, SERVER_STOPPED } from "./request.js";
 
-/** So that Back draws at once. */
+/** The latest answers by address, oldest first. They are kept so that Back draws at once. */
 const answers = new Map<string, Fetched<unknown>>();
+
 const MOST_ANSWERS = 40;
 
-/** The last request for a report. `stamp` is the news at the time, and `reconnections` the count at the time. */
-type Asked = {
+/** When a report is fetched again: on a change of the store, on every heartbeat, or never. */
+type Refresh = "change" | "beat" | "never";
+
+type LastRequest = {
   readonly url: string;
-  readonly stamp: string;
+  /** What `toRefreshKey` gave when the request was sent. */
+  readonly refreshKey: string;
+  /** How many times the server had been reconnected to when the request was sent. */
   readonly reconnections: number;
   readonly atMs: number;
   readonly controller: AbortController;
-  isOpen: boolean;
+  isPending: boolean;
 };
 
 /**
- * A report for the address's range and filters. It is asked for again when the store changes, on every `beat` for
- * one that moves with the clock, or `never` for one that is slow.
+ * A report for the address's range and filters. It is fetched again when the store changes. Pass `beat` for a report
+ * that moves with the clock, and `never` for one that is slow.
  */
 export function useReport<Name extends ReportName>(
   name: Name,
   params: Params = {},
-  again: "change" | "beat" | "never" = "change",
+  refresh: Refresh = "change",
 ): Fetched<ReportData<Name>> {
   const url = withParams(`/api/${name}`, { ...readSharedParams(), ...params });
-  const { change, beats, reconnections, problem } = useContext(HeartbeatContext);
-  const [rounds, setRounds] = useState(0);
-  const asked = useRef<Asked>(undefined);
-  const stamp = `${problem} ${again === "change" ? change : again === "beat" ? beats : ""}`;
+  const heartbeat = useContext(HeartbeatContext);
+  const { change, reconnections } = heartbeat;
+  const refreshKey = toRefreshKey(heartbeat, refresh);
+  // Each answer renders the component again, and reruns the effect, which catches a change that came in the meantime.
+  const [answerCount, setAnswerCount] = useState(0);
+  const lastRequest = useRef<LastRequest>(undefined);
   useEffect(() => {
-    const last = asked.current;
-    if (last?.url === url && last.isOpen) {
+    const last = lastRequest.current;
+    if (last?.url === url && last.isPending) {
       // A request on a connection that was cut never ends, and would keep the report from being asked for again.
-      const isLost = last.reconnections !== reconnections || (again === "beat" && hasMissedHeartbeat(last.atMs));
+      const isLost = last.reconnections !== reconnections || (refresh === "beat" && hasMissedHeartbeat(last.atMs));
       if (!isLost) return;
       last.controller.abort();
     } else if (last?.url === url) {
-      // A page first hears of the last change just after it has asked, and the answer already holds that.
-      if (last.stamp === stamp || (again === "change" && answers.get(url)?.change === change)) return;
+      // A new page hears of the store's last change just after its first request, whose answer already holds that change.
+      const holdsChange = refresh === "change" && answers.get(url)?.change === change;
+      if (last.refreshKey === refreshKey || holdsChange) return;
     }
-    const own: Asked = { url, stamp, reconnections, atMs: Date.now(), controller: new AbortController(), isOpen: true };
-    asked.current = own;
-    void request(url, (response) => response.json(), own.controller.signal).then((answer) => {
-      if (own.controller.signal.aborted) return;
-      keep(url, answer);
-      own.isOpen = false;
-      setRounds((soFar) => soFar + 1);
+    const controller = new AbortController();
+    const current: LastRequest = { url, refreshKey, reconnections, atMs: Date.now(), controller, isPending: true };
+    lastRequest.current = current;
+    void request(url, (response) => response.json(), controller.signal).then((answer) => {
+      if (controller.signal.aborted) return;
+      storeAnswer(url, answer);
+      current.isPending = false;
+      setAnswerCount((soFar) => soFar + 1);
     });
-  }, [url, stamp, reconnections, rounds]);
+  }, [url, refreshKey, reconnections, answerCount]);
   return (answers.get(url) ?? {}) as Fetched<ReportData<Name>>;
 }
 
+/** A text that changes when the report is due again. Every report is due when a problem starts or ends. */
+function toRefreshKey({ problem, change, beats }: HeartbeatState, refresh: Refresh): string {
+  switch (refresh) {
+    case "change":
+      return `${problem} ${change}`;
+    case "beat":
+      return `${problem} ${beats}`;
+    case "never":
+      return `${problem}`;
+  }
+}
+
 /** While the server is away, its last answer stays, marked as out of date. */
-function keep(url: string, answer: Fetched<unknown>): void {
+function storeAnswer(url: string, answer: Fetched<unknown>): void {
   const kept = answers.get(url);
   answers.delete(url);
   answers.set(url, answer.error === SERVER_STOPPED && kept?.data ? { ...kept, problem: SERVER_STOPPED } : answer);

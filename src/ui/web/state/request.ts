@@ -1,3 +1,5 @@
+/** Requests to the server's API, and the token that they carry. */
+
 import { NEEDS_TOKEN } from "../../server/protocol.js";
 import { linkHere, readParam } from "./address.js";
 
@@ -6,15 +8,16 @@ export const SERVER_STOPPED =
 
 const TOKEN_CHANGED = "nem's token has changed. Open the new address that `nem serve` printed.";
 
+/** An answer of the server. With neither `data` nor `error`, it is still on its way. */
 export type Fetched<Data> = {
   readonly data?: Data;
   readonly error?: string;
   readonly warnings?: string;
   /** Why the data may be out of date. */
   readonly problem?: string;
-  /** When it arrived, on the browser's clock. */
+  /** When the answer arrived, on the browser's clock. */
   readonly atMs?: number;
-  /** The time that a report is of, on the server's clock, which in the demo stands still. */
+  /** The report's "now" on the server's clock, which in the demo stands still. */
   readonly serverMs?: number;
   /** The last change that the server knew of when it was asked. */
   readonly change?: string | null;
@@ -41,16 +44,16 @@ export async function request<Data>(
       change: header("Nem-Change"),
     };
   } catch {
+    // A browser does not say why a fetch failed. On this machine, the cause is that the server has gone.
     return { error: SERVER_STOPPED };
   }
 }
 
-/** The token that opens the API. It is kept in `localStorage`, which, unlike a cookie, belongs to this port alone. */
-
-const STORAGE_KEY = "nem-token";
+/** The token is kept in `localStorage`, which, unlike a cookie, belongs to this port alone. */
+const TOKEN_STORAGE_KEY = "nem-token";
 
 export function readStoredToken(): string {
-  return localStorage.getItem(STORAGE_KEY) ?? "";
+  return localStorage.getItem(TOKEN_STORAGE_KEY) ?? "";
 }
 
 /** Takes a token or a one-time ticket out of the address, and keeps the lasting token that the server gives for it. */
@@ -58,7 +61,7 @@ export async function signIn(): Promise<void> {
   const given = readParam("token");
   if (given === undefined) return;
   history.replaceState(history.state, "", linkHere({ token: undefined }));
-  // If this fails, so does the page's first request, which says why.
+  // A failure can be dropped here: the page's first request then fails too, and says why.
   const response = await fetch(`/api/token?token=${encodeURIComponent(given)}`).catch(() => undefined);
-  if (response?.ok) localStorage.setItem(STORAGE_KEY, await response.text());
+  if (response?.ok) localStorage.setItem(TOKEN_STORAGE_KEY, await response.text());
 }

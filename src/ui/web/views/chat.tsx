@@ -1,3 +1,5 @@
+/** One chat's page: its state, its turns, and a waterfall of the calls of the turn that is open. */
+
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import type { BoardRow } from "../../../app/live/board.js";
@@ -25,39 +27,41 @@ import type { LiveBoard } from "../state/live-board.js";
 import { useAbout } from "../state/page.js";
 import { useReport } from "../state/reports.js";
 
-/** The browser lays out only the lists that are in sight. */
+/** A long chat is split into lists of this many turns, since the browser then lays out only the lists in sight. */
 const TURNS_PER_LIST = 20;
 
 /** A chat is shown whole, whatever the range and the filters. */
 export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
-  const whole = { ...NO_RANGE, ...NO_FILTERS, target: readParam("chat") };
-  const answer = useReport("chat", whole);
-  const listed = useReport("turns", whole);
+  const chatParams = { ...NO_RANGE, ...NO_FILTERS, target: readParam("chat") };
+  const answer = useReport("chat", chatParams);
+  const listed = useReport("turns", chatParams);
   const { calendar } = useAbout();
   // A written ETA can put a chat on the board before the store knows of it, and so with no source.
-  const row = board.answer.data?.chats.find(({ chat }) => chat === whole.target);
-  if (answer.error && row?.source === null) return <UntimedChat chat={row} board={board} whole={whole} />;
+  const row = board.answer.data?.chats.find(({ chat }) => chat === chatParams.target);
+  if (answer.error && row?.source === null) return <UntimedChat chat={row} board={board} chatParams={chatParams} />;
   return (
     <Loaded from={answer}>
       {({ chat, figures }) => {
         if (!chat) return <p class="empty">There is no such chat.</p>;
-        if (!figures) return <UntimedChat chat={chat} board={board} whole={whole} />;
+        if (!figures) return <UntimedChat chat={chat} board={board} chatParams={chatParams} />;
         const note = (
           <>
             <a href={linkTo("history", { target: chat.project })}>{chat.project}</a> · {chat.source} ·{" "}
-            <a href={linkTo("day", { day: localTime(calendar, openedAt() ?? figures.last, "yyyy-MM-dd") })}>its day</a>{" "}
+            <a href={linkTo("day", { day: localTime(calendar, readOpenTurnTime() ?? figures.last, "yyyy-MM-dd") })}>
+              its day
+            </a>{" "}
             · <code>{chat.chat}</code>
           </>
         );
         return (
           <Heading isName title={chatName(chat)} note={note}>
-            <ChatStatus board={board} whole={whole} />
-            <Tiles figures={figures} within={whole} />
+            <ChatStatus board={board} chatParams={chatParams} />
+            <Tiles figures={figures} within={chatParams} />
             <Section
               title={count(figures.turns, "turn")}
               note={`Choose a turn to see its calls. The bar is its agent time, by cause. ${AGENT_TIME_NOTE}`}
             >
-              <Loaded from={listed}>{({ turns }) => <Turns turns={turns} whole={whole} />}</Loaded>
+              <Loaded from={listed}>{({ turns }) => <Turns turns={turns} chatParams={chatParams} />}</Loaded>
             </Section>
           </Heading>
         );
@@ -69,11 +73,11 @@ export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
 type UntimedProps = {
   readonly chat: Pick<BoardRow, "chat" | "title" | "project" | "source">;
   readonly board: LiveBoard;
-  readonly whole: Params;
+  readonly chatParams: Params;
 };
 
 /** A chat with no time to show, as before its first reply. */
-function UntimedChat({ chat, board, whole }: UntimedProps): JSX.Element {
+function UntimedChat({ chat, board, chatParams }: UntimedProps): JSX.Element {
   const note = (
     <>
       {printable([chat.project, chat.source, ""].filter((part) => part !== null).join(" · "))}
@@ -82,17 +86,17 @@ function UntimedChat({ chat, board, whole }: UntimedProps): JSX.Element {
   );
   return (
     <Heading isName title={chatName(chat)} note={note}>
-      <ChatStatus board={board} whole={whole} />
+      <ChatStatus board={board} chatParams={chatParams} />
       <p class="empty">nem has timed no reply in this chat yet. Its turns appear here as soon as there is one.</p>
     </Heading>
   );
 }
 
 /** What the chat is doing now, and why it died if it was a run that did. */
-function ChatStatus({ board, whole }: { board: LiveBoard; whole: Params }): JSX.Element {
+function ChatStatus({ board, chatParams }: { board: LiveBoard; chatParams: Params }): JSX.Element {
   const nowMs = useBoardClock(board);
-  const row = board.answer.data?.chats.find(({ chat }) => chat === whole.target);
-  const stalls = useReport("stalls", whole, "beat").data?.stalls ?? [];
+  const row = board.answer.data?.chats.find(({ chat }) => chat === chatParams.target);
+  const stalls = useReport("stalls", chatParams, "beat").data?.stalls ?? [];
   return (
     <>
       {row && (
@@ -109,18 +113,25 @@ function ChatStatus({ board, whole }: { board: LiveBoard; whole: Params }): JSX.
   );
 }
 
-function openedAt(): string | undefined {
-  return Number.isNaN(Date.parse(readParam("at") ?? "")) ? undefined : readParam("at");
+/** The time in the address that picks the open turn, if it is a valid one. */
+function readOpenTurnTime(): string | undefined {
+  const at = readParam("at");
+  return at !== undefined && !Number.isNaN(Date.parse(at)) ? at : undefined;
 }
 
-function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }): JSX.Element {
-  const at = openedAt();
-  const open =
-    at === undefined
-      ? undefined
-      : (turns.findLast(({ started_at }) => Date.parse(started_at) <= Date.parse(at)) ?? turns[0]);
-  const [fullS, list] = [largest(turns.map(({ causes }) => causes.agent_s)), useRef<HTMLDivElement>(null)];
-  // A turn that is opened later is in sight already.
+/** The open turn is the last that had begun by the address's time, or else the first. */
+function findOpenTurn(turns: readonly ListedTurn[]): ListedTurn | undefined {
+  const at = readOpenTurnTime();
+  if (at === undefined) return undefined;
+  return turns.findLast(({ started_at }) => Date.parse(started_at) <= Date.parse(at)) ?? turns[0];
+}
+
+function Turns({ turns, chatParams }: { turns: readonly ListedTurn[]; chatParams: Params }): JSX.Element {
+  const open = findOpenTurn(turns);
+  const fullS = largest(turns.map(({ causes }) => causes.agent_s));
+  const lists = groupBy(turns, ({ ordinal }) => ordinal - (ordinal % TURNS_PER_LIST));
+  const list = useRef<HTMLDivElement>(null);
+  // Only the turn that is open on arrival is scrolled to. One that is clicked later is in sight already.
   useEffect(() => list.current?.querySelector(".open")?.scrollIntoView({ block: "nearest" }), []);
   return (
     <>
@@ -132,7 +143,7 @@ function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }
         <span>{TURN_COLUMNS.agent.head}</span>
       </div>
       <div ref={list}>
-        {[...groupBy(turns, ({ ordinal }) => ordinal - (ordinal % TURNS_PER_LIST))].map(([first, some]) => (
+        {[...lists].map(([first, some]) => (
           <ol key={first} class={open && some.includes(open) ? "turns" : "turns closed"} start={first + 1}>
             {some.map((turn) => (
               <li key={turn.ordinal} class={turn === open ? "open" : undefined}>
@@ -151,7 +162,7 @@ function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }
                     {count(turn.tool_calls, "call")} · {turn.outcome}
                   </span>
                 </a>
-                {turn === open && <Waterfall turn={turn} whole={whole} />}
+                {turn === open && <Waterfall turn={turn} chatParams={chatParams} />}
               </li>
             ))}
           </ol>
@@ -161,66 +172,68 @@ function Turns({ turns, whole }: { turns: readonly ListedTurn[]; whole: Params }
   );
 }
 
-export function Waterfall({ turn, whole }: { turn: ListedTurn; whole: Params }): JSX.Element {
+function Waterfall({ turn, chatParams }: { turn: ListedTurn; chatParams: Params }): JSX.Element {
   return (
     <div class="waterfall">
-      <Loaded from={useReport("waterfall", { ...whole, turn: String(turn.ordinal) })}>
-        {({ steps }) => {
-          const fullS = largest(steps.flatMap(({ bars }) => bars.map(({ to_s }) => to_s))) || 1;
-          const share = (seconds: number): string => `${(100 * seconds) / fullS}%`;
-          const slowest = steps
-            .filter(({ name }) => name)
-            .toSorted((a, b) => (b.duration_s ?? 0) - (a.duration_s ?? 0))[0];
-          const facts = [
-            turn.model,
-            `begun by ${turn.trigger}`,
-            slowest?.duration_s && `slowest timed call: ${slowest.name}, ${callLength(slowest.duration_s)}`,
-          ];
-          return (
-            <>
-              <p>{facts.filter(Boolean).join(" · ")}</p>
-              <div class="step" aria-hidden="true">
-                <span />
-                <span />
-                <div class="axis">
-                  {durationTicks(fullS * 0.93, 4).map((s) => (
-                    <span key={s} style={{ left: share(s) }}>
-                      {s === 0 ? "0" : turnLength(s)}
-                    </span>
-                  ))}
-                </div>
-              </div>
-              {steps.map((step, index) => (
-                <div key={index} class={step === slowest ? "step slowest" : "step"}>
-                  <span title={nameOf(step)}>
-                    {step.nested && "↳ "}
-                    {nameOf(step)}
-                    {step.failed && <span class="bad"> failed</span>}
-                  </span>
-                  <span>{step.duration_s === null ? "untimed" : callLength(step.duration_s)}</span>
-                  <div class="track">
-                    {step.bars.map(({ from_s, to_s, cause }) => (
-                      <i
-                        key={`${cause} ${from_s}`}
-                        title={`${labelOfCause(cause)} · ${callLength(to_s - from_s)}`}
-                        style={{ left: share(from_s), width: share(to_s - from_s), background: causeColour(cause) }}
-                      />
-                    ))}
-                  </div>
-                </div>
-              ))}
-            </>
-          );
-        }}
+      <Loaded from={useReport("waterfall", { ...chatParams, turn: String(turn.ordinal) })}>
+        {({ steps }) => <Steps turn={turn} steps={steps} />}
       </Loaded>
     </div>
   );
 }
 
-function nameOf({ name, cause }: WaterfallStep): string {
-  return name === null ? labelOfCause(cause) : printable(name);
+function Steps({ turn, steps }: { turn: ListedTurn; steps: readonly WaterfallStep[] }): JSX.Element {
+  const fullS = largest(steps.flatMap(({ bars }) => bars.map(({ to_s }) => to_s))) || 1;
+  const share = (seconds: number): string => `${(100 * seconds) / fullS}%`;
+  const slowest = steps.filter(({ name }) => name).toSorted((a, b) => (b.duration_s ?? 0) - (a.duration_s ?? 0))[0];
+  // The last 7% of the axis has no tick, which leaves room for the last label.
+  const ticksS = durationTicks(fullS * 0.93, 4);
+  const facts = [
+    turn.model,
+    `begun by ${turn.trigger}`,
+    slowest?.duration_s && `slowest timed call: ${slowest.name}, ${callLength(slowest.duration_s)}`,
+  ];
+  return (
+    <>
+      <p>{facts.filter(Boolean).join(" · ")}</p>
+      <div class="step" aria-hidden="true">
+        <span />
+        <span />
+        <div class="axis">
+          {ticksS.map((tickS) => (
+            <span key={tickS} style={{ left: share(tickS) }}>
+              {tickS === 0 ? "0" : turnLength(tickS)}
+            </span>
+          ))}
+        </div>
+      </div>
+      {steps.map((step, index) => (
+        <div key={index} class={step === slowest ? "step slowest" : "step"}>
+          <span title={nameStep(step)}>
+            {step.nested && "↳ "}
+            {nameStep(step)}
+            {step.failed && <span class="bad"> failed</span>}
+          </span>
+          <span>{step.duration_s === null ? "untimed" : callLength(step.duration_s)}</span>
+          <div class="track">
+            {step.bars.map(({ from_s, to_s, cause }) => (
+              <i
+                key={`${cause} ${from_s}`}
+                title={`${labelCause(cause)} · ${callLength(to_s - from_s)}`}
+                style={{ left: share(from_s), width: share(to_s - from_s), background: causeColour(cause) }}
+              />
+            ))}
+          </div>
+        </div>
+      ))}
+    </>
+  );
 }
 
-function labelOfCause(cause: Cause): string {
+function nameStep({ name, cause }: WaterfallStep): string {
+  return name === null ? labelCause(cause) : printable(name);
+}
+
+function labelCause(cause: Cause): string {
   return CAUSE_LABELS.find(([key]) => key === `${cause}_s`)?.[1] ?? cause;
 }

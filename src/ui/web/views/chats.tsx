@@ -1,3 +1,5 @@
+/** The Chats view: every chat in the range, with a search. */
+
 import type { JSX } from "preact";
 import type { ChatFigures } from "../../../app/reports/chats.js";
 import { count } from "../../../core/numbers.js";
@@ -30,7 +32,9 @@ export function ChatsView(): JSX.Element {
     <Loaded from={useReport("chats")} isEmpty={({ chats }) => chats.length === 0}>
       {({ chats }) => {
         const found = chats.filter(matches);
-        const note = `${hours(sum(found.map(({ active_s }) => active_s)))} active · ${count(sum(found.map(({ turns }) => turns)), "turn")} · ${PARALLEL_CHATS}`;
+        const activeS = sum(found.map(({ active_s }) => active_s));
+        const turnCount = sum(found.map(({ turns }) => turns));
+        const note = `${hours(activeS)} active · ${count(turnCount, "turn")} · ${PARALLEL_CHATS}`;
         return (
           <Heading title={count(found.length, "chat")} note={note} controls={search}>
             {found.length === 0 ? (

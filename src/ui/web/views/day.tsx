@@ -1,3 +1,5 @@
+/** The Day view: one day's chats on one clock. */
+
 import type { JSX } from "preact";
 import { count } from "../../../core/numbers.js";
 import { DAY_MS } from "../../../core/time/durations.js";
@@ -18,22 +20,23 @@ export function DayView(): JSX.Element {
   const { calendar, last, now } = useAbout();
   const day = readParam("day") ?? localTime(calendar, last ?? now, "yyyy-MM-dd");
   const within = daysRange(day);
-  const [lanes, chats] = [useReport("lanes", { ...NO_RANGE, day }), useReport("chats", within)];
+  const lanes = useReport("lanes", { ...NO_RANGE, day });
+  const chats = useReport("chats", within);
   if (!/^\d{4}-\d\d-\d\d$/.test(day) || Number.isNaN(Date.parse(day)))
     return (
       <p class="problem" role="alert">
         {day} is not a date like 2026-03-09.
       </p>
     );
-  const step = (days: number): string =>
+  const linkDaysLater = (days: number): string =>
     linkHere({ day: new Date(Date.parse(day) + days * DAY_MS).toISOString().slice(0, 10) });
   const controls = (
     <>
-      <a class="button" href={step(-1)}>
+      <a class="button" href={linkDaysLater(-1)}>
         ← Earlier
       </a>
       <DateInput label="Day" value={day} onPick={(picked) => picked && navigate(linkHere({ day: picked }))} />
-      <a class="button" href={step(1)}>
+      <a class="button" href={linkDaysLater(1)}>
         Later →
       </a>
     </>

@@ -1,4 +1,7 @@
+/** The Forecasts view: the next turn, and how past forecasts have held. */
+
 import type { JSX } from "preact";
+import type { Estimate } from "../../../app/forecasts/estimate/result.js";
 import { formatWindow } from "../../../core/time/durations.js";
 import { roughLength } from "../../shared/figures.js";
 import {
@@ -20,21 +23,17 @@ export function ForecastsView(): JSX.Element {
   return (
     <>
       <Loaded from={next}>
-        {({ p10_s, p50_s, p90_s, basis }) => (
-          <Heading
-            title={
-              p10_s === null || p50_s === null || p90_s === null
-                ? "Your next turn: unknown"
-                : `Your next turn: typically ${roughLength(p50_s)}, 8 times in 10 within ${formatWindow(p10_s * 1000, p90_s * 1000)}`
-            }
-            note={`Basis: ${basis}.`}
-          />
-        )}
+        {(estimate) => <Heading title={describeNextTurn(estimate)} note={`Basis: ${estimate.basis}.`} />}
       </Loaded>
       {/* The replay is asked for second, so that the forecast need not wait for it. */}
       {(next.data ?? next.error) && <TrackRecord />}
     </>
   );
+}
+
+function describeNextTurn({ p10_s, p50_s, p90_s }: Estimate): string {
+  if (p10_s === null || p50_s === null || p90_s === null) return "Your next turn: unknown";
+  return `Your next turn: typically ${roughLength(p50_s)}, 8 times in 10 within ${formatWindow(p10_s * 1000, p90_s * 1000)}`;
 }
 
 function TrackRecord(): JSX.Element {

@@ -1,6 +1,9 @@
+/** The History view: active time by day, week or month. */
+
 import type { JSX } from "preact";
 import { count } from "../../../core/numbers.js";
 import { DAY_MS } from "../../../core/time/durations.js";
+import { formatDateRange } from "../../shared/figures.js";
 import { Choice } from "../parts/controls.js";
 import { Heading } from "../parts/headings.js";
 import { Loaded } from "../parts/loaded.js";
@@ -27,16 +30,11 @@ export function HistoryView(): JSX.Element {
         const { total, comparison, unit, buckets } = activity;
         const first = buckets[0]?.first_day ?? "";
         const last = buckets.at(-1)?.last_day ?? "";
+        // The tiles show a change only if the comparison is of their own range, and the history covers the period before.
+        const isComparable = !comparison?.is_latest_week && !comparison?.history_starts;
         return (
-          <Heading
-            isName
-            title={label}
-            note={`${[...new Set([first, last])].join(" to ")} · ${count(total.chats, "chat")}`}
-          >
-            <Tiles
-              figures={total}
-              before={comparison?.is_latest_week || comparison?.history_starts ? undefined : comparison?.before.figures}
-            />
+          <Heading isName title={label} note={`${formatDateRange(first, last)} · ${count(total.chats, "chat")}`}>
+            <Tiles figures={total} before={isComparable ? comparison?.before.figures : undefined} />
             <ActivityBars
               activity={activity}
               controls={<Choice label="Bars" name="by" value={unit} choices={UNITS} />}

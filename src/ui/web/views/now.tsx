@@ -1,3 +1,5 @@
+/** The Now view: the board of current chats, the latest stalls, and the usage limits. */
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Board, BoardLimit, BoardRow } from "../../../app/live/board.js";
@@ -16,7 +18,7 @@ import { isNotifying, setNotifying } from "../state/notifications.js";
 import { useAbout } from "../state/page.js";
 import { useReport } from "../state/reports.js";
 
-/** The heading, the runs and the limits are of everything. A filter narrows only the list of chats. */
+/** A filter narrows only the list of chats. The heading, the stalls and the limits always cover everything. */
 export function NowView({ board }: { board: LiveBoard }): JSX.Element {
   const { calendar } = useAbout();
   const nowMs = useBoardClock(board);
@@ -89,7 +91,7 @@ function Cards({ board, rows, nowMs }: CardsProps & { rows: readonly BoardRow[] 
   );
 }
 
-/** The chats that the filters keep, after every other one that needs the person. */
+/** The chats that the filters keep. Above them stands every other chat that needs the user, so that no filter hides one. */
 function FilteredCards({ board, shown, nowMs }: CardsProps & { shown: Board }): JSX.Element {
   // Until the server has said which chats the filters keep, none is hidden.
   const kept = new Set((useReport("watch", NO_RANGE, "beat").data ?? shown).chats.map(rowId));

@@ -1,3 +1,5 @@
+/** The Profile view: where the agent's time went, what was slowest, and whether one model or agent is slower. */
+
 import type { JSX } from "preact";
 import type { Measure } from "../../../app/reports/compare/compare.js";
 import type { Profile, SlowCall, TimeTaken } from "../../../app/reports/profile/profile.js";
@@ -26,10 +28,10 @@ import { linkHere, linkTo, type Params, readParam } from "../state/address.js";
 import { useAbout } from "../state/page.js";
 import { useReport } from "../state/reports.js";
 
-type Kind = "command" | "tool" | "hook" | "subagent";
+type CallKind = "command" | "tool" | "hook" | "subagent";
 
-/** For each grouping, the view and the parameters that show what is behind a row. */
-const BEHIND: Readonly<Record<string, (key: string) => string>> = {
+/** For each grouping, the link from a row to its details. */
+const DETAIL_LINKS: Readonly<Record<string, (key: string) => string>> = {
   project: (target) => linkHere({ target, by: "day" }),
   day: (day) => linkTo("day", { day }),
   source: (source) => linkHere({ source, by: undefined }),
@@ -47,7 +49,7 @@ export function ProfileView(): JSX.Element {
           {
             head: groupingHead(by),
             cell: ({ key }) => (by === "day" && key !== null ? dayName(key) : groupName(by, key)),
-            link: ({ key }) => (key === null ? undefined : BEHIND[by]?.(key)),
+            link: ({ key }) => (key === null ? undefined : DETAIL_LINKS[by]?.(key)),
           },
           { ...GROUP_COLUMNS.turns, is: "minor" },
           GROUP_COLUMNS.agent,
@@ -81,7 +83,7 @@ export function ProfileView(): JSX.Element {
             <Section
               title={`Causes by ${by}`}
               controls={
-                <Choice label="By" name="by" value={by} choices={Object.keys(BEHIND).map((one) => [one, one])} />
+                <Choice label="By" name="by" value={by} choices={Object.keys(DETAIL_LINKS).map((one) => [one, one])} />
               }
             >
               <CauseLegend of={[total]} />
@@ -103,7 +105,14 @@ export function ProfileView(): JSX.Element {
   );
 }
 
-function Slowest({ kind, rows }: { kind: Kind; rows: readonly (TimeTaken & { name: string })[] }): JSX.Element | null {
+/** Lists the slowest of one kind or, once the address names one of them, its slowest runs. */
+function Slowest({
+  kind,
+  rows,
+}: {
+  kind: CallKind;
+  rows: readonly (TimeTaken & { name: string })[];
+}): JSX.Element | null {
   const name = readParam(kind);
   if (rows.length === 0) return null;
   if (name !== undefined) return <SlowCalls kind={kind} name={name} />;
@@ -122,7 +131,7 @@ function Slowest({ kind, rows }: { kind: Kind; rows: readonly (TimeTaken & { nam
   );
 }
 
-function SlowCalls({ kind, name }: { kind: Kind; name: string }): JSX.Element {
+function SlowCalls({ kind, name }: { kind: CallKind; name: string }): JSX.Element {
   const columns: Column<SlowCall>[] = [
     { head: "Chat", is: "main", cell: (call) => <ChatLink of={call} at={call.turn_at} /> },
     { ...whenColumn<SlowCall>({ head: "Turn", instant: ({ turn_at }) => turn_at }), is: "minor" },
@@ -162,7 +171,7 @@ export function LongestTurns({ within }: { within?: Params }): JSX.Element {
   );
 }
 
-const COLUMNS: readonly Column<Measure>[] = [
+const COMPARISON_COLUMNS: readonly Column<Measure>[] = [
   MEASURE_COLUMNS.name,
   MEASURE_COLUMNS.a,
   MEASURE_COLUMNS.b,
@@ -171,7 +180,7 @@ const COLUMNS: readonly Column<Measure>[] = [
   MEASURE_COLUMNS.verdict,
 ];
 
-export function ComparisonSection(): JSX.Element {
+function ComparisonSection(): JSX.Element {
   const choice = (
     <Choice
       label="Compare"
@@ -195,6 +204,7 @@ export function ComparisonSection(): JSX.Element {
 
 function Measures(): JSX.Element {
   const answer = useReport("compare", { by: readParam("compare") }, "never");
+  // The error's advice names an option of the command line, which the app does not have.
   if (answer.error) return <p class="empty">{answer.error.replace(/ Try another --by.*/, "")}</p>;
   return (
     <Loaded from={answer}>
@@ -206,7 +216,7 @@ function Measures(): JSX.Element {
           <p>
             {MEASURE_COLUMNS.b.head}: <b class="verdict">{printable(b.name)}</b>, {sideSize(b)}
           </p>
-          <Table label="Comparison" columns={COLUMNS} rows={measures} />
+          <Table label="Comparison" columns={COMPARISON_COLUMNS} rows={measures} />
           {warnings.map((warning) => (
             <p key={warning} class="doubtful">
               {warning}

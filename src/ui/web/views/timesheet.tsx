@@ -1,3 +1,5 @@
+/** The Timesheet view: the totals, each entry, and the files to download. */
+
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { TIMESHEET_SETTINGS } from "../../../app/config/timesheet-settings.js";
@@ -10,6 +12,7 @@ import type { TimesheetFormatName } from "../../shared/files/timesheet-formats.j
 import {
   describeDateRange,
   groupIntoSheetRows,
+  isEmptySheet,
   roundEntriesForDisplay,
   rowName,
   SHEET_COLUMNS,
@@ -60,15 +63,14 @@ export function TimesheetView(): JSX.Element {
     </>
   );
   const [total = "Timesheet", ...remarks] = answer.data ? totalSentences(answer.data) : [];
+
+  const dates = answer.data?.entries.length ? `${describeDateRange(answer.data.entries)}.` : "";
+  // One remark names an option of the command line, for which the app has a choice.
+
+  const note = [dates, ...remarks].join(" ").replace("--count clock", "counting all clock time");
   return (
-    <Heading
-      title={total.replace(/\.$/, "")}
-      note={[answer.data?.entries.length ? `${describeDateRange(answer.data.entries)}.` : "", ...remarks]
-        .join(" ")
-        .replace("--count clock", "counting all clock time")}
-      controls={controls}
-    >
-      <Loaded from={answer} isEmpty={({ entries, total }) => entries.length === 0 && total.unattended_s === 0}>
+    <Heading title={total.replace(/\.$/, "")} note={note} controls={controls}>
+      <Loaded from={answer} isEmpty={isEmptySheet}>
         {(sheet) => (
           <>
             <div class="pair">
@@ -115,19 +117,20 @@ function Entries({ sheet }: { sheet: Timesheet }): JSX.Element {
       cell: ({ date }) => dayName(date),
       link: ({ date, project }) => linkTo("day", { day: date, target: project }),
     },
-    {
-      head: "For",
-      cell: (entry) =>
-        [...new Set([rowName(entry, sheet.by), sheet.by === "client" ? entry.project : ""])]
-          .filter(Boolean)
-          .join(" · "),
-    },
+    { head: "For", cell: (entry) => nameEntry(entry, sheet) },
     selectColumn(SHEET_COLUMNS.total, (entry: ShownEntry) => ({ entries: [entry] })),
     { head: "Description", is: "main prose", cell: ({ description }) => description },
   ];
   return (
     <Table label="Entries" columns={columns} rows={roundEntriesForDisplay(sheet, MINUTE_MS).reverse()} first={40} />
   );
+}
+
+/** In a sheet by client, the project is named too, unless it has the client's name. */
+function nameEntry(entry: ShownEntry, { by }: Timesheet): string {
+  const name = rowName(entry, by);
+  if (by !== "client" || entry.project === name) return name;
+  return [name, entry.project].filter(Boolean).join(" · ");
 }
 
 const FILES = {
@@ -150,18 +153,12 @@ const TRACKER_SETTINGS = [
   "task",
 ] as const;
 
-export function Downloads({ settings, name }: { settings: Params; name: string }): JSX.Element {
+function Downloads({ settings, name }: { settings: Params; name: string }): JSX.Element {
   const [result, setResult] = useState<Fetched<Blob>>({});
   const download = async (format: string, extension: string): Promise<void> => {
-    const answer = await request(
-      withParams("/api/timesheet", {
-        ...readSharedParams(),
-        ...settings,
-        ...Object.fromEntries(TRACKER_SETTINGS.map((one) => [one, localStorage.getItem(one)])),
-        format,
-      }),
-      (response) => response.blob(),
-    );
+    const trackerSettings = Object.fromEntries(TRACKER_SETTINGS.map((one) => [one, localStorage.getItem(one)]));
+    const url = withParams("/api/timesheet", { ...readSharedParams(), ...settings, ...trackerSettings, format });
+    const answer = await request(url, (response) => response.blob());
     setResult(answer);
     if (!answer.data) return;
     const href = URL.createObjectURL(answer.data);
@@ -191,6 +188,7 @@ export function Downloads({ settings, name }: { settings: Params; name: string }
   );
 }
 
+/** One setting of a time tracker, which is kept in the browser's storage. */
 function Setting({ name, option: { choices, describe } }: { name: string; option: Option }): JSX.Element {
   const kept = localStorage.getItem(name) ?? "";
   const keep = ({ currentTarget }: { currentTarget: { value: string } }): void =>
