@@ -4,7 +4,10 @@ import { listFolder } from "../platform/files/atomic-file.js";
 import { removeOldCopies } from "../sources/setup/data-files.js";
 import type { Host } from "./host.js";
 
-/** Finishes a change of settings that was killed, and removes old copies of settings. Every command does so first. */
+/**
+ * Finishes a change of settings files that was killed midway, and removes old copies of settings. Every command does
+ * this first.
+ */
 export function clearSetupLeftovers({ dataFolder, warn, systemNow }: Host): void {
   const names = listFolder(dataFolder);
   try {

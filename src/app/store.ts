@@ -1,3 +1,5 @@
+/** Opens the store for a use case, with its derived rows up to date and in step with the config. */
+
 import type { OnProgress } from "../core/collections.js";
 import type { Failure } from "../platform/errors.js";
 import { scrubIfNeeded } from "../store/forgetting/erase.js";
@@ -15,7 +17,7 @@ export type Store = {
   readonly config: Config;
   readonly dataFolder: string;
   readonly path: string;
-  /** Is told of slow work on it. */
+  /** Progress callback for slow work on the store, such as a rebuild. */
   readonly onProgress?: OnProgress | undefined;
   close(): Promise<void>;
 };
@@ -40,7 +42,10 @@ export async function openStore(
   }
 }
 
-/** The config is read anew each time, so that a server which runs for days follows it. */
+/**
+ * Does some work with the store, and closes it. The config is read each time, so that a server which runs for days sees
+ * changes.
+ */
 export async function withStore<T>(host: Host, work: (store: Store) => Promise<T>): Promise<T> {
   const store = await openStore(host, loadConfig(host.dataFolder, host.home));
   try {
@@ -50,7 +55,7 @@ export async function withStore<T>(host: Host, work: (store: Store) => Promise<T
   }
 }
 
-/** An error as the user should hear of it, unless it is a fault of nem's own. */
+/** Turns an error into a message for the user. Undefined if the error is a bug in nem. */
 export function explainFailure(error: unknown, { dataFolder }: Host): Failure | undefined {
   return explainStoreError(error, storePath(dataFolder));
 }

@@ -1,3 +1,8 @@
+/**
+ * Trains the forecaster on the store's finished turns. Its state is saved in the store, so each call learns only the
+ * new turns.
+ */
+
 import { groupBy } from "../core/collections.js";
 import type { Tail } from "../core/tail.js";
 import { MINUTE_MS } from "../core/time/durations.js";
@@ -16,12 +21,18 @@ import {
 import type { Db } from "../store/schema.js";
 import { getMeta, ifWritable, setMeta } from "../store/statements.js";
 
-/** The forecaster's memory fades, so a fresh one learns this many turns and no more, however long the history. */
+/**
+ * A fresh forecaster learns only this many of the latest turns, since the weight of older ones would have faded anyway.
+ */
 const MOST_TURNS = 2000;
 
-/** A turn that has just ended may yet be extended, so it is learned anew each time until this has passed. */
+/** A turn that ended less than this long ago may yet be extended, so it is learned but left out of the saved state. */
 const SETTLING_MS = 10 * MINUTE_MS;
 
+/**
+ * The forecaster's state after the turns that ended before `beforeMs`. `fingerprint` shows whether those turns have
+ * changed since.
+ */
 type Snapshot = {
   readonly model: number;
   readonly beforeMs: number;
@@ -31,18 +42,14 @@ type Snapshot = {
 
 /** The forecaster that has learned the turns which ended before `nowMs`. It goes on from a saved state if it can. */
 export async function loadForecasterAt(db: Db, nowMs: number): Promise<Forecaster> {
-  const saved: Snapshot | null = JSON.parse((await getMeta(db, "forecaster")) ?? "null");
-  const isValid =
-    saved?.model === MODEL_VERSION &&
-    saved.beforeMs <= nowMs &&
-    saved.fingerprint === (await fingerprintFinishedTurns(db, saved.beforeMs, MOST_TURNS));
-  const forecaster = new Forecaster(SHIPPED_MODEL, isValid ? fromBase64(saved.state) : undefined);
-  const endings = await listLatestFinishedTurns(db, isValid ? saved.beforeMs : 0, nowMs, MOST_TURNS);
-  const pastTurns = await loadPastTurns(db, endings);
+  const saved = await loadSnapshot(db, nowMs);
+  const forecaster = new Forecaster(SHIPPED_MODEL, saved && fromBase64(saved.state));
+  const turnTimes = await listLatestFinishedTurns(db, saved?.beforeMs ?? 0, nowMs, MOST_TURNS);
+  const pastTurns = await loadPastTurns(db, turnTimes);
   const settled = pastTurns.filter(({ turn }) => turn.endedAtMs < nowMs - SETTLING_MS);
   for (const pastTurn of settled) forecaster.learn(pastTurn);
   const last = settled.at(-1);
-  if (last) await save(db, forecaster, last.turn.endedAtMs + 1);
+  if (last) await saveSnapshot(db, forecaster, last.turn.endedAtMs + 1);
   for (const pastTurn of pastTurns.slice(settled.length)) forecaster.learn(pastTurn);
   return forecaster;
 }
@@ -54,24 +61,33 @@ export async function trainForecasterOn(
   chats: readonly string[],
 ): Promise<Forecaster> {
   const forecaster = new Forecaster(SHIPPED_MODEL);
-  for (const pastTurn of await loadPastTurns(db, await listLatestFinishedTurns(db, startMs, endMs, MOST_TURNS, chats)))
-    forecaster.learn(pastTurn);
+  const turnTimes = await listLatestFinishedTurns(db, startMs, endMs, MOST_TURNS, chats);
+  for (const pastTurn of await loadPastTurns(db, turnTimes)) forecaster.learn(pastTurn);
   return forecaster;
 }
 
-async function save(db: Db, { state }: Forecaster, beforeMs: number): Promise<void> {
+/** The saved state, unless it is of another model, lies ahead of `nowMs`, or rests on turns that have changed. */
+async function loadSnapshot(db: Db, nowMs: number): Promise<Snapshot | undefined> {
+  const saved: Snapshot | null = JSON.parse((await getMeta(db, "forecaster")) ?? "null");
+  if (saved?.model !== MODEL_VERSION || saved.beforeMs > nowMs) return undefined;
+  const fingerprint = await fingerprintFinishedTurns(db, saved.beforeMs, MOST_TURNS);
+  return saved.fingerprint === fingerprint ? saved : undefined;
+}
+
+async function saveSnapshot(db: Db, { state }: Forecaster, beforeMs: number): Promise<void> {
   const fingerprint = await fingerprintFinishedTurns(db, beforeMs, MOST_TURNS);
   const snapshot: Snapshot = { model: MODEL_VERSION, beforeMs, fingerprint, state: toBase64(state) };
   await ifWritable(() => setMeta(db, "forecaster", JSON.stringify(snapshot)));
 }
 
-/** Those turns with their events, in the order in which they ended. */
-export async function loadPastTurns(db: Db, endings: readonly FinishedTurnTimes[]): Promise<PastTurn[]> {
-  const wanted = groupBy(endings, ({ chat }) => chat);
-  const isEnough = ({ id, head }: Tail): boolean =>
+/** Loads the given turns with their events, in the order in which they ended. */
+export async function loadPastTurns(db: Db, turnTimes: readonly FinishedTurnTimes[]): Promise<PastTurn[]> {
+  const wanted = groupBy(turnTimes, ({ chat }) => chat);
+  const hasAllWantedTurns = ({ id, head }: Tail): boolean =>
     (wanted.get(id) ?? []).every(({ ordinal }) => ordinal >= head.turns);
   const found: PastTurn[] = [];
-  for await (const chat of loadTailsOrChats(db, [...wanted.keys()], isEnough)) {
+  for await (const chat of loadTailsOrChats(db, [...wanted.keys()], hasAllWantedTurns)) {
+    // A tail's turns are numbered from the end of its head.
     const ordinals = new Set(wanted.get(chat.id)?.map(({ ordinal }) => ordinal - (chat.head?.turns ?? 0)));
     for (const [index, pastTurn] of listPastTurns(chat).pastTurns.entries())
       if (ordinals.has(index) && isFinished(pastTurn.turn)) found.push(pastTurn);

@@ -1,6 +1,11 @@
+/** The shape of a use case: its name, its options and the function that runs it. */
+
 import type { Host } from "./host.js";
 
-/** One thing that nem does. The command line and the MCP server take its options and its words from here. */
+/**
+ * One thing that nem does. The command line and the MCP server both take their options and help texts from this
+ * definition.
+ */
 export type UseCase<Own extends Options, Result> = {
   readonly name: string;
   readonly summary: string;
@@ -18,11 +23,11 @@ export type Option = {
   readonly flag?: true;
   readonly choices?: readonly string[];
   readonly required?: true;
-  /** It may be given several times. */
+  /** The option may be given several times. */
   readonly list?: true;
-  /** On a command line, this many values follow its name. */
+  /** On a command line, this many values follow the option's name. */
   readonly words?: number;
-  /** On a command line, it stands without its name. */
+  /** On a command line, the value is given without the option's name. */
   readonly positional?: true;
 };
 
@@ -36,6 +41,7 @@ export type OptionValue<One extends Option> = One extends { flag: true }
       ? readonly string[]
       : string;
 
+/** The values that a use case receives for its options. Only the required ones are sure to be there. */
 export type Values<Own extends Options> = { readonly [Name in keyof Own]?: OptionValue<Own[Name]> } & {
   readonly [Name in keyof Own as Own[Name] extends { required: true } ? Name : never]: OptionValue<Own[Name]>;
 };

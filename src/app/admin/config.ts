@@ -37,8 +37,9 @@ export type ConfigAnswer =
   | {
       readonly kind: "changed";
       readonly setting: ShownSetting;
-      /** The value that it had, shown in the same way. */
+      /** The setting's previous value, masked in the same way. */
       readonly before: unknown;
+      /** Whether the change sets a destination for notices. */
       readonly isNoticePlace: boolean;
     }
   | { readonly kind: "unknown-removed"; readonly key: string };
@@ -47,7 +48,7 @@ export type ConfigAnswer =
 type ConfigKey = { readonly setting: SettingKey; readonly entry?: string | undefined };
 
 const NOTICE_PLACES: readonly SettingKey[] = ["notify_url", "notify_desktop", "notify_command"];
-/** The words that other programs' `config` commands take first. */
+/** Subcommands that other programs' `config` takes, and that a user may try here. */
 const VERBS = /^(?:set|get|list|ls|show|add|unset|delete|remove|rm)$/;
 const OWNER_BITS = 0o700;
 const OTHERS_BITS = 0o077;
@@ -65,24 +66,27 @@ export const configure = defineUseCase({
       throw new UsageError("--unset takes a key and no value, as in: nem config round --unset");
     if (key === undefined) return listSettings(host);
     if (unset) return unsetKey(host, key);
-    const target = findTarget(host, key);
-    if (words.length > 0) return setTarget(host, target, readWords(host, target, words));
+    const configKey = parseKey(host, key);
+    if (words.length > 0) return setKey(host, configKey, readWords(host, configKey, words));
     const { parsed } = openConfig(host);
     warnOfMistakes(host, parsed);
-    return { kind: "shown", setting: showTarget(parsed, target, host.home) };
+    return { kind: "shown", setting: showKey(parsed, configKey, host.home) };
   },
 });
 
 function listSettings(host: Host): ConfigAnswer {
   const { parsed } = openConfig(host);
   warnOfMistakes(host, parsed);
-  const settings = SETTING_KEYS.map((setting) => showTarget(parsed, { setting }, host.home));
+  const settings = SETTING_KEYS.map((setting) => showKey(parsed, { setting }, host.home));
   return { kind: "list", path: configPath(host.dataFolder), settings };
 }
 
-/** A mistake elsewhere in the file stops no change, or two mistakes could never be mended. */
-function setTarget(host: Host, target: ConfigKey, value: unknown): ConfigAnswer {
-  const { setting, entry } = target;
+/**
+ * Sets one key. A mistake elsewhere in the file does not stop the change, or a file with two mistakes could never be
+ * mended.
+ */
+function setKey(host: Host, configKey: ConfigKey, value: unknown): ConfigAnswer {
+  const { setting, entry } = configKey;
   const { text, parsed: before } = openConfig(host);
   const file = JsonFile.openOrBegin(text);
   if (entry === undefined) writeSetting(file, setting, value);
@@ -96,13 +100,13 @@ function setTarget(host: Host, target: ConfigKey, value: unknown): ConfigAnswer 
   );
   if (mistake) throw new UsageError(`${mistake.problem}. Nothing was changed.`);
   saveConfig(host, text, file.text);
-  if (setting === "notify_url") closeToOthers(host);
+  if (setting === "notify_url") makeConfigPrivate(host);
   warnOfMistakes(host, after);
-  warnOfNamesakes(host, after, target);
+  warnOfOtherCase(host, after, configKey);
   return {
     kind: "changed",
-    setting: showTarget(after, target, host.home),
-    before: showTarget(before, target, host.home).value,
+    setting: showKey(after, configKey, host.home),
+    before: showKey(before, configKey, host.home).value,
     isNoticePlace: NOTICE_PLACES.includes(setting) && value !== false,
   };
 }
@@ -110,22 +114,23 @@ function setTarget(host: Host, target: ConfigKey, value: unknown): ConfigAnswer 
 function unsetKey(host: Host, key: string): ConfigAnswer {
   const { text, parsed: before } = openConfig(host);
   const file = JsonFile.openOrBegin(text);
-  // An unknown key goes first, since one such as "clients.Acme" would otherwise be taken for an entry of a map.
+  // Unknown keys are looked for first, since a stray top-level "clients.Acme" would otherwise be taken for an entry
+  // of the map.
   const unknown = findProperties(file, [], (name) => !findSetting(name) && normaliseKey(name) === normaliseKey(key));
-  const target = unknown.length > 0 ? undefined : findTarget(host, key);
-  const places = target ? findPlaces(file, target, host.home) : unknown;
-  removeAll(file, places);
+  const configKey = unknown.length > 0 ? undefined : parseKey(host, key);
+  const locations = configKey ? locateKey(file, configKey, host.home) : unknown;
+  removeAll(file, locations);
 
   const after = parseConfig(file.text, host.home);
-  if (places.length > 0) saveConfig(host, text, file.text);
+  if (locations.length > 0) saveConfig(host, text, file.text);
   warnOfMistakes(host, after);
-  if (!target) return { kind: "unknown-removed", key: maskUrlsIn(key) };
-  if (places.length === 0) warnOfNamesakes(host, after, target);
-  const setting = showTarget(after, target, host.home);
-  return { kind: "changed", setting, before: showTarget(before, target, host.home).value, isNoticePlace: false };
+  if (!configKey) return { kind: "unknown-removed", key: maskUrlsIn(key) };
+  if (locations.length === 0) warnOfOtherCase(host, after, configKey);
+  const setting = showKey(after, configKey, host.home);
+  return { kind: "changed", setting, before: showKey(before, configKey, host.home).value, isNoticePlace: false };
 }
 
-function findTarget(host: Host, key: string): ConfigKey {
+function parseKey(host: Host, key: string): ConfigKey {
   const [name = "", entry] = key.split(/\.(.*)/s);
   const setting = findSetting(name);
   if (!setting) {
@@ -139,10 +144,10 @@ function findTarget(host: Host, key: string): ConfigKey {
   if (entry !== undefined && !map)
     throw new UsageError(`"${setting}" has no entries. Use \`${configCommand(setting)}\`, with no dot.`);
   if (entry?.trim() === "") throw new UsageError(`put a name after the dot, as in: nem config ${map?.example}`);
-  return { setting, entry: entry !== undefined && setting === "aliases" ? anchorPath(host, entry) : entry };
+  return { setting, entry: entry !== undefined && setting === "aliases" ? makeAbsolute(host, entry) : entry };
 }
 
-/** The value that a command line's words stand for, as the file is to have it. */
+/** Turns the words from the command line into the value to write in the file. */
 function readWords(host: Host, { setting, entry }: ConfigKey, words: readonly string[]): unknown {
   const { shape, map, pattern, read } = SETTINGS[setting];
   const [first = ""] = words;
@@ -158,8 +163,8 @@ function readWords(host: Host, { setting, entry }: ConfigKey, words: readonly st
   let value: unknown = first.trim();
   if (shape === "switch") value = readSwitch(first.trim()) ?? first;
   else if (shape === "list" && Array.isArray(json)) value = json;
-  else if (setting === "notify_command") value = anchorCommand(host, words);
-  else if (shape === "list") value = words.map((word) => anchorPath(host, word));
+  else if (setting === "notify_command") value = makeCommandAbsolute(host, words);
+  else if (shape === "list") value = words.map((word) => makeAbsolute(host, word));
   if (read(value) === undefined || (pattern && !pattern.test(first.trim())))
     throw new UsageError(`${describeWrongValue(setting, entry, value).problem}. Nothing was changed.`);
   return value;
@@ -170,13 +175,13 @@ function readSwitch(word: string): boolean | undefined {
   return /^(?:false|no|off|0)$/i.test(word) ? false : undefined;
 }
 
-/** A path such as `.` means something only in the folder where it was typed. */
-function anchorPath({ cwd }: Host, name: string): string {
+/** Makes a path such as `.` absolute, since it means something only in the folder where it was typed. */
+function makeAbsolute({ cwd }: Host, name: string): string {
   return /^\.\.?(?:$|[\\/])/.test(name) ? resolve(cwd, name) : name;
 }
 
-/** The command runs in another folder, so a file that it names from here gets its full path. */
-function anchorCommand({ cwd, home, warn }: Host, words: readonly string[]): string[] {
+/** Makes the relative paths in a `notify_command` absolute, since it will run in another folder. */
+function makeCommandAbsolute({ cwd, home, warn }: Host, words: readonly string[]): string[] {
   const [program = ""] = words;
   if (words.length === 1 && /\S\s+\S/.test(program) && !existsSync(resolve(cwd, expandHome(program, home))))
     warn("that is one word, and will be taken for a program's name. Leave out the quotes, or put `sh -c` before it.");
@@ -212,8 +217,8 @@ function saveConfig({ dataFolder }: Host, before: string | null, after: string):
   if (plan.changes.length > 0) plan.apply(dataFolder, []);
 }
 
-/** A file that an editor made is usually readable by all, and it now holds a secret. */
-function closeToOthers({ dataFolder, warn }: Host): void {
+/** Makes the config private once it holds a secret. A file that an editor made is usually readable by all. */
+function makeConfigPrivate({ dataFolder, warn }: Host): void {
   const path = configPath(dataFolder);
   try {
     const { mode } = statSync(path);
@@ -228,14 +233,14 @@ function warnOfMistakes({ dataFolder, warn }: Host, { mistakes }: ParsedConfig):
 }
 
 /** `clients.acme` is another client than `clients.Acme`, which is seldom what was meant. */
-function warnOfNamesakes({ warn }: Host, { values }: ParsedConfig, { setting, entry }: ConfigKey): void {
+function warnOfOtherCase({ warn }: Host, { values }: ParsedConfig, { setting, entry }: ConfigKey): void {
   const names = new Set((values.get(setting) ?? []).flatMap((value) => Object.keys(fields(value))));
   for (const name of names)
     if (name !== entry && name.toLowerCase() === entry?.toLowerCase())
       warn(`"${setting}" has "${name}" too, which is another entry than "${entry}".`);
 }
 
-function showTarget(parsed: ParsedConfig, { setting, entry }: ConfigKey, home: string): ShownSetting {
+function showKey(parsed: ParsedConfig, { setting, entry }: ConfigKey, home: string): ShownSetting {
   const whole = maskSecrets(parsed, setting, joinRepeats(setting, parsed.values.get(setting) ?? []));
   const own = Object.entries(fields(whole)).findLast(([name]) => isSameEntry(setting, name, entry, home));
   return {
@@ -246,18 +251,21 @@ function showTarget(parsed: ParsedConfig, { setting, entry }: ConfigKey, home: s
   };
 }
 
-/** The one value that a key's repeats amount to. */
+/**
+ * The value to show for a setting that the file may give several times. `exclude` and maps add up; otherwise the last
+ * counts.
+ */
 function joinRepeats(setting: SettingKey, repeats: readonly unknown[]): unknown {
   const given = repeats.filter((value) => value !== null);
-  if (setting === "exclude" && given.length > 1) return given.flat();
-  if (!SETTINGS[setting].map || !given.some(isFields)) return setting === "exclude" ? given[0] : repeats.at(-1);
+  if (setting === "exclude") return given.length > 1 ? given.flat() : given[0];
+  if (!SETTINGS[setting].map || !given.some(isFields)) return repeats.at(-1);
   const joined = new Map<string, unknown>();
   for (const [name, value] of given.flatMap((one) => Object.entries(fields(one))))
     joined.set(name, setting === "clients" ? [joined.get(name) ?? [], value].flat() : value);
   return Object.fromEntries(joined);
 }
 
-/** The address may also stand in `notify_command`, or by mistake under another key. */
+/** Masks `notify_url` wherever it appears: it may also be in `notify_command`, or by mistake under another key. */
 function maskSecrets({ values, mistakes }: ParsedConfig, setting: SettingKey, value: unknown): unknown {
   if (value === undefined || value === null) return null;
   if (setting === "notify_url") return maskUrl(String(value));
@@ -278,25 +286,27 @@ function maskSecrets({ values, mistakes }: ParsedConfig, setting: SettingKey, va
 
 /** Leaves the setting in the file once, where it last stood and as it was spelled there. Undefined removes it. */
 export function writeSetting(file: JsonFile, setting: SettingKey, value: unknown): void {
-  const places = findRepeats(file, setting);
-  if (value !== undefined) file.replace(places.pop() ?? [setting], value);
-  removeAll(file, places);
+  const locations = findRepeats(file, setting);
+  if (value !== undefined) file.replace(locations.pop() ?? [setting], value);
+  removeAll(file, locations);
 }
 
 /** The entry goes into the last repeat of the map, since that is the one which is checked. */
 function writeEntry(file: JsonFile, setting: SettingKey, entry: string, value: unknown, home: string): void {
   const map = findRepeats(file, setting).at(-1);
-  const places = findPlaces(file, { setting, entry }, home);
-  if (!map || !isFields(file.get(map))) file.replace(map ?? [setting], { [entry]: value });
-  else {
-    const isInLast = file.listKeys(map).some((name) => isSameEntry(setting, name, entry, home));
-    file.replace((isInLast && places.pop()) || [...map, entry], value);
+  const locations = locateKey(file, { setting, entry }, home);
+  if (map && isFields(file.get(map))) {
+    const isInLastMap = file.listKeys(map).some((name) => isSameEntry(setting, name, entry, home));
+    const existing = isInLastMap ? locations.pop() : undefined;
+    file.replace(existing ?? [...map, entry], value);
+  } else {
+    file.replace(map ?? [setting], { [entry]: value });
   }
-  removeAll(file, places);
+  removeAll(file, locations);
 }
 
-/** Every spelling and repeat of a target, in the order of the file. */
-function findPlaces(file: JsonFile, { setting, entry }: ConfigKey, home: string): JsonPath[] {
+/** Where each spelling and repeat of a key stands in the file, in order. */
+function locateKey(file: JsonFile, { setting, entry }: ConfigKey, home: string): JsonPath[] {
   const repeats = findRepeats(file, setting);
   if (entry === undefined) return repeats;
   return repeats.flatMap((map) => findProperties(file, map, (name) => isSameEntry(setting, name, entry, home)));
@@ -307,15 +317,21 @@ function findRepeats(file: JsonFile, setting: SettingKey): JsonPath[] {
 }
 
 function findProperties(file: JsonFile, parent: JsonPath, isWanted: (name: string) => boolean): JsonPath[] {
-  return file.listKeys(parent).flatMap((name, position) => (isWanted(name) ? [[...parent, { position }]] : []));
+  const paths: JsonPath[] = [];
+  for (const [position, name] of file.listKeys(parent).entries()) {
+    if (isWanted(name)) paths.push([...parent, { position }]);
+  }
+  return paths;
 }
 
-/** The last first, so that removing one moves no other. */
-function removeAll(file: JsonFile, places: readonly JsonPath[]): void {
-  for (const place of places.toReversed()) file.remove(place);
+/** Removes properties from the last to the first, so that no removal shifts the position of another. */
+function removeAll(file: JsonFile, locations: readonly JsonPath[]): void {
+  for (const place of locations.toReversed()) file.remove(place);
 }
 
-/** An alias may be of a path, which has two spellings below the home folder. */
+/**
+ * Whether two names mean one entry of a map. An alias's key may be a path, which can be written with `~` or without.
+ */
 function isSameEntry(setting: SettingKey, name: string, entry: string | undefined, home: string): boolean {
   if (entry === undefined || setting !== "aliases") return name === entry;
   return expandHome(name, home) === expandHome(entry, home);

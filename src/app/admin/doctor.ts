@@ -1,3 +1,5 @@
+/** `nem doctor`: what nem has found where, whether its hooks and notices work, and what is wrong. */
+
 import { existsSync, statSync } from "node:fs";
 import { sep } from "node:path";
 import { count } from "../../core/numbers.js";
@@ -11,6 +13,7 @@ import { listFiles, listRememberedFolders } from "../../store/archive/files.js";
 import { checkIntegrity, storePath } from "../../store/open.js";
 import { loadChatFacts } from "../../store/queries/chats.js";
 import { configPath } from "../config/file.js";
+import type { Host } from "../host.js";
 import { sync } from "../ingest/import-files.js";
 import { failureLogPath, readLoggedFailures } from "../live/failure-log.js";
 import { findFollower } from "../live/follower-process.js";
@@ -35,7 +38,7 @@ export type Doctor = {
   readonly uncounted: readonly Uncounted[];
   readonly folders: readonly PlaceHealth[];
   readonly hooks: readonly HookHealth[];
-  /** The one that runs in the background, on this machine. */
+  /** The follower that is running in the background on this machine, if any. */
   readonly follower: { readonly pid: number; readonly since: string } | null;
   /** What the hooks, the status line and the follower have failed at. */
   readonly hook_log: { readonly path: string; readonly lines: readonly string[] };
@@ -60,7 +63,7 @@ type Uncounted = { readonly agent: string; readonly files: number; readonly why:
 
 export type HookHealth = {
   readonly source: string;
-  /** The agent has been started on this machine. */
+  /** Whether the agent has ever been started on this machine. */
   readonly found: boolean;
   readonly installed: boolean;
   readonly last_fired: string | null;
@@ -75,82 +78,103 @@ export const doctorReport = defineUseCase({
   },
   run: (host, values) =>
     withStore(host, async (store) => {
-      // The report lists the problems itself.
+      // The import's warnings are silenced, since the report lists the same problems.
       const imported = values.sync === false ? null : await sync(store, { ...host, warn: () => undefined });
       const scope = await buildScope(store, host, {});
-      const report = await doctor(scope, imported?.problems ?? []);
+      const report = await diagnose(scope, imported?.problems ?? []);
       return buildAnswer<Doctor>(scope, { ...report, notify: await checkNotifying(host, store.config, false) });
     }),
 });
 
-/** `unreadable` is what the import just before could not open. The store notes nothing of such files. */
-async function doctor(
-  { store: { db, dataFolder }, history, host: environment }: Scope,
+/** `unreadable` lists the files that the import just before could not open, since the store has no note of them. */
+async function diagnose(
+  { store: { db, dataFolder }, history, host }: Scope,
   unreadable: readonly FileProblem[],
 ): Promise<Omit<Doctor, "notify">> {
   await checkIntegrity(db);
   const { chats } = history;
-  const [files, facts] = [await listFiles(db), await loadChatFacts(db, listChatIds(chats))];
+  const files = await listFiles(db);
+  const facts = await loadChatFacts(db, listChatIds(chats));
   const sources = SOURCES.toSorted((a, b) => a.name.localeCompare(b.name));
-  const placeAt = (path: string): PlaceHealth => ({
+  const checkPlace = (path: string): PlaceHealth => ({
     path,
     exists: existsSync(path),
     files: files.filter((file) => file.source && `${file.path}${sep}`.startsWith(path + sep)).length,
   });
-  const sourceOf = ({ name: source, places, formats }: Source): SourceHealth => {
+  const checkSource = ({ name: source, places, formats }: Source): SourceHealth => {
     const own = chats.filter((chat) => chat.source === source);
     return {
       source,
-      places: places(environment).map(({ path }) => placeAt(path)),
+      places: places(host).map(({ path }) => checkPlace(path)),
       files: files.filter((file) => formats.some(({ name }) => name === file.source)).length,
       chats: own.length,
-      last: latest(own.map(({ seen_ms }) => seen_ms)),
+      last: findLatestTime(own.map(({ seen_ms }) => seen_ms)),
     };
   };
-  const stored = files.flatMap(({ path, problem, skipped_lines }) => {
-    const told = problem ?? (skipped_lines > 0 && `skipped ${count(skipped_lines, "bad line")}`);
-    return told && existsSync(path) ? { path, problem: told } : [];
-  });
-  const [hooks, warnings]: [HookHealth[], string[]] = [[], listClientWarnings(history)];
-  for (const { name: source, setup, waitCeiling, hasBeenStarted } of sources) {
-    const own = facts.filter((chat) => chat.source === source);
-    const exposure = waitCeiling?.warning(
-      own.flatMap(({ headless, project }) => (headless ? [project] : [])),
-      environment,
-    );
-    if (exposure) warnings.push(exposure);
-    if (!setup) continue;
-    const last_fired = latest(own.map(({ hooked_ms }) => hooked_ms));
-    const { default: agent } = await setup();
-    const health = agent.check(environment, last_fired !== null);
-    const found = hasBeenStarted?.(environment) ?? existsSync(agent.home(environment));
-    hooks.push({ source, found, installed: health.installed, last_fired });
-    warnings.push(...health.warnings);
-    const outdated = health.installed ? listOutdatedFiles(environment, agent) : [];
-    if (outdated.length > 0)
-      warnings.push(`The ${source} set-up is out of date in ${outdated.join(", ")}. Run \`nem setup\` again.`);
+  const problems = new Map(unreadable.map((problem) => [problem.path, problem]));
+  for (const { path, problem, skipped_lines } of files) {
+    const skipped = skipped_lines > 0 ? `skipped ${count(skipped_lines, "bad line")}` : null;
+    const description = problem ?? skipped;
+    if (description && existsSync(path)) problems.set(path, { path, problem: description });
   }
-  const follower = findFollower(environment);
+
+  const { hooks, warnings } = await checkAgents(host, sources, facts);
+  const follower = findFollower(host);
   const store = storePath(dataFolder);
   const bytes = sum([store, `${store}-wal`].map((path) => statSync(path, { throwIfNoEntry: false })?.size ?? 0));
   return {
     store: { path: store, bytes, chats: chats.length },
     config: { path: configPath(dataFolder), exists: existsSync(configPath(dataFolder)) },
-    sources: sources.map(sourceOf),
-    uncounted: UNTIMED_AGENTS.flatMap(({ label, why, places }) => {
-      const { size } = findFiles(places(environment)).files;
-      return size > 0 ? { agent: label, files: size, why } : [];
-    }),
-    folders: (await listRememberedFolders(db)).map(({ path }) => placeAt(path)),
+    sources: sources.map(checkSource),
+    uncounted: findUncountedAgents(host),
+    folders: (await listRememberedFolders(db)).map(({ path }) => checkPlace(path)),
     hooks,
     follower: follower ? { pid: follower.pid, since: iso(follower.sinceMs) } : null,
     hook_log: { path: failureLogPath(dataFolder), lines: readLoggedFailures(dataFolder) },
-    problems: [...new Map([...unreadable, ...stored].map((problem) => [problem.path, problem])).values()],
+    problems: [...problems.values()],
     ceiling: compareWithWaitCeiling(facts),
-    warnings,
+    warnings: [...listClientWarnings(history), ...warnings],
   };
 }
 
-function latest(timesMs: readonly (number | null)[]): string | null {
-  return iso(timesMs.reduce((a: number, b) => Math.max(a, b ?? 0), 0) || null);
+/** Checks each agent's hooks and settings. */
+async function checkAgents(
+  host: Host,
+  sources: readonly Source[],
+  facts: Awaited<ReturnType<typeof loadChatFacts>>,
+): Promise<Pick<Doctor, "hooks" | "warnings">> {
+  const hooks: HookHealth[] = [];
+  const warnings: string[] = [];
+  for (const { name: source, setup, waitCeiling, hasBeenStarted } of sources) {
+    const chats = facts.filter((chat) => chat.source === source);
+    const headlessProjects = chats.filter(({ headless }) => headless).map(({ project }) => project);
+    const ceilingWarning = waitCeiling?.warning(headlessProjects, host);
+    if (ceilingWarning) warnings.push(ceilingWarning);
+    if (!setup) continue;
+
+    const last_fired = findLatestTime(chats.map(({ hooked_ms }) => hooked_ms));
+    const { default: agent } = await setup();
+    const health = agent.check(host, last_fired !== null);
+    const found = hasBeenStarted?.(host) ?? existsSync(agent.home(host));
+    hooks.push({ source, found, installed: health.installed, last_fired });
+    warnings.push(...health.warnings);
+    const outdated = health.installed ? listOutdatedFiles(host, agent) : [];
+    if (outdated.length > 0)
+      warnings.push(`The ${source} set-up is out of date in ${outdated.join(", ")}. Run \`nem setup\` again.`);
+  }
+  return { hooks, warnings };
+}
+
+function findUncountedAgents(host: Host): Uncounted[] {
+  const found: Uncounted[] = [];
+  for (const { label, why, places } of UNTIMED_AGENTS) {
+    const files = findFiles(places(host)).files.size;
+    if (files > 0) found.push({ agent: label, files, why });
+  }
+  return found;
+}
+
+function findLatestTime(timesMs: readonly (number | null)[]): string | null {
+  const latestMs = timesMs.reduce((a: number, b) => Math.max(a, b ?? 0), 0);
+  return latestMs > 0 ? iso(latestMs) : null;
 }

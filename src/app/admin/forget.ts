@@ -1,7 +1,9 @@
+/** `nem forget`: works out what belongs to a project or a chat, and erases it from everywhere in the data folder. */
+
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { groupBy } from "../../core/collections.js";
 import { lastPathParts, remoteKey } from "../../core/paths.js";
+import type { Project } from "../../core/projects.js";
 import { isPlaceless } from "../../core/projects.js";
 import { ALL_TIME } from "../../core/time/range.js";
 import { Failure, UsageError } from "../../platform/errors.js";
@@ -23,12 +25,14 @@ import { STORE_FILE } from "../../store/open.js";
 import { applyConfigToStore } from "../config/apply-to-store.js";
 import { isExcluded } from "../config/exclusion.js";
 import { chatRecordPath, recordsFolder } from "../eta-record.js";
+import type { Host } from "../host.js";
 import { sync } from "../ingest/import-files.js";
 import { ingestSpool } from "../ingest/ingest.js";
 import { lastLimitsPath } from "../ingest/spool-limits.js";
 import { dropFailures } from "../live/failure-log.js";
 import { followerFile } from "../live/follower-process.js";
 import { dropNotices } from "../notify/outbox.js";
+import type { History } from "../scope/history.js";
 import { buildScope } from "../scope/open-scope.js";
 import { SYNC_OPTION, TARGET_OPTION } from "../scope/options.js";
 import { describeScope, listChatIds, type Scope } from "../scope/scope.js";
@@ -36,14 +40,14 @@ import type { Store } from "../store.js";
 import { withStore } from "../store.js";
 import { defineUseCase } from "../use-case.js";
 
-/** What would go, and the step that makes it so. */
+/** What would be erased, to show to the user before `apply` erases it. */
 export type ForgetPlan = ForgetTarget & {
   readonly label: string;
-  /** Other chats that repeat some of its turns, and will count them from now on. */
+  /** Other chats that repeat some of the target's turns, and will count those turns from now on. */
   readonly forks: readonly string[];
-  /** How many turns other chats made in it. Only their times will be kept. */
+  /** How many turns other chats made in the forgotten project. Only their times will be kept. */
   readonly turnsWithheld: number;
-  /** How many turns its chats made in other projects, which lose them. */
+  /** How many turns the forgotten chats made in other projects, which will lose them. */
   readonly turnsElsewhere: number;
   apply(): Promise<void>;
 };
@@ -59,18 +63,13 @@ export const planForget = defineUseCase({
     },
     ...SYNC_OPTION,
   },
-  async run(host, { target, sync: syncs }): Promise<ForgetPlan> {
+  async run(host, { target, sync: shouldSync }): Promise<ForgetPlan> {
     if (!target) throw new UsageError("name the project or the chat to forget");
     return withStore(host, async (store) => {
-      await (syncs === false ? ingestSpool(store) : sync(store, host));
-      // What the config hides from reports is still in the store, and can be forgotten.
-      const scope = await buildScope({ ...store, config: { ...store.config, exclude: [] } }, host, { target }).catch(
-        (error) => {
-          if (!(error instanceof Failure) || !isExcluded({ project: target }, store.config)) throw error;
-          throw new Failure(`nothing of "${target}" is stored, since the config's "exclude" keeps it out.`);
-        },
-      );
-      const unwanted = forgetTargetOf(scope);
+      if (shouldSync === false) await ingestSpool(store);
+      else await sync(store, host);
+      const scope = await buildUnhiddenScope(store, host, target);
+      const unwanted = buildForgetTarget(scope);
       const own = new Set(unwanted.chats);
       const forks = (await listChatsSharingTurns(store.db, unwanted.chats)).filter((chat) => !own.has(chat));
       const { turnsWithheld, turnsElsewhere } = await findTargetVisits(store.db, unwanted);
@@ -86,36 +85,56 @@ export const planForget = defineUseCase({
   },
 });
 
-function forgetTargetOf(scope: Scope): ForgetTarget {
-  if (scope.target.is === "commits")
-    throw new UsageError(
-      `only a whole chat can be forgotten. ${scope.target.label} is in ${[...scope.target.commits.keys()].join(", ")}`,
-    );
-  const { target, history } = scope;
-  const byFate = groupBy(history.chats, (chat) =>
-    target.is === "projects" ? target.projects.has(chat.project) : target.is === "chat" && chat.id === target.chat.id,
-  );
-  const chats = byFate.get(true) ?? [];
-  if (target.is !== "projects") return { chats: listChatIds(chats), projects: [], remotes: [], names: [] };
+/** The target's scope with `exclude` ignored, since what the config hides may still be in the store, and can be forgotten. */
+async function buildUnhiddenScope(store: Store, host: Host, target: string): Promise<Scope> {
+  try {
+    return await buildScope({ ...store, config: { ...store.config, exclude: [] } }, host, { target });
+  } catch (error) {
+    if (!(error instanceof Failure) || !isExcluded({ project: target }, store.config)) throw error;
+    throw new Failure(`nothing of "${target}" is stored, since the config's "exclude" keeps it out.`);
+  }
+}
 
-  // Worktrees of two projects can have been recorded under one guess, and one folder can have held two repositories.
-  const kept = byFate.get(false) ?? [];
-  const keptRepositories = new Set(kept.map(({ repository }) => repository));
-  const keptRemotes = new Set(kept.map(({ remote }) => remote));
-  const ofRuns = [...history.projects].flatMap(([path, project]) => (target.projects.has(project) ? path : []));
-  const repositories = new Set([...chats.flatMap(({ repository }) => repository ?? []), ...ofRuns]);
-  const projects = [...repositories].filter((path) => !keptRepositories.has(path));
+function buildForgetTarget({ target, history }: Scope): ForgetTarget {
+  switch (target.is) {
+    case "commits":
+      throw new UsageError(
+        `only a whole chat can be forgotten. ${target.label} is in ${[...target.commits.keys()].join(", ")}`,
+      );
+    case "projects":
+      return buildProjectsForgetTarget(history, target.projects);
+    case "chat":
+      return { chats: [target.chat.id], projects: [], remotes: [], names: [] };
+    case "everything":
+      return { chats: [], projects: [], remotes: [], names: [] };
+  }
+}
+
+/**
+ * A path or a remote is forgotten only if no chat that stays has it too. Worktrees of two projects can have been recorded
+ * under one path, and one folder can have held two repositories.
+ */
+function buildProjectsForgetTarget(history: History, unwanted: ReadonlySet<Project>): ForgetTarget {
+  const chats = history.chats.filter(({ project }) => unwanted.has(project));
+  const kept = history.chats.filter(({ project }) => !unwanted.has(project));
+
+  const paths = new Set(chats.map(({ repository }) => repository).filter((path) => path !== null));
+  // A project's path may also be known only from a `nem run` that made no chat.
+  for (const [path, project] of history.projects) if (unwanted.has(project)) paths.add(path);
+  for (const { repository } of kept) if (repository !== null) paths.delete(repository);
+  const projects = [...paths];
+
   // A clone that was made on this disk has the repository's path for its remote.
   const remotes = new Set([...chats.flatMap(({ remote }) => remote ?? []), ...projects.map(remoteKey)]);
-  const named = [
-    ...projects.filter((path) => !isPlaceless(path)),
-    ...[...target.projects].flatMap(({ path }) => path ?? []),
-  ];
+  const keptRemotes = new Set(kept.map(({ remote }) => remote));
+
+  const namedPaths = projects.filter((path) => !isPlaceless(path));
+  for (const { path } of unwanted) if (path !== null) namedPaths.push(path);
   return {
     chats: listChatIds(chats),
     projects,
     remotes: [...remotes].filter((remote) => !keptRemotes.has(remote)),
-    names: named.map((path) => lastPathParts(path)),
+    names: namedPaths.map((path) => lastPathParts(path)),
   };
 }
 
@@ -128,7 +147,10 @@ async function forgetOrFail(store: Store, unwanted: ForgetTarget): Promise<void>
   );
 }
 
-/** Removes it from the store, its backups, the spool, the log and nem's own ETA records. Returns the files that may still hold it. */
+/**
+ * Erases the target from the store, its backups, the spool, the log and nem's own ETA records. Returns the files that
+ * may still hold it.
+ */
 async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   const { db, dataFolder } = store;
   const unwanted = await addDependentChats(db, listed);
@@ -145,15 +167,15 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   const unclean: string[] = [];
   for (const name of readdirSync(dataFolder).filter((file) => file.startsWith(`${STORE_FILE}.`))) {
     const path = join(dataFolder, name);
-    // A backup that was cut off is no use to anyone.
+    // A `.tmp` file is a backup that was cut off midway, and is of no use.
     if (name.endsWith(".tmp")) rmSync(path, { force: true });
     else if (name.endsWith(".bak") && !(await eraseBackup(path, unwanted, withholdings))) unclean.push(path);
   }
   await erase(db, unwanted);
   await applyConfigToStore(store);
-  // Reports that came meanwhile are refused now, and leave the spool.
+  // Reports that hooks have spooled meanwhile are now refused, which clears them from the spool.
   await ingestSpool(store);
-  // A follower that has not seen the erasure yet may have written these again meanwhile, so they go last.
+  // Notices, statuses and log lines go last, since a follower may write them again until it has seen the erasure.
   const names = unwanted.projects.map((path) => lastPathParts(path));
   dropNotices(dataFolder, ({ chat, project }) =>
     chat === null ? names.includes(lastPathParts(project ?? "")) : chats.has(chat),
@@ -173,6 +195,7 @@ async function eraseBackup(
     await erase(backup, unwanted, withholdings);
     return await scrub(backup);
   } catch {
+    // The caller names a backup that could not be cleaned, so that the user can delete it.
     return false;
   } finally {
     await backup.destroy();

@@ -1,3 +1,5 @@
+/** `nem import`: reads the given files and folders, or else the agents' usual places, and counts what it found. */
+
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { sum } from "../../core/statistics.js";
@@ -27,9 +29,9 @@ export type ImportResult = {
   readonly refused: number;
   /** The folders that are now remembered. */
   readonly folders: readonly string[];
-  /** Something that was asked for by name could not be read. */
+  /** Whether a path that the user named could not be read. */
   readonly failed: boolean;
-  /** Set if the store is still empty. */
+  /** Where nem looked, if the store is still empty. Otherwise null. */
   readonly lookedIn: readonly string[] | null;
 };
 
@@ -46,7 +48,7 @@ export const importHistory = defineUseCase({
     withStore(host, async (store): Promise<ImportResult> => {
       if (replace && typed.length === 0) throw new UsageError("--replace needs the table's path");
       const paths = typed.map((path) => resolve(host.cwd, path));
-      const kinds = paths.map((path) => kindOf(path, host));
+      const kinds = paths.map((path) => classifyPath(path, host));
       const folders = paths.filter((_, index) => kinds[index] === "folder");
       const zone = tz && readCalendarOption(tz, store.config).zone;
       const hints = { ...(zone && { zone }), ...(dateOrder && { dateOrder }) };
@@ -55,7 +57,8 @@ export const importHistory = defineUseCase({
       const imported = await sync(store, host, places, { files: new Set(paths), hints, replace });
       await deriveDetails(store);
       const { files, chats, events, turns, skippedIn, unrecognised, problems, refused } = imported;
-      // In a folder, one bad file stops nothing. A file that was asked for by name has to be read.
+      // One bad file in a folder does not fail the command, but a file that was named does. An unrecognised one is
+      // forgiven if other files were read.
       const isUnread = (path: string): boolean =>
         imported.failed.has(path) && (files === 0 || !unrecognised.includes(path));
       const isEmpty = !places && files === 0 && (await listChats(store.db)).length === 0;
@@ -77,8 +80,8 @@ export const importHistory = defineUseCase({
     }),
 });
 
-/** A path that is not there is named, and the rest are still read. */
-function kindOf(path: string, host: Host): "folder" | "file" | "missing" {
+/** What a path is. A missing one gets a warning, and the other paths are still read. */
+function classifyPath(path: string, host: Host): "folder" | "file" | "missing" {
   try {
     return statSync(path).isDirectory() ? "folder" : "file";
   } catch (error) {

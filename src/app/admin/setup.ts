@@ -1,3 +1,5 @@
+/** `nem setup`: plans the changes to each agent's settings that install nem's hooks, or that take them out again. */
+
 import { fileURLToPath } from "node:url";
 import { MINUTE_MS } from "../../core/time/durations.js";
 import { ChangePlan } from "../../platform/editing/change-plan.js";
@@ -18,7 +20,7 @@ import { defineUseCase } from "../use-case.js";
 import { writeSetting } from "./config.js";
 
 export type ChangedFile = {
-  /** The agent's label. Null is nem's own config. */
+  /** The label of the agent whose file it is, or null for nem's own config. */
   readonly agent: string | null;
   readonly path: string;
   readonly fate: "new" | "changed" | "removed";
@@ -27,7 +29,7 @@ export type ChangedFile = {
 
 export type SetupPlan = {
   readonly plan: ChangePlan;
-  /** The plan's changes in short. */
+  /** A summary of the plan's changes, one for each file. */
   readonly files: readonly ChangedFile[];
   /** Whether the hooks that are installed will leave a follower running. */
   readonly startsFollower: boolean;
@@ -35,7 +37,7 @@ export type SetupPlan = {
   readonly lacksNoticePlace: boolean;
   /** What the user must still do. */
   readonly notes: readonly string[];
-  /** The change of the journal, which is made with the plan's and is not shown. */
+  /** The change to setup's own journal. It is applied with the plan, and is not shown to the user. */
   readonly unshown: readonly FileChange[];
   /** To be called once the files are as planned. */
   finish(): void;
@@ -59,10 +61,10 @@ export const planSetup = defineUseCase({
     host,
     { undo = false, live = true, "wait-ceiling": ceiling, "tell-time": tell_time, "ask-guess": ask_guess },
   ): Promise<SetupPlan> {
-    const ceilingMs = typedCeilingMs(ceiling);
+    const ceilingMs = readWaitCeilingOption(ceiling);
     if (undo && (ceilingMs !== undefined || !live || tell_time || ask_guess))
       throw new UsageError("--undo takes back everything, and takes no other choice");
-    const launcher = launcherOf(host);
+    const launcher = buildLauncher(host);
     const plan = new ChangePlan();
     const journal = new Journal(host.dataFolder);
     const agents = await loadAgents();
@@ -77,7 +79,9 @@ export const planSetup = defineUseCase({
       throw new Failure(`found no agent to set up: none of ${homes} exists. Start one once.`);
     }
     planSwitches(plan, host, undo ? { tell_time: false, ask_guess: false } : { tell_time, ask_guess });
-    const closingNotes = undo ? leftoverNotes(plan) : live ? pathNotes(launcher, plan) : [];
+    let closingNotes: string[] = [];
+    if (undo) closingNotes = listLeftoverNotes(plan);
+    else if (live) closingNotes = listPathNotes(launcher, plan);
     const { config } = salvageConfig(host.dataFolder, host.home);
     const installsHooks = live && !undo;
     return {
@@ -97,19 +101,28 @@ export const planSetup = defineUseCase({
   },
 });
 
-function loadAgents(): Promise<{ label: string; agent: AgentSetup }[]> {
-  return Promise.all(
-    SOURCES.flatMap(({ label, setup }) => setup?.().then((loaded) => ({ label, agent: loaded.default })) ?? []),
-  );
+async function loadAgents(): Promise<{ label: string; agent: AgentSetup }[]> {
+  const agents = [];
+  for (const { label, setup } of SOURCES) {
+    if (setup) agents.push({ label, agent: (await setup()).default });
+  }
+  return agents;
 }
 
 function summariseChange(change: FileChange, agent: string | null): ChangedFile {
-  const { path, before, after } = change;
-  const fate = before === null ? "new" : after === null ? "removed" : "changed";
-  return { agent, path, fate, parts: agent === null ? [] : listChangedParts(change) };
+  const parts = agent === null ? [] : listChangedParts(change);
+  return { agent, path: change.path, fate: classifyChange(change), parts };
 }
 
-/** They are settings of nem's, and not flags of the hook, since Codex stops trusting a hook whose command changes. */
+function classifyChange({ before, after }: FileChange): ChangedFile["fate"] {
+  if (before === null) return "new";
+  return after === null ? "removed" : "changed";
+}
+
+/**
+ * Writes `--tell-time` and `--ask-guess` to nem's config. They are not flags of the hook, since Codex stops trusting a
+ * hook whose command changes.
+ */
 function planSwitches(
   plan: ChangePlan,
   { dataFolder, home }: Host,
@@ -121,6 +134,7 @@ function planSwitches(
     const { values } = parseConfig(before ?? "", home, given);
     if (!given.some((key) => switches[key] || values.has(key))) return before;
     const file = JsonFile.openOrBegin(before);
+    // Off is the default, so a switch that is turned off is removed, and a config that is left empty is deleted.
     for (const key of given) writeSetting(file, key, switches[key] || undefined);
     return /^\{\s*\}\s*$/.test(file.text) ? null : file.text;
   };
@@ -129,14 +143,14 @@ function planSwitches(
 
 /** The files of an agent that `nem setup` would change. */
 export function listOutdatedFiles(host: Host, agent: AgentSetup): string[] {
-  const launcher = launcherOf(host);
+  const launcher = buildLauncher(host);
   const plan = new ChangePlan();
   const journal = new Journal(host.dataFolder);
   agent.plan({ environment: host, launcher, plan, journal, undo: false, live: true, ceilingMs: undefined });
   return plan.changes.map(({ path }) => path);
 }
 
-function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
+function buildLauncher({ variables, programUrl, dataFolder }: Host): Launcher {
   return {
     node: findLastingNode(process.execPath, variables.PATH ?? ""),
     program: fileURLToPath(new URL("nem.cjs", programUrl)),
@@ -145,17 +159,22 @@ function launcherOf({ variables, programUrl, dataFolder }: Host): Launcher {
   };
 }
 
-/** What outlasts an undo: nem's command inside one of the user's, and the hooks that a running agent has loaded. */
-function leftoverNotes(plan: ChangePlan): string[] {
-  const paths = [...plan.outcomes].flatMap(([path, text]) => (mentionsOwnCommand(text ?? "") ? path : []));
-  const notes = paths.map((path) => `${path} still names nem inside a command of your own. Take it out by hand.`);
-  return plan.changes.length > 0
-    ? [...notes, "An agent that is open may keep nem's hooks until you restart it."]
-    : notes;
+/**
+ * Notes on what an undo cannot remove: nem's command inside one of the user's own, and the hooks that a running agent
+ * has loaded.
+ */
+function listLeftoverNotes(plan: ChangePlan): string[] {
+  const notes: string[] = [];
+  for (const [path, text] of plan.outcomes) {
+    if (mentionsOwnCommand(text ?? ""))
+      notes.push(`${path} still names nem inside a command of your own. Take it out by hand.`);
+  }
+  if (plan.changes.length > 0) notes.push("An agent that is open may keep nem's hooks until you restart it.");
+  return notes;
 }
 
-/** What to say of a path that may not last. */
-function pathNotes({ node, program }: Launcher, plan: ChangePlan): string[] {
+/** Warns if the hooks will name a path of Node or nem that may disappear. */
+function listPathNotes({ node, program }: Launcher, plan: ChangePlan): string[] {
   if (isInPackageCache(program)) {
     return [
       "This nem runs from the cache of npx or its like, and the hooks will stop when that is cleared. " +
@@ -168,8 +187,11 @@ function pathNotes({ node, program }: Launcher, plan: ChangePlan): string[] {
     : [];
 }
 
-/** A bare number is milliseconds, as in the variable itself. A small one was hardly meant so, and needs a unit. */
-function typedCeilingMs(typed: string | undefined): number | undefined {
+/**
+ * Reads `--wait-ceiling`. A bare number is milliseconds, as in Claude Code's own variable, but one under a minute was
+ * hardly meant so, and needs a unit.
+ */
+function readWaitCeilingOption(typed: string | undefined): number | undefined {
   const bareMs = /^\d{1,12}$/.test(typed ?? "") ? Number(typed) : 0;
   return bareMs >= MINUTE_MS ? bareMs : readDurationOption("--wait-ceiling", typed);
 }

@@ -1,4 +1,7 @@
-/** The views, the queries and the status line cannot read the config, so the store keeps what it means for them. */
+/**
+ * Writes what the config means into the store: each location's project, and what is hidden. SQL views and queries
+ * cannot read the config.
+ */
 
 import type { OnProgress } from "../../core/collections.js";
 import { groupBy } from "../../core/collections.js";
@@ -16,10 +19,10 @@ import { getMeta, setMeta } from "../../store/statements.js";
 import { isExcluded } from "./exclusion.js";
 import type { Config } from "./settings.js";
 
-type Configured = { readonly db: Db; readonly config: Config; readonly onProgress?: OnProgress | undefined };
+type StoreWithConfig = { readonly db: Db; readonly config: Config; readonly onProgress?: OnProgress | undefined };
 
 /** Brings the store's derived rows up to date, if the rules or the settings have changed. */
-export async function applyConfigToStore(store: Configured): Promise<void> {
+export async function applyConfigToStore(store: StoreWithConfig): Promise<void> {
   const { db, config } = store;
   await refreshDerived(db, withDefaultCaps(config.caps), store.onProgress);
   if ((await getMeta(db, "settings")) === hashStoreSettings(config)) return;
@@ -29,14 +32,14 @@ export async function applyConfigToStore(store: Configured): Promise<void> {
   });
 }
 
-/** The one place where each chat and each turn is given its project. Call it inside a transaction. */
-export async function saveConfigRows({ db, config }: Configured): Promise<void> {
+/** Gives each chat and each turn its project, which happens nowhere else. Call it inside a transaction. */
+export async function saveConfigRows({ db, config }: StoreWithConfig): Promise<void> {
   const chats = groupBy(await listChats(db), (chat) => isExcluded(chat, config));
   const shown = chats.get(false) ?? [];
   const hidden = chats.get(true) ?? [];
   const named = nameProjects(shown, config.aliases);
 
-  // By location. Null is hidden.
+  // The project of each location, or null for a location that is hidden.
   const projects = new Map<number, Project | null>();
   for (const chat of hidden) projects.set(chat.location, null);
   for (const chat of shown) projects.set(chat.location, named.get(locationKey(chat)) ?? NO_PROJECT);
@@ -61,6 +64,7 @@ export async function saveConfigRows({ db, config }: Configured): Promise<void> 
   await setMeta(db, "settings", hashStoreSettings(config));
 }
 
+/** A hash of the settings that decide what the store shows, by which a change to them is noticed. */
 export function hashStoreSettings({ exclude, aliases, storeTitles }: Config): string {
   return String(hashKey(JSON.stringify([exclude, [...aliases], storeTitles])));
 }

@@ -8,23 +8,29 @@ import {
 } from "../../core/projects.js";
 import type { Config } from "./settings.js";
 
-/** Whether `exclude` covers it: by its repository's name or path, by its alias, or by a folder above where it ran. */
+/**
+ * Whether the `exclude` setting covers a location: by its repository's name or path, by its alias, or by a folder above
+ * it.
+ */
 export function isExcluded(location: Location, { exclude, aliases }: Pick<Config, "exclude" | "aliases">): boolean {
   const { project, cwd } = location;
   if (project === null || exclude.length === 0) return false;
   // Hiding too much can be undone, so letter case never counts here, and a worktree that may be the project's is hidden.
-  const folder = cwd ? fold(comparablePath(cwd)) : "";
+  const folder = cwd ? foldName(comparablePath(cwd)) : "";
   const repositories = [project, findPoolNamesake(pooledFolder(location) ?? "") ?? project];
-  const aliased = repositories.map((path) => fold(findProjectAlias(path, aliases) ?? ""));
+  const aliased = repositories.map((path) => foldName(findProjectAlias(path, aliases) ?? ""));
   return exclude.some(
     (setting) =>
-      aliased.includes(fold(setting)) ||
-      repositories.some((path) => settingMatchesPath(fold(setting), fold(path))) ||
-      isWithin(folder, fold(comparablePath(setting))),
+      aliased.includes(foldName(setting)) ||
+      repositories.some((path) => settingMatchesPath(foldName(setting), foldName(path))) ||
+      isWithin(folder, foldName(comparablePath(setting))),
   );
 }
 
-/** macOS may store an accent apart from its letter, where a keyboard types the two as one character. */
-function fold(name: string): string {
+/**
+ * A name without its letter case, in one Unicode form: macOS may store an accent apart from its letter, while a
+ * keyboard types one character.
+ */
+function foldName(name: string): string {
   return name.normalize("NFC").toLowerCase();
 }

@@ -22,13 +22,13 @@ import {
   type SettingValues,
 } from "./settings.js";
 
-/** Something wrong in the file. One with no setting is an unknown key, or concerns the whole file. */
+/** Something wrong in `config.json`. With no `setting`, it is an unknown key, or concerns the whole file. */
 export type ConfigMistake = {
   readonly setting?: SettingKey;
-  /** The entries of a map that it concerns. */
+  /** For a setting that is a map, the entries that are wrong. */
   readonly entries?: readonly string[];
   readonly problem: string;
-  /** How to mend it, as a sentence. */
+  /** How to mend the mistake, as a sentence. */
   readonly advice?: string;
 };
 
@@ -36,12 +36,12 @@ export type ParsedConfig = {
   /** Each setting's values in the order of the file, which may give one key several times. */
   readonly values: ReadonlyMap<SettingKey, readonly unknown[]>;
   readonly mistakes: readonly ConfigMistake[];
-  /** Why the text is no JSON object. Its values are then only what the parser could make out. */
+  /** Why the text is not a JSON object, if it is not. `values` then holds only what the parser could make out. */
   readonly damage: string | undefined;
 };
 
 /** What can be used of `config.json`, and the first mistake in it, if there is one. */
-type ReadConfig = { readonly config: Config; readonly mistake: Failure | undefined };
+type SalvagedConfig = { readonly config: Config; readonly mistake: Failure | undefined };
 
 const LONGEST_QUOTE = 60;
 
@@ -57,11 +57,11 @@ export function loadConfig(dataFolder: string, home: string): Config {
 }
 
 /**
- * For a hook or `nem run`, whose report must not be lost to a typo: every setting that is right by itself. Where a
- * mistake may hide a wish for privacy, the config keeps neither words nor titles. With `only`, every other setting
- * is left at its default, unchecked.
+ * Reads every setting that is valid, and returns the first mistake without throwing, so that a typo costs no hook or
+ * `nem run` its report. If a mistake may be in a privacy setting, neither words nor titles are kept. With `only`, all
+ * other settings are left at their defaults, unchecked.
  */
-export function salvageConfig(dataFolder: string, home: string, only?: readonly string[]): ReadConfig {
+export function salvageConfig(dataFolder: string, home: string, only?: readonly string[]): SalvagedConfig {
   const path = configPath(dataFolder);
   const { values, mistakes } = readConfigFile(path, home, only);
   const config = values.size > 0 ? buildConfig(values, home) : DEFAULT_CONFIG;
@@ -88,10 +88,11 @@ function withoutSettings(damage: string | undefined): ParsedConfig {
   return { values: new Map(), mistakes: damage ? [{ problem: damage }] : [], damage };
 }
 
-/** The parser goes on past a syntax error, so most settings are found even then. */
+/** Reads the text of a config. The parser goes on past a syntax error, so most settings are found even then. */
 export function parseConfig(json: string, home: string, only?: readonly string[]): ParsedConfig {
   try {
     const errors: ParseError[] = [];
+    // A byte order mark becomes a space, so that the offsets of errors stay right.
     const root = parseTree(json.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true, allowEmptyContent: true });
     const damage = errors[0] && describeJsonError(json, errors[0].offset, printParseErrorCode(errors[0].error));
     if (!root || root.type === "null") return withoutSettings(damage);
@@ -101,7 +102,7 @@ export function parseConfig(json: string, home: string, only?: readonly string[]
     mistakes.push(...findSharedProjects(joinClients(values.get("clients") ?? [], home)));
     return { values, mistakes: damage ? [{ problem: damage }, ...mistakes] : mistakes, damage };
   } catch (error) {
-    // The parser calls itself for each level.
+    // The parser is recursive, so deep nesting overflows the stack with a RangeError.
     if (!(error instanceof RangeError)) throw error;
     return withoutSettings("its lists or objects are nested too deeply");
   }
@@ -117,7 +118,7 @@ function readProperties(
     const typed = String(key?.value);
     const setting = findSetting(typed);
     // An unknown key is refused, since it may be a misspelt `exclude`.
-    if (!setting) mistakes.push(unknownKey(typed));
+    if (!setting) mistakes.push(describeUnknownKey(typed));
     else if (node && (!only || only.includes(setting))) {
       values.set(setting, [...(values.get(setting) ?? []), getNodeValue(node)]);
       if (node.type === "object" && SETTINGS[setting].map) mistakes.push(...findRepeatedLists(setting, node));
@@ -126,18 +127,19 @@ function readProperties(
   return { values, mistakes };
 }
 
-/** Only the last value of a key is checked, since that is the one that counts. Null leaves a setting unset. */
+/**
+ * Checks the last value that the file gives a setting, since that is the one that counts. Null leaves a setting unset.
+ */
 function checkSetting(setting: SettingKey, value: unknown): ConfigMistake[] {
   const { map, read } = SETTINGS[setting];
   if (value === null) return [];
   if (!map) return read(value) === undefined ? [describeWrongValue(setting, undefined, value)] : [];
   if (!isFields(value)) return [describeWrongValue(setting, undefined, value)];
-  return Object.entries(value).flatMap(([entry, own]) =>
-    read(own) === undefined ? describeWrongValue(setting, entry, own) : [],
-  );
+  const wrongEntries = Object.entries(value).filter(([, entryValue]) => read(entryValue) === undefined);
+  return wrongEntries.map(([entry, entryValue]) => describeWrongValue(setting, entry, entryValue));
 }
 
-/** The second list would silently replace the first. */
+/** Finds a name that has two lists in one map, where the second would silently replace the first. */
 function findRepeatedLists(setting: SettingKey, map: Node): ConfigMistake[] {
   const lists = (map.children ?? []).filter(({ children }) => children?.[1]?.type === "array");
   const names = lists.map(({ children }) => String(children?.[0]?.value));
@@ -172,20 +174,26 @@ function findSharedProjects(clients: Clients): ConfigMistake[] {
   return mistakes;
 }
 
-/** Lists and maps add up, or a second "exclude" would let the first one's projects in. A wrong one gives the names that it has. */
+/**
+ * Builds the config from the file's values. A repeated `exclude`, `aliases` or `clients` adds up, so that a second
+ * `exclude` does not expose the first one's projects. Even a malformed list gives the names that it holds.
+ */
 function buildConfig(values: ParsedConfig["values"], home: string): Config {
-  const every = (key: SettingKey): readonly unknown[] => values.get(key) ?? [];
+  const allValues = (key: SettingKey): readonly unknown[] => values.get(key) ?? [];
   const latest = <Key extends SettingKey>(key: Key): SettingValues[Key] | undefined =>
-    values.has(key) ? SETTINGS[key].read(every(key).at(-1)) : undefined;
+    values.has(key) ? SETTINGS[key].read(allValues(key).at(-1)) : undefined;
   const expand = (name: string): string => expandHome(name, home);
-  const aliases = every("aliases").flatMap((value) => Object.entries(fields(value)));
+  const aliases = new Map<string, string>();
+  for (const [from, to] of allValues("aliases").flatMap((value) => Object.entries(fields(value)))) {
+    if (isName(to)) aliases.set(expand(from), to);
+  }
   const command = latest("notify_command");
   return {
     caps: { workCapMs: latest("work_cap"), waitCapMs: latest("wait_cap"), sessionGapMs: latest("session_gap") },
     timeZone: latest("tz"),
     weekStartsOn: latest("week_starts_on") ?? DEFAULT_CONFIG.weekStartsOn,
-    aliases: new Map(aliases.flatMap(([from, to]) => (isName(to) ? [[expand(from), to]] : []))),
-    exclude: every("exclude").flat().filter(isName).map(expand),
+    aliases,
+    exclude: allValues("exclude").flat().filter(isName).map(expand),
     storeTitles: latest("store_titles") ?? DEFAULT_CONFIG.storeTitles,
     storeWords: latest("store_words") ?? DEFAULT_CONFIG.storeWords,
     notifyCommand: command?.length ? command.map(expand) : undefined,
@@ -195,7 +203,7 @@ function buildConfig(values: ParsedConfig["values"], home: string): Config {
     background: latest("background") ?? DEFAULT_CONFIG.background,
     tellTime: latest("tell_time") ?? DEFAULT_CONFIG.tellTime,
     askGuess: latest("ask_guess") ?? DEFAULT_CONFIG.askGuess,
-    clients: joinClients(every("clients"), home),
+    clients: joinClients(allValues("clients"), home),
     timesheet: {
       count: latest("count"),
       idle: latest("idle"),
@@ -239,7 +247,7 @@ export function describeWrongValue(setting: SettingKey, entry: string | undefine
   };
 }
 
-function unknownKey(typed: string): ConfigMistake {
+function describeUnknownKey(typed: string): ConfigMistake {
   const key = maskUrlsIn(typed);
   return {
     problem: `"${key}" is not a setting`,
@@ -262,18 +270,21 @@ function adviseChange(key: string, example = `${configCommand(key)} VALUE`): str
   return `Set it with \`${example}\`, or take it out with \`${configCommand(key)} --unset\`.`;
 }
 
-/** The start of the line that changes a key, for a message. */
+/** The `nem config KEY` command for a key, quoted for the shell, to show in a message. */
 export function configCommand(key: string): string {
   return `nem config ${quoteForShell(key)}`;
 }
 
-/** An address as messages and logs show it. Its path, query and user info are what makes it a secret. */
+/** A URL as messages and logs show it: only its origin, since the path, the query and the user info are the secret. */
 export function maskUrl(url: string): string {
   const { origin } = URL.canParse(url) ? new URL(url) : { origin: "null" };
   return origin === "null" ? "…" : `${origin}/…`;
 }
 
-/** For a wrong key or value, which may be `notify_url` in the wrong place, with its scheme or without. */
+/**
+ * Masks whatever looks like a URL, with or without a scheme. A wrong key or value that nem quotes may be a misplaced
+ * `notify_url`.
+ */
 export function maskUrlsIn(text: string): string {
   return text
     .replace(/(?<![a-z])[a-z]+:\/\/[^\s"]+/gi, maskUrl)

@@ -19,17 +19,18 @@ export type Config = {
   readonly exclude: readonly string[];
   readonly storeTitles: boolean;
   readonly storeWords: boolean;
-  /** A program and its arguments. */
+  /** The program that is given each notice, and its arguments. */
   readonly notifyCommand: readonly string[] | undefined;
-  /** An address that takes a POST for each notice. It is a secret: whoever knows it can read or send them. */
+  /** A URL that is sent a POST for each notice. It is a secret: whoever knows it can read or send notices. */
   readonly notifyUrl: string | undefined;
   readonly notifyDesktop: boolean;
-  /** How long a turn must last for its end to be told. Infinity is `off`, and undefined is not set. */
+  /** How long a turn must last to get a `done` notice. Infinity is `off`, and undefined is not set. */
   readonly notifyDoneAfterMs: number | undefined;
   /** Whether a hook may leave a follower running. */
   readonly background: boolean;
-  /** The prompt hook gives the agent the times, and with `askGuess` asks for its guess too. */
+  /** Whether the prompt hook tells the agent the time. */
   readonly tellTime: boolean;
+  /** Whether the prompt hook tells the agent the time, and also asks for its guess. */
   readonly askGuess: boolean;
   readonly clients: Clients;
   readonly timesheet: TimesheetSettings;
@@ -57,50 +58,50 @@ export const DEFAULT_CONFIG: Config = {
 /** Stands in for `notifyDoneAfterMs` while that is not set. */
 export const DEFAULT_DONE_AFTER_MS = 2 * MINUTE_MS;
 
-/** A kind of value. For a map, it is the kind of one entry's value. */
-type Kind<Value> = {
+/** A type of setting, with its parser. For a map, it is the type of one entry's value. */
+type SettingType<Value> = {
   /** How the words of `nem config` become the value in the file. */
   readonly shape: "text" | "switch" | "list";
   /** What the value must be, in the words of an error. */
   readonly expected: string;
-  /** What a value in the file means. Undefined if it is wrong. */
+  /** Parses a value from the file. Undefined if the value is wrong. */
   read(value: unknown): Value | undefined;
-  /** What `nem config` asks of a text besides. A file that is read need not keep to it. */
+  /** A further check that `nem config` makes on what is typed. Values that are already in the file need not pass it. */
   readonly pattern?: RegExp;
 };
 
-export type Setting<Value = unknown> = Kind<Value> & {
+export type Setting<Value = unknown> = SettingType<Value> & {
   readonly describe: string;
-  /** What holds while it is not set, as it would be written in the file. */
+  /** The default, as it would be written in the file. */
   readonly default?: string | boolean;
   /** Set for a map, whose entries are changed one at a time. */
   readonly map?: { readonly expected: string; readonly example: string };
-  /** A mistake in it may hide a wish for privacy. */
+  /** Set if a mistake in this setting could cause something private to be stored. */
   readonly guardsPrivacy?: true;
 };
 
 const DAYS = ["sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"] as const;
 
-const SWITCH: Kind<boolean> = {
+const SWITCH: SettingType<boolean> = {
   shape: "switch",
   expected: "true or false",
   read: (value) => (typeof value === "boolean" ? value : undefined),
 };
-const NAME = textKind("a name", (text) => text);
-const NAMES: Kind<string[]> = {
+const NAME = textType("a name", (text) => text);
+const NAMES: SettingType<string[]> = {
   shape: "list",
   expected: "a list of names or paths",
   read: (value) => (Array.isArray(value) && value.every(isName) ? value : undefined),
 };
-const CAP = durationKind('a duration like "10m"', readDuration);
-const TYPED_DURATION = durationKind('a duration like "15m"', (text) =>
+const CAP = durationType('a duration like "10m"', readDuration);
+const TYPED_DURATION = durationType('a duration like "15m"', (text) =>
   readDuration(text) === undefined ? undefined : text,
 );
 
-const TABLE = {
+const SETTINGS_TABLE = {
   notify_url: {
-    ...textKind('an address like "https://ntfy.sh/my-topic"', readWebAddress),
-    // Neither a placeholder from the manual, nor the masked address that nem shows.
+    ...textType('an address like "https://ntfy.sh/my-topic"', readWebAddress),
+    // Refuses a placeholder from the manual, and the masked URL that nem itself shows.
     pattern: /^[^\s<>…]+$/,
     describe: "Post notices to ntfy, Slack or Discord",
   },
@@ -112,7 +113,7 @@ const TABLE = {
     describe: "A program that is given each notice",
   },
   notify_done_after: {
-    ...durationKind('a duration like "2m", or "off"', (text) => (/^off$/i.test(text) ? Infinity : readDuration(text))),
+    ...durationType('a duration like "2m", or "off"', (text) => (/^off$/i.test(text) ? Infinity : readDuration(text))),
     default: format(DEFAULT_DONE_AFTER_MS),
     describe: "Tell when a turn this long ends, or off",
   },
@@ -124,11 +125,11 @@ const TABLE = {
   wait_cap: { ...CAP, default: format(DEFAULT_CAPS.waitCapMs), describe: "The most that a wait for you counts" },
   session_gap: { ...CAP, default: format(DEFAULT_CAPS.sessionGapMs), describe: "A longer gap starts a new session" },
   tz: {
-    ...textKind('a time zone like "Europe/Madrid"', (zone) => (isTimeZone(zone) ? zone : undefined)),
+    ...textType('a time zone like "Europe/Madrid"', (zone) => (isTimeZone(zone) ? zone : undefined)),
     describe: "The zone of days, if not the system's",
   },
   week_starts_on: {
-    ...textKind('a day like "sunday"', readDay),
+    ...textType('a day like "sunday"', readDay),
     default: DAYS[DEFAULT_CONFIG.weekStartsOn],
     describe: "The first day of a week",
   },
@@ -154,7 +155,7 @@ const TABLE = {
     describe: "A client's projects, by name or path",
   },
   count: {
-    ...choiceKind(TIMESHEET_SETTINGS.count.choices),
+    ...choiceType(TIMESHEET_SETTINGS.count.choices),
     default: TIMESHEET_DEFAULTS.count,
     describe: "The time to bill: attended or clock",
   },
@@ -165,15 +166,15 @@ const TABLE = {
   },
   round: { ...TYPED_DURATION, describe: "The step that a day's entry is rounded to" },
   rounding: {
-    ...choiceKind(TIMESHEET_SETTINGS.rounding.choices),
+    ...choiceType(TIMESHEET_SETTINGS.rounding.choices),
     default: TIMESHEET_DEFAULTS.rounding,
     describe: "Which way to round: nearest, up or down",
   },
   email: { ...NAME, expected: "an email address", pattern: EMAIL_ADDRESS, describe: "Toggl, Clockify: your sign-in" },
-  date_format: { ...choiceKind(TIMESHEET_SETTINGS["date-format"].choices), describe: "Clockify: as in your profile" },
-  time_format: { ...choiceKind(TIMESHEET_SETTINGS["time-format"].choices), describe: "Clockify: as in your profile" },
+  date_format: { ...choiceType(TIMESHEET_SETTINGS["date-format"].choices), describe: "Clockify: as in your profile" },
+  time_format: { ...choiceType(TIMESHEET_SETTINGS["time-format"].choices), describe: "Clockify: as in your profile" },
   duration_format: {
-    ...choiceKind(TIMESHEET_SETTINGS["duration-format"].choices),
+    ...choiceType(TIMESHEET_SETTINGS["duration-format"].choices),
     describe: "Clockify: as in your workspace",
   },
   first_name: { ...NAME, describe: "Harvest: as in your profile" },
@@ -181,23 +182,23 @@ const TABLE = {
   task: { ...NAME, default: TIMESHEET_DEFAULTS.task, describe: "Harvest: the task that the hours go to" },
 } satisfies Record<string, Setting>;
 
-export type SettingKey = keyof typeof TABLE;
+export type SettingKey = keyof typeof SETTINGS_TABLE;
 
-export type SettingValues = { [Key in SettingKey]: NonNullable<ReturnType<(typeof TABLE)[Key]["read"]>> };
+export type SettingValues = { [Key in SettingKey]: NonNullable<ReturnType<(typeof SETTINGS_TABLE)[Key]["read"]>> };
 
 /** Every setting, in the order of `nem config`. */
-export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key]> } = TABLE;
+export const SETTINGS: { readonly [Key in SettingKey]: Setting<SettingValues[Key]> } = SETTINGS_TABLE;
 
 export const SETTING_KEYS: readonly SettingKey[] = Object.keys(SETTINGS).filter(isSettingKey);
 
-/** A key may be spelled as its flag is, or in camel case. */
+/** The setting that a key names. A key may also be spelled with dashes, as its flag is, or in camel case. */
 export function findSetting(typed: string): SettingKey | undefined {
   if (isSettingKey(typed)) return typed;
   const plain = normaliseKey(typed);
   return SETTING_KEYS.find((key) => normaliseKey(key) === plain);
 }
 
-/** The same for every spelling of a key. */
+/** Reduces every spelling of a key to the same text. */
 export function normaliseKey(typed: string): string {
   return typed.toLowerCase().replace(/[-_ ]/g, "").replace("timezone", "tz");
 }
@@ -210,19 +211,19 @@ function isSettingKey(key: string): key is SettingKey {
   return Object.hasOwn(SETTINGS, key);
 }
 
-function textKind<Value>(expected: string, read: (text: string) => Value | undefined): Kind<Value> {
+function textType<Value>(expected: string, read: (text: string) => Value | undefined): SettingType<Value> {
   return { shape: "text", expected, read: (value) => (isName(value) ? read(value) : undefined) };
 }
 
-/** Zero needs no unit, and so no quotes. */
-function durationKind<Value>(expected: string, read: (text: string) => Value | undefined): Kind<Value> {
-  const kind = textKind(expected, read);
+/** A duration is text with a unit, but the number 0 is accepted too. */
+function durationType<Value>(expected: string, read: (text: string) => Value | undefined): SettingType<Value> {
+  const kind = textType(expected, read);
   return { ...kind, read: (value) => kind.read(value === 0 ? "0" : value) };
 }
 
 /** One of a flag's choices, in any letter case. */
-function choiceKind<Choice extends string>(choices: readonly Choice[]): Kind<Choice> {
-  return textKind(`one of "${choices.join('", "')}"`, (text) =>
+function choiceType<Choice extends string>(choices: readonly Choice[]): SettingType<Choice> {
+  return textType(`one of "${choices.join('", "')}"`, (text) =>
     choices.find((choice) => choice.toLowerCase() === text.trim().toLowerCase()),
   );
 }

@@ -1,7 +1,9 @@
+/** The timesheet's options and defaults. The web app imports this file, so it must load nothing of Node's. */
+
 import { MINUTE_MS } from "../../core/time/durations.js";
 import type { Options, Values } from "../use-case.js";
 
-/** Each is a flag, and a setting of the same name. */
+/** Each of these options is both a flag of `nem timesheet` and a setting of the same name. */
 export const TIMESHEET_SETTINGS = {
   count: { choices: ["attended", "clock"], describe: "Only time near what you did (attended), or all counted time" },
   idle: { describe: "How long after an action of yours time is attended (15m)" },

@@ -1,4 +1,7 @@
-/** The follower that a hook leaves running: it keeps the store, the statuses and the ETA records current, and sends notices. */
+/**
+ * The follower that a hook leaves running. It polls the files for changes and, when there are some, makes a round (see
+ * `round.ts`), which keeps the store, the statuses and the ETA records current and sends the notices.
+ */
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { existsSync, type FSWatcher, rmSync, utimesSync, watch } from "node:fs";
@@ -36,18 +39,24 @@ import type { LiveChat } from "./live-chats.js";
 import { listShownStatuses, makeRound, type Round } from "./round.js";
 import { saveStatuses } from "./saved-statuses.js";
 
-/** How often the follower looks for news by itself, and how often while a notice is about to fall due. */
-const LOOK_EVERY_MS = { usual: 2 * SECOND_MS, beforeNotice: 250 };
-/** A round takes about 80 ms. With no news one is still made now and then, since windows shrink and jobs fall overdue. */
+/** How often the follower polls: usually, and while a notice is about to fall due. */
+const POLL_EVERY_MS = { usual: 2 * SECOND_MS, beforeNotice: 250 };
+/** Polling speeds up when a notice is due within this time. */
+const NOTICE_IS_NEAR_MS = 2 * MINUTE_MS;
+/** The time between rounds, each of which takes about 80 ms. They go on with nothing new, since windows shrink and jobs fall overdue. */
 const ROUND_EVERY_MS = { withRoutineEvents: 5 * SECOND_MS, running: 20 * SECOND_MS, otherwise: MINUTE_MS };
-/** With no chat running or waiting, the follower does its chores after the first, and exits after the second. */
-const AT_REST_MS = { chores: 2 * MINUTE_MS, exit: 10 * MINUTE_MS };
-/** A store is often locked for a moment. A failure is logged once it has lasted the first, and told after the second. */
-const FAILING_MS = { logged: 10 * SECOND_MS, told: 2 * MINUTE_MS };
-/** How long a new follower waits for one that is on its way out. */
-const HANDOVER = { times: 50, eachMs: 100 };
+/** After this long with no chat running or waiting, the follower starts its maintenance. */
+const MAINTAIN_AFTER_IDLE_MS = 2 * MINUTE_MS;
+/** After this long with no chat running or waiting, the follower exits. */
+const EXIT_AFTER_IDLE_MS = 10 * MINUTE_MS;
+/** A store is often locked for a moment, so a lock is logged only once it has lasted this long. */
+const LOG_LOCKED_STORE_AFTER_MS = 10 * SECOND_MS;
+/** The person is notified of a failure that has lasted this long. */
+const NOTIFY_FAILURE_AFTER_MS = 2 * MINUTE_MS;
+/** How a new follower retries the lock while the previous follower is exiting. */
+const LOCK_RETRY = { times: 50, eachMs: 100 };
 
-/** The argument with which the follower's program does the chores. */
+/** The argument that makes the follower's program run `runMaintenance` and exit. */
 export const MAINTENANCE_ARGUMENT = "chores";
 
 /** Runs until there is a reason to exit, or returns at once if another follower runs. */
@@ -63,17 +72,17 @@ export async function followInBackground(host: Host): Promise<void> {
 }
 
 async function takeLock(host: Host): Promise<FileLock | undefined> {
-  for (let tried = 0; tried < HANDOVER.times && !findFollower(host); tried++) {
+  for (let tried = 0; tried < LOCK_RETRY.times && !findFollower(host); tried++) {
     const lock = tryLock(followerFile(host.dataFolder, "lock"));
     if (lock) return lock;
-    await sleep(HANDOVER.eachMs);
+    await sleep(LOCK_RETRY.eachMs);
   }
   return undefined;
 }
 
 /**
- * The heavy work: a rebuild, a large import, the causes and calls, and the forecaster's learning. It gets a process of its
- * own, so that notices do not wait for it, and its memory goes back to the system.
+ * Does the follower's heavy work: a rebuild, a large import, the causes and calls, and the forecaster's learning. It
+ * runs in a process of its own, so that notices do not wait for it, and its memory goes back to the system.
  */
 export async function runMaintenance(host: Host): Promise<void> {
   const store = await openStore(host, loadConfig(host.dataFolder, host.home), { createsFolder: false });
@@ -86,7 +95,7 @@ export async function runMaintenance(host: Host): Promise<void> {
   }
 }
 
-/** `atMs` is when it began: all news from before then is in it. */
+/** A round with the time at which it began. It covers every change from before that time. */
 type TimedRound = Round & { readonly atMs: number };
 
 class BackgroundFollower {
@@ -95,12 +104,13 @@ class BackgroundFollower {
   private readonly startedAtMs: number;
   private claim = "";
   private round: TimedRound | undefined;
-  /** When the wake file had last been touched as the latest round began. */
+  /** The wake file's modification time when the latest round began. */
   private wakeSeenMs = 0;
+  /** When a chat was last running or waiting. */
   private activeAtMs: number;
   private failure: { readonly sinceMs: number; logged?: string } | undefined;
-  private chores: ChildProcess | undefined;
-  private choresAtMs = 0;
+  private maintenance: ChildProcess | undefined;
+  private maintenanceStartedAtMs = 0;
   private pause = new AbortController();
 
   constructor(
@@ -117,29 +127,32 @@ class BackgroundFollower {
     const { dataFolder } = this.host;
     this.claim = writeClaim(this.host, this.build, this.startedAtMs);
     const watcher = this.watchForWakes();
-    let isAtRest = false;
+    let hasResigned = false;
     try {
-      while (!isAtRest && !this.mustExit()) {
+      while (!hasResigned && !this.mustExit()) {
         this.pause = new AbortController();
-        await this.look();
-        isAtRest = this.host.now() - this.activeAtMs > AT_REST_MS.exit && !this.chores && this.resign();
-        // An aborted pause is how a wake ends it.
-        if (!isAtRest) await sleep(this.pauseMs(), undefined, { signal: this.pause.signal }).catch(() => undefined);
+        await this.poll();
+        const isIdleTooLong = this.host.now() - this.activeAtMs > EXIT_AFTER_IDLE_MS && !this.maintenance;
+        hasResigned = isIdleTooLong && this.resign();
+        if (!hasResigned) await this.waitForNextPoll();
       }
     } catch (error) {
       if (!(error instanceof NewerStore)) throw error;
       logFailure(this.host, "follower", error);
     } finally {
       watcher?.close();
-      this.chores?.kill("SIGKILL");
+      this.maintenance?.kill("SIGKILL");
       if (this.holdsClaim()) rmSync(followerFile(dataFolder, "claim"), { force: true });
-      if (!isAtRest) rmSync(followerFile(dataFolder, "statuses"), { force: true });
+      if (!hasResigned) rmSync(followerFile(dataFolder, "statuses"), { force: true });
       await this.follower.close();
-      await Promise.race([this.sender.finish(), sleep(LOOK_EVERY_MS.usual, undefined, { ref: false })]);
+      await Promise.race([this.sender.finish(), sleep(POLL_EVERY_MS.usual, undefined, { ref: false })]);
     }
   }
 
-  /** The claim goes with the data folder, and with `nem setup --undo`. */
+  /**
+   * The follower exits when its claim is gone (as after `nem setup --undo`, or with the data folder), when nem is
+   * replaced on disk, and when `background` is turned off.
+   */
   private mustExit(): boolean {
     const { host } = this;
     return (
@@ -153,7 +166,10 @@ class BackgroundFollower {
     return readTextOrEmpty(followerFile(this.host.dataFolder, "claim")) === this.claim;
   }
 
-  /** A hook spools its report and then looks for the claim, so in this order one of the two always sees the other. */
+  /**
+   * Gives up the claim, unless a report has just come. A hook spools its report and then looks for the claim. This
+   * removes the claim and then looks at the spool, so one of the two always sees the other.
+   */
   private resign(): boolean {
     const { dataFolder } = this.host;
     rmSync(followerFile(dataFolder, "claim"), { force: true });
@@ -165,8 +181,11 @@ class BackgroundFollower {
     return true;
   }
 
-  /** Makes a round if there is news or one is due, and hands on the notices. A failure is tried again at the next look. */
-  private async look(): Promise<void> {
+  /**
+   * Makes a round if something has changed or one is due, and passes on the notices. A failure is retried at the next
+   * poll.
+   */
+  private async poll(): Promise<void> {
     const { host, follower } = this;
     const nowMs = host.now();
     try {
@@ -174,7 +193,7 @@ class BackgroundFollower {
       const hasNewEvents = follower.hasNewEvents();
       const last = this.round;
       const round = last && !this.needsRound(last, hasNewEvents, nowMs) ? last : await this.makeRound();
-      // The status line takes this file's time for that up to which all news is in.
+      // The statuses file's modification time tells the status line up to when the statuses are current.
       if (round === last && !hasNewEvents) touch(followerFile(host.dataFolder, "statuses"), nowMs);
       if (round.liveChats.some(isActive)) this.activeAtMs = nowMs;
       this.sender.update(listDestinations(follower.scope.store.config), round.notices, round.atMs);
@@ -183,27 +202,30 @@ class BackgroundFollower {
       if (error instanceof NewerStore) throw error;
       if (!(error instanceof RebuildNeeded)) this.noteFailure(error, nowMs);
     }
-    const isAtRestWithChores = nowMs - this.activeAtMs > AT_REST_MS.chores && this.choresAtMs < this.activeAtMs;
-    if (follower.hasBacklog || (isAtRestWithChores && !this.failure)) this.startChores();
+    const isIdle = nowMs - this.activeAtMs > MAINTAIN_AFTER_IDLE_MS;
+    const hasWorkedSinceMaintenance = this.maintenanceStartedAtMs < this.activeAtMs;
+    if (follower.hasBacklog || (isIdle && hasWorkedSinceMaintenance && !this.failure)) this.startMaintenance();
   }
 
   private needsRound({ atMs, liveChats, notices }: TimedRound, hasNewEvents: boolean, nowMs: number): boolean {
     const { dataFolder } = this.host;
-    const isRunning = liveChats.some(({ status }) => status.isRunning && status.state !== "needs-input");
-    // Hooks wake the follower for whatever matters. What they leave to it is one more call of a turn that is running.
     const active = liveChats.filter(isActive);
-    const isRoutine =
-      active.length > 0 && active.every(({ chat, status }) => chat.signals.length > 0 && isBusyState(status.state));
-    return (
-      (hasNewEvents && (!isRoutine || nowMs - atMs >= ROUND_EVERY_MS.withRoutineEvents)) ||
-      this.failure !== undefined ||
-      modifiedAtMs(followerFile(dataFolder, "wake")) !== this.wakeSeenMs ||
-      Math.abs(nowMs - atMs) >= ROUND_EVERY_MS[isRunning ? "running" : "otherwise"] ||
-      nowMs >= this.sender.nextDueMs(notices, atMs) ||
-      !existsSync(followerFile(dataFolder, "statuses")) ||
-      this.follower.hasOtherChanges() ||
-      hasAnyMovedOn(active, this.host, nowMs)
-    );
+    if (hasNewEvents) {
+      // Hooks wake the follower for whatever matters. So while every chat has hooks and is busy, new events are only more calls.
+      const isRoutine =
+        active.length > 0 && active.every(({ chat, status }) => chat.signals.length > 0 && isBusyState(status.state));
+      if (!isRoutine || nowMs - atMs >= ROUND_EVERY_MS.withRoutineEvents) return true;
+    }
+    if (this.failure) return true;
+
+    const wasWoken = modifiedAtMs(followerFile(dataFolder, "wake")) !== this.wakeSeenMs;
+    const isRunning = liveChats.some(({ status }) => status.isRunning && status.state !== "needs-input");
+    const isRoundDue = Math.abs(nowMs - atMs) >= (isRunning ? ROUND_EVERY_MS.running : ROUND_EVERY_MS.otherwise);
+    const isNoticeDue = nowMs >= this.sender.nextDueMs(notices, atMs);
+    if (wasWoken || isRoundDue || isNoticeDue) return true;
+
+    if (!existsSync(followerFile(dataFolder, "statuses"))) return true;
+    return this.follower.hasOtherChanges() || hasAnyStatusChanged(active, this.host, nowMs);
   }
 
   private async makeRound(): Promise<TimedRound> {
@@ -226,43 +248,54 @@ class BackgroundFollower {
     saveStatuses(this.host.dataFolder, { chats: listShownStatuses(liveChats, asOfMs), heldUntilChangeIn }, asOfMs);
   }
 
-  private pauseMs(): number {
-    const dueInMs = this.round
-      ? this.sender.nextDueMs(this.round.notices, this.round.atMs) - this.host.now()
-      : Infinity;
-    return LOOK_EVERY_MS[dueInMs < 2 * MINUTE_MS && !this.failure ? "beforeNotice" : "usual"];
+  private async waitForNextPoll(): Promise<void> {
+    const { round, pause } = this;
+    const dueInMs = round ? this.sender.nextDueMs(round.notices, round.atMs) - this.host.now() : Infinity;
+    const isNoticeNear = dueInMs < NOTICE_IS_NEAR_MS && !this.failure;
+    try {
+      await sleep(isNoticeNear ? POLL_EVERY_MS.beforeNotice : POLL_EVERY_MS.usual, undefined, { signal: pause.signal });
+    } catch (error) {
+      // A wake ends the pause early by aborting it.
+      if (!pause.signal.aborted) throw error;
+    }
   }
 
-  /** Someone who relies on notices must hear that none can come. */
+  /**
+   * Logs a failed round and, if the failure lasts, sends a notice: someone who relies on notices must hear that none
+   * can come.
+   */
   private noteFailure(error: unknown, nowMs: number): void {
     const { host } = this;
     if (!this.holdsClaim()) return;
     const problem = explainFailure(error, this.host)?.message ?? explainError(error);
     this.failure ??= { sinceMs: nowMs };
     const lastedMs = nowMs - this.failure.sinceMs;
-    if (problem !== this.failure.logged && (!isBusy(error) || lastedMs >= FAILING_MS.logged) && !this.chores) {
+    const isBriefLock = isBusy(error) && lastedMs < LOG_LOCKED_STORE_AFTER_MS;
+    if (problem !== this.failure.logged && !isBriefLock && !this.maintenance) {
       logFailure(this.host, "follower", problem);
       this.failure.logged = problem;
     }
     // With no round to go by, the hooks' wakes are the only sign that chats are at work.
     this.activeAtMs = Math.max(this.activeAtMs, modifiedAtMs(followerFile(host.dataFolder, "wake")));
-    const isTold = lastedMs >= FAILING_MS.told && !this.chores;
-    const notices = isTold ? [{ ...failureNotice(host, "in the background", problem), isPassing: true as const }] : [];
+    const shouldNotify = lastedMs >= NOTIFY_FAILURE_AFTER_MS && !this.maintenance;
+    const notices = shouldNotify
+      ? [{ ...failureNotice(host, "in the background", problem), isPassing: true as const }]
+      : [];
     this.sender.update(listDestinations(salvageConfig(host.dataFolder, host.home).config), notices, nowMs);
   }
 
-  private startChores(): void {
+  private startMaintenance(): void {
     const nowMs = this.host.now();
-    // Chores that fail leave their backlog, and must not be started again and again.
-    if (this.chores || nowMs - this.choresAtMs < MINUTE_MS) return;
-    this.choresAtMs = nowMs;
+    // Maintenance that fails leaves its backlog, so it is retried at most once a minute.
+    if (this.maintenance || nowMs - this.maintenanceStartedAtMs < MINUTE_MS) return;
+    this.maintenanceStartedAtMs = nowMs;
     const finish = (): void => {
-      this.chores = undefined;
+      this.maintenance = undefined;
       this.follower.hasBacklog = false;
       this.round = undefined;
       this.pause.abort();
     };
-    this.chores = spawn(process.execPath, [followerProgram(this.host), MAINTENANCE_ARGUMENT], {
+    this.maintenance = spawn(process.execPath, [followerProgram(this.host), MAINTENANCE_ARGUMENT], {
       stdio: "ignore",
       windowsHide: true,
     })
@@ -270,7 +303,7 @@ class BackgroundFollower {
       .on("exit", finish);
   }
 
-  /** Undefined where the system has no watch to give. The follower then finds a wake at its next look. */
+  /** Watches the wake file, so that a hook's wake ends the pause at once. */
   private watchForWakes(): FSWatcher | undefined {
     const wakeFile = followerFile(this.host.dataFolder, "wake");
     try {
@@ -279,6 +312,7 @@ class BackgroundFollower {
       });
       return watcher.on("error", () => watcher.close());
     } catch {
+      // Where the system cannot watch, the follower finds a wake at its next poll.
       return undefined;
     }
   }
@@ -292,8 +326,11 @@ function isActive({ status }: LiveChat): boolean {
   return status.isCurrent && (isBusyState(status.state) || status.state === "needs-input");
 }
 
-/** A status also changes with no new event: when a process goes, or time runs out. */
-function hasAnyMovedOn(liveChats: readonly LiveChat[], host: Host, nowMs: number): boolean {
+/**
+ * Whether a chat's status has changed with no new event, as when its process has gone or it has been silent for too
+ * long.
+ */
+function hasAnyStatusChanged(liveChats: readonly LiveChat[], host: Host, nowMs: number): boolean {
   if (liveChats.length === 0) return false;
   const processes = listAgentProcesses(host);
   return liveChats.some(({ chat, status }) => {

@@ -1,3 +1,5 @@
+/** The board as a stream, kept current by a follower, for `nem watch`. */
+
 import { isBusy } from "../../store/open.js";
 import type { Host } from "../host.js";
 import type { Notice } from "../notify/destinations.js";
@@ -15,7 +17,7 @@ import { listNotices } from "./notices.js";
 /** With nothing new, forecasts are made again this often. */
 const FORECAST_EVERY_MS = 15_000;
 
-/** The board, with all on it that is worth telling. */
+/** The board, with the notices that its rows, stalls and limits call for. */
 export type BoardWithNotices = Answer<Board> & { readonly notices: readonly Notice[] };
 
 export async function readBoard(scope: Scope): Promise<BoardWithNotices> {
@@ -25,13 +27,13 @@ export async function readBoard(scope: Scope): Promise<BoardWithNotices> {
   return { ...(await buildAnswer(scope, board)), notices: listNotices(board, liveChats, scope) };
 }
 
-/** Gives the current board each time it is asked. */
+/** Yields the current board each time the caller asks for the next. The caller sets the pace. */
 export async function* streamBoards(host: Host, values: ScopeValues): AsyncGenerator<BoardWithNotices> {
   const follower = await Follower.open(host, values);
   let latest: BoardWithNotices | undefined;
   try {
-    for (;;) {
-      // While another program holds the store, the board stays as it is, and the next look reads the news.
+    while (true) {
+      // While another program has the store locked, the board stays as it is, and the next pass catches up.
       const hasChanged = await follower.catchUp().catch((error) => (isBusy(error) ? false : Promise.reject(error)));
       const nowMs = host.now();
       if (!latest || hasChanged || isOutdated(latest, nowMs)) latest = await readBoard({ ...follower.scope, nowMs });
@@ -42,7 +44,10 @@ export async function* streamBoards(host: Host, values: ScopeValues): AsyncGener
   }
 }
 
-/** A notice that was held back is sent only from a board that was made after its time had come. */
+/**
+ * A board is outdated when its forecasts are old, or when one of its notices has fallen due: a held notice is sent only
+ * from a board that was made after its time.
+ */
 function isOutdated({ scope, notices }: BoardWithNotices, nowMs: number): boolean {
   const hasFallenDue = notices.some(({ notBeforeMs = 0 }) => scope.nowMs < notBeforeMs && notBeforeMs <= nowMs);
   return hasFallenDue || Math.abs(nowMs - scope.nowMs) >= FORECAST_EVERY_MS;

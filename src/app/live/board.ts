@@ -1,3 +1,7 @@
+/**
+ * The board of `nem watch`: a row for each current chat, the most urgent first, with the stalls and the usage limits.
+ */
+
 import { lastPathParts } from "../../core/paths.js";
 import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import type { State, StatusReason } from "../../core/status/state.js";
@@ -10,7 +14,7 @@ import { combineFirstToEnd, Distribution } from "../../forecast/distribution.js"
 import { listRecentLimitSamples } from "../../store/archive/limit-samples.js";
 import type { EtaRow } from "../../store/schema.js";
 import type { EtaWindow } from "../eta-record.js";
-import { readWrittenRecord } from "../eta-record.js";
+import { fromQuantileFigures, readWrittenRecord } from "../eta-record.js";
 import { listStalls, type Stall } from "../runs/stalls.js";
 import { defineReport } from "../scope/report.js";
 import { loadOwnerTest, type OwnerTest, type Scope } from "../scope/scope.js";
@@ -25,21 +29,21 @@ export type BoardRow = {
   readonly project: string | null;
   readonly source: string | null;
   readonly title: string | null;
-  /** The working directory in which it began. */
+  /** The working directory in which the chat began. */
   readonly folder: string | null;
   readonly branch: string | null;
-  /** The id of its pane in tmux, such as `%3`. */
+  /** The id of the chat's pane in tmux, such as `%3`. */
   readonly pane: string | null;
-  /** The command line that resumes it. */
+  /** The command line that resumes the chat. */
   readonly resume: string | null;
   readonly state: State;
   readonly reason: StatusReason | null;
   /** The tool that wants permission. */
   readonly tool: string | null;
-  /** When the limit that it has hit ends, if the agent said. */
+  /** When the usage limit that the chat has hit resets, if the agent said. */
   readonly resets_at: string | null;
   readonly since: string;
-  /** Its newest sign of life. */
+  /** When the chat last showed a sign of life. */
   readonly last: string;
   readonly phase: Phase | null;
   readonly p10_s: number | null;
@@ -47,7 +51,7 @@ export type BoardRow = {
   readonly p90_s: number | null;
   readonly basis: EtaWindow["basis"] | null;
   readonly unusual: LiveStatus["unusual"];
-  /** True if its process is known to be there, false if it has gone, and null if nem cannot tell. */
+  /** True if the chat's process is known to be running, false if it has gone, and null if nem cannot tell. */
   readonly alive: boolean | null;
   /** The hand-written record that the row comes from, if any. */
   readonly file: string | null;
@@ -56,11 +60,11 @@ export type BoardRow = {
 /** The latest figure of a usage limit that has not reset. */
 export type BoardLimit = {
   readonly source: string;
-  /** The source's id for it. */
+  /** The agent's own id for the limit. */
   readonly limit: string;
   readonly window_s: number;
   readonly used_percent: number;
-  /** It stays the same for a whole period, although the agents' records jitter. */
+  /** When the limit resets. The value is steady for a whole period, although the agents' records jitter. */
   readonly resets_at: string;
   readonly seen_at: string;
 };
@@ -68,9 +72,9 @@ export type BoardLimit = {
 export type Board = {
   readonly chats: readonly BoardRow[];
   readonly stalls: readonly Stall[];
-  /** How long none of the running chats is likely to need the person. Null with none, or if one has no window. */
+  /** How long the person is likely to be free. Null if no chat is running, or a running chat has no window. */
   readonly free_s: number | null;
-  /** They are the account's, so no target or filter applies. */
+  /** Usage limits belong to the account, so no target or filter applies to them. */
   readonly limits: readonly BoardLimit[];
 };
 
@@ -81,7 +85,7 @@ export const boardReport = defineReport({
   read: loadBoard,
 });
 
-const URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"];
+const STATES_BY_URGENCY: readonly State[] = ["needs-input", "ready", "working", "waiting"];
 
 /** The current chats, the most urgent first. */
 export async function loadBoard(scope: Scope): Promise<Board> {
@@ -96,12 +100,17 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
   );
   const stalls = await listStalls({ ...scope, range: { startMs, endMs: Infinity } });
   const writes = await listLatestWrites(store, nowMs);
-  const writesAlone = writes.filter(({ chat }) => !liveChats.some(({ listed }) => listed.id === chat));
   const isTargeted = await loadOwnerTest(scope);
-  const rows = writesAlone.flatMap((write) => rowOfRecordAlone(scope, write, isTargeted) ?? []);
+  const rows: BoardRow[] = [];
+  for (const write of writes) {
+    if (liveChats.some(({ listed }) => listed.id === write.chat)) continue;
+    const row = buildRecordRow(scope, write, isTargeted);
+    if (row) rows.push(row);
+  }
   for (const { listed, chat, status } of liveChats) {
     const { sinceMs, resetsAtMs } = status;
-    // A log that names no chat can prove a death that the chat's own events do not.
+    // A chat that is listed as a stall gets no row, unless it waits for a limit to reset. The stall may rest on a log,
+    // while the chat's own events still look alive.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
     if (hasDied && resetsAtMs === null) continue;
     const subject = {
@@ -114,13 +123,13 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
       pane: findPane(chat, status.process)?.id ?? null,
       resume: buildResumeLine(chat),
     };
-    const row = rowOf(subject, status, nowMs);
+    const row = buildRow(subject, status, nowMs);
     if (row) rows.push(row);
   }
   return {
     chats: rows.sort(byUrgency),
     stalls,
-    free_s: seconds(forecastFirstNeed(rows)?.quantileMs(1 - LIKELY)),
+    free_s: seconds(forecastFirstNeed(rows)?.quantileMs(1 - LIKELY_CHANCE)),
     limits: await listCurrentLimits(scope),
   };
 }
@@ -136,8 +145,8 @@ export async function listCurrentLimits({ store, nowMs }: Pick<Scope, "store" | 
   }));
 }
 
-/** What the board means by "likely". */
-const LIKELY = 3 / 4;
+/** "Likely free for N" on the board means with this probability. */
+const LIKELY_CHANCE = 3 / 4;
 
 export function isBusyRow({ state }: BoardRow): boolean {
   return isBusyState(state);
@@ -146,32 +155,34 @@ export function isBusyRow({ state }: BoardRow): boolean {
 /** The time until the first of the running chats needs the person. A declared window is taken at its word. */
 export function forecastFirstNeed(rows: readonly BoardRow[]): Distribution | undefined {
   const busy = rows.filter(isBusyRow);
-  const forecasts = busy.flatMap(({ p10_s, p50_s, p90_s, unusual }) =>
-    unusual === "silent" || p10_s === null || p90_s === null
-      ? []
-      : Distribution.fromWindow({
-          p10Ms: p10_s * 1000,
-          p50Ms: (p50_s ?? (p10_s + p90_s) / 2) * 1000,
-          p90Ms: p90_s * 1000,
-        }),
-  );
-  return busy.length > 0 && forecasts.length === busy.length ? combineFirstToEnd(forecasts) : undefined;
+  if (busy.length === 0) return undefined;
+  const forecasts: Distribution[] = [];
+  for (const { p10_s, p50_s, p90_s, unusual } of busy) {
+    // One chat that is silent, or has no window, could need the person at any moment.
+    if (unusual === "silent" || p10_s === null || p90_s === null) return undefined;
+    const window = fromQuantileFigures({ p10_s, p50_s: p50_s ?? (p10_s + p90_s) / 2, p90_s });
+    forecasts.push(Distribution.fromWindow(window));
+  }
+  return combineFirstToEnd(forecasts);
 }
 
-/** Of those that need the user, the longest wait comes first, and of the others, the soonest. */
+/**
+ * Orders rows by state. Among chats that need the user the longest wait comes first, and among running chats the one
+ * that will end soonest.
+ */
 function byUrgency(a: BoardRow, b: BoardRow): number {
-  const soonS = (row: BoardRow): number => row.p50_s ?? row.p90_s ?? Number.MAX_VALUE;
+  const timeLeftS = (row: BoardRow): number => row.p50_s ?? row.p90_s ?? Number.MAX_VALUE;
   return (
-    URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state) ||
-    soonS(a) - soonS(b) ||
+    STATES_BY_URGENCY.indexOf(a.state) - STATES_BY_URGENCY.indexOf(b.state) ||
+    timeLeftS(a) - timeLeftS(b) ||
     Date.parse(a.since) - Date.parse(b.since)
   );
 }
 
-type Subject = Pick<BoardRow, "chat" | "project" | "source" | "title" | "folder" | "branch" | "pane" | "resume">;
+type RowSubject = Pick<BoardRow, "chat" | "project" | "source" | "title" | "folder" | "branch" | "pane" | "resume">;
 
-/** Undefined for a chat that is not current. */
-function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | undefined {
+/** A chat's row. Undefined for a chat that is not current, has ended, or whose state is unknown. */
+function buildRow(subject: RowSubject, status: LiveStatus, nowMs: number): BoardRow | undefined {
   const { state, reason, tool, resetsAtMs, sinceMs, lastMs, phase, unusual, written, isCurrent } = status;
   if (!isCurrent || state === "ended" || state === "unknown") return undefined;
   return {
@@ -190,8 +201,8 @@ function rowOf(subject: Subject, status: LiveStatus, nowMs: number): BoardRow | 
   };
 }
 
-/** The row of a record that names no chat, or one that has shown nothing lately. */
-function rowOfRecordAlone(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): BoardRow | undefined {
+/** The row of a written ETA record that names no chat, or whose chat has shown nothing lately. */
+function buildRecordRow(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): BoardRow | undefined {
   const { history, nowMs } = scope;
   const chat = history.chats.find(({ id }) => id === eta.chat);
   const project = chat?.project ?? history.projects.get(eta.project ?? "");
@@ -207,5 +218,5 @@ function rowOfRecordAlone(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): Boa
     resume: chat ? buildResumeLine(chat) : null,
   };
   const evidence = { ...NO_EVIDENCE, lastMs: chat?.seen_ms ?? 0 };
-  return rowOf(subject, computeStatusWithoutTurn(evidence, undefined, nowMs, readWrittenRecord(eta.file)), nowMs);
+  return buildRow(subject, computeStatusWithoutTurn(evidence, undefined, nowMs, readWrittenRecord(eta.file)), nowMs);
 }

@@ -1,3 +1,5 @@
+/** What a chat is doing now: gathers its events, process and written record for `chatStatus`, and adds the forecast. */
+
 import { type Chat, rewindChat } from "../../core/chat.js";
 import { type Evidence, gatherEvidence } from "../../core/status/evidence.js";
 import { isAlive, narrowTerminals, type ProcessStatus } from "../../core/status/process.js";
@@ -5,6 +7,7 @@ import { asMishap, isBusyState } from "../../core/status/state.js";
 import { chatStatus, type Status } from "../../core/status/status.js";
 import { iso, seconds } from "../../core/time/figures.js";
 import { listPhaseChanges, type Phase } from "../../core/turns/phases.js";
+import type { Turn } from "../../core/turns/turn.js";
 import type { ForecastInput } from "../../forecast/features.js";
 import { type Forecaster, findGuessAt } from "../../forecast/forecaster.js";
 import { listPastTurns, toPastTurn } from "../../forecast/past-turn.js";
@@ -15,40 +18,27 @@ import {
   type EtaRecord,
   type EtaWindow,
   RECORD_VERSION,
+  toQuantileFigures,
   type WrittenRecordFile,
 } from "../eta-record.js";
 
 /** A chat's status, with what a forecast of its running turn needs. */
 export type ChatProgress = Status & {
   readonly phase: Phase | null;
-  /** The running turn, if its events show it. */
+  /** The running turn, if the chat's events show one. */
   readonly running: ForecastInput | null;
-  /** The written record, while it is in force. */
+  /** The record from `nem eta write`, while it is in force. */
   readonly written: WrittenRecordFile | undefined;
-  /** All that is known of its process. */
+  /** All that is known of the chat's process. */
   readonly process: ProcessStatus | undefined;
 };
 
-/** Joins what `processesOn` has `listed` for a chat with what its hooks have said of its process. */
-function findProcess(
-  { id, source }: Pick<Chat, "id" | "source">,
-  evidence: Evidence,
-  listed: ProcessStatus | undefined,
-  nowMs: number,
-): ProcessStatus | undefined {
-  if (listed && (listed.status !== "open" || listed.isGone)) return listed;
-  const process = listed && isAlive(listed) ? narrowTerminals(listed, evidence) : withNamedProcess(listed, evidence);
-  if (!process || process.isGone || !evidence.requests) return process;
-  return { ...process, hasAnswers: findSource(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
-}
-
-function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence): ProcessStatus | undefined {
-  // A chat that was taken up since may be running out of sight.
-  if (!named || named.atMs < (listed?.attachedAtMs ?? 0)) return listed;
-  const found = checkAgent(named.process);
-  if (found === "unknown") return listed;
-  return { ...listed, status: "open", atMs: 0, isGone: found === "gone", host: named.process.pid };
-}
+/** A chat's status, and when it will need its user. Every screen shows this. */
+export type LiveStatus = ChatProgress & {
+  /** Undefined where the written record's window holds, or there is nothing to forecast from. */
+  readonly forecast: ForecastWindow | undefined;
+  readonly unusual: "long" | "silent" | null;
+};
 
 export function computeProgress(
   stored: Chat,
@@ -60,16 +50,47 @@ export function computeProgress(
   const evidence = gatherEvidence(chat);
   const status = computeStatusWithoutTurn(evidence, findProcess(chat, evidence, listed, nowMs), nowMs, written);
   const turn = status.isRunning ? evidence.turn : null;
-  const latest = turn ?? chat.turns.at(-1);
-  const seenPhase = status.state === "waiting" ? "external" : latest && listPhaseChanges(latest).at(-1)?.phase;
-  const phase = status.phase ?? seenPhase ?? null;
+
+  /** Joins what `listAgentProcesses` has `listed` for a chat with what the chat's hooks have said of its process. */
+  function findProcess(
+    { id, source }: Pick<Chat, "id" | "source">,
+    evidence: Evidence,
+    listed: ProcessStatus | undefined,
+    nowMs: number,
+  ): ProcessStatus | undefined {
+    if (listed && (listed.status !== "open" || listed.isGone)) return listed;
+    const process = listed && isAlive(listed) ? narrowTerminals(listed, evidence) : withNamedProcess(listed, evidence);
+    if (!process || process.isGone || !evidence.requests) return process;
+    return { ...process, hasAnswers: findSource(source)?.hasAnswers?.(id, evidence.requests, process, nowMs) };
+  }
+
+  /** Checks whether the process that the chat's hooks named is still there. */
+  function withNamedProcess(listed: ProcessStatus | undefined, { named }: Evidence): ProcessStatus | undefined {
+    // If a client attached to the chat after the hook named its process, the chat may be running in some other
+    // process.
+    if (!named || named.atMs < (listed?.attachedAtMs ?? 0)) return listed;
+    const found = checkAgent(named.process);
+    if (found === "unknown") return listed;
+    return { ...listed, status: "open", atMs: 0, isGone: found === "gone", host: named.process.pid };
+  }
+
+  const phase = status.phase ?? inferPhase(status, turn ?? chat.turns.at(-1));
   if (!turn) return { ...status, phase };
   const { pastTurns, next } = listPastTurns(chat);
   const context = pastTurns.findLast((past) => past.turn === turn) ?? toPastTurn(chat, turn, next);
   return { ...status, phase, running: { context, elapsedMs: Math.max(0, nowMs - turn.startedAtMs) } };
 }
 
-/** A status where the chat's events are not at hand. Its phase and its window can come only from the written record. */
+function inferPhase({ state }: Status, latestTurn: Turn | undefined): Phase | null {
+  if (state === "waiting") return "external";
+  if (!latestTurn) return null;
+  return listPhaseChanges(latestTurn).at(-1)?.phase ?? null;
+}
+
+/**
+ * The status when the chat's events are not at hand. The phase and the window can then come only from the written
+ * record.
+ */
 export function computeStatusWithoutTurn(
   evidence: Evidence,
   process: ProcessStatus | undefined,
@@ -82,38 +103,35 @@ export function computeStatusWithoutTurn(
   return { ...status, phase, running: null, written, process, forecast: undefined, unusual: null };
 }
 
-/** A chat's status, and when it will need its user. Every screen shows this. */
-export type LiveStatus = ChatProgress & {
-  /** Undefined where the written record's window holds, or there is nothing to forecast from. */
-  readonly forecast: ForecastWindow | undefined;
-  readonly unusual: "long" | "silent" | null;
-};
-
 /** A turn is unusually long once it has passed this quantile of the forecast made at its start, or at its last guess. */
-const UNUSUAL_LEVEL = 0.95;
+const UNUSUAL_QUANTILE = 0.95;
 
-/** The forecaster is fetched only if there is something to forecast. */
+/** Adds the running turn's forecast to a status. The forecaster is loaded only if there is something to forecast. */
 export async function addForecast(
   progress: ChatProgress,
-  forecaster: () => Promise<Forecaster | undefined>,
+  loadForecaster: () => Promise<Forecaster | undefined>,
 ): Promise<LiveStatus> {
   const { state, running, isSilent, written } = progress;
   // A written guess is part of the turn, and is forecast anew with it.
   const needsForecast = running && isBusyState(state) && (!written || written.isGuess);
-  const trained = needsForecast ? await forecaster() : undefined;
-  if (!running || !trained) return { ...progress, forecast: undefined, unusual: isSilent ? "silent" : null };
-  const guessedAfterMs = (findGuessAt(running)?.atMs ?? running.context.startedAtMs) - running.context.startedAtMs;
-  const expectedMs =
-    guessedAfterMs +
-    (trained.forecast({ ...running, elapsedMs: guessedAfterMs })?.quantileMs(UNUSUAL_LEVEL) ?? Infinity);
-  return {
-    ...progress,
-    forecast: forecastWindow(trained, running),
-    unusual: isSilent ? "silent" : running.elapsedMs > expectedMs ? "long" : null,
-  };
+  const forecaster = needsForecast ? await loadForecaster() : undefined;
+  const silence = isSilent ? "silent" : null;
+  if (!running || !forecaster) return { ...progress, forecast: undefined, unusual: silence };
+  const overrun = isUnusuallyLong(forecaster, running) ? "long" : null;
+  return { ...progress, forecast: forecastWindow(forecaster, running), unusual: silence ?? overrun };
 }
 
-/** The time until a chat needs its user. A written window has no median, and one that has run out only its basis. */
+function isUnusuallyLong(forecaster: Forecaster, running: ForecastInput): boolean {
+  const guess = findGuessAt(running);
+  const fromMs = guess ? guess.atMs - running.context.startedAtMs : 0;
+  const forecastThen = forecaster.forecast({ ...running, elapsedMs: fromMs });
+  if (!forecastThen) return false;
+  return running.elapsedMs > fromMs + forecastThen.quantileMs(UNUSUAL_QUANTILE);
+}
+
+/**
+ * The time until a chat needs its user. A written window has no `p50_s`, and one that has run out has only a `basis`.
+ */
 export type TimeLeft = {
   readonly p10_s: number | null;
   readonly p50_s: number | null;
@@ -149,12 +167,13 @@ export function toEtaRecord(
 
 export type ForecastWindow = Exclude<EtaWindow, { basis: "declared" }>;
 
-/** The forecast for a running turn, as a record holds it. There is none while the history is too short. */
-export function forecastWindow(forecaster: Forecaster, moment: ForecastInput): ForecastWindow | undefined {
-  const window = forecaster.forecast(moment)?.window();
+/** The forecast for a running turn, in the form of an ETA record's window. Undefined while the history is too short. */
+export function forecastWindow(forecaster: Forecaster, input: ForecastInput): ForecastWindow | undefined {
+  const window = forecaster.forecast(input)?.window();
   if (!window) return undefined;
-  const [p10_s, p50_s, p90_s] = [seconds(window.p10Ms), seconds(window.p50Ms), seconds(window.p90Ms)];
-  const [held, guess_s] = [forecaster.coverage(moment) ?? undefined, seconds(findGuessAt(moment)?.leftMs) ?? undefined];
+  const { p10_s, p50_s, p90_s } = toQuantileFigures(window);
+  const held = forecaster.coverage(input) ?? undefined;
+  const guess_s = seconds(findGuessAt(input)?.leftMs) ?? undefined;
   const cited = { scope: "forecast", count: forecaster.statistics.turns, p10_s, p50_s, p90_s, held, guess_s } as const;
   return { min_s: p10_s, max_s: p90_s, basis: guess_s === undefined ? "calibrated" : "guess", cited };
 }

@@ -1,3 +1,8 @@
+/**
+ * `hook.log`. A hook must print nothing and the follower has nowhere to print, so their failures go here, for `nem
+ * doctor`.
+ */
+
 import { appendFileSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { explainError } from "../../platform/errors.js";
@@ -6,12 +11,13 @@ import type { Host } from "../host.js";
 
 const LARGEST_LOG_BYTES = 32 * 1024;
 const LINES_KEPT = 50;
+const LONGEST_CAUSE = 300;
 
 export function failureLogPath(dataFolder: string): string {
   return join(dataFolder, "hook.log");
 }
 
-/** A hook may print nothing, and the follower has nowhere to print, so their failures go here. */
+/** Appends one line to the log, and cuts the log back when it grows too large. It never throws. */
 export function logFailure(
   { dataFolder, systemNow }: Host,
   command: "hook" | "statusline" | "follower",
@@ -21,12 +27,12 @@ export function logFailure(
   try {
     // The follower must not bring back a data folder that was deleted.
     if (command !== "follower") mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
-    const cause = explainError(error).replace(/\s+/g, " ").slice(0, 300);
+    const cause = explainError(error).replace(/\s+/g, " ").slice(0, LONGEST_CAUSE);
     appendFileSync(path, `${new Date(systemNow()).toISOString()} ${command}: ${cause}\n`, { mode: 0o600 });
     if (statSync(path).size > LARGEST_LOG_BYTES)
       replaceFile(path, `${readLoggedFailures(dataFolder).slice(-LINES_KEPT).join("\n")}\n`);
   } catch {
-    // There is nowhere left to say it.
+    // The log is the last place to report a failure, and a hook must not fail because of it.
   }
 }
 
@@ -35,7 +41,7 @@ export function readLoggedFailures(dataFolder: string): string[] {
   return statSync(path, { throwIfNoEntry: false }) ? readFileSync(path, "utf8").split("\n").filter(Boolean) : [];
 }
 
-/** Removes the failures whose text matches, as when it names what the user has forgotten. */
+/** Removes the lines that match, such as those that name a chat or project which the user has forgotten. */
 export function dropFailures(dataFolder: string, pattern: RegExp): void {
   const failures = readLoggedFailures(dataFolder);
   const kept = failures.filter((line) => !pattern.test(line));

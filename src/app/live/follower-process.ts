@@ -16,11 +16,14 @@ import { selectFollowerVariables } from "../host.js";
 const FILES = {
   /** SQLite's lock on this file lets one follower run. The system takes it back from a process that is killed. */
   lock: "lock",
-  /** Who holds the lock, for callers that cannot afford SQLite. The follower exits once this is no longer its own. */
+  /**
+   * Says who holds the lock, for callers that cannot afford to load SQLite. A follower exits once the claim is not its
+   * own.
+   */
   claim: "process.json",
-  /** Touched when there is news that should not wait for the follower's next look. */
+  /** Touched after a change that should not wait for the follower's next poll. */
   wake: "wake",
-  /** What the status line prints from. */
+  /** The chats' statuses, from which the status line prints. */
   statuses: "statuses.json",
 } as const;
 
@@ -30,10 +33,16 @@ export function followerFile(dataFolder: string, file: keyof typeof FILES): stri
 
 export type RunningFollower = { readonly pid: number; readonly sinceMs: number };
 
-/** The follower touches its claim every few seconds. Where a process id can be reused unseen, only that proves it alive. */
+/**
+ * The follower touches its claim every few seconds. Where the system gives no start time for a process, its id may have
+ * been reused, and a claim that is older than this counts as dead.
+ */
 const LONGEST_SILENCE_MS = MINUTE_MS;
 
-/** The follower that runs on this machine, and is not on its way out. */
+/**
+ * The follower that is running on this machine. One whose program has been replaced is about to exit, and does not
+ * count.
+ */
 export function findFollower({ dataFolder, systemNow }: Host): RunningFollower | undefined {
   const path = followerFile(dataFolder, "claim");
   const claim = fields(parseJson(readTextOrEmpty(path)));
@@ -45,7 +54,9 @@ export function findFollower({ dataFolder, systemNow }: Host): RunningFollower |
   return { pid, sinceMs: amount(claim.sinceMs) ?? 0 };
 }
 
-/** Says that this process is the follower, and gives the text that its claim must go on holding. */
+/**
+ * Records this process as the follower, and returns the claim's text, by which the follower later knows its own claim.
+ */
 export function writeClaim(host: Host, build: string | undefined, sinceMs: number): string {
   const { pid } = process;
   const { startTicks } = readProcessStat(pid);
@@ -59,20 +70,23 @@ export function followerProgram({ programUrl }: Host): string {
   return fileURLToPath(new URL("follower.cjs", programUrl));
 }
 
-/** Changes when the program is replaced. npm gives every file that it unpacks one modification time, so that will not do. */
+/**
+ * A fingerprint that changes when the program is replaced. The modification time alone will not do, since npm gives
+ * every file that it unpacks the same one.
+ */
 export function identifyBuild(program: string): string | undefined {
   const stats = statSync(program, { throwIfNoEntry: false });
   return stats && `${stats.ino} ${stats.size} ${stats.birthtimeMs} ${stats.mtimeMs}`;
 }
 
-/** If several start at once, all but one exit. */
+/** Starts a follower in the background. If several start at once, all but one exit. */
 export function startFollower(host: Host): void {
   const { dataFolder } = host;
   mkdirSync(dirname(followerFile(dataFolder, "lock")), { recursive: true, mode: 0o700 });
   startInBackground([followerProgram(host)], dataFolder, { ...selectFollowerVariables(host), NEM_HOME: dataFolder });
 }
 
-/** Has the follower look at once. It also marks what the follower last wrote as out of date. */
+/** Makes the follower poll at once. It also marks the saved statuses as out of date. */
 export function wakeFollower(dataFolder: string): void {
   try {
     writeFileSync(followerFile(dataFolder, "wake"), "\n", { mode: 0o600 });
@@ -82,12 +96,15 @@ export function wakeFollower(dataFolder: string): void {
   }
 }
 
-/** It exits within seconds. No signal is sent, so this also reaches a follower in another container. */
+/**
+ * Removes the follower's claim, so that it exits within seconds. Unlike a signal, this reaches a follower in another
+ * container.
+ */
 export function stopFollower(dataFolder: string): void {
   rmSync(followerFile(dataFolder, "claim"), { force: true });
 }
 
-/** 0 for a file that is not there. */
+/** A file's modification time, or 0 if the file is not there. */
 export function modifiedAtMs(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }

@@ -8,6 +8,7 @@ import { FolderWatch } from "../../platform/files/folder-watch.js";
 import { listAgentProcesses } from "../../sources/index.js";
 import { isDerivationCurrent } from "../../store/derivation/derive.js";
 import { isStoreOutdated, type OpenOptions, storePath } from "../../store/open.js";
+import type { Db } from "../../store/schema.js";
 import { checkpoint, readChangeCounter, setBusyTimeout } from "../../store/statements.js";
 import { applyConfigToStore } from "../config/apply-to-store.js";
 import { configPath, loadConfig } from "../config/file.js";
@@ -24,37 +25,60 @@ import type { Scope } from "../scope/scope.js";
 import { retarget } from "../scope/target.js";
 import { openStore, type Store } from "../store.js";
 
-/** A search for new chats looks at every file. It takes at most this share of the time, or more after a file has changed. */
+/**
+ * A search for new chats looks at every file. Searches use at most 0.1% of the time, or 10% after an unknown file has
+ * changed.
+ */
 const SEARCH_SHARE = { quiet: 1 / 1000, afterChange: 1 / 10 };
 
-/** Reading this much of new transcripts takes a third of a second, and rebuilding a store of this size about one. */
+/**
+ * The most work that a hurried follower takes on. Reading `newBytes` of transcripts takes a third of a second, and
+ * rebuilding a store of `storeBytes` about a second.
+ */
 const HURRIED_LIMITS = { newBytes: 16 * 2 ** 20, storeBytes: 8 * 2 ** 20 };
 
-/** How long a write waits for another program's lock, where waiting would hold up the whole process. */
-const SHORT_PATIENCE_MS = 300;
+/** How long a write waits for another program's lock. It is short, since the wait blocks the whole process. */
+const BUSY_TIMEOUT_MS = 300;
 
 export type FollowerOptions = {
   readonly values?: ScopeValues;
-  /** Leave heavy work undone, and note it in `hasBacklog`. */
+  /** Whether to leave large imports and rebuilds undone, and set `hasBacklog` instead. */
   readonly isHurried?: boolean;
   readonly createsFolder?: OpenOptions["createsFolder"];
-  /** Be told of changes in the agents' folders. That pays only for a follower that stays. */
+  /** Whether to watch the agents' folders for changes. That pays only for a follower that stays running. */
   readonly watchesFolders?: boolean;
+};
+
+export type CatchUpOptions = {
+  /** Whether to search the agents' folders for new chats, if a search is due. */
+  readonly searches?: boolean;
+  /** More places to read, such as a transcript that the caller knows of. */
+  readonly also?: readonly Place[];
+};
+
+type OpenedStore = {
+  readonly store: Store;
+  /** The file's inode, which shows whether the file has since been moved or replaced. */
+  readonly fileId: bigint | undefined;
+  /** The store's change counter when the scope was last loaded. */
+  counter: string;
 };
 
 /** A hurried follower has met a store that must be migrated or rebuilt before anything can be read from it. */
 export class RebuildNeeded extends Error {}
 
 export class Follower {
-  /** Set when a hurried follower has left work undone. It then searches no more until its owner has cleared this. */
+  /** Set when a hurried follower has left work undone. It searches for no new chats until its owner clears the flag. */
   hasBacklog = false;
   /** The transcripts of the current chats. */
   private places: readonly Place[] = [];
-  private latest: Scope | undefined;
-  private open: { readonly store: Store; readonly fileId: bigint | undefined; counter: string } | undefined;
+  private latestScope: Scope | undefined;
+  private open: OpenedStore | undefined;
+  /** What the last `catchUp` saw, to compare with what is there now. */
   private seen: Record<"transcripts" | "config" | "processes", unknown> | undefined;
-  private closedStoreStamp: unknown;
-  private search = { atMs: -Infinity, tookMs: 0 };
+  private closedStoreFingerprint: unknown;
+  private lastSearch = { atMs: -Infinity, tookMs: 0 };
+  /** Whether a file of no current chat has changed since the last search. */
   private hasUnknownChange = false;
   private readonly folders = new FolderWatch();
 
@@ -63,12 +87,15 @@ export class Follower {
     private readonly options: FollowerOptions = {},
   ) {}
 
-  /** For a screen. It first reads all that is new, as any report does, and then keeps the store open. */
+  /**
+   * Opens a follower for `nem watch` or `nem serve`. It first imports all that is new, as any report does, and keeps
+   * the store open.
+   */
   static async open(host: Host, values: ScopeValues): Promise<Follower> {
     const follower = new Follower(host, { values, watchesFolders: true });
     const scope = await openScope(host, values);
-    await setBusyTimeout(scope.store.db, SHORT_PATIENCE_MS);
-    follower.latest = scope;
+    await setBusyTimeout(scope.store.db, BUSY_TIMEOUT_MS);
+    follower.latestScope = scope;
     follower.open = { store: scope.store, fileId: follower.identifyStore(), counter: "" };
     return follower;
   }
@@ -79,8 +106,8 @@ export class Follower {
 
   /** The history as it was when the store last changed. */
   get scope(): Scope {
-    if (!this.latest) throw new Error("the follower has not caught up yet");
-    return this.latest;
+    if (!this.latestScope) throw new Error("the follower has not caught up yet");
+    return this.latestScope;
   }
 
   /** The files whose change could change a status. */
@@ -89,45 +116,44 @@ export class Follower {
     return [configPath(dataFolder), storePath(dataFolder), ...this.places.map(({ path }) => path)];
   }
 
-  /** Whether the spool or a current chat's transcript has grown. Like the next, it only looks at files. */
+  /** Whether the spool or a current chat's transcript has grown. It looks only at files, so the store may be closed. */
   hasNewEvents(): boolean {
-    return hasSpooled(this.host.dataFolder) || !isDeepStrictEqual(stampFiles(this.places), this.seen?.transcripts);
+    return (
+      hasSpooled(this.host.dataFolder) || !isDeepStrictEqual(fingerprintFiles(this.places), this.seen?.transcripts)
+    );
   }
 
-  /** Whether `catchUp` may find anything else: a new chat, a new setting, another's write, or a process that has changed. */
+  /**
+   * Whether `catchUp` may find anything beside new events: a new chat, a changed config or process, or another
+   * program's write to the store. It does not open the store.
+   */
   hasOtherChanges(): boolean {
     return (
       this.isSearchDue() ||
-      !isDeepStrictEqual(this.stampStore(), this.closedStoreStamp) ||
-      !isDeepStrictEqual(this.stampConfig(), this.seen?.config) ||
+      !isDeepStrictEqual(this.fingerprintStore(), this.closedStoreFingerprint) ||
+      !isDeepStrictEqual(this.fingerprintConfig(), this.seen?.config) ||
       !isDeepStrictEqual(listAgentProcesses(this.host), this.seen?.processes)
     );
   }
 
   /**
-   * Imports what is new, and says whether the store or the agents' processes have changed. It reads the spool, the current
-   * chats and the places in `also`, and searches for other chats when that is due.
+   * Imports what is new in the spool and in the current chats, and says whether the store or the agents' processes have
+   * changed.
    */
-  async catchUp({
-    searches = true,
-    also = [],
-  }: {
-    searches?: boolean;
-    also?: readonly Place[];
-  } = {}): Promise<boolean> {
+  async catchUp({ searches = true, also = [] }: CatchUpOptions = {}): Promise<boolean> {
     const { host } = this;
-    if (this.latest?.isDemo) return false;
+    if (this.latestScope?.isDemo) return false;
     const before = this.seen;
     const seen = {
-      transcripts: stampFiles(this.places),
-      config: this.stampConfig(),
+      transcripts: fingerprintFiles(this.places),
+      config: this.fingerprintConfig(),
       processes: listAgentProcesses(host),
     };
 
     const config = loadConfig(host.dataFolder, host.home);
     const open = await this.openStore(config);
     const store = { ...open.store, config };
-    const hasNewConfig = !isDeepStrictEqual(config, this.latest?.store.config);
+    const hasNewConfig = !isDeepStrictEqual(config, this.latestScope?.store.config);
     if (hasNewConfig) await applyConfigToStore(store);
     if (this.values.sync === false) await ingestSpool(store);
     else await this.importNew(store, searches, also);
@@ -135,7 +161,7 @@ export class Follower {
 
     const counter = await readChangeCounter(store.db);
     const hasNewHistory = hasNewConfig || counter !== open.counter;
-    if (hasNewHistory) this.latest = await this.loadScope(store);
+    if (hasNewHistory) this.latestScope = await this.loadScope(store);
     open.counter = counter;
     this.seen = seen;
     return hasNewHistory || !isDeepStrictEqual(seen.processes, before?.processes);
@@ -146,7 +172,7 @@ export class Follower {
     const { open } = this;
     this.open = undefined;
     await open?.store.close();
-    this.closedStoreStamp = this.stampStore();
+    this.closedStoreFingerprint = this.fingerprintStore();
   }
 
   close(): Promise<void> {
@@ -154,31 +180,28 @@ export class Follower {
     return this.closeStore();
   }
 
-  private async openStore(config: Config): Promise<NonNullable<Follower["open"]>> {
-    // Writing on to a store that was moved aside would put the news where no other command looks.
+  private async openStore(config: Config): Promise<OpenedStore> {
+    // If the store's file was moved aside, writing to it would put new events where no other command looks.
     if (this.open && this.open.fileId !== this.identifyStore()) await this.closeStore();
     if (this.open) return this.open;
 
     const { isHurried, createsFolder } = this.options;
     const path = storePath(this.host.dataFolder);
     const isLarge = (statSync(path, { throwIfNoEntry: false })?.size ?? 0) > HURRIED_LIMITS.storeBytes;
-    if (
-      isHurried &&
-      isLarge &&
-      (await isStoreOutdated(path, (db) => isDerivationCurrent(db, withDefaultCaps(config.caps))))
-    ) {
+    const isCurrent = (db: Db): Promise<boolean> => isDerivationCurrent(db, withDefaultCaps(config.caps));
+    if (isHurried && isLarge && (await isStoreOutdated(path, isCurrent))) {
       this.hasBacklog = true;
       throw new RebuildNeeded("the store must be rebuilt first. Run `nem doctor` once.");
     }
-    const store = await openStore(this.host, config, { busyTimeoutMs: SHORT_PATIENCE_MS, createsFolder });
+    const store = await openStore(this.host, config, { busyTimeoutMs: BUSY_TIMEOUT_MS, createsFolder });
     this.open = { store, fileId: this.identifyStore(), counter: "" };
     return this.open;
   }
 
   private async loadScope(store: Store): Promise<Scope> {
     const history = await loadHistory(store);
-    if (!this.latest) return buildScope(store, this.host, this.values, history);
-    return { ...this.latest, store, history, target: retarget(this.latest.target, history) };
+    if (!this.latestScope) return buildScope(store, this.host, this.values, history);
+    return { ...this.latestScope, store, history, target: retarget(this.latestScope.target, history) };
   }
 
   private async importNew(store: Store, searches: boolean, also: readonly Place[]): Promise<void> {
@@ -188,14 +211,14 @@ export class Follower {
     this.hasBacklog ||= live.hasBacklog;
 
     if (searches && this.isSearchDue()) {
-      const atMs = performance.now();
+      const atMs = host.monotonicNow();
       const places = await listUsualPlaces(store, host);
       if (this.options.watchesFolders) this.folders.cover(places);
       const found = await importFiles(store, places, limits);
       this.hasBacklog ||= found.hasBacklog;
       this.hasUnknownChange = false;
       // The time of a search that has read files says nothing of how long the next will take.
-      this.search = { atMs, tookMs: found.files > 0 ? this.search.tookMs : performance.now() - atMs };
+      this.lastSearch = { atMs, tookMs: found.files > 0 ? this.lastSearch.tookMs : host.monotonicNow() - atMs };
     }
     this.places = await listCurrentPlaces(store.db, host.now());
   }
@@ -204,15 +227,15 @@ export class Follower {
     const isCurrent = (changed: string): boolean => this.places.some(({ path }) => changed.startsWith(path));
     this.hasUnknownChange ||= !this.folders.take().every(isCurrent);
     const share = this.hasUnknownChange ? SEARCH_SHARE.afterChange : SEARCH_SHARE.quiet;
-    return !this.hasBacklog && performance.now() >= this.search.atMs + this.search.tookMs / share;
+    return !this.hasBacklog && this.host.monotonicNow() >= this.lastSearch.atMs + this.lastSearch.tookMs / share;
   }
 
-  private stampConfig(): unknown {
-    return stampFiles([namedPlace(configPath(this.host.dataFolder))]);
+  private fingerprintConfig(): unknown {
+    return fingerprintFiles([namedPlace(configPath(this.host.dataFolder))]);
   }
 
-  private stampStore(): unknown {
-    return stampFiles([namedPlace(storePath(this.host.dataFolder))]);
+  private fingerprintStore(): unknown {
+    return fingerprintFiles([namedPlace(storePath(this.host.dataFolder))]);
   }
 
   private identifyStore(): bigint | undefined {
@@ -220,6 +243,6 @@ export class Follower {
   }
 }
 
-function stampFiles(places: readonly Place[]): Map<string, string> {
-  return new Map([...findFiles(places).files].map(([path, { fingerprint: stamp }]) => [path, stamp]));
+function fingerprintFiles(places: readonly Place[]): Map<string, string> {
+  return new Map([...findFiles(places).files].map(([path, { fingerprint }]) => [path, fingerprint]));
 }

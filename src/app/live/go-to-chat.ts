@@ -15,7 +15,7 @@ import type { Host } from "../host.js";
 import { withStore } from "../store.js";
 import { computeProgress } from "./chat-status.js";
 
-/** It has switched to the chat's pane, or gives the command line that leads there, or knows no way. */
+/** What `goToChat` did: switched to the chat's tmux pane, found a command line that leads to the chat, or neither. */
 export type WayToChat =
   { readonly is: "switched" } | { readonly is: "command"; readonly line: string } | { readonly is: "unknown" };
 
@@ -25,11 +25,13 @@ export async function goToChat(host: Host, id: string): Promise<WayToChat> {
   const pane = findPane(chat, computeProgress(chat, listAgentProcesses(host).get(id), host.now()).process);
   const shown = pane && showPane(pane, host);
   if (shown === "switched") return { is: "switched" };
-  const line =
-    pane && shown === "selected"
-      ? joinCommands(["tmux", ...(pane.socket ? ["-S", pane.socket] : []), "attach", "-t", pane.id])
-      : buildResumeLine(chat);
+  const line = pane && shown === "selected" ? buildAttachLine(pane) : buildResumeLine(chat);
   return line === null ? { is: "unknown" } : { is: "command", line };
+}
+
+function buildAttachLine({ id, socket }: Pane): string {
+  const server = socket ? ["-S", socket] : [];
+  return joinCommands(["tmux", ...server, "attach", "-t", id]);
 }
 
 /** The pane that the chat's process runs in, or else the one in which it was last prompted. */
@@ -40,23 +42,24 @@ export function findPane({ signals }: Chat, process: ProcessStatus | undefined):
   return inEnvironment ?? stated ?? signals.findLast(({ says }) => says === "prompt" || says === "ended")?.pane;
 }
 
-/** The last branch that was named in the chat's own repository, also by a prompt that has had no reply yet. */
+/** The last branch that a prompt named in the chat's own repository, even if that prompt has had no reply yet. */
 export function findBranch(chat: Chat): string | null {
   const own = findTurnRepository(undefined, chat);
-  const naming = chat.main
+  const lastOnBranch = chat.main
     .filter(isOpener)
     .findLast(({ branch, location }) => branch && findTurnRepository(location, chat) === own);
-  return naming?.branch ?? new Map(chat.head?.branches).get(own) ?? null;
+  return lastOnBranch?.branch ?? new Map(chat.head?.branches).get(own) ?? null;
 }
 
 /** The shell's command line that resumes a chat in its folder. Null for an agent that has none. */
 export function buildResumeLine({ id, source, cwd }: Pick<Chat, "id" | "source" | "cwd">): string | null {
-  // The agent would take such an id for an option.
+  // The agent would take an id that starts with a dash for an option.
   const resume = id.startsWith("-") ? undefined : findSource(source)?.resumeCommand?.(id);
-  return resume ? joinCommands(...(cwd ? [["cd", cwd]] : []), resume) : null;
+  if (!resume) return null;
+  return cwd ? joinCommands(["cd", cwd], resume) : joinCommands(resume);
 }
 
 function joinCommands(...commands: readonly (readonly string[])[]): string {
-  const quoted = process.platform === "win32" ? windowsWord : quoteForShell;
-  return commands.map((words) => words.map(quoted).join(" ")).join(" && ");
+  const quote = process.platform === "win32" ? windowsWord : quoteForShell;
+  return commands.map((words) => words.map(quote).join(" ")).join(" && ");
 }

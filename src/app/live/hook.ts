@@ -1,4 +1,7 @@
-/** The agent waits for a hook, so this loads no store, transcript reader or forecaster unless it must do a round itself. */
+/**
+ * `nem hook`: spools an agent's report, updates the chat's ETA record, and makes sure that a follower runs. The agent
+ * waits for it, so it loads no store, transcript reader or forecaster unless it must do the follower's work itself.
+ */
 
 import { type Fields, isFields, parseJson } from "../../core/fields.js";
 import { withoutWords } from "../../core/privacy/text-features.js";
@@ -23,18 +26,24 @@ import { spool } from "../ingest/spool.js";
 import { logFailure } from "./failure-log.js";
 import { findFollower, startFollower, wakeFollower } from "./follower-process.js";
 
-/** A mistake in any other setting loses no report. */
+/** The only settings that a hook reads, so that a mistake in another setting loses no report. */
 const HOOK_SETTINGS = ["exclude", "aliases", "store_words", "background", "tell_time", "ask_guess"] as const;
+
+/** Gives what an agent wrote to standard input. */
+export type ReadInput = () => Buffer | Promise<Buffer>;
 
 export type HookCommand = {
   readonly readInput: ReadInput;
   /** The agent that the command names. */
   readonly source: string | undefined;
-  /** When the process started. Most payloads have no time, and this is the nearest thing to it. */
+  /** When the hook's process started. Most payloads carry no time, and this is the nearest to the event's. */
   startedAtMs(): number;
 };
 
-/** Gives what to print, which reaches the model and is nothing unless asked for. It never fails: status 2 blocks the agent. */
+/**
+ * Handles one call of the hook, and returns the note to print for the model, if the config asks for one. It never
+ * throws, since an exit status of 2 would block the agent.
+ */
 export async function runHook(
   host: Host,
   { readInput, source, startedAtMs }: HookCommand,
@@ -52,25 +61,36 @@ export async function runHook(
 async function handleReport(host: Host, report: HookReport): Promise<string | undefined> {
   const { signal } = report;
   const { config } = salvageConfig(host.dataFolder, host.home, HOOK_SETTINGS);
-  // The spool lies on disk, so it keeps to the settings before the report reaches the store.
+  // The spool is on disk, so `exclude` and `store_words` apply already here, and not only in the store.
   if (config.exclude.length > 0 && isExcluded(locateReport(report), config)) return undefined;
   const kept = config.storeWords ? report : { ...report, signal: withoutWords(signal) };
   spool(host.dataFolder, "hooks", `${signal.atMs}-${signal.key}`, kept);
 
-  // Most reports tell of one more call in a running turn. Those can wait for the follower's next look.
+  // Most reports only tell of one more call in a running turn, and can wait for the follower's next poll.
   const hasNewState = recordImpliedState(host, report);
   const isRoutine = !hasNewState && (signal.says === "tool" || signal.says === "tool-done");
   if (!isRoutine) wakeFollower(host.dataFolder);
 
   const allowsFollower = config.background && !host.variables.NEM_NOW;
-  if (!allowsFollower || !findFollower(host)) {
-    if (allowsFollower && !isUnattended(host, report)) startFollower(host);
-    else await (await import("./on-demand.js")).runRoundForHook(host, { searches: !isRoutine });
+  const hasFollower = allowsFollower && findFollower(host) !== undefined;
+  if (!hasFollower) {
+    if (allowsFollower && !isUnattended(host, report)) {
+      startFollower(host);
+    } else {
+      const { runRoundForHook } = await import("./on-demand.js");
+      await runRoundForHook(host, { searches: !isRoutine });
+    }
   }
-  return wantsNote(config, report) ? (await import("./on-demand.js")).writeAgentNote(host, report.chat) : undefined;
+
+  if (!wantsNote(config, report)) return undefined;
+  const { writeAgentNote } = await import("./on-demand.js");
+  return writeAgentNote(host, report.chat);
 }
 
-/** A script's run must leave nothing behind: its container, its job or its SSH session waits for every process. */
+/**
+ * Whether a script started the agent. No follower may be left then, since a container, a CI job or an SSH session waits
+ * for every process.
+ */
 function isUnattended({ variables }: Host, { signal, isAttended }: HookReport): boolean {
   return Boolean(variables.CI || variables[RUN_VARIABLE] || signal.headless || isAttended === false);
 }
@@ -80,12 +100,12 @@ function wantsNote({ tellTime, askGuess }: Config, { signal, isAttended }: HookR
   return (tellTime || askGuess) && isTypedPrompt && isAttended === true && !signal.run;
 }
 
-/** Writes the state that the report implies to the chat's ETA record, and says whether that was news. */
+/** Writes the state that the report implies to the chat's ETA record, and says whether the record was rewritten. */
 function recordImpliedState(host: Host, { chat, signal }: HookReport): boolean {
   const evidence = inferEvidenceFromSignal(signal);
   if (!evidence || evidence.state === "ended") return false;
   const path = chatRecordPath(host.dataFolder, chat);
-  // A record of the same state is left alone, since it has the follower's window.
+  // A record that already has this state is left alone, so as to keep the window that the follower put in it.
   if (readHookRecordState(path) === evidence.state && signal.says !== "prompt" && !signal.reason) return false;
   const written = readWrittenRecord(path);
   if (written && isInForce(written, evidence, false, host.now())) return false;
@@ -98,9 +118,6 @@ function recordImpliedState(host: Host, { chat, signal }: HookReport): boolean {
   });
   return true;
 }
-
-/** Gives what an agent wrote to standard input. */
-export type ReadInput = () => Buffer | Promise<Buffer>;
 
 export function parsePayload(input: Buffer): Fields {
   // Each shell that a payload is piped through on Windows may add a byte order mark, which counts as white space.

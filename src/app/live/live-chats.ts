@@ -1,3 +1,8 @@
+/**
+ * Loads the current chats with their statuses, from the store, the agents' processes and the records of `nem eta
+ * write`.
+ */
+
 import type { Chat } from "../../core/chat.js";
 import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
@@ -16,30 +21,33 @@ import { addForecast, computeProgress, computeStatusWithoutTurn, type LiveStatus
 /** A chat that has shown something lately, with what it is doing now. */
 export type LiveChat = {
   readonly listed: ListedChat;
-  /** Its events. Of a long chat, only the latest. */
+  /** The chat's events. A long chat has only its latest. */
   readonly chat: Chat;
   readonly status: LiveStatus;
 };
 
 type ListOptions = {
+  /** False leaves out the forecasts, and saves loading the forecaster. */
   readonly withWindows?: boolean;
   /** A chat to list even if it has ended, or has shown nothing for long. */
   readonly including?: string;
 };
+
+/** A chat stays in the list for this long after it ends, so that its ETA record gets its last state. */
+const JUST_ENDED_MS = MINUTE_MS;
 
 /** The board, the status line, the ETA records and the notices are all made from this list. */
 export async function listLiveChats(scope: Scope, { withWindows, including }: ListOptions = {}): Promise<LiveChat[]> {
   const { store, history, nowMs } = scope;
   const recent = keepRecentChats(await listTargetedChats(scope), nowMs);
   const writes = await listLatestWrites(store, nowMs);
-  // A night's loop leaves hundreds of ended chats. Only a written record, or the hook that ended it, makes one matter.
+  // A night's loop leaves hundreds of ended chats. An ended chat is loaded only if it has a written record, or has
+  // only just ended.
   const ended = await listEndedChats(store.db, listChatIds(recent), nowMs - JUST_ENDED_MS);
   const current = new Set(recent.filter(({ id }) => !ended.has(id) || writes.some(({ chat }) => chat === id)));
   const wanted = history.chats.filter((chat) => current.has(chat) || chat.id === including);
   return loadLiveChats(scope, wanted, writes, withWindows);
 }
-
-const JUST_ENDED_MS = MINUTE_MS;
 
 /** One chat's status. Null if neither its events nor a written record tell of it. */
 export async function findLiveStatus(scope: Scope, id: string): Promise<LiveStatus | null> {
@@ -80,16 +88,16 @@ async function loadLiveChats(
   return liveChats;
 }
 
-/** Finds the records that `nem eta write` wrote. The store's log says whose each file is, and the file says the rest. */
-
-/** The last write to each file that is not stale, the oldest first. */
+/** From the store's log of `nem eta write`, the last write to each file, oldest first. Stale writes are left out. */
 export async function listLatestWrites(store: Store, nowMs: number): Promise<EtaRow[]> {
   const writes = await listShownEtas(store, { startMs: nowMs - STALE_AFTER_MS, endMs: Infinity });
   const latestByFile = new Map(writes.map((write) => [write.file, write]));
   return writes.filter((write) => latestByFile.get(write.file) === write);
 }
 
-/** The record that was last written for a chat, in whichever file. It takes back all earlier ones. */
+/**
+ * Reads the record that was last written for a chat, in whichever file. It replaces all of the chat's earlier records.
+ */
 export function readChatRecord(writes: readonly EtaRow[], chat: string): WrittenRecordFile | undefined {
   const latest = writes.findLast((write) => write.chat === chat);
   return latest && readWrittenRecord(latest.file);

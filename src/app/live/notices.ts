@@ -1,4 +1,4 @@
-/** What a person is told, wherever they are. */
+/** Decides which notices the board calls for, and when each may be sent. `notify/` sends them. */
 
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import { format, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
@@ -12,21 +12,26 @@ import type { Scope } from "../scope/scope.js";
 import type { Board, BoardLimit, BoardRow } from "./board.js";
 import type { LiveChat } from "./live-chats.js";
 
-/** Whoever is at the keyboard answers within this, and needs no notice. */
+/** Someone at the keyboard answers a request within this time, and needs no notice. */
 const REQUEST_STANDS_MS = 5 * SECOND_MS;
-/** A process that ends well can be gone a moment before its last record is read, and only that record has a limit's reset. */
+/**
+ * How long a crash, error or limit must last before it is notified. A process that ends well can be gone just before
+ * its last record is read, and only that record has a limit's reset.
+ */
 const MISHAP_STANDS_MS = 3 * SECOND_MS;
-/** A prompt that was queued begins its turn within this of the last one's end. No person types so quickly. */
+/** A queued prompt begins its turn within this time of the previous turn's end. No person types so quickly. */
 const QUEUED_WITHIN_MS = SECOND_MS;
 const DONE_IS_NEWS_MS = 10 * MINUTE_MS;
-/** How long to wait for the agent to confirm that a turn is over. Another's Stop hook may still send it back to work. */
+/**
+ * How long to wait for the agent to confirm that a turn is over. Some other Stop hook may still send it back to work.
+ */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
 
 /** All that is worth telling now, whether or not it has been told. */
 export function listNotices({ chats, stalls, limits }: Board, liveChats: readonly LiveChat[], scope: Scope): Notice[] {
   const { nowMs } = scope;
   const doneAfterMs = scope.store.config.notifyDoneAfterMs ?? DEFAULT_DONE_AFTER_MS;
-  // A run at its limit is both a stall and a row.
+  // A run that has hit a usage limit is both a stall and a row of the board. Only the stall gets a notice.
   const rows = chats.filter((row) => row.reason !== "limit" || !stalls.some(({ chat }) => chat === row.chat));
   const noticeFor = (row: BoardRow): Notice | undefined => {
     const liveChat = liveChats.find(({ chat }) => chat.id === row.chat);
@@ -91,9 +96,12 @@ function doneNotice(row: BoardRow, liveChat: LiveChat, doneAfterMs: number, nowM
 }
 
 type LastTurn = {
-  /** The same whether the hooks or the transcript show the turn first, which its end's time is not. */
+  /**
+   * Identifies the turn. Unlike its end time, the id is the same whether the hooks or the transcript show the turn
+   * first.
+   */
   readonly id: string;
-  /** When the person began the work that it ends. Undefined if the agent began that by itself. */
+  /** When the person began the work that this turn ends. Undefined if the agent began that work by itself. */
   readonly typedAtMs: number | undefined;
 };
 
@@ -109,12 +117,15 @@ function findLastTurn({ chat }: LiveChat): LastTurn | undefined {
   const hooked = openers
     .filter((opener) => distanceMs(opener) < SAME_MOMENT_MS)
     .sort((a, b) => distanceMs(a) - distanceMs(b))[0];
-  // A turn that a Stop hook has sent back to work ends again, which is news again.
+  // A turn that a Stop hook has sent back to work ends again, and each ending gets its own notice.
   const restarts = turn.events.filter((event) => event.kind === "note" && event.sendsBack).length;
   return { id: `${hooked?.atMs ?? turn.startedAtMs} ${restarts}`, typedAtMs: findTypedStart(chat.turns) };
 }
 
-/** Someone queues "then commit" and goes to lunch. Turns that follow each other at once are one wait to them. */
+/**
+ * When the person began the last series of back-to-back turns. To someone who queues "then commit" and goes to lunch,
+ * the series is one wait.
+ */
 function findTypedStart(turns: readonly Turn[]): number | undefined {
   const first = turns.findLastIndex((turn, index) => {
     const before = turns[index - 1];
@@ -123,7 +134,10 @@ function findTypedStart(turns: readonly Turn[]): number | undefined {
   return turns.slice(first).find(({ trigger }) => trigger !== "automatic")?.startedAtMs;
 }
 
-/** A reply can look like a turn's last while a call, or a Stop hook's feedback, is still to come. */
+/**
+ * How long to hold a `done` notice. A reply can look like a turn's last while a call, or a Stop hook's feedback, is
+ * still to come.
+ */
 function timeToConfirmEnd({ chat, status }: LiveChat, startedAtMs: number): number {
   const { process } = status;
   if (process?.status === "busy" && !process.isGone) return LONGEST_STOP_HOOK_MS;

@@ -1,4 +1,7 @@
-/** The follower's work, done once by a command that cannot leave it to the background. A hook loads this only then. */
+/**
+ * The follower's work, done once by a command that has no background follower to rely on. It is a bundle of its own, so
+ * that a hook or the status line loads it only then.
+ */
 
 import { isBusy } from "../../store/open.js";
 import { loadConfig } from "../config/file.js";
@@ -9,33 +12,42 @@ import { notifyOfFailure, sendNotices } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
 import { composeAgentNote } from "./agent-note.js";
+import type { LiveStatus } from "./chat-status.js";
 import { logFailure } from "./failure-log.js";
+import type { CatchUpOptions } from "./follower.js";
 import { Follower, type FollowerOptions, RebuildNeeded } from "./follower.js";
 import { findLiveStatus, listLiveChats } from "./live-chats.js";
 import { listShownStatuses, makeRound } from "./round.js";
 import type { ShownStatus } from "./saved-statuses.js";
 
-/** One round, notices included, for a hook that may leave nothing running. The agent gives a hook only a few seconds. */
+/**
+ * Makes one round and sends its notices, for a hook that may leave nothing running. It hurries, since the agent gives a
+ * hook only a few seconds.
+ */
 export async function runRoundForHook(host: Host, { searches }: { readonly searches: boolean }): Promise<void> {
   clearSetupLeftovers(host);
-  const done = await withCurrentScope(host, { isHurried: true, searches }, async (scope) => {
+  const round = await withCurrentScope(host, { isHurried: true, searches }, async (scope) => {
     return { ...(await makeRound(scope, { withWindows: true })), config: scope.store.config };
   }).catch(async (error) => {
     // The rebuild would outlast the hook's time limit, and until somebody runs it no notice can come.
     if (error instanceof RebuildNeeded) await notifyOfFailure(host, "hook", error.message);
     throw error;
   });
-  if (!done) return;
-  const logged = { ...host, warn: (problem: string) => logFailure(host, "hook", problem) };
-  await sendNotices(logged, listDestinations(done.config), done.notices, { pacesRetries: true });
+  if (!round) return;
+  const loggingHost = { ...host, warn: (problem: string) => logFailure(host, "hook", problem) };
+  await sendNotices(loggingHost, listDestinations(round.config), round.notices, { pacesRetries: true });
 }
 
-/** What `--tell-time` gives the agent with a prompt. The clock is told even if the store cannot be read. */
+/** The note that `--tell-time` gives the agent with a prompt. */
 export async function writeAgentNote(host: Host, chat: string): Promise<string> {
   const config = loadConfig(host.dataFolder, host.home);
-  const status = await withCurrentScope(host, { isHurried: true, searches: false }, (scope) =>
-    findLiveStatus(scope, chat),
-  ).catch((error) => void logFailure(host, "hook", error));
+  let status: LiveStatus | null | undefined;
+  try {
+    status = await withCurrentScope(host, { isHurried: true, searches: false }, (scope) => findLiveStatus(scope, chat));
+  } catch (error) {
+    // The agent can be told the time of day even if the store cannot be read.
+    logFailure(host, "hook", error);
+  }
   return composeAgentNote(config, status ?? null, host.now());
 }
 
@@ -47,17 +59,20 @@ export function workOutStatuses(host: Host, chat: string, transcript?: string): 
   );
 }
 
-type CatchUp = Pick<FollowerOptions, "isHurried"> & NonNullable<Parameters<Follower["catchUp"]>[0]>;
+type CurrentScopeOptions = Pick<FollowerOptions, "isHurried"> & CatchUpOptions;
 
-/** Undefined if another program holds the store. The spool then keeps the reports for the next caller. */
+/**
+ * Catches up once, and does some work in the resulting scope. The result is undefined if another program has the store
+ * locked; the spool then keeps its reports for the next caller.
+ */
 export async function withCurrentScope<T>(
   host: Host,
-  { isHurried, ...reach }: CatchUp,
+  { isHurried, ...catchUpOptions }: CurrentScopeOptions,
   work: (scope: Scope) => Promise<T>,
 ): Promise<T | undefined> {
   const follower = new Follower(host, { isHurried });
   try {
-    await follower.catchUp(reach);
+    await follower.catchUp(catchUpOptions);
     return await work({ ...follower.scope, nowMs: host.now() });
   } catch (error) {
     if (isBusy(error)) return undefined;

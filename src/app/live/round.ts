@@ -1,4 +1,7 @@
-/** What the follower makes of a store that is current: each chat's status, its ETA record, and the notices. */
+/**
+ * One round of the follower, on a store that is current: works out each chat's status, updates its ETA record, and
+ * lists the notices.
+ */
 
 import { chatRecordPath, readHookRecordState, writeHookRecord } from "../eta-record.js";
 import type { Host } from "../host.js";
@@ -18,25 +21,31 @@ export async function makeRound(scope: Scope, { withWindows }: { readonly withWi
   dropHiddenNotices(scope);
   const liveChats = await listLiveChats(scope, { withWindows });
   for (const liveChat of liveChats) updateRecord(scope.host, liveChat);
-  // The board's stalls take as long as all the rest, and only notices need them.
-  const isAnyoneTold = listDestinations(scope.store.config).length > 0;
-  return { liveChats, notices: isAnyoneTold ? listNotices(await buildBoard(scope, liveChats), liveChats, scope) : [] };
+  // Finding the board's stalls takes as long as all the rest, so it is skipped when notices have nowhere to go.
+  const hasDestinations = listDestinations(scope.store.config).length > 0;
+  return {
+    liveChats,
+    notices: hasDestinations ? listNotices(await buildBoard(scope, liveChats), liveChats, scope) : [],
+  };
 }
 
-/** Keeps the ETA record of a chat that has hooks, unless that file holds the written record which the status rests on. */
+/** After this long, a stopped chat's record has its final phase, and need not be written again. */
+const SETTLED_AFTER_MS = 60_000;
+
+/**
+ * Updates the ETA record of a chat that has hooks. A record from `nem eta write` is left alone while the status rests
+ * on it.
+ */
 function updateRecord(host: Host, { chat, status }: LiveChat): void {
   const path = chatRecordPath(host.dataFolder, chat.id);
   const record = toEtaRecord(status, host.now());
   if (!record || chat.signals.length === 0 || status.written?.file === path) return;
-  const keptState = readHookRecordState(path);
+  const recordedState = readHookRecordState(path);
   // A chat that was only opened counts as ended too, and gets no record.
-  if (!keptState && (status.state === "ended" || !status.isCurrent)) return;
-  const isAtRest = keptState === record.state && !status.isRunning && host.now() - status.lastMs > SETTLED_AFTER_MS;
+  if (!recordedState && (status.state === "ended" || !status.isCurrent)) return;
+  const isAtRest = recordedState === record.state && !status.isRunning && host.now() - status.lastMs > SETTLED_AFTER_MS;
   if (!isAtRest) writeHookRecord(host.dataFolder, chat.id, record);
 }
-
-/** By then a stopped chat's record has its last phase, and need not be written again. */
-const SETTLED_AFTER_MS = 60_000;
 
 export function listShownStatuses(liveChats: readonly LiveChat[], nowMs: number): ShownStatus[] {
   return liveChats.map(({ listed, status }) => {

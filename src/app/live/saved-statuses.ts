@@ -20,21 +20,27 @@ export type ShownStatus = Omit<LiveStatus, "running" | "written" | "forecast" | 
 /** The follower's file of statuses. Its modification time is when the follower last found them current. */
 type SavedStatuses = {
   readonly chats: readonly ShownStatus[];
-  /** Set by a follower that exits with every chat at rest. The statuses then hold until one of these files changes. */
+  /**
+   * Set by a follower that exits with no chat active. The statuses then stay true until one of the listed files
+   * changes.
+   */
   readonly heldUntilChangeIn?: readonly string[];
 };
 
-/** `asOfMs` is the time up to which all news is in them. */
+/** Saves statuses that are current up to `asOfMs`, which becomes the file's modification time. */
 export function saveStatuses(dataFolder: string, saved: SavedStatuses, asOfMs: number): void {
   replaceFile(followerFile(dataFolder, "statuses"), JSON.stringify(saved), { flush: false, modifiedAtMs: asOfMs });
 }
 
-/** A follower that has not looked for this long is stuck, or the machine has just woken. */
-const OLDEST_LOOK_MS = 5000;
-/** Waiting for the follower's round costs no CPU time, where working the answer out takes a fifth of a second of it. */
-const WAIT = { times: 40, eachMs: 20 };
+/** If a running follower has not confirmed the statuses for this long, it is stuck, or the machine has just woken. */
+const MOST_STATUS_AGE_MS = 5000;
+/**
+ * How the status line waits for the follower's round. Waiting is free, while working the statuses out costs 0.2 s of
+ * CPU time.
+ */
+const ROUND_WAIT = { times: 40, eachMs: 20 };
 
-/** Undefined if they are not current, or lack this chat. */
+/** The follower's statuses. Undefined if they are not current, or may lack this chat. */
 export async function readSavedStatuses(
   host: Host,
   chat: string,
@@ -47,22 +53,23 @@ export async function readSavedStatuses(
   const changedAtMs = Math.min(Math.max(...inputs.map(modifiedAtMs)), host.now());
 
   const isRunning = findFollower(host) !== undefined;
-  const neededMs = isRunning ? Math.max(changedAtMs, host.now() - OLDEST_LOOK_MS) : changedAtMs;
-  if (isRunning && modifiedAtMs(path) < neededMs) {
+  const neededUpToMs = isRunning ? Math.max(changedAtMs, host.now() - MOST_STATUS_AGE_MS) : changedAtMs;
+  if (isRunning && modifiedAtMs(path) < neededUpToMs) {
     wakeFollower(dataFolder);
-    for (let waited = 0; waited < WAIT.times && modifiedAtMs(path) < neededMs; waited++) await sleep(WAIT.eachMs);
+    for (let waited = 0; waited < ROUND_WAIT.times && modifiedAtMs(path) < neededUpToMs; waited++)
+      await sleep(ROUND_WAIT.eachMs);
   }
 
-  const lookedAtMs = modifiedAtMs(path);
+  const currentUpToMs = modifiedAtMs(path);
   const saved = parseSaved(readDocumentOrEmpty(path));
-  if (!saved || lookedAtMs < neededMs) return undefined;
-  const isHeld = saved.heldUntilChangeIn?.every((file) => modifiedAtMs(file) <= lookedAtMs) ?? false;
+  if (!saved || currentUpToMs < neededUpToMs) return undefined;
+  const isHeld = saved.heldUntilChangeIn?.every((file) => modifiedAtMs(file) <= currentUpToMs) ?? false;
   // The follower knows nothing of a transcript in an unusual place, if no hook has named it.
   const isKnown = saved.chats.some((status) => status.chat === chat) || !existsSync(transcript);
   return (isRunning || isHeld) && isKnown ? saved.chats : undefined;
 }
 
-/** A power cut can leave the file empty. */
+/** Undefined for a file that is not JSON, as when a power cut has left it empty. */
 function parseSaved(json: string): SavedStatuses | undefined {
   return parseJson(json) === undefined ? undefined : JSON.parse(json);
 }

@@ -1,3 +1,7 @@
+/**
+ * `nem audit`: finds the scripts, in the given folders or in every known project, whose headless runs can be cut off.
+ */
+
 import { existsSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
 import type { Audit } from "../../audit/index.js";
@@ -13,9 +17,9 @@ export type { Audit, Launcher } from "../../audit/index.js";
 
 export type AuditResult = {
   readonly data: Audit;
-  /** How long a run waits where nothing sets the ceiling. */
+  /** How long a headless run waits for background work when nothing sets the ceiling. */
   readonly defaultCeilingMs: number;
-  /** The changes that would protect the rest. */
+  /** Plans the changes to the scripts that would protect their runs. */
   fix(): ChangePlan;
 };
 
@@ -31,14 +35,17 @@ export const auditScripts = defineUseCase({
     const missing = named.find((path) => !existsSync(path));
     if (missing) throw new Failure(`${missing}: no such file or folder`);
     const { audit, planFix } = await import("../../audit/index.js");
-    const data = audit(named.length > 0 ? named : await knownProjects(host, sync), host);
+    const data = audit(named.length > 0 ? named : await listKnownProjects(host, sync), host);
     for (const { path, problem } of data.problems) host.warn(`${path}: ${problem}`);
     return { data, defaultCeilingMs: DEFAULT_CEILING_MS, fix: () => planFix(data) };
   },
 });
 
-/** A chat that was started in the home folder, or above it, does not make all that is there a project. */
-async function knownProjects(host: Host, sync: boolean | undefined): Promise<string[]> {
+/**
+ * The known projects that are on this disk. The home folder and those above it are left out, even if a chat began
+ * there.
+ */
+async function listKnownProjects(host: Host, sync: boolean | undefined): Promise<string[]> {
   const recorded = await withScope(host, { sync }, async ({ history }) => [...history.projects.keys()]);
   const isProject = (path: string): boolean =>
     isAbsolute(path) && !`${host.home}/`.startsWith(path.replace(/\/?$/, "/"));
