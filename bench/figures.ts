@@ -1,3 +1,5 @@
+/** Prints the benchmarks' figures, and fails the run if one is over its limit. */
+
 import { quantile, sortAscending } from "../src/core/statistics.js";
 
 export function report(name: string, value: number, unit: string, limit?: number): void {
@@ -10,7 +12,7 @@ export function median(values: readonly number[]): number {
   return quantile(sortAscending(values), 0.5);
 }
 
-/** The median ratio of runs made in pairs, so that a busy moment slows both. */
+/** Reports the median ratio of two timings. The runs are made in pairs, so that a busy moment slows both. */
 export function compare(
   name: string,
   limit: number | undefined,

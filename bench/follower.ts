@@ -12,6 +12,8 @@ const CALLS_IN_A_TURN = 20;
 /** The pause between a turn's calls, in which the follower does its round. */
 const CALL_MS = 1000;
 const IDLE_S = 60;
+const TOOL_OUTPUT = "x".repeat(7000);
+
 const TICKS_PER_S = 100;
 
 /** Starts with no store, so that the follower reads the whole history. `release` is another build's `nem.cjs` to compare with. */
@@ -25,7 +27,7 @@ export async function measureFollower(home: Home, release: string | undefined): 
   const releaseCpuS = release && (await measureRelease([process.execPath, release]));
   async function measureRelease(program: readonly string[]): Promise<number> {
     prepare(program, {});
-    // The first turn has it learn the history, and compile its code.
+    // The first turn is not counted: in it the program learns the history, and compiles its code.
     await playTurn(home, program);
     return (await playTurn(home, program)).cpuS;
   }
@@ -47,7 +49,7 @@ export async function measureFollower(home: Home, release: string | undefined): 
 
     // A chat that is being written: it has grown by one call each time that nem is started.
     const chat = new ClaudeTranscript("live", { start: Date.now() - 600_000 }).prompt(0);
-    const grow = (): string => payload(home, chat.call(1, "Read").result(1, undefined, OUTPUT), "PostToolUse");
+    const grow = (): string => payload(home, chat.call(1, "Read").result(1, undefined, TOOL_OUTPUT), "PostToolUse");
     const bare = (): number => home.time(BARE_NODE);
     compare("hook ÷ node -e 0", 1.7, 31, () => home.time([...NEM, "hook"], grow()), bare);
     const unchanged = grow();
@@ -68,8 +70,6 @@ export async function measureFollower(home: Home, release: string | undefined): 
   }
 }
 
-const OUTPUT = "x".repeat(7000);
-
 /** Fires the hooks of one turn as Claude Code does, and gives the CPU time of all of nem's processes. */
 async function playTurn(home: Home, program: readonly string[]): Promise<{ cpuS: number; endedAtMs: number }> {
   const chat = new ClaudeTranscript(`turn-${Date.now()}`, { start: Date.now() });
@@ -87,7 +87,7 @@ async function playTurn(home: Home, program: readonly string[]): Promise<{ cpuS:
   fire("UserPromptSubmit");
   for (let call = 0; call < CALLS_IN_A_TURN; call++) {
     await sleep(CALL_MS);
-    chat.call(sinceLastS(), "Read").result(0, undefined, OUTPUT);
+    chat.call(sinceLastS(), "Read").result(0, undefined, TOOL_OUTPUT);
     fire("PostToolUse");
   }
   chat.reply(sinceLastS());
@@ -102,7 +102,7 @@ function payload(home: Home, chat: ClaudeTranscript, event: string): string {
   return JSON.stringify({ session_id: chat.id, transcript_path: home.append(chat), ...fields });
 }
 
-/** Until the follower's chores are done. */
+/** Waits until the follower has no child process, which means that its background work is done. */
 async function waitUntilIdle(home: Home): Promise<void> {
   const pid = followerPid(home);
   while (readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8") !== "") await sleep(500);
@@ -118,11 +118,12 @@ function followerCpuS(home: Home): number {
   return pid ? readCpuS(pid, "own") + readCpuS(pid, "children") : 0;
 }
 
-/** User and system time. That of children counts once they have ended. */
+/** A process's user and system time, or that of its children which have ended. */
 function readCpuS(pid: number | "self", whose: "own" | "children"): number {
   const fields = readFileSync(`/proc/${pid}/stat`, "latin1")
     .replace(/^.*\) /s, "")
     .split(" ");
+  // After the program's name, `utime` and `stime` are fields 11 and 12, and the children's are 13 and 14.
   const first = whose === "own" ? 11 : 13;
   return (Number(fields[first]) + Number(fields[first + 1])) / TICKS_PER_S;
 }

@@ -40,14 +40,14 @@ export class Home {
     }
   }
 
-  /** One chat that has gone on until its file has this size. */
+  /** Adds one chat that goes on until its file has this size. */
   generateOne(bytes: number): void {
     const chat = new ClaudeTranscript("endless", { start: Date.now() - 365 * DAY_MS });
     do addTurns(chat, this.random, { turns: 100, bulky: true });
     while (statSync(this.append(chat)).size < bytes);
   }
 
-  /** Writes a transcript's records, and takes them out of it. */
+  /** Appends a transcript's records to its file, and clears them, so that the next call writes only new ones. */
   append(chat: Transcript): string {
     const path = join(this.path, chat.path);
     mkdirSync(dirname(path), { recursive: true });
@@ -56,7 +56,7 @@ export class Home {
     return path;
   }
 
-  /** Copies Claude Code and Codex transcripts to where both programs look. */
+  /** Copies Claude Code and Codex transcripts to where both nem and ccusage look. */
   copy(folder: string): void {
     for (const path of findFiles([{ path: resolve(folder), keeps: (file) => file.endsWith(".jsonl") }]).files.keys()) {
       const usual = basename(path).startsWith("rollout-") ? ".codex/sessions" : ".claude/projects/copied";
@@ -85,7 +85,7 @@ export class Home {
     rmSync(this.dataFolder, { recursive: true, force: true });
   }
 
-  /** Wall time in seconds. */
+  /** Runs a program, and returns its wall time in seconds. */
   time([program = "", ...args]: readonly string[], input = ""): number {
     const startMs = performance.now();
     const { status, stderr } = spawnSync(program, args, { env: this.env, input, stdio: ["pipe", "ignore", "pipe"] });
@@ -93,7 +93,7 @@ export class Home {
     return (performance.now() - startMs) / 1000;
   }
 
-  /** Runs nem to its end, or for so many seconds. */
+  /** Runs nem to its end, or for so many seconds, and returns its peak memory and its CPU time. */
   usage(args: readonly string[], seconds?: number): { readonly mib: number; readonly cpuS: number } {
     spawnSync(process.execPath, ["--require", resolve("bench/usage.cjs"), ...NEM.slice(1), ...args], {
       env: this.env,
@@ -104,6 +104,13 @@ export class Home {
       readFileSync(join(this.path, "usage.json"), "utf8"),
     );
     return { mib: maxRSS / 1024, cpuS: (userCPUTime + systemCPUTime) / 1e6 };
+  }
+
+  /** The share of a core, in percent, that a command uses while idle: a long run less a short one, which starts alike. */
+  measureIdlePercent(args: readonly string[]): number {
+    const shortRun = this.usage(args, 5);
+    const longRun = this.usage(args, 35);
+    return (100 * (longRun.cpuS - shortRun.cpuS)) / 30;
   }
 
   get env(): NodeJS.ProcessEnv {

@@ -26,10 +26,8 @@ const options = {
   ccusage: { type: "string" },
   release: { type: "string" },
 } as const;
-const {
-  values,
-  positionals: [folder],
-} = parseArgs({ options, allowPositionals: true });
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
+const [folder] = positionals;
 
 const scratch = mkdtempSync(join(tmpdir(), "nem-bench-"));
 try {
@@ -72,8 +70,7 @@ async function main(): Promise<void> {
   );
   await measureStore(home, bytes);
   report("replay of all turns", home.time([...NEM, "calibration"]), "s", 15);
-  const [short, long] = [5, 35].map((seconds) => home.usage(["watch"], seconds).cpuS);
-  report("idle watch", (100 * ((long ?? 0) - (short ?? 0))) / 30, "% of a core", 2);
+  report("idle watch", home.measureIdlePercent(["watch"]), "% of a core", 2);
   if (!values.large) return;
 
   console.log("\nOne file of 600 MB");
@@ -97,7 +94,11 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
   report("peak memory", home.usage(["import"]).mib, "MiB", 300);
   report("store ÷ transcripts", (100 * home.bytesIn("nem")) / bytes, "%", 4);
 
-  // From the store to the window, as the follower does it.
+  await measureForecast(home);
+}
+
+/** Times one forecast from the store to the window, as the follower makes it. */
+async function measureForecast(home: Home): Promise<void> {
   const chat = new ClaudeTranscript("running", { start: Date.now() - 600_000 }).prompt(0);
   for (let call = 0; call < 60; call++) chat.call(1, "Read").result(1);
   home.append(chat);
@@ -105,7 +106,8 @@ async function measureStore(home: Home, bytes: number): Promise<void> {
   const db = await openDb(storePath(home.dataFolder));
   const timesMs: number[] = [];
   for (let run = 0; run < 21; run++) {
-    const [startMs, nowMs] = [performance.now(), Date.now()];
+    const startMs = performance.now();
+    const nowMs = Date.now();
     const stored = await loadChat(db, chat.id);
     const status =
       stored && (await addForecast(computeProgress(stored, undefined, nowMs), () => loadForecasterAt(db, nowMs)));
@@ -122,10 +124,8 @@ function timeFromNothing(home: Home, command: "import" | "stats"): number {
 }
 
 function installCcusage(): string {
-  const [prefix, name] = [
-    resolve("node_modules/.cache/ccusage"),
-    `@ccusage/ccusage-${process.platform}-${process.arch}`,
-  ];
+  const prefix = resolve("node_modules/.cache/ccusage");
+  const name = `@ccusage/ccusage-${process.platform}-${process.arch}`;
   const program = join(prefix, "node_modules", name, "bin", "ccusage");
   if (!existsSync(program)) execFileSync("npm", ["install", "--prefix", prefix, "--ignore-scripts", `${name}@20.0.24`]);
   chmodSync(program, 0o755);

@@ -29,31 +29,32 @@ try {
   addTurns(long, new Random(1), { turns: 2000 });
   home.append(long);
   home.time([...NEM, "import"]);
-  await inBrowser();
-  const [brief, longer] = [5, 35].map((seconds) => home.usage(SERVE, seconds).cpuS);
-  report("idle server", (100 * ((longer ?? 0) - (brief ?? 0))) / 30, "% of a core", 2);
+  await measureInBrowser();
+  report("idle server", home.measureIdlePercent(SERVE), "% of a core", 2);
 } finally {
   rmSync(home.path, { recursive: true, force: true });
 }
 
-async function inBrowser(): Promise<void> {
+async function measureInBrowser(): Promise<void> {
   const server = spawn(process.execPath, [...NEM.slice(1), ...SERVE], { env: home.env });
   const browser = await launchChromium();
   try {
-    const [address, page] = [String(await once(server.stdout, "data")).trim(), await browser.newPage()];
+    const address = String(await once(server.stdout, "data")).trim();
+    const page = await browser.newPage();
     await page.goto(address);
-    const timeOf = async (view: string): Promise<number> => {
+    const timeView = async (view: string): Promise<number> => {
       const startMs = performance.now();
       await page.goto(new URL(view, address).href);
       await drawn(page);
       return (performance.now() - startMs) / 1000;
     };
     for (const view of [...VIEWS, "chat?chat=long"]) {
-      const [first = 0, ...later] = [await timeOf(view), await timeOf(view), await timeOf(view), await timeOf(view)];
+      const first = await timeView(view);
+      const later = [await timeView(view), await timeView(view), await timeView(view)];
       report(view, median(later), `s (at first ${first.toFixed(2)})`, 1);
     }
-    report("scrolling, 95% of frames", await slowFrameMs(page), "ms", 34);
-    await timeOf("now");
+    report("scrolling, 95% of frames", await measureSlowFrameMs(page), "ms", 34);
+    await timeView("now");
     const startMs = performance.now();
     home.append(new ClaudeTranscript("fresh", { start: Date.now() }).title("A fresh chat").prompt(0));
     await matched(page, '[title="A fresh chat"]');
@@ -65,7 +66,7 @@ async function inBrowser(): Promise<void> {
   }
 }
 
-async function slowFrameMs(page: Page): Promise<number> {
+async function measureSlowFrameMs(page: Page): Promise<number> {
   const framesMs: number[] = await page.evaluate(`(async () => {
     const gaps = [];
     for (let last = await new Promise(requestAnimationFrame); gaps.length < 300; ) {

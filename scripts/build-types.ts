@@ -1,4 +1,8 @@
-/** Writes the declarations that the library's entry reaches. They must need no package, since none is installed. */
+/**
+ * Writes the type declarations that the library's entry reaches. None may import a package, since the library's users
+ * have none of nem's.
+ */
+
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, posix, relative, resolve } from "node:path";
 import ts from "typescript";
@@ -15,6 +19,7 @@ const [problem] = diagnostics;
 if (problem)
   throw new Error(`${problem.file?.fileName}: ${ts.flattenDiagnosticMessageText(problem.messageText, "\n")}`);
 
+// The loop also visits the paths that it adds.
 const reached = new Set([`${OUT}/src/index.d.ts`]);
 for (const path of reached) {
   const text = declarations.get(path);

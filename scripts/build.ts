@@ -1,21 +1,17 @@
+/** Writes `dist/`: the skimmer's WebAssembly, each bundle, the web app, and the licences of all that is bundled. */
+
 import { rmSync, writeFileSync } from "node:fs";
 import asc from "assemblyscript/asc";
 import { type BuildOptions, build } from "esbuild";
-import {
-  dropJsonFormatter,
-  keepLauncherSmall,
-  loadHeavyPackages,
-  refuseHeavyPackages,
-  vendorEntries,
-} from "./building/heavy-packages.js";
-import { licenceNotices } from "./building/licences.js";
-import { sqliteAddons } from "./building/sqlite-addons.js";
+import { keepLauncherSmall, loadHeavyPackages, refuseHeavyPackages, vendorEntries } from "./building/heavy-packages.js";
+import { collectLicenceNotices } from "./building/licences.js";
+
 import { plainStringWidth } from "./building/string-width.js";
 
 rmSync("dist", { recursive: true, force: true });
 
-const flags = "-O3 --runtime stub --enable simd --noAssert --initialMemory 2".split(" ");
-const kernel = await asc.main(["wasm/skim.ts", "-o", "dist/skim.wasm", ...flags]);
+const compilerFlags = "-O3 --runtime stub --enable simd --noAssert --initialMemory 2".split(" ");
+const kernel = await asc.main(["wasm/skim.ts", "-o", "dist/skim.wasm", ...compilerFlags]);
 if (kernel.error) throw new Error(String(kernel.stderr));
 
 const shared: BuildOptions = { bundle: true, platform: "node", target: "node20.19", mainFields: ["module", "main"] };
@@ -23,7 +19,7 @@ const shared: BuildOptions = { bundle: true, platform: "node", target: "node20.1
 const library: BuildOptions = {
   ...shared,
   format: "esm",
-  // The CommonJS packages in it call `require`.
+  // The CommonJS packages inside the library's bundle call `require`, which a module lacks.
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module";const require = requireFrom(import.meta.url);',
   },
@@ -31,6 +27,7 @@ const library: BuildOptions = {
 
 const commonJs: BuildOptions = { ...shared, format: "cjs", supported: { "dynamic-import": false } };
 
+/** The bundles of the `nem` program are CommonJS, which Node starts sooner than a module. */
 const program: BuildOptions = {
   ...commonJs,
   minify: true,
@@ -38,15 +35,15 @@ const program: BuildOptions = {
   banner: { js: '"use strict";const programUrl=require("node:url").pathToFileURL(__dirname+"/nem.cjs").href;' },
 };
 
-const small = [sqliteAddons, refuseHeavyPackages];
+const smallBundlePlugins = [refuseHeavyPackages];
 
 const bundles: readonly BuildOptions[] = [
-  { ...library, entryPoints: ["src/index.ts"], outfile: "dist/index.js", plugins: small },
+  { ...library, entryPoints: ["src/index.ts"], outfile: "dist/index.js", plugins: smallBundlePlugins },
   {
     ...program,
     entryPoints: ["src/ui/cli/launcher.ts"],
     outfile: "dist/nem.cjs",
-    plugins: [keepLauncherSmall, dropJsonFormatter],
+    plugins: [keepLauncherSmall],
   },
   {
     ...program,
@@ -54,11 +51,16 @@ const bundles: readonly BuildOptions[] = [
     outfile: "dist/main.cjs",
     // `nem report` writes the app's stylesheets into its page.
     loader: { ".css": "text" },
-    plugins: [sqliteAddons, loadHeavyPackages, plainStringWidth],
+    plugins: [loadHeavyPackages, plainStringWidth],
   },
-  { ...program, entryPoints: ["src/app/live/on-demand.ts"], outfile: "dist/on-demand.cjs", plugins: small },
-  { ...program, entryPoints: ["src/ui/cli/follower.ts"], outfile: "dist/follower.cjs", plugins: small },
-  { ...program, entryPoints: ["src/app/ingest/worker.ts"], outfile: "dist/worker.cjs", plugins: small },
+  {
+    ...program,
+    entryPoints: ["src/app/live/on-demand.ts"],
+    outfile: "dist/on-demand.cjs",
+    plugins: smallBundlePlugins,
+  },
+  { ...program, entryPoints: ["src/ui/cli/follower.ts"], outfile: "dist/follower.cjs", plugins: smallBundlePlugins },
+  { ...program, entryPoints: ["src/app/ingest/worker.ts"], outfile: "dist/worker.cjs", plugins: smallBundlePlugins },
   {
     bundle: true,
     minify: true,
@@ -72,4 +74,7 @@ const bundles: readonly BuildOptions[] = [
 
 const results = await Promise.all(bundles.map((options) => build({ ...options, metafile: true })));
 const outputs = results.flatMap(({ metafile }) => Object.values(metafile.outputs));
-writeFileSync("dist/THIRD-PARTY-NOTICES.txt", licenceNotices(outputs.flatMap(({ inputs }) => Object.keys(inputs))));
+writeFileSync(
+  "dist/THIRD-PARTY-NOTICES.txt",
+  collectLicenceNotices(outputs.flatMap(({ inputs }) => Object.keys(inputs))),
+);

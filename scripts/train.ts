@@ -21,6 +21,9 @@ import { IN_MEMORY } from "../src/store/open.js";
 import { fitGuessPrior, readGuessed, scoreLeftOut } from "./training/fit-guess-prior.js";
 import { fitModel, type Person } from "./training/fit-model.js";
 
+/** A person with at least so many turns gets a line of their own in the scores. */
+const TURNS_FOR_OWN_SCORE = 300;
+
 const options = { folds: { type: "string" }, stores: { type: "string" }, guesses: { type: "string" } } as const;
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const [folder] = positionals;
@@ -42,28 +45,30 @@ for (const name of readdirSync(folder).sort()) {
 }
 
 if (values.folds) crossValidate(Number(values.folds));
-else
-  writeFileSync(
-    "src/forecast/weights.json",
-    `${JSON.stringify(saveModel(fitModel([...people.values()], guessPrior)), null, 2)}\n`,
-  );
+else writeWeights();
+
+function writeWeights(): void {
+  const model = fitModel([...people.values()], guessPrior);
+  writeFileSync("src/forecast/weights.json", `${JSON.stringify(saveModel(model), null, 2)}\n`);
+}
 
 function crossValidate(folds: number): void {
   const scorers = new Map<string, Scorer>();
   const bySize = [...people].sort(([, a], [, b]) => b.length - a.length);
   for (let fold = 0; fold < folds; fold++) {
-    const model = fitModel(
-      bySize.filter((_, index) => index % folds !== fold).map(([, person]) => person),
-      guessPrior,
-    );
-    for (const [name, person] of bySize.filter((_, index) => index % folds === fold)) {
+    const training = bySize.filter((_, index) => index % folds !== fold).map(([, person]) => person);
+    const heldOut = bySize.filter((_, index) => index % folds === fold);
+    const model = fitModel(training, guessPrior);
+    for (const [name, person] of heldOut) {
       const sources = new Map(person.map(({ chat, source }) => [chat, source]));
       for (const replayed of new Replay(new Forecaster(model)).over(person)) {
         const moment = replayed.elapsedMs > 0 ? "mid-turn" : "start";
-        const own = moment === "start" && person.length >= 300 ? [`start, person ${name}`] : [];
-        for (const group of [moment, `${moment}, ${sources.get(replayed.chat)}`, ...own]) {
-          scorers.set(group, scorers.get(group) ?? new Scorer());
-          scorers.get(group)?.add(replayed);
+        const groups = [moment, `${moment}, ${sources.get(replayed.chat)}`];
+        if (moment === "start" && person.length >= TURNS_FOR_OWN_SCORE) groups.push(`start, person ${name}`);
+        for (const group of groups) {
+          const scorer = scorers.get(group) ?? new Scorer();
+          scorer.add(replayed);
+          scorers.set(group, scorer);
         }
       }
     }

@@ -1,4 +1,6 @@
-import { basename, join } from "node:path";
+/** The esbuild plugins that keep large packages, and most of nem, out of the bundles that must start quickly. */
+
+import { basename } from "node:path";
 import type { BuildOptions, Plugin } from "esbuild";
 
 /**
@@ -14,37 +16,42 @@ const HEAVY_PACKAGES: Readonly<Record<string, readonly string[]>> = {
 
 const NAMESPACE = "heavy";
 
-/** For each file, a module that exports its packages under their names. */
+/** For each file of `dist/vendor/`, a build of a module that exports its packages under their names. */
 export const vendorEntries: readonly BuildOptions[] = Object.entries(HEAVY_PACKAGES).map(([file, names]) => ({
   stdin: { contents: names.map((name) => `export * as "${name}" from "${name}";`).join("\n"), resolveDir: "." },
   outfile: `dist/vendor/${file}.cjs`,
 }));
 
-/** Takes these packages from `dist/vendor/`, which is read when the module that imports them is first run. */
+/**
+ * Resolves each heavy package to its file in `dist/vendor/`, which is loaded only when a module that imports it first
+ * runs.
+ */
 export const loadHeavyPackages: Plugin = {
   name: "load-heavy-packages",
   setup(build) {
     build.onResolve({ filter: /^\.\/vendor\//, namespace: NAMESPACE }, () => ({ external: true }));
-    build.onResolve({ filter: /^[^.]/ }, ({ path }) => (fileOf(path) ? { path, namespace: NAMESPACE } : undefined));
+    build.onResolve({ filter: /^[^.]/ }, ({ path }) =>
+      findVendorFile(path) ? { path, namespace: NAMESPACE } : undefined,
+    );
     build.onLoad({ filter: /^/, namespace: NAMESPACE }, ({ path }) => ({
-      contents: `module.exports = require("./vendor/${fileOf(path)}.cjs")["${path}"];`,
+      contents: `module.exports = require("./vendor/${findVendorFile(path)}.cjs")["${path}"];`,
     }));
   },
 };
 
-/** Fails the build of a bundle that must stay small. */
+/** Fails the build if a bundle that must stay small imports a heavy package. */
 export const refuseHeavyPackages: Plugin = {
   name: "refuse-heavy-packages",
   setup(build) {
     build.onResolve({ filter: /^[^.]/ }, ({ path }) =>
-      fileOf(path) ? { errors: [{ text: `${path} is too heavy for this bundle` }] } : undefined,
+      findVendorFile(path) ? { errors: [{ text: `${path} is too heavy for this bundle` }] } : undefined,
     );
   },
 };
 
 /**
- * Every hook loads the launcher. What it imports only when needed is taken from a bundle of the same name, and the build
- * fails if it comes to hold the store, the forecaster or the transcript readers.
+ * Every hook loads the launcher. This leaves `main` and `on-demand` to their own bundles, and fails the build if the
+ * launcher comes to import the store, the forecaster or the transcript readers.
  */
 export const keepLauncherSmall: Plugin = {
   name: "keep-launcher-small",
@@ -59,19 +66,6 @@ export const keepLauncherSmall: Plugin = {
   },
 };
 
-/**
- * jsonc-parser's formatter makes 1,200 strings as it loads, which cost a hook about 2 ms. nem never calls it, and
- * esbuild leaves it out only when told that loading it has no other effect.
- */
-export const dropJsonFormatter: Plugin = {
-  name: "drop-json-formatter",
-  setup(build) {
-    build.onResolve({ filter: /^\.\/impl\/(?:format|edit)$/ }, ({ path, resolveDir }) =>
-      resolveDir.includes("jsonc-parser") ? { path: join(resolveDir, `${path}.js`), sideEffects: false } : undefined,
-    );
-  },
-};
-
-function fileOf(name: string): string | undefined {
+function findVendorFile(name: string): string | undefined {
   return Object.keys(HEAVY_PACKAGES).find((file) => HEAVY_PACKAGES[file]?.includes(name));
 }

@@ -3,7 +3,10 @@ import type { Plugin } from "esbuild";
 
 const olderVersion = createRequire(import.meta.resolve("cli-table3")).resolve("string-width");
 
-/** yargs measures only nem's own help. Its version of string-width would add an eighth to a report, just by loading. */
+/**
+ * Gives yargs the older string-width that cli-table3 uses. Just loading the newer one makes `nem stats` take a sixth
+ * more CPU time, and yargs measures only nem's own help, which needs nothing of it.
+ */
 export const plainStringWidth: Plugin = {
   name: "plain-string-width",
   setup: (build) => build.onResolve({ filter: /^string-width$/ }, () => ({ path: olderVersion })),

@@ -1,11 +1,13 @@
-/** Writes requests down as Claude Code or Codex would. */
+/** Writes the demo's requests into a transcript, as Claude Code or Codex would. */
+
 import { ClaudeTranscript } from "../../fixtures/builders/claude.js";
 import { CodexTranscript } from "../../fixtures/builders/codex.js";
 import { type Transcript, uuidOf } from "../../fixtures/builders/transcript.js";
 import type { Random } from "../../fixtures/random.js";
 import type { Project } from "./backlog.js";
-import { lengthS, type Outline, type Request, requestOf, type Step } from "./requests.js";
+import { buildRequest, lengthS, type Outline, type Request, type Step } from "./requests.js";
 
+/** How long each model thinks, relative to the usual time. */
 const PACES = { "claude-opus": 1.25, "claude-sonnet": 0.65, "gpt-codex": 1.1 };
 export type Model = keyof typeof PACES;
 
@@ -31,7 +33,8 @@ export class DemoChat {
     readonly plan: ChatPlan,
   ) {
     const { title, project, branch, model, startMs, headless } = plan;
-    const [id, options] = [uuidOf(`${title} ${startMs}`), { start: startMs, cwd: `/code/${project}` }];
+    const id = uuidOf(`${title} ${startMs}`);
+    const options = { start: startMs, cwd: `/code/${project}` };
     this.main =
       model === "gpt-codex"
         ? new CodexTranscript(id, { ...options, header: { git: { branch }, source: headless ? "exec" : "cli" } })
@@ -44,10 +47,10 @@ export class DemoChat {
   }
 
   request(outline: Outline): Request {
-    return requestOf(this.random, outline, this.plan.project, PACES[this.plan.model]);
+    return buildRequest(this.random, outline, this.plan.project, PACES[this.plan.model]);
   }
 
-  /** A whole turn, which begins after `pauseS`. */
+  /** Writes a whole turn, which begins after a pause of `pauseS`. */
   turn(pauseS: number, request: Request): this {
     const { main, random } = this;
     main.prompt(pauseS, request.prompt);
@@ -101,7 +104,7 @@ function codexStep(chat: CodexTranscript, step: Step): void {
     const output = `Process exited with code ${step.fails ? 1 : 0}\nOutput:\n${step.output ?? ""}`;
     chat.call(step.thinkingS, "exec_command", { cmd: step.command }).result(step.runningS, output);
   } else {
-    // It has no subagent, and so thinks the matter through itself.
+    // Codex has no subagent here, and so thinks the matter through itself.
     const ownS = step.tool === "Agent" ? step.runningS / 2 : 0;
     chat.call(step.thinkingS + ownS, "exec_command", { cmd: CODEX_COMMANDS[step.tool] }).result(0.3);
   }

@@ -19,7 +19,7 @@ const OUTLINES: Readonly<Record<"infra" | "api", Outline>> = {
   api: ["find the flaky tests, and fix them", "test", "failing-test", "read", "edit", "test"],
 };
 
-/** By the hour at which the run begins. */
+/** How the runs that stall end, by the hour at which each begins. */
 const STALLS: Readonly<Record<string, (run: ClaudeTranscript) => void>> = {
   "2026-03-03T03": (run) => run.call(12, "Bash", { command: "npm test" }),
   "2026-03-10T02": (run) => run.usageLimit(8),
@@ -32,7 +32,8 @@ export function nightlyRuns(random: Random): Transcript[] {
     JOBS.filter(({ weekdays }) => weekdays.some((day) => day === new Date(nightMs).getUTCDay())).flatMap((job) => {
       const startMs = nightMs + job.hour * HOUR_MS;
       const chat = new DemoChat(random, { ...job, branch: "main", startMs, headless: true });
-      const [{ main }, request] = [chat, chat.request(OUTLINES[job.project])];
+      const { main } = chat;
+      const request = chat.request(OUTLINES[job.project]);
       if (!(main instanceof ClaudeTranscript)) throw new Error(`"${job.title}" must run on a Claude model`);
       const stall = STALLS[new Date(startMs).toISOString().slice(0, 13)];
       if (stall) {

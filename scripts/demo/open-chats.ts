@@ -54,7 +54,9 @@ export function openChats(): Transcript[] {
   ].flatMap(({ transcripts }) => transcripts);
 }
 
-/** Its last record comes `quietS` before the demo's. A first draft tells how much earlier it must begin. */
+/**
+ * A chat whose last record comes `quietS` before the demo's last. It is written twice: first to learn how long it is.
+ */
 function openChat(quietS: number, plan: Omit<ChatPlan, "startMs">, goOn: (chat: DemoChat) => void): DemoChat {
   const from = (startMs: number): DemoChat => {
     const chat = new DemoChat(new Random(11 + quietS), { ...plan, startMs });

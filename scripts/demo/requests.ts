@@ -5,7 +5,7 @@ import type { Project } from "./backlog.js";
 export type Step = {
   readonly thinkingS: number;
   readonly runningS: number;
-  /** How long it stands waiting for permission. */
+  /** How long the step waits for permission. */
   readonly approvalS?: number;
 } & (
   | { readonly tool: "Read" | "Grep" | "Edit" | "Agent" }
@@ -42,7 +42,7 @@ export const CHANGES = [
   ["review the whole diff and fix what you find", "delegate", "edit", "check"],
 ] as const satisfies readonly Outline[];
 
-/** `asks` if the project's settings do not allow it. */
+/** A shell command. `asks` is set if the project's settings do not allow it, so that it needs permission. */
 type Command = { readonly command: string; readonly usualS: number; readonly asks?: true };
 
 const COMMANDS: Readonly<Record<Project, Record<"check" | "test" | "build", Command>>> = {
@@ -64,7 +64,7 @@ const COMMANDS: Readonly<Record<Project, Record<"check" | "test" | "build", Comm
 };
 
 /** `pace` scales the model's time: below 1 for a quick model. */
-export function requestOf(random: Random, [prompt, ...actions]: Outline, project: Project, pace: number): Request {
+export function buildRequest(random: Random, [prompt, ...actions]: Outline, project: Project, pace: number): Request {
   const usualS = random.around(17 * pace, 0.55);
   const steps = actions.map((action): Step => {
     const thinkingS = random.around(action === "edit" ? 2 * usualS : 0.6 * usualS, 0.5);

@@ -8,7 +8,8 @@ const TOKENS_PER_S: Readonly<Record<string, number>> = { "claude-opus": 42, "cla
 export function addTokens(random: Random, { records }: Transcript): void {
   let previousMs = 0;
   for (const record of records.filter(({ timestamp }) => timestamp)) {
-    const [message, atMs] = [fields(record.message), time(record.timestamp)];
+    const message = fields(record.message);
+    const atMs = time(record.timestamp);
     const perS = TOKENS_PER_S[text(message.model)];
     if (perS) {
       const output_tokens = Math.ceil((random.around(perS, 0.2) * (atMs - previousMs)) / 1000);

@@ -26,13 +26,17 @@ const DAYS: Readonly<Record<string, Readonly<Record<number, readonly Project[]>>
   "03-13": { 9: ["api", "web"] },
 };
 
-/** Taken in turn, so that each model meets every project and every week. */
+/** The chats take these models in turn, so that each model meets every project and every week. */
 const MODELS = ["claude-opus", "claude-sonnet", "gpt-codex", "claude-opus", "claude-sonnet"] as const;
 
-type Task = Pick<ChatPlan, "title" | "project" | "branch"> & { readonly pullRequest?: number };
+type BacklogItem = Pick<ChatPlan, "title" | "project" | "branch"> & { readonly pullRequest?: number };
 
 export function workingDays(random: Random): Transcript[] {
-  const tasks = { api: tasksOf("api", 412), web: tasksOf("web", 268), infra: tasksOf("infra", 91) };
+  const tasks = {
+    api: listBacklogItems("api", 412),
+    web: listBacklogItems("web", 268),
+    infra: listBacklogItems("infra", 91),
+  };
   const chats: DemoChat[] = [];
   for (const [day, sittings] of Object.entries(DAYS)) {
     for (const [hour, projects] of Object.entries(sittings)) {
@@ -49,8 +53,8 @@ export function workingDays(random: Random): Transcript[] {
   return chats.flatMap(({ transcripts }) => transcripts);
 }
 
-/** A branch's last chat opens its pull request. */
-function tasksOf(project: Project, firstPullRequest: number): Task[] {
+/** One item for each chat in a project's backlog. A branch's last chat opens its pull request. */
+function listBacklogItems(project: Project, firstPullRequest: number): BacklogItem[] {
   return BACKLOG[project].flatMap(([branch, ...titles], place) =>
     titles.map((title, index) => {
       const opens = branch !== "main" && index === titles.length - 1;
@@ -59,7 +63,7 @@ function tasksOf(project: Project, firstPullRequest: number): Task[] {
   );
 }
 
-function work(random: Random, chat: DemoChat, task: Task): DemoChat {
+function work(random: Random, chat: DemoChat, task: BacklogItem): DemoChat {
   const { main } = chat;
   const onlyAsks = task.branch === "main";
   const pauseS = (): number => (random.next() < 0.08 ? random.around(1300, 0.4) : random.around(110, 0.9));
@@ -80,7 +84,7 @@ function work(random: Random, chat: DemoChat, task: Task): DemoChat {
   return onlyAsks ? chat : chat.turn(pauseS(), commitRequest(random, task));
 }
 
-function commitRequest(random: Random, { title, project, branch, pullRequest }: Task): Request {
+function commitRequest(random: Random, { title, project, branch, pullRequest }: BacklogItem): Request {
   const shell = (command: string, output: string, approvalS?: number): Step => {
     return { tool: "Bash", command, output, approvalS, thinkingS: random.around(8), runningS: random.around(1.5) };
   };

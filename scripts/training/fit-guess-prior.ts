@@ -1,3 +1,5 @@
+/** Fits how far an agent's guess should move a forecast, before anything is known of one person's agent. */
+
 import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { groupBy } from "../../src/core/collections.js";
@@ -19,11 +21,13 @@ type Guessed = {
   readonly person: string;
   readonly window: Quantiles;
   readonly leftMs: number;
+  /** The log of the guess over the forecast's median. */
   readonly lead: number;
+  /** The log of the time really left over the forecast's median. */
   readonly miss: number;
 };
 
-/** From a CSV of `person p10_s p50_s p90_s guess_s actual_s`. */
+/** Reads a CSV with the columns `person p10_s p50_s p90_s guess_s actual_s`. */
 export function readGuessed(path: string): Guessed[] {
   return parse<Record<string, string>>(readFileSync(path), { columns: true }).map((row) => {
     const ms = (column: string): number => 1000 * Number(row[column]);
@@ -40,18 +44,24 @@ export function readGuessed(path: string): Guessed[] {
 }
 
 export function fitGuessPrior(rows: readonly Guessed[]): GuessPrior {
-  const meanOf = (term: (row: Guessed) => number): number => sum(rows.map(term)) / rows.length;
-  const [leads, misses] = [meanOf(({ lead }) => lead ** 2), meanOf(({ miss }) => miss ** 2)];
-  const worth = meanOf(({ lead, miss }) => lead * miss) / leads;
-  const narrowing = Math.sqrt(meanOf(({ lead, miss }) => (miss - worth * lead) ** 2) / misses);
-  return { worth, leadSpread: Math.sqrt(leads), missSpread: Math.sqrt(misses), narrowing };
+  const mean = (term: (row: Guessed) => number): number => sum(rows.map(term)) / rows.length;
+  const leadVariance = mean(({ lead }) => lead ** 2);
+  const missVariance = mean(({ miss }) => miss ** 2);
+  // The least-squares slope of the miss on the lead.
+  const worth = mean(({ lead, miss }) => lead * miss) / leadVariance;
+  const narrowing = Math.sqrt(mean(({ lead, miss }) => (miss - worth * lead) ** 2) / missVariance);
+  return { worth, leadSpread: Math.sqrt(leadVariance), missSpread: Math.sqrt(missVariance), narrowing };
 }
 
-/** Each person's guesses in order, from a prior that was fitted without them. Skill is against history alone. */
+/**
+ * Scores each person's guesses in order, from a prior that was fitted without that person. Skill is against history
+ * alone.
+ */
 export function scoreLeftOut(rows: readonly Guessed[]): Score {
   const scorer = new Scorer();
   for (const [person, own] of groupBy(rows, (row) => row.person)) {
-    const [prior, sums] = [fitGuessPrior(rows.filter((row) => row.person !== person)), new Float32Array(GUESS_SUMS)];
+    const prior = fitGuessPrior(rows.filter((row) => row.person !== person));
+    const sums = new Float32Array(GUESS_SUMS);
     for (const { window, leftMs, lead, miss } of own) {
       scorer.add({
         window: applyAdjustment(Distribution.fromWindow(window), weighGuess(sums, lead, prior)).window(),

@@ -1,3 +1,5 @@
+/** Fits the forecaster's shipped model from several people's histories: the weights of words, and the network. */
+
 import { Random } from "../../fixtures/random.js";
 import { sum } from "../../src/core/statistics.js";
 import { logSeconds } from "../../src/core/turns/chat-so-far.js";
@@ -16,21 +18,28 @@ import { type Example, fitEnsemble } from "./fit-network.js";
 export type Person = readonly PastTurn[];
 
 const SEED = 1;
-const MEMBERS = 5;
+const ENSEMBLE_MEMBERS = 5;
 
 export function fitModel(people: readonly Person[], guessPrior: GuessPrior): Model {
   const random = new Random(SEED);
-  const sources = sourcesToTellApart(people);
+  const sources = listMinoritySources(people);
   // The network must learn how far to trust the word weights for someone whom they were not fitted on.
   const examples = people.flatMap((person) => {
     const others = people.filter((other) => other !== person);
-    return examplesOf(person, { words: fitWords(others, random), sources }, random);
+    return buildExamples(person, { words: fitWords(others, random), sources }, random);
   });
-  return { network: fitEnsemble(examples, MEMBERS, random), words: fitWords(people, random), sources, guessPrior };
+  return {
+    network: fitEnsemble(examples, ENSEMBLE_MEMBERS, random),
+    words: fitWords(people, random),
+    sources,
+    guessPrior,
+  };
 }
 
-/** The agent with the most turns is the network's default, which any agent that it has not met gets too. */
-function sourcesToTellApart(people: readonly Person[]): string[] {
+/**
+ * The agents that get an input of their own: all but the one with the most turns, which is the default for any other.
+ */
+function listMinoritySources(people: readonly Person[]): string[] {
   const turns = new Map<string, number>();
   for (const { source } of people.flat()) turns.set(source, (turns.get(source) ?? 0) + 1);
   return [...turns]
@@ -39,8 +48,8 @@ function sourcesToTellApart(people: readonly Person[]): string[] {
     .map(([source]) => source);
 }
 
-/** A person with thousands of turns counts for less a turn, so that no one's habits rule. */
-function weightOf(person: Person): number {
+/** The weight of each of a person's turns. It is lower for someone with thousands, so that no one's habits rule. */
+function weighPerson(person: Person): number {
   return Math.min(1, (300 / person.length) ** 0.4);
 }
 
@@ -60,13 +69,16 @@ function fitWords(people: readonly Person[], random: Random): Float32Array {
   return regression.weights;
 }
 
-/** `nem estimate` can be asked with no prompt, no chat or no tool calls, so this share of examples lacks some. */
+/**
+ * `nem estimate` can be asked with no prompt, no chat or no tool calls, so this share of the examples lacks some
+ * context.
+ */
 const BLINDED_SHARE = 0.15;
 
-function examplesOf(person: Person, vocabulary: Vocabulary, random: Random): Example[] {
+function buildExamples(person: Person, vocabulary: Vocabulary, random: Random): Example[] {
   const statistics = new TurnStatistics(new Float32Array(TurnStatistics.SIZE));
   // Live forecasts come at any moment, so random ones are added to the checkpoints.
-  const elapsedTimesOf = (pastTurn: PastTurn): number[] => {
+  const chooseElapsedTimes = (pastTurn: PastTurn): number[] => {
     const anyTime = Array.from({ length: 6 }, () => Math.round(random.around(90_000, 1.5)) + 1);
     return [
       0,
@@ -76,21 +88,21 @@ function examplesOf(person: Person, vocabulary: Vocabulary, random: Random): Exa
     ];
   };
   const examples: Example[] = [];
-  for (const { pastTurn, elapsedMs } of walkMoments(person, elapsedTimesOf, (ended) => statistics.learn(ended))) {
+  for (const { pastTurn, elapsedMs } of walkMoments(person, chooseElapsedTimes, (ended) => statistics.learn(ended))) {
     if (statistics.turns < 5) continue;
     const moment =
-      random.next() < BLINDED_SHARE ? blinded(pastTurn, elapsedMs, random) : { context: pastTurn, elapsedMs };
+      random.next() < BLINDED_SHARE ? hideSomeContext(pastTurn, elapsedMs, random) : { context: pastTurn, elapsedMs };
     const { anchor, values } = computeFeatures(moment, statistics, vocabulary);
     examples.push({
       inputs: values,
       target: logSeconds(pastTurnLengthMs(pastTurn) - elapsedMs) - anchor,
-      weight: weightOf(person),
+      weight: weighPerson(person),
     });
   }
   return examples;
 }
 
-function blinded(pastTurn: PastTurn, elapsedMs: number, random: Random): ForecastInput {
+function hideSomeContext(pastTurn: PastTurn, elapsedMs: number, random: Random): ForecastInput {
   const maybe = <T>(known: T): T | undefined => (random.next() < 0.4 ? known : undefined);
   const { startedAtMs, project, source, opening, chatSoFar, turn } = pastTurn;
   const phase = listPhaseChanges(turn).findLast(({ atMs }) => atMs < startedAtMs + elapsedMs)?.phase;

@@ -1,3 +1,9 @@
+/**
+ * Trains the forecaster's network: one hidden layer, and a direct path from the inputs to the quantiles. `first` has a
+ * row for each input and one for the bias, and in each the hidden units come before the outputs. `second` leads from
+ * the hidden units to the outputs.
+ */
+
 import type { Random } from "../../fixtures/random.js";
 import { LEVELS } from "../../src/forecast/distribution.js";
 import { activate, type Network } from "../../src/forecast/model.js";
@@ -12,17 +18,24 @@ const WEIGHT_DECAY = 0.3;
 /** This share of the inputs is hidden each time, so that the network cannot know a person by a few of them. */
 const DROPOUT = 0.1;
 
-/** The mean of several small networks, as one wide one. Their mistakes differ, and partly cancel. */
+/**
+ * Fits several small networks, and returns their mean as one wide network. Their mistakes differ, and partly cancel.
+ */
 export function fitEnsemble(examples: readonly Example[], members: number, random: Random): Network {
-  const networks = Array.from({ length: members }, () => fitOne(examples, random));
-  const [hidden, outputs] = [HIDDEN * members, LEVELS.length];
+  const networks = Array.from({ length: members }, () => fitMember(examples, random));
+  const hidden = HIDDEN * members;
+  const outputs = LEVELS.length;
   const rows = (examples[0]?.inputs.length ?? 0) + 1;
   const first = new Float32Array(rows * (hidden + outputs));
   for (const [member, network] of networks.entries()) {
     for (const [at, weight] of network.first.entries()) {
-      const [row, unit] = [Math.floor(at / (HIDDEN + outputs)), at % (HIDDEN + outputs)];
-      const to = row * (hidden + outputs) + (unit < HIDDEN ? member * HIDDEN + unit : hidden + unit - HIDDEN);
-      first[to] = (first[to] ?? 0) + (unit < HIDDEN ? weight : weight / members);
+      const row = Math.floor(at / (HIDDEN + outputs));
+      const unit = at % (HIDDEN + outputs);
+      // The members' hidden units lie side by side, and their direct paths are averaged.
+      const isHidden = unit < HIDDEN;
+      const column = isHidden ? member * HIDDEN + unit : hidden + unit - HIDDEN;
+      const to = row * (hidden + outputs) + column;
+      first[to] = (first[to] ?? 0) + (isHidden ? weight : weight / members);
     }
   }
   const second = Float32Array.from(
@@ -32,8 +45,9 @@ export function fitEnsemble(examples: readonly Example[], members: number, rando
 }
 
 /** Minimises pinball loss at every level with AdamW. */
-function fitOne(examples: readonly Example[], random: Random): Network {
-  const [inputs, outputs] = [examples[0]?.inputs.length ?? 0, LEVELS.length];
+function fitMember(examples: readonly Example[], random: Random): Network {
+  const inputs = examples[0]?.inputs.length ?? 0;
+  const outputs = LEVELS.length;
   const width = HIDDEN + outputs;
   const firstSize = (inputs + 1) * width;
   const weights = Float32Array.from({ length: firstSize + HIDDEN * outputs }, () => 0.05 * random.normal());
@@ -48,14 +62,17 @@ function fitOne(examples: readonly Example[], random: Random): Network {
     weights[inputs * width + HIDDEN + index] = 0.7 * Math.log(level / (1 - level));
   const isBias = (at: number): boolean => at >= inputs * width && at < firstSize;
 
-  const [gradient, momentum, scale] = [weights.map(() => 0), weights.map(() => 0), weights.map(() => 0)];
+  const gradient = new Float32Array(weights.length);
+  const momentum = new Float32Array(weights.length);
+  const scale = new Float32Array(weights.length);
   const steps = Math.ceil((EPOCHS * examples.length) / BATCH);
   for (let step = 1; step <= steps; step++) {
     gradient.fill(0);
     for (let drawn = 0; drawn < BATCH; drawn++) {
       const example = examples[random.below(examples.length)];
-      if (example) addGradient(network, { ...example, inputs: thinned(example.inputs, random) }, gradient);
+      if (example) addGradient(network, { ...example, inputs: applyDropout(example.inputs, random) }, gradient);
     }
+    // The rate warms up over 100 steps, and falls to 0 at the last.
     const rate = LEARNING_RATE * Math.min(step / 100, 1 - step / steps);
     for (let at = 0; at < weights.length; at++) {
       const slope = (gradient[at] ?? 0) / BATCH;
@@ -70,13 +87,15 @@ function fitOne(examples: readonly Example[], random: Random): Network {
   return network;
 }
 
-function thinned(inputs: readonly number[], random: Random): number[] {
+function applyDropout(inputs: readonly number[], random: Random): number[] {
   return inputs.map((value) => (value === 0 || random.next() < DROPOUT ? 0 : value / (1 - DROPOUT)));
 }
 
+// These two are reused for every example, to save allocations.
 const units = new Float32Array(HIDDEN + LEVELS.length);
 const slopes = new Float32Array(units.length);
 
+/** Backpropagates one example's pinball loss, and adds the result to `gradient`. */
 function addGradient(network: Network, { inputs, target, weight }: Example, gradient: Float32Array): void {
   const { outputs, first, second } = network;
   activate(network, inputs, units);

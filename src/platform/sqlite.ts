@@ -6,15 +6,14 @@
 import { closeSync, openSync } from "node:fs";
 import { createRequire } from "node:module";
 import { sep } from "node:path";
-import Database12 from "better-sqlite3";
-import Database13 from "better-sqlite3-13";
+import type Database from "better-sqlite3";
 import { explainError, Failure, getErrorCode } from "./errors.js";
 import { readAt } from "./reading/chunks.js";
 
-export type Sqlite = Database12.Database;
-export type Statement = Database12.Statement;
+export type Sqlite = Database.Database;
+export type Statement = Database.Statement;
 
-type Driver = new (file: string | Buffer, options?: Database12.Options) => Sqlite;
+type Driver = new (file: string | Buffer, options?: Database.Options) => Sqlite;
 
 /** better-sqlite3 13 crashes a Node whose Node-API version is lower than this, which is any Node before 22.14. */
 const NODE_API_OF_13 = 10;
@@ -22,7 +21,7 @@ const NODE_API_OF_13 = 10;
 let driver: Driver | undefined;
 
 /** The one place where a SQLite file, or its bytes, is opened. */
-export function openSqlite(file: string | Buffer, options?: Database12.Options): Sqlite {
+export function openSqlite(file: string | Buffer, options?: Database.Options): Sqlite {
   driver ??= loadDriver();
   return new driver(file, options);
 }
@@ -46,17 +45,25 @@ export function tryLock(path: string): FileLock | undefined {
   }
 }
 
-/** One binary of version 13 serves every Node that it runs on. Version 12 serves only the Node that installed it. */
+/**
+ * One binary of version 13 serves every Node that it runs on. Version 12 serves only the Node that installed it.
+ * Both are required only when needed, since 12 is an optional dependency and 13 must not load on an older Node.
+ */
 function loadDriver(): Driver {
-  const drivers = Number(process.versions.napi) >= NODE_API_OF_13 ? [Database13, Database12] : [Database12];
+  const require = createRequire(import.meta.url);
+  const load12 = (): Driver => require("better-sqlite3");
+  const load13 = (): Driver => require("better-sqlite3-13");
+  const loaders = Number(process.versions.napi) >= NODE_API_OF_13 ? [load13, load12] : [load12];
   const causes: string[] = [];
-  for (const candidate of drivers) {
+  for (const load of loaders) {
     try {
+      const candidate = load();
       // The addon is loaded with the first database.
       new candidate(":memory:").close();
       return candidate;
     } catch (error) {
-      const cause = explainError(error).replace(/\s*(?:Please try|Require stack).*/s, "");
+      // The advice and the lists of paths that follow the cause would fill the screen.
+      const cause = explainError(error).replace(/\s*(?:Please try|Please verify|Require stack|Tried:).*/s, "");
       causes.push(cause.replace(/\s+/g, " "));
     }
   }
