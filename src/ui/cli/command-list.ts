@@ -6,7 +6,7 @@ import { paint, paragraphs, type Terminal, wrap } from "./terminal/text.js";
 type Commands = Readonly<Record<string, () => Promise<{ default: Command }>>>;
 
 /** Every command, under the question that it answers. Each is loaded only when needed, so that nem starts quickly. */
-export const COMMANDS_BY_QUESTION: Readonly<Record<string, Commands>> = {
+const COMMANDS_BY_QUESTION: Readonly<Record<string, Commands>> = {
   "How long did it take?": {
     stats: () => import("./commands/stats.js"),
     timeline: () => import("./commands/timeline.js"),

@@ -1,4 +1,7 @@
-/** The entry of the background follower, and of the process that does its maintenance. A hook starts it; no command does. */
+/**
+ * The entry of the background follower, and of the process that does its maintenance. A hook starts it; no command
+ * does.
+ */
 
 // biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
 import { INHERITED_DESCRIPTORS } from "./inherited-descriptors.js";
@@ -7,7 +10,8 @@ import { MAINTENANCE_ARGUMENT, runMaintenance, followInBackground } from "../../
 import { logFailure } from "../../app/live/failure-log.js";
 import { createHost, readInvocation } from "./host.js";
 
-// An agent may have passed on a lock or a pipe, which must not stay open for as long as the follower runs.
+// The agent may have passed down the descriptor of a lock or a pipe, which must not stay open for as long as the
+// follower runs.
 for (const descriptor of INHERITED_DESCRIPTORS) closeSync(descriptor);
 
 const quietHost = createHost(readInvocation());

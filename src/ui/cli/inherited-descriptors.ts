@@ -2,7 +2,9 @@
 
 import { listInheritedDescriptors } from "../../platform/supervision/descriptors.js";
 
-/** `nem run` hands the inherited descriptors to its command, and the follower closes them. Nothing else needs the list. */
+/**
+ * `nem run` hands the inherited descriptors to its command, and the follower closes them. Nothing else needs the list.
+ */
 const isNeeded = process.argv.includes("run") || process.argv[1]?.endsWith("follower.cjs");
 
 export const INHERITED_DESCRIPTORS = isNeeded ? listInheritedDescriptors() : [];

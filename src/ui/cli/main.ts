@@ -7,7 +7,9 @@ import { createContext } from "./context.js";
 import { readInvocation } from "./host.js";
 import { run } from "./program.js";
 
-/** The commands that may still be answering a call or sending a notice after they return, and so are not made to exit. */
+/**
+ * The commands that may still be answering a call or sending a notice after they return, and so are not made to exit.
+ */
 const LINGERING_COMMANDS = new Set(["mcp", "serve", "watch"]);
 
 const { stdout, stderr } = process;
@@ -34,7 +36,8 @@ const context = createContext({
 });
 
 void run(args, context)
-  // Node's own report would quote the line that threw, which in the bundle is the whole program.
+  // An unexpected error is printed here, since Node would quote the line that threw, which in the bundle is the whole
+  // program.
   .catch((error: unknown) => {
     context.warn(`unexpected error: ${error instanceof Error ? error.stack : error}`);
     return 1;

@@ -14,7 +14,10 @@ export function isStandardOutput(file: string | undefined): boolean {
   return file === "-" || file === "/dev/stdout";
 }
 
-/** Gives a function that writes to the file, or to standard output if none is named. It refuses a file that holds history. */
+/**
+ * Gives a function that writes to the file, or to standard output if none is named. It refuses a file that holds
+ * history.
+ */
 export async function openOutput(context: Context, file: string | undefined): Promise<Write> {
   const { stdout } = context.streams;
   if (file === undefined || isStandardOutput(file)) {

@@ -15,7 +15,7 @@ const ALIASES: ReadonlyMap<string, string> = new Map([["ingest", "import"]]);
 /** The arguments that concern the whole program. Any other option without a command is meant for `stats`. */
 const GENERAL_ARGUMENTS = new Set(["--help", "-h", "--version", "-v", "completion", "--get-yargs-completions"]);
 
-/** What people try in place of `nem setup --undo`. */
+/** The words that people try in place of `nem setup --undo`. */
 const UNDO_WORD = /\b(?:remove|uninstall|delete|revert|undo)\b/;
 
 const UNDO_ADVICE = "To take out what setup added, run `nem setup --undo`.";

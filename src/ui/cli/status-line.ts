@@ -10,7 +10,10 @@ import { formatHours, formatTurn, formatWindow } from "../../core/time/durations
 import { captureShellOutput } from "../../platform/processes/launch.js";
 import { describeNeed, stateLabel } from "../shared/labels/board.js";
 
-/** A failure would blank the whole line, so the wrapped command's part is given whatever happens to nem's. */
+/**
+ * Joins the output of the user's own status line command with nem's. It never throws, since a failure would blank both
+ * parts.
+ */
 export async function buildStatusLine(host: Host, readInput: ReadInput, wrapped: string | undefined): Promise<string> {
   let wrappedText: Promise<string> | undefined;
   let ownText = "nem: see `nem doctor`";
@@ -26,7 +29,7 @@ export async function buildStatusLine(host: Host, readInput: ReadInput, wrapped:
 
 const LONGEST_PROJECT_NAME = 24;
 
-/** `working 2m10s · 40s-6m left · web needs input` */
+/** Writes nem's part of the line: `working 2m10s · 40s-6m left · web needs input`. */
 function renderStatusLine({ own, others, nowMs }: StatusLine): string {
   return printable([...describeOwnChat(own, nowMs), describeOtherChats(others)].filter(Boolean).join(" · "));
 }

@@ -41,7 +41,8 @@ export function loadOrCreateToken(dataFolder: string): string {
 export function createGuard(token: string, ticket: string | undefined): MiddlewareHandler {
   return async (context, next) => {
     const request = context.req;
-    // Against DNS rebinding: another site can point its own name at this machine, but its Host header still has that name.
+    // Against DNS rebinding: another site can point its own name at this machine, but its Host header still has that
+    // name.
     if (!/^(?:127\.0\.0\.1|localhost)(?::\d+)?$/i.test(request.header("Host") ?? ""))
       return context.text("nem answers only as 127.0.0.1 or localhost.", 403);
     if (!request.path.startsWith("/api/")) return next();

@@ -14,7 +14,9 @@ export const HEARTBEAT_INTERVAL_MS = 15_000;
 /** How long a heartbeat may be overdue before it counts as missed. */
 const GRACE_MS = 5000;
 
-/** Whether a heartbeat is overdue since `sinceMs`. A clock that was set back counts too, since it could hide a silence. */
+/**
+ * Whether a heartbeat is overdue since `sinceMs`. A clock that was set back counts too, since it could hide a silence.
+ */
 export function hasMissedHeartbeat(sinceMs: number): boolean {
   return Math.abs(Date.now() - sinceMs) > HEARTBEAT_INTERVAL_MS + GRACE_MS;
 }

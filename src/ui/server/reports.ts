@@ -82,7 +82,9 @@ type Offer<Data> = {
   ): Promise<Answer<Data> & { readonly values: object }>;
 };
 
-/** Offers a report with the shared parameters, and with those of its own options that are named. Any other is refused. */
+/**
+ * Offers a report with the shared parameters, and with those of its own options that are named. Any other is refused.
+ */
 function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (keyof Own & string)[]): Offer<Data> {
   const options: Options = report.options;
   const schema = buildOptionsSchema(options, [...SHARED_PARAMETERS, ...own]).strict();

@@ -39,17 +39,20 @@ const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg":
 
 const REPORTS_BY_NAME = new Map(Object.entries(REPORTS));
 
-/** The current folder that reports are given. It lies in no project, so no answer depends on where the server was started. */
+/**
+ * The current folder that reports are given. It lies in no project, so no answer depends on where the server was
+ * started.
+ */
 const NO_FOLDER = "/(no folder)";
 
-/** Every route is a GET. */
+/** Every route is a GET: the server changes nothing on request. */
 export function createRoutes(follower: Follower, monitor: StoreMonitor, guard: MiddlewareHandler): Hono {
   const { host, isDemo } = follower.scope;
   const readAsset = (name: string): string => readFileSync(new URL(`web/${name}`, host.programUrl), "utf8");
   const app = new Hono().use(HEADERS, guard, (context, next) => {
     context.header("Cache-Control", "no-store");
     context.header("Nem-Change", monitor.heartbeat.change);
-    // A problem can name the user's files, so it goes only where the token is needed.
+    // A problem's text can name the user's files, so it is sent only on the paths that need the token.
     if (monitor.problem && context.req.path.startsWith("/api/"))
       context.header("Nem-Problem", encodeHeader([monitor.problem]));
     return next();
@@ -125,7 +128,8 @@ export function createRoutes(follower: Follower, monitor: StoreMonitor, guard: M
       host.warn(`${context.req.path} failed: ${error.stack}`);
       return context.json({ error: `nem failed, which is a fault of its own: ${error.message}` }, 500);
     }
-    // A failure that was thrown as one is the request's fault. One that had to be explained is the store's or the disk's.
+    // A failure that was thrown as one is the request's fault. One that had to be explained is the store's or the
+    // disk's.
     return context.json({ error: failure.message }, failure === error ? 400 : 503);
   });
 }
@@ -145,7 +149,9 @@ function readParameters(context: Context): Record<string, string[]> {
 
 const LONGEST_HEADER_TEXT = 1000;
 
-/** A header holds only ASCII, and little of it. Cutting can split a surrogate pair, which `encodeURIComponent` refuses. */
+/**
+ * A header holds only ASCII, and little of it. Cutting can split a surrogate pair, which `encodeURIComponent` refuses.
+ */
 function encodeHeader(lines: readonly string[]): string {
   const cut = lines.join("\n").slice(0, LONGEST_HEADER_TEXT);
   return encodeURIComponent(cut.replace(/\p{Surrogate}/gu, ""));

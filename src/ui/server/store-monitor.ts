@@ -15,7 +15,10 @@ export class StoreMonitor {
   private sentAtMs = Date.now();
   private readonly listeners = new Set<(heartbeat: Heartbeat) => void>();
 
-  /** Why an answer given now may be out of date. After a laptop wakes, a request can come before the store has caught up. */
+  /**
+   * Why an answer given now may be out of date. After a laptop wakes, a request can come before the store has caught
+   * up.
+   */
   get problem(): string | null {
     return this.heartbeat.problem ?? (hasMissedHeartbeat(this.sentAtMs) ? BEHIND : null);
   }

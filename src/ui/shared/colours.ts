@@ -1,4 +1,7 @@
-/** The colours of the web app and the HTML report. Each is a CSS variable with one meaning, and `THEME` gives its values. */
+/**
+ * The colours of the web app and the HTML report. Each is a CSS variable with one meaning, and `THEME` gives its
+ * values.
+ */
 
 import type { Cause, MainCause } from "../../core/causes/causes.js";
 

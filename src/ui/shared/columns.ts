@@ -1,4 +1,6 @@
-/** The columns that the terminal and the web both show. Each spreads one into its own kind of column, and adds layout. */
+/**
+ * The columns that the terminal and the web both show. Each spreads one into its own kind of column, and adds layout.
+ */
 
 import type { Tone } from "./figures.js";
 import { UNKNOWN } from "./figures.js";

@@ -61,7 +61,7 @@ function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): s
   }
 }
 
-/** No value is cut, as it would be in a table: a long one moves its description to the next line. */
+/** Lists the settings. A table would cut a long value, so here it pushes its description to the next line instead. */
 function renderList(settings: readonly ShownSetting[], terminal: Terminal): string {
   const indent = " ".repeat(terminal.width < NARROWEST_TABLE ? 2 : KEY_WIDTH + VALUE_WIDTH);
   const lines = settings.flatMap(splitMap).map(({ key, value, default: fallback, description }) => {
@@ -78,7 +78,9 @@ function renderList(settings: readonly ShownSetting[], terminal: Terminal): stri
   return lines.join("\n");
 }
 
-/** Splits a setting that is a map, such as `clients`, into a row for each entry, under the key that changes that entry. */
+/**
+ * Splits a setting that is a map, such as `clients`, into a row for each entry, under the key that changes that entry.
+ */
 function splitMap(setting: ShownSetting): ShownSetting[] {
   if (!isFields(setting.value)) return [setting];
   const rows = Object.entries(setting.value).map(([entry, value], index) => ({
@@ -98,7 +100,7 @@ function renderValue(setting: ShownSetting): string {
   return lines.map(printable).join("\n");
 }
 
-/** The old value is named, since a new list replaces the whole of the old one. */
+/** Confirms a change. The old value is shown too, since a new list replaces the whole of the old one. */
 function renderChange(setting: ShownSetting, before: unknown): string {
   const line = printable(`${setting.key}: ${describeSetting(setting)}`);
   const hasChanged = before !== null && describeValue(before) !== describeValue(setting.value);

@@ -1,4 +1,6 @@
-/** `nem hook` as yargs knows it, for help and for callers in process. The built program runs a hook in `launcher.ts`. */
+/**
+ * `nem hook` as yargs knows it, for help and for callers in process. The built program runs a hook in `launcher.ts`.
+ */
 
 import { buffer } from "node:stream/consumers";
 import { runHook } from "../../../app/live/hook.js";

@@ -19,14 +19,17 @@ export default defineCommand(WRAP, {
       { fd: 2, stream: stderr },
     ] as const;
     const ignoredSignals = findIgnoredSignals();
-    // A signal that nem was started ignoring, as under nohup, must not end the check, the notices or a wait for a limit.
+    // A signal that nem was started ignoring, as under nohup, must not end the check, the notices or a wait for a
+    // limit.
     for (const signal of ignoredSignals) process.on(signal, () => undefined);
-    // `main.ts` exits on a broken pipe. Here a stall must still be notified, and set the exit status, with nobody reading.
+    // `main.ts` exits on a broken pipe. Here a stall must still be notified, and set the exit status, with nobody
+    // reading.
     for (const { stream } of outputs) stream.removeAllListeners("error").on("error", () => undefined);
     closeLostTerminalAtExit();
     const inheritance = { outputs, descriptors, ignoredSignals };
     const { code, signal } = await wrapCommand(context, args, { words: list(args["--"]).map(String), inheritance });
-    // nem dies of SIGINT too, since only then does a shell leave its loop on Ctrl-C. The exit status is the same either way.
+    // nem dies of SIGINT too, since only then does a shell leave its loop on Ctrl-C. The exit status is the same either
+    // way.
     if (signal === "SIGINT") process.kill(process.pid, signal);
     return code;
   },

@@ -56,7 +56,9 @@ export function renderTable<Row>(terminal: Terminal, allColumns: readonly Column
   return pieces.join("\n");
 }
 
-/** Gives each column the width of its widest cell. While the table is too wide, the column with the most slack shrinks. */
+/**
+ * Gives each column the width of its widest cell. While the table is too wide, the column with the most slack shrinks.
+ */
 function fitWidths<Row>(columns: readonly FilledColumn<Row>[], terminalWidth: number): number[] {
   const widths = columns.map(({ head, cells }) =>
     Math.max(head.length, largest(cells.map((cell) => measureWidth(cellText(cell))))),
@@ -72,7 +74,10 @@ function fitWidths<Row>(columns: readonly FilledColumn<Row>[], terminalWidth: nu
   return widths;
 }
 
-/** A text's width on screen. cli-table3 knows wide characters but exports no measure, so a table of one cell is laid out. */
+/**
+ * A text's width on screen. cli-table3 knows wide characters but exports no measure, so a table of one cell is laid
+ * out.
+ */
 function measureWidth(text: string): number {
   if (/^[ -~·×│▁-▏]*$/.test(text)) return text.length;
   const probe = new Table({ chars: NO_BORDERS, style: { border: [], "padding-left": 0, "padding-right": 0 } });

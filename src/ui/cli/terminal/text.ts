@@ -52,7 +52,9 @@ const BLOCKS_BY_HEIGHT = "▁▂▃▄▅▆▇█";
 
 const BLOCKS_BY_WIDTH = "▏▎▍▌▋▊▉█";
 
-/** Draws a block for each value, at its full height for `full`. Only zero is a dot, so the least activity still shows. */
+/**
+ * Draws a block for each value, at its full height for `full`. Only zero is a dot, so the least activity still shows.
+ */
 export function drawSparkline(values: readonly number[], full: number): string {
   const drawBlock = (value: number): string => {
     const eighths = Math.ceil(Math.min(1, value / full) * 8);

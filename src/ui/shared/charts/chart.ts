@@ -3,10 +3,15 @@
 import * as Plot from "@observablehq/plot";
 import { printable } from "../../../core/printable.js";
 
-/** A chart is a function from a width to Plot's options, so that the report and the app can each draw it at their own widths. */
+/**
+ * A chart is a function from a width to Plot's options, so that the report and the app can each draw it at their own
+ * widths.
+ */
 export type Chart = { readonly label: string; options(width: number): Plot.PlotOptions };
 
-/** Draws an SVG without Plot's inline style, which the content security policy would refuse. The caller adds the label. */
+/**
+ * Draws an SVG without Plot's inline style, which the content security policy would refuse. The caller adds the label.
+ */
 export function drawChart(
   chart: Chart,
   width: number,
@@ -16,7 +21,7 @@ export function drawChart(
   svg.querySelector("style")?.remove();
   for (const name of ["class", "font-size", "font-family"]) svg.removeAttribute(name);
   svg.setAttribute("aria-hidden", "true");
-  // A table beside each chart has the same links for the keyboard.
+  // The Tab key skips a chart's links, since a table beside each chart has the same ones.
   for (const link of svg.querySelectorAll("a")) link.setAttribute("tabindex", "-1");
   return svg;
 }

@@ -149,7 +149,9 @@ function findOverlaps(pieces: readonly LanePiece[]): Overlap[] {
   return overlaps;
 }
 
-/** Joins a piece to the one that it touches, if the eye could not tell them apart. That keeps a busy day's SVG small. */
+/**
+ * Joins a piece to the one that it touches, if the eye could not tell them apart. That keeps a busy day's SVG small.
+ */
 function joinThinPieces(pieces: readonly LanePiece[], pixelH: number): LanePiece[] {
   const kept: LanePiece[] = [];
   for (const piece of pieces) {
@@ -210,7 +212,9 @@ function chooseTickStep(pieces: readonly Hours[], widthPx: number): AxisLayout {
   return TICK_STEPS_H.map(layOut).find(({ stepPx }) => stepPx >= LEAST_TICK_GAP_PX) ?? layOut(largest(TICK_STEPS_H));
 }
 
-/** Finds the unfolded parts of the axis, in whole steps. A gap is folded if it is an hour or more, and over one step. */
+/**
+ * Finds the unfolded parts of the axis, in whole steps. A gap is folded if it is an hour or more, and over one step.
+ */
 function findSpells(sorted: readonly Hours[], stepH: number): Hours[] {
   const spells: Hours[] = [];
   for (const piece of sorted) {

@@ -4,7 +4,9 @@ import { percent } from "../../../core/numbers.js";
 import { ACCENT_COLOUR, GRID_STYLE, NEUTRAL_COLOUR } from "../colours.js";
 import type { Chart } from "./chart.js";
 
-/** Plots each chance that was promised against how often it came true. A perfect forecaster lies on the dashed diagonal. */
+/**
+ * Plots each chance that was promised against how often it came true. A perfect forecaster lies on the dashed diagonal.
+ */
 export function reliabilityChart({ reliability }: Calibration): Chart {
   const scale = { domain: [0, 1], ticks: 5, tickFormat: percent, labelArrow: false };
   const point = { x: "promised", y: "actual" };

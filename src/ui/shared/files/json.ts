@@ -5,7 +5,7 @@ import type { QueryRow } from "../../../app/reports/sql.js";
 import type { FlatRow } from "../../../app/scope/report.js";
 import { UNPRINTABLE } from "../../../core/printable.js";
 
-/** `JSON.stringify` lets through the control characters above ASCII, which a terminal obeys. */
+/** `JSON.stringify`, with the control characters above ASCII escaped too, since a terminal would obey them. */
 export function toJson(value: unknown, indent = 2): string {
   return JSON.stringify(value, null, indent).replace(UNPRINTABLE, (character) =>
     character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,

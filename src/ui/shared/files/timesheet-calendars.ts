@@ -27,7 +27,10 @@ export function timewarriorJson({ stretches }: Timesheet): string {
   return `[\n${lines.join(",\n")}\n]\n`;
 }
 
-/** RFC 5545. An event keeps its UID while its start stays, so that a second import can update it. */
+/**
+ * Writes an iCalendar file (RFC 5545). An event keeps its UID while its start stays, so that a second import can update
+ * it.
+ */
 export function iCalendar({ stretches }: Timesheet, nowMs: number): string {
   const events = snapToGrid(stretches, SECOND_MS).flatMap(
     ({ client, project, branch, description, startMs, endMs }) => [

@@ -14,10 +14,10 @@ export function bucketName({ first_day, last_day }: Bucket, unit: CalendarUnit):
 }
 
 /** One colour of the activity chart: a project or, where `project` is null, all the smaller ones together. */
-export type Series = { readonly project: string | null; readonly name: string; readonly colour: string };
+type Series = { readonly project: string | null; readonly name: string; readonly colour: string };
 
 /** A day, week or month, with its active time in all and in each series. */
-export type BucketRow = Bucket & { readonly active_s: number; readonly series_s: readonly number[] };
+type BucketRow = Bucket & { readonly active_s: number; readonly series_s: readonly number[] };
 
 export function buildBucketTable({ projects, days, buckets }: ActivityOverTime): {
   series: Series[];

@@ -1,4 +1,7 @@
-/** The words for the board's rows and usage limits. Every hook loads this file with the status line, so it must stay light. */
+/**
+ * The words for the board's rows and usage limits. Every hook loads this file with the status line, so it must stay
+ * light.
+ */
 
 import type { Board, BoardLimit, BoardRow } from "../../../app/live/board.js";
 import { asMishap, type Mishap, type State, type StatusReason } from "../../../core/status/state.js";
@@ -29,7 +32,9 @@ export const MISHAP_VERBS: Readonly<Record<Mishap, string>> = {
 
 type Clock = { readonly calendar: Calendar; readonly nowMs: number };
 
-/** A chat's state as a person reads it. A mishap takes the state's place, since a chat that has crashed is `ready` too. */
+/**
+ * A chat's state as a person reads it. A mishap takes the state's place, since a chat that has crashed is `ready` too.
+ */
 export function stateLabel({ state, reason }: Pick<BoardRow, "state" | "reason">): Toned {
   const mishap = asMishap(reason);
   return mishap ? MISHAP_LABELS[mishap] : { text: state, tone: STATE_TONES[state] };
@@ -97,7 +102,9 @@ function formatResetTime(atMs: number, { calendar, nowMs }: Clock): string {
   return calendar.label(atMs, atMs - nowMs < DAY_MS ? "HH:mm" : "MM-dd HH:mm");
 }
 
-/** The text of the column "Why": the tool that a chat asks to use, its reason for stopping, or the phase of its work. */
+/**
+ * The text of the column "Why": the tool that a chat asks to use, its reason for stopping, or the phase of its work.
+ */
 export function describeReasonOrPhase({ reason, tool, phase }: BoardRow): Toned {
   if (tool !== null) return { text: `allow ${shortenToolName(tool)}?` };
   // The state's label already names a mishap, which leaves only the phase to tell.
@@ -105,7 +112,7 @@ export function describeReasonOrPhase({ reason, tool, phase }: BoardRow): Toned 
   return { text: reason ?? phase ?? "" };
 }
 
-/** An MCP tool's name begins with a prefix that would fill the column: `mcp__github__create_issue`. */
+/** Writes `mcp__github__create_issue` as `github:create_issue`, since the prefix would fill the column. */
 function shortenToolName(tool: string): string {
   return tool.replace(/^mcp__(.+?)__/, "$1:");
 }

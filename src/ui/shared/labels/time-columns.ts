@@ -8,7 +8,7 @@ import type { Calendar } from "../../../core/time/calendar.js";
 import { type NumberColumn, numberColumn } from "../columns.js";
 import { callLength, capitalise, formatDateRange, hours, localTime, turnLength } from "../figures.js";
 
-/** Said wherever human time is shown, since it can be more than the time that the person had. */
+/** A caveat shown beside human time, which can add up to more hours than the user had. */
 export const PARALLEL_CHATS = "parallel chats each count";
 
 export const PARALLEL_CHATS_NOTE = `${capitalise(PARALLEL_CHATS)}.`;

@@ -84,7 +84,10 @@ function twoDigits(amount: number): string {
   return String(Math.floor(amount)).padStart(2, "0");
 }
 
-/** Rounds each stretch's start and end to the finest step that a file format holds. Both round alike, so neighbours never overlap. */
+/**
+ * Rounds each stretch's start and end to the finest step that a file format holds. Both round alike, so neighbours
+ * never overlap.
+ */
 export function snapToGrid(stretches: readonly TimesheetStretch[], stepMs: number): (TimesheetStretch & TimeRange)[] {
   const snap = (time: string): number => Math.round(Date.parse(time) / stepMs) * stepMs;
   return stretches
@@ -92,7 +95,7 @@ export function snapToGrid(stretches: readonly TimesheetStretch[], stepMs: numbe
     .filter(({ startMs, endMs }) => endMs > startMs);
 }
 
-/** `up to 15m`, `to the nearest 15m`. */
+/** Says how a sheet is rounded: `up to 15m`, or `to the nearest 15m`. */
 export function describeRounding({ rounding, round_s }: Timesheet): string {
   return `${rounding === "nearest" ? "to the nearest" : `${rounding} to`} ${format((round_s ?? 0) * 1000)}`;
 }

@@ -105,7 +105,7 @@ const COPY_OUTCOME_MS = 3000;
 function ResumeLine({ line }: { line: string }): JSX.Element {
   const [outcome, setOutcome] = useState("");
   const code = useRef<HTMLElement>(null);
-  // A control character would act in the terminal that the line is pasted into.
+  // Control characters are taken out, since they would act in the terminal that the line is pasted into.
   const safeLine = printable(line);
   const copy = async (): Promise<void> => {
     try {

@@ -16,7 +16,9 @@ export function chatName({ chat, title }: Props["of"]): string {
   return printable(title ?? (chat ? `Chat ${chat.slice(0, 13)}` : "No chat"));
 }
 
-/** A link to a chat's page or, in the report, its title and id. With `at`, the link opens the last turn begun by then. */
+/**
+ * A link to a chat's page or, in the report, its title and id. With `at`, the link opens the last turn begun by then.
+ */
 export function ChatLink({ of, at }: Props): JSX.Element {
   const { address, shortId } = usePage();
   if (!of.chat) return <span class="soft">{chatName(of)}</span>;

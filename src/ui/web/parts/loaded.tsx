@@ -43,7 +43,9 @@ export function Waiting({ text = "Loading…" }: { text?: string }): JSX.Element
   );
 }
 
-/** Renders its children only when they are about to scroll into sight, so that a slow report is not fetched for nothing. */
+/**
+ * Renders its children only when they are about to scroll into sight, so that a slow report is not fetched for nothing.
+ */
 export function WhenNear({ children }: { children: ComponentChildren }): JSX.Element {
   const [isNear, setNear] = useState(false);
   const place = useRef<HTMLDivElement>(null);

@@ -28,7 +28,7 @@ type Props = {
 };
 
 export function renderReport(props: Props): string {
-  // Preact escapes markup, and lets control characters through.
+  // Preact escapes markup but not control characters, which would act on a terminal that the page is printed to.
   return printableLines(`<!doctype html>\n${renderToString(<ReportDocument {...props} />)}\n`);
 }
 
@@ -71,7 +71,10 @@ const WIDE_PX = 920;
 const NARROW_PX = 360;
 const HALF_PX = 420;
 
-/** With no script, the text of a wide chart cannot stay readable at every width, so the report has it twice. */
+/**
+ * Draws a full-width chart twice, wide and narrow, and CSS shows one. Scaling a single drawing would make its text
+ * unreadable.
+ */
 function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
   return (
     <figure aria-label={chart.label}>
@@ -89,7 +92,8 @@ function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
 
 function Drawing({ chart, widthPx, is }: { chart: Chart; widthPx: number; is: string }): JSX.Element {
   const svg = drawChart(chart, widthPx, document).outerHTML;
-  // Coordinates are cut to two decimals to keep the file small. Only tags are touched: a number in a title is the user's.
+  // Coordinates are cut to two decimals to keep the file small. Only tags are touched: a number in a title is the
+  // user's.
   const shortened = svg.replace(/<[^>]+>/g, (tag) => tag.replace(/(\.\d\d)\d+/g, "$1"));
   return <div class={is} dangerouslySetInnerHTML={{ __html: shortened }} />;
 }

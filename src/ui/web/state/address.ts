@@ -50,7 +50,9 @@ export function daysRange(first: string, last = first): Params {
   return { ...NO_RANGE, since: first, until: last };
 }
 
-/** Keeps numbers, such as the scroll position, with the current entry of the browser's history, for coming Back to it. */
+/**
+ * Keeps numbers, such as the scroll position, with the current entry of the browser's history, for coming Back to it.
+ */
 export function saveInHistory(state: Readonly<Record<string, number>>): void {
   history.replaceState({ ...history.state, ...state }, "");
 }

@@ -20,7 +20,7 @@ export const HeartbeatContext = createContext<HeartbeatState>({
   reconnections: 0,
 });
 
-/** What the tab that listens tells every tab. */
+/** What the one tab that listens to the server broadcasts to all tabs. */
 type Message =
   | { readonly is: "news"; readonly news: Heartbeat; readonly endsSilence: boolean }
   | { readonly is: "failure"; readonly problem: string };

@@ -59,7 +59,8 @@ function useMissedHeartbeat(atMs: number | undefined): boolean {
   const [, setMissedSinceMs] = useState<number>();
   useEffect(() => {
     const check = (): void => setMissedSinceMs(hasMissedHeartbeat(sinceMs) ? sinceMs : undefined);
-    // One long timeout would not count the time that a laptop sleeps, and a hidden tab's timers are slowed.
+    // The clock is checked each second and on return to the tab. One long timeout would not count the time that a
+    // laptop sleeps, and a hidden tab's timers are slowed.
     const timer = setInterval(check, SECOND_MS);
     document.addEventListener("visibilitychange", check);
     return () => {

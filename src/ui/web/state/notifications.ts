@@ -37,7 +37,7 @@ export function useNotifications(waiting: readonly BoardRow[] | undefined): void
       if (!seen.current || seen.current.has(tag) || !isNotifying()) continue;
       const title = printable(`${row.project ?? "A chat"} ${describeState(row)}`);
       const body = printable([describeReasonOrPhase(row).text, row.title].filter(Boolean).join(" · "));
-      // With one tag, several tabs show one notification.
+      // Every tab gives the same tag, so that the browser shows only one notification.
       new Notification(title, { body, tag }).onclick = () => focus();
     }
     seen.current = new Set(rows.keys());

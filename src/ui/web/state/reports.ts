@@ -52,7 +52,8 @@ export function useReport<Name extends ReportName>(
       if (!isLost) return;
       last.controller.abort();
     } else if (last?.url === url) {
-      // A new page hears of the store's last change just after its first request, whose answer already holds that change.
+      // A new page hears of the store's last change just after its first request, whose answer already holds that
+      // change.
       const holdsChange = refresh === "change" && answers.get(url)?.change === change;
       if (last.refreshKey === refreshKey || holdsChange) return;
     }

@@ -36,7 +36,7 @@ export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
   const answer = useReport("chat", chatParams);
   const listed = useReport("turns", chatParams);
   const { calendar } = useAbout();
-  // A written ETA can put a chat on the board before the store knows of it, and so with no source.
+  // A written ETA can put a chat on the board before the store knows of it. The chat's row then has no source.
   const row = board.answer.data?.chats.find(({ chat }) => chat === chatParams.target);
   if (answer.error && row?.source === null) return <UntimedChat chat={row} board={board} chatParams={chatParams} />;
   return (

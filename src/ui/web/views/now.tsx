@@ -91,7 +91,9 @@ function Cards({ board, rows, nowMs }: CardsProps & { rows: readonly BoardRow[] 
   );
 }
 
-/** The chats that the filters keep. Above them stands every other chat that needs the user, so that no filter hides one. */
+/**
+ * The chats that the filters keep. Above them stands every other chat that needs the user, so that no filter hides one.
+ */
 function FilteredCards({ board, shown, nowMs }: CardsProps & { shown: Board }): JSX.Element {
   // Until the server has said which chats the filters keep, none is hidden.
   const kept = new Set((useReport("watch", NO_RANGE, "beat").data ?? shown).chats.map(rowId));

@@ -24,7 +24,7 @@ const PLACE_COLUMNS_FROM_WIDTH = 110;
 const INDENT = "    ";
 
 /** How the live board differs from a snapshot. */
-export type LiveLayout = {
+type LiveLayout = {
   /** The row with the cursor. It alone has its resume line shown. */
   readonly chosen: BoardRow | undefined;
   /** The screen has room for no more than a line for each row. */
@@ -49,7 +49,7 @@ function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | un
   const { terminal } = view;
   const [head, ...lines] = renderTable(terminal, listColumns(view, live?.chosen), rows).split("\n");
   const body = rows.flatMap((row, index) => {
-    // A chat that is running, or that has a pane, is still open somewhere.
+    // Only a chat that may be closed needs a resume line. One that is running, or has a pane, is still open somewhere.
     const mayBeClosed = !live && row.state === "ready" && row.pane === null;
     return [
       lines[index],

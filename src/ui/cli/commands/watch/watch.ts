@@ -104,7 +104,9 @@ function printBoard(context: Context, { data, scope }: Answer<Board>, { json }: 
   else context.print(`${renderBoard(data, createView(scope, context.terminal()))}\n`);
 }
 
-/** For `--notify`: sends each alert to the desktop, and each notice to its destinations. The board waits for neither. */
+/**
+ * For `--notify`: sends each alert to the desktop, and each notice to its destinations. The board waits for neither.
+ */
 function createNotifier(context: Context): (board: BoardWithNotices, alerts: readonly string[]) => void {
   const sender = new NoticeSender(context);
   return ({ notices, scope }, alerts) => {
@@ -118,7 +120,8 @@ function createNotifier(context: Context): (board: BoardWithNotices, alerts: rea
         if (problem && destinations.length === 0) context.warn(`no notification was sent: ${problem}`);
       });
     }
-    // A fixed clock would never reach the time until which a notice is held back.
+    // Under NEM_NOW the clock stands still, so a delayed notice would never be due. Infinity makes every notice due at
+    // once.
     sender.update(destinations, notices, context.variables.NEM_NOW ? Infinity : scope.nowMs);
   };
 }
