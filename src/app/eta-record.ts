@@ -186,7 +186,7 @@ function parseWindow({ min_s, max_s, basis, cited }: Fields): EtaWindow | undefi
     !isNonNegativeNumber(p50_s)
   )
     return undefined;
-  // The bounds are the cited quantiles, whatever else the file says.
+  // P10 and P90 are the window's own bounds, even if the file's `cited` gives other figures.
   const quantiles = { p10_s: min_s, p50_s, p90_s: max_s };
   const citation = { scope, project: name(project), count, ...quantiles, held: amount(held), guess_s: amount(guess_s) };
   return { min_s, max_s, basis, cited: citation };

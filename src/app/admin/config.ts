@@ -151,7 +151,7 @@ function parseKey(host: Host, key: string): ConfigKey {
 function readWords(host: Host, { setting, entry }: ConfigKey, words: readonly string[]): unknown {
   const { shape, map, pattern, read } = SETTINGS[setting];
   const [first = ""] = words;
-  // Someone who knows the file may type its JSON. Kept as a name, `["a","b"]` would silently exclude nothing.
+  // A user may type the value as JSON. If `["a","b"]` were stored as one name, it would silently exclude nothing.
   const json = words.length === 1 ? parseJson(first) : undefined;
   if (map && entry === undefined) {
     if (isFields(json)) return json;
@@ -284,7 +284,10 @@ function maskSecrets({ values, mistakes }: ParsedConfig, setting: SettingKey, va
   return mask(value);
 }
 
-/** Leaves the setting in the file once, where it last stood and as it was spelled there. Undefined removes it. */
+/**
+ * Sets a value where the setting last stands in the file, as it is spelled there, and removes its repeats. An undefined
+ * value removes them all.
+ */
 export function writeSetting(file: JsonFile, setting: SettingKey, value: unknown): void {
   const locations = findRepeats(file, setting);
   if (value !== undefined) file.replace(locations.pop() ?? [setting], value);

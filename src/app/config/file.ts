@@ -77,7 +77,7 @@ function readConfigFile(path: string, home: string, only?: readonly string[]): P
   try {
     json = readFileSync(path, "utf8");
   } catch (error) {
-    // A data folder that cannot be entered is for the store to report.
+    // A data folder that cannot be entered counts as having no config. Opening the store will report the problem.
     const isAbsent = /^(?:ENOENT|ENOTDIR|ELOOP)$/.test(getErrorCode(error));
     return withoutSettings(isAbsent ? undefined : `it cannot be read: ${explainError(error)}`);
   }

@@ -13,7 +13,7 @@ export type Config = {
   readonly caps: Partial<Caps>;
   readonly timeZone: string | undefined;
   readonly weekStartsOn: Day;
-  /** A project's name or path, and the name to report it under. */
+  /** Maps a project's name or path to the name that reports give it. */
   readonly aliases: ReadonlyMap<string, string>;
   /** Names or paths of projects that are neither imported nor reported. */
   readonly exclude: readonly string[];

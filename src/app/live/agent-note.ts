@@ -7,7 +7,6 @@ import type { LiveStatus } from "./chat-status.js";
 
 const WEEKDAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
 
-/** What an agent, which has no clock, is told with a prompt. What nem does not know is left out. */
 const ASK_FOR_GUESS =
   'If you will use tools, start your reply with the line "ETA ~<time>", in s or m: your own guess of the time until you next need the user.';
 

@@ -152,7 +152,9 @@ export function isBusyRow({ state }: BoardRow): boolean {
   return isBusyState(state);
 }
 
-/** The time until the first of the running chats needs the person. A declared window is taken at its word. */
+/**
+ * The time until the first of the running chats needs the person. A declared window is used as if it were a forecast.
+ */
 export function forecastFirstNeed(rows: readonly BoardRow[]): Distribution | undefined {
   const busy = rows.filter(isBusyRow);
   if (busy.length === 0) return undefined;

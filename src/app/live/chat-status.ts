@@ -35,7 +35,10 @@ export type ChatProgress = Status & {
 
 /** A chat's status, and when it will need its user. Every screen shows this. */
 export type LiveStatus = ChatProgress & {
-  /** Undefined where the written record's window holds, or there is nothing to forecast from. */
+  /**
+   * The forecast of the running turn. Undefined while a written record's window is in force, or if there is nothing to
+   * forecast from.
+   */
   readonly forecast: ForecastWindow | undefined;
   readonly unusual: "long" | "silent" | null;
 };
@@ -112,7 +115,7 @@ export async function addForecast(
   loadForecaster: () => Promise<Forecaster | undefined>,
 ): Promise<LiveStatus> {
   const { state, running, isSilent, written } = progress;
-  // A written guess is part of the turn, and is forecast anew with it.
+  // A written window replaces the forecast, unless it is a guess: a guess is one of the forecast's inputs.
   const needsForecast = running && isBusyState(state) && (!written || written.isGuess);
   const forecaster = needsForecast ? await loadForecaster() : undefined;
   const silence = isSilent ? "silent" : null;

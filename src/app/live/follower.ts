@@ -217,7 +217,7 @@ export class Follower {
       const found = await importFiles(store, places, limits);
       this.hasBacklog ||= found.hasBacklog;
       this.hasUnknownChange = false;
-      // The time of a search that has read files says nothing of how long the next will take.
+      // A search that imported files took longer than a bare scan will, so the earlier timing is kept.
       this.lastSearch = { atMs, tookMs: found.files > 0 ? this.lastSearch.tookMs : host.monotonicNow() - atMs };
     }
     this.places = await listCurrentPlaces(store.db, host.now());

@@ -34,7 +34,7 @@ export type ReadInput = () => Buffer | Promise<Buffer>;
 
 export type HookCommand = {
   readonly readInput: ReadInput;
-  /** The agent that the command names. */
+  /** The agent named by the hook's `--source`, if any. */
   readonly source: string | undefined;
   /** When the hook's process started. Most payloads carry no time, and this is the nearest to the event's. */
   startedAtMs(): number;

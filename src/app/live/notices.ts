@@ -27,7 +27,7 @@ const DONE_IS_NEWS_MS = 10 * MINUTE_MS;
  */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
 
-/** All that is worth telling now, whether or not it has been told. */
+/** Every notice that the board calls for now, including those already sent. The outbox sends each only once. */
 export function listNotices({ chats, stalls, limits }: Board, liveChats: readonly LiveChat[], scope: Scope): Notice[] {
   const { nowMs } = scope;
   const doneAfterMs = scope.store.config.notifyDoneAfterMs ?? DEFAULT_DONE_AFTER_MS;
@@ -48,7 +48,9 @@ export function listNotices({ chats, stalls, limits }: Board, liveChats: readonl
   ];
 }
 
-/** `moment` tells this notice from the chat's others of its kind. */
+/**
+ * A notice about a chat. `moment` is part of its key, and sets it apart from the chat's other notices of the same kind.
+ */
 function chatNotice({ chat, file, project, title }: BoardRow, kind: string, moment: string, what: string): Notice {
   const subject = project ?? "A chat";
   return {

@@ -41,7 +41,7 @@ function updateRecord(host: Host, { chat, status }: LiveChat): void {
   const record = toEtaRecord(status, host.now());
   if (!record || chat.signals.length === 0 || status.written?.file === path) return;
   const recordedState = readHookRecordState(path);
-  // A chat that was only opened counts as ended too, and gets no record.
+  // A chat that has ended or gone quiet gets no new record. That covers one which was opened and never prompted.
   if (!recordedState && (status.state === "ended" || !status.isCurrent)) return;
   const isAtRest = recordedState === record.state && !status.isRunning && host.now() - status.lastMs > SETTLED_AFTER_MS;
   if (!isAtRest) writeHookRecord(host.dataFolder, chat.id, record);

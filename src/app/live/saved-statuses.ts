@@ -10,7 +10,7 @@ import type { Host } from "../host.js";
 import type { LiveStatus, TimeLeft } from "./chat-status.js";
 import { findFollower, followerFile, modifiedAtMs, wakeFollower } from "./follower-process.js";
 
-/** As much of a chat's status as the line shows. */
+/** The part of a chat's status that the status line shows. */
 export type ShownStatus = Omit<LiveStatus, "running" | "written" | "forecast" | "process"> & {
   readonly chat: string;
   readonly project: string | null;

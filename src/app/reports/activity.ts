@@ -138,7 +138,6 @@ async function compareWithPeriodBefore(scope: Scope, total: Figures): Promise<Pe
   };
 }
 
-/** Months differ in length, and so do days when the clocks change. A range from midnight is set against one from midnight. */
 function findWeekUpTo(lastMs: number, calendar: Calendar): TimeRange {
   const days = calendar.daysUpTo(lastMs, 7);
   return { startMs: days[0]?.startMs ?? 0, endMs: days.at(-1)?.endMs ?? 0 };

@@ -256,7 +256,7 @@ async function* streamEventRows(scope: Scope): AsyncIterable<FlatRow> {
       yield {
         ...(opensTurn ? turn : {}),
         chat: chat.id,
-        project: project.path ? project.name : project.path,
+        project: project.path && project.name,
         project_path: project.path,
         role: event.role,
         timestamp,

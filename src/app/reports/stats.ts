@@ -31,6 +31,7 @@ export async function computeStats(scope: Scope, by: Grouping): Promise<Stats> {
   const lastMs = findLastActivityMs(await listChatsInRange(scope));
   const days = lastMs > 0 ? calendar.daysUpTo(Math.min(lastMs, range.endMs - 1), RECENT_DAYS) : [];
   const recentMs = new Map(days.filter(({ endMs }) => endMs > range.startMs).map(({ key }) => [key, 0]));
+  // The recent days are summed during the tally, so that the work is read only once.
   const addToRecentDays = ({ pieces }: ChatWork): void => {
     for (const { interval } of pieces) {
       if (interval.endMs < (days[0]?.startMs ?? 0)) continue;

@@ -54,7 +54,7 @@ export function widenScope(scope: Scope): Scope {
   return { ...scope, target: EVERYTHING, sources: [], filters: NO_FILTERS };
 }
 
-/** The scope as the store's queries take it. */
+/** The scope in the form that the store's queries take. */
 export function toSelection({ target, sources, filters, range }: Scope): Selection {
   const selection = { sources: sources.length > 0 ? sources : undefined, filters: filters.values, range };
   switch (target.is) {

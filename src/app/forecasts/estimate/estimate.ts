@@ -159,7 +159,7 @@ function estimateFromRecord(
   if (!written || written.isGuess) return undefined;
   const { min_s, max_s, basis, cited } = countDownRecord(written.record, nowMs);
   if (min_s === null || max_s === null) return undefined;
-  // The cited quantiles count down together. A declared window has no median, so its middle stands for one.
+  // The cited median counts down with the bounds. A declared window has no median, so its middle stands for one.
   const passed_s = seconds(Math.max(0, nowMs - Date.parse(written.record.written_at)));
   const typical_s = cited ? Math.max(min_s, cited.p50_s - passed_s) : (min_s + max_s) / 2;
   const window = { p10Ms: min_s * 1000, p50Ms: typical_s * 1000, p90Ms: max_s * 1000 };

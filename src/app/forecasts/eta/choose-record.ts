@@ -12,7 +12,7 @@ export const RECORD_OPTIONS = {
   chat: { describe: "The chat's id, if the agent does not pass it on" },
 } as const satisfies Options;
 
-/** Whose record it is, and where it lies. */
+/** The ETA record that a command is about: its chat, and its file. */
 export type ChosenRecord = {
   /** The chat that `--chat` or the agent's environment names. */
   readonly chat: string | undefined;

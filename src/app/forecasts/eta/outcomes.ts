@@ -102,9 +102,9 @@ async function findTurnRunningAt(
 ): Promise<{ chat: string; remainingMs: number | null } | undefined> {
   if (chats.length === 0) return undefined;
   const byChat = await loadTurns(store.db, { ...EVERY_ROW, chats }, ["started_at_ms", "ended_at_ms", "outcome"]);
-  const [turn, another] = [...byChat]
-    .flatMap(([chat, turns]) => turns.map((one) => ({ ...one, chat })))
-    .filter((one) => one.started_at_ms <= atMs && atMs <= one.ended_at_ms);
-  if (!turn || another) return undefined;
+  const turns = [...byChat].flatMap(([chat, chatTurns]) => chatTurns.map((turn) => ({ ...turn, chat })));
+  const running = turns.filter(({ started_at_ms, ended_at_ms }) => started_at_ms <= atMs && atMs <= ended_at_ms);
+  const [turn] = running;
+  if (!turn || running.length > 1) return undefined;
   return { chat: turn.chat, remainingMs: hasEndedWell(turn.outcome) ? turn.ended_at_ms - atMs : null };
 }

@@ -125,7 +125,7 @@ async function loadTextFilter({ store, history }: Scope): Promise<MayShowText> {
   const repositories = new Set(storedChats.map(({ project }) => project).filter((path) => path !== null));
   const recorded = listRecordedNames(history, repositories);
   const known = new Set(recorded.map(({ text }) => comparableName(text)));
-  // Where a setting means a recorded project, the project's own spelling and client hold.
+  // If a setting names a stored project, the stored project's spelling and client are used instead of the setting's.
   const configured = listConfiguredNames(config).filter(({ text }) => !known.has(comparableName(text)));
   const clients = [...config.clients.keys()].map(
     (client): Name<NameOwner> => ({ text: client, owner: { project: null, client }, isExact: false }),
