@@ -32,6 +32,13 @@ describe.each(cases)("$name, $path", ({ name, build, gives, path }) => {
   };
   const turnsOf = async (home) => (await (await read(home)).csv("turns")).map(({ model, ...turn }) => turn);
 
+  let undisturbed = null;
+  /** The turns of the whole script after one plain reading, which several tests compare theirs with. */
+  async function readUndisturbed() {
+    undisturbed ??= await turnsOf(machineWith(build(STEPS)));
+    return undisturbed;
+  }
+
   test("a plain turn is found in the agent's own place", async () => {
     const home = await read(machineWith(build(PLAIN)));
     expect(await home.turns()).toEqual(["prompt done 20"]);
@@ -51,7 +58,7 @@ describe.each(cases)("$name, $path", ({ name, build, gives, path }) => {
 
   test("a copy counts once, and is known by its content", async () => {
     const home = saveAll(machineWith(build(STEPS)), build(STEPS), { below: "backup" });
-    const once = await turnsOf(machineWith(build(STEPS)));
+    const once = await readUndisturbed();
     await home.text(["import", home.path(`backup/${path}`)]);
     expect(await home.csv("chats")).toMatchObject([{ source: name }]);
     expect(await turnsOf(home)).toEqual(once);
@@ -69,13 +76,13 @@ describe.each(cases)("$name, $path", ({ name, build, gives, path }) => {
       await read(saveAll(home, files, { atMs: ms }));
       expect((await home.json("doctor")).problems).toEqual([]);
     }
-    expect(await turnsOf(home)).toEqual(await turnsOf(machineWith(build(STEPS))));
+    expect(await turnsOf(home)).toEqual(await readUndisturbed());
   });
 
   test("junk among its records changes nothing", async () => {
     const [main, ...beside] = build(STEPS);
     const home = machineWith([withJunk(main), ...beside]);
-    expect(await turnsOf(home)).toEqual(await turnsOf(machineWith(build(STEPS))));
+    expect(await turnsOf(home)).toEqual(await readUndisturbed());
   });
 
   test("no value of a wrong type stops it", async () => {

@@ -14,9 +14,12 @@ import { claude, codex, machine } from "../../support/machine.js";
 
 const isLinux = process.platform === "linux";
 const EXT4 = 0xef53;
+const TMPFS = 0x01021994;
 /** In a container, or on a file system that may be shared, a lock's holder could be out of sight. */
 const seesEveryLock =
-  isLinux && readlinkSync("/proc/self/ns/pid") === "pid:[4026531836]" && statfsSync(tmpdir()).type === EXT4;
+  isLinux &&
+  readlinkSync("/proc/self/ns/pid") === "pid:[4026531836]" &&
+  [EXT4, TMPFS].includes(statfsSync(tmpdir()).type);
 const board = async (home, seconds) => (await home.at(second(seconds)).json("watch --once")).chats;
 const reasons = async (home, seconds) => (await board(home, seconds)).map(({ state, reason }) => `${state} ${reason}`);
 const inCall = (id = "held-1") => codex(id).prompt(0).call(1, "exec_command");

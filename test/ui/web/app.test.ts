@@ -12,7 +12,8 @@ const HOSTILE = '"><img src=x onerror=alert(1)><script>alert(1)<\\script>&amp;';
 
 async function seriousFindings(page) {
   await page.evaluate(axe.source);
-  const { violations } = await page.evaluate("axe.run()");
+  // Every rule still runs. axe only saves describing each element that passes.
+  const { violations } = await page.evaluate('axe.run({ resultTypes: ["violations"] })');
   return violations
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
