@@ -62,6 +62,12 @@ const bundles: readonly BuildOptions[] = [
   { ...program, entryPoints: ["src/ui/cli/follower.ts"], outfile: "dist/follower.cjs", plugins: smallBundlePlugins },
   { ...program, entryPoints: ["src/app/ingest/worker.ts"], outfile: "dist/worker.cjs", plugins: smallBundlePlugins },
   {
+    ...program,
+    entryPoints: ["src/ui/shared/findings/wording.ts"],
+    outfile: "dist/wording.cjs",
+    plugins: smallBundlePlugins,
+  },
+  {
     bundle: true,
     minify: true,
     target: "es2022",

@@ -3,6 +3,7 @@
 import type { OnProgress } from "../core/collections.js";
 import type { Environment } from "../platform/environment.js";
 import { PLACE_VARIABLES } from "../sources/hooks.js";
+import type { Wording } from "./wording.js";
 
 /** The process that a use case runs in. Nothing below `ui/` reads the clock or the environment for itself. */
 export type Host = Environment & {
@@ -18,6 +19,8 @@ export type Host = Environment & {
   monotonicNow(): number;
   /** Tells the user of a problem that does not stop the command. */
   warn(problem: string): void;
+  /** The sentences for findings. They are loaded on demand, because most hooks need none and every hook must start fast. */
+  loadWording(): Promise<Wording>;
   readonly onProgress?: OnProgress | undefined;
 };
 

@@ -1,8 +1,8 @@
+/** Walks a folder, and gives each file that may launch Claude Code to the reader for its language. */
+
 import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { explainError } from "../platform/errors.js";
-import type { FileProblem } from "../platform/files/find-files.js";
-import { describeBytes } from "../platform/limits.js";
 import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
 import { findPowerShellLaunches } from "./powershell.js";
 import { findProgramLaunches } from "./program.js";
@@ -13,89 +13,132 @@ import { findWorkflowLaunches } from "./workflow.js";
 
 export type Script = { readonly path: string; readonly launches: readonly Launch[] };
 
-type Reader = (text: string, include: Include) => Launch[];
+/** A file that the audit could not take into account. `cause` is an error's message. */
+export type AuditProblem =
+  | { readonly type: "unreadable"; readonly path: string; readonly cause: string }
+  | { readonly type: "too-large"; readonly path: string; readonly limitBytes: number }
+  | { readonly type: "ignored-settings"; readonly path: string; readonly cause: string };
 
-const shell: Reader = (text, include) => new Shell(undefined, include).run(text).launches;
-const python: Reader = (text, include) => findProgramLaunches(text, "python", include);
-const javaScript: Reader = (text, include) => findProgramLaunches(text, "javascript", include);
-const powerShell: Reader = (text) => findPowerShellLaunches(text);
+type Language = {
+  /** Matches the file's path, in lower case and with forward slashes. */
+  readonly path: RegExp;
+  /** Matches the `#!` line of a file with no extension. */
+  readonly shebang?: RegExp;
+  findLaunches(text: string, include: Include): Launch[];
+};
 
-/** By path, and for a file with no extension by its first line. */
-const READERS: readonly (readonly [path: RegExp, Reader, shebang?: RegExp])[] = [
-  [/\/(?:(?:gnu)?makefile(?:\.\w+)?|[^/]+\.mk)$/, findMakefileLaunches],
-  [/\/package\.json$/, findPackageLaunches],
-  [
-    /\/(?:\.(?:github|gitea|forgejo|circleci|buildkite|gitlab|woodpecker)\/.*|[^/]*(?:-ci|pipelines?|travis|drone)|action)\.ya?ml$/,
-    findWorkflowLaunches,
-  ],
-  [/\.service(?:\.in|\.d\/[^/]+\.conf)?$/, findSystemdLaunches],
-  [/\/(?:crontab(?:\.(?!sh$|py$|md$)\w+)?|[^/]+\.cron(?:tab)?|(?:cron\.d|crontabs)\/[^/]+)$/, findCronLaunches],
-  [/(?:\/|\.)(?:docker|container)file(?:\.(?!md$)[\w-]+)?$/, findDockerfileLaunches],
-  [/\.psm?1$/, powerShell, /pwsh/],
-  [/\.pyw?$/, python, /python|\buv\b/],
-  [/\.[cm]?[jt]s$/, javaScript, /node|bun|deno|tsx|zx/],
-  [/\.(?:(?:ba|z|k)?sh|command)$/, shell, /sh\b|^(?!#!)/],
+const JAVASCRIPT: Language = {
+  path: /\.[cm]?[jt]s$/,
+  shebang: /node|bun|deno|tsx|zx/,
+  findLaunches: (text, include) => findProgramLaunches(text, "javascript", include),
+};
+
+const SHELL: Language = {
+  path: /\.(?:(?:ba|z|k)?sh|command)$/,
+  shebang: /sh\b/,
+  findLaunches: (text, include) => new Shell(undefined, include).run(text).launches,
+};
+
+/** The first that matches reads the file. */
+const LANGUAGES: readonly Language[] = [
+  { path: /\/(?:(?:gnu)?makefile(?:\.\w+)?|[^/]+\.mk)$/, findLaunches: findMakefileLaunches },
+  { path: /\/package\.json$/, findLaunches: findPackageLaunches },
+  {
+    path: /\/(?:\.(?:github|gitea|forgejo|circleci|buildkite|gitlab|woodpecker)\/.*|[^/]*(?:-ci|pipelines?|travis|drone)|action)\.ya?ml$/,
+    findLaunches: findWorkflowLaunches,
+  },
+  { path: /\.service(?:\.in|\.d\/[^/]+\.conf)?$/, findLaunches: findSystemdLaunches },
+  {
+    path: /\/(?:crontab(?:\.(?!sh$|py$|md$)\w+)?|[^/]+\.cron(?:tab)?|(?:cron\.d|crontabs)\/[^/]+)$/,
+    findLaunches: findCronLaunches,
+  },
+  { path: /(?:\/|\.)(?:docker|container)file(?:\.(?!md$)[\w-]+)?$/, findLaunches: findDockerfileLaunches },
+  { path: /\.psm?1$/, shebang: /pwsh/, findLaunches: (text) => findPowerShellLaunches(text) },
+  {
+    path: /\.pyw?$/,
+    shebang: /python|\buv\b/,
+    findLaunches: (text, include) => findProgramLaunches(text, "python", include),
+  },
+  JAVASCRIPT,
+  SHELL,
 ];
 
-const DEPENDENCIES =
+/** Folders of other people's code, of build output, and of further copies of the project. */
+const SKIPPED_FOLDERS =
   /^(?:\.git|node_modules|bower_components|vendor|third_party|\.?venv|site-packages|__pycache__|\.tox|\.yarn|\.pnpm-store|\.cache|\.next|target|Pods|\.?worktrees)$/;
-const PROSE = /^(?:README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTES?|TODO|INSTALL|NEWS|\..*history|\.\w*ignore)$/;
+/** Files with no extension that may quote a command, but are never run. */
+const NOT_SCRIPTS = /^(?:README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTES?|TODO|INSTALL|NEWS|\..*history|\.\w*ignore)$/;
 
-/** A script that people write is far smaller. What is larger is a bundle or data. */
+/** A script that people write is far smaller than this. A larger file is a bundle, or data. */
 const LARGEST_SCRIPT_BYTES = 2 ** 20;
 
-const MINIFIED_FROM_CHARS = 10_000;
+/** JavaScript with a longer line is minified, and so is build output. */
+const LONGEST_SOURCE_LINE = 10_000;
 
-/** The scripts below a folder that launch headless Claude Code. `seen` keeps a linked one from counting twice. */
-export function findScripts(path: string, seen: Set<string>, problems: FileProblem[], entry?: Dirent): Script[] {
+/**
+ * The scripts at or below a path that launch headless Claude Code. `seenPaths` keeps a script that is linked from counting
+ * twice. `entry` is the path's entry in its folder, for any path but the one that the user named.
+ */
+export function findScripts(path: string, seenPaths: Set<string>, problems: AuditProblem[], entry?: Dirent): Script[] {
   try {
-    const isFolder = entry ? entry.isDirectory() : statSync(path).isDirectory();
-    if (!isFolder) return scriptAt(path, seen, problems);
-    const entries = readdirSync(path, { withFileTypes: true }).filter(
-      (one) => !(one.isDirectory() && DEPENDENCIES.test(one.name)),
-    );
-    return entries.flatMap((one) => findScripts(join(path, one.name), seen, problems, one));
+    const isFolder = (entry ?? statSync(path)).isDirectory();
+    if (!isFolder) {
+      const launches = findLaunchesInFile(path, seenPaths, problems);
+      return launches.length > 0 ? [{ path, launches }] : [];
+    }
+    return readdirSync(path, { withFileTypes: true })
+      .filter((child) => !(child.isDirectory() && SKIPPED_FOLDERS.test(child.name)))
+      .flatMap((child) => findScripts(join(path, child.name), seenPaths, problems, child));
   } catch (error) {
-    if (!entry?.isSymbolicLink()) problems.push({ path, problem: `cannot be read: ${explainError(error)}` });
+    // A link that leads nowhere is no script, so it is no problem either.
+    if (!entry?.isSymbolicLink()) problems.push({ type: "unreadable", path, cause: explainError(error) });
     return [];
   }
 }
 
-function scriptAt(path: string, seen: Set<string>, problems: FileProblem[]): Script[] {
+function findLaunchesInFile(path: string, seenPaths: Set<string>, problems: AuditProblem[]): Launch[] {
   const name = basename(path);
-  const byPath = READERS.find(([pattern]) => pattern.test(path.replaceAll("\\", "/").toLowerCase()));
-  if (!byPath && (name.slice(1).includes(".") || PROSE.test(name))) return [];
-  const stats = statSync(path);
-  if (byPath && stats.size > LARGEST_SCRIPT_BYTES && byPath[1] !== javaScript) {
-    problems.push({ path, problem: `skipped: over the limit of ${describeBytes(LARGEST_SCRIPT_BYTES)} for a script` });
+  const normalisedPath = path.replaceAll("\\", "/").toLowerCase();
+  const languageByPath = LANGUAGES.find((language) => language.path.test(normalisedPath));
+  const hasExtension = name.slice(1).includes(".");
+  if (!languageByPath && (hasExtension || NOT_SCRIPTS.test(name))) return [];
+
+  // Large JavaScript bundles are common, and are skipped without a word.
+  const isTooLarge = statSync(path).size > LARGEST_SCRIPT_BYTES;
+  if (isTooLarge && languageByPath && languageByPath !== JAVASCRIPT) {
+    problems.push({ type: "too-large", path, limitBytes: LARGEST_SCRIPT_BYTES });
   }
-  const text = textOf(path);
-  if (!text || !/claude/i.test(text) || seen.has(realpathSync(path))) return [];
-  seen.add(realpathSync(path));
-  const [firstLine = ""] = text.split("\n", 1);
-  const [, read] =
-    byPath ??
-    READERS.find(
-      ([, reader, shebang]) => shebang?.test(firstLine) && (reader === shell || firstLine.startsWith("#!")),
-    ) ??
-    [];
-  // What stands before a sourced file's name is usually the script's own folder.
-  const include: Include = (written) => {
-    const sourced = written.replaceAll(SCRIPT_FOLDER, UNREADABLE).replaceAll(ROOT, UNREADABLE);
-    const relative =
-      sourced
-        .split(UNREADABLE)
-        .at(-1)
-        ?.replace(sourced.includes(UNREADABLE) ? /^\// : /^$/, "") ?? "";
-    return [dirname(path), dirname(dirname(path))].map((folder) => textOf(resolve(folder, relative))).find(Boolean);
-  };
-  if (read === javaScript && text.split("\n").some((line) => line.length > MINIFIED_FROM_CHARS)) return [];
-  const launches = read?.(text, include) ?? [];
-  return launches.length > 0 ? [{ path, launches }] : [];
+  const text = readSmallText(path);
+  if (!text || !/claude/i.test(text)) return [];
+  const realPath = realpathSync(path);
+  if (seenPaths.has(realPath)) return [];
+  seenPaths.add(realPath);
+
+  const language = languageByPath ?? detectLanguage(text);
+  if (!language) return [];
+  if (language === JAVASCRIPT && text.split("\n").some((line) => line.length > LONGEST_SOURCE_LINE)) return [];
+  return language.findLaunches(text, (sourcedPath) => readSourcedFile(sourcedPath, path));
 }
 
-/** Undefined for what is no small text file. */
-function textOf(path: string): string | undefined {
+/** For a file with no extension. With no `#!` line, a shell would run it. */
+function detectLanguage(text: string): Language | undefined {
+  const [firstLine = ""] = text.split("\n", 1);
+  if (!firstLine.startsWith("#!")) return SHELL;
+  return LANGUAGES.find(({ shebang }) => shebang?.test(firstLine));
+}
+
+/** Looks beside the script and one folder up. A variable at the start of a sourced path usually stands for one of those. */
+function readSourcedFile(sourcedPath: string, scriptPath: string): string | undefined {
+  const standIns = [SCRIPT_FOLDER, ROOT, UNREADABLE];
+  const lastStandIn = Math.max(...standIns.map((standIn) => sourcedPath.lastIndexOf(standIn)));
+  const knownPart = lastStandIn < 0 ? sourcedPath : sourcedPath.slice(lastStandIn + 1).replace(/^\//, "");
+  const scriptFolder = dirname(scriptPath);
+  const texts = [scriptFolder, dirname(scriptFolder)].map((folder) => readSmallText(resolve(folder, knownPart)));
+  return texts.find(Boolean);
+}
+
+/** The text with Unix line ends. Undefined for anything but a text file within the size limit. */
+function readSmallText(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size > LARGEST_SCRIPT_BYTES) return undefined;
   const bytes = readFileSync(path);

@@ -1,9 +1,13 @@
+/**
+ * Checks scripts against Claude Code's wait ceiling, the time after which `claude -p` kills its unfinished background work.
+ * `find-scripts.ts` finds each launch, and this file works out which ceiling is in force there. No script is run.
+ */
+
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
 import { ChangePlan } from "../platform/editing/change-plan.js";
 import { JsonFile, NO_SETTINGS } from "../platform/editing/json-file.js";
 import type { Environment } from "../platform/environment.js";
-import type { FileProblem } from "../platform/files/find-files.js";
 import { readTextOrEmpty } from "../platform/files/optional-files.js";
 import { findEnclosingCheckout, isCheckout } from "../platform/git.js";
 import { requireLoadable } from "../sources/claude-code/settings-types.js";
@@ -18,136 +22,63 @@ import {
   projectSettingsPath,
   readCeilingFromJson,
 } from "../sources/claude-code/wait-ceiling.js";
-import { findScripts, type Script } from "./find-scripts.js";
+import { type AuditProblem, findScripts, type Script } from "./find-scripts.js";
 import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
 
+export type { AuditProblem };
+
+/** One line of a script that starts headless Claude Code, with the ceiling in force there. */
 export type Launcher = {
   readonly path: string;
   readonly line: number;
   readonly protected: boolean;
-  /** The value in force. Null where nothing sets one, or where only running the script would tell it. */
+  /** Null where nothing sets the ceiling, or where only running the script would tell its value. */
   readonly ceiling_ms: number | null;
-  /** `script`, or the settings file that decides. Null where nothing does. */
+  /** `script`, or the settings file that decides the ceiling. Null where nothing sets it. */
   readonly set_by: string | null;
-  /** What sets it outranks the project's settings, so a fix there cannot change it. */
+  /** The ceiling is set somewhere that outranks the project's settings, so a fix there cannot change it. */
   readonly overridden: boolean;
   /** The project's root. */
   readonly project: string;
-  /** Where it starts. Null where only running the script would tell. */
+  /** The folder in which Claude Code starts. Null where only running the script would tell. */
   readonly folder: string | null;
-  /** The settings file in which `--fix` would protect it. Null where it reads none that a fix may write. */
+  /** The settings file in which `--fix` would lift the ceiling. Null where the launch reads none that a fix may write. */
   readonly fix_in: string | null;
 };
 
-export type Audit = {
+export type ScriptAudit = {
   readonly launchers: readonly Launcher[];
   readonly scripts: number;
   /** A script is protected if every launch in it is. */
   readonly protected_scripts: number;
-  readonly problems: readonly FileProblem[];
+  readonly problems: readonly AuditProblem[];
 };
 
-export function audit(folders: readonly string[], environment: Environment): Audit {
-  const [seen, problems]: [Set<string>, FileProblem[]] = [new Set(), []];
-  const byScript = folders.flatMap((folder) =>
-    findScripts(folder, seen, problems).map((script) =>
-      launchersOf(script, rootOf(script.path, folder, environment), environment, problems),
-    ),
-  );
+export function audit(folders: readonly string[], environment: Environment): ScriptAudit {
+  const seenPaths = new Set<string>();
+  const problems: AuditProblem[] = [];
+  const launchersByScript: Launcher[][] = [];
+  for (const folder of folders) {
+    for (const script of findScripts(folder, seenPaths, problems)) {
+      const project = findProjectRoot(script.path, folder, environment);
+      launchersByScript.push(checkScript(script, project, environment, problems));
+    }
+  }
+  const protectedScripts = launchersByScript.filter((launchers) => launchers.every((launcher) => launcher.protected));
   return {
-    launchers: byScript.flat().sort((a, b) => Number(a.path > b.path) - Number(a.path < b.path) || a.line - b.line),
-    scripts: byScript.length,
-    protected_scripts: byScript.filter((launchers) => launchers.every((launcher) => launcher.protected)).length,
+    launchers: launchersByScript.flat().sort(compareByPathAndLine),
+    scripts: launchersByScript.length,
+    protected_scripts: protectedScripts.length,
     problems,
   };
 }
 
-/** The home folder's `.claude` holds the user's settings, and makes no project of it. */
-function rootOf(script: string, audited: string, { home }: Environment): string {
-  for (let folder = dirname(script); folder !== dirname(folder); folder = dirname(folder)) {
-    if (folder !== home && (isCheckout(folder) || existsSync(join(folder, ".claude")))) return folder;
-  }
-  const [child = "", ...below] = relative(audited, script).split(sep);
-  return below.length > 0 && !child.startsWith(".") ? join(audited, child) : child ? audited : dirname(script);
-}
-
-function launchersOf(
-  { path, launches }: Script,
-  project: string,
-  environment: Environment,
-  problems: FileProblem[],
-): Launcher[] {
-  const judge = (launch: Launch): Launcher => {
-    const folder = folderOf(launch, dirname(path), project, environment);
-    const sources = launch.isElsewhere
-      ? ["project"].filter((source) => launch.sources?.includes(source) ?? true)
-      : launch.sources;
-    const read = listSettingsPaths(folder, environment, sources);
-    for (const problem of read.flatMap(ignoredCeiling))
-      if (!problems.some((told) => told.path === problem.path)) problems.push(problem);
-    const flagged = fromFlag(launch, [folder ?? project, dirname(path)]);
-    const { path: setBy, value } = flagged ?? findCeilingSetting(read) ?? { path: "script", value: launch.value };
-    const overridden = flagged !== undefined || setBy.endsWith("settings.local.json");
-    const [ceiling_ms, shared] = [parseCeilingMs(value), projectSettingsPath(folder ?? project)];
-    const isFixable = !overridden && folder !== environment.home && read.includes(shared);
-    return {
-      path,
-      line: launch.line,
-      protected: isProtective(ceiling_ms),
-      ceiling_ms,
-      set_by: value ? setBy : null,
-      overridden,
-      project,
-      folder: folder ?? null,
-      fix_in: isFixable ? shared : null,
-    };
-  };
-  // A function that calls itself gives the same launch thousands of times, and judging one reads several files.
-  const judged = new Map<string, Launcher>();
-  const launchers = launches.map((launch) => {
-    const key = JSON.stringify(launch);
-    const launcher = judged.get(key) ?? judge(launch);
-    judged.set(key, launcher);
-    return launcher;
-  });
-  // A function that is called twice is one launcher, protected only if it is both times.
-  launchers.sort((a, b) => Number(b.protected) - Number(a.protected));
-  return [...new Map(launchers.map((launcher) => [launcher.line, launcher])).values()];
-}
-
-/** Undefined for a folder that is unknown, or is not on this disk. A script is taken to be started in its project's root. */
-function folderOf(
-  { folder = ".", isElsewhere }: Launch,
-  scriptFolder: string,
-  project: string,
-  { home }: Environment,
-): string | undefined {
-  if (folder.includes(UNREADABLE) || (isElsewhere && folder.startsWith("~"))) return undefined;
-  const path = folder
-    .replace(SCRIPT_FOLDER, () => scriptFolder)
-    .replace(ROOT, () => findEnclosingCheckout(scriptFolder) ?? project)
-    .replace(/^~(?=\/|$)/, () => home);
-  return [project, scriptFolder].map((start) => resolve(start, path)).find((found) => existsSync(found));
-}
-
-function ignoredCeiling(path: string): FileProblem[] {
-  const json = readTextOrEmpty(path);
-  const cause = json.includes(CEILING_VARIABLE) ? explainIgnoredSettings(json) : undefined;
-  return cause ? [{ path, problem: `Claude Code ignores the whole file, and the ceiling in it, since ${cause}` }] : [];
-}
-
-function fromFlag({ settings }: Launch, folders: readonly string[]): { path: string; value: string } | undefined {
-  if (settings === undefined) return undefined;
-  const value = readCeilingFromJson(settings);
-  return value === undefined
-    ? findCeilingSetting(folders.map((folder) => resolve(folder, settings)))
-    : { path: "script", value };
-}
-
-/** The settings of the folder that it starts in cover a launch in any language. */
-export function planFix({ launchers }: Audit): ChangePlan {
+/** Lifts the ceiling in the settings of the folder where each launch starts, which works for a script in any language. */
+export function planFix({ launchers }: ScriptAudit): ChangePlan {
+  const atRisk = launchers.filter((launcher) => !launcher.protected);
+  const paths = new Set(atRisk.map(({ fix_in }) => fix_in).filter((path) => path !== null));
   const plan = new ChangePlan();
-  for (const path of new Set(launchers.flatMap((launcher) => (launcher.protected ? [] : (launcher.fix_in ?? []))))) {
+  for (const path of paths) {
     plan.edit(path, (before) => {
       const file = new JsonFile(before?.trim() ? before : NO_SETTINGS);
       requireLoadable(file);
@@ -156,4 +87,112 @@ export function planFix({ launchers }: Audit): ChangePlan {
     });
   }
   return plan;
+}
+
+function compareByPathAndLine(a: Launcher, b: Launcher): number {
+  if (a.path === b.path) return a.line - b.line;
+  return a.path < b.path ? -1 : 1;
+}
+
+/** The nearest folder above the script that is a checkout or has `.claude`. Failing that, a guess from the audited folder. */
+function findProjectRoot(scriptPath: string, auditedPath: string, { home }: Environment): string {
+  for (let folder = dirname(scriptPath); folder !== dirname(folder); folder = dirname(folder)) {
+    // The home folder's `.claude` holds the user's settings, and does not make the home folder a project.
+    if (folder !== home && (isCheckout(folder) || existsSync(join(folder, ".claude")))) return folder;
+  }
+  const [child, ...below] = relative(auditedPath, scriptPath).split(sep);
+  // With no child, the user named the script itself.
+  if (!child) return dirname(scriptPath);
+  const isInVisibleSubfolder = below.length > 0 && !child.startsWith(".");
+  return isInVisibleSubfolder ? join(auditedPath, child) : auditedPath;
+}
+
+function checkScript(script: Script, project: string, environment: Environment, problems: AuditProblem[]): Launcher[] {
+  // A function that calls itself gives the same launch thousands of times, and checking one reads several files.
+  const checked = new Map<string, Launcher>();
+  const launchers = script.launches.map((launch) => {
+    const key = JSON.stringify(launch);
+    const launcher = checked.get(key) ?? checkLaunch(launch, script.path, project, environment, problems);
+    checked.set(key, launcher);
+    return launcher;
+  });
+  // A launch in a function that is called twice is one launcher, protected only if it is both times. So the launchers
+  // at risk are put last, where they replace the others of their line.
+  launchers.sort((a, b) => Number(b.protected) - Number(a.protected));
+  const byLine = new Map(launchers.map((launcher) => [launcher.line, launcher]));
+  return [...byLine.values()];
+}
+
+/** A value of the ceiling, and where it is set: a settings file's path, or `script`. */
+type CeilingSetting = { readonly path: string; readonly value: string | undefined };
+
+function checkLaunch(
+  launch: Launch,
+  scriptPath: string,
+  project: string,
+  environment: Environment,
+  problems: AuditProblem[],
+): Launcher {
+  const scriptFolder = dirname(scriptPath);
+  const folder = resolveStartFolder(launch, scriptFolder, project, environment);
+  const settingsPaths = listSettingsPaths(folder, environment, listSettingSources(launch));
+  for (const path of settingsPaths) noteIfIgnored(path, problems);
+
+  // The `--settings` flag outranks the settings files, and those outrank the script's environment.
+  const fromFlag = readCeilingFromFlag(launch, [folder ?? project, scriptFolder]);
+  const setting = fromFlag ?? findCeilingSetting(settingsPaths) ?? { path: "script", value: launch.value };
+  const ceilingMs = parseCeilingMs(setting.value);
+  const overridden = fromFlag !== undefined || setting.path.endsWith("settings.local.json");
+  const projectSettings = projectSettingsPath(folder ?? project);
+  const isFixable = !overridden && folder !== environment.home && settingsPaths.includes(projectSettings);
+  return {
+    path: scriptPath,
+    line: launch.line,
+    protected: isProtective(ceilingMs),
+    ceiling_ms: ceilingMs,
+    set_by: setting.value ? setting.path : null,
+    overridden,
+    project,
+    folder: folder ?? null,
+    fix_in: isFixable ? projectSettings : null,
+  };
+}
+
+/** Undefined for all of them. On another machine, only the project's committed settings are there to be read. */
+function listSettingSources({ sources, isElsewhere }: Launch): readonly string[] | undefined {
+  if (!isElsewhere) return sources;
+  return !sources || sources.includes("project") ? ["project"] : [];
+}
+
+/** Undefined for a folder that is unknown, or is not on this disk. A script is taken to be started in its project's root. */
+function resolveStartFolder(
+  { folder = ".", isElsewhere }: Launch,
+  scriptFolder: string,
+  project: string,
+  { home }: Environment,
+): string | undefined {
+  if (folder.includes(UNREADABLE) || (isElsewhere && folder.startsWith("~"))) return undefined;
+  // The replacements are functions, so that a `$` in a path is not taken for a pattern.
+  const path = folder
+    .replace(SCRIPT_FOLDER, () => scriptFolder)
+    .replace(ROOT, () => findEnclosingCheckout(scriptFolder) ?? project)
+    .replace(/^~(?=\/|$)/, () => home);
+  const candidates = [resolve(project, path), resolve(scriptFolder, path)];
+  return candidates.find((candidate) => existsSync(candidate));
+}
+
+/** Adds a problem, once, for a settings file that sets the ceiling but that Claude Code will not load. */
+function noteIfIgnored(path: string, problems: AuditProblem[]): void {
+  if (problems.some((problem) => problem.path === path)) return;
+  const json = readTextOrEmpty(path);
+  const cause = json.includes(CEILING_VARIABLE) ? explainIgnoredSettings(json) : undefined;
+  if (cause) problems.push({ type: "ignored-settings", path, cause });
+}
+
+/** `--settings` takes JSON, or the path of a file, which is looked for in each of `folders`. */
+function readCeilingFromFlag({ settings }: Launch, folders: readonly string[]): CeilingSetting | undefined {
+  if (settings === undefined) return undefined;
+  const value = readCeilingFromJson(settings);
+  if (value !== undefined) return { path: "script", value };
+  return findCeilingSetting(folders.map((folder) => resolve(folder, settings)));
 }

@@ -21,7 +21,8 @@ export type Launch = {
 };
 
 /** Stand for the script's own folder, and for the root of its repository. */
-export const [SCRIPT_FOLDER, ROOT] = ["\u0001", "\u0002"];
+export const SCRIPT_FOLDER = "\u0001";
+export const ROOT = "\u0002";
 
 /** The folder after a `cd`. */
 export function resolveCd(folder: string | undefined, path: string): string {

@@ -129,8 +129,6 @@ export type WaitCeiling = {
   /** It holds the time in milliseconds, or 0 for no limit. */
   readonly variable: string;
   readonly defaultMs: number;
-  /** What to do about a run that it has cut off. */
-  readonly advice: string;
   /** What `nem doctor` says of headless chats in these projects, if they are open to it. */
   warning(projects: readonly (string | null)[], environment: Environment): string | undefined;
 };

@@ -66,6 +66,7 @@ export async function estimate(store: Store, options: EstimateOptions = {}): Pro
     systemNow: Date.now,
     monotonicNow: () => performance.now(),
     warn: () => undefined,
+    loadWording: () => import("./shared/findings/wording.js"),
   };
   const scope = await buildScope(store.open, host, { target: options.target });
   const { p10_s, p50_s, p90_s, basis, sample } = await estimateInScope(scope, options);

@@ -20,7 +20,7 @@ import type { Host } from "../host.js";
 import { sync } from "../ingest/import-files.js";
 import { hasSpooled } from "../ingest/spool.js";
 import { listDestinations } from "../notify/destinations.js";
-import { failureNotice, NoticeSender } from "../notify/notify.js";
+import { makeFailureNotice, NoticeSender } from "../notify/notify.js";
 import { clearSetupLeftovers } from "../setup-leftovers.js";
 import { explainFailure, openStore } from "../store.js";
 import { loadForecasterAt } from "../trained-forecaster.js";
@@ -200,7 +200,7 @@ class BackgroundFollower {
       this.failure = undefined;
     } catch (error) {
       if (error instanceof NewerStore) throw error;
-      if (!(error instanceof RebuildNeeded)) this.noteFailure(error, nowMs);
+      if (!(error instanceof RebuildNeeded)) await this.noteFailure(error, nowMs);
     }
     const isIdle = nowMs - this.activeAtMs > MAINTAIN_AFTER_IDLE_MS;
     const hasWorkedSinceMaintenance = this.maintenanceStartedAtMs < this.activeAtMs;
@@ -264,7 +264,7 @@ class BackgroundFollower {
    * Logs a failed round and, if the failure lasts, sends a notice: someone who relies on notices must hear that none
    * can come.
    */
-  private noteFailure(error: unknown, nowMs: number): void {
+  private async noteFailure(error: unknown, nowMs: number): Promise<void> {
     const { host } = this;
     if (!this.holdsClaim()) return;
     const problem = explainFailure(error, this.host)?.message ?? explainError(error);
@@ -279,7 +279,7 @@ class BackgroundFollower {
     this.activeAtMs = Math.max(this.activeAtMs, modifiedAtMs(followerFile(host.dataFolder, "wake")));
     const shouldNotify = lastedMs >= NOTIFY_FAILURE_AFTER_MS && !this.maintenance;
     const notices = shouldNotify
-      ? [{ ...failureNotice(host, "in the background", problem), isPassing: true as const }]
+      ? [{ ...(await makeFailureNotice(host, "in the background", problem)), isPassing: true as const }]
       : [];
     this.sender.update(listDestinations(salvageConfig(host.dataFolder, host.home).config), notices, nowMs);
   }

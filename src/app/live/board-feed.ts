@@ -24,7 +24,7 @@ export async function readBoard(scope: Scope): Promise<BoardWithNotices> {
   dropHiddenNotices(scope);
   const liveChats = await listLiveChats(scope);
   const board = await buildBoard(scope, liveChats);
-  return { ...(await buildAnswer(scope, board)), notices: listNotices(board, liveChats, scope) };
+  return { ...(await buildAnswer(scope, board)), notices: await listNotices(board, liveChats, scope) };
 }
 
 /** Yields the current board each time the caller asks for the next. The caller sets the pace. */

@@ -1,162 +1,170 @@
 /** Decides which notices the board calls for, and when each may be sent. `notify/` sends them. */
 
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
-import { format, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
+import { MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import type { Turn } from "../../core/turns/turn.js";
-import { formatWindowLength, NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
+import { NEARLY_USED_PERCENT } from "../../core/usage-limits.js";
 import { findSource } from "../../sources/index.js";
 import { DEFAULT_DONE_AFTER_MS } from "../config/settings.js";
 import type { Notice } from "../notify/destinations.js";
-import { stallNotice } from "../runs/stalls.js";
+import { makeStallNotice } from "../runs/stalls.js";
 import type { Scope } from "../scope/scope.js";
+import type { ChatChange, Wording } from "../wording.js";
 import type { Board, BoardLimit, BoardRow } from "./board.js";
 import type { LiveChat } from "./live-chats.js";
 
-/** Someone at the keyboard answers a request within this time, and needs no notice. */
-const REQUEST_STANDS_MS = 5 * SECOND_MS;
+/** How long a question or permission request waits before its notice. A person at the keyboard answers sooner. */
+const REQUEST_DELAY_MS = 5 * SECOND_MS;
 /**
- * How long a crash, error or limit must last before it is notified. A process that ends well can be gone just before
- * its last record is read, and only that record has a limit's reset.
+ * How long a crash, error or limit waits before its notice. A process that ends well can be gone a moment before its last
+ * record is read, and only that record has a limit's reset time.
  */
-const MISHAP_STANDS_MS = 3 * SECOND_MS;
+const MISHAP_DELAY_MS = 3 * SECOND_MS;
 /** A queued prompt begins its turn within this time of the previous turn's end. No person types so quickly. */
 const QUEUED_WITHIN_MS = SECOND_MS;
-const DONE_IS_NEWS_MS = 10 * MINUTE_MS;
-/**
- * How long to wait for the agent to confirm that a turn is over. Some other Stop hook may still send it back to work.
- */
+/** A turn that ended longer ago than this gets no notice. */
+const OLDEST_DONE_MS = 10 * MINUTE_MS;
+/** How long to wait for the agent to confirm that a turn is over. Another tool's Stop hook may still send it back to work. */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
 
-/** Every notice that the board calls for now, including those already sent. The outbox sends each only once. */
-export function listNotices({ chats, stalls, limits }: Board, liveChats: readonly LiveChat[], scope: Scope): Notice[] {
+/** Every notice that is true now, whether or not it has been sent before. */
+export async function listNotices(board: Board, liveChats: readonly LiveChat[], scope: Scope): Promise<Notice[]> {
   const { nowMs } = scope;
+  const wording = await scope.host.loadWording();
   const doneAfterMs = scope.store.config.notifyDoneAfterMs ?? DEFAULT_DONE_AFTER_MS;
-  // A run that has hit a usage limit is both a stall and a row of the board. Only the stall gets a notice.
-  const rows = chats.filter((row) => row.reason !== "limit" || !stalls.some(({ chat }) => chat === row.chat));
-  const noticeFor = (row: BoardRow): Notice | undefined => {
+  const notices = board.stalls.toReversed().map((stall) => makeStallNotice(stall, wording));
+
+  for (const row of board.chats) {
+    // A run at its limit is both a stall and a row of the board, and gets only the stall's notice.
+    if (row.reason === "limit" && board.stalls.some(({ chat }) => chat === row.chat)) continue;
     const liveChat = liveChats.find(({ chat }) => chat.id === row.chat);
-    return liveChat && row.reason === "done"
-      ? doneNotice(row, liveChat, doneAfterMs, nowMs)
-      : rowNotice(row, liveChat, nowMs);
-  };
-  return [
-    ...stalls.map((stall) => stallNotice(stall)).reverse(),
-    ...rows.flatMap((row) => noticeFor(row) ?? []),
-    ...limits
-      .filter(({ used_percent }) => used_percent >= NEARLY_USED_PERCENT)
-      .map((limit) => quotaNotice(limit, nowMs)),
-  ];
+    const occasion =
+      liveChat && row.reason === "done" ? findDone(liveChat, doneAfterMs, nowMs) : findTrouble(row, liveChat, nowMs);
+    if (occasion) notices.push(makeChatNotice(row, occasion, wording));
+  }
+  for (const limit of board.limits) {
+    if (limit.used_percent >= NEARLY_USED_PERCENT) notices.push(makeQuotaNotice(limit, wording, nowMs));
+  }
+  return notices;
 }
 
-/**
- * A notice about a chat. `moment` is part of its key, and sets it apart from the chat's other notices of the same kind.
- */
-function chatNotice({ chat, file, project, title }: BoardRow, kind: string, moment: string, what: string): Notice {
-  const subject = project ?? "A chat";
+/** A reason to send a notice about a chat, and how long to hold the notice back. */
+type Occasion = Pick<Notice, "kind" | "notBeforeMs" | "holdMs" | "restsOnSilence"> & {
+  /** Tells this occasion from the chat's others of the same kind. */
+  readonly id: string;
+  readonly change: ChatChange;
+};
+
+function makeChatNotice(row: BoardRow, { kind, id, change, ...delay }: Occasion, wording: Wording): Notice {
+  const { chat, file, project, title } = row;
   return {
-    key: `${chat ?? file} ${kind} ${moment}`,
+    key: `${chat ?? file} ${kind} ${id}`,
     kind,
     chat,
     project,
-    message: `${subject}${title ? ` (${title})` : ""} ${what}.`,
-    untitledMessage: `${subject} ${what}.`,
+    ...wording.describeNotice({ type: "chat", project, title, change }),
     isPassing: true,
+    ...delay,
   };
 }
 
-const MISHAPS = {
-  limit: { kind: "limit", what: "has hit a limit" },
-  error: { kind: "failed", what: "has stopped on an error" },
-  crashed: { kind: "killed", what: "has crashed" },
-} as const;
+const NOTICE_KIND_BY_MISHAP = { limit: "limit", error: "failed", crashed: "killed" } as const;
 
-function rowNotice(row: BoardRow, liveChat: LiveChat | undefined, nowMs: number): Notice | undefined {
+/** A chat that waits for an answer, is unusually silent, or has stopped badly. */
+function findTrouble(row: BoardRow, liveChat: LiveChat | undefined, nowMs: number): Occasion | undefined {
   const { state, reason, tool, since, last, unusual, resets_at } = row;
   if (state === "needs-input") {
-    const what = reason === "permission" ? `needs ${tool ? `permission for ${tool}` : "a permission"}` : "needs input";
-    return { ...chatNotice(row, state, since, what), notBeforeMs: Date.parse(since) + REQUEST_STANDS_MS };
+    const change: ChatChange = reason === "permission" ? { type: "needs-permission", tool } : { type: "needs-input" };
+    return { kind: state, id: since, change, notBeforeMs: Date.parse(since) + REQUEST_DELAY_MS };
   }
   if (unusual === "silent") {
-    const what = `has shown nothing for ${format(nowMs - Date.parse(last))}`;
-    return { ...chatNotice(row, "silent", last, what), restsOnSilence: true };
+    const change: ChatChange = { type: "silent", forMs: nowMs - Date.parse(last) };
+    return { kind: "silent", id: last, change, restsOnSilence: true };
   }
   if (reason !== "limit" && reason !== "error" && reason !== "crashed") return undefined;
-  const { kind, what } = MISHAPS[reason];
-  const reset = resets_at ? `, which resets in ${format(Date.parse(resets_at) - nowMs)}` : "";
   const turn = liveChat && findLastTurn(liveChat);
-  return { ...chatNotice(row, kind, turn?.id ?? since, what + reset), holdMs: MISHAP_STANDS_MS };
+  return {
+    kind: NOTICE_KIND_BY_MISHAP[reason],
+    id: turn?.id ?? since,
+    change: { type: "stopped", reason, resetsInMs: resets_at ? Date.parse(resets_at) - nowMs : undefined },
+    holdMs: MISHAP_DELAY_MS,
+  };
 }
 
-function doneNotice(row: BoardRow, liveChat: LiveChat, doneAfterMs: number, nowMs: number): Notice | undefined {
+/** A turn that a person began, that took at least `doneAfterMs`, and that has just ended. */
+function findDone(liveChat: LiveChat, doneAfterMs: number, nowMs: number): Occasion | undefined {
   const turn = findLastTurn(liveChat);
   const endedAtMs = liveChat.status.sinceMs;
-  if (turn?.typedAtMs === undefined || nowMs - endedAtMs >= DONE_IS_NEWS_MS) return undefined;
+  if (turn?.typedAtMs === undefined || nowMs - endedAtMs >= OLDEST_DONE_MS) return undefined;
   const lengthMs = endedAtMs - turn.typedAtMs;
   if (lengthMs < doneAfterMs) return undefined;
-  const notice = chatNotice(row, "done", turn.id, `is done, after ${format(lengthMs)}`);
-  return { ...notice, notBeforeMs: endedAtMs + timeToConfirmEnd(liveChat, turn.typedAtMs) };
+  return {
+    kind: "done",
+    id: turn.id,
+    change: { type: "done", afterMs: lengthMs },
+    notBeforeMs: endedAtMs + computeConfirmationDelayMs(liveChat, turn.typedAtMs),
+  };
 }
 
 type LastTurn = {
-  /**
-   * Identifies the turn. Unlike its end time, the id is the same whether the hooks or the transcript show the turn
-   * first.
-   */
+  /** Made from the turn's start, which is the same whether the hooks or the transcript show the turn first. Its end is not. */
   readonly id: string;
-  /** When the person began the work that this turn ends. Undefined if the agent began that work by itself. */
+  /** When the person began the work that this turn ends. Undefined if the agent began the work by itself. */
   readonly typedAtMs: number | undefined;
 };
 
 function findLastTurn({ chat }: LiveChat): LastTurn | undefined {
   const turn = chat.pending ?? chat.turns.at(-1);
-  const openers = chat.signals.filter(({ says, agent }) => !agent && (says === "prompt" || says === "wake"));
-  const latest = openers.at(-1);
-  if (latest && (!turn || turn.endedAtMs < latest.atMs - SAME_MOMENT_MS))
-    return { id: `${latest.atMs} 0`, typedAtMs: latest.says === "prompt" ? latest.atMs : undefined };
+  const hookedStarts = chat.signals.filter(({ says, agent }) => !agent && (says === "prompt" || says === "wake"));
+  const latestStart = hookedStarts.at(-1);
+  const isKnownOnlyByHooks = latestStart && (!turn || turn.endedAtMs < latestStart.atMs - SAME_MOMENT_MS);
+  if (isKnownOnlyByHooks) {
+    return { id: `${latestStart.atMs} 0`, typedAtMs: latestStart.says === "prompt" ? latestStart.atMs : undefined };
+  }
   if (!turn) return undefined;
 
   const distanceMs = ({ atMs }: { readonly atMs: number }): number => Math.abs(atMs - turn.startedAtMs);
-  const hooked = openers
-    .filter((opener) => distanceMs(opener) < SAME_MOMENT_MS)
-    .sort((a, b) => distanceMs(a) - distanceMs(b))[0];
-  // A turn that a Stop hook has sent back to work ends again, and each ending gets its own notice.
+  const nearStarts = hookedStarts.filter((start) => distanceMs(start) < SAME_MOMENT_MS);
+  const nearestStart = nearStarts.sort((a, b) => distanceMs(a) - distanceMs(b))[0];
+  // A turn that a Stop hook has sent back to work ends a second time, which calls for a second notice.
   const restarts = turn.events.filter((event) => event.kind === "note" && event.sendsBack).length;
-  return { id: `${hooked?.atMs ?? turn.startedAtMs} ${restarts}`, typedAtMs: findTypedStart(chat.turns) };
+  return { id: `${nearestStart?.atMs ?? turn.startedAtMs} ${restarts}`, typedAtMs: findTypedStart(chat.turns) };
 }
 
-/**
- * When the person began the last series of back-to-back turns. To someone who queues "then commit" and goes to lunch,
- * the series is one wait.
- */
+/** Turns that follow each other at once are one wait to a person who queued "then commit" and went to lunch. */
 function findTypedStart(turns: readonly Turn[]): number | undefined {
-  const first = turns.findLastIndex((turn, index) => {
-    const before = turns[index - 1];
-    return before?.outcome !== "done" || turn.startedAtMs - before.endedAtMs > QUEUED_WITHIN_MS;
+  const firstOfChain = turns.findLastIndex((turn, index) => {
+    const previous = turns[index - 1];
+    return previous?.outcome !== "done" || turn.startedAtMs - previous.endedAtMs > QUEUED_WITHIN_MS;
   });
-  return turns.slice(first).find(({ trigger }) => trigger !== "automatic")?.startedAtMs;
+  return turns.slice(firstOfChain).find(({ trigger }) => trigger !== "automatic")?.startedAtMs;
 }
 
-/**
- * How long to hold a `done` notice. A reply can look like a turn's last while a call, or a Stop hook's feedback, is
- * still to come.
- */
-function timeToConfirmEnd({ chat, status }: LiveChat, startedAtMs: number): number {
+/** How long to doubt a turn's end. A reply can look like the last while a call, or a Stop hook's feedback, is still to come. */
+function computeConfirmationDelayMs({ chat, status }: LiveChat, startedAtMs: number): number {
   const { process } = status;
   if (process?.status === "busy" && !process.isGone) return LONGEST_STOP_HOOK_MS;
   const signals = chat.signals.filter(({ atMs, agent }) => !agent && atMs > startedAtMs - SAME_MOMENT_MS);
-  if (signals.some(({ says, atMs }) => says === "stopped" && atMs > status.sinceMs - SAME_MOMENT_MS)) return 0;
+  const isConfirmed = signals.some(({ says, atMs }) => says === "stopped" && atMs > status.sinceMs - SAME_MOMENT_MS);
+  if (isConfirmed) return 0;
+  // A chat without hooks will never confirm the end.
   return signals.length > 0 ? LONGEST_STOP_HOOK_MS : SAME_MOMENT_MS;
 }
 
-function quotaNotice({ source, limit, window_s, used_percent, resets_at }: BoardLimit, nowMs: number): Notice {
-  const label = findSource(source)?.label ?? source;
-  const used = `${Math.floor(used_percent)}% of its ${formatWindowLength(window_s)} limit`;
+function makeQuotaNotice(boardLimit: BoardLimit, wording: Wording, nowMs: number): Notice {
+  const { source, limit, window_s, used_percent, resets_at } = boardLimit;
   return {
     key: `quota ${source} ${limit} ${window_s} ${resets_at}`,
     kind: "quota",
     isPassing: true,
     chat: null,
     project: null,
-    message: `${label} has used ${used}, which resets in ${format(Date.parse(resets_at) - nowMs)}.`,
+    ...wording.describeNotice({
+      type: "quota",
+      agentLabel: findSource(source)?.label ?? source,
+      usedPercent: used_percent,
+      windowS: window_s,
+      resetsInMs: Date.parse(resets_at) - nowMs,
+    }),
   };
 }

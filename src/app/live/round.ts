@@ -25,7 +25,7 @@ export async function makeRound(scope: Scope, { withWindows }: { readonly withWi
   const hasDestinations = listDestinations(scope.store.config).length > 0;
   return {
     liveChats,
-    notices: hasDestinations ? listNotices(await buildBoard(scope, liveChats), liveChats, scope) : [],
+    notices: hasDestinations ? await listNotices(await buildBoard(scope, liveChats), liveChats, scope) : [],
   };
 }
 

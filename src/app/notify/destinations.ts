@@ -1,30 +1,30 @@
-/** Where notices go, and the form in which each place takes one. */
+/** What a notice is, where it can go, and the form in which each destination takes it. */
 
 import { printable } from "../../core/printable.js";
 import type { Environment } from "../../platform/environment.js";
 import { type Delivery, notifyByCommand, notifyDesktop, postJson } from "../../platform/notify.js";
 import { maskUrl } from "../config/file.js";
 import type { Config } from "../config/settings.js";
+import type { NoticeText } from "../wording.js";
 
-export type Message = {
+/** The part of a notice that a destination gets. */
+export type Message = NoticeText & {
   readonly kind: string;
   readonly chat: string | null;
   readonly project: string | null;
-  readonly message: string;
-  /** The message without the chat's title, if it has one. */
-  readonly untitledMessage?: string;
 };
 
+/** A message, with the rules for when to send it. A notice that waits in the outbox is stored as JSON. */
 export type Notice = Message & {
-  /** The same for as long as it is the same thing, so that it is told once. */
+  /** The same for as long as the notice tells of the same thing, so that it is sent once. */
   readonly key: string;
-  /** A follower that stays holds it until then, since it may prove needless or untrue. */
+  /** `NoticeSender` holds the notice until this time, since it may prove needless or untrue. */
   readonly notBeforeMs?: number;
-  /** Such a follower also holds it for this long after it first sees it. */
+  /** `NoticeSender` holds the notice for this long after first seeing it. */
   readonly holdMs?: number;
-  /** Its only ground is that nothing was heard, which is also so while the machine sleeps. */
+  /** The only evidence is that nothing was heard, which is also the case while the machine sleeps. */
   readonly restsOnSilence?: boolean;
-  /** It tells of a state that passes. If it could not be sent, it is dropped once it is no longer among the notices. */
+  /** The notice tells of a passing state. If it could not be sent, it is dropped once that state is over. */
   readonly isPassing?: true;
 };
 
@@ -32,7 +32,7 @@ export type Destination = {
   readonly setting: "notify_command" | "notify_url" | "notify_desktop";
   /** The program, or as much of the address as may be shown. */
   readonly target: string | null;
-  /** Whether it is told of turns that end. */
+  /** Whether the destination also gets a notice when a long turn is done. */
   readonly takesDone: boolean;
   send(message: Message, environment: Environment): Promise<Delivery>;
 };
@@ -44,21 +44,17 @@ export const DESKTOP: Destination = {
   send: ({ message }, environment) => notifyDesktop(printable(message), environment),
 };
 
-export function listDestinations({
-  notifyCommand,
-  notifyUrl,
-  notifyDesktop,
-  notifyDoneAfterMs,
-}: Config): Destination[] {
+export function listDestinations(config: Config): Destination[] {
+  const { notifyCommand, notifyUrl } = config;
   const destinations: Destination[] = [];
   if (notifyCommand) {
     destinations.push({
       setting: "notify_command",
       target: notifyCommand[0] ?? null,
-      // It may be a night job's mail, which nobody wants for every turn.
-      takesDone: notifyDoneAfterMs !== undefined,
+      // The command may send a night job's mail, which nobody wants for every turn unless they asked.
+      takesDone: config.notifyDoneAfterMs !== undefined,
       send: (message, environment) =>
-        notifyByCommand(notifyCommand, `${JSON.stringify(toJson(message))}\n`, environment),
+        notifyByCommand(notifyCommand, `${JSON.stringify(toPayload(message))}\n`, environment),
     });
   }
   if (notifyUrl) {
@@ -66,29 +62,39 @@ export function listDestinations({
       setting: "notify_url",
       target: maskUrl(notifyUrl),
       takesDone: true,
-      send: (message) => post(notifyUrl, message),
+      send: (message) => postToWebhook(notifyUrl, message),
     });
   }
-  return notifyDesktop ? [...destinations, DESKTOP] : destinations;
+  if (config.notifyDesktop) destinations.push(DESKTOP);
+  return destinations;
 }
 
-function toJson({ kind, chat, project, message }: Message): Omit<Message, "untitledMessage"> {
-  return { kind, chat: chat && printable(chat), project: project && printable(project), message: printable(message) };
+/** The documented JSON of a notice, with no control characters. */
+function toPayload({ kind, chat, project, message }: Message): Omit<Message, "untitledMessage"> {
+  return {
+    kind,
+    chat: chat === null ? null : printable(chat),
+    project: project === null ? null : printable(project),
+    message: printable(message),
+  };
 }
 
-/** These have ntfy show the JSON's `message`. Other servers ignore them. */
+/** Headers that make ntfy show the JSON's `message`. Other servers ignore them. */
 const NTFY_HEADERS = { "X-Template": "yes", "X-Title": "nem", "X-Message": "{{.message}}" };
 const LONGEST_ON_DISCORD = 2000;
 const SLACK_ESCAPES: Readonly<Record<string, string>> = { "&": "&amp;", "<": "&lt;", ">": "&gt;" };
 
-/** One request suits every service, since an address does not show what runs behind it. A name stays text in each. */
-function post(address: string, notice: Message): Promise<Delivery> {
-  // A title tells what the work is, and this leaves the machine.
-  const json = toJson({ ...notice, message: notice.untitledMessage ?? notice.message });
-  const forSlack = { text: json.message.replace(/[&<>]/g, (sign) => SLACK_ESCAPES[sign] ?? sign), mrkdwn: false };
+/**
+ * One request has the fields of ntfy, Slack and Discord, since an address does not show which service runs behind it.
+ * Each service's markup is escaped, so that a project's name stays plain text and mentions nobody.
+ */
+function postToWebhook(address: string, notice: Message): Promise<Delivery> {
+  // A chat's title says what the work is, so it stays out of a request that leaves the machine.
+  const payload = toPayload({ ...notice, message: notice.untitledMessage ?? notice.message });
+  const forSlack = { text: payload.message.replace(/[&<>]/g, (sign) => SLACK_ESCAPES[sign] ?? sign), mrkdwn: false };
   const forDiscord = {
-    content: json.message.replace(/[\\*_~`|[\]<]|^[>#-]/g, "\\$&").slice(0, LONGEST_ON_DISCORD),
+    content: payload.message.replace(/[\\*_~`|[\]<]|^[>#-]/g, "\\$&").slice(0, LONGEST_ON_DISCORD),
     allowed_mentions: { parse: [] },
   };
-  return postJson(address, { ...json, ...forSlack, ...forDiscord }, NTFY_HEADERS);
+  return postJson(address, { ...payload, ...forSlack, ...forDiscord }, NTFY_HEADERS);
 }

@@ -1,4 +1,4 @@
-/** Sends each notice once to each destination. */
+/** Sends each notice once to each destination, tries again after a failure, and tells `nem doctor` how that is going. */
 
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import { explainError, Failure } from "../../platform/errors.js";
@@ -8,20 +8,20 @@ import type { Config } from "../config/settings.js";
 import type { Host } from "../host.js";
 import { selectFollowerVariables } from "../host.js";
 import type { Scope } from "../scope/scope.js";
-import type { Notice } from "./destinations.js";
-import { type Destination, listDestinations } from "./destinations.js";
+import { type Destination, listDestinations, type Notice } from "./destinations.js";
 import { addToOutbox, deliver, dropNotices, listWaiting, tidyOutbox, type WaitingNotice } from "./outbox.js";
 
 type SendOptions = {
-  /** For a caller that comes again and again: wait longer after each failure. */
+  /** For a caller that calls again and again: wait longer after each failure before the next try. */
   readonly pacesRetries?: boolean;
-  /** The notices as they are by now. Behind a slow one, a request may have been answered before its turn comes. */
-  readonly latest?: () => readonly Notice[];
+  /** The notices as they are by now. While a slow notice is being sent, the question behind the next may be answered. */
+  readonly listLatest?: () => readonly Notice[];
 };
 
-const RETRY = { firstMs: 5 * SECOND_MS, longestMs: 5 * MINUTE_MS };
+/** The wait before a failed notice is tried again, which doubles with each failure. */
+const RETRY_AFTER_MS = { first: 5 * SECOND_MS, longest: 5 * MINUTE_MS };
 
-/** Tells each of these once, and tries again whatever could not be told before. It never fails: the host is warned. */
+/** Sends the notices that are new, and those that could not be sent before. It never throws: the host is warned. */
 export async function sendNotices(
   host: Host,
   destinations: readonly Destination[],
@@ -32,136 +32,172 @@ export async function sendNotices(
   await Promise.all(destinations.map((destination) => sendTo(host, destination, notices, options)));
 }
 
+/** Sends one notice. Undefined if the notice no longer needs sending. */
+type Send = () => Promise<Delivery | undefined>;
+
 async function sendTo(
   host: Host,
   destination: Destination,
-  all: readonly Notice[],
+  notices: readonly Notice[],
   options: SendOptions,
 ): Promise<void> {
-  const { setting } = destination;
-  const notices = all.filter(({ kind }) => kind !== "done" || destination.takesDone);
-  const current = new Map(notices.map((notice) => [notice.key, notice]));
-  const isStillTrue = ({ isPassing, key }: Notice): boolean =>
-    !isPassing || (options.latest?.() ?? all).some((notice) => notice.key === key);
-  let tries: (() => Promise<Delivery | undefined>)[];
+  let sends: Send[];
   try {
-    addToOutbox(host, setting, notices);
-    tidyOutbox(host);
-    dropNotices(host.dataFolder, (old) => old.destination === setting && !isStillTrue(old));
-    tries = listWaiting(host.dataFolder)
-      .filter((notice) => notice.destination === setting && (!options.pacesRetries || nextTryMs(notice) <= host.now()))
-      .map(
-        (notice) => async () =>
-          isStillTrue(notice)
-            ? deliver(host, notice, () => destination.send(current.get(notice.key) ?? notice, host))
-            : undefined,
-      );
+    sends = planSendsFromOutbox(host, destination, notices, options);
   } catch (error) {
     host.warn(`what has been told cannot be noted: ${explainError(error)}`);
-    // To be told twice is better than never, but not by a caller that would tell it again and again.
-    tries = notices
-      .filter((notice) => !options.pacesRetries || isFirstTry(destination, notice))
-      .map((notice) => () => destination.send(notice, host));
+    sends = planSendsWithoutOutbox(host, destination, notices, options);
   }
 
-  for (const attempt of tries) {
-    const delivery = await attempt().catch((error): Delivery => ({ outcome: "failed", problem: explainError(error) }));
-    if (delivery?.outcome === "failed")
+  for (const send of sends) {
+    const delivery = await send().catch((error): Delivery => ({ outcome: "failed", problem: explainError(error) }));
+    if (delivery?.outcome === "failed") {
       host.warn(`a notification was not sent, and will be tried again: ${delivery.problem}`);
+    }
     if (delivery?.outcome === "unsure") host.warn(`a notification may not have arrived: ${delivery.problem}`);
   }
 }
 
-/** What this process has told while the outbox could not be written, as on a full disk. */
-const toldWithoutOutbox = new Set<string>();
+/** Brings the outbox up to date, and returns a send for each notice that waits there for this destination. */
+function planSendsFromOutbox(
+  host: Host,
+  destination: Destination,
+  notices: readonly Notice[],
+  { pacesRetries, listLatest = () => notices }: SendOptions,
+): Send[] {
+  const { setting } = destination;
+  const wanted = listWanted(destination, notices);
+  const isStillTrue = ({ isPassing, key }: Notice): boolean =>
+    !isPassing || listLatest().some((notice) => notice.key === key);
+  addToOutbox(host, setting, wanted);
+  tidyOutbox(host);
+  dropNotices(host.dataFolder, (waiting) => waiting.destination === setting && !isStillTrue(waiting));
 
-function isFirstTry({ setting }: Destination, { key }: Notice): boolean {
-  const isFirst = !toldWithoutOutbox.has(`${setting} ${key}`);
-  toldWithoutOutbox.add(`${setting} ${key}`);
-  return isFirst;
+  const due = listWaiting(host.dataFolder).filter(
+    (waiting) => waiting.destination === setting && (!pacesRetries || computeNextTryMs(waiting) <= host.now()),
+  );
+  const wantedByKey = new Map(wanted.map((notice) => [notice.key, notice]));
+  return due.map((waiting) => async () => {
+    if (!isStillTrue(waiting)) return undefined;
+    // The present form of a notice is preferred, because a duration in the stored message has gone stale.
+    const notice = wantedByKey.get(waiting.key) ?? waiting;
+    return deliver(host, waiting, () => destination.send(notice, host));
+  });
 }
 
-function nextTryMs({ failures = 0, failedAtMs }: WaitingNotice): number {
-  return failedAtMs === undefined ? 0 : failedAtMs + Math.min(RETRY.firstMs * 2 ** (failures - 1), RETRY.longestMs);
+/** The destination and key of each notice that this process has sent while the outbox could not be written. */
+const sentWithoutOutbox = new Set<string>();
+
+/** As on a full disk. A notice sent twice is better than none, but a caller that keeps calling must not keep repeating it. */
+function planSendsWithoutOutbox(
+  host: Host,
+  destination: Destination,
+  notices: readonly Notice[],
+  { pacesRetries }: SendOptions,
+): Send[] {
+  const sends: Send[] = [];
+  for (const notice of listWanted(destination, notices)) {
+    if (pacesRetries) {
+      const id = `${destination.setting} ${notice.key}`;
+      if (sentWithoutOutbox.has(id)) continue;
+      sentWithoutOutbox.add(id);
+    }
+    sends.push(() => destination.send(notice, host));
+  }
+  return sends;
 }
 
-/** After the machine wakes, an agent has this long to show that it is alive. */
+function listWanted({ takesDone }: Destination, notices: readonly Notice[]): Notice[] {
+  return notices.filter(({ kind }) => takesDone || kind !== "done");
+}
+
+function computeNextTryMs({ failures = 0, failedAtMs }: WaitingNotice): number {
+  if (failedAtMs === undefined) return 0;
+  return failedAtMs + Math.min(RETRY_AFTER_MS.first * 2 ** (failures - 1), RETRY_AFTER_MS.longest);
+}
+
+/** After the machine wakes, an agent has this long to show that it is alive before its silence is notified. */
 const WAKING_MS = 5 * MINUTE_MS;
-/** Two calls further apart than this show that the machine has slept, or the process was suspended. */
+/** Two updates further apart than this show that the machine has slept, or the process was suspended. */
 const LONGEST_PAUSE_MS = MINUTE_MS;
 
-/** The notices that a destination was last given, and when. `work` is set while they are being sent. */
-type Pass = { readonly keys: string; readonly atMs: number; work?: Promise<void> };
+/** The keys of the notices that a destination was last given, and when. `sending` is set until they have been sent. */
+type Batch = { readonly keys: string; readonly atMs: number; sending?: Promise<void> };
 
-/** Sends notices for a follower that stays. It holds back what may yet prove needless, and never makes its caller wait. */
+/** Sends notices for a long-running process. It holds back what may yet prove needless, and never makes its caller wait. */
 export class NoticeSender {
-  private calledAtMs: number | undefined;
+  private updatedAtMs: number | undefined;
   private due: readonly Notice[] = [];
   private wokeAtMs = -Infinity;
   /** When each of the present notices was first given, by its key. */
   private firstSeenMs = new Map<string, number>();
-  private readonly passes = new Map<Destination["setting"], Pass>();
+  private readonly lastBatches = new Map<Destination["setting"], Batch>();
 
   constructor(private readonly host: Host) {}
 
-  /** Call it at least every few seconds, with all that is worth telling as of `asOfMs`. */
+  /** To be called at least every few seconds, with every notice that was true at `asOfMs`. */
   update(destinations: readonly Destination[], notices: readonly Notice[], asOfMs: number): void {
     const nowMs = this.host.systemNow();
-    if (nowMs - (this.calledAtMs ?? nowMs) > LONGEST_PAUSE_MS) this.wokeAtMs = this.host.now();
-    this.calledAtMs = nowMs;
+    const hasSlept = this.updatedAtMs !== undefined && nowMs - this.updatedAtMs > LONGEST_PAUSE_MS;
+    if (hasSlept) this.wokeAtMs = this.host.now();
+    this.updatedAtMs = nowMs;
     this.firstSeenMs = new Map(notices.map(({ key }) => [key, this.firstSeenMs.get(key) ?? asOfMs]));
-
-    const due = notices.filter((notice) => this.dueAtMs(notice) <= asOfMs);
-    this.due = due;
-    const keys = due.map(({ key }) => key).join();
-    for (const destination of destinations) {
-      const last = this.passes.get(destination.setting);
-      if (last && (last.work || (last.keys === keys && nowMs - last.atMs < RETRY.firstMs))) continue;
-      const pass: Pass = { keys, atMs: nowMs };
-      pass.work = sendNotices(this.host, [destination], due, { pacesRetries: true, latest: () => this.due }).finally(
-        () => {
-          pass.work = undefined;
-        },
-      );
-      this.passes.set(destination.setting, pass);
-    }
+    this.due = notices.filter((notice) => this.dueAtMs(notice) <= asOfMs);
+    for (const destination of destinations) this.startBatch(destination, nowMs);
   }
 
-  /** When the first of the notices that are held back falls due. Its caller must look again then. */
+  /** When the first of the notices that are held back falls due. The caller must update again then. */
   nextDueMs(notices: readonly Notice[], asOfMs: number): number {
-    return Math.min(...notices.map((notice) => this.dueAtMs(notice)).filter((dueAtMs) => dueAtMs > asOfMs));
+    const dueTimesMs = notices.map((notice) => this.dueAtMs(notice));
+    return Math.min(...dueTimesMs.filter((dueAtMs) => dueAtMs > asOfMs));
   }
 
-  /** Waits for what is being sent. */
+  /** Waits for the notices that are being sent. */
   async finish(): Promise<void> {
-    await Promise.all([...this.passes.values()].map(({ work }) => work));
+    await Promise.all([...this.lastBatches.values()].map(({ sending }) => sending));
+  }
+
+  /** Does nothing while the destination is busy, or if it had the same notices too recently for a retry. */
+  private startBatch(destination: Destination, nowMs: number): void {
+    const keys = this.due.map(({ key }) => key).join();
+    const last = this.lastBatches.get(destination.setting);
+    if (last?.sending) return;
+    if (last?.keys === keys && nowMs - last.atMs < RETRY_AFTER_MS.first) return;
+
+    const batch: Batch = { keys, atMs: nowMs };
+    const options = { pacesRetries: true, listLatest: () => this.due };
+    batch.sending = sendNotices(this.host, [destination], this.due, options).finally(() => {
+      batch.sending = undefined;
+    });
+    this.lastBatches.set(destination.setting, batch);
   }
 
   private dueAtMs({ key, notBeforeMs = 0, holdMs, restsOnSilence }: Notice): number {
     const heldUntilMs = holdMs ? (this.firstSeenMs.get(key) ?? this.host.now()) + holdMs : 0;
-    return Math.max(notBeforeMs, heldUntilMs, restsOnSilence ? this.wokeAtMs + WAKING_MS : 0);
+    const awakeAtMs = restsOnSilence ? this.wokeAtMs + WAKING_MS : 0;
+    return Math.max(notBeforeMs, heldUntilMs, awakeAtMs);
   }
 }
 
-/** For a command that nobody watches, and that cannot do its job. It is told also under a config that is refused. */
-export async function notifyOfFailure(host: Host, job: string, problem: string): Promise<void> {
-  const destinations = listDestinations(salvageConfig(host.dataFolder, host.home).config);
-  await sendNotices(host, destinations, [failureNotice(host, job, problem)]);
+/** Tells the user that a command which nobody watches cannot work. The notice is sent even if the config has a mistake. */
+export async function notifyOfFailure(host: Host, command: string, problem: string): Promise<void> {
+  const { config } = salvageConfig(host.dataFolder, host.home);
+  await sendNotices(host, listDestinations(config), [await makeFailureNotice(host, command, problem)]);
 }
 
-/** It is new once a day. */
-export function failureNotice(host: Host, job: string, problem: string): Notice {
-  const message = `nem ${job} cannot do its job: ${problem}`;
-  const key = `${message} ${Math.floor(host.systemNow() / DAY_MS)}`;
-  // The problem may quote the config, or name a folder.
-  const untitledMessage = `nem ${job} cannot do its job. Run \`nem doctor\`.`;
-  return { key, kind: "failed", chat: null, project: null, message, untitledMessage };
+/** The notice's key holds the day, so a failure that lasts is told once a day. */
+export async function makeFailureNotice(host: Host, command: string, problem: string): Promise<Notice> {
+  const wording = await host.loadWording();
+  const text = wording.describeNotice({ type: "own-failure", command, problem });
+  const day = Math.floor(host.systemNow() / DAY_MS);
+  return { key: `${text.message} ${day}`, kind: "failed", chat: null, project: null, ...text };
 }
 
-/** Takes back what still waits to be told of a project or a chat that has been excluded or forgotten since. */
+/** Drops the waiting notices about a project or a chat that has been excluded or forgotten since. */
 export function dropHiddenNotices({ host, history, isDemo }: Scope): void {
   if (isDemo) return;
   dropNotices(host.dataFolder, ({ chat, project, isPassing }) => {
+    // A passing notice is dropped anyway, as soon as its chat has left the board.
     if (isPassing || project === null) return false;
     return chat === null ? !history.projectsByName.has(project) : !history.chats.some(({ id }) => id === chat);
   });
@@ -171,41 +207,47 @@ export type NotifyHealth = {
   /** The program of `notify_command`. */
   readonly program: string | null;
   readonly destinations: readonly DestinationHealth[];
-  /** How many notices could not be told yet, and why the last could not. */
+  /** How many notices could not be sent yet. */
   readonly waiting: number;
+  /** Why the test message failed, or else why the latest waiting notice did. */
   readonly problem: string | null;
   readonly test: "sent" | "failed" | null;
 };
 
-/** `problem` is that of the test message, if one was sent. */
+/** `problem` is why the test message failed, if one was sent. */
 export type DestinationHealth = Pick<Destination, "setting" | "target"> & { readonly problem: string | null };
 
-const TEST = { kind: "test", chat: null, project: null, message: "A test from nem doctor." };
-
 export async function checkNotifying(host: Host, config: Config, sendsTest: boolean): Promise<NotifyHealth> {
-  const set = listDestinations(config);
-  if (sendsTest && set.length === 0) {
+  const configured = listDestinations(config);
+  if (sendsTest && configured.length === 0) {
     throw new Failure(
       "notices have nowhere to go. Set notify_url, notify_desktop or notify_command, as in: nem config notify_desktop true",
     );
   }
-  // A command that needs a variable of the shell's would pass the test, and then fail in the follower.
-  const environment = config.background ? { ...host, variables: selectFollowerVariables(host) } : host;
   const destinations = await Promise.all(
-    set.map(async ({ setting, target, send }) => {
-      const problem = sendsTest ? (await send(TEST, environment)).problem : undefined;
-      return { setting, target, problem: problem ?? null };
+    configured.map(async (destination): Promise<DestinationHealth> => {
+      const delivery = sendsTest ? await sendTest(host, config, destination) : undefined;
+      return { setting: destination.setting, target: destination.target, problem: delivery?.problem ?? null };
     }),
   );
   const waiting = listWaiting(host.dataFolder).filter((notice) =>
-    set.some(({ setting }) => setting === notice.destination),
+    configured.some(({ setting }) => setting === notice.destination),
   );
   const testProblem = destinations.find(({ problem }) => problem)?.problem;
+  const testResult = testProblem ? "failed" : "sent";
   return {
     program: config.notifyCommand?.[0] ?? null,
     destinations,
     waiting: waiting.length,
     problem: testProblem ?? waiting.findLast(({ problem }) => problem)?.problem ?? null,
-    test: sendsTest ? (testProblem ? "failed" : "sent") : null,
+    test: sendsTest ? testResult : null,
   };
+}
+
+async function sendTest(host: Host, config: Config, destination: Destination): Promise<Delivery> {
+  const wording = await host.loadWording();
+  const message = { kind: "test", chat: null, project: null, ...wording.describeNotice({ type: "test" }) };
+  // The test gets only the follower's variables. A command that needs one of the shell's would pass, and fail later.
+  const environment = config.background ? { ...host, variables: selectFollowerVariables(host) } : host;
+  return destination.send(message, environment);
 }

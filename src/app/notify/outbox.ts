@@ -1,7 +1,7 @@
 /**
- * Which notices have been told at which destination, and which still wait. It is a folder, so that it works when the
- * store does not, and for any number of processes. An empty file `ID` says that a notice is known, `ID.json` that it
- * waits, and `ID.sending` that some process is sending it.
+ * Records which notices have been sent to which destination, and which still wait. The outbox is a folder, so that it works
+ * when the store does not, and for any number of processes. An empty marker file `ID` says that a notice is known,
+ * `ID.json` that the notice waits, and `ID.sending` that some process is sending it.
  */
 
 import { renameSync, rmSync, statSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
@@ -20,13 +20,13 @@ import type { Destination, Notice } from "./destinations.js";
 export type WaitingNotice = Notice & {
   readonly destination: Destination["setting"];
   readonly postedAtMs: number;
-  /** The last try that failed. */
+  /** Why the last try failed. */
   readonly problem?: string;
   readonly failures?: number;
   readonly failedAtMs?: number;
 };
 
-/** How long a notice is remembered after it was last current, and how long one is tried. */
+/** How long a notice is remembered after it was last current, and how long a notice that fails is tried. */
 const KEPT_MS = 7 * DAY_MS;
 /** A process that has been sending for this long was killed. */
 const ABANDONED_MS = 2 * MINUTE_MS;
@@ -36,42 +36,49 @@ export function addToOutbox(host: Host, destination: Destination["setting"], not
   if (notices.length > 0) makeSubfolder(outboxFolder(host.dataFolder));
   const now = new Date(host.systemNow());
   for (const [index, notice] of notices.entries()) {
+    // Adding the index keeps the notices of one call in their order.
     const waiting: WaitingNotice = { ...notice, destination, postedAtMs: now.getTime() + index };
-    const path = markPath(host.dataFolder, waiting);
+    const path = markerPath(host.dataFolder, waiting);
     const isNew = succeedsUnless("EEXIST", () => writeFileSync(path, "", { flag: "wx", mode: 0o600 }));
     if (isNew) replaceFile(`${path}.json`, JSON.stringify(waiting));
     else succeedsUnless("ENOENT", () => utimesSync(path, now, now));
   }
 }
 
-/** Forgets what is old, and takes up what a killed process was sending. */
+/** Deletes the files of old notices, and settles those that a killed process was sending. */
 export function tidyOutbox({ dataFolder, systemNow }: Host): void {
   for (const path of listFiles(dataFolder)) {
-    const ageMs = systemNow() - (statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? Infinity);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats) continue;
+    const ageMs = systemNow() - stats.ctimeMs;
     if (ageMs > KEPT_MS) rmSync(path, { force: true });
-    else if (path.endsWith(".sending") && ageMs > ABANDONED_MS) {
-      // A program that was started has its input and runs on by itself. A request dies with its process.
-      if (readWaiting(path)?.destination !== "notify_url") rmSync(path, { force: true });
-      else succeedsUnless("ENOENT", () => renameSync(path, path.replace(/sending$/, "json")));
-    }
+    else if (path.endsWith(".sending") && ageMs > ABANDONED_MS) settleAbandoned(path);
   }
 }
 
-/** Oldest first. */
-export function listWaiting(dataFolder: string): WaitingNotice[] {
-  return listFiles(dataFolder)
-    .flatMap((path) => (path.endsWith(".json") && readWaiting(path)) || [])
-    .sort((a, b) => a.postedAtMs - b.postedAtMs);
+/** A web request dies with its process, and is tried again. A program that was started has its input, and runs on by itself. */
+function settleAbandoned(path: string): void {
+  const wasRequest = readWaiting(path)?.destination === "notify_url";
+  if (wasRequest) succeedsUnless("ENOENT", () => renameSync(path, path.replace(/sending$/, "json")));
+  else rmSync(path, { force: true });
 }
 
-/** Tries a waiting notice. Undefined if another process has taken it. */
+/** The notices that wait to be sent, oldest first. */
+export function listWaiting(dataFolder: string): WaitingNotice[] {
+  const paths = listFiles(dataFolder).filter((path) => path.endsWith(".json"));
+  const notices = paths.map(readWaiting).filter((notice) => notice !== undefined);
+  return notices.sort((a, b) => a.postedAtMs - b.postedAtMs);
+}
+
+/** Sends a waiting notice, and puts it back if that fails. Undefined if another process has taken the notice. */
 export async function deliver(
   host: Host,
   notice: WaitingNotice,
   send: () => Promise<Delivery>,
 ): Promise<Delivery | undefined> {
-  const path = markPath(host.dataFolder, notice);
-  if (!succeedsUnless("ENOENT", () => renameSync(`${path}.json`, `${path}.sending`))) return undefined;
+  const path = markerPath(host.dataFolder, notice);
+  const isTaken = succeedsUnless("ENOENT", () => renameSync(`${path}.json`, `${path}.sending`));
+  if (!isTaken) return undefined;
   const delivery = await send();
   if (delivery.outcome === "failed" && host.systemNow() - notice.postedAtMs < KEPT_MS) {
     const failure = { problem: delivery.problem, failures: (notice.failures ?? 0) + 1, failedAtMs: host.now() };
@@ -81,11 +88,11 @@ export async function deliver(
   return delivery;
 }
 
-/** Takes back waiting notices, as if they had never been posted. A caller that knows one to be true posts it again. */
+/** Takes back waiting notices, as if they had never been added. A caller that knows one to be true adds it again. */
 export function dropNotices(dataFolder: string, isUnwanted: (notice: WaitingNotice) => boolean): void {
   for (const notice of listWaiting(dataFolder).filter(isUnwanted)) {
-    const path = markPath(dataFolder, notice);
-    // If another process has taken the notice meanwhile, it is being told, and its mark must stay.
+    const path = markerPath(dataFolder, notice);
+    // If another process has taken the notice meanwhile, the notice is being sent, and its marker must stay.
     if (succeedsUnless("ENOENT", () => unlinkSync(`${path}.json`))) rmSync(path, { force: true });
   }
 }
@@ -94,21 +101,23 @@ function outboxFolder(dataFolder: string): string {
   return join(dataFolder, "notices");
 }
 
-/** A file that names no destination is the command's, in its name as in its content. */
-const USUAL_DESTINATION = "notify_command";
+/** The destination of a stored notice that names none. It is also left out of the key from which a file's name is made. */
+const DEFAULT_DESTINATION = "notify_command";
 
-function markPath(dataFolder: string, { key, destination }: WaitingNotice): string {
-  const id = hashKey(destination === USUAL_DESTINATION ? key : `${key} ${destination}`);
+function markerPath(dataFolder: string, { key, destination }: WaitingNotice): string {
+  const id = hashKey(destination === DEFAULT_DESTINATION ? key : `${key} ${destination}`);
   return join(outboxFolder(dataFolder), id.toString(16));
 }
 
+/** Undefined if the file has gone, or holds no JSON. */
 function readWaiting(path: string): WaitingNotice | undefined {
   const json = readTextOrEmpty(path);
-  return parseJson(json) ? { destination: USUAL_DESTINATION, ...JSON.parse(json) } : undefined;
+  return parseJson(json) ? { destination: DEFAULT_DESTINATION, ...JSON.parse(json) } : undefined;
 }
 
 function listFiles(dataFolder: string): string[] {
-  return listFolder(outboxFolder(dataFolder)).map((name) => join(outboxFolder(dataFolder), name));
+  const folder = outboxFolder(dataFolder);
+  return listFolder(folder).map((name) => join(folder, name));
 }
 
 /** False if the step failed with this code, which shows that another process was first. */

@@ -1,8 +1,9 @@
+/** Loads the stalls that the agents' own records show: their transcripts, logs and hooks. */
+
 import { findLoggedAtMs, rewindChat } from "../../core/chat.js";
 import { NAMELESS_LOG_PREFIX } from "../../core/events.js";
-import type { Finding } from "../../core/runs/findings.js";
-import { findStalls } from "../../core/runs/findings.js";
-import { withProof } from "../../core/runs/verdict.js";
+import { type Finding, findStalls } from "../../core/runs/findings.js";
+import type { KillMessage } from "../../core/runs/verdict.js";
 import { gatherEvidence } from "../../core/status/evidence.js";
 import { chatStatus } from "../../core/status/status.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
@@ -13,70 +14,98 @@ import { listSuspectChats } from "../../store/queries/chats.js";
 import type { ListedChat } from "../scope/history.js";
 import type { Scope } from "../scope/scope.js";
 
-/** A finding, and when it was, or failing that when its log was last written. */
 export type ChatFinding = {
   readonly chat: ListedChat;
   finding: Finding;
+  /** The finding's time, or if that is unknown, when the chat's log was last written. */
   readonly orderMs: number;
-  /** Its chat has shown something so lately that the run may still be going. */
+  /** The chat has shown something so recently that the run may still be going. */
   readonly isCurrent: boolean;
-  /** Its process is known to be there. */
+  /** The agent's process is known to be running. */
   readonly isAlive: boolean;
 };
 
-/** What the transcripts, logs and hooks of these chats show, each up to its `horizonMs`. */
+/** `getHorizonMs` gives, for a chat's id, the time after which its events are ignored. */
 export async function loadChatFindings(
   { store, host, nowMs, range }: Scope,
   chats: readonly ListedChat[],
-  horizonMs: (chat: string) => number,
+  getHorizonMs: (chat: string) => number,
 ): Promise<ChatFinding[]> {
-  const [suspects, processes] = [await listSuspectChats(store.db), listAgentProcesses(host)];
-  const byId = new Map(chats.flatMap((chat) => (suspects.has(chat.id) ? [[chat.id, chat]] : [])));
-  const placed: ChatFinding[] = [];
-  for await (const stored of loadChats(store.db, [...byId.keys()])) {
-    const chat = byId.get(stored.id);
+  const suspectIds = await listSuspectChats(store.db);
+  const processes = listAgentProcesses(host);
+  const suspects = new Map(chats.filter(({ id }) => suspectIds.has(id)).map((chat) => [chat.id, chat]));
+
+  const findings: ChatFinding[] = [];
+  for await (const stored of loadChats(store.db, [...suspects.keys()])) {
+    const chat = suspects.get(stored.id);
     if (!chat) continue;
-    const loaded = rewindChat(stored, horizonMs(stored.id));
+    const loaded = rewindChat(stored, getHorizonMs(stored.id));
     const process = processes.get(stored.id);
     const { isCurrent } = chatStatus(gatherEvidence(loaded), process, nowMs);
     const isAlive = process?.pid !== undefined && !process.isGone;
-    for (const finding of findStalls(loaded, findSource(chat.source)))
-      placed.push({ chat, finding, orderMs: finding.atMs ?? findLoggedAtMs(loaded), isCurrent, isAlive });
+    for (const finding of findStalls(loaded, findSource(chat.source))) {
+      findings.push({ chat, finding, orderMs: finding.atMs ?? findLoggedAtMs(loaded), isCurrent, isAlive });
+    }
   }
-  return joinNameless(placed, range);
+  return mergeNamelessLogs(findings, range);
 }
 
-function isNameless({ id, seen_ms }: ListedChat): boolean {
+/**
+ * A plain-text log names no chat, so it is stored as a chat of its own. Where a transcript shows the same kill, the
+ * log's kill message confirms the transcript's finding, and is not counted as a second stall.
+ */
+function mergeNamelessLogs(findings: readonly ChatFinding[], range: TimeRange): ChatFinding[] {
+  const kept: ChatFinding[] = [];
+  for (const candidate of findings) {
+    const { killMessage } = candidate.finding;
+    const sameKill =
+      killMessage && isNamelessLog(candidate.chat)
+        ? findSameKill(findings, killMessage, candidate.orderMs, range)
+        : undefined;
+    if (!sameKill) {
+      kept.push(candidate);
+      continue;
+    }
+    sameKill.finding = {
+      ...sameKill.finding,
+      kind: "killed-background",
+      certainty: "confirmed",
+      proof: { type: "kill-message-in-other-log" },
+      killMessage,
+    };
+  }
+  return kept;
+}
+
+function isNamelessLog({ id, seen_ms }: ListedChat): boolean {
   return id.startsWith(NAMELESS_LOG_PREFIX) && seen_ms === null;
 }
 
-/** How far a text log's last write may lie from the kill that a transcript implies. */
+/** How far a text log's last write may lie from the time of the kill that a transcript implies. */
 const SAME_KILL_MS = MINUTE_MS;
 
-/**
- * A text log names no chat. Its kill is that of a transcript which lost a task of that name, or lost one just then. A
- * log that was copied has a later time, and goes to the one earlier kill in the range that has no log, if there is just one.
- */
-function joinNameless(placed: readonly ChatFinding[], range: TimeRange): ChatFinding[] {
-  return placed.filter(({ chat, finding: { message }, orderMs }) => {
-    if (!message || !isNameless(chat)) return true;
-    const unlogged = placed.filter(({ finding }) => !finding.message && finding.labels && finding.atMs !== null);
-    const matched = unlogged.findLast(({ orderMs: atMs, finding: { labels, certainty } }) => {
-      const waitedMs = certainty === "quiet" ? (message.afterMs ?? 0) : 0;
-      const isJustThen = orderMs >= atMs - SAME_KILL_MS && orderMs <= atMs + waitedMs + SAME_KILL_MS;
-      return isJustThen || (message.label !== undefined && labels?.includes(message.label));
-    });
-    const earlier = unlogged.filter(
-      (one) =>
-        one.finding.kind === "killed-background" &&
-        !one.isCurrent &&
-        one.orderMs < orderMs &&
-        contains(range, one.orderMs),
-    );
-    const same = matched ?? (earlier.length === 1 && message.label === undefined ? earlier[0] : undefined);
-    if (!same) return true;
-    const evidence = withProof(same.finding.evidence, "a log holds the kill message");
-    same.finding = { ...same.finding, kind: "killed-background", certainty: "confirmed", evidence, message };
-    return false;
+/** The finding that lost a task with the message's label, or lost a task just as the log was written. */
+function findSameKill(
+  findings: readonly ChatFinding[],
+  message: KillMessage,
+  loggedAtMs: number,
+  range: TimeRange,
+): ChatFinding | undefined {
+  const withoutMessage = findings.filter(
+    ({ finding }) => !finding.killMessage && finding.lostTaskLabels && finding.atMs !== null,
+  );
+  const match = withoutMessage.findLast(({ orderMs, finding }) => {
+    // A transcript that does not record the kill ends where the agent began to wait.
+    const waitedMs = finding.certainty === "quiet" ? (message.afterMs ?? 0) : 0;
+    const isSameTime = loggedAtMs >= orderMs - SAME_KILL_MS && loggedAtMs <= orderMs + waitedMs + SAME_KILL_MS;
+    return isSameTime || (message.label !== undefined && finding.lostTaskLabels?.includes(message.label));
   });
+  if (match || message.label !== undefined) return match;
+
+  // A log that was copied has a later time. It goes to the earlier kill in the range, if there is only one.
+  const earlierKills = withoutMessage.filter(
+    ({ finding, isCurrent, orderMs }) =>
+      finding.kind === "killed-background" && !isCurrent && orderMs < loggedAtMs && contains(range, orderMs),
+  );
+  return earlierKills.length === 1 ? earlierKills[0] : undefined;
 }

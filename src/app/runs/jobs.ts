@@ -2,10 +2,8 @@
 
 import { existsSync } from "node:fs";
 import { groupBy } from "../../core/collections.js";
-import type { Project } from "../../core/projects.js";
-import { NO_PROJECT } from "../../core/projects.js";
-import type { Schedule, WrappedRun } from "../../core/runs/wrapped.js";
-import { findSchedule } from "../../core/runs/wrapped.js";
+import { NO_PROJECT, type Project } from "../../core/projects.js";
+import { findSchedule, type Schedule, type WrappedRun } from "../../core/runs/wrapped.js";
 import { Failure } from "../../platform/errors.js";
 import { readMachineName } from "../../platform/processes/inspect.js";
 import { listWrappedRuns } from "../../store/archive/wrapped-runs.js";
@@ -18,6 +16,7 @@ import { findProjectAt } from "../scope/target.js";
 export type Job = {
   readonly name: string;
   readonly project: Project;
+  /** The job's latest run. */
   readonly last: WrappedRun;
   /** Undefined if no further run is expected. */
   readonly schedule: Schedule | undefined;
@@ -25,68 +24,82 @@ export type Job = {
 
 /** The wrapped runs that the config does not hide, oldest first. */
 export async function listVisibleWrappedRuns({ store, history }: Scope): Promise<WrappedRun[]> {
-  return (await listWrappedRuns(store.db)).filter((run) => !isExcluded(run, history.config));
+  const runs = await listWrappedRuns(store.db);
+  return runs.filter((run) => !isExcluded(run, history.config));
 }
 
-/** The project that the command was started in. Its chats may lie in others. */
+/** The project that the command was started in. The run's chats may lie in other projects. */
 export function getRunProject(run: WrappedRun, history: History): Project {
   return history.projects.get(run.project ?? "") ?? NO_PROJECT;
 }
 
-/** The same for all the runs of one job. */
+/** A key that all the runs of one job share. */
 export function jobKey(run: WrappedRun, history: History): string {
   return JSON.stringify([getRunProject(run, history).name, run.name]);
 }
 
-/** `runs` are oldest first. One that starts in the future, by a clock that was wrong, must not put off its job's next run. */
+/** `runs` are oldest first. */
 export function listJobs(runs: readonly WrappedRun[], { history, nowMs }: Scope): Job[] {
+  // A run that starts in the future, by a clock that was wrong, must not put off its job's next run.
   const started = runs.filter(({ startedAtMs }) => startedAtMs <= nowMs);
-  return [...groupBy(started, (run) => jobKey(run, history)).values()].flatMap((own) => {
-    const last = own.at(-1);
-    return last?.name
-      ? { name: last.name, project: getRunProject(last, history), last, schedule: findSchedule(own) }
-      : [];
-  });
+  const jobs: Job[] = [];
+  for (const jobRuns of groupBy(started, (run) => jobKey(run, history)).values()) {
+    const last = jobRuns.at(-1);
+    if (!last?.name) continue;
+    jobs.push({ name: last.name, project: getRunProject(last, history), last, schedule: findSchedule(jobRuns) });
+  }
+  return jobs;
 }
 
-const MOST_NAMES = 10;
+const MOST_NAMES_LISTED = 10;
 
 /** The error for a name that no run of the target has. */
 export function explainUnknownName(name: string, jobs: readonly Job[]): Failure {
-  const elsewhere = jobs.filter((job) => job.name === name).map(({ project }) => project.name);
-  if (elsewhere.length > 0)
-    return new Failure(`no run is named "${name}" there. That job is in: ${elsewhere.join(", ")}`);
-  const names = [...new Set(jobs.map((job) => job.name))].slice(-MOST_NAMES);
+  const otherProjects = jobs.filter((job) => job.name === name).map(({ project }) => project.name);
+  if (otherProjects.length > 0) {
+    return new Failure(`no run is named "${name}" there. That job is in: ${otherProjects.join(", ")}`);
+  }
+  const names = [...new Set(jobs.map((job) => job.name))].slice(-MOST_NAMES_LISTED);
   return new Failure(`no run is named "${name}". The names are: ${names.join(", ") || "none"}`);
 }
 
-/** Stops expecting the jobs of this name in the target, or with no target the one that must be meant. Gives those jobs. */
+/** Stops expecting further runs of the jobs with this name, and returns those jobs. */
 export async function retireJobs(scope: Scope, name: string): Promise<Job[]> {
-  const { target } = scope;
+  const jobs = await chooseJobsToRetire(scope, name);
+  await ingest(scope.store, { runs: jobs.map(({ last }) => ({ ...last, isRetired: true })) });
+  return jobs;
+}
+
+/** With a target, every job of this name in the target's projects. With none, the one job that must be meant. */
+async function chooseJobsToRetire(scope: Scope, name: string): Promise<Job[]> {
   const jobs = listJobs(await listVisibleWrappedRuns(scope), scope);
-  const projects = target.is === "projects" ? target.projects : target.is === "chat" && new Set([target.chat.project]);
+  const projects = getTargetProjects(scope);
   const named = jobs.filter((job) => job.name === name && (!projects || projects.has(job.project)));
   if (named.length === 0) throw explainUnknownName(name, jobs);
-  const expected = named.filter(({ schedule }) => schedule);
-  const retired = expected.length === 0 ? named : projects ? expected : [chooseJob(name, expected, scope)];
-  await ingest(scope.store, { runs: retired.map(({ last }) => ({ ...last, isRetired: true })) });
-  return retired;
+  const scheduled = named.filter(({ schedule }) => schedule);
+  if (scheduled.length === 0) return named;
+  return projects ? scheduled : [chooseAmongNamesakes(name, scheduled, scope)];
+}
+
+function getTargetProjects({ target }: Scope): ReadonlySet<Project> | undefined {
+  if (target.is === "projects") return target.projects;
+  return target.is === "chat" ? new Set([target.chat.project]) : undefined;
 }
 
 /**
- * Of namesakes in several projects. One whose folder has gone comes before the current folder's, since a person who has
- * moved a project stands in its new place, and means the job in the old one.
+ * Chooses among jobs of one name in several projects. A job whose folder has gone comes before the current folder's job:
+ * a person who has moved a project stands in its new place, and means the job in the old one.
  */
-function chooseJob(name: string, jobs: readonly Job[], { history, host, nowMs }: Scope): Job {
-  const here = findProjectAt(history, host.cwd);
-  const preferences = [
-    jobs,
-    jobs.filter(({ last }) => last.watcher.machine === readMachineName() && !existsSync(last.project ?? "")),
-    jobs.filter(({ project }) => project === here),
-    jobs.filter(({ schedule }) => schedule && nowMs > schedule.lateAtMs),
-  ];
-  const [chosen] = preferences.find((candidates) => candidates.length === 1) ?? [];
+function chooseAmongNamesakes(name: string, jobs: readonly Job[], { history, host, nowMs }: Scope): Job {
+  const currentProject = findProjectAt(history, host.cwd);
+  const withFolderGone = jobs.filter(
+    ({ last }) => last.watcher.machine === readMachineName() && !existsSync(last.project ?? ""),
+  );
+  const inCurrentProject = jobs.filter(({ project }) => project === currentProject);
+  const overdue = jobs.filter(({ schedule }) => schedule && nowMs > schedule.lateAtMs);
+  const chosen = [jobs, withFolderGone, inCurrentProject, overdue].find((candidates) => candidates.length === 1)?.[0];
   if (chosen) return chosen;
+
   const projects = jobs.map(({ project }) => project.name);
   throw new Failure(
     `"${name}" is a job in ${projects.join(" and in ")}. Say which, as in: nem runs ${projects[0]} --retire ${name}`,

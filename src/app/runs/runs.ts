@@ -1,5 +1,7 @@
+/** `nem runs`: every unattended run, with its verdict, its length against the usual one, its cost and its commits. */
+
 import { groupBy } from "../../core/collections.js";
-import type { StallReason } from "../../core/runs/verdict.js";
+import { isNote, type StallReason } from "../../core/runs/verdict.js";
 import { computeQuantiles } from "../../core/statistics.js";
 import { iso, seconds } from "../../core/time/figures.js";
 import { ALL_TIME } from "../../core/time/range.js";
@@ -7,8 +9,15 @@ import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
 import { type Scope, widenScope } from "../scope/scope.js";
 import { jobKey, retireJobs } from "./jobs.js";
-import type { JudgedRun, RunCoverage } from "./judged-runs.js";
-import { judgeRuns, judgeRunsNamed, measureCoverage, NAME_OPTION } from "./judged-runs.js";
+import {
+  type JudgedRun,
+  judgeRuns,
+  judgeRunsNamed,
+  measureCoverage,
+  NAME_OPTION,
+  type RunCoverage,
+} from "./judged-runs.js";
+import { describeVerdict, toConfidence } from "./stalls.js";
 
 export type RunFigures = {
   readonly name: string | null;
@@ -18,16 +27,16 @@ export type RunFigures = {
   readonly title: string | null;
   readonly started_at: string | null;
   readonly ended_at: string | null;
-  /** For one that is running, so far. */
+  /** For a run that is still going, its length so far. */
   readonly duration_s: number | null;
-  /** The median of the good runs before it that are of its job or, with no name, of its project and agent. */
+  /** The median length of the earlier good runs of the same job or, with no name, of the same project and agent. */
   readonly usual_s: number | null;
   readonly exit_code: number | null;
   readonly verdict: "ok" | "running" | StallReason;
   readonly confidence: "confirmed" | "likely" | null;
-  /** False where nem has no chat of it, and so knows the exit status at most. */
+  /** False where nem has no chat of the run, and so knows the exit status at most. */
   readonly checked: boolean;
-  /** It hit a limit, and `--wait-for-limit` ran it again. */
+  /** The run hit a limit, and `--wait-for-limit` started the command again. */
   readonly rerun: boolean;
   readonly cost_usd: number | null;
   readonly commits: number | null;
@@ -53,58 +62,72 @@ export const runsReport = defineReport({
 });
 
 export async function reportRuns(scope: Scope, name?: string): Promise<Runs> {
-  const listed = await judgeRunsNamed(scope, name);
-  const [commits, usualMs] = [await loadCommits(scope.store.db, scope.history), await usualLengths(scope)];
-  const figures = listed.map((run): RunFigures => {
-    const { chat, wrapped, startedAtMs, endedAtMs, isRunning } = run;
-    const stall = run.verdict?.kind === "background-shell" ? undefined : run.verdict;
-    const made =
-      chat && startedAtMs !== null
-        ? (commits.get(chat.id) ?? []).filter(({ atMs }) => atMs >= startedAtMs && atMs <= (endedAtMs ?? Infinity))
-        : undefined;
+  const runs = await judgeRunsNamed(scope, name);
+  const commitsByChat = await loadCommits(scope.store.db, scope.history);
+  const usualMsByRunId = await loadUsualLengthsMs(scope);
+  const wording = await scope.host.loadWording();
+
+  const figures = runs.map((run): RunFigures => {
+    const { chat, wrapped, verdict, isRunning } = run;
+    const stall = verdict && !isNote(verdict) ? verdict : undefined;
     return {
       name: wrapped?.name ?? null,
       chat: chat?.id ?? null,
       project: run.project.name,
       source: chat?.source ?? null,
       title: chat?.title ?? null,
-      started_at: iso(startedAtMs),
-      ended_at: iso(endedAtMs),
-      duration_s: seconds(lengthMs(isRunning ? { ...run, endedAtMs: scope.nowMs } : run)),
-      usual_s: seconds(usualMs.get(run.id)),
+      started_at: iso(run.startedAtMs),
+      ended_at: iso(run.endedAtMs),
+      duration_s: seconds(measureMs(run.startedAtMs, isRunning ? scope.nowMs : run.endedAtMs)),
+      usual_s: seconds(usualMsByRunId.get(run.id)),
       exit_code: run.exitCode ?? null,
       verdict: stall?.reason ?? (isRunning ? "running" : "ok"),
-      confidence: stall ? (stall.certainty === "confirmed" ? "confirmed" : "likely") : null,
+      confidence: stall ? toConfidence(stall) : null,
       checked: chat !== undefined,
       rerun: wrapped?.isRerun === true,
       cost_usd: run.costUsd,
-      // A log with no times has no commits that nem could place.
-      commits: made && (made.length > 0 || chat?.first_ms !== null) ? made.length : null,
-      evidence: stall?.evidence ?? null,
+      commits: countCommits(run, commitsByChat),
+      evidence: stall ? describeVerdict(run, stall, wording, scope).evidence : null,
     };
   });
-  return { runs: figures, coverage: await measureCoverage(scope, listed) };
+  return { runs: figures, coverage: await measureCoverage(scope, runs) };
 }
 
-function lengthMs({ startedAtMs, endedAtMs }: JudgedRun): number | null {
+function measureMs(startedAtMs: number | null, endedAtMs: number | null): number | null {
   return startedAtMs === null || endedAtMs === null ? null : Math.max(0, endedAtMs - startedAtMs);
 }
 
-const USUAL = { fewest: 3, most: 20 };
+/** Null where nem cannot tell. */
+function countCommits(
+  { chat, startedAtMs, endedAtMs }: JudgedRun,
+  commitsByChat: ReadonlyMap<string, readonly { readonly atMs: number }[]>,
+): number | null {
+  if (!chat || startedAtMs === null) return null;
+  const commits = commitsByChat.get(chat.id) ?? [];
+  const duringRun = commits.filter(({ atMs }) => atMs >= startedAtMs && atMs <= (endedAtMs ?? Infinity));
+  // In a log with no times, no commit can be placed in a run, so finding none proves nothing.
+  return duringRun.length === 0 && chat.first_ms === null ? null : duringRun.length;
+}
 
-/** By the run's id. */
-async function usualLengths(scope: Scope): Promise<Map<string, number | undefined>> {
-  const all = await judgeRuns({ ...widenScope(scope), range: ALL_TIME });
-  const usualMs = new Map<string, number | undefined>();
-  const likeness = ({ wrapped, project, chat }: JudgedRun): string =>
+/** How many of the latest good runs a usual length rests on. */
+const USUAL_SAMPLE = { fewest: 3, most: 20 };
+
+/** For each run's id, the median length of the similar good runs before it. */
+async function loadUsualLengthsMs(scope: Scope): Promise<Map<string, number | undefined>> {
+  const newestFirst = await judgeRuns({ ...widenScope(scope), range: ALL_TIME });
+  const similarityKey = ({ wrapped, project, chat }: JudgedRun): string =>
     wrapped?.name ? jobKey(wrapped, scope.history) : `${project.name}\n${chat?.source}`;
-  for (const alike of groupBy(all.reverse(), likeness).values()) {
-    const goodMs: number[] = [];
-    for (const run of alike) {
-      if (goodMs.length >= USUAL.fewest) usualMs.set(run.id, computeQuantiles(goodMs.slice(-USUAL.most))?.p50Ms);
-      const ownMs = lengthMs(run);
-      if (ownMs !== null && !run.verdict) goodMs.push(ownMs);
+
+  const usualMsByRunId = new Map<string, number | undefined>();
+  for (const similarRuns of groupBy(newestFirst.toReversed(), similarityKey).values()) {
+    const goodLengthsMs: number[] = [];
+    for (const run of similarRuns) {
+      if (goodLengthsMs.length >= USUAL_SAMPLE.fewest) {
+        usualMsByRunId.set(run.id, computeQuantiles(goodLengthsMs.slice(-USUAL_SAMPLE.most))?.p50Ms);
+      }
+      const lengthMs = measureMs(run.startedAtMs, run.endedAtMs);
+      if (lengthMs !== null && !run.verdict) goodLengthsMs.push(lengthMs);
     }
   }
-  return usualMs;
+  return usualMsByRunId;
 }

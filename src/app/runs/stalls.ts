@@ -1,4 +1,6 @@
-import type { StallKind, StallReason, Verdict } from "../../core/runs/verdict.js";
+/** `nem stalls`: the unattended runs that ended badly, each with its evidence and its next step. */
+
+import { isNote, type StallKind, type StallReason, type Verdict } from "../../core/runs/verdict.js";
 import { computeQuantiles, sum } from "../../core/statistics.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
 import { iso, seconds } from "../../core/time/figures.js";
@@ -7,6 +9,7 @@ import { loadChatFacts } from "../../store/queries/chats.js";
 import type { Notice } from "../notify/destinations.js";
 import { defineReport } from "../scope/report.js";
 import { listChatIds, listChatsInRange, listTargetedChats, type Scope } from "../scope/scope.js";
+import type { StallText, Wording } from "../wording.js";
 import {
   type JudgedRun,
   judgeRuns,
@@ -25,7 +28,7 @@ export type Stall = {
   readonly source: string | null;
   readonly title: string | null;
   readonly kind: StallKind;
-  /** A note has none. */
+  /** Null for a note, which is listed but does not count as a stall. */
   readonly reason: StallReason | null;
   readonly confidence: "confirmed" | "likely";
   readonly at: string | null;
@@ -36,7 +39,7 @@ export type Stall = {
   readonly advice: string;
 };
 
-/** Both lists are newest first. Notes are no stalls. The totals add up what is known. */
+/** Both lists are newest first. The totals leave out the notes, and each figure that is unknown. */
 export type Stalls = {
   readonly stalls: readonly Stall[];
   readonly notes: readonly Stall[];
@@ -52,79 +55,102 @@ export const stallsReport = defineReport({
   read: (scope, { name }) => reportStalls(scope, name),
 });
 
-const ADVICE: Readonly<Record<StallReason | "background-shell", string>> = {
-  "killed-background": "Have the agent wait for its background work before it ends.",
-  killed: "Look for what ended the process (a timeout, sleep, memory), and for work left half done.",
-  hung: "Check the network, and look for a command that waits for input.",
-  denied: "Allow the tools that the task needs, in the agent's flags or settings, or widen its sandbox.",
-  limit: "Run it again after the reset. `nem run --wait-for-limit 1` does that for you.",
-  budget: "Raise the run's limit on turns or money, or split the task.",
-  unanswered: "Put the answer in the prompt, or tell the agent to decide for itself.",
-  missed: "Check the scheduler, and that the machine was on. If the job is over, use `nem runs PROJECT --retire NAME`.",
-  failed: "Read the run's output. Check its flags, the login and the network.",
-  "background-shell": "If the command mattered, have the agent run it in the foreground.",
-};
-
 export async function reportStalls(scope: Scope, name?: string): Promise<Stalls> {
   const runs = await judgeRunsNamed(scope, name);
-  const all = runs.flatMap(findingOf);
-  const found = all.filter(({ reason }) => reason);
-  const total = (values: (number | null)[]): number | null =>
-    values.some((value) => value !== null) ? +sum(values.map((value) => value ?? 0)).toFixed(6) : null;
-  const untimed = (await listTargetedChats(scope)).filter((chat) => chat.first_ms === null);
-  const facts = await loadChatFacts(scope.store.db, listChatIds([...(await listChatsInRange(scope)), ...untimed]));
+  const stallsAndNotes = await listStallsAndNotes(scope, runs);
+  const stalls = stallsAndNotes.filter(({ reason }) => reason !== null);
   return {
-    stalls: found,
-    notes: all.filter(({ reason }) => !reason),
+    stalls,
+    notes: stallsAndNotes.filter(({ reason }) => reason === null),
     total: {
-      stalls: found.length,
-      lost_s: total(found.map(({ lost_s }) => lost_s)),
-      cost_usd: total(found.map(({ cost_usd }) => cost_usd)),
+      stalls: stalls.length,
+      lost_s: sumKnown(stalls.map(({ lost_s }) => lost_s)),
+      cost_usd: sumKnown(stalls.map(({ cost_usd }) => cost_usd)),
     },
     coverage: await measureCoverage(scope, runs),
-    ceiling: compareWithWaitCeiling(facts),
+    ceiling: await loadWaitCeilingFigures(scope),
   };
+}
+
+/** Null if no value is known. The rounding removes the noise of floating-point sums. */
+function sumKnown(values: readonly (number | null)[]): number | null {
+  const known = values.filter((value) => value !== null);
+  return known.length > 0 ? Number(sum(known).toFixed(6)) : null;
 }
 
 /** For the reports that show stalls beside their own data. */
 export async function listStalls(scope: Scope): Promise<Stall[]> {
-  return pickStalls(await judgeRuns(scope));
+  return pickStalls(scope, await judgeRuns(scope));
 }
 
-export function pickStalls(runs: readonly JudgedRun[]): Stall[] {
-  return runs.flatMap(findingOf).filter(({ reason }) => reason);
+export async function pickStalls(scope: Scope, runs: readonly JudgedRun[]): Promise<Stall[]> {
+  const stallsAndNotes = await listStallsAndNotes(scope, runs);
+  return stallsAndNotes.filter(({ reason }) => reason !== null);
 }
 
-/** A run that was run again after its limit has recovered, or else the later run is the stall. */
-function findingOf(run: JudgedRun): Stall[] {
-  return run.verdict && !run.wrapped?.isRerun ? [stallOf(run, run.verdict)] : [];
+async function listStallsAndNotes(scope: Scope, runs: readonly JudgedRun[]): Promise<Stall[]> {
+  const wording = await scope.host.loadWording();
+  const stalls: Stall[] = [];
+  for (const run of runs) {
+    // A run that was started again after its limit has recovered, or else the later run is the stall.
+    if (!run.verdict || run.wrapped?.isRerun) continue;
+    stalls.push(toStall(run, run.verdict, describeVerdict(run, run.verdict, wording, scope)));
+  }
+  return stalls;
 }
 
-function stallOf({ id, chat, project, wrapped, startedAtMs, endedAtMs, costUsd }: JudgedRun, verdict: Verdict): Stall {
-  const { kind, reason, certainty, evidence, atMs = endedAtMs, resetsAtMs = null } = verdict;
-  const isNote = kind === "background-shell";
-  const lostMs = startedAtMs !== null && endedAtMs !== null && endedAtMs > startedAtMs ? endedAtMs - startedAtMs : null;
-  const ofCeiling = kind === "killed-background" && chat ? findSource(chat.source)?.waitCeiling?.advice : undefined;
-  const ofScript =
-    kind === "failed-as-success" && !wrapped
-      ? " A script must check is_error or the exit status, not the subtype."
-      : "";
+/** Gathers what the sentences need to know of the run, and has them made. */
+export function describeVerdict(run: JudgedRun, verdict: Verdict, wording: Wording, { calendar }: Scope): StallText {
+  const source = run.chat && findSource(run.chat.source);
+  return wording.describeStall({
+    verdict,
+    agentLabel: source?.label,
+    waitCeilingVariable: source?.waitCeiling?.variable,
+    isWrapped: run.wrapped !== undefined,
+    calendar,
+  });
+}
+
+function toStall(run: JudgedRun, verdict: Verdict, { evidence, advice }: StallText): Stall {
+  const { chat, startedAtMs, endedAtMs } = run;
+  const isStall = !isNote(verdict);
+  const hasLength = startedAtMs !== null && endedAtMs !== null && endedAtMs > startedAtMs;
   return {
-    run: id,
-    name: wrapped?.name ?? null,
+    run: run.id,
+    name: run.wrapped?.name ?? null,
     chat: chat?.id ?? null,
-    project: project.name,
+    project: run.project.name,
     source: chat?.source ?? null,
     title: chat?.title ?? null,
-    kind,
-    reason: isNote ? null : reason,
-    confidence: certainty === "confirmed" ? "confirmed" : "likely",
-    at: iso(atMs),
-    resets_at: iso(resetsAtMs),
-    lost_s: isNote ? null : seconds(lostMs),
-    cost_usd: isNote ? null : costUsd,
+    kind: verdict.kind,
+    reason: isStall ? verdict.reason : null,
+    confidence: toConfidence(verdict),
+    at: iso(verdict.atMs ?? endedAtMs),
+    resets_at: iso(verdict.resetsAtMs ?? null),
+    lost_s: isStall && hasLength ? seconds(endedAtMs - startedAtMs) : null,
+    cost_usd: isStall ? run.costUsd : null,
     evidence,
-    advice: ofCeiling ?? ADVICE[isNote ? kind : reason] + ofScript,
+    advice,
+  };
+}
+
+/** A `quiet` verdict that still stands is shown as likely. */
+export function toConfidence({ certainty }: Verdict): Stall["confidence"] {
+  return certainty === "confirmed" ? "confirmed" : "likely";
+}
+
+/** `rerunInMs` is the wait before `nem run --wait-for-limit` starts the command again. */
+export function makeStallNotice(stall: Stall, wording: Wording, rerunInMs?: number): Notice {
+  const { chat, project, reason, evidence } = stall;
+  const isLikely = stall.confidence === "likely";
+  const facts = { job: stall.name, project, reason, isLikely, evidence, resetsAt: stall.resets_at, rerunInMs };
+  return {
+    key: stall.run,
+    kind: reason ?? "failed",
+    chat,
+    project,
+    ...wording.describeNotice({ type: "stall", ...facts }),
+    restsOnSilence: isLikely || reason === "missed",
   };
 }
 
@@ -134,18 +160,27 @@ export type WaitCeilingFigures = {
   readonly p50_s: number | null;
   readonly p90_s: number | null;
   readonly default_ms: number;
+  /** How many of the subagents took longer than `default_ms`. */
   readonly over_default: number;
-  /** The least whole number of minutes that would have covered them all. */
+  /** The shortest ceiling, in whole minutes, that would have covered every subagent. */
   readonly covering_ms: number | null;
 };
 
+async function loadWaitCeilingFigures(scope: Scope): Promise<WaitCeilingFigures> {
+  const targeted = await listTargetedChats(scope);
+  const withoutTimes = targeted.filter((chat) => chat.first_ms === null);
+  const inRange = await listChatsInRange(scope);
+  return compareWithWaitCeiling(await loadChatFacts(scope.store.db, listChatIds([...inRange, ...withoutTimes])));
+}
+
+/** A chat's `subagents_ms` is a JSON list of its finished background subagents' lengths. */
 export function compareWithWaitCeiling(
   chats: readonly { readonly source: string; readonly subagents_ms: string | null }[],
 ): WaitCeilingFigures {
-  const limited = SOURCES.find(({ waitCeiling }) => waitCeiling);
-  const default_ms = limited?.waitCeiling?.defaultMs ?? 0;
+  const agent = SOURCES.find(({ waitCeiling }) => waitCeiling);
+  const defaultMs = agent?.waitCeiling?.defaultMs ?? 0;
   const lengthsMs = chats
-    .filter(({ source }) => source === limited?.name)
+    .filter(({ source }) => source === agent?.name)
     .flatMap(({ subagents_ms }): number[] => JSON.parse(subagents_ms ?? "[]"));
   const quantiles = computeQuantiles(lengthsMs);
   const longestMs = lengthsMs.reduce((a, b) => Math.max(a, b), 0);
@@ -153,24 +188,8 @@ export function compareWithWaitCeiling(
     subagents: lengthsMs.length,
     p50_s: seconds(quantiles?.p50Ms),
     p90_s: seconds(quantiles?.p90Ms),
-    default_ms,
-    over_default: lengthsMs.filter((ms) => ms > default_ms).length,
-    covering_ms: quantiles && Math.ceil(longestMs / MINUTE_MS) * MINUTE_MS,
-  };
-}
-
-export function stallNotice(
-  { run, name, chat, project, reason, confidence, evidence, resets_at }: Stall,
-  remark = "",
-): Notice {
-  const what = `${name ?? "A run"} in ${project}: ${confidence === "likely" ? "likely " : ""}${reason}.`;
-  const reset = resets_at ? ` It resets at ${resets_at.slice(0, 16).replace("T", " ")} UTC.` : "";
-  return {
-    key: run,
-    kind: reason ?? "failed",
-    chat,
-    project,
-    message: `${what} ${evidence}${reset}${remark}`,
-    restsOnSilence: confidence === "likely" || reason === "missed",
+    default_ms: defaultMs,
+    over_default: lengthsMs.filter((lengthMs) => lengthMs > defaultMs).length,
+    covering_ms: quantiles ? Math.ceil(longestMs / MINUTE_MS) * MINUTE_MS : null,
   };
 }

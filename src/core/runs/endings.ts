@@ -1,167 +1,195 @@
-/** How a run's own steps ended, if badly. */
+/** Judges how a run's own steps ended. Lost background work is judged in `killed-work.ts`. */
 
 import { type ChatEvent, type EventOf, isModelOutput } from "../events.js";
-import { count } from "../numbers.js";
 import { SECOND_MS } from "../time/durations.js";
 import { pairCalls, type Turn } from "../turns/turn.js";
 import { eventsOfKind, type Run } from "./runs.js";
-import { type AgentTraits, makeVerdict, type Verdict } from "./verdict.js";
+import {
+  type Certainty,
+  makeVerdict,
+  type Obstacle,
+  type ProofOfEnd,
+  type RunHabits,
+  type StallEvidence,
+  type Verdict,
+} from "./verdict.js";
 
-/** Prompts closer than this were sent together, and one reply serves both. */
-const SENT_TOGETHER_MS = 10 * SECOND_MS;
+/** The result that a headless agent prints as its last output. */
+type Report = EventOf<"report">;
 
-const OBSTACLES = {
-  limit: "The run hit a usage or rate limit",
-  budget: "The run used up its turns, money, tokens or context",
-  hung: "The model stopped answering until the client gave up",
-  failed: "The run ended on an error",
-};
-
-export function judgeEnding(run: Run, agent: AgentTraits, isOver: boolean): Verdict | undefined {
-  const { last, log } = run;
+/** Undefined if the run ended well. `hasExited` says that its process is known to have ended. */
+export function judgeEnding(run: Run, habits: RunHabits, hasExited: boolean): Verdict | undefined {
+  const { lastTurn, log } = run;
   const report = eventsOfKind(log, "report").at(-1);
-  const wasInterrupted = last?.outcome === "interrupted" || log.some(({ kind }) => kind === "interrupt");
-  if (wasInterrupted) return interruption(run, isOver || report !== undefined || agent.runs?.takesOnePrompt === true);
-  if (report && report.says !== "success") return reportedFailure(report, last);
-  if (!report && last?.outcome === "error") return failure(last, agent, isOver);
-  const cut = !report && last ? cutShort(run, last, agent, isOver) : undefined;
-  return rejectedPrompt(run, report) ?? cut ?? refusal(run, report) ?? missingAnswer(run, report, agent);
+
+  const wasInterrupted = lastTurn?.outcome === "interrupted" || log.some(({ kind }) => kind === "interrupt");
+  if (wasInterrupted) {
+    // A program that drives the agent passes on its user's Esc, and then the next prompt, within one process.
+    const mayHaveGoneOn = run.nextPromptAtMs !== null && !hasExited && !report && !habits.takesOnePrompt;
+    return mayHaveGoneOn ? undefined : makeVerdict("killed", "confirmed", { type: "interrupted" });
+  }
+  if (report && report.says !== "success") return judgeFailedResult(report, lastTurn);
+  if (!report && lastTurn?.outcome === "error") return judgeError(lastTurn, habits, hasExited);
+
+  const cutShort = !report && lastTurn ? judgeCutShort(run, lastTurn, habits, hasExited) : undefined;
+  return (
+    judgeRejectedPrompt(run, report) ?? cutShort ?? judgeRefusal(run, report) ?? judgeMissingAnswer(run, report, habits)
+  );
 }
 
-/** A program that drives the agent passes on its user's Esc, and then the next prompt, in one process. */
-function interruption({ nextAtMs }: Run, isOver: boolean): Verdict | undefined {
-  if (nextAtMs !== null && !isOver) return undefined;
-  return makeVerdict("killed", "confirmed", "The run was interrupted, as by `timeout` or Ctrl-C.");
-}
-
-function reportedFailure({ says, why, resetsAtMs }: EventOf<"report">, last: Turn | null): Verdict {
-  const error = last?.outcome === "error" ? eventsOfKind(last.events, "error").at(-1) : undefined;
-  const reason = why ?? (error?.limit ? "limit" : (error?.why ?? "failed"));
-  const isHidden = says === "error-as-success";
-  const evidence = `${OBSTACLES[reason]}, and its result ${isHidden ? 'has the subtype "success" with is_error true' : "says so"}.`;
+function judgeFailedResult(report: Report, lastTurn: Turn | null): Verdict {
+  const error = lastTurn?.outcome === "error" ? eventsOfKind(lastTurn.events, "error").at(-1) : undefined;
+  const obstacle = report.why ?? classifyError(error);
+  const isHidden = report.says === "error-as-success";
   return {
-    ...makeVerdict(reason, "confirmed", evidence, isHidden ? "failed-as-success" : reason),
-    resetsAtMs: resetsAtMs ?? error?.resetsAtMs,
+    kind: isHidden ? "failed-as-success" : obstacle,
+    reason: obstacle,
+    certainty: "confirmed",
+    evidence: { type: "failed-result", obstacle, isHidden },
+    resetsAtMs: report.resetsAtMs ?? error?.resetsAtMs,
   };
 }
 
-function failure({ events, awaitsEndMark }: Turn, agent: AgentTraits, isOver: boolean): Verdict {
+/** For a run whose transcript ends on an error, and which left no result. */
+function judgeError({ events, awaitsEndMark }: Turn, habits: RunHabits, hasExited: boolean): Verdict {
   const error = eventsOfKind(events, "error").at(-1);
-  const reason = error?.limit ? "limit" : (error?.why ?? "failed");
-  const hasSpoken = events.some(({ kind }) => kind === "reply" || kind === "call");
-  const isHidden = agent.runs?.hidesErrors && reason !== "budget";
-  const kind = isHidden ? "failed-as-success" : hasSpoken ? reason : "no-reply";
-  const how = isHidden
-    ? `, which ${agent.label} reports with the subtype "success"`
-    : hasSpoken
-      ? ""
-      : " before any reply";
-  // An agent that marks the ends of its turns may still try again.
-  const certainty = awaitsEndMark && !isOver ? "quiet" : "confirmed";
-  return { ...makeVerdict(reason, certainty, `${OBSTACLES[reason]}${how}.`, kind), resetsAtMs: error?.resetsAtMs };
+  const obstacle = classifyError(error);
+  const hasReplied = events.some(({ kind }) => kind === "reply" || kind === "call");
+  const isHidden = habits.hidesErrors === true && obstacle !== "budget";
+  const kindIfShown = hasReplied ? obstacle : "no-reply";
+  return {
+    kind: isHidden ? "failed-as-success" : kindIfShown,
+    reason: obstacle,
+    // An agent that marks the end of each turn, and has not marked this one, may still try again.
+    certainty: awaitsEndMark && !hasExited ? "quiet" : "confirmed",
+    evidence: { type: "error", obstacle, isHidden, hasReplied },
+    resetsAtMs: error?.resetsAtMs,
+  };
 }
 
-/** A run that stops with a step still to take. */
-function cutShort(run: Run, last: Turn, agent: AgentTraits, isOver: boolean): Verdict | undefined {
-  const { nextAtMs } = run;
-  const certainty = isOver ? "confirmed" : nextAtMs === null ? "quiet" : "likely";
-  const since = isOver
-    ? "its process has exited"
-    : nextAtMs === null
-      ? "nothing has been written since"
-      : "a later prompt came";
-  const reason = eventsOfKind(run.events, "exit")[0]?.overBudget ? "budget" : "killed";
-  const found = (what: string, kind?: Verdict["kind"]): Verdict =>
-    makeVerdict(reason, certainty, `${what}, and ${reason === "budget" ? "it had spent its budget" : since}.`, kind);
+function classifyError(error: EventOf<"error"> | undefined): Obstacle {
+  if (error?.limit) return "limit";
+  return error?.why ?? "failed";
+}
+
+/** For a run that stops with a step still to take. */
+function judgeCutShort(run: Run, lastTurn: Turn, habits: RunHabits, hasExited: boolean): Verdict | undefined {
+  const missingStep = findMissingStep(run, lastTurn, habits, hasExited);
+  if (!missingStep) return undefined;
+  const { certainty, proof } = findProofOfEnd(run, hasExited);
+  if (missingStep.type === "open-question") return { ...makeVerdict("unanswered", certainty, missingStep), proof };
+
+  const isOverBudget = eventsOfKind(run.events, "exit")[0]?.overBudget;
+  const verdict: Verdict = isOverBudget
+    ? { ...makeVerdict("budget", certainty, missingStep), proof: { type: "budget-spent" } }
+    : { ...makeVerdict("killed", certainty, missingStep), proof };
+  if (missingStep.type === "prompt-without-reply") return { ...verdict, kind: "no-reply" };
+  if (missingStep.type === "call-without-result") return { ...verdict, kind: "died-in-tool" };
+  return verdict;
+}
+
+function findProofOfEnd(run: Run, hasExited: boolean): { certainty: Certainty; proof: ProofOfEnd } {
+  if (hasExited) return { certainty: "confirmed", proof: { type: "process-exited" } };
+  if (run.nextPromptAtMs !== null) return { certainty: "likely", proof: { type: "later-prompt" } };
+  return { certainty: "quiet", proof: { type: "nothing-written" } };
+}
+
+/** Two prompts that are closer than this were sent together, and one reply serves both. */
+const SENT_TOGETHER_MS = 10 * SECOND_MS;
+
+function findMissingStep(run: Run, turn: Turn, habits: RunHabits, hasExited: boolean): StallEvidence | undefined {
   if (!run.isAnswered) {
-    const wasBatched = !isOver && nextAtMs !== null && nextAtMs - last.startedAtMs < SENT_TOGETHER_MS;
-    const wasHandledLocally = last.opener.shell || last.events.some(({ kind }) => kind === "local");
-    return wasHandledLocally || wasBatched ? undefined : found("The prompt got no reply", "no-reply");
+    const { nextPromptAtMs } = run;
+    const wasBatched = !hasExited && nextPromptAtMs !== null && nextPromptAtMs - turn.startedAtMs < SENT_TOGETHER_MS;
+    const wasHandledLocally = turn.opener.shell || turn.events.some(({ kind }) => kind === "local");
+    return wasHandledLocally || wasBatched ? undefined : { type: "prompt-without-reply" };
   }
-  if (last.outcome === "asked")
-    return makeVerdict("unanswered", certainty, `The run put a question that nobody answered, and ${since}.`);
-  const step = last.events.findLast(({ kind }) => kind === "call" || kind === "reply");
-  if (step?.kind === "reply" && !last.awaitsEndMark) {
-    const isCut = step.more !== undefined && !last.events.some(({ kind }) => kind === "end");
-    return isCut ? found("The run stops in the middle of a reply") : undefined;
+  if (turn.outcome === "asked") return { type: "open-question" };
+
+  const lastStep = turn.events.findLast(({ kind }) => kind === "call" || kind === "reply");
+  if (lastStep?.kind === "reply" && !turn.awaitsEndMark) {
+    const isCut = lastStep.more !== undefined && !turn.events.some(({ kind }) => kind === "end");
+    return isCut ? { type: "half-a-reply" } : undefined;
   }
-  if (last.hasEnded) return undefined;
-  if (step?.kind !== "call") return found("The run's turn has no end");
-  if (pairCalls(last).some(({ call, endedAtMs }) => call === step && endedAtMs === null))
-    return found(`The run's last step is a call of ${step.tool} with no result`, "died-in-tool");
-  return step.tool === agent.runs?.finalTool
-    ? undefined
-    : found(`The run stops after a call of ${step.tool} with no reply to it`);
+  if (turn.hasEnded) return undefined;
+  if (lastStep?.kind !== "call") return { type: "turn-without-end" };
+
+  const { tool } = lastStep;
+  const lacksResult = pairCalls(turn).some(({ call, endedAtMs }) => call === lastStep && endedAtMs === null);
+  if (lacksResult) return { type: "call-without-result", tool };
+  return tool === habits.finalTool ? undefined : { type: "result-without-reply", tool };
 }
 
-/** A run that ended in good order, but did nothing more once it had been refused. */
-function refusal({ events, last }: Run, report: EventOf<"report"> | undefined): Verdict | undefined {
-  if (!last)
-    return (
-      report?.allDenied &&
-      makeVerdict("denied", "likely", "The result lists as many denied calls as the run had steps.")
-    );
-  const at = events.findLastIndex(isRefusal);
-  if (at < 0 || last.awaitsSubagent) return undefined;
-  const later = pairCalls({ events: events.slice(at) }).filter(
-    ({ call }) => call.activity !== "plan" && call.todos === undefined && !call.todoChange,
-  );
-  if (later.some(({ result }) => result && !result.failed)) return undefined;
-  if (events[at]?.kind === "answer")
-    return makeVerdict(
-      "unanswered",
-      "confirmed",
-      "The run put a question with nobody there to answer, and did no more.",
-    );
+/** For a run that ended in good order, but did nothing more once it had been refused a call or an answer. */
+function judgeRefusal({ events, lastTurn }: Run, report: Report | undefined): Verdict | undefined {
+  if (!lastTurn) return report?.allDenied ? makeVerdict("denied", "likely", { type: "all-calls-denied" }) : undefined;
+
+  const refusalIndex = events.findLastIndex(isRefusal);
+  if (refusalIndex < 0 || lastTurn.awaitsSubagent) return undefined;
+  const laterCalls = pairCalls({ events: events.slice(refusalIndex) }).filter(({ call }) => !isPlanning(call));
+  if (laterCalls.some(({ result }) => result && !result.failed)) return undefined;
+  if (events[refusalIndex]?.kind === "answer") {
+    return makeVerdict("unanswered", "confirmed", { type: "question-refused" });
+  }
+
   const calls = pairCalls({ events });
-  const denied = calls.filter(({ result }) => result?.denied).map(({ call }) => call.tool);
-  // One that had changed something may have been refused only a last, small step.
-  const hasWorked =
-    later.length > 0 ||
-    calls.some(({ call, result }) => result && !result.failed && /edit|commit|push/.test(call.activity));
-  const what = `${count(denied.length, "call")} (${[...new Set(denied)].join(", ")}) ${denied.length === 1 ? "was" : "were"} denied`;
-  return makeVerdict("denied", hasWorked ? "likely" : "confirmed", `${what}, and no call succeeded after that.`);
+  const tools = calls.filter(({ result }) => result?.denied).map(({ call }) => call.tool);
+  const hasChangedFiles = calls.some(
+    ({ call, result }) => result && !result.failed && /edit|commit|push/.test(call.activity),
+  );
+  // A run that went on trying, or had changed something, may have been refused only a last, small step.
+  const certainty = laterCalls.length > 0 || hasChangedFiles ? "likely" : "confirmed";
+  return makeVerdict("denied", certainty, { type: "calls-denied", tools });
 }
 
 function isRefusal(event: ChatEvent): boolean {
-  return Boolean((event.kind === "result" && event.denied) || (event.kind === "answer" && event.failed));
+  if (event.kind === "result") return Boolean(event.denied);
+  return event.kind === "answer" && Boolean(event.failed);
 }
 
-/** Runs that end in good order and report success, though the model never gave an answer. */
+function isPlanning(call: EventOf<"call">): boolean {
+  return call.activity === "plan" || call.todos !== undefined || Boolean(call.todoChange);
+}
 
-type Report = EventOf<"report">;
-
-/** A run whose prompt never reached the model, unless it was a local command that worked. */
-export function rejectedPrompt({ events, log }: Run, report: Report | undefined): Verdict | undefined {
-  const all = [...events, ...log];
-  if (all.some(isModelOutput)) return undefined;
-  const outputs = eventsOfKind(all, "local");
-  if (report?.holds === "rejected" || outputs.some(({ failed }) => failed)) {
-    const evidence = "The run got no further than its prompt: a slash command failed, or a hook blocked it.";
-    return makeVerdict("failed", "confirmed", evidence, "no-reply");
+/** For a run whose prompt never reached the model. A local slash command that worked is no stall. */
+function judgeRejectedPrompt({ events, log }: Run, report: Report | undefined): Verdict | undefined {
+  const allEvents = [...events, ...log];
+  if (allEvents.some(isModelOutput)) return undefined;
+  const localOutputs = eventsOfKind(allEvents, "local");
+  if (report?.holds === "rejected" || localOutputs.some(({ failed }) => failed)) {
+    return makeVerdict("failed", "confirmed", { type: "prompt-rejected" }, "no-reply");
   }
-  if (report?.holds === "no-request" && outputs.length === 0)
-    return makeVerdict("failed", "confirmed", "The run reported success without reaching the model.", "no-reply");
+  if (report?.holds === "no-request" && localOutputs.length === 0) {
+    return makeVerdict("failed", "confirmed", { type: "success-without-request" }, "no-reply");
+  }
   return undefined;
 }
 
-/** A run that the client took to be complete. It is only `likely` a stall, since its last call may have been the whole job. */
-export function missingAnswer(run: Run, report: Report | undefined, agent: AgentTraits): Verdict | undefined {
-  if (!report && !run.last?.events.some(({ kind }) => kind === "end")) return undefined;
-  const found = (what: string): Verdict =>
-    makeVerdict("failed", "likely", `The run reported success, but ${what}.`, "no-reply");
-  // An agent that marks its turns' ends has said that no call follows its last words, however it labelled them.
-  const isWhole = ({ more }: EventOf<"reply">): boolean => !more || (more === "call" && !report);
-  const lastStep = (events: readonly ChatEvent[]): EventOf<"reply" | "call" | "question"> | undefined =>
-    events.filter(isModelOutput).findLast((event) => event.kind !== "reply" || isWhole(event));
-  const loggedStep = lastStep(run.log);
-  // A transcript may lack its last records, so a result that holds an answer is doubted only by the log's own steps.
-  const steps = report?.holds === "answer" ? [loggedStep] : [lastStep(run.events), loggedStep];
-  const call = steps.find((step) => step?.kind === "call");
-  if (call && call.tool === agent.runs?.finalTool) return undefined;
-  // A stream does not mark the text that comes before a call, so there it looks like an answer.
-  if (report?.holds === "cut" && !call) return found("stops in the middle of its work");
-  if (report?.holds !== "cut" && steps.some((step) => step && step.kind !== "call")) return undefined;
-  if (call) return found(`stops after a call of ${call.tool} with no reply to it`);
-  return !report || report.holds === "no-answer" ? found("holds no answer") : undefined;
+/** For a run that the agent took to be complete. It is only `likely` a stall: its last call may have been the whole job. */
+function judgeMissingAnswer(run: Run, report: Report | undefined, habits: RunHabits): Verdict | undefined {
+  const hasEndMark = run.lastTurn?.events.some(({ kind }) => kind === "end");
+  if (!report && !hasEndMark) return undefined;
+  const evidence = findMissingAnswer(run, report, habits);
+  return evidence && makeVerdict("failed", "likely", evidence, "no-reply");
+}
+
+function findMissingAnswer(run: Run, report: Report | undefined, habits: RunHabits): StallEvidence | undefined {
+  // With no result, the turn has an end mark. That says that no call follows the last reply, however it was labelled.
+  const isWholeReply = ({ more }: EventOf<"reply">): boolean => !more || (more === "call" && !report);
+  const findLastStep = (events: readonly ChatEvent[]): EventOf<"reply" | "call" | "question"> | undefined =>
+    events.filter(isModelOutput).findLast((event) => event.kind !== "reply" || isWholeReply(event));
+
+  // A transcript may lack its last records, so only the log's own steps can refute a result that holds an answer.
+  const witnesses = report?.holds === "answer" ? [run.log] : [run.events, run.log];
+  const lastSteps = witnesses.map(findLastStep).filter((step) => step !== undefined);
+  const lastCall = lastSteps.find((step) => step.kind === "call");
+  if (lastCall && lastCall.tool === habits.finalTool) return undefined;
+
+  // A stream does not mark the text that comes before a call, so the last text of a cut run only looks like an answer.
+  const isCut = report?.holds === "cut";
+  const endsOnAnswer = lastSteps.some(({ kind }) => kind !== "call");
+  if (endsOnAnswer && !isCut) return undefined;
+  if (lastCall) return { type: "success-after-call", tool: lastCall.tool };
+  if (isCut) return { type: "success-in-mid-work" };
+  return !report || report.holds === "no-answer" ? { type: "success-without-answer" } : undefined;
 }

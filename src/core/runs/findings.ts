@@ -1,62 +1,82 @@
-/** How a headless run died, read from the structure of its events and never from what the agent said. */
+/** Finds the stalls of a chat's headless runs, from the structure of their events and never from what the agent said. */
 
 import type { Chat } from "../chat.js";
-import { count } from "../numbers.js";
 import { judgeEnding } from "./endings.js";
-import { countKilledSubagents, findLostTask, judgeKilledWork, messageSentence } from "./killed-work.js";
+import { countKilledSubagents, judgeKilledWork, type LostTask, listLostTasks } from "./killed-work.js";
 import { eventsOfKind, knownTime, type Run, splitIntoRuns } from "./runs.js";
-import type { AgentTraits, Verdict } from "./verdict.js";
+import { type KillMessage, makeVerdict, type RunHabits, type StallEvidence, type Verdict } from "./verdict.js";
 
+/** A verdict, with its place in the chat. */
 export type Finding = Omit<Verdict, "atMs"> & {
-  /** Its run's place among the chat's. Null where a log tells of a run that it does not hold. */
+  /** The index of the run among the chat's runs. Null where a log tells of a run that the log does not hold. */
   readonly ordinal: number | null;
   readonly atMs: number | null;
 };
 
-/** With it, whatever might be a stall with any agent is found. */
-const ANY_AGENT: AgentTraits = { label: "The agent", runs: { hidesErrors: true, takesOnePrompt: true } };
+/** The default when the agent is unknown: report every possible stall. */
+const ANY_AGENT: { readonly runs?: RunHabits } = { runs: { hidesErrors: true, takesOnePrompt: true } };
 
 export function findStalls(chat: Chat, agent = ANY_AGENT): Finding[] {
   const runs = splitIntoRuns(chat);
   if (runs.length === 0 && chat.log.length === 0) return [];
-  const cuts = new Map(runs.map((run) => [run, run.tasks.flatMap((task) => findLostTask(task, run, chat) ?? [])]));
-  // A message names no run. It goes to those that lost a task, from the last back, and then to any.
-  const messages = eventsOfKind(chat.log, "kill-message");
-  const bereaved = runs.filter((run) => cuts.get(run)?.length || countKilledSubagents(run) > 0);
-  const heirs = [...new Set([...bereaved.toReversed(), ...runs.toReversed()])];
-  const messageOf = new Map(heirs.map((run) => [run, messages.pop()]));
+  const lostTasks = new Map(runs.map((run) => [run, listLostTasks(run, chat)]));
+  const { byRun: killMessages, leftOver } = assignKillMessages(chat, lostTasks);
 
-  const findings = runs.flatMap((run, ordinal): Finding[] => {
-    const isOver = hasEnded(run, chat);
-    const killed = judgeKilledWork(run, cuts.get(run) ?? [], messageOf.get(run), isOver, agent);
-    const ending = judgeEnding(run, agent, isOver);
-    // A run that dies takes its background work with it, which is then not the cause.
-    const isCause = killed?.kind === "killed-background" && (killed.message || ending?.certainty !== "confirmed");
-    const found = isCause ? killed : (ending ?? killed);
-    return found ? [{ ...found, ordinal, atMs: knownTime(Math.max(found.atMs ?? 0, run.endedAtMs ?? 0)) }] : [];
-  });
-  const unknown = {
-    kind: "killed-background",
-    reason: "killed-background",
-    certainty: "confirmed",
-    ordinal: null,
-    atMs: null,
-  } as const;
-  for (const message of messages) findings.push({ ...unknown, evidence: messageSentence(agent, message), message });
-  const launched = new Set(eventsOfKind(chat.main, "task-started").map(({ ref }) => ref));
-  const orphans = eventsOfKind(chat.log, "task-ended").filter(({ task, ref }) => task && !launched.has(ref));
-  if (orphans.length > 0 && !findings.some(({ kind }) => kind === unknown.kind)) {
-    findings.push({
-      ...unknown,
-      evidence: `On resume, ${count(orphans.length, "subagent")} of the run before had never finished.`,
-    });
+  const findings: Finding[] = [];
+  for (const [ordinal, run] of runs.entries()) {
+    const hasExited = hasProcessExited(run, chat);
+    const killedWork = judgeKilledWork(run, lostTasks.get(run) ?? [], killMessages.get(run), hasExited);
+    const verdict = chooseVerdict(killedWork, judgeEnding(run, agent.runs ?? {}, hasExited));
+    if (!verdict) continue;
+    findings.push({ ...verdict, ordinal, atMs: knownTime(Math.max(verdict.atMs ?? 0, run.endedAtMs ?? 0)) });
+  }
+
+  for (const message of leftOver) {
+    findings.push({ ...makeFindingWithoutRun({ type: "kill-message", message }), killMessage: message });
+  }
+  const subagents = countSubagentsLostBeforeLog(chat);
+  if (subagents > 0 && !findings.some(({ kind }) => kind === "killed-background")) {
+    findings.push(makeFindingWithoutRun({ type: "subagents-lost-at-resume", subagents }));
   }
   return findings;
 }
 
-function hasEnded({ events, last, nextAtMs }: Run, { signals }: Chat): boolean {
-  const isInRun = (atMs: number): boolean => atMs >= (last?.endedAtMs ?? 0) && atMs < (nextAtMs ?? Infinity);
-  return (
-    events.some(({ kind }) => kind === "exit") || signals.some(({ says, atMs }) => says === "ended" && isInRun(atMs))
-  );
+/** A run that dies takes its background work with it. The lost work is then an effect, unless a kill message names it. */
+function chooseVerdict(killedWork: Verdict | undefined, ending: Verdict | undefined): Verdict | undefined {
+  if (killedWork?.kind !== "killed-background") return ending ?? killedWork;
+  return ending?.certainty === "confirmed" && !killedWork.killMessage ? ending : killedWork;
+}
+
+/**
+ * A kill message names no run. The last message goes to the last run that lost a task, and so on back. Further messages
+ * go to the other runs, again from the last. `lostTasks` has every run, oldest first.
+ */
+function assignKillMessages(
+  chat: Chat,
+  lostTasks: ReadonlyMap<Run, readonly LostTask[]>,
+): { byRun: Map<Run, KillMessage | undefined>; leftOver: KillMessage[] } {
+  const newestFirst = [...lostTasks.keys()].reverse();
+  const withLosses = newestFirst.filter((run) => lostTasks.get(run)?.length || countKilledSubagents(run) > 0);
+  const leftOver = eventsOfKind(chat.log, "kill-message");
+  const byRun = new Map<Run, KillMessage | undefined>();
+  for (const run of new Set([...withLosses, ...newestFirst])) byRun.set(run, leftOver.pop());
+  return { byRun, leftOver };
+}
+
+/** The log of a resumed run reports the subagents that the run before had left, whose launches the chat may not hold. */
+function countSubagentsLostBeforeLog({ main, log }: Chat): number {
+  const launched = new Set(eventsOfKind(main, "task-started").map(({ ref }) => ref));
+  return eventsOfKind(log, "task-ended").filter(({ task, ref }) => task && !launched.has(ref)).length;
+}
+
+function makeFindingWithoutRun(evidence: StallEvidence): Finding {
+  return { ...makeVerdict("killed-background", "confirmed", evidence), ordinal: null, atMs: null };
+}
+
+/** By an exit record, or by a hook that reported the session's end between the run's last step and the next prompt. */
+function hasProcessExited({ events, lastTurn, nextPromptAtMs }: Run, { signals }: Chat): boolean {
+  if (events.some(({ kind }) => kind === "exit")) return true;
+  const fromMs = lastTurn?.endedAtMs ?? 0;
+  const untilMs = nextPromptAtMs ?? Infinity;
+  return signals.some(({ says, atMs }) => says === "ended" && atMs >= fromMs && atMs < untilMs);
 }

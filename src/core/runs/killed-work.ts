@@ -1,95 +1,112 @@
-/** Background work that a run did not wait for. */
+/** Judges the background work that a run did not wait for: subagents, monitors and shells. */
 
 import type { Chat } from "../chat.js";
-import type { ChatEvent, EventOf, TaskType } from "../events.js";
+import { groupBy } from "../collections.js";
+import type { ChatEvent } from "../events.js";
 import { hashRef } from "../hash.js";
-import { count } from "../numbers.js";
-import { formatTurn } from "../time/durations.js";
 import type { BackgroundTask } from "../turns/turn.js";
 import { eventsOfKind, type Run } from "./runs.js";
-import type { AgentTraits, Verdict } from "./verdict.js";
+import type { KillMessage, ProofOfEnd, StallEvidence, Verdict } from "./verdict.js";
 
-type KillMessage = EventOf<"kill-message">;
+/** A background task that never finished. */
+export type LostTask = {
+  readonly task: BackgroundTask;
+  /** A record says that the task was killed or lost. Without one, the task merely has no end. */
+  readonly isRecorded: boolean;
+  readonly killedAtMs?: number;
+};
 
-/** `endMs` is set if the kill itself was recorded. */
-type Cut = { readonly task: BackgroundTask; readonly isRecorded: boolean; readonly endMs?: number };
+/** Undefined if the run lost nothing. `hasExited` says that its process is known to have ended. */
+export function judgeKilledWork(
+  run: Run,
+  lostTasks: readonly LostTask[],
+  killMessage: KillMessage | undefined,
+  hasExited: boolean,
+): Verdict | undefined {
+  const lostWork = lostTasks.filter(({ task }) => task.type !== "shell");
+  const killedSubagents = countKilledSubagents(run);
+  const isStall = lostWork.length > 0 || killedSubagents > 0 || killMessage !== undefined;
+  // Shells are named only where nothing else was lost.
+  const named = lostWork.length > 0 ? lostWork : lostTasks;
+  if (!isStall && named.length === 0) return undefined;
 
+  const proof = findProofOfLoss(named, killedSubagents, killMessage, hasExited);
+  const isMessageAlone = killMessage !== undefined && named.length === 0 && killedSubagents === 0;
+  return {
+    kind: isStall ? "killed-background" : "background-shell",
+    reason: "killed-background",
+    certainty: proof.type === "nothing-written" ? "quiet" : "confirmed",
+    evidence: isMessageAlone ? { type: "kill-message", message: killMessage } : countTasks(named, killedSubagents),
+    proof: isMessageAlone ? undefined : proof,
+    atMs: Math.max(0, ...named.map(({ killedAtMs = 0 }) => killedAtMs)),
+    lostTaskLabels: named.map(({ task }) => task.start.label),
+    killMessage,
+  };
+}
+
+/** The count in the run's result stands in where no launch of a task was seen. */
+function countTasks(lostTasks: readonly LostTask[], killedSubagents: number): StallEvidence {
+  if (lostTasks.length === 0) {
+    return { type: "unfinished-tasks", tasks: [{ type: "subagent", count: killedSubagents }] };
+  }
+  const byType = groupBy(lostTasks, ({ task }) => task.type);
+  return { type: "unfinished-tasks", tasks: [...byType].map(([type, own]) => ({ type, count: own.length })) };
+}
+
+function findProofOfLoss(
+  lostTasks: readonly LostTask[],
+  killedSubagents: number,
+  killMessage: KillMessage | undefined,
+  hasExited: boolean,
+): ProofOfEnd {
+  if (killMessage) return { type: "own-kill-message", message: killMessage };
+  if (killedSubagents > 0 || lostTasks.some(({ isRecorded }) => isRecorded)) {
+    return { type: "tasks-killed", areSeveral: lostTasks.length > 1 || killedSubagents > 1 };
+  }
+  return { type: hasExited ? "process-exited" : "nothing-written" };
+}
+
+/** How many subagents were killed, by the run's own result. */
 export function countKilledSubagents({ log }: Run): number {
   return eventsOfKind(log, "report").at(-1)?.killed ?? 0;
 }
 
-export function findLostTask(task: BackgroundTask, run: Run, chat: Chat): Cut | undefined {
-  const { ref } = task.start;
-  let cut: Cut = { task, isRecorded: false };
+export function listLostTasks(run: Run, chat: Chat): LostTask[] {
+  return run.tasks.map((task) => findLoss(task, run, chat)).filter((loss) => loss !== undefined);
+}
+
+/** Undefined if the task finished, or the agent knew of its end. */
+function findLoss(task: BackgroundTask, run: Run, chat: Chat): LostTask | undefined {
+  const { key, ref } = task.start;
+  let loss: LostTask = { task, isRecorded: false };
   for (const events of [chat.main, chat.log]) {
-    const from = events.findIndex(({ key }) => key === task.start.key);
-    const at = events.findIndex((event, index) => index > from && event.kind === "task-ended" && event.ref === ref);
-    const end = events[at];
+    const startIndex = events.findIndex((event) => event.key === key);
+    const endIndex = events.findIndex(
+      (event, index) => index > startIndex && event.kind === "task-ended" && event.ref === ref,
+    );
+    const end = events[endIndex];
     if (end?.kind !== "task-ended") continue;
     if (end.status === "completed" || end.status === "failed") return undefined;
-    // An agent that went on had stopped the task itself, or was told.
-    if (end.status !== "lost" && speaksAgain(events, at)) return undefined;
-    // A loss is noticed at the next resume, which is not when it happened.
-    cut = { task, isRecorded: true, endMs: end.status === "lost" ? cut.endMs : end.atMs };
+    if (end.status === "lost") {
+      // A loss is noticed at the next resume, so the record's time is not the time of the kill.
+      loss = { ...loss, isRecorded: true };
+      continue;
+    }
+    // An agent that went on working had stopped the task itself, or was told of the stop.
+    if (continuesAfter(events, endIndex)) return undefined;
+    loss = { task, isRecorded: true, killedAtMs: end.atMs };
   }
-  // Notifications can get lost. A subagent whose own last word is a reply has finished.
-  const last = [...chat.subagents].find(([name]) => hashRef(name) === ref)?.[1].at(-1);
-  const hasFinished = last?.kind === "reply" && !last.more && countKilledSubagents(run) === 0;
-  return hasFinished && !cut.isRecorded ? undefined : cut;
+  if (loss.isRecorded) return loss;
+
+  // The notification of a task's end can get lost. A subagent whose own last event is a whole reply has finished.
+  const subagentEvents = [...chat.subagents].find(([name]) => hashRef(name) === ref)?.[1];
+  const lastEvent = subagentEvents?.at(-1);
+  const hasFinished = lastEvent?.kind === "reply" && !lastEvent.more && countKilledSubagents(run) === 0;
+  return hasFinished ? undefined : loss;
 }
 
-function speaksAgain(events: readonly ChatEvent[], after: number): boolean {
-  const next = events.find(({ kind }, index) => index > after && /^(?:reply|call|prompt|begin|exit)$/.test(kind));
+/** Whether the model takes another step after this event, before the run ends or the next begins. */
+function continuesAfter(events: readonly ChatEvent[], eventIndex: number): boolean {
+  const next = events.find(({ kind }, index) => index > eventIndex && /^(?:reply|call|prompt|begin|exit)$/.test(kind));
   return next?.kind === "reply" || next?.kind === "call";
-}
-
-export function judgeKilledWork(
-  run: Run,
-  cuts: readonly Cut[],
-  message: KillMessage | undefined,
-  isOver: boolean,
-  agent: AgentTraits,
-): Verdict | undefined {
-  const work = cuts.filter(({ task }) => task.type !== "shell");
-  const killed = countKilledSubagents(run);
-  const isStall = work.length > 0 || killed > 0 || message !== undefined;
-  const lost = work.length > 0 ? work : cuts;
-  if (!isStall && lost.length === 0) return undefined;
-  const isRecorded = lost.some((cut) => cut.isRecorded);
-  const what = lost.length > 0 ? tasksInWords(lost) : killed > 0 ? count(killed, "subagent") : undefined;
-  const proof = message
-    ? `, and ${stoppedAfter(agent, message)}`
-    : killed > 0 || isRecorded
-      ? `, and ${lost.length > 1 || killed > 1 ? "they were" : "it was"} killed`
-      : isOver
-        ? ", and its process has exited"
-        : ", and nothing has been written since";
-  return {
-    kind: isStall ? "killed-background" : "background-shell",
-    reason: "killed-background",
-    certainty: message || killed > 0 || isRecorded || isOver ? "confirmed" : "quiet",
-    evidence: message && !what ? messageSentence(agent, message) : `The run ended with ${what} unfinished${proof}.`,
-    atMs: Math.max(0, ...lost.map(({ endMs = 0 }) => endMs)),
-    labels: lost.map(({ task }) => task.start.label),
-    message,
-  };
-}
-
-const TASK_NOUNS: Readonly<Record<TaskType, string>> = {
-  subagent: "subagent",
-  monitor: "monitor",
-  shell: "background shell",
-};
-
-function tasksInWords(cuts: readonly Cut[]): string {
-  const nouns = cuts.map(({ task }) => TASK_NOUNS[task.type]);
-  return [...new Set(nouns)].map((noun) => count(nouns.filter((one) => one === noun).length, noun)).join(" and ");
-}
-
-function stoppedAfter({ label }: AgentTraits, { afterMs }: KillMessage, what = "it"): string {
-  return `${label} said that it stopped ${what}${afterMs === undefined ? "" : ` after waiting ${formatTurn(afterMs)}`}`;
-}
-
-export function messageSentence(agent: AgentTraits, message: KillMessage): string {
-  return `${stoppedAfter(agent, message, message.task ? `an unfinished ${TASK_NOUNS[message.task]}` : "unfinished background work")}.`;
 }

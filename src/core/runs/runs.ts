@@ -1,3 +1,5 @@
+/** Splits a headless chat into its runs, and gives each run its part of the log and its cost. */
+
 import type { Chat } from "../chat.js";
 import {
   type ChatEvent,
@@ -11,32 +13,58 @@ import {
 import { buildTurns, makeUnfinishedTurn } from "../turns/build.js";
 import type { BackgroundTask, Conversation, Turn } from "../turns/turn.js";
 
-/** One headless process: from its prompt to the chat's next prompt, with what its log says of it. */
+/** One headless process: from its prompt to the chat's next prompt. */
 export type Run = {
   readonly events: readonly ChatEvent[];
-  /** Its last turn, or its prompt if that got no reply. Null where a log holds a result and nothing else. */
-  readonly last: Turn | null;
+  /** For a prompt that got no reply, a turn of that prompt alone. Null where a log holds a result and nothing else. */
+  readonly lastTurn: Turn | null;
   readonly isAnswered: boolean;
   readonly tasks: readonly BackgroundTask[];
-  /** When the chat's next prompt came, if one did. */
-  readonly nextAtMs: number | null;
-  /** Null where a log has no times. The end is its exit, or else its last step so far. */
+  /** Null for the chat's last run. */
+  readonly nextPromptAtMs: number | null;
+  /** Null where a log has no times. */
   readonly startedAtMs: number | null;
+  /** The time of the exit, or else of the last step so far. Null where a log has no times. */
   readonly endedAtMs: number | null;
+  /** The run's part of the chat's log, which is the agent's saved output. */
   log: readonly ChatEvent[];
   costUsd: number | null;
 };
 
-/** Stands in for the time of a log's events that have none, since the turn machine passes over those. */
-const SOMETIME = 1;
-
-export function knownTime(atMs: number | undefined): number | null {
-  return atMs !== undefined && atMs > SOMETIME ? atMs : null;
+/** The chat's headless runs, oldest first. */
+export function splitIntoRuns(chat: Chat): Run[] {
+  if (!isHeadless(chat)) return [];
+  const events = listRunEvents(chat);
+  const conversation = events === chat.main ? chat : buildTurns(events, { hasStandInTimes: true });
+  const runs = splitAtPrompts(events, conversation, chat.log.length > 0);
+  attachLog(runs, chat.log);
+  const mayCarryOver = chat.primaryThread === LOG_THREAD || chat.main.some(({ kind }) => kind === "exit");
+  attachCosts(runs, mayCarryOver);
+  return runs;
 }
 
 export function isHeadless({ log, turns, unanswered, pending, signals, primaryThread }: Chat): boolean {
   if (primaryThread === HOOK_THREAD) return signals.some(({ headless }) => headless);
   return log.length > 0 || [...turns, ...unanswered, pending].some((turn) => turn?.opener.headless);
+}
+
+/** The sum of the runs' costs, or the last total that the agent recorded if that is more. */
+export function sumChatCostUsd(chat: Chat, runs: readonly Run[]): number | null {
+  const costsUsd = runs.map(({ costUsd }) => costUsd).filter((costUsd) => costUsd !== null);
+  const lastTotalUsd = eventsOfKind(chat.main, "exit").at(-1)?.costUsd ?? null;
+  if (costsUsd.length === 0) return lastTotalUsd;
+  const sumUsd = costsUsd.reduce((a, b) => a + b);
+  return roundCost(Math.max(lastTotalUsd ?? 0, sumUsd));
+}
+
+/** From launch to notification, for the background subagents that finished. */
+export function listSubagentLengthsMs({ tasks }: Conversation): number[] {
+  const lengthsMs: number[] = [];
+  for (const { type, start, end } of tasks) {
+    const hasFinished = type === "subagent" && end?.status === "completed";
+    if (hasFinished && end.atMs > start.atMs) lengthsMs.push(end.atMs - start.atMs);
+  }
+  return lengthsMs;
 }
 
 export function eventsOfKind<Kind extends ChatEvent["kind"]>(
@@ -46,148 +74,40 @@ export function eventsOfKind<Kind extends ChatEvent["kind"]>(
   return events.filter((event): event is EventOf<Kind> => event.kind === kind);
 }
 
-const ONLY_LOGGED = {
-  events: [],
-  last: null,
-  isAnswered: true,
-  tasks: [],
-  nextAtMs: null,
-  startedAtMs: null,
-  endedAtMs: null,
-  costUsd: null,
-};
+/** The time given to a log's events that have none, because `buildTurns` passes over an event with no time. */
+const STAND_IN_TIME_MS = 1;
 
-export function splitIntoRuns(chat: Chat): Run[] {
-  if (!isHeadless(chat)) return [];
-  const isLogOnly = chat.primaryThread === LOG_THREAD;
-  const events = isLogOnly
-    ? withTimesCarried(chat.main)
-    : chat.primaryThread === HOOK_THREAD
-      ? chat.signals.flatMap(stepsOfHook)
-      : chat.main;
-  const conversation = events === chat.main ? chat : buildTurns(events, { hasStandInTimes: true });
-  const runs = split(events, conversation, chat.log.length > 0);
-  const unmatched: ChatEvent[][] = [];
-  for (const part of partsOf(chat.log)) {
-    const keys = new Set(part.map(({ key }) => key));
-    const run = runs.find((one) => one.events.some(({ key, kind }) => kind !== "report" && keys.has(key)));
-    if (run) run.log = [...run.log, ...part];
-    else unmatched.push(part);
-  }
-  // A bare result shares no record with its transcript. The last belongs to the last run, and so on back.
-  const unlogged = runs.filter(({ log }) => log.length === 0);
-  for (const log of unmatched.reverse()) {
-    const run = unlogged.pop();
-    if (run) run.log = log;
-    else if (log.some(({ kind }) => kind === "report")) runs.unshift({ ...ONLY_LOGGED, log });
-  }
-  addCosts(runs, isLogOnly || chat.main.some(({ kind }) => kind === "exit"));
-  return runs;
+/** Null for a time that is missing, or only a stand-in. */
+export function knownTime(atMs: number | undefined): number | null {
+  return atMs !== undefined && atMs > STAND_IN_TIME_MS ? atMs : null;
 }
 
-export function sumChatCostUsd(chat: Chat, runs: readonly Run[]): number | null {
-  const costs = runs.flatMap(({ costUsd }) => costUsd ?? []);
-  const lastTotal = eventsOfKind(chat.main, "exit").at(-1)?.costUsd ?? null;
-  return costs.length > 0
-    ? rounded(
-        Math.max(
-          lastTotal ?? 0,
-          costs.reduce((a, b) => a + b),
-        ),
-      )
-    : lastTotal;
+/** The runs' steps, from the best record that the chat has: its transcript, or else its log, or else its hooks. */
+function listRunEvents(chat: Chat): readonly ChatEvent[] {
+  if (chat.primaryThread === LOG_THREAD) return fillMissingTimes(chat.main);
+  if (chat.primaryThread === HOOK_THREAD) return chat.signals.flatMap(toImpliedEvents);
+  return chat.main;
 }
 
-function withTimesCarried(events: readonly ChatEvent[]): ChatEvent[] {
-  let atMs = SOMETIME;
+/** An event with no time gets the last time seen. A prompt does not, because that time belongs to the run before. */
+function fillMissingTimes(events: readonly ChatEvent[]): ChatEvent[] {
+  let lastMs = STAND_IN_TIME_MS;
   return events.map((event) => {
-    if (event.atMs !== UNKNOWN_TIME) atMs = event.atMs;
-    return { ...event, atMs: event.kind === "prompt" ? event.atMs || SOMETIME : atMs };
+    if (event.atMs !== UNKNOWN_TIME) lastMs = event.atMs;
+    if (event.kind === "prompt") return { ...event, atMs: event.atMs || STAND_IN_TIME_MS };
+    return { ...event, atMs: lastMs };
   });
 }
 
-function split(events: readonly ChatEvent[], conversation: Conversation, hasLog: boolean): Run[] {
-  const { turns, tasks, unanswered, pending } = conversation;
-  const places = new Map(events.map((event, index) => [event, index]));
-  const placeOf = (turn: Turn): number => places.get(turn.opener) ?? 0;
-  const awaitingReply = pending?.trigger === "prompt" ? [pending] : [];
-  const known = [...turns, ...unanswered, ...awaitingReply];
-  const all = [...known, ...unansweredCommands(events, known)].sort((a, b) => placeOf(a) - placeOf(b));
-  const firsts = all.filter((turn, index) => index === 0 || turn.trigger === "prompt");
-  return firsts.flatMap((first, index): Run[] => {
-    const next = firsts[index + 1];
-    // A host that sets its own entry point is headless all the same, if it left a log of its only run.
-    if (!first.opener.headless && !(hasLog && firsts.length === 1)) return [];
-    const own = all.slice(all.indexOf(first), next && all.indexOf(next));
-    const [steps, last] = [events.slice(placeOf(first), next && placeOf(next)), own.at(-1) ?? first];
-    return [
-      {
-        events: steps,
-        last,
-        startedAtMs: first.opener.kind === "prompt" ? knownTime(first.startedAtMs) : null,
-        endedAtMs: knownTime(Math.max(eventsOfKind(steps, "exit")[0]?.atMs ?? 0, last.endedAtMs)),
-        isAnswered: turns.includes(first),
-        tasks: tasks.filter(({ turn }) => own.includes(turn)),
-        nextAtMs: next?.startedAtMs ?? null,
-        log: [],
-        costUsd: null,
-      },
-    ];
-  });
-}
-
-/** A slash command that the model never answered is no turn, but it was a run, also if the chat was resumed after it. */
-function unansweredCommands(events: readonly ChatEvent[], known: readonly Turn[]): Turn[] {
-  const openers = new Set<ChatEvent>(known.map(({ opener }) => opener));
-  const prompts = events.flatMap((event, index) => (event.kind === "prompt" ? { prompt: event, index } : []));
-  return prompts.flatMap(({ prompt, index }, ordinal) => {
-    if (!prompt.command || !prompt.headless || prompt.shell || openers.has(prompt)) return [];
-    const steps = events.slice(index + 1, prompts[ordinal + 1]?.index);
-    return steps.some(isModelOutput) ? [] : makeUnfinishedTurn(prompt, steps);
-  });
-}
-
-/** A log's runs: each streamed one, then each bare result in the order of their running totals. */
-function partsOf(log: readonly ChatEvent[]): ChatEvent[][] {
-  const streamed: ChatEvent[][] = [];
-  for (const event of log) {
-    if (event.kind === "prompt" || (event.kind === "wake" && streamed.length === 0)) streamed.push([]);
-    if (event.kind !== "report" || !event.alone) streamed.at(-1)?.push(event);
-  }
-  const bare = eventsOfKind(log, "report").filter(({ alone }) => alone);
-  return [...streamed, ...bare.sort((a, b) => (a.costUsd ?? 0) - (b.costUsd ?? 0)).map((report) => [report])];
-}
-
-/** A total carries over a resume in clients that save it at exit, and starts again in older ones. */
-function addCosts(runs: readonly Run[], mayCarryOver: boolean): void {
-  let before = 0;
-  for (const run of runs) {
-    const exit = eventsOfKind(run.events, "exit")[0];
-    const total = exit?.costUsd ?? eventsOfKind(run.log, "report").at(-1)?.costUsd;
-    if (total === undefined) continue;
-    run.costUsd = rounded(mayCarryOver && total >= before ? total - before : total);
-    before = total;
-  }
-}
-
-function rounded(costUsd: number): number {
-  return Math.round(costUsd * 1e6) / 1e6;
-}
-
-/** From launch to notification, for the background subagents that finished. */
-export function listSubagentLengthsMs({ tasks }: Conversation): number[] {
-  return tasks.flatMap(({ type, start, end }) =>
-    type === "subagent" && end?.status === "completed" && end.atMs > start.atMs ? end.atMs - start.atMs : [],
-  );
-}
-
-/** A run that keeps no transcript and no log is known by its hooks. These are the steps that one of them shows. */
-export function stepsOfHook(signal: EventOf<"signal">): ChatEvent[] {
+/** The transcript events that one hook's report stands for. A subagent's reports are no steps of the run. */
+function toImpliedEvents(signal: EventOf<"signal">): ChatEvent[] {
   const { key, atMs, agent } = signal;
-  return agent === undefined ? dataOf(signal).map((data) => ({ key, atMs, ref: 0, ...data })) : [];
+  if (agent !== undefined) return [];
+  return listImpliedSteps(signal).map((step) => ({ key, atMs, ref: 0, ...step }));
 }
 
-function dataOf({ says, reason, tool = "unknown", activity = "other", headless }: EventOf<"signal">): EventData[] {
+function listImpliedSteps(signal: EventOf<"signal">): EventData[] {
+  const { says, reason, tool = "unknown", activity = "other", headless } = signal;
   const call: EventData = { kind: "call", tool, activity };
   switch (says) {
     case "prompt":
@@ -197,15 +117,128 @@ function dataOf({ says, reason, tool = "unknown", activity = "other", headless }
     case "stopped":
     case "waiting":
       if (reason === undefined) return [{ kind: "reply" }];
-      return [
-        reason === "interrupted" ? { kind: "interrupt" } : { kind: "error", limit: reason === "limit" || undefined },
-      ];
-    // Nobody is there to grant it, unless a result follows.
+      if (reason === "interrupted") return [{ kind: "interrupt" }];
+      return [{ kind: "error", limit: reason === "limit" ? true : undefined }];
     case "permission":
+      // Nobody is there to grant the request. If something did, a later `tool-done` shows a call that succeeded.
       return [call, { kind: "result", failed: true, denied: true }];
     case "ended":
       return [{ kind: "exit" }];
     default:
       return [];
   }
+}
+
+function splitAtPrompts(events: readonly ChatEvent[], conversation: Conversation, hasLog: boolean): Run[] {
+  const eventIndexes = new Map(events.map((event, index) => [event, index]));
+  const startIndex = (turn: Turn): number => eventIndexes.get(turn.opener) ?? 0;
+  const turns = listAllTurns(events, conversation).sort((a, b) => startIndex(a) - startIndex(b));
+  const firstTurns = turns.filter((turn, index) => index === 0 || turn.trigger === "prompt");
+  // A program that starts the agent may label the run as its own. A log of the chat's only run shows that it was headless.
+  const isOnlyRunLogged = hasLog && firstTurns.length === 1;
+
+  const runs: Run[] = [];
+  for (const [index, firstTurn] of firstTurns.entries()) {
+    if (!firstTurn.opener.headless && !isOnlyRunLogged) continue;
+    const nextRunTurn = firstTurns[index + 1];
+    const ownTurns = turns.slice(turns.indexOf(firstTurn), nextRunTurn ? turns.indexOf(nextRunTurn) : undefined);
+    const ownEvents = events.slice(startIndex(firstTurn), nextRunTurn ? startIndex(nextRunTurn) : undefined);
+    const lastTurn = ownTurns.at(-1) ?? firstTurn;
+    const exitedAtMs = eventsOfKind(ownEvents, "exit")[0]?.atMs ?? 0;
+    runs.push({
+      events: ownEvents,
+      lastTurn,
+      startedAtMs: firstTurn.opener.kind === "prompt" ? knownTime(firstTurn.startedAtMs) : null,
+      endedAtMs: knownTime(Math.max(exitedAtMs, lastTurn.endedAtMs)),
+      isAnswered: conversation.turns.includes(firstTurn),
+      tasks: conversation.tasks.filter(({ turn }) => ownTurns.includes(turn)),
+      nextPromptAtMs: nextRunTurn?.startedAtMs ?? null,
+      log: [],
+      costUsd: null,
+    });
+  }
+  return runs;
+}
+
+/** The conversation's turns, and a turn for each prompt that got no reply. They are in no order. */
+function listAllTurns(events: readonly ChatEvent[], { turns, unanswered, pending }: Conversation): Turn[] {
+  const known = [...turns, ...unanswered];
+  if (pending?.trigger === "prompt") known.push(pending);
+  return [...known, ...listUnansweredCommands(events, known)];
+}
+
+/** A slash command that the model never answered is no turn, but it was a run, even if the chat was resumed later. */
+function listUnansweredCommands(events: readonly ChatEvent[], knownTurns: readonly Turn[]): Turn[] {
+  const openers = new Set<ChatEvent>(knownTurns.map(({ opener }) => opener));
+  const commands: Turn[] = [];
+  for (const [index, event] of events.entries()) {
+    const isHeadlessCommand = event.kind === "prompt" && event.command && event.headless && !event.shell;
+    if (!isHeadlessCommand || openers.has(event)) continue;
+    let endIndex = index + 1;
+    while (endIndex < events.length && events[endIndex]?.kind !== "prompt") endIndex++;
+    const steps = events.slice(index + 1, endIndex);
+    if (!steps.some(isModelOutput)) commands.push(makeUnfinishedTurn(event, steps));
+  }
+  return commands;
+}
+
+/** A run of which nothing is known but a result in the log. */
+const RUN_WITHOUT_STEPS = {
+  events: [],
+  lastTurn: null,
+  isAnswered: true,
+  tasks: [],
+  nextPromptAtMs: null,
+  startedAtMs: null,
+  endedAtMs: null,
+  costUsd: null,
+};
+
+/** Gives each run its part of the log. A result that belongs to no run is put before `runs`, as a run of its own. */
+function attachLog(runs: Run[], log: readonly ChatEvent[]): void {
+  const unmatchedParts: ChatEvent[][] = [];
+  for (const part of splitLogByRun(log)) {
+    const keys = new Set(part.map(({ key }) => key));
+    const run = runs.find(({ events }) => events.some(({ key, kind }) => kind !== "report" && keys.has(key)));
+    if (run) run.log = [...run.log, ...part];
+    else unmatchedParts.push(part);
+  }
+  // A bare result shares no record with its transcript. The last result belongs to the last run, and so on back.
+  const runsWithoutLog = runs.filter((run) => run.log.length === 0);
+  for (const part of unmatchedParts.reverse()) {
+    const run = runsWithoutLog.pop();
+    if (run) run.log = part;
+    else if (part.some(({ kind }) => kind === "report")) runs.unshift({ ...RUN_WITHOUT_STEPS, log: part });
+  }
+}
+
+/** First each streamed run, and then each bare result, in the order of their running totals of cost. */
+function splitLogByRun(log: readonly ChatEvent[]): ChatEvent[][] {
+  const streamed: ChatEvent[][] = [];
+  const bareResults: EventOf<"report">[] = [];
+  for (const event of log) {
+    if (event.kind === "prompt" || (event.kind === "wake" && streamed.length === 0)) streamed.push([]);
+    if (event.kind === "report" && event.alone) bareResults.push(event);
+    else streamed.at(-1)?.push(event);
+  }
+  bareResults.sort((a, b) => (a.costUsd ?? 0) - (b.costUsd ?? 0));
+  return [...streamed, ...bareResults.map((result) => [result])];
+}
+
+/** An agent reports a running total. It carries over a resume in versions that save it at exit, and restarts in older ones. */
+function attachCosts(runs: readonly Run[], mayCarryOver: boolean): void {
+  let previousTotalUsd = 0;
+  for (const run of runs) {
+    const exit = eventsOfKind(run.events, "exit")[0];
+    const totalUsd = exit?.costUsd ?? eventsOfKind(run.log, "report").at(-1)?.costUsd;
+    if (totalUsd === undefined) continue;
+    const hasCarriedOver = mayCarryOver && totalUsd >= previousTotalUsd;
+    run.costUsd = roundCost(hasCarriedOver ? totalUsd - previousTotalUsd : totalUsd);
+    previousTotalUsd = totalUsd;
+  }
+}
+
+/** Rounds to a millionth of a dollar, which removes the noise of floating-point sums. */
+function roundCost(costUsd: number): number {
+  return Math.round(costUsd * 1e6) / 1e6;
 }

@@ -1,52 +1,123 @@
-import type { EventOf } from "../events.js";
+/**
+ * The verdict on an unattended run that ended badly, as facts. `ui/shared/findings/stalls.ts` makes its sentences.
+ * A new kind of stall is one more member of `StallEvidence` here, and one more case there.
+ */
 
+import type { EventOf, TaskType } from "../events.js";
+
+/** Why a run did not finish its work. */
 export type StallReason =
   "killed-background" | "killed" | "hung" | "denied" | "limit" | "budget" | "unanswered" | "missed" | "failed";
 
 /**
- * The first four say how a run looked, and a stall that is none of them has its reason here. A `background-shell` is
- * only a note: it looks just like a dev server that was meant to be left.
+ * How a stall looked from outside. A stall with no look of its own has its reason as its kind. `background-shell` is only
+ * a note and no stall, because a shell that was cut off looks just like a dev server that was meant to be left running.
  */
-export type StallKind =
-  "killed-background" | "no-reply" | "died-in-tool" | "failed-as-success" | "background-shell" | StallReason;
+export type StallKind = "no-reply" | "died-in-tool" | "failed-as-success" | "background-shell" | StallReason;
 
-/** Why a run is a stall. */
+/** `quiet` means that the run may still be going: the verdict stands only once nothing has been written for a while. */
+export type Certainty = "confirmed" | "likely" | "quiet";
+
 export type Verdict = {
   readonly kind: StallKind;
   readonly reason: StallReason;
-  /** `quiet` stands only once nothing more has been written for a while, since the run may still be going. */
-  readonly certainty: "confirmed" | "likely" | "quiet";
-  /** One sentence. What shows that the run is over comes last, after ", and". */
-  readonly evidence: string;
+  readonly certainty: Certainty;
+  readonly evidence: StallEvidence;
+  /** What shows that the run is over. A later witness, such as `nem run`, replaces a weaker proof with its own. */
+  readonly proof?: ProofOfEnd;
   readonly atMs?: number;
+  /** When the usage limit that stopped the run is lifted. */
   readonly resetsAtMs?: number;
-  /** Of the tasks that it lost. */
-  readonly labels?: readonly (number | undefined)[];
-  readonly message?: EventOf<"kill-message">;
+  /** The hashed labels of the background tasks that the run lost. */
+  readonly lostTaskLabels?: readonly (number | undefined)[];
+  readonly killMessage?: KillMessage;
 };
 
+/** The line that an agent prints when it stops background work that it will wait for no longer. */
+export type KillMessage = EventOf<"kill-message">;
+
+/** The reasons that an agent's own error can name. */
+export type Obstacle = Extract<StallReason, "limit" | "budget" | "hung" | "failed">;
+
+/** What was seen of a stall. Each member has one sentence. */
+export type StallEvidence =
+  | { readonly type: "interrupted" }
+  // The agent named an obstacle. `isHidden` means that it labelled the run a success all the same.
+  | { readonly type: "failed-result"; readonly obstacle: Obstacle; readonly isHidden: boolean }
+  | { readonly type: "error"; readonly obstacle: Obstacle; readonly isHidden: boolean; readonly hasReplied: boolean }
+  // The run stops with a step still to take.
+  | { readonly type: "prompt-without-reply" }
+  | { readonly type: "open-question" }
+  | { readonly type: "half-a-reply" }
+  | { readonly type: "turn-without-end" }
+  | { readonly type: "call-without-result"; readonly tool: string }
+  | { readonly type: "result-without-reply"; readonly tool: string }
+  // The run was refused something, and gave up. `tools` has one entry for each denied call.
+  | { readonly type: "all-calls-denied" }
+  | { readonly type: "calls-denied"; readonly tools: readonly string[] }
+  | { readonly type: "question-refused" }
+  // The run ended in good order, but the model gave no answer.
+  | { readonly type: "prompt-rejected" }
+  | { readonly type: "success-without-request" }
+  | { readonly type: "success-in-mid-work" }
+  | { readonly type: "success-after-call"; readonly tool: string }
+  | { readonly type: "success-without-answer" }
+  // The run did not wait for its background work.
+  | { readonly type: "unfinished-tasks"; readonly tasks: readonly TaskCount[] }
+  | { readonly type: "kill-message"; readonly message: KillMessage }
+  | { readonly type: "subagents-lost-at-resume"; readonly subagents: number }
+  // What `nem run` saw from outside.
+  | { readonly type: "not-started"; readonly isProgramMissing: boolean }
+  | { readonly type: "silence"; readonly afterMs: number }
+  | { readonly type: "bad-exit"; readonly end: CommandEnd }
+  | { readonly type: "wrapper-killed"; readonly runningCommandPid?: number }
+  | { readonly type: "remote-wrapper-silent" }
+  | {
+      readonly type: "overdue";
+      readonly job: string;
+      readonly everyMs: number;
+      readonly lastStartedAtMs: number;
+      readonly hasLastEnded: boolean;
+    };
+
+export type TaskCount = { readonly type: TaskType; readonly count: number };
+
+/** How a command under `nem run` ended. */
+export type CommandEnd =
+  | { readonly type: "timeout"; readonly afterMs: number }
+  | { readonly type: "signal"; readonly signal: string }
+  | { readonly type: "exit-status"; readonly code: number };
+
+export type ProofOfEnd =
+  | CommandEnd
+  | { readonly type: "process-exited" }
+  | { readonly type: "nothing-written" }
+  | { readonly type: "later-prompt" }
+  | { readonly type: "budget-spent" }
+  | { readonly type: "tasks-killed"; readonly areSeveral: boolean }
+  | { readonly type: "own-kill-message"; readonly message: KillMessage }
+  | { readonly type: "kill-message-in-other-log" };
+
+/** The ways in which one agent's headless runs differ from the others'. */
 export type RunHabits = {
-  /** Its headless runs report an API error as a success. */
+  /** The agent reports an API error as a success. */
   readonly hidesErrors?: true;
   /** A healthy run may end on the result of this tool, with no reply. */
   readonly finalTool?: string;
-  /** A headless process takes one prompt, so an interrupt always ends it. */
+  /** A headless process takes one prompt, so an interrupt always ends the process. */
   readonly takesOnePrompt?: true;
 };
 
-/** What a verdict needs to know of the agent. */
-export type AgentTraits = { readonly label: string; readonly runs?: RunHabits };
-
 export function makeVerdict(
   reason: StallReason,
-  certainty: Verdict["certainty"],
-  evidence: string,
+  certainty: Certainty,
+  evidence: StallEvidence,
   kind: StallKind = reason,
 ): Verdict {
   return { kind, reason, certainty, evidence };
 }
 
-/** The same evidence, with another proof that the run is over. */
-export function withProof(evidence: string, proof: string): string {
-  return `${evidence.replace(/(?:, and [^,]*)?\.$/, "")}, and ${proof}.`;
+/** Whether the verdict is only a note, which is shown but does not count as a stall. */
+export function isNote({ kind }: Pick<Verdict, "kind">): boolean {
+  return kind === "background-shell";
 }

@@ -1,18 +1,17 @@
-/** What `nem run` saw of a command from outside, and what that adds to the agent's own account. */
+/** What `nem run`, the wrapper, saw of a command from outside, and what that adds to the agent's own records. */
 
-import { format, MINUTE_MS } from "../time/durations.js";
-import type { Verdict } from "./verdict.js";
-import { makeVerdict, withProof } from "./verdict.js";
+import { MINUTE_MS } from "../time/durations.js";
+import { type CommandEnd, isNote, makeVerdict, type Verdict } from "./verdict.js";
 
-/** Holds the run's id, for the hooks and the processes below it. */
+/** The environment variable that gives the wrapped run's id to the command, its hooks and its other child processes. */
 export const RUN_VARIABLE = "NEM_RUN";
 
-/** How often nem notes that it is still watching. */
+/** How often the wrapper records that it is still watching. */
 export const HEARTBEAT_MS = MINUTE_MS;
 
 type Process = { readonly pid: number; readonly startTicks?: string };
 
-/** It has no command line. */
+/** The wrapper's record of one start of a command. It is stored as JSON, and never holds the command line. */
 export type WrappedRun = {
   readonly id: string;
   readonly name: string | null;
@@ -20,105 +19,118 @@ export type WrappedRun = {
   readonly cwd: string | null;
   /** The key of the repository's remote, by which a job is still known in a fresh clone. */
   readonly remote?: number | null;
-  /** By the clock as it stood at `seenAtMs`, so that the two give its length. */
+  /** The start by the clock as it stood at `seenAtMs`, so that the difference of the two is the run's length. */
   readonly startedAtMs: number;
   /** If the clock was set during the run: what must be added to a time from each earlier setting. */
   readonly clockShiftsMs?: readonly number[];
-  /** When nem was last known to be watching it. Once it has an `exit`, this is its end. */
+  /** When the wrapper was last known to be watching. With an `exit`, this is the run's end. */
   readonly seenAtMs: number;
+  /** How often the job is due, from `--every`. */
   readonly everyMs: number | null;
-  /** The process of nem itself. */
+  /** The wrapper's own process. */
   readonly watcher: Process & { readonly machine: string };
-  /** The command's, which can outlive a nem that is killed. */
+  /** The command's process, which can outlive a wrapper that is killed. */
   readonly command?: Process;
-  /** Those that its output or its processes have named. */
+  /** The chats that the command's output or its processes have named. */
   readonly chats: readonly string[];
   readonly exit: Exit | null;
-  /** It hit a limit, and `--wait-for-limit` has run it again. */
+  /** The run hit a limit, and `--wait-for-limit` has started the command again. */
   readonly isRerun?: true;
-  /** `nem runs --retire` has said that no other is to follow. */
+  /** `nem runs --retire` has said that no further run of the job is expected. */
   readonly isRetired?: true;
 };
 
 export type Exit = {
-  /** As a shell gives it: 128 more than the number of a signal, and 127 for no such program. */
+  /** The status as a shell gives it: 128 more than the number of a signal, and 127 for no such program. */
   readonly code: number;
   readonly signal?: string;
-  /** What made nem end it, or `start` if it could not be started. */
+  /** Why the wrapper ended the command, or `start` if the command could not be started. */
   readonly endedBy?: "timeout" | "silence" | "signal" | "start";
+  /** The limit that was reached, for `timeout` and `silence`. */
   readonly afterMs?: number;
 };
 
-/** Two accounts of one run. What has once been seen is not taken back, so the order of imports does not matter. */
+/** Merges two records of one run. Nothing that was once seen is taken back, so the order of imports does not matter. */
 export function mergeWrappedRuns(a: WrappedRun, b: WrappedRun): WrappedRun {
-  const ageMs = ({ startedAtMs, seenAtMs }: WrappedRun): number => seenAtMs - startedAtMs;
-  const later = a.exit && !b.exit ? a : b.exit && !a.exit ? b : ageMs(a) > ageMs(b) ? a : b;
   return {
-    ...later,
+    ...pickLaterRecord(a, b),
     chats: [...new Set([...a.chats, ...b.chats])],
     isRerun: a.isRerun ?? b.isRerun,
     isRetired: a.isRetired ?? b.isRetired,
   };
 }
 
-/** The earliest time that anything written during the run can bear. */
+/** Compares the runs' lengths and not their times, because the clock may have been set between the two records. */
+function pickLaterRecord(a: WrappedRun, b: WrappedRun): WrappedRun {
+  if (a.exit && !b.exit) return a;
+  if (b.exit && !a.exit) return b;
+  return a.seenAtMs - a.startedAtMs > b.seenAtMs - b.startedAtMs ? a : b;
+}
+
+/** The earliest timestamp that anything written during the run can have. */
 export function earliestTimestampMs({ startedAtMs, clockShiftsMs = [] }: WrappedRun): number {
   return startedAtMs - Math.max(0, ...clockShiftsMs);
 }
 
-/** The statuses of `timeout`, and of a shell whose command got SIGHUP, SIGINT, SIGKILL or SIGTERM. */
-const KILLED = new Set([124, 129, 130, 137, 143]);
+/** The status of `timeout`, and those of a shell whose command got SIGHUP, SIGINT, SIGKILL or SIGTERM. */
+const KILLED_STATUSES = new Set([124, 129, 130, 137, 143]);
 
-const NO_SUCH_PROGRAM = 127;
+const NO_SUCH_PROGRAM_STATUS = 127;
 
-/** `own` is the verdict on the last agent run inside it. An agent that has named its trouble knows best. */
-export function judgeExit({ code, signal, endedBy, afterMs = 0 }: Exit, own: Verdict | undefined): Verdict | undefined {
-  if (endedBy === "start")
-    return makeVerdict(
-      "failed",
-      "confirmed",
-      `The command could not be started${code === NO_SUCH_PROGRAM ? ": there is no such program. Check the job's PATH" : ""}.`,
-    );
-  if (endedBy === "silence")
-    return makeVerdict("hung", "confirmed", `Nothing moved for ${format(afterMs)}, so nem ended the run.`);
-  const stall = own?.kind === "background-shell" ? undefined : own;
-  if (stall && stall.certainty !== "quiet" && stall.reason !== "killed" && !endedBy) return stall;
-  const isKilled = endedBy !== undefined || signal !== undefined || KILLED.has(code);
-  const proof =
-    endedBy === "timeout"
-      ? `nem ended the command at its timeout of ${format(afterMs)}`
-      : signal
-        ? `the command was ended by ${signal}`
-        : `the command exited with status ${code}`;
-  if (stall) {
-    const reason = isKilled
-      ? "killed"
-      : code !== 0 && stall.reason === "killed" && stall.certainty === "quiet"
-        ? "failed"
-        : stall.reason;
-    // A script may have left its agent running in the background.
-    const certainty = code === 0 && !isKilled && stall.certainty === "quiet" ? "likely" : "confirmed";
-    const kind = stall.kind === stall.reason ? reason : stall.kind;
-    return { ...stall, kind, reason, certainty, evidence: withProof(stall.evidence, proof) };
+/** The verdict on a command that has exited. `agentVerdict` is the verdict on the last agent run inside the command. */
+export function judgeExit(exit: Exit, agentVerdict: Verdict | undefined): Verdict | undefined {
+  const { code, endedBy, afterMs = 0 } = exit;
+  if (endedBy === "start") {
+    const isProgramMissing = code === NO_SUCH_PROGRAM_STATUS;
+    return makeVerdict("failed", "confirmed", { type: "not-started", isProgramMissing });
   }
-  const sentence = `${proof.replace(/^the/, "The")}.`;
-  return isKilled
-    ? makeVerdict("killed", "confirmed", sentence)
-    : code === 0
-      ? own
-      : makeVerdict("failed", "confirmed", sentence);
+  if (endedBy === "silence") return makeVerdict("hung", "confirmed", { type: "silence", afterMs });
+  if (agentVerdict && !isNote(agentVerdict)) return addExitToStall(agentVerdict, exit);
+
+  if (wasKilled(exit)) return makeVerdict("killed", "confirmed", { type: "bad-exit", end: toCommandEnd(exit) });
+  if (code !== 0) return makeVerdict("failed", "confirmed", { type: "bad-exit", end: toCommandEnd(exit) });
+  return agentVerdict;
 }
 
-/** A run is missed once it is this share of its period late. */
-const GRACE = 1 / 4;
+function addExitToStall(stall: Verdict, exit: Exit): Verdict {
+  const wasQuiet = stall.certainty === "quiet";
+  // An agent that has named its own trouble knows best, unless the wrapper ended the command.
+  if (!wasQuiet && stall.reason !== "killed" && !exit.endedBy) return stall;
 
+  let { reason } = stall;
+  if (wasKilled(exit)) reason = "killed";
+  else if (wasQuiet && reason === "killed" && exit.code !== 0) reason = "failed";
+  // A script that exits with 0 may have left its agent running in the background.
+  const mayStillRun = wasQuiet && exit.code === 0 && !wasKilled(exit);
+  return {
+    ...stall,
+    kind: stall.kind === stall.reason ? reason : stall.kind,
+    reason,
+    certainty: mayStillRun ? "likely" : "confirmed",
+    proof: toCommandEnd(exit),
+  };
+}
+
+function wasKilled({ code, signal, endedBy }: Exit): boolean {
+  return endedBy !== undefined || signal !== undefined || KILLED_STATUSES.has(code);
+}
+
+function toCommandEnd({ code, signal, endedBy, afterMs = 0 }: Exit): CommandEnd {
+  if (endedBy === "timeout") return { type: "timeout", afterMs };
+  return signal ? { type: "signal", signal } : { type: "exit-status", code };
+}
+
+/** A run is missed once it is late by this share of the job's period. */
+const GRACE_SHARE = 1 / 4;
+
+/** How often a job is due, and when its next run becomes overdue. */
 export type Schedule = { readonly everyMs: number; readonly lateAtMs: number };
 
-/** How often a job is due, and when its next run becomes overdue. `runs` are the job's, oldest first. */
+/** `runs` are one job's, oldest first. Undefined if no further run is expected. */
 export function findSchedule(runs: readonly WrappedRun[]): Schedule | undefined {
-  // A run by hand, with no --every, keeps the schedule.
-  const decisive = runs.findLast(({ everyMs, isRetired }) => everyMs || isRetired);
+  // A run by hand, with no --every, keeps the schedule that an earlier run set.
+  const setter = runs.findLast(({ everyMs, isRetired }) => everyMs || isRetired);
   const last = runs.at(-1);
-  if (!last || !decisive?.everyMs || decisive.isRetired) return undefined;
-  return { everyMs: decisive.everyMs, lateAtMs: last.startedAtMs + decisive.everyMs * (1 + GRACE) };
+  if (!last || !setter?.everyMs || setter.isRetired) return undefined;
+  return { everyMs: setter.everyMs, lateAtMs: last.startedAtMs + setter.everyMs * (1 + GRACE_SHARE) };
 }

@@ -37,7 +37,7 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
 /** The evidence, and the running turn itself. */
 export function gatherEvidence(chat: Chat): Evidence & { readonly turn: Turn | null } {
   const lastMs = findLastEventMs(chat) || findLoggedAtMs(chat);
-  const isHeadless = splitIntoRuns(chat).at(-1)?.nextAtMs === null || chat.signals.at(-1)?.headless === true;
+  const isHeadless = splitIntoRuns(chat).at(-1)?.nextPromptAtMs === null || chat.signals.at(-1)?.headless === true;
   const seen = observe(chat);
   if (!seen || isOver(chat, seen, isHeadless)) {
     const nothing = { reason: null, startedAtMs: null, isInCall: false, turn: null };

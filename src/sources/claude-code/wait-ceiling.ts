@@ -16,7 +16,6 @@ export const DEFAULT_CEILING_MS = 10 * MINUTE_MS;
 export const waitCeiling: WaitCeiling = {
   variable: CEILING_VARIABLE,
   defaultMs: DEFAULT_CEILING_MS,
-  advice: `Set ${CEILING_VARIABLE} to 0: \`nem setup --wait-ceiling 0\` does so for every project, and \`nem audit\` finds the scripts that lack it.`,
   warning(projects, environment) {
     const isLifted = (project: string | null): boolean => {
       const set = findCeilingSetting(listSettingsPaths(project ?? undefined, environment));

@@ -40,6 +40,7 @@ export function createHost({ home, variables, cwd, programUrl }: Invocation): Ho
     systemNow: Date.now,
     monotonicNow: () => performance.now(),
     warn: () => undefined,
+    loadWording: () => import("../shared/findings/wording.js"),
   };
 }
 

@@ -102,9 +102,13 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
       const recorded = chats.filter(({ length }) => length > 0).length;
       // Some agents record a reply's tokens only now and then, and a few such chats do not stand for their side.
       if (recorded >= Math.min(FEWEST_CHATS, chats.length / 2)) return chats;
-      warnings.push(
-        `Only ${recorded} of the ${chats.length} chats of "${side.name}" record ${name}, so it is unknown.`,
-      );
+      warnings.push({
+        type: "seldom-recorded",
+        side: side.name,
+        measure: name,
+        chats: chats.length,
+        recordingChats: recorded,
+      });
       return [];
     });
     const { a: ofA, b: ofB, ratio, low, high } = compareSamples(inA, inB, statistic);
@@ -118,7 +122,8 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
       verdict: judgeDifference({ low, high }, isMoreFaster),
     };
   });
-  return { by, a: summariseSide(a), b: summariseSide(b), measures, warnings };
+  const { describeSideWarning } = await scope.host.loadWording();
+  return { by, a: summariseSide(a), b: summariseSide(b), measures, warnings: warnings.map(describeSideWarning) };
 }
 
 /** A difference is clear only if the whole confidence interval of the ratio lies on one side of 1. */

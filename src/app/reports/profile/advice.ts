@@ -3,28 +3,30 @@
 import { LEAST_SAVING } from "../../../core/causes/causes.js";
 import { EDITS, OTHER } from "../../../core/causes/timings.js";
 import { groupBy } from "../../../core/collections.js";
-import { count, groupThousands } from "../../../core/numbers.js";
 import { compareSamples, computeQuantiles, MEDIAN, sum } from "../../../core/statistics.js";
-import { formatCall, formatHours, formatTurn } from "../../../core/time/durations.js";
 import { seconds } from "../../../core/time/figures.js";
 import { listTimedSteps, type StepTotals, type TimedStep } from "../../../store/queries/reports.js";
 import { type Scope, toSelection } from "../../scope/scope.js";
+import type { AdviceFacts, ApprovalSubject } from "../../wording.js";
 import type { SumTimings } from "../tool-time.js";
 
 export type Advice = {
-  readonly kind: "approval" | "hook" | "slower-command" | "compaction";
+  readonly kind: AdviceFacts["kind"];
   readonly saving_s: number;
   readonly text: string;
 };
 
+/** A piece of advice before it is put into words. */
+type Candidate = { readonly facts: AdviceFacts; readonly savingS: number };
+
 const MOST_ADVICE = 5;
 
-/** Tests, builds and linters do the same work each time. Any other command's time is in its arguments. */
+/** Tests, builds and linters, which do the same work each time. Any other command's time depends on its arguments. */
 const REPEATABLE = /\b(?:\w*test|rspec|build|(?:type)?check|\w*lint|clippy|vet|compile|jest|mocha|tsc|mypy|^make)$/;
-/** Beside those, only commands that change nothing are named as ones to allow. */
+/** Commands that change nothing. Only these and the repeatable ones are suggested for allowing. */
 const READ_ONLY = /^(?:rg|grep|cat|ls|head|tail|wc|git (?:diff|status|log|show))$/;
 
-/** `known` has the totals that the profile has listed, and the means to add up others. */
+/** The largest savings first. `known` has the totals that the profile has listed, and the means to add up others. */
 export async function findAdvice(
   scope: Scope,
   known: {
@@ -34,93 +36,122 @@ export async function findAdvice(
   },
   agentS: number,
 ): Promise<Advice[]> {
-  const leastS = Math.max(LEAST_SAVING.seconds, LEAST_SAVING.share * agentS);
-  const advice = [
-    ...onApprovals(await known.addUp("approval", { byProject: true }), new Set(known.commands.map(({ name }) => name))),
-    ...known.hooks.filter(isHabit).map(onHook),
-    ...(await known.addUp("compaction")).filter(isHabit).map(onCompaction),
-    ...(await onSlowerCommands(scope, known.commands, leastS)),
+  const leastSavingS = Math.max(LEAST_SAVING.seconds, LEAST_SAVING.share * agentS);
+  const approvals = await known.addUp("approval", { byProject: true });
+  const compactions = await known.addUp("compaction");
+  const candidates = [
+    ...adviseOnApprovals(approvals, new Set(known.commands.map(({ name }) => name))),
+    ...known.hooks.filter(isFrequent).map(adviseOnHook),
+    ...compactions.filter(isFrequent).map(adviseOnCompaction),
+    ...(await adviseOnSlowerCommands(scope, known.commands, leastSavingS)),
   ];
-  return advice
-    .filter(({ saving_s }) => saving_s >= leastS)
-    .sort((a, b) => b.saving_s - a.saving_s)
-    .slice(0, MOST_ADVICE);
+  const worthwhile = candidates.filter(({ savingS }) => savingS >= leastSavingS).sort((a, b) => b.savingS - a.savingS);
+
+  const wording = await scope.host.loadWording();
+  return worthwhile.slice(0, MOST_ADVICE).map(({ facts, savingS }) => ({
+    kind: facts.kind,
+    saving_s: savingS,
+    text: wording.describeAdvice(facts, scope.calendar),
+  }));
 }
 
-function isHabit({ runs }: Pick<StepTotals, "runs">): boolean {
+function isFrequent({ runs }: Pick<StepTotals, "runs">): boolean {
   return runs >= LEAST_SAVING.times;
 }
 
-/** Permissions are set for each project, and apart for edits, commands and each other tool. */
-function onApprovals(waits: readonly StepTotals[], commands: ReadonlySet<string>): Advice[] {
-  const subjectOf = ({ name }: StepTotals): string =>
-    name === EDITS ? "Edits" : commands.has(name) ? "Commands" : `${name} calls`;
-  return [...groupBy(waits, ({ project }) => project)].flatMap(([project, own]) =>
-    [...groupBy(own, subjectOf)].flatMap(([subject, all]): Advice | [] => {
-      const runs = sum(all.map((wait) => wait.runs));
-      const totalMs = sum(all.map((wait) => wait.totalMs));
-      if (!isHabit({ runs })) return [];
-      const change = subject === "Commands" ? commandsToAllow(all) : "Allow them there.";
-      const text = `${subject} waited at least ${formatHours(totalMs)} for approval in ${project}, in ${count(runs, "wait")}. ${change}`;
-      return { kind: "approval", saving_s: seconds(totalMs), text };
-    }),
-  );
+/** Waits are grouped as permissions are set: for each project, and apart for edits, for commands and for each other tool. */
+function adviseOnApprovals(approvals: readonly StepTotals[], commandNames: ReadonlySet<string>): Candidate[] {
+  const isCommand = (name: string): boolean => name !== EDITS && commandNames.has(name);
+  const candidates: Candidate[] = [];
+  for (const [project, inProject] of groupBy(approvals, (approval) => approval.project)) {
+    // The commands form one group, whose key is null.
+    for (const [tool, group] of groupBy(inProject, ({ name }) => (isCommand(name) ? null : name))) {
+      const waits = sum(group.map(({ runs }) => runs));
+      if (!isFrequent({ runs: waits })) continue;
+      const totalMs = sum(group.map((approval) => approval.totalMs));
+      const subject = identifySubject(tool, group);
+      candidates.push({ facts: { kind: "approval", project, subject, waits, totalMs }, savingS: seconds(totalMs) });
+    }
+  }
+  return candidates;
 }
 
-/** The command that waited longest, which comes first, is named even where nem would not suggest allowing it. */
-function commandsToAllow(waits: readonly StepTotals[]): string {
-  const named = ({ name, totalMs }: StepTotals): string => `${name} (${formatHours(totalMs)})`;
-  const safe = waits
-    .filter((wait) => isHabit(wait) && (REPEATABLE.test(wait.name) || READ_ONLY.test(wait.name)))
-    .slice(0, 3);
-  const [worst] = waits;
-  const longest = worst && worst !== safe[0] && worst.name !== OTHER ? `The longest was for ${named(worst)}. ` : "";
-  return `${longest}Allow those that you trust there${safe.length > 0 ? `, such as ${safe.map(named).join(", ")}` : ""}.`;
+const MOST_SUGGESTED_COMMANDS = 3;
+
+/** `tool` is null for commands. `approvals` has the longest wait first. */
+function identifySubject(tool: string | null, approvals: readonly StepTotals[]): ApprovalSubject {
+  if (tool === EDITS) return { type: "edits" };
+  if (tool !== null) return { type: "tool", tool };
+  const safe = approvals
+    .filter((approval) => isFrequent(approval) && (REPEATABLE.test(approval.name) || READ_ONLY.test(approval.name)))
+    .slice(0, MOST_SUGGESTED_COMMANDS);
+  // The command that waited longest is named even where nem would not suggest allowing it.
+  const longest = approvals[0];
+  const needsMention = longest !== safe[0] && longest?.name !== OTHER;
+  return { type: "commands", safe, longest: needsMention ? longest : undefined };
 }
 
-function onHook({ name, runs, totalMs, lengthsMs }: StepTotals): Advice {
-  const each = formatCall(computeQuantiles(lengthsMs)?.p50Ms ?? 0);
-  const text = `${name} hooks took ${formatHours(totalMs)} in ${count(runs, "run")}, typically ${each} each. The slowest of them sets the time: make it quicker, or let it run in the background.`;
-  return { kind: "hook", saving_s: seconds(totalMs), text };
+function adviseOnHook({ name, runs, totalMs, lengthsMs }: StepTotals): Candidate {
+  const typicalMs = computeQuantiles(lengthsMs)?.p50Ms ?? 0;
+  return { facts: { kind: "hook", event: name, runs, totalMs, typicalMs }, savingS: seconds(totalMs) };
 }
 
-function onCompaction({ runs, totalMs }: StepTotals): Advice {
-  const text = `Compaction took ${formatHours(totalMs)} in ${count(runs, "run")}. A new chat for each task needs less of it.`;
-  return { kind: "compaction", saving_s: seconds(totalMs), text };
+function adviseOnCompaction({ runs, totalMs }: StepTotals): Candidate {
+  return { facts: { kind: "compaction", runs, totalMs }, savingS: seconds(totalMs) };
 }
 
-const FEWEST_RUNS = 30;
-const SLOWER_BY = 1.5;
+/** A command has slowed only if it ran this often in one project, and its median grew by this factor. */
+const SLOWDOWN = { fewestRuns: 30, leastRatio: 1.5 };
 
-async function onSlowerCommands(scope: Scope, commands: readonly StepTotals[], leastS: number): Promise<Advice[]> {
-  const candidates = commands
-    .filter(({ name, runs, totalMs }) => REPEATABLE.test(name) && runs >= FEWEST_RUNS && seconds(totalMs) >= leastS)
-    .map(({ name }) => name);
-  if (candidates.length === 0) return [];
-  const runs = await listTimedSteps(scope.store.db, toSelection(scope), "command", candidates);
-  return [...groupBy(runs, ({ name, project }) => `${name} in ${project}`)].flatMap(([subject, own]) =>
-    own.length >= FEWEST_RUNS ? (onSlowerCommand(subject, own, scope) ?? []) : [],
-  );
+async function adviseOnSlowerCommands(
+  scope: Scope,
+  commands: readonly StepTotals[],
+  leastSavingS: number,
+): Promise<Candidate[]> {
+  const mayHaveSlowed = ({ name, runs, totalMs }: StepTotals): boolean =>
+    REPEATABLE.test(name) && runs >= SLOWDOWN.fewestRuns && seconds(totalMs) >= leastSavingS;
+  const names = commands.filter(mayHaveSlowed).map(({ name }) => name);
+  if (names.length === 0) return [];
+
+  const runs = await listTimedSteps(scope.store.db, toSelection(scope), "command", names);
+  const byCommandAndProject = groupBy(runs, ({ name, project }) => `${name} in ${project}`);
+  return [...byCommandAndProject.values()].map(findSlowdown).filter((candidate) => candidate !== undefined);
 }
 
-/** Compares the first third of the turns that ran a command with the last, and speaks only if chance is ruled out. */
-function onSlowerCommand(subject: string, runs: readonly TimedStep[], { calendar }: Scope): Advice | undefined {
-  const turns = [...groupBy(runs, ({ chat, turnAtMs }) => `${chat} ${turnAtMs}`).values()];
-  turns.sort(([a], [b]) => a.turnAtMs - b.turnAtMs);
-  const third = Math.ceil(turns.length / 3);
-  const early = turns.slice(0, third).flat();
-  const late = turns.slice(-third).flat();
+/** Compares the first third of the turns that ran a command with the last third. Undefined unless chance is ruled out. */
+function findSlowdown(runs: readonly TimedStep[]): Candidate | undefined {
+  const firstRun = runs[0];
+  if (!firstRun || runs.length < SLOWDOWN.fewestRuns) return undefined;
+  const runsByTurn = [...groupBy(runs, ({ chat, turnAtMs }) => `${chat} ${turnAtMs}`).values()];
+  runsByTurn.sort(([a], [b]) => a.turnAtMs - b.turnAtMs);
+  const third = Math.ceil(runsByTurn.length / 3);
+  const early = runsByTurn.slice(0, third).flat();
+  const late = runsByTurn.slice(-third).flat();
 
-  const lengthsMs = (some: readonly TimedStep[]): number[] => some.flatMap(({ lengthMs }) => lengthMs ?? []);
-  const samplesByChat = (some: readonly TimedStep[]): { value: number }[][] =>
-    [...groupBy(some, ({ chat }) => chat).values()].map((own) => lengthsMs(own).map((value) => ({ value })));
-  const { a, b, ratio, low } = compareSamples(samplesByChat(early), samplesByChat(late), MEDIAN);
-  if (a === null || b === null || (ratio ?? 0) < SLOWER_BY || (low ?? 0) <= 1) return undefined;
+  const { a: earlyMs, b: lateMs, ratio, low } = compareSamples(toSamplesByChat(early), toSamplesByChat(late), MEDIAN);
+  if (earlyMs === null || lateMs === null) return undefined;
+  if ((ratio ?? 0) < SLOWDOWN.leastRatio || (low ?? 0) <= 1) return undefined;
 
-  const dayOf = (run: TimedStep | undefined): string => calendar.label(run?.turnAtMs ?? 0, "yyyy-MM-dd");
-  const text =
-    `${subject} ran ${groupThousands(runs.length)} times, and has slowed: typically ${formatTurn(a)} until ${dayOf(early.at(-1))}, ` +
-    `and ${formatTurn(b)} since ${dayOf(late[0])}. Find what grew, or have the agent run less of it.`;
-  const savingMs = sum(lengthsMs(late).map((lengthMs) => Math.min(lengthMs, b) - Math.min(lengthMs, a)));
-  return { kind: "slower-command", saving_s: seconds(savingMs), text };
+  // Only the part of a late run between the two medians counts as saved, so an outlier cannot inflate the figure.
+  const savingsMs = listLengthsMs(late).map((lengthMs) => Math.min(lengthMs, lateMs) - Math.min(lengthMs, earlyMs));
+  return {
+    facts: {
+      kind: "slower-command",
+      command: firstRun.name,
+      project: firstRun.project,
+      runs: runs.length,
+      before: { typicalMs: earlyMs, untilMs: early.at(-1)?.turnAtMs ?? 0 },
+      after: { typicalMs: lateMs, sinceMs: late[0]?.turnAtMs ?? 0 },
+    },
+    savingS: seconds(sum(savingsMs)),
+  };
+}
+
+function listLengthsMs(runs: readonly TimedStep[]): number[] {
+  return runs.map(({ lengthMs }) => lengthMs).filter((lengthMs) => lengthMs !== null);
+}
+
+function toSamplesByChat(runs: readonly TimedStep[]): { value: number }[][] {
+  const runsByChat = [...groupBy(runs, ({ chat }) => chat).values()];
+  return runsByChat.map((chatRuns) => listLengthsMs(chatRuns).map((value) => ({ value })));
 }

@@ -2,24 +2,22 @@
 
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
-import type { Exit, WrappedRun } from "../../../core/runs/wrapped.js";
-import { HEARTBEAT_MS, RUN_VARIABLE } from "../../../core/runs/wrapped.js";
+import { type Exit, HEARTBEAT_MS, RUN_VARIABLE, type WrappedRun } from "../../../core/runs/wrapped.js";
 import { explainError } from "../../../platform/errors.js";
 import { readMachineName, readProcessStat, readProcessVariables } from "../../../platform/processes/inspect.js";
 import { ClockChanges } from "../../../platform/supervision/clock-changes.js";
-import type { InheritedState } from "../../../platform/supervision/supervised-command.js";
-import { SupervisedCommand } from "../../../platform/supervision/supervised-command.js";
+import { type InheritedState, SupervisedCommand } from "../../../platform/supervision/supervised-command.js";
 import { listAgentProcesses, SOURCES } from "../../../sources/index.js";
 import { locate } from "../../../sources/repository.js";
 import type { ThreadUpdate } from "../../../store/archive/write-threads.js";
 import type { Host } from "../../host.js";
 import { spool } from "../../ingest/spool.js";
-import type { Limits, Overrun } from "./deadlines.js";
-import { Deadlines } from "./deadlines.js";
+import { type DeadlineOptions, Deadlines, type Overrun } from "./deadlines.js";
 import { OutputReader } from "./output-reader.js";
 
 export type AttemptOptions = Pick<WrappedRun, "name" | "everyMs"> &
-  Limits & {
+  DeadlineOptions & {
+    /** The program and its arguments. */
     readonly words: readonly string[];
     readonly inheritance: InheritedState;
     /** False in an excluded project. */
@@ -28,121 +26,183 @@ export type AttemptOptions = Pick<WrappedRun, "name" | "everyMs"> &
 
 export type AttemptResult = {
   readonly run: WrappedRun & { readonly exit: Exit };
+  /** The agent logs that were read from the command's output. */
   readonly threads: readonly ThreadUpdate[];
 };
 
+/** How often the deadlines are checked. */
 const TICK_MS = 200;
-/** An agent shows itself at its start, and a loop may start another at any time. */
-const LOOK = { closelyForTicks: 50, thenEveryTicks: 10 };
+/** Processes are searched at every tick at first, when an agent usually starts. A loop may start another at any time. */
+const PROCESS_SEARCH = { firstTicks: 50, thenEveryTicks: 10 };
 
-export async function runAttempt(host: Host, launch: AttemptOptions): Promise<AttemptResult> {
-  const { name, everyMs, timeoutMs, stallAfterMs, inheritance } = launch;
-  const { project, cwd, remote } = locate(host.cwd);
-  const id = randomUUID();
-  const clock = new ClockChanges(() => host.systemNow());
-  const startedAtMs = host.now();
-  const watcher = { ...processOf(process.pid), machine: readMachineName() };
-  let started: WrappedRun["command"];
-  const readers: OutputReader[] = [];
-  const found = new Set<string>();
-  const chats = (): string[] => [...new Set([...found, ...readers.flatMap((reader) => reader.chats())])];
-  // A time that is given stands still, whatever the system's clock does.
-  const hasClockChanged = (): boolean => !host.variables.NEM_NOW && clock.check();
-  const account = (): WrappedRun => {
-    hasClockChanged();
-    const [shiftMs] = clock.shiftsMs;
-    const shiftedStartMs = startedAtMs + (shiftMs ?? 0);
-    return {
-      id,
-      name,
-      project,
-      cwd,
-      remote,
-      startedAtMs: shiftedStartMs,
-      clockShiftsMs: shiftMs === undefined ? undefined : clock.shiftsMs,
-      seenAtMs: Math.max(host.now(), shiftedStartMs),
-      everyMs,
-      watcher,
-      command: started,
-      chats: chats(),
-      exit: null,
-    };
-  };
-  const record = recorder(host, launch.isRecorded);
-  record(account());
+export async function runAttempt(host: Host, options: AttemptOptions): Promise<AttemptResult> {
+  const { words, inheritance, timeoutMs, stallAfterMs } = options;
+  const recorder = new RunRecorder(host, options);
+  recorder.save();
 
-  const deadlines = new Deadlines(host, launch);
-  const lifted = SOURCES.flatMap(({ waitCeiling }) =>
-    waitCeiling ? [[waitCeiling.variable, host.variables[waitCeiling.variable] || "0"]] : [],
-  );
-  const command = new SupervisedCommand(launch.words, {
+  const deadlines = new Deadlines(host, options);
+  const command = new SupervisedCommand(words, {
     ...inheritance,
-    variables: { ...host.variables, ...Object.fromEntries(lifted), [RUN_VARIABLE]: id },
+    variables: { ...liftWaitCeilings(host.variables), [RUN_VARIABLE]: recorder.id },
     isEndable: timeoutMs !== undefined || stallAfterMs !== undefined,
     listener() {
-      const reader = new OutputReader();
-      readers.push(reader);
+      const reader = recorder.addOutputReader();
       return (chunk) => {
-        deadlines.noteMovement();
+        deadlines.noteActivity();
         reader.push(chunk);
       };
     },
   });
-  if (command.pid !== undefined) started = processOf(command.pid);
-  record(account());
+  if (command.pid !== undefined) recorder.setCommand(command.pid);
+  recorder.save();
 
   let ticks = 0;
-  let recordedAtMs = performance.now();
-  let recordedChats = 0;
   let overrun: Overrun | undefined;
   const timer = setInterval(() => {
-    if (++ticks < LOOK.closelyForTicks || ticks % LOOK.thenEveryTicks === 0) {
-      for (const [chat, { pid, isGone }] of listAgentProcesses(host))
-        if (pid !== undefined && !isGone && (pid === command.pid || readProcessVariables(pid)[RUN_VARIABLE] === id))
-          found.add(chat);
-    }
-    if (hasClockChanged() || performance.now() - recordedAtMs >= HEARTBEAT_MS || chats().length > recordedChats) {
-      record(account());
-      recordedAtMs = performance.now();
-      recordedChats = chats().length;
-    }
+    ticks++;
+    if (ticks < PROCESS_SEARCH.firstTicks || ticks % PROCESS_SEARCH.thenEveryTicks === 0) recorder.searchProcesses();
+    recorder.saveIfDue();
     if (overrun || command.hasExited) return;
-    // A command that waits for whoever reads its output is not silent.
-    if (inheritance.outputs.some(({ stream }) => stream.writableNeedDrain)) deadlines.noteMovement();
-    overrun = deadlines.check(chats());
+    // A command that waits for the reader of its output is not silent.
+    if (inheritance.outputs.some(({ stream }) => stream.writableNeedDrain)) deadlines.noteActivity();
+    overrun = deadlines.check(recorder.listChats());
     if (overrun) command.end();
   }, TICK_MS);
   const { code, signal, wasSignalled, problem, lostOutput } = await command.ended.finally(() => clearInterval(timer));
 
-  if (problem) host.warn(`cannot run ${launch.words[0]}: ${problem}`);
+  if (problem) host.warn(`cannot run ${words[0]}: ${problem}`);
   if (lostOutput) host.warn(`cannot write the output: ${lostOutput}`);
-  const threads = readers.flatMap((reader) => reader.threads(cwd, host.now()));
-  const exit: Exit = {
-    code: code || Number(lostOutput !== undefined),
-    signal,
-    endedBy: problem ? "start" : wasSignalled ? "signal" : undefined,
-    ...overrun,
-  };
-  const run = { ...account(), exit };
-  record(run);
-  return { run, threads };
+  let endedBy: Exit["endedBy"];
+  if (problem) endedBy = "start";
+  else if (wasSignalled) endedBy = "signal";
+  return recorder.finish({ code: code === 0 && lostOutput !== undefined ? 1 : code, signal, endedBy, ...overrun });
 }
 
-function processOf(pid: number): { pid: number; startTicks?: string } {
-  return { pid, startTicks: readProcessStat(pid).startTicks };
+/** Sets each agent's wait ceiling to 0, which means no limit, unless the user has set one. */
+function liftWaitCeilings(variables: Host["variables"]): Host["variables"] {
+  const lifted = { ...variables };
+  for (const { waitCeiling } of SOURCES) {
+    if (waitCeiling) lifted[waitCeiling.variable] ||= "0";
+  }
+  return lifted;
 }
 
-/** Each account takes the place of the one before. */
-function recorder(host: Host, isRecorded: boolean): (run: WrappedRun) => void {
-  let [written, hasWarned, last]: [number, boolean, string?] = [0, false];
-  return (run) => {
-    try {
-      const before = last;
-      if (isRecorded) last = spool(host.dataFolder, "runs", `${run.id}-${written++}`, run);
-      if (before) rmSync(before, { force: true });
-    } catch (error) {
-      if (!hasWarned) host.warn(`this run cannot be recorded: ${explainError(error)}`);
-      hasWarned = true;
+/** Collects what is known of the run, and keeps the latest record in the spool, where it survives a killed wrapper. */
+class RunRecorder {
+  readonly id = randomUUID();
+  private readonly location: ReturnType<typeof locate>;
+  private readonly clockChanges: ClockChanges;
+  private readonly startedAtMs: number;
+  private readonly watcher: WrappedRun["watcher"];
+  private command: WrappedRun["command"];
+  private readonly outputReaders: OutputReader[] = [];
+  private readonly chatsOfProcesses = new Set<string>();
+
+  private saves = 0;
+  private savedPath: string | undefined;
+  /** By the monotonic clock. */
+  private savedAtMs = 0;
+  private savedChatCount = 0;
+  private hasWarned = false;
+
+  constructor(
+    private readonly host: Host,
+    private readonly options: AttemptOptions,
+  ) {
+    this.location = locate(host.cwd);
+    this.clockChanges = new ClockChanges(() => host.systemNow());
+    this.startedAtMs = host.now();
+    this.watcher = { ...identifyProcess(process.pid), machine: readMachineName() };
+  }
+
+  setCommand(pid: number): void {
+    this.command = identifyProcess(pid);
+  }
+
+  addOutputReader(): OutputReader {
+    const reader = new OutputReader();
+    this.outputReaders.push(reader);
+    return reader;
+  }
+
+  /** Notes the chat of each running agent that is the command itself, or has inherited this run's id. */
+  searchProcesses(): void {
+    for (const [chat, { pid, isGone }] of listAgentProcesses(this.host)) {
+      if (pid === undefined || isGone) continue;
+      const isOwn = pid === this.command?.pid || readProcessVariables(pid)[RUN_VARIABLE] === this.id;
+      if (isOwn) this.chatsOfProcesses.add(chat);
     }
-  };
+  }
+
+  listChats(): string[] {
+    const chatsInOutput = this.outputReaders.flatMap((reader) => reader.listChats());
+    return [...new Set([...this.chatsOfProcesses, ...chatsInOutput])];
+  }
+
+  /** Saves when the system's clock has been set, a heartbeat is due, or another chat is known. */
+  saveIfDue(): void {
+    const isDue =
+      this.checkClock() ||
+      this.host.monotonicNow() - this.savedAtMs >= HEARTBEAT_MS ||
+      this.listChats().length > this.savedChatCount;
+    if (isDue) this.save();
+  }
+
+  save(run = this.buildRecord()): void {
+    if (this.options.isRecorded) this.replaceSpooled(run);
+    this.savedAtMs = this.host.monotonicNow();
+    this.savedChatCount = run.chats.length;
+  }
+
+  finish(exit: Exit): AttemptResult {
+    // The output's last line may name a chat, so the readers finish before the record is built.
+    const threads = this.outputReaders.flatMap((reader) => reader.finish(this.location.cwd, this.host.now()));
+    const run = { ...this.buildRecord(), exit };
+    this.save(run);
+    return { run, threads };
+  }
+
+  /** Whether the system's clock was set since the last check. A time fixed by `NEM_NOW` does not follow that clock. */
+  private checkClock(): boolean {
+    return !this.host.variables.NEM_NOW && this.clockChanges.check();
+  }
+
+  private buildRecord(): WrappedRun {
+    this.checkClock();
+    const { shiftsMs } = this.clockChanges;
+    const { project, cwd, remote } = this.location;
+    const startedAtMs = this.startedAtMs + (shiftsMs[0] ?? 0);
+    return {
+      id: this.id,
+      name: this.options.name,
+      project,
+      cwd,
+      remote,
+      startedAtMs,
+      clockShiftsMs: shiftsMs.length > 0 ? shiftsMs : undefined,
+      seenAtMs: Math.max(this.host.now(), startedAtMs),
+      everyMs: this.options.everyMs,
+      watcher: this.watcher,
+      command: this.command,
+      chats: this.listChats(),
+      exit: null,
+    };
+  }
+
+  /** A record that cannot be written, as on a full disk, costs one warning and must not stop the command. */
+  private replaceSpooled(run: WrappedRun): void {
+    try {
+      const previousPath = this.savedPath;
+      this.savedPath = spool(this.host.dataFolder, "runs", `${this.id}-${this.saves++}`, run);
+      if (previousPath) rmSync(previousPath, { force: true });
+    } catch (error) {
+      if (!this.hasWarned) this.host.warn(`this run cannot be recorded: ${explainError(error)}`);
+      this.hasWarned = true;
+    }
+  }
+}
+
+/** With its start time, a process can be told from a later one that has the same id. */
+function identifyProcess(pid: number): { pid: number; startTicks?: string } {
+  return { pid, startTicks: readProcessStat(pid).startTicks };
 }

@@ -1,3 +1,5 @@
+/** Reads one output stream of a wrapped command as it goes by. An agent's JSON there is its log, as if it had been saved. */
+
 import { LOG_THREAD } from "../../../core/events.js";
 import { Failure } from "../../../platform/errors.js";
 import { LineSplitter } from "../../../platform/reading/lines.js";
@@ -7,51 +9,65 @@ import { Reading } from "../../../sources/reading/reading.js";
 import type { ThreadUpdate } from "../../../store/archive/write-threads.js";
 import { buildThreadContent } from "../../ingest/thread-content.js";
 
-/** A longer line of text names no chat. */
+/** An agent that prints plain text names its chat in a short banner, so a longer line is not searched. */
 const LONGEST_BANNER_BYTES = 200;
 
-/** Reads one output of a wrapped command as it goes by. An agent's JSON there is its log, as if it had been saved. */
 export class OutputReader {
   private readonly reading = new Reading("");
   private readonly feed = new RecordFeed(this.reading, undefined);
-  private readonly named = new Set<string>();
-  private readonly lines = new LineSplitter((bytes, start, end) => this.line(bytes.subarray(start, end)));
+  private readonly chatsInBanners = new Set<string>();
+  private readonly lines = new LineSplitter((bytes, start, end) => this.readLine(bytes.subarray(start, end)));
 
   push(chunk: Buffer): void {
     this.lines.push(chunk);
   }
 
-  chats(): string[] {
-    return [...this.named, ...this.reading.threads().flatMap(({ chat, name }) => (name === LOG_THREAD ? chat : []))];
+  /** The chats that the output has named so far. */
+  listChats(): string[] {
+    const logs = this.reading.threads().filter(({ name }) => name === LOG_THREAD);
+    return [...this.chatsInBanners, ...logs.map(({ chat }) => chat)];
   }
 
-  /** Once the command has ended. */
-  threads(cwd: string, endedAtMs: number): ThreadUpdate[] {
+  /** Returns the logs to store. To be called once the command has ended. */
+  finish(cwd: string, endedAtMs: number): ThreadUpdate[] {
+    // The output's last line may lack its line break.
     this.push(Buffer.from("\n"));
     this.reading.modifiedAtMs = endedAtMs;
     this.feed.finish();
-    const [{ format }, chats] = [this.feed, new Set(this.chats())];
+
+    const { format } = this.feed;
     const source = SOURCES.find(({ formats }) => format && formats.includes(format))?.name ?? "";
-    return this.reading.threads().flatMap((thread) => {
+    const chats = new Set(this.listChats());
+    const updates: ThreadUpdate[] = [];
+    for (const thread of this.reading.threads()) {
+      if (!chats.has(thread.chat)) continue;
       thread.metadata.cwd ??= cwd;
-      return chats.has(thread.chat)
-        ? { ...buildThreadContent(thread, {}), source, reader: format?.version ?? 0, mode: "join" as const }
-        : [];
-    });
+      updates.push({ ...buildThreadContent(thread, {}), source, reader: format?.version ?? 0, mode: "join" });
+    }
+    return updates;
   }
 
-  /** Text is left out of the log, since its events are known by their place in a file, and would count again from one. */
-  private line(bytes: Buffer): void {
-    if (/^(?:\{"|\[\{")/.test(bytes.toString("latin1", 0, 3))) {
-      try {
-        if (!this.feed.isHopeless) this.feed.line(bytes);
-      } catch (error) {
-        // It is a table, or too large. Either way it is the command's own business.
-        if (!(error instanceof Failure)) throw error;
-      }
-    } else if (bytes.length <= LONGEST_BANNER_BYTES) {
-      for (const chat of SOURCES.flatMap(({ runs }) => runs?.chatInOutput?.(bytes.toString().trim()) ?? []))
-        this.named.add(chat);
+  /** Plain text is kept out of the log: its events are keyed by their place in a file, which would restart in each run. */
+  private readLine(bytes: Buffer): void {
+    const isJson = /^(?:\{"|\[\{")/.test(bytes.toString("latin1", 0, 3));
+    if (isJson) this.readJsonLine(bytes);
+    else if (bytes.length <= LONGEST_BANNER_BYTES) this.readBanner(bytes.toString().trim());
+  }
+
+  private readJsonLine(bytes: Buffer): void {
+    if (this.feed.isHopeless) return;
+    try {
+      this.feed.line(bytes);
+    } catch (error) {
+      // A `Failure` means that the JSON is a table, or too large. Such output is the command's own, and no agent's log.
+      if (!(error instanceof Failure)) throw error;
+    }
+  }
+
+  private readBanner(line: string): void {
+    for (const { runs } of SOURCES) {
+      const chat = runs?.chatInOutput?.(line);
+      if (chat !== undefined) this.chatsInBanners.add(chat);
     }
   }
 }

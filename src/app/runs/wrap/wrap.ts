@@ -1,7 +1,8 @@
+/** `nem run`: starts a command, judges how it ended, tells of any stall, and starts it again after a usage limit. */
+
 import { setTimeout as sleep } from "node:timers/promises";
-import { count } from "../../../core/numbers.js";
 import { type Exit, earliestTimestampMs } from "../../../core/runs/wrapped.js";
-import { format, MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
+import { MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
 import { explainError, UsageError } from "../../../platform/errors.js";
 import { locate } from "../../../sources/repository.js";
 import { IN_MEMORY } from "../../../store/open.js";
@@ -19,8 +20,8 @@ import { buildScope } from "../../scope/open-scope.js";
 import { readDurationOption } from "../../scope/options.js";
 import { explainFailure, openStore, type Store, withStore } from "../../store.js";
 import type { Options, Values } from "../../use-case.js";
-import { type JudgedRun, judgeRuns } from "../judged-runs.js";
-import { pickStalls, type Stall, stallNotice } from "../stalls.js";
+import { judgeRuns } from "../judged-runs.js";
+import { makeStallNotice, pickStalls, type Stall } from "../stalls.js";
 import { type AttemptOptions, type AttemptResult, runAttempt } from "./attempt.js";
 import { listTranscriptsWrittenSince } from "./written-transcripts.js";
 
@@ -36,53 +37,63 @@ export const WRAP = {
   } as const satisfies Options,
 };
 
-const LONGEST_NAME = 100;
-/** A reset is given to the minute, and clocks differ. */
-const AFTER_RESET_MS = MINUTE_MS;
-const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
+type WrapValues = Values<typeof WRAP.options>;
 
-/** Gives the command's exit, with a status of 1 if that was 0 and the run has stalled. */
+/** Returns the command's exit, with a status of 1 if that was 0 and the run has stalled. */
 export async function wrapCommand(
   host: Host,
-  values: Values<typeof WRAP.options>,
+  values: WrapValues,
   command: Pick<AttemptOptions, "words" | "inheritance">,
 ): Promise<Pick<Exit, "code" | "signal">> {
-  const { name = null, "wait-for-limit": reruns = "0" } = values;
   if (!command.words[0]) throw new UsageError('give the command after --, as in: nem run -- claude -p "fix the build"');
-  if (!/^\d{1,3}$/.test(reruns))
-    throw new UsageError(`--wait-for-limit (${reruns}) is not how many times to run again, like 1`);
-  if (name !== null && (!name.trim() || name.length > LONGEST_NAME))
-    throw new UsageError(`--name must have 1 to ${LONGEST_NAME} characters`);
-  if (values.every !== undefined && name === null)
-    throw new UsageError("--every needs a --name, by which to know the next run");
-  const [everyMs = null, timeoutMs, stallAfterMs] = (["every", "timeout", "stall-after"] as const).map(
-    (flag) => readDurationOption(`--${flag}`, values[flag]) || undefined,
-  );
-  const config = await configOrWhatIsLeft(host);
+  const { mostReruns, ...job } = readWrapOptions(values);
+  const config = await loadOrSalvageConfig(host);
   const isRecorded = !isExcluded(locate(host.cwd), config);
-  const launch = { ...command, name, everyMs, timeoutMs, stallAfterMs, isRecorded };
 
-  for (let left = Number(reruns); ; left--) {
-    const attempted = await runAttempt(host, launch);
-    const stalls = await checkAttempt(host, attempted, isRecorded);
-    for (const { reason, evidence, advice } of stalls)
-      host.warn(`the run is a stall (${reason}). ${evidence} ${advice}`);
-    const [last] = stalls;
-    const waitMs = left > 0 && last?.reason === "limit" ? waitFor(last, host.now()) : undefined;
-    const remark = waitMs === undefined ? "" : ` It will be run again in ${format(waitMs)}.`;
-    if (remark) host.warn(remark.trim());
-    const notices = stalls.map((stall) => stallNotice(stall, remark));
-    await sendNotices(host, listDestinations(config), notices);
-    const { code, signal } = attempted.run.exit;
-    if (waitMs === undefined) return { code: code || Number(stalls.length > 0), signal };
-    // A timer stands still while the machine sleeps, and the reset does not.
-    for (const untilMs = Date.now() + waitMs; Date.now() < untilMs; )
-      await sleep(Math.min(untilMs - Date.now(), 30 * SECOND_MS));
-    if (isRecorded) spool(host.dataFolder, "runs", `${attempted.run.id}-rerun`, { ...attempted.run, isRerun: true });
+  for (let reruns = 0; ; reruns++) {
+    const attempt = await runAttempt(host, { ...command, ...job, isRecorded });
+    const stalls = await checkAttempt(host, attempt, isRecorded);
+    const lastStall = stalls[0];
+    const willRerun = reruns < mostReruns && lastStall?.reason === "limit";
+    const rerunInMs = willRerun ? computeWaitForResetMs(lastStall, host.now()) : undefined;
+    await tellOfStalls(host, config, stalls, rerunInMs);
+
+    if (rerunInMs === undefined) {
+      const { code, signal } = attempt.run.exit;
+      return { code: code === 0 && stalls.length > 0 ? 1 : code, signal };
+    }
+    await sleepByWallClock(host, rerunInMs);
+    if (isRecorded) spool(host.dataFolder, "runs", `${attempt.run.id}-rerun`, { ...attempt.run, isRerun: true });
   }
 }
 
-async function configOrWhatIsLeft(host: Host): Promise<Config> {
+const LONGEST_NAME = 100;
+
+function readWrapOptions(
+  values: WrapValues,
+): Pick<AttemptOptions, "name" | "everyMs" | "timeoutMs" | "stallAfterMs"> & { readonly mostReruns: number } {
+  const { name = null, "wait-for-limit": reruns = "0" } = values;
+  if (!/^\d{1,3}$/.test(reruns)) {
+    throw new UsageError(`--wait-for-limit (${reruns}) is not how many times to run again, like 1`);
+  }
+  if (name !== null && (!name.trim() || name.length > LONGEST_NAME)) {
+    throw new UsageError(`--name must have 1 to ${LONGEST_NAME} characters`);
+  }
+  if (values.every !== undefined && name === null) {
+    throw new UsageError("--every needs a --name, by which to know the next run");
+  }
+  // A duration of 0 is the same as leaving the option out.
+  return {
+    name,
+    everyMs: readDurationOption("--every", values.every) || null,
+    timeoutMs: readDurationOption("--timeout", values.timeout) || undefined,
+    stallAfterMs: readDurationOption("--stall-after", values["stall-after"]) || undefined,
+    mostReruns: Number(reruns),
+  };
+}
+
+/** A mistake in the config must not keep a night's job from running. The user gets a notice, and the valid settings hold. */
+async function loadOrSalvageConfig(host: Host): Promise<Config> {
   try {
     return loadConfig(host.dataFolder, host.home);
   } catch (error) {
@@ -91,44 +102,84 @@ async function configOrWhatIsLeft(host: Host): Promise<Config> {
   }
 }
 
-function waitFor({ resets_at }: Stall, nowMs: number): number {
+/** Tells of each stall on standard error, and at each destination for notices. */
+async function tellOfStalls(
+  host: Host,
+  config: Config,
+  stalls: readonly Stall[],
+  rerunInMs: number | undefined,
+): Promise<void> {
+  const wording = await host.loadWording();
+  for (const { reason, evidence, advice } of stalls) {
+    host.warn(wording.describeRunWarning({ type: "stall", reason, evidence, advice }));
+  }
+  if (rerunInMs !== undefined) host.warn(wording.describeRunWarning({ type: "rerun", inMs: rerunInMs }));
+  const notices = stalls.map((stall) => makeStallNotice(stall, wording, rerunInMs));
+  await sendNotices(host, listDestinations(config), notices);
+}
+
+/** The extra wait after a limit's reset, since the reset is given only to the minute, and clocks differ. */
+const AFTER_RESET_MS = MINUTE_MS;
+/** The wait where the agent did not say when its limit resets. */
+const UNKNOWN_RESET_MS = 15 * MINUTE_MS;
+
+function computeWaitForResetMs({ resets_at }: Stall, nowMs: number): number {
   return resets_at === null ? UNKNOWN_RESET_MS : Math.max(0, Date.parse(resets_at) + AFTER_RESET_MS - nowMs);
 }
 
-/** The stalls of a command that has just ended, newest first. Where the store cannot or may not hold it, it is judged in memory. */
-export async function checkAttempt(host: Host, attempted: AttemptResult, isRecorded: boolean): Promise<Stall[]> {
-  try {
-    const own = isRecorded ? await withStore(host, (store) => ownRuns(host, store, attempted)) : [];
-    if (own.length > 0) return pickStalls(own);
-  } catch (error) {
-    host.warn(`this run is not in the store yet: ${explainError(explainFailure(error, host) ?? error)}`);
-  }
-  const store = await openStore({ dataFolder: host.dataFolder }, DEFAULT_CONFIG, { path: IN_MEMORY });
-  const written = listTranscriptsWrittenSince(host, earliestTimestampMs(attempted.run) - SECOND_MS);
-  return pickStalls(await ownRuns(host, store, attempted, written).finally(() => store.close()));
+const LONGEST_TIMER_MS = 30 * SECOND_MS;
+
+/** Sleeps in short steps, because a timer stands still while the machine is suspended, and a limit's reset does not. */
+async function sleepByWallClock(host: Host, durationMs: number): Promise<void> {
+  const untilMs = host.systemNow() + durationMs;
+  while (host.systemNow() < untilMs) await sleep(Math.min(untilMs - host.systemNow(), LONGEST_TIMER_MS));
 }
 
-async function ownRuns(
+/**
+ * The stalls of a command that has just ended, newest first. Where the user's store cannot or may not hold the run, the
+ * run is judged in a store in memory.
+ */
+async function checkAttempt(host: Host, attempt: AttemptResult, isRecorded: boolean): Promise<Stall[]> {
+  if (isRecorded) {
+    try {
+      const stalls = await withStore(host, (store) => storeAndJudge(host, store, attempt));
+      if (stalls) return stalls;
+    } catch (error) {
+      host.warn(`this run is not in the store yet: ${explainError(explainFailure(error, host) ?? error)}`);
+    }
+  }
+  const store = await openStore({ dataFolder: host.dataFolder }, DEFAULT_CONFIG, { path: IN_MEMORY });
+  try {
+    const transcripts = listTranscriptsWrittenSince(host, earliestTimestampMs(attempt.run) - SECOND_MS);
+    return (await storeAndJudge(host, store, attempt, transcripts)) ?? [];
+  } finally {
+    await store.close();
+  }
+}
+
+/** Imports `transcripts`, or by default all that is new. Undefined if the store's settings hide the run. */
+async function storeAndJudge(
   host: Host,
   store: Store,
   { run, threads }: AttemptResult,
-  files?: readonly string[],
-): Promise<JudgedRun[]> {
-  // Trouble with other files is not this job's.
-  await sync(store, { ...host, warn: () => undefined }, files?.map(namedPlace));
+  transcripts?: readonly string[],
+): Promise<Stall[] | undefined> {
+  // Warnings about other chats' files do not belong in this job's output.
+  await sync(store, { ...host, warn: () => undefined }, transcripts?.map(namedPlace));
   await ingest(store, { threads, runs: [run] });
   const scope = await buildScope(store, host, {});
-  // This run's notices go out with all that still wait.
+  // This run's notices will be sent together with all that still wait, and some of those may be hidden by now.
   if (store.path !== IN_MEMORY) dropHiddenNotices(scope);
-  const all = await judgeRuns({ ...scope, range: { startMs: earliestTimestampMs(run), endMs: Infinity } });
-  const own = all.filter(({ wrapped, verdict }) => wrapped?.id === run.id && verdict?.reason !== "missed");
-  const chats = own.flatMap(({ chat }) => chat?.id ?? []);
-  const strays = all.filter(({ wrapped, startedAtMs }) => !wrapped && (startedAtMs ?? 0) >= run.startedAtMs);
-  if (chats.length === 0 && strays.length > 0)
-    host.warn(
-      `only the exit status was checked: nem cannot tell whether ${count(strays.length, "run")} that began meanwhile came from this command.`,
-    );
-  // A link that rests on times alone is kept, or the next wrapper in a loop could contest it.
+
+  const recentRuns = await judgeRuns({ ...scope, range: { startMs: earliestTimestampMs(run), endMs: Infinity } });
+  const ownRuns = recentRuns.filter(({ wrapped, verdict }) => wrapped?.id === run.id && verdict?.reason !== "missed");
+  const chats = ownRuns.map(({ chat }) => chat?.id).filter((id) => id !== undefined);
+  const unlinked = recentRuns.filter(({ wrapped, startedAtMs }) => !wrapped && (startedAtMs ?? 0) >= run.startedAtMs);
+  if (chats.length === 0 && unlinked.length > 0) {
+    const wording = await host.loadWording();
+    host.warn(wording.describeRunWarning({ type: "unlinked-runs", runs: unlinked.length }));
+  }
+  // A link to a chat that rests on times alone is stored, or the next wrapper in a loop could contest it.
   await ingest(store, { runs: [{ ...run, chats }] });
-  return own;
+  return ownRuns.length > 0 ? pickStalls(scope, ownRuns) : undefined;
 }

@@ -1,4 +1,4 @@
-/** Which transcripts are being written, by their files' times alone, with no store. */
+/** Finds the transcripts that are being written, by the files' modification times alone, with no store. */
 
 import { statSync } from "node:fs";
 import type { Environment } from "../../../platform/environment.js";
@@ -8,36 +8,41 @@ import { SOURCES } from "../../../sources/index.js";
 import type { Host } from "../../host.js";
 
 export function listTranscriptsWrittenSince(environment: Environment, sinceMs: number): string[] {
-  return [...listWriteTimesMs(environment)].flatMap(([path, writtenAtMs]) => (writtenAtMs > sinceMs ? path : []));
+  const writeTimesMs = [...readWriteTimesMs(environment)];
+  return writeTimesMs.filter(([, writtenAtMs]) => writtenAtMs > sinceMs).map(([path]) => path);
 }
 
-/** Compares each file's time with its own earlier one, and never with the clock, which may be set meanwhile. */
+/** Compares each file's time with the same file's earlier time, and never with the clock, which may be set meanwhile. */
 export class TranscriptWatch {
   private writeTimesMs: ReadonlyMap<string, number>;
 
   constructor(private readonly host: Host) {
-    this.writeTimesMs = listWriteTimesMs(host);
+    this.writeTimesMs = readWriteTimesMs(host);
   }
 
-  /**
-   * Whether one of these chats' transcripts was written since the last look. A subagent's names its chat, in its path
-   * or its header. With no chat known, any transcript that may be of this folder counts, since to end a healthy run is
-   * the worse mistake.
-   */
-  hasMoved(chats: readonly string[]): boolean {
-    const before = this.writeTimesMs;
-    this.writeTimesMs = listWriteTimesMs(this.host);
-    const marks = chats.length > 0 ? chats : [JSON.stringify(this.host.cwd).slice(1, -1)];
-    const isOwn = (path: string): boolean =>
-      (chats.length === 0 && !path.endsWith(".jsonl")) ||
-      marks.some((mark) => path.includes(mark) || readTextOrEmpty(path).includes(mark));
-    return [...this.writeTimesMs].some(([path, writtenAtMs]) => writtenAtMs !== before.get(path) && isOwn(path));
+  /** Whether a transcript of one of these chats was written since the last call. */
+  wasWritten(chats: readonly string[]): boolean {
+    const previousMs = this.writeTimesMs;
+    this.writeTimesMs = readWriteTimesMs(this.host);
+    for (const [path, writtenAtMs] of this.writeTimesMs) {
+      if (writtenAtMs !== previousMs.get(path) && this.mayBelongTo(chats, path)) return true;
+    }
+    return false;
+  }
+
+  private mayBelongTo(chats: readonly string[], path: string): boolean {
+    const mentions = (text: string): boolean => path.includes(text) || readTextOrEmpty(path).includes(text);
+    // A subagent's transcript names its parent chat too, in its path or its header.
+    if (chats.length > 0) return chats.some(mentions);
+    // With no chat known, any transcript that may be of this folder counts: to end a healthy run is the worse mistake.
+    const folderInJson = JSON.stringify(this.host.cwd).slice(1, -1);
+    return !path.endsWith(".jsonl") || mentions(folderInJson);
   }
 }
 
-/** A database is written through its `-wal` file, where it has one. */
-function listWriteTimesMs(environment: Environment): Map<string, number> {
+/** When each transcript was last written, by its path. A database is written through its `-wal` file, where it has one. */
+function readWriteTimesMs(environment: Environment): Map<string, number> {
   const modifiedAtMs = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.mtimeMs;
-  const paths = findFiles(SOURCES.flatMap(({ places }) => places(environment))).files.keys();
-  return new Map([...paths].map((path) => [path, modifiedAtMs(`${path}-wal`) ?? modifiedAtMs(path) ?? 0]));
+  const { files } = findFiles(SOURCES.flatMap(({ places }) => places(environment)));
+  return new Map([...files.keys()].map((path) => [path, modifiedAtMs(`${path}-wal`) ?? modifiedAtMs(path) ?? 0]));
 }

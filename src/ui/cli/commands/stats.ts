@@ -1,5 +1,6 @@
 /** `nem stats`, and `nem` with no command: how long the work took. */
 
+import type { NextStep } from "../../../app/reports/next-step.js";
 import { computeStats, type Stats, statsReport } from "../../../app/reports/stats.js";
 import { type Grouping, isCalendarUnit } from "../../../app/scope/groupings.js";
 import { withScope } from "../../../app/scope/open-scope.js";
@@ -7,7 +8,7 @@ import { buildAnswer } from "../../../app/scope/report.js";
 import type { Figures } from "../../../app/scope/tally.js";
 import { count } from "../../../core/numbers.js";
 import { largest } from "../../../core/statistics.js";
-import { ago, format } from "../../../core/time/durations.js";
+import { ago, format, formatTurn } from "../../../core/time/durations.js";
 import { type NumberColumn, selectColumn } from "../../shared/columns.js";
 import { hours, localTime, turnLength } from "../../shared/figures.js";
 import {
@@ -48,10 +49,32 @@ export function showStatsAndNextStep({ demo }: { readonly demo: boolean }): Acti
       if (data.total.chats === 0) return;
       // The suggestion reads live chats and runs, whose code `nem stats` should not wait for.
       const { suggestNextStep } = await import("../../../app/reports/next-step.js");
-      const { because, command } = await suggestNextStep(scope, data.total);
+      const { because, command } = describeNextStep(await suggestNextStep(scope, data.total));
       const suggestion = demo ? `${command} --demo` : command;
       context.print(`\n${offerCommand(context.terminal(), `${because}:`, suggestion)}`);
     });
+}
+
+/** `because` leads up to the command that is suggested. */
+function describeNextStep(step: NextStep): { readonly because: string; readonly command: string } {
+  switch (step.type) {
+    case "stopped-chats": {
+      const because = `${count(step.chats, "chat has", "chats have")} crashed, failed or hit a limit. To see which`;
+      return { because, command: "nem watch" };
+    }
+    case "recent-stalls": {
+      const because = `${count(step.stalls, "unattended run")} ended badly in the last ${step.days} days. To see why`;
+      return { because, command: `nem stalls --since ${step.days}d` };
+    }
+    case "billable-work":
+      return { because: "To see what you can bill", command: `nem timesheet --since ${step.days}d` };
+    case "slow-turns":
+      return { because: `1 turn in 10 takes over ${formatTurn(step.turnP90Ms)}. To see why`, command: "nem profile" };
+    case "missing-hooks":
+      return { because: "To know at once when an agent needs you", command: "nem setup" };
+    case "nothing-urgent":
+      return { because: "To look through it all, down to one call", command: "nem serve" };
+  }
 }
 
 function renderStats(stats: Stats, view: View): string | false {

@@ -1,0 +1,139 @@
+/**
+ * Findings are data, and `ui/shared/findings/` makes their sentences. Some sentences must exist below `ui/`, because a
+ * report's data is also its JSON, and the follower sends notices by itself. A use case gets those from `host.loadWording()`.
+ */
+
+import type { AuditProblem } from "../audit/index.js";
+import type { StallReason, Verdict } from "../core/runs/verdict.js";
+import type { Calendar } from "../core/time/calendar.js";
+
+export type { AuditProblem };
+
+export type Wording = {
+  describeStall(stall: StallFacts): StallText;
+  describeRunWarning(warning: RunWarning): string;
+  describeNotice(notice: NoticeFacts): NoticeText;
+  describeAdvice(advice: AdviceFacts, calendar: Calendar): string;
+  describeSideWarning(warning: SideWarning): string;
+  describeAuditProblem(problem: AuditProblem): string;
+};
+
+/** A verdict on a run, with what its sentences need to know of the run. */
+export type StallFacts = {
+  readonly verdict: Verdict;
+  /** The agent's name as people know it. Undefined if the agent is unknown. */
+  readonly agentLabel: string | undefined;
+  /** The environment variable that limits how long this agent waits for background work, if it has one. */
+  readonly waitCeilingVariable: string | undefined;
+  /** The run happened under `nem run`. */
+  readonly isWrapped: boolean;
+  readonly calendar: Calendar;
+};
+
+/** What was seen, and what to do next. */
+export type StallText = { readonly evidence: string; readonly advice: string };
+
+/** What `nem run` says on standard error once its command has ended. */
+export type RunWarning =
+  | ({ readonly type: "stall"; readonly reason: StallReason | null } & StallText)
+  | { readonly type: "rerun"; readonly inMs: number }
+  /** Agent runs began while the command ran, and none could be linked to the command. */
+  | { readonly type: "unlinked-runs"; readonly runs: number };
+
+/** What a notice tells a person who is away from the terminal. */
+export type NoticeFacts =
+  | {
+      readonly type: "stall";
+      readonly job: string | null;
+      readonly project: string;
+      readonly reason: StallReason | null;
+      readonly isLikely: boolean;
+      /** The sentence from `describeStall`. */
+      readonly evidence: string;
+      /** An ISO time in UTC. */
+      readonly resetsAt: string | null;
+      readonly rerunInMs: number | undefined;
+    }
+  | {
+      readonly type: "chat";
+      readonly project: string | null;
+      readonly title: string | null;
+      readonly change: ChatChange;
+    }
+  | {
+      readonly type: "quota";
+      readonly agentLabel: string;
+      readonly usedPercent: number;
+      readonly windowS: number;
+      readonly resetsInMs: number;
+    }
+  /** One of nem's own unattended commands cannot work. `problem` is the error's message. */
+  | { readonly type: "own-failure"; readonly command: string; readonly problem: string }
+  | { readonly type: "test" };
+
+export type ChatChange =
+  | { readonly type: "needs-input" }
+  | { readonly type: "needs-permission"; readonly tool: string | null }
+  | { readonly type: "silent"; readonly forMs: number }
+  | { readonly type: "stopped"; readonly reason: "limit" | "error" | "crashed"; readonly resetsInMs?: number }
+  | { readonly type: "done"; readonly afterMs: number };
+
+export type NoticeText = {
+  readonly message: string;
+  /** The message for a destination off this machine, without a chat's title or other private detail. */
+  readonly untitledMessage?: string;
+};
+
+/** A change that would have saved time, as `nem profile` suggests it. */
+export type AdviceFacts =
+  | {
+      readonly kind: "approval";
+      readonly project: string | null;
+      readonly subject: ApprovalSubject;
+      readonly waits: number;
+      readonly totalMs: number;
+    }
+  | {
+      readonly kind: "hook";
+      /** The event that fires the hooks. */
+      readonly event: string;
+      readonly runs: number;
+      readonly totalMs: number;
+      readonly typicalMs: number;
+    }
+  | { readonly kind: "compaction"; readonly runs: number; readonly totalMs: number }
+  | {
+      readonly kind: "slower-command";
+      readonly command: string;
+      readonly project: string | null;
+      readonly runs: number;
+      readonly before: { readonly typicalMs: number; readonly untilMs: number };
+      readonly after: { readonly typicalMs: number; readonly sinceMs: number };
+    };
+
+/** What waited for approval. */
+export type ApprovalSubject =
+  | { readonly type: "edits" }
+  | { readonly type: "tool"; readonly tool: string }
+  | {
+      readonly type: "commands";
+      /** The commands that are safe to suggest allowing. */
+      readonly safe: readonly CommandWait[];
+      /** The command that waited longest, unless it heads `safe` or has no name. */
+      readonly longest: CommandWait | undefined;
+    };
+
+export type CommandWait = { readonly name: string; readonly totalMs: number };
+
+/** A reason to doubt a result of `nem compare`. */
+export type SideWarning =
+  | { readonly type: "few-chats"; readonly side: string }
+  /** `overlap` is the share, from 0 to 1, that the two sides have in common. */
+  | { readonly type: "confounded"; readonly by: "project" | "period" | "model"; readonly overlap: number }
+  | {
+      readonly type: "seldom-recorded";
+      readonly side: string;
+      readonly measure: string;
+      readonly chats: number;
+      readonly recordingChats: number;
+    };

@@ -1,0 +1,65 @@
+/** What nem tells a person unasked: a notice's message, and the warnings of `nem run`. */
+
+import type { ChatChange, NoticeFacts, NoticeText, RunWarning } from "../../../app/wording.js";
+import { count } from "../../../core/numbers.js";
+import { format } from "../../../core/time/durations.js";
+import { formatWindowLength } from "../../../core/usage-limits.js";
+
+export function describeNotice(notice: NoticeFacts): NoticeText {
+  switch (notice.type) {
+    case "stall": {
+      const { job, project, reason, isLikely, evidence, resetsAt, rerunInMs } = notice;
+      const sentences = [`${job ?? "A run"} in ${project}: ${isLikely ? "likely " : ""}${reason}.`, evidence];
+      if (resetsAt) sentences.push(`It resets at ${resetsAt.slice(0, 16).replace("T", " ")} UTC.`);
+      if (rerunInMs !== undefined) sentences.push(describeRunWarning({ type: "rerun", inMs: rerunInMs }));
+      return { message: sentences.join(" ") };
+    }
+    case "chat": {
+      const subject = notice.project ?? "A chat";
+      const titled = notice.title ? `${subject} (${notice.title})` : subject;
+      const change = describeChatChange(notice.change);
+      return { message: `${titled} ${change}.`, untitledMessage: `${subject} ${change}.` };
+    }
+    case "quota": {
+      const used = `${Math.floor(notice.usedPercent)}% of its ${formatWindowLength(notice.windowS)} limit`;
+      return { message: `${notice.agentLabel} has used ${used}, which resets in ${format(notice.resetsInMs)}.` };
+    }
+    case "own-failure":
+      return {
+        message: `nem ${notice.command} cannot do its job: ${notice.problem}`,
+        // The problem may quote the config, or name a folder.
+        untitledMessage: `nem ${notice.command} cannot do its job. Run \`nem doctor\`.`,
+      };
+    case "test":
+      return { message: "A test from nem doctor." };
+  }
+}
+
+const STOPS = { limit: "has hit a limit", error: "has stopped on an error", crashed: "has crashed" };
+
+function describeChatChange(change: ChatChange): string {
+  switch (change.type) {
+    case "needs-input":
+      return "needs input";
+    case "needs-permission":
+      return change.tool ? `needs permission for ${change.tool}` : "needs a permission";
+    case "silent":
+      return `has shown nothing for ${format(change.forMs)}`;
+    case "stopped":
+      if (change.resetsInMs === undefined) return STOPS[change.reason];
+      return `${STOPS[change.reason]}, which resets in ${format(change.resetsInMs)}`;
+    case "done":
+      return `is done, after ${format(change.afterMs)}`;
+  }
+}
+
+export function describeRunWarning(warning: RunWarning): string {
+  switch (warning.type) {
+    case "stall":
+      return `the run is a stall (${warning.reason}). ${warning.evidence} ${warning.advice}`;
+    case "rerun":
+      return `It will be run again in ${format(warning.inMs)}.`;
+    case "unlinked-runs":
+      return `only the exit status was checked: nem cannot tell whether ${count(warning.runs, "run")} that began meanwhile came from this command.`;
+  }
+}
