@@ -3,7 +3,7 @@
 import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { explainError } from "../platform/errors.js";
-import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
+import { type Launch, PLACEHOLDERS } from "./launch.js";
 import { findPowerShellLaunches } from "./powershell.js";
 import { findProgramLaunches } from "./program.js";
 import { findMakefileLaunches, findPackageLaunches } from "./recipes.js";
@@ -129,9 +129,8 @@ function detectLanguage(text: string): Language | undefined {
 
 /** Looks beside the script and one folder up. A variable at the start of a sourced path usually stands for one of those. */
 function readSourcedFile(sourcedPath: string, scriptPath: string): string | undefined {
-  const standIns = [SCRIPT_FOLDER, ROOT, UNREADABLE];
-  const lastStandIn = Math.max(...standIns.map((standIn) => sourcedPath.lastIndexOf(standIn)));
-  const knownPart = lastStandIn < 0 ? sourcedPath : sourcedPath.slice(lastStandIn + 1).replace(/^\//, "");
+  const lastPlaceholder = Math.max(...PLACEHOLDERS.map((placeholder) => sourcedPath.lastIndexOf(placeholder)));
+  const knownPart = lastPlaceholder < 0 ? sourcedPath : sourcedPath.slice(lastPlaceholder + 1).replace(/^\//, "");
   const scriptFolder = dirname(scriptPath);
   const texts = [scriptFolder, dirname(scriptFolder)].map((folder) => readSmallText(resolve(folder, knownPart)));
   return texts.find(Boolean);

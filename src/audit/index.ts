@@ -23,7 +23,7 @@ import {
   readCeilingFromJson,
 } from "../sources/claude-code/wait-ceiling.js";
 import { type AuditProblem, findScripts, type Script } from "./find-scripts.js";
-import { type Launch, ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
+import { type Launch, REPOSITORY_ROOT, SCRIPT_FOLDER, UNREADABLE } from "./launch.js";
 
 export type { AuditProblem };
 
@@ -175,7 +175,7 @@ function resolveStartFolder(
   // The replacements are functions, so that a `$` in a path is not taken for a pattern.
   const path = folder
     .replace(SCRIPT_FOLDER, () => scriptFolder)
-    .replace(ROOT, () => findEnclosingCheckout(scriptFolder) ?? project)
+    .replace(REPOSITORY_ROOT, () => findEnclosingCheckout(scriptFolder) ?? project)
     .replace(/^~(?=\/|$)/, () => home);
   const candidates = [resolve(project, path), resolve(scriptFolder, path)];
   return candidates.find((candidate) => existsSync(candidate));

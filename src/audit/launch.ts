@@ -1,36 +1,41 @@
+/** What a launch of headless Claude Code is, and how the reader of each language recognises one. */
+
 import { basename } from "node:path";
 
-/** The ceiling variable as a process gets it: its text, or undefined if it is not set. */
+/** The text of the ceiling's environment variable as a process gets it, or undefined if the variable is not set. */
 export type CeilingValue = string | undefined;
 
-/** Stands for a value that only running the script would tell. */
+// Placeholders within a value or a path. Each is a control character, which no real script's text holds.
+/** Stands for text that only running the script would tell. */
 export const UNREADABLE = "\u0000";
+/** Stands for the folder that the script lies in. */
+export const SCRIPT_FOLDER = "\u0001";
+/** Stands for the root of the script's repository. */
+export const REPOSITORY_ROOT = "\u0002";
+export const PLACEHOLDERS = [UNREADABLE, SCRIPT_FOLDER, REPOSITORY_ROOT];
 
 /** A place where a script starts `claude -p`. */
 export type Launch = {
   readonly line: number;
+  /** The ceiling in the environment that the script gives the launch. */
   readonly value: CeilingValue;
   /** What `--settings` was given: JSON, or a path. */
   readonly settings?: string;
   /** What `--setting-sources` was given. */
   readonly sources?: readonly string[];
-  /** Where it starts: a path that may begin with a stand-in or `~`. By default, the project's root. */
+  /** The working folder, which may begin with a placeholder or `~`. By default, the project's root. */
   readonly folder?: string;
-  /** It runs on another machine, or as another user, and so has only the settings that are committed. */
+  /** The launch runs on another machine, or as another user, and so has only the settings that are committed. */
   readonly isElsewhere?: true;
 };
 
-/** Stand for the script's own folder, and for the root of its repository. */
-export const SCRIPT_FOLDER = "\u0001";
-export const ROOT = "\u0002";
-
-/** The folder after a `cd`. */
+/** The working folder after `cd path` in `folder`. */
 export function resolveCd(folder: string | undefined, path: string): string {
-  const isAnchored = /^(?:[/~]|\w:)/.test(path) || [SCRIPT_FOLDER, ROOT, UNREADABLE].includes(path.charAt(0));
-  return isAnchored || folder === undefined ? path : `${folder}/${path}`;
+  const isAbsolute = /^(?:[/~]|\w:)/.test(path) || PLACEHOLDERS.includes(path.charAt(0));
+  return isAbsolute || folder === undefined ? path : `${folder}/${path}`;
 }
 
-/** `nem run` lifts the ceiling unless it is set. */
+/** The ceiling that a command gets from `nem run`, which lifts the ceiling unless one is set. */
 export function underNemRun(value: CeilingValue): string {
   return value || "0";
 }
@@ -39,30 +44,36 @@ export function isNemRun([program = "", command]: readonly string[]): boolean {
   return /^nem(?:-timing|\.c?js|\.cmd)?(?:@.*)?$/.test(basename(program)) && command === "run";
 }
 
+/** Whether a word names Claude Code's program, or its npm package. */
 export function isClaude(program: string): boolean {
   return /^(?:claude(?:\.exe|\.cmd)?|claude-code(?:@.*)?)$/i.test(basename(program.replaceAll("\\", "/")));
 }
 
-/** Subcommands start no agent, and some have a `-p` of their own. */
+/** Claude Code's subcommands start no agent, and some have a `-p` of their own. */
 const SUBCOMMANDS = new Set(["mcp", "config", "plugin", "auth", "doctor", "update", "install", "setup-token"]);
 
+/** Whether these arguments make Claude Code run headless. `-p` may be joined with `-c` and `-d`. */
 export function hasPrintFlag(args: readonly string[]): boolean {
   return !SUBCOMMANDS.has(args[0] ?? "") && args.some((arg) => /^(?:--print|-[cd]?p[cd]?)$/.test(arg));
 }
 
 export function readSettingsFlags(args: readonly string[]): Pick<Launch, "settings" | "sources"> {
-  const given = (flag: string): string | undefined => {
-    const at = args.findLastIndex((arg) => arg === flag || arg.startsWith(`${flag}=`));
-    return at < 0 ? undefined : args[at] === flag ? args[at + 1] : args[at]?.slice(flag.length + 1);
-  };
-  return { settings: given("--settings"), sources: given("--setting-sources")?.split(/\s*,\s*/) };
+  return { settings: readFlag(args, "--settings"), sources: readFlag(args, "--setting-sources")?.split(/\s*,\s*/) };
 }
 
+/** The value of the last `--flag value` or `--flag=value`. */
+function readFlag(args: readonly string[], flag: string): string | undefined {
+  const index = args.findLastIndex((arg) => arg === flag || arg.startsWith(`${flag}=`));
+  if (index < 0) return undefined;
+  return args[index] === flag ? args[index + 1] : args[index]?.slice(flag.length + 1);
+}
+
+/** The number, from 1, of the line that an offset lies in. */
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
 }
 
-/** Keeps every offset and line where it was. */
+/** Replaces text with spaces, so that every later offset and line stays where it was. */
 export function blankOut(text: string): string {
   return text.replace(/[^\n]/g, " ");
 }

@@ -1,3 +1,5 @@
+/** Finds the launches in a PowerShell script, which it reads statement by statement with regular expressions. */
+
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
   blankOut,
@@ -14,64 +16,90 @@ import {
   underNemRun,
 } from "./launch.js";
 
+/** A here-string or a quoted string. `\x60` is the backtick, PowerShell's escape character. */
 const STRING = String.raw`@"[\s\S]*?\n"@|@'[\s\S]*?\n'@|"(?:[^"\x60]|\x60[\s\S])*"|'[^']*'`;
 const COMMENT_OR_STRING = new RegExp(String.raw`<#[\s\S]*?#>|#.*|${STRING}`, "g");
-/** A statement ends at a line's end that is not escaped, at a pipe and at a brace. */
+/** A statement ends at a line break that is not escaped, and at a semicolon, a pipe or a brace. */
 const STATEMENT = new RegExp(String.raw`(?:${STRING}|\x60\n|@\([^)]*\)|\$\{[^}]*\}|[^\n;|{}])+`, "g");
 const WORD = new RegExp(String.raw`${STRING}|=|[^\s,()@&=\x60]+`, "g");
 
-const SETS = new RegExp(
+/** `$env:NAME = value`, `Set-Item env:NAME value`, or `SetEnvironmentVariable("NAME", value)` for this process. */
+const SETS_CEILING = new RegExp(
   String.raw`^\s*(?:\$\{?env:${CEILING_VARIABLE}\}?\s*=|Set-Item\s.*env:\\?${CEILING_VARIABLE}["']?\s+(?:-Value)?|\[(?:System\.)?Environment\]::SetEnvironmentVariable\(\s*["']${CEILING_VARIABLE}["']\s*,)\s*["']?([^\s"',)]*)["']?\s*(?:,.*Process.*|\))?\s*$`,
   "i",
 );
-const UNSETS = new RegExp(String.raw`^\s*Remove-Item\s.*env:\\?${CEILING_VARIABLE}`, "i");
+const UNSETS_CEILING = new RegExp(String.raw`^\s*Remove-Item\s.*env:\\?${CEILING_VARIABLE}`, "i");
+/** `$name = …`. The group `literal` is set if a string, an array or a number follows, and not a command. */
+const ASSIGNMENT = /^\s*(?<variable>\$\w+)\s*=\s*(?<literal>["'@\d])?/;
 
-export function findPowerShellLaunches(script: string, inherited?: CeilingValue): Launch[] {
-  const code = script.replace(COMMENT_OR_STRING, (found) => (/^<?#/.test(found) ? blankOut(found) : found));
-  const variables = new Map<string, string[]>();
-  const launches: Launch[] = [];
-  const inFunctions: Launch[] = [];
-  let value = inherited;
+/** The words of each variable that holds a literal, by its name in lower case and with its `$`. */
+type Variables = Map<string, string[]>;
+
+export function findPowerShellLaunches(script: string, inheritedCeiling?: CeilingValue): Launch[] {
+  const code = script.replace(COMMENT_OR_STRING, (token) => (/^<?#/.test(token) ? blankOut(token) : token));
+  const variables: Variables = new Map();
+  const topLevelLaunches: Launch[] = [];
+  const functionLaunches: Launch[] = [];
+  let ceiling = inheritedCeiling;
   let folder: string | undefined;
-  for (const { 0: statement, index } of code.matchAll(STATEMENT)) {
-    const words = [...statement.matchAll(WORD)].flatMap(
-      ([word]) => variables.get(word.replace(/^\$?/, "$").toLowerCase()) ?? word.replace(/^["']|["']$/g, ""),
-    );
-    const set = SETS.exec(statement)?.[1];
-    const [, assigned, literal] = /^\s*(\$\w+)\s*=\s*(["'@\d])?/.exec(statement) ?? [];
-    if (set !== undefined) value = set.startsWith("$") ? (variables.get(set.toLowerCase())?.[0] ?? UNREADABLE) : set;
-    else if (UNSETS.test(statement)) value = undefined;
-    else if (/^(?:cd|Set-Location|Push-Location)$/i.test(words[0] ?? "")) folder = resolveCd(folder, pathIn(words));
-    else if (assigned && literal) variables.set(assigned.toLowerCase(), words.slice(words.indexOf("=") + 1));
-    else {
-      const command = assigned ? words.slice(words.indexOf("=") + 1) : words;
-      const isWrapped = /^(?:Start-Process|npx|cmd)$/i.test(command[0] ?? "") || isNemRun(command);
-      const at = isWrapped ? command.findIndex(isClaude) : isClaude(command[0] ?? "") ? 0 : -1;
-      const args = command.slice(at + 1).flatMap((arg) => (isWrapped ? arg.split(" ") : arg));
-      const launch = {
-        line: lineAt(code, index),
-        value: isNemRun(command) ? underNemRun(value) : value,
-        folder,
-        ...readSettingsFlags(args),
-      };
-      if (at >= 0 && hasPrintFlag(args)) (isInFunction(code, index) ? inFunctions : launches).push(launch);
+
+  for (const match of code.matchAll(STATEMENT)) {
+    const [statement] = match;
+    const words = splitIntoWords(statement, variables);
+    const newCeiling = SETS_CEILING.exec(statement)?.[1];
+    const { variable, literal } = ASSIGNMENT.exec(statement)?.groups ?? {};
+    const rightSide = variable ? words.slice(words.indexOf("=") + 1) : words;
+
+    if (newCeiling !== undefined) {
+      ceiling = newCeiling.startsWith("$") ? (variables.get(newCeiling.toLowerCase())?.[0] ?? UNREADABLE) : newCeiling;
+    } else if (UNSETS_CEILING.test(statement)) {
+      ceiling = undefined;
+    } else if (/^(?:cd|Set-Location|Push-Location)$/i.test(words[0] ?? "")) {
+      folder = resolveCd(folder, readPath(words.slice(1)));
+    } else if (variable && literal) {
+      variables.set(variable.toLowerCase(), rightSide);
+    } else {
+      const args = findClaudeArguments(rightSide);
+      if (!args || !hasPrintFlag(args)) continue;
+      const value = isNemRun(rightSide) ? underNemRun(ceiling) : ceiling;
+      const launches = isInFunction(code, match.index) ? functionLaunches : topLevelLaunches;
+      launches.push({ line: lineAt(code, match.index), value, folder, ...readSettingsFlags(args) });
     }
   }
-  // A function runs when it is called, which is taken to be after the script's settings.
-  return [...launches, ...inFunctions.map((launch) => ({ ...launch, value: launch.value ?? value }))];
+  // A function runs when it is called, which is taken to be after the script has set the ceiling.
+  return [...topLevelLaunches, ...functionLaunches.map((launch) => ({ ...launch, value: launch.value ?? ceiling }))];
 }
 
+/** Takes the quotes off each string, and replaces a known variable, as `$name` or a splatted `@name`, with its words. */
+function splitIntoWords(statement: string, variables: Variables): string[] {
+  return [...statement.matchAll(WORD)].flatMap(([word]) => {
+    const variableName = word.replace(/^\$?/, "$").toLowerCase();
+    return variables.get(variableName) ?? [word.replace(/^["']|["']$/g, "")];
+  });
+}
+
+/** Undefined if the command does not start Claude Code, either itself or through a wrapper. */
+function findClaudeArguments(command: readonly string[]): string[] | undefined {
+  const program = command[0] ?? "";
+  const isWrapper = /^(?:Start-Process|npx|cmd)$/i.test(program) || isNemRun(command);
+  if (!isWrapper) return isClaude(program) ? command.slice(1) : undefined;
+  const claudeIndex = command.findIndex(isClaude);
+  if (claudeIndex < 0) return undefined;
+  // A wrapper may take several arguments in one string, as with `-ArgumentList "-p fix"`.
+  return command.slice(claudeIndex + 1).flatMap((arg) => arg.split(" "));
+}
+
+/** Whether a `function` begins above the offset, with no closing brace at the left margin in between. */
 function isInFunction(code: string, offset: number): boolean {
-  const above = code.slice(0, offset);
-  return above.search(/^function\s(?![\s\S]*^\})/im) >= 0;
+  return /^function\s(?![\s\S]*^\})/im.test(code.slice(0, offset));
 }
 
-function pathIn([, ...args]: readonly string[]): string {
+/** The folder that the arguments of a `cd` name. More than one word is an expression, such as `Join-Path`. */
+function readPath(args: readonly string[]): string {
   const [path = "~", ...more] = args.filter((arg) => !arg.startsWith("-"));
-  return more.length > 0
-    ? UNREADABLE
-    : path
-        .replace(/^\$PSScriptRoot/i, SCRIPT_FOLDER)
-        .replace(/\$.*/, UNREADABLE)
-        .replaceAll("\\", "/");
+  if (more.length > 0) return UNREADABLE;
+  return path
+    .replace(/^\$PSScriptRoot/i, SCRIPT_FOLDER)
+    .replace(/\$.*/, UNREADABLE)
+    .replaceAll("\\", "/");
 }

@@ -1,4 +1,5 @@
-/** Python and JavaScript, read by their strings and brackets, which is all that a launch consists of. */
+/** Finds the launches in Python and JavaScript. It reads only strings and brackets, which is all that a launch consists of. */
+
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
   blankOut,
@@ -16,174 +17,237 @@ import {
 import { type Include, Shell } from "./shell.js";
 
 const QUOTED = String.raw`"(?:[^"\\\n]|\\[\s\S])*"|'(?:[^'\\\n]|\\[\s\S])*'`;
-const TOKENS = {
+/** Each language's comments and strings. `\x60` is the backtick. */
+const COMMENT_OR_STRING = {
   python: new RegExp(String.raw`#.*|"""[\s\S]*?"""|'''[\s\S]*?'''|${QUOTED}`, "g"),
   javascript: new RegExp(String.raw`//.*|/\*[\s\S]*?\*/|\x60(?:[^\x60\\]|\\[\s\S])*\x60|${QUOTED}`, "g"),
 };
 
-/** A call that starts a process, up to its bracket, or a tag such as zx's, up to its template. */
-const STARTS =
+/** A call that starts a process, up to its opening bracket, or a template's tag such as zx's `$`. */
+const PROCESS_CALL =
   /\b(?:run|call|check_call|check_output|getoutput|Popen|popen|system|create_subprocess_\w+|(?:spawn|exec)(?:File|a|aCommand|[lv]p?e?)?(?:Sync|Async)?)\s*\(|(?:\$|\bexeca)(?=`)/g;
-const SDK =
+const SDK_IMPORT =
   /(?:from|require\(|import\()\s*["']@anthropic-ai\/claude-(?:agent-sdk|code)["']|^\s*from claude_(?:agent|code)_sdk import/m;
-const PROCESS_ENVIRONMENT =
-  /(?:\benviron\b(?:\[|\.\w+\([\s{]*)|\bputenv\(|(?:process|Bun)\.env[.[]|Object\.assign\(\s*process\.env,[\s{]*)["']?$/;
-const SETTING = new RegExp(
-  String.raw`\b${CEILING_VARIABLE}["']?\]?\s*(?:(?:\?\?|\|\|)?=(?!=)|[:,])\s*(?:(?:str|String)\()?(["'\x60]?)([\w.]*)`,
-  "g",
-);
 
-type Piece = { readonly start: number; readonly end: number };
+/** A range of offsets in the source. */
+type Span = { readonly start: number; readonly end: number };
 
-export function findProgramLaunches(source: string, language: keyof typeof TOKENS, include: Include): Launch[] {
-  const program = new Program(source, TOKENS[language]);
-  const [usesSdk, query = "query"] = [SDK.test(source), /\bquery as (\w+)/.exec(program.bare)?.[1]];
-  const starts = usesSdk
-    ? new RegExp(String.raw`(?<sdk>(?<![\w.])(?<!function |def )${query}\s*\()|${STARTS.source}`, "g")
-    : STARTS;
-  return [...program.bare.matchAll(starts)].flatMap(({ 0: head, index, groups }): Launch[] => {
-    const call = program.expressionAt(index + head.length - (head.endsWith("(") ? 1 : 0), true);
-    const pieces = program.withDefinitions(call);
-    const strings = pieces.flatMap((piece) => program.stringsIn(piece));
-    const [value, folder] = [program.valueFor(call, pieces), program.folderIn(pieces)];
-    if (groups?.sdk) return [{ line: lineAt(source, index), value, folder, sources: program.sourcesIn(pieces) }];
-    // The line is where the command is spelled out, if that is inside the call.
-    const named = strings.find(({ text, start }) => /claude/i.test(text) && start >= call.start && start < call.end);
-    const line = lineAt(source, named?.start ?? index);
-    const words = strings.map(({ text }) => text);
-    if (words.some(isClaude) && hasPrintFlag(words.filter((word) => !isClaude(word)))) {
-      const isWrapped = words.some((_, at) => isNemRun(words.slice(at, at + 2)));
-      return [{ line, value: isWrapped ? underNemRun(value) : value, folder, ...readSettingsFlags(words) }];
-    }
-    const commands = words
-      .filter((word) => word.includes("claude"))
-      .map((word) => word.replace(/\$\{[^}]*\}/g, UNREADABLE));
-    return commands
-      .flatMap((command) => new Shell(value, include, folder).run(command).launches)
-      .map((launch) => ({ ...launch, line }));
-  });
+/** `text` is the string without its quotes. */
+type StringLiteral = Span & { readonly text: string };
+
+export function findProgramLaunches(
+  source: string,
+  language: keyof typeof COMMENT_OR_STRING,
+  include: Include,
+): Launch[] {
+  const program = new Program(source, COMMENT_OR_STRING[language]);
+  const calls = [...program.skeleton.matchAll(buildCallPattern(program))];
+  return calls.flatMap((match) => readCall(program, match, include));
 }
 
-class Program {
-  /** Without comments, and without comments or the insides of strings. Both keep every offset. */
-  private readonly code: string;
-  readonly bare: string;
-  private readonly strings: (Piece & { readonly text: string })[] = [];
+/** Matches each call that may launch. A call of the Agent SDK's `query`, under whatever name, sets the group `sdk`. */
+function buildCallPattern({ source, skeleton }: Program): RegExp {
+  if (!SDK_IMPORT.test(source)) return PROCESS_CALL;
+  const query = /\bquery as (\w+)/.exec(skeleton)?.[1] ?? "query";
+  return new RegExp(String.raw`(?<sdk>(?<![\w.])(?<!function |def )${query}\s*\()|${PROCESS_CALL.source}`, "g");
+}
 
-  constructor(source: string, tokens: RegExp) {
-    const isComment = (token: string): boolean => /^(?:[#/]|"""|''')/.test(token);
-    this.code = source.replace(tokens, (token) => (isComment(token) ? blankOut(token) : token));
-    this.bare = source.replace(tokens, (token, start: number) => {
-      if (/^[#/]/.test(token)) return blankOut(token);
-      this.strings.push({
-        start,
-        end: start + token.length,
-        text: token.replace(/^(["'`])(\1\1)?([\s\S]*)\1\2$/, "$3"),
-      });
-      return token.charAt(0) + " ".repeat(token.length - 2) + token.charAt(0);
+function readCall(program: Program, match: RegExpExecArray, include: Include): Launch[] {
+  const [callee] = match;
+  const calleeEnd = match.index + callee.length;
+  const call = program.findExpression(callee.endsWith("(") ? calleeEnd - 1 : calleeEnd, { endsAtBracket: true });
+  const spans = program.addDefinitions(call);
+  const value = program.findCeiling(call, spans);
+  const folder = program.findFolder(spans);
+  if (match.groups?.sdk) {
+    return [{ line: lineAt(program.source, match.index), value, folder, sources: program.findSettingSources(spans) }];
+  }
+
+  // The launch is reported on the line that spells the command out, if that lies inside the call.
+  const strings = spans.flatMap((span) => program.listStrings(span));
+  const mention = strings.find(({ text, start }) => /claude/i.test(text) && start >= call.start && start < call.end);
+  const line = lineAt(program.source, mention?.start ?? match.index);
+
+  const words = strings.map(({ text }) => text);
+  const isArgumentList = words.some(isClaude) && hasPrintFlag(words.filter((word) => !isClaude(word)));
+  if (isArgumentList) {
+    const isWrapped = words.some((_, index) => isNemRun(words.slice(index, index + 2)));
+    return [{ line, value: isWrapped ? underNemRun(value) : value, folder, ...readSettingsFlags(words) }];
+  }
+  // Otherwise one string may be a whole command line for a shell, in which a template's values are unknown.
+  const commandLines = words.filter((word) => word.includes("claude"));
+  return commandLines
+    .map((commandLine) => commandLine.replace(/\$\{[^}]*\}/g, UNREADABLE))
+    .flatMap((commandLine) => new Shell(value, include, folder).run(commandLine).launches)
+    .map((launch) => ({ ...launch, line }));
+}
+
+/** The ceiling's variable as it is assigned, or as a key or an argument. `value` is a number's digits or a constant's name. */
+const CEILING_ASSIGNMENT = new RegExp(
+  String.raw`\b${CEILING_VARIABLE}["']?\]?\s*(?:(?:\?\?|\|\|)?=(?!=)|[:,])\s*(?:(?:str|String)\()?["'\x60]?(?<value>[\w.]*)`,
+  "g",
+);
+/** The code just before a variable's name when a program changes its own environment, such as `os.environ["`. */
+const OWN_ENVIRONMENT_PREFIX =
+  /(?:\benviron\b(?:\[|\.\w+\([\s{]*)|\bputenv\(|(?:process|Bun)\.env[.[]|Object\.assign\(\s*process\.env,[\s{]*)["']?$/;
+const LONGEST_PREFIX = 60;
+/** An `env` argument that spreads no other object, and so replaces the whole environment. */
+const WHOLE_ENVIRONMENT = /\benv\s*[=:]\s*\{(?![^}]*(?:\*\*|\.\.\.))/;
+/** A `cwd` argument: a literal, the script's own folder, or anything else but the current folder. */
+const CWD_ARGUMENT =
+  /\bcwd\s*[=:]\s*(?:["'](?<literal>[^"'\n]*)["']\s*[,)}]|(?<scriptFolder>__dirname|import\.meta\.dirname)\s*[,)}]|(?!\s|(?:process\.|os\.get|Path\.)cwd\(\)))/;
+/** A name whose value is used: not a property, a key, a keyword argument or the target of an assignment. */
+const USED_NAME = /(?<![\w$.])[A-Za-z_]\w*\b(?!\s*(?:=(?!=)|:))/g;
+/** Names that so much code assigns through that following them would bring in most of the file. */
+const NEVER_FOLLOWED = ["os", "process", "self", "this", "subprocess"];
+/** A bound on the work of following definitions. */
+const MOST_SPANS = 100;
+
+class Program {
+  /** The source with its comments and Python's triple-quoted strings blanked out. Every offset is kept. */
+  private readonly code: string;
+  /** The source with its comments and the insides of all strings blanked out. Every offset is kept. */
+  readonly skeleton: string;
+  private readonly strings: StringLiteral[] = [];
+
+  constructor(
+    readonly source: string,
+    commentOrString: RegExp,
+  ) {
+    const isComment = (token: string): boolean => /^[#/]/.test(token);
+    const isTripleQuoted = (token: string): boolean => /^(?:"""|''')/.test(token);
+    this.code = source.replace(commentOrString, (token) =>
+      isComment(token) || isTripleQuoted(token) ? blankOut(token) : token,
+    );
+    this.skeleton = source.replace(commentOrString, (token, start: number) => {
+      if (isComment(token)) return blankOut(token);
+      const text = token.replace(/^(["'`])(\1\1)?([\s\S]*)\1\2$/, "$3");
+      this.strings.push({ start, end: start + token.length, text });
+      const quote = token.charAt(0);
+      return quote + " ".repeat(token.length - 2) + quote;
     });
   }
 
-  stringsIn({ start, end }: Piece): (Piece & { readonly text: string })[] {
+  listStrings({ start, end }: Span): StringLiteral[] {
     return this.strings.filter((string) => string.start >= start && string.end <= end);
   }
 
-  /** To the bracket that closes the first, or else to the end of the statement. */
-  expressionAt(start: number, isBracket = false): Piece {
-    let [end, depth] = [start, 0];
-    while (end < this.bare.length) {
-      const character = this.bare.charAt(end++);
-      if ("([{".includes(character)) depth++;
-      else if (")]}".includes(character) && --depth <= 0 && (isBracket || depth < 0)) break;
-      else if (depth === 0 && (character === "\n" || character === ";")) break;
+  /** From `start` to the end of the statement, or with `endsAtBracket` to the bracket that closes the first one. */
+  findExpression(start: number, { endsAtBracket = false } = {}): Span {
+    let end = start;
+    let depth = 0;
+    while (end < this.skeleton.length) {
+      const character = this.skeleton.charAt(end);
+      end++;
+      if ("([{".includes(character)) {
+        depth++;
+      } else if (")]}".includes(character)) {
+        depth--;
+        if (depth < 0 || (depth === 0 && endsAtBracket)) break;
+      } else if (depth === 0 && (character === "\n" || character === ";")) {
+        break;
+      }
     }
     return { start, end };
   }
 
-  /** A piece, with what was assigned or added, above it, to the names in it, and to the names in that. */
-  withDefinitions(call: Piece): Piece[] {
-    const pieces = [call];
-    const seen = new Set(["os", "process", "self", "this", "subprocess"]);
-    for (const { start, end } of pieces) {
-      for (const [name] of this.bare.slice(start, end).matchAll(/(?<![\w$.])[A-Za-z_]\w*\b(?!\s*(?:=(?!=)|:))/g)) {
-        if (seen.has(name) || pieces.length > MOST_PIECES) continue;
-        seen.add(name);
-        const changes = new RegExp(
-          String.raw`(?:^[ \t]*|[;{]\s*|(?:const|let|var) )(${name}\b(?:\[[^\]\n]*\]|\.\w+|: *[^=\n]{1,60})?\s*(?:\+?=(?!=)|(?<=\.(?:append|extend|push|update|setdefault))\())`,
-          "gm",
-        );
-        const found = [...this.bare.matchAll(changes)].map(({ 0: whole, 1: change = "", index }) => ({
-          at: index + whole.length - change.length,
-          replaces: /^\w+\s*(?::[^=]*)?=$/.test(change),
-        }));
-        const above = found.filter(({ at }) => at < call.start);
-        // With none above, it is a constant that is set before the function is called.
-        const used =
-          above.length > 0
-            ? above.slice(
-                Math.max(
-                  0,
-                  above.findLastIndex(({ replaces }) => replaces),
-                ),
-              )
-            : found.filter(({ at }) => at >= call.end && this.isInFunction(call.start));
-        pieces.push(...used.map(({ at }) => this.expressionAt(at)));
+  /** The call, with the statements that give the names in it their values, and so on for the names in those. */
+  addDefinitions(call: Span): Span[] {
+    const spans = [call];
+    const followed = new Set(NEVER_FOLLOWED);
+    // The loop also visits the spans that it adds.
+    for (const { start, end } of spans) {
+      for (const [name] of this.skeleton.slice(start, end).matchAll(USED_NAME)) {
+        if (followed.has(name) || spans.length > MOST_SPANS) continue;
+        followed.add(name);
+        spans.push(...this.findDefinitions(name, call));
       }
     }
-    return pieces;
+    return spans;
   }
 
-  /** What the call passes, and otherwise what the process had set for itself by then. */
-  valueFor(call: Piece, pieces: readonly Piece[]): CeilingValue {
-    const settings = [...this.code.matchAll(SETTING)].filter(({ index }) => !this.isInProse(index));
-    const passed = settings.findLast(({ index }) => pieces.some(({ start, end }) => index >= start && index < end));
-    const replacesAll = /\benv\s*[=:]\s*\{(?![^}]*(?:\*\*|\.\.\.))/.test(this.bare.slice(call.start, call.end));
-    const own = settings.findLast(
-      ({ index }) =>
-        PROCESS_ENVIRONMENT.test(this.code.slice(Math.max(0, index - 60), index)) &&
-        (index < call.start || (this.isInFunction(call.start) && this.topOf(index) !== this.topOf(call.start))),
-    );
-    const [found, , value = ""] = passed ?? (replacesAll ? undefined : own) ?? [];
-    if (found === undefined) return undefined;
-    return /^\d/.test(value)
-      ? value.replaceAll("_", "")
-      : (new RegExp(String.raw`\b${value || "$^"} *= *["']?(\d+)`).exec(this.code)?.[1] ?? UNREADABLE);
+  /** The last plain assignment to a name above the call, and each addition to its value since. */
+  private findDefinitions(name: string, call: Span): Span[] {
+    const changes = this.listChanges(name);
+    const above = changes.filter(({ offset }) => offset < call.start);
+    if (above.length > 0) {
+      const lastAssignment = above.findLastIndex(({ replacesValue }) => replacesValue);
+      return above.slice(Math.max(0, lastAssignment)).map(({ offset }) => this.findExpression(offset));
+    }
+    // A function may use a constant that is set below it, before the function is called.
+    const below = changes.filter(({ offset }) => offset >= call.end && this.isInFunction(call.start));
+    return below.map(({ offset }) => this.findExpression(offset));
+  }
+
+  /** Each statement that assigns to a name or to a part of it, or that calls a method such as `append` on it. */
+  private listChanges(name: string): { readonly offset: number; readonly replacesValue: boolean }[] {
+    const statementStart = String.raw`(?:^[ \t]*|[;{]\s*|(?:const|let|var) )`;
+    const target = String.raw`${name}\b(?:\[[^\]\n]*\]|\.\w+|: *[^=\n]{1,60})?`;
+    const operation = String.raw`(?:\+?=(?!=)|(?<=\.(?:append|extend|push|update|setdefault))\()`;
+    const pattern = new RegExp(String.raw`${statementStart}(${target}\s*${operation})`, "gm");
+    return [...this.skeleton.matchAll(pattern)].map((match) => {
+      const [whole, change = ""] = match;
+      return { offset: match.index + whole.length - change.length, replacesValue: /^\w+\s*(?::[^=]*)?=$/.test(change) };
+    });
+  }
+
+  /** The ceiling that the call passes, or else the one that the program had put in its own environment by then. */
+  findCeiling(call: Span, spans: readonly Span[]): CeilingValue {
+    const assignments = [...this.code.matchAll(CEILING_ASSIGNMENT)].filter(({ index }) => !this.isInLongString(index));
+    let assignment = assignments.findLast(({ index }) => spans.some(({ start, end }) => index >= start && index < end));
+    if (!assignment && !WHOLE_ENVIRONMENT.test(this.skeleton.slice(call.start, call.end))) {
+      assignment = assignments.findLast(({ index }) => this.setsOwnEnvironment(index) && this.runsBefore(index, call));
+    }
+    return assignment && this.resolveNumber(assignment.groups?.value ?? "");
+  }
+
+  private setsOwnEnvironment(offset: number): boolean {
+    return OWN_ENVIRONMENT_PREFIX.test(this.code.slice(Math.max(0, offset - LONGEST_PREFIX), offset));
+  }
+
+  /** A function is taken to be called after all the code outside it has run. */
+  private runsBefore(offset: number, call: Span): boolean {
+    if (offset < call.start) return true;
+    return this.isInFunction(call.start) && this.findTopLevelStart(offset) !== this.findTopLevelStart(call.start);
+  }
+
+  /** The digits of a number, or of the constant with this name. */
+  private resolveNumber(numberOrName: string): string {
+    if (/^\d/.test(numberOrName)) return numberOrName.replaceAll("_", "");
+    if (numberOrName === "") return UNREADABLE;
+    return new RegExp(String.raw`\b${numberOrName} *= *["']?(\d+)`).exec(this.code)?.[1] ?? UNREADABLE;
   }
 
   /** The `cwd` that a call passes. */
-  folderIn(pieces: readonly Piece[]): string | undefined {
-    const [found, literal, own] =
-      /\bcwd\s*[=:]\s*(?:["']([^"'\n]*)["']\s*[,)}]|(__dirname|import\.meta\.dirname)\s*[,)}]|(?!\s|(?:process\.|os\.get|Path\.)cwd\(\)))/.exec(
-        this.codeOf(pieces),
-      ) ?? [];
-    return found === undefined ? undefined : (literal ?? (own ? SCRIPT_FOLDER : UNREADABLE));
+  findFolder(spans: readonly Span[]): string | undefined {
+    const groups = CWD_ARGUMENT.exec(this.joinCode(spans))?.groups;
+    if (!groups) return undefined;
+    return groups.literal ?? (groups.scriptFolder ? SCRIPT_FOLDER : UNREADABLE);
   }
 
-  /** The settings that a call of the Agent SDK asks for. */
-  sourcesIn(pieces: readonly Piece[]): string[] | undefined {
-    const listed = /\bsetting_?[sS]ources\s*[=:]\s*\[([^\]]*)\]/.exec(this.codeOf(pieces))?.[1];
-    return listed === undefined ? undefined : (listed.match(/\w+/g) ?? []);
+  /** The kinds of settings that a call of the Agent SDK asks for. */
+  findSettingSources(spans: readonly Span[]): string[] | undefined {
+    const listed = /\bsetting_?[sS]ources\s*[=:]\s*\[([^\]]*)\]/.exec(this.joinCode(spans))?.[1];
+    if (listed === undefined) return undefined;
+    return listed.match(/\w+/g) ?? [];
   }
 
-  private codeOf(pieces: readonly Piece[]): string {
-    return pieces.map(({ start, end }) => this.code.slice(start, end)).join("\n");
+  private joinCode(spans: readonly Span[]): string {
+    return spans.map(({ start, end }) => this.code.slice(start, end)).join("\n");
   }
 
-  /** Inside a longer string, such as a command line, which the shell's reader takes. */
-  private isInProse(offset: number): boolean {
+  /** Whether the offset lies in a string that is more than the variable's name. `Shell` reads such a command line. */
+  private isInLongString(offset: number): boolean {
     return this.strings.some(({ start, end, text }) => start < offset && offset < end && text !== CEILING_VARIABLE);
   }
 
-  /** Where the statement at the left margin starts that an offset lies in. */
-  private topOf(offset: number): number {
-    return this.bare.slice(0, offset + 1).search(/^[^\s)\]}](?![\s\S]*\n[^\s)\]}])/m);
+  /** The start of the statement at the left margin that contains the offset. */
+  private findTopLevelStart(offset: number): number {
+    return this.skeleton.slice(0, offset + 1).search(/^[^\s)\]}](?![\s\S]*\n[^\s)\]}])/m);
   }
 
   private isInFunction(offset: number): boolean {
-    return /^(?:export )?(?:async )?(?:def|class|function|const \w+ = (?:async )?\()/.test(
-      this.bare.slice(this.topOf(offset)),
-    );
+    const statement = this.skeleton.slice(this.findTopLevelStart(offset));
+    return /^(?:export )?(?:async )?(?:def|class|function|const \w+ = (?:async )?\()/.test(statement);
   }
 }
-
-const MOST_PIECES = 100;

@@ -1,4 +1,4 @@
-/** Files that tell a machine what to start: systemd units, crontabs and Dockerfiles. */
+/** Finds the launches in files that tell a machine what to start: systemd units, crontabs and Dockerfiles. */
 
 import { list, parseJson, text } from "../core/fields.js";
 import { quoteForShell } from "../core/printable.js";
@@ -6,82 +6,127 @@ import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { type CeilingValue, type Launch, lineAt, UNREADABLE } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
-const SETTING = new RegExp(String.raw`(?:^|[\s"'=])${CEILING_VARIABLE}(?: *= *| +)["']?([^\s"']*)`);
-
-/** Each line that is no comment, joined with those that continue it. */
-function linesOf(source: string): { readonly content: string; readonly line: number }[] {
-  return [...source.matchAll(/^[ \t]*([^\s#;](?:.*\\\n)*.*)/gm)].map(({ 1: content = "", index }) => ({
-    content: content.replaceAll("\\\n", " "),
-    line: lineAt(source, index),
-  }));
-}
-
-/** A unit's settings hold for all its commands, wherever they stand. A file of variables outranks them. */
+/** A unit's settings hold for all its commands, wherever they stand. */
 export function findSystemdLaunches(unit: string, include: Include): Launch[] {
-  const lines = linesOf(unit.replaceAll("%h", "~"));
-  const valuesOf = (key: string): string[] =>
-    lines.flatMap(({ content }) => new RegExp(`^${key} *= *-?(.*)`).exec(content)?.[1] ?? []);
-  const fromFiles = valuesOf("EnvironmentFile").flatMap((path) =>
-    linesOf(include(path) ?? "").map(({ content }) => content),
-  );
-  const value = [...valuesOf("Environment"), ...fromFiles].flatMap((one) => SETTING.exec(one)?.[1] ?? []).at(-1);
-  const isSystems = valuesOf("User").length > 0 || valuesOf("WantedBy").includes("multi-user.target");
-  return lines
-    .flatMap(({ content, line }) => {
-      const command = /^Exec(?:Start|Stop|Reload)\w* *= *[-@:+!]*(.*)/.exec(content)?.[1];
-      return command
-        ? new Shell(value, include, valuesOf("WorkingDirectory").at(-1) ?? "~").run(command, line).launches
-        : [];
-    })
-    .map((launch) => ({ ...launch, isElsewhere: isSystems || undefined }));
-}
+  const lines = splitLogicalLines(unit.replaceAll("%h", "~"));
+  const listValues = (key: string): string[] => {
+    const setting = new RegExp(`^${key} *= *-?(.*)`);
+    return lines.map(({ content }) => setting.exec(content)?.[1]).filter((value) => value !== undefined);
+  };
 
-/** A variable holds for the lines below it. A job starts in the home folder. */
-export function findCronLaunches(table: string, include: Include): Launch[] {
-  let value: CeilingValue;
-  return linesOf(table).flatMap(({ content, line }) => {
-    const command = /^(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)/.exec(content)?.[1]?.split(/(?<!\\)%/)[0];
-    if (command === undefined) {
-      value = SETTING.exec(content)?.[1] ?? value;
-      return [];
+  // The last assignment wins, and an `EnvironmentFile` outranks `Environment`.
+  const fileLines = listValues("EnvironmentFile").flatMap((path) => splitLogicalLines(include(path) ?? ""));
+  const assignments = [...listValues("Environment"), ...fileLines.map(({ content }) => content)];
+  const ceiling = assignments.map(readCeilingAssignment).findLast((value) => value !== undefined);
+  const folder = listValues("WorkingDirectory").at(-1) ?? "~";
+  const isSystemUnit = listValues("User").length > 0 || listValues("WantedBy").includes("multi-user.target");
+
+  const launches: Launch[] = [];
+  for (const { content, line } of lines) {
+    const command = /^Exec(?:Start|Stop|Reload)\w* *= *[-@:+!]*(.*)/.exec(content)?.[1];
+    if (!command) continue;
+    for (const launch of new Shell(ceiling, include, folder).run(command, line).launches) {
+      launches.push({ ...launch, isElsewhere: isSystemUnit ? true : undefined });
     }
-    // The system's tables name a user before the command.
-    const user =
-      /^(?!(?:cd|echo|env|sudo|nem|claude|exec|nice|nohup|npx|(?:ba|z)?sh)\b)[a-z_][\w-]*\s+(?=(?:cd|claude|nem|timeout|flock)\s|\/\S*bin\/|\w+=)/;
-    const { launches } = new Shell(value, include, "~").run(command.replace(user, ""), line);
-    return user.test(command) ? launches.map((launch) => ({ ...launch, isElsewhere: true as const })) : launches;
-  });
+  }
+  return launches;
 }
 
-/** `RUN` has the variables above it, and the container's command those of its whole stage. */
+/** A schedule, as five fields or a word such as `@daily`, and then the job. */
+const CRON_JOB = /^(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)/;
+/** The user that a system crontab names before the command: a word that is no usual program, followed by one. */
+const CRON_USER =
+  /^(?!(?:cd|echo|env|sudo|nem|claude|exec|nice|nohup|npx|(?:ba|z)?sh)\b)[a-z_][\w-]*\s+(?=(?:cd|claude|nem|timeout|flock)\s|\/\S*bin\/|\w+=)/;
+
+/** A crontab's variable holds for the lines below it. A job starts in the home folder. */
+export function findCronLaunches(crontab: string, include: Include): Launch[] {
+  const launches: Launch[] = [];
+  let ceiling: CeilingValue;
+  for (const { content, line } of splitLogicalLines(crontab)) {
+    // cron ends the command at the first `%` that is not escaped.
+    const command = CRON_JOB.exec(content)?.[1]?.split(/(?<!\\)%/)[0];
+    if (command === undefined) {
+      ceiling = readCeilingAssignment(content) ?? ceiling;
+      continue;
+    }
+    const namesUser = CRON_USER.test(command);
+    for (const launch of new Shell(ceiling, include, "~").run(command.replace(CRON_USER, ""), line).launches) {
+      launches.push(namesUser ? { ...launch, isElsewhere: true } : launch);
+    }
+  }
+  return launches;
+}
+
+/** A Dockerfile's instruction, as a shell command. */
+type DockerCommand = { readonly source: string; readonly line: number };
+
+/** What a Dockerfile has said since its last `FROM`. */
+type Stage = { ceiling?: CeilingValue; hasProject?: boolean; entryPoint?: DockerCommand; command?: DockerCommand };
+
+/** `RUN` gets the variables that are set above it. The container's command gets those of its whole stage. */
 export function findDockerfileLaunches(dockerfile: string, include: Include): Launch[] {
   const launches: Launch[] = [];
-  let stage: { value?: CeilingValue; hasProject?: boolean; words: Record<string, { source: string; line: number }> } = {
-    words: {},
+  let stage: Stage = {};
+  const run = (command: DockerCommand | undefined): void => {
+    if (!command) return;
+    const { source, line } = command;
+    const shell = new Shell(stage.ceiling, include, stage.hasProject ? undefined : UNREADABLE);
+    for (const launch of shell.run(source, line).launches) launches.push({ ...launch, line, isElsewhere: true });
   };
-  const run = (source: string, line: number): void => {
-    for (const launch of new Shell(stage.value, include, stage.hasProject ? undefined : UNREADABLE).run(source, line)
-      .launches)
-      launches.push({ ...launch, line, isElsewhere: true });
-  };
-  const start = (): void => {
-    const { ENTRYPOINT: entry, CMD: command } = stage.words;
-    const named = /claude/.test(entry?.source ?? "") ? entry : command;
-    // An entry script usually ends by running the command.
-    if (named) run(`${named === entry ? entry.source : ""} ${command?.source ?? ""}`, named.line);
-  };
-  for (const { content, line } of linesOf(dockerfile)) {
-    const [, word = "", rest = ""] = /^(\w+)\s+(.*)/.exec(content) ?? [];
-    const [keyword, words] = [word.toUpperCase(), list(parseJson(rest)).map(text)];
-    const source = words.length > 0 ? words.map(quoteForShell).join(" ") : rest.replace(/^(?:--\S+\s+)+/, "");
-    if (keyword === "FROM") {
-      start();
-      stage = { words: {} };
-    } else if (keyword === "ENV") stage.value = SETTING.exec(rest)?.[1]?.replace(/\$.*/, UNREADABLE) ?? stage.value;
-    else if (keyword === "COPY") stage.hasProject ||= /^\.\/? +\S+$/.test(source);
-    else if (keyword === "RUN") run(source, line);
-    else if (keyword === "CMD" || keyword === "ENTRYPOINT") stage.words[keyword] = { source, line };
+
+  for (const { content, line } of splitLogicalLines(dockerfile)) {
+    const [, instruction = "", args = ""] = /^(\w+)\s+(.*)/.exec(content) ?? [];
+    const source = toShellSource(args);
+    switch (instruction.toUpperCase()) {
+      case "FROM":
+        run(findContainerCommand(stage));
+        stage = {};
+        break;
+      case "ENV":
+        stage.ceiling = readCeilingAssignment(args)?.replace(/\$.*/, UNREADABLE) ?? stage.ceiling;
+        break;
+      case "COPY":
+        // `COPY . FOLDER` brings the project's settings into the image.
+        if (/^\.\/? +\S+$/.test(source)) stage.hasProject = true;
+        break;
+      case "RUN":
+        run({ source, line });
+        break;
+      case "ENTRYPOINT":
+        stage.entryPoint = { source, line };
+        break;
+      case "CMD":
+        stage.command = { source, line };
+        break;
+    }
   }
-  start();
+  run(findContainerCommand(stage));
   return launches;
+}
+
+/** An instruction's arguments are a JSON list of words, or else shell after any flags of the instruction's own. */
+function toShellSource(args: string): string {
+  const words = list(parseJson(args)).map(text);
+  return words.length > 0 ? words.map(quoteForShell).join(" ") : args.replace(/^(?:--\S+\s+)+/, "");
+}
+
+/** `CMD` gives the arguments of an entry point that is Claude Code. Any other entry script usually ends by running `CMD`. */
+function findContainerCommand({ entryPoint, command }: Stage): DockerCommand | undefined {
+  if (!entryPoint?.source.includes("claude")) return command;
+  return { source: `${entryPoint.source} ${command?.source ?? ""}`, line: entryPoint.line };
+}
+
+const CEILING_ASSIGNMENT = new RegExp(String.raw`(?:^|[\s"'=])${CEILING_VARIABLE}(?: *= *| +)["']?([^\s"']*)`);
+
+/** The value that a line gives the ceiling's variable, as `NAME=value` or `NAME value`. */
+function readCeilingAssignment(content: string): CeilingValue {
+  return CEILING_ASSIGNMENT.exec(content)?.[1];
+}
+
+/** Each line that is no comment, joined with the lines that continue it after a backslash. */
+function splitLogicalLines(source: string): { readonly content: string; readonly line: number }[] {
+  return [...source.matchAll(/^[ \t]*([^\s#;](?:.*\\\n)*.*)/gm)].map((match) => ({
+    content: (match[1] ?? "").replaceAll("\\\n", " "),
+    line: lineAt(source, match.index),
+  }));
 }

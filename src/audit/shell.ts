@@ -1,4 +1,7 @@
-/** Follows a shell script's variables, functions and subshells to each launch. It runs nothing, and takes every branch. */
+/**
+ * Finds the launches in a shell script, by following its variables, functions and subshells. It runs nothing, and takes
+ * every branch. The readers of other languages use it for the shell commands that they contain.
+ */
 
 import { basename, dirname } from "node:path";
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode, type Word, type WordPart } from "unbash";
@@ -10,7 +13,7 @@ import {
   isNemRun,
   type Launch,
   lineAt,
-  ROOT,
+  REPOSITORY_ROOT,
   readSettingsFlags,
   resolveCd,
   SCRIPT_FOLDER,
@@ -18,87 +21,106 @@ import {
   underNemRun,
 } from "./launch.js";
 
-type Variables = Map<string, { readonly value: CeilingValue; readonly exported: boolean }>;
-
-/** A piece of shell, and the line that an offset in it is reported on. */
-type Text = { readonly source: string; lineOf(offset: number): number };
-
-/** Gives the text of a file that a script sources. */
+/** Returns the text of a file that a script sources, if the file can be found. */
 export type Include = (path: string) => string | undefined;
 
-/** Programs that run the command in their arguments, and pass the environment on. */
+type Variables = Map<string, { readonly value: string | undefined; readonly exported: boolean }>;
+
+/** A piece of shell, and for each offset in it the line of the file on which a launch there is reported. */
+type Code = { readonly source: string; lineAt(offset: number): number };
+
+/** Programs that run the command in their arguments. */
 const WRAPPERS =
   /^(?:env|cross-env|timeout|gtimeout|nohup|nice|ionice|time|exec|command|sudo|doas|xargs|parallel|caffeinate|stdbuf|unbuffer|setsid|flock|watch|retry|npx|bunx|pnpx|pnpm|yarn|npm|uv|mise|direnv|dotenv|docker|podman|ssh|systemd-inhibit)$/;
-const FINDS = /^\s*(?:CDPATH=\S* )?(?:cd|pwd|dirname|which|command -v|realpath|readlink|git .*--show-toplevel)\b/;
-/** Set while a command runs as another user or on another machine. No variable can have this name. */
-const ELSEWHERE = "else where";
+/** The wrappers that run their command as another user or on another machine, with a fresh environment. */
+const RUNS_ELSEWHERE = /^(?:sudo|doas|docker|podman|ssh)$/;
+const HAS_OTHER_DISK = /^(?:docker|podman|ssh)$/;
 const SHELLS = /^(?:ba|z|da|k)?sh$/;
-/** Bounds the work on a script whose functions call each other. */
+/** The commands by which scripts find a program or a folder. Only their output is worked out. */
+const PATH_COMMANDS =
+  /^\s*(?:CDPATH=\S* )?(?:cd|pwd|dirname|which|command -v|realpath|readlink|git .*--show-toplevel)\b/;
+
+/** A made-up variable that is set while a command runs elsewhere. The space keeps a script from naming it. */
+const ELSEWHERE_VARIABLE = "else where";
+/** The made-up value of `$0`, whose `dirname` is the script's folder. */
+const SCRIPT_PATH = `${SCRIPT_FOLDER}/script`;
+
+/** Two bounds on the work for a script whose functions call each other. */
 const DEEPEST_CALL = 12;
 const MOST_COMMANDS = 100_000;
 
+/** The state of one shell process. An array, and `$@`, is kept as one string with a line for each element. */
 export class Shell {
   readonly launches: Launch[] = [];
   private variables: Variables = new Map();
+  /** Whether `set -a` is in force. */
   private exportsAll = false;
-  private readonly functions = new Map<string, { body: SyntaxNode; text: Text; called: boolean }>();
+  private readonly functions = new Map<string, { body: SyntaxNode; code: Code; wasCalled: boolean }>();
   private depth = 0;
-  private commands = 0;
+  private commandCount = 0;
 
   constructor(
-    inherited: CeilingValue,
+    inheritedCeiling: CeilingValue,
     private readonly include: Include,
     folder?: string,
   ) {
     this.set("PWD", folder);
     this.set("HOME", "~");
-    for (const name of ["0", "BASH_SOURCE"]) this.set(name, `${SCRIPT_FOLDER}/script`);
-    for (const name of ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"]) this.set(name, ROOT);
-    if (inherited !== undefined) this.variables.set(CEILING_VARIABLE, { value: inherited, exported: true });
+    for (const name of ["0", "BASH_SOURCE"]) this.set(name, SCRIPT_PATH);
+    for (const name of ["GITHUB_WORKSPACE", "CI_PROJECT_DIR"]) this.set(name, REPOSITORY_ROOT);
+    if (inheritedCeiling !== undefined) this.set(CEILING_VARIABLE, inheritedCeiling, true);
   }
 
+  /** Adds the source's launches to `launches`. `firstLine` is the line of the file on which the source begins. */
   run(source: string, firstLine = 1): this {
-    const text = { source, lineOf: (offset: number): number => firstLine - 1 + lineAt(source, offset) };
-    this.visit(parse(source), text);
-    // A function that nothing here calls is a trap's, a dispatcher's or another script's.
-    for (const [name, { called }] of this.functions) if (!called) this.call(name, []);
+    this.visit(parse(source), { source, lineAt: (offset) => firstLine - 1 + lineAt(source, offset) });
+    // A function that nothing here calls is called by a trap, a dispatcher or another script.
+    for (const [name, { wasCalled }] of this.functions) {
+      if (!wasCalled) this.callFunction(name, []);
+    }
     return this;
   }
 
-  private visit(node: SyntaxNode, text: Text): void {
-    if (node.type === "Function") this.functions.set(node.name.value, { body: node.body, text, called: false });
-    else if (node.type === "Command") this.command(node, text);
-    else if (node.type === "Script" && node.source !== undefined && node.source !== text.source) {
-      this.visit(node, { source: node.source, lineOf: () => text.lineOf(0) });
+  private visit(node: SyntaxNode, code: Code): void {
+    if (node.type === "Function") {
+      this.functions.set(node.name.value, { body: node.body, code, wasCalled: false });
+    } else if (node.type === "Command") {
+      this.visitCommand(node, code);
+    } else if (node.type === "Script" && node.source !== undefined && node.source !== code.source) {
+      // The parser has unescaped this nested script, so its offsets no longer count from the file's start.
+      this.visit(node, { source: node.source, lineAt: () => code.lineAt(0) });
     } else if (node.type === "Pipeline" && node.commands.length > 1) {
-      for (const command of node.commands) this.inSubshell(() => this.visit(command, text));
+      for (const command of node.commands) this.inSubshell(() => this.visit(command, code));
     } else if (/^(?:Subshell|CommandExpansion|ProcessSubstitution)$/.test(node.type)) {
-      this.inSubshell(() => forEachChild(node, (child) => this.visit(child, text)));
-    } else forEachChild(node, (child) => this.visit(child, text));
+      this.inSubshell(() => this.visitChildren(node, code));
+    } else {
+      this.visitChildren(node, code);
+    }
   }
 
-  private inSubshell(work: () => void): void {
-    const outer = this.variables;
-    this.variables = new Map(outer);
-    work();
-    this.variables = outer;
+  private visitChildren(node: SyntaxNode, code: Code): void {
+    forEachChild(node, (child) => this.visit(child, code));
   }
 
-  private command(node: Command, text: Text): void {
-    if (++this.commands > MOST_COMMANDS) return;
-    forEachChild(node, (child) => this.visit(child, text));
-    const prefix = node.prefix.filter((part) => part.type === "Assignment");
-    const args = [...(node.name ? [node.name] : []), ...node.args];
-    const words = args.flatMap((arg) =>
-      arg.type === "Word" ? this.wordsOf(arg) : `${arg.name}=${this.assigned(arg)}`,
+  private visitCommand(node: Command, code: Code): void {
+    this.commandCount++;
+    if (this.commandCount > MOST_COMMANDS) return;
+    this.visitChildren(node, code);
+    const assignments = node.prefix.filter((part) => part.type === "Assignment");
+    const words = listArguments(node).flatMap((arg) =>
+      arg.type === "Word" ? this.expandToWords(arg) : [`${arg.name}=${this.expandAssignment(arg)}`],
     );
     const assign = (exported?: true): void => {
-      for (const assignment of prefix) this.set(assignment.name, this.assigned(assignment), exported);
+      for (const assignment of assignments) this.set(assignment.name, this.expandAssignment(assignment), exported);
     };
-    const line = text.lineOf(node.name?.pos ?? node.pos);
-    if (words.length === 0) assign();
-    else if (prefix.length === 0) this.execute(words, line);
-    else {
+    const line = code.lineAt(node.name?.pos ?? node.pos);
+
+    if (words.length === 0) {
+      assign();
+    } else if (assignments.length === 0) {
+      this.execute(words, line);
+    } else {
+      // `NAME=value command` exports the variable to that one command.
       this.inSubshell(() => {
         assign(true);
         this.execute(words, line);
@@ -106,179 +128,228 @@ export class Shell {
     }
   }
 
-  private execute([program = "", ...args]: readonly string[], line: number): void {
+  private execute(words: readonly string[], line: number): void {
+    const [program = "", ...args] = words;
     const name = basename(program);
-    if (this.functions.has(program)) this.call(program, args);
+    if (this.functions.has(program)) this.callFunction(program, args);
     else if (/^(?:export|declare|typeset|local|readonly)$/.test(program)) this.declare(program, args);
-    else if (program === "unset") for (const variable of args) this.variables.delete(variable);
-    else if (/^(?:cd|pushd|popd)$/.test(program))
-      this.enter(program === "popd" ? "-" : (args.findLast((arg) => !/^-./.test(arg)) ?? "~"));
-    else if (isNemRun([program, ...args])) this.inSubshell(() => this.nemRun(args, line));
-    else if (program === "set") {
-      const [, sign] = /(?:^| )([-+])(?:[b-z]*a[a-z]*|o allexport)(?: |$)/.exec(args.join(" ")) ?? [];
-      if (sign) this.exportsAll = sign === "-";
-    } else if (program === "source" || program === ".") this.nested(this.include(args[0] ?? "") ?? "", line);
-    else if (program === "eval") this.nested(args.join(" "), line);
-    else if (WRAPPERS.test(name) || SHELLS.test(name)) this.inSubshell(() => this.wrap(name, args, line));
-    else if (isClaude(program)) this.launch(args, line);
+    else if (program === "unset") this.unset(args);
+    else if (program === "set") this.setOptions(args);
+    else if (program === "cd" || program === "pushd") this.cd(args.findLast((arg) => !/^-./.test(arg)) ?? "~");
+    else if (program === "popd") this.cd("-");
+    else if (program === "source" || program === ".") this.runNested(this.include(args[0] ?? "") ?? "", line);
+    else if (program === "eval") this.runNested(args.join(" "), line);
+    else if (isNemRun(words)) this.inSubshell(() => this.executeNemRun(args, line));
+    else if (SHELLS.test(name)) this.inSubshell(() => this.executeShell(args, line));
+    else if (WRAPPERS.test(name)) this.inSubshell(() => this.executeWrapper(name, args, line));
+    else if (isClaude(program)) this.executeClaude(args, line);
   }
 
-  private get folder(): CeilingValue {
-    return this.variables.get("PWD")?.value;
+  private executeClaude(args: readonly string[], line: number): void {
+    if (!hasPrintFlag(args)) return;
+    this.launches.push({
+      line,
+      value: this.exportedCeiling,
+      folder: this.folder,
+      isElsewhere: this.variables.has(ELSEWHERE_VARIABLE) ? true : undefined,
+      ...readSettingsFlags(args),
+    });
   }
 
-  private enter(path: string): void {
-    const next = path === "-" ? this.variables.get("OLDPWD")?.value : resolveCd(this.folder, path);
+  private executeNemRun(args: readonly string[], line: number): void {
+    this.set(CEILING_VARIABLE, underNemRun(this.exportedCeiling), true);
+    this.execute(args.slice(args.indexOf("--") + 1), line);
+  }
+
+  /** Follows `sh -c COMMAND`. A script that a shell is given by name is audited as a file of its own. */
+  private executeShell(args: readonly string[], line: number): void {
+    const flagIndex = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
+    if (flagIndex >= 0) this.runNested(args[flagIndex + 1] ?? "", line);
+  }
+
+  private executeWrapper(wrapper: string, args: readonly string[], line: number): void {
+    const commandIndex = findWrappedCommand(args);
+    if (commandIndex < 0) return;
+    const options = args.slice(0, commandIndex);
+    if (RUNS_ELSEWHERE.test(wrapper)) this.set(ELSEWHERE_VARIABLE, wrapper);
+    // A container has the project's settings only if the project is mounted, which only running it would tell.
+    if (HAS_OTHER_DISK.test(wrapper)) this.set("PWD", UNREADABLE);
+    if (clearsCeiling(wrapper, options)) this.variables.delete(CEILING_VARIABLE);
+    const assignments = options.map((arg) => arg.replace(/^--env=/, "")).filter((arg) => /^\w+=/.test(arg));
+    this.declare("export", assignments);
+
+    const [program = "", ...programArgs] = args.slice(commandIndex);
+    // A wrapper, such as `command claude`, starts the program and not a function of that name.
+    if (isClaude(program)) this.executeClaude(programArgs, line);
+    else this.execute([program, ...programArgs], line);
+  }
+
+  private callFunction(name: string, args: readonly string[]): void {
+    const callee = this.functions.get(name);
+    if (!callee) return;
+    callee.wasCalled = true;
+    const outerArgs = this.get("@");
+    this.set("@", args.join("\n"));
+    this.limitDepth(() => this.visit(callee.body, callee.code));
+    this.set("@", outerArgs);
+  }
+
+  /** Runs code from a string or another file. Its launches are reported on the line that brought it in. */
+  private runNested(source: string, line: number): void {
+    this.limitDepth(() => this.visit(parse(source), { source, lineAt: () => line }));
+  }
+
+  private limitDepth(work: () => void): void {
+    if (this.depth >= DEEPEST_CALL) return;
+    this.depth++;
+    work();
+    this.depth--;
+  }
+
+  /** Undoes the work's changes to variables, and so to the working folder. */
+  private inSubshell(work: () => void): void {
+    const outer = this.variables;
+    this.variables = new Map(outer);
+    work();
+    this.variables = outer;
+  }
+
+  private get folder(): string | undefined {
+    return this.get("PWD");
+  }
+
+  private get exportedCeiling(): CeilingValue {
+    const variable = this.variables.get(CEILING_VARIABLE);
+    return variable?.exported ? variable.value : undefined;
+  }
+
+  private cd(path: string): void {
+    const next = path === "-" ? this.get("OLDPWD") : resolveCd(this.folder, path);
     this.set("OLDPWD", this.folder);
     this.set("PWD", next);
   }
 
-  private nemRun(args: readonly string[], line: number): void {
-    const { value, exported } = this.variables.get(CEILING_VARIABLE) ?? {};
-    this.set(CEILING_VARIABLE, underNemRun(exported ? value : undefined), true);
-    this.execute(args.slice(args.indexOf("--") + 1), line);
-  }
-
-  private launch(args: readonly string[], line: number): void {
-    const { value, exported } = this.variables.get(CEILING_VARIABLE) ?? {};
-    if (hasPrintFlag(args))
-      this.launches.push({
-        line,
-        value: exported ? value : undefined,
-        folder: this.folder,
-        isElsewhere: this.variables.has(ELSEWHERE) || undefined,
-        ...readSettingsFlags(args),
-      });
-  }
-
-  private wrap(name: string, args: readonly string[], line: number): void {
-    if (SHELLS.test(name)) {
-      const flag = args.findIndex((arg) => /^-[a-z]*c$/.test(arg));
-      if (flag >= 0) this.nested(args[flag + 1] ?? "", line);
-      return;
-    }
-    const runs = (arg: string, index: number): boolean =>
-      SHELLS.test(basename(arg)) ||
-      isNemRun(args.slice(index)) ||
-      WRAPPERS.test(arg) ||
-      (isClaude(arg) && !isClaude(args[index + 1] ?? ""));
-    const start = args.findIndex(runs);
-    if (start < 0) return;
-    const own = args.slice(0, start);
-    const passes = own.some((arg) => /^(?:-E|--preserve-env)$/.test(arg) || arg.endsWith(CEILING_VARIABLE));
-    const clears = /^(?:sudo|doas|docker|podman|ssh)$/.test(name)
-      ? !passes
-      : name === "env" &&
-        own.some((arg) => /^(?:-i?|--ignore-environment)$/.test(arg) || arg.endsWith(CEILING_VARIABLE));
-    if (/^(?:sudo|doas|docker|podman|ssh)$/.test(name)) this.set(ELSEWHERE, name);
-    // A container has the project's settings only if the project is mounted, which takes running it to know.
-    if (/^(?:docker|podman|ssh)$/.test(name)) this.set("PWD", UNREADABLE);
-    if (clears) this.variables.delete(CEILING_VARIABLE);
-    this.declare(
-      "export",
-      own.map((arg) => arg.replace(/^--env=/, "")).filter((arg) => /^\w+=/.test(arg)),
-    );
-    const [program = "", ...rest] = args.slice(start);
-    // `command claude` goes round a function of that name.
-    if (isClaude(program)) this.launch(rest, line);
-    else this.execute([program, ...rest], line);
-  }
-
-  private call(name: string, args: readonly string[]): void {
-    const callee = this.functions.get(name);
-    if (!callee) return;
-    callee.called = true;
-    const outer = this.variables.get("@")?.value;
-    this.set("@", args.join("\n"));
-    this.deeper(() => this.visit(callee.body, callee.text));
-    this.set("@", outer);
-  }
-
-  private nested(source: string, line: number): void {
-    this.deeper(() => this.visit(parse(source), { source, lineOf: () => line }));
-  }
-
-  private deeper(work: () => void): void {
-    if (this.depth++ < DEEPEST_CALL) work();
-    this.depth--;
+  /** Of the options of `set`, only `-a` or `-o allexport` matters here. */
+  private setOptions(args: readonly string[]): void {
+    const sign = /(?:^| )([-+])(?:[b-z]*a[a-z]*|o allexport)(?: |$)/.exec(args.join(" "))?.[1];
+    if (sign) this.exportsAll = sign === "-";
   }
 
   private declare(builtin: string, args: readonly string[]): void {
     const flags = args.filter((arg) => arg.startsWith("-")).join("");
-    const exported = builtin === "export" ? !flags.includes("n") : flags.includes("x") || undefined;
+    let exported: boolean | undefined;
+    if (builtin === "export") exported = !flags.includes("n");
+    else if (flags.includes("x")) exported = true;
     for (const arg of args) {
       const [, name, value] = /^(\w+)(?:=(.*))?$/s.exec(arg) ?? [];
-      if (name) this.set(name, value ?? this.variables.get(name)?.value, exported);
+      if (name) this.set(name, value ?? this.get(name), exported);
     }
   }
 
-  private set(name: string, value: CeilingValue, exported?: boolean): void {
-    this.variables.set(name, {
-      value,
-      exported: exported ?? (this.exportsAll || this.variables.get(name)?.exported === true),
-    });
+  private unset(names: readonly string[]): void {
+    for (const name of names) this.variables.delete(name);
   }
 
-  /** An array's elements are kept a line each. */
-  private assigned({ name, value, append }: Assignment): string {
-    const own =
+  private get(name: string): string | undefined {
+    return this.variables.get(name)?.value;
+  }
+
+  /** By default, a variable is exported if it already was, or under `set -a`. */
+  private set(name: string, value: string | undefined, exported?: boolean): void {
+    const wasExported = this.variables.get(name)?.exported === true;
+    this.variables.set(name, { value, exported: exported ?? (this.exportsAll || wasExported) });
+  }
+
+  /** The value that the variable has after the assignment. */
+  private expandAssignment({ name, value, append }: Assignment): string {
+    const text =
       value.type === "Word"
-        ? this.textOf(value)
-        : `${value.elements.flatMap((word) => this.wordsOf(word)).join("\n")}\n`;
-    return (append ? (this.variables.get(name)?.value ?? "") : "") + own;
+        ? this.expandWord(value)
+        : `${value.elements.flatMap((element) => this.expandToWords(element)).join("\n")}\n`;
+    return append ? (this.get(name) ?? "") + text : text;
   }
 
-  /** Only an unquoted variable, an array or `"$@"` becomes several words. */
-  private wordsOf(word: Word): string[] {
-    const text = this.textOf(word);
-    if (/^"\$(?:@|\{\w*\[?@\]?\})"$/.test(word.text)) return text.split("\n").filter(Boolean);
-    return /^\$[^'"]*$/.test(word.text) ? text.split(/\s+/).filter(Boolean) : [text];
+  /** Only a whole array, `"$@"` or an unquoted variable becomes several words. */
+  private expandToWords(word: Word): string[] {
+    const text = this.expandWord(word);
+    const isWholeArray = /^"\$(?:@|\{\w*\[?@\]?\})"$/.test(word.text);
+    if (isWholeArray) return text.split("\n").filter(Boolean);
+    const isUnquotedVariable = /^\$[^'"]*$/.test(word.text);
+    return isUnquotedVariable ? text.split(/\s+/).filter(Boolean) : [text];
   }
 
-  private textOf(word: Word): string {
-    return word.parts?.map((part) => this.expand(part)).join("") ?? word.value;
+  private expandWord(word: Word): string {
+    return word.parts?.map((part) => this.expandPart(part)).join("") ?? word.value;
   }
 
-  /** What a command prints, where it is one of those by which scripts find a program or a folder. */
-  private outputOf(source: string): string {
+  private expandPart(part: WordPart): string {
+    switch (part.type) {
+      case "DoubleQuoted":
+        return part.parts.map((inner) => this.expandPart(inner)).join("");
+      case "SimpleExpansion":
+        return this.get(part.text.slice(1)) ?? UNREADABLE;
+      case "ParameterExpansion":
+        return this.expandParameter(part);
+      case "CommandExpansion":
+        return this.predictOutput(part.text.replace(/^(?:\$\(|`)|[)`]$/g, ""));
+      default:
+        return "value" in part ? part.value : UNREADABLE;
+    }
+  }
+
+  /** Understands a default, given with `:-` or `:=`, and the idiom that cuts the file's name off `$0`. */
+  private expandParameter({ text, parameter, operation }: Extract<WordPart, { type: "ParameterExpansion" }>): string {
+    const value = this.get(parameter);
+    if (text.endsWith("%/*}") && value?.startsWith(SCRIPT_FOLDER)) return dirname(value);
+    if (operation?.type !== "Default" || !/[-=]/.test(operation.operator)) return value ?? UNREADABLE;
+    const valueOrDefault = value || this.expandWord(operation.operand);
+    if (operation.operator.endsWith("=")) this.set(parameter, valueOrDefault);
+    return valueOrDefault;
+  }
+
+  /** What a command substitution prints, if it is made of `PATH_COMMANDS`. */
+  private predictOutput(source: string): string {
+    if (!PATH_COMMANDS.test(source)) return UNREADABLE;
     let output = UNREADABLE;
     const visit = (node: SyntaxNode): void => {
       if (node.type !== "Command") {
         forEachChild(node, visit);
         return;
       }
-      const [program, ...args] = [...(node.name ? [node.name] : []), ...node.args].flatMap((arg) =>
-        arg.type === "Word" ? this.wordsOf(arg) : [],
-      );
-      const last = args.at(-1) ?? UNREADABLE;
-      if (program === "cd") this.enter(last);
-      else if (program === "pwd") output = this.folder ?? ROOT;
-      else if (program === "dirname") output = last.endsWith("/script") ? dirname(last) : `${last}/..`;
-      else if (/^(?:which|command|realpath|readlink)$/.test(program ?? "")) output = last;
-      else if (program === "git" && last === "--show-toplevel") output = ROOT;
+      const words = listArguments(node).filter((arg) => arg.type === "Word");
+      const [program = "", ...args] = words.flatMap((word) => this.expandToWords(word));
+      const lastArg = args.at(-1) ?? UNREADABLE;
+      if (program === "cd") this.cd(lastArg);
+      else if (program === "pwd") output = this.folder ?? REPOSITORY_ROOT;
+      else if (program === "dirname") output = lastArg.endsWith("/script") ? dirname(lastArg) : `${lastArg}/..`;
+      else if (/^(?:which|command|realpath|readlink)$/.test(program)) output = lastArg;
+      else if (program === "git" && lastArg === "--show-toplevel") output = REPOSITORY_ROOT;
     };
-    if (FINDS.test(source)) this.inSubshell(() => this.deeper(() => visit(parse(source))));
+    this.inSubshell(() => this.limitDepth(() => visit(parse(source))));
     return output;
   }
+}
 
-  private expand(part: WordPart): string {
-    switch (part.type) {
-      case "DoubleQuoted":
-        return part.parts.map((inner) => this.expand(inner)).join("");
-      case "SimpleExpansion":
-        return this.variables.get(part.text.slice(1))?.value ?? UNREADABLE;
-      case "ParameterExpansion": {
-        const value = this.variables.get(part.parameter)?.value;
-        if (part.text.endsWith("%/*}") && value?.startsWith(SCRIPT_FOLDER)) return dirname(value);
-        if (part.operation?.type !== "Default" || !/[-=]/.test(part.operation.operator)) return value ?? UNREADABLE;
-        const chosen = value || this.textOf(part.operation.operand);
-        if (part.operation.operator.endsWith("=")) this.set(part.parameter, chosen);
-        return chosen;
-      }
-      case "CommandExpansion":
-        return this.outputOf(part.text.replace(/^(?:\$\(|`)|[)`]$/g, ""));
-      default:
-        return "value" in part ? part.value : UNREADABLE;
-    }
+/** The command's name, if it has one, and its arguments. */
+function listArguments({ name, args }: Command): Command["args"] {
+  return name ? [name, ...args] : args;
+}
+
+/** The index of the first of a wrapper's arguments that can lead to a launch, or -1. */
+function findWrappedCommand(args: readonly string[]): number {
+  return args.findIndex((arg, index) => {
+    if (SHELLS.test(basename(arg)) || WRAPPERS.test(arg) || isNemRun(args.slice(index))) return true;
+    // Of two such words in a row, the first names a package, an image or a user.
+    return isClaude(arg) && !isClaude(args[index + 1] ?? "");
+  });
+}
+
+function clearsCeiling(wrapper: string, options: readonly string[]): boolean {
+  // An option that names the variable passes it on to a container, as `-e NAME`, but removes it under `env -u NAME`.
+  const namesCeiling = options.some((option) => option.endsWith(CEILING_VARIABLE));
+  if (RUNS_ELSEWHERE.test(wrapper)) {
+    return !namesCeiling && !options.some((option) => /^(?:-E|--preserve-env)$/.test(option));
   }
+  if (wrapper !== "env") return false;
+  return namesCeiling || options.some((option) => /^(?:-i?|--ignore-environment)$/.test(option));
 }

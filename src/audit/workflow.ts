@@ -1,74 +1,113 @@
-/** CI workflows: GitHub Actions, GitLab, CircleCI, Azure Pipelines and others of that shape. */
+/** Finds the launches in CI workflows: GitHub Actions, GitLab, CircleCI, Azure Pipelines and others of that shape. */
 
-import { isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
+import { type Document, isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLMap } from "yaml";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
-import { type CeilingValue, type Launch, lineAt, ROOT, UNREADABLE } from "./launch.js";
+import { type CeilingValue, type Launch, lineAt, REPOSITORY_ROOT, UNREADABLE } from "./launch.js";
 import { findPowerShellLaunches } from "./powershell.js";
 import { type Include, Shell } from "./shell.js";
 
-const ENVIRONMENTS = ["variables", "environment", "env"];
-const SCRIPTS = /^(?:run|script|before_script|after_script|commands?|bash|pwsh|powershell)$/;
-/** A step hands a variable to the later steps of its job by appending it to this file. */
-const HANDED_ON = new RegExp(String.raw`^[^#\n]*\b${CEILING_VARIABLE}=["']?([^\s"'>]*).*(?:GITHUB|BASH)_ENV`, "m");
+/** The keys under which the CI systems list environment variables. Where a map has several, the last here wins. */
+const ENVIRONMENT_KEYS = ["variables", "environment", "env"];
+/** The keys whose value is a script, or a list of scripts. */
+const SCRIPT_KEY = /^(?:run|script|before_script|after_script|commands?|bash|pwsh|powershell)$/;
+const CLAUDE_ACTION = /^anthropics\/claude-code(?:-base)?-action\b/;
+/** A step sets a variable for the later steps of its job by appending it to `$GITHUB_ENV` or `$BASH_ENV`. */
+const SETS_FOR_LATER_STEPS = new RegExp(
+  String.raw`^[^#\n]*\b${CEILING_VARIABLE}=["']?([^\s"'>]*).*(?:GITHUB|BASH)_ENV`,
+  "m",
+);
 
 export function findWorkflowLaunches(yaml: string, include: Include): Launch[] {
-  const launches: Launch[] = [];
-  for (const document of parseAllDocuments(yaml, { uniqueKeys: false })) {
-    const resolved = (node: unknown): unknown => (isAlias(node) ? node.resolve(document) : node);
-    const valueIn = (map: YAMLMap): CeilingValue => {
-      const found = ENVIRONMENTS.map((key) => resolved(map.get(key, true))).findLast(
-        (env) => isMap(env) && env.has(CEILING_VARIABLE),
-      );
-      return isMap(found) ? withoutExpressions(String(found.get(CEILING_VARIABLE))) : undefined;
-    };
-
-    /** Returns what the node hands on to later steps. */
-    const visit = (node: unknown, inherited: CeilingValue, above?: string): CeilingValue => {
-      if (isSeq(node)) {
-        node.items.reduce((value: CeilingValue, item) => visit(item, value, above) ?? value, inherited);
-        return undefined;
-      }
-      if (!isMap(node)) return undefined;
-      const value = valueIn(node) ?? inherited;
-      const own = node.get("working-directory") ?? node.getIn(["defaults", "run", "working-directory"]);
-      const folder =
-        typeof own === "string" ? withoutExpressions(own.replace(/\$\{\{ *github\.workspace *\}\}/, ROOT)) : above;
-      // GitLab runs a job's lists of commands in one shell.
-      const shell = new Shell(value, include, folder);
-      let handedOn: CeilingValue;
-      for (const { key, value: child } of node.items) {
-        const name = isScalar(key) ? String(key.value) : "";
-        if (
-          name === "uses" &&
-          isScalar(child) &&
-          /^anthropics\/claude-code(?:-base)?-action\b/.test(String(child.value))
-        ) {
-          launches.push({ line: firstLineOf(child, yaml), value });
-        }
-        if (!SCRIPTS.test(name) || isMap(child)) {
-          handedOn = visit(child, value, folder) ?? handedOn;
-          continue;
-        }
-        for (const script of (isSeq(child) ? child.items : [child]).filter((item) => isScalar(item))) {
-          const [source, line] = [withoutExpressions(String(script.value)), firstLineOf(script, yaml)];
-          handedOn = HANDED_ON.exec(source)?.[1] ?? handedOn;
-          if (!/pwsh|powershell/.test(`${name} ${node.get("shell")}`)) shell.run(source, line);
-          else launches.push(...findPowerShellLaunches("\n".repeat(line - 1) + source, value));
-        }
-      }
-      launches.push(...shell.launches);
-      return handedOn;
-    };
-    visit(document.contents, undefined);
-  }
+  const launches = parseAllDocuments(yaml, { uniqueKeys: false }).flatMap((document) =>
+    new WorkflowReader(yaml, document, include).read(),
+  );
   return launches.map((launch) => ({ ...launch, isElsewhere: true }));
 }
 
-function withoutExpressions(text: string): string {
-  return text.replace(/\$\{\{.*?\}\}/g, UNREADABLE);
+/** What a node of the workflow inherits from the nodes around it. */
+type Inherited = { readonly ceiling?: CeilingValue; readonly folder?: string | undefined };
+
+/** Walks one YAML document. It knows no CI system's schema, and reads every map as if it might be a step. */
+class WorkflowReader {
+  private readonly launches: Launch[] = [];
+
+  constructor(
+    private readonly yaml: string,
+    private readonly document: Document,
+    private readonly include: Include,
+  ) {}
+
+  read(): Launch[] {
+    this.visit(this.document.contents, {});
+    return this.launches;
+  }
+
+  /** Returns the ceiling that the node sets for the steps after it, if any. */
+  private visit(node: unknown, inherited: Inherited): CeilingValue {
+    if (isMap(node)) return this.visitMap(node, inherited);
+    if (isSeq(node)) {
+      let { ceiling } = inherited;
+      for (const step of node.items) ceiling = this.visit(step, { ...inherited, ceiling }) ?? ceiling;
+    }
+    return undefined;
+  }
+
+  private visitMap(map: YAMLMap, inherited: Inherited): CeilingValue {
+    const ceiling = this.readCeiling(map) ?? inherited.ceiling;
+    const folder = readWorkingFolder(map) ?? inherited.folder;
+    // One shell serves the whole map, because GitLab runs all of a job's lists of commands in one.
+    const shell = new Shell(ceiling, this.include, folder);
+    let ceilingForLaterSteps: CeilingValue;
+
+    for (const { key, value } of map.items) {
+      const name = isScalar(key) ? String(key.value) : "";
+      if (name === "uses" && isScalar(value) && CLAUDE_ACTION.test(String(value.value))) {
+        this.launches.push({ line: this.findFirstLine(value), value: ceiling });
+      }
+      if (!SCRIPT_KEY.test(name) || isMap(value)) {
+        ceilingForLaterSteps = this.visit(value, { ceiling, folder }) ?? ceilingForLaterSteps;
+        continue;
+      }
+      const isPowerShell = /pwsh|powershell/.test(`${name} ${map.get("shell")}`);
+      const scripts = isSeq(value) ? value.items : [value];
+      for (const script of scripts) {
+        if (!isScalar(script)) continue;
+        const source = hideExpressions(String(script.value));
+        const line = this.findFirstLine(script);
+        ceilingForLaterSteps = SETS_FOR_LATER_STEPS.exec(source)?.[1] ?? ceilingForLaterSteps;
+        // The empty lines put each launch of the PowerShell script on its line of the file.
+        if (isPowerShell) this.launches.push(...findPowerShellLaunches("\n".repeat(line - 1) + source, ceiling));
+        else shell.run(source, line);
+      }
+    }
+    this.launches.push(...shell.launches);
+    return ceilingForLaterSteps;
+  }
+
+  private readCeiling(map: YAMLMap): CeilingValue {
+    const environments = ENVIRONMENT_KEYS.map((key) => this.resolveAlias(map.get(key, true)));
+    const environment = environments.findLast((node) => isMap(node) && node.has(CEILING_VARIABLE));
+    return isMap(environment) ? hideExpressions(String(environment.get(CEILING_VARIABLE))) : undefined;
+  }
+
+  private resolveAlias(node: unknown): unknown {
+    return isAlias(node) ? node.resolve(this.document) : node;
+  }
+
+  /** A block's text starts on the line after its `|` or `>`. */
+  private findFirstLine(script: Scalar): number {
+    const line = lineAt(this.yaml, script.range?.[0] ?? 0);
+    return script.type?.startsWith("BLOCK") ? line + 1 : line;
+  }
 }
 
-/** A block's text starts on the line after its `|` or `>`. */
-function firstLineOf(script: Scalar, yaml: string): number {
-  return lineAt(yaml, script.range?.[0] ?? 0) + (script.type?.startsWith("BLOCK") ? 1 : 0);
+function readWorkingFolder(map: YAMLMap): string | undefined {
+  const folder = map.get("working-directory") ?? map.getIn(["defaults", "run", "working-directory"]);
+  if (typeof folder !== "string") return undefined;
+  return hideExpressions(folder.replace(/\$\{\{ *github\.workspace *\}\}/, REPOSITORY_ROOT));
+}
+
+/** The value of an expression in double braces is known only when the workflow runs. */
+function hideExpressions(text: string): string {
+  return text.replace(/\$\{\{.*?\}\}/g, UNREADABLE);
 }

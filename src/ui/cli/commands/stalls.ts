@@ -1,9 +1,13 @@
+/** `nem stalls`: the unattended runs that ended badly, and with `--check` an exit status for a script. */
+
 import { stallsReport } from "../../../app/runs/stalls.js";
 import { count } from "../../../core/numbers.js";
 import { UsageError } from "../../../platform/errors.js";
 import { defineCommand } from "../command.js";
 import { JSON_OPTION, LIST_OPTIONS, present, readLimit } from "../present.js";
 import { renderStalls } from "../terminal/stalls.js";
+
+const DEFAULT_ROWS = 10;
 
 export default defineCommand(stallsReport, {
   options: {
@@ -20,13 +24,18 @@ export default defineCommand(stallsReport, {
     const { check, expect = "0" } = args;
     if (args.expect !== undefined && !check) throw new UsageError("--expect goes with --check");
     if (!/^\d+$/.test(expect)) throw new UsageError(`--expect (${expect}) is not a number of runs`);
-    const [limit, answer] = [readLimit(args) ?? 10, await stallsReport.run(context, args)];
+    const expectedRuns = Number(expect);
+    const limit = readLimit(args) ?? DEFAULT_ROWS;
+    const answer = await stallsReport.run(context, args);
     present(context, args, answer, renderStalls, limit);
+    if (!check) return 0;
+
     const { stalls, coverage } = answer.data;
-    const isShort = coverage.runs < Number(expect);
-    if (isShort) context.warn(`expected ${count(Number(expect), "run")}, and found ${coverage.runs}.`);
-    else if (check && answer.scope.noHistory && coverage.runs === 0)
-      context.warn("no run found, so nothing was checked.");
-    return check && (stalls.length > 0 || isShort) ? 1 : 0;
+    if (coverage.runs < expectedRuns) {
+      context.warn(`expected ${count(expectedRuns, "run")}, and found ${coverage.runs}.`);
+      return 1;
+    }
+    if (answer.scope.noHistory && coverage.runs === 0) context.warn("no run found, so nothing was checked.");
+    return stalls.length > 0 ? 1 : 0;
   },
 });
