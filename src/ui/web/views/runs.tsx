@@ -1,3 +1,5 @@
+/** The Runs view: the unattended runs in the range, and the stalls among them. */
+
 import type { JSX } from "preact";
 import type { RunFigures } from "../../../app/runs/runs.js";
 import { count } from "../../../core/numbers.js";
@@ -15,7 +17,8 @@ import { useReport } from "../state/reports.js";
 const MOST_STALLS = 20;
 
 export function RunsView(): JSX.Element {
-  const [runs, stalls] = [useReport("runs", {}, "beat"), useReport("stalls", {}, "beat")];
+  const runs = useReport("runs", {}, "beat");
+  const stalls = useReport("stalls", {}, "beat");
   return (
     <Loaded from={stalls}>
       {(report) => {
