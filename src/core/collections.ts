@@ -1,10 +1,12 @@
+/** Grouping, splitting and batching of lists. */
+
 export type NonEmpty<Item> = [Item, ...Item[]];
 
 /** `Map.groupBy`, which Node 20 lacks. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, NonEmpty<Item>> {
+export function groupBy<Item, Key>(items: Iterable<Item>, getKey: (item: Item) => Key): Map<Key, NonEmpty<Item>> {
   const groups = new Map<Key, NonEmpty<Item>>();
   for (const item of items) {
-    const key = keyOf(item);
+    const key = getKey(item);
     const group = groups.get(key);
     if (group) group.push(item);
     else groups.set(key, [item]);
@@ -12,28 +14,30 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   return groups;
 }
 
-/** Cuts a list before each item that starts a new run. */
-export function splitBefore<Item>(items: readonly Item[], starts: (item: Item) => boolean): [Item, ...Item[]][] {
-  const runs: [Item, ...Item[]][] = [];
+/** Cuts a list before each item that starts a new group. */
+export function splitBefore<Item>(items: readonly Item[], startsGroup: (item: Item) => boolean): NonEmpty<Item>[] {
+  const groups: NonEmpty<Item>[] = [];
   for (const item of items) {
-    const last = runs.at(-1);
-    if (last && !starts(item)) last.push(item);
-    else runs.push([item]);
+    const last = groups.at(-1);
+    if (last && !startsGroup(item)) last.push(item);
+    else groups.push([item]);
   }
-  return runs;
+  return groups;
 }
 
-/** Is told how much of a task that may be slow is done, from 0 to 1. */
+/** Progress callback for a slow task. `share` goes from 0 to 1. */
 export type OnProgress = (task: string, share: number) => void;
 
-/** Gives the items so many at a time. `progress` names the task, and who is told of it after each batch. */
+/** Yields the items `size` at a time. `progress` gives the task's name, and a callback to call after each batch. */
 export function* inBatches<Item>(
   items: readonly Item[],
   size: number,
   progress?: readonly [task: string, onProgress: OnProgress | undefined],
 ): Generator<Item[]> {
-  for (let at = 0; at < items.length; at += size) {
-    yield items.slice(at, at + size);
-    progress?.[1]?.(progress[0], Math.min(1, (at + size) / items.length));
+  for (let start = 0; start < items.length; start += size) {
+    yield items.slice(start, start + size);
+    if (!progress) continue;
+    const [task, onProgress] = progress;
+    onProgress?.(task, Math.min(1, (start + size) / items.length));
   }
 }

@@ -7,61 +7,69 @@ import { MINUTE_MS } from "./time/durations.js";
 
 export type Commit = { readonly sha: string; readonly branch: string | null; readonly atMs: number };
 
-/** A chat opened it, or else was only linked to it. */
 export type PullRequest = {
   readonly number: number;
   readonly branch: string | null;
+  /** True if the chat opened the pull request, and false if the chat was only linked to it. */
   readonly opened: boolean;
   readonly atMs: number;
 };
 
-/** Every spelling of a hash has at least this much of it. */
+/** Git abbreviates a commit's hash to no fewer digits, so two spellings of a hash are compared by this many. */
 export const SHORT_SHA_LENGTH = 7;
 
-/** Of the chat and its subagents, oldest first, each once. */
+/** The commits and pull requests of a chat and its subagents, oldest first, each once. */
 export function listCommitsAndPullRequests(chat: Chat): { commits: Commit[]; pullRequests: PullRequest[] } {
   const events = [chat.annotations, ...chat.subagents.values()]
     .flatMap((thread) => thread.filter((event) => (event.kind === "commit" || event.kind === "pr") && event.atMs > 0))
     .sort((a, b) => a.atMs - b.atMs);
-  const folderBranch = ({ checkedOut, atMs }: EventOf<"commit" | "pr">): string | null =>
-    checkedOut ??
-    chat.turns.findLast(({ startedAtMs, opener }) => startedAtMs <= atMs && opener.branch)?.opener.branch ??
-    null;
   const commits = new Map<string, Commit>();
   const pullRequests = new Map<number, PullRequest>();
-  /** The last commit that no pull request has followed yet. */
-  let latest: Commit | undefined;
-  const open = (event: EventOf<"pr">): void => {
-    const { number, branch, opened, atMs } = event;
-    const known = pullRequests.get(number);
-    // A link that follows no new commit is to some other work, unless it is the chat's first.
-    const hints = [latest?.branch ?? null, opened || pullRequests.size === 0 ? folderBranch(event) : null];
-    const likely = hints.find((hint) => !isTrunk(hint)) ?? latest?.branch ?? null;
-    pullRequests.set(number, {
-      number,
-      branch: branch ?? (known ? known.branch : likely),
-      opened: Boolean(opened || known?.opened),
-      atMs: known?.atMs ?? atMs,
-    });
-    if (!known) latest = undefined;
-  };
+  /** The branch of the last commit that no new pull request has followed yet. */
+  let pendingBranch: string | null = null;
+
   for (const event of events) {
-    if (event.kind === "pr") open(event);
-    if (event.kind !== "commit" || commits.has(event.sha.slice(0, SHORT_SHA_LENGTH))) continue;
-    latest = { sha: event.sha, branch: event.branch ?? folderBranch(event), atMs: event.atMs };
-    commits.set(event.sha.slice(0, SHORT_SHA_LENGTH), latest);
+    if (event.kind === "commit") {
+      const shortSha = event.sha.slice(0, SHORT_SHA_LENGTH);
+      if (commits.has(shortSha)) continue;
+      pendingBranch = event.branch ?? findCheckedOutBranch(chat, event);
+      commits.set(shortSha, { sha: event.sha, branch: pendingBranch, atMs: event.atMs });
+    } else if (event.kind === "pr") {
+      const { number, branch, opened = false, atMs } = event;
+      const known = pullRequests.get(number);
+      if (known) {
+        pullRequests.set(number, { ...known, branch: branch ?? known.branch, opened: opened || known.opened });
+        continue;
+      }
+      // A mere link may be to other work than the folder's branch, unless it is the chat's first pull request.
+      const folderBranch = opened || pullRequests.size === 0 ? findCheckedOutBranch(chat, event) : null;
+      const likelyBranch = isTrunk(pendingBranch) && !isTrunk(folderBranch) ? folderBranch : pendingBranch;
+      pullRequests.set(number, { number, branch: branch ?? likelyBranch, opened, atMs });
+      pendingBranch = null;
+    }
   }
   return { commits: [...commits.values()], pullRequests: [...pullRequests.values()] };
 }
 
-/** Whether all kinds of work happen on it, so that its name says nothing of one piece. */
+/** The branch that the chat's folder was on at an event: by the event itself, or else by the last turn to name one. */
+function findCheckedOutBranch({ turns }: Chat, { checkedOut, atMs }: EventOf<"commit" | "pr">): string | null {
+  return (
+    checkedOut ??
+    turns.findLast(({ startedAtMs, opener }) => startedAtMs <= atMs && opener.branch)?.opener.branch ??
+    null
+  );
+}
+
+/** Whether a branch is unknown or carries all kinds of work, so that its name identifies no one piece of work. */
 export function isTrunk(branch: string | null): boolean {
   return branch === null || /^(?:main|master|trunk|develop|dev|HEAD)$/.test(branch);
 }
 
-const NEAR_MS = 30 * MINUTE_MS;
+/** On the trunk, a commit and a pull request belong together only if they are this close in time. */
+const TRUNK_MATCH_MS = 30 * MINUTE_MS;
 
-type Placed = {
+/** Where and when a commit or a pull request was made. */
+type Origin = {
   readonly chat: string;
   readonly project: string;
   readonly branch: string | null;
@@ -69,19 +77,24 @@ type Placed = {
 };
 
 /**
- * A commit goes into the next pull request of its branch or, after the last, into that one. Chats of one project share
- * a branch. Pull requests seldom come from the trunk, so there it takes the same chat and nearly the same time.
+ * Makes a function that gives the number of a commit's pull request: the next one on the commit's branch or, if none
+ * follows, the last. Pull requests that a chat opened outrank those that it was only linked to.
  */
-export function createPullRequestFinder(all: readonly (PullRequest & Placed)[]): (commit: Placed) => number | null {
-  const lineOf = ({ chat, project, branch }: Placed): string => `${isTrunk(branch) ? chat : project}\n${branch}`;
-  const byLine = groupBy(
-    all.toSorted((a, b) => a.atMs - b.atMs),
-    lineOf,
-  );
+export function createPullRequestFinder(all: readonly (PullRequest & Origin)[]): (commit: Origin) => number | null {
+  const oldestFirst = all.toSorted((a, b) => a.atMs - b.atMs);
+  const byBranch = groupBy(oldestFirst, branchKey);
   return (commit) => {
-    const isNear = ({ atMs }: Placed): boolean => !isTrunk(commit.branch) || Math.abs(atMs - commit.atMs) <= NEAR_MS;
-    const ofLine = byLine.get(lineOf(commit))?.filter(isNear) ?? [];
-    const candidates = ofLine.some(({ opened }) => opened) ? ofLine.filter(({ opened }) => opened) : ofLine;
-    return (candidates.find(({ atMs }) => atMs >= commit.atMs) ?? candidates.at(-1))?.number ?? null;
+    let candidates: readonly PullRequest[] = byBranch.get(branchKey(commit)) ?? [];
+    if (isTrunk(commit.branch)) {
+      candidates = candidates.filter(({ atMs }) => Math.abs(atMs - commit.atMs) <= TRUNK_MATCH_MS);
+    }
+    if (candidates.some(({ opened }) => opened)) candidates = candidates.filter(({ opened }) => opened);
+    const match = candidates.find(({ atMs }) => atMs >= commit.atMs) ?? candidates.at(-1);
+    return match?.number ?? null;
   };
+}
+
+/** A project's chats share a branch. Pull requests seldom come from the trunk, so there each chat stands alone. */
+function branchKey({ chat, project, branch }: Origin): string {
+  return `${isTrunk(branch) ? chat : project}\n${branch}`;
 }

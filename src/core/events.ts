@@ -25,10 +25,10 @@ export type TextFeatures = {
 export type TaskType = "subagent" | "shell" | "monitor";
 export type TaskStatus = "completed" | "failed" | "stopped" | "killed" | "lost";
 
-/** What hands control to the agent. */
+/** The fields of an event that hands control to the agent. */
 export type Opening = {
   readonly features?: TextFeatures;
-  /** A command, such as a slash command, which may be handled with no reply. */
+  /** A command, such as a slash command, which the client may handle with no reply. */
   readonly command?: true;
   /** The command is a shell command that the person typed. See `SHELL_COMMAND`. */
   readonly shell?: true;
@@ -48,13 +48,13 @@ export type Opening = {
   readonly unattended?: true;
   /** A reviewer of the agent's own decides on permissions, and not the person. */
   readonly autoReview?: true;
-  /** How many calls the turn made, where the agent does not record how long they took. Its causes are then unknown. */
+  /** How many calls the turn made, where the agent does not record their times. The turn's causes are then unknown. */
   readonly untimedCalls?: number;
 };
 
 /**
- * A shell command that the person typed (`!`), stamped with the time at which it ended. Its running time is the
- * person's. If the model answers its output, that answer is a turn, which starts here.
+ * A shell command that the person typed (`!`). The event has the time at which the command ended, and its running
+ * time is the person's. If the model answers the output, that answer is a turn, which starts at this event.
  */
 export const SHELL_COMMAND = { kind: "prompt", command: true, shell: true } as const;
 
@@ -67,22 +67,23 @@ export type Call = {
   readonly program?: number;
   /** A shell command's or a subagent's name from a fixed list, or `other`. */
   readonly name?: string;
-  /** It only waits for more of a command that an earlier call started. */
+  /** The call only waits for more output of a command that an earlier call started. */
   readonly polls?: true;
+  /** How long the command says that it will sleep. */
   readonly sleepS?: number;
   /** The longest that the agent lets this command run, if it has a limit. */
   readonly timeoutMs?: number;
-  /** It puts a question to the person, and the agent works on meanwhile. */
+  /** The call puts a question to the person, and the agent works on meanwhile. */
   readonly asks?: true;
   /** Open to-do items: the whole count, or a change to it. */
   readonly todos?: number;
   readonly todoChange?: number;
 };
 
-/** A pane of tmux, such as `%3`. Its id means something only to the server, a process, that gave it. */
+/** A pane of tmux, such as `%3`. The id means something only to the tmux server that gave it. */
 type Pane = { readonly id: string; readonly socket?: string; readonly server?: string };
 
-/** A process. Its id and its start mean something only where `machine`, a hash, is the same. */
+/** Identifies a process. `pid` and `startTicks` can be compared only where `machine`, a hash, is the same. */
 export type ProcessIdentity = { readonly pid: number; readonly startTicks: string; readonly machine: number };
 
 /** What an agent ran into, beside a usage limit: the end of its turns, money, tokens or context, or a silent server. */
@@ -99,7 +100,7 @@ export type Signal = {
     | "tool-done"
     | "permission"
     | "question"
-    /** Whatever the person was asked, the agent goes on. */
+    /** The agent goes on, so whatever the person was asked has been answered. */
     | "resumed"
     | "compacting"
     | "compacted"
@@ -108,24 +109,24 @@ export type Signal = {
     | "waiting"
     | "idle"
     | "ended";
-  /** The subagent that it came from. */
+  /** The subagent that the signal came from. Absent for the main agent. */
   readonly agent?: string;
   readonly tool?: string;
   readonly activity?: ToolActivity;
   /** How long a tool ran, without the wait for permission. */
   readonly ranMs?: number;
-  /** Why it stopped, if not because it was done. */
+  /** Why the agent stopped, if not because it was done. */
   readonly reason?: "interrupted" | "error" | "limit";
   /** The id of the `nem run` that the agent runs under. */
   readonly run?: string;
   readonly pane?: Pane;
   /** The agent's process that ran the hook. */
   readonly process?: ProcessIdentity;
-  /** Where that process is a shared server, the ids of its clients of which one shows the chat. */
+  /** Where `process` is a shared server, the process ids of its clients. One of those clients shows the chat. */
   readonly terminals?: readonly number[];
 } & Opening;
 
-/** What only a headless run's output tells. None of it has a time. */
+/** Events that come only from a headless run's output. They have no times. */
 type Logged =
   /** The run's own account of a turn. The cost is a running total, and `alone` says that nothing else was printed. */
   | {
@@ -136,7 +137,7 @@ type Logged =
       readonly alone?: true;
       readonly why?: Obstacle | "limit";
       readonly resetsAtMs?: number;
-      /** As many calls were denied as it says that it made. */
+      /** The report counts as many denied calls as calls made. */
       readonly allDenied?: true;
       /**
        * What a success holds: an `answer`; `no-answer`; none because the model's reply was `cut` at a call; `no-request`
@@ -144,20 +145,24 @@ type Logged =
        */
       readonly holds?: "answer" | "no-answer" | "cut" | "no-request" | "rejected";
     }
+  /** The client's message that it killed background work. */
   | { readonly kind: "kill-message"; readonly task?: TaskType; readonly label?: number; readonly afterMs?: number }
-  /** The log's file was last written then. That orders a run with no times, and is never shown as its time. */
+  /** `byMs` is when the log's file was last written. It orders a run with no times, and is never shown as the run's time. */
   | { readonly kind: "logged"; readonly byMs: number };
 
-/** What tells where time went and what came of it, and changes no turn. */
+/** Annotations tell where time went and what it produced. They change no turn. */
 type AnnotationData =
-  /** It ended at this event's time. With no `forMs`, it began at the step before. `hook` is the event that fired it. */
+  /**
+   * An overhead that ended at this event's time. With no `forMs`, it began at the step before. `hook` is the name of the
+   * agent's hook event, such as `Stop`.
+   */
   | {
       readonly kind: "spent";
       readonly on: "hooks" | "retries" | "compaction";
       readonly hook?: string;
       readonly forMs?: number;
     }
-  /** It only carries `tokens`. */
+  /** An event that exists only to carry `tokens`. */
   | { readonly kind: "usage" }
   /** The agent's own figure for the time until it next needs the person. */
   | { readonly kind: "guess"; readonly leftMs: number; readonly model?: string }
@@ -166,7 +171,7 @@ type AnnotationData =
 /** `branch` is the one that the command names or prints, and `checkedOut` the one that the chat's folder was on. */
 export type CommitOrPullRequest = { readonly branch?: string; readonly checkedOut?: string } & (
   | { readonly kind: "commit"; readonly sha: string }
-  /** The chat opened this pull request, or else was only linked to it. */
+  /** `opened` is set if the chat opened the pull request. Otherwise the chat was only linked to it. */
   | { readonly kind: "pr"; readonly number: number; readonly opened?: true }
 );
 
@@ -176,7 +181,7 @@ export type Outcome = "done" | "asked" | "interrupted" | "error" | "unfinished";
 /** What a gap between two events counts as. */
 export type Gap = "agent" | "human" | "none";
 
-/** What a row of nem's own export of events states, where a transcript's events would show it. */
+/** Facts that a row of nem's own export states outright. For a transcript, they are worked out from the events. */
 export type Stated = {
   /** The gap after this event. */
   readonly gap?: Gap;
@@ -195,16 +200,17 @@ export type Stated = {
 
 /**
  * `continues` marks a part of the model's reply that comes after the result of an earlier part. Each event of a
- * `withheld` turn is marked so, since a whole copy of it is to take its place.
+ * `withheld` turn has that flag, so that a whole copy of the event can take its place later.
  */
 export type EventData = EventBody & { readonly stated?: Stated; readonly continues?: true; readonly withheld?: true };
 
 type EventBody =
   | ({ readonly kind: "prompt" } & Opening)
-  /** It has `failed` where the question was refused, or could not be put. */
+  /** The person's answer to a question. `failed` is set where the question was refused, or could not be put. */
   | ({ readonly kind: "answer"; readonly failed?: true } & Opening)
+  /** Something other than the person set the agent going: a timer, a teammate, finished background work. */
   | ({ readonly kind: "wake" } & Opening)
-  /** An agent's own marks around a turn. */
+  /** `begin` and `end` are the marks that some agents write around each turn. */
   | ({ readonly kind: "begin" } & Opening)
   | { readonly kind: "end" }
   /** While a goal is active, the agent starts a new turn as each one ends. The person may have `typed` this change. */
@@ -230,8 +236,8 @@ type EventBody =
   | { readonly kind: "question"; readonly tool: string; readonly model?: string }
   /**
    * Text injected mid-turn, which the person may have `typed`, or a request that failed and will be tried again.
-   * It `sendsBack` an agent that had stopped, as a Stop hook's feedback does.
-   * A forked `skill` is the first note of the subagent that carries it out, which may be in a `headless` run.
+   * `sendsBack` is set if the note sends an agent that had stopped back to work, as a Stop hook's feedback does.
+   * `skill` marks the first note of a subagent that carries out a forked skill, and `headless` that nobody watches it.
    */
   | {
       readonly kind: "note";
@@ -252,7 +258,7 @@ type EventBody =
   | ({ readonly kind: "restart" } & Opening)
   /** `limit` is a usage limit or a rate limit. */
   | { readonly kind: "error"; readonly limit?: true; readonly resetsAtMs?: number; readonly why?: Obstacle }
-  /** `label` is the hash bucket of its description. */
+  /** Background work was launched. `label` is the hash bucket of its description. */
   | { readonly kind: "task-started"; readonly task: TaskType; readonly label?: number }
   | { readonly kind: "task-ended"; readonly status: TaskStatus; readonly task?: TaskType }
   /** A permission wait. It ended at the `approval` with its ref, or else `ranMs` before this event. */
@@ -261,12 +267,13 @@ type EventBody =
   | { readonly kind: "approval" }
   | AnnotationData
   | Signal
-  /** The agent's process ended. `overBudget` says that it had cost more than it was allowed to. */
+  /** The agent's process ended. `overBudget` says that the run had cost more than it was allowed to. */
   | { readonly kind: "exit"; readonly costUsd?: number; readonly overBudget?: true }
   | Logged;
 
-type Stamp = {
-  /** The same in every copy of the record, in any file. */
+/** The fields that every event has, whatever its kind. */
+type EventHeader = {
+  /** Identifies the event. It is the same in every copy of the record, in any file. */
   readonly key: number;
   readonly atMs: number;
   /** Pairs a result with its call, an answer with its question, and a task's events. 0 if there is none. */
@@ -275,10 +282,10 @@ type Stamp = {
   tokens?: number;
 };
 
-export type ChatEvent = EventData & Stamp;
+export type ChatEvent = EventData & EventHeader;
 
-/** An event on its way to the store, which keeps the two parts apart. */
-export type SourceEvent = Stamp & { readonly data: EventData };
+/** An event on its way to the store, which packs the header and the data apart. */
+export type SourceEvent = EventHeader & { readonly data: EventData };
 
 export type EventOf<Kind extends ChatEvent["kind"]> = ChatEvent & { readonly kind: Kind };
 
@@ -287,6 +294,7 @@ export type Guess = Pick<EventOf<"guess">, "atMs" | "leftMs" | "model">;
 
 export type Annotation = EventOf<"spent" | "usage" | "commit" | "pr" | "guess">;
 
+/** An event that can start a turn. */
 export type Opener = EventOf<"prompt" | "answer" | "wake" | "begin" | "restart">;
 
 const OPENERS: ReadonlySet<ChatEvent["kind"]> = new Set(["prompt", "answer", "wake", "begin", "restart"]);
@@ -297,6 +305,7 @@ export function isOpener<Event extends EventData>(event: Event): event is Event 
 
 const ANNOTATIONS: ReadonlySet<ChatEvent["kind"]> = new Set(["spent", "usage", "commit", "pr", "guess"]);
 
+/** The kinds of event that are no steps. */
 const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set<ChatEvent["kind"]>([
   "task-started",
   "task-ended",
@@ -310,7 +319,7 @@ const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set<ChatEvent["kind"]>([
   ...ANNOTATIONS,
 ]);
 
-/** Whether it is something that was done at a known time, and not only a note on something else. */
+/** Whether an event is a step: something that was done at a known time, as opposed to bookkeeping about it. */
 export function isStep({ kind, atMs }: ChatEvent): boolean {
   return atMs !== UNKNOWN_TIME && !BOOKKEEPING.has(kind);
 }
@@ -319,30 +328,32 @@ export function isAnnotation(event: ChatEvent): event is Annotation {
   return ANNOTATIONS.has(event.kind);
 }
 
-/** Whether the model wrote it. */
+/** Whether the model wrote the event. */
 export function isModelOutput(event: ChatEvent): event is EventOf<"reply" | "call" | "question"> {
   return event.kind === "reply" || event.kind === "call" || event.kind === "question";
 }
+
+// Threads. A thread is one line of events in a chat.
 
 /** The thread in which a chat's turns happen. Any name that does not start with `#` is a subagent's. */
 export const MAIN_THREAD = "";
 /** What the chat's hooks reported. */
 export const HOOK_THREAD = "#hooks";
-/** A second record that the agent keeps of the chat. It gives the turns only while there is no first. */
+/** A second record that the agent keeps of the chat. It gives the turns only while there is no transcript. */
 export const FALLBACK_THREAD = "#spare";
 /** What a headless run printed. It gives the turns only while there is no transcript. */
 export const LOG_THREAD = "#log";
-/** A table's rows. They count only while there is none of these. */
+/** A table's rows. They count only while the chat has no transcript, fallback or log. */
 export const TABLE_THREAD = "#table";
 
 export function isSubagent(thread: string): boolean {
   return thread !== MAIN_THREAD && !thread.startsWith("#");
 }
 
-/** Whether it is a record of the chat's own turns, which also says where the chat began. */
+/** Whether a thread records the chat's own turns, and so also says where the chat began. */
 export function isOwnThread(thread: string): boolean {
   return !isSubagent(thread) && thread !== HOOK_THREAD;
 }
 
-/** The start of the id of a chat that is known only from a log which names none. */
+/** The prefix of the id that nem makes up for a chat whose only record is a log with no chat id. */
 export const NAMELESS_LOG_PREFIX = "log-";

@@ -1,4 +1,5 @@
 /** Narrowing for outside data. Every field of a transcript is optional, and may have any type. */
+
 import { UNKNOWN_TIME } from "./events.js";
 
 export type Fields = { readonly [name: string]: unknown };
@@ -21,7 +22,7 @@ export function text(value: unknown): string {
   return typeof value === "string" ? value : "";
 }
 
-/** An id or a stamp, which may be text or a number, as part of a key. */
+/** A string or a number as text, such as an id or a timestamp that goes into a key. */
 export function scalar(value: unknown): string {
   return typeof value === "number" ? String(value) : text(value);
 }
@@ -29,14 +30,17 @@ export function scalar(value: unknown): string {
 /** An id, a path or a title is never this long. Anything longer is content that must not be stored. */
 const LONGEST_NAME = 1024;
 
+/** A string that is not empty, cut to a length that is safe to store. */
 export function name(value: unknown): string | undefined {
   return typeof value === "string" && value !== "" ? value.slice(0, LONGEST_NAME) : undefined;
 }
 
+/** A finite number that is not negative. */
 export function amount(value: unknown): number | undefined {
   return typeof value === "number" && Number.isFinite(value) && value >= 0 ? value : undefined;
 }
 
+/** True or undefined, so that a flag which is not set takes no room in the store. */
 export function flag(holds: unknown): true | undefined {
   return holds ? true : undefined;
 }
@@ -45,13 +49,15 @@ export function flag(holds: unknown): true | undefined {
 const EARLIEST_MS = Date.UTC(1990, 0);
 const LATEST_MS = Date.UTC(2200, 0);
 
-/** An ISO time, or milliseconds since the epoch. */
+/** Reads an ISO time, or milliseconds since the epoch. Anything else gives `UNKNOWN_TIME`. */
 export function time(value: unknown): number {
-  const atMs = typeof value === "string" ? Date.parse(value) : typeof value === "number" ? Math.round(value) : 0;
+  let atMs = UNKNOWN_TIME;
+  if (typeof value === "string") atMs = Date.parse(value);
+  else if (typeof value === "number") atMs = Math.round(value);
   return atMs >= EARLIEST_MS && atMs < LATEST_MS ? atMs : UNKNOWN_TIME;
 }
 
-/** A time in seconds since the epoch. */
+/** Reads seconds since the epoch, and gives milliseconds. */
 export function timeInSeconds(value: unknown): number {
   return time((amount(value) ?? 0) * 1000);
 }
@@ -76,17 +82,21 @@ export function contentText(content: unknown): string {
     .join("\n");
 }
 
+/** Undefined for text that is not JSON. */
 export function parseJson(json: string): unknown {
   try {
     return JSON.parse(json);
   } catch {
+    // Outside data is often cut short or plain text. Callers treat undefined as they do any value of the wrong type.
     return undefined;
   }
 }
 
 /** The text inside the first `<tag>`. */
 export function findTagText(markup: string, tag: string): string {
-  const start = markup.indexOf(`<${tag}>`);
-  const end = start < 0 ? -1 : markup.indexOf(`</${tag}>`, start);
-  return end < 0 ? "" : markup.slice(start + tag.length + 2, end).trim();
+  const openingTag = `<${tag}>`;
+  const start = markup.indexOf(openingTag);
+  if (start < 0) return "";
+  const end = markup.indexOf(`</${tag}>`, start);
+  return end < 0 ? "" : markup.slice(start + openingTag.length, end).trim();
 }

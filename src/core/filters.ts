@@ -1,6 +1,6 @@
 /**
  * The filters that choose turns. Each is a flag of every report, a parameter of the web API, a control in the app and a
- * condition of the one query that reports start from. Its name is that of a text column of the store's `turns`.
+ * condition of the one query that reports start from. A filter's name is that of a text column of the store's `turns`.
  */
 export const TURN_FILTERS = {
   model: { label: "Model", matches: "part", describe: "Only turns of this model, or of all with this in their name" },
@@ -9,7 +9,7 @@ export const TURN_FILTERS = {
 
 type TurnFilter = {
   readonly label: string;
-  /** Whether a part of a value stands for all the values that have it. */
+  /** With `part`, what is typed may be a part of a value, as `opus` is of a model's name. */
   readonly matches: "part" | "whole";
   readonly describe: string;
 };
@@ -18,7 +18,7 @@ export type FilterName = keyof typeof TURN_FILTERS;
 
 export const FILTER_NAMES = Object.keys(TURN_FILTERS).filter((name): name is FilterName => name in TURN_FILTERS);
 
-/** The name itself or, if there is none, all that have it in them. Letter case does not matter. */
+/** The names that equal what was typed or, if none does, the names that contain it. Letter case does not matter. */
 export function matchTypedName(typed: string, names: readonly string[]): string[] {
   const wanted = typed.trim().toLowerCase();
   const exact = names.filter((name) => name.toLowerCase() === wanted);

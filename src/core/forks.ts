@@ -1,66 +1,86 @@
+/** A fork or a resumed chat copies the history of another chat. Each copied event must count for one chat only. */
+
 import type { ChatEvent } from "./events.js";
 import { isOpener } from "./events.js";
 
-/** Runs of a chat's main events that another chat owns, each from an index up to another. */
-export type Inherited = readonly (readonly [from: number, to: number])[];
+/** The ranges of a chat's main events that another chat owns, as indexes. `to` is not part of its range. */
+export type Inherited = readonly Readonly<IndexRange>[];
 
+type IndexRange = [from: number, to: number];
+
+/** One of several chats that have events in common. */
 type Relative = { readonly id: string; readonly fork: boolean; readonly main: readonly ChatEvent[] };
 
-/** Gives the history that chats share to the first of them, so that each event is counted once. Hidden chats come last. */
+/** Gives each shared event to the first chat that has it, and says what each chat inherits. Hidden chats come last. */
 export function assignSharedHistory(
   relatives: readonly Relative[],
   hidden: ReadonlySet<string> = new Set(),
 ): Map<string, Inherited> {
-  const owned = new Set<number>();
+  const inOrder = relatives.toSorted(
+    (a, b) => Number(hidden.has(a.id)) - Number(hidden.has(b.id)) || comparePrecedence(a, b),
+  );
+  const ownedKeys = new Set<number>();
   const inheritance = new Map<string, Inherited>();
-  for (const { id, main, fork } of relatives.toSorted(
-    (a, b) => Number(hidden.has(a.id)) - Number(hidden.has(b.id)) || byPrecedence(a, b),
-  )) {
-    const runs: [number, number][] = [];
+  for (const { id, main, fork } of inOrder) {
+    const ranges: IndexRange[] = [];
     for (const [index, { key }] of main.entries()) {
-      const last = runs.at(-1);
-      if (!owned.has(key)) owned.add(key);
-      else if (last?.[1] === index) last[1]++;
-      else runs.push([index, index + 1]);
+      const lastRange = ranges.at(-1);
+      if (!ownedKeys.has(key)) ownedKeys.add(key);
+      else if (lastRange?.[1] === index) lastRange[1]++;
+      else ranges.push([index, index + 1]);
     }
-    // Some formats' keys are made of times, so two chats that a script prompted at once share that prompt alone.
-    const isByChance = ([from, to]: [number, number]): boolean =>
-      to - from === 1 && to < main.length && main[from]?.kind === "prompt";
-    inheritance.set(id, !fork && runs.every(isByChance) ? [] : runs);
+    const isCoincidence = !fork && ranges.every((range) => isLonePrompt(range, main));
+    inheritance.set(id, isCoincidence ? [] : ranges);
   }
   return inheritance;
 }
 
-/** The order is total and rests on the chats' events alone, so the order of imports changes nothing. */
-function byPrecedence(a: Relative, b: Relative): number {
-  const startMs = ({ main }: Relative): number => main.find(isOpener)?.atMs ?? 0;
-  return startMs(a) - startMs(b) || Number(a.fork) - Number(b.fork) || endMs(a) - endMs(b) || (a.id < b.id ? -1 : 1);
+/** Some formats make their keys of times, so two unrelated chats that a script prompted at once share just that prompt. */
+function isLonePrompt([from, to]: IndexRange, main: readonly ChatEvent[]): boolean {
+  return to - from === 1 && to < main.length && main[from]?.kind === "prompt";
 }
 
-/** Those whose place in that order may change when they grow, since another ends as late. */
+/** Which chat owns what two share. The order is total and rests on events alone, so the order of imports changes nothing. */
+function comparePrecedence(a: Relative, b: Relative): number {
+  return (
+    firstOpenerMs(a) - firstOpenerMs(b) ||
+    Number(a.fork) - Number(b.fork) ||
+    lastEventMs(a) - lastEventMs(b) ||
+    (a.id < b.id ? -1 : 1)
+  );
+}
+
+/** The chats that end no later than some relative. Their precedence may change when they grow. */
 export function findOutlastedChats(relatives: readonly Relative[]): Set<string> {
-  const [last, ...others] = relatives.toSorted((a, b) => endMs(b) - endMs(a));
-  const isTied = last && others[0] && endMs(last) === endMs(others[0]);
+  const [latest, ...others] = relatives.toSorted((a, b) => lastEventMs(b) - lastEventMs(a));
+  const isTied = latest && others[0] && lastEventMs(latest) === lastEventMs(others[0]);
   return new Set((isTied ? relatives : others).map(({ id }) => id));
 }
 
-function endMs({ main }: Relative): number {
+function firstOpenerMs({ main }: Relative): number {
+  return main.find(isOpener)?.atMs ?? 0;
+}
+
+function lastEventMs({ main }: Relative): number {
   return main.at(-1)?.atMs ?? 0;
 }
 
+/** A chat's own events. Where they begin in the middle of an inherited turn, a `wake` is added to open a turn for them. */
 export function withoutInherited(events: readonly ChatEvent[], inherited: Inherited): ChatEvent[] {
-  const others = new Set(inherited.flatMap(([from, to]) => events.slice(from, to)));
+  const inheritedEvents = new Set(inherited.flatMap(([from, to]) => events.slice(from, to)));
   const own: ChatEvent[] = [];
-  let isOpen = false;
+  let hasOwnOpener = false;
   for (const event of events) {
-    if (others.has(event)) {
-      if (isOpener(event)) isOpen = false;
+    if (inheritedEvents.has(event)) {
+      if (isOpener(event)) hasOwnOpener = false;
       continue;
     }
-    // A chat that is forked in the middle of a turn works on, with nobody having asked it to.
-    const resumes: boolean = !isOpen && (event.kind === "reply" || event.kind === "call");
-    if (resumes) own.push({ key: event.key, atMs: event.atMs, ref: 0, kind: "wake" });
-    isOpen ||= resumes || isOpener(event);
+    if (isOpener(event)) {
+      hasOwnOpener = true;
+    } else if (!hasOwnOpener && (event.kind === "reply" || event.kind === "call")) {
+      own.push({ key: event.key, atMs: event.atMs, ref: 0, kind: "wake" });
+      hasOwnOpener = true;
+    }
     own.push(event);
   }
   return own;

@@ -1,4 +1,4 @@
-/** The hashes here are stored, so they must never change. */
+/** Hashes of ids and words. They are stored, so they must never change. */
 
 /** A 48-bit key: two 32-bit multiplicative hashes, mixed. It fits a JSON number exactly. The salt may be another key. */
 export function hashKey(id: string, salt = 0): number {
@@ -12,18 +12,19 @@ export function hashKey(id: string, salt = 0): number {
   return (mix(high ^ mix(low)) >>> 16) * 2 ** 32 + (mix(low ^ high) >>> 0);
 }
 
-/** Pairs events inside one chat, where 24 bits are plenty. 0 stands for no id. */
+/** The `ref` that pairs events inside one chat, such as a call and its result. 24 bits are plenty. 0 stands for no id. */
 export function hashRef(id: unknown): number {
   return typeof id === "string" && id !== "" ? (hashKey(id) % 2 ** 24) + 1 : 0;
 }
 
-/** So few that many words share each one: a bucket can hint at a word, and cannot name it. */
+/** There are so few buckets that many words share each one: a bucket can hint at a word, and cannot name it. */
 export const WORD_BUCKETS = 4096;
 
 export function hashBucket(word: string): number {
   return hashKey(word) % WORD_BUCKETS;
 }
 
+/** MurmurHash3's finaliser, which spreads each bit of a value over the whole result. */
 function mix(value: number): number {
   const once = Math.imul(value ^ (value >>> 16), 0x85ebca6b);
   const twice = Math.imul(once ^ (once >>> 13), 0xc2b2ae35);

@@ -1,23 +1,91 @@
+/** Joins several readings of one thread, so that no event is lost or counted twice. */
+
 import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
 import { hasWords } from "./privacy/text-features.js";
 
-/** Runs of events, one after another. A record that is written again, as compaction does, counts where it first stood. */
-export function concatenateEvents(runs: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
-  if (runs.length === 1 && runs[0]) return runs[0];
-  const keys = new Set<number>();
-  return runs.flatMap((events) => events.filter(({ key }) => !keys.has(key) && keys.add(key)));
-}
-
-/** The times of the records that a reader has read. A record is known by its time, whatever a reader makes of it. */
-function timesOf(events: readonly ChatEvent[], moreMs: readonly number[] = []): Set<number> {
-  const timesMs = new Set([...events.map(({ atMs }) => atMs), ...moreMs]);
-  timesMs.delete(UNKNOWN_TIME);
-  return timesMs;
+/** Joins lists of events end to end. A record that is written again, as compaction does, counts where it first stood. */
+export function concatenateEvents(lists: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
+  if (lists.length === 1 && lists[0]) return lists[0];
+  const seenKeys = new Set<number>();
+  const joined: ChatEvent[] = [];
+  for (const events of lists) {
+    for (const event of events) {
+      if (seenKeys.has(event.key)) continue;
+      seenKeys.add(event.key);
+      joined.push(event);
+    }
+  }
+  return joined;
 }
 
 /**
- * What is left of an older reader's events, once a newer reader has read these records and given these events: those
- * whose records have gone from the file. An event with neither its key nor its time in the new reading is surely one.
+ * Joins two readings of one thread, such as a file and its rewrite, keeping the order of each.
+ * The two are aligned at the events that they share, and between those they interleave by time.
+ */
+export function mergeReadings(stored: readonly ChatEvent[], read: readonly ChatEvent[]): readonly ChatEvent[] {
+  if (stored.length === 0) return read;
+  if (read.length === 0) return stored;
+  const byKey = new Map(stored.map((event) => [event.key, event]));
+  for (const event of read) byKey.set(event.key, chooseCopy(byKey.get(event.key) ?? event, event));
+  return [...interleaveKeys(stored, read)].map((key) => byKey.get(key)).filter((event) => event !== undefined);
+}
+
+/** The keys of both readings, each once, in their merged order. */
+function interleaveKeys(stored: readonly ChatEvent[], read: readonly ChatEvent[]): Set<number> {
+  const storedKeys = new Set(stored.map((event) => event.key));
+  const readKeys = new Set(read.map((event) => event.key));
+  const storedTimesMs = listSortingTimes(stored);
+  const readTimesMs = listSortingTimes(read);
+  const order = new Set<number>();
+  let storedIndex = 0;
+  let readIndex = 0;
+
+  const isStoredFirst = (storedKey: number, readKey: number): boolean => {
+    const isStoredShared = readKeys.has(storedKey);
+    const isReadShared = storedKeys.has(readKey);
+    // A shared event waits until the other reading has reached it too.
+    if (isStoredShared !== isReadShared) return isReadShared;
+    const storedMs = storedTimesMs[storedIndex] ?? 0;
+    const readMs = readTimesMs[readIndex] ?? 0;
+    if (storedMs !== readMs) return storedMs < readMs;
+    // Two readings with no times must not be shuffled into each other.
+    return storedMs === UNKNOWN_TIME || storedKey < readKey;
+  };
+
+  while (storedIndex < stored.length || readIndex < read.length) {
+    const nextStored = stored[storedIndex];
+    const nextRead = read[readIndex];
+    if (nextStored && order.has(nextStored.key)) storedIndex++;
+    else if (nextRead && order.has(nextRead.key)) readIndex++;
+    else if (nextStored && (!nextRead || isStoredFirst(nextStored.key, nextRead.key))) order.add(nextStored.key);
+    else if (nextRead) order.add(nextRead.key);
+  }
+  return order;
+}
+
+/** The time by which each event is sorted. An event with no time takes its neighbour's, and so stays beside it. */
+function listSortingTimes(events: readonly ChatEvent[]): number[] {
+  let lastKnownMs = events.find(({ atMs }) => atMs !== UNKNOWN_TIME)?.atMs ?? UNKNOWN_TIME;
+  return events.map(({ atMs }) => {
+    if (atMs !== UNKNOWN_TIME) lastKnownMs = atMs;
+    return lastKnownMs;
+  });
+}
+
+/** Which of two copies of one event to keep. */
+function chooseCopy(stored: ChatEvent, read: ChatEvent): ChatEvent {
+  // Whatever must not be stored has been withheld on its way in, so a copy that is still whole is the better one.
+  if (stored.withheld !== read.withheld) return stored.withheld ? read : stored;
+  // The new reading may know more than the stored one, unless it was made with `store_words` off.
+  if (stored.atMs === read.atMs) return hasWords(stored) && !hasWords(read) ? stored : read;
+  // The earlier timestamp is the original's. A later one is the time at which the record was copied.
+  const isStoredEarlier = stored.atMs > 0 && (stored.atMs < read.atMs || read.atMs === UNKNOWN_TIME);
+  return isStoredEarlier ? stored : read;
+}
+
+/**
+ * When a newer reader has read a file again, gives those of the older reader's events whose records have gone from the
+ * file. A record is recognised by its key or by its time. `recordTimesMs` has the times of all the records that were read.
  */
 export function keepEventsOfGoneRecords(
   older: readonly ChatEvent[],
@@ -25,72 +93,31 @@ export function keepEventsOfGoneRecords(
   recordTimesMs?: readonly number[],
 ): ChatEvent[] {
   const newerKeys = new Set(newer.map(({ key }) => key));
-  const readTimesMs = timesOf(newer, recordTimesMs);
+  const timesInFileMs = collectKnownTimes(newer, recordTimesMs);
   const isReadAgain = ({ key }: ChatEvent): boolean => newerKeys.has(key);
-  const hasGone = ({ atMs }: ChatEvent): boolean => !readTimesMs.has(atMs);
-  const explainedTimesMs = timesOf(older.filter(isReadAgain));
+  const hasGone = ({ atMs }: ChatEvent): boolean => !timesInFileMs.has(atMs);
+  const explainedTimesMs = collectKnownTimes(older.filter(isReadAgain));
 
-  // Two records can share a stamp, as a reply does with the prompt that was queued behind it. So at the edge of a stretch
-  // that has gone, a stamp proves nothing if an event that was read again accounts for it.
-  return splitAt(older, isReadAgain).flatMap((stretch) => {
-    const isGap = stretch.some((event) => event.atMs !== UNKNOWN_TIME && hasGone(event));
-    return stretch.filter((event) => hasGone(event) || (isGap && explainedTimesMs.has(event.atMs)));
+  // Two records can share a timestamp, as a reply does with the prompt that was queued behind it. So at the edge of a
+  // stretch that has gone, a timestamp in the file proves nothing if an event that was read again accounts for it.
+  return splitAtSeparators(older, isReadAgain).flatMap((stretch) => {
+    const hasLostRecords = stretch.some((event) => event.atMs !== UNKNOWN_TIME && hasGone(event));
+    return stretch.filter((event) => hasGone(event) || (hasLostRecords && explainedTimesMs.has(event.atMs)));
   });
 }
 
+function collectKnownTimes(events: readonly ChatEvent[], moreTimesMs: readonly number[] = []): Set<number> {
+  const timesMs = new Set([...events.map(({ atMs }) => atMs), ...moreTimesMs]);
+  timesMs.delete(UNKNOWN_TIME);
+  return timesMs;
+}
+
 /** The stretches of events that lie between the separators. */
-function splitAt(events: readonly ChatEvent[], isSeparator: (event: ChatEvent) => boolean): ChatEvent[][] {
+function splitAtSeparators(events: readonly ChatEvent[], isSeparator: (event: ChatEvent) => boolean): ChatEvent[][] {
   const stretches: ChatEvent[][] = [[]];
   for (const event of events) {
     if (isSeparator(event)) stretches.push([]);
     else stretches.at(-1)?.push(event);
   }
   return stretches;
-}
-
-/**
- * Joins two readings of one thread, such as a file and its rewrite, keeping the order of each.
- * They are aligned at the events that they share, and between those they interleave by time.
- */
-export function mergeReadings(held: readonly ChatEvent[], read: readonly ChatEvent[]): readonly ChatEvent[] {
-  if (held.length === 0 || read.length === 0) return held.length === 0 ? read : held;
-  const heldKeys = new Set(held.map((event) => event.key));
-  const readKeys = new Set(read.map((event) => event.key));
-  const [heldMs, readMs] = [placesOf(held), placesOf(read)];
-  const order = new Set<number>();
-  let heldAt = 0;
-  let readAt = 0;
-  while (heldAt < held.length || readAt < read.length) {
-    const [a, b] = [held[heldAt], read[readAt]];
-    if (a && order.has(a.key)) heldAt++;
-    else if (b && order.has(b.key)) readAt++;
-    else if (a && b) {
-      const [aShared, bShared] = [readKeys.has(a.key), heldKeys.has(b.key)];
-      // Two runs with no times must not be shuffled into each other.
-      const [aMs = 0, bMs = 0] = [heldMs[heldAt], readMs[readAt]];
-      const tie = aMs === UNKNOWN_TIME ? -1 : a.key - b.key;
-      const aFirst = aShared === bShared ? (aMs - bMs || tie) < 0 : bShared;
-      order.add(aFirst ? a.key : b.key);
-    } else order.add((a ?? b)?.key ?? 0);
-  }
-  const byKey = new Map(held.map((event) => [event.key, event]));
-  for (const event of read) byKey.set(event.key, earlier(byKey.get(event.key) ?? event, event));
-  return [...order].flatMap((key) => byKey.get(key) ?? []);
-}
-
-/** An event with no time stays beside its neighbours. */
-function placesOf(events: readonly ChatEvent[]): number[] {
-  let placeMs = events.find(({ atMs }) => atMs !== UNKNOWN_TIME)?.atMs ?? UNKNOWN_TIME;
-  return events.map(({ atMs }) => {
-    if (atMs !== UNKNOWN_TIME) placeMs = atMs;
-    return placeMs;
-  });
-}
-
-/** A later stamp on one record is a copy's. With equal stamps, the new reading may know more, unless it keeps less. */
-function earlier(held: ChatEvent, read: ChatEvent): ChatEvent {
-  // What must not be stored has been withheld on its way in, so a copy that is still whole is wanted.
-  if (held.withheld !== read.withheld) return held.withheld ? read : held;
-  if (held.atMs === read.atMs) return hasWords(held) && !hasWords(read) ? held : read;
-  return held.atMs > 0 && (held.atMs < read.atMs || read.atMs === 0) ? held : read;
 }

@@ -1,23 +1,39 @@
-/** Numbers as people type them and spreadsheets save them: with a decimal point or comma, and grouped thousands. */
+/** Numbers as text: as nem prints them, and as people and spreadsheets write them. */
+
+/** `1 turn`, `1,204 turns`. */
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${groupThousands(amount)} ${amount === 1 ? noun : plural}`;
+}
+
+/** `1,204,000`. */
+export function groupThousands(amount: number): string {
+  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** `42%`, for a share of 0.42. */
+export function percent(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
 
 export type DecimalMark = "." | ",";
 
+/** A number with each decimal mark. The groups are its whole part, its thousands separator, its fraction and its exponent. */
 const SPELLINGS: Readonly<Record<DecimalMark, RegExp>> = {
   ".": /^(\d+|[1-9]\d{0,2}([,'\u2019 ])(?:\d{2,3}\2)*\d{3}|(?=\.\d))(?:\.(\d*))?(e[+-]?\d+)?$/i,
   ",": /^(\d+|[1-9]\d{0,2}([.'\u2019 ])(?:\d{3}\2)*\d{3}|(?=,\d))(?:,(\d*))?(e[+-]?\d+)?$/i,
 };
 
-/** Its value where this is the decimal mark. Undefined if it is no number then, or is negative. */
-function readNumberWith(typed: string, mark: DecimalMark): number | undefined {
-  const [, whole, group, fraction = "", exponent = ""] = SPELLINGS[mark].exec(typed.normalize("NFKC")) ?? [];
-  if (whole === undefined || (group && exponent)) return undefined;
-  const value = Number(`0${whole.replace(/\D/g, "")}.${fraction}${exponent}`);
-  return Number.isFinite(value) ? value : undefined;
-}
-
-/** Its value by either mark. `mark` decides only for such as `1.200`, which both can read. */
+/** Reads a number with either decimal mark. `mark` decides only for a number such as `1.200`, which both can read. */
 export function readNumber(typed: string, mark: DecimalMark): number | undefined {
   return readNumberWith(typed, mark) ?? readNumberWith(typed, mark === "." ? "," : ".");
+}
+
+/** Reads a number with the given decimal mark. Undefined if the text is no number with that mark, or is negative. */
+function readNumberWith(typed: string, mark: DecimalMark): number | undefined {
+  const [, whole, separator, fraction = "", exponent = ""] = SPELLINGS[mark].exec(typed.normalize("NFKC")) ?? [];
+  if (whole === undefined || (separator && exponent)) return undefined;
+  const value = Number(`0${whole.replace(/\D/g, "")}.${fraction}${exponent}`);
+  return Number.isFinite(value) ? value : undefined;
 }
 
 /** The decimal mark that a number proves, as `0,5` and `1.200.000` do. Whole numbers such as `90` prove nothing. */
@@ -29,7 +45,7 @@ export function inferDecimalMark(typed: string): DecimalMark | "ambiguous" | und
   return withPoint === undefined ? "," : ".";
 }
 
-/** Whether a program would print it so: `12.345`, but not `1.200`, whose zeros only a thousand needs. */
+/** Whether a program would print the number this way: `12.345`, but not `1.200`, whose zeros only a thousand needs. */
 export function isPlainNumber(typed: string): boolean {
   return String(Number(typed)) === typed;
 }
@@ -37,17 +53,4 @@ export function isPlainNumber(typed: string): boolean {
 /** The first number such as `1.200` in a text that takes decimal points only, where the writer may mean a thousand. */
 export function findDoubtfulThousand(text: string): string | undefined {
   return text.match(/[\d.]+/g)?.find((typed) => inferDecimalMark(typed) === "ambiguous" && !isPlainNumber(typed));
-}
-
-/** `1 turn`, `1,204 turns`. */
-export function count(amount: number, noun: string, plural = `${noun}s`): string {
-  return `${groupThousands(amount)} ${amount === 1 ? noun : plural}`;
-}
-
-export function groupThousands(amount: number): string {
-  return String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
-}
-
-export function percent(share: number): string {
-  return `${Math.round(share * 100)}%`;
 }

@@ -1,15 +1,69 @@
+/**
+ * Names the project that a chat ran in. It takes three steps: fold each worktree into its repository, find which
+ * locations are one repository, and give each repository a name. Paths here have forward slashes.
+ */
+
 import { groupBy } from "./collections.js";
 import { comparablePath, isHomeOrAbove, isWithin, lastPathParts, normalisePath } from "./paths.js";
 
 export type Project = {
-  /** The last segment of its path, with more where two repositories share one. */
+  /** The last part of the repository's path, with more parts where two repositories share that name. */
   readonly name: string;
   readonly path: string | null;
 };
 
 export const NO_PROJECT: Project = { name: "(no project)", path: null };
 
-/** Whether a setting that gives a name or a path means this repository. A path covers what is below it. */
+/** What was recorded of where a chat ran. */
+export type Location = {
+  /** The repository's path, as far as git or the folder's path showed it at the time. */
+  readonly project: string | null;
+  readonly cwd?: string | null;
+  /** The hash of the repository's remote, from `remoteKey`. */
+  readonly remote?: number | null;
+};
+
+/** The project of each location, by its `locationKey`. Locations of one project share one object. */
+export function nameProjects(all: readonly Location[], aliases: ReadonlyMap<string, string>): Map<string, Project> {
+  const locations = new Map<string, Location>();
+  for (const location of all) {
+    if (location.project !== null) locations.set(locationKey(location), location);
+  }
+  const repositories = identifyRepositories(locations);
+  const shortNames = findShortestNames([...new Set(repositories.values())]);
+
+  const byName = new Map<string, Project>();
+  const byKey = new Map<string, Project>();
+  for (const [key, path] of repositories) {
+    const recordedPath = locations.get(key)?.project ?? path;
+    const alias = findProjectAlias(recordedPath, aliases) ?? findProjectAlias(path, aliases);
+    const name = alias ?? shortNames.get(path) ?? path;
+    const project = byName.get(name) ?? { name, path };
+    byName.set(name, project);
+    byKey.set(key, project);
+  }
+  return byKey;
+}
+
+/** For each path, the fewest last parts that no other path ends in. A path with no unique ending is left out. */
+function findShortestNames(paths: readonly string[]): Map<string, string> {
+  const names = new Map<string, string>();
+  for (const namesakes of groupBy(paths, (path) => lastPathParts(path)).values()) {
+    let unnamed: string[] = namesakes;
+    for (let depth = 1; unnamed.length > 0; depth++) {
+      const hasMoreParts = (path: string): boolean => path.split("/").length > depth;
+      for (const [name, group] of groupBy(unnamed, (path) => lastPathParts(path, depth))) {
+        if (group.length === 1 && hasMoreParts(group[0])) names.set(group[0], name);
+      }
+      unnamed = unnamed.filter((path) => !names.has(path) && hasMoreParts(path));
+    }
+  }
+  return names;
+}
+
+// Settings that mean a project.
+
+/** Whether a setting, which gives a name or a path, means the repository at `path`. A path covers what is below it. */
 export function settingMatchesPath(setting: string, path: string): boolean {
   return isWithin(comparablePath(path), comparablePath(setting)) || path.endsWith(`/${normalisePath(setting)}`);
 }
@@ -19,48 +73,10 @@ export function findProjectAlias(path: string, aliases: ReadonlyMap<string, stri
   return undefined;
 }
 
-/** The project of each location, by its key. Locations of one project share one object. */
-export function nameProjects(all: readonly Location[], aliases: ReadonlyMap<string, string>): Map<string, Project> {
-  const locations = new Map(
-    all.flatMap((location) => (location.project === null ? [] : [[locationKey(location), location]])),
-  );
-  const repositories = identifyRepositories(locations);
-  const names = new Map(
-    [...groupBy(new Set(repositories.values()), (path) => lastPathParts(path)).values()].flatMap((namesakes) => [
-      ...shortestNames(namesakes),
-    ]),
-  );
-  const byName = new Map<string, Project>();
-  return new Map(
-    [...repositories].map(([key, path]) => {
-      const name =
-        findProjectAlias(locations.get(key)?.project ?? path, aliases) ??
-        findProjectAlias(path, aliases) ??
-        names.get(path) ??
-        path;
-      const project = byName.get(name) ?? { name, path };
-      byName.set(name, project);
-      return [key, project];
-    }),
-  );
-}
-
-/** For each path, the fewest last segments that no other ends in. One with no such ending is left out. */
-function shortestNames(paths: readonly string[]): Map<string, string> {
-  const names = new Map<string, string>();
-  for (let depth = 1, left = paths; left.length > 0; depth++) {
-    const groups = groupBy(left, (path) => lastPathParts(path, depth));
-    const isLonger = (path: string): boolean => path.split("/").length > depth;
-    for (const [name, [path = "", other]] of groups) if (other === undefined && isLonger(path)) names.set(path, name);
-    left = left.filter((path) => !names.has(path) && isLonger(path));
-  }
-  return names;
-}
-
 /** Each client, with the names and paths of its projects. */
 export type Clients = ReadonlyMap<string, readonly string[]>;
 
-/** A project's own name outranks a folder that it lies in, and an inner folder an outer one. */
+/** The client whose setting matches the project best, by `rankProjectSetting`. */
 export function findProjectClient(
   project: Project,
   repositories: readonly string[],
@@ -76,58 +92,189 @@ export function findProjectClient(
   return best.client;
 }
 
-/** 0 if the setting does not mean the project. */
+/**
+ * How closely a setting matches a project, or 0 if it does not. The project's own name outranks a folder that the
+ * project lies in, and an inner folder outranks an outer one.
+ */
 export function rankProjectSetting(setting: string, project: Project, repositories: readonly string[]): number {
   if (setting.toLowerCase() === project.name.toLowerCase()) return Infinity;
   return repositories.some((path) => settingMatchesPath(setting, path)) ? comparablePath(setting).length : 0;
 }
 
-/** Tells which locations are one repository: by their remotes, by the spellings of a path, and last by name. */
+// Which locations are one repository.
 
-type Entry = { readonly key: string; readonly path: string; readonly remote: number | null };
-
-/** One path for each repository, by the keys of its locations, in the order of those paths. */
-export function identifyRepositories(locations: ReadonlyMap<string, Location>): Map<string, string> {
-  const known = collectKnownRepositories(locations.values());
-  const entries = [...locations]
-    .map(
-      ([key, location]): Entry => ({ key, path: resolveRepository(location, known), remote: location.remote ?? null }),
-    )
-    .sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1));
-  const byKind = groupBy(entries, ({ path }) => isPlaceless(path));
-
-  const repositories = new Map<string, string>();
-  const byRemote = new Map<number, string>();
-  const remotesOf = new Map<string, Set<number>>();
-  for (const spellings of groupBy(byKind.get(false) ?? [], ({ path }) => comparablePath(path)).values()) {
-    const remotes = new Set(spellings.flatMap(({ remote }) => remote ?? []));
-    // A folder that has held several repositories, such as a container's /workspace, joins none of them.
-    const [remote] = remotes.size === 1 ? remotes : [];
-    const path = (remote !== undefined && byRemote.get(remote)) || (spellings[0]?.path ?? "");
-    if (remote !== undefined) byRemote.set(remote, path);
-    remotesOf.set(path, remotes);
-    for (const { key } of spellings) repositories.set(key, path);
-  }
-
-  const namesakes = groupBy(remotesOf.keys(), nameOf);
-  const homeless = new Map<string, string>();
-  for (const { key, path, remote } of byKind.get(true) ?? []) {
-    const mayBeSame = (other: string): boolean =>
-      remote === null || !remotesOf.get(other)?.size || Boolean(remotesOf.get(other)?.has(remote));
-    const [only, another] = namesakes.get(nameOf(path))?.filter(mayBeSame) ?? [];
-    const repository =
-      (remote !== null && byRemote.get(remote)) ||
-      (another === undefined && only) ||
-      homeless.get(nameOf(path)) ||
-      path;
-    if (repository === path) homeless.set(nameOf(path), path);
-    if (remote !== null && !byRemote.has(remote)) byRemote.set(remote, repository);
-    repositories.set(key, repository);
-  }
-  return new Map([...repositories].sort(([, a], [, b]) => (a < b ? -1 : 1)));
+/** A key that is equal for locations which must have the same project. */
+export function locationKey(location: Location): string {
+  return `${pooledFolder(location) ?? location.project}\n${location.remote ?? ""}`;
 }
 
-/** The repositories that these locations place, by which the worktrees of a pool are told. */
+/** A location, with its worktree folded into the repository at `path`. */
+type ResolvedLocation = { readonly key: string; readonly path: string; readonly remote: number | null };
+
+/** The repositories that have been told apart so far, each known by one path. */
+type RepositoryIndex = {
+  readonly pathByKey: Map<string, string>;
+  readonly pathByRemote: Map<number, string>;
+  readonly remotesByPath: Map<string, Set<number>>;
+};
+
+/**
+ * Gives each location's key the one path that stands for its repository, sorted by that path. Locations are joined by
+ * their remotes, by the spellings of a path, and last by name.
+ */
+export function identifyRepositories(locations: ReadonlyMap<string, Location>): Map<string, string> {
+  const known = collectKnownRepositories(locations.values());
+  const resolved: ResolvedLocation[] = [];
+  for (const [key, location] of locations) {
+    resolved.push({ key, path: resolveRepository(location, known), remote: location.remote ?? null });
+  }
+  // The first path of a repository stands for it, so the shortest goes first.
+  resolved.sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1));
+
+  const index = joinByPathAndRemote(resolved.filter(({ path }) => !isPlaceless(path)));
+  const placeless = resolved.filter(({ path }) => isPlaceless(path));
+  joinByName(placeless, index);
+  return new Map([...index.pathByKey].sort(([, a], [, b]) => (a < b ? -1 : 1)));
+}
+
+function joinByPathAndRemote(locations: readonly ResolvedLocation[]): RepositoryIndex {
+  const index: RepositoryIndex = { pathByKey: new Map(), pathByRemote: new Map(), remotesByPath: new Map() };
+  for (const spellings of groupBy(locations, ({ path }) => comparablePath(path)).values()) {
+    const remotes = new Set(spellings.map(({ remote }) => remote).filter((remote) => remote !== null));
+    const [remote] = remotes;
+    let path = spellings[0].path;
+    // A folder that has held several repositories, such as a container's /workspace, joins none of them.
+    if (remote !== undefined && remotes.size === 1) {
+      path = index.pathByRemote.get(remote) ?? path;
+      index.pathByRemote.set(remote, path);
+    }
+    index.remotesByPath.set(path, remotes);
+    for (const { key } of spellings) index.pathByKey.set(key, path);
+  }
+  return index;
+}
+
+/** Adds placeless locations to the index. Each joins the repository with its remote, or else the only one of its name. */
+function joinByName(placeless: readonly ResolvedLocation[], index: RepositoryIndex): void {
+  const placedByName = groupBy(index.remotesByPath.keys(), foldedName);
+  const unplacedByName = new Map<string, string>();
+  for (const { key, path, remote } of placeless) {
+    const mayBeSame = (other: string): boolean => {
+      const remotes = index.remotesByPath.get(other);
+      return remote === null || !remotes?.size || remotes.has(remote);
+    };
+    const name = foldedName(path);
+    const namesakes = placedByName.get(name)?.filter(mayBeSame) ?? [];
+    const sameRemote = remote === null ? undefined : index.pathByRemote.get(remote);
+    const onlyNamesake = namesakes.length === 1 ? namesakes[0] : undefined;
+    const repository = sameRemote || onlyNamesake || unplacedByName.get(name) || path;
+
+    if (repository === path) unplacedByName.set(name, path);
+    if (remote !== null && !index.pathByRemote.has(remote)) index.pathByRemote.set(remote, repository);
+    index.pathByKey.set(key, repository);
+  }
+}
+
+/** The last part of a path, in lower case. */
+function foldedName(path: string): string {
+  return lastPathParts(path).toLowerCase();
+}
+
+/** Orders two records of where one chat ran, the better first. Ties go by their text, so that every store agrees. */
+export function compareLocations(a: Location, b: Location): number {
+  const difference = scoreLocation(b) - scoreLocation(a);
+  if (difference !== 0) return difference;
+  const textA = `${a.project}\n${a.cwd}\n${a.remote}`;
+  const textB = `${b.project}\n${b.cwd}\n${b.remote}`;
+  if (textA === textB) return 0;
+  return textA < textB ? -1 : 1;
+}
+
+/** How much a location says. A repository that git named counts for more than a guess from the folder's path. */
+function scoreLocation({ project, cwd, remote }: Location): number {
+  if (project === null) return 0;
+  let score = 1;
+  if (!isProjectGuessed({ project, cwd })) score += 2;
+  if (remote) score += 1;
+  return score;
+}
+
+/** Whether the project is no more than what the folder's path suggests, to this release or an earlier one. */
+export function isProjectGuessed({ project, cwd }: Location): boolean {
+  if (project === null || isPlaceless(project)) return true;
+  if (typeof cwd !== "string") return false;
+  const folder = normalisePath(cwd);
+  return project === folder || project === guessRepository(folder);
+}
+
+// Worktrees. Once a worktree's folder has gone, git cannot be asked, and only the path says whose it was.
+
+/** A worktree inside or beside its repository: `api/.claude/worktrees/fix`, `api.worktrees/fix`. */
+const INSIDE_OR_BESIDE = /^(.+?)(?:\/(?:\.claude\/worktrees|\.conductor|\.git\/worktrees)|\/?\.worktrees)\/./;
+
+/** A pool is a folder in which a tool keeps the worktrees of many repositories. Captures the pool, and the path below. */
+const POOL = /^(.+?\/(?:(?:[^/]+-)?worktrees|conductor\/workspaces))\/(.+)/;
+
+/** `api-worktrees` may be the pool of one repository, unless it is named for a well-known tool. */
+const NAMED_FOR_REPOSITORY = /^(.*\/(?!(?:copilot|git|agent|claude|codex|cursor)-worktrees$)[^/]+)-worktrees$/;
+
+/** A worktree is often named for its branch, as in `feature/login`. No repository is called `feature`. */
+const BRANCH_PREFIX = /^(?:feat|features?|fix|bug|bugfix|hotfix|chore|refactor|release|wip)$/i;
+
+const HOST_NAME = /^[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io)$/;
+const HEX_TASK_ID = /^(?=[a-f]*\d)[\da-f]{4,}(?:-|$)/;
+const POOL_FILED_BY_TASK = /\/(?:\.codex|vibe-kanban[^/]*)\/worktrees$/;
+
+/** Splits a path that lies in a pool into the pool and the folders below it. */
+function splitAtPool(path: string): { pool: string; parts: string[] } | undefined {
+  const [, pool, below = ""] = POOL.exec(path) ?? [];
+  return pool === undefined ? undefined : { pool, parts: below.split("/") };
+}
+
+/** The repository that a path alone suggests. Where the path gives only the repository's name, this is `POOL/NAME`. */
+export function guessRepository(path: string): string {
+  const owner = INSIDE_OR_BESIDE.exec(path)?.[1];
+  if (owner !== undefined) return owner;
+  const pooled = splitAtPool(path);
+  if (!pooled) return path;
+
+  // `SOMETHING-worktrees/NAME` is a worktree of SOMETHING, but a tool of that name files them as `REPOSITORY/NAME`.
+  const { pool, parts } = pooled;
+  const isOfOneRepository = parts.length === 1 || BRANCH_PREFIX.test(parts[0] ?? "");
+  const namesake = isOfOneRepository ? findPoolNamesake(path) : undefined;
+  return namesake ?? `${pool}/${pickRepositoryName(pool, parts)}`;
+}
+
+/** For a path in `…/api-worktrees`, the folder `…/api`. */
+export function findPoolNamesake(path: string): string | undefined {
+  return NAMED_FOR_REPOSITORY.exec(splitAtPool(path)?.pool ?? "")?.[1];
+}
+
+/** Tools file a worktree in their pool as `NAME/…`, `HOST/OWNER/NAME/…` or `TASK-ID/NAME`. This picks out NAME. */
+function pickRepositoryName(pool: string, [first = "", second, third]: readonly string[]): string {
+  if (HOST_NAME.test(first) && third) return third;
+  const isTaskId = HEX_TASK_ID.test(first) || POOL_FILED_BY_TASK.test(pool);
+  return isTaskId && second ? second : first;
+}
+
+/** Whether a project gives a repository's name but not its place: a table's bare name, or the guess `POOL/NAME`. */
+export function isPlaceless(project: string): boolean {
+  return !project.includes("/") || splitAtPool(project)?.parts.length === 1;
+}
+
+/** The location's folder, if that is a worktree in a pool and git did not name its repository. */
+export function pooledFolder({ project, cwd }: Location): string | undefined {
+  // Every pool has "work" in its path, which rules out most folders cheaply.
+  if (!project || !cwd?.includes("work")) return undefined;
+  const folder = normalisePath(cwd);
+  if (!POOL.test(folder) || INSIDE_OR_BESIDE.test(folder)) return undefined;
+  return isPlaceless(project) || project === guessRepository(folder) ? folder : undefined;
+}
+
+/** The repositories that other chats are known to have run in. */
+export type KnownRepositories = { hasPath(path: string): boolean; hasName(name: string): boolean };
+
+/** The repositories whose place these locations give. They help to tell whose a worktree in a pool is. */
 export function collectKnownRepositories(locations: Iterable<Location>): KnownRepositories {
   const paths = new Set<string>();
   const names = new Set<string>();
@@ -135,127 +282,35 @@ export function collectKnownRepositories(locations: Iterable<Location>): KnownRe
     if (location.project === null || isPlaceless(location.project)) continue;
     paths.add(comparablePath(location.project));
     // A guess such as `api` for `api-worktrees/fix` holds for the rest of its pool, but lends its name to no other.
-    if (!pooledFolder(location)) names.add(nameOf(location.project));
+    if (!pooledFolder(location)) names.add(foldedName(location.project));
   }
-  return { hasPath: (path) => paths.has(comparablePath(path)), hasName: (name) => names.has(nameOf(name)) };
+  return { hasPath: (path) => paths.has(comparablePath(path)), hasName: (name) => names.has(foldedName(name)) };
 }
 
-function nameOf(path: string): string {
-  return lastPathParts(path).toLowerCase();
-}
-
-/** What was recorded of where a chat ran. */
-export type Location = {
-  /** The repository's path, as far as git or the path showed it then. */
-  readonly project: string | null;
-  readonly cwd?: string | null;
-  /** The key of the repository's remote. */
-  readonly remote?: number | null;
-};
-
-/** The folder of a worktree in a pool, where git did not say whose it is. */
-export function pooledFolder({ project, cwd }: Location): string | undefined {
-  if (!project || !cwd?.includes("work")) return undefined;
-  const folder = normalisePath(cwd);
-  return isInPool(folder) && (isPlaceless(project) || project === guessRepository(folder)) ? folder : undefined;
-}
-
-/** The same for locations that must have the same project. */
-export function locationKey(location: Location): string {
-  return `${pooledFolder(location) ?? location.project}\n${location.remote ?? ""}`;
-}
-
-/** The repository of a location that has one, given those that are known. */
+/** The path of a location's repository, or "" if it has none. */
 export function resolveRepository(location: Location, known: KnownRepositories): string {
   const folder = pooledFolder(location);
-  return folder ? repositoryAmong(folder, known) : (location.project ?? "");
+  return folder ? matchPooledWorktree(folder, known) : (location.project ?? "");
 }
-
-/** How much a location says. A folder that git has placed in a repository says more than a guess from its path. */
-function weightOf({ project, cwd, remote }: Location): number {
-  if (project === null) return 0;
-  return 1 + (isProjectGuessed({ project, cwd }) ? 0 : 2) + (remote ? 1 : 0);
-}
-
-/** Whether the project is no more than what the folder's path suggests, now or to an earlier release. */
-export function isProjectGuessed({ project, cwd }: Location): boolean {
-  if (project === null || isPlaceless(project)) return true;
-  return typeof cwd === "string" && [normalisePath(cwd), guessRepository(normalisePath(cwd))].includes(project);
-}
-
-/** Orders two accounts of where one chat ran, the better first. Equals are ordered by their text, so that every store agrees. */
-export function compareLocations(a: Location, b: Location): number {
-  const text = ({ project, cwd, remote }: Location): string => `${project}\n${cwd}\n${remote}`;
-  return weightOf(b) - weightOf(a) || Number(text(a) > text(b)) - Number(text(a) < text(b));
-}
-
-/** What the path of a worktree says of its repository, once the folder has gone. Paths have forward slashes. */
-
-/** `api/.claude/worktrees/fix`, and `api.worktrees/fix`. */
-const INSIDE_OR_BESIDE = /^(.+?)(?:\/(?:\.claude\/worktrees|\.conductor|\.git\/worktrees)|\/?\.worktrees)\/./;
-
-/** A folder in which a tool keeps the worktrees of many repositories, and what lies below it. */
-const POOL = /^(.+?\/(?:(?:[^/]+-)?worktrees|conductor\/workspaces))\/(.+)/;
-
-/** `api-worktrees` may be the pool of one repository, unless it is named for a well-known tool. */
-const NAMED_FOR_REPOSITORY = /^(.*\/(?!(?:copilot|git|agent|claude|codex|cursor)-worktrees$)[^/]+)-worktrees$/;
-
-/** A worktree is often named for its branch, as in `feature/login`. No repository has such a name. */
-const BRANCH_PREFIX = /^(?:feat|features?|fix|bug|bugfix|hotfix|chore|refactor|release|wip)$/i;
-
-/** The repository that this path alone suggests. Where it gives only a name, that is put after the pool. */
-export function guessRepository(path: string): string {
-  const [, owner] = INSIDE_OR_BESIDE.exec(path) ?? [];
-  const [, pool, below = ""] = POOL.exec(path) ?? [];
-  if (owner !== undefined || pool === undefined) return owner ?? path;
-
-  // `SOMETHING-worktrees/NAME` is a worktree of SOMETHING, but a tool of that name files them as `REPOSITORY/NAME`.
-  const segments = below.split("/");
-  const isOfOneRepository = segments.length === 1 || BRANCH_PREFIX.test(segments[0] ?? "");
-  const namesake = isOfOneRepository ? findPoolNamesake(path) : undefined;
-  return namesake ?? `${pool}/${likelyName(pool, segments)}`;
-}
-
-/** For a path in `…/api-worktrees`, the folder `…/api`. */
-export function findPoolNamesake(path: string): string | undefined {
-  const [, pool = ""] = POOL.exec(path) ?? [];
-  return NAMED_FOR_REPOSITORY.exec(pool)?.[1];
-}
-
-/** Tools file a worktree as `NAME/…`, `HOST/OWNER/NAME/…` or `TASK-ID/NAME`. */
-function likelyName(pool: string, [first = "", second, third]: readonly string[]): string {
-  if (/^[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io)$/.test(first) && third) return third;
-  const isTaskId =
-    /^(?=[a-f]*\d)[\da-f]{4,}(?:-|$)/.test(first) || /\/(?:\.codex|vibe-kanban[^/]*)\/worktrees$/.test(pool);
-  return isTaskId && second ? second : first;
-}
-
-/** Such a guess, or a table's `project`, gives a repository's name but not its place. */
-export function isPlaceless(project: string): boolean {
-  return !project.includes("/") || POOL.exec(project)?.[2]?.includes("/") === false;
-}
-
-export function isInPool(path: string): boolean {
-  return POOL.test(path) && !INSIDE_OR_BESIDE.test(path);
-}
-
-/** The repositories that other chats are known to have run in. */
-export type KnownRepositories = { hasPath(path: string): boolean; hasName(name: string): boolean };
 
 /** A better guess for a worktree in a pool: the known repository that holds the pool, or that the path names. */
-export function repositoryAmong(path: string, known: KnownRepositories): string {
-  const [, pool = "", below = ""] = POOL.exec(path) ?? [];
+function matchPooledWorktree(path: string, known: KnownRepositories): string {
+  const pooled = splitAtPool(path);
+  if (!pooled) return guessRepository(path);
+  const { pool, parts } = pooled;
   const holder = pool.replace(/\/\.[^/]+\/.*|[/-]worktrees$/, "");
   if (!isHomeOrAbove(holder) && known.hasPath(holder)) return holder;
 
   const guess = guessRepository(path);
-  const segments = below.split("/");
   const namesake = findPoolNamesake(path);
-  const names =
-    namesake === undefined
-      ? [lastPathParts(guess), ...segments.slice(0, 3)]
-      : [...segments.slice(0, -1).slice(0, 1), ...(isPlaceless(guess) ? [lastPathParts(namesake)] : [])];
-  const name = names.find(known.hasName);
+  const candidateNames: string[] = [];
+  if (namesake === undefined) {
+    candidateNames.push(lastPathParts(guess), ...parts.slice(0, 3));
+  } else {
+    if (parts.length > 1) candidateNames.push(parts[0] ?? "");
+    if (isPlaceless(guess)) candidateNames.push(lastPathParts(namesake));
+  }
+  const name = candidateNames.find(known.hasName);
   if (name !== undefined) return `${pool}/${name}`;
   return namesake !== undefined && known.hasPath(namesake) ? namesake : guess;
 }

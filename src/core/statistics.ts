@@ -1,15 +1,29 @@
-/** The 80% window and its middle. */
-export type Quantiles = { readonly p10Ms: number; readonly p50Ms: number; readonly p90Ms: number };
+/** Quantiles, seeded random numbers, and the bootstrap by which two sets of chats are compared. */
 
-/** Of the values from an index on. It interpolates, as a spreadsheet's PERCENTILE does. NaN for no values. */
-export function quantile(ascending: ArrayLike<number>, level: number, from = 0): number {
-  const place = from + level * (ascending.length - from - 1);
-  const below = ascending[Math.floor(place)] ?? Number.NaN;
-  return below + (place % 1) * ((ascending[Math.ceil(place)] ?? below) - below);
+export function sum(values: Iterable<number>): number {
+  let total = 0;
+  for (const value of values) total += value;
+  return total;
+}
+
+/** The largest value, and at least 0. Unlike `Math.max(...values)`, it takes a list of any length. */
+export function largest(values: readonly number[]): number {
+  return values.reduce((a, b) => Math.max(a, b), 0);
 }
 
 export function sortAscending(values: ArrayLike<number>): Float64Array {
   return new Float64Array(values).sort();
+}
+
+/** An 80% window and its median. */
+export type Quantiles = { readonly p10Ms: number; readonly p50Ms: number; readonly p90Ms: number };
+
+/** A quantile of the sorted values from index `from` on, or NaN if there are none. It interpolates, as PERCENTILE does. */
+export function quantile(sorted: ArrayLike<number>, level: number, from = 0): number {
+  const position = from + level * (sorted.length - from - 1);
+  const below = sorted[Math.floor(position)] ?? Number.NaN;
+  const above = sorted[Math.ceil(position)] ?? below;
+  return below + (position % 1) * (above - below);
 }
 
 export function computeQuantiles(durationsMs: readonly number[]): Quantiles | null {
@@ -19,17 +33,11 @@ export function computeQuantiles(durationsMs: readonly number[]): Quantiles | nu
   return { p10Ms: at(0.1), p50Ms: at(0.5), p90Ms: at(0.9) };
 }
 
-export function sum(values: Iterable<number>): number {
-  let total = 0;
-  for (const value of values) total += value;
-  return total;
-}
-
 /** Seeded random numbers, so that generated histories and trained weights can be made again. */
 export class Random {
   constructor(private state: number) {}
 
-  /** From 0 up to 1: a counter, scrambled. */
+  /** A uniform number from 0 up to 1, by SplitMix32. */
   next(): number {
     this.state = (this.state + 0x9e3779b9) | 0;
     let bits = Math.imul(this.state ^ (this.state >>> 16), 0x21f0aaad);
@@ -37,101 +45,121 @@ export class Random {
     return ((bits ^ (bits >>> 15)) >>> 0) / 2 ** 32;
   }
 
+  /** A whole number from 0 up to, and not with, `limit`. */
   below(limit: number): number {
     return Math.floor(this.next() * limit);
   }
 
+  /** A standard normal number, by the Box-Muller transform. */
   normal(): number {
     return Math.sqrt(-2 * Math.log(1 - this.next())) * Math.cos(2 * Math.PI * this.next());
   }
 }
 
-/** Compares two sides by resampling whole chats, because the turns of one chat are alike. */
-
-/** `per` is what a mean divides by. It is 1 unless given. */
+/** One measurement. A mean is the sum of `value` over the sum of `per`, which is 1 unless given. */
 export type Sample = { readonly value: number; readonly per?: number };
 
-/** One list for each chat. */
-export type SamplesByChat = readonly (readonly Sample[])[];
+/** One side of a comparison: a list of samples for each chat. */
+type SamplesByChat = readonly (readonly Sample[])[];
 
-/** Prepares a side, and then gives its statistic for any number of copies of each chat. */
+/** Prepares one side, and returns a function that gives its statistic when chat `i` is counted `copies[i]` times. */
 export type Statistic = (side: SamplesByChat) => (copies: Uint32Array) => number;
 
-/** The ratio is b ÷ a, with its 95% interval. That is null where a side has too few chats. */
+/** Each side's statistic, and the ratio b ÷ a. `low` and `high` bound its 95% interval, and are null with too few chats. */
 export type Difference = Readonly<Record<"a" | "b" | "ratio" | "low" | "high", number | null>>;
 
+/** A comparison gets an interval only if each side has this many chats. */
 export const FEWEST_CHATS = 5;
 const RESAMPLES = 1000;
 const SEED = 1;
 
 export const MEAN: Statistic = (side) => {
-  const values = side.map((chat) => sum(chat.map(({ value }) => value)));
-  const pers = side.map((chat) => sum(chat.map(({ per = 1 }) => per)));
-  return (copies) => totalOf(values, copies) / totalOf(pers, copies);
+  const totals = side.map((chat) => sum(chat.map(({ value }) => value)));
+  const divisors = side.map((chat) => sum(chat.map(({ per = 1 }) => per)));
+  return (copies) => sumCopies(totals, copies) / sumCopies(divisors, copies);
 };
-
-function totalOf(amounts: readonly number[], copies: Uint32Array): number {
-  let total = 0;
-  for (let chat = 0; chat < copies.length; chat++) total += (amounts[chat] ?? 0) * (copies[chat] ?? 0);
-  return total;
-}
 
 export const MEDIAN: Statistic = (side) => {
   const sorted = side
     .flatMap((samples, chat) => samples.map(({ value }) => ({ value, chat })))
     .sort((a, b) => a.value - b.value);
-  const [chats, sizes] = [new Uint32Array(sorted.map(({ chat }) => chat)), side.map(({ length }) => length)];
+  const chatBySample = new Uint32Array(sorted.map(({ chat }) => chat));
+  const sizes = side.map(({ length }) => length);
   return (copies) => {
-    const half = totalOf(sizes, copies) / 2;
-    let [at, passed] = [0, 0];
-    while (passed < half) passed += copies[chats[at++] ?? 0] ?? 0;
-    const below = sorted[at - 1]?.value ?? Number.NaN;
+    const half = sumCopies(sizes, copies) / 2;
+    let next = 0;
+    let passed = 0;
+    while (passed < half) {
+      passed += copies[chatBySample[next] ?? 0] ?? 0;
+      next++;
+    }
+    const below = sorted[next - 1]?.value ?? Number.NaN;
     if (passed > half) return below;
-    while (copies[chats[at] ?? -1] === 0) at++;
-    return (below + (sorted[at]?.value ?? below)) / 2;
+    // Exactly half has been passed, so the median lies midway to the next sample whose chat was drawn.
+    while (copies[chatBySample[next] ?? -1] === 0) next++;
+    return (below + (sorted[next]?.value ?? below)) / 2;
   };
 };
 
+function sumCopies(amountByChat: readonly number[], copies: Uint32Array): number {
+  let total = 0;
+  for (let chat = 0; chat < copies.length; chat++) total += (amountByChat[chat] ?? 0) * (copies[chat] ?? 0);
+  return total;
+}
+
+/** Compares two sides by a bootstrap. It resamples whole chats, because the turns of one chat are alike. */
 export function compareSamples(sideA: SamplesByChat, sideB: SamplesByChat, statistic: Statistic): Difference {
   const random = new Random(SEED);
-  const prepare = (all: SamplesByChat): { whole: number; chats: number; draw(): number; weight: number } => {
-    const side = all.filter(({ length }) => length > 0);
-    const [of, sizes] = [statistic(side), side.map(({ length }) => length)];
-    const draw = (): number => {
+  const a = prepareSide(sideA, statistic, random);
+  const b = prepareSide(sideB, statistic, random);
+  const ratio = b.observed / a.observed;
+  const figures = { a: finiteOrNull(a.observed), b: finiteOrNull(b.observed), ratio: finiteOrNull(ratio) };
+  if (Math.min(a.chats, b.chats) < FEWEST_CHATS || !Number.isFinite(ratio) || ratio === 0) {
+    return { ...figures, low: null, high: null };
+  }
+  const ratios = sortAscending(Array.from({ length: RESAMPLES }, () => b.resample() / a.resample()));
+  const widening = computeWidening(Math.min(a.effectiveChats, b.effectiveChats));
+  const boundAt = (level: number): number | null => finiteOrNull(ratio * (quantile(ratios, level) / ratio) ** widening);
+  return { ...figures, low: boundAt(0.025), high: boundAt(0.975) };
+}
+
+type PreparedSide = {
+  readonly observed: number;
+  readonly chats: number;
+  /** Kish's effective sample size: the number of equally large chats that would weigh the same. */
+  readonly effectiveChats: number;
+  /** Draws as many chats again, with replacement, and gives their statistic. */
+  resample(): number;
+};
+
+function prepareSide(all: SamplesByChat, statistic: Statistic, random: Random): PreparedSide {
+  const side = all.filter(({ length }) => length > 0);
+  const measure = statistic(side);
+  const sizes = side.map(({ length }) => length);
+  return {
+    observed: measure(new Uint32Array(side.length).fill(1)),
+    chats: side.length,
+    effectiveChats: sum(sizes) ** 2 / sum(sizes.map((size) => size ** 2)),
+    resample(): number {
       const copies = new Uint32Array(side.length);
-      for (let left = side.length; left > 0; left--) {
+      for (let drawn = 0; drawn < side.length; drawn++) {
         const chat = random.below(side.length);
         copies[chat] = (copies[chat] ?? 0) + 1;
       }
-      return of(copies);
-    };
-    const weight = sum(sizes) ** 2 / sum(sizes.map((size) => size ** 2));
-    return { whole: of(new Uint32Array(side.length).fill(1)), chats: side.length, draw, weight };
+      return measure(copies);
+    },
   };
-  const [a, b] = [prepare(sideA), prepare(sideB)];
-  const ratio = b.whole / a.whole;
-  const figures = { a: known(a.whole), b: known(b.whole), ratio: known(ratio) };
-  if (Math.min(a.chats, b.chats) < FEWEST_CHATS || !Number.isFinite(ratio) || ratio === 0)
-    return { ...figures, low: null, high: null };
-  const ratios = sortAscending(Array.from({ length: RESAMPLES }, () => b.draw() / a.draw()));
-  const widened = (level: number): number | null =>
-    known(ratio * (quantile(ratios, level) / ratio) ** wideningFor(Math.min(a.weight, b.weight)));
-  return { ...figures, low: widened(0.025), high: widened(0.975) };
 }
 
 /**
- * A resampled interval is too narrow with few chats, or with one that has most of the samples. This is Student's t over
- * the normal's 1.96, by its series, for as many equal chats as would weigh the same.
+ * A bootstrap interval is too narrow with few chats, or with one chat that has most of the samples. The factor that
+ * widens it is Student's t over the normal's 1.96, by its series.
  */
-function wideningFor(chats: number): number {
-  const freedom = Math.max(1, chats - 1);
+function computeWidening(effectiveChats: number): number {
+  const freedom = Math.max(1, effectiveChats - 1);
   return (1 + 1.21 / freedom + 1.44 / freedom ** 2) * Math.sqrt(1 + 1 / freedom);
 }
 
-function known(value: number): number | null {
+function finiteOrNull(value: number): number | null {
   return Number.isFinite(value) ? value : null;
-}
-
-export function largest(values: readonly number[]): number {
-  return values.reduce((a, b) => Math.max(a, b), 0);
 }

@@ -1,4 +1,7 @@
-/** A long chat is cut before one of its latest turns. What is added to it then needs only the tail, and a note of the head. */
+/**
+ * A long chat is cut before one of its latest turns, into a summary of the earlier turns (the head) and the later events
+ * (the tail). Adding to the chat then needs only those two, and not every event.
+ */
 
 import type { Chat, Head, RawChat } from "./chat.js";
 import type { ChatEvent } from "./events.js";
@@ -8,96 +11,125 @@ import { sum } from "./statistics.js";
 import { MINUTE_MS } from "./time/durations.js";
 import type { Interval } from "./time/intervals.js";
 import { advanceChatSoFar, NEW_CHAT } from "./turns/chat-so-far.js";
+import type { Turn } from "./turns/turn.js";
 import { findTurnRepository } from "./visits.js";
 
 export type Tail = RawChat & { readonly head: Head };
 
-/** A shorter head is as quickly read again. A tail that has grown by as much is cut anew. */
+/** A head of fewer events is as quick to read again as to summarise. A tail that has grown by this many is cut anew. */
 const EVENTS_WORTH_A_CUT = 2000;
 
-/** The tail holds the turns that the forecaster has yet to learn for good. */
-const TAIL = { turns: 5, ms: 15 * MINUTE_MS };
+/** The least that a tail holds. It covers the turns that the forecaster has yet to learn for good. */
+const SHORTEST_TAIL = { turns: 5, ms: 15 * MINUTE_MS };
 
-/** Null for a chat that is short, or whose runs are judged as a whole. */
+/** Cuts a long chat. Null for a short chat, and for a headless one, whose runs are judged as a whole. */
 export function cutTail(chat: Chat, intervals: readonly Interval[]): Tail | null {
-  const { turns, main } = chat;
-  if (chat.primaryThread !== MAIN_THREAD || countOf(chat) < EVENTS_WORTH_A_CUT || isHeadless(chat)) return null;
-  const latestMs = (turns.at(-1)?.endedAtMs ?? 0) - TAIL.ms;
-  const cut = turns.findLastIndex(
-    ({ trigger, opener, startedAtMs }, index) =>
-      index <= turns.length - TAIL.turns && startedAtMs <= latestMs && trigger === "prompt" && !opener.unattended,
-  );
-  const [first, third, headTurns] = [turns[cut], turns[cut + 2], turns.slice(0, cut)];
-  if (!first || !third) return null;
-  const opened = main.lastIndexOf(first.opener);
-  const marked = main.findLastIndex(
-    ({ kind, atMs }, index) => index < opened && kind === "begin" && atMs === first.startedAtMs,
-  );
-  const isAfter = ({ atMs }: ChatEvent): boolean => atMs >= first.startedAtMs;
-  const [annotations, subagents] = [chat.annotations.filter(isAfter), [...chat.subagents]];
-  // The latest start tells which terminal shows the chat.
-  const started = chat.signals.findLast(({ says, terminals }) => says === "started" && terminals);
-  const tail: RawChat = {
-    ...chat,
-    main: [...main.slice(marked < 0 ? opened : marked), ...annotations],
-    signals: chat.signals.filter((signal) => signal === started || signal.atMs > (headTurns.at(-1)?.startedAtMs ?? 0)),
-    written: chat.written.filter(isAfter),
-    subagents: new Map(subagents.flatMap(([name, own]) => (own.some(isAfter) ? [[name, own.filter(isAfter)]] : []))),
-  };
-  if (countOf(chat) - countOf(tail) < EVENTS_WORTH_A_CUT) return null;
-  const resumed = intervals.findIndex(({ turn, messages }) => turn >= cut && messages > 0);
-  const branches = new Map<string | null, string>();
-  for (const { opener } of headTurns)
-    if (opener.branch) branches.set(findTurnRepository(opener.location, chat), opener.branch);
+  if (chat.primaryThread !== MAIN_THREAD || countEvents(chat) < EVENTS_WORTH_A_CUT || isHeadless(chat)) return null;
+  const cut = findCut(chat.turns);
+  const firstTailTurn = chat.turns[cut];
+  const thirdTailTurn = chat.turns[cut + 2];
+  if (!firstTailTurn || !thirdTailTurn) return null;
+
+  const headTurns = chat.turns.slice(0, cut);
+  const tail = keepEventsFrom(chat, firstTailTurn, headTurns.at(-1));
+  if (countEvents(chat) - countEvents(tail) < EVENTS_WORTH_A_CUT) return null;
+
+  const cutMs = firstTailTurn.startedAtMs;
+  const firstTailInterval = intervals.findIndex(({ turn, messages }) => turn >= cut && messages > 0);
+  const headTasks = chat.tasks.filter(({ turn }) => turn.startedAtMs < cutMs);
   const head: Head = {
     turns: cut,
-    intervals: resumed,
-    sessions: intervals[resumed]?.session ?? 0,
-    guesses: chat.annotations.filter((event) => event.kind === "guess" && !isAfter(event)).length,
-    subagentsMs: listSubagentLengthsMs({
-      ...chat,
-      tasks: chat.tasks.filter(({ turn }) => turn.startedAtMs < first.startedAtMs),
-    }),
+    intervals: firstTailInterval,
+    sessions: intervals[firstTailInterval]?.session ?? 0,
+    guesses: chat.annotations.filter(({ kind, atMs }) => kind === "guess" && atMs < cutMs).length,
+    subagentsMs: listSubagentLengthsMs({ ...chat, tasks: headTasks }),
     firstMs: intervals[0]?.startMs ?? null,
     hookedMs: chat.signals.at(-1)?.atMs ?? null,
     costUsd: sumChatCostUsd(chat, []),
-    branches: [...branches],
+    branches: listLastBranches(chat, headTurns),
     version: headTurns.findLast(({ opener }) => opener.version)?.opener.version ?? null,
     soFar: headTurns.reduce(advanceChatSoFar, NEW_CHAT),
-    closedAtMs: third.startedAtMs,
-    tailEvents: countOf(tail),
+    closedAtMs: thirdTailTurn.startedAtMs,
+    tailEvents: countEvents(tail),
   };
   return { ...tail, head };
 }
 
-/** Its events, by the name of their thread. */
+/** The index of the tail's first turn: the latest typed prompt that leaves a long enough tail, or -1. */
+function findCut(turns: readonly Turn[]): number {
+  const latestIndex = turns.length - SHORTEST_TAIL.turns;
+  const latestMs = (turns.at(-1)?.endedAtMs ?? 0) - SHORTEST_TAIL.ms;
+  return turns.findLastIndex(
+    ({ trigger, opener, startedAtMs }, index) =>
+      index <= latestIndex && startedAtMs <= latestMs && trigger === "prompt" && !opener.unattended,
+  );
+}
+
+/** The chat's threads from the start of `firstTurn` on. Signals are kept from the start of the turn before. */
+function keepEventsFrom(chat: Chat, firstTurn: Turn, turnBefore: Turn | undefined): RawChat {
+  const isInTail = ({ atMs }: ChatEvent): boolean => atMs >= firstTurn.startedAtMs;
+  const openerIndex = chat.main.lastIndexOf(firstTurn.opener);
+  // An agent that marks its turns writes the mark ahead of the prompt.
+  const markIndex = chat.main.findLastIndex(
+    ({ kind, atMs }, index) => index < openerIndex && kind === "begin" && atMs === firstTurn.startedAtMs,
+  );
+  // The latest start signal is kept however old it is, since it tells which terminal shows the chat.
+  const latestStart = chat.signals.findLast(({ says, terminals }) => says === "started" && terminals);
+  const subagents = new Map<string, readonly ChatEvent[]>();
+  for (const [name, events] of chat.subagents) {
+    const kept = events.filter(isInTail);
+    if (kept.length > 0) subagents.set(name, kept);
+  }
+  return {
+    ...chat,
+    main: [...chat.main.slice(markIndex < 0 ? openerIndex : markIndex), ...chat.annotations.filter(isInTail)],
+    signals: chat.signals.filter((signal) => signal === latestStart || signal.atMs > (turnBefore?.startedAtMs ?? 0)),
+    written: chat.written.filter(isInTail),
+    subagents,
+  };
+}
+
+function listLastBranches(chat: Chat, turns: readonly Turn[]): Head["branches"] {
+  const branches = new Map<string | null, string>();
+  for (const { opener } of turns) {
+    if (opener.branch) branches.set(findTurnRepository(opener.location, chat), opener.branch);
+  }
+  return [...branches];
+}
+
+/** A chat's events, by the name of their thread. */
 export function listChatThreads({ main, signals, written, subagents }: RawChat): Map<string, readonly ChatEvent[]> {
   return new Map([[MAIN_THREAD, main], [HOOK_THREAD, [...signals, ...written]], ...subagents]);
 }
 
+/** Whether a tail has grown enough to be cut again. */
 export function isOutgrown(tail: Tail): boolean {
-  return countOf(tail) - tail.head.tailEvents > EVENTS_WORTH_A_CUT;
+  return countEvents(tail) - tail.head.tailEvents > EVENTS_WORTH_A_CUT;
 }
 
-/** By these an event would reach back past the cut: the key of a record that it repeats, or the ref of a task that it ends. */
+/**
+ * The keys of the events before the cut (their low 32 bits), and the refs of the tasks still running from there. A new
+ * event with one of them repeats or ends something in the head, and forces a full rebuild.
+ */
 export function collectHeadKeys(whole: Chat, tail: Tail): Uint32Array {
-  const keysOf = (chat: RawChat): number[] =>
-    [...listChatThreads(chat).values()].flatMap((own) => own.map(({ key }) => key));
-  const later = new Set([
-    ...keysOf(tail),
-    ...tail.main.flatMap(({ kind, ref }) => (kind === "task-started" ? ref : [])),
-  ]);
-  const running = whole.tasks.flatMap(({ start, end }) => (end ? [] : start.ref));
-  const marks = [...keysOf(whole), ...whole.annotations.map(({ key }) => key), ...running];
-  return Uint32Array.from(marks.filter((mark) => !later.has(mark)));
+  const tailTaskRefs = tail.main.filter(({ kind }) => kind === "task-started").map(({ ref }) => ref);
+  const inTail = new Set([...listEventKeys(tail), ...tailTaskRefs]);
+  const runningTaskRefs = whole.tasks.filter(({ end }) => !end).map(({ start }) => start.ref);
+  const all = [...listEventKeys(whole), ...whole.annotations.map(({ key }) => key), ...runningTaskRefs];
+  return Uint32Array.from(all.filter((key) => !inTail.has(key)));
 }
 
-/** Whether the head stays as it is when this is added to the chat. */
-export function leavesHeadUnchanged({ kind, key, ref, atMs }: ChatEvent, head: Head, marks: Uint32Array): boolean {
+/** Whether an event can be added to the tail without changing the head. `headKeys` come from `collectHeadKeys`. */
+export function leavesHeadUnchanged({ kind, key, ref, atMs }: ChatEvent, head: Head, headKeys: Uint32Array): boolean {
+  if (atMs < head.closedAtMs || headKeys.includes(key >>> 0)) return false;
   const isOfTask = kind === "task-started" || kind === "task-ended";
-  return atMs >= head.closedAtMs && !marks.includes(key >>> 0) && !(isOfTask && marks.includes(ref));
+  return !(isOfTask && headKeys.includes(ref));
 }
 
-function countOf({ main, signals, subagents }: RawChat): number {
+function listEventKeys(chat: RawChat): number[] {
+  return [...listChatThreads(chat).values()].flatMap((events) => events.map(({ key }) => key));
+}
+
+function countEvents({ main, signals, subagents }: RawChat): number {
   return main.length + signals.length + sum([...subagents.values()].map(({ length }) => length));
 }

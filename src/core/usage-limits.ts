@@ -1,7 +1,9 @@
+/** An agent's usage limits: which of the figures that were seen for a limit is the current one. */
+
 import { groupBy } from "./collections.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./time/durations.js";
 
-/** A usage limit is a source, the source's id for the limit, and the length of its window. */
+/** One figure for a usage limit. A limit is a source, the source's id for the limit, and the length of its window. */
 export type LimitSample = {
   readonly source: string;
   readonly limit: string;
@@ -14,15 +16,15 @@ export type LimitSample = {
 /** What a record or a payload states of one limit, with no time of its own. */
 export type StatedLimit = Omit<LimitSample, "seenAtMs">;
 
-/** From this share on, a limit is worth a warning. */
+/** A limit that is used this far is worth a warning. */
 export const NEARLY_USED_PERCENT = 90;
 
-/** In real histories, the resets that were stated for one period lay up to 12 minutes apart. */
+/** Stated resets this close together are one reset. In real histories, those of one period lay up to 12 minutes apart. */
 export const RESET_JITTER_MS = 15 * MINUTE_MS;
 
 /**
- * A figure is recorded when its response ends, so a slow response's can follow a newer one. Use does not fall within a
- * period, unless the plan changes, so a lower figure is believed only once the higher one is this much older.
+ * A figure is recorded when its response ends, so a slow response's figure can follow a newer one. Use does not fall
+ * within a period, unless the plan changes, so a lower figure is believed only once the higher one is this much older.
  */
 const LATE_FIGURE_MS = 10 * MINUTE_MS;
 
@@ -36,14 +38,15 @@ export function isPlausibleSample({ windowS, resetsAtMs, seenAtMs }: LimitSample
   return resetsAtMs > seenAtMs && resetsAtMs - seenAtMs <= windowS * SECOND_MS + DAY_MS;
 }
 
-/** The figure that stands for each limit that has not reset, by source, id and length. */
+/** The current figure of each limit that has not reset, sorted by source, length and id. */
 export function findCurrentLimits(samples: readonly LimitSample[], nowMs: number): LimitSample[] {
   const oldestFirst = samples
     .filter(({ seenAtMs }) => seenAtMs <= nowMs)
     .sort((a, b) => a.seenAtMs - b.seenAtMs || a.usedPercent - b.usedPercent || a.resetsAtMs - b.resetsAtMs);
   const byLimit = groupBy(oldestFirst, ({ source, limit, windowS }) => `${source}\n${limit}\n${windowS}`);
   return [...byLimit.values()]
-    .flatMap((own) => findCurrentFigure(own, nowMs) ?? [])
+    .map((samplesOfLimit) => findCurrentFigure(samplesOfLimit, nowMs))
+    .filter((figure) => figure !== undefined)
     .sort((a, b) => a.source.localeCompare(b.source) || a.windowS - b.windowS || a.limit.localeCompare(b.limit));
 }
 
@@ -59,7 +62,7 @@ function findCurrentFigure(oldestFirst: readonly LimitSample[], nowMs: number): 
   return resetsAtMs > nowMs ? { ...highest, resetsAtMs } : undefined;
 }
 
-/** `5h`, `7d` */
+/** The length of a limit's window, in its largest whole unit: `5h`, `7d`. */
 export function formatWindowLength(windowS: number): string {
   const lengthMs = windowS * SECOND_MS;
   if (lengthMs % DAY_MS === 0) return `${lengthMs / DAY_MS}d`;

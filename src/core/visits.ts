@@ -1,4 +1,4 @@
-/** A visit is a turn that starts outside the repository in which its chat began. */
+/** A visit is a turn that starts outside the repository in which its chat began. This says which project it counts for. */
 
 import { comparablePath, isHomeOrAbove, isWithin } from "./paths.js";
 import {
@@ -10,35 +10,17 @@ import {
   type Project,
 } from "./projects.js";
 
-/**
- * The repositories that a visit may be to, the likeliest first. Where git could not place its folder, that may lie in a
- * project further up. A folder that also holds the chat's own project, or a whole home, is no such project.
- */
-export function listVisitedRepositories(visit: Location, start: Location): string[] {
-  if (visit.project === null) return [];
-  const repositories = [visit.project];
-  if (!isProjectGuessed(visit)) return repositories;
-
-  const own = comparablePath(start.project ?? "");
-  for (let folder = parentOf(visit.project); !isHomeOrAbove(folder); folder = parentOf(folder)) {
-    const comparable = comparablePath(folder);
-    if (comparable !== own && isWithin(own, comparable)) break;
-    repositories.push(folder);
-  }
-  return repositories;
-}
-
-/** A visit, with where its chat began. */
+/** Where a visiting turn started, and where its chat began. */
 export type Visit = { readonly location: Location; readonly start: Location };
 
-/** The same for visits that must go to the same project. */
+/** A key that is equal for visits which must go to the same project. */
 export function visitKey({ location, start }: Visit): string {
   return `${location.cwd}\n${locationKey(location)}\n${locationKey(start)}`;
 }
 
 /**
- * Gives the project of each of these visits: the one that it is to, if some chat began there, and otherwise undefined.
- * `projects` are those of `starts`, by their `locationKey`.
+ * The project that each visit is to, or undefined if no chat began in that project. `starts` are the locations in which
+ * chats began, and `projects` are their projects by `locationKey`.
  */
 export function findVisitedProjects(
   visits: readonly Visit[],
@@ -55,23 +37,44 @@ export function findVisitedProjects(
   for (const start of starts) {
     if (start.project === null) continue;
     const project = projects.get(locationKey(start));
-    byPath.set(comparablePath(start.project), project).set(repositoryAt(start), project);
+    byPath.set(comparablePath(start.project), project);
+    byPath.set(repositoryAt(start), project);
   }
   const byName = new Map([...projects.values()].map((project) => [project.name, project]));
 
   return visits.map(({ location, start }) => {
-    const [path = "", ...above] = listVisitedRepositories(location, start);
+    const sameRepository = byPath.get(repositoryAt(location));
+    if (sameRepository) return sameRepository;
+    const [path = "", ...foldersAbove] = listVisitedRepositories(location, start);
     const alias = findProjectAlias(path, aliases);
-    const candidates = [repositoryAt(location), ...above.map(comparablePath)].map((one) => byPath.get(one));
-    return [candidates[0], alias === undefined ? undefined : byName.get(alias), ...candidates].find(Boolean);
+    const aliased = alias === undefined ? undefined : byName.get(alias);
+    return aliased ?? foldersAbove.map((folder) => byPath.get(comparablePath(folder))).find(Boolean);
   });
 }
 
-function parentOf(path: string): string {
+/**
+ * The repositories that a visit may be to, the likeliest first. Where git could not place the visited folder, any folder
+ * above it may be the project, short of a home folder or a folder that also holds the chat's own project.
+ */
+export function listVisitedRepositories(visit: Location, start: Location): string[] {
+  if (visit.project === null) return [];
+  const repositories = [visit.project];
+  if (!isProjectGuessed(visit)) return repositories;
+
+  const ownPath = comparablePath(start.project ?? "");
+  for (let folder = parentFolder(visit.project); !isHomeOrAbove(folder); folder = parentFolder(folder)) {
+    const comparable = comparablePath(folder);
+    if (comparable !== ownPath && isWithin(ownPath, comparable)) break;
+    repositories.push(folder);
+  }
+  return repositories;
+}
+
+function parentFolder(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }
 
-/** The repository whose branch a turn is on. A folder inside the chat's own repository has that one's. */
+/** The repository whose branch a turn is on. A folder inside the chat's own repository is on that repository's branch. */
 export function findTurnRepository(visited: Location | undefined, start: Location): string | null {
   return visited?.project && !isWithin(visited.project, start.project ?? "") ? visited.project : start.project;
 }

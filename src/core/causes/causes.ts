@@ -8,7 +8,7 @@ import { seconds } from "../time/figures.js";
  * views, the exports and the JSON, in this order, so a new cause goes last. `segments.ts` says when each applies.
  */
 export const CAUSES = [
-  // A wait for approval is one only with nothing else running, so it ranks below all that runs.
+  // A wait for approval costs time only while nothing else runs, so every running cause outranks it.
   { key: "approval", rank: 60, label: "Approval" },
   { key: "retries", rank: 10, label: "Retries" },
   { key: "compaction", rank: 20, label: "Compaction" },
@@ -26,16 +26,17 @@ export type Cause = (typeof CAUSES)[number]["key"];
 export type MainCause = Exclude<(typeof CAUSES)[number], { partOf: string }>["key"];
 
 export function toMainCause(cause: Cause): MainCause {
-  for (const entry of CAUSES) if (entry.key === cause) return "partOf" in entry ? entry.partOf : entry.key;
-  return "unknown";
+  const entry = CAUSES.find(({ key }) => key === cause);
+  if (!entry) return "unknown";
+  return "partOf" in entry ? entry.partOf : entry.key;
 }
 
-/** The causes whose time is reported under this one's name: itself, and its parts. */
+/** The causes whose time is reported under the name of `cause`: that cause itself, and its parts. */
 export function listReportedWith(cause: Cause): Cause[] {
   return CAUSES.map(({ key }) => key).filter((key) => key === cause || toMainCause(key) === cause);
 }
 
-/** A value for each cause, under its key with a suffix. */
+/** Makes an object with a value for each cause, under the cause's key and a suffix, such as `tools_s`. */
 export function mapCauses<Suffix extends string, Value>(
   suffix: Suffix,
   makeValue: (cause: Cause) => Value,
@@ -50,7 +51,7 @@ export function mapCauses<Suffix extends string, Value>(
 /** A stretch of a turn with one cause. */
 export type CauseSegment = { readonly startMs: number; endMs: number; readonly cause: Cause };
 
-/** Milliseconds of each cause. No instant is in two. */
+/** The milliseconds spent on each cause. No instant counts for two causes. */
 export type CauseTotals = Record<Cause, number>;
 
 const NO_CAUSES: Readonly<CauseTotals> = mapCauses("", () => 0);
@@ -71,5 +72,8 @@ export function toCauseSplit(totalsMs: CauseTotals): CauseSplit {
   };
 }
 
-/** Advice must save this much, and this share of the agent's time. Once or twice is an accident, and no habit. */
+/**
+ * The least that advice about a cause must save to be given: in seconds, as a share of the agent's time, and in the
+ * number of times that it happened, since once or twice is an accident and no habit.
+ */
 export const LEAST_SAVING = { seconds: 300, share: 0.01, times: 3 };

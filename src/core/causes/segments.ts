@@ -1,74 +1,79 @@
-/** Gives every instant of a turn exactly one cause. */
+/** Gives every instant of a turn exactly one cause, and adds those causes up over any range of a chat's time. */
 
 import { type ChatEvent, isModelOutput } from "../events.js";
 import { sortAscending } from "../statistics.js";
 import type { ThreadTraits } from "../thread-traits.js";
-import { MINUTE_MS } from "../time/durations.js";
 import type { Interval } from "../time/intervals.js";
 import type { TimeRange } from "../time/range.js";
 import type { Turn } from "../turns/turn.js";
 import { CAUSES, type Cause, type CauseSegment, type CauseTotals, emptyCauseTotals } from "./causes.js";
-import { type CallRun, SHORTEST_INFERRED_WAIT_MS, type TurnFacts } from "./turn-facts.js";
+import { type CallRun, LONGEST_REPLY_MS, SHORTEST_INFERRED_WAIT_MS, type TurnFacts } from "./turn-facts.js";
 
-/** A longer silence is a machine asleep, or a request that hung. */
-export const LONGEST_REPLY_MS = 20 * MINUTE_MS;
-/** What the client needs to close a turn. */
+/** The longest that a client needs to close a turn after the last reply. */
 const CLOSING_MS = 2000;
 
-/** A cause claims an instant by evidence. The model is only `presumed` where no call is open, and yields to any other. */
+/** The permission modes in which the agent never asks the person. */
+const UNASKING_MODES: readonly (string | undefined)[] = ["bypassPermissions", "never", "dontAsk"];
+
+/**
+ * A claim says that some time was spent on a cause. `presumed` is the weakest claim: time with no evidence, which goes to
+ * the model unless anything else claims it.
+ */
 type Claim = Cause | "presumed";
 
-/** The strongest first. */
+/** Every claim, the strongest first. */
 const CLAIMS: readonly Claim[] = [...CAUSES.toSorted((a, b) => a.rank - b.rank).map(({ key }) => key), "presumed"];
 
-/** In order and with no holes, from the turn's start to its end. */
+/** Splits a turn into segments of one cause each. They are in order and leave no hole, from its start to its end. */
 export function splitTurnByCause({ turn, isOpaque, steps, calls, overheads, delegated }: TurnFacts): CauseSegment[] {
   const claims = new Claims(turn.startedAtMs, turn.endedAtMs);
   if (isOpaque) return claims.settle();
   for (const { on, startMs, endMs } of overheads) claims.add(on, startMs, endMs);
   for (const { startMs, endMs } of delegated) claims.add("subagents", startMs, endMs);
-  for (const { startMs, endMs, isSubagents } of turn.waits) if (!isSubagents) claims.add("approval", startMs, endMs);
+  for (const { startMs, endMs, isSubagents } of turn.waits) {
+    if (!isSubagents) claims.add("approval", startMs, endMs);
+  }
   for (const run of calls) {
     claims.add(classifyCall(run), run.startMs, run.endMs);
-    // Until then the call stood open, and cannot have been running.
+    // Before `run.startMs` the call stood open, and cannot have been running.
     claims.add(mayHaveAsked(turn, run) ? "approval_inferred" : "unknown", run.call.atMs, run.startMs);
   }
   for (const [index, step] of steps.entries()) {
     const next = steps[index + 1];
-    const claim = claimOfGap(step, next, delegated.length > 0);
+    const claim = findGapClaim(step, next, delegated.length > 0);
     if (claim) claims.add(claim, index === 0 ? turn.startedAtMs : step.atMs, next?.atMs ?? turn.endedAtMs);
   }
   return claims.settle();
 }
 
+/** The cause that a call's running time counts for. */
 export function classifyCall({ call }: CallRun): Cause {
   const isForSubagent = call.activity === "delegate" || (call.activity === "wait" && /agent/i.test(call.tool));
   return isForSubagent ? "subagents" : "tools";
 }
 
+/** Whether the person can have been asked to permit a call. */
 function mayHaveAsked({ opener }: Turn, { result }: CallRun): boolean {
-  const { mode, headless, autoReview } = opener;
-  return !(
-    result?.unasked ||
-    headless ||
-    autoReview ||
-    mode === "bypassPermissions" ||
-    mode === "never" ||
-    mode === "dontAsk"
-  );
+  if (result?.unasked || opener.headless || opener.autoReview) return false;
+  return !UNASKING_MODES.includes(opener.mode);
 }
 
-function claimOfGap(step: ChatEvent, next: ChatEvent | undefined, hasDelegated: boolean): Claim | undefined {
+/** The claim on the gap between two steps, or between the last step and the turn's end. */
+function findGapClaim(step: ChatEvent, next: ChatEvent | undefined, hasDelegated: boolean): Claim | undefined {
   const gapMs = (next?.atMs ?? Infinity) - step.atMs;
   if (next && isModelOutput(next)) return gapMs <= LONGEST_REPLY_MS ? "model" : undefined;
   const hasStopped = step.kind === "reply" && !step.more;
   if (hasDelegated && (hasStopped || !next)) return "subagents";
-  return gapMs <= (hasStopped ? CLOSING_MS : LONGEST_REPLY_MS) ? "presumed" : undefined;
+  const longestGapMs = hasStopped ? CLOSING_MS : LONGEST_REPLY_MS;
+  return gapMs <= longestGapMs ? "presumed" : undefined;
 }
+
+/** A stretch of a turn, with the strongest claim on it. */
+type ClaimedStretch = { startMs: number; endMs: number; claim: Claim | undefined };
 
 /** The claims on one turn's time. An instant that nothing claims is unknown. */
 class Claims {
-  /** Where claims begin and end. Each is one number, so that they sort quickly: the time, the claim's index, and 1 if it begins. */
+  /** The moments at which claims begin and end, each packed by `packEdge`. */
   private readonly edges: number[] = [];
 
   constructor(
@@ -77,16 +82,19 @@ class Claims {
   ) {}
 
   add(claim: Claim, fromMs: number, toMs: number): void {
-    const from = Math.round(Math.max(fromMs, this.startMs) - this.startMs);
-    const to = Math.round(Math.min(toMs, this.endMs) - this.startMs);
-    const index = CLAIMS.indexOf(claim);
-    if (to > from) this.edges.push((from * CLAIMS.length + index) * 2 + 1, (to * CLAIMS.length + index) * 2);
+    const fromOffsetMs = Math.round(Math.max(fromMs, this.startMs) - this.startMs);
+    const toOffsetMs = Math.round(Math.min(toMs, this.endMs) - this.startMs);
+    if (toOffsetMs > fromOffsetMs) {
+      const claimIndex = CLAIMS.indexOf(claim);
+      this.edges.push(packEdge(fromOffsetMs, claimIndex, true), packEdge(toOffsetMs, claimIndex, false));
+    }
   }
 
+  /** Gives each instant to its strongest claim, and joins neighbours that have the same cause. */
   settle(): CauseSegment[] {
     const segments: CauseSegment[] = [];
-    for (const { startMs, endMs, claim } of this.findWinners()) {
-      const cause = causeOfClaim(claim, endMs - startMs);
+    for (const { startMs, endMs, claim } of this.findStrongestClaims()) {
+      const cause = toCause(claim, endMs - startMs);
       const last = segments.at(-1);
       if (last?.cause === cause) last.endMs = endMs;
       else segments.push({ startMs, endMs, cause });
@@ -94,67 +102,75 @@ class Claims {
     return segments;
   }
 
-  /** The turn's time in stretches, each with its strongest claim. */
-  private findWinners(): { startMs: number; endMs: number; claim: Claim | undefined }[] {
-    const winners: ReturnType<Claims["findWinners"]> = [];
+  /** Sweeps over the edges in time order, counting how many claims of each kind are open. */
+  private findStrongestClaims(): ClaimedStretch[] {
+    const stretches: ClaimedStretch[] = [];
     const openCounts = CLAIMS.map(() => 0);
-    let soFarMs = this.startMs;
-    const advanceTo = (atMs: number): void => {
-      if (atMs <= soFarMs) return;
+    let sweptToMs = this.startMs;
+    const sweepTo = (atMs: number): void => {
+      if (atMs <= sweptToMs) return;
       const claim = CLAIMS[openCounts.findIndex((count) => count > 0)];
-      const last = winners.at(-1);
+      const last = stretches.at(-1);
       if (last && last.claim === claim) last.endMs = atMs;
-      else winners.push({ startMs: soFarMs, endMs: atMs, claim });
-      soFarMs = atMs;
+      else stretches.push({ startMs: sweptToMs, endMs: atMs, claim });
+      sweptToMs = atMs;
     };
     for (const edge of sortAscending(this.edges)) {
-      advanceTo(this.startMs + Math.floor(edge / 2 / CLAIMS.length));
-      const index = Math.floor(edge / 2) % CLAIMS.length;
-      openCounts[index] = (openCounts[index] ?? 0) + (edge % 2 === 1 ? 1 : -1);
+      const offsetMs = Math.floor(edge / 2 / CLAIMS.length);
+      const claimIndex = Math.floor(edge / 2) % CLAIMS.length;
+      const isStart = edge % 2 === 1;
+      sweepTo(this.startMs + offsetMs);
+      openCounts[claimIndex] = (openCounts[claimIndex] ?? 0) + (isStart ? 1 : -1);
     }
-    advanceTo(this.endMs);
-    return winners;
+    sweepTo(this.endMs);
+    return stretches;
   }
 }
 
-function causeOfClaim(claim: Claim | undefined, lengthMs: number): Cause {
+/** Packs the start or end of a claim into one number that sorts by time, since a typed array sorts quickly. */
+function packEdge(offsetMs: number, claimIndex: number, isStart: boolean): number {
+  return (offsetMs * CLAIMS.length + claimIndex) * 2 + (isStart ? 1 : 0);
+}
+
+function toCause(claim: Claim | undefined, lengthMs: number): Cause {
   if (claim === undefined) return "unknown";
   if (claim === "presumed") return "model";
-  // A call that stood open only briefly may have been the client's own work on it.
+  // Where a call stood open only briefly, the client may have been working on it.
   const stoodOpen = claim === "approval_inferred" || claim === "unknown";
   return stoodOpen && lengthMs <= SHORTEST_INFERRED_WAIT_MS ? "tools" : claim;
 }
 
-/** A turn's segments as the store keeps them: for each, its cause's place in `CAUSES` and then its length. */
+/** A turn's segments as the store keeps them: for each, its cause's index in `CAUSES` and then its length. */
 export type PackedSegments = readonly number[];
 
 export function packSegments(segments: readonly CauseSegment[]): PackedSegments {
   const packed: number[] = [];
   for (const { startMs, endMs, cause } of segments) {
-    packed.push(
-      CAUSES.findIndex(({ key }) => key === cause),
-      endMs - startMs,
-    );
+    const causeIndex = CAUSES.findIndex(({ key }) => key === cause);
+    packed.push(causeIndex, endMs - startMs);
   }
   return packed;
 }
 
-/** The cause of each instant of one chat, under any caps. Give it the turns in order. */
+/** The cause of each instant of one chat, whatever the caps. Turns must be added in order. */
 export class CauseTimeline {
-  /** From each of these times on, the cause is the one at the same index of `causes`. */
+  /** The times at which the cause changes. From `timesMs[i]` on, the cause is `causes[i]`. */
   private readonly timesMs = [-Infinity];
   private readonly causes: Cause[];
   private readonly betweenTurns: Cause;
 
-  /** Between turns, only a subagent's work is agent time. A table does not show whose it is. */
+  /** Between turns, only a subagent's work is agent time. A table does not show what that time went to. */
   constructor({ showsCauses }: ThreadTraits) {
     this.betweenTurns = showsCauses ? "subagents" : "unknown";
     this.causes = [this.betweenTurns];
   }
 
   addTurn(startedAtMs: number, segments: PackedSegments): void {
-    // Where wrong stamps make turns overlap, the later turn wins.
-    while ((this.timesMs.at(-1) ?? 0) >= startedAtMs && this.timesMs.pop()) this.causes.pop();
+    // Where wrong timestamps make turns overlap, the later turn wins.
+    while ((this.timesMs.at(-1) ?? -Infinity) >= startedAtMs) {
+      this.timesMs.pop();
+      this.causes.pop();
+    }
     let atMs = startedAtMs;
     for (let index = 0; index < segments.length; index += 2) {
       this.timesMs.push(atMs);
@@ -175,7 +191,7 @@ export class CauseTimeline {
     }
   }
 
-  /** The causes of the agent time in these intervals, by the ordinal of their turn. */
+  /** The causes of the agent time in some intervals, by the index of each interval's turn. */
   byTurn(intervals: Iterable<Interval>): Map<number, CauseTotals> {
     const byTurn = new Map<number, CauseTotals>();
     for (const interval of intervals) {
@@ -187,6 +203,7 @@ export class CauseTimeline {
     return byTurn;
   }
 
+  /** The index of the last change of cause at or before `atMs`, by binary search. */
   private findIndexAt(atMs: number): number {
     let low = 0;
     let high = this.timesMs.length;

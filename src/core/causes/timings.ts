@@ -1,80 +1,106 @@
-/** How long each of the things that a turn waited for took. */
+/** How long each thing that a turn waited for took: its commands, subagents, hooks, approvals and the model's replies. */
 
 import { type Call, isModelOutput } from "../events.js";
 import { findTurnModel, runsShellCommand } from "../turns/turn.js";
 import { type CauseSegment, toMainCause } from "./causes.js";
-import { LONGEST_REPLY_MS } from "./segments.js";
 import type { CallRun, Overhead, TurnFacts } from "./turn-facts.js";
+import { LONGEST_REPLY_MS } from "./turn-facts.js";
 
-/** `outside` has the hooks that ran before or after the turn. `approval` is by what waited: edits, a command or a tool. */
+/**
+ * `outside` is the part of a hook's time that lay before or after the turn. An `approval` is named for what waited to be
+ * approved: edits, a command or a tool.
+ */
 export type TimingKind = "command" | "subagent" | "hook" | "outside" | "approval" | "compaction";
 
 /** One time that a turn waited for something. The length is null where it is unknown. */
-export type Timing = {
+type Timing = {
   readonly kind: TimingKind;
   readonly name: string;
   readonly atMs: number;
   lengthMs: number | null;
 };
 
+/** The name of a command or a subagent that is not on the fixed list of names. */
 export const OTHER = "other";
+/** The name under which the approvals of all edits are timed. */
 export const EDITS = "edits";
 
-/** A shell call that was stored with no name has none that is known. */
-export function nameCommand(call: Call): string | undefined {
-  return runsShellCommand(call) ? (call.name ?? OTHER) : undefined;
-}
+/** A command that goes to the background later than this had kept the agent waiting, so its time counts. */
+const LAUNCH_MS = 5000;
 
 export function listTimings(facts: TurnFacts, segments: readonly CauseSegment[]): Timing[] {
   return [...timeCalls(facts), ...timeOverheads(facts), ...timeApprovals(facts, segments)];
 }
 
-/** The commands and subagents that calls started. */
+/** The name of the shell command that a call ran, or undefined if it ran none. */
+export function nameCommand(call: Call): string | undefined {
+  return runsShellCommand(call) ? (call.name ?? OTHER) : undefined;
+}
+
+/** Times the commands and subagents that calls started. */
 function timeCalls({ turn, calls, delegated }: TurnFacts): Timing[] {
+  const launchRefByTime = new Map<number, number>();
+  for (const event of turn.events) {
+    if (event.kind === "task-started") launchRefByTime.set(event.atMs, event.ref);
+  }
+
   const timings: Timing[] = [];
-  const lastRuns = new Map<string, Timing>();
-  const launches = new Map(
-    turn.events.flatMap((event) => (event.kind === "task-started" ? [[event.atMs, event.ref]] : [])),
-  );
+  const lastRunByCommand = new Map<string, Timing>();
   for (const { call, ranMs, endMs } of calls) {
-    // A call that only launches work says nothing of how long that work takes.
-    const isLaunch = (launches.get(endMs) ?? call.ref) !== call.ref;
+    // A call that only launches background work says nothing of how long that work takes.
+    const launchRef = launchRefByTime.get(endMs);
+    const isLaunch = launchRef !== undefined && launchRef !== call.ref;
     if (call.activity === "delegate") {
       const launched = delegated.find(({ startMs }) => startMs === endMs);
-      const lastedMs = launched?.task.end && launched.endMs > call.atMs ? launched.endMs - call.atMs : null;
-      const lengthMs = isLaunch || /spawn/i.test(call.tool) ? lastedMs : ranMs;
+      const backgroundMs = launched?.task.end && launched.endMs > call.atMs ? launched.endMs - call.atMs : null;
+      const lengthMs = isLaunch || /spawn/i.test(call.tool) ? backgroundMs : ranMs;
       timings.push({ kind: "subagent", name: call.name ?? OTHER, atMs: call.atMs, lengthMs });
     }
 
     const command = nameCommand(call);
     if (command === undefined) continue;
     const lengthMs = isLaunch && ranMs !== null && ranMs < LAUNCH_MS ? null : ranMs;
-    const polled = call.polls && lastRuns.get(command);
-    if (polled) {
-      polled.lengthMs = lengthMs === null || polled.lengthMs === null ? null : polled.lengthMs + lengthMs;
+    const polledRun = call.polls ? lastRunByCommand.get(command) : undefined;
+    if (polledRun) {
+      // A poll waits for more of an earlier command, so its time adds to that run.
+      polledRun.lengthMs = lengthMs === null || polledRun.lengthMs === null ? null : polledRun.lengthMs + lengthMs;
       continue;
     }
     const run: Timing = { kind: "command", name: command, atMs: call.atMs, lengthMs };
     timings.push(run);
-    lastRuns.set(command, run);
+    lastRunByCommand.set(command, run);
   }
   return timings;
 }
 
 function timeOverheads({ turn, overheads }: TurnFacts): Timing[] {
   const timings: Timing[] = [];
-  for (const { on, hook = "", startMs, endMs } of firingsOf(overheads)) {
+  for (const { on, hook = "", startMs, endMs } of mergeParallelOverheads(overheads)) {
     const lengthMs = endMs - startMs;
     const insideMs = Math.max(0, Math.min(endMs, turn.endedAtMs) - Math.max(startMs, turn.startedAtMs));
-    // A hook before the turn belongs to the turn's day, and not to the one before.
+    // A hook that ran before the turn is dated at the turn's start, so that both fall on the same day.
     const atMs = Math.max(startMs, turn.startedAtMs);
-    // Before a compaction that the person asked for, the time since the last step is the person's own.
+    // Only the part inside the turn counts: before a compaction that the person asked for, the time is the person's own.
     if (on === "compaction" && insideMs > 0) timings.push({ kind: on, name: "", atMs, lengthMs: insideMs });
     if (on !== "hooks") continue;
     timings.push({ kind: "hook", name: hook, atMs, lengthMs });
     if (insideMs < lengthMs) timings.push({ kind: "outside", name: hook, atMs, lengthMs: lengthMs - insideMs });
   }
   return timings;
+}
+
+/** The hooks of one event run in parallel, and count as one. */
+function mergeParallelOverheads(overheads: readonly Overhead[]): Overhead[] {
+  const merged: Overhead[] = [];
+  for (const overhead of overheads) {
+    const last = merged.at(-1);
+    if (last?.on === overhead.on && last.hook === overhead.hook && overhead.startMs < last.endMs) {
+      merged[merged.length - 1] = { ...overhead, startMs: Math.min(last.startMs, overhead.startMs) };
+    } else {
+      merged.push(overhead);
+    }
+  }
+  return merged;
 }
 
 function timeApprovals({ calls }: TurnFacts, segments: readonly CauseSegment[]): Timing[] {
@@ -88,10 +114,7 @@ function timeApprovals({ calls }: TurnFacts, segments: readonly CauseSegment[]):
   return timings;
 }
 
-/** A command that goes to the background later than this had kept the agent waiting. */
-const LAUNCH_MS = 5000;
-
-/** The call that a wait for approval was for: the first of those that were open. */
+/** The call that a wait for approval was for: the first call that stood open during the wait. */
 export function findAskingCall(
   { cause, startMs, endMs }: CauseSegment,
   calls: readonly CallRun[],
@@ -100,19 +123,17 @@ export function findAskingCall(
   return calls.find((run) => run.call.atMs < endMs && run.startMs > startMs);
 }
 
-/** The hooks of one event run in parallel, and count as one. */
-function firingsOf(overheads: readonly Overhead[]): Overhead[] {
-  const firings: Overhead[] = [];
-  for (const one of overheads) {
-    const last = firings.at(-1);
-    if (last?.on === one.on && last.hook === one.hook && one.startMs < last.endMs)
-      firings.splice(-1, 1, { ...one, startMs: Math.min(last.startMs, one.startMs) });
-    else firings.push(one);
-  }
-  return firings;
+export type ReplyLengths = readonly (readonly [lengthMs: number, tokens: number])[];
+
+/** The length and output tokens of each reply. A turn is filed under its first model, so other models' replies are left out. */
+export function measureReplies(facts: TurnFacts): ReplyLengths {
+  const model = findTurnModel(facts.turn);
+  return timeReplies(facts)
+    .filter((reply) => !reply.model || reply.model === model)
+    .map(({ startMs, endMs, tokens }) => [endMs - startMs, tokens]);
 }
 
-/** One request to the model, from what it was last told to the last thing that it wrote. */
+/** One request to the model, from the last input that the model got to the last thing that it wrote. */
 type TimedReply = {
   readonly model: string | undefined;
   readonly startMs: number;
@@ -120,41 +141,37 @@ type TimedReply = {
   tokens: number;
 };
 
-/** Those of a known length. A hook, a compaction or a retry before a reply is not part of it. */
-function repliesOf({ steps, overheads, annotations, isOpaque }: TurnFacts): TimedReply[] {
+/** The turn's replies whose length is known. A hook, a compaction or a retry before a reply is not part of the reply. */
+function timeReplies({ steps, overheads, annotations, isOpaque }: TurnFacts): TimedReply[] {
+  if (isOpaque) return [];
   const replies: TimedReply[] = [];
-  let toldAtMs: number | undefined;
-  for (const step of isOpaque ? [] : steps) {
+  // The time of the last input that the model has not answered yet.
+  let inputAtMs: number | undefined;
+  for (const step of steps) {
     if (!isModelOutput(step)) {
-      // What the person types meanwhile is stamped then, and reaches the model only with the next result.
-      if (step.kind !== "note" || toldAtMs === undefined) toldAtMs = step.atMs;
+      // A note that the person types meanwhile reaches the model only with the next result, so it starts no request.
+      if (step.kind !== "note" || inputAtMs === undefined) inputAtMs = step.atMs;
       continue;
     }
     // A client may return a call's result while the model still writes the next call of the same reply.
-    if (toldAtMs !== undefined && !step.continues) {
-      const startMs = overheads.reduce(
-        (latest, { endMs }) => (endMs <= step.atMs ? Math.max(latest, endMs) : latest),
-        toldAtMs,
-      );
+    if (inputAtMs !== undefined && !step.continues) {
+      let startMs = inputAtMs;
+      for (const { endMs } of overheads) {
+        if (endMs <= step.atMs) startMs = Math.max(startMs, endMs);
+      }
       replies.push({ model: step.model, startMs, endMs: step.atMs, tokens: 0 });
     }
-    toldAtMs = undefined;
+    inputAtMs = undefined;
     const reply = replies.at(-1);
-    if (reply) Object.assign(reply, { endMs: step.atMs, tokens: reply.tokens + (step.tokens ?? 0) });
+    if (reply) {
+      reply.endMs = step.atMs;
+      reply.tokens += step.tokens ?? 0;
+    }
   }
   for (const { atMs, tokens } of annotations) {
-    const reply = tokens && replies.findLast(({ endMs }) => endMs <= atMs);
+    if (!tokens) continue;
+    const reply = replies.findLast(({ endMs }) => endMs <= atMs);
     if (reply) reply.tokens += tokens;
   }
   return replies.filter(({ startMs, endMs }) => endMs > startMs && endMs - startMs <= LONGEST_REPLY_MS);
-}
-
-export type ReplyLengths = readonly (readonly [lengthMs: number, tokens: number])[];
-
-/** A turn goes by its first model, so a reply of another is left out. */
-export function measureReplies(facts: TurnFacts): ReplyLengths {
-  const model = findTurnModel(facts.turn);
-  return repliesOf(facts)
-    .filter((reply) => !reply.model || reply.model === model)
-    .map(({ startMs, endMs, tokens }) => [endMs - startMs, tokens]);
 }

@@ -1,3 +1,5 @@
+/** Gathers the evidence of where each turn's time went: its steps, its calls, its overheads and its subagents. */
+
 import type { Chat } from "../chat.js";
 import { groupBy } from "../collections.js";
 import { type Annotation, type Call, type ChatEvent, type EventOf, isStep } from "../events.js";
@@ -9,128 +11,153 @@ import { type BackgroundTask, pairCalls, runsShellCommand, type TimedCall, type 
 /** All that shows where one turn's time went. */
 export type TurnFacts = {
   readonly turn: Turn;
-  /** Nothing tells the time of the model from that of the tools. */
+  /** True if nothing tells the model's time from the tools' time, as in a table. The turn's causes are then unknown. */
   readonly isOpaque: boolean;
-  /** In time order, from the opener on. */
+  /** The opener and the turn's steps, in time order. */
   readonly steps: readonly ChatEvent[];
   readonly calls: readonly CallRun[];
-  /** Up to the next turn's start, so a Stop hook is among them. */
+  /** The annotations up to the next turn's start, so that a Stop hook is among them. */
   readonly annotations: readonly Annotation[];
   readonly overheads: readonly Overhead[];
-  /** The background subagents that it launched, each for as long as it is known to have worked. */
+  /** The background subagents that the turn launched, each for as long as it is known to have worked. */
   readonly delegated: readonly (TimeRange & { readonly task: BackgroundTask })[];
 };
 
+/** Time spent on hooks, retries or compaction. */
 export type Overhead = TimeRange & Pick<EventOf<"spent">, "on" | "hook">;
 
-/** An overhead of no stated length is taken to be no longer than this. */
+/** A call, with the time in which it ran told apart from the time in which it only stood open. */
+export type CallRun = TimedCall & {
+  /** The earliest moment at which the call can have started to run. */
+  readonly startMs: number;
+  /** The time of the call's result or, with none, of the step at which the turn went on without it. */
+  readonly endMs: number;
+  /** How long the call ran. Null if it has no result, or if all that is known is that it kept to its time limit. */
+  readonly ranMs: number | null;
+};
+
+/** No reply takes longer than this. A longer silence is a machine asleep, or a request that hung. */
+export const LONGEST_REPLY_MS = 20 * MINUTE_MS;
+
+/** A shorter delay in a call is not taken for a wait for approval. It can be the client's own work, or a slow disk. */
+export const SHORTEST_INFERRED_WAIT_MS = 10_000;
+
+/** An overhead of no stated length is dropped if it would be longer than this. */
 const LONGEST_OVERHEAD_MS = 10 * MINUTE_MS;
 
+/** The longest that reading or writing a local file is taken to run. */
+const INSTANT_MS = 1000;
+
 export function collectTurnFacts(chat: Chat): TurnFacts[] {
-  const tasksOf = groupBy(
-    chat.tasks.filter(({ type }) => type === "subagent"),
-    ({ turn }) => turn,
-  );
-  let used = 0;
+  const subagentTasks = chat.tasks.filter(({ type }) => type === "subagent");
+  const tasksByTurn = groupBy(subagentTasks, ({ turn }) => turn);
+  let nextAnnotation = 0;
   return chat.turns.map((turn, index) => {
-    const [from, nextMs] = [used, chat.turns[index + 1]?.startedAtMs ?? Infinity];
-    while ((chat.annotations[used]?.atMs ?? Infinity) < nextMs) used++;
-    const annotations = chat.annotations.slice(from, used);
+    const nextTurnMs = chat.turns[index + 1]?.startedAtMs ?? Infinity;
+    const firstAnnotation = nextAnnotation;
+    while ((chat.annotations[nextAnnotation]?.atMs ?? Infinity) < nextTurnMs) nextAnnotation++;
+    const annotations = chat.annotations.slice(firstAnnotation, nextAnnotation);
+
     const steps = [turn.opener, ...turn.events.filter(isStep)].sort((a, b) => a.atMs - b.atMs);
-    const delegated = (tasksOf.get(turn) ?? []).map((task) => ({
+    const delegated = (tasksByTurn.get(turn) ?? []).map((task) => ({
       task,
       startMs: task.start.atMs,
       endMs: task.end?.atMs ?? chat.subagentWork.get(task.start.ref)?.at(-1)?.atMs ?? task.start.atMs,
     }));
-    const isOpaque = !threadTraits(chat.primaryThread).showsCauses || Boolean(turn.opener.untimedCalls);
     return {
       turn,
-      isOpaque,
+      isOpaque: !threadTraits(chat.primaryThread).showsCauses || Boolean(turn.opener.untimedCalls),
       steps,
       calls: listCallRuns(turn),
       annotations,
-      overheads: overheadsOf(steps, annotations),
+      overheads: [...listRecordedOverheads(steps, annotations), ...listRetries(steps)],
       delegated,
     };
   });
 }
 
-function overheadsOf(steps: readonly ChatEvent[], annotations: readonly Annotation[]): Overhead[] {
+/** The overheads that `spent` annotations record. */
+function listRecordedOverheads(steps: readonly ChatEvent[], annotations: readonly Annotation[]): Overhead[] {
   const overheads: Overhead[] = [];
-  for (const one of annotations) {
-    if (one.kind !== "spent") continue;
-    const { on, hook, atMs, forMs } = one;
-    // A compaction's summary is stamped just before its boundary.
+  for (const annotation of annotations) {
+    if (annotation.kind !== "spent") continue;
+    const { on, hook, atMs, forMs } = annotation;
+    // Notes are passed over, since a compaction's summary is a note that is dated just before the compaction's end.
     const isBefore = (step: ChatEvent): boolean => step.atMs < atMs && step.kind !== "note";
     const lengthMs = forMs ?? atMs - (steps.findLast(isBefore)?.atMs ?? 0);
-    if (forMs !== undefined || lengthMs <= LONGEST_OVERHEAD_MS)
+    if (forMs !== undefined || lengthMs <= LONGEST_OVERHEAD_MS) {
       overheads.push({ on, hook, startMs: atMs - lengthMs, endMs: atMs });
-  }
-  for (const [index, step] of steps.entries()) {
-    const backOffMs = step.kind === "note" ? step.retryInMs : step.kind === "error" ? 0 : undefined;
-    if (backOffMs === undefined) continue;
-    const [beforeMs, afterMs] = [steps[index - 1]?.atMs ?? step.atMs, steps[index + 1]?.atMs ?? Infinity];
-    const startMs = step.atMs - beforeMs > 2 * LONGEST_OVERHEAD_MS ? step.atMs : beforeMs;
-    const isAtLimit = step.kind === "error" && step.limit && afterMs < Infinity;
-    overheads.push({ on: "retries", startMs, endMs: isAtLimit ? afterMs : Math.min(afterMs, step.atMs + backOffMs) });
+    }
   }
   return overheads;
 }
 
-/** Tells the time in which a call ran from the time in which it only stood open. */
-
-/** Less than this can be the client's own work, or a slow disk. */
-export const SHORTEST_INFERRED_WAIT_MS = 10_000;
-const INSTANT_MS = 1000;
-
-export type CallRun = TimedCall & {
-  /** It cannot have been running before this. */
-  readonly startMs: number;
-  /** Its result or, with none, the step at which the turn went on without it. */
-  readonly endMs: number;
-  /** Null if it has no result, or if all that is known is that it kept to its time limit. */
-  readonly ranMs: number | null;
-};
-
-export function listCallRuns(turn: Turn): CallRun[] {
-  if (turn.opener.untimedCalls) return [];
-  let editedUntilMs = 0;
-  return pairCalls(turn).map(({ call, endedAtMs, result }) => {
-    const endMs = endedAtMs ?? abandonedAtMs(turn, call.atMs);
-    let freeAtMs = call.atMs;
-    if (call.activity !== "delegate") {
-      // No agent runs a call beside an earlier edit, or while it asks for permission.
-      if (editedUntilMs <= endMs) freeAtMs = Math.max(freeAtMs, editedUntilMs);
-      for (const wait of turn.waits)
-        if (!wait.isSubagents && wait.endMs <= endMs) freeAtMs = Math.max(freeAtMs, wait.endMs);
-    }
-    if (call.activity === "edit" && isInstant(call)) editedUntilMs = endMs;
-    const longestMs = result?.ranMs ?? (isInstant(call) ? INSTANT_MS : (call.timeoutMs ?? Infinity));
-    const overran = endMs - freeAtMs - longestMs > SHORTEST_INFERRED_WAIT_MS;
-    const startMs = overran ? endMs - longestMs : freeAtMs;
-    const isKnown = result !== null && (!overran || result.ranMs !== undefined);
-    return {
-      call,
-      endedAtMs,
-      result,
-      startMs,
-      endMs,
-      ranMs: isKnown ? Math.min(result.ranMs ?? Infinity, endMs - startMs) : null,
-    };
-  });
+/** Each failed request, from the step before it to the end of its back-off. At a usage limit, up to the next step. */
+function listRetries(steps: readonly ChatEvent[]): Overhead[] {
+  const retries: Overhead[] = [];
+  for (const [index, step] of steps.entries()) {
+    const backOffMs = findBackOffMs(step);
+    if (backOffMs === undefined) continue;
+    const previousMs = steps[index - 1]?.atMs ?? step.atMs;
+    const nextMs = steps[index + 1]?.atMs ?? Infinity;
+    const startMs = step.atMs - previousMs > LONGEST_REPLY_MS ? step.atMs : previousMs;
+    const waitedOutLimit = step.kind === "error" && step.limit && nextMs < Infinity;
+    const endMs = waitedOutLimit ? nextMs : Math.min(nextMs, step.atMs + backOffMs);
+    retries.push({ on: "retries", startMs, endMs });
+  }
+  return retries;
 }
 
-/** It reads or writes a local file. A fetch and a script can take any time. */
+/** How long the client meant to wait after a failed request. Undefined if the step is no failed request. */
+function findBackOffMs(step: ChatEvent): number | undefined {
+  if (step.kind === "note") return step.retryInMs;
+  return step.kind === "error" ? 0 : undefined;
+}
+
+function listCallRuns(turn: Turn): CallRun[] {
+  if (turn.opener.untimedCalls) return [];
+  const runs: CallRun[] = [];
+  let lastEditEndMs = 0;
+  for (const { call, endedAtMs, result } of pairCalls(turn)) {
+    const endMs = endedAtMs ?? findAbandonedAtMs(turn, call.atMs);
+    const earliestMs = findEarliestStartMs(turn, call, endMs, lastEditEndMs);
+    if (call.activity === "edit" && isInstant(call)) lastEditEndMs = endMs;
+
+    // A call that stood open for much longer than it can have run is taken to have run at the end of that time.
+    const longestRunMs = result?.ranMs ?? findTimeLimitMs(call);
+    const stoodOpen = endMs - earliestMs - longestRunMs > SHORTEST_INFERRED_WAIT_MS;
+    const startMs = stoodOpen ? endMs - longestRunMs : earliestMs;
+    const isRunKnown = result !== null && (!stoodOpen || result.ranMs !== undefined);
+    const ranMs = isRunKnown ? Math.min(result.ranMs ?? Infinity, endMs - startMs) : null;
+    runs.push({ call, endedAtMs, result, startMs, endMs, ranMs });
+  }
+  return runs;
+}
+
+/** No agent runs a call beside an earlier edit, or while it asks for permission. Only a subagent starts regardless. */
+function findEarliestStartMs(turn: Turn, call: EventOf<"call">, endMs: number, lastEditEndMs: number): number {
+  let earliestMs = call.atMs;
+  if (call.activity === "delegate") return earliestMs;
+  if (lastEditEndMs <= endMs) earliestMs = Math.max(earliestMs, lastEditEndMs);
+  for (const wait of turn.waits) {
+    if (!wait.isSubagents && wait.endMs <= endMs) earliestMs = Math.max(earliestMs, wait.endMs);
+  }
+  return earliestMs;
+}
+
+function findTimeLimitMs(call: Call): number {
+  return isInstant(call) ? INSTANT_MS : (call.timeoutMs ?? Infinity);
+}
+
+/** Whether a call only reads or writes a local file. A fetch or a script can take any time. */
 function isInstant(call: Call): boolean {
   const { activity, tool } = call;
-  return (
-    (activity === "edit" || activity === "read" || activity === "plan") &&
-    !runsShellCommand(call) &&
-    !/fetch|url|exec/i.test(tool)
-  );
+  const isFileActivity = activity === "edit" || activity === "read" || activity === "plan";
+  return isFileActivity && !runsShellCommand(call) && !/fetch|url|exec/i.test(tool);
 }
 
-function abandonedAtMs({ events, endedAtMs }: Turn, calledAtMs: number): number {
+/** When the turn went on without a call that never returned. */
+function findAbandonedAtMs({ events, endedAtMs }: Turn, calledAtMs: number): number {
   const next = events.find(
     (event) => event.atMs > calledAtMs && isStep(event) && event.kind !== "result" && event.kind !== "note",
   );

@@ -1,58 +1,64 @@
-/** Many agents name a chat after a prompt, and nem stores no prompt. This is the one rule that tells such a title. */
+/** Many agents name a chat after a prompt, and nem stores no prompt. This file tells whether a title copies a prompt. */
 
 import type { TextFeatures } from "../events.js";
 import { extractPromptFeatures } from "./text-features.js";
 
-/** Lengths count letters and digits. A shorter title, such as `issue 36`, can begin a prompt by chance. */
+/** The fewest letters and digits that prove a title to be a cut prompt. `issue 36` can begin a prompt by chance. */
 const SHORTEST_CUT_CHARS = 12;
-/** A title this long is not in a prompt by chance, though a model that writes one borrows shorter stretches. */
+/** A title with this many letters and digits is not in a prompt by chance. A model's own title borrows shorter stretches. */
 const QUOTATION_CHARS = 32;
+/** A model keeps the titles that it writes shorter than this. */
+const LONGEST_WRITTEN_TITLE_CHARS = 60;
 
 const ELLIPSIS = /(?:\.{3}|\u2026)$/;
-/** What an agent adds to the title of a copy: `(fork #2)`, `(Branch)`. */
+/** What an agent puts after the title of a copied chat: `(fork #2)`, `(Branch)`. */
 const COPY_SUFFIX = /(?:\s\([^()]{1,20}\))+$/;
-/** What it puts before one: `Fork: `, `[Fork] `, `Copy of `. */
+/** What an agent puts before the title of a copied chat: `Fork: `, `[Fork] `, `Copy of `. */
 const COPY_PREFIX = /^(?:\w+:|\[[^\]]{1,20}\]|\w+ of) /;
-/** The argument of these commands is a title that the person chose. */
+/** A command whose argument is a title that the person chose, which may be stored. */
 const RENAME_COMMAND = /^\s*\/(?:rename|name|title)\s/;
 
-/** Whether the title is one of these prompts: whole, cut short, or with a word of the agent's added. */
+/** Whether the title is one of the prompts: whole, cut short, or with a word of the agent's added. */
 export function repeatsPrompt(title: string, prompts: readonly string[]): boolean {
-  const bare = title.replace(COPY_SUFFIX, "");
-  const letters = keepLetters(bare);
-  const unlabelled = keepLetters(bare.replace(COPY_PREFIX, ""));
-  const isCut = letters.length >= SHORTEST_CUT_CHARS || ELLIPSIS.test(bare);
+  const bareTitle = title.replace(COPY_SUFFIX, "");
+  const titleLetters = keepLetters(bareTitle);
+  const unprefixedLetters = keepLetters(bareTitle.replace(COPY_PREFIX, ""));
+  const mayBeCut = titleLetters.length >= SHORTEST_CUT_CHARS || ELLIPSIS.test(bareTitle);
   return prompts.some((prompt) => {
     if (RENAME_COMMAND.test(prompt)) return false;
     // A slash command's argument counts as a line of its own.
     const lines = prompt.trim().split(/\n|(?<=^\/[\w:-]+) /);
-    const typed = keepLetters(prompt);
-    if (letters === keepLetters(lines[0] ?? "") || isMostOf(typed, letters) || quotes(letters, typed)) return true;
-    if (unlabelled.length >= SHORTEST_CUT_CHARS && typed.startsWith(unlabelled)) return true;
-    return isCut && typed.includes(letters) && beginsAtLine(letters, lines);
+    const promptLetters = keepLetters(prompt);
+    if (titleLetters === keepLetters(lines[0] ?? "")) return true;
+    if (holdsWholePrompt(titleLetters, promptLetters) || quotesPrompt(titleLetters, promptLetters)) return true;
+    if (unprefixedLetters.length >= SHORTEST_CUT_CHARS && promptLetters.startsWith(unprefixedLetters)) return true;
+    return mayBeCut && promptLetters.includes(titleLetters) && beginsAtLine(titleLetters, lines);
   });
 }
 
-/** Agents fold white space and drop markup. They keep the letter case, which a model that writes a title does not. */
+/**
+ * Only letters and digits are compared, since agents fold white space and drop markup. Letter case is kept: a copy
+ * preserves it, and a model that writes its own title does not.
+ */
 function keepLetters(passage: string): string {
   return passage.replace(/[^\p{L}\p{N}]+/gu, "");
 }
 
-function isMostOf(typed: string, title: string): boolean {
-  if (typed === title) return true;
-  return (
-    typed.length >= SHORTEST_CUT_CHARS && title.length - typed.length < SHORTEST_CUT_CHARS && title.includes(typed)
-  );
+/** Whether the title is the whole prompt, with at most a short word added. */
+function holdsWholePrompt(title: string, prompt: string): boolean {
+  if (prompt === title) return true;
+  const addedChars = title.length - prompt.length;
+  return prompt.length >= SHORTEST_CUT_CHARS && addedChars < SHORTEST_CUT_CHARS && title.includes(prompt);
 }
 
-/** Whether a long title begins as the prompt does, or stands in it whole. */
-function quotes(title: string, typed: string): boolean {
+/** Whether a long title begins as the prompt does, or stands whole in the prompt. */
+function quotesPrompt(title: string, prompt: string): boolean {
   if (title.length < QUOTATION_CHARS) return false;
-  if (typed.startsWith(title.slice(0, QUOTATION_CHARS))) return true;
-  return typed.includes(title) || typed.toLowerCase().startsWith(title.toLowerCase());
+  if (prompt.startsWith(title.slice(0, QUOTATION_CHARS))) return true;
+  return prompt.includes(title) || prompt.toLowerCase().startsWith(title.toLowerCase());
 }
 
-/** A host app may put lines of its own above what was typed. */
+/** Whether the title starts at any line of the prompt, since a host app may put its own lines above what was typed. */
 function beginsAtLine(title: string, lines: readonly string[]): boolean {
   let rest = "";
   for (const line of lines.toReversed()) {
@@ -62,20 +68,20 @@ function beginsAtLine(title: string, lines: readonly string[]): boolean {
   return false;
 }
 
-/** A model keeps its titles shorter than this. */
-const LONGEST_WRITTEN_TITLE_CHARS = 60;
-
 /**
- * The same question where the prompt's text has gone, from its length and its word buckets. Those keep neither order
- * nor letter case, so a title that only has the prompt's words must also look like a copy.
+ * `repeatsPrompt` for a prompt whose text has gone, from its length and its word buckets. Buckets keep neither order nor
+ * letter case, so a title that only has the prompt's words must also look like a copy.
  */
 export function resemblesPrompt(title: string, prompt: TextFeatures): boolean {
-  const bare = title.replace(COPY_SUFFIX, "").replace(ELLIPSIS, "");
-  const { chars, lead } = extractPromptFeatures(bare);
-  // The last word may be cut in two.
-  const { words = [] } = extractPromptFeatures(bare.replace(/\S+$/, ""));
-  if (chars > prompt.chars || lead !== prompt.lead || !words.every((word) => prompt.words?.includes(word)))
-    return false;
-  const isWhole = prompt.chars - chars < (prompt.lines ?? 1);
-  return isWhole || bare !== title || /^\p{Ll}/u.test(bare) || chars > LONGEST_WRITTEN_TITLE_CHARS;
+  const bareTitle = title.replace(COPY_SUFFIX, "").replace(ELLIPSIS, "");
+  const { chars, lead } = extractPromptFeatures(bareTitle);
+  if (chars > prompt.chars || lead !== prompt.lead) return false;
+  // The title's last word is left out, since it may have been cut in two.
+  const { words = [] } = extractPromptFeatures(bareTitle.replace(/\S+$/, ""));
+  if (!words.every((word) => prompt.words?.includes(word))) return false;
+
+  const isWholePrompt = prompt.chars - chars < (prompt.lines ?? 1);
+  const isMarkedAsCopy = bareTitle !== title;
+  const startsInLowerCase = /^\p{Ll}/u.test(bareTitle);
+  return isWholePrompt || isMarkedAsCopy || startsInLowerCase || chars > LONGEST_WRITTEN_TITLE_CHARS;
 }

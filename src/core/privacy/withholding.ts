@@ -20,7 +20,7 @@ const BLANKS = {
   tokens: undefined,
 } as const;
 
-/** The event with its time and its kind alone. A commit or a pull request leaves its key, by which a copy is known. */
+/** Strips an event down to its time and kind. A commit or a pull request keeps its key, by which a copy is recognised. */
 export function withhold(event: ChatEvent): ChatEvent {
   const { key, atMs, ref, stated } = event;
   if (event.kind === "commit" || event.kind === "pr") return { key, atMs, ref, kind: "usage", withheld: true };
@@ -33,24 +33,25 @@ export function withhold(event: ChatEvent): ChatEvent {
   };
 }
 
-/** The runs of events from each opener in an unwanted place up to the next opener that is wanted. */
+/** The stretches of events to withhold: each from an opener in an unwanted place up to the next opener that is wanted. */
 export function findUnwantedRuns(
   events: readonly ChatEvent[],
   isUnwanted: (visit: Location) => boolean,
 ): ChatEvent[][] {
-  const runs: ChatEvent[][] = [];
-  let run: ChatEvent[] | undefined;
+  const stretches: ChatEvent[][] = [];
+  let current: ChatEvent[] | undefined;
   for (const event of events) {
     if (isOpener(event)) {
-      if (!event.location || !isUnwanted(event.location)) run = undefined;
-      else if (!run) {
-        run = [];
-        runs.push(run);
+      if (!event.location || !isUnwanted(event.location)) {
+        current = undefined;
+      } else if (!current) {
+        current = [];
+        stretches.push(current);
       }
     }
-    run?.push(event);
+    current?.push(event);
   }
-  return runs;
+  return stretches;
 }
 
 /** Whose a visit is: an `unwanted` project's, another that the store keeps, or else the chat's `own`. */
@@ -58,9 +59,15 @@ type VisitOwner = "unwanted" | "other" | "own";
 
 export type VisitJudge = (visit: Location, start: Location) => VisitOwner;
 
-/** `kept` are the locations in which the store's chats began. The innermost repository that is known decides. */
+/**
+ * Makes the function that says whose a visit is. `kept` are the locations in which the store's chats began. Of the
+ * repositories that the visit may be to, the innermost known one decides.
+ */
 export function createVisitJudge(isUnwanted: (location: Location) => boolean, kept: readonly Location[]): VisitJudge {
-  const keptPaths = new Set(kept.flatMap(({ project }) => (project === null ? [] : comparablePath(project))));
+  const keptPaths = new Set<string>();
+  for (const { project } of kept) {
+    if (project !== null) keptPaths.add(comparablePath(project));
+  }
   return (visit, start) => {
     for (const project of listVisitedRepositories(visit, start)) {
       if (isUnwanted(project === visit.project ? visit : { project })) return "unwanted";

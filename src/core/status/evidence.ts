@@ -1,3 +1,5 @@
+/** Sums up what a chat's events show of its state, without the clock or the process. `status.ts` adds those. */
+
 import type { Chat } from "../chat.js";
 import { findLastEventMs, findLoggedAtMs } from "../chat.js";
 import type { ProcessIdentity, Signal } from "../events.js";
@@ -12,9 +14,9 @@ import { observe } from "./observe.js";
 import type { Observation, State } from "./state.js";
 import { SAME_MOMENT_MS, SIGNALS_NAMING_PROCESS, SIGNALS_NAMING_TERMINALS } from "./state.js";
 
-/** What a chat's events show of its latest turn. It is plain data, so that it can be stored. */
+/** What a chat's events show of its latest turn. It is stored as JSON, so its field names must not change. */
 export type Evidence = Omit<Observation, "state" | "running"> & {
-  /** `ended` is a chat that nobody can answer, or need: it has exited, has had no turn, or ran unattended. */
+  /** An `ended` chat needs nobody and takes no answer: it has exited, has had no turn, or ran unattended. */
   readonly state: State | "ended";
   /** The newest sign of life of any kind, a subagent's too. */
   readonly lastMs: number;
@@ -26,54 +28,15 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   readonly isHeadless: boolean;
   /** The last step of a subagent that has gone on working since the turn ended. */
   readonly delegatedMs?: number;
-  /** The agent has stopped with its goal still active. It is taken to work on, unless it shows nothing by then. */
+  /** Set if the agent stopped with its goal still active. The chat counts as working until this time, and then as done. */
   readonly goesOnByMs?: number;
   /** The process that hooks last named as the chat's, and when. */
   readonly named?: { readonly process: ProcessIdentity; readonly atMs: number };
-  /** What the latest start, prompt and stop said of the terminals that may show it. */
-  readonly terminals?: readonly { readonly pids: readonly number[]; readonly atMs: number }[];
+  /** What the latest start, prompt and stop said of the terminals that may show the chat. */
+  readonly terminals?: readonly TerminalsNote[];
 };
 
-/** The evidence, and the running turn itself. */
-export function gatherEvidence(chat: Chat): Evidence & { readonly turn: Turn | null } {
-  const lastMs = findLastEventMs(chat) || findLoggedAtMs(chat);
-  const isHeadless = splitIntoRuns(chat).at(-1)?.nextPromptAtMs === null || chat.signals.at(-1)?.headless === true;
-  const seen = observe(chat);
-  if (!seen || isOver(chat, seen, isHeadless)) {
-    const nothing = { reason: null, startedAtMs: null, isInCall: false, turn: null };
-    return { ...nothing, state: "ended", sinceMs: lastMs, evidenceMs: lastMs, lastMs, isHeadless };
-  }
-  const { running: turn, ...witnessed } = seen;
-  const observed = { ...witnessed, ...findNamedProcesses(chat) };
-  const last = chat.turns.at(-1);
-  if (seen.reason === "done" && last?.hasGoal && !chat.pending) {
-    const { startedAtMs } = last;
-    const working = { state: "working", reason: null, sinceMs: startedAtMs, startedAtMs, isInCall: false } as const;
-    // A turn's end is marked only once all its Stop hooks have run.
-    const goesOnByMs = seen.evidenceMs + (last.awaitsEndMark ? LONGEST_GOAL_PAUSE_MS : USUAL_GOAL_PAUSE_MS);
-    return { ...observed, ...working, lastMs, isHeadless, goesOnByMs, turn: last };
-  }
-  const openTool = turn ? pairCalls(turn).find(({ endedAtMs }) => endedAtMs === null)?.call.tool : undefined;
-  const call = { isInCall: openTool !== undefined, openTool };
-  const delegatedMs = seen.reason === "done" ? delegatedSince(chat, seen.sinceMs + SAME_MOMENT_MS) : undefined;
-  return { ...observed, ...call, lastMs, startedAtMs: turn?.startedAtMs ?? null, isHeadless, delegatedMs, turn };
-}
-
-function findNamedProcesses({ signals, turns, pending }: Chat): Pick<Evidence, "named" | "terminals"> {
-  const own = signals.filter(({ agent }) => agent === undefined);
-  const naming = own.findLast(({ says }) => SIGNALS_NAMING_PROCESS.has(says));
-  const prompted = pending ?? turns.at(-1);
-  // That process would have told of a later prompt, so such a turn is another's.
-  const isTakenOver = (prompted?.startedAtMs ?? 0) > (own.at(-1)?.atMs ?? 0) + SAME_MOMENT_MS;
-  const terminals = [...SIGNALS_NAMING_TERMINALS].flatMap((kind) => {
-    const signal = own.findLast(({ says }) => says === kind);
-    return signal?.terminals ? { pids: signal.terminals, atMs: signal.atMs } : [];
-  });
-  return {
-    named: naming?.process && !isTakenOver ? { process: naming.process, atMs: naming.atMs } : undefined,
-    terminals: terminals.length > 0 ? terminals : undefined,
-  };
-}
+type TerminalsNote = { readonly pids: readonly number[]; readonly atMs: number };
 
 /** The evidence for a chat of which nothing is known. */
 export const NO_EVIDENCE: Evidence = {
@@ -87,6 +50,85 @@ export const NO_EVIDENCE: Evidence = {
   isHeadless: false,
 };
 
+/** A chat's evidence, with its running turn, which is not stored. */
+export function gatherEvidence(chat: Chat): Evidence & { readonly turn: Turn | null } {
+  const lastMs = findLastEventMs(chat) || findLoggedAtMs(chat);
+  const isInHeadlessRun = splitIntoRuns(chat).at(-1)?.nextPromptAtMs === null;
+  const isHeadless = isInHeadlessRun || chat.signals.at(-1)?.headless === true;
+  const observation = observe(chat);
+  if (!observation || hasEnded(chat, observation, isHeadless)) {
+    const nothing = { reason: null, startedAtMs: null, isInCall: false, turn: null };
+    return { ...nothing, state: "ended", sinceMs: lastMs, evidenceMs: lastMs, lastMs, isHeadless };
+  }
+
+  const { running: turn, ...withoutTurn } = observation;
+  const observed = { ...withoutTurn, ...findNamedProcesses(chat) };
+  const isDone = observation.reason === "done";
+  const lastTurn = chat.turns.at(-1);
+  if (isDone && lastTurn?.hasGoal && !chat.pending) {
+    const { startedAtMs } = lastTurn;
+    const working = { state: "working", reason: null, sinceMs: startedAtMs, startedAtMs, isInCall: false } as const;
+    // The pause can be longer while the end mark is missing, since that is written only once all Stop hooks have run.
+    const pauseMs = lastTurn.awaitsEndMark ? LONGEST_GOAL_PAUSE_MS : USUAL_GOAL_PAUSE_MS;
+    const goesOnByMs = observation.evidenceMs + pauseMs;
+    return { ...observed, ...working, lastMs, isHeadless, goesOnByMs, turn: lastTurn };
+  }
+
+  const openTool = turn ? pairCalls(turn).find(({ endedAtMs }) => endedAtMs === null)?.call.tool : undefined;
+  return {
+    ...observed,
+    isInCall: openTool !== undefined,
+    openTool,
+    lastMs,
+    startedAtMs: turn?.startedAtMs ?? null,
+    isHeadless,
+    delegatedMs: isDone ? findSubagentWorkMs(chat, observation.sinceMs + SAME_MOMENT_MS) : undefined,
+    turn,
+  };
+}
+
+/** Whether a chat that nobody watches is over: a scheduled chat that is done, or a headless run that stopped or died. */
+function hasEnded(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless: boolean): boolean {
+  if (!isHeadless) {
+    return reason === "done" && chat.turns.length > 0 && chat.turns.every(({ opener }) => opener.unattended);
+  }
+  // A run that has failed must not pass for one that has finished.
+  if (reason === "limit" || reason === "error") return false;
+  const showsDeath = ({ kind, certainty, atMs }: Finding): boolean =>
+    kind !== "background-shell" && certainty !== "quiet" && (atMs ?? Infinity) >= sinceMs;
+  return state === "ready" || findStalls(chat).some(showsDeath);
+}
+
+/** The process and the terminals that the main agent's hooks last named. */
+function findNamedProcesses({ signals, turns, pending }: Chat): Pick<Evidence, "named" | "terminals"> {
+  const mainSignals = signals.filter(({ agent }) => agent === undefined);
+  const naming = mainSignals.findLast(({ says }) => SIGNALS_NAMING_PROCESS.has(says));
+  const latestTurn = pending ?? turns.at(-1);
+  // The named process fires a hook for each prompt, so a later turn with no hook is another process's.
+  const isTakenOver = (latestTurn?.startedAtMs ?? 0) > (mainSignals.at(-1)?.atMs ?? 0) + SAME_MOMENT_MS;
+
+  const terminals: TerminalsNote[] = [];
+  for (const kind of SIGNALS_NAMING_TERMINALS) {
+    const signal = mainSignals.findLast(({ says }) => says === kind);
+    if (signal?.terminals) terminals.push({ pids: signal.terminals, atMs: signal.atMs });
+  }
+  return {
+    named: naming?.process && !isTakenOver ? { process: naming.process, atMs: naming.atMs } : undefined,
+    terminals: terminals.length > 0 ? terminals : undefined,
+  };
+}
+
+/** The latest step after `sinceMs` of any subagent that is still at work. */
+function findSubagentWorkMs({ subagents }: Chat, sinceMs: number): number | undefined {
+  let latestMs: number | undefined;
+  for (const events of subagents.values()) {
+    const step = events.findLast(isStep);
+    if (step && step.atMs > sinceMs && isAtWork(step)) latestMs = Math.max(latestMs ?? 0, step.atMs);
+  }
+  return latestMs;
+}
+
+/** The state that each signal implies by itself. */
 const IMPLIED_STATES: Readonly<Partial<Record<Signal["says"], State>>> = {
   prompt: "working",
   wake: "working",
@@ -100,36 +142,15 @@ const IMPLIED_STATES: Readonly<Partial<Record<Signal["says"], State>>> = {
   ended: "ready",
 };
 
-/** What one hook's signal shows by itself, for when the rest of its chat cannot be read. Undefined if nothing. */
-export function inferEvidenceFromSignal({
-  says,
-  agent,
-  atMs,
-}: Signal & { readonly atMs: number }): Evidence | undefined {
-  const state = agent === undefined || says === "permission" ? IMPLIED_STATES[says] : undefined;
+/** What one hook's signal shows by itself, for when the rest of its chat cannot be read. Undefined if it shows nothing. */
+export function inferEvidenceFromSignal(signal: Signal & { readonly atMs: number }): Evidence | undefined {
+  const { says, agent, atMs } = signal;
+  // Of a subagent's signals, only a request for permission concerns the person.
+  if (agent !== undefined && says !== "permission") return undefined;
+  const state = IMPLIED_STATES[says];
   if (!state) return undefined;
-  // Any signal but a prompt belongs to a turn that began at some earlier time.
+  // Any signal but a prompt belongs to a turn that began at some unknown, earlier time.
   const startedAtMs = says === "prompt" ? atMs : 0;
   const times = { sinceMs: atMs, evidenceMs: atMs, lastMs: atMs };
   return { ...NO_EVIDENCE, ...times, state, startedAtMs: state === "ready" ? null : startedAtMs };
-}
-
-function isOver(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless: boolean): boolean {
-  if (!isHeadless)
-    return reason === "done" && chat.turns.length > 0 && chat.turns.every(({ opener }) => opener.unattended);
-  const hasDied = ({ kind, certainty, atMs }: Finding): boolean =>
-    kind !== "background-shell" && certainty !== "quiet" && (atMs ?? Infinity) >= sinceMs;
-  // A run that has failed must not pass for one that has finished.
-  if (reason === "limit" || reason === "error") return false;
-  return state === "ready" || findStalls(chat).some(hasDied);
-}
-
-function delegatedSince({ subagents }: Chat, sinceMs: number): number | undefined {
-  const lastSteps = [...subagents.values()].flatMap((events) => events.findLast(isStep) ?? []);
-  return (
-    lastSteps.reduce(
-      (latest, step) => (step.atMs > sinceMs && isAtWork(step) ? Math.max(latest, step.atMs) : latest),
-      0,
-    ) || undefined
-  );
 }

@@ -1,48 +1,95 @@
-/** Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newest wins. */
+/** Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newer of the two wins. */
 
 import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf } from "../events.js";
+import type { Turn } from "../turns/turn.js";
 import { pairCalls } from "../turns/turn.js";
 import { HookObserver } from "./from-hooks.js";
 import { observeTranscript } from "./from-transcript.js";
 import type { Observation, Requests } from "./state.js";
 import { SAME_MOMENT_MS } from "./state.js";
 
-type Signal = EventOf<"signal">;
+type SignalEvent = EventOf<"signal">;
 
 /** The events that show whether the agent's process had ended, or was running. */
 const SHOWS_PROCESS: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "restart", "prompt", "reply"]);
 
-/** Null for a chat that has ended, or that has had no turn. */
+/** A chat's state by its transcript and its hooks together. Null for a chat that has ended, or that has had no turn. */
 export function observe(chat: Chat): Observation | null {
-  const seen = observeTranscript(chat);
-  const hooked = new HookObserver();
-  for (const signal of chat.signals) hooked.accept(signal);
-  if (!seen && !hooked.hasWorked && hooked.requests.length === 0) return null;
-  const exit = chat.main.findLast(({ kind }) => SHOWS_PROCESS.has(kind));
-  const endedAtMs = Math.max(hooked.endedAtMs, exit?.kind === "exit" ? exit.atMs : 0);
-  if (endedAtMs > 0 && endedAtMs >= Math.max(hooked.aliveAtMs, seen?.running?.startedAtMs ?? seen?.sinceMs ?? 0))
-    return null;
+  const transcript = observeTranscript(chat);
+  const hooks = new HookObserver();
+  for (const signal of chat.signals) hooks.accept(signal);
+  if (!transcript && !hooks.hasWorked && hooks.requests.length === 0) return null;
+  if (hasExited(chat, transcript, hooks)) return null;
 
-  const newest = newer(seen, hooked.observation);
-  const open = hooked.requests.filter((one) => isForPerson(one, chat) && !isAnswered(one, seen, chat));
-  const [request] = open;
+  const newest = combineObservations(transcript, hooks.observation);
+  const openRequests = hooks.requests.filter(
+    (request) => isForPerson(request, chat) && !isAnswered(request, transcript, chat),
+  );
+  const [request] = openRequests;
   if (request) {
     const asking = { state: "needs-input", sinceMs: request.atMs, running: newest?.running ?? null } as const;
     const evidenceMs = Math.max(request.atMs, newest?.evidenceMs ?? 0);
-    return request.says === "question"
-      ? { ...asking, evidenceMs, reason: "question" }
-      : { ...asking, evidenceMs, reason: "permission", requests: summarizeRequests(open, hooked.requestsOfTurn) };
+    if (request.says === "question") return { ...asking, evidenceMs, reason: "question" };
+    const requests = summarizeRequests(openRequests, hooks.requestsOfTurn);
+    return { ...asking, evidenceMs, reason: "permission", requests };
   }
-  const { compaction } = hooked;
-  if (newest?.state === "ready" && compaction && compaction.atMs > (seen?.evidenceMs ?? 0))
+
+  const { compaction } = hooks;
+  if (newest?.state === "ready" && compaction && compaction.atMs > (transcript?.evidenceMs ?? 0)) {
     return { state: "working", reason: null, sinceMs: compaction.atMs, evidenceMs: compaction.atMs, running: null };
-  // No hook tells of a question that does not block, so the hooks of later calls do not take it back.
-  const isStillAsking = seen?.state === "needs-input" && (seen.running ?? chat.turns.at(-1))?.outcome !== "asked";
-  return isStillAsking && hooked.aliveAtMs <= seen.sinceMs && newest?.reason !== "interrupted" ? seen : newest;
+  }
+
+  // No hook tells of a question that does not block, so the hooks of later calls do not take that question back.
+  if (transcript?.state === "needs-input") {
+    const isNonBlocking = (transcript.running ?? chat.turns.at(-1))?.outcome !== "asked";
+    const hasPersonActed = hooks.aliveAtMs > transcript.sinceMs || newest?.reason === "interrupted";
+    if (isNonBlocking && !hasPersonActed) return transcript;
+  }
+  return newest;
 }
 
-function summarizeRequests(open: readonly Signal[], ofTurn: readonly Signal[]): Requests {
+/** Whether a hook or the transcript says that the agent's process ended, with no start or turn since. */
+function hasExited({ main }: Chat, transcript: Observation | null, hooks: HookObserver): boolean {
+  const last = main.findLast(({ kind }) => SHOWS_PROCESS.has(kind));
+  const exitedAtMs = Math.max(hooks.endedAtMs, last?.kind === "exit" ? last.atMs : 0);
+  const aliveAtMs = Math.max(hooks.aliveAtMs, transcript?.running?.startedAtMs ?? transcript?.sinceMs ?? 0);
+  return exitedAtMs > 0 && exitedAtMs >= aliveAtMs;
+}
+
+/** The newer observation gives the state. Where both are of the same turn, the transcript adds what it knows better. */
+function combineObservations(transcript: Observation | null, hooks: Observation | null): Observation | null {
+  if (!transcript || !hooks) return transcript ?? hooks;
+  if (transcript.evidenceMs > hooks.evidenceMs || isStopOverruled(transcript, hooks)) return transcript;
+
+  const { state, reason, evidenceMs } = hooks;
+  if (!hooks.running) {
+    if (transcript.state !== state) return hooks;
+    // A hook may know why a turn stopped that looks done in the transcript.
+    if (transcript.reason === "done" && reason) return { ...transcript, evidenceMs, reason };
+    return { ...transcript, evidenceMs };
+  }
+  const { running } = transcript;
+  if (!running || !isSameTurn(transcript, running, hooks.running)) return hooks;
+  return { state, reason, sinceMs: state === "working" ? running.startedAtMs : hooks.sinceMs, evidenceMs, running };
+}
+
+/** Whether the turn that runs in the transcript is the one that the hooks report, and not an earlier one. */
+function isSameTurn(transcript: Observation, transcriptTurn: Turn, hookTurn: Turn): boolean {
+  const isPromptedWhileWaiting =
+    transcript.state === "waiting" && hookTurn.trigger === "prompt" && hookTurn.startedAtMs > transcript.sinceMs;
+  if (isPromptedWhileWaiting) return false;
+  const hasCaughtUp = transcript.evidenceMs >= hookTurn.startedAtMs - SAME_MOMENT_MS;
+  return hookTurn.trigger === "automatic" || hasCaughtUp || transcriptTurn.events.length > 0;
+}
+
+/** Stop hooks run side by side, so nem's may report the stop just after another has sent the agent back to work. */
+function isStopOverruled(transcript: Observation, hooks: Observation): boolean {
+  const feedback = transcript.running?.events.findLast((event) => event.kind === "note" && event.sendsBack);
+  return feedback !== undefined && hooks.reason === "done" && hooks.evidenceMs - feedback.atMs < SAME_MOMENT_MS;
+}
+
+function summarizeRequests(open: readonly SignalEvent[], ofTurn: readonly SignalEvent[]): Requests {
   const all = [...new Set([...open, ...ofTurn])];
   return {
     open: open.map(({ atMs, tool }) => ({ atMs, tool })),
@@ -51,69 +98,37 @@ function summarizeRequests(open: readonly Signal[], ofTurn: readonly Signal[]): 
   };
 }
 
-/** In a headless run a request is refused at once, and under automatic review the reviewer decides. */
-function isForPerson({ says, headless }: Signal, { turns, pending }: Chat): boolean {
-  const { opener } = pending ?? turns.at(-1) ?? {};
-  return says === "question" || !(headless || opener?.headless || opener?.autoReview);
+/** Whether the person has to answer a request. A headless run refuses it at once, and an automatic reviewer decides it. */
+function isForPerson({ says, headless }: SignalEvent, { turns, pending }: Chat): boolean {
+  if (says === "question") return true;
+  const opener = (pending ?? turns.at(-1))?.opener;
+  return !headless && !opener?.headless && !opener?.autoReview;
 }
 
-function newer(seen: Observation | null, hooked: Observation | null): Observation | null {
-  if (!seen || !hooked) return seen ?? hooked;
-  if (seen.evidenceMs > hooked.evidenceMs || isStopOverruled(seen, hooked)) return seen;
-  const { state, reason, evidenceMs, running } = hooked;
-  if (!running)
-    return seen.state === state ? { ...seen, evidenceMs, ...(seen.reason === "done" && reason && { reason }) } : hooked;
-  // The transcript knows more of a turn than hooks do, once it has caught up with the turn's start.
-  const hasCaughtUp = seen.running && seen.evidenceMs >= running.startedAtMs - SAME_MOMENT_MS;
-  const isSameTurn = seen.running && (running.trigger === "automatic" || hasCaughtUp || seen.running.events.length > 0);
-  if (
-    !seen.running ||
-    !isSameTurn ||
-    (seen.state === "waiting" && running.trigger === "prompt" && running.startedAtMs > seen.sinceMs)
-  ) {
-    return hooked;
-  }
-  return {
-    state,
-    reason,
-    sinceMs: state === "working" ? seen.running.startedAtMs : hooked.sinceMs,
-    evidenceMs,
-    running: seen.running,
-  };
-}
-
-/** Stop hooks run side by side, so nem's may report the stop just after another has sent the agent back to work. */
-function isStopOverruled(seen: Observation, hooked: Observation): boolean {
-  const feedback = seen.running?.events.findLast((event) => event.kind === "note" && event.sendsBack);
-  return feedback !== undefined && hooked.reason === "done" && hooked.evidenceMs - feedback.atMs < SAME_MOMENT_MS;
-}
-
-/** Whether the transcript has moved on. The result of another call, sent in parallel, answers nothing. */
-function isAnswered(request: Signal, seen: Observation | null, { subagents }: Chat): boolean {
+/** Whether the transcript has moved on from a request. The result of another call, sent in parallel, answers nothing. */
+function isAnswered(request: SignalEvent, transcript: Observation | null, { subagents }: Chat): boolean {
   if (request.agent !== undefined) {
-    // A subagent's request stands until it goes on, its parent stops, or the person types the next prompt.
-    const events = subagents.get(request.agent) ?? [];
-    if (events.some(({ atMs }) => atMs > request.atMs)) return !isInCall(events, request);
-    return (
-      seen !== null &&
-      seen.evidenceMs > request.atMs &&
-      (seen.running?.startedAtMs ?? Infinity) > request.atMs &&
-      seen.running?.trigger !== "automatic"
-    );
+    const subagentEvents = subagents.get(request.agent) ?? [];
+    if (subagentEvents.some(({ atMs }) => atMs > request.atMs)) return !isCallStillOpen(subagentEvents, request);
   }
-  if (!seen || seen.evidenceMs <= request.atMs) return false;
-  const turn = seen.running;
-  if (!turn || turn.startedAtMs > request.atMs) return true;
-  return (
-    turn.events.some(({ kind, atMs }) => kind === "approval" && atMs >= request.atMs) || !isInCall(turn.events, request)
-  );
+  if (!transcript || transcript.evidenceMs <= request.atMs) return false;
+  const turn = transcript.running;
+  if (!turn) return true;
+  const isLaterTurn = turn.startedAtMs > request.atMs;
+  // A subagent that has not gone on still asks, until its parent stops or the person types the next prompt.
+  if (request.agent !== undefined) return isLaterTurn && turn.trigger !== "automatic";
+
+  if (isLaterTurn) return true;
+  const isApproved = turn.events.some(({ kind, atMs }) => kind === "approval" && atMs >= request.atMs);
+  return isApproved || !isCallStillOpen(turn.events, request);
 }
 
-/** A hook and a transcript need not call a shell by one name. */
-function isInCall(events: readonly ChatEvent[], { tool, atMs }: Signal): boolean {
+/** Whether the call that a request was for has yet to return. */
+function isCallStillOpen(events: readonly ChatEvent[], { tool, atMs }: SignalEvent): boolean {
   const open = pairCalls({ events }).filter(
     ({ call, endedAtMs }) => endedAtMs === null && call.atMs <= atMs + SAME_MOMENT_MS,
   );
-  const isNamed = events.some((event) => event.kind === "call" && event.tool === tool);
-  return open.some(({ call }) => !isNamed || call.tool === tool);
+  // A hook and a transcript may have different names for the shell. If no call has the hook's name, any open call counts.
+  const isNamedAlike = events.some((event) => event.kind === "call" && event.tool === tool);
+  return open.some(({ call }) => !isNamedAlike || call.tool === tool);
 }

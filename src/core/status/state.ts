@@ -1,7 +1,10 @@
+/** The states of a chat and their reasons, which the transcript, the hooks and the process all report in. */
+
 import type { Signal } from "../events.js";
 import { HOUR_MS, MINUTE_MS } from "../time/durations.js";
 import type { Turn } from "../turns/turn.js";
 
+/** `waiting` is for a subagent, and `needs-input` for the person. `ready` means that the turn is over. */
 export const STATES = ["working", "waiting", "needs-input", "ready"] as const;
 export type State = (typeof STATES)[number];
 
@@ -21,15 +24,16 @@ const CURRENT_FOR_MS = {
 };
 
 export function currentForMs(state: State | "ended", isHeadless: boolean): number {
-  return CURRENT_FOR_MS[isHeadless ? "headless" : state === "needs-input" ? "question" : "attended"];
+  if (isHeadless) return CURRENT_FOR_MS.headless;
+  return state === "needs-input" ? CURRENT_FOR_MS.question : CURRENT_FOR_MS.attended;
 }
 
 /** Why a chat needs input, why it is waiting, or why it has stopped. */
 export type StatusReason =
   "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";
 
-/** The reasons for which a chat stops with its work undone. Its state is `ready`, but it must not look finished. */
-export const MISHAPS = ["crashed", "error", "limit"] as const satisfies readonly StatusReason[];
+/** The reasons for which a chat stops with its work undone. Its state is then `ready`, but it must not look finished. */
+const MISHAPS = ["crashed", "error", "limit"] as const satisfies readonly StatusReason[];
 export type Mishap = (typeof MISHAPS)[number];
 
 export function asMishap(reason: unknown): Mishap | undefined {
@@ -37,19 +41,19 @@ export function asMishap(reason: unknown): Mishap | undefined {
 }
 
 export function listMishaps(chats: readonly { readonly reason: StatusReason | null }[]): Mishap[] {
-  return chats.flatMap(({ reason }) => asMishap(reason) ?? []);
+  return chats.map(({ reason }) => asMishap(reason)).filter((mishap) => mishap !== undefined);
 }
 
 /** The requests for permission that hooks have reported in a turn. */
 export type Requests = {
-  /** Those that neither a hook nor the transcript shows to be answered, the oldest first. */
+  /** The requests that neither a hook nor the transcript shows to be answered, the oldest first. */
   readonly open: readonly { readonly atMs: number; readonly tool?: string }[];
-  /** How many there have been, answered or not, and the time of the first. */
+  /** How many requests there have been, answered or not. */
   readonly count: number;
   readonly firstAtMs: number;
 };
 
-/** The signals with which a process may take a chat up. A hook notes the agent's process in these. */
+/** The signals in which a hook notes the agent's process, since with each of them a process may take a chat up. */
 export const SIGNALS_NAMING_PROCESS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "wake"]);
 
 /** The signals in which a shared server's hook notes the terminals that may show the chat. */
@@ -59,12 +63,14 @@ export const SIGNALS_NAMING_TERMINALS: ReadonlySet<Signal["says"]> = new Set(["s
 export type Observation = {
   readonly state: State;
   readonly reason: StatusReason | null;
+  /** When the usage limit that stopped the chat resets. */
   readonly resetsAtMs?: number;
   readonly requests?: Requests;
-  /** Its question stops nothing, so the chat has done its work although it asks. */
+  /** The chat asks a question that blocks nothing, and its turn is done. */
   readonly isTurnOver?: true;
+  /** When the chat entered this state. */
   readonly sinceMs: number;
-  /** The time of the newest event that bears on it. */
+  /** The time of the newest event that bears on the state. */
   readonly evidenceMs: number;
   /** The turn that is still running, if one is. */
   readonly running: Turn | null;
@@ -73,5 +79,5 @@ export type Observation = {
 /** A hook and the record of the same thing in the transcript lie this far apart at most. */
 export const SAME_MOMENT_MS = 5000;
 
-/** Hooks are stamped when their process starts, which a busy machine delays. */
+/** How late a hook's timestamp may be. A hook takes the time when its process starts, which a busy machine delays. */
 export const HOOK_DELAY_MS = 1000;

@@ -1,3 +1,5 @@
+/** What a chat is doing now, from its evidence, its process, the ETA record that somebody wrote, and the time. */
+
 import { MINUTE_MS } from "../time/durations.js";
 import type { Evidence } from "./evidence.js";
 import { isAlive, type ProcessStatus, withProcess } from "./process.js";
@@ -10,49 +12,62 @@ export type Status = {
   readonly reason: StatusReason | null;
   /** The tool that wants permission. Null if none does, or nothing names it. */
   readonly tool: string | null;
-  /** When the limit that it has hit ends, if the agent said. */
+  /** When the usage limit that the chat has hit ends, if the agent said. */
   readonly resetsAtMs: number | null;
   readonly sinceMs: number;
-  /** Its newest sign of life. */
+  /** The chat's newest sign of life. */
   readonly lastMs: number;
   /** A turn is under way, though it may be waiting for a permission. */
   readonly isRunning: boolean;
-  /** Its turn has shown nothing for unusually long. */
+  /** The running turn has shown nothing for unusually long. */
   readonly isSilent: boolean;
-  /** Its process is known to be there. If not, nem cannot tell a silent chat from a dead one. */
+  /** The chat's process is known to be there. If not, nem cannot tell a silent chat from a dead one. */
   readonly isAlive: boolean;
-  /** It has shown something lately enough to be on the board, and a headless run may still be going. */
+  /** The chat has shown life lately enough to be on the board. For a headless run: it may still be going. */
   readonly isCurrent: boolean;
-  /** The written record is in force, and gives the state, the phase and the window. */
+  /** The written ETA record is in force, and gives the state, the phase and the window. */
   readonly isWritten: boolean;
 };
 
-/** No chat that was last seen longer ago is current. */
+/** What a status needs of a record from `nem eta write`. A record that hooks keep is no evidence: it repeats a status. */
+export type WrittenState = {
+  readonly state: State;
+  readonly atMs: number;
+  /** When the record's window runs out. Null if it has no window. */
+  readonly expiresAtMs: number | null;
+  /** The record's window came from a guess, which each later forecast of the turn weighs anew. */
+  readonly isGuess: boolean;
+};
+
+/** A chat with no sign of life for longer than this is not current, whatever its state. */
 export const LONGEST_CURRENT_MS = currentForMs("needs-input", false);
 
-/** A model seldom writes for longer than the first without a record, and a command times out at the second. */
+/** A model seldom writes for longer than `inReply` without a record, and a command times out at `inCall`. */
 const SILENT_AFTER_MS = { inReply: 5 * MINUTE_MS, inCall: 10 * MINUTE_MS };
 
-/** The one answer to "what is it doing?", for the board, the status line, estimates, ETA records, notices and stalls. */
+/** How far a record may be dated ahead of the clock. Machines that share a folder disagree by seconds. */
+export const CLOCK_SKEW_MS = 5000;
+
+/** The one answer to "what is this chat doing?", for the board, status line, estimates, ETA records, notices and stalls. */
 export function chatStatus(
   recorded: Evidence,
   process: ProcessStatus | undefined,
   nowMs: number,
   written?: WrittenState,
 ): Status {
-  const seen = withSubagents(withProcess(withGoal(recorded, nowMs), process, nowMs), nowMs);
-  const isWritten = written !== undefined && isInForce(written, seen, process?.isGone === true, nowMs);
-  const evidence = isWritten ? withWritten(seen, written) : seen;
-  const { state, reason, resetsAtMs = null, sinceMs, lastMs, startedAtMs, isInCall, isHeadless } = evidence;
-  const quietMs = nowMs - lastMs;
-  // A chat at its limit can go on only after the reset.
-  const isRecent =
-    quietMs < LONGEST_CURRENT_MS && nowMs - Math.max(lastMs, resetsAtMs ?? 0) < currentForMs(state, isHeadless);
-  // No window keeps a silent headless run from being taken for dead.
-  const isCurrent = isRecent || (isWritten && !isHeadless && hasTimeLeft(written, nowMs));
+  let observed = withGoal(recorded, nowMs);
+  observed = withProcess(observed, process, nowMs);
+  observed = withSubagents(observed, nowMs);
+  const isWritten = written !== undefined && isInForce(written, observed, process?.isGone === true, nowMs);
+  const evidence = isWritten ? withWritten(observed, written) : observed;
+
+  const { state, reason, resetsAtMs = null, sinceMs, lastMs, startedAtMs, isHeadless } = evidence;
+  // A written window keeps a chat current, but does not keep a silent headless run from being taken for dead.
+  const isCurrent = isRecent(evidence, nowMs) || (isWritten && !isHeadless && hasTimeLeft(written, nowMs));
   const isBusy = isBusyState(state);
-  // Work that only a record tells of is not expected to show in the transcript.
-  const shouldShowSteps = isBusy && isBusyState(seen.state);
+  // Work that only a written record tells of is not expected to show in the transcript.
+  const shouldShowSteps = isBusy && isBusyState(observed.state);
+  const silentAfterMs = evidence.isInCall || state === "waiting" ? SILENT_AFTER_MS.inCall : SILENT_AFTER_MS.inReply;
   return {
     state: isBusy && !isCurrent ? "unknown" : state,
     reason,
@@ -61,14 +76,21 @@ export function chatStatus(
     sinceMs,
     lastMs,
     isRunning: startedAtMs !== null && isCurrent,
-    isSilent: shouldShowSteps && quietMs > SILENT_AFTER_MS[isInCall || state === "waiting" ? "inCall" : "inReply"],
+    isSilent: shouldShowSteps && nowMs - lastMs > silentAfterMs,
     isAlive: isAlive(process),
     isCurrent,
     isWritten,
   };
 }
 
-/** An agent that has not gone on with its goal by now was done. */
+/** Whether the chat's last sign of life is recent enough for its state. */
+function isRecent({ state, lastMs, resetsAtMs, isHeadless }: Evidence, nowMs: number): boolean {
+  // A chat at its usage limit can go on only after the reset, so its silence counts from then.
+  const silentSinceMs = Math.max(lastMs, resetsAtMs ?? 0);
+  return nowMs - lastMs < LONGEST_CURRENT_MS && nowMs - silentSinceMs < currentForMs(state, isHeadless);
+}
+
+/** An agent that stopped with an active goal, and has not gone on with it in time, was done. */
 function withGoal(recorded: Evidence, nowMs: number): Evidence {
   if (nowMs <= (recorded.goesOnByMs ?? Infinity)) return recorded;
   return { ...recorded, state: "ready", reason: "done", sinceMs: recorded.evidenceMs, startedAtMs: null };
@@ -80,52 +102,40 @@ function withSubagents(recorded: Evidence, nowMs: number): Evidence {
   return isDelegated ? { ...recorded, state: "waiting", reason: "subagent" } : recorded;
 }
 
-/** When an ETA record that somebody wrote outranks what the chat itself shows. */
-
-/** What a status needs of a record from `nem eta write`. A record that hooks keep is no evidence: it repeats a status. */
-export type WrittenState = {
-  readonly state: State;
-  readonly atMs: number;
-  /** When its window runs out. Null if it has none. */
-  readonly expiresAtMs: number | null;
-  /** Its window came from a guess, which each later forecast of the turn weighs anew. */
-  readonly isGuess: boolean;
-};
-
-/** Machines that share a folder disagree by seconds without anything being wrong. */
-export const CLOCK_SKEW_MS = 5000;
-
-export function hasTimeLeft({ state, expiresAtMs }: WrittenState, nowMs: number): boolean {
-  return isBusyState(state) && expiresAtMs !== null && nowMs < expiresAtMs;
-}
-
-/** Whether the record says what the chat is doing now. `isProcessGone` is true once the agent's process has gone. */
-export function isInForce(written: WrittenState, seen: Evidence, isProcessGone: boolean, nowMs: number): boolean {
-  // A death has no time to compare, and usually follows the call that wrote the record.
-  const hasDied = seen.reason === "crashed" || (seen.state === "ended" && (isProcessGone || seen.isHeadless));
+/** Whether a written record outranks what the chat itself shows. */
+export function isInForce(written: WrittenState, observed: Evidence, isProcessGone: boolean, nowMs: number): boolean {
+  // A death outranks any record: it has no time to compare, and usually follows the call that wrote the record.
+  const hasDied =
+    observed.reason === "crashed" || (observed.state === "ended" && (isProcessGone || observed.isHeadless));
   if (hasDied || written.atMs > nowMs + CLOCK_SKEW_MS) return false;
 
-  // A stopped chat goes on reporting that it is idle, which is no news.
-  const lastNewsMs = seen.state === "ready" ? Math.max(seen.sinceMs, seen.delegatedMs ?? 0) : seen.lastMs;
-  if (written.atMs >= lastNewsMs)
-    return hasTimeLeft(written, nowMs) || nowMs - written.atMs < currentForMs(written.state, seen.isHeadless);
+  // A stopped chat goes on reporting that it is idle, which is no change.
+  const lastChangeMs =
+    observed.state === "ready" ? Math.max(observed.sinceMs, observed.delegatedMs ?? 0) : observed.lastMs;
+  if (written.atMs >= lastChangeMs) {
+    return hasTimeLeft(written, nowMs) || nowMs - written.atMs < currentForMs(written.state, observed.isHeadless);
+  }
 
-  // The agent's next step takes back a state, but not a window that it gave for this turn.
-  const isOfThisTurn = isBusyState(seen.state) && written.atMs >= (seen.startedAtMs ?? seen.sinceMs);
+  // The agent's next step takes back a written state, but not a window that was written for this turn.
+  const isOfThisTurn = isBusyState(observed.state) && written.atMs >= (observed.startedAtMs ?? observed.sinceMs);
   return isOfThisTurn && hasTimeLeft(written, nowMs) && !written.isGuess;
 }
 
-/** The evidence under a record that is in force. Writing it was a sign of life. */
-export function withWritten(seen: Evidence, { state, atMs }: WrittenState): Evidence {
-  const lastMs = Math.max(seen.lastMs, atMs);
-  if (state === seen.state) return { ...seen, lastMs };
+function hasTimeLeft({ state, expiresAtMs }: WrittenState, nowMs: number): boolean {
+  return isBusyState(state) && expiresAtMs !== null && nowMs < expiresAtMs;
+}
+
+/** The evidence with the state of a written record that is in force. Writing the record was a sign of life. */
+function withWritten(observed: Evidence, { state, atMs }: WrittenState): Evidence {
+  const lastMs = Math.max(observed.lastMs, atMs);
+  if (state === observed.state) return { ...observed, lastMs };
   return {
-    ...seen,
+    ...observed,
     state,
     reason: null,
     resetsAtMs: undefined,
-    sinceMs: isBusyState(state) && isBusyState(seen.state) ? seen.sinceMs : atMs,
+    sinceMs: isBusyState(state) && isBusyState(observed.state) ? observed.sinceMs : atMs,
     lastMs,
-    startedAtMs: state === "ready" ? null : seen.startedAtMs,
+    startedAtMs: state === "ready" ? null : observed.startedAtMs,
   };
 }

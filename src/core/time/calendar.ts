@@ -16,10 +16,10 @@ type Weekday = 0 | 1 | 2 | 3 | 4 | 5 | 6;
 /** A day, a week (keyed by its first day) or a month. */
 export type Period = TimeRange & { readonly key: string };
 
-/** Local days, weeks and months. With no zone, it is the system's. */
+/** Local days, weeks and months in one time zone. With no zone given, the system's is used. */
 export class Calendar {
-  /** Periods already worked out, by unit and by the UTC day that they were asked for in. */
-  private readonly known: Record<CalendarUnit, Map<number, Period[]>> = {
+  /** The periods already worked out, by unit and by the UTC day of the instant that was asked about. */
+  private readonly cache: Record<CalendarUnit, Map<number, Period[]>> = {
     day: new Map(),
     week: new Map(),
     month: new Map(),
@@ -50,26 +50,27 @@ export class Calendar {
     return lightFormat(this.local(atMs), pattern);
   }
 
-  /** What the local clock shows, as time since midnight. It is not the time passed on a day when clocks change. */
+  /** What the local clock shows, as time since midnight. On a day when the clocks change, that is not the time passed. */
   clockMs(atMs: number, day: Period): number {
     if (day.endMs - day.startMs === DAY_MS) return atMs - day.startMs;
     const local = this.local(atMs);
     return Date.UTC(1970, 0, 1, local.getHours(), local.getMinutes(), local.getSeconds());
   }
 
+  /** The day, week or month that holds an instant. */
   periodAt(unit: CalendarUnit, atMs: number): Period {
     const utcDay = Math.floor(atMs / DAY_MS);
-    const nearby = this.known[unit].get(utcDay) ?? [];
+    const nearby = this.cache[unit].get(utcDay) ?? [];
     for (const period of nearby) if (atMs >= period.startMs && atMs < period.endMs) return period;
     const start = this.startOf(unit, this.local(atMs));
-    const end = this.startOf(unit, unit === "month" ? addMonths(start, 1) : addDays(start, unit === "week" ? 7 : 1));
+    const end = this.startOf(unit, addOneUnit(unit, start));
     const key = lightFormat(start, unit === "month" ? "yyyy-MM" : "yyyy-MM-dd");
     const period = { key, startMs: start.getTime(), endMs: end.getTime() };
-    this.known[unit].set(utcDay, [...nearby, period]);
+    this.cache[unit].set(utcDay, [...nearby, period]);
     return period;
   }
 
-  /** The periods that an interval touches, and at least the one that it starts in. */
+  /** The periods that a range touches. An empty range gives the period that it starts in. */
   periodsOver(unit: CalendarUnit, { startMs, endMs }: TimeRange): Period[] {
     let period = this.periodAt(unit, startMs);
     const periods = [period];
@@ -95,4 +96,9 @@ export class Calendar {
     if (unit === "week") return startOfWeek(date, { weekStartsOn: this.weekStartsOn });
     return unit === "day" ? startOfDay(date) : startOfMonth(date);
   }
+}
+
+function addOneUnit(unit: CalendarUnit, date: Date): Date {
+  if (unit === "month") return addMonths(date, 1);
+  return addDays(date, unit === "week" ? 7 : 1);
 }

@@ -1,3 +1,5 @@
+/** Durations as text: printing them, and reading what a person types. */
+
 import { count } from "../numbers.js";
 import type { Span } from "./span.js";
 
@@ -5,14 +7,6 @@ export const SECOND_MS = 1000;
 export const MINUTE_MS = 60 * SECOND_MS;
 export const HOUR_MS = 60 * MINUTE_MS;
 export const DAY_MS = 24 * HOUR_MS;
-
-const UNIT_MS: Readonly<Record<string, number>> = {
-  s: SECOND_MS,
-  m: MINUTE_MS,
-  h: HOUR_MS,
-  d: DAY_MS,
-  w: 7 * DAY_MS,
-};
 
 /** A duration, rounded down: `40s`, `45m`, `2h10m`, `2h`, `3d 4h`. */
 export function format(durationMs: number): string {
@@ -29,26 +23,41 @@ export function formatHours(durationMs: number): string {
   if (durationMs < MINUTE_MS) return format(durationMs);
   const hours = Math.floor(durationMs / HOUR_MS);
   const minutes = Math.floor((durationMs % HOUR_MS) / MINUTE_MS);
-  return `${hours ? `${hours}h` : ""}${minutes ? `${minutes}m` : ""}`;
+  return formatUnlessZero(hours, "h") + formatUnlessZero(minutes, "m");
+}
+
+function formatUnlessZero(amount: number, unit: string): string {
+  return amount ? `${amount}${unit}` : "";
 }
 
 /** Like `formatHours`, with the seconds kept below ten minutes, where most turns end: `1m40s`. */
 export function formatTurn(durationMs: number): string {
+  if (durationMs < MINUTE_MS || durationMs >= 10 * MINUTE_MS) return formatHours(durationMs);
   const seconds = Math.floor((durationMs % MINUTE_MS) / SECOND_MS);
-  const showsSeconds = durationMs >= MINUTE_MS && durationMs < 10 * MINUTE_MS && seconds > 0;
-  return `${formatHours(durationMs)}${showsSeconds ? `${seconds}s` : ""}`;
+  return formatHours(durationMs) + formatUnlessZero(seconds, "s");
+}
+
+/** Like `formatTurn`, with tenths below ten seconds, where most calls and hooks end: `0.4s`. */
+export function formatCall(durationMs: number): string {
+  if (durationMs < 10 * SECOND_MS) {
+    const tenths = Math.floor(durationMs / 100);
+    return `${(tenths / 10).toFixed(1)}s`;
+  }
+  return formatTurn(durationMs);
 }
 
 /** A range of time left, rounded up so that it never promises too early: `5-12m`, `40s-6m`. */
 export function formatWindow(minMs: number, maxMs: number): string {
-  const up = (ms: number): string => {
-    const step = ms < MINUTE_MS ? SECOND_MS : MINUTE_MS;
-    return formatHours(Math.ceil(ms / step) * step);
-  };
-  const [min, max] = [up(minMs), up(maxMs)];
+  const min = formatRoundedUp(minMs);
+  const max = formatRoundedUp(maxMs);
   if (min === max) return max;
   const sharesUnit = /^\d+([smh])-\d+\1$/.test(`${min}-${max}`) || min === "0s";
   return `${sharesUnit ? min.slice(0, -1) : min}-${max}`;
+}
+
+function formatRoundedUp(durationMs: number): string {
+  const stepMs = durationMs < MINUTE_MS ? SECOND_MS : MINUTE_MS;
+  return formatHours(Math.ceil(durationMs / stepMs) * stepMs);
 }
 
 const AGO = {
@@ -62,8 +71,8 @@ export function ago(atMs: number | null, nowMs: number, locale: "en" | "es" = "e
   if (atMs === null || !(atMs > 0)) return words.never;
   const passedMs = nowMs - atMs;
   if (passedMs < MINUTE_MS) return words.now;
-  const step = passedMs < HOUR_MS ? MINUTE_MS : passedMs < DAY_MS ? HOUR_MS : DAY_MS;
-  return words.past(format(passedMs - (passedMs % step)));
+  const unitMs = [DAY_MS, HOUR_MS].find((ms) => passedMs >= ms) ?? MINUTE_MS;
+  return words.past(format(passedMs - (passedMs % unitMs)));
 }
 
 /** Active time, calendar time, sessions and last activity, on one line. */
@@ -73,8 +82,18 @@ export function line(span: Span, nowMs: number): string {
   return `${times} · ${count(span.sessions, "session")} · last ${ago(span.lastMs, nowMs)}`;
 }
 
+/** One amount with its unit, such as `90s` or `2 days`. */
 const DURATION_PART =
   /(\d+(?:\.\d+)?) *(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) */gy;
+
+/** The length of each unit, by its first letter. */
+const UNIT_MS: Readonly<Record<string, number>> = {
+  s: SECOND_MS,
+  m: MINUTE_MS,
+  h: HOUR_MS,
+  d: DAY_MS,
+  w: 7 * DAY_MS,
+};
 
 /**
  * Reads `90s`, `10m`, `1h30m` or `2 days`. Only zero needs no unit.
@@ -83,14 +102,11 @@ const DURATION_PART =
 export function parseDuration(text: string): number | null {
   const typed = text.trim().toLowerCase();
   if (typed === "0") return 0;
-  const parts = [...typed.matchAll(DURATION_PART)];
-  if (!typed || parts.map(([whole]) => whole).join("") !== typed) return null;
-  return Math.round(
-    parts.reduce((ms, [, amount, unit = ""]) => ms + Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0), 0),
-  );
-}
-
-/** Like `formatTurn`, with tenths below ten seconds, where most calls and hooks end: `0.4s`. */
-export function formatCall(durationMs: number): string {
-  return durationMs < 10 * SECOND_MS ? `${(Math.floor(durationMs / 100) / 10).toFixed(1)}s` : formatTurn(durationMs);
+  let matched = "";
+  let totalMs = 0;
+  for (const [part, amount, unit = ""] of typed.matchAll(DURATION_PART)) {
+    matched += part;
+    totalMs += Number(amount) * (UNIT_MS[unit.charAt(0)] ?? 0);
+  }
+  return typed !== "" && matched === typed ? Math.round(totalMs) : null;
 }

@@ -1,8 +1,8 @@
+/** Times as reports give them, in the units of JSON and CSV: seconds, ISO times in UTC, and null for unknown. */
+
 import { computeQuantiles, sum } from "../statistics.js";
 import type { Totals } from "./intervals.js";
 import type { Span } from "./span.js";
-
-/** Reports are plain data in the units of JSON and CSV: seconds, ISO times in UTC, and null for unknown. */
 
 export function seconds(ms: number): number;
 export function seconds(ms: number | null | undefined): number | null;
@@ -43,11 +43,12 @@ export function toSpanFigures(totals: Totals): SpanFigures {
 }
 
 export function fromSpanFigures({ active_s, wall_s, sessions, messages, first, last }: SpanFigures): Span {
-  const [firstMs, lastMs] = [first === null ? null : Date.parse(first), last === null ? null : Date.parse(last)];
+  const firstMs = first === null ? null : Date.parse(first);
+  const lastMs = last === null ? null : Date.parse(last);
   return { activeMs: active_s * 1000, wallMs: wall_s * 1000, sessions, messages, firstMs, lastMs };
 }
 
-/** Each bin's lower edge. They roughly double, since turns run from seconds to hours. */
+/** The lower edge of each bin of a histogram. The edges roughly double, since turns run from seconds to hours. */
 export const BIN_EDGES_S = [0, 5, 15, 30, 60, 120, 300, 600, 1200, 3600];
 
 /** How many durations fall in each of `BIN_EDGES_S`'s bins, and what they add up to. */

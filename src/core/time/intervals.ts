@@ -1,5 +1,6 @@
-/** Counted time: the one implementation of the caps, and of cutting time at an edge or at midnight. */
+/** Counted time. This is the one place that applies the caps, cuts time at an edge or at midnight, and adds it up. */
 
+import type { Gap } from "../events.js";
 import { sortAscending } from "../statistics.js";
 import type { Calendar, CalendarUnit, Period } from "./calendar.js";
 import { MINUTE_MS } from "./durations.js";
@@ -15,21 +16,22 @@ import {
   withDefaultCaps,
 } from "./span.js";
 
-/** An unbroken run of counted time, all work or all waiting, with the events that began it. */
+/** An unbroken stretch of counted time, all work or all waiting, with the events whose gaps make it up. */
 export type Interval = {
   readonly startMs: number;
   endMs: number;
-  /** How many events lie in it. If any do, the first is at its start and the last at `lastEventMs`. */
+  /** How many events lie in the interval. If any do, the first is at `startMs` and the last at `lastEventMs`. */
   messages: number;
   lastEventMs: number;
+  /** True for the person's time, and false for the agent's. */
   readonly waiting: boolean;
-  /** Counts from 0 in each chat. */
+  /** The index of the interval's session, from 0 in each chat. */
   readonly session: number;
-  /** The ordinal of the turn that it belongs to. */
+  /** The index of the turn that the interval belongs to. */
   readonly turn: number;
 };
 
-/** Every zone's midnight falls on a quarter hour, so an interval's events never lie on two days. */
+/** An interval's events lie within one quarter hour. Every zone's midnight falls on one, so they never lie on two days. */
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 
 /** Rolls events up into intervals. No interval has events on both sides of any of `cutsMs`, which are in order. */
@@ -43,11 +45,14 @@ export function buildIntervals(events: readonly SpanEvent[], caps: Caps, cutsMs:
     const next = events[index + 1] ?? event;
     const gap = classifyGap(event, next);
     const waiting = gap !== "agent";
-    const capMs = gap === "agent" ? caps.workCapMs : gap === "human" ? caps.waitCapMs : 0;
-    const gapEndMs = Math.min(next.atMs, atMs + capMs);
+    const gapEndMs = Math.min(next.atMs, atMs + findCapMs(gap, caps));
+    // A gap that belongs to another turn gets an interval of its own, below.
     const endMs = gapTurn === undefined ? gapEndMs : atMs;
 
-    for (; (cutsMs[cutsPassed] ?? Infinity) <= atMs; cutsPassed++) open = undefined;
+    while ((cutsMs[cutsPassed] ?? Infinity) <= atMs) {
+      open = undefined;
+      cutsPassed++;
+    }
     if (
       open?.endMs === atMs &&
       open.waiting === waiting &&
@@ -79,12 +84,18 @@ export function buildIntervals(events: readonly SpanEvent[], caps: Caps, cutsMs:
   return intervals;
 }
 
+/** The most that a gap of this kind may add. */
+function findCapMs(gap: Gap, caps: Caps): number {
+  if (gap === "agent") return caps.workCapMs;
+  return gap === "human" ? caps.waitCapMs : 0;
+}
+
 /** Whether an interval has events on both sides of a moment, so that `clip` cannot tell how many lie on each. */
 export function straddles({ startMs, lastEventMs }: Interval, atMs: number): boolean {
   return startMs < atMs && atMs <= lastEventMs;
 }
 
-/** The part of an interval that lies in a range, if any does. Its events stay with the part that has its start. */
+/** The part of an interval that lies in a range, if any does. The events stay with the part that has the interval's start. */
 export function clip(interval: Interval, range: TimeRange): Interval | undefined {
   const endMs = Math.min(interval.endMs, range.endMs);
   if (contains(range, interval.startMs)) return endMs === interval.endMs ? interval : { ...interval, endMs };
@@ -92,7 +103,7 @@ export function clip(interval: Interval, range: TimeRange): Interval | undefined
   return endMs > startMs ? { ...interval, startMs, endMs, messages: 0 } : undefined;
 }
 
-/** Cuts an interval at the edges of these ranges, and gives each part with its range. */
+/** Cuts an interval at the edges of the given ranges, and gives each part with its range. */
 export function cutInto<Range extends TimeRange>(interval: Interval, ranges: Iterable<Range>): [Range, Interval][] {
   const parts: [Range, Interval][] = [];
   for (const range of ranges) {
@@ -112,6 +123,7 @@ export function cutByCalendar(
   return interval.endMs <= first.endMs ? [[first, interval]] : cutInto(interval, calendar.periodsOver(unit, interval));
 }
 
+/** A span, with its active time split into the agent's and the person's. */
 export type Totals = Span & {
   readonly agentMs: number;
   readonly humanMs: number;
@@ -120,7 +132,7 @@ export type Totals = Span & {
   readonly chats: number;
 };
 
-/** Adds up intervals. Give it one chat after another, each in time order. */
+/** Adds up intervals. They must come one chat after another, each chat's in time order. */
 export class TotalsAccumulator {
   private agentMs = 0;
   private humanMs = 0;
@@ -131,9 +143,10 @@ export class TotalsAccumulator {
   private lastMs = -Infinity;
   private readonly startsMs: number[] = [];
   private readonly endsMs: number[] = [];
-  private chat: unknown;
-  private session = -1;
+  private lastChat: unknown;
+  private lastSession = -1;
 
+  /** `chat` is any value that tells one chat from the next. */
   add(chat: unknown, interval: Interval): void {
     const { startMs, endMs } = interval;
     if (interval.messages > 0) {
@@ -144,12 +157,16 @@ export class TotalsAccumulator {
 
     if (interval.waiting) this.humanMs += endMs - startMs;
     else this.agentMs += endMs - startMs;
-    if (chat !== this.chat) this.chats++;
-    if (chat !== this.chat || interval.session !== this.session) this.sessions++;
-    this.chat = chat;
-    this.session = interval.session;
-    if (this.endsMs.at(-1) === startMs) this.endsMs[this.endsMs.length - 1] = endMs;
-    else {
+
+    if (chat !== this.lastChat) this.chats++;
+    if (chat !== this.lastChat || interval.session !== this.lastSession) this.sessions++;
+    this.lastChat = chat;
+    this.lastSession = interval.session;
+
+    // Intervals that touch are kept as one, which leaves less to sort.
+    if (this.endsMs.at(-1) === startMs) {
+      this.endsMs[this.endsMs.length - 1] = endMs;
+    } else {
       this.startsMs.push(startMs);
       this.endsMs.push(endMs);
     }
@@ -158,17 +175,12 @@ export class TotalsAccumulator {
   totals(): Totals {
     const startsMs = sortAscending(this.startsMs);
     const endsMs = sortAscending(this.endsMs);
-    // With starts and ends sorted apart, the union has a hole exactly where a start passes the previous end.
-    let clockMs = 0;
-    for (let index = 0; index < endsMs.length; index++) {
-      clockMs += (endsMs[index] ?? 0) - Math.max(startsMs[index] ?? 0, endsMs[index - 1] ?? -Infinity);
-    }
     const { agentMs, humanMs, sessions, messages, chats } = this;
     return {
       activeMs: agentMs + humanMs,
       agentMs,
       humanMs,
-      clockMs,
+      clockMs: measureUnionMs(startsMs, endsMs),
       // Where a gap is cut at an edge, calendar time reaches as far as the counted time does.
       wallMs: (endsMs.at(-1) ?? 0) - (startsMs[0] ?? 0),
       sessions,
@@ -180,12 +192,23 @@ export class TotalsAccumulator {
   }
 }
 
+/** With starts and ends each sorted, the union of the intervals has a hole exactly where a start passes the previous end. */
+function measureUnionMs(startsMs: Float64Array, endsMs: Float64Array): number {
+  let totalMs = 0;
+  for (let index = 0; index < endsMs.length; index++) {
+    const uncountedFromMs = Math.max(startsMs[index] ?? 0, endsMs[index - 1] ?? -Infinity);
+    totalMs += (endsMs[index] ?? 0) - uncountedFromMs;
+  }
+  return totalMs;
+}
+
 /** The span of one chat's events, in any order. Events with no positive time are dropped. */
 export function compute(events: readonly Event[], caps?: Partial<Caps>): Span {
   const ordered = inTimeOrder(events).map(({ role, atMs }) => ({ role, atMs, turn: NO_TURN }));
   return measureSpan(ordered, withDefaultCaps(caps));
 }
 
+/** The span of one chat's events, which are in time order. */
 export function measureSpan(events: readonly SpanEvent[], caps: Caps): Span {
   const accumulator = new TotalsAccumulator();
   for (const interval of buildIntervals(events, caps)) accumulator.add(events, interval);

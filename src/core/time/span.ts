@@ -1,3 +1,5 @@
+/** What a span is, and the caps on the gaps that it counts. `intervals.ts` applies the caps. */
+
 import type { Gap } from "../events.js";
 
 /** One timestamped thing that a person (`user`), an agent (`assistant`) or anything else did. */
@@ -34,6 +36,7 @@ export const EMPTY_SPAN: Span = Object.freeze({
   lastMs: null,
 });
 
+/** Fills in the caps that are not given. Throws if one is negative or no number. */
 export function withDefaultCaps(caps: Partial<Caps> = {}): Caps {
   const cap = (name: keyof Caps): number => {
     const value = caps[name] ?? DEFAULT_CAPS[name];
@@ -43,31 +46,33 @@ export function withDefaultCaps(caps: Partial<Caps> = {}): Caps {
   return { workCapMs: cap("workCapMs"), waitCapMs: cap("waitCapMs"), sessionGapMs: cap("sessionGapMs") };
 }
 
+/** Sorts events by time, stably, and drops those with no positive time. */
 export function inTimeOrder<T extends Event>(events: readonly T[]): T[] {
   return events.filter((event) => Number.isFinite(event.atMs) && event.atMs > 0).sort((a, b) => a.atMs - b.atMs);
 }
 
-/** An event with what only its chat can tell. */
+/** An event of a span, with its place among the chat's turns. */
 export type SpanEvent = Event & {
-  /** The ordinal of its turn or, between turns, of the turn before. */
+  /** The index of the event's turn or, between turns, of the turn before. */
   readonly turn: number;
-  /** What the gap after it counts as, where that is not what the roles say. */
+  /** What the gap after the event counts as, where that is not what the roles say. */
   gap?: Gap;
-  /** The turn that the gap after it belongs to, where that is not its own. */
+  /** The turn that the gap after the event belongs to, where that is not the event's own turn. */
   gapTurn?: number;
 };
 
 /** The `turn` of events in a chat that has none. */
 export const NO_TURN = -1;
 
+/** Whose time the gap between two neighbours is. By their roles, only a gap from `assistant` to `user` is the person's. */
 export function classifyGap(event: SpanEvent, next: SpanEvent): Gap {
   return event.gap ?? (event.role === "assistant" && next.role === "user" ? "human" : "agent");
 }
 
 /** Adds two spans. Associative and commutative, with the empty span as identity. */
 export function merge(a: Span, b: Span): Span {
-  const firstMs = either(Math.min, a.firstMs, b.firstMs);
-  const lastMs = either(Math.max, a.lastMs, b.lastMs);
+  const firstMs = pickKnown(Math.min, a.firstMs, b.firstMs);
+  const lastMs = pickKnown(Math.max, a.lastMs, b.lastMs);
   return {
     activeMs: a.activeMs + b.activeMs,
     wallMs: firstMs === null || lastMs === null ? 0 : lastMs - firstMs,
@@ -78,6 +83,9 @@ export function merge(a: Span, b: Span): Span {
   };
 }
 
-function either(pick: (a: number, b: number) => number, a: number | null, b: number | null): number | null {
-  return a === null || b === null ? (a ?? b) : pick(a, b);
+/** Picks between two values, either of which may be unknown. */
+function pickKnown(pick: (a: number, b: number) => number, a: number | null, b: number | null): number | null {
+  if (a === null) return b;
+  if (b === null) return a;
+  return pick(a, b);
 }

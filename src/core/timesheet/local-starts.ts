@@ -7,9 +7,10 @@ import type { Calendar, Period } from "../time/calendar.js";
 import { DAY_MS, SECOND_MS } from "../time/durations.js";
 import { contains, overlap, type TimeRange } from "../time/range.js";
 
-/** `clockMs` is where it starts on the clock's face, as time since midnight. */
+/** A billed range. `clockMs` is the local start that it is given, as time since midnight. */
 type Placed = TimeRange & { clockMs: number };
 
+/** Gives the rows of a day on which the clocks go back local starts that do not overlap. */
 export class LocalStarts {
   private readonly byDay = new Map<string, Placed[]>();
 
@@ -19,7 +20,7 @@ export class LocalStarts {
     private readonly calendar: Calendar,
   ) {}
 
-  /** The local time to give a row that starts at this billed instant. Null on any day but such a one. */
+  /** The local time to give a row that starts at this billed instant. Null unless the clocks go back on that day. */
   find(atMs: number): string | null {
     const day = this.calendar.periodAt("day", atMs);
     if (day.endMs - day.startMs <= DAY_MS) return null;
@@ -27,10 +28,12 @@ export class LocalStarts {
     this.byDay.set(day.key, placed);
     const own = placed.find((range) => contains(range, atMs));
     if (!own) return null;
-    return new Date(Date.parse(day.key) + own.clockMs + atMs - own.startMs).toISOString().replace("Z", "");
+    // The local time is built as if it were UTC, and written without a zone.
+    const wallMs = Date.parse(day.key) + own.clockMs + atMs - own.startMs;
+    return new Date(wallMs).toISOString().replace("Z", "");
   }
 
-  /** Each range keeps its length and its order. It starts later where it must, and earlier if the day would end first. */
+  /** Each range keeps its length and its order. A range moves later to avoid an overlap, and earlier to fit the day. */
   private layOut(day: Period): Placed[] {
     const ranges = this.billed.map((range) => overlap(range, day)).filter(({ startMs, endMs }) => endMs > startMs);
     const placed: Placed[] = [];

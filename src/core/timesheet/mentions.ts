@@ -2,15 +2,15 @@
 
 import { groupBy } from "../collections.js";
 
-export type Spelling = {
+type Spelling = {
   readonly text: string;
-  /** It counts only as a whole word, and in its own letter case. */
+  /** The name counts only as a whole word, and in its own letter case. */
   readonly isExact: boolean;
 };
 
 export type Name<Owner> = Spelling & { readonly owner: Owner };
 
-/** Whether a name that cannot be listed, since only its hash is kept, has this `canonicalForm`. */
+/** Tells whether a `canonicalForm` is that of a hidden name. Hidden names cannot be listed, since only hashes are kept. */
 export type HiddenNameTest = (form: string) => boolean;
 
 /** A name, and the characters of the text that spell it. A hidden name has no owner. */
@@ -23,21 +23,22 @@ type Mention<Owner> = { readonly owner: Owner | null; readonly start: number; re
 const PIECE = /\p{Lu}+(?!\p{Ll})|\p{Lu}?\p{Ll}+|\p{N}+|\p{L}/gu;
 const CASED_OR_DIGIT = /[\p{Lu}\p{Ll}\p{N}]/u;
 
-/** File systems allow a folder no longer name. */
+/** A hidden name is a folder's name, and file systems allow none longer than this. */
 const LONGEST_HIDDEN_NAME = 255;
 
+/** How a project's name is looked for. A name that is also a common word must match exactly. */
 export function spellProject(name: string): Spelling {
   // `.config` and `__tests__` are spelled by their letters.
   const text = name.replace(/^[._]+|[._]+$/g, "");
   return { text, isExact: isCommonWord(text) };
 }
 
-/** The same for all spellings that count as one name. Its hash is stored, so it must never change. */
+/** One text for all the spellings that count as one name. Hashes of it are stored, so the rule must never change. */
 export function canonicalForm({ text, isExact }: Spelling): string {
   return isExact ? `=${text}` : comparableName(text);
 }
 
-/** The same for `Lark Portal`, `lark-portal` and `LARKPORTAL`. */
+/** A name without case, accents or separators, so that `Lark Portal`, `lark-portal` and `LARKPORTAL` are equal. */
 export function comparableName(name: string): string {
   return (withoutAccents(name).match(PIECE) ?? []).map(foldCase).join("");
 }
@@ -46,15 +47,16 @@ function withoutAccents(text: string): string {
   return text.normalize("NFKD").replace(/\p{M}/gu, "");
 }
 
-/** By way of upper case, so that `ß` is `ss`. */
+/** Letter case is folded upwards, which makes `ß` equal to `ss`. */
 function foldCase(text: string): string {
   return text.toUpperCase();
 }
 
+/** The known names, each with the project or client that owns it, ready to be looked for in texts. */
 export class NameIndex<Owner> {
   private readonly byComparable: ReadonlyMap<string, readonly Name<Owner>[]>;
-  private readonly longest: number;
-  /** By text. A chat's title is asked about for each piece of its time. */
+  private readonly longestNameLength: number;
+  /** A cache by text, since a chat's title is looked up once for each piece of the chat's time. */
   private readonly knownMentions = new Map<string, readonly Mention<Owner>[]>();
 
   constructor(
@@ -62,13 +64,14 @@ export class NameIndex<Owner> {
     private readonly isHidden?: HiddenNameTest,
   ) {
     this.byComparable = groupBy(names, ({ text }) => comparableName(text));
-    this.longest = [...this.byComparable.keys()].reduce(
-      (most, { length }) => Math.max(most, length),
-      isHidden ? LONGEST_HIDDEN_NAME : 0,
-    );
+    this.longestNameLength = isHidden ? LONGEST_HIDDEN_NAME : 0;
+    for (const name of this.byComparable.keys()) this.longestNameLength = Math.max(this.longestNameLength, name.length);
   }
 
-  /** A name inside one of the reader's own is no mention: `acme-api` does not name somebody else's `api`. */
+  /**
+   * Whether a text names any owner for which `isOwn` is false. A name inside an own name does not count: `acme-api` does
+   * not name somebody else's `api`.
+   */
   namesOthers(text: string, isOwn: (owner: Owner) => boolean): boolean {
     const mentions = this.knownMentions.get(text) ?? this.findMentions(withoutAccents(text));
     this.knownMentions.set(text, mentions);
@@ -76,31 +79,32 @@ export class NameIndex<Owner> {
     return mentions.some((mention) => !own.some(({ start, end }) => start <= mention.start && mention.end <= end));
   }
 
+  /** Tries every run of consecutive pieces of the text as a name. */
   private findMentions(text: string): Mention<Owner>[] {
     const pieces = [...text.matchAll(PIECE)];
     const mentions: Mention<Owner>[] = [];
     for (const [first, { index: start }] of pieces.entries()) {
       let comparable = "";
-      for (const piece of pieces.slice(first, first + this.longest)) {
+      for (const piece of pieces.slice(first, first + this.longestNameLength)) {
         comparable += foldCase(piece[0]);
         const end = piece.index + piece[0].length;
         const word = findWholeWord(text, start, end);
         for (const { text: name, owner, isExact } of this.byComparable.get(comparable) ?? []) {
           if (!isExact || name === word) mentions.push({ owner, start, end });
         }
-        if (this.hides(comparable, word)) mentions.push({ owner: null, start, end });
+        if (this.isHiddenName(comparable, word)) mentions.push({ owner: null, start, end });
       }
     }
     return mentions;
   }
 
-  private hides(comparable: string, word: string | null): boolean {
+  private isHiddenName(comparable: string, word: string | null): boolean {
     if (!this.isHidden) return false;
     return this.isHidden(comparable) || (word !== null && this.isHidden(canonicalForm({ text: word, isExact: true })));
   }
 }
 
-/** The characters between these places. Null if they are part of a longer word. */
+/** The characters from `start` to `end`. Null if they are part of a longer word. */
 function findWholeWord(text: string, start: number, end: number): string | null {
   return CASED_OR_DIGIT.test(text.charAt(start - 1) + text.charAt(end)) ? null : text.slice(start, end);
 }
@@ -122,6 +126,6 @@ const COMMON_WORDS = new Set(
 );
 
 /** A name of one or two characters, or with no letter, turns up by chance as often as a common word does. */
-export function isCommonWord(name: string): boolean {
+function isCommonWord(name: string): boolean {
   return COMMON_WORDS.has(name.toLowerCase()) || /^[a-z\d]{1,2}$|^\d+$/i.test(name);
 }

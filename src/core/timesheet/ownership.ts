@@ -1,85 +1,83 @@
-/** Gives every counted instant to one chat: of those that count then, the one in which the person acted last. */
+/** Gives every counted instant to one chat: of the chats that count then, the one in which the person acted last. */
 
 import type { CauseSegment } from "../causes/causes.js";
 import type { Chat } from "../chat.js";
 import { groupBy } from "../collections.js";
+import type { ChatEvent } from "../events.js";
 import { isOpener } from "../events.js";
 import { sortAscending } from "../statistics.js";
 import { MINUTE_MS } from "../time/durations.js";
 import type { TimeRange } from "../time/range.js";
 import type { Turn } from "../turns/turn.js";
 
-export type Contender = {
+/** A chat that competes for the instants of its intervals. */
+type Contender = {
   readonly intervals: readonly TimeRange[];
-  /** In order. */
+  /** When the person acted in the chat, in order. See `listActionTimes`. */
   readonly actionsMs: readonly number[];
   readonly isHeadless: boolean;
 };
 
-/** Some of one of its owner's intervals. */
+/** A piece of one of `owner`'s intervals, which `owner` has won. */
 export type Owned<Owner> = TimeRange & {
   readonly owner: Owner;
   readonly isAttended: boolean;
 };
 
-/** How near to an action in its own chat an instant must be, to be attended. */
-export type Attention = { readonly beforeMs: number; readonly afterMs: number };
+/** An instant is attended if it lies at most `beforeMs` before an action in its own chat, or `afterMs` after one. */
+type Attention = { readonly beforeMs: number; readonly afterMs: number };
 
-/** In time order. Between equals the earlier in the list wins, so the answer does not depend on which others are listed. */
+/** A contender's bid for a range. The highest `rank` wins, and then the lowest `order`, its index among the contenders. */
+type Bid<Owner> = Owned<Owner> & { readonly rank: number; readonly order: number };
+
+/** A chat's rank is the time of the person's last action in it. These two are for a chat with no action yet. */
+const RANK_HEADLESS = -2;
+const RANK_UNTOUCHED = -1;
+
+/** The owned pieces, in time order. A tie goes to the earlier contender, whichever others are listed. */
 export function assignOwnership<Owner extends Contender>(
   contenders: readonly Owner[],
   attention: Attention,
 ): Owned<Owner>[] {
-  const claims = contenders.flatMap((owner, place) => claimsOf(owner, place, attention));
-  const starting = groupBy(claims, ({ startMs }) => startMs);
-  const edgesMs = sortAscending([...new Set(claims.flatMap(({ startMs, endMs }) => [startMs, endMs]))]);
+  const bids = contenders.flatMap((owner, order) => listBids(owner, order, attention));
+  const bidsByStart = groupBy(bids, ({ startMs }) => startMs);
+  const edgesMs = sortAscending([...new Set(bids.flatMap(({ startMs, endMs }) => [startMs, endMs]))]);
   const owned: Owned<Owner>[] = [];
-  let open: Claim<Owner>[] = [];
+  let open: Bid<Owner>[] = [];
   for (const [index, startMs] of edgesMs.entries()) {
-    open = [...open.filter(({ endMs }) => endMs > startMs), ...(starting.get(startMs) ?? [])];
-    const [best] = open.sort((a, b) => b.rank - a.rank || a.place - b.place);
+    open = [...open.filter(({ endMs }) => endMs > startMs), ...(bidsByStart.get(startMs) ?? [])];
+    open.sort((a, b) => b.rank - a.rank || a.order - b.order);
+    const [best] = open;
     if (!best) continue;
-    const { owner, isAttended } = best;
-    owned.push({ startMs, endMs: edgesMs[index + 1] ?? startMs, owner, isAttended });
+    owned.push({ startMs, endMs: edgesMs[index + 1] ?? startMs, owner: best.owner, isAttended: best.isAttended });
   }
   return owned;
 }
 
-type Claim<Owner> = Owned<Owner> & { readonly rank: number; readonly place: number };
-
-/** The rank of a chat in which nobody has acted yet. After that, its rank is the time of the last action. */
-const [HEADLESS, UNTOUCHED] = [-2, -1];
-
-/** A chat's intervals, cut wherever its rank or its being attended changes. */
-function claimsOf<Owner extends Contender>(
-  owner: Owner,
-  place: number,
-  { beforeMs, afterMs }: Attention,
-): Claim<Owner>[] {
-  const claims = [];
-  let acted = 0;
+/** A chat's intervals, cut wherever the chat's rank changes, or it becomes attended or unattended. */
+function listBids<Owner extends Contender>(owner: Owner, order: number, attention: Attention): Bid<Owner>[] {
+  const bids: Bid<Owner>[] = [];
+  const rankWithoutAction = owner.isHeadless ? RANK_HEADLESS : RANK_UNTOUCHED;
+  let actionsPassed = 0;
   for (const interval of owner.intervals) {
-    for (let { startMs } = interval; startMs < interval.endMs; ) {
-      while ((owner.actionsMs[acted] ?? Infinity) <= startMs) acted++;
-      const [lastMs, nextMs = Infinity] = [owner.actionsMs[acted - 1], owner.actionsMs[acted]];
-      const [idleAtMs, backAtMs] = [(lastMs ?? -Infinity) + afterMs, nextMs - beforeMs];
-      const endMs = Math.min(interval.endMs, ...[idleAtMs, backAtMs, nextMs].filter((atMs) => atMs > startMs));
-      const rank = lastMs ?? (owner.isHeadless ? HEADLESS : UNTOUCHED);
-      claims.push({
-        startMs,
-        endMs,
-        owner,
-        rank,
-        place,
-        isAttended: startMs < idleAtMs || startMs >= backAtMs,
-      });
+    let startMs = interval.startMs;
+    while (startMs < interval.endMs) {
+      while ((owner.actionsMs[actionsPassed] ?? Infinity) <= startMs) actionsPassed++;
+      const lastActionMs = owner.actionsMs[actionsPassed - 1];
+      const nextActionMs = owner.actionsMs[actionsPassed] ?? Infinity;
+      const leavesAtMs = (lastActionMs ?? -Infinity) + attention.afterMs;
+      const returnsAtMs = nextActionMs - attention.beforeMs;
+      const laterChangesMs = [leavesAtMs, returnsAtMs, nextActionMs].filter((atMs) => atMs > startMs);
+      const endMs = Math.min(interval.endMs, ...laterChangesMs);
+      const isAttended = startMs < leavesAtMs || startMs >= returnsAtMs;
+      bids.push({ startMs, endMs, owner, rank: lastActionMs ?? rankWithoutAction, order, isAttended });
       startMs = endMs;
     }
   }
-  return claims;
+  return bids;
 }
 
-/** A shorter wait that no record shows could be a slow hook, and would bill a night's work as attended. */
+/** An inferred approval is an action only after this long. A slow hook would otherwise bill a night's work as attended. */
 const SHORTEST_INFERRED_APPROVAL_MS = MINUTE_MS;
 
 /** When the person typed a prompt, answered, approved or interrupted, in order. A headless run has no actions. */
@@ -91,15 +89,21 @@ export function listActionTimes(
   let isWatched = true;
   for (const event of chat.main) {
     if (isOpener(event)) isWatched = !event.headless && !event.unattended;
-    const isTyped = event.kind === "prompt" || event.kind === "answer" || ("typed" in event && event.typed);
-    const isTimer = event.stated?.turn?.trigger === "automatic";
-    if (isWatched && !isTimer && event.atMs > 0 && (isTyped || event.kind === "interrupt")) timesMs.push(event.atMs);
+    if (isWatched && event.atMs > 0 && isPersonsAction(event)) timesMs.push(event.atMs);
   }
   for (const { turn, segments } of turns) {
     if (turn.opener.headless) continue;
     for (const { endMs } of turn.waits) timesMs.push(endMs);
-    for (const { cause, startMs, endMs } of segments)
+    for (const { cause, startMs, endMs } of segments) {
       if (cause === "approval_inferred" && endMs - startMs > SHORTEST_INFERRED_APPROVAL_MS) timesMs.push(endMs);
+    }
   }
   return timesMs.sort((a, b) => a - b);
+}
+
+function isPersonsAction(event: ChatEvent): boolean {
+  // A table's row has the role of a prompt also where it opens an automatic turn.
+  if (event.stated?.turn?.trigger === "automatic") return false;
+  if (event.kind === "prompt" || event.kind === "answer" || event.kind === "interrupt") return true;
+  return "typed" in event && event.typed === true;
 }

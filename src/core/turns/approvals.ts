@@ -8,26 +8,29 @@ import type { Annotation, EventOf } from "../events.js";
 import type { Draft } from "./drafts.js";
 import type { ApprovalWait } from "./turn.js";
 
-type Signal = EventOf<"signal">;
+type SignalEvent = EventOf<"signal">;
 
+/** Waits that belong to no turn are under the key `undefined`. */
 type WaitsByTurn = ReadonlyMap<Draft | undefined, readonly ApprovalWait[]>;
 
-/** A hook and the transcript stamp one moment this far apart at most. */
-const STAMP_SLACK_MS = 2000;
+/** A hook's timestamp and the transcript's, for one moment, differ by no more than this. */
+const TIMESTAMP_TOLERANCE_MS = 2000;
 
-/** Each turn's waits. `turns` and `signals` are in order. */
+/** Finds each turn's waits for permission. `turns` and `signals` are in time order. */
 export function findApprovalWaits(
   turns: readonly Draft[],
-  signals: readonly Signal[],
+  signals: readonly SignalEvent[],
   annotations: readonly Annotation[],
 ): WaitsByTurn {
   const answered = groupByTurn(findAnsweredWaits(signals), turns);
-  const recorded: WaitsByTurn = new Map(
-    turns.map((turn) => [turn, [...findMarkedWaits(turn, annotations), ...(answered.get(turn) ?? [])]]),
-  );
+  const recorded = new Map<Draft | undefined, ApprovalWait[]>();
+  for (const turn of turns) {
+    recorded.set(turn, [...findMarkedWaits(turn, annotations), ...(answered.get(turn) ?? [])]);
+  }
   const requests = matchRequests(recorded, turns, signals);
   const matched = new Set(requests.values());
-  const inferred = groupByTurn(inferWaits(signals.filter((signal) => !matched.has(signal))), turns);
+  const unmatchedSignals = signals.filter((signal) => !matched.has(signal));
+  const inferred = groupByTurn(inferWaits(unmatchedSignals), turns);
   return new Map(
     turns.map((turn) => {
       const waits = (recorded.get(turn) ?? []).map((wait) => startAtRequest(wait, requests.get(wait)));
@@ -53,6 +56,7 @@ function findMarkedWaits(turn: Draft, annotations: readonly Annotation[]): Appro
   return markers.map((marker) => readMarker(marker, turn, annotations));
 }
 
+/** The wait that a `blocked` marker records, without the time of the hooks that ran before the person was asked. */
 function readMarker(
   { ref, atMs, forMs, ranMs = 0 }: EventOf<"blocked">,
   { events }: Draft,
@@ -60,49 +64,55 @@ function readMarker(
 ): ApprovalWait {
   const approval = ref === 0 ? undefined : events.find((event) => event.kind === "approval" && event.ref === ref);
   const endMs = approval?.atMs ?? atMs - ranMs;
-  const hooksMs = annotations.flatMap((one) =>
-    one.ref === ref && one.kind === "spent" && one.hook === "PreToolUse" ? (one.forMs ?? 0) : [],
-  );
-  return { startMs: Math.min(endMs, endMs - forMs + Math.max(0, ...hooksMs)), endMs };
+  let longestHookMs = 0;
+  for (const annotation of annotations) {
+    if (annotation.ref === ref && annotation.kind === "spent" && annotation.hook === "PreToolUse") {
+      longestHookMs = Math.max(longestHookMs, annotation.forMs ?? 0);
+    }
+  }
+  return { startMs: Math.min(endMs, endMs - forMs + longestHookMs), endMs };
 }
 
-/** Some agents' hooks tell when a request was answered. */
-function findAnsweredWaits(signals: readonly Signal[]): ApprovalWait[] {
+/** The waits of which hooks report both ends. Only some agents fire a hook when a request is answered. */
+function findAnsweredWaits(signals: readonly SignalEvent[]): ApprovalWait[] {
   const askedAtMs = new Map<string | undefined, number>();
-  return signals.flatMap(({ says, agent, atMs }) => {
+  const waits: ApprovalWait[] = [];
+  for (const { says, agent, atMs } of signals) {
     const startMs = askedAtMs.get(agent);
     if (says === "permission") askedAtMs.set(agent, startMs ?? atMs);
     else askedAtMs.delete(agent);
-    return says === "resumed" && startMs ? { startMs, endMs: atMs, isSubagents: agent !== undefined } : [];
-  });
+    if (says === "resumed" && startMs) waits.push({ startMs, endMs: atMs, isSubagents: agent !== undefined });
+  }
+  return waits;
 }
 
-/** For each recorded wait of the main agent, the request that a hook reported as it began. */
+/** For each recorded wait of the main agent, the request that a hook reported at the start of that wait. */
 function matchRequests(
   recorded: WaitsByTurn,
   turns: readonly Draft[],
-  signals: readonly Signal[],
-): Map<ApprovalWait, Signal> {
-  const requests = new Map<ApprovalWait, Signal>();
+  signals: readonly SignalEvent[],
+): Map<ApprovalWait, SignalEvent> {
+  const requests = new Map<ApprovalWait, SignalEvent>();
   for (const signal of signals) {
     const { says, agent, tool, atMs } = signal;
     if (says !== "permission" || !tool || agent !== undefined) continue;
     const waits = recorded.get(findTurnAt(atMs, turns)) ?? [];
     const wait = waits.find(
-      (one) => !one.isSubagents && !requests.has(one) && one.startMs - STAMP_SLACK_MS <= atMs && atMs < one.endMs,
+      (one) =>
+        !one.isSubagents && !requests.has(one) && one.startMs - TIMESTAMP_TOLERANCE_MS <= atMs && atMs < one.endMs,
     );
     if (wait) requests.set(wait, signal);
   }
   return requests;
 }
 
-/** A marker counts from the call, and so includes a silent hook. The person was first asked at the request. */
-function startAtRequest(wait: ApprovalWait, request: Signal | undefined): ApprovalWait {
+/** Starts a wait when the person was asked. A marker counts from the call, and so includes any unrecorded hook. */
+function startAtRequest(wait: ApprovalWait, request: SignalEvent | undefined): ApprovalWait {
   return request ? { ...wait, startMs: Math.max(wait.startMs, request.atMs) } : wait;
 }
 
-/** No hook fires on approval, so a wait is what remains of a call, from its request, without its running time. */
-function inferWaits(signals: readonly Signal[]): ApprovalWait[] {
+/** Where no hook fires on approval, a wait is the time from the request to the call's end, less the call's running time. */
+function inferWaits(signals: readonly SignalEvent[]): ApprovalWait[] {
   const waits: ApprovalWait[] = [];
   const askedAtMs = new Map<string, number>();
   for (const { says, agent, tool, ranMs, atMs } of signals) {
@@ -120,7 +130,7 @@ function inferWaits(signals: readonly Signal[]): ApprovalWait[] {
   return waits;
 }
 
-/** The recorded waits, and those of the inferred ones that are not among them already. */
+/** The recorded waits, and each inferred wait that repeats none of them. */
 function mergeWaits(recorded: readonly ApprovalWait[], inferred: readonly ApprovalWait[]): ApprovalWait[] {
   const waits = [...recorded];
   for (const wait of inferred) {
@@ -131,5 +141,5 @@ function mergeWaits(recorded: readonly ApprovalWait[], inferred: readonly Approv
 
 function isSameWait(one: ApprovalWait, other: ApprovalWait): boolean {
   const overlaps = one.startMs < other.endMs && other.startMs < one.endMs;
-  return overlaps && Math.abs(one.endMs - other.endMs) < STAMP_SLACK_MS;
+  return overlaps && Math.abs(one.endMs - other.endMs) < TIMESTAMP_TOLERANCE_MS;
 }

@@ -1,4 +1,4 @@
-/** Builds a chat's turns. The machine drafts them, pure steps find out the rest, and each `Turn` is then made once. */
+/** Builds a chat's turns. `drafts.ts` drafts them, pure steps find out the rest, and each `Turn` is then made once. */
 
 import {
   type Annotation,
@@ -30,8 +30,8 @@ type ChatContext = {
   readonly hasStandInTimes?: boolean;
 };
 
-/** What the steps have found out about a draft. */
-type Findings = {
+/** What a draft lacks to be a turn. */
+type DraftCompletion = {
   readonly end: TurnEnd;
   readonly guesses?: readonly Guess[];
   readonly waits?: readonly ApprovalWait[];
@@ -40,7 +40,7 @@ type Findings = {
 
 const NO_SUBAGENTS: Subagents = new Map();
 
-/** `events` are a chat's main events, in file order. */
+/** Sorts a chat's main events, which are in file order, into turns. */
 export function buildTurns(events: readonly ChatEvent[], context: ChatContext = {}): Conversation {
   const { signals = [], annotations = [], written = [], subagents = NO_SUBAGENTS } = context;
   const drafted = draftTurns(events);
@@ -53,7 +53,7 @@ export function buildTurns(events: readonly ChatEvent[], context: ChatContext = 
   const tasks: BackgroundTask[] = [];
   for (const draft of drafts.turns) {
     const end = decideEnd(draft, drafts, subagents);
-    const stated = readStatedFindings(draft);
+    const stated = readStatedFacts(draft);
     const waits = stated?.waits ?? waitsByDraft.get(draft) ?? [];
     const turn = makeTurn(draft, {
       end,
@@ -71,47 +71,46 @@ export function buildTurns(events: readonly ChatEvent[], context: ChatContext = 
     turns,
     tasks,
     unanswered: drafts.unanswered.map(makeUnanswered),
-    pending: drafts.pending && makeUnanswered(drafts.pending),
+    pending: drafts.pending ? makeUnanswered(drafts.pending) : null,
   };
 }
 
-/** An unfinished turn that no transcript shows: one that only hooks tell of, or a command with no reply. */
+/** Makes a turn that no transcript shows: one that only hooks tell of, or a command with no reply. */
 export function makeUnfinishedTurn(opener: Opener, events: readonly ChatEvent[] = []): Turn {
   const draft: Draft = { ...createDraft(opener), events };
   const drafts: Drafts = { turns: [], unanswered: [], pending: draft };
   return makeTurn(draft, { end: decideEnd(draft, drafts, NO_SUBAGENTS) });
 }
 
-function makeTurn(draft: Draft, findings: Findings): Turn {
+function makeTurn(draft: Draft, completion: DraftCompletion): Turn {
   return {
     opener: draft.opener,
     trigger: draft.trigger,
     outcome: draft.outcome,
     startedAtMs: draft.startedAtMs,
     events: draft.events,
-    waits: findings.waits ?? [],
-    guesses: findings.guesses ?? [],
-    hasWrongTimestamp: draft.hasWrongStamp ?? false,
-    hasLongSilence: findings.hasLongSilence ?? false,
+    waits: completion.waits ?? [],
+    guesses: completion.guesses ?? [],
+    hasWrongTimestamp: draft.hasWrongTimestamp ?? false,
+    hasLongSilence: completion.hasLongSilence ?? false,
     restartedAtMs: draft.restartedAtMs,
     hasGoal: draft.hasGoal,
-    ...findings.end,
+    ...completion.end,
   };
 }
 
-/** The turns that a table's rows state, as those of nem's own export do. */
-
-/** A table's turns: those that its rows state, and for the other rows those that the roles show. */
-export function withStatedTurns(shown: Drafts, events: readonly ChatEvent[]): Drafts {
-  const stated = events.flatMap((event) =>
-    isOpener(event) && event.stated?.turn ? draftStatedTurn(event, event.stated.turn) : [],
-  );
-  if (stated.length === 0) return shown;
-  const isShown = ({ opener }: Draft): boolean => !opener.stated?.turn;
+/** The rows of nem's own export state their turns outright. A stated turn replaces the one that was drafted for its row. */
+function withStatedTurns(drafted: Drafts, events: readonly ChatEvent[]): Drafts {
+  const stated: Draft[] = [];
+  for (const event of events) {
+    if (isOpener(event) && event.stated?.turn) stated.push(draftStatedTurn(event, event.stated.turn));
+  }
+  if (stated.length === 0) return drafted;
+  const isUnstated = ({ opener }: Draft): boolean => !opener.stated?.turn;
   return {
-    turns: [...shown.turns.filter(isShown), ...stated].sort((a, b) => a.startedAtMs - b.startedAtMs),
-    unanswered: shown.unanswered.filter(isShown),
-    pending: shown.pending && isShown(shown.pending) ? shown.pending : null,
+    turns: [...drafted.turns.filter(isUnstated), ...stated].sort((a, b) => a.startedAtMs - b.startedAtMs),
+    unanswered: drafted.unanswered.filter(isUnstated),
+    pending: drafted.pending && isUnstated(drafted.pending) ? drafted.pending : null,
   };
 }
 
@@ -121,8 +120,8 @@ function draftStatedTurn(opener: Opener, stated: NonNullable<Stated["turn"]>): D
   return { ...createDraft({ ...opener, branch }), trigger, outcome, lastStepAtMs: reply.atMs, events: [reply] };
 }
 
-/** What a stated turn's row says, where another turn's steps would show it. Undefined for another turn. */
-export function readStatedFindings({ opener }: Draft): Pick<Turn, "waits" | "hasLongSilence"> | undefined {
+/** A stated turn's waits and silence, from its row, since it has no steps to show them. Undefined for any other turn. */
+function readStatedFacts({ opener }: Draft): Pick<Turn, "waits" | "hasLongSilence"> | undefined {
   const stated = opener.stated?.turn;
   if (!stated) return undefined;
   return {

@@ -1,11 +1,12 @@
 import type { Outcome, TextFeatures } from "../events.js";
+import { isModelOutput } from "../events.js";
 import type { Turn } from "./turn.js";
 import { findTurnModel } from "./turn.js";
 
-/** What a chat had shown before a turn began. The store keeps it in the head of a long chat. */
+/** A summary of a chat's turns so far, from which the next is forecast. It is stored as JSON in a long chat's head. */
 export type ChatSoFar = {
   readonly turns: number;
-  /** Log seconds of its earlier turns: the last, the one before, and a fading mean. */
+  /** The lengths of the chat's turns in log seconds: the last, the one before, and a fading mean. */
   readonly lastLog: number;
   readonly secondLastLog: number;
   readonly meanLog: number;
@@ -16,6 +17,7 @@ export type ChatSoFar = {
   readonly lastEdited: boolean;
   readonly lastCommitted: boolean;
   readonly calls: number;
+  /** How many to-do items are open. */
   readonly todos: number;
   readonly model: string | null;
   readonly mode: string | undefined;
@@ -45,13 +47,14 @@ export function logSeconds(ms: number): number {
   return Math.log(Math.max(1, ms / 1000));
 }
 
-/** The chat's mean follows about its last five turns. */
+/** The weight of the newest turn in `meanLog`, which therefore follows about the last five turns. */
 const CHAT_MEAN_RATE = 0.2;
 
+/** Adds one more turn to the summary. */
 export function advanceChatSoFar(before: ChatSoFar, turn: Turn): ChatSoFar {
   const lastLog = logSeconds(turn.endedAtMs - turn.startedAtMs);
   const calls = turn.events.filter((event) => event.kind === "call");
-  const last = turn.events.findLast(({ kind }) => kind === "reply" || kind === "call" || kind === "question");
+  const lastOutput = turn.events.findLast(isModelOutput);
   return {
     turns: before.turns + 1,
     lastLog,
@@ -59,7 +62,7 @@ export function advanceChatSoFar(before: ChatSoFar, turn: Turn): ChatSoFar {
     meanLog: before.meanLog + (lastLog - before.meanLog) * Math.max(CHAT_MEAN_RATE, 1 / (before.turns + 1)),
     lastOutcome: turn.outcome,
     lastEndedAtMs: turn.endedAtMs,
-    lastReply: last?.kind === "reply" ? last.features : undefined,
+    lastReply: lastOutput?.kind === "reply" ? lastOutput.features : undefined,
     lastCalls: calls.length,
     lastEdited: calls.some(({ activity }) => activity === "edit"),
     lastCommitted: calls.some(({ activity }) => activity === "commit" || activity === "push"),
@@ -71,6 +74,7 @@ export function advanceChatSoFar(before: ChatSoFar, turn: Turn): ChatSoFar {
   };
 }
 
+/** The number of open to-do items after a call, which may give the whole count or a change to it. */
 export function updateOpenTodos(
   before: number,
   call: { readonly todos?: number; readonly todoChange?: number },

@@ -1,29 +1,34 @@
-/** The state machine that sorts a chat's main events into turns. It gives drafts, which `build-turns.ts` completes. */
+/**
+ * The state machine that sorts a chat's main events into turns. It gives drafts, which `build.ts` completes.
+ *
+ * An opener, such as a prompt, is `pending` until the agent replies. That confirms it as a turn, which stays `current`
+ * until another is confirmed. Some agents also write `begin` and `end` marks around a turn, and those marks are believed.
+ */
 
 import type { ChatEvent, EventOf, Opener, Outcome, Trigger } from "../events.js";
 import { isModelOutput, UNKNOWN_TIME } from "../events.js";
 import type { TaskEnd } from "./turn.js";
 import { LONGEST_GOAL_PAUSE_MS, LONGEST_PAUSE_MS } from "./turn.js";
 
-/** A turn as the main events alone show it. Only the steps of `build-turns.ts` see one. `Turn` explains most fields. */
+/** A turn as the main events alone show it. Only the steps of `build.ts` see one. `Turn` explains most fields. */
 export type Draft = {
   readonly opener: Opener;
   readonly trigger: Trigger;
   readonly outcome: Outcome;
   readonly startedAtMs: number;
-  /** The latest time among its opener and its own steps. */
+  /** The latest time among the opener and the turn's own steps. */
   readonly lastStepAtMs: number;
   readonly events: readonly ChatEvent[];
-  /** The background work that it launched. */
+  /** The background work that the turn launched. */
   readonly tasks: readonly Readonly<OpenTask>[];
-  /** The refs of the background subagents that it launched, and whose results have not come back. */
+  /** The refs of the background subagents that the turn launched, and whose results have not come back. */
   readonly awaited: ReadonlySet<number>;
-  /** The agent marked its start, and has not yet marked its end. */
+  /** The agent marked the turn's start, and has not yet marked its end. */
   readonly marked: boolean;
   readonly restartedAtMs: number | null;
   readonly hasGoal: boolean;
-  /** Set where `wrong-stamps.ts` has given this draft in place of the machine's. */
-  readonly hasWrongStamp?: true;
+  /** Set by `mendTimestamps`, never by the machine. */
+  readonly hasWrongTimestamp?: true;
 };
 
 /** The drafts of a `Conversation`. */
@@ -44,7 +49,7 @@ type Writable<Fields> = { -readonly [Name in keyof Fields]: Fields[Name] };
 
 type OpenTask = { readonly start: EventOf<"task-started">; end: TaskEnd | null };
 
-/** `events` are in file order. */
+/** Drafts the turns of a chat's main events, which are in file order. */
 export function draftTurns(events: readonly ChatEvent[]): Drafts {
   const machine = new TurnMachine();
   for (const event of events) machine.accept(event);
@@ -56,8 +61,10 @@ export function createDraft(opener: Opener): Draft {
   return openDraft(opener);
 }
 
-const UNCOUNTED: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "signal", "report", "kill-message", "logged"]);
+/** The kinds of event that are part of no turn. */
+const IGNORED_KINDS: ReadonlySet<ChatEvent["kind"]> = new Set(["exit", "signal", "report", "kill-message", "logged"]);
 
+/** The trigger of a turn, by the kind of its opener. */
 const TRIGGERS = {
   prompt: "prompt",
   answer: "answer",
@@ -85,199 +92,234 @@ function openDraft(opener: Opener): OpenDraft {
 class TurnMachine {
   readonly turns: OpenDraft[] = [];
   readonly unanswered: OpenDraft[] = [];
+  /** The latest opener, while the agent has not replied to it. */
   pending: OpenDraft | null = null;
+  /** The latest confirmed turn, while later events may still extend it. */
   private current: OpenDraft | null = null;
   /** Background work that has not ended, by its ref. */
   private readonly running = new Map<number, { readonly task: OpenTask; readonly turn: OpenDraft }>();
   /** The turn that last launched each subagent, by the subagent's ref. */
   private readonly launchers = new Map<number, OpenDraft>();
-  /** Subagents of the current turn that have ended, and whose wake-up is still to be delivered. */
+  /** The refs of the current turn's subagents that have ended, and whose results have yet to reach the agent. */
   private readonly undelivered = new Set<number>();
-  /** The current turn's last word was a reply, so the agent is not in the middle of a step. */
-  private resting = false;
-  /** A question was put inside the agent's own marks, so its answer is inside them too. */
-  private askedInMarks = false;
-  /** The start of a new process that has had no turn yet. */
+  /** The current turn's last output was a reply, so the agent is not in the middle of a step. */
+  private isResting = false;
+  /** A question was put inside a marked turn, so the turn that its answer opens is marked too. */
+  private wasAskedInMarks = false;
+  /** The `restart` event of a new process that has had no turn yet. */
   private restarted: Opener | null = null;
 
   accept(event: ChatEvent): void {
-    if (event.kind === "task-ended") this.endTask(event);
-    else if (event.atMs === UNKNOWN_TIME || UNCOUNTED.has(event.kind)) return;
-    else if (event.kind === "begin") this.begin(event);
-    else if (event.kind === "restart") this.restart(event);
-    else if (event.kind === "goal") this.changeGoal(event);
-    else if (event.kind === "continuation") this.continueGoal();
-    else if (event.kind === "prompt" && event.shell) this.shellCommand(event);
-    else if (event.kind === "prompt") this.prompt(event);
-    else if (event.kind === "answer") this.answer(event);
-    else if (event.kind === "wake") this.wake(event);
-    else if (event.kind === "local") this.handleLocally(event);
-    else if (event.kind === "interrupt") this.interrupt(event);
-    else if (event.kind === "end") this.end(event);
-    else if (event.kind === "task-started") this.startTask(event);
-    else if (isModelOutput(event) || event.kind === "error") this.speak(event);
-    else this.continueWith(event);
+    // The end of a task counts even where its time is unknown.
+    if (event.kind === "task-ended") this.onTaskEnded(event);
+    else if (event.atMs === UNKNOWN_TIME || IGNORED_KINDS.has(event.kind)) return;
+    else if (event.kind === "begin") this.onBeginMark(event);
+    else if (event.kind === "restart") this.onRestart(event);
+    else if (event.kind === "goal") this.onGoalChange(event);
+    else if (event.kind === "continuation") this.onContinuation();
+    else if (event.kind === "prompt" && event.shell) this.onShellCommand(event);
+    else if (event.kind === "prompt") this.onPrompt(event);
+    else if (event.kind === "answer") this.onAnswer(event);
+    else if (event.kind === "wake") this.onWake(event);
+    else if (event.kind === "local") this.onLocalOutput(event);
+    else if (event.kind === "interrupt") this.onInterrupt(event);
+    else if (event.kind === "end") this.onEndMark(event);
+    else if (event.kind === "task-started") this.onTaskStarted(event);
+    else if (isModelOutput(event) || event.kind === "error") this.onAgentOutput(event);
+    else this.onMidTurnEvent(event);
   }
 
-  private begin(event: Opener): void {
-    if (this.current?.marked) this.current.marked = false;
-    this.open(event).marked = true;
+  /** The draft that a new event would belong to. */
+  private get latest(): OpenDraft | null {
+    return this.pending ?? this.current;
   }
 
-  private prompt(event: Opener): void {
-    if (this.pending?.marked && this.pending.trigger === "automatic") {
-      this.pending.trigger = "prompt";
-      this.pending.opener = event;
-    } else if ((this.pending ?? this.current)?.marked) this.continueWith(event);
-    else this.open(event);
+  /** The pending draft, if it is a begin mark that no prompt has followed yet. */
+  private get unpromptedMark(): OpenDraft | null {
+    return this.pending?.marked && this.pending.trigger === "automatic" ? this.pending : null;
   }
 
-  /** The person's own command is no turn, also where the agent marks it as one. Only an answer to it is. */
-  private shellCommand(event: Opener): void {
-    const isMarkedAsTurn = this.pending?.marked === true && this.pending.trigger === "automatic";
-    const isInsideTurn = (this.pending ?? this.current)?.marked === true || this.isMidStep(event);
-    if (isMarkedAsTurn || !isInsideTurn) this.open(event);
+  private onBeginMark(event: Opener): void {
+    if (this.current) this.current.marked = false;
+    const draft = this.openPending(event);
+    draft.marked = true;
+  }
+
+  private onPrompt(event: Opener): void {
+    const mark = this.unpromptedMark;
+    if (mark) {
+      mark.trigger = "prompt";
+      mark.opener = event;
+    } else if (this.latest?.marked) {
+      // A prompt inside the agent's marks is absorbed by the running turn.
+      this.onMidTurnEvent(event);
+    } else {
+      this.openPending(event);
+    }
+  }
+
+  /** The person's own shell command is no turn, also where the agent marks it as one. Only an answer to it is a turn. */
+  private onShellCommand(event: Opener): void {
+    const isInsideTurn = this.latest?.marked === true || this.isMidStep(event);
+    if (this.unpromptedMark || !isInsideTurn) this.openPending(event);
   }
 
   /** A turn that was open stays as its last event left it, and nothing that the new process writes extends it. */
-  private restart(event: Opener): void {
-    const open = this.pending?.opener.command ? this.current : (this.pending ?? this.current);
-    if (open?.outcome === "unfinished") {
-      open.restartedAtMs = event.atMs;
-      open.marked = false;
+  private onRestart(event: Opener): void {
+    const draft = this.pending?.opener.command ? this.current : this.latest;
+    if (draft?.outcome === "unfinished") {
+      draft.restartedAtMs = event.atMs;
+      draft.marked = false;
     }
-    this.abandon();
+    this.abandonPending();
     this.current = null;
     this.restarted = event;
   }
 
-  private changeGoal({ isActive }: EventOf<"goal">): void {
-    const turn = this.pending ?? this.current;
+  /** A goal that is set counts only for a turn that is running. One that is cleared also counts for a turn that is over. */
+  private onGoalChange({ isActive }: EventOf<"goal">): void {
+    const turn = this.latest;
     if (turn && (turn.marked || !isActive)) turn.hasGoal = isActive;
   }
 
-  /** Joins the turn that the agent has just begun by itself to the one that has just ended. */
-  private continueGoal(): void {
-    const { pending: begun, current: turn } = this;
-    if (!turn || !begun?.marked || begun.trigger !== "automatic") return;
+  /** Joins the turn that the agent has just begun by itself, for its goal, to the one that has just ended. */
+  private onContinuation(): void {
+    const begun = this.unpromptedMark;
+    const turn = this.current;
+    if (!turn || !begun) return;
     const hasEnded = turn.outcome === "done" || turn.outcome === "error";
     if (!hasEnded || begun.startedAtMs - turn.lastStepAtMs > LONGEST_GOAL_PAUSE_MS) return;
     this.pending = null;
-    this.resting = false;
+    this.isResting = false;
     turn.outcome = "unfinished";
     turn.marked = true;
     turn.hasGoal = true;
-    extend(turn, begun.opener);
+    addStep(turn, begun.opener);
   }
 
-  private answer(event: Opener): void {
-    const turn = this.open(event);
-    turn.marked = this.askedInMarks;
-    turn.hasGoal = this.current?.hasGoal ?? false;
+  private onAnswer(event: Opener): void {
+    const draft = this.openPending(event);
+    draft.marked = this.wasAskedInMarks;
+    draft.hasGoal = this.current?.hasGoal ?? false;
   }
 
-  private wake(event: Opener): void {
-    const turn = this.current;
+  /** A wake-up starts an automatic turn, unless the current turn was waiting for it. */
+  private onWake(event: Opener): void {
     if (this.pending) {
       if (this.pending.marked) this.pending.opener = event;
+      // The next reply is the pending opener's, unless that is a command, which may never get one.
       if (!this.pending.opener.command) return;
     }
-    const isOwnResult = this.launchers.get(event.ref) === turn;
-    const isHeld = turn?.outcome === "unfinished" && (turn.marked || turn.awaited.size > 0 || this.isMidStep(event));
-    if (!turn || !(isHeld || (isOwnResult && turn.outcome === "done"))) {
-      this.open(event);
+    const turn = this.current;
+    if (!turn || !this.absorbsWake(turn, event)) {
+      this.openPending(event);
       return;
     }
     this.pending = null;
-    this.deliver(turn);
-    this.resting = false;
-    extend(turn, event);
+    this.deliverResults(turn);
+    this.isResting = false;
+    addStep(turn, event);
   }
 
-  /** Some commands print something and then set the agent to work, so only one typed mid-step is dropped here. */
-  private handleLocally(event: ChatEvent): void {
+  /** Whether a wake-up belongs to the current turn: the turn is still open, or this is the result of its own subagent. */
+  private absorbsWake(turn: OpenDraft, wake: Opener): boolean {
+    if (turn.outcome === "done") return this.launchers.get(wake.ref) === turn;
+    return turn.outcome === "unfinished" && (turn.marked || turn.awaited.size > 0 || this.isMidStep(wake));
+  }
+
+  /** Some commands print something and then set the agent to work, so a command is dropped only if typed mid-step. */
+  private onLocalOutput(event: ChatEvent): void {
     if (!this.pending?.opener.command) return;
     if (this.isMidStep(event)) this.pending = null;
     else this.pending.events.push(event);
   }
 
+  /** Whether the agent was in the middle of a step of the current turn when an event came. */
   private isMidStep({ atMs }: ChatEvent): boolean {
-    return (
-      this.current?.outcome === "unfinished" && !this.resting && atMs - this.current.lastStepAtMs <= LONGEST_PAUSE_MS
-    );
+    if (this.current?.outcome !== "unfinished" || this.isResting) return false;
+    return atMs - this.current.lastStepAtMs <= LONGEST_PAUSE_MS;
   }
 
-  /** The agent's own output, which makes a turn of a pending opener. */
-  private speak(event: ChatEvent): void {
+  /** A reply, a call, a question or an error. Any of them confirms a pending opener as a turn. */
+  private onAgentOutput(event: ChatEvent): void {
     // A resumed client may go on with the work by itself.
     if (this.restarted && !this.pending) {
-      const resumed = this.open(this.restarted);
+      const resumed = this.openPending(this.restarted);
       if (event.atMs - resumed.startedAtMs > LONGEST_PAUSE_MS) resumed.startedAtMs = event.atMs;
     }
-    const turn = this.confirm();
+    const turn = this.confirmPending();
     if (!turn) return;
-    if (event.kind === "error" && !this.resting && turn.outcome === "error") return;
-    // Calls sent together with a question do not take it back.
+    // A repeated error adds no time to a turn that has already failed.
+    if (event.kind === "error" && !this.isResting && turn.outcome === "error") return;
+    // Calls sent together with a question do not take the question back.
     if (turn.outcome === "asked" && event.kind === "call") return;
-    extend(turn, event);
-    if (!this.resting) this.deliver(turn);
-    this.resting = event.kind === "reply";
+
+    addStep(turn, event);
+    if (!this.isResting) this.deliverResults(turn);
+    this.isResting = event.kind === "reply";
     if (event.kind === "question") {
-      this.askedInMarks ||= turn.marked;
-      this.close(turn, "asked");
-    } else if (event.kind === "error") turn.outcome = "error";
-    else turn.outcome = this.resting && !turn.marked && turn.awaited.size === 0 ? "done" : "unfinished";
+      if (turn.marked) this.wasAskedInMarks = true;
+      closeTurn(turn, "asked");
+    } else if (event.kind === "error") {
+      turn.outcome = "error";
+    } else {
+      const isDone = this.isResting && !turn.marked && turn.awaited.size === 0;
+      turn.outcome = isDone ? "done" : "unfinished";
+    }
   }
 
-  private interrupt(event: ChatEvent): void {
+  private onInterrupt(event: ChatEvent): void {
+    // An opener that is interrupted before any reply is no turn, unless the agent had marked a turn's start for it.
     if (this.pending && (!this.pending.marked || this.pending.opener.command)) {
       this.pending.outcome = "interrupted";
-      extend(this.pending, event);
-      this.abandon();
+      addStep(this.pending, event);
+      this.abandonPending();
       return;
     }
-    const turn = this.confirm();
+    const turn = this.confirmPending();
     if (!turn || turn.outcome === "asked" || turn.outcome === "interrupted") return;
-    extend(turn, event);
-    this.close(turn, "interrupted");
+    addStep(turn, event);
+    closeTurn(turn, "interrupted");
   }
 
-  private end(event: ChatEvent): void {
-    if (!(this.pending ?? this.current)?.marked) return;
-    // Where no error is saved, a failed turn just ends with nothing said.
+  private onEndMark(event: ChatEvent): void {
+    if (!this.latest?.marked) return;
+    // Where the agent saves no errors, a failed turn just ends with nothing said.
     const saidNothing = this.pending?.trigger === "prompt";
-    const turn = this.confirm();
+    const turn = this.confirmPending();
     if (!turn) return;
-    extend(turn, event);
-    this.close(turn, saidNothing || turn.outcome === "error" ? "error" : "done");
+    addStep(turn, event);
+    closeTurn(turn, saidNothing || turn.outcome === "error" ? "error" : "done");
   }
 
-  private continueWith(event: ChatEvent): void {
-    const turn = this.pending ?? this.current;
+  /** A result, a note or the like extends an open turn. A result or a Stop hook's feedback also reopens a done one. */
+  private onMidTurnEvent(event: ChatEvent): void {
+    const turn = this.latest;
     if (!turn) return;
     const reopens = event.kind === "result" || (event.kind === "note" && event.sendsBack === true);
-    const stopped = turn.outcome !== "unfinished" && (turn.outcome !== "done" || !reopens);
-    if (stopped) return;
-    extend(turn, event);
+    const goesOn = turn.outcome === "unfinished" || (turn.outcome === "done" && reopens);
+    if (!goesOn) return;
+    addStep(turn, event);
     if (reopens && turn === this.current) {
       turn.outcome = "unfinished";
-      this.resting = false;
+      this.isResting = false;
     }
   }
 
-  private startTask(event: EventOf<"task-started">): void {
+  private onTaskStarted(event: EventOf<"task-started">): void {
     const turn = this.current;
     if (!turn || this.running.has(event.ref)) return;
     const task: OpenTask = { start: event, end: null };
     turn.tasks.push(task);
     this.running.set(event.ref, { task, turn });
     turn.events.push(event);
+    // A background subagent holds its turn open. A background shell does not.
     if (event.task !== "subagent") return;
     turn.awaited.add(event.ref);
     this.launchers.set(event.ref, turn);
   }
 
-  private endTask(event: EventOf<"task-ended">): void {
+  private onTaskEnded(event: EventOf<"task-ended">): void {
     const running = this.running.get(event.ref);
     if (!running) return;
     const { task, turn } = running;
@@ -286,7 +328,7 @@ class TurnMachine {
     if (turn !== this.current || !turn.awaited.has(event.ref)) return;
     // A lost task is reported on resume, long after its turn died.
     if (event.status === "lost") {
-      turn.restartedAtMs = event.atMs || null;
+      turn.restartedAtMs = event.atMs === UNKNOWN_TIME ? null : event.atMs;
       this.current = null;
     } else {
       this.undelivered.add(event.ref);
@@ -294,18 +336,20 @@ class TurnMachine {
     }
   }
 
-  private deliver(turn: OpenDraft): void {
+  /** The agent has now seen the results of the subagents that have ended, so they no longer hold the turn open. */
+  private deliverResults(turn: OpenDraft): void {
     for (const ref of this.undelivered) turn.awaited.delete(ref);
     this.undelivered.clear();
   }
 
-  private open(opener: Opener): OpenDraft {
-    this.abandon();
+  private openPending(opener: Opener): OpenDraft {
+    this.abandonPending();
     this.pending = openDraft(opener);
     return this.pending;
   }
 
-  private abandon(): void {
+  /** Gives up on a reply to the pending opener. A typed prompt is kept as unanswered, and any other opener is dropped. */
+  private abandonPending(): void {
     if (this.pending?.trigger === "prompt" && !this.pending.opener.command) {
       this.unanswered.push(this.pending);
       this.current = null;
@@ -313,26 +357,27 @@ class TurnMachine {
     this.pending = null;
   }
 
-  private confirm(): OpenDraft | null {
+  /** Makes the pending opener, if there is one, the current turn. Returns the current turn. */
+  private confirmPending(): OpenDraft | null {
     if (this.pending) {
       this.current = this.pending;
       this.turns.push(this.pending);
       this.pending = null;
-      this.resting = false;
-      this.askedInMarks = false;
+      this.isResting = false;
+      this.wasAskedInMarks = false;
       this.restarted = null;
       this.undelivered.clear();
     }
     return this.current;
   }
-
-  private close(turn: OpenDraft, outcome: Outcome): void {
-    turn.outcome = outcome;
-    turn.marked = false;
-  }
 }
 
-function extend(turn: OpenDraft, event: ChatEvent): void {
+function addStep(turn: OpenDraft, event: ChatEvent): void {
   turn.events.push(event);
   turn.lastStepAtMs = Math.max(turn.lastStepAtMs, event.atMs);
+}
+
+function closeTurn(turn: OpenDraft, outcome: Outcome): void {
+  turn.outcome = outcome;
+  turn.marked = false;
 }

@@ -5,7 +5,7 @@ import type { Draft, Drafts } from "./drafts.js";
 import type { Subagents } from "./subagents.js";
 import type { TurnEnd } from "./turn.js";
 
-/** `drafts` are all those of the chat. */
+/** Decides the end of one draft. `drafts` are all the drafts of its chat. */
 export function decideEnd(draft: Draft, drafts: Drafts, subagents: Subagents): TurnEnd {
   const step = draft.events.findLast(showsProgress);
   const lastReply = step?.kind === "reply" ? step : undefined;
@@ -23,7 +23,7 @@ export function decideEnd(draft: Draft, drafts: Drafts, subagents: Subagents): T
   };
 }
 
-/** Whether an event tells if the agent works or has stopped. News of a task, and most notes, come in either case. */
+/** Whether an event tells if the agent works or has stopped. Task events and most notes come in either case. */
 function showsProgress(event: ChatEvent): boolean {
   if (event.kind === "note") return event.sendsBack === true;
   return event.kind !== "task-started" && event.kind !== "task-ended";
@@ -41,9 +41,12 @@ function findLastWorkMs(draft: Draft, drafts: Drafts, subagents: Subagents): num
   return lastMs;
 }
 
-/** Infinity if nothing was opened after this turn. */
+/** The time of the first opener after a turn's own, answered or not. Infinity if there is none. */
 function findNextOpenerMs(draft: Draft, { turns, unanswered, pending }: Drafts): number {
   const nextTurn = turns[turns.indexOf(draft) + 1];
-  const startsMs = [nextTurn, pending, ...unanswered].flatMap((other) => other?.startedAtMs ?? []);
-  return Math.min(...startsMs.filter((atMs) => atMs > draft.startedAtMs));
+  let nextMs = Infinity;
+  for (const other of [nextTurn, pending, ...unanswered]) {
+    if (other && other.startedAtMs > draft.startedAtMs) nextMs = Math.min(nextMs, other.startedAtMs);
+  }
+  return nextMs;
 }

@@ -1,3 +1,5 @@
+/** An agent's own guesses at the time that it still needs: reading one from a reply, and giving each to its turn. */
+
 import { groupBy } from "../collections.js";
 import { type ChatEvent, type EventData, type Guess, isModelOutput } from "../events.js";
 import { findDoubtfulThousand } from "../numbers.js";
@@ -5,24 +7,33 @@ import { DAY_MS, parseDuration } from "../time/durations.js";
 import type { Draft, Drafts } from "./drafts.js";
 import type { Turn } from "./turn.js";
 
-/** A guess above this is of something else than a turn. */
+/** A longer guess cannot be about one turn, and is ignored. */
 export const LONGEST_GUESS_MS = 7 * DAY_MS;
 
-/** `ETA ~4m`, also in bold, after an emoji, with a colon or "about", as a range, or with more on its line. */
+/**
+ * `ETA ~4m`, also in bold, after an emoji, with a colon or "about", as a range, or with more on its line. The groups are
+ * a range's lower number, that number's own unit, and the duration that ends the guess.
+ */
 const GUESS =
   /^[^\p{L}\p{N}]*ETA[*_:\s]*(?:[~\u2248<]|about|around|under)?\s*(?:(\d+(?:\.\d+)?) *([a-z]*) *[-\u2013] *)?((?:\d+(?:\.\d+)? *(?:h(?:ou)?rs?|h|min(?:ute)?s?|m|sec(?:ond)?s?|s|days?|d) *){1,2})(?![a-z\d])/iu;
 
-/** The guess that a reply begins with, if it does. Only its number is kept. */
+/** The event for the guess that a reply begins with, or no event. A range counts as its geometric mean. */
 export function parseReplyGuess(reply: string, model: string | undefined): EventData[] {
-  const [said = "", least, ownUnit, most] = GUESS.exec(reply.slice(0, 80)) ?? [];
-  if (most === undefined || findDoubtfulThousand(said)) return [];
-  const mostMs = parseDuration(most);
-  const leastMs = least === undefined ? mostMs : parseDuration(least + (ownUnit || most.replace(/^[\d. ]+/, "")));
-  const leftMs = Math.round(Math.sqrt((leastMs ?? 0) * (mostMs ?? 0)));
+  const [matched = "", lowerNumber, lowerUnit, upper] = GUESS.exec(reply.slice(0, 80)) ?? [];
+  if (upper === undefined || findDoubtfulThousand(matched)) return [];
+  const upperMs = parseDuration(upper);
+  let lowerMs = upperMs;
+  if (lowerNumber !== undefined) {
+    // In `3-5m`, the lower number takes the unit of the upper.
+    const unit = lowerUnit || upper.replace(/^[\d. ]+/, "");
+    lowerMs = parseDuration(lowerNumber + unit);
+  }
+  if (lowerMs === null || upperMs === null) return [];
+  const leftMs = Math.round(Math.sqrt(lowerMs * upperMs));
   return leftMs > 0 && leftMs <= LONGEST_GUESS_MS ? [{ kind: "guess", leftMs, model }] : [];
 }
 
-/** Each turn's guesses, oldest first. A guess belongs to the turn that had last begun by then. */
+/** Each turn's guesses, oldest first. A guess belongs to the last turn that had begun when it was made. */
 export function findGuesses(
   { turns, pending }: Drafts,
   events: readonly ChatEvent[],
@@ -32,7 +43,7 @@ export function findGuesses(
   return groupBy(guesses, ({ atMs }) => begun.findLast(({ startedAtMs }) => startedAtMs <= atMs));
 }
 
-/** A guess at the head of a turn's last reply is stamped when that reply is complete, and so foretells nothing. */
+/** Whether a guess came before its turn's end. One in the last reply is dated when that reply is complete, so it did not. */
 export function isAheadOfEnd({ atMs }: Guess, { events, endedAtMs }: Turn): boolean {
   const last = events.findLast(isModelOutput);
   return atMs < endedAtMs && !(last?.kind === "reply" && last.atMs === atMs);

@@ -1,3 +1,5 @@
+/** Finds the turns whose length cannot be trusted: those with a wrong timestamp, and those with a long silence. */
+
 import { type Call, type ChatEvent, isStep } from "../events.js";
 import { HOUR_MS } from "../time/durations.js";
 import { overlap, type TimeRange } from "../time/range.js";
@@ -7,28 +9,28 @@ import type { Subagents } from "./subagents.js";
 import { type ApprovalWait, pairCalls, runsShellCommand } from "./turn.js";
 
 /** A turn can overlap the next by this much with no clock being wrong, since a queued prompt has the time it was typed. */
-const LONGEST_OVERLAP_MS = 60 * 60_000;
+const LONGEST_OVERLAP_MS = HOUR_MS;
 
-/** A clock that is kept right goes back by less than this. */
+/** A clock that is kept in sync is never set back by more than this. */
 const LONGEST_STEP_BACK_MS = 5000;
 
-/** A turn with a wrong stamp has no known length. The stamp is moved to its neighbour, so that it counts no time. */
+/** Flags each turn that has a wrong timestamp, and gives the event its neighbour's time, so that it counts no time. */
 export function mendTimestamps(drafts: Drafts): Drafts {
   const turns: Draft[] = [];
   for (const [index, draft] of drafts.turns.entries()) {
     const previous = turns.at(-1);
     const next = drafts.turns[index + 1] ?? drafts.pending;
-    const mended = withFutureStampsMended(draft, previous, next?.startedAtMs ?? Infinity);
-    turns.push(withPastEndMended(mended, previous));
+    const mended = mendFutureTimestamps(draft, previous, next?.startedAtMs ?? Infinity);
+    turns.push(mendEarlyEnd(mended, previous));
   }
   return { ...drafts, turns };
 }
 
-/** Mends what is stamped long after the start of the next turn. */
-function withFutureStampsMended(draft: Draft, previous: Draft | undefined, nextStartMs: number): Draft {
+/** Mends the events of a turn that are dated long after the start of the next turn. */
+function mendFutureTimestamps(draft: Draft, previous: Draft | undefined, nextStartMs: number): Draft {
   const limitMs = nextStartMs + LONGEST_OVERLAP_MS;
   if (draft.lastStepAtMs <= limitMs) return draft;
-  // If the next turn begins before the previous one did, its own stamp is the wrong one.
+  // If the next turn begins before the previous one did, the next turn's timestamp is the wrong one.
   if (nextStartMs < (previous?.startedAtMs ?? 0)) return draft;
 
   const firstRightMs = draft.events.find(({ atMs }) => atMs <= nextStartMs)?.atMs ?? nextStartMs;
@@ -36,26 +38,29 @@ function withFutureStampsMended(draft: Draft, previous: Draft | undefined, nextS
   const events: ChatEvent[] = [];
   let lastStepAtMs = startedAtMs;
   for (const event of draft.events) {
-    const isWrong = event.atMs > limitMs;
-    if (!isWrong) lastStepAtMs = Math.max(lastStepAtMs, event.atMs);
-    events.push(isWrong ? { ...event, atMs: lastStepAtMs } : event);
+    if (event.atMs > limitMs) {
+      events.push({ ...event, atMs: lastStepAtMs });
+    } else {
+      events.push(event);
+      lastStepAtMs = Math.max(lastStepAtMs, event.atMs);
+    }
   }
-  return { ...draft, startedAtMs, lastStepAtMs, events, hasWrongStamp: true };
+  return { ...draft, startedAtMs, lastStepAtMs, events, hasWrongTimestamp: true };
 }
 
-/** Mends a last reply that is stamped before the steps which led to it. The turn would seem to end at those. */
-function withPastEndMended(draft: Draft, previous: Draft | undefined): Draft {
+/** Mends a last reply that is dated before the steps which led to it. The turn would otherwise seem to end at a step. */
+function mendEarlyEnd(draft: Draft, previous: Draft | undefined): Draft {
   const last = draft.events.at(-1);
   if (last?.kind !== "reply" && last?.kind !== "end") return draft;
   if (last.atMs >= draft.lastStepAtMs - LONGEST_STEP_BACK_MS) return draft;
 
-  // Unless the reply falls before the previous turn's end, it may be the prompt whose stamp is wrong.
+  // Unless the reply falls before the previous turn's end, it may be the prompt whose timestamp is wrong.
   const isReplyWrong = last.atMs < (previous?.lastStepAtMs ?? draft.startedAtMs);
   const events = isReplyWrong ? draft.events.with(-1, { ...last, atMs: draft.lastStepAtMs }) : draft.events;
-  return { ...draft, events, hasWrongStamp: true };
+  return { ...draft, events, hasWrongTimestamp: true };
 }
 
-/** What a call with no limit of its own may take, if it is of a kind that can be slow. */
+/** The longest that a subagent, or a slow kind of call with no timeout of its own, is believed to run. */
 const LONGEST_COMMAND_MS = 2 * HOUR_MS;
 
 /** Whether a turn holds a gap above the default WorkCap, with nothing known to be running through it. */
@@ -68,7 +73,7 @@ export function hasLongSilence(
   if (endedAtMs - draft.startedAtMs <= WORK_CAP_MS) return false;
   if (waits.some(({ startMs, endMs }) => endMs - startMs > WORK_CAP_MS)) return true;
   const running = listRunningTimes(draft);
-  return listGaps(draft, endedAtMs, subagents).some((gap) => unexplainedMs(gap, running) > WORK_CAP_MS);
+  return listGaps(draft, endedAtMs, subagents).some((gap) => isLongSilence(gap, running));
 }
 
 /** The stretches of a turn in which neither the agent nor a subagent took a step. */
@@ -81,29 +86,31 @@ function listGaps({ startedAtMs, events }: Draft, endedAtMs: number, subagents: 
 
 /** When the turn's calls and background subagents ran, each for no longer than it can take. */
 function listRunningTimes(draft: Draft): TimeRange[] {
-  const calls = pairCalls(draft).map(({ call, endedAtMs }) => ({
-    startMs: call.atMs,
-    endMs: Math.min(endedAtMs ?? 0, call.atMs + longestMs(call)),
-  }));
-  const subagents = draft.tasks
-    .filter(({ start }) => start.task === "subagent")
-    .map(({ start, end }) => ({
-      startMs: start.atMs,
-      endMs: Math.min(end?.atMs ?? 0, start.atMs + LONGEST_COMMAND_MS),
-    }));
-  return [...calls, ...subagents];
+  const running: TimeRange[] = [];
+  for (const { call, endedAtMs } of pairCalls(draft)) {
+    if (endedAtMs === null) continue;
+    running.push({ startMs: call.atMs, endMs: Math.min(endedAtMs, call.atMs + findLongestRunMs(call)) });
+  }
+  for (const { start, end } of draft.tasks) {
+    if (start.task !== "subagent" || !end) continue;
+    running.push({ startMs: start.atMs, endMs: Math.min(end.atMs, start.atMs + LONGEST_COMMAND_MS) });
+  }
+  return running;
 }
 
-function longestMs(call: Call): number {
+function findLongestRunMs(call: Call): number {
   const isQuick = !runsShellCommand(call) && /^(?:read|search|plan|edit)$/.test(call.activity);
   return call.timeoutMs ?? (isQuick ? 0 : LONGEST_COMMAND_MS);
 }
 
-function unexplainedMs(gap: TimeRange, running: readonly TimeRange[]): number {
-  const lengthMs = gap.endMs - gap.startMs;
-  if (lengthMs <= WORK_CAP_MS) return lengthMs;
-  return (
-    lengthMs -
-    running.map((one) => overlap(one, gap)).reduce((most, { startMs, endMs }) => Math.max(most, endMs - startMs), 0)
-  );
+/** Whether a gap is still above the default WorkCap without the longest thing that ran in it. */
+function isLongSilence(gap: TimeRange, running: readonly TimeRange[]): boolean {
+  const gapMs = gap.endMs - gap.startMs;
+  if (gapMs <= WORK_CAP_MS) return false;
+  let explainedMs = 0;
+  for (const range of running) {
+    const { startMs, endMs } = overlap(range, gap);
+    explainedMs = Math.max(explainedMs, endMs - startMs);
+  }
+  return gapMs - explainedMs > WORK_CAP_MS;
 }
