@@ -1,24 +1,28 @@
-import { type Quantiles, quantile, Random, sortAscending, sum } from "../core/statistics.js";
+/** A forecast as a distribution of the time left, and how the forecasts of several turns combine. */
 
-/** The levels at which the network predicts. Between and beyond them, log time is linear in log odds. */
+import { type Quantiles, quantile, Random, sortAscending } from "../core/statistics.js";
+import { logSeconds } from "../core/turns/chat-so-far.js";
+
+/** The quantile levels at which the network predicts. Between and beyond them, log time is linear in log odds. */
 export const LEVELS = [0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975] as const;
 
-const logOdds = (level: number): number => Math.log(level / (1 - level));
-const KNOTS = LEVELS.map(logOdds);
-/** Keeps the quantiles strictly increasing, so that the distribution can be inverted. */
+const LEVEL_LOG_ODDS = LEVELS.map(logOdds);
+/** The least step between two quantiles. It keeps them strictly increasing, so that the distribution can be inverted. */
 const LEAST_STEP = 0.01;
 
 /** The time until attention is next needed. */
 export class Distribution {
+  /** The quantile at each of `LEVELS`, in log seconds. */
   readonly logs: number[] = [];
 
-  /** From a window alone, whose two halves are continued outwards. */
+  /** Makes a distribution from a window alone, by continuing the window's two halves outwards. */
   static fromWindow({ p10Ms, p50Ms, p90Ms }: Quantiles): Distribution {
-    const logs = [p10Ms, p50Ms, p90Ms].map((ms) => Math.log(Math.max(1, ms / 1000)));
-    return new Distribution(KNOTS.map((knot) => interpolate([0.1, 0.5, 0.9].map(logOdds), logs, knot)));
+    const windowLogOdds = [0.1, 0.5, 0.9].map(logOdds);
+    const windowLogs = [p10Ms, p50Ms, p90Ms].map(logSeconds);
+    return new Distribution(LEVEL_LOG_ODDS.map((odds) => interpolate(windowLogOdds, windowLogs, odds)));
   }
 
-  /** Log seconds at each of `LEVELS`. */
+  /** `logs` has log seconds for each of `LEVELS`. Quantiles that cross are put in order. */
   constructor(logs: readonly number[]) {
     for (const log of logs.toSorted((a, b) => a - b)) {
       this.logs.push(Math.max(log, (this.logs.at(-1) ?? -Infinity) + LEAST_STEP));
@@ -26,20 +30,22 @@ export class Distribution {
   }
 
   quantileMs(level: number): number {
-    return Math.round(1000 * Math.exp(interpolate(KNOTS, this.logs, logOdds(level))));
+    return Math.round(1000 * Math.exp(interpolate(LEVEL_LOG_ODDS, this.logs, logOdds(level))));
   }
 
+  /** The chance that the time is at most `durationMs`. */
   chanceWithin(durationMs: number): number {
-    return durationMs > 0 ? 1 / (1 + Math.exp(-interpolate(this.logs, KNOTS, Math.log(durationMs / 1000)))) : 0;
+    if (!(durationMs > 0)) return 0;
+    const odds = interpolate(this.logs, LEVEL_LOG_ODDS, Math.log(durationMs / 1000));
+    return 1 / (1 + Math.exp(-odds));
   }
 
-  /** What is left of it, given that this much has passed. */
+  /** The distribution of the time that is left, given that `passedMs` has passed with no end. */
   after(passedMs: number): Distribution {
     if (passedMs === 0) return this;
-    const past = Math.min(this.chanceWithin(passedMs), 1 - 1e-6);
-    return new Distribution(
-      LEVELS.map((level) => Math.log(Math.max(1, (this.quantileMs(past + level * (1 - past)) - passedMs) / 1000))),
-    );
+    const passedChance = Math.min(this.chanceWithin(passedMs), 1 - 1e-6);
+    const totalsMs = LEVELS.map((level) => this.quantileMs(passedChance + level * (1 - passedChance)));
+    return new Distribution(totalsMs.map((totalMs) => logSeconds(totalMs - passedMs)));
   }
 
   window(): Quantiles {
@@ -47,49 +53,64 @@ export class Distribution {
   }
 }
 
+function logOdds(level: number): number {
+  return Math.log(level / (1 - level));
+}
+
+/** Linear interpolation through the points (`xs`, `ys`). The first and last pieces are continued outwards. */
 function interpolate(xs: readonly number[], ys: readonly number[], x: number): number {
   let right = 1;
   while (right < xs.length - 1 && (xs[right] ?? 0) < x) right++;
-  const [x0 = 0, x1 = 0, y0 = 0, y1 = 0] = [xs[right - 1], xs[right], ys[right - 1], ys[right]];
+  const x0 = xs[right - 1] ?? 0;
+  const x1 = xs[right] ?? 0;
+  const y0 = ys[right - 1] ?? 0;
+  const y1 = ys[right] ?? 0;
   return y0 + ((x - x0) * (y1 - y0)) / (x1 - x0);
 }
 
-/** Forecasts of several turns at once. */
-
-/** Of the errors in the logarithms of one queue's turns. Taken as none, an 80% window holds under 70% of the time. */
+/** The correlation between the log errors of one queue's turns. Without it, an 80% window holds under 70% of the time. */
 const CORRELATION = 0.2;
 const DRAWS = 4000;
-/** The tails are a continuation, and not a finding. */
-const RAREST = 0.003;
+/** No draw goes further into a tail than this level, since the tails are extrapolated and not measured. */
+const RAREST_LEVEL = 0.003;
 
-/** The time for turns that run one after another. It is drawn by lot, with a fixed seed. */
+/** The total time of turns that run one after another, by simulation with a fixed seed. */
 export function combineInSequence(turns: readonly Distribution[]): Distribution {
   const random = new Random(1);
-  const totalsMs = sortAscending(
-    Array.from({ length: DRAWS }, () => {
-      const shared = Math.sqrt(CORRELATION) * random.normal();
-      return sum(turns.map((turn) => turn.quantileMs(levelOf(shared + Math.sqrt(1 - CORRELATION) * random.normal()))));
-    }),
-  );
+  const drawTotalMs = (): number => {
+    const sharedError = Math.sqrt(CORRELATION) * random.normal();
+    let totalMs = 0;
+    for (const turn of turns) {
+      const ownError = Math.sqrt(1 - CORRELATION) * random.normal();
+      totalMs += turn.quantileMs(normalLevel(sharedError + ownError));
+    }
+    return totalMs;
+  };
+  const totalsMs = sortAscending(Array.from({ length: DRAWS }, drawTotalMs));
   return new Distribution(LEVELS.map((level) => Math.log(quantile(totalsMs, level) / 1000)));
 }
 
-/** The normal distribution function, to three places. */
-function levelOf(deviations: number): number {
-  return Math.min(1 - RAREST, Math.max(RAREST, 1 / (1 + Math.exp(-1.5976 * deviations - 0.070566 * deviations ** 3))));
+/** The normal distribution function, by a logistic approximation that is good to three places. */
+function normalLevel(deviations: number): number {
+  const level = 1 / (1 + Math.exp(-1.5976 * deviations - 0.070566 * deviations ** 3));
+  return Math.min(1 - RAREST_LEVEL, Math.max(RAREST_LEVEL, level));
 }
 
 /** The time until the first of some turns that run side by side, and independently, has ended. */
 export function combineFirstToEnd(turns: readonly Distribution[]): Distribution {
-  const chanceWithin = (ms: number): number => 1 - turns.reduce((none, turn) => none * (1 - turn.chanceWithin(ms)), 1);
-  return new Distribution(
-    LEVELS.map((level) => {
-      let [low, high] = [-5, 15];
-      while (high - low > 0.001) {
-        const middle = (low + high) / 2;
-        [low, high] = chanceWithin(1000 * Math.exp(middle)) < level ? [middle, high] : [low, middle];
-      }
-      return low;
-    }),
-  );
+  return new Distribution(LEVELS.map((level) => findFirstEndLog(turns, level)));
+}
+
+/** The log seconds by which one of the turns has ended with the chance `level`, found by bisection. */
+function findFirstEndLog(turns: readonly Distribution[], level: number): number {
+  let low = -5;
+  let high = 15;
+  while (high - low > 0.001) {
+    const middle = (low + high) / 2;
+    const middleMs = 1000 * Math.exp(middle);
+    const chanceOfNone = turns.reduce((chance, turn) => chance * (1 - turn.chanceWithin(middleMs)), 1);
+    if (1 - chanceOfNone < level) low = middle;
+    else high = middle;
+  }
+  return low;
 }

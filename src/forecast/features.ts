@@ -1,4 +1,7 @@
-/** The numbers that the network sees, each scaled to about ±1. Any change here needs `npm run train`. */
+/**
+ * The features: the numbers that the network sees. The constants in each formula centre it and scale it to about ±1.
+ * Any change here, also of their order, needs `npm run train`.
+ */
 
 import { type ChatEvent, isModelOutput, isStep, type ToolActivity } from "../core/events.js";
 import { hashBucket } from "../core/hash.js";
@@ -11,21 +14,24 @@ import type { Vocabulary } from "./model.js";
 import type { TurnContext } from "./past-turn.js";
 import { allTerms, callBucket, settingBuckets, type TurnStatistics, wordTerms } from "./turn-statistics.js";
 
-/** A turn, some time after its start. `phase` is for a turn whose events cannot be seen, and `guessMs` is a guess made just now. */
+/** A turn, some time after its start. */
 export type ForecastInput = {
   readonly context: TurnContext;
   readonly elapsedMs: number;
+  /** The phase of a turn whose events cannot be seen. */
   readonly phase?: Phase;
+  /** A guess at the time left, made at this very moment. */
   readonly guessMs?: number;
 };
 
-export type Features = {
-  /** The median log seconds left in the person's recent turns that ran this long. The network corrects it. */
+type Features = {
+  /** The median log seconds left in the person's recent turns that ran this long. The network's outputs add to it. */
   readonly anchor: number;
   readonly values: readonly number[];
 };
 
-type Value = number | boolean | undefined;
+/** True counts as 1. False and undefined count as 0, so `condition && number` is a feature that applies only sometimes. */
+type FeatureValue = number | boolean | undefined;
 
 export function computeFeatures(
   moment: ForecastInput,
@@ -33,44 +39,51 @@ export function computeFeatures(
   { words: sharedWords, sources }: Vocabulary,
 ): Features {
   const { context, elapsedMs } = moment;
-  const { share, logs } = statistics.survivors(elapsedMs);
-  const [low = 0, anchor = 0, high = 0] = logs;
-  const usual = statistics.mean();
-  const turn = context.turn && elapsedMs > 0 ? shownBy(context.turn, context.startedAtMs + elapsedMs) : undefined;
+  const atMs = context.startedAtMs + elapsedMs;
+  const survivors = statistics.survivors(elapsedMs);
+  const [lowLog = 0, anchor = 0, highLog = 0] = survivors.logs;
+  const usualLog = statistics.mean();
+  const turn = context.turn && elapsedMs > 0 ? keepEventsUpTo(context.turn, atMs) : undefined;
   const phase = turn ? listPhaseChanges(turn).at(-1)?.phase : moment.phase;
-  const values: Value[] = [
+  const values: FeatureValue[] = [
+    // How long the turn has run.
     elapsedMs === 0,
     logSeconds(elapsedMs) / 3,
-    elapsedMs > 0 && (logSeconds(elapsedMs) - usual) / 2,
-    Math.log(share) / 2,
-    low - anchor + 1.7,
-    high - anchor - 1.7,
+    elapsedMs > 0 && (logSeconds(elapsedMs) - usualLog) / 2,
+    // What became of the person's recent turns that ran as long.
+    Math.log(survivors.share) / 2,
+    lowLog - anchor + 1.7,
+    highLog - anchor - 1.7,
     anchor - 4.7,
-    usual - 4.3,
-    2 * (statistics.mean(1) - usual),
-    statistics.mean(2) - usual,
+    // The person's usual turn, its recent trend, and how little history stands behind the two.
+    usualLog - 4.3,
+    2 * (statistics.mean(1) - usualLog),
+    statistics.mean(2) - usualLog,
     20 / (20 + statistics.turns),
+    // The agent, and how much slower than usual turns with these settings have been.
     ...sources.map((source) => source === context.source),
     ...settingBuckets(context).map((bucket) => bucket !== undefined && 2 * statistics.settings.mean(bucket, 0, 5)),
-    ...ofOpening(context, statistics, sharedWords),
-    ...ofChatSoFar(context, usual),
+    ...describeOpening(context, statistics, sharedWords),
+    ...describeChatSoFar(context, usualLog),
+    // Whether the running turn's events cannot be seen, and its phase.
     elapsedMs > 0 && !turn,
     ...PHASES.map((one) => one === phase),
-    ...ofProgress(turn, context, context.startedAtMs + elapsedMs, statistics),
-    ...ofPace(turn, elapsedMs),
+    ...describeProgress(turn, context, atMs, statistics),
+    ...describePace(turn, elapsedMs),
   ];
   return { anchor, values: values.map((value) => Number(value ?? 0)) };
 }
 
-function shownBy(turn: Turn, atMs: number): Turn {
+function keepEventsUpTo(turn: Turn, atMs: number): Turn {
   return { ...turn, events: turn.events.filter((event) => event.atMs <= atMs) };
 }
 
-function size(amount: number): number {
+/** A count on a log scale. */
+function scaleCount(amount: number): number {
   return Math.log1p(amount) / 2;
 }
 
-/** Kinds of request. The network can weigh these together with the chat so far, which it cannot do with single words. */
+/** Words that show a kind of request. The network can weigh a kind together with the chat so far, unlike a single word. */
 const CUES = [
   "commit push",
   "pr merge rebase",
@@ -88,19 +101,24 @@ const CUES = [
   "remove rename update change move",
 ].map((words) => words.split(" ").map(hashBucket));
 
-function ofOpening(context: TurnContext, statistics: TurnStatistics, sharedWords: ArrayLike<number>): Value[] {
+/** The features of what opened the turn: the prompt, the mode, and what history says of the prompt's words. */
+function describeOpening(
+  context: TurnContext,
+  statistics: TurnStatistics,
+  sharedWords: ArrayLike<number>,
+): FeatureValue[] {
   const { opening, chatSoFar } = context;
-  const features = opening?.features;
-  const lead = features?.lead;
+  const prompt = opening?.features;
+  const lead = prompt?.lead;
   const terms = wordTerms(context);
   const mode = opening?.mode ?? chatSoFar?.mode;
   const effort = opening?.effort ?? chatSoFar?.effort;
   return [
     !opening,
-    features && Math.log1p(features.chars) / 1.5 - 2.8,
-    features && features.chars < 20,
-    features?.lines && Math.log(features.lines) / 2,
-    features?.asks,
+    prompt && Math.log1p(prompt.chars) / 1.5 - 2.8,
+    prompt && prompt.chars < 20,
+    prompt?.lines && Math.log(prompt.lines) / 2,
+    prompt?.asks,
     opening?.kind === "answer",
     opening?.approvesPlan,
     opening?.command,
@@ -109,39 +127,44 @@ function ofOpening(context: TurnContext, statistics: TurnStatistics, sharedWords
     mode === "bypassPermissions" || mode === "auto" || mode === "never",
     mode === "default",
     effort === "xhigh" || effort === "max",
+    // What the words have meant for this person, and for other people.
     1.5 * statistics.words.predict(terms),
     1.5 * statistics.words.predict(allTerms(context)),
     2 * dot(sharedWords, terms),
+    // What prompts with the same first words took, and how many there were.
     lead !== undefined && 1.5 * statistics.leads.mean(lead, 0, 1),
-    lead !== undefined && size(statistics.leads.weight(lead)),
-    ...CUES.map((buckets) => buckets.some((bucket) => features?.words?.includes(bucket))),
+    lead !== undefined && scaleCount(statistics.leads.weight(lead)),
+    ...CUES.map((buckets) => buckets.some((bucket) => prompt?.words?.includes(bucket))),
   ];
 }
 
-function ofChatSoFar({ chatSoFar, startedAtMs }: TurnContext, usual: number): Value[] {
+/** The features of the chat's earlier turns, and of the last one in particular. */
+function describeChatSoFar({ chatSoFar, startedAtMs }: TurnContext, usualLog: number): FeatureValue[] {
   const before = chatSoFar ?? NEW_CHAT;
   const { turns, lastReply, lastEndedAtMs } = before;
   return [
     !chatSoFar,
     chatSoFar && turns === 0,
-    size(turns),
-    size(before.calls) / 2,
-    turns > 0 && (before.lastLog - usual) / 1.5,
-    turns > 0 && (before.secondLastLog - usual) / 1.5,
-    ((before.meanLog - usual) * turns) / (turns + 1),
+    scaleCount(turns),
+    scaleCount(before.calls) / 2,
+    turns > 0 && (before.lastLog - usualLog) / 1.5,
+    turns > 0 && (before.secondLastLog - usualLog) / 1.5,
+    ((before.meanLog - usualLog) * turns) / (turns + 1),
+    // How long the person took to prompt again.
     lastEndedAtMs !== null && Math.min(logSeconds(startedAtMs - lastEndedAtMs), 8) / 2 - 2,
     before.lastOutcome === "interrupted",
     before.lastOutcome === "unfinished" || before.lastOutcome === "error",
     lastReply && Math.log1p(lastReply.chars) - 6.3,
     lastReply?.asks,
-    size(before.lastCalls),
+    scaleCount(before.lastCalls),
     before.lastEdited,
     before.lastCommitted,
-    size(before.todos),
+    scaleCount(before.todos),
   ];
 }
 
-const ACTIVITIES: readonly (readonly ToolActivity[])[] = [
+/** Activities that the network does not tell apart share a group. */
+const ACTIVITY_GROUPS: readonly (readonly ToolActivity[])[] = [
   ["read", "search"],
   ["plan"],
   ["edit"],
@@ -154,83 +177,100 @@ const ACTIVITIES: readonly (readonly ToolActivity[])[] = [
   ["other"],
 ];
 
-function ofProgress(turn: Turn | undefined, context: TurnContext, atMs: number, statistics: TurnStatistics): Value[] {
+/** The features of what the turn has done by `atMs`. `turn` is undefined at its start, and where it cannot be seen. */
+function describeProgress(
+  turn: Turn | undefined,
+  context: TurnContext,
+  atMs: number,
+  statistics: TurnStatistics,
+): FeatureValue[] {
   const events = turn?.events ?? [];
-  const runs = turn ? pairCalls(turn) : [];
-  const calls = runs.map(({ call }) => call);
-  const flying = runs.filter(({ endedAtMs }) => endedAtMs === null).map(({ call }) => call);
-  const [last, slowest] = [calls.at(-1), flying.at(-1)];
-  const latest = events.findLast(({ kind }) => kind === "reply" || kind === "call" || kind === "result");
-  const sinceLog = (event: ChatEvent | undefined): number => logSeconds(atMs - (event?.atMs ?? context.startedAtMs));
-  const amountOf = (isOne: (event: ChatEvent) => unknown): number => events.filter(isOne).length;
-  const leftAfter = calls.map((call) => statistics.leftAfterCall.mean(callBucket(call)));
+  const timedCalls = turn ? pairCalls(turn) : [];
+  const calls = timedCalls.map(({ call }) => call);
+  const openCalls = timedCalls.filter(({ endedAtMs }) => endedAtMs === null).map(({ call }) => call);
+  const lastCall = calls.at(-1);
+  const lastOpenCall = openCalls.at(-1);
+  const lastStep = events.findLast(({ kind }) => kind === "reply" || kind === "call" || kind === "result");
+  const logSince = (event: ChatEvent | undefined): number => logSeconds(atMs - (event?.atMs ?? context.startedAtMs));
+  const countEvents = (matches: (event: ChatEvent) => unknown): number => events.filter(matches).length;
+  const leftAfterCalls = calls.map((call) => statistics.leftAfterCall.mean(callBucket(call)));
+  const leftAfterLastFive = leftAfterCalls.slice(-5);
   const todos = calls.reduce(updateOpenTodos, context.chatSoFar?.todos ?? 0);
   const usesTodos = calls.some((call) => call.todos !== undefined || call.todoChange);
-  const toolMs = sum(runs.map(({ call, endedAtMs }) => (endedAtMs ?? atMs) - call.atMs));
-  const subagents = amountOf((event) => event.kind === "task-started" && event.task === "subagent");
+  const toolMs = sum(timedCalls.map(({ call, endedAtMs }) => (endedAtMs ?? atMs) - call.atMs));
+  const launchedSubagents = countEvents((event) => event.kind === "task-started" && event.task === "subagent");
   return [
-    size(calls.length),
+    // The calls so far: in all, in the last 30 seconds, and by activity.
+    scaleCount(calls.length),
     turn && calls.length === 0,
-    size(calls.filter((call) => call.atMs > atMs - 30_000).length),
-    ...ACTIVITIES.map((kinds) => size(calls.filter(({ activity }) => kinds.includes(activity)).length)),
-    ...ACTIVITIES.map((kinds) => last && kinds.includes(last.activity)),
-    turn && sinceLog(latest) / 1.5 - 1.3,
-    last && sinceLog(last) / 1.5 - 1.3,
-    latest?.kind === "reply" && latest.more === "thought",
-    latest?.kind === "reply" && latest.more !== "thought",
-    latest?.kind === "result" && latest.failed,
-    size(amountOf((event) => event.kind === "result" && event.failed)),
-    size(amountOf((event) => event.kind === "reply" && event.more !== "thought")),
-    size(amountOf((event) => event.kind === "reply" && event.more === "thought")),
-    slowest !== undefined,
-    size(flying.length),
-    slowest && statistics.callLength(callBucket(slowest)) / 2,
-    slowest && (statistics.callLength(callBucket(slowest)) - sinceLog(slowest)) / 2,
-    slowest?.sleepS && logSeconds(slowest.atMs + slowest.sleepS * 1000 - atMs) / 3,
-    2 * (leftAfter.at(-1) ?? 0),
-    (2 * sum(leftAfter.slice(-5))) / (leftAfter.slice(-5).length + 1),
-    last && size(statistics.leftAfterCall.weight(callBucket(last))),
-    usesTodos && size(todos),
+    scaleCount(calls.filter((call) => call.atMs > atMs - 30_000).length),
+    ...ACTIVITY_GROUPS.map((group) => scaleCount(calls.filter(({ activity }) => group.includes(activity)).length)),
+    // The latest call and the latest step.
+    ...ACTIVITY_GROUPS.map((group) => lastCall && group.includes(lastCall.activity)),
+    turn && logSince(lastStep) / 1.5 - 1.3,
+    lastCall && logSince(lastCall) / 1.5 - 1.3,
+    lastStep?.kind === "reply" && lastStep.more === "thought",
+    lastStep?.kind === "reply" && lastStep.more !== "thought",
+    lastStep?.kind === "result" && lastStep.failed,
+    // The failures, replies and thoughts so far.
+    scaleCount(countEvents((event) => event.kind === "result" && event.failed)),
+    scaleCount(countEvents((event) => event.kind === "reply" && event.more !== "thought")),
+    scaleCount(countEvents((event) => event.kind === "reply" && event.more === "thought")),
+    // The calls that have not returned, and how long the last of them is likely to take.
+    lastOpenCall !== undefined,
+    scaleCount(openCalls.length),
+    lastOpenCall && statistics.callLength(callBucket(lastOpenCall)) / 2,
+    lastOpenCall && (statistics.callLength(callBucket(lastOpenCall)) - logSince(lastOpenCall)) / 2,
+    lastOpenCall?.sleepS && logSeconds(lastOpenCall.atMs + lastOpenCall.sleepS * 1000 - atMs) / 3,
+    // How much of a turn was left after calls like the latest ones, in the person's history.
+    2 * (leftAfterCalls.at(-1) ?? 0),
+    (2 * sum(leftAfterLastFive)) / (leftAfterLastFive.length + 1),
+    lastCall && scaleCount(statistics.leftAfterCall.weight(callBucket(lastCall))),
+    // The work that is still open: to-do items, subagents, and other background work.
+    usesTodos && scaleCount(todos),
     usesTodos && todos === 0,
-    size(Math.max(0, subagents - amountOf(({ kind }) => kind === "task-ended"))),
-    amountOf((event) => event.kind === "task-started" && event.task !== "subagent") > 0,
+    scaleCount(Math.max(0, launchedSubagents - countEvents(({ kind }) => kind === "task-ended"))),
+    countEvents((event) => event.kind === "task-started" && event.task !== "subagent") > 0,
+    // The share of the time that went to tools.
     turn && Math.min(1, toolMs / (atMs - context.startedAtMs)),
   ];
 }
 
-function ofPace(turn: Turn | undefined, elapsedMs: number): Value[] {
+/** The features of how fast the model and the tools have been in this turn. */
+function describePace(turn: Turn | undefined, elapsedMs: number): FeatureValue[] {
   const pace = measurePace(turn?.startedAtMs ?? 0, turn?.events ?? []);
   const hasReplied = pace.replies > 0;
   return [
-    size(pace.replies),
+    scaleCount(pace.replies),
     hasReplied && logSeconds(pace.modelMs / pace.replies) - 2,
     hasReplied && logSeconds(pace.longestReplyMs) - 2.8,
     hasReplied && logSeconds(pace.lastReplyMs) - 2,
     hasReplied && pace.modelMs / elapsedMs,
     logSeconds(pace.longestCallMs) / 2,
     logSeconds(pace.editMs) / 2,
-    size(pace.retries),
+    scaleCount(pace.retries),
     pace.tokens > 0 && Math.log(pace.tokens) / 1.5 - 4.7,
   ];
 }
 
-/** Where some steps' time went, as far as the steps themselves show it. */
-export type Pace = {
-  /** The model's replies: how many, and how long they took in all, at the most and the last time. */
-  readonly replies: number;
-  readonly modelMs: number;
-  readonly longestReplyMs: number;
-  readonly lastReplyMs: number;
+/** Where a turn's time went, as far as the gaps between its steps show it. */
+type Pace = {
+  /** How many replies the model gave. Outputs in a row, such as a thought and a call, are one reply. */
+  replies: number;
+  /** The time of all the replies together. */
+  modelMs: number;
+  longestReplyMs: number;
+  lastReplyMs: number;
   /** The longest wait for a call's result. */
-  readonly longestCallMs: number;
-  /** The time that edits stood open, which is a wait for approval where it is long. */
-  readonly editMs: number;
-  readonly retries: number;
-  readonly tokens: number;
+  longestCallMs: number;
+  /** The time that edits stood open. An edit is instant, so a long time is a wait for approval. */
+  editMs: number;
+  retries: number;
+  tokens: number;
 };
 
-export function measurePace(startedAtMs: number, events: readonly ChatEvent[]): Pace {
-  const pace = {
+function measurePace(startedAtMs: number, events: readonly ChatEvent[]): Pace {
+  const pace: Pace = {
     replies: 0,
     modelMs: 0,
     longestReplyMs: 0,
@@ -240,22 +280,24 @@ export function measurePace(startedAtMs: number, events: readonly ChatEvent[]): 
     retries: 0,
     tokens: 0,
   };
-  let before: ChatEvent | undefined;
+  let previous: ChatEvent | undefined;
   for (const event of events.filter(isStep)) {
-    const gapMs = Math.max(0, event.atMs - (before?.atMs ?? startedAtMs));
+    const gapMs = Math.max(0, event.atMs - (previous?.atMs ?? startedAtMs));
     if (isModelOutput(event)) {
-      const isNew = !before || !isModelOutput(before);
-      pace.replies += Number(isNew);
+      if (!previous || !isModelOutput(previous)) {
+        pace.replies++;
+        pace.lastReplyMs = 0;
+      }
       pace.modelMs += gapMs;
-      pace.lastReplyMs = (isNew ? 0 : pace.lastReplyMs) + gapMs;
+      pace.lastReplyMs += gapMs;
       pace.longestReplyMs = Math.max(pace.longestReplyMs, pace.lastReplyMs);
     } else if (event.kind === "result") {
       pace.longestCallMs = Math.max(pace.longestCallMs, gapMs);
-      if (before?.kind === "call" && before.activity === "edit") pace.editMs += gapMs;
+      if (previous?.kind === "call" && previous.activity === "edit") pace.editMs += gapMs;
     }
     if (event.kind === "error" || (event.kind === "note" && event.retryInMs !== undefined)) pace.retries++;
     pace.tokens += event.tokens ?? 0;
-    before = event;
+    previous = event;
   }
   return pace;
 }

@@ -1,3 +1,8 @@
+/**
+ * The forecaster. A shipped network gives quantiles from the features of a turn, what has been learned of the person
+ * corrects them, and the agent's own guess then moves them by as much as its model has earned.
+ */
+
 import type { Guess } from "../core/events.js";
 import { sum } from "../core/statistics.js";
 import { logSeconds } from "../core/turns/chat-so-far.js";
@@ -11,184 +16,214 @@ import { type Model, runNetwork } from "./model.js";
 import { listGuesses, type PastTurn, pastTurnLengthMs } from "./past-turn.js";
 import { TurnStatistics } from "./turn-statistics.js";
 
-/** With fewer, P10 and P90 rest on a turn or two each, and the answer is unknown. */
+/** The fewest finished turns from which to forecast. With fewer, P10 and P90 would rest on a turn or two each. */
 export const FEWEST_TURNS = 20;
 
-/** The moments of a turn at which forecasts are scored. */
+/** The moments of a turn, as time since its start, at which forecasts are scored and learned from. */
 const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
-
-export function listCheckpoints(pastTurn: PastTurn): number[] {
-  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < pastTurnLengthMs(pastTurn));
-}
 
 /**
  * Recalibration is online quantile tracking: after each outcome, a quantile's shift moves by this many log seconds times
  * (its level − whether the outcome fell below it), and so rests where the level holds. A project's adds to the person's.
  */
 const SHIFT_RATE = { person: 0.03, project: 0.02 };
-/** A turn has several checkpoints after its start, which say much the same. */
+
+/** The weight of a checkpoint after a turn's start. A turn has several, which say much the same. */
 const MID_TURN_WEIGHT = 0.5;
 
-/** A record begins with how many windows were made, and how many held. */
-const TALLY = 2;
-/** For forecasts at the start, and again for those mid-turn: a tally, and a shift for each level. */
-const HALF = TALLY + LEVELS.length;
-const [MOST_PROJECTS, MOST_MODELS] = [64, 16];
-const SIZES = [
-  2 * HALF,
-  RecentRecords.sizeOf(MOST_PROJECTS, 2 * HALF),
-  RecentRecords.sizeOf(MOST_MODELS, TALLY + GUESS_SUMS),
-] as const;
-const STATISTICS_AT = SIZES[0] + SIZES[1] + SIZES[2];
+/** A guess counts in full until the chance that it left of the turn running this long has fallen below this. */
+const FULL_TRUST_CHANCE = 0.1;
 
-/** A guess counts in full until the turn has outlasted all but this share of what it led one to expect. */
-const OUTLASTED = 0.1;
+// The layout of the saved state. In order: the person's calibration, each project's, each guessing model's record, the
+// turn statistics, and the two corrections.
+
+/** A tally is two numbers: how many windows were made, and how many of those held the outcome. */
+const TALLY_SIZE = 2;
+/** A stage is a turn's start, or mid-turn. Its calibration is a tally, and then a shift for each level. */
+const STAGE_SIZE = TALLY_SIZE + LEVELS.length;
+const CALIBRATION_SIZE = 2 * STAGE_SIZE;
+/** A guessing model's record is a tally, and then the sums of `guess-weight.ts`. */
+const GUESSER_SIZE = TALLY_SIZE + GUESS_SUMS;
+const MOST_PROJECTS = 64;
+const MOST_GUESSERS = 16;
+const PROJECTS_OFFSET = CALIBRATION_SIZE;
+const GUESSERS_OFFSET = PROJECTS_OFFSET + RecentRecords.sizeOf(MOST_PROJECTS, CALIBRATION_SIZE);
+const STATISTICS_OFFSET = GUESSERS_OFFSET + RecentRecords.sizeOf(MOST_GUESSERS, GUESSER_SIZE);
 
 /** The one forecaster: replay, `estimate` and the live commands all learn and predict through it. */
 export class Forecaster {
-  static readonly SIZE = STATISTICS_AT + TurnStatistics.SIZE + 2 * Correction.SIZE;
+  static readonly SIZE = STATISTICS_OFFSET + TurnStatistics.SIZE + 2 * Correction.SIZE;
   readonly statistics: TurnStatistics;
   private readonly person: Float32Array;
   private readonly projects: RecentRecords;
   private readonly guessers: RecentRecords;
   private readonly corrections: Readonly<Record<"start" | "midTurn", Correction>>;
 
-  /** `state` is all that it has learned. */
+  /** `state` holds all that the forecaster has learned. Learning changes it in place. */
   constructor(
     private readonly model: Model,
     readonly state: Float32Array = new Float32Array(Forecaster.SIZE),
   ) {
-    this.person = state.subarray(0, SIZES[0]);
-    this.projects = new RecentRecords(state.subarray(SIZES[0], SIZES[0] + SIZES[1]), 2 * HALF);
-    this.guessers = new RecentRecords(state.subarray(SIZES[0] + SIZES[1], STATISTICS_AT), TALLY + GUESS_SUMS);
-    this.statistics = new TurnStatistics(state.subarray(STATISTICS_AT));
+    this.person = state.subarray(0, PROJECTS_OFFSET);
+    this.projects = new RecentRecords(state.subarray(PROJECTS_OFFSET, GUESSERS_OFFSET), CALIBRATION_SIZE);
+    this.guessers = new RecentRecords(state.subarray(GUESSERS_OFFSET, STATISTICS_OFFSET), GUESSER_SIZE);
+    this.statistics = new TurnStatistics(state.subarray(STATISTICS_OFFSET));
     this.corrections = {
       start: new Correction(state.subarray(-2 * Correction.SIZE)),
       midTurn: new Correction(state.subarray(-Correction.SIZE)),
     };
   }
 
-  /** From history and the agent's latest guess. Null until it has learned `FEWEST_TURNS`. */
+  /** Forecasts from history and the agent's latest guess. Null until `FEWEST_TURNS` have been learned. */
   forecast(moment: ForecastInput): Distribution | null {
-    const [now, guess] = [this.fromHistory(moment), findGuessAt(moment)];
-    if (!now || !guess) return now;
+    const historyNow = this.fromHistory(moment);
+    const guess = findGuessAt(moment);
+    if (!historyNow || !guess) return historyNow;
+
+    // The guess is weighed against what history said when it was made, and both are then aged to the present.
     const passedMs = moment.context.startedAtMs + moment.elapsedMs - guess.atMs;
-    const then =
-      passedMs > 0 ? new Distribution(this.logs({ ...moment, elapsedMs: moment.elapsedMs - passedMs })) : now;
-    const { guessed, narrowing } = this.withGuess(then, guess);
-    // The turn's steps since the guess add to it, in so far as the guess left anything open.
-    const [left, unguessed] = [guessed.after(passedMs).logs, then.after(passedMs).logs];
-    const trust = Math.min(1, (1 - guessed.chanceWithin(passedMs)) / OUTLASTED);
-    return new Distribution(
-      now.logs.map(
-        (log, index) =>
-          trust * ((left[index] ?? 0) + narrowing ** 2 * (log - (unguessed[index] ?? 0))) + (1 - trust) * log,
-      ),
-    );
+    const historyThen =
+      passedMs > 0
+        ? new Distribution(this.predictLogs({ ...moment, elapsedMs: moment.elapsedMs - passedMs }))
+        : historyNow;
+    const { guessed, narrowing } = this.applyGuess(historyThen, guess);
+    const agedWithGuess = guessed.after(passedMs).logs;
+    const agedWithoutGuess = historyThen.after(passedMs).logs;
+    const trust = Math.min(1, (1 - guessed.chanceWithin(passedMs)) / FULL_TRUST_CHANCE);
+    const logs = historyNow.logs.map((log, index) => {
+      // What the turn's steps have shown since the guess still counts, in so far as the guess left anything open.
+      const shownSince = log - (agedWithoutGuess[index] ?? 0);
+      const withGuess = (agedWithGuess[index] ?? 0) + narrowing ** 2 * shownSince;
+      return trust * withGuess + (1 - trust) * log;
+    });
+    return new Distribution(logs);
   }
 
+  /** Forecasts without any guess. Null until `FEWEST_TURNS` have been learned. */
   fromHistory(moment: ForecastInput): Distribution | null {
-    return this.statistics.turns < FEWEST_TURNS ? null : new Distribution(this.logs(moment));
+    return this.statistics.turns < FEWEST_TURNS ? null : new Distribution(this.predictLogs(moment));
   }
 
-  /** The share of such windows that held: with this model's guesses, or else in this project, or else in all. Null while they are few. */
+  /** The share of earlier windows like this moment's that held the outcome. Null while there have been few. */
   coverage(moment: ForecastInput): number | null {
-    const [guess, { project }] = [findGuessAt(moment), moment.context];
-    const [made = 0, held = 0] = guess
-      ? this.guessers.read(guess.model)
-      : halfFor(moment, project ? this.projects.read(project) : this.person);
+    const [made = 0, held = 0] = this.findTally(moment);
     return made < FEWEST_TURNS ? null : held / made;
   }
 
-  /** Takes finished turns in the order in which they ended. Each is forecast before it is learned. */
+  /** Learns a finished turn, after forecasting it to see the errors. Turns must come in the order in which they ended. */
   learn(pastTurn: PastTurn): void {
     if (this.statistics.turns >= FEWEST_TURNS) {
-      // A turn with many guesses must not outvote the others.
+      // Only the first and the last guess count, so that a turn with many does not outvote the others.
       const guesses = listScorableGuesses(pastTurn);
-      for (const guess of guesses.filter((_, index) => index === 0 || index === guesses.length - 1))
-        this.learnGuess(pastTurn, guess);
-      for (const elapsedMs of listCheckpoints(pastTurn))
+      for (const [index, guess] of guesses.entries()) {
+        if (index === 0 || index === guesses.length - 1) this.learnFromGuess(pastTurn, guess);
+      }
+      for (const elapsedMs of listCheckpoints(pastTurn)) {
         this.recalibrate({ context: pastTurn, elapsedMs }, pastTurnLengthMs(pastTurn) - elapsedMs);
+      }
     }
     this.statistics.learn(pastTurn);
   }
 
+  /** The record whose tally applies to a moment: the guessing model's, or else the project's, or else the person's. */
+  private findTally(moment: ForecastInput): Float32Array {
+    const guess = findGuessAt(moment);
+    if (guess) return this.guessers.read(guess.model);
+    const { project } = moment.context;
+    return selectStage(project ? this.projects.read(project) : this.person, moment);
+  }
+
+  /** Moves the correction and the shifts towards what really happened: at `moment`, `leftMs` was left. */
   private recalibrate(moment: ForecastInput, leftMs: number): void {
     const features = computeFeatures(moment, this.statistics, this.model);
-    const [logs, { project }, weight] = [
-      this.logs(moment, features),
-      moment.context,
-      moment.elapsedMs > 0 ? MID_TURN_WEIGHT : 1,
-    ];
+    const logs = this.predictLogs(moment, features);
+    const weight = moment.elapsedMs > 0 ? MID_TURN_WEIGHT : 1;
     const errors = LEVELS.map((level, index) => level - Number(logSeconds(leftMs) < (logs[index] ?? 0)));
-    const inner = errors.slice(1, -1);
-    this.correctionFor(moment).learn(features.values, sum(inner) / inner.length, weight);
-    const move = (record: Float32Array, rate: number): void => {
-      const half = halfFor(moment, record);
-      tally(half, new Distribution(logs), leftMs);
-      for (const [index, error] of errors.entries())
-        half[TALLY + index] = (half[TALLY + index] ?? 0) + weight * rate * error;
+    const innerErrors = errors.slice(1, -1);
+    this.selectCorrection(moment).learn(features.values, sum(innerErrors) / innerErrors.length, weight);
+
+    const moveShifts = (calibration: Float32Array, rate: number): void => {
+      const stage = selectStage(calibration, moment);
+      addToTally(stage, new Distribution(logs), leftMs);
+      for (const [index, error] of errors.entries()) {
+        stage[TALLY_SIZE + index] = (stage[TALLY_SIZE + index] ?? 0) + weight * rate * error;
+      }
     };
-    move(this.person, SHIFT_RATE.person);
-    if (project) move(this.projects.open(project), SHIFT_RATE.project);
+    moveShifts(this.person, SHIFT_RATE.person);
+    const { project } = moment.context;
+    if (project) moveShifts(this.projects.open(project), SHIFT_RATE.project);
   }
 
-  private learnGuess(pastTurn: PastTurn, guess: Guess): void {
-    const then = new Distribution(this.logs({ context: pastTurn, elapsedMs: guess.atMs - pastTurn.startedAtMs }));
-    const [leftMs, median] = [pastTurn.turn.endedAtMs - guess.atMs, logSeconds(then.quantileMs(0.5))];
+  private learnFromGuess(pastTurn: PastTurn, guess: Guess): void {
+    const moment = { context: pastTurn, elapsedMs: guess.atMs - pastTurn.startedAtMs };
+    const history = new Distribution(this.predictLogs(moment));
+    const leftMs = pastTurn.turn.endedAtMs - guess.atMs;
+    const medianLog = logSeconds(history.quantileMs(0.5));
     const record = this.guessers.open(guess.model ?? "");
-    tally(record, this.withGuess(then, guess).guessed, leftMs);
-    learnGuess(record.subarray(TALLY), logSeconds(guess.leftMs) - median, logSeconds(leftMs) - median);
+    addToTally(record, this.applyGuess(history, guess).guessed, leftMs);
+    learnGuess(record.subarray(TALLY_SIZE), logSeconds(guess.leftMs) - medianLog, logSeconds(leftMs) - medianLog);
   }
 
-  private withGuess(history: Distribution, { leftMs, model }: Guess): { guessed: Distribution; narrowing: number } {
+  private applyGuess(history: Distribution, { leftMs, model }: Guess): { guessed: Distribution; narrowing: number } {
     const lead = logSeconds(leftMs) - logSeconds(history.quantileMs(0.5));
-    const adjustment = weighGuess(this.guessers.read(model).subarray(TALLY), lead, this.model.guessPrior);
+    const adjustment = weighGuess(this.guessers.read(model).subarray(TALLY_SIZE), lead, this.model.guessPrior);
     return { guessed: applyAdjustment(history, adjustment), narrowing: adjustment.narrowing };
   }
 
-  private correctionFor({ elapsedMs }: ForecastInput): Correction {
+  private selectCorrection({ elapsedMs }: ForecastInput): Correction {
     return this.corrections[elapsedMs > 0 ? "midTurn" : "start"];
   }
 
-  private logs(
+  /** Log seconds at each of `LEVELS`: the anchor, the correction, the network's output, and the calibration's shifts. */
+  private predictLogs(
     moment: ForecastInput,
-    { anchor, values } = computeFeatures(moment, this.statistics, this.model),
+    features = computeFeatures(moment, this.statistics, this.model),
   ): number[] {
-    const centre = anchor + this.correctionFor(moment).of(values);
+    const centre = features.anchor + this.selectCorrection(moment).predict(features.values);
+    const stages = [selectStage(this.person, moment)];
     const { project } = moment.context;
-    const halves = [this.person, ...(project ? [this.projects.read(project)] : [])].map((record) =>
-      halfFor(moment, record),
-    );
-    return runNetwork(this.model.network, values).map((output, index) =>
-      halves.reduce((log, half) => log + (half[TALLY + index] ?? 0), centre + output),
-    );
+    if (project) stages.push(selectStage(this.projects.read(project), moment));
+    return runNetwork(this.model.network, features.values).map((output, index) => {
+      let log = centre + output;
+      for (const stage of stages) log += stage[TALLY_SIZE + index] ?? 0;
+      return log;
+    });
   }
 }
 
-/** The guess that holds at a moment. With no model known, it is taken to be of the one that guessed last. */
+/** The checkpoints that a turn reached before it ended. */
+export function listCheckpoints(pastTurn: PastTurn): number[] {
+  return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < pastTurnLengthMs(pastTurn));
+}
+
+/** The guess that holds at a moment. If its model is unknown, the forecaster takes it for the model that guessed last. */
 export function findGuessAt({ context, elapsedMs, guessMs }: ForecastInput): Guess | undefined {
   const { turn, chatSoFar, startedAtMs } = context;
   const atMs = startedAtMs + elapsedMs;
   const guess: Guess | undefined =
     guessMs === undefined ? listGuesses(context).findLast((one) => one.atMs <= atMs) : { atMs, leftMs: guessMs };
-  return guess && { ...guess, model: guess.model ?? (turn && findTurnModel(turn)) ?? chatSoFar?.model ?? undefined };
+  if (!guess) return undefined;
+  const model = guess.model ?? (turn ? findTurnModel(turn) : null) ?? chatSoFar?.model ?? undefined;
+  return { ...guess, model };
 }
 
-/** Those that can be scored. */
+/** The guesses that came before a turn's end, each with its model filled in. */
 export function listScorableGuesses(pastTurn: PastTurn): Guess[] {
-  const { turn, startedAtMs } = pastTurn;
-  return listGuesses(pastTurn).flatMap(
-    (guess) =>
-      (isAheadOfEnd(guess, turn) && findGuessAt({ context: pastTurn, elapsedMs: guess.atMs - startedAtMs })) || [],
-  );
+  return listGuesses(pastTurn)
+    .filter((guess) => isAheadOfEnd(guess, pastTurn.turn))
+    .map((guess) => findGuessAt({ context: pastTurn, elapsedMs: guess.atMs - pastTurn.startedAtMs }))
+    .filter((guess) => guess !== undefined);
 }
 
-function halfFor({ elapsedMs }: ForecastInput, record: Float32Array): Float32Array {
-  return elapsedMs > 0 ? record.subarray(HALF) : record.subarray(0, HALF);
+/** The part of a calibration that is for this moment: a turn's start, or mid-turn. */
+function selectStage(calibration: Float32Array, { elapsedMs }: ForecastInput): Float32Array {
+  return elapsedMs > 0 ? calibration.subarray(STAGE_SIZE) : calibration.subarray(0, STAGE_SIZE);
 }
 
-function tally(record: Float32Array, forecast: Distribution, leftMs: number): void {
-  const [{ p10Ms, p90Ms }, [made = 0, held = 0]] = [forecast.window(), record];
-  record.set([made + 1, held + Number(p10Ms <= leftMs && leftMs <= p90Ms)]);
+/** Counts one more window in the tally at the start of `record`. */
+function addToTally(record: Float32Array, forecast: Distribution, leftMs: number): void {
+  const { p10Ms, p90Ms } = forecast.window();
+  const [made = 0, held = 0] = record;
+  const hasHeld = p10Ms <= leftMs && leftMs <= p90Ms;
+  record.set([made + 1, hasHeld ? held + 1 : held]);
 }

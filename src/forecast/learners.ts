@@ -1,21 +1,22 @@
+/** Small online learners. Each keeps its numbers in `cells`, a slice of one array, so that all are saved as one value. */
+
 import { hashKey, WORD_BUCKETS } from "../core/hash.js";
 
-/** The forecaster's memories. Each lives in a slice of one array, so that all can be saved as one value. */
-
-/** A bucket's mean follows about its last this many values. */
+/** The most that the past weighs against one new value. A bucket therefore follows about its last this many values. */
 const MOST_WEIGHT = 40;
 
-/** A fading mean for each hash bucket. */
+/** A fading mean for each hash bucket. A bucket has two cells: its mean, and its weight. */
 export class BucketMeans {
   static readonly SIZE = 2 * WORD_BUCKETS;
 
   constructor(private readonly cells: Float32Array) {}
 
+  /** How many values the bucket has had, up to `MOST_WEIGHT`. */
   weight(bucket: number): number {
     return this.cells[2 * bucket + 1] ?? 0;
   }
 
-  /** Drawn towards `prior`, as if that had been seen `priorWeight` times. */
+  /** The bucket's mean, drawn towards `prior` as if that had been seen `priorWeight` times. */
   mean(bucket: number, prior = 0, priorWeight = 2): number {
     const weight = this.weight(bucket);
     return (weight * (this.cells[2 * bucket] ?? 0) + priorWeight * prior) / (weight + priorWeight);
@@ -29,17 +30,19 @@ export class BucketMeans {
   }
 }
 
-/** A set of hash buckets, each with its weight in the sum. */
+/** A sparse vector: some hash buckets, each with its weight. */
 export type Terms = readonly (readonly [bucket: number, weight: number])[];
 
+/** The dot product of a dense vector and a sparse one. */
 export function dot(weights: ArrayLike<number>, terms: Terms): number {
   let total = 0;
   for (const [bucket, weight] of terms) total += (weights[bucket] ?? 0) * weight;
   return total;
 }
 
-/** The variance of a term's effect before anything is known, and of what no term explains, in log seconds. */
+/** The variance of a term's effect before anything is known of the term, in log seconds. */
 const PRIOR_VARIANCE = 0.25;
+/** The variance of what no term explains, in log seconds. */
 const NOISE_VARIANCE = 1.5;
 
 /** Online Bayesian linear regression with independent weights: a term moves less the more it has been seen. */
@@ -68,7 +71,7 @@ export class Regression {
   }
 }
 
-/** Records of some numbers each, for the names that were learned from last. The latest comes first. */
+/** A record of `width` numbers for each of the names last learned from, the latest first. A key precedes each record. */
 export class RecentRecords {
   static sizeOf(records: number, width: number): number {
     return records * (width + 1);
@@ -79,41 +82,48 @@ export class RecentRecords {
     private readonly width: number,
   ) {}
 
-  /** With no name, the latest. It is all zeros for a name that is new. */
+  /** A name's record, which is all zeros for a new name. With no name, the latest record. */
   read(name: string | undefined): Float32Array {
-    const at = name === undefined ? 0 : this.placeOf(name);
-    return at < 0 ? new Float32Array(this.width) : this.cells.subarray(at + 1, at + 1 + this.width);
+    const offset = name === undefined ? 0 : this.findOffset(name);
+    return offset < 0 ? new Float32Array(this.width) : this.cells.subarray(offset + 1, offset + 1 + this.width);
   }
 
-  /** Moves it to the front, where it may be changed. A new name pushes the oldest out. */
+  /** Moves a name's record to the front, and returns it to be changed in place. A new name pushes the oldest out. */
   open(name: string): Float32Array {
-    const [record, at] = [this.read(name).slice(), this.placeOf(name)];
-    this.cells.copyWithin(this.width + 1, 0, at < 0 ? this.cells.length - this.width - 1 : at);
-    this.cells.set([keyFor(name), ...record]);
+    const record = this.read(name).slice();
+    const offset = this.findOffset(name);
+    const overwrittenOffset = offset < 0 ? this.cells.length - this.width - 1 : offset;
+    this.cells.copyWithin(this.width + 1, 0, overwrittenOffset);
+    this.cells.set([hashName(name), ...record]);
     return this.read(undefined);
   }
 
-  private placeOf(name: string): number {
-    const key = keyFor(name);
-    for (let at = 0; at < this.cells.length; at += this.width + 1) if (this.cells[at] === key) return at;
+  private findOffset(name: string): number {
+    const key = hashName(name);
+    for (let offset = 0; offset < this.cells.length; offset += this.width + 1) {
+      if (this.cells[offset] === key) return offset;
+    }
     return -1;
   }
 }
 
-/** Above 0, and exact in 32 bits. */
-function keyFor(name: string): number {
+/** A key that a 32-bit float holds exactly. It is never 0, which marks an unused record. */
+function hashName(name: string): number {
   return (hashKey(name) % 2 ** 23) + 1;
 }
 
-/** Learning slows for an input that has been large often, as in AdaGrad. */
-const RATE = 0.015;
-const INERTIA = 20;
-/** An input's mean follows about this many outcomes, and so does what is remembered of its size. */
-const HORIZON = 500;
+/** The correction's learning rate, before `CORRECTION_INERTIA` slows it. */
+const CORRECTION_RATE = 0.015;
+/** Learning slows for an input whose summed squares have grown beyond this, as in AdaGrad. */
+const CORRECTION_INERTIA = 20;
+/** An input's mean and its summed squares fade over about this many outcomes. */
+const CORRECTION_HORIZON = 500;
 
 /**
- * What the network gets wrong about one person, as a straight line over its own inputs. For people whom it was not
- * fitted on, this adds more skill than any further input has.
+ * What the network gets wrong about one person, as a linear function of the network's own inputs. For people whom the
+ * network was not fitted on, this adds more skill than any further input has.
+ *
+ * The first cell counts the outcomes. Each input then has three: its slope, its mean, and its summed squares.
  */
 export class Correction {
   static readonly MOST_INPUTS = 160;
@@ -121,25 +131,37 @@ export class Correction {
 
   constructor(private readonly cells: Float32Array) {}
 
-  /** In log seconds. */
-  of(inputs: readonly number[]): number {
+  /** The log seconds to add to the network's outputs. */
+  predict(inputs: readonly number[]): number {
     let total = 0;
-    for (let index = 0, at = 1; index < inputs.length; index++, at += 3)
-      total += (this.cells[at] ?? 0) * ((inputs[index] ?? 0) - (this.cells[at + 1] ?? 0));
+    for (let index = 0; index < inputs.length; index++) {
+      const offset = 1 + 3 * index;
+      const slope = this.cells[offset] ?? 0;
+      const mean = this.cells[offset + 1] ?? 0;
+      total += slope * ((inputs[index] ?? 0) - mean);
+    }
     return total;
   }
 
   /** `error` is from −½ to ½: how far towards the top of its forecast the outcome fell. */
   learn(inputs: readonly number[], error: number, weight: number): void {
     const { cells } = this;
-    cells[0] = Math.min(HORIZON, (cells[0] ?? 0) + 1);
-    for (let index = 0, at = 1; index < inputs.length; index++, at += 3) {
-      const [slope = 0, mean = 0, squares = 0] = [cells[at], cells[at + 1], cells[at + 2]];
-      const offset = cells[0] === 1 ? 0 : (inputs[index] ?? 0) - mean;
-      const seen = squares * (1 - weight / HORIZON) + weight * offset ** 2;
-      cells[at] = slope + weight * RATE * Math.sqrt(INERTIA / (INERTIA + seen)) * error * offset;
-      cells[at + 1] = mean + ((inputs[index] ?? 0) - mean) / cells[0];
-      cells[at + 2] = seen;
+    const outcomes = Math.min(CORRECTION_HORIZON, (cells[0] ?? 0) + 1);
+    cells[0] = outcomes;
+    for (let index = 0; index < inputs.length; index++) {
+      const input = inputs[index] ?? 0;
+      const offset = 1 + 3 * index;
+      const slope = cells[offset] ?? 0;
+      const mean = cells[offset + 1] ?? 0;
+      const oldSquares = cells[offset + 2] ?? 0;
+
+      // The first outcome only sets the means.
+      const deviation = outcomes === 1 ? 0 : input - mean;
+      const squares = oldSquares * (1 - weight / CORRECTION_HORIZON) + weight * deviation ** 2;
+      const slowing = Math.sqrt(CORRECTION_INERTIA / (CORRECTION_INERTIA + squares));
+      cells[offset] = slope + weight * CORRECTION_RATE * slowing * error * deviation;
+      cells[offset + 1] = mean + (input - mean) / outcomes;
+      cells[offset + 2] = squares;
     }
   }
 }

@@ -1,6 +1,18 @@
+/** The model that ships with nem: a small neural network and its vocabulary, and their form in `weights.json`. */
+
 import { hashKey } from "../core/hash.js";
 import type { GuessPrior } from "./guess-weight.js";
 import weights from "./weights.json" with { type: "json" };
+
+/** What was fitted on other people's histories. */
+export type Model = Vocabulary & { readonly network: Network; readonly guessPrior: GuessPrior };
+
+export type Vocabulary = {
+  /** What each word bucket adds to log duration, across people. */
+  readonly words: Float32Array;
+  /** The agents that have a feature of their own. Any other is taken for the commonest agent in the training data. */
+  readonly sources: readonly string[];
+};
 
 /** One hidden layer of rectified units, with a direct linear path beside it. */
 export type Network = {
@@ -12,48 +24,8 @@ export type Network = {
   readonly second: Float32Array;
 };
 
-/** Fills `units` with the hidden units and, after them, the outputs. */
-export function activate(
-  { hidden, outputs, first, second }: Network,
-  inputs: readonly number[],
-  units: Float32Array,
-): void {
-  const width = hidden + outputs;
-  units.set(first.subarray(inputs.length * width));
-  for (let input = 0; input < inputs.length; input++) {
-    const value = inputs[input] ?? 0;
-    if (value === 0) continue;
-    for (let unit = 0, at = input * width; unit < width; unit++, at++) {
-      units[unit] = (units[unit] ?? 0) + value * (first[at] ?? 0);
-    }
-  }
-  for (let unit = 0; unit < hidden; unit++) {
-    const value = Math.max(0, units[unit] ?? 0);
-    units[unit] = value;
-    if (value === 0) continue;
-    for (let output = hidden, at = unit * outputs; output < width; output++, at++) {
-      units[output] = (units[output] ?? 0) + value * (second[at] ?? 0);
-    }
-  }
-}
-
-export function runNetwork(network: Network, inputs: readonly number[]): number[] {
-  const units = new Float32Array(network.hidden + network.outputs);
-  activate(network, inputs, units);
-  return [...units.subarray(network.hidden)];
-}
-
-/** What was fitted on other people's histories. */
-export type Model = Vocabulary & { readonly network: Network; readonly guessPrior: GuessPrior };
-
-export type Vocabulary = {
-  /** What each word bucket adds to log duration, across people. */
-  readonly words: Float32Array;
-  /** The agents that the network tells from the commonest one in its training. */
-  readonly sources: readonly string[];
-};
-
-export type SavedModel = {
+/** A model as JSON, with each array of floats in base64. */
+type SavedModel = {
   readonly hidden: number;
   readonly outputs: number;
   readonly first: string;
@@ -62,6 +34,46 @@ export type SavedModel = {
   readonly sources: readonly string[];
   readonly guessPrior: GuessPrior;
 };
+
+export const SHIPPED_MODEL: Model = loadModel(weights);
+
+/** Changes with each training, which puts every saved state of a forecaster out of date. */
+export const MODEL_VERSION = hashKey(weights.second);
+
+/** The network's outputs for some inputs. */
+export function runNetwork(network: Network, inputs: readonly number[]): number[] {
+  const units = new Float32Array(network.hidden + network.outputs);
+  activate(network, inputs, units);
+  return [...units.subarray(network.hidden)];
+}
+
+/** Runs the network, and fills `units` with the hidden units and, after them, the outputs. */
+export function activate(
+  { hidden, outputs, first, second }: Network,
+  inputs: readonly number[],
+  units: Float32Array,
+): void {
+  const width = hidden + outputs;
+  const biases = first.subarray(inputs.length * width);
+  units.set(biases);
+  for (let input = 0; input < inputs.length; input++) {
+    const value = inputs[input] ?? 0;
+    if (value === 0) continue;
+    const row = input * width;
+    for (let unit = 0; unit < width; unit++) {
+      units[unit] = (units[unit] ?? 0) + value * (first[row + unit] ?? 0);
+    }
+  }
+  for (let unit = 0; unit < hidden; unit++) {
+    const value = Math.max(0, units[unit] ?? 0);
+    units[unit] = value;
+    if (value === 0) continue;
+    const row = unit * outputs;
+    for (let output = 0; output < outputs; output++) {
+      units[hidden + output] = (units[hidden + output] ?? 0) + value * (second[row + output] ?? 0);
+    }
+  }
+}
 
 export function saveModel({
   network: { hidden, outputs, first, second },
@@ -80,7 +92,7 @@ export function saveModel({
   };
 }
 
-export function loadModel({ hidden, outputs, first, second, words, sources, guessPrior }: SavedModel): Model {
+function loadModel({ hidden, outputs, first, second, words, sources, guessPrior }: SavedModel): Model {
   return {
     network: { hidden, outputs, first: fromBase64(first), second: fromBase64(second) },
     words: fromBase64(words),
@@ -94,10 +106,6 @@ export function toBase64(floats: Float32Array): string {
 }
 
 export function fromBase64(text: string): Float32Array {
+  // The bytes are copied, since a small `Buffer` is only a view into a shared pool.
   return new Float32Array(new Uint8Array(Buffer.from(text, "base64")).buffer);
 }
-
-export const SHIPPED_MODEL: Model = loadModel(weights);
-
-/** Training anew changes it, and with it every saved state is out of date. */
-export const MODEL_VERSION = hashKey(weights.second);

@@ -1,3 +1,5 @@
+/** Turns as the forecaster sees them: each with what was known of its chat when it began. */
+
 import type { Guess, Opening } from "../core/events.js";
 import { advanceChatSoFar, type ChatSoFar, NEW_CHAT } from "../core/turns/chat-so-far.js";
 import type { Turn } from "../core/turns/turn.js";
@@ -10,7 +12,7 @@ export type TurnContext = {
   readonly startedAtMs: number;
   readonly opening?: Opening & { readonly kind?: string };
   readonly chatSoFar?: ChatSoFar;
-  /** Only what it had shown by the forecast's moment is ever read. */
+  /** The whole turn. A forecast reads only the events up to its own moment. */
   readonly turn?: Turn;
   /** Guesses from a file, which count as if the agent had made them in the turn. */
   readonly filedGuesses?: readonly Guess[];
@@ -19,6 +21,7 @@ export type TurnContext = {
 /** A turn that is in the store. */
 export type PastTurn = TurnContext & { readonly chat: string; readonly source: string; readonly turn: Turn };
 
+/** The part of a `Chat` that the forecaster needs. */
 type ChatOfTurns = {
   readonly id: string;
   readonly source: string;
@@ -27,27 +30,27 @@ type ChatOfTurns = {
   readonly head?: { readonly soFar: ChatSoFar };
 };
 
-/** The turn's own guesses and the filed ones, oldest first. */
-export function listGuesses({ turn, filedGuesses }: TurnContext): readonly Guess[] {
-  const own = turn?.guesses ?? [];
-  return filedGuesses ? [...own, ...filedGuesses].sort((a, b) => a.atMs - b.atMs) : own;
+/** Each turn of a chat with the summary of the turns before it. `next` is the summary for a turn yet to come. */
+export function listPastTurns(chat: ChatOfTurns): { pastTurns: PastTurn[]; next: ChatSoFar } {
+  const pastTurns: PastTurn[] = [];
+  let chatSoFar = chat.head?.soFar ?? NEW_CHAT;
+  for (const turn of chat.turns) {
+    pastTurns.push(toPastTurn(chat, turn, chatSoFar));
+    chatSoFar = advanceChatSoFar(chatSoFar, turn);
+  }
+  return { pastTurns, next: chatSoFar };
+}
+
+export function toPastTurn({ id, source, project }: ChatOfTurns, turn: Turn, chatSoFar: ChatSoFar): PastTurn {
+  return { chat: id, source, project, startedAtMs: turn.startedAtMs, opening: turn.opener, chatSoFar, turn };
 }
 
 export function pastTurnLengthMs({ turn }: PastTurn): number {
   return turn.endedAtMs - turn.startedAtMs;
 }
 
-/** Each turn of a chat with what came before it, and all that comes before the next. */
-export function listPastTurns(chat: ChatOfTurns): { pastTurns: PastTurn[]; next: ChatSoFar } {
-  let next = chat.head?.soFar ?? NEW_CHAT;
-  const pastTurns = chat.turns.map((turn) => {
-    const pastTurn = toPastTurn(chat, turn, next);
-    next = advanceChatSoFar(next, turn);
-    return pastTurn;
-  });
-  return { pastTurns, next };
-}
-
-export function toPastTurn({ id, source, project }: ChatOfTurns, turn: Turn, chatSoFar: ChatSoFar): PastTurn {
-  return { chat: id, source, project, startedAtMs: turn.startedAtMs, opening: turn.opener, chatSoFar, turn };
+/** The turn's own guesses and the filed ones, oldest first. */
+export function listGuesses({ turn, filedGuesses }: TurnContext): readonly Guess[] {
+  const own = turn?.guesses ?? [];
+  return filedGuesses ? [...own, ...filedGuesses].sort((a, b) => a.atMs - b.atMs) : own;
 }

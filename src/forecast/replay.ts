@@ -1,3 +1,5 @@
+/** Replays a history, making each forecast from only what was known then, and scores the forecasts against a baseline. */
+
 import type { Guess } from "../core/events.js";
 import { type Quantiles, quantile, sortAscending } from "../core/statistics.js";
 import { ALL_TIME, contains, type TimeRange } from "../core/time/range.js";
@@ -10,16 +12,100 @@ export type ReplayedForecast = {
   readonly chat: string;
   readonly startedAtMs: number;
   readonly elapsedMs: number;
+  /** The time that was really left. */
   readonly leftMs: number;
   readonly window: Quantiles;
   readonly baseline: Quantiles;
-  /** The chance that it gave of the turn ending as soon as it did. */
+  /** The chance that the forecast gave of the turn ending as soon as it did. */
   readonly chance: number;
-  /** False for a moment that is there only for its guess. */
+  /** False for a moment that is replayed only because a guess was made at it. */
   readonly isCheckpoint: boolean;
   /** Set where a guess was made at this very moment, with the window from history alone. */
   readonly guessed?: { readonly guess: Guess; readonly history: Quantiles };
 };
+
+/** Forecasts each of a person's finished turns, at its start, at each checkpoint that it reached, and at each guess. */
+export class Replay {
+  private readonly baseline = new Baseline();
+
+  /** To go on from an earlier replay, give its forecaster and the lengths of the turns that it had learned. */
+  constructor(
+    readonly forecaster: Forecaster,
+    learnedMs: readonly number[] = [],
+  ) {
+    for (const lengthMs of learnedMs) this.baseline.learn(lengthMs);
+  }
+
+  /** Replays the moments in a range. The ranges of successive calls must follow each other with no gap. */
+  *over(pastTurns: readonly PastTurn[], range?: TimeRange): Generator<ReplayedForecast> {
+    const { forecaster, baseline } = this;
+    const learn = (pastTurn: PastTurn): void => {
+      forecaster.learn(pastTurn);
+      baseline.learn(pastTurnLengthMs(pastTurn));
+    };
+    for (const { pastTurn, elapsedMs } of walkMoments(pastTurns, listReplayedTimes, learn, range)) {
+      const moment = { context: pastTurn, elapsedMs };
+      const forecast = forecaster.forecast(moment);
+      if (!forecast) continue;
+      const { chat, startedAtMs } = pastTurn;
+      const leftMs = pastTurnLengthMs(pastTurn) - elapsedMs;
+      const guess = listScorableGuesses(pastTurn).findLast(({ atMs }) => atMs === startedAtMs + elapsedMs);
+      const history = guess ? forecaster.fromHistory(moment)?.window() : undefined;
+      yield {
+        chat,
+        startedAtMs,
+        elapsedMs,
+        leftMs,
+        window: forecast.window(),
+        baseline: baseline.predict(elapsedMs),
+        chance: forecast.chanceWithin(leftMs),
+        isCheckpoint: listCheckpoints(pastTurn).includes(elapsedMs),
+        guessed: guess && history ? { guess, history } : undefined,
+      };
+    }
+  }
+}
+
+/** The times since a turn's start at which it is forecast: its checkpoints and its guesses. */
+function listReplayedTimes(pastTurn: PastTurn): number[] {
+  const guessedAfterMs = listScorableGuesses(pastTurn).map(({ atMs }) => atMs - pastTurn.startedAtMs);
+  return [...new Set([...listCheckpoints(pastTurn), ...guessedAfterMs])];
+}
+
+type Moment = { pastTurn: PastTurn; elapsedMs: number };
+
+/**
+ * Yields moments of finished turns in time order. Before each moment, and at the end of the range, `learn` is given the
+ * turns that had ended by then.
+ */
+export function* walkMoments(
+  pastTurns: readonly PastTurn[],
+  listElapsedTimes: (pastTurn: PastTurn) => readonly number[],
+  learn: (pastTurn: PastTurn) => void,
+  range: TimeRange = ALL_TIME,
+): Generator<Moment> {
+  const byEnding = inOrderOfEnding(pastTurns.filter(({ turn }) => turn.endedAtMs >= range.startMs));
+  const timeOfMomentMs = ({ pastTurn, elapsedMs }: Moment): number => pastTurn.startedAtMs + elapsedMs;
+  const moments = byEnding
+    .flatMap((pastTurn) => listElapsedTimes(pastTurn).map((elapsedMs) => ({ pastTurn, elapsedMs })))
+    .filter((moment) => contains(range, timeOfMomentMs(moment)))
+    .sort((a, b) => timeOfMomentMs(a) - timeOfMomentMs(b));
+
+  let learned = 0;
+  const learnUntil = (atMs: number): void => {
+    let next = byEnding[learned];
+    while (next && next.turn.endedAtMs < atMs) {
+      learn(next);
+      learned++;
+      next = byEnding[learned];
+    }
+  };
+  for (const moment of moments) {
+    learnUntil(timeOfMomentMs(moment));
+    yield moment;
+  }
+  learnUntil(range.endMs);
+}
 
 export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
   return pastTurns.toSorted(
@@ -27,102 +113,37 @@ export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
   );
 }
 
-/** Steps through finished turns in time. Before each moment, and at the end, `learn` gets the turns that had ended by then. */
-export function* walkMoments(
-  pastTurns: readonly PastTurn[],
-  elapsedTimesOf: (pastTurn: PastTurn) => readonly number[],
-  learn: (pastTurn: PastTurn) => void,
-  range: TimeRange = ALL_TIME,
-): Generator<{ pastTurn: PastTurn; elapsedMs: number }> {
-  const endings = inOrderOfEnding(pastTurns.filter(({ turn }) => turn.endedAtMs >= range.startMs));
-  const moments = endings
-    .flatMap((pastTurn) => elapsedTimesOf(pastTurn).map((elapsedMs) => ({ pastTurn, elapsedMs })))
-    .filter(({ pastTurn, elapsedMs }) => contains(range, pastTurn.startedAtMs + elapsedMs))
-    .sort((a, b) => a.pastTurn.startedAtMs + a.elapsedMs - (b.pastTurn.startedAtMs + b.elapsedMs));
-  let learned = 0;
-  const learnUntil = (atMs: number): void => {
-    for (let next = endings[learned]; next && next.turn.endedAtMs < atMs; next = endings[++learned]) learn(next);
-  };
-  for (const moment of moments) {
-    learnUntil(moment.pastTurn.startedAtMs + moment.elapsedMs);
-    yield moment;
-  }
-  learnUntil(range.endMs);
-}
-
-/** Forecasts each of a person's finished turns, at its start, at each checkpoint that it reached, and at each guess. */
-export class Replay {
-  private readonly plain = new Baseline();
-
-  /** To go on from an earlier replay, give its forecaster and the lengths of the turns that it had learned. */
-  constructor(
-    readonly forecaster: Forecaster,
-    learnedMs: readonly number[] = [],
-  ) {
-    for (const lengthMs of learnedMs) this.plain.learn(lengthMs);
-  }
-
-  /** Ranges must follow each other with no gap. */
-  *over(pastTurns: readonly PastTurn[], range?: TimeRange): Generator<ReplayedForecast> {
-    const { forecaster, plain } = this;
-    const learn = (pastTurn: PastTurn): void => {
-      forecaster.learn(pastTurn);
-      plain.learn(pastTurnLengthMs(pastTurn));
-    };
-    for (const { pastTurn, elapsedMs } of walkMoments(pastTurns, momentsOf, learn, range)) {
-      const moment = { context: pastTurn, elapsedMs };
-      const forecast = forecaster.forecast(moment);
-      if (!forecast) continue;
-      const [{ chat, startedAtMs }, leftMs] = [pastTurn, pastTurnLengthMs(pastTurn) - elapsedMs];
-      const guess = listScorableGuesses(pastTurn).findLast(({ atMs }) => atMs === startedAtMs + elapsedMs);
-      const history = guess && forecaster.fromHistory(moment)?.window();
-      yield {
-        chat,
-        startedAtMs,
-        elapsedMs,
-        leftMs,
-        window: forecast.window(),
-        baseline: plain.at(elapsedMs),
-        chance: forecast.chanceWithin(leftMs),
-        isCheckpoint: listCheckpoints(pastTurn).includes(elapsedMs),
-        guessed: guess && history && { guess, history },
-      };
-    }
-  }
-}
-
-function momentsOf(pastTurn: PastTurn): number[] {
-  const guessedAfterMs = listScorableGuesses(pastTurn).map(({ atMs }) => atMs - pastTurn.startedAtMs);
-  return [...new Set([...listCheckpoints(pastTurn), ...guessedAfterMs])];
-}
-
 const BASELINE_TURNS = 200;
+/** With fewer turns that ran as long, the baseline expects a turn to run about as long again. */
 const FEWEST_SURVIVORS = 5;
 
-/** What a forecast has to beat: plain quantiles of the last 200 turns, or of all that ran at least as long. */
+/** What a forecast has to beat: plain quantiles of the last 200 turns or, mid-turn, of all the turns that ran longer. */
 class Baseline {
-  private readonly inOrder: number[] = [];
-  private readonly sorted: number[] = [];
+  private readonly inOrderMs: number[] = [];
+  private readonly sortedMs: number[] = [];
 
   learn(durationMs: number): void {
-    this.inOrder.push(durationMs);
-    this.sorted.splice(this.firstAbove(durationMs), 0, durationMs);
+    this.inOrderMs.push(durationMs);
+    this.sortedMs.splice(this.findFirstAbove(durationMs), 0, durationMs);
   }
 
-  at(elapsedMs: number): Quantiles {
-    const sample = elapsedMs === 0 ? sortAscending(this.inOrder.slice(-BASELINE_TURNS)) : this.sorted;
-    const from = elapsedMs === 0 ? 0 : this.firstAbove(elapsedMs);
-    if (sample.length - from < FEWEST_SURVIVORS)
+  predict(elapsedMs: number): Quantiles {
+    const sample = elapsedMs === 0 ? sortAscending(this.inOrderMs.slice(-BASELINE_TURNS)) : this.sortedMs;
+    const from = elapsedMs === 0 ? 0 : this.findFirstAbove(elapsedMs);
+    if (sample.length - from < FEWEST_SURVIVORS) {
       return { p10Ms: elapsedMs / 10, p50Ms: elapsedMs, p90Ms: elapsedMs * 5 };
-    const left = (level: number): number => quantile(sample, level, from) - elapsedMs;
-    return { p10Ms: left(0.1), p50Ms: left(0.5), p90Ms: left(0.9) };
+    }
+    const leftMs = (level: number): number => quantile(sample, level, from) - elapsedMs;
+    return { p10Ms: leftMs(0.1), p50Ms: leftMs(0.5), p90Ms: leftMs(0.9) };
   }
 
-  private firstAbove(durationMs: number): number {
-    let [low, high] = [0, this.sorted.length];
+  /** The index in `sortedMs` of the first longer turn, by binary search. */
+  private findFirstAbove(durationMs: number): number {
+    let low = 0;
+    let high = this.sortedMs.length;
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if ((this.sorted[middle] ?? 0) > durationMs) high = middle;
+      if ((this.sortedMs[middle] ?? 0) > durationMs) high = middle;
       else low = middle + 1;
     }
     return low;
@@ -139,7 +160,7 @@ export type Score = {
   readonly error_factor: number | null;
 };
 
-/** Adds up forecasts. */
+/** Adds up replayed forecasts into one score. */
 export class Scorer {
   private held = 0;
   private loss = 0;
@@ -165,11 +186,11 @@ export class Scorer {
   }
 }
 
-/** Pinball loss on log seconds, summed over the three quantiles. It is least for the true quantiles. */
+/** Pinball loss on log seconds, summed over the three quantiles. The true quantiles have the least expected loss. */
 function pinball({ p10Ms, p50Ms, p90Ms }: Quantiles, actualMs: number): number {
-  const at = (level: number, quantileMs: number): number => {
+  const lossAt = (level: number, quantileMs: number): number => {
     const miss = logSeconds(actualMs) - logSeconds(quantileMs);
     return Math.max(level * miss, (level - 1) * miss);
   };
-  return at(0.1, p10Ms) + at(0.5, p50Ms) + at(0.9, p90Ms);
+  return lossAt(0.1, p10Ms) + lossAt(0.5, p50Ms) + lossAt(0.9, p90Ms);
 }

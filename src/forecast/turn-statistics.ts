@@ -1,3 +1,5 @@
+/** What one person's finished turns have taught, and the hash buckets under which it is filed. */
+
 import type { EventOf } from "../core/events.js";
 import { hashBucket, WORD_BUCKETS } from "../core/hash.js";
 import { quantile, sortAscending } from "../core/statistics.js";
@@ -6,31 +8,35 @@ import { pairCalls } from "../core/turns/turn.js";
 import { BucketMeans, Regression, type Terms } from "./learners.js";
 import { type PastTurn, pastTurnLengthMs, type TurnContext } from "./past-turn.js";
 
-/** How many past durations are kept whole. */
+/** How many of the latest turns have their exact length kept. */
 const RECENT_TURNS = 400;
-/** Fading means of log duration, over about this many turns each. */
+/** There are three fading means of log duration, over about this many turns each. */
 const HORIZONS = [100, 20, 4];
-/** Log seconds of a typical turn and tool call, which stand in until the user's own are known. */
+/** The log seconds of a typical turn and a typical call, which stand in until the person's own are known. */
 const USUAL_TURN_LOG = 4.3;
 const USUAL_CALL_LOG = 0.7;
 
-/** What one person's finished turns have taught. It is a fixed size, however long the history. */
+/** Running statistics of one person's turns. They take a fixed size, however long the history. */
 export class TurnStatistics {
   static readonly SIZE = 1 + HORIZONS.length + RECENT_TURNS + Regression.SIZE + 4 * BucketMeans.SIZE;
 
-  /** All of these are relative to the slowest fading mean. */
+  // The next four hold log seconds relative to the person's usual turn, `mean()`.
+  /** What each word of a prompt adds to a turn. */
   readonly words: Regression;
+  /** A turn's length, by the first words of its prompt. */
   readonly leads: BucketMeans;
+  /** A turn's length, by each of `settingBuckets`. */
   readonly settings: BucketMeans;
-  /** After a call, the time that was left in the turn once it returned. */
+  /** The time that was left in a turn once a call had returned, by `callBucket`. */
   readonly leftAfterCall: BucketMeans;
-  /** Absolute: how long the call itself took. */
-  private readonly callLengths: BucketMeans;
 
-  private readonly counter: Float32Array;
-  private readonly means: Float32Array;
-  private readonly recent: Float32Array;
-  private sorted: Float64Array | undefined;
+  /** The log seconds that a call itself took, by `callBucket`. */
+  private readonly callLengths: BucketMeans;
+  private readonly turnCount: Float32Array;
+  private readonly fadingMeans: Float32Array;
+  /** A ring buffer of the latest turns' lengths. */
+  private readonly recentMs: Float32Array;
+  private sortedRecentMs: Float64Array | undefined;
 
   constructor(cells: Float32Array) {
     let used = 0;
@@ -38,9 +44,9 @@ export class TurnStatistics {
       used += size;
       return cells.subarray(used - size, used);
     };
-    this.counter = take(1);
-    this.means = take(HORIZONS.length);
-    this.recent = take(RECENT_TURNS);
+    this.turnCount = take(1);
+    this.fadingMeans = take(HORIZONS.length);
+    this.recentMs = take(RECENT_TURNS);
     this.words = new Regression(take(Regression.SIZE));
     this.leads = new BucketMeans(take(BucketMeans.SIZE));
     this.settings = new BucketMeans(take(BucketMeans.SIZE));
@@ -49,79 +55,80 @@ export class TurnStatistics {
   }
 
   get turns(): number {
-    return this.counter[0] ?? 0;
+    return this.turnCount[0] ?? 0;
   }
 
-  /** Mean log seconds: 0 is the slowest-fading mean, and 2 the quickest. */
+  /** The mean log seconds of a turn. `horizon` is an index into `HORIZONS`: 0 fades the slowest, and 2 the quickest. */
   mean(horizon = 0): number {
-    return USUAL_TURN_LOG + (this.means[horizon] ?? 0);
+    return USUAL_TURN_LOG + (this.fadingMeans[horizon] ?? 0);
   }
 
+  /** The mean log seconds of the calls in a bucket. */
   callLength(bucket: number): number {
     return this.callLengths.mean(bucket, USUAL_CALL_LOG, 1);
   }
 
-  /** The share of recent turns that ran this long, and log quantiles of the time that they had left. */
+  /** The share of recent turns that ran longer than `elapsedMs`, and the P10, P50 and P90 of their log seconds left. */
   survivors(elapsedMs: number): { share: number; logs: number[] } {
-    this.sorted ??= sortAscending(this.recent.subarray(0, this.turns));
-    const first = this.sorted.findIndex((durationMs) => durationMs > elapsedMs);
-    const longer = this.sorted.subarray(first < 0 ? this.sorted.length : first);
-    // With few left to go by, a turn is expected to run about as long again.
-    const trust = longer.length / (longer.length + 5);
+    this.sortedRecentMs ??= sortAscending(this.recentMs.subarray(0, this.turns));
+    const sortedMs = this.sortedRecentMs;
+    const firstLonger = sortedMs.findIndex((durationMs) => durationMs > elapsedMs);
+    const longerMs = sortedMs.subarray(firstLonger < 0 ? sortedMs.length : firstLonger);
+    const trust = longerMs.length / (longerMs.length + 5);
     const logs = [0.1, 0.5, 0.9].map((level) => {
-      const guess = logSeconds(elapsedMs + 40_000) + 4.5 * (level - 0.6);
-      return trust > 0 ? trust * logSeconds(quantile(longer, level) - elapsedMs) + (1 - trust) * guess : guess;
+      // With few longer turns to go by, a turn is expected to run about as long again.
+      const priorLog = logSeconds(elapsedMs + 40_000) + 4.5 * (level - 0.6);
+      if (longerMs.length === 0) return priorLog;
+      return trust * logSeconds(quantile(longerMs, level) - elapsedMs) + (1 - trust) * priorLog;
     });
-    return { share: (longer.length + 1) / (this.sorted.length + 1), logs };
+    return { share: (longerMs.length + 1) / (sortedMs.length + 1), logs };
   }
 
   learn(pastTurn: PastTurn): void {
     const durationMs = pastTurnLengthMs(pastTurn);
-    const usual = this.mean();
-    const excess = logSeconds(durationMs) - usual;
+    const usualLog = this.mean();
+    const excess = logSeconds(durationMs) - usualLog;
     this.words.learn(allTerms(pastTurn), excess);
     const lead = pastTurn.opening?.features?.lead;
     if (lead !== undefined) this.leads.add(lead, excess);
-    for (const bucket of settingBuckets(pastTurn)) if (bucket !== undefined) this.settings.add(bucket, excess);
-
-    // One long turn has hundreds of calls, and must not outvote the others: each kind of call counts once in it.
-    const leftAfter = new Map<number, { total: number; calls: number }>();
-    for (const { call, endedAtMs } of pairCalls(pastTurn.turn)) {
-      if (endedAtMs === null) continue;
-      const bucket = callBucket(call);
-      this.callLengths.add(bucket, logSeconds(endedAtMs - call.atMs));
-      const { total = 0, calls = 0 } = leftAfter.get(bucket) ?? {};
-      leftAfter.set(bucket, { total: total + logSeconds(pastTurn.turn.endedAtMs - endedAtMs), calls: calls + 1 });
+    for (const bucket of settingBuckets(pastTurn)) {
+      if (bucket !== undefined) this.settings.add(bucket, excess);
     }
-    for (const [bucket, { total, calls }] of leftAfter) this.leftAfterCall.add(bucket, total / calls - usual);
+    this.learnCalls(pastTurn, usualLog);
 
     for (const [index, horizon] of HORIZONS.entries()) {
       const step = (logSeconds(durationMs) - this.mean(index)) / Math.min(horizon, this.turns + 2);
-      this.means[index] = (this.means[index] ?? 0) + step;
+      this.fadingMeans[index] = (this.fadingMeans[index] ?? 0) + step;
     }
-    this.recent[this.turns % RECENT_TURNS] = durationMs;
-    this.counter[0] = this.turns + 1;
-    this.sorted = undefined;
+    this.recentMs[this.turns % RECENT_TURNS] = durationMs;
+    this.turnCount[0] = this.turns + 1;
+    this.sortedRecentMs = undefined;
+  }
+
+  private learnCalls({ turn }: PastTurn, usualLog: number): void {
+    const leftByBucket = new Map<number, { totalLog: number; calls: number }>();
+    for (const { call, endedAtMs } of pairCalls(turn)) {
+      if (endedAtMs === null) continue;
+      const bucket = callBucket(call);
+      this.callLengths.add(bucket, logSeconds(endedAtMs - call.atMs));
+      const left = leftByBucket.get(bucket) ?? { totalLog: 0, calls: 0 };
+      left.totalLog += logSeconds(turn.endedAtMs - endedAtMs);
+      left.calls++;
+      leftByBucket.set(bucket, left);
+    }
+    // Each kind of call counts once in a turn, so that a long turn's hundreds of calls do not outvote other turns.
+    for (const [bucket, { totalLog, calls }] of leftByBucket) {
+      this.leftAfterCall.add(bucket, totalLog / calls - usualLog);
+    }
   }
 }
 
-/** "Yes, do that" says nothing by itself, so the shorter a prompt is, the more the reply before it counts. */
-const SHORT_PROMPT_CHARS = 60;
-
-/** The words that describe the task: the prompt's, and those that ended the reply before it. */
-export function wordTerms({ opening, chatSoFar }: TurnContext): Terms {
-  const features = opening?.features;
-  if (!features) return [];
-  const spread = (buckets: readonly number[] = [], weight: number, shift: number): Terms =>
-    buckets.map((bucket) => [(bucket + shift) % WORD_BUCKETS, weight / Math.sqrt(buckets.length + 2)]);
-  return [
-    ...spread(features.words, 1.5, 0),
-    ...spread(features.lead === undefined ? [] : [features.lead], 1.7, 1),
-    ...spread(chatSoFar?.lastReply?.words, (1.5 * SHORT_PROMPT_CHARS) / (SHORT_PROMPT_CHARS + features.chars), 2),
-  ];
+/** The bucket of a call: a shell call's program, or any other call's tool. */
+export function callBucket(call: EventOf<"call">): number {
+  return call.program ?? hashBucket(call.tool);
 }
 
-/** The buckets of what stays the same from turn to turn. */
+/** The buckets of what stays the same from turn to turn, in a fixed order. An unknown setting has no bucket. */
 export function settingBuckets({ source, project, opening, chatSoFar }: TurnContext): (number | undefined)[] {
   const settings = {
     project,
@@ -133,9 +140,24 @@ export function settingBuckets({ source, project, opening, chatSoFar }: TurnCont
   return Object.entries(settings).map(([name, value]) => (value ? hashBucket(`${name} ${value}`) : undefined));
 }
 
-/** A shell call is known by its program, and any other by its tool. */
-export function callBucket(call: EventOf<"call">): number {
-  return call.program ?? hashBucket(call.tool);
+/** At this length of prompt, the reply before it has half its weight. "Yes, do that" says nothing without that reply. */
+const SHORT_PROMPT_CHARS = 60;
+
+/** The words that describe the task: the prompt's, its first words as one, and those that ended the reply before it. */
+export function wordTerms({ opening, chatSoFar }: TurnContext): Terms {
+  const prompt = opening?.features;
+  if (!prompt) return [];
+  const replyWeight = (1.5 * SHORT_PROMPT_CHARS) / (SHORT_PROMPT_CHARS + prompt.chars);
+  return [
+    ...toTerms(prompt.words ?? [], 1.5, 0),
+    ...toTerms(prompt.lead === undefined ? [] : [prompt.lead], 1.7, 1),
+    ...toTerms(chatSoFar?.lastReply?.words ?? [], replyWeight, 2),
+  ];
+}
+
+/** Spreads a weight over buckets. `shift` moves the buckets, so that a word in a prompt and in a reply are two terms. */
+function toTerms(buckets: readonly number[], weight: number, shift: number): Terms {
+  return buckets.map((bucket) => [(bucket + shift) % WORD_BUCKETS, weight / Math.sqrt(buckets.length + 2)]);
 }
 
 const CIRCUMSTANCE_WEIGHT = 0.7;
@@ -143,12 +165,16 @@ const CIRCUMSTANCE_WEIGHT = 0.7;
 /** The words with their circumstances, so that a word is not blamed for a slow chat, model or kind of prompt. */
 export function allTerms(context: TurnContext): Terms {
   const { chat, opening, chatSoFar } = context;
-  const length = (chars: number | undefined): number => Math.round(Math.log1p(chars ?? 0) * 1.5);
   const circumstances = [
     `chat ${chat}`,
-    `prompt ${length(opening?.features?.chars)} ${opening?.features?.asks}`,
-    `reply ${length(chatSoFar?.lastReply?.chars)} ${chatSoFar?.lastReply?.asks}`,
+    `prompt ${classifyLength(opening?.features?.chars)} ${opening?.features?.asks}`,
+    `reply ${classifyLength(chatSoFar?.lastReply?.chars)} ${chatSoFar?.lastReply?.asks}`,
   ].map(hashBucket);
-  const known = [...circumstances, ...settingBuckets(context)].filter((bucket) => bucket !== undefined);
-  return [...wordTerms(context), ...known.map((bucket) => [bucket, CIRCUMSTANCE_WEIGHT] as const)];
+  const buckets = [...circumstances, ...settingBuckets(context)].filter((bucket) => bucket !== undefined);
+  return [...wordTerms(context), ...buckets.map((bucket) => [bucket, CIRCUMSTANCE_WEIGHT] as const)];
+}
+
+/** A coarse class for a text's length. Each class is about twice as long as the one before. */
+function classifyLength(chars = 0): number {
+  return Math.round(Math.log1p(chars) * 1.5);
 }
