@@ -140,21 +140,24 @@ type Logged =
       /** The report counts as many denied calls as calls made. */
       readonly allDenied?: true;
       /**
-       * What a success holds: an `answer`; `no-answer`; none because the model's reply was `cut` at a call; `no-request`
-       * to the model and no output; or the client's word that it `rejected` the prompt.
+       * What a success holds: an `answer`; `no-answer`; none because the model's reply was `cut` at a call;
+       * `no-request` to the model and no output; or the client's word that it `rejected` the prompt.
        */
       readonly holds?: "answer" | "no-answer" | "cut" | "no-request" | "rejected";
     }
   /** The client's message that it killed background work. */
   | { readonly kind: "kill-message"; readonly task?: TaskType; readonly label?: number; readonly afterMs?: number }
-  /** `byMs` is when the log's file was last written. It orders a run with no times, and is never shown as the run's time. */
+  /**
+   * `byMs` is when the log's file was last written. It orders a run with no times, and is never shown as the run's
+   * time.
+   */
   | { readonly kind: "logged"; readonly byMs: number };
 
 /** Annotations tell where time went and what it produced. They change no turn. */
 type AnnotationData =
   /**
-   * An overhead that ended at this event's time. With no `forMs`, it began at the step before. `hook` is the name of the
-   * agent's hook event, such as `Stop`.
+   * An overhead that ended at this event's time. With no `forMs`, it began at the step before. `hook` is the name of
+   * the agent's hook event, such as `Stop`.
    */
   | {
       readonly kind: "spent";

@@ -35,12 +35,17 @@ export function assignSharedHistory(
   return inheritance;
 }
 
-/** Some formats make their keys of times, so two unrelated chats that a script prompted at once share just that prompt. */
+/**
+ * Some formats make their keys of times, so two unrelated chats that a script prompted at once share just that prompt.
+ */
 function isLonePrompt([from, to]: IndexRange, main: readonly ChatEvent[]): boolean {
   return to - from === 1 && to < main.length && main[from]?.kind === "prompt";
 }
 
-/** Which chat owns what two share. The order is total and rests on events alone, so the order of imports changes nothing. */
+/**
+ * Which chat owns what two share. The order is total and rests on events alone, so the order of imports changes
+ * nothing.
+ */
 function comparePrecedence(a: Relative, b: Relative): number {
   return (
     firstOpenerMs(a) - firstOpenerMs(b) ||
@@ -65,7 +70,9 @@ function lastEventMs({ main }: Relative): number {
   return main.at(-1)?.atMs ?? 0;
 }
 
-/** A chat's own events. Where they begin in the middle of an inherited turn, a `wake` is added to open a turn for them. */
+/**
+ * A chat's own events. Where they begin in the middle of an inherited turn, a `wake` is added to open a turn for them.
+ */
 export function withoutInherited(events: readonly ChatEvent[], inherited: Inherited): ChatEvent[] {
   const inheritedEvents = new Set(inherited.flatMap(([from, to]) => events.slice(from, to)));
   const own: ChatEvent[] = [];

@@ -1,6 +1,8 @@
 /** Hashes of ids and words. They are stored, so they must never change. */
 
-/** A 48-bit key: two 32-bit multiplicative hashes, mixed. It fits a JSON number exactly. The salt may be another key. */
+/**
+ * A 48-bit key: two 32-bit multiplicative hashes, mixed. It fits a JSON number exactly. The salt may be another key.
+ */
 export function hashKey(id: string, salt = 0): number {
   let low = 0x811c9dc5 ^ salt;
   let high = 0x9e3779b9 ^ (salt / 2 ** 32);
@@ -12,7 +14,9 @@ export function hashKey(id: string, salt = 0): number {
   return (mix(high ^ mix(low)) >>> 16) * 2 ** 32 + (mix(low ^ high) >>> 0);
 }
 
-/** The `ref` that pairs events inside one chat, such as a call and its result. 24 bits are plenty. 0 stands for no id. */
+/**
+ * The `ref` that pairs events inside one chat, such as a call and its result. 24 bits are plenty. 0 stands for no id.
+ */
 export function hashRef(id: unknown): number {
   return typeof id === "string" && id !== "" ? (hashKey(id) % 2 ** 24) + 1 : 0;
 }

@@ -3,7 +3,9 @@
 import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
 import { hasWords } from "./privacy/text-features.js";
 
-/** Joins lists of events end to end. A record that is written again, as compaction does, counts where it first stood. */
+/**
+ * Joins lists of events end to end. A record that is written again, as compaction does, counts where it first stood.
+ */
 export function concatenateEvents(lists: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
   if (lists.length === 1 && lists[0]) return lists[0];
   const seenKeys = new Set<number>();
@@ -85,7 +87,8 @@ function chooseCopy(stored: ChatEvent, read: ChatEvent): ChatEvent {
 
 /**
  * When a newer reader has read a file again, gives those of the older reader's events whose records have gone from the
- * file. A record is recognised by its key or by its time. `recordTimesMs` has the times of all the records that were read.
+ * file. A record is recognised by its key or by its time. `recordTimesMs` has the times of all the records that were
+ * read.
  */
 export function keepEventsOfGoneRecords(
   older: readonly ChatEvent[],

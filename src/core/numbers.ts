@@ -17,7 +17,10 @@ export function percent(share: number): string {
 
 export type DecimalMark = "." | ",";
 
-/** A number with each decimal mark. The groups are its whole part, its thousands separator, its fraction and its exponent. */
+/**
+ * A number with each decimal mark. The groups are its whole part, its thousands separator, its fraction and its
+ * exponent.
+ */
 const SPELLINGS: Readonly<Record<DecimalMark, RegExp>> = {
   ".": /^(\d+|[1-9]\d{0,2}([,'\u2019 ])(?:\d{2,3}\2)*\d{3}|(?=\.\d))(?:\.(\d*))?(e[+-]?\d+)?$/i,
   ",": /^(\d+|[1-9]\d{0,2}([.'\u2019 ])(?:\d{3}\2)*\d{3}|(?=,\d))(?:,(\d*))?(e[+-]?\d+)?$/i,

@@ -3,7 +3,9 @@
 /** Control characters, line separators and the marks that change the direction of text. */
 export const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
-/** The invisible marks that ordinary Arabic and Hebrew text holds. They are dropped, since it reads well without them. */
+/**
+ * The invisible marks that ordinary Arabic and Hebrew text holds. They are dropped, since it reads well without them.
+ */
 const DIRECTION_MARK = /[\u061c\u200e\u200f]/;
 
 /** Text from a transcript, a flag or a file name, made safe for one line of a terminal, a page or a notice. */

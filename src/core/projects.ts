@@ -154,7 +154,9 @@ function joinByPathAndRemote(locations: readonly ResolvedLocation[]): Repository
   return index;
 }
 
-/** Adds placeless locations to the index. Each joins the repository with its remote, or else the only one of its name. */
+/**
+ * Adds placeless locations to the index. Each joins the repository with its remote, or else the only one of its name.
+ */
 function joinByName(placeless: readonly ResolvedLocation[], index: RepositoryIndex): void {
   const placedByName = groupBy(index.remotesByPath.keys(), foldedName);
   const unplacedByName = new Map<string, string>();
@@ -212,7 +214,9 @@ export function isProjectGuessed({ project, cwd }: Location): boolean {
 /** A worktree inside or beside its repository: `api/.claude/worktrees/fix`, `api.worktrees/fix`. */
 const INSIDE_OR_BESIDE = /^(.+?)(?:\/(?:\.claude\/worktrees|\.conductor|\.git\/worktrees)|\/?\.worktrees)\/./;
 
-/** A pool is a folder in which a tool keeps the worktrees of many repositories. Captures the pool, and the path below. */
+/**
+ * A pool is a folder in which a tool keeps the worktrees of many repositories. Captures the pool, and the path below.
+ */
 const POOL = /^(.+?\/(?:(?:[^/]+-)?worktrees|conductor\/workspaces))\/(.+)/;
 
 /** `api-worktrees` may be the pool of one repository, unless it is named for a well-known tool. */

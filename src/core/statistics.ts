@@ -18,7 +18,9 @@ export function sortAscending(values: ArrayLike<number>): Float64Array {
 /** An 80% window and its median. */
 export type Quantiles = { readonly p10Ms: number; readonly p50Ms: number; readonly p90Ms: number };
 
-/** A quantile of the sorted values from index `from` on, or NaN if there are none. It interpolates, as PERCENTILE does. */
+/**
+ * A quantile of the sorted values from index `from` on, or NaN if there are none. It interpolates, as PERCENTILE does.
+ */
 export function quantile(sorted: ArrayLike<number>, level: number, from = 0): number {
   const position = from + level * (sorted.length - from - 1);
   const below = sorted[Math.floor(position)] ?? Number.NaN;
@@ -65,7 +67,9 @@ type SamplesByChat = readonly (readonly Sample[])[];
 /** Prepares one side, and returns a function that gives its statistic when chat `i` is counted `copies[i]` times. */
 export type Statistic = (side: SamplesByChat) => (copies: Uint32Array) => number;
 
-/** Each side's statistic, and the ratio b ÷ a. `low` and `high` bound its 95% interval, and are null with too few chats. */
+/**
+ * Each side's statistic, and the ratio b ÷ a. `low` and `high` bound its 95% interval, and are null with too few chats.
+ */
 export type Difference = Readonly<Record<"a" | "b" | "ratio" | "low" | "high", number | null>>;
 
 /** A comparison gets an interval only if each side has this many chats. */

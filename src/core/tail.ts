@@ -1,6 +1,6 @@
 /**
- * A long chat is cut before one of its latest turns, into a summary of the earlier turns (the head) and the later events
- * (the tail). Adding to the chat then needs only those two, and not every event.
+ * A long chat is cut before one of its latest turns, into a summary of the earlier turns (the head) and the later
+ * events (the tail). Adding to the chat then needs only those two, and not every event.
  */
 
 import type { Chat, Head, RawChat } from "./chat.js";

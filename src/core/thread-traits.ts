@@ -1,6 +1,7 @@
 /**
- * How the rules for turns, causes, forks and forgetting vary with the kind of thread. The store and the core cannot ask a
- * `Format`, since the archive outlives its files. They ask for one of these traits, and never whether a thread is a table's.
+ * How the rules for turns, causes, forks and forgetting vary with the kind of thread. The store and the core cannot ask
+ * a `Format`, since the archive outlives its files. They ask for one of these traits, and never whether a thread is a
+ * table's.
  */
 
 import { TABLE_THREAD } from "./events.js";

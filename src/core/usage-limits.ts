@@ -19,7 +19,9 @@ export type StatedLimit = Omit<LimitSample, "seenAtMs">;
 /** A limit that is used this far is worth a warning. */
 export const NEARLY_USED_PERCENT = 90;
 
-/** Stated resets this close together are one reset. In real histories, those of one period lay up to 12 minutes apart. */
+/**
+ * Stated resets this close together are one reset. In real histories, those of one period lay up to 12 minutes apart.
+ */
 export const RESET_JITTER_MS = 15 * MINUTE_MS;
 
 /**

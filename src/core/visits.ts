@@ -1,4 +1,6 @@
-/** A visit is a turn that starts outside the repository in which its chat began. This says which project it counts for. */
+/**
+ * A visit is a turn that starts outside the repository in which its chat began. This says which project it counts for.
+ */
 
 import { comparablePath, isHomeOrAbove, isWithin } from "./paths.js";
 import {
@@ -53,8 +55,8 @@ export function findVisitedProjects(
 }
 
 /**
- * The repositories that a visit may be to, the likeliest first. Where git could not place the visited folder, any folder
- * above it may be the project, short of a home folder or a folder that also holds the chat's own project.
+ * The repositories that a visit may be to, the likeliest first. Where git could not place the visited folder, any
+ * folder above it may be the project, short of a home folder or a folder that also holds the chat's own project.
  */
 export function listVisitedRepositories(visit: Location, start: Location): string[] {
   if (visit.project === null) return [];
@@ -74,7 +76,9 @@ function parentFolder(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf("/")));
 }
 
-/** The repository whose branch a turn is on. A folder inside the chat's own repository is on that repository's branch. */
+/**
+ * The repository whose branch a turn is on. A folder inside the chat's own repository is on that repository's branch.
+ */
 export function findTurnRepository(visited: Location | undefined, start: Location): string | null {
   return visited?.project && !isWithin(visited.project, start.project ?? "") ? visited.project : start.project;
 }

@@ -7,7 +7,9 @@ import { logSeconds } from "../core/turns/chat-so-far.js";
 export const LEVELS = [0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975] as const;
 
 const LEVEL_LOG_ODDS = LEVELS.map(logOdds);
-/** The least step between two quantiles. It keeps them strictly increasing, so that the distribution can be inverted. */
+/**
+ * The least step between two quantiles. It keeps them strictly increasing, so that the distribution can be inverted.
+ */
 const LEAST_STEP = 0.01;
 
 /** The time until attention is next needed. */
@@ -68,7 +70,9 @@ function interpolate(xs: readonly number[], ys: readonly number[], x: number): n
   return y0 + ((x - x0) * (y1 - y0)) / (x1 - x0);
 }
 
-/** The correlation between the log errors of one queue's turns. Without it, an 80% window holds under 70% of the time. */
+/**
+ * The correlation between the log errors of one queue's turns. Without it, an 80% window holds under 70% of the time.
+ */
 const CORRELATION = 0.2;
 const DRAWS = 4000;
 /** No draw goes further into a tail than this level, since the tails are extrapolated and not measured. */

@@ -30,7 +30,9 @@ type Features = {
   readonly values: readonly number[];
 };
 
-/** True counts as 1. False and undefined count as 0, so `condition && number` is a feature that applies only sometimes. */
+/**
+ * True counts as 1. False and undefined count as 0, so `condition && number` is a feature that applies only sometimes.
+ */
 type FeatureValue = number | boolean | undefined;
 
 export function computeFeatures(
@@ -83,7 +85,9 @@ function scaleCount(amount: number): number {
   return Math.log1p(amount) / 2;
 }
 
-/** Words that show a kind of request. The network can weigh a kind together with the chat so far, unlike a single word. */
+/**
+ * Words that show a kind of request. The network can weigh a kind together with the chat so far, unlike a single word.
+ */
 const CUES = [
   "commit push",
   "pr merge rebase",

@@ -23,8 +23,9 @@ export const FEWEST_TURNS = 20;
 const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
 
 /**
- * Recalibration is online quantile tracking: after each outcome, a quantile's shift moves by this many log seconds times
- * (its level − whether the outcome fell below it), and so rests where the level holds. A project's adds to the person's.
+ * Recalibration is online quantile tracking: after each outcome, a quantile's shift moves by this many log seconds
+ * times (its level − whether the outcome fell below it), and so rests where the level holds. A project's adds to the
+ * person's.
  */
 const SHIFT_RATE = { person: 0.03, project: 0.02 };
 
@@ -110,7 +111,9 @@ export class Forecaster {
     return made < FEWEST_TURNS ? null : held / made;
   }
 
-  /** Learns a finished turn, after forecasting it to see the errors. Turns must come in the order in which they ended. */
+  /**
+   * Learns a finished turn, after forecasting it to see the errors. Turns must come in the order in which they ended.
+   */
   learn(pastTurn: PastTurn): void {
     if (this.statistics.turns >= FEWEST_TURNS) {
       // Only the first and the last guess count, so that a turn with many does not outvote the others.
@@ -174,7 +177,9 @@ export class Forecaster {
     return this.corrections[elapsedMs > 0 ? "midTurn" : "start"];
   }
 
-  /** Log seconds at each of `LEVELS`: the anchor, the correction, the network's output, and the calibration's shifts. */
+  /**
+   * Log seconds at each of `LEVELS`: the anchor, the correction, the network's output, and the calibration's shifts.
+   */
   private predictLogs(
     moment: ForecastInput,
     features = computeFeatures(moment, this.statistics, this.model),
@@ -196,7 +201,9 @@ export function listCheckpoints(pastTurn: PastTurn): number[] {
   return CHECKPOINTS_MS.filter((elapsedMs) => elapsedMs < pastTurnLengthMs(pastTurn));
 }
 
-/** The guess that holds at a moment. If its model is unknown, the forecaster takes it for the model that guessed last. */
+/**
+ * The guess that holds at a moment. If its model is unknown, the forecaster takes it for the model that guessed last.
+ */
 export function findGuessAt({ context, elapsedMs, guessMs }: ForecastInput): Guess | undefined {
   const { turn, chatSoFar, startedAtMs } = context;
   const atMs = startedAtMs + elapsedMs;

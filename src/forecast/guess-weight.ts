@@ -1,7 +1,8 @@
 /**
- * What a model's guess is worth. In logarithms, a guess *leads* history's median by some amount, and the outcome *misses*
- * that median by another. The mean lead, less the mean miss, is the model's bias. History is right on the whole, so
- * the mean miss counts only once there are many. What is left of a lead predicts the miss by some slope, its *worth*.
+ * What a model's guess is worth. In logarithms, a guess *leads* history's median by some amount, and the outcome
+ * *misses* that median by another. The mean lead, less the mean miss, is the model's bias. History is right on the
+ * whole, so the mean miss counts only once there are many. What is left of a lead predicts the miss by some slope, its
+ * *worth*.
  */
 
 import { logSeconds } from "../core/turns/chat-so-far.js";
@@ -32,7 +33,10 @@ const MOST_SHIFT = Math.log(30);
 /** One normal component of a mixture prior. */
 type Component = { readonly chance: number; readonly mean: number; readonly spread: number };
 
-/** The prior for a model's usual lead. Told the typical time, an agent stays near it. If not, it quotes a person's hours. */
+/**
+ * The prior for a model's usual lead. Told the typical time, an agent stays near it. If not, it tends to quote a person's
+ * hours.
+ */
 const USUAL_LEAD_PRIOR: readonly Component[] = [
   { chance: 0.85, mean: 0, spread: 0.15 },
   { chance: 0.15, mean: 0.5, spread: 1.5 },
@@ -46,7 +50,9 @@ export function learnGuess(sums: Float32Array, lead: number, miss: number): void
   }
 }
 
-/** How far a guess with this `lead` should move and narrow a forecast, given the sums of its model's earlier guesses. */
+/**
+ * How far a guess with this `lead` should move and narrow a forecast, given the sums of its model's earlier guesses.
+ */
 export function weighGuess(sums: ArrayLike<number>, lead: number, prior: GuessPrior): Adjustment {
   const [guesses = 0, leads = 0, misses = 0, leadSquares = 0, products = 0, missSquares = 0] = Array.from(sums);
 

@@ -1,4 +1,6 @@
-/** Small online learners. Each keeps its numbers in `cells`, a slice of one array, so that all are saved as one value. */
+/**
+ * Small online learners. Each keeps its numbers in `cells`, a slice of one array, so that all are saved as one value.
+ */
 
 import { hashKey, WORD_BUCKETS } from "../core/hash.js";
 
@@ -71,7 +73,9 @@ export class Regression {
   }
 }
 
-/** A record of `width` numbers for each of the names last learned from, the latest first. A key precedes each record. */
+/**
+ * A record of `width` numbers for each of the names last learned from, the latest first. A key precedes each record.
+ */
 export class RecentRecords {
   static sizeOf(records: number, width: number): number {
     return records * (width + 1);

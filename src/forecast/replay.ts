@@ -1,4 +1,6 @@
-/** Replays a history, making each forecast from only what was known then, and scores the forecasts against a baseline. */
+/**
+ * Replays a history, making each forecast from only what was known then, and scores the forecasts against a baseline.
+ */
 
 import type { Guess } from "../core/events.js";
 import { type Quantiles, quantile, sortAscending } from "../core/statistics.js";
@@ -117,7 +119,9 @@ const BASELINE_TURNS = 200;
 /** With fewer turns that ran as long, the baseline expects a turn to run about as long again. */
 const FEWEST_SURVIVORS = 5;
 
-/** What a forecast has to beat: plain quantiles of the last 200 turns or, mid-turn, of all the turns that ran longer. */
+/**
+ * What a forecast has to beat: plain quantiles of the last 200 turns or, mid-turn, of all the turns that ran longer.
+ */
 class Baseline {
   private readonly inOrderMs: number[] = [];
   private readonly sortedMs: number[] = [];

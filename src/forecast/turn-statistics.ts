@@ -140,7 +140,9 @@ export function settingBuckets({ source, project, opening, chatSoFar }: TurnCont
   return Object.entries(settings).map(([name, value]) => (value ? hashBucket(`${name} ${value}`) : undefined));
 }
 
-/** At this length of prompt, the reply before it has half its weight. "Yes, do that" says nothing without that reply. */
+/**
+ * At this length of prompt, the reply before it has half its weight. "Yes, do that" says nothing without that reply.
+ */
 const SHORT_PROMPT_CHARS = 60;
 
 /** The words that describe the task: the prompt's, its first words as one, and those that ended the reply before it. */
@@ -155,7 +157,9 @@ export function wordTerms({ opening, chatSoFar }: TurnContext): Terms {
   ];
 }
 
-/** Spreads a weight over buckets. `shift` moves the buckets, so that a word in a prompt and in a reply are two terms. */
+/**
+ * Spreads a weight over buckets. `shift` moves the buckets, so that a word in a prompt and in a reply are two terms.
+ */
 function toTerms(buckets: readonly number[], weight: number, shift: number): Terms {
   return buckets.map((bucket) => [(bucket + shift) % WORD_BUCKETS, weight / Math.sqrt(buckets.length + 2)]);
 }

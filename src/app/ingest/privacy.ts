@@ -3,7 +3,7 @@
 import { groupBy } from "../../core/collections.js";
 import { isOwnThread } from "../../core/events.js";
 import { withoutWords } from "../../core/privacy/text-features.js";
-import { createVisitJudge, findUnwantedRuns, type VisitJudge, withhold } from "../../core/privacy/withholding.js";
+import { createVisitJudge, findUnwantedStretches, type VisitJudge, withhold } from "../../core/privacy/withholding.js";
 import type { Location } from "../../core/projects.js";
 import { dropLimitSamples } from "../../store/archive/limit-samples.js";
 import { loadThreadRows } from "../../store/archive/read-threads.js";
@@ -127,7 +127,7 @@ export async function screenVisits(
 /** A copy of a thread without its title and its unwanted turns' details. Undefined if it made no unwanted visit. */
 function withholdTurns(thread: ThreadUpdate, isUnwanted: (visit: Location) => boolean): ThreadUpdate[] | undefined {
   const events = hasVisits(thread.events) ? unpackEvents(thread.events) : [];
-  const unwanted = new Set(findUnwantedRuns(events, isUnwanted).flat());
+  const unwanted = new Set(findUnwantedStretches(events, isUnwanted).flat());
   const untitled = { ...thread, title: null };
   if (unwanted.size > 0) {
     const allowed = events.map((event) => (unwanted.has(event) ? withhold(event) : event));

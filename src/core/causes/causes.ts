@@ -4,8 +4,8 @@ import { sum } from "../statistics.js";
 import { seconds } from "../time/figures.js";
 
 /**
- * The one table of causes. Where several apply to an instant, the lowest `rank` wins. Each is a column of the store, the
- * views, the exports and the JSON, in this order, so a new cause goes last. `segments.ts` says when each applies.
+ * The one table of causes. Where several apply to an instant, the lowest `rank` wins. Each is a column of the store,
+ * the views, the exports and the JSON, in this order, so a new cause goes last. `segments.ts` says when each applies.
  */
 export const CAUSES = [
   // A wait for approval costs time only while nothing else runs, so every running cause outranks it.

@@ -16,8 +16,8 @@ const CLOSING_MS = 2000;
 const UNASKING_MODES: readonly (string | undefined)[] = ["bypassPermissions", "never", "dontAsk"];
 
 /**
- * A claim says that some time was spent on a cause. `presumed` is the weakest claim: time with no evidence, which goes to
- * the model unless anything else claims it.
+ * A claim says that some time was spent on a cause. `presumed` is the weakest claim: time with no evidence, which goes
+ * to the model unless anything else claims it.
  */
 type Claim = Cause | "presumed";
 

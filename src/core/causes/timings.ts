@@ -1,4 +1,6 @@
-/** How long each thing that a turn waited for took: its commands, subagents, hooks, approvals and the model's replies. */
+/**
+ * How long each thing that a turn waited for took: its commands, subagents, hooks, approvals and the model's replies.
+ */
 
 import { type Call, isModelOutput } from "../events.js";
 import { findTurnModel, runsShellCommand } from "../turns/turn.js";
@@ -7,8 +9,8 @@ import type { CallRun, Overhead, TurnFacts } from "./turn-facts.js";
 import { LONGEST_REPLY_MS } from "./turn-facts.js";
 
 /**
- * `outside` is the part of a hook's time that lay before or after the turn. An `approval` is named for what waited to be
- * approved: edits, a command or a tool.
+ * `outside` is the part of a hook's time that lay before or after the turn. An `approval` is named for what waited to
+ * be approved: edits, a command or a tool.
  */
 export type TimingKind = "command" | "subagent" | "hook" | "outside" | "approval" | "compaction";
 
@@ -80,7 +82,8 @@ function timeOverheads({ turn, overheads }: TurnFacts): Timing[] {
     const insideMs = Math.max(0, Math.min(endMs, turn.endedAtMs) - Math.max(startMs, turn.startedAtMs));
     // A hook that ran before the turn is dated at the turn's start, so that both fall on the same day.
     const atMs = Math.max(startMs, turn.startedAtMs);
-    // Only the part inside the turn counts: before a compaction that the person asked for, the time is the person's own.
+    // Only the part inside the turn counts: before a compaction that the person asked for, the time is the person's
+    // own.
     if (on === "compaction" && insideMs > 0) timings.push({ kind: on, name: "", atMs, lengthMs: insideMs });
     if (on !== "hooks") continue;
     timings.push({ kind: "hook", name: hook, atMs, lengthMs });
@@ -125,7 +128,10 @@ export function findAskingCall(
 
 export type ReplyLengths = readonly (readonly [lengthMs: number, tokens: number])[];
 
-/** The length and output tokens of each reply. A turn is filed under its first model, so other models' replies are left out. */
+/**
+ * The length and output tokens of each reply. A turn is filed under its first model, so other models' replies are left
+ * out.
+ */
 export function measureReplies(facts: TurnFacts): ReplyLengths {
   const model = findTurnModel(facts.turn);
   return timeReplies(facts)
@@ -141,7 +147,9 @@ type TimedReply = {
   tokens: number;
 };
 
-/** The turn's replies whose length is known. A hook, a compaction or a retry before a reply is not part of the reply. */
+/**
+ * The turn's replies whose length is known. A hook, a compaction or a retry before a reply is not part of the reply.
+ */
 function timeReplies({ steps, overheads, annotations, isOpaque }: TurnFacts): TimedReply[] {
   if (isOpaque) return [];
   const replies: TimedReply[] = [];

@@ -1,11 +1,16 @@
-/** Many agents name a chat after a prompt, and nem stores no prompt. This file tells whether a title copies a prompt. */
+/**
+ * Many agents name a chat after a prompt, and nem stores no prompt. This file tells whether a title copies a prompt.
+ */
 
 import type { TextFeatures } from "../events.js";
 import { extractPromptFeatures } from "./text-features.js";
 
 /** The fewest letters and digits that prove a title to be a cut prompt. `issue 36` can begin a prompt by chance. */
 const SHORTEST_CUT_CHARS = 12;
-/** A title with this many letters and digits is not in a prompt by chance. A model's own title borrows shorter stretches. */
+/**
+ * A title with this many letters and digits is not in a prompt by chance. A model's own title borrows shorter
+ * stretches.
+ */
 const QUOTATION_CHARS = 32;
 /** A model keeps the titles that it writes shorter than this. */
 const LONGEST_WRITTEN_TITLE_CHARS = 60;
@@ -69,8 +74,8 @@ function beginsAtLine(title: string, lines: readonly string[]): boolean {
 }
 
 /**
- * `repeatsPrompt` for a prompt whose text has gone, from its length and its word buckets. Buckets keep neither order nor
- * letter case, so a title that only has the prompt's words must also look like a copy.
+ * `repeatsPrompt` for a prompt whose text has gone, from its length and its word buckets. Buckets keep neither order
+ * nor letter case, so a title that only has the prompt's words must also look like a copy.
  */
 export function resemblesPrompt(title: string, prompt: TextFeatures): boolean {
   const bareTitle = title.replace(COPY_SUFFIX, "").replace(ELLIPSIS, "");

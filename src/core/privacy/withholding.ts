@@ -1,4 +1,7 @@
-/** Of a turn in an excluded or forgotten project, the store keeps only enough for the turns around it to stay as they are. */
+/**
+ * Of a turn in an excluded or forgotten project, the store keeps only enough for the turns around it to stay as they
+ * are.
+ */
 
 import { type ChatEvent, isOpener } from "../events.js";
 import { comparablePath } from "../paths.js";
@@ -20,7 +23,9 @@ const BLANKS = {
   tokens: undefined,
 } as const;
 
-/** Strips an event down to its time and kind. A commit or a pull request keeps its key, by which a copy is recognised. */
+/**
+ * Strips an event down to its time and kind. A commit or a pull request keeps its key, by which a copy is recognised.
+ */
 export function withhold(event: ChatEvent): ChatEvent {
   const { key, atMs, ref, stated } = event;
   if (event.kind === "commit" || event.kind === "pr") return { key, atMs, ref, kind: "usage", withheld: true };
@@ -33,8 +38,10 @@ export function withhold(event: ChatEvent): ChatEvent {
   };
 }
 
-/** The stretches of events to withhold: each from an opener in an unwanted place up to the next opener that is wanted. */
-export function findUnwantedRuns(
+/**
+ * The stretches of events to withhold: each from an opener in an unwanted place up to the next opener that is wanted.
+ */
+export function findUnwantedStretches(
   events: readonly ChatEvent[],
   isUnwanted: (visit: Location) => boolean,
 ): ChatEvent[][] {

@@ -28,7 +28,9 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   readonly isHeadless: boolean;
   /** The last step of a subagent that has gone on working since the turn ended. */
   readonly delegatedMs?: number;
-  /** Set if the agent stopped with its goal still active. The chat counts as working until this time, and then as done. */
+  /**
+   * Set if the agent stopped with its goal still active. The chat counts as working until this time, and then as done.
+   */
   readonly goesOnByMs?: number;
   /** The process that hooks last named as the chat's, and when. */
   readonly named?: { readonly process: ProcessIdentity; readonly atMs: number };
@@ -87,7 +89,9 @@ export function gatherEvidence(chat: Chat): Evidence & { readonly turn: Turn | n
   };
 }
 
-/** Whether a chat that nobody watches is over: a scheduled chat that is done, or a headless run that stopped or died. */
+/**
+ * Whether a chat that nobody watches is over: a scheduled chat that is done, or a headless run that stopped or died.
+ */
 function hasEnded(chat: Chat, { state, reason, sinceMs }: Observation, isHeadless: boolean): boolean {
   if (!isHeadless) {
     return reason === "done" && chat.turns.length > 0 && chat.turns.every(({ opener }) => opener.unattended);
@@ -142,7 +146,9 @@ const IMPLIED_STATES: Readonly<Partial<Record<Signal["says"], State>>> = {
   ended: "ready",
 };
 
-/** What one hook's signal shows by itself, for when the rest of its chat cannot be read. Undefined if it shows nothing. */
+/**
+ * What one hook's signal shows by itself, for when the rest of its chat cannot be read. Undefined if it shows nothing.
+ */
 export function inferEvidenceFromSignal(signal: Signal & { readonly atMs: number }): Evidence | undefined {
   const { says, agent, atMs } = signal;
   // Of a subagent's signals, only a request for permission concerns the person.

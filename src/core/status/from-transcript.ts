@@ -53,7 +53,9 @@ function isHandledLocally({ opener, events }: Turn): boolean {
   return opener.shell === true || isMarkedCommand || events.some(({ kind }) => kind === "local");
 }
 
-/** The time at which the person, having answered a turn's question, interrupted before any reply. No turn shows that. */
+/**
+ * The time at which the person, having answered a turn's question, interrupted before any reply. No turn shows that.
+ */
 function findAbandonedAnswerMs(main: readonly ChatEvent[], asking: Turn): number | null {
   const later = main.filter(({ atMs }) => atMs > asking.endedAtMs);
   const interrupt = later.findLast(({ kind }) => kind === "interrupt");

@@ -1,4 +1,6 @@
-/** Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newer of the two wins. */
+/**
+ * Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newer of the two wins.
+ */
 
 import type { Chat } from "../chat.js";
 import type { ChatEvent, EventOf } from "../events.js";
@@ -98,14 +100,18 @@ function summarizeRequests(open: readonly SignalEvent[], ofTurn: readonly Signal
   };
 }
 
-/** Whether the person has to answer a request. A headless run refuses it at once, and an automatic reviewer decides it. */
+/**
+ * Whether the person has to answer a request. A headless run refuses it at once, and an automatic reviewer decides it.
+ */
 function isForPerson({ says, headless }: SignalEvent, { turns, pending }: Chat): boolean {
   if (says === "question") return true;
   const opener = (pending ?? turns.at(-1))?.opener;
   return !headless && !opener?.headless && !opener?.autoReview;
 }
 
-/** Whether the transcript has moved on from a request. The result of another call, sent in parallel, answers nothing. */
+/**
+ * Whether the transcript has moved on from a request. The result of another call, sent in parallel, answers nothing.
+ */
 function isAnswered(request: SignalEvent, transcript: Observation | null, { subagents }: Chat): boolean {
   if (request.agent !== undefined) {
     const subagentEvents = subagents.get(request.agent) ?? [];
@@ -128,7 +134,8 @@ function isCallStillOpen(events: readonly ChatEvent[], { tool, atMs }: SignalEve
   const open = pairCalls({ events }).filter(
     ({ call, endedAtMs }) => endedAtMs === null && call.atMs <= atMs + SAME_MOMENT_MS,
   );
-  // A hook and a transcript may have different names for the shell. If no call has the hook's name, any open call counts.
+  // A hook and a transcript may have different names for the shell. If no call has the hook's name, any open call
+  // counts.
   const isNamedAlike = events.some((event) => event.kind === "call" && event.tool === tool);
   return open.some(({ call }) => !isNamedAlike || call.tool === tool);
 }

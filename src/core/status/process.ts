@@ -1,4 +1,7 @@
-/** What an agent's process adds to a chat's events: a crash, a closed window, an Esc, an approval, a prompt with no hook. */
+/**
+ * What an agent's process adds to a chat's events: a crash, a closed window, an Esc, an approval, a prompt with no
+ * hook.
+ */
 
 import type { Evidence } from "./evidence.js";
 import { HOOK_DELAY_MS, isBusyState, SAME_MOMENT_MS } from "./state.js";
@@ -9,8 +12,8 @@ export type Terminal = { readonly pid: number; readonly leftAtMs?: number };
 /** What an agent's process last said of itself, and whether it has exited since without taking that back. */
 export type ProcessStatus = {
   /**
-   * `typed-command` is busy with a shell command of the person's own, or with the model's answer to it. `open` says only
-   * that the process took the chat up at `atMs`, which is 0 if that is not known.
+   * `typed-command` is busy with a shell command of the person's own, or with the model's answer to it. `open` says
+   * only that the process took the chat up at `atMs`, which is 0 if that is not known.
    */
   readonly status: "busy" | "waiting" | "idle" | "typed-command" | "open";
   /** What a `waiting` process waits for, if not for a permission. */
@@ -21,7 +24,9 @@ export type ProcessStatus = {
   readonly pid?: number;
   /** The id of the process's pane in tmux. */
   readonly pane?: string;
-  /** The id of the process that runs the chat, which may be a server that terminals share. Known only on this machine. */
+  /**
+   * The id of the process that runs the chat, which may be a server that terminals share. Known only on this machine.
+   */
   readonly host?: number;
   /** The running terminals of which one may show the chat. Empty if the chat's terminal has gone. */
   readonly terminals?: readonly Terminal[];
@@ -33,7 +38,9 @@ export type ProcessStatus = {
   readonly hasAnswers?: boolean;
 };
 
-/** A server closes a chat a minute after its terminal left it. A chat still open after this was only looked away from. */
+/**
+ * A server closes a chat a minute after its terminal left it. A chat still open after this was only looked away from.
+ */
 const LEFT_FOR_MS = 90_000;
 
 /** Whether the chat's process is known to be running. */
@@ -46,8 +53,8 @@ export function narrowTerminals(process: ProcessStatus, { terminals: notes = [] 
   if (!process.terminals) return process;
   const currentNotes = notes.filter(({ atMs }) => atMs >= (process.attachedAtMs ?? 0));
   const isNamedByAll = (pid: number): boolean => currentNotes.every(({ pids }) => pids.includes(pid));
-  // With no terminal in common, the chat was prompted from another client, such as the desktop app, or it finished after
-  // its terminal had gone.
+  // With no terminal in common, the chat was prompted from another client, such as the desktop app, or it finished
+  // after its terminal had gone.
   if (currentNotes[0] && !currentNotes[0].pids.some(isNamedByAll)) return { ...process, terminals: undefined };
   const terminals = process.terminals.filter(({ pid }) => isNamedByAll(pid));
   return { ...process, terminals, pid: terminals.length === 1 ? terminals[0]?.pid : undefined };

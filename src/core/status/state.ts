@@ -32,7 +32,9 @@ export function currentForMs(state: State | "ended", isHeadless: boolean): numbe
 export type StatusReason =
   "permission" | "question" | "subagent" | "done" | "interrupted" | "error" | "limit" | "crashed";
 
-/** The reasons for which a chat stops with its work undone. Its state is then `ready`, but it must not look finished. */
+/**
+ * The reasons for which a chat stops with its work undone. Its state is then `ready`, but it must not look finished.
+ */
 const MISHAPS = ["crashed", "error", "limit"] as const satisfies readonly StatusReason[];
 export type Mishap = (typeof MISHAPS)[number];
 

@@ -29,7 +29,9 @@ export type Status = {
   readonly isWritten: boolean;
 };
 
-/** What a status needs of a record from `nem eta write`. A record that hooks keep is no evidence: it repeats a status. */
+/**
+ * What a status needs of a record from `nem eta write`. A record that hooks keep is no evidence: it repeats a status.
+ */
 export type WrittenState = {
   readonly state: State;
   readonly atMs: number;
@@ -48,7 +50,9 @@ const SILENT_AFTER_MS = { inReply: 5 * MINUTE_MS, inCall: 10 * MINUTE_MS };
 /** How far a record may be dated ahead of the clock. Machines that share a folder disagree by seconds. */
 export const CLOCK_SKEW_MS = 5000;
 
-/** The one answer to "what is this chat doing?", for the board, status line, estimates, ETA records, notices and stalls. */
+/**
+ * The one answer to "what is this chat doing?", for the board, status line, estimates, ETA records, notices and stalls.
+ */
 export function chatStatus(
   recorded: Evidence,
   process: ProcessStatus | undefined,

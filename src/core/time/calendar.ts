@@ -1,3 +1,5 @@
+/** Local days, weeks and months. This is the one file of the core that loads date-fns, so a hook must not import it. */
+
 import { TZDate } from "@date-fns/tz/date";
 import { addDays } from "date-fns/addDays";
 import { addMonths } from "date-fns/addMonths";
@@ -50,7 +52,9 @@ export class Calendar {
     return lightFormat(this.local(atMs), pattern);
   }
 
-  /** What the local clock shows, as time since midnight. On a day when the clocks change, that is not the time passed. */
+  /**
+   * What the local clock shows, as time since midnight. On a day when the clocks change, that is not the time passed.
+   */
   clockMs(atMs: number, day: Period): number {
     if (day.endMs - day.startMs === DAY_MS) return atMs - day.startMs;
     const local = this.local(atMs);

@@ -31,7 +31,9 @@ export type Interval = {
   readonly turn: number;
 };
 
-/** An interval's events lie within one quarter hour. Every zone's midnight falls on one, so they never lie on two days. */
+/**
+ * An interval's events lie within one quarter hour. Every zone's midnight falls on one, so they never lie on two days.
+ */
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 
 /** Rolls events up into intervals. No interval has events on both sides of any of `cutsMs`, which are in order. */
@@ -95,7 +97,10 @@ export function straddles({ startMs, lastEventMs }: Interval, atMs: number): boo
   return startMs < atMs && atMs <= lastEventMs;
 }
 
-/** The part of an interval that lies in a range, if any does. The events stay with the part that has the interval's start. */
+/**
+ * The part of an interval that lies in a range, if any does. The events stay with the part that has the interval's
+ * start.
+ */
 export function clip(interval: Interval, range: TimeRange): Interval | undefined {
   const endMs = Math.min(interval.endMs, range.endMs);
   if (contains(range, interval.startMs)) return endMs === interval.endMs ? interval : { ...interval, endMs };
@@ -192,7 +197,10 @@ export class TotalsAccumulator {
   }
 }
 
-/** With starts and ends each sorted, the union of the intervals has a hole exactly where a start passes the previous end. */
+/**
+ * With starts and ends each sorted, the union of the intervals has a hole exactly where a start passes the previous
+ * end.
+ */
 function measureUnionMs(startsMs: Float64Array, endsMs: Float64Array): number {
   let totalMs = 0;
   for (let index = 0; index < endsMs.length; index++) {

@@ -64,7 +64,9 @@ export type SpanEvent = Event & {
 /** The `turn` of events in a chat that has none. */
 export const NO_TURN = -1;
 
-/** Whose time the gap between two neighbours is. By their roles, only a gap from `assistant` to `user` is the person's. */
+/**
+ * Whose time the gap between two neighbours is. By their roles, only a gap from `assistant` to `user` is the person's.
+ */
 export function classifyGap(event: SpanEvent, next: SpanEvent): Gap {
   return event.gap ?? (event.role === "assistant" && next.role === "user" ? "human" : "agent");
 }

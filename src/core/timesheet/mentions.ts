@@ -10,7 +10,9 @@ type Spelling = {
 
 export type Name<Owner> = Spelling & { readonly owner: Owner };
 
-/** Tells whether a `canonicalForm` is that of a hidden name. Hidden names cannot be listed, since only hashes are kept. */
+/**
+ * Tells whether a `canonicalForm` is that of a hidden name. Hidden names cannot be listed, since only hashes are kept.
+ */
 export type HiddenNameTest = (form: string) => boolean;
 
 /** A name, and the characters of the text that spell it. A hidden name has no owner. */
@@ -69,8 +71,8 @@ export class NameIndex<Owner> {
   }
 
   /**
-   * Whether a text names any owner for which `isOwn` is false. A name inside an own name does not count: `acme-api` does
-   * not name somebody else's `api`.
+   * Whether a text names any owner for which `isOwn` is false. A name inside an own name does not count: `acme-api`
+   * does not name somebody else's `api`.
    */
   namesOthers(text: string, isOwn: (owner: Owner) => boolean): boolean {
     const mentions = this.knownMentions.get(text) ?? this.findMentions(withoutAccents(text));

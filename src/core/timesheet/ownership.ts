@@ -27,7 +27,9 @@ export type Owned<Owner> = TimeRange & {
 /** An instant is attended if it lies at most `beforeMs` before an action in its own chat, or `afterMs` after one. */
 type Attention = { readonly beforeMs: number; readonly afterMs: number };
 
-/** A contender's bid for a range. The highest `rank` wins, and then the lowest `order`, its index among the contenders. */
+/**
+ * A contender's bid for a range. The highest `rank` wins, and then the lowest `order`, its index among the contenders.
+ */
 type Bid<Owner> = Owned<Owner> & { readonly rank: number; readonly order: number };
 
 /** A chat's rank is the time of the person's last action in it. These two are for a chat with no action yet. */
@@ -77,7 +79,9 @@ function listBids<Owner extends Contender>(owner: Owner, order: number, attentio
   return bids;
 }
 
-/** An inferred approval is an action only after this long. A slow hook would otherwise bill a night's work as attended. */
+/**
+ * An inferred approval is an action only after this long. A slow hook would otherwise bill a night's work as attended.
+ */
 const SHORTEST_INFERRED_APPROVAL_MS = MINUTE_MS;
 
 /** When the person typed a prompt, answered, approved or interrupted, in order. A headless run has no actions. */

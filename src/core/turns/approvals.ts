@@ -111,7 +111,9 @@ function startAtRequest(wait: ApprovalWait, request: SignalEvent | undefined): A
   return request ? { ...wait, startMs: Math.max(wait.startMs, request.atMs) } : wait;
 }
 
-/** Where no hook fires on approval, a wait is the time from the request to the call's end, less the call's running time. */
+/**
+ * Where no hook fires on approval, a wait is the time from the request to the call's end, less the call's running time.
+ */
 function inferWaits(signals: readonly SignalEvent[]): ApprovalWait[] {
   const waits: ApprovalWait[] = [];
   const askedAtMs = new Map<string, number>();

@@ -99,7 +99,9 @@ function makeTurn(draft: Draft, completion: DraftCompletion): Turn {
   };
 }
 
-/** The rows of nem's own export state their turns outright. A stated turn replaces the one that was drafted for its row. */
+/**
+ * The rows of nem's own export state their turns outright. A stated turn replaces the one that was drafted for its row.
+ */
 function withStatedTurns(drafted: Drafts, events: readonly ChatEvent[]): Drafts {
   const stated: Draft[] = [];
   for (const event of events) {
@@ -120,7 +122,9 @@ function draftStatedTurn(opener: Opener, stated: NonNullable<Stated["turn"]>): D
   return { ...createDraft({ ...opener, branch }), trigger, outcome, lastStepAtMs: reply.atMs, events: [reply] };
 }
 
-/** A stated turn's waits and silence, from its row, since it has no steps to show them. Undefined for any other turn. */
+/**
+ * A stated turn's waits and silence, from its row, since it has no steps to show them. Undefined for any other turn.
+ */
 function readStatedFacts({ opener }: Draft): Pick<Turn, "waits" | "hasLongSilence"> | undefined {
   const stated = opener.stated?.turn;
   if (!stated) return undefined;

@@ -1,3 +1,5 @@
+/** What the forecaster keeps of a chat's earlier turns. It is in the core because a long chat's head stores it. */
+
 import type { Outcome, TextFeatures } from "../events.js";
 import { isModelOutput } from "../events.js";
 import type { Turn } from "./turn.js";

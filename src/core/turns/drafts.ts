@@ -2,7 +2,8 @@
  * The state machine that sorts a chat's main events into turns. It gives drafts, which `build.ts` completes.
  *
  * An opener, such as a prompt, is `pending` until the agent replies. That confirms it as a turn, which stays `current`
- * until another is confirmed. Some agents also write `begin` and `end` marks around a turn, and those marks are believed.
+ * until another is confirmed. Some agents also write `begin` and `end` marks around a turn, and those marks are
+ * believed.
  */
 
 import type { ChatEvent, EventOf, Opener, Outcome, Trigger } from "../events.js";
@@ -158,7 +159,9 @@ class TurnMachine {
     }
   }
 
-  /** The person's own shell command is no turn, also where the agent marks it as one. Only an answer to it is a turn. */
+  /**
+   * The person's own shell command is no turn, also where the agent marks it as one. Only an answer to it is a turn.
+   */
   private onShellCommand(event: Opener): void {
     const isInsideTurn = this.latest?.marked === true || this.isMidStep(event);
     if (this.unpromptedMark || !isInsideTurn) this.openPending(event);
@@ -176,7 +179,9 @@ class TurnMachine {
     this.restarted = event;
   }
 
-  /** A goal that is set counts only for a turn that is running. One that is cleared also counts for a turn that is over. */
+  /**
+   * A goal that is set counts only for a turn that is running. One that is cleared also counts for a turn that is over.
+   */
   private onGoalChange({ isActive }: EventOf<"goal">): void {
     const turn = this.latest;
     if (turn && (turn.marked || !isActive)) turn.hasGoal = isActive;
@@ -221,7 +226,9 @@ class TurnMachine {
     addStep(turn, event);
   }
 
-  /** Whether a wake-up belongs to the current turn: the turn is still open, or this is the result of its own subagent. */
+  /**
+   * Whether a wake-up belongs to the current turn: the turn is still open, or this is the result of its own subagent.
+   */
   private absorbsWake(turn: OpenDraft, wake: Opener): boolean {
     if (turn.outcome === "done") return this.launchers.get(wake.ref) === turn;
     return turn.outcome === "unfinished" && (turn.marked || turn.awaited.size > 0 || this.isMidStep(wake));
@@ -348,7 +355,9 @@ class TurnMachine {
     return this.pending;
   }
 
-  /** Gives up on a reply to the pending opener. A typed prompt is kept as unanswered, and any other opener is dropped. */
+  /**
+   * Gives up on a reply to the pending opener. A typed prompt is kept as unanswered, and any other opener is dropped.
+   */
   private abandonPending(): void {
     if (this.pending?.trigger === "prompt" && !this.pending.opener.command) {
       this.unanswered.push(this.pending);

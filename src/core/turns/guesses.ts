@@ -11,8 +11,8 @@ import type { Turn } from "./turn.js";
 export const LONGEST_GUESS_MS = 7 * DAY_MS;
 
 /**
- * `ETA ~4m`, also in bold, after an emoji, with a colon or "about", as a range, or with more on its line. The groups are
- * a range's lower number, that number's own unit, and the duration that ends the guess.
+ * `ETA ~4m`, also in bold, after an emoji, with a colon or "about", as a range, or with more on its line. The groups
+ * are a range's lower number, that number's own unit, and the duration that ends the guess.
  */
 const GUESS =
   /^[^\p{L}\p{N}]*ETA[*_:\s]*(?:[~\u2248<]|about|around|under)?\s*(?:(\d+(?:\.\d+)?) *([a-z]*) *[-\u2013] *)?((?:\d+(?:\.\d+)? *(?:h(?:ou)?rs?|h|min(?:ute)?s?|m|sec(?:ond)?s?|s|days?|d) *){1,2})(?![a-z\d])/iu;
@@ -43,7 +43,10 @@ export function findGuesses(
   return groupBy(guesses, ({ atMs }) => begun.findLast(({ startedAtMs }) => startedAtMs <= atMs));
 }
 
-/** Whether a guess came before its turn's end. One in the last reply is dated when that reply is complete, so it did not. */
+/**
+ * Whether a guess came before its turn's end. One in the last reply is dated when that reply is complete, so it did
+ * not.
+ */
 export function isAheadOfEnd({ atMs }: Guess, { events, endedAtMs }: Turn): boolean {
   const last = events.findLast(isModelOutput);
   return atMs < endedAtMs && !(last?.kind === "reply" && last.atMs === atMs);

@@ -24,7 +24,10 @@ const PHASE_BY_ACTIVITY: Readonly<Record<ToolActivity, Phase | null>> = {
   other: null,
 };
 
-/** Reading a file between two edits is part of the editing. It takes this many reads or searches in a row to be research. */
+/**
+ * Reading a file between two edits is part of the editing. It takes this many reads or searches in a row to be
+ * research.
+ */
 const READS_FOR_RESEARCH = 3;
 
 /** Each change of phase in a turn. A turn has no phase until one of its calls shows one. */

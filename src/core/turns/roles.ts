@@ -7,13 +7,16 @@ import type { Subagents } from "./subagents.js";
 import { splitIntoAssignments } from "./subagents.js";
 import type { Turn } from "./turn.js";
 
-/** A span event in the making. `depthChange` is +1 where a turn or a subagent's assignment starts, and -1 where one ends. */
+/**
+ * A span event in the making. `depthChange` is +1 where a turn or a subagent's assignment starts, and -1 where one
+ * ends.
+ */
 type RoleEvent = { role: string; atMs: number; turn: number; gap: Gap | undefined; depthChange: number };
 
 /**
  * Gives each event the role of who really spoke: a turn opens with `user`, ends with `assistant`, and all between is
- * `tool`. A gap is the agent's while a turn is open or a subagent works. Any other gap is the person's only if it is the
- * person who ends it.
+ * `tool`. A gap is the agent's while a turn is open or a subagent works. Any other gap is the person's only if it is
+ * the person who ends it.
  */
 export function assignRoles(turns: readonly Turn[], subagents: Subagents): SpanEvent[] {
   if (turns.length === 0) return [];
@@ -79,7 +82,10 @@ function toTableRole(kind: ChatEvent["kind"]): string {
   return kind === "reply" ? "assistant" : "tool";
 }
 
-/** A wait belongs to the turn before it, unless the next turn starts in another project: the person was writing for that. */
+/**
+ * A wait belongs to the turn before it, unless the next turn starts in another project: the person was writing for
+ * that.
+ */
 function giveWaitsToVisits(events: SpanEvent[], turns: readonly Turn[]): SpanEvent[] {
   if (turns.every(({ opener }) => !opener.location && !opener.withheld)) return events;
   // All withheld turns count as one project, and the chat's own project is undefined.

@@ -7,7 +7,9 @@ import { LONGEST_PAUSE_MS } from "./turn.js";
 /** A chat's subagents and teammates, each by the ref of its id, with the events that are its own work. */
 export type Subagents = ReadonlyMap<number, readonly ChatEvent[]>;
 
-/** Each subagent's own steps, in time order. A side question's file replays records of its parent, which are left out. */
+/**
+ * Each subagent's own steps, in time order. A side question's file replays records of its parent, which are left out.
+ */
 export function collectSubagentWork(
   main: readonly ChatEvent[],
   threads: ReadonlyMap<string, readonly ChatEvent[]>,
@@ -39,7 +41,9 @@ export function splitIntoAssignments(events: readonly ChatEvent[]): number[][] {
   return assignments;
 }
 
-/** An instruction starts a new assignment unless it reaches a subagent at work. Any other event does only after an end. */
+/**
+ * An instruction starts a new assignment unless it reaches a subagent at work. Any other event does only after an end.
+ */
 function continuesAssignment(previous: ChatEvent, event: ChatEvent): boolean {
   const isInstruction = event.kind === "note" || isOpener(event);
   if (!isInstruction) return !endsAssignment(previous);

@@ -83,14 +83,19 @@ export function hasEndedWell(outcome: Outcome): boolean {
   return outcome === "done" || outcome === "asked";
 }
 
-/** Whether a turn is finished: the person started it, it ended well, and its length is sound. Only those count as history. */
+/**
+ * Whether a turn is finished: the person started it, it ended well, and its length is sound. Only those count as
+ * history.
+ */
 export function isFinished(turn: Turn): boolean {
   return (
     turn.trigger !== "automatic" && hasEndedWell(turn.outcome) && turnLengthMs(turn) !== null && !turn.hasLongSilence
   );
 }
 
-/** The time that a turn spent at permission prompts. Null if none is recorded, since most transcripts do not mark them. */
+/**
+ * The time that a turn spent at permission prompts. Null if none is recorded, since most transcripts do not mark them.
+ */
 export function sumApprovalWaitsMs({ waits }: Turn): number | null {
   return waits.length > 0 ? sum(waits.map(({ startMs, endMs }) => endMs - startMs)) : null;
 }

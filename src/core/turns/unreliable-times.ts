@@ -8,7 +8,9 @@ import type { Draft, Drafts } from "./drafts.js";
 import type { Subagents } from "./subagents.js";
 import { type ApprovalWait, pairCalls, runsShellCommand } from "./turn.js";
 
-/** A turn can overlap the next by this much with no clock being wrong, since a queued prompt has the time it was typed. */
+/**
+ * A turn can overlap the next by this much with no clock being wrong, since a queued prompt has the time it was typed.
+ */
 const LONGEST_OVERLAP_MS = HOUR_MS;
 
 /** A clock that is kept in sync is never set back by more than this. */
@@ -48,7 +50,9 @@ function mendFutureTimestamps(draft: Draft, previous: Draft | undefined, nextSta
   return { ...draft, startedAtMs, lastStepAtMs, events, hasWrongTimestamp: true };
 }
 
-/** Mends a last reply that is dated before the steps which led to it. The turn would otherwise seem to end at a step. */
+/**
+ * Mends a last reply that is dated before the steps which led to it. The turn would otherwise seem to end at a step.
+ */
 function mendEarlyEnd(draft: Draft, previous: Draft | undefined): Draft {
   const last = draft.events.at(-1);
   if (last?.kind !== "reply" && last?.kind !== "end") return draft;

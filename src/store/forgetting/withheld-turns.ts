@@ -6,7 +6,7 @@
 import { sql } from "kysely";
 import { groupBy } from "../../core/collections.js";
 import { type ChatEvent, HOOK_THREAD, isOwnThread, UNKNOWN_TIME } from "../../core/events.js";
-import { findUnwantedRuns, type VisitJudge, withhold } from "../../core/privacy/withholding.js";
+import { findUnwantedStretches, type VisitJudge, withhold } from "../../core/privacy/withholding.js";
 import type { Location } from "../../core/projects.js";
 import { threadTraits } from "../../core/thread-traits.js";
 import { buildTurns } from "../../core/turns/build.js";
@@ -108,7 +108,7 @@ function listWithholdings(
       continue;
     }
     const events = joinReaders(unpackByReader(thread.segments));
-    const stretches = losesLocation ? [[...events]] : findUnwantedRuns(events, isUnwanted);
+    const stretches = losesLocation ? [[...events]] : findUnwantedStretches(events, isUnwanted);
     if (isOwnThread(name)) chatStretches.push(...stretches);
     if (stretches.length > 0) withholdings.push({ chat, name, losesLocation, covers: createCover(stretches, events) });
   }
