@@ -27,7 +27,7 @@ const OLDEST_DONE_MS = 10 * MINUTE_MS;
 /** How long to wait for the agent to confirm that a turn is over. Another tool's Stop hook may still send it back to work. */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
 
-/** Every notice that is true now, whether or not it has been sent before. */
+/** Every notice that the board calls for now, including those already sent. The outbox sends each only once. */
 export async function listNotices(board: Board, liveChats: readonly LiveChat[], scope: Scope): Promise<Notice[]> {
   const { nowMs } = scope;
   const wording = await scope.host.loadWording();

@@ -19,9 +19,14 @@ export function StallList({ stalls }: { stalls: readonly Stall[] }): JSX.Element
             </>
           )}
           <p>{printable(stall.evidence)}</p>
-          <p>{stall.advice.split("`").map((part, index) => (index % 2 ? <code key={part}>{part}</code> : part))}</p>
+          <p>{markCode(stall.advice)}</p>
         </li>
       ))}
     </ul>
   );
+}
+
+/** Shows the text between backticks as code. After the split, those are the parts with an odd index. */
+function markCode(text: string): (JSX.Element | string)[] {
+  return text.split("`").map((part, index) => (index % 2 === 1 ? <code key={part}>{part}</code> : part));
 }
