@@ -5,9 +5,10 @@ import { splitBefore } from "../core/collections.js";
 import { contentText, type Fields, fields, name, records, scalar, text, time } from "../core/fields.js";
 import { uriToPath } from "../core/paths.js";
 import { listSettingsFolders, preferExisting, windowsLocalFolder, xdgDataFolder } from "../platform/app-folders.js";
+import type { Format } from "./reading/format.js";
 import { listToolCalls, Message } from "./reading/message.js";
 import type { Thread } from "./reading/reading.js";
-import type { Format, Source } from "./source.js";
+import type { Source } from "./source.js";
 
 export const transcript: Format = {
   name: "amp",

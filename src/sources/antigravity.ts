@@ -23,9 +23,10 @@ import { hashKey, hashRef } from "../core/hash.js";
 import { extractPromptFeatures, extractReplyFeatures } from "../core/privacy/text-features.js";
 import { parseReplyGuess } from "../core/turns/guesses.js";
 import { listPathsOrEmpty, readDocumentOrEmpty } from "../platform/files/optional-files.js";
+import type { Format } from "./reading/format.js";
 import { wholeFile } from "./reading/format.js";
 import type { Reading, Thread } from "./reading/reading.js";
-import type { Format, Source } from "./source.js";
+import type { Source } from "./source.js";
 import { createCallEvent } from "./tools/calls.js";
 import { detectGitIntent, findCommitsAndPrs } from "./tools/git-output.js";
 

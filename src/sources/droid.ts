@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { amount, contentText, type Fields, fields, flag, name, records, scalar, text, time } from "../core/fields.js";
+import type { Format } from "./reading/format.js";
 import { listToolCalls, Message } from "./reading/message.js";
 import type { Reading } from "./reading/reading.js";
-import type { Format, Source } from "./source.js";
+import type { Source } from "./source.js";
 
 export const transcript: Format = {
   name: "droid",

@@ -16,10 +16,11 @@ import {
 import { listSettingsFolders, preferExisting, xdgDataFolder } from "../platform/app-folders.js";
 import { readForeignDatabase } from "../platform/sqlite.js";
 import { databaseOnly, readChangedChats } from "./reading/database.js";
+import type { Format } from "./reading/format.js";
 import { wholeFile } from "./reading/format.js";
 import { Message, type ToolCall } from "./reading/message.js";
 import type { Reading, Thread } from "./reading/reading.js";
-import type { Format, Source } from "./source.js";
+import type { Source } from "./source.js";
 
 export const database = databaseOnly("goose", 3, (tables, file) => {
   if (!tables.has("messages", "session_id", "content_json", "created_timestamp") || !tables.has("sessions"))

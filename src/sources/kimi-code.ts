@@ -16,9 +16,10 @@ import {
   timeInSeconds,
 } from "../core/fields.js";
 import { readTextOrEmpty } from "../platform/files/optional-files.js";
+import type { Format } from "./reading/format.js";
 import { Message } from "./reading/message.js";
 import type { Memory, Reading, Thread } from "./reading/reading.js";
-import type { Format, SideFacts, Source } from "./source.js";
+import type { SideFacts, Source } from "./source.js";
 
 const PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
 /** The result with which a resumed chat closes a call that its last process left open. */

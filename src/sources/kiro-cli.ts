@@ -20,10 +20,11 @@ import {
 import { listSettingsFolders, preferExisting, windowsLocalFolder, xdgDataFolder } from "../platform/app-folders.js";
 import { readDocumentOrEmpty } from "../platform/files/optional-files.js";
 import { readChangedChats } from "./reading/database.js";
+import type { Format } from "./reading/format.js";
 import { wholeFile } from "./reading/format.js";
 import { Message } from "./reading/message.js";
 import type { Reading } from "./reading/reading.js";
-import type { Format, SideFacts, Source } from "./source.js";
+import type { SideFacts, Source } from "./source.js";
 
 /** A turn's own clock starts this soon after its prompt's stamp. */
 const ROUNDING_MS = 1500;

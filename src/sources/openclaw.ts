@@ -7,8 +7,9 @@ import { readTextOrEmpty } from "../platform/files/optional-files.js";
 import { decompressText } from "../platform/reading/chunks.js";
 import { piTranscript as pi, readEntry } from "./pi/index.js";
 import { readChangedChats } from "./reading/database.js";
+import type { Format } from "./reading/format.js";
 import type { Memory, Reading } from "./reading/reading.js";
-import type { Format, Source } from "./source.js";
+import type { Source } from "./source.js";
 
 const OWN_FOLDER = /[\\/]\.(?:openclaw|clawdbot|moltbot)[\\/]|[\\/]agents[\\/][^\\/]+[\\/]sessions[\\/][^\\/]+$/;
 const OWN_ENTRY = /[{,]\s*"(?:provider|customType)":\s*"(?:openclaw|model-snapshot)/;

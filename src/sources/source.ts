@@ -5,9 +5,7 @@ import type { ProcessStatus } from "../core/status/process.js";
 import type { Requests } from "../core/status/state.js";
 import type { Environment } from "../platform/environment.js";
 import type { Place } from "../platform/files/find-files.js";
-import type { Projection } from "../platform/reading/projection.js";
-import type { ForeignDatabase } from "../platform/sqlite.js";
-import type { Memory, Reading } from "./reading/reading.js";
+import type { Format } from "./reading/format.js";
 import type { AgentSetup } from "./setup/setup.js";
 
 /** All that nem knows of one agent. Adding an agent is a folder that exports one of these, and a line in `index.ts`. */
@@ -61,39 +59,6 @@ export type SideFacts = {
   readonly fingerprint?: string;
 };
 
-/** One kind of file that an agent writes. */
-export type Format = {
-  /** It is stored with each file that the format has read. */
-  readonly name: string;
-  /**
-   * When the same file would give other events, set it above the version of every format. Its files are then read
-   * again, and the new events take the place of the old.
-   */
-  readonly version: number;
-  /** Whether a record proves that its file is of this format. */
-  claims(record: Fields, path: string): boolean;
-  /** Turns one record into events. */
-  read(record: Fields, file: Reading): void;
-  /** Only for speed: the fields that `read` needs of the next record, if it can do with less than all. */
-  projection?(memory: Memory): Projection | undefined;
-  /** For a format with plain text between its records. True if the line meant something, which proves the format. */
-  readLine?(line: string, file: Reading): boolean;
-  /** Called for a line that is no record. A format that has this counts all that it skips itself, in `Reading.badRows`. */
-  skipLine?(file: Reading): void;
-  /** For a format that can also be text other than JSON, such as CSV. Undefined if the file's `head` is not of this format. */
-  openText?(head: string, file: Reading): TextReader | undefined;
-  /** One text file holds many chats, so what is true of the file says nothing of any one chat. */
-  readonly holdsManyChats?: true;
-  /** The times depend on `Reading.hints`. The hints are stored with the file, and new ones have the file read again. */
-  readonly usesHints?: true;
-  /** For an agent that keeps a SQLite database. False if this is not it. */
-  readDatabase?(tables: ForeignDatabase, file: Reading): boolean;
-  /** A later record can change what an earlier one meant, so each pass begins at the start. */
-  readonly isReadWhole?: true;
-  /** At the end of each pass. */
-  finish?(file: Reading): void;
-};
-
 /** How to read what an agent gives its hooks. These are listed in `hooks.ts`, so that a hook loads no transcript reader. */
 export type Hooks = {
   /** The name of the agent's source. */
@@ -131,10 +96,4 @@ export type WaitCeiling = {
   readonly defaultMs: number;
   /** What `nem doctor` says of headless chats in these projects, if they are open to it. */
   warning(projects: readonly (string | null)[], environment: Environment): string | undefined;
-};
-
-/** Takes a file's text in pieces, and adds its events to the reading. */
-export type TextReader = {
-  push(text: string): void;
-  finish(lastText: string): void;
 };

@@ -2,7 +2,7 @@ import type { Stats } from "node:fs";
 import { hashKey } from "../../core/hash.js";
 import { readAt } from "../../platform/reading/chunks.js";
 import { SOURCES } from "../../sources/index.js";
-import type { Memory } from "../../sources/reading/reading.js";
+import type { Memory, SavedStates } from "../../sources/reading/reading.js";
 import type { SideFacts } from "../../sources/source.js";
 import type { FileRow } from "../../store/schema.js";
 
@@ -13,6 +13,7 @@ export type Cursor = {
   readonly line: number;
   readonly digest: number;
   readonly memory: Memory;
+  readonly states: SavedStates;
 };
 
 export function sizeWhenLastRead({ stamp }: FileRow): number {
@@ -21,7 +22,10 @@ export function sizeWhenLastRead({ stamp }: FileRow): number {
 
 /** The last pass's cursor, if this is still the same file. */
 export function findCursor(known: FileRow | undefined, stats: Stats): Cursor | undefined {
-  return known?.cursor && known.stamp.startsWith(`${stats.ino} `) ? JSON.parse(known.cursor) : undefined;
+  if (!known?.cursor || !known.stamp.startsWith(`${stats.ino} `)) return undefined;
+  const cursor: Cursor = JSON.parse(known.cursor);
+  // An earlier build saved its readers' state in another form. The file is then read again from its start.
+  return "states" in cursor ? cursor : undefined;
 }
 
 /** Only a file that grew, and still has the same bytes at its start and before the offset, was appended to. */

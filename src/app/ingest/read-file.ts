@@ -10,6 +10,7 @@ import { FORMATS, SOURCES } from "../../sources/index.js";
 import { DRIFT_WARNING } from "../../sources/reading/drift.js";
 import type { Memory } from "../../sources/reading/reading.js";
 import { Reading } from "../../sources/reading/reading.js";
+import { saveStates } from "../../sources/reading/state.js";
 import type { SideFacts } from "../../sources/source.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { countPackedEvents, packEvents } from "../../store/packing.js";
@@ -118,7 +119,7 @@ function readOpenFile(job: ReadJob, file: number): ReadResult {
   const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
   const cursor: Cursor | null =
     offset !== null && (chat !== null || offset === 0)
-      ? { offset, fingerprint: takeFingerprint(file, offset), line, digest, memory }
+      ? { offset, fingerprint: takeFingerprint(file, offset), line, digest, memory, states: saveStates(reading) }
       : null;
   const name = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
   const row: FileRow = {
@@ -170,6 +171,7 @@ function readOnce(job: ReadJob, file: number, stats: Stats, memory?: Memory): At
     modifiedAtMs: Math.round(stats.mtimeMs),
     line: from?.line ?? 0,
     digest: from?.digest ?? 0,
+    savedStates: from?.states ?? {},
     recordTimesMs: notesTimes && !from ? [] : undefined,
   });
   const format = from && FORMATS.find(({ name }) => name === known?.source);

@@ -6,9 +6,9 @@ import { amount, contentText, type Fields, fields, flag, list, name, text, time 
 import { hashBucket, hashKey, hashRef } from "../../core/hash.js";
 import { parseDuration } from "../../core/time/durations.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import type { Format } from "../reading/format.js";
 import { markUntimedLogs } from "../reading/format.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
-import type { Format } from "../source.js";
 import { errorOf } from "./errors.js";
 import { isFailure, isRejection } from "./local-output.js";
 import { LOST_NOTICE, readAssistant, readUser, statusOf } from "./messages.js";

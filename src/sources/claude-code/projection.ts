@@ -1,6 +1,6 @@
 import type { Projection } from "../../platform/reading/projection.js";
 import { RecordFilter, wholeFields } from "../../platform/reading/projection.js";
-import type { Memory } from "../reading/reading.js";
+import type { Reading } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools/calls.js";
 
 export const ATTACHMENTS = [
@@ -60,6 +60,6 @@ const WITH_PROGRESS = projecting(MARKER_CHARS, true);
 /** For the answer to a question, and the output of a command that commits. */
 const WITH_RESULT = projecting(true, true);
 
-export function projection({ questions, seeking, awaitsProgress }: Memory): Projection {
+export function projection({ memory: { questions, seeking, awaitsProgress } }: Reading): Projection {
   return questions || seeking ? WITH_RESULT : awaitsProgress ? WITH_PROGRESS : USUAL;
 }

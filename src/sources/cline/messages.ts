@@ -14,8 +14,9 @@ import {
   time,
 } from "../../core/fields.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import type { Format } from "../reading/format.js";
 import { listToolCalls, Message } from "../reading/message.js";
-import type { Format, SideFacts } from "../source.js";
+import type { SideFacts } from "../source.js";
 
 const ENDING = /\.messages\.json$/;
 /** A headless run ends with this call, and with no reply after it. */

@@ -4,10 +4,10 @@ import { basename, dirname, join } from "node:path";
 import { type Fields, fields, name, parseFields, records, scalar, text, time } from "../../core/fields.js";
 import { extractPromptFeatures } from "../../core/privacy/text-features.js";
 import { readDocumentOrEmpty, readTextOrEmpty } from "../../platform/files/optional-files.js";
+import type { Format } from "../reading/format.js";
 import { wholeFile } from "../reading/format.js";
 import { Message, type ToolCall } from "../reading/message.js";
 import type { Memory, Reading, Thread } from "../reading/reading.js";
-import type { Format } from "../source.js";
 
 /** Each extension's folders, and the settings that move them. Roo Code goes on as Zoo Code, with the same files. */
 export const EXTENSIONS = {

@@ -5,9 +5,9 @@ import { LOG_THREAD, UNKNOWN_TIME } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { amount, fields, flag, name, text } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
+import type { Format } from "../reading/format.js";
 import { markUntimedLogs } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
-import type { Format } from "../source.js";
 import { createCallEvent } from "../tools/calls.js";
 import { errorOf, UNAVAILABLE } from "./errors.js";
 

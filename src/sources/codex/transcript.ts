@@ -1,7 +1,7 @@
 import { MAIN_THREAD } from "../../core/events.js";
 import { amount, type Fields, fields, flag, isFields, name, text, time } from "../../core/fields.js";
+import type { Format } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
-import type { Format } from "../source.js";
 import { readEvent, readItem } from "./items.js";
 import { PROJECTION, PROJECTION_WITH_OUTPUT } from "./projection.js";
 import { changeFolder, Rollout } from "./rollout.js";
@@ -12,7 +12,7 @@ export const transcript: Format = {
 
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
 
-  projection: ({ chat, question, seeking, openScripts }) => {
+  projection: ({ memory: { chat, question, seeking, openScripts } }) => {
     if (chat === undefined) return undefined;
     return question !== undefined || seeking || openScripts ? PROJECTION_WITH_OUTPUT : PROJECTION;
   },

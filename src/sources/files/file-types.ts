@@ -8,8 +8,8 @@ import { LineSplitter } from "../../platform/reading/lines.js";
 import { type ForeignDatabase, readForeignDatabase } from "../../platform/sqlite.js";
 import { FORMATS } from "../index.js";
 import { givesWork, holdsConversation, mentionsReply } from "../reading/drift.js";
+import type { Format, TextReader } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
-import type { Format, TextReader } from "../source.js";
 import { explainUncounted } from "../untimed.js";
 import { createTooLargeError, JsonDocument, RecordFeed } from "./record-feed.js";
 

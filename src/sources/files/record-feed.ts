@@ -4,8 +4,8 @@ import { Failure } from "../../platform/errors.js";
 import { describeBytes, LARGEST_DOCUMENT_BYTES } from "../../platform/limits.js";
 import { skim } from "../../platform/reading/skimmer.js";
 import { FORMATS } from "../index.js";
+import type { Format } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
-import type { Format } from "../source.js";
 import { UNTIMED_AGENTS, type UntimedAgent } from "../untimed.js";
 
 /** A transcript shows what it is within its first few records. */
@@ -83,7 +83,7 @@ export class RecordFeed {
   }
 
   private takeSkimmed(bytes: Buffer, start: number, end: number): boolean {
-    const projection = this.document ? undefined : this.format?.projection?.(this.reading.memory);
+    const projection = this.document ? undefined : this.format?.projection?.(this.reading);
     const record = projection && skim(bytes, start, end, projection);
     if (record) this.record(record);
     return record !== undefined;

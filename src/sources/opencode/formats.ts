@@ -16,8 +16,9 @@ import { Failure } from "../../platform/errors.js";
 import { listPathsOrEmpty, readDocumentOrEmpty } from "../../platform/files/optional-files.js";
 import type { ForeignDatabase } from "../../platform/sqlite.js";
 import { readChangedChats } from "../reading/database.js";
+import type { Format } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
-import type { Format, SideFacts } from "../source.js";
+import type { SideFacts } from "../source.js";
 import { readSession } from "./session.js";
 
 export const transcript: Format = {

@@ -17,8 +17,9 @@ import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/
 import { parseReplyGuess } from "../../core/turns/guesses.js";
 import { expandHome } from "../../platform/environment.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import type { Format } from "../reading/format.js";
 import type { Memory, Reading } from "../reading/reading.js";
-import type { Format, Source } from "../source.js";
+import type { Source } from "../source.js";
 import { createCallEvent } from "../tools/calls.js";
 import { detectGitIntent, findCommitsAndPrs, seek, stopSeeking } from "../tools/git-output.js";
 import { piHome } from "./home.js";

@@ -5,9 +5,10 @@ import { MAIN_THREAD } from "../../core/events.js";
 import { contentText, type Fields, fields, flag, name, parseFields, records, text, time } from "../../core/fields.js";
 import { expandHome } from "../../platform/environment.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import type { Format } from "../reading/format.js";
 import { Message } from "../reading/message.js";
 import type { Memory } from "../reading/reading.js";
-import type { Format, Source } from "../source.js";
+import type { Source } from "../source.js";
 import { qwenHome } from "./home.js";
 
 const WAKES = /^(?:notification|cron|goal_runtime|agent_message)$/;

@@ -1,8 +1,8 @@
 import { type Fields, text } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
-import type { Format } from "../source.js";
 import { givesWork, holdsConversation, rowMentionsReply } from "./drift.js";
+import type { Format } from "./format.js";
 import type { Reading } from "./reading.js";
 
 /** A format that is never a file of records. */

@@ -1,22 +1,68 @@
+/** The contract between a kind of file and the code that reads it, and two parts that several formats share. */
+
 import { LOG_THREAD, UNKNOWN_TIME } from "../../core/events.js";
 import type { Fields } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
-import type { Format } from "../source.js";
+import type { Projection } from "../../platform/reading/projection.js";
+import type { ForeignDatabase } from "../../platform/sqlite.js";
 import type { Reading } from "./reading.js";
 
-/** The part of a format that gathers a file's records, and reads them together. */
+/** One kind of file that an agent writes. */
+export type Format = {
+  /** The name that is stored with each file that the format has read. */
+  readonly name: string;
+  /**
+   * When the same file would give other events, set this version above that of every format. The format's files are
+   * then read again, and the new events take the place of the old.
+   */
+  readonly version: number;
+  /** Whether a record proves that its file is of this format. */
+  claims(record: Fields, path: string): boolean;
+  /** Turns one record into events. */
+  read(record: Fields, file: Reading): void;
+  /** For speed: the fields that `read` needs of the next record. Without a projection, the record is parsed whole. */
+  projection?(file: Reading): Projection | undefined;
+  /** For a format with plain text between its records. True if the line meant something, which proves the format. */
+  readLine?(line: string, file: Reading): boolean;
+  /** Called for a line that is no record. A format with this member counts its own skipped lines, in `Reading.badRows`. */
+  skipLine?(file: Reading): void;
+  /** For a format that can also be text other than JSON, such as CSV. Undefined if the file's `head` is not of this format. */
+  openText?(head: string, file: Reading): TextReader | undefined;
+  /** One text file holds many chats, so what is true of the file says nothing of any one chat. */
+  readonly holdsManyChats?: true;
+  /** The times depend on `Reading.hints`. The hints are stored with the file, and new ones have the file read again. */
+  readonly usesHints?: true;
+  /** For an agent that keeps a SQLite database. False if the database is not this agent's. */
+  readDatabase?(database: ForeignDatabase, file: Reading): boolean;
+  /** A later record can change what an earlier one meant, so each pass begins at the start of the file. */
+  readonly isReadWhole?: true;
+  /** Called at the end of each pass. */
+  finish?(file: Reading): void;
+};
+
+/** Takes a file's text in pieces, and adds its events to the reading. */
+export type TextReader = {
+  push(text: string): void;
+  finish(lastText: string): void;
+};
+
+/** The members of a format that collects all of a file's records first, and then reads them together. */
 export function wholeFile(
   readAll: (records: readonly Fields[], file: Reading) => void,
 ): Pick<Format, "isReadWhole" | "read" | "finish"> {
-  const gathered = new WeakMap<Reading, Fields[]>();
+  const recordsByFile = new WeakMap<Reading, Fields[]>();
   return {
     isReadWhole: true,
-    read: (record, file) => void (gathered.get(file)?.push(record) ?? gathered.set(file, [record])),
-    finish: (file) => readAll(gathered.get(file) ?? [], file),
+    read(record, file) {
+      const collected = recordsByFile.get(file);
+      if (collected) collected.push(record);
+      else recordsByFile.set(file, [record]);
+    },
+    finish: (file) => readAll(recordsByFile.get(file) ?? [], file),
   };
 }
 
-/** A log with no times of its own is put in order by when its file was last written. */
+/** Gives each log that has no times of its own its file's modification time, by which runs are put in order. */
 export function markUntimedLogs(file: Reading): void {
   for (const thread of file.threads()) {
     if (thread.name !== LOG_THREAD || thread.events.some(({ atMs }) => atMs !== UNKNOWN_TIME)) continue;

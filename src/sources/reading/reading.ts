@@ -88,8 +88,14 @@ export class Thread {
 /** What a source remembers between records. It is saved with the file's offset, so it must hold no content. */
 export type Memory = Record<string, string | number | boolean | undefined>;
 
+/** The readers' states as a cursor holds them: JSON, by name. See `state.ts`. */
+export type SavedStates = Readonly<Record<string, Fields>>;
+
 /** One pass over a file, from its start or from where the last pass stopped. */
 export class Reading {
+  /** The states that the last pass left, and those that this pass has used. Readers get theirs with `defineState`. */
+  savedStates: SavedStates = {};
+  readonly states = new Map<string, Fields>();
   hints: TimeHints = {};
   modifiedAtMs = 0;
   /** The current record's line and, in a JSON array, its place. Both count from 1. */

@@ -7,10 +7,11 @@ import { extractPromptFeatures } from "../../core/privacy/text-features.js";
 import { listPathsOrEmpty, readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { readEvent } from "../copilot-cli/index.js";
 import { listEditorFolders, readWorkspaceFolder, toNativePath } from "../editors.js";
+import type { Format } from "../reading/format.js";
 import { wholeFile } from "../reading/format.js";
 import { Message } from "../reading/message.js";
 import type { Reading, Thread } from "../reading/reading.js";
-import type { Format, Source } from "../source.js";
+import type { Source } from "../source.js";
 
 const STATES = ["running", "complete", "cancelled", "failed", "running"] as const;
 

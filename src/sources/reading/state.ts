@@ -1,0 +1,50 @@
+/**
+ * What a reader remembers from one record to the next. A state is saved in its file's cursor, so that the next pass can
+ * go on where this one stopped. It must therefore hold no prompt, reply, command line or tool output.
+ */
+
+import type { Fields } from "../../core/fields.js";
+import type { Reading, SavedStates } from "./reading.js";
+
+/**
+ * Declares a state, and returns the function that gets a file's copy of it. `create` gives the state at the start of a
+ * file. It should list every field, since objects of one layout are quicker to read. A field holds a JSON value, or a
+ * `Map` or `Set` of JSON values.
+ *
+ * When a field is renamed or changes its meaning, raise the format's `version`, which drops the saved cursors.
+ */
+export function defineState<State extends Fields>(stateName: string, create: () => State): (file: Reading) => State {
+  return (file) => {
+    let state = file.states.get(stateName);
+    if (state === undefined) {
+      state = restoreState(create(), file.savedStates[stateName] ?? {});
+      file.states.set(stateName, state);
+    }
+    // Only this function stores a state under this name.
+    return state as State;
+  };
+}
+
+/** The states to save at the end of a pass. One that the pass did not use stays as it was saved. */
+export function saveStates(file: Reading): SavedStates {
+  const saved = { ...file.savedStates };
+  for (const [stateName, state] of file.states) {
+    const entries = Object.entries(state).map(([field, value]) => {
+      const isCollection = value instanceof Map || value instanceof Set;
+      return [field, isCollection ? [...value] : value];
+    });
+    saved[stateName] = Object.fromEntries(entries);
+  }
+  return saved;
+}
+
+/** JSON has only lists, so the initial state shows which fields are maps and sets. */
+function restoreState(initial: Fields, saved: Fields): Fields {
+  const state = { ...initial };
+  for (const [field, value] of Object.entries(saved)) {
+    if (initial[field] instanceof Map && Array.isArray(value)) state[field] = new Map(value);
+    else if (initial[field] instanceof Set && Array.isArray(value)) state[field] = new Set(value);
+    else state[field] = value;
+  }
+  return state;
+}
