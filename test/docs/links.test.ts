@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { BLOCK, PAGES } from "./pages.js";
@@ -17,4 +17,11 @@ test.each(PAGES)("each link in $path leads somewhere", ({ path, text }) => {
     return !existsSync(target) || (anchor && !anchorsOf(PAGES.find((page) => page.path === target)).includes(anchor));
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test.each(["docs/architecture.md", "docs/contributing.md"])("each path of the source that %s names exists", (page) => {
+  const paths = readFileSync(page, "utf8").match(
+    /(?<=`)(?:app|audit|core|forecast|platform|sources|store|ui)\/[\w./-]*(?=`)/g,
+  );
+  expect(paths.filter((path) => !existsSync(`src/${path}`))).toEqual([]);
 });
