@@ -1,3 +1,8 @@
+/**
+ * Tells whether a file has changed since it was last read, and where to go on. A file's row in the store has a `stamp`,
+ * which begins with the inode and the size, and may have a `cursor`.
+ */
+
 import type { Stats } from "node:fs";
 import { hashKey } from "../../core/hash.js";
 import { readAt } from "../../platform/reading/chunks.js";
@@ -6,21 +11,26 @@ import type { Memory, SavedStates } from "../../sources/reading/reading.js";
 import type { SideFacts } from "../../sources/source.js";
 import type { FileRow } from "../../store/schema.js";
 
-/** Where a pass stopped, and how the next can tell that the bytes before are still the same. */
+/** Where a pass stopped, and all that the next pass needs to go on from there. */
 export type Cursor = {
+  /** In bytes. It is 0 for a database, whose reader keeps its place in its state. */
   readonly offset: number;
+  /** Shows whether the bytes before `offset` are still the same. */
   readonly fingerprint: number;
   readonly line: number;
+  /** A hash of the lines so far that were no records. */
   readonly digest: number;
   readonly memory: Memory;
   readonly states: SavedStates;
 };
 
+const FINGERPRINT_BYTES = 1024;
+
 export function sizeWhenLastRead({ stamp }: FileRow): number {
   return Number(stamp.split(" ")[1]);
 }
 
-/** The last pass's cursor, if this is still the same file. */
+/** The last pass's cursor, if the path still leads to the same inode. */
 export function findCursor(known: FileRow | undefined, stats: Stats): Cursor | undefined {
   if (!known?.cursor || !known.stamp.startsWith(`${stats.ino} `)) return undefined;
   const cursor: Cursor = JSON.parse(known.cursor);
@@ -28,19 +38,24 @@ export function findCursor(known: FileRow | undefined, stats: Stats): Cursor | u
   return "states" in cursor ? cursor : undefined;
 }
 
-/** Only a file that grew, and still has the same bytes at its start and before the offset, was appended to. */
-export function findAppendCursor(known: FileRow | undefined, file: number, stats: Stats): Cursor | undefined {
-  const cursor = known && stats.size > sizeWhenLastRead(known) ? findCursor(known, stats) : undefined;
-  return cursor?.offset && takeFingerprint(file, cursor.offset) === cursor.fingerprint ? cursor : undefined;
+/** The last pass's cursor, if a text file has only been appended to: it has grown, and its fingerprint is the same. */
+export function findAppendCursor(known: FileRow | undefined, descriptor: number, stats: Stats): Cursor | undefined {
+  if (!known) return undefined;
+  const hasGrown = stats.size > sizeWhenLastRead(known);
+  const cursor = hasGrown ? findCursor(known, stats) : undefined;
+  if (!cursor?.offset) return undefined;
+  return takeFingerprint(descriptor, cursor.offset) === cursor.fingerprint ? cursor : undefined;
 }
 
-const FINGERPRINT_BYTES = 1024;
-
-export function takeFingerprint(file: number, offset: number): number {
+/** Hashes a file's first bytes and the last bytes before `offset`. */
+export function takeFingerprint(descriptor: number, offset: number): number {
   const length = Math.min(offset, FINGERPRINT_BYTES);
-  return hashKey(Buffer.concat([readAt(file, 0, length), readAt(file, offset - length, length)]).toString("latin1"));
+  const start = readAt(descriptor, 0, length);
+  const end = readAt(descriptor, offset - length, length);
+  return hashKey(Buffer.concat([start, end]).toString("latin1"));
 }
 
+/** What an agent says of a transcript's chat in another file, such as its title. */
 export function readSideFacts(path: string): SideFacts | undefined {
   for (const source of SOURCES) {
     const facts = source.readSideFacts?.(path);
@@ -49,8 +64,8 @@ export function readSideFacts(path: string): SideFacts | undefined {
   return undefined;
 }
 
-/** A chat that is renamed in another file is read again, though its transcript is the same. */
+/** Adds a hash of the side facts to a stamp, so that a transcript is read again when its chat is renamed in another file. */
 export function withSideFacts(stamp: string, facts: SideFacts = {}): string {
-  const told = Object.values(facts).filter(Boolean);
-  return told.length > 0 ? `${stamp} ${hashKey(told.join())}` : stamp;
+  const values = Object.values(facts).filter(Boolean);
+  return values.length > 0 ? `${stamp} ${hashKey(values.join())}` : stamp;
 }

@@ -1,3 +1,5 @@
+/** Reads what is new in one file, and gives updates for the store. It runs in a worker too, so it never touches the store. */
+
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { FALLBACK_THREAD, MAIN_THREAD } from "../../core/events.js";
 import { sum } from "../../core/statistics.js";
@@ -8,25 +10,24 @@ import { hasSqliteHeader } from "../../platform/sqlite.js";
 import { type Pass, readDatabase, readText } from "../../sources/files/file-types.js";
 import { FORMATS, SOURCES } from "../../sources/index.js";
 import { DRIFT_WARNING } from "../../sources/reading/drift.js";
-import type { Memory } from "../../sources/reading/reading.js";
-import { Reading } from "../../sources/reading/reading.js";
+import { Reading, type SavedStates, type Thread } from "../../sources/reading/reading.js";
 import { saveStates } from "../../sources/reading/state.js";
 import type { SideFacts } from "../../sources/source.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { countPackedEvents, packEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
 import { type Cursor, findAppendCursor, findCursor, readSideFacts, takeFingerprint, withSideFacts } from "./cursor.js";
-import { buildThreadContent } from "./thread-content.js";
+import { buildThreadContent, createContentState, getContentState } from "./thread-content.js";
 import { hasUnscreenedTitle } from "./titles.js";
 
 export type ReadJob = {
   readonly path: string;
   /** How much there should be to read. */
   readonly bytes: number;
-  /** What the last pass left, if the same reader made it. */
+  /** The file's row from the last pass. Its cursor is null if an older reader made that pass. */
   readonly known: FileRow | undefined;
   readonly hints: TimeHints;
-  /** Whether to note the time of each record. */
+  /** Whether to note the time of each record, by which the store takes back an older reader's events. */
   readonly notesTimes: boolean;
   readonly onRead?: Reading["onRead"];
 };
@@ -34,162 +35,208 @@ export type ReadJob = {
 export type ReadResult = {
   readonly path: string;
   readonly bytes: number;
-  /** Null if the file could not be read, and is to be tried again. */
+  /** The file's new row. Null if the file could not be read, and is to be tried again. */
   readonly file: FileRow | null;
   readonly threads: readonly ThreadUpdate[];
   readonly events: number;
   readonly skippedLines: number;
   readonly problem: string | null;
-  /** It is a database, of which only the chats that have changed were read. */
+  /** The file is a database, of which only the chats that have changed were read. */
   readonly isSelection?: boolean;
   /** The problem stopped the reading. */
   readonly failed: boolean;
 };
 
-/** What `files.source` says of another nem store. */
+type OpenFile = { readonly descriptor: number; readonly stats: Stats };
+
+/** One pass over a file. What was read before a `failure` is kept. */
+type Attempt = {
+  readonly reading: Reading;
+  readonly pass: Pass;
+  /** The pass went on in a text file from where the last one stopped. */
+  readonly isAppend: boolean;
+  readonly failure: string | null;
+};
+
+/** The `source` in the row of a file that is another nem store. */
 export const STORE_SOURCE = "nem";
 
-/** A file that no source claimed is offered again whenever any of them changes. */
-export function readerVersion(source: string | null): string {
-  return READERS.get(source) ?? "";
-}
-
-const READERS = new Map<string | null, string>([
+const READER_VERSIONS = new Map<string | null, string>([
   ...FORMATS.map(({ name, version }) => [name, String(version)] as const),
+  // A file that no format claimed has the versions of all, so that it is offered again whenever any of them changes.
   [null, FORMATS.map(({ version }) => version).join(".")],
 ]);
 
-/** Reads what is new in one file. It never throws: one file's trouble must not stop the rest. */
+/** The `reader` to store in a file's row. A file whose row has another is read again. */
+export function readerVersion(formatName: string | null): string {
+  return READER_VERSIONS.get(formatName) ?? "";
+}
+
+/** Never throws, since one file's trouble must not stop the rest. */
 export function readFile(job: ReadJob): ReadResult {
-  const nothing = { path: job.path, bytes: job.bytes, file: null, threads: [], events: 0, skippedLines: 0 };
-  let file: number | undefined;
+  let descriptor: number | undefined;
   try {
-    file = openSync(job.path, "r");
-    return readOpenFile(job, file);
+    descriptor = openSync(job.path, "r");
+    return readOpenFile(job, { descriptor, stats: fstatSync(descriptor) });
   } catch (error) {
-    // A file that was moved since it was listed turns up in its new place.
+    // A file that was moved since it was listed is no problem: it turns up in its new place.
     const problem = getErrorCode(error) === "ENOENT" ? null : `cannot be read: ${explainError(error)}`;
-    return { ...nothing, problem, failed: true };
+    const { path, bytes } = job;
+    return { path, bytes, file: null, threads: [], events: 0, skippedLines: 0, problem, failed: true };
   } finally {
-    if (file !== undefined) closeSync(file);
+    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
-function readOpenFile(job: ReadJob, file: number): ReadResult {
+function readOpenFile(job: ReadJob, file: OpenFile): ReadResult {
   const { path, bytes, known } = job;
-  const stats = fstatSync(file);
-  const beside = readSideFacts(path);
-  const { reading, pass, appended, failure } = readWithFacts(job, file, stats, beside);
-  // With no stamp, the file counts as changed.
-  const stamp = withSideFacts(fingerprintFile(path, stats), beside);
-  const { format, offset } = pass;
-  const { memory, line, digest } = reading;
-  const threads = reading.threads();
-  // Another zone or order of dates gives a table's rows other times, which must replace the old ones.
-  const oldHints = format?.usesHints && !failure && known?.hints !== JSON.stringify(reading.hints) && known?.hints;
-  const misread = oldHints ? readOnce({ ...job, hints: JSON.parse(oldHints) }, file, stats).reading : undefined;
-  const source = SOURCES.find(({ formats }) => formats.some((one) => one === format))?.name ?? "";
-  const { recordTimesMs } = reading;
-  const updates = threads.map(
-    (thread): ThreadUpdate => ({
-      ...buildThreadContent(thread, offset === 0 || format?.holdsManyChats ? Object.create(null) : memory),
-      source,
-      reader: format?.version ?? 0,
-      mode: appended ? "append" : "join",
-      // The records of a table or a database belong to many chats, and their times say nothing of any one.
-      recordTimesMs: format?.holdsManyChats ? undefined : recordTimesMs,
-      retractedKeys: misread
-        ?.thread(thread.chat, thread.name)
-        .allEvents()
-        .map(({ key }) => key),
-    }),
-  );
-  const isByNewReader = known !== undefined && known.reader !== readerVersion(known.source);
-  if (
-    format &&
-    isByNewReader &&
-    known.chat !== null &&
-    recordTimesMs?.length &&
-    !threads.some(({ chat, name }) => chat === known.chat && name !== FALLBACK_THREAD)
-  )
-    updates.push(retraction(known.chat, recordTimesMs));
-  const remarks = reading.hasDrifted ? [...reading.remarks, DRIFT_WARNING] : reading.remarks;
-  const problem = failure ?? (remarks.join("; ") || null);
+  const sideFacts = readSideFacts(path);
+  const attempt = readWithSideFacts(job, file, sideFacts);
+  const { reading, pass, failure } = attempt;
+  const { format } = pass;
+  const stamp = withSideFacts(fingerprintFile(path, file.stats), sideFacts);
+
+  // The updates come before the cursor, since making them adds to the state that the cursor saves.
+  const threads = buildUpdates(job, file, attempt);
+  const continued = attempt.isAppend ? known : undefined;
+  const chat = reading.threads()[0]?.chat ?? continued?.chat ?? null;
+  const cursor = buildCursor(file, attempt, chat);
+
+  const problem = describeProblem(attempt);
   const skippedLines = format?.skipLine ? reading.badRows : pass.skippedLines;
-  const chat = threads[0]?.chat ?? (appended ? (known?.chat ?? null) : null);
-  const cursor: Cursor | null =
-    offset !== null && (chat !== null || offset === 0)
-      ? { offset, fingerprint: takeFingerprint(file, offset), line, digest, memory, states: saveStates(reading) }
-      : null;
-  const name = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
+  const formatName = pass.isStore ? STORE_SOURCE : (format?.name ?? null);
   const row: FileRow = {
     path,
     stamp,
-    source: name,
+    source: formatName,
     chat,
-    reader: readerVersion(name),
+    reader: readerVersion(formatName),
     cursor: cursor && JSON.stringify(cursor),
     hints: format?.usesHints && !failure ? JSON.stringify(reading.hints) : (known?.hints ?? null),
     problem,
-    skipped_lines: skippedLines + (appended ? (known?.skipped_lines ?? 0) : 0),
+    skipped_lines: skippedLines + (continued?.skipped_lines ?? 0),
   };
-  const events = sum(updates.map((update) => countPackedEvents(update.events)));
-  const isSelection = offset === 0 && findCursor(known, stats) !== undefined;
-  const failed = failure !== null;
-  return { path, bytes, file: row, threads: updates, events, skippedLines, problem, failed, isSelection };
+  return {
+    path,
+    bytes,
+    file: row,
+    threads,
+    events: sum(threads.map(({ events }) => countPackedEvents(events))),
+    skippedLines,
+    problem,
+    failed: failure !== null,
+    isSelection: isDatabase(pass) && findCursor(known, file.stats) !== undefined,
+  };
 }
 
-type Attempt = { reading: Reading; pass: Pass; appended: boolean; failure: string | null };
-
-/**
- * A new title may repeat a prompt from before the cursor, and a new record may revise what stands there, so the file is
- * then read from its start.
- */
-function readWithFacts(job: ReadJob, file: number, stats: Stats, beside: SideFacts | undefined): Attempt {
-  const attempt = readOnce(job, file, stats);
-  const threads = attempt.reading.threads();
-  for (const { name, metadata, folderChanges: moves } of threads) {
-    // The folders that such a transcript names are a sandbox's.
-    if (beside?.cwd !== undefined) moves.length = 0;
-    metadata.cwd = beside?.cwd ?? metadata.cwd;
-    if (name !== MAIN_THREAD || beside?.title === undefined) continue;
-    metadata.title = beside.title;
-    metadata.isTitleChosen = beside.isTitleChosen;
+/** Reads from the cursor, and then once more from the file's start if what was appended cannot be judged by itself. */
+function readWithSideFacts(job: ReadJob, file: OpenFile, sideFacts: SideFacts | undefined): Attempt {
+  const attempt = readOnce(job, file);
+  const { reading } = attempt;
+  const threads = reading.threads();
+  if (sideFacts) {
+    for (const thread of threads) applySideFacts(thread, sideFacts);
   }
-  const { memory, revisesEarlierPass } = attempt.reading;
-  const needsStart = revisesEarlierPass || threads.some((thread) => hasUnscreenedTitle(thread, memory));
-  return attempt.appended && needsStart ? readWithFacts({ ...job, known: undefined }, file, stats, beside) : attempt;
+  if (!attempt.isAppend) return attempt;
+
+  // A new title may repeat a prompt from before the cursor, and a new record may revise the events there.
+  const hasNewTitle = threads.some((thread) => hasUnscreenedTitle(thread, getContentState(reading)));
+  if (hasNewTitle || reading.revisesEarlierPass)
+    return readWithSideFacts({ ...job, known: undefined }, file, sideFacts);
+  return attempt;
 }
 
-function readOnce(job: ReadJob, file: number, stats: Stats, memory?: Memory): Attempt {
+function applySideFacts({ name, metadata, folderChanges }: Thread, { cwd, title, isTitleChosen }: SideFacts): void {
+  if (cwd !== undefined) {
+    metadata.cwd = cwd;
+    // An agent that records its folder in a side file runs in a sandbox, and its transcript names the sandbox's folders.
+    folderChanges.length = 0;
+  }
+  if (name === MAIN_THREAD && title !== undefined) {
+    metadata.title = title;
+    metadata.isTitleChosen = isTitleChosen;
+  }
+}
+
+/** `repeatStates` are those of a first pass whose format has asked for a second. */
+function readOnce(job: ReadJob, { descriptor, stats }: OpenFile, repeatStates?: SavedStates): Attempt {
   const { path, known, hints, notesTimes, onRead } = job;
-  const isText = !hasSqliteHeader(file);
-  const from = isText ? findAppendCursor(known, file, stats) : findCursor(known, stats);
-  const reading = Object.assign(new Reading(path, memory ?? from?.memory), {
-    hints,
-    onRead,
-    modifiedAtMs: Math.round(stats.mtimeMs),
-    line: from?.line ?? 0,
-    digest: from?.digest ?? 0,
-    savedStates: from?.states ?? {},
-    recordTimesMs: notesTimes && !from ? [] : undefined,
-  });
-  const format = from && FORMATS.find(({ name }) => name === known?.source);
-  const pass: Pass = { format, isStore: false, offset: null, skippedLines: 0 };
-  const attempt = { reading, pass, appended: isText && from !== undefined };
+  const isText = !hasSqliteHeader(descriptor);
+  const cursor = isText ? findAppendCursor(known, descriptor, stats) : findCursor(known, stats);
+
+  const reading = new Reading(path, cursor?.memory);
+  reading.hints = hints;
+  reading.onRead = onRead;
+  reading.modifiedAtMs = Math.round(stats.mtimeMs);
+  reading.line = cursor?.line ?? 0;
+  reading.digest = cursor?.digest ?? 0;
+  reading.savedStates = repeatStates ?? cursor?.states ?? {};
+  reading.recordTimesMs = notesTimes && !cursor ? [] : undefined;
+
+  const knownFormat = cursor ? FORMATS.find(({ name }) => name === known?.source) : undefined;
+  const pass: Pass = { format: knownFormat, isStore: false, offset: null, skippedLines: 0 };
+  const isAppend = isText && cursor !== undefined;
   try {
-    if (isText) readText(file, stats.size, reading, pass, from?.offset ?? 0);
+    if (isText) readText(descriptor, stats.size, reading, pass, cursor?.offset ?? 0);
     else readDatabase(reading, pass);
-    return reading.isToBeRepeated ? readOnce(job, file, stats, reading.memory) : { ...attempt, failure: null };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
-    return { ...attempt, failure: error.message };
+    return { reading, pass, isAppend, failure: error.message };
   }
+  if (reading.isToBeRepeated) return readOnce(job, { descriptor, stats }, saveStates(reading));
+  return { reading, pass, isAppend, failure: null };
 }
 
-/** An older reader took the file for this chat's, and the present one does not. */
-function retraction(chat: string, recordTimesMs: readonly number[]): ThreadUpdate {
-  const nothing = {
+function isDatabase({ offset }: Pass): boolean {
+  return offset === 0;
+}
+
+function buildUpdates(job: ReadJob, file: OpenFile, attempt: Attempt): ThreadUpdate[] {
+  const { reading, pass, isAppend } = attempt;
+  const { format } = pass;
+  const source = SOURCES.find(({ formats }) => formats.some((one) => one === format))?.name ?? "";
+  // In a file of many chats, the state that one thread leaves must not reach the next.
+  const sharesState = !isDatabase(pass) && !format?.holdsManyChats;
+  const misreading = readWithOldHints(job, file, attempt);
+
+  const updates = reading.threads().map((thread): ThreadUpdate => {
+    const state = sharesState ? getContentState(reading) : createContentState();
+    const misreadEvents = misreading?.thread(thread.chat, thread.name).allEvents();
+    return {
+      ...buildThreadContent(thread, state),
+      source,
+      reader: format?.version ?? 0,
+      mode: isAppend ? "append" : "join",
+      // The times of the records of many chats say nothing of any one chat.
+      recordTimesMs: format?.holdsManyChats ? undefined : reading.recordTimesMs,
+      retractedKeys: misreadEvents?.map(({ key }) => key),
+    };
+  });
+  const retraction = buildRetraction(job.known, attempt);
+  return retraction ? [...updates, retraction] : updates;
+}
+
+/**
+ * If the hints have changed, reads the file again by the old ones. Another zone or order of dates gives the records other
+ * times and so other keys, and the events under the old keys must be taken back.
+ */
+function readWithOldHints(job: ReadJob, file: OpenFile, { reading, pass, failure }: Attempt): Reading | undefined {
+  const oldHints = job.known?.hints;
+  if (!pass.format?.usesHints || failure || !oldHints) return undefined;
+  if (oldHints === JSON.stringify(reading.hints)) return undefined;
+  return readOnce({ ...job, hints: JSON.parse(oldHints) }, file).reading;
+}
+
+/** If an older reader took the file for some chat's and the present one does not, takes back what the older one gave. */
+function buildRetraction(known: FileRow | undefined, { reading, pass }: Attempt): ThreadUpdate | undefined {
+  const { recordTimesMs } = reading;
+  if (!known || known.chat === null || !pass.format || !recordTimesMs?.length) return undefined;
+  const isByNewReader = known.reader !== readerVersion(known.source);
+  const stillGivesChat = reading.threads().some(({ chat, name }) => chat === known.chat && name !== FALLBACK_THREAD);
+  if (!isByNewReader || stillGivesChat) return undefined;
+  return {
+    chat: known.chat,
+    name: MAIN_THREAD,
     source: "",
     project: null,
     cwd: null,
@@ -197,7 +244,30 @@ function retraction(chat: string, recordTimesMs: readonly number[]): ThreadUpdat
     title: null,
     fork: 0,
     events: packEvents([]),
-  } as const;
-  const reader = Math.max(...FORMATS.map(({ version }) => version));
-  return { ...nothing, chat, name: MAIN_THREAD, reader, mode: "retract", recordTimesMs };
+    reader: Math.max(...FORMATS.map(({ version }) => version)),
+    mode: "retract",
+    recordTimesMs,
+  };
+}
+
+/** Null if the next pass must begin at the file's start, as in a text file that has not shown its chat yet. */
+function buildCursor({ descriptor }: OpenFile, { reading, pass }: Attempt, chat: string | null): Cursor | null {
+  const { offset } = pass;
+  if (offset === null || (chat === null && !isDatabase(pass))) return null;
+  const { line, digest, memory } = reading;
+  // `offset` must stay the first key: `anonymiseFileRow` knows a database's cursor by the start of its JSON.
+  return {
+    offset,
+    fingerprint: takeFingerprint(descriptor, offset),
+    line,
+    digest,
+    memory,
+    states: saveStates(reading),
+  };
+}
+
+function describeProblem({ reading, failure }: Attempt): string | null {
+  if (failure !== null) return failure;
+  const remarks = reading.hasDrifted ? [...reading.remarks, DRIFT_WARNING] : reading.remarks;
+  return remarks.length > 0 ? remarks.join("; ") : null;
 }

@@ -1,45 +1,56 @@
+/** Divides an import's files into parcels, and shares those between this thread and workers. */
+
 import { availableParallelism } from "node:os";
 import { type ReadJob, type ReadResult, readFile } from "./read-file.js";
 
-/** One message's work: enough to be worth sending, and little enough to keep the workers level. */
+/** A parcel is one message's work: enough to be worth sending, and little enough to keep the workers level. */
 const PARCEL_BYTES = 16 * 2 ** 20;
-/** Below this, starting workers takes longer than reading. */
+/** With fewer parcels than this, starting workers takes longer than reading. */
 const PARCELS_WORTH_WORKERS = 4;
-/** Each costs memory, and beyond this the one writer cannot keep up. */
+/** Each worker costs memory, and the one thread that writes to the store cannot keep up with more. */
 const MOST_WORKERS = 3;
 
-/** Reads files, with worker threads if there is much to read. One worker takes a quarter off the main thread's time. */
+/** Yields each parcel's results. Workers help if there is much to read: one takes a quarter off the main thread's time. */
 export async function* readFiles(
   jobs: readonly ReadJob[],
   workerUrl: URL | undefined,
   onRead: ReadJob["onRead"],
 ): AsyncGenerator<ReadResult[]> {
-  const parcels = parcelsOf(jobs);
-  const tune = async (flags: string): Promise<void> => (await import("node:v8")).setFlagsFromString(flags);
+  const parcels = divideIntoParcels(jobs);
   if (!workerUrl || parcels.length < PARCELS_WORTH_WORKERS) {
-    // V8 would let garbage reach three times what a large table holds.
-    if (workerUrl && jobs.some(({ bytes }) => bytes > PARCEL_BYTES)) await tune("--heap-growing-percent=30");
+    // While one large file is read, such as a table, V8 would let the garbage reach three times the data that is held.
+    const hasLargeFile = jobs.some(({ bytes }) => bytes > PARCEL_BYTES);
+    if (workerUrl && hasLargeFile) await setV8Flags("--heap-growing-percent=30");
     for (const parcel of parcels) yield parcel.map((job) => readFile({ ...job, onRead }));
     return;
   }
-  // The sources meet new kinds of record all the time, and inlining them anew costs an import 6 to 10% more CPU time.
-  // Events die young, and taking them for long-lived costs it 20 MiB.
-  await tune("--no-turbo-inlining --no-allocation-site-pretenuring");
-  const { runJobs: runTasks } = await import("../../platform/worker-pool.js");
+  // The readers meet new kinds of record all the time, and V8 inlining their code anew costs an import 6 to 10% more CPU
+  // time. Events die young, and V8 taking them for long-lived costs an import 20 MiB.
+  await setV8Flags("--no-turbo-inlining --no-allocation-site-pretenuring");
+  const { runJobs } = await import("../../platform/worker-pool.js");
   const workers = Math.min(availableParallelism() - 1, MOST_WORKERS);
-  yield* runTasks(parcels, { workerUrl, workers, work: (parcel) => parcel.map(readFile) });
+  yield* runJobs(parcels, { workerUrl, workers, work: (parcel) => parcel.map(readFile) });
 }
 
-function parcelsOf(jobs: readonly ReadJob[]): ReadJob[][] {
+function divideIntoParcels(jobs: readonly ReadJob[]): ReadJob[][] {
   const parcels: ReadJob[][] = [];
-  let bytes = Infinity;
+  let parcel: ReadJob[] = [];
+  let parcelBytes = 0;
   for (const job of jobs) {
-    if (bytes >= PARCEL_BYTES) {
-      parcels.push([]);
-      bytes = 0;
+    parcel.push(job);
+    parcelBytes += job.bytes;
+    if (parcelBytes >= PARCEL_BYTES) {
+      parcels.push(parcel);
+      parcel = [];
+      parcelBytes = 0;
     }
-    parcels.at(-1)?.push(job);
-    bytes += job.bytes;
   }
+  if (parcel.length > 0) parcels.push(parcel);
   return parcels;
+}
+
+/** `node:v8` is loaded only here, since most imports are small and need no flag. */
+async function setV8Flags(flags: string): Promise<void> {
+  const v8 = await import("node:v8");
+  v8.setFlagsFromString(flags);
 }

@@ -4,41 +4,44 @@ import { stripVTControlCharacters } from "node:util";
 import { isSubagent } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
 import { repeatsPrompt } from "../../core/privacy/titles.js";
-import type { Memory, Thread } from "../../sources/reading/reading.js";
+import type { Thread } from "../../sources/reading/reading.js";
+
+/** What is remembered of a file's titles. A later pass over the file has only the later prompts to compare them with. */
+export type TitleState = {
+  /** For the hash of each title that has been screened, whether the title was refused. */
+  readonly titleVerdicts: Map<number, boolean>;
+  /** The person gave the file's latest title. */
+  isTitleChosen: boolean;
+};
 
 const LONGEST_TITLE = 200;
 
-/**
- * The thread's title, unless it repeats a prompt or there is no prompt to compare it with. The verdict is remembered
- * under the title's hash, since a later pass over the file has only the later prompts.
- */
-export function screenTitle(thread: Thread, memory: Memory): string | null {
+/** The thread's title, or null if it repeats a prompt or there is no prompt to compare it with. Records the verdict. */
+export function screenTitle(thread: Thread, { titleVerdicts }: TitleState): string | null {
   const title = cleanTitle(thread);
   if (title === null || thread.metadata.isTitleChosen) return title;
-  const verdict = verdictName(title);
-  const wasRefused = memory[verdict] ?? thread.prompts.length === 0;
-  memory[verdict] = wasRefused || repeatsPrompt(title, thread.prompts);
-  return memory[verdict] ? null : title;
+  const titleKey = hashKey(title);
+  const isUnverifiable = thread.prompts.length === 0;
+  const wasRefused = titleVerdicts.get(titleKey) ?? isUnverifiable;
+  const isRefused = wasRefused || repeatsPrompt(title, thread.prompts);
+  titleVerdicts.set(titleKey, isRefused);
+  return isRefused ? null : title;
 }
 
-/** The prompts that the store's title for this thread must not repeat: none, if the person chose that title. */
-export function listPrompts(thread: Thread, memory: Memory): readonly string[] {
+/** The prompts that the store's title for a thread must not repeat: none, if the person chose that title. */
+export function listPrompts(thread: Thread, state: TitleState): readonly string[] {
   if (isSubagent(thread.name)) return [];
-  if (thread.metadata.title !== undefined) memory.isTitleChosen = thread.metadata.isTitleChosen;
-  return memory.isTitleChosen ? [] : thread.prompts;
+  if (thread.metadata.title !== undefined) state.isTitleChosen = thread.metadata.isTitleChosen ?? false;
+  return state.isTitleChosen ? [] : thread.prompts;
 }
 
 /** Whether the thread has a title that no pass has compared with the prompts before this pass's start. */
-export function hasUnscreenedTitle(thread: Thread, memory: Memory): boolean {
+export function hasUnscreenedTitle(thread: Thread, { titleVerdicts }: TitleState): boolean {
   const title = cleanTitle(thread);
-  return title !== null && !thread.metadata.isTitleChosen && memory[verdictName(title)] === undefined;
+  return title !== null && !thread.metadata.isTitleChosen && !titleVerdicts.has(hashKey(title));
 }
 
-function verdictName(title: string): string {
-  return `refused title ${hashKey(title)}`;
-}
-
-/** A subagent's title is shown nowhere, and is often its task. */
+/** The thread's title as one plain line. A subagent gets none: its title is shown nowhere, and is often its task. */
 function cleanTitle({ name, metadata }: Thread): string | null {
   if (metadata.title === undefined || isSubagent(name)) return null;
   const oneLine = stripVTControlCharacters(metadata.title).replace(/[\s\0]+/g, " ");

@@ -1,5 +1,6 @@
-import type { EventData, SourceEvent, Stated } from "../../core/events.js";
-import { TABLE_THREAD } from "../../core/events.js";
+/** Gathers a table's rows by chat, and makes each chat a thread. */
+
+import { type EventData, type SourceEvent, type Stated, TABLE_THREAD } from "../../core/events.js";
 import { name } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
 import { groupThousands } from "../../core/numbers.js";
@@ -9,20 +10,31 @@ import { MOST_CHATS_IN_TABLE, MOST_ROWS_IN_CHAT } from "../../platform/limits.js
 import type { FolderChange, Reading } from "../reading/reading.js";
 import { quoteCell, type Row } from "./row.js";
 
-/** `kind` is undefined for a role that nem does not know. */
-type Shape = { readonly kind: string | undefined; readonly data: EventData };
+/** A row's event without its time. Most rows share one of a few shapes. */
+type Shape = {
+  /** The kind that the row's role shows, or undefined for a role that nem does not know. It is a part of the row's key. */
+  readonly kind: string | undefined;
+  readonly data: EventData;
+};
 
-type Rows = { cwd: string | undefined; readonly timesMs: number[]; readonly shapes: Shape[]; moves?: FolderChange[] };
+/** One chat's rows. Row `i` has the time `timesMs[i]` and the shape `shapes[i]`. */
+type ChatRows = {
+  cwd: string | undefined;
+  readonly timesMs: number[];
+  readonly shapes: Shape[];
+  folderChanges?: FolderChange[];
+};
 
+/** The event of a row whose role nem does not know. */
 const NOTE = { kind: "note" } as const;
 
 /** A chat's rows can lie all over a table, so all are held until its end: as a time and a shared shape, 16 bytes each. */
 export class TableChats {
-  private readonly chats = new Map<string, Rows>();
-  private readonly shapes = new Map<string, Shape>();
+  private readonly chats = new Map<string, ChatRows>();
+  private readonly sharedShapes = new Map<string, Shape>();
 
-  /** Once a second header has been seen: for each id typed below the latest one, the chat that it means. */
-  private belowHeader: Map<string, string> | undefined;
+  /** Set once a second header has been seen. For each id below the latest header, the chat that the id means. */
+  private chatsBelowHeader: Map<string, string> | undefined;
 
   get isEmpty(): boolean {
     return this.chats.size === 0;
@@ -30,59 +42,79 @@ export class TableChats {
 
   /** The rows that follow are another table's, which was joined to this one. */
   startNextTable(): void {
-    this.belowHeader = new Map();
+    this.chatsBelowHeader = new Map();
   }
 
+  /** `data` is undefined for a role that nem does not know. */
   add(row: Row, atMs: number, data: EventData | undefined): void {
     const { project, stated } = row;
     const chat = this.identify(row);
-    const rows: Rows = this.chats.get(chat) ?? { cwd: undefined, timesMs: [], shapes: [] };
-    if (rows.timesMs.push(atMs) === 1) this.chats.set(chat, rows);
-    rows.cwd ??= name(project);
-    // In nem's own export, each row names the project of its turn.
-    if (stated && project && project !== (rows.moves?.at(-1)?.cwd ?? rows.cwd)) {
-      rows.moves ??= [];
-      rows.moves.push({ cwd: project, position: rows.shapes.length });
+    let rows = this.chats.get(chat);
+    if (!rows) {
+      rows = { cwd: undefined, timesMs: [], shapes: [] };
+      this.chats.set(chat, rows);
     }
-    rows.shapes.push(this.shapeOf(data, stated));
-    if (rows.timesMs.length > MOST_ROWS_IN_CHAT)
+    rows.cwd ??= name(project);
+
+    // In nem's own export, each row names the project of its turn.
+    const currentProject = rows.folderChanges?.at(-1)?.cwd ?? rows.cwd;
+    if (stated && project && project !== currentProject) {
+      rows.folderChanges ??= [];
+      rows.folderChanges.push({ cwd: project, position: rows.shapes.length });
+    }
+    rows.timesMs.push(atMs);
+    rows.shapes.push(this.findShape(data, stated));
+
+    if (rows.timesMs.length > MOST_ROWS_IN_CHAT) {
       throw new Failure(`the chat ${quoteCell(chat)} is over the limit of ${groupThousands(MOST_ROWS_IN_CHAT)} rows`);
-    if (this.chats.size > MOST_CHATS_IN_TABLE)
-      throw new Failure(
-        `it is over the limit of ${groupThousands(MOST_CHATS_IN_TABLE)} chats. Split it into several files.`,
-      );
+    }
+    if (this.chats.size > MOST_CHATS_IN_TABLE) {
+      const limit = groupThousands(MOST_CHATS_IN_TABLE);
+      throw new Failure(`it is over the limit of ${limit} chats. Split it into several files.`);
+    }
   }
 
-  giveTo(file: Reading): void {
+  /** Adds a thread for each chat. Its events are made only when they are asked for, one chat at a time. */
+  addThreadsTo(file: Reading): void {
     for (const [chat, rows] of this.chats) {
       const thread = file.thread(chat, TABLE_THREAD);
       thread.metadata.cwd = rows.cwd;
-      for (const { cwd, position } of rows.moves ?? []) thread.enterFolder(cwd, { position });
-      thread.makeEvents = () => eventsOf(idInTable(chat), rows, tableRef(file.path));
+      for (const { cwd, position } of rows.folderChanges ?? []) thread.enterFolder(cwd, { position });
+      thread.makeEvents = () => buildEvents(idInTable(chat), rows, tableRef(file.path));
     }
   }
 
-  /** Of joined tables, each may have its own chat `1`. Their projects tell them apart. */
+  /** The chat that a row belongs to. Joined tables may each have their own chat `1`, and the projects tell those apart. */
   private identify({ chat, project }: Row): string {
-    if (!this.belowHeader) return chat;
-    const isOtherChat = (id: string): boolean => {
+    if (!this.chatsBelowHeader) return chat;
+    const known = this.chatsBelowHeader.get(chat);
+    if (known !== undefined) return known;
+
+    const isInOtherProject = (id: string): boolean => {
       const cwd = this.chats.get(id)?.cwd ?? null;
       return haveDifferentProjects({ project: cwd, cwd }, { project: project || null, cwd: project });
     };
-    const id = this.belowHeader.get(chat) ?? (isUniqueId(chat) ? chat : findFreeId(chat, isOtherChat));
-    this.belowHeader.set(chat, id);
+    const id = isUniqueId(chat) ? chat : findFreeId(chat, isInOtherProject);
+    this.chatsBelowHeader.set(chat, id);
     return id;
   }
 
-  private shapeOf(data: EventData | undefined, stated: Stated | undefined): Shape {
-    const id = stated?.turn ? undefined : `${data?.kind} ${stated?.gap}`;
-    const shape = this.shapes.get(id ?? "") ?? {
-      kind: data?.kind,
-      data: { ...(data ?? NOTE), ...(stated && { stated }) },
-    };
-    if (id) this.shapes.set(id, shape);
+  private findShape(data: EventData | undefined, stated: Stated | undefined): Shape {
+    // A row that states a turn has figures of its own, so no other row can share its shape.
+    if (stated?.turn) return createShape(data, stated);
+    const id = `${data?.kind} ${stated?.gap}`;
+    let shape = this.sharedShapes.get(id);
+    if (!shape) {
+      shape = createShape(data, stated);
+      this.sharedShapes.set(id, shape);
+    }
     return shape;
   }
+}
+
+function createShape(data: EventData | undefined, stated: Stated | undefined): Shape {
+  const event = data ?? NOTE;
+  return { kind: data?.kind, data: stated ? { ...event, stated } : event };
 }
 
 /** A table has no calls to pair with results, so the `ref` of its rows is free to say which table gave them. */
@@ -90,13 +122,14 @@ export function tableRef(path: string): number {
   return hashRef(path);
 }
 
-function eventsOf(chat: string, { timesMs, shapes }: Rows, ref: number): SourceEvent[] {
-  const repeats = new Map<number, number>();
+/** A row has no id, so its key is made of its chat, kind and time, and of how many such rows have come so far. */
+function buildEvents(chat: string, { timesMs, shapes }: ChatRows, ref: number): SourceEvent[] {
+  const counts = new Map<number, number>();
   return shapes.map(({ kind, data }, index) => {
     const atMs = timesMs[index] ?? 0;
-    const key = hashKey(`${chat} ${kind} ${atMs}`);
-    const repeat = (repeats.get(key) ?? 0) + 1;
-    repeats.set(key, repeat);
-    return { key: hashKey(String(key), repeat), atMs, ref, tokens: undefined, data };
+    const contentKey = hashKey(`${chat} ${kind} ${atMs}`);
+    const occurrence = (counts.get(contentKey) ?? 0) + 1;
+    counts.set(contentKey, occurrence);
+    return { key: hashKey(String(contentKey), occurrence), atMs, ref, tokens: undefined, data };
   });
 }

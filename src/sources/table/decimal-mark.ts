@@ -1,41 +1,41 @@
+/** Works out whether a table's `1.200` has decimals or a grouped thousand. The last row may be the one that settles it. */
+
 import { type DecimalMark, inferDecimalMark, isPlainNumber, readNumber } from "../../core/numbers.js";
 import { Failure } from "../../platform/errors.js";
-import { quoteCell } from "./row.js";
+import { type ExampleCell, quoteCell } from "./row.js";
 
-type Witness = { readonly where: string; readonly typed: string };
-
-/** Whether a table's `1.200` has decimals or a grouped thousand. Its last row may be the one that settles it. */
 export class DecimalMarkDetector {
-  /** `doubtful` is an ambiguous number that cannot be put down to a program which writes decimal points. */
-  private readonly first: Partial<Record<DecimalMark | "ambiguous" | "doubtful", Witness>> = {};
+  /** The first cell of each kind. `doubtful` is an ambiguous number that need not be a program's, with a decimal point. */
+  private readonly first: Partial<Record<DecimalMark | "ambiguous" | "doubtful", ExampleCell>> = {};
 
-  /** Where decimals have commas, spreadsheets separate cells by something else. JSON has no separator. */
-  observe(where: string, typed: string, separator = ","): void {
-    const shows = inferDecimalMark(typed);
-    if (shows) this.first[shows] ??= { where, typed };
-    if (shows === "ambiguous" && !(separator === "," && isPlainNumber(typed))) this.first.doubtful ??= { where, typed };
+  /** `delimiter` is what separates the table's cells. JSON has none, and writes its numbers as a file with commas does. */
+  observe(where: string, text: string, delimiter = ","): void {
+    const shown = inferDecimalMark(text);
+    if (!shown) return;
+    this.first[shown] ??= { where, text };
+    // Where decimals have commas, spreadsheets separate cells by something else. So between commas, `1.200` has decimals.
+    if (shown === "ambiguous" && !(delimiter === "," && isPlainNumber(text))) this.first.doubtful ??= { where, text };
   }
 
-  /** The mark by which its ambiguous numbers are to be read. It throws if it has any, and does not settle them. */
+  /** The mark by which the ambiguous numbers are to be read. Throws if there are some, and the others do not settle them. */
   settle(): DecimalMark {
     const { ".": point, ",": comma, ambiguous, doubtful } = this.first;
     if (!ambiguous) return ".";
-    if (point && comma)
-      throw unsettled(
-        ambiguous,
-        `${point.where} has ${quoteCell(point.typed)} and ${comma.where} ${quoteCell(comma.typed)}`,
-      );
-    if (!point && !comma && doubtful) throw unsettled(doubtful, "no other number in the file shows which");
+    if (point && comma) {
+      const conflict = `${point.where} has ${quoteCell(point.text)} and ${comma.where} ${quoteCell(comma.text)}`;
+      throw createAmbiguityError(ambiguous, conflict);
+    }
+    if (!point && !comma && doubtful) throw createAmbiguityError(doubtful, "no other number in the file shows which");
     return comma ? "," : ".";
   }
 }
 
-function unsettled({ where, typed }: Witness, cause: string): Failure {
-  const digits = typed.normalize("NFKC");
-  const thousands = digits.replace(/\D/, "");
-  const decimals = digits.replace(",", ".");
+function createAmbiguityError({ where, text }: ExampleCell, cause: string): Failure {
+  const digits = text.normalize("NFKC");
+  const asThousands = digits.replace(/\D/, "");
+  const asDecimals = digits.replace(",", ".");
   return new Failure(
-    `${where}: ${quoteCell(typed)} could be ${thousands} or ${readNumber(decimals, ".")}, as ${cause}. ` +
-      `Write it as ${thousands} or as ${decimals}0.`,
+    `${where}: ${quoteCell(text)} could be ${asThousands} or ${readNumber(asDecimals, ".")}, as ${cause}. ` +
+      `Write it as ${asThousands} or as ${asDecimals}0.`,
   );
 }

@@ -1,3 +1,5 @@
+/** Splits CSV and its relatives into records, as the text arrives. */
+
 import { parse } from "csv-parse/sync";
 import type { Fields } from "../../core/fields.js";
 import { sum } from "../../core/statistics.js";
@@ -5,9 +7,9 @@ import { Failure } from "../../platform/errors.js";
 import { describeBytes, LONGEST_LINE_BYTES } from "../../platform/limits.js";
 import { listMissingColumns, REQUIRED_COLUMNS } from "./row.js";
 
-export type Layout = { readonly delimiter: string; readonly headerLine: number };
+type Layout = { readonly delimiter: string; readonly headerLine: number };
 
-/** The key under which a row tells how its line was split. No heading can clash with it. */
+/** The key under which a record tells how its line was split. A symbol cannot clash with a heading. */
 export const SPLIT = Symbol("split");
 
 type Split = {
@@ -16,33 +18,15 @@ type Split = {
   readonly hasSurplus: boolean;
 };
 
-/** A table's row by its headings. One that came from JSON was not split. */
+/** A table's row, by its headings. A row that came from JSON has no `SPLIT`. */
 export type TableRecord = Fields & { readonly [SPLIT]?: Split };
 
-/** A title, a date and a few empty rows may stand above the header. */
+const DELIMITERS = [",", ";", "\t", "|"];
+
+/** The header is looked for in this many lines, since a title, a date and a few empty rows may stand above it. */
 const LINES_TO_HEADER = 50;
 
-/** Finds a table's header in the start of a file: the first line that some separator splits into the needed columns. */
-export function findLayout(
-  head: string,
-  required: readonly string[] = REQUIRED_COLUMNS,
-  missingOf = listMissingColumns,
-): Layout | undefined {
-  if (/^\s*(?:\[\s*)?\{/.test(head)) return undefined;
-  let nearMiss: string | undefined;
-  for (const [index, line] of head.split(/\r\n|\r|\n/, LINES_TO_HEADER).entries()) {
-    for (const delimiter of [",", ";", "\t", "|"]) {
-      const missing = missingOf(line.split(delimiter));
-      if (missing.length === 0) return { delimiter, headerLine: index + 1 };
-      if (missing.length === 1)
-        nearMiss ??= `line ${index + 1} looks like a table's header, but has no "${missing[0]}" column`;
-    }
-  }
-  if (nearMiss) throw new Failure(`${nearMiss}. A table needs ${required.join(", ")}.`);
-  return undefined;
-}
-
-/** With these, the only error is a quotation mark that is still open at the end. */
+/** The options of csv-parse. They leave only one error: a quotation mark that is still open at the end of the text. */
 const LENIENT = {
   record_delimiter: "\n",
   relax_column_count: true,
@@ -51,14 +35,40 @@ const LENIENT = {
   skip_records_with_error: true,
 };
 
+/**
+ * Finds a table's header in the `head` of a file: the first line that some delimiter splits into the required columns.
+ * Throws if there is none, but a line lacks only one column.
+ */
+export function findLayout(
+  head: string,
+  required: readonly string[] = REQUIRED_COLUMNS,
+  listMissing = listMissingColumns,
+): Layout | undefined {
+  const isJson = /^\s*(?:\[\s*)?\{/.test(head);
+  if (isJson) return undefined;
+  let nearMiss: string | undefined;
+  for (const [index, line] of head.split(/\r\n|\r|\n/, LINES_TO_HEADER).entries()) {
+    for (const delimiter of DELIMITERS) {
+      const missing = listMissing(line.split(delimiter));
+      if (missing.length === 0) return { delimiter, headerLine: index + 1 };
+      if (missing.length === 1) {
+        nearMiss ??= `line ${index + 1} looks like a table's header, but has no "${missing[0]}" column`;
+      }
+    }
+  }
+  if (nearMiss) throw new Failure(`${nearMiss}. A table needs ${required.join(", ")}.`);
+  return undefined;
+}
+
 /** Takes a table's text in pieces, and gives each row below the header as a record, with the line that it starts on. */
 export class RowReader {
   private header: string[] | undefined;
-  private waiting = "";
-  /** The line on which `waiting` starts. */
+  /** The text that has not given rows yet. */
+  private pending = "";
+  /** The line on which `pending` starts. */
   private line = 1;
-  /** A quoted cell can run over many pieces. It is tried again only when there is twice as much of it. */
-  private enough = 0;
+  /** `pending` is parsed again only at this length, twice the last. A quoted cell of many pieces then costs linear time. */
+  private retryLength = 0;
 
   constructor(
     private readonly layout: Layout,
@@ -66,53 +76,72 @@ export class RowReader {
   ) {}
 
   push(text: string): void {
-    this.waiting += text;
-    if (this.waiting.length < this.enough) return;
-    // A carriage return at the very end may be half of a line's end.
-    this.read(Math.max(this.waiting.lastIndexOf("\n"), this.waiting.slice(0, -1).lastIndexOf("\r")) + 1);
-    this.enough = Math.min(2 * this.waiting.length, LONGEST_LINE_BYTES + 1);
-    if (this.waiting.length > LONGEST_LINE_BYTES)
+    this.pending += text;
+    if (this.pending.length < this.retryLength) return;
+    const lastLineFeed = this.pending.lastIndexOf("\n");
+    // A carriage return at the very end may be the first half of CRLF, so it ends no line yet.
+    const lastReturn = this.pending.slice(0, -1).lastIndexOf("\r");
+    this.readRows(Math.max(lastLineFeed, lastReturn) + 1);
+
+    this.retryLength = Math.min(2 * this.pending.length, LONGEST_LINE_BYTES + 1);
+    if (this.pending.length > LONGEST_LINE_BYTES) {
       throw new Failure(
-        `the row on line ${this.line} is over the limit of ${describeBytes(LONGEST_LINE_BYTES)}, or opens a quotation mark that is never closed`,
+        `the row on line ${this.line} is over the limit of ${describeBytes(LONGEST_LINE_BYTES)}, ` +
+          "or opens a quotation mark that is never closed",
       );
+    }
   }
 
   finish(text = ""): void {
-    this.waiting += text;
-    this.read(this.waiting.length);
-    if (this.waiting) throw new Failure(`line ${this.line} opens a quotation mark that is never closed`);
+    this.pending += text;
+    this.readRows(this.pending.length);
+    if (this.pending) throw new Failure(`line ${this.line} opens a quotation mark that is never closed`);
   }
 
-  /** Reads the rows that are complete in this much of what waits. */
-  private read(length: number): void {
+  /** Reads the complete rows in the first `length` characters of `pending`, and takes them out of it. */
+  private readRows(length: number): void {
     const { delimiter, headerLine } = this.layout;
-    const lines = this.waiting.slice(0, length).replace(/\r\n?/g, "\n");
-    const title = lines.split("\n", Math.max(0, headerLine - this.line)).map((line) => line.length + 1);
-    if (sum(title) > lines.length) return;
-    const [rows, firstLine] = [lines.slice(sum(title)), this.line + title.length];
-    const errors: unknown[] = [];
-    const on_skip = (error: unknown): undefined => void errors.push(error);
-    this.line = firstLine;
-    // The parser can tell each row's line, but then takes twice as long.
-    for (const cells of parse(rows, { ...LENIENT, delimiter, on_skip })) {
-      this.take(cells);
+    const text = this.pending.slice(0, length).replace(/\r\n?/g, "\n");
+    const linesAboveHeader = text.split("\n", Math.max(0, headerLine - this.line));
+    const headerOffset = sum(linesAboveHeader.map((line) => line.length + 1));
+    if (headerOffset > text.length) return;
+
+    const rowsText = text.slice(headerOffset);
+    this.line += linesAboveHeader.length;
+    const firstLine = this.line;
+    let hasOpenQuote = false;
+    const onSkip = (): undefined => {
+      hasOpenQuote = true;
+    };
+    for (const cells of parse(rowsText, { ...LENIENT, delimiter, on_skip: onSkip })) {
+      this.takeRow(cells);
+      // The lines are counted here, since the parser takes twice as long if it is asked for each row's line.
       this.line += cells.join().split("\n").length;
     }
-    const unread = errors.length > 0 ? rows.split("\n").slice(this.line - firstLine) : [];
-    this.waiting = unread.join("\n") + this.waiting.slice(length);
+    const unreadLines = hasOpenQuote ? rowsText.split("\n").slice(this.line - firstLine) : [];
+    this.pending = unreadLines.join("\n") + this.pending.slice(length);
   }
 
-  private take(cells: string[]): void {
-    if (!this.header) this.header = cells;
-    else if (cells.some((cell) => cell.trim() !== "")) {
-      const named = this.header.findLastIndex((heading) => heading.trim() !== "") + 1;
-      const hasSurplus = cells.slice(named).some((cell) => cell.trim() !== "");
-      const row: Record<string, string | undefined> & TableRecord = {
-        [SPLIT]: { delimiter: this.layout.delimiter, hasSurplus },
-      };
-      // Of two columns with one name, the first counts.
-      for (const [index, name] of this.header.entries()) if (!Object.hasOwn(row, name)) row[name] = cells[index];
-      this.onRow(row, this.line);
+  private takeRow(cells: string[]): void {
+    if (!this.header) {
+      this.header = cells;
+      return;
     }
+    if (!cells.some(hasText)) return;
+
+    const namedColumnCount = this.header.findLastIndex(hasText) + 1;
+    const hasSurplus = cells.slice(namedColumnCount).some(hasText);
+    const row: Record<string, string | undefined> & TableRecord = {
+      [SPLIT]: { delimiter: this.layout.delimiter, hasSurplus },
+    };
+    for (const [index, heading] of this.header.entries()) {
+      // Of two columns with one heading, the first counts.
+      if (!Object.hasOwn(row, heading)) row[heading] = cells[index];
+    }
+    this.onRow(row, this.line);
   }
+}
+
+function hasText(cell: string): boolean {
+  return cell.trim() !== "";
 }

@@ -1,4 +1,4 @@
-/** Any other chat, as rows of a chat, a role and a time. */
+/** The source for a chat with any other agent or bot: a table whose rows have a chat, a role and a time. */
 
 import { type DecimalMark, readNumber } from "../../core/numbers.js";
 import { TABLE_SOURCE } from "../../core/thread-traits.js";
@@ -7,148 +7,46 @@ import type { DateOrder } from "../../core/time/parse-time.js";
 import { Failure } from "../../platform/errors.js";
 import type { Format } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
+import { defineState } from "../reading/state.js";
 import type { Source } from "../source.js";
 import { TableChats } from "./chats.js";
 import { DecimalMarkDetector } from "./decimal-mark.js";
 import { findLayout, RowReader, SPLIT, type TableRecord } from "./delimited.js";
-import { type Columns, eventOfRole, listMissingColumns, matchColumns, quoteCell, readRow } from "./row.js";
+import {
+  type Columns,
+  findEventForRole,
+  listMissingColumns,
+  matchColumns,
+  quoteCell,
+  type Row,
+  readRow,
+} from "./row.js";
 import { DateOrderDetector, isInRepeatedHour, readCellTime } from "./times.js";
 
-const transcript: Format = {
+const format: Format = {
   name: TABLE_SOURCE,
   version: 3,
   isReadWhole: true,
   holdsManyChats: true,
   usesHints: true,
+  // A table is either JSON, with a record for each row, or delimited text.
+  claims: (record) => listMissingColumns(Object.keys(record)).length === 0,
+  read: (record, file) => getReader(file).read(record),
+  skipLine: (file) => getReader(file).skipLine(),
   openText(head, file) {
     const layout = findLayout(head);
     if (!layout) return undefined;
     return new RowReader(layout, (row, line) => {
       file.line = line;
-      tableIn(file).read(row);
+      getReader(file).read(row);
     });
   },
-  claims: (record) => listMissingColumns(Object.keys(record)).length === 0,
-  read: (record, file) => tableIn(file).read(record),
-  skipLine: (file) => tableIn(file).bad.add(`${whereIn(file)}: it is not a JSON object`),
-  finish: (file) => tableIn(file).finish(),
+  finish(file) {
+    const reader = getReader(file);
+    readers.delete(file);
+    reader.finish();
+  },
 };
-
-const tables = new WeakMap<Reading, Table>();
-
-function tableIn(file: Reading): Table {
-  const known = tables.get(file);
-  if (known) return known;
-  const table = new Table(file);
-  tables.set(file, table);
-  return table;
-}
-
-class Table {
-  readonly bad = new Faults();
-  private readonly unread = new Faults();
-  private readonly repeatedHour = new Faults();
-  private readonly strangers = new Map<string, string>();
-  private readonly chats = new TableChats();
-  private readonly dates = new DateOrderDetector();
-  private readonly order: DateOrder | undefined;
-  private readonly numbers = new DecimalMarkDetector();
-  /** The first pass takes it for a point, as nem's own export has it. */
-  private readonly mark: DecimalMark;
-  private headings = "";
-  private columns: Columns = {};
-  private calendar = new Calendar("UTC");
-
-  constructor(private readonly file: Reading) {
-    file.hints = { ...file.hints, zone: file.hints.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone };
-    this.order = file.hints.dateOrder ?? (file.memory.dateOrder as DateOrder | undefined);
-    this.mark = file.memory.decimalMark === "," ? "," : ".";
-  }
-
-  read(record: TableRecord): void {
-    this.follow(Object.keys(record));
-    const where = whereIn(this.file);
-    const split = record[SPLIT];
-    const readCell = (cell: string): number | undefined => {
-      this.numbers.observe(where, cell, split?.delimiter);
-      return readNumber(cell, this.mark);
-    };
-    const row = readRow(record, this.columns, readCell, (cell) => this.unread.add(`${where}: ${cell}`));
-    const { chat, role, typed } = row;
-    // Files that were joined repeat their header.
-    if (role === this.columns.role?.trim().toLowerCase()) {
-      this.chats.startNextTable();
-      return;
-    }
-    const atMs = readCellTime(typed, this.calendar, this.order);
-    if (!this.order) this.dates.observe(where, typed, atMs === "ambiguous");
-    const lacking = chat === "" ? "chat" : role === "" ? "role" : typed === "" ? "timestamp" : undefined;
-    if (lacking || typeof atMs !== "number") {
-      this.bad.add(`${where}: ${lacking ? `it has no ${lacking}` : `${quoteCell(typed)} ${atMs}`}`);
-      return;
-    }
-    if (split?.hasSurplus && row.stated?.turn) {
-      this.bad.add(`${where}: it has more cells than the header, so its numbers may be in the wrong columns`);
-      return;
-    }
-    if (isInRepeatedHour(typed, atMs, this.calendar, this.order))
-      this.repeatedHour.add(`${where}: ${quoteCell(typed)}`);
-    const data = eventOfRole(role);
-    if (!data && !this.strangers.has(role) && this.strangers.size < MOST_NAMED)
-      this.strangers.set(role, `${quoteCell(role)} (first on ${where})`);
-    this.chats.add(row, atMs, data);
-  }
-
-  finish(): void {
-    const { file, bad, unread, repeatedHour, strangers } = this;
-    tables.delete(file);
-    const order = this.dates.needed();
-    const mark = this.numbers.settle();
-    file.memory.dateOrder = order;
-    file.memory.decimalMark = mark;
-    file.isToBeRepeated = order !== undefined || mark !== this.mark;
-    if (file.isToBeRepeated) return;
-    this.chats.giveTo(file);
-    file.badRows = bad.count;
-    if (bad.count > 0 && this.chats.isEmpty) throw new Failure(`no row could be read. ${bad}`);
-    if (bad.count > 0) file.remarks.push(`skipped ${bad}`);
-    if (unread.count > 0) file.remarks.push(`could not read, and left unknown, ${unread}`);
-    if (repeatedHour.count > 0)
-      file.remarks.push(
-        `may be an hour off, as the clocks went back and it gives no offset such as +01:00, ${repeatedHour}`,
-      );
-    if (strangers.size > 0)
-      file.remarks.push(`counted as neither user nor assistant: the role ${[...strangers.values()].join(", ")}`);
-  }
-
-  /** In JSON Lines, each row has headings of its own. */
-  private follow(headings: readonly string[]): void {
-    if (this.headings === headings.join()) return;
-    this.headings = headings.join();
-    this.columns = matchColumns(headings);
-    this.calendar = new Calendar(/utc/i.test(this.columns.timestamp ?? "") ? "UTC" : this.file.hints.zone);
-  }
-}
-
-const MOST_NAMED = 5;
-
-/** Counts all, and names the first few. */
-class Faults {
-  count = 0;
-  private readonly first: string[] = [];
-
-  add(fault: string): void {
-    if (this.count++ < MOST_NAMED) this.first.push(fault);
-  }
-
-  toString(): string {
-    return this.first.join("; ") + (this.count > MOST_NAMED ? `; and ${this.count - MOST_NAMED} more` : "");
-  }
-}
-
-function whereIn({ line, item }: Reading): string {
-  return item > 0 ? `item ${item}` : `line ${line}`;
-}
 
 export const table: Source = {
   name: TABLE_SOURCE,
@@ -156,5 +54,173 @@ export const table: Source = {
   gives: [],
   verified: "run",
   places: () => [],
-  formats: [transcript],
+  formats: [format],
 };
+
+/** What a first pass has found out about the whole table, for the pass that repeats it. */
+type Conventions = { dateOrder: DateOrder | undefined; decimalMark: DecimalMark };
+
+/** The first pass takes the decimal mark for a point, as nem's own export has it. */
+const getConventions = defineState<Conventions>("table", () => ({ dateOrder: undefined, decimalMark: "." }));
+
+/** A remark gives at most this many examples. */
+const MOST_EXAMPLES = 5;
+
+/** The reader of each pass in progress. It holds the table's rows, so it is no state that could be saved. */
+const readers = new WeakMap<Reading, TableReader>();
+
+function getReader(file: Reading): TableReader {
+  let reader = readers.get(file);
+  if (!reader) {
+    reader = new TableReader(file);
+    readers.set(file, reader);
+  }
+  return reader;
+}
+
+/** One pass over a table. If the table turns out to have ambiguous dates or decimal commas, a second pass reads it rightly. */
+class TableReader {
+  private readonly chats = new TableChats();
+  private readonly badRows = new Faults();
+  private readonly unreadCells = new Faults();
+  private readonly repeatedHours = new Faults();
+  /** For each of the first few roles that nem does not know, where it was first seen. */
+  private readonly unknownRoles = new Map<string, string>();
+
+  private readonly dateOrder: DateOrder | undefined;
+  private readonly dateOrderDetector = new DateOrderDetector();
+  private readonly decimalMark: DecimalMark;
+  private readonly decimalMarkDetector = new DecimalMarkDetector();
+
+  /** The last record's headings, joined, and what follows from them. */
+  private headings = "";
+  private columns: Columns = {};
+  private calendar = new Calendar("UTC");
+
+  constructor(private readonly file: Reading) {
+    // The zone is stored with the file, so that the table keeps its times when the machine's zone changes.
+    file.hints = { ...file.hints, zone: file.hints.zone ?? new Intl.DateTimeFormat().resolvedOptions().timeZone };
+    const conventions = getConventions(file);
+    this.dateOrder = file.hints.dateOrder ?? conventions.dateOrder;
+    this.decimalMark = conventions.decimalMark;
+  }
+
+  read(record: TableRecord): void {
+    this.followHeadings(Object.keys(record));
+    const where = describePosition(this.file);
+    const split = record[SPLIT];
+    const readCellNumber = (cell: string): number | undefined => {
+      this.decimalMarkDetector.observe(where, cell, split?.delimiter);
+      return readNumber(cell, this.decimalMark);
+    };
+    const row = readRow(record, this.columns, readCellNumber, (cell) => this.unreadCells.add(`${where}: ${cell}`));
+
+    // Files that were joined repeat their header.
+    if (row.role === this.columns.role?.trim().toLowerCase()) {
+      this.chats.startNextTable();
+      return;
+    }
+
+    const atMs = readCellTime(row.timeText, this.calendar, this.dateOrder);
+    if (!this.dateOrder) this.dateOrderDetector.observe(where, row.timeText, atMs === "ambiguous");
+    const emptyColumn = findEmptyColumn(row);
+    if (emptyColumn) {
+      this.badRows.add(`${where}: it has no ${emptyColumn}`);
+    } else if (typeof atMs === "string") {
+      this.badRows.add(`${where}: ${quoteCell(row.timeText)} ${atMs}`);
+    } else if (split?.hasSurplus && row.stated?.turn) {
+      this.badRows.add(`${where}: it has more cells than the header, so its numbers may be in the wrong columns`);
+    } else {
+      this.addRow(row, atMs, where);
+    }
+  }
+
+  skipLine(): void {
+    this.badRows.add(`${describePosition(this.file)}: it is not a JSON object`);
+  }
+
+  finish(): void {
+    const { file, badRows } = this;
+    const dateOrder = this.dateOrderDetector.settle();
+    const decimalMark = this.decimalMarkDetector.settle();
+    if (dateOrder !== undefined || decimalMark !== this.decimalMark) {
+      const conventions = getConventions(file);
+      conventions.dateOrder = dateOrder;
+      conventions.decimalMark = decimalMark;
+      file.isToBeRepeated = true;
+      return;
+    }
+
+    this.chats.addThreadsTo(file);
+    file.badRows = badRows.count;
+    if (badRows.count > 0 && this.chats.isEmpty) throw new Failure(`no row could be read. ${badRows}`);
+    file.remarks.push(...this.listRemarks());
+  }
+
+  /** In JSON Lines, each row has headings of its own. */
+  private followHeadings(headings: readonly string[]): void {
+    const joined = headings.join();
+    if (joined === this.headings) return;
+    this.headings = joined;
+    this.columns = matchColumns(headings);
+    const isHeadedUtc = /utc/i.test(this.columns.timestamp ?? "");
+    this.calendar = new Calendar(isHeadedUtc ? "UTC" : this.file.hints.zone);
+  }
+
+  private addRow(row: Row, atMs: number, where: string): void {
+    const { role, timeText } = row;
+    if (isInRepeatedHour(timeText, atMs, this.calendar, this.dateOrder)) {
+      this.repeatedHours.add(`${where}: ${quoteCell(timeText)}`);
+    }
+    const data = findEventForRole(role);
+    if (!data && !this.unknownRoles.has(role) && this.unknownRoles.size < MOST_EXAMPLES) {
+      this.unknownRoles.set(role, where);
+    }
+    this.chats.add(row, atMs, data);
+  }
+
+  private listRemarks(): string[] {
+    const { badRows, unreadCells, repeatedHours, unknownRoles } = this;
+    const remarks: string[] = [];
+    if (badRows.count > 0) remarks.push(`skipped ${badRows}`);
+    if (unreadCells.count > 0) remarks.push(`could not read, and left unknown, ${unreadCells}`);
+    if (repeatedHours.count > 0) {
+      remarks.push(
+        `may be an hour off, as the clocks went back and it gives no offset such as +01:00, ${repeatedHours}`,
+      );
+    }
+    if (unknownRoles.size > 0) {
+      const roles = [...unknownRoles].map(([role, where]) => `${quoteCell(role)} (first on ${where})`);
+      remarks.push(`counted as neither user nor assistant: the role ${roles.join(", ")}`);
+    }
+    return remarks;
+  }
+}
+
+/** Counts the faults of one kind, and keeps the first few as examples. */
+class Faults {
+  count = 0;
+  private readonly examples: string[] = [];
+
+  add(fault: string): void {
+    this.count++;
+    if (this.count <= MOST_EXAMPLES) this.examples.push(fault);
+  }
+
+  toString(): string {
+    const examples = this.examples.join("; ");
+    return this.count > MOST_EXAMPLES ? `${examples}; and ${this.count - MOST_EXAMPLES} more` : examples;
+  }
+}
+
+/** The first required column that is empty in a row. */
+function findEmptyColumn({ chat, role, timeText }: Row): string | undefined {
+  if (chat === "") return "chat";
+  if (role === "") return "role";
+  if (timeText === "") return "timestamp";
+  return undefined;
+}
+
+function describePosition({ line, item }: Reading): string {
+  return item > 0 ? `item ${item}` : `line ${line}`;
+}

@@ -1,9 +1,11 @@
+/** The queries by which an import finds the held chats that a table may continue or correct. */
+
 import { TABLE_THREAD } from "../../core/events.js";
 import { NAMESAKE_INFIX } from "../../core/tables/chat-identity.js";
 import { TABLE_SOURCE } from "../../core/thread-traits.js";
 import type { Db } from "../schema.js";
 
-/** The chats that were given another id than their table's, because that one was taken. */
+/** The chats with an id such as `1~table2`, which they got because their table's own id was taken. */
 export async function listRenamedChats(db: Db): Promise<string[]> {
   const rows = await db
     .selectFrom("threads")
@@ -14,7 +16,7 @@ export async function listRenamedChats(db: Db): Promise<string[]> {
   return rows.map(({ chat }) => chat);
 }
 
-/** The chats that are known from tables alone, and may have a row between these times. */
+/** The chats that are known from tables alone, and may have a row between `firstMs` and `lastMs`. */
 export async function listTableChatsDuring(db: Db, firstMs: number, lastMs: number): Promise<string[]> {
   const rows = await db
     .selectFrom("chats")

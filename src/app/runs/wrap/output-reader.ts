@@ -42,7 +42,7 @@ export class OutputReader {
     for (const thread of this.reading.threads()) {
       if (!chats.has(thread.chat)) continue;
       thread.metadata.cwd ??= cwd;
-      updates.push({ ...buildThreadContent(thread, {}), source, reader: format?.version ?? 0, mode: "join" });
+      updates.push({ ...buildThreadContent(thread), source, reader: format?.version ?? 0, mode: "join" });
     }
     return updates;
   }
