@@ -1,4 +1,6 @@
-/** Takes titles that prove to be prompts out of the store. An earlier release kept them, or the prompt was read later. */
+/**
+ * Takes titles that prove to be prompts out of the store. An earlier release kept them, or the prompt was read later.
+ */
 
 import { basename, dirname } from "node:path";
 import { groupBy, inBatches } from "../core/collections.js";
@@ -80,7 +82,10 @@ function hasSuspectTitle({ name, title }: ThreadRow, events: readonly ChatEvent[
   return events.some((event) => event.kind === "prompt" && event.features && resemblesPrompt(title, event.features));
 }
 
-/** Erases dropped titles from the bytes of the store at `path` and of its backups. After a failure, the next call tries again. */
+/**
+ * Erases dropped titles from the bytes of the store at `path` and of its backups. After a failure, the next call tries
+ * again.
+ */
 export async function eraseDroppedTitles(db: Db, path: string): Promise<void> {
   if (path === IN_MEMORY || (await getMeta(db, "dropped titles")) === undefined) return;
   for (const sibling of listPathsOrEmpty(dirname(path))) {

@@ -64,7 +64,10 @@ export function readSideFacts(path: string): SideFacts | undefined {
   return undefined;
 }
 
-/** Adds a hash of the side facts to a stamp, so that a transcript is read again when its chat is renamed in another file. */
+/**
+ * Adds a hash of the side facts to a stamp, so that a transcript is read again when its chat is renamed in another
+ * file.
+ */
 export function withSideFacts(stamp: string, facts: SideFacts = {}): string {
   const values = Object.values(facts).filter(Boolean);
   return values.length > 0 ? `${stamp} ${hashKey(values.join())}` : stamp;

@@ -1,4 +1,6 @@
-/** Turns a hook's payload into the report that is spooled. Every hook loads this file, so it imports no store or reader. */
+/**
+ * Turns a hook's payload into the report that is spooled. Every hook loads this file, so it imports no store or reader.
+ */
 
 import type { EventOf, Signal } from "../../core/events.js";
 import { type Fields, name } from "../../core/fields.js";

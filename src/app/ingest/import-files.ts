@@ -34,7 +34,9 @@ const MOST_WARNINGS = 10;
 /** Fewer, larger transactions are quicker. This limit keeps each so short that a hook never notices the write lock. */
 const EVENTS_PER_TRANSACTION = 25_000;
 
-/** Imports from `places` or, by default, from wherever anything new can be. Warns the host of what could not be read. */
+/**
+ * Imports from `places` or, by default, from wherever anything new can be. Warns the host of what could not be read.
+ */
 export async function sync(
   store: Store,
   host: Host,

@@ -22,7 +22,10 @@ import { placeTableChats } from "./tables/placement.js";
 /** What one transaction of a merge stored, and how many events it was offered. */
 type MergeStep = { readonly ingested: Ingested; readonly events: number };
 
-/** Adds another store's archive to this one. The other store is only read, and what it has forgotten is not forgotten here. */
+/**
+ * Adds another store's archive to this one. The other store is only read, and what it has forgotten is not forgotten
+ * here.
+ */
 export async function* mergeStore(store: Store, path: string): AsyncGenerator<MergeStep> {
   const other = await readOtherStore(() => openOtherDb(path));
   try {

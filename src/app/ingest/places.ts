@@ -36,7 +36,9 @@ export async function listUsualPlaces({ db }: Store, environment: Environment): 
   return [...agentPlaces, ...folders.map(({ path, hints }) => ({ ...namedPlace(path), hints }))];
 }
 
-/** The paths to show to someone who has no history: each agent's first place, and the folders that they have imported. */
+/**
+ * The paths to show to someone who has no history: each agent's first place, and the folders that they have imported.
+ */
 export async function listMainPlaces({ db }: Store, environment: Environment): Promise<string[]> {
   const agentPlaces = SOURCES.flatMap(({ places }) => places(environment).slice(0, 1));
   const folders = await listRememberedFolders(db);
@@ -50,7 +52,10 @@ export function listTranscriptPlaces(transcript: string): Place[] {
   return [namedPlace(transcript), ...sidePlaces];
 }
 
-/** Ingests the spool, and returns the transcripts that its hooks named and those of the current chats, wherever they lie. */
+/**
+ * Ingests the spool, and returns the transcripts that its hooks named and those of the current chats, wherever they
+ * lie.
+ */
 export async function collectLivePlaces(store: Store, nowMs: number): Promise<Place[]> {
   const transcripts = await ingestSpool(store);
   return [...transcripts.flatMap(listTranscriptPlaces), ...(await listCurrentPlaces(store.db, nowMs))];

@@ -18,7 +18,9 @@ import type { Store } from "../store.js";
 
 export type UnwantedTest = (owned: Owned) => boolean;
 
-/** Makes the test of whether a thread, an ETA, a run or a sample is unwanted: for where it was made, or for its chat. */
+/**
+ * Makes the test of whether a thread, an ETA, a run or a sample is unwanted: for where it was made, or for its chat.
+ */
 export async function loadUnwantedTest({ db, config }: Store, forgotten: Forgotten): Promise<UnwantedTest> {
   const isKeptOut = await loadKeptOutTest(db);
   return (owned) => isForgottenOrExcluded(owned, forgotten, config) || isKeptOut(owned.chat);
@@ -80,8 +82,8 @@ export function redact(thread: ThreadUpdate, { storeTitles, storeWords }: Config
 }
 
 /**
- * Keeps out what a wanted chat did while it visited an excluded or forgotten project. Maps each thread with such a visit
- * to what may be stored in its place: a copy without its title and the details of those turns, or nothing.
+ * Keeps out what a wanted chat did while it visited an excluded or forgotten project. Maps each thread with such a
+ * visit to what may be stored in its place: a copy without its title and the details of those turns, or nothing.
  */
 export async function screenVisits(
   { db, config }: Store,

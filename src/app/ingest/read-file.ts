@@ -1,4 +1,7 @@
-/** Reads what is new in one file, and gives updates for the store. It runs in a worker too, so it never touches the store. */
+/**
+ * Reads what is new in one file, and gives updates for the store. It runs in a worker too, so it never touches the
+ * store.
+ */
 
 import { closeSync, fstatSync, openSync, type Stats } from "node:fs";
 import { FALLBACK_THREAD, MAIN_THREAD } from "../../core/events.js";
@@ -149,7 +152,8 @@ function readWithSideFacts(job: ReadJob, file: OpenFile, sideFacts: SideFacts | 
 function applySideFacts({ name, metadata, folderChanges }: Thread, { cwd, title, isTitleChosen }: SideFacts): void {
   if (cwd !== undefined) {
     metadata.cwd = cwd;
-    // An agent that records its folder in a side file runs in a sandbox, and its transcript names the sandbox's folders.
+    // An agent that records its folder in a side file runs in a sandbox, and its transcript names the sandbox's
+    // folders.
     folderChanges.length = 0;
   }
   if (name === MAIN_THREAD && title !== undefined) {
@@ -217,8 +221,8 @@ function buildUpdates(job: ReadJob, file: OpenFile, attempt: Attempt): ThreadUpd
 }
 
 /**
- * If the hints have changed, reads the file again by the old ones. Another zone or order of dates gives the records other
- * times and so other keys, and the events under the old keys must be taken back.
+ * If the hints have changed, reads the file again by the old ones. Another zone or order of dates gives the records
+ * other times and so other keys, and the events under the old keys must be taken back.
  */
 function readWithOldHints(job: ReadJob, file: OpenFile, { reading, pass, failure }: Attempt): Reading | undefined {
   const oldHints = job.known?.hints;
@@ -227,7 +231,9 @@ function readWithOldHints(job: ReadJob, file: OpenFile, { reading, pass, failure
   return readOnce({ ...job, hints: JSON.parse(oldHints) }, file).reading;
 }
 
-/** If an older reader took the file for some chat's and the present one does not, takes back what the older one gave. */
+/**
+ * If an older reader took the file for some chat's and the present one does not, takes back what the older one gave.
+ */
 function buildRetraction(known: FileRow | undefined, { reading, pass }: Attempt): ThreadUpdate | undefined {
   const { recordTimesMs } = reading;
   if (!known || known.chat === null || !pass.format || !recordTimesMs?.length) return undefined;

@@ -10,7 +10,9 @@ const PARCELS_WORTH_WORKERS = 4;
 /** Each worker costs memory, and the one thread that writes to the store cannot keep up with more. */
 const MOST_WORKERS = 3;
 
-/** Yields each parcel's results. Workers help if there is much to read: one takes a quarter off the main thread's time. */
+/**
+ * Yields each parcel's results. Workers help if there is much to read: one takes a quarter off the main thread's time.
+ */
 export async function* readFiles(
   jobs: readonly ReadJob[],
   workerUrl: URL | undefined,
@@ -24,8 +26,8 @@ export async function* readFiles(
     for (const parcel of parcels) yield parcel.map((job) => readFile({ ...job, onRead }));
     return;
   }
-  // The readers meet new kinds of record all the time, and V8 inlining their code anew costs an import 6 to 10% more CPU
-  // time. Events die young, and V8 taking them for long-lived costs an import 20 MiB.
+  // The readers meet new kinds of record all the time, and V8 inlining their code anew costs an import 6 to 10% more
+  // CPU time. Events die young, and V8 taking them for long-lived costs an import 20 MiB.
   await setV8Flags("--no-turbo-inlining --no-allocation-site-pretenuring");
   const { runJobs } = await import("../../platform/worker-pool.js");
   const workers = Math.min(availableParallelism() - 1, MOST_WORKERS);

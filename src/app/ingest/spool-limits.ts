@@ -24,7 +24,10 @@ type LastLimits = {
 /** The folder with a file of `LastLimits` for each chat. */
 const LAST_LIMITS_FOLDER = "limits";
 
-/** A silent chat's file is kept this long. Even the longest limit has then reset, so a repeat of old figures is never shown. */
+/**
+ * A silent chat's file is kept this long. Even the longest limit has then reset, so a repeat of old figures is never
+ * shown.
+ */
 const LAST_LIMITS_KEPT_MS = 8 * DAY_MS;
 
 export function lastLimitsPath(dataFolder: string, chat: string): string {

@@ -1,4 +1,6 @@
-/** The spool: a folder of reports. A hook or a run must not wait for the store, so it leaves a file for the next ingest. */
+/**
+ * The spool: a folder of reports. A hook or a run must not wait for the store, so it leaves a file for the next ingest.
+ */
 
 import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -21,7 +23,9 @@ type LimitReport = {
 
 type Reports = { hooks: HookReport; runs: WrappedRun; limits: LimitReport };
 
-/** Saves a report, and returns its path. No name may be used twice, since a reader removes the files that it has read. */
+/**
+ * Saves a report, and returns its path. No name may be used twice, since a reader removes the files that it has read.
+ */
 export function spool<Kind extends keyof Reports>(
   dataFolder: string,
   kind: Kind,
@@ -40,7 +44,9 @@ type Spooled<Report> = {
   remove(): void;
 };
 
-/** Reads the waiting reports of one kind. Two processes may read, store and remove the same reports, and lose nothing. */
+/**
+ * Reads the waiting reports of one kind. Two processes may read, store and remove the same reports, and lose nothing.
+ */
 export function readSpool<Kind extends keyof Reports>(dataFolder: string, kind: Kind): Spooled<Reports[Kind]> {
   const folder = join(dataFolder, FOLDERS[kind]);
   const names = listNames(folder).sort();

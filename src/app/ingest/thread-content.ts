@@ -105,7 +105,8 @@ function locateTurns(thread: Thread, start: Start | undefined, { ownBranchKeys }
     const branchKey = data.branch === undefined || isTrunk(data.branch) ? undefined : hashKey(data.branch);
 
     if (location && !mayBeInOwnRepository(location, start)) {
-      // A client may go on naming the branch of the folder that it was started in, which is not the visited repository's.
+      // A client may go on naming the branch of the folder that it was started in, which is not the visited
+      // repository's.
       const isOwnBranch = branchKey !== undefined && branchKey === ownBranchKeys.get(chat);
       const branch = change?.keepsFirstBranch || isOwnBranch ? undefined : data.branch;
       return { ...event, data: { ...data, location, branch } };
@@ -118,7 +119,9 @@ function locateTurns(thread: Thread, start: Start | undefined, { ownBranchKeys }
   return { events: located, lastVisit: findVisit(lastChange) ?? undefined };
 }
 
-/** Makes a function that gives a folder's location, or null in the chat's own repository. Each folder is looked at once. */
+/**
+ * Makes a function that gives a folder's location, or null in the chat's own repository. Each folder is looked at once.
+ */
 function createVisitFinder(start: Start): (change: FolderChange) => FoundLocation | null {
   const visits = new Map<string, FoundLocation | null>([[start.cwd, null]]);
   return ({ cwd, root, remote }) => {

@@ -6,7 +6,9 @@ import { hashKey } from "../../core/hash.js";
 import { repeatsPrompt } from "../../core/privacy/titles.js";
 import type { Thread } from "../../sources/reading/reading.js";
 
-/** What is remembered of a file's titles. A later pass over the file has only the later prompts to compare them with. */
+/**
+ * What is remembered of a file's titles. A later pass over the file has only the later prompts to compare them with.
+ */
 export type TitleState = {
   /** For the hash of each title that has been screened, whether the title was refused. */
   readonly titleVerdicts: Map<number, boolean>;

@@ -1,7 +1,7 @@
 /**
- * Tells whether a table's chat is one that the store holds. Tables often number their chats from 1, so two tables may give
- * one id to different chats, called namesakes. The later one is stored as `1~table2`. In this folder, `read` is a chat as
- * it arrives, and `held` a chat as the store has it.
+ * Tells whether a table's chat is one that the store holds. Tables often number their chats from 1, so two tables may
+ * give one id to different chats, called namesakes. The later one is stored as `1~table2`. In this folder, `read` is a
+ * chat as it arrives, and `held` a chat as the store has it.
  */
 
 import type { ChatEvent } from "../events.js";
@@ -75,8 +75,8 @@ export function relateByRows(read: TableChat, held: TableChat): RowRelation {
 }
 
 /**
- * Finds the held chat that `read` continues, although they share no row: the chat of an earlier version of the same table,
- * or else one whose session goes on in `read`. `earlierVersions` are the `ref`s of those versions.
+ * Finds the held chat that `read` continues, although they share no row: the chat of an earlier version of the same
+ * table, or else one whose session goes on in `read`. `earlierVersions` are the `ref`s of those versions.
  */
 export function findContinued(
   read: TableChat,
@@ -89,7 +89,8 @@ export function findContinued(
 
   const isInEarlierVersion = (held: TableChat): boolean => {
     if (!held.rows.some(({ ref }) => earlierVersions.has(ref))) return false;
-    // Another project at the same time is a correction. At another time it shows another table, saved under the same name.
+    // Another project at the same time is a correction. At another time it shows another table, saved under the same
+    // name.
     return gapMs(held) <= 0 || !haveDifferentProjects(read, held);
   };
   const isSameSession = (held: TableChat): boolean =>
@@ -99,13 +100,18 @@ export function findContinued(
   return nearestFirst.find(isInEarlierVersion) ?? nearestFirst.find(isSameSession);
 }
 
-/** The held rows that `read` has too, or has taken back. Rows are compared by time, since a role may have been corrected. */
+/**
+ * The held rows that `read` has too, or has taken back. Rows are compared by time, since a role may have been
+ * corrected.
+ */
 export function listSharedRows(read: TableChat, held: TableChat): ChatEvent[] {
   const timesMs = new Set(read.rows.map(({ atMs }) => atMs));
   return held.rows.filter(({ key, atMs }) => timesMs.has(atMs) || read.retracted.has(key));
 }
 
-/** The `ref`s of those of the rows' tables that `nem export` wrote. An export's roles may differ from its original's. */
+/**
+ * The `ref`s of those of the rows' tables that `nem export` wrote. An export's roles may differ from its original's.
+ */
 export function listExportRefs(rows: readonly ChatEvent[]): Set<number> {
   const exportedRows = rows.filter(({ stated }) => stated);
   return new Set(exportedRows.map(({ ref }) => ref));
@@ -129,7 +135,9 @@ export function lastRowMs({ rows }: TableChat): number {
   return rows.at(-1)?.atMs ?? -Infinity;
 }
 
-/** The keys by which a forgotten chat is known again. Other tables may use its id, so each key adds an hour or a table. */
+/**
+ * The keys by which a forgotten chat is known again. Other tables may use its id, so each key adds an hour or a table.
+ */
 export function listLocalChatKeys(chat: string, rows: readonly ChatEvent[]): number[] {
   const hours = new Set(rows.map(({ atMs }) => `hour ${Math.floor(atMs / HOUR_MS)}`));
   const tables = new Set(rows.filter(({ ref }) => ref !== UNKNOWN_TABLE).map(({ ref }) => `table ${ref}`));

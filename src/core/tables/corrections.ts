@@ -1,6 +1,6 @@
 /**
- * Finds what a table has corrected since nem last read it. A table is often typed by hand, so a row or a chat that it no
- * longer has may have been a mistake, and not old history.
+ * Finds what a table has corrected since nem last read it. A table is often typed by hand, so a row or a chat that it
+ * no longer has may have been a mistake, and not old history.
  */
 
 import type { ChatEvent } from "../events.js";
@@ -55,7 +55,8 @@ export function findLackingRows(read: TableChat, held: TableChat, table: TableFa
   const isInStretch = ({ atMs }: ChatEvent): boolean =>
     (atMs >= table.firstMs || hasMovedStart) && (atMs <= table.lastMs || hasMovedEnd);
 
-  // A copy of a table under another name may be only a selection. It corrects a row if it has a new one of the same kind.
+  // A copy of a table under another name may be only a selection. It corrects a row if it has a new one of the same
+  // kind.
   const copiedRefs = new Set(shared.map(({ ref }) => ref));
   const addedKinds = new Set(added.map(({ kind }) => kind));
   const isReplacedInCopy = ({ ref, kind }: ChatEvent): boolean => copiedRefs.has(ref) && addedKinds.has(kind);
@@ -66,15 +67,17 @@ export function findLackingRows(read: TableChat, held: TableChat, table: TableFa
   };
 }
 
-/** Whether the table has the chat from its start, and in another project. An export may only spell a project otherwise. */
+/**
+ * Whether the table has the chat from its start, and in another project. An export may only spell a project otherwise.
+ */
 export function correctsProject(read: TableChat, held: TableChat): boolean {
   if (firstRowMs(read) !== firstRowMs(held) || !haveDifferentProjects(read, held)) return false;
   return listExportRefs(read.rows).size === 0;
 }
 
 /**
- * Judges a held chat that the table does not have. Null if the table need not have the chat. `newTimesMs` are the times of
- * the table's rows that their chats in the store do not hold yet.
+ * Judges a held chat that the table does not have. Null if the table need not have the chat. `newTimesMs` are the times
+ * of the table's rows that their chats in the store do not hold yet.
  */
 export function findMissingChat(
   held: TableChat,
@@ -85,8 +88,8 @@ export function findMissingChat(
   const rows = fromThisFile.filter(({ atMs }) => table.firstMs <= atMs && atMs <= table.lastMs);
   if (rows.length === 0) return null;
 
-  // A rename needs two rows that reappear, since times typed to the minute can meet once by chance. Half of the rows are
-  // enough, since the others may have been corrected as well.
+  // A rename needs two rows that reappear, since times typed to the minute can meet once by chance. Half of the rows
+  // are enough, since the others may have been corrected as well.
   const reappearingCount = rows.filter(({ atMs }) => newTimesMs.has(atMs)).length;
   const isBeyondChance = reappearingCount >= Math.min(2, fromThisFile.length);
   if (isBeyondChance && reappearingCount >= rows.length / 2) return { rows, isRenamed: true };

@@ -1,13 +1,20 @@
 /**
- * One known key of the wrong type makes Claude Code drop a whole settings file. These are the common keys for which
- * 2.1.358 does so. It forgives some others, and the choices of a key such as `defaultMode` vary with the version.
+ * One known key of the wrong type makes Claude Code drop a whole settings file. This file lists the common keys for
+ * which version 2.1.358 does so. Claude Code forgives some others, and the choices of a key such as `defaultMode` vary
+ * with the version.
  */
 
 import { type Fields, fields, isFields, list } from "../../core/fields.js";
 import type { JsonFile } from "../../platform/editing/json-file.js";
 import { createNotLoadedError, requireStrictJson } from "../setup/loadable.js";
 
-type Rule = { readonly keys: string; readonly expected: string; holds(value: unknown): boolean };
+type Rule = {
+  /** The settings that the rule is for, separated by white space. A dot reaches into an object. */
+  readonly keys: string;
+  /** What a value must be, as a message says it. */
+  readonly expected: string;
+  holds(value: unknown): boolean;
+};
 
 const isText = (value: unknown): boolean => typeof value === "string";
 const isTexts = (value: unknown): boolean => Array.isArray(value) && value.every(isText);
@@ -64,7 +71,7 @@ const RULES: readonly Rule[] = [
     expected: 'of the form {"type": "command", "command": "…"}',
     holds: (value) => fields(value).type === "command" && isText(fields(value).command),
   },
-  // A bad entry of any other event is skipped alone.
+  // For any other hook event, Claude Code skips only the bad entry and loads the rest of the file.
   {
     keys: "hooks.PreToolUse hooks.PermissionRequest",
     expected: 'a list of {"matcher": "…", "hooks": [{"type": "command", "command": "…"}]}',
@@ -85,7 +92,7 @@ export function requireLoadable(file: JsonFile): void {
   if (cause) throw createNotLoadedError("Claude Code", cause);
 }
 
-/** In words. */
+/** Says which key has a value of the wrong type, and what was expected. Undefined if none has. */
 export function wrongKeyIn(settings: unknown): string | undefined {
   for (const { keys, expected, holds } of RULES) {
     for (const key of keys.split(/\s+/)) {

@@ -133,7 +133,9 @@ function removeStatusLine(file: JsonFile, edits: UndoableEdits): void {
   else file.set(STATUS_COMMAND, usersCommand);
 }
 
-/** Plans nem's entry among the MCP servers. An entry that the user registered by hand serves as well, and is left alone. */
+/**
+ * Plans nem's entry among the MCP servers. An entry that the user registered by hand serves as well, and is left alone.
+ */
 function planServer(setup: Setup, hasHooks: boolean): void {
   const { environment, launcher, undo } = setup;
   const edit = (file: JsonFile, edits: UndoableEdits): void => {

@@ -1,6 +1,6 @@
 /**
- * What `nem setup` keeps in the data folder: the journal's form on disk, and the clearing of what earlier releases left.
- * Every command clears that first, a hook too, so this file loads no JSON editor.
+ * What `nem setup` keeps in the data folder: the journal's form on disk, and the clearing of what earlier releases
+ * left. Every command clears that first, a hook too, so this file loads no JSON editor.
  */
 
 import { rmSync } from "node:fs";
@@ -13,7 +13,9 @@ export const JOURNAL_FILE = "setup.json";
 
 const BACKUPS_FOLDER = "backups";
 
-/** The name of one backup's folder. Only such folders go: `NEM_HOME` may be where the user keeps backups of their own. */
+/**
+ * The name of one backup's folder. Only such folders go: `NEM_HOME` may be where the user keeps backups of their own.
+ */
 const BACKUP_NAME = /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-\d{3}Z(?:-[\da-f]{4})?$/;
 
 export function formatNotes(notes: Fields): string {
@@ -21,8 +23,8 @@ export function formatNotes(notes: Fields): string {
 }
 
 /**
- * The journal's note of an empty file or container: its brackets and white space, for undo to restore. If the source has
- * a comment, which may be secret, the note is only `true`.
+ * The journal's note of an empty file or container: its brackets and white space, for undo to restore. If the source
+ * has a comment, which may be secret, the note is only `true`.
  */
 export function makeLayoutNote(source: string): string | true {
   return /^[\s{}[\]]*$/.test(source) ? source : true;

@@ -101,7 +101,10 @@ export function findInstalledPrograms(path: string): Programs | undefined {
   }
 }
 
-/** Whether a settings file holds nem's hooks, and whether they can start. `requireLoadable` throws if the agent ignores the file. */
+/**
+ * Whether a settings file holds nem's hooks, and whether they can start. `requireLoadable` throws if the agent ignores
+ * the file.
+ */
 export function checkHooks(path: string, agent: string, requireLoadable: (file: JsonFile) => void): SetupHealth {
   let hooks: OwnHook[];
   try {

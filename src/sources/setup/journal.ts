@@ -15,9 +15,9 @@ const ROOT_LAYOUT = ["{}"];
 
 /**
  * What `--undo` cannot see in the files themselves: which files and empty containers were there before, which entries
- * are nem's, and the values that setup replaced. The journal is saved before any file is changed, so each note must also
- * hold for a change that was never made. A note's key is a file's path and a place in that file, such as `hooks.Stop`.
- * The journal quotes no other text of the files.
+ * are nem's, and the values that setup replaced. The journal is saved before any file is changed, so each note must
+ * also hold for a change that was never made. A note's key is a file's path and a place in that file, such as
+ * `hooks.Stop`. The journal quotes no other text of the files.
  */
 export class Journal {
   private notes: Record<string, unknown>;
@@ -72,7 +72,10 @@ export class Journal {
     return { path: this.path, before: this.saved, after: formatNotes(this.notes), isPrivate: true };
   }
 
-  /** Drops the notes on files whose setup has been undone. Other notes stay, such as those on another `CLAUDE_CONFIG_DIR`. */
+  /**
+   * Drops the notes on files whose setup has been undone. Other notes stay, such as those on another
+   * `CLAUDE_CONFIG_DIR`.
+   */
   forget(paths: readonly string[]): void {
     const kept = Object.entries(this.notes).filter(([key]) => !paths.some((path) => isAbout(key, path)));
     removeDrafts(this.path);
@@ -127,7 +130,9 @@ export class UndoableEdits {
     readonly notes: FileNotes,
   ) {}
 
-  /** Sets a value that undo can recognise by its content. Empty containers above it are noted, so that undo leaves them. */
+  /**
+   * Sets a value that undo can recognise by its content. Empty containers above it are noted, so that undo leaves them.
+   */
   add(place: JSONPath, value: unknown): void {
     for (let depth = 1; depth < place.length; depth++) {
       const container = place.slice(0, depth);

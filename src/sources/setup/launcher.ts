@@ -51,8 +51,8 @@ export function listNodeArguments({ program, nemHome }: Launcher, subcommand: Su
 }
 
 /**
- * Keeps the path to Node that is installed already, if that path will last and leads to the same Node. What setup writes
- * then does not vary with the PATH.
+ * Keeps the path to Node that is installed already, if that path will last and leads to the same Node. What setup
+ * writes then does not vary with the PATH.
  */
 export function withInstalledNode(launcher: Launcher, installed: Programs | undefined): Launcher {
   if (!installed || !isLasting(installed.node) || !isSameFile(installed.node, launcher.node)) return launcher;
@@ -67,7 +67,9 @@ export function isNemScript(word: unknown): word is string {
   return typeof word === "string" && /[\\/]nem\.cjs$/.test(word);
 }
 
-/** Whether an MCP server's entry starts nem in the way that setup writes it, and not through a program of the user's. */
+/**
+ * Whether an MCP server's entry starts nem in the way that setup writes it, and not through a program of the user's.
+ */
 export function startsNemDirectly(server: unknown): boolean {
   const { command, args } = fields(server);
   const script = list(args).find((word) => !text(word).startsWith("-"));

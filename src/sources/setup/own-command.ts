@@ -150,7 +150,9 @@ function cutAround(
   return { before: line.slice(0, start), inside: line.slice(start, end), after: line.slice(end) };
 }
 
-/** Puts the wrapped command in the place of nem's, in such a way that the rest of the line still applies to all of it. */
+/**
+ * Puts the wrapped command in the place of nem's, in such a way that the rest of the line still applies to all of it.
+ */
 function unwrap(line: string, found: LocatedCommand, wrapped: string): string {
   const { before, after } = cutAround(line, found, found.own);
   const tokens = splitLine(wrapped);
@@ -182,7 +184,9 @@ function cutOut(line: string, found: LocatedCommand): string {
   return before + (mustDrainPipe ? "cat >/dev/null" : noOp) + around.after;
 }
 
-/** Joins the two sides of a removed command, and drops one operator. Undefined if that would change what the line does. */
+/**
+ * Joins the two sides of a removed command, and drops one operator. Undefined if that would change what the line does.
+ */
 function joinAroundGap(before: string, after: string): string | undefined {
   const left = splitLine(before).at(-1);
   const right = splitLine(after)[0];

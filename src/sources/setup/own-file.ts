@@ -11,7 +11,9 @@ type OwnFileOptions = {
   readonly emptyText: string;
 };
 
-/** Plans an edit. When the file is removed, so are the folders that setup made for it, and none that were there before. */
+/**
+ * Plans an edit. When the file is removed, so are the folders that setup made for it, and none that were there before.
+ */
 export function editOwnFile(
   { plan, journal, undo }: Setup,
   path: string,
@@ -45,7 +47,9 @@ const WRITTEN_TEXT_HASHES: ReadonlySet<number> = new Set([
   179615430862137, // pi's extension that tells of compactions, with no command
 ]);
 
-/** Whether a skill or a plugin is still as some release wrote it. Line endings do not count, since git may change them. */
+/**
+ * Whether a skill or a plugin is still as some release wrote it. Line endings do not count, since git may change them.
+ */
 export function isAsWritten(text: string): boolean {
   return WRITTEN_TEXT_HASHES.has(hashKey(text.replaceAll("\r\n", "\n")));
 }

@@ -1,4 +1,6 @@
-/** What each agent's `setup.ts` is given, and what it must provide. A set-up only plans changes: `nem setup` makes them. */
+/**
+ * What each agent's `setup.ts` is given, and what it must provide. A set-up only plans changes: `nem setup` makes them.
+ */
 
 import { fields } from "../../core/fields.js";
 import type { ChangePlan } from "../../platform/editing/change-plan.js";
@@ -27,7 +29,9 @@ export type AgentSetup = {
   home(environment: Environment): string;
   /** The settings files that setup changes. */
   files(environment: Environment): readonly string[];
-  /** Adds the agent's changes to the plan, and returns what to tell the user. Null if there is nothing to set up here. */
+  /**
+   * Adds the agent's changes to the plan, and returns what to tell the user. Null if there is nothing to set up here.
+   */
   plan(setup: Setup): readonly string[] | null;
   /** Tells `nem doctor` whether the hooks are installed, and what would keep them from working. */
   check(environment: Environment, haveHooksFired: boolean): SetupHealth;

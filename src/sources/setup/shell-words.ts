@@ -2,8 +2,9 @@
 
 /**
  * Quotes a word for a line that either Git Bash or PowerShell may run. PowerShell takes a word that starts with a quote
- * for a value and not a program, so the quotes open inside the word: `C:/'Program Files/nodejs/node.exe'`. The two shells
- * escape an apostrophe differently, but both take it in double quotes. To PowerShell, curly apostrophes count too.
+ * for a value and not a program, so the quotes open inside the word: `C:/'Program Files/nodejs/node.exe'`. The two
+ * shells escape an apostrophe differently, but both take it in double quotes. To PowerShell, curly apostrophes count
+ * too.
  */
 export function windowsWord(word: string): string {
   if (/^[\w:./-]+$/.test(word)) return word;

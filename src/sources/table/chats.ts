@@ -12,7 +12,9 @@ import { quoteCell, type Row } from "./row.js";
 
 /** A row's event without its time. Most rows share one of a few shapes. */
 type Shape = {
-  /** The kind that the row's role shows, or undefined for a role that nem does not know. It is a part of the row's key. */
+  /**
+   * The kind that the row's role shows, or undefined for a role that nem does not know. It is a part of the row's key.
+   */
   readonly kind: string | undefined;
   readonly data: EventData;
 };
@@ -28,7 +30,9 @@ type ChatRows = {
 /** The event of a row whose role nem does not know. */
 const NOTE = { kind: "note" } as const;
 
-/** A chat's rows can lie all over a table, so all are held until its end: as a time and a shared shape, 16 bytes each. */
+/**
+ * A chat's rows can lie all over a table, so all are held until its end: as a time and a shared shape, 16 bytes each.
+ */
 export class TableChats {
   private readonly chats = new Map<string, ChatRows>();
   private readonly sharedShapes = new Map<string, Shape>();
@@ -84,7 +88,9 @@ export class TableChats {
     }
   }
 
-  /** The chat that a row belongs to. Joined tables may each have their own chat `1`, and the projects tell those apart. */
+  /**
+   * The chat that a row belongs to. Joined tables may each have their own chat `1`, and the projects tell those apart.
+   */
   private identify({ chat, project }: Row): string {
     if (!this.chatsBelowHeader) return chat;
     const known = this.chatsBelowHeader.get(chat);

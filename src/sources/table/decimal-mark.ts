@@ -1,23 +1,33 @@
-/** Works out whether a table's `1.200` has decimals or a grouped thousand. The last row may be the one that settles it. */
+/**
+ * Works out whether a table's `1.200` has decimals or a grouped thousand. The last row may be the one that settles it.
+ */
 
 import { type DecimalMark, inferDecimalMark, isPlainNumber, readNumber } from "../../core/numbers.js";
 import { Failure } from "../../platform/errors.js";
 import { type ExampleCell, quoteCell } from "./row.js";
 
 export class DecimalMarkDetector {
-  /** The first cell of each kind. `doubtful` is an ambiguous number that need not be a program's, with a decimal point. */
+  /**
+   * The first cell of each kind. `doubtful` is an ambiguous number that need not be a program's, with a decimal point.
+   */
   private readonly first: Partial<Record<DecimalMark | "ambiguous" | "doubtful", ExampleCell>> = {};
 
-  /** `delimiter` is what separates the table's cells. JSON has none, and writes its numbers as a file with commas does. */
+  /**
+   * `delimiter` is what separates the table's cells. JSON has none, and writes its numbers as a file with commas does.
+   */
   observe(where: string, text: string, delimiter = ","): void {
     const shown = inferDecimalMark(text);
     if (!shown) return;
     this.first[shown] ??= { where, text };
-    // Where decimals have commas, spreadsheets separate cells by something else. So between commas, `1.200` has decimals.
+    // Where decimals have commas, spreadsheets separate cells by something else. So between commas, `1.200` has
+    // decimals.
     if (shown === "ambiguous" && !(delimiter === "," && isPlainNumber(text))) this.first.doubtful ??= { where, text };
   }
 
-  /** The mark by which the ambiguous numbers are to be read. Throws if there are some, and the others do not settle them. */
+  /**
+   * The mark by which the ambiguous numbers are to be read. Throws if there are some, and the others do not settle
+   * them.
+   */
   settle(): DecimalMark {
     const { ".": point, ",": comma, ambiguous, doubtful } = this.first;
     if (!ambiguous) return ".";

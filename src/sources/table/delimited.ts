@@ -67,7 +67,9 @@ export class RowReader {
   private pending = "";
   /** The line on which `pending` starts. */
   private line = 1;
-  /** `pending` is parsed again only at this length, twice the last. A quoted cell of many pieces then costs linear time. */
+  /**
+   * `pending` is parsed again only at this length, twice the last. A quoted cell of many pieces then costs linear time.
+   */
   private retryLength = 0;
 
   constructor(

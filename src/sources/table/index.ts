@@ -78,7 +78,10 @@ function getReader(file: Reading): TableReader {
   return reader;
 }
 
-/** One pass over a table. If the table turns out to have ambiguous dates or decimal commas, a second pass reads it rightly. */
+/**
+ * One pass over a table. If the table turns out to have ambiguous dates or decimal commas, a second pass reads it
+ * rightly.
+ */
 class TableReader {
   private readonly chats = new TableChats();
   private readonly badRows = new Faults();

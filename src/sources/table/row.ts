@@ -129,7 +129,9 @@ export function findEventForRole(role: string): EventData | undefined {
   return ROLES.find(([pattern]) => pattern.test(role))?.[1];
 }
 
-/** Quotes a cell for a message. Messages are stored, so a long cell is cut: it may be a prompt from a shifted column. */
+/**
+ * Quotes a cell for a message. Messages are stored, so a long cell is cut: it may be a prompt from a shifted column.
+ */
 export function quoteCell(cell: string): string {
   const shown = cell.length > 32 ? `${cell.slice(0, 12)}…` : cell;
   return `"${shown}"`;

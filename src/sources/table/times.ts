@@ -8,7 +8,10 @@ import { type DateOrder, inferDateOrder, readTime } from "../../core/time/parse-
 import { Failure } from "../../platform/errors.js";
 import { type ExampleCell, quoteCell } from "./row.js";
 
-/** A spreadsheet that has lost a cell's format shows its days since 1899-12-30. `first` to `last` are the years 2000 to 2100. */
+/**
+ * A spreadsheet that has lost a cell's format shows its days since 1899-12-30. `first` to `last` are the years 2000 to
+ * 2100.
+ */
 const SERIAL_DAYS = { first: 36_526, last: 73_051, atEpoch: 25_569 };
 
 /** The milliseconds in each unit that a Unix time may have: seconds, milliseconds, microseconds and nanoseconds. */
@@ -75,7 +78,9 @@ export class DateOrderDetector {
     if (order) this.first[order] ??= { where, text };
   }
 
-  /** The order in which the ambiguous dates are to be read, if there are any. Throws unless the table shows one order. */
+  /**
+   * The order in which the ambiguous dates are to be read, if there are any. Throws unless the table shows one order.
+   */
   settle(): DateOrder | undefined {
     const { "day-first": day, "month-first": month, ambiguous } = this.first;
     if (day && month) {

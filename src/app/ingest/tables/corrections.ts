@@ -71,7 +71,10 @@ export class TableGate {
   }
 }
 
-/** Adds a table's rows to those held. A table that contradicts the held rows is refused, until the user types `--replace`. */
+/**
+ * Adds a table's rows to those held. A table that contradicts the held rows is refused, until the user types
+ * `--replace`.
+ */
 async function addTable(db: Db, result: ReadResult, known: FileRow | undefined): Promise<Admitted> {
   let facts: TableFacts | undefined;
   let firstCorrection: string | undefined;
@@ -123,7 +126,8 @@ function describeKept([first, ...others]: readonly Missing[], rowsOutside: numbe
 function refuse(result: ReadResult, known: FileRow | undefined, cause: string): Admitted {
   const causes = result.problem ? `${result.problem}; ${cause}` : cause;
   const problem = `${causes}. ${REFUSAL}`;
-  // An anonymous row must not be replaced by one that names the file. With no new row, the file is read again each time.
+  // An anonymous row must not be replaced by one that names the file. With no new row, the file is read again each
+  // time.
   const wasAnonymous = known !== undefined && known.path !== result.path;
   let file: FileRow | null = null;
   if (result.file && !wasAnonymous) {
@@ -133,7 +137,10 @@ function refuse(result: ReadResult, known: FileRow | undefined, cause: string): 
   return { result: { ...result, file, threads: [], events: 0, problem, failed: true }, remark: null };
 }
 
-/** Lets a table's rows take the place of those held, and drops the chats that the table has lost. Adds to `replacedChats`. */
+/**
+ * Lets a table's rows take the place of those held, and drops the chats that the table has lost. Adds to
+ * `replacedChats`.
+ */
 async function replaceWithTable(
   db: Db,
   result: ReadResult,
@@ -195,14 +202,18 @@ function gatherFacts(result: ReadResult, known: FileRow | undefined): TableFacts
   return { ownRefs: listOwnRefs(result, known), firstMs, lastMs };
 }
 
-/** Finds the held chats that a table gave before and has no more. `placed` are its threads, under their ids in the store. */
+/**
+ * Finds the held chats that a table gave before and has no more. `placed` are its threads, under their ids in the
+ * store.
+ */
 async function listMissingChats(
   db: Db,
   result: ReadResult,
   known: FileRow | undefined,
   placed: readonly ThreadUpdate[],
 ): Promise<Missing[]> {
-  // A file that is read for the first time has lost no chat, and one that was not read to its end may still have them all.
+  // A file that is read for the first time has lost no chat, and one that was not read to its end may still have them
+  // all.
   if (!known || result.failed) return [];
   const table = gatherFacts(result, known);
   const present = new Set(placed.map(({ chat }) => chat));

@@ -171,7 +171,8 @@ class Placement {
     const continued = findContinued(read, unclaimed, this.earlierVersions);
     if (continued) return continued;
 
-    // A correction may have changed every time. With no shared row anywhere, the user's word and a single candidate decide.
+    // A correction may have changed every time. With no shared row anywhere, the user's word and a single candidate
+    // decide.
     if (!this.options.isNamedCorrection || this.matches.size > 0) return undefined;
     const inSameProject = unclaimed.filter((held) => !haveDifferentProjects(read, held));
     return inSameProject.length === 1 ? inSameProject[0] : undefined;
@@ -241,7 +242,8 @@ function markAsVisits(rows: readonly ChatEvent[], { project, cwd }: Pick<TableCh
 
 /**
  * Makes each row count once beside those held. nem's own export may give a row another role, and so another key, than
- * the original table or an earlier export did. Of two rows at one time the original's stays, or else the later export's.
+ * the original table or an earlier export did. Of two rows at one time the original's stays, or else the later
+ * export's.
  */
 function joinRows(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableChat): ThreadUpdate {
   const heldExports = listExportRefs(held.rows);
@@ -261,7 +263,9 @@ function joinRows(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableC
   return { ...update, events: packEvents(joined), retractedKeys };
 }
 
-/** A `ref` is a hash of a table's path. Another machine's paths mean nothing here, so a merged row keeps the held `ref`. */
+/**
+ * A `ref` is a hash of a table's path. Another machine's paths mean nothing here, so a merged row keeps the held `ref`.
+ */
 function keepHeldRefs(rows: readonly ChatEvent[], held: TableChat): ChatEvent[] {
   const heldRefs = new Map(held.rows.map(({ key, ref }) => [key, ref]));
   return rows.map((row) => {
