@@ -91,7 +91,7 @@ function applyDropout(inputs: readonly number[], random: Random): number[] {
   return inputs.map((value) => (value === 0 || random.next() < DROPOUT ? 0 : value / (1 - DROPOUT)));
 }
 
-// These two are reused for every example, to save allocations.
+// `units` and `slopes` are reused for every example, to save allocations.
 const units = new Float32Array(HIDDEN + LEVELS.length);
 const slopes = new Float32Array(units.length);
 

@@ -117,7 +117,11 @@ export class SignalWitness {
   private readonly questions: (() => void)[] = [];
 
   /** `isDetached` says that the command has a session of its own. */
-  constructor(signals: readonly NodeJS.Signals[], isDetached: boolean) {
+  constructor(
+    signals: readonly NodeJS.Signals[],
+    isDetached: boolean,
+    private readonly monotonicNow: () => number,
+  ) {
     this.shell = spawn("/bin/sh", ["-c", buildWitnessScript(signals)], {
       cwd: "/",
       env: {},
@@ -128,7 +132,7 @@ export class SignalWitness {
     this.shell.on("error", () => undefined).stdin.on("error", () => undefined);
     createInterface(this.shell.stdout).on("line", (line) => {
       if (line === "") this.questions.shift()?.();
-      else this.seenAtMs.set(line, performance.now());
+      else this.seenAtMs.set(line, this.monotonicNow());
     });
   }
 
@@ -139,7 +143,7 @@ export class SignalWitness {
 
   /** Whether the signal that this process has just got has reached the command too. */
   async hasSeen(signal: NodeJS.Signals): Promise<boolean> {
-    const askedAtMs = performance.now();
+    const askedAtMs = this.monotonicNow();
     await sleep(SPREAD_MS);
     if (this.shell.stdin.writable) {
       const answered = new Promise<void>((resolve) => this.questions.push(resolve));

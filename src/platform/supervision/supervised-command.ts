@@ -26,6 +26,8 @@ export type Supervision = InheritedState & {
   readonly isEndable: boolean;
   /** Makes a listener for one of the command's outputs. */
   listener(): (chunk: Buffer) => void;
+  /** Milliseconds on a clock that is never set. */
+  readonly monotonicNow: () => number;
 };
 
 export type CommandExit = {
@@ -84,11 +86,11 @@ export class SupervisedCommand {
   }
 
   private async run(words: readonly string[], supervision: Supervision): Promise<CommandExit> {
-    const { variables, ignoredSignals } = supervision;
+    const { variables, ignoredSignals, monotonicNow } = supervision;
     const { out, err, stdio } = connectOutputs(supervision);
 
     const [program = "", ...args] = wrapToIgnoreSignals(ignoredSignals, words, variables);
-    const witness = IS_WINDOWS ? undefined : new SignalWitness(PASSED_SIGNALS, this.hasGroup);
+    const witness = IS_WINDOWS ? undefined : new SignalWitness(PASSED_SIGNALS, this.hasGroup, monotonicNow);
     const stopPassing = this.passSignals(witness, ignoredSignals);
     const exited = new Promise<Omit<CommandExit, "wasSignalled">>((resolve, reject) => {
       this.child = spawn(program, args, { env: variables, stdio, detached: this.hasGroup });

@@ -59,7 +59,7 @@ export function joinReaders(byReader: EventsByReader): readonly ChatEvent[] {
   return [...byReader.values()].reduce(mergeReadings, []);
 }
 
-/** These ids and all the chats above them. A subagent may name only its parent, which may be a subagent too. */
+/** The given chats and all the chats above them. A subagent may name only its parent, which may be a subagent too. */
 export async function addAncestorChats(db: Db, chats: Iterable<string>): Promise<Set<string>> {
   const found = new Set(chats);
   let names = [...found];
