@@ -20,15 +20,10 @@ export async function* readFiles(
 ): AsyncGenerator<ReadResult[]> {
   const parcels = divideIntoParcels(jobs);
   if (!workerUrl || parcels.length < PARCELS_WORTH_WORKERS) {
-    // While one large file is read, such as a table, V8 would let the garbage reach three times the data that is held.
-    const hasLargeFile = jobs.some(({ bytes }) => bytes > PARCEL_BYTES);
-    if (workerUrl && hasLargeFile) await setV8Flags("--heap-growing-percent=30");
     for (const parcel of parcels) yield parcel.map((job) => readFile({ ...job, onRead }));
     return;
   }
-  // The readers meet new kinds of record all the time, and V8 inlining their code anew costs an import 6 to 10% more
-  // CPU time. Events die young, and V8 taking them for long-lived costs an import 20 MiB.
-  await setV8Flags("--no-turbo-inlining --no-allocation-site-pretenuring");
+  await tuneV8ForImport();
   const { runJobs } = await import("../../platform/worker-pool.js");
   const workers = Math.min(availableParallelism() - 1, MOST_WORKERS);
   yield* runJobs(parcels, { workerUrl, workers, work: (parcel) => parcel.map(readFile) });
@@ -52,7 +47,10 @@ function divideIntoParcels(jobs: readonly ReadJob[]): ReadJob[][] {
 }
 
 /** `node:v8` is loaded only here, since most imports are small and need no flag. */
-async function setV8Flags(flags: string): Promise<void> {
+async function tuneV8ForImport(): Promise<void> {
   const v8 = await import("node:v8");
-  v8.setFlagsFromString(flags);
+  // The readers meet new kinds of record all the time, and V8 inlining their code anew costs 10 to 25% more CPU time.
+  v8.setFlagsFromString("--no-turbo-inlining");
+  // Events die young. V8 taking them for long-lived costs 15 MiB, which three workers cannot spare within 300 MiB.
+  v8.setFlagsFromString("--no-allocation-site-pretenuring");
 }

@@ -44,7 +44,7 @@ export async function runAttempt(host: Host, options: AttemptOptions): Promise<A
   const command = new SupervisedCommand(words, {
     ...inheritance,
     variables: { ...liftWaitCeilings(host.variables), [RUN_VARIABLE]: recorder.id },
-    monotonicNow: () => this.host.monotonicNow(),
+    monotonicNow: () => host.monotonicNow(),
     isEndable: timeoutMs !== undefined || stallAfterMs !== undefined,
     listener() {
       const reader = recorder.addOutputReader();
