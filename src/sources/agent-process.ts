@@ -1,22 +1,27 @@
-/** The agent's process: a hook notes which it is, and a status looks whether it is still there. */
+/** The agent's process. A hook records which process it is, so that a chat's status can tell when it has gone. */
 
 import type { ProcessIdentity } from "../core/events.js";
 import { hashKey } from "../core/hash.js";
 import { findCaller, isProcessGone, readMachineName, readProcessStat } from "../platform/processes/inspect.js";
 
-/** The process that started this hook. It must be the agent's `program`: the end of a wrapper would look like a crash. */
+const SCRIPT_RUNTIME = /(?:^|\/)(?:node(?:js)?|bun)$/;
+
+/**
+ * The process that started this hook, if that is the agent's `program`. A wrapper does not count, since its exit would
+ * look like the agent's crash.
+ */
 export function identifyAgent(program: RegExp | undefined): ProcessIdentity | undefined {
-  const caller = program && findCaller();
+  if (!program) return undefined;
+  const caller = findCaller();
   if (!caller) return undefined;
-  const [first = "", ...rest] = caller.words;
-  const isScript = /(?:^|\/)(?:node(?:js)?|bun)$/.test(first);
-  const path = isScript ? rest.find((word) => !word.startsWith("-")) : first;
+  const [executable = "", ...args] = caller.words;
+  const programPath = SCRIPT_RUNTIME.test(executable) ? args.find((word) => !word.startsWith("-")) : executable;
   const { startTicks } = readProcessStat(caller.pid);
-  if (!program.test(path?.trim() ?? "") || startTicks === undefined) return undefined;
+  if (!program.test(programPath?.trim() ?? "") || startTicks === undefined) return undefined;
   return { pid: caller.pid, startTicks, machine: hashKey(readMachineName()) };
 }
 
-/** A process of another machine or container is `unknown`, since its id means nothing here. */
+/** Whether the agent's process still runs. One of another machine or container is `unknown`: its id means nothing here. */
 export function checkAgent({ pid, startTicks, machine }: ProcessIdentity): "alive" | "gone" | "unknown" {
   if (machine !== hashKey(readMachineName())) return "unknown";
   return isProcessGone(pid, startTicks) ? "gone" : "alive";

@@ -1,6 +1,7 @@
 /**
- * Every step is stamped at its start, in whole seconds. So the time that a turn's last reply takes is not recorded,
- * and a call begins not with the model's step that makes it, but with the step that holds its result.
+ * Antigravity. A transcript is a line for each step, dated at the step's start in whole seconds. So the time that a
+ * turn's last reply takes is not recorded, and a call begins not with the model's step that makes it, but with the step
+ * that holds its result.
  */
 
 import { existsSync, statSync } from "node:fs";
@@ -23,37 +24,51 @@ import { hashKey, hashRef } from "../core/hash.js";
 import { extractPromptFeatures, extractReplyFeatures } from "../core/privacy/text-features.js";
 import { parseReplyGuess } from "../core/turns/guesses.js";
 import { listPathsOrEmpty, readDocumentOrEmpty } from "../platform/files/optional-files.js";
-import type { Format } from "./reading/format.js";
-import { wholeFile } from "./reading/format.js";
+import { type Format, wholeFile } from "./reading/format.js";
 import type { Reading, Thread } from "./reading/reading.js";
 import type { Source } from "./source.js";
 import { createCallEvent } from "./tools/calls.js";
 import { detectGitIntent, findCommitsAndPrs } from "./tools/git-output.js";
 
-const IN_BRAIN = /^(.*)[\\/]([^\\/]+)[\\/]\.system_generated[\\/]/;
-
-type Add = (data: EventData, ref?: number, atMs?: number) => void;
-
-/** A call whose result has not been read yet. `add` adds an event to the step that made it. */
-type OpenCall = { readonly tool: string; readonly input: Fields; readonly add: Add };
-
-export const transcript: Format = {
+const transcript: Format = {
   name: "antigravity",
   version: 3,
   claims: (record) => typeof record.step_index === "number" && "source" in record && "created_at" in record,
-  ...wholeFile(readFile),
+  ...wholeFile(readTranscript),
 };
 
-/** No record names its conversation. The folder does, and a file found elsewhere is named for its first step. */
-function readFile(lines: readonly Fields[], file: Reading): void {
-  const [, brain, folder] = IN_BRAIN.exec(file.path) ?? [];
+export const antigravity: Source = {
+  name: "antigravity",
+  label: "Antigravity",
+  gives: ["causes", "subagents"],
+  verified: "files",
+  places: ({ home }) =>
+    ["antigravity-cli", "antigravity", "antigravity-ide"].map((app) => ({
+      path: join(home, ".gemini", app, "brain"),
+      keeps: isTranscriptPath,
+    })),
+  formats: [transcript],
+};
+
+/** `transcript_full.jsonl` is the same conversation with its texts uncut, and is read only where it stands alone. */
+function isTranscriptPath(path: string): boolean {
+  if (/[\\/]transcript\.jsonl$/.test(path)) return true;
+  return /[\\/]transcript_full\.jsonl$/.test(path) && !existsSync(path.replace(/_full(?=\.jsonl$)/, ""));
+}
+
+/** The groups are the `brain` folder, which has a folder for each conversation, and the name of this conversation's. */
+const TRANSCRIPT_PATH = /^(.*)[\\/]([^\\/]+)[\\/]\.system_generated[\\/]/;
+
+function readTranscript(lines: readonly Fields[], file: Reading): void {
+  const [, brainFolder, folderName] = TRANSCRIPT_PATH.exec(file.path) ?? [];
   for (const [index, steps] of splitConversations(lines).entries()) {
     const [first] = steps;
-    const seed = hashKey(`${text(first.created_at)} ${text(first.content).slice(0, 100)}`);
-    const id = (index === 0 ? folder : undefined) ?? seed.toString(16);
-    const parent = brain === undefined ? undefined : findParent(brain, id, time(first.created_at));
-    const conversation = new Conversation(file.thread(parent ?? id, parent ? id : MAIN_THREAD), seed);
-    for (const step of steps.toSorted((a, b) => indexOf(a) - indexOf(b))) {
+    const firstStepHash = hashKey(`${text(first.created_at)} ${text(first.content).slice(0, 100)}`);
+    // No record names its conversation. The folder does, and one found elsewhere is named for its first step.
+    const id = index === 0 && folderName !== undefined ? folderName : firstStepHash.toString(16);
+    const parent = brainFolder === undefined ? undefined : findParent(brainFolder, id, time(first.created_at));
+    const conversation = new Conversation(file.threadOfSession(id, parent), firstStepHash);
+    for (const step of steps.toSorted((a, b) => readStepIndex(a) - readStepIndex(b))) {
       file.recordTimesMs?.push(time(step.created_at));
       conversation.read(step);
     }
@@ -63,61 +78,70 @@ function readFile(lines: readonly Fields[], file: Reading): void {
 /** A recording may join several conversations, each of which counts its steps from 0. */
 function splitConversations(lines: readonly Fields[]): [Fields, ...Fields[]][] {
   const conversations: [Fields, ...Fields[]][] = [];
-  for (const step of lines.filter(({ step_index }) => amount(step_index) !== undefined)) {
+  for (const step of lines) {
+    if (amount(step.step_index) === undefined) continue;
     const current = conversations.at(-1);
-    if (current && (indexOf(step) > 0 || step.created_at === current[0].created_at)) current.push(step);
+    if (current && (readStepIndex(step) > 0 || step.created_at === current[0].created_at)) current.push(step);
     else conversations.push([step]);
   }
   return conversations;
 }
 
-function indexOf(step: Fields): number {
+function readStepIndex(step: Fields): number {
   return amount(step.step_index) ?? 0;
 }
 
+/** Adds an event to one step, at the step's start unless another time is given. */
+type AddEvent = (data: EventData, ref?: number, atMs?: number) => void;
+
+/** A call whose result has not been read yet. `add` belongs to the step that made the call. */
+type OpenCall = { readonly tool: string; readonly input: Fields; readonly add: AddEvent };
+
 class Conversation {
   private model: string | undefined;
-  private repliedAtIndex: number | undefined;
-  /** No id ties a result to its call. They come in the same order. */
+  /** The index of the latest step that was a reply with no calls. */
+  private lastReplyIndex: number | undefined;
+  /** The open calls, oldest first. No id ties a result to its call, but they come in the same order. */
   private openCalls: OpenCall[] = [];
 
   constructor(
     private readonly thread: Thread,
-    private readonly seed: number,
+    private readonly firstStepHash: number,
   ) {}
 
   read(step: Fields): void {
     const startMs = time(step.created_at);
-    const id = `${this.seed} ${indexOf(step)} ${text(step.type)} ${startMs}`;
-    let added = 0;
-    const add: Add = (data, ref = 0, atMs = startMs) => this.thread.add(hashKey(id, added++), atMs, data, ref);
+    const id = `${this.firstStepHash} ${readStepIndex(step)} ${text(step.type)} ${startMs}`;
+    let addedEvents = 0;
+    const add: AddEvent = (data, ref = 0, atMs = startMs) =>
+      this.thread.add(hashKey(id, addedEvents++), atMs, data, ref);
     const content = text(step.content);
     if (step.type === "USER_INPUT") this.readPrompt(content, add);
     else if (step.type === "PLANNER_RESPONSE") this.readReply(step, content, add);
     else if (step.source === "MODEL") this.readResult(step, content, add);
-    else if (step.type === "SYSTEM_MESSAGE") readMessage(content, add);
+    else if (step.type === "SYSTEM_MESSAGE") readSubagentReport(content, add);
     else if (step.type === "ERROR_MESSAGE") add({ kind: "error" });
     // The step after a chat's first reply is a checkpoint, which dates that reply's end.
-    else if (step.type === "CHECKPOINT" && this.repliedAtIndex === indexOf(step) - 1) add({ kind: "reply" });
+    else if (step.type === "CHECKPOINT" && this.lastReplyIndex === readStepIndex(step) - 1) add({ kind: "reply" });
   }
 
-  private readPrompt(content: string, add: Add): void {
-    this.closeCalls();
+  private readPrompt(content: string, add: AddEvent): void {
+    this.addCallsWithoutResult();
     this.model = name(/`Model Selection` from .*? to (.{1,60}?)\. /.exec(content)?.[1]) ?? this.model;
     if (this.thread.name !== MAIN_THREAD) add({ kind: "note" });
     else add({ kind: "prompt", features: extractPromptFeatures(findTagText(content, "USER_REQUEST") || content) });
   }
 
-  private readReply(step: Fields, content: string, add: Add): void {
+  private readReply(step: Fields, content: string, add: AddEvent): void {
     const { model } = this;
-    this.closeCalls();
+    this.addCallsWithoutResult();
     this.openCalls = records(step.tool_calls).map((call) => ({
       tool: name(call.name) ?? "unknown",
-      input: unquoted(fields(call.args)),
+      input: decodeArguments(fields(call.args)),
       add,
     }));
     if (this.openCalls.length === 0) {
-      this.repliedAtIndex = indexOf(step);
+      this.lastReplyIndex = readStepIndex(step);
       add({ kind: "reply", model, features: extractReplyFeatures(content) });
       return;
     }
@@ -128,102 +152,83 @@ class Conversation {
     for (const guess of parseReplyGuess(content, model)) add(guess);
   }
 
-  /** A call that never got a result has only the stamp of the step that made it. */
-  private closeCalls(): void {
+  /** A call that never got a result has only the time of the step that made it. */
+  private addCallsWithoutResult(): void {
     for (const { tool, input, add } of this.openCalls.splice(0)) add(createCallEvent(tool, input, this.model));
   }
 
-  private readResult(step: Fields, content: string, add: Add): void {
-    const completedMs = time(/^Completed At: (\S+)/m.exec(content.slice(0, 200))?.[1]);
+  private readResult(step: Fields, content: string, add: AddEvent): void {
     const startMs = time(step.created_at);
+    const completedMs = time(/^Completed At: (\S+)/m.exec(content.slice(0, 200))?.[1]);
     const endMs = completedMs || startMs;
     const call = this.openCalls.shift();
-    // A result with one time does not show where the model's part ended, and its call keeps the model's stamp.
-    const hasOwnStart = completedMs > 0 || step.status === "RUNNING";
-    call?.add(createCallEvent(call.tool, call.input, this.model), 0, hasOwnStart ? startMs : undefined);
+    // A result with only one time does not show where the model's part ended, so its call keeps the model's time.
+    const showsCallStart = completedMs > 0 || step.status === "RUNNING";
+    call?.add(createCallEvent(call.tool, call.input, this.model), 0, showsCallStart ? startMs : undefined);
     add({ kind: "result", failed: flag(step.status === "ERROR") }, 0, endMs);
-    for (const made of findCommitsAndPrs(content.replace(/^\t+/gm, ""), detectGitIntent(call?.input ?? {})))
-      add(made, 0, endMs);
-    for (const id of listLaunched(step.type, content))
-      add({ kind: "task-started", task: "subagent" }, hashRef(id), endMs);
+
+    const output = content.replace(/^\t+/gm, "");
+    for (const made of findCommitsAndPrs(output, detectGitIntent(call?.input ?? {}))) add(made, 0, endMs);
+    for (const subagent of listLaunchedSubagents(step.type, content)) {
+      add({ kind: "task-started", task: "subagent" }, hashRef(subagent), endMs);
+    }
   }
 }
 
-/** Each argument is itself JSON. */
-function unquoted(args: Fields): Fields {
-  return Object.fromEntries(
-    Object.entries(args).map(([key, value]) => [
-      key,
-      /^(?:Cwd|CommandLine)$/.test(key) ? (parseJson(text(value)) ?? value) : value,
-    ]),
-  );
+/** Each argument of a call is itself JSON. Only the two that nem reads are decoded. */
+function decodeArguments(args: Fields): Fields {
+  const decode = (value: unknown): unknown => parseJson(text(value)) ?? value;
+  return { ...args, Cwd: decode(args.Cwd), CommandLine: decode(args.CommandLine) };
 }
 
-function readMessage(content: string, add: Add): void {
+/** A system message whose sender is a subagent ends that subagent's task, and wakes the agent. */
+function readSubagentReport(content: string, add: AddEvent): void {
   const sender = /\bsender=(\S+)/.exec(content.slice(0, 1000))?.[1];
   if (sender === undefined || sender === "system") return;
   add({ kind: "task-ended", status: "completed" }, hashRef(sender));
   add({ kind: "wake" }, hashRef(sender));
 }
 
-/** The full file is the same conversation, with its texts uncut. */
-function keeps(path: string): boolean {
-  return (
-    /[\\/]transcript\.jsonl$/.test(path) ||
-    (/[\\/]transcript_full\.jsonl$/.test(path) && !existsSync(path.replace(/_full(?=\.jsonl$)/, "")))
-  );
-}
-
-export const antigravity: Source = {
-  name: "antigravity",
-  label: "Antigravity",
-  gives: ["causes", "subagents"],
-  verified: "files",
-  places: ({ home }) =>
-    ["antigravity-cli", "antigravity", "antigravity-ide"].map((app) => ({
-      path: join(home, ".gemini", app, "brain"),
-      keeps,
-    })),
-  formats: [transcript],
-};
-
-/** A subagent has a folder of its own beside its parent's, and only the parent's transcript ties the two. */
-
-const LAUNCH = "Created the following subagents";
+const LAUNCH_NOTICE = "Created the following subagents";
 const QUOTED_ID = /": *"([\da-f]{8}(?:-[\da-z]{4}){3}-[\da-z]{12})"/g;
 
-/** The conversations that a step's text says it has started. */
-export function listLaunched(type: unknown, content: string): string[] {
-  if (type !== "INVOKE_SUBAGENT" && !content.slice(0, 200).includes(LAUNCH)) return [];
-  return [...content.matchAll(QUOTED_ID)].flatMap(([, id]) => id ?? []);
+/** The ids of the conversations that a step says it has started. */
+function listLaunchedSubagents(stepType: unknown, content: string): string[] {
+  if (stepType !== "INVOKE_SUBAGENT" && !content.slice(0, 200).includes(LAUNCH_NOTICE)) return [];
+  return [...content.matchAll(QUOTED_ID)].map(([, id = ""]) => id);
 }
 
-/** What each transcript has launched, for as long as the file keeps its size. */
-const launchedByPath = new Map<string, { readonly bytes: number; readonly ids: readonly string[] }>();
-
-/** Steps are stamped in whole seconds, and a parent may write its last one just before its subagent's first. */
+/** Steps are dated in whole seconds, and a parent may write its last one just before its subagent's first. */
 const CLOCK_SLACK_MS = 60_000;
 
-/** The conversation in the folder `brain` that started this one, if any did. */
-export function findParent(brain: string, conversation: string, startMs: number): string | undefined {
-  const parent = listPathsOrEmpty(brain).find((folder) => {
-    if (basename(folder) === conversation) return false;
-    const logs = join(folder, ".system_generated", "logs");
-    return listPathsOrEmpty(logs).some((path) => launchedSince(path, startMs - CLOCK_SLACK_MS).includes(conversation));
-  });
-  return parent && basename(parent);
+/**
+ * The conversation that started this one, if any did. A subagent has a folder of its own beside its parent's, and only
+ * the parent's transcript ties the two.
+ */
+function findParent(brainFolder: string, conversation: string, startMs: number): string | undefined {
+  for (const folder of listPathsOrEmpty(brainFolder)) {
+    if (basename(folder) === conversation) continue;
+    const logs = listPathsOrEmpty(join(folder, ".system_generated", "logs"));
+    const isParent = logs.some((path) => readLaunches(path, startMs - CLOCK_SLACK_MS).includes(conversation));
+    if (isParent) return basename(folder);
+  }
+  return undefined;
 }
 
-function launchedSince(path: string, sinceMs: number): readonly string[] {
+/** A cache of the subagents that each transcript has launched. An entry holds for as long as its file keeps its size. */
+const launchesByPath = new Map<string, { readonly bytes: number; readonly subagents: readonly string[] }>();
+
+/** The subagents that a transcript has launched. None if it was last written before `sinceMs`. */
+function readLaunches(path: string, sinceMs: number): readonly string[] {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || !path.endsWith(".jsonl") || stats.mtimeMs < sinceMs) return [];
-  const known = launchedByPath.get(path);
-  if (known?.bytes === stats.size) return known.ids;
-  const ids = readDocumentOrEmpty(path)
+  const cached = launchesByPath.get(path);
+  if (cached?.bytes === stats.size) return cached.subagents;
+  const subagents = readDocumentOrEmpty(path)
     .split("\n")
-    .filter((line) => line.includes("INVOKE_SUBAGENT") || line.includes(LAUNCH))
+    .filter((line) => line.includes("INVOKE_SUBAGENT") || line.includes(LAUNCH_NOTICE))
     .map(parseFields)
-    .flatMap(({ type, content }) => listLaunched(type, text(content)));
-  launchedByPath.set(path, { bytes: stats.size, ids });
-  return ids;
+    .flatMap(({ type, content }) => listLaunchedSubagents(type, text(content)));
+  launchesByPath.set(path, { bytes: stats.size, subagents });
+  return subagents;
 }

@@ -1,4 +1,4 @@
-/** What VS Code and its forks have in common. */
+/** The editors and apps that host an agent: where they keep its files, and what they add to its prompts. */
 
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
@@ -8,59 +8,69 @@ import { listSettingsFolders, preferExisting } from "../platform/app-folders.js"
 import type { Environment } from "../platform/environment.js";
 import { listPathsOrEmpty, readTextOrEmpty } from "../platform/files/optional-files.js";
 
+/** VS Code and its forks, by the name of their settings folder. */
 const EDITORS = ["Code", "Code - Insiders", "VSCodium", "Code - OSS", "Cursor", "Windsurf"];
-/** Over SSH, in WSL and in a container, extensions run in these. */
+/** The folders in which an editor's extensions run over SSH, in WSL and in a container. */
 const SERVERS = [".vscode-server", ".vscode-server-insiders", ".vscodium-server", ".cursor-server", ".windsurf-server"];
 
-/** The `User` folder of each editor on this machine. */
+/** The `User` folder of VS Code and of each of its forks on this machine. */
 export function listEditorFolders(environment: Environment): string[] {
   const { home, variables } = environment;
-  return preferExisting([
-    ...(variables.VSCODE_PORTABLE ? [join(variables.VSCODE_PORTABLE, "user-data")] : []),
-    ...listSettingsFolders(environment, ...EDITORS),
-    ...SERVERS.map((server) => join(home, server, "data")),
-  ]).map((folder) => join(folder, "User"));
+  const portable = variables.VSCODE_PORTABLE ? [join(variables.VSCODE_PORTABLE, "user-data")] : [];
+  const installed = listSettingsFolders(environment, ...EDITORS);
+  const remote = SERVERS.map((server) => join(home, server, "data"));
+  return preferExisting([...portable, ...installed, ...remote]).map((folder) => join(folder, "User"));
 }
 
-/** On Windows an editor may give a folder as the path of its URI, `/c:/Users/…`. */
+/** Turns `/c:/Users/…` into `c:/Users/…`. On Windows an editor may give a folder as the path of its URI. */
 export function toNativePath(path: unknown): string | undefined {
   return name(text(path).replace(/^[\\/]([a-z])(?::|%3a)(?=[\\/]|$)/i, "$1:"));
 }
 
-/** The values of a setting that holds a path, in the editor's `User` folder and in each of its profiles. */
-export function readPathSetting(user: string, setting: string): string[] {
-  // The settings may hold comments. A parser for those would slow every hook, and a value in one does no harm here.
+/** The absolute paths that a setting holds, in the editor's `User` folder and in each of its profiles. */
+export function readPathSetting(userFolder: string, setting: string): string[] {
+  // The settings may hold comments. A parser for those would slow every hook, and a commented-out path does no harm.
   const entry = new RegExp(String.raw`"${setting.replaceAll(".", "\\.")}"\s*:\s*("(?:[^"\\]|\\.)*")`, "g");
-  return [user, ...listPathsOrEmpty(join(user, "profiles"))]
-    .flatMap((folder) => [...readTextOrEmpty(join(folder, "settings.json")).matchAll(entry)])
-    .map(([, quoted = ""]) => text(parseJson(quoted)))
-    .filter((path) => isAbsolute(path));
+  const paths: string[] = [];
+  for (const folder of [userFolder, ...listPathsOrEmpty(join(userFolder, "profiles"))]) {
+    const settings = readTextOrEmpty(join(folder, "settings.json"));
+    for (const [, quoted = ""] of settings.matchAll(entry)) paths.push(text(parseJson(quoted)));
+  }
+  return paths.filter((path) => isAbsolute(path));
 }
 
-/** The project that a folder of `workspaceStorage` is for. */
-export function readWorkspaceFolder(storage: string): string | undefined {
-  const { folder, workspace } = parseFields(readTextOrEmpty(join(storage, "workspace.json")));
-  const file = uriToPath(text(workspace));
-  return uriToPath(text(folder)) ?? (file?.endsWith(".code-workspace") ? dirname(file) : undefined);
+/** The project that a folder of VS Code's `workspaceStorage` is for. */
+export function readWorkspaceFolder(storageFolder: string): string | undefined {
+  const { folder, workspace } = parseFields(readTextOrEmpty(join(storageFolder, "workspace.json")));
+  const openedFolder = uriToPath(text(folder));
+  if (openedFolder !== undefined) return openedFolder;
+  const workspaceFile = uriToPath(text(workspace));
+  return workspaceFile?.endsWith(".code-workspace") ? dirname(workspaceFile) : undefined;
 }
 
-/** The home that Xcode gives to an agent that it runs. It is listed only where it exists, as most people have none. */
+/** The home that Xcode gives to an agent that it runs. The list is empty if there is none, as for most people. */
 export function findXcodeHomes({ home }: Environment, agent: "ClaudeAgentConfig" | "codex"): string[] {
   const path = join(home, "Library", "Developer", "Xcode", "CodingAssistant", agent);
   return existsSync(path) ? [path] : [];
 }
 
-/** What an editor or a host app, such as Conductor, puts before the words that the person typed. */
+/** A block that an editor or a host app, such as Conductor, puts before the words that the person typed. */
+const HOST_CONTEXT = /^\s*<(ide_opened_file|ide_selection|system-reminder|system_instruction)>[\s\S]*?<\/\1>\s*/;
 
-const CONTEXT = /^\s*<(ide_opened_file|ide_selection|system-reminder|system_instruction)>[\s\S]*?<\/\1>\s*/;
+type SplitMessage = {
+  readonly typed: string;
+  /** The host passes on a file from the person, who need not have typed anything with it. */
+  readonly hasAttachment: boolean;
+};
 
-/** `hasAttachment` says that the host passes on a file from the person, who need not have typed anything with it. */
-export function splitHostContext(message: string): { readonly typed: string; readonly hasAttachment: boolean } {
+/** Separates what the person typed from the blocks that the host put before it. */
+export function splitHostContext(message: string): SplitMessage {
   let typed = message;
   let hasAttachment = false;
-  for (let block = CONTEXT.exec(typed); block; block = CONTEXT.exec(typed)) {
-    hasAttachment ||= block[1] === "system_instruction" && /\battach/i.test(block[0]);
-    typed = typed.slice(block[0].length);
+  for (let match = HOST_CONTEXT.exec(typed); match; match = HOST_CONTEXT.exec(typed)) {
+    const [block, tag] = match;
+    if (tag === "system_instruction" && /\battach/i.test(block)) hasAttachment = true;
+    typed = typed.slice(block.length);
   }
   return { typed, hasAttachment };
 }

@@ -1,78 +1,15 @@
+/** Hermes. Its chats are rows of a database, with one row for each message. */
+
 import { join } from "node:path";
 import { splitBefore } from "../core/collections.js";
 import { type Fields, fields, name, parseFields, records, text, timeInSeconds } from "../core/fields.js";
 import { preferExisting, windowsLocalFolder } from "../platform/app-folders.js";
+import type { ForeignDatabase } from "../platform/sqlite.js";
 import { databaseOnly, readChangedChats } from "./reading/database.js";
-import { Message } from "./reading/message.js";
-import type { Thread } from "./reading/reading.js";
+import { createOpenCalls, Message, type ToolCall } from "./reading/message.js";
+import type { Reading, Thread } from "./reading/reading.js";
+import { defineState } from "./reading/state.js";
 import type { Source } from "./source.js";
-
-/** No model answers so soon. Until July 2026, Hermes stamped all of a turn's rows as it saved them, at the end. */
-const SAVING_MS = 50;
-
-const UNTIMED =
-  "Hermes stamped some turns all at their end. They have no length, and their time counts as a wait for you";
-
-export const database = databaseOnly("hermes", 3, (tables, file) => {
-  if (!tables.has("messages", "session_id", "tool_call_id", "finish_reason") || !tables.has("sessions", "title"))
-    return false;
-  const summaries = tables.select(
-    "select s.id, s.title, max(m.id) from sessions s join messages m on m.session_id = s.id group by s.id",
-  );
-  const selectSession = (id: unknown, columns: string): Fields =>
-    tables.select(`select ${columns} from sessions where id = ?`, id ?? null)[0] ?? {};
-  const parentColumns = tables.has("sessions", "end_reason") ? "id, end_reason" : "id";
-  readChangedChats(file, summaries, ({ id }) => {
-    const session = selectSession(id, "*");
-    const parent = selectSession(session.parent_session_id, parentColumns);
-    // A chat that goes on from another has a parent too, which ended for that reason.
-    const isSubagent = parent.id !== undefined && !/^(?:compress|branch)/.test(text(parent.end_reason));
-    const thread = isSubagent ? file.thread(`${parent.id}`, `${id}`) : file.thread(`${id}`);
-    const rows = tables.select("select * from messages where session_id = ? order by id", id);
-    thread.metadata.cwd = name(session.cwd);
-    thread.metadata.title = name(session.title);
-    const turns = splitBefore(rows, isOpener);
-    for (const turn of turns) readTurn(turn, session, thread);
-    if (turns.some(isStampedAtEnd)) file.memory.hasUntimedTurns = true;
-  });
-  if (file.memory.hasUntimedTurns) file.remarks.push(UNTIMED);
-  return true;
-});
-
-function isOpener({ role, display_kind }: Fields): boolean {
-  return role === "user" && display_kind !== "model_switch";
-}
-
-function isStampedAtEnd(rows: readonly [Fields, ...Fields[]]): boolean {
-  const firstReply = rows.find(({ role }) => role === "assistant");
-  return firstReply !== undefined && timeInSeconds(firstReply.timestamp) - timeInSeconds(rows[0].timestamp) < SAVING_MS;
-}
-
-function readTurn(rows: readonly [Fields, ...Fields[]], { model, git_branch }: Fields, thread: Thread): void {
-  const sharedMs = isStampedAtEnd(rows) ? timeInSeconds(rows[0].timestamp) : undefined;
-  const memory = {};
-  for (const row of rows) {
-    const said = text(row.content);
-    const message = new Message(
-      thread,
-      memory,
-      `hermes ${row.id} ${row.timestamp}`,
-      sharedMs ?? timeInSeconds(row.timestamp),
-    );
-    if (isOpener(row) && said.startsWith("[ASYNC DELEGATION")) message.wake(said);
-    else if (isOpener(row)) message.prompt(said, { branch: name(git_branch) });
-    else if (row.role === "tool")
-      message.result(row.tool_call_id, text(parseFields(said).output), parseFields(said).error);
-    else if (row.role === "assistant") {
-      const calls = records(row.tool_calls).map(({ id, function: call }) => ({
-        id,
-        tool: fields(call).name,
-        input: parseFields(fields(call).arguments),
-      }));
-      message.reply(said, { model, calls });
-    }
-  }
-}
 
 export const hermes: Source = {
   name: "hermes",
@@ -82,11 +19,96 @@ export const hermes: Source = {
   places(environment) {
     const { HERMES_HOME } = environment.variables;
     const usual = [join(environment.home, ".hermes"), windowsLocalFolder(environment, "hermes")];
-    return (HERMES_HOME ? [HERMES_HOME] : preferExisting(usual)).map((folder) => ({
+    const folders = HERMES_HOME ? [HERMES_HOME] : preferExisting(usual);
+    return folders.map((folder) => ({
       path: folder,
       keeps: (path) => /[\\/]state\.db$/.test(path),
+      // Each profile has a database of its own.
       enters: (path) => /^[\\/]profiles(?:[\\/][^\\/]+)?$/.test(path.slice(folder.length)),
     }));
   },
-  formats: [database],
+  formats: [databaseOnly("hermes", 3, readDatabase)],
 };
+
+type HermesState = {
+  /** Some chat has a turn with no true times. This is remembered, since a later pass does not read that chat again. */
+  hasUntimedTurns: boolean;
+};
+
+const getState = defineState("hermes", (): HermesState => ({ hasUntimedTurns: false }));
+
+const UNTIMED_REMARK =
+  "Hermes stamped some turns all at their end. They have no length, and their time counts as a wait for you";
+
+function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
+  const isHermes =
+    tables.has("messages", "session_id", "tool_call_id", "finish_reason") && tables.has("sessions", "title");
+  if (!isHermes) return false;
+  const summaries = tables.select(
+    "select s.id, s.title, max(m.id) from sessions s join messages m on m.session_id = s.id group by s.id",
+  );
+  const parentColumns = tables.has("sessions", "end_reason") ? "id, end_reason" : "id";
+  readChangedChats(file, summaries, ({ id }) => readChat(id, parentColumns, tables, file));
+  if (getState(file).hasUntimedTurns) file.remarks.push(UNTIMED_REMARK);
+  return true;
+}
+
+function readChat(id: unknown, parentColumns: string, tables: ForeignDatabase, file: Reading): void {
+  const session = selectSession(id, "*", tables);
+  const parent = selectSession(session.parent_session_id, parentColumns, tables);
+  // A chat that goes on after a compression or a branch has a parent too, which ended for that reason.
+  const isDelegated = parent.id !== undefined && !/^(?:compress|branch)/.test(text(parent.end_reason));
+  const thread = isDelegated ? file.thread(`${parent.id}`, `${id}`) : file.thread(`${id}`);
+  thread.metadata.cwd = name(session.cwd);
+  thread.metadata.title = name(session.title);
+  const rows = tables.select("select * from messages where session_id = ? order by id", id);
+  const turns = splitBefore(rows, opensTurn);
+  for (const turn of turns) readTurn(turn, session, thread);
+  if (turns.some(isDatedAtEnd)) getState(file).hasUntimedTurns = true;
+}
+
+function selectSession(id: unknown, columns: string, tables: ForeignDatabase): Fields {
+  return tables.select(`select ${columns} from sessions where id = ?`, id ?? null)[0] ?? {};
+}
+
+function opensTurn(row: Fields): boolean {
+  return row.role === "user" && row.display_kind !== "model_switch";
+}
+
+/** No model answers this soon. */
+const QUICKEST_REPLY_MS = 50;
+
+/** Until July 2026, Hermes dated all of a turn's rows as it saved them, at the turn's end. */
+function isDatedAtEnd(rows: readonly [Fields, ...Fields[]]): boolean {
+  const firstReply = rows.find(({ role }) => role === "assistant");
+  if (!firstReply) return false;
+  return timeInSeconds(firstReply.timestamp) - timeInSeconds(rows[0].timestamp) < QUICKEST_REPLY_MS;
+}
+
+function readTurn(rows: readonly [Fields, ...Fields[]], session: Fields, thread: Thread): void {
+  // Rows with no true times all get the same one, so that their turn has no length.
+  const sharedMs = isDatedAtEnd(rows) ? timeInSeconds(rows[0].timestamp) : undefined;
+  const openCalls = createOpenCalls();
+  for (const row of rows) {
+    const content = text(row.content);
+    const atMs = sharedMs ?? timeInSeconds(row.timestamp);
+    const message = new Message(thread, openCalls, `hermes ${row.id} ${row.timestamp}`, atMs);
+    if (opensTurn(row) && content.startsWith("[ASYNC DELEGATION")) {
+      message.wake(content);
+    } else if (opensTurn(row)) {
+      message.prompt(content, { branch: name(session.git_branch) });
+    } else if (row.role === "tool") {
+      const { output, error } = parseFields(content);
+      message.result(row.tool_call_id, text(output), error);
+    } else if (row.role === "assistant") {
+      message.reply(content, { model: session.model, calls: listCalls(row) });
+    }
+  }
+}
+
+function listCalls(row: Fields): ToolCall[] {
+  return records(row.tool_calls).map((call) => {
+    const called = fields(call.function);
+    return { id: call.id, tool: called.name, input: parseFields(called.arguments) };
+  });
+}

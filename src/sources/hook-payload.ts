@@ -1,42 +1,50 @@
-/** The payload that Claude Code gives its hooks, which other agents have taken up. */
+/** Reads the payload that Claude Code gives its hooks. Other agents have taken up its form, with small differences. */
 
 import type { Signal } from "../core/events.js";
-import type { Fields } from "../core/fields.js";
-import { amount, fields, flag, list, name, text, time } from "../core/fields.js";
+import { amount, type Fields, fields, flag, list, name, text, time } from "../core/fields.js";
 import { hashRef } from "../core/hash.js";
 import { extractPromptFeatures } from "../core/privacy/text-features.js";
 import type { HookCall, Hooks } from "./source.js";
 import { createCallEvent, isQuestionTool } from "./tools/calls.js";
 
-export function readHookPayload(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has">): HookCall | null {
-  const said = signalOf(payload, questionTools);
-  return (
-    said && {
-      chat: name(payload.session_id) ?? "",
-      cwd: name(payload.cwd),
-      transcript: name(payload.transcript_path),
-      ref: hashRef(payload.prompt_id ?? payload.turn_id),
-      signal: { kind: "signal", agent: name(payload.agent_id), ...said },
-    }
-  );
+export const NOT_A_PAYLOAD = "the payload names no chat or no event";
+
+/** A hook event that nem itself has named. It says that the agent is at work again, whatever the person was asked. */
+export const GOES_ON = "GoesOn";
+
+export function isHookPayload(payload: Fields): boolean {
+  return name(payload.session_id) !== undefined && name(payload.hook_event_name) !== undefined;
 }
 
-type Dialect = {
+/** Tells which tools stop the agent until the person answers. */
+type QuestionTools = Pick<ReadonlySet<string>, "has">;
+
+/** Null for an event that changes nothing. */
+export function readHookPayload(payload: Fields, questionTools: QuestionTools): HookCall | null {
+  const signal = readSignal(payload, questionTools);
+  if (!signal) return null;
+  return {
+    chat: name(payload.session_id) ?? "",
+    cwd: name(payload.cwd),
+    transcript: name(payload.transcript_path),
+    ref: hashRef(payload.prompt_id ?? payload.turn_id),
+    signal: { kind: "signal", agent: name(payload.agent_id), ...signal },
+  };
+}
+
+/** How an agent's hooks differ from Claude Code's. */
+type Dialect = Pick<Hooks, "runsOthersHooks" | "program"> & {
   /** Whether a payload is this agent's, where the hook's command does not say so. */
   readonly claims?: (payload: Fields) => boolean;
-  readonly runsOthersHooks?: true;
-  readonly program?: RegExp;
   /** Claude Code's name for each event that this agent calls otherwise. */
   readonly events?: Readonly<Record<string, string>>;
-  /** Likewise, Claude Code's fields from this agent's. */
-  readonly fieldsOf?: (payload: Fields) => Fields;
+  /** Gives the fields that this agent names or fills otherwise, as Claude Code would write them. */
+  readonly translateFields?: (payload: Fields) => Fields;
 };
 
 /** The hooks of an agent whose payload is like Claude Code's. */
-export function defineHooks(
-  source: string,
-  { claims = () => false, runsOthersHooks, program, events = {}, fieldsOf }: Dialect = {},
-): Hooks {
+export function defineHooks(source: string, dialect: Dialect = {}): Hooks {
+  const { claims = () => false, runsOthersHooks, program, events = {}, translateFields } = dialect;
   return {
     source,
     claims,
@@ -44,27 +52,23 @@ export function defineHooks(
     program,
     read(payload) {
       const event = text(payload.hook_event_name);
-      const translated = { ...payload, hook_event_name: events[event] ?? event, ...fieldsOf?.(payload) };
+      const translated = { ...payload, hook_event_name: events[event] ?? event, ...translateFields?.(payload) };
       if (!isHookPayload(translated)) throw new Error(NOT_A_PAYLOAD);
       const call = readHookPayload(translated, { has: isQuestionTool });
-      return call && { ...call, atMs: time(payload.timestamp) };
+      if (!call) return null;
+      return { ...call, atMs: time(payload.timestamp) };
     },
   };
 }
 
-export const NOT_A_PAYLOAD = "the payload names no chat or no event";
+type SignalBody = Omit<Signal, "kind">;
 
-/** An event of nem's own naming: whatever the person was asked, the agent is at work again. */
-export const GOES_ON = "GoesOn";
+const PERMISSION_NOTIFICATION = /^(?:permission_prompt|elicitation_dialog|ToolPermission)$/;
 
-export function isHookPayload(payload: Fields): boolean {
-  return name(payload.session_id) !== undefined && name(payload.hook_event_name) !== undefined;
-}
-
-function signalOf(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has">): Omit<Signal, "kind"> | null {
+function readSignal(payload: Fields, questionTools: QuestionTools): SignalBody | null {
   const tool = name(payload.tool_name);
   const isQuestion = questionTools.has(tool ?? "");
-  const activity = tool && createCallEvent(tool, fields(payload.tool_input), undefined).activity;
+  const activity = tool ? createCallEvent(tool, fields(payload.tool_input), undefined).activity : undefined;
   switch (payload.hook_event_name) {
     case "SessionStart":
       return { says: payload.source === "compact" ? "compacted" : "started" };
@@ -72,32 +76,21 @@ function signalOf(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has
       return { says: "compacting" };
     case "PostCompact":
       return { says: "compacted" };
-    case "UserPromptSubmit": {
-      const prompt = text(payload.prompt);
-      if (
-        /^<(?:task-notification|teammate-message)\b/.test(prompt) ||
-        /_wakeup$|^(?:system|poll_event)$/.test(text(payload.source))
-      )
-        return { says: "wake" };
-      const command = flag(/^\/[\w:-]+(?:\s|$)/.test(prompt));
-      const features = "prompt" in payload ? extractPromptFeatures(prompt) : undefined;
-      return { says: "prompt", features, command, mode: name(payload.permission_mode) };
-    }
+    case "UserPromptSubmit":
+      return readPromptSignal(payload);
     case GOES_ON:
       return { says: isQuestion ? "question" : "resumed", tool };
     case "PreToolUse":
-      return isQuestion ? { says: "question", tool } : { says: "tool", tool, activity: activity || undefined };
+      return isQuestion ? { says: "question", tool } : { says: "tool", tool, activity };
     case "PermissionRequest":
       return { says: isQuestion ? "question" : "permission", tool };
     case "PostToolUse":
     case "PostToolUseFailure":
     case "PermissionDenied":
-      return { says: "tool-done", tool, activity: activity || undefined, ranMs: amount(payload.duration_ms) };
+      return { says: "tool-done", tool, activity, ranMs: amount(payload.duration_ms) };
     case "Notification":
       if (payload.notification_type === "idle_prompt") return { says: "idle" };
-      return /^(?:permission_prompt|elicitation_dialog|ToolPermission)$/.test(text(payload.notification_type))
-        ? { says: "permission" }
-        : null;
+      return PERMISSION_NOTIFICATION.test(text(payload.notification_type)) ? { says: "permission" } : null;
     case "SubagentStop":
       return name(payload.agent_id) ? { says: "subagent-done" } : null;
     case "Stop":
@@ -113,7 +106,18 @@ function signalOf(payload: Fields, questionTools: Pick<ReadonlySet<string>, "has
   }
 }
 
-/** A shell or a monitor may run for ever, as a dev server does. */
+/** The agent also submits prompts that nobody typed: a task's notification, a teammate's message or a timer's. */
+function readPromptSignal(payload: Fields): SignalBody {
+  const prompt = text(payload.prompt);
+  const isFromTaskOrTeammate = /^<(?:task-notification|teammate-message)\b/.test(prompt);
+  const isFromClient = /_wakeup$|^(?:system|poll_event)$/.test(text(payload.source));
+  if (isFromTaskOrTeammate || isFromClient) return { says: "wake" };
+  const isSlashCommand = /^\/[\w:-]+(?:\s|$)/.test(prompt);
+  const features = "prompt" in payload ? extractPromptFeatures(prompt) : undefined;
+  return { says: "prompt", features, command: flag(isSlashCommand), mode: name(payload.permission_mode) };
+}
+
+/** A background subagent holds its turn open. A shell or a monitor does not: it may run for ever, as a dev server does. */
 function holdsTurnOpen({ type, status = "running" }: Fields): boolean {
   return (type === "subagent" || type === "workflow") && (status === "running" || status === "pending");
 }

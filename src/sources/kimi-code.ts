@@ -1,13 +1,15 @@
-/** Kimi Code's log of one agent. Its lines have no ids, and only its path names the chat. */
+/**
+ * Kimi Code, and the older Kimi CLI. Each keeps a log called `wire.jsonl`, in a format of its own. The lines of neither
+ * have ids, and only the path names the chat.
+ */
 
 import { basename, dirname, join } from "node:path";
-import { MAIN_THREAD } from "../core/events.js";
+import { MAIN_THREAD, UNKNOWN_TIME } from "../core/events.js";
 import {
   amount,
   contentText,
   type Fields,
   fields,
-  flag,
   name,
   parseFields,
   scalar,
@@ -17,42 +19,117 @@ import {
 } from "../core/fields.js";
 import { readTextOrEmpty } from "../platform/files/optional-files.js";
 import type { Format } from "./reading/format.js";
-import { Message } from "./reading/message.js";
-import type { Memory, Reading, Thread } from "./reading/reading.js";
+import { getOpenCalls, Message } from "./reading/message.js";
+import type { Reading, Thread } from "./reading/reading.js";
+import { defineState } from "./reading/state.js";
 import type { SideFacts, Source } from "./source.js";
 
-const PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
-/** The result with which a resumed chat closes a call that its last process left open. */
-const DEAD_CALL = "Tool execution was interrupted before its result was recorded";
-
-export const wire: Format = {
+const wire: Format = {
   name: "kimi-code",
   version: 3,
   claims: (line) => line.type === "metadata" && "protocol_version" in line && "created_at" in line,
-  read(line, file) {
-    const { memory } = file;
-    if (line.type === "metadata") memory.createdAtMs ??= time(line.created_at);
-    const [, , folder, agent = "main"] = PATH.exec(file.path) ?? [];
-    const chat = folder?.startsWith("ses") ? folder : `kimi-${memory.createdAtMs}`;
-    const thread = file.thread(chat, agent === "main" ? MAIN_THREAD : agent);
-    const [atMs, event] = [time(line.time), fields(line.event)];
-    // A chat that was moved from the older Kimi CLI has all its lines stamped at that moment.
-    const isMoved = atMs > 0 && atMs === memory.createdAtMs;
-    if (isMoved && /^(?:context|turn)\./.test(text(line.type))) thread.hasUncountedReplies = true;
-    if (!atMs || isMoved) return;
-    const id = `kimi ${atMs} ${scalar(line.type)} ${text(event.type)} ${text(event.toolCallId ?? event.uuid)}`;
-    const step = { message: new Message(thread, memory, id, atMs), thread, atMs, memory };
-    if (line.type === "context.append_loop_event") readLoop(event, step);
-    else if (text(line.type).startsWith("turn.")) readTurn(line, step);
-    else if (line.type === "llm.request") memory.model = name(line.model);
-    else if (line.type === "interaction.request" && line.kind === "approval") memory.readyAtMs = atMs;
-    else if (line.type === "permission.record_approval_result") approve(text(line.toolCallId), step);
-  },
+  read: readLine,
 };
 
-type Step = { readonly message: Message; readonly thread: Thread; readonly atMs: number; readonly memory: Memory };
+const olderWire: Format = {
+  name: "kimi-cli",
+  version: 3,
+  claims: ({ timestamp, message }) => typeof timestamp === "number" && fields(message).type === "TurnBegin",
+  read: readOlderLine,
+};
 
-function readTurn(line: Fields, { message }: Step): void {
+export const kimiCode: Source = {
+  name: "kimi-code",
+  label: "Kimi Code",
+  gives: ["causes", "interrupts", "questions", "subagents", "permissions", "title"],
+  verified: "run",
+  places({ home, variables }) {
+    const homes = [
+      variables.KIMI_CODE_HOME || join(home, ".kimi-code"),
+      variables.KIMI_SHARE_DIR || join(home, ".kimi"),
+    ];
+    return homes.map((folder) => ({
+      path: join(folder, "sessions"),
+      // The older Kimi CLI's subagents are left out, since their lines are in their parent's file too.
+      keeps: (path) => /(?<![\\/]subagents[\\/][^\\/]+)[\\/]wire\.jsonl$/.test(path),
+    }));
+  },
+  isSideFile: (path) => /[\\/]session_[^\\/]+[\\/]state\.json$/.test(path),
+  readSideFacts: readSessionFile,
+  formats: [wire, olderWire],
+};
+
+/** Kimi Code has a log for each agent of a chat. The groups are the chat's folder, that folder's name, and the agent. */
+const WIRE_PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
+
+/** A chat's folder and title, from the `state.json` in its own folder. */
+function readSessionFile(wirePath: string): SideFacts | undefined {
+  const folder = WIRE_PATH.exec(wirePath)?.[1];
+  if (folder === undefined) return undefined;
+  const { cwd, workDir, title, isCustomTitle, titleKind } = parseFields(readTextOrEmpty(join(folder, "state.json")));
+  // A title that is neither chosen nor generated is a copy of the first prompt, with its secrets masked.
+  const isRealTitle = isCustomTitle || titleKind === "generated";
+  return { cwd: name(cwd ?? workDir), title: isRealTitle ? name(title) : undefined };
+}
+
+/** A step is one request to the model, with the calls that it makes. */
+type WireState = {
+  createdAtMs: number | undefined;
+  model: string | undefined;
+  stepBeganAtMs: number | undefined;
+  /** The time of the step's latest line, from which a wait for approval counts. */
+  readyAtMs: number | undefined;
+  /** An approval that came before any line of its step. How long it took shows only at the step's end. */
+  earlyApproval: { readonly callId: string | undefined; readonly atMs: number } | undefined;
+};
+
+const getWireState = defineState(
+  "kimi-code",
+  (): WireState => ({
+    createdAtMs: undefined,
+    model: undefined,
+    stepBeganAtMs: undefined,
+    readyAtMs: undefined,
+    earlyApproval: undefined,
+  }),
+);
+
+/** The text of each thread's current step. Text may not be saved, so a pass that begins within a step goes without. */
+const stepTexts = new WeakMap<Thread, string>();
+
+/** All that is needed to read one line. */
+type LineContext = {
+  readonly message: Message;
+  readonly thread: Thread;
+  readonly atMs: number;
+  readonly state: WireState;
+};
+
+function readLine(line: Fields, file: Reading): void {
+  const state = getWireState(file);
+  if (line.type === "metadata") state.createdAtMs ??= time(line.created_at);
+  const [, , folderName, agent = "main"] = WIRE_PATH.exec(file.path) ?? [];
+  const chat = folderName?.startsWith("ses") ? folderName : `kimi-${state.createdAtMs}`;
+  const thread = file.thread(chat, agent === "main" ? MAIN_THREAD : agent);
+  const atMs = time(line.time);
+  if (atMs === UNKNOWN_TIME) return;
+  // A chat that was moved from the older Kimi CLI has the time of the move on all its lines.
+  if (atMs === state.createdAtMs) {
+    if (/^(?:context|turn)\./.test(text(line.type))) thread.hasUncountedReplies = true;
+    return;
+  }
+
+  const event = fields(line.event);
+  const id = `kimi ${atMs} ${scalar(line.type)} ${text(event.type)} ${text(event.toolCallId ?? event.uuid)}`;
+  const context = { message: new Message(thread, getOpenCalls(file), id, atMs), thread, atMs, state };
+  if (line.type === "context.append_loop_event") readStepEvent(event, context);
+  else if (text(line.type).startsWith("turn.")) readTurnLine(line, context.message);
+  else if (line.type === "llm.request") state.model = name(line.model);
+  else if (line.type === "interaction.request" && line.kind === "approval") state.readyAtMs = atMs;
+  else if (line.type === "permission.record_approval_result") readApproval(text(line.toolCallId), context);
+}
+
+function readTurnLine(line: Fields, message: Message): void {
   const { kind, trigger } = fields(line.origin);
   const isTyped = kind === "user" || trigger === "user-slash";
   if (line.type === "turn.prompt" && isTyped) message.prompt(contentText(line.input));
@@ -62,113 +139,134 @@ function readTurn(line: Fields, { message }: Step): void {
   else if (line.reason === "failed" || line.reason === "blocked") message.add({ kind: "error" });
 }
 
-/** What a step has said so far. A pass that begins in the middle of a step goes without. */
-const said = new WeakMap<Thread, string>();
+/** The result with which a resumed chat closes a call that its last process left open. */
+const DEAD_CALL_RESULT = "Tool execution was interrupted before its result was recorded";
 
-function readLoop(event: Fields, step: Step): void {
-  const { message, thread, atMs, memory } = step;
-  const { output, isError } = fields(event.result);
+function readStepEvent(event: Fields, context: LineContext): void {
+  const { message, thread, atMs, state } = context;
   if (event.type === "step.begin") {
-    Object.assign(memory, { beganAtMs: atMs, readyAtMs: undefined, approvedAtMs: undefined });
-    said.delete(thread);
+    state.stepBeganAtMs = atMs;
+    state.readyAtMs = undefined;
+    state.earlyApproval = undefined;
+    stepTexts.delete(thread);
     return;
   }
-  memory.readyAtMs = atMs;
-  if (event.type === "content.part") said.set(thread, (said.get(thread) ?? "") + text(fields(event.part).text));
-  else if (event.type === "tool.call")
-    message.call({ id: event.toolCallId, tool: event.name, input: fields(event.args) }, memory.model);
-  else if (event.type === "tool.result" && contentText(output).startsWith(DEAD_CALL)) message.add({ kind: "restart" });
-  else if (event.type === "tool.result") message.result(event.toolCallId, contentText(output), isError);
-  else if (event.type === "step.end") endStep(event, step);
+  state.readyAtMs = atMs;
+  switch (event.type) {
+    case "content.part":
+      stepTexts.set(thread, (stepTexts.get(thread) ?? "") + text(fields(event.part).text));
+      return;
+    case "tool.call":
+      message.call({ id: event.toolCallId, tool: event.name, input: fields(event.args) }, state.model);
+      return;
+    case "tool.result": {
+      const result = fields(event.result);
+      const output = contentText(result.output);
+      if (output.startsWith(DEAD_CALL_RESULT)) message.add({ kind: "restart" });
+      else message.result(event.toolCallId, output, result.isError);
+      return;
+    }
+    case "step.end":
+      readStepEnd(event, context);
+      return;
+  }
 }
 
-function endStep(event: Fields, { message, thread, memory }: Step): void {
-  const [approvedAtMs, streamMs] = [amount(memory.approvedAtMs), amount(event.llmStreamDurationMs)];
-  if (approvedAtMs && streamMs !== undefined) {
-    const askedAtMs =
-      (amount(memory.beganAtMs) ?? approvedAtMs) + (amount(event.llmFirstTokenLatencyMs) ?? 0) + streamMs;
-    message.add({ kind: "blocked", forMs: Math.max(0, approvedAtMs - askedAtMs) }, memory.approved);
+function readStepEnd(event: Fields, { message, thread, state }: LineContext): void {
+  const { earlyApproval } = state;
+  const streamMs = amount(event.llmStreamDurationMs);
+  if (earlyApproval && streamMs !== undefined) {
+    const latencyMs = amount(event.llmFirstTokenLatencyMs) ?? 0;
+    const askedAtMs = (state.stepBeganAtMs ?? earlyApproval.atMs) + latencyMs + streamMs;
+    message.add({ kind: "blocked", forMs: Math.max(0, earlyApproval.atMs - askedAtMs) }, earlyApproval.callId);
   }
-  if (/^(?:end_turn|max_tokens|completed)$/.test(text(event.finishReason)))
-    message.reply(said.get(thread) ?? "", { model: memory.model });
+  const endsTurn = /^(?:end_turn|max_tokens|completed)$/.test(text(event.finishReason));
+  if (endsTurn) message.reply(stepTexts.get(thread) ?? "", { model: state.model });
   else message.add({ kind: "usage" });
   thread.countTokens(fields(event.usage).output);
 }
 
-/** A call is written once it is allowed. The wait began at the step's last line or, with none, when its stream ended. */
-function approve(call: string, { message, atMs, memory }: Step): void {
-  const readyAtMs = amount(memory.readyAtMs);
-  message.add({ kind: "approval" }, call);
-  if (readyAtMs) message.add({ kind: "blocked", forMs: Math.max(0, atMs - readyAtMs) }, call);
-  else Object.assign(memory, { approvedAtMs: atMs, approved: name(call) });
-  memory.readyAtMs = atMs;
+/** A call is written only once it is allowed. The wait began at the step's last line or, with none, when its stream ended. */
+function readApproval(callId: string, { message, atMs, state }: LineContext): void {
+  message.add({ kind: "approval" }, callId);
+  if (state.readyAtMs === undefined) state.earlyApproval = { callId: name(callId), atMs };
+  else message.add({ kind: "blocked", forMs: Math.max(0, atMs - state.readyAtMs) }, callId);
+  state.readyAtMs = atMs;
 }
 
-export function stateFacts(path: string): SideFacts | undefined {
-  const folder = PATH.exec(path)?.[1];
-  if (folder === undefined) return undefined;
-  const { cwd, workDir, title, isCustomTitle, titleKind } = parseFields(readTextOrEmpty(join(folder, "state.json")));
-  // Any other title is a copy of the first prompt, with its secrets masked.
-  return { cwd: name(cwd ?? workDir), title: name(flag(isCustomTitle || titleKind === "generated") && title) };
-}
-
-/** The older Kimi CLI's log, which has each piece of a stream as it came. */
-
-export const olderWire: Format = {
-  name: "kimi-cli",
-  version: 3,
-  claims: ({ timestamp, message }) => typeof timestamp === "number" && fields(message).type === "TurnBegin",
-  read({ timestamp, message, protocol_version }, file) {
-    if (protocol_version) file.memory.marksEnds = protocol_version !== "1.1";
-    if (!timeInSeconds(timestamp)) return;
-    const folder = basename(dirname(file.path));
-    file.memory.chat ??= /^[\da-f-]{36}$/.test(folder) ? folder : `kimi-${timeInSeconds(timestamp)}`;
-    readOlderMessage(fields(message), MAIN_THREAD, timestamp, file);
-  },
+type OlderWireState = {
+  chat: string | undefined;
+  /** The log's protocol has a `TurnEnd` for each `TurnBegin`. Version 1.1 has none. */
+  marksTurnEnds: boolean;
+  /** When the oldest open request for approval was made. */
+  askedAtMs: number | undefined;
 };
 
-function readOlderMessage({ type, payload }: Fields, agent: string, timestamp: unknown, file: Reading): void {
-  const [{ memory }, body, atMs] = [file, fields(payload), timeInSeconds(timestamp)];
-  const thread = file.thread(text(memory.chat), agent);
-  const message = new Message(thread, memory, `kimi ${scalar(timestamp)} ${text(body.id ?? body.tool_call_id)}`, atMs);
-  if (type === "SubagentEvent" && agent === MAIN_THREAD)
-    readOlderMessage(fields(body.event), name(body.agent_id ?? body.task_tool_call_id) ?? "subagent", timestamp, file);
-  else if (type === "TurnBegin") {
-    if (memory.marksEnds && agent === MAIN_THREAD) message.add({ kind: "begin" });
-    message.prompt(contentText(body.user_input));
-  } else if (type === "ContentPart") message.piece(text(body.text), undefined);
-  // The rest of a call's arguments, which the model is still writing.
-  else if (type === "ToolCallPart") message.add({ kind: "note" });
-  else if (type === "TurnEnd") message.add({ kind: "end" });
-  else if (type === "StepInterrupted") message.add({ kind: "interrupt" });
-  else if (type === "ToolCall") {
-    const call = fields(body.function);
-    message.call({ id: body.id, tool: call.name, input: parseFields(call.arguments) }, undefined);
-  } else if (type === "ToolResult") {
-    const { output, is_error } = fields(body.return_value);
-    message.result(body.tool_call_id, contentText(output), is_error);
-  } else if (type === "ApprovalRequest") memory.askedAtMs ??= atMs;
-  else if (type === "ApprovalResponse" && memory.askedAtMs) {
-    message.add({ kind: "approval" });
-    message.add({ kind: "blocked", forMs: Math.max(0, atMs - (amount(memory.askedAtMs) ?? atMs)) });
-    memory.askedAtMs = undefined;
+const getOlderWireState = defineState(
+  "kimi-cli",
+  (): OlderWireState => ({ chat: undefined, marksTurnEnds: false, askedAtMs: undefined }),
+);
+
+/** The older log has each piece of a stream as it came. */
+function readOlderLine(line: Fields, file: Reading): void {
+  const state = getOlderWireState(file);
+  if (line.protocol_version) state.marksTurnEnds = line.protocol_version !== "1.1";
+  const atMs = timeInSeconds(line.timestamp);
+  if (atMs === UNKNOWN_TIME) return;
+  const folderName = basename(dirname(file.path));
+  state.chat ??= /^[\da-f-]{36}$/.test(folderName) ? folderName : `kimi-${atMs}`;
+
+  let thread = file.thread(state.chat);
+  let event = fields(line.message);
+  // A subagent's event is wrapped in one of its parent's.
+  if (event.type === "SubagentEvent") {
+    const wrapper = fields(event.payload);
+    thread = file.thread(state.chat, name(wrapper.agent_id ?? wrapper.task_tool_call_id) ?? "subagent");
+    event = fields(wrapper.event);
+  }
+  const payload = fields(event.payload);
+  const id = `kimi ${scalar(line.timestamp)} ${text(payload.id ?? payload.tool_call_id)}`;
+  const message = new Message(thread, getOpenCalls(file), id, atMs);
+  if (event.type === "TurnBegin" && state.marksTurnEnds && thread.name === MAIN_THREAD) message.add({ kind: "begin" });
+  readOlderEvent(event.type, payload, atMs, message, state);
+}
+
+function readOlderEvent(type: unknown, payload: Fields, atMs: number, message: Message, state: OlderWireState): void {
+  switch (type) {
+    case "TurnBegin":
+      message.prompt(contentText(payload.user_input));
+      return;
+    case "ContentPart":
+      message.partialReply(text(payload.text), undefined);
+      return;
+    case "ToolCall": {
+      const called = fields(payload.function);
+      message.call({ id: payload.id, tool: called.name, input: parseFields(called.arguments) }, undefined);
+      return;
+    }
+    case "ToolCallPart":
+      // The model is still writing the rest of a call's arguments.
+      message.add({ kind: "note" });
+      return;
+    case "ToolResult": {
+      const result = fields(payload.return_value);
+      message.result(payload.tool_call_id, contentText(result.output), result.is_error);
+      return;
+    }
+    case "ApprovalRequest":
+      state.askedAtMs ??= atMs;
+      return;
+    case "ApprovalResponse":
+      if (state.askedAtMs === undefined) return;
+      message.add({ kind: "approval" });
+      message.add({ kind: "blocked", forMs: Math.max(0, atMs - state.askedAtMs) });
+      state.askedAtMs = undefined;
+      return;
+    case "TurnEnd":
+      message.add({ kind: "end" });
+      return;
+    case "StepInterrupted":
+      message.add({ kind: "interrupt" });
+      return;
   }
 }
-
-export const kimiCode: Source = {
-  name: "kimi-code",
-  label: "Kimi Code",
-  gives: ["causes", "interrupts", "questions", "subagents", "permissions", "title"],
-  verified: "run",
-  places: ({ home, variables }) =>
-    [variables.KIMI_CODE_HOME || join(home, ".kimi-code"), variables.KIMI_SHARE_DIR || join(home, ".kimi")].map(
-      (folder) => ({
-        path: join(folder, "sessions"),
-        // The older Kimi CLI also keeps a subagent's lines in its parent's file.
-        keeps: (path) => /(?<![\\/]subagents[\\/][^\\/]+)[\\/]wire\.jsonl$/.test(path),
-      }),
-    ),
-  isSideFile: (path) => /[\\/]session_[^\\/]+[\\/]state\.json$/.test(path),
-  readSideFacts: stateFacts,
-  formats: [wire, olderWire],
-};

@@ -1,9 +1,12 @@
-/** Only a prompt has a time, in whole seconds. How long its turn took stands in the `.json` beside the transcript. */
+/**
+ * Kiro CLI. An interactive chat is a transcript in which only prompts have times, in whole seconds. How long each turn
+ * took stands in a `.json` file beside it. A run with `--no-interactive` is a row of a database instead.
+ */
 
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { splitBefore } from "../core/collections.js";
-import { FALLBACK_THREAD } from "../core/events.js";
+import { FALLBACK_THREAD, UNKNOWN_TIME } from "../core/events.js";
 import {
   amount,
   type Fields,
@@ -18,149 +21,172 @@ import {
   timeInSeconds,
 } from "../core/fields.js";
 import { listSettingsFolders, preferExisting, windowsLocalFolder, xdgDataFolder } from "../platform/app-folders.js";
+import type { Environment } from "../platform/environment.js";
+import type { Place } from "../platform/files/find-files.js";
 import { readDocumentOrEmpty } from "../platform/files/optional-files.js";
+import type { ForeignDatabase } from "../platform/sqlite.js";
 import { readChangedChats } from "./reading/database.js";
-import type { Format } from "./reading/format.js";
-import { wholeFile } from "./reading/format.js";
-import { Message } from "./reading/message.js";
-import type { Reading } from "./reading/reading.js";
+import { type Format, wholeFile } from "./reading/format.js";
+import { getOpenCalls, Message, type OpenCalls } from "./reading/message.js";
+import type { Reading, Thread } from "./reading/reading.js";
 import type { SideFacts, Source } from "./source.js";
 
-/** A turn's own clock starts this soon after its prompt's stamp. */
-const ROUNDING_MS = 1500;
-
-export const transcript: Format = {
+const transcript: Format = {
   name: "kiro-cli",
   version: 3,
   claims: ({ kind, data }) =>
     /^(?:Prompt|AssistantMessage)$/.test(text(kind)) && typeof fields(data).message_id === "string",
-  ...wholeFile(readChat),
+  ...wholeFile(readTranscript),
 };
 
-export function sessionFacts(path: string): SideFacts | undefined {
-  if (!/[\\/]cli[\\/][^\\/]+\.jsonl$/.test(path)) return undefined;
-  return { fingerprint: statSync(sessionPath(path), { throwIfNoEntry: false })?.mtimeMs.toString() };
-}
-
-function sessionPath(path: string): string {
-  return path.replace(/\.\w+$/, ".json");
-}
-
-function readChat(lines: readonly Fields[], file: Reading): void {
-  const session = parseFields(readDocumentOrEmpty(sessionPath(file.path)));
-  const { conversation_metadata, rts_model_state } = fields(session.session_state);
-  const finished = records(fields(conversation_metadata).user_turn_metadatas);
-  const byPrompt = new Map(finished.map((turn) => [list(turn.message_ids)[0], turn]));
-  const model = fields(fields(rts_model_state).model_info).model_id;
-  const thread = file.thread(name(session.session_id) ?? basename(file.path).replace(/\.\w+$/, ""));
-  thread.metadata.cwd = name(session.cwd);
-  thread.metadata.title = name(session.title);
-
-  for (const [prompt, ...rest] of splitBefore(lines, ({ kind }) => kind === "Prompt")) {
-    if (prompt.kind !== "Prompt") continue;
-    const { message_id: id, meta } = fields(prompt.data);
-    const [startMs, turn, last] = [timeInSeconds(fields(meta).timestamp), byPrompt.get(id), rest.at(-1)];
-    const untimedCalls = rest.flatMap((line) => partsOf(line, "toolUse")).length;
-    const start = new Message(thread, file.memory, `kiro ${text(id)}`, startMs);
-    start.prompt(textOf(prompt), { untimedCalls });
-    // With no account of the turn, its reply has only the prompt's time, and so its length is unknown.
-    if (last?.kind === "AssistantMessage" && partsOf(last, "toolUse").length === 0) start.reply("", { model });
-    else if (turn && last) start.piece("", model);
-    else if (partsOf(last, "toolUse").length + partsOf(last, "toolResult").length > 0)
-      thread.hasUncountedReplies = true;
-    if (!turn) continue;
-    const end = new Message(thread, file.memory, `kiro ${text(id)} end`, endOf(turn, startMs));
-    if (turn.end_reason === "Error") end.add({ kind: "error" });
-    else if (turn.end_reason === "Cancelled") end.add({ kind: "interrupt" });
-    else end.reply(textOf(last), { model, tokens: turn.output_token_count });
-  }
-}
-
-/** The start is rounded down, so the end is moved back by as much, and the length is exact. */
-function endOf({ turn_duration, end_timestamp }: Fields, startMs: number): number {
-  const { secs, nanos } = fields(turn_duration);
-  const byLengthMs = startMs + Math.round((amount(secs) ?? 0) * 1000 + (amount(nanos) ?? 0) / 1e6);
-  const endMs = time(end_timestamp);
-  return turn_duration && startMs && endMs - byLengthMs < ROUNDING_MS ? byLengthMs : endMs;
-}
-
-function partsOf(line: Fields | undefined, kind: string): Fields[] {
-  return records(fields(line?.data).content).filter((part) => part.kind === kind);
-}
-
-function textOf(line: Fields | undefined): string {
-  return partsOf(line, "text")
-    .map(({ data }) => text(data))
-    .join("\n");
-}
-
-/** Runs with `--no-interactive` are rows of a database, which holds the person's sign-in in another table. */
-
-export const conversations: Format = {
+/** A conversation is the value of a database's row, or a file that was saved from one. */
+const conversations: Format = {
   name: "kiro-cli-conversations",
   version: 3,
   isReadWhole: true,
   claims: ({ conversation_id, history }) => typeof conversation_id === "string" && Array.isArray(history),
   read: readConversation,
-  readDatabase(tables, file) {
-    if (!tables.has("conversations_v2", "value")) return false;
-    const summaries = tables.select("select rowid as id, octet_length(value) from conversations_v2");
-    readChangedChats(file, summaries, ({ id }) => {
-      const [row] = tables.select("select cast(value as text) as value from conversations_v2 where rowid = ?", id);
-      readConversation(parseFields(row?.value), file);
-    });
-    return true;
-  },
+  readDatabase,
 };
-
-function readConversation({ conversation_id, history }: Fields, file: Reading): void {
-  const chat = name(conversation_id);
-  if (!chat) return;
-  const thread = file.thread(chat, FALLBACK_THREAD);
-  for (const exchange of records(history)) {
-    const [user, assistant, request] = [
-      fields(exchange.user),
-      fields(exchange.assistant),
-      fields(exchange.request_metadata),
-    ];
-    const at = (stamp: unknown): Message =>
-      new Message(thread, file.memory, `kiro ${text(request.request_id)} ${scalar(stamp)}`, time(stamp));
-    const { Prompt, ToolUseResults, CancelledToolUses } = fields(user.content);
-    const [sent, typed] = [at(request.request_start_timestamp_ms), fields(Prompt ?? CancelledToolUses).prompt];
-    const cwd = name(fields(fields(user.env_context).env_state).current_working_directory);
-    thread.metadata.cwd ??= cwd;
-    thread.enterFolder(cwd);
-    if (typeof typed === "string") sent.prompt(typed);
-    for (const { tool_use_id, content, status } of records(fields(ToolUseResults).tool_use_results))
-      sent.result(tool_use_id, text(fields(records(content)[0]?.Json).stdout), status === "Error");
-
-    const reply = fields(assistant.ToolUse ?? assistant.Response);
-    const calls = records(reply.tool_uses).map(({ id, name, args }) => ({ id, tool: name, input: fields(args) }));
-    at(request.stream_end_timestamp_ms).reply(text(reply.content), {
-      model: request.model_id,
-      calls,
-      tokens: request.output_tokens,
-    });
-  }
-}
 
 export const kiroCli: Source = {
   name: "kiro-cli",
   label: "Kiro CLI",
   gives: ["interrupts", "title"],
   verified: "files",
-  places: (environment) => [
-    {
-      path: join(environment.variables.KIRO_HOME || join(environment.home, ".kiro"), "sessions", "cli"),
-      keeps: (path) => path.endsWith(".jsonl"),
-    },
-    ...preferExisting([
-      xdgDataFolder(environment, "kiro-cli"),
-      windowsLocalFolder(environment, "Kiro-Cli"),
-      ...listSettingsFolders(environment, "kiro-cli"),
-    ]).map((folder) => ({ path: join(folder, "data.sqlite3"), keeps: () => false })),
-  ],
+  places: listPlaces,
   isSideFile: (path) => /[\\/]sessions[\\/]cli[\\/][^\\/]+\.json$/.test(path),
-  readSideFacts: sessionFacts,
+  readSideFacts: fingerprintSessionFile,
   formats: [transcript, conversations],
 };
+
+function listPlaces(environment: Environment): Place[] {
+  const kiroHome = environment.variables.KIRO_HOME || join(environment.home, ".kiro");
+  const dataFolders = preferExisting([
+    xdgDataFolder(environment, "kiro-cli"),
+    windowsLocalFolder(environment, "Kiro-Cli"),
+    ...listSettingsFolders(environment, "kiro-cli"),
+  ]);
+  return [
+    { path: join(kiroHome, "sessions", "cli"), keeps: (path) => path.endsWith(".jsonl") },
+    // Each of these places is one file, so there is nothing below it to keep.
+    ...dataFolders.map((folder) => ({ path: join(folder, "data.sqlite3"), keeps: () => false })),
+  ];
+}
+
+/** A transcript is read again whenever the session's file beside it changes. */
+function fingerprintSessionFile(transcriptPath: string): SideFacts | undefined {
+  if (!/[\\/]cli[\\/][^\\/]+\.jsonl$/.test(transcriptPath)) return undefined;
+  const stats = statSync(toSessionPath(transcriptPath), { throwIfNoEntry: false });
+  return { fingerprint: stats?.mtimeMs.toString() };
+}
+
+function toSessionPath(transcriptPath: string): string {
+  return transcriptPath.replace(/\.\w+$/, ".json");
+}
+
+function readTranscript(lines: readonly Fields[], file: Reading): void {
+  const session = parseFields(readDocumentOrEmpty(toSessionPath(file.path)));
+  const sessionState = fields(session.session_state);
+  const summaries = records(fields(sessionState.conversation_metadata).user_turn_metadatas);
+  const summariesByPrompt = new Map(summaries.map((summary) => [list(summary.message_ids)[0], summary]));
+  const model = fields(fields(sessionState.rts_model_state).model_info).model_id;
+  const thread = file.thread(name(session.session_id) ?? basename(file.path).replace(/\.\w+$/, ""));
+  thread.metadata.cwd = name(session.cwd);
+  thread.metadata.title = name(session.title);
+
+  for (const [prompt, ...rest] of splitBefore(lines, ({ kind }) => kind === "Prompt")) {
+    if (prompt.kind !== "Prompt") continue;
+    const summary = summariesByPrompt.get(fields(prompt.data).message_id);
+    readTurn({ prompt, rest, summary }, model, thread, getOpenCalls(file));
+  }
+}
+
+/** A turn's lines, and its summary from the session's file. Only a turn that has ended has a summary. */
+type TurnRecords = { readonly prompt: Fields; readonly rest: readonly Fields[]; readonly summary: Fields | undefined };
+
+function readTurn({ prompt, rest, summary }: TurnRecords, model: unknown, thread: Thread, openCalls: OpenCalls): void {
+  const { message_id: id, meta } = fields(prompt.data);
+  const startMs = timeInSeconds(fields(meta).timestamp);
+  const untimedCalls = rest.flatMap((line) => listParts(line, "toolUse")).length;
+  const start = new Message(thread, openCalls, `kiro ${text(id)}`, startMs);
+  start.prompt(joinText(prompt), { untimedCalls });
+
+  // A reply has only its prompt's time. So a turn with no summary is known to have been answered, but has no length.
+  const last = rest.at(-1);
+  const endsInCall = listParts(last, "toolUse").length > 0;
+  if (last?.kind === "AssistantMessage" && !endsInCall) start.reply("", { model });
+  else if (summary && last) start.partialReply("", model);
+  else if (endsInCall || listParts(last, "toolResult").length > 0) thread.hasUncountedReplies = true;
+  if (!summary) return;
+
+  const end = new Message(thread, openCalls, `kiro ${text(id)} end`, findTurnEndMs(summary, startMs));
+  if (summary.end_reason === "Error") end.add({ kind: "error" });
+  else if (summary.end_reason === "Cancelled") end.add({ kind: "interrupt" });
+  else end.reply(joinText(last), { model, tokens: summary.output_token_count });
+}
+
+/** A turn's own clock starts this soon after the time on its prompt. */
+const LONGEST_ROUNDING_MS = 1500;
+
+/** The start is rounded down to a second, so the end is moved back by as much, and the turn's length stays exact. */
+function findTurnEndMs(summary: Fields, startMs: number): number {
+  const statedEndMs = time(summary.end_timestamp);
+  if (!summary.turn_duration || startMs === UNKNOWN_TIME) return statedEndMs;
+  const { secs, nanos } = fields(summary.turn_duration);
+  const endByLengthMs = startMs + Math.round((amount(secs) ?? 0) * 1000 + (amount(nanos) ?? 0) / 1e6);
+  return statedEndMs - endByLengthMs < LONGEST_ROUNDING_MS ? endByLengthMs : statedEndMs;
+}
+
+function listParts(line: Fields | undefined, kind: string): Fields[] {
+  return records(fields(line?.data).content).filter((part) => part.kind === kind);
+}
+
+function joinText(line: Fields | undefined): string {
+  const texts = listParts(line, "text").map(({ data }) => text(data));
+  return texts.join("\n");
+}
+
+/** Only the table of conversations is read. Another table holds the person's sign-in. */
+function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
+  if (!tables.has("conversations_v2", "value")) return false;
+  const summaries = tables.select("select rowid as id, octet_length(value) from conversations_v2");
+  readChangedChats(file, summaries, ({ id }) => {
+    const [row] = tables.select("select cast(value as text) as value from conversations_v2 where rowid = ?", id);
+    readConversation(parseFields(row?.value), file);
+  });
+  return true;
+}
+
+function readConversation(conversation: Fields, file: Reading): void {
+  const chat = name(conversation.conversation_id);
+  if (!chat) return;
+  const thread = file.thread(chat, FALLBACK_THREAD);
+  for (const exchange of records(conversation.history)) readExchange(exchange, thread, getOpenCalls(file));
+}
+
+/** Reads one request to the model: a prompt or the results of calls, and then the reply. */
+function readExchange(exchange: Fields, thread: Thread, openCalls: OpenCalls): void {
+  const user = fields(exchange.user);
+  const request = fields(exchange.request_metadata);
+  const createMessage = (timestamp: unknown): Message =>
+    new Message(thread, openCalls, `kiro ${text(request.request_id)} ${scalar(timestamp)}`, time(timestamp));
+  const cwd = name(fields(fields(user.env_context).env_state).current_working_directory);
+  thread.metadata.cwd ??= cwd;
+  thread.enterFolder(cwd);
+
+  const sent = createMessage(request.request_start_timestamp_ms);
+  const { Prompt, ToolUseResults, CancelledToolUses } = fields(user.content);
+  const typed = fields(Prompt ?? CancelledToolUses).prompt;
+  if (typeof typed === "string") sent.prompt(typed);
+  for (const result of records(fields(ToolUseResults).tool_use_results)) {
+    const [firstBlock] = records(result.content);
+    sent.result(result.tool_use_id, text(fields(firstBlock?.Json).stdout), result.status === "Error");
+  }
+
+  const assistant = fields(exchange.assistant);
+  const reply = fields(assistant.ToolUse ?? assistant.Response);
+  const calls = records(reply.tool_uses).map((call) => ({ id: call.id, tool: call.name, input: fields(call.args) }));
+  const received = createMessage(request.stream_end_timestamp_ms);
+  received.reply(text(reply.content), { model: request.model_id, calls, tokens: request.output_tokens });
+}

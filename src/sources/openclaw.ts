@@ -1,55 +1,29 @@
-/** OpenClaw is built on pi and writes pi's entries: as lines of a file, and later as rows of a database. */
+/** OpenClaw. It is built on pi and writes pi's entries: as lines of a file, and in later versions as rows of a database. */
 
 import { join } from "node:path";
-import { contentText, type Fields, fields, parseFields, text } from "../core/fields.js";
+import { contentText, type Fields, fields, parseFields } from "../core/fields.js";
 import { preferExisting } from "../platform/app-folders.js";
 import { readTextOrEmpty } from "../platform/files/optional-files.js";
 import { decompressText } from "../platform/reading/chunks.js";
-import { piTranscript as pi, readEntry } from "./pi/index.js";
+import type { ForeignDatabase } from "../platform/sqlite.js";
+import { createPiState, getPiState, type PiState, piTranscript, readPiEntry } from "./pi/index.js";
 import { readChangedChats } from "./reading/database.js";
 import type { Format } from "./reading/format.js";
-import type { Memory, Reading } from "./reading/reading.js";
+import type { Reading } from "./reading/reading.js";
 import type { Source } from "./source.js";
 
-const OWN_FOLDER = /[\\/]\.(?:openclaw|clawdbot|moltbot)[\\/]|[\\/]agents[\\/][^\\/]+[\\/]sessions[\\/][^\\/]+$/;
-const OWN_ENTRY = /[{,]\s*"(?:provider|customType)":\s*"(?:openclaw|model-snapshot)/;
-const NOT_TYPED =
-  /^(?:\[[^\]\n]*\] )?\[(?:System Message|Subagent Context|cron:)|^(?:\[[^\]\n]*heartbeat|Read HEARTBEAT\.md)/;
-
-export const transcript: Format = {
+const transcript: Format = {
   name: "openclaw",
   version: 3,
-  claims: (record, path) => pi.claims(record, path) && (OWN_FOLDER.test(path) || OWN_ENTRY.test(readTextOrEmpty(path))),
-  read: (record, file) => read(record, file, file.memory),
-  readDatabase(tables, file) {
-    if (!tables.has("transcript_events", "session_id", "seq", "event_json")) return false;
-    const summaries = tables.select("select session_id, max(seq), count(*) from transcript_events group by 1");
-    readChangedChats(file, summaries, ({ session_id }) => {
-      const memory = { chat: String(session_id) };
-      for (const row of tables.select("select * from transcript_events where session_id = ? order by seq", session_id))
-        read(
-          parseFields(row.event_zstd instanceof Uint8Array ? decompressText(row.event_zstd) : row.event_json),
-          file,
-          memory,
-        );
-    });
-    return true;
-  },
+  claims: (record, path) => piTranscript.claims(record, path) && isOpenClawFile(path),
+  read: (record, file) => readEntry(record, file, getPiState(file)),
+  readDatabase,
 };
-
-function read(entry: Fields, file: Reading, memory: Memory): void {
-  const { provider, role, content } = fields(entry.message);
-  // The gateway writes what it has delivered as if the model had said it.
-  if (provider === "openclaw") {
-    if (memory.chat) file.thread(text(memory.chat)).hasUncountedReplies = true;
-    return;
-  }
-  const isWake = role === "user" && NOT_TYPED.test(contentText(content));
-  readEntry(isWake ? { type: "custom_message", timestamp: entry.timestamp } : entry, file, memory);
-}
 
 const TRANSCRIPT = /[\\/](?:sessions|session-sqlite-import-archive)[\\/].*\.jsonl(?:\.(?:deleted|reset)\.[^\\/]*)?$/;
 const SIDE_FILE = /\.(?:trajectory|checkpoint\.[^\\/]*)\.jsonl(?:\.[^\\/]*)?$/;
+/** Beside its database, OpenClaw keeps the homes of the other agents that it drives. */
+const DRIVEN_AGENT_HOME = /[\\/]agent[\\/](?!session-sqlite)[^\\/]+$/;
 
 export const openclaw: Source = {
   name: "openclaw",
@@ -57,15 +31,52 @@ export const openclaw: Source = {
   gives: ["causes", "interrupts"],
   verified: "run",
   places({ home, variables }) {
-    const usual = [".openclaw", ".clawdbot", ".moltbot"].map((name) => join(variables.OPENCLAW_HOME || home, name));
-    return (variables.OPENCLAW_STATE_DIR ? [variables.OPENCLAW_STATE_DIR] : preferExisting(usual)).map((folder) => ({
+    const usual = [".openclaw", ".clawdbot", ".moltbot"].map((folder) => join(variables.OPENCLAW_HOME || home, folder));
+    const folders = variables.OPENCLAW_STATE_DIR ? [variables.OPENCLAW_STATE_DIR] : preferExisting(usual);
+    return folders.map((folder) => ({
       path: join(folder, "agents"),
       keeps: (path) => /[\\/]openclaw-agent\.sqlite$/.test(path) || (TRANSCRIPT.test(path) && !SIDE_FILE.test(path)),
-      // Beside its database, OpenClaw keeps the homes of the agents that it drives.
-      enters: (path) =>
-        !/[\\/]agent[\\/](?!session-sqlite)[^\\/]+$/.test(path.slice(folder.length + "/agents/".length)),
+      enters: (path) => !DRIVEN_AGENT_HOME.test(path.slice(folder.length + "/agents/".length)),
     }));
   },
   isSideFile: (path) => SIDE_FILE.test(path),
   formats: [transcript],
 };
+
+const OWN_FOLDER = /[\\/]\.(?:openclaw|clawdbot|moltbot)[\\/]|[\\/]agents[\\/][^\\/]+[\\/]sessions[\\/][^\\/]+$/;
+const OWN_ENTRY = /[{,]\s*"(?:provider|customType)":\s*"(?:openclaw|model-snapshot)/;
+
+/** A file of pi's entries is OpenClaw's if it lies in OpenClaw's folders, or has an entry that only OpenClaw writes. */
+function isOpenClawFile(path: string): boolean {
+  return OWN_FOLDER.test(path) || OWN_ENTRY.test(readTextOrEmpty(path));
+}
+
+function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
+  if (!tables.has("transcript_events", "session_id", "seq", "event_json")) return false;
+  const summaries = tables.select("select session_id, max(seq), count(*) from transcript_events group by 1");
+  readChangedChats(file, summaries, ({ session_id: session }) => {
+    // Each chat is read from its start, so its state need not be saved.
+    const state = createPiState(String(session));
+    for (const row of tables.select("select * from transcript_events where session_id = ? order by seq", session)) {
+      const json = row.event_zstd instanceof Uint8Array ? decompressText(row.event_zstd) : row.event_json;
+      readEntry(parseFields(json), file, state);
+    }
+  });
+  return true;
+}
+
+/** A user message that nobody typed: the system's, a subagent's, a schedule's or a heartbeat. */
+const AUTOMATIC_MESSAGE =
+  /^(?:\[[^\]\n]*\] )?\[(?:System Message|Subagent Context|cron:)|^(?:\[[^\]\n]*heartbeat|Read HEARTBEAT\.md)/;
+
+function readEntry(entry: Fields, file: Reading, state: PiState): void {
+  const { provider, role, content } = fields(entry.message);
+  // The gateway writes what it has delivered as if the model had said it.
+  if (provider === "openclaw") {
+    if (state.chat) file.thread(state.chat).hasUncountedReplies = true;
+    return;
+  }
+  // An automatic message is read as pi reads an extension's, which wakes the agent only if a reply follows.
+  const isAutomatic = role === "user" && AUTOMATIC_MESSAGE.test(contentText(content));
+  readPiEntry(isAutomatic ? { type: "custom_message", timestamp: entry.timestamp } : entry, file, state);
+}

@@ -1,26 +1,42 @@
+/** Finds the repository, and so the project, that a working directory belongs to. */
+
 import { isAbsolute } from "node:path";
 import { normalisePath, remoteKey } from "../core/paths.js";
 import { findPoolNamesake, guessRepository } from "../core/projects.js";
 import { findEnclosingRepository, isCheckout } from "../platform/git.js";
 
+/** `remote` is a hash of the repository's remote, which tells two repositories of one name apart. */
 export type FoundLocation = { readonly project: string; readonly cwd: string; readonly remote: number | null };
 
-/** What git, the agent's own record or else the path shows of a working directory. */
-export function locate(
-  cwd: string,
-  recorded: { readonly root?: string; readonly remote?: string } = {},
-): FoundLocation {
-  // A worktree that has gone from `api-worktrees` is still known to be of `api`, if that is a checkout.
-  const namesake = findPoolNamesake(normalisePath(cwd));
-  const beside = namesake !== undefined && isCheckout(namesake) ? namesake : undefined;
-  const found = [cwd, recorded.root, beside].flatMap(
-    (folder) => (folder && isAbsolute(folder) && findEnclosingRepository(folder)) || [],
-  )[0];
+/** The repository's folder and the URL of its remote, where the agent wrote them into its transcript. */
+type RecordedRepository = { readonly root?: string; readonly remote?: string };
+
+/** Locates a working directory by git. Where the folder has gone, the agent's record or else the path has to tell. */
+export function locate(cwd: string, recorded: RecordedRepository = {}): FoundLocation {
+  const found = findFirstRepository([cwd, recorded.root, findCheckoutBesidePool(cwd)]);
   const remoteUrl = recorded.remote ?? found?.remoteUrl;
   const project = found ? normalisePath(found.root) : guessRepository(normalisePath(recorded.root ?? cwd));
   return { project, cwd, remote: remoteUrl === undefined ? null : remoteKey(remoteUrl) };
 }
 
+/** The folder of the repository that a working directory belongs to. */
 export function locateRepository(cwd: string): string {
   return locate(cwd).project;
+}
+
+/** A worktree that has gone from the folder `api-worktrees` still belongs to `api`, if `api` is a checkout. */
+function findCheckoutBesidePool(cwd: string): string | undefined {
+  const namesake = findPoolNamesake(normalisePath(cwd));
+  return namesake !== undefined && isCheckout(namesake) ? namesake : undefined;
+}
+
+function findFirstRepository(
+  folders: readonly (string | undefined)[],
+): ReturnType<typeof findEnclosingRepository> | undefined {
+  for (const folder of folders) {
+    if (!folder || !isAbsolute(folder)) continue;
+    const repository = findEnclosingRepository(folder);
+    if (repository) return repository;
+  }
+  return undefined;
 }

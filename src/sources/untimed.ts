@@ -7,8 +7,11 @@ import type { Place } from "../platform/files/find-files.js";
 
 export type UntimedAgent = {
   readonly label: string;
+  /** Completes the sentence "… is not counted, because". */
   readonly why: string;
+  /** Where the agent keeps its transcripts. */
   places(environment: Environment): readonly Place[];
+  /** Whether a record shows that this agent wrote its file. */
   claims(record: Fields): boolean;
 };
 

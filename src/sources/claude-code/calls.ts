@@ -1,69 +1,225 @@
-/** A command's first record of progress tells when it really began. The others would cost an import 7% more. */
+/** Claude Code's tool calls and their results, with what comes of them: waits for approval, background tasks and commits. */
 
 import { isTrunk } from "../../core/commits.js";
-import type { CommitOrPullRequest } from "../../core/events.js";
-import { amount, contentText, type Fields, fields, name, text, time } from "../../core/fields.js";
-import { hashKey, hashRef } from "../../core/hash.js";
-import type { Memory, Thread } from "../reading/reading.js";
-import { findCommitsAndPrs, stopSeeking } from "../tools/git-output.js";
+import {
+  type CommitOrPullRequest,
+  type EventData,
+  MAIN_THREAD,
+  type TaskStatus,
+  type TaskType,
+  UNKNOWN_TIME,
+} from "../../core/events.js";
+import { amount, contentText, type Fields, fields, flag, name, text, time } from "../../core/fields.js";
+import { hashBucket, hashKey, hashRef } from "../../core/hash.js";
+import { extractPromptFeatures } from "../../core/privacy/text-features.js";
+import type { Thread } from "../reading/reading.js";
+import { createCallEvent, createResultEvent } from "../tools/calls.js";
+import {
+  detectGitIntent,
+  findCommitsAndPrs,
+  type GitIntent,
+  rememberGitIntent,
+  takeGitIntent,
+} from "../tools/git-output.js";
+import { isDenial } from "./errors.js";
+import { QUESTION_TOOLS } from "./hooks.js";
+import { INTERRUPT, SESSION_ENDED } from "./speaker.js";
+import { type MessageState, readOpening, type TranscriptState } from "./state.js";
 
-export function expectProgress(memory: Memory): void {
-  memory.commands = (amount(memory.commands) ?? 0) + 1;
-  memory.awaitsProgress = true;
+/** How long a command may run, unless its call says otherwise. */
+const DEFAULT_COMMAND_TIMEOUT_MS = 120_000;
+const SHELL_TOOLS = new Set(["Bash", "PowerShell"]);
+
+/** The event for one `tool_use` block. What its result will need is remembered under `ref`. */
+export function readCall(
+  block: Fields,
+  ref: number,
+  model: string | undefined,
+  thread: Thread,
+  state: MessageState,
+): EventData {
+  const tool = name(block.name) ?? "unknown";
+  const input = fields(block.input);
+  rememberGitIntent(state.gitIntents, ref, detectGitIntent(input));
+  if (QUESTION_TOOLS.has(tool)) {
+    state.openQuestions.set(ref, tool);
+    return { kind: "question", tool, model };
+  }
+  if (tool === "Bash" && thread.name === MAIN_THREAD) {
+    state.openCommands++;
+    state.awaitsProgress = true;
+  }
+  return createCallEvent(tool, input, model, SHELL_TOOLS.has(tool) ? DEFAULT_COMMAND_TIMEOUT_MS : undefined);
 }
 
-export function readProgress(record: Fields, memory: Memory): void {
-  const [elapsedS, atMs] = [amount(fields(record.data).elapsedTimeSeconds), time(record.timestamp)];
-  if (!memory.awaitsProgress || elapsedS === undefined || atMs === 0) return;
-  memory.running = hashRef(record.parentToolUseID);
-  memory.runningSinceMs = atMs - elapsedS * 1000;
-  memory.awaitsProgress = false;
+/** A slower start than this was a permission prompt, not the client's own checks. */
+const SHORTEST_APPROVAL_MS = 500;
+
+/** Newer clients write a `call-started` record when a call really starts, after any wait for approval. */
+export function readCallStart(record: Fields, thread: Thread, state: TranscriptState): void {
+  const atMs = time(record.timestamp);
+  const readyAtMs = Math.max(state.lastStepAtMs ?? atMs, state.lastCallStartedAtMs);
+  const delayMs = atMs - readyAtMs;
+  state.lastCallStartedAtMs = atMs;
+  if (delayMs < SHORTEST_APPROVAL_MS) return;
+  const ref = hashRef(record.toolUseId);
+  state.startDelaysMs.set(ref, delayMs);
+  thread.add(hashKey(`${ref} approved ${atMs}`), atMs, { kind: "approval" }, ref);
 }
 
-/** Takes note of a call's result, and gives how long it ran, if its progress showed that. */
-export function endProgress(ref: number, atMs: number, memory: Memory): number | undefined {
-  if (memory.commands) memory.commands = Number(memory.commands) - 1;
-  memory.awaitsProgress = Boolean(memory.commands);
-  return ref === memory.running ? amount(Math.round(atMs - Number(memory.runningSinceMs))) : undefined;
+/**
+ * A command's first record of progress tells when it really began. Its later ones are passed over, since reading them
+ * would cost an import 7% more.
+ */
+export function readProgress(record: Fields, state: MessageState): void {
+  const elapsedS = amount(fields(record.data).elapsedTimeSeconds);
+  const atMs = time(record.timestamp);
+  if (!state.awaitsProgress || elapsedS === undefined || atMs === UNKNOWN_TIME) return;
+  state.runningCommand = { ref: hashRef(record.parentToolUseID), startedAtMs: atMs - elapsedS * 1000 };
+  state.awaitsProgress = false;
 }
 
-/** The commits and pull requests of a chat. Newer clients name them, and older ones only have git's output. */
+/** A `user` record that holds results, with its id and its time. */
+type ResultRecord = { readonly record: Fields; readonly id: string; readonly atMs: number };
 
-export function readMade(record: Fields, result: Fields, id: string, thread: Thread, memory: Memory): void {
-  const [sought, { gitOperation }] = [
-    memory.seeking && stopSeeking(memory, hashRef(result.tool_use_id)),
-    fields(record.toolUseResult),
-  ];
-  if (!sought && !gitOperation) return;
-  const printed = findCommitsAndPrs(contentText(result.content), name(sought));
-  const stated = statedIn(fields(gitOperation)).filter(
-    ({ kind }) => kind === "pr" || !printed.some((one) => one.kind === kind),
-  );
+/** Reads the `tool_result` blocks of one record. */
+export function readResults(found: ResultRecord, blocks: readonly Fields[], thread: Thread, state: MessageState): void {
+  const { record, id, atMs } = found;
+  // A call that the person refused never started, so all the time since the last step was a wait for them.
+  if (record.toolDenialBeforeRun && record.toolDenialKind === "user-rejected") {
+    const forMs = atMs - (state.lastStepAtMs ?? atMs);
+    if (forMs > 0) thread.add(hashKey(`${id} refused`), atMs, { kind: "blocked", forMs });
+  }
+  state.lastStepAtMs = atMs;
+  state.hasResultSinceReply = true;
+  for (const [index, block] of blocks.entries()) {
+    const ref = hashRef(block.tool_use_id);
+    readResult(found, block, hashKey(id, index), ref, thread, state);
+    readCommitsAndPrs(found, block, takeGitIntent(state.gitIntents, ref), thread);
+  }
+  readTaskChange(found, thread);
+}
+
+function readResult(
+  { record, atMs }: ResultRecord,
+  block: Fields,
+  key: number,
+  ref: number,
+  thread: Thread,
+  state: MessageState,
+): void {
+  const failed = flag(block.is_error);
+  const questionTool = state.openQuestions.get(ref);
+  state.openQuestions.delete(ref);
+
+  const closesDeadCall = failed && (record.toolCallEnded === "end_unknown" || SESSION_ENDED.test(text(block.content)));
+  if (closesDeadCall) {
+    thread.add(key, atMs, { kind: "restart", ...readOpening(record, state) });
+    return;
+  }
+  if (questionTool !== undefined) {
+    const approvesPlan = flag(questionTool === "ExitPlanMode" && !failed);
+    const features = approvesPlan ? undefined : extractPromptFeatures(contentText(block.content));
+    thread.add(key, atMs, { kind: "answer", ...readOpening(record, state), approvesPlan, features, failed }, ref);
+    return;
+  }
+
+  // Newer clients say who let the call run. A late start was a wait for approval only if that was the person.
+  const decidedBy = text(fields(record.permissionDecision).source);
+  const isDecidedByPerson = decidedBy.startsWith("user");
+  if (record.permissionDecision) {
+    const forMs = state.startDelaysMs.get(ref);
+    state.startDelaysMs.delete(ref);
+    if (forMs !== undefined && isDecidedByPerson) {
+      thread.add(hashKey(`${key} blocked`), atMs, { kind: "blocked", forMs }, ref);
+    }
+  }
+
+  const ranMs = endCommand(ref, atMs, state);
+  if (failed && text(block.content).startsWith(INTERRUPT)) {
+    thread.add(key, atMs, { kind: "interrupt" }, ref);
+    return;
+  }
+  const result = createResultEvent(failed, ranMs, flag(decidedBy !== "" && !isDecidedByPerson));
+  const isDenied = failed && isDenial(record, block);
+  thread.add(key, atMs, isDenied ? { ...result, denied: true } : result, ref);
+}
+
+/** Counts a call as over. Returns how long it ran, if a record of progress showed its start. */
+function endCommand(ref: number, atMs: number, state: MessageState): number | undefined {
+  if (state.openCommands > 0) state.openCommands--;
+  state.awaitsProgress = state.openCommands > 0;
+  const running = state.runningCommand;
+  return running?.ref === ref ? amount(Math.round(atMs - running.startedAtMs)) : undefined;
+}
+
+/** Reads the start or the end of a background task. Only a result tells of either: the call's input does not. */
+function readTaskChange({ record, id, atMs }: ResultRecord, thread: Thread): void {
+  const result = fields(record.toolUseResult);
+  const launched = findLaunchedTask(result);
+  if (launched) {
+    const label = typeof result.description === "string" ? hashBucket(result.description) : undefined;
+    thread.add(hashKey(`${id} task`), atMs, { kind: "task-started", task: launched.type, label }, hashRef(launched.id));
+    return;
+  }
+  // The model learns of a task's end when it stops the task, or polls it.
+  const isStop = typeof result.task_type === "string" && typeof result.message === "string";
+  const polled = fields(result.task);
+  const status = isStop ? "stopped" : parseTaskStatus(polled.status);
+  const taskId = isStop ? result.task_id : polled.task_id;
+  if (status && taskId) thread.add(hashKey(`${id} task`), atMs, { kind: "task-ended", status }, hashRef(taskId));
+}
+
+function findLaunchedTask(result: Fields): { readonly type: TaskType; readonly id: unknown } | undefined {
+  if (result.status === "async_launched") return { type: "subagent", id: result.agentId ?? result.taskId };
+  if (result.resumedAgentId) return { type: "subagent", id: result.resumedAgentId };
+  if (result.backgroundTaskId) return { type: "shell", id: result.backgroundTaskId };
+  if (result.taskId && result.timeoutMs !== undefined) return { type: "monitor", id: result.taskId };
+  return undefined;
+}
+
+const END_STATUSES: readonly TaskStatus[] = ["completed", "failed", "stopped", "killed"];
+
+/** The status with which a background task ended. Undefined for one that still runs. */
+export function parseTaskStatus(value: unknown): TaskStatus | undefined {
+  return END_STATUSES.find((status) => status === value);
+}
+
+/** Newer clients name a call's commit and pull request in `gitOperation`. With older ones, only git's output tells. */
+function readCommitsAndPrs(
+  { record, id, atMs }: ResultRecord,
+  block: Fields,
+  intent: GitIntent | undefined,
+  thread: Thread,
+): void {
+  const { gitOperation } = fields(record.toolUseResult);
+  if (!intent && !gitOperation) return;
+  const printed = findCommitsAndPrs(contentText(block.content), intent);
+  // The client names one commit at most, and the output shows them all.
+  const hasPrintedCommit = printed.some(({ kind }) => kind === "commit");
+  const stated = readGitOperation(fields(gitOperation)).filter(({ kind }) => kind === "pr" || !hasPrintedCommit);
   // The client's branch is that of the folder it began in, which stays on the trunk while work goes on in a worktree.
   const branch = name(record.gitBranch);
   const checkedOut = isTrunk(branch ?? null) ? undefined : branch;
   for (const [index, made] of [...printed, ...stated].entries()) {
-    const data = { ...made, checkedOut };
-    thread.add(hashKey(`${id} made ${text(result.tool_use_id)}`, index), time(record.timestamp), data);
+    thread.add(hashKey(`${id} made ${text(block.tool_use_id)}`, index), atMs, { ...made, checkedOut });
   }
 }
 
-function statedIn({ commit, push, pr }: Fields): CommitOrPullRequest[] {
-  const [sha, number, branch] = [text(fields(commit).sha), amount(fields(pr).number), name(fields(push).branch)];
-  const made: CommitOrPullRequest[] = /^[\da-f]{7,64}$/.test(sha)
-    ? [{ kind: "commit", sha, branch: name(fields(commit).branch) ?? branch }]
-    : [];
-  // A comment or a merge may be on anybody's pull request.
-  const isOpened = (fields(pr).action ?? "created") === "created";
-  return Number.isSafeInteger(number) && number && isOpened
-    ? [...made, { kind: "pr", number, opened: true, branch }]
-    : made;
-}
+function readGitOperation(operation: Fields): CommitOrPullRequest[] {
+  const commit = fields(operation.commit);
+  const pr = fields(operation.pr);
+  const pushedBranch = name(fields(operation.push).branch);
+  const made: CommitOrPullRequest[] = [];
 
-/** The client writes the link again after every turn. */
-export function readLink(record: Fields, thread: Thread, memory: Memory): void {
-  const [number, atMs] = [amount(record.prNumber), time(record.timestamp)];
-  if (!number || !Number.isSafeInteger(number) || number === memory.linked) return;
-  memory.linked = number;
-  thread.add(hashKey(`pr ${number} ${atMs}`), atMs, { kind: "pr", number });
+  const sha = text(commit.sha);
+  if (/^[\da-f]{7,64}$/.test(sha)) made.push({ kind: "commit", sha, branch: name(commit.branch) ?? pushedBranch });
+
+  // Other actions do not count, since a comment or a merge may be on anybody's pull request.
+  const isOpened = (pr.action ?? "created") === "created";
+  const number = amount(pr.number);
+  if (isOpened && number && Number.isSafeInteger(number)) {
+    made.push({ kind: "pr", number, opened: true, branch: pushedBranch });
+  }
+  return made;
 }

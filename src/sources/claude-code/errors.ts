@@ -1,41 +1,47 @@
 /** Why a request or a call came to nothing, in a transcript or a log. */
 
-import type { EventData, Obstacle } from "../../core/events.js";
-import type { Fields } from "../../core/fields.js";
-import { fields, list, text, time } from "../../core/fields.js";
+import { type EventData, type Obstacle, UNKNOWN_TIME } from "../../core/events.js";
+import { type Fields, fields, list, text, time } from "../../core/fields.js";
 import { parseResetTime } from "../reading/reset-time.js";
 
 type ErrorEvent = Extract<EventData, { kind: "error" }>;
 
-/** Newer clients give a code, and older ones only words. */
+/** The signs of each obstacle. Newer clients give a code, and older ones only words. */
 const OBSTACLES: readonly (readonly [Obstacle, RegExp])[] = [
   ["budget", /prompt_too_long|max_output_tokens|error_max_(?:turns|budget)|^Prompt is too long|output token maximum/m],
   ["hung", /request_timeout|^(?:API Error: )?Request timed out/m],
 ];
 
-/** Of a reply that stands for an API error, or of a run's result. */
-export function errorOf(record: Fields, said: string, atMs: number): ErrorEvent {
-  // The oldest clients give no kind of error, and put the reset after a bar.
-  const [old, resetsAtS] = /usage limit reached\|(\d{10})$/.exec(said) ?? [];
-  const isLimit = record.error === "rate_limit" || record.api_error_status === 429;
-  if (!isLimit && !old && !/^(?:You've hit your|[\w -]{1,20} limit reached)/.test(said)) {
-    const told = [record.error, record.apiError, record.api_error, record.subtype, said].map(text).join("\n");
-    return { kind: "error", why: OBSTACLES.find(([, pattern]) => pattern.test(told))?.[0] };
-  }
-  const { resetsAt } = fields(record.quotaLimits ?? fields(record.api_error_params).rate_limit_info);
-  const stated = time(1000 * Number(resetsAt ?? resetsAtS));
-  return { kind: "error", limit: true, resetsAtMs: stated || (atMs > 0 ? parseResetTime(said, atMs) : undefined) };
+const LIMIT_MESSAGE = /^(?:You've hit your|[\w -]{1,20} limit reached)/;
+/** The oldest clients give no kind of error, and put the limit's reset after a bar, in seconds since the epoch. */
+const OLD_LIMIT_MESSAGE = /usage limit reached\|(\d{10})$/;
+
+/** The event for a reply that stands for an API error, or for a run's failed result. */
+export function createErrorEvent(record: Fields, message: string, atMs: number): ErrorEvent {
+  const oldResetS = OLD_LIMIT_MESSAGE.exec(message)?.[1];
+  const hasLimitCode = record.error === "rate_limit" || record.api_error_status === 429;
+  const isLimit = hasLimitCode || oldResetS !== undefined || LIMIT_MESSAGE.test(message);
+  if (!isLimit) return { kind: "error", why: findObstacle(record, message) };
+
+  const limit = fields(record.quotaLimits ?? fields(record.api_error_params).rate_limit_info);
+  const statedResetMs = time(1000 * Number(limit.resetsAt ?? oldResetS));
+  if (statedResetMs !== UNKNOWN_TIME) return { kind: "error", limit: true, resetsAtMs: statedResetMs };
+  return { kind: "error", limit: true, resetsAtMs: atMs > 0 ? parseResetTime(message, atMs) : undefined };
 }
 
-/** The start of what clients say that have no field for it. */
-const DENIAL = /^(?:Claude requested permissions|This command requires approv|Permission to use )/;
+function findObstacle(record: Fields, message: string): Obstacle | undefined {
+  const codesAndMessage = [record.error, record.apiError, record.api_error, record.subtype, message]
+    .map(text)
+    .join("\n");
+  return OBSTACLES.find(([, pattern]) => pattern.test(codesAndMessage))?.[0];
+}
 
-/** Of a result that failed. */
+/** How a denied call's result begins, in clients that have no field for a denial. */
+const DENIAL_MESSAGE = /^(?:Claude requested permissions|This command requires approv|Permission to use )/;
+
+/** Whether a failed result is that of a call which was not permitted. */
 export function isDenial(record: Fields, result: Fields): boolean {
-  const logged = list(record.tool_result_meta).some((meta) => fields(meta).non_execution_kind);
-  return (
-    /^(?:user-rejected|permission|auto)/.test(text(record.toolDenialKind)) ||
-    logged ||
-    DENIAL.test(text(result.content))
-  );
+  const isMarkedInTranscript = /^(?:user-rejected|permission|auto)/.test(text(record.toolDenialKind));
+  const isMarkedInLog = list(record.tool_result_meta).some((meta) => fields(meta).non_execution_kind);
+  return isMarkedInTranscript || isMarkedInLog || DENIAL_MESSAGE.test(text(result.content));
 }

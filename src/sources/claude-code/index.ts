@@ -1,9 +1,9 @@
-import { join } from "node:path";
-import { findXcodeHomes } from "../editors.js";
+/** Claude Code, also as Claude Desktop and Xcode run it. `transcript.ts` is the place to start reading. */
+
 import type { Source } from "../source.js";
 import { log } from "./log.js";
-import { coworkPlaces, coworkTask, isCoworkAudit, isTranscriptPath } from "./places.js";
-import { processes } from "./processes.js";
+import { isSideFile, listPlaces, listSubagentPlaces, readCoworkTask } from "./places.js";
+import { listProcesses } from "./processes.js";
 import { transcript } from "./transcript.js";
 import { waitCeiling } from "./wait-ceiling.js";
 
@@ -12,25 +12,13 @@ export const claudeCode: Source = {
   label: "Claude Code",
   gives: ["causes", "interrupts", "questions", "subagents", "permissions", "branch", "title"],
   verified: "run",
-  places({ home, variables }) {
-    // A comma list is a convention of other readers, which users have in their shell profiles.
-    const roots = variables.CLAUDE_CONFIG_DIR?.split(",").map((root) => root.trim()) ?? [];
-    const usual = [join(home, ".claude"), join(variables.XDG_CONFIG_HOME || join(home, ".config"), "claude")];
-    const homes = new Set([
-      ...(roots.some(Boolean) ? roots.filter(Boolean) : usual),
-      ...findXcodeHomes({ home, variables }, "ClaudeAgentConfig"),
-    ]);
-    const own = [...homes].map((root) => ({ path: join(root, "projects"), keeps: isTranscriptPath }));
-    return [...own, ...coworkPlaces({ home, variables })];
-  },
-  isSideFile: (path) => /\.meta\.json$|[\\/]tool-results[\\/][^\\/]*$/.test(path) || isCoworkAudit(path),
-  readSideFacts: coworkTask,
+  places: listPlaces,
+  isSideFile,
+  readSideFacts: readCoworkTask,
   formats: [transcript, log],
-  listSidePlaces: (transcript) => [
-    { path: transcript.replace(/(?:\.jsonl)?$/, "/subagents"), keeps: (path) => /agent-[^\\/]*\.jsonl$/.test(path) },
-  ],
+  listSidePlaces: listSubagentPlaces,
   chatVariable: "CLAUDE_CODE_SESSION_ID",
-  processes,
+  processes: listProcesses,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["claude", "--resume", chat],
   runs: { hidesErrors: true, finalTool: "StructuredOutput" },

@@ -1,6 +1,7 @@
 /** What the client prints when it handles a prompt by itself, and the model never sees it. */
 
-import { type Fields, fields, findTagText, flag, parseJson, text } from "../../core/fields.js";
+import type { EventData } from "../../core/events.js";
+import { type Fields, findTagText, flag, parseFields, text } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
 import { SKILL_CALL } from "../../core/turns/subagents.js";
 import type { Thread } from "../reading/reading.js";
@@ -13,18 +14,24 @@ export function isRejection(output: string): boolean {
   return REJECTION.test(output);
 }
 
-export function isFailure(output: string): boolean {
-  return output.trimStart().startsWith("<local-command-stderr>") || isRejection(output);
+/** Whether a message is a local command's standard output or standard error. */
+export function isLocalOutput(message: string): boolean {
+  return message.startsWith("<local-command-std");
 }
 
-/** Reads a command's output, which may say that a forked skill has gone to the background. */
+export function createLocalEvent(output: string): EventData {
+  const isError = output.trimStart().startsWith("<local-command-stderr>");
+  return { kind: "local", failed: flag(isError || isRejection(output)) };
+}
+
+/** Reads a local command's output, which may say that a forked skill has gone to the background. */
 export function readLocalOutput(output: string, key: number, atMs: number, thread: Thread): void {
-  const { agentId } = fields(parseJson(findTagText(output, "forked-skill-launch")));
+  const { agentId } = parseFields(findTagText(output, "forked-skill-launch"));
   if (typeof agentId !== "string") {
-    thread.add(key, atMs, { kind: "local", failed: flag(isFailure(output)) });
+    thread.add(key, atMs, createLocalEvent(output));
     return;
   }
-  // These are the steps of a model that launches a subagent and then waits for it.
+  // A forked skill gets the events of a model that launches a subagent and then waits for it.
   const callRef = hashRef(`call ${agentId}`);
   thread.add(hashKey("call", key), atMs, SKILL_CALL, callRef);
   thread.add(hashKey("result", key), atMs, { kind: "result" }, callRef);

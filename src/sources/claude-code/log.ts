@@ -1,165 +1,234 @@
-/** What `claude -p` prints: `json`, `stream-json` or text, with or without its stderr and a wrapper's lines. */
+/** Reads what `claude -p` prints: `json`, `stream-json` or text, with or without its stderr and a wrapper's lines. */
 
 import { extname } from "node:path";
-import { type EventOf, LOG_THREAD, NAMELESS_LOG_PREFIX, UNKNOWN_TIME } from "../../core/events.js";
+import { type EventOf, LOG_THREAD, NAMELESS_LOG_PREFIX, type TaskType, UNKNOWN_TIME } from "../../core/events.js";
 import { amount, contentText, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { hashBucket, hashKey, hashRef } from "../../core/hash.js";
 import { parseDuration } from "../../core/time/durations.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
-import type { Format } from "../reading/format.js";
-import { markUntimedLogs } from "../reading/format.js";
-import type { Memory, Reading, Thread } from "../reading/reading.js";
-import { errorOf } from "./errors.js";
-import { isFailure, isRejection } from "./local-output.js";
-import { LOST_NOTICE, readAssistant, readUser, statusOf } from "./messages.js";
-
-/** Both wordings. A wrapper may put a stamp before it, but a quotation mark shows a text that only cites it. */
-const KILL_MESSAGE =
-  /^[^"'`]{0,200}Background tasks still running (?:after ([\w. ]{1,20}); terminating|([\w. ]{1,20}) after the last turn(.{0,2000}); stopping them)/;
+import { type Format, markUntimedLogs } from "../reading/format.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import { defineState } from "../reading/state.js";
+import { parseTaskStatus } from "./calls.js";
+import { createErrorEvent } from "./errors.js";
+import { createLocalEvent, isLocalOutput, isRejection } from "./local-output.js";
+import { LOST_NOTICE, readAssistant, readUser } from "./messages.js";
+import { createMessageState, type MessageState } from "./state.js";
 
 export const log: Format = {
   name: "claude-log",
   version: 3,
-
   claims: (record) =>
     typeof record.session_id === "string" && /^(?:system|assistant|user|result)$/.test(text(record.type)),
-
-  read(record, file) {
-    const chat = name(record.session_id);
-    if (!chat) return;
-    const { memory } = file;
-    if (memory.chat !== chat) forgetRun(memory, chat);
-    const thread = file.thread(chat, LOG_THREAD);
-    const uuid = name(record.uuid) ?? `${chat} ${hashKey(JSON.stringify(record))} ${file.line}`;
-    if (record.type === "system") readSystem(record, uuid, thread, memory);
-    else if (record.type === "result") readResult(record, uuid, thread, memory);
-    else if (record.type === "assistant" || record.type === "user") readMessage({ ...record, uuid }, thread, file);
-  },
-
-  readLine(line, file) {
-    const [found, older, newer, tasks = ""] = (line.includes("Background tasks") && KILL_MESSAGE.exec(line)) || [];
-    if (!found) return false;
-    const { memory } = file;
-    placeMessage(file, undefined);
-    const [, type, description] = /\b(subagent|monitor|shell)(?: "([^"]*)")?/.exec(tasks) ?? [];
-    memory.message = hashKey(line.trimEnd(), file.digest + file.line);
-    memory.messageTask = type;
-    memory.messageLabel = description === undefined ? undefined : hashBucket(description);
-    memory.messageAfterMs = parseDuration(older ?? newer ?? "") ?? undefined;
-    // With `json` output the message comes before its run's only record, unless two files were joined.
-    if (memory.streams || memory.owesMessage) placeMessage(file, text(memory.chat));
-    return true;
-  },
-
+  read: readRecord,
+  readLine: readKillMessage,
   finish(file) {
-    if (file.memory.message !== undefined) {
-      const chats = file.memory.chat === undefined ? chatsBeside(file.path) : [text(file.memory.chat)];
-      // Standard output that holds several runs tells of each one's fate by itself.
-      if (chats.length > 1) file.memory.message = undefined;
-      placeMessage(file, chats[0]);
-    }
+    placeLastKillMessage(file);
     markUntimedLogs(file);
   },
 };
 
-function forgetRun(memory: Memory, chat: string): void {
-  for (const key of Object.keys(memory)) if (!/^(?:message|cwd )/.test(key)) delete memory[key];
-  memory.chat = chat;
+/** The state of one chat's output. It starts afresh when the log goes on to another chat. */
+type ChatState = MessageState & {
+  chat: string | undefined;
+  /** The output is `stream-json`, which prints each step. `json` prints only the result. */
+  isStream: boolean;
+  /** An `init` record has opened a turn, and no message has followed yet. */
+  isTurnOpened: boolean;
+  /** The `init` record that opened the turn had no time. */
+  isStartUnknown: boolean;
+  /** The ref of the task whose notification is about to wake the agent, or 0. */
+  notifyingTaskRef: number;
+  /** The last result counted killed subagents, and the message that tells of them has not come yet. */
+  awaitsKillMessage: boolean;
+  /** Each subagent's id, by the id of the call that started it. */
+  readonly subagentsByCall: Map<string, string>;
+};
+
+/** The line in which the client says that it killed a run's background tasks. The line names no chat. */
+type KillMessage = {
+  readonly key: number;
+  readonly task: TaskType | undefined;
+  readonly label: number | undefined;
+  readonly afterMs: number | undefined;
+};
+
+type LogState = ChatState & {
+  /** A kill message that is waiting for a record to show which chat it is about. */
+  killMessage: KillMessage | undefined;
+};
+
+function createChatState(chat: string | undefined): ChatState {
+  return {
+    ...createMessageState(),
+    chat,
+    isStream: false,
+    isTurnOpened: false,
+    isStartUnknown: false,
+    notifyingTaskRef: 0,
+    awaitsKillMessage: false,
+    subagentsByCall: new Map(),
+  };
 }
 
-function readSystem(record: Fields, uuid: string, thread: Thread, memory: Memory): void {
-  const [key, atMs, ref] = [hashKey(uuid), time(record.written_at ?? record.timestamp), hashRef(record.task_id)];
-  memory.streams = true;
-  if (record.subtype === "init") {
-    thread.metadata.cwd ??= name(record.cwd);
-    thread.enterFolder(name(record.cwd));
-    // The prompt is not echoed, but each turn begins with this record, and a resumed run with two.
-    if (memory.opened) return;
-    const woken = amount(memory.notified);
-    const opening = { headless: true, mode: name(record.permissionMode) } as const;
-    thread.add(key, atMs, { kind: woken ? "wake" : "prompt", ...opening }, woken);
-    Object.assign(memory, { opened: true, untimed: flag(atMs === UNKNOWN_TIME), notified: undefined });
-  } else if (record.subtype === "task_started" && record.task_type === "local_agent") {
-    memory[`agent ${text(record.tool_use_id)}`] = name(record.task_id);
-  } else if (record.subtype === "task_updated") {
-    const patch = fields(record.patch);
-    const status = statusOf(patch.status);
-    if (status) thread.add(key, time(patch.end_time) || atMs, { kind: "task-ended", status }, ref);
-  } else if (record.subtype === "task_notification" && !record.owned_by_subagent) {
-    const summary = text(record.summary);
-    const isLost = record.reason === "unfinished_at_resume" || LOST_NOTICE.test(summary);
-    const status = isLost ? "lost" : statusOf(record.status);
-    const task = record.task_type === "local_agent" || /background agent/i.test(summary) ? "subagent" : undefined;
-    if (status) thread.add(key, atMs, { kind: "task-ended", status, task: isLost ? task : undefined }, ref);
-    memory.notified = isLost ? undefined : ref;
+const getState = defineState("claude-log", (): LogState => ({ ...createChatState(undefined), killMessage: undefined }));
+
+function readRecord(record: Fields, file: Reading): void {
+  const chat = name(record.session_id);
+  if (!chat) return;
+  const state = getState(file);
+  if (state.chat !== chat) Object.assign(state, createChatState(chat));
+  const thread = file.thread(chat, LOG_THREAD);
+  const uuid = name(record.uuid) ?? `${chat} ${hashKey(JSON.stringify(record))} ${file.line}`;
+  if (record.type === "system") readSystem(record, hashKey(uuid), thread, state);
+  else if (record.type === "result") readRunResult(record, uuid, thread, state);
+  else if (record.type === "assistant" || record.type === "user") readMessage({ ...record, uuid }, thread, file);
+}
+
+function readSystem(record: Fields, key: number, thread: Thread, state: LogState): void {
+  const atMs = time(record.written_at ?? record.timestamp);
+  state.isStream = true;
+  switch (record.subtype) {
+    case "init":
+      readInit(record, key, atMs, thread, state);
+      return;
+    case "task_started": {
+      if (record.task_type !== "local_agent") return;
+      const subagent = name(record.task_id);
+      if (subagent) state.subagentsByCall.set(text(record.tool_use_id), subagent);
+      else state.subagentsByCall.delete(text(record.tool_use_id));
+      return;
+    }
+    case "task_updated": {
+      const patch = fields(record.patch);
+      const status = parseTaskStatus(patch.status);
+      if (status)
+        thread.add(key, time(patch.end_time) || atMs, { kind: "task-ended", status }, hashRef(record.task_id));
+      return;
+    }
+    case "task_notification":
+      if (!record.owned_by_subagent) readTaskNotification(record, key, atMs, thread, state);
+      return;
   }
 }
 
-function readMessage(record: Fields, main: Thread, file: Reading): void {
-  const { memory } = file;
-  const parent = name(record.parent_tool_use_id);
-  const thread = parent ? file.thread(main.chat, name(record.agent_id ?? memory[`agent ${parent}`]) ?? parent) : main;
-  const atMs = time(record.timestamp);
-  if (!parent) {
-    // With the start unknown, the time counts from here, and the turn is not one to cite.
-    if ((memory.untimed || !memory.streams) && atMs)
-      main.add(hashKey(`${text(record.uuid)} wake`), atMs, { kind: "wake", headless: true });
-    Object.assign(memory, { streams: true, opened: undefined, untimed: undefined });
-    if (record.type === "assistant") memory.notified = undefined;
-    readCommandOutcome(record, main);
+/** The prompt is not echoed, but each turn begins with an `init` record, and a resumed run with two. */
+function readInit(record: Fields, key: number, atMs: number, thread: Thread, state: LogState): void {
+  thread.metadata.cwd ??= name(record.cwd);
+  thread.enterFolder(name(record.cwd));
+  if (state.isTurnOpened) return;
+  const kind = state.notifyingTaskRef === 0 ? "prompt" : "wake";
+  thread.add(key, atMs, { kind, headless: true, mode: name(record.permissionMode) }, state.notifyingTaskRef);
+  state.isTurnOpened = true;
+  state.isStartUnknown = atMs === UNKNOWN_TIME;
+  state.notifyingTaskRef = 0;
+}
+
+function readTaskNotification(record: Fields, key: number, atMs: number, thread: Thread, state: LogState): void {
+  const summary = text(record.summary);
+  const ref = hashRef(record.task_id);
+  if (record.reason === "unfinished_at_resume" || LOST_NOTICE.test(summary)) {
+    const isSubagentTask = record.task_type === "local_agent" || /background agent/i.test(summary);
+    thread.add(key, atMs, { kind: "task-ended", status: "lost", task: isSubagentTask ? "subagent" : undefined }, ref);
+    // The turn that follows a lost task is the resumed run's own prompt.
+    state.notifyingTaskRef = 0;
+    return;
   }
+  const status = parseTaskStatus(record.status);
+  if (status) thread.add(key, atMs, { kind: "task-ended", status }, ref);
+  state.notifyingTaskRef = ref;
+}
+
+/** Gives a message the fields that it would have in a transcript, and reads it as one of a transcript. */
+function readMessage(record: Fields, logThread: Thread, file: Reading): void {
+  const state = getState(file);
+  const parentCall = name(record.parent_tool_use_id);
+  let thread = logThread;
+  if (parentCall) {
+    const subagent = name(record.agent_id ?? state.subagentsByCall.get(parentCall)) ?? parentCall;
+    thread = file.thread(logThread.chat, subagent);
+  } else {
+    noteMainMessage(record, logThread, state);
+  }
+
   if (record.type === "user") {
     // The stream repeats a forked skill's instruction without the marks that it has in the transcript.
-    const skillMarks = parent?.startsWith("forked-command-") ? { isMeta: true, entrypoint: "sdk-cli" } : {};
-    readUser({ ...record, ...skillMarks, toolUseResult: record.tool_use_result }, thread, memory);
+    const skillMarks = parentCall?.startsWith("forked-command-") ? { isMeta: true, entrypoint: "sdk-cli" } : {};
+    readUser({ ...record, ...skillMarks, toolUseResult: record.tool_use_result }, thread, state);
   } else {
     const isApiErrorMessage = record.error && fields(record.message).model === "<synthetic>";
-    readAssistant({ ...record, isApiErrorMessage }, thread, memory);
+    readAssistant({ ...record, isApiErrorMessage }, thread, state);
   }
 }
 
-/** Newer clients print a local command's output as a reply of their own making, and older ones as a user's message. */
-function readCommandOutcome(record: Fields, thread: Thread): void {
+/** Adds what a message that is no subagent's shows of the run itself. */
+function noteMainMessage(record: Fields, thread: Thread, state: LogState): void {
+  const uuid = text(record.uuid);
+  const atMs = time(record.timestamp);
+  // A turn with no known start is timed from its first message. As a `wake` opens it, it is never cited as history.
+  if ((state.isStartUnknown || !state.isStream) && atMs !== UNKNOWN_TIME) {
+    thread.add(hashKey(`${uuid} wake`), atMs, { kind: "wake", headless: true });
+  }
+  state.isStream = true;
+  state.isTurnOpened = false;
+  state.isStartUnknown = false;
+  if (record.type === "assistant") state.notifyingTaskRef = 0;
+
+  // Newer clients print a local command's output as a reply of their own making, and older ones as a user's message.
   const output =
     record.type === "user" ? contentText(fields(record.message).content) : text(record.local_command_source);
-  if (output.startsWith("<local-command-std"))
-    thread.add(hashKey(`${text(record.uuid)} local`), UNKNOWN_TIME, { kind: "local", failed: flag(isFailure(output)) });
+  if (isLocalOutput(output)) thread.add(hashKey(`${uuid} local`), UNKNOWN_TIME, createLocalEvent(output));
 }
 
-function readResult(record: Fields, uuid: string, thread: Thread, memory: Memory): void {
+/** Reads a `result` record: the run's own account of a turn. */
+function readRunResult(record: Fields, uuid: string, thread: Thread, state: LogState): void {
   // A resumed run first reports, as an empty success, that it has noticed the last one's lost tasks.
   if (record.num_turns === 0 && fields(record.origin).kind === "task-notification") return;
-  const killed = amount(fields(fields(record.subagent_stats).killed).system) || undefined;
-  if (text(record.terminal_reason).startsWith("aborted"))
+  if (text(record.terminal_reason).startsWith("aborted")) {
     thread.add(hashKey(uuid, 1), UNKNOWN_TIME, { kind: "interrupt" });
-  const error =
-    record.is_error === true || record.subtype !== "success" ? errorOf(record, text(record.result), 0) : undefined;
-  const denials = list(record.permission_denials).length;
-  const turns = amount(record.num_turns) ?? 0;
+  }
+  const says = classifyVerdict(record);
+  const error = says === "success" ? undefined : createErrorEvent(record, text(record.result), UNKNOWN_TIME);
+  const killed = amount(fields(fields(record.subagent_stats).killed).system) || undefined;
   thread.add(hashKey(uuid), UNKNOWN_TIME, {
     kind: "report",
     why: error?.limit ? "limit" : error?.why,
     resetsAtMs: error?.resetsAtMs,
-    // The last turn is the reply. A forked skill counts none of its turns.
-    allDenied: flag(denials > 0 && turns > 0 && denials >= turns - 1),
+    allDenied: flag(wereAllCallsDenied(record)),
     holds: error ? undefined : classifySuccess(record),
-    says: record.subtype !== "success" ? "error" : record.is_error === true ? "error-as-success" : "success",
-    costUsd: amount(record.total_cost_usd ?? record.cost_usd),
+    says,
+    costUsd: readCostUsd(record),
     killed,
-    alone: flag(!memory.streams),
+    alone: flag(!state.isStream),
   });
-  memory.opened = undefined;
-  memory.owesMessage = flag(killed && memory.message === undefined);
-  addMessage(thread, memory);
+  state.isTurnOpened = false;
+  state.awaitsKillMessage = killed !== undefined && state.killMessage === undefined;
+  addKillMessage(thread, state);
+}
+
+function classifyVerdict(result: Fields): EventOf<"report">["says"] {
+  if (result.subtype !== "success") return "error";
+  return result.is_error === true ? "error-as-success" : "success";
+}
+
+function readCostUsd(result: Fields): number | undefined {
+  return amount(result.total_cost_usd ?? result.cost_usd);
+}
+
+/** `num_turns` counts the model's steps, of which the last is its reply. A forked skill counts none of its steps. */
+function wereAllCallsDenied(result: Fields): boolean {
+  const denials = list(result.permission_denials).length;
+  const steps = amount(result.num_turns) ?? 0;
+  return denials > 0 && steps > 0 && denials >= steps - 1;
 }
 
 type ResultContent = EventOf<"report">["holds"];
 
-/** Undefined where the result does not show whether the run came to an answer. */
+/** What a successful result holds. Undefined where it does not show whether the run came to an answer. */
 function classifySuccess(result: Fields): ResultContent {
-  if ((result.structured_output ?? null) !== null) return "answer";
+  if (result.structured_output !== undefined && result.structured_output !== null) return "answer";
   if (result.num_turns === 0) return classifyLocalSuccess(result);
-  // The run answered its prompt before, and need not say anything to the news of a background task.
+  // The run answered its prompt before, and need not reply to a background task's notification.
   if (fields(result.origin).kind === "task-notification") return undefined;
   const hasText = text(result.result).trim() !== "";
   if (result.stop_reason === "tool_use") return hasText ? "no-answer" : "cut";
@@ -171,45 +240,86 @@ function classifySuccess(result: Fields): ResultContent {
 function classifyLocalSuccess(result: Fields): ResultContent {
   const output = text(result.result).trim();
   if (fields(result.prompt_ending).kind === "blocked_by_hook" || isRejection(output)) return "rejected";
-  // The totals carry over a resume, so the usage since the last result is the better sign where it is given.
-  const usage = result.model_usage_since_last_result;
-  const hasUsedModel =
-    Object.keys(fields(usage ?? result.modelUsage)).length > 0 ||
-    (usage === undefined && (amount(result.total_cost_usd ?? result.cost_usd) ?? 0) > 0);
-  if (hasUsedModel) return "answer";
+  if (hasUsedModel(result)) return "answer";
   // A user's own skill can do nothing without the model, unlike a command that is built in.
   if (result.local_command === "custom") return "rejected";
   return output !== "" || name(result.local_command) ? "answer" : "no-request";
 }
 
-/** Gives the waiting kill message to a chat. A text log names none, and so is a chat of its own. */
-function placeMessage(file: Reading, chat: string | undefined): void {
-  const { message } = file.memory;
-  if (message === undefined) return;
-  file.memory.owesMessage = undefined;
-  addMessage(file.thread(chat ?? NAMELESS_LOG_PREFIX + message.toString(16), LOG_THREAD), file.memory);
+/** The totals carry over a resume, so the usage since the last result is the better sign where it is given. */
+function hasUsedModel(result: Fields): boolean {
+  const recentUsage = result.model_usage_since_last_result;
+  const usedModels = Object.keys(fields(recentUsage ?? result.modelUsage));
+  if (usedModels.length > 0) return true;
+  return recentUsage === undefined && (readCostUsd(result) ?? 0) > 0;
 }
 
-function addMessage(thread: Thread, memory: Memory): void {
-  const key = amount(memory.message);
-  if (key === undefined) return;
-  memory.message = undefined;
-  thread.add(key, UNKNOWN_TIME, {
-    kind: "kill-message",
-    task: (["subagent", "monitor", "shell"] as const).find((type) => type === memory.messageTask),
-    label: amount(memory.messageLabel),
-    afterMs: amount(memory.messageAfterMs),
-  });
+/**
+ * The kill message, in its older and its newer wording. A wrapper may put a timestamp before it, but a quotation mark
+ * there shows a text that only cites the message.
+ */
+const KILL_MESSAGE =
+  /^[^"'`]{0,200}Background tasks still running (?:after ([\w. ]{1,20}); terminating|([\w. ]{1,20}) after the last turn(.{0,2000}); stopping them)/;
+const KILLED_TASK = /\b(subagent|monitor|shell)(?: "([^"]*)")?/;
+const TASK_TYPES: readonly TaskType[] = ["subagent", "monitor", "shell"];
+
+/** False if the line is no kill message. */
+function readKillMessage(line: string, file: Reading): boolean {
+  const match = line.includes("Background tasks") ? KILL_MESSAGE.exec(line) : null;
+  if (!match) return false;
+  const [, olderWait, newerWait, tasks = ""] = match;
+  const [, taskType, description] = KILLED_TASK.exec(tasks) ?? [];
+  const state = getState(file);
+  // An earlier message that is still waiting was a text log's, since no record came after it.
+  placeKillMessage(file, undefined);
+  state.killMessage = {
+    key: hashKey(line.trimEnd(), file.digest + file.line),
+    task: TASK_TYPES.find((type) => type === taskType),
+    label: description === undefined ? undefined : hashBucket(description),
+    afterMs: amount(parseDuration(olderWait ?? newerWait ?? "")),
+  };
+  // With `json` output the message comes before its run's only record, unless two files were joined.
+  if (state.isStream || state.awaitsKillMessage) placeKillMessage(file, state.chat);
+  return true;
 }
+
+/** Places a kill message that no record followed. In a file of stderr alone, the stdout beside it names the chat. */
+function placeLastKillMessage(file: Reading): void {
+  const state = getState(file);
+  if (state.killMessage === undefined) return;
+  const chats = state.chat === undefined ? listChatsInStdout(file.path) : [state.chat];
+  // Standard output that holds several runs tells of each one's fate by itself.
+  if (chats.length > 1) state.killMessage = undefined;
+  else placeKillMessage(file, chats[0]);
+}
+
+/** Gives the waiting kill message to a chat. A text log names no chat, and so becomes a chat of its own. */
+function placeKillMessage(file: Reading, chat: string | undefined): void {
+  const state = getState(file);
+  if (state.killMessage === undefined) return;
+  state.awaitsKillMessage = false;
+  const owner = chat ?? NAMELESS_LOG_PREFIX + state.killMessage.key.toString(16);
+  addKillMessage(file.thread(owner, LOG_THREAD), state);
+}
+
+function addKillMessage(thread: Thread, state: LogState): void {
+  if (state.killMessage === undefined) return;
+  const { key, task, label, afterMs } = state.killMessage;
+  state.killMessage = undefined;
+  thread.add(key, UNKNOWN_TIME, { kind: "kill-message", task, label, afterMs });
+}
+
+const STDOUT_EXTENSIONS = [".stdout", ".out", ".json", ".jsonl", ".ndjson", ".log"];
 
 /** For `run.err`, the chats that `run.out`, `run.json` or the like names. */
-function chatsBeside(path: string): string[] {
-  const stem = path.slice(0, path.length - extname(path).length);
-  const outputs = [".stdout", ".out", ".json", ".jsonl", ".ndjson", ".log"].map((extension) => stem + extension);
-  const candidates = new Set([...outputs, stem, path.replace(/err(?=(?:\.\w+)?$)/, "out")]);
-  candidates.delete(path);
-  const ids = [...candidates].flatMap((other) => [
-    ...readTextOrEmpty(other).matchAll(/"session_id": ?"([\w-]{1,100})"/g),
-  ]);
-  return [...new Set(ids.map(([, id = ""]) => id))];
+function listChatsInStdout(stderrPath: string): string[] {
+  const stem = stderrPath.slice(0, stderrPath.length - extname(stderrPath).length);
+  const withOutForErr = stderrPath.replace(/err(?=(?:\.\w+)?$)/, "out");
+  const candidates = new Set([...STDOUT_EXTENSIONS.map((extension) => stem + extension), stem, withOutForErr]);
+  candidates.delete(stderrPath);
+  const chats = new Set<string>();
+  for (const path of candidates) {
+    for (const [, chat = ""] of readTextOrEmpty(path).matchAll(/"session_id": ?"([\w-]{1,100})"/g)) chats.add(chat);
+  }
+  return [...chats];
 }

@@ -1,14 +1,18 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
-import { fields, name, parseJson, text, time } from "../../core/fields.js";
+/**
+ * What each running Claude Code says of itself, in `sessions/<pid>.json`. Only newer clients write such a file, and one
+ * that is killed leaves it behind.
+ */
+
+import { basename, join } from "node:path";
+import { type Fields, name, parseFields, text, time } from "../../core/fields.js";
 import type { ProcessStatus } from "../../core/status/process.js";
 import { SAME_MOMENT_MS } from "../../core/status/state.js";
 import type { Environment } from "../../platform/environment.js";
-import { readTextOrEmpty } from "../../platform/files/optional-files.js";
+import { listPathsOrEmpty, readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { isProcessGone, readMachineId, readPidNamespace } from "../../platform/processes/inspect.js";
 import { claudeHome } from "./places.js";
 
-/** `shell` is idle, with a shell running in the background. */
+/** The client's word for each status. `shell` is idle, with a shell running in the background. */
 const STATUSES: ReadonlyMap<unknown, ProcessStatus["status"]> = new Map([
   ["busy", "busy"],
   ["waiting", "waiting"],
@@ -16,32 +20,43 @@ const STATUSES: ReadonlyMap<unknown, ProcessStatus["status"]> = new Map([
   ["shell", "idle"],
 ]);
 
-/** What each running Claude Code says of itself. Only newer clients do, and one that is killed leaves its file behind. */
-export function processes(environment: Environment): Map<string, ProcessStatus> {
+/** The status of each chat's process, by chat. */
+export function listProcesses(environment: Environment): Map<string, ProcessStatus> {
   const statuses = new Map<string, ProcessStatus>();
-  const folder = join(claudeHome(environment), "sessions");
-  try {
-    for (const file of readdirSync(folder).filter((entry) => /^\d+\.json$/.test(entry))) {
-      const session = fields(parseJson(readTextOrEmpty(join(folder, file))));
-      const [chat, status, atMs] = [
-        name(session.sessionId),
-        STATUSES.get(session.status),
-        time(session.statusUpdatedAt ?? session.updatedAt),
-      ];
-      if (!chat || !status) continue;
-      const pid = isVisible(text(session.pidDomain)) ? Number.parseInt(file, 10) : undefined;
-      const isGone = pid !== undefined && isProcessGone(pid, name(session.procStart));
-      const pane = pid === undefined || isGone ? undefined : /%\d+$/.exec(text(session.tmux))?.[0];
-      const isTyped = status === "busy" && !isGone && beganWithShellCommand(chat, atMs, environment);
-      const other = statuses.get(chat);
-      const asks = status === "waiting" && session.waitingFor === "input needed" ? "question" : undefined;
-      if (!other || (other.isGone === isGone ? atMs > other.atMs : other.isGone))
-        statuses.set(chat, { status: isTyped ? "typed-command" : status, asks, atMs, isGone, pid, pane });
-    }
-  } catch {
-    // The folder is absent. Hooks and transcripts still tell.
+  for (const path of listPathsOrEmpty(join(claudeHome(environment), "sessions"))) {
+    const pidDigits = /^(\d+)\.json$/.exec(basename(path))?.[1];
+    if (pidDigits === undefined) continue;
+    const session = parseFields(readTextOrEmpty(path));
+    const chat = name(session.sessionId);
+    if (!chat) continue;
+    const status = readProcessStatus(session, chat, Number(pidDigits), environment);
+    if (status && outranks(status, statuses.get(chat))) statuses.set(chat, status);
   }
   return statuses;
+}
+
+function readProcessStatus(
+  session: Fields,
+  chat: string,
+  statedPid: number,
+  environment: Environment,
+): ProcessStatus | undefined {
+  const status = STATUSES.get(session.status);
+  if (!status) return undefined;
+  const atMs = time(session.statusUpdatedAt ?? session.updatedAt);
+  const pid = isOwnPidDomain(text(session.pidDomain)) ? statedPid : undefined;
+  const isGone = pid !== undefined && isProcessGone(pid, name(session.procStart));
+  const pane = pid === undefined || isGone ? undefined : /%\d+$/.exec(text(session.tmux))?.[0];
+  const runsTypedCommand = status === "busy" && !isGone && beganWithShellCommand(chat, atMs, environment);
+  const asks = status === "waiting" && session.waitingFor === "input needed" ? "question" : undefined;
+  return { status: runsTypedCommand ? "typed-command" : status, asks, atMs, isGone, pid, pane };
+}
+
+/** Of two processes of one chat, a living one counts before one that has gone, and otherwise the later status. */
+function outranks(status: ProcessStatus, other: ProcessStatus | undefined): boolean {
+  if (!other) return true;
+  if (other.isGone !== status.isGone) return other.isGone;
+  return status.atMs > other.atMs;
 }
 
 /** Enough of the input history for the last few lines that were typed, in any chat. */
@@ -49,16 +64,17 @@ const HISTORY_END_BYTES = 16 * 1024;
 
 /** Whether a `!` command made the client busy. The input history shows one at once, and the transcript only at its end. */
 function beganWithShellCommand(chat: string, busySinceMs: number, environment: Environment): boolean {
-  const typed = readTextOrEmpty(join(claudeHome(environment), "history.jsonl"), HISTORY_END_BYTES)
-    .split("\n")
-    .filter((line) => line.includes(chat))
-    .map((line) => fields(parseJson(line)))
+  const history = readTextOrEmpty(join(claudeHome(environment), "history.jsonl"), HISTORY_END_BYTES);
+  const lines = history.split("\n").filter((line) => line.includes(chat));
+  const lastInput = lines
+    .map(parseFields)
     .findLast(({ sessionId, timestamp }) => sessionId === chat && time(timestamp) <= busySinceMs);
-  return text(typed?.display).startsWith("!") && busySinceMs - time(typed?.timestamp) < SAME_MOMENT_MS;
+  if (!lastInput) return false;
+  return text(lastInput.display).startsWith("!") && busySinceMs - time(lastInput.timestamp) < SAME_MOMENT_MS;
 }
 
-/** A client in a container, or on another machine that shares the folder, has ids that mean nothing here. */
-function isVisible(domain: string): boolean {
+/** False for a client in a container, or on another machine that shares the folder. Its process id means nothing here. */
+function isOwnPidDomain(domain: string): boolean {
   if (!domain.startsWith("linux:")) return domain === "" || domain.startsWith(process.platform);
   return domain === `linux:${readMachineId()}:${readPidNamespace()}`;
 }

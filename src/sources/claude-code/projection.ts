@@ -1,9 +1,12 @@
-import type { Projection } from "../../platform/reading/projection.js";
-import { RecordFilter, wholeFields } from "../../platform/reading/projection.js";
+/** The fields of a transcript's records that are read at all. A field that is not listed here is undefined to the readers. */
+
+import { type Projection, RecordFilter, wholeFields } from "../../platform/reading/projection.js";
 import type { Reading } from "../reading/reading.js";
 import { TOOL_INPUT } from "../tools/calls.js";
+import { getTranscriptState } from "./state.js";
 
-export const ATTACHMENTS = [
+/** The types of attachment that give an event. */
+export const ATTACHMENT_TYPES = [
   "queued_command",
   "hook_success",
   "hook_non_blocking_error",
@@ -12,54 +15,57 @@ export const ATTACHMENTS = [
   "budget_usd",
 ];
 
-/** Every field that this folder's readers look at in a transcript. */
-const projecting = (result: true | number, hasProgress: boolean): Projection => ({
-  ...wholeFields("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
-  ...wholeFields(
-    "isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode parentUuid",
-  ),
-  ...wholeFields(
-    "toolDenialBeforeRun toolDenialKind toolCallEnded toolUseId operation content summary aiTitle customTitle",
-  ),
-  ...wholeFields("startTime totalDuration totalCostUSD version retryInMs parentToolUseID prNumber"),
-  type: hasProgress || new RecordFilter("unless", ["progress", "file-history-snapshot", "api-request-blob"]),
-  data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },
-  hookInfos: wholeFields("durationMs"),
-  compactMetadata: wholeFields("durationMs"),
-  planContent: 1,
-  error: 20,
-  apiError: 20,
-  quotaLimits: wholeFields("resetsAt"),
-  worktreeSession: wholeFields("originalCwd"),
-  forkedFrom: wholeFields("messageUuid"),
-  origin: wholeFields("kind"),
-  permissionDecision: wholeFields("source"),
-  attachment: {
-    type: new RecordFilter("only", ATTACHMENTS),
-    ...wholeFields("prompt hookEvent durationMs toolUseID isMeta origin total"),
-  },
-  message: {
-    ...wholeFields("id model stop_reason"),
-    usage: wholeFields("output_tokens"),
-    content: { ...wholeFields("type text id name tool_use_id is_error"), content: result, input: TOOL_INPUT },
-  },
-  toolUseResult: {
-    ...wholeFields(
-      "status agentId resumedAgentId taskId backgroundTaskId timeoutMs description task_id task_type gitOperation",
-    ),
-    message: 1,
-    task: wholeFields("task_id status"),
-  },
-});
+/** A result that stands for an interrupt, a denial or a restart says so within this many characters. */
+const RESULT_HEAD_CHARS = 42;
 
-/** A result that stands for an interrupt, a denial or a restart says so within this. */
-const MARKER_CHARS = 42;
+/** The projection for the next record, which depends on what the open calls need. */
+export function chooseProjection(file: Reading): Projection {
+  const { openQuestions, gitIntents, awaitsProgress } = getTranscriptState(file);
+  // The answer to a question and the output of a command that commits are needed whole.
+  if (openQuestions.size > 0 || gitIntents.size > 0) return WITH_WHOLE_RESULTS;
+  return awaitsProgress ? WITH_PROGRESS : USUAL;
+}
 
-const USUAL = projecting(MARKER_CHARS, false);
-const WITH_PROGRESS = projecting(MARKER_CHARS, true);
-/** For the answer to a question, and the output of a command that commits. */
-const WITH_RESULT = projecting(true, true);
+const USUAL = buildProjection({ resultChars: RESULT_HEAD_CHARS, readsProgress: false });
+const WITH_PROGRESS = buildProjection({ resultChars: RESULT_HEAD_CHARS, readsProgress: true });
+const WITH_WHOLE_RESULTS = buildProjection({ resultChars: true, readsProgress: true });
 
-export function projection({ memory: { questions, seeking, awaitsProgress } }: Reading): Projection {
-  return questions || seeking ? WITH_RESULT : awaitsProgress ? WITH_PROGRESS : USUAL;
+/** `resultChars` is how much of a result's text is read, or true for all of it. */
+type Needs = { readonly resultChars: number | true; readonly readsProgress: boolean };
+
+function buildProjection({ resultChars, readsProgress }: Needs): Projection {
+  return {
+    ...wholeFields("subtype uuid timestamp sessionId requestSessionId cwd gitBranch entrypoint isSidechain agentId"),
+    ...wholeFields("isMeta isCompactSummary isApiErrorMessage queueTranscriptOnly promptSource permissionMode"),
+    ...wholeFields("parentUuid toolDenialBeforeRun toolDenialKind toolCallEnded toolUseId operation content summary"),
+    ...wholeFields("aiTitle customTitle startTime totalDuration totalCostUSD version retryInMs parentToolUseID"),
+    prNumber: true,
+    type: readsProgress ? true : new RecordFilter("unless", ["progress", "file-history-snapshot", "api-request-blob"]),
+    data: { type: new RecordFilter("only", ["bash_progress"]), elapsedTimeSeconds: true },
+    hookInfos: wholeFields("durationMs"),
+    compactMetadata: wholeFields("durationMs"),
+    planContent: 1,
+    error: 20,
+    apiError: 20,
+    quotaLimits: wholeFields("resetsAt"),
+    worktreeSession: wholeFields("originalCwd"),
+    forkedFrom: wholeFields("messageUuid"),
+    origin: wholeFields("kind"),
+    permissionDecision: wholeFields("source"),
+    attachment: {
+      type: new RecordFilter("only", ATTACHMENT_TYPES),
+      ...wholeFields("prompt hookEvent durationMs toolUseID isMeta origin total"),
+    },
+    message: {
+      ...wholeFields("id model stop_reason"),
+      usage: wholeFields("output_tokens"),
+      content: { ...wholeFields("type text id name tool_use_id is_error"), content: resultChars, input: TOOL_INPUT },
+    },
+    toolUseResult: {
+      ...wholeFields("status agentId resumedAgentId taskId backgroundTaskId timeoutMs description"),
+      ...wholeFields("task_id task_type gitOperation"),
+      message: 1,
+      task: wholeFields("task_id status"),
+    },
+  };
 }

@@ -1,201 +1,226 @@
+/**
+ * Reads Claude Code's transcript: finds each record's chat and thread, and reads the records that are no messages.
+ * Only the fields that `projection.ts` lists are there to be read.
+ */
+
 import { basename } from "node:path";
-import { type EventData, MAIN_THREAD } from "../../core/events.js";
+import { type EventData, MAIN_THREAD, UNKNOWN_TIME } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, text, time } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
 import type { Format } from "../reading/format.js";
-import type { Memory, Reading, Thread } from "../reading/reading.js";
-import { readLink, readProgress } from "./calls.js";
-import { readLocalOutput, readRejectedPrompt } from "./local-output.js";
-import { readAssistant, readNotification, readQueuedCommand, readUser } from "./messages.js";
-import { ATTACHMENTS, projection } from "./projection.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import { readCallStart, readProgress } from "./calls.js";
+import { isLocalOutput, readLocalOutput, readRejectedPrompt } from "./local-output.js";
+import { readAssistant, readNotifications, readQueuedCommand, readUser } from "./messages.js";
+import { ATTACHMENT_TYPES, chooseProjection } from "./projection.js";
 import { SLASH_COMMAND } from "./speaker.js";
+import { getTranscriptState, type TranscriptState } from "./state.js";
 
 /** Records with which a transcript can begin, and that name no session. */
-const PREAMBLE = new Set(["summary", "file-history-snapshot"]);
-
-/** A slower start than this was a permission prompt, not the client's own checks. */
-const SHORTEST_BLOCK_MS = 500;
+const PREAMBLE_TYPES = new Set(["summary", "file-history-snapshot"]);
 
 export const transcript: Format = {
   name: "claude-code",
   version: 3,
-
-  // Qwen Code has the same envelope, around parts and not content.
+  // Qwen Code's records would pass this test too, so that source is listed before this one.
   claims: (record) =>
-    typeof record.type === "string" && (typeof record.sessionId === "string" || PREAMBLE.has(record.type)),
-
-  projection,
-
-  read(record, file) {
-    const { memory } = file;
-    if (record.type === "progress") return readProgress(record, memory);
-    if (record.attachment && !ATTACHMENTS.includes(text(fields(record.attachment).type))) return;
-    const chat = chatOf(record, file);
-    // 1.0 writes a summary above the first record that names the session.
-    if (record.type === "summary" && !memory.named) memory.summary = name(record.summary);
-    if (!chat) return;
-    memory.chat = chat;
-    const thread = file.thread(chat, threadName(record, file));
-    if (record.type === "worktree-state" && !memory.placed)
-      memory.root = name(fields(record.worktreeSession).originalCwd);
-    if (thread.metadata.cwd === undefined && record.cwd) {
-      Object.assign(thread.metadata, { cwd: name(record.cwd), root: name(memory.root) });
-      memory.placed = true;
-    }
-    thread.enterFolder(name(record.cwd));
-    if (record.forkedFrom || (record.requestSessionId ?? record.sessionId ?? chat) !== chat)
-      thread.metadata.fork = true;
-    readRecord(record, thread, file);
-    readTitle(record, thread, file);
-  },
+    typeof record.type === "string" && (typeof record.sessionId === "string" || PREAMBLE_TYPES.has(record.type)),
+  projection: chooseProjection,
+  read: readRecord,
 };
+
+function readRecord(record: Fields, file: Reading): void {
+  const state = getTranscriptState(file);
+  if (record.type === "progress") {
+    readProgress(record, state);
+    return;
+  }
+  if (record.attachment && !ATTACHMENT_TYPES.includes(text(fields(record.attachment).type))) return;
+  const chat = findChat(record, file.path, state);
+  // Version 1.0 writes a summary above the first record that names the session.
+  if (record.type === "summary" && !state.hasCustomTitle) state.pendingSummary = name(record.summary);
+  if (!chat) return;
+  state.chat = chat;
+
+  const thread = file.thread(chat, findThreadName(record, file.path, state));
+  readFolder(record, thread, state);
+  const isFromOtherChat = (record.requestSessionId ?? record.sessionId ?? chat) !== chat;
+  if (record.forkedFrom || isFromOtherChat) thread.metadata.fork = true;
+  readEvents(record, thread, state);
+  readTitle(record, thread, state);
+}
+
+const CHAT_IN_FILE_NAME = /(?:^|[\\/])([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.jsonl$/;
 
 /**
  * Old clients resume into a new file, where the copied prompts keep the old id and all else takes the new one. So a
- * file that is named for a chat is that chat's, and in any other a record belongs with the one that it follows.
+ * file that is named for a chat is that chat's, and in any other file a record belongs with the record that it follows.
  */
-function chatOf(record: Fields, { memory, path }: Reading): string | undefined {
-  memory.fileChat ??= /(?:^|[\\/])([\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})\.jsonl$/.exec(path)?.[1] ?? false;
-  const said = name(record.sessionId);
-  if (memory.fileChat) return said || memory.chat ? text(memory.fileChat) : undefined;
-  const follows = typeof record.parentUuid === "string" && record.parentUuid === memory.uuid;
-  memory.uuid = name(record.uuid) ?? memory.uuid;
-  if (follows && said !== memory.chat) memory.alias = said;
-  return said === undefined || said === memory.alias ? name(memory.chat) : said;
-}
-
-function threadName(record: Fields, file: Reading): string {
-  if (record.isSidechain === true) {
-    const agent = name(record.agentId) ?? "sidechain";
-    // Bookkeeping in a subagent's own file does not say whose it is.
-    if (basename(file.path).startsWith("agent-")) file.memory.agent = agent;
-    return agent;
+function findChat(record: Fields, path: string, state: TranscriptState): string | undefined {
+  if (state.chatInFileName === undefined) state.chatInFileName = CHAT_IN_FILE_NAME.exec(path)?.[1] ?? null;
+  const sessionId = name(record.sessionId);
+  if (state.chatInFileName !== null) {
+    const hasChatBegun = sessionId !== undefined || state.chat !== undefined;
+    return hasChatBegun ? state.chatInFileName : undefined;
   }
-  return record.isSidechain === undefined ? text(file.memory.agent) : MAIN_THREAD;
+  const followsLastRecord = typeof record.parentUuid === "string" && record.parentUuid === state.lastUuid;
+  state.lastUuid = name(record.uuid) ?? state.lastUuid;
+  if (followsLastRecord && sessionId !== state.chat) state.resumedAs = sessionId;
+  return sessionId === undefined || sessionId === state.resumedAs ? state.chat : sessionId;
 }
 
-function readRecord(record: Fields, thread: Thread, { memory }: Reading): void {
-  if (record.message && thread.name === MAIN_THREAD) memory.requestedAtMs = undefined;
+function findThreadName(record: Fields, path: string, state: TranscriptState): string {
+  if (record.isSidechain === undefined) return state.defaultThread;
+  if (record.isSidechain !== true) return MAIN_THREAD;
+  const subagent = name(record.agentId) ?? "sidechain";
+  // Bookkeeping in a subagent's own file does not say whose it is.
+  if (subagent !== state.defaultThread && basename(path).startsWith("agent-")) state.defaultThread = subagent;
+  return subagent;
+}
+
+function readFolder(record: Fields, thread: Thread, state: TranscriptState): void {
+  if (record.type === "worktree-state" && !state.hasSeenFolder) {
+    state.root = name(fields(record.worktreeSession).originalCwd);
+  }
+  const cwd = name(record.cwd);
+  if (thread.metadata.cwd === undefined && record.cwd) {
+    thread.metadata.cwd = cwd;
+    thread.metadata.root = state.root;
+    state.hasSeenFolder = true;
+  }
+  thread.enterFolder(cwd);
+}
+
+/** The person's own name for a chat outranks the agent's, which outranks an old summary. */
+function readTitle(record: Fields, thread: Thread, state: TranscriptState): void {
+  if (record.type === "custom-title") state.hasCustomTitle = true;
+  const generated = state.hasCustomTitle ? undefined : (record.aiTitle ?? state.pendingSummary);
+  const title = name(record.customTitle ?? generated);
+  if (title === undefined) return;
+  thread.metadata.title = title;
+  state.pendingSummary = undefined;
+}
+
+function readEvents(record: Fields, thread: Thread, state: TranscriptState): void {
+  if (record.message && thread.name === MAIN_THREAD) state.requestedAtMs = undefined;
   switch (record.type) {
     case "user":
-      readUser(record, thread, memory);
+      readUser(record, thread, state);
       return;
     case "assistant":
-      readAssistant(record, thread, memory);
+      readAssistant(record, thread, state);
       return;
     case "attachment":
-      readAttachment(record, thread, memory);
+      readAttachment(record, thread, state);
       return;
     case "api-request":
-      readOverhead(record, thread, memory);
+      readOverhead(record, thread, state);
       return;
     case "pr-link":
-      readLink(record, thread, memory);
+      readPrLink(record, thread, state);
       return;
     case "queue-operation":
       // A notification is enqueued when its task ends. Its delivery can be hours later.
       if (record.operation !== "enqueue") return;
-      readNotification(text(record.content), time(record.timestamp), thread);
-      memory.mayBeSkill = flag(SLASH_COMMAND.test(text(record.content)));
+      readNotifications(text(record.content), time(record.timestamp), thread);
+      state.mayBeSkill = SLASH_COMMAND.test(text(record.content));
       return;
     case "system":
       readSystem(record, thread);
-      readOverhead(record, thread, memory);
+      readOverhead(record, thread, state);
       return;
-    case "call-started": {
-      const atMs = time(record.timestamp);
-      const forMs = atMs - Math.max(amount(memory.stepAtMs) ?? atMs, amount(memory.approvedAtMs) ?? 0);
-      memory.approvedAtMs = atMs;
-      if (forMs < SHORTEST_BLOCK_MS) return;
-      const ref = hashRef(record.toolUseId);
-      memory[`blocked ${ref}`] = forMs;
-      thread.add(hashKey(`${ref} approved ${atMs}`), atMs, { kind: "approval" }, ref);
+    case "call-started":
+      readCallStart(record, thread, state);
       return;
-    }
-    case "cost-state": {
-      const startedAtMs = time(record.startTime);
-      const lastedMs = amount(record.totalDuration) ?? 0;
-      // After a resume the sum falls short of the exit, which was no earlier than the last event.
-      const atMs = Math.max(time(startedAtMs + lastedMs), amount(memory.stepAtMs) ?? 0);
-      const costUsd = amount(record.totalCostUSD);
-      const overBudget = flag((costUsd ?? 0) >= (amount(memory.budgetUsd) ?? Infinity));
-      memory.budgetUsd = undefined;
-      // This counts the tokens of a forked skill, whose replies are all in its subagent's file.
-      if (memory.mayBeSkill) thread.hasUncountedReplies = true;
-      thread.add(hashKey(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, {
-        kind: "exit",
-        costUsd,
-        overBudget,
-      });
+    case "cost-state":
+      readExit(record, thread, state);
       return;
-    }
   }
 }
 
-function readAttachment(record: Fields, thread: Thread, memory: Memory): void {
-  const [{ type, total }, atMs] = [fields(record.attachment), time(record.timestamp)];
-  if (type === "queued_command") readQueuedCommand(record, thread);
-  else if (type === "budget_usd") memory.budgetUsd = amount(total);
-  else if (type === "max_turns_reached")
-    thread.add(hashKey(`${text(record.uuid)} ${atMs}`), atMs, { kind: "error", why: "budget" });
-  else readOverhead(record, thread, memory);
+function readAttachment(record: Fields, thread: Thread, state: TranscriptState): void {
+  const attachment = fields(record.attachment);
+  switch (attachment.type) {
+    case "queued_command":
+      readQueuedCommand(record, thread);
+      return;
+    case "budget_usd":
+      state.budgetUsd = amount(attachment.total);
+      return;
+    case "max_turns_reached": {
+      const atMs = time(record.timestamp);
+      thread.add(hashKey(`${text(record.uuid)} ${atMs}`), atMs, { kind: "error", why: "budget" });
+      return;
+    }
+    default:
+      readOverhead(record, thread, state);
+  }
 }
 
 function readSystem(record: Fields, thread: Thread): void {
   const atMs = time(record.timestamp);
   const key = hashKey(`${text(record.uuid)} ${atMs}`);
-  if (record.subtype === "api_error")
-    thread.add(key, atMs, { kind: "note", retryInMs: wholeMs(record.retryInMs) ?? 0 });
-  if (record.subtype === "scheduled_task_fire") thread.add(key, atMs, { kind: "wake" });
-  if (record.subtype === "local_command" && text(record.content).startsWith("<local-command-std")) {
+  if (record.subtype === "api_error") {
+    thread.add(key, atMs, { kind: "note", retryInMs: roundMs(record.retryInMs) ?? 0 });
+  } else if (record.subtype === "scheduled_task_fire") {
+    thread.add(key, atMs, { kind: "wake" });
+  } else if (record.subtype === "local_command" && isLocalOutput(text(record.content))) {
     readLocalOutput(text(record.content), key, atMs, thread);
   }
   readRejectedPrompt(record, key, atMs, thread);
 }
 
-/** The user's own name for a chat outranks the agent's, which outranks an old summary. */
-function readTitle(record: Fields, thread: Thread, { memory }: Reading): void {
-  if (record.type === "custom-title") memory.named = true;
-  const generated = memory.named ? undefined : (record.aiTitle ?? memory.summary);
-  const title = name(record.customTitle ?? generated);
-  if (title === undefined) return;
-  thread.metadata.title = title;
-  memory.summary = undefined;
+/** Reads the chat's link to a pull request. The client writes it again after every turn, so only a change counts. */
+function readPrLink(record: Fields, thread: Thread, state: TranscriptState): void {
+  const number = amount(record.prNumber);
+  if (!number || !Number.isSafeInteger(number) || number === state.linkedPr) return;
+  state.linkedPr = number;
+  const atMs = time(record.timestamp);
+  thread.add(hashKey(`pr ${number} ${atMs}`), atMs, { kind: "pr", number });
 }
 
-/** The records that show where a turn's time went, beside the model and the tools. */
+/** Reads a `cost-state` record, which the client writes as its process exits. */
+function readExit(record: Fields, thread: Thread, state: TranscriptState): void {
+  const startedAtMs = time(record.startTime);
+  const lastedMs = amount(record.totalDuration) ?? 0;
+  // After a resume, start plus duration falls short of the exit, which was no earlier than the last step.
+  const atMs = Math.max(time(startedAtMs + lastedMs), state.lastStepAtMs ?? 0);
+  const costUsd = amount(record.totalCostUSD);
+  const overBudget = flag(state.budgetUsd !== undefined && (costUsd ?? 0) >= state.budgetUsd);
+  state.budgetUsd = undefined;
+  // The record counts a forked skill's tokens, and so looks like a reply, although the replies are in a subagent's file.
+  if (state.mayBeSkill) thread.hasUncountedReplies = true;
+  thread.add(hashKey(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd, overBudget });
+}
 
-export function readOverhead(record: Fields, thread: Thread, memory: Memory): void {
+/** Reads a record that shows time spent on neither the model nor a tool: on hooks, compaction or retries. */
+function readOverhead(record: Fields, thread: Thread, state: TranscriptState): void {
   if (thread.name !== MAIN_THREAD) return;
   const atMs = time(record.timestamp);
-  const data = overheadOf(record, atMs, memory);
-  if (data && atMs > 0)
-    thread.add(hashKey(`${text(record.uuid)} spent ${atMs}`), atMs, data, hashRef(fields(record.attachment).toolUseID));
+  const overhead = describeOverhead(record, atMs, state);
+  if (!overhead || atMs === UNKNOWN_TIME) return;
+  const callRef = hashRef(fields(record.attachment).toolUseID);
+  thread.add(hashKey(`${text(record.uuid)} spent ${atMs}`), atMs, overhead, callRef);
 }
 
-function overheadOf(record: Fields, atMs: number, memory: Memory): EventData | undefined {
+function describeOverhead(record: Fields, atMs: number, state: TranscriptState): EventData | undefined {
   switch (record.subtype ?? record.type) {
     case "attachment": {
       const { hookEvent, durationMs } = fields(record.attachment);
-      const forMs = wholeMs(durationMs);
-      // The summary has the Stop hooks again.
-      return forMs && hookEvent !== "Stop" ? { kind: "spent", on: "hooks", hook: name(hookEvent), forMs } : undefined;
+      const forMs = roundMs(durationMs);
+      // Stop hooks are counted from their `stop_hook_summary`, which has them again.
+      if (!forMs || hookEvent === "Stop") return undefined;
+      return { kind: "spent", on: "hooks", hook: name(hookEvent), forMs };
     }
-    case "stop_hook_summary": {
-      // Old clients give no lengths, and none gives that of a hook that blocked.
-      const lengthsMs = list(record.hookInfos).map((info) => wholeMs(fields(info).durationMs) ?? Infinity);
-      const forMs = Math.max(...lengthsMs);
-      return forMs > 0
-        ? { kind: "spent", on: "hooks", hook: "Stop", forMs: forMs < Infinity ? forMs : undefined }
-        : undefined;
-    }
+    case "stop_hook_summary":
+      return describeStopHooks(record);
     case "compact_boundary":
-      memory.requestedAtMs = undefined;
-      return { kind: "spent", on: "compaction", forMs: wholeMs(fields(record.compactMetadata).durationMs) };
+      state.requestedAtMs = undefined;
+      return { kind: "spent", on: "compaction", forMs: roundMs(fields(record.compactMetadata).durationMs) };
     case "api-request": {
       // An interactive client shows a retry only as one request straight after another.
-      const forMs = atMs - (amount(memory.requestedAtMs) ?? atMs);
-      memory.requestedAtMs = atMs;
+      const forMs = atMs - (state.requestedAtMs ?? atMs);
+      state.requestedAtMs = atMs;
       return forMs > 0 ? { kind: "spent", on: "retries", forMs } : undefined;
     }
     default:
@@ -203,6 +228,18 @@ function overheadOf(record: Fields, atMs: number, memory: Memory): EventData | u
   }
 }
 
-export function wholeMs(value: unknown): number | undefined {
-  return amount(typeof value === "number" ? Math.round(value) : undefined);
+/** Stop hooks run in parallel, so together they take as long as the slowest. */
+function describeStopHooks(summary: Fields): EventData | undefined {
+  let longestMs = 0;
+  for (const info of list(summary.hookInfos)) {
+    const lengthMs = roundMs(fields(info).durationMs);
+    // Old clients give no lengths, and no client gives that of a hook that blocked. The total is then unknown.
+    if (lengthMs === undefined) return { kind: "spent", on: "hooks", hook: "Stop", forMs: undefined };
+    longestMs = Math.max(longestMs, lengthMs);
+  }
+  return longestMs > 0 ? { kind: "spent", on: "hooks", hook: "Stop", forMs: longestMs } : undefined;
+}
+
+function roundMs(value: unknown): number | undefined {
+  return typeof value === "number" ? amount(Math.round(value)) : undefined;
 }

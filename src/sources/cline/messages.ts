@@ -1,4 +1,4 @@
-/** Today's Cline: one document of messages, beside a manifest. */
+/** Reads today's Cline: a chat is one document, `<id>.messages.json`, beside a manifest, `<id>.json`. */
 
 import { basename, dirname } from "node:path";
 import {
@@ -15,65 +15,84 @@ import {
 } from "../../core/fields.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import type { Format } from "../reading/format.js";
-import { listToolCalls, Message } from "../reading/message.js";
+import { getOpenCalls, isToolResult, listToolCalls, Message } from "../reading/message.js";
+import type { Reading } from "../reading/reading.js";
 import type { SideFacts } from "../source.js";
 
-const ENDING = /\.messages\.json$/;
-/** A headless run ends with this call, and with no reply after it. */
-const LAST_CALL = "submit_and_exit";
-
-export const messages: Format = {
+export const messagesFormat: Format = {
   name: "cline",
   version: 3,
   isReadWhole: true,
   claims: ({ agent, sessionId, messages }) =>
     typeof agent === "string" && typeof sessionId === "string" && Array.isArray(messages),
-  read(document, file) {
-    const chat = name(document.sessionId);
-    if (!chat) return;
-    const isSubagent = /^(?:subagent|teammate)$/.test(text(document.agent));
-    const thread = isSubagent ? file.thread(basename(dirname(file.path)), basename(file.path)) : file.thread(chat);
-    const all = records(document.messages);
-    const submissions = new Set<unknown>();
-    for (const one of all)
-      readMessage(
-        one,
-        new Message(thread, file.memory, `cline ${text(one.id)} ${scalar(one.ts)}`, time(one.ts)),
-        submissions,
-      );
-    if (isSubagent) return;
-
-    const manifest = manifestOf(file.path);
-    const [{ title, fork }, endedAtMs] = [fields(manifest.metadata), time(manifest.ended_at)];
-    thread.metadata.cwd = name(manifest.cwd);
-    thread.metadata.fork = flag(fork);
-    thread.metadata.title = name(title);
-    if (endedAtMs) new Message(thread, file.memory, `cline ${chat} ${endedAtMs}`, endedAtMs).add({ kind: "exit" });
-  },
+  read: readDocument,
 };
 
-function readMessage(one: Fields, message: Message, submissions: Set<unknown>): void {
-  const [blocks, said, about] = [records(one.content), contentText(one.content), fields(one.metadata)];
-  if (one.role === "assistant") {
-    const calls = listToolCalls(blocks);
-    const last = calls.find(({ tool }) => tool === LAST_CALL);
-    if (last) submissions.add(last.id);
-    message.reply(said || text(last?.input.summary), {
-      model: fields(one.modelInfo).id,
-      calls: last ? [] : calls,
-      tokens: fields(one.metrics).outputTokens,
-    });
-  } else if (blocks.some(({ tool_use_id }) => submissions.has(tool_use_id)) || message.results(blocks)) return;
-  else if (about.kind || about.displayRole || about.userRunSpan === 0) message.add({ kind: "note" });
-  else message.prompt(said.replace(/<\/?user_input\b[^>]*>/g, "").trim());
+const MESSAGES_SUFFIX = /\.messages\.json$/;
+
+/** A headless run ends with a call of this tool, and no reply after it. So the call counts as the reply. */
+const SUBMIT_TOOL = "submit_and_exit";
+
+function readDocument(document: Fields, file: Reading): void {
+  const chat = name(document.sessionId);
+  if (!chat) return;
+  // A subagent's document lies in its parent's folder.
+  const isOfSubagent = document.agent === "subagent" || document.agent === "teammate";
+  const thread = isOfSubagent ? file.thread(basename(dirname(file.path)), basename(file.path)) : file.thread(chat);
+  const openCalls = getOpenCalls(file);
+  const submitCallIds = new Set<unknown>();
+  for (const record of records(document.messages)) {
+    const message = new Message(thread, openCalls, `cline ${text(record.id)} ${scalar(record.ts)}`, time(record.ts));
+    if (record.role === "assistant") readReply(record, message, submitCallIds);
+    else readUserMessage(record, message, submitCallIds);
+  }
+  if (isOfSubagent) return;
+
+  const manifest = readManifest(file.path);
+  const { title, fork } = fields(manifest.metadata);
+  thread.metadata.cwd = name(manifest.cwd);
+  thread.metadata.fork = flag(fork);
+  thread.metadata.title = name(title);
+  const endedAtMs = time(manifest.ended_at);
+  if (endedAtMs) new Message(thread, openCalls, `cline ${chat} ${endedAtMs}`, endedAtMs).add({ kind: "exit" });
 }
 
-function manifestOf(path: string): Fields {
-  return ENDING.test(path) ? parseFields(readTextOrEmpty(path.replace(ENDING, ".json"))) : {};
+function readReply(record: Fields, message: Message, submitCallIds: Set<unknown>): void {
+  const calls = listToolCalls(records(record.content));
+  const submit = calls.find(({ tool }) => tool === SUBMIT_TOOL);
+  if (submit) submitCallIds.add(submit.id);
+  message.reply(contentText(record.content) || text(submit?.input.summary), {
+    model: fields(record.modelInfo).id,
+    calls: submit ? [] : calls,
+    tokens: fields(record.metrics).outputTokens,
+  });
 }
 
-export function manifestFacts(path: string): SideFacts | undefined {
-  if (!ENDING.test(path)) return undefined;
-  const { ended_at, metadata } = manifestOf(path);
-  return { fingerprint: `${text(ended_at)} ${text(fields(metadata).title)}` };
+function readUserMessage(record: Fields, message: Message, submitCallIds: ReadonlySet<unknown>): void {
+  const blocks = records(record.content);
+  if (blocks.some((block) => submitCallIds.has(block.tool_use_id))) return;
+  if (blocks.some(isToolResult)) {
+    message.results(blocks);
+    return;
+  }
+  const { kind, displayRole, userRunSpan } = fields(record.metadata);
+  const isInjected = kind || displayRole || userRunSpan === 0;
+  if (isInjected) {
+    message.add({ kind: "note" });
+    return;
+  }
+  const typed = contentText(record.content).replace(/<\/?user_input\b[^>]*>/g, "");
+  message.prompt(typed.trim());
+}
+
+function readManifest(messagesPath: string): Fields {
+  if (!MESSAGES_SUFFIX.test(messagesPath)) return {};
+  return parseFields(readTextOrEmpty(messagesPath.replace(MESSAGES_SUFFIX, ".json")));
+}
+
+/** A chat is read again when its manifest gets an end or another title. */
+export function fingerprintManifest(messagesPath: string): SideFacts | undefined {
+  if (!MESSAGES_SUFFIX.test(messagesPath)) return undefined;
+  const manifest = readManifest(messagesPath);
+  return { fingerprint: `${text(manifest.ended_at)} ${text(fields(manifest.metadata).title)}` };
 }

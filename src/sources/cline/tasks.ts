@@ -1,13 +1,15 @@
-/** `ui_messages.json`: what the extension's panel showed, each item stamped when it first appeared. */
+/**
+ * Reads the `ui_messages.json` of Cline's, Roo's and Kilo's extensions, which call a chat a task. The file has what the
+ * extension's panel showed, with each item dated at its first appearance.
+ */
 
 import { basename, dirname, join } from "node:path";
 import { type Fields, fields, name, parseFields, records, scalar, text, time } from "../../core/fields.js";
 import { extractPromptFeatures } from "../../core/privacy/text-features.js";
 import { readDocumentOrEmpty, readTextOrEmpty } from "../../platform/files/optional-files.js";
-import type { Format } from "../reading/format.js";
-import { wholeFile } from "../reading/format.js";
-import { Message, type ToolCall } from "../reading/message.js";
-import type { Memory, Reading, Thread } from "../reading/reading.js";
+import { type Format, wholeFile } from "../reading/format.js";
+import { getOpenCalls, Message, type OpenCalls, type ToolCall } from "../reading/message.js";
+import type { Reading, Thread } from "../reading/reading.js";
 
 /** Each extension's folders, and the settings that move them. Roo Code goes on as Zoo Code, with the same files. */
 export const EXTENSIONS = {
@@ -21,112 +23,143 @@ export const EXTENSIONS = {
 
 export type Extension = keyof typeof EXTENSIONS;
 
+/** Roo and Kilo name a task's folder with a UUID, and Cline with its start in milliseconds. */
 const UUID = /^[\da-f]{8}-[\da-f-]{27}$/;
+const TIMESTAMP_ID = /^\d{13}$/;
 
-export function taskFormat(extension: Extension): Format {
+export function defineTaskFormat(extension: Extension): Format {
   return {
     name: `${extension}-task`,
     version: 3,
     claims: (item, path) =>
-      typeof item.ts === "number" && /^(?:say|ask)$/.test(text(item.type)) && writerOf(item, path) === extension,
-    ...wholeFile(readTask),
+      typeof item.ts === "number" && /^(?:say|ask)$/.test(text(item.type)) && findWriter(item, path) === extension,
+    ...wholeFile(readTaskFile),
   };
 }
 
-/** Away from the extension's folder, Kilo's tasks cannot be told from Roo's. */
-function writerOf(item: Fields, path: string): string {
-  const [host] =
-    Object.entries(EXTENSIONS).find(([, { folders }]) =>
-      folders.some((folder) => path.toLowerCase().includes(folder)),
-    ) ?? [];
-  return host ?? ("conversationHistoryIndex" in item || !UUID.test(basename(dirname(path))) ? "cline" : "roo");
+/** The extension that wrote a file. Away from the extension's folder, Kilo's tasks cannot be told from Roo's. */
+function findWriter(item: Fields, path: string): string {
+  for (const [extension, { folders }] of Object.entries(EXTENSIONS)) {
+    if (folders.some((folder) => path.toLowerCase().includes(folder))) return extension;
+  }
+  const isCline = "conversationHistoryIndex" in item || !UUID.test(basename(dirname(path)));
+  return isCline ? "cline" : "roo";
 }
 
-function readTask(items: readonly Fields[], file: Reading): void {
+function readTaskFile(items: readonly Fields[], file: Reading): void {
   const folder = dirname(file.path);
-  const id = UUID.test(basename(folder)) || /^\d{13}$/.test(basename(folder)) ? basename(folder) : scalar(items[0]?.ts);
-  const listed = (): Fields[] => records(readDocumentOrEmpty(join(folder, "..", "..", "state", "taskHistory.json")));
-  const own = parseFields(readTextOrEmpty(join(folder, "history_item.json")));
-  const parent = name(own.parentTaskId);
-  const thread = file.thread(parent ?? id, parent && id);
-  thread.metadata.cwd = name(own.workspace ?? listed().find((task) => task.id === id)?.cwdOnTaskInitialization);
-  const task = new Task(thread, file.memory);
-  for (const [index, item] of items.entries())
-    task.read(item, index === 0 && item.say === "text" ? "task" : text(item.say ?? item.ask));
+  const folderName = basename(folder);
+  const id = UUID.test(folderName) || TIMESTAMP_ID.test(folderName) ? folderName : scalar(items[0]?.ts);
+  const historyItem = parseFields(readTextOrEmpty(join(folder, "history_item.json")));
+  const thread = file.threadOfSession(id, name(historyItem.parentTaskId));
+  thread.metadata.cwd = name(historyItem.workspace ?? findFolderInHistory(folder, id));
+  const panel = new PanelReader(thread, getOpenCalls(file));
+  for (const [index, item] of items.entries()) {
+    // Older versions save the first prompt as plain text, like a reply.
+    const kind = index === 0 && item.say === "text" ? "task" : text(item.say ?? item.ask);
+    panel.read(item, kind);
+  }
 }
 
-class Task {
-  private state: "idle" | "working" | "asking" = "idle";
-  /** A call has no end of its own. It is over when the agent does anything else. */
-  private call: { readonly id: unknown; output: string } | undefined;
+/** Cline keeps each task's working folder in one list of all tasks. */
+function findFolderInHistory(taskFolder: string, id: string): unknown {
+  const tasks = records(readDocumentOrEmpty(join(taskFolder, "..", "..", "state", "taskHistory.json")));
+  return tasks.find((task) => task.id === id)?.cwdOnTaskInitialization;
+}
+
+/** The kinds of item, other than a call, which show that the call before them is over. */
+const ENDS_CALL = /^(?:api_req_started|completion_result|followup)$/;
+
+/** What a request to the model means, by what the agent was doing. A button can set it to work with no text. */
+const REQUEST_EVENTS = { idle: "wake", asking: "answer", working: "note" } as const;
+
+/** Reads the panel's items in order. What an item means depends on what the agent was doing at the time. */
+class PanelReader {
+  private phase: "idle" | "working" | "asking" = "idle";
+  /** The latest call. It has no end of its own, and is over when the agent does anything else. */
+  private openCall: { readonly id: unknown; output: string } | undefined;
   private model: unknown;
-  private lastMs = 0;
+  private lastEventMs = 0;
 
   constructor(
     private readonly thread: Thread,
-    private readonly memory: Memory,
+    private readonly openCalls: OpenCalls,
   ) {}
 
   read(item: Fields, kind: string): void {
-    const [said, count] = [text(item.text), this.thread.events.length];
-    // These are also written when an old task is opened, so their own time is no work.
+    const content = text(item.text);
+    const eventsBefore = this.thread.events.length;
+    // An offer to resume is also written when an old task is merely opened, so its own time is no work.
     const isResume = kind.startsWith("resume_");
-    const atMs = isResume ? this.lastMs : time(item.ts);
-    const message = new Message(this.thread, this.memory, `cline ${kind} ${atMs}`, atMs);
-    const call = callOf(item, kind);
+    const atMs = isResume ? this.lastEventMs : time(item.ts);
+    const message = new Message(this.thread, this.openCalls, `cline ${kind} ${atMs}`, atMs);
+    const call = findCall(item, kind);
     this.model = fields(item.modelInfo).modelId ?? this.model;
-    if (this.call && (call || /^(?:api_req_started|completion_result|followup)$/.test(kind))) {
-      message.result(this.call.id, this.call.output);
-      this.call = undefined;
+    if (this.openCall && (call || ENDS_CALL.test(kind))) {
+      message.result(this.openCall.id, this.openCall.output);
+      this.openCall = undefined;
     }
+
     if (call) {
       message.call(call, this.model);
-      this.call = { id: call.id, output: "" };
-    } else if (kind === "command_output" && this.call) {
-      this.call.output += said;
+      this.openCall = { id: call.id, output: "" };
+    } else if (kind === "command_output" && this.openCall) {
+      this.openCall.output += content;
       message.add({ kind: "note" });
-    } else if (isResume && this.state === "working") {
+    } else if (isResume && this.phase === "working") {
       message.add({ kind: "interrupt" });
-      [this.state, this.call] = ["idle", undefined];
-    } else if (kind === "task" || kind === "user_feedback") this.hear(said, message);
-    else if (kind === "api_req_started") this.request(parseFields(said), message);
-    else if (this.state === "working") this.speak(kind, said, message);
-    if (this.thread.events.length > count) this.lastMs = atMs;
+      this.phase = "idle";
+      this.openCall = undefined;
+    } else if (kind === "task" || kind === "user_feedback") {
+      this.readTyped(content, message);
+    } else if (kind === "api_req_started") {
+      message.add({ kind: REQUEST_EVENTS[this.phase] });
+      this.thread.countTokens(parseFields(content).tokensOut);
+      this.phase = "working";
+    } else if (this.phase === "working") {
+      this.readAgentItem(kind, content, message);
+    }
+    if (this.thread.events.length > eventsBefore) this.lastEventMs = atMs;
   }
 
-  private hear(typed: string, message: Message): void {
-    if (this.state === "idle") message.prompt(typed);
-    else if (this.state === "asking") message.add({ kind: "answer", features: extractPromptFeatures(typed) });
+  private readTyped(typed: string, message: Message): void {
+    if (this.phase === "idle") message.prompt(typed);
+    else if (this.phase === "asking") message.add({ kind: "answer", features: extractPromptFeatures(typed) });
     else message.add({ kind: "note", typed: true });
-    this.state = "working";
+    this.phase = "working";
   }
 
-  /** A button sets the agent to work with no text. */
-  private request({ tokensOut }: Fields, message: Message): void {
-    message.add({ kind: ({ idle: "wake", asking: "answer", working: "note" } as const)[this.state] });
-    this.thread.countTokens(tokensOut);
-    this.state = "working";
-  }
-
-  private speak(kind: string, said: string, message: Message): void {
-    if (kind === "text" || kind === "reasoning") message.piece(kind === "text" ? said : "", this.model);
-    else if (kind === "completion_result" || kind === "plan_mode_respond") {
-      message.reply(text(parseFields(said).response) || said, { model: this.model });
-      this.state = "idle";
-    } else if (kind === "followup") {
-      message.add({ kind: "question", tool: "ask_followup_question", model: name(this.model) });
-      this.state = "asking";
-    } else if (kind === "api_req_failed" || kind === "mistake_limit_reached") {
-      message.add({ kind: "error" });
-      this.state = "idle";
+  private readAgentItem(kind: string, content: string, message: Message): void {
+    switch (kind) {
+      case "text":
+        message.partialReply(content, this.model);
+        return;
+      case "reasoning":
+        message.partialReply("", this.model);
+        return;
+      case "completion_result":
+      case "plan_mode_respond":
+        message.reply(text(parseFields(content).response) || content, { model: this.model });
+        this.phase = "idle";
+        return;
+      case "followup":
+        message.add({ kind: "question", tool: "ask_followup_question", model: name(this.model) });
+        this.phase = "asking";
+        return;
+      case "api_req_failed":
+      case "mistake_limit_reached":
+        message.add({ kind: "error" });
+        this.phase = "idle";
+        return;
     }
   }
 }
 
-function callOf({ ts: id, text: said }: Fields, kind: string): ToolCall | undefined {
-  if (kind === "command") return { id: scalar(id), tool: "execute_command", input: { command: said } };
-  if (kind === "tool") return { id: scalar(id), tool: parseFields(said).tool, input: {} };
-  return /^(?:use_mcp_server|browser_action_launch)$/.test(kind)
-    ? { id: scalar(id), tool: kind, input: {} }
-    : undefined;
+/** The call that an item stands for, if any. Its time serves as its id. */
+function findCall(item: Fields, kind: string): ToolCall | undefined {
+  const id = scalar(item.ts);
+  if (kind === "command") return { id, tool: "execute_command", input: { command: item.text } };
+  if (kind === "tool") return { id, tool: parseFields(item.text).tool, input: {} };
+  if (kind === "use_mcp_server" || kind === "browser_action_launch") return { id, tool: kind, input: {} };
+  return undefined;
 }

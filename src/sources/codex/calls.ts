@@ -1,28 +1,103 @@
 /** The model's calls and their outputs, whether it calls a tool directly or from a script. */
 
 import type { Call, ToolActivity } from "../../core/events.js";
-import { amount, contentText, type Fields, flag, name, parseFields, text } from "../../core/fields.js";
+import { contentText, type Fields, fields, flag, name, parseFields, text } from "../../core/fields.js";
 import { hashRef } from "../../core/hash.js";
 import { extractPromptFeatures } from "../../core/privacy/text-features.js";
 import { createCallEvent, createResultEvent } from "../tools/calls.js";
-import { detectGitIntent, findCommitsAndPrs, seek, stopSeeking } from "../tools/git-output.js";
-import { DENIAL, UNAVAILABLE } from "./errors.js";
+import {
+  detectGitIntent,
+  findCommitsAndPrs,
+  mergeGitIntents,
+  rememberGitIntent,
+  takeGitIntent,
+} from "../tools/git-output.js";
+import { DENIAL, QUESTION_UNAVAILABLE } from "./errors.js";
 import { readGoalTool } from "./goals.js";
 import { QUESTION_TOOLS } from "./hooks.js";
-import { ranMsIn } from "./overheads.js";
-import { endProcess, findPolledProcess, findRunningProcesses, nameProcess, startProcess } from "./polling.js";
+import { readRanMs } from "./overheads.js";
+import { endProcess, findPolledProcess, findRunningProcesses, isScriptProcess, startProcess } from "./polling.js";
 import type { Rollout } from "./rollout.js";
 import { findToolUses, type ToolUse } from "./scripts.js";
+import type { ProcessId, RolloutState } from "./state.js";
 
-/** A command's status stands in the first lines of its output. */
+/** A command's status stands within this many characters of the start of its output. */
 export const STATUS_CHARS = 200;
 
 const WAIT_AGENT = "wait_agent";
 const SCRIPT_HEADER = /^Script [^\n]*\nWall time[^\n]*\nOutput:\s*(?:Script error:\s*)?/;
 const FAILURE = /(?:exited with code|Exit code:) [1-9]|"exit_code": ?[1-9]|^Script failed/;
 
-/** A script is one call, which goes by the first of these that it holds: the one that is likely to take the time. */
-const PRECEDENCE: readonly (ToolActivity | "poll" | "unknown command")[] = [
+/** Reads a call of a function or of a custom tool. */
+export function readCall(item: Fields, rollout: Rollout): void {
+  const { state } = rollout;
+  const tool = name(item.name) ?? "unknown";
+  const ref = hashRef(item.call_id);
+  const uses = listUses(tool, item);
+  const polled = choosePolledProcess(uses, state);
+
+  const question = uses.find((use) => QUESTION_TOOLS.has(use.tool));
+  if (question) rollout.add({ kind: "question", tool: question.tool, model: state.model }, readCallId(item), ref);
+  const pollsForAnswer = polled !== undefined && polled === state.askingScript;
+  if (question || pollsForAnswer) {
+    state.questionRef = ref;
+    return;
+  }
+
+  const call = describeCall(tool, uses, state);
+  rollout.add(call, readCallId(item), ref);
+  noteGitIntent(uses, polled, ref, state);
+  for (const use of uses) readGoalTool(use, rollout);
+
+  // The outputs of one response follow all its calls, so each of those calls stands open from the first one on.
+  if (!state.isCalling) state.calledAtMs = rollout.atMs;
+  state.isCalling = true;
+  if (polled !== undefined) state.processesPolledByCall.set(ref, polled);
+  const runs = nameWhatCallRuns(call);
+  if (runs !== undefined) state.commandNamesByCall.set(ref, runs);
+  if (tool === "exec" || (polled !== undefined && isScriptProcess(polled))) state.openScripts.add(ref);
+}
+
+/** Reads a `local_shell_call`, which older models make in place of a function call. */
+export function readLocalShellCall(item: Fields, rollout: Rollout): void {
+  const { state } = rollout;
+  const input = fields(item.action);
+  const ref = hashRef(item.call_id);
+  rollout.add(createCallEvent("shell", input, state.model), readCallId(item), ref);
+  rememberGitIntent(state.gitIntentsByCall, ref, detectGitIntent(input));
+}
+
+/** Publishers of transcripts sometimes blank a call's id, and then it tells no two calls apart. */
+function readCallId(item: Fields): string | undefined {
+  return item.call_id === "REDACTED" ? undefined : name(item.call_id);
+}
+
+/** The tools that a script uses, or else the call itself. The list is never empty. */
+function listUses(tool: string, item: Fields): ToolUse[] {
+  const usesInScript = tool === "exec" ? findToolUses(text(item.input ?? item.code)) : [];
+  return usesInScript.length > 0 ? usesInScript : [{ tool, input: parseFields(item.arguments) }];
+}
+
+/** Of the processes that a call polls, the first whose command is known, or else the first. */
+function choosePolledProcess(uses: readonly ToolUse[], state: RolloutState): ProcessId | undefined {
+  let first: ProcessId | undefined;
+  for (const use of uses) {
+    const process = findPolledProcess(use);
+    if (process === undefined) continue;
+    if (state.commandNamesByProcess.has(process)) return process;
+    first ??= process;
+  }
+  return first;
+}
+
+/** The name that later polls of this call go by. A delegating call has a name too, but that is its subagent's. */
+function nameWhatCallRuns(call: Call): string | undefined {
+  if (call.tool === WAIT_AGENT) return WAIT_AGENT;
+  return call.activity === "delegate" ? undefined : call.name;
+}
+
+/** A script is one call, which is described by its slowest use of a tool. The likeliest to be slow come first here. */
+const SLOWEST_FIRST: readonly (ToolActivity | "poll" | "unknown command")[] = [
   "push",
   "commit",
   "test",
@@ -39,123 +114,104 @@ const PRECEDENCE: readonly (ToolActivity | "poll" | "unknown command")[] = [
   "other",
 ];
 
-/** Publishers of transcripts sometimes blank an id, and then it tells no two calls apart. */
-export function callId(item: Fields): string | undefined {
-  return item.call_id === "REDACTED" ? undefined : name(item.call_id);
-}
-
-export function readCall(item: Fields, rollout: Rollout): void {
-  const { model, memory } = rollout;
-  const tool = name(item.name) ?? "unknown";
-  const ref = hashRef(item.call_id);
-  const input = parseFields(item.arguments);
-  const inScript = tool === "exec" ? findToolUses(text(item.input ?? input.code)) : [];
-  const uses = inScript.length > 0 ? inScript : [{ tool, input }];
-  const processes = uses.flatMap((use) => findPolledProcess(use) ?? []);
-  const polled = processes.find((process) => nameProcess(process, rollout)) ?? processes[0];
-
-  const question = uses.find((use) => QUESTION_TOOLS.has(use.tool));
-  if (question) rollout.add({ kind: "question", tool: question.tool, model }, callId(item), ref);
-  if (question || (polled !== undefined && polled === memory.askingCell)) {
-    memory.question = ref;
-    return;
-  }
-  const call = describeCall(tool, uses, rollout);
-  rollout.add(call, callId(item), ref);
-  seekMade(uses, polled, ref, rollout);
-  for (const use of uses) readGoalTool(use, rollout);
-  // The outputs of one response follow all its calls.
-  if (!memory.isCalling) memory.calledAtMs = rollout.atMs;
-  memory.isCalling = true;
-  if (polled !== undefined) memory[`polled ${ref}`] = polled;
-  const runs = call.tool === WAIT_AGENT ? WAIT_AGENT : call.activity === "delegate" ? undefined : call.name;
-  if (runs !== undefined) memory[`command ${ref}`] = runs;
-  if ((tool === "exec" || polled?.startsWith("cell")) && !memory[`script ${ref}`]) {
-    memory[`script ${ref}`] = true;
-    memory.openScripts = (amount(memory.openScripts) ?? 0) + 1;
-  }
-}
-
-function describeCall(tool: string, uses: readonly ToolUse[], rollout: Rollout): Call {
-  const calls = uses.map((use) => describeUse(use, rollout));
-  const main = calls.reduce((best, call) => (rankCall(call) < rankCall(best) ? call : best));
+function describeCall(tool: string, uses: readonly ToolUse[], state: RolloutState): Call {
+  const calls = uses.map((use) => describeUse(use, state));
+  const slowest = calls.reduce((best, call) => (rankCall(call) < rankCall(best) ? call : best));
+  // A call keeps the name of the tool that the model called, except that time spent on subagents is known by its tool.
+  const isAboutSubagents = slowest.activity === "delegate" || slowest.tool === WAIT_AGENT;
+  const storedTool = isAboutSubagents ? slowest.tool : tool;
   const asks = flag(uses.some((use) => use.tool === "request_user_input_async"));
-  // Time spent on subagents is known by the name of its tool.
-  const keepsTool = main.tool === tool || main.activity === "delegate" || main.tool === WAIT_AGENT;
-  return keepsTool && !asks ? main : { ...main, tool: keepsTool ? main.tool : tool, asks };
+  if (storedTool === slowest.tool && !asks) return slowest;
+  return { ...slowest, tool: storedTool, asks };
 }
 
-function describeUse(use: ToolUse, rollout: Rollout): Call {
-  const runs = nameProcess(findPolledProcess(use), rollout);
-  const call = createCallEvent(runs === WAIT_AGENT ? WAIT_AGENT : use.tool, use.input, rollout.model);
-  return runs === undefined || runs === WAIT_AGENT ? call : { ...call, name: runs, polls: true };
+/** A poll is described by what it waits for. */
+function describeUse(use: ToolUse, state: RolloutState): Call {
+  const polled = findPolledProcess(use);
+  const polledName = polled === undefined ? undefined : state.commandNamesByProcess.get(polled);
+  if (polledName === WAIT_AGENT) return createCallEvent(WAIT_AGENT, use.input, state.model);
+  const call = createCallEvent(use.tool, use.input, state.model);
+  return polledName === undefined ? call : { ...call, name: polledName, polls: true };
 }
 
-function rankCall({ activity, polls, name }: Call): number {
-  return PRECEDENCE.indexOf(polls ? "poll" : activity === "other" && name ? "unknown command" : activity);
+function rankCall(call: Call): number {
+  if (call.polls) return SLOWEST_FIRST.indexOf("poll");
+  if (call.activity === "other" && call.name) return SLOWEST_FIRST.indexOf("unknown command");
+  return SLOWEST_FIRST.indexOf(call.activity);
 }
 
+/** Reads the output of a call: a result, the person's answer, or the sign of a restart. */
 export function readOutput(item: Fields, rollout: Rollout): void {
-  const { memory } = rollout;
+  const { state } = rollout;
   const ref = hashRef(item.call_id);
   // Codex hands the model its goal as the output of a call that was never made.
   if (item.name === "goal_objective") return;
-  // This stands in for the output of a call that the last process left open.
-  if (item.output === "aborted" && (memory.isCalling || memory.question === ref)) {
-    rollout.add({ kind: "restart", ...rollout.opening }, callId(item));
-    return;
+  // A resumed client writes `aborted` as the output of a call that the last process left open.
+  if (item.output === "aborted" && (state.isCalling || state.questionRef === ref)) {
+    rollout.add({ kind: "restart", ...rollout.opening }, readCallId(item));
+  } else if (state.questionRef === ref) {
+    readAnswer(item, ref, rollout);
+  } else {
+    readResult(item, ref, rollout);
   }
-  if (memory.question === ref) {
-    readAnswer(item, rollout);
-    return;
-  }
-  const isScript = memory[`script ${ref}`] === true;
+}
+
+function readResult(item: Fields, ref: number, rollout: Rollout): void {
+  const { state } = rollout;
+  const isScript = state.openScripts.has(ref);
   const output = isScript ? contentText(item.output) : text(item.output).slice(0, STATUS_CHARS);
   const status = output.slice(0, STATUS_CHARS);
-  const result = createResultEvent(flag(FAILURE.test(status)), ranMsIn(status, rollout));
+  const result = createResultEvent(flag(FAILURE.test(status)), readRanMs(status, rollout));
   const isDenied = DENIAL.test(status.replace(SCRIPT_HEADER, ""));
-  rollout.add(isDenied ? { ...result, failed: true, denied: true } : result, callId(item), ref);
+  rollout.add(isDenied ? { ...result, failed: true, denied: true } : result, readCallId(item), ref);
 
   const running = findRunningProcesses(output, isScript);
-  const polled = name(memory[`polled ${ref}`]);
-  readMade(item.output, running, ref, rollout);
-  for (const process of running) startProcess(process, name(memory[`command ${ref}`]), ref, rollout);
+  readCommitsAndPrs(item.output, running, ref, rollout);
+  for (const process of running) startProcess(process, state.commandNamesByCall.get(ref), ref, rollout);
+  const polled = state.processesPolledByCall.get(ref);
   // A script that is still running has not yet said what became of the command that it polls.
-  if (polled && !running.includes(polled) && !running.some((process) => process.startsWith("cell")))
+  if (polled !== undefined && !running.includes(polled) && !running.some(isScriptProcess)) {
     endProcess(polled, "completed", rollout);
-  memory.isCalling = undefined;
-  if (isScript) memory.openScripts = Number(memory.openScripts) - 1;
-  for (const fact of ["script", "polled", "command"]) delete memory[`${fact} ${ref}`];
+  }
+
+  state.isCalling = false;
+  state.openScripts.delete(ref);
+  state.processesPolledByCall.delete(ref);
+  state.commandNamesByCall.delete(ref);
 }
 
-function readAnswer(item: Fields, rollout: Rollout): void {
-  const { memory } = rollout;
+function readAnswer(item: Fields, ref: number, rollout: Rollout): void {
+  const { state } = rollout;
   const output = contentText(item.output);
-  memory.question = undefined;
-  // A script that asks can outlast its call. The answer then comes with a poll.
-  memory.askingCell = findRunningProcesses(output, true).find((process) => process.startsWith("cell"));
-  if (memory.askingCell || output.startsWith("aborted by user")) return;
+  state.questionRef = undefined;
+  // A script that asks can outlast its call. The answer then comes with a later poll.
+  state.askingScript = findRunningProcesses(output, true).find(isScriptProcess);
+  if (state.askingScript !== undefined || output.startsWith("aborted by user")) return;
   const answer = output.replace(SCRIPT_HEADER, "");
-  const failed = flag(answer.startsWith(UNAVAILABLE) || output.startsWith("Script failed"));
+  const failed = flag(answer.startsWith(QUESTION_UNAVAILABLE) || output.startsWith("Script failed"));
   const features = extractPromptFeatures(answer);
-  rollout.add({ kind: "answer", ...rollout.opening, features, failed }, callId(item), hashRef(item.call_id));
+  rollout.add({ kind: "answer", ...rollout.opening, features, failed }, readCallId(item), ref);
 }
 
-/** A command that takes over a second goes on as a process, and its output comes with the calls that poll it. */
-
-export function seekMade(uses: readonly ToolUse[], polled: string | undefined, ref: number, rollout: Rollout): void {
-  const { memory } = rollout;
-  const sought = uses.flatMap(({ input }) => detectGitIntent(input) ?? name(memory[`committing ${polled}`]) ?? []);
-  seek(memory, ref, name(sought.join(" ")));
-  if (polled !== undefined) delete memory[`committing ${polled}`];
+/** A command that takes over a second goes on as a process, so a call that polls it takes over its git intent. */
+function noteGitIntent(
+  uses: readonly ToolUse[],
+  polled: ProcessId | undefined,
+  ref: number,
+  state: RolloutState,
+): void {
+  const polledIntent = polled === undefined ? undefined : takeGitIntent(state.gitIntentsByProcess, polled);
+  const intents = uses.map(({ input }) => detectGitIntent(input) ?? polledIntent);
+  rememberGitIntent(state.gitIntentsByCall, ref, mergeGitIntents(intents.filter((intent) => intent !== undefined)));
 }
 
-/** `running` has the processes in which the call goes on. */
-export function readMade(output: unknown, running: readonly string[], ref: number, rollout: Rollout): void {
-  const sought = stopSeeking(rollout.memory, ref);
-  if (sought === undefined) return;
+/** `running` has the processes in which the call goes on, and which may print a commit later. */
+function readCommitsAndPrs(output: unknown, running: readonly ProcessId[], ref: number, rollout: Rollout): void {
+  const { state } = rollout;
+  const intent = takeGitIntent(state.gitIntentsByCall, ref);
+  if (intent === undefined) return;
   // Old clients and scripts print a command's output inside JSON.
   const printed = contentText(output).replace(/"output": ?"|(?:\\r)?\\n/g, "\n");
-  for (const made of findCommitsAndPrs(printed, sought)) rollout.add(made, JSON.stringify(made));
-  for (const process of running) rollout.memory[`committing ${process}`] = sought;
+  for (const made of findCommitsAndPrs(printed, intent)) rollout.add(made, JSON.stringify(made));
+  for (const process of running) state.gitIntentsByProcess.set(process, intent);
 }

@@ -1,74 +1,78 @@
-/** While a goal is active, Codex starts a new turn as each one ends. None of those has a user message. */
+/** While a goal is active, Codex starts a new turn as each one ends. None of those turns has a user message. */
 
-import { MAIN_THREAD } from "../../core/events.js";
-import { amount, type Fields, flag, text } from "../../core/fields.js";
+import { type Fields, flag, text } from "../../core/fields.js";
 import { extractPromptFeatures } from "../../core/privacy/text-features.js";
 import { USUAL_GOAL_PAUSE_MS } from "../../core/turns/turn.js";
 import type { Rollout } from "./rollout.js";
 import type { ToolUse } from "./scripts.js";
 
-const TYPED = '<codex_internal_context source="user_goal">';
-const STOPPED = /^User (?:cleared the goal|set goal status: "(?!active))/m;
+/** How the message begins in which Codex tells the model what the person did to the goal. */
+const TYPED_CHANGE = '<codex_internal_context source="user_goal">';
+const GOAL_STOPPED = /^User (?:cleared the goal|set goal status: "(?!active))/m;
+/** How the message begins in which Codex tells the model to go on with the goal. */
 const CONTINUATION = /^(?:<codex_internal_context source="goal">|<goal_context>)/;
 
-/** Reads a message that Codex made for the model: of what the person did to the goal, or to make it go on. */
+/** Reads a message that Codex made for the model, if it is about the goal. */
 export function readGoalMessage(message: string, rollout: Rollout): void {
   if (CONTINUATION.test(message)) beginGoalTurn(rollout);
-  if (!message.startsWith(TYPED)) return;
-  const isActive = !STOPPED.test(message);
-  rollout.memory.isGoalTyped = flag(isActive);
-  rollout.memory.hasGoal = flag(isActive);
+  if (!message.startsWith(TYPED_CHANGE)) return;
+  const isActive = !GOAL_STOPPED.test(message);
+  rollout.state.isGoalTyped = isActive;
+  rollout.state.hasGoal = isActive;
   addGoalEvent("typed", rollout);
 }
 
-export function readGoalUpdate({ status, objective }: Fields, rollout: Rollout): void {
-  const isActive = status === "active";
+/** Reads the goal of a `thread_goal_updated` event. */
+export function readGoalUpdate(goal: Fields, rollout: Rollout): void {
+  const { state } = rollout;
+  const isActive = goal.status === "active";
+  const objective = text(goal.objective);
   // Older clients write no message when the person sets or resumes a goal.
-  if (isActive && !rollout.memory.hasGoal) rollout.memory.isGoalTyped = true;
-  if (text(objective) !== "") rollout.thread.notePrompt(text(objective));
-  rollout.memory.goalChars = text(objective).length;
+  if (isActive && !state.hasGoal) state.isGoalTyped = true;
+  if (objective !== "") rollout.thread.notePrompt(objective);
+  state.goalChars = objective.length;
   changeGoal(isActive, rollout);
 }
 
-/** Codex may write no update when the model sets a goal, or declares it met. */
+/** Reads the model's own change to the goal. Codex may write no update when the model sets a goal, or declares it met. */
 export function readGoalTool({ tool, input }: ToolUse, rollout: Rollout): void {
-  if (tool === "create_goal" || tool === "update_goal")
-    changeGoal(tool === "create_goal" || input.status === "active", rollout);
+  if (tool === "create_goal") changeGoal(true, rollout);
+  else if (tool === "update_goal") changeGoal(input.status === "active", rollout);
 }
 
-/**
- * Each turn says again that there is a goal, so that it can be read without the turns before it. Codex does not always
- * record that a goal was met, but it would not have stood idle with one that was active.
- */
+/** At a turn's start, says again that there is a goal, so that the turn can be built without the turns before it. */
 export function restateGoal(rollout: Rollout): void {
-  const { memory, atMs } = rollout;
-  const idleMs = atMs - (amount(memory.turnEndedAtMs) ?? atMs);
-  if (idleMs > USUAL_GOAL_PAUSE_MS && !memory.isGoalTyped) memory.hasGoal = undefined;
-  if (memory.hasGoal) addGoalEvent("begin", rollout);
+  const { state, atMs } = rollout;
+  const idleMs = atMs - (state.lastTurnEndedAtMs ?? atMs);
+  // Codex does not always record that a goal was met, but it would not have stood idle with an active one.
+  if (idleMs > USUAL_GOAL_PAUSE_MS && !state.isGoalTyped) state.hasGoal = false;
+  if (state.hasGoal) addGoalEvent("begin", rollout);
 }
 
-/** The turn that has just begun is for the goal: its first, if the person has just typed that, or else one more. */
+/** Marks the turn that has just begun as the goal's. If the person has just typed the goal, that is the turn's prompt. */
 export function beginGoalTurn(rollout: Rollout): void {
-  const { memory } = rollout;
-  if (rollout.thread.name !== MAIN_THREAD || memory.goalTurn === memory.turn) return;
-  memory.goalTurn = memory.turn;
-  if (memory.isGoalTyped && !memory.unattended) {
+  const { state } = rollout;
+  if (!rollout.isMainThread || state.goalTurnKey === state.turnKey) return;
+  state.goalTurnKey = state.turnKey;
+  if (state.isGoalTyped && !state.isNextPromptAutomatic) {
     const command = extractPromptFeatures("/goal");
-    const features = { ...command, chars: command.chars + (amount(memory.goalChars) ?? 0) };
+    const features = { ...command, chars: command.chars + state.goalChars };
     rollout.add({ kind: "prompt", ...rollout.opening, features }, "goal");
-  } else rollout.add({ kind: "continuation" }, "goal");
-  memory.isGoalTyped = undefined;
+  } else {
+    rollout.add({ kind: "continuation" }, "goal");
+  }
+  state.isGoalTyped = false;
   changeGoal(true, rollout);
 }
 
 function changeGoal(isActive: boolean, rollout: Rollout): void {
-  if (flag(isActive) === rollout.memory.hasGoal) return;
-  rollout.memory.hasGoal = flag(isActive);
+  if (isActive === rollout.state.hasGoal) return;
+  rollout.state.hasGoal = isActive;
   addGoalEvent("change", rollout);
 }
 
 function addGoalEvent(cause: "typed" | "change" | "begin", rollout: Rollout): void {
-  if (rollout.thread.name !== MAIN_THREAD) return;
-  const isActive = rollout.memory.hasGoal === true;
+  if (!rollout.isMainThread) return;
+  const isActive = rollout.state.hasGoal;
   rollout.add({ kind: "goal", isActive, typed: flag(cause === "typed") }, `${cause} ${isActive} ${rollout.atMs}`);
 }

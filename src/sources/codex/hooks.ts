@@ -1,16 +1,19 @@
+/** What Codex tells its hooks. Every hook loads this file, so it must import no reader. */
+
 import { text } from "../../core/fields.js";
 import { SIGNALS_NAMING_TERMINALS } from "../../core/status/state.js";
+import type { Environment } from "../../platform/environment.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import { findCaller } from "../../platform/processes/inspect.js";
 import { isHookPayload, readHookPayload } from "../hook-payload.js";
-import type { Hooks } from "../source.js";
+import type { HookCall, Hooks } from "../source.js";
 import { findTerminalIds } from "./clients.js";
 import { codexHome } from "./home.js";
 
 /** The tools that stop the agent until the person answers. */
 export const QUESTION_TOOLS = new Set(["request_user_input"]);
 
-/** The header names its source before the instructions, which are the bulk of it. */
+/** Enough of a rollout to hold its header's `source`, which stands before the long instructions. */
 const HEADER_BYTES = 8 * 1024;
 
 /** From a chat's first prompt to its first hook, Codex may wait this long for its MCP servers. */
@@ -26,25 +29,36 @@ export const hooks: Hooks = {
   read(payload, environment, atMs) {
     const call = readHookPayload(payload, QUESTION_TOOLS);
     if (!call) return null;
-    // The rollout's header tells how the chat began.
-    const source = /"source": ?"(\w+)"/.exec(readTextOrEmpty(call.transcript ?? "", HEADER_BYTES))?.[1];
-    // Codex's daemon signs its rollouts as the editor does. A chat that it only resumed shows it by the daemon's PATH.
+    const begunBy = readRolloutSource(call.transcript);
+    // The daemon signs the rollouts that it begins as the editor does. For a chat that it resumed, only its PATH tells.
     const isFromDaemon = /[\\/]app-server-daemon[\\/]/.test(environment.variables.PATH ?? "");
     const isExec = isRunByExec();
-    const isFromSharedServer = !isExec && (source === "vscode" || isFromDaemon);
-    const beganAttended = source === undefined ? undefined : source === "cli";
+    const isFromSharedServer = !isExec && (begunBy === "vscode" || isFromDaemon);
+    const beganAttended = begunBy === undefined ? undefined : begunBy === "cli";
     const isAttended = !isExec && (isFromSharedServer || beganAttended);
-    const { says, agent } = call.signal;
-    const namesTerminals = isFromDaemon && agent === undefined && SIGNALS_NAMING_TERMINALS.has(says);
-    // A chat starts at its first prompt, just after it is typed. A later prompt may have waited in a queue.
-    const typedSinceMs = says === "started" ? atMs - LONGEST_START_MS : 0;
-    const terminals = namesTerminals ? findTerminalIds(codexHome(environment), call.chat, typedSinceMs) : undefined;
+    const terminals = isFromDaemon ? findChatTerminals(call, environment, atMs) : undefined;
     return { ...call, signal: { ...call.signal, terminals }, isAttended, isFromSharedServer };
   },
 };
 
-/** `codex exec` may have resumed a chat that a terminal began, or keep no rollout. Only Linux tells. */
+/** The client that began the chat, as the rollout's header names it: `cli`, `exec` or `vscode`. */
+function readRolloutSource(path: string | undefined): string | undefined {
+  return /"source": ?"(\w+)"/.exec(readTextOrEmpty(path ?? "", HEADER_BYTES))?.[1];
+}
+
+/**
+ * Whether `codex exec` runs this hook. The header cannot tell: exec may have resumed a chat that a terminal began, or
+ * keep no rollout. The calling process is known only on Linux.
+ */
 function isRunByExec(): boolean {
   const [program = "", ...args] = findCaller()?.words ?? [];
   return PROGRAM.test(program) && args.some((word) => word === "exec" || word === "e");
+}
+
+/** The terminals that may show the daemon's chat, for the signals that record them. */
+function findChatTerminals({ chat, signal }: HookCall, environment: Environment, atMs: number): number[] | undefined {
+  if (signal.agent !== undefined || !SIGNALS_NAMING_TERMINALS.has(signal.says)) return undefined;
+  // A chat starts at its first prompt, just after that is typed. A later prompt may have waited in a queue.
+  const typedSinceMs = signal.says === "started" ? atMs - LONGEST_START_MS : 0;
+  return findTerminalIds(codexHome(environment), chat, typedSinceMs);
 }

@@ -1,7 +1,10 @@
+/** Codex, and where it keeps its chats and their titles. `transcript.ts` is the place to start reading. */
+
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { fields, name, parseJson } from "../../core/fields.js";
-import { fingerprintFile } from "../../platform/files/find-files.js";
+import { name, parseFields } from "../../core/fields.js";
+import type { Environment } from "../../platform/environment.js";
+import { fingerprintFile, type Place } from "../../platform/files/find-files.js";
 import { findXcodeHomes } from "../editors.js";
 import type { SideFacts, Source } from "../source.js";
 import { codexHome } from "./home.js";
@@ -14,14 +17,8 @@ export const codex: Source = {
   label: "Codex",
   gives: ["causes", "interrupts", "questions", "subagents", "branch", "title"],
   verified: "run",
-  places: (environment) =>
-    [...new Set([codexHome(environment), ...findXcodeHomes(environment, "codex")])].flatMap((home) =>
-      ["sessions", "archived_sessions"].map((folder) => ({
-        path: join(home, folder),
-        keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path),
-      })),
-    ),
-  readSideFacts: titleBeside,
+  places: listPlaces,
+  readSideFacts: readTitle,
   formats: [transcript, log],
   chatVariable: "CODEX_THREAD_ID",
   findCallingChat: (meta) => name(meta.threadId),
@@ -32,28 +29,42 @@ export const codex: Source = {
   runs: { takesOnePrompt: true, chatInOutput: (line) => /^session id: ([\da-f-]{36})$/.exec(line)?.[1] },
 };
 
-/** Codex keeps its threads' names apart from them, in one file. The last line for an id counts. */
+function listPlaces(environment: Environment): Place[] {
+  const homes = new Set([codexHome(environment), ...findXcodeHomes(environment, "codex")]);
+  const folders = [...homes].flatMap((home) => [join(home, "sessions"), join(home, "archived_sessions")]);
+  return folders.map((folder) => ({ path: folder, keeps: (path) => /\.jsonl(?:\.zst)?$/.test(path) }));
+}
 
-let known: { readonly version: string; readonly titles: ReadonlyMap<unknown, unknown> } | undefined;
+/** The groups are Codex's home and the chat's id. */
+const ROLLOUT_PATH =
+  /^(.*)[\\/](?:archived_)?sessions[\\/].*rollout-[\dT-]{19}-([\w-]+?)(?:_[^\\/]*)?\.jsonl(?:\.zst)?$/;
 
-export function titleBeside(rollout: string): SideFacts | undefined {
-  const [, home, id] =
-    /^(.*)[\\/](?:archived_)?sessions[\\/].*rollout-[\dT-]{19}-([\w-]+?)(?:_[^\\/]*)?\.jsonl(?:\.zst)?$/.exec(
-      rollout,
-    ) ?? [];
+/** Codex keeps its chats' titles apart from their rollouts, in one index. */
+function readTitle(rolloutPath: string): SideFacts | undefined {
+  const [, home, chat] = ROLLOUT_PATH.exec(rolloutPath) ?? [];
   if (home === undefined) return undefined;
-  const path = join(home, "session_index.jsonl");
+  const titles = readTitleIndex(join(home, "session_index.jsonl"));
+  return titles && { title: name(titles.get(chat)) };
+}
+
+type TitlesByChat = ReadonlyMap<unknown, unknown>;
+
+/** The index that was read last. It is asked for once for each rollout. */
+let cachedIndex: { readonly fingerprint: string; readonly titles: TitlesByChat } | undefined;
+
+function readTitleIndex(path: string): TitlesByChat | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;
-    const version = `${path} ${fingerprintFile(path, stats)}`;
-    if (known?.version !== version) {
-      const entries = readFileSync(path, "utf8").split("\n").map(parseJson).map(fields);
-      known = { version, titles: new Map(entries.map((entry) => [entry.id, entry.thread_name])) };
+    const fingerprint = `${path} ${fingerprintFile(path, stats)}`;
+    if (cachedIndex?.fingerprint !== fingerprint) {
+      const entries = readFileSync(path, "utf8").split("\n").map(parseFields);
+      // A chat that is renamed gets another line, and the last one counts.
+      cachedIndex = { fingerprint, titles: new Map(entries.map((entry) => [entry.id, entry.thread_name])) };
     }
-    return { title: name(known.titles.get(id)) };
+    return cachedIndex.titles;
   } catch {
-    // The times do not depend on it.
+    // An index that cannot be read costs only the titles, and must not keep the chats from being imported.
     return undefined;
   }
 }

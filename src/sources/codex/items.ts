@@ -1,43 +1,37 @@
-import { MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
+/** Reads a rollout's two main kinds of record: what the client shows, and what the model saw or said. */
+
+import { SHELL_COMMAND } from "../../core/events.js";
 import { contentText, type Fields, fields, findTagText, flag, name, text } from "../../core/fields.js";
-import { hashRef } from "../../core/hash.js";
 import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/text-features.js";
 import { parseReplyGuess } from "../../core/turns/guesses.js";
 import { splitHostContext } from "../editors.js";
 import { createCallEvent } from "../tools/calls.js";
-import { callId, readCall, readOutput, seekMade } from "./calls.js";
-import { errorOf } from "./errors.js";
+import { readCall, readLocalShellCall, readOutput } from "./calls.js";
+import { createErrorEvent } from "./errors.js";
 import { beginGoalTurn, readGoalMessage, readGoalUpdate, restateGoal } from "./goals.js";
 import { findResetTime, readRateLimits } from "./limits.js";
 import { readApproval, readCompaction, readTokens } from "./overheads.js";
-import { endProcess } from "./polling.js";
+import { endProcess, toCommandProcess } from "./polling.js";
 import type { Rollout } from "./rollout.js";
 
-const MACHINE = /^\s*<(?:heartbeat|codex_delegation|subagent_notification)\b/;
-const SCHEDULED = /^\s*Automation: .*\r?\nAutomation ID: /;
-/** The IDE and the desktop app put their context above what was typed. */
-const REQUEST_HEADING = /## My request(?: for Codex)?:/;
-
-/** An `event_msg`: what the client shows. */
-export function readEvent(event: Fields, rollout: Rollout): void {
-  // Migration invents these marks for old files, and stamps each end at the next turn's start.
-  const isInvented = text(event.turn_id).startsWith("rollout-");
+/** Reads the payload of an `event_msg`: what the client shows. */
+export function readClientEvent(event: Fields, rollout: Rollout): void {
   switch (event.type) {
     case "task_started":
     case "turn_started":
-      if (isInvented) return;
+      if (isInventedMark(event)) return;
       rollout.beginTurn(event);
       restateGoal(rollout);
       if (fields(event.turn_attribution).turn_trigger === "goal") beginGoalTurn(rollout);
       return;
     case "task_complete":
     case "turn_complete":
-      if (isInvented) return;
+      if (isInventedMark(event)) return;
       if (event.error) readError(fields(event.error), "failed", rollout);
-      endTurn("end", rollout);
+      rollout.endTurn("end");
       return;
     case "turn_aborted":
-      endTurn("interrupt", rollout);
+      rollout.endTurn("interrupt");
       return;
     case "error":
       readError(event, `${rollout.atMs}`, rollout);
@@ -46,7 +40,7 @@ export function readEvent(event: Fields, rollout: Rollout): void {
       readPrompt(text(event.message), rollout);
       return;
     case "item_completed":
-      readCompleted(event, rollout);
+      readCompletedItem(event, rollout);
       return;
     case "context_compacted":
       readCompaction(event, rollout);
@@ -64,93 +58,82 @@ export function readEvent(event: Fields, rollout: Rollout): void {
   }
 }
 
+/** Codex's migration invents marks around an old file's turns, and dates each end at the next turn's start. */
+function isInventedMark(event: Fields): boolean {
+  return text(event.turn_id).startsWith("rollout-");
+}
+
 function readError(error: Fields, id: string, rollout: Rollout): void {
-  const event = errorOf(error, rollout.atMs, name(rollout.memory.zone));
-  const lacksReset = event.kind === "error" && event.limit && event.resetsAtMs === undefined;
+  const event = createErrorEvent(error, rollout.atMs, rollout.state.timeZone);
+  const lacksReset = event.limit && event.resetsAtMs === undefined;
   rollout.add(lacksReset ? { ...event, resetsAtMs: findResetTime(error, rollout) } : event, id);
 }
 
-function endTurn(kind: "end" | "interrupt", rollout: Rollout): void {
-  // A goal that was set while this turn ran is this turn's, and opens no other.
-  rollout.memory.isGoalTyped = undefined;
-  rollout.memory.isCalling = undefined;
-  rollout.memory.turnEndedAtMs = rollout.atMs;
-  rollout.add({ kind }, "end");
-}
-
-function readCompleted(event: Fields, rollout: Rollout): void {
+function readCompletedItem(event: Fields, rollout: Rollout): void {
   const item = fields(event.item);
-  if (item.type === "ContextCompaction") readCompaction(event, rollout);
-  if (item.type === "UserMessage") readPrompt(contentText(item.content), rollout);
-  if (item.type !== "CommandExecution") return;
-  if (item.source === "user_shell") {
-    readShellCommand("item", rollout);
-    return;
+  if (item.type === "ContextCompaction") {
+    readCompaction(event, rollout);
+  } else if (item.type === "UserMessage") {
+    readPrompt(contentText(item.content), rollout);
+  } else if (item.type === "CommandExecution" && item.source === "user_shell") {
+    addShellCommand("item", rollout);
+  } else if (item.type === "CommandExecution") {
+    readApproval(event, rollout);
+    // A command that was still running when Codex exited is reported with the code -1, after its turn's end.
+    endProcess(toCommandProcess(text(item.process_id)), item.exit_code === -1 ? "killed" : "completed", rollout);
   }
-  readApproval(event, rollout);
-  // A command that was still running when Codex exited is reported so, after its turn's end.
-  endProcess(`session ${text(item.process_id)}`, item.exit_code === -1 ? "killed" : "completed", rollout);
 }
 
-/** Newer clients write both records of a `!` command, and older ones only the message. */
-function readShellCommand(record: "item" | "message", rollout: Rollout): void {
-  if (rollout.thread.name === MAIN_THREAD)
-    rollout.add({ ...SHELL_COMMAND, ...rollout.opening }, `shell ${record} ${rollout.atMs}`);
+/** Adds the person's own `!` command. Newer clients write both an item and a message for it, and older ones the message. */
+function addShellCommand(record: "item" | "message", rollout: Rollout): void {
+  if (rollout.isMainThread) rollout.add({ ...SHELL_COMMAND, ...rollout.opening }, `shell ${record} ${rollout.atMs}`);
 }
 
-/** Most of the model's user messages repeat an event. These few are the only record of something. */
-function readInjected(message: string, rollout: Rollout): void {
-  if (message.startsWith("<user_shell_command>")) readShellCommand("message", rollout);
-  else if (message.includes("<environment_context>"))
-    rollout.memory.zone = name(findTagText(message, "timezone")) ?? rollout.memory.zone;
-  else readGoalMessage(message, rollout);
-}
+const MACHINE_MESSAGE = /^\s*<(?:heartbeat|codex_delegation|subagent_notification)\b/;
+const SCHEDULED_MESSAGE = /^\s*Automation: .*\r?\nAutomation ID: /;
+/** The IDE and the desktop app put their context above this heading, and what was typed below it. */
+const REQUEST_HEADING = /## My request(?: for Codex)?:/;
+const PLAN_APPROVAL = /^\s*(?:PLEASE IMPLEMENT THIS PLAN|Implement the plan)/;
 
 function readPrompt(message: string, rollout: Rollout): void {
-  const said = splitHostContext(message).typed.split(REQUEST_HEADING).at(-1) ?? "";
-  rollout.thread.notePrompt(message);
-  if (said !== message) rollout.thread.notePrompt(said);
-  // With no marks around turns, this is what shows that a call which is still open has been given up.
-  if (rollout.memory.turn === undefined) rollout.memory.isCalling = undefined;
-  if (rollout.thread.name !== MAIN_THREAD) {
+  const { state, thread } = rollout;
+  const typed = splitHostContext(message).typed.split(REQUEST_HEADING).at(-1) ?? "";
+  thread.notePrompt(message);
+  if (typed !== message) thread.notePrompt(typed);
+  // In a rollout with no marks around turns, only a new prompt shows that an open call has been given up.
+  if (state.turnKey === undefined) state.isCalling = false;
+  if (!rollout.isMainThread) {
     rollout.add({ kind: "note" });
     return;
   }
-  const unattended = flag(rollout.memory.unattended || SCHEDULED.test(message));
-  rollout.memory.unattended = undefined;
-  if (unattended || MACHINE.test(message)) {
+  const unattended = flag(state.isNextPromptAutomatic || SCHEDULED_MESSAGE.test(message));
+  state.isNextPromptAutomatic = false;
+  if (unattended || MACHINE_MESSAGE.test(message)) {
     rollout.add({ kind: "wake", ...rollout.opening, unattended });
     return;
   }
-  const approvesPlan = flag(/^\s*(?:PLEASE IMPLEMENT THIS PLAN|Implement the plan)/.test(said));
-  rollout.add({ kind: "prompt", ...rollout.opening, features: extractPromptFeatures(said), approvesPlan });
+  const approvesPlan = flag(PLAN_APPROVAL.test(typed));
+  rollout.add({ kind: "prompt", ...rollout.opening, features: extractPromptFeatures(typed), approvesPlan });
 }
 
-/** A `response_item`: what the model saw or said. */
-export function readItem(item: Fields, rollout: Rollout): void {
-  const { model } = rollout;
+/** Reads the payload of a `response_item`: what the model saw or said. */
+export function readResponseItem(item: Fields, rollout: Rollout): void {
+  const { model, askingScript } = rollout.state;
+  // What the model says or thinks while its script waits for an answer must not take the question back.
+  const awaitsAnswer = askingScript !== undefined;
   switch (item.type) {
-    case "message": {
-      if (item.role === "user") readInjected(contentText(item.content), rollout);
-      if (item.role !== "assistant" || rollout.memory.askingCell) return;
-      const more = item.phase === "commentary" ? "call" : undefined;
-      const features =
-        more || rollout.thread.name !== MAIN_THREAD ? undefined : extractReplyFeatures(contentText(item.content));
-      rollout.add({ kind: "reply", model, features, more });
-      for (const guess of parseReplyGuess(contentText(item.content), model))
-        rollout.add(guess, `guess ${rollout.memory.step}`);
+    case "message":
+      if (item.role === "user") readInjectedMessage(contentText(item.content), rollout);
+      else if (item.role === "assistant" && !awaitsAnswer) readReply(item, rollout);
       return;
-    }
     case "reasoning":
-      // What the model does while its script waits for an answer does not take the question back.
-      if (!rollout.memory.askingCell) rollout.add({ kind: "reply", model, more: "thought" });
+      if (!awaitsAnswer) rollout.add({ kind: "reply", model, more: "thought" });
       return;
     case "web_search_call":
       rollout.add(createCallEvent("web_search", {}, model));
       return;
     case "local_shell_call":
-      rollout.add(createCallEvent("shell", fields(item.action), model), callId(item), hashRef(item.call_id));
-      seekMade([{ tool: "shell", input: fields(item.action) }], undefined, hashRef(item.call_id), rollout);
+      readLocalShellCall(item, rollout);
       return;
     case "function_call":
     case "custom_tool_call":
@@ -160,5 +143,26 @@ export function readItem(item: Fields, rollout: Rollout): void {
     case "custom_tool_call_output":
       readOutput(item, rollout);
       return;
+  }
+}
+
+function readReply(item: Fields, rollout: Rollout): void {
+  const { state } = rollout;
+  const content = contentText(item.content);
+  const more = item.phase === "commentary" ? "call" : undefined;
+  const features = rollout.isMainThread && !more ? extractReplyFeatures(content) : undefined;
+  rollout.add({ kind: "reply", model: state.model, features, more });
+  for (const guess of parseReplyGuess(content, state.model)) rollout.add(guess, `guess ${state.step}`);
+}
+
+/** Most of the user messages that the model sees repeat an event. Only the few that are the sole record are read. */
+function readInjectedMessage(message: string, rollout: Rollout): void {
+  const { state } = rollout;
+  if (message.startsWith("<user_shell_command>")) {
+    addShellCommand("message", rollout);
+  } else if (message.includes("<environment_context>")) {
+    state.timeZone = name(findTagText(message, "timezone")) ?? state.timeZone;
+  } else {
+    readGoalMessage(message, rollout);
   }
 }

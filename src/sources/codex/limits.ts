@@ -1,46 +1,53 @@
-/** How much of each usage limit is used, and when it resets. An error gives only a clock time, in the zone of the machine that ran Codex. */
+/** How much of each of Codex's usage limits is used, and when it resets. */
 
+import { UNKNOWN_TIME } from "../../core/events.js";
 import { amount, type Fields, fields, name, text, time, timeInSeconds } from "../../core/fields.js";
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import { isSameReset, type StatedLimit } from "../../core/usage-limits.js";
 import { parseResetTime } from "../reading/reset-time.js";
 import type { Rollout } from "./rollout.js";
+import type { KnownLimit, LimitWindow } from "./state.js";
 
-const SLOTS = ["primary", "secondary"];
-const RESETS = "resets ";
+/** A limit has up to two windows, such as five hours and a week. */
+const WINDOW_NAMES = ["primary", "secondary"] as const;
 const LONGEST_WINDOW_MINUTES = 366 * 24 * 60;
 
-/** Every zone is a whole number of these from UTC. */
-const ZONE_STEP_MS = 15 * MINUTE_MS;
-const WESTMOST_ZONE_MS = 12 * HOUR_MS;
-/** The eastmost zone, and a day for a clock time that has no date. */
-const LARGEST_SHIFT_MS = (14 + 24) * HOUR_MS;
-
-/** Remembers each window that a `token_count` states, and samples it. The count just before an error often states none. */
-export function readRateLimits(limits: Fields, rollout: Rollout): void {
-  const { memory, atMs } = rollout;
-  const limit = name(limits.limit_id) ?? "codex";
-  const windows = SLOTS.map((slot) => ({ slot, stated: fields(limits[slot]) }));
-  const figures = windows
-    .map(
-      ({ stated }) => `${amount(stated.used_percent)} ${amount(stated.resets_at)} ${amount(stated.resets_in_seconds)}`,
-    )
-    .join();
+/**
+ * Reads the `rate_limits` of a `token_count`, and adds a sample of each window. The windows are also remembered for
+ * `findResetTime`, since the count just before an error often states none.
+ */
+export function readRateLimits(rateLimits: Fields, rollout: Rollout): void {
+  const { state, atMs } = rollout;
+  const limit = name(rateLimits.limit_id) ?? "codex";
+  const figures = `${joinFigures(fields(rateLimits.primary))},${joinFigures(fields(rateLimits.secondary))}`;
+  let known = state.limits.get(limit);
   // Codex writes its last figures again after each response, for hours in a long turn, and when a chat is resumed.
-  if (figures === memory[`figures ${limit}`]) return;
+  if (figures === known?.figures) return;
 
-  for (const { slot, stated } of windows) {
-    const inS = amount(stated.resets_in_seconds);
-    const resetsAtMs = inS === undefined ? timeInSeconds(stated.resets_at) : time(atMs + inS * SECOND_MS);
-    if (!resetsAtMs) continue;
+  for (const windowName of WINDOW_NAMES) {
+    const stated = fields(rateLimits[windowName]);
+    const resetsAtMs = readResetMs(stated, atMs);
+    if (resetsAtMs === UNKNOWN_TIME) continue;
     const usedPercent = amount(stated.used_percent);
-    memory[`figures ${limit}`] = figures;
-    memory[`${RESETS}${limit} ${slot}`] = resetsAtMs;
-    memory[`used ${limit} ${slot}`] = usedPercent;
+    known ??= { figures, periodResetsMs: {} };
+    known.figures = figures;
+    known[windowName] = { resetsAtMs, usedPercent };
+    state.limits.set(limit, known);
+
     const windowS = readWindowS(stated);
-    if (usedPercent !== undefined && windowS !== undefined && !rollout.isCopy)
-      addSample({ source: "codex", limit, windowS, usedPercent, resetsAtMs }, rollout);
+    if (usedPercent === undefined || windowS === undefined || rollout.isCopy) continue;
+    addSample({ source: "codex", limit, windowS, usedPercent, resetsAtMs }, known, rollout);
   }
+}
+
+function joinFigures(stated: Fields): string {
+  return `${amount(stated.used_percent)} ${amount(stated.resets_at)} ${amount(stated.resets_in_seconds)}`;
+}
+
+/** A reset is stated as a wait from the record's time, or as a time of its own. */
+function readResetMs(stated: Fields, atMs: number): number {
+  const waitS = amount(stated.resets_in_seconds);
+  return waitS === undefined ? timeInSeconds(stated.resets_at) : time(atMs + waitS * SECOND_MS);
 }
 
 /** Older clients state a window a minute short: 299 minutes for five hours. */
@@ -50,33 +57,43 @@ function readWindowS(stated: Fields): number | undefined {
   return (minutes % 60 === 59 ? minutes + 1 : minutes) * 60;
 }
 
-/** The samples of one period share a reset, so that its jitter does not make a stored row of each response. */
-function addSample(stated: StatedLimit, { memory, thread, atMs }: Rollout): void {
-  const { limit, windowS, usedPercent } = stated;
-  const key = `period ${limit} ${windowS}`;
-  const knownMs = amount(memory[key]) ?? 0;
-  const resetsAtMs = isSameReset(knownMs, stated.resetsAtMs, windowS) ? knownMs : stated.resetsAtMs;
-  // Until something is used, the reset moves with the clock.
-  if (usedPercent > 0) memory[key] = resetsAtMs;
+/** The stated reset jitters. All samples of one period get the same, or each response would become a stored row. */
+function addSample(stated: StatedLimit, { periodResetsMs }: KnownLimit, { thread, atMs }: Rollout): void {
+  const { windowS, usedPercent } = stated;
+  const periodResetMs = periodResetsMs[windowS] ?? 0;
+  const resetsAtMs = isSameReset(periodResetMs, stated.resetsAtMs, windowS) ? periodResetMs : stated.resetsAtMs;
+  // Until something is used, the period has not begun, and its reset moves with the clock.
+  if (usedPercent > 0) periodResetsMs[windowS] = resetsAtMs;
   thread.limits.push({ ...stated, resetsAtMs, seenAtMs: atMs });
 }
 
-/** The reset of the window that the message means: the one that its clock time fits, or else one that is used up. */
-export function findResetTime(error: Fields, { memory, atMs }: Rollout): number | undefined {
-  const windows = Object.keys(memory)
-    .filter((key) => key.startsWith(RESETS))
-    .map((key) => ({
-      resetsAtMs: amount(memory[key]) ?? 0,
-      isUsedUp: (amount(memory[`used ${key.slice(RESETS.length)}`]) ?? 0) >= 100,
-    }))
-    .filter(({ resetsAtMs }) => resetsAtMs > atMs)
-    .sort((a, b) => Number(b.isUsedUp) - Number(a.isUsedUp) || b.resetsAtMs - a.resetsAtMs);
+/** Every zone is a whole number of quarter hours from UTC. */
+const ZONE_STEP_MS = 15 * MINUTE_MS;
+const WESTMOST_ZONE_MS = 12 * HOUR_MS;
+/** The eastmost zone, and a day for a clock time that has no date. */
+const LARGEST_SHIFT_MS = (14 + 24) * HOUR_MS;
+
+/**
+ * When the limit resets that an error tells of. Its message gives only a clock time, in the zone of the machine that ran
+ * Codex, which may be unknown. So this takes the remembered window that fits the clock time, or else one that is used up.
+ */
+export function findResetTime(error: Fields, { state, atMs }: Rollout): number | undefined {
+  const windows = [...state.limits.values()]
+    .flatMap(({ primary, secondary }) => [primary, secondary])
+    .filter((window) => window !== undefined)
+    .filter(({ resetsAtMs }) => resetsAtMs > atMs);
+  // Used-up windows come first, and then the later resets.
+  windows.sort((a, b) => Number(isUsedUp(b)) - Number(isUsedUp(a)) || b.resetsAtMs - a.resetsAtMs);
   const clockMs = parseResetTime(text(error.message), atMs - WESTMOST_ZONE_MS, "UTC");
   const fitting = windows.find(({ resetsAtMs }) => clockMs !== undefined && fitsClock(resetsAtMs, clockMs));
-  return (fitting ?? windows.find(({ isUsedUp }) => isUsedUp))?.resetsAtMs;
+  return (fitting ?? windows.find(isUsedUp))?.resetsAtMs;
 }
 
-/** Whether some zone shows this time as that clock time, which was read as UTC. */
+function isUsedUp({ usedPercent = 0 }: LimitWindow): boolean {
+  return usedPercent >= 100;
+}
+
+/** Whether the clocks of some zone show `resetsAtMs` as the time that `clockMs` is in UTC. */
 function fitsClock(resetsAtMs: number, clockMs: number): boolean {
   const shiftMs = Math.floor(resetsAtMs / MINUTE_MS) * MINUTE_MS - clockMs;
   return Math.abs(shiftMs) <= LARGEST_SHIFT_MS && shiftMs % ZONE_STEP_MS === 0;

@@ -1,65 +1,78 @@
-/** What `codex exec --json` prints, with or without its stderr. It has no times, and no prompt. */
+/** Reads what `codex exec --json` prints, with or without its stderr. Such a log has no times, and no prompt. */
 
-import type { EventData } from "../../core/events.js";
-import { LOG_THREAD, UNKNOWN_TIME } from "../../core/events.js";
-import type { Fields } from "../../core/fields.js";
-import { amount, fields, flag, name, text } from "../../core/fields.js";
+import { type EventData, LOG_THREAD, UNKNOWN_TIME } from "../../core/events.js";
+import { type Fields, fields, flag, name, text } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
-import type { Format } from "../reading/format.js";
-import { markUntimedLogs } from "../reading/format.js";
+import { type Format, markUntimedLogs } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
+import { defineState } from "../reading/state.js";
 import { createCallEvent } from "../tools/calls.js";
-import { errorOf, UNAVAILABLE } from "./errors.js";
-
-const TOOLS: Readonly<Record<string, string>> = {
-  command_execution: "exec_command",
-  file_change: "apply_patch",
-  mcp_tool_call: "mcp",
-  web_search: "web_search",
-};
+import { createErrorEvent, QUESTION_UNAVAILABLE } from "./errors.js";
 
 export const log: Format = {
   name: "codex-log",
   version: 2,
-
   claims: (record) => record.type === "thread.started" && typeof record.thread_id === "string",
-
-  read(record, file) {
-    const { memory } = file;
-    if (record.type === "thread.started" && memory.chat !== record.thread_id)
-      Object.assign(memory, { chat: name(record.thread_id), digest: hashKey(text(record.thread_id)) });
-    add(file, eventsOf(record, file), JSON.stringify(record), hashRef(fields(record.item).id));
-  },
-
-  readLine(line, file) {
-    if (!file.memory.isInTurn || !line.includes(`error=${UNAVAILABLE}`)) return false;
-    add(
-      file,
-      [
-        { kind: "question", tool: "request_user_input" },
-        { kind: "answer", failed: true },
-      ],
-      UNAVAILABLE,
-      0,
-    );
-    return true;
-  },
-
+  read: readRecord,
+  readLine: readFailedQuestion,
   finish: markUntimedLogs,
 };
 
-/** Ids start again in each run, so a key is made of all that the chat has printed so far. */
-function add(file: Reading, events: readonly EventData[], printed: string, ref: number): void {
-  const { memory } = file;
-  if (!memory.chat || events.length === 0) return;
-  memory.digest = hashKey(printed, amount(memory.digest));
-  for (const [index, data] of events.entries())
-    file.thread(text(memory.chat), LOG_THREAD).add(hashKey(String(memory.digest), index), UNKNOWN_TIME, data, ref);
+type LogState = {
+  chat: string | undefined;
+  /** A hash of all that the chat has printed so far. Keys are made from it, since ids start again in each run. */
+  digest: number;
+  isInTurn: boolean;
+  /** The ids of the items that have started and not yet completed. */
+  readonly startedItems: Set<string>;
+};
+
+const getState = defineState(
+  "codex-log",
+  (): LogState => ({ chat: undefined, digest: 0, isInTurn: false, startedItems: new Set() }),
+);
+
+/** The tool that a rollout names for each type of item. */
+const TOOLS_BY_ITEM_TYPE: ReadonlyMap<unknown, string> = new Map([
+  ["command_execution", "exec_command"],
+  ["file_change", "apply_patch"],
+  ["mcp_tool_call", "mcp"],
+  ["web_search", "web_search"],
+]);
+
+function readRecord(record: Fields, file: Reading): void {
+  const state = getState(file);
+  if (record.type === "thread.started" && state.chat !== record.thread_id) {
+    state.chat = name(record.thread_id);
+    state.digest = hashKey(text(record.thread_id));
+  }
+  if (text(record.type).startsWith("turn.")) state.isInTurn = record.type === "turn.started";
+  addEvents(file, listEvents(record, state), JSON.stringify(record), hashRef(fields(record.item).id));
 }
 
-function eventsOf({ type, item, error }: Fields, { memory }: Reading): EventData[] {
-  if (text(type).startsWith("turn.")) memory.isInTurn = flag(type === "turn.started");
-  switch (type) {
+/** A question that nobody could answer shows only as a line on stderr. False for any other line. */
+function readFailedQuestion(line: string, file: Reading): boolean {
+  if (!line.includes(`error=${QUESTION_UNAVAILABLE}`) || !getState(file).isInTurn) return false;
+  const events: EventData[] = [
+    { kind: "question", tool: "request_user_input" },
+    { kind: "answer", failed: true },
+  ];
+  addEvents(file, events, QUESTION_UNAVAILABLE, 0);
+  return true;
+}
+
+/** `printed` is the text that gave the events. */
+function addEvents(file: Reading, events: readonly EventData[], printed: string, ref: number): void {
+  const state = getState(file);
+  if (state.chat === undefined || events.length === 0) return;
+  state.digest = hashKey(printed, state.digest);
+  const thread = file.thread(state.chat, LOG_THREAD);
+  for (const [index, data] of events.entries())
+    thread.add(hashKey(String(state.digest), index), UNKNOWN_TIME, data, ref);
+}
+
+function listEvents(record: Fields, state: LogState): EventData[] {
+  switch (record.type) {
     case "turn.started":
       return [
         { kind: "begin", headless: true },
@@ -68,23 +81,29 @@ function eventsOf({ type, item, error }: Fields, { memory }: Reading): EventData
     case "turn.completed":
       return [{ kind: "end" }];
     case "turn.failed":
-      return [errorOf(fields(error), UNKNOWN_TIME), { kind: "end" }];
+      return [createErrorEvent(fields(record.error), UNKNOWN_TIME), { kind: "end" }];
     case "item.started":
     case "item.completed":
-      return itemEvents(fields(item), type === "item.completed", memory);
+      return listItemEvents(fields(record.item), record.type === "item.completed", state);
     default:
       return [];
   }
 }
 
-function itemEvents(item: Fields, isCompleted: boolean, memory: Reading["memory"]): EventData[] {
+/** Some items are printed only as they complete, and then give both their call and its result. */
+function listItemEvents(item: Fields, isCompleted: boolean, { startedItems }: LogState): EventData[] {
   if (item.type === "agent_message" && isCompleted) return [{ kind: "reply" }];
-  const [tool, started] = [TOOLS[text(item.type)], `started ${text(item.id)}`];
-  if (typeof tool !== "string") return [];
-  const call = memory[started] ? [] : [createCallEvent(tool, item, undefined)];
-  if (isCompleted) delete memory[started];
-  else memory[started] = true;
+  const tool = TOOLS_BY_ITEM_TYPE.get(item.type);
+  if (tool === undefined) return [];
+  const id = text(item.id);
+  const events: EventData[] = [];
+  if (!startedItems.has(id)) events.push(createCallEvent(tool, item, undefined));
+  if (!isCompleted) {
+    startedItems.add(id);
+    return events;
+  }
+  startedItems.delete(id);
   const neverRan = item.status === "declined" || (item.status === "failed" && item.exit_code === null);
-  const failed = flag(neverRan || item.status === "failed");
-  return isCompleted ? [...call, { kind: "result", failed, denied: flag(neverRan) }] : call;
+  events.push({ kind: "result", failed: flag(neverRan || item.status === "failed"), denied: flag(neverRan) });
+  return events;
 }

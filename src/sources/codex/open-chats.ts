@@ -17,48 +17,55 @@ import {
   readProcessVariables,
 } from "../../platform/processes/inspect.js";
 import { readForeignDatabase } from "../../platform/sqlite.js";
-import type { Client, Lock, Traces } from "./clients.js";
 import {
   ATTACHMENTS_FOLDER,
+  type Client,
   findLockedChat,
   findTerminals,
   LOCKS_FOLDER,
+  type Lock,
+  listAttachmentsBefore,
   listClients,
   readModifiedMs,
   readTraces,
+  type Traces,
 } from "./clients.js";
 import { codexHome } from "./home.js";
 
+/** One look at all of Codex's processes. */
 type Scan = {
+  /** What the files showed at the time. */
   readonly fingerprint: string;
   readonly clients: readonly Client[];
   /** The chats whose lock is there, with no holder in sight. */
-  readonly unheld: readonly string[];
+  readonly unheldChats: readonly string[];
   readonly statuses: ReadonlyMap<string, ProcessStatus>;
 };
 
-/** A scan reads a file of every process, and the follower asks every second. */
+/** The last scan is kept, because a scan reads a file of every process and the follower asks every second. */
 let lastScan: Scan | undefined;
 
+/** The status of each chat's process, by chat. */
 export function listOpenChats(environment: Environment): ReadonlyMap<string, ProcessStatus> {
   const home = codexHome(environment);
-  const lockedAtMs = readModifiedMs(join(home, LOCKS_FOLDER));
+  const locksChangedAtMs = readModifiedMs(join(home, LOCKS_FOLDER));
   // Older clients keep no locks.
-  if (lockedAtMs === undefined) return new Map();
+  if (locksChangedAtMs === undefined) return new Map();
   const traces = readTraces(home);
-  const fingerprint = JSON.stringify([home, lockedAtMs, traces]);
+  const fingerprint = JSON.stringify([home, locksChangedAtMs, traces]);
   if (lastScan?.fingerprint !== fingerprint || isOutdated(lastScan)) lastScan = scan(home, traces, fingerprint);
   return lastScan.statuses;
 }
 
-/** Neither a kill nor a server's taking over a stale lock changes any file. */
-function isOutdated({ clients, unheld }: Scan): boolean {
+/** Looks for the two changes that touch no file: a process was killed, or a server has taken over a stale lock. */
+function isOutdated({ clients, unheldChats }: Scan): boolean {
   if (clients.some(({ pid }) => isProcessGone(pid, undefined))) return true;
-  const takers = unheld.length > 0 ? clients.filter(({ isServer }) => isServer) : [];
-  return takers.some(({ pid }) => listOpenFiles(pid).some((path) => unheld.includes(findLockedChat(path) ?? "")));
+  if (unheldChats.length === 0) return false;
+  const isUnheldLock = (path: string): boolean => unheldChats.includes(findLockedChat(path) ?? "");
+  return clients.some(({ pid, isServer }) => isServer && listOpenFiles(pid).some(isUnheldLock));
 }
 
-/** The folder keeps a file for every chat that there ever was. Their ids sort by time, and only late ones can be current. */
+/** The folder of attachments keeps a file for every chat there ever was. Ids sort by time, so only the last are looked at. */
 const LATEST_CHATS = 200;
 
 const GONE: ProcessStatus = { status: "open", atMs: 0, isGone: true };
@@ -66,23 +73,27 @@ const GONE: ProcessStatus = { status: "open", atMs: 0, isGone: true };
 function scan(home: string, traces: Traces, fingerprint: string): Scan {
   const statuses = new Map<string, ProcessStatus>();
   // A chat that a terminal has had, and that has no lock, runs nowhere. A new process sweeps stale locks away.
-  for (const path of listPathsOrEmpty(join(home, ATTACHMENTS_FOLDER)).sort().slice(-LATEST_CHATS)) {
+  const attachments = listPathsOrEmpty(join(home, ATTACHMENTS_FOLDER)).sort().slice(-LATEST_CHATS);
+  for (const path of attachments) {
     const chat = basename(path);
     if (!existsSync(join(home, LOCKS_FOLDER, `${chat}.lock`))) statuses.set(chat, GONE);
   }
+
   const clients = traces.locks.length > 0 ? listClients(traces) : [];
   const findHolder = ({ chat }: Lock): Client | undefined => clients.find(({ chats }) => chats.includes(chat));
-  const unheld = traces.locks.filter((lock) => !findHolder(lock));
-  const stale = findUnlockedFiles(unheld.map(({ path }) => path));
+  const unheldLocks = traces.locks.filter((lock) => !findHolder(lock));
+  // A holder may be out of sight, as in a container. A lock is stale only if the system says that nobody holds it.
+  const stalePaths = findUnlockedFiles(unheldLocks.map(({ path }) => path));
   for (const lock of traces.locks) {
     const holder = findHolder(lock);
     const open = { status: "open", atMs: 0, isGone: false, home, attachedAtMs: lock.attachedAtMs } as const;
     if (holder) statuses.set(lock.chat, { ...open, ...describeHolder(lock, holder, traces, clients) });
-    else statuses.set(lock.chat, stale.includes(lock.path) ? GONE : open);
+    else statuses.set(lock.chat, stalePaths.includes(lock.path) ? GONE : open);
   }
-  return { fingerprint, clients, unheld: unheld.map(({ chat }) => chat), statuses };
+  return { fingerprint, clients, unheldChats: unheldLocks.map(({ chat }) => chat), statuses };
 }
 
+/** Which process runs a chat, and which terminals may show it. */
 function describeHolder(
   lock: Lock,
   holder: Client,
@@ -93,75 +104,89 @@ function describeHolder(
   const { attachedAtMs } = lock;
   const held = { atMs: Math.max(lock.atMs, startedAtMs), host: pid };
   if (attachedAtMs === undefined) return isServer ? held : { ...held, pid };
-  const later = traces.locks.filter((other) => (other.attachedAtMs ?? 0) > attachedAtMs);
+
+  const laterLocks = traces.locks.filter((other) => (other.attachedAtMs ?? 0) > attachedAtMs);
+  // A terminal that runs its own chats has left this one if it has attached to another since.
   if (!isServer) {
-    const leftAtMs = later.findLast(({ chat }) => chats.includes(chat))?.attachedAtMs;
+    const leftAtMs = laterLocks.findLast(({ chat }) => chats.includes(chat))?.attachedAtMs;
     return { ...held, pid, terminals: [{ pid, leftAtMs }] };
   }
-  // An editor's server, which has taken the chat over from a terminal.
+  // A server that is not the daemon is an editor's, which has taken the chat over from a terminal.
   if (!readCommand(pid).includes("--managed-daemon")) return held;
-  const moves = later.flatMap((other) => findMove(other, traces, clients) ?? []);
+
+  const departures = laterLocks.map((other) => findDeparture(other, traces, clients));
   const terminals = findTerminals(attachedAtMs, traces, clients).terminals.map(
-    (terminal): Terminal => moves.findLast((move) => move.pid === terminal.pid) ?? { pid: terminal.pid },
+    (terminal): Terminal => departures.findLast((left) => left?.pid === terminal.pid) ?? { pid: terminal.pid },
   );
   return { ...held, terminals };
 }
 
-/** A command opens a chat this soon after it is typed. */
+/** A slash command opens a chat this soon after it is typed. */
 const COMMAND_DELAY_MS = 5000;
 
-/** The terminal that left its chat for this one, as on `/clear`, if only one was typed in. */
-function findMove({ attachedAtMs = 0 }: Lock, traces: Traces, clients: readonly Client[]): Terminal | undefined {
-  const { terminals, isFirst } = findTerminals(attachedAtMs, traces, clients);
-  const isRunning = (startedAtMs: number): boolean => clients.some((client) => client.startedAtMs === startedAtMs);
-  const previousMs = Math.max(...traces.locks.map((lock) => lock.attachedAtMs ?? 0).filter((ms) => ms < attachedAtMs));
-  // It could also be the first chat of a terminal that has gone since, with or without removing its folder.
-  const mayBeOfClosedTerminal =
-    traces.lastStartOrExitMs > attachedAtMs || traces.starts.some(({ atMs }) => atMs > previousMs && !isRunning(atMs));
-  if (isFirst || mayBeOfClosedTerminal) return undefined;
+/** The terminal that left its chat for this lock's chat, as on `/clear`. It is known if only one was typed in. */
+function findDeparture({ attachedAtMs = 0 }: Lock, traces: Traces, clients: readonly Client[]): Terminal | undefined {
+  const { terminals, isFirstChat } = findTerminals(attachedAtMs, traces, clients);
+  if (isFirstChat || mayBeOfClosedTerminal(attachedAtMs, traces, clients)) return undefined;
   const [typedIn, ...others] = terminals.filter(({ pid }) => mayHaveHadInput(pid, attachedAtMs - COMMAND_DELAY_MS));
   return typedIn && others.length === 0 ? { pid: typedIn.pid, leftAtMs: attachedAtMs } : undefined;
 }
 
-/** No hook and no record tells of an approval. The command's process does at once, and Codex's log within 10 seconds. */
+/** Whether a chat can be the first of a terminal that has gone since, with or without removing its folder. */
+function mayBeOfClosedTerminal(attachedAtMs: number, traces: Traces, clients: readonly Client[]): boolean {
+  if (traces.lastStartOrExitMs > attachedAtMs) return true;
+  const previousAttachmentMs = Math.max(...listAttachmentsBefore(attachedAtMs, traces));
+  const isRunning = (startedAtMs: number): boolean => clients.some((client) => client.startedAtMs === startedAtMs);
+  return traces.processFolders.some(({ atMs }) => atMs > previousAttachmentMs && !isRunning(atMs));
+}
+
+/**
+ * Whether the person has answered all of a turn's requests for permission. No hook and no record tells of an approval.
+ * The approved command's process shows it at once, and Codex's own log within 10 seconds.
+ */
 export function hasAnswers(chat: string, requests: Requests, { host, home }: ProcessStatus, nowMs: number): boolean {
   const askedAtMs = requests.open[0]?.atMs ?? nowMs;
   if (host !== undefined && countApprovedCommands(chat, host, nowMs - askedAtMs) >= requests.open.length) return true;
   return home !== undefined && countLoggedAnswers(chat, home, requests.firstAtMs) >= requests.count;
 }
 
-/** A command that starts sooner after a request was sent along with it, and needed no permission. */
+/** A command that starts sooner than this after a request was sent along with it, and needed no permission. */
 const QUICKEST_ANSWER_MS = 300;
+/** The programs that start a command inside the sandbox, where it needs no permission. */
+const SANDBOX_PROGRAM = /(?:^|\/)(?:bwrap|codex[\w-]*)$/;
 
-/** The chat's commands that began after the request, outside the sandbox. One inside it needed no permission. */
-function countApprovedCommands(chat: string, host: number, requestAgeMs: number): number {
-  const calls = listChildren(host)
-    .filter((pid) => measureAgeMs(pid) < requestAgeMs - QUICKEST_ANSWER_MS)
-    .filter((pid) => !/(?:^|\/)(?:bwrap|codex[\w-]*)$/.test(readCommand(pid)[0] ?? "codex"))
-    .map(readProcessVariables)
-    .flatMap(({ CODEX_THREAD_ID: thread, CODEX_TOOL_CALL_ID: call }) => (thread === chat && call ? call : []));
-  return new Set(calls).size;
+/** Counts the chat's commands that began after the request, outside the sandbox. */
+function countApprovedCommands(chat: string, hostPid: number, requestAgeMs: number): number {
+  const callIds = new Set<string>();
+  for (const pid of listChildren(hostPid)) {
+    const beganAfterRequest = measureAgeMs(pid) < requestAgeMs - QUICKEST_ANSWER_MS;
+    if (!beganAfterRequest) continue;
+    const [program] = readCommand(pid);
+    if (program === undefined || SANDBOX_PROGRAM.test(program)) continue;
+    const { CODEX_THREAD_ID: commandChat, CODEX_TOOL_CALL_ID: callId } = readProcessVariables(pid);
+    if (commandChat === chat && callId) callIds.add(callId);
+  }
+  return callIds.size;
 }
 
-/** It counts rows, and takes no text out of the log. */
+/** The query only counts rows, so that no text leaves the log. */
 const ANSWERS_QUERY = `
   select count(*) as answers from logs
   where thread_id = ? and ts >= ? and ts * 1000 + ts_nanos / 1000000 >= ? and target = 'codex_core::session::handlers'
     and (feedback_log_body like '% op=ExecApproval {%' or feedback_log_body like '% op=PatchApproval {%')`;
 
 function countLoggedAnswers(chat: string, home: string, sinceMs: number): number {
-  const log = listPathsOrEmpty(home)
+  const newestLog = listPathsOrEmpty(home)
     .filter((path) => /^logs_\d+\.sqlite$/.test(basename(path)))
     .sort((a, b) => a.localeCompare(b, "en", { numeric: true }))
     .at(-1);
-  if (log === undefined) return 0;
+  if (newestLog === undefined) return 0;
+  const sinceS = Math.floor(sinceMs / 1000);
   try {
-    const [row] = readForeignDatabase(log, ({ select }) =>
-      select(ANSWERS_QUERY, chat, Math.floor(sinceMs / 1000), sinceMs),
-    );
+    const [row] = readForeignDatabase(newestLog, ({ select }) => select(ANSWERS_QUERY, chat, sinceS, sinceMs));
     return Number(row?.answers);
   } catch {
-    // The log is Codex's own affair, and may be locked or have changed its form. The request then stands.
+    // The log is private to Codex, and may be locked or have changed its form. The request then counts as unanswered.
     return 0;
   }
 }

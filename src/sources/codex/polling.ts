@@ -1,52 +1,68 @@
 /**
- * Codex waits only so long for a command or a script. It then goes on as a process, which the model polls: a command
- * in a `session`, with `write_stdin`, and a script in a `cell`, with `wait`.
+ * Codex waits only so long for a command or a script. After that it goes on as a process, which the model polls: a
+ * command is a `session`, polled with `write_stdin`, and a script is a `cell`, polled with `wait`.
  */
 
-import { amount, name, scalar } from "../../core/fields.js";
+import { scalar } from "../../core/fields.js";
 import type { Rollout } from "./rollout.js";
 import type { ToolUse } from "./scripts.js";
+import type { ProcessId } from "./state.js";
+
+export function toCommandProcess(sessionId: string): ProcessId {
+  return `session ${sessionId}`;
+}
+
+function toScriptProcess(cellId: string): ProcessId {
+  return `cell ${cellId}`;
+}
+
+export function isScriptProcess(process: ProcessId): boolean {
+  return process.startsWith("cell");
+}
+
+/** The process that a call polls, if it is a poll. */
+export function findPolledProcess({ tool, input }: ToolUse): ProcessId | undefined {
+  if (tool === "write_stdin" && scalar(input.session_id)) return toCommandProcess(scalar(input.session_id));
+  if (tool === "wait" && scalar(input.cell_id)) return toScriptProcess(scalar(input.cell_id));
+  return undefined;
+}
 
 const RUNNING_SCRIPT = /^Script running with cell ID (\d+)/;
 const RUNNING_COMMAND = /^Process running with session ID (\d+)/m;
-/** A script prints a command's status as it likes: as JSON, mostly. */
-const SESSION_IN_SCRIPT =
+/** A running command in a script's output. A script prints its commands' status as it likes: as JSON, mostly. */
+const RUNNING_COMMAND_IN_SCRIPT =
   /(?:(?<!\\)"session_id": ?|^SESSION(?:_ID)?[=:] ?|^Process running with session ID )(\d+)\b/gim;
 
-/** The process that a call polls, such as `session 7`. */
-export function findPolledProcess({ tool, input }: ToolUse): string | undefined {
-  if (tool === "write_stdin" && scalar(input.session_id)) return `session ${scalar(input.session_id)}`;
-  return tool === "wait" && scalar(input.cell_id) ? `cell ${scalar(input.cell_id)}` : undefined;
-}
-
 /** The processes that a call's output says are still running. */
-export function findRunningProcesses(output: string, isScript: boolean): string[] {
-  if (!isScript) return (RUNNING_COMMAND.exec(output) ?? []).slice(1).map((id) => `session ${id}`);
-  const cells = (RUNNING_SCRIPT.exec(output) ?? []).slice(1).map((id) => `cell ${id}`);
-  return [...new Set([...cells, ...[...output.matchAll(SESSION_IN_SCRIPT)].map(([, id]) => `session ${id}`)])];
+export function findRunningProcesses(output: string, isScript: boolean): ProcessId[] {
+  if (!isScript) {
+    const sessionId = RUNNING_COMMAND.exec(output)?.[1];
+    return sessionId === undefined ? [] : [toCommandProcess(sessionId)];
+  }
+  const processes = new Set<ProcessId>();
+  const cellId = RUNNING_SCRIPT.exec(output)?.[1];
+  if (cellId !== undefined) processes.add(toScriptProcess(cellId));
+  for (const [, sessionId = ""] of output.matchAll(RUNNING_COMMAND_IN_SCRIPT))
+    processes.add(toCommandProcess(sessionId));
+  return [...processes];
 }
 
-/** The name of what a process runs, if it is known to be running. */
-export function nameProcess(process: string | undefined, { memory }: Rollout): string | undefined {
-  return process === undefined ? undefined : name(memory[`runs ${process}`]);
-}
-
-/** `runs` is the name of the call's command, or of what the call polled. */
-export function startProcess(process: string, runs: string | undefined, ref: number, rollout: Rollout): void {
-  const { memory } = rollout;
-  // A command keeps its name, whichever script reports on it. A cell's number is used again after a resume.
-  const isSession = process.startsWith("session");
-  if (isSession && memory[`task ${process}`] !== undefined) return;
-  memory[`runs ${process}`] = runs;
-  if (!isSession) return;
-  memory[`task ${process}`] = ref;
+/** Notes that the call `ref` goes on as a process. `runs` is the name of the call's command, or of what the call polled. */
+export function startProcess(process: ProcessId, runs: string | undefined, ref: number, rollout: Rollout): void {
+  const { callsByProcess, commandNamesByProcess } = rollout.state;
+  // A command keeps its first name, whichever script reports on it. A cell does not: its number is reused after a resume.
+  if (callsByProcess.has(process)) return;
+  if (runs === undefined) commandNamesByProcess.delete(process);
+  else commandNamesByProcess.set(process, runs);
+  if (isScriptProcess(process)) return;
+  callsByProcess.set(process, ref);
   rollout.add({ kind: "task-started", task: "shell" }, `${process} ${ref}`, ref);
 }
 
-export function endProcess(process: string, status: "completed" | "killed", rollout: Rollout): void {
-  const { memory } = rollout;
-  const ref = amount(memory[`task ${process}`]);
-  delete memory[`task ${process}`];
-  delete memory[`runs ${process}`];
+export function endProcess(process: ProcessId, status: "completed" | "killed", rollout: Rollout): void {
+  const { callsByProcess, commandNamesByProcess } = rollout.state;
+  const ref = callsByProcess.get(process);
+  callsByProcess.delete(process);
+  commandNamesByProcess.delete(process);
   if (ref !== undefined) rollout.add({ kind: "task-ended", status }, `${process} ${ref}`, ref);
 }

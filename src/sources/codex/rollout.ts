@@ -1,95 +1,22 @@
-import type { EventData, Opening } from "../../core/events.js";
-import { amount, type Fields, flag, isFields, name, text } from "../../core/fields.js";
+/** "Rollout" is Codex's word for a transcript. This file keeps track of its turns, and gives its events their keys. */
+
+import { type EventData, MAIN_THREAD, type Opening } from "../../core/events.js";
+import { amount, type Fields, flag, isFields, text } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
-import type { Memory, Reading, Thread } from "../reading/reading.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import type { RolloutState } from "./state.js";
 
 /** `started_at` is in whole seconds, so a turn's own start can seem a little early. */
 const CLOCK_SLACK_MS = 2000;
 
-/** A rollout at one record. It gives events the keys that survive a fork's restamping and a migration. */
-export class Rollout {
-  readonly memory: Memory;
-  readonly thread: Thread;
+/** A turn's id of this length is a UUID, and so is unique by itself. */
+const SHORTEST_UNIQUE_ID = 32;
 
-  constructor(
-    file: Reading,
-    readonly atMs: number,
-  ) {
-    this.memory = file.memory;
-    this.thread = file.thread(text(file.memory.chat), text(file.memory.thread));
-    this.thread.enterFolder(name(file.memory.cwd), WITH_HEADERS_BRANCH);
-  }
+/** Only a rollout's header names a branch, so the branch is that of the first folder. */
+const KEEPS_FIRST_BRANCH = { keepsFirstBranch: true } as const;
 
-  get model(): string | undefined {
-    return name(this.memory.model);
-  }
-
-  get opening(): Opening {
-    const { mode, effort, branch, version, headless, autoReview } = this.memory;
-    return {
-      mode: name(mode),
-      effort: name(effort),
-      branch: name(branch),
-      version: name(version),
-      headless: flag(headless),
-      autoReview: flag(autoReview),
-    };
-  }
-
-  /** Whether this record is another chat's, which a fork or an import has copied. */
-  get isCopy(): boolean {
-    const { copying, inherits, createdAtMs } = this.memory;
-    return Boolean(copying || (inherits && this.atMs <= (amount(createdAtMs) ?? 0) + CLOCK_SLACK_MS));
-  }
-
-  beginTurn(started: Fields): void {
-    const id = text(started.turn_id);
-    const startedAtMs = uuidTimeMs(id) ?? (amount(started.started_at) ?? Infinity) * 1000;
-    const predatesFile = startedAtMs < (amount(this.memory.createdAtMs) ?? 0) - CLOCK_SLACK_MS;
-    // A copy that kept its times is matched by key. One stamped with the fork's time says nothing true.
-    // Another agent's chat, which Codex has imported, has the time of the import on every line.
-    this.memory.copying =
-      id.startsWith("external-import-turn") ||
-      (Boolean(this.memory.inherits) && predatesFile && this.atMs - startedAtMs > CLOCK_SLACK_MS);
-    if (this.memory.copying) this.thread.hasUncountedReplies = true;
-    this.memory.turn = hashKey(id.length >= 32 ? id : `${this.memory.id} ${id} ${this.atMs}`);
-    this.memory.step = 0;
-    this.memory.turnAtMs = this.atMs;
-    this.memory.isCalling = undefined;
-    this.memory.askingCell = undefined;
-    // Newer clients say what triggered a turn. Nothing did if it only stands around a command, as around `!`.
-    const command = flag(isFields(started.turn_attribution) && !started.turn_attribution.turn_trigger);
-    this.add({ kind: "begin", ...this.opening, command }, "begin");
-  }
-
-  /** `id` tells the event from the others of its turn. With none, its place in the turn does. */
-  add(data: EventData, id?: string, ref = 0): void {
-    const { memory, atMs } = this;
-    if (memory.copying) return;
-    let place = id;
-    if (place === undefined) {
-      if (memory.turn === undefined && memory.stepAtMs !== atMs) memory.step = 0;
-      memory.stepAtMs = atMs;
-      memory.step = (amount(memory.step) ?? 0) + 1;
-      place = String(memory.step);
-    }
-    const turn = amount(memory.turn) ?? hashKey(`${memory.id} ${atMs}`);
-    this.thread.add(hashKey(place, hashKey(data.kind, turn)), atMs, data, ref);
-  }
-}
-
-/** A version 7 UUID begins with the time at which it was made. */
-function uuidTimeMs(id: string): number | undefined {
-  return /^[\da-f]{8}-[\da-f]{4}-7/.test(id) ? Number.parseInt(id.slice(0, 8) + id.slice(9, 13), 16) : undefined;
-}
-
-/** A turn's context names its folder, but is written after the turn's start, and by old clients after its prompt. */
-
-/** Only a rollout's header names a branch. */
-export const WITH_HEADERS_BRANCH = { keepsFirstBranch: true } as const;
-
-/** What can stand between a turn's `begin` and its context. */
-const PRELUDE: ReadonlySet<EventData["kind"]> = new Set([
+/** The events that can stand between a turn's `begin` and its context. */
+const BEFORE_CONTEXT: ReadonlySet<EventData["kind"]> = new Set([
   "prompt",
   "wake",
   "goal",
@@ -99,11 +26,109 @@ const PRELUDE: ReadonlySet<EventData["kind"]> = new Set([
   "usage",
 ]);
 
-export function changeFolder(cwd: string | undefined, thread: Thread, file: Reading): void {
-  if (cwd === undefined || cwd === file.memory.cwd) return;
-  file.memory.cwd = cwd;
-  const before = thread.events.findLastIndex(({ data }) => !PRELUDE.has(data.kind));
-  if (before < 0) file.revisesEarlierPass = true;
-  const position = thread.events[before]?.data.kind === "begin" ? before : before + 1;
-  thread.enterFolder(cwd, { ...WITH_HEADERS_BRANCH, position });
+/** A rollout at one of its records, whose time is `atMs`. */
+export class Rollout {
+  constructor(
+    readonly thread: Thread,
+    readonly state: RolloutState,
+    readonly atMs: number,
+  ) {
+    // A pass that goes on from a cursor has a new thread, which does not know the folder yet.
+    thread.enterFolder(state.cwd, KEEPS_FIRST_BRANCH);
+  }
+
+  get isMainThread(): boolean {
+    return this.thread.name === MAIN_THREAD;
+  }
+
+  /** The fields of an event that opens a turn here. */
+  get opening(): Opening {
+    const { mode, effort, branch, version, isHeadless, hasAutoReview } = this.state;
+    return { mode, effort, branch, version, headless: flag(isHeadless), autoReview: flag(hasAutoReview) };
+  }
+
+  /** Whether this record is another chat's, which a fork or an import has copied. */
+  get isCopy(): boolean {
+    const { isSkippingCopy, isFork, createdAtMs } = this.state;
+    return isSkippingCopy || (isFork && this.atMs <= createdAtMs + CLOCK_SLACK_MS);
+  }
+
+  /**
+   * Adds an event. `id` tells it from the others of its turn, and with none its position in the turn does. The key is
+   * made from the turn's, and so survives the new timestamps that a fork or a migration gives to a record.
+   */
+  add(data: EventData, id?: string, ref = 0): void {
+    const { state, atMs } = this;
+    if (state.isSkippingCopy) return;
+    const idInTurn = id ?? String(this.takeStep());
+    const turnKey = state.turnKey ?? hashKey(`${state.id} ${atMs}`);
+    this.thread.add(hashKey(idInTurn, hashKey(data.kind, turnKey)), atMs, data, ref);
+  }
+
+  /** Reads the mark at a turn's start. */
+  beginTurn(mark: Fields): void {
+    const { state, atMs } = this;
+    const turnId = text(mark.turn_id);
+    state.isSkippingCopy = this.isCopyWithFalseTimes(mark);
+    if (state.isSkippingCopy) this.thread.hasUncountedReplies = true;
+    state.turnKey = hashKey(turnId.length >= SHORTEST_UNIQUE_ID ? turnId : `${state.id} ${turnId} ${atMs}`);
+    state.step = 0;
+    state.turnStartedAtMs = atMs;
+    state.isCalling = false;
+    state.askingScript = undefined;
+    // Newer clients say what triggered a turn. A turn with no trigger only stands around a command, such as `!`.
+    const command = flag(isFields(mark.turn_attribution) && !mark.turn_attribution.turn_trigger);
+    this.add({ kind: "begin", ...this.opening, command }, "begin");
+  }
+
+  endTurn(kind: "end" | "interrupt"): void {
+    const { state } = this;
+    // A goal that was set while this turn ran is this turn's, and opens no other.
+    state.isGoalTyped = false;
+    state.isCalling = false;
+    state.lastTurnEndedAtMs = this.atMs;
+    this.add({ kind }, "end");
+  }
+
+  /**
+   * Moves the current turn into the folder that its context names. The context is written after the turn's start, and by
+   * old clients after its prompt, so the move is dated back to the turn's first event.
+   */
+  changeFolder(cwd: string | undefined, file: Reading): void {
+    if (cwd === undefined || cwd === this.state.cwd) return;
+    this.state.cwd = cwd;
+    const { events } = this.thread;
+    const boundary = events.findLastIndex(({ data }) => !BEFORE_CONTEXT.has(data.kind));
+    // With no such event in this pass, the turn may have begun in the last one.
+    if (boundary < 0) file.revisesEarlierPass = true;
+    const position = events[boundary]?.data.kind === "begin" ? boundary : boundary + 1;
+    this.thread.enterFolder(cwd, { ...KEEPS_FIRST_BRANCH, position });
+  }
+
+  /** The next position in the turn. In a rollout that marks no turns, positions count from each new timestamp. */
+  private takeStep(): number {
+    const { state, atMs } = this;
+    if (state.turnKey === undefined && state.stepAtMs !== atMs) state.step = 0;
+    state.stepAtMs = atMs;
+    state.step = (state.step ?? 0) + 1;
+    return state.step;
+  }
+
+  /** A copied turn that kept its times is matched with its original by key. One that has lost them must be skipped. */
+  private isCopyWithFalseTimes(mark: Fields): boolean {
+    const turnId = text(mark.turn_id);
+    // Another agent's chat, which Codex has imported, has the time of the import on every line.
+    if (turnId.startsWith("external-import-turn")) return true;
+    if (!this.state.isFork) return false;
+    const trueStartMs = readUuidTimeMs(turnId) ?? (amount(mark.started_at) ?? Infinity) * 1000;
+    const predatesFork = trueStartMs < this.state.createdAtMs - CLOCK_SLACK_MS;
+    const hasLaterTimestamp = this.atMs - trueStartMs > CLOCK_SLACK_MS;
+    return predatesFork && hasLaterTimestamp;
+  }
+}
+
+/** A version 7 UUID begins with the time at which it was made. */
+function readUuidTimeMs(id: string): number | undefined {
+  if (!/^[\da-f]{8}-[\da-f]{4}-7/.test(id)) return undefined;
+  return Number.parseInt(id.slice(0, 8) + id.slice(9, 13), 16);
 }

@@ -1,23 +1,29 @@
-/** In code mode the model's only tool is `exec`, which takes a script. The script calls the real tools. */
+/** In code mode the model's only tool is `exec`, which takes a script. This file finds the real tools that it calls. */
 
 import type { Fields } from "../../core/fields.js";
 
 /** A call of a real tool, with as much of its input as stands literally in the script. */
 export type ToolUse = { readonly tool: string; readonly input: Fields };
 
-/** A longer script is mostly a patch. */
+/** Only this much of a script is read. A longer one is mostly a patch. */
 export const SCRIPT_CHARS = 50_000;
 
 const SHELL_TOOL = /^(?:exec_command|shell|shell_command)$/;
 
-/** Codex's own tools may have a namespace, as `goals__update_goal` has. That of an MCP server is part of the name. */
+/**
+ * A call, such as `tools.exec_command(`. The namespace of Codex's own tools is dropped, as in `goals__update_goal`. That
+ * of an MCP server is part of the name.
+ */
 const CALL = String.raw`\btools(?:\.|\[["'])(?:(?!mcp__)[a-z_]{1,40}__)?(?<tool>\w+)(?:["']\])?\s*\(`;
+/** The name of an input's field or of a variable, before its value: `cmd: `. */
 const FIELD = String.raw`["']?\b(?<field>cmd|command|session_id|cell_id|status|agent_type)["']?\s*[:=]\s*(?:String\.raw)?`;
+/** A string in any of JavaScript's quotes. Its closing quote may have been cut off. */
 const QUOTED = ['"', "'", "`"].map((mark) => String.raw`${mark}[^${mark}\\]*(?:\\[^][^${mark}\\]*)*${mark}?`).join("|");
 
-/** Strings and comments are matched whole, so that a call which a patch only quotes is passed over. */
+/** A call, a literal or a comment. Strings and comments are matched whole, so that a call which they quote is passed over. */
 const TOKEN = new RegExp(String.raw`${CALL}|(?:${FIELD})?(?<literal>${QUOTED}|\b\d+)|\/\/.*`, "g");
 
+/** The shell commands of a script, and then its other calls. */
 export function findToolUses(script: string): ToolUse[] {
   const uses: { tool: string; input: Record<string, string> }[] = [];
   const namedCommands: string[] = [];
@@ -26,21 +32,24 @@ export function findToolUses(script: string): ToolUse[] {
     const { tool, field, literal } = groups ?? {};
     if (tool) uses.push({ tool, input: {} });
     if (literal === undefined) continue;
-    const value = decodeLiteral(literal);
-    const input = uses.at(-1)?.input;
+    const isNumber = /^\d/.test(literal);
+    const value = isNumber ? literal : decodeString(literal);
+    const latestInput = uses.at(-1)?.input;
     if (field === "cmd" || field === "command") namedCommands.push(value);
-    else if (field && input) input[field] ??= value;
-    else if (value !== literal && !value.startsWith("*** Begin Patch")) otherStrings.push(value);
+    else if (field && latestInput) latestInput[field] ??= value;
+    else if (!isNumber && !value.startsWith("*** Begin Patch")) otherStrings.push(value);
   }
+
+  const shellTool = uses.find(({ tool }) => SHELL_TOOL.test(tool))?.tool;
+  if (shellTool === undefined) return uses;
   // A command may stand apart from its call: in a variable, or in a list that the script maps over.
   const commands = namedCommands.length > 0 ? namedCommands : otherStrings;
-  const shell = uses.find(({ tool }) => SHELL_TOOL.test(tool))?.tool;
-  const others = uses.filter(({ tool }) => !SHELL_TOOL.test(tool));
-  if (shell === undefined) return others;
-  return [...(commands.length > 0 ? commands : [""]).map((cmd) => ({ tool: shell, input: { cmd } })), ...others];
+  // A shell call counts even if its command is not written out.
+  if (commands.length === 0) commands.push("");
+  const shellUses = commands.map((cmd) => ({ tool: shellTool, input: { cmd } }));
+  return [...shellUses, ...uses.filter(({ tool }) => !SHELL_TOOL.test(tool))];
 }
 
-function decodeLiteral(literal: string): string {
-  if (/^\d/.test(literal)) return literal;
+function decodeString(literal: string): string {
   return literal.slice(1, -1).replace(/\\(.)/gs, (_, escaped: string) => (escaped === "n" ? "\n" : escaped));
 }

@@ -1,78 +1,95 @@
+/**
+ * Reads Codex's transcript, which it calls a rollout: a header, and then a record for each event, item and turn's context.
+ * Below the header, only the fields that `projection.ts` lists are there to be read.
+ */
+
 import { MAIN_THREAD } from "../../core/events.js";
-import { amount, type Fields, fields, flag, isFields, name, text, time } from "../../core/fields.js";
+import { type Fields, fields, flag, isFields, name, text, time } from "../../core/fields.js";
 import type { Format } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
-import { readEvent, readItem } from "./items.js";
-import { PROJECTION, PROJECTION_WITH_OUTPUT } from "./projection.js";
-import { changeFolder, Rollout } from "./rollout.js";
+import { readClientEvent, readResponseItem } from "./items.js";
+import { chooseProjection } from "./projection.js";
+import { Rollout } from "./rollout.js";
+import { getRolloutState, type RolloutState } from "./state.js";
 
 export const transcript: Format = {
   name: "codex",
   version: 4,
-
   claims: (record) => (record.type === "session_meta" && isFields(record.payload)) || isUntimedHeader(record),
-
-  projection: ({ memory: { chat, question, seeking, openScripts } }) => {
-    if (chat === undefined) return undefined;
-    return question !== undefined || seeking || openScripts ? PROJECTION_WITH_OUTPUT : PROJECTION;
-  },
-
-  read(record, file) {
-    const payload = fields(record.payload);
-    // A fork repeats its ancestors' headers, so only the first names the file.
-    if (file.memory.chat === undefined) {
-      if (record.type === "session_meta") readHeader(payload, file);
-      else if (isUntimedHeader(record)) readHeader(record, file);
-      return;
-    }
-    // A summary is no reply. One that is made before a prompt is recorded would pass its turn off as automatic.
-    if (fields(record.metadata).compaction_output === true) return;
-    const rollout = new Rollout(file, time(record.timestamp));
-    if (record.type === "event_msg") readEvent(payload, rollout);
-    else if (record.type === "response_item") readItem(payload, rollout);
-    else if (record.type === "session_meta" && payload.id !== file.memory.id) file.memory.inherits = true;
-    else if (record.type === "turn_context") {
-      changeFolder(name(payload.cwd), rollout.thread, file);
-      file.memory.model = name(payload.model);
-      file.memory.autoReview = flag(name(payload.approvals_reviewer) && payload.approvals_reviewer !== "user");
-      file.memory.zone = name(payload.timezone) ?? file.memory.zone;
-      file.memory.effort = name(payload.effort);
-      file.memory.mode = fields(payload.collaboration_mode).mode === "plan" ? "plan" : name(payload.approval_policy);
-    }
-  },
+  projection: chooseProjection,
+  read: readRecord,
 };
+
+function readRecord(record: Fields, file: Reading): void {
+  const state = getRolloutState(file);
+  const payload = fields(record.payload);
+  if (state.chat === undefined) {
+    if (record.type === "session_meta") readHeader(payload, file, state);
+    else if (isUntimedHeader(record)) readHeader(record, file, state);
+    return;
+  }
+  // A compaction's summary is no reply. If it came before the prompt's record, it would make the turn look automatic.
+  if (fields(record.metadata).compaction_output === true) return;
+
+  const rollout = new Rollout(file.thread(state.chat, state.threadName), state, time(record.timestamp));
+  switch (record.type) {
+    case "event_msg":
+      readClientEvent(payload, rollout);
+      return;
+    case "response_item":
+      readResponseItem(payload, rollout);
+      return;
+    case "session_meta":
+      // A fork repeats its ancestors' headers after its own.
+      if (payload.id !== state.id) state.isFork = true;
+      return;
+    case "turn_context":
+      rollout.changeFolder(name(payload.cwd), file);
+      readTurnContext(payload, state);
+      return;
+  }
+}
 
 /** Until autumn 2025 a rollout had one time, in its header. Its chat is known, and its durations are not. */
 function isUntimedHeader(record: Fields): boolean {
   return typeof record.id === "string" && "instructions" in record && "timestamp" in record && !("type" in record);
 }
 
-function readHeader(header: Fields, file: Reading): void {
+function readHeader(header: Fields, file: Reading, state: RolloutState): void {
   const id = name(header.id);
   if (!id) return;
-  const { subagent } = fields(header.source);
-  const root = header.session_id === id ? undefined : header.session_id;
-  const parent = name(root ?? header.parent_thread_id ?? fields(fields(subagent).thread_spawn).parent_thread_id);
-  const chat = subagent ? (parent ?? id) : id;
-  const thread = subagent ? id : MAIN_THREAD;
-  Object.assign(file.memory, {
-    id,
-    cwd: name(header.cwd),
-    chat,
-    thread,
-    createdAtMs: amount(time(header.timestamp)),
-    inherits: flag(header.forked_from_id),
-    branch: name(fields(header.git).branch),
-    version: name(header.cli_version),
-    // A schedule, another thread or Codex itself wrote its first message.
-    unattended: flag(
-      /automation|subagent|memory|guardian/.test(text(header.thread_source)) || fields(header.source).internal,
-    ),
-    headless: flag(text(header.source) === "exec"),
-  });
-  Object.assign(file.thread(chat, thread).metadata, {
-    cwd: name(header.cwd),
-    remote: name(fields(header.git).repository_url),
-    fork: flag(header.forked_from_id),
-  });
+  const source = fields(header.source);
+  const git = fields(header.git);
+  state.id = id;
+  state.chat = source.subagent ? (findParentChat(header, id) ?? id) : id;
+  state.threadName = source.subagent ? id : MAIN_THREAD;
+  state.cwd = name(header.cwd);
+  state.createdAtMs = time(header.timestamp);
+  state.isFork = Boolean(header.forked_from_id);
+  state.branch = name(git.branch);
+  state.version = name(header.cli_version);
+  state.isHeadless = header.source === "exec";
+  state.isNextPromptAutomatic =
+    /automation|subagent|memory|guardian/.test(text(header.thread_source)) || Boolean(source.internal);
+
+  const { metadata } = file.thread(state.chat, state.threadName);
+  metadata.cwd = state.cwd;
+  metadata.remote = name(git.repository_url);
+  metadata.fork = flag(state.isFork);
+}
+
+/** The chat of a subagent's rollout. `session_id` names the topmost ancestor, and the other fields only the parent. */
+function findParentChat(header: Fields, id: string): string | undefined {
+  const topmost = header.session_id === id ? undefined : header.session_id;
+  const spawn = fields(fields(fields(header.source).subagent).thread_spawn);
+  return name(topmost ?? header.parent_thread_id ?? spawn.parent_thread_id);
+}
+
+function readTurnContext(context: Fields, state: RolloutState): void {
+  const reviewer = name(context.approvals_reviewer);
+  state.model = name(context.model);
+  state.hasAutoReview = reviewer !== undefined && reviewer !== "user";
+  state.timeZone = name(context.timezone) ?? state.timeZone;
+  state.effort = name(context.effort);
+  state.mode = fields(context.collaboration_mode).mode === "plan" ? "plan" : name(context.approval_policy);
 }

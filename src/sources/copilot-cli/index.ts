@@ -1,139 +1,32 @@
+/** Copilot CLI. A transcript, `events.jsonl`, has a line for each event of the session, with a `type` and its `data`. */
+
 import { dirname, join } from "node:path";
 import { type EventData, HOOK_THREAD, MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
-import { amount, type Fields, fields, flag, list, name, parseJson, scalar, text, time } from "../../core/fields.js";
+import { type Fields, fields, flag, list, name, parseJson, scalar, text, time } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
 import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/text-features.js";
 import { parseReplyGuess } from "../../core/turns/guesses.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import type { Format } from "../reading/format.js";
-import type { Memory, Reading, Thread } from "../reading/reading.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import { defineState } from "../reading/state.js";
 import type { SideFacts, Source } from "../source.js";
 import { createCallEvent } from "../tools/calls.js";
-import { detectGitIntent, findCommitsAndPrs, seek, stopSeeking } from "../tools/git-output.js";
+import {
+  detectGitIntent,
+  findCommitsAndPrs,
+  type GitIntent,
+  rememberGitIntent,
+  takeGitIntent,
+} from "../tools/git-output.js";
 import { copilotHome } from "./home.js";
 
-const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
-
-/** Adds an event at the record's time, to the thread of the record's agent unless another is named. */
-type Add = (data: EventData, id?: unknown, thread?: string) => void;
-
-export const transcript: Format = {
+const transcript: Format = {
   name: "copilot-cli",
   version: 3,
   claims: ({ type, data }) => type === "session.start" && typeof fields(data).sessionId === "string",
-  read: (record, file) => readEvent(record, file, MAIN_THREAD),
+  read: (record, file) => readCopilotEvent(record, file, MAIN_THREAD),
 };
-
-/** `main` is the thread for all that is no subagent's. */
-export function readEvent(record: Fields, file: Reading, main: string): void {
-  const [{ memory }, data] = [file, fields(record.data)];
-  if (record.type === "session.start")
-    Object.assign(memory, { chat: name(data.sessionId), version: name(data.copilotVersion) });
-  if (!memory.chat) return;
-  const [chat, agent, atMs] = [text(memory.chat), name(record.agentId), time(record.timestamp)];
-  if (record.type === "session.start" || record.type === "session.resume")
-    readContext(fields(data.context), file.thread(chat, main), memory);
-  if (record.type === "session.context_changed" && !agent) readContext(data, file.thread(chat, main), memory);
-  if (memory.cwd)
-    file.thread(chat, main).enterFolder(name(memory.cwd), { root: name(memory.root), remote: name(memory.remote) });
-  if (record.type === "session.title_changed") file.thread(chat, main).metadata.title = name(data.title);
-  let added = 0;
-  const add: Add = (data, id, thread = agent ?? main) =>
-    file
-      .thread(chat, thread)
-      .add(hashKey(`${text(record.id)} ${scalar(record.type)} ${atMs}`, added++), atMs, data, hashRef(id));
-  const type = text(record.type);
-  if (type === "user.message") file.thread(chat, agent ?? main).notePrompt(text(data.content));
-  if (type.startsWith("tool.")) readTool(type, data, memory, add);
-  else if (type.startsWith("permission.")) readPermission(type, data, atMs, memory, add);
-  else if (type.startsWith("subagent.") || type === "system.notification") readSubagent(type, data, memory, add);
-  else readMessage(type, data, agent !== undefined, memory, add);
-  if (type === "assistant.message") file.thread(chat, agent ?? main).countTokens(data.outputTokens);
-}
-
-function readContext(context: Fields, thread: Thread, memory: Memory): void {
-  const { cwd, gitRoot, repository, repositoryHost = "github.com", branch } = context;
-  memory.branch = name(branch);
-  if (!name(cwd)) return;
-  const remote = name(repository) && `https://${text(repositoryHost)}/${repository}`;
-  const folder = { cwd: name(cwd), root: name(gitRoot), remote };
-  if (!memory.cwd) Object.assign(thread.metadata, folder);
-  Object.assign(memory, folder);
-}
-
-function readMessage(type: string, data: Fields, isSubagent: boolean, memory: Memory, add: Add): void {
-  if (type === "user.message") {
-    const isAside = isSubagent || data.isAutopilotContinuation || text(data.source).startsWith("skill-");
-    if (isAside || !/^(?:|idle|queued)$/.test(text(data.delivery)))
-      add({ kind: "note", typed: flag(!isAside && !data.source) });
-    else if (/^(?:system|agent-|schedule)/.test(text(data.source))) add({ kind: "wake" });
-    else
-      add({
-        kind: "prompt",
-        features: extractPromptFeatures(text(data.content)),
-        branch: name(memory.branch),
-        version: name(memory.version),
-      });
-  } else if (type === "assistant.message") {
-    const more = list(data.toolRequests).length > 0 ? "call" : undefined;
-    add({
-      kind: "reply",
-      model: name(data.model),
-      more,
-      features: more || isSubagent ? undefined : extractReplyFeatures(text(data.content)),
-    });
-    for (const guess of parseReplyGuess(text(data.content), name(data.model))) add(guess);
-  } else if (type === "session.task_complete") add({ kind: "reply" });
-  else if (type === "abort") add({ kind: "interrupt" });
-  else if (type === "session.error")
-    add({ kind: "error", limit: flag(/^(?:quota|rate_limit)$/.test(text(data.errorType))) });
-  else if (type === "session.resume" && !data.alreadyInUse && !data.sessionWasActive) add({ kind: "restart" });
-  else if (type === "session.shutdown") add({ kind: "exit" });
-}
-
-function readTool(type: string, data: Fields, memory: Memory, add: Add): void {
-  const id = text(data.toolCallId);
-  if (type === "tool.execution_start") {
-    const [tool, input, model] = [name(data.toolName) ?? "unknown", fields(data.arguments), name(data.model)];
-    memory[`call ${id}`] = tool;
-    seek(memory, id, detectGitIntent(input));
-    if (tool === "task" && input.mode === "background") memory[`agent ${hashRef(input.name)}`] = id;
-    add(QUESTION_TOOLS.has(tool) ? { kind: "question", tool, model } : createCallEvent(tool, input, model), id);
-  } else if (type === "tool.execution_complete" && data.isUserRequested) add(SHELL_COMMAND);
-  else if (type === "tool.execution_complete") {
-    const isAnswer = QUESTION_TOOLS.has(text(memory[`call ${id}`]));
-    delete memory[`call ${id}`];
-    const features = isAnswer ? extractPromptFeatures(text(fields(data.result).content)) : undefined;
-    add(isAnswer ? { kind: "answer", features } : { kind: "result", failed: flag(data.success === false) }, id);
-    for (const made of findCommitsAndPrs(text(fields(data.result).content), stopSeeking(memory, id))) add(made);
-  }
-}
-
-/** Copilot alone saves both ends of a permission prompt, so its transcript tells what another's hooks do. */
-function readPermission(type: string, data: Fields, atMs: number, memory: Memory, add: Add): void {
-  const request = `request ${text(data.requestId)}`;
-  const askedAtMs = amount(memory[request]);
-  if (type === "permission.requested" && !data.resolvedByHook) {
-    memory[request] = atMs;
-    const tool = name(memory[`call ${text(fields(data.permissionRequest).toolCallId)}`]);
-    add({ kind: "signal", says: "permission", tool }, undefined, HOOK_THREAD);
-  } else if (type === "permission.completed" && askedAtMs !== undefined) {
-    delete memory[request];
-    add({ kind: "approval" }, undefined, MAIN_THREAD);
-    add({ kind: "blocked", forMs: Math.max(0, atMs - askedAtMs) }, undefined, MAIN_THREAD);
-  }
-}
-
-function readSubagent(type: string, data: Fields, memory: Memory, add: Add): void {
-  const id = name(data.toolCallId);
-  if (type === "system.notification") add({ kind: "wake" }, memory[`agent ${hashRef(fields(data.kind).agentId)}`]);
-  else if (!id || !Object.values(memory).includes(id)) return;
-  else if (type === "subagent.started") add({ kind: "task-started", task: "subagent" }, id, MAIN_THREAD);
-  else if (type === "subagent.completed" || type === "subagent.failed") {
-    const status = type === "subagent.failed" ? "failed" : data.cancelled ? "stopped" : "completed";
-    add({ kind: "task-ended", status }, id, MAIN_THREAD);
-  }
-}
 
 export const copilotCli: Source = {
   name: "copilot-cli",
@@ -146,31 +39,236 @@ export const copilotCli: Source = {
       keeps: (path) => /(?:[\\/]events|session-state[\\/][^\\/]*)\.jsonl$/.test(path),
     },
   ],
-  readSideFacts: titleBeside,
+  readSideFacts: readTitle,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["copilot", `--resume=${chat}`],
   formats: [transcript],
 };
 
-/** A chat's name is in `workspace.yaml`, formerly as its summary. A YAML parser would slow every hook for one scalar. */
-export function titleBeside(events: string): SideFacts | undefined {
-  if (!/[\\/]events\.jsonl$/.test(events)) return undefined;
-  const yaml = readTextOrEmpty(join(dirname(events), "workspace.yaml"));
-  const given = scalarOf(yaml, "name");
+/** The tools that stop the agent until the person answers. */
+const QUESTION_TOOL_NAMES = new Set(["ask_user", "exit_plan_mode"]);
+
+type Folder = { readonly cwd: string; readonly root: string | undefined; readonly remote: string | undefined };
+
+type CopilotState = {
+  chat: string | undefined;
+  version: string | undefined;
+  branch: string | undefined;
+  folder: Folder | undefined;
+  /** The tool of each open call, by the call's id. */
+  readonly toolsByCall: Map<string, string>;
+  /** The intent of each open call that commits or opens a pull request, by the call's id. */
+  readonly gitIntents: Map<string, GitIntent>;
+  /** The id of the call that started each background subagent, by the hash of the subagent's name. */
+  readonly callsBySubagent: Map<number, string>;
+  /** When each open request for permission was made, by the request's id. */
+  readonly requestTimesMs: Map<string, number>;
+};
+
+const getState = defineState(
+  "copilot-cli",
+  (): CopilotState => ({
+    chat: undefined,
+    version: undefined,
+    branch: undefined,
+    folder: undefined,
+    toolsByCall: new Map(),
+    gitIntents: new Map(),
+    callsBySubagent: new Map(),
+    requestTimesMs: new Map(),
+  }),
+);
+
+/** Adds an event at the record's time. It goes to the thread of the record's agent, unless another is named. */
+type AddEvent = (data: EventData, callId?: string, threadName?: string) => void;
+
+/** Reads one event. Those that are no subagent's go to the thread `mainThreadName`. VS Code writes these events too. */
+export function readCopilotEvent(record: Fields, file: Reading, mainThreadName: string): void {
+  const state = getState(file);
+  const type = text(record.type);
+  const data = fields(record.data);
+  if (type === "session.start") {
+    state.chat = name(data.sessionId);
+    state.version = name(data.copilotVersion);
+  }
+  const { chat } = state;
+  if (chat === undefined) return;
+  const subagent = name(record.agentId);
+  const ownThreadName = subagent ?? mainThreadName;
+  const atMs = time(record.timestamp);
+
+  if (type === "session.start" || type === "session.resume") {
+    readContext(fields(data.context), file.thread(chat, mainThreadName), state);
+  } else if (type === "session.context_changed" && !subagent) {
+    readContext(data, file.thread(chat, mainThreadName), state);
+  }
+  if (state.folder) {
+    const { cwd, root, remote } = state.folder;
+    file.thread(chat, mainThreadName).enterFolder(cwd, { root, remote });
+  }
+  if (type === "session.title_changed") file.thread(chat, mainThreadName).metadata.title = name(data.title);
+
+  const id = `${text(record.id)} ${scalar(record.type)} ${atMs}`;
+  let addedEvents = 0;
+  const add: AddEvent = (event, callId, threadName = ownThreadName) =>
+    file.thread(chat, threadName).add(hashKey(id, addedEvents++), atMs, event, hashRef(callId));
+
+  switch (type) {
+    case "user.message":
+      file.thread(chat, ownThreadName).notePrompt(text(data.content));
+      add(describeUserMessage(data, subagent !== undefined, state));
+      return;
+    case "assistant.message":
+      readReply(data, subagent !== undefined, add);
+      file.thread(chat, ownThreadName).countTokens(data.outputTokens);
+      return;
+    case "tool.execution_start":
+      readCallStart(data, state, add);
+      return;
+    case "tool.execution_complete":
+      readCallEnd(data, state, add);
+      return;
+    case "permission.requested":
+      readPermissionRequest(data, atMs, state, add);
+      return;
+    case "permission.completed":
+      readPermissionAnswer(data, atMs, state, add);
+      return;
+    case "system.notification":
+      add({ kind: "wake" }, state.callsBySubagent.get(hashRef(fields(data.kind).agentId)));
+      return;
+    case "subagent.started":
+    case "subagent.completed":
+    case "subagent.failed":
+      readSubagentChange(type, data, state, add);
+      return;
+    default:
+      readSessionEvent(type, data, add);
+  }
+}
+
+function readContext(context: Fields, thread: Thread, state: CopilotState): void {
+  const { gitRoot, repository, repositoryHost = "github.com" } = context;
+  state.branch = name(context.branch);
+  const cwd = name(context.cwd);
+  if (cwd === undefined) return;
+  const remote = name(repository) ? `https://${text(repositoryHost)}/${repository}` : undefined;
+  const folder = { cwd, root: name(gitRoot), remote };
+  // The first folder is where the chat began.
+  if (!state.folder) Object.assign(thread.metadata, folder);
+  state.folder = { ...folder, remote: name(remote) };
+}
+
+function describeUserMessage(data: Fields, isOfSubagent: boolean, state: CopilotState): EventData {
+  const source = text(data.source);
+  const isInjected = isOfSubagent || data.isAutopilotContinuation || source.startsWith("skill-");
+  const isMidTurn = !/^(?:|idle|queued)$/.test(text(data.delivery));
+  if (isInjected || isMidTurn) return { kind: "note", typed: flag(!isInjected && !data.source) };
+  if (/^(?:system|agent-|schedule)/.test(source)) return { kind: "wake" };
+  const features = extractPromptFeatures(text(data.content));
+  return { kind: "prompt", features, branch: state.branch, version: state.version };
+}
+
+function readReply(data: Fields, isOfSubagent: boolean, add: AddEvent): void {
+  const content = text(data.content);
+  const model = name(data.model);
+  const more = list(data.toolRequests).length > 0 ? "call" : undefined;
+  const features = more || isOfSubagent ? undefined : extractReplyFeatures(content);
+  add({ kind: "reply", model, more, features });
+  for (const guess of parseReplyGuess(content, model)) add(guess);
+}
+
+function readCallStart(data: Fields, state: CopilotState, add: AddEvent): void {
+  const callId = text(data.toolCallId);
+  const tool = name(data.toolName) ?? "unknown";
+  const input = fields(data.arguments);
+  const model = name(data.model);
+  state.toolsByCall.set(callId, tool);
+  rememberGitIntent(state.gitIntents, callId, detectGitIntent(input));
+  if (tool === "task" && input.mode === "background") state.callsBySubagent.set(hashRef(input.name), callId);
+  if (QUESTION_TOOL_NAMES.has(tool)) add({ kind: "question", tool, model }, callId);
+  else add(createCallEvent(tool, input, model), callId);
+}
+
+function readCallEnd(data: Fields, state: CopilotState, add: AddEvent): void {
+  if (data.isUserRequested) {
+    add(SHELL_COMMAND);
+    return;
+  }
+  const callId = text(data.toolCallId);
+  const output = text(fields(data.result).content);
+  const isAnswer = QUESTION_TOOL_NAMES.has(state.toolsByCall.get(callId) ?? "");
+  state.toolsByCall.delete(callId);
+  if (isAnswer) add({ kind: "answer", features: extractPromptFeatures(output) }, callId);
+  else add({ kind: "result", failed: flag(data.success === false) }, callId);
+  for (const made of findCommitsAndPrs(output, takeGitIntent(state.gitIntents, callId))) add(made);
+}
+
+/** Copilot saves both ends of a permission prompt, so its transcript gives the signal that another agent's hook would. */
+function readPermissionRequest(data: Fields, atMs: number, state: CopilotState, add: AddEvent): void {
+  if (data.resolvedByHook) return;
+  state.requestTimesMs.set(text(data.requestId), atMs);
+  const tool = state.toolsByCall.get(text(fields(data.permissionRequest).toolCallId));
+  add({ kind: "signal", says: "permission", tool }, undefined, HOOK_THREAD);
+}
+
+function readPermissionAnswer(data: Fields, atMs: number, state: CopilotState, add: AddEvent): void {
+  const requestId = text(data.requestId);
+  const askedAtMs = state.requestTimesMs.get(requestId);
+  if (askedAtMs === undefined) return;
+  state.requestTimesMs.delete(requestId);
+  add({ kind: "approval" }, undefined, MAIN_THREAD);
+  add({ kind: "blocked", forMs: Math.max(0, atMs - askedAtMs) }, undefined, MAIN_THREAD);
+}
+
+/** Only a subagent in the background is a task. Any other is simply its call. */
+function readSubagentChange(type: string, data: Fields, state: CopilotState, add: AddEvent): void {
+  const callId = name(data.toolCallId);
+  if (callId === undefined || ![...state.callsBySubagent.values()].includes(callId)) return;
+  if (type === "subagent.started") add({ kind: "task-started", task: "subagent" }, callId, MAIN_THREAD);
+  else if (type === "subagent.failed") add({ kind: "task-ended", status: "failed" }, callId, MAIN_THREAD);
+  else add({ kind: "task-ended", status: data.cancelled ? "stopped" : "completed" }, callId, MAIN_THREAD);
+}
+
+function readSessionEvent(type: string, data: Fields, add: AddEvent): void {
+  switch (type) {
+    case "session.task_complete":
+      add({ kind: "reply" });
+      return;
+    case "abort":
+      add({ kind: "interrupt" });
+      return;
+    case "session.error":
+      add({ kind: "error", limit: flag(/^(?:quota|rate_limit)$/.test(text(data.errorType))) });
+      return;
+    case "session.resume":
+      // A second client can join a session whose process is still alive.
+      if (!data.alreadyInUse && !data.sessionWasActive) add({ kind: "restart" });
+      return;
+    case "session.shutdown":
+      add({ kind: "exit" });
+      return;
+  }
+}
+
+/** A chat's name is in the `workspace.yaml` beside its transcript. Older versions call it the summary. */
+function readTitle(transcriptPath: string): SideFacts | undefined {
+  if (!/[\\/]events\.jsonl$/.test(transcriptPath)) return undefined;
+  const yaml = readTextOrEmpty(join(dirname(transcriptPath), "workspace.yaml"));
+  const chatName = readYamlScalar(yaml, "name");
   return {
-    title: given ?? scalarOf(yaml, "summary"),
-    isTitleChosen: flag(given !== undefined && scalarOf(yaml, "user_named") === "true"),
+    title: chatName ?? readYamlScalar(yaml, "summary"),
+    isTitleChosen: flag(chatName !== undefined && readYamlScalar(yaml, "user_named") === "true"),
   };
 }
 
-function scalarOf(yaml: string, key: string): string | undefined {
+/** The value of a top-level key, on one line. Loading a YAML parser for one value would slow every command. */
+function readYamlScalar(yaml: string, key: string): string | undefined {
   const [, lines = ""] = new RegExp(String.raw`^${key}:(.*(?:\r?\n[ \t].*)*)`, "m").exec(yaml) ?? [];
-  const value = lines
-    .replace(/^ *[|>][+-]?\d?\s/, "")
-    .replace(/\s+/g, " ")
-    .trim();
+  const withoutBlockMark = lines.replace(/^ *[|>][+-]?\d?\s/, "");
+  const value = withoutBlockMark.replace(/\s+/g, " ").trim();
   if (value.startsWith('"')) return name(parseJson(value));
-  return name(
-    value.startsWith("'") ? value.slice(1, -1).replaceAll("''", "'") : value.replace(/^(?:null|~)$| #.*/, ""),
-  );
+  if (value.startsWith("'")) return name(value.slice(1, -1).replaceAll("''", "'"));
+  // A plain value may be null, or end in a comment.
+  return name(value.replace(/^(?:null|~)$| #.*/, ""));
 }

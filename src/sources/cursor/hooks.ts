@@ -12,7 +12,7 @@ const EVENTS: Readonly<Record<string, string>> = {
 export const hooks = defineHooks("cursor", {
   claims: (payload) => "cursor_version" in payload || "conversation_id" in payload,
   runsOthersHooks: true,
-  fieldsOf({ hook_event_name, conversation_id, workspace_roots, status }) {
+  translateFields({ hook_event_name, conversation_id, workspace_roots, status }) {
     const event = text(hook_event_name).replace(/^./, (first) => first.toUpperCase());
     return {
       hook_event_name: EVENTS[`${event} ${status}`] ?? EVENTS[event] ?? event,

@@ -1,4 +1,4 @@
-/** A file is lines of JSON (plain or compressed), a delimited table or a database. This tells which, and reads it. */
+/** Tells whether a file is lines of JSON (plain or compressed), other text such as a table, or a database, and reads it. */
 
 import { parseJson } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
@@ -15,48 +15,66 @@ import { createTooLargeError, JsonDocument, RecordFeed } from "./record-feed.js"
 
 export const UNRECOGNISED = "not a transcript that nem recognises";
 
-/** How far a pass has come. It is filled in as the pass goes, so that a failure keeps what was read before it. */
+/** The outcome of one pass over a file. It is filled in as the pass goes, so that a failure keeps what was read before. */
 export type Pass = {
   format: Format | undefined;
   /** The file is another nem store. */
   isStore: boolean;
-  /** Where the next pass can go on. 0 is a database, which keeps its place in its memory, and null is nowhere. */
+  /**
+   * The byte at which the next pass can go on, or null if that must start again. It is 0 for a database, whose reader
+   * remembers the chats that it has read.
+   */
   offset: number | null;
   skippedLines: number;
 };
 
-const HEAD_BYTES = 16 * 1024;
-
+/** Offers a SQLite database to each format in turn. */
 export function readDatabase(reading: Reading, pass: Pass): void {
-  readForeignDatabase(reading.path, (tables) => {
-    pass.isStore = tables.has("kysely_migration") && tables.has("threads");
+  readForeignDatabase(reading.path, (database) => {
+    pass.isStore = database.has("kysely_migration") && database.has("threads");
+    // The check for drift looks at the rows that the format selected.
     const select: ForeignDatabase["select"] = (query, ...values) => {
-      const rows = tables.select(query, ...values);
+      const rows = database.select(query, ...values);
       reading.selectedRows.push(rows);
       return rows;
     };
-    pass.format = FORMATS.find((format) => format.readDatabase?.({ ...tables, select }, reading));
+    pass.format = FORMATS.find((format) => format.readDatabase?.({ ...database, select }, reading));
   });
   if (pass.format) pass.offset = 0;
   else if (!pass.isStore) throw new Failure(UNRECOGNISED);
 }
 
-export function readText(file: number, size: number, reading: Reading, pass: Pass, from: number): void {
-  const magic = readAt(file, 0, from === 0 ? 4 : 0);
+const MAGIC_BYTES = 4;
+/** Enough of a file's start to tell what kind of text it is. */
+const HEAD_BYTES = 16 * 1024;
+
+/** Reads the open `file` of `size` bytes, from the byte `offset` on. */
+export function readText(file: number, size: number, reading: Reading, pass: Pass, offset: number): void {
+  // Only lines of JSON leave an offset to go on from.
+  if (offset > 0) {
+    readLines(file, { offset, isCompressed: false }, reading, pass);
+    return;
+  }
+  const magic = readAt(file, 0, MAGIC_BYTES);
   const isCompressed = isZstd(magic);
-  if (from > 0 || isCompressed || magic.toString("latin1", 0, 2) === '{"') {
-    readLines(file, isCompressed ? null : from, reading, pass);
+  if (isCompressed || magic.toString("latin1", 0, 2) === '{"') {
+    readLines(file, { offset, isCompressed }, reading, pass);
     return;
   }
   if (/^(?:fffe|feff)/.test(magic.toString("hex"))) throw new Failure("it is UTF-16 text. Save it as UTF-8.");
-  const text = new TextDecoder().decode(readAt(file, 0, HEAD_BYTES));
-  const opened = openText(text, reading);
-  if (size > LARGEST_DOCUMENT_BYTES && (opened || JsonDocument.openedBy(text.split("\n", 1)[0] ?? "")))
-    throw createTooLargeError();
-  if (opened) readOpenedText(file, opened, reading, pass);
-  // Text never holds a NUL, but for the runs of them that a crash leaves.
-  else if (text.includes("\0") && !text.includes('{"')) throw new Failure(UNRECOGNISED);
-  else readLines(file, 0, reading, pass);
+
+  const head = new TextDecoder().decode(readAt(file, 0, HEAD_BYTES));
+  const [firstLine = ""] = head.split("\n", 1);
+  const opened = openText(head, reading);
+  const isReadWhole = opened !== undefined || JsonDocument.openedBy(firstLine) !== undefined;
+  if (isReadWhole && size > LARGEST_DOCUMENT_BYTES) throw createTooLargeError();
+  if (opened) {
+    readOpenedText(file, opened, reading, pass);
+    return;
+  }
+  // A NUL shows a binary file, unless it is one of those that a crash leaves between records.
+  if (head.includes("\0") && !head.includes('{"')) throw new Failure(UNRECOGNISED);
+  readLines(file, { offset, isCompressed }, reading, pass);
 }
 
 type OpenedText = { readonly format: Format; readonly reader: TextReader };
@@ -80,21 +98,22 @@ function readOpenedText(file: number, { format, reader }: OpenedText, reading: R
   });
   reader.finish(decoder.decode());
   format.finish?.(reading);
-  reading.hasDrifted = !givesWork(reading.threads()) && holdsConversation(reading.threads(), () => false);
+  const threads = reading.threads();
+  reading.hasDrifted = !givesWork(threads) && holdsConversation(threads, () => false);
 }
 
-/** `from` is null for a compressed file, which cannot be entered in the middle. */
-function readLines(file: number, from: number | null, reading: Reading, pass: Pass): void {
+/** Where reading starts. A compressed file cannot be entered in the middle, so its offset is always 0. */
+type StartPoint = { readonly offset: number; readonly isCompressed: boolean };
+
+function readLines(file: number, start: StartPoint, reading: Reading, pass: Pass): void {
   const feed = new RecordFeed(reading, pass.format);
-  const lines = new LineSplitter((bytes, start, end) => feed.line(bytes, start, end));
-  const onChunk = (chunk: Buffer): boolean => {
-    lines.push(chunk);
-    reading.onRead?.(chunk.length);
-    return !feed.isHopeless;
-  };
+  const lines = new LineSplitter((bytes, lineStart, lineEnd) => feed.line(bytes, lineStart, lineEnd));
   try {
-    if (from === null) decompressChunks(file, onChunk);
-    else readChunks(file, from, onChunk);
+    forEachChunk(file, start, (chunk) => {
+      lines.push(chunk);
+      reading.onRead?.(chunk.length);
+      return !feed.isHopeless;
+    });
     lines.finish((line) => feed.lastLine(line));
     feed.finish();
   } finally {
@@ -102,33 +121,46 @@ function readLines(file: number, from: number | null, reading: Reading, pass: Pa
     pass.skippedLines = feed.skippedLines + lines.overlong;
   }
   if (lines.overlong > 0) reading.remarks.push(`skipped a line over the limit of ${describeBytes(LONGEST_LINE_BYTES)}`);
-  if (!feed.format && feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
-  if (!feed.format && feed.untimed) throw new Failure(explainUncounted(feed.untimed));
-  if (!feed.format && !feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
-  if (!feed.format || reading.isCopy) return;
-  // A file is read from its start until it gives a turn. So each pass can judge all of it, with nothing remembered.
+
+  if (!feed.format) {
+    if (feed.hasBrokenDocument) throw new Failure("its JSON is cut short or damaged");
+    if (feed.untimedAgent) throw new Failure(explainUncounted(feed.untimedAgent));
+    if (!feed.isBlank && lines.overlong === 0) throw new Failure(UNRECOGNISED);
+    return;
+  }
+  if (reading.isCopy) return;
+
+  // A file that gives no work yet leaves no offset. The next pass then sees all of it, and can judge drift afresh.
   const threads = reading.threads();
-  if (!from && !givesWork(threads))
-    reading.hasDrifted = holdsConversation(threads, () => hasReplyLine(file, from === null));
-  else if (from !== null && !feed.format.isReadWhole && !feed.hasBrokenDocument) pass.offset = from + lines.consumed;
+  if (start.offset === 0 && !givesWork(threads)) {
+    reading.hasDrifted = holdsConversation(threads, () => hasReplyLine(file, start));
+    return;
+  }
+  const canGoOnLater = !start.isCompressed && !feed.format.isReadWhole && !feed.hasBrokenDocument;
+  if (canGoOnLater) pass.offset = start.offset + lines.consumed;
 }
 
-/** A last line with no line feed may be half written, and counts only if it is whole JSON. */
-function hasReplyLine(file: number, isCompressed: boolean): boolean {
+/** Whether any line of the file looks like a model's reply. */
+function hasReplyLine(file: number, start: StartPoint): boolean {
   let isFound = false;
-  const lines = new LineSplitter((bytes, start, end) => {
-    isFound ||= mentionsReply(bytes.toString("latin1", start, end));
+  const lines = new LineSplitter((bytes, lineStart, lineEnd) => {
+    isFound ||= mentionsReply(bytes.toString("latin1", lineStart, lineEnd));
   });
-  const onChunk = (chunk: Buffer): boolean => {
+  forEachChunk(file, start, (chunk) => {
     lines.push(chunk);
     return !isFound;
-  };
-  if (isCompressed) decompressChunks(file, onChunk);
-  else readChunks(file, 0, onChunk);
+  });
+  // A last line with no line feed may be half written, and counts only if it is whole JSON.
   lines.finish((bytes) => {
     const line = bytes.toString("latin1");
     isFound ||= mentionsReply(line) && parseJson(line) !== undefined;
     return true;
   });
   return isFound;
+}
+
+/** `onChunk` returns false to stop the reading. */
+function forEachChunk(file: number, start: StartPoint, onChunk: (chunk: Buffer) => boolean): void {
+  if (start.isCompressed) decompressChunks(file, onChunk);
+  else readChunks(file, start.offset, onChunk);
 }

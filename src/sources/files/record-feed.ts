@@ -1,3 +1,8 @@
+/**
+ * Turns a file's lines into records, and hands them to the format that claims them. A record is one line of JSON, an item
+ * of a JSON array, or a pretty-printed document of many lines.
+ */
+
 import { type Fields, isFields, parseJson, time } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
 import { Failure } from "../../platform/errors.js";
@@ -13,55 +18,58 @@ const RECORDS_TO_RECOGNISE = 1000;
 
 const decoder = new TextDecoder();
 
-/** Hands a file's records to its format, which it first finds by their content. */
 export class RecordFeed {
+  /** No line has held anything but white space so far. */
   isBlank = true;
-  /** A document was begun and not finished, or was not JSON after all. */
+  /** A pretty-printed document was begun and not finished, or was not JSON after all. */
   hasBrokenDocument = false;
   private badLines = 0;
+  /** The records so far, while no format has claimed one. The format that does is given all of them. */
   private unclaimed: Fields[] = [];
   private document: JsonDocument | undefined;
 
+  /** `format` is that of the last pass, if this pass goes on from there. */
   constructor(
     private readonly reading: Reading,
     public format: Format | undefined,
   ) {}
 
+  /** So many records have gone unclaimed that the rest of the file need not be read. */
   get isHopeless(): boolean {
     return !this.format && this.unclaimed.length >= RECORDS_TO_RECOGNISE;
   }
 
-  /** The agent that wrote it, if that is one whose files have no times. */
-  get untimed(): UntimedAgent | undefined {
+  /** The agent that wrote the file, if that is one whose files have no times. */
+  get untimedAgent(): UntimedAgent | undefined {
     return UNTIMED_AGENTS.find(({ claims }) => this.unclaimed.some(claims));
   }
 
-  /** In a log, lines that are no records are to be expected. */
+  /** How many lines could not be read. A format with plain text between its records, such as a log, has none. */
   get skippedLines(): number {
     return this.format && !this.format.readLine ? this.badLines : 0;
   }
 
+  /** Takes one whole line. */
   line(bytes: Buffer, start = 0, end = bytes.length): void {
     this.reading.line++;
     if (this.takeSkimmed(bytes, start, end)) return;
     const line = decoder.decode(bytes.subarray(start, end));
-    // The record that shows the format is skimmed too: a reader that meets records of one layout only is far quicker.
-    const first = this.isBlank && !this.format && !this.document && line.startsWith('{"') ? parseJson(line) : undefined;
-    if (isFields(first)) {
+    const firstRecord = this.parseFirstRecord(line);
+    if (firstRecord) {
       this.isBlank = false;
-      this.format = FORMATS.find((format) => format.claims(first, this.reading.path));
-      if (!this.takeSkimmed(bytes, start, end)) this.record(first);
+      this.format = this.findFormat(firstRecord);
+      // The first record is read again by the skimmer: a reader that meets records of one layout only is far quicker.
+      if (!this.takeSkimmed(bytes, start, end)) this.takeRecord(firstRecord);
       return;
     }
-    if (!this.gather(line)) this.readWhole(line);
+    if (!this.addToDocument(line)) this.takeOrSkip(line);
   }
 
-  /** A last line with no line feed may be half written. False if it is left for the next pass. */
+  /** Takes a last line that has no line feed, and so may be half written. False if it is left for the next pass. */
   lastLine(bytes: Buffer): boolean {
     this.reading.line++;
-    const line = (): string => decoder.decode(bytes);
-    const isTaken =
-      this.takeSkimmed(bytes, 0, bytes.length) || (this.document && this.gather(line())) || this.take(line());
+    const isTaken = this.takeUnfinishedLine(bytes);
+    // The line is counted when its line feed comes.
     this.reading.line--;
     return isTaken;
   }
@@ -71,86 +79,125 @@ export class RecordFeed {
     this.format?.finish?.(this.reading);
   }
 
-  record(record: Fields): void {
+  private takeUnfinishedLine(bytes: Buffer): boolean {
+    if (this.takeSkimmed(bytes, 0, bytes.length)) return true;
+    const line = decoder.decode(bytes);
+    if (this.document && this.addToDocument(line)) return true;
+    return this.takeText(line);
+  }
+
+  /** The line's record, if the line is the first of its file and holds one JSON object. */
+  private parseFirstRecord(line: string): Fields | undefined {
+    if (!this.isBlank || this.format || this.document || !line.startsWith('{"')) return undefined;
+    const value = parseJson(line);
+    return isFields(value) ? value : undefined;
+  }
+
+  private findFormat(record: Fields): Format | undefined {
+    return FORMATS.find((format) => format.claims(record, this.reading.path));
+  }
+
+  private takeRecord(record: Fields): void {
     this.reading.recordTimesMs?.push(time(record.timestamp));
     if (this.format) {
       this.format.read(record, this.reading);
       return;
     }
-    this.format = FORMATS.find((format) => format.claims(record, this.reading.path));
     this.unclaimed.push(record);
-    if (this.format) for (const early of this.unclaimed.splice(0)) this.format.read(early, this.reading);
+    this.format = this.findFormat(record);
+    if (!this.format) return;
+    for (const waiting of this.unclaimed.splice(0)) this.format.read(waiting, this.reading);
   }
 
+  /** The quick way, which reads only the format's projection of a line. False if the line must be parsed whole. */
   private takeSkimmed(bytes: Buffer, start: number, end: number): boolean {
-    const projection = this.document ? undefined : this.format?.projection?.(this.reading);
-    const record = projection && skim(bytes, start, end, projection);
-    if (record) this.record(record);
-    return record !== undefined;
+    if (this.document) return false;
+    const projection = this.format?.projection?.(this.reading);
+    if (!projection) return false;
+    const record = skim(bytes, start, end, projection);
+    if (record === undefined) return false;
+    // Null is a record that the projection's filter has passed over.
+    if (record !== null) this.takeRecord(record);
+    return true;
   }
 
-  private readWhole(line: string): void {
-    if (this.take(line)) return;
+  private takeOrSkip(line: string): void {
+    if (this.takeText(line)) return;
     this.badLines++;
     this.reading.digest = hashKey(line, this.reading.digest);
     this.format?.skipLine?.(this.reading);
   }
 
   /** False if the line holds nothing that can be read. */
-  private take(line: string): boolean {
+  private takeText(line: string): boolean {
     const start = line.search(/\S/);
     if (start < 0) return true;
     this.isBlank = false;
-    if ("{[".includes(line.charAt(start)) && this.takeValue(parseJson(line))) return true;
+    if ("{[".includes(line.charAt(start)) && this.takeJson(parseJson(line))) return true;
+
     // A progress display, and an old Mac, end their lines with a carriage return alone.
     const pieces = line.trim().split("\r");
-    if (pieces.length > 1) return pieces.map((piece) => this.take(piece)).includes(true);
-    // A wrapper's stamp, or the NULs that a crash leaves, can stand before a good record, and a comma after it.
-    const brace = line.indexOf("{");
-    const inner = brace < 0 ? "" : line.slice(brace).trimEnd().replace(/,$/, "");
-    if (inner.endsWith("}") && inner !== line && this.takeValue(parseJson(inner))) return true;
-    const reader = (this.format ? [this.format] : FORMATS).find((format) => format.readLine?.(line, this.reading));
-    this.format ??= reader;
-    return reader !== undefined;
+    if (pieces.length > 1) {
+      const taken = pieces.map((piece) => this.takeText(piece));
+      return taken.includes(true);
+    }
+
+    // A wrapper's timestamp, or the NULs that a crash leaves, can stand before a good record, and a comma after it.
+    const braceAt = line.indexOf("{");
+    const embedded = braceAt < 0 ? "" : line.slice(braceAt).trimEnd().replace(/,$/, "");
+    if (embedded.endsWith("}") && embedded !== line && this.takeJson(parseJson(embedded))) return true;
+
+    const candidates = this.format ? [this.format] : FORMATS;
+    const claimant = candidates.find((format) => format.readLine?.(line, this.reading));
+    this.format ??= claimant;
+    return claimant !== undefined;
   }
 
-  private takeValue(value: unknown): boolean {
-    if (isFields(value)) this.record(value);
-    else if (Array.isArray(value) && value.every(isFields)) {
-      for (const [index, record] of value.entries()) {
-        this.reading.item = index + 1;
-        if (!this.isHopeless) this.record(record);
-      }
-      this.reading.item = 0;
-    } else return false;
+  /** False unless the value is a record, or an array of records. */
+  private takeJson(value: unknown): boolean {
+    if (isFields(value)) {
+      this.takeRecord(value);
+      return true;
+    }
+    if (!Array.isArray(value) || !value.every(isFields)) return false;
+    for (const [index, record] of value.entries()) {
+      this.reading.item = index + 1;
+      if (!this.isHopeless) this.takeRecord(record);
+    }
+    this.reading.item = 0;
     return true;
   }
 
   /** False if the line is no part of a pretty-printed document. */
-  private gather(line: string): boolean {
-    const place = this.document?.placeOf(line);
-    if (place === "stray") return false;
-    if (place === "breaks") this.giveUpDocument();
+  private addToDocument(line: string): boolean {
+    const role = this.document?.classifyLine(line);
+    if (role === "stray") return false;
+    if (role === "breaks") this.giveUpDocument();
     if (!this.document) {
       this.document = JsonDocument.openedBy(line);
       return this.document !== undefined;
     }
     this.isBlank = false;
     this.document.add(line);
-    if (place !== "last") return true;
-    if (this.takeValue(parseJson(this.document.lines.join("\n")))) this.document = undefined;
+    if (role !== "last") return true;
+    if (this.takeJson(parseJson(this.document.lines.join("\n")))) this.document = undefined;
     else this.giveUpDocument();
     return true;
   }
 
+  /** Reads the lines of an unfinished or invalid document one by one, since some may be records by themselves. */
   private giveUpDocument(): void {
-    this.hasBrokenDocument ||= this.document !== undefined;
-    for (const line of this.document?.lines ?? []) this.readWhole(line);
+    if (!this.document) return;
+    this.hasBrokenDocument = true;
+    for (const line of this.document.lines) this.takeOrSkip(line);
     this.document = undefined;
   }
 }
 
-const OPENING = /^(?:\{|\[\s*\{?)\s*$/;
+const DOCUMENT_START = /^(?:\{|\[\s*\{?)\s*$/;
+const OBJECT_END = /^\}\s*$/;
+const ARRAY_END = /^(?:\}\s*)?\]\s*$/;
+const INNER_LINE = /^(?:[\s"{}\]]|$)/;
 
 /** Gathers the lines of a pretty-printed JSON value, which begins and ends at the left margin. */
 export class JsonDocument {
@@ -159,18 +206,20 @@ export class JsonDocument {
 
   private constructor(private readonly isArray: boolean) {}
 
+  /** A new document, if this line can be the first of one. */
   static openedBy(line: string): JsonDocument | undefined {
-    if (!OPENING.test(line)) return undefined;
+    if (!DOCUMENT_START.test(line)) return undefined;
     const document = new JsonDocument(line.startsWith("["));
     document.add(line);
     return document;
   }
 
   /** A `stray` line is another program's, written in between. A line that `breaks` shows that this was no document. */
-  placeOf(line: string): "inside" | "last" | "stray" | "breaks" {
-    if ((this.isArray ? /^(?:\}\s*)?\]\s*$/ : /^\}\s*$/).test(line)) return "last";
+  classifyLine(line: string): "inside" | "last" | "stray" | "breaks" {
+    const end = this.isArray ? ARRAY_END : OBJECT_END;
+    if (end.test(line)) return "last";
     if (!this.isArray && line.startsWith("{")) return "breaks";
-    return /^(?:[\s"{}\]]|$)/.test(line) ? "inside" : "stray";
+    return INNER_LINE.test(line) ? "inside" : "stray";
   }
 
   add(line: string): void {

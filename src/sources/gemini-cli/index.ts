@@ -1,16 +1,18 @@
-/** One JSON document, or from April 2026 a log of changes in which a message is written again whenever it grows. */
+/**
+ * Gemini CLI. A chat is one JSON document or, from April 2026, a log of changes in which a message is written again
+ * whenever it grows.
+ */
 
 import { basename, dirname, join } from "node:path";
-import { MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
+import { type EventData, MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
 import {
-  amount,
   contentText,
   type Fields,
   fields,
   flag,
   list,
   name,
-  parseJson,
+  parseFields,
   records,
   text,
   time,
@@ -20,135 +22,19 @@ import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/
 import { parseReplyGuess } from "../../core/turns/guesses.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import type { Format } from "../reading/format.js";
-import type { Memory, Thread } from "../reading/reading.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import { defineState } from "../reading/state.js";
 import type { Source } from "../source.js";
 import { createCallEvent } from "../tools/calls.js";
 import { detectGitIntent, findCommitsAndPrs } from "../tools/git-output.js";
 import { hasBeenStarted } from "./home.js";
 
-const QUESTION_TOOLS = new Set(["ask_user", "exit_plan_mode"]);
-const INJECTED =
-  /^(?:<(?:session_context|hook_context|state_snapshot|scratchpad)>|System: |Here is (?:a summary of changes in )?the user's editor context)/;
-const SHELL_NOTICE = "I ran the following shell command";
-
-export const transcript: Format = {
+const transcript: Format = {
   name: "gemini-cli",
   version: 3,
-
-  claims: (record) => typeof record.sessionId === "string" && "projectHash" in record,
-
-  read(record, file) {
-    const { memory, path } = file;
-    if (transcript.claims(record, path)) {
-      const parent =
-        record.kind === "subagent" && basename(dirname(path)) !== "chats" ? basename(dirname(path)) : undefined;
-      memory.chat = parent ?? name(record.sessionId);
-      memory.thread = record.kind === "subagent" ? name(record.sessionId) : MAIN_THREAD;
-      file.thread(text(memory.chat), text(memory.thread)).metadata.cwd ??= projectOf(path);
-    }
-    if (!memory.chat) return;
-    const thread = file.thread(text(memory.chat), text(memory.thread));
-    const change = record.$set ? fields(record.$set) : record;
-    thread.metadata.title = name(change.summary) ?? thread.metadata.title;
-    if (record.$patch || record.$rewindTo || change.messages) endRewrite(memory);
-    if (!record.type) for (const message of withoutRestamped(records(change.messages))) readMessage(message, thread);
-    else if (skipRestamped(record, thread, memory)) thread.hasUncountedReplies = true;
-    else readMessage(record, thread);
-  },
+  claims: isHeader,
+  read: readRecord,
 };
-
-/** The folder above `chats` is named for the project: by a short name, or by the hash of its path. */
-function projectOf(path: string): string | undefined {
-  const [, folder] = /^(.*)[\\/]chats[\\/]/.exec(path) ?? [];
-  if (folder === undefined) return undefined;
-  const hashOf = (project: string): string => process.getBuiltinModule("node:crypto").hash("sha256", project);
-  const known = Object.entries(
-    fields(fields(parseJson(readTextOrEmpty(join(folder, "..", "..", "projects.json")))).projects),
-  );
-  return (
-    name(readTextOrEmpty(join(folder, ".project_root")).trim()) ??
-    known.find(([project, short]) => [short, hashOf(project)].includes(basename(folder)))?.[0]
-  );
-}
-
-function readMessage(message: Fields, thread: Thread): void {
-  const [id, atMs, said] = [
-    `${thread.chat} ${text(message.id)}`,
-    time(message.timestamp),
-    contentText(message.content),
-  ];
-  const isMain = thread.name === MAIN_THREAD;
-  if (message.type === "user") {
-    thread.metadata.cwd ??= name(
-      /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/.exec(said)?.[1],
-    );
-    if (said.startsWith(SHELL_NOTICE)) {
-      thread.add(hashKey(id), atMs, SHELL_COMMAND);
-      return;
-    }
-    if (!isFromPerson(message.content)) return;
-    const typed = contentText(message.displayContent) || said;
-    const features = extractPromptFeatures(typed);
-    thread.notePrompt(typed);
-    thread.add(
-      hashKey(id),
-      atMs,
-      isMain ? { kind: "prompt", features, command: flag(said.startsWith("/")) } : { kind: "note" },
-    );
-  } else if (message.type === "gemini") {
-    const model = name(message.model);
-    thread.add(
-      hashKey(id),
-      atMs,
-      said
-        ? { kind: "reply", model, features: isMain ? extractReplyFeatures(said) : undefined }
-        : { kind: "reply", model, more: "thought" },
-    );
-    thread.countTokens(fields(message.tokens).output, fields(message.tokens).thoughts);
-    for (const guess of parseReplyGuess(said, model)) thread.add(hashKey(`${id} guess`), atMs, guess);
-    readCalls(list(message.toolCalls).map(fields), id, atMs, model, thread);
-  } else if (message.type === "info" && said.startsWith("Request cancelled"))
-    thread.add(hashKey(id), atMs, { kind: "interrupt" });
-  else if (message.type === "error" && said.startsWith("[API Error")) thread.add(hashKey(id), atMs, { kind: "error" });
-}
-
-/** The client's own text may share a message with what the person typed or attached. */
-function isFromPerson(content: unknown): boolean {
-  const parts = typeof content === "string" ? [{ text: content }] : records(content);
-  if (parts.some((part) => part.functionResponse)) return false;
-  return parts.some((part) => part.inlineData || part.fileData || !INJECTED.test(text(part.text)));
-}
-
-/** A call is stamped only when it is complete. It began when its message ended. */
-function readCalls(
-  calls: readonly Fields[],
-  id: string,
-  atMs: number,
-  model: string | undefined,
-  thread: Thread,
-): void {
-  for (const [index, call] of calls.entries()) {
-    const [tool, ref, endMs] = [name(call.name) ?? "unknown", hashRef(call.id), time(call.timestamp) || atMs];
-    const isQuestion = QUESTION_TOOLS.has(tool);
-    thread.add(
-      hashKey(`${id} call`, index),
-      atMs,
-      isQuestion ? { kind: "question", tool, model } : createCallEvent(tool, fields(call.args), model),
-      ref,
-    );
-    if (!/^(?:success|error|cancelled)$/.test(text(call.status))) continue;
-    const kind = call.status === "cancelled" ? "interrupt" : isQuestion ? "answer" : "result";
-    thread.add(
-      hashKey(`${id} result`, index),
-      endMs,
-      kind === "result" ? { kind, failed: flag(call.status === "error") } : { kind },
-      ref,
-    );
-    const output = text(fields(fields(fields(list(call.result)[0]).functionResponse).response).output);
-    for (const made of findCommitsAndPrs(output.replace(/^Output: /m, ""), detectGitIntent(fields(call.args))))
-      thread.add(hashKey(`${id} ${JSON.stringify(made)}`), endMs, made);
-  }
-}
 
 export const geminiCli: Source = {
   name: "gemini-cli",
@@ -157,7 +43,7 @@ export const geminiCli: Source = {
   verified: "run",
   places({ home, variables }) {
     const root = variables.GEMINI_CLI_HOME || home;
-    // Under the sandbox of macOS, it may write only to the second.
+    // Under the sandbox of macOS, Gemini CLI may write only below `.cache`.
     return [root, join(root, ".cache")].map((folder) => ({
       path: join(folder, ".gemini", "tmp"),
       keeps: (path) => /[\\/]chats[\\/].*\.jsonl?$/.test(path),
@@ -169,67 +55,236 @@ export const geminiCli: Source = {
   formats: [transcript],
 };
 
-/** Gemini CLI writes its history again when it compresses or restores it, with new ids and the present time. */
+type GeminiState = {
+  chat: string | undefined;
+  threadName: string;
+  /** The id of the chat's own `<session_context>` message. A context with another id begins a rewrite. */
+  contextId: string | undefined;
+  /** The time of the latest message that a rewrite copied, while that rewrite may still be going on. */
+  lastCopyAtMs: number | undefined;
+};
+
+const getState = defineState(
+  "gemini-cli",
+  (): GeminiState => ({ chat: undefined, threadName: MAIN_THREAD, contextId: undefined, lastCopyAtMs: undefined }),
+);
+
+/** A log's first line, or a whole document. */
+function isHeader(record: Fields): boolean {
+  return typeof record.sessionId === "string" && "projectHash" in record;
+}
+
+function readRecord(record: Fields, file: Reading): void {
+  const state = getState(file);
+  if (isHeader(record)) readHeader(record, file, state);
+  if (!state.chat) return;
+  const thread = file.thread(state.chat, state.threadName);
+  const change = record.$set ? fields(record.$set) : record;
+  thread.metadata.title = name(change.summary) ?? thread.metadata.title;
+  // The prompt that made the client compress follows a rewrite at once. Only the change that drops the old messages parts them.
+  if (record.$patch || record.$rewindTo || change.messages) state.lastCopyAtMs = undefined;
+
+  // A record with a type is one message. Any other may hold a list of them, which replaces the history.
+  if (!record.type) {
+    for (const message of dropCopies(records(change.messages))) readMessage(message, thread);
+  } else if (skipIfCopy(record, thread, state)) {
+    thread.hasUncountedReplies = true;
+  } else {
+    readMessage(record, thread);
+  }
+}
+
+function readHeader(header: Fields, file: Reading, state: GeminiState): void {
+  const id = name(header.sessionId);
+  const isOfSubagent = header.kind === "subagent";
+  // A subagent's file lies in a folder that is named for its parent, or else directly in `chats`.
+  const folderName = basename(dirname(file.path));
+  state.chat = isOfSubagent && folderName !== "chats" ? folderName : id;
+  state.threadName = isOfSubagent && id !== undefined ? id : MAIN_THREAD;
+  file.thread(state.chat ?? "", state.threadName).metadata.cwd ??= findProject(file.path);
+}
+
+/** The folder above `chats` is named for the project: by a short name, or by the hash of the project's path. */
+function findProject(transcriptPath: string): string | undefined {
+  const folder = /^(.*)[\\/]chats[\\/]/.exec(transcriptPath)?.[1];
+  if (folder === undefined) return undefined;
+  const statedRoot = name(readTextOrEmpty(join(folder, ".project_root")).trim());
+  if (statedRoot !== undefined) return statedRoot;
+  const { projects } = parseFields(readTextOrEmpty(join(folder, "..", "..", "projects.json")));
+  const folderName = basename(folder);
+  for (const [project, shortName] of Object.entries(fields(projects))) {
+    // The module is loaded only here, since few commands need it.
+    if (shortName === folderName || process.getBuiltinModule("node:crypto").hash("sha256", project) === folderName)
+      return project;
+  }
+  return undefined;
+}
+
+function readMessage(message: Fields, thread: Thread): void {
+  const id = `${thread.chat} ${text(message.id)}`;
+  const atMs = time(message.timestamp);
+  const content = contentText(message.content);
+  if (message.type === "user") {
+    readUserMessage(message, hashKey(id), atMs, thread);
+  } else if (message.type === "gemini") {
+    readReply(message, id, atMs, thread);
+  } else if (message.type === "info" && content.startsWith("Request cancelled")) {
+    thread.add(hashKey(id), atMs, { kind: "interrupt" });
+  } else if (message.type === "error" && content.startsWith("[API Error")) {
+    thread.add(hashKey(id), atMs, { kind: "error" });
+  }
+}
+
+/** The first folder that a `<session_context>` lists. */
+const WORKSPACE_IN_CONTEXT = /^<session_context>[\s\S]{0,2000}?Workspace Directories:\W*?- (.+?)(?: {2}|\n)/;
+/** How the message begins that stands for the person's own `!` command. */
+const SHELL_NOTICE = "I ran the following shell command";
+const INJECTED_TEXT =
+  /^(?:<(?:session_context|hook_context|state_snapshot|scratchpad)>|System: |Here is (?:a summary of changes in )?the user's editor context)/;
+
+function readUserMessage(message: Fields, key: number, atMs: number, thread: Thread): void {
+  const content = contentText(message.content);
+  thread.metadata.cwd ??= name(WORKSPACE_IN_CONTEXT.exec(content)?.[1]);
+  if (content.startsWith(SHELL_NOTICE)) {
+    thread.add(key, atMs, SHELL_COMMAND);
+    return;
+  }
+  if (!isFromPerson(message.content)) return;
+  const typed = contentText(message.displayContent) || content;
+  thread.notePrompt(typed);
+  if (thread.name !== MAIN_THREAD) {
+    thread.add(key, atMs, { kind: "note" });
+    return;
+  }
+  const features = extractPromptFeatures(typed);
+  thread.add(key, atMs, { kind: "prompt", features, command: flag(content.startsWith("/")) });
+}
+
+/** The client's own text may share a message with what the person typed or attached. */
+function isFromPerson(content: unknown): boolean {
+  const parts = typeof content === "string" ? [{ text: content }] : records(content);
+  if (parts.some((part) => part.functionResponse)) return false;
+  return parts.some((part) => part.inlineData || part.fileData || !INJECTED_TEXT.test(text(part.text)));
+}
+
+function readReply(message: Fields, id: string, atMs: number, thread: Thread): void {
+  const content = contentText(message.content);
+  const model = name(message.model);
+  if (content === "") {
+    thread.add(hashKey(id), atMs, { kind: "reply", model, more: "thought" });
+  } else {
+    const features = thread.name === MAIN_THREAD ? extractReplyFeatures(content) : undefined;
+    thread.add(hashKey(id), atMs, { kind: "reply", model, features });
+  }
+  const tokens = fields(message.tokens);
+  thread.countTokens(tokens.output, tokens.thoughts);
+  for (const guess of parseReplyGuess(content, model)) thread.add(hashKey(`${id} guess`), atMs, guess);
+  readCalls(message, id, atMs, thread);
+}
+
+/** The tools that stop the agent until the person answers. */
+const QUESTION_TOOL_NAMES = new Set(["ask_user", "exit_plan_mode"]);
+
+/** A call has one time, at which it was complete. It began when its message ended. */
+function readCalls(message: Fields, id: string, atMs: number, thread: Thread): void {
+  const model = name(message.model);
+  for (const [index, call] of list(message.toolCalls).map(fields).entries()) {
+    const tool = name(call.name) ?? "unknown";
+    const input = fields(call.args);
+    const ref = hashRef(call.id);
+    const isQuestion = QUESTION_TOOL_NAMES.has(tool);
+    const start: EventData = isQuestion ? { kind: "question", tool, model } : createCallEvent(tool, input, model);
+    thread.add(hashKey(`${id} call`, index), atMs, start, ref);
+
+    const end = describeCallEnd(call.status, isQuestion);
+    if (!end) continue;
+    const endMs = time(call.timestamp) || atMs;
+    thread.add(hashKey(`${id} result`, index), endMs, end, ref);
+    for (const made of findCommitsAndPrs(readOutput(call), detectGitIntent(input))) {
+      thread.add(hashKey(`${id} ${JSON.stringify(made)}`), endMs, made);
+    }
+  }
+}
+
+/** Undefined for a call that has not ended. */
+function describeCallEnd(status: unknown, isQuestion: boolean): EventData | undefined {
+  if (status === "cancelled") return { kind: "interrupt" };
+  if (status !== "success" && status !== "error") return undefined;
+  return isQuestion ? { kind: "answer" } : { kind: "result", failed: flag(status === "error") };
+}
+
+function readOutput(call: Fields): string {
+  const { functionResponse } = fields(list(call.result)[0]);
+  const { output } = fields(fields(functionResponse).response);
+  return text(output).replace(/^Output: /m, "");
+}
+
+// Rewrites. When Gemini CLI compresses or restores a chat, it writes the history again, with new ids and the present
+// time. The rest of this file keeps those copies from counting as new turns.
 
 /** No model answers this fast. */
-const AT_ONCE_MS = 10;
+const QUICKEST_REPLY_MS = 10;
 /** The messages of one rewrite follow each other more closely than this, even on a slow disk. */
 const LONGEST_COPY_GAP_MS = 1000;
-
 /** What the client says in the model's name to close a dead or interrupted turn, just before the next prompt. */
 const CLOSING_REPLY = "[The previous response was interrupted";
 
-/** In a list that replaces the history, the copies show as replies that took no time. */
-export function withoutRestamped(messages: readonly Fields[]): Fields[] {
-  const burstsMs = messages.flatMap(({ type, timestamp }, index) => {
-    const before = messages[index - 1];
-    const isInstant =
-      type === "gemini" && before?.type === "user" && Math.abs(time(timestamp) - time(before.timestamp)) < AT_ONCE_MS;
-    return isInstant ? time(timestamp) : [];
-  });
-  const distinctMs = [...new Set(burstsMs)];
-  return messages.filter(({ timestamp }) => !distinctMs.some((atMs) => Math.abs(time(timestamp) - atMs) < AT_ONCE_MS));
+/** In a list that replaces the history, a rewrite shows as a reply that took no time. All of that moment is dropped. */
+function dropCopies(messages: readonly Fields[]): Fields[] {
+  const rewriteTimesMs = new Set<number>();
+  for (const [index, message] of messages.entries()) {
+    const previous = messages[index - 1];
+    if (message.type !== "gemini" || previous?.type !== "user") continue;
+    const atMs = time(message.timestamp);
+    if (Math.abs(atMs - time(previous.timestamp)) < QUICKEST_REPLY_MS) rewriteTimesMs.add(atMs);
+  }
+  const rewritesMs = [...rewriteTimesMs];
+  const isCopy = (atMs: number): boolean =>
+    rewritesMs.some((rewriteMs) => Math.abs(atMs - rewriteMs) < QUICKEST_REPLY_MS);
+  return messages.filter(({ timestamp }) => !isCopy(time(timestamp)));
 }
 
 /**
  * Whether a message that was appended by itself is no part of the conversation. A rewrite begins with a summary, a
- * second context or a reply that no model wrote, and lasts until `endRewrite`.
+ * second context or a reply that no model wrote. It ends at a pause, a real reply or a change to the history.
  */
-export function skipRestamped(message: Fields, thread: Thread, memory: Memory): boolean {
+function skipIfCopy(message: Fields, thread: Thread, state: GeminiState): boolean {
   const atMs = time(message.timestamp);
-  const said = contentText(message.content);
-  const isInRewrite = Math.abs(atMs - (amount(memory.restampedAtMs) ?? 0)) < LONGEST_COPY_GAP_MS && atMs > 0;
+  const content = contentText(message.content);
+  const isInRewrite =
+    state.lastCopyAtMs !== undefined && atMs > 0 && Math.abs(atMs - state.lastCopyAtMs) < LONGEST_COPY_GAP_MS;
+
   if (message.type === "user") {
-    if (!isInRewrite && !beginsRewrite(message, said, memory)) return false;
-  } else if (message.type !== "gemini") return false;
-  else if (!isMadeUp(message)) {
-    endRewrite(memory);
+    const isCopy = isInRewrite || beginsRewrite(message, content, state);
+    if (isCopy) state.lastCopyAtMs = atMs;
+    return isCopy;
+  }
+  if (message.type !== "gemini") return false;
+  if (!isWrittenByClient(message)) {
+    state.lastCopyAtMs = undefined;
     return false;
-  } else if (!isInRewrite) {
-    if (said.startsWith(CLOSING_REPLY)) return true;
+  }
+  if (!isInRewrite) {
+    // The closing reply is skipped, but begins no rewrite: the prompt after it is a real one.
+    if (content.startsWith(CLOSING_REPLY)) return true;
     takeBackPrompt(thread, atMs);
   }
-  memory.restampedAtMs = atMs;
+  state.lastCopyAtMs = atMs;
   return true;
 }
 
-/** The prompt that made the client compress follows at once, so only the change that drops the old messages parts them. */
-export function endRewrite(memory: Memory): void {
-  memory.restampedAtMs = undefined;
+function beginsRewrite(message: Fields, content: string, state: GeminiState): boolean {
+  if (!content.startsWith("<session_context>")) return /^(?:```\w*\s*)?<(?:state_snapshot|scratchpad)>/.test(content);
+  state.contextId ??= text(message.id);
+  return state.contextId !== text(message.id);
 }
 
-function beginsRewrite({ id }: Fields, said: string, memory: Memory): boolean {
-  if (!said.startsWith("<session_context>")) return /^(?:```\w*\s*)?<(?:state_snapshot|scratchpad)>/.test(said);
-  memory.contextId ??= text(id);
-  return memory.contextId !== text(id);
-}
-
-/** A model's reply names the model, and its content is a string. */
-function isMadeUp({ model, content, toolCalls }: Fields): boolean {
+/** A model's own reply names the model, and its content is a string. */
+function isWrittenByClient({ model, content, toolCalls }: Fields): boolean {
   return model === undefined && toolCalls === undefined && Array.isArray(content);
 }
 
-/** A rewrite that begins with an ordinary message shows itself only by the reply to it. */
+/** A rewrite that begins with an ordinary prompt shows itself only by the reply, when the prompt has already been added. */
 function takeBackPrompt({ events }: Thread, repliedAtMs: number): void {
   const last = events.at(-1);
   if (last?.data.kind === "prompt" && Math.abs(repliedAtMs - last.atMs) < LONGEST_COPY_GAP_MS) events.pop();

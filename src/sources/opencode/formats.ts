@@ -1,17 +1,12 @@
+/**
+ * The three forms in which OpenCode keeps a session: an export, its database, and the JSON files from before that. Each
+ * is put into the shape of version 1's export, which `session.ts` reads: messages with an `info` and a list of `parts`.
+ */
+
 import { statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { groupBy } from "../../core/collections.js";
-import {
-  amount,
-  contentText,
-  type Fields,
-  fields,
-  parseFields,
-  parseJson,
-  records,
-  text,
-  time,
-} from "../../core/fields.js";
+import { amount, contentText, type Fields, fields, parseFields, records, text } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
 import { listPathsOrEmpty, readDocumentOrEmpty } from "../../platform/files/optional-files.js";
 import type { ForeignDatabase } from "../../platform/sqlite.js";
@@ -19,137 +14,45 @@ import { readChangedChats } from "../reading/database.js";
 import type { Format } from "../reading/format.js";
 import type { Reading } from "../reading/reading.js";
 import type { SideFacts } from "../source.js";
-import { readSession } from "./session.js";
+import { readCreatedMs, readSession, type SavedMessage } from "./session.js";
 
-export const transcript: Format = {
+/** What `opencode export` prints, and the database. */
+export const opencodeFormat: Format = {
   name: "opencode",
   version: 3,
-
-  /** What `opencode export` prints. */
   claims: (record) => typeof fields(record.info).id === "string" && Array.isArray(record.messages),
-
-  read(record, file) {
-    const info = fields(record.info);
-    const messages = records(record.messages).map((message) => ("info" in message ? message : withPartsApart(message)));
-    readSession({ directory: fields(info.location).directory, ...info }, messages, file);
-  },
-
-  readDatabase,
+  read: readExport,
+  readDatabase: readOpencodeDatabase,
 };
-
-/** Puts the rows of OpenCode's database into the shape of its export. */
-
-export function readDatabase(tables: ForeignDatabase, file: Reading): boolean {
-  const present = (...names: string[]): string[] => names.filter((table) => tables.has(table));
-  const [sessionTables, messageTables] = [present("session", "session_v2"), present("message", "session_message")];
-  if (sessionTables.length === 0 || (messageTables.length === 0 && !tables.has("project"))) return false;
-  if (messageTables.length === 0)
-    throw new Failure("it is an OpenCode database of a layout that this nem does not know");
-
-  const changes = messageTables.map((table) => `(select max(time_updated) from ${table} where session_id = s.id)`);
-  const sessions = sessionTables.flatMap((table) =>
-    tables.select(`select *, json_array(${changes}) as changes from ${table} s order by rowid`),
-  );
-  // Sessions outside any repository share a project whose worktree is the root.
-  const projects = tables.has("project") ? tables.select("select id, worktree from project where worktree != '/'") : [];
-  const roots = new Map(projects.map(({ id, worktree }) => [id, worktree]));
-  readChangedChats(file, sessions, (session) => {
-    const rows = (table: string, order: string): Fields[] =>
-      tables.has(table)
-        ? tables.select(`select * from ${table} where session_id = ? order by ${order}`, session.id)
-        : [];
-    const parts = groupBy(rows("part", "id"), ({ message_id }) => message_id);
-    const older = rows("message", "time_created, id").map((row) => ({
-      info: dataOf(row),
-      parts: parts.get(row.id)?.map(dataOf),
-    }));
-    // A session that was begun in the old tables goes on in the new one.
-    const lastMs = amount(fields(older.at(-1)?.info.time).created) ?? 0;
-    const later = rows("session_message", "seq")
-      .map((row) => withPartsApart({ time: { created: row.time_created }, ...dataOf(row), type: row.type }))
-      .filter(({ info }) => (amount(fields(fields(info).time).created) ?? 0) > lastMs);
-    if (older.length + later.length === 0) sampleUnknownTables(tables, messageTables, session.id);
-    readSession(
-      { ...session, parentID: session.parent_id, root: roots.get(session.project_id) },
-      [...older, ...later],
-      file,
-    );
-  });
-  return true;
-}
-
-function dataOf(row: Fields): Fields {
-  return fields(parseJson(text(row.data)));
-}
-
-/** A newer OpenCode may keep a session's messages in a new table. A look at it lets the check for drift see them. */
-function sampleUnknownTables(tables: ForeignDatabase, known: readonly string[], session: unknown): void {
-  for (const row of tables.select("select name from sqlite_master where type = 'table' and name like '%message%'")) {
-    const table = text(row.name);
-    if (!known.includes(table) && /^\w+$/.test(table) && tables.has(table, "session_id"))
-      tables.select(`select * from ${table} where session_id = ? limit 10`, session);
-  }
-}
 
 /** Before its database, OpenCode kept a JSON file for each session, each message and each part. */
-
-const SESSION_FILE = /^(.*[\\/]storage)[\\/]session[\\/][^\\/]+[\\/](ses_[^\\/]+)\.json$/;
-
-export const jsonFiles: Format = {
+export const jsonFilesFormat: Format = {
   name: "opencode-files",
-  version: transcript.version,
+  version: opencodeFormat.version,
   isReadWhole: true,
   claims: (record, path) => "projectID" in record && SESSION_FILE.exec(path)?.[2] === text(record.id),
-  read(session, file) {
-    const [, storage, id] = SESSION_FILE.exec(file.path) ?? [];
-    if (storage === undefined || id === undefined) return;
-    const messages = listPathsOrEmpty(join(storage, "message", id)).map((path) => ({
-      info: readDocument(path),
-      parts: listPathsOrEmpty(join(storage, "part", basename(path, ".json")))
-        .sort()
-        .map(readDocument),
-    }));
-    const createdMs = ({ info }: { info: Fields }): number => time(fields(info.time).created);
-    readSession(
-      session,
-      messages.sort((a, b) => createdMs(a) - createdMs(b)),
-      file,
-    );
-  },
+  read: readSessionFiles,
 };
 
-export function isSessionFile(path: string): boolean {
-  return SESSION_FILE.test(path);
+function readExport(document: Fields, file: Reading): void {
+  const session = fields(document.info);
+  const messages = records(document.messages).map((message) =>
+    "info" in message ? { info: fields(message.info), parts: records(message.parts) } : convertFlatMessage(message),
+  );
+  readSession({ directory: fields(session.location).directory, ...session }, messages, file);
 }
 
-/** The files that are read along with a session's own. */
-export function isStorageSideFile(path: string): boolean {
-  return /[\\/]storage[\\/](?:message[\\/]ses_|part[\\/]msg_|(?:project|session_diff|todo)[\\/])/.test(path);
-}
-
-/** A new message changes its session's folder of messages. */
-export function messageFacts(path: string): SideFacts | undefined {
-  const [, storage, id] = SESSION_FILE.exec(path) ?? [];
-  if (storage === undefined || id === undefined) return undefined;
-  return { fingerprint: statSync(join(storage, "message", id), { throwIfNoEntry: false })?.mtimeMs.toString() };
-}
-
-function readDocument(path: string): Fields {
-  return parseFields(readDocumentOrEmpty(path));
-}
-
-/** From 2.0 a message is flat, with its parts inside it, in the database and in an export alike. */
-
-/** Puts such a message into the shape that version 1 exports. */
-export function withPartsApart(message: Fields): Fields {
+/** From version 2.0 a message is flat, with its parts inside it, in the database and in an export alike. */
+function convertFlatMessage(message: Fields): SavedMessage {
   const synthetic = message.type === "synthetic";
   const role = synthetic ? "user" : message.type;
   const info = { ...message, role, modelID: fields(message.model).id };
   if (role === "user") return { info, parts: [{ type: "text", text: message.text, synthetic }] };
-  return { info, parts: records(message.content).map((part) => (part.type === "tool" ? toolPart(part) : part)) };
+  const parts = records(message.content).map((part) => (part.type === "tool" ? convertFlatCall(part) : part));
+  return { info, parts };
 }
 
-function toolPart(part: Fields): Fields {
+function convertFlatCall(part: Fields): Fields {
   const { created, ran, completed } = fields(part.time);
   const state = fields(part.state);
   return {
@@ -158,4 +61,100 @@ function toolPart(part: Fields): Fields {
     callID: part.id,
     state: { output: contentText(state.content), ...state, time: { start: ran ?? created, end: completed } },
   };
+}
+
+/** Version 1 has the tables `session` and `message`, and version 2 adds `session_v2` and `session_message`. */
+export function readOpencodeDatabase(tables: ForeignDatabase, file: Reading): boolean {
+  const sessionTables = ["session", "session_v2"].filter((table) => tables.has(table));
+  const messageTables = ["message", "session_message"].filter((table) => tables.has(table));
+  if (sessionTables.length === 0) return false;
+  if (messageTables.length === 0) {
+    if (!tables.has("project")) return false;
+    throw new Failure("it is an OpenCode database of a layout that this nem does not know");
+  }
+
+  const lastChanges = messageTables.map((table) => `(select max(time_updated) from ${table} where session_id = s.id)`);
+  const sessions = sessionTables.flatMap((table) =>
+    tables.select(`select *, json_array(${lastChanges.join()}) as changes from ${table} s order by rowid`),
+  );
+  // Sessions outside any repository share a project whose worktree is the root.
+  const projects = tables.has("project") ? tables.select("select id, worktree from project where worktree != '/'") : [];
+  const rootsByProject = new Map(projects.map(({ id, worktree }) => [id, worktree]));
+  readChangedChats(file, sessions, (session) => {
+    const messages = selectMessages(tables, session.id);
+    if (messages.length === 0) sampleUnknownTables(tables, messageTables, session.id);
+    const root = rootsByProject.get(session.project_id);
+    readSession({ ...session, parentID: session.parent_id, root }, messages, file);
+  });
+  return true;
+}
+
+function selectMessages(tables: ForeignDatabase, sessionId: unknown): SavedMessage[] {
+  const selectRows = (table: string, order: string): Fields[] => {
+    if (!tables.has(table)) return [];
+    return tables.select(`select * from ${table} where session_id = ? order by ${order}`, sessionId);
+  };
+  const partsByMessage = groupBy(selectRows("part", "id"), (row) => row.message_id);
+  const version1 = selectRows("message", "time_created, id").map((row) => ({
+    info: parseData(row),
+    parts: (partsByMessage.get(row.id) ?? []).map(parseData),
+  }));
+  const version2 = selectRows("session_message", "seq").map((row) =>
+    convertFlatMessage({ time: { created: row.time_created }, ...parseData(row), type: row.type }),
+  );
+  // A session that was begun in the old tables goes on in the new one, which may repeat the old messages.
+  const lastOldMs = amount(fields(version1.at(-1)?.info.time).created) ?? 0;
+  const later = version2.filter(({ info }) => (amount(fields(info.time).created) ?? 0) > lastOldMs);
+  return [...version1, ...later];
+}
+
+function parseData(row: Fields): Fields {
+  return parseFields(text(row.data));
+}
+
+/**
+ * Selects a few of a session's rows from each unknown table of messages, where a newer OpenCode may keep them. The rows
+ * are not used here: the check for drift sees all that is selected.
+ */
+function sampleUnknownTables(tables: ForeignDatabase, knownTables: readonly string[], sessionId: unknown): void {
+  for (const row of tables.select("select name from sqlite_master where type = 'table' and name like '%message%'")) {
+    const table = text(row.name);
+    if (knownTables.includes(table) || !/^\w+$/.test(table) || !tables.has(table, "session_id")) continue;
+    tables.select(`select * from ${table} where session_id = ? limit 10`, sessionId);
+  }
+}
+
+/** A session's own JSON file. The groups are the `storage` folder and the session's id. */
+const SESSION_FILE = /^(.*[\\/]storage)[\\/]session[\\/][^\\/]+[\\/](ses_[^\\/]+)\.json$/;
+
+export function isSessionFile(path: string): boolean {
+  return SESSION_FILE.test(path);
+}
+
+/** Whether a file of `storage` is no session's own: a message, a part, or something that nem does not read. */
+export function isStorageSideFile(path: string): boolean {
+  return /[\\/]storage[\\/](?:message[\\/]ses_|part[\\/]msg_|(?:project|session_diff|todo)[\\/])/.test(path);
+}
+
+/** A session's file is read again whenever its folder of messages changes, as it does with each new message. */
+export function fingerprintMessageFolder(sessionPath: string): SideFacts | undefined {
+  const [, storage, id] = SESSION_FILE.exec(sessionPath) ?? [];
+  if (storage === undefined || id === undefined) return undefined;
+  const stats = statSync(join(storage, "message", id), { throwIfNoEntry: false });
+  return { fingerprint: stats?.mtimeMs.toString() };
+}
+
+function readSessionFiles(session: Fields, file: Reading): void {
+  const [, storage, id] = SESSION_FILE.exec(file.path) ?? [];
+  if (storage === undefined || id === undefined) return;
+  const messages = listPathsOrEmpty(join(storage, "message", id)).map((path) => {
+    const partPaths = listPathsOrEmpty(join(storage, "part", basename(path, ".json"))).sort();
+    return { info: readJsonFile(path), parts: partPaths.map(readJsonFile) };
+  });
+  messages.sort((a, b) => readCreatedMs(a.info) - readCreatedMs(b.info));
+  readSession(session, messages, file);
+}
+
+function readJsonFile(path: string): Fields {
+  return parseFields(readDocumentOrEmpty(path));
 }

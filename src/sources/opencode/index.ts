@@ -1,9 +1,17 @@
+/** OpenCode. `formats.ts` loads a session from wherever it is kept, and `session.ts` turns it into events. */
+
 import { basename, join, resolve } from "node:path";
 import { xdgDataFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import type { Place } from "../../platform/files/find-files.js";
 import type { Source } from "../source.js";
-import { isSessionFile, isStorageSideFile, jsonFiles, messageFacts, transcript } from "./formats.js";
+import {
+  fingerprintMessageFolder,
+  isSessionFile,
+  isStorageSideFile,
+  jsonFilesFormat,
+  opencodeFormat,
+} from "./formats.js";
 
 export const opencode: Source = {
   name: "opencode",
@@ -11,22 +19,22 @@ export const opencode: Source = {
   gives: ["causes", "interrupts", "questions", "subagents", "title"],
   verified: "run",
   places: (environment) => [
-    databasePlace(environment, "opencode"),
+    findDatabasePlace(environment, "opencode"),
     { path: join(xdgDataFolder(environment, "opencode"), "storage", "session"), keeps: isSessionFile },
   ],
   isSideFile: isStorageSideFile,
-  readSideFacts: messageFacts,
+  readSideFacts: fingerprintMessageFolder,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["opencode", "--session", chat],
-  formats: [transcript, jsonFiles],
+  formats: [opencodeFormat, jsonFilesFormat],
 };
 
-/** Where OpenCode, or a fork of it with this name, keeps its database. */
-export function databasePlace(environment: Environment, name: string): Place {
-  const moved = environment.variables[`${name.toUpperCase()}_DB`];
+/** Where OpenCode, or a fork of it, keeps its database. `program` names its data folder, its variable and the file. */
+export function findDatabasePlace(environment: Environment, program: string): Place {
+  const chosenPath = environment.variables[`${program.toUpperCase()}_DB`];
   return {
-    path: resolve(xdgDataFolder(environment, name), moved ?? ""),
-    keeps: (path) => new RegExp(String.raw`^${name}(?:-.+)?\.db$`).test(basename(path)),
+    path: resolve(xdgDataFolder(environment, program), chosenPath ?? ""),
+    keeps: (path) => new RegExp(String.raw`^${program}(?:-.+)?\.db$`).test(basename(path)),
     // Whole repositories and their snapshots lie below the database.
     enters: () => false,
   };

@@ -1,83 +1,99 @@
-import { type EventData, MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
-import { amount, type Fields, fields, flag, name, records, text, time } from "../../core/fields.js";
+/** Turns an OpenCode session into events. Its messages are updated in place, so only what can no longer change gives one. */
+
+import { type EventData, MAIN_THREAD, SHELL_COMMAND, UNKNOWN_TIME } from "../../core/events.js";
+import { amount, type Fields, fields, flag, name, text, time } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
 import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/text-features.js";
 import { parseReplyGuess } from "../../core/turns/guesses.js";
-import type { Reading } from "../reading/reading.js";
+import type { Reading, Thread } from "../reading/reading.js";
 import { createCallEvent } from "../tools/calls.js";
 import { detectGitIntent, findCommitsAndPrs } from "../tools/git-output.js";
 
-/** An event of one message. `id` tells it from the others. */
-type Step = readonly [id: string, atMs: number, data: EventData, ref?: number];
+/** A message as version 1 exports it. `info.type` is set only on one that version 2 wrote. */
+export type SavedMessage = { readonly info: Fields; readonly parts: readonly Fields[] };
 
-type SavedMessage = { readonly info: Fields; readonly parts: readonly Fields[] };
+/** An event of one message. `id` tells it from the message's others, and is part of its key. */
+type MessageEvent = { readonly id: string; readonly atMs: number; readonly data: EventData; readonly ref?: number };
 
 /** How the message begins that stands for the person's own `!` command. */
 const SHELL_NOTICE = /^(?:The following (?:tool|shell command) was executed by the user|User shell command failed)/;
-/** With feedback, the model is told why and works on. */
+/** The error of a call that the person rejected. One with feedback does not match: the model is told why, and works on. */
 const REJECTION = /^The user (?:rejected|declined)(?!.* with the following feedback| fetching )/;
-/** What version 2 writes when it starts again, to close a call that its last process left open. */
-const DEAD_CALL = /^Tool execution interrupted: /;
+/** The error that version 2 writes when it starts again, to close a call that its last process left open. */
+const DEAD_CALL_ERROR = /^Tool execution interrupted: /;
 
-export function readSession(session: Fields, messages: readonly Fields[], file: Reading): void {
-  const [id, parent] = [name(session.id), name(session.parentID)];
+export function readSession(session: Fields, messages: readonly SavedMessage[], file: Reading): void {
+  const id = name(session.id);
   if (!id) return;
-  const thread = file.thread(parent ?? id, parent ? id : MAIN_THREAD);
+  const thread = file.threadOfSession(id, name(session.parentID));
   const title = name(session.title);
-  Object.assign(thread.metadata, {
-    cwd: name(session.directory),
-    root: name(session.root),
-    title,
-    fork: flag(session.fork || /\(fork #\d+\)$/.test(title ?? "")),
-  });
-  const saved = messages.map((message) => ({ info: fields(message.info), parts: records(message.parts) }));
-  const latest = saved.at(-1)?.info ?? {};
-  // A reply gives its events as it ends.
+  thread.metadata.cwd = name(session.directory);
+  thread.metadata.root = name(session.root);
+  thread.metadata.title = title;
+  thread.metadata.fork = flag(session.fork || /\(fork #\d+\)$/.test(title ?? ""));
+  // A reply that is still being written gives its events only as it ends.
+  const latest = messages.at(-1)?.info ?? {};
   thread.hasUncountedReplies = latest.role === "assistant" && "time" in latest && !latest.finish;
+
   let lastReply: SavedMessage | undefined;
-  for (const [position, message] of saved.entries()) {
+  for (const [position, message] of messages.entries()) {
     const { info, parts } = message;
-    const before = saved[position - 1];
+    const previous = messages[position - 1];
     // Only a reply says which folder it was made in, and so where the prompt before it was typed.
-    const { cwd, root } = fields(info.path ?? saved[position + 1]?.info.path);
+    const { cwd, root } = fields(info.path ?? messages[position + 1]?.info.path);
     thread.enterFolder(name(cwd), { root: root === "/" ? undefined : name(root) });
-    const isOwnCommand = isShellCall(message, before);
-    const steps = isOwnCommand ? shellSteps(info, parts, file) : messageSteps(message, before, lastReply);
-    if (isOwnCommand) thread.hasUncountedReplies = true;
-    else if (info.role === "assistant") lastReply = message;
-    else if (info.role === "user") thread.notePrompt(parts.map((part) => text(part.text ?? part.prompt)).join("\n"));
-    // Noting the times of a `!` command takes back the turn that an earlier reader made of it.
-    if (isShellNotice(message)) file.recordTimesMs?.push(time(fields(info.time).created));
-    // A fork copies messages under new ids, so the key is made of what it keeps.
-    const print = `opencode ${parent ? id : ""} ${text(info.role)} ${time(fields(info.time).created)} ${text(info.modelID)}`;
-    const timed = steps.filter(([, atMs]) => atMs > 0).sort((a, b) => a[1] - b[1]);
-    for (const [index, [step, atMs, data, ref]] of timed.entries()) {
-      const own: EventData =
-        data.kind !== "prompt" ? data : parent ? { kind: "note" } : { ...data, version: name(session.version) };
-      thread.add(hashKey(`${print} ${step}`), atMs, own, ref);
-      if (index === 0) thread.countTokens(fields(info.tokens).output, fields(info.tokens).reasoning);
+
+    // An earlier reader made a turn of a `!` command. Noting the command's times takes that turn out of the store.
+    if (isShellNotice(message)) file.recordTimesMs?.push(readCreatedMs(info));
+    if (isShellCall(message, previous)) {
+      file.recordTimesMs?.push(...listCallTimesMs(parts));
+      thread.hasUncountedReplies = true;
+      addEvents([{ id: "shell", atMs: readCompletedMs(info), data: SHELL_COMMAND }], info, session, thread);
+      continue;
     }
+    addEvents(listEvents(message, previous, lastReply), info, session, thread);
+    if (info.role === "assistant") lastReply = message;
+    else if (info.role === "user") thread.notePrompt(joinText(parts));
   }
 }
 
-function messageSteps(
+/** Adds those of a message's events that have a time, in the order of their times. */
+function addEvents(events: readonly MessageEvent[], info: Fields, session: Fields, thread: Thread): void {
+  // A fork copies messages under new ids, so the keys are made of what a fork keeps.
+  const messageId = `opencode ${thread.name} ${text(info.role)} ${readCreatedMs(info)} ${text(info.modelID)}`;
+  const timed = events.filter(({ atMs }) => atMs > 0).sort((a, b) => a.atMs - b.atMs);
+  const tokens = fields(info.tokens);
+  for (const [index, { id, atMs, data, ref }] of timed.entries()) {
+    thread.add(hashKey(`${messageId} ${id}`), atMs, adaptPrompt(data, session, thread), ref);
+    if (index === 0) thread.countTokens(tokens.output, tokens.reasoning);
+  }
+}
+
+/** A prompt gets the client's version. In a subagent's session it is only a note, since no person typed it. */
+function adaptPrompt(data: EventData, session: Fields, thread: Thread): EventData {
+  if (data.kind !== "prompt") return data;
+  return thread.name === MAIN_THREAD ? { ...data, version: name(session.version) } : { kind: "note" };
+}
+
+function listEvents(
   message: SavedMessage,
-  before: SavedMessage | undefined,
+  previous: SavedMessage | undefined,
   lastReply: SavedMessage | undefined,
-): Step[] {
-  const { info, parts } = message;
-  const { created, completed } = fields(info.time);
+): MessageEvent[] {
+  const { info } = message;
   switch (info.role) {
     case "assistant":
-      return replySteps(info, parts);
+      return listReplyEvents(message);
     case "user":
-      return isShellNotice(message) ? [] : promptSteps(info, parts, lastReply);
+      return isShellNotice(message) ? [] : listUserEvents(message, lastReply);
     case "shell":
-      return [["", time(completed), SHELL_COMMAND]];
+      return [{ id: "", atMs: readCompletedMs(info), data: SHELL_COMMAND }];
     case "skill":
-      return isGoingOn(lastReply) ? [] : [["", time(created), { kind: "prompt", command: true }]];
+      // A skill that is loaded within a turn is no prompt.
+      if (isFollowedByStep(lastReply)) return [];
+      return [{ id: "", atMs: readCreatedMs(info), data: { kind: "prompt", command: true } }];
     case "idle":
-      return idleSteps(info, before);
+      return listIdleEvents(info, previous);
     default:
       return [];
   }
@@ -87,132 +103,169 @@ function isShellNotice({ info, parts }: SavedMessage): boolean {
   return info.role === "user" && parts[0]?.synthetic === true && SHELL_NOTICE.test(text(parts[0].text));
 }
 
-/** Version 1 saves a `!` command as the model's call, in a message with no `finish`. */
-function isShellCall({ info, parts }: SavedMessage, before: SavedMessage | undefined): boolean {
-  const isOneCall = info.role === "assistant" && !info.finish && parts.every(({ type }) => type === "tool");
-  return isOneCall && before !== undefined && isShellNotice(before) && before.info.type === undefined;
+/** Version 1 saves a `!` command as a notice, and then as the model's call in a message with no `finish`. */
+function isShellCall({ info, parts }: SavedMessage, previous: SavedMessage | undefined): boolean {
+  const hasOnlyCalls = info.role === "assistant" && !info.finish && parts.every(isCall);
+  return hasOnlyCalls && previous !== undefined && isShellNotice(previous) && previous.info.type === undefined;
 }
 
-function shellSteps(info: Fields, parts: readonly Fields[], { recordTimesMs }: Reading): Step[] {
-  for (const part of parts) recordTimesMs?.push(...Object.values(fields(fields(part.state).time)).map(time));
-  return [["shell", time(fields(info.time).completed), SHELL_COMMAND]];
+function listCallTimesMs(calls: readonly Fields[]): number[] {
+  return calls.flatMap((call) => Object.values(fields(fields(call.state).time)).map(time));
 }
 
-/** Version 2 notes when it comes to rest. That is news only if the message before left the turn open. */
-function idleSteps(info: Fields, before: SavedMessage | undefined): Step[] {
-  const ending: EventData = { kind: info.outcome === "failed" ? "error" : "interrupt" };
-  if (before && isGoingOn(before)) {
-    const endMs = time(fields(before.info.time).completed);
-    return [["", endMs, info.outcome === "succeeded" ? { kind: "reply" } : ending]];
+/** Version 2 notes when it comes to rest. That gives an event only if the message before left the turn open. */
+function listIdleEvents(info: Fields, previous: SavedMessage | undefined): MessageEvent[] {
+  const hasSucceeded = info.outcome === "succeeded";
+  const badEnd: EventData = { kind: info.outcome === "failed" ? "error" : "interrupt" };
+  if (previous && isFollowedByStep(previous)) {
+    return [{ id: "", atMs: readCompletedMs(previous.info), data: hasSucceeded ? { kind: "reply" } : badEnd }];
   }
-  const isUnanswered = before?.info.type === "user" && info.outcome !== "succeeded";
-  return isUnanswered ? [["", time(fields(info.time).created), ending]] : [];
+  const isPromptUnanswered = previous?.info.type === "user" && !hasSucceeded;
+  return isPromptUnanswered ? [{ id: "", atMs: readCreatedMs(info), data: badEnd }] : [];
 }
 
-/** Whether another step of the model follows this one. */
-function isGoingOn(reply: SavedMessage | undefined): boolean {
+/** Whether the model takes another step after this reply. */
+function isFollowedByStep(reply: SavedMessage | undefined): boolean {
   return reply?.info.finish === "tool-calls" && !reply.info.error && !reply.parts.some(isRejected);
 }
 
-function isRejected(part: Fields): boolean {
-  return REJECTION.test(errorText(fields(part.state)));
+function listUserEvents(message: SavedMessage, lastReply: SavedMessage | undefined): MessageEvent[] {
+  const { info, parts } = message;
+  const atMs = readCreatedMs(info);
+  if (parts.some(({ type }) => type === "compaction")) return [{ id: "", atMs, data: { kind: "note" } }];
+  const typedParts = parts.filter(({ type, synthetic }) => /^(?:text|subtask|file)$/.test(text(type)) && !synthetic);
+  if (typedParts.length === 0) {
+    // A message is saved before its parts, and says nothing until they are there.
+    return parts.some(({ synthetic }) => synthetic) ? listWakeEvents(message) : [];
+  }
+  // A prompt typed while the agent works is taken up when that step ends.
+  const takenAtMs = Math.max(atMs, readCompletedMs(lastReply?.info ?? {}));
+  if (takenAtMs > atMs && isFollowedByStep(lastReply)) {
+    return [{ id: "", atMs: takenAtMs, data: { kind: "note", typed: true } }];
+  }
+  const features = extractPromptFeatures(joinText(typedParts));
+  return [{ id: "", atMs: takenAtMs, data: { kind: "prompt", features, mode: name(info.agent) } }];
 }
 
-function errorText({ error }: Fields): string {
+/** The groups are the id and the state of a background task that has ended. */
+const TASK_END_NOTICE = /^<task id="([^"]+)" state="(?!running)(\w+)"/;
+
+/** A user message that the client made up wakes the agent: after a restart, at a task's end, or for another reason. */
+function listWakeEvents({ info, parts }: SavedMessage): MessageEvent[] {
+  const atMs = readCreatedMs(info);
+  const [, taskId, taskState] = TASK_END_NOTICE.exec(text(parts[0]?.text)) ?? [];
+  const ref = hashRef(taskId);
+  const wake: MessageEvent = { id: "", atMs, data: { kind: "wake" }, ref };
+  if (fields(info.metadata).notice === "restart") return [{ id: "restart", atMs, data: { kind: "restart" } }, wake];
+  if (taskId === undefined) return [wake];
+  const status = taskState === "completed" ? "completed" : "failed";
+  return [{ id: "task", atMs, data: { kind: "task-ended", status }, ref }, wake];
+}
+
+function listReplyEvents(message: SavedMessage): MessageEvent[] {
+  const { info, parts } = message;
+  const endMs = readCompletedMs(info);
+  if (info.summary === true) {
+    const forMs = amount(endMs - readCreatedMs(info));
+    return [
+      { id: "end", atMs: endMs, data: { kind: "note" } },
+      { id: "spent", atMs: endMs, data: { kind: "spent", on: "compaction", forMs } },
+    ];
+  }
+  const model = name(info.modelID);
+  const events = parts.flatMap((part, index) =>
+    isCall(part) ? listCallEvents(part, index, model) : listTextEvents(part, index, model),
+  );
+  const end = describeReplyEnd(message, model);
+  if (!end) return events;
+  // A reply that failed may never be completed. It then ends at the last time that it has.
+  const lastKnownMs = Math.max(readCreatedMs(info), ...events.map(({ atMs }) => atMs));
+  const atMs = info.error && endMs === UNKNOWN_TIME ? lastKnownMs : endMs;
+  return [...events, { id: "end", atMs, data: end }];
+}
+
+/** The event with which a reply ends its turn. Undefined if the turn goes on, or its process died. */
+function describeReplyEnd({ info, parts }: SavedMessage, model: string | undefined): EventData | undefined {
+  if (parts.some(isDeadCall)) return undefined;
+  if (info.error) {
+    const error = fields(info.error);
+    return { kind: /abort|interrupt/i.test(text(error.name ?? error.type)) ? "interrupt" : "error" };
+  }
+  // OpenCode stops when the person rejects a call, and waits for them.
+  if (parts.some(isRejected)) return { kind: "interrupt" };
+  if (info.finish === "tool-calls" || info.finish === "unknown" || parts.some(isCall)) return undefined;
+  const lastText = text(parts.findLast(({ type }) => type === "text")?.text);
+  return { kind: "reply", model, features: extractReplyFeatures(lastText) };
+}
+
+function listTextEvents(part: Fields, index: number, model: string | undefined): MessageEvent[] {
+  if (part.type !== "text" && part.type !== "reasoning") return [];
+  const atMs = time(fields(part.time).end);
+  const events: MessageEvent[] = [{ id: `${index}`, atMs, data: { kind: "reply", model, more: "thought" } }];
+  if (part.type === "text") {
+    for (const guess of parseReplyGuess(text(part.text), model))
+      events.push({ id: `${index} guess`, atMs, data: guess });
+  }
+  return events;
+}
+
+function listCallEvents(part: Fields, index: number, model: string | undefined): MessageEvent[] {
+  const state = fields(part.state);
+  if (state.status === "pending" || state.status === "streaming") return [];
+  const tool = name(part.tool) ?? "unknown";
+  const input = fields(state.input);
+  const ref = hashRef(`${index} ${text(part.callID)}`);
+  const startMs = time(fields(state.time).start);
+  const endMs = time(fields(state.time).end);
+  const isQuestion = tool === "question";
+  const start: EventData = isQuestion ? { kind: "question", tool, model } : createCallEvent(tool, input, model);
+  const events: MessageEvent[] = [{ id: `${index} call`, atMs: startMs, data: start, ref }];
+  if (isDeadCall(part)) return [...events, { id: `${index} result`, atMs: endMs, data: { kind: "restart" } }];
+
+  events.push({ id: `${index} result`, atMs: endMs, data: describeCallEnd(state, isQuestion), ref });
+  for (const [position, made] of findCommitsAndPrs(text(state.output), detectGitIntent(input)).entries()) {
+    events.push({ id: `${index} made ${position}`, atMs: endMs, data: made });
+  }
+  const { background, sessionId } = fields(state.metadata);
+  if (background === true && sessionId) {
+    const data = { kind: "task-started", task: "subagent" } as const;
+    events.push({ id: `${index} task`, atMs: endMs, data, ref: hashRef(sessionId) });
+  }
+  return events;
+}
+
+/** A question fails when the person dismisses it, which stops the agent. */
+function describeCallEnd(state: Fields, isQuestion: boolean): EventData {
+  const failed = flag(state.status === "error");
+  if (!isQuestion) return { kind: "result", failed };
+  return failed ? { kind: "interrupt" } : { kind: "answer", features: extractPromptFeatures(text(state.output)) };
+}
+
+function isCall(part: Fields): boolean {
+  return part.type === "tool";
+}
+
+function isRejected(part: Fields): boolean {
+  return REJECTION.test(readCallError(part));
+}
+
+function isDeadCall(part: Fields): boolean {
+  return DEAD_CALL_ERROR.test(readCallError(part));
+}
+
+function readCallError(part: Fields): string {
+  const { error } = fields(part.state);
   return text(fields(error).message ?? error);
 }
 
-function promptSteps(info: Fields, parts: readonly Fields[], lastReply: SavedMessage | undefined): Step[] {
-  const atMs = time(fields(info.time).created);
-  // A message is saved before its parts, and says nothing until they are.
-  if (parts.length === 0) return [];
-  if (parts.some(({ type }) => type === "compaction")) return [["", atMs, { kind: "note" }]];
-  const typed = parts.filter(({ type, synthetic }) => /^(?:text|subtask|file)$/.test(text(type)) && !synthetic);
-  if (typed.length === 0) {
-    if (!parts.some(({ synthetic }) => synthetic)) return [];
-    const [, task, state] = /^<task id="([^"]+)" state="(?!running)(\w+)"/.exec(text(parts[0]?.text)) ?? [];
-    const wake: Step = ["", atMs, { kind: "wake" }, hashRef(task)];
-    if (fields(info.metadata).notice === "restart") return [["restart", atMs, { kind: "restart" }], wake];
-    const status = state === "completed" ? state : "failed";
-    return task ? [["task", atMs, { kind: "task-ended", status }, hashRef(task)], wake] : [wake];
-  }
-  // A prompt typed while the agent works is taken up when that step ends.
-  const takenAtMs = Math.max(atMs, time(fields(lastReply?.info.time).completed));
-  if (takenAtMs > atMs && isGoingOn(lastReply)) return [["", takenAtMs, { kind: "note", typed: true }]];
-  const features = extractPromptFeatures(typed.map((part) => text(part.text ?? part.prompt)).join("\n"));
-  return [["", takenAtMs, { kind: "prompt", features, mode: name(info.agent) }]];
+function joinText(parts: readonly Fields[]): string {
+  return parts.map((part) => text(part.text ?? part.prompt)).join("\n");
 }
 
-/** Rows are updated in place, so only what can no longer change becomes an event. */
-function replySteps(info: Fields, parts: readonly Fields[]): Step[] {
-  const [model, endMs] = [name(info.modelID), time(fields(info.time).completed)];
-  if (info.summary === true) {
-    const forMs = amount(endMs - time(fields(info.time).created));
-    return [
-      ["end", endMs, { kind: "note" }],
-      ["spent", endMs, { kind: "spent", on: "compaction", forMs }],
-    ];
-  }
-  const steps = parts.flatMap((part, index): Step[] => {
-    if (part.type === "tool") return toolSteps(part, index, model);
-    const isSaid = part.type === "text" || part.type === "reasoning";
-    const saidAtMs = time(fields(part.time).end);
-    const guesses = parseReplyGuess(part.type === "text" ? text(part.text) : "", model).map(
-      (guess): Step => [`${index} guess`, saidAtMs, guess],
-    );
-    return isSaid ? [[`${index}`, saidAtMs, { kind: "reply", model, more: "thought" }], ...guesses] : [];
-  });
-  if (parts.some((part) => DEAD_CALL.test(errorText(fields(part.state))))) return steps;
-  if (info.error) {
-    const kind = /abort|interrupt/i.test(text(fields(info.error).name ?? fields(info.error).type))
-      ? "interrupt"
-      : "error";
-    return [
-      ...steps,
-      ["end", endMs || Math.max(time(fields(info.time).created), ...steps.map(([, atMs]) => atMs)), { kind }],
-    ];
-  }
-  // OpenCode stops when the person rejects a call, and waits for them.
-  if (parts.some(isRejected)) return [...steps, ["end", endMs, { kind: "interrupt" }]];
-  if (info.finish === "tool-calls" || info.finish === "unknown" || parts.some(({ type }) => type === "tool"))
-    return steps;
-  const said = text(parts.findLast(({ type }) => type === "text")?.text);
-  return [...steps, ["end", endMs, { kind: "reply", model, features: extractReplyFeatures(said) }]];
+export function readCreatedMs(info: Fields): number {
+  return time(fields(info.time).created);
 }
 
-function toolSteps(part: Fields, index: number, model: string | undefined): Step[] {
-  const [tool, state, ref] = [
-    name(part.tool) ?? "unknown",
-    fields(part.state),
-    hashRef(`${index} ${text(part.callID)}`),
-  ];
-  const [startMs, endMs, failed] = [
-    time(fields(state.time).start),
-    time(fields(state.time).end),
-    flag(state.status === "error"),
-  ];
-  const [start, end]: [EventData, EventData] =
-    tool === "question"
-      ? [
-          { kind: "question", tool, model },
-          failed ? { kind: "interrupt" } : { kind: "answer", features: extractPromptFeatures(text(state.output)) },
-        ]
-      : [createCallEvent(tool, fields(state.input), model), { kind: "result", failed }];
-  if (state.status === "pending" || state.status === "streaming") return [];
-  if (DEAD_CALL.test(errorText(state)))
-    return [
-      [`${index} call`, startMs, start, ref],
-      [`${index} result`, endMs, { kind: "restart" }],
-    ];
-  const steps: Step[] = [
-    [`${index} call`, startMs, start, ref],
-    [`${index} result`, endMs, end, ref],
-    ...findCommitsAndPrs(text(state.output), detectGitIntent(fields(state.input))).map(
-      (made, at): Step => [`${index} made ${at}`, endMs, made],
-    ),
-  ];
-  const { background, sessionId } = fields(state.metadata);
-  if (background === true && sessionId)
-    steps.push([`${index} task`, endMs, { kind: "task-started", task: "subagent" }, hashRef(sessionId)]);
-  return steps;
+function readCompletedMs(info: Fields): number {
+  return time(fields(info.time).completed);
 }

@@ -1,132 +1,197 @@
+/** pi. A transcript is a `session` line, and then an entry for each message or change of settings. */
+
 import { isAbsolute, join } from "node:path";
 import { type EventData, SHELL_COMMAND } from "../../core/events.js";
-import {
-  amount,
-  contentText,
-  type Fields,
-  fields,
-  flag,
-  list,
-  name,
-  parseJson,
-  text,
-  time,
-} from "../../core/fields.js";
+import { contentText, type Fields, fields, flag, list, name, parseFields, text, time } from "../../core/fields.js";
 import { hashKey, hashRef } from "../../core/hash.js";
 import { extractPromptFeatures, extractReplyFeatures } from "../../core/privacy/text-features.js";
 import { parseReplyGuess } from "../../core/turns/guesses.js";
-import { expandHome } from "../../platform/environment.js";
+import { type Environment, expandHome } from "../../platform/environment.js";
+import type { Place } from "../../platform/files/find-files.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import type { Format } from "../reading/format.js";
-import type { Memory, Reading } from "../reading/reading.js";
+import type { Reading, Thread } from "../reading/reading.js";
+import { defineState } from "../reading/state.js";
 import type { Source } from "../source.js";
 import { createCallEvent } from "../tools/calls.js";
-import { detectGitIntent, findCommitsAndPrs, seek, stopSeeking } from "../tools/git-output.js";
+import {
+  detectGitIntent,
+  findCommitsAndPrs,
+  type GitIntent,
+  rememberGitIntent,
+  takeGitIntent,
+} from "../tools/git-output.js";
 import { piHome } from "./home.js";
-
-/** A message typed during a tool call is written straight after that call's result. */
-const STEERING_MS = 1000;
-/** The result with which OpenClaw closes a call that its last process left open. */
-const DEAD_CALL = "[openclaw] missing tool result";
 
 export const piTranscript: Format = {
   name: "pi",
   version: 3,
   claims: (record) => record.type === "session" && typeof record.id === "string" && "cwd" in record,
-  read: (record, file) => readEntry(record, file, file.memory),
+  read: (record, file) => readPiEntry(record, file, getPiState(file)),
 };
-
-export function readEntry(record: Fields, file: Reading, memory: Memory): void {
-  if (record.type === "session") memory.chat = name(record.id);
-  if (!memory.chat) return;
-  const thread = file.thread(text(memory.chat));
-  if (record.type === "session") {
-    Object.assign(thread.metadata, {
-      cwd: name(record.cwd),
-      fork: flag(record.parentSession ?? record.branchedFrom),
-    });
-  }
-  if (record.type === "session_info") thread.metadata.title = name(record.name);
-  if (record.thinkingLevel) memory.effort = name(record.thinkingLevel);
-  if (record.type === "custom_message") memory.nudgedAtMs = time(record.timestamp);
-  if (record.type !== "message") return;
-
-  // The entry's time is when the message was complete. The message's own is when it was begun.
-  const [atMs, message] = [time(record.timestamp), fields(record.message)];
-  // The person's own command is written when it has ended. It changes nothing of where the agent stands.
-  if (message.role === "bashExecution") {
-    thread.add(hashKey(`pi ${atMs} ${time(message.timestamp)} shell`), atMs, SHELL_COMMAND);
-    return;
-  }
-  // A result that comes after the last reply belongs to no call of this turn.
-  if (message.role === "toolResult" && memory.hasStopped) return;
-  // A fork keeps both times, and a migration adds ids, so the key is made of times.
-  memory.repeat = memory.atMs === atMs ? (amount(memory.repeat) ?? 0) + 1 : 0;
-  const id = `pi ${atMs} ${time(message.timestamp)} ${memory.repeat}`;
-  // An extension's message need not set the agent to work, so it is known to have done so only by the reply.
-  const nudgedAtMs = amount(memory.nudgedAtMs);
-  if (nudgedAtMs && message.role === "assistant" && memory.role !== "user")
-    thread.add(hashKey(`${id} wake`), nudgedAtMs, { kind: "wake" });
-  if (message.role === "user") thread.notePrompt(contentText(message.content));
-  const events = eventsOf(message, atMs, memory);
-  for (const [index, [data, ref]] of events.entries()) thread.add(hashKey(id, index), atMs, data, ref);
-  if (message.role === "assistant") {
-    thread.countTokens(fields(message.usage).output);
-    for (const guess of parseReplyGuess(contentText(message.content), name(message.model)))
-      thread.add(hashKey(`${id} guess`), atMs, guess);
-  }
-  const hasStopped = events.at(-1)?.[0].kind === "reply";
-  const role = events[0]?.[0].kind === "restart" ? undefined : name(message.role);
-  Object.assign(memory, { atMs, role, nudgedAtMs: undefined, hasStopped });
-}
-
-function eventsOf(message: Fields, atMs: number, memory: Memory): [EventData, number?][] {
-  if (message.role === "toolResult") {
-    if (contentText(message.content).startsWith(DEAD_CALL)) return [[{ kind: "restart" }]];
-    const ref = hashRef(message.toolCallId);
-    const made = findCommitsAndPrs(contentText(message.content), stopSeeking(memory, ref));
-    return [[{ kind: "result", failed: flag(message.isError) }, ref], ...made.map((data): [EventData] => [data])];
-  }
-  if (message.role === "user") {
-    const isSteering = memory.role === "toolResult" && atMs - (amount(memory.atMs) ?? 0) < STEERING_MS;
-    const features = extractPromptFeatures(contentText(message.content));
-    return [[isSteering ? { kind: "note", typed: true } : { kind: "prompt", features, effort: name(memory.effort) }]];
-  }
-  if (message.role !== "assistant") return [];
-  const [model, blocks] = [name(message.model), list(message.content).map(fields)];
-  if (message.stopReason === "error") return [[{ kind: "error" }]];
-  if (message.stopReason === "aborted") {
-    return blocks.length > 0
-      ? [[{ kind: "reply", model, more: "thought" }], [{ kind: "interrupt" }]]
-      : [[{ kind: "interrupt" }]];
-  }
-  const calls = blocks.filter(({ type }) => type === "toolCall");
-  if (calls.length === 0) return [[{ kind: "reply", model, features: extractReplyFeatures(contentText(blocks)) }]];
-  for (const call of calls) seek(memory, hashRef(call.id), detectGitIntent(fields(call.arguments)));
-  return calls.map((call) => [
-    createCallEvent(name(call.name) ?? "unknown", fields(call.arguments), model),
-    hashRef(call.id),
-  ]);
-}
 
 export const pi: Source = {
   name: "pi",
   label: "pi",
   gives: ["causes", "interrupts", "title"],
   verified: "run",
-  places(environment) {
-    const [{ home, variables }, agent] = [environment, piHome(environment)];
-    const { sessionDir } = fields(parseJson(readTextOrEmpty(join(agent, "settings.json"))));
-    // A relative folder lies in each project, where only `nem import` can find it.
-    const chosen = [text(variables.PI_CODING_AGENT_SESSION_DIR), text(sessionDir)]
-      .map((path) => expandHome(path, home))
-      .filter((path) => isAbsolute(path));
-    return [...new Set([...chosen, join(agent, "sessions")])].map((path) => ({
-      path,
-      keeps: (file) => file.endsWith(".jsonl"),
-    }));
-  },
+  places: listPlaces,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["pi", "--session", chat],
   formats: [piTranscript],
 };
+
+function listPlaces(environment: Environment): Place[] {
+  const agentHome = piHome(environment);
+  const { sessionDir } = parseFields(readTextOrEmpty(join(agentHome, "settings.json")));
+  // A relative folder is left out. It lies in each project, where only `nem import` can find it.
+  const chosen = [text(environment.variables.PI_CODING_AGENT_SESSION_DIR), text(sessionDir)]
+    .map((path) => expandHome(path, environment.home))
+    .filter((path) => isAbsolute(path));
+  const folders = new Set([...chosen, join(agentHome, "sessions")]);
+  return [...folders].map((folder) => ({ path: folder, keeps: (path) => path.endsWith(".jsonl") }));
+}
+
+export type PiState = {
+  chat: string | undefined;
+  effort: string | undefined;
+  /** The time of the latest message, and how many messages before it had the same. */
+  lastMessageAtMs: number | undefined;
+  repeats: number;
+  /** The role of the latest message. Undefined after a restart. */
+  lastRole: string | undefined;
+  /** The latest message was a reply with no calls. */
+  hasStopped: boolean;
+  /** When an extension added a message of its own, if no other message has followed. */
+  extensionMessageAtMs: number | undefined;
+  /** The intent of each open call that commits or opens a pull request, by the call's ref. */
+  readonly gitIntents: Map<number, GitIntent>;
+};
+
+export function createPiState(chat?: string): PiState {
+  return {
+    chat,
+    effort: undefined,
+    lastMessageAtMs: undefined,
+    repeats: 0,
+    lastRole: undefined,
+    hasStopped: false,
+    extensionMessageAtMs: undefined,
+    gitIntents: new Map(),
+  };
+}
+
+export const getPiState = defineState("pi", createPiState);
+
+/** Reads one entry. OpenClaw writes these too. */
+export function readPiEntry(entry: Fields, file: Reading, state: PiState): void {
+  if (entry.type === "session") state.chat = name(entry.id);
+  if (!state.chat) return;
+  const thread = file.thread(state.chat);
+  if (entry.thinkingLevel) state.effort = name(entry.thinkingLevel);
+  switch (entry.type) {
+    case "session":
+      thread.metadata.cwd = name(entry.cwd);
+      thread.metadata.fork = flag(entry.parentSession ?? entry.branchedFrom);
+      return;
+    case "session_info":
+      thread.metadata.title = name(entry.name);
+      return;
+    case "custom_message":
+      state.extensionMessageAtMs = time(entry.timestamp);
+      return;
+    case "message":
+      readMessage(fields(entry.message), time(entry.timestamp), thread, state);
+      return;
+  }
+}
+
+/** `atMs` is the entry's time, when the message was complete. The message's own time is when it was begun. */
+function readMessage(message: Fields, atMs: number, thread: Thread, state: PiState): void {
+  // A fork keeps both times, and a migration adds ids, so the keys are made of times.
+  const times = `pi ${atMs} ${time(message.timestamp)}`;
+  // The person's own command is written when it has ended. It changes nothing of where the agent stands.
+  if (message.role === "bashExecution") {
+    thread.add(hashKey(`${times} shell`), atMs, SHELL_COMMAND);
+    return;
+  }
+  // A result that comes after the last reply belongs to no call of this turn.
+  if (message.role === "toolResult" && state.hasStopped) return;
+  state.repeats = state.lastMessageAtMs === atMs ? state.repeats + 1 : 0;
+  const id = `${times} ${state.repeats}`;
+  const content = contentText(message.content);
+
+  // An extension's message need not set the agent to work. Only a reply with no prompt before it shows that it did.
+  if (state.extensionMessageAtMs && message.role === "assistant" && state.lastRole !== "user") {
+    thread.add(hashKey(`${id} wake`), state.extensionMessageAtMs, { kind: "wake" });
+  }
+  if (message.role === "user") thread.notePrompt(content);
+  const events = listEvents(message, content, atMs, state);
+  for (const [index, { data, ref }] of events.entries()) thread.add(hashKey(id, index), atMs, data, ref);
+  if (message.role === "assistant") {
+    thread.countTokens(fields(message.usage).output);
+    for (const guess of parseReplyGuess(content, name(message.model))) thread.add(hashKey(`${id} guess`), atMs, guess);
+  }
+
+  state.lastMessageAtMs = atMs;
+  state.lastRole = events[0]?.data.kind === "restart" ? undefined : name(message.role);
+  state.hasStopped = events.at(-1)?.data.kind === "reply";
+  state.extensionMessageAtMs = undefined;
+}
+
+/** An event of a message, with the ref of its call if it has one. */
+type MessageEvent = { readonly data: EventData; readonly ref?: number };
+
+function listEvents(message: Fields, content: string, atMs: number, state: PiState): MessageEvent[] {
+  switch (message.role) {
+    case "user":
+      return [{ data: describeUserMessage(content, atMs, state) }];
+    case "assistant":
+      return listReplyEvents(message, state);
+    case "toolResult":
+      return listResultEvents(message, content, state);
+    default:
+      return [];
+  }
+}
+
+/** A message typed during a tool call is written within this time of that call's result. */
+const STEERING_MS = 1000;
+
+function describeUserMessage(typed: string, atMs: number, state: PiState): EventData {
+  const isSteering = state.lastRole === "toolResult" && atMs - (state.lastMessageAtMs ?? 0) < STEERING_MS;
+  if (isSteering) return { kind: "note", typed: true };
+  return { kind: "prompt", features: extractPromptFeatures(typed), effort: state.effort };
+}
+
+function listReplyEvents(message: Fields, state: PiState): MessageEvent[] {
+  const model = name(message.model);
+  const blocks = list(message.content).map(fields);
+  if (message.stopReason === "error") return [{ data: { kind: "error" } }];
+  if (message.stopReason === "aborted") {
+    const interrupt: MessageEvent = { data: { kind: "interrupt" } };
+    return blocks.length > 0 ? [{ data: { kind: "reply", model, more: "thought" } }, interrupt] : [interrupt];
+  }
+  const calls = blocks.filter(({ type }) => type === "toolCall");
+  if (calls.length === 0)
+    return [{ data: { kind: "reply", model, features: extractReplyFeatures(contentText(blocks)) } }];
+
+  const events: MessageEvent[] = [];
+  for (const call of calls) {
+    const ref = hashRef(call.id);
+    const input = fields(call.arguments);
+    rememberGitIntent(state.gitIntents, ref, detectGitIntent(input));
+    events.push({ data: createCallEvent(name(call.name) ?? "unknown", input, model), ref });
+  }
+  return events;
+}
+
+/** The result with which OpenClaw closes a call that its last process left open. */
+const DEAD_CALL_RESULT = "[openclaw] missing tool result";
+
+function listResultEvents(message: Fields, output: string, state: PiState): MessageEvent[] {
+  if (output.startsWith(DEAD_CALL_RESULT)) return [{ data: { kind: "restart" } }];
+  const ref = hashRef(message.toolCallId);
+  const made = findCommitsAndPrs(output, takeGitIntent(state.gitIntents, ref));
+  return [{ data: { kind: "result", failed: flag(message.isError) }, ref }, ...made.map((data) => ({ data }))];
+}

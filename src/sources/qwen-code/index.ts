@@ -1,92 +1,125 @@
-/** Qwen Code's lines have Claude Code's envelope around Gemini's parts. */
+/** Qwen Code. A transcript's lines have Claude Code's outer fields, around messages made of Gemini's parts. */
 
 import { isAbsolute, join } from "node:path";
 import { MAIN_THREAD } from "../../core/events.js";
-import { contentText, type Fields, fields, flag, name, parseFields, records, text, time } from "../../core/fields.js";
-import { expandHome } from "../../platform/environment.js";
+import {
+  contentText,
+  type Fields,
+  fields,
+  flag,
+  isFields,
+  name,
+  parseFields,
+  records,
+  text,
+  time,
+} from "../../core/fields.js";
+import { type Environment, expandHome } from "../../platform/environment.js";
+import type { Place } from "../../platform/files/find-files.js";
 import { readTextOrEmpty } from "../../platform/files/optional-files.js";
 import type { Format } from "../reading/format.js";
-import { Message } from "../reading/message.js";
-import type { Memory } from "../reading/reading.js";
+import { getOpenCalls, Message } from "../reading/message.js";
+import type { Reading } from "../reading/reading.js";
+import { defineState } from "../reading/state.js";
 import type { Source } from "../source.js";
 import { qwenHome } from "./home.js";
 
-const WAKES = /^(?:notification|cron|goal_runtime|agent_message)$/;
-
-export const transcript: Format = {
+const transcript: Format = {
   name: "qwen-code",
   version: 3,
   claims: ({ sessionId, uuid, message, systemPayload }) =>
     typeof sessionId === "string" && typeof uuid === "string" && Boolean(fields(message).parts ?? systemPayload),
-  read(record, file) {
-    const chat = name(record.sessionId);
-    if (!chat) return;
-    const thread = file.thread(chat, record.isSidechain ? (name(record.agentId) ?? "subagent") : MAIN_THREAD);
-    const message = new Message(thread, file.memory, `qwen ${text(record.uuid)}`, time(record.timestamp));
-    const [parts, payload] = [records(fields(record.message).parts), fields(record.systemPayload)];
-    thread.metadata.cwd ??= name(record.cwd);
-    thread.enterFolder(name(record.cwd));
-    thread.metadata.fork ??= flag(record.forkedFrom);
-    if (record.subtype === "custom_title") thread.metadata.title = name(payload.customTitle);
-    else if (record.subtype === "ui_telemetry") readTelemetry(fields(payload.uiEvent), message, file.memory);
-    else if (record.type === "user") readUser(record, contentText(parts), message, file.memory);
-    else if (record.type === "assistant") readReply(record, parts, message, file.memory);
-    else if (record.type === "tool_result") readResults(fields(record.toolCallResult), parts, message);
-  },
+  read: readRecord,
 };
-
-function readUser(record: Fields, typed: string, message: Message, memory: Memory): void {
-  const { subtype, provenance = "real_user" } = record;
-  if (WAKES.test(text(subtype))) message.wake(typed);
-  else if (subtype || provenance !== "real_user") {
-    if (subtype === "mid_turn_user_message") message.steer(typed);
-    else message.add({ kind: "note" });
-    return;
-  } else message.prompt(typed, { branch: name(record.gitBranch), version: name(record.version) });
-  memory.isWorking = true;
-}
-
-function readReply({ model, usageMetadata }: Fields, parts: readonly Fields[], message: Message, memory: Memory): void {
-  const calls = records(parts.map(({ functionCall }) => functionCall)).map((call) => ({
-    id: call.id,
-    tool: call.name,
-    input: fields(call.args),
-  }));
-  const said = contentText(parts.filter(({ thought }) => !thought));
-  message.reply(said, { model, calls, tokens: fields(usageMetadata).candidatesTokenCount });
-  memory.isWorking = calls.length > 0;
-}
-
-function readResults({ status, callId }: Fields, parts: readonly Fields[], message: Message): void {
-  for (const { id = callId, response } of records(parts.map(({ functionResponse }) => functionResponse))) {
-    const { output, error } = fields(response);
-    message.result(id, text(output), error);
-  }
-  if (status === "cancelled") message.add({ kind: "interrupt" });
-}
-
-/** Requests go on after a turn, for memories and suggestions. Their failures are not the turn's. */
-function readTelemetry(event: Fields, message: Message, memory: Memory): void {
-  if (event["event.name"] === "qwen-code.api_error" && !event.subagent_name && memory.isWorking)
-    message.add({ kind: "error", limit: flag(Number(event.status_code) === 429) });
-}
 
 export const qwenCode: Source = {
   name: "qwen-code",
   label: "Qwen Code",
   gives: ["causes", "interrupts", "questions", "subagents", "branch", "title"],
   verified: "run",
-  places(environment) {
-    const home = qwenHome(environment);
-    const { runtimeOutputDir } = fields(parseFields(readTextOrEmpty(join(home, "settings.json"))).advanced);
-    const moved = environment.variables.QWEN_RUNTIME_DIR || text(runtimeOutputDir);
-    const expanded = expandHome(moved, environment.home);
-    return [...new Set([isAbsolute(expanded) ? expanded : home, home])].map((folder) => ({
-      path: join(folder, "projects"),
-      keeps: (path) => /[\\/](?:chats|subagents)[\\/].*\.jsonl$/.test(path),
-    }));
-  },
+  places: listPlaces,
   setup: () => import("./setup.js"),
   resumeCommand: (chat) => ["qwen", "--resume", chat],
   formats: [transcript],
 };
+
+/** A variable or a setting can move the transcripts. Those from before the move stay in the home. */
+function listPlaces(environment: Environment): Place[] {
+  const home = qwenHome(environment);
+  const settings = parseFields(readTextOrEmpty(join(home, "settings.json")));
+  const chosen = environment.variables.QWEN_RUNTIME_DIR || text(fields(settings.advanced).runtimeOutputDir);
+  const chosenFolder = expandHome(chosen, environment.home);
+  const folders = new Set(isAbsolute(chosenFolder) ? [chosenFolder, home] : [home]);
+  return [...folders].map((folder) => ({
+    path: join(folder, "projects"),
+    keeps: (path) => /[\\/](?:chats|subagents)[\\/].*\.jsonl$/.test(path),
+  }));
+}
+
+type QwenState = {
+  /** A turn is open: the agent has been set to work, and has not given a reply with no calls since. */
+  isWorking: boolean;
+};
+
+const getState = defineState("qwen-code", (): QwenState => ({ isWorking: false }));
+
+function readRecord(record: Fields, file: Reading): void {
+  const chat = name(record.sessionId);
+  if (!chat) return;
+  const threadName = record.isSidechain ? (name(record.agentId) ?? "subagent") : MAIN_THREAD;
+  const thread = file.thread(chat, threadName);
+  thread.metadata.cwd ??= name(record.cwd);
+  thread.metadata.fork ??= flag(record.forkedFrom);
+  thread.enterFolder(name(record.cwd));
+
+  const state = getState(file);
+  const message = new Message(thread, getOpenCalls(file), `qwen ${text(record.uuid)}`, time(record.timestamp));
+  const parts = records(fields(record.message).parts);
+  const payload = fields(record.systemPayload);
+  if (record.subtype === "custom_title") thread.metadata.title = name(payload.customTitle);
+  else if (record.subtype === "ui_telemetry") readTelemetry(fields(payload.uiEvent), message, state);
+  else if (record.type === "user") readUserMessage(record, contentText(parts), message, state);
+  else if (record.type === "assistant") readReply(record, parts, message, state);
+  else if (record.type === "tool_result") readResults(fields(record.toolCallResult), parts, message);
+}
+
+/** The subtypes of a user message that nobody typed, and that sets the agent to work. */
+const WAKING_SUBTYPE = /^(?:notification|cron|goal_runtime|agent_message)$/;
+
+function readUserMessage(record: Fields, content: string, message: Message, state: QwenState): void {
+  const { subtype, provenance = "real_user" } = record;
+  if (WAKING_SUBTYPE.test(text(subtype))) {
+    message.wake(content);
+    state.isWorking = true;
+  } else if (subtype === "mid_turn_user_message") {
+    message.steer(content);
+  } else if (subtype || provenance !== "real_user") {
+    message.add({ kind: "note" });
+  } else {
+    message.prompt(content, { branch: name(record.gitBranch), version: name(record.version) });
+    state.isWorking = true;
+  }
+}
+
+function readReply(record: Fields, parts: readonly Fields[], message: Message, state: QwenState): void {
+  const functionCalls = parts.map(({ functionCall }) => functionCall).filter(isFields);
+  const calls = functionCalls.map((call) => ({ id: call.id, tool: call.name, input: fields(call.args) }));
+  const content = contentText(parts.filter(({ thought }) => !thought));
+  message.reply(content, { model: record.model, calls, tokens: fields(record.usageMetadata).candidatesTokenCount });
+  state.isWorking = calls.length > 0;
+}
+
+function readResults({ status, callId }: Fields, parts: readonly Fields[], message: Message): void {
+  const responses = parts.map(({ functionResponse }) => functionResponse).filter(isFields);
+  for (const { id = callId, response } of responses) {
+    const { output, error } = fields(response);
+    message.result(id, text(output), error);
+  }
+  if (status === "cancelled") message.add({ kind: "interrupt" });
+}
+
+/** Reads a failed request. Requests also go on after a turn, for memories and suggestions, and those do not count. */
+function readTelemetry(event: Fields, message: Message, state: QwenState): void {
+  if (event["event.name"] !== "qwen-code.api_error" || event.subagent_name || !state.isWorking) return;
+  message.add({ kind: "error", limit: flag(Number(event.status_code) === 429) });
+}

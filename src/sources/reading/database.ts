@@ -1,11 +1,14 @@
-import { type Fields, text } from "../../core/fields.js";
+/** For agents that keep their chats in a SQLite database: reads only the chats that have changed since the last pass. */
+
+import type { Fields } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
 import { givesWork, holdsConversation, rowMentionsReply } from "./drift.js";
 import type { Format } from "./format.js";
 import type { Reading } from "./reading.js";
+import { defineState } from "./state.js";
 
-/** A format that is never a file of records. */
+/** A format that is always a database, and never a file of records. */
 export function databaseOnly(name: string, version: number, readDatabase: NonNullable<Format["readDatabase"]>): Format {
   return { name, version, claims: () => false, read() {}, readDatabase };
 }
@@ -13,35 +16,48 @@ export function databaseOnly(name: string, version: number, readDatabase: NonNul
 /** A row can be changed in place, with no trace in its chat's summary, but only this soon after the chat's last step. */
 const SETTLING_MS = 15 * MINUTE_MS;
 
+type DatabaseState = {
+  /** The hashed summary of each chat that was read and can no longer change unnoticed. */
+  settledChats: Set<string>;
+};
+
+const getState = defineState("database", (): DatabaseState => ({ settledChats: new Set() }));
+
 /**
- * Reads the chats of a database that are new or have changed. `summaries` has a row for each chat that is quick to
- * get, and is another whenever the chat grows. Only hashes of them are remembered.
+ * Calls `readChat` for each chat that is new or has changed. `summaries` has a row for each chat. The row must be quick
+ * to select, and must change whenever its chat grows.
  */
-export function readChangedChats(file: Reading, summaries: readonly Fields[], read: (summary: Fields) => void): void {
-  const known = new Set(text(file.memory.settled).split(" "));
-  const settled = summaries.flatMap((summary) => {
+export function readChangedChats(
+  file: Reading,
+  summaries: readonly Fields[],
+  readChat: (summary: Fields) => void,
+): void {
+  const state = getState(file);
+  const settledChats = new Set<string>();
+  for (const summary of summaries) {
     const hash = hashKey(JSON.stringify(summary)).toString(36);
-    if (known.has(hash)) return hash;
+    if (state.settledChats.has(hash)) {
+      settledChats.add(hash);
+      continue;
+    }
     file.latestThread = undefined;
     file.selectedRows = [];
-    read(summary);
-    // Old chats that still read well must not hide a new one that does not. It never settles, and so stays reported.
-    if (hasLatestChatDrifted(file, summary)) {
-      file.hasDrifted = true;
-      return [];
-    }
-    return lastEventMs(file) < file.modifiedAtMs - SETTLING_MS ? hash : [];
-  });
-  file.memory.settled = settled.join(" ");
+    readChat(summary);
+    // Drift is judged chat by chat, so that old chats which still read well cannot hide a new one that does not.
+    // A chat that has drifted never settles, and so is reported again by each pass.
+    if (hasLatestChatDrifted(file, summary)) file.hasDrifted = true;
+    else if (hasLatestChatSettled(file)) settledChats.add(hash);
+  }
+  state.settledChats = settledChats;
 }
 
-function hasLatestChatDrifted({ latestThread: latest, selectedRows }: Reading, summary: Fields): boolean {
-  const threads = latest ? [latest] : [];
-  return (
-    !givesWork(threads) && holdsConversation(threads, () => [summary, ...selectedRows.flat()].some(rowMentionsReply))
-  );
+function hasLatestChatDrifted({ latestThread, selectedRows }: Reading, summary: Fields): boolean {
+  const threads = latestThread ? [latestThread] : [];
+  if (givesWork(threads)) return false;
+  return holdsConversation(threads, () => [summary, ...selectedRows.flat()].some(rowMentionsReply));
 }
 
-function lastEventMs({ latestThread: latest }: Reading): number {
-  return latest?.events.at(-1)?.atMs ?? 0;
+function hasLatestChatSettled({ latestThread, modifiedAtMs }: Reading): boolean {
+  const lastEventMs = latestThread?.events.at(-1)?.atMs ?? 0;
+  return lastEventMs < modifiedAtMs - SETTLING_MS;
 }

@@ -142,6 +142,11 @@ export class Reading {
     return this.latestThread;
   }
 
+  /** The thread of an agent's session: a chat's main thread or, if the session has a parent, a subagent's in that chat. */
+  threadOfSession(id: string, parentId: string | undefined): Thread {
+    return parentId === undefined ? this.thread(id) : this.thread(parentId, id);
+  }
+
   threads(): Thread[] {
     return [...this.byName.values()];
   }

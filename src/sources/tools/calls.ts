@@ -1,100 +1,132 @@
+/** Turns any agent's tool call into an event, which keeps the tool's name and purpose and nothing of its input. */
+
 import type { Call, EventData, ToolActivity } from "../../core/events.js";
 import { amount, type Fields, fields, text } from "../../core/fields.js";
 import { hashBucket } from "../../core/hash.js";
-import type { Projection } from "../../platform/reading/projection.js";
-import { wholeFields } from "../../platform/reading/projection.js";
+import { type Projection, wholeFields } from "../../platform/reading/projection.js";
 import { subagentName } from "./known-names.js";
 import { classifyCommand, readCommandLine } from "./shell.js";
 
-/** Every agent's tool names, in lower case without underscores or a version. */
-const TOOLS: Readonly<Partial<Record<ToolActivity | "shell", string>>> = {
-  shell:
-    "bash powershell shell shellcommand execcommand localshell runshellcommand runcommand runcommands execute " +
-    "executecommand executebash terminal runinterminal runterminalcmd runterminalcommand developershell",
-  read:
-    "read readfile readfiles readmanyfiles view viewfile viewimage notebookread webfetch fetch readurlcontent " +
-    "fetchurl fetchwebcontent webextract fsread",
-  search:
-    "grep glob ls list find listdir listdirectory grepsearch searchfilecontent findbyname codebasesearch " +
-    "websearch googlewebsearch searchweb codesearch lsp rg searchfiles searchcodebase filesearch globfilesearch " +
-    "listfilestoplevel listfilesrecursive",
-  plan: "todowrite taskcreate updateplan writetodos updatetodo enterplanmode todolist settodolist updatetodolist",
-  edit:
-    "edit multiedit write create notebookedit applypatch patch replace writefile strreplace " +
-    "writetofile replacefilecontent multireplacefilecontent editor editfile createfile searchreplace fswrite " +
-    "strreplacefile replacestringinfile editedexistingfile newfilecreated applieddiff",
-  delegate: "agent task workflow spawnagent invokesubagent invokeagent delegate delegatetask newtask usesubagent",
-  wait: "taskoutput bashoutput monitor schedulewakeup waitagent readagent sleep",
-};
+/** A shell tool has no activity of its own: that depends on the command. */
+type ToolKind = ToolActivity | "shell";
 
-/** These stop the agent until the person answers. */
-const QUESTIONS = /^(?:ask(?:user|userquestion|question|followupquestion)|question|clarify|exit(?:plan|spec)mode)$/;
+/** Every agent's tool names by kind, as `simplifyName` spells them. A tool that is not listed is of the kind `other`. */
+const TOOLS_BY_KIND: readonly (readonly [ToolKind, string])[] = [
+  [
+    "shell",
+    `bash powershell shell shellcommand execcommand localshell runshellcommand runcommand runcommands execute
+    executecommand executebash terminal runinterminal runterminalcmd runterminalcommand developershell`,
+  ],
+  [
+    "read",
+    `read readfile readfiles readmanyfiles view viewfile viewimage notebookread webfetch fetch readurlcontent
+    fetchurl fetchwebcontent webextract fsread`,
+  ],
+  [
+    "search",
+    `grep glob ls list find listdir listdirectory grepsearch searchfilecontent findbyname codebasesearch
+    websearch googlewebsearch searchweb codesearch lsp rg searchfiles searchcodebase filesearch globfilesearch
+    listfilestoplevel listfilesrecursive`,
+  ],
+  ["plan", "todowrite taskcreate updateplan writetodos updatetodo enterplanmode todolist settodolist updatetodolist"],
+  [
+    "edit",
+    `edit multiedit write create notebookedit applypatch patch replace writefile strreplace
+    writetofile replacefilecontent multireplacefilecontent editor editfile createfile searchreplace fswrite
+    strreplacefile replacestringinfile editedexistingfile newfilecreated applieddiff`,
+  ],
+  ["delegate", "agent task workflow spawnagent invokesubagent invokeagent delegate delegatetask newtask usesubagent"],
+  ["wait", "taskoutput bashoutput monitor schedulewakeup waitagent readagent sleep"],
+];
 
-export function isQuestionTool(tool: string): boolean {
-  return QUESTIONS.test(plainNameOf(tool));
+const KIND_BY_NAME = new Map<string, ToolKind>();
+for (const [kind, names] of TOOLS_BY_KIND) {
+  for (const simpleName of names.split(/\s+/)) KIND_BY_NAME.set(simpleName, kind);
 }
 
-function plainNameOf(tool: string): string {
-  return tool.toLowerCase().replace(/_v\d$|_/g, "");
-}
+/** The tools that stop the agent until the person answers. */
+const QUESTION_TOOL = /^(?:ask(?:user|userquestion|question|followupquestion)|question|clarify|exit(?:plan|spec)mode)$/;
 
-const KINDS = new Map(
-  Object.entries(TOOLS).flatMap(([kind, names]) =>
-    names.split(" ").map((tool) => [tool, kind as ToolActivity | "shell"]),
-  ),
-);
-
-type Result = Extract<EventData, { kind: "result" }>;
-
-type Tool = { readonly plainName: string; readonly kind: ToolActivity | "shell"; lastCall?: Call };
-const known = new Map<string, Tool>();
-
-function recognise(tool: string): Tool {
-  const plainName = plainNameOf(tool);
-  const found = { plainName, kind: KINDS.get(plainName) ?? "other" };
-  known.set(tool, found);
-  return found;
-}
-
-/** What `callEvent` reads of an input. */
+/** The fields of a tool's input that `createCallEvent` reads, for a format's projection. */
 export const TOOL_INPUT: Projection = {
   ...wholeFields("command cmd CommandLine status timeout timeout_ms subagent_type agent_type"),
   todos: wholeFields("status"),
   plan: wholeFields("status"),
 };
 
-/** What is kept of a tool call: its name and purpose, and nothing of its input. */
-export function createCallEvent(tool: string, input: Fields, model: string | undefined, usualTimeoutMs?: number): Call {
-  const recognised = known.get(tool) ?? recognise(tool);
-  const { plainName, kind, lastCall } = recognised;
-  // Codex has an `exec` too, which takes a script.
-  if (kind === "shell" || (plainName === "exec" && typeof input.command === "string")) {
-    const { activity, program, name, sleepS } = classifyCommand(readCommandLine(input).slice(0, LONGEST_COMMAND));
-    const timeoutMs = amount(input.timeout_ms) ?? (usualTimeoutMs && (amount(Number(input.timeout)) || usualTimeoutMs));
+/** The rest of a longer command is a here-document or a script, which says little of its purpose. */
+const LONGEST_COMMAND_CHARS = 600;
+
+/** `defaultTimeoutMs` is given for an agent that limits every command, and whose `timeout` is in milliseconds. */
+export function createCallEvent(
+  tool: string,
+  input: Fields,
+  model: string | undefined,
+  defaultTimeoutMs?: number,
+): Call {
+  const known = lookUpTool(tool);
+  const { simpleName, kind } = known;
+  // `exec` is a shell only when it is given a command. Codex's `exec` takes a script.
+  if (kind === "shell" || (simpleName === "exec" && typeof input.command === "string")) {
+    const command = readCommandLine(input).slice(0, LONGEST_COMMAND_CHARS);
+    const { activity, program, name, sleepS } = classifyCommand(command);
+    const timeoutMs = readTimeoutMs(input, defaultTimeoutMs);
     return { kind: "call", tool, activity, model, program: hashBucket(program), name, sleepS, timeoutMs };
   }
+
   // Calls that are alike share one object, which is quicker to keep and to pack.
-  const call: Call = lastCall && lastCall.model === model ? lastCall : { kind: "call", tool, activity: kind, model };
-  recognised.lastCall = call;
+  if (!known.lastCall || known.lastCall.model !== model) known.lastCall = { kind: "call", tool, activity: kind, model };
+  const call = known.lastCall;
   if (kind === "delegate") return { ...call, name: subagentName(text(input.subagent_type ?? input.agent_type)) };
-  if (plainName === "taskcreate") return { ...call, todoChange: 1 };
-  if (plainName === "taskupdate" && isClosed(input)) return { ...call, todoChange: -1 };
+  if (simpleName === "taskcreate") return { ...call, todoChange: 1 };
+  if (simpleName === "taskupdate" && isTodoClosed(input)) return { ...call, todoChange: -1 };
   const items = input.todos ?? input.plan;
   if (kind !== "plan" || !Array.isArray(items)) return call;
   // Ticking an item off is bookkeeping. Only a fresh list is planning.
-  const todos = items.filter((item) => !isClosed(fields(item))).length;
-  return { ...call, activity: todos === items.length ? "plan" : "other", todos };
+  const openItems = items.filter((item) => !isTodoClosed(fields(item))).length;
+  return { ...call, activity: openItems === items.length ? "plan" : "other", todos: openItems };
 }
 
-function isClosed({ status }: Fields): boolean {
+type ResultEvent = Extract<EventData, { kind: "result" }>;
+
+/** Most results say nothing more, and share this object. */
+const PLAIN_RESULT: ResultEvent = { kind: "result" };
+
+export function createResultEvent(failed: true | undefined, ranMs: number | undefined, unasked?: true): ResultEvent {
+  if (!failed && !unasked && ranMs === undefined) return PLAIN_RESULT;
+  return { kind: "result", failed, ranMs, unasked };
+}
+
+export function isQuestionTool(tool: string): boolean {
+  return QUESTION_TOOL.test(simplifyName(tool));
+}
+
+/** A tool's name in lower case, with no underscores and no version: `Read_File_v2` is `readfile`. */
+function simplifyName(tool: string): string {
+  return tool.toLowerCase().replace(/_v\d$|_/g, "");
+}
+
+type KnownTool = { readonly simpleName: string; readonly kind: ToolKind; lastCall?: Call };
+
+/** Each tool that has been met, by the name that the agent gives it. */
+const knownTools = new Map<string, KnownTool>();
+
+function lookUpTool(tool: string): KnownTool {
+  let known = knownTools.get(tool);
+  if (!known) {
+    const simpleName = simplifyName(tool);
+    known = { simpleName, kind: KIND_BY_NAME.get(simpleName) ?? "other" };
+    knownTools.set(tool, known);
+  }
+  return known;
+}
+
+function readTimeoutMs(input: Fields, defaultTimeoutMs: number | undefined): number | undefined {
+  const statedMs = amount(input.timeout_ms);
+  if (statedMs !== undefined || defaultTimeoutMs === undefined) return statedMs;
+  return amount(Number(input.timeout)) || defaultTimeoutMs;
+}
+
+function isTodoClosed({ status }: Fields): boolean {
   return status === "completed" || status === "cancelled" || status === "deleted";
-}
-
-/** What follows is a here-document or a script, which says little of the command's purpose. */
-const LONGEST_COMMAND = 600;
-
-const PLAIN_RESULT: Result = { kind: "result" };
-
-export function createResultEvent(failed: true | undefined, ranMs: number | undefined, unasked?: true): Result {
-  return failed || unasked || ranMs !== undefined ? { kind: "result", failed, ranMs, unasked } : PLAIN_RESULT;
 }

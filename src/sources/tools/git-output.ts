@@ -1,73 +1,112 @@
-/** Finds the commits and pull requests that a shell command made, in its output. */
+/**
+ * Finds the commits and pull requests that a shell command made. Output alone proves nothing, since any file can quote a
+ * commit. So the command's line first shows what it means to do, and only then is its output searched.
+ */
 
 import type { CommitOrPullRequest } from "../../core/events.js";
-import type { Fields } from "../../core/fields.js";
-import { amount, name } from "../../core/fields.js";
-import type { Memory } from "../reading/reading.js";
+import { type Fields, name } from "../../core/fields.js";
 import { readCommandLine } from "./shell.js";
 
-const MAY_MAKE = /commit|cherry-pick|revert|--continue|r create/;
-const COMMITS = /\b(?:git|gt)\b[^\n;&|]*? (?:commit|cherry-pick|revert|--continue)(?![\w-])/i;
+/** What a command sets out to do with git. It holds no part of the command but a branch, and so is safe to save. */
+export type GitIntent = {
+  readonly commits: boolean;
+  /** The command prints the newest commit after it has committed. Agents do so since `git commit -q` prints nothing. */
+  readonly logsCommit: boolean;
+  readonly opensPr: boolean;
+  /** The branch of the pull request, if the command names it. */
+  readonly prBranch: string | undefined;
+};
+
+/** A quick test that rules out nearly every command. */
+const MAY_COMMIT_OR_OPEN_PR = /commit|cherry-pick|revert|--continue|r create/;
+const COMMIT_COMMAND = /\b(?:git|gt)\b[^\n;&|]*? (?:commit|cherry-pick|revert|--continue)(?![\w-])/i;
 /** An agent that tests a git tool commits to repositories that it then throws away. */
-const THROWAWAY = /(?:mktemp|\/tmp\/)[\s\S]*?\bgit (?:-C \S+ )?init\b/;
-/** `git commit -q` prints nothing, so agents ask for the newest commit after it. */
-const NEWEST = /^git(?:\.exe)? log (?:--oneline -(?:n ?)?\d+|-(?:n ?)?\d+ --oneline)\s*(?:$|[&|;\n])/;
-const OPENS_PR = /\b(?:gh|glab)(?:\.exe)?["']? [pm]r create\b/i;
-const HEAD = /\s(?:--head|-H|--source-branch)[ =]["']?(?:[\w-]+:)?([\w./-]{1,200})(?=["'\s]|$)/;
-const PUSHED = /\bgit(?:\.exe)? push(?: -[\w-]+)* [\w-]+ (?!HEAD\b)(\w[\w./-]{0,200})(?=\s|$)/;
+const THROWAWAY_REPOSITORY = /(?:mktemp|\/tmp\/)[\s\S]*?\bgit (?:-C \S+ )?init\b/;
+const LOG_NEWEST_COMMAND = /^git(?:\.exe)? log (?:--oneline -(?:n ?)?\d+|-(?:n ?)?\d+ --oneline)\s*(?:$|[&|;\n])/;
+const PR_COMMAND = /\b(?:gh|glab)(?:\.exe)?["']? [pm]r create\b/i;
+const PR_BRANCH_FLAG = /\s(?:--head|-H|--source-branch)[ =]["']?(?:[\w-]+:)?([\w./-]{1,200})(?=["'\s]|$)/;
+const PUSHED_BRANCH = /\bgit(?:\.exe)? push(?: -[\w-]+)* [\w-]+ (?!HEAD\b)(\w[\w./-]{0,200})(?=\s|$)/;
+
+/** From a tool's input. Undefined if the command neither commits nor opens a pull request. */
+export function detectGitIntent(input: Fields): GitIntent | undefined {
+  const command = readCommandLine(input);
+  if (!MAY_COMMIT_OR_OPEN_PR.test(command)) return undefined;
+  const commitAt = THROWAWAY_REPOSITORY.test(command) ? -1 : command.search(COMMIT_COMMAND);
+  const prAt = command.search(PR_COMMAND);
+  const commits = commitAt >= 0;
+  const opensPr = prAt >= 0;
+  if (!commits && !opensPr) return undefined;
+  return {
+    commits,
+    logsCommit: commits && logsNewestCommit(command, commitAt),
+    opensPr,
+    prBranch: opensPr ? findPrBranch(command, prAt) : undefined,
+  };
+}
+
+/** Whether `&& git log --oneline -1` follows the commit, and so runs only if the commit succeeded. */
+function logsNewestCommit(command: string, commitAt: number): boolean {
+  const logAt = command.search(/git(?:\.exe)? log/);
+  if (logAt <= commitAt) return false;
+  return command.slice(0, logAt).trimEnd().endsWith("&&") && LOG_NEWEST_COMMAND.test(command.slice(logAt));
+}
+
+function findPrBranch(command: string, prAt: number): string | undefined {
+  const match = PR_BRANCH_FLAG.exec(command.slice(prAt)) ?? PUSHED_BRANCH.exec(command);
+  return match?.[1];
+}
+
+/** The intent of several commands whose output comes together. */
+export function mergeGitIntents(intents: readonly GitIntent[]): GitIntent | undefined {
+  if (intents.length === 0) return undefined;
+  const firstPr = intents.find(({ opensPr }) => opensPr);
+  return {
+    commits: intents.some(({ commits }) => commits),
+    logsCommit: intents.some(({ logsCommit }) => logsCommit),
+    opensPr: firstPr !== undefined,
+    prBranch: firstPr?.prBranch,
+  };
+}
 
 /** git's own line, `[main (root-commit) 1a2b3c4] Subject`, or the `ok 1a2b3c4` that the proxy rtk makes of it. */
 const COMMIT_LINE = /^(?:\[(?:(\S+)(?: \([^)\n]*\))?|[^\]\n]{1,60}) ([\da-f]{7,64})\] |ok ([\da-f]{7,64})\r?$)/gm;
 const LOG_LINE = /^([\da-f]{7,64}) \S/m;
+const NOTHING_COMMITTED = /nothing to commit|nothing added to commit|no changes added/;
 const PR_LINE = /^\s*https?:\/\/\S+\/(?:pull|merge_requests)\/(\d{1,9})\s*$/gm;
 
-/**
- * What to look for in a command's output, as words that are safe to remember. Output alone proves nothing, since any
- * file can quote a commit.
- */
-export function detectGitIntent(input: Fields): string | undefined {
-  const command = readCommandLine(input);
-  if (!MAY_MAKE.test(command)) return undefined;
-  const commitAt = THROWAWAY.test(command) ? -1 : command.search(COMMITS);
-  const logAt = command.search(/git(?:\.exe)? log/);
-  const isLogged =
-    logAt > commitAt && command.slice(0, logAt).trimEnd().endsWith("&&") && NEWEST.test(command.slice(logAt));
-  const opensAt = command.search(OPENS_PR);
-  const head = opensAt < 0 ? undefined : (HEAD.exec(command.slice(opensAt)) ?? PUSHED.exec(command))?.[1];
-  const words = [commitAt >= 0 && "commit", commitAt >= 0 && isLogged && "log", opensAt >= 0 && `pr:${head ?? ""}`];
-  return name(words.filter(Boolean).join(" "));
+/** What a command's output shows that it made, of the things that it set out to make. */
+export function findCommitsAndPrs(output: string, intent: GitIntent | undefined): CommitOrPullRequest[] {
+  if (!intent) return [];
+  const commits = intent.commits ? findCommits(output, intent.logsCommit) : [];
+  const pullRequests = intent.opensPr ? findPullRequests(output, intent.prBranch) : [];
+  return [...commits, ...pullRequests];
 }
 
-export function findCommitsAndPrs(output: string, sought: string | undefined): CommitOrPullRequest[] {
-  const words = sought?.split(" ") ?? [];
-  const commits = [...(words.includes("commit") ? output.matchAll(COMMIT_LINE) : [])].map(
-    ([, branch, sha, short]): CommitOrPullRequest => ({
-      kind: "commit",
-      sha: sha ?? short ?? "",
-      branch: name(branch),
-    }),
-  );
-  const logged = commits.length === 0 && words.includes("log") ? LOG_LINE.exec(output)?.[1] : undefined;
-  if (logged && !/nothing to commit|nothing added to commit|no changes added/.test(output))
-    commits.push({ kind: "commit", sha: logged });
-  const opens = words.find((word) => word.startsWith("pr:"));
-  const numbers = [...(opens ? output.matchAll(PR_LINE) : [])].map(([, number]) => Number(number));
-  const branch = numbers.length === 1 ? name(opens?.slice("pr:".length)) : undefined;
-  return [...commits, ...numbers.map((number): CommitOrPullRequest => ({ kind: "pr", number, opened: true, branch }))];
+function findCommits(output: string, logsCommit: boolean): CommitOrPullRequest[] {
+  const commits: CommitOrPullRequest[] = [];
+  for (const [, branch, gitSha, rtkSha] of output.matchAll(COMMIT_LINE)) {
+    commits.push({ kind: "commit", sha: gitSha ?? rtkSha ?? "", branch: name(branch) });
+  }
+  if (commits.length > 0 || !logsCommit) return commits;
+  const sha = LOG_LINE.exec(output)?.[1];
+  return sha && !NOTHING_COMMITTED.test(output) ? [{ kind: "commit", sha }] : [];
 }
 
-/** For a format in which the output comes in a later record. While `memory.seeking` is set, it must be read whole. */
-export function seek(memory: Memory, call: string | number, sought: string | undefined): void {
-  if (sought === undefined || memory[`sought ${call}`]) return;
-  memory[`sought ${call}`] = sought;
-  memory.seeking = (amount(memory.seeking) ?? 0) + 1;
+function findPullRequests(output: string, namedBranch: string | undefined): CommitOrPullRequest[] {
+  const numbers = [...output.matchAll(PR_LINE)].map(([, digits]) => Number(digits));
+  // With several pull requests, nothing says which of them the named branch is for.
+  const branch = numbers.length === 1 ? namedBranch : undefined;
+  return numbers.map((number) => ({ kind: "pr", number, opened: true, branch }));
 }
 
-/** What was sought of this call, which has now ended. */
-export function stopSeeking(memory: Memory, call: string | number): string | undefined {
-  const sought = memory.seeking ? name(memory[`sought ${call}`]) : undefined;
-  if (sought === undefined) return undefined;
-  delete memory[`sought ${call}`];
-  memory.seeking = Number(memory.seeking) - 1;
-  return sought;
+/** Keeps a call's intent, for a format in which the output comes in a later record. */
+export function rememberGitIntent<Id>(intents: Map<Id, GitIntent>, call: Id, intent: GitIntent | undefined): void {
+  if (intent && !intents.has(call)) intents.set(call, intent);
+}
+
+/** Removes and returns the intent of a call that has now ended. */
+export function takeGitIntent<Id>(intents: Map<Id, GitIntent>, call: Id): GitIntent | undefined {
+  const intent = intents.get(call);
+  intents.delete(call);
+  return intent;
 }

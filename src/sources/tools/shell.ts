@@ -1,17 +1,65 @@
+/**
+ * Tells what a shell command is for. A command line is split into steps at `&&`, `||`, `;` and line ends, and each step
+ * is judged by the program that it starts with. What a step is piped into is left out.
+ */
+
 import type { ToolActivity } from "../../core/events.js";
-import { type Fields, list, text } from "../../core/fields.js";
+import { type Fields, text } from "../../core/fields.js";
 import { commandName } from "./known-names.js";
 
-/** What may stand before the program that does the work. */
-const PREFIX =
-  /^(?:[\s("']+|\w+=\S*\s+|(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3?(?: -3[\d.]*)? -m)\s+|\S*\/(?=[\w.-]+(?:\s|$)))+/;
+type CommandPurpose = {
+  readonly activity: ToolActivity;
+  /** The first two words of the first step that does something, such as `cargo test`. Only their hash is stored. */
+  readonly program: string;
+  /** The known name of the step that is likely to take the time. */
+  readonly name: string;
+  readonly sleepS: number | undefined;
+};
 
-const MOST_WRAPPERS = 5;
+export function classifyCommand(command: string): CommandPurpose {
+  const steps = splitSteps(command);
+  const ranks = steps.map(rankStep);
+  const bestRank = Math.min(...ranks);
+  const firstWorkingStep = steps.find((step) => step !== "" && !PREPARATION.test(step)) ?? "";
+  const sleepDigits = SLEEP.exec(command)?.[1];
+  return {
+    activity: ACTIVITY_PATTERNS[bestRank]?.[0] ?? "other",
+    program: firstWorkingStep.split(/\s+/, 2).join(" "),
+    name: commandName(findSlowStep(steps, ranks, bestRank)),
+    sleepS: sleepDigits === undefined ? undefined : Number(sleepDigits),
+  };
+}
 
+/** The command line in the input of any agent's shell tool. Of `["bash", "-lc", "make"]` it is `make`. */
+export function readCommandLine(input: Fields): string {
+  const command = input.command ?? input.cmd ?? input.CommandLine;
+  if (typeof command === "string") return command;
+  if (Array.isArray(input.commands)) return input.commands.map(text).join(" && ");
+  if (!Array.isArray(command)) return "";
+  const words = command.map(text);
+  const scriptFlagAt = findScriptFlag(words);
+  return words.slice(scriptFlagAt + 1).join(" ");
+}
+
+/** The position of the flag after which a shell's arguments are its script, or -1. */
+function findScriptFlag(words: readonly string[]): number {
+  const isWindowsShell = /(?:^|[\\/])(?:powershell|pwsh|cmd)(?:\.exe)?$/i.test(words[0] ?? "");
+  if (isWindowsShell) return words.findIndex((word) => /^(?:-c|-command|\/c)$/i.test(word));
+  return /^-l?c$/.test(words[1] ?? "") ? 1 : -1;
+}
+
+/** A step that only prepares for the next. */
+const PREPARATION = /^(?:cd|export|source|set|echo|#)\s/;
+const SLEEP = /\bsleep (?:-s(?:econds)? )?(\d{1,5})\b/i;
+
+/** A task runner and up to four arguments, before the name of its task. */
 const RUNNER = String.raw`(?:npm|pnpm|yarn|bun|deno|cargo|go|make|just|mise|task|turbo|nx|mix|swift|dotnet|mvnw?|gradlew?|rake|zig|flutter|bazel|composer|hk)\b(?: +[^\s]+){0,4}? +[\w:-]*?`;
 
-/** In order of precedence: a line that tests and then commits is about the commit. */
-const PATTERNS: readonly (readonly [ToolActivity, RegExp])[] = [
+/**
+ * The steps of each activity, in order of precedence: a line that tests and then commits is about the commit. A step's
+ * rank is its position in this list. No pattern may have a capturing group, because of `ANY_ACTIVITY`.
+ */
+const ACTIVITY_PATTERNS: readonly (readonly [ToolActivity, RegExp])[] = [
   ["push", /^(?:git(?: -C \S+)? push|gh pr (?:create|merge|edit|comment|review|ready)|glab mr)\b/],
   ["commit", /^(?:git(?: -C \S+)?|jj) commit\b/],
   ["wait", /^(?:gh (?:run watch|pr checks)|kubectl wait)\b/],
@@ -34,83 +82,66 @@ const PATTERNS: readonly (readonly [ToolActivity, RegExp])[] = [
   ["read", /^(?:cat|sed|head|tail|nl|wc|jq|bat|git(?: -C \S+)? (?:log|show|blame)|gh (?:issue|api|run view))\b/],
 ];
 
-/** The programs that a command line starts, each with its arguments. What they are piped into is left out. */
-function stepsOf(command: string): string[] {
+/** All the activities' patterns as one, with a group for each, so that a step is matched only once. */
+const ANY_ACTIVITY = new RegExp(ACTIVITY_PATTERNS.map(([, pattern]) => `(${pattern.source})`).join("|"));
+
+/** The rank of a step that matches no pattern. */
+const UNKNOWN_RANK = ACTIVITY_PATTERNS.length;
+/** The commands from this rank on take no time. */
+const FIRST_QUICK_RANK = ACTIVITY_PATTERNS.findIndex(([activity]) => activity === "edit");
+/** A step that starts no program: a word of the shell's own, punctuation, or nothing. */
+const BUILT_IN = /^(?:(?:cd|export|source|set|echo|printf|for|done|fi|else|true|pwd|exit)\b|[^\w.]|$)/;
+
+function rankStep(step: string): number {
+  const match = ANY_ACTIVITY.exec(step);
+  if (!match) return UNKNOWN_RANK;
+  // Group 1 is the pattern of rank 0.
+  return match.findLastIndex((group) => group !== undefined) - 1;
+}
+
+/** The step that is likely to take the time: a test or a build, then any unknown program, and last a quick one. */
+function findSlowStep(steps: readonly string[], ranks: readonly number[], bestRank: number): string {
+  if (bestRank >= FIRST_QUICK_RANK) {
+    const unknown = steps.find((step, index) => ranks[index] === UNKNOWN_RANK && !BUILT_IN.test(step));
+    if (unknown !== undefined) return unknown;
+  }
+  return steps[ranks.indexOf(bestRank)] ?? "";
+}
+
+/** What may stand before the program that does the work: brackets, variables, keywords, wrappers and its folder. */
+const PROGRAM_PREFIX =
+  /^(?:[\s("']+|\w+=\S*\s+|(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3?(?: -3[\d.]*)? -m)\s+|\S*\/(?=[\w.-]+(?:\s|$)))+/;
+
+const MOST_WRAPPERS = 5;
+
+/** The steps of a command line up to any here-document, each cut so that it starts with its program. */
+function splitSteps(command: string): string[] {
   const [beforeHereDocument = ""] = command.split(/<<-?\s*['"]?\w/, 1);
   return beforeHereDocument.split(/&&|\|\||[;\n]/).map(startAtProgram);
 }
 
-/** Respelling can bring another prefix to light, as in `cmd /c npx.cmd vitest`. */
+/** Takes several rounds, since respelling can bring another prefix to light, as in `cmd /c npx.cmd vitest`. */
 function startAtProgram(step: string): string {
   let shortened = step;
   for (let round = 0; round < MOST_WRAPPERS; round++) {
     const before = shortened;
-    shortened = respellProgram(shortened).replace(PREFIX, "");
+    shortened = respellProgram(shortened).replace(PROGRAM_PREFIX, "");
     if (shortened === before) break;
   }
   return shortened;
 }
 
-/** All of them as one pattern, in which the first group that matches is a step's activity. */
-const ANY_PATTERN = new RegExp(PATTERNS.map(([, pattern]) => `(${pattern.source})`).join("|"));
-
-/** The patterns from this rank on are of commands that take no time. */
-const FIRST_QUICK_RANK = PATTERNS.findIndex(([activity]) => activity === "edit") + 1;
-const BUILT_IN = /^(?:(?:cd|export|source|set|echo|printf|for|done|fi|else|true|pwd|exit)\b|[^\w.]|$)/;
-
-/** The step that is likely to take the time: a test or a build, then any unknown program, and last a quick one. */
-function mainStep(steps: readonly string[], ranks: readonly number[]): string {
-  const best = Math.min(...ranks);
-  const unknown =
-    best < FIRST_QUICK_RANK ? undefined : steps.find((step, at) => ranks[at] === Infinity && !BUILT_IN.test(step));
-  return unknown ?? steps[ranks.indexOf(best)] ?? "";
-}
-
-/** `program` is the first two words of the first step that does something, such as `cargo test`. */
-export function classifyCommand(command: string): {
-  activity: ToolActivity;
-  program: string;
-  name: string;
-  sleepS: number | undefined;
-} {
-  const steps = stepsOf(command);
-  const ranks = steps.map((step) => ANY_PATTERN.exec(step)?.findLastIndex((group) => group !== undefined) ?? Infinity);
-  const first = steps.find((step) => step && !/^(?:cd|export|source|set|echo|#)\s/.test(step)) ?? "";
-  const sleep = /\bsleep (?:-s(?:econds)? )?(\d{1,5})\b/i.exec(command)?.[1];
-  return {
-    activity: PATTERNS[Math.min(...ranks) - 1]?.[0] ?? "other",
-    program: first.split(/\s+/, 2).join(" "),
-    name: commandName(mainStep(steps, ranks)),
-    sleepS: sleep === undefined ? undefined : Number(sleep),
-  };
-}
-
-/** From the input of any agent's shell tool. */
-export function readCommandLine(input: Fields): string {
-  const command = input.command ?? input.cmd ?? input.CommandLine;
-  if (typeof command === "string") return command;
-  if (Array.isArray(input.commands)) return input.commands.map(text).join(" && ");
-  const words = list(command).map(text);
-  const isWindowsShell = /(?:^|[\\/])(?:powershell|pwsh|cmd)(?:\.exe)?$/i.test(words[0] ?? "");
-  const scriptAt = words.findIndex((word, at) =>
-    isWindowsShell ? /^(?:-c|-command|\/c)$/i.test(word) : at === 1 && /^-l?c$/.test(word),
-  );
-  return (scriptAt > 0 ? words.slice(scriptAt + 1) : words).join(" ");
-}
-
-/** Respells a command from Windows as it is on other systems, so that one set of patterns and names serves all. */
-
-/** A shell that is only there to start the real command. */
-const WRAPPER =
+/** A Windows shell that is only there to start the real command. */
+const WINDOWS_WRAPPER =
   /^(?:cmd(?: \/[dsq])* \/c|(?:powershell|pwsh)(?: -\w+(?: (?:bypass|remotesigned|unrestricted))?)*? -c(?:ommand)?)\s+/i;
 
 /** The first word, or a quoted path with spaces, after PowerShell's call operator if there is one. */
-const PROGRAM =
+const WRITTEN_PROGRAM =
   /^[\s(]*(?:&\s*)?(?:["']((?:[a-z]:|[./$%])[^"'\n]*\.(?:exe|cmd|bat))["']|["']?([^\s"']+)(?:["'](?=\s))?)/i;
-const EXTENSION = /\.(?:exe|cmd|bat|ps1)$/;
+const WINDOWS_EXTENSION = /\.(?:exe|cmd|bat|ps1)$/;
 
-/** The commands of PowerShell and cmd, by the program that does their job elsewhere. */
-const EQUIVALENTS: Readonly<Record<string, string>> = {
+/** The commands of PowerShell and cmd, by the program that does their job on Unix. */
+const WINDOWS_EQUIVALENTS: Readonly<Record<string, string>> = {
   cat: "get-content gc",
   cd: "set-location push-location pop-location pushd popd",
   cp: "copy-item copy xcopy robocopy",
@@ -127,16 +158,29 @@ const EQUIVALENTS: Readonly<Record<string, string>> = {
   touch: "new-item",
 };
 
-const USUAL_NAMES: ReadonlyMap<string, string> = new Map(
-  Object.entries(EQUIVALENTS).flatMap(([usual, names]) => names.split(" ").map((name) => [name, usual])),
+const UNIX_NAMES = new Map<string, string>();
+for (const [unixName, windowsNames] of Object.entries(WINDOWS_EQUIVALENTS)) {
+  for (const windowsName of windowsNames.split(" ")) UNIX_NAMES.set(windowsName, unixName);
+}
+
+/** A step that starts with a bare word in lower case, other than a command or a shell of Windows. */
+const ALREADY_UNIX = new RegExp(
+  String.raw`^\s*(?!(?:${[...UNIX_NAMES.keys()].join("|")}|cmd|powershell|pwsh)(?:\s|$))[a-z\d_-]+(?:\s|$)`,
 );
 
-/** Gives the step's program in lower case, with no backslashed folder and no extension. */
-export function respellProgram(step: string): string {
-  const [written = "", quotedPath, word] = PROGRAM.exec(step) ?? [];
+/**
+ * Spells a step's program as on Unix, so that one set of patterns and names serves every system: in lower case, with no
+ * backslashed folder, no extension and no Windows shell before it.
+ */
+function respellProgram(step: string): string {
+  // Nearly every step needs no respelling. GAIN
+  if (ALREADY_UNIX.test(step)) return step.trimStart();
+  const [written = "", quotedPath, word] = WRITTEN_PROGRAM.exec(step) ?? [];
   const path = quotedPath ?? word;
   // An assignment to a variable is no program.
   if (path === undefined || path.includes("=")) return step;
-  const file = (path.split(quotedPath ? /[\\/]/ : "\\").at(-1) ?? "").toLowerCase().replace(EXTENSION, "");
-  return `${USUAL_NAMES.get(file) ?? file}${step.slice(written.length)}`.replace(WRAPPER, "");
+  const fileName = path.split(quotedPath ? /[\\/]/ : "\\").at(-1) ?? "";
+  const program = fileName.toLowerCase().replace(WINDOWS_EXTENSION, "");
+  const respelled = (UNIX_NAMES.get(program) ?? program) + step.slice(written.length);
+  return respelled.replace(WINDOWS_WRAPPER, "");
 }

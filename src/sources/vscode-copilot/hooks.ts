@@ -6,7 +6,7 @@ import { defineHooks } from "../hook-payload.js";
 export const hooks = defineHooks("vscode-copilot", {
   claims: (payload) => /[\\/]GitHub\.copilot-chat[\\/]/i.test(text(payload.transcript_path)),
   runsOthersHooks: true,
-  fieldsOf: ({ cwd, session_id, sessionId, hook_event_name, hookEventName }) => ({
+  translateFields: ({ cwd, session_id, sessionId, hook_event_name, hookEventName }) => ({
     cwd: toNativePath(cwd),
     session_id: session_id ?? sessionId,
     hook_event_name: hook_event_name ?? hookEventName,

@@ -1,100 +1,40 @@
-/** The editor's own record of a chat. A request is a turn, and nothing inside it has a time. */
+/**
+ * Copilot in VS Code. The editor keeps its own record of a chat, in which a request is a turn and nothing inside it has a
+ * time. The extension keeps a second record in Copilot CLI's events, which counts only where the editor's is missing.
+ */
 
 import { basename, dirname, join } from "node:path";
-import { FALLBACK_THREAD } from "../../core/events.js";
+import { FALLBACK_THREAD, UNKNOWN_TIME } from "../../core/events.js";
 import { amount, type Fields, fields, flag, list, name, records, scalar, text, time } from "../../core/fields.js";
 import { extractPromptFeatures } from "../../core/privacy/text-features.js";
 import { listPathsOrEmpty, readTextOrEmpty } from "../../platform/files/optional-files.js";
-import { readEvent } from "../copilot-cli/index.js";
+import { readCopilotEvent } from "../copilot-cli/index.js";
 import { listEditorFolders, readWorkspaceFolder, toNativePath } from "../editors.js";
-import type { Format } from "../reading/format.js";
-import { wholeFile } from "../reading/format.js";
-import { Message } from "../reading/message.js";
+import { type Format, wholeFile } from "../reading/format.js";
+import { createOpenCalls, Message } from "../reading/message.js";
 import type { Reading, Thread } from "../reading/reading.js";
 import type { Source } from "../source.js";
 
-const STATES = ["running", "complete", "cancelled", "failed", "running"] as const;
-
-export const session: Format = {
+/** The editor's record is one document, or a log of changes to one. */
+const session: Format = {
   name: "vscode-copilot",
   version: 3,
-  claims: (record) => isSession(record) || (record.kind === 0 && isSession(fields(record.v))),
-  ...wholeFile((all, file) => readSession(all.find(isSession) ?? replayChanges(all), file)),
+  claims: (record) => isSession(record) || (record.kind === CHANGE_KINDS.whole && isSession(fields(record.v))),
+  ...wholeFile((lines, file) => readSession(lines.find(isSession) ?? replayChanges(lines), file)),
 };
 
-function isSession(record: Fields): boolean {
-  return Array.isArray(record.requests) && ("responderUsername" in record || "creationDate" in record);
-}
-
-function readSession(state: Fields, file: Reading): void {
-  const requests = records(state.requests);
-  // An export has no id. Its requests have theirs, which show it to be a copy.
-  const chat = name(state.sessionId ?? requests[0]?.requestId);
-  if (!chat || requests.length === 0) return;
-  const thread = file.thread(chat);
-  thread.metadata.title = name(state.customTitle);
-  thread.metadata.fork = flag(!state.sessionId || state.isImported);
-  for (const request of requests) readRequest(request, thread, file);
-}
-
-function readRequest(request: Fields, thread: Thread, { memory }: Reading): void {
-  const [id, startMs, parts] = [
-    `vscode ${text(request.requestId)}`,
-    time(request.timestamp),
-    records(request.response),
-  ];
-  const [typed, start] = [text(fields(request.message).text), new Message(thread, memory, id, startMs)];
-  const untimedCalls = parts.filter(({ kind }) => kind === "toolInvocationSerialized").length;
-  const base = fields(parts.find(({ baseUri }) => fields(baseUri).scheme === "file")?.baseUri);
-  thread.metadata.cwd ??= toNativePath(text(base.path).replace(/(?<=.)\/$/, ""));
-  if (request.isSystemInitiated) start.wake(typed, { untimedCalls });
-  else if (request.confirmation) start.add({ kind: "answer", features: extractPromptFeatures(typed), untimedCalls });
-  else start.prompt(typed, { untimedCalls });
-
-  const [{ timings, errorDetails }, { value, completedAt }] = [fields(request.result), fields(request.modelState)];
-  const state = STATES[amount(value) ?? -1];
-  if (state === "running") thread.hasUncountedReplies = true;
-  if (state === "running" || (!state && !request.result && parts.length === 0)) return;
-  const elapsedMs = amount(fields(timings).totalElapsed);
-  // A request that was cut off is given the time at which the window closed, or opened again.
-  const endMs = elapsedMs === undefined ? (state === "cancelled" ? 0 : time(completedAt)) : startMs + elapsedMs;
-  const end = new Message(thread, memory, `${id} ${endMs}`, startMs && (time(endMs) || startMs));
-  const model = text(request.modelId).replace(/^copilot\//, "");
-  const { isQuotaExceeded, isRateLimited, code } = fields(errorDetails);
-  const isCancelled = state === "cancelled" || request.isCanceled || code === "canceled";
-  if (!isCancelled && !errorDetails && state !== "failed") {
-    end.reply(parts.map((part) => (part.kind ? "" : text(part.value))).join(""), { model });
-    return;
-  }
-  if (parts.length > 0) end.piece("", model);
-  end.add(isCancelled ? { kind: "interrupt" } : { kind: "error", limit: flag(isQuotaExceeded || isRateLimited) });
-}
-
-/** The extension keeps a second record of a chat, in Copilot CLI's events. */
-
-export const events: Format = {
+const extensionEvents: Format = {
   name: "vscode-copilot-events",
   version: 3,
   claims: ({ type, data }) => type === "session.start" && "vscodeVersion" in fields(data),
-  read(record, file) {
-    const data = fields(record.data);
-    const sessionId = record.type === "session.start" && editorsId(text(data.sessionId), file.path);
-    readEvent(sessionId ? { ...record, data: { ...data, sessionId } } : record, file, FALLBACK_THREAD);
-  },
+  read: readExtensionEvent,
 };
 
-/** The extension may have an id of its own for a chat. The editor's file of that chat then mentions it. */
-function editorsId(id: string, path: string): string | undefined {
-  const chats = listPathsOrEmpty(join(dirname(path), "..", "..", "chatSessions"));
-  const own =
-    chats.find((chat) => basename(chat).startsWith(id)) ??
-    chats.find((chat) => readTextOrEmpty(chat).includes(`"sessionId":"${id}"`));
-  return own && basename(own).replace(/\.jsonl?$/, "");
-}
-
-const IN_WORKSPACE =
+/** Either record of a chat. The group is its workspace's folder in `workspaceStorage`. */
+const CHAT_IN_WORKSPACE =
   /^(.*[\\/]workspaceStorage[\\/][^\\/]+)[\\/](?:chatSessions|GitHub\.copilot-chat[\\/]transcripts)[\\/][^\\/]+\.jsonl?$/;
-const ON_THE_WAY =
+/** The folders that lead to those records. Other extensions keep much else beside them. */
+const FOLDER_WITH_CHATS =
   /[\\/]workspaceStorage[\\/][^\\/]+(?:[\\/](?:chatSessions|GitHub\.copilot-chat(?:[\\/]transcripts)?))?$/;
 
 export const vscodeCopilot: Source = {
@@ -103,48 +43,144 @@ export const vscodeCopilot: Source = {
   gives: ["interrupts", "title"],
   verified: "files",
   places: (environment) =>
-    listEditorFolders(environment).flatMap((user) => [
+    listEditorFolders(environment).flatMap((userFolder) => [
       {
-        path: join(user, "workspaceStorage"),
-        keeps: (path) => IN_WORKSPACE.test(path),
-        enters: (path) => ON_THE_WAY.test(path),
+        path: join(userFolder, "workspaceStorage"),
+        keeps: (path) => CHAT_IN_WORKSPACE.test(path),
+        enters: (path) => FOLDER_WITH_CHATS.test(path),
       },
-      { path: join(user, "globalStorage", "emptyWindowChatSessions"), keeps: (path) => /\.jsonl?$/.test(path) },
+      { path: join(userFolder, "globalStorage", "emptyWindowChatSessions"), keeps: (path) => /\.jsonl?$/.test(path) },
     ]),
   readSideFacts(path) {
-    const storage = IN_WORKSPACE.exec(path)?.[1];
-    return storage === undefined ? undefined : { cwd: readWorkspaceFolder(storage) };
+    const storageFolder = CHAT_IN_WORKSPACE.exec(path)?.[1];
+    return storageFolder === undefined ? undefined : { cwd: readWorkspaceFolder(storageFolder) };
   },
-  formats: [session, events],
+  formats: [session, extensionEvents],
 };
 
-const [WHOLE, SET, APPEND, DELETE] = [0, 1, 2, 3];
-
-type Node = Record<string, unknown>;
-
-/** The state that a log of changes leads to. A change to a place that does not exist is left out. */
-export function replayChanges(changes: readonly Fields[]): Fields {
-  let state: Fields = {};
-  for (const { kind, k, v, i } of changes) {
-    if (kind === WHOLE) state = fields(v);
-    const path = list(k).map(scalar);
-    const key = path.pop();
-    const parent = path.reduce<unknown>(
-      (node, step) => (isNode(node) && Object.hasOwn(node, step) ? node[step] : undefined),
-      state,
-    );
-    if (key === undefined || !isNode(parent) || !canHold(parent, key)) continue;
-    if (kind === SET) parent[key] = v;
-    else if (kind === APPEND) parent[key] = list(parent[key]).slice(0, amount(i)).concat(list(v));
-    else if (kind === DELETE) parent[key] = undefined;
-  }
-  return state;
+function isSession(record: Fields): boolean {
+  return Array.isArray(record.requests) && ("responderUsername" in record || "creationDate" in record);
 }
 
-function isNode(value: unknown): value is Node {
+function readSession(document: Fields, file: Reading): void {
+  const requests = records(document.requests);
+  // An export has no id. Its requests keep theirs, which show it to be a copy.
+  const chat = name(document.sessionId ?? requests[0]?.requestId);
+  if (!chat || requests.length === 0) return;
+  const thread = file.thread(chat);
+  thread.metadata.title = name(document.customTitle);
+  thread.metadata.fork = flag(!document.sessionId || document.isImported);
+  for (const request of requests) {
+    readRequestStart(request, thread);
+    readRequestEnd(request, thread);
+  }
+}
+
+function readRequestStart(request: Fields, thread: Thread): void {
+  const parts = records(request.response);
+  const partWithFolder = parts.find(({ baseUri }) => fields(baseUri).scheme === "file");
+  const folder = text(fields(partWithFolder?.baseUri).path).replace(/(?<=.)\/$/, "");
+  thread.metadata.cwd ??= toNativePath(folder);
+
+  const typed = text(fields(request.message).text);
+  const untimedCalls = parts.filter(({ kind }) => kind === "toolInvocationSerialized").length;
+  const start = new Message(thread, createOpenCalls(), `vscode ${text(request.requestId)}`, time(request.timestamp));
+  if (request.isSystemInitiated) start.wake(typed, { untimedCalls });
+  else if (request.confirmation) start.add({ kind: "answer", features: extractPromptFeatures(typed), untimedCalls });
+  else start.prompt(typed, { untimedCalls });
+}
+
+/** The editor's states of a request, by their number. The last is a request that waits for the person. */
+const REQUEST_STATES = ["running", "complete", "cancelled", "failed", "running"] as const;
+
+function readRequestEnd(request: Fields, thread: Thread): void {
+  const parts = records(request.response);
+  const { timings, errorDetails } = fields(request.result);
+  const modelState = fields(request.modelState);
+  const state = REQUEST_STATES[amount(modelState.value) ?? -1];
+  if (state === "running") {
+    thread.hasUncountedReplies = true;
+    return;
+  }
+  const isUnanswered = !state && !request.result && parts.length === 0;
+  if (isUnanswered) return;
+
+  const startMs = time(request.timestamp);
+  const elapsedMs = amount(fields(timings).totalElapsed);
+  // The `completedAt` of a request that was cut off is false: it is when the window closed, or opened again.
+  const completedMs = state === "cancelled" ? UNKNOWN_TIME : time(modelState.completedAt);
+  const endMs = elapsedMs === undefined ? completedMs : startMs + elapsedMs;
+  // A turn with no known end gets no length, and one with no known start gets no times at all.
+  const atMs = startMs === UNKNOWN_TIME ? UNKNOWN_TIME : time(endMs) || startMs;
+  const end = new Message(thread, createOpenCalls(), `vscode ${text(request.requestId)} ${endMs}`, atMs);
+
+  const model = text(request.modelId).replace(/^copilot\//, "");
+  const { isQuotaExceeded, isRateLimited, code } = fields(errorDetails);
+  const isCancelled = state === "cancelled" || request.isCanceled || code === "canceled";
+  if (!isCancelled && !errorDetails && state !== "failed") {
+    // The parts that have no kind are the reply's text.
+    const texts = parts.filter(({ kind }) => !kind).map(({ value }) => text(value));
+    end.reply(texts.join(""), { model });
+    return;
+  }
+  if (parts.length > 0) end.partialReply("", model);
+  end.add(isCancelled ? { kind: "interrupt" } : { kind: "error", limit: flag(isQuotaExceeded || isRateLimited) });
+}
+
+function readExtensionEvent(record: Fields, file: Reading): void {
+  const data = fields(record.data);
+  const sessionId = record.type === "session.start" ? findEditorChatId(text(data.sessionId), file.path) : undefined;
+  readCopilotEvent(sessionId ? { ...record, data: { ...data, sessionId } } : record, file, FALLBACK_THREAD);
+}
+
+/** The extension may have an id of its own for a chat. The editor's file of that chat then mentions that id. */
+function findEditorChatId(extensionId: string, eventsPath: string): string | undefined {
+  const paths = listPathsOrEmpty(join(dirname(eventsPath), "..", "..", "chatSessions"));
+  const sessionPath =
+    paths.find((path) => basename(path).startsWith(extensionId)) ??
+    paths.find((path) => readTextOrEmpty(path).includes(`"sessionId":"${extensionId}"`));
+  return sessionPath === undefined ? undefined : basename(sessionPath).replace(/\.jsonl?$/, "");
+}
+
+const CHANGE_KINDS = { whole: 0, set: 1, append: 2, delete: 3 };
+
+/** An object or an array within the document. */
+type Container = Record<string, unknown>;
+
+/**
+ * The document that a log of changes leads to. In a change, `k` is the path to a value, `v` is the new value, and `i` is
+ * the length that a list is cut to before an append. A change to a place that does not exist is left out.
+ */
+export function replayChanges(changes: readonly Fields[]): Fields {
+  let document: Fields = {};
+  for (const { kind, k: keys, v: value, i: keptItems } of changes) {
+    if (kind === CHANGE_KINDS.whole) document = fields(value);
+    const path = list(keys).map(scalar);
+    const key = path.pop();
+    const parent = findContainer(document, path);
+    if (key === undefined || parent === undefined || !canHold(parent, key)) continue;
+    if (kind === CHANGE_KINDS.set) parent[key] = value;
+    else if (kind === CHANGE_KINDS.append)
+      parent[key] = list(parent[key]).slice(0, amount(keptItems)).concat(list(value));
+    else if (kind === CHANGE_KINDS.delete) parent[key] = undefined;
+  }
+  return document;
+}
+
+function findContainer(document: Fields, path: readonly string[]): Container | undefined {
+  let value: unknown = document;
+  for (const key of path) {
+    if (!isContainer(value) || !Object.hasOwn(value, key)) return undefined;
+    value = value[key];
+  }
+  return isContainer(value) ? value : undefined;
+}
+
+function isContainer(value: unknown): value is Container {
   return typeof value === "object" && value !== null;
 }
 
-function canHold(parent: Node, key: string): boolean {
+/** A damaged log must neither make a huge sparse array nor change an object's prototype. */
+function canHold(parent: Container, key: string): boolean {
   return Array.isArray(parent) ? Number(key) <= parent.length : key !== "__proto__";
 }
