@@ -1,3 +1,5 @@
+/** What a hook needs to know of every agent. It stands apart from `index.ts`, so that a hook loads no transcript reader. */
+
 import { hooks as claudeCode } from "./claude-code/hooks.js";
 import { hooks as codex } from "./codex/hooks.js";
 import { hooks as copilotCli } from "./copilot-cli/hooks.js";
@@ -9,7 +11,7 @@ import { hooks as qwenCode } from "./qwen-code/hooks.js";
 import type { Hooks } from "./source.js";
 import { hooks as vscodeCopilot } from "./vscode-copilot/hooks.js";
 
-/** The first that claims a payload reads it. So an agent stands before any whose payload it imitates. */
+/** The first entry that claims a payload reads it. So an agent stands before any whose payload it imitates. */
 export const HOOKS: readonly Hooks[] = [
   codex,
   qwenCode,
@@ -23,8 +25,8 @@ export const HOOKS: readonly Hooks[] = [
 ];
 
 /**
- * The variables by which agents move their files, which the follower must be given to find those. They are listed here,
- * apart from the sources, so that a hook loads no reader. A test holds the list to what the sources look up.
+ * The environment variables by which agents move their files. A hook passes them on to the follower that it starts,
+ * which could not find the files otherwise. A test holds this list to what the sources look up.
  */
 export const PLACE_VARIABLES: readonly string[] = [
   "CLAUDE_CONFIG_DIR",

@@ -1,3 +1,5 @@
+/** The list of every agent that nem reads. */
+
 import type { ProcessStatus } from "../core/status/process.js";
 import type { Environment } from "../platform/environment.js";
 import { amp } from "./amp.js";
@@ -21,7 +23,7 @@ import type { Source } from "./source.js";
 import { table } from "./table/index.js";
 import { vscodeCopilot } from "./vscode-copilot/index.js";
 
-/** The first that claims a record reads it. So an agent stands before any that it imitates. */
+/** The first source that claims a record reads it. So an agent stands before any whose format it imitates. */
 export const SOURCES: readonly Source[] = [
   codex,
   qwenCode,
@@ -52,7 +54,7 @@ export function findSource(name: string): Source | undefined {
   return SOURCES.find((source) => source.name === name);
 }
 
-/** What the agents' own files say of their processes, by chat. It is cheap enough to ask every second. */
+/** What the agents' own files say of their processes, by chat. This is cheap enough to call every second. */
 export function listAgentProcesses(environment: Environment): Map<string, ProcessStatus> {
   return new Map(SOURCES.flatMap(({ processes }) => [...(processes?.(environment) ?? [])]));
 }

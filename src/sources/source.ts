@@ -1,3 +1,5 @@
+/** What nem needs to know of an agent. "Adding a source" in docs/sources.md says how to write one. */
+
 import type { Signal } from "../core/events.js";
 import type { Fields } from "../core/fields.js";
 import type { RunHabits } from "../core/runs/verdict.js";
@@ -8,15 +10,15 @@ import type { Place } from "../platform/files/find-files.js";
 import type { Format } from "./reading/format.js";
 import type { AgentSetup } from "./setup/setup.js";
 
-/** All that nem knows of one agent. Adding an agent is a folder that exports one of these, and a line in `index.ts`. */
+/** All that nem knows of one agent. Each is listed in `index.ts`. */
 export type Source = {
-  /** As `--source` and the reports spell it. */
+  /** The agent's name as `--source` and the reports spell it. */
   readonly name: string;
-  /** As a sentence spells it. */
+  /** The agent's name as a sentence spells it. */
   readonly label: string;
-  /** What its files record beyond turns. The manual's table is made from this and `verified`. */
+  /** What the agent's files record beyond turns. The manual's table is made from `gives` and `verified`. */
   readonly gives: readonly Detail[];
-  /** By running the program, on files that it wrote for others, or by descriptions of its files alone. */
+  /** How the reader was checked: by running the agent, on files that it wrote for others, or by descriptions alone. */
   readonly verified: "run" | "files" | "docs";
   /** Where the agent keeps its transcripts. */
   places(environment: Environment): readonly Place[];
@@ -24,23 +26,25 @@ export type Source = {
   hasBeenStarted?(environment: Environment): boolean;
   /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
   isSideFile?(path: string): boolean;
-  /** What the agent says of a transcript's chat in another file. Nothing if the path is not of one of its transcripts. */
+  /** What the agent says of a transcript's chat in another file. Undefined if the path is no transcript of this agent. */
   readSideFacts?(path: string): SideFacts | undefined;
+  /** The kinds of file that the agent writes, each with its reader. */
   readonly formats: readonly Format[];
-  /** Where else a chat is being written, beside its transcript. */
+  /** Where else a running chat is written, beside its transcript: the folder of its subagents, for example. */
   listSidePlaces?(transcript: string): readonly Place[];
-  /** The variable in which the agent tells the programs that it starts which chat they run in. */
+  /** The environment variable in which the agent tells the programs that it starts which chat they run in. */
   readonly chatVariable?: string;
   /** Which chat an MCP call comes from, for an agent that says so in the call's `_meta`. */
   findCallingChat?(meta: Fields): string | undefined;
-  /** What its running processes say of themselves, by chat. */
+  /** The status of the agent's process for each chat, from the files that its processes keep. */
   processes?(environment: Environment): ReadonlyMap<string, ProcessStatus>;
-  /** Whether the person has answered all of a turn's requests for permission, for an agent that leaves other signs of it. */
+  /** Whether the person has answered all of a turn's requests for permission. For an agent whose hooks do not tell. */
   hasAnswers?(chat: string, requests: Requests, process: ProcessStatus, nowMs: number): boolean;
-  /** It is loaded only when it is needed, since few commands change settings. */
+  /** Loads what `nem setup` does for the agent. That is done only on demand, since few commands change settings. */
   setup?(): Promise<{ readonly default: AgentSetup }>;
+  /** The command line that opens a chat again. */
   resumeCommand?(chat: string): readonly string[];
-  /** Set if its files tell a headless run from any other chat, and how that ended. */
+  /** Set if the agent's files tell a headless run from any other chat, and show how a run ended. */
   readonly runs?: RunHabits & {
     /** The chat that a line of a run's plain output names. */
     chatInOutput?(line: string): string | undefined;
@@ -50,26 +54,27 @@ export type Source = {
 
 type Detail = "causes" | "interrupts" | "questions" | "subagents" | "permissions" | "branch" | "title";
 
+/** What an agent says of a chat in a file beside its transcript. A change in any field has the transcript read again. */
 export type SideFacts = {
   readonly title?: string;
   /** The agent records that the person gave the title. */
   readonly isTitleChosen?: true;
   readonly cwd?: string;
-  /** For a format that reads more in the other file. When this changes, the transcript is read again. */
+  /** Any text that changes when the side file does, for a format that reads more of that file by itself. */
   readonly fingerprint?: string;
 };
 
-/** How to read what an agent gives its hooks. These are listed in `hooks.ts`, so that a hook loads no transcript reader. */
+/** How to read what an agent gives its hooks. It is no part of `Source`, so that a hook loads no transcript reader. */
 export type Hooks = {
   /** The name of the agent's source. */
   readonly source: string;
   /** Whether a hook's payload is this agent's. */
   claims(payload: Fields): boolean;
-  /** It also runs the hooks in other agents' settings, so its claim outranks the source that a hook's command names. */
+  /** The agent also runs the hooks in other agents' settings, so its claim outranks the source that a hook names. */
   readonly runsOthersHooks?: true;
   /** Matches the path of the agent's program, or of the script that Node runs for it. */
   readonly program?: RegExp;
-  /** Null for an event that changes nothing. */
+  /** What a payload says. Null for an event that changes nothing. */
   read(payload: Fields, environment: Environment, atMs: number): HookCall | null;
 };
 
@@ -78,22 +83,22 @@ export type HookCall = {
   readonly chat: string;
   readonly cwd: string | undefined;
   readonly transcript: string | undefined;
-  /** The agent's id for the turn, as a ref. */
+  /** The agent's id for the turn, hashed with `hashRef`. */
   readonly ref: number;
   readonly signal: Signal;
-  /** When it happened, if the payload says. */
+  /** When the hook's event happened, if the payload says. */
   readonly atMs?: number;
   /** True if a person is known to read the replies, and false if a script is. */
   readonly isAttended?: boolean;
-  /** A server that several terminals share ran the hook, so its environment is that of whichever started the server. */
+  /** A server that several terminals share ran the hook, so the environment is that of the server's first one. */
   readonly isFromSharedServer?: boolean;
 };
 
 /** For an agent whose headless runs wait only so long for their background work. */
 export type WaitCeiling = {
-  /** It holds the time in milliseconds, or 0 for no limit. */
+  /** The environment variable that sets the wait, in milliseconds. 0 is no limit. */
   readonly variable: string;
   readonly defaultMs: number;
-  /** What `nem doctor` says of headless chats in these projects, if they are open to it. */
+  /** What `nem doctor` says if the ceiling can cut off some headless chats. `projects` has each chat's project. */
   warning(projects: readonly (string | null)[], environment: Environment): string | undefined;
 };

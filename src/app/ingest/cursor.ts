@@ -7,7 +7,7 @@ import type { Stats } from "node:fs";
 import { hashKey } from "../../core/hash.js";
 import { readAt } from "../../platform/reading/chunks.js";
 import { SOURCES } from "../../sources/index.js";
-import type { Memory, SavedStates } from "../../sources/reading/reading.js";
+import type { SavedStates } from "../../sources/reading/reading.js";
 import type { SideFacts } from "../../sources/source.js";
 import type { FileRow } from "../../store/schema.js";
 
@@ -20,7 +20,6 @@ export type Cursor = {
   readonly line: number;
   /** A hash of the lines so far that were no records. */
   readonly digest: number;
-  readonly memory: Memory;
   readonly states: SavedStates;
 };
 

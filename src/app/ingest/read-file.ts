@@ -168,7 +168,7 @@ function readOnce(job: ReadJob, { descriptor, stats }: OpenFile, repeatStates?: 
   const isText = !hasSqliteHeader(descriptor);
   const cursor = isText ? findAppendCursor(known, descriptor, stats) : findCursor(known, stats);
 
-  const reading = new Reading(path, cursor?.memory);
+  const reading = new Reading(path);
   reading.hints = hints;
   reading.onRead = onRead;
   reading.modifiedAtMs = Math.round(stats.mtimeMs);
@@ -260,14 +260,13 @@ function buildRetraction(known: FileRow | undefined, { reading, pass }: Attempt)
 function buildCursor({ descriptor }: OpenFile, { reading, pass }: Attempt, chat: string | null): Cursor | null {
   const { offset } = pass;
   if (offset === null || (chat === null && !isDatabase(pass))) return null;
-  const { line, digest, memory } = reading;
+  const { line, digest } = reading;
   // `offset` must stay the first key: `anonymiseFileRow` knows a database's cursor by the start of its JSON.
   return {
     offset,
     fingerprint: takeFingerprint(descriptor, offset),
     line,
     digest,
-    memory,
     states: saveStates(reading),
   };
 }

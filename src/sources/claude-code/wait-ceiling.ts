@@ -1,3 +1,8 @@
+/**
+ * The wait ceiling: how long `claude -p` waits for background work after its last turn, before it kills that work. This
+ * file finds the value that a run would get from Claude Code's settings.
+ */
+
 import { join } from "node:path";
 import { fields, parseJson } from "../../core/fields.js";
 import { count } from "../../core/numbers.js";
@@ -9,7 +14,7 @@ import type { WaitCeiling } from "../source.js";
 import { claudeHome } from "./places.js";
 import { wrongKeyIn } from "./settings-types.js";
 
-/** How long `claude -p` waits for background work after its last turn. 0 waits for as long as it takes. */
+/** The environment variable that sets the ceiling, in milliseconds. 0 waits for as long as the work takes. */
 export const CEILING_VARIABLE = "CLAUDE_CODE_PRINT_BG_WAIT_CEILING_MS";
 export const DEFAULT_CEILING_MS = 10 * MINUTE_MS;
 
@@ -18,19 +23,21 @@ export const waitCeiling: WaitCeiling = {
   defaultMs: DEFAULT_CEILING_MS,
   warning(projects, environment) {
     const isLifted = (project: string | null): boolean => {
-      const set = findCeilingSetting(listSettingsPaths(project ?? undefined, environment));
-      return isProtective(parseCeilingMs(set?.value ?? environment.variables[CEILING_VARIABLE]));
+      const setting = findCeilingSetting(listSettingsPaths(project ?? undefined, environment));
+      return isProtective(parseCeilingMs(setting?.value ?? environment.variables[CEILING_VARIABLE]));
     };
-    const lifted = new Set([...new Set(projects)].filter(isLifted));
-    const exposed = projects.filter((project) => !lifted.has(project)).length;
-    if (exposed === 0) return undefined;
+    const distinctProjects = [...new Set(projects)];
+    const liftedProjects = new Set(distinctProjects.filter(isLifted));
+    const exposedChats = projects.filter((project) => !liftedProjects.has(project)).length;
+    if (exposedChats === 0) return undefined;
     return (
-      `You have ${count(exposed, "headless Claude Code chat")}, and no setting lifts the wait ceiling (${CEILING_VARIABLE}), ` +
+      `You have ${count(exposedChats, "headless Claude Code chat")}, and no setting lifts the wait ceiling (${CEILING_VARIABLE}), ` +
       "so background work can be killed. `nem setup --wait-ceiling 0` lifts it everywhere, and `nem audit` checks your scripts."
     );
   },
 };
 
+/** The path of the ceiling's key within a settings file. */
 export const CEILING_SETTING = ["env", CEILING_VARIABLE];
 
 export function userSettingsPath(environment: Environment): string {
@@ -45,56 +52,58 @@ function localSettingsPath(root: string): string {
   return join(root, ".claude", "settings.local.json");
 }
 
+/** The kinds of settings file, as `--setting-sources` names them. */
 const SETTING_SOURCES = ["local", "project", "user"] as const;
 
 /**
- * The settings that a run reads, the strongest first. Shared settings come from the folder that it starts in alone, and
- * local ones from the repository's root too.
+ * The settings files that a run reads, the strongest first. The project's shared settings come only from the folder in
+ * which the run starts, and the local ones from the repository's root too.
  */
 export function listSettingsPaths(
   folder: string | undefined,
   environment: Environment,
   sources: readonly string[] = SETTING_SOURCES,
 ): string[] {
+  const paths: string[] = [];
+  if (folder && sources.includes("local")) paths.push(localSettingsPath(folder));
   const root = folder === undefined || process.platform === "win32" ? undefined : findEnclosingCheckout(folder);
-  const paths = {
-    local: [folder, root === environment.home ? undefined : root].flatMap((one) => (one ? localSettingsPath(one) : [])),
-    project: folder ? [projectSettingsPath(folder)] : [],
-    user: [userSettingsPath(environment)],
-  };
-  return SETTING_SOURCES.flatMap((source) => (sources.includes(source) ? paths[source] : []));
+  if (root && root !== environment.home && sources.includes("local")) paths.push(localSettingsPath(root));
+  if (folder && sources.includes("project")) paths.push(projectSettingsPath(folder));
+  if (sources.includes("user")) paths.push(userSettingsPath(environment));
+  return paths;
 }
 
-/** Why Claude Code would drop these settings whole. */
+/** Why Claude Code would drop these settings whole. Undefined if it would load them. */
 export function explainIgnoredSettings(json: string): string | undefined {
   const settings = parseJson(json.trim());
-  return settings === undefined
-    ? "it is not strict JSON, which has no comments or trailing commas"
-    : wrongKeyIn(settings);
+  if (settings === undefined) return "it is not strict JSON, which has no comments or trailing commas";
+  return wrongKeyIn(settings);
 }
 
+/** The ceiling that the text of a settings file sets, unless Claude Code would ignore the file. */
 export function readCeilingFromJson(json: string): string | undefined {
   const value = fields(fields(parseJson(json.trim())).env)[CEILING_VARIABLE];
-  return (typeof value === "string" || typeof value === "number") && !explainIgnoredSettings(json)
-    ? String(value)
-    : undefined;
+  if (typeof value !== "string" && typeof value !== "number") return undefined;
+  return explainIgnoredSettings(json) === undefined ? String(value) : undefined;
 }
 
-/** No limit, or one that somebody has raised on purpose. */
+/** Whether a ceiling protects background work: it is no limit, or one that somebody has raised on purpose. */
 export function isProtective(ceilingMs: number | null): boolean {
-  return ceilingMs === 0 || (ceilingMs ?? 0) > DEFAULT_CEILING_MS;
+  return ceilingMs !== null && (ceilingMs === 0 || ceilingMs > DEFAULT_CEILING_MS);
 }
 
-/** The first of these files that sets the ceiling. Any of them overrides the environment. */
-export function findCeilingSetting(
-  paths: readonly string[],
-): { readonly path: string; readonly value: string } | undefined {
-  return paths.flatMap((path) => {
+type CeilingSetting = { readonly path: string; readonly value: string };
+
+/** The first of these settings files that sets the ceiling. A setting in any of them overrides the environment. */
+export function findCeilingSetting(paths: readonly string[]): CeilingSetting | undefined {
+  for (const path of paths) {
     const value = readCeilingFromJson(readTextOrEmpty(path));
-    return value === undefined ? [] : { path, value };
-  })[0];
+    if (value !== undefined) return { path, value };
+  }
+  return undefined;
 }
 
+/** Null if the value is no whole number. */
 export function parseCeilingMs(value: string | undefined): number | null {
   return value !== undefined && /^\s*\d+\s*$/.test(value) ? Number(value) : null;
 }

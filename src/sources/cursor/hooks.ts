@@ -2,13 +2,14 @@ import { list, text } from "../../core/fields.js";
 import { toNativePath } from "../editors.js";
 import { defineHooks } from "../hook-payload.js";
 
+/** Claude Code's name for an event of Cursor's, which may be followed by the payload's `status`. */
 const EVENTS: Readonly<Record<string, string>> = {
   BeforeSubmitPrompt: "UserPromptSubmit",
   "Stop aborted": "Interrupt",
   "Stop error": "StopFailure",
 };
 
-/** Cursor runs the hooks in Claude Code's settings too. The transcript that it names has no times. */
+/** Cursor runs the hooks in Claude Code's settings too. */
 export const hooks = defineHooks("cursor", {
   claims: (payload) => "cursor_version" in payload || "conversation_id" in payload,
   runsOthersHooks: true,
@@ -18,6 +19,7 @@ export const hooks = defineHooks("cursor", {
       hook_event_name: EVENTS[`${event} ${status}`] ?? EVENTS[event] ?? event,
       session_id: conversation_id,
       cwd: toNativePath(list(workspace_roots)[0]),
+      // The transcript that Cursor names has no times, and so is of no use.
       transcript_path: undefined,
     };
   },

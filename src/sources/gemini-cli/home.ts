@@ -3,14 +3,15 @@ import { basename, join } from "node:path";
 import type { Environment } from "../../platform/environment.js";
 import { listPathsOrEmpty } from "../../platform/files/optional-files.js";
 
-/** Gemini CLI makes one of these when it first starts. */
+/** When Gemini CLI first starts, it makes at least one of these entries in its folder. */
 const OWN_ENTRIES = ["settings.json", "projects.json", "installation_id", "tmp"];
 
+/** The folder with Gemini CLI's settings. Both the source and its set-up need it. */
 export function geminiHome({ home, variables }: Environment): string {
   return join(variables.GEMINI_CLI_HOME || home, ".gemini");
 }
 
-/** Antigravity keeps its files in the same folder, so the folder alone does not show Gemini CLI. */
+/** Whether Gemini CLI has ever run here. Antigravity keeps its files in the same folder, so the folder is no proof. */
 export function hasBeenStarted(environment: Environment): boolean {
   const home = geminiHome(environment);
   const entries = listPathsOrEmpty(home).map((path) => basename(path));
