@@ -163,18 +163,11 @@ for (const [unixName, windowsNames] of Object.entries(WINDOWS_EQUIVALENTS)) {
   for (const windowsName of windowsNames.split(" ")) UNIX_NAMES.set(windowsName, unixName);
 }
 
-/** A step that starts with a bare word in lower case, other than a command or a shell of Windows. */
-const ALREADY_UNIX = new RegExp(
-  String.raw`^\s*(?!(?:${[...UNIX_NAMES.keys()].join("|")}|cmd|powershell|pwsh)(?:\s|$))[a-z\d_-]+(?:\s|$)`,
-);
-
 /**
  * Spells a step's program as on Unix, so that one set of patterns and names serves every system: in lower case, with no
  * backslashed folder, no extension and no Windows shell before it.
  */
 function respellProgram(step: string): string {
-  // Nearly every step needs no respelling. GAIN
-  if (ALREADY_UNIX.test(step)) return step.trimStart();
   const [written = "", quotedPath, word] = WRITTEN_PROGRAM.exec(step) ?? [];
   const path = quotedPath ?? word;
   // An assignment to a variable is no program.

@@ -56,4 +56,27 @@ describe("a transcript that changes", () => {
       { numRuns: 25 },
     );
   });
+
+  test("is read again from its start if its cursor has the state in an earlier build's form", async () => {
+    const path = machine().path("file.jsonl");
+    const chat = codex().prompt(0).reply(3).prompt(9).call(1, "request_user_input");
+    const firstPart = chat.text;
+    const wholeText = chat.result(4).reply(1).text;
+    const db = (await openStore({}, DEFAULT_CONFIG, { path: IN_MEMORY })).db;
+    fs.writeFileSync(path, firstPart);
+    await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(path)]);
+
+    const saved = await db.selectFrom("files").select("cursor").executeTakeFirstOrThrow();
+    const { states, ...position } = JSON.parse(saved.cursor);
+    const cursor = JSON.stringify({ ...position, memory: { chat: states.codex.chat } });
+    await db.updateTable("files").set({ cursor }).execute();
+    fs.writeFileSync(path, wholeText);
+    await importFiles({ db, config: DEFAULT_CONFIG }, [namedPlace(path)]);
+    const turns = await db.selectFrom("turns").selectAll().execute();
+    await db.destroy();
+
+    const [, wholeTurns] = await storedAfter(path, [wholeText]);
+    expect(turns).toHaveLength(3);
+    expect(turns).toEqual(wholeTurns);
+  });
 });
