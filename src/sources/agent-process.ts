@@ -21,7 +21,9 @@ export function identifyAgent(program: RegExp | undefined): ProcessIdentity | un
   return { pid: caller.pid, startTicks, machine: hashKey(readMachineName()) };
 }
 
-/** Whether the agent's process still runs. One of another machine or container is `unknown`: its id means nothing here. */
+/**
+ * Whether the agent's process still runs. One of another machine or container is `unknown`: its id means nothing here.
+ */
 export function checkAgent({ pid, startTicks, machine }: ProcessIdentity): "alive" | "gone" | "unknown" {
   if (machine !== hashKey(readMachineName())) return "unknown";
   return isProcessGone(pid, startTicks) ? "gone" : "alive";

@@ -215,7 +215,9 @@ function findParent(brainFolder: string, conversation: string, startMs: number):
   return undefined;
 }
 
-/** A cache of the subagents that each transcript has launched. An entry holds for as long as its file keeps its size. */
+/**
+ * A cache of the subagents that each transcript has launched. An entry holds for as long as its file keeps its size.
+ */
 const launchesByPath = new Map<string, { readonly bytes: number; readonly subagents: readonly string[] }>();
 
 /** The subagents that a transcript has launched. None if it was last written before `sinceMs`. */

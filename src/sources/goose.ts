@@ -1,4 +1,6 @@
-/** Goose. Its chats are rows of a database. Before version 1.10 each was a file: a header, and a line for each message. */
+/**
+ * Goose. Its chats are rows of a database. Before version 1.10 each was a file: a header, and a line for each message.
+ */
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -126,7 +128,9 @@ function readRows(session: string, rows: readonly Fields[], thread: Thread, mode
   for (const turn of splitBefore(identified, isPrompt)) readTurn(turn, thread, model);
 }
 
-/** Gives each message an id that is the same in a file and in the database. Goose's own ids change when it moves a chat. */
+/**
+ * Gives each message an id that is the same in a file and in the database. Goose's own ids change when it moves a chat.
+ */
 function identifyByTime(session: string, rows: readonly Fields[]): Fields[] {
   const countsByTime = new Map<unknown, number>();
   return rows.map((row) => {

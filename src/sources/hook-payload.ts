@@ -117,7 +117,9 @@ function readPromptSignal(payload: Fields): SignalBody {
   return { says: "prompt", features, command: flag(isSlashCommand), mode: name(payload.permission_mode) };
 }
 
-/** A background subagent holds its turn open. A shell or a monitor does not: it may run for ever, as a dev server does. */
+/**
+ * A background subagent holds its turn open. A shell or a monitor does not: it may run for ever, as a dev server does.
+ */
 function holdsTurnOpen({ type, status = "running" }: Fields): boolean {
   return (type === "subagent" || type === "workflow") && (status === "running" || status === "pending");
 }

@@ -1,4 +1,6 @@
-/** What a hook needs to know of every agent. It stands apart from `index.ts`, so that a hook loads no transcript reader. */
+/**
+ * What a hook needs to know of every agent. It stands apart from `index.ts`, so that a hook loads no transcript reader.
+ */
 
 import { hooks as claudeCode } from "./claude-code/hooks.js";
 import { hooks as codex } from "./codex/hooks.js";

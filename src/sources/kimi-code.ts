@@ -59,7 +59,9 @@ export const kimiCode: Source = {
   formats: [wire, olderWire],
 };
 
-/** Kimi Code has a log for each agent of a chat. The groups are the chat's folder, that folder's name, and the agent. */
+/**
+ * Kimi Code has a log for each agent of a chat. The groups are the chat's folder, that folder's name, and the agent.
+ */
 const WIRE_PATH = /^(.*[\\/]([^\\/]+))[\\/]agents[\\/]([^\\/]+)[\\/]wire\.jsonl$/;
 
 /** A chat's folder and title, from the `state.json` in its own folder. */
@@ -186,7 +188,10 @@ function readStepEnd(event: Fields, { message, thread, state }: LineContext): vo
   thread.countTokens(fields(event.usage).output);
 }
 
-/** A call is written only once it is allowed. The wait began at the step's last line or, with none, when its stream ended. */
+/**
+ * A call is written only once it is allowed. The wait began at the step's last line or, with none, when its stream
+ * ended.
+ */
 function readApproval(callId: string, { message, atMs, state }: LineContext): void {
   message.add({ kind: "approval" }, callId);
   if (state.readyAtMs === undefined) state.earlyApproval = { callId: name(callId), atMs };

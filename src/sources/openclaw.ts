@@ -1,4 +1,6 @@
-/** OpenClaw. It is built on pi and writes pi's entries: as lines of a file, and in later versions as rows of a database. */
+/**
+ * OpenClaw. It is built on pi and writes pi's entries: as lines of a file, and in later versions as rows of a database.
+ */
 
 import { join } from "node:path";
 import { contentText, type Fields, fields, parseFields } from "../core/fields.js";

@@ -26,7 +26,9 @@ export type Source = {
   hasBeenStarted?(environment: Environment): boolean;
   /** Whether a file is one that the agent keeps beside its transcripts, and that no format should be offered. */
   isSideFile?(path: string): boolean;
-  /** What the agent says of a transcript's chat in another file. Undefined if the path is no transcript of this agent. */
+  /**
+   * What the agent says of a transcript's chat in another file. Undefined if the path is no transcript of this agent.
+   */
   readSideFacts?(path: string): SideFacts | undefined;
   /** The kinds of file that the agent writes, each with its reader. */
   readonly formats: readonly Format[];
@@ -54,7 +56,9 @@ export type Source = {
 
 type Detail = "causes" | "interrupts" | "questions" | "subagents" | "permissions" | "branch" | "title";
 
-/** What an agent says of a chat in a file beside its transcript. A change in any field has the transcript read again. */
+/**
+ * What an agent says of a chat in a file beside its transcript. A change in any field has the transcript read again.
+ */
 export type SideFacts = {
   readonly title?: string;
   /** The agent records that the person gave the title. */

@@ -1,4 +1,7 @@
-/** Claude Code's tool calls and their results, with what comes of them: waits for approval, background tasks and commits. */
+/**
+ * Claude Code's tool calls and their results, with what comes of them: waits for approval, background tasks and
+ * commits.
+ */
 
 import { isTrunk } from "../../core/commits.js";
 import {

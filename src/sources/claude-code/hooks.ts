@@ -31,9 +31,11 @@ export const hooks: Hooks = {
 /** The length of each usage limit's window, which the payload gives only in the limit's name. */
 const WINDOWS_MS = { five_hour: 5 * HOUR_MS, seven_day: 7 * DAY_MS };
 
-export type StatusLineLimits = {
+type StatusLineLimits = {
   readonly limits: readonly StatedLimit[];
-  /** How long the chat has waited for the API so far. It grows with each response, and so shows when the limits are new. */
+  /**
+   * How long the chat has waited for the API so far. It grows with each response, and so shows when the limits are new.
+   */
   readonly apiMs: number;
 };
 

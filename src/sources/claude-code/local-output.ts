@@ -6,7 +6,9 @@ import { hashKey, hashRef } from "../../core/hash.js";
 import { SKILL_CALL } from "../../core/turns/subagents.js";
 import type { Thread } from "../reading/reading.js";
 
-/** The client's words for a prompt that it turned away. It reports each as a success, and saves no record of the prompt. */
+/**
+ * The client's words for a prompt that it turned away. It reports each as a success, and saves no record of the prompt.
+ */
 const REJECTION =
   /^(?:<local-command-stdout>)?(?:UserPromptSubmit operation blocked|Unknown (?:skill|slash command|command):|\/\S+ isn't available in this environment)/;
 
@@ -39,7 +41,9 @@ export function readLocalOutput(output: string, key: number, atMs: number, threa
   thread.add(key, atMs, { kind: "reply" });
 }
 
-/** Reads a `system` record of a headless run whose prompt was turned away, which would otherwise leave no run to judge. */
+/**
+ * Reads a `system` record of a headless run whose prompt was turned away, which would otherwise leave no run to judge.
+ */
 export function readRejectedPrompt(record: Fields, key: number, atMs: number, thread: Thread): void {
   if (record.entrypoint !== "sdk-cli" || !isRejection(text(record.content))) return;
   thread.add(hashKey(`${key} prompt`), atMs, { kind: "prompt", command: true, headless: true });

@@ -1,4 +1,7 @@
-/** Reads Claude Code's `assistant` and `user` records, in a transcript or a log. Their calls and results are in `calls.ts`. */
+/**
+ * Reads Claude Code's `assistant` and `user` records, in a transcript or a log. Their calls and results are in
+ * `calls.ts`.
+ */
 
 import { type EventData, MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
 import {
@@ -195,8 +198,8 @@ export function readNotifications(message: string, atMs: number, thread: Thread)
 const UUID_LENGTH = 36;
 
 /**
- * An id that is the same in every copy of a record: a fork keeps the uuid, or points at it. Anything but a real uuid may
- * be repeated, and so is joined with the record's type and time.
+ * An id that is the same in every copy of a record: a fork keeps the uuid, or points at it. Anything but a real uuid
+ * may be repeated, and so is joined with the record's type and time.
  */
 function identifyRecord(record: Fields): string {
   const uuid = text(fields(record.forkedFrom).messageUuid) || text(record.uuid);

@@ -63,7 +63,9 @@ function listCoworkPlaces(environment: Environment): Place[] {
     }));
 }
 
-/** A Cowork task's title and folder, from the file beside its home. The folder that its transcript names is a sandbox. */
+/**
+ * A Cowork task's title and folder, from the file beside its home. The folder that its transcript names is a sandbox.
+ */
 export function readCoworkTask(transcriptPath: string): SideFacts | undefined {
   if (!transcriptPath.includes(COWORK_FOLDER)) return undefined;
   const taskFolder = /^(.*[\\/]local_[^\\/]*)[\\/]\.claude[\\/]/.exec(transcriptPath)?.[1];

@@ -62,7 +62,9 @@ function outranks(status: ProcessStatus, other: ProcessStatus | undefined): bool
 /** Enough of the input history for the last few lines that were typed, in any chat. */
 const HISTORY_END_BYTES = 16 * 1024;
 
-/** Whether a `!` command made the client busy. The input history shows one at once, and the transcript only at its end. */
+/**
+ * Whether a `!` command made the client busy. The input history shows one at once, and the transcript only at its end.
+ */
 function beganWithShellCommand(chat: string, busySinceMs: number, environment: Environment): boolean {
   const history = readTextOrEmpty(join(claudeHome(environment), "history.jsonl"), HISTORY_END_BYTES);
   const lines = history.split("\n").filter((line) => line.includes(chat));
@@ -73,7 +75,9 @@ function beganWithShellCommand(chat: string, busySinceMs: number, environment: E
   return text(lastInput.display).startsWith("!") && busySinceMs - time(lastInput.timestamp) < SAME_MOMENT_MS;
 }
 
-/** False for a client in a container, or on another machine that shares the folder. Its process id means nothing here. */
+/**
+ * False for a client in a container, or on another machine that shares the folder. Its process id means nothing here.
+ */
 function isOwnPidDomain(domain: string): boolean {
   if (!domain.startsWith("linux:")) return domain === "" || domain.startsWith(process.platform);
   return domain === `linux:${readMachineId()}:${readPidNamespace()}`;

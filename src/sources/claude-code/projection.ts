@@ -1,4 +1,7 @@
-/** The fields of a transcript's records that are read at all. A field that is not listed here is undefined to the readers. */
+/**
+ * The fields of a transcript's records that are read at all. A field that is not listed here is undefined to the
+ * readers.
+ */
 
 import { type Projection, RecordFilter, wholeFields } from "../../platform/reading/projection.js";
 import type { Reading } from "../reading/reading.js";

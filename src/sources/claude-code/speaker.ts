@@ -1,9 +1,11 @@
-/** Tells who or what wrote a `user` record that holds no tool result. Claude Code saves much besides prompts that way. */
+/**
+ * Tells who or what wrote a `user` record that holds no tool result. Claude Code saves much besides prompts that way.
+ */
 
 import { type Fields, fields, findTagText, text } from "../../core/fields.js";
 import { splitHostContext } from "../editors.js";
 
-export type Speaker =
+type Speaker =
   | { readonly is: "person"; readonly typed: string; readonly isCommand?: true }
   /** A timer, a teammate or a finished task, which sets the agent to work. */
   | { readonly is: "machine" }
@@ -65,8 +67,8 @@ export function identifySpeaker(record: Fields, content: string, hasImage: boole
 const OBSERVER_TAG_CHARS = 20_000;
 
 /**
- * Whether a message shows its chat to be an observer's. A memory plugin runs such a chat through the SDK, and prompts it
- * with each step of the person's own chat.
+ * Whether a message shows its chat to be an observer's. A memory plugin runs such a chat through the SDK, and prompts
+ * it with each step of the person's own chat.
  */
 export function isObserverMessage({ entrypoint, cwd }: Fields, message: string): boolean {
   const quotesSteps =

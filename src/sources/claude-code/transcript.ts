@@ -188,7 +188,8 @@ function readExit(record: Fields, thread: Thread, state: TranscriptState): void 
   const costUsd = amount(record.totalCostUSD);
   const overBudget = flag(state.budgetUsd !== undefined && (costUsd ?? 0) >= state.budgetUsd);
   state.budgetUsd = undefined;
-  // The record counts a forked skill's tokens, and so looks like a reply, although the replies are in a subagent's file.
+  // The record counts a forked skill's tokens, and so looks like a reply, although the replies are in a subagent's
+  // file.
   if (state.mayBeSkill) thread.hasUncountedReplies = true;
   thread.add(hashKey(`${thread.chat} exit ${startedAtMs} ${lastedMs}`), atMs, { kind: "exit", costUsd, overBudget });
 }

@@ -54,7 +54,10 @@ export const kilo: Source = {
   formats: [databaseOnly("kilo", opencodeFormat.version, readKiloDatabase), defineTaskFormat("kilo")],
 };
 
-/** Kilo is now a fork of OpenCode. Its database has the same layout, and so is known by its name or by Kilo's own tables. */
+/**
+ * Kilo is now a fork of OpenCode. Its database has the same layout, and so is known by its name or by Kilo's own
+ * tables.
+ */
 function readKiloDatabase(tables: ForeignDatabase, file: Reading): boolean {
   const hasKiloName = /[\\/]kilo(?:-[^\\/]+)?\.db$/.test(file.path);
   const isKilo = hasKiloName || tables.select("select 1 from sqlite_master where name like 'kilo%'").length > 0;

@@ -141,7 +141,8 @@ export function readModifiedMs(path: string): number | undefined {
   try {
     return Math.floor(statSync(path).mtimeMs);
   } catch {
-    // These files come and go with Codex's processes. One that cannot be looked at is no evidence, like one that is absent.
+    // These files come and go with Codex's processes. One that cannot be looked at is no evidence, like one that is
+    // absent.
     return undefined;
   }
 }

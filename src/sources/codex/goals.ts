@@ -34,7 +34,9 @@ export function readGoalUpdate(goal: Fields, rollout: Rollout): void {
   changeGoal(isActive, rollout);
 }
 
-/** Reads the model's own change to the goal. Codex may write no update when the model sets a goal, or declares it met. */
+/**
+ * Reads the model's own change to the goal. Codex may write no update when the model sets a goal, or declares it met.
+ */
 export function readGoalTool({ tool, input }: ToolUse, rollout: Rollout): void {
   if (tool === "create_goal") changeGoal(true, rollout);
   else if (tool === "update_goal") changeGoal(input.status === "active", rollout);
@@ -49,7 +51,9 @@ export function restateGoal(rollout: Rollout): void {
   if (state.hasGoal) addGoalEvent("begin", rollout);
 }
 
-/** Marks the turn that has just begun as the goal's. If the person has just typed the goal, that is the turn's prompt. */
+/**
+ * Marks the turn that has just begun as the goal's. If the person has just typed the goal, that is the turn's prompt.
+ */
 export function beginGoalTurn(rollout: Rollout): void {
   const { state } = rollout;
   if (!rollout.isMainThread || state.goalTurnKey === state.turnKey) return;

@@ -84,7 +84,9 @@ function readCompletedItem(event: Fields, rollout: Rollout): void {
   }
 }
 
-/** Adds the person's own `!` command. Newer clients write both an item and a message for it, and older ones the message. */
+/**
+ * Adds the person's own `!` command. Newer clients write both an item and a message for it, and older ones the message.
+ */
 function addShellCommand(record: "item" | "message", rollout: Rollout): void {
   if (rollout.isMainThread) rollout.add({ ...SHELL_COMMAND, ...rollout.opening }, `shell ${record} ${rollout.atMs}`);
 }

@@ -74,8 +74,9 @@ const WESTMOST_ZONE_MS = 12 * HOUR_MS;
 const LARGEST_SHIFT_MS = (14 + 24) * HOUR_MS;
 
 /**
- * When the limit resets that an error tells of. Its message gives only a clock time, in the zone of the machine that ran
- * Codex, which may be unknown. So this takes the remembered window that fits the clock time, or else one that is used up.
+ * When the limit resets that an error tells of. Its message gives only a clock time, in the zone of the machine that
+ * ran Codex, which may be unknown. So this takes the remembered window that fits the clock time, or else one that is
+ * used up.
  */
 export function findResetTime(error: Fields, { state, atMs }: Rollout): number | undefined {
   const windows = [...state.limits.values()]

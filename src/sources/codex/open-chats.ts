@@ -1,4 +1,6 @@
-/** What Codex's locks and processes show of each chat: that it is open, left, gone, or has been given its permission. */
+/**
+ * What Codex's locks and processes show of each chat: that it is open, left, gone, or has been given its permission.
+ */
 
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
@@ -65,7 +67,10 @@ function isOutdated({ clients, unheldChats }: Scan): boolean {
   return clients.some(({ pid, isServer }) => isServer && listOpenFiles(pid).some(isUnheldLock));
 }
 
-/** The folder of attachments keeps a file for every chat there ever was. Ids sort by time, so only the last are looked at. */
+/**
+ * The folder of attachments keeps a file for every chat there ever was. Ids sort by time, so only the last are looked
+ * at.
+ */
 const LATEST_CHATS = 200;
 
 const GONE: ProcessStatus = { status: "open", atMs: 0, isGone: true };

@@ -47,10 +47,13 @@ export function findRunningProcesses(output: string, isScript: boolean): Process
   return [...processes];
 }
 
-/** Notes that the call `ref` goes on as a process. `runs` is the name of the call's command, or of what the call polled. */
+/**
+ * Notes that the call `ref` goes on as a process. `runs` is the name of the call's command, or of what the call polled.
+ */
 export function startProcess(process: ProcessId, runs: string | undefined, ref: number, rollout: Rollout): void {
   const { callsByProcess, commandNamesByProcess } = rollout.state;
-  // A command keeps its first name, whichever script reports on it. A cell does not: its number is reused after a resume.
+  // A command keeps its first name, whichever script reports on it. A cell does not: its number is reused after a
+  // resume.
   if (callsByProcess.has(process)) return;
   if (runs === undefined) commandNamesByProcess.delete(process);
   else commandNamesByProcess.set(process, runs);

@@ -91,8 +91,8 @@ export class Rollout {
   }
 
   /**
-   * Moves the current turn into the folder that its context names. The context is written after the turn's start, and by
-   * old clients after its prompt, so the move is dated back to the turn's first event.
+   * Moves the current turn into the folder that its context names. The context is written after the turn's start, and
+   * by old clients after its prompt, so the move is dated back to the turn's first event.
    */
   changeFolder(cwd: string | undefined, file: Reading): void {
     if (cwd === undefined || cwd === this.state.cwd) return;

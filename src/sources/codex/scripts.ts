@@ -11,8 +11,8 @@ export const SCRIPT_CHARS = 50_000;
 const SHELL_TOOL = /^(?:exec_command|shell|shell_command)$/;
 
 /**
- * A call, such as `tools.exec_command(`. The namespace of Codex's own tools is dropped, as in `goals__update_goal`. That
- * of an MCP server is part of the name.
+ * A call, such as `tools.exec_command(`. The namespace of Codex's own tools is dropped, as in `goals__update_goal`.
+ * That of an MCP server is part of the name.
  */
 const CALL = String.raw`\btools(?:\.|\[["'])(?:(?!mcp__)[a-z_]{1,40}__)?(?<tool>\w+)(?:["']\])?\s*\(`;
 /** The name of an input's field or of a variable, before its value: `cmd: `. */
@@ -20,7 +20,10 @@ const FIELD = String.raw`["']?\b(?<field>cmd|command|session_id|cell_id|status|a
 /** A string in any of JavaScript's quotes. Its closing quote may have been cut off. */
 const QUOTED = ['"', "'", "`"].map((mark) => String.raw`${mark}[^${mark}\\]*(?:\\[^][^${mark}\\]*)*${mark}?`).join("|");
 
-/** A call, a literal or a comment. Strings and comments are matched whole, so that a call which they quote is passed over. */
+/**
+ * A call, a literal or a comment. Strings and comments are matched whole, so that a call which they quote is passed
+ * over.
+ */
 const TOKEN = new RegExp(String.raw`${CALL}|(?:${FIELD})?(?<literal>${QUOTED}|\b\d+)|\/\/.*`, "g");
 
 /** The shell commands of a script, and then its other calls. */

@@ -1,6 +1,6 @@
 /**
- * Reads Codex's transcript, which it calls a rollout: a header, and then a record for each event, item and turn's context.
- * Below the header, only the fields that `projection.ts` lists are there to be read.
+ * Reads Codex's transcript, which it calls a rollout: a header, and then a record for each event, item and turn's
+ * context. Below the header, only the fields that `projection.ts` lists are there to be read.
  */
 
 import { MAIN_THREAD } from "../../core/events.js";

@@ -1,4 +1,6 @@
-/** Copilot CLI. A transcript, `events.jsonl`, has a line for each event of the session, with a `type` and its `data`. */
+/**
+ * Copilot CLI. A transcript, `events.jsonl`, has a line for each event of the session, with a `type` and its `data`.
+ */
 
 import { dirname, join } from "node:path";
 import { type EventData, HOOK_THREAD, MAIN_THREAD, SHELL_COMMAND } from "../../core/events.js";
@@ -204,7 +206,9 @@ function readCallEnd(data: Fields, state: CopilotState, add: AddEvent): void {
   for (const made of findCommitsAndPrs(output, takeGitIntent(state.gitIntents, callId))) add(made);
 }
 
-/** Copilot saves both ends of a permission prompt, so its transcript gives the signal that another agent's hook would. */
+/**
+ * Copilot saves both ends of a permission prompt, so its transcript gives the signal that another agent's hook would.
+ */
 function readPermissionRequest(data: Fields, atMs: number, state: CopilotState, add: AddEvent): void {
   if (data.resolvedByHook) return;
   state.requestTimesMs.set(text(data.requestId), atMs);

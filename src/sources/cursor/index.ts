@@ -1,6 +1,6 @@
 /**
- * Cursor's editor. Its chats are in the editor's database, which can be gigabytes. That database's `ItemTable` holds the
- * person's sign-in, and is never read.
+ * Cursor's editor. Its chats are in the editor's database, which can be gigabytes. That database's `ItemTable` holds
+ * the person's sign-in, and is never read.
  *
  * A chat is a list of bubbles. A bubble is a prompt or one piece of a reply, dated at its start. A call and its result
  * are one bubble.
@@ -128,7 +128,8 @@ function listChatsOfWorkspace(folder: string): string[] {
     );
     return records(parseFields(row?.json).allComposers).map(({ composerId }) => text(composerId));
   } catch {
-    // The database may be absent, locked or damaged. Its chats are then imported with no project, rather than not at all.
+    // The database may be absent, locked or damaged. Its chats are then imported with no project, rather than not at
+    // all.
     return [];
   }
 }

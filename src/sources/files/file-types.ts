@@ -1,4 +1,6 @@
-/** Tells whether a file is lines of JSON (plain or compressed), other text such as a table, or a database, and reads it. */
+/**
+ * Tells whether a file is lines of JSON (plain or compressed), other text such as a table, or a database, and reads it.
+ */
 
 import { parseJson } from "../../core/fields.js";
 import { Failure } from "../../platform/errors.js";
@@ -15,7 +17,9 @@ import { createTooLargeError, JsonDocument, RecordFeed } from "./record-feed.js"
 
 export const UNRECOGNISED = "not a transcript that nem recognises";
 
-/** The outcome of one pass over a file. It is filled in as the pass goes, so that a failure keeps what was read before. */
+/**
+ * The outcome of one pass over a file. It is filled in as the pass goes, so that a failure keeps what was read before.
+ */
 export type Pass = {
   format: Format | undefined;
   /** The file is another nem store. */

@@ -1,6 +1,6 @@
 /**
- * Turns a file's lines into records, and hands them to the format that claims them. A record is one line of JSON, an item
- * of a JSON array, or a pretty-printed document of many lines.
+ * Turns a file's lines into records, and hands them to the format that claims them. A record is one line of JSON, an
+ * item of a JSON array, or a pretty-printed document of many lines.
  */
 
 import { type Fields, isFields, parseJson, time } from "../../core/fields.js";

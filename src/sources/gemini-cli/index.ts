@@ -81,7 +81,8 @@ function readRecord(record: Fields, file: Reading): void {
   const thread = file.thread(state.chat, state.threadName);
   const change = record.$set ? fields(record.$set) : record;
   thread.metadata.title = name(change.summary) ?? thread.metadata.title;
-  // The prompt that made the client compress follows a rewrite at once. Only the change that drops the old messages parts them.
+  // The prompt that made the client compress follows a rewrite at once. Only the change that drops the old messages
+  // parts them.
   if (record.$patch || record.$rewindTo || change.messages) state.lastCopyAtMs = undefined;
 
   // A record with a type is one message. Any other may hold a list of them, which replaces the history.
@@ -284,7 +285,9 @@ function isWrittenByClient({ model, content, toolCalls }: Fields): boolean {
   return model === undefined && toolCalls === undefined && Array.isArray(content);
 }
 
-/** A rewrite that begins with an ordinary prompt shows itself only by the reply, when the prompt has already been added. */
+/**
+ * A rewrite that begins with an ordinary prompt shows itself only by the reply, when the prompt has already been added.
+ */
 function takeBackPrompt({ events }: Thread, repliedAtMs: number): void {
   const last = events.at(-1);
   if (last?.data.kind === "prompt" && Math.abs(repliedAtMs - last.atMs) < LONGEST_COPY_GAP_MS) events.pop();

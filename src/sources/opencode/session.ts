@@ -1,4 +1,7 @@
-/** Turns an OpenCode session into events. Its messages are updated in place, so only what can no longer change gives one. */
+/**
+ * Turns an OpenCode session into events. Its messages are updated in place, so only what can no longer change gives
+ * one.
+ */
 
 import { type EventData, MAIN_THREAD, SHELL_COMMAND, UNKNOWN_TIME } from "../../core/events.js";
 import { amount, type Fields, fields, flag, name, text, time } from "../../core/fields.js";
@@ -17,7 +20,9 @@ type MessageEvent = { readonly id: string; readonly atMs: number; readonly data:
 
 /** How the message begins that stands for the person's own `!` command. */
 const SHELL_NOTICE = /^(?:The following (?:tool|shell command) was executed by the user|User shell command failed)/;
-/** The error of a call that the person rejected. One with feedback does not match: the model is told why, and works on. */
+/**
+ * The error of a call that the person rejected. One with feedback does not match: the model is told why, and works on.
+ */
 const REJECTION = /^The user (?:rejected|declined)(?!.* with the following feedback| fetching )/;
 /** The error that version 2 writes when it starts again, to close a call that its last process left open. */
 const DEAD_CALL_ERROR = /^Tool execution interrupted: /;

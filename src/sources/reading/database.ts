@@ -1,4 +1,6 @@
-/** For agents that keep their chats in a SQLite database: reads only the chats that have changed since the last pass. */
+/**
+ * For agents that keep their chats in a SQLite database: reads only the chats that have changed since the last pass.
+ */
 
 import type { Fields } from "../../core/fields.js";
 import { hashKey } from "../../core/hash.js";
@@ -13,7 +15,9 @@ export function databaseOnly(name: string, version: number, readDatabase: NonNul
   return { name, version, claims: () => false, read() {}, readDatabase };
 }
 
-/** A row can be changed in place, with no trace in its chat's summary, but only this soon after the chat's last step. */
+/**
+ * A row can be changed in place, with no trace in its chat's summary, but only this soon after the chat's last step.
+ */
 const SETTLING_MS = 15 * MINUTE_MS;
 
 type DatabaseState = {

@@ -60,7 +60,9 @@ function toChatEvent({ key, atMs, ref, tokens, data }: SourceEvent): ChatEvent {
 
 const SPEAKER_FIELD = "role|sender|author|speaker";
 const MODEL_NAME = "assistant|ai|bot|model|agent|reply|response";
-/** Types that can only be a reply's. `model` and `agent` are left out, since records of settings have those types too. */
+/**
+ * Types that can only be a reply's. `model` and `agent` are left out, since records of settings have those types too.
+ */
 const REPLY_TYPE =
   "assistant|ai|gemini|(?:assistant|model|planner)[._-]?(?:message|reply|response|output)|completion_result|tool_?(?:use|call|request)";
 const STOP_REASON_FIELD = "stop_?reason|finish(?:_?reason)?";

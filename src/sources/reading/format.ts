@@ -24,9 +24,14 @@ export type Format = {
   projection?(file: Reading): Projection | undefined;
   /** For a format with plain text between its records. True if the line meant something, which proves the format. */
   readLine?(line: string, file: Reading): boolean;
-  /** Called for a line that is no record. A format with this member counts its own skipped lines, in `Reading.badRows`. */
+  /**
+   * Called for a line that is no record. A format with this member counts its own skipped lines, in `Reading.badRows`.
+   */
   skipLine?(file: Reading): void;
-  /** For a format that can also be text other than JSON, such as CSV. Undefined if the file's `head` is not of this format. */
+  /**
+   * For a format that can also be text other than JSON, such as CSV. Undefined if the file's `head` is not of this
+   * format.
+   */
   openText?(head: string, file: Reading): TextReader | undefined;
   /** One text file holds many chats, so what is true of the file says nothing of any one chat. */
   readonly holdsManyChats?: true;

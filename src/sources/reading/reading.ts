@@ -7,7 +7,7 @@ import type { TimeHints } from "../../core/time/parse-time.js";
 import type { LimitSample } from "../../core/usage-limits.js";
 
 /** What a thread's records say of their chat. */
-export type ThreadMetadata = {
+type ThreadMetadata = {
   /** The folder in which the thread began. */
   cwd?: string;
   /** That folder's repository: its root and its remote's URL, where the agent records them. */
@@ -107,7 +107,9 @@ export class Reading {
   /** How to read times that name no zone, or whose order of day and month is unclear. */
   hints: TimeHints = {};
   modifiedAtMs = 0;
-  /** If this list is set, the pass adds each record's time to it. The store then knows which records are still there. */
+  /**
+   * If this list is set, the pass adds each record's time to it. The store then knows which records are still there.
+   */
   recordTimesMs: number[] | undefined;
   /** Progress callback, with the size of each chunk that has been read. */
   onRead: ((bytes: number) => void) | undefined;
@@ -152,7 +154,9 @@ export class Reading {
     return this.latestThread;
   }
 
-  /** The thread of an agent's session: a chat's main thread or, if the session has a parent, a subagent's in that chat. */
+  /**
+   * The thread of an agent's session: a chat's main thread or, if the session has a parent, a subagent's in that chat.
+   */
   threadOfSession(id: string, parentId: string | undefined): Thread {
     return parentId === undefined ? this.thread(id) : this.thread(parentId, id);
   }

@@ -10,7 +10,9 @@ import { classifyCommand, readCommandLine } from "./shell.js";
 /** A shell tool has no activity of its own: that depends on the command. */
 type ToolKind = ToolActivity | "shell";
 
-/** Every agent's tool names by kind, as `simplifyName` spells them. A tool that is not listed is of the kind `other`. */
+/**
+ * Every agent's tool names by kind, as `simplifyName` spells them. A tool that is not listed is of the kind `other`.
+ */
 const TOOLS_BY_KIND: readonly (readonly [ToolKind, string])[] = [
   [
     "shell",

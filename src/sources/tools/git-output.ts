@@ -1,6 +1,6 @@
 /**
- * Finds the commits and pull requests that a shell command made. Output alone proves nothing, since any file can quote a
- * commit. So the command's line first shows what it means to do, and only then is its output searched.
+ * Finds the commits and pull requests that a shell command made. Output alone proves nothing, since any file can quote
+ * a commit. So the command's line first shows what it means to do, and only then is its output searched.
  */
 
 import type { CommitOrPullRequest } from "../../core/events.js";

@@ -1,6 +1,6 @@
 /**
- * Copilot in VS Code. The editor keeps its own record of a chat, in which a request is a turn and nothing inside it has a
- * time. The extension keeps a second record in Copilot CLI's events, which counts only where the editor's is missing.
+ * Copilot in VS Code. The editor keeps its own record of a chat, in which a request is a turn and nothing inside it has
+ * a time. The extension keeps a second record in Copilot CLI's events, which counts only where the editor's is missing.
  */
 
 import { basename, dirname, join } from "node:path";
@@ -148,8 +148,8 @@ const CHANGE_KINDS = { whole: 0, set: 1, append: 2, delete: 3 };
 type Container = Record<string, unknown>;
 
 /**
- * The document that a log of changes leads to. In a change, `k` is the path to a value, `v` is the new value, and `i` is
- * the length that a list is cut to before an append. A change to a place that does not exist is left out.
+ * The document that a log of changes leads to. In a change, `k` is the path to a value, `v` is the new value, and `i`
+ * is the length that a list is cut to before an append. A change to a place that does not exist is left out.
  */
 export function replayChanges(changes: readonly Fields[]): Fields {
   let document: Fields = {};

@@ -21,12 +21,13 @@ const cases = Object.values(BUILDERS)
 /** Every query that nem prepares on a database that it has opened to read. */
 function watchQueries() {
   const queries = [];
-  const open = sqlite.openSqlite;
-  const spy = vi.spyOn(sqlite, "openSqlite").mockImplementation((path, options) => {
-    const database = open(path, options);
-    const prepare = database.prepare.bind(database);
-    if (options?.readonly) database.prepare = (query) => queries.push(query) && prepare(query);
-    return database;
+  const sample = sqlite.openSqlite(":memory:");
+  const driver = Object.getPrototypeOf(sample);
+  sample.close();
+  const { prepare } = driver;
+  const spy = vi.spyOn(driver, "prepare").mockImplementation(function (query) {
+    if (this.readonly) queries.push(query);
+    return prepare.call(this, query);
   });
   onTestFinished(() => spy.mockRestore());
   return queries;
