@@ -22,7 +22,8 @@ const ENDS = {
   "session.execution.failed": "StopFailure",
   "session.execution.interrupted": "Interrupt",
 };
-const [parents, endings] = [new Map(), new Map()];
+const parents = new Map();
+const endings = new Map();
 
 function hear(type, data, cwd) {
   const id = data?.sessionID ?? data?.form?.sessionID ?? data?.info?.id;

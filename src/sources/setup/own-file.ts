@@ -44,6 +44,7 @@ const WRITTEN_TEXT_HASHES: ReadonlySet<number> = new Set([
   231829390903174, // The empty skill
   182888883233847, // pi's extension of 0.2, with no command
   228064989253080, // OpenCode's plugin of 0.2, with no command
+  114089817533303, // OpenCode's plugin with one variable to a declaration, with no command
   179615430862137, // pi's extension that tells of compactions, with no command
 ]);
 
