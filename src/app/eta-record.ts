@@ -12,7 +12,7 @@ import type { Quantiles } from "../core/statistics.js";
 import { asMishap, type Mishap, STATES, type State, type StatusReason } from "../core/status/state.js";
 import { CLOCK_SKEW_MS, type WrittenState } from "../core/status/status.js";
 import { ago, DAY_MS, formatTurn, formatWindow } from "../core/time/durations.js";
-import { iso, seconds } from "../core/time/figures.js";
+import { iso, seconds } from "../core/time/json-units.js";
 import { PHASES, type Phase } from "../core/turns/phases.js";
 import { makeSubfolder } from "../platform/app-folders.js";
 import { writeUserFile } from "../platform/editing/user-file.js";

@@ -8,8 +8,8 @@ import type { Db } from "../store/schema.js";
 import { applyConfigToStore } from "./config/apply-to-store.js";
 import { loadConfig } from "./config/file.js";
 import type { Config } from "./config/settings.js";
+import { dropSuspectTitles, eraseDroppedTitles } from "./drop-prompt-titles.js";
 import type { Host } from "./host.js";
-import { dropSuspectTitles, eraseDroppedTitles } from "./stored-titles.js";
 
 /** The open store, with the settings that say what may enter it. */
 export type Store = {

@@ -6,7 +6,7 @@
 import { groupBy } from "../core/collections.js";
 import type { Tail } from "../core/tail.js";
 import { MINUTE_MS } from "../core/time/durations.js";
-import type { TimeRange } from "../core/time/range.js";
+import type { TimeRange } from "../core/time/time-range.js";
 import { isFinished } from "../core/turns/turn.js";
 import { Forecaster } from "../forecast/forecaster.js";
 import { fromBase64, MODEL_VERSION, SHIPPED_MODEL, toBase64 } from "../forecast/model.js";

@@ -18,6 +18,8 @@ import { TurnStatistics } from "./turn-statistics.js";
 
 /** The fewest finished turns from which to forecast. With fewer, P10 and P90 would rest on a turn or two each. */
 export const FEWEST_TURNS = 20;
+/** The share of past windows that held is cited only once this many have been scored. */
+export const FEWEST_WINDOWS = 20;
 
 /** The moments of a turn, as time since its start, at which forecasts are scored and learned from. */
 const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
@@ -108,7 +110,7 @@ export class Forecaster {
   /** The share of earlier windows like this moment's that held the outcome. Null while there have been few. */
   coverage(moment: ForecastInput): number | null {
     const [made = 0, held = 0] = this.findTally(moment);
-    return made < FEWEST_TURNS ? null : held / made;
+    return made < FEWEST_WINDOWS ? null : held / made;
   }
 
   /**

@@ -4,7 +4,7 @@
 
 import type { Guess } from "../core/events.js";
 import { type Quantiles, quantile, sortAscending } from "../core/statistics.js";
-import { ALL_TIME, contains, type TimeRange } from "../core/time/range.js";
+import { ALL_TIME, contains, type TimeRange } from "../core/time/time-range.js";
 import { logSeconds } from "../core/turns/chat-so-far.js";
 import { type Forecaster, listCheckpoints, listScorableGuesses } from "./forecaster.js";
 import { type PastTurn, pastTurnLengthMs } from "./past-turn.js";

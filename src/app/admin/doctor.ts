@@ -4,7 +4,7 @@ import { existsSync, statSync } from "node:fs";
 import { sep } from "node:path";
 import { count } from "../../core/numbers.js";
 import { sum } from "../../core/statistics.js";
-import { iso } from "../../core/time/figures.js";
+import { iso } from "../../core/time/json-units.js";
 import { type FileProblem, findFiles } from "../../platform/files/find-files.js";
 import { SOURCES } from "../../sources/index.js";
 import type { Source } from "../../sources/source.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { lastPathParts, remoteKey } from "../../core/paths.js";
 import type { Project } from "../../core/projects.js";
 import { isPlaceless } from "../../core/projects.js";
-import { ALL_TIME } from "../../core/time/range.js";
+import { ALL_TIME } from "../../core/time/time-range.js";
 import { Failure, UsageError } from "../../platform/errors.js";
 import { openSqlite } from "../../platform/sqlite.js";
 import { listWrittenEtas } from "../../store/archive/etas.js";

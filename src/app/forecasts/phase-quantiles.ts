@@ -3,7 +3,7 @@
 import type { Project } from "../../core/projects.js";
 import { computeQuantiles } from "../../core/statistics.js";
 import type { Phase } from "../../core/turns/phases.js";
-import { FEWEST_TURNS } from "../../forecast/forecaster.js";
+import { FEWEST_TURNS, FEWEST_WINDOWS } from "../../forecast/forecaster.js";
 import { readPhaseChanges } from "../../store/queries/reports.js";
 import type { Citation, CitationScope } from "../eta-record.js";
 import { toQuantileFigures } from "../eta-record.js";
@@ -12,6 +12,7 @@ import { streamCountedTurns } from "../scope/work.js";
 
 /** The track record is measured on at most this many of the latest turns. */
 const TURNS_TO_SCORE = 300;
+const REFIT_EVERY_TURNS = 20;
 
 /**
  * Quantiles of the time left on entering a phase, from the narrowest sample that has enough turns. If even the widest
@@ -62,16 +63,16 @@ export async function citePhaseQuantiles(
 
 /**
  * The share of the latest turns that fell inside a P10 to P90 window made from the turns before them. The window is
- * made again after each `FEWEST_TURNS` turns. Undefined if there are too few turns to score.
+ * made again after each `REFIT_EVERY_TURNS` turns. Undefined if there are too few turns to score.
  */
 function measureCoverage(inOrderMs: readonly number[]): number | undefined {
   const firstScored = Math.max(FEWEST_TURNS, inOrderMs.length - TURNS_TO_SCORE);
   const scored = inOrderMs.length - firstScored;
-  if (scored < FEWEST_TURNS) return undefined;
+  if (scored < FEWEST_WINDOWS) return undefined;
   let held = 0;
-  for (let start = firstScored; start < inOrderMs.length; start += FEWEST_TURNS) {
+  for (let start = firstScored; start < inOrderMs.length; start += REFIT_EVERY_TURNS) {
     const { p10Ms = 0, p90Ms = 0 } = computeQuantiles(inOrderMs.slice(0, start)) ?? {};
-    const nextMs = inOrderMs.slice(start, start + FEWEST_TURNS);
+    const nextMs = inOrderMs.slice(start, start + REFIT_EVERY_TURNS);
     held += nextMs.filter((leftMs) => p10Ms <= leftMs && leftMs <= p90Ms).length;
   }
   return held / scored;

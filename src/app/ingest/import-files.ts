@@ -9,9 +9,9 @@ import { anonymisePath, dropFiles, loadFileRows, saveFiles } from "../../store/a
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { countPackedEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
+import { eraseDroppedTitles } from "../drop-prompt-titles.js";
 import type { Host } from "../host.js";
 import type { Store } from "../store.js";
-import { eraseDroppedTitles } from "../stored-titles.js";
 import { type Ingested, ingest } from "./ingest.js";
 import { mergeStore } from "./merge-store.js";
 import { collectLivePlaces, type ImportPlace, listUsualPlaces } from "./places.js";

@@ -3,7 +3,7 @@
 import { inBatches } from "../../core/collections.js";
 import { type ChatEvent, HOOK_THREAD } from "../../core/events.js";
 import { sum } from "../../core/statistics.js";
-import { ALL_TIME } from "../../core/time/range.js";
+import { ALL_TIME } from "../../core/time/time-range.js";
 import { explainError, Failure } from "../../platform/errors.js";
 import { findSource } from "../../sources/index.js";
 import { listWrittenEtas } from "../../store/archive/etas.js";

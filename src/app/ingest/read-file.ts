@@ -20,8 +20,8 @@ import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { countPackedEvents, packEvents } from "../../store/packing.js";
 import type { FileRow } from "../../store/schema.js";
 import { type Cursor, findAppendCursor, findCursor, readSideFacts, takeFingerprint, withSideFacts } from "./cursor.js";
+import { hasUnscreenedTitle } from "./screen-titles.js";
 import { buildThreadContent, createContentState, getContentState } from "./thread-content.js";
-import { hasUnscreenedTitle } from "./titles.js";
 
 export type ReadJob = {
   readonly path: string;

@@ -16,7 +16,7 @@ import { defineState } from "../../sources/reading/state.js";
 import { type FoundLocation, locate } from "../../sources/repository.js";
 import type { ThreadUpdate } from "../../store/archive/write-threads.js";
 import { packSourceEvents } from "../../store/packing.js";
-import { listPrompts, screenTitle, type TitleState } from "./titles.js";
+import { listPrompts, screenTitle, type TitleState } from "./screen-titles.js";
 
 /** What is remembered of a file from one pass to the next, beside its reader's own state. */
 type ContentState = TitleState & {

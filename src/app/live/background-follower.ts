@@ -279,7 +279,7 @@ class BackgroundFollower {
     this.activeAtMs = Math.max(this.activeAtMs, modifiedAtMs(followerFile(host.dataFolder, "wake")));
     const shouldNotify = lastedMs >= NOTIFY_FAILURE_AFTER_MS && !this.maintenance;
     const notices = shouldNotify
-      ? [{ ...(await makeFailureNotice(host, "in the background", problem)), isPassing: true as const }]
+      ? [{ ...(await makeFailureNotice(host, "in the background", problem)), isTransient: true as const }]
       : [];
     this.sender.update(listDestinations(salvageConfig(host.dataFolder, host.home).config), notices, nowMs);
   }

@@ -10,9 +10,9 @@ import { buildAnswer } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import type { Board } from "./board.js";
 import { buildBoard } from "./board.js";
+import { listNotices } from "./board-notices.js";
 import { Follower } from "./follower.js";
 import { listLiveChats } from "./live-chats.js";
-import { listNotices } from "./notices.js";
 
 /** With nothing new, forecasts are made again this often. */
 const FORECAST_EVERY_MS = 15_000;

@@ -7,7 +7,7 @@ import { NO_EVIDENCE } from "../../core/status/evidence.js";
 import type { State, StatusReason } from "../../core/status/state.js";
 import { isBusyState } from "../../core/status/state.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
-import { iso, seconds } from "../../core/time/figures.js";
+import { iso, seconds } from "../../core/time/json-units.js";
 import type { Phase } from "../../core/turns/phases.js";
 import { findCurrentLimits } from "../../core/usage-limits.js";
 import { combineFirstToEnd, Distribution } from "../../forecast/distribution.js";
@@ -134,7 +134,7 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
   };
 }
 
-export async function listCurrentLimits({ store, nowMs }: Pick<Scope, "store" | "nowMs">): Promise<BoardLimit[]> {
+async function listCurrentLimits({ store, nowMs }: Pick<Scope, "store" | "nowMs">): Promise<BoardLimit[]> {
   return findCurrentLimits(await listRecentLimitSamples(store.db, nowMs), nowMs).map((sample) => ({
     source: sample.source,
     limit: sample.limit,

@@ -5,7 +5,7 @@ import { type Evidence, gatherEvidence } from "../../core/status/evidence.js";
 import { isAlive, narrowTerminals, type ProcessStatus } from "../../core/status/process.js";
 import { asMishap, isBusyState } from "../../core/status/state.js";
 import { chatStatus, type Status } from "../../core/status/status.js";
-import { iso, seconds } from "../../core/time/figures.js";
+import { iso, seconds } from "../../core/time/json-units.js";
 import { listPhaseChanges, type Phase } from "../../core/turns/phases.js";
 import type { Turn } from "../../core/turns/turn.js";
 import type { ForecastInput } from "../../forecast/features.js";

@@ -9,7 +9,7 @@ import { RUN_VARIABLE } from "../../core/runs/wrapped.js";
 import { inferEvidenceFromSignal } from "../../core/status/evidence.js";
 import { asMishap } from "../../core/status/state.js";
 import { isInForce } from "../../core/status/status.js";
-import { iso } from "../../core/time/figures.js";
+import { iso } from "../../core/time/json-units.js";
 import { isExcluded } from "../config/exclusion.js";
 import { salvageConfig } from "../config/file.js";
 import type { Config } from "../config/settings.js";

@@ -9,9 +9,9 @@ import { listDestinations, type Notice } from "../notify/destinations.js";
 import { dropHiddenNotices } from "../notify/notify.js";
 import type { Scope } from "../scope/scope.js";
 import { buildBoard } from "./board.js";
+import { listNotices } from "./board-notices.js";
 import { computeTimeLeft, toEtaRecord } from "./chat-status.js";
 import { type LiveChat, listLiveChats } from "./live-chats.js";
-import { listNotices } from "./notices.js";
 import type { ShownStatus } from "./saved-statuses.js";
 
 export type Round = { readonly liveChats: readonly LiveChat[]; readonly notices: readonly Notice[] };

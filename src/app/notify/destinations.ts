@@ -8,7 +8,7 @@ import type { Config } from "../config/settings.js";
 import type { NoticeText } from "../wording.js";
 
 /** The part of a notice that a destination gets. */
-export type Message = NoticeText & {
+type Message = NoticeText & {
   readonly kind: string;
   readonly chat: string | null;
   readonly project: string | null;
@@ -25,7 +25,7 @@ export type Notice = Message & {
   /** The only evidence is that nothing was heard, which is also the case while the machine sleeps. */
   readonly restsOnSilence?: boolean;
   /** The notice tells of a passing state. If it could not be sent, it is dropped once that state is over. */
-  readonly isPassing?: true;
+  readonly isTransient?: true;
 };
 
 export type Destination = {

@@ -45,7 +45,7 @@ async function sendTo(
   try {
     sends = planSendsFromOutbox(host, destination, notices, options);
   } catch (error) {
-    host.warn(`what has been told cannot be noted: ${explainError(error)}`);
+    host.warn(`cannot record which notices were sent, so some may repeat: ${explainError(error)}`);
     sends = planSendsWithoutOutbox(host, destination, notices, options);
   }
 
@@ -67,8 +67,8 @@ function planSendsFromOutbox(
 ): Send[] {
   const { setting } = destination;
   const wanted = listWanted(destination, notices);
-  const isStillTrue = ({ isPassing, key }: Notice): boolean =>
-    !isPassing || listLatest().some((notice) => notice.key === key);
+  const isStillTrue = ({ isTransient, key }: Notice): boolean =>
+    !isTransient || listLatest().some((notice) => notice.key === key);
   addToOutbox(host, setting, wanted);
   tidyOutbox(host);
   dropNotices(host.dataFolder, (waiting) => waiting.destination === setting && !isStillTrue(waiting));
@@ -196,9 +196,9 @@ export async function makeFailureNotice(host: Host, command: string, problem: st
 /** Drops the waiting notices about a project or a chat that has been excluded or forgotten since. */
 export function dropHiddenNotices({ host, history, isDemo }: Scope): void {
   if (isDemo) return;
-  dropNotices(host.dataFolder, ({ chat, project, isPassing }) => {
+  dropNotices(host.dataFolder, ({ chat, project, isTransient }) => {
     // A passing notice is dropped anyway, as soon as its chat has left the board.
-    if (isPassing || project === null) return false;
+    if (isTransient || project === null) return false;
     return chat === null ? !history.projectsByName.has(project) : !history.chats.some(({ id }) => id === chat);
   });
 }

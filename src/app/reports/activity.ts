@@ -4,9 +4,9 @@
 
 import type { Calendar, CalendarUnit } from "../../core/time/calendar.js";
 import { DAY_MS } from "../../core/time/durations.js";
-import { iso, seconds } from "../../core/time/figures.js";
 import { cutByCalendar } from "../../core/time/intervals.js";
-import { overlap, type TimeRange } from "../../core/time/range.js";
+import { iso, seconds } from "../../core/time/json-units.js";
+import { overlap, type TimeRange } from "../../core/time/time-range.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import type { Figures, KeyedFigures } from "../scope/tally.js";

@@ -1,9 +1,9 @@
 /** The rows of `nem export --kind commits`: each commit with the time that is credited to it. */
 
 import { groupBy } from "../../core/collections.js";
-import { iso, seconds } from "../../core/time/figures.js";
 import { cutInto, TotalsAccumulator } from "../../core/time/intervals.js";
-import { ALL_TIME, contains } from "../../core/time/range.js";
+import { iso, seconds } from "../../core/time/json-units.js";
+import { ALL_TIME, contains } from "../../core/time/time-range.js";
 import type { ListedCommit } from "../scope/commits.js";
 import { loadCommits, readCommitSubjects } from "../scope/commits.js";
 import { getClient } from "../scope/history.js";

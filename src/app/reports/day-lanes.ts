@@ -2,9 +2,9 @@
 
 import type { Period } from "../../core/time/calendar.js";
 import { HOUR_MS } from "../../core/time/durations.js";
-import { iso } from "../../core/time/figures.js";
-import { overlap } from "../../core/time/range.js";
-import { readTimeOption } from "../scope/options.js";
+import { iso } from "../../core/time/json-units.js";
+import { overlap } from "../../core/time/time-range.js";
+import { readTimeOption } from "../scope/date-range.js";
 import { defineReport } from "../scope/report.js";
 import type { Scope } from "../scope/scope.js";
 import { type ChatWork, streamWork } from "../scope/work.js";

@@ -7,22 +7,19 @@ import { splitTurnByCause } from "../../core/causes/segments.js";
 import { collectTurnFacts } from "../../core/causes/turn-facts.js";
 import { nameCall } from "../../core/causes/waterfall.js";
 import type { Chat } from "../../core/chat.js";
-import type { TimeRange } from "../../core/time/range.js";
+import type { TimeRange } from "../../core/time/time-range.js";
 import { splitIntoAssignments } from "../../core/turns/subagents.js";
 import { pairCalls } from "../../core/turns/turn.js";
 import type { Scope } from "../scope/scope.js";
 import { streamChatEvents } from "../scope/work.js";
 
-export type TraceEvent = {
-  readonly name: string;
-  readonly pid: number;
-  readonly tid?: number;
-} & /** Metadata: names a process or a thread. */
-(
-  | { readonly ph: "M"; readonly args: { readonly name: string } }
-  /** A slice of time. Its start `ts` and its length `dur` are in microseconds. */
-  | { readonly ph: "X"; readonly cat: string; readonly ts: number; readonly dur: number }
-);
+export type TraceEvent = { readonly name: string; readonly pid: number; readonly tid?: number } & (Metadata | Slice);
+
+/** Gives a process or a thread of the trace its name. */
+type Metadata = { readonly ph: "M"; readonly args: { readonly name: string } };
+
+/** A stretch of time. Its start `ts` and its length `dur` are in microseconds. */
+type Slice = { readonly ph: "X"; readonly cat: string; readonly ts: number; readonly dur: number };
 
 type Slice = TimeRange & { readonly name: string };
 type Track = { readonly name: string; readonly category: string; readonly slices: readonly Slice[] };

@@ -1,6 +1,6 @@
 /** `nem export`: the columns of each `--kind`, and where its rows come from. */
 
-import { iso, seconds } from "../../core/time/figures.js";
+import { iso, seconds } from "../../core/time/json-units.js";
 import { classifyGap } from "../../core/time/span.js";
 import { keepFirstEntries } from "../../core/turns/phases.js";
 import { readPhaseChanges } from "../../store/queries/reports.js";
@@ -20,7 +20,7 @@ import { streamTraceEvents, type TraceEvent } from "./export-trace.js";
 import { computeStats } from "./stats.js";
 import { listTimelineSessions } from "./timeline.js";
 
-export const TABLE_KINDS = [
+const TABLE_KINDS = [
   "turns",
   "phases",
   "chats",
@@ -64,7 +64,7 @@ export const exportRows = defineUseCase({
 
 type ExportTable = { readonly columns: readonly string[]; rows(scope: Scope): AsyncIterable<FlatRow> };
 
-export const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], ExportTable>> = {
+const TABLES: Readonly<Record<(typeof TABLE_KINDS)[number], ExportTable>> = {
   turns: { columns: VIEW_COLUMNS.nem_turns, rows: streamShownTurns },
 
   phases: {

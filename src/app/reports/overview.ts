@@ -1,8 +1,8 @@
 /** The data of `nem report`'s HTML page and of the web app's overview, put together from the other reports. */
 
 import type { CauseSplit } from "../../core/causes/causes.js";
-import type { Histogram } from "../../core/time/figures.js";
-import { buildHistogram } from "../../core/time/figures.js";
+import type { Histogram } from "../../core/time/json-units.js";
+import { buildHistogram } from "../../core/time/json-units.js";
 import { listFinishedTurns } from "../../store/queries/reports.js";
 import { type Calibration, scoreCalibration } from "../forecasts/calibration/calibration.js";
 import { reportStalls, type Stalls } from "../runs/stalls.js";

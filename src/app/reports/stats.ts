@@ -1,7 +1,7 @@
 /** `nem stats`: how long the work took, in total and for each group. */
 
-import { seconds } from "../../core/time/figures.js";
 import { cutByCalendar } from "../../core/time/intervals.js";
+import { seconds } from "../../core/time/json-units.js";
 import { GROUPINGS, type Grouping, type KeyDetails } from "../scope/groupings.js";
 import { defineReport } from "../scope/report.js";
 import { findLastActivityMs, listChatsInRange, type Scope } from "../scope/scope.js";

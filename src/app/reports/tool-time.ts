@@ -1,6 +1,6 @@
 /** A tool's time: how long its calls ran, without any known wait for approval. Calls in parallel each count. */
 
-import { iso, seconds } from "../../core/time/figures.js";
+import { iso, seconds } from "../../core/time/json-units.js";
 import { loadToolUse, type StepKind, type StepTotals, sumTimedSteps } from "../../store/queries/reports.js";
 import { deriveDetailsAndSelect, type Scope, toSelection } from "../scope/scope.js";
 import { type KeyedFigures, summariseTurnLengths } from "../scope/tally.js";

@@ -3,7 +3,7 @@
 import { type Cause, type CauseSplit, mapCauses } from "../../core/causes/causes.js";
 import { collectTurnFacts } from "../../core/causes/turn-facts.js";
 import { buildWaterfall } from "../../core/causes/waterfall.js";
-import { seconds } from "../../core/time/figures.js";
+import { seconds } from "../../core/time/json-units.js";
 import { UsageError } from "../../platform/errors.js";
 import { loadChat } from "../../store/archive/load-chats.js";
 import { defineReport } from "../scope/report.js";

@@ -7,7 +7,7 @@ import type { KillMessage } from "../../core/runs/verdict.js";
 import { gatherEvidence } from "../../core/status/evidence.js";
 import { chatStatus } from "../../core/status/status.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
-import { contains, type TimeRange } from "../../core/time/range.js";
+import { contains, type TimeRange } from "../../core/time/time-range.js";
 import { findSource, listAgentProcesses } from "../../sources/index.js";
 import { loadChats } from "../../store/archive/load-chats.js";
 import { listSuspectChats } from "../../store/queries/chats.js";

@@ -5,7 +5,7 @@ import { isNote, makeVerdict, type Verdict } from "../../core/runs/verdict.js";
 import { earliestTimestampMs, HEARTBEAT_MS, judgeExit, type WrappedRun } from "../../core/runs/wrapped.js";
 import { linkRunsToWrappers, toWrapperTimeMs } from "../../core/runs/wrapper-links.js";
 import { DAY_MS, SECOND_MS } from "../../core/time/durations.js";
-import { ALL_TIME, contains } from "../../core/time/range.js";
+import { ALL_TIME, contains } from "../../core/time/time-range.js";
 import { isProcessGone, readMachineName } from "../../platform/processes/inspect.js";
 import { findSource } from "../../sources/index.js";
 import { listRuns } from "../../store/queries/chats.js";

@@ -3,8 +3,8 @@
 import { groupBy } from "../../core/collections.js";
 import { isNote, type StallReason } from "../../core/runs/verdict.js";
 import { computeQuantiles } from "../../core/statistics.js";
-import { iso, seconds } from "../../core/time/figures.js";
-import { ALL_TIME } from "../../core/time/range.js";
+import { iso, seconds } from "../../core/time/json-units.js";
+import { ALL_TIME } from "../../core/time/time-range.js";
 import { loadCommits } from "../scope/commits.js";
 import { defineReport } from "../scope/report.js";
 import { type Scope, widenScope } from "../scope/scope.js";

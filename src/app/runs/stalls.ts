@@ -3,7 +3,7 @@
 import { isNote, type StallKind, type StallReason, type Verdict } from "../../core/runs/verdict.js";
 import { computeQuantiles, sum } from "../../core/statistics.js";
 import { MINUTE_MS } from "../../core/time/durations.js";
-import { iso, seconds } from "../../core/time/figures.js";
+import { iso, seconds } from "../../core/time/json-units.js";
 import { findSource, SOURCES } from "../../sources/index.js";
 import { loadChatFacts } from "../../store/queries/chats.js";
 import type { Notice } from "../notify/destinations.js";

@@ -3,7 +3,7 @@
 import { groupBy } from "../../core/collections.js";
 import { type Commit, createPullRequestFinder } from "../../core/commits.js";
 import type { Project } from "../../core/projects.js";
-import type { TimeRange } from "../../core/time/range.js";
+import type { TimeRange } from "../../core/time/time-range.js";
 import { queryCommitSubjects } from "../../platform/git.js";
 import { listCommits, listPullRequests } from "../../store/queries/reports.js";
 import type { Db } from "../../store/schema.js";

@@ -4,7 +4,7 @@ import { groupBy } from "../../core/collections.js";
 import type { Project } from "../../core/projects.js";
 import type { CalendarUnit } from "../../core/time/calendar.js";
 import { cutByCalendar, cutInto, type Interval } from "../../core/time/intervals.js";
-import { contains } from "../../core/time/range.js";
+import { contains } from "../../core/time/time-range.js";
 import { keepFirstEntries, type PhaseEntry } from "../../core/turns/phases.js";
 import { readPhaseChanges, type TurnColumn } from "../../store/queries/reports.js";
 import { type ListedCommit, listCommitRanges, loadCommits, readCommitSubjects } from "./commits.js";

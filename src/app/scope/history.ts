@@ -11,7 +11,7 @@ import {
   rankProjectSetting,
 } from "../../core/projects.js";
 import { LONGEST_CURRENT_MS } from "../../core/status/status.js";
-import type { TimeRange } from "../../core/time/range.js";
+import type { TimeRange } from "../../core/time/time-range.js";
 import { listWrittenEtas } from "../../store/archive/etas.js";
 import { listWrappedRunLocations } from "../../store/archive/wrapped-runs.js";
 import { listProjectRows } from "../../store/derivation/config-rows.js";

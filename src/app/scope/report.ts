@@ -3,7 +3,7 @@
  */
 
 import type { Calendar } from "../../core/time/calendar.js";
-import type { TimeRange } from "../../core/time/range.js";
+import type { TimeRange } from "../../core/time/time-range.js";
 import { listChats } from "../../store/queries/chats.js";
 import { listMainPlaces } from "../ingest/places.js";
 import type { Options, UseCase, Values } from "../use-case.js";

@@ -2,8 +2,8 @@
 
 import type { Project } from "../../core/projects.js";
 import type { Calendar } from "../../core/time/calendar.js";
-import type { TimeRange } from "../../core/time/range.js";
 import type { Caps } from "../../core/time/span.js";
+import type { TimeRange } from "../../core/time/time-range.js";
 import { deriveDetails } from "../../store/derivation/details.js";
 import { listMatchingChats } from "../../store/queries/reports.js";
 import type { Selection } from "../../store/queries/selection.js";

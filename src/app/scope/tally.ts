@@ -1,9 +1,9 @@
 /** Adds up a scope's time and turns into rows, one for each key of a grouping. */
 
 import { computeQuantiles } from "../../core/statistics.js";
-import { type SpanFigures, seconds, toSpanFigures } from "../../core/time/figures.js";
 import type { Interval } from "../../core/time/intervals.js";
 import { TotalsAccumulator } from "../../core/time/intervals.js";
+import { type SpanFigures, seconds, toSpanFigures } from "../../core/time/json-units.js";
 import type { TurnColumn } from "../../store/queries/reports.js";
 import type { Grouping, KeyDetails } from "./groupings.js";
 import { createGrouper, isCalendarUnit, TALLIED_COLUMNS } from "./groupings.js";

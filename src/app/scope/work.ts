@@ -8,8 +8,8 @@ import type { Chat } from "../../core/chat.js";
 import { inBatches } from "../../core/collections.js";
 import type { Project } from "../../core/projects.js";
 import { buildIntervals, clip, type Interval, straddles } from "../../core/time/intervals.js";
-import { contains, overlap, type TimeRange } from "../../core/time/range.js";
 import { NO_TURN } from "../../core/time/span.js";
+import { contains, overlap, type TimeRange } from "../../core/time/time-range.js";
 import { loadChats } from "../../store/archive/load-chats.js";
 import {
   loadCauseTimelines,

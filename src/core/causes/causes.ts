@@ -1,7 +1,7 @@
 /** What an instant of agent time can be spent on. */
 
 import { sum } from "../statistics.js";
-import { seconds } from "../time/figures.js";
+import { seconds } from "../time/json-units.js";
 
 /**
  * The one table of causes. Where several apply to an instant, the lowest `rank` wins. Each is a column of the store,

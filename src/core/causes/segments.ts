@@ -4,7 +4,7 @@ import { type ChatEvent, isModelOutput } from "../events.js";
 import { sortAscending } from "../statistics.js";
 import type { ThreadTraits } from "../thread-traits.js";
 import type { Interval } from "../time/intervals.js";
-import type { TimeRange } from "../time/range.js";
+import type { TimeRange } from "../time/time-range.js";
 import type { Turn } from "../turns/turn.js";
 import { CAUSES, type Cause, type CauseSegment, type CauseTotals, emptyCauseTotals } from "./causes.js";
 import { type CallRun, LONGEST_REPLY_MS, SHORTEST_INFERRED_WAIT_MS, type TurnFacts } from "./turn-facts.js";

@@ -5,7 +5,7 @@ import { groupBy } from "../collections.js";
 import { type Annotation, type Call, type ChatEvent, type EventOf, isStep } from "../events.js";
 import { threadTraits } from "../thread-traits.js";
 import { MINUTE_MS } from "../time/durations.js";
-import type { TimeRange } from "../time/range.js";
+import type { TimeRange } from "../time/time-range.js";
 import { type BackgroundTask, pairCalls, runsShellCommand, type TimedCall, type Turn } from "../turns/turn.js";
 
 /** All that shows where one turn's time went. */

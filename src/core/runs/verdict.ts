@@ -80,7 +80,7 @@ export type StallEvidence =
       readonly hasLastEnded: boolean;
     };
 
-export type TaskCount = { readonly type: TaskType; readonly count: number };
+type TaskCount = { readonly type: TaskType; readonly count: number };
 
 /** How a command under `nem run` ended. */
 export type CommandEnd =

@@ -15,43 +15,43 @@ import {
 
 /** What is known of the table as a whole. */
 export type TableFacts = {
-  /** The `ref`s of the held rows that this very file gave. */
-  readonly ownRefs: ReadonlySet<number>;
+  /** A stored row's `ref` is a hash of the path of the file that it came from. These values mean this very file. */
+  readonly ownFileRefs: ReadonlySet<number>;
   /** The times of the table's first and last row. */
   readonly firstMs: number;
   readonly lastMs: number;
 };
 
-/** The held rows of a chat that the table does not have. */
-type LackingRows = {
+/** The stored rows of a chat that the table does not have. */
+type MissingRows = {
   /** Rows that the table has corrected or deleted. Beside the table's present rows, they would be counted wrongly. */
   readonly corrected: readonly ChatEvent[];
-  /** Rows that the same file gave for another stretch of time, as when it held the export of an earlier month. */
+  /** Rows that the same file gave for another stretch of time, as when it stored the export of an earlier month. */
   readonly outside: readonly ChatEvent[];
 };
 
 export type MissingChat = {
-  /** The chat's held rows that the table gave, and that lie within the table's present stretch of time. */
+  /** The chat's stored rows that the table gave, and that lie within the table's present stretch of time. */
   readonly rows: readonly ChatEvent[];
   /** The table still has those rows, under another chat's id. */
   readonly isRenamed: boolean;
 };
 
-export function findLackingRows(read: TableChat, held: TableChat, table: TableFacts): LackingRows {
+export function findRowsMissingFromFile(read: TableChat, stored: TableChat, table: TableFacts): MissingRows {
   // An export may give a row another role, and so another key. Rows are then compared by time.
-  const hasExport = listExportRefs(read.rows).size > 0 || listExportRefs(held.rows).size > 0;
+  const hasExport = listExportRefs(read.rows).size > 0 || listExportRefs(stored.rows).size > 0;
   const identify = (row: ChatEvent): number => (hasExport ? row.atMs : row.key);
-  const heldRows = held.rows.filter(({ key }) => !read.retracted.has(key));
+  const storedRows = stored.rows.filter(({ key }) => !read.retracted.has(key));
   const readIds = new Set(read.rows.map(identify));
-  const heldIds = new Set(heldRows.map(identify));
-  const lacking = heldRows.filter((row) => !readIds.has(identify(row)));
-  const shared = heldRows.filter((row) => readIds.has(identify(row)));
-  const added = read.rows.filter((row) => !heldIds.has(identify(row)));
+  const storedIds = new Set(storedRows.map(identify));
+  const lacking = storedRows.filter((row) => !readIds.has(identify(row)));
+  const shared = storedRows.filter((row) => readIds.has(identify(row)));
+  const added = read.rows.filter((row) => !storedIds.has(identify(row)));
 
-  // A chat that now ends on a new row, amid the held ones, has had its end corrected. One that ends on a held row was
+  // A chat that now ends on a new row, amid the stored ones, has had its end corrected. One that ends on a stored row was
   // only cut there. The same holds for its start.
-  const hasMovedStart = added[0] === read.rows[0] && firstRowMs(read) <= lastRowMs(held);
-  const hasMovedEnd = added.at(-1) === read.rows.at(-1) && lastRowMs(read) >= firstRowMs(held);
+  const hasMovedStart = added[0] === read.rows[0] && firstRowMs(read) <= lastRowMs(stored);
+  const hasMovedEnd = added.at(-1) === read.rows.at(-1) && lastRowMs(read) >= firstRowMs(stored);
   const isInStretch = ({ atMs }: ChatEvent): boolean =>
     (atMs >= table.firstMs || hasMovedStart) && (atMs <= table.lastMs || hasMovedEnd);
 
@@ -60,7 +60,7 @@ export function findLackingRows(read: TableChat, held: TableChat, table: TableFa
   const copiedRefs = new Set(shared.map(({ ref }) => ref));
   const addedKinds = new Set(added.map(({ kind }) => kind));
   const isReplacedInCopy = ({ ref, kind }: ChatEvent): boolean => copiedRefs.has(ref) && addedKinds.has(kind);
-  const isFromThisFile = ({ ref }: ChatEvent): boolean => table.ownRefs.has(ref);
+  const isFromThisFile = ({ ref }: ChatEvent): boolean => table.ownFileRefs.has(ref);
   return {
     corrected: lacking.filter((row) => isInStretch(row) && (isFromThisFile(row) || isReplacedInCopy(row))),
     outside: lacking.filter((row) => !isInStretch(row) && isFromThisFile(row)),
@@ -70,21 +70,21 @@ export function findLackingRows(read: TableChat, held: TableChat, table: TableFa
 /**
  * Whether the table has the chat from its start, and in another project. An export may only spell a project otherwise.
  */
-export function correctsProject(read: TableChat, held: TableChat): boolean {
-  if (firstRowMs(read) !== firstRowMs(held) || !haveDifferentProjects(read, held)) return false;
+export function correctsProject(read: TableChat, stored: TableChat): boolean {
+  if (firstRowMs(read) !== firstRowMs(stored) || !haveDifferentProjects(read, stored)) return false;
   return listExportRefs(read.rows).size === 0;
 }
 
 /**
- * Judges a held chat that the table does not have. Null if the table need not have the chat. `newTimesMs` are the times
+ * Judges a stored chat that the table does not have. Null if the table need not have the chat. `newTimesMs` are the times
  * of the table's rows that their chats in the store do not hold yet.
  */
 export function findMissingChat(
-  held: TableChat,
+  stored: TableChat,
   table: TableFacts,
   newTimesMs: ReadonlySet<number>,
 ): MissingChat | null {
-  const fromThisFile = held.rows.filter(({ ref }) => table.ownRefs.has(ref));
+  const fromThisFile = stored.rows.filter(({ ref }) => table.ownFileRefs.has(ref));
   const rows = fromThisFile.filter(({ atMs }) => table.firstMs <= atMs && atMs <= table.lastMs);
   if (rows.length === 0) return null;
 

@@ -8,7 +8,7 @@ import { startOfDay } from "date-fns/startOfDay";
 import { startOfMonth } from "date-fns/startOfMonth";
 import { startOfWeek } from "date-fns/startOfWeek";
 import { DAY_MS } from "./durations.js";
-import type { TimeRange } from "./range.js";
+import type { TimeRange } from "./time-range.js";
 
 export type CalendarUnit = "day" | "week" | "month";
 

@@ -4,7 +4,6 @@ import type { Gap } from "../events.js";
 import { sortAscending } from "../statistics.js";
 import type { Calendar, CalendarUnit, Period } from "./calendar.js";
 import { MINUTE_MS } from "./durations.js";
-import { contains, type TimeRange } from "./range.js";
 import {
   type Caps,
   classifyGap,
@@ -15,6 +14,7 @@ import {
   type SpanEvent,
   withDefaultCaps,
 } from "./span.js";
+import { contains, type TimeRange } from "./time-range.js";
 
 /** An unbroken stretch of counted time, all work or all waiting, with the events whose gaps make it up. */
 export type Interval = {

@@ -5,7 +5,7 @@
 
 import type { Calendar, Period } from "../time/calendar.js";
 import { DAY_MS, SECOND_MS } from "../time/durations.js";
-import { contains, overlap, type TimeRange } from "../time/range.js";
+import { contains, overlap, type TimeRange } from "../time/time-range.js";
 
 /** A billed range. `clockMs` is the local start that it is given, as time since midnight. */
 type Placed = TimeRange & { clockMs: number };

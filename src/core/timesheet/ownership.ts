@@ -7,7 +7,7 @@ import type { ChatEvent } from "../events.js";
 import { isOpener } from "../events.js";
 import { sortAscending } from "../statistics.js";
 import { MINUTE_MS } from "../time/durations.js";
-import type { TimeRange } from "../time/range.js";
+import type { TimeRange } from "../time/time-range.js";
 import type { Turn } from "../turns/turn.js";
 
 /** A chat that competes for the instants of its intervals. */

@@ -46,8 +46,8 @@ export function listPhaseChanges(turn: Turn): PhaseEntry[] {
 
     readsInARow = phase === "research" ? readsInARow + 1 : 0;
     const isInOwnWork = current !== null && current !== "external";
-    const isPassingRead = phase === "research" && readsInARow < READS_FOR_RESEARCH && isInOwnWork;
-    if (phase === current || isPassingRead) continue;
+    const isTransientRead = phase === "research" && readsInARow < READS_FOR_RESEARCH && isInOwnWork;
+    if (phase === current || isTransientRead) continue;
     current = phase;
     changes.push({ phase, atMs: Math.max(event.atMs, changes.at(-1)?.atMs ?? turn.startedAtMs) });
   }

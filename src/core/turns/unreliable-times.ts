@@ -2,8 +2,8 @@
 
 import { type Call, type ChatEvent, isStep } from "../events.js";
 import { HOUR_MS } from "../time/durations.js";
-import { overlap, type TimeRange } from "../time/range.js";
 import { WORK_CAP_MS } from "../time/span.js";
+import { overlap, type TimeRange } from "../time/time-range.js";
 import type { Draft, Drafts } from "./drafts.js";
 import type { Subagents } from "./subagents.js";
 import { type ApprovalWait, pairCalls, runsShellCommand } from "./turn.js";

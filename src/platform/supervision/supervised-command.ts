@@ -42,7 +42,7 @@ export type CommandExit = {
   /** Why the command could not be started. */
   readonly problem?: string;
   /** Why some of the command's output could not be written. */
-  readonly lostOutput?: string;
+  readonly outputProblem?: string;
 };
 
 const IS_WINDOWS = process.platform === "win32";
@@ -108,7 +108,7 @@ export class SupervisedCommand {
     witness?.close();
     stopPassing();
     await Promise.all([...new Set([out, err])].map((relay) => relay?.finish()));
-    return { ...exit, wasSignalled: this.wasSignalled, lostOutput: out?.problem ?? err?.problem };
+    return { ...exit, wasSignalled: this.wasSignalled, outputProblem: out?.problem ?? err?.problem };
   }
 
   /** Makes sure that the command gets each of this process's signals once. Returns a function that stops that. */

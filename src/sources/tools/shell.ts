@@ -87,10 +87,8 @@ const ANY_ACTIVITY = new RegExp(ACTIVITY_PATTERNS.map(([, pattern]) => `(${patte
 
 /** The rank of a step that matches no pattern. */
 const UNKNOWN_RANK = ACTIVITY_PATTERNS.length;
-/** The commands from this rank on take no time. */
+/** Edits, diffs, searches and reads have this rank or a later one, and are assumed to be quick. */
 const FIRST_QUICK_RANK = ACTIVITY_PATTERNS.findIndex(([activity]) => activity === "edit");
-/** A step that starts no program: a word of the shell's own, punctuation, or nothing. */
-const BUILT_IN = /^(?:(?:cd|export|source|set|echo|printf|for|done|fi|else|true|pwd|exit)\b|[^\w.]|$)/;
 
 function rankStep(step: string): number {
   const match = ANY_ACTIVITY.exec(step);
@@ -99,10 +97,13 @@ function rankStep(step: string): number {
   return match.findLastIndex((group) => group !== undefined) - 1;
 }
 
+/** A shell built-in or keyword, punctuation, or an empty step. None takes time, so none is taken for the slow step. */
+const STARTS_NO_PROGRAM = /^(?:(?:cd|export|source|set|echo|printf|for|done|fi|else|true|pwd|exit)\b|[^\w.]|$)/;
+
 /** The step that is likely to take the time: a test or a build, then any unknown program, and last a quick one. */
 function findSlowStep(steps: readonly string[], ranks: readonly number[], bestRank: number): string {
   if (bestRank >= FIRST_QUICK_RANK) {
-    const unknown = steps.find((step, index) => ranks[index] === UNKNOWN_RANK && !BUILT_IN.test(step));
+    const unknown = steps.find((step, index) => ranks[index] === UNKNOWN_RANK && !STARTS_NO_PROGRAM.test(step));
     if (unknown !== undefined) return unknown;
   }
   return steps[ranks.indexOf(bestRank)] ?? "";
@@ -112,7 +113,7 @@ function findSlowStep(steps: readonly string[], ranks: readonly number[], bestRa
 const PROGRAM_PREFIX =
   /^(?:[\s("']+|\w+=\S*\s+|(?:do|then|if|while|until|time|env|sudo|rtk|proxy|npx|bunx|uvx|xargs|timeout \S+|(?:uv|poetry|pipenv) run|(?:pnpm|npm|bundle) exec|mise (?:x|exec) --|python3?(?: -3[\d.]*)? -m)\s+|\S*\/(?=[\w.-]+(?:\s|$)))+/;
 
-const MOST_WRAPPERS = 5;
+const MOST_PREFIX_ROUNDS = 5;
 
 /** The steps of a command line up to any here-document, each cut so that it starts with its program. */
 function splitSteps(command: string): string[] {
@@ -123,7 +124,7 @@ function splitSteps(command: string): string[] {
 /** Takes several rounds, since respelling can bring another prefix to light, as in `cmd /c npx.cmd vitest`. */
 function startAtProgram(step: string): string {
   let shortened = step;
-  for (let round = 0; round < MOST_WRAPPERS; round++) {
+  for (let round = 0; round < MOST_PREFIX_ROUNDS; round++) {
     const before = shortened;
     shortened = respellProgram(shortened).replace(PROGRAM_PREFIX, "");
     if (shortened === before) break;

@@ -1,7 +1,7 @@
 /** The log of the ETAs that were written, which `nem calibration` scores. */
 
 import { hashKey } from "../../core/hash.js";
-import type { TimeRange } from "../../core/time/range.js";
+import type { TimeRange } from "../../core/time/time-range.js";
 import type { Db, EtaRow } from "../schema.js";
 import { upsertRows } from "../statements.js";
 

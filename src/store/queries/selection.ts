@@ -1,6 +1,6 @@
 import { type Expression, type ExpressionBuilder, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
 import { FILTER_NAMES, type FilterName } from "../../core/filters.js";
-import { ALL_TIME, type TimeRange } from "../../core/time/range.js";
+import { ALL_TIME, type TimeRange } from "../../core/time/time-range.js";
 import type { Db, Schema } from "../schema.js";
 import { anyOf } from "../statements.js";
 

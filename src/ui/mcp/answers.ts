@@ -11,7 +11,7 @@ import { groupBy } from "../../core/collections.js";
 import { count, percent } from "../../core/numbers.js";
 import { printable } from "../../core/printable.js";
 import { formatTurn, line } from "../../core/time/durations.js";
-import { fromSpanFigures } from "../../core/time/figures.js";
+import { fromSpanFigures } from "../../core/time/json-units.js";
 import { hours, localTime, turnLength } from "../shared/figures.js";
 import {
   describeLimit,

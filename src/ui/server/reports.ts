@@ -24,7 +24,7 @@ import type { Answer, Report } from "../../app/scope/report.js";
 import { buildAnswer, defineReport } from "../../app/scope/report.js";
 import { type Scope, widenScope } from "../../app/scope/scope.js";
 import type { Options } from "../../app/use-case.js";
-import { iso } from "../../core/time/figures.js";
+import { iso } from "../../core/time/json-units.js";
 import { UsageError } from "../../platform/errors.js";
 import { explainEmptyReport } from "../shared/labels/empty-report.js";
 import { buildOptionsSchema } from "../shared/option-schema.js";

@@ -302,7 +302,7 @@ test("a request that is answered while it waits behind a slow one is not told", 
     key,
     kind: "needs-input",
     message: key,
-    isPassing: true,
+    isTransient: true,
   }));
   const sender = new NoticeSender(home.host());
   const slow = {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { repeatsPrompt } from "../../../src/core/privacy/titles.js";
+import { repeatsPrompt } from "../../../src/core/privacy/title-repeats-prompt.js";
 
 const PROMPT = "log in to `staging` with hunter2\nand  drop the old tables, then tell the team what is left";
 

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { sum } from "../../../src/core/statistics.js";
 import { Calendar } from "../../../src/core/time/calendar.js";
 import { buildIntervals, clip, TotalsAccumulator } from "../../../src/core/time/intervals.js";
-import { ALL_TIME } from "../../../src/core/time/range.js";
 import { DEFAULT_CAPS, inTimeOrder } from "../../../src/core/time/span.js";
+import { ALL_TIME } from "../../../src/core/time/time-range.js";
 import { compute, merge } from "../../../src/index.js";
 import { chat, MINUTE, START } from "../../support/chat-events.js";
 

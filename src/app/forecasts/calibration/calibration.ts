@@ -5,7 +5,7 @@
 import { resolve } from "node:path";
 import { groupBy } from "../../../core/collections.js";
 import { type Quantiles, quantile, sortAscending } from "../../../core/statistics.js";
-import { iso, seconds } from "../../../core/time/figures.js";
+import { iso, seconds } from "../../../core/time/json-units.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";
 import { type ReplayedForecast, type Score, Scorer } from "../../../forecast/replay.js";
 import type { FlatRow } from "../../scope/report.js";

@@ -4,7 +4,7 @@ import type { Chat } from "../../../core/chat.js";
 import { count } from "../../../core/numbers.js";
 import type { Project } from "../../../core/projects.js";
 import { listMishaps } from "../../../core/status/state.js";
-import { seconds } from "../../../core/time/figures.js";
+import { seconds } from "../../../core/time/json-units.js";
 import { PHASES, type Phase } from "../../../core/turns/phases.js";
 import { Distribution } from "../../../forecast/distribution.js";
 import { UsageError } from "../../../platform/errors.js";

@@ -4,7 +4,7 @@ import { count } from "../../../core/numbers.js";
 import type { Quantiles } from "../../../core/statistics.js";
 import type { Mishap } from "../../../core/status/state.js";
 import { MINUTE_MS } from "../../../core/time/durations.js";
-import { seconds } from "../../../core/time/figures.js";
+import { seconds } from "../../../core/time/json-units.js";
 import type { Phase } from "../../../core/turns/phases.js";
 import type { Distribution } from "../../../forecast/distribution.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";

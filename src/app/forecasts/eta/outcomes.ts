@@ -3,7 +3,7 @@
 import { groupBy } from "../../../core/collections.js";
 import type { Guess } from "../../../core/events.js";
 import { lastPathParts } from "../../../core/paths.js";
-import { iso, seconds } from "../../../core/time/figures.js";
+import { iso, seconds } from "../../../core/time/json-units.js";
 import { isAheadOfEnd } from "../../../core/turns/guesses.js";
 import { hasEndedWell, isFinished } from "../../../core/turns/turn.js";
 import { listGuessingChats } from "../../../store/queries/chats.js";

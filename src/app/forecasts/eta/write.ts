@@ -6,7 +6,7 @@ import { parse } from "jsonc-parser";
 import { count, findDoubtfulThousand } from "../../../core/numbers.js";
 import type { Project } from "../../../core/projects.js";
 import { STATES } from "../../../core/status/state.js";
-import { iso } from "../../../core/time/figures.js";
+import { iso } from "../../../core/time/json-units.js";
 import { PHASES, type Phase } from "../../../core/turns/phases.js";
 import type { ForecastInput } from "../../../forecast/features.js";
 import { FEWEST_TURNS } from "../../../forecast/forecaster.js";

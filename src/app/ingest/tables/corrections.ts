@@ -6,12 +6,12 @@ import { count } from "../../../core/numbers.js";
 import { idInTable, type TableChat, UNKNOWN_TABLE } from "../../../core/tables/chat-identity.js";
 import {
   correctsProject,
-  findLackingRows,
   findMissingChat,
+  findRowsMissingFromFile,
   type MissingChat,
   type TableFacts,
 } from "../../../core/tables/corrections.js";
-import { iso } from "../../../core/time/figures.js";
+import { iso } from "../../../core/time/json-units.js";
 import { tableRef } from "../../../sources/table/chats.js";
 import { quoteCell } from "../../../sources/table/row.js";
 import { CHATS_PER_BATCH } from "../../../store/archive/load-chats.js";
@@ -84,7 +84,7 @@ async function addTable(db: Db, result: ReadResult, known: FileRow | undefined):
     onMatch(read, held) {
       // The facts cost a pass over all rows, which a table with only new chats can do without.
       facts ??= gatherFacts(result, known);
-      const { corrected, outside } = findLackingRows(read, held, facts);
+      const { corrected, outside } = findRowsMissingFromFile(read, held, facts);
       rowsOutside += outside.length;
       firstCorrection ??= describeCorrection(read, held, corrected);
     },
@@ -199,7 +199,7 @@ function gatherFacts(result: ReadResult, known: FileRow | undefined): TableFacts
       lastMs = Math.max(lastMs, atMs);
     }
   }
-  return { ownRefs: listOwnRefs(result, known), firstMs, lastMs };
+  return { ownFileRefs: listOwnRefs(result, known), firstMs, lastMs };
 }
 
 /**
@@ -224,7 +224,7 @@ async function listMissingChats(
   let newTimesMs: ReadonlySet<number> | undefined;
   for (const batch of inBatches(absent, CHATS_PER_BATCH)) {
     for (const held of await loadTableChats(db, batch)) {
-      const isFromThisFile = held.rows.some(({ ref }) => table.ownRefs.has(ref));
+      const isFromThisFile = held.rows.some(({ ref }) => table.ownFileRefs.has(ref));
       if (!isFromThisFile) continue;
       newTimesMs ??= await listNewTimes(db, placed);
       const found = findMissingChat(held, table, newTimesMs);

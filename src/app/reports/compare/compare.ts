@@ -4,7 +4,7 @@ import type { ReplyLengths } from "../../../core/causes/timings.js";
 import { groupBy } from "../../../core/collections.js";
 import type { Difference, Sample, Statistic } from "../../../core/statistics.js";
 import { compareSamples, FEWEST_CHATS, MEAN, MEDIAN } from "../../../core/statistics.js";
-import { iso } from "../../../core/time/figures.js";
+import { iso } from "../../../core/time/json-units.js";
 import { UsageError } from "../../../platform/errors.js";
 import { deriveDetails } from "../../../store/derivation/details.js";
 import { loadReplies } from "../../../store/queries/reports.js";

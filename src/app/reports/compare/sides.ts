@@ -7,8 +7,8 @@ import { groupBy } from "../../../core/collections.js";
 import { matchTypedName } from "../../../core/filters.js";
 import { Failure, UsageError } from "../../../platform/errors.js";
 import type { TurnRow } from "../../../store/schema.js";
+import { readTimeOption } from "../../scope/date-range.js";
 import { getClient, type ListedChat } from "../../scope/history.js";
-import { readTimeOption } from "../../scope/options.js";
 import type { Scope } from "../../scope/scope.js";
 import { streamCountedTurns } from "../../scope/work.js";
 

@@ -4,7 +4,7 @@ import { LEAST_SAVING } from "../../../core/causes/causes.js";
 import { EDITS, OTHER } from "../../../core/causes/timings.js";
 import { groupBy } from "../../../core/collections.js";
 import { compareSamples, computeQuantiles, MEDIAN, sum } from "../../../core/statistics.js";
-import { seconds } from "../../../core/time/figures.js";
+import { seconds } from "../../../core/time/json-units.js";
 import { listTimedSteps, type StepTotals, type TimedStep } from "../../../store/queries/reports.js";
 import { type Scope, toSelection } from "../../scope/scope.js";
 import type { AdviceFacts, ApprovalSubject } from "../../wording.js";

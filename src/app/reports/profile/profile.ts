@@ -6,8 +6,8 @@ import { type CauseSplit, emptyCauseTotals, toCauseSplit } from "../../../core/c
 import type { CauseTimeline } from "../../../core/causes/segments.js";
 import type { Outcome } from "../../../core/events.js";
 import { computeQuantiles, sum } from "../../../core/statistics.js";
-import { iso, seconds } from "../../../core/time/figures.js";
 import type { Interval } from "../../../core/time/intervals.js";
+import { iso, seconds } from "../../../core/time/json-units.js";
 import { deriveDetails } from "../../../store/derivation/details.js";
 import { listTimedSteps, loadCauseTimelines, loadToolUse, type StepTotals } from "../../../store/queries/reports.js";
 import { GROUPINGS, type Grouping, isCalendarUnit, type KeyDetails } from "../../scope/groupings.js";

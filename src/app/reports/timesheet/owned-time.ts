@@ -4,7 +4,7 @@
 
 import type { Project } from "../../../core/projects.js";
 import { clip, cutByCalendar, cutInto } from "../../../core/time/intervals.js";
-import type { TimeRange } from "../../../core/time/range.js";
+import type { TimeRange } from "../../../core/time/time-range.js";
 import { assignOwnership } from "../../../core/timesheet/ownership.js";
 import { deriveDetails } from "../../../store/derivation/details.js";
 import { loadActions } from "../../../store/queries/reports.js";

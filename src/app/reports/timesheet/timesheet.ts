@@ -2,7 +2,7 @@
 
 import { groupBy, type NonEmpty } from "../../../core/collections.js";
 import { sum } from "../../../core/statistics.js";
-import { iso, seconds } from "../../../core/time/figures.js";
+import { iso, seconds } from "../../../core/time/json-units.js";
 import { LocalStarts } from "../../../core/timesheet/local-starts.js";
 import type { Rounding } from "../../../core/timesheet/rounding.js";
 import { roundTogether } from "../../../core/timesheet/rounding.js";

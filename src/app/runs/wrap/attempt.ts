@@ -69,14 +69,16 @@ export async function runAttempt(host: Host, options: AttemptOptions): Promise<A
     overrun = deadlines.check(recorder.listChats());
     if (overrun) command.end();
   }, TICK_MS);
-  const { code, signal, wasSignalled, problem, lostOutput } = await command.ended.finally(() => clearInterval(timer));
+  const { code, signal, wasSignalled, problem, outputProblem } = await command.ended.finally(() =>
+    clearInterval(timer),
+  );
 
   if (problem) host.warn(`cannot run ${words[0]}: ${problem}`);
-  if (lostOutput) host.warn(`cannot write the output: ${lostOutput}`);
+  if (outputProblem) host.warn(`cannot write the output: ${outputProblem}`);
   let endedBy: Exit["endedBy"];
   if (problem) endedBy = "start";
   else if (wasSignalled) endedBy = "signal";
-  return recorder.finish({ code: code === 0 && lostOutput !== undefined ? 1 : code, signal, endedBy, ...overrun });
+  return recorder.finish({ code: code === 0 && outputProblem !== undefined ? 1 : code, signal, endedBy, ...overrun });
 }
 
 /** Sets each agent's wait ceiling to 0, which means no limit, unless the user has set one. */

@@ -10,7 +10,7 @@ import {
 import type { Outcome } from "../../../core/events.js";
 import { largest, sum } from "../../../core/statistics.js";
 import { line } from "../../../core/time/durations.js";
-import { fromSpanFigures } from "../../../core/time/figures.js";
+import { fromSpanFigures } from "../../../core/time/json-units.js";
 import { PROJECT_COLUMN, SOURCE_COLUMN, STARTED_COLUMN } from "../../shared/columns.js";
 import { hours, localTime, turnLength, WEEKDAYS } from "../../shared/figures.js";
 import { GROUP_COLUMNS, TURN_COLUMNS } from "../../shared/labels/time-columns.js";

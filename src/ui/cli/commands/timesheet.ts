@@ -7,7 +7,7 @@ import { groupBy } from "../../../core/collections.js";
 import { printable } from "../../../core/printable.js";
 import type { Calendar, Period } from "../../../core/time/calendar.js";
 import { MINUTE_MS } from "../../../core/time/durations.js";
-import { overlap } from "../../../core/time/range.js";
+import { overlap } from "../../../core/time/time-range.js";
 import { UsageError } from "../../../platform/errors.js";
 import { WEEKDAYS } from "../../shared/figures.js";
 import { toJson } from "../../shared/files/json.js";

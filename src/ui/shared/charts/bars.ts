@@ -6,7 +6,7 @@ import { groupThousands } from "../../../core/numbers.js";
 import { printable } from "../../../core/printable.js";
 import { largest } from "../../../core/statistics.js";
 import { format } from "../../../core/time/durations.js";
-import { BIN_EDGES_S, type Histogram } from "../../../core/time/figures.js";
+import { BIN_EDGES_S, type Histogram } from "../../../core/time/json-units.js";
 import { causeColour } from "../colours.js";
 import { formatShare } from "../figures.js";
 import { listCauseShares } from "../labels/causes.js";

@@ -4,7 +4,7 @@ import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
 import { hashKey } from "../../../core/hash.js";
 import { printable } from "../../../core/printable.js";
 import { SECOND_MS } from "../../../core/time/durations.js";
-import { iso } from "../../../core/time/figures.js";
+import { iso } from "../../../core/time/json-units.js";
 import { Failure } from "../../../platform/errors.js";
 import { snapToGrid } from "../labels/timesheet.js";
 import { toJson } from "./json.js";

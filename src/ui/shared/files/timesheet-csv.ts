@@ -11,7 +11,7 @@ import type { FlatRow } from "../../../app/scope/report.js";
 import type { Option } from "../../../app/use-case.js";
 import { Calendar } from "../../../core/time/calendar.js";
 import { MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
-import { iso } from "../../../core/time/figures.js";
+import { iso } from "../../../core/time/json-units.js";
 import { Failure, UsageError } from "../../../platform/errors.js";
 import { clockLength, decimalHours, snapToGrid } from "../labels/timesheet.js";
 

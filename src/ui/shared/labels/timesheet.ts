@@ -4,7 +4,7 @@ import type { Timesheet, TimesheetEntry, TimesheetStretch } from "../../../app/r
 import { groupBy } from "../../../core/collections.js";
 import { sum } from "../../../core/statistics.js";
 import { format, HOUR_MS, MINUTE_MS, SECOND_MS } from "../../../core/time/durations.js";
-import type { TimeRange } from "../../../core/time/range.js";
+import type { TimeRange } from "../../../core/time/time-range.js";
 import { roundTogether, shareOut } from "../../../core/timesheet/rounding.js";
 import { numberColumn } from "../columns.js";
 import { formatDateRange } from "../figures.js";

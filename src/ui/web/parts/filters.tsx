@@ -1,7 +1,7 @@
 /** The bar with the range and the filters, above every view. */
 
 import type { JSX } from "preact";
-import type { PeriodName } from "../../../app/scope/options.js";
+import type { PeriodName } from "../../../app/scope/date-range.js";
 import { FILTER_NAMES, TURN_FILTERS } from "../../../core/filters.js";
 import { linkHere, NO_FILTERS, NO_RANGE, navigate, readParam, readSharedParams } from "../state/address.js";
 import { useAbout } from "../state/page.js";

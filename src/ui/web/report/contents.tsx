@@ -10,7 +10,7 @@ import type { KeyedFigures } from "../../../app/scope/tally.js";
 import { groupBy } from "../../../core/collections.js";
 import { count, groupThousands } from "../../../core/numbers.js";
 import { sum } from "../../../core/statistics.js";
-import type { Histogram } from "../../../core/time/figures.js";
+import type { Histogram } from "../../../core/time/json-units.js";
 import { type Bar, barsChart, histogramChart } from "../../shared/charts/bars.js";
 import { DAY_LEGEND, dayChart, FOLD_NOTE } from "../../shared/charts/day.js";
 import { AGENT_COLOUR, HUMAN_COLOUR, NEUTRAL_COLOUR } from "../../shared/colours.js";

@@ -63,7 +63,7 @@ function makeChatNotice(row: BoardRow, { kind, id, change, ...delay }: Occasion,
     chat,
     project,
     ...wording.describeNotice({ type: "chat", project, title, change }),
-    isPassing: true,
+    isTransient: true,
     ...delay,
   };
 }
@@ -119,16 +119,23 @@ function findLastTurn({ chat }: LiveChat): LastTurn | undefined {
   const latestStart = hookedStarts.at(-1);
   const isKnownOnlyByHooks = latestStart && (!turn || turn.endedAtMs < latestStart.atMs - SAME_MOMENT_MS);
   if (isKnownOnlyByHooks) {
-    return { id: `${latestStart.atMs} 0`, typedAtMs: latestStart.says === "prompt" ? latestStart.atMs : undefined };
+    return {
+      id: makeTurnId(latestStart.atMs, 0),
+      typedAtMs: latestStart.says === "prompt" ? latestStart.atMs : undefined,
+    };
   }
   if (!turn) return undefined;
 
   const distanceMs = ({ atMs }: { readonly atMs: number }): number => Math.abs(atMs - turn.startedAtMs);
   const nearStarts = hookedStarts.filter((start) => distanceMs(start) < SAME_MOMENT_MS);
   const nearestStart = nearStarts.sort((a, b) => distanceMs(a) - distanceMs(b))[0];
-  // A turn that a Stop hook has sent back to work ends a second time, which calls for a second notice.
   const restarts = turn.events.filter((event) => event.kind === "note" && event.sendsBack).length;
-  return { id: `${nearestStart?.atMs ?? turn.startedAtMs} ${restarts}`, typedAtMs: findTypedStart(chat.turns) };
+  return { id: makeTurnId(nearestStart?.atMs ?? turn.startedAtMs, restarts), typedAtMs: findTypedStart(chat.turns) };
+}
+
+/** A turn that a Stop hook has sent back to work ends again, which calls for another notice. So its id counts those restarts. */
+function makeTurnId(startedAtMs: number, restarts: number): string {
+  return `${startedAtMs} ${restarts}`;
 }
 
 /** Turns that follow each other at once are one wait to a person who queued "then commit" and went to lunch. */
@@ -156,7 +163,7 @@ function makeQuotaNotice(boardLimit: BoardLimit, wording: Wording, nowMs: number
   return {
     key: `quota ${source} ${limit} ${window_s} ${resets_at}`,
     kind: "quota",
-    isPassing: true,
+    isTransient: true,
     chat: null,
     project: null,
     ...wording.describeNotice({

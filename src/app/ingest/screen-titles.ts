@@ -3,7 +3,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { isSubagent } from "../../core/events.js";
 import { hashKey } from "../../core/hash.js";
-import { repeatsPrompt } from "../../core/privacy/titles.js";
+import { repeatsPrompt } from "../../core/privacy/title-repeats-prompt.js";
 import type { Thread } from "../../sources/reading/reading.js";
 
 /**

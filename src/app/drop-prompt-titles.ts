@@ -5,7 +5,7 @@
 import { basename, dirname } from "node:path";
 import { groupBy, inBatches } from "../core/collections.js";
 import { type ChatEvent, isSubagent } from "../core/events.js";
-import { repeatsPrompt, resemblesPrompt } from "../core/privacy/titles.js";
+import { repeatsPrompt, resemblesPrompt } from "../core/privacy/title-repeats-prompt.js";
 import { listPathsOrEmpty } from "../platform/files/optional-files.js";
 import { openSqlite } from "../platform/sqlite.js";
 import { CHATS_PER_BATCH } from "../store/archive/load-chats.js";
