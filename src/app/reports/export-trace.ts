@@ -13,13 +13,13 @@ import { pairCalls } from "../../core/turns/turn.js";
 import type { Scope } from "../scope/scope.js";
 import { streamChatEvents } from "../scope/work.js";
 
-export type TraceEvent = { readonly name: string; readonly pid: number; readonly tid?: number } & (Metadata | Slice);
+export type TraceEvent = { readonly name: string; readonly pid: number; readonly tid?: number } & (Metadata | Duration);
 
 /** Gives a process or a thread of the trace its name. */
 type Metadata = { readonly ph: "M"; readonly args: { readonly name: string } };
 
 /** A stretch of time. Its start `ts` and its length `dur` are in microseconds. */
-type Slice = { readonly ph: "X"; readonly cat: string; readonly ts: number; readonly dur: number };
+type Duration = { readonly ph: "X"; readonly cat: string; readonly ts: number; readonly dur: number };
 
 type Slice = TimeRange & { readonly name: string };
 type Track = { readonly name: string; readonly category: string; readonly slices: readonly Slice[] };

@@ -14,10 +14,11 @@ import { ingestSpool } from "../ingest/ingest.js";
 import { namedPlace } from "../ingest/places.js";
 import type { Store } from "../store.js";
 import { openStore } from "../store.js";
+import { readRangeOptions } from "./date-range.js";
 import type { History } from "./history.js";
 import { hideVisitorDetails, loadHistory } from "./history.js";
 import type { ScopeValues } from "./options.js";
-import { readCountingOptions, readRangeOptions } from "./options.js";
+import { readCountingOptions } from "./options.js";
 import type { Filters, Scope } from "./scope.js";
 import { findTarget } from "./target.js";
 
