@@ -26,14 +26,17 @@ export async function openStore(dataFolder?: string): Promise<Store> {
   return { path: store.path, open: store, close: store.close };
 }
 
-/** The merged span of these chats. An id that is repeated counts once, and an unknown one adds nothing. */
+/** Measures the given chats together, as one `Span`. A repeated id counts once, and an unknown id is ignored. */
 export async function spanForChats(store: Store, chatIds: readonly string[], caps?: Partial<Caps>): Promise<Span> {
   return measureChatsSpan(store.open, chatIds, withDefaultCaps(caps));
 }
 
 /** What to forecast. With nothing given, it is a typical turn of this user. */
 export type EstimateOptions = {
-  /** A project's name, a path, or a chat's id or its prefix. For a chat, it is the running turn, or else the next. */
+  /**
+   * A project's name, a path, or a chat's id or id prefix. For a chat, the forecast is for its running turn or, if none
+   * is running, its next turn.
+   */
   readonly target?: string;
   readonly prompt?: string;
   readonly phase?: Phase;
@@ -43,14 +46,16 @@ export type EstimateOptions = {
   readonly nowMs?: number;
 };
 
-/** The time that remains: the 80% window and its middle. All three are null while the history is too short. */
+/**
+ * The time that remains: the 80% window (P10 to P90) and the median. All three are null if the history is too short.
+ */
 export type Estimate = {
   readonly p10Ms: number | null;
   readonly p50Ms: number | null;
   readonly p90Ms: number | null;
-  /** In words: what the forecast rests on, or why there is none. */
+  /** A phrase that says what the forecast is based on, or why there is no forecast. */
   readonly basis: string;
-  /** How many past turns or chats the forecast rests on. */
+  /** How many past turns or chats the forecast is based on. */
   readonly sample: number;
 };
 

@@ -61,7 +61,7 @@ const GENERAL_HELP = [
   COMPLETION,
 ];
 
-/** What `nem --help` prints. yargs writes each command's own help, but cannot group commands. */
+/** Renders the text of `nem --help`. yargs writes each command's own help, but it cannot list commands in groups. */
 export async function renderOverallHelp(terminal: Terminal): Promise<string> {
   const sections: string[] = [];
   for (const [question, commands] of Object.entries(COMMANDS_BY_QUESTION)) {

@@ -5,7 +5,7 @@ import { SCOPE_OPTIONS } from "../../app/scope/options.js";
 import type { Option, Options, UseCase, Values } from "../../app/use-case.js";
 import type { Context } from "./context.js";
 
-/** What a command does, once the command line is parsed. It may give an exit status. */
+/** What a command does, once the command line is parsed. The action may return an exit status; the default is 0. */
 export type Action = (context: Context) => Promise<number | undefined> | Promise<void>;
 
 export type Command = {
@@ -21,7 +21,7 @@ type Args<Own extends Options, Extra extends Options> = Values<Omit<Own, keyof E
 /** For `--help`: example command lines, each with what it does. */
 type Examples = Readonly<Record<string, string>>;
 
-/** What the command line adds to a use case: options for its output, examples, and the showing of the result. */
+/** What the CLI adds to a use case: extra options, examples for `--help`, and a `run` that prints the result. */
 type Adapter<Own extends Options, Extra extends Options> = {
   readonly aliases?: readonly string[];
   readonly options: Extra;
@@ -52,7 +52,7 @@ export function defineCommand<Own extends Options, const Extra extends Options>(
   };
 }
 
-/** A command that only holds others, such as `nem eta`. */
+/** Defines a command that only groups subcommands, as `nem eta` groups `write` and `show`. */
 export function defineCommandGroup(
   { name, summary, options, examples }: Omit<UseCase<Options, unknown>, "run"> & { readonly examples: Examples },
   members: Readonly<Record<string, Command>>,
@@ -74,7 +74,7 @@ function formatPositional(name: string, { required, list }: Option): string {
   return list ? `[${name}..]` : `[${name}]`;
 }
 
-/** Help lists the options that every report shares apart from a command's own, under this heading. */
+/** `--help` lists the options that all reports share under this heading, separately from the command's own options. */
 const SHARED_HEADING = "Which history, and how it is counted:";
 
 const SHARED_OPTIONS = new Set<Option>(Object.values(SCOPE_OPTIONS));
@@ -97,7 +97,7 @@ function declareOptions(parser: Argv, options: Options, examples: Examples): Arg
     }
   }
   for (const [line, meaning] of Object.entries(examples)) parser.example(line, meaning);
-  // An option that is given twice takes its last value, as with most programs, unless it is a list.
+  // If an option is given twice, the last value wins, as in most programs. A list option keeps all its values.
   return parser.middleware((args) => {
     for (const [name, { list }] of Object.entries(options)) {
       const given = [args[name] ?? []].flat();

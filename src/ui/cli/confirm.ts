@@ -47,9 +47,9 @@ export async function confirm(context: Context, args: ConfirmArgs, question: str
 type Presentation = {
   /** Changes to nem's own files. They are applied together with the plan, and are in no diff. */
   readonly unshown?: readonly FileChange[];
-  /** Stands in for the diff, except on a dry run. */
+  /** Text to print instead of the diff. A dry run always prints the diff. */
   readonly summary?: string;
-  /** A warning of what else a yes brings about, printed just before the question. */
+  /** A warning about a side effect of the changes. It is printed just before the question. */
   readonly consequence?: string | undefined;
 };
 
@@ -91,7 +91,7 @@ function renderDiff({ path, before, after }: FileChange, terminal: Terminal): st
   const lines = [paint(terminal, "bold", title)];
   const { hunks } = structuredPatch(path, path, before ?? "", after ?? "", undefined, undefined, { context: 1 });
   for (const hunk of hunks) {
-    // A line that begins with a backslash is the note "No newline at end of file".
+    // Drop diff's "No newline at end of file" notes, which are the lines that begin with a backslash.
     const hunkLines = [`@@ line ${hunk.newStart}`, ...hunk.lines.filter((line) => !line.startsWith("\\"))];
     for (const line of hunkLines) lines.push(paint(terminal, chooseDiffStyle(line), printable(line)));
   }

@@ -14,15 +14,15 @@ type Streams = {
   readonly stdin: Readable & Partial<Pick<ReadStream, "isTTY" | "setRawMode">>;
   readonly stdout: Output;
   readonly stderr: Output;
-  /** The descriptors above 2 that nem was started with, for a command that hands them on. */
+  /** The file descriptors above 2 that nem inherited. `nem run` passes them on to the command that it runs. */
   readonly descriptors?: readonly number[];
 };
 
-/** The host of a command, with its streams. */
+/** The `Host` (clock, environment and folders), extended with the standard streams and ways to print. */
 export type Context = Host & {
   readonly streams: Streams;
   terminal(): Terminal;
-  /** Writes a renderer's output, which is already safe for a terminal. */
+  /** Writes a line to standard output without escaping it. The caller must have made the text safe for a terminal. */
   print(text: string): void;
   /** Writes a message to standard error, where it stays out of data that is piped. */
   note(text: string): void;
@@ -48,10 +48,10 @@ export function createContext(given: Invocation & Streams): Context {
 const PROGRESS_BAR_WIDTH = 30;
 const CLEAR_REST_OF_LINE = "\u001b[K";
 
-/** A command that ends sooner than this shows no progress bar. */
+/** No progress bar is shown until the process has run for this long. */
 const QUIET_COMMAND_MS = 700;
 
-/** In a slow command, a single task that ends sooner than this shows no progress bar. */
+/** No progress bar is shown until the current task has run for this long. */
 const QUIET_TASK_MS = 150;
 
 function createProgressBar(terminal: Output): OnProgress {

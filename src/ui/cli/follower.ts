@@ -1,6 +1,6 @@
 /**
- * The entry of the background follower, and of the process that does its maintenance. A hook starts it; no command
- * does.
+ * The entry point of the background follower, and of the maintenance process that the follower spawns. Only a hook
+ * starts the follower; the user has no command for it.
  */
 
 // biome-ignore assist/source/organizeImports: the descriptors must be listed before any other module is loaded
@@ -17,6 +17,6 @@ for (const descriptor of INHERITED_DESCRIPTORS) closeSync(descriptor);
 const quietHost = createHost(readInvocation());
 const host = { ...quietHost, warn: (problem: string) => logFailure(quietHost, "follower", problem) };
 
-// `nem doctor` lists the files that have problems, so maintenance does not log them.
+// Maintenance gets the host that drops warnings. Those are about files with problems, which `nem doctor` lists anyway.
 const work = process.argv[2] === MAINTENANCE_ARGUMENT ? runMaintenance(quietHost) : followInBackground(host);
 void work.catch((error) => logFailure(host, "follower", error)).finally(() => process.exit());

@@ -7,14 +7,19 @@ import { findDataFolder } from "../../platform/app-folders.js";
 import type { Environment } from "../../platform/environment.js";
 import { UsageError } from "../../platform/errors.js";
 
-/** Who runs nem, and where. */
+/**
+ * How nem was started: the user's home folder and environment, the current folder, and the folder of nem's own code.
+ */
 export type Invocation = Environment & { readonly cwd: string; readonly programUrl: URL };
 
 export function readInvocation(): Invocation {
   return { home: homedir(), variables: process.env, cwd: currentFolder(), programUrl: new URL(".", import.meta.url) };
 }
 
-/** `process.cwd()` throws once the folder is gone, and an agent may have deleted the worktree that its hook runs in. */
+/**
+ * Returns the current folder, with a fallback if it no longer exists. `process.cwd()` throws then, which happens when
+ * an agent deletes the worktree that its hook runs in.
+ */
 function currentFolder(): string {
   try {
     return process.cwd();
@@ -23,7 +28,7 @@ function currentFolder(): string {
   }
 }
 
-/** The host drops warnings. A caller that has somewhere to put them replaces `warn`. */
+/** Creates a host whose `warn` does nothing. A caller that can show or log warnings overrides `warn`. */
 export function createHost({ home, variables, cwd, programUrl }: Invocation): Host {
   return {
     home,

@@ -1,4 +1,7 @@
-/** The entries import this file first, since merely loading some packages makes Node open descriptors of its own. */
+/**
+ * Lists the file descriptors that nem inherited. `main.ts` and `follower.ts` import this file first, since merely
+ * loading some packages makes Node open descriptors of its own.
+ */
 
 import { listInheritedDescriptors } from "../../platform/supervision/descriptors.js";
 

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 /**
- * The program's entry, built as CommonJS, which Node starts soonest. An agent waits for the hook and the status line many
- * times a minute, so they are carried out here, without the argument parser or Node's streams. All else is in `main.ts`.
+ * The program's entry point. It is built as CommonJS, which Node starts faster than ESM. An agent waits for `nem hook`
+ * and `nem statusline` many times a minute, so those two run here, without loading yargs or Node's streams. All other
+ * commands run in `main.ts`.
  */
 import { writeSync } from "node:fs";
 import { runHook } from "../../app/live/hook.js";
@@ -33,7 +34,9 @@ function printAndExit(line: string | undefined): never {
   process.exit();
 }
 
-/** yargs crashes as it loads if the current folder has been deleted, as agents do with worktrees. */
+/**
+ * Whether the current folder still exists. Agents delete worktrees, and yargs crashes on import in a deleted folder.
+ */
 function hasCurrentFolder(): boolean {
   try {
     return Boolean(process.cwd());

@@ -1,4 +1,4 @@
-/** The options of the hook and the status line, which must be read without the argument parser. */
+/** The options of `nem hook` and `nem statusline`. They are parsed here without yargs, which is slow to load. */
 
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -22,10 +22,13 @@ const LIVE_OPTIONS = { ...HOOK_OPTIONS, ...STATUS_LINE_OPTIONS };
 
 type LiveValues = Partial<Values<typeof LIVE_OPTIONS>>;
 
-/** `isPlain` says that every argument was a known option with its value. Otherwise the status line is left to yargs. */
+/**
+ * Parses the known options and ignores any others. `isPlain` is true if every argument was a known option with its
+ * value. If it is false, the launcher leaves `nem statusline` to yargs.
+ */
 export function parseLiveOptions(args: readonly string[]): { readonly values: LiveValues; readonly isPlain: boolean } {
   const options = Object.fromEntries(Object.keys(LIVE_OPTIONS).map((name) => [name, { type: "string" } as const]));
-  // A hook must not fail, whatever a settings file passes it.
+  // Parsing is not strict, since a hook must not fail, whatever arguments an agent's settings pass to it.
   const { tokens } = parseArgs({ args: [...args], options, strict: false, tokens: true });
   const known: [name: string, value: string][] = [];
   for (const token of tokens) {

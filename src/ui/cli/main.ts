@@ -8,7 +8,8 @@ import { readInvocation } from "./host.js";
 import { run } from "./program.js";
 
 /**
- * The commands that may still be answering a call or sending a notice after they return, and so are not made to exit.
+ * nem does not call `process.exit` after these commands, since they may still be answering a request or sending a
+ * notice when they return.
  */
 const LINGERING_COMMANDS = new Set(["mcp", "serve", "watch"]);
 
@@ -36,8 +37,8 @@ const context = createContext({
 });
 
 void run(args, context)
-  // An unexpected error is printed here, since Node would quote the line that threw, which in the bundle is the whole
-  // program.
+  // An unexpected error is caught and printed here. Node's own report would quote the source line that threw, and in
+  // the bundle that one line is the whole program.
   .catch((error: unknown) => {
     context.warn(`unexpected error: ${error instanceof Error ? error.stack : error}`);
     return 1;

@@ -1,4 +1,4 @@
-/** Where `--out` and the like send a file. */
+/** Writes a command's output to the file named by an option such as `--out`, or to standard output. */
 
 import { once } from "node:events";
 import { resolve } from "node:path";
@@ -9,14 +9,14 @@ import type { Context } from "./context.js";
 
 type Write = (chunks: TextChunks) => Promise<void>;
 
-/** Whether a file name stands for standard output, where nothing else may then be printed. */
+/** Whether a file name means standard output. If so, the command must print nothing else there. */
 export function isStandardOutput(file: string | undefined): boolean {
   return file === "-" || file === "/dev/stdout";
 }
 
 /**
- * Gives a function that writes to the file, or to standard output if none is named. It refuses a file that holds
- * history.
+ * Returns a function that writes to the file, or to standard output if none is named. Throws if writing would overwrite
+ * history or settings, such as a transcript or the store.
  */
 export async function openOutput(context: Context, file: string | undefined): Promise<Write> {
   const { stdout } = context.streams;
@@ -31,7 +31,8 @@ export async function openOutput(context: Context, file: string | undefined): Pr
     try {
       await writeOutput(path, chunks);
     } catch (error) {
-      // The chunks are made while they are written, so an error without a system code such as ENOSPC is theirs.
+      // The chunks are generated lazily, so the error may come from the generator. Only an error with a system code,
+      // such as ENOSPC, is a failure to write.
       if (!getErrorCode(error).startsWith("E")) throw error;
       throw new Failure(`cannot write ${path}: ${explainError(error)}`);
     }

@@ -16,7 +16,10 @@ export const LIST_OPTIONS = {
   all: { flag: true, describe: "Show every row" },
 } as const satisfies Options;
 
-/** The rows that `--limit` or `--all` asks for. Undefined if neither is given, so that the command's default holds. */
+/**
+ * The number of rows that `--limit` or `--all` asks for. Undefined if neither is given, so that the command can use its
+ * default.
+ */
 export function readLimit({ limit, all }: Values<typeof LIST_OPTIONS>): number | undefined {
   if (limit !== undefined && !/^[1-9]\d*$/.test(limit))
     throw new UsageError(`--limit (${limit}) is not a whole number above 0`);
@@ -26,7 +29,7 @@ export function readLimit({ limit, all }: Values<typeof LIST_OPTIONS>): number |
 
 export const DEMO_LABEL = "DEMO: made-up history, kept out of your store";
 
-/** Prints a report as JSON or as text. `render` gives false where the report has nothing in it. */
+/** Prints a report as JSON or as text. If `render` returns false, the report is empty, and nem explains why instead. */
 export function present<Data extends object>(
   context: Context,
   { json }: Values<typeof JSON_OPTION>,

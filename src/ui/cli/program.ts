@@ -15,7 +15,7 @@ const ALIASES: ReadonlyMap<string, string> = new Map([["ingest", "import"]]);
 /** The arguments that concern the whole program. Any other option without a command is meant for `stats`. */
 const GENERAL_ARGUMENTS = new Set(["--help", "-h", "--version", "-v", "completion", "--get-yargs-completions"]);
 
-/** The words that people try in place of `nem setup --undo`. */
+/** Words that people guess at, as in `nem setup --remove`, when they want `nem setup --undo`. */
 const UNDO_WORD = /\b(?:remove|uninstall|delete|revert|undo)\b/;
 
 const UNDO_ADVICE = "To take out what setup added, run `nem setup --undo`.";
@@ -30,7 +30,8 @@ export async function run(args: readonly string[], context: Context): Promise<nu
     const failure = explainFailure(error, context);
     if (!failure) throw error;
     context.warn(failure.message);
-    // From cron, a mistyped flag or setting would otherwise silence every alarm.
+    // Under cron nobody reads standard error, so the failure is sent as a notice too. Otherwise a mistyped flag or
+    // setting would stop all notices without the user knowing.
     const [name = ""] = args;
     const raisesAlarms = name === "run" || (name === "watch" && args.includes("--notify"));
     if (raisesAlarms && !context.streams.stderr.isTTY) {
@@ -90,9 +91,9 @@ async function parseWithYargs(
     })
     .version(manifest.version)
     .alias({ help: "h", version: "v" })
-    // yargs lays out the help on every run, and wrapping it takes as long as a report.
+    // Wrap only if help may be shown. yargs lays out the help on every run, and wrapping takes as long as a report.
     .wrap(isGeneral ? Math.min(context.terminal().width, 110) : null)
-    // A hook must not fail, whatever a settings file passes it.
+    // `nem hook` accepts unknown arguments, since it must not fail whatever an agent's settings pass to it.
     .strict(name !== undefined && name !== "hook")
     .fail((message, error) => {
       if (error && error.name !== "YError") throw error;
@@ -131,8 +132,9 @@ function ownWords(args: readonly string[]): readonly string[] {
 }
 
 /**
- * Puts the key and the values of `nem config` after `--`, since a value may be a command line with options of its own.
- * From the first value on, only nem's long options at the very end are nem's: `curl --json @- URL` stays whole.
+ * Moves the key and the values of `nem config` after `--`, since a value may be a command line with options of its own.
+ * After the first value, `--json`, `--unset` and `--help` count as nem's options only at the very end of the line, so
+ * the value `curl --json @- URL` stays whole.
  */
 function markConfigWords(args: readonly string[]): string[] {
   const typed = ownWords(args);

@@ -1,4 +1,7 @@
-/** The text of `nem statusline`. Every hook loads this file with the launcher, so it must stay light. */
+/**
+ * Builds the text of `nem statusline`. The launcher imports this file, so it is loaded on every hook call and must stay
+ * quick to load.
+ */
 
 import type { Host } from "../../app/host.js";
 import type { TimeLeft } from "../../app/live/chat-status.js";

@@ -1,4 +1,4 @@
-/** Reports as a few plain sentences, for an agent. Each says how much it rests on. */
+/** Writes each report as a few plain sentences for an agent, with the amount of data behind its figures. */
 
 import type { Estimate } from "../../app/forecasts/estimate/result.js";
 import type { Board } from "../../app/live/board.js";
@@ -54,7 +54,7 @@ export function timelineAnswer({ data: { total, sessions, turns }, scope }: Answ
   return joinLines([summary, ...listLatest(count(sessions.length, "session"), lines)]);
 }
 
-/** Gives the last lines under a heading, which says so if earlier ones were left out. */
+/** Returns a heading and the last `MOST_LINES` lines. The heading says whether earlier lines were left out. */
 function listLatest(heading: string, lines: readonly string[]): string[] {
   const prefix = lines.length > MOST_LINES ? `The last ${MOST_LINES} of ` : "";
   return [`${prefix}${heading}:`, ...lines.slice(-MOST_LINES)];

@@ -1,4 +1,6 @@
-/** The MCP server. Each tool is a use case with some of its options, and `answers.ts` words its result. */
+/**
+ * The MCP server. Each tool runs a use case and exposes some of its options. `answers.ts` turns the results into text.
+ */
 
 import type { Readable, Writable } from "node:stream";
 import { type CallToolResult, McpServer } from "@modelcontextprotocol/server";
@@ -84,7 +86,8 @@ export async function serveMcp(host: Host, input: Readable, output: Writable): P
     "nem_timesheet",
     {
       description: "Hours that the user can bill, by day and project, with what they were for. No minute counts twice.",
-      // Unknown arguments are refused. Ignoring a guessed one such as `client` would give every client's hours.
+      // The schema is strict. If an agent made up an argument such as `client` and nem ignored it, the agent would get
+      // every client's hours.
       inputSchema: buildOptionsSchema(timesheetReport.options, [
         ...SCOPE_ARGUMENTS,
         "period",

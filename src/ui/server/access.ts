@@ -1,6 +1,6 @@
 /**
- * Who may read: whoever on this machine has the token. It never travels in a cookie, since a browser sends a host's
- * cookies to the servers on all of its ports.
+ * Access control for the server: anyone on this machine who has the token may read the API. The token is never put in a
+ * cookie, since a browser sends a host's cookies to the servers on all of that host's ports.
  */
 
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
@@ -14,8 +14,8 @@ import { NEEDS_TOKEN } from "./protocol.js";
 const TOKEN_BYTES = 32;
 
 /**
- * The form that `generateToken` gives. nem 0.2 made shorter tokens, which browsers have shown to other servers, so those
- * are replaced.
+ * The form of a token from `generateToken`. A stored token that does not match is replaced: nem 0.2 made shorter
+ * tokens, and browsers may have leaked those to other servers.
  */
 const VALID_TOKEN = /^[\w-]{43,}$/;
 
@@ -23,7 +23,7 @@ export function generateToken(): string {
   return randomBytes(TOKEN_BYTES).toString("base64url");
 }
 
-/** The lasting token. It is kept in the data folder, so that bookmarks outlive a restart. */
+/** Loads the permanent token, or creates it. It is kept in the data folder, so that bookmarks work after a restart. */
 export function loadOrCreateToken(dataFolder: string): string {
   const path = join(dataFolder, "serve-token");
   const kept = readText(path)?.trim() ?? "";
@@ -35,14 +35,15 @@ export function loadOrCreateToken(dataFolder: string): string {
 }
 
 /**
- * Guards the API. The page and its assets hold no history, and need no token. `ticket` is accepted once in the token's
- * place: it goes on the browser's command line, which other users of the machine can read.
+ * Guards the API. The page and its assets contain no history, and need no token. `ticket` is a single-use substitute
+ * for the token. nem opens the browser with the ticket, since other users of the machine can read the browser's command
+ * line.
  */
 export function createGuard(token: string, ticket: string | undefined): MiddlewareHandler {
   return async (context, next) => {
     const request = context.req;
-    // Against DNS rebinding: another site can point its own name at this machine, but its Host header still has that
-    // name.
+    // Block DNS rebinding. Another site can point its own name at this machine, but its requests then carry that name
+    // in the Host header.
     if (!/^(?:127\.0\.0\.1|localhost)(?::\d+)?$/i.test(request.header("Host") ?? ""))
       return context.text("nem answers only as 127.0.0.1 or localhost.", 403);
     if (!request.path.startsWith("/api/")) return next();

@@ -1,21 +1,22 @@
 /** What the server and the web app agree on. The browser loads this file, so it must use nothing of Node's. */
 
-/** What the server keeps sending to the app, as events of `/api/news`. */
+/** The message that the server sends to the app again and again, as server-sent events from `/api/news`. */
 export type Heartbeat = {
-  /** A mark of the store's last change. When it differs from the one before, the app asks for its reports again. */
+  /** Identifies the store's latest change. When this value changes, the app fetches its reports again. */
   readonly change: string;
   /** Why the server cannot keep the store current, if it cannot. */
   readonly problem: string | null;
 };
 
-/** The server sends a heartbeat at least this often, since the clock moves the board even when nothing is new. */
+/** The server sends a heartbeat at least this often, since the board changes with time even when the store does not. */
 export const HEARTBEAT_INTERVAL_MS = 15_000;
 
 /** How long a heartbeat may be overdue before it counts as missed. */
 const GRACE_MS = 5000;
 
 /**
- * Whether a heartbeat is overdue since `sinceMs`. A clock that was set back counts too, since it could hide a silence.
+ * Whether too long has passed since `sinceMs` for the heartbeat to be on time. Also true if the clock was set back by
+ * as much, since that could hide a missed heartbeat.
  */
 export function hasMissedHeartbeat(sinceMs: number): boolean {
   return Math.abs(Date.now() - sinceMs) > HEARTBEAT_INTERVAL_MS + GRACE_MS;

@@ -36,7 +36,7 @@ export type About = Choices & {
   readonly zone: string;
   readonly week_starts_on: number;
   readonly now: string;
-  /** The target's last activity, in the range or not. */
+  /** The time of the target's last activity, even if that is outside the date range. */
   readonly last: string | null;
   readonly has_history: boolean;
   /** There is no chat, but `nem run` has recorded a run. */
@@ -83,7 +83,8 @@ type Offer<Data> = {
 };
 
 /**
- * Offers a report with the shared parameters, and with those of its own options that are named. Any other is refused.
+ * Exposes a report in the API. It accepts the shared parameters and the options listed in `own`, and refuses any other
+ * parameter.
  */
 function offer<Own extends Options, Data>(report: Report<Own, Data>, ...own: (keyof Own & string)[]): Offer<Data> {
   const options: Options = report.options;

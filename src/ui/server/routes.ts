@@ -39,10 +39,7 @@ const ASSETS = { "app.js": "text/javascript", "app.css": "text/css", "icon.svg":
 
 const REPORTS_BY_NAME = new Map(Object.entries(REPORTS));
 
-/**
- * The current folder that reports are given. It lies in no project, so no answer depends on where the server was
- * started.
- */
+/** A made-up `cwd` for reports. It is in no project, so no answer depends on where the server was started. */
 const NO_FOLDER = "/(no folder)";
 
 /** Every route is a GET: the server changes nothing on request. */
@@ -69,7 +66,6 @@ export function createRoutes(follower: Follower, monitor: StoreMonitor, guard: M
   );
 
   /** Gives a function that opens the scope of one request, whose warnings go to `warn`. */
-
   const createScopeOpener =
     (warn: (problem: string) => void) =>
     (values: ScopeValues): Promise<Scope> => {
@@ -83,7 +79,8 @@ export function createRoutes(follower: Follower, monitor: StoreMonitor, guard: M
       );
     };
 
-  // With `format`, a timesheet is a file to download. Without, it is a report like any other.
+  // With a `format` parameter, this route returns a timesheet file. Otherwise the request falls through to the route
+  // for all reports.
   app.get("/api/timesheet", async (context, next) => {
     const { format: typed, ...query } = readParameters(context);
     if (!typed) return next();
@@ -128,8 +125,8 @@ export function createRoutes(follower: Follower, monitor: StoreMonitor, guard: M
       host.warn(`${context.req.path} failed: ${error.stack}`);
       return context.json({ error: `nem failed, which is a fault of its own: ${error.message}` }, 500);
     }
-    // A failure that was thrown as one is the request's fault. One that had to be explained is the store's or the
-    // disk's.
+    // An error that was already a `Failure` is blamed on the request (400). One that `explainFailure` had to translate
+    // came from the store or the disk (503).
     return context.json({ error: failure.message }, failure === error ? 400 : 503);
   });
 }
@@ -141,7 +138,7 @@ function refuseRelativePath(target = ""): void {
     );
 }
 
-/** A report's parameters. The token may stand among them, and is for the guard alone. */
+/** Returns the query's parameters without `token`, which only the guard reads. */
 function readParameters(context: Context): Record<string, string[]> {
   const { token: _, ...parameters } = context.req.queries();
   return parameters;
@@ -150,7 +147,8 @@ function readParameters(context: Context): Record<string, string[]> {
 const LONGEST_HEADER_TEXT = 1000;
 
 /**
- * A header holds only ASCII, and little of it. Cutting can split a surrogate pair, which `encodeURIComponent` refuses.
+ * Truncates and percent-encodes text, since a header must be short and ASCII. Truncating can split a surrogate pair, so
+ * lone surrogates are removed: `encodeURIComponent` throws on them.
  */
 function encodeHeader(lines: readonly string[]): string {
   const cut = lines.join("\n").slice(0, LONGEST_HEADER_TEXT);

@@ -13,7 +13,7 @@ import { StoreMonitor } from "./store-monitor.js";
 
 const LOOPBACK = "127.0.0.1";
 
-/** `lasting` holds the token, and can be bookmarked. `once` holds a ticket that works a single time. */
+/** Two URLs of the app. `lasting` contains the token, and can be bookmarked. `once` contains a single-use ticket. */
 type Addresses = { readonly lasting: string; readonly once: string };
 
 /** Serves until `signal` aborts. */

@@ -16,8 +16,8 @@ export class StoreMonitor {
   private readonly listeners = new Set<(heartbeat: Heartbeat) => void>();
 
   /**
-   * Why an answer given now may be out of date. After a laptop wakes, a request can come before the store has caught
-   * up.
+   * Why an answer given now may be out of date, or null. A late heartbeat counts as a problem, since after a laptop
+   * wakes, a request can arrive before the store has caught up.
    */
   get problem(): string | null {
     return this.heartbeat.problem ?? (hasMissedHeartbeat(this.sentAtMs) ? BEHIND : null);
@@ -40,7 +40,9 @@ export class StoreMonitor {
     }
   }
 
-  /** Imports what is new, and gives the heartbeat that tells how that went. */
+  /**
+   * Imports new records. Returns a heartbeat with a new `change` if the store changed, or a `problem` if that failed.
+   */
   private async catchUp(follower: Follower): Promise<Heartbeat> {
     const { host } = follower.scope;
     const { change } = this.heartbeat;

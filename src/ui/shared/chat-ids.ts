@@ -1,5 +1,5 @@
 const SHORTEST_ID = 8;
-/** An id of at most this length is a name that somebody chose, and reads better whole. */
+/** An id of at most this length is not shortened, since it is probably a name that somebody chose. */
 const LONGEST_WHOLE_ID = 14;
 
 /**
@@ -14,7 +14,7 @@ export function createIdShortener(ids: Iterable<string>): (id: string) => string
     const index = indexes.get(id);
     // In sorted order, an id shares its longest prefix with one of its two neighbours.
     const rivals = index === undefined ? sorted : [sorted[index - 1], sorted[index + 1]];
-    // A word that begins every id of an agent, as in `session_…`, does not count towards the length.
+    // A fixed prefix such as `session_` starts every id of some agents, so it does not count towards `SHORTEST_ID`.
     const commonWord = /^[a-z]{4,}_/.exec(id)?.[0] ?? "";
     let length = commonWord.length + SHORTEST_ID;
     while (length < id.length && rivals.some((other) => other?.startsWith(id.slice(0, length)))) length++;

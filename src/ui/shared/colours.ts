@@ -59,7 +59,10 @@ export const ACCENT_COLOUR = "var(--ink)";
 
 export const GRID_STYLE = { stroke: "var(--rule)", strokeOpacity: 1 };
 
-/** Takes a cause, or the key of its time in JSON. An inferred wait for approval has approval's colour. */
+/**
+ * The colour of a cause, given its name (`tools`) or its JSON key (`tools_s`). An inferred wait for approval has the
+ * same colour as a recorded one.
+ */
 export function causeColour(cause: Cause | `${Cause}_s`): string {
   return `var(--${cause.replace(/(?:_inferred)?(?:_s)?$/, "")})`;
 }
@@ -67,7 +70,7 @@ export function causeColour(cause: Cause | `${Cause}_s`): string {
 /** How many of the most active projects get a colour of their own. */
 export const COLOURED_PROJECTS = 5;
 
-/** A project's colour goes by its place in `ranked`, which has the most active first. */
+/** Picks a project's colour by its position in `ranked`, which lists the most active project first. */
 export function projectColour(project: string | null, ranked: readonly { readonly key: string | null }[]): string {
   const rank = ranked.findIndex(({ key }) => key === project);
   return rank >= 0 && rank < COLOURED_PROJECTS ? `var(--project-${rank + 1})` : NEUTRAL_COLOUR;

@@ -1,5 +1,6 @@
 /**
- * The columns that the terminal and the web both show. Each spreads one into its own kind of column, and adds layout.
+ * Table columns that the terminal and the web app share. Each of the two extends `SharedColumn` with its own layout
+ * fields.
  */
 
 import type { Tone } from "./figures.js";

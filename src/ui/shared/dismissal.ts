@@ -1,4 +1,4 @@
-/** A dismissed row leaves the board until it changes. The terminal and the web app share this rule. */
+/** A row that the user dismisses is hidden until its status changes. The terminal and the web app share this rule. */
 
 import type { Board, BoardRow } from "../../app/live/board.js";
 
@@ -7,7 +7,7 @@ export function rowId({ chat, file }: BoardRow): string | null {
   return chat ?? file;
 }
 
-/** What is remembered of a dismissed row. The row comes back when its key changes. */
+/** The key that is stored for a dismissed row. It includes the row's status, so the row reappears when that changes. */
 export function dismissalKey(row: BoardRow): string {
   return `${rowId(row)} ${row.state} ${row.reason} ${row.since} ${row.unusual}`;
 }

@@ -4,7 +4,7 @@ import { percent } from "../../core/numbers.js";
 import type { Calendar } from "../../core/time/calendar.js";
 import { formatCall, formatHours, formatTurn } from "../../core/time/durations.js";
 
-/** Stands in a cell for a figure that is not known. */
+/** The placeholder for a figure that is not known. */
 export const UNKNOWN = "-";
 
 /** What a piece of text means for the reader. The terminal and the web each have a colour for every tone. */
@@ -13,7 +13,7 @@ export type Tone = "good" | "doubtful" | "bad" | "busy" | "quiet";
 /** A text with its tone. Without one, it has the plain colour. */
 export type Toned = { readonly text: string; readonly tone?: Tone };
 
-/** Writes a sum of time, whose largest unit is the hour. */
+/** Formats a total time. The largest unit is the hour, so 50 hours is `50h`, not `2d 2h`. */
 export function hours(seconds: number): string {
   return formatHours(seconds * 1000);
 }
@@ -26,7 +26,10 @@ export function callLength(seconds: number | null): string {
   return seconds === null ? UNKNOWN : formatCall(seconds * 1000);
 }
 
-/** Rounds a forecast. Its window spans a factor of ten or more, so exact seconds would be false precision. */
+/**
+ * Formats a forecast time, coarsely rounded. A forecast's window spans a factor of ten or more, so exact seconds would
+ * be false precision.
+ */
 export function roughLength(seconds: number): string {
   const stepS = chooseRoundingStepS(seconds);
   const steps = Math.max(1, Math.round((seconds * 1000) / (stepS * 1000)));

@@ -90,7 +90,7 @@ function Frame(): JSX.Element {
   const { problem } = board;
   const findWaiting = (rows?: readonly BoardRow[]): BoardRow[] | undefined =>
     rows && !problem ? waitingRows(rows, board.nowMs()) : undefined;
-  // Dismissed rows are passed too, or bringing one back would notify of it again.
+  // This list includes dismissed rows. Otherwise, restoring a dismissed row would trigger its notification again.
   useNotifications(findWaiting(board.answer.data?.chats));
   const waiting = findWaiting(board.shown?.chats)?.length ?? 0;
   const title = Object.entries(TABS).find(([one]) => one === tab)?.[1];

@@ -1,4 +1,7 @@
-/** `nem audit`: which scripts launch headless Claude Code without lifting its wait ceiling. */
+/**
+ * `nem audit`: finds the scripts that launch headless Claude Code without lifting its wait ceiling, which limits how
+ * long it waits for background work before it exits.
+ */
 
 import { relative } from "node:path";
 import { type Audit, type AuditResult, auditScripts, type Launcher } from "../../../app/runs/audit.js";
@@ -28,7 +31,7 @@ export default defineCommand(auditScripts, {
     if (plan) {
       const say = args.json ? context.note : context.print;
       say(`${describeTotals(result.data)}.\n`);
-      // The second audit would only repeat the warnings of the first.
+      // After a fix, the audit runs again. Its warnings are dropped, since they would repeat those of the first run.
       const quiet = { ...context, warn: () => undefined };
       if (await confirmAndApply(context, args, plan)) result = await auditScripts.run(quiet, { ...args, sync: false });
     }

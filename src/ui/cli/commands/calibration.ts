@@ -1,4 +1,4 @@
-/** `nem calibration`: how well past forecasts would have held. */
+/** `nem calibration`: replays the history, and shows how accurate nem's forecasts would have been. */
 
 import {
   type Calibration,

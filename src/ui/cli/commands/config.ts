@@ -18,7 +18,8 @@ export default defineCommand(configure, {
     "nem config round --unset": "Go back to the default",
   },
   async run(context, args) {
-    // `program.ts` moves the key and the values behind `--`, unless an option came before the command's name.
+    // The key and the values can arrive in two places. `program.ts` normally moves them behind `--`, but they stay
+    // positional arguments if an option came before the word `config`.
     const words = [args.key ?? [], args.value ?? [], list(args["--"])].flat().map(String);
     const [key, ...value] = words;
     const answer = await configure.run(context, { key, value, unset: args.unset });
@@ -36,7 +37,7 @@ const KEY_WIDTH = 19;
 
 const VALUE_WIDTH = 19;
 
-/** In a narrower terminal, every description has a line of its own. */
+/** In a terminal with fewer columns than this, every description goes on a line of its own. */
 const NARROWEST_TABLE = 70;
 
 function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): string {
@@ -61,7 +62,10 @@ function renderConfig(answer: ConfigAnswer, terminal: Terminal, home: string): s
   }
 }
 
-/** Lists the settings. A table would cut a long value, so here it pushes its description to the next line instead. */
+/**
+ * Lists the settings. `renderTable` is not used, since it would truncate a long value. Here, a long value pushes its
+ * description to the next line.
+ */
 function renderList(settings: readonly ShownSetting[], terminal: Terminal): string {
   const indent = " ".repeat(terminal.width < NARROWEST_TABLE ? 2 : KEY_WIDTH + VALUE_WIDTH);
   const lines = settings.flatMap(splitMap).map(({ key, value, default: fallback, description }) => {
@@ -92,7 +96,10 @@ function splitMap(setting: ShownSetting): ShownSetting[] {
   return rows.length > 0 ? rows : [{ ...setting, value: null }];
 }
 
-/** A plain value is printed without its key, so that a script can read it. The entries of a map have theirs. */
+/**
+ * Renders one setting. A plain value is printed without its key, so that a script can read it. Each entry of a map is
+ * printed with its key.
+ */
 function renderValue(setting: ShownSetting): string {
   const lines = splitMap(setting).map((row) =>
     row.key === setting.key ? describeSetting(row) : `${row.key}: ${describeSetting(row)}`,
@@ -112,7 +119,7 @@ function describeSetting({ value, default: fallback }: ShownSetting): string {
   return fallback === null ? "not set" : `${fallback} (the default)`;
 }
 
-/** A list is shown as the words that would set it. */
+/** Formats a setting's value. A list of strings is shown as the shell arguments that would set it. */
 function describeValue(value: unknown): string {
   if (typeof value === "string") return value;
   const isWords = Array.isArray(value) && value.length > 0 && value.every((word) => typeof word === "string");

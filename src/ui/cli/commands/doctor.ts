@@ -89,10 +89,13 @@ function renderDoctor(report: Doctor, view: View, home: string): string {
   );
 }
 
-/** Only a source's first row names the source. */
+/** A row of the table of sources. `source` is set only in the first of a source's rows. */
 type SourceRow = { readonly source?: SourceHealth; readonly place: PlaceHealth | undefined };
 
-/** A source has a row for each of its places that exists or, if none does, for its first. */
+/**
+ * Renders the table of sources, with a row for each place (a path where nem looks for transcripts) that exists. If none
+ * of a source's places exists, its first place is shown.
+ */
 function renderSources(sources: readonly SourceHealth[], { terminal, nowMs }: View, home: string): string {
   const rows: SourceRow[] = [];
   for (const source of sources) {

@@ -1,5 +1,6 @@
 /**
- * `nem hook` as yargs knows it, for help and for callers in process. The built program runs a hook in `launcher.ts`.
+ * The yargs definition of `nem hook`, used for `--help` and by callers of `run` in the same process. The built program
+ * handles a real hook call in `launcher.ts`, without yargs.
  */
 
 import { buffer } from "node:stream/consumers";

@@ -1,4 +1,4 @@
-/** `nem import`: reads what is new, and says how much that was. */
+/** `nem import`: reads new transcript records into the store, and prints how much was read. */
 
 import type { ImportResult } from "../../../app/admin/import.js";
 import { importHistory } from "../../../app/admin/import.js";

@@ -36,7 +36,10 @@ export default defineCommand(profileReport, {
   },
 });
 
-/** The screen has several lists, so each is short unless the user has asked about one chat or one grouping. */
+/**
+ * The default number of rows in each list. The output has several lists, so they are short unless the user asked about
+ * one chat or passed `--by`.
+ */
 function chooseDefaultRows(isOneChat: boolean, isGrouped: boolean): number {
   if (isOneChat) return 30;
   return isGrouped ? 12 : 5;
@@ -78,10 +81,13 @@ function renderCauseBars(total: Profile["total"], { terminal }: View): string {
   return [table, remark(terminal, notes)].filter(Boolean).join("\n");
 }
 
-/** Less than this would be printed as 0s, so its cell stays empty. */
+/** A time under this many seconds would be printed as 0s, so its cell stays empty. */
 const LEAST_SHOWN_S = 0.5;
 
-/** A column for each cause that took time. In a narrow terminal, all but the first four are added up as "Other". */
+/**
+ * Makes a column for each cause that took time. If there are more than five and the terminal is narrow, all but the
+ * first four are added up as "Other".
+ */
 function causeColumns(
   rows: readonly CauseSplit[],
   { terminal }: View,
@@ -113,7 +119,10 @@ function renderGroups({ by, groups }: Profile, view: View): string | false {
   return renderTable(view.terminal, columns, rows) + noteHiddenGroups(view, by, groups.length);
 }
 
-/** Names the day, week or month with most agent time. The table is in order of time, and may have left that one off. */
+/**
+ * Names the day, week or month with the most agent time. The table shows only the latest periods, so it may not include
+ * that one.
+ */
 function renderSlowestPeriod({ by, groups }: Profile, { terminal }: View): string | false {
   const [most] = groups.toSorted((a, b) => b.agent_s - a.agent_s);
   if (!isCalendarUnit(by) || groups.length < 2 || !most) return false;
@@ -136,7 +145,7 @@ function renderTurns({ turns, total }: Profile, view: View): string {
   return renderTable(view.terminal, columns, rows) + noteHiddenRows(view, turns.length, "earlier turn") + edgeNote;
 }
 
-/** Gives a column a least width, so that the lists of commands, tools, hooks and subagents line up under each other. */
+/** Pads a column to a minimum width, so that the tables of commands, tools, hooks and subagents line up. */
 function padColumn<Row>(column: SharedColumn<Row>, width: number): Column<Row> {
   return { ...column, cell: (row) => column.cell(row).padStart(width) };
 }

@@ -1,4 +1,7 @@
-/** `nem run`: hands a command everything that nem was started with, and gives back its exit status. */
+/**
+ * `nem run`: runs a command with the streams, descriptors and ignored signals that nem itself inherited. nem exits with
+ * the command's status, or with 1 if the command exited 0 but the run stalled.
+ */
 
 import { WRAP, wrapCommand } from "../../../app/runs/wrap/wrap.js";
 import { list } from "../../../core/fields.js";
@@ -19,17 +22,17 @@ export default defineCommand(WRAP, {
       { fd: 2, stream: stderr },
     ] as const;
     const ignoredSignals = findIgnoredSignals();
-    // A signal that nem was started ignoring, as under nohup, must not end the check, the notices or a wait for a
-    // limit.
+    // If nem was started with a signal ignored, as under nohup, it goes on ignoring it. The signal must not interrupt
+    // the check for a stall, the sending of notices, or a wait for a usage limit to reset.
     for (const signal of ignoredSignals) process.on(signal, () => undefined);
-    // `main.ts` exits on a broken pipe. Here a stall must still be notified, and set the exit status, with nobody
-    // reading.
+    // Remove the handlers with which `main.ts` exits on a broken pipe. Even if nobody reads the output any more, a
+    // stall must still send its notice and set the exit status.
     for (const { stream } of outputs) stream.removeAllListeners("error").on("error", () => undefined);
     closeLostTerminalAtExit();
     const inheritance = { outputs, descriptors, ignoredSignals };
     const { code, signal } = await wrapCommand(context, args, { words: list(args["--"]).map(String), inheritance });
-    // nem dies of SIGINT too, since only then does a shell leave its loop on Ctrl-C. The exit status is the same either
-    // way.
+    // If the command was ended by SIGINT, nem sends itself the same signal, since a shell leaves its loop on Ctrl-C
+    // only if the child died of the signal. The shell sees the same exit status either way.
     if (signal === "SIGINT") process.kill(process.pid, signal);
     return code;
   },

@@ -36,7 +36,7 @@ function renderRuns({ runs, coverage }: Runs, view: View): string | false {
   const hasStalls = runs.some(({ confidence, rerun }) => confidence && !rerun);
   const remarks = [
     hasStalls && "`nem stalls` gives the evidence, and what to do.",
-    // The table itself shows which runs are still going or unchecked.
+    // These two counts are zeroed to keep them out of the remark: the table already marks running and unchecked runs.
     describeUnchecked({ ...coverage, running: 0, unchecked: 0 }),
   ];
   return paragraphs(
@@ -46,7 +46,7 @@ function renderRuns({ runs, coverage }: Runs, view: View): string | false {
   );
 }
 
-/** Such as `3 ok, 1 killed`. */
+/** Counts the runs by verdict, as in `3 ok, 1 killed`. */
 function tallyVerdicts(runs: readonly RunFigures[]): string {
   const byVerdict = groupBy(runs, ({ verdict, checked }) => (verdict === "ok" && !checked ? "not checked" : verdict));
   return [...byVerdict].map(([verdict, group]) => `${group.length} ${verdict}`).join(", ");
@@ -63,7 +63,7 @@ function renderRunTable(runs: readonly RunFigures[], view: View): string {
       {
         head: "Chat",
         cell: ({ chat }) => ({ text: chat ? view.shortId(chat) : "", style: "dim" }),
-        // A narrow terminal has room for the names or the ids, and a name says more.
+        // A narrow terminal has no room for both the Name and the Chat column, and the name is more useful.
         fromWidth: hasNames ? 100 : 0,
       },
       RUN_COLUMNS.verdict,

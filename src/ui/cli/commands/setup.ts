@@ -26,7 +26,8 @@ export default defineCommand(planSetup, {
     });
     const isAsPlanned = isApplied || (plan.changes.length === 0 && !args["dry-run"]);
     if (isAsPlanned) finish();
-    // The notes describe the files as planned. They would mislead if the user said no, or a refusal stopped everything.
+    // The notes assume that the plan is applied, so they are not printed if the user declined it, or if a file that
+    // cannot be changed blocked the whole plan.
     const isBlocked = plan.refusals.size > 0 && !args.partial;
     if (!isBlocked && (isAsPlanned || args["dry-run"]))
       for (const note of notes) context.print(wrap(note, terminal.width));

@@ -1,4 +1,4 @@
-/** `nem sql`: a user's own query. */
+/** `nem sql`: runs the user's SQL query on the store, and prints the rows. */
 
 import { type QueryRow, sqlQuery } from "../../../app/reports/sql.js";
 import { UsageError } from "../../../platform/errors.js";
@@ -45,7 +45,7 @@ function renderRows(
   if (rows.length === 0) return "No rows.";
   const shown = rows.slice(0, view.limit);
   const layout = columns.map((head): Column<QueryRow> => {
-    // The space keeps a column of empty texts in the table, which would otherwise leave it out.
+    // An empty cell gets a space, since `renderTable` leaves out a column whose cells are all empty.
     const cell = (row: QueryRow): string => formatValue(row[head]) || " ";
     const hasNumbers = shown.some((row) => typeof row[head] === "number" || typeof row[head] === "bigint");
     return hasNumbers ? { head, cell, right: true } : { head, cell, shrinksTo: UUID_LENGTH };
@@ -53,7 +53,9 @@ function renderRows(
   return renderTable(view.terminal, layout, shown) + noteHiddenRows(view, rows.length, "more row");
 }
 
-/** A fraction keeps three decimal places or, below 1, three significant digits. */
+/**
+ * Formats a cell. A non-integer is rounded to three decimal places or, if it is below 1, to three significant digits.
+ */
 function formatValue(value: QueryRow[string] | undefined): string {
   if (typeof value !== "number" || Number.isInteger(value)) return String(value ?? UNKNOWN);
   const rounded = Math.abs(value) < 1 ? value.toPrecision(3) : value.toFixed(3);

@@ -47,7 +47,8 @@ export function showStatsAndNextStep({ demo }: { readonly demo: boolean }): Acti
       const data = await computeStats(scope, "project");
       present(context, {}, await buildAnswer(scope, data), renderStats, DEFAULT_ROWS);
       if (data.total.chats === 0) return;
-      // The suggestion reads live chats and runs, whose code `nem stats` should not wait for.
+      // `next-step.js` is imported only here, since it pulls in the code for live chats and runs, which would slow the
+      // start of `nem stats`.
       const { suggestNextStep } = await import("../../../app/reports/next-step.js");
       const { because, command } = describeNextStep(await suggestNextStep(scope, data.total));
       const suggestion = demo ? `${command} --demo` : command;
@@ -55,7 +56,7 @@ export function showStatsAndNextStep({ demo }: { readonly demo: boolean }): Acti
     });
 }
 
-/** `because` leads up to the command that is suggested. */
+/** Puts a suggested next step into words. `because` is the text that is printed before the command. */
 function describeNextStep(step: NextStep): { readonly because: string; readonly command: string } {
   switch (step.type) {
     case "stopped-chats": {
@@ -130,7 +131,10 @@ function renderRecentDays({ recent_days, total }: Stats, { terminal, calendar }:
 
 type Row = Stats["groups"][number];
 
-/** Which figures a grouping's table has. Its rows are ranked by `time`, which the bar shows too. */
+/**
+ * The columns of the table for one `--by` grouping. The bar shows `time`, and rows are ranked by it unless they are
+ * days, weeks or months.
+ */
 type Layout = {
   readonly time: NumberColumn<Row>;
   readonly figures: readonly Column<Row>[];
@@ -145,7 +149,10 @@ const PHASE_LAYOUT: Layout = {
   note: "Typical and long (1 in 10) are the time left in a finished turn after it first enters the phase.",
 };
 
-/** A tool's row holds the figures of its calls under the keys that other rows use for turns. */
+/**
+ * With `--by tool`, a row's turn fields describe calls instead: `turns` is the number of calls, and so on. This renames
+ * the fields to match.
+ */
 function toCallTimes({ turns, agent_s, turn_p50_s, turn_p90_s }: Row): CallTimes {
   return { calls: turns, total_s: agent_s, p50_s: turn_p50_s, p90_s: turn_p90_s };
 }

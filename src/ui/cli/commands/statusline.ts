@@ -1,4 +1,7 @@
-/** `nem statusline` as yargs knows it, for help and for mistyped options. `launcher.ts` answers a plain call itself. */
+/**
+ * The yargs definition of `nem statusline`, used for `--help` and to report mistyped options. `launcher.ts` handles a
+ * call with valid options itself, without yargs.
+ */
 
 import { buffer } from "node:stream/consumers";
 import { defineCommand } from "../command.js";

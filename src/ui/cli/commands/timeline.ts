@@ -61,7 +61,10 @@ const DAY_TOTAL_WIDTH = "  10h10m".length;
 
 const QUARTER_HOUR_S = 900;
 
-/** A row for each active day. A full block is a whole cell of work; chats in parallel cannot raise it further. */
+/**
+ * Draws a sparkline for each active day. Each character covers 15, 30 or 60 minutes, and is at full height if all of
+ * that time was active. Parallel chats cannot raise it further.
+ */
 function renderDays(days: readonly TimelineDay[], view: View): string {
   const { terminal } = view;
   const cellsPerHour = [4, 2].find((cells) => DAY_LABEL_WIDTH + 24 * cells + DAY_TOTAL_WIDTH <= terminal.width) ?? 1;

@@ -141,7 +141,7 @@ const TOTAL_COLUMN: Column<Row> = {
   cell: (row) => makeTimeCell({ ...row, isTotal: true }, row.entries),
 };
 
-/** The width of seven days and the total. */
+/** The width, in characters, of the seven day columns and the Total column. */
 const WEEK_WIDTH = 8 * "  Mon 09".length;
 
 function renderWeek(week: Period, rows: readonly Row[], { calendar, range, terminal }: View): string {

@@ -11,7 +11,10 @@ import type { View } from "./view.js";
 
 type Group = Pick<Stats["groups"][number], "key" | "project" | "title">;
 
-/** The columns that say what each row of a grouping is. The first may shrink to `leastWidth`. */
+/**
+ * The columns that identify a group: its name, project, and title or branch. The name may shrink to `leastWidth`,
+ * except that a chat's id may shrink only to 36 characters.
+ */
 export function keyColumns(by: Grouping, view: View, leastWidth: number): Column<Group>[] {
   return [
     { head: groupingHead(by), cell: (group) => nameGroup(group, by, view), shrinksTo: by === "chat" ? 36 : leastWidth },
@@ -30,7 +33,10 @@ function nameGroup({ key, project }: Group, by: Grouping, view: View): string {
   return by === "chat" && name !== null ? view.shortId(name) : groupName(by, name);
 }
 
-/** A list of days, weeks or months is cut at its start. Any other is ranked, and is cut at its end. */
+/**
+ * The note that counts the groups beyond the row limit. A list of days, weeks or months hides its earliest rows. Any
+ * other list is ranked, and hides its last rows.
+ */
 export function noteHiddenGroups(view: View, by: Grouping, totalGroups: number): string {
   if (isCalendarUnit(by)) return noteHiddenRows(view, totalGroups, `earlier ${by}`);
   return noteHiddenRows(view, totalGroups, "more", "more");

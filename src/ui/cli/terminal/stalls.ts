@@ -1,4 +1,4 @@
-/** Stalls in the terminal: the screen of `nem stalls`, and the lines that other screens show of them. */
+/** Renders stalls in the terminal: the output of `nem stalls`, and the short list of stalls under other reports. */
 
 import type { Stall, Stalls, WaitCeilingFigures } from "../../../app/runs/stalls.js";
 import { count, groupThousands } from "../../../core/numbers.js";
@@ -23,7 +23,10 @@ export function renderStalls(report: Stalls, view: View): string | false {
   );
 }
 
-/** One piece of advice for each reason. Where the stalls of one reason differ, the oldest stall's advice is shown. */
+/**
+ * Prints one piece of advice for each stall reason. If stalls with the same reason have different advice, that of the
+ * oldest is shown.
+ */
 function renderAdvice(stalls: readonly Stall[], { terminal }: View): string {
   const adviceByReason = new Map(stalls.map(({ reason, advice }) => [reason, advice]));
   const lines = [...adviceByReason].map(([reason, advice]) => wrap(`${reason}: ${advice}`, terminal.width, "  "));
@@ -39,7 +42,7 @@ function renderNotes(notes: readonly Stall[], view: View): string {
   ].join("\n");
 }
 
-/** `hiddenNoun` names an entry in the line that counts those beyond the limit. */
+/** Lists stalls up to the row limit. `hiddenNoun` is the noun in the last line, as in "… and 3 earlier stalls". */
 function renderList(stalls: readonly Stall[], hiddenNoun: string, view: View): string {
   const entries = stalls.slice(0, view.limit).map((stall) => renderEntry(stall, view));
   return entries.join("\n") + noteHiddenRows(view, stalls.length, hiddenNoun);
@@ -67,7 +70,7 @@ function formatTime({ at }: Stall, { calendar }: View): string {
   return at === null ? "time unknown" : localTime(calendar, at);
 }
 
-/** With fewer subagents than this, "1 in 10" would mean nothing. */
+/** The 90th percentile ("1 in 10") is left out with fewer subagents than this, since it would mean nothing. */
 const FEWEST_FOR_P90 = 10;
 
 /** Compares the lengths of the user's background subagents with the default wait ceiling. */
@@ -83,7 +86,7 @@ export function ceilingSentence(figures: WaitCeilingFigures): string {
 
 const MOST_LATEST_STALLS = 3;
 
-/** A line for each of the latest stalls, to stand under another report. */
+/** Renders a line for each of the latest stalls, for the end of another report. */
 export function renderLatestStalls(stalls: readonly Stall[], view: View): string | false {
   if (stalls.length === 0) return false;
   const { terminal } = view;

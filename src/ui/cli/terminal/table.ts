@@ -29,12 +29,15 @@ const EDGES =
 /** cli-table3 draws every border unless each is set to nothing. */
 const NO_BORDERS = { ...Object.fromEntries(EDGES.split(" ").map((edge) => [edge, ""])), middle: GAP };
 
-/** cli-table3's layout takes quadratic time, so a long table is drawn in pieces. With fixed widths, they line up. */
+/**
+ * cli-table3's layout takes quadratic time, so a long table is drawn in pieces of this many rows. All pieces use the
+ * same column widths, so they line up.
+ */
 const ROWS_PER_PIECE = 50;
 
 type FilledColumn<Row> = Column<Row> & { readonly cells: readonly Cell[] };
 
-/** Columns that have nothing in them, or that need a wider terminal, are left out. */
+/** Renders a table. A column is left out if all its cells are empty, or if it needs a wider terminal. */
 export function renderTable<Row>(terminal: Terminal, allColumns: readonly Column<Row>[], rows: readonly Row[]): string {
   const columns = allColumns
     .filter(({ fromWidth = 0 }) => terminal.width >= fromWidth)
@@ -57,7 +60,8 @@ export function renderTable<Row>(terminal: Terminal, allColumns: readonly Column
 }
 
 /**
- * Gives each column the width of its widest cell. While the table is too wide, the column with the most slack shrinks.
+ * Gives each column the width of its widest cell. While the table is too wide, the column that is furthest above its
+ * `shrinksTo` loses one character.
  */
 function fitWidths<Row>(columns: readonly FilledColumn<Row>[], terminalWidth: number): number[] {
   const widths = columns.map(({ head, cells }) =>
@@ -75,8 +79,8 @@ function fitWidths<Row>(columns: readonly FilledColumn<Row>[], terminalWidth: nu
 }
 
 /**
- * A text's width on screen. cli-table3 knows wide characters but exports no measure, so a table of one cell is laid
- * out.
+ * Measures a text's width on screen. cli-table3 handles wide characters but does not export its measuring function, so
+ * this lays out a table of one cell and reads its width.
  */
 function measureWidth(text: string): number {
   if (/^[ -~·×│▁-▏]*$/.test(text)) return text.length;

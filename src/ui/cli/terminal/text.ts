@@ -3,7 +3,7 @@
 import { styleText } from "node:util";
 import { printable } from "../../../core/printable.js";
 
-/** What the output can show. */
+/** The width of the output in characters, and whether it can show colour. */
 export type Terminal = { readonly width: number; readonly colour: boolean };
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
@@ -53,7 +53,8 @@ const BLOCKS_BY_HEIGHT = "▁▂▃▄▅▆▇█";
 const BLOCKS_BY_WIDTH = "▏▎▍▌▋▊▉█";
 
 /**
- * Draws a block for each value, at its full height for `full`. Only zero is a dot, so the least activity still shows.
+ * Draws a block for each value. A value of `full` or more has the full height. Only zero is drawn as a dot, so even the
+ * smallest activity shows as a block.
  */
 export function drawSparkline(values: readonly number[], full: number): string {
   const drawBlock = (value: number): string => {

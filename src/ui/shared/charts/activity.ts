@@ -91,7 +91,7 @@ export function calendarChart(
   const mostS = largest([...activeSByDay.values()]);
   const firstMs = Date.parse(buckets[0]?.first_day ?? "");
   const lastMs = Date.parse(buckets.at(-1)?.last_day ?? "");
-  // The first column is a whole week too, so it begins with the days that come before the range.
+  // Each column is a calendar week, so the first column has a blank for each day of its week before the range starts.
   const blankDays = (new Date(firstMs).getUTCDay() - weekStartsOn + 7) % 7;
   const allCells = Array.from({ length: (lastMs - firstMs) / DAY_MS + 1 }, (_, index) => {
     const day = new Date(firstMs + index * DAY_MS).toISOString().slice(0, 10);
@@ -151,7 +151,7 @@ export function calendarChart(
   };
 }
 
-/** Only January has its year: `Jan 2026`, `Feb`, `Mar`. */
+/** Labels a month. Only January's label includes the year: `Jan 2026`, `Feb`, `Mar`. */
 function labelMonth(firstDay: string): string {
   const monthAndYear = dayName(firstDay, "month");
   return firstDay.endsWith("01-01") ? monthAndYear : monthAndYear.slice(0, 3);

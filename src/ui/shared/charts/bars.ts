@@ -17,7 +17,8 @@ export type Bar = { readonly name: string; readonly value: number; readonly text
 const LONGEST_NAME = 20;
 
 /**
- * A horizontal bar for each amount. The margins allow 7.4 pixels for a letter of a name, and 6.8 for one of a figure.
+ * Draws a horizontal bar for each amount. The left margin allows 7.4 pixels for each character of the longest name, and
+ * the right margin 6.8 pixels for each character of the longest value label.
  */
 export function barsChart(label: string, bars: readonly Bar[]): Chart {
   const y = (_: Bar, index: number): number => index;

@@ -10,7 +10,8 @@ import { printable } from "../../../core/printable.js";
 export type Chart = { readonly label: string; options(width: number): Plot.PlotOptions };
 
 /**
- * Draws an SVG without Plot's inline style, which the content security policy would refuse. The caller adds the label.
+ * Draws a chart as an SVG, without Plot's inline style, which the content security policy would block. The SVG is
+ * hidden from screen readers, so the caller must put `chart.label` on the element around it.
  */
 export function drawChart(
   chart: Chart,

@@ -93,7 +93,7 @@ export function dayChart(allPieces: readonly LanePiece[], linkToPiece?: (piece: 
             y1: ({ row, who }) => row + (who === "agent" ? 0.16 : 0.34),
             y2: ({ row, who }) => row + (who === "agent" ? 0.84 : 0.66),
             fill: ({ who }) => (who === "agent" ? AGENT_COLOUR : HUMAN_COLOUR),
-            // Only the app, which has links, shows tooltips.
+            // Tooltips are shown only in the web app. The HTML report passes no `linkToPiece`, and gets none.
             title: linkToPiece && describePiece,
             href: linkToPiece,
           }),
@@ -120,7 +120,7 @@ function describePiece({ who, from_h, to_h }: LanePiece): string {
 
 /** Writes 9.5 as `9:30`. */
 function formatHour(hour: number): string {
-  // The millionth keeps a rounding error from taking a whole minute down to the one before.
+  // Adding 1e-6 stops a floating-point error from flooring an exact minute to the minute before.
   const minutes = Math.floor(hour * 60 + 1e-6);
   return `${Math.floor(minutes / 60)}:${String(minutes % 60).padStart(2, "0")}`;
 }
@@ -150,7 +150,8 @@ function findOverlaps(pieces: readonly LanePiece[]): Overlap[] {
 }
 
 /**
- * Joins a piece to the one that it touches, if the eye could not tell them apart. That keeps a busy day's SVG small.
+ * Merges a piece into the previous one if the gap between them is under half a pixel, and the piece has the same colour
+ * or is itself under half a pixel wide. That keeps a busy day's SVG small.
  */
 function joinThinPieces(pieces: readonly LanePiece[], pixelH: number): LanePiece[] {
   const kept: LanePiece[] = [];
@@ -179,7 +180,9 @@ const TICK_STEPS_H = [1 / 60, 1 / 12, 1 / 6, 0.25, 0.5, 1, 2, 3, 4, 6, 12];
 const LEAST_TICK_GAP_PX = 48;
 const FOLD_PX = 44;
 
-/** Lays out a day's axis with its idle hours folded away, so that the work has the width. */
+/**
+ * Lays out a day's time axis. Each idle stretch is folded into a narrow band, leaving the width to the active hours.
+ */
 export function foldedClock(pieces: readonly Hours[], leftPx: number, rightPx: number): FoldedClock {
   const { stepH, spells, stepPx } = chooseTickStep(pieces, rightPx - leftPx);
   const range: number[] = [];
@@ -201,7 +204,7 @@ export function foldedClock(pieces: readonly Hours[], leftPx: number, rightPx: n
 
 type AxisLayout = { readonly stepH: number; readonly stepPx: number; readonly spells: readonly Hours[] };
 
-/** Takes the finest step that leaves room for each tick's label, or else the coarsest. */
+/** Chooses the smallest tick interval that leaves room for each tick's label, or the largest interval if none does. */
 function chooseTickStep(pieces: readonly Hours[], widthPx: number): AxisLayout {
   const sorted = pieces.toSorted((a, b) => a.from_h - b.from_h);
   const layOut = (stepH: number): AxisLayout => {
@@ -213,7 +216,8 @@ function chooseTickStep(pieces: readonly Hours[], widthPx: number): AxisLayout {
 }
 
 /**
- * Finds the unfolded parts of the axis, in whole steps. A gap is folded if it is an hour or more, and over one step.
+ * Finds the parts of the axis that are drawn to scale, each widened to whole tick steps. A gap between them is folded
+ * if it lasts an hour or more and is longer than one step.
  */
 function findSpells(sorted: readonly Hours[], stepH: number): Hours[] {
   const spells: Hours[] = [];

@@ -13,8 +13,8 @@ export function toJson(value: unknown, indent = 2): string {
 }
 
 /**
- * `{"rows": […]}`, laid out as `toJson` would. It is put together by hand, since a query can give an integer that is
- * too large for a number, and `JSON.stringify` refuses a bigint.
+ * Writes `{"rows": […]}` in the layout of `toJson`. The text is built by hand, since a query can return a bigint (an
+ * integer too large for a number), and `JSON.stringify` throws on those.
  */
 export function queryRowsToJson(rows: readonly QueryRow[]): string {
   if (rows.length === 0) return toJson({ rows });

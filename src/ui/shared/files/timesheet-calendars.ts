@@ -28,8 +28,8 @@ export function timewarriorJson({ stretches }: Timesheet): string {
 }
 
 /**
- * Writes an iCalendar file (RFC 5545). An event keeps its UID while its start stays, so that a second import can update
- * it.
+ * Writes an iCalendar file (RFC 5545). An event's UID depends only on its start time and project, so that importing a
+ * newer file can update the event instead of duplicating it.
  */
 export function iCalendar({ stretches }: Timesheet, nowMs: number): string {
   const events = snapToGrid(stretches, SECOND_MS).flatMap(
@@ -61,7 +61,7 @@ function escapeCalendarText(text: string): string {
 
 const MOST_LINE_BYTES = 75;
 
-/** RFC 5545 limits a line's length in bytes. A longer one goes on after a line break and a space. */
+/** Folds a line to RFC 5545's limit of 75 bytes. The remainder continues after a line break and a space. */
 function foldLine(line: string): string {
   let text = "";
   let lineBytes = 0;

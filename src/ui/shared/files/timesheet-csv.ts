@@ -95,7 +95,10 @@ export function harvestTable({ entries }: Timesheet, _: Calendar, settings: Time
 
 type LocalRow = TimesheetStretch & { readonly lengthMs: number; readonly labelStart: (pattern: string) => string };
 
-/** Prints a local time that `moveToClockFace` has stored as if it were UTC, with no change of the clocks in between. */
+/**
+ * The calendar for formatting the local times that `moveToClockFace` encodes as UTC. UTC has no daylight saving, so
+ * they are printed unchanged.
+ */
 const CLOCK_FACE = new Calendar("UTC");
 
 /** Turns stretches into a local start and a length, both rounded to `stepMs`. */
@@ -108,8 +111,8 @@ function toLocalRows(stretches: readonly TimesheetStretch[], stepMs: number, cal
 }
 
 /**
- * On a day when the clocks go back, local times repeat, so stretches have a `local_start` at which they do not
- * overlap. This moves a stretch to that start, stored as if it were UTC.
+ * Moves a stretch to its `local_start`, if it has one, and encodes that local time as if it were UTC. `local_start` is
+ * set on a day when the clocks go back: an hour repeats then, so the true local times of stretches could overlap.
  */
 function moveToClockFace(stretch: TimesheetStretch): TimesheetStretch {
   const { date, local_start, started_at, ended_at } = stretch;
@@ -156,7 +159,8 @@ function requireSettings<Name extends keyof TimesheetSettings>(
       `${service} needs ${flags.join(", ")}, as in your account there. To set this once: ${commands.join(", ")}.`,
     );
   }
-  // A mistyped address costs money: Toggl adds a paying user for each address that it does not know.
+  // Only the form of the address is checked, so a misspelt but well-formed one still passes. A wrong address costs
+  // money: Toggl adds a paying user for each address that it does not know.
   if (names.some((name) => name === "email") && !EMAIL_ADDRESS.test(settings.email ?? ""))
     throw new UsageError(`--email (${settings.email}) is not an email address`);
   return settings;

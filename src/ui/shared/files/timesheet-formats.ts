@@ -1,4 +1,4 @@
-/** The list of files that a timesheet can be written as, and the one in Markdown. */
+/** Lists the file formats that a timesheet can be written in, and implements the Markdown format. */
 
 import type { TimesheetSettings } from "../../../app/config/timesheet-settings.js";
 import type { Timesheet } from "../../../app/reports/timesheet/timesheet.js";
@@ -25,7 +25,10 @@ import { iCalendar, timewarriorJson } from "./timesheet-calendars.js";
 import { type CsvTable, clockifyStepMs, clockifyTable, harvestTable, plainTable, togglTable } from "./timesheet-csv.js";
 
 type TimesheetFormat = {
-  /** The finest step of time in the format. Only a format that lists stretches has one, and it is never rounded. */
+  /**
+   * The format's time resolution. Only formats that list stretches with their start times have one, and `--round` does
+   * not apply to those formats.
+   */
   stepMs?(settings: TimesheetSettings): number;
   /** The format's start times are local, and name no time zone. */
   readonly hasLocalStarts?: true;
@@ -64,7 +67,7 @@ function asCsv(
   };
 }
 
-/** What to tell the user of a file that was written: its total, and what to look at before it is sent. */
+/** The messages to show after a timesheet file is written: its total, and what to check before sending it. */
 export function listFileRemarks(sheet: Timesheet, name: TimesheetFormatName, settings: TimesheetSettings): string[] {
   const format = TIMESHEET_FORMATS[name];
   const stepMs = format.stepMs?.(settings);
@@ -89,13 +92,13 @@ export function listFileRemarks(sheet: Timesheet, name: TimesheetFormatName, set
   return remarks;
 }
 
-/** Gives the sheet the total that a file of unrounded stretches adds up to. */
+/** Returns a copy of the sheet whose total is the sum of its stretches as the file lists them, without `--round`. */
 function withTotalOfStretches(sheet: Timesheet, stepMs: number): Timesheet {
   const lengthsMs = snapToGrid(sheet.stretches, stepMs).map(({ startMs, endMs }) => endMs - startMs);
   return { ...sheet, round_s: null, total: { ...sheet.total, rounded_s: sum(lengthsMs) / 1000 } };
 }
 
-/** A page to attach to an invoice. Its hours add up as they are printed. */
+/** Writes a page to attach to an invoice. Hours are rounded so that the printed entries add up to the printed total. */
 function markdownSheet(sheet: Timesheet, scope: ScopeSummary): string {
   const entries = roundEntriesForDisplay(sheet, HOUR_MS / 100).filter(({ shownMs }) => shownMs > 0);
   const lines = [

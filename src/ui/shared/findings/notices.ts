@@ -1,4 +1,4 @@
-/** What nem tells a person unasked: a notice's message, and the warnings of `nem run`. */
+/** The wording of notices, and of the warnings that `nem run` prints. */
 
 import type { ChatChange, NoticeFacts, NoticeText, RunWarning } from "../../../app/wording.js";
 import { count } from "../../../core/numbers.js";
@@ -27,7 +27,7 @@ export function describeNotice(notice: NoticeFacts): NoticeText {
     case "own-failure":
       return {
         message: `nem ${notice.command} cannot do its job: ${notice.problem}`,
-        // The problem may quote the config, or name a folder.
+        // The untitled message leaves out the problem, which may quote the config or name a folder.
         untitledMessage: `nem ${notice.command} cannot do its job. Run \`nem doctor\`.`,
       };
     case "test":

@@ -1,4 +1,7 @@
-/** The findings of three reports, in words: the advice of `nem profile`, and the warnings of `nem compare` and `nem audit`. */
+/**
+ * The findings of three reports, in words: the advice of `nem profile`, and the warnings of `nem compare` and
+ * `nem audit`.
+ */
 
 import type { AdviceFacts, ApprovalSubject, AuditProblem, CommandWait, SideWarning } from "../../../app/wording.js";
 import { count, groupThousands, percent } from "../../../core/numbers.js";

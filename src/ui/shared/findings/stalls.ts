@@ -25,11 +25,13 @@ export function describeStall(stall: StallFacts): StallText {
 }
 
 type EvidenceWords = {
-  /** The sentence, without its full stop. */
+  /** The sentence that says what was observed, without its full stop. */
   readonly seen: string;
-  /** A last clause, which follows ", and". The verdict's proof that the run is over takes its place. */
+  /**
+   * A final clause, added after ", and". If the verdict has a proof that the run is over, that proof is used instead.
+   */
   readonly closing?: string;
-  /** The next step, where there is a better one than the advice for the verdict's reason. */
+  /** Advice specific to this evidence. It overrides the general advice in `ADVICE_BY_REASON`. */
   readonly advice?: string;
 };
 
@@ -108,7 +110,7 @@ function describeEvidence(stall: StallFacts, agent: string): EvidenceWords {
       return { seen: `Nothing moved for ${format(evidence.afterMs)}, so nem ended the run` };
     case "bad-exit": {
       const seen = describeProof(evidence.end, agent);
-      // The clause for a timeout begins with "nem", which has no capital.
+      // The clause for a timeout is not capitalised, since it begins with "nem", which is always in lower case.
       return { seen: evidence.end.type === "timeout" ? seen : capitalise(seen) };
     }
     case "wrapper-killed": {
@@ -184,7 +186,10 @@ const ADVICE_BY_REASON: Readonly<Record<StallReason, string>> = {
   failed: "Read the run's output. Check its flags, the login and the network.",
 };
 
-/** `nem run` checks the result itself, so only a script without it needs the warning. */
+/**
+ * The advice for an error that the agent reported with the subtype "success". A run under `nem run` gets no special
+ * advice, since `nem run` detects such errors itself.
+ */
 function adviseOnHiddenError({ verdict, isWrapped }: StallFacts): string | undefined {
   if (isWrapped) return undefined;
   return `${ADVICE_BY_REASON[verdict.reason]} A script must check is_error or the exit status, not the subtype.`;
@@ -192,7 +197,8 @@ function adviseOnHiddenError({ verdict, isWrapped }: StallFacts): string | undef
 
 function adviseOnLostWork({ verdict, waitCeilingVariable }: StallFacts): string | undefined {
   if (isNote(verdict)) return "If the command mattered, have the agent run it in the foreground.";
-  // The wait ceiling is not to blame for the work of a run that was killed as a whole.
+  // Suggest lifting the wait ceiling only if the agent has one, and only the background work was killed. If the whole
+  // run was killed, the ceiling was not the cause.
   if (verdict.kind !== "killed-background" || waitCeilingVariable === undefined) return undefined;
   return `Set ${waitCeilingVariable} to 0: \`nem setup --wait-ceiling 0\` does so for every project, and \`nem audit\` finds the scripts that lack it.`;
 }

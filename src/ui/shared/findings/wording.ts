@@ -1,4 +1,7 @@
-/** The `Wording` that use cases get from `host.loadWording()`. The build also makes it a file of its own, for the hook. */
+/**
+ * The `Wording` that use cases get from `host.loadWording()`. The build also bundles this file separately, as
+ * `dist/wording.cjs`, for the hook to load on demand.
+ */
 
 export { describeNotice, describeRunWarning } from "./notices.js";
 export { describeAdvice, describeAuditProblem, describeSideWarning } from "./reports.js";

@@ -1,4 +1,4 @@
-/** Active time as the rows of a table, and a period against the one before. */
+/** Arranges active time into the rows of a table, and describes how a period compares with the one before. */
 
 import type { ActivityOverTime, Bucket, ComparedPeriod, PeriodComparison } from "../../../app/reports/activity.js";
 import { count, percent } from "../../../core/numbers.js";
@@ -49,7 +49,7 @@ function listSeries(projects: ActivityOverTime["projects"]): Series[] {
   return series;
 }
 
-/** Writes `+12%` or `−5%`. A change from nothing has no percentage. */
+/** Writes `+12%` or `−5%`. Returns `UNKNOWN` if either value is missing or `before` is zero. */
 export function formatChange(now: number | null, before: number | null): string {
   if (now === null || !before) return UNKNOWN;
   const sign = now >= before ? "+" : "−";

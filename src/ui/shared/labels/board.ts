@@ -1,6 +1,6 @@
 /**
- * The words for the board's rows and usage limits. Every hook loads this file with the status line, so it must stay
- * light.
+ * The wording of the board's rows and usage limits. The launcher imports this file through the status line, so it is
+ * loaded on every hook call and must stay quick to load.
  */
 
 import type { Board, BoardLimit, BoardRow } from "../../../app/live/board.js";
@@ -33,7 +33,8 @@ export const MISHAP_VERBS: Readonly<Record<Mishap, string>> = {
 type Clock = { readonly calendar: Calendar; readonly nowMs: number };
 
 /**
- * A chat's state as a person reads it. A mishap takes the state's place, since a chat that has crashed is `ready` too.
+ * The label for a chat's state. After a crash, an error or a usage limit, the label names that instead, since the state
+ * of such a chat is just `ready`.
  */
 export function stateLabel({ state, reason }: Pick<BoardRow, "state" | "reason">): Toned {
   const mishap = asMishap(reason);
@@ -53,7 +54,10 @@ export function describeNeed({
   return mishap ? `has ${MISHAP_VERBS[mishap]}` : "is ready";
 }
 
-/** A written ETA or a usage limit is on the board even where there is no transcript. */
+/**
+ * Whether the board has nothing to show. Even with no transcripts, it can have a usage limit or a record from
+ * `nem eta write`.
+ */
 export function isEmptyBoard({ chats, stalls, limits }: Board): boolean {
   return chats.length + stalls.length + limits.length === 0;
 }
@@ -107,7 +111,7 @@ function formatResetTime(atMs: number, { calendar, nowMs }: Clock): string {
  */
 export function describeReasonOrPhase({ reason, tool, phase }: BoardRow): Toned {
   if (tool !== null) return { text: `allow ${shortenToolName(tool)}?` };
-  // The state's label already names a mishap, which leaves only the phase to tell.
+  // The State column already names a crash, an error or a limit, so only the phase is shown here.
   if (asMishap(reason)) return { text: phase ? `in ${phase}` : "" };
   return { text: reason ?? phase ?? "" };
 }
@@ -142,7 +146,10 @@ export function describeLimit(limit: BoardLimit, clock: Clock): LimitWords {
   };
 }
 
-/** The id of an account's main limit is its source's name, or only spells the window's length, as `five_hour` does. */
+/**
+ * Whether this is the account's main usage limit. Such a limit's id is either the source's name or just the length of
+ * its window, such as `five_hour`.
+ */
 function isMainLimit({ source, limit }: BoardLimit): boolean {
   return limit === source || /^[a-z]+_(?:hour|day)$/.test(limit);
 }

@@ -1,4 +1,4 @@
-/** The sentences and columns that say how well the forecasts have held. */
+/** The sentences and columns that say how accurate past forecasts were. */
 
 import type { Calibration, EtaScore, GuessScore, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";
 import { count, groupThousands, percent } from "../../../core/numbers.js";
@@ -41,7 +41,7 @@ export function overallScores({ start, mid_turn }: Calibration): KeyedScore[] {
   ];
 }
 
-/** The forecasts made while a turn ran, in a row for each length of time that it had run by then. */
+/** Scores the forecasts made in mid-turn, with a row for each elapsed time at which they were made. */
 export function elapsedScores({ by_elapsed }: Calibration): KeyedScore[] {
   return by_elapsed
     .filter(({ key }) => key !== "0")
@@ -62,12 +62,12 @@ export function guessSentence({ model, guesses, says_s, takes_s }: GuessScore): 
 
 export const GUESS_SKILL_NOTE = "Skill here is against history alone.";
 
-/** Marks a row that rests on too few scores to be judged. */
+/** A column that says "too few" in each row that has fewer than `fewest` scored forecasts. */
 function tooFewColumn<Row>(scored: (row: Row) => number, fewest: number): SharedColumn<Row> {
   return { head: "", cell: (row) => (scored(row) < fewest ? "too few" : ""), tone: () => "quiet" };
 }
 
-/** The figures of a row of scores. The caller puts the row's name before them. */
+/** The numeric columns of a table of scores. The caller adds the first column, with each row's name. */
 export function scoreColumns({ fewest }: Calibration): SharedColumn<KeyedScore>[] {
   return [
     numberColumn("Forecasts", ({ forecasts }) => forecasts, groupThousands),

@@ -33,7 +33,10 @@ export function listCauseShares(split: CauseSplit): CauseShare[] {
     .sort((a, b) => b.share - a.share);
 }
 
-/** Where waits for approval had to be inferred, short ones were missed, so their true time may be longer. */
+/**
+ * Whether a cause's time is only a lower bound. That is so for approval time when some of it was inferred, since
+ * inference misses short waits.
+ */
 export function isLowerBound(split: CauseSplit, key: CauseShare["key"]): boolean {
   return key === "approval_s" && split.approval_inferred_s > 0;
 }

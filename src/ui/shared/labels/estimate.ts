@@ -33,13 +33,13 @@ export function estimateSentence(estimate: Estimate): string {
   return sentences.join(" ");
 }
 
-/** Says what a forecast rests on, and how often windows like its own have held. */
+/** Says what a forecast is based on, and how often the actual time fell inside similar forecast windows. */
 export function evidenceSentence({ basis, held, held_where }: Estimate): string {
   if (held === null) return `Rests on ${basis}.`;
   return `Rests on ${basis}. ${percent(held)} of such windows have held ${held_where}.`;
 }
 
-/** Rounds a chance to 5%, and never calls anything impossible or certain. */
+/** Rounds a chance to the nearest 5%. The extremes read "under 5%" and "over 95%", never 0% or 100%. */
 export function roughChance(chance: number): string {
   if (chance < 0.05) return "under 5%";
   if (chance > 0.975) return "over 95%";
@@ -55,7 +55,10 @@ function describeSubject(estimate: Estimate): string {
   return parts.join(" ");
 }
 
-/** A forecast of the next turn must not suggest that the last one ended well. */
+/**
+ * Warns of chats that crashed, failed or hit a limit. Without the warning, a forecast of the next turn would suggest
+ * that the last turn ended well.
+ */
 function listMishapWarnings({ about, mishaps }: Estimate): string[] {
   const isAboutOneChat = about === "next-turn" || about === "queue";
   return [...groupBy(mishaps, (mishap) => mishap)].map(([mishap, chats]) => {

@@ -1,4 +1,7 @@
-/** The totals, names and columns of runs and stalls, for the terminal and the web. `findings/stalls.ts` has their sentences. */
+/**
+ * The totals, names and columns of runs and stalls, for the terminal and the web. `findings/stalls.ts` has their
+ * sentences.
+ */
 
 import type { RunCoverage } from "../../../app/runs/judged-runs.js";
 import type { RunFigures } from "../../../app/runs/runs.js";
@@ -7,7 +10,10 @@ import { count } from "../../../core/numbers.js";
 import { numberColumn, type SharedColumn } from "../columns.js";
 import { hours, type Toned, turnLength } from "../figures.js";
 
-/** With no stall, it says how many runs were checked, so that checking nothing never reads as an all-clear. */
+/**
+ * Summarises the stalls and their losses. If there are none, it says how many runs were checked, so that checking no
+ * runs is not mistaken for finding no problems.
+ */
 export function stallTotals({ total, coverage }: Stalls): string {
   if (total.stalls > 0) return [count(total.stalls, "stall"), describeLoss(total)].filter(Boolean).join(" · ");
   const { runs, running, unchecked } = coverage;
@@ -16,12 +22,12 @@ export function stallTotals({ total, coverage }: Stalls): string {
   return runs > 0 ? "no run could be checked" : "no run found, so nothing was checked";
 }
 
-/** What an all-clear does not cover. Empty if it covers everything. */
+/** Describes the runs that nem could not check for stalls, including those still going. Empty if there are none. */
 export function describeUnchecked({ running, unchecked, unchecked_sources }: RunCoverage): string {
   const sentences: string[] = [];
   if (running > 0) sentences.push(`${count(running, "run is", "runs are")} still going.`);
   if (unchecked > 0) sentences.push(`${count(unchecked, "run")} exited 0 and left no chat to check.`);
-  // An imported table is no agent, so it has no runs to check.
+  // The source "table" is an imported CSV file and not an agent, so it has no runs to check.
   const agents = unchecked_sources.filter((source) => source !== "table");
   if (agents.length > 0) {
     sentences.push(`nem cannot check the runs of ${agents.join(", ")}, beyond their exit under \`nem run\`.`);
@@ -29,7 +35,7 @@ export function describeUnchecked({ running, unchecked, unchecked_sources }: Run
   return sentences.join(" ");
 }
 
-/** The stall's reason, and its kind where that says more: `killed, died-in-tool`. */
+/** Names a stall by its reason and its kind, as in `killed, died-in-tool`, or only once if the two are the same. */
 export function stallName({ kind, reason }: Stall): string {
   return reason === null || reason === kind ? kind : `${reason}, ${kind}`;
 }
@@ -56,7 +62,7 @@ function labelVerdict({ verdict, checked, confidence, rerun, exit_code }: RunFig
   return { text: verdict, tone: "bad" };
 }
 
-/** A run's length is marked when it is longer or shorter than the usual length by this factor. */
+/** A run's duration is highlighted if it is longer or shorter than the usual duration by more than this factor. */
 const ODD_FACTOR = 3;
 
 function hasOddLength({ duration_s, usual_s, verdict }: RunFigures): boolean {

@@ -8,7 +8,7 @@ import type { Calendar } from "../../../core/time/calendar.js";
 import { type NumberColumn, numberColumn } from "../columns.js";
 import { callLength, capitalise, formatDateRange, hours, localTime, turnLength } from "../figures.js";
 
-/** A caveat shown beside human time, which can add up to more hours than the user had. */
+/** A caveat shown beside human time. Parallel chats are each counted, so the sum can exceed the time on the clock. */
 export const PARALLEL_CHATS = "parallel chats each count";
 
 export const PARALLEL_CHATS_NOTE = `${capitalise(PARALLEL_CHATS)}.`;
@@ -17,7 +17,7 @@ export function groupingHead(by: Grouping): string {
   return by === "pr" ? "PR" : capitalise(by);
 }
 
-/** What the group of turns that have no value is called, where "(unknown)" would mislead. */
+/** The name of the group whose key is null, for the groupings in which the default, "(unknown)", would mislead. */
 const NAMES_FOR_NO_KEY: Partial<Record<Grouping, string>> = {
   phase: "(before any phase)",
   client: "(no client)",
@@ -55,7 +55,7 @@ export const GROUP_COLUMNS = {
   long: figureColumn("Long", "turn_p90_s", turnLength),
 };
 
-/** A figure that stands at the top of a page. It is named by its column's head, unless it has a `name`. */
+/** A key figure at the top of a page. Its label is `name` or, without one, its column's heading. */
 export type Headline = { readonly column: NumberColumn<Figures>; readonly name?: string; readonly meaning: string };
 
 export const HEADLINES: readonly Headline[] = [
@@ -71,7 +71,7 @@ export function headlineName({ name, column }: Headline): string {
   return name ?? column.head;
 }
 
-/** A turn has two lengths, which have the same names on every screen. */
+/** The columns for a turn's two durations: from start to end, and agent time. Every screen uses these headings. */
 export const TURN_COLUMNS = {
   startToEnd: numberColumn<{ readonly duration_s: number | null }>(
     "Start to end",

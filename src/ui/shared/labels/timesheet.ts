@@ -18,8 +18,8 @@ export function rowName({ client, project, branch }: TimesheetEntry, by: Timeshe
 export type ShownEntry = TimesheetEntry & { readonly shownMs: number };
 
 /**
- * Rounds each entry to whole steps, such that the printed entries add up to their printed rows, and the rows to the
- * total. Rounding each by itself would leave sums that look wrong.
+ * Rounds each entry to a multiple of `stepMs`, so that the printed entries add up to their row's printed total, and the
+ * rows to the sheet's total. Rounding each entry independently would give sums that look wrong.
  */
 export function roundEntriesForDisplay({ entries, by }: Timesheet, stepMs: number): ShownEntry[] {
   const toMs = ({ rounded_s }: TimesheetEntry): number => Math.round(rounded_s * 1000);
@@ -62,7 +62,7 @@ export function describeDateRange(entries: readonly { readonly date: string }[])
   return formatDateRange(entries[0]?.date ?? "", entries.at(-1)?.date ?? "");
 }
 
-/** Whether the sheet has nothing to tell, not even of unattended work. */
+/** Whether the sheet has no entries and no unattended time. */
 export function isEmptySheet({ entries, total }: Timesheet): boolean {
   return entries.length === 0 && total.unattended_s === 0;
 }
@@ -85,8 +85,8 @@ function twoDigits(amount: number): string {
 }
 
 /**
- * Rounds each stretch's start and end to the finest step that a file format holds. Both round alike, so neighbours
- * never overlap.
+ * Rounds each stretch's start and end to `stepMs`, a file format's resolution, and drops stretches that become empty.
+ * Starts and ends are rounded in the same way, so adjacent stretches never overlap.
  */
 export function snapToGrid(stretches: readonly TimesheetStretch[], stepMs: number): (TimesheetStretch & TimeRange)[] {
   const snap = (time: string): number => Math.round(Date.parse(time) / stepMs) * stepMs;

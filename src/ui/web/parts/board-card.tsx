@@ -19,7 +19,7 @@ import { useAbout } from "../state/page.js";
 import { ChatLink, chatName } from "./chat-link.js";
 import { TonedText } from "./headings.js";
 
-/** The board's clock. The calling component is rendered again each second. */
+/** Returns the board's current time, and re-renders the calling component every second. */
 export function useBoardClock(board: LiveBoard): number {
   const [, setTickMs] = useState(0);
   useEffect(() => {
@@ -32,7 +32,10 @@ export function useBoardClock(board: LiveBoard): number {
 type Props = {
   readonly row: BoardRow;
   readonly nowMs: number;
-  /** The server is not heard from. No forecast is shown then, since an old one would promise free time. */
+  /**
+   * The board may be out of date, as when the server has stopped. The forecast is then hidden, since a stale one could
+   * wrongly tell the user that they have time to spare.
+   */
   readonly isOutOfDate: boolean;
   readonly onDismiss?: () => void;
 };
@@ -87,7 +90,7 @@ export function hasWindowBar(row: BoardRow): boolean {
   return row.p90_s !== null && !needsUser(row) && row.unusual !== "silent";
 }
 
-/** The turn so far, and then the window in which it should end, with a mark at the typical time. */
+/** Draws a bar for the turn's elapsed time, followed by the forecast window for its end, with a mark at the median. */
 function WindowBar({ row: { p10_s, p50_s, p90_s }, elapsedS }: { row: BoardRow; elapsedS: number }): JSX.Element {
   const fullS = elapsedS + (p90_s ?? 0) || 1;
   const share = (seconds: number): string => `${(100 * seconds) / fullS}%`;

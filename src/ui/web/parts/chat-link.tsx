@@ -17,7 +17,8 @@ export function chatName({ chat, title }: Props["of"]): string {
 }
 
 /**
- * A link to a chat's page or, in the report, its title and id. With `at`, the link opens the last turn begun by then.
+ * Links to a chat's page. With `at`, the link opens the last turn that had started by that time. The HTML report has no
+ * links, so it shows the chat's title and id.
  */
 export function ChatLink({ of, at }: Props): JSX.Element {
   const { address, shortId } = usePage();

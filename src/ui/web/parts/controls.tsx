@@ -1,4 +1,4 @@
-/** The inputs that change the address: a drop-down list and a date. */
+/** The inputs that change the page's URL: a drop-down list and a date picker. */
 
 import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
@@ -6,7 +6,7 @@ import { linkHere, navigate, type Params, readParam } from "../state/address.js"
 
 type ChoiceProps = {
   readonly label: string;
-  /** The parameter of the address that the list sets. */
+  /** The URL parameter that the list sets. */
   readonly name: string;
   readonly choices: readonly (readonly [value: string, text: string])[];
   readonly value?: string;
@@ -15,8 +15,7 @@ type ChoiceProps = {
 };
 
 export function Choice({ label, name, choices, value = readParam(name) ?? "", also }: ChoiceProps): JSX.Element {
-  // The address may hold a value that is not offered, which the list must still show.
-
+  // The URL may have a value that is not among the choices. It is added, so that the list can show it as selected.
   const all = choices.some(([one]) => one === value) ? choices : [...choices, [value, value]];
   return (
     <label>
@@ -47,7 +46,7 @@ export function DateInput({ label, value, onPick }: DateInputProps): JSX.Element
   }, [value]);
   const pick = (): void => {
     const day = input.current?.value ?? "";
-    // While its year is being typed, the input reports dates such as 0002 and 0020.
+    // Ignore the dates that the input reports while the year is half typed, with years such as 0002 and 0020.
     if (day.startsWith("0")) return;
     typed.current = day;
     onPick(day);

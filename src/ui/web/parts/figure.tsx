@@ -5,13 +5,16 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { drawChart } from "../../shared/charts/chart.js";
 import { type FigureProps, usePage } from "../state/page.js";
 
-/** Draws a chart as the current page does: measured in the app, and at fixed widths in the report. */
+/**
+ * Draws a chart with the current page's renderer. The web app fits the chart to the available width, and the HTML
+ * report uses fixed widths.
+ */
 export function Figure(props: FigureProps): JSX.Element {
   const page = usePage();
   return <page.Figure {...props} />;
 }
 
-/** Draws a chart in the browser, at the width that it is given. */
+/** Draws a chart in the browser at the width of its container, and redraws it when the window is resized. */
 export function MeasuredFigure({ chart }: FigureProps): JSX.Element {
   const frame = useRef<HTMLElement>(null);
   const [width, setWidth] = useState(0);

@@ -1,4 +1,4 @@
-/** The bar with the range and the filters, above every view. */
+/** The bar with the date range and the filters, which is shown above every view except a chat's page. */
 
 import type { JSX } from "preact";
 import type { PeriodName } from "../../../app/scope/date-range.js";
@@ -52,7 +52,7 @@ type FilterProps = {
   readonly name: string;
   readonly choices: readonly string[];
   readonly value?: string;
-  /** With fewer choices the filter could narrow nothing, and is hidden unless it is set. */
+  /** The filter is hidden if it has fewer choices than this and is not set, since it could not narrow anything. */
   readonly fewestChoices?: number;
 };
 

@@ -56,10 +56,12 @@ type TitleParts = { waiting: number | null; view: string; heading: string };
 
 const titleParts: TitleParts = { waiting: 0, view: "", heading: "" };
 
-/** Changes some parts of the tab's title. The app's header and the view each set their own. */
+/**
+ * Updates the given parts of the browser tab's title. `Frame` sets `waiting` and `view`, and `Heading` sets `heading`.
+ */
 export function setTitle(some: Partial<TitleParts>): void {
   const { waiting, view, heading } = Object.assign(titleParts, some);
-  // While the count is unknown the title must say so, since one without a count reads as an all-clear.
+  // If the count is unknown, the title says "Out of date". A title with no count would imply that no chat is waiting.
   const names = [waiting === null && "Out of date", heading, view, "nem"];
   document.title = `${waiting ? `(${waiting}) ` : ""}${names.filter(Boolean).join(" · ")}`;
 }

@@ -1,4 +1,4 @@
-/** What stands in for a report while it loads, and the putting off of a slow one. */
+/** Placeholders for a report that is loading, failed or empty, and lazy loading for a slow report. */
 
 import type { ComponentChildren, JSX } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";

@@ -23,11 +23,11 @@ type Props<Row> = {
   readonly columns: readonly Column<Row>[];
   readonly rows: readonly Row[];
   readonly total?: Row;
-  /** How many rows are shown at first. The report shows no more. */
+  /** How many rows are shown at first. The app has a button to show more; the HTML report shows only these. */
   readonly first?: number;
   /**
-   * Makes the table sortable, and names the head to sort by at first, with `-` before it for descending. The order is kept
-   * in the address, so a view can have only one sortable table.
+   * Makes the table sortable. The value is the heading of the column to sort by at first, prefixed with `-` for
+   * descending order. The order is kept in the URL, so a view can have only one sortable table.
    */
   readonly sorted?: string;
 };
@@ -52,7 +52,8 @@ export function Table<Row>({ label, columns: all, rows, total, first = 12, sorte
     columns.map((column) => <Cell key={column.head} column={column} row={row} />);
   const heading = (column: Column<Row>): ComponentChildren => {
     if (!address || !sorted || !column.value) return column.head;
-    // A click reverses the current order. Another column starts descending if it holds figures, and else ascending.
+    // Clicking the sorted column reverses its order. Any other column sorts descending if it is right-aligned, as
+    // numbers are, and ascending otherwise.
     const sortsDescending = column === sortColumn ? !isDescending : column.right;
     return (
       <a href={address.linkHere({ sort: sortsDescending ? `-${column.head}` : column.head })} data-replace>
@@ -145,7 +146,7 @@ function sortRows<Row>(rows: readonly Row[], column: Column<Row> | undefined, is
   return rows.toSorted((a, b) => sign * compare(value(a), value(b)));
 }
 
-/** An unknown value comes before all others. */
+/** Compares two values for ascending order. Null sorts before every other value. */
 function compare(a: number | string | null, b: number | string | null): number {
   if (a === null || b === null) return Number(b === null) - Number(a === null);
   return typeof a === "number" && typeof b === "number" ? a - b : String(a).localeCompare(String(b));

@@ -13,7 +13,7 @@ type Props = {
   readonly within?: Params;
 };
 
-/** The headline figures. In the app, each leads to the rows behind it. */
+/** Shows the headline figures as tiles. In the app, each tile links to the view that breaks its figure down. */
 export function Tiles({ figures, before, within }: Props): JSX.Element {
   const { address } = usePage();
   const Tile = address ? "a" : "div";

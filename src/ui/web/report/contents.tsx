@@ -1,4 +1,7 @@
-/** What the report shows, in order. The sections defined here are those that no view of the app has. */
+/**
+ * The contents of the HTML report, in order. Sections that the web app also uses are in `../sections/`; those defined
+ * here appear only in the report.
+ */
 
 import type { JSX } from "preact";
 import type { PeriodComparison } from "../../../app/reports/activity.js";

@@ -92,8 +92,8 @@ function FixedFigure({ chart, isHalf }: FigureProps): JSX.Element {
 
 function Drawing({ chart, widthPx, is }: { chart: Chart; widthPx: number; is: string }): JSX.Element {
   const svg = drawChart(chart, widthPx, document).outerHTML;
-  // Coordinates are cut to two decimals to keep the file small. Only tags are touched: a number in a title is the
-  // user's.
+  // Coordinates are cut to two decimals to keep the file small. Only the tags are changed, since a number in the text
+  // between them may be part of a chat's title.
   const shortened = svg.replace(/<[^>]+>/g, (tag) => tag.replace(/(\.\d\d)\d+/g, "$1"));
   return <div class={is} dangerouslySetInnerHTML={{ __html: shortened }} />;
 }

@@ -16,7 +16,10 @@ import { usePage } from "../state/page.js";
 
 type BucketLink = (bucket: Bucket, params?: Params) => string;
 
-/** Links a day to the Day view, and a week or a month to its History. Undefined in the report, which has no links. */
+/**
+ * Returns a function that links a day to the Day view, and a week or a month to the History view for those dates.
+ * Returns undefined in the HTML report, which has no links.
+ */
 function useBucketLink(): BucketLink | undefined {
   const { address } = usePage();
   if (!address) return undefined;

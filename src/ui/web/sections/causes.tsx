@@ -21,7 +21,7 @@ export function CausesSection({
   );
 }
 
-/** A stacked bar of the agent's time by cause. It has the whole width if that time is `fullS`. */
+/** A stacked bar of the agent's time by cause. `fullS` is the agent time, in seconds, that fills the whole width. */
 export function CauseBar({ split, fullS }: { split: CauseSplit; fullS: number }): JSX.Element {
   const shares = listCauseShares(split);
   const words = shares.map(({ label, time }) => `${label} ${time}`).join(", ");

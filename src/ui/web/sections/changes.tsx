@@ -1,4 +1,4 @@
-/** A period against the one before. */
+/** The section that compares a period with the one before. */
 
 import type { ComponentChildren, JSX } from "preact";
 import type { ComparedPeriod, PeriodComparison } from "../../../app/reports/activity.js";

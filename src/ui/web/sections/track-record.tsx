@@ -1,4 +1,4 @@
-/** How well the forecasts have held: the verdict, the chart and the scores. */
+/** The section on how accurate past forecasts were: the verdict, the chart and the scores. */
 
 import type { JSX } from "preact";
 import type { Calibration, KeyedScore } from "../../../app/forecasts/calibration/calibration.js";

@@ -1,11 +1,11 @@
-/** The browser's address, which names everything that the app shows: the view, the range and the filters. */
+/** Reads and changes the page's URL, which holds the app's state: the view, the date range and the filters. */
 
 import { useEffect, useState } from "preact/hooks";
 import { FILTER_NAMES } from "../../../core/filters.js";
 
 export type ViewName = "now" | "history" | "day" | "chats" | "chat" | "profile" | "runs" | "timesheet" | "forecasts";
 
-/** Parameters of an address. An undefined or empty value takes the parameter away. */
+/** The query parameters of a URL. A null, undefined or empty value removes the parameter. */
 export type Params = Readonly<Record<string, string | null | undefined>>;
 
 const RANGE = ["period", "since", "until"];
@@ -51,7 +51,8 @@ export function daysRange(first: string, last = first): Params {
 }
 
 /**
- * Keeps numbers, such as the scroll position, with the current entry of the browser's history, for coming Back to it.
+ * Saves numbers, such as the scroll position, in the current entry of the browser's history, so that they can be
+ * restored when the user presses Back.
  */
 export function saveInHistory(state: Readonly<Record<string, number>>): void {
   history.replaceState({ ...history.state, ...state }, "");

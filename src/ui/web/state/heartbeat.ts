@@ -9,7 +9,7 @@ import { readStoredToken, request, SERVER_STOPPED } from "./request.js";
 export type HeartbeatState = Heartbeat & {
   /** How many heartbeats have arrived. */
   readonly beats: number;
-  /** How many times the server was heard again after a silence. */
+  /** How many times the heartbeat has resumed after being overdue. */
   readonly reconnections: number;
 };
 
@@ -27,7 +27,10 @@ type Message =
 
 const RETRY_AFTER_REFUSAL_MS = 3000;
 
-/** A browser keeps only six connections to a server, so one tab listens for all. */
+/**
+ * Returns the latest heartbeat. A browser allows only six connections to a server, so only the tab that holds a lock
+ * connects, and it relays each heartbeat to the other tabs.
+ */
 export function useHeartbeat(): HeartbeatState {
   const [state, setState] = useState(useContext(HeartbeatContext));
   useEffect(() => {
@@ -67,7 +70,8 @@ function listen(broadcast: (message: Message) => void): void {
       wasSilent = false;
     };
     stream.onerror = async () => {
-      // The browser itself tries again to reach a server that has gone, and gives up only on one that refuses it.
+      // The browser reconnects by itself if the server is unreachable. It closes the stream only if the server refused
+      // the request, and then this code must retry.
       if (stream?.readyState !== EventSource.CLOSED) return broadcast({ is: "failure", problem: SERVER_STOPPED });
       setTimeout(connect, RETRY_AFTER_REFUSAL_MS);
       // An EventSource does not say why it was refused, so a plain request finds out.
@@ -77,7 +81,8 @@ function listen(broadcast: (message: Message) => void): void {
   };
 
   connect();
-  // A connection that was cut, or slept through, may stay open and silent with no error.
+  // Reconnect if a heartbeat is overdue. After a network drop or a laptop's sleep, the stream can stay open without
+  // delivering anything or raising an error.
   setInterval(() => {
     if (!hasMissedHeartbeat(lastHeardMs)) return;
     wasSilent = true;

@@ -19,9 +19,9 @@ export type LiveBoard = {
   readonly answer: Fetched<Board>;
   /** The same board without its dismissed rows. */
   readonly shown: Board | undefined;
-  /** Why the page cannot tell who needs the person. */
+  /** Why the board cannot be trusted to be up to date. Undefined if it can. */
   readonly problem: string | undefined;
-  /** The server's clock. It stands still while there is a `problem`, and in the demo. */
+  /** The current time on the server's clock. It is frozen while there is a `problem`, and in the demo. */
   nowMs(): number;
   dismiss(row: BoardRow): void;
   restore(): void;
@@ -30,7 +30,8 @@ export type LiveBoard = {
 export function useLiveBoard(isDemo: boolean): LiveBoard {
   const heartbeat = useContext(HeartbeatContext);
   const latest = useReport("watch", { ...NO_RANGE, ...NO_FILTERS }, "beat");
-  // Each heartbeat fetches the board again, so the board's age shows a lost heartbeat and a lost answer alike.
+  // The board is fetched again on each heartbeat, so checking its age detects both a missed heartbeat and a request
+  // that was never answered.
   const isOverdue = useMissedHeartbeat(latest.atMs);
   const problem = latest.error ?? heartbeat.problem ?? latest.problem ?? (isOverdue ? SERVER_SILENT : undefined);
   const trusted = useRef(latest);
@@ -52,7 +53,10 @@ export function useLiveBoard(isDemo: boolean): LiveBoard {
   };
 }
 
-/** Whether a heartbeat is overdue since `atMs` or, with no answer yet, since the page opened. Renders again when so. */
+/**
+ * Whether a heartbeat is overdue, counting from `atMs` or, if that is undefined, from when the page opened. The calling
+ * component is re-rendered when the heartbeat becomes overdue.
+ */
 function useMissedHeartbeat(atMs: number | undefined): boolean {
   const [openedAtMs] = useState(Date.now);
   const sinceMs = atMs ?? openedAtMs;

@@ -25,8 +25,8 @@ export async function setNotifying(isWanted: boolean): Promise<boolean> {
 }
 
 /**
- * Tells of each chat that starts to need the person while the page is open. `waiting` is undefined while the page
- * cannot tell, and what began meanwhile is told afterwards.
+ * Shows a notification for each chat that starts to need the user while the page is open. `waiting` is undefined while
+ * the board is out of date. Chats that began to wait during that time are notified once it is up to date again.
  */
 export function useNotifications(waiting: readonly BoardRow[] | undefined): void {
   const seen = useRef<Set<string>>(undefined);
@@ -44,7 +44,7 @@ export function useNotifications(waiting: readonly BoardRow[] | undefined): void
   }, [waiting]);
 }
 
-/** Only a chat that has finished well is called ready. */
+/** The end of a notification's title. A chat that crashed, failed or hit a limit "has stopped", and is not "ready". */
 function describeState(row: BoardRow): string {
   if (row.state === "needs-input") return "needs input";
   const { text } = stateLabel(row);

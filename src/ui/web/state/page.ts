@@ -1,4 +1,4 @@
-/** What a part knows of the page that it is on, which is either the app or the file that `nem report` writes. */
+/** The contexts that tell a component about the page that it is on: the web app, or the HTML file from `nem report`. */
 
 import type { Day } from "date-fns";
 import { createContext, type JSX } from "preact";
@@ -18,16 +18,18 @@ export type Address = {
 
 export type FigureProps = {
   readonly chart: Chart;
-  /** The chart has half of the width. Only the report needs to be told, since the app measures. */
+  /**
+   * The chart takes half of the page's width. Only the HTML report uses this, since the app measures the actual width.
+   */
   readonly isHalf?: true;
 };
 
 export type Page = {
   readonly calendar: Calendar;
   readonly Figure: (props: FigureProps) => JSX.Element;
-  /** The browser's address. The report has none, and so it has no links and no controls. */
+  /** Functions that read and link to the page's URL. Absent in the HTML report, which has no links and no controls. */
   readonly address?: Address;
-  /** The year that dates leave out. The report has none, since it may be read in a later year. */
+  /** Dates in this year are shown without the year. Absent in the HTML report, since it may be read in a later year. */
   readonly currentYear?: string;
   /** Shortens a chat's id. The report shows ids in place of links, for use in a command. */
   readonly shortId?: (chat: string) => string;

@@ -9,7 +9,7 @@ import type { HeartbeatState } from "./heartbeat.js";
 import { HeartbeatContext } from "./heartbeat.js";
 import { type Fetched, request, SERVER_STOPPED } from "./request.js";
 
-/** The latest answers by address, oldest first. They are kept so that Back draws at once. */
+/** A cache of the latest answers by URL, oldest first, so that a view appears at once when the user presses Back. */
 const answers = new Map<string, Fetched<unknown>>();
 
 const MOST_ANSWERS = 40;
@@ -29,8 +29,8 @@ type LastRequest = {
 };
 
 /**
- * A report for the address's range and filters. It is fetched again when the store changes. Pass `beat` for a report
- * that moves with the clock, and `never` for one that is slow.
+ * Fetches a report for the date range and filters in the page's URL. By default, it is fetched again when the store
+ * changes. Pass `beat` for a report that also changes as time passes, and `never` for one that is slow to compute.
  */
 export function useReport<Name extends ReportName>(
   name: Name,
@@ -41,19 +41,21 @@ export function useReport<Name extends ReportName>(
   const heartbeat = useContext(HeartbeatContext);
   const { change, reconnections } = heartbeat;
   const refreshKey = toRefreshKey(heartbeat, refresh);
-  // Each answer renders the component again, and reruns the effect, which catches a change that came in the meantime.
+  // Counting the answers re-renders the component and reruns the effect. The effect then fetches again if the store
+  // changed while the request was pending.
   const [answerCount, setAnswerCount] = useState(0);
   const lastRequest = useRef<LastRequest>(undefined);
   useEffect(() => {
     const last = lastRequest.current;
     if (last?.url === url && last.isPending) {
-      // A request on a connection that was cut never ends, and would keep the report from being asked for again.
+      // Wait for the pending request, unless it seems lost. A request on a dropped connection may never finish, and
+      // would block every later fetch of this report.
       const isLost = last.reconnections !== reconnections || (refresh === "beat" && hasMissedHeartbeat(last.atMs));
       if (!isLost) return;
       last.controller.abort();
     } else if (last?.url === url) {
-      // A new page hears of the store's last change just after its first request, whose answer already holds that
-      // change.
+      // A newly opened page gets its first heartbeat just after its first request. That heartbeat looks like a change
+      // of the store, so skip the fetch if the answer already includes that change.
       const holdsChange = refresh === "change" && answers.get(url)?.change === change;
       if (last.refreshKey === refreshKey || holdsChange) return;
     }
@@ -70,7 +72,10 @@ export function useReport<Name extends ReportName>(
   return (answers.get(url) ?? {}) as Fetched<ReportData<Name>>;
 }
 
-/** A text that changes when the report is due again. Every report is due when a problem starts or ends. */
+/**
+ * Returns a key that changes whenever the report should be fetched again. It also changes when a server problem starts
+ * or ends, even with `never`.
+ */
 function toRefreshKey({ problem, change, beats }: HeartbeatState, refresh: Refresh): string {
   switch (refresh) {
     case "change":
@@ -82,7 +87,7 @@ function toRefreshKey({ problem, change, beats }: HeartbeatState, refresh: Refre
   }
 }
 
-/** While the server is away, its last answer stays, marked as out of date. */
+/** Caches an answer. If the server has stopped, the previous answer is kept instead, and marked as out of date. */
 function storeAnswer(url: string, answer: Fetched<unknown>): void {
   const kept = answers.get(url);
   answers.delete(url);

@@ -17,9 +17,9 @@ export type Fetched<Data> = {
   readonly problem?: string;
   /** When the answer arrived, on the browser's clock. */
   readonly atMs?: number;
-  /** The report's "now" on the server's clock, which in the demo stands still. */
+  /** The server's time when it made the report. In the demo, that time is fixed. */
   readonly serverMs?: number;
-  /** The last change that the server knew of when it was asked. */
+  /** The server's `Heartbeat.change` at the time of the request. It identifies the store's latest change. */
   readonly change?: string | null;
 };
 
@@ -44,7 +44,7 @@ export async function request<Data>(
       change: header("Nem-Change"),
     };
   } catch {
-    // A browser does not say why a fetch failed. On this machine, the cause is that the server has gone.
+    // A browser does not say why a fetch failed. The server is on the same machine, so assume that it has stopped.
     return { error: SERVER_STOPPED };
   }
 }
@@ -56,7 +56,7 @@ export function readStoredToken(): string {
   return localStorage.getItem(TOKEN_STORAGE_KEY) ?? "";
 }
 
-/** Takes a token or a one-time ticket out of the address, and keeps the lasting token that the server gives for it. */
+/** Removes the token or single-use ticket from the URL, exchanges it for the permanent token, and stores that. */
 export async function signIn(): Promise<void> {
   const given = readParam("token");
   if (given === undefined) return;

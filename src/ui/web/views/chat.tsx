@@ -36,7 +36,7 @@ export function ChatView({ board }: { board: LiveBoard }): JSX.Element {
   const answer = useReport("chat", chatParams);
   const listed = useReport("turns", chatParams);
   const { calendar } = useAbout();
-  // A written ETA can put a chat on the board before the store knows of it. The chat's row then has no source.
+  // A record from `nem eta write` can put a chat on the board before the store has it. Its row then has no source.
   const row = board.answer.data?.chats.find(({ chat }) => chat === chatParams.target);
   if (answer.error && row?.source === null) return <UntimedChat chat={row} board={board} chatParams={chatParams} />;
   return (
@@ -76,7 +76,7 @@ type UntimedProps = {
   readonly chatParams: Params;
 };
 
-/** A chat with no time to show, as before its first reply. */
+/** The page of a chat that has no measured time yet, for example before the agent's first reply. */
 function UntimedChat({ chat, board, chatParams }: UntimedProps): JSX.Element {
   const note = (
     <>
@@ -92,7 +92,7 @@ function UntimedChat({ chat, board, chatParams }: UntimedProps): JSX.Element {
   );
 }
 
-/** What the chat is doing now, and why it died if it was a run that did. */
+/** Shows what the chat is doing now and, if it was an unattended run that stalled, why it stopped. */
 function ChatStatus({ board, chatParams }: { board: LiveBoard; chatParams: Params }): JSX.Element {
   const nowMs = useBoardClock(board);
   const row = board.answer.data?.chats.find(({ chat }) => chat === chatParams.target);
@@ -113,13 +113,18 @@ function ChatStatus({ board, chatParams }: { board: LiveBoard; chatParams: Param
   );
 }
 
-/** The time in the address that picks the open turn, if it is a valid one. */
+/**
+ * Returns the URL's `at` parameter, which selects the expanded turn. Undefined if it is missing or not a valid time.
+ */
 function readOpenTurnTime(): string | undefined {
   const at = readParam("at");
   return at !== undefined && !Number.isNaN(Date.parse(at)) ? at : undefined;
 }
 
-/** The open turn is the last that had begun by the address's time, or else the first. */
+/**
+ * Finds the turn to expand: the last that had started by the URL's `at` time, or the first turn if none had. Without
+ * `at`, no turn is expanded.
+ */
 function findOpenTurn(turns: readonly ListedTurn[]): ListedTurn | undefined {
   const at = readOpenTurnTime();
   if (at === undefined) return undefined;

@@ -1,4 +1,4 @@
-/** The Day view: one day's chats on one clock. */
+/** The Day view: all the chats of one day, on a shared time axis. */
 
 import type { JSX } from "preact";
 import { count } from "../../../core/numbers.js";

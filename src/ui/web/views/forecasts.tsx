@@ -1,4 +1,4 @@
-/** The Forecasts view: the next turn, and how past forecasts have held. */
+/** The Forecasts view: a forecast for the next turn, and how accurate past forecasts were. */
 
 import type { JSX } from "preact";
 import type { Estimate } from "../../../app/forecasts/estimate/result.js";
@@ -25,7 +25,7 @@ export function ForecastsView(): JSX.Element {
       <Loaded from={next}>
         {(estimate) => <Heading title={describeNextTurn(estimate)} note={`Basis: ${estimate.basis}.`} />}
       </Loaded>
-      {/* The replay is asked for second, so that the forecast need not wait for it. */}
+      {/* The slow calibration report is requested only after the forecast arrives, so that it cannot delay it. */}
       {(next.data ?? next.error) && <TrackRecord />}
     </>
   );

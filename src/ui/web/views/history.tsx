@@ -30,8 +30,8 @@ export function HistoryView(): JSX.Element {
         const { total, comparison, unit, buckets } = activity;
         const first = buckets[0]?.first_day ?? "";
         const last = buckets.at(-1)?.last_day ?? "";
-        // The tiles show a change only if the comparison is of their own range, and the history covers the period
-        // before.
+        // The tiles show a percentage change only if the comparison is for the selected range, and not just the latest
+        // week, and if the history does not start partway through the previous period.
         const isComparable = !comparison?.is_latest_week && !comparison?.history_starts;
         return (
           <Heading isName title={label} note={`${formatDateRange(first, last)} · ${count(total.chats, "chat")}`}>

@@ -92,7 +92,8 @@ function Cards({ board, rows, nowMs }: CardsProps & { rows: readonly BoardRow[] 
 }
 
 /**
- * The chats that the filters keep. Above them stands every other chat that needs the user, so that no filter hides one.
+ * Shows the chats that match the filters. Any other chat that needs the user is shown above them, so that a filter
+ * never hides a waiting chat.
  */
 function FilteredCards({ board, shown, nowMs }: CardsProps & { shown: Board }): JSX.Element {
   // Until the server has said which chats the filters keep, none is hidden.

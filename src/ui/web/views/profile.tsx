@@ -105,7 +105,10 @@ export function ProfileView(): JSX.Element {
   );
 }
 
-/** Lists the slowest of one kind or, once the address names one of them, its slowest runs. */
+/**
+ * Lists the slowest commands, tools, hooks or subagents, depending on `kind`. If the URL selects one of them by name,
+ * its slowest runs are listed instead.
+ */
 function Slowest({
   kind,
   rows,
@@ -204,7 +207,7 @@ function ComparisonSection(): JSX.Element {
 
 function Measures(): JSX.Element {
   const answer = useReport("compare", { by: readParam("compare") }, "never");
-  // The error's advice names an option of the command line, which the app does not have.
+  // The advice to try another `--by` is removed from the error, since the app has no command-line options.
   if (answer.error) return <p class="empty">{answer.error.replace(/ Try another --by.*/, "")}</p>;
   return (
     <Loaded from={answer}>

@@ -65,8 +65,7 @@ export function TimesheetView(): JSX.Element {
   const [total = "Timesheet", ...remarks] = answer.data ? totalSentences(answer.data) : [];
 
   const dates = answer.data?.entries.length ? `${describeDateRange(answer.data.entries)}.` : "";
-  // One remark names an option of the command line, for which the app has a choice.
-
+  // One remark mentions `--count clock`. It is reworded, since the app has a drop-down list for that option.
   const note = [dates, ...remarks].join(" ").replace("--count clock", "counting all clock time");
   return (
     <Heading title={total.replace(/\.$/, "")} note={note} controls={controls}>

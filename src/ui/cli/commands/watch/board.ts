@@ -18,16 +18,16 @@ import { type Column, noteHiddenRows, renderTable, tonedCell } from "../../termi
 import { headline, paint, paragraphs, wrap } from "../../terminal/text.js";
 import type { View } from "../../terminal/view.js";
 
-/** In a narrower terminal, a row's branch and pane go on a line of their own. */
+/** In a terminal with fewer columns than this, a row's branch and pane go on a line of their own. */
 const PLACE_COLUMNS_FROM_WIDTH = 110;
 
 const INDENT = "    ";
 
-/** How the live board differs from a snapshot. */
+/** The layout options of the live screen. A board that is printed once has none. */
 type LiveLayout = {
-  /** The row with the cursor. It alone has its resume line shown. */
+  /** The row with the cursor. The command that resumes a chat is shown only for this row. */
   readonly chosen: BoardRow | undefined;
-  /** The screen has room for no more than a line for each row. */
+  /** Whether the screen is so short that each row gets only one line. */
   readonly isCompact: boolean;
 };
 
@@ -49,7 +49,8 @@ function renderRows(rows: readonly BoardRow[], view: View, live: LiveLayout | un
   const { terminal } = view;
   const [head, ...lines] = renderTable(terminal, listColumns(view, live?.chosen), rows).split("\n");
   const body = rows.flatMap((row, index) => {
-    // Only a chat that may be closed needs a resume line. One that is running, or has a pane, is still open somewhere.
+    // The resume command is shown only for a chat that the user may have closed. A chat that is running, or has a
+    // terminal pane, is still open somewhere.
     const mayBeClosed = !live && row.state === "ready" && row.pane === null;
     return [
       lines[index],
@@ -95,7 +96,10 @@ function listColumns(view: View, chosen: BoardRow | undefined): Column<BoardRow>
   ];
 }
 
-/** A resume line is there to be copied, so it is never cut. It is broken only after `&&`, where a shell reads on. */
+/**
+ * Renders the command that resumes a chat. It is meant to be copied, so it is never truncated. A long one is broken
+ * only after `&&`, where a shell continues on the next line.
+ */
 function renderResumeLine({ resume }: BoardRow, { terminal }: View, indent: string): string[] {
   if (resume === null) return [];
   const isTooLong = indent.length + resume.length > terminal.width;

@@ -22,7 +22,10 @@ export class BoardScreen {
   private answer: Answer<Board> | undefined;
   private rows: readonly BoardRow[] = [];
   private message = "";
-  /** The command that leads to the chat last chosen with Enter. It is printed again on quitting, to be copied whole. */
+  /**
+   * The shell command that opens the chat on which Enter was last pressed. It is printed again when the screen closes,
+   * so that the user can copy all of it.
+   */
   private commandLine = "";
 
   constructor(
@@ -107,7 +110,7 @@ export class BoardScreen {
     const countExcessLines = (frame: string): number =>
       frame.split("\n").length - (this.context.streams.stdout.rows || Infinity);
 
-    // On a short screen, the rows' second lines go before any row does.
+    // If the board is too tall for the screen, first drop each row's second line, and then drop rows from the bottom.
     this.rows = board.chats;
     let frame = renderFrame(this.rows, false);
     if (countExcessLines(frame) > 0) frame = renderFrame(this.rows, true);

@@ -1,4 +1,6 @@
-/** `nem watch`: prints the board once or keeps it current, and alerts the user when a chat comes to need them. */
+/**
+ * `nem watch`: prints the board once or keeps it up to date, and alerts the user when a chat starts to need attention.
+ */
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { loadConfig } from "../../../../app/config/file.js";
@@ -40,7 +42,7 @@ export default defineCommand(boardReport, {
     present(context, args, answer, renderSnapshot);
     if (!args.notify || args.demo) return;
     const destinations = listDestinations(loadConfig(context.dataFolder, context.home));
-    // With no destination set, the desktop is told of what goes wrong, but not of every turn that ends.
+    // With no destination configured, notices go to the desktop, except those that only say that a turn is done.
     await sendNotices(
       context,
       destinations.length > 0 ? destinations : [{ ...DESKTOP, takesDone: false }],
@@ -49,7 +51,7 @@ export default defineCommand(boardReport, {
   },
 });
 
-/** Gives false if there is neither a history nor anything on the board, so that nem says where it looked. */
+/** Returns false if there is no history and the board is empty. `present` then lists the places that nem searched. */
 function renderSnapshot(board: Board, view: View): string | false {
   if (view.noHistory && isEmptyBoard(board)) return false;
   return renderBoard(board, view);
@@ -65,7 +67,10 @@ const TICK_MS = 1000;
 
 const BELL = "\u0007";
 
-/** Keeps the board current until the user quits. Off a terminal, it prints the board whenever a state changes. */
+/**
+ * Keeps the board up to date until the user quits. With `--json`, or if the output is not a terminal, it prints the
+ * board again whenever a chat's state or the number of stalls changes.
+ */
 async function watchBoard(
   context: Context,
   feed: AsyncIterable<BoardWithNotices>,
@@ -90,7 +95,7 @@ async function watchBoard(
       if (!screen && hasChanged) printBoard(context, answer, options);
       shown = answer;
       screen?.show(answer);
-      // The sleep rejects only when the user quits, which the next line sees.
+      // The sleep rejects only when the user quits, and the loop checks for that next.
       await sleep(TICK_MS, undefined, { signal: quit.signal }).catch(() => undefined);
       if (quit.signal.aborted) break;
     }
@@ -105,23 +110,23 @@ function printBoard(context: Context, { data, scope }: Answer<Board>, { json }: 
 }
 
 /**
- * For `--notify`: sends each alert to the desktop, and each notice to its destinations. The board waits for neither.
+ * For `--notify`: returns a function that sends each alert (see `listAlerts`) to the desktop, and each notice to the
+ * configured destinations. The function does not wait for delivery.
  */
 function createNotifier(context: Context): (board: BoardWithNotices, alerts: readonly string[]) => void {
   const sender = new NoticeSender(context);
   return ({ notices, scope }, alerts) => {
     const config = loadConfig(context.dataFolder, context.home);
     const destinations = listDestinations(config);
-    // A desktop that already gets the notices would be told of each thing twice.
-
+    // If notices already go to the desktop, the alerts are skipped, or the user would see everything twice.
     const desktopAlerts = config.notifyDesktop ? [] : alerts;
     for (const text of desktopAlerts) {
       void notifyDesktop(printable(text), context).then(({ problem }) => {
         if (problem && destinations.length === 0) context.warn(`no notification was sent: ${problem}`);
       });
     }
-    // Under NEM_NOW the clock stands still, so a delayed notice would never be due. Infinity makes every notice due at
-    // once.
+    // NEM_NOW freezes the clock, so a delayed notice would never become due. Passing Infinity as the time makes every
+    // notice due at once.
     sender.update(destinations, notices, context.variables.NEM_NOW ? Infinity : scope.nowMs);
   };
 }
@@ -132,7 +137,10 @@ function fingerprintStates({ chats, stalls }: Board): string {
   return [...states.sort(), stalls.length].join();
 }
 
-/** A line for each chat or run that has come to need the user since the board before. */
+/**
+ * Returns an alert for each change since the previous board: a chat that now needs the user, a chat that has become
+ * unusually silent, or a new stall.
+ */
 function listAlerts(before: Board, now: Board): string[] {
   const newStalls = now.stalls.filter(({ run }) => !before.stalls.some((old) => old.run === run));
   const isSilent = ({ unusual }: BoardRow): boolean => unusual === "silent";
@@ -149,7 +157,8 @@ function listAlerts(before: Board, now: Board): string[] {
 function listNewlyInNeed(before: Board, now: Board): BoardRow[] {
   return now.chats.filter(needsUser).filter((row) => {
     const old = before.chats.find((other) => rowId(other) === rowId(row));
-    // A chat that has only just been opened is ready too, but needs no alert.
+    // A newly opened chat is `ready` too, so a new row raises an alert only if it needs input or hit a limit or an
+    // error.
     if (!old) return row.state === "needs-input" || row.reason === "limit" || row.reason === "error";
     const hasFinishedAnotherTurn = row.state === "ready" && old.since !== row.since;
     return old.state !== row.state || hasFinishedAnotherTurn;
