@@ -39,7 +39,7 @@ const SHELL: Language = {
   findLaunches: (text, include) => new Shell(undefined, include).run(text).launches,
 };
 
-/** The first that matches reads the file. */
+/** A file is read as the first of these languages that matches it. */
 const LANGUAGES: readonly Language[] = [
   { path: /\/(?:(?:gnu)?makefile(?:\.\w+)?|[^/]+\.mk)$/, findLaunches: findMakefileLaunches },
   { path: /\/package\.json$/, findLaunches: findPackageLaunches },
@@ -72,12 +72,12 @@ const NOT_SCRIPTS = /^(?:README|LICEN[CS]E|CHANGE(?:S|LOG)|NOTES?|TODO|INSTALL|N
 /** A script that people write is far smaller than this. A larger file is a bundle, or data. */
 const LARGEST_SCRIPT_BYTES = 2 ** 20;
 
-/** JavaScript with a longer line is minified, and so is build output. */
+/** A JavaScript file with a line longer than this is taken for minified build output, and is skipped. */
 const LONGEST_SOURCE_LINE = 10_000;
 
 /**
- * The scripts at or below a path that launch headless Claude Code. `seenPaths` keeps a script that is linked from counting
- * twice. `entry` is the path's entry in its folder, for any path but the one that the user named.
+ * Finds the scripts at or below a path that launch headless Claude Code. `seenPaths` keeps a script from counting twice
+ * when a link leads to it. `entry` is the path's directory entry, and is omitted for the path that the user named.
  */
 export function findScripts(path: string, seenPaths: Set<string>, problems: AuditProblem[], entry?: Dirent): Script[] {
   try {
@@ -90,7 +90,7 @@ export function findScripts(path: string, seenPaths: Set<string>, problems: Audi
       .filter((child) => !(child.isDirectory() && SKIPPED_FOLDERS.test(child.name)))
       .flatMap((child) => findScripts(join(path, child.name), seenPaths, problems, child));
   } catch (error) {
-    // A link that leads nowhere is no script, so it is no problem either.
+    // A dangling link is not a script, so it is not reported as a problem.
     if (!entry?.isSymbolicLink()) problems.push({ type: "unreadable", path, cause: explainError(error) });
     return [];
   }
@@ -103,7 +103,7 @@ function findLaunchesInFile(path: string, seenPaths: Set<string>, problems: Audi
   const hasExtension = name.slice(1).includes(".");
   if (!languageByPath && (hasExtension || NOT_SCRIPTS.test(name))) return [];
 
-  // Large JavaScript bundles are common, and are skipped without a word.
+  // Large JavaScript bundles are common, so they are skipped without reporting a problem.
   const isTooLarge = statSync(path).size > LARGEST_SCRIPT_BYTES;
   if (isTooLarge && languageByPath && languageByPath !== JAVASCRIPT) {
     problems.push({ type: "too-large", path, limitBytes: LARGEST_SCRIPT_BYTES });
@@ -120,14 +120,20 @@ function findLaunchesInFile(path: string, seenPaths: Set<string>, problems: Audi
   return language.findLaunches(text, (sourcedPath) => readSourcedFile(sourcedPath, path));
 }
 
-/** For a file with no extension. With no `#!` line, a shell would run it. */
+/**
+ * The language of a file with no extension, from its `#!` line. A file without that line counts as shell, since a shell
+ * would run it.
+ */
 function detectLanguage(text: string): Language | undefined {
   const [firstLine = ""] = text.split("\n", 1);
   if (!firstLine.startsWith("#!")) return SHELL;
   return LANGUAGES.find(({ shebang }) => shebang?.test(firstLine));
 }
 
-/** Looks beside the script and one folder up. A variable at the start of a sourced path usually stands for one of those. */
+/**
+ * Reads a file that a script sources, looking in the script's folder and then in its parent. A variable at the start of
+ * the sourced path usually means one of those two folders, so it is dropped.
+ */
 function readSourcedFile(sourcedPath: string, scriptPath: string): string | undefined {
   const lastPlaceholder = Math.max(...PLACEHOLDERS.map((placeholder) => sourcedPath.lastIndexOf(placeholder)));
   const knownPart = lastPlaceholder < 0 ? sourcedPath : sourcedPath.slice(lastPlaceholder + 1).replace(/^\//, "");

@@ -1,6 +1,6 @@
 /**
- * Checks scripts against Claude Code's wait ceiling, the time after which `claude -p` kills its unfinished background work.
- * `find-scripts.ts` finds each launch, and this file works out which ceiling is in force there. No script is run.
+ * Checks scripts against Claude Code's wait ceiling, the time after which `claude -p` kills its unfinished background
+ * work. `find-scripts.ts` finds each launch, and this file works out which ceiling is in force there. No script is run.
  */
 
 import { existsSync } from "node:fs";
@@ -42,7 +42,10 @@ export type Launcher = {
   readonly project: string;
   /** The folder in which Claude Code starts. Null where only running the script would tell. */
   readonly folder: string | null;
-  /** The settings file in which `--fix` would lift the ceiling. Null where the launch reads none that a fix may write. */
+  /**
+   * The settings file in which `--fix` would turn the ceiling off. Null if the launch reads no file in which a fix may
+   * be written and would take effect.
+   */
   readonly fix_in: string | null;
 };
 
@@ -73,7 +76,10 @@ export function audit(folders: readonly string[], environment: Environment): Scr
   };
 }
 
-/** Lifts the ceiling in the settings of the folder where each launch starts, which works for a script in any language. */
+/**
+ * Plans to turn the ceiling off in the settings of the folder where each unprotected launch starts, which works for a
+ * script in any language.
+ */
 export function planFix({ launchers }: ScriptAudit): ChangePlan {
   const atRisk = launchers.filter((launcher) => !launcher.protected);
   const paths = new Set(atRisk.map(({ fix_in }) => fix_in).filter((path) => path !== null));
@@ -94,7 +100,10 @@ function compareByPathAndLine(a: Launcher, b: Launcher): number {
   return a.path < b.path ? -1 : 1;
 }
 
-/** The nearest folder above the script that is a checkout or has `.claude`. Failing that, a guess from the audited folder. */
+/**
+ * The nearest folder above the script that is a checkout or has `.claude`. Failing that, a guess from the audited
+ * folder.
+ */
 function findProjectRoot(scriptPath: string, auditedPath: string, { home }: Environment): string {
   for (let folder = dirname(scriptPath); folder !== dirname(folder); folder = dirname(folder)) {
     // The home folder's `.claude` holds the user's settings, and does not make the home folder a project.
@@ -158,13 +167,19 @@ function checkLaunch(
   };
 }
 
-/** Undefined for all of them. On another machine, only the project's committed settings are there to be read. */
+/**
+ * The kinds of settings that a launch reads, or undefined if it reads all kinds. On another machine, only the project's
+ * committed settings exist.
+ */
 function listSettingSources({ sources, isElsewhere }: Launch): readonly string[] | undefined {
   if (!isElsewhere) return sources;
   return !sources || sources.includes("project") ? ["project"] : [];
 }
 
-/** Undefined for a folder that is unknown, or is not on this disk. A script is taken to be started in its project's root. */
+/**
+ * The folder in which a launch starts, or undefined if that is unknown or not on this disk. A script is assumed to be
+ * started in its project's root.
+ */
 function resolveStartFolder(
   { folder = ".", isElsewhere }: Launch,
   scriptFolder: string,

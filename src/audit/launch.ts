@@ -6,11 +6,11 @@ import { basename } from "node:path";
 export type CeilingValue = string | undefined;
 
 // Placeholders within a value or a path. Each is a control character, which no real script's text holds.
-/** Stands for text that only running the script would tell. */
+/** The placeholder for text that cannot be known without running the script. */
 export const UNREADABLE = "\u0000";
-/** Stands for the folder that the script lies in. */
+/** The placeholder for the folder that contains the script. */
 export const SCRIPT_FOLDER = "\u0001";
-/** Stands for the root of the script's repository. */
+/** The placeholder for the root of the script's repository. */
 export const REPOSITORY_ROOT = "\u0002";
 export const PLACEHOLDERS = [UNREADABLE, SCRIPT_FOLDER, REPOSITORY_ROOT];
 
@@ -35,7 +35,7 @@ export function resolveCd(folder: string | undefined, path: string): string {
   return isAbsolute || folder === undefined ? path : `${folder}/${path}`;
 }
 
-/** The ceiling that a command gets from `nem run`, which lifts the ceiling unless one is set. */
+/** The ceiling that a command gets under `nem run`, which sets it to 0, for no limit, unless it is already set. */
 export function underNemRun(value: CeilingValue): string {
   return value || "0";
 }

@@ -70,7 +70,9 @@ export function findPowerShellLaunches(script: string, inheritedCeiling?: Ceilin
   return [...topLevelLaunches, ...functionLaunches.map((launch) => ({ ...launch, value: launch.value ?? ceiling }))];
 }
 
-/** Takes the quotes off each string, and replaces a known variable, as `$name` or a splatted `@name`, with its words. */
+/**
+ * Takes the quotes off each string, and replaces a known variable, as `$name` or a splatted `@name`, with its words.
+ */
 function splitIntoWords(statement: string, variables: Variables): string[] {
   return [...statement.matchAll(WORD)].flatMap(([word]) => {
     const variableName = word.replace(/^\$?/, "$").toLowerCase();
@@ -78,7 +80,10 @@ function splitIntoWords(statement: string, variables: Variables): string[] {
   });
 }
 
-/** Undefined if the command does not start Claude Code, either itself or through a wrapper. */
+/**
+ * The arguments that a command passes to Claude Code. Undefined if it does not start Claude Code, either directly or
+ * through a wrapper.
+ */
 function findClaudeArguments(command: readonly string[]): string[] | undefined {
   const program = command[0] ?? "";
   const isWrapper = /^(?:Start-Process|npx|cmd)$/i.test(program) || isNemRun(command);

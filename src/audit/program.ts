@@ -1,4 +1,7 @@
-/** Finds the launches in Python and JavaScript. It reads only strings and brackets, which is all that a launch consists of. */
+/**
+ * Finds the launches in Python and JavaScript. It reads only strings and brackets, which is all that a launch consists
+ * of.
+ */
 
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import {
@@ -82,7 +85,10 @@ function readCall(program: Program, match: RegExpExecArray, include: Include): L
     .map((launch) => ({ ...launch, line }));
 }
 
-/** The ceiling's variable as it is assigned, or as a key or an argument. `value` is a number's digits or a constant's name. */
+/**
+ * Matches where the ceiling's variable is given a value: in an assignment, as an object's key, or as a call's argument.
+ * The group `value` is a number's digits or a constant's name.
+ */
 const CEILING_ASSIGNMENT = new RegExp(
   String.raw`\b${CEILING_VARIABLE}["']?\]?\s*(?:(?:\?\?|\|\|)?=(?!=)|[:,])\s*(?:(?:str|String)\()?["'\x60]?(?<value>[\w.]*)`,
   "g",
@@ -98,9 +104,12 @@ const CWD_ARGUMENT =
   /\bcwd\s*[=:]\s*(?:["'](?<literal>[^"'\n]*)["']\s*[,)}]|(?<scriptFolder>__dirname|import\.meta\.dirname)\s*[,)}]|(?!\s|(?:process\.|os\.get|Path\.)cwd\(\)))/;
 /** A name whose value is used: not a property, a key, a keyword argument or the target of an assignment. */
 const USED_NAME = /(?<![\w$.])[A-Za-z_]\w*\b(?!\s*(?:=(?!=)|:))/g;
-/** Names that so much code assigns through that following them would bring in most of the file. */
+/**
+ * Names whose definitions are not followed. So many assignments start with them, as in `self.x = …`, that following
+ * them would bring in most of the file.
+ */
 const NEVER_FOLLOWED = ["os", "process", "self", "this", "subprocess"];
-/** A bound on the work of following definitions. */
+/** No more names are followed to their definitions once a call has more spans than this, which bounds the work. */
 const MOST_SPANS = 100;
 
 class Program {
@@ -132,7 +141,10 @@ class Program {
     return this.strings.filter((string) => string.start >= start && string.end <= end);
   }
 
-  /** From `start` to the end of the statement, or with `endsAtBracket` to the bracket that closes the first one. */
+  /**
+   * The span from `start` to the end of the statement or, with `endsAtBracket`, to the bracket that closes the first
+   * opening one.
+   */
   findExpression(start: number, { endsAtBracket = false } = {}): Span {
     let end = start;
     let depth = 0;
@@ -151,7 +163,7 @@ class Program {
     return { start, end };
   }
 
-  /** The call, with the statements that give the names in it their values, and so on for the names in those. */
+  /** The spans of the call and of the statements that define the names it uses, followed recursively. */
   addDefinitions(call: Span): Span[] {
     const spans = [call];
     const followed = new Set(NEVER_FOLLOWED);
@@ -205,7 +217,10 @@ class Program {
     return OWN_ENVIRONMENT_PREFIX.test(this.code.slice(Math.max(0, offset - LONGEST_PREFIX), offset));
   }
 
-  /** A function is taken to be called after all the code outside it has run. */
+  /**
+   * Whether the code at `offset` runs before the call. A call inside a function is assumed to run after all the code
+   * outside that function.
+   */
   private runsBefore(offset: number, call: Span): boolean {
     if (offset < call.start) return true;
     return this.isInFunction(call.start) && this.findTopLevelStart(offset) !== this.findTopLevelStart(call.start);
@@ -236,7 +251,10 @@ class Program {
     return spans.map(({ start, end }) => this.code.slice(start, end)).join("\n");
   }
 
-  /** Whether the offset lies in a string that is more than the variable's name. `Shell` reads such a command line. */
+  /**
+   * Whether the offset lies in a string that contains more than just the name of the ceiling's variable. Such a string
+   * may be a command line, which is left to `Shell`.
+   */
   private isInLongString(offset: number): boolean {
     return this.strings.some(({ start, end, text }) => start < offset && offset < end && text !== CEILING_VARIABLE);
   }

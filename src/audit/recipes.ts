@@ -1,4 +1,7 @@
-/** Finds the launches in package scripts and Makefiles. Each script or recipe runs in a shell of its own, in the file's folder. */
+/**
+ * Finds the launches in package scripts and Makefiles. Each script or recipe runs in a shell of its own, in the file's
+ * folder.
+ */
 
 import { findNodeAtLocation, parseTree } from "jsonc-parser";
 import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
@@ -19,7 +22,10 @@ export function findPackageLaunches(json: string, include: Include): Launch[] {
   return launches;
 }
 
-/** make reads the whole file before it runs anything, so an assignment or an `export` counts wherever it stands. */
+/**
+ * Finds the launches in a Makefile. `make` reads the whole file before it runs anything, so an assignment or an
+ * `export` applies wherever it is in the file.
+ */
 export function findMakefileLaunches(text: string, include: Include): Launch[] {
   const makefile = parseMakefile(text);
   return makefile.recipes.flatMap(({ targets, line, source }) => {
@@ -39,7 +45,7 @@ type Makefile = {
   readonly recipes: Recipe[];
 };
 
-/** The text that one shell gets. The recipes of one rule share the same `targets` array. */
+/** The commands that `make` passes to one shell. The recipes of one rule share the same `targets` array. */
 type Recipe = { readonly targets: readonly string[]; readonly line: number; source: string };
 
 /** A line, with the lines that continue it after a backslash. */
@@ -102,7 +108,10 @@ function applyAssignment(makefile: Makefile, parts: Readonly<Record<string, stri
   if (exported && name === CEILING_VARIABLE) makefile.exportsCeiling = true;
 }
 
-/** A target's own value outranks the file's. Either reaches the recipe's shell only if it is exported. */
+/**
+ * The ceiling that a recipe's shell gets. A target-specific value overrides the file's, and either applies only if it
+ * is exported.
+ */
 function findRecipeCeiling(makefile: Makefile, targets: readonly string[]): CeilingValue {
   for (const target of targets) {
     const own = makefile.targetCeilings.get(target);

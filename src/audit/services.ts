@@ -6,7 +6,7 @@ import { CEILING_VARIABLE } from "../sources/claude-code/wait-ceiling.js";
 import { type CeilingValue, type Launch, lineAt, UNREADABLE } from "./launch.js";
 import { type Include, Shell } from "./shell.js";
 
-/** A unit's settings hold for all its commands, wherever they stand. */
+/** Finds the launches in a systemd unit. Its settings apply to all its commands, wherever they are in the file. */
 export function findSystemdLaunches(unit: string, include: Include): Launch[] {
   const lines = splitLogicalLines(unit.replaceAll("%h", "~"));
   const listValues = (key: string): string[] => {
@@ -34,11 +34,14 @@ export function findSystemdLaunches(unit: string, include: Include): Launch[] {
 
 /** A schedule, as five fields or a word such as `@daily`, and then the job. */
 const CRON_JOB = /^(?:@\w+|[\d*]\S*(?:\s+\S+){4})\s+(.*)/;
-/** The user that a system crontab names before the command: a word that is no usual program, followed by one. */
+/**
+ * Matches the user name that a system crontab puts before the command. A first word is taken for a user if it is not a
+ * common program, and a command seems to follow it.
+ */
 const CRON_USER =
   /^(?!(?:cd|echo|env|sudo|nem|claude|exec|nice|nohup|npx|(?:ba|z)?sh)\b)[a-z_][\w-]*\s+(?=(?:cd|claude|nem|timeout|flock)\s|\/\S*bin\/|\w+=)/;
 
-/** A crontab's variable holds for the lines below it. A job starts in the home folder. */
+/** Finds the launches in a crontab. A variable applies to the lines below it, and a job starts in the home folder. */
 export function findCronLaunches(crontab: string, include: Include): Launch[] {
   const launches: Launch[] = [];
   let ceiling: CeilingValue;
@@ -60,10 +63,13 @@ export function findCronLaunches(crontab: string, include: Include): Launch[] {
 /** A Dockerfile's instruction, as a shell command. */
 type DockerCommand = { readonly source: string; readonly line: number };
 
-/** What a Dockerfile has said since its last `FROM`. */
+/** What a Dockerfile's instructions have set since the last `FROM`. */
 type Stage = { ceiling?: CeilingValue; hasProject?: boolean; entryPoint?: DockerCommand; command?: DockerCommand };
 
-/** `RUN` gets the variables that are set above it. The container's command gets those of its whole stage. */
+/**
+ * Finds the launches in a Dockerfile. `RUN` gets the variables that are set above it, and the container's command gets
+ * all the variables of its stage.
+ */
 export function findDockerfileLaunches(dockerfile: string, include: Include): Launch[] {
   const launches: Launch[] = [];
   let stage: Stage = {};
@@ -104,13 +110,19 @@ export function findDockerfileLaunches(dockerfile: string, include: Include): La
   return launches;
 }
 
-/** An instruction's arguments are a JSON list of words, or else shell after any flags of the instruction's own. */
+/**
+ * Turns an instruction's arguments into a shell command. They are either a JSON list of words, or shell code that may
+ * follow the instruction's own flags, such as `--mount`.
+ */
 function toShellSource(args: string): string {
   const words = list(parseJson(args)).map(text);
   return words.length > 0 ? words.map(quoteForShell).join(" ") : args.replace(/^(?:--\S+\s+)+/, "");
 }
 
-/** `CMD` gives the arguments of an entry point that is Claude Code. Any other entry script usually ends by running `CMD`. */
+/**
+ * The command that the container runs. If the entry point is Claude Code, `CMD` supplies its arguments. Otherwise `CMD`
+ * alone is used, since an entry script usually ends by running it.
+ */
 function findContainerCommand({ entryPoint, command }: Stage): DockerCommand | undefined {
   if (!entryPoint?.source.includes("claude")) return command;
   return { source: `${entryPoint.source} ${command?.source ?? ""}`, line: entryPoint.line };
@@ -123,7 +135,7 @@ function readCeilingAssignment(content: string): CeilingValue {
   return CEILING_ASSIGNMENT.exec(content)?.[1];
 }
 
-/** Each line that is no comment, joined with the lines that continue it after a backslash. */
+/** The lines that are not blank or comments, each joined with the lines that continue it after a backslash. */
 function splitLogicalLines(source: string): { readonly content: string; readonly line: number }[] {
   return [...source.matchAll(/^[ \t]*([^\s#;](?:.*\\\n)*.*)/gm)].map((match) => ({
     content: (match[1] ?? "").replaceAll("\\\n", " "),

@@ -26,7 +26,7 @@ export type Include = (path: string) => string | undefined;
 
 type Variables = Map<string, { readonly value: string | undefined; readonly exported: boolean }>;
 
-/** A piece of shell, and for each offset in it the line of the file on which a launch there is reported. */
+/** A piece of shell code. `lineAt` maps an offset in it to the line of the file on which to report a launch. */
 type Code = { readonly source: string; lineAt(offset: number): number };
 
 /** Programs that run the command in their arguments. */
@@ -36,11 +36,14 @@ const WRAPPERS =
 const RUNS_ELSEWHERE = /^(?:sudo|doas|docker|podman|ssh)$/;
 const HAS_OTHER_DISK = /^(?:docker|podman|ssh)$/;
 const SHELLS = /^(?:ba|z|da|k)?sh$/;
-/** The commands by which scripts find a program or a folder. Only their output is worked out. */
+/** The commands by which scripts find a program or a folder. The output of any other command is treated as unknown. */
 const PATH_COMMANDS =
   /^\s*(?:CDPATH=\S* )?(?:cd|pwd|dirname|which|command -v|realpath|readlink|git .*--show-toplevel)\b/;
 
-/** A made-up variable that is set while a command runs elsewhere. The space keeps a script from naming it. */
+/**
+ * A made-up variable that is set while a command runs as another user or on another machine. The space in its name
+ * keeps it from clashing with a script's variables.
+ */
 const ELSEWHERE_VARIABLE = "else where";
 /** The made-up value of `$0`, whose `dirname` is the script's folder. */
 const SCRIPT_PATH = `${SCRIPT_FOLDER}/script`;
@@ -74,7 +77,7 @@ export class Shell {
   /** Adds the source's launches to `launches`. `firstLine` is the line of the file on which the source begins. */
   run(source: string, firstLine = 1): this {
     this.visit(parse(source), { source, lineAt: (offset) => firstLine - 1 + lineAt(source, offset) });
-    // A function that nothing here calls is called by a trap, a dispatcher or another script.
+    // A function that the script never calls is assumed to be called by a trap, a dispatcher or another script.
     for (const [name, { wasCalled }] of this.functions) {
       if (!wasCalled) this.callFunction(name, []);
     }
@@ -206,7 +209,10 @@ export class Shell {
     this.depth--;
   }
 
-  /** Undoes the work's changes to variables, and so to the working folder. */
+  /**
+   * Runs `work` as a subshell would: its changes to variables, including the working folder in `PWD`, are undone
+   * afterwards.
+   */
   private inSubshell(work: () => void): void {
     const outer = this.variables;
     this.variables = new Map(outer);
@@ -254,7 +260,9 @@ export class Shell {
     return this.variables.get(name)?.value;
   }
 
-  /** By default, a variable is exported if it already was, or under `set -a`. */
+  /**
+   * Sets a variable. If `exported` is omitted, the variable is exported if it already was, or if `set -a` is in force.
+   */
   private set(name: string, value: string | undefined, exported?: boolean): void {
     const wasExported = this.variables.get(name)?.exported === true;
     this.variables.set(name, { value, exported: exported ?? (this.exportsAll || wasExported) });
@@ -269,7 +277,7 @@ export class Shell {
     return append ? (this.get(name) ?? "") + text : text;
   }
 
-  /** Only a whole array, `"$@"` or an unquoted variable becomes several words. */
+  /** Expands a word into arguments. Only a whole array, `"$@"` or an unquoted variable becomes several. */
   private expandToWords(word: Word): string[] {
     const text = this.expandWord(word);
     const isWholeArray = /^"\$(?:@|\{\w*\[?@\]?\})"$/.test(word.text);
@@ -297,7 +305,10 @@ export class Shell {
     }
   }
 
-  /** Understands a default, given with `:-` or `:=`, and the idiom that cuts the file's name off `$0`. */
+  /**
+   * Expands `${…}`. It handles a default, given with `:-` or `:=`, and `${0%/*}`, which gives the script's folder.
+   * Other operators are ignored.
+   */
   private expandParameter({ text, parameter, operation }: Extract<WordPart, { type: "ParameterExpansion" }>): string {
     const value = this.get(parameter);
     if (text.endsWith("%/*}") && value?.startsWith(SCRIPT_FOLDER)) return dirname(value);
@@ -339,7 +350,8 @@ function listArguments({ name, args }: Command): Command["args"] {
 function findWrappedCommand(args: readonly string[]): number {
   return args.findIndex((arg, index) => {
     if (SHELLS.test(basename(arg)) || WRAPPERS.test(arg) || isNemRun(args.slice(index))) return true;
-    // Of two such words in a row, the first names a package, an image or a user.
+    // If two words in a row look like Claude Code, as in `sudo -u claude claude`, the first names a package, an image
+    // or a user.
     return isClaude(arg) && !isClaude(args[index + 1] ?? "");
   });
 }

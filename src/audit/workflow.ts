@@ -6,7 +6,10 @@ import { type CeilingValue, type Launch, lineAt, REPOSITORY_ROOT, UNREADABLE } f
 import { findPowerShellLaunches } from "./powershell.js";
 import { type Include, Shell } from "./shell.js";
 
-/** The keys under which the CI systems list environment variables. Where a map has several, the last here wins. */
+/**
+ * The keys under which CI systems list environment variables. If one YAML map sets the ceiling under several, the last
+ * in this list wins.
+ */
 const ENVIRONMENT_KEYS = ["variables", "environment", "env"];
 /** The keys whose value is a script, or a list of scripts. */
 const SCRIPT_KEY = /^(?:run|script|before_script|after_script|commands?|bash|pwsh|powershell)$/;
@@ -55,7 +58,7 @@ class WorkflowReader {
   private visitMap(map: YAMLMap, inherited: Inherited): CeilingValue {
     const ceiling = this.readCeiling(map) ?? inherited.ceiling;
     const folder = readWorkingFolder(map) ?? inherited.folder;
-    // One shell serves the whole map, because GitLab runs all of a job's lists of commands in one.
+    // One shell is used for the whole map, because GitLab runs a job's `before_script` and `script` in the same shell.
     const shell = new Shell(ceiling, this.include, folder);
     let ceilingForLaterSteps: CeilingValue;
 
@@ -75,7 +78,7 @@ class WorkflowReader {
         const source = hideExpressions(String(script.value));
         const line = this.findFirstLine(script);
         ceilingForLaterSteps = SETS_FOR_LATER_STEPS.exec(source)?.[1] ?? ceilingForLaterSteps;
-        // The empty lines put each launch of the PowerShell script on its line of the file.
+        // The script is padded with empty lines, so that its line numbers match those of the workflow file.
         if (isPowerShell) this.launches.push(...findPowerShellLaunches("\n".repeat(line - 1) + source, ceiling));
         else shell.run(source, line);
       }
@@ -94,7 +97,7 @@ class WorkflowReader {
     return isAlias(node) ? node.resolve(this.document) : node;
   }
 
-  /** A block's text starts on the line after its `|` or `>`. */
+  /** The line of the file on which a script starts. A YAML block's text starts on the line after its `|` or `>`. */
   private findFirstLine(script: Scalar): number {
     const line = lineAt(this.yaml, script.range?.[0] ?? 0);
     return script.type?.startsWith("BLOCK") ? line + 1 : line;
@@ -107,7 +110,7 @@ function readWorkingFolder(map: YAMLMap): string | undefined {
   return hideExpressions(folder.replace(/\$\{\{ *github\.workspace *\}\}/, REPOSITORY_ROOT));
 }
 
-/** The value of an expression in double braces is known only when the workflow runs. */
+/** Replaces each `${{ … }}` expression with `UNREADABLE`, since its value is known only when the workflow runs. */
 function hideExpressions(text: string): string {
   return text.replace(/\$\{\{.*?\}\}/g, UNREADABLE);
 }

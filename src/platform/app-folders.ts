@@ -6,8 +6,8 @@ import type { Environment } from "./environment.js";
 import { getErrorCode } from "./errors.js";
 
 /**
- * Where nem's store, config and ETA records lie: `NEM_HOME`, or the platform's data folder. The package env-paths does
- * not fit: it cannot be given the home folder or the variables, and on Windows its folder is `nem\Data`.
+ * The folder of nem's store, config and ETA records: `NEM_HOME`, or the platform's data folder. The package env-paths
+ * is not used, because it cannot be given the home folder or the variables, and on Windows its folder is `nem\Data`.
  */
 export function findDataFolder(environment: Environment, platform: NodeJS.Platform): string {
   const { home, variables } = environment;
@@ -29,8 +29,8 @@ export function makeSubfolder(path: string): void {
 }
 
 /**
- * The settings folders of desktop programs with these names, this system's first. The other systems' folders are listed
- * too, since a home folder can be a copy.
+ * The settings folders of desktop programs with these names, this operating system's first. The folders of other
+ * systems are listed too, since the home folder may have been copied from one.
  */
 export function listSettingsFolders({ home, variables }: Environment, ...names: string[]): string[] {
   const bySystem = new Map([

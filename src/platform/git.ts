@@ -1,4 +1,7 @@
-/** Reads git repositories: where one is and its remote, from the files in `.git`, and commits' subjects, from git. */
+/**
+ * Reads git repositories. A repository's root and remote come from the files in `.git`, and commit subjects from
+ * running git.
+ */
 
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
@@ -11,7 +14,10 @@ export type Repository = {
   readonly remoteUrl: string | undefined;
 };
 
-/** The repository that a folder lies in. Undefined for a folder that has gone: it may have been a repository itself. */
+/**
+ * The repository that contains a folder. Undefined if the folder no longer exists: it may have been a repository
+ * itself, so its parents are not searched.
+ */
 export function findEnclosingRepository(start: string): Repository | undefined {
   const folder = existsSync(start) ? findEnclosingCheckout(start) : undefined;
   if (folder === undefined) return undefined;
@@ -28,7 +34,7 @@ function readCheckout(folder: string): Repository {
     readTextOrEmpty(join(folder, ".git")),
   )?.[1];
   const git = resolve(folder, sharedGitFolder ?? ".git");
-  // A git folder called `ROOT/.git`, `ROOT/.bare` or `ROOT.git` tells the root.
+  // If the git folder is called `ROOT/.git`, `ROOT/.bare` or `ROOT.git`, the repository's root is `ROOT`.
   const tellsRoot = /(?:[\\/]\.bare|\.git)$/.test(git);
   return {
     root: tellsRoot ? git.replace(/(?:[\\/]\.(?:git|bare)|\.git)$/, "") : folder,
@@ -84,7 +90,7 @@ export async function queryCommitSubjects(
   if (!isCheckout(root)) return new Map();
   // Inside a git hook, these variables would point git at another repository.
   const env = { ...variables, GIT_DIR: undefined, GIT_COMMON_DIR: undefined, GIT_OBJECT_DIRECTORY: undefined };
-  // Hooks load this file, and must not pay the 3 ms that an import of this module takes.
+  // Hooks load this file, so `node:child_process`, which takes 3 ms to load, is loaded only here.
   const { execFile } = process.getBuiltinModule("node:child_process");
   const output = await new Promise<string>((resolve) => {
     const git = execFile(

@@ -8,7 +8,10 @@ export const LONGEST_LINE_BYTES = 64 * MIB;
 /** A table or a pretty-printed JSON file. A year of events from `nem export` is about 100 MiB. */
 export const LARGEST_DOCUMENT_BYTES = 256 * MIB;
 
-/** This limit and the next exist because each chat of a table is held until the table ends, and then derived whole. */
+/**
+ * This limit and the next exist because each chat of an imported table is kept in memory until the table ends, and is
+ * then derived whole.
+ */
 export const MOST_CHATS_IN_TABLE = 250_000;
 export const MOST_ROWS_IN_CHAT = 1_000_000;
 

@@ -4,7 +4,10 @@ import { spawn } from "node:child_process";
 import type { Environment } from "./environment.js";
 import { explainError, getErrorCode } from "./errors.js";
 
-/** The outcome of one try. It is `unsure` if a program or a server had the notice when the time ran out. */
+/**
+ * The outcome of one attempt to send. It is `unsure` if the program or the server was given the notice, but had not
+ * finished or answered by the timeout.
+ */
 export type Delivery =
   | { readonly outcome: "sent"; readonly problem?: undefined }
   | { readonly outcome: "failed" | "unsure"; readonly problem: string };
@@ -21,13 +24,13 @@ export function notifyDesktop(text: string, environment: Environment): Promise<D
     const scriptArguments = script.flatMap((line) => ["-e", line]);
     return notifyByCommand(["osascript", ...scriptArguments, "--", text], "", environment);
   }
-  // The text is the summary, which notification servers show as it is. They would read a body as markup.
+  // The text is sent as the notification's summary, which is shown literally. As the body, it would be read as markup.
   return notifyByCommand(["notify-send", "--app-name=nem", "--", text], "", environment);
 }
 
 /**
- * Runs a program with no shell, with `input` on its standard input. No problem quotes the arguments, which may hold a
- * token.
+ * Runs a program without a shell, with `input` on its standard input. The `problem` in the result never quotes the
+ * arguments, which may hold a token.
  */
 export function notifyByCommand(
   [program = "", ...args]: readonly string[],
@@ -62,7 +65,10 @@ export function notifyByCommand(
   }).catch((error) => ({ outcome: "failed", problem: `cannot run ${program}: ${explainError(error)}` }));
 }
 
-/** Posts JSON, and follows no redirect. The address may be a secret, so a problem names only its host. */
+/**
+ * Posts JSON, and does not follow redirects. The address may be a secret, so the `problem` in the result names only its
+ * host.
+ */
 export async function postJson(address: string, body: unknown, headers: Record<string, string>): Promise<Delivery> {
   const url = new URL(address);
   const { request } = url.protocol === "https:" ? await import("node:https") : await import("node:http");

@@ -46,8 +46,9 @@ export function tryLock(path: string): FileLock | undefined {
 }
 
 /**
- * One binary of version 13 serves every Node that it runs on. Version 12 serves only the Node that installed it.
- * Both are required only when needed, since 12 is an optional dependency and 13 must not load on an older Node.
+ * Loads better-sqlite3. Version 13 is preferred, since one binary of it works on every Node that it supports, while
+ * version 12 works only on the Node version that installed it. Each is loaded only when needed, since 12 is an optional
+ * dependency and 13 must not load on an older Node.
  */
 function loadDriver(): Driver {
   const require = createRequire(import.meta.url);
@@ -58,11 +59,12 @@ function loadDriver(): Driver {
   for (const load of loaders) {
     try {
       const candidate = load();
-      // The addon is loaded with the first database.
+      // The native addon loads only when the first database is opened, so one is opened here as a test.
       new candidate(":memory:").close();
       return candidate;
     } catch (error) {
-      // The advice and the lists of paths that follow the cause would fill the screen.
+      // Only the cause is kept from the error's message. The advice and the lists of paths after it would fill the
+      // screen.
       const cause = explainError(error).replace(/\s*(?:Please try|Please verify|Require stack|Tried:).*/s, "");
       causes.push(cause.replace(/\s+/g, " "));
     }

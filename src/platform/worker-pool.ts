@@ -1,7 +1,7 @@
 /**
  * Runs jobs on worker threads and on the main thread together. No package is used: tinypool 2.2 and piscina 5.4 both
- * fail inside a bundle, where they cannot find their own worker script, and abort the process under `ulimit -v`. Nor
- * does either give the main thread a share of the jobs, which on two cores is one of the two readers.
+ * fail inside a bundle, where they cannot find their own worker script, and abort the process under `ulimit -v`.
+ * Neither runs jobs on the main thread, which on two cores is one of only two threads that can do the work.
  */
 
 import { readFileSync } from "node:fs";
@@ -35,7 +35,7 @@ export async function* runJobs<Job, Result>(
     for (;;) {
       for (const thread of threads) {
         thread.collect();
-        // Near the end, less is sent ahead, so that all finish together.
+        // Near the end, fewer jobs are sent ahead, so that all threads finish together.
         thread.fill(Math.min(JOBS_AHEAD, Math.ceil(waiting.length / (threads.length + 1))));
       }
       if (done.length > 0) {
@@ -78,7 +78,7 @@ function startThread<Job, Result>(url: URL, queue: Queue<Job, Result>): Thread<J
   try {
     return new Thread(url, queue);
   } catch {
-    // The system has no thread to give, or Node's permissions forbid one. The main thread then does the jobs.
+    // The system cannot start another thread, or Node's permissions forbid one. The main thread then does the jobs.
     return undefined;
   }
 }
@@ -99,8 +99,9 @@ class Thread<Job, Result> {
     this.worker = new Worker(url, {
       workerData: port2,
       transferList: [port2],
-      // With three workers, V8's default young generation takes a large import from 300 to 390 MiB. It saves 3% of the
-      // time, so a lone worker, which stays within the limit of 300 MiB, keeps it.
+      // With three workers, V8's default size of young generation raises a large import's memory from 300 to 390 MiB,
+      // so the size is limited. The default is 3% faster, so it is kept on two cores or fewer, where a lone worker
+      // stays within nem's budget of 300 MiB.
       resourceLimits: availableParallelism() > 2 ? { maxYoungGenerationSizeMb: 8 } : {},
     });
     // A worker's error is followed by its exit. If a job caused the error, the main thread runs that job and throws it.
@@ -121,7 +122,10 @@ class Thread<Job, Result> {
     }
   }
 
-  /** Takes the results that have arrived, without waiting for the event loop, which a busy main thread seldom turns. */
+  /**
+   * Takes the results that have arrived. It does not wait for message events, since a busy main thread seldom returns
+   * to the event loop.
+   */
   collect(): void {
     let received = receiveMessageOnPort(this.port);
     while (received) {

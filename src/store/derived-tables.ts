@@ -23,7 +23,9 @@ type Table = {
   readonly key: string;
   /** The indexes by name, each as the SQL that follows `create index NAME on TABLE`. */
   readonly indexes?: Readonly<Record<string, string>>;
-  /** Gives the table a rowid, with which SQLite stores rows of over about 200 bytes better. */
+  /**
+   * Gives the table a rowid. SQLite stores rows of over about 200 bytes more efficiently with one than `without rowid`.
+   */
   readonly hasLargeRows?: true;
 };
 
@@ -117,8 +119,9 @@ const CHAT_TABLES = {
     },
   },
   /**
-   * The summary of all that precedes a long chat's tail (see `derivation/tails.ts`). `head` is the JSON of a `Head`,
-   * and `marks` holds the 32-bit keys of the events that it covers.
+   * The summary of everything before a long chat's tail (see `derivation/tails.ts`). `head` is the JSON of a `Head`.
+   * `marks` holds the low 32 bits of the keys of the summarised events, and the refs of their tasks that are still
+   * running.
    */
   heads: { key: "chat", hasLargeRows: true, columns: { chat: text(), head: text(), marks: blob() } },
   /** Copies of a long chat's latest events, by thread. */
@@ -142,7 +145,7 @@ const DETAIL_TABLES = {
       chat: text(),
       turn: integer(),
       started_at_ms: integer(),
-      /** One column for each cause: the turn's agent time on it, under the config's caps. */
+      /** One column for each cause, with the agent time that the turn spent on that cause, under the config's caps. */
       ...mapCauses("_ms", integer),
       /** JSON: the turn's `PackedSegments`. */
       segments: text(),
@@ -161,7 +164,7 @@ const DETAIL_TABLES = {
       /** The cause that the call's running time counts under. */
       cause: text<Cause>(),
       started_at_ms: integer(),
-      /** From the call to its result. With no result it is null, and so is `failed`. */
+      /** The time from the call to its result. If the call has no result, this column and `failed` are null. */
       duration_ms: nullable(integer()),
       ran_ms: nullable(integer()),
       approval_ms: integer(),
@@ -208,14 +211,17 @@ const TABLES = {
       last_ms: nullable(integer()),
       /** The time of the chat's last event of any kind. */
       seen_ms: nullable(integer()),
-      /** The time of the last report of a hook in this chat. */
+      /** When a hook last fired in this chat. */
       hooked_ms: nullable(integer()),
-      /** The chat has exited or has run unattended, so the board need not load it. */
+      /** The chat needs nobody: it has exited, has had no turn, or was unattended and is over. The board skips it. */
       has_ended: flag(),
       headless: flag(),
-      /** The chat has stalled, or will have if nothing more is written. */
+      /**
+       * A run in the chat may have stalled, or will count as stalled if nothing more is written. The test ignores the
+       * clock and the agent's habits, so it only picks the chats that are worth a full check.
+       */
       suspect: flag(),
-      /** How many guesses the chat's replies hold. */
+      /** How many times the agent guessed, in the chat's replies, how long it would take. */
       guesses: integer(),
       cost_usd: nullable(real()),
       /** JSON: how long each of the chat's background subagents took to finish. */
@@ -225,11 +231,14 @@ const TABLES = {
   },
   /** Which chats hold each turn's opening event. Chats that share one are forks of each other. */
   openers: { key: "key, chat", indexes: { openers_of_chats: "(chat)" }, columns: { key: integer(), chat: text() } },
-  /** The project that each location is reported under. It has no name where the config excludes it. */
+  /** The project that each location is reported under. `name` is null if the config excludes the location. */
   projects: { key: "location", columns: { location: integer(), name: nullable(text()), path: nullable(text()) } },
   /** Chats that were stored before the config excluded them. */
   hidden_chats: { key: "chat", columns: { chat: text() } },
-  /** Hashes of the chats that the config has kept out, so that their other parts are kept out too. */
+  /**
+   * Hashes of the ids of chats that were not stored because the config excludes them, so that their other threads, such
+   * as subagents and hooks, are not stored either.
+   */
   excluded: { key: "key", columns: { key: integer() } },
   /** The saved replay of forecasts (see `queries/forecast-history.ts`). Only the last row has a `state`. */
   replays: {
@@ -254,7 +263,7 @@ function listNames<Tables extends object>(tables: Tables): (keyof Tables & strin
 
 export const DETAIL_TABLE_NAMES = listNames(DETAIL_TABLES);
 
-/** The tables with a `chat` column, whose rows are deleted with their chat. */
+/** The tables whose rows are deleted, by their `chat` column, when a chat is deleted. */
 export const CHAT_TABLE_NAMES = [...listNames(CHAT_TABLES), ...DETAIL_TABLE_NAMES];
 
 /** The statements that create every derived table and its indexes. */

@@ -21,8 +21,9 @@ export function getConnection(db: Db): Sqlite {
 }
 
 /**
- * Runs `work` in an immediate transaction, so that a busy store means a wait and never a failed upgrade from reading.
- * Kysely's own `transaction()` begins a deferred one, and deadlocks any query that is made on `db` inside it.
+ * Runs `work` in an immediate transaction, which waits for the write lock at its start. A deferred transaction can
+ * instead fail when it first writes to a busy store. Kysely's own `transaction()` is deferred, and also deadlocks any
+ * query that is made on `db` inside it.
  */
 export async function inWriteTransaction<Result>(db: Db, work: () => Promise<Result>): Promise<Result> {
   await sql`begin immediate`.execute(db);
@@ -37,7 +38,10 @@ export async function inWriteTransaction<Result>(db: Db, work: () => Promise<Res
   }
 }
 
-/** Kysely prepares each query anew, and a statement's native memory is freed only at a garbage collection. */
+/**
+ * Caches prepared statements. Kysely would prepare each query anew, and a statement's native memory is freed only at a
+ * garbage collection.
+ */
 function createStatementCache(sqlite: Sqlite): (query: string) => Statement {
   const statements = new Map<string, Statement>();
   return (query) => {

@@ -12,7 +12,7 @@ import type { Db } from "./schema.js";
 export const STORE_FILE = "nem.db";
 export const IN_MEMORY = ":memory:";
 
-/** The default wait for the write lock: longer than any other nem holds it. */
+/** The default time to wait for the write lock. It is longer than any other nem process holds the lock. */
 const BUSY_TIMEOUT_MS = 60_000;
 
 const WRITABLE_FOLDER_HINT = "Mend that, or set NEM_HOME to a folder that you can write to.";
@@ -57,7 +57,9 @@ export async function openDb(
   }
 }
 
-/** Opens another machine's store, which is only read. One from an older nem is copied into memory and migrated there. */
+/**
+ * Opens another machine's store, which is only read. One from an older nem is copied into memory and migrated there.
+ */
 export async function openOtherDb(path: string): Promise<Db> {
   const file = openSqlite(path, { readonly: true });
   let isFileInUse = false;
@@ -124,8 +126,8 @@ async function migrateToLatest(db: Db): Promise<void> {
 }
 
 /**
- * Switches to WAL mode, with retries: when several processes switch a new store together, SQLite ignores the busy
- * timeout.
+ * Switches to WAL mode. It retries by itself, because SQLite ignores the busy timeout when several processes switch a
+ * new store at once.
  */
 async function useWriteAheadLog(db: Db, busyTimeoutMs: number): Promise<void> {
   const pauseMs = 10;

@@ -59,7 +59,7 @@ export function unpackEvents(packed: Packed, format = PACKING_FORMAT): ChatEvent
     // Format 1 is left only in the backups that migrations make, which `nem forget` reads, and in damaged segments.
     return unpack(format === PACKING_FORMAT ? packed : repackEvents(packed));
   } catch {
-    // Whatever the parser stumbled on, the cause is damage to the stored bytes.
+    // Any error in unpacking means that the stored bytes are damaged.
     throw Object.assign(new Error("a chat's events cannot be read"), { code: "SQLITE_CORRUPT" });
   }
 }
@@ -98,12 +98,15 @@ function getUint48(view: DataView, at: number): number {
   return view.getUint32(at, true) + view.getUint16(at + 4, true) * 2 ** 32;
 }
 
-/** The shapes of one packed value. To stay quick, a shape is compared only with the latest one of its lookup key. */
+/**
+ * The shapes of one packed value. For speed, a new shape is compared only with the latest shape that has the same
+ * lookup key, so the list may have duplicates.
+ */
 class ShapeList {
   readonly list: EventData[] = [];
   private readonly latestIndexes = new Map<unknown, number>();
 
-  /** Returns the shape's index, having listed it if it is new. */
+  /** Returns the shape's index in `list`, after adding the shape if it is new. */
   add(shape: EventData): number {
     const lookupKey = chooseLookupKey(shape);
     if (lookupKey === null) return this.list.push(shape) - 1;
@@ -115,7 +118,10 @@ class ShapeList {
   }
 }
 
-/** A value that equal shapes share. Null for a shape that is almost never repeated, such as a reply with features. */
+/**
+ * A cheap key that is the same for equal shapes. Null for a shape that is almost never repeated, such as a reply with
+ * features.
+ */
 function chooseLookupKey(shape: EventData): unknown {
   if (shape.kind === "call") return shape.program ?? shape.tool;
   if (shape.kind === "reply") return shape.features ? null : shape.more;

@@ -1,5 +1,6 @@
 /**
- * The types of the store's tables. `migrations/` creates the lasting ones, and `derived-tables.ts` defines the rest.
+ * The types of the store's tables. The repository's `migrations/` folder creates the permanent tables, and
+ * `derived-tables.ts` defines the others.
  */
 
 import type { Kysely } from "kysely";
@@ -13,20 +14,26 @@ export type Schema = Archive & DerivedTables & { files: FileRow; meta: { name: M
 
 /** The tables of the archive, which is the permanent record: nothing in them can be rebuilt. */
 type Archive = {
-  /** `retracted` is JSON: the keys of a table's rows that a correction has taken back. */
+  /**
+   * `retracted` is JSON: the keys of events that were removed, as when an imported table was corrected or a thread was
+   * replaced. A merge from another store must not bring them back.
+   */
   threads: ThreadRow & { retracted: string | null };
   segments: ArchiveSegmentRow;
   etas: EtaRow;
   limit_samples: LimitSampleRow;
   /** `run` is JSON: the whole `WrappedRun`. */
   wrapped_runs: { id: string; project: string | null; cwd: string | null; started_at_ms: number; run: string };
-  /** Folders that the user has imported, with the JSON of the hints given for their tables. */
+  /** Folders that the user has imported. `hints` is JSON: the time zone and date order given for the tables in them. */
   folders: { path: string; hints: string };
   /** Hashes of the chats and projects that must not come back. */
   forgotten: { key: number };
 };
 
-/** The tables that migrations make and keep. Any other is derived, by this nem or by an earlier one. */
+/**
+ * The tables that migrations make and keep. Any other table is derived, by this release or an earlier one, and is
+ * dropped in a rebuild.
+ */
 export const LASTING_TABLES: readonly string[] = [
   ...Object.keys({
     threads: true,
@@ -52,13 +59,18 @@ export type MetaName =
   | "settings"
   /** Present while the config hides the titles of chats. */
   | "hides titles"
-  /** The titles that earlier releases stored have been compared with their prompts' features. */
+  /**
+   * Present once the titles that earlier releases stored have been checked for being prompts, by comparing each with
+   * the stored features of its chat's prompts.
+   */
   | "titles screened"
-  /** A title proved to be a prompt, and the file and its backups may still hold it. */
+  /**
+   * Present if a title was dropped for being a prompt, while the database file and its backups may still contain it.
+   */
   | "dropped titles"
   /** What the forecaster has learned so far. */
   | "forecaster"
-  /** Something was forgotten, and the file may still hold its old pages. */
+  /** Present if something was forgotten, while the database file's free pages may still contain it. */
   | "needs scrub";
 
 /** One line of events in a chat: the main one, a subagent's, the hooks' or a log's. */
@@ -104,7 +116,7 @@ export type EtaRow = {
   guess_ms: number | null;
 };
 
-/** One figure of a usage limit, as one chat gave it. */
+/** How much of a usage limit was used, as one chat reported it. */
 export type LimitSampleRow = {
   resets_at_ms: number;
   source: string;
@@ -127,7 +139,7 @@ export type FileRow = {
   reader: string;
   /** JSON: the position and the parser state from which reading goes on. */
   cursor: string | null;
-  /** JSON: the zone and the order of dates in which a table was read. */
+  /** JSON: the time zone and the date order (day or month first) with which an imported table was read. */
   hints: string | null;
   problem: string | null;
   skipped_lines: number;

@@ -25,10 +25,13 @@ export async function selectInBulk<Table extends keyof Schema, Row>(
   return JSON.parse(rows);
 }
 
-/** Each number of rows is a statement of its own to prepare and cache, so the number is kept small. */
+/** Each different number of rows needs its own prepared and cached statement, so the batch size is kept small. */
 const ROWS_PER_STATEMENT = 32;
 
-/** Inserts rows, replacing any with the same key. The SQL is written directly, in half the time of Kysely's builder. */
+/**
+ * Inserts rows, replacing any with the same key. The SQL is written by hand, since Kysely's builder takes twice as
+ * long.
+ */
 export async function upsertRows<Table extends keyof Schema>(
   db: Db,
   table: Table,
@@ -85,7 +88,7 @@ export async function setBusyTimeout(db: Db, timeoutMs: number): Promise<void> {
   await sql`pragma busy_timeout = ${sql.lit(timeoutMs)}`.execute(db);
 }
 
-/** Tries a write that only saves time later. If the store is busy, full or read-only, the write is skipped. */
+/** Tries an optional write, such as to a cache. If the store is busy, full or read-only, the write is skipped. */
 export async function ifWritable(write: () => Promise<void>): Promise<void> {
   try {
     await write();
@@ -95,8 +98,9 @@ export async function ifWritable(write: () => Promise<void>): Promise<void> {
 }
 
 /**
- * Moves what the write-ahead log holds into the store's file, so that a copy of that file alone is whole. SQLite does
- * this by itself only when the last connection closes. It waits for nobody, and costs nothing if nothing is new.
+ * Copies the write-ahead log into the store's file, so that a copy of that file alone is complete. Until the log is
+ * large, SQLite does this by itself only when the last connection closes. The checkpoint waits for no other process,
+ * and costs nothing if the log has nothing new.
  */
 export function checkpoint(db: Db): Promise<void> {
   return ifWritable(async () => {

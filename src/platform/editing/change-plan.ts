@@ -9,11 +9,17 @@ import { changeTogether, type FileChange } from "./file-transaction.js";
 import { listMissingFolders, readText, removeEmptyFolders, requireWritable } from "./user-file.js";
 
 type FileOptions = Pick<FileChange, "isPrivate" | "ownFolders"> & {
-  /** The text that a linked file is left with in place of being removed, since the link is the user's. */
+  /**
+   * The text to leave in a linked file when the edit would remove it. A linked file is never removed, since the user
+   * made the link.
+   */
   readonly emptyText?: string;
 };
 
-/** `isLinked` holds if any path that leads to the file is a link, or it has several names. */
+/**
+ * `isLinked` is true if any edited path that leads to the file is a symbolic link, or if the file has several hard
+ * links.
+ */
 type PlannedFile = FileChange & { readonly isLinked: boolean };
 
 /** What would be done to some files, and the files that cannot be changed. */
@@ -60,14 +66,17 @@ export class ChangePlan {
       if (removeDrafts(resolveRealPath(path))) removeEmptyFolders(this.removableFolders(options));
   }
 
-  /** Makes all the changes, or none. `unshown` are changes of nem's own files that go with them, and come first. */
+  /**
+   * Makes all the changes, or none. `unshown` has changes to nem's own files, which the user is not shown. They are
+   * made first, in the same transaction.
+   */
   apply(dataFolder: string, unshown: readonly FileChange[]): void {
     changeTogether([...unshown, ...this.changes], dataFolder);
   }
 
   /**
-   * The folders that may go with a file. One that another agent's link leads to stays, so that the link does not
-   * dangle.
+   * The folders that may be removed along with a file. A folder that another planned path reaches through a symbolic
+   * link is kept, so that the link does not dangle.
    */
   private removableFolders({ ownFolders = [] }: FileOptions): string[] {
     const parents = [...this.optionsByPath.keys()].flatMap((path) => [dirname(path), dirname(dirname(path))]);
@@ -86,14 +95,15 @@ function isSymbolicLink(path: string): boolean {
   try {
     return lstatSync(path).isSymbolicLink();
   } catch {
-    // A path that cannot be reached is no link.
+    // A path that is missing or unreadable is not treated as a link.
     return false;
   }
 }
 
-/** Throws what would keep the change from being made, so that the user hears of it before being asked. */
+/** Throws the error that the change would fail with, so that the user sees it before being asked to confirm. */
 function requireChangeable(path: string, { before, after }: FileChange): void {
-  // A link that leads nowhere is not followed into new folders: its drive or its repository may only be absent.
+  // No folders are created for a dangling link, since the drive or repository that it points to may only be missing for
+  // now.
   const [firstNewPath = path] = listMissingFolders(path);
   if (firstNewPath !== path) accessSync(dirname(firstNewPath), constants.W_OK);
   else requireWritable(resolveRealPath(path));

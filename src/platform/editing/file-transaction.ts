@@ -1,7 +1,7 @@
 /**
- * Changes several of the user's files together. Every draft is written before any file is touched, and a failure after
- * that puts back what was changed. A log in the data folder lets the next command finish after a kill. It holds paths,
- * sizes and times, and nothing that is in the files.
+ * Changes several of the user's files together. Each file's new content is written to a temporary file, its draft,
+ * before any file is touched, and a failure after that rolls the changes back. A log in the data folder lets the next
+ * command finish the job if this one is killed. The log holds paths, sizes and times, and none of the files' content.
  */
 
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
@@ -22,7 +22,7 @@ import {
   writeUserFile,
 } from "./user-file.js";
 
-/** A file's text before and after. Null is no file. */
+/** A file's text before and after the change. Null means that the file does not exist. */
 export type FileChange = {
   readonly path: string;
   readonly before: string | null;
@@ -39,7 +39,7 @@ type Step = {
   /** The path that holds the new content or, once a file is removed, the old. */
   readonly draft: string;
   readonly isRemoval: boolean;
-  /** The file as it was found. Null if there was none. */
+  /** The file's size and modification time when the step was planned. Null if there was no file. */
   readonly old: { readonly sizeBytes: number; readonly modifiedAtMs: number } | null;
 };
 
@@ -53,9 +53,12 @@ type Log = {
 
 type PlannedStep = { readonly change: FileChange; readonly step: Step };
 
-/** The name of a transaction's log, or with `.tmp` of the log's draft. It holds the id of the process. */
+/** Matches the name of a transaction's log or, with `.tmp`, of the log's draft. The first group is the process id. */
 const LOG_NAME = /^changes-(\d+)\.json(\.\d+\.tmp)?$/;
-/** A transaction takes moments. If its log is older than this, a process with the log's id is an unrelated one. */
+/**
+ * A transaction takes only moments. If a log is older than this, a running process with the id in the log's name has
+ * merely reused that id.
+ */
 const LONGEST_TRANSACTION_MS = 60_000;
 
 /** Makes all the changes, or throws a `Failure` and makes none. */
@@ -171,8 +174,8 @@ function cleanUp(logPath: string, { steps, folders }: Log): void {
 }
 
 /**
- * Ends the transactions of killed processes: one whose drafts were all whole is finished, and any other is dropped.
- * `names` are those in the data folder. Returns what the user must be told.
+ * Cleans up after killed processes: a transaction whose drafts were all fully written is finished, and any other is
+ * dropped. `names` lists the files in the data folder. Returns the problems to show to the user.
  */
 export function finishKilledChanges(dataFolder: string, names: readonly string[], systemNowMs: number): string[] {
   const problems: string[] = [];
@@ -197,7 +200,8 @@ function readLog(path: string): Log | undefined {
     const log: Log = JSON.parse(readFileSync(path, "utf8"));
     return Array.isArray(log.steps) && Array.isArray(log.folders) ? log : undefined;
   } catch {
-    // Logs are written whole, so another command has just finished this one, or it is not nem's.
+    // Logs are written atomically, so this one is not half written. Another command has just finished and removed it,
+    // or the file is not nem's.
     return undefined;
   }
 }
@@ -217,7 +221,8 @@ function finishSteps(steps: readonly Step[]): string[] {
 }
 
 /**
- * Whether nobody else has written the file since the step was planned. A draft's own half-finished copy does not count.
+ * Whether no other program has written the file since the step was planned. If nem was killed after copying the draft
+ * into the file, even before truncating it, that does not count as another program's write.
  */
 function isAsFound({ target, draft, isRemoval, old }: Step): boolean {
   const now = readSizeAndTime(target);

@@ -11,10 +11,13 @@ import {
 } from "jsonc-parser";
 import { describeJsonError, Failure } from "../errors.js";
 
-/** The text of a file that sets nothing. */
+/** The text of an empty settings file. */
 export const NO_SETTINGS = "{}\n";
 
-/** A property by its name, an element by its index, or a property by its position, for a name that is there twice. */
+/**
+ * One step of a path: a property's name, an array index, or a property's position, which is needed when an object has
+ * the same name twice.
+ */
 type Step = string | number | { readonly position: number };
 
 export type JsonPath = readonly Step[];
@@ -24,7 +27,8 @@ type Token = { readonly text: string };
 
 /**
  * A settings file, edited in place. Only the bytes of the value in question change, no comment is removed, and removing
- * a value that was just added gives the file back as it was. jsonc-parser's own `modify` would reformat the lines around it.
+ * a value that was just added gives the file back as it was. jsonc-parser's own `modify` would reformat the lines
+ * around it.
  */
 export class JsonFile {
   constructor(public text: string) {
@@ -45,7 +49,7 @@ export class JsonFile {
     return new JsonFile(`${text}${endsAtLineStart ? "" : newline}{}${newline}`);
   }
 
-  /** An object's keys in the order of the file, with their repeats. */
+  /** An object's keys in the order of the file, including any duplicates. */
   listKeys(path: JsonPath): string[] {
     const node = findNode(this.parse(), path);
     return node?.type === "object" ? (node.children ?? []).map(({ children }) => children?.[0]?.value) : [];
@@ -78,13 +82,16 @@ export class JsonFile {
       onComment: (_offset, _length, line) => {
         if (!allowComments) found.push(`a comment on line ${line + 1}`);
       },
-      // The constructor has refused every other error.
+      // The constructor throws for any other syntax error, so this one is a trailing comma.
       onError: () => found.push(`a trailing comma on line ${commaLine + 1}`),
     });
     return found[0];
   }
 
-  /** Sets a property, or an array's element. Objects and arrays on the way are made as needed. Undefined removes it. */
+  /**
+   * Sets a property or an array's element, creating any missing parents. A `value` of undefined removes the property or
+   * element.
+   */
   set(path: JsonPath, value: unknown): void {
     if (value === undefined) {
       this.remove(path);
@@ -111,7 +118,10 @@ export class JsonFile {
     else throw new Failure(`its "${parentPath.join(".")}" is not ${isIndex ? "a list" : "an object"}`);
   }
 
-  /** Like `set`, but keeps the comments inside the old value. In a list, they stay beside the elements that stay. */
+  /**
+   * Like `set`, but keeps the comments inside the old value. In an array, each element that is kept also keeps its
+   * comments beside it.
+   */
   replace(path: JsonPath, value: unknown): void {
     const node = findNode(this.parse(), path);
     if (!node || !this.hasComments(path)) this.set(path, value);
@@ -124,7 +134,8 @@ export class JsonFile {
     const lead = this.newline + this.readIndent(node.offset);
     const comments = this.listTokens(node.offset, endOffset(node)).filter(isComment);
     const keyStart = node.parent?.type === "property" ? node.parent.offset : node.offset;
-    // The comments go above the key. If a comment lies between key and value, they go after it, to keep their order.
+    // The comments go above the key. If there is already a comment between the key and the value, they go after that
+    // comment, to keep their order.
     const start = this.listTokens(keyStart, node.offset).some(isComment) ? node.offset : keyStart;
     this.splice(node.offset, node.length, this.serialise(value, this.readIndent(node.offset), true));
     this.splice(start, 0, comments.map(({ text }) => text + lead).join(""));
@@ -155,8 +166,8 @@ export class JsonFile {
   }
 
   /**
-   * Removes an entry and one comma, and keeps the comments in and around it. `start` to `end` is all between its
-   * neighbours.
+   * Removes an entry and one comma, and keeps the comments in and around the entry. `start` and `end` bound all the
+   * text between the previous entry and the next.
    */
   private removeAmongComments(node: Node, start: number, end: number): void {
     const lead = this.newline + this.readIndent(node.offset);
@@ -199,7 +210,8 @@ export class JsonFile {
   private append(parent: Node, key: string | number, value: unknown): void {
     const last = parent.children?.at(-1);
     const outer = this.readIndent(parent.offset);
-    // An empty object or list follows the layout of the whole file, and an empty file gets a line for each entry.
+    // An empty object or array follows the layout of the whole file. An empty top-level object gets a line for each
+    // entry.
     const isMultiline = last ? this.isMultiline(parent) : !parent.parent || this.isMultiline(this.parse());
     const siblingIndent = last ? this.readIndent(last.offset) : outer;
     const indent = siblingIndent === outer ? outer + this.indentUnit : siblingIndent;
@@ -279,7 +291,10 @@ function findNode(root: Node, path: JsonPath): Node | undefined {
   return node;
 }
 
-/** A property's node has two children, its name and its value. This gives the value. */
+/**
+ * The node that one step of a path leads to. A property's node has two children, its name and its value, and the value
+ * is returned.
+ */
 function findChild({ type, children = [] }: Node, step: Step): Node | undefined {
   if (typeof step === "number") return type === "array" ? children[step] : undefined;
   if (type !== "object") return undefined;
@@ -288,7 +303,10 @@ function findChild({ type, children = [] }: Node, step: Step): Node | undefined 
   return children.findLast((property) => property.children?.[0]?.value === step)?.children?.[1];
 }
 
-/** The parser refuses a byte order mark. It is blanked and not dropped, so that offsets stay true. */
+/**
+ * The parser rejects a byte order mark. The mark is replaced with a space, and not dropped, so that offsets stay
+ * correct.
+ */
 function blankByteOrderMark(text: string): string {
   return text.replace(/^\ufeff/, " ");
 }

@@ -24,7 +24,8 @@ export async function writeOutput(path: string, chunks: TextChunks): Promise<voi
 
 /** Whether the file is this process's own standard output or standard error. */
 function isOpenAsOutput({ dev, ino }: Stats): boolean {
-  // Only Windows has ids that a number cannot hold, and it has no path that leads to a descriptor.
+  // Windows is skipped: its file ids are too large to compare as numbers, and it has no path that leads to a
+  // descriptor.
   if (process.platform === "win32") return false;
   return STANDARD_OUTPUTS.map((descriptor) => fstatSync(descriptor)).some((one) => one.dev === dev && one.ino === ino);
 }

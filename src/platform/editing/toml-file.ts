@@ -6,11 +6,11 @@ import { Failure } from "../errors.js";
 type Table = Readonly<Record<string, unknown>>;
 type Path = readonly string[];
 
-/** A table's header, a key with its value, or a line with neither. */
+/** A table's header, a key with its value, a comment line or a blank line. */
 type Statement = {
   readonly kind: "header" | "pair" | "comment" | "blank";
   readonly text: string;
-  /** The table that the statement opens or stands in. */
+  /** The table that the statement opens or belongs to. */
   readonly table: Path;
   /** The full path of the statement's key or table, however it is spelled. */
   readonly path: Path;
@@ -18,15 +18,17 @@ type Statement = {
 
 const KEY_PART = /"(?:\\.|[^"\\])*"|'[^']*'|[\w-]+/g;
 /**
- * Matches a string of any of the four kinds, or else a comment, which it captures. A `#` inside a string is so skipped.
+ * Matches a TOML string of any of the four kinds, or else a comment, which it captures. Strings are matched so that a
+ * `#` inside one is not taken for a comment.
  */
 const STRING_OR_COMMENT = /"""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|(#[^\r\n]*)/gs;
 /** A statement up to the `=` after its key, or up to the `]` of its header. */
 const LEADING_KEY = /^(?:"(?:\\.|[^"\\])*"|'[^']*'|[^=\]"'])*/;
 
 /**
- * A TOML file, edited by whole statements, so that the others keep every byte. Parsers keep no comments or layout.
- * The comments of a statement that is replaced or removed stay, as lines of their own.
+ * A TOML file that is edited one whole statement at a time, so that other statements keep every byte. Parsing and
+ * rewriting the file would lose its comments and layout. The comments of a statement that is replaced or removed stay,
+ * as lines of their own.
  */
 export class TomlFile {
   private readonly byteOrderMark: string;
@@ -74,8 +76,8 @@ export class TomlFile {
   }
 
   /**
-   * Removes a table and all that is below it, wherever that stands. It undoes `update` byte for byte, given the same
-   * `comment`. The keys of `kept` are left in the table's place, commented out.
+   * Removes a table with its keys and subtables, wherever they are in the file. Given the same `comment`, it undoes an
+   * `update` that added the table, byte for byte. The keys of `kept` are left in the table's place, commented out.
    */
   remove(path: Path, { comment, kept = {} }: { readonly comment?: string; readonly kept?: Table } = {}): void {
     if (this.get(path) === undefined) return;
@@ -91,7 +93,8 @@ export class TomlFile {
       return this.joinLines(lines);
     });
     this.body = texts.join("");
-    // A last header with no blank line before it was appended to a file with no final newline.
+    // If the removed table ended the file and had no blank line above it, `appendTable` added it to a file with no
+    // final newline. The newline that it added is removed too.
     const last = statements[texts.findLastIndex((text) => text !== "") + 1];
     if (last && opensTable(last, path)) this.body = this.body.replace(/\r?\n$/, "");
     this.validate();
@@ -132,7 +135,10 @@ export class TomlFile {
     this.body = texts.join("");
   }
 
-  /** If a table lies inside its parent's braces, rewrites the parent's statement with `value`, and returns true. */
+  /**
+   * If the table at `path` is written inline, inside its parent's braces, rewrites the parent's statement with `value`
+   * as that table, and returns true.
+   */
   private replaceInline(path: Path, value: Table | undefined, comments: readonly string[] = []): boolean {
     const parent = path.slice(0, -1);
     const key = path.at(-1) ?? "";
@@ -173,14 +179,17 @@ function classifyStatement(trimmed: string): Statement["kind"] {
   return trimmed.startsWith("[") ? "header" : "pair";
 }
 
-/** Whether a statement goes when a table is removed. Comments stay. A blank line goes with the header just below it. */
+/**
+ * Whether a statement is removed along with a table. Comments are kept. A blank line is removed if the header just
+ * below it is.
+ */
 function belongsToTable(statements: readonly Statement[], index: number, table: Path): boolean {
   const statement = statements[index];
   if (!statement || statement.kind === "comment") return false;
   if (statement.kind !== "blank") return isUnder(statement.path, table);
   const next = statements.slice(index).find(({ kind }) => kind === "header" || kind === "pair");
   if (!next) return false;
-  // A blank line among pairs goes with the table that they stand in.
+  // A blank line among key-value pairs is removed with the table that those pairs belong to.
   if (next.kind === "pair") return isUnder(next.table, table);
   return statements[index + 1] === next && isUnder(next.path, table);
 }
@@ -195,7 +204,7 @@ function isComplete(statement: string): boolean {
     parseToml(statement);
     return true;
   } catch {
-    // The whole file has parsed, so the statement only goes on in the next line.
+    // The whole file is valid TOML, so an error here only means that the statement continues on the next line.
     return false;
   }
 }

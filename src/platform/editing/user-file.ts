@@ -1,6 +1,7 @@
 /**
- * Writing a file that is the user's. The new content goes to a draft, so that a failure leaves the file as it was, and
- * the file keeps its links, owner and permissions. A `target` is a real path, with every symbolic link followed.
+ * Writes files that belong to the user. The new content first goes to a temporary file, the draft, so that a failure
+ * leaves the file as it was. The file keeps its links, owner and permissions. A `target` is a real path, with every
+ * symbolic link followed.
  */
 
 import {
@@ -70,7 +71,10 @@ export function writeUserFile(path: string, text: string, newFile: NewFile): voi
   }
 }
 
-/** Throws for a file that may not be changed. The mode is checked too, since a rename or root would ignore it. */
+/**
+ * Throws if the file may not be changed. The mode bits are checked as well as `access`, since root, or a rename over
+ * the file, would ignore them.
+ */
 export function requireWritable(target: string): void {
   const stats = statSync(target, { throwIfNoEntry: false });
   if (!stats) {
@@ -104,8 +108,8 @@ export function openDraft(draft: string, target: string, { mode, inheritsOwner }
       if (old) fchmodSync(descriptor, old.mode & PERMISSION_BITS);
     }
   } catch {
-    // The owner or the permissions could not be set. `putInPlace` then copies the draft into the file, which keeps its
-    // own.
+    // The draft's owner or permissions could not be set. `putInPlace` will then copy the draft's content into the file,
+    // so that the file keeps its owner and permissions.
   }
   return descriptor;
 }
@@ -121,8 +125,8 @@ export function writeDraft(draft: string, target: string, text: string, newFile:
 }
 
 /**
- * Gives the file its draft's content. It renames the draft, which is atomic, unless the file would so lose its hard
- * links, its owner or its permissions. Then it copies.
+ * Replaces the file's content with its draft's. The draft is renamed over the file, which is atomic. If that would lose
+ * the file's hard links, owner or permissions, the content is copied into the file instead.
  */
 export function putInPlace(draft: string, target: string): void {
   const old = statSync(target, { throwIfNoEntry: false });
@@ -183,7 +187,7 @@ export function makeFolders(folders: readonly string[], mode = 0o777): void {
     try {
       if (owner) chownSync(folder, owner.uid, owner.gid);
     } catch {
-      // Some file systems, such as FAT and many shared drives, fix every file's owner themselves.
+      // Some file systems, such as FAT and many shared drives, do not allow an owner to be changed.
     }
   }
 }

@@ -8,8 +8,8 @@ import { basename, dirname, join } from "node:path";
 import { explainError, Failure, getErrorCode } from "../errors.js";
 
 /**
- * A file name may have 255 bytes. The draft of a name longer than this keeps only its start, to leave room for the
- * suffix.
+ * A file name may have at most 255 bytes. If a name is longer than this limit, its draft uses only the start of the
+ * name, to leave room for the suffix.
  */
 const LONGEST_STEM_BYTES = 240;
 const SHORT_STEM_CHARACTERS = 60;
@@ -32,7 +32,10 @@ export function replaceFile(path: string, content: string | Buffer, options: Rep
   }
 }
 
-/** Renames, and on Windows retries: it refuses a rename while a virus scanner or the indexer has either file open. */
+/**
+ * Renames a file. On Windows it retries, since Windows refuses a rename while a virus scanner or the indexer has either
+ * file open.
+ */
 export function renameWithRetries(from: string, to: string): void {
   for (const pauseMs of process.platform === "win32" ? RENAME_PAUSES_MS : []) {
     try {
@@ -61,7 +64,7 @@ export function discardDraft(draft: string): void {
   try {
     rmSync(draft, { force: true });
   } catch {
-    // A draft that stays does no harm, and the next write of its file removes it.
+    // A leftover draft does no harm, and `removeDrafts` can remove it later.
   }
 }
 
@@ -85,7 +88,7 @@ export function listFolder(folder: string): string[] {
   }
 }
 
-/** Whether a process has this id, also one of another user's. */
+/** Whether a process with this id exists, even if it belongs to another user. */
 export function isRunning(pid: number): boolean {
   try {
     return process.kill(pid, 0);

@@ -54,15 +54,19 @@ export function findFiles<In extends Place>(
 }
 
 /**
- * A folder's device and inode. They are big integers, since neighbouring 64-bit ids of NTFS round to one number. Some
- * network drives give every folder the inode 0, and there the path stands in.
+ * Identifies a folder by its device and inode. They are read as big integers, since neighbouring 64-bit ids on NTFS
+ * would round to the same number. Some network drives give every folder the inode 0, and there the path is used
+ * instead.
  */
 function identifyFolder(path: string): string {
   const { dev, ino } = statSync(path, { bigint: true });
   return `${dev} ${ino || path}`;
 }
 
-/** A text that changes whenever the file does. A SQLite file's newest rows lie in its WAL, so that counts too. */
+/**
+ * A string that changes whenever the file does. A SQLite database's newest rows are in its write-ahead log, so that
+ * file is included.
+ */
 export function fingerprintFile(path: string, stats: Stats): string {
   const own = `${stats.ino} ${stats.size} ${stats.mtimeMs}`;
   if (!/\.(?:db|vscdb|sqlite3?)$/.test(path)) return own;

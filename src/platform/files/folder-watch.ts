@@ -1,7 +1,7 @@
 /**
- * Notices which files change in some folders, with one `fs.watch` for each folder. chokidar 4 watches every file as
- * well: on 2,000 transcripts it took 2,101 of the system's watches to this file's 101, 36 MiB to 1, and 530 ms of CPU
- * time to start to 8.
+ * Notices which files change in some folders, with one `fs.watch` for each folder. chokidar 4 is not used, since it
+ * also watches every file. On 2,000 transcripts it took 2,101 system watches, 36 MiB, and 530 ms of CPU time to start,
+ * where this code takes 101 watches, 1 MiB and 8 ms.
  */
 
 import { type FSWatcher, readdirSync, statSync, watch } from "node:fs";

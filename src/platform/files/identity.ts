@@ -3,7 +3,7 @@
 import { readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
-/** Ends a loop of symbolic links. Linux has the same limit. */
+/** The most symbolic links to follow, so that a loop of links ends. Linux has the same limit. */
 const MOST_LINKS = 40;
 
 /** Where a write to this path would land, with every link followed, although the file may not exist yet. */
@@ -23,15 +23,15 @@ function resolveByParts(path: string, linksFollowed: number): string {
   try {
     target = readlinkSync(path);
   } catch {
-    // The last part is no link, so it names the file itself.
+    // The last part is not a link, so it names the file itself.
     return join(folder, basename(path));
   }
   return resolveRealPath(resolve(folder, target), linksFollowed + 1);
 }
 
 /**
- * A text that is the same for every name of one file, through symbolic and hard links, whether or not it exists yet.
- * Ids are read as big integers: those of NTFS have 64 bits, and neighbours round to one number.
+ * A string that is the same for every path to one file, through symbolic and hard links, whether or not the file exists
+ * yet. Ids are read as big integers, since neighbouring 64-bit ids on NTFS would round to the same number.
  */
 export function identifyFile(path: string): string {
   try {

@@ -8,7 +8,7 @@ import { resolveRealPath } from "./identity.js";
 const RELEASE = /(?<=[\\/])[^\\/]*?(\d+)\.\d+\.\d+[^\\/]*(?=[\\/])/;
 /** Where npx, `pnpm dlx`, `yarn dlx` and bunx unpack a package. */
 const PACKAGE_CACHE = /[\\/](?:_npx|dlx|dlx-\d+|bunx-[^\\/]*)[\\/]/;
-/** Links that last as long as one shell, one login or one project's install. */
+/** Links that last only as long as one shell, one login or one project's install. */
 const TEMPORARY_LINK = /[\\/](?:fnm_multishells|node_modules[\\/]\.bin|\.direnv)[\\/]|^\/run\/user\//;
 
 export function isInPackageCache(path: string): boolean {

@@ -26,7 +26,10 @@ export function readTextOrEmpty(path: string, endBytes = END_BYTES): string {
   }
 }
 
-/** Like `readTextOrEmpty`, for a document that is of use only whole. */
+/**
+ * Like `readTextOrEmpty`, but reads the whole file, up to `LARGEST_DOCUMENT_BYTES`. It is for a document that is
+ * useless if cut.
+ */
 export function readDocumentOrEmpty(path: string): string {
   return readTextOrEmpty(path, LARGEST_DOCUMENT_BYTES / 2);
 }

@@ -7,7 +7,10 @@ import { readdirSync, readFileSync, readlinkSync, statfsSync, statSync } from "n
 import { hostname } from "node:os";
 import { getErrorCode } from "../errors.js";
 
-/** Whether a process is known to have ended. On Linux, `startTicks` tells it from a later one with the same id. */
+/**
+ * Whether a process is known to have ended. On Linux, `startTicks` distinguishes it from a later process with the same
+ * id.
+ */
 export function isProcessGone(pid: number, startTicks: string | undefined): boolean {
   try {
     process.kill(pid, 0);
@@ -99,12 +102,18 @@ export function readProcessVariables(pid: number): Record<string, string> {
   return Object.fromEntries(entries.map((entry) => entry.split(/=(.*)/s)));
 }
 
-/** A name for this machine and container. Two processes with the same name mean the same process by a process id. */
+/**
+ * A name for this machine and container. A process id from another process is valid here only if both processes get the
+ * same name.
+ */
 export function readMachineName(): string {
   return `${readMachineId() || hostname()} ${readPidNamespace()}`;
 }
 
-/** Which processes this one can see, as Linux names it: `pid:[4026531836]`. Empty elsewhere. */
+/**
+ * This process's PID namespace, which decides the processes that it can see, as Linux names it: `pid:[4026531836]`.
+ * Empty on other systems.
+ */
 export function readPidNamespace(): string {
   return readProcLink("/proc/self/ns/pid");
 }
@@ -112,12 +121,14 @@ export function readPidNamespace(): string {
 /** The PID namespace of the machine itself, from which the processes of every container are seen too. */
 const OUTERMOST_NAMESPACE = "pid:[4026531836]";
 
-/** File systems that no other machine can lock, and whose inodes /proc/locks names: ext4, XFS, Btrfs, tmpfs, ZFS, F2FS. */
+/**
+ * File systems that no other machine can lock, and whose inodes /proc/locks names: ext4, XFS, Btrfs, tmpfs, ZFS, F2FS.
+ */
 const LOCAL_FILE_SYSTEMS = new Set([0xef53, 0x58465342, 0x9123683e, 0x01021994, 0x2fc12fc1, 0xf2f52010]);
 
 /**
- * Those of the given files on which no process anywhere holds a lock. None, if a holder could be out of sight, as on
- * another machine or outside this container. The kernel takes some 10 ms to list its locks.
+ * Those of the given files that are certainly not locked by any process. A file is left out if a lock's holder could be
+ * invisible from here, as on another machine or outside this container. The kernel takes about 10 ms to list its locks.
  */
 export function findUnlockedFiles(paths: readonly string[]): string[] {
   if (paths.length === 0 || readPidNamespace() !== OUTERMOST_NAMESPACE) return [];
@@ -127,7 +138,7 @@ export function findUnlockedFiles(paths: readonly string[]): string[] {
     const isLocked = (path: string): boolean => locks.includes(`:${statSync(path, { bigint: true }).ino} `);
     return paths.filter((path) => isOnLocalDisk(path) && !isLocked(path));
   } catch {
-    // A file has just been removed, or the kernel does not tell. Neither proves anything.
+    // A file has just been removed, or the kernel does not list its locks. Neither proves that a file is unlocked.
     return [];
   }
 }

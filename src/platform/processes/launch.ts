@@ -10,7 +10,8 @@ import type { Environment } from "../environment.js";
 export function startInBackground(args: readonly string[], cwd: string, env: Environment["variables"]): void {
   const { spawn } = process.getBuiltinModule("node:child_process");
   spawn(process.execPath, args, { env, cwd, detached: true, stdio: "ignore", windowsHide: true })
-    // The caller has exited by the time that a failure is known, and the next caller tries again.
+    // A failure to start is ignored: the caller has exited by the time that it is known, and the next caller tries
+    // again.
     .on("error", () => undefined)
     .unref();
 }
@@ -18,7 +19,8 @@ export function startInBackground(args: readonly string[], cwd: string, env: Env
 const SHELL_TIMEOUT_MS = 5000;
 
 /**
- * What a command line of the user's own prints. If the command fails or times out, this is what it had printed by then.
+ * Runs a command line that the user configured, and returns its output. If the command fails or times out, the output
+ * so far is returned.
  */
 export async function captureShellOutput(
   command: string,

@@ -13,7 +13,8 @@ export function findOwnPane({ TMUX: tmux = "", TMUX_PANE: id = "" }: Environment
 }
 
 /**
- * Shows the pane, if it is still there. From outside the pane's server, nem can only select it for whoever attaches.
+ * Brings the pane to the front, if it still exists. When nem runs outside the pane's tmux server, it can only select
+ * the pane, which is then shown to whoever attaches.
  */
 export function showPane({ id, socket, server }: Pane, { variables }: Environment): "switched" | "selected" | "gone" {
   const { spawnSync } = process.getBuiltinModule("node:child_process");

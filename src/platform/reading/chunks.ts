@@ -58,7 +58,7 @@ export function decompressText(bytes: Uint8Array): string {
   try {
     return new TextDecoder().decode(decompress(bytes));
   } catch {
-    // One damaged value must not cost the rest of its transcript.
+    // One damaged value must not prevent the rest of its transcript from being read.
     return "";
   }
 }

@@ -1,12 +1,13 @@
 /**
  * Which fields of a JSON record the skimmer keeps. Each key has one of these rules: `true` keeps its whole value; a
- * number keeps so many characters of a string; a nested projection applies to an object, or to each object of a list.
+ * number N keeps the first N characters of a string; a nested projection applies to an object, or to each object of a
+ * list; a `RecordFilter` may skip the whole record.
  */
 export type Projection = { readonly [key: string]: true | number | Projection | RecordFilter };
 
 /**
- * A rule that keeps a key's string, and skips the whole record by it. With `only`, a record passes if the string is
- * among `texts`. With `unless`, it passes if the string is not.
+ * A rule that keeps a key's string value, and uses it to decide whether to skip the whole record. With `only`, a record
+ * passes if the string is among `texts`. With `unless`, it passes if the string is not.
  */
 export class RecordFilter {
   constructor(

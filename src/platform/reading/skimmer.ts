@@ -33,20 +33,29 @@ const PARSED = 4;
 const TRUE = 5;
 const FALSE = 6;
 
-/** The kernel's rules for a key. A negative rule is a number of characters, and one from `firstNode` on is a node's id. */
+/**
+ * The codes for what the kernel does with a key. A negative code -N keeps N characters of a string, and a code of
+ * `firstNode` or more is the id of a nested projection's node.
+ */
 const RULES = { whole: 1, unless: 2, only: 3, firstNode: 4 };
-/** The node whose keys are the texts of all `RecordFilter`s. */
+/** The id of the special node whose keys are the `texts` of all `RecordFilter`s. */
 const LISTED = 0;
-/** What the kernel returns for a record that a filter holds back. Anything lower means that it could not skim the line. */
+/**
+ * What the kernel returns for a record that a `RecordFilter` rejects. Anything lower means that it could not skim the
+ * line.
+ */
 const PASSED_OVER = 1;
 
 /** A chunk is small enough to stay in the processor's cache between the read and the skim. */
 const CHUNK_BYTES = 512 * 1024;
-/** A longer line is left to `JSON.parse`. Room of this size is reserved, but costs no memory until a line fills it. */
+/**
+ * A line longer than this is left to `JSON.parse`. A buffer of this size is reserved, but uses no memory until a line
+ * fills it.
+ */
 const LONGEST_SKIMMED_BYTES = 32 * 2 ** 20;
 const ZERO = "0".charCodeAt(0);
 const LINE_FEED = "\n".charCodeAt(0);
-/** A whole number of up to so many digits is exact as a double. */
+/** An integer with at most this many digits is exact as a double. */
 const MOST_DIGITS = 15;
 const PAGE_BYTES = 64 * 1024;
 
@@ -109,8 +118,8 @@ class Skimmer {
   }
 
   /**
-   * Makes a value of the next tokens. A token is two numbers: its key's position times 8 plus its kind, and where its
-   * text ends.
+   * Builds one value from the next tokens. A token is two numbers: first `8 * position + kind`, where the position is
+   * its key's in the projection, and then the offset at which its text ends.
    */
   private readValue(node: Node | undefined): unknown {
     const { tokens, textsAt } = this;
@@ -139,8 +148,8 @@ class Skimmer {
   }
 
   /**
-   * Most numbers are counts, and reading their digits is far quicker than parsing a string. Undefined for any other
-   * text.
+   * Reads a positive integer straight from its digits, or returns undefined for any other text. Most numbers are
+   * counts, and this is far quicker than `JSON.parse`.
    */
   private readWholeNumber(start: number, end: number): number | undefined {
     if (end - start > MOST_DIGITS || end === start || this.memory[start] === ZERO) return undefined;
@@ -193,7 +202,8 @@ function compileRecordBuilder(keys: readonly string[]): Node["build"] {
   const fields = keys.map((key, place) => `${JSON.stringify(key)}: values[${place}]`);
   // `--disallow-code-generation-from-strings` forbids `new Function`, but not `runInThisContext`.
   const build: Node["build"] = runInThisContext(`(values) => ({${fields}})`);
-  // V8 changes the layout when a field first holds another kind of value. Two samples settle that in advance.
+  // V8 changes an object's layout when a field first holds another kind of value. Building two sample records makes
+  // that happen in advance.
   for (const sample of [0, undefined]) build(keys.map(() => sample));
   return build;
 }
@@ -210,15 +220,16 @@ function getSkimmer(): Skimmer | null {
   try {
     skimmer = new Skimmer();
   } catch {
-    // WebAssembly reserves 10 GB of addresses, which `ulimit -v` may refuse, and `node --jitless` has none at all.
+    // WebAssembly reserves 10 GB of address space, which `ulimit -v` may refuse, and `node --jitless` has no
+    // WebAssembly. Lines are then left to `JSON.parse`.
     skimmer = null;
   }
   return skimmer;
 }
 
 /**
- * The projected fields of a line. Null if a filter holds the record back. Undefined if the line is for the plain
- * parser: it is not one whole object, it is too long, or the skimmer cannot run here.
+ * The projected fields of a line. Null if a `RecordFilter` rejects the record. Undefined if the caller must use
+ * `JSON.parse`: the line is not one whole object, it is too long, or the skimmer cannot run here.
  */
 export function skim(bytes: Buffer, start: number, end: number, projection: Projection): Skimmed | null | undefined {
   return getSkimmer()?.skim(bytes, start, end, projection);

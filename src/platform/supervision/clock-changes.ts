@@ -1,11 +1,20 @@
 import { uptime } from "node:os";
 
-/** A smaller difference is no change of the clock, since some systems give their uptime in whole seconds. */
+/**
+ * A difference smaller than this does not count as a change of the clock, since some systems give their uptime in whole
+ * seconds.
+ */
 const SMALLEST_CHANGE_MS = 2000;
 
-/** Notices when the system's clock is set, by comparing it with the uptime, which goes on through a sleep too. */
+/**
+ * Notices when the system's clock is set, by comparing it with the uptime, which keeps counting while the machine
+ * sleeps.
+ */
 export class ClockChanges {
-  /** For each earlier setting of the clock, oldest first, what must be added to its times to give the present one's. */
+  /**
+   * One entry for each change of the clock, oldest first: what to add to a time that was read just before that change,
+   * to convert it to the clock as it is now set.
+   */
   shiftsMs: readonly number[] = [];
   private bootedAtMs: number;
 

@@ -13,7 +13,8 @@ export function listInheritedDescriptors(): number[] {
   const open = listDescriptors(process.platform === "linux" ? "/proc/self/fd" : "/dev/fd").filter(isFileOrStream);
   const targets = new Map(open.map((fd) => [fd, readTarget("self", fd)]));
   const parents = new Set(listDescriptors(`/proc/${process.ppid}/fd`).map((fd) => readTarget(process.ppid, fd)));
-  // Node holds both ends of its own pipes. So does a child of `make`, but its pipes are open in the parent too.
+  // A pipe is taken for one of Node's own if this process has both its ends. A child of `make` inherits both ends of a
+  // pipe too, so a pipe that is also open in the parent counts as inherited.
   const isOwnPipe = (fd: number): boolean => {
     const target = targets.get(fd);
     if (!target?.startsWith("pipe:") || parents.has(target)) return false;
@@ -23,8 +24,8 @@ export function listInheritedDescriptors(): number[] {
 }
 
 /**
- * Lets this process outlive its terminal. At exit Node restores the terminal's settings, and aborts if the terminal has
- * hung up.
+ * Lets this process exit cleanly after its terminal has hung up. At exit Node restores the terminal's settings, and
+ * aborts if that fails, so the dead terminal's descriptors are closed first.
  */
 export function closeLostTerminalAtExit(): void {
   const terminals = [0, 1, 2].filter((fd) => isatty(fd));
@@ -34,8 +35,8 @@ export function closeLostTerminalAtExit(): void {
 }
 
 /**
- * Whether two descriptors lead to one file, as after `2>&1`. Ids are big integers, since neighbours on NTFS round to
- * one double.
+ * Whether two descriptors lead to the same file, as after `2>&1`. Ids are read as big integers, since neighbouring ids
+ * on NTFS would round to the same number.
  */
 export function areOpenOnSameFile(a: number, b: number): boolean {
   const one = fstatSync(a, { bigint: true });
@@ -48,7 +49,7 @@ export function isWritable(fd: number): boolean {
     writeSync(fd, "");
     return true;
   } catch {
-    // A write of nothing fails only where no write could work.
+    // An empty write fails only on a descriptor that cannot be written to at all.
     return false;
   }
 }
@@ -70,7 +71,7 @@ function isFileOrStream(fd: number): boolean {
     const hasType = stats.isFile() || stats.isDirectory() || stats.isSocket() || stats.isCharacterDevice();
     return (hasType || stats.isBlockDevice()) && !readTarget("self", fd)?.startsWith("anon_inode:");
   } catch {
-    // The list includes the descriptor with which it was read, which has been closed since.
+    // The descriptor has been closed. That always happens to the one that was used to list the descriptors.
     return false;
   }
 }

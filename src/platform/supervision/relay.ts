@@ -1,4 +1,4 @@
-/** Copies a command's output to this process's nodeStream, and lets a listener see it on the way. */
+/** Copies a command's output to this process's own output, and lets a listener see it on the way. */
 
 import { spawn, spawnSync } from "node:child_process";
 import { closeSync, constants, mkdtempSync, openSync, rmSync } from "node:fs";
@@ -9,7 +9,7 @@ import type { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explainError, getErrorCode } from "../errors.js";
 
-/** One of this process's nodeStream outputs. */
+/** This process's standard output or standard error. */
 export type OwnOutput = { readonly fd: number; readonly stream: Writable };
 
 /** How long to wait, after a command has exited, for the output that is still in its pipe. */
@@ -39,7 +39,8 @@ export class Relay {
     } else {
       this.reader = nodeStream ?? undefined;
     }
-    // When this process's reader leaves, as `head` does, the pipe is closed, so that the command notices it as usual.
+    // When the program that reads nem's output exits, as `head` does, the command's pipe is closed too, so that the
+    // command gets a broken pipe as usual.
     this.to.stream.removeAllListeners("error").on("error", (error) => {
       if (getErrorCode(error) !== "EPIPE") this.problem = explainError(error);
       this.reader?.destroy();
@@ -48,7 +49,8 @@ export class Relay {
   }
 
   /**
-   * Waits for the rest of the output. If the command has left a process that still writes, `cat` takes the pipe over.
+   * Waits for the rest of the output. If the command has left a background process that still has the pipe open, a
+   * detached `cat` takes over the copying, so that nem can exit.
    */
   async finish(): Promise<void> {
     const { reader, pipe } = this;
@@ -59,7 +61,7 @@ export class Relay {
     while (!reader.destroyed && reader.isPaused());
     if (!reader.destroyed && pipe) {
       spawn("cat", { stdio: [pipe.readFd, this.to.fd, "ignore"], detached: true })
-        // Without `cat`, only the output of what outlives the command is lost.
+        // If `cat` cannot start, only the output of processes that outlive the command is lost.
         .on("error", () => undefined)
         .unref();
     }
@@ -67,7 +69,7 @@ export class Relay {
   }
 }
 
-/** Opens a real pipe. Node's nodeStream "pipe" is a socket, on which a script's `> /dev/stderr` fails. */
+/** Opens a real pipe. What Node calls a "pipe" for a child is a socket, on which a script's `> /dev/stderr` fails. */
 function openPipe(): { readFd: number; writeFd: number } | undefined {
   let folder: string | undefined;
   try {
@@ -79,7 +81,7 @@ function openPipe(): { readFd: number; writeFd: number } | undefined {
       writeFd: openSync(path, constants.O_WRONLY),
     };
   } catch {
-    // There is no `mkfifo` or no temporary folder, and Node's nodeStream pipe serves instead.
+    // There is no `mkfifo` or no temporary folder, so Node's own kind of pipe is used instead.
     return undefined;
   } finally {
     if (folder) rmSync(folder, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 /**
- * What Node does not tell about signals: which ones this process was meant to ignore, and whether one that it gets has
- * reached its command too.
+ * Works out two things that Node does not report: which signals this process was meant to ignore, and whether a signal
+ * that it receives has also reached the command that it supervises.
  */
 
 import { type ChildProcessByStdio, spawn, spawnSync } from "node:child_process";
@@ -27,15 +27,19 @@ export function findIgnoredSignals(): NodeJS.Signals[] {
   return IGNORABLE.filter((signal) => inherited.includes(signal) || (signal === "SIGHUP" && mayBeUnderNohup()));
 }
 
-/** `nohup` leaves only one trace: it takes the outputs off the terminal, and on Linux the input too. */
+/**
+ * Guesses whether `nohup` started this process. Its only visible effect is to redirect the outputs away from the
+ * terminal, and on Linux the input too.
+ */
 function mayBeUnderNohup(): boolean {
   const redirected = process.platform === "linux" ? [0, 1, 2] : [1, 2];
   return !redirected.some((fd) => isatty(fd));
 }
 
 /**
- * The ignored signals that the parent hands on. A script hands on all that it ignores. Other parents, an interactive
- * shell among them, ignore signals for themselves alone, so of theirs only SIGHUP counts.
+ * The ignored signals that this process would have inherited from its parent. A shell script passes on all that it
+ * ignores. Other parents, including an interactive shell, ignore signals only for themselves, so only SIGHUP is taken
+ * from them.
  */
 function findIgnoredByParent(): NodeJS.Signals[] {
   const status = readParentStatus();
@@ -65,7 +69,8 @@ function readParentProgram(): string {
   try {
     return basename(readlinkSync(`/proc/${process.ppid}/exe`));
   } catch {
-    // Only Linux has this link, and only for the same user's processes. The parent is then taken for no script.
+    // Only Linux has this link, and only for the same user's processes. Without it, the parent is assumed not to be a
+    // script.
     return "";
   }
 }
@@ -101,14 +106,15 @@ function isOnPath(program: string, { PATH = "/usr/bin:/bin" }: Environment["vari
   });
 }
 
-/** `timeout` and systemd signal this process first, and the command's processes within this time. */
+/** The `timeout` program and systemd signal this process first, and then the command's processes within this time. */
 const SPREAD_MS = 100;
-/** A witness that takes longer to answer is taken to have seen nothing. */
+/** If the witness's shell takes longer than this to answer, only the signals that it has already reported count. */
 const ANSWER_MS = 2000;
 
 /**
- * A small shell that stands where a command does, and so gets each signal that is sent to the command's whole group,
- * terminal or service. Node does not say whom else a signal went to, and many programs take a second one as "quit now".
+ * A small shell that is started in the same way as the supervised command, and so receives each signal that is sent to
+ * the command's whole process group, terminal or service. It lets nem avoid forwarding a signal that the command
+ * already has: Node does not say who else received a signal, and many programs take a second one as "quit now".
  */
 export class SignalWitness {
   private readonly shell: ChildProcessByStdio<Writable, Readable, null>;
@@ -136,7 +142,7 @@ export class SignalWitness {
     });
   }
 
-  /** Has the witness kill this process group if this process is killed, since a SIGKILL cannot be passed on. */
+  /** Tells the witness to kill the given process group if nem itself is killed, since nem cannot pass a SIGKILL on. */
   guard(group: number): void {
     this.shell.stdin.write(`${group}\n`);
   }

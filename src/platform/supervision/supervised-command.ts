@@ -1,4 +1,6 @@
-/** Runs the command of `nem run` as if it stood in nem's place, while nem watches its output and can end it. */
+/**
+ * Runs the command of `nem run` as if the user had started it directly, while nem watches its output and can end it.
+ */
 
 import type { ChildProcess } from "node:child_process";
 import { spawn } from "node:child_process";
@@ -22,11 +24,14 @@ export type InheritedState = {
 
 export type Supervision = InheritedState & {
   readonly variables: Environment["variables"];
-  /** nem may have to end the command, which then gets a process group of its own, and is watched on a terminal too. */
+  /**
+   * True if nem may have to end the command, after a timeout or a stall. The command then gets its own process group,
+   * and its output is relayed through nem even on a terminal.
+   */
   readonly isEndable: boolean;
   /** Makes a listener for one of the command's outputs. */
   listener(): (chunk: Buffer) => void;
-  /** Milliseconds on a clock that is never set. */
+  /** The time in milliseconds on a monotonic clock, which changes to the system's clock do not affect. */
   readonly monotonicNow: () => number;
 };
 
@@ -37,7 +42,7 @@ export type CommandExit = {
    */
   readonly code: number;
   readonly signal?: string;
-  /** A signal came that asks a program to end, and that the command was not meant to ignore. */
+  /** True if nem received SIGINT, SIGTERM, SIGHUP or SIGQUIT, and the command was not meant to ignore that signal. */
   readonly wasSignalled: boolean;
   /** Why the command could not be started. */
   readonly problem?: string;
@@ -54,7 +59,7 @@ const PASSED_SIGNALS: readonly NodeJS.Signals[] = IS_WINDOWS
 const GRACE_MS = 5000;
 const POLL_MS = 50;
 
-/** A command that runs as if it stood in this process's place: with its input, its output and its signals. */
+/** A child command that gets this process's input, outputs and signals, as if it had been started directly. */
 export class SupervisedCommand {
   readonly ended: Promise<CommandExit>;
   /** The command has exited, though its output may still be on its way. */
@@ -116,24 +121,27 @@ export class SupervisedCommand {
     const pending = new Set<NodeJS.Signals>();
     const pass = async (signal: NodeJS.Signals): Promise<void> => {
       this.wasSignalled ||= ENDING_SIGNALS.includes(signal) && !ignored.includes(signal);
-      // `timeout` signals its child and at once its group, which the system would merge for the command itself.
+      // The `timeout` program sends a signal twice in quick succession: to its child, which is nem, and to its process
+      // group. Without nem, the kernel would merge the two into one for the command, so a repeat is dropped while the
+      // first is being handled.
       if (pending.has(signal)) return;
       pending.add(signal);
-      // A console on Windows sends its keys to every process in it.
+      // Windows has no witness. Its console sends Ctrl-C to every attached process, including the command.
       const hasReachedCommand = witness ? await witness.hasSeen(signal) : isatty(0) && signal === "SIGINT";
       pending.delete(signal);
       if (this.hasExited || this.pid === undefined) return;
       // An ignored signal is passed on too, since a program may still choose to catch it.
       if (!hasReachedCommand) this.send(signal);
-      // A command that has made a process group of its own, as `timeout` does, has missed a signal to nem's group. Any
-      // other command has no group of its id, so it gets nothing twice.
+      // The signal went to nem's process group. A command that has moved to its own group, as the `timeout` program
+      // does, missed it, so the group with the command's id is signalled. For any other command no such group exists,
+      // so it does not get the signal twice.
       else if (!this.hasGroup && !IS_WINDOWS) signalProcess(-this.pid, signal);
     };
     const listeners = new Map<NodeJS.Signals, () => void>(
       PASSED_SIGNALS.map((signal) => [signal, () => void pass(signal)]),
     );
     if (this.hasGroup) {
-      // A group with no terminal takes no notice of Ctrl-Z's own signal.
+      // The command's group has no controlling terminal, so it would ignore Ctrl-Z's SIGTSTP. SIGSTOP is sent instead.
       listeners.set("SIGTSTP", () => {
         this.send("SIGSTOP");
         process.kill(process.pid, "SIGSTOP");
@@ -152,7 +160,7 @@ export class SupervisedCommand {
   }
 }
 
-/** Sends a signal, and says whether it could. A negative id is a process group's. */
+/** Sends a signal, and returns whether it was sent. A negative `pid` means a process group. */
 function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
   try {
     return process.kill(pid, signal);
@@ -163,13 +171,19 @@ function signalProcess(pid: number, signal: NodeJS.Signals | 0): boolean {
 }
 
 type Outputs = {
-  /** The relays of the standard output and the standard error. They may be one, and a terminal may need none. */
+  /**
+   * The relays of the standard output and the standard error. Both may be the same relay, and an output that goes
+   * straight to a terminal has none.
+   */
   readonly out: Relay | undefined;
   readonly err: Relay | undefined;
   readonly stdio: (number | "pipe" | "ignore")[];
 };
 
-/** Chooses what each of the command's descriptors is open on: a relay, or what this process's own is. */
+/**
+ * Chooses where each of the command's descriptors leads: to a relay, or straight to this process's descriptor of the
+ * same number.
+ */
 function connectOutputs({ outputs, descriptors, isEndable, listener }: Supervision): Outputs {
   const [stdout, stderr] = outputs;
   const relayTo = (to: OwnOutput): Relay | undefined =>

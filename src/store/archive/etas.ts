@@ -5,7 +5,7 @@ import type { TimeRange } from "../../core/time/time-range.js";
 import type { Db, EtaRow } from "../schema.js";
 import { upsertRows } from "../statements.js";
 
-/** An ETA to log. One that is merged from another store has its key already. */
+/** An ETA to log. `key` is given only for an ETA that is merged from another store, and is otherwise computed. */
 export type Eta = Omit<EtaRow, "key"> & { readonly key?: number };
 
 export function logEtas(db: Db, etas: readonly Eta[]): Promise<void> {

@@ -7,10 +7,13 @@ import { anyOf, selectInBulk, upsertRows } from "../statements.js";
 
 export type FileSummary = Pick<FileRow, "path" | "stamp" | "source" | "reader" | "problem">;
 
-/** From this many paths on, reading the whole table is quicker than looking each up. */
+/** With this many paths or more, reading the whole table is quicker than looking each path up. */
 const FULL_SCAN_FROM_PATHS = 1000;
 
-/** What tells whether each file must be read again. For many paths, the result has all other files too. */
+/**
+ * The columns that show whether each file must be read again. With `FULL_SCAN_FROM_PATHS` paths or more, the result
+ * includes every stored file, and not only those asked for.
+ */
 export function listFileSummaries(db: Db, paths: readonly string[]): Promise<FileSummary[]> {
   const columns = ["path", "stamp", "source", "reader", "problem"] as const;
   const all = db.selectFrom("files").select(columns);
@@ -30,13 +33,17 @@ export async function dropFiles(db: Db, paths: readonly string[]): Promise<void>
 }
 
 /**
- * `#` and a hash of the path. A file with a forgotten or excluded chat is stored so, since its path may name the chat.
+ * Turns a path into `#` and its hash. A file with a forgotten or excluded chat is stored under this name, since its
+ * real path may name the chat.
  */
 export function anonymisePath(path: string): string {
   return path.startsWith("#") ? path : `#${hashKey(path)}`;
 }
 
-/** The files whose stored path starts with `#`. The condition is a range, so that it can use the primary key. */
+/**
+ * The files whose path has been anonymised, and so starts with `#`. The condition is written as a range, so that SQLite
+ * can use the primary key.
+ */
 export function listAnonymousFiles(db: Db): Promise<FileRow[]> {
   return db.selectFrom("files").selectAll().where("path", ">=", "#").where("path", "<", "$").execute();
 }
@@ -65,7 +72,7 @@ export async function rememberFolders(db: Db, paths: readonly string[], hints: T
   await upsertRows(db, "folders", rows);
 }
 
-/** The files of the chats that were seen last, where new activity is most likely. */
+/** The files of the most recently active chats, where new activity is most likely. */
 export async function listRecentFiles(db: Db, sinceMs: number, mostChats: number): Promise<string[]> {
   const chats = db
     .selectFrom("chats")

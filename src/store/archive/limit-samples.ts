@@ -1,4 +1,7 @@
-/** The samples of usage limits. A figure that one chat gives again has one row, with its first and last time. */
+/**
+ * Stores samples of how much of a usage limit is used. When a chat repeats a figure, the repeats share one row, which
+ * has the first and the last time that the figure was seen.
+ */
 
 import { sql } from "kysely";
 import type { LimitSample } from "../../core/usage-limits.js";
@@ -6,7 +9,7 @@ import { RESET_JITTER_MS } from "../../core/usage-limits.js";
 import type { Db, LimitSampleRow } from "../schema.js";
 import { anyOf } from "../statements.js";
 
-/** A sample and the chat that gave it. When that chat is excluded or forgotten, the sample goes too. */
+/** A sample and the chat that reported it. When that chat is excluded or forgotten, the sample is removed too. */
 export type ChatLimitSample = LimitSample & { readonly chat: string };
 
 /** Adds samples. What is stored does not depend on their order, nor on how often one is saved. */
@@ -27,7 +30,9 @@ export async function listLimitSamples(db: Db): Promise<ChatLimitSample[]> {
   return rows.flatMap(unpackRow);
 }
 
-/** The samples of every period that may still be running, but for those of chats that the config hides. */
+/**
+ * The samples of every limit period that may not have reset yet. Samples from chats that the config hides are left out.
+ */
 export async function listRecentLimitSamples(db: Db, nowMs: number): Promise<LimitSample[]> {
   const rows = await db
     .selectFrom("limit_samples")
@@ -42,7 +47,7 @@ export async function dropLimitSamples(db: Db, chats: readonly string[]): Promis
   if (chats.length > 0) await db.deleteFrom("limit_samples").where("chat", "in", anyOf(chats)).execute();
 }
 
-/** A row stands for two samples, at its first and its last time, or for one if those are equal. */
+/** Expands a row into two samples, at its first and its last time, or into one if those times are equal. */
 function unpackRow(row: LimitSampleRow): ChatLimitSample[] {
   return [...new Set([row.first_seen_ms, row.last_seen_ms])].map((seenAtMs) => ({
     chat: row.chat,

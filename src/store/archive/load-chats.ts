@@ -15,13 +15,13 @@ import { anyOf } from "../statements.js";
 import type { StoredThread } from "./read-threads.js";
 import { findSubagentIds, joinReaders, loadThreadsByChat, unpackByReader } from "./read-threads.js";
 
-/** Events that follow the end of a thread, as the parts of a tail do. */
+/** Packed events that continue a thread. The rows of `tails`, and newly read events, are passed in this form. */
 export type AppendedEvents = ThreadRow & { readonly events: Packed };
 
 /** How many chats are loaded together, which bounds the events in memory. */
 export const CHATS_PER_BATCH = 50;
 
-/** The chats with these ids, in the order given, from their events. */
+/** Loads the chats with these ids, in the order given, and builds their turns from their events. */
 export async function* loadChats(db: Db, ids: readonly string[]): AsyncGenerator<Chat> {
   for (const batch of inBatches(ids, CHATS_PER_BATCH)) {
     const raw = await loadRawChats(db, batch);
@@ -35,14 +35,15 @@ export async function loadChat(db: Db, id: string): Promise<Chat | null> {
   return null;
 }
 
-/** The chats' events, before any turn is built from them. An id that is no chat's is left out. */
+/** Loads the chats' events without building turns. An id that does not belong to a stored chat is left out. */
 export async function loadRawChats(db: Db, ids: Iterable<string>): Promise<Map<string, RawChat>> {
   const chats = new Map<string, RawChat>();
   for (const [id, threads] of await loadThreadsByChat(db, ids)) {
     const chat = unpackChat(id, threads);
     if (chat) chats.set(id, chat);
   }
-  // A subagent that fires hooks under its own id is no chat.
+  // A subagent that fires hooks under its own id looks like a chat that has only hook events. It is not a chat, so it
+  // is dropped.
   const onlyHooked = [...chats.values()]
     .filter(({ primaryThread }) => primaryThread === HOOK_THREAD)
     .map(({ id }) => id);
@@ -50,7 +51,7 @@ export async function loadRawChats(db: Db, ids: Iterable<string>): Promise<Map<s
   return chats;
 }
 
-/** Builds a chat from its threads. Null while the store holds only subagents of the chat. */
+/** Builds a chat from its threads. Returns null if the only threads stored so far are its subagents'. */
 export function unpackChat(
   id: string,
   threads: readonly StoredThread[],

@@ -12,7 +12,7 @@ import { unpackEvents } from "../packing.js";
 import type { ArchiveSegmentRow, Db, Schema, ThreadRow } from "../schema.js";
 import { anyOf } from "../statements.js";
 
-/** A thread's events by the version of the reader that gave them, the oldest reader first. */
+/** A thread's events, grouped by the version of the transcript reader that produced them, the oldest version first. */
 export type EventsByReader = Map<number, readonly ChatEvent[]>;
 
 export type StoredThread = Schema["threads"] & { readonly segments: readonly ArchiveSegmentRow[] };
@@ -54,12 +54,15 @@ export function unpackByReader(segments: readonly ArchiveSegmentRow[]): EventsBy
   return byReader;
 }
 
-/** One list of a thread's events, from what all versions of its reader gave. */
+/** Merges the events that each version of the reader produced for a thread into one list. */
 export function joinReaders(byReader: EventsByReader): readonly ChatEvent[] {
   return [...byReader.values()].reduce(mergeReadings, []);
 }
 
-/** The given chats and all the chats above them. A subagent may name only its parent, which may be a subagent too. */
+/**
+ * The given chats and all their ancestors. A subagent's thread may record only its direct parent, which may itself be a
+ * subagent, so the search repeats upwards.
+ */
 export async function addAncestorChats(db: Db, chats: Iterable<string>): Promise<Set<string>> {
   const found = new Set(chats);
   let names = [...found];
@@ -71,7 +74,10 @@ export async function addAncestorChats(db: Db, chats: Iterable<string>): Promise
   return found;
 }
 
-/** Each chat's threads, with its subagents' subagents, and the hooks that they fired under their own ids. */
+/**
+ * Loads each chat's threads, including subagents at any depth, and the hook events that subagents fired under their own
+ * ids.
+ */
 export async function loadThreadsByChat(db: Db, chats: Iterable<string>): Promise<Map<string, StoredThread[]>> {
   const ids = [...chats];
   const threadsByChat = new Map<string, StoredThread[]>();
@@ -96,7 +102,7 @@ function collectFamily(chat: string, threadsByChat: ReadonlyMap<string, readonly
   return [...family];
 }
 
-/** The ids of the chats that have a thread. A negative `most` is no limit. */
+/** The ids of the chats that have a stored thread, up to `most` of them. A negative `most` means no limit. */
 export async function listArchivedChats(db: Db, most = -1): Promise<string[]> {
   const rows = await db.selectFrom("threads").select("chat").distinct().limit(most).execute();
   return rows.map(({ chat }) => chat);

@@ -8,7 +8,10 @@ export async function listTitledChats(db: Db): Promise<string[]> {
   return rows.map(({ chat }) => chat);
 }
 
-/** Takes the threads' titles out of the archive, and notes that their bytes are still to be erased from the file. */
+/**
+ * Clears the threads' titles in the archive. It sets a flag in `meta`, since their bytes remain in the database file
+ * until it is scrubbed.
+ */
 export async function dropTitles(db: Db, threads: readonly Pick<ThreadRow, "chat" | "name">[]): Promise<void> {
   for (const { chat, name } of threads)
     await db.updateTable("threads").set({ title: null }).where("chat", "=", chat).where("name", "=", name).execute();

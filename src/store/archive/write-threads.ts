@@ -1,4 +1,4 @@
-/** Writes what a reader has read into the archive, joined with what is stored, so that nothing is counted twice. */
+/** Writes newly read events into the archive, merging them with the stored ones so that none is counted twice. */
 
 import { isDeepStrictEqual } from "node:util";
 import type { SelectQueryBuilder } from "kysely";
@@ -15,7 +15,7 @@ import { upsertRows } from "../statements.js";
 import type { EventsByReader } from "./read-threads.js";
 import { joinReaders, loadThreadRows, threadId, unpackByReader } from "./read-threads.js";
 
-/** A thread as one pass of one reader saw it. */
+/** What one pass of a transcript reader over a file found for one thread. */
 export type ThreadUpdate = ThreadRow & {
   readonly events: Packed;
   /** The version of the transcript reader. */
@@ -24,28 +24,44 @@ export type ThreadUpdate = ThreadRow & {
    * How the events combine with those that are stored.
    * - `append`: the pass began where an earlier one stopped.
    * - `join`: the pass began at the start of the file, and stored events that it lacks stay.
-   * - `merge`: the events come from another store, and bring back no row that a correction has retracted.
+   * - `merge`: the events come from another store. Any that a correction has retracted here are ignored.
    * - `replace`: the user has asked that the stored events be dropped.
-   * - `retract`: the pass gave this thread nothing, though an older reader of the same file had.
+   * - `retract`: the pass found no events for this thread, although an older reader of the same file found some.
    */
   readonly mode: "append" | "join" | "merge" | "replace" | "retract";
-  /** The times of the records that were read, with or without an event. Older readers' events at these times go. */
+  /**
+   * The times of all the records that were read, including records that produced no event. Events that an older version
+   * of the reader stored at these times are dropped.
+   */
   readonly recordTimesMs?: readonly number[];
-  /** The text of the prompts that were read, for the stored title to be compared with. It is never stored. */
+  /**
+   * The text of the prompts that were read, used to check whether the stored title is really a prompt. The text is
+   * never stored.
+   */
   readonly prompts?: readonly string[];
   /** What the records said of the usage limits. Samples are stored apart from the events. */
   readonly limits?: readonly LimitSample[];
-  /** The keys that an earlier, wrong reading of the same rows gave. */
+  /**
+   * The keys of events to remove, because an earlier, wrong reading of the same rows of an imported table produced
+   * them.
+   */
   readonly retractedKeys?: readonly number[];
-  /** Where the agent was as the pass ended, if that is another repository. The file's cursor may name it. */
+  /**
+   * The agent's location at the end of the pass, if that is outside the thread's own repository. The import checks it
+   * against excluded and forgotten projects, since the thread's title or the file's `cursor` may name it.
+   */
   readonly lastVisit?: Location;
-  /** The thread's folder could be looked at, or the agent recorded its repository. */
+  /**
+   * True if the thread's location is not a guess: its folder could be inspected, or the agent recorded its repository.
+   */
   readonly isLocationCertain?: boolean;
 };
 
 type StoredThreadRow = Schema["threads"];
 
-/** An append is added to a last segment of fewer events than this, and otherwise starts a new one. */
+/**
+ * Appended events join the thread's last segment if it has fewer events than this. Otherwise they start a new segment.
+ */
 const SMALL_SEGMENT_EVENTS = 200;
 
 /** Writes the updates in order. Returns the ids of the chats that changed. */
@@ -61,7 +77,8 @@ export async function writeThreads(db: Db, updates: readonly ThreadUpdate[]): Pr
   for (const update of newThreads) {
     stored.set(threadId(update), buildThreadRow(update));
     changed.add(update.chat);
-    // The subagent's own hooks may have been taken for a chat until now.
+    // Until now, hook events under the subagent's own id may have been mistaken for a chat, so that id is derived again
+    // too.
     if (isSubagent(update.name)) changed.add(update.name);
   }
 
@@ -128,7 +145,7 @@ async function appendEvents(db: Db, update: ThreadUpdate, events: readonly ChatE
   }
 }
 
-/** Writes an update that is no append: its events are joined, by key, with all that is stored of the thread. */
+/** Writes an update of any mode but `append`, by merging its events, by key, with all the thread's stored events. */
 async function joinWithStored(db: Db, stored: StoredThreadRow, update: ThreadUpdate): Promise<WriteOutcome> {
   const before = unpackByReader(await selectSegments(db, update).orderBy("reader").orderBy("ordinal").execute());
   const retractedKeys = new Set<number>(JSON.parse(stored.retracted ?? "[]"));
@@ -152,7 +169,10 @@ async function joinWithStored(db: Db, stored: StoredThreadRow, update: ThreadUpd
   return { after: { ...mergeThreadRows(stored, update, wins), source, retracted }, hasNewEvents };
 }
 
-/** Brings a thread's segments from `before` to `after`. Returns whether the two differ. */
+/**
+ * Rewrites a thread's stored segments, which hold `before`, so that they hold `after`. Returns whether anything
+ * changed.
+ */
 async function saveChangedSegments(
   db: Db,
   update: ThreadUpdate,
@@ -184,7 +204,10 @@ function startsWithEvents(events: readonly ChatEvent[], start: readonly ChatEven
   return Buffer.compare(packEvents(start), packEvents(events.slice(0, start.length))) === 0;
 }
 
-/** The keys that a merge must not bring back: all that were ever retracted or replaced, but for those now in the thread. */
+/**
+ * The keys that a merge from another store must not bring back: every key that was ever retracted or replaced, except
+ * those that the thread now contains.
+ */
 function updateRetractedKeys(earlier: ReadonlySet<number>, update: ThreadUpdate, readings: Readings): number[] {
   const keys = new Set([...earlier, ...(update.retractedKeys ?? [])]);
   if (update.mode === "replace") {
@@ -196,7 +219,8 @@ function updateRetractedKeys(earlier: ReadonlySet<number>, update: ThreadUpdate,
 }
 
 /**
- * Joins a new reading with the stored ones. Where two readers have read one record the newer wins, and all else stays.
+ * Merges newly read events with the stored ones. Where two versions of the reader have read the same record, the newer
+ * version's events win. All other events are kept, unless the update replaces or retracts them.
  */
 function joinByReader(stored: EventsByReader, read: readonly ChatEvent[], update: ThreadUpdate): EventsByReader {
   const retracted = new Set(update.retractedKeys);
@@ -215,8 +239,9 @@ function joinByReader(stored: EventsByReader, read: readonly ChatEvent[], update
 type Readings = Readonly<Record<"stored" | "read" | "all", readonly ChatEvent[]>>;
 
 /**
- * Whether the update's location replaces the stored one. A chat's location is where it began, so the reading with the
- * first event wins. If both have it, the one that knows more wins, in whatever order they came.
+ * Whether the update's location replaces the stored one. A chat's location is where it began, so the reading that
+ * contains the thread's first event wins. If both contain it, the more complete location wins, whichever was stored
+ * first.
  */
 function hasBetterLocation(
   update: ThreadUpdate,
@@ -229,15 +254,16 @@ function hasBetterLocation(
   const heldStartsFirst = readings.stored[0]?.key === firstKey;
   if (update.cwd !== stored.cwd && startsFirst !== heldStartsFirst) return startsFirst;
 
-  // A newer reader corrects an older one, but what git once showed of a folder that has gone outranks a guess.
+  // A newer reader's location corrects an older reader's. The exception is a mere guess, made because the folder has
+  // gone, which does not replace a repository that was found while the folder existed.
   const isCorrection = isNewerReader && update.mode === "join" && update.cwd === stored.cwd;
   if (isCorrection && (update.isLocationCertain || isProjectGuessed(stored))) return true;
   return compareLocations(update, stored) < 0;
 }
 
 /**
- * Whether the update's title replaces the stored one: the reading that ends last wins. In a merge, a tie goes to the
- * greater title, so that two stores agree whichever is merged first.
+ * Whether the update's title replaces the stored one: the reading that contains the thread's last event wins. In a
+ * merge, a tie goes to the title that sorts last, so that the order of merging two stores does not matter.
  */
 function hasLaterTitle(update: ThreadUpdate, stored: StoredThreadRow, readings: Readings): boolean {
   const lastKey = readings.all.at(-1)?.key;

@@ -30,7 +30,10 @@ import type { ChatRow, Db, RunRow, Schema, TurnRow } from "../schema.js";
 import { anyOf, getStoredCaps, type Rows, upsertRowSets } from "../statements.js";
 import { dropTails, saveTail } from "./tails.js";
 
-/** The location of a turn in an excluded or forgotten project. No project has this key, so no query finds the turn. */
+/**
+ * The `location` of a withheld turn, which ran in an excluded or forgotten project. No row of `projects` has this key,
+ * so no report finds the turn.
+ */
 export const NOWHERE = 0;
 
 /** The rows that can be built from a tail alone. Commits and pull requests need the whole chat. */
@@ -39,7 +42,10 @@ type GrowingRows = Rows<"chats" | "turns" | "intervals" | "visits" | "runs">;
 type ChatToDerive = {
   readonly chat: RawChat;
   readonly inherited: Inherited;
-  /** A fork has gone on longer. As this chat grows it could take over their shared history, so it gets no tail. */
+  /**
+   * True if a related fork ends no earlier than this chat. As this chat grows it could become the owner of their shared
+   * history, so no tail is saved for it.
+   */
   readonly isOutlasted?: boolean;
 };
 
@@ -73,7 +79,10 @@ export async function writeChatRows(db: Db, chats: readonly ChatToDerive[]): Pro
   return newTurns;
 }
 
-/** Rewrites only the rows that follow a chat's head. Returns how many more turns there are than before. */
+/**
+ * Rewrites only the rows that a chat's tail produces, and leaves the earlier ones. Returns how many more turns there
+ * are than before.
+ */
 export async function writeTailRows(db: Db, tail: Chat, inherited: Inherited): Promise<number> {
   const oldTurns = await deleteAfterHead(db, tail);
   const rows = buildRows(tail, buildIntervals(tail.spanEvents(), await getStoredCaps(db)), inherited);
@@ -88,8 +97,8 @@ export async function deleteChatRows(db: Db, ids: readonly string[]): Promise<vo
 }
 
 /**
- * Saves a tail for a long chat. Work can span a cut in many ways, so the tail is saved only if it gives exactly the
- * rows that the whole chat does.
+ * Saves a tail for a long chat. Work can cross the boundary between head and tail in many ways, so the tail is saved
+ * only if deriving from it gives exactly the rows that the whole chat gives.
  */
 async function saveTailIfEquivalent(
   db: Db,
@@ -104,13 +113,16 @@ async function saveTailIfEquivalent(
     ...whole.rows,
     turns: whole.rows.turns.slice(tail.head.turns),
     intervals: whole.rows.intervals.slice(tail.head.intervals),
-    // Visits are only ever added to, so those of the head stay.
+    // Visits are not compared. Deriving from a tail only adds visits, so those from before the tail stay stored.
     visits: tailRows.visits,
   };
   if (isDeepStrictEqual(tailRows, expected)) await saveTail(db, whole.chat, tail);
 }
 
-/** Deletes the turns and intervals that follow the chat's head, or all if it has none. Returns the number of turns. */
+/**
+ * Deletes the turns and intervals that follow the chat's head, or all of them if the chat has no head. Returns the
+ * number of turns deleted.
+ */
 async function deleteAfterHead(db: Db, { id, head }: Chat): Promise<number> {
   const deleteFrom = (table: "intervals" | "turns") =>
     db
@@ -126,7 +138,8 @@ function buildRows(chat: Chat, intervals: readonly Interval[], inherited: Inheri
   const runs = splitIntoRuns(chat);
   const row = buildChatRow(chat, inherited, intervals, runs);
   const visits = new Map<number, Schema["visits"]>();
-  // The key in `projects` of where a turn started. A place other than the chat's own is noted as a visit.
+  // Returns the key in `projects` of the location where a turn started. A location other than the chat's own is also
+  // added to `visits`.
   const locate = ({ opener: { location, withheld } }: Turn): number => {
     if (withheld) return NOWHERE;
     if (!location) return row.location;
@@ -251,7 +264,10 @@ function buildRunRows(chat: Chat, runs: readonly Run[]): RunRow[] {
   }));
 }
 
-/** The id of the `nem run` that the prompt hook nearest to a run's start reported, if that hook fired at the start. */
+/**
+ * The id of the `nem run` that launched a run, as reported by the prompt hook nearest to the run's start. Null if that
+ * hook reported none, or did not fire within `SAME_MOMENT_MS` of the start.
+ */
 function findWrapperId(chat: Chat, startedAtMs: number): string | null {
   const distanceMs = ({ atMs }: { atMs: number }): number => Math.abs(atMs - startedAtMs);
   const prompts = chat.signals.filter(({ says }) => says === "prompt");

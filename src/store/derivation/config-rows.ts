@@ -1,4 +1,4 @@
-/** The derived rows that follow the config: what each project is called, and which chats and titles are hidden. */
+/** The derived rows that depend on the config: what each project is called, and which chats and titles are hidden. */
 
 import { sql } from "kysely";
 import type { Visit } from "../../core/visits.js";
@@ -11,7 +11,7 @@ export function listProjectRows(db: Db): Promise<Schema["projects"][]> {
   return db.selectFrom("projects").selectAll().execute();
 }
 
-/** Each distinct visit of a chat to another place than its own, with its key in `projects`. */
+/** The distinct locations that chats worked in away from where they began, each with its key in `projects`. */
 export async function listVisits(db: Db): Promise<(Visit & { readonly key: number })[]> {
   const rows = await db
     .selectFrom("visits")
@@ -28,8 +28,8 @@ export async function listVisits(db: Db): Promise<(Visit & { readonly key: numbe
 }
 
 /**
- * Whether projects must be named again, after these chats have changed: a location has come or gone, or a chat has
- * begun where only hidden ones had.
+ * Whether the `projects` table must be rebuilt after these chats have changed. It must if a location is new or no
+ * longer used, or if a visible chat began in a location that had only hidden chats.
  */
 export async function areNamesOutdated(db: Db, chats: Iterable<string>): Promise<boolean> {
   const changed = anyOf(chats);
@@ -60,7 +60,8 @@ export async function saveVisibility(db: Db, { projects, hiddenChats, hidesTitle
   if (changed.length === 0) return;
   // The forecaster cannot unlearn one chat, so its saved state is dropped.
   await deleteMeta(db, "forecaster");
-  // A hidden chat hands the history that it shares to a visible fork, so forks are derived again.
+  // When a chat is hidden, a visible fork becomes the owner of their shared history, so chats with forks are derived
+  // again.
   await deriveChats(db, await findChatsWithRelatives(db, changed));
 }
 

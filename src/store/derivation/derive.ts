@@ -27,7 +27,8 @@ import { addOpeners, findChatsWithRelatives, listRelatives, opensSharedTurn } fr
 import { addToTail, dropTails, loadTail } from "./tails.js";
 
 /**
- * Raise this when the same events would give other rows or views. A change to a table's columns is noticed without it.
+ * Raise this number when a change to the code makes the same events give different rows or views. A change to a table's
+ * columns is detected without it.
  */
 export const DERIVATION_VERSION = "9";
 
@@ -40,7 +41,9 @@ function hashDerivation(): string {
   return String(hashKey(definitions.join("\n")));
 }
 
-/** Rebuilds everything that is derived, if other rules or other caps made it. */
+/**
+ * Rebuilds all derived tables and views if they were made by another version of the rules, or under other time caps.
+ */
 export async function refreshDerived(db: Db, caps: Caps, onProgress?: OnProgress): Promise<void> {
   if (await isDerivationCurrent(db, caps)) return;
   await inWriteTransaction(db, async () => {
@@ -56,7 +59,7 @@ export async function refreshDerived(db: Db, caps: Caps, onProgress?: OnProgress
   });
 }
 
-/** The derived tables that the file has, whichever release made them. */
+/** The derived tables in the database file, whichever release made them. */
 export async function listDerivedTables(db: Db): Promise<string[]> {
   const query = sql<{ name: string }>`select name from sqlite_schema where type = 'table' and name not like 'sqlite%'`;
   const { rows } = await query.execute(db);
@@ -90,7 +93,8 @@ async function deriveTail(db: Db, id: string, added: readonly ThreadUpdate[]): P
   if (!tail || isOutgrown(tail)) return null;
   const subagentIds = await findSubagentIds(db, [id]);
   if (subagentIds.size > 0) return null;
-  // A hook can be the first to say where a chat is, which moves the turns of its head too.
+  // A hook can be the first to report a chat's location. That changes the location of the turns before the tail too, so
+  // the whole chat is needed.
   const stored = await db.selectFrom("chats").select(["project", "remote"]).where("id", "=", id).executeTakeFirst();
   if (stored?.project !== tail.project || stored.remote !== tail.remote) return null;
   const events = added.flatMap((update) => unpackEvents(update.events));
@@ -117,7 +121,7 @@ export async function deriveChats(db: Db, changed: Iterable<string>, onProgress?
     const goneIds = batch.filter((id) => !raw.has(id));
     await deleteChatRows(db, goneIds);
 
-    // Forks are left until all batches have added their openers.
+    // Chats with forks are derived last, once every batch has added its rows to `openers`, by which forks are matched.
     const forkIds = await findChatsWithRelatives(db, batch);
     const unrelated = [];
     for (const [id, chat] of raw) {
@@ -130,8 +134,9 @@ export async function deriveChats(db: Db, changed: Iterable<string>, onProgress?
 }
 
 /**
- * Derives the chats that share history with the changed ones, since a change to one fork can change what the others
- * own. `loaded` are the changed forks themselves. Any other is written only if its share has changed.
+ * Derives the chats that share history with the changed ones, since a change to one fork can change which turns the
+ * others own. `loaded` has the changed forks, which are always rewritten. Any other relative is rewritten only if the
+ * part of the history that it owns has changed.
  */
 async function deriveForks(db: Db, changed: readonly string[], loaded: ReadonlyMap<string, RawChat>): Promise<number> {
   const relatives = await listRelatives(db, changed);

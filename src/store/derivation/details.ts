@@ -1,7 +1,7 @@
 /**
- * The later pass of the derivation: a chat's details, which are its causes, calls, timings and actions. They cost up to
- * half as much as its import, so a hook or a first report does not wait for them. `nem import` makes them, and so does
- * the first command that needs them.
+ * The later pass of the derivation makes a chat's details: its causes, calls, timings and actions. This takes up to
+ * half as long as importing the chat, so a hook or a first report does not wait for it. `nem import` makes the details,
+ * and so does the first command that needs them.
  */
 
 import { type CauseSegment, mapCauses } from "../../core/causes/causes.js";
@@ -25,7 +25,7 @@ type DetailRows = Rows<(typeof DETAIL_TABLE_NAMES)[number]>;
 
 type SegmentedTurn = TurnFacts & { readonly segments: readonly CauseSegment[] };
 
-/** Makes the details of these chats, or of all, where they are not current. */
+/** Makes the missing or outdated details of the given chats, or of all chats if none are given. */
 export async function deriveDetails(
   { db, onProgress }: { readonly db: Db; readonly onProgress?: OnProgress | undefined },
   chats?: readonly string[],

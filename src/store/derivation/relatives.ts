@@ -1,6 +1,6 @@
 /**
  * Finds relatives: chats that share a turn, because one is a fork of the other. The `openers` table lists the event
- * that opens each turn. A row that has become stale stays, which costs only a needless comparison.
+ * that opens each turn. Its stale rows are not deleted, since they cost only a needless comparison.
  */
 
 import { sql } from "kysely";

@@ -1,6 +1,7 @@
 /**
- * Stores the tails of long chats. A tail is a copy of a chat's latest events, and its head is a summary of all before
- * them. An append, a hook or the board loads only those two, and so takes no longer for a long chat.
+ * Stores the tails of long chats. A tail is a copy of a chat's latest events, and the head is a summary of everything
+ * before them. An append, a hook or the board loads only the head and the tail, and so is no slower for a long chat
+ * than for a short one.
  */
 
 import type { Head } from "../../core/chat.js";
@@ -39,7 +40,10 @@ export async function dropTails(db: Db, chats: Iterable<string>): Promise<void> 
     await db.deleteFrom(table).where("chat", "in", anyOf(chats)).execute();
 }
 
-/** A chat's tail with the `added` events after it. Null if it has no tail, or if those events could change its head. */
+/**
+ * Loads a chat's tail with the `added` events after it. Returns null if the whole chat is needed: it has no tail, the
+ * added events could change its head, or it is headless.
+ */
 export async function loadTail(db: Db, id: string, added: readonly AppendedEvents[]): Promise<(Chat & Tail) | null> {
   const row = await db.selectFrom("heads").selectAll().where("chat", "=", id).executeTakeFirst();
   if (!row) return null;

@@ -16,9 +16,9 @@ import {
 } from "./withheld-turns.js";
 
 /**
- * Removes the target from the archive, and empties every derived table, for `refreshDerived` to rebuild.
- * `db` may also be a backup that a migration left, so only the tables that it has are touched. A backup may not know
- * where its turns ran, so it is given the `storeWithholdings` that were found in the store itself.
+ * Removes the target from the archive, and empties every derived table, for `refreshDerived` to rebuild. `db` may also
+ * be a backup that a migration left, so only the tables that it has are touched. An old backup may not record where its
+ * turns ran, so the caller passes `storeWithholdings`: the events to blank, as found in the current store.
  */
 export async function erase(db: Db, target: ForgetTarget, storeWithholdings?: readonly Withholding[]): Promise<void> {
   const { chats, projects } = target;
@@ -68,7 +68,10 @@ async function dropRememberedFolders(db: Db, projects: readonly string[]): Promi
   }
 }
 
-/** Removes the parts of chats that were stored before nem could know that the chats were unwanted. */
+/**
+ * Removes the threads and ETAs that were stored for these chats before nem could tell that the chats were excluded or
+ * forgotten.
+ */
 export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<void> {
   if (chats.length === 0) return;
   for (const table of ["threads", "segments", "etas"] as const)
@@ -76,7 +79,10 @@ export async function dropStrayParts(db: Db, chats: readonly string[]): Promise<
   await anonymiseFiles(db, { chats, projects: [] });
 }
 
-/** Adds the ids that hold threads of the target but are no chat themselves, such as subagents with subagents. */
+/**
+ * Adds to the target the ids that have threads belonging to it but are not listed as chats, such as a subagent that has
+ * subagents of its own.
+ */
 export async function addDependentChats(db: Db, target: ForgetTarget): Promise<ForgetTarget> {
   const { chats, projects } = target;
   const threads = await db.selectFrom("threads").select(["chat", "name", "project"]).execute();
@@ -103,7 +109,10 @@ export async function findTargetVisits(db: Db, target: ForgetTarget): Promise<Fo
   return findVisits(db, new Set(target.chats), await Forgotten.judgeWithout(db, target));
 }
 
-/** A pattern for any of these ids or paths, with any separators: Claude Code files `/code/api` under `-code-api`. */
+/**
+ * A pattern that matches any of these ids or paths, whatever separates their parts. For example, Claude Code keeps the
+ * transcripts of `/code/api` in a folder named `-code-api`.
+ */
 export function buildMentionPattern(names: readonly string[]): RegExp {
   const separator = "[^a-z\\d]+";
   const spellings = names.map((name) => name.match(/[a-z\d]+/gi)?.join(separator)).filter(Boolean);
@@ -113,8 +122,8 @@ export function buildMentionPattern(names: readonly string[]): RegExp {
 }
 
 /**
- * Strips the rows of the files that name the target. Each is read again, since it may hold other chats too. The `hints`
- * stay, so that a table keeps its zone and its order of dates.
+ * Anonymises the rows of `files` that mention the target. Each such file will be read again, since it may hold other
+ * chats too. The `hints` are kept, so that an imported table is read with the same time zone and date order.
  */
 async function anonymiseFiles(db: Db, { chats, projects }: Pick<ForgetTarget, "chats" | "projects">): Promise<void> {
   const isForgotten = new Set(chats);
@@ -136,7 +145,10 @@ async function anonymiseFiles(db: Db, { chats, projects }: Pick<ForgetTarget, "c
   await saveFiles(db, anonymised);
 }
 
-/** Finishes the work of a `nem forget`, also of one that was killed. False if it must be tried again. */
+/**
+ * Scrubs the file if a `nem forget`, even one that was killed, has left that to do. Returns false if the scrub must be
+ * tried again.
+ */
 export async function scrubIfNeeded(db: Db): Promise<boolean> {
   if ((await getMeta(db, "needs scrub")) === undefined) return true;
   const isClean = await scrub(db);

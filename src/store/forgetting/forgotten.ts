@@ -31,7 +31,7 @@ export type ForgetTarget = {
   readonly projects: readonly string[];
   /** The hashes of the projects' remotes, which their clones share. */
   readonly remotes: readonly number[];
-  /** The projects' names, which is all that a table or a deleted worktree may tell of them. */
+  /** The projects' names. An imported table or a deleted worktree may identify a project by nothing else. */
   readonly names: readonly string[];
 };
 
@@ -42,7 +42,10 @@ export type Owned = Location & {
   readonly events?: Packed;
 };
 
-/** What the user has forgotten. It covers all that nem would have counted as part of a forgotten project. */
+/**
+ * Tests whether something belongs to a forgotten chat or project. That includes anything that nem would have counted as
+ * part of the project, such as a clone or a worktree.
+ */
 export class Forgotten {
   private constructor(
     private readonly keys: Set<number>,
@@ -58,7 +61,10 @@ export class Forgotten {
     return new Forgotten(keys, collectKnownRepositories(kept), new Set(kept.map(({ remote }) => remote)));
   }
 
-  /** A judge of which project each visit will belong to once the target has been forgotten. */
+  /**
+   * Returns a function that says which project each visit (a turn outside its chat's own repository) will belong to
+   * once the target has been forgotten.
+   */
   static async judgeWithout(db: Db, target: ForgetTarget): Promise<VisitJudge> {
     const leaving = new Set(target.chats);
     const kept = (await listThreadLocations(db)).filter(({ chat, name }) => isOwnThread(name) && !leaving.has(chat));
@@ -109,11 +115,13 @@ export class Forgotten {
       hasPath: (path) => this.hasPath(path) || this.kept.hasPath(path),
       hasName: (name) => this.keys.has(nameKey(name)) || this.kept.hasName(name),
     });
-    // An earlier release may have recorded the project as the folder itself, or as the one just below a pool of worktrees.
+    // An earlier release may have recorded the project as the working folder itself, or as the folder just below
+    // `worktrees/`.
     const formerPaths = cwd ? [normalisePath(cwd), normalisePath(cwd).replace(/(\/worktrees\/[^/]+)\/.*/, "$1")] : [];
     if ([project, repository, ...formerPaths].some((path) => this.hasPath(path))) return true;
 
-    // A folder can hold another repository later, and two can share a name, so a remote outranks both.
+    // A location whose remote is not forgotten is not matched by name or by a clone's path, since two repositories can
+    // share a name, and a folder can later hold another repository.
     if (remote) return false;
     const name = lastPathParts(repository);
     const isByName = isPlaceless(repository) && this.keys.has(nameKey(name)) && !this.kept.hasName(name);
@@ -129,14 +137,16 @@ const chatKey = (chat: string): number => hashKey(`chat ${chat}`);
 const projectKey = (path: string): number => hashKey(`project ${path}`);
 const remoteKey = (remote: number): number => hashKey(`remote ${remote}`);
 const nameKey = (name: string): number => hashKey(`name ${name.toLowerCase()}`);
-// A mention matches more spellings than `nameKey`. It only keeps a name off timesheets, and keeps no project out.
+// A `mentionKey` matches more spellings of a name than a `nameKey`. It is used only to keep the name out of timesheets,
+// and never to keep a project out of the store.
 const mentionKey = (form: string): number => hashKey(`mention ${form}`);
 const cloneKey = (path: string): number => hashKey(`clone ${comparablePath(path)}`);
 
 /** The keys by which a later import will recognise these stored chats. */
 async function listChatKeys(db: Db, chats: readonly string[]): Promise<number[]> {
   const threads = groupBy(await loadThreadRows(db, chats), ({ chat }) => chat);
-  // Another table may use the same id, so such a chat is known by its rows too.
+  // A chat from an imported table may have an id, such as `1`, that another table uses too. Such a chat is recognised
+  // by its id together with its rows.
   const hasLocalId = (chat: string): boolean =>
     !isUniqueId(chat) && threads.get(chat)?.every(({ name }) => threadTraits(name).hasLocalId) === true;
   const ordinaryKeys = chats.filter((chat) => !hasLocalId(chat)).map(chatKey);

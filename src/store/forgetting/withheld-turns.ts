@@ -17,7 +17,10 @@ import { PACKING_FORMAT, type Packed, packEvents } from "../packing.js";
 import type { Db, ThreadRow } from "../schema.js";
 import { anyOf, upsertRows } from "../statements.js";
 
-/** Packed events hold this text if one of their turns started elsewhere. Searching for it saves unpacking the rest. */
+/**
+ * Packed events contain this text if one of their turns started outside the chat's own repository. Searching the bytes
+ * for it avoids unpacking the events that have no such turn.
+ */
 const LOCATION_FIELD = Buffer.from('"location":');
 
 /** A hook may report a prompt this long before the prompt's timestamp in the transcript. */
@@ -43,7 +46,10 @@ export async function findWithheldChats(db: Db, chats: readonly string[]): Promi
   return new Set(rows.map(({ chat }) => chat));
 }
 
-/** What is to be withheld of one thread. A backup's copy may be an older reader's, with other keys and no locations. */
+/**
+ * What is to be withheld from one thread. `covers` tests each event, and also works on a backup's copy of the thread,
+ * which an older reader may have stored with other keys and no locations.
+ */
 export type Withholding = Pick<ThreadRow, "chat" | "name"> & {
   /** The thread itself ran in the forgotten project, so its location is erased too. */
   readonly losesLocation: boolean;
@@ -58,7 +64,10 @@ export type FoundVisits = {
   readonly turnsElsewhere: number;
 };
 
-/** `leaving` are the chats that are being forgotten. */
+/**
+ * Finds the turns that chats made in other projects than their own, and works out what to withhold. `leaving` has the
+ * chats that are being forgotten.
+ */
 export async function findVisits(db: Db, leaving: ReadonlySet<string>, judge: VisitJudge): Promise<FoundVisits> {
   const withholdings: Withholding[] = [];
   const withheldTurns = new Set<number>();
@@ -77,7 +86,7 @@ export async function findVisits(db: Db, leaving: ReadonlySet<string>, judge: Vi
   return { withholdings, turnsWithheld: withheldTurns.size, turnsElsewhere: turnsElsewhere.size };
 }
 
-/** The keys of the events that open a thread's turns in the places which the judge gives to `owner`. */
+/** The keys of the opening events of a thread's visiting turns, for the locations for which `judge` returns `owner`. */
 function listVisitingTurns(
   thread: StoredThread | undefined,
   judge: VisitJudge,
@@ -103,7 +112,7 @@ function listWithholdings(
     const isUnwanted = (visit: Location): boolean => judge(visit, start ?? thread) === "unwanted";
     const losesLocation = !isOwnThread(name) && isUnwanted(thread);
     if (name === HOOK_THREAD) {
-      // A hook's report has no folder of its own, so it goes with the turn in which it came.
+      // A hook's event has no folder of its own, so it is withheld if the turn during which it fired is withheld.
       withholdings.push({ chat, name, losesLocation, covers: createCover(chatStretches, []) });
       continue;
     }
@@ -115,7 +124,10 @@ function listWithholdings(
   return withholdings;
 }
 
-/** The chats with a turn in another repository, or with a subagent or a hook in an unwanted one. */
+/**
+ * The chats that have a turn outside their own repository, or a subagent or a hook in a project that is being
+ * forgotten.
+ */
 async function listVisitingChats(db: Db, judge: VisitJudge): Promise<Set<string>> {
   const withVisits = await db
     .selectFrom("segments")
@@ -171,8 +183,8 @@ export async function withholdStored(db: Db, withholdings: readonly Withholding[
 }
 
 /**
- * The counterpart of `withholdStored` for a backup of the first release's store. nem can no longer write that packing,
- * so the threads are deleted whole.
+ * The counterpart of `withholdStored` for a backup of the first release's store. nem can no longer write that release's
+ * format of events, so the threads are deleted whole.
  */
 export async function dropFromFirstRelease(db: Db, withholdings: readonly Withholding[]): Promise<string[]> {
   const dropped = withholdings.filter(({ name }) => name !== HOOK_THREAD);

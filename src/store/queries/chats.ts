@@ -38,13 +38,16 @@ export async function listEndedChats(db: Db, chats: Iterable<string>, byMs: numb
   return new Set(rows.map(({ id }) => id));
 }
 
-/** The chats that have stalled, or will have if nothing more is written. */
+/** The chats in which a run may have stalled, or will count as stalled if nothing more is written. */
 export async function listSuspectChats(db: Db): Promise<Set<string>> {
   const rows = await db.selectFrom("chats").select("id").where("suspect", "=", 1).execute();
   return new Set(rows.map(({ id }) => id));
 }
 
-/** What the advice on the wait ceiling, and `nem doctor`, need to know of these chats. */
+/**
+ * The columns of these chats that are needed by `nem doctor`, and by the advice on Claude Code's wait ceiling (its time
+ * limit for background work).
+ */
 export function loadChatFacts(
   db: Db,
   chats: readonly string[],

@@ -1,4 +1,7 @@
-/** What forecasts rest on: the finished turns, and the saved replay of the forecasts that were made for them. */
+/**
+ * Queries for the history behind forecasts: the finished turns, and the saved replay, which holds the forecasts that
+ * nem would have made for those turns.
+ */
 
 import { deflateSync, inflateSync } from "node:zlib";
 import { sql } from "kysely";
@@ -14,13 +17,14 @@ export type FinishedTurnTimes = {
 };
 
 /**
- * The turns that count as history: finished, and neither hidden nor excluded. A unary plus keeps SQLite from using
- * another index than `finished_turns`, where it would read and sort every turn of the chats.
+ * The turns that count as history: finished, and neither hidden nor excluded. Each unary plus stops SQLite from using
+ * an index on that column, so that it uses `finished_turns`. With another index, it would read and sort every turn of
+ * the chats.
  */
 const IS_HISTORY = sql<boolean>`finished = 1 and +chat not in hidden_chats
   and +location in (select location from projects where name is not null)`;
 
-/** The latest finished turns that ended from `fromMs` and before `beforeMs`, the latest first. */
+/** Up to `most` finished turns that ended at or after `fromMs` and before `beforeMs`, the latest first. */
 export function listLatestFinishedTurns(
   db: Db,
   fromMs: number,
@@ -43,7 +47,10 @@ export async function countFinishedTurns(db: Db): Promise<number> {
   return (await all.where(IS_HISTORY).executeTakeFirstOrThrow()).turns;
 }
 
-/** A text that changes whenever one of the last `most` finished turns before a moment is added, removed or altered. */
+/**
+ * A string that changes whenever one of the last `most` finished turns before `beforeMs` is added, is removed, or
+ * changes its start or end.
+ */
 export async function fingerprintFinishedTurns(db: Db, beforeMs: number, most: number): Promise<string> {
   const latest = db
     .selectFrom("turns")
@@ -77,7 +84,10 @@ export async function loadSavedReplay<Forecast>(db: Db): Promise<SavedReplay<For
   return { untilMs: last.until_ms, fingerprint: last.fingerprint, state: last.state, forecasts };
 }
 
-/** Adds `more` to the saved replay `before`, unless another process has done so. With no `before`, replaces it all. */
+/**
+ * Appends `more` to the saved replay, unless another process has changed the replay since `before` was loaded. With no
+ * `before`, `more` replaces the whole saved replay.
+ */
 export function saveReplay<Forecast>(
   db: Db,
   more: SavedReplay<Forecast>,

@@ -1,4 +1,7 @@
-/** What reports read of the derived rows. Each query takes a `Selection`, or chats that one has chosen. */
+/**
+ * The queries that reports make on the derived rows. Most take a `Selection`, or the ids of the chats that a selection
+ * matched.
+ */
 
 import { type RawBuilder, sql } from "kysely";
 import type { Cause } from "../../core/causes/causes.js";
@@ -35,8 +38,8 @@ export async function listTurnValues(db: Db, selection: Selection, name: FilterN
 export type TurnColumn = Exclude<keyof TurnRow, "chat" | "ordinal">;
 
 /**
- * A turn of the target. `isCounted` is 1 if it starts within the selection's time. If not, some of its time may still
- * count.
+ * A turn of the report's target. `isCounted` is 1 if the turn starts within the selection's time range. A turn that
+ * starts outside the range is not counted as a turn, but the part of its time inside the range still counts.
  */
 export type MatchingTurn<Column extends TurnColumn> = Pick<TurnRow, Column> & {
   readonly ordinal: number;
@@ -45,8 +48,8 @@ export type MatchingTurn<Column extends TurnColumn> = Pick<TurnRow, Column> & {
 };
 
 /**
- * Some columns of the matching turns, by chat and in order. Each chat's turns are fetched as one JSON text, in half the
- * time of rows.
+ * Loads the given columns of the matching turns, by chat and in order. Each chat's turns are fetched as one JSON
+ * string, which takes half as long as fetching them as rows.
  */
 export async function loadTurns<Column extends TurnColumn>(
   db: Db,
@@ -122,7 +125,9 @@ function parseIntervals(numbers: string): Interval[] {
   return intervals;
 }
 
-/** The length of each finished turn, and the wait until the person's next prompt or answer in that chat, if one came. */
+/**
+ * The length of each finished turn, and the wait until the person's next prompt or answer in that chat, if one came.
+ */
 export function listFinishedTurns(
   db: Db,
   selection: Selection,
@@ -142,7 +147,7 @@ export function listFinishedTurns(
     .execute();
 }
 
-// From here to `loadToolUse`, the queries read details, which `deriveDetails` must have made.
+// The queries from here to `loadToolUse` read the detail tables, so call `deriveDetails` first.
 
 export async function loadCauseTimelines(db: Db, chats: readonly string[]): Promise<Map<string, CauseTimeline>> {
   const turns = sql<string>`group_concat(printf('[%d,%s]', started_at_ms, segments), ',' order by turn)`;
@@ -188,7 +193,7 @@ export async function loadActions(db: Db, chats: readonly string[]): Promise<Map
 /** What can be timed: the calls of a tool, or a kind of `Timing`. */
 export type StepKind = "tool" | TimingKind;
 
-/** One call of a tool, run of a command or a hook, or wait. Its length is without a known wait for approval. */
+/** One tool call, one run of a command or a hook, or one wait. `lengthMs` leaves out any known wait for approval. */
 export type TimedStep = {
   readonly name: string;
   readonly chat: string;
@@ -232,8 +237,8 @@ export type StepTotals = {
 };
 
 /**
- * The one place where a tool's, a command's or a hook's time is added up. Steps in parallel each count, each up to
- * `capMs`.
+ * The one place where a tool's, a command's or a hook's time is added up. Steps that ran in parallel are all counted,
+ * and no step counts for more than `capMs`.
  */
 export async function sumTimedSteps(
   db: Db,
@@ -250,7 +255,7 @@ export async function sumTimedSteps(
   return rows.map(({ lengths, ...totals }) => ({ ...totals, lengthsMs: JSON.parse(`[${lengths ?? ""}]`) }));
 }
 
-/** In how many chats a tool was used, from when until when, and what its time is spent on. */
+/** How many chats used a tool, when it was first and last used, and the cause that its time counts under. */
 export type ToolUse = {
   readonly chats: number;
   readonly firstMs: number;

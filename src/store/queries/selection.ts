@@ -4,7 +4,7 @@ import { ALL_TIME, type TimeRange } from "../../core/time/time-range.js";
 import type { Db, Schema } from "../schema.js";
 import { anyOf } from "../statements.js";
 
-/** What a report covers. A list that is not given leaves nothing out. */
+/** What a report covers. An optional list that is omitted does not restrict the report. */
 export type Selection = {
   /** The names of projects. A turn belongs to the project that it started in. */
   readonly projects?: readonly string[];
@@ -17,7 +17,7 @@ export type Selection = {
   readonly stretches?: readonly Stretch[];
 };
 
-/** Some of one chat's time in one project. */
+/** A range of time that applies only to one chat's work in one project. */
 type Stretch = TimeRange & { readonly chat: string; readonly project: string };
 
 export const EVERY_ROW: Selection = { filters: {}, range: ALL_TIME };
@@ -39,7 +39,10 @@ export function matchingTurns(db: Db, selection: Selection): TurnQuery {
   return query;
 }
 
-/** Whether a row of `matchingTurns`, or one joined to it, lies in the selection's time. `time` is the row's column. */
+/**
+ * The SQL condition that a row of `matchingTurns`, or a row joined to it, lies in the selection's time range. `time`
+ * names the column that has the row's time.
+ */
 export function isDuring({ range, stretches }: Selection, time: string): Expression<SqlBool> {
   const atMs = sql.ref(time);
   const conditions = [sql`1`];
@@ -54,14 +57,14 @@ export function isDuring({ range, stretches }: Selection, time: string): Express
   return sql`(${sql.join(conditions, sql` and `)})`;
 }
 
-/** The turns that a report counts. A turn belongs to the moment of its start. */
+/** The turns that a report counts: the matching turns that start within the selection's time range. */
 export function selectedTurns(db: Db, selection: Selection): TurnQuery {
   return matchingTurns(db, selection).where(isDuring(selection, "turns.started_at_ms"));
 }
 
 /**
- * The calls that a report counts. A call belongs to the moment of its start. A cross join has SQLite go from each turn to
- * its calls, which takes half the time of looking up each call's turn.
+ * The calls that a report counts: the matching turns' calls that start within the selection's time range. The cross
+ * join makes SQLite go from each turn to its calls, which takes half as long as looking up each call's turn.
  */
 export function selectedCalls(
   db: Db,
@@ -88,7 +91,10 @@ export function selectedTimings(
     .where(isDuring(selection, "timings.at_ms"));
 }
 
-/** Chats, each with the project in which it began: those of the target, and those that have a turn in it. */
+/**
+ * The chats that began in the target or have a turn in it, each joined to the project in which it began. With a filter,
+ * a chat must have a matching turn.
+ */
 export function matchingChats(db: Db, selection: Selection): SelectQueryBuilder<Schema, "chats" | "projects", object> {
   const hasFilters = FILTER_NAMES.some((name) => selection.filters[name]);
   return db
@@ -110,7 +116,7 @@ function isChatChosen(where: Where, { chats, sources }: Selection): Expression<S
   return where.and(conditions);
 }
 
-/** With no list of projects, all are chosen but those that the config excludes, which have no name. */
+/** With no list of projects, every project is chosen except those that the config excludes, whose `name` is null. */
 function isProjectChosen(where: Where, { projects }: Selection): Expression<SqlBool> {
   return projects ? where("projects.name", "in", anyOf(projects)) : where("projects.name", "is not", null);
 }

@@ -1,11 +1,13 @@
-/** The queries by which an import finds the held chats that a table may continue or correct. */
+/**
+ * The queries by which an import finds the stored chats that a table (a CSV file of events) may continue or correct.
+ */
 
 import { TABLE_THREAD } from "../../core/events.js";
 import { NAMESAKE_INFIX } from "../../core/tables/chat-identity.js";
 import { TABLE_SOURCE } from "../../core/thread-traits.js";
 import type { Db } from "../schema.js";
 
-/** The chats with an id such as `1~table2`, which they got because their table's own id was taken. */
+/** The chats that were given an id such as `1~table2`, because another chat already had the id in their table. */
 export async function listRenamedChats(db: Db): Promise<string[]> {
   const rows = await db
     .selectFrom("threads")

@@ -17,7 +17,7 @@ const MOST_ROWS = 2_000_000;
 /** Runs one statement of the user's, which may only read. */
 export function runUserQuery(db: Db, query: string): QueryResult {
   const sqlite = getConnection(db);
-  // `query_only` is set before the statement is prepared, since some pragmas act as soon as they are.
+  // `query_only` is set before the statement is prepared, since some pragmas take effect as soon as they are prepared.
   sqlite.pragma("query_only = on");
   try {
     const statement = sqlite.prepare<[], (Value | Buffer)[]>(query);
