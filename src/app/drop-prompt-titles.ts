@@ -1,5 +1,6 @@
 /**
- * Takes titles that prove to be prompts out of the store. An earlier release kept them, or the prompt was read later.
+ * Removes stored titles that turn out to repeat a prompt. A title can be stored that way by an earlier release, or when
+ * the matching prompt is read only after the title.
  */
 
 import { basename, dirname } from "node:path";
@@ -27,10 +28,10 @@ import { unpackEvents } from "../store/packing.js";
 import type { Db, ThreadRow } from "../store/schema.js";
 import { deleteMeta, getMeta, setMeta } from "../store/statements.js";
 
-/** From this version of every reader on, a title was compared with the prompts' own text before it was stored. */
+/** The first reader version, in every format, that compares a title with the prompts' text before storing it. */
 const FIRST_SCREENING_READER = 3;
 
-/** Drops each held title that repeats a prompt of one of the updates. Returns the chats that lost a title. */
+/** Drops each stored title that repeats a prompt in one of the updates. Returns the chats that lost a title. */
 export async function dropRepeatedTitles(db: Db, updates: readonly ThreadUpdate[]): Promise<string[]> {
   const withPrompts = updates.filter(({ prompts = [] }) => prompts.length > 0);
   if (withPrompts.length === 0) return [];
@@ -55,8 +56,8 @@ export function withoutSuspectTitle(update: ThreadUpdate): ThreadUpdate {
 }
 
 /**
- * Drops the titles that an earlier release put into this store and that look like prompts. It works once for a store.
- * A good title that goes by mistake comes back when its transcript is read again.
+ * Drops the titles that an earlier release put into this store and that look like prompts. This runs only once for each
+ * store. A good title that is dropped by mistake comes back when its transcript is read again.
  */
 export async function dropSuspectTitles(db: Db): Promise<void> {
   if ((await getMeta(db, "titles screened")) !== undefined) return;
@@ -74,7 +75,10 @@ export async function dropSuspectTitles(db: Db): Promise<void> {
   });
 }
 
-/** The store has no prompt's text, so a title can be compared only with the features of the prompts. */
+/**
+ * Whether a thread's title looks like a prompt. The store has no prompt text, so only the prompts' features can be
+ * compared.
+ */
 function hasSuspectTitle({ name, title }: ThreadRow, events: readonly ChatEvent[]): boolean {
   if (title === null) return false;
   // A subagent's title is often the task that it was given.

@@ -21,8 +21,8 @@ import { replaceFile } from "../platform/files/atomic-file.js";
 import { readTextOrEmpty } from "../platform/files/optional-files.js";
 
 /**
- * The past turns that a window rests on. All but `forecast` are samples for plain quantiles, from the narrowest to the
- * widest.
+ * Which past turns a window was computed from. `forecast` means that the forecaster made the window. The others name
+ * the sample whose plain quantiles were used, from the narrowest to the widest.
  */
 const CITATION_SCOPES = ["project-phase", "phase", "project", "all", "forecast"] as const;
 export type CitationScope = (typeof CITATION_SCOPES)[number];
@@ -35,9 +35,9 @@ export type Citation = {
   readonly p10_s: number;
   readonly p50_s: number;
   readonly p90_s: number;
-  /** The share of this user's past windows that held. */
+  /** The share of this user's past windows that contained the actual time. */
   readonly held?: number;
-  /** The agent's own figure, where the forecast has weighed one. */
+  /** The agent's own guess of the time left, if the forecast took one into account. */
   readonly guess_s?: number;
 };
 
@@ -47,7 +47,7 @@ export type EtaWindow = { readonly min_s: number; readonly max_s: number } & (
   | { readonly basis: "calibrated" | "guess"; readonly cited: Citation }
 );
 
-/** The ETA record, as it lies on disk. */
+/** The ETA record, as it is stored on disk. */
 export type EtaRecord = {
   readonly version: typeof RECORD_VERSION;
   readonly state: State;
@@ -99,8 +99,8 @@ export function writeRecord(path: string, record: EtaRecord): void {
     throw new Failure(`cannot write ${path}: the folder ${dirname(path)} does not exist`);
   }
   const json = `${JSON.stringify(record, null, 2)}\n`;
-  // A hook's record is in the data folder and the agent is waiting, so it is not flushed. The path of `--file` may
-  // be a link or a shared file, and needs more care.
+  // A hook's record is in the data folder and the agent is waiting for the hook, so it is written without a flush. Any
+  // other record may be at a `--file` path, which can be a link or a shared file and needs more care.
   if (record.by === "hook") replaceFile(path, json, { flush: false });
   else writeUserFile(path, json, { mode: 0o600 });
 }
@@ -124,8 +124,8 @@ export function readRecord(path: string): EtaRecord | { readonly cause: string }
 }
 
 /**
- * The state in a record that hooks maintain, or undefined for any other file. The rest is not checked, to keep hooks
- * fast.
+ * The state in a record that hooks maintain, or undefined for any other file. The record's other fields are not
+ * validated, to keep hooks fast.
  */
 export function readHookRecordState(path: string): string | undefined {
   const { by, state } = fields(parseJson(readTextOrEmpty(path)));
@@ -147,8 +147,8 @@ export function readWrittenRecord(file: string): WrittenRecordFile | undefined {
 }
 
 /**
- * The record, or the first thing that is wrong with it. It is checked by hand, since a schema library would be a third
- * of what every hook loads.
+ * Returns the record, or the first thing that is wrong with it. The validation uses no schema library, since one would
+ * make up a third of the code that every hook loads.
  */
 function parseRecord(json: Fields): EtaRecord | string {
   if (json.version !== RECORD_VERSION)
@@ -200,7 +200,8 @@ function isNonNegativeNumber(value: unknown): value is number {
 export type EtaStatus = {
   readonly state: State | "stale" | "unknown";
   /**
-   * Why the chat is in its state, as on the board. A record by itself can tell only of a crash, an error or a limit.
+   * Why the chat is in its state, as on the board. If only the record was read, this can only be a crash, an error or a
+   * limit.
    */
   readonly reason: StatusReason | null;
   readonly phase: Phase | null;

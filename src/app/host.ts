@@ -1,4 +1,4 @@
-/** What `ui/` passes down of the process that nem runs in, and how much of that a background follower inherits. */
+/** What `ui/` tells the lower layers about the process that nem runs in, and which variables a follower inherits. */
 
 import type { OnProgress } from "../core/collections.js";
 import type { Environment } from "../platform/environment.js";
@@ -15,11 +15,16 @@ export type Host = Environment & {
   now(): number;
   /** The system's time, which `NEM_NOW` does not fix. It is for real waits, and for the age of files. */
   systemNow(): number;
-  /** Milliseconds from an arbitrary start, on a clock that is never set back. It is for measuring how long something took. */
+  /**
+   * Milliseconds from an arbitrary start, on a clock that is never set back. It is for measuring how long something
+   * took.
+   */
   monotonicNow(): number;
   /** Tells the user of a problem that does not stop the command. */
   warn(problem: string): void;
-  /** The sentences for findings. They are loaded on demand, because most hooks need none and every hook must start fast. */
+  /**
+   * The sentences for findings. They are loaded on demand, because most hooks need none and every hook must start fast.
+   */
   loadWording(): Promise<Wording>;
   readonly onProgress?: OnProgress | undefined;
 };

@@ -40,7 +40,7 @@ type Snapshot = {
   readonly state: string;
 };
 
-/** The forecaster that has learned the turns which ended before `nowMs`. It goes on from a saved state if it can. */
+/** A forecaster trained on the turns that ended before `nowMs`. It resumes from a saved state if it can. */
 export async function loadForecasterAt(db: Db, nowMs: number): Promise<Forecaster> {
   const saved = await loadSnapshot(db, nowMs);
   const forecaster = new Forecaster(SHIPPED_MODEL, saved && fromBase64(saved.state));
@@ -66,7 +66,10 @@ export async function trainForecasterOn(
   return forecaster;
 }
 
-/** The saved state, unless it is of another model, lies ahead of `nowMs`, or rests on turns that have changed. */
+/**
+ * The saved state. Undefined if it is from another model version, is later than `nowMs`, or was learned from turns that
+ * have since changed.
+ */
 async function loadSnapshot(db: Db, nowMs: number): Promise<Snapshot | undefined> {
   const saved: Snapshot | null = JSON.parse((await getMeta(db, "forecaster")) ?? "null");
   if (saved?.model !== MODEL_VERSION || saved.beforeMs > nowMs) return undefined;
@@ -87,7 +90,8 @@ export async function loadPastTurns(db: Db, turnTimes: readonly FinishedTurnTime
     (wanted.get(id) ?? []).every(({ ordinal }) => ordinal >= head.turns);
   const found: PastTurn[] = [];
   for await (const chat of loadTailsOrChats(db, [...wanted.keys()], hasAllWantedTurns)) {
-    // A tail's turns are numbered from the end of its head.
+    // A chat may be loaded as a tail, with only its latest turns. `head.turns` is the number of turns left out before
+    // them.
     const ordinals = new Set(wanted.get(chat.id)?.map(({ ordinal }) => ordinal - (chat.head?.turns ?? 0)));
     for (const [index, pastTurn] of listPastTurns(chat).pastTurns.entries())
       if (ordinals.has(index) && isFinished(pastTurn.turn)) found.push(pastTurn);

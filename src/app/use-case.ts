@@ -17,7 +17,10 @@ export function defineUseCase<const Own extends Options, Result>(useCase: UseCas
   return useCase;
 }
 
-/** An option is text, as a person types it, unless it is a flag. The use case reads the text. */
+/**
+ * One option of a use case. Unless it is a flag, its value is the text that the person typed, which the use case
+ * parses.
+ */
 export type Option = {
   readonly describe: string;
   readonly flag?: true;

@@ -1,6 +1,7 @@
 /**
  * Findings are data, and `ui/shared/findings/` makes their sentences. Some sentences must exist below `ui/`, because a
- * report's data is also its JSON, and the follower sends notices by itself. A use case gets those from `host.loadWording()`.
+ * report's data is also its JSON, and the follower sends notices by itself. A use case gets those from
+ * `host.loadWording()`.
  */
 
 import type { AuditProblem } from "../audit/index.js";
@@ -30,7 +31,7 @@ export type StallFacts = {
   readonly calendar: Calendar;
 };
 
-/** What was seen, and what to do next. */
+/** A stall in words: what was seen, and what to do next. */
 export type StallText = { readonly evidence: string; readonly advice: string };
 
 /** What `nem run` says on standard error once its command has ended. */

@@ -23,7 +23,9 @@ import { findSetting, normaliseKey, SETTING_KEYS, SETTINGS, type SettingKey } fr
 import type { Host } from "../host.js";
 import { defineUseCase } from "../use-case.js";
 
-/** A setting, or one entry of a map. `value` is as the file has it, with any secret masked, and null if it is not set. */
+/**
+ * A setting, or one entry of a map. `value` is as the file has it, with any secret masked, and null if it is not set.
+ */
 export type ShownSetting = {
   readonly key: string;
   readonly value: unknown;
@@ -200,7 +202,7 @@ function openConfig({ dataFolder, home }: Host): { text: string | null; parsed: 
     throw new Failure(`cannot read ${path}: ${explainError(error)}`);
   }
   const parsed = parseConfig(text ?? "", home);
-  // Past a syntax error a value may seem to be another key's, so nothing is shown or changed.
+  // After a syntax error, the parser may assign a value to the wrong key, so nothing is shown or changed.
   if (parsed.damage) throw new Failure(`${path}: ${parsed.damage}. Mend that in an editor, or delete the file.`);
   return { text, parsed };
 }
@@ -232,7 +234,10 @@ function warnOfMistakes({ dataFolder, warn }: Host, { mistakes }: ParsedConfig):
   for (const mistake of mistakes) warn(describeMistake(configPath(dataFolder), mistake));
 }
 
-/** `clients.acme` is another client than `clients.Acme`, which is seldom what was meant. */
+/**
+ * Warns of an entry whose name differs from the given one only in letter case. `clients.acme` and `clients.Acme` are
+ * two clients, which is seldom what was meant.
+ */
 function warnOfOtherCase({ warn }: Host, { values }: ParsedConfig, { setting, entry }: ConfigKey): void {
   const names = new Set((values.get(setting) ?? []).flatMap((value) => Object.keys(fields(value))));
   for (const name of names)
@@ -252,8 +257,8 @@ function showKey(parsed: ParsedConfig, { setting, entry }: ConfigKey, home: stri
 }
 
 /**
- * The value to show for a setting that the file may give several times. `exclude` and maps add up; otherwise the last
- * counts.
+ * The value to show for a setting that the file may give several times. Repeats of `exclude` and of maps are merged.
+ * For any other setting, the last value counts.
  */
 function joinRepeats(setting: SettingKey, repeats: readonly unknown[]): unknown {
   const given = repeats.filter((value) => value !== null);
@@ -285,8 +290,8 @@ function maskSecrets({ values, mistakes }: ParsedConfig, setting: SettingKey, va
 }
 
 /**
- * Sets a value where the setting last stands in the file, as it is spelled there, and removes its repeats. An undefined
- * value removes them all.
+ * Replaces the last occurrence of a setting in the file, keeping the key's spelling there, and removes the earlier
+ * ones. An undefined value removes every occurrence.
  */
 export function writeSetting(file: JsonFile, setting: SettingKey, value: unknown): void {
   const locations = findRepeats(file, setting);
@@ -294,7 +299,9 @@ export function writeSetting(file: JsonFile, setting: SettingKey, value: unknown
   removeAll(file, locations);
 }
 
-/** The entry goes into the last repeat of the map, since that is the one which is checked. */
+/**
+ * Sets one entry of a map. If the file repeats the map, the entry goes into the last one, since only that is validated.
+ */
 function writeEntry(file: JsonFile, setting: SettingKey, entry: string, value: unknown, home: string): void {
   const map = findRepeats(file, setting).at(-1);
   const locations = locateKey(file, { setting, entry }, home);
@@ -308,7 +315,7 @@ function writeEntry(file: JsonFile, setting: SettingKey, entry: string, value: u
   removeAll(file, locations);
 }
 
-/** Where each spelling and repeat of a key stands in the file, in order. */
+/** The location of every occurrence of a key in the file, in any spelling, in order. */
 function locateKey(file: JsonFile, { setting, entry }: ConfigKey, home: string): JsonPath[] {
   const repeats = findRepeats(file, setting);
   if (entry === undefined) return repeats;

@@ -34,7 +34,7 @@ export type Doctor = {
   readonly store: { readonly path: string; readonly bytes: number; readonly chats: number };
   readonly config: { readonly path: string; readonly exists: boolean };
   readonly sources: readonly SourceHealth[];
-  /** Agents whose files were found, and hold no usable times. */
+  /** Agents whose files were found but cannot be counted, because the files record no usable times. */
   readonly uncounted: readonly Uncounted[];
   readonly folders: readonly PlaceHealth[];
   readonly hooks: readonly HookHealth[];
@@ -86,7 +86,10 @@ export const doctorReport = defineUseCase({
     }),
 });
 
-/** `unreadable` lists the files that the import just before could not open, since the store has no note of them. */
+/**
+ * Builds the report. `unreadable` lists the files that the preceding import could not open, which are passed in because
+ * the store has no record of them.
+ */
 async function diagnose(
   { store: { db, dataFolder }, history, host }: Scope,
   unreadable: readonly FileProblem[],

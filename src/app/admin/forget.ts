@@ -45,7 +45,9 @@ export type ForgetPlan = ForgetTarget & {
   readonly label: string;
   /** Other chats that repeat some of the target's turns, and will count those turns from now on. */
   readonly forks: readonly string[];
-  /** How many turns other chats made in the forgotten project. Only their times will be kept. */
+  /**
+   * How many turns ran in the forgotten project but belong to chats that stay. Only those turns' times will be kept.
+   */
   readonly turnsWithheld: number;
   /** How many turns the forgotten chats made in other projects, which will lose them. */
   readonly turnsElsewhere: number;
@@ -85,7 +87,10 @@ export const planForget = defineUseCase({
   },
 });
 
-/** The target's scope with `exclude` ignored, since what the config hides may still be in the store, and can be forgotten. */
+/**
+ * The target's scope with `exclude` ignored, since what the config hides may still be in the store, and can be
+ * forgotten.
+ */
 async function buildUnhiddenScope(store: Store, host: Host, target: string): Promise<Scope> {
   try {
     return await buildScope({ ...store, config: { ...store.config, exclude: [] } }, host, { target });
@@ -111,8 +116,9 @@ function buildForgetTarget({ target, history }: Scope): ForgetTarget {
 }
 
 /**
- * A path or a remote is forgotten only if no chat that stays has it too. Worktrees of two projects can have been recorded
- * under one path, and one folder can have held two repositories.
+ * Lists what to erase for some projects. A path or a remote is forgotten only if no remaining chat has it too:
+ * worktrees of two projects may have been recorded under one path, and one folder may have contained two repositories
+ * in turn.
  */
 function buildProjectsForgetTarget(history: History, unwanted: ReadonlySet<Project>): ForgetTarget {
   const chats = history.chats.filter(({ project }) => unwanted.has(project));
@@ -173,9 +179,10 @@ async function forget(store: Store, listed: ForgetTarget): Promise<string[]> {
   }
   await erase(db, unwanted);
   await applyConfigToStore(store);
-  // Reports that hooks have spooled meanwhile are now refused, which clears them from the spool.
+  // Ingesting refuses any report on the target that a hook has spooled meanwhile, and so clears it from the spool.
   await ingestSpool(store);
-  // Notices, statuses and log lines go last, since a follower may write them again until it has seen the erasure.
+  // Notices, statuses and log lines are erased last, since a follower may write them again until it has seen the
+  // erasure.
   const names = unwanted.projects.map((path) => lastPathParts(path));
   dropNotices(dataFolder, ({ chat, project }) =>
     chat === null ? names.includes(lastPathParts(project ?? "")) : chats.has(chat),

@@ -57,8 +57,8 @@ export const importHistory = defineUseCase({
       const imported = await sync(store, host, places, { files: new Set(paths), hints, replace });
       await deriveDetails(store);
       const { files, chats, events, turns, skippedIn, unrecognised, problems, refused } = imported;
-      // One bad file in a folder does not fail the command, but a file that was named does. An unrecognised one is
-      // forgiven if other files were read.
+      // A bad file inside a folder does not fail the command, but a bad file that the user named does. The exception is
+      // a named file of no known format, provided that other files were read.
       const isUnread = (path: string): boolean =>
         imported.failed.has(path) && (files === 0 || !unrecognised.includes(path));
       const isEmpty = !places && files === 0 && (await listChats(store.db)).length === 0;

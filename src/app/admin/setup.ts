@@ -120,8 +120,8 @@ function classifyChange({ before, after }: FileChange): ChangedFile["fate"] {
 }
 
 /**
- * Writes `--tell-time` and `--ask-guess` to nem's config. They are not flags of the hook, since Codex stops trusting a
- * hook whose command changes.
+ * Writes `--tell-time` and `--ask-guess` to nem's config. They are not passed as flags of the hook's command, since
+ * Codex stops trusting a hook whose command changes.
  */
 function planSwitches(
   plan: ChangePlan,
@@ -188,8 +188,8 @@ function listPathNotes({ node, program }: Launcher, plan: ChangePlan): string[] 
 }
 
 /**
- * Reads `--wait-ceiling`. A bare number is milliseconds, as in Claude Code's own variable, but one under a minute was
- * hardly meant so, and needs a unit.
+ * Reads `--wait-ceiling`. A number with no unit is milliseconds, as in Claude Code's own variable. If that comes to
+ * less than a minute, the user probably meant another unit, so the unit must be given.
  */
 function readWaitCeilingOption(typed: string | undefined): number | undefined {
   const bareMs = /^\d{1,12}$/.test(typed ?? "") ? Number(typed) : 0;

@@ -32,7 +32,10 @@ export async function applyConfigToStore(store: StoreWithConfig): Promise<void> 
   });
 }
 
-/** Gives each chat and each turn its project, which happens nowhere else. Call it inside a transaction. */
+/**
+ * Saves each location's project, and which chats and titles are hidden. No other code assigns projects in the store.
+ * Call it inside a transaction.
+ */
 export async function saveConfigRows({ db, config }: StoreWithConfig): Promise<void> {
   const chats = groupBy(await listChats(db), (chat) => isExcluded(chat, config));
   const shown = chats.get(false) ?? [];

@@ -15,8 +15,8 @@ import type { Config } from "./settings.js";
 export function isExcluded(location: Location, { exclude, aliases }: Pick<Config, "exclude" | "aliases">): boolean {
   const { project, cwd } = location;
   if (project === null || exclude.length === 0) return false;
-  // Hiding too much can be undone, so doubt means hiding: letter case is ignored, and a worktree is hidden if it may
-  // belong to an excluded project.
+  // When in doubt the location is excluded, since hiding too much can be undone. So letter case is ignored, and a
+  // worktree is hidden if it might belong to an excluded project.
   const folder = cwd ? foldName(comparablePath(cwd)) : "";
   const repositories = [project, findPoolNamesake(pooledFolder(location) ?? "") ?? project];
   const aliased = repositories.map((path) => foldName(findProjectAlias(path, aliases) ?? ""));

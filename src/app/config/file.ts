@@ -1,4 +1,7 @@
-/** Reads `config.json`. Hooks load this file, so it imports nothing that edits, and does only the work that is asked for. */
+/**
+ * Reads `config.json`. Hooks load this file, so it imports nothing that edits, and does only the work that is asked
+ * for.
+ */
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -57,9 +60,9 @@ export function loadConfig(dataFolder: string, home: string): Config {
 }
 
 /**
- * Reads every setting that is valid, and returns the first mistake without throwing, so that a typo costs no hook or
- * `nem run` its report. If a mistake may be in a privacy setting, neither words nor titles are kept. With `only`, all
- * other settings are left at their defaults, unchecked.
+ * Reads every setting that is valid, and returns the first mistake without throwing, so that a typo does not stop a
+ * hook or `nem run` from recording. If a mistake may be in a privacy setting, storing words and titles is turned off.
+ * With `only`, all other settings are left at their defaults, unchecked.
  */
 export function salvageConfig(dataFolder: string, home: string, only?: readonly string[]): SalvagedConfig {
   const path = configPath(dataFolder);
@@ -175,8 +178,8 @@ function findSharedProjects(clients: Clients): ConfigMistake[] {
 }
 
 /**
- * Builds the config from the file's values. A repeated `exclude`, `aliases` or `clients` adds up, so that a second
- * `exclude` does not expose the first one's projects. Even a malformed list gives the names that it holds.
+ * Builds the config from the file's values. Repeats of `exclude`, `aliases` and `clients` are merged, so that a second
+ * `exclude` does not expose the first one's projects. The valid names in a malformed list are still used.
  */
 function buildConfig(values: ParsedConfig["values"], home: string): Config {
   const allValues = (key: SettingKey): readonly unknown[] => values.get(key) ?? [];
@@ -233,7 +236,10 @@ export function describeMistake(path: string, { problem, advice }: ConfigMistake
   return `${path}: ${problem}${advice ? `. ${advice}` : ""}`;
 }
 
-/** A wrong `notify_url` is not quoted at all, since nem cannot tell which part of it is the secret. */
+/**
+ * Describes a value that a setting cannot take. A wrong `notify_url` is not quoted at all, since nem cannot tell which
+ * part of it is the secret.
+ */
 export function describeWrongValue(setting: SettingKey, entry: string | undefined, value: unknown): ConfigMistake {
   const { map, expected } = SETTINGS[setting];
   const key = entry === undefined ? setting : `${setting}.${maskUrlsIn(entry)}`;
@@ -255,7 +261,7 @@ function describeUnknownKey(typed: string): ConfigMistake {
   };
 }
 
-/** A sentence that leads from a mistyped key to the right one. */
+/** A sentence that suggests the settings nearest to a mistyped key or, if none is near, says how to list them all. */
 export function suggestSetting(typed: string): string {
   const plain = normaliseKey(typed);
   const distance = (key: string): number =>

@@ -55,14 +55,14 @@ export const DEFAULT_CONFIG: Config = {
   timesheet: {},
 };
 
-/** Stands in for `notifyDoneAfterMs` while that is not set. */
+/** The value to use when `notifyDoneAfterMs` is not set. */
 export const DEFAULT_DONE_AFTER_MS = 2 * MINUTE_MS;
 
 /** A type of setting, with its parser. For a map, it is the type of one entry's value. */
 type SettingType<Value> = {
   /** How the words of `nem config` become the value in the file. */
   readonly shape: "text" | "switch" | "list";
-  /** What the value must be, in the words of an error. */
+  /** What the value must be, worded to follow "must be" in an error message. */
   readonly expected: string;
   /** Parses a value from the file. Undefined if the value is wrong. */
   read(value: unknown): Value | undefined;
@@ -228,7 +228,7 @@ function choiceType<Choice extends string>(choices: readonly Choice[]): SettingT
   );
 }
 
-/** `1.200s` is refused, since some people mean 1,200 seconds by it. */
+/** Parses a duration. One like `1.200s` is refused, since in some locales it means 1,200 seconds. */
 function readDuration(text: string): number | undefined {
   return findDoubtfulThousand(text) ? undefined : (parseDuration(text) ?? undefined);
 }

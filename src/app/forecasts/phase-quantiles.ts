@@ -10,7 +10,7 @@ import { toQuantileFigures } from "../eta-record.js";
 import type { Scope } from "../scope/scope.js";
 import { streamCountedTurns } from "../scope/work.js";
 
-/** The track record is measured on at most this many of the latest turns. */
+/** The coverage of past windows is measured on at most this many of the latest turns. */
 const TURNS_TO_SCORE = 300;
 const REFIT_EVERY_TURNS = 20;
 

@@ -1,6 +1,6 @@
 /**
- * Tells whether a file has changed since it was last read, and where to go on. A file's row in the store has a `stamp`,
- * which begins with the inode and the size, and may have a `cursor`.
+ * Tells whether a file has changed since it was last read, and where to resume reading. A file's row in the store has a
+ * `stamp`, which begins with the inode and the size, and may have a `cursor`. A "pass" is one reading of a file.
  */
 
 import type { Stats } from "node:fs";
@@ -15,10 +15,10 @@ import type { FileRow } from "../../store/schema.js";
 export type Cursor = {
   /** In bytes. It is 0 for a database, whose reader keeps its place in its state. */
   readonly offset: number;
-  /** Shows whether the bytes before `offset` are still the same. */
+  /** A hash of the file's first bytes and of those just before `offset`, which shows whether the file was rewritten. */
   readonly fingerprint: number;
   readonly line: number;
-  /** A hash of the lines so far that were no records. */
+  /** A running hash of the lines so far that were not records, such as plain text in a log. */
   readonly digest: number;
   readonly states: SavedStates;
 };
@@ -54,7 +54,7 @@ export function takeFingerprint(descriptor: number, offset: number): number {
   return hashKey(Buffer.concat([start, end]).toString("latin1"));
 }
 
-/** What an agent says of a transcript's chat in another file, such as its title. */
+/** Reads the "side facts": what an agent records about a transcript's chat in a separate file, such as its title. */
 export function readSideFacts(path: string): SideFacts | undefined {
   for (const source of SOURCES) {
     const facts = source.readSideFacts?.(path);

@@ -37,7 +37,7 @@ export type HookStart = {
 /** A payload's own time is believed only if it lies this close to the hook's start. */
 const LONGEST_DELAY_MS = 60_000;
 
-/** Returns null for a hook event that changes nothing. Throws if no agent's hooks give such a payload. */
+/** Returns null for a hook event that changes nothing. Throws if the payload is not from any known agent's hooks. */
 export function readHookReport(payload: Fields, environment: Environment, start: HookStart): HookReport | null {
   const hooks = chooseHooks(payload, start.source);
   const call = hooks.read(payload, environment, start.atMs);
@@ -65,7 +65,10 @@ export function readHookReport(payload: Fields, environment: Environment, start:
   };
 }
 
-/** The agent that the hook's command names has sent the payload, unless one that runs other agents' hooks claims it. */
+/**
+ * Decides which agent sent the payload. The agent named by `--source` is assumed, unless the payload is recognised by
+ * an agent that also runs other agents' hooks. With no `--source`, the payload alone decides.
+ */
 function chooseHooks(payload: Fields, namedSource: string | undefined): (typeof HOOKS)[number] {
   const claimant = HOOKS.find(({ claims }) => claims(payload));
   if (claimant && (!namedSource || claimant.runsOthersHooks)) return claimant;

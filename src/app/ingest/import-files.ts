@@ -24,7 +24,10 @@ export type ImportOptions = {
   readonly request?: ImportRequest;
   /** The built `worker.ts`. Without it, everything is read on this thread. */
   readonly workerUrl?: URL;
-  /** For a caller in a hurry: how much to read of files that are new to the store. The rest is left as a backlog. */
+  /**
+   * For a caller in a hurry: the most bytes to read of files that have no cursor yet. Files over that budget are left
+   * for a later import.
+   */
   readonly mostNewBytes?: number;
 };
 
@@ -61,7 +64,7 @@ export async function importFiles(
   for (const { path, problem } of problems) imported.addProblem({ path, problem, failed: true });
 
   const plan = await planReads(store, files, options.request);
-  // A refused table is reported by every import, since the first to meet it may have run with nobody watching.
+  // Every import reports a refused table again, since the import that first refused it may have run unattended.
   for (const { path, problem } of plan.refusedTables) imported.addProblem({ path, problem, failed: true });
   const jobs = limitNewBytes(plan.jobs, options.mostNewBytes ?? Infinity);
   imported.hasBacklog = jobs.length < plan.jobs.length;
@@ -137,7 +140,8 @@ async function importOtherStore(store: Store, result: ReadResult, imported: Impo
       if (ingested.refused.size > 0) isAnythingRefused = true;
     }
     if (!isAnythingRefused) return result;
-    // What was left out may be wanted under another config. An anonymous row has the store merged again then.
+    // The refused chats may be wanted under a later config. An anonymous file row makes nem merge that store again when
+    // the config changes.
     return { ...result, file: result.file && anonymiseFileRow(result.file, store.config) };
   } catch (error) {
     // `mergeStore` turns each fault of the other store into a `Failure`. Any other error must stop the import.
@@ -165,7 +169,7 @@ export class Imported {
   files = 0;
   events = 0;
   turns = 0;
-  /** Some files were left for a caller with more time. */
+  /** Whether some files were left unread because of `mostNewBytes`. */
   hasBacklog = false;
   /** The number of bad lines, by file. */
   readonly skippedIn = new Map<string, number>();
@@ -257,7 +261,10 @@ class Batch {
     return this.events >= EVENTS_PER_TRANSACTION;
   }
 
-  /** Records how far each file was read. The row of a file that holds an unwanted chat does not name the file. */
+  /**
+   * Records how far each file was read. If a file contains a forgotten or excluded chat, its row is "anonymous": it has
+   * a hash in place of the path.
+   */
   private async saveFileRows(results: readonly ReadResult[]): Promise<void> {
     const { db, config } = this.store;
     const anonymousPaths = results.map(({ path }) => anonymisePath(path));
@@ -269,7 +276,7 @@ class Batch {
     for (const { path, file, threads, isSelection } of results) {
       if (!file) continue;
       const anonymousPath = anonymisePath(path);
-      // A file that gave none of its chats this time, or only some, may still hold the unwanted one.
+      // If this pass read none of the file's chats, or only some, the file may still contain the unwanted chat.
       const staysAnonymous = (threads.length === 0 || isSelection) && wasAnonymous.has(anonymousPath);
       const isAnonymous = staysAnonymous || threads.some((thread) => this.refused.has(thread));
       oldPaths.push(path, anonymousPath);

@@ -25,7 +25,7 @@ import { type HookReport, locateReport } from "./hook-reports.js";
 import { keepOutChats, loadUnwantedTest, redact, screenVisits, type UnwantedTest } from "./privacy.js";
 import { readSpool } from "./spool.js";
 
-/** What is on its way into the store. */
+/** The data that is offered to the store in one call of `ingest`. */
 export type Arrivals = {
   readonly threads?: readonly ThreadUpdate[];
   readonly etas?: readonly (Eta & Location)[];
@@ -68,7 +68,7 @@ export function ingest(
       .flatMap((thread) => substitutes.get(thread) ?? [thread])
       .map((thread) => redact(withoutSuspectTitle(thread), config));
 
-    // An ETA's folder serves only to judge it, and is not stored.
+    // An ETA's `cwd` is needed only to test whether the ETA is unwanted, and is not stored.
     const wantedEtas = etas.filter((eta) => !isUnwanted(eta)).map(({ cwd: _, ...eta }) => eta);
     await logEtas(db, wantedEtas);
     const wantedRuns = runs.filter((run) => !isUnwantedRun(run, isUnwanted));
@@ -89,9 +89,9 @@ export function ingest(
   });
 }
 
-/** A run is unwanted for the place where it ran, or for any one of its chats. */
+/** A run is unwanted if the place where it ran, or any one of its chats, is forgotten or excluded. */
 function isUnwantedRun(run: WrappedRun, isUnwanted: UnwantedTest): boolean {
-  // Only the remote shows that a folder is a clone of a forgotten repository, and a run does not record it.
+  // Only the remote shows that a folder is a clone of a forgotten repository, so it is looked up from the folder.
   const remote = run.cwd === null ? null : locate(run.cwd).remote;
   if (isUnwanted({ ...run, remote, chat: null })) return true;
   return run.chats.some((chat) => isUnwanted({ ...run, remote, chat }));
@@ -101,7 +101,9 @@ function listThreadSamples({ chat, limits = [] }: ThreadUpdate): ChatLimitSample
   return limits.map((sample) => ({ ...sample, chat }));
 }
 
-/** Whether an update only takes back what a file gave before, so that its chat does not count as imported. */
+/**
+ * Whether an update only retracts events that a file gave earlier, in which case its chat does not count as imported.
+ */
 function takesBackOnly({ mode, name, events }: ThreadUpdate): boolean {
   if (mode === "retract") return true;
   return !threadTraits(name).countsWhenEmpty && countPackedEvents(events) === 0;

@@ -34,7 +34,7 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<Me
     for (const batch of inBatches(chats, CHATS_PER_BATCH, ["Merging chats", store.onProgress])) {
       const offered = await readOtherStore(async () => (await loadThreads(other, batch)).flatMap(convertToUpdates));
       const threads = await placeTableChats(store.db, offered);
-      // An older reader's mistakes are taken back by reading the files again, where this machine has them.
+      // Where this machine has a chat's files, they are read again, to correct the mistakes of an older reader version.
       const outdatedChats = threads.filter(isByOlderReader).map(({ chat }) => chat);
       const ingested = await ingest(store, { threads }, () => markFilesForRereading(store.db, outdatedChats));
       for (const chat of ingested.chats) refusedChats.delete(chat);
@@ -44,7 +44,7 @@ export async function* mergeStore(store: Store, path: string): AsyncGenerator<Me
     const etas = await readOtherStore(() => listWrittenEtas(other, ALL_TIME));
     const runs = await readOtherStore(() => listWrappedRuns(other));
     const samples = await readOtherStore(() => listLimitSamples(other));
-    // A stored sample names no project for `exclude` to judge, so it is left out if its chat's threads were.
+    // A stored sample has no project to test against `exclude`, so it is left out if its chat's threads were refused.
     const limits = samples
       .filter(({ chat }) => !refusedChats.has(chat))
       .map((sample) => ({ ...sample, project: null }));
@@ -63,7 +63,7 @@ async function readOtherStore<T>(read: () => Promise<T>): Promise<T> {
   }
 }
 
-/** Makes one update for each reader version that gave the thread events. */
+/** Splits a stored thread into updates, one for each reader version that produced some of its events. */
 function convertToUpdates({ segments, retracted, ...thread }: StoredThread): ThreadUpdate[] {
   const convert = (reader: number, events: readonly ChatEvent[]): ThreadUpdate => ({
     ...thread,
@@ -72,7 +72,7 @@ function convertToUpdates({ segments, retracted, ...thread }: StoredThread): Thr
     mode: "merge",
     retractedKeys: JSON.parse(retracted ?? "[]"),
   });
-  // A thread with no events still has a location and retracted keys to pass on. It counts as the first reader's.
+  // A thread with no events still has a location and retracted keys to pass on. It is given reader version 1.
   if (segments.length === 0) return [convert(1, [])];
   return [...unpackByReader(segments)].map(([reader, events]) => convert(reader, events));
 }

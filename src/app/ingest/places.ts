@@ -20,7 +20,9 @@ const NEVER_A_TRANSCRIPT = /-(?:wal|shm|journal)$|[\\/]\.DS_Store$/;
 /** A quick catch-up looks at the files of at most this many recent chats. */
 const MOST_CURRENT_CHATS = 30;
 
-/** A file or folder that was named, and is no agent's default place. Its files are judged by their content alone. */
+/**
+ * Makes a place of a file or folder that is not an agent's default place. Its files are recognised by content alone.
+ */
 export function namedPlace(path: string): Place {
   return { path, keeps: mayBeTranscript };
 }
@@ -45,7 +47,7 @@ export async function listMainPlaces({ db }: Store, environment: Environment): P
   return [...agentPlaces, ...folders].map(({ path }) => path);
 }
 
-/** A transcript, and the places beside it where its chat is written too. None if the path is a folder. */
+/** A transcript, and the nearby files and folders that contain more of its chat. Empty if the path is a folder. */
 export function listTranscriptPlaces(transcript: string): Place[] {
   if (statSync(transcript, { throwIfNoEntry: false })?.isDirectory()) return [];
   const sidePlaces = SOURCES.flatMap(({ listSidePlaces }) => listSidePlaces?.(transcript) ?? []);

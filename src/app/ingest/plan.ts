@@ -19,7 +19,7 @@ export type ImportRequest = {
   /** The files that were named one by one. Their problems are reported even if an earlier import has done so. */
   readonly files: ReadonlySet<string>;
   readonly hints: TimeHints;
-  /** A table's rows take the place of those held for its chats. */
+  /** Whether a table's rows replace the stored rows of its chats. */
   readonly replace: boolean;
 };
 
@@ -55,9 +55,9 @@ export async function planReads({ db, config }: Store, found: FoundFiles, reques
 
   const rows = [...(await loadFileRows(db, changedPaths)), ...(await listAnonymousFiles(db))];
   const rowsByPath = new Map(rows.map((row) => [row.path, row]));
-  // In an empty store there is no older reader's work to take back.
+  // Record times serve to retract an older reader's events. An empty store has none, so the times are not collected.
   const notesTimes = (await listArchivedChats(db, 1)).length > 0;
-  // An anonymous file that the user has new hints for may be a table.
+  // An anonymous row may belong to a table, so its file is read again when the user gives hints or `--replace`.
   const rereadsAnonymous = request !== undefined && changesHowTablesAreRead(request);
 
   const jobs: ReadJob[] = [];

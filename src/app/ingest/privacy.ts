@@ -19,7 +19,8 @@ import type { Store } from "../store.js";
 export type UnwantedTest = (owned: Owned) => boolean;
 
 /**
- * Makes the test of whether a thread, an ETA, a run or a sample is unwanted: for where it was made, or for its chat.
+ * Makes the test of whether a thread, an ETA, a run or a limit sample must stay out of the store, either because of the
+ * place where it was made or because of its chat.
  */
 export async function loadUnwantedTest({ db, config }: Store, forgotten: Forgotten): Promise<UnwantedTest> {
   const isKeptOut = await loadKeptOutTest(db);
@@ -31,9 +32,9 @@ function isForgottenOrExcluded(owned: Owned, forgotten: Forgotten, config: Confi
 }
 
 /**
- * Marks a chat as kept out if all its transcripts began in an unwanted place. Its subagents, hooks and ETAs are then
- * unwanted too, wherever they ran and whenever they come. Returns the chats of which such parts had been stored, and
- * were dropped now.
+ * Marks a chat as kept out if all its transcripts began in a forgotten or excluded place. Its subagents, hooks and ETAs
+ * are then refused too, wherever they ran and whenever they arrive. Returns the chats for which some of those had
+ * already been stored, and have now been dropped.
  */
 export async function keepOutChats(
   { db, config }: Store,
@@ -112,8 +113,8 @@ export async function screenVisits(
     if (withheldChats.has(thread.chat)) substitutes.set(thread, [{ ...thread, title: null }]);
   }
 
-  // Knowing the store's other projects can only clear a visit. So they are loaded only once some visit is suspect,
-  // which saves most hooks the query.
+  // Knowing the store's other projects can turn an unwanted visit into a wanted one, but never the reverse. So they are
+  // loaded only if some visit looks unwanted without them, which saves most hooks the query.
   const strictJudge = createVisitJudge(isUnwanted, []);
   const suspects = threads.filter((thread) => findSubstitute(thread, strictJudge) !== undefined);
   if (suspects.length === 0) return substitutes;

@@ -30,7 +30,7 @@ export type ReadJob = {
   /** The file's row from the last pass. Its cursor is null if an older reader made that pass. */
   readonly known: FileRow | undefined;
   readonly hints: TimeHints;
-  /** Whether to note the time of each record, by which the store takes back an older reader's events. */
+  /** Whether to collect the time of each record. The store uses the times to retract an older reader's events. */
   readonly notesTimes: boolean;
   readonly onRead?: Reading["onRead"];
 };
@@ -44,9 +44,9 @@ export type ReadResult = {
   readonly events: number;
   readonly skippedLines: number;
   readonly problem: string | null;
-  /** The file is a database, of which only the chats that have changed were read. */
+  /** Whether the file is a database from which only the changed chats were read. */
   readonly isSelection?: boolean;
-  /** The problem stopped the reading. */
+  /** Whether the reading failed or stopped early. If not, a `problem` is only a remark. */
   readonly failed: boolean;
 };
 
@@ -56,7 +56,7 @@ type OpenFile = { readonly descriptor: number; readonly stats: Stats };
 type Attempt = {
   readonly reading: Reading;
   readonly pass: Pass;
-  /** The pass went on in a text file from where the last one stopped. */
+  /** Whether the pass resumed a text file from where the last pass stopped. */
   readonly isAppend: boolean;
   readonly failure: string | null;
 };
@@ -66,16 +66,16 @@ export const STORE_SOURCE = "nem";
 
 const READER_VERSIONS = new Map<string | null, string>([
   ...FORMATS.map(({ name, version }) => [name, String(version)] as const),
-  // A file that no format claimed has the versions of all, so that it is offered again whenever any of them changes.
+  // A file of no known format gets the versions of all formats, so that it is tried again when any of them changes.
   [null, FORMATS.map(({ version }) => version).join(".")],
 ]);
 
-/** The `reader` to store in a file's row. A file whose row has another is read again. */
+/** The value to store as `reader` in a file's row. A file whose row has a different value is read again. */
 export function readerVersion(formatName: string | null): string {
   return READER_VERSIONS.get(formatName) ?? "";
 }
 
-/** Never throws, since one file's trouble must not stop the rest. */
+/** Reads what is new in one file. It never throws, since one bad file must not stop the import of the others. */
 export function readFile(job: ReadJob): ReadResult {
   let descriptor: number | undefined;
   try {
@@ -132,7 +132,10 @@ function readOpenFile(job: ReadJob, file: OpenFile): ReadResult {
   };
 }
 
-/** Reads from the cursor, and then once more from the file's start if what was appended cannot be judged by itself. */
+/**
+ * Reads from the cursor and applies the side facts. If the appended part cannot be interpreted without the earlier
+ * part, the whole file is read again.
+ */
 function readWithSideFacts(job: ReadJob, file: OpenFile, sideFacts: SideFacts | undefined): Attempt {
   const attempt = readOnce(job, file);
   const { reading } = attempt;
@@ -162,7 +165,10 @@ function applySideFacts({ name, metadata, folderChanges }: Thread, { cwd, title,
   }
 }
 
-/** `repeatStates` are those of a first pass whose format has asked for a second. */
+/**
+ * Makes one pass over a file. If the format asks for a second pass, this calls itself with the first pass's parser
+ * states as `repeatStates`.
+ */
 function readOnce(job: ReadJob, { descriptor, stats }: OpenFile, repeatStates?: SavedStates): Attempt {
   const { path, known, hints, notesTimes, onRead } = job;
   const isText = !hasSqliteHeader(descriptor);
@@ -221,8 +227,8 @@ function buildUpdates(job: ReadJob, file: OpenFile, attempt: Attempt): ThreadUpd
 }
 
 /**
- * If the hints have changed, reads the file again by the old ones. Another zone or order of dates gives the records
- * other times and so other keys, and the events under the old keys must be taken back.
+ * If the time hints have changed, reads the file again with the old hints. A different zone or date order gives the
+ * records different times, and so different keys. The events under the old keys must then be retracted.
  */
 function readWithOldHints(job: ReadJob, file: OpenFile, { reading, pass, failure }: Attempt): Reading | undefined {
   const oldHints = job.known?.hints;
@@ -232,7 +238,8 @@ function readWithOldHints(job: ReadJob, file: OpenFile, { reading, pass, failure
 }
 
 /**
- * If an older reader took the file for some chat's and the present one does not, takes back what the older one gave.
+ * If an older reader found a chat in this file and the current reader does not, makes the update that retracts the
+ * older reader's events.
  */
 function buildRetraction(known: FileRow | undefined, { reading, pass }: Attempt): ThreadUpdate | undefined {
   const { recordTimesMs } = reading;

@@ -3,7 +3,10 @@
 import { availableParallelism } from "node:os";
 import { type ReadJob, type ReadResult, readFile } from "./read-file.js";
 
-/** A parcel is one message's work: enough to be worth sending, and little enough to keep the workers level. */
+/**
+ * A parcel is the files sent to a worker in one message: enough to be worth sending, and few enough to balance the
+ * load.
+ */
 const PARCEL_BYTES = 16 * 2 ** 20;
 /** With fewer parcels than this, starting workers takes longer than reading. */
 const PARCELS_WORTH_WORKERS = 4;
@@ -11,7 +14,8 @@ const PARCELS_WORTH_WORKERS = 4;
 const MOST_WORKERS = 3;
 
 /**
- * Yields each parcel's results. Workers help if there is much to read: one takes a quarter off the main thread's time.
+ * Yields each parcel's results. Workers are used if there is much to read: a single worker cuts the main thread's time
+ * by a quarter.
  */
 export async function* readFiles(
   jobs: readonly ReadJob[],
@@ -46,11 +50,13 @@ function divideIntoParcels(jobs: readonly ReadJob[]): ReadJob[][] {
   return parcels;
 }
 
-/** `node:v8` is loaded only here, since most imports are small and need no flag. */
+/** Sets V8 flags for a large import. `node:v8` is loaded only here, since most imports are small and need no flags. */
 async function tuneV8ForImport(): Promise<void> {
   const v8 = await import("node:v8");
-  // The readers meet new kinds of record all the time, and V8 inlining their code anew costs 10 to 25% more CPU time.
+  // The readers keep meeting new shapes of record, and V8 would inline their code again each time, which costs 10 to
+  // 25% more CPU time.
   v8.setFlagsFromString("--no-turbo-inlining");
-  // Events die young. V8 taking them for long-lived costs 15 MiB, which three workers cannot spare within 300 MiB.
+  // Events are short-lived. If V8 allocates them as long-lived, that costs 15 MiB, which is too much for three workers
+  // within a memory budget of 300 MiB.
   v8.setFlagsFromString("--no-allocation-site-pretenuring");
 }

@@ -1,4 +1,4 @@
-/** Every title that a source gives passes through here, and is stored only once it is known to be no prompt. */
+/** Every title from a source is screened here, and is stored only if the user chose it or it repeats no prompt. */
 
 import { stripVTControlCharacters } from "node:util";
 import { isSubagent } from "../../core/events.js";
@@ -7,12 +7,13 @@ import { repeatsPrompt } from "../../core/privacy/title-repeats-prompt.js";
 import type { Thread } from "../../sources/reading/reading.js";
 
 /**
- * What is remembered of a file's titles. A later pass over the file has only the later prompts to compare them with.
+ * What is remembered of a file's titles between passes. It is needed because a later pass sees only the newly appended
+ * prompts.
  */
 export type TitleState = {
   /** For the hash of each title that has been screened, whether the title was refused. */
   readonly titleVerdicts: Map<number, boolean>;
-  /** The person gave the file's latest title. */
+  /** Whether the user, and not the agent, chose the file's latest title. */
   isTitleChosen: boolean;
 };
 
@@ -37,7 +38,10 @@ export function listPrompts(thread: Thread, state: TitleState): readonly string[
   return state.isTitleChosen ? [] : thread.prompts;
 }
 
-/** Whether the thread has a title that no pass has compared with the prompts before this pass's start. */
+/**
+ * Whether the thread has a title that no earlier pass has screened. Such a title may repeat a prompt from before the
+ * cursor.
+ */
 export function hasUnscreenedTitle(thread: Thread, { titleVerdicts }: TitleState): boolean {
   const title = cleanTitle(thread);
   return title !== null && !thread.metadata.isTitleChosen && !titleVerdicts.has(hashKey(title));

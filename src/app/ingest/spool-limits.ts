@@ -1,4 +1,7 @@
-/** The status line's way into the spool. It runs every few seconds in every open chat, so it loads no store. */
+/**
+ * Spools the usage limits that the status line receives. That runs every few seconds in every open chat, so this file
+ * does not load the store.
+ */
 
 import { mkdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
@@ -25,8 +28,8 @@ type LastLimits = {
 const LAST_LIMITS_FOLDER = "limits";
 
 /**
- * A silent chat's file is kept this long. Even the longest limit has then reset, so a repeat of old figures is never
- * shown.
+ * How long the file of an inactive chat is kept. By then even the longest limit has reset, so if the chat repeats its
+ * old figures, they are not shown.
  */
 const LAST_LIMITS_KEPT_MS = 8 * DAY_MS;
 
@@ -34,12 +37,15 @@ export function lastLimitsPath(dataFolder: string, chat: string): string {
   return join(dataFolder, LAST_LIMITS_FOLDER, `${hashKey(chat)}.json`);
 }
 
-/** Spools the usage limits in a status line's payload, unless an idle chat is only repeating its last response's. */
+/**
+ * Spools the usage limits in a status line's payload, unless they only repeat the figures that the chat last reported.
+ */
 export function spoolLimits(host: Host, payload: Fields): void {
   try {
     spoolNewLimits(host, payload);
   } catch {
-    // A full disk must not cost the status line. The figures are still new at the next refresh, which tries again.
+    // A full disk must not break the status line. The figures still count as new at the next refresh, which tries
+    // again.
   }
 }
 
@@ -51,7 +57,7 @@ function spoolNewLimits(host: Host, payload: Fields): void {
   const path = lastLimitsPath(host.dataFolder, chat);
   const last = readLastLimits(path);
   const figures = limits.map((limit) => hashKey(JSON.stringify(limit)));
-  // A limit leaves the payload when it resets. The limits that remain are then still repeats.
+  // A limit disappears from the payload when it resets. The remaining limits are not new just because of that.
   const isRepeat = last && apiMs <= last.apiMs && figures.every((key) => last.figures.includes(key));
   if (isRepeat) return;
 
@@ -59,7 +65,8 @@ function spoolNewLimits(host: Host, payload: Fields): void {
   const { config } = salvageConfig(host.dataFolder, host.home, ["exclude", "aliases"]);
   if (cwd !== undefined && isExcluded(locate(cwd), config)) return;
 
-  // A chat that is seen for the first time may have been idle for long. Its figures came with its last response.
+  // A chat that is seen for the first time may have been idle for long. Its figures date from its last response, so
+  // they are given the transcript's modification time.
   const writtenAtMs = last ? undefined : findModifiedMs(name(payload.transcript_path));
   const seenAtMs = Math.min(host.now(), writtenAtMs ?? Infinity);
   const samples = limits.map((limit) => ({ ...limit, seenAtMs }));

@@ -14,7 +14,7 @@ import type { HookReport } from "./hook-reports.js";
 /** The folder of each kind of report. */
 const FOLDERS = { hooks: "spool", runs: join("spool", "runs"), limits: join("spool", "limits") };
 
-/** What a status line was told of the usage limits. */
+/** The usage limits that an agent passed to its status line. */
 type LimitReport = {
   readonly chat: string;
   readonly cwd: string | undefined;
@@ -52,7 +52,7 @@ export function readSpool<Kind extends keyof Reports>(dataFolder: string, kind: 
   const names = listNames(folder).sort();
   const paths = names.map((name) => join(folder, name));
   const reportPaths = paths.filter((path) => path.endsWith(".json"));
-  // A hook that was killed leaves the draft of its report. The draft must go too, since it names the hook's folder.
+  // A hook that was killed can leave a temporary file. That file is deleted too, since it names the hook's folder.
   const draftPaths = paths.filter((path) => path.endsWith(".tmp"));
 
   const reports: Reports[Kind][] = [];
@@ -70,7 +70,7 @@ export function readSpool<Kind extends keyof Reports>(dataFolder: string, kind: 
   };
 }
 
-/** Whether any report waits. */
+/** Whether the spool has any report that is waiting to be stored. */
 export function hasSpooled(dataFolder: string): boolean {
   const hasReport = (folder: string): boolean =>
     listNames(join(dataFolder, folder)).some((name) => name.endsWith(".json"));

@@ -42,7 +42,7 @@ export function createContentState(): ContentState {
 
 export const getContentState = defineState("content", createContentState);
 
-/** A thread that is read whole, and only once, needs no `state`. */
+/** Builds what is stored of a thread. `state` can be left out for a thread that is read whole, and only once. */
 export function buildThreadContent(thread: Thread, state = createContentState()): ThreadContent {
   const { chat, name, metadata } = thread;
   const { cwd, root } = rememberStartFolder(thread, state);
@@ -73,7 +73,7 @@ function rememberStartFolder({ chat, metadata }: Thread, { startFolders }: Conte
 
 /** Drops each event whose key has come before, as when a compaction appends history again. */
 function withoutRepeats(events: readonly SourceEvent[]): readonly SourceEvent[] {
-  // Repeats are rare, and a sort shows that there is none in a fraction of the time that a set takes.
+  // Repeats are rare, and sorting proves that there are none in a fraction of the time that building a set takes.
   const sortedKeys = sortAscending(events.map(({ key }) => key));
   const hasRepeat = sortedKeys.some((key, index) => key === sortedKeys[index + 1]);
   if (!hasRepeat) return events;
@@ -105,8 +105,8 @@ function locateTurns(thread: Thread, start: Start | undefined, { ownBranchKeys }
     const branchKey = data.branch === undefined || isTrunk(data.branch) ? undefined : hashKey(data.branch);
 
     if (location && !mayBeInOwnRepository(location, start)) {
-      // A client may go on naming the branch of the folder that it was started in, which is not the visited
-      // repository's.
+      // An agent may go on reporting the branch of the folder that it was started in, which is not a branch of the
+      // visited repository.
       const isOwnBranch = branchKey !== undefined && branchKey === ownBranchKeys.get(chat);
       const branch = change?.keepsFirstBranch || isOwnBranch ? undefined : data.branch;
       return { ...event, data: { ...data, location, branch } };
@@ -135,7 +135,10 @@ function createVisitFinder(start: Start): (change: FolderChange) => FoundLocatio
   };
 }
 
-/** Once a visited folder has gone, git cannot tell whether it was a repository or only a part of the chat's own. */
+/**
+ * Whether an apparent visit may really be to a subfolder of the chat's own repository. Once a folder has been deleted,
+ * git cannot tell whether it was a repository of its own.
+ */
 function mayBeInOwnRepository(visit: FoundLocation, start: Start): boolean {
   return visit.remote === null && isProjectGuessed(visit) && isWithin(visit.project, start.project);
 }

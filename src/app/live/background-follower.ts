@@ -43,7 +43,10 @@ import { saveStatuses } from "./saved-statuses.js";
 const POLL_EVERY_MS = { usual: 2 * SECOND_MS, beforeNotice: 250 };
 /** Polling speeds up when a notice is due within this time. */
 const NOTICE_IS_NEAR_MS = 2 * MINUTE_MS;
-/** The time between rounds, each of which takes about 80 ms. They go on with nothing new, since windows shrink and jobs fall overdue. */
+/**
+ * The time between rounds, each of which takes about 80 ms. Rounds are made even with no new events, since windows
+ * shrink and jobs become overdue as time passes.
+ */
 const ROUND_EVERY_MS = { withRoutineEvents: 5 * SECOND_MS, running: 20 * SECOND_MS, otherwise: MINUTE_MS };
 /** After this long with no chat running or waiting, the follower starts its maintenance. */
 const MAINTAIN_AFTER_IDLE_MS = 2 * MINUTE_MS;
@@ -81,8 +84,8 @@ async function takeLock(host: Host): Promise<FileLock | undefined> {
 }
 
 /**
- * Does the follower's heavy work: a rebuild, a large import, the causes and calls, and the forecaster's learning. It
- * runs in a process of its own, so that notices do not wait for it, and its memory goes back to the system.
+ * Does the follower's heavy work: rebuilding the store, large imports, deriving causes and calls, and training the
+ * forecaster. It runs in a separate process, so that notices do not wait for it, and its memory is freed when it ends.
  */
 export async function runMaintenance(host: Host): Promise<void> {
   const store = await openStore(host, loadConfig(host.dataFolder, host.home), { createsFolder: false });
@@ -167,8 +170,9 @@ class BackgroundFollower {
   }
 
   /**
-   * Gives up the claim, unless a report has just come. A hook spools its report and then looks for the claim. This
-   * removes the claim and then looks at the spool, so one of the two always sees the other.
+   * Removes the claim file in order to exit, but restores it and returns false if a report has just been spooled. A
+   * hook spools its report and then looks for the claim, while this removes the claim and then looks at the spool. So
+   * one of the two always sees the other, and no report is left without a follower.
    */
   private resign(): boolean {
     const { dataFolder } = this.host;
@@ -211,7 +215,8 @@ class BackgroundFollower {
     const { dataFolder } = this.host;
     const active = liveChats.filter(isActive);
     if (hasNewEvents) {
-      // Hooks wake the follower for whatever matters. So while every chat has hooks and is busy, new events are only more calls.
+      // Hooks wake the follower for every important event. So while every active chat has hooks and is busy, new events
+      // are only further tool calls, and can wait.
       const isRoutine =
         active.length > 0 && active.every(({ chat, status }) => chat.signals.length > 0 && isBusyState(status.state));
       if (!isRoutine || nowMs - atMs >= ROUND_EVERY_MS.withRoutineEvents) return true;
@@ -275,7 +280,7 @@ class BackgroundFollower {
       logFailure(this.host, "follower", problem);
       this.failure.logged = problem;
     }
-    // With no round to go by, the hooks' wakes are the only sign that chats are at work.
+    // While rounds are failing, the hooks' wakes are the only sign that chats are active.
     this.activeAtMs = Math.max(this.activeAtMs, modifiedAtMs(followerFile(host.dataFolder, "wake")));
     const shouldNotify = lastedMs >= NOTIFY_FAILURE_AFTER_MS && !this.maintenance;
     const notices = shouldNotify

@@ -45,8 +45,8 @@ export async function* streamBoards(host: Host, values: ScopeValues): AsyncGener
 }
 
 /**
- * A board is outdated when its forecasts are old, or when one of its notices has fallen due: a held notice is sent only
- * from a board that was made after its time.
+ * A board is outdated when its forecasts are old, or when one of its notices has fallen due. A delayed notice is sent
+ * only from a board that was made after the notice's `notBeforeMs`.
  */
 function isOutdated({ scope, notices }: BoardWithNotices, nowMs: number): boolean {
   const hasFallenDue = notices.some(({ notBeforeMs = 0 }) => scope.nowMs < notBeforeMs && notBeforeMs <= nowMs);

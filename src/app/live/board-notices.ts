@@ -13,18 +13,24 @@ import type { ChatChange, Wording } from "../wording.js";
 import type { Board, BoardLimit, BoardRow } from "./board.js";
 import type { LiveChat } from "./live-chats.js";
 
-/** How long a question or permission request waits before its notice. A person at the keyboard answers sooner. */
+/**
+ * How long to delay the notice of a question or a permission request, so that a person at the keyboard can answer
+ * first.
+ */
 const REQUEST_DELAY_MS = 5 * SECOND_MS;
 /**
- * How long a crash, error or limit waits before its notice. A process that ends well can be gone a moment before its last
- * record is read, and only that record has a limit's reset time.
+ * How long to delay the notice of a crash, an error or a limit. A process that exits normally can be gone a moment
+ * before its last record is read, and only that record has a limit's reset time.
  */
 const MISHAP_DELAY_MS = 3 * SECOND_MS;
 /** A queued prompt begins its turn within this time of the previous turn's end. No person types so quickly. */
 const QUEUED_WITHIN_MS = SECOND_MS;
 /** A turn that ended longer ago than this gets no notice. */
 const OLDEST_DONE_MS = 10 * MINUTE_MS;
-/** How long to wait for the agent to confirm that a turn is over. Another tool's Stop hook may still send it back to work. */
+/**
+ * How long to wait for the agent to confirm that a turn is over. Another tool's Stop hook may still send it back to
+ * work.
+ */
 const LONGEST_STOP_HOOK_MS = MINUTE_MS;
 
 /** Every notice that the board calls for now, including those already sent. The outbox sends each only once. */
@@ -48,9 +54,9 @@ export async function listNotices(board: Board, liveChats: readonly LiveChat[], 
   return notices;
 }
 
-/** A reason to send a notice about a chat, and how long to hold the notice back. */
+/** A reason to send a notice about a chat, and how long to delay the notice. */
 type Occasion = Pick<Notice, "kind" | "notBeforeMs" | "holdMs" | "restsOnSilence"> & {
-  /** Tells this occasion from the chat's others of the same kind. */
+  /** Distinguishes this occasion from others of the same kind in the same chat. */
   readonly id: string;
   readonly change: ChatChange;
 };
@@ -70,7 +76,7 @@ function makeChatNotice(row: BoardRow, { kind, id, change, ...delay }: Occasion,
 
 const NOTICE_KIND_BY_MISHAP = { limit: "limit", error: "failed", crashed: "killed" } as const;
 
-/** A chat that waits for an answer, is unusually silent, or has stopped badly. */
+/** The occasion for a notice if a chat is waiting for an answer, is unusually silent, or has stopped badly. */
 function findTrouble(row: BoardRow, liveChat: LiveChat | undefined, nowMs: number): Occasion | undefined {
   const { state, reason, tool, since, last, unusual, resets_at } = row;
   if (state === "needs-input") {
@@ -91,7 +97,7 @@ function findTrouble(row: BoardRow, liveChat: LiveChat | undefined, nowMs: numbe
   };
 }
 
-/** A turn that a person began, that took at least `doneAfterMs`, and that has just ended. */
+/** The occasion for a `done` notice: a turn that a person began has just ended, after at least `doneAfterMs`. */
 function findDone(liveChat: LiveChat, doneAfterMs: number, nowMs: number): Occasion | undefined {
   const turn = findLastTurn(liveChat);
   const endedAtMs = liveChat.status.sinceMs;
@@ -107,7 +113,10 @@ function findDone(liveChat: LiveChat, doneAfterMs: number, nowMs: number): Occas
 }
 
 type LastTurn = {
-  /** Made from the turn's start, which is the same whether the hooks or the transcript show the turn first. Its end is not. */
+  /**
+   * The id is made from the turn's start time, which is the same whether the hooks or the transcript show the turn
+   * first. The end time would differ.
+   */
   readonly id: string;
   /** When the person began the work that this turn ends. Undefined if the agent began the work by itself. */
   readonly typedAtMs: number | undefined;
@@ -133,12 +142,18 @@ function findLastTurn({ chat }: LiveChat): LastTurn | undefined {
   return { id: makeTurnId(nearestStart?.atMs ?? turn.startedAtMs, restarts), typedAtMs: findTypedStart(chat.turns) };
 }
 
-/** A turn that a Stop hook has sent back to work ends again, which calls for another notice. So its id counts those restarts. */
+/**
+ * A turn that a Stop hook has sent back to work ends again, which calls for another notice. So its id counts those
+ * restarts.
+ */
 function makeTurnId(startedAtMs: number, restarts: number): string {
   return `${startedAtMs} ${restarts}`;
 }
 
-/** Turns that follow each other at once are one wait to a person who queued "then commit" and went to lunch. */
+/**
+ * When the person started the latest chain of back-to-back turns. Someone who queued "then commit" and went to lunch
+ * sees the whole chain as one wait. Undefined if the agent began every turn of the chain by itself.
+ */
 function findTypedStart(turns: readonly Turn[]): number | undefined {
   const firstOfChain = turns.findLastIndex((turn, index) => {
     const previous = turns[index - 1];
@@ -147,7 +162,10 @@ function findTypedStart(turns: readonly Turn[]): number | undefined {
   return turns.slice(firstOfChain).find(({ trigger }) => trigger !== "automatic")?.startedAtMs;
 }
 
-/** How long to doubt a turn's end. A reply can look like the last while a call, or a Stop hook's feedback, is still to come. */
+/**
+ * How long to wait before trusting that a turn has ended. A reply can look like the last one while a call, or a Stop
+ * hook's feedback, is still to come.
+ */
 function computeConfirmationDelayMs({ chat, status }: LiveChat, startedAtMs: number): number {
   const { process } = status;
   if (process?.status === "busy" && !process.isGone) return LONGEST_STOP_HOOK_MS;

@@ -24,7 +24,7 @@ import { buildResumeLine, findBranch, findPane } from "./go-to-chat.js";
 import { type LiveChat, listLatestWrites, listLiveChats } from "./live-chats.js";
 
 export type BoardRow = {
-  /** Null for a hand-written record that names no chat. */
+  /** Null for a record from `nem eta write` that names no chat. */
   readonly chat: string | null;
   readonly project: string | null;
   readonly source: string | null;
@@ -38,7 +38,7 @@ export type BoardRow = {
   readonly resume: string | null;
   readonly state: State;
   readonly reason: StatusReason | null;
-  /** The tool that wants permission. */
+  /** The tool for which the agent is asking permission. */
   readonly tool: string | null;
   /** When the usage limit that the chat has hit resets, if the agent said. */
   readonly resets_at: string | null;
@@ -53,7 +53,7 @@ export type BoardRow = {
   readonly unusual: LiveStatus["unusual"];
   /** True if the chat's process is known to be running, false if it has gone, and null if nem cannot tell. */
   readonly alive: boolean | null;
-  /** The hand-written record that the row comes from, if any. */
+  /** The path of the record from `nem eta write` that the row comes from, if any. */
   readonly file: string | null;
 };
 
@@ -64,7 +64,10 @@ export type BoardLimit = {
   readonly limit: string;
   readonly window_s: number;
   readonly used_percent: number;
-  /** When the limit resets. The value is steady for a whole period, although the agents' records jitter. */
+  /**
+   * When the limit resets. The value stays the same for a whole period, although the times that agents report vary a
+   * little.
+   */
   readonly resets_at: string;
   readonly seen_at: string;
 };
@@ -109,8 +112,8 @@ export async function buildBoard(scope: Scope, liveChats: readonly LiveChat[]): 
   }
   for (const { listed, chat, status } of liveChats) {
     const { sinceMs, resetsAtMs } = status;
-    // A chat that is listed as a stall gets no row, unless it waits for a limit to reset. The stall may rest on a log,
-    // while the chat's own events still look alive.
+    // A chat that is listed as a stall gets no row, unless it is waiting for a limit to reset. The check is needed
+    // because a stall may be known only from a log, while the chat's own events still look alive.
     const hasDied = stalls.some(({ chat: id, at }) => id === chat.id && (at === null || Date.parse(at) >= sinceMs));
     if (hasDied && resetsAtMs === null) continue;
     const subject = {
@@ -203,7 +206,7 @@ function buildRow(subject: RowSubject, status: LiveStatus, nowMs: number): Board
   };
 }
 
-/** The row of a written ETA record that names no chat, or whose chat has shown nothing lately. */
+/** The row for a record from `nem eta write` that names no chat, or whose chat has had no recent events. */
 function buildRecordRow(scope: Scope, eta: EtaRow, isTargeted: OwnerTest): BoardRow | undefined {
   const { history, nowMs } = scope;
   const chat = history.chats.find(({ id }) => id === eta.chat);

@@ -22,7 +22,7 @@ import {
   type WrittenRecordFile,
 } from "../eta-record.js";
 
-/** A chat's status, with what a forecast of its running turn needs. */
+/** A chat's status, with the inputs that are needed to forecast its running turn. */
 export type ChatProgress = Status & {
   readonly phase: Phase | null;
   /** The running turn, if the chat's events show one. */
@@ -106,7 +106,9 @@ export function computeStatusWithoutTurn(
   return { ...status, phase, running: null, written, process, forecast: undefined, unusual: null };
 }
 
-/** A turn is unusually long once it has passed this quantile of the forecast made at its start, or at its last guess. */
+/**
+ * A turn is unusually long once it has passed this quantile of the forecast made at its start, or at its last guess.
+ */
 const UNUSUAL_QUANTILE = 0.95;
 
 /** Adds the running turn's forecast to a status. The forecaster is loaded only if there is something to forecast. */
@@ -115,7 +117,8 @@ export async function addForecast(
   loadForecaster: () => Promise<Forecaster | undefined>,
 ): Promise<LiveStatus> {
   const { state, running, isSilent, written } = progress;
-  // A written window replaces the forecast, unless it is a guess: a guess is one of the forecast's inputs.
+  // A window from `nem eta write` replaces the forecast, unless it came from a guess, which is an input to the
+  // forecast.
   const needsForecast = running && isBusyState(state) && (!written || written.isGuess);
   const forecaster = needsForecast ? await loadForecaster() : undefined;
   const silence = isSilent ? "silent" : null;
@@ -133,7 +136,8 @@ function isUnusuallyLong(forecaster: Forecaster, running: ForecastInput): boolea
 }
 
 /**
- * The time until a chat needs its user. A written window has no `p50_s`, and one that has run out has only a `basis`.
+ * The time until a chat needs its user. A window from `nem eta write` has no `p50_s`, and an expired one has only a
+ * `basis`.
  */
 export type TimeLeft = {
   readonly p10_s: number | null;

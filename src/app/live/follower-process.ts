@@ -14,11 +14,11 @@ import type { Host } from "../host.js";
 import { selectFollowerVariables } from "../host.js";
 
 const FILES = {
-  /** SQLite's lock on this file lets one follower run. The system takes it back from a process that is killed. */
+  /** SQLite locks this file, so that only one follower runs. The system releases the lock if the process is killed. */
   lock: "lock",
   /**
-   * Says who holds the lock, for callers that cannot afford to load SQLite. A follower exits once the claim is not its
-   * own.
+   * The "claim" says which process has the lock, for callers that cannot afford to load SQLite. A follower exits once
+   * the claim no longer names it.
    */
   claim: "process.json",
   /** Touched after a change that should not wait for the follower's next poll. */
@@ -34,8 +34,8 @@ export function followerFile(dataFolder: string, file: keyof typeof FILES): stri
 export type RunningFollower = { readonly pid: number; readonly sinceMs: number };
 
 /**
- * The follower touches its claim every few seconds. Where the system gives no start time for a process, its id may have
- * been reused, and a claim that is older than this counts as dead.
+ * A claim that has not been touched for this long counts as dead, since a live follower touches it every few seconds.
+ * This applies only where the system gives no start time for a process, so that a reused process id cannot be detected.
  */
 const LONGEST_SILENCE_MS = MINUTE_MS;
 
@@ -71,8 +71,8 @@ export function followerProgram({ programUrl }: Host): string {
 }
 
 /**
- * A fingerprint that changes when the program is replaced. The modification time alone will not do, since npm gives
- * every file that it unpacks the same one.
+ * A fingerprint that changes when the program is replaced. The modification time alone is not enough, since npm gives
+ * every file that it unpacks the same time.
  */
 export function identifyBuild(program: string): string | undefined {
   const stats = statSync(program, { throwIfNoEntry: false });

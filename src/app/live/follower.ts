@@ -26,14 +26,14 @@ import { retarget } from "../scope/target.js";
 import { openStore, type Store } from "../store.js";
 
 /**
- * A search for new chats looks at every file. Searches use at most 0.1% of the time, or 10% after an unknown file has
- * changed.
+ * The largest share of the time to spend on searching for new chats, which looks at every file: 0.1%, or 10% after a
+ * change to a file that belongs to no current chat.
  */
 const SEARCH_SHARE = { quiet: 1 / 1000, afterChange: 1 / 10 };
 
 /**
- * The most work that a hurried follower takes on. Reading `newBytes` of transcripts takes a third of a second, and
- * rebuilding a store of `storeBytes` about a second.
+ * The most work that a follower with `isHurried` takes on. Reading `newBytes` of transcripts takes a third of a second,
+ * and rebuilding a store of `storeBytes` about a second.
  */
 const HURRIED_LIMITS = { newBytes: 16 * 2 ** 20, storeBytes: 8 * 2 ** 20 };
 
@@ -45,7 +45,7 @@ export type FollowerOptions = {
   /** Whether to leave large imports and rebuilds undone, and set `hasBacklog` instead. */
   readonly isHurried?: boolean;
   readonly createsFolder?: OpenOptions["createsFolder"];
-  /** Whether to watch the agents' folders for changes. That pays only for a follower that stays running. */
+  /** Whether to watch the agents' folders for changes, which is worthwhile only for a follower that stays running. */
   readonly watchesFolders?: boolean;
 };
 
@@ -78,7 +78,7 @@ export class Follower {
   private seen: Record<"transcripts" | "config" | "processes", unknown> | undefined;
   private closedStoreFingerprint: unknown;
   private lastSearch = { atMs: -Infinity, tookMs: 0 };
-  /** Whether a file of no current chat has changed since the last search. */
+  /** Whether a file that belongs to no current chat has changed since the last search. */
   private hasUnknownChange = false;
   private readonly folders = new FolderWatch();
 

@@ -51,7 +51,10 @@ export function findBranch(chat: Chat): string | null {
   return lastOnBranch?.branch ?? new Map(chat.head?.branches).get(own) ?? null;
 }
 
-/** The shell's command line that resumes a chat in its folder. Null for an agent that has none. */
+/**
+ * The shell command that resumes a chat in its folder. Null if the agent has no such command, or the id is unsafe to
+ * pass.
+ */
 export function buildResumeLine({ id, source, cwd }: Pick<Chat, "id" | "source" | "cwd">): string | null {
   // The agent would take an id that starts with a dash for an option.
   const resume = id.startsWith("-") ? undefined : findSource(source)?.resumeCommand?.(id);

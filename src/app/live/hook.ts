@@ -66,7 +66,7 @@ async function handleReport(host: Host, report: HookReport): Promise<string | un
   const kept = config.storeWords ? report : { ...report, signal: withoutWords(signal) };
   spool(host.dataFolder, "hooks", `${signal.atMs}-${signal.key}`, kept);
 
-  // Most reports only tell of one more call in a running turn, and can wait for the follower's next poll.
+  // Most reports only record one more tool call in a running turn, and can wait for the follower's next poll.
   const hasNewState = recordImpliedState(host, report);
   const isRoutine = !hasNewState && (signal.says === "tool" || signal.says === "tool-done");
   if (!isRoutine) wakeFollower(host.dataFolder);
@@ -88,8 +88,8 @@ async function handleReport(host: Host, report: HookReport): Promise<string | un
 }
 
 /**
- * Whether a script started the agent. No follower may be left then, since a container, a CI job or an SSH session waits
- * for every process.
+ * Whether a script started the agent. The hook must then leave no follower running, since a container, a CI job or an
+ * SSH session waits for every process to exit.
  */
 function isUnattended({ variables }: Host, { signal, isAttended }: HookReport): boolean {
   return Boolean(variables.CI || variables[RUN_VARIABLE] || signal.headless || isAttended === false);
@@ -120,7 +120,7 @@ function recordImpliedState(host: Host, { chat, signal }: HookReport): boolean {
 }
 
 export function parsePayload(input: Buffer): Fields {
-  // Each shell that a payload is piped through on Windows may add a byte order mark, which counts as white space.
+  // On Windows, each shell that a payload is piped through may add a byte order mark. `trim` removes those.
   const payload = parseJson(input.toString().trim());
   if (!isFields(payload)) throw new Error("standard input is not a JSON object");
   return payload;

@@ -18,38 +18,38 @@ import type { Store } from "../store.js";
 import { loadForecasterAt } from "../trained-forecaster.js";
 import { addForecast, computeProgress, computeStatusWithoutTurn, type LiveStatus } from "./chat-status.js";
 
-/** A chat that has shown something lately, with what it is doing now. */
+/** A chat with recent activity, and what it is doing now. */
 export type LiveChat = {
   readonly listed: ListedChat;
-  /** The chat's events. A long chat has only its latest. */
+  /** The chat with its events. For a long chat, only the latest events are loaded. */
   readonly chat: Chat;
   readonly status: LiveStatus;
 };
 
 type ListOptions = {
-  /** False leaves out the forecasts, and saves loading the forecaster. */
+  /** If false, forecasts are left out, which saves loading the forecaster. */
   readonly withWindows?: boolean;
-  /** A chat to list even if it has ended, or has shown nothing for long. */
+  /** The id of a chat to list even if it has ended, or has long been inactive. */
   readonly including?: string;
 };
 
 /** A chat stays in the list for this long after it ends, so that its ETA record gets its last state. */
 const JUST_ENDED_MS = MINUTE_MS;
 
-/** The board, the status line, the ETA records and the notices are all made from this list. */
+/** Lists the current chats. The board, the status line, the ETA records and the notices are all made from this list. */
 export async function listLiveChats(scope: Scope, { withWindows, including }: ListOptions = {}): Promise<LiveChat[]> {
   const { store, history, nowMs } = scope;
   const recent = keepRecentChats(await listTargetedChats(scope), nowMs);
   const writes = await listLatestWrites(store, nowMs);
-  // A night's loop leaves hundreds of ended chats. An ended chat is loaded only if it has a written record, or has
-  // only just ended.
+  // An overnight loop can leave hundreds of ended chats. So an ended chat is loaded only if it has a record from
+  // `nem eta write`, or has only just ended.
   const ended = await listEndedChats(store.db, listChatIds(recent), nowMs - JUST_ENDED_MS);
   const current = new Set(recent.filter(({ id }) => !ended.has(id) || writes.some(({ chat }) => chat === id)));
   const wanted = history.chats.filter((chat) => current.has(chat) || chat.id === including);
   return loadLiveChats(scope, wanted, writes, withWindows);
 }
 
-/** One chat's status. Null if neither its events nor a written record tell of it. */
+/** One chat's status. Null if the chat has neither stored events nor a record from `nem eta write` that is in force. */
 export async function findLiveStatus(scope: Scope, id: string): Promise<LiveStatus | null> {
   const { store, history, host, nowMs } = scope;
   const writes = await listLatestWrites(store, nowMs);

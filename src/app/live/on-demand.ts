@@ -1,6 +1,6 @@
 /**
- * The follower's work, done once by a command that has no background follower to rely on. It is a bundle of its own, so
- * that a hook or the status line loads it only then.
+ * The follower's work, done once by a command that has no background follower to rely on. This file is bundled
+ * separately, so that a hook or the status line loads it only in that case.
  */
 
 import { isBusy } from "../../store/open.js";
@@ -21,15 +21,16 @@ import { listShownStatuses, makeRound } from "./round.js";
 import type { ShownStatus } from "./saved-statuses.js";
 
 /**
- * Makes one round and sends its notices, for a hook that may leave nothing running. It hurries, since the agent gives a
- * hook only a few seconds.
+ * Makes one round and sends its notices, for a hook that is not allowed to leave a follower running. Large imports and
+ * rebuilds are skipped, since the agent gives a hook only a few seconds.
  */
 export async function runRoundForHook(host: Host, { searches }: { readonly searches: boolean }): Promise<void> {
   clearSetupLeftovers(host);
   const round = await withCurrentScope(host, { isHurried: true, searches }, async (scope) => {
     return { ...(await makeRound(scope, { withWindows: true })), config: scope.store.config };
   }).catch(async (error) => {
-    // The rebuild would outlast the hook's time limit, and until somebody runs it no notice can come.
+    // The rebuild would exceed the hook's time limit. The user is notified, since no other notice can be sent until the
+    // store is rebuilt.
     if (error instanceof RebuildNeeded) await notifyOfFailure(host, "hook", error.message);
     throw error;
   });
@@ -51,7 +52,7 @@ export async function writeAgentNote(host: Host, chat: string): Promise<string> 
   return composeAgentNote(config, status ?? null, host.now());
 }
 
-/** The statuses for the status line of one chat. Undefined if another program holds the store. */
+/** The statuses for the status line of one chat. Undefined if another program has the store locked. */
 export function workOutStatuses(host: Host, chat: string, transcript?: string): Promise<ShownStatus[] | undefined> {
   const also = transcript ? listTranscriptPlaces(transcript) : [];
   return withCurrentScope(host, { searches: false, also }, async (scope) =>

@@ -16,12 +16,16 @@ import type { ShownStatus } from "./saved-statuses.js";
 
 export type Round = { readonly liveChats: readonly LiveChat[]; readonly notices: readonly Notice[] };
 
-/** `withWindows` is false while the history is only partly read, since no forecast may rest on a part. */
+/**
+ * Makes one round. Pass `withWindows: false` while the history is only partly imported, since a forecast must not be
+ * based on part of it.
+ */
 export async function makeRound(scope: Scope, { withWindows }: { readonly withWindows: boolean }): Promise<Round> {
   dropHiddenNotices(scope);
   const liveChats = await listLiveChats(scope, { withWindows });
   for (const liveChat of liveChats) updateRecord(scope.host, liveChat);
-  // Finding the board's stalls takes as long as all the rest, so it is skipped when notices have nowhere to go.
+  // Finding the board's stalls takes as long as everything else in a round, so it is skipped when notices have nowhere
+  // to go.
   const hasDestinations = listDestinations(scope.store.config).length > 0;
   return {
     liveChats,
@@ -33,15 +37,15 @@ export async function makeRound(scope: Scope, { withWindows }: { readonly withWi
 const SETTLED_AFTER_MS = 60_000;
 
 /**
- * Updates the ETA record of a chat that has hooks. A record from `nem eta write` is left alone while the status rests
- * on it.
+ * Updates the ETA record of a chat that has hooks. A record from `nem eta write` is left alone while the chat's status
+ * is based on it.
  */
 function updateRecord(host: Host, { chat, status }: LiveChat): void {
   const path = chatRecordPath(host.dataFolder, chat.id);
   const record = toEtaRecord(status, host.now());
   if (!record || chat.signals.length === 0 || status.written?.file === path) return;
   const recordedState = readHookRecordState(path);
-  // A chat that has ended or gone quiet gets no new record. That covers one which was opened and never prompted.
+  // No record is created for a chat that has ended or gone quiet, such as one that was opened and never prompted.
   if (!recordedState && (status.state === "ended" || !status.isCurrent)) return;
   const isAtRest = recordedState === record.state && !status.isRunning && host.now() - status.lastMs > SETTLED_AFTER_MS;
   if (!isAtRest) writeHookRecord(host.dataFolder, chat.id, record);

@@ -35,8 +35,8 @@ export function saveStatuses(dataFolder: string, saved: SavedStatuses, asOfMs: n
 /** If a running follower has not confirmed the statuses for this long, it is stuck, or the machine has just woken. */
 const MOST_STATUS_AGE_MS = 5000;
 /**
- * How the status line waits for the follower's round. Waiting is free, while working the statuses out costs 0.2 s of
- * CPU time.
+ * How long the status line waits for the follower's round. Waiting uses no CPU time, while working out the statuses
+ * itself would use 0.2 s.
  */
 const ROUND_WAIT = { times: 40, eachMs: 20 };
 

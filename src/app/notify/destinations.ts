@@ -16,15 +16,18 @@ type Message = NoticeText & {
 
 /** A message, with the rules for when to send it. A notice that waits in the outbox is stored as JSON. */
 export type Notice = Message & {
-  /** The same for as long as the notice tells of the same thing, so that it is sent once. */
+  /** Stays the same as long as the notice is about the same event, so that the notice is sent only once. */
   readonly key: string;
-  /** `NoticeSender` holds the notice until this time, since it may prove needless or untrue. */
+  /** `NoticeSender` delays the notice until this time, since it may turn out to be needless or untrue. */
   readonly notBeforeMs?: number;
-  /** `NoticeSender` holds the notice for this long after first seeing it. */
+  /** `NoticeSender` delays the notice for this long after first seeing it. */
   readonly holdMs?: number;
-  /** The only evidence is that nothing was heard, which is also the case while the machine sleeps. */
+  /**
+   * Set if the only evidence is a lack of activity. A sleeping machine looks the same, so `NoticeSender` delays such a
+   * notice after the machine wakes.
+   */
   readonly restsOnSilence?: boolean;
-  /** The notice tells of a passing state. If it could not be sent, it is dropped once that state is over. */
+  /** Set if the notice is about a temporary state. If it could not be sent, it is dropped once that state is over. */
   readonly isTransient?: true;
 };
 
@@ -51,7 +54,8 @@ export function listDestinations(config: Config): Destination[] {
     destinations.push({
       setting: "notify_command",
       target: notifyCommand[0] ?? null,
-      // The command may send a night job's mail, which nobody wants for every turn unless they asked.
+      // The command may be meant to mail a night job's failures, so it gets `done` notices only if the user has set
+      // `notify_done_after`.
       takesDone: config.notifyDoneAfterMs !== undefined,
       send: (message, environment) =>
         notifyByCommand(notifyCommand, `${JSON.stringify(toPayload(message))}\n`, environment),

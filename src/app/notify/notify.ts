@@ -1,4 +1,7 @@
-/** Sends each notice once to each destination, tries again after a failure, and tells `nem doctor` how that is going. */
+/**
+ * Sends each notice once to each destination, retries after a failure, and reports the state of sending to
+ * `nem doctor`.
+ */
 
 import { DAY_MS, MINUTE_MS, SECOND_MS } from "../../core/time/durations.js";
 import { explainError, Failure } from "../../platform/errors.js";
@@ -14,14 +17,20 @@ import { addToOutbox, deliver, dropNotices, listWaiting, tidyOutbox, type Waitin
 type SendOptions = {
   /** For a caller that calls again and again: wait longer after each failure before the next try. */
   readonly pacesRetries?: boolean;
-  /** The notices as they are by now. While a slow notice is being sent, the question behind the next may be answered. */
+  /**
+   * Returns the notices that are true right now. While one notice is being sent, the next may become needless, as when
+   * the user answers the question that it is about.
+   */
   readonly listLatest?: () => readonly Notice[];
 };
 
 /** The wait before a failed notice is tried again, which doubles with each failure. */
 const RETRY_AFTER_MS = { first: 5 * SECOND_MS, longest: 5 * MINUTE_MS };
 
-/** Sends the notices that are new, and those that could not be sent before. It never throws: the host is warned. */
+/**
+ * Sends the notices that are new, and those that could not be sent before. Failures go to `host.warn`, and are not
+ * thrown.
+ */
 export async function sendNotices(
   host: Host,
   destinations: readonly Destination[],
@@ -88,7 +97,10 @@ function planSendsFromOutbox(
 /** The destination and key of each notice that this process has sent while the outbox could not be written. */
 const sentWithoutOutbox = new Set<string>();
 
-/** As on a full disk. A notice sent twice is better than none, but a caller that keeps calling must not keep repeating it. */
+/**
+ * Used when the outbox cannot be written, as on a full disk. Sending a notice twice is better than not sending it. For
+ * a caller that calls repeatedly, the notices are remembered in memory, so that each is sent only once.
+ */
 function planSendsWithoutOutbox(
   host: Host,
   destination: Destination,
@@ -124,12 +136,15 @@ const LONGEST_PAUSE_MS = MINUTE_MS;
 /** The keys of the notices that a destination was last given, and when. `sending` is set until they have been sent. */
 type Batch = { readonly keys: string; readonly atMs: number; sending?: Promise<void> };
 
-/** Sends notices for a long-running process. It holds back what may yet prove needless, and never makes its caller wait. */
+/**
+ * Sends notices for a long-running process. It delays those that may yet prove needless, and never makes its caller
+ * wait.
+ */
 export class NoticeSender {
   private updatedAtMs: number | undefined;
   private due: readonly Notice[] = [];
   private wokeAtMs = -Infinity;
-  /** When each of the present notices was first given, by its key. */
+  /** When `update` was first given each of the current notices, by the notice's key. */
   private firstSeenMs = new Map<string, number>();
   private readonly lastBatches = new Map<Destination["setting"], Batch>();
 
@@ -146,7 +161,10 @@ export class NoticeSender {
     for (const destination of destinations) this.startBatch(destination, nowMs);
   }
 
-  /** When the first of the notices that are held back falls due. The caller must update again then. */
+  /**
+   * When the first of the delayed notices falls due, or Infinity if there is none. The caller must call `update` again
+   * then.
+   */
   nextDueMs(notices: readonly Notice[], asOfMs: number): number {
     const dueTimesMs = notices.map((notice) => this.dueAtMs(notice));
     return Math.min(...dueTimesMs.filter((dueAtMs) => dueAtMs > asOfMs));
@@ -157,7 +175,10 @@ export class NoticeSender {
     await Promise.all([...this.lastBatches.values()].map(({ sending }) => sending));
   }
 
-  /** Does nothing while the destination is busy, or if it had the same notices too recently for a retry. */
+  /**
+   * Starts sending the due notices to a destination. Does nothing while an earlier batch is still being sent there, or
+   * if the same notices were tried too recently for a retry.
+   */
   private startBatch(destination: Destination, nowMs: number): void {
     const keys = this.due.map(({ key }) => key).join();
     const last = this.lastBatches.get(destination.setting);
@@ -179,13 +200,16 @@ export class NoticeSender {
   }
 }
 
-/** Tells the user that a command which nobody watches cannot work. The notice is sent even if the config has a mistake. */
+/**
+ * Notifies the user that one of nem's unattended commands cannot work. The notice is sent even if the config has a
+ * mistake.
+ */
 export async function notifyOfFailure(host: Host, command: string, problem: string): Promise<void> {
   const { config } = salvageConfig(host.dataFolder, host.home);
   await sendNotices(host, listDestinations(config), [await makeFailureNotice(host, command, problem)]);
 }
 
-/** The notice's key holds the day, so a failure that lasts is told once a day. */
+/** Makes the notice of nem's own failure. Its key includes the day, so a lasting failure is notified once a day. */
 export async function makeFailureNotice(host: Host, command: string, problem: string): Promise<Notice> {
   const wording = await host.loadWording();
   const text = wording.describeNotice({ type: "own-failure", command, problem });
@@ -193,11 +217,11 @@ export async function makeFailureNotice(host: Host, command: string, problem: st
   return { key: `${text.message} ${day}`, kind: "failed", chat: null, project: null, ...text };
 }
 
-/** Drops the waiting notices about a project or a chat that has been excluded or forgotten since. */
+/** Drops the waiting notices about a project or a chat that was excluded or forgotten after they were queued. */
 export function dropHiddenNotices({ host, history, isDemo }: Scope): void {
   if (isDemo) return;
   dropNotices(host.dataFolder, ({ chat, project, isTransient }) => {
-    // A passing notice is dropped anyway, as soon as its chat has left the board.
+    // A transient notice is dropped anyway, as soon as its chat has left the board.
     if (isTransient || project === null) return false;
     return chat === null ? !history.projectsByName.has(project) : !history.chats.some(({ id }) => id === chat);
   });
@@ -247,7 +271,8 @@ export async function checkNotifying(host: Host, config: Config, sendsTest: bool
 async function sendTest(host: Host, config: Config, destination: Destination): Promise<Delivery> {
   const wording = await host.loadWording();
   const message = { kind: "test", chat: null, project: null, ...wording.describeNotice({ type: "test" }) };
-  // The test gets only the follower's variables. A command that needs one of the shell's would pass, and fail later.
+  // The test gets only the follower's environment variables. Otherwise a command that needs one of the shell's
+  // variables would pass the test, and then fail in the follower.
   const environment = config.background ? { ...host, variables: selectFollowerVariables(host) } : host;
   return destination.send(message, environment);
 }

@@ -1,7 +1,7 @@
 /**
- * Records which notices have been sent to which destination, and which still wait. The outbox is a folder, so that it works
- * when the store does not, and for any number of processes. An empty marker file `ID` says that a notice is known,
- * `ID.json` that the notice waits, and `ID.sending` that some process is sending it.
+ * Records which notices have been sent to which destination, and which still wait. The outbox is a folder, so that it
+ * works when the store does not, and for any number of processes. An empty marker file `ID` says that a notice is
+ * known, `ID.json` that the notice waits, and `ID.sending` that some process is sending it.
  */
 
 import { renameSync, rmSync, statSync, unlinkSync, utimesSync, writeFileSync } from "node:fs";
@@ -26,9 +26,9 @@ export type WaitingNotice = Notice & {
   readonly failedAtMs?: number;
 };
 
-/** How long a notice is remembered after it was last current, and how long a notice that fails is tried. */
+/** How long a notice is remembered after it was last current, and for how long a failing notice is retried. */
 const KEPT_MS = 7 * DAY_MS;
-/** A process that has been sending for this long was killed. */
+/** A `.sending` file that is older than this is taken to be from a process that was killed. */
 const ABANDONED_MS = 2 * MINUTE_MS;
 
 /** Adds the notices that are new to this destination, and notes that the others are still current. */
@@ -56,7 +56,10 @@ export function tidyOutbox({ dataFolder, systemNow }: Host): void {
   }
 }
 
-/** A web request dies with its process, and is tried again. A program that was started has its input, and runs on by itself. */
+/**
+ * Deals with a notice whose sender was killed. A web request dies with its process, so it is queued again. A notifying
+ * program already has its input and keeps running by itself, so its notice counts as sent.
+ */
 function settleAbandoned(path: string): void {
   const wasRequest = readWaiting(path)?.destination === "notify_url";
   if (wasRequest) succeedsUnless("ENOENT", () => renameSync(path, path.replace(/sending$/, "json")));
@@ -88,7 +91,9 @@ export async function deliver(
   return delivery;
 }
 
-/** Takes back waiting notices, as if they had never been added. A caller that knows one to be true adds it again. */
+/**
+ * Removes waiting notices, as if they had never been added. A later call of `addToOutbox` can therefore add them again.
+ */
 export function dropNotices(dataFolder: string, isUnwanted: (notice: WaitingNotice) => boolean): void {
   for (const notice of listWaiting(dataFolder).filter(isUnwanted)) {
     const path = markerPath(dataFolder, notice);
@@ -101,7 +106,9 @@ function outboxFolder(dataFolder: string): string {
   return join(dataFolder, "notices");
 }
 
-/** The destination of a stored notice that names none. It is also left out of the key from which a file's name is made. */
+/**
+ * The destination of a stored notice that names none. It is also left out of the key from which a file's name is made.
+ */
 const DEFAULT_DESTINATION = "notify_command";
 
 function markerPath(dataFolder: string, { key, destination }: WaitingNotice): string {
@@ -120,7 +127,10 @@ function listFiles(dataFolder: string): string[] {
   return listFolder(folder).map((name) => join(folder, name));
 }
 
-/** False if the step failed with this code, which shows that another process was first. */
+/**
+ * Runs a step on a file. Returns false if it fails with this error code, which means that another process got there
+ * first.
+ */
 function succeedsUnless(code: string, step: () => void): boolean {
   try {
     step();

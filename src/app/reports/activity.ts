@@ -25,8 +25,8 @@ export type ActivityOverTime = {
   readonly days: readonly ProjectDay[];
   readonly unit: CalendarUnit;
   /**
-   * The bars of the chart: the whole range up to today, with no gaps. A range with no start covers only the time with
-   * work in it.
+   * The bars of the chart, with no gaps. They cover the whole range up to today or, if the range has no start, from the
+   * first work to the last.
    */
   readonly buckets: readonly Bucket[];
 };
@@ -45,7 +45,10 @@ export type PeriodComparison = {
   readonly is_latest_week: boolean;
   /** Whether the range is not over yet. The period before is then cut to the same length. */
   readonly is_partial: boolean;
-  /** When the first work that nem knows of began, if that is more than a day into the period before. Otherwise null. */
+  /**
+   * When the first work that nem knows of began, if that is more than a day after the start of `before`. Otherwise
+   * null.
+   */
   readonly history_starts: string | null;
 };
 
@@ -143,7 +146,10 @@ function findWeekUpTo(lastMs: number, calendar: Calendar): TimeRange {
   return { startMs: days[0]?.startMs ?? 0, endMs: days.at(-1)?.endMs ?? 0 };
 }
 
-/** The period to compare a range with. It follows the calendar, since months differ in length, as days do when the clocks change. */
+/**
+ * The period to compare a range with. It follows the calendar, since months differ in length, and so do days when the
+ * clocks change.
+ */
 function findPeriodBefore({ startMs, endMs }: TimeRange, calendar: Calendar): TimeRange {
   for (const unit of ["month", "week", "day"] as const) {
     const period = calendar.periodAt(unit, startMs);

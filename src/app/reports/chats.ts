@@ -9,7 +9,7 @@ import { listChatsInRange, type Scope } from "../scope/scope.js";
 import { type Figures, Group, tally } from "../scope/tally.js";
 import type { Store } from "../store.js";
 
-/** The columns by which a list names a chat, or a turn or a call of it. */
+/** The columns that identify a chat in a list of chats, turns or calls. */
 export type ChatLabel = { readonly chat: string; readonly project: string; readonly title: string | null };
 
 /** Makes a function that adds the chat's title to a row of the store. */

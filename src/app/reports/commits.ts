@@ -24,7 +24,9 @@ export type CommitFigures = {
   readonly subject: string | null;
 };
 
-/** The commits that were made in the range, oldest first. Each has all of its time, also what lay before the range. */
+/**
+ * The commits that were made in the range, oldest first. Each has all of its time, including any from before the range.
+ */
 export async function listCommitFigures(scope: Scope): Promise<CommitFigures[]> {
   const commits = await listCommitsInRange(scope);
   const subjects = await readCommitSubjects(scope, commits);

@@ -1,4 +1,4 @@
-/** Lays one day's chats out along the local clock, with a lane for each that runs at the same time as another. */
+/** Lays out one day's chats along the local clock. Chats that run at the same time go in separate lanes. */
 
 import type { Period } from "../../core/time/calendar.js";
 import { HOUR_MS } from "../../core/time/durations.js";
@@ -29,7 +29,7 @@ export const lanesReport = defineReport({
   read: async (scope, { day }) => ({ lanes: await layOutDay(day, scope) }),
 });
 
-/** Two pieces whose hours differ by less than this touch. The difference is only rounding. */
+/** Two pieces count as adjacent if the gap between them is less than this many hours, which is only rounding error. */
 const TOUCHING_WITHIN_H = 1e-6;
 
 export async function layOutDay(day: string, whole: Scope): Promise<LanePiece[]> {

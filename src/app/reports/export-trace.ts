@@ -1,6 +1,6 @@
 /**
- * `nem export --kind trace`, in Chrome's trace format, which Perfetto opens. A chat is a process, and each of its
- * tracks a thread.
+ * `nem export --kind trace`, in Chrome's trace format, which Perfetto opens. Each chat becomes a process of the trace,
+ * and each of the chat's tracks becomes a thread.
  */
 
 import { splitTurnByCause } from "../../core/causes/segments.js";

@@ -9,7 +9,7 @@ import { listStalls } from "../runs/stalls.js";
 import { listChatsInRange, type Scope } from "../scope/scope.js";
 import type { Figures } from "../scope/tally.js";
 
-/** The members are in the order of their urgency. */
+/** A suggestion for the user. The variants are listed from the most urgent to the least. */
 export type NextStep =
   | { readonly type: "stopped-chats"; readonly chats: number }
   | { readonly type: "recent-stalls"; readonly stalls: number; readonly days: number }
@@ -21,7 +21,7 @@ export type NextStep =
 const RECENT_DAYS = 7;
 const SLOW_TURN_S = 300;
 
-/** `scope` and the figures cover the whole history. */
+/** Chooses the suggestion. Both `scope` and the figures must cover the whole history. */
 export async function suggestNextStep(scope: Scope, { turn_p90_s }: Figures): Promise<NextStep> {
   const liveChats = scope.isDemo ? [] : await listLiveChats(scope, { withWindows: false });
   const currentStatuses = liveChats.map(({ status }) => status).filter(({ isCurrent }) => isCurrent);

@@ -13,7 +13,10 @@ export type Stats = {
   readonly by: Grouping;
   readonly total: Figures;
   readonly groups: readonly (KeyedFigures & KeyDetails)[];
-  /** The active time of each of the days up to the last activity, with no day left out. */
+  /**
+   * The active time of each of the last `RECENT_DAYS` days up to the last activity, within the range. Idle days are
+   * included.
+   */
   readonly recent_days: readonly { readonly key: string; readonly active_s: number }[];
 };
 

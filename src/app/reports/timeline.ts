@@ -93,8 +93,8 @@ export async function listTimelineSessions(scope: Scope): Promise<TimelineSessio
 }
 
 /**
- * A chat's sessions. One that went into other projects has a row for each, and a row's branch is the last that it was
- * on.
+ * A chat's sessions. A session that spans several projects has a row for each, and a row's branch is that of its last
+ * turn.
  */
 function listSessions({ chat, pieces }: ChatWork<"branch">): TimelineSession[] {
   const byProjectAndSession = groupBy(pieces, ({ interval, project }) => `${interval.session} ${project.name}`);

@@ -1,4 +1,7 @@
-/** A tool's time: how long its calls ran, without any known wait for approval. Calls in parallel each count. */
+/**
+ * Adds up the time of tools: how long their calls ran, less any known wait for approval. Parallel calls each count in
+ * full.
+ */
 
 import { iso, seconds } from "../../core/time/json-units.js";
 import { loadToolUse, type StepKind, type StepTotals, sumTimedSteps } from "../../store/queries/reports.js";
@@ -17,7 +20,7 @@ export async function prepareTimingSums(scope: Scope): Promise<SumTimings> {
   return (kind, options) => sumTimedSteps(scope.store.db, selection, { kind, capMs: scope.caps.workCapMs, ...options });
 }
 
-/** The rows of `stats --by tool`, in which a tool's calls stand for turns. */
+/** The rows of `stats --by tool`. In these rows, the figures for turns and messages count the tool's calls instead. */
 export async function listToolFigures(scope: Scope): Promise<KeyedFigures[]> {
   const sumTimings = await prepareTimingSums(scope);
   const uses = await loadToolUse(scope.store.db, toSelection(scope));

@@ -19,13 +19,15 @@ export type ChatFinding = {
   finding: Finding;
   /** The finding's time, or if that is unknown, when the chat's log was last written. */
   readonly orderMs: number;
-  /** The chat has shown something so recently that the run may still be going. */
+  /** Whether the chat was active so recently that the run may still be going. */
   readonly isCurrent: boolean;
   /** The agent's process is known to be running. */
   readonly isAlive: boolean;
 };
 
-/** `getHorizonMs` gives, for a chat's id, the time after which its events are ignored. */
+/**
+ * Finds the stalls in these chats. `getHorizonMs` gives, for a chat's id, the time after which its events are ignored.
+ */
 export async function loadChatFindings(
   { store, host, nowMs, range }: Scope,
   chats: readonly ListedChat[],
@@ -84,7 +86,10 @@ function isNamelessLog({ id, seen_ms }: ListedChat): boolean {
 /** How far a text log's last write may lie from the time of the kill that a transcript implies. */
 const SAME_KILL_MS = MINUTE_MS;
 
-/** The finding that lost a task with the message's label, or lost a task just as the log was written. */
+/**
+ * Finds the transcript's finding that a log's kill message is about: one whose killed task has the message's label, or
+ * whose task was killed at about the time that the log was written.
+ */
 function findSameKill(
   findings: readonly ChatFinding[],
   message: KillMessage,
@@ -102,7 +107,8 @@ function findSameKill(
   });
   if (match || message.label !== undefined) return match;
 
-  // A log that was copied has a later time. It goes to the earlier kill in the range, if there is only one.
+  // A log that was copied has a later modification time. So it is matched with an earlier kill in the range, provided
+  // that there is exactly one.
   const earlierKills = withoutMessage.filter(
     ({ finding, isCurrent, orderMs }) =>
       finding.kind === "killed-background" && !isCurrent && orderMs < loggedAtMs && contains(range, orderMs),

@@ -22,7 +22,7 @@ export type Job = {
   readonly schedule: Schedule | undefined;
 };
 
-/** The wrapped runs that the config does not hide, oldest first. */
+/** The runs recorded by `nem run` that the config does not hide, oldest first. */
 export async function listVisibleWrappedRuns({ store, history }: Scope): Promise<WrappedRun[]> {
   const runs = await listWrappedRuns(store.db);
   return runs.filter((run) => !isExcluded(run, history.config));
@@ -38,9 +38,10 @@ export function jobKey(run: WrappedRun, history: History): string {
   return JSON.stringify([getRunProject(run, history).name, run.name]);
 }
 
-/** `runs` are oldest first. */
+/** Groups the named runs into jobs. `runs` must be oldest first. */
 export function listJobs(runs: readonly WrappedRun[], { history, nowMs }: Scope): Job[] {
-  // A run that starts in the future, by a clock that was wrong, must not put off its job's next run.
+  // A wrong clock can date a run in the future. Such a run is ignored, so that it cannot postpone its job's next due
+  // time.
   const started = runs.filter(({ startedAtMs }) => startedAtMs <= nowMs);
   const jobs: Job[] = [];
   for (const jobRuns of groupBy(started, (run) => jobKey(run, history)).values()) {
@@ -70,7 +71,10 @@ export async function retireJobs(scope: Scope, name: string): Promise<Job[]> {
   return jobs;
 }
 
-/** With a target, every job of this name in the target's projects. With none, the one job that must be meant. */
+/**
+ * With a target, the jobs of this name in the target's projects. With no target, the one that the user most likely
+ * means. Jobs with no schedule are returned only if none of that name has one.
+ */
 async function chooseJobsToRetire(scope: Scope, name: string): Promise<Job[]> {
   const jobs = listJobs(await listVisibleWrappedRuns(scope), scope);
   const projects = getTargetProjects(scope);
@@ -87,8 +91,8 @@ function getTargetProjects({ target }: Scope): ReadonlySet<Project> | undefined 
 }
 
 /**
- * Chooses among jobs of one name in several projects. A job whose folder has gone comes before the current folder's job:
- * a person who has moved a project stands in its new place, and means the job in the old one.
+ * Chooses among jobs of one name in several projects. A job whose folder no longer exists is preferred to the current
+ * folder's job: someone who has moved a project runs this command in the new folder, and means the job in the old one.
  */
 function chooseAmongNamesakes(name: string, jobs: readonly Job[], { history, host, nowMs }: Scope): Job {
   const currentProject = findProjectAt(history, host.cwd);

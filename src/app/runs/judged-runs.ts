@@ -1,4 +1,7 @@
-/** Every run, with its one verdict: from what its agent wrote, and from what `nem run`, the wrapper, saw. */
+/**
+ * Gives each run one verdict, from what its agent wrote and from what the "wrapper" saw. The wrapper is the `nem run`
+ * process that started the command.
+ */
 
 import type { Project } from "../../core/projects.js";
 import { isNote, makeVerdict, type Verdict } from "../../core/runs/verdict.js";
@@ -17,13 +20,13 @@ import { type ChatFinding, loadChatFindings } from "./agent-findings.js";
 import { explainUnknownName, getRunProject, listJobs, listVisibleWrappedRuns } from "./jobs.js";
 
 export type JudgedRun = {
-  /** The same while the run goes on and after, so that a stall is notified once. */
+  /** Stays the same during the run and after it, so that a stall is notified only once. */
   readonly id: string;
   /** Undefined where only the command's exit status is known. */
   readonly chat?: ListedChat;
   readonly project: Project;
   readonly wrapped?: WrappedRun;
-  /** The command's status. Only the last of a wrapper's runs has it. */
+  /** The command's exit status. If one `nem run` started several agent runs, only the last has it. */
   readonly exitCode?: number;
   readonly startedAtMs: number | null;
   readonly endedAtMs: number | null;
@@ -69,7 +72,10 @@ export const NAME_OPTION = {
   name: { describe: "Only the runs that `nem run --name` gave this name" },
 } as const satisfies Options;
 
-/** Refuses a name that no run of the target's projects has ever had, or a mistyped check would pass for ever. */
+/**
+ * The target's runs that have this name, or all of them if no name is given. A name that no run of the target's
+ * projects has ever had is an error. Otherwise a check with a mistyped name would pass for ever.
+ */
 export async function judgeRunsNamed(scope: Scope, name: string | undefined): Promise<JudgedRun[]> {
   const runs = await judgeRuns(scope);
   if (name === undefined) return runs;
@@ -89,7 +95,7 @@ export type RunCoverage = {
   readonly running: number;
   /** The runs that exited with 0, and left no chat that nem can check. */
   readonly unchecked: number;
-  /** Agents that worked in the range, and whose files do not show a run or how it ended. */
+  /** Agents that were used in the range, but whose files do not let nem detect runs or how they ended. */
   readonly unchecked_sources: readonly string[];
 };
 
@@ -106,8 +112,9 @@ export async function measureCoverage(scope: Scope, judged: readonly JudgedRun[]
 }
 
 /**
- * The latest time that counts as having happened. On the real clock, whatever is on disk has happened, even if the clock
- * has been set back since. A timestamp more than a day ahead is simply wrong, and would stay in every range.
+ * The latest timestamp that counts as having happened. With `NEM_NOW`, that is the fixed time. Otherwise whatever is on
+ * disk has happened, even if the clock has since been set back. The exception is a timestamp more than a day ahead,
+ * which is simply wrong, and would otherwise stay in every range.
  */
 function findHorizonMs({ host, nowMs }: Scope, wrappers: readonly WrappedRun[]): number {
   if (host.variables.NEM_NOW) return nowMs;
@@ -117,7 +124,9 @@ function findHorizonMs({ host, nowMs }: Scope, wrappers: readonly WrappedRun[]):
   return Math.max(nowMs, ...endsByEarlierClocksMs) + DAY_MS;
 }
 
-/** A run as its agent's records show it. Whether a `quiet` verdict stands has yet to be decided. */
+/**
+ * A run as its agent's records show it. A `quiet` verdict is still provisional here, since the run may still be going.
+ */
 type DraftRun = Omit<JudgedRun, "isRunning"> & Partial<Pick<ChatFinding, "isCurrent" | "isAlive">>;
 
 async function loadAgentRuns(scope: Scope, wrappers: readonly WrappedRun[], horizonMs: number): Promise<DraftRun[]> {
@@ -153,7 +162,9 @@ async function loadAgentRuns(scope: Scope, wrappers: readonly WrappedRun[], hori
   return drafts;
 }
 
-/** The chats that were written in the range or during one of the wrappers, that have no times, or that a wrapper names. */
+/**
+ * The chats that were written in the range or during one of the wrappers, that have no times, or that a wrapper names.
+ */
 function listChatsToCheck({ history, range }: Scope, wrappers: readonly WrappedRun[]): ListedChat[] {
   const sinceMs = wrappers.reduce((earliestMs, run) => Math.min(earliestMs, earliestTimestampMs(run)), range.startMs);
   const namedChats = new Set(wrappers.flatMap((wrapper) => wrapper.chats));
@@ -189,7 +200,10 @@ async function loadStoredRuns({ store }: Scope, chats: readonly ListedChat[], ho
   return runs;
 }
 
-/** The finding's time becomes the run's end and leaves the verdict, so that a wrapper's exit can still correct it. */
+/**
+ * Converts a finding to a draft's fields. The finding's time is moved from the verdict to the run's end, so that a
+ * wrapper's exit time can still replace it.
+ */
 function toDraftFields({
   finding,
   orderMs,
@@ -205,11 +219,14 @@ function makeRunWithoutChat(wrapped: WrappedRun, { history }: Scope): DraftRun {
   return { id, project, wrapped, startedAtMs, endedAtMs: null, orderMs: seenAtMs, costUsd: null };
 }
 
-/** A `quiet` verdict stands only once the chat has gone quiet. Until then, the run counts as running. */
+/**
+ * Judges a run by its agent's records alone. A `quiet` verdict is kept only once the chat is no longer current. Until
+ * then, the run counts as running.
+ */
 function judgeWithoutWrapper({ isCurrent, isAlive: _isAlive, ...run }: DraftRun): JudgedRun {
   const { verdict } = run;
   if (verdict?.certainty !== "quiet" || !isCurrent) return { ...run, isRunning: false };
-  // With only a shell left over, the agent's own work is done.
+  // A note means that only a background shell is left, so the agent's own work is done.
   if (isNote(verdict)) return { ...run, isRunning: false, verdict: undefined };
   return { ...run, isRunning: true, verdict: undefined, endedAtMs: null };
 }
@@ -256,7 +273,7 @@ function judgeDeadWrapper({ watcher, command }: WrappedRun): Verdict {
   return makeVerdict("killed", "confirmed", { type: "wrapper-killed", runningCommandPid });
 }
 
-/** One stand-in run for each job that is overdue. */
+/** Makes one placeholder run, with the verdict `missed`, for each job that is overdue. */
 function listMissedRuns(wrappers: readonly WrappedRun[], scope: Scope): JudgedRun[] {
   const { nowMs, range } = scope;
   const missed: JudgedRun[] = [];

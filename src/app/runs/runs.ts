@@ -36,7 +36,7 @@ export type RunFigures = {
   readonly confidence: "confirmed" | "likely" | null;
   /** False where nem has no chat of the run, and so knows the exit status at most. */
   readonly checked: boolean;
-  /** The run hit a limit, and `--wait-for-limit` started the command again. */
+  /** Whether the run hit a limit, and `--wait-for-limit` then started the command again. */
   readonly rerun: boolean;
   readonly cost_usd: number | null;
   readonly commits: number | null;
@@ -97,7 +97,7 @@ function measureMs(startedAtMs: number | null, endedAtMs: number | null): number
   return startedAtMs === null || endedAtMs === null ? null : Math.max(0, endedAtMs - startedAtMs);
 }
 
-/** Null where nem cannot tell. */
+/** How many commits the run made. Null where nem cannot tell. */
 function countCommits(
   { chat, startedAtMs, endedAtMs }: JudgedRun,
   commitsByChat: ReadonlyMap<string, readonly { readonly atMs: number }[]>,
@@ -109,7 +109,7 @@ function countCommits(
   return duringRun.length === 0 && chat.first_ms === null ? null : duringRun.length;
 }
 
-/** How many of the latest good runs a usual length rests on. */
+/** The fewest and the most of the latest good runs from which a usual length is computed. */
 const USUAL_SAMPLE = { fewest: 3, most: 20 };
 
 /** For each run's id, the median length of the similar good runs before it. */

@@ -78,7 +78,7 @@ function sumKnown(values: readonly (number | null)[]): number | null {
   return known.length > 0 ? Number(sum(known).toFixed(6)) : null;
 }
 
-/** For the reports that show stalls beside their own data. */
+/** The scope's stalls, without the notes, for the reports that show stalls beside their own data. */
 export async function listStalls(scope: Scope): Promise<Stall[]> {
   return pickStalls(scope, await judgeRuns(scope));
 }
@@ -92,14 +92,14 @@ async function listStallsAndNotes(scope: Scope, runs: readonly JudgedRun[]): Pro
   const wording = await scope.host.loadWording();
   const stalls: Stall[] = [];
   for (const run of runs) {
-    // A run that was started again after its limit has recovered, or else the later run is the stall.
+    // A run that hit a limit and was started again is not listed. If the rerun also failed, the rerun is the stall.
     if (!run.verdict || run.wrapped?.isRerun) continue;
     stalls.push(toStall(run, run.verdict, describeVerdict(run, run.verdict, wording, scope)));
   }
   return stalls;
 }
 
-/** Gathers what the sentences need to know of the run, and has them made. */
+/** Puts a run's verdict into words: the evidence, and the advice on what to do next. */
 export function describeVerdict(run: JudgedRun, verdict: Verdict, wording: Wording, { calendar }: Scope): StallText {
   const source = run.chat && findSource(run.chat.source);
   return wording.describeStall({
@@ -134,12 +134,12 @@ function toStall(run: JudgedRun, verdict: Verdict, { evidence, advice }: StallTe
   };
 }
 
-/** A `quiet` verdict that still stands is shown as likely. */
+/** The confidence to show for a verdict. A `quiet` verdict that was kept is shown as likely. */
 export function toConfidence({ certainty }: Verdict): Stall["confidence"] {
   return certainty === "confirmed" ? "confirmed" : "likely";
 }
 
-/** `rerunInMs` is the wait before `nem run --wait-for-limit` starts the command again. */
+/** Makes a stall's notice. `rerunInMs` is the wait before `nem run --wait-for-limit` starts the command again. */
 export function makeStallNotice(stall: Stall, wording: Wording, rerunInMs?: number): Notice {
   const { chat, project, reason, evidence } = stall;
   const isLikely = stall.confidence === "likely";
@@ -173,7 +173,10 @@ async function loadWaitCeilingFigures(scope: Scope): Promise<WaitCeilingFigures>
   return compareWithWaitCeiling(await loadChatFacts(scope.store.db, listChatIds([...inRange, ...withoutTimes])));
 }
 
-/** A chat's `subagents_ms` is a JSON list of its finished background subagents' lengths. */
+/**
+ * Compares the chats' background subagents with the default wait ceiling. A chat's `subagents_ms` is a JSON list of the
+ * lengths of its finished background subagents.
+ */
 export function compareWithWaitCeiling(
   chats: readonly { readonly source: string; readonly subagents_ms: string | null }[],
 ): WaitCeilingFigures {

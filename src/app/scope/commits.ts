@@ -43,7 +43,9 @@ export async function loadCommits(db: Db, history: History): Promise<Commits> {
   return groupBy(commits, ({ chat }) => chat.id);
 }
 
-/** Divides all of a chat's time in a project among its commits. The last range, after the last commit, has none. */
+/**
+ * Divides all of a chat's time in a project among its commits. The final range, after the last commit, has no `commit`.
+ */
 export function listCommitRanges(
   commits: Commits,
   chat: ListedChat,
@@ -76,8 +78,8 @@ export async function readCommitSubjects(
 }
 
 /**
- * A commit is in the clone that its chat ran in. Of a project that the chat only visited, nem knows only the main
- * clone.
+ * The repository in which to look a commit up: the clone that its chat ran in. For a project that the chat only
+ * visited, nem knows only the main clone, and uses that.
  */
 function chooseRepository({ chat, project }: ListedCommit): string | null {
   return project === chat.project ? chat.repository : project.path;

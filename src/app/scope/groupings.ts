@@ -65,8 +65,8 @@ export type Grouper = {
 };
 
 /**
- * There is no grouper by tool: calls in parallel each count, so time cannot be divided among them. See
- * `reports/tool-time.ts`.
+ * Makes the grouper for a value of `--by`. There is none for tools: parallel calls each count in full, so time cannot
+ * be divided among them. See `reports/tool-time.ts`.
  */
 export async function createGrouper(scope: Scope, by: Exclude<Grouping, "tool">): Promise<Grouper> {
   const { calendar, history } = scope;
@@ -112,8 +112,9 @@ function groupWholeTurns(getKey: (chat: ListedChat, project: Project, turn: Grou
 }
 
 /**
- * Groups by phase. A phase's percentiles are of the time from first entering the phase to the end of the turn, as an
- * ETA cites them. The row with no key holds the waits, and the start of each turn before any call has shown a phase.
+ * Groups by phase. A phase's percentiles measure the time from first entering the phase to the end of the turn, which
+ * is the figure that an ETA cites. The row with no key has the waits, and the start of each turn before any call has
+ * shown a phase.
  */
 const BY_PHASE: Grouper = {
   columns: ["phases"],

@@ -1,4 +1,4 @@
-/** What the store holds and `exclude` does not hide: the chats, their projects, and the projects' clients. */
+/** Loads the stored chats that `exclude` does not hide, with their projects and the projects' clients. */
 
 import { groupBy } from "../../core/collections.js";
 import {
@@ -54,8 +54,8 @@ export async function loadHistory({ db, config }: Store): Promise<History> {
   for (const { location, name, path } of await listProjectRows(db))
     if (name !== null) stored.set(location, intern({ name, path }));
 
-  // The store names no project for the folder of a `nem run` that never got as far as a chat, nor for a chat that it
-  // hides. Such projects are named here.
+  // The store has no project name for a chat that it marks as hidden, or for the folder of a `nem run` that started no
+  // chat. Those projects are named here.
   const runLocations = (await listWrappedRunLocations(db)).filter((location) => !isExcluded(location, config));
   let named: Map<string, Project> | undefined;
   const nameUnstoredProject = (location: Location): Project => {
@@ -91,8 +91,8 @@ function listRepositories(chats: readonly ListedChat[]): string[] {
 }
 
 /**
- * The history for a report on some projects. A chat that began elsewhere loses its title and its cost, since they tell
- * of other work and the report may go to a client.
+ * The history for a report on some projects. A chat that began in another project loses its title and its cost, since
+ * those describe other work and the report may go to a client.
  */
 export function hideVisitorDetails(history: History, projects: ReadonlySet<Project>): History {
   const chats = history.chats.map((chat) =>
@@ -117,7 +117,10 @@ export function keepRecentChats(chats: readonly ListedChat[], nowMs: number): Li
   return chats.filter(({ seen_ms }) => nowMs - (seen_ms ?? 0) < LONGEST_CURRENT_MS);
 }
 
-/** Checks the `clients` setting. A misspelt project would leave hours off an invoice, and an ambiguous one would add some. */
+/**
+ * Checks the `clients` setting. A misspelt project would leave hours off an invoice, and an ambiguous one would add
+ * some.
+ */
 export function listClientWarnings({ chats, clients, config }: History): string[] {
   const projects = [...groupBy(chats, ({ project }) => project)].map(([project, projectChats]) => ({
     project,
@@ -143,7 +146,7 @@ export function listClientWarnings({ chats, clients, config }: History): string[
   return warnings;
 }
 
-/** The logged writes of `nem eta write` in a range, but for those that `exclude` hides. */
+/** The logged calls of `nem eta write` in a range, except those that `exclude` hides. */
 export async function listShownEtas({ db, config }: Store, range: TimeRange): Promise<EtaRow[]> {
   return (await listWrittenEtas(db, range)).filter((eta) => !isExcluded(eta, config));
 }

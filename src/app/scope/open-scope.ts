@@ -22,7 +22,7 @@ import { readCountingOptions } from "./options.js";
 import type { Filters, Scope } from "./scope.js";
 import { findTarget } from "./target.js";
 
-/** The demo's clock stands just after its last event, so that "this week" and the board have something in them. */
+/** In the demo, the current time is this long after the last event, so that "this week" and the board are not empty. */
 const DEMO_PAUSE_MS = 20_000;
 
 /** Imports what is new, and gives the history that the options ask for. The caller closes `scope.store`. */

@@ -28,7 +28,7 @@ export type Scope = {
   readonly isDemo: boolean;
 };
 
-/** The filters on turns that the user gave: the values that each filter keeps, and its words in a heading. */
+/** The filters on turns that the user gave: the values that each filter keeps, and the labels to show in a heading. */
 export type Filters = { readonly values: Selection["filters"]; readonly labels: readonly string[] };
 
 export const NO_FILTERS: Filters = { values: {}, labels: [] };
@@ -102,8 +102,8 @@ export async function deriveDetailsAndSelect(scope: Scope): Promise<Selection> {
 }
 
 /**
- * Whether the scope covers a run or an ETA. One with a chat belongs to the project in which that chat began, and one
- * without to `project`.
+ * Whether the scope covers a run or an ETA. If the run or ETA has a chat, it belongs to the project in which that chat
+ * began. Otherwise it belongs to `project`.
  */
 export type OwnerTest = (chat: ListedChat | undefined, project: Project | undefined) => boolean;
 

@@ -37,8 +37,8 @@ export type Tally<Row> = {
 };
 
 /**
- * Adds each piece of time and each turn to its group, and to the total. Days, weeks and months come in order, and other
- * groups have the most active first. By tool there is only the total.
+ * Adds each piece of time and each turn to its group, and to the total. Days, weeks and months are sorted by date, and
+ * other groups by active time, the largest first. With `by` set to "tool", only the total is computed.
  */
 export async function tally<Row extends Figures>(
   scope: Scope,

@@ -18,14 +18,14 @@ export type Target =
   | { readonly is: "everything" }
   | { readonly is: "projects"; readonly label: string; readonly projects: ReadonlySet<Project> }
   | { readonly is: "chat"; readonly chat: ListedChat }
-  /** The time that is credited to some commits, and no other. */
+  /** A target that covers only the time credited to some commits. */
   | { readonly is: "commits"; readonly label: string; readonly commits: Commits };
 
 export const EVERYTHING: Target = { is: "everything" };
 
 const MOST_AMBIGUOUS_MATCHES = 5;
 const MOST_SUGGESTIONS = 3;
-/** A shorter text is one letter away from the start of too many chat ids. */
+/** Chat ids are suggested only for a text of at least this length. A shorter one is a letter away from too many ids. */
 const SHORTEST_MISTYPED_ID = 6;
 
 /** Reads a target: a client's or a project's name, a path, a chat's id or its prefix, a commit or a pull request. */
@@ -61,14 +61,17 @@ export async function findTarget(db: Db, history: History, typed: string | undef
   throw new Failure(`no project or chat matches "${meant}". ${suggestTargets(meant.toLowerCase(), history)}`);
 }
 
-/** Tries ever looser ways to match a name, and takes the first that matches. It fails if that one matches several projects. */
+/**
+ * Finds a project by name, trying looser and looser rules until one matches. Throws if that rule matches several
+ * projects.
+ */
 function findProjectByName(history: History, typed: string): Project | undefined {
   const projects = listProjects(history);
   const lower = typed.toLowerCase();
   const exact = projects.filter(({ name }) => name === typed);
   const inAnyCase = projects.filter(({ name }) => name.toLowerCase() === lower);
   const byLastPart = projects.filter(({ name }) => lastPathParts(name).toLowerCase() === lower);
-  // A project still answers to the folder name that an alias has replaced.
+  // A project can still be found by the folder name that an alias has replaced.
   const byFolder = [...history.projects].filter(([path]) => endsWithParts(path, typed)).map(([, project]) => project);
 
   const matches = [exact, inAnyCase, byLastPart, [...new Set(byFolder)]].find(({ length }) => length > 0) ?? [];

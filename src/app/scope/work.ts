@@ -66,7 +66,8 @@ export async function* streamWork<Column extends TurnColumn = never>(
   for await (const chats of matchChats(scope, task, columns, only)) {
     const intervals = await loadIntervals(db, listChatIds(chats.map(({ listed }) => listed)));
 
-    // A chat's stored intervals are built again if they were made under other caps, or have events on both sides of a cut.
+    // A chat's intervals are rebuilt from its events if the stored ones were made with other caps, or if one of them
+    // has events on both sides of a moment at which it must be cut.
     const cutsToRebuild = new Map<string, number[]>();
     for (const chat of chats) {
       const turnCutsMs = listCuts ? [...chat.turns.values()].flatMap(listCuts) : [];
@@ -132,7 +133,10 @@ export async function* streamChatEvents(
 
 export type ShownTurn = PublicTurn & { readonly ordinal: number };
 
-/** The rows of `nem_turns` that the scope counts, oldest first. A turn's row is whole, also where the range cuts the turn. */
+/**
+ * The rows of `nem_turns` that the scope counts, oldest first. A row covers its whole turn, even if part of the turn
+ * lies outside the range.
+ */
 export async function* streamShownTurns(scope: Scope): AsyncGenerator<ShownTurn> {
   const { db } = scope.store;
   const selection = await deriveDetailsAndSelect(scope);

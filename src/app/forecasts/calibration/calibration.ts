@@ -21,7 +21,7 @@ export type KeyedScore = { readonly key: string } & Score;
 type CalibrationVerdict = "too-few" | "holds" | "too-narrow" | "too-wide";
 
 export type Calibration = {
-  /** The share of turns that a window is meant to hold. */
+  /** The share of actual times that a window is meant to contain. */
   readonly promised: number;
   readonly finished_turns: number;
   /** How many of the finished turns were replayed. Only a very long history has its oldest left out. */
@@ -29,14 +29,14 @@ export type Calibration = {
   /** How many past turns a forecast needs, and how many forecasts a verdict needs. */
   readonly fewest: { readonly to_forecast: number; readonly to_judge: number };
   /**
-   * Whether the windows hold. Only forecasts from the start of a turn count, since several of one turn are not
-   * independent.
+   * Whether the windows contain the actual time as often as promised. Only forecasts made at the start of a turn count,
+   * since several forecasts of one turn are not independent.
    */
   readonly verdict: CalibrationVerdict;
   readonly total: Score;
   readonly start: Score;
   readonly mid_turn: Score;
-  /** For each promised chance of being needed by a time, how often it came true. */
+  /** For each predicted probability of being needed by some time, how often the person really was needed by then. */
   readonly reliability: readonly { readonly promised: number; readonly actual: number }[];
   readonly by_project: readonly KeyedScore[];
   readonly by_source: readonly KeyedScore[];
@@ -98,8 +98,8 @@ const CHANCES = [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9];
 /** The forecasts that a verdict needs. With fewer, chance alone moves coverage by more than 10 points. */
 const FEWEST_TO_JUDGE = 60;
 /**
- * Coverage this near the promise would change nobody's decision. A window fails only if it misses by more, beyond
- * chance.
+ * How far coverage may be from the promised share, on top of sampling error, before the verdict is too narrow or too
+ * wide. A smaller miss would change nobody's decision.
  */
 const TOLERANCE = 0.03;
 

@@ -46,7 +46,8 @@ export function readGuesses(path: string, calendar: Calendar): FiledGuess[] {
 function parseGuesses(content: string, calendar: Calendar): FiledGuess[] {
   const { rows, delimiter } = splitRows(content);
 
-  // The order of day and month, and the decimal mark, are settled over the whole file, since one cell may not show them.
+  // The order of day and month, and the decimal mark, are settled over the whole file, since one cell may not show
+  // them.
   const dateOrder = rows.map(({ started }) => inferDateOrder(started)).find(Boolean);
   const detector = new DecimalMarkDetector();
   for (const { line, elapsed, guess } of rows) {
@@ -101,8 +102,8 @@ function readMs(cell: string, mark: DecimalMark, line: number): number {
 }
 
 /**
- * Gives each past turn the guesses that fall in it. Starts match within a second, since a spreadsheet may drop
- * milliseconds.
+ * Attaches to each past turn the guesses that were made during it. A guess's `started_at` may be up to a second off the
+ * turn's start, since a spreadsheet may drop milliseconds.
  */
 export function attachFiledGuesses(
   pastTurns: readonly PastTurn[],

@@ -28,13 +28,13 @@ type Replayed = {
 
 /** The most turns that are replayed. The oldest beyond that are left out. */
 const MOST_TURNS = 15_000;
-/** Old turns are left out this many at a time, since each change to the first turn starts the replay anew. */
+/** Old turns are left out in blocks of this size, since the replay must start over whenever its first turn changes. */
 const TURNS_PER_DROP = 5000;
 const TURNS_PER_PROGRESS_REPORT = 50;
 
 /**
- * A turn that began within this time of the latest turn's end may yet end or be extended, so its forecasts are not
- * saved.
+ * Forecasts are not saved for a turn that began within this time of the latest turn's end, since such a turn may still
+ * be running, or be extended later.
  */
 const SETTLING_MS = 6 * HOUR_MS;
 

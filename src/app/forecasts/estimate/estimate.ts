@@ -59,7 +59,9 @@ export const estimateReport = defineReport({
   },
 });
 
-/** `--within` alone asks "will I be needed soon?". That is about the running chats or, with none, about the next turn. */
+/**
+ * `--within` alone asks "will I be needed soon?". That is about the running chats or, with none, about the next turn.
+ */
 async function estimateNextNeed(scope: Scope, withinMs: number, here: Project | undefined): Promise<Estimate> {
   const rows = scope.target.is === "chat" ? [] : (await loadBoard(scope)).chats;
   const found = estimateRunningChats(rows, withinMs) ?? (await estimate(scope, { withinMs }, here));
@@ -159,7 +161,7 @@ function estimateFromRecord(
   if (!written || written.isGuess) return undefined;
   const { min_s, max_s, basis, cited } = countDownRecord(written.record, nowMs);
   if (min_s === null || max_s === null) return undefined;
-  // The cited median counts down with the bounds. A declared window has no median, so its middle stands for one.
+  // The cited median counts down with the bounds. A declared window has no median, so its midpoint is used instead.
   const passed_s = seconds(Math.max(0, nowMs - Date.parse(written.record.written_at)));
   const typical_s = cited ? Math.max(min_s, cited.p50_s - passed_s) : (min_s + max_s) / 2;
   const window = { p10Ms: min_s * 1000, p50Ms: typical_s * 1000, p90Ms: max_s * 1000 };

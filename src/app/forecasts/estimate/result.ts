@@ -44,11 +44,11 @@ export type Estimate = {
   readonly elapsed_s: number;
   /** How long the running turn has written nothing. Null unless the silence is unusually long. */
   readonly silent_s: number | null;
-  /** The chat waits for its user now. The quantiles are then of what follows the answer. */
+  /** Whether the chat is waiting for its user now. The quantiles then cover the time after the user has answered. */
   readonly needs_input: boolean;
   /**
-   * The chat's crash, error or usage limit, if any. For a question about all running chats, one for each chat that has
-   * stopped so.
+   * The chat's crash, error or usage limit, if any. For a question about all running chats, there is one entry for each
+   * chat that stopped in one of those ways.
    */
   readonly mishaps: readonly Mishap[];
   /** In words, what the estimate rests on, or why there is none. */
@@ -57,7 +57,7 @@ export type Estimate = {
   readonly sample: number;
   /** How many more turns or chats are needed before there is an estimate. */
   readonly needed: number;
-  /** The share of similar past windows that held. */
+  /** The share of similar past windows that contained the actual time. */
   readonly held: number | null;
   /** Which past windows `held` counts, in words. */
   readonly held_where: string | null;
@@ -94,7 +94,8 @@ export function knownEstimate(
 }
 
 /**
- * The estimate when history has too few of `noun`. `qualifier` follows the noun in the explanation, as in " in codex".
+ * The result when history has too few samples for an estimate. `noun` names one sample, such as "finished turn", and
+ * `qualifier` follows it in the explanation, as in " in codex".
  */
 export function unknownEstimate(about: Estimate["about"], sample: number, noun: string, qualifier = ""): Estimate {
   const needed = FEWEST_TURNS - sample;

@@ -27,7 +27,7 @@ import { computeChances, knownEstimate, MOST_COMPARABLES, unknownEstimate } from
 /** Similar turns are looked for among this many of the latest. */
 const TURNS_TO_COMPARE = 500;
 
-/** What is known of the turn beside the question. */
+/** What is known of the turn, apart from what the question itself says. */
 type TurnSubject = {
   readonly project: Project | undefined;
   /** The chat that the target names, if any. */
@@ -123,7 +123,10 @@ function forecastWithQueue(
   return later.length > 0 ? combineInSequence([first, ...later]) : first;
 }
 
-/** How often past windows like this one held. Only a question with no target may fall back on the figure for all projects. */
+/**
+ * How often past windows like this one contained the actual time. If the project has no such figure, the one for all
+ * projects is used, but only when the question has no target.
+ */
 function findTrackRecord(
   forecaster: Forecaster,
   input: ForecastInput,

@@ -18,7 +18,9 @@ import { type Comparable, type Estimate, knownEstimate, MOST_COMPARABLES, unknow
 
 /** A prompt is compared with the first prompts of this many of the latest chats. */
 const CHATS_TO_COMPARE = 300;
-/** The share of the compared chats that is kept as alike. In a replay, using only those takes 5% off the loss. */
+/**
+ * The share of the compared chats that is kept as most similar. In a replay, using only those lowered the loss by 5%.
+ */
 const ALIKE_SHARE = 1 / 3;
 
 const NOUNS = { chat: "chat", pr: "pull request" };

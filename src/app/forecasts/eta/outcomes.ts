@@ -1,4 +1,4 @@
-/** Sets each past ETA and guess beside the time that was really left, for `nem calibration` and `nem export`. */
+/** Pairs each past ETA and guess with the time that was really left, for `nem calibration` and `nem export`. */
 
 import { groupBy } from "../../../core/collections.js";
 import type { Guess } from "../../../core/events.js";
@@ -65,7 +65,10 @@ export async function listEtaOutcomes(scope: Scope): Promise<EtaOutcome[]> {
   return etas;
 }
 
-/** The guesses that agents' replies began with, each as a window of no width. Those of `nem eta write` are left out. */
+/**
+ * The guesses at the start of agents' replies, each as a window whose two bounds are equal. Guesses that came through
+ * `nem eta write` are left out.
+ */
 export async function listGuessOutcomes(scope: Scope): Promise<EtaOutcome[]> {
   const etas: EtaOutcome[] = [];
   for await (const { matched, chat } of streamChatEvents(scope, await listGuessingChats(scope.store.db))) {

@@ -21,7 +21,7 @@ export const showEta = defineUseCase({
     const chosen = chooseRecord(host, values);
     const recorded = countDownRecord(readRecord(chosen.path), host.now());
     const isMissing = !existsSync(chosen.path);
-    // The user must hear of a damaged record, and of a missing file that was asked for by name.
+    // A damaged record is always reported, and so is a missing file that `--file` named. No live status hides either.
     if (recorded.state === "unknown" && (chosen.isNamed || !isMissing)) return recorded;
     const live = await readLiveStatus(host, chosen);
     if (!live) return recorded;
@@ -48,7 +48,7 @@ async function readLiveStatus(host: Host, chosen: ChosenRecord): Promise<LiveSta
 }
 
 async function findRecordChatStatus(scope: Scope, chosen: ChosenRecord): Promise<LiveStatus | null> {
-  // A named file belongs to the chat that wrote it, whoever asks.
+  // With `--file`, the chat is the one that last wrote that file, whichever chat is asking.
   const chat = chosen.isNamed
     ? (await listLatestWrites(scope.store, scope.nowMs)).find(({ file }) => file === chosen.path)?.chat
     : chosen.chat;
@@ -56,8 +56,8 @@ async function findRecordChatStatus(scope: Scope, chosen: ChosenRecord): Promise
 }
 
 /**
- * Notes for a chat that has stopped, where "ready for review" alone would pass for success. A crash, an error or a
- * limit is already in the record's own text.
+ * Notes to add for a chat that has stopped, where "ready for review" alone would look like success. A crash, an error
+ * or a limit needs no note, since the record's own text mentions it.
  */
 const ENDING_NOTES: Readonly<Record<string, string>> = {
   interrupted: "it was interrupted",

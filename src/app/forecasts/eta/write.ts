@@ -131,7 +131,9 @@ type FoundWindow = {
   readonly guessed?: { readonly guessMs: number; readonly context: TurnContext | undefined };
 };
 
-/** The forecaster's window if there is a running turn or a guess to go by, and otherwise the phase's plain quantiles. */
+/**
+ * The forecaster's window if there is a running turn or a guess to go by, and otherwise the phase's plain quantiles.
+ */
 async function findWindowInHistory(
   scope: Scope,
   chosen: ChosenRecord,
@@ -218,7 +220,7 @@ function refuseForeignFile(path: string): void {
 }
 
 function mayBeRecord(path: string, text: string): boolean {
-  // jsonc-parser gives what it can of broken JSON, so a damaged record still shows its keys.
+  // jsonc-parser recovers what it can from broken JSON, so the keys of a damaged record can still be read.
   const keys = Object.keys(Object(parse(text)));
   if (keys.length === 0) return text.trim() === "" || path.endsWith(".json");
   return keys.includes("written_at") || keys.every((key) => ["version", "state", "phase", "window"].includes(key));

@@ -1,4 +1,7 @@
-/** Decides what of a table is stored: its rows beside those held, its rows in place of those held, or nothing. */
+/**
+ * Decides whether an imported table's rows are added to the stored rows, replace them, or are refused. In this folder,
+ * "held" means already in the store.
+ */
 
 import { inBatches } from "../../../core/collections.js";
 import type { ChatEvent } from "../../../core/events.js";
@@ -32,18 +35,18 @@ type Unsaved = { listChats(): readonly string[]; save(): Promise<void> };
 /** Whether the user typed `--replace`, and the files that they named one by one. */
 type ReplaceRequest = { readonly replace: boolean; readonly files: ReadonlySet<string> };
 
-/** A held chat that the table gave before, and has no more. */
+/** A stored chat that came from an earlier version of the table, and is missing from the current one. */
 type Missing = MissingChat & { readonly held: TableChat };
 
 const REFUSAL =
   "Nothing was imported from it. If you corrected it, import it with --replace: its chats then have its rows alone.";
 
-/** Whether a file's problem is that it awaits `--replace`. */
+/** Whether a file's problem says that the table was refused, and will be until the user imports it with `--replace`. */
 export function awaitsReplace(problem: string | null | undefined): boolean {
   return problem?.endsWith(REFUSAL) ?? false;
 }
 
-/** Every file of one import passes through the gate, which changes or refuses only tables. */
+/** Screens the files of one import. It may change or refuse a table, and lets any other file through unchanged. */
 export class TableGate {
   /** The chats whose rows this import has replaced. A later file only adds to them, since a chat may span files. */
   private readonly replacedChats = new Set<string>();
@@ -54,7 +57,7 @@ export class TableGate {
     private readonly request: ReplaceRequest | undefined,
   ) {}
 
-  /** `known` is the file's row from the last time that it was read. */
+  /** Decides what to store of one file. `known` is the file's row from the last time that it was read. */
   async admit(result: ReadResult, known: FileRow | undefined): Promise<Admitted> {
     if (!result.threads.some(isTableThread)) return { result, remark: null };
     await this.saveNamesakes(result.threads);
@@ -72,7 +75,7 @@ export class TableGate {
 }
 
 /**
- * Adds a table's rows to those held. A table that contradicts the held rows is refused, until the user types
+ * Adds a table's rows to the stored ones. A table that contradicts the stored rows is refused, until the user types
  * `--replace`.
  */
 async function addTable(db: Db, result: ReadResult, known: FileRow | undefined): Promise<Admitted> {
@@ -82,7 +85,7 @@ async function addTable(db: Db, result: ReadResult, known: FileRow | undefined):
   const placed = await placeTableChats(db, result.threads, {
     ownRefs: listOwnRefs(result, known),
     onMatch(read, held) {
-      // The facts cost a pass over all rows, which a table with only new chats can do without.
+      // Gathering the facts takes a pass over all rows, so it is put off until a chat matches a stored one.
       facts ??= gatherFacts(result, known);
       const { corrected, outside } = findRowsMissingFromFile(read, held, facts);
       rowsOutside += outside.length;
@@ -99,7 +102,7 @@ async function addTable(db: Db, result: ReadResult, known: FileRow | undefined):
   return { result: { ...result, threads: placed }, remark: describeKept(missing, rowsOutside) };
 }
 
-/** Says how a table's chat contradicts the held one. Undefined if it does not. */
+/** Says how a table's chat contradicts the stored chat. Undefined if it does not. */
 function describeCorrection(read: TableChat, held: TableChat, corrected: readonly ChatEvent[]): string | undefined {
   const chat = quoteCell(read.id);
   const [first] = corrected;
@@ -131,15 +134,15 @@ function refuse(result: ReadResult, known: FileRow | undefined, cause: string): 
   const wasAnonymous = known !== undefined && known.path !== result.path;
   let file: FileRow | null = null;
   if (result.file && !wasAnonymous) {
-    // The old hints stay, since the held rows were read by them.
+    // The old hints are kept, since the stored rows were read with them.
     file = { ...result.file, problem, hints: known?.hints ?? result.file.hints };
   }
   return { result: { ...result, file, threads: [], events: 0, problem, failed: true }, remark: null };
 }
 
 /**
- * Lets a table's rows take the place of those held, and drops the chats that the table has lost. Adds to
- * `replacedChats`.
+ * Replaces the stored rows of a table's chats, and drops the chats that are no longer in the table. Adds the replaced
+ * chats to `replacedChats`.
  */
 async function replaceWithTable(
   db: Db,
@@ -171,8 +174,8 @@ async function replaceWithTable(
 }
 
 /**
- * Makes the update that takes a missing chat's rows back. `template` is any thread of the same table. The chat's thread
- * stays, with the keys of the retracted rows, so that no merge brings those rows back.
+ * Makes the update that retracts a missing chat's rows. `template` is any thread of the same table. The chat's thread
+ * stays, with the keys of the retracted rows, so that merging another store cannot bring those rows back.
  */
 function retractMissingChat({ held, rows }: Missing, template: ThreadUpdate): ThreadUpdate {
   const { id, project, cwd } = held;
@@ -180,7 +183,7 @@ function retractMissingChat({ held, rows }: Missing, template: ThreadUpdate): Th
   return { ...template, chat: id, project, cwd, remote: null, mode: "join", events: packEvents([]), retractedKeys };
 }
 
-/** The `ref`s under which the store may hold rows that this file gave. */
+/** The `ref`s that stored rows from this file may have. In a table's rows, `ref` is a hash of the table's path. */
 function listOwnRefs({ path, file }: ReadResult, known: FileRow | undefined): Set<number> {
   const refs = new Set([tableRef(path)]);
   if (!known) return refs;
@@ -203,8 +206,8 @@ function gatherFacts(result: ReadResult, known: FileRow | undefined): TableFacts
 }
 
 /**
- * Finds the held chats that a table gave before and has no more. `placed` are its threads, under their ids in the
- * store.
+ * Finds the stored chats that came from this table and are no longer in it. `placed` are the table's threads, under
+ * their ids in the store.
  */
 async function listMissingChats(
   db: Db,
@@ -212,8 +215,8 @@ async function listMissingChats(
   known: FileRow | undefined,
   placed: readonly ThreadUpdate[],
 ): Promise<Missing[]> {
-  // A file that is read for the first time has lost no chat, and one that was not read to its end may still have them
-  // all.
+  // No chat can be missing from a file that is read for the first time. In a file that was not read to its end, an
+  // absent chat may be in the unread part.
   if (!known || result.failed) return [];
   const table = gatherFacts(result, known);
   const present = new Set(placed.map(({ chat }) => chat));
@@ -234,7 +237,7 @@ async function listMissingChats(
   return missing;
 }
 
-/** The times of a table's rows that their chats in the store do not hold yet. */
+/** The times of those rows of a table that are not yet stored under their chats. */
 async function listNewTimes(db: Db, placed: readonly ThreadUpdate[]): Promise<Set<number>> {
   const timesMs = new Set<number>();
   for (const batch of inBatches(placed, CHATS_PER_BATCH)) {

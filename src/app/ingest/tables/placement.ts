@@ -1,6 +1,7 @@
 /**
- * Gives each chat of a table its id in the store: that of the held chat which it turns out to be, or a free one. Tables
- * often number their chats from 1, so an equal id proves nothing. Chats with the same id in their tables are namesakes.
+ * Gives each chat of a table its id in the store: the id of the stored ("held") chat that it turns out to be, or else
+ * an unused one. Tables often number their chats from 1, so an equal id proves nothing. Chats that have the same id in
+ * their own tables are called namesakes.
  */
 
 import { groupBy, inBatches, type NonEmpty } from "../../../core/collections.js";
@@ -25,13 +26,16 @@ import { listRenamedChats } from "../../../store/queries/table-chats.js";
 import type { Db } from "../../../store/schema.js";
 
 type PlacementOptions = {
-  /** The `ref`s of the held rows that this very file gave. Undefined when the chats come from another store. */
+  /**
+   * The `ref`s of the stored rows that came from this same file. In a table's rows, `ref` is a hash of the table's
+   * path. Undefined when the chats come from another store.
+   */
   readonly ownRefs?: ReadonlySet<number>;
-  /** The table's rows are to take the place of those held. */
+  /** Whether the table's rows are to replace the stored ones. */
   readonly replaces?: boolean;
-  /** The user says that the file corrects some table, although nem has not seen the file before. */
+  /** Set when nem has not seen the file before, and the user named it alone with `--replace`, as a correction. */
   readonly isNamedCorrection?: boolean;
-  /** Called for each held chat that turns out to be one of the table's chats. */
+  /** Called for each stored chat that turns out to be one of the table's chats. */
   readonly onMatch?: (read: TableChat, held: TableChat) => void;
 };
 
@@ -41,11 +45,11 @@ type Arrival = {
   readonly updates: NonEmpty<ThreadUpdate>;
   /** The rows of all the updates. */
   readonly read: TableChat;
-  /** The held chats that had the same id in their tables. */
+  /** The stored chats that had the same id in their own tables. */
   readonly namesakes: readonly TableChat[];
 };
 
-/** What to do about the rows that an arrival shares with other namesakes than its match. */
+/** What to do about rows that an arriving chat shares with namesakes other than the one that it matches. */
 type Overlaps = {
   /** The updates that take rows from those namesakes, or move the rows to the arrival's chat. */
   readonly moves: readonly ThreadUpdate[];
@@ -66,8 +70,8 @@ export async function placeTableChats(
   const chats = [...groupBy(threads.filter(isTableThread), ({ chat }) => chat).values()];
   if (chats.length === 0) return [...threads];
 
-  // The first pass matches the chats that share rows with held ones. That shows which earlier table this one is a
-  // version of, and the second pass needs to know that for the chats that share no row.
+  // The first pass matches the chats that share rows with stored chats. That shows which earlier table this one is a
+  // version of, which the second pass needs in order to place the chats that share no row.
   const placement = new Placement(options);
   for await (const arrival of loadArrivals(db, chats)) placement.matchByRows(arrival);
   const placed = new Map<string, ThreadUpdate[]>();
@@ -88,7 +92,8 @@ async function* loadArrivals(db: Db, chats: readonly NonEmpty<ThreadUpdate>[]): 
     for (const [id, arriving] of batch) {
       const held: readonly StoredThread[] = heldById.get(id) ?? [];
       const hasNoNamesake = held.length === 0 && arriving.every(([{ chat }]) => chat === id);
-      // Rows of a chat that an agent has recorded keep its id, and then count for nothing beside its transcript.
+      // If an agent has recorded a chat with this id, the rows keep the id. The transcript is then counted, and they
+      // are not.
       const isAgentsChat = !held.every(isTableThread);
       if (hasNoNamesake || isAgentsChat) continue;
 
@@ -116,7 +121,7 @@ function inTimeOrder(rows: readonly ChatEvent[]): ChatEvent[] {
 
 /** The decisions for one table. Call `matchByRows` for every arrival before `place` for any. */
 class Placement {
-  /** For an arriving chat's id, the id of the held chat that its rows show it to be. */
+  /** Maps an arriving chat's id to the id of the stored chat that it matches by shared rows. */
   private readonly matches = new Map<string, string>();
   /** The ids in the store that this table's chats have been given. */
   private readonly claimed = new Set<string>();
@@ -133,7 +138,7 @@ class Placement {
     if (!match) return;
     this.matches.set(read.id, match.id);
     this.claimed.add(match.id);
-    // Another store holds many tables, so the table of one of its chats says nothing of the next chat.
+    // Chats merged from another store may come from many tables, so one chat's table says nothing of the next chat's.
     if (!this.options.ownRefs) return;
     for (const { ref } of listSharedRows(read, match)) {
       if (ref !== UNKNOWN_TABLE) this.earlierVersions.add(ref);
@@ -166,19 +171,22 @@ class Placement {
     const matchByRows = namesakes.find(({ id }) => id === this.matches.get(read.id));
     if (matchByRows) return matchByRows;
 
-    // A held chat that a correction has dropped has no rows, so nothing can continue it.
+    // A stored chat that a correction has dropped has no rows, so nothing can continue it.
     const unclaimed = namesakes.filter(({ id, rows }) => !this.claimed.has(id) && rows.length > 0);
     const continued = findContinued(read, unclaimed, this.earlierVersions);
     if (continued) return continued;
 
-    // A correction may have changed every time. With no shared row anywhere, the user's word and a single candidate
-    // decide.
+    // A correction may have changed every timestamp. So if the user named the file as a correction and none of its
+    // chats matched by rows, a namesake is accepted if it is the only one in the same project.
     if (!this.options.isNamedCorrection || this.matches.size > 0) return undefined;
     const inSameProject = unclaimed.filter((held) => !haveDifferentProjects(read, held));
     return inSameProject.length === 1 ? inSameProject[0] : undefined;
   }
 
-  /** `chat` is the id that the arrival has been given. */
+  /**
+   * Decides what happens to the rows that an arrival shares with other namesakes. `chat` is the arrival's id in the
+   * store.
+   */
   private resolveOverlaps({ updates, read, namesakes }: Arrival, chat: string, match: TableChat | undefined): Overlaps {
     const [template] = updates;
     const moves: ThreadUpdate[] = [];
@@ -206,7 +214,7 @@ class Placement {
   }
 }
 
-/** Makes the update that takes rows from a held chat. `template` is any thread of the arriving table. */
+/** Makes the update that retracts rows from a stored chat. `template` is any thread of the arriving table. */
 function retractRows(
   { id, project, cwd }: TableChat,
   rows: readonly ChatEvent[],
@@ -218,8 +226,8 @@ function retractRows(
 
 /**
  * Two of nem's own exports of one chat can begin in different projects, as the exports of two months or of two clients
- * do. The chat belongs to the earlier export's project, so the later export's turns become visits to their own.
- * Returns the rows that were read, and the held rows that must change.
+ * do. The chat belongs to the project of the export that starts earlier, so the other export's turns are marked as
+ * visits to the project that it names. Returns the rows that were read, and the stored rows that must change.
  */
 function keepProjectsOfTurns(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableChat): readonly ChatEvent[] {
   const readStartMs = rows[0]?.atMs ?? Infinity;
@@ -241,9 +249,9 @@ function markAsVisits(rows: readonly ChatEvent[], { project, cwd }: Pick<TableCh
 }
 
 /**
- * Makes each row count once beside those held. nem's own export may give a row another role, and so another key, than
- * the original table or an earlier export did. Of two rows at one time the original's stays, or else the later
- * export's.
+ * Joins arriving rows with the stored ones so that no row counts twice. nem's own export may give a row a different
+ * role, and so a different key, than the original table or an earlier export did. Of two rows with the same time, the
+ * original table's is kept. Between two exports, the arriving row is kept.
  */
 function joinRows(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableChat): ThreadUpdate {
   const heldExports = listExportRefs(held.rows);
@@ -264,7 +272,8 @@ function joinRows(update: ThreadUpdate, rows: readonly ChatEvent[], held: TableC
 }
 
 /**
- * A `ref` is a hash of a table's path. Another machine's paths mean nothing here, so a merged row keeps the held `ref`.
+ * Gives each row that is merged from another store the `ref` that it already has in this one. A `ref` is a hash of a
+ * table's path, and another machine's paths mean nothing here.
  */
 function keepHeldRefs(rows: readonly ChatEvent[], held: TableChat): ChatEvent[] {
   const heldRefs = new Map(held.rows.map(({ key, ref }) => [key, ref]));

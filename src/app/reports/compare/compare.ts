@@ -100,7 +100,8 @@ async function compare(scope: Scope, by: SideKind | "date", a: NamedSide, b: Nam
     const [inA = [], inB = []] = [a, b].map((side) => {
       const chats = listSamplesByChat(side);
       const recorded = chats.filter(({ length }) => length > 0).length;
-      // Some agents record a reply's tokens only now and then, and a few such chats do not stand for their side.
+      // Some agents record a reply's tokens only now and then, and a few such chats are not representative of their
+      // side.
       if (recorded >= Math.min(FEWEST_CHATS, chats.length / 2)) return chats;
       warnings.push({
         type: "seldom-recorded",

@@ -8,7 +8,7 @@ import type { NamedSide, SideKind, SideTurn } from "./sides.js";
 /** Two sides that have a smaller share of their projects, period or models in common get a warning. */
 const LEAST_OVERLAP = 0.7;
 
-/** `by` is what the sides are meant to differ in, which needs no warning. */
+/** Lists the reasons to doubt a comparison. `by` is what the sides are meant to differ in, which needs no warning. */
 export function listSideWarnings(a: NamedSide, b: NamedSide, by: SideKind | "date"): SideWarning[] {
   const warnings: SideWarning[] = [];
   for (const { name, turns } of [a, b]) {
@@ -32,7 +32,10 @@ export function listSideWarnings(a: NamedSide, b: NamedSide, by: SideKind | "dat
   return warnings;
 }
 
-/** From 0 to 1: for each key, the smaller of the two sides' shares of turns, added up. */
+/**
+ * How alike the two sides' mixes of some key are, from 0 to 1. It is the sum, over the keys, of the smaller of the two
+ * sides' shares of turns.
+ */
 function measureOverlap(a: NamedSide, b: NamedSide, getKey: (turn: SideTurn) => string | null): number {
   const turnsInB = groupBy(b.turns, getKey);
   const commonShares = [...groupBy(a.turns, getKey)].map(([key, turnsInA]) => {

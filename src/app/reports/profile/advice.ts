@@ -26,7 +26,10 @@ const REPEATABLE = /\b(?:\w*test|rspec|build|(?:type)?check|\w*lint|clippy|vet|c
 /** Commands that change nothing. Only these and the repeatable ones are suggested for allowing. */
 const READ_ONLY = /^(?:rg|grep|cat|ls|head|tail|wc|git (?:diff|status|log|show))$/;
 
-/** The largest savings first. `known` has the totals that the profile has listed, and the means to add up others. */
+/**
+ * Lists the advice, the largest saving first. `known` has the totals that the profile has already computed, and the
+ * function that sums other kinds of step.
+ */
 export async function findAdvice(
   scope: Scope,
   known: {
@@ -59,7 +62,10 @@ function isFrequent({ runs }: Pick<StepTotals, "runs">): boolean {
   return runs >= LEAST_SAVING.times;
 }
 
-/** Waits are grouped as permissions are set: for each project, and apart for edits, for commands and for each other tool. */
+/**
+ * Groups the waits for approval in the way that permissions are set: by project, and within a project into edits, shell
+ * commands, and one group for each other tool.
+ */
 function adviseOnApprovals(approvals: readonly StepTotals[], commandNames: ReadonlySet<string>): Candidate[] {
   const isCommand = (name: string): boolean => name !== EDITS && commandNames.has(name);
   const candidates: Candidate[] = [];
@@ -78,7 +84,9 @@ function adviseOnApprovals(approvals: readonly StepTotals[], commandNames: Reado
 
 const MOST_SUGGESTED_COMMANDS = 3;
 
-/** `tool` is null for commands. `approvals` has the longest wait first. */
+/**
+ * Says what a group of approvals was for. `tool` is null for shell commands. `approvals` has the longest wait first.
+ */
 function identifySubject(tool: string | null, approvals: readonly StepTotals[]): ApprovalSubject {
   if (tool === EDITS) return { type: "edits" };
   if (tool !== null) return { type: "tool", tool };
@@ -100,7 +108,10 @@ function adviseOnCompaction({ runs, totalMs }: StepTotals): Candidate {
   return { facts: { kind: "compaction", runs, totalMs }, savingS: seconds(totalMs) };
 }
 
-/** A command has slowed only if it ran this often in one project, and its median grew by this factor. */
+/**
+ * A command counts as having slowed only if it ran at least this often in one project, and its median grew at least by
+ * this factor.
+ */
 const SLOWDOWN = { fewestRuns: 30, leastRatio: 1.5 };
 
 async function adviseOnSlowerCommands(
@@ -118,7 +129,10 @@ async function adviseOnSlowerCommands(
   return [...byCommandAndProject.values()].map(findSlowdown).filter((candidate) => candidate !== undefined);
 }
 
-/** Compares the first third of the turns that ran a command with the last third. Undefined unless chance is ruled out. */
+/**
+ * Compares the first third of the turns that ran a command with the last third. Undefined unless the command has slowed
+ * by `SLOWDOWN.leastRatio`, and chance is ruled out.
+ */
 function findSlowdown(runs: readonly TimedStep[]): Candidate | undefined {
   const firstRun = runs[0];
   if (!firstRun || runs.length < SLOWDOWN.fewestRuns) return undefined;

@@ -50,7 +50,8 @@ export class Describer {
       const branch = branchesWithTopics.has(time.branch) ? null : this.getShownBranch(time);
       const topics = isTrunk(branch) ? this.listTopics(time) : [`Branch ${branch}`];
       for (const topic of topics) topicsMs.set(topic, (topicsMs.get(topic) ?? 0) + endMs - startMs);
-      // A chat can commit in another repository, so a pull request counts only if git or the branch ties it to this one.
+      // A chat can commit in another repository, so a pull request counts only if git or the branch ties it to this
+      // one.
       if (commit?.pr && (this.subjects.has(commit) || commit.branch === time.branch)) pullRequests.add(commit.pr);
     }
 
@@ -68,7 +69,8 @@ export class Describer {
 
   private listTopics(time: OwnedTime): string[] {
     const { chat, project, commit } = time;
-    // A chat's title tells of the work that it began with, which is no business of a project that it only visited.
+    // A chat's title describes the project in which the chat began, so it is not shown for a project that it only
+    // visited.
     const title = project === chat.project ? chat.title : null;
     const subject = commit && this.subjects.get(commit);
     const topics: string[] = [];
@@ -114,8 +116,8 @@ type NameOwner = { readonly project: string | null; readonly client: string | nu
 type MayShowText = (time: { readonly project: Project; readonly client: string | null }, text: string) => boolean;
 
 /**
- * The filter knows every name in the store and in the config, and the forgotten ones, whatever the report's target and
- * range.
+ * Makes the test of whether a text names another client's work. The test knows every name in the store and in the
+ * config, and the forgotten ones, whatever the report's target and range.
  */
 async function loadTextFilter({ store, history }: Scope): Promise<MayShowText> {
   const { config } = history;

@@ -30,7 +30,9 @@ export type OwnedTime = TimeRange & {
 export type OwnedTimes = {
   /** The time that the report shows. */
   readonly ofTarget: readonly OwnedTime[];
-  /** The time of every chat, which local start times must keep clear of. */
+  /**
+   * The time of every chat, whatever the target. It is needed to choose local start times that overlap no other work.
+   */
   readonly ofAll: readonly (TimeRange & { readonly isAttended: boolean })[];
 };
 

@@ -45,13 +45,16 @@ export type Timesheet = {
   readonly round_s: number | null;
   readonly rounding: Rounding;
   /**
-   * `unattended_s` is agents' work with no action of the person's near it. The other two include it only with `--count
-   * clock`.
+   * `unattended_s` is the time that agents worked with no action by the user nearby. `duration_s` and `rounded_s`
+   * include that time only with `--count clock`.
    */
   readonly total: { readonly duration_s: number; readonly rounded_s: number; readonly unattended_s: number };
   readonly entries: readonly TimesheetEntry[];
   readonly stretches: readonly TimesheetStretch[];
-  /** How many titles, subjects and branches were left out, for naming another client or project. */
+  /**
+   * How many chat titles, commit subjects and branch names were hidden from the sheet because they mention another
+   * client or project.
+   */
   readonly withheld: number;
 };
 
@@ -105,7 +108,11 @@ class Sheet {
     private readonly describer: Describer,
   ) {}
 
-  /** A day's time on a project is rounded as one, so that the total is the same whatever the rows. */
+  /**
+   * Makes one entry for each day and project, or for each branch within those. `round` gets all the entries of one day
+   * and project together: it rounds their sum and shares that out, so the total is the same with or without
+   * `--by branch`.
+   */
   entries(times: readonly OwnedTime[], round: (amountsMs: number[]) => number[]): TimesheetEntry[] {
     const entries: TimesheetEntry[] = [];
     for (const projectDay of groupBy(times, ({ date, project }) => `${date} ${project.name}`).values()) {

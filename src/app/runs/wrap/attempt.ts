@@ -1,4 +1,7 @@
-/** One start of a wrapped command, watched to its end. Nothing here opens the store, or can keep the command from running. */
+/**
+ * Starts a wrapped command once, and watches it until it ends. Nothing here opens the store, and a failure to record
+ * the run never stops the command.
+ */
 
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
@@ -32,7 +35,10 @@ export type AttemptResult = {
 
 /** How often the deadlines are checked. */
 const TICK_MS = 200;
-/** Processes are searched at every tick at first, when an agent usually starts. A loop may start another at any time. */
+/**
+ * How often to search for the command's agent processes: at every tick at first, when an agent usually starts, and less
+ * often afterwards, since a script's loop may start another agent at any time.
+ */
 const PROCESS_SEARCH = { firstTicks: 50, thenEveryTicks: 10 };
 
 export async function runAttempt(host: Host, options: AttemptOptions): Promise<AttemptResult> {
@@ -64,7 +70,7 @@ export async function runAttempt(host: Host, options: AttemptOptions): Promise<A
     if (ticks < PROCESS_SEARCH.firstTicks || ticks % PROCESS_SEARCH.thenEveryTicks === 0) recorder.searchProcesses();
     recorder.saveIfDue();
     if (overrun || command.hasExited) return;
-    // A command that waits for the reader of its output is not silent.
+    // A command that is blocked because its output is not being read fast enough does not count as silent.
     if (inheritance.outputs.some(({ stream }) => stream.writableNeedDrain)) deadlines.noteActivity();
     overrun = deadlines.check(recorder.listChats());
     if (overrun) command.end();
@@ -103,7 +109,7 @@ class RunRecorder {
 
   private saves = 0;
   private savedPath: string | undefined;
-  /** By the monotonic clock. */
+  /** When the record was last saved, by the monotonic clock. */
   private savedAtMs = 0;
   private savedChatCount = 0;
   private hasWarned = false;
@@ -192,7 +198,10 @@ class RunRecorder {
     };
   }
 
-  /** A record that cannot be written, as on a full disk, costs one warning and must not stop the command. */
+  /**
+   * Spools the record and removes the previous one. If it cannot be written, as on a full disk, the user is warned once
+   * and the command goes on.
+   */
   private replaceSpooled(run: WrappedRun): void {
     try {
       const previousPath = this.savedPath;
@@ -205,7 +214,7 @@ class RunRecorder {
   }
 }
 
-/** With its start time, a process can be told from a later one that has the same id. */
+/** A process's id with its start time, which distinguishes it from a later process that reuses the id. */
 function identifyProcess(pid: number): { pid: number; startTicks?: string } {
   return { pid, startTicks: readProcessStat(pid).startTicks };
 }

@@ -18,7 +18,10 @@ const SUSPENDED_MS = 5 * SECOND_MS;
 /** How often transcripts are polled within one `--stall-after`. A silence is noticed at most one poll late. */
 const POLLS_PER_SILENCE = 10;
 
-/** Every time here is by the monotonic clock, because the time of day may be set during a run. */
+/**
+ * Tracks a command's timeout and silence. All times are by the monotonic clock, since the system's clock may be set
+ * during a run.
+ */
 export class Deadlines {
   private readonly startedAtMs: number;
   private checkedAtMs: number;

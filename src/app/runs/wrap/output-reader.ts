@@ -1,4 +1,7 @@
-/** Reads one output stream of a wrapped command as it goes by. An agent's JSON there is its log, as if it had been saved. */
+/**
+ * Reads one output stream of a wrapped command while it runs. Any JSON that an agent prints there is read as the
+ * agent's log, just as if the output had been saved to a file and imported.
+ */
 
 import { LOG_THREAD } from "../../../core/events.js";
 import { Failure } from "../../../platform/errors.js";
@@ -47,7 +50,10 @@ export class OutputReader {
     return updates;
   }
 
-  /** Plain text is kept out of the log: its events are keyed by their place in a file, which would restart in each run. */
+  /**
+   * Reads a JSON line as part of the log, and searches a plain line only for a chat's id. Plain text is kept out of the
+   * log because its events are keyed by their position in a file, and positions would repeat from one run to the next.
+   */
   private readLine(bytes: Buffer): void {
     const isJson = /^(?:\{"|\[\{")/.test(bytes.toString("latin1", 0, 3));
     if (isJson) this.readJsonLine(bytes);

@@ -1,4 +1,7 @@
-/** `nem run`: starts a command, judges how it ended, tells of any stall, and starts it again after a usage limit. */
+/**
+ * `nem run`: starts a command, judges how it ended, and reports any stall on standard error and in a notice. With
+ * `--wait-for-limit`, it starts the command again after a usage limit has reset.
+ */
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Exit, earliestTimestampMs } from "../../../core/runs/wrapped.js";
@@ -92,7 +95,10 @@ function readWrapOptions(
   };
 }
 
-/** A mistake in the config must not keep a night's job from running. The user gets a notice, and the valid settings hold. */
+/**
+ * Loads the config. A mistake in it must not keep a night job from running, so the user gets a notice, and the valid
+ * settings are used.
+ */
 async function loadOrSalvageConfig(host: Host): Promise<Config> {
   try {
     return loadConfig(host.dataFolder, host.home);
@@ -102,7 +108,7 @@ async function loadOrSalvageConfig(host: Host): Promise<Config> {
   }
 }
 
-/** Tells of each stall on standard error, and at each destination for notices. */
+/** Prints a warning on standard error for each stall, and sends a notice of each to every configured destination. */
 async function tellOfStalls(
   host: Host,
   config: Config,
@@ -136,8 +142,8 @@ async function sleepByWallClock(host: Host, durationMs: number): Promise<void> {
 }
 
 /**
- * The stalls of a command that has just ended, newest first. Where the user's store cannot or may not hold the run, the
- * run is judged in a store in memory.
+ * The stalls of a command that has just ended, newest first. If the user's store cannot be used, or the run is excluded
+ * or forgotten, the run is judged in a temporary store in memory.
  */
 async function checkAttempt(host: Host, attempt: AttemptResult, isRecorded: boolean): Promise<Stall[]> {
   if (isRecorded) {
@@ -157,7 +163,10 @@ async function checkAttempt(host: Host, attempt: AttemptResult, isRecorded: bool
   }
 }
 
-/** Imports `transcripts`, or by default all that is new. Undefined if the store's settings hide the run. */
+/**
+ * Imports `transcripts` (by default, all that is new), stores the run, and returns its stalls. Undefined if the store's
+ * settings hide the run.
+ */
 async function storeAndJudge(
   host: Host,
   store: Store,
@@ -168,7 +177,8 @@ async function storeAndJudge(
   await sync(store, { ...host, warn: () => undefined }, transcripts?.map(namedPlace));
   await ingest(store, { threads, runs: [run] });
   const scope = await buildScope(store, host, {});
-  // This run's notices will be sent together with all that still wait, and some of those may be hidden by now.
+  // This run's notices will be sent together with all the waiting ones, so those about projects or chats that have
+  // since been hidden are dropped first.
   if (store.path !== IN_MEMORY) dropHiddenNotices(scope);
 
   const recentRuns = await judgeRuns({ ...scope, range: { startMs: earliestTimestampMs(run), endMs: Infinity } });
@@ -179,7 +189,8 @@ async function storeAndJudge(
     const wording = await host.loadWording();
     host.warn(wording.describeRunWarning({ type: "unlinked-runs", runs: unlinked.length }));
   }
-  // A link to a chat that rests on times alone is stored, or the next wrapper in a loop could contest it.
+  // The run's chats are stored with it. A link that was inferred from times alone could otherwise be claimed by the
+  // next `nem run` in a loop.
   await ingest(store, { runs: [{ ...run, chats }] });
   return ownRuns.length > 0 ? pickStalls(scope, ownRuns) : undefined;
 }

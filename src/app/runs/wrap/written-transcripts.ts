@@ -12,7 +12,10 @@ export function listTranscriptsWrittenSince(environment: Environment, sinceMs: n
   return writeTimesMs.filter(([, writtenAtMs]) => writtenAtMs > sinceMs).map(([path]) => path);
 }
 
-/** Compares each file's time with the same file's earlier time, and never with the clock, which may be set meanwhile. */
+/**
+ * Detects writes to transcripts. Each file's modification time is compared with its own earlier one, and never with the
+ * clock, which may be set meanwhile.
+ */
 export class TranscriptWatch {
   private writeTimesMs: ReadonlyMap<string, number>;
 
@@ -34,13 +37,16 @@ export class TranscriptWatch {
     const mentions = (text: string): boolean => path.includes(text) || readTextOrEmpty(path).includes(text);
     // A subagent's transcript names its parent chat too, in its path or its header.
     if (chats.length > 0) return chats.some(mentions);
-    // With no chat known, any transcript that may be of this folder counts: to end a healthy run is the worse mistake.
+    // With no chat known, any transcript that may belong to this folder counts, since ending a healthy run is worse
+    // than missing a stalled one.
     const folderInJson = JSON.stringify(this.host.cwd).slice(1, -1);
     return !path.endsWith(".jsonl") || mentions(folderInJson);
   }
 }
 
-/** When each transcript was last written, by its path. A database is written through its `-wal` file, where it has one. */
+/**
+ * When each transcript was last written, by its path. A database is written through its `-wal` file, where it has one.
+ */
 function readWriteTimesMs(environment: Environment): Map<string, number> {
   const modifiedAtMs = (path: string): number | undefined => statSync(path, { throwIfNoEntry: false })?.mtimeMs;
   const { files } = findFiles(SOURCES.flatMap(({ places }) => places(environment)));
