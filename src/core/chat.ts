@@ -1,4 +1,4 @@
-/** A chat as the store gives it, and the same chat with its turns built. */
+/** The two forms of a chat: `RawChat`, as it is read from the store, and `Chat`, which also has its turns built. */
 
 import { type Annotation, type ChatEvent, type EventOf, isAnnotation, MAIN_THREAD } from "./events.js";
 import { type Inherited, withoutInherited } from "./forks.js";
@@ -51,14 +51,14 @@ export type Head = {
   readonly subagentsMs: readonly number[];
   /** The start of the chat's first interval. */
   readonly firstMs: number | null;
-  /** The time of the last hook's signal, when the cut was made. */
+  /** The time of the latest hook signal that the chat had when it was cut. */
   readonly hookedMs: number | null;
   readonly costUsd: number | null;
   /** The last branch that was named in each repository. */
   readonly branches: readonly (readonly [repository: string | null, branch: string])[];
   readonly version: string | null;
   readonly soFar: ChatSoFar;
-  /** Nothing that happens from this moment on can change the head. */
+  /** An event dated at or after this time is too late to change the turns in the head. */
   readonly closedAtMs: number;
   /** How many events the tail had at the cut. */
   readonly tailEvents: number;
@@ -69,7 +69,8 @@ export function assembleChat(raw: RawChat, inherited: Inherited = []): Chat {
   const own = inherited.length > 0 ? withoutInherited(raw.main, inherited) : raw.main;
   const annotations = own.filter(isAnnotation).sort((a, b) => a.atMs - b.atMs);
   const recorded = annotations.length > 0 ? own.filter((event) => !isAnnotation(event)) : own;
-  // Only a transcript lacks the steps of a forked skill. A log shows the skill in its own way.
+  // The steps of a forked skill (a command that a subagent carries out) are added only to a transcript, which lacks
+  // them. A headless run's log already shows the skill in its own way.
   const main = raw.primaryThread === MAIN_THREAD ? withForkedSkills(recorded, raw.subagents) : recorded;
   const { isTakenAsGiven } = threadTraits(raw.primaryThread);
   const subagents = collectSubagentWork(raw.main, raw.subagents);

@@ -15,7 +15,7 @@ export type PullRequest = {
   readonly atMs: number;
 };
 
-/** Git abbreviates a commit's hash to no fewer digits, so two spellings of a hash are compared by this many. */
+/** Git abbreviates a commit's hash to at least 7 digits, so hashes are compared by their first 7. */
 export const SHORT_SHA_LENGTH = 7;
 
 /** The commits and pull requests of a chat and its subagents, oldest first, each once. */
@@ -41,7 +41,8 @@ export function listCommitsAndPullRequests(chat: Chat): { commits: Commit[]; pul
         pullRequests.set(number, { ...known, branch: branch ?? known.branch, opened: opened || known.opened });
         continue;
       }
-      // A mere link may be to other work than the folder's branch, unless it is the chat's first pull request.
+      // A pull request that was only linked may be for a different branch from the one checked out. The checked-out
+      // branch is therefore considered only if the chat opened the pull request, or if this is the chat's first one.
       const folderBranch = opened || pullRequests.size === 0 ? findCheckedOutBranch(chat, event) : null;
       const likelyBranch = isTrunk(pendingBranch) && !isTrunk(folderBranch) ? folderBranch : pendingBranch;
       pullRequests.set(number, { number, branch: branch ?? likelyBranch, opened, atMs });
@@ -94,7 +95,10 @@ export function createPullRequestFinder(all: readonly (PullRequest & Origin)[]):
   };
 }
 
-/** A project's chats share a branch. Pull requests seldom come from the trunk, so there each chat stands alone. */
+/**
+ * The key by which commits are matched to pull requests. A feature branch is matched across all of a project's chats.
+ * Pull requests seldom come from the trunk, so on the trunk they are matched only within one chat.
+ */
 function branchKey({ chat, project, branch }: Origin): string {
   return `${isTrunk(branch) ? chat : project}\n${branch}`;
 }

@@ -12,13 +12,16 @@ export const UNKNOWN_TIME = 0;
 export type ToolActivity =
   "read" | "search" | "plan" | "edit" | "test" | "build" | "diff" | "commit" | "push" | "delegate" | "wait" | "other";
 
-/** What a forecast may know of a text. `words` and `lead` are colliding hash buckets. */
+/**
+ * All that is stored of a prompt or a reply, for use in forecasts. `words` and `lead` are hash buckets, each shared by
+ * many words, so the text cannot be recovered.
+ */
 export type TextFeatures = {
   readonly chars: number;
   readonly lines?: number;
   readonly asks?: true;
   readonly words?: readonly number[];
-  /** The slash command, or the first three words. */
+  /** The hash bucket of the prompt's slash command, or else of its first three words. */
   readonly lead?: number;
 };
 
@@ -42,11 +45,11 @@ export type Opening = {
   readonly withheld?: true;
   /** The client's version. */
   readonly version?: string;
-  /** Nobody is watching: `claude -p`, `codex exec`. */
+  /** The agent runs non-interactively, as with `claude -p` or `codex exec`. */
   readonly headless?: true;
   /** A schedule or a plugin began the chat, and nobody waits for its answer. */
   readonly unattended?: true;
-  /** A reviewer of the agent's own decides on permissions, and not the person. */
+  /** The agent's automatic reviewer decides on requests for permission, so the person is not asked. */
   readonly autoReview?: true;
   /** How many calls the turn made, where the agent does not record their times. The turn's causes are then unknown. */
   readonly untimedCalls?: number;
@@ -75,18 +78,23 @@ export type Call = {
   readonly timeoutMs?: number;
   /** The call puts a question to the person, and the agent works on meanwhile. */
   readonly asks?: true;
-  /** Open to-do items: the whole count, or a change to it. */
+  /**
+   * `todos` is the total number of open to-do items. A call that gives only a change to that number has `todoChange`.
+   */
   readonly todos?: number;
   readonly todoChange?: number;
 };
 
-/** A pane of tmux, such as `%3`. The id means something only to the tmux server that gave it. */
+/** A pane of tmux, such as `%3`. The id is valid only on the tmux server that assigned it. */
 type Pane = { readonly id: string; readonly socket?: string; readonly server?: string };
 
 /** Identifies a process. `pid` and `startTicks` can be compared only where `machine`, a hash, is the same. */
 export type ProcessIdentity = { readonly pid: number; readonly startTicks: string; readonly machine: number };
 
-/** What an agent ran into, beside a usage limit: the end of its turns, money, tokens or context, or a silent server. */
+/**
+ * What stopped an agent, other than a usage limit. `budget` means that it ran out of turns, money, tokens or context.
+ * `hung` means that the server stopped responding.
+ */
 export type Obstacle = "budget" | "hung";
 
 /** What a hook reported. Signals have a thread of their own, and build no turns. */
@@ -122,13 +130,18 @@ export type Signal = {
   readonly pane?: Pane;
   /** The agent's process that ran the hook. */
   readonly process?: ProcessIdentity;
-  /** Where `process` is a shared server, the process ids of its clients. One of those clients shows the chat. */
+  /**
+   * If `process` is a shared server, the process ids of its client terminals. One of those terminals shows the chat.
+   */
   readonly terminals?: readonly number[];
 } & Opening;
 
 /** Events that come only from a headless run's output. They have no times. */
 type Logged =
-  /** The run's own account of a turn. The cost is a running total, and `alone` says that nothing else was printed. */
+  /**
+   * The result that a headless run prints for a turn. `costUsd` is a running total, `killed` counts the subagents that
+   * were killed, and `alone` means that the run printed nothing else.
+   */
   | {
       readonly kind: "report";
       readonly says: "success" | "error" | "error-as-success";
@@ -137,11 +150,15 @@ type Logged =
       readonly alone?: true;
       readonly why?: Obstacle | "limit";
       readonly resetsAtMs?: number;
-      /** The report counts as many denied calls as calls made. */
+      /** The result lists as many denied calls as the run made, so every call was denied. */
       readonly allDenied?: true;
       /**
-       * What a success holds: an `answer`; `no-answer`; none because the model's reply was `cut` at a call;
-       * `no-request` to the model and no output; or the client's word that it `rejected` the prompt.
+       * What a successful result contains.
+       * - `answer`: the model's final answer.
+       * - `no-answer`: no final answer.
+       * - `cut`: no text, because the model's reply stopped at a tool call.
+       * - `no-request`: no output, and no request was made to the model.
+       * - `rejected`: the client's message that it rejected the prompt.
        */
       readonly holds?: "answer" | "no-answer" | "cut" | "no-request" | "rejected";
     }
@@ -186,7 +203,7 @@ export type Gap = "agent" | "human" | "none";
 
 /** Facts that a row of nem's own export states outright. For a transcript, they are worked out from the events. */
 export type Stated = {
-  /** The gap after this event. */
+  /** What the gap after this event counts as. */
   readonly gap?: Gap;
   /** The turn that this event opens. */
   readonly turn?: {
@@ -202,8 +219,10 @@ export type Stated = {
 };
 
 /**
- * `continues` marks a part of the model's reply that comes after the result of an earlier part. Each event of a
- * `withheld` turn has that flag, so that a whole copy of the event can take its place later.
+ * An event without its header.
+ * - `continues` marks a later part of a reply, which the model wrote after an earlier call of that reply had returned.
+ * - `withheld` marks each event of a turn in an excluded or forgotten project. Such an event has been stripped of its
+ *   details, and the flag lets a complete copy replace it later.
  */
 export type EventData = EventBody & { readonly stated?: Stated; readonly continues?: true; readonly withheld?: true };
 
@@ -216,9 +235,12 @@ type EventBody =
   /** `begin` and `end` are the marks that some agents write around each turn. */
   | ({ readonly kind: "begin" } & Opening)
   | { readonly kind: "end" }
-  /** While a goal is active, the agent starts a new turn as each one ends. The person may have `typed` this change. */
+  /**
+   * The chat's goal was set or cleared. While a goal is active, the agent starts a new turn as each one ends. `typed`
+   * is set if the person made the change.
+   */
   | { readonly kind: "goal"; readonly isActive: boolean; readonly typed?: true }
-  /** The agent began this marked turn by itself, to go on with what the turn before was for. */
+  /** The agent started the turn of the preceding `begin` mark by itself, to continue the previous turn's work. */
   | { readonly kind: "continuation" }
   /** `more` says why the agent has not stopped: this was only a thought, or a tool call follows. */
   | {
@@ -254,9 +276,9 @@ type EventBody =
   | { readonly kind: "local"; readonly failed?: true }
   | { readonly kind: "interrupt" }
   /**
-   * A new process took up the chat, so a turn that was still open died with the last one. A reader gives this in place
-   * of the result, error or interrupt with which a resumed client closes the open call. If the model then speaks with
-   * no prompt, this opens its turn.
+   * A new process resumed the chat, so any turn that was still open died with the previous process. A resumed client
+   * writes a result, an error or an interrupt to close the open call, and a source emits this event in place of that
+   * record. If the model then replies without a prompt, this event opens the turn.
    */
   | ({ readonly kind: "restart" } & Opening)
   /** `limit` is a usage limit or a rate limit. */
@@ -264,7 +286,10 @@ type EventBody =
   /** Background work was launched. `label` is the hash bucket of its description. */
   | { readonly kind: "task-started"; readonly task: TaskType; readonly label?: number }
   | { readonly kind: "task-ended"; readonly status: TaskStatus; readonly task?: TaskType }
-  /** A permission wait. It ended at the `approval` with its ref, or else `ranMs` before this event. */
+  /**
+   * A wait for permission that lasted `forMs`. It ended at the `approval` event with the same `ref` or, if there is
+   * none, `ranMs` before this event.
+   */
   | { readonly kind: "blocked"; readonly forMs: number; readonly ranMs?: number }
   /** The person let a call run. */
   | { readonly kind: "approval" }
@@ -279,9 +304,17 @@ type EventHeader = {
   /** Identifies the event. It is the same in every copy of the record, in any file. */
   readonly key: number;
   readonly atMs: number;
-  /** Pairs a result with its call, an answer with its question, and a task's events. 0 if there is none. */
+  /**
+   * A hashed id that pairs a result with its call, an answer with its question, and a task's events with each other. 0
+   * if there is none.
+   *
+   * In the rows of an imported table the field has a second meaning: it is a hash of the path of the file that the row
+   * came from.
+   */
   readonly ref: number;
-  /** Output tokens of the reply that this event is part of, or follows, which no earlier event has counted. */
+  /**
+   * The output tokens of the reply that this event is part of or follows, less those that an earlier event has counted.
+   */
   tokens?: number;
 };
 
@@ -308,7 +341,7 @@ export function isOpener<Event extends EventData>(event: Event): event is Event 
 
 const ANNOTATIONS: ReadonlySet<ChatEvent["kind"]> = new Set(["spent", "usage", "commit", "pr", "guess"]);
 
-/** The kinds of event that are no steps. */
+/** The kinds of event that do not count as steps. */
 const BOOKKEEPING: ReadonlySet<ChatEvent["kind"]> = new Set<ChatEvent["kind"]>([
   "task-started",
   "task-ended",
@@ -342,9 +375,9 @@ export function isModelOutput(event: ChatEvent): event is EventOf<"reply" | "cal
 export const MAIN_THREAD = "";
 /** What the chat's hooks reported. */
 export const HOOK_THREAD = "#hooks";
-/** A second record that the agent keeps of the chat. It gives the turns only while there is no transcript. */
+/** A second record that the agent keeps of the chat. Turns are built from it only if the chat has no transcript. */
 export const FALLBACK_THREAD = "#spare";
-/** What a headless run printed. It gives the turns only while there is no transcript. */
+/** What a headless run printed. Turns are built from it only if the chat has no transcript or fallback. */
 export const LOG_THREAD = "#log";
 /** A table's rows. They count only while the chat has no transcript, fallback or log. */
 export const TABLE_THREAD = "#table";

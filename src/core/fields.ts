@@ -27,7 +27,10 @@ export function scalar(value: unknown): string {
   return typeof value === "number" ? String(value) : text(value);
 }
 
-/** An id, a path or a title is never this long. Anything longer is content that must not be stored. */
+/**
+ * The longest name that is stored. No real id, path or title is this long, so the excess is likely to be the content of
+ * a chat, which must not be stored.
+ */
 const LONGEST_NAME = 1024;
 
 /** A string that is not empty, cut to a length that is safe to store. */

@@ -9,7 +9,7 @@ export const TURN_FILTERS = {
 
 type TurnFilter = {
   readonly label: string;
-  /** With `part`, what is typed may be a part of a value, as `opus` is of a model's name. */
+  /** With `part`, the typed text may match part of a value, as `opus` matches a model's full name. */
   readonly matches: "part" | "whole";
   readonly describe: string;
 };

@@ -11,7 +11,10 @@ type IndexRange = [from: number, to: number];
 /** One of several chats that have events in common. */
 type Relative = { readonly id: string; readonly fork: boolean; readonly main: readonly ChatEvent[] };
 
-/** Gives each shared event to the first chat that has it, and says what each chat inherits. Hidden chats come last. */
+/**
+ * Assigns each shared event to one owner: the first chat that has it, in the order of `comparePrecedence` with `hidden`
+ * chats last. Returns, for each chat, the ranges of its events that another chat owns.
+ */
 export function assignSharedHistory(
   relatives: readonly Relative[],
   hidden: ReadonlySet<string> = new Set(),
@@ -36,15 +39,16 @@ export function assignSharedHistory(
 }
 
 /**
- * Some formats make their keys of times, so two unrelated chats that a script prompted at once share just that prompt.
+ * Whether a shared range is a single prompt, with more events after it. That does not prove a fork: some formats derive
+ * event keys from timestamps, so unrelated chats that a script prompted at the same moment share that prompt's key.
  */
 function isLonePrompt([from, to]: IndexRange, main: readonly ChatEvent[]): boolean {
   return to - from === 1 && to < main.length && main[from]?.kind === "prompt";
 }
 
 /**
- * Which chat owns what two share. The order is total and rests on events alone, so the order of imports changes
- * nothing.
+ * Orders two chats so that the owner of their shared events comes first. The order is total and depends only on the
+ * chats themselves, so the order in which they were imported makes no difference.
  */
 function comparePrecedence(a: Relative, b: Relative): number {
   return (

@@ -21,7 +21,10 @@ export function hashRef(id: unknown): number {
   return typeof id === "string" && id !== "" ? (hashKey(id) % 2 ** 24) + 1 : 0;
 }
 
-/** There are so few buckets that many words share each one: a bucket can hint at a word, and cannot name it. */
+/**
+ * There are deliberately few buckets, so that many words share each one. A bucket hints at a word but cannot identify
+ * it.
+ */
 export const WORD_BUCKETS = 4096;
 
 export function hashBucket(word: string): number {

@@ -4,7 +4,8 @@ import { type ChatEvent, UNKNOWN_TIME } from "./events.js";
 import { hasWords } from "./privacy/text-features.js";
 
 /**
- * Joins lists of events end to end. A record that is written again, as compaction does, counts where it first stood.
+ * Joins lists of events end to end. An event that is repeated, as happens after a compaction, is kept only at its first
+ * position.
  */
 export function concatenateEvents(lists: readonly (readonly ChatEvent[])[]): readonly ChatEvent[] {
   if (lists.length === 1 && lists[0]) return lists[0];
@@ -76,9 +77,11 @@ function listSortingTimes(events: readonly ChatEvent[]): number[] {
 
 /** Which of two copies of one event to keep. */
 function chooseCopy(stored: ChatEvent, read: ChatEvent): ChatEvent {
-  // Whatever must not be stored has been withheld on its way in, so a copy that is still whole is the better one.
+  // Prefer a complete copy to a withheld (stripped) one. That is safe, because anything that must not be stored was
+  // already stripped before this point.
   if (stored.withheld !== read.withheld) return stored.withheld ? read : stored;
-  // The new reading may know more than the stored one, unless it was made with `store_words` off.
+  // Prefer the new reading, which may have more detail, unless only the stored copy has word hashes (`store_words` is
+  // now off).
   if (stored.atMs === read.atMs) return hasWords(stored) && !hasWords(read) ? stored : read;
   // The earlier timestamp is the original's. A later one is the time at which the record was copied.
   const isStoredEarlier = stored.atMs > 0 && (stored.atMs < read.atMs || read.atMs === UNKNOWN_TIME);
@@ -86,9 +89,9 @@ function chooseCopy(stored: ChatEvent, read: ChatEvent): ChatEvent {
 }
 
 /**
- * When a newer reader has read a file again, gives those of the older reader's events whose records have gone from the
- * file. A record is recognised by its key or by its time. `recordTimesMs` has the times of all the records that were
- * read.
+ * Used after a newer version of a reader has read a file again. Returns the older reader's events whose records are no
+ * longer in the file, so that they are not lost. A record is recognised by its key or by its time. `recordTimesMs` has
+ * the times of all the records that the newer reader saw.
  */
 export function keepEventsOfGoneRecords(
   older: readonly ChatEvent[],
@@ -101,8 +104,9 @@ export function keepEventsOfGoneRecords(
   const hasGone = ({ atMs }: ChatEvent): boolean => !timesInFileMs.has(atMs);
   const explainedTimesMs = collectKnownTimes(older.filter(isReadAgain));
 
-  // Two records can share a timestamp, as a reply does with the prompt that was queued behind it. So at the edge of a
-  // stretch that has gone, a timestamp in the file proves nothing if an event that was read again accounts for it.
+  // Two records can share a timestamp, as a reply does with the prompt that was queued behind it. So in a stretch that
+  // has lost records, an event is also kept if its timestamp is still in the file but belongs to another event that was
+  // read again.
   return splitAtSeparators(older, isReadAgain).flatMap((stretch) => {
     const hasLostRecords = stretch.some((event) => event.atMs !== UNKNOWN_TIME && hasGone(event));
     return stretch.filter((event) => hasGone(event) || (hasLostRecords && explainedTimesMs.has(event.atMs)));

@@ -18,20 +18,20 @@ export function percent(share: number): string {
 export type DecimalMark = "." | ",";
 
 /**
- * A number with each decimal mark. The groups are its whole part, its thousands separator, its fraction and its
- * exponent.
+ * The pattern of a number, for each decimal mark. The capture groups are the whole part, the thousands separator, the
+ * fraction and the exponent.
  */
 const SPELLINGS: Readonly<Record<DecimalMark, RegExp>> = {
   ".": /^(\d+|[1-9]\d{0,2}([,'\u2019 ])(?:\d{2,3}\2)*\d{3}|(?=\.\d))(?:\.(\d*))?(e[+-]?\d+)?$/i,
   ",": /^(\d+|[1-9]\d{0,2}([.'\u2019 ])(?:\d{3}\2)*\d{3}|(?=,\d))(?:,(\d*))?(e[+-]?\d+)?$/i,
 };
 
-/** Reads a number with either decimal mark. `mark` decides only for a number such as `1.200`, which both can read. */
+/** Reads a number with either decimal mark. `mark` decides only for an ambiguous number such as `1.200`. */
 export function readNumber(typed: string, mark: DecimalMark): number | undefined {
   return readNumberWith(typed, mark) ?? readNumberWith(typed, mark === "." ? "," : ".");
 }
 
-/** Reads a number with the given decimal mark. Undefined if the text is no number with that mark, or is negative. */
+/** Reads a number with the given decimal mark. Undefined if the text is not a number with that mark, or is negative. */
 function readNumberWith(typed: string, mark: DecimalMark): number | undefined {
   const [, whole, separator, fraction = "", exponent = ""] = SPELLINGS[mark].exec(typed.normalize("NFKC")) ?? [];
   if (whole === undefined || (separator && exponent)) return undefined;
@@ -39,7 +39,10 @@ function readNumberWith(typed: string, mark: DecimalMark): number | undefined {
   return Number.isFinite(value) ? value : undefined;
 }
 
-/** The decimal mark that a number proves, as `0,5` and `1.200.000` do. Whole numbers such as `90` prove nothing. */
+/**
+ * The decimal mark that a number's spelling implies: a comma for both `0,5` and `1.200.000`. It is `ambiguous` for
+ * `1.200`, and undefined for `90`, which reads the same either way.
+ */
 export function inferDecimalMark(typed: string): DecimalMark | "ambiguous" | undefined {
   const withPoint = readNumberWith(typed, ".");
   const withComma = readNumberWith(typed, ",");
@@ -48,12 +51,18 @@ export function inferDecimalMark(typed: string): DecimalMark | "ambiguous" | und
   return withPoint === undefined ? "," : ".";
 }
 
-/** Whether a program would print the number this way: `12.345`, but not `1.200`, whose zeros only a thousand needs. */
+/**
+ * Whether a program would print the number this way. True for `12.345`. False for `1.200`, whose trailing zeros suggest
+ * that the point separates thousands.
+ */
 export function isPlainNumber(typed: string): boolean {
   return String(Number(typed)) === typed;
 }
 
-/** The first number such as `1.200` in a text that takes decimal points only, where the writer may mean a thousand. */
+/**
+ * Finds the first number such as `1.200`, which would be read as 1.2 although the writer may mean 1,200. It is for text
+ * in which only a point is accepted as the decimal mark.
+ */
 export function findDoubtfulThousand(text: string): string | undefined {
   return text.match(/[\d.]+/g)?.find((typed) => inferDecimalMark(typed) === "ambiguous" && !isPlainNumber(typed));
 }

@@ -4,7 +4,8 @@
 export const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 /**
- * The invisible marks that ordinary Arabic and Hebrew text holds. They are dropped, since it reads well without them.
+ * The invisible direction marks that are common in Arabic and Hebrew text. They are dropped rather than replaced with
+ * U+FFFD, since the text reads well without them.
  */
 const DIRECTION_MARK = /[\u061c\u200e\u200f]/;
 

@@ -61,7 +61,7 @@ function findShortestNames(paths: readonly string[]): Map<string, string> {
   return names;
 }
 
-// Settings that mean a project.
+// Settings that refer to a project.
 
 /** Whether a setting, which gives a name or a path, means the repository at `path`. A path covers what is below it. */
 export function settingMatchesPath(setting: string, path: string): boolean {
@@ -128,7 +128,7 @@ export function identifyRepositories(locations: ReadonlyMap<string, Location>): 
   for (const [key, location] of locations) {
     resolved.push({ key, path: resolveRepository(location, known), remote: location.remote ?? null });
   }
-  // The first path of a repository stands for it, so the shortest goes first.
+  // The first path seen for a repository becomes its identity, so the shortest paths are sorted first.
   resolved.sort((a, b) => a.path.length - b.path.length || (a.path < b.path ? -1 : 1));
 
   const index = joinByPathAndRemote(resolved.filter(({ path }) => !isPlaceless(path)));
@@ -143,7 +143,8 @@ function joinByPathAndRemote(locations: readonly ResolvedLocation[]): Repository
     const remotes = new Set(spellings.map(({ remote }) => remote).filter((remote) => remote !== null));
     const [remote] = remotes;
     let path = spellings[0].path;
-    // A folder that has held several repositories, such as a container's /workspace, joins none of them.
+    // A folder that has had several remotes, such as a container's /workspace, is not merged with any of their
+    // repositories.
     if (remote !== undefined && remotes.size === 1) {
       path = index.pathByRemote.get(remote) ?? path;
       index.pathByRemote.set(remote, path);
@@ -155,7 +156,8 @@ function joinByPathAndRemote(locations: readonly ResolvedLocation[]): Repository
 }
 
 /**
- * Adds placeless locations to the index. Each joins the repository with its remote, or else the only one of its name.
+ * Adds the locations that have a repository's name but not its path (see `isPlaceless`) to the index. Each joins the
+ * repository with the same remote, or else the only repository with the same name.
  */
 function joinByName(placeless: readonly ResolvedLocation[], index: RepositoryIndex): void {
   const placedByName = groupBy(index.remotesByPath.keys(), foldedName);
@@ -192,7 +194,7 @@ export function compareLocations(a: Location, b: Location): number {
   return textA < textB ? -1 : 1;
 }
 
-/** How much a location says. A repository that git named counts for more than a guess from the folder's path. */
+/** How informative a location is. A repository that git named scores higher than a guess from the folder's path. */
 function scoreLocation({ project, cwd, remote }: Location): number {
   if (project === null) return 0;
   let score = 1;
@@ -201,7 +203,10 @@ function scoreLocation({ project, cwd, remote }: Location): number {
   return score;
 }
 
-/** Whether the project is no more than what the folder's path suggests, to this release or an earlier one. */
+/**
+ * Whether the location's project was only guessed from the folder's path, and not named by git. This also recognises
+ * the guesses that earlier releases of nem stored.
+ */
 export function isProjectGuessed({ project, cwd }: Location): boolean {
   if (project === null || isPlaceless(project)) return true;
   if (typeof cwd !== "string") return false;
@@ -209,7 +214,7 @@ export function isProjectGuessed({ project, cwd }: Location): boolean {
   return project === folder || project === guessRepository(folder);
 }
 
-// Worktrees. Once a worktree's folder has gone, git cannot be asked, and only the path says whose it was.
+// Worktrees. Once a worktree's folder has been deleted, git cannot be asked, and only the path shows its repository.
 
 /** A worktree inside or beside its repository: `api/.claude/worktrees/fix`, `api.worktrees/fix`. */
 const INSIDE_OR_BESIDE = /^(.+?)(?:\/(?:\.claude\/worktrees|\.conductor|\.git\/worktrees)|\/?\.worktrees)\/./;
@@ -242,7 +247,8 @@ export function guessRepository(path: string): string {
   const pooled = splitAtPool(path);
   if (!pooled) return path;
 
-  // `SOMETHING-worktrees/NAME` is a worktree of SOMETHING, but a tool of that name files them as `REPOSITORY/NAME`.
+  // In `X-worktrees/NAME`, X is the repository. But X may also be a tool, which lays its pool out as
+  // `X-worktrees/REPOSITORY/NAME`.
   const { pool, parts } = pooled;
   const isOfOneRepository = parts.length === 1 || BRANCH_PREFIX.test(parts[0] ?? "");
   const namesake = isOfOneRepository ? findPoolNamesake(path) : undefined;
@@ -254,7 +260,10 @@ export function findPoolNamesake(path: string): string | undefined {
   return NAMED_FOR_REPOSITORY.exec(splitAtPool(path)?.pool ?? "")?.[1];
 }
 
-/** Tools file a worktree in their pool as `NAME/…`, `HOST/OWNER/NAME/…` or `TASK-ID/NAME`. This picks out NAME. */
+/**
+ * Picks the repository's name out of the folders below a pool. Tools lay those out as `NAME/…`, `HOST/OWNER/NAME/…` or
+ * `TASK-ID/NAME`.
+ */
 function pickRepositoryName(pool: string, [first = "", second, third]: readonly string[]): string {
   if (HOST_NAME.test(first) && third) return third;
   const isTaskId = HEX_TASK_ID.test(first) || POOL_FILED_BY_TASK.test(pool);
@@ -278,14 +287,18 @@ export function pooledFolder({ project, cwd }: Location): string | undefined {
 /** The repositories that other chats are known to have run in. */
 export type KnownRepositories = { hasPath(path: string): boolean; hasName(name: string): boolean };
 
-/** The repositories whose place these locations give. They help to tell whose a worktree in a pool is. */
+/**
+ * Collects the repositories whose paths the locations give. They help to decide which repository a worktree in a pool
+ * belongs to.
+ */
 export function collectKnownRepositories(locations: Iterable<Location>): KnownRepositories {
   const paths = new Set<string>();
   const names = new Set<string>();
   for (const location of locations) {
     if (location.project === null || isPlaceless(location.project)) continue;
     paths.add(comparablePath(location.project));
-    // A guess such as `api` for `api-worktrees/fix` holds for the rest of its pool, but lends its name to no other.
+    // A repository that was only guessed, such as `api` for `api-worktrees/fix`, is known by its path but not by its
+    // name. It then applies to its own pool, and cannot attract the worktrees of other pools.
     if (!pooledFolder(location)) names.add(foldedName(location.project));
   }
   return { hasPath: (path) => paths.has(comparablePath(path)), hasName: (name) => names.has(foldedName(name)) };

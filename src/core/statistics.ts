@@ -47,7 +47,7 @@ export class Random {
     return ((bits ^ (bits >>> 15)) >>> 0) / 2 ** 32;
   }
 
-  /** A whole number from 0 up to, and not with, `limit`. */
+  /** A whole number that is at least 0 and less than `limit`. */
   below(limit: number): number {
     return Math.floor(this.next() * limit);
   }
@@ -132,7 +132,7 @@ type PreparedSide = {
   readonly chats: number;
   /** Kish's effective sample size: the number of equally large chats that would weigh the same. */
   readonly effectiveChats: number;
-  /** Draws as many chats again, with replacement, and gives their statistic. */
+  /** Draws a sample of the same number of chats, with replacement, and returns its statistic. */
   resample(): number;
 };
 
@@ -156,8 +156,9 @@ function prepareSide(all: SamplesByChat, statistic: Statistic, random: Random): 
 }
 
 /**
- * A bootstrap interval is too narrow with few chats, or with one chat that has most of the samples. The factor that
- * widens it is Student's t over the normal's 1.96, by its series.
+ * The factor by which to widen a bootstrap interval, which is too narrow with few chats, or when one chat has most of
+ * the samples. It is a series approximation of Student's t divided by the normal's 1.96, times √(n / (n − 1)) for the
+ * bootstrap's low estimate of the variance.
  */
 function computeWidening(effectiveChats: number): number {
   const freedom = Math.max(1, effectiveChats - 1);

@@ -16,10 +16,13 @@ import { findTurnRepository } from "./visits.js";
 
 export type Tail = RawChat & { readonly head: Head };
 
-/** A head of fewer events is as quick to read again as to summarise. A tail that has grown by this many is cut anew. */
+/**
+ * A chat is cut only if the head would have at least this many events, since fewer are as quick to read again as to
+ * summarise. A tail that has grown by more than this is cut again.
+ */
 const EVENTS_WORTH_A_CUT = 2000;
 
-/** The least that a tail holds. It covers the turns that the forecaster has yet to learn for good. */
+/** The minimum size of a tail. It covers the recent turns that the forecaster has not yet learned permanently. */
 const SHORTEST_TAIL = { turns: 5, ms: 15 * MINUTE_MS };
 
 /** Cuts a long chat. Null for a short chat, and for a headless one, whose runs are judged as a whole. */
@@ -108,8 +111,8 @@ export function isOutgrown(tail: Tail): boolean {
 }
 
 /**
- * The keys of the events before the cut (their low 32 bits), and the refs of the tasks still running from there. A new
- * event with one of them repeats or ends something in the head, and forces a full rebuild.
+ * The keys of the events before the cut (their low 32 bits), and the refs of the tasks that started before the cut and
+ * are still running. A new event with one of these repeats or ends something in the head, and forces a full rebuild.
  */
 export function collectHeadKeys(whole: Chat, tail: Tail): Uint32Array {
   const tailTaskRefs = tail.main.filter(({ kind }) => kind === "task-started").map(({ ref }) => ref);

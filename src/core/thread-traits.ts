@@ -1,7 +1,7 @@
 /**
- * How the rules for turns, causes, forks and forgetting vary with the kind of thread. The store and the core cannot ask
- * a `Format`, since the archive outlives its files. They ask for one of these traits, and never whether a thread is a
- * table's.
+ * How the rules for turns, causes, forks and forgetting vary with the kind of thread. The store and the core cannot get
+ * this from a file's `Format`, since the archive outlives the files. They should test one of these traits, and never
+ * test directly whether a thread came from a table.
  */
 
 import { TABLE_THREAD } from "./events.js";
@@ -11,13 +11,13 @@ export type ThreadTraits = {
   readonly isOrdered: boolean;
   /** The roles are taken at face value, and an event may state its whole turn, as a row of `nem export` does. */
   readonly isTakenAsGiven: boolean;
-  /** The events tell the model's time from that of tools and of subagents. */
+  /** The events distinguish the model's time from that of tools and subagents. */
   readonly showsCauses: boolean;
   /** Another chat may repeat the events under the same keys, as a fork does. */
   readonly canBeForked: boolean;
   /** The chat's id may be unique only within its file, as `1` is. */
   readonly hasLocalId: boolean;
-  /** The thread says that its chat exists, even with no events. */
+  /** The chat counts as existing even if this thread has no events. */
   readonly countsWhenEmpty: boolean;
 };
 
@@ -34,10 +34,10 @@ const TABLE_TRAITS: ThreadTraits = {
   isOrdered: false,
   isTakenAsGiven: true,
   showsCauses: false,
-  // A row's key is a hash of its chat's id, so no other chat can share the key.
+  // A row's key is hashed from its chat's id, among other things, so no other chat can share the key.
   canBeForked: false,
   hasLocalId: true,
-  // A table's thread is empty only when a correction takes its rows back.
+  // A table's thread is empty only when a correction has removed all its rows.
   countsWhenEmpty: false,
 };
 

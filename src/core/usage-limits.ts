@@ -3,7 +3,7 @@
 import { groupBy } from "./collections.js";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "./time/durations.js";
 
-/** One figure for a usage limit. A limit is a source, the source's id for the limit, and the length of its window. */
+/** One reading of a usage limit. A limit is identified by `source`, `limit` (the source's id for it) and `windowS`. */
 export type LimitSample = {
   readonly source: string;
   readonly limit: string;
@@ -16,11 +16,12 @@ export type LimitSample = {
 /** What a record or a payload states of one limit, with no time of its own. */
 export type StatedLimit = Omit<LimitSample, "seenAtMs">;
 
-/** A limit that is used this far is worth a warning. */
+/** nem warns about a limit once this percentage of it has been used. */
 export const NEARLY_USED_PERCENT = 90;
 
 /**
- * Stated resets this close together are one reset. In real histories, those of one period lay up to 12 minutes apart.
+ * Reported reset times that are this close together count as the same reset. In real histories, the times reported for
+ * one reset differed by up to 12 minutes.
  */
 export const RESET_JITTER_MS = 15 * MINUTE_MS;
 
@@ -35,7 +36,10 @@ export function isSameReset(aMs: number, bMs: number, windowS: number): boolean 
   return Math.abs(aMs - bMs) <= Math.min(RESET_JITTER_MS, (windowS * SECOND_MS) / 4);
 }
 
-/** A figure that came after its own reset is a stale repeat, and a reset far beyond the window is a wrong clock's. */
+/**
+ * Whether a sample can be believed. One that was seen after its own reset time is a stale repeat. One whose reset is
+ * more than a day beyond the window's length comes from a wrong clock.
+ */
 export function isPlausibleSample({ windowS, resetsAtMs, seenAtMs }: LimitSample): boolean {
   return resetsAtMs > seenAtMs && resetsAtMs - seenAtMs <= windowS * SECOND_MS + DAY_MS;
 }
@@ -56,7 +60,8 @@ function findCurrentFigure(oldestFirst: readonly LimitSample[], nowMs: number): 
   const newest = oldestFirst.findLast(({ resetsAtMs }) => resetsAtMs > nowMs);
   if (!newest) return undefined;
   const period = oldestFirst.filter(({ resetsAtMs }) => isSameReset(resetsAtMs, newest.resetsAtMs, newest.windowS));
-  // The period keeps the reset that was first stated for it. Until something is used, a reset moves with the clock.
+  // Use the first reset time that was reported once usage was above zero. Until then, the reported time moves with the
+  // clock.
   const { resetsAtMs } = period.find(({ usedPercent }) => usedPercent > 0) ?? newest;
   const highest = period
     .filter(({ seenAtMs }) => newest.seenAtMs - seenAtMs <= LATE_FIGURE_MS)

@@ -1,5 +1,6 @@
 /**
- * A visit is a turn that starts outside the repository in which its chat began. This says which project it counts for.
+ * A visit is a turn that starts outside the repository in which its chat began. This file decides which project a visit
+ * counts towards.
  */
 
 import { comparablePath, isHomeOrAbove, isWithin } from "./paths.js";
@@ -55,8 +56,9 @@ export function findVisitedProjects(
 }
 
 /**
- * The repositories that a visit may be to, the likeliest first. Where git could not place the visited folder, any
- * folder above it may be the project, short of a home folder or a folder that also holds the chat's own project.
+ * The repositories that a visit may belong to, the likeliest first. If git did not name the visited folder's
+ * repository, any parent folder may be the project. The search stops before a home folder, and before a folder above
+ * the chat's own project.
  */
 export function listVisitedRepositories(visit: Location, start: Location): string[] {
   if (visit.project === null) return [];

@@ -71,7 +71,8 @@ function interpolate(xs: readonly number[], ys: readonly number[], x: number): n
 }
 
 /**
- * The correlation between the log errors of one queue's turns. Without it, an 80% window holds under 70% of the time.
+ * The assumed correlation between the log errors of turns that run one after another. If they are treated as
+ * independent, an 80% window contains the outcome less than 70% of the time.
  */
 const CORRELATION = 0.2;
 const DRAWS = 4000;
@@ -100,7 +101,7 @@ function normalLevel(deviations: number): number {
   return Math.min(1 - RAREST_LEVEL, Math.max(RAREST_LEVEL, level));
 }
 
-/** The time until the first of some turns that run side by side, and independently, has ended. */
+/** The time until the first of several parallel turns ends. The turns are treated as independent. */
 export function combineFirstToEnd(turns: readonly Distribution[]): Distribution {
   return new Distribution(LEVELS.map((level) => findFirstEndLog(turns, level)));
 }

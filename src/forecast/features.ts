@@ -57,7 +57,7 @@ export function computeFeatures(
     lowLog - anchor + 1.7,
     highLog - anchor - 1.7,
     anchor - 4.7,
-    // The person's usual turn, its recent trend, and how little history stands behind the two.
+    // The person's usual turn length, its recent trend, and a value that falls from 1 towards 0 as their history grows.
     usualLog - 4.3,
     2 * (statistics.mean(1) - usualLog),
     statistics.mean(2) - usualLog,
@@ -86,7 +86,8 @@ function scaleCount(amount: number): number {
 }
 
 /**
- * Words that show a kind of request. The network can weigh a kind together with the chat so far, unlike a single word.
+ * Groups of words that each suggest a kind of request. Each group is an input of its own, so the network can combine it
+ * with the state of the chat, which it cannot do for a single word.
  */
 const CUES = [
   "commit push",
@@ -131,11 +132,12 @@ function describeOpening(
     mode === "bypassPermissions" || mode === "auto" || mode === "never",
     mode === "default",
     effort === "xhigh" || effort === "max",
-    // What the words have meant for this person, and for other people.
+    // The effect of the prompt's words on turn length: two features from this person's history, and one from other
+    // people's.
     1.5 * statistics.words.predict(terms),
     1.5 * statistics.words.predict(allTerms(context)),
     2 * dot(sharedWords, terms),
-    // What prompts with the same first words took, and how many there were.
+    // How long turns took whose prompts began with the same words, and how many of them there were.
     lead !== undefined && 1.5 * statistics.leads.mean(lead, 0, 1),
     lead !== undefined && scaleCount(statistics.leads.weight(lead)),
     ...CUES.map((buckets) => buckets.some((bucket) => prompt?.words?.includes(bucket))),
@@ -267,7 +269,9 @@ type Pace = {
   lastReplyMs: number;
   /** The longest wait for a call's result. */
   longestCallMs: number;
-  /** The time that edits stood open. An edit is instant, so a long time is a wait for approval. */
+  /**
+   * The total time between edit calls and their results. An edit is instant, so a long time means a wait for approval.
+   */
   editMs: number;
   retries: number;
   tokens: number;

@@ -1,6 +1,7 @@
 /**
- * The forecaster. A shipped network gives quantiles from the features of a turn, what has been learned of the person
- * corrects them, and the agent's own guess then moves them by as much as its model has earned.
+ * The forecaster works in three steps. A pretrained network predicts quantiles from the features of a turn. Corrections
+ * learned from the person's history adjust them. The agent's own guess, if any, then shifts them, in proportion to how
+ * well that model's earlier guesses predicted the outcome.
  */
 
 import type { Guess } from "../core/events.js";
@@ -18,29 +19,36 @@ import { TurnStatistics } from "./turn-statistics.js";
 
 /** The fewest finished turns from which to forecast. With fewer, P10 and P90 would rest on a turn or two each. */
 export const FEWEST_TURNS = 20;
-/** The share of past windows that held is cited only once this many have been scored. */
+/** Coverage, the share of past windows that contained the outcome, is reported only once this many have been scored. */
 export const FEWEST_WINDOWS = 20;
 
 /** The moments of a turn, as time since its start, at which forecasts are scored and learned from. */
 const CHECKPOINTS_MS = [0, 30_000, 60_000, 120_000, 300_000, 600_000];
 
 /**
- * Recalibration is online quantile tracking: after each outcome, a quantile's shift moves by this many log seconds
- * times (its level − whether the outcome fell below it), and so rests where the level holds. A project's adds to the
+ * The learning rates of recalibration, which is online quantile tracking. After each outcome, a quantile's shift moves
+ * by rate × (level − 1) log seconds if the outcome fell below the quantile, and otherwise by rate × level. The shift
+ * therefore settles where the share of outcomes below the quantile equals its level. A project's shift is added to the
  * person's.
  */
 const SHIFT_RATE = { person: 0.03, project: 0.02 };
 
-/** The weight of a checkpoint after a turn's start. A turn has several, which say much the same. */
+/**
+ * The learning weight of a mid-turn checkpoint, where a turn's start has 1. It is lower because one turn has several
+ * such checkpoints, which carry much the same information.
+ */
 const MID_TURN_WEIGHT = 0.5;
 
-/** A guess counts in full until the chance that it left of the turn running this long has fallen below this. */
+/**
+ * A guess counts in full while, by that guess, the turn had at least this chance of lasting until now. Below that, its
+ * weight falls in proportion to the chance.
+ */
 const FULL_TRUST_CHANCE = 0.1;
 
 // The layout of the saved state. In order: the person's calibration, each project's, each guessing model's record, the
 // turn statistics, and the two corrections.
 
-/** A tally is two numbers: how many windows were made, and how many of those held the outcome. */
+/** A tally is two numbers: how many windows were forecast, and how many of those contained the outcome. */
 const TALLY_SIZE = 2;
 /** A stage is a turn's start, or mid-turn. Its calibration is a tally, and then a shift for each level. */
 const STAGE_SIZE = TALLY_SIZE + LEVELS.length;
@@ -83,7 +91,8 @@ export class Forecaster {
     const guess = findGuessAt(moment);
     if (!historyNow || !guess) return historyNow;
 
-    // The guess is weighed against what history said when it was made, and both are then aged to the present.
+    // The guess is combined with the forecast that history gave when the guess was made. That forecast, with and
+    // without the guess, is then conditioned on the turn having lasted until now.
     const passedMs = moment.context.startedAtMs + moment.elapsedMs - guess.atMs;
     const historyThen =
       passedMs > 0
@@ -94,7 +103,8 @@ export class Forecaster {
     const agedWithoutGuess = historyThen.after(passedMs).logs;
     const trust = Math.min(1, (1 - guessed.chanceWithin(passedMs)) / FULL_TRUST_CHANCE);
     const logs = historyNow.logs.map((log, index) => {
-      // What the turn's steps have shown since the guess still counts, in so far as the guess left anything open.
+      // The turn's steps since the guess have moved history's forecast by `shownSince`. That change is added too,
+      // scaled by the share of the variance that the guess did not explain.
       const shownSince = log - (agedWithoutGuess[index] ?? 0);
       const withGuess = (agedWithGuess[index] ?? 0) + narrowing ** 2 * shownSince;
       return trust * withGuess + (1 - trust) * log;
@@ -107,18 +117,23 @@ export class Forecaster {
     return this.statistics.turns < FEWEST_TURNS ? null : new Distribution(this.predictLogs(moment));
   }
 
-  /** The share of earlier windows like this moment's that held the outcome. Null while there have been few. */
+  /**
+   * The share of earlier windows that contained the outcome, among those like this moment's (see `findTally`). Null
+   * until `FEWEST_WINDOWS` have been scored.
+   */
   coverage(moment: ForecastInput): number | null {
     const [made = 0, held = 0] = this.findTally(moment);
     return made < FEWEST_WINDOWS ? null : held / made;
   }
 
   /**
-   * Learns a finished turn, after forecasting it to see the errors. Turns must come in the order in which they ended.
+   * Learns from a finished turn. The turn is forecast first, to measure the errors. Turns must come in the order in
+   * which they ended.
    */
   learn(pastTurn: PastTurn): void {
     if (this.statistics.turns >= FEWEST_TURNS) {
-      // Only the first and the last guess count, so that a turn with many does not outvote the others.
+      // Only a turn's first and last guess are learned from, so that a turn with many guesses does not outweigh other
+      // turns.
       const guesses = listScorableGuesses(pastTurn);
       for (const [index, guess] of guesses.entries()) {
         if (index === 0 || index === guesses.length - 1) this.learnFromGuess(pastTurn, guess);
@@ -138,7 +153,10 @@ export class Forecaster {
     return selectStage(project ? this.projects.read(project) : this.person, moment);
   }
 
-  /** Moves the correction and the shifts towards what really happened: at `moment`, `leftMs` was left. */
+  /**
+   * Moves the correction and the shifts towards the real outcome. `leftMs` is the time that was really left at
+   * `moment`.
+   */
   private recalibrate(moment: ForecastInput, leftMs: number): void {
     const features = computeFeatures(moment, this.statistics, this.model);
     const logs = this.predictLogs(moment, features);
@@ -180,7 +198,8 @@ export class Forecaster {
   }
 
   /**
-   * Log seconds at each of `LEVELS`: the anchor, the correction, the network's output, and the calibration's shifts.
+   * The forecast in log seconds at each of `LEVELS`: the sum of the anchor, the correction, the network's output and
+   * the calibration's shifts.
    */
   private predictLogs(
     moment: ForecastInput,
@@ -204,7 +223,9 @@ export function listCheckpoints(pastTurn: PastTurn): number[] {
 }
 
 /**
- * The guess that holds at a moment. If its model is unknown, the forecaster takes it for the model that guessed last.
+ * The latest guess at a moment. A guess that names no model gets the turn's model, or else the chat's. If those are
+ * unknown too, `model` stays undefined, and the forecaster uses the record of the model whose guess it learned from
+ * last.
  */
 export function findGuessAt({ context, elapsedMs, guessMs }: ForecastInput): Guess | undefined {
   const { turn, chatSoFar, startedAtMs } = context;

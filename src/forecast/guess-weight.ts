@@ -1,8 +1,11 @@
 /**
- * What a model's guess is worth. In logarithms, a guess *leads* history's median by some amount, and the outcome
- * *misses* that median by another. The mean lead, less the mean miss, is the model's bias. History is right on the
- * whole, so the mean miss counts only once there are many. What is left of a lead predicts the miss by some slope, its
- * *worth*.
+ * Decides how much weight a model's guess gets. All amounts are in log seconds, relative to the median that history
+ * alone forecasts.
+ * - The *lead* is the guess minus that median.
+ * - The *miss* is the real outcome minus that median.
+ * - The model's *bias* is its mean lead minus its mean miss. History is unbiased in the long run, so the mean miss is
+ *   shrunk towards zero until there are many guesses.
+ * - The model's *worth* is the slope with which the lead, less the bias, predicts the miss.
  */
 
 import { logSeconds } from "../core/turns/chat-so-far.js";
@@ -14,14 +17,16 @@ export type GuessPrior = {
   /** The standard deviations of a lead and of a miss. */
   readonly leadSpread: number;
   readonly missSpread: number;
-  /** The share of a window's width that is left with a guess. */
+  /** The factor by which a guess narrows a window. 1 leaves the width unchanged. */
   readonly narrowing: number;
 };
 
 /** What a guess does to a forecast: `shift` moves its logarithms, and `narrowing` draws them towards their median. */
 type Adjustment = { readonly shift: number; readonly narrowing: number };
 
-/** How many numbers are kept for a model: fading sums of 1, lead, miss, lead², lead × miss and miss². */
+/**
+ * How many numbers are kept for a model: exponentially decaying sums of 1, lead, miss, lead², lead × miss and miss².
+ */
 export const GUESS_SUMS = 6;
 /** The sums fade over about this many guesses. */
 const REMEMBERED_GUESSES = 200;
@@ -34,8 +39,8 @@ const MOST_SHIFT = Math.log(30);
 type Component = { readonly chance: number; readonly mean: number; readonly spread: number };
 
 /**
- * The prior for a model's usual lead. Told the typical time, an agent stays near it. If not, it tends to quote a person's
- * hours.
+ * The prior for a model's usual lead. The first component is an agent that was told the typical turn length, and
+ * guesses near it. The second is one that was not, and tends to quote the hours that a person would need.
  */
 const USUAL_LEAD_PRIOR: readonly Component[] = [
   { chance: 0.85, mean: 0, spread: 0.15 },
@@ -81,7 +86,8 @@ export function weighGuess(sums: ArrayLike<number>, lead: number, prior: GuessPr
     { chance: 0.15, mean: 0.2, spread: 0.4 },
   ]);
 
-  // While the model has few guesses, one far from the usual may only show a bias that is not yet known.
+  // While the model has few scored guesses, an extreme guess may only reflect a bias that has not been measured yet.
+  // The part of the lead beyond 2.5 standard deviations is therefore discounted.
   const unbiasedLead = lead - bias;
   const usualPart = limitSize(unbiasedLead, 2.5 * prior.leadSpread);
   const believedLead = usualPart + ((unbiasedLead - usualPart) * (guesses + 1)) / (guesses + 12);

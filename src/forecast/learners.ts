@@ -4,10 +4,13 @@
 
 import { hashKey, WORD_BUCKETS } from "../core/hash.js";
 
-/** The most that the past weighs against one new value. A bucket therefore follows about its last this many values. */
+/**
+ * The cap on a bucket's weight. Each new value moves the mean by at least 1/40 of its difference from it, so the mean
+ * follows roughly the last 40 values.
+ */
 const MOST_WEIGHT = 40;
 
-/** A fading mean for each hash bucket. A bucket has two cells: its mean, and its weight. */
+/** A moving average for each hash bucket. A bucket has two cells: its mean, and its weight. */
 export class BucketMeans {
   static readonly SIZE = 2 * WORD_BUCKETS;
 
@@ -74,7 +77,8 @@ export class Regression {
 }
 
 /**
- * A record of `width` numbers for each of the names last learned from, the latest first. A key precedes each record.
+ * A fixed-size map from names to records of `width` numbers, with the most recently updated first. In `cells`, each
+ * record is preceded by the hash of its name.
  */
 export class RecentRecords {
   static sizeOf(records: number, width: number): number {
@@ -124,10 +128,10 @@ const CORRECTION_INERTIA = 20;
 const CORRECTION_HORIZON = 500;
 
 /**
- * What the network gets wrong about one person, as a linear function of the network's own inputs. For people whom the
- * network was not fitted on, this adds more skill than any further input has.
+ * A learned correction of the network's error for one person, as a linear function of the network's own inputs. For
+ * people who were not in the training data, it improves forecasts more than any extra input has.
  *
- * The first cell counts the outcomes. Each input then has three: its slope, its mean, and its summed squares.
+ * The first cell counts the outcomes. Each input then has three cells: its slope, its mean, and its summed squares.
  */
 export class Correction {
   static readonly MOST_INPUTS = 160;
@@ -147,7 +151,10 @@ export class Correction {
     return total;
   }
 
-  /** `error` is from −½ to ½: how far towards the top of its forecast the outcome fell. */
+  /**
+   * Learns from one outcome. `error` runs from −½, for an outcome below the forecast's quantiles, to ½, for one above
+   * them.
+   */
   learn(inputs: readonly number[], error: number, weight: number): void {
     const { cells } = this;
     const outcomes = Math.min(CORRECTION_HORIZON, (cells[0] ?? 0) + 1);

@@ -37,7 +37,10 @@ type SavedModel = {
 
 export const SHIPPED_MODEL: Model = loadModel(weights);
 
-/** Changes with each training, which puts every saved state of a forecaster out of date. */
+/**
+ * Identifies the trained weights. It changes with each training run, which invalidates every saved state of a
+ * forecaster.
+ */
 export const MODEL_VERSION = hashKey(weights.second);
 
 /** The network's outputs for some inputs. */

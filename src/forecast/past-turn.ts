@@ -14,7 +14,7 @@ export type TurnContext = {
   readonly chatSoFar?: ChatSoFar;
   /** The whole turn. A forecast reads only the events up to its own moment. */
   readonly turn?: Turn;
-  /** Guesses from a file, which count as if the agent had made them in the turn. */
+  /** Guesses that the user supplied in a file for calibration. They count as if the agent had made them in the turn. */
   readonly filedGuesses?: readonly Guess[];
 };
 
@@ -49,7 +49,7 @@ export function pastTurnLengthMs({ turn }: PastTurn): number {
   return turn.endedAtMs - turn.startedAtMs;
 }
 
-/** The turn's own guesses and the filed ones, oldest first. */
+/** The turn's own guesses and those in `filedGuesses`, oldest first. */
 export function listGuesses({ turn, filedGuesses }: TurnContext): readonly Guess[] {
   const own = turn?.guesses ?? [];
   return filedGuesses ? [...own, ...filedGuesses].sort((a, b) => a.atMs - b.atMs) : own;

@@ -18,7 +18,7 @@ export type ReplayedForecast = {
   readonly leftMs: number;
   readonly window: Quantiles;
   readonly baseline: Quantiles;
-  /** The chance that the forecast gave of the turn ending as soon as it did. */
+  /** The probability, according to the forecast, that the turn would end within `leftMs`. */
   readonly chance: number;
   /** False for a moment that is replayed only because a guess was made at it. */
   readonly isCheckpoint: boolean;
@@ -116,7 +116,10 @@ export function inOrderOfEnding(pastTurns: readonly PastTurn[]): PastTurn[] {
 }
 
 const BASELINE_TURNS = 200;
-/** With fewer turns that ran as long, the baseline expects a turn to run about as long again. */
+/**
+ * If fewer past turns than this ran longer than the current turn has so far, the baseline expects the time left to be
+ * about the time elapsed.
+ */
 const FEWEST_SURVIVORS = 5;
 
 /**

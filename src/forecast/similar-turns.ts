@@ -1,4 +1,4 @@
-/** Ranks past turns by how like a new prompt they are, to show beside an estimate. */
+/** Ranks past turns by their similarity to a new prompt, to show beside an estimate. */
 
 import { sum } from "../core/statistics.js";
 import type { PastTurn, TurnContext } from "./past-turn.js";
@@ -10,7 +10,10 @@ const SAME_LEAD_BONUS = 0.3;
 /** What the similarity loses for each factor of e between the lengths of the two prompts. */
 const LENGTH_PENALTY = 0.03;
 
-/** Past turns, the most like the context first, and the latest first among equals. Rare words count the most. */
+/**
+ * Sorts past turns by similarity to `context`, the most similar first, and the latest first among equals. Rare words
+ * count the most.
+ */
 export function sortBySimilarity(context: TurnContext, pastTurns: readonly PastTurn[]): PastTurn[] {
   const usesByWord = new Map<number, number>();
   for (const { opening } of pastTurns) {

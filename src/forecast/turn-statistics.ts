@@ -1,4 +1,4 @@
-/** What one person's finished turns have taught, and the hash buckets under which it is filed. */
+/** Statistics learned from one person's finished turns, and the hash buckets by which they are indexed. */
 
 import type { EventOf } from "../core/events.js";
 import { hashBucket, WORD_BUCKETS } from "../core/hash.js";
@@ -10,7 +10,7 @@ import { type PastTurn, pastTurnLengthMs, type TurnContext } from "./past-turn.j
 
 /** How many of the latest turns have their exact length kept. */
 const RECENT_TURNS = 400;
-/** There are three fading means of log duration, over about this many turns each. */
+/** The horizons, in turns, of the three moving averages of log duration. */
 const HORIZONS = [100, 20, 4];
 /** The log seconds of a typical turn and a typical call, which stand in until the person's own are known. */
 const USUAL_TURN_LOG = 4.3;
@@ -76,7 +76,7 @@ export class TurnStatistics {
     const longerMs = sortedMs.subarray(firstLonger < 0 ? sortedMs.length : firstLonger);
     const trust = longerMs.length / (longerMs.length + 5);
     const logs = [0.1, 0.5, 0.9].map((level) => {
-      // With few longer turns to go by, a turn is expected to run about as long again.
+      // If few past turns ran this long, the estimate leans on a prior: the turn will run about as long again.
       const priorLog = logSeconds(elapsedMs + 40_000) + 4.5 * (level - 0.6);
       if (longerMs.length === 0) return priorLog;
       return trust * logSeconds(quantile(longerMs, level) - elapsedMs) + (1 - trust) * priorLog;
@@ -141,11 +141,15 @@ export function settingBuckets({ source, project, opening, chatSoFar }: TurnCont
 }
 
 /**
- * At this length of prompt, the reply before it has half its weight. "Yes, do that" says nothing without that reply.
+ * The shorter a prompt, the more weight the words of the previous reply get, since "Yes, do that" says nothing without
+ * that reply. At this length of prompt, they get half of their greatest weight.
  */
 const SHORT_PROMPT_CHARS = 60;
 
-/** The words that describe the task: the prompt's, its first words as one, and those that ended the reply before it. */
+/**
+ * The terms that describe the task: the prompt's words, its first words as a single term, and the words at the end of
+ * the previous reply.
+ */
 export function wordTerms({ opening, chatSoFar }: TurnContext): Terms {
   const prompt = opening?.features;
   if (!prompt) return [];
@@ -166,7 +170,10 @@ function toTerms(buckets: readonly number[], weight: number, shift: number): Ter
 
 const CIRCUMSTANCE_WEIGHT = 0.7;
 
-/** The words with their circumstances, so that a word is not blamed for a slow chat, model or kind of prompt. */
+/**
+ * `wordTerms`, plus terms for the chat, the settings and the kind of prompt and reply. With those in the regression, a
+ * word is not blamed for a slow chat, model or kind of prompt.
+ */
 export function allTerms(context: TurnContext): Terms {
   const { chat, opening, chatSoFar } = context;
   const circumstances = [

@@ -22,7 +22,7 @@ export const CAUSES = [
 
 export type Cause = (typeof CAUSES)[number]["key"];
 
-/** The causes that add up to agent time. Any other is also reported as a part of one of these. */
+/** The causes that add up to agent time. The remaining causes have `partOf`, and are reported within one of these. */
 export type MainCause = Exclude<(typeof CAUSES)[number], { partOf: string }>["key"];
 
 export function toMainCause(cause: Cause): MainCause {
@@ -73,7 +73,8 @@ export function toCauseSplit(totalsMs: CauseTotals): CauseSplit {
 }
 
 /**
- * The least that advice about a cause must save to be given: in seconds, as a share of the agent's time, and in the
- * number of times that it happened, since once or twice is an accident and no habit.
+ * The thresholds for giving advice about a cause. Following the advice must save at least `seconds`, and at least
+ * `share` of the agent's time. The delay must also have happened at least `times` times, since once or twice is not a
+ * habit.
  */
 export const LEAST_SAVING = { seconds: 300, share: 0.01, times: 3 };

@@ -35,7 +35,7 @@ export function splitTurnByCause({ turn, isOpaque, steps, calls, overheads, dele
   }
   for (const run of calls) {
     claims.add(classifyCall(run), run.startMs, run.endMs);
-    // Before `run.startMs` the call stood open, and cannot have been running.
+    // From when the call was made until `run.startMs`, the call was pending but cannot have been running.
     claims.add(mayHaveAsked(turn, run) ? "approval_inferred" : "unknown", run.call.atMs, run.startMs);
   }
   for (const [index, step] of steps.entries()) {
@@ -52,7 +52,7 @@ export function classifyCall({ call }: CallRun): Cause {
   return isForSubagent ? "subagents" : "tools";
 }
 
-/** Whether the person can have been asked to permit a call. */
+/** Whether the person might have been asked to approve this call. */
 function mayHaveAsked({ opener }: Turn, { result }: CallRun): boolean {
   if (result?.unasked || opener.headless || opener.autoReview) return false;
   return !UNASKING_MODES.includes(opener.mode);
@@ -135,7 +135,7 @@ function packEdge(offsetMs: number, claimIndex: number, isStart: boolean): numbe
 function toCause(claim: Claim | undefined, lengthMs: number): Cause {
   if (claim === undefined) return "unknown";
   if (claim === "presumed") return "model";
-  // Where a call stood open only briefly, the client may have been working on it.
+  // A short delay before a call ran may be the client's own work on the call, so it counts as tool time.
   const stoodOpen = claim === "approval_inferred" || claim === "unknown";
   return stoodOpen && lengthMs <= SHORTEST_INFERRED_WAIT_MS ? "tools" : claim;
 }
@@ -152,14 +152,17 @@ export function packSegments(segments: readonly CauseSegment[]): PackedSegments 
   return packed;
 }
 
-/** The cause of each instant of one chat, whatever the caps. Turns must be added in order. */
+/** The cause of each instant of one chat, before any cap on gaps is applied. Turns must be added in order. */
 export class CauseTimeline {
   /** The times at which the cause changes. From `timesMs[i]` on, the cause is `causes[i]`. */
   private readonly timesMs = [-Infinity];
   private readonly causes: Cause[];
   private readonly betweenTurns: Cause;
 
-  /** Between turns, only a subagent's work is agent time. A table does not show what that time went to. */
+  /**
+   * Agent time between turns can only be a subagent's work, so it counts as `subagents`. In a chat from an imported
+   * table it counts as `unknown`, since a table does not show causes.
+   */
   constructor({ showsCauses }: ThreadTraits) {
     this.betweenTurns = showsCauses ? "subagents" : "unknown";
     this.causes = [this.betweenTurns];

@@ -14,7 +14,7 @@ import { LONGEST_REPLY_MS } from "./turn-facts.js";
  */
 export type TimingKind = "command" | "subagent" | "hook" | "outside" | "approval" | "compaction";
 
-/** One time that a turn waited for something. The length is null where it is unknown. */
+/** A single wait in a turn, such as one run of a command. The length is null where it is unknown. */
 type Timing = {
   readonly kind: TimingKind;
   readonly name: string;
@@ -27,7 +27,10 @@ export const OTHER = "other";
 /** The name under which the approvals of all edits are timed. */
 export const EDITS = "edits";
 
-/** A command that goes to the background later than this had kept the agent waiting, so its time counts. */
+/**
+ * A command that moved to the background within this time was only launched, and its length is unknown. One that took
+ * longer kept the agent waiting, so its time counts.
+ */
 const LAUNCH_MS = 5000;
 
 export function listTimings(facts: TurnFacts, segments: readonly CauseSegment[]): Timing[] {
@@ -80,10 +83,10 @@ function timeOverheads({ turn, overheads }: TurnFacts): Timing[] {
   for (const { on, hook = "", startMs, endMs } of mergeParallelOverheads(overheads)) {
     const lengthMs = endMs - startMs;
     const insideMs = Math.max(0, Math.min(endMs, turn.endedAtMs) - Math.max(startMs, turn.startedAtMs));
-    // A hook that ran before the turn is dated at the turn's start, so that both fall on the same day.
+    // A hook that ran before the turn is dated at the turn's start, so that the hook and the turn fall on the same day.
     const atMs = Math.max(startMs, turn.startedAtMs);
-    // Only the part inside the turn counts: before a compaction that the person asked for, the time is the person's
-    // own.
+    // Only the part of a compaction that lies inside the turn counts. When the person asks for a compaction, the time
+    // before it is the person's.
     if (on === "compaction" && insideMs > 0) timings.push({ kind: on, name: "", atMs, lengthMs: insideMs });
     if (on !== "hooks") continue;
     timings.push({ kind: "hook", name: hook, atMs, lengthMs });
@@ -92,7 +95,9 @@ function timeOverheads({ turn, overheads }: TurnFacts): Timing[] {
   return timings;
 }
 
-/** The hooks of one event run in parallel, and count as one. */
+/**
+ * Merges overlapping overheads of the same kind. The hooks of one hook event run in parallel, and count as one wait.
+ */
 function mergeParallelOverheads(overheads: readonly Overhead[]): Overhead[] {
   const merged: Overhead[] = [];
   for (const overhead of overheads) {
@@ -117,7 +122,10 @@ function timeApprovals({ calls }: TurnFacts, segments: readonly CauseSegment[]):
   return timings;
 }
 
-/** The call that a wait for approval was for: the first call that stood open during the wait. */
+/**
+ * The call that a wait for approval was for: the first call that had been made, but had not started to run, during the
+ * wait. Undefined if the segment is not a wait for approval.
+ */
 export function findAskingCall(
   { cause, startMs, endMs }: CauseSegment,
   calls: readonly CallRun[],
@@ -129,8 +137,8 @@ export function findAskingCall(
 export type ReplyLengths = readonly (readonly [lengthMs: number, tokens: number])[];
 
 /**
- * The length and output tokens of each reply. A turn is filed under its first model, so other models' replies are left
- * out.
+ * The length and output tokens of each reply. Reports attribute a turn to its first model, so the replies of any other
+ * model are left out.
  */
 export function measureReplies(facts: TurnFacts): ReplyLengths {
   const model = findTurnModel(facts.turn);

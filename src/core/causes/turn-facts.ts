@@ -11,7 +11,10 @@ import { type BackgroundTask, pairCalls, runsShellCommand, type TimedCall, type 
 /** All that shows where one turn's time went. */
 export type TurnFacts = {
   readonly turn: Turn;
-  /** True if nothing tells the model's time from the tools' time, as in a table. The turn's causes are then unknown. */
+  /**
+   * True if the events cannot separate the model's time from the tools' time, as in an imported table. The turn's
+   * causes are then unknown.
+   */
   readonly isOpaque: boolean;
   /** The opener and the turn's steps, in time order. */
   readonly steps: readonly ChatEvent[];
@@ -26,20 +29,28 @@ export type TurnFacts = {
 /** Time spent on hooks, retries or compaction. */
 export type Overhead = TimeRange & Pick<EventOf<"spent">, "on" | "hook">;
 
-/** A call, with the time in which it ran told apart from the time in which it only stood open. */
+/**
+ * A call, with the time in which it ran. That excludes any time in which it was only pending, such as a wait for
+ * approval.
+ */
 export type CallRun = TimedCall & {
   /** The earliest moment at which the call can have started to run. */
   readonly startMs: number;
-  /** The time of the call's result or, with none, of the step at which the turn went on without it. */
+  /**
+   * The time of the call's result. If there is no result, the time of the step at which the turn moved on without one.
+   */
   readonly endMs: number;
-  /** How long the call ran. Null if it has no result, or if all that is known is that it kept to its time limit. */
+  /** How long the call ran. Null if it has no result, or if only an upper bound is known, from its time limit. */
   readonly ranMs: number | null;
 };
 
-/** No reply takes longer than this. A longer silence is a machine asleep, or a request that hung. */
+/** The longest that a reply is assumed to take. A longer silence means that the machine slept or the request hung. */
 export const LONGEST_REPLY_MS = 20 * MINUTE_MS;
 
-/** A shorter delay in a call is not taken for a wait for approval. It can be the client's own work, or a slow disk. */
+/**
+ * A call must be delayed for longer than this before nem infers a wait for approval. A shorter delay can be the
+ * client's own work, or a slow disk.
+ */
 export const SHORTEST_INFERRED_WAIT_MS = 10_000;
 
 /** An overhead of no stated length is dropped if it would be longer than this. */
@@ -82,7 +93,8 @@ function listRecordedOverheads(steps: readonly ChatEvent[], annotations: readonl
   for (const annotation of annotations) {
     if (annotation.kind !== "spent") continue;
     const { on, hook, atMs, forMs } = annotation;
-    // Notes are passed over, since a compaction's summary is a note that is dated just before the compaction's end.
+    // An overhead with no stated length began at the previous step. Notes are skipped in finding that step, since a
+    // compaction's summary is a note that is dated just before the compaction's end.
     const isBefore = (step: ChatEvent): boolean => step.atMs < atMs && step.kind !== "note";
     const lengthMs = forMs ?? atMs - (steps.findLast(isBefore)?.atMs ?? 0);
     if (forMs !== undefined || lengthMs <= LONGEST_OVERHEAD_MS) {
@@ -92,7 +104,10 @@ function listRecordedOverheads(steps: readonly ChatEvent[], annotations: readonl
   return overheads;
 }
 
-/** Each failed request, from the step before it to the end of its back-off. At a usage limit, up to the next step. */
+/**
+ * The time lost to each failed request: from the step before it to the end of its back-off. After a usage limit, the
+ * lost time lasts until the next step.
+ */
 function listRetries(steps: readonly ChatEvent[]): Overhead[] {
   const retries: Overhead[] = [];
   for (const [index, step] of steps.entries()) {
@@ -108,7 +123,7 @@ function listRetries(steps: readonly ChatEvent[]): Overhead[] {
   return retries;
 }
 
-/** How long the client meant to wait after a failed request. Undefined if the step is no failed request. */
+/** How long the client meant to wait after a failed request. Undefined if the step is not a failed request. */
 function findBackOffMs(step: ChatEvent): number | undefined {
   if (step.kind === "note") return step.retryInMs;
   return step.kind === "error" ? 0 : undefined;
@@ -123,7 +138,8 @@ function listCallRuns(turn: Turn): CallRun[] {
     const earliestMs = findEarliestStartMs(turn, call, endMs, lastEditEndMs);
     if (call.activity === "edit" && isInstant(call)) lastEditEndMs = endMs;
 
-    // A call that stood open for much longer than it can have run is taken to have run at the end of that time.
+    // If the result came much later than the call can have needed, the call is assumed to have waited first and run
+    // last.
     const longestRunMs = result?.ranMs ?? findTimeLimitMs(call);
     const stoodOpen = endMs - earliestMs - longestRunMs > SHORTEST_INFERRED_WAIT_MS;
     const startMs = stoodOpen ? endMs - longestRunMs : earliestMs;
@@ -134,7 +150,10 @@ function listCallRuns(turn: Turn): CallRun[] {
   return runs;
 }
 
-/** No agent runs a call beside an earlier edit, or while it asks for permission. Only a subagent starts regardless. */
+/**
+ * The earliest time at which a call can have started to run. No agent starts a call until an earlier edit has finished,
+ * or while it is asking for permission. A call that launches a subagent is the exception, and starts at once.
+ */
 function findEarliestStartMs(turn: Turn, call: EventOf<"call">, endMs: number, lastEditEndMs: number): number {
   let earliestMs = call.atMs;
   if (call.activity === "delegate") return earliestMs;

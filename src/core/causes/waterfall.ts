@@ -1,4 +1,7 @@
-/** Lays out one turn as a waterfall chart: rows of bars on one time axis. */
+/**
+ * Lays out one turn as a waterfall chart: rows of bars on one time axis. The rows are plain data. Only the web app
+ * draws them, and the terminal has no such chart.
+ */
 
 import type { Chat } from "../chat.js";
 import { groupBy } from "../collections.js";
@@ -14,7 +17,7 @@ import { nameCommand } from "./timings.js";
 import type { CallRun, TurnFacts } from "./turn-facts.js";
 
 type WaterfallRow = {
-  /** Null for the row of a cause that is no call, such as the model. */
+  /** The label of the call or subagent. Null for a row that shows a whole cause, such as the model's time. */
   readonly name: string | null;
   readonly cause: Cause;
   /** The row is a call that a subagent made. */
@@ -27,7 +30,10 @@ type WaterfallRow = {
 
 const PLAIN_ROW = { isNested: false, failed: false };
 
-/** First a row for each cause that no call stands for, and then a row for each call and subagent, by its start. */
+/**
+ * Builds a turn's rows. First comes one row for each cause that no call's row shows, such as the model. Then comes one
+ * row for each call and background subagent, in order of start.
+ */
 export function buildWaterfall(facts: TurnFacts, { subagentWork }: Chat): WaterfallRow[] {
   const segments = splitTurnByCause(facts).map(
     (segment): CauseSegment => ({ ...segment, cause: toMainCause(segment.cause) }),

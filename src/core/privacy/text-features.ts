@@ -5,7 +5,7 @@ import { flag } from "../fields.js";
 import { hashBucket } from "../hash.js";
 
 const WORD = /[\p{L}\p{N}]+/gu;
-/** A quicker pattern than `WORD`, for text that has nothing of `NON_ASCII_LETTER`. */
+/** A quicker pattern than `WORD`, for text in which `NON_ASCII_LETTER` finds no match. */
 const ASCII_WORD = /[a-z0-9]+/g;
 const NON_ASCII_LETTER = /[\u00aa-\u1fff\u2c00-\ud7ff]/;
 const QUESTION_MARK = /[?\uff1f]/;
@@ -14,7 +14,7 @@ const SLASH_COMMAND = /^\/[\w:-]+(?=\s|$)/;
 
 /** How much of each end of a prompt is read. A long prompt is mostly pasted material, with the request at one end. */
 const PROMPT_END_CHARS = 300;
-/** How much of a reply's end is read. What a reply offers to do next stands in its last sentence or two. */
+/** How much of a reply's end is read. A reply's offer of what to do next is usually in its last sentence or two. */
 const REPLY_END_CHARS = 160;
 
 export function extractPromptFeatures(prompt: string): TextFeatures {

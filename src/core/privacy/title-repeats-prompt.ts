@@ -5,14 +5,17 @@
 import type { TextFeatures } from "../events.js";
 import { extractPromptFeatures } from "./text-features.js";
 
-/** The fewest letters and digits that prove a title to be a cut prompt. `issue 36` can begin a prompt by chance. */
+/**
+ * A title needs at least this many letters and digits to count as a truncated prompt. A shorter one, such as
+ * `issue 36`, can match the start of a prompt by chance.
+ */
 const SHORTEST_CUT_CHARS = 12;
 /**
- * A title with this many letters and digits is not in a prompt by chance. A model's own title borrows shorter
- * stretches.
+ * If a title with at least this many letters and digits appears in a prompt, it was copied. A model that writes its own
+ * title borrows only shorter phrases.
  */
 const QUOTATION_CHARS = 32;
-/** A model keeps the titles that it writes shorter than this. */
+/** A title that a model wrote is assumed to be no longer than this, so a longer one looks like a copy. */
 const LONGEST_WRITTEN_TITLE_CHARS = 60;
 
 const ELLIPSIS = /(?:\.{3}|\u2026)$/;
@@ -56,7 +59,7 @@ function holdsWholePrompt(title: string, prompt: string): boolean {
   return prompt.length >= SHORTEST_CUT_CHARS && addedChars < SHORTEST_CUT_CHARS && title.includes(prompt);
 }
 
-/** Whether a long title begins as the prompt does, or stands whole in the prompt. */
+/** Whether a long title begins as the prompt does, or appears in full anywhere in the prompt. */
 function quotesPrompt(title: string, prompt: string): boolean {
   if (title.length < QUOTATION_CHARS) return false;
   if (prompt.startsWith(title.slice(0, QUOTATION_CHARS))) return true;
@@ -74,8 +77,8 @@ function beginsAtLine(title: string, lines: readonly string[]): boolean {
 }
 
 /**
- * `repeatsPrompt` for a prompt whose text has gone, from its length and its word buckets. Buckets keep neither order
- * nor letter case, so a title that only has the prompt's words must also look like a copy.
+ * Like `repeatsPrompt`, but for a prompt of which only the length and the word buckets are left. Buckets keep neither
+ * order nor letter case, so sharing the prompt's words is not enough: the title must also look like a copy.
  */
 export function resemblesPrompt(title: string, prompt: TextFeatures): boolean {
   const bareTitle = title.replace(COPY_SUFFIX, "").replace(ELLIPSIS, "");

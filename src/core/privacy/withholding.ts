@@ -1,6 +1,6 @@
 /**
- * Of a turn in an excluded or forgotten project, the store keeps only enough for the turns around it to stay as they
- * are.
+ * Strips the turns that ran in an excluded or forgotten project. The store keeps only as much of such a turn as it
+ * needs to leave the neighbouring turns unchanged.
  */
 
 import { type ChatEvent, isOpener } from "../events.js";
@@ -24,7 +24,8 @@ const BLANKS = {
 } as const;
 
 /**
- * Strips an event down to its time and kind. A commit or a pull request keeps its key, by which a copy is recognised.
+ * Strips an event of the details in `BLANKS`, and keeps its time and kind. A commit or a pull request becomes an empty
+ * `usage` event with the same key, so that a later copy of it is still recognised.
  */
 export function withhold(event: ChatEvent): ChatEvent {
   const { key, atMs, ref, stated } = event;
@@ -39,7 +40,8 @@ export function withhold(event: ChatEvent): ChatEvent {
 }
 
 /**
- * The stretches of events to withhold: each from an opener in an unwanted place up to the next opener that is wanted.
+ * The stretches of events to withhold. Each runs from an opener in an unwanted location up to the next opener that is
+ * not in one.
  */
 export function findUnwantedStretches(
   events: readonly ChatEvent[],
@@ -61,14 +63,17 @@ export function findUnwantedStretches(
   return stretches;
 }
 
-/** Whose a visit is: an `unwanted` project's, another that the store keeps, or else the chat's `own`. */
+/**
+ * The project that a visit (a turn outside its chat's repository) belongs to: an `unwanted` one, some `other` project
+ * in the store, or else the chat's `own`.
+ */
 type VisitOwner = "unwanted" | "other" | "own";
 
 export type VisitJudge = (visit: Location, start: Location) => VisitOwner;
 
 /**
- * Makes the function that says whose a visit is. `kept` are the locations in which the store's chats began. Of the
- * repositories that the visit may be to, the innermost known one decides.
+ * Makes a function that decides which project a visit belongs to. `kept` are the locations in which the store's chats
+ * began. If the visited folder may lie in several repositories, the innermost known one decides.
  */
 export function createVisitJudge(isUnwanted: (location: Location) => boolean, kept: readonly Location[]): VisitJudge {
   const keptPaths = new Set<string>();

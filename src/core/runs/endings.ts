@@ -24,7 +24,8 @@ export function judgeEnding(run: Run, habits: RunHabits, hasExited: boolean): Ve
 
   const wasInterrupted = lastTurn?.outcome === "interrupted" || log.some(({ kind }) => kind === "interrupt");
   if (wasInterrupted) {
-    // A program that drives the agent passes on its user's Esc, and then the next prompt, within one process.
+    // An interrupt need not end the process: a program that drives the agent can pass on its user's Esc, and then send
+    // the next prompt to the same process.
     const mayHaveGoneOn = run.nextPromptAtMs !== null && !hasExited && !report && !habits.takesOnePrompt;
     return mayHaveGoneOn ? undefined : makeVerdict("killed", "confirmed", { type: "interrupted" });
   }
@@ -50,7 +51,7 @@ function judgeFailedResult(report: Report, lastTurn: Turn | null): Verdict {
   };
 }
 
-/** For a run whose transcript ends on an error, and which left no result. */
+/** Judges a run whose transcript ends on an error, and which left no result. */
 function judgeError({ events, awaitsEndMark }: Turn, habits: RunHabits, hasExited: boolean): Verdict {
   const error = eventsOfKind(events, "error").at(-1);
   const obstacle = classifyError(error);
@@ -72,7 +73,7 @@ function classifyError(error: EventOf<"error"> | undefined): Obstacle {
   return error?.why ?? "failed";
 }
 
-/** For a run that stops with a step still to take. */
+/** Judges a run that stopped before it had taken its last step. Undefined if no step is missing. */
 function judgeCutShort(run: Run, lastTurn: Turn, habits: RunHabits, hasExited: boolean): Verdict | undefined {
   const missingStep = findMissingStep(run, lastTurn, habits, hasExited);
   if (!missingStep) return undefined;
@@ -120,7 +121,7 @@ function findMissingStep(run: Run, turn: Turn, habits: RunHabits, hasExited: boo
   return tool === habits.finalTool ? undefined : { type: "result-without-reply", tool };
 }
 
-/** For a run that ended in good order, but did nothing more once it had been refused a call or an answer. */
+/** Judges a run that ended normally, but made no successful call after a call was denied or a question was refused. */
 function judgeRefusal({ events, lastTurn }: Run, report: Report | undefined): Verdict | undefined {
   if (!lastTurn) return report?.allDenied ? makeVerdict("denied", "likely", { type: "all-calls-denied" }) : undefined;
 
@@ -151,7 +152,7 @@ function isPlanning(call: EventOf<"call">): boolean {
   return call.activity === "plan" || call.todos !== undefined || Boolean(call.todoChange);
 }
 
-/** For a run whose prompt never reached the model. A local slash command that worked is no stall. */
+/** Judges a run whose prompt never reached the model. A local slash command that worked is not a stall. */
 function judgeRejectedPrompt({ events, log }: Run, report: Report | undefined): Verdict | undefined {
   const allEvents = [...events, ...log];
   if (allEvents.some(isModelOutput)) return undefined;
@@ -165,7 +166,10 @@ function judgeRejectedPrompt({ events, log }: Run, report: Report | undefined): 
   return undefined;
 }
 
-/** For a run that the agent took to be complete. It is only `likely` a stall: its last call may have been the whole job. */
+/**
+ * Judges a run that the agent considered complete, but that gave no final answer. The stall is only `likely`, since the
+ * run's last call may have been the whole job.
+ */
 function judgeMissingAnswer(run: Run, report: Report | undefined, habits: RunHabits): Verdict | undefined {
   const hasEndMark = run.lastTurn?.events.some(({ kind }) => kind === "end");
   if (!report && !hasEndMark) return undefined;
@@ -174,18 +178,21 @@ function judgeMissingAnswer(run: Run, report: Report | undefined, habits: RunHab
 }
 
 function findMissingAnswer(run: Run, report: Report | undefined, habits: RunHabits): StallEvidence | undefined {
-  // With no result, the turn has an end mark. That says that no call follows the last reply, however it was labelled.
+  // If there is no result, the caller has found an end mark in the turn. The mark proves that no call follows the last
+  // reply, so that reply is complete even if it was labelled as leading to a call.
   const isWholeReply = ({ more }: EventOf<"reply">): boolean => !more || (more === "call" && !report);
   const findLastStep = (events: readonly ChatEvent[]): EventOf<"reply" | "call" | "question"> | undefined =>
     events.filter(isModelOutput).findLast((event) => event.kind !== "reply" || isWholeReply(event));
 
-  // A transcript may lack its last records, so only the log's own steps can refute a result that holds an answer.
+  // If the result says that there was an answer, only the log's own steps may contradict it, because a transcript may
+  // lack its last records.
   const witnesses = report?.holds === "answer" ? [run.log] : [run.events, run.log];
   const lastSteps = witnesses.map(findLastStep).filter((step) => step !== undefined);
   const lastCall = lastSteps.find((step) => step.kind === "call");
   if (lastCall && lastCall.tool === habits.finalTool) return undefined;
 
-  // A stream does not mark the text that comes before a call, so the last text of a cut run only looks like an answer.
+  // Streamed output does not mark text as leading to a call. If the run was cut off at a call, its last text therefore
+  // looks like an answer, but is not one.
   const isCut = report?.holds === "cut";
   const endsOnAnswer = lastSteps.some(({ kind }) => kind !== "call");
   if (endsOnAnswer && !isCut) return undefined;

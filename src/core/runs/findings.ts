@@ -1,4 +1,4 @@
-/** Finds the stalls of a chat's headless runs, from the structure of their events and never from what the agent said. */
+/** Finds the stalls of a chat's headless runs, from the structure of their events and never from the agent's words. */
 
 import type { Chat } from "../chat.js";
 import { judgeEnding } from "./endings.js";
@@ -8,7 +8,10 @@ import { type KillMessage, makeVerdict, type RunHabits, type StallEvidence, type
 
 /** A verdict, with its place in the chat. */
 export type Finding = Omit<Verdict, "atMs"> & {
-  /** The index of the run among the chat's runs. Null where a log tells of a run that the log does not hold. */
+  /**
+   * The index of the run among the chat's runs. Null if the log reports work lost by a run of which there is no other
+   * record.
+   */
   readonly ordinal: number | null;
   readonly atMs: number | null;
 };
@@ -41,15 +44,19 @@ export function findStalls(chat: Chat, agent = ANY_AGENT): Finding[] {
   return findings;
 }
 
-/** A run that dies takes its background work with it. The lost work is then an effect, unless a kill message names it. */
+/**
+ * Chooses between the verdict on a run's lost background work and the verdict on its ending. A run that dies takes its
+ * background work with it, so a confirmed bad ending wins, unless the agent printed a kill message.
+ */
 function chooseVerdict(killedWork: Verdict | undefined, ending: Verdict | undefined): Verdict | undefined {
   if (killedWork?.kind !== "killed-background") return ending ?? killedWork;
   return ending?.certainty === "confirmed" && !killedWork.killMessage ? ending : killedWork;
 }
 
 /**
- * A kill message names no run. The last message goes to the last run that lost a task, and so on back. Further messages
- * go to the other runs, again from the last. `lostTasks` has every run, oldest first.
+ * Matches kill messages to runs by order, since a message does not name its run. Working back from the newest message
+ * and the newest run, messages go first to the runs that lost a task, and then to the other runs. `lostTasks` has an
+ * entry for every run, oldest first.
  */
 function assignKillMessages(
   chat: Chat,
@@ -63,7 +70,10 @@ function assignKillMessages(
   return { byRun, leftOver };
 }
 
-/** The log of a resumed run reports the subagents that the run before had left, whose launches the chat may not hold. */
+/**
+ * Counts the subagents whose end the log reports, but whose launch the chat does not have. A resumed run reports the
+ * subagents that the previous run left unfinished.
+ */
 function countSubagentsLostBeforeLog({ main, log }: Chat): number {
   const launched = new Set(eventsOfKind(main, "task-started").map(({ ref }) => ref));
   return eventsOfKind(log, "task-ended").filter(({ task, ref }) => task && !launched.has(ref)).length;
@@ -73,7 +83,10 @@ function makeFindingWithoutRun(evidence: StallEvidence): Finding {
   return { ...makeVerdict("killed-background", "confirmed", evidence), ordinal: null, atMs: null };
 }
 
-/** By an exit record, or by a hook that reported the session's end between the run's last step and the next prompt. */
+/**
+ * Whether the run's process is known to have exited. The proof is an exit record, or a hook that reported the session's
+ * end between the run's last step and the next prompt.
+ */
 function hasProcessExited({ events, lastTurn, nextPromptAtMs }: Run, { signals }: Chat): boolean {
   if (events.some(({ kind }) => kind === "exit")) return true;
   const fromMs = lastTurn?.endedAtMs ?? 0;

@@ -26,7 +26,7 @@ export function judgeKilledWork(
   const lostWork = lostTasks.filter(({ task }) => task.type !== "shell");
   const killedSubagents = countKilledSubagents(run);
   const isStall = lostWork.length > 0 || killedSubagents > 0 || killMessage !== undefined;
-  // Shells are named only where nothing else was lost.
+  // The verdict lists lost shells only if no subagent or monitor was lost.
   const named = lostWork.length > 0 ? lostWork : lostTasks;
   if (!isStall && named.length === 0) return undefined;
 
@@ -44,7 +44,10 @@ export function judgeKilledWork(
   };
 }
 
-/** The count in the run's result stands in where no launch of a task was seen. */
+/**
+ * Counts the lost tasks by type. If no task's launch was seen, the number of killed subagents in the run's result is
+ * used.
+ */
 function countTasks(lostTasks: readonly LostTask[], killedSubagents: number): StallEvidence {
   if (lostTasks.length === 0) {
     return { type: "unfinished-tasks", tasks: [{ type: "subagent", count: killedSubagents }] };
@@ -75,7 +78,7 @@ export function listLostTasks(run: Run, chat: Chat): LostTask[] {
   return run.tasks.map((task) => findLoss(task, run, chat)).filter((loss) => loss !== undefined);
 }
 
-/** Undefined if the task finished, or the agent knew of its end. */
+/** How a background task was lost. Undefined if the task finished, or if the agent knew of its end. */
 function findLoss(task: BackgroundTask, run: Run, chat: Chat): LostTask | undefined {
   const { key, ref } = task.start;
   let loss: LostTask = { task, isRecorded: false };

@@ -16,7 +16,10 @@ import type { BackgroundTask, Conversation, Turn } from "../turns/turn.js";
 /** One headless process: from its prompt to the chat's next prompt. */
 export type Run = {
   readonly events: readonly ChatEvent[];
-  /** For a prompt that got no reply, a turn of that prompt alone. Null where a log holds a result and nothing else. */
+  /**
+   * The run's last turn. If the prompt got no reply, the turn has only that prompt. Null if the run is known only from
+   * a result in a log.
+   */
   readonly lastTurn: Turn | null;
   readonly isAnswered: boolean;
   readonly tasks: readonly BackgroundTask[];
@@ -57,7 +60,7 @@ export function sumChatCostUsd(chat: Chat, runs: readonly Run[]): number | null 
   return roundCost(Math.max(lastTotalUsd ?? 0, sumUsd));
 }
 
-/** From launch to notification, for the background subagents that finished. */
+/** How long each completed background subagent took, from its launch to the notification of its end. */
 export function listSubagentLengthsMs({ tasks }: Conversation): number[] {
   const lengthsMs: number[] = [];
   for (const { type, start, end } of tasks) {
@@ -89,7 +92,10 @@ function listRunEvents(chat: Chat): readonly ChatEvent[] {
   return chat.main;
 }
 
-/** An event with no time gets the last time seen. A prompt does not, because that time belongs to the run before. */
+/**
+ * Gives each event with no time the last time seen. A prompt gets the stand-in time instead, because the last time seen
+ * belongs to the previous run.
+ */
 function fillMissingTimes(events: readonly ChatEvent[]): ChatEvent[] {
   let lastMs = STAND_IN_TIME_MS;
   return events.map((event) => {
@@ -99,7 +105,10 @@ function fillMissingTimes(events: readonly ChatEvent[]): ChatEvent[] {
   });
 }
 
-/** The transcript events that one hook's report stands for. A subagent's reports are no steps of the run. */
+/**
+ * The transcript events that one hook's signal implies. A subagent's signals imply none, since they are not steps of
+ * the run.
+ */
 function toImpliedEvents(signal: EventOf<"signal">): ChatEvent[] {
   const { key, atMs, agent } = signal;
   if (agent !== undefined) return [];
@@ -120,7 +129,8 @@ function listImpliedSteps(signal: EventOf<"signal">): EventData[] {
       if (reason === "interrupted") return [{ kind: "interrupt" }];
       return [{ kind: "error", limit: reason === "limit" ? true : undefined }];
     case "permission":
-      // Nobody is there to grant the request. If something did, a later `tool-done` shows a call that succeeded.
+      // A headless run has nobody to grant the request, so it counts as denied. If something did grant it, a later
+      // `tool-done` adds a call that succeeded.
       return [call, { kind: "result", failed: true, denied: true }];
     case "ended":
       return [{ kind: "exit" }];
@@ -134,7 +144,8 @@ function splitAtPrompts(events: readonly ChatEvent[], conversation: Conversation
   const startIndex = (turn: Turn): number => eventIndexes.get(turn.opener) ?? 0;
   const turns = listAllTurns(events, conversation).sort((a, b) => startIndex(a) - startIndex(b));
   const firstTurns = turns.filter((turn, index) => index === 0 || turn.trigger === "prompt");
-  // A program that starts the agent may label the run as its own. A log of the chat's only run shows that it was headless.
+  // A program that launches the agent may record its own name as the entry point, and the prompt is then not flagged
+  // `headless`. But only headless runs have logs, so if the chat has a log and a single run, that run was headless.
   const isOnlyRunLogged = hasLog && firstTurns.length === 1;
 
   const runs: Run[] = [];
@@ -167,7 +178,10 @@ function listAllTurns(events: readonly ChatEvent[], { turns, unanswered, pending
   return [...known, ...listUnansweredCommands(events, known)];
 }
 
-/** A slash command that the model never answered is no turn, but it was a run, even if the chat was resumed later. */
+/**
+ * Makes a turn for each headless slash command that the model never answered. `buildTurns` drops such a command, but it
+ * was still a run, even if the chat was resumed later.
+ */
 function listUnansweredCommands(events: readonly ChatEvent[], knownTurns: readonly Turn[]): Turn[] {
   const openers = new Set<ChatEvent>(knownTurns.map(({ opener }) => opener));
   const commands: Turn[] = [];
@@ -194,7 +208,7 @@ const RUN_WITHOUT_STEPS = {
   costUsd: null,
 };
 
-/** Gives each run its part of the log. A result that belongs to no run is put before `runs`, as a run of its own. */
+/** Gives each run its part of the log. A result that belongs to no run becomes a new run at the front of `runs`. */
 function attachLog(runs: Run[], log: readonly ChatEvent[]): void {
   const unmatchedParts: ChatEvent[][] = [];
   for (const part of splitLogByRun(log)) {
@@ -203,7 +217,8 @@ function attachLog(runs: Run[], log: readonly ChatEvent[]): void {
     if (run) run.log = [...run.log, ...part];
     else unmatchedParts.push(part);
   }
-  // A bare result shares no record with its transcript. The last result belongs to the last run, and so on back.
+  // A result that was printed alone shares no event with its transcript, so such parts are matched by order: the last
+  // part goes to the last run that has no log, and so on backwards.
   const runsWithoutLog = runs.filter((run) => run.log.length === 0);
   for (const part of unmatchedParts.reverse()) {
     const run = runsWithoutLog.pop();
@@ -212,7 +227,10 @@ function attachLog(runs: Run[], log: readonly ChatEvent[]): void {
   }
 }
 
-/** First each streamed run, and then each bare result, in the order of their running totals of cost. */
+/**
+ * Splits a log into one part for each run. The streamed runs come first. The results that were printed alone follow,
+ * ordered by their running total of cost.
+ */
 function splitLogByRun(log: readonly ChatEvent[]): ChatEvent[][] {
   const streamed: ChatEvent[][] = [];
   const bareResults: EventOf<"report">[] = [];
@@ -225,7 +243,10 @@ function splitLogByRun(log: readonly ChatEvent[]): ChatEvent[][] {
   return [...streamed, ...bareResults.map((result) => [result])];
 }
 
-/** An agent reports a running total. It carries over a resume in versions that save it at exit, and restarts in older ones. */
+/**
+ * Works out each run's own cost from the running total that the agent reports. Agent versions that save the total at
+ * exit carry it over when a chat is resumed. Older versions start again from zero.
+ */
 function attachCosts(runs: readonly Run[], mayCarryOver: boolean): void {
   let previousTotalUsd = 0;
   for (const run of runs) {

@@ -10,12 +10,15 @@ export type StallReason =
   "killed-background" | "killed" | "hung" | "denied" | "limit" | "budget" | "unanswered" | "missed" | "failed";
 
 /**
- * How a stall looked from outside. A stall with no look of its own has its reason as its kind. `background-shell` is only
- * a note and no stall, because a shell that was cut off looks just like a dev server that was meant to be left running.
+ * A stall's visible symptom. A stall with no distinct symptom uses its reason as its kind. `background-shell` is only a
+ * note and not a stall, because a shell that was cut off looks just like a dev server that was meant to be left
+ * running.
  */
 export type StallKind = "no-reply" | "died-in-tool" | "failed-as-success" | "background-shell" | StallReason;
 
-/** `quiet` means that the run may still be going: the verdict stands only once nothing has been written for a while. */
+/**
+ * `quiet` means that the run may still be going. Such a verdict counts only once nothing has been written for a while.
+ */
 export type Certainty = "confirmed" | "likely" | "quiet";
 
 export type Verdict = {
@@ -23,7 +26,9 @@ export type Verdict = {
   readonly reason: StallReason;
   readonly certainty: Certainty;
   readonly evidence: StallEvidence;
-  /** What shows that the run is over. A later witness, such as `nem run`, replaces a weaker proof with its own. */
+  /**
+   * What shows that the run is over. Stronger evidence, such as the exit that `nem run` saw, may replace this later.
+   */
   readonly proof?: ProofOfEnd;
   readonly atMs?: number;
   /** When the usage limit that stopped the run is lifted. */
@@ -39,7 +44,7 @@ export type KillMessage = EventOf<"kill-message">;
 /** The reasons that an agent's own error can name. */
 export type Obstacle = Extract<StallReason, "limit" | "budget" | "hung" | "failed">;
 
-/** What was seen of a stall. Each member has one sentence. */
+/** What was seen of a stall. The UI has one sentence for each member of this union. */
 export type StallEvidence =
   | { readonly type: "interrupted" }
   // The agent named an obstacle. `isHidden` means that it labelled the run a success all the same.

@@ -6,7 +6,7 @@ import { type CommandEnd, isNote, makeVerdict, type Verdict } from "./verdict.js
 /** The environment variable that gives the wrapped run's id to the command, its hooks and its other child processes. */
 export const RUN_VARIABLE = "NEM_RUN";
 
-/** How often the wrapper records that it is still watching. */
+/** How often the wrapper records that it is still alive. */
 export const HEARTBEAT_MS = MINUTE_MS;
 
 type Process = { readonly pid: number; readonly startTicks?: string };
@@ -19,15 +19,23 @@ export type WrappedRun = {
   readonly cwd: string | null;
   /** The key of the repository's remote, by which a job is still known in a fresh clone. */
   readonly remote?: number | null;
-  /** The start by the clock as it stood at `seenAtMs`, so that the difference of the two is the run's length. */
+  /**
+   * When the run started. If the system clock was changed during the run, this time is shifted to match the clock at
+   * `seenAtMs`, so that `seenAtMs - startedAtMs` is always the run's true length.
+   */
   readonly startedAtMs: number;
-  /** If the clock was set during the run: what must be added to a time from each earlier setting. */
+  /**
+   * Present if the system clock was changed during the run. It has one offset for each earlier setting of the clock.
+   * Adding the offset to a timestamp taken under that setting converts it to the clock at `seenAtMs`.
+   */
   readonly clockShiftsMs?: readonly number[];
-  /** When the wrapper was last known to be watching. With an `exit`, this is the run's end. */
+  /** When the wrapper was last known to be alive. If there is an `exit`, this is the run's end. */
   readonly seenAtMs: number;
   /** How often the job is due, from `--every`. */
   readonly everyMs: number | null;
-  /** The wrapper's own process. */
+  /**
+   * The `nem run` process itself (the wrapper), and the machine that it runs on. It has nothing to do with `nem watch`.
+   */
   readonly watcher: Process & { readonly machine: string };
   /** The command's process, which can outlive a wrapper that is killed. */
   readonly command?: Process;
@@ -50,7 +58,10 @@ export type Exit = {
   readonly afterMs?: number;
 };
 
-/** Merges two records of one run. Nothing that was once seen is taken back, so the order of imports does not matter. */
+/**
+ * Merges two records of one run. The later record wins, but the chats and flags of both are kept, so the order of
+ * imports does not matter.
+ */
 export function mergeWrappedRuns(a: WrappedRun, b: WrappedRun): WrappedRun {
   return {
     ...pickLaterRecord(a, b),
@@ -60,7 +71,10 @@ export function mergeWrappedRuns(a: WrappedRun, b: WrappedRun): WrappedRun {
   };
 }
 
-/** Compares the runs' lengths and not their times, because the clock may have been set between the two records. */
+/**
+ * Picks the later of two records of one run. It compares the elapsed time in each and not their timestamps, because the
+ * system clock may have been changed between the two.
+ */
 function pickLaterRecord(a: WrappedRun, b: WrappedRun): WrappedRun {
   if (a.exit && !b.exit) return a;
   if (b.exit && !a.exit) return b;
@@ -94,7 +108,7 @@ export function judgeExit(exit: Exit, agentVerdict: Verdict | undefined): Verdic
 
 function addExitToStall(stall: Verdict, exit: Exit): Verdict {
   const wasQuiet = stall.certainty === "quiet";
-  // An agent that has named its own trouble knows best, unless the wrapper ended the command.
+  // If the agent's own records already explain the stall, that verdict is kept, unless the wrapper ended the command.
   if (!wasQuiet && stall.reason !== "killed" && !exit.endedBy) return stall;
 
   let { reason } = stall;
@@ -126,7 +140,7 @@ const GRACE_SHARE = 1 / 4;
 /** How often a job is due, and when its next run becomes overdue. */
 export type Schedule = { readonly everyMs: number; readonly lateAtMs: number };
 
-/** `runs` are one job's, oldest first. Undefined if no further run is expected. */
+/** Finds a job's schedule from its runs, which are oldest first. Undefined if no further run is expected. */
 export function findSchedule(runs: readonly WrappedRun[]): Schedule | undefined {
   // A run by hand, with no --every, keeps the schedule that an earlier run set.
   const setter = runs.findLast(({ everyMs, isRetired }) => everyMs || isRetired);

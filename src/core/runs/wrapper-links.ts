@@ -15,8 +15,8 @@ type AgentRun = {
 };
 
 /**
- * Tries the strongest evidence first. Both lists are oldest first. `hasDied` says whether a wrapper died without
- * recording an exit.
+ * Links each run to its wrapper, trying the strongest evidence first. Both lists are oldest first. `hasDied` says
+ * whether a wrapper died without recording an exit.
  */
 export function linkRunsToWrappers<Run extends AgentRun>(
   runs: readonly Run[],
@@ -37,8 +37,8 @@ export function linkRunsToWrappers<Run extends AgentRun>(
   }
   const usedWrappers = new Set(links.values());
 
-  // 2. A wrapper names the chat, but the times do not fit: a log may have none, and a container has its own clock.
-  // The last wrapper then gets the chat's last run, and so on back.
+  // 2. A wrapper names the chat, but the times do not match, since a log may have no times and a container has its own
+  // clock. These are matched by order: the last wrapper gets the chat's last run, and so on backwards.
   for (const [chat, chatRuns] of groupBy(listUnlinkedRuns(), (run) => run.chat)) {
     const unusedWrappers = (wrappersByChat.get(chat) ?? []).filter((wrapper) => !usedWrappers.has(wrapper));
     for (const wrapper of unusedWrappers.reverse()) {
@@ -69,14 +69,18 @@ function groupByNamedChat(wrappers: readonly WrappedRun[]): Map<string, WrappedR
   return byChat;
 }
 
-/** Undefined also for a run that could belong to two wrappers, since a wrong link is worse than none. */
+/**
+ * The one wrapper that was running for the whole of the run. Undefined if there is none, and also if there are several,
+ * since a wrong link is worse than none.
+ */
 function findOnlyWrapperAround(
   run: AgentRun,
   wrappers: readonly WrappedRun[],
   hasDied: (wrapper: WrappedRun) => boolean,
 ): WrappedRun | undefined {
   const around = wrappers.filter((wrapper) => isDuring(run.startedAtMs, wrapper) && isDuring(run.endedAtMs, wrapper));
-  // A dead wrapper seems to last until its next heartbeat. A quick retry that began after its last one takes over.
+  // A wrapper that died is assumed to have lasted until its next heartbeat was due, so it can overlap a quick retry. If
+  // another wrapper began after the dead one's last heartbeat, the dead one is ruled out.
   const isSuperseded = (wrapper: WrappedRun): boolean =>
     hasDied(wrapper) && around.some(({ startedAtMs }) => startedAtMs > wrapper.seenAtMs);
   const candidates = around.filter((wrapper) => !isSuperseded(wrapper));
@@ -90,11 +94,14 @@ function isDuring(atMs: number | null, wrapper: WrappedRun): boolean {
 /** The allowance at each end of a wrapper's run, since some agents write their timestamps in whole seconds. */
 const SLACK_MS = SECOND_MS;
 
-/** An agent's timestamp by the wrapper's clock, which may have been set since. Undefined if it is outside the wrapper's run. */
+/**
+ * Converts an agent's timestamp to the clock that the wrapper's record uses. The two differ only if the system clock
+ * was changed during the run, so each recorded offset is tried. Undefined if the time falls outside the wrapper's run.
+ */
 export function toWrapperTimeMs(atMs: number | null, wrapper: WrappedRun): number | undefined {
   if (atMs === null) return undefined;
   const { startedAtMs, seenAtMs, exit, clockShiftsMs = [] } = wrapper;
-  // A wrapper with no exit was watching until its next heartbeat at the latest.
+  // A wrapper that recorded no exit may have lived on after its last heartbeat, until the next one was due.
   const endMs = seenAtMs + (exit ? SLACK_MS : HEARTBEAT_MS);
   const possibleTimesMs = [...clockShiftsMs, 0].map((shiftMs) => atMs + shiftMs);
   return possibleTimesMs.find((timeMs) => timeMs >= startedAtMs - SLACK_MS && timeMs <= endMs);

@@ -16,17 +16,23 @@ import { SAME_MOMENT_MS, SIGNALS_NAMING_PROCESS, SIGNALS_NAMING_TERMINALS } from
 
 /** What a chat's events show of its latest turn. It is stored as JSON, so its field names must not change. */
 export type Evidence = Omit<Observation, "state" | "running"> & {
-  /** An `ended` chat needs nobody and takes no answer: it has exited, has had no turn, or ran unattended. */
+  /**
+   * `ended` means that the chat needs nobody: it has exited, has had no turn, or was unattended and is over. An
+   * unattended run that is still going is not `ended`, nor is a headless run that stopped on an error or a usage limit.
+   */
   readonly state: State | "ended";
-  /** The newest sign of life of any kind, a subagent's too. */
+  /** The time of the chat's newest event of any kind, including those of its subagents. */
   readonly lastMs: number;
   /** When the running turn began, if one is running. */
   readonly startedAtMs: number | null;
   readonly isInCall: boolean;
-  /** The tool of the oldest call that has not returned. Agents ask about their calls in order. */
+  /**
+   * The tool of the oldest call that has not returned. Agents ask permission for their calls in order, so a request is
+   * for this tool.
+   */
   readonly openTool?: string;
   readonly isHeadless: boolean;
-  /** The last step of a subagent that has gone on working since the turn ended. */
+  /** If a subagent has gone on working since the turn ended, the time of its latest step. */
   readonly delegatedMs?: number;
   /**
    * Set if the agent stopped with its goal still active. The chat counts as working until this time, and then as done.
@@ -34,7 +40,10 @@ export type Evidence = Omit<Observation, "state" | "running"> & {
   readonly goesOnByMs?: number;
   /** The process that hooks last named as the chat's, and when. */
   readonly named?: { readonly process: ProcessIdentity; readonly atMs: number };
-  /** What the latest start, prompt and stop said of the terminals that may show the chat. */
+  /**
+   * The terminals that may be showing the chat, as listed by each of the latest `started`, `prompt` and `stopped`
+   * signals.
+   */
   readonly terminals?: readonly TerminalsNote[];
 };
 
@@ -96,7 +105,7 @@ function hasEnded(chat: Chat, { state, reason, sinceMs }: Observation, isHeadles
   if (!isHeadless) {
     return reason === "done" && chat.turns.length > 0 && chat.turns.every(({ opener }) => opener.unattended);
   }
-  // A run that has failed must not pass for one that has finished.
+  // A run that stopped on an error or a limit keeps that status, so that it does not look like one that finished.
   if (reason === "limit" || reason === "error") return false;
   const showsDeath = ({ kind, certainty, atMs }: Finding): boolean =>
     kind !== "background-shell" && certainty !== "quiet" && (atMs ?? Infinity) >= sinceMs;
@@ -108,7 +117,8 @@ function findNamedProcesses({ signals, turns, pending }: Chat): Pick<Evidence, "
   const mainSignals = signals.filter(({ agent }) => agent === undefined);
   const naming = mainSignals.findLast(({ says }) => SIGNALS_NAMING_PROCESS.has(says));
   const latestTurn = pending ?? turns.at(-1);
-  // The named process fires a hook for each prompt, so a later turn with no hook is another process's.
+  // The process that the hooks named fires a hook for each prompt. A later turn with no hook therefore belongs to
+  // another process.
   const isTakenOver = (latestTurn?.startedAtMs ?? 0) > (mainSignals.at(-1)?.atMs ?? 0) + SAME_MOMENT_MS;
 
   const terminals: TerminalsNote[] = [];
@@ -122,7 +132,7 @@ function findNamedProcesses({ signals, turns, pending }: Chat): Pick<Evidence, "
   };
 }
 
-/** The latest step after `sinceMs` of any subagent that is still at work. */
+/** The time of the latest step after `sinceMs` by any subagent that is still working. */
 function findSubagentWorkMs({ subagents }: Chat, sinceMs: number): number | undefined {
   let latestMs: number | undefined;
   for (const events of subagents.values()) {

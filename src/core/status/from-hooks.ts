@@ -74,9 +74,10 @@ export class HookObserver {
   }
 
   private addRequest(signal: SignalEvent): void {
-    // The notification that follows any request names no tool, and stands only until a request names one.
+    // The agent follows each request with a generic notification that names no tool. That notification counts as a
+    // request only while there is no request that names a tool.
     if (!signal.tool && this.requests.length > 0) return;
-    // A question fires two hooks.
+    // A question fires two hooks, so the second one is ignored.
     const isSameAsker = ({ agent, tool }: SignalEvent): boolean => agent === signal.agent && tool === signal.tool;
     if (signal.says === "question" && this.requests.some(isSameAsker)) return;
     this.requests = [...this.requests.filter(({ tool }) => tool), signal];

@@ -54,7 +54,8 @@ function isHandledLocally({ opener, events }: Turn): boolean {
 }
 
 /**
- * The time at which the person, having answered a turn's question, interrupted before any reply. No turn shows that.
+ * If the person answered a turn's question and then interrupted before any reply, the time of that interrupt. It is
+ * looked up in the events, because an answer with no reply is not a turn.
  */
 function findAbandonedAnswerMs(main: readonly ChatEvent[], asking: Turn): number | null {
   const later = main.filter(({ atMs }) => atMs > asking.endedAtMs);
@@ -62,7 +63,7 @@ function findAbandonedAnswerMs(main: readonly ChatEvent[], asking: Turn): number
   return interrupt && later.some(({ kind }) => kind === "answer") ? interrupt.atMs : null;
 }
 
-/** The last question that the agent put while it worked on, unless the person has typed something since. */
+/** The last question that the agent asked without stopping its work, unless the person has typed a prompt since. */
 function findNonBlockingQuestion({ events }: Turn): ChatEvent | undefined {
   const last = events.findLast((event) => event.kind === "prompt" || (event.kind === "call" && event.asks));
   return last?.kind === "call" ? last : undefined;

@@ -1,5 +1,6 @@
 /**
- * Joins what hooks reported with what the transcript shows. An approval fires no hook, so the newer of the two wins.
+ * Combines what the hooks reported with what the transcript shows. The newer of the two wins, because hooks miss some
+ * changes: for most agents, an approval fires no hook.
  */
 
 import type { Chat } from "../chat.js";
@@ -42,7 +43,8 @@ export function observe(chat: Chat): Observation | null {
     return { state: "working", reason: null, sinceMs: compaction.atMs, evidenceMs: compaction.atMs, running: null };
   }
 
-  // No hook tells of a question that does not block, so the hooks of later calls do not take that question back.
+  // Only the transcript shows a question that the agent asked without stopping. The hooks of later calls are newer, but
+  // must not clear that question.
   if (transcript?.state === "needs-input") {
     const isNonBlocking = (transcript.running ?? chat.turns.at(-1))?.outcome !== "asked";
     const hasPersonActed = hooks.aliveAtMs > transcript.sinceMs || newest?.reason === "interrupted";
@@ -59,7 +61,9 @@ function hasExited({ main }: Chat, transcript: Observation | null, hooks: HookOb
   return exitedAtMs > 0 && exitedAtMs >= aliveAtMs;
 }
 
-/** The newer observation gives the state. Where both are of the same turn, the transcript adds what it knows better. */
+/**
+ * The newer observation decides the state. If both describe the same turn, the transcript supplies the turn's details.
+ */
 function combineObservations(transcript: Observation | null, hooks: Observation | null): Observation | null {
   if (!transcript || !hooks) return transcript ?? hooks;
   if (transcript.evidenceMs > hooks.evidenceMs || isStopOverruled(transcript, hooks)) return transcript;
@@ -67,7 +71,7 @@ function combineObservations(transcript: Observation | null, hooks: Observation 
   const { state, reason, evidenceMs } = hooks;
   if (!hooks.running) {
     if (transcript.state !== state) return hooks;
-    // A hook may know why a turn stopped that looks done in the transcript.
+    // A turn can look done in the transcript while a hook gives another reason for the stop, such as an error.
     if (transcript.reason === "done" && reason) return { ...transcript, evidenceMs, reason };
     return { ...transcript, evidenceMs };
   }
@@ -85,7 +89,10 @@ function isSameTurn(transcript: Observation, transcriptTurn: Turn, hookTurn: Tur
   return hookTurn.trigger === "automatic" || hasCaughtUp || transcriptTurn.events.length > 0;
 }
 
-/** Stop hooks run side by side, so nem's may report the stop just after another has sent the agent back to work. */
+/**
+ * Whether a stop that the hooks reported was cancelled. Stop hooks run in parallel, so nem's hook may report the stop
+ * just after another hook has sent the agent back to work.
+ */
 function isStopOverruled(transcript: Observation, hooks: Observation): boolean {
   const feedback = transcript.running?.events.findLast((event) => event.kind === "note" && event.sendsBack);
   return feedback !== undefined && hooks.reason === "done" && hooks.evidenceMs - feedback.atMs < SAME_MOMENT_MS;
@@ -101,7 +108,8 @@ function summarizeRequests(open: readonly SignalEvent[], ofTurn: readonly Signal
 }
 
 /**
- * Whether the person has to answer a request. A headless run refuses it at once, and an automatic reviewer decides it.
+ * Whether the person has to answer a request. A request for permission does not reach the person in a headless run,
+ * which denies it at once, or where an automatic reviewer decides it.
  */
 function isForPerson({ says, headless }: SignalEvent, { turns, pending }: Chat): boolean {
   if (says === "question") return true;
@@ -110,7 +118,8 @@ function isForPerson({ says, headless }: SignalEvent, { turns, pending }: Chat):
 }
 
 /**
- * Whether the transcript has moved on from a request. The result of another call, sent in parallel, answers nothing.
+ * Whether the transcript shows that a request has been answered. The result of a different call that was made in
+ * parallel does not count.
  */
 function isAnswered(request: SignalEvent, transcript: Observation | null, { subagents }: Chat): boolean {
   if (request.agent !== undefined) {
@@ -121,7 +130,8 @@ function isAnswered(request: SignalEvent, transcript: Observation | null, { suba
   const turn = transcript.running;
   if (!turn) return true;
   const isLaterTurn = turn.startedAtMs > request.atMs;
-  // A subagent that has not gone on still asks, until its parent stops or the person types the next prompt.
+  // A subagent with no later event is still waiting for its answer, until its parent stops or the person types the next
+  // prompt.
   if (request.agent !== undefined) return isLaterTurn && turn.trigger !== "automatic";
 
   if (isLaterTurn) return true;

@@ -1,6 +1,6 @@
 /**
- * What an agent's process adds to a chat's events: a crash, a closed window, an Esc, an approval, a prompt with no
- * hook.
+ * Corrects a chat's status by the state of the agent's process. The process reveals what the events miss: a crash, a
+ * closed window, an Esc, an approval, or a prompt that fired no hook.
  */
 
 import type { Evidence } from "./evidence.js";
@@ -9,18 +9,22 @@ import { HOOK_DELAY_MS, isBusyState, SAME_MOMENT_MS } from "./state.js";
 /** A process that shows a chat to the person. `leftAtMs` is when it went on to another chat, if it has. */
 export type Terminal = { readonly pid: number; readonly leftAtMs?: number };
 
-/** What an agent's process last said of itself, and whether it has exited since without taking that back. */
+/**
+ * The status that an agent's process last reported. `isGone` is true if the process has exited since and left that
+ * report behind.
+ */
 export type ProcessStatus = {
   /**
-   * `typed-command` is busy with a shell command of the person's own, or with the model's answer to it. `open` says
-   * only that the process took the chat up at `atMs`, which is 0 if that is not known.
+   * `typed-command` means that the process is running a shell command that the person typed, or that the model is
+   * answering its output. `open` means only that the process opened the chat at `atMs`, which is 0 if the time is
+   * unknown.
    */
   readonly status: "busy" | "waiting" | "idle" | "typed-command" | "open";
   /** What a `waiting` process waits for, if not for a permission. */
   readonly asks?: "question";
   readonly atMs: number;
   readonly isGone: boolean;
-  /** The id of the process at which the person sits. Known only for a process on this machine. */
+  /** The id of the process in the person's terminal. Known only for a process on this machine. */
   readonly pid?: number;
   /** The id of the process's pane in tmux. */
   readonly pane?: string;
@@ -28,9 +32,9 @@ export type ProcessStatus = {
    * The id of the process that runs the chat, which may be a server that terminals share. Known only on this machine.
    */
   readonly host?: number;
-  /** The running terminals of which one may show the chat. Empty if the chat's terminal has gone. */
+  /** The running terminals that may be showing the chat. Empty if the chat's terminal has closed. */
   readonly terminals?: readonly Terminal[];
-  /** When a terminal last took the chat up. */
+  /** When a terminal last opened the chat. */
   readonly attachedAtMs?: number;
   /** The agent's own folder, in which nem looks for the record of an approval. */
   readonly home?: string;
@@ -39,7 +43,8 @@ export type ProcessStatus = {
 };
 
 /**
- * A server closes a chat a minute after its terminal left it. A chat still open after this was only looked away from.
+ * A shared server closes a chat a minute after its terminal has left it. For this long, a chat that was left counts as
+ * ended. If it is still open after that, the person only switched away from it.
  */
 const LEFT_FOR_MS = 90_000;
 
@@ -48,7 +53,10 @@ export function isAlive(process: ProcessStatus | undefined): boolean {
   return process?.isGone === false && (process.pid ?? process.host) !== undefined;
 }
 
-/** Keeps only the terminals that every hook has named since a terminal took the chat up. */
+/**
+ * Narrows the list of terminals that may show the chat to those that every hook has listed since a terminal last opened
+ * it.
+ */
 export function narrowTerminals(process: ProcessStatus, { terminals: notes = [] }: Evidence): ProcessStatus {
   if (!process.terminals) return process;
   const currentNotes = notes.filter(({ atMs }) => atMs >= (process.attachedAtMs ?? 0));
@@ -67,20 +75,22 @@ export function withProcess(evidence: Evidence, process: ProcessStatus | undefin
     return process.isGone ? afterExit(evidence) : withOpenChat(evidence, process, nowMs);
   }
   if (!process.isGone) return withReportedStatus(evidence, process);
-  // A process that reports its status would have reported a later turn, so that turn is another process's.
+  // The process has exited. It would have reported any turn that it began, so a turn that began after its last report
+  // belongs to another process.
   const isOfAnotherProcess = (evidence.startedAtMs ?? evidence.sinceMs) > process.atMs + SAME_MOMENT_MS;
   return isOfAnotherProcess ? evidence : afterExit(evidence);
 }
 
-/** `withProcess` for a running process that has the chat open, and says no more. */
+/** `withProcess` for a running process that is known to have the chat open, but reports no status. */
 function withOpenChat(recorded: Evidence, { atMs, terminals, hasAnswers }: ProcessStatus, nowMs: number): Evidence {
   let evidence = recorded;
-  // A turn from before this process took the chat up died with the previous process.
+  // A turn that was open before this process opened the chat died with the previous process.
   if (atMs > recorded.lastMs && recorded.state !== "ready") evidence = interruptAt(recorded, atMs);
   else if (hasAnswers) evidence = resumeAt(recorded, recorded.evidenceMs);
   if (!terminals) return evidence;
 
-  // A server works on with no terminal, but nobody can answer it until the chat is resumed.
+  // A shared server keeps working after its terminal has closed. Once the chat needs the person it counts as exited,
+  // because nobody can answer until the chat is resumed.
   if (terminals.length === 0) return isBusyState(evidence.state) ? evidence : afterExit(evidence);
   if (evidence.state !== "ready") return evidence;
   const leftAfterMs = Math.max(evidence.sinceMs, nowMs - LEFT_FOR_MS);
@@ -93,7 +103,8 @@ function withReportedStatus(evidence: Evidence, process: ProcessStatus): Evidenc
   const { state, startedAtMs, evidenceMs, lastMs, requests } = evidence;
   const { status, atMs } = process;
   if (status === "waiting" && state === "needs-input") return withSameRequest(evidence, process);
-  // Going busy after every open request shows an approval, even if a parallel call's result is newer evidence.
+  // If the process became busy after the last open request, the requests were approved. That is so even if the result
+  // of a parallel call is newer than the process's report.
   if (status === "busy" && requests?.open.every((request) => request.atMs < atMs)) return resumeAt(evidence, atMs);
   if (atMs <= evidenceMs) return evidence;
 
@@ -113,7 +124,10 @@ function withReportedStatus(evidence: Evidence, process: ProcessStatus): Evidenc
   return evidence;
 }
 
-/** The process and a hook both tell of a request. The earlier of the two dates it, so that it stays one request. */
+/**
+ * Used when both the process and the chat's events show that the person is being asked. The earlier of their two times
+ * is kept, so that the request does not look like a new one.
+ */
 function withSameRequest(evidence: Evidence, { atMs }: ProcessStatus): Evidence {
   const { requests } = evidence;
   if (!requests) return { ...evidence, requests, sinceMs: Math.min(atMs, evidence.sinceMs) };
@@ -122,12 +136,18 @@ function withSameRequest(evidence: Evidence, { atMs }: ProcessStatus): Evidence 
   return { ...evidence, requests: { ...requests, open }, sinceMs: Math.min(atMs, open[0]?.atMs ?? atMs) };
 }
 
-/** Clears what held only while a turn, its subagents or its wait for a limit went on. */
+/**
+ * Clears the fields that apply only while a turn is running, its subagents are working, or it waits for a usage limit
+ * to reset.
+ */
 function withoutTurn(evidence: Evidence): Evidence {
   return { ...evidence, startedAtMs: null, resetsAtMs: undefined, delegatedMs: undefined };
 }
 
-/** A chat whose process has gone has ended, or has crashed if a person's turn was still under way. */
+/**
+ * The evidence for a chat whose process has exited. The chat has `crashed` if an interactive turn was still under way,
+ * and has otherwise `ended`.
+ */
 function afterExit(evidence: Evidence): Evidence {
   if (evidence.state === "ready" || evidence.isHeadless || evidence.isTurnOver) {
     return { ...withoutTurn(evidence), state: "ended", reason: null };

@@ -1,10 +1,15 @@
-/** The states of a chat and their reasons, which the transcript, the hooks and the process all report in. */
+/**
+ * The states of a chat and their reasons. The transcript, the hooks and the process are all described in these terms.
+ */
 
 import type { Signal } from "../events.js";
 import { HOUR_MS, MINUTE_MS } from "../time/durations.js";
 import type { Turn } from "../turns/turn.js";
 
-/** `waiting` is for a subagent, and `needs-input` for the person. `ready` means that the turn is over. */
+/**
+ * `waiting` means waiting for a subagent, `needs-input` means waiting for the person, and `ready` means that the turn
+ * is over.
+ */
 export const STATES = ["working", "waiting", "needs-input", "ready"] as const;
 export type State = (typeof STATES)[number];
 
@@ -19,7 +24,7 @@ const CURRENT_FOR_MS = {
   headless: 30 * MINUTE_MS,
   /** The longest that a command may run. */
   attended: 2 * HOUR_MS,
-  /** An open question stays for a working day. */
+  /** A chat that needs input stays current for a working day. */
   question: 12 * HOUR_MS,
 };
 
@@ -55,20 +60,23 @@ export type Requests = {
   readonly firstAtMs: number;
 };
 
-/** The signals in which a hook notes the agent's process, since with each of them a process may take a chat up. */
+/**
+ * The signals that record the agent's process. Each of them can be the first sign that a new process has opened the
+ * chat.
+ */
 export const SIGNALS_NAMING_PROCESS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "wake"]);
 
 /** The signals in which a shared server's hook notes the terminals that may show the chat. */
 export const SIGNALS_NAMING_TERMINALS: ReadonlySet<Signal["says"]> = new Set(["started", "prompt", "stopped"]);
 
-/** What one witness, the transcript or the hooks, last showed of a chat. */
+/** The state of a chat as one source of evidence, the transcript or the hooks, last showed it. */
 export type Observation = {
   readonly state: State;
   readonly reason: StatusReason | null;
   /** When the usage limit that stopped the chat resets. */
   readonly resetsAtMs?: number;
   readonly requests?: Requests;
-  /** The chat asks a question that blocks nothing, and its turn is done. */
+  /** The agent asked a question without stopping for the answer, and has since finished its turn. */
   readonly isTurnOver?: true;
   /** When the chat entered this state. */
   readonly sinceMs: number;
@@ -78,7 +86,7 @@ export type Observation = {
   readonly running: Turn | null;
 };
 
-/** A hook and the record of the same thing in the transcript lie this far apart at most. */
+/** The most by which a hook's timestamp and the transcript's timestamp for the same event can differ. */
 export const SAME_MOMENT_MS = 5000;
 
 /** How late a hook's timestamp may be. A hook takes the time when its process starts, which a busy machine delays. */

@@ -1,4 +1,4 @@
-/** What a chat is doing now, from its evidence, its process, the ETA record that somebody wrote, and the time. */
+/** Decides what a chat is doing now, from its evidence, its process, any record from `nem eta write`, and the time. */
 
 import { MINUTE_MS } from "../time/durations.js";
 import type { Evidence } from "./evidence.js";
@@ -23,14 +23,17 @@ export type Status = {
   readonly isSilent: boolean;
   /** The chat's process is known to be there. If not, nem cannot tell a silent chat from a dead one. */
   readonly isAlive: boolean;
-  /** The chat has shown life lately enough to be on the board. For a headless run: it may still be going. */
+  /**
+   * The chat was active recently enough to be on the board. For a headless run, this means that it may still be going.
+   */
   readonly isCurrent: boolean;
-  /** The written ETA record is in force, and gives the state, the phase and the window. */
+  /** A record from `nem eta write` is in force, and supplies the state, the phase and the window. */
   readonly isWritten: boolean;
 };
 
 /**
- * What a status needs of a record from `nem eta write`. A record that hooks keep is no evidence: it repeats a status.
+ * The parts of a record from `nem eta write` that affect a status. The ETA records that hooks maintain are not used as
+ * evidence, since they only repeat a status.
  */
 export type WrittenState = {
   readonly state: State;
@@ -44,7 +47,10 @@ export type WrittenState = {
 /** A chat with no sign of life for longer than this is not current, whatever its state. */
 export const LONGEST_CURRENT_MS = currentForMs("needs-input", false);
 
-/** A model seldom writes for longer than `inReply` without a record, and a command times out at `inCall`. */
+/**
+ * How long a running turn may show nothing before it counts as silent. A model seldom takes longer than `inReply` to
+ * write its next record, and a command times out after `inCall`.
+ */
 const SILENT_AFTER_MS = { inReply: 5 * MINUTE_MS, inCall: 10 * MINUTE_MS };
 
 /** How far a record may be dated ahead of the clock. Machines that share a folder disagree by seconds. */
@@ -66,10 +72,11 @@ export function chatStatus(
   const evidence = isWritten ? withWritten(observed, written) : observed;
 
   const { state, reason, resetsAtMs = null, sinceMs, lastMs, startedAtMs, isHeadless } = evidence;
-  // A written window keeps a chat current, but does not keep a silent headless run from being taken for dead.
+  // An unexpired window from `nem eta write` keeps a chat current. Headless runs are excepted, so that a silent one is
+  // still taken for dead.
   const isCurrent = isRecent(evidence, nowMs) || (isWritten && !isHeadless && hasTimeLeft(written, nowMs));
   const isBusy = isBusyState(state);
-  // Work that only a written record tells of is not expected to show in the transcript.
+  // If only a record from `nem eta write` says that the chat is working, its transcript is not expected to show steps.
   const shouldShowSteps = isBusy && isBusyState(observed.state);
   const silentAfterMs = evidence.isInCall || state === "waiting" ? SILENT_AFTER_MS.inCall : SILENT_AFTER_MS.inReply;
   return {
@@ -94,33 +101,38 @@ function isRecent({ state, lastMs, resetsAtMs, isHeadless }: Evidence, nowMs: nu
   return nowMs - lastMs < LONGEST_CURRENT_MS && nowMs - silentSinceMs < currentForMs(state, isHeadless);
 }
 
-/** An agent that stopped with an active goal, and has not gone on with it in time, was done. */
+/** Marks a chat as done if the agent stopped with an active goal, and did not start its next turn by `goesOnByMs`. */
 function withGoal(recorded: Evidence, nowMs: number): Evidence {
   if (nowMs <= (recorded.goesOnByMs ?? Infinity)) return recorded;
   return { ...recorded, state: "ready", reason: "done", sinceMs: recorded.evidenceMs, startedAtMs: null };
 }
 
-/** A teammate, or a subagent that holds no turn open, keeps its chat waiting for as long as it shows signs of work. */
+/**
+ * Changes a `ready` chat to `waiting` while a teammate, or a subagent that no turn waits for, still shows signs of
+ * work.
+ */
 function withSubagents(recorded: Evidence, nowMs: number): Evidence {
   const isDelegated = recorded.state === "ready" && nowMs - (recorded.delegatedMs ?? 0) < SILENT_AFTER_MS.inCall;
   return isDelegated ? { ...recorded, state: "waiting", reason: "subagent" } : recorded;
 }
 
-/** Whether a written record outranks what the chat itself shows. */
+/** Whether a record from `nem eta write` overrides what the chat itself shows. */
 export function isInForce(written: WrittenState, observed: Evidence, isProcessGone: boolean, nowMs: number): boolean {
-  // A death outranks any record: it has no time to compare, and usually follows the call that wrote the record.
+  // A dead process overrides any record. The time of death is unknown, so it cannot be compared with the record's, but
+  // it usually comes after the call that wrote the record.
   const hasDied =
     observed.reason === "crashed" || (observed.state === "ended" && (isProcessGone || observed.isHeadless));
   if (hasDied || written.atMs > nowMs + CLOCK_SKEW_MS) return false;
 
-  // A stopped chat goes on reporting that it is idle, which is no change.
+  // A stopped chat keeps reporting that it is idle. Those reports do not count as changes.
   const lastChangeMs =
     observed.state === "ready" ? Math.max(observed.sinceMs, observed.delegatedMs ?? 0) : observed.lastMs;
   if (written.atMs >= lastChangeMs) {
     return hasTimeLeft(written, nowMs) || nowMs - written.atMs < currentForMs(written.state, observed.isHeadless);
   }
 
-  // The agent's next step takes back a written state, but not a window that was written for this turn.
+  // The chat has moved on since the record was written. That cancels the record, unless it has an unexpired window that
+  // was written during this turn and did not come from a guess.
   const isOfThisTurn = isBusyState(observed.state) && written.atMs >= (observed.startedAtMs ?? observed.sinceMs);
   return isOfThisTurn && hasTimeLeft(written, nowMs) && !written.isGuess;
 }

@@ -1,7 +1,7 @@
 /**
- * Tells whether a table's chat is one that the store holds. Tables often number their chats from 1, so two tables may
- * give one id to different chats, called namesakes. The later one is stored as `1~table2`. In this folder, `read` is a
- * chat as it arrives, and `held` a chat as the store has it.
+ * Decides whether a chat in an imported table is one that the store already has. Tables often number their chats from
+ * 1, so two tables may give the same id to different chats, called namesakes. The later one is stored as `1~table2`. In
+ * this file, `read` is the chat being imported, and `held` is a chat in the store.
  */
 
 import type { ChatEvent } from "../events.js";
@@ -15,24 +15,27 @@ export type TableChat = {
   readonly id: string;
   readonly project: string | null;
   readonly cwd: string | null;
-  /** In time order. A row's `ref` is a hash of the path of the table that gave the row last. */
+  /**
+   * The rows, in time order. Here an event's `ref` is a hash of the path of the file that the row was last imported
+   * from.
+   */
   readonly rows: readonly ChatEvent[];
-  /** The keys of rows that a correction has taken back. */
+  /** The keys of the rows that a corrected table has removed. */
   readonly retracted: ReadonlySet<number>;
 };
 
 /**
  * What the rows of two namesakes show.
  * - `same`: they are one chat.
- * - `mixed`: they are two chats, of which one holds rows of the other.
- * - `unrelated`: the rows show nothing.
+ * - `mixed`: they are two chats, but one contains rows of the other.
+ * - `unrelated`: the rows show no connection.
  */
 type RowRelation = "same" | "mixed" | "unrelated";
 
 /** The `ref` of a row from an older reader, which did not note the row's table. */
 export const UNKNOWN_TABLE = 0;
 
-/** What stands between a namesake's own id and its number, as in `1~table2`. */
+/** The separator between a namesake's own id and its number, as in `1~table2`. */
 export const NAMESAKE_INFIX = "~table";
 
 const NAMESAKE_SUFFIX = new RegExp(`(?:${NAMESAKE_INFIX}\\d+)+$`);
@@ -65,18 +68,20 @@ export function relateByRows(read: TableChat, held: TableChat): RowRelation {
   const sharedCount = listSharedRows(read, held).length;
   if (sharedCount === 0) return "unrelated";
   if (!haveDifferentProjects(read, held)) return "same";
-  // Times that were typed to the minute can meet once by chance.
+  // One shared row is not enough, since times that were typed to the minute can coincide by chance.
   if (sharedCount < Math.min(2, read.rows.length, held.rows.length)) return "unrelated";
 
-  // The projects differ. That is a correction if both begin together, and an export may spell a project otherwise.
+  // The chats share rows but their projects differ. They are still one chat if both begin at the same time, which means
+  // that the project was corrected, or if `read` is from `nem export`, which may spell the same project differently.
   const beginTogether = firstRowMs(read) === firstRowMs(held);
   const isExport = listExportRefs(read.rows).size > 0;
   return beginTogether || isExport ? "same" : "mixed";
 }
 
 /**
- * Finds the held chat that `read` continues, although they share no row: the chat of an earlier version of the same
- * table, or else one whose session goes on in `read`. `earlierVersions` are the `ref`s of those versions.
+ * Finds the stored chat that `read` continues, although they share no row. That is the chat from an earlier version of
+ * the same table, or else one that is close enough in time to be the same session. `earlierVersions` are the `ref`s of
+ * those versions.
  */
 export function findContinued(
   read: TableChat,
@@ -89,8 +94,8 @@ export function findContinued(
 
   const isInEarlierVersion = (held: TableChat): boolean => {
     if (!held.rows.some(({ ref }) => earlierVersions.has(ref))) return false;
-    // Another project at the same time is a correction. At another time it shows another table, saved under the same
-    // name.
+    // If the projects differ and the times overlap, the project was corrected. If the times do not overlap either, this
+    // is a different table that was saved under the same file name.
     return gapMs(held) <= 0 || !haveDifferentProjects(read, held);
   };
   const isSameSession = (held: TableChat): boolean =>
@@ -101,7 +106,7 @@ export function findContinued(
 }
 
 /**
- * The held rows that `read` has too, or has taken back. Rows are compared by time, since a role may have been
+ * The stored rows that `read` also has, or has retracted. Rows are compared by time, since a role may have been
  * corrected.
  */
 export function listSharedRows(read: TableChat, held: TableChat): ChatEvent[] {
@@ -110,7 +115,8 @@ export function listSharedRows(read: TableChat, held: TableChat): ChatEvent[] {
 }
 
 /**
- * The `ref`s of those of the rows' tables that `nem export` wrote. An export's roles may differ from its original's.
+ * The `ref`s (hashed file paths) of the rows that came from a file written by `nem export`. An export may give a row a
+ * different role from the one in the original table.
  */
 export function listExportRefs(rows: readonly ChatEvent[]): Set<number> {
   const exportedRows = rows.filter(({ stated }) => stated);
@@ -136,7 +142,8 @@ export function lastRowMs({ rows }: TableChat): number {
 }
 
 /**
- * The keys by which a forgotten chat is known again. Other tables may use its id, so each key adds an hour or a table.
+ * The keys by which a forgotten chat is recognised if it is imported again. Other tables may use the same id, so each
+ * key combines the id with an hour in which the chat has rows, or with a file that its rows came from.
  */
 export function listLocalChatKeys(chat: string, rows: readonly ChatEvent[]): number[] {
   const hours = new Set(rows.map(({ atMs }) => `hour ${Math.floor(atMs / HOUR_MS)}`));

@@ -15,7 +15,10 @@ import {
 
 /** What is known of the table as a whole. */
 export type TableFacts = {
-  /** A stored row's `ref` is a hash of the path of the file that it came from. These values mean this very file. */
+  /**
+   * The `ref`s that identify this table's file. A stored row's `ref` is a hash of the path of the file that it came
+   * from.
+   */
   readonly ownFileRefs: ReadonlySet<number>;
   /** The times of the table's first and last row. */
   readonly firstMs: number;
@@ -24,14 +27,20 @@ export type TableFacts = {
 
 /** The stored rows of a chat that the table does not have. */
 type MissingRows = {
-  /** Rows that the table has corrected or deleted. Beside the table's present rows, they would be counted wrongly. */
+  /**
+   * Rows that the table has corrected or deleted. Keeping them alongside the table's current rows would give wrong
+   * totals.
+   */
   readonly corrected: readonly ChatEvent[];
-  /** Rows that the same file gave for another stretch of time, as when it stored the export of an earlier month. */
+  /**
+   * Rows that came from the same file but lie outside its current time range, as when the file used to contain an
+   * earlier month.
+   */
   readonly outside: readonly ChatEvent[];
 };
 
 export type MissingChat = {
-  /** The chat's stored rows that the table gave, and that lie within the table's present stretch of time. */
+  /** The chat's stored rows that came from this table, and that lie within the table's current time range. */
   readonly rows: readonly ChatEvent[];
   /** The table still has those rows, under another chat's id. */
   readonly isRenamed: boolean;
@@ -48,15 +57,16 @@ export function findRowsMissingFromFile(read: TableChat, stored: TableChat, tabl
   const shared = storedRows.filter((row) => readIds.has(identify(row)));
   const added = read.rows.filter((row) => !storedIds.has(identify(row)));
 
-  // A chat that now ends on a new row, amid the stored ones, has had its end corrected. One that ends on a stored row was
-  // only cut there. The same holds for its start.
+  // If the chat's last row is new, and not earlier than all the stored rows, its end was corrected, so stored rows
+  // beyond the table's range count as corrected too. If its last row is already stored, the table was only cut off
+  // there. The same applies to the chat's start.
   const hasMovedStart = added[0] === read.rows[0] && firstRowMs(read) <= lastRowMs(stored);
   const hasMovedEnd = added.at(-1) === read.rows.at(-1) && lastRowMs(read) >= firstRowMs(stored);
   const isInStretch = ({ atMs }: ChatEvent): boolean =>
     (atMs >= table.firstMs || hasMovedStart) && (atMs <= table.lastMs || hasMovedEnd);
 
-  // A copy of a table under another name may be only a selection. It corrects a row if it has a new one of the same
-  // kind.
+  // A copy of a table under another name may contain only some of the rows. A row that the copy lacks therefore counts
+  // as corrected only if the copy adds a new row of the same kind.
   const copiedRefs = new Set(shared.map(({ ref }) => ref));
   const addedKinds = new Set(added.map(({ kind }) => kind));
   const isReplacedInCopy = ({ ref, kind }: ChatEvent): boolean => copiedRefs.has(ref) && addedKinds.has(kind);
@@ -68,7 +78,8 @@ export function findRowsMissingFromFile(read: TableChat, stored: TableChat, tabl
 }
 
 /**
- * Whether the table has the chat from its start, and in another project. An export may only spell a project otherwise.
+ * Whether the table corrects the chat's project: it has the chat from its first row, but in a different project.
+ * Exports are excepted, since they may spell the same project differently.
  */
 export function correctsProject(read: TableChat, stored: TableChat): boolean {
   if (firstRowMs(read) !== firstRowMs(stored) || !haveDifferentProjects(read, stored)) return false;
@@ -76,8 +87,8 @@ export function correctsProject(read: TableChat, stored: TableChat): boolean {
 }
 
 /**
- * Judges a stored chat that the table does not have. Null if the table need not have the chat. `newTimesMs` are the times
- * of the table's rows that their chats in the store do not hold yet.
+ * Decides whether a stored chat that the table lacks was renamed or deleted. Null if there is no reason to expect the
+ * chat in the table. `newTimesMs` are the times of the table's rows that are not yet stored under their own chats.
  */
 export function findMissingChat(
   stored: TableChat,
@@ -88,13 +99,14 @@ export function findMissingChat(
   const rows = fromThisFile.filter(({ atMs }) => table.firstMs <= atMs && atMs <= table.lastMs);
   if (rows.length === 0) return null;
 
-  // A rename needs two rows that reappear, since times typed to the minute can meet once by chance. Half of the rows
-  // are enough, since the others may have been corrected as well.
+  // A rename needs two rows that reappear (or the only row), since one time typed to the minute can coincide by chance.
+  // Half of the rows are enough, since the others may have been corrected as well.
   const reappearingCount = rows.filter(({ atMs }) => newTimesMs.has(atMs)).length;
   const isBeyondChance = reappearingCount >= Math.min(2, fromThisFile.length);
   if (isBeyondChance && reappearingCount >= rows.length / 2) return { rows, isRenamed: true };
 
-  // An export may leave out a chat that crosses its edge, and a row whose table was not noted may be another table's.
+  // Two cases do not count as a deletion. An export may leave out a chat that extends beyond its time range, and a row
+  // whose file was not recorded may be from another table.
   const crossesEdge = rows.length < fromThisFile.length;
   if (crossesEdge || rows.some(({ ref }) => ref === UNKNOWN_TABLE)) return null;
   return { rows, isRenamed: false };

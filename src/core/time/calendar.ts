@@ -1,4 +1,7 @@
-/** Local days, weeks and months. This is the one file of the core that loads date-fns, so a hook must not import it. */
+/**
+ * Local days, weeks and months. This is the only file of the core that loads date-fns. Hooks must start quickly, so
+ * their code must not import it.
+ */
 
 import { TZDate } from "@date-fns/tz/date";
 import { addDays } from "date-fns/addDays";
@@ -47,13 +50,14 @@ export class Calendar {
     return (this.zone ? new TZDate(...day, ...time, this.zone) : new Date(...day, ...time)).getTime();
   }
 
-  /** `2026-03-09 14:05`, or another date-fns pattern of digits. */
+  /** Formats an instant in local time, by default as `2026-03-09 14:05`. `pattern` is a numeric date-fns pattern. */
   label(atMs: number, pattern = "yyyy-MM-dd HH:mm"): string {
     return lightFormat(this.local(atMs), pattern);
   }
 
   /**
-   * What the local clock shows, as time since midnight. On a day when the clocks change, that is not the time passed.
+   * What the local clock shows, in milliseconds after 00:00. On a day when the clocks change, this differs from the
+   * time that has elapsed since midnight.
    */
   clockMs(atMs: number, day: Period): number {
     if (day.endMs - day.startMs === DAY_MS) return atMs - day.startMs;
@@ -85,7 +89,7 @@ export class Calendar {
     return periods;
   }
 
-  /** The last `amount` days up to and with the one of `atMs`, oldest first. */
+  /** The last `amount` days, oldest first, ending with the day that contains `atMs`. */
   daysUpTo(atMs: number, amount: number): Period[] {
     let day = this.periodAt("day", atMs);
     const days = [day];

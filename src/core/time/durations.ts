@@ -96,8 +96,10 @@ const UNIT_MS: Readonly<Record<string, number>> = {
 };
 
 /**
- * Reads `90s`, `10m`, `1h30m` or `2 days`. Only zero needs no unit.
- * The packages ms and parse-duration take a bare `10` for milliseconds, and the second takes `1,5h` for 15 hours.
+ * Reads `90s`, `10m`, `1h30m` or `2 days`. Every amount needs a unit, except a plain `0`. Null for any other text.
+ *
+ * No library is used, because the usual ones misread input that must be refused: both `ms` and `parse-duration` read a
+ * bare `10` as milliseconds, and `parse-duration` reads `1,5h` as 15 hours.
  */
 export function parseDuration(text: string): number | null {
   const typed = text.trim().toLowerCase();

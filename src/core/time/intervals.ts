@@ -32,7 +32,8 @@ export type Interval = {
 };
 
 /**
- * An interval's events lie within one quarter hour. Every zone's midnight falls on one, so they never lie on two days.
+ * An interval's events all lie within one quarter hour of the clock. Midnight in every time zone falls on a
+ * quarter-hour boundary, so the events never span two days.
  */
 const QUARTER_HOUR_MS = 15 * MINUTE_MS;
 
@@ -186,7 +187,8 @@ export class TotalsAccumulator {
       agentMs,
       humanMs,
       clockMs: measureUnionMs(startsMs, endsMs),
-      // Where a gap is cut at an edge, calendar time reaches as far as the counted time does.
+      // Calendar time is measured between the intervals' edges and not between events, so that it covers all the
+      // counted time even where a date range cuts through a gap.
       wallMs: (endsMs.at(-1) ?? 0) - (startsMs[0] ?? 0),
       sessions,
       messages,
@@ -198,8 +200,8 @@ export class TotalsAccumulator {
 }
 
 /**
- * With starts and ends each sorted, the union of the intervals has a hole exactly where a start passes the previous
- * end.
+ * The length of the union of some intervals, given their starts and their ends, each sorted separately. The union has a
+ * hole exactly where a start is later than the previous end.
  */
 function measureUnionMs(startsMs: Float64Array, endsMs: Float64Array): number {
   let totalMs = 0;

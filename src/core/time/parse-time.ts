@@ -5,7 +5,7 @@ import { MINUTE_MS } from "./durations.js";
 
 export type DateOrder = "day-first" | "month-first";
 
-/** The settings that decide what a table's own times leave open. */
+/** The settings that resolve a table's ambiguous times: the time zone, and the order of day and month. */
 export type TimeHints = { readonly zone?: string; readonly dateOrder?: DateOrder };
 
 type TypedTime = { readonly atMs: number; readonly hasClock: boolean };
@@ -39,8 +39,10 @@ const DAY_THEN_NAME = /^(\d\d?)(?:st|nd|rd|th|\.)?[ -]([a-z]{3})[a-z]*\.?,?[ -](
 const NAME_THEN_DAY = /^([a-z]{3})[a-z]*\.? (\d\d?)(?:st|nd|rd|th)?,? (\d{4})$/;
 
 /**
- * Reads a date, with or without a clock time. With no zone it is local.
- * chrono-node guesses where this must refuse (`03/04/2026`), and date-fns needs a pattern for each spelling.
+ * Reads a date, with or without a clock time. A time with no zone is local.
+ *
+ * No library is used: chrono-node guesses at an ambiguous date such as `03/04/2026`, which must be refused, and
+ * date-fns needs a pattern for each spelling.
  */
 export function readTime(typed: string, calendar: Calendar, order?: DateOrder): TypedTime | "ambiguous" | null {
   const { dateText, clockMatch } = splitOffClock(typed);
@@ -59,7 +61,7 @@ export function readTime(typed: string, calendar: Calendar, order?: DateOrder): 
   return { atMs, hasClock: clockMatch !== null };
 }
 
-/** The order that a date such as 25/03/2026 proves, if it proves one. */
+/** The order of day and month, if the date allows only one, as 25/03/2026 does. */
 export function inferDateOrder(typed: string): DateOrder | undefined {
   const [, first, , second] = YEAR_LAST.exec(splitOffClock(typed).dateText) ?? [];
   const firstMustBeDay = Number(first) > 12;
@@ -81,7 +83,7 @@ function readClock(match: RegExpExecArray): ClockParts | null {
   const second = Number(secondText);
   if (hour > (amOrPm ? 12 : 23) || minute > 59 || second > 59) return null;
   if (amOrPm) hour = (hour % 12) + (amOrPm === "p" ? 12 : 0);
-  // The small addend keeps a product that floating point puts just below a whole number from losing a millisecond.
+  // Floating-point error can put the product just below a whole number. Adding 1e-6 keeps it from losing a millisecond.
   const millisecond = Math.floor(Number(`0.${fraction}`) * 1000 + 1e-6);
   if (!utc && !sign) return { hour, minute, second, millisecond };
 

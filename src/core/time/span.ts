@@ -36,7 +36,7 @@ export const EMPTY_SPAN: Span = Object.freeze({
   lastMs: null,
 });
 
-/** Fills in the caps that are not given. Throws if one is negative or no number. */
+/** Fills in the caps that are not given. Throws if one is negative or NaN. */
 export function withDefaultCaps(caps: Partial<Caps> = {}): Caps {
   const cap = (name: keyof Caps): number => {
     const value = caps[name] ?? DEFAULT_CAPS[name];
@@ -65,7 +65,8 @@ export type SpanEvent = Event & {
 export const NO_TURN = -1;
 
 /**
- * Whose time the gap between two neighbours is. By their roles, only a gap from `assistant` to `user` is the person's.
+ * Classifies the gap between two consecutive events. Unless the first event has its own `gap`, a gap from `assistant`
+ * to `user` is the person's, and any other is the agent's.
  */
 export function classifyGap(event: SpanEvent, next: SpanEvent): Gap {
   return event.gap ?? (event.role === "assistant" && next.role === "user" ? "human" : "agent");

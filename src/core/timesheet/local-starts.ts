@@ -1,6 +1,6 @@
 /**
- * Some time trackers take a local start and a length. On the day when the clocks go back an hour is shown twice, so
- * rows that lie apart in time can lie on top of each other there.
+ * Some time trackers import each row as a local start time and a length. On the day when the clocks go back, one hour
+ * of local time occurs twice, so rows that do not really overlap can overlap in the tracker.
  */
 
 import type { Calendar, Period } from "../time/calendar.js";
@@ -10,7 +10,7 @@ import { contains, overlap, type TimeRange } from "../time/time-range.js";
 /** A billed range. `clockMs` is the local start that it is given, as time since midnight. */
 type Placed = TimeRange & { clockMs: number };
 
-/** Gives the rows of a day on which the clocks go back local starts that do not overlap. */
+/** Assigns local start times to the rows of a day on which the clocks go back, such that the rows do not overlap. */
 export class LocalStarts {
   private readonly byDay = new Map<string, Placed[]>();
 

@@ -30,7 +30,7 @@ const LONGEST_HIDDEN_NAME = 255;
 
 /** How a project's name is looked for. A name that is also a common word must match exactly. */
 export function spellProject(name: string): Spelling {
-  // `.config` and `__tests__` are spelled by their letters.
+  // Leading and trailing dots and underscores are dropped, so `.config` is looked for as `config`.
   const text = name.replace(/^[._]+|[._]+$/g, "");
   return { text, isExact: isCommonWord(text) };
 }
@@ -71,8 +71,8 @@ export class NameIndex<Owner> {
   }
 
   /**
-   * Whether a text names any owner for which `isOwn` is false. A name inside an own name does not count: `acme-api`
-   * does not name somebody else's `api`.
+   * Whether a text mentions a hidden name, or a name whose owner fails `isOwn`. A name inside a longer name that passes
+   * `isOwn` does not count: a client's own `acme-api` is not a mention of somebody else's `api`.
    */
   namesOthers(text: string, isOwn: (owner: Owner) => boolean): boolean {
     const mentions = this.knownMentions.get(text) ?? this.findMentions(withoutAccents(text));
@@ -127,7 +127,10 @@ const COMMON_WORDS = new Set(
   workspace www`.split(/\s+/),
 );
 
-/** A name of one or two characters, or with no letter, turns up by chance as often as a common word does. */
+/**
+ * Whether a name is likely to appear in a text by chance: it is a common word, has only one or two characters, or is
+ * all digits.
+ */
 function isCommonWord(name: string): boolean {
   return COMMON_WORDS.has(name.toLowerCase()) || /^[a-z\d]{1,2}$|^\d+$/i.test(name);
 }

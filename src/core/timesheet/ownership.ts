@@ -1,4 +1,7 @@
-/** Gives every counted instant to one chat: of the chats that count then, the one in which the person acted last. */
+/**
+ * Assigns each instant of counted time to exactly one chat. Where chats overlap, the one in which the person acted most
+ * recently wins.
+ */
 
 import type { CauseSegment } from "../causes/causes.js";
 import type { Chat } from "../chat.js";
@@ -32,11 +35,17 @@ type Attention = { readonly beforeMs: number; readonly afterMs: number };
  */
 type Bid<Owner> = Owned<Owner> & { readonly rank: number; readonly order: number };
 
-/** A chat's rank is the time of the person's last action in it. These two are for a chat with no action yet. */
+/**
+ * A chat's rank is the time of the person's last action in it. These two ranks are for chats with no action yet, and
+ * put a headless chat below an interactive one.
+ */
 const RANK_HEADLESS = -2;
 const RANK_UNTOUCHED = -1;
 
-/** The owned pieces, in time order. A tie goes to the earlier contender, whichever others are listed. */
+/**
+ * Splits the contenders' time into pieces with one owner each, in time order. A tie goes to the contender that is
+ * listed first, so the outcome between two chats does not depend on the others.
+ */
 export function assignOwnership<Owner extends Contender>(
   contenders: readonly Owner[],
   attention: Attention,
@@ -80,7 +89,8 @@ function listBids<Owner extends Contender>(owner: Owner, order: number, attentio
 }
 
 /**
- * An inferred approval is an action only after this long. A slow hook would otherwise bill a night's work as attended.
+ * An inferred approval counts as an action by the person only if the wait was longer than this. Otherwise a slow hook
+ * could pass for an approval, and a night's work would be billed as attended.
  */
 const SHORTEST_INFERRED_APPROVAL_MS = MINUTE_MS;
 
@@ -106,7 +116,8 @@ export function listActionTimes(
 }
 
 function isPersonsAction(event: ChatEvent): boolean {
-  // A table's row has the role of a prompt also where it opens an automatic turn.
+  // In an imported table, a row that opens an automatic turn is also stored as a prompt, but the person did not type
+  // it.
   if (event.stated?.turn?.trigger === "automatic") return false;
   if (event.kind === "prompt" || event.kind === "answer" || event.kind === "interrupt") return true;
   return "typed" in event && event.typed === true;

@@ -106,7 +106,10 @@ function matchRequests(
   return requests;
 }
 
-/** Starts a wait when the person was asked. A marker counts from the call, and so includes any unrecorded hook. */
+/**
+ * Moves a wait's start to the moment at which a hook reported the request. A transcript's marker counts from the call,
+ * and so includes the time of any unrecorded hook that ran before the person was asked.
+ */
 function startAtRequest(wait: ApprovalWait, request: SignalEvent | undefined): ApprovalWait {
   return request ? { ...wait, startMs: Math.max(wait.startMs, request.atMs) } : wait;
 }

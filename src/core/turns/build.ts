@@ -1,4 +1,7 @@
-/** Builds a chat's turns. `drafts.ts` drafts them, pure steps find out the rest, and each `Turn` is then made once. */
+/**
+ * Builds a chat's turns. `drafts.ts` drafts them, pure functions work out the remaining fields, and each `Turn` is then
+ * constructed once.
+ */
 
 import {
   type Annotation,
@@ -26,11 +29,11 @@ type ChatContext = {
   readonly subagents?: Subagents;
   /** The events are the rows of a table, which may state their turns. */
   readonly mayStateTurns?: boolean;
-  /** Some of the events' times only stand in for unknown ones, so none is judged to be wrong. */
+  /** Some of the events' times are placeholders for unknown times, so the check for wrong timestamps is skipped. */
   readonly hasStandInTimes?: boolean;
 };
 
-/** What a draft lacks to be a turn. */
+/** The fields that are added to a draft to make it a turn. */
 type DraftCompletion = {
   readonly end: TurnEnd;
   readonly guesses?: readonly Guess[];
@@ -75,7 +78,7 @@ export function buildTurns(events: readonly ChatEvent[], context: ChatContext = 
   };
 }
 
-/** Makes a turn that no transcript shows: one that only hooks tell of, or a command with no reply. */
+/** Makes a turn that no transcript shows: one that is known only from hooks, or a command with no reply. */
 export function makeUnfinishedTurn(opener: Opener, events: readonly ChatEvent[] = []): Turn {
   const draft: Draft = { ...createDraft(opener), events };
   const drafts: Drafts = { turns: [], unanswered: [], pending: draft };

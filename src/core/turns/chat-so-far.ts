@@ -8,7 +8,10 @@ import { findTurnModel } from "./turn.js";
 /** A summary of a chat's turns so far, from which the next is forecast. It is stored as JSON in a long chat's head. */
 export type ChatSoFar = {
   readonly turns: number;
-  /** The lengths of the chat's turns in log seconds: the last, the one before, and a fading mean. */
+  /**
+   * The lengths of the chat's turns in log seconds: the last turn, the one before it, and an exponential moving
+   * average.
+   */
   readonly lastLog: number;
   readonly secondLastLog: number;
   readonly meanLog: number;

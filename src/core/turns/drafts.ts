@@ -1,9 +1,9 @@
 /**
- * The state machine that sorts a chat's main events into turns. It gives drafts, which `build.ts` completes.
+ * The state machine that sorts a chat's main events into turns. It produces drafts, which `build.ts` completes.
  *
  * An opener, such as a prompt, is `pending` until the agent replies. That confirms it as a turn, which stays `current`
- * until another is confirmed. Some agents also write `begin` and `end` marks around a turn, and those marks are
- * believed.
+ * until another is confirmed. Some agents also write `begin` and `end` marks around a turn. Such a turn is called
+ * marked, and its marks take precedence over these rules.
  */
 
 import type { ChatEvent, EventOf, Opener, Outcome, Trigger } from "../events.js";
@@ -105,7 +105,7 @@ class TurnMachine {
   private readonly undelivered = new Set<number>();
   /** The current turn's last output was a reply, so the agent is not in the middle of a step. */
   private isResting = false;
-  /** A question was put inside a marked turn, so the turn that its answer opens is marked too. */
+  /** A question was asked inside a marked turn, so the turn that its answer opens is marked too. */
   private wasAskedInMarks = false;
   /** The `restart` event of a new process that has had no turn yet. */
   private restarted: Opener | null = null;
@@ -160,14 +160,18 @@ class TurnMachine {
   }
 
   /**
-   * The person's own shell command is no turn, also where the agent marks it as one. Only an answer to it is a turn.
+   * A shell command that the person typed is not a turn, even if the agent writes turn marks around it. It opens a turn
+   * only if the model replies to its output.
    */
   private onShellCommand(event: Opener): void {
     const isInsideTurn = this.latest?.marked === true || this.isMidStep(event);
     if (this.unpromptedMark || !isInsideTurn) this.openPending(event);
   }
 
-  /** A turn that was open stays as its last event left it, and nothing that the new process writes extends it. */
+  /**
+   * Handles a new process resuming the chat. A turn that was open ends at its last event, and nothing that the new
+   * process writes extends it.
+   */
   private onRestart(event: Opener): void {
     const draft = this.pending?.opener.command ? this.current : this.latest;
     if (draft?.outcome === "unfinished") {
@@ -180,7 +184,8 @@ class TurnMachine {
   }
 
   /**
-   * A goal that is set counts only for a turn that is running. One that is cleared also counts for a turn that is over.
+   * Setting a goal affects the latest turn only if that turn is still inside its marks. Clearing a goal also affects a
+   * turn that is over.
    */
   private onGoalChange({ isActive }: EventOf<"goal">): void {
     const turn = this.latest;
@@ -212,7 +217,8 @@ class TurnMachine {
   private onWake(event: Opener): void {
     if (this.pending) {
       if (this.pending.marked) this.pending.opener = event;
-      // The next reply is the pending opener's, unless that is a command, which may never get one.
+      // The next reply will belong to the pending opener, so the wake-up opens no turn. A pending command is the
+      // exception, since it may never get a reply.
       if (!this.pending.opener.command) return;
     }
     const turn = this.current;
@@ -234,7 +240,10 @@ class TurnMachine {
     return turn.outcome === "unfinished" && (turn.marked || turn.awaited.size > 0 || this.isMidStep(wake));
   }
 
-  /** Some commands print something and then set the agent to work, so a command is dropped only if typed mid-step. */
+  /**
+   * Handles the output of a command that the client ran itself. Some commands print something and then set the agent to
+   * work, so the command stays pending. It is dropped only if it was typed while the agent was in the middle of a step.
+   */
   private onLocalOutput(event: ChatEvent): void {
     if (!this.pending?.opener.command) return;
     if (this.isMidStep(event)) this.pending = null;
@@ -247,7 +256,7 @@ class TurnMachine {
     return atMs - this.current.lastStepAtMs <= LONGEST_PAUSE_MS;
   }
 
-  /** A reply, a call, a question or an error. Any of them confirms a pending opener as a turn. */
+  /** Handles a reply, a call, a question or an error. Any of them confirms a pending opener as a turn. */
   private onAgentOutput(event: ChatEvent): void {
     // A resumed client may go on with the work by itself.
     if (this.restarted && !this.pending) {
@@ -258,7 +267,7 @@ class TurnMachine {
     if (!turn) return;
     // A repeated error adds no time to a turn that has already failed.
     if (event.kind === "error" && !this.isResting && turn.outcome === "error") return;
-    // Calls sent together with a question do not take the question back.
+    // A call that was sent together with a question does not reopen the turn.
     if (turn.outcome === "asked" && event.kind === "call") return;
 
     addStep(turn, event);
@@ -276,7 +285,8 @@ class TurnMachine {
   }
 
   private onInterrupt(event: ChatEvent): void {
-    // An opener that is interrupted before any reply is no turn, unless the agent had marked a turn's start for it.
+    // An opener that is interrupted before any reply is not a turn, unless it is not a command and the agent had
+    // written a `begin` mark for it.
     if (this.pending && (!this.pending.marked || this.pending.opener.command)) {
       this.pending.outcome = "interrupted";
       addStep(this.pending, event);
@@ -291,7 +301,7 @@ class TurnMachine {
 
   private onEndMark(event: ChatEvent): void {
     if (!this.latest?.marked) return;
-    // Where the agent saves no errors, a failed turn just ends with nothing said.
+    // Some agents do not record errors, so a prompt that reaches its end mark with no output counts as a failed turn.
     const saidNothing = this.pending?.trigger === "prompt";
     const turn = this.confirmPending();
     if (!turn) return;

@@ -9,7 +9,7 @@ import type { TurnEnd } from "./turn.js";
 export function decideEnd(draft: Draft, drafts: Drafts, subagents: Subagents): TurnEnd {
   const step = draft.events.findLast(showsProgress);
   const lastReply = step?.kind === "reply" ? step : undefined;
-  // A thought, or a reply that announces a tool call, is the turn's last event only until the rest is written.
+  // If the last event is a thought, or a reply that announces a tool call, more of the reply is still to be written.
   const isInMidReply = lastReply?.more !== undefined;
   const hasEnded = draft.outcome !== "unfinished" && !isInMidReply;
   const awaitsSubagent = draft.awaited.size > 0;
@@ -23,13 +23,19 @@ export function decideEnd(draft: Draft, drafts: Drafts, subagents: Subagents): T
   };
 }
 
-/** Whether an event tells if the agent works or has stopped. Task events and most notes come in either case. */
+/**
+ * Whether an event shows if the agent is working or has stopped. Task events and most notes do not, since they can
+ * arrive in either state.
+ */
 function showsProgress(event: ChatEvent): boolean {
   if (event.kind === "note") return event.sendsBack === true;
   return event.kind !== "task-started" && event.kind !== "task-ended";
 }
 
-/** A turn left waiting on subagents lasts as long as they worked, up to the next opener or a restart. */
+/**
+ * The end time of a turn that is still waiting for subagents: their last step before the next opener or a restart, or
+ * the turn's own last step if that is later.
+ */
 function findLastWorkMs(draft: Draft, drafts: Drafts, subagents: Subagents): number {
   const limitMs = Math.min(draft.restartedAtMs ?? Infinity, findNextOpenerMs(draft, drafts));
   let lastMs = draft.lastStepAtMs;

@@ -11,8 +11,9 @@ import type { Turn } from "./turn.js";
 export const LONGEST_GUESS_MS = 7 * DAY_MS;
 
 /**
- * `ETA ~4m`, also in bold, after an emoji, with a colon or "about", as a range, or with more on its line. The groups
- * are a range's lower number, that number's own unit, and the duration that ends the guess.
+ * Matches a guess such as `ETA ~4m` at the start of a reply. It may be in bold, follow an emoji, have a colon or
+ * "about", be a range, or have more text after it. The groups are a range's lower number, that number's own unit, and
+ * the final duration.
  */
 const GUESS =
   /^[^\p{L}\p{N}]*ETA[*_:\s]*(?:[~\u2248<]|about|around|under)?\s*(?:(\d+(?:\.\d+)?) *([a-z]*) *[-\u2013] *)?((?:\d+(?:\.\d+)? *(?:h(?:ou)?rs?|h|min(?:ute)?s?|m|sec(?:ond)?s?|s|days?|d) *){1,2})(?![a-z\d])/iu;
@@ -44,8 +45,8 @@ export function findGuesses(
 }
 
 /**
- * Whether a guess came before its turn's end. One in the last reply is dated when that reply is complete, so it did
- * not.
+ * Whether a guess was made before its turn's end. A guess in the turn's final reply does not count, because it is dated
+ * when that reply was complete.
  */
 export function isAheadOfEnd({ atMs }: Guess, { events, endedAtMs }: Turn): boolean {
   const last = events.findLast(isModelOutput);

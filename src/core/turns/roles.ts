@@ -67,7 +67,10 @@ function addSubagentEvents(all: RoleEvent[], work: readonly ChatEvent[]): void {
   }
 }
 
-/** A table's rows all count, with the roles that the table gives. Rows before the first turn belong to that turn. */
+/**
+ * Makes span events from an imported table. Every row counts, with the role that the table gives it. Rows before the
+ * first turn belong to that turn.
+ */
 export function keepTableRoles(events: readonly ChatEvent[], turns: readonly Turn[]): SpanEvent[] {
   let turn = turns.length > 0 ? 0 : NO_TURN;
   const given = events.map(({ kind, atMs, stated }): SpanEvent => {
@@ -83,8 +86,8 @@ function toTableRole(kind: ChatEvent["kind"]): string {
 }
 
 /**
- * A wait belongs to the turn before it, unless the next turn starts in another project: the person was writing for
- * that.
+ * Reassigns the waits between turns in different projects. A wait normally belongs to the turn before it. If the next
+ * turn starts in another project, the wait goes to that turn, since the person was writing its prompt.
  */
 function giveWaitsToVisits(events: SpanEvent[], turns: readonly Turn[]): SpanEvent[] {
   if (turns.every(({ opener }) => !opener.location && !opener.withheld)) return events;

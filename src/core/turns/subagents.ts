@@ -8,7 +8,8 @@ import { LONGEST_PAUSE_MS } from "./turn.js";
 export type Subagents = ReadonlyMap<number, readonly ChatEvent[]>;
 
 /**
- * Each subagent's own steps, in time order. A side question's file replays records of its parent, which are left out.
+ * Each subagent's own steps, in time order. Some subagent files, such as that of a side question, repeat records of the
+ * parent. Those records are left out.
  */
 export function collectSubagentWork(
   main: readonly ChatEvent[],
@@ -42,7 +43,9 @@ export function splitIntoAssignments(events: readonly ChatEvent[]): number[][] {
 }
 
 /**
- * An instruction starts a new assignment unless it reaches a subagent at work. Any other event does only after an end.
+ * Whether an event belongs to the same assignment as the previous one. An instruction starts a new assignment unless
+ * the subagent was still working, with a step in the last `LONGEST_PAUSE_MS`. Any other event starts one only after an
+ * end mark or an interrupt.
  */
 function continuesAssignment(previous: ChatEvent, event: ChatEvent): boolean {
   const isInstruction = event.kind === "note" || isOpener(event);
@@ -60,7 +63,7 @@ function endsAssignment({ kind }: ChatEvent): boolean {
   return kind === "end" || kind === "interrupt";
 }
 
-/** The call that stands for the work of a forked skill, for which the model makes no call. */
+/** A synthetic call that represents the work of a forked skill, since the model makes no real call for one. */
 export const SKILL_CALL: Call = { kind: "call", tool: "Skill", activity: "delegate", name: "other" };
 
 /**
@@ -97,7 +100,8 @@ function addSkillSteps(main: readonly ChatEvent[], work: readonly ChatEvent[]): 
     const ending = makeEvent(findSkillEnding(work, after.failed), after.atMs);
     return main.toSpliced(index, 1, call, result, ending);
   }
-  // A headless client writes the command only with its output, so a skill that runs or was killed has neither.
+  // A headless client records the command only together with its output. For a skill that is still running or was
+  // killed, the main thread has neither, so the prompt is added too.
   const isFirstOfRun = before === undefined || before.kind === "exit" || before.kind === "restart";
   if (instruction.headless && isFirstOfRun && main[index + 1]?.kind !== "local") {
     const prompt = makeEvent({ kind: "prompt", command: true, headless: true }, instruction.atMs);

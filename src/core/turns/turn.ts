@@ -17,7 +17,9 @@ export type Turn = TurnEnd & {
   readonly guesses: readonly Guess[];
   /** One of the turn's timestamps cannot be right, so its length is unknown. */
   readonly hasWrongTimestamp: boolean;
-  /** The turn holds a gap too long for work: the machine slept, or nobody came. */
+  /**
+   * The turn contains a gap too long to be work, as when the machine slept or nobody answered a request for permission.
+   */
   readonly hasLongSilence: boolean;
   /** If the agent's process died during the turn, the time at which another process took up the chat. */
   readonly restartedAtMs: number | null;
@@ -56,7 +58,7 @@ export type BackgroundTask = {
 export type Conversation = {
   readonly turns: readonly Turn[];
   readonly tasks: readonly BackgroundTask[];
-  /** Prompts that never got a reply. They are no turns. */
+  /** Prompts that never got a reply. They have the shape of a `Turn`, but do not count as turns. */
   readonly unanswered: readonly Turn[];
   /** The last opener, while its reply may still come. */
   readonly pending: Turn | null;
@@ -84,8 +86,8 @@ export function hasEndedWell(outcome: Outcome): boolean {
 }
 
 /**
- * Whether a turn is finished: the person started it, it ended well, and its length is sound. Only those count as
- * history.
+ * Whether a turn is finished: the person started it, it ended well, and its length can be trusted. Forecasts learn only
+ * from finished turns.
  */
 export function isFinished(turn: Turn): boolean {
   return (
@@ -142,6 +144,6 @@ export function runsShellCommand({ program, name, activity, tool }: Call): boole
   if (program !== undefined) return true;
   // With `store_words` off no call has a program, but commands and subagents still have a name.
   if (name !== undefined) return activity !== "delegate";
-  // An event from an earlier release has no name either, which leaves the tool's name to go by.
+  // An event stored by an earlier release of nem has no name either, so the tool's name decides.
   return /^(?:bash|shell)/i.test(tool) && activity !== "wait";
 }

@@ -16,7 +16,10 @@ const LONGEST_OVERLAP_MS = HOUR_MS;
 /** A clock that is kept in sync is never set back by more than this. */
 const LONGEST_STEP_BACK_MS = 5000;
 
-/** Flags each turn that has a wrong timestamp, and gives the event its neighbour's time, so that it counts no time. */
+/**
+ * Flags each turn that has a wrong timestamp. The wrongly dated event gets its neighbour's time, so that it adds no
+ * time.
+ */
 export function mendTimestamps(drafts: Drafts): Drafts {
   const turns: Draft[] = [];
   for (const [index, draft] of drafts.turns.entries()) {
@@ -58,7 +61,8 @@ function mendEarlyEnd(draft: Draft, previous: Draft | undefined): Draft {
   if (last?.kind !== "reply" && last?.kind !== "end") return draft;
   if (last.atMs >= draft.lastStepAtMs - LONGEST_STEP_BACK_MS) return draft;
 
-  // Unless the reply falls before the previous turn's end, it may be the prompt whose timestamp is wrong.
+  // The reply is certainly misdated only if it falls before the previous turn's end. Otherwise the prompt's timestamp
+  // may be the wrong one, so the turn is flagged but no time is changed.
   const isReplyWrong = last.atMs < (previous?.lastStepAtMs ?? draft.startedAtMs);
   const events = isReplyWrong ? draft.events.with(-1, { ...last, atMs: draft.lastStepAtMs }) : draft.events;
   return { ...draft, events, hasWrongTimestamp: true };
@@ -107,7 +111,9 @@ function findLongestRunMs(call: Call): number {
   return call.timeoutMs ?? (isQuick ? 0 : LONGEST_COMMAND_MS);
 }
 
-/** Whether a gap is still above the default WorkCap without the longest thing that ran in it. */
+/**
+ * Whether a gap is still longer than the default WorkCap after subtracting the longest call or subagent that ran in it.
+ */
 function isLongSilence(gap: TimeRange, running: readonly TimeRange[]): boolean {
   const gapMs = gap.endMs - gap.startMs;
   if (gapMs <= WORK_CAP_MS) return false;
